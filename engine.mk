@@ -1,0 +1,76 @@
+# irregpu-engine and the C tests: plain C and CUDA, with none of PostgreSQL's headers or flags.
+
+# NVCC= builds without CUDA. CUDA_ARCHS=90 builds for one kind of card, which is much quicker.
+NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
+CUDA_MAJOR := $(if $(NVCC),$(shell $(NVCC) --version | sed -n 's/.*release \([0-9]*\)\..*/\1/p'))
+HAVE_CUDA := $(shell [ 0$(CUDA_MAJOR) -ge 12 ] && echo yes)
+
+ENGINE = build/irregpu-engine
+ENGINE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -O3 -g -pthread -ffp-contract=off -Isrc $(WARNINGS) $(ENGINE_FLAGS)
+ENGINE_SOURCES := $(filter-out src/pg/% src/engine/main.c,$(wildcard src/*/*.c))
+
+ifeq ($(HAVE_CUDA),yes)
+CUDA_ARCHS ?= $(filter $(subst sm_,,$(shell $(NVCC) --list-gpu-code)),75 80 86 89 90 100 120)
+space := $() $()
+KERNEL_DIR := build/kernels-$(subst $(space),-,$(strip $(CUDA_ARCHS)))
+NVCC_FLAGS := -std=c++17 -O3 -lineinfo --fmad=false -Isrc -Ikernels -DHAVE_CUDA \
+	$(addprefix -Xcompiler=,$(filter-out -Werror,$(WARNINGS))) $(if $(WERROR),-Werror=all-warnings) \
+	$(foreach arch,$(CUDA_ARCHS),-gencode=arch=compute_$(arch),code=sm_$(arch)) \
+	-gencode=arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
+KERNEL_OBJECTS := $(patsubst kernels/%.cu,$(KERNEL_DIR)/%.o,$(wildcard kernels/*/*.cu))
+ENGINE_SOURCES := $(filter-out src/engine/no_cuda.c,$(ENGINE_SOURCES))
+ENGINE_CFLAGS += -DHAVE_CUDA
+ENGINE_LINK = $(NVCC) --cudart=static -Wno-deprecated-gpu-targets $(addprefix -Xcompiler=,-pthread $(ENGINE_FLAGS))
+ENGINE_KIND = with CUDA, for $(addprefix sm_,$(CUDA_ARCHS))
+else
+ENGINE_LINK = $(CC) -pthread $(ENGINE_FLAGS)
+ENGINE_KIND = for the CPU only: GPU support needs nvcc 12 or later
+endif
+
+ENGINE_OBJECTS := $(ENGINE_SOURCES:%.c=build/%.o) $(KERNEL_OBJECTS)
+C_TESTS := $(patsubst %.c,build/%,$(wildcard test/c/*.c))
+BENCH_PROGRAMS := $(patsubst %.c,build/%,$(wildcard bench/*.c))
+
+# Keeps a setting in the target file, which changes only when the setting does.
+remember = @mkdir -p $(@D); echo '$(1)' | cmp -s - $@ || echo '$(1)' > $@
+
+build/engine.flags: FORCE
+	$(call remember,$(CC) $(ENGINE_CFLAGS))
+
+build/link.flags: FORCE
+	$(call remember,$(ENGINE_OBJECTS))
+
+build/%.o: %.c build/engine.flags
+	@mkdir -p $(@D)
+	$(CC) $(ENGINE_CFLAGS) -MMD -MP -c $< -o $@
+
+ifeq ($(HAVE_CUDA),yes)
+$(KERNEL_DIR)/nvcc.flags: FORCE
+	$(call remember,$(NVCC) $(NVCC_FLAGS))
+
+$(KERNEL_DIR)/%.o: kernels/%.cu $(KERNEL_DIR)/nvcc.flags
+	@mkdir -p $(@D)
+	$(NVCC) $(NVCC_FLAGS) -MMD -MP -c $< -o $@
+endif
+
+$(ENGINE): build/src/engine/main.o $(ENGINE_OBJECTS) build/link.flags
+	$(ENGINE_LINK) $(filter %.o,$^) -lm -o $@
+	@echo "irregpu: built the engine $(ENGINE_KIND)"
+
+$(C_TESTS): %: %.o $(ENGINE_OBJECTS) build/link.flags
+	$(ENGINE_LINK) $(filter %.o,$^) -lm -o $@
+
+$(BENCH_PROGRAMS): %: %.o
+	$(CC) $(ENGINE_FLAGS) $< -o $@
+
+c-tests: $(C_TESTS)
+bench-programs: $(BENCH_PROGRAMS)
+
+# Every kernel on a real GPU, under each of compute-sanitizer's tools.
+sanitize: $(C_TESTS)
+	set -e; for tool in memcheck initcheck racecheck synccheck; do for test in $^; do \
+	    compute-sanitizer --tool $$tool --error-exitcode 1 $$test --brief; done; done
+
+.PHONY: c-tests bench-programs sanitize FORCE
+
+-include $(wildcard $(ENGINE_OBJECTS:.o=.d) build/src/engine/main.d $(C_TESTS:=.d) $(BENCH_PROGRAMS:=.d))

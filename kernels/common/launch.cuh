@@ -1,0 +1,74 @@
+/* What every kernel launcher needs: the job's stream, error checks, and the generic passes. */
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "engine/input.h"
+
+constexpr unsigned WARP = 32;
+constexpr unsigned ALL_LANES = 0xffffffff;
+constexpr unsigned PASS_THREADS = 256;
+
+/* Also makes the job's GPU the calling thread's current one. */
+cudaStream_t gpu_stream(const Workspace *workspace);
+int gpu_multiprocessors(const Workspace *workspace);
+
+/* True on success; otherwise it fails the job. */
+bool gpu_check(Workspace *workspace, cudaError_t result);
+
+bool gpu_accumulate(Workspace *workspace, uint32_t *numbers, size_t count);
+bool gpu_sort_unique(Workspace *workspace, uint64_t *keys, size_t *count, int bits);
+
+template <typename... Parameters, typename... Arguments>
+bool launch(Workspace *workspace, void (*kernel)(Parameters...), dim3 blocks, unsigned threads,
+            Arguments... arguments)
+{
+    if (blocks.x == 0)
+        return true;
+    cudaLaunchConfig_t shape = {blocks, threads, 0, gpu_stream(workspace), nullptr, 0};
+    return gpu_check(workspace, cudaLaunchKernelEx(&shape, kernel, arguments...));
+}
+
+template <typename Step, typename Arguments>
+__global__ void index_kernel(Arguments arguments, size_t count)
+{
+    size_t index = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+    if (index < count)
+        Step::run(&arguments, index);
+}
+
+template <typename Step, typename Arguments>
+bool index_pass(Workspace *workspace, const Arguments *arguments, size_t count)
+{
+    return launch(workspace, index_kernel<Step, Arguments>, divide_up(count, PASS_THREADS),
+                  PASS_THREADS, *arguments, count);
+}
+
+constexpr unsigned BLOCKS_PER_CHUNK = 32;
+
+template <typename Step, typename Arguments>
+__global__ void row_kernel(Arguments arguments, const Chunk *chunks)
+{
+    const Chunk chunk = chunks[blockIdx.x / BLOCKS_PER_CHUNK];
+    for (uint32_t row = blockIdx.x % BLOCKS_PER_CHUNK * blockDim.x + threadIdx.x; row < chunk.rows;
+         row += BLOCKS_PER_CHUNK * blockDim.x)
+        Step::run(&arguments, &chunk, row);
+}
+
+template <typename Step, typename Arguments>
+bool row_pass(const Input *input, const Arguments *arguments)
+{
+    return launch(input->workspace, row_kernel<Step, Arguments>,
+                  input->chunk_count * BLOCKS_PER_CHUNK, PASS_THREADS, *arguments,
+                  input->device_chunks);
+}
+
+/* Wraps a portable step function in the type `<step>_step`, which a pass takes. */
+#define DEFINE_STEP(step, Type)                                                                    \
+    struct step##_step {                                                                           \
+        template <typename... Item>                                                                \
+        static __device__ void run(const Type *arguments, Item... item)                            \
+        {                                                                                          \
+            step(arguments, item...);                                                              \
+        }                                                                                          \
+    };

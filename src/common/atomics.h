@@ -1,0 +1,55 @@
+/* Relaxed atomic operations on plain memory, for code that both devices run. */
+#pragma once
+
+#include "common/portable.h"
+
+/* These two return the value from before the change. */
+PORTABLE uint64_t atomic_swap_if64(uint64_t *cell, uint64_t expected, uint64_t value)
+{
+#ifdef __CUDA_ARCH__
+    return atomicCAS((unsigned long long *)cell, expected, value);
+#else
+    __atomic_compare_exchange_n(cell, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    return expected;
+#endif
+}
+
+/* Neither the cell nor the value may be NaN or -0. */
+PORTABLE double atomic_lower(double *cell, double value)
+{
+#ifdef __CUDA_ARCH__
+    /* Non-negative doubles order as their bits do, and negative ones in reverse. */
+    long long bits = __double_as_longlong(value);
+    return __longlong_as_double(
+        bits >= 0 ? atomicMin((long long *)cell, bits)
+                  : (long long)atomicMax((unsigned long long *)cell, (unsigned long long)bits));
+#else
+    double old;
+    __atomic_load(cell, &old, __ATOMIC_RELAXED);
+    while (value < old &&
+           !__atomic_compare_exchange(cell, &old, &value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+    return old;
+#endif
+}
+
+PORTABLE uint64_t atomic_peek64(const uint64_t *cell)
+{
+#ifdef __CUDA_ARCH__
+    return *(const volatile uint64_t *)cell;
+#else
+    return __atomic_load_n(cell, __ATOMIC_RELAXED);
+#endif
+}
+
+/* Reads first, so that many threads raising one flag do not fight over its cache line. */
+PORTABLE void atomic_raise_flag(uint32_t *flag)
+{
+#ifdef __CUDA_ARCH__
+    if (!*flag)
+        *flag = 1;
+#else
+    if (!__atomic_load_n(flag, __ATOMIC_RELAXED))
+        __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
+#endif
+}

@@ -1,0 +1,49 @@
+/* A run of rows stored by column: the one form in which data enters and leaves the engine. */
+#pragma once
+
+#include "common/portable.h"
+
+#define MAX_COLUMNS 64
+
+typedef union Value {
+    int64_t integer;
+    double real;
+} Value;
+
+typedef struct Chunk {
+    Value *values;
+    uint8_t *nulls;     /* laid out like values; NULL if no value is null */
+    uint64_t stride;    /* cells from one column to the next */
+    uint64_t position;  /* orders the chunks of an input as their rows lie in the table */
+    uint64_t first_row; /* how many rows come before this chunk */
+    uint32_t rows;
+} Chunk;
+
+PORTABLE Value *chunk_value(const Chunk *chunk, int column, uint64_t row)
+{
+    return &chunk->values[column * chunk->stride + row];
+}
+
+PORTABLE uint8_t *chunk_null(const Chunk *chunk, int column, uint64_t row)
+{
+    return &chunk->nulls[column * chunk->stride + row];
+}
+
+PORTABLE bool chunk_is_null(const Chunk *chunk, int column, uint64_t row)
+{
+    return chunk->nulls && *chunk_null(chunk, column, row);
+}
+
+PORTABLE size_t chunk_bytes(uint64_t rows, int columns, bool with_nulls)
+{
+    return rows * columns * (sizeof(Value) + with_nulls);
+}
+
+/* An empty chunk over chunk_bytes() of memory. */
+PORTABLE Chunk chunk_over(void *memory, uint64_t capacity, int columns, bool with_nulls)
+{
+    Value *values = (Value *)memory;
+    uint8_t *nulls = with_nulls ? (uint8_t *)(values + capacity * columns) : NULL;
+    Chunk chunk = {values, nulls, capacity, 0, 0, 0};
+    return chunk;
+}

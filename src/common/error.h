@@ -1,0 +1,40 @@
+/* An error or notice as a value. The backend turns it into one ereport. */
+#pragma once
+
+#include "common/portable.h"
+
+BEGIN_C_LINKAGE
+
+#define SQLSTATE_PROTOCOL_VIOLATION "08P01"
+#define SQLSTATE_OUT_OF_RANGE "22003"
+#define SQLSTATE_INVALID_VALUE "22023"
+#define SQLSTATE_INSUFFICIENT_RESOURCES "53000"
+#define SQLSTATE_OUT_OF_MEMORY "53200"
+#define SQLSTATE_LIMIT_EXCEEDED "54000"
+#define SQLSTATE_NOT_READY "55000"
+#define SQLSTATE_CANCELED "57014"
+#define SQLSTATE_SYSTEM_ERROR "58000"
+#define SQLSTATE_SUCCESS "00000"
+
+typedef struct Error {
+    char code[6];
+    char message[250];
+    char detail[256];
+    char hint[256];
+} Error;
+
+#define PRINTF_LIKE __attribute__((format(printf, 2, 3)))
+
+Error error_make(const char *code, const char *format, ...) PRINTF_LIKE;
+void error_detail(Error *error, const char *format, ...) PRINTF_LIKE;
+void error_hint(Error *error, const char *format, ...) PRINTF_LIKE;
+
+/* A number or a size spelled as PostgreSQL spells it, for use as `spell_real(x).text`. */
+typedef struct Spelling {
+    char text[32];
+} Spelling;
+
+Spelling spell_real(double value);
+Spelling spell_bytes(uint64_t bytes);
+
+END_C_LINKAGE

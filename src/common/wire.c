@@ -1,0 +1,77 @@
+#include "common/wire.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+typedef union Attachment {
+    struct cmsghdr header;
+    char bytes[CMSG_SPACE(sizeof(int))];
+} Attachment;
+
+int wire_connect(void)
+{
+    struct sockaddr_un address = {AF_UNIX, ENGINE_SOCKET_PATH};
+    int client = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (client < 0 || connect(client, (struct sockaddr *)&address, sizeof address) == 0)
+        return client;
+    int cause = errno;
+    close(client);
+    errno = cause;
+    return NO_FD;
+}
+
+Message message_make(MessageType type)
+{
+    Message message;
+    memset(&message, 0, sizeof message);
+    message.version = PROTOCOL_VERSION;
+    message.type = type;
+    return message;
+}
+
+WireResult wire_send(int socket, const Message *message, int fd)
+{
+    struct iovec body = {(void *)message, sizeof *message};
+    struct msghdr packet = {.msg_iov = &body, .msg_iovlen = 1};
+    Attachment attachment = {.bytes = {0}};
+    if (fd != NO_FD) {
+        attachment.header.cmsg_len = CMSG_LEN(sizeof fd);
+        attachment.header.cmsg_level = SOL_SOCKET;
+        attachment.header.cmsg_type = SCM_RIGHTS;
+        memcpy(CMSG_DATA(&attachment.header), &fd, sizeof fd);
+        packet.msg_control = &attachment;
+        packet.msg_controllen = sizeof attachment;
+    }
+    while (sendmsg(socket, &packet, MSG_NOSIGNAL) < 0)
+        if (errno != EINTR)
+            return errno == EAGAIN ? WIRE_WOULD_BLOCK : WIRE_CLOSED;
+    return WIRE_OK;
+}
+
+WireResult wire_receive(int socket, Message *message, int *fd)
+{
+    struct iovec body = {message, sizeof *message};
+    struct msghdr packet = {.msg_iov = &body, .msg_iovlen = 1};
+    Attachment attachment;
+    if (fd) {
+        *fd = NO_FD;
+        packet.msg_control = &attachment;
+        packet.msg_controllen = sizeof attachment;
+    }
+    ssize_t length;
+    while ((length = recvmsg(socket, &packet, MSG_CMSG_CLOEXEC)) < 0)
+        if (errno != EINTR)
+            return errno == EAGAIN ? WIRE_WOULD_BLOCK : WIRE_CLOSED;
+    if (length == 0)
+        return WIRE_CLOSED;
+
+    struct cmsghdr *header = CMSG_FIRSTHDR(&packet);
+    if (fd && header && header->cmsg_type == SCM_RIGHTS && header->cmsg_len >= CMSG_LEN(sizeof *fd))
+        memcpy(fd, CMSG_DATA(header), sizeof *fd);
+    if ((size_t)length >= sizeof message->version && message->version != PROTOCOL_VERSION)
+        return WIRE_OTHER_VERSION;
+    return length == sizeof *message && !(packet.msg_flags & MSG_TRUNC) ? WIRE_OK : WIRE_GARBLED;
+}

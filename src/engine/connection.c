@@ -1,0 +1,149 @@
+#include "engine/connection.h"
+
+#include <stdlib.h>
+
+#include "common/wire.h"
+#include "engine/devices.h"
+#include "engine/registry.h"
+
+static Message failure_message(const Error *error)
+{
+    Message message = message_make(MESSAGE_FAILED);
+    message.failure.error = *error;
+    return message;
+}
+
+static void refuse(int socket, const Error *error)
+{
+    Message message = failure_message(error);
+    wire_send(socket, &message, NO_FD);
+}
+
+static Error unexpected(const Message *request)
+{
+    return error_make(SQLSTATE_PROTOCOL_VIOLATION, "the engine did not expect message type %u",
+                      request->type);
+}
+
+static void send_end(int socket)
+{
+    Message end = message_make(MESSAGE_END);
+    wire_send(socket, &end, NO_FD);
+}
+
+static void list_devices(int socket)
+{
+    DeviceStatus statuses[1 + MAX_GPUS];
+    size_t count = devices_list(statuses);
+    Message message = message_make(MESSAGE_DEVICE);
+    for (size_t i = 0; i < count; i++) {
+        message.device = statuses[i];
+        wire_send(socket, &message, NO_FD);
+    }
+    send_end(socket);
+}
+
+static void list_jobs(int socket)
+{
+    size_t count;
+    JobStatus *statuses = registry_list(&count);
+    if (!statuses) {
+        Error error = device_out_of_memory(devices_cpu(), sizeof *statuses);
+        refuse(socket, &error);
+        return;
+    }
+    Message message = message_make(MESSAGE_JOB);
+    for (size_t i = 0; i < count; i++) {
+        message.job = statuses[i];
+        wire_send(socket, &message, NO_FD);
+    }
+    free(statuses);
+    send_end(socket);
+}
+
+static Message answer(Job *job, Buffer *buffer, bool owner, const Message *request)
+{
+    Message reply;
+    bool done = true;
+    if (request->type == MESSAGE_CHUNK) {
+        job_add_chunk(job, buffer, &request->chunk);
+        reply = message_make(MESSAGE_TAKEN);
+        reply.progress = monitor_progress(job_monitor(job));
+    } else if (request->type == MESSAGE_RUN && owner) {
+        reply = message_make(MESSAGE_DONE);
+        done = job_run(job, request->rows_sent, &reply.report);
+    } else if (request->type == MESSAGE_FETCH && owner) {
+        reply = message_make(MESSAGE_BATCH);
+        reply.batch = request->batch;
+        done = job_fetch(job, buffer, &reply.batch);
+    } else {
+        Error error = unexpected(request);
+        return failure_message(&error);
+    }
+    if (!done) {
+        reply = message_make(MESSAGE_FAILED);
+        reply.failure = job_failure(job);
+    }
+    return reply;
+}
+
+/* Returns whether the client hung up, which it does only after unmapping the buffer. */
+static bool converse(int socket, const Entry *entry, Buffer *buffer, bool owner)
+{
+    Message message = message_make(MESSAGE_READY);
+    message.job_id = entry_id(entry);
+    WireResult result = wire_send(socket, &message, buffer->fd);
+    while (result == WIRE_OK && (result = wire_receive(socket, &message, NULL)) == WIRE_OK) {
+        Message reply = answer(entry_job(entry), buffer, owner, &message);
+        result = wire_send(socket, &reply, NO_FD);
+    }
+    return result == WIRE_CLOSED;
+}
+
+static void serve_job(int socket, const Message *request)
+{
+    Error error;
+    bool owner = request->type == MESSAGE_OPEN_JOB;
+    Entry *entry = owner ? registry_open(&request->order, socket, &error)
+                         : registry_join(request->job_id, &error);
+    Buffer *buffer = entry ? buffer_borrow(devices_cpu(), &error) : NULL;
+    if (!buffer)
+        refuse(socket, &error);
+    else if (converse(socket, entry, buffer, owner))
+        buffer_return(devices_cpu(), buffer);
+    else
+        buffer_destroy(devices_cpu(), buffer);
+    if (entry)
+        registry_leave(entry, owner);
+}
+
+void connection_serve(int socket)
+{
+    Message request;
+    WireResult result = wire_receive(socket, &request, NULL);
+    if (result == WIRE_OTHER_VERSION)
+        send_end(socket); /* any reply tells the client our version */
+    if (result != WIRE_OK)
+        return;
+
+    switch (request.type) {
+    case MESSAGE_OPEN_JOB:
+        devices_configure(&request.order.settings);
+        serve_job(socket, &request);
+        break;
+    case MESSAGE_JOIN_JOB:
+        serve_job(socket, &request);
+        break;
+    case MESSAGE_LIST_DEVICES:
+        devices_configure(&request.settings);
+        list_devices(socket);
+        break;
+    case MESSAGE_LIST_JOBS:
+        list_jobs(socket);
+        break;
+    default: {
+        Error error = unexpected(&request);
+        refuse(socket, &error);
+    }
+    }
+}

@@ -1,0 +1,55 @@
+/* The CPU as a device. */
+#pragma once
+
+#include "engine/input.h"
+#include "engine/threads.h"
+
+extern const DeviceOps cpu_device_ops;
+
+bool cpu_accumulate(Workspace *workspace, uint32_t *numbers, size_t count);
+bool cpu_sort_unique(Workspace *workspace, uint64_t *keys, size_t *count, int bits);
+
+/* Items to a task: enough to hide the cost of claiming it, few enough to balance and cancel. */
+#define CPU_GRAIN 16384
+
+typedef struct Pass {
+    const void *arguments;
+    const void *items;
+    size_t count;
+} Pass;
+
+/*
+ * These define `cpu_<step>`, which runs an inline step on all threads. They are macros so that
+ * the step is compiled into its loop. The copy of the arguments lets them stay in registers.
+ */
+#define DEFINE_CPU_INDEX_PASS(step, Type)                                                          \
+    static void step##_task(const void *context, size_t task, unsigned lane)                       \
+    {                                                                                              \
+        (void)lane;                                                                                \
+        const Pass *pass = context;                                                                \
+        const Type arguments = *(const Type *)pass->arguments;                                     \
+        Range range = task_range(task, CPU_GRAIN, pass->count);                                    \
+        for (size_t index = range.begin; index < range.end; index++)                               \
+            step(&arguments, index);                                                               \
+    }                                                                                              \
+    static bool cpu_##step(Workspace *workspace, const Type *arguments, size_t count)              \
+    {                                                                                              \
+        return parallel_for(workspace_monitor(workspace), divide_up(count, CPU_GRAIN),             \
+                            step##_task, &(Pass){arguments, NULL, count});                         \
+    }
+
+#define DEFINE_CPU_ROW_PASS(step, Type)                                                            \
+    static void step##_task(const void *context, size_t task, unsigned lane)                       \
+    {                                                                                              \
+        (void)lane;                                                                                \
+        const Pass *pass = context;                                                                \
+        const Type arguments = *(const Type *)pass->arguments;                                     \
+        const Chunk chunk = ((const Chunk *)pass->items)[task];                                    \
+        for (uint32_t row = 0; row < chunk.rows; row++)                                            \
+            step(&arguments, &chunk, row);                                                         \
+    }                                                                                              \
+    static bool cpu_##step(const Input *input, const Type *arguments)                              \
+    {                                                                                              \
+        return parallel_for(workspace_monitor(input->workspace), input->chunk_count, step##_task,  \
+                            &(Pass){arguments, input->chunks, input->chunk_count});                \
+    }

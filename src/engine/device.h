@@ -1,0 +1,55 @@
+/* A processor with its memory: the CPU or one GPU. */
+#pragma once
+
+#include "common/protocol.h"
+
+BEGIN_C_LINKAGE
+
+typedef struct Device Device;
+typedef struct Workspace Workspace;
+
+/* `height` runs of `width` bytes, each `pitch` bytes after the last. */
+typedef struct Copy {
+    void *to;
+    size_t to_pitch;
+    const void *from;
+    size_t from_pitch;
+    size_t width;
+    size_t height;
+} Copy;
+
+/* What every kind of device does. Those that return false have told the job's monitor why. */
+typedef struct DeviceOps {
+    /* A device that queues its work has these three; the CPU leaves them NULL. */
+    bool (*open)(Workspace *workspace, void **stream);
+    bool (*finish)(Workspace *workspace);
+    void (*close)(Workspace *workspace);
+
+    void *(*allocate)(Workspace *workspace, size_t bytes, bool zeroed);
+    void (*release)(Workspace *workspace, void *memory, size_t bytes);
+    bool (*zero)(Workspace *workspace, void *memory, size_t bytes);
+    /* To, from or within the device; complete on return. */
+    bool (*copy)(Workspace *workspace, const Copy *copy);
+    /* Replaces each number with the sum of it and all before it. */
+    bool (*accumulate)(Workspace *workspace, uint32_t *numbers, size_t count);
+    /* Sorts keys that fit in `bits` bits and drops the repeats. */
+    bool (*sort_unique)(Workspace *workspace, uint64_t *keys, size_t *count, int bits);
+    /* Memory kept for reuse, and giving it back to the system. */
+    uint64_t (*pooled_bytes)(Device *device);
+    void (*trim)(Device *device);
+} DeviceOps;
+
+struct Device {
+    const DeviceOps *ops;
+    DeviceStatus status; /* its constant part: kind, ordinal, name, problem and memory_total */
+    void *driver;        /* private to ops */
+    uint64_t limit;      /* these two are read and written atomically */
+    uint64_t used;
+};
+
+/* Counts memory against the device's limit. Never waits: past the limit it fills in `error`. */
+bool device_reserve(Device *device, size_t bytes, Error *error);
+void device_unreserve(Device *device, size_t bytes);
+Error device_out_of_memory(const Device *device, size_t bytes);
+
+END_C_LINKAGE

@@ -1,0 +1,37 @@
+/* The rows of a job, kept as chunks in the memory of the device that will work on them. */
+#pragma once
+
+#include "engine/workspace.h"
+
+BEGIN_C_LINKAGE
+
+typedef struct Input {
+    Workspace *workspace;
+    int columns;
+    uint64_t rows;
+    Chunk *chunks; /* this list is in host memory */
+    size_t chunk_count;
+    size_t chunk_capacity;
+    const Chunk *device_chunks; /* the same list on the device, from input_seal */
+
+    /* Chunks are cut from slabs, since each allocation on a GPU is a call into the driver. */
+    void **slabs;
+    size_t slab_count;
+    char *slab_free;
+    size_t slab_room;
+    size_t stored_bytes;
+} Input;
+
+/* Makes room for a chunk like `model`. The caller then copies the rows into `stored`. */
+bool input_make_room(Input *input, const Chunk *model, Chunk *stored);
+bool input_append(Input *input, const Chunk *chunk);
+
+/* Puts the chunks in table order, once all have come. */
+bool input_seal(Input *input);
+
+/* Copies one row of a sealed input into `row`, a host chunk with nulls. */
+bool input_read_row(const Input *input, uint64_t number, Chunk *row);
+
+void input_release(Input *input);
+
+END_C_LINKAGE

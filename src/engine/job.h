@@ -1,0 +1,20 @@
+/* One call of an algorithm, from its first chunk of input to its last batch of output. */
+#pragma once
+
+#include "engine/buffers.h"
+#include "engine/monitor.h"
+
+typedef struct Job Job;
+
+Job *job_create(const JobOrder *order, Heartbeat heartbeat, void *context, Error *error);
+void job_destroy(Job *job);
+
+Monitor *job_monitor(Job *job);
+JobStatus job_status(Job *job);
+
+/* Any number of threads may add chunks until the job runs. A failure shows in the monitor. */
+void job_add_chunk(Job *job, Buffer *buffer, const ChunkNote *note);
+
+bool job_run(Job *job, uint64_t rows_sent, JobReport *report);
+bool job_fetch(Job *job, Buffer *buffer, BatchNote *note);
+Failure job_failure(Job *job);

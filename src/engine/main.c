@@ -1,0 +1,145 @@
+/*
+ * irregpu-engine: the one process of a cluster that holds the CUDA context and the threads. Its
+ * supervisor starts it with the descriptors named in protocol.h; each client gets a thread.
+ */
+#include <malloc.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/protocol.h"
+#include "engine/connection.h"
+#include "engine/devices.h"
+#include "engine/gpu.h"
+
+#define TRIM_AFTER_IDLE_MS 30000
+#define ACCEPT_RETRY_MS 10
+#define EXIT_GPU_BROKEN 3
+
+static atomic_uint clients;
+
+/* _exit, because the CUDA runtime's exit handlers are not safe while other threads use it. */
+static void exit_at_once(int signal_number)
+{
+    (void)signal_number;
+    _exit(EXIT_SUCCESS);
+}
+
+/* The postmaster signals the supervisor's whole process group, which includes us. */
+static void set_up_signals(void)
+{
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    signal(SIGINT, SIG_IGN);
+    signal(SIGHUP, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGTERM, exit_at_once);
+    signal(SIGQUIT, exit_at_once);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+/* Losing the engine fails a few queries; losing a backend restarts the cluster. */
+static void volunteer_for_oom_killer(void)
+{
+    FILE *score = fopen("/proc/self/oom_score_adj", "we");
+    if (score) {
+        fputs("1000", score);
+        fclose(score);
+    }
+}
+
+static void raise_open_file_limit(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+static bool executable_was_replaced(void)
+{
+    struct stat running;
+    return stat("/proc/self/exe", &running) == 0 && running.st_nlink == 0;
+}
+
+static void exit_if_gpu_is_broken(void)
+{
+    if (gpu_is_broken())
+        _exit(EXIT_GPU_BROKEN);
+}
+
+static void *serve(void *socket_number)
+{
+    int socket = (int)(intptr_t)socket_number;
+    connection_serve(socket);
+    close(socket);
+    if (--clients == 0)
+        exit_if_gpu_is_broken();
+    return NULL;
+}
+
+static void accept_client(void)
+{
+    int socket = accept4(ENGINE_LISTENER_FD, NULL, NULL, SOCK_CLOEXEC);
+    if (socket < 0) {
+        poll(NULL, 0, ACCEPT_RETRY_MS);
+        return;
+    }
+    pthread_t thread;
+    clients++;
+    if (pthread_create(&thread, NULL, serve, (void *)(intptr_t)socket) == 0) {
+        pthread_detach(thread);
+    } else {
+        clients--;
+        close(socket);
+    }
+}
+
+static bool was_started_by_supervisor(void)
+{
+    int listening = 0;
+    socklen_t size = sizeof listening;
+    return getsockopt(ENGINE_LISTENER_FD, SOL_SOCKET, SO_ACCEPTCONN, &listening, &size) == 0 &&
+           listening;
+}
+
+int main(void)
+{
+    if (!was_started_by_supervisor()) {
+        fputs("irregpu-engine is started by PostgreSQL when a query needs it\n", stderr);
+        return EXIT_FAILURE;
+    }
+    set_up_signals();
+    closefrom(ENGINE_LOCK_FD + 1);
+    volunteer_for_oom_killer();
+    raise_open_file_limit();
+
+    /* The lifeline closes with the supervisor, even one that died before the prctl above. */
+    struct pollfd watched[] = {{ENGINE_LIFELINE_FD, POLLIN, 0}, {ENGINE_LISTENER_FD, POLLIN, 0}};
+    for (;;) {
+        int ready = poll(watched, COUNT_OF(watched), TRIM_AFTER_IDLE_MS);
+        /* Clients that find us gone start the next engine. */
+        exit_if_gpu_is_broken();
+        if (watched[0].revents || (clients == 0 && executable_was_replaced()))
+            _exit(EXIT_SUCCESS);
+
+        if (ready > 0) {
+            accept_client();
+        } else if (ready == 0) {
+            devices_trim();
+            malloc_trim(0);
+        }
+    }
+}

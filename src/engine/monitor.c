@@ -1,0 +1,100 @@
+#include "engine/monitor.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "common/clock.h"
+
+#define HEARTBEAT_MS 20
+
+struct Monitor {
+    Heartbeat heartbeat;
+    void *context;
+    _Atomic double next_beat;
+    _Atomic double fraction;
+    atomic_uint phase;
+    atomic_bool stopped;
+    double phase_began;
+    double phase_ms[PHASE_COUNT];
+    pthread_mutex_t error_lock;
+    Error error;
+};
+
+Monitor *monitor_create(Heartbeat heartbeat, void *context)
+{
+    Monitor *monitor = calloc(1, sizeof *monitor);
+    if (!monitor)
+        return NULL;
+    monitor->heartbeat = heartbeat;
+    monitor->context = context;
+    monitor->phase_began = clock_ms();
+    monitor->next_beat = monitor->phase_began + HEARTBEAT_MS;
+    pthread_mutex_init(&monitor->error_lock, NULL);
+    return monitor;
+}
+
+void monitor_destroy(Monitor *monitor)
+{
+    if (monitor)
+        pthread_mutex_destroy(&monitor->error_lock);
+    free(monitor);
+}
+
+bool monitor_running(Monitor *monitor)
+{
+    double now = clock_ms();
+    double due = monitor->next_beat;
+    if (now >= due && atomic_compare_exchange_strong(&monitor->next_beat, &due, now + HEARTBEAT_MS))
+        if (!monitor->heartbeat(monitor->context, monitor_progress(monitor)))
+            monitor_cancel(monitor);
+    return !monitor->stopped;
+}
+
+bool monitor_fail(Monitor *monitor, const Error *error)
+{
+    pthread_mutex_lock(&monitor->error_lock);
+    if (!monitor->stopped)
+        monitor->error = *error;
+    monitor->stopped = true;
+    pthread_mutex_unlock(&monitor->error_lock);
+    return false;
+}
+
+void monitor_cancel(Monitor *monitor)
+{
+    Error error = error_make(SQLSTATE_CANCELED, "the job was canceled");
+    monitor_fail(monitor, &error);
+}
+
+Error monitor_error(Monitor *monitor)
+{
+    pthread_mutex_lock(&monitor->error_lock);
+    Error error = monitor->error;
+    pthread_mutex_unlock(&monitor->error_lock);
+    return error;
+}
+
+void monitor_enter(Monitor *monitor, Phase phase)
+{
+    double now = clock_ms();
+    monitor->phase_ms[monitor->phase] += now - monitor->phase_began;
+    monitor->phase_began = now;
+    monitor->fraction = 0;
+    monitor->phase = phase;
+}
+
+void monitor_advance(Monitor *monitor, double done, double total)
+{
+    monitor->fraction = done < total ? done / total : 1;
+}
+
+Progress monitor_progress(Monitor *monitor)
+{
+    return (Progress){monitor->phase, monitor->fraction, monitor->stopped};
+}
+
+double monitor_phase_ms(Monitor *monitor, Phase phase)
+{
+    return monitor->phase_ms[phase];
+}

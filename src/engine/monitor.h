@@ -1,0 +1,29 @@
+/* A job's vital signs: its phase and progress, and whether and why it has stopped. Thread-safe. */
+#pragma once
+
+#include "common/protocol.h"
+
+BEGIN_C_LINKAGE
+
+typedef struct Monitor Monitor;
+
+/* Called now and then from any of the job's threads. Returning false cancels the job. */
+typedef bool (*Heartbeat)(void *context, Progress progress);
+
+Monitor *monitor_create(Heartbeat heartbeat, void *context);
+void monitor_destroy(Monitor *monitor);
+
+/* False once the job has failed or been cancelled. Cheap: call it every millisecond of work. */
+bool monitor_running(Monitor *monitor);
+
+/* Stops the job. The first error is kept. Always returns false. */
+bool monitor_fail(Monitor *monitor, const Error *error);
+void monitor_cancel(Monitor *monitor);
+Error monitor_error(Monitor *monitor);
+
+void monitor_enter(Monitor *monitor, Phase phase);
+void monitor_advance(Monitor *monitor, double done, double total);
+Progress monitor_progress(Monitor *monitor);
+double monitor_phase_ms(Monitor *monitor, Phase phase);
+
+END_C_LINKAGE

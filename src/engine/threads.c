@@ -1,0 +1,137 @@
+#include "engine/threads.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "common/clock.h"
+
+/* A search starts a loop every few microseconds, much faster than a sleeping thread wakes. */
+#define SPIN_MS 0.1
+
+typedef struct Loop {
+    struct Loop *next;
+    Monitor *monitor;
+    Task task;
+    const void *context;
+    size_t count;
+    unsigned lanes;
+    unsigned joined;
+    atomic_uint helping;
+    _Alignas(64) atomic_size_t next_task;
+} Loop;
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    Loop *loops;
+    unsigned helpers;
+    unsigned busy;
+    atomic_uint limit;
+    _Alignas(64) atomic_uint loops_posted;
+} pool = {
+    .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .wake = PTHREAD_COND_INITIALIZER, .limit = 1};
+
+void threads_set_limit(unsigned threads)
+{
+    pool.limit = threads;
+}
+
+unsigned threads_limit(void)
+{
+    return pool.limit;
+}
+
+static void work_on(Loop *loop, unsigned lane)
+{
+    for (size_t task; (task = loop->next_task++) < loop->count && monitor_running(loop->monitor);)
+        loop->task(loop->context, task, lane);
+}
+
+static Loop *loop_needing_help(void)
+{
+    if (pool.busy + 1 >= pool.limit)
+        return NULL;
+    Loop *loop = pool.loops;
+    while (loop && (loop->joined == loop->lanes || loop->next_task >= loop->count))
+        loop = loop->next;
+    return loop;
+}
+
+static void wait_for_next_loop(void)
+{
+    unsigned seen = pool.loops_posted;
+    pthread_mutex_unlock(&pool.lock);
+    for (double until = clock_ms() + SPIN_MS; pool.loops_posted == seen && clock_ms() < until;)
+        continue;
+    pthread_mutex_lock(&pool.lock);
+    if (pool.loops_posted == seen)
+        pthread_cond_wait(&pool.wake, &pool.lock);
+}
+
+static void *help(void *unused)
+{
+    pthread_mutex_lock(&pool.lock);
+    for (;;) {
+        Loop *loop = loop_needing_help();
+        if (!loop) {
+            wait_for_next_loop();
+            continue;
+        }
+        unsigned lane = loop->joined++;
+        loop->helping++;
+        pool.busy++;
+        pthread_mutex_unlock(&pool.lock);
+        work_on(loop, lane);
+        loop->helping--;
+        pthread_mutex_lock(&pool.lock);
+        pool.busy--;
+    }
+    return unused;
+}
+
+static void post(Loop *loop)
+{
+    pthread_mutex_lock(&pool.lock);
+    /* A helper that cannot be started only makes the loop slower. */
+    for (pthread_t thread; pool.helpers + 1 < loop->lanes; pool.helpers++) {
+        if (pthread_create(&thread, NULL, help, NULL) != 0)
+            break;
+        pthread_detach(thread);
+    }
+    loop->next = pool.loops;
+    pool.loops = loop;
+    pool.loops_posted++;
+    pthread_mutex_unlock(&pool.lock);
+    pthread_cond_broadcast(&pool.wake);
+}
+
+static void withdraw(Loop *loop)
+{
+    pthread_mutex_lock(&pool.lock);
+    Loop **link = &pool.loops;
+    while (*link != loop)
+        link = &(*link)->next;
+    *link = loop->next;
+    pthread_mutex_unlock(&pool.lock);
+    while (loop->helping)
+        sched_yield();
+}
+
+bool parallel_for_lanes(Monitor *monitor, unsigned lanes, size_t count, Task task,
+                        const void *context)
+{
+    Loop loop = {.monitor = monitor,
+                 .task = task,
+                 .context = context,
+                 .count = count,
+                 .lanes = LESSER(lanes, count),
+                 .joined = 1};
+    bool shared = loop.lanes > 1;
+    if (shared)
+        post(&loop);
+    work_on(&loop, 0);
+    if (shared)
+        withdraw(&loop);
+    return monitor_running(monitor);
+}

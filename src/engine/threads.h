@@ -1,0 +1,33 @@
+/*
+ * The threads that all jobs share. The caller of a loop always works on it and idle helpers join
+ * in, so a loop never waits for a thread and many jobs do not multiply the helpers.
+ */
+#pragma once
+
+#include "engine/monitor.h"
+
+/* `lane` differs between tasks that run at the same time. */
+typedef void (*Task)(const void *context, size_t task, unsigned lane);
+
+void threads_set_limit(unsigned threads);
+unsigned threads_limit(void);
+
+/* Runs tasks 0 to count - 1 on at most `lanes` threads. False if the job has stopped. */
+bool parallel_for_lanes(Monitor *monitor, unsigned lanes, size_t count, Task task,
+                        const void *context);
+
+static inline bool parallel_for(Monitor *monitor, size_t count, Task task, const void *context)
+{
+    return parallel_for_lanes(monitor, threads_limit(), count, task, context);
+}
+
+typedef struct Range {
+    size_t begin;
+    size_t end;
+} Range;
+
+/* The items of one task, when `count` items are dealt out `grain` at a time. */
+static inline Range task_range(size_t task, size_t grain, size_t count)
+{
+    return (Range){task * grain, LESSER((task + 1) * grain, count)};
+}

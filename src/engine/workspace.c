@@ -1,0 +1,179 @@
+#include "engine/workspace.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+typedef struct Block {
+    struct Block *next;
+    void *memory;
+    size_t bytes;
+} Block;
+
+struct Workspace {
+    Device *device;
+    Monitor *monitor;
+    void *stream;
+    pthread_mutex_t lock;
+    Block *blocks;
+    size_t bytes;
+    size_t peak_bytes;
+};
+
+static void *fail_for_bookkeeping(Monitor *monitor)
+{
+    Error error = error_make(SQLSTATE_OUT_OF_MEMORY, "out of host memory");
+    monitor_fail(monitor, &error);
+    return NULL;
+}
+
+Workspace *workspace_open(Device *device, Monitor *monitor)
+{
+    Workspace *workspace = calloc(1, sizeof *workspace);
+    if (!workspace)
+        return fail_for_bookkeeping(monitor);
+    workspace->device = device;
+    workspace->monitor = monitor;
+    if (device->ops->open && !device->ops->open(workspace, &workspace->stream)) {
+        free(workspace);
+        return NULL;
+    }
+    pthread_mutex_init(&workspace->lock, NULL);
+    return workspace;
+}
+
+void workspace_close(Workspace *workspace)
+{
+    if (!workspace)
+        return;
+    workspace_release_all_but(workspace, NULL);
+    if (workspace->device->ops->close)
+        workspace->device->ops->close(workspace);
+    pthread_mutex_destroy(&workspace->lock);
+    free(workspace);
+}
+
+Device *workspace_device(const Workspace *workspace)
+{
+    return workspace->device;
+}
+
+Monitor *workspace_monitor(const Workspace *workspace)
+{
+    return workspace->monitor;
+}
+
+void *workspace_stream(const Workspace *workspace)
+{
+    return workspace->stream;
+}
+
+size_t workspace_peak_bytes(const Workspace *workspace)
+{
+    return workspace->peak_bytes;
+}
+
+static void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
+{
+    if (!monitor_running(workspace->monitor))
+        return NULL;
+    bytes = GREATER(bytes, 1);
+    Error error;
+    if (!device_reserve(workspace->device, bytes, &error)) {
+        monitor_fail(workspace->monitor, &error);
+        return NULL;
+    }
+    Block *block = malloc(sizeof *block);
+    void *memory = block ? workspace->device->ops->allocate(workspace, bytes, zeroed)
+                         : fail_for_bookkeeping(workspace->monitor);
+    if (!memory) {
+        free(block);
+        device_unreserve(workspace->device, bytes);
+        return NULL;
+    }
+    pthread_mutex_lock(&workspace->lock);
+    *block = (Block){workspace->blocks, memory, bytes};
+    workspace->blocks = block;
+    workspace->bytes += bytes;
+    workspace->peak_bytes = GREATER(workspace->peak_bytes, workspace->bytes);
+    pthread_mutex_unlock(&workspace->lock);
+    return memory;
+}
+
+void *workspace_allocate(Workspace *workspace, size_t bytes)
+{
+    return allocate(workspace, bytes, false);
+}
+
+void *workspace_allocate_zeroed(Workspace *workspace, size_t bytes)
+{
+    return allocate(workspace, bytes, true);
+}
+
+bool workspace_zero(Workspace *workspace, void *memory, size_t bytes)
+{
+    return workspace->device->ops->zero(workspace, memory, bytes);
+}
+
+static void release_where(Workspace *workspace, const void *memory, bool equal)
+{
+    pthread_mutex_lock(&workspace->lock);
+    for (Block **link = &workspace->blocks; *link;) {
+        Block *block = *link;
+        if ((block->memory == memory) != equal) {
+            link = &block->next;
+            continue;
+        }
+        *link = block->next;
+        workspace->device->ops->release(workspace, block->memory, block->bytes);
+        device_unreserve(workspace->device, block->bytes);
+        workspace->bytes -= block->bytes;
+        free(block);
+    }
+    pthread_mutex_unlock(&workspace->lock);
+}
+
+void workspace_release(Workspace *workspace, const void *memory)
+{
+    release_where(workspace, memory, true);
+}
+
+void workspace_release_all_but(Workspace *workspace, const void *kept)
+{
+    release_where(workspace, kept, false);
+}
+
+bool workspace_copy(Workspace *workspace, void *to, const void *from, size_t bytes)
+{
+    return bytes == 0 ||
+           workspace->device->ops->copy(workspace, &(Copy){to, bytes, from, bytes, bytes, 1});
+}
+
+bool workspace_copy_rows(Workspace *workspace, Chunk *to, const Chunk *from, uint64_t first_row,
+                         int columns)
+{
+    const DeviceOps *ops = workspace->device->ops;
+    size_t cell = sizeof(Value);
+    Copy values = {to->values,          to->stride * cell, from->values + first_row,
+                   from->stride * cell, to->rows * cell,   columns};
+    if (!ops->copy(workspace, &values))
+        return false;
+    return !from->nulls ||
+           ops->copy(workspace, &(Copy){to->nulls, to->stride, from->nulls + first_row,
+                                        from->stride, to->rows, columns});
+}
+
+bool workspace_accumulate(Workspace *workspace, uint32_t *numbers, size_t count, uint32_t *total)
+{
+    return workspace->device->ops->accumulate(workspace, numbers, count) &&
+           workspace_copy(workspace, total, numbers + count - 1, sizeof *total);
+}
+
+bool workspace_sort_unique(Workspace *workspace, uint64_t *keys, size_t *count, int bits)
+{
+    return workspace->device->ops->sort_unique(workspace, keys, count, bits);
+}
+
+bool workspace_finish(Workspace *workspace)
+{
+    return !workspace->device->ops->finish || workspace->device->ops->finish(workspace);
+}

@@ -1,0 +1,45 @@
+/*
+ * One job's use of one device. It owns what is allocated through it, so an algorithm that fails
+ * just returns false. Thread-safe.
+ */
+#pragma once
+
+#include "engine/device.h"
+#include "engine/monitor.h"
+
+BEGIN_C_LINKAGE
+
+/* Returns NULL, having told the monitor why, on failure. So does workspace_allocate. */
+Workspace *workspace_open(Device *device, Monitor *monitor);
+void workspace_close(Workspace *workspace);
+
+Device *workspace_device(const Workspace *workspace);
+Monitor *workspace_monitor(const Workspace *workspace);
+void *workspace_stream(const Workspace *workspace);
+size_t workspace_peak_bytes(const Workspace *workspace);
+
+void *workspace_allocate(Workspace *workspace, size_t bytes);
+void *workspace_allocate_zeroed(Workspace *workspace, size_t bytes);
+void workspace_release(Workspace *workspace, const void *memory);
+void workspace_release_all_but(Workspace *workspace, const void *kept);
+
+bool workspace_zero(Workspace *workspace, void *memory, size_t bytes);
+
+/* Copies to, from or within the device, after all the work that has been queued on it. */
+bool workspace_copy(Workspace *workspace, void *to, const void *from, size_t bytes);
+bool workspace_copy_rows(Workspace *workspace, Chunk *to, const Chunk *from, uint64_t first_row,
+                         int columns);
+
+/* See DeviceOps. `total` is the last of the sums. */
+bool workspace_accumulate(Workspace *workspace, uint32_t *numbers, size_t count, uint32_t *total);
+bool workspace_sort_unique(Workspace *workspace, uint64_t *keys, size_t *count, int bits);
+
+/* Waits for the work that has been queued on the device. */
+bool workspace_finish(Workspace *workspace);
+
+#define ALLOCATE(workspace, type, count)                                                           \
+    ((type *)workspace_allocate(workspace, sizeof(type) * (size_t)(count)))
+#define ALLOCATE_ZEROED(workspace, type, count)                                                    \
+    ((type *)workspace_allocate_zeroed(workspace, sizeof(type) * (size_t)(count)))
+
+END_C_LINKAGE
