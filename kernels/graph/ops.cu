@@ -1,0 +1,84 @@
+/* The graph passes on a GPU. */
+#include <cub/block/block_reduce.cuh>
+
+#include "graph/balance.cuh"
+#include "graph/ops.h"
+
+namespace
+{
+
+constexpr unsigned SURVEY_THREADS = 512;
+constexpr unsigned ARCS_PER_WARP = 512;
+
+__global__ void __launch_bounds__(SURVEY_THREADS)
+    survey_kernel(const Chunk *chunks, EdgeLayout layout, Survey *surveys)
+{
+    const Chunk chunk = chunks[blockIdx.x];
+    Survey survey = empty_survey();
+    for (uint32_t row = threadIdx.x; row < chunk.rows; row += SURVEY_THREADS)
+        survey_row(&survey, &layout, &chunk, row);
+
+    using Reduce = cub::BlockReduce<Survey, SURVEY_THREADS>;
+    __shared__ Reduce::TempStorage storage;
+    survey = Reduce(storage).Reduce(
+        survey, [](const Survey &a, const Survey &b) { return survey_merge(a, &b); });
+    if (threadIdx.x == 0)
+        surveys[blockIdx.x] = survey;
+}
+
+bool survey_chunks(const Input *input, const EdgeLayout *layout, Survey *surveys)
+{
+    return launch(input->workspace, survey_kernel, input->chunk_count, SURVEY_THREADS,
+                  input->device_chunks, *layout, surveys);
+}
+
+template <typename Step> struct EachEnd {
+    static __device__ void run(const Build *build, const Chunk *chunk, uint32_t row)
+    {
+        for (int end = EDGE_SOURCE; end <= last_tail_end(&build->layout); end++)
+            Step::run(build, chunk, row, end);
+    }
+};
+
+template <typename Step, typename Arguments>
+__global__ void arc_kernel(Arguments arguments, const uint32_t *first_arc, uint32_t vertices,
+                           uint32_t arcs)
+{
+    ArcRun run = run_of_warp((blockIdx.x * blockDim.x + threadIdx.x) / WARP,
+                             gridDim.x * blockDim.x / WARP, arcs);
+    walk_run(
+        run, first_arc, vertices, [](uint32_t) { return 0; },
+        [&](bool active, uint32_t arc, uint32_t first_tail, unsigned tail_lane, int) {
+            if (active)
+                Step::run(&arguments, first_tail + tail_lane, arc);
+        });
+}
+
+template <typename Step, typename Arguments>
+bool arc_pass(Workspace *workspace, const Arguments *arguments, const Graph *graph)
+{
+    return launch(workspace, arc_kernel<Step, Arguments>,
+                  divide_up(graph->arc_count, size_t{ARCS_PER_WARP} * PASS_THREADS / WARP),
+                  PASS_THREADS, *arguments, graph->first_arc, graph->vertex_count,
+                  graph->arc_count);
+}
+
+GRAPH_ROW_PASSES(DEFINE_STEP)
+GRAPH_END_PASSES(DEFINE_STEP)
+GRAPH_INDEX_PASSES(DEFINE_STEP)
+GRAPH_ARC_PASSES(DEFINE_STEP)
+
+} // namespace
+
+#define ROW_ENTRY(step, Type) row_pass<step##_step, Type>,
+#define END_ENTRY(step, Type) row_pass<EachEnd<step##_step>, Type>,
+#define INDEX_ENTRY(step, Type) index_pass<step##_step, Type>,
+#define ARC_ENTRY(step, Type) arc_pass<step##_step, Type>,
+
+const GraphOps *gpu_graph_ops(void)
+{
+    static const GraphOps ops = {survey_chunks, gpu_settle,
+                                 GRAPH_ROW_PASSES(ROW_ENTRY) GRAPH_END_PASSES(END_ENTRY)
+                                     GRAPH_INDEX_PASSES(INDEX_ENTRY) GRAPH_ARC_PASSES(ARC_ENTRY)};
+    return &ops;
+}

@@ -1,0 +1,210 @@
+/*
+ * From rows to a graph, on either device: check and count the rows, number the ids that occur,
+ * then sort the arcs by tail with a counting sort. Memory follows the rows, never the ids' size.
+ */
+#include "graph/build.h"
+
+#include <inttypes.h>
+
+#define SURVEYS_PER_COPY 256
+#define BUILD_STAGES 4
+
+static bool survey_input(const Input *input, const EdgeLayout *layout, Survey *total)
+{
+    *total = empty_survey();
+    if (input->chunk_count == 0)
+        return true;
+    Workspace *workspace = input->workspace;
+    Survey *surveys = ALLOCATE(workspace, Survey, input->chunk_count);
+    if (!surveys || !graph_ops(workspace)->survey_chunks(input, layout, surveys))
+        return false;
+    for (size_t first = 0; first < input->chunk_count; first += SURVEYS_PER_COPY) {
+        Survey parts[SURVEYS_PER_COPY];
+        size_t count = LESSER(input->chunk_count - first, SURVEYS_PER_COPY);
+        if (!workspace_copy(workspace, parts, surveys + first, count * sizeof *parts))
+            return false;
+        for (size_t i = 0; i < count; i++)
+            *total = survey_merge(*total, &parts[i]);
+    }
+    workspace_release(workspace, surveys);
+    return true;
+}
+
+static bool refuse_row(const Input *input, const EdgeLayout *layout, uint64_t number)
+{
+    Value values[EDGE_COLUMNS_AT_MOST];
+    uint8_t nulls[EDGE_COLUMNS_AT_MOST];
+    Chunk row = {.values = values, .nulls = nulls, .stride = 1};
+    if (!input_read_row(input, number, &row))
+        return false;
+
+    Edge edge = read_edge(layout, &row, 0);
+    Error error;
+    if (edge.fault == FAULT_NAN) {
+        error = error_make(SQLSTATE_INVALID_VALUE,
+                           "the edge from %" PRId64 " to %" PRId64 " has a cost of NaN",
+                           edge.source, edge.target);
+        error_hint(&error, "Use NULL or Infinity for an edge that cannot be traveled.");
+    } else {
+        error =
+            error_make(SQLSTATE_INVALID_VALUE,
+                       "the edge from %" PRId64 " to %" PRId64 " has a negative cost, %s",
+                       edge.source, edge.target, spell_real(values[layout->cost_column].real).text);
+        error_hint(&error, "Pass options => '{\"negative\": \"skip\"}' to leave such edges out, or "
+                           "\"allow\" to use their costs.");
+    }
+    if (layout->id_column != NO_COLUMN && !nulls[layout->id_column])
+        error_detail(&error, "Its id is %" PRId64 ".", values[layout->id_column].integer);
+    return monitor_fail(workspace_monitor(input->workspace), &error);
+}
+
+static Error skipped_rows_notice(const EdgeLayout *layout, uint32_t skipped, uint64_t rows)
+{
+    Error notice =
+        error_make(SQLSTATE_SUCCESS, "skipped %" PRIu32 " of %" PRIu64 " rows", skipped, rows);
+    error_detail(&notice, "A row with a NULL end, or a NULL%s or infinite cost, is no arc.",
+                 layout->negative == NEGATIVE_SKIP ? ", negative" : "");
+    return notice;
+}
+
+static CostRange cost_range_of(const Survey *survey)
+{
+    CostRange range = {1, 1, survey->largest_magnitude, survey->has_negative_costs};
+    if (survey->positive_costs > 0) {
+        range.least_positive = survey->least_positive_cost;
+        range.typical = exp2((double)survey->exponent_sum / survey->positive_costs + 0.5);
+    }
+    return range;
+}
+
+static bool number_dense_ids(const Input *input, Build *build, uint64_t greatest_key)
+{
+    Workspace *workspace = input->workspace;
+    const GraphOps *ops = graph_ops(workspace);
+    Graph *graph = &build->graph;
+    size_t keys = greatest_key + 1;
+    build->bucket_start = ALLOCATE_ZEROED(workspace, uint32_t, keys + 1);
+    if (!build->bucket_start || !ops->mark_ends(input, build) ||
+        !workspace_accumulate(workspace, build->bucket_start, keys + 1, &graph->vertex_count))
+        return false;
+    graph->vertex_ids = ALLOCATE(workspace, int64_t, graph->vertex_count);
+    return graph->vertex_ids && ops->list_marked_id(workspace, build, keys);
+}
+
+static int bit_length(uint64_t positive)
+{
+    return 64 - __builtin_clzll(positive);
+}
+
+/* Sources and targets are sorted apart, since that halves the memory and most keys repeat. */
+static bool sort_distinct_keys(const Input *input, Build *build, int bits, size_t *count)
+{
+    Workspace *workspace = input->workspace;
+    uint64_t *distinct = NULL;
+    *count = 0;
+    for (build->key_column = EDGE_SOURCE; build->key_column <= EDGE_TARGET; build->key_column++) {
+        size_t more = input->rows;
+        build->keys = ALLOCATE(workspace, uint64_t, more);
+        if (!build->keys || !graph_ops(workspace)->gather_key(input, build) ||
+            !workspace_sort_unique(workspace, build->keys, &more, bits))
+            return false;
+        uint64_t *joined = ALLOCATE(workspace, uint64_t, *count + more);
+        if (!joined || !workspace_copy(workspace, joined, build->keys, more * sizeof *joined) ||
+            !workspace_copy(workspace, joined + more, distinct, *count * sizeof *joined))
+            return false;
+        workspace_release(workspace, build->keys);
+        workspace_release(workspace, distinct);
+        distinct = joined;
+        *count += more;
+    }
+    build->keys = distinct;
+    return workspace_sort_unique(workspace, distinct, count, bits);
+}
+
+static bool number_sparse_ids(const Input *input, Build *build, uint64_t greatest_key)
+{
+    Workspace *workspace = input->workspace;
+    const GraphOps *ops = graph_ops(workspace);
+    Graph *graph = &build->graph;
+    size_t count;
+    if (!sort_distinct_keys(input, build, bit_length(greatest_key), &count))
+        return false;
+    graph->vertex_count = count;
+    graph->vertex_ids = ALLOCATE(workspace, int64_t, count);
+    if (!graph->vertex_ids || !ops->list_sorted_id(workspace, build, count))
+        return false;
+    workspace_release(workspace, build->keys);
+
+    /* About a bucket to a vertex. */
+    build->bucket_shift = bit_length(greatest_key) - bit_length(count);
+    size_t buckets = (greatest_key >> build->bucket_shift) + 1;
+    build->bucket_start = ALLOCATE(workspace, uint32_t, buckets + 1);
+    return build->bucket_start && ops->find_bucket_start(workspace, build, buckets) &&
+           workspace_copy(workspace, build->bucket_start + buckets, &graph->vertex_count,
+                          sizeof graph->vertex_count);
+}
+
+static bool number_ids(const Input *input, Build *build, const Survey *survey)
+{
+    build->least_id = survey->least_id;
+    uint64_t greatest_key = key_of(build, survey->greatest_id);
+    return greatest_key < 2 * input->rows ? number_dense_ids(input, build, greatest_key)
+                                          : number_sparse_ids(input, build, greatest_key);
+}
+
+static bool count_degrees(const Input *input, Build *build)
+{
+    Workspace *workspace = input->workspace;
+    Graph *graph = &build->graph;
+    size_t entries = (size_t)graph->vertex_count + 1;
+    if (!graph_ops(workspace)->number_ends(input, build))
+        return false;
+    workspace_release(workspace, build->bucket_start);
+    graph->first_arc = ALLOCATE_ZEROED(workspace, uint32_t, entries);
+    return graph->first_arc && graph_ops(workspace)->count_arc(input, build) &&
+           workspace_accumulate(workspace, graph->first_arc, entries, &graph->arc_count);
+}
+
+static bool fill_arcs(const Input *input, Build *build, const Survey *survey)
+{
+    Workspace *workspace = input->workspace;
+    const EdgeLayout *layout = &build->layout;
+    Graph *graph = &build->graph;
+    graph->heads = ALLOCATE(workspace, uint32_t, graph->arc_count);
+    if (layout->cost_column != NO_COLUMN || layout->reverse_cost_column != NO_COLUMN)
+        graph->costs = ALLOCATE(workspace, double, graph->arc_count);
+    if (layout->id_column != NO_COLUMN)
+        graph->edge_ids = ALLOCATE(workspace, int64_t, graph->arc_count);
+    if (survey->has_null_edge_ids)
+        graph->edge_id_is_null = ALLOCATE(workspace, uint8_t, graph->arc_count);
+    return monitor_running(workspace_monitor(workspace)) &&
+           graph_ops(workspace)->place_arc(input, build);
+}
+
+bool graph_build(Input *input, const EdgeLayout *layout, Graph *graph, Error *notice)
+{
+    Monitor *monitor = workspace_monitor(input->workspace);
+    Survey survey;
+    if (!survey_input(input, layout, &survey))
+        return false;
+    if (survey.first_faulty_row != NO_ROW)
+        return refuse_row(input, layout, survey.first_faulty_row);
+    if (survey.rows_without_arcs > 0)
+        *notice = skipped_rows_notice(layout, survey.rows_without_arcs, input->rows);
+
+    Build build = {.layout = *layout, .graph.cost_range = cost_range_of(&survey)};
+    if (survey.least_id <= survey.greatest_id) {
+        monitor_advance(monitor, 1, BUILD_STAGES);
+        if (!number_ids(input, &build, &survey))
+            return false;
+        monitor_advance(monitor, 2, BUILD_STAGES);
+        if (!count_degrees(input, &build))
+            return false;
+        monitor_advance(monitor, 3, BUILD_STAGES);
+        if (!fill_arcs(input, &build, &survey))
+            return false;
+    }
+    *graph = build.graph;
+    input_release(input);
+    return workspace_finish(input->workspace);
+}

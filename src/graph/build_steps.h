@@ -1,0 +1,142 @@
+/* What building a graph does to one row or one index. Each device runs these over all of them. */
+#pragma once
+
+#include "common/atomics.h"
+#include "graph/edge.h"
+
+typedef struct Build {
+    EdgeLayout layout;
+    Graph graph;
+
+    /*
+     * An id less least_id is its key. Bucket b holds the vertices whose key >> bucket_shift is b,
+     * from bucket_start[b] on. With a shift of 0, that is the vertex itself.
+     */
+    int64_t least_id;
+    int bucket_shift;
+    uint32_t *bucket_start;
+
+    uint64_t *keys;
+    int key_column;
+} Build;
+
+PORTABLE uint64_t key_of(const Build *build, int64_t id)
+{
+    return (uint64_t)id - (uint64_t)build->least_id;
+}
+
+PORTABLE int64_t id_of(const Build *build, uint64_t key)
+{
+    return (int64_t)(key + (uint64_t)build->least_id);
+}
+
+/* The first vertex in [begin, end) whose id is at least `id`. */
+PORTABLE uint32_t first_vertex_from(const Graph *graph, uint32_t begin, uint32_t end, int64_t id)
+{
+    while (begin < end) {
+        uint32_t middle = begin + (end - begin) / 2;
+        if (graph->vertex_ids[middle] < id)
+            begin = middle + 1;
+        else
+            end = middle;
+    }
+    return begin;
+}
+
+PORTABLE uint32_t vertex_of(const Build *build, int64_t id)
+{
+    const uint32_t *bucket = &build->bucket_start[key_of(build, id) >> build->bucket_shift];
+    return build->bucket_shift == 0
+               ? bucket[0]
+               : first_vertex_from(&build->graph, bucket[0], bucket[1] - 1, id);
+}
+
+/* Dense ids: mark each one that occurs, sum the marks, then list the marked ones. */
+PORTABLE void mark_ends(const Build *build, const Chunk *chunk, uint32_t row)
+{
+    if (row_has_ends(chunk, row))
+        for (int end = EDGE_SOURCE; end <= EDGE_TARGET; end++)
+            atomic_raise_flag(
+                &build->bucket_start[key_of(build, chunk_value(chunk, end, row)->integer) + 1]);
+}
+
+PORTABLE void list_marked_id(const Build *build, size_t key)
+{
+    if (build->bucket_start[key] != build->bucket_start[key + 1])
+        build->graph.vertex_ids[build->bucket_start[key]] = id_of(build, key);
+}
+
+/* Sparse ids: gather the keys, sort them, then list them and find the buckets. */
+PORTABLE void gather_key(const Build *build, const Chunk *chunk, uint32_t row)
+{
+    /* Key 0 is always a vertex, so it can stand in for a row that has none. */
+    build->keys[chunk->first_row + row] =
+        row_has_ends(chunk, row)
+            ? key_of(build, chunk_value(chunk, build->key_column, row)->integer)
+            : 0;
+}
+
+PORTABLE void list_sorted_id(const Build *build, size_t vertex)
+{
+    build->graph.vertex_ids[vertex] = id_of(build, build->keys[vertex]);
+}
+
+PORTABLE void find_bucket_start(const Build *build, size_t bucket)
+{
+    int64_t id = id_of(build, (uint64_t)bucket << build->bucket_shift);
+    build->bucket_start[bucket] =
+        first_vertex_from(&build->graph, 0, build->graph.vertex_count, id);
+}
+
+/* Replaces the row's ids with vertex numbers. */
+PORTABLE void number_ends(const Build *build, const Chunk *chunk, uint32_t row)
+{
+    if (!row_has_ends(chunk, row))
+        return;
+    for (int end = EDGE_SOURCE; end <= EDGE_TARGET; end++) {
+        Value *value = chunk_value(chunk, end, row);
+        value->integer = vertex_of(build, value->integer);
+    }
+}
+
+/*
+ * The last two steps work on the arc that leaves one end of a row. On the CPU one thread takes all
+ * the arcs of a vertex: an atomic there would wait for every cache miss before it.
+ */
+PORTABLE uint32_t move_first_arc(const Graph *graph, int64_t tail, uint32_t amount)
+{
+#ifdef __CUDA_ARCH__
+    return atomicAdd(&graph->first_arc[tail], amount) + amount;
+#else
+    return graph->first_arc[tail] += amount;
+#endif
+}
+
+PORTABLE double cost_leaving(const Build *build, const Chunk *chunk, uint32_t row, int end)
+{
+    Edge edge = read_edge(&build->layout, chunk, row);
+    return end == EDGE_SOURCE ? edge.forward : edge.backward;
+}
+
+PORTABLE void count_arc(const Build *build, const Chunk *chunk, uint32_t row, int end)
+{
+    if (cost_leaving(build, chunk, row, end) != INFINITE_COST)
+        move_first_arc(&build->graph, chunk_value(chunk, end, row)->integer, 1);
+}
+
+PORTABLE void place_arc(const Build *build, const Chunk *chunk, uint32_t row, int end)
+{
+    double cost = cost_leaving(build, chunk, row, end);
+    if (cost == INFINITE_COST)
+        return;
+    const Graph *graph = &build->graph;
+    /* first_arc starts at the end of each vertex's arcs, and is counted down to their start. */
+    uint32_t arc = move_first_arc(graph, chunk_value(chunk, end, row)->integer, (uint32_t)-1);
+    graph->heads[arc] = (uint32_t)chunk_value(chunk, EDGE_SOURCE + EDGE_TARGET - end, row)->integer;
+    if (graph->costs)
+        graph->costs[arc] = cost;
+    if (graph->edge_ids)
+        graph->edge_ids[arc] = chunk_value(chunk, build->layout.id_column, row)->integer;
+    if (graph->edge_id_is_null)
+        graph->edge_id_is_null[arc] = chunk_is_null(chunk, build->layout.id_column, row);
+}

@@ -1,0 +1,133 @@
+/* The graph passes on CPU threads. */
+#include "engine/cpu.h"
+#include "graph/ops.h"
+
+typedef struct SurveyPass {
+    const Chunk *chunks;
+    EdgeLayout layout;
+    Survey *surveys;
+} SurveyPass;
+
+static void survey_chunk(const void *context, size_t task, unsigned lane)
+{
+    (void)lane;
+    const SurveyPass *pass = context;
+    const Chunk *chunk = &pass->chunks[task];
+    Survey survey = empty_survey();
+    for (uint32_t row = 0; row < chunk->rows; row++)
+        survey_row(&survey, &pass->layout, chunk, row);
+    pass->surveys[task] = survey;
+}
+
+static bool survey_chunks(const Input *input, const EdgeLayout *layout, Survey *surveys)
+{
+    return parallel_for(workspace_monitor(input->workspace), input->chunk_count, survey_chunk,
+                        &(SurveyPass){input->chunks, *layout, surveys});
+}
+
+/*
+ * Every owner reads all the rows and picks out the ends that are its own. Reading is cheap beside
+ * the scattered writes that follow, up to this many owners.
+ */
+#define MAX_OWNERS 16
+#define OWNED_RUN_BITS 8 /* neighbouring vertices share an owner, and so their cache lines do */
+#define PICK_ROWS 2048
+
+typedef struct EndPass {
+    const Build *build;
+    const Input *input;
+    uint32_t owners;
+} EndPass;
+
+static uint32_t pick_own_rows(const Value *ends, Range rows, uint32_t owner, uint32_t owners,
+                              uint32_t *picked)
+{
+    uint32_t count = 0;
+    for (size_t row = rows.begin; row < rows.end; row++) {
+        uint32_t scattered = ((uint32_t)ends[row].integer >> OWNED_RUN_BITS) * 0x9e3779b9U;
+        picked[count] = row;
+        count += ((uint64_t)scattered * owners) >> 32 == owner;
+    }
+    return count;
+}
+
+typedef void EndStep(const Build *build, const Chunk *chunk, uint32_t row, int end);
+
+PORTABLE void visit_own_ends(const EndPass *pass, uint32_t owner, EndStep step)
+{
+    const Build build = *pass->build;
+    Monitor *monitor = workspace_monitor(pass->input->workspace);
+    for (size_t i = 0; i < pass->input->chunk_count && monitor_running(monitor); i++) {
+        const Chunk chunk = pass->input->chunks[i];
+        for (size_t batch = 0; batch * PICK_ROWS < chunk.rows; batch++)
+            for (int end = EDGE_SOURCE; end <= last_tail_end(&build.layout); end++) {
+                uint32_t picked[PICK_ROWS];
+                uint32_t count = pick_own_rows(chunk_value(&chunk, end, 0),
+                                               task_range(batch, PICK_ROWS, chunk.rows), owner,
+                                               pass->owners, picked);
+                for (uint32_t k = 0; k < count; k++)
+                    step(&build, &chunk, picked[k], end);
+            }
+    }
+}
+
+#define DEFINE_CPU_END_PASS(step, Type)                                                            \
+    static void step##_task(const void *context, size_t owner, unsigned lane)                      \
+    {                                                                                              \
+        (void)lane;                                                                                \
+        visit_own_ends(context, owner, step);                                                      \
+    }                                                                                              \
+    static bool cpu_##step(const Input *input, const Type *build)                                  \
+    {                                                                                              \
+        uint32_t owners = LESSER(LESSER(threads_limit(), MAX_OWNERS), input->chunk_count);         \
+        return parallel_for(workspace_monitor(input->workspace), owners, step##_task,              \
+                            &(EndPass){build, input, owners});                                     \
+    }
+
+static uint32_t tail_of(const Graph *graph, size_t arc)
+{
+    uint32_t low = 0;
+    for (uint32_t high = graph->vertex_count; high - low > 1;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (graph->first_arc[middle] <= arc)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Tasks are runs of arcs, not of vertices, so a hub is shared between threads. */
+#define DEFINE_CPU_ARC_PASS(step, Type)                                                            \
+    static void step##_task(const void *context, size_t task, unsigned lane)                       \
+    {                                                                                              \
+        (void)lane;                                                                                \
+        const Pass *pass = context;                                                                \
+        const Type arguments = *(const Type *)pass->arguments;                                     \
+        const Graph *graph = pass->items;                                                          \
+        Range range = task_range(task, CPU_GRAIN, pass->count);                                    \
+        uint32_t arc = range.begin;                                                                \
+        for (uint32_t tail = tail_of(graph, arc); arc < range.end; tail++)                         \
+            for (uint32_t end = LESSER(graph->first_arc[tail + 1], range.end); arc < end; arc++)   \
+                step(&arguments, tail, arc);                                                       \
+    }                                                                                              \
+    static bool cpu_##step(Workspace *workspace, const Type *arguments, const Graph *graph)        \
+    {                                                                                              \
+        return parallel_for(workspace_monitor(workspace), divide_up(graph->arc_count, CPU_GRAIN),  \
+                            step##_task, &(Pass){arguments, graph, graph->arc_count});             \
+    }
+
+GRAPH_ROW_PASSES(DEFINE_CPU_ROW_PASS)
+GRAPH_END_PASSES(DEFINE_CPU_END_PASS)
+GRAPH_INDEX_PASSES(DEFINE_CPU_INDEX_PASS)
+GRAPH_ARC_PASSES(DEFINE_CPU_ARC_PASS)
+
+#define ENTRY(step, Type) cpu_##step,
+
+const GraphOps *cpu_graph_ops(void)
+{
+    static const GraphOps ops = {survey_chunks, cpu_settle,
+                                 GRAPH_ROW_PASSES(ENTRY) GRAPH_END_PASSES(ENTRY)
+                                     GRAPH_INDEX_PASSES(ENTRY) GRAPH_ARC_PASSES(ENTRY)};
+    return &ops;
+}

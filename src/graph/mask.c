@@ -1,0 +1,131 @@
+/*
+ * The method of Harish and Narayanan (HiPC 2007), on either device. Masked vertices propose
+ * distances to their neighbours in a second array; then every vertex that was offered a better
+ * one takes it and is masked. This repeats until nothing improves.
+ *
+ * That is Bellman-Ford in lockstep, so it also serves negative costs. There each improvement
+ * records its arc, and a cycle among those arcs is a negative cycle. Looking for one whenever the
+ * rounds have doubled finds it long before the textbook bound of a round for each vertex.
+ */
+#include "graph/mask.h"
+
+#include <float.h>
+#include <inttypes.h>
+
+#include "engine/devices.h"
+
+#define FIRST_CYCLE_CHECK 16
+#define NO_VERTEX UINT32_MAX
+#define STEPS_BETWEEN_CHECKS 65536
+
+static uint32_t step_up(const uint64_t *parents, uint32_t vertex)
+{
+    return parents[vertex] == NO_PARENT ? NO_VERTEX : parent_tail(parents[vertex]);
+}
+
+/* `walks` starts zeroed, and records which walk first came by each vertex. */
+static uint32_t find_vertex_on_cycle(Monitor *monitor, const uint64_t *parents, uint32_t *walks,
+                                     uint32_t count)
+{
+    for (uint32_t start = 0; start < count; start++) {
+        if (start % STEPS_BETWEEN_CHECKS == 0 && !monitor_running(monitor))
+            break;
+        uint32_t vertex = start;
+        for (; vertex != NO_VERTEX && !walks[vertex]; vertex = step_up(parents, vertex))
+            walks[vertex] = start + 1;
+        if (vertex != NO_VERTEX && walks[vertex] == start + 1)
+            return vertex;
+    }
+    return NO_VERTEX;
+}
+
+static bool refuse_cycle(Workspace *workspace, const Graph *graph, uint32_t vertex)
+{
+    int64_t id;
+    if (!workspace_copy(workspace, &id, graph->vertex_ids + vertex, sizeof id))
+        return false;
+    Error error = error_make(SQLSTATE_INVALID_VALUE,
+                             "a cycle of negative cost passes through vertex %" PRId64, id);
+    error_detail(&error, "The source reaches it, so no path that does is shortest.");
+    error_hint(&error, "Correct its costs. Without direction, one negative edge is such a cycle.");
+    return monitor_fail(workspace_monitor(workspace), &error);
+}
+
+static bool check_for_cycle(Workspace *workspace, const Search *search)
+{
+    Monitor *monitor = workspace_monitor(workspace);
+    uint32_t count = search->graph.vertex_count;
+    Workspace *host = workspace_open(devices_cpu(), monitor);
+    if (!host)
+        return false;
+    uint64_t *parents = ALLOCATE(host, uint64_t, count);
+    uint32_t *walks = ALLOCATE_ZEROED(host, uint32_t, count);
+    uint32_t vertex = NO_VERTEX;
+    if (parents && walks &&
+        workspace_copy(workspace, parents, search->parents, count * sizeof *parents))
+        vertex = find_vertex_on_cycle(monitor, parents, walks, count);
+    workspace_close(host);
+    return vertex == NO_VERTEX ? monitor_running(monitor)
+                               : refuse_cycle(workspace, &search->graph, vertex);
+}
+
+/* The search ends within twice as many rounds as there are vertices, each adding one cost. */
+static bool check_sums_fit(Workspace *workspace, const Search *search)
+{
+    double rounds = 2.0 * search->graph.vertex_count + FIRST_CYCLE_CHECK;
+    if (search->cost_range.largest_magnitude <= DBL_MAX / rounds)
+        return true;
+    Error error = error_make(SQLSTATE_OUT_OF_RANGE, "a cost of magnitude %s is too large",
+                             spell_real(search->cost_range.largest_magnitude).text);
+    error_detail(&error, "With negative costs, sums of such costs could overflow.");
+    error_hint(&error, "Use NULL or Infinity for an edge that cannot be traveled.");
+    return monitor_fail(workspace_monitor(workspace), &error);
+}
+
+static bool run_round(Workspace *workspace, const MaskSearch *state, uint32_t *improved)
+{
+    const GraphOps *ops = graph_ops(workspace);
+    uint32_t count = state->search.graph.vertex_count;
+    uint32_t *signal = &state->search.signals->improved;
+    return monitor_running(workspace_monitor(workspace)) &&
+           workspace_zero(workspace, signal, sizeof *signal) &&
+           ops->propose_distances(workspace, state, count) &&
+           (!state->proposed_parents || ops->propose_parents(workspace, state, count)) &&
+           ops->accept_proposal(workspace, state, count) &&
+           workspace_copy(workspace, improved, signal, sizeof *improved);
+}
+
+bool mask_settle(Workspace *workspace, const Search *search, SearchCounts *counts)
+{
+    uint32_t count = search->graph.vertex_count;
+    bool negative = search->cost_range.has_negative;
+    if (negative && !check_sums_fit(workspace, search))
+        return false;
+    MaskSearch state = {
+        .search = *search,
+        /* A path may pass the limit and come back under it. */
+        .bound = negative ? INFINITE_COST : search->max_distance,
+        .mask = ALLOCATE(workspace, uint8_t, count),
+        .proposals = ALLOCATE(workspace, double, count),
+        .proposed_parents = negative ? ALLOCATE(workspace, uint64_t, count) : NULL,
+    };
+    if (!monitor_running(workspace_monitor(workspace)) ||
+        !graph_ops(workspace)->start_mask(workspace, &state, count))
+        return false;
+
+    uint64_t next_check = FIRST_CYCLE_CHECK;
+    for (uint32_t improved = 1; improved;) {
+        if (!run_round(workspace, &state, &improved))
+            return false;
+        monitor_advance(workspace_monitor(workspace), (double)++counts->rounds, count);
+        if (negative && (counts->rounds == next_check || !improved)) {
+            if (!check_for_cycle(workspace, search))
+                return false;
+            next_check *= 2;
+        }
+    }
+    workspace_release(workspace, state.mask);
+    workspace_release(workspace, state.proposals);
+    workspace_release(workspace, state.proposed_parents);
+    return true;
+}
