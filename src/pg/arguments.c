@@ -1,0 +1,24 @@
+#include "postgres.h"
+
+#include "pg/arguments.h"
+#include "utils/builtins.h"
+
+Datum argument_required(NullableDatum argument, const char *name)
+{
+    if (argument.isnull)
+        ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("%s must not be NULL", name),
+                errhint("Pass a value, or filter out the rows that have none."));
+    return argument.value;
+}
+
+const char *argument_text_or_null(NullableDatum argument)
+{
+    return argument.isnull ? NULL : TextDatumGetCString(argument.value);
+}
+
+void refuse_declaration(void)
+{
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("the function's declaration does not match the irregpu library"),
+            errhint("Run ALTER EXTENSION irregpu UPDATE, and reconnect."));
+}

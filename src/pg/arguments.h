@@ -1,0 +1,8 @@
+/* Checks on how a SQL function was called. */
+#pragma once
+
+Datum argument_required(NullableDatum argument, const char *name);
+const char *argument_text_or_null(NullableDatum argument);
+
+/* For a function whose catalogue entry has other arguments or columns than the library expects. */
+void refuse_declaration(void) __attribute__((noreturn));
