@@ -1,0 +1,6 @@
+"""A throw-away PostgreSQL cluster with this checkout's irregpu, and connections to it."""
+
+from .cluster import DATA, ROOT, Cluster, pg_config
+from .session import Session, SqlError, literal
+
+__all__ = ["DATA", "ROOT", "Cluster", "Session", "SqlError", "literal", "pg_config"]

@@ -1,0 +1,138 @@
+"""A cluster that lives in one temporary directory and needs no system-wide install."""
+
+import os
+import pwd
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .session import Session, literal
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = Path(os.environ.get("IRREGPU_DATA", ROOT.parent / "shared" / "data"))
+START_SECONDS = 120
+
+
+def pg_config(option: str) -> Path:
+    command = [os.environ.get("PG_CONFIG", "pg_config"), option]
+    return Path(subprocess.check_output(command, text=True).strip())
+
+
+def server_account() -> dict[str, Any]:
+    """Arguments for subprocess that drop root, which PostgreSQL refuses to run as."""
+    if os.geteuid() != 0:
+        return {}
+    account = pwd.getpwnam("nobody")
+    return {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
+
+
+def link_missing(original: Path, copy: Path) -> None:
+    for entry in original.iterdir():
+        twin = copy / entry.name
+        if not twin.exists():
+            twin.symlink_to(entry)
+        elif twin.is_dir():
+            link_missing(entry, twin)
+
+
+class Cluster:
+    """Use it in a `with` block, which starts it and afterwards removes every trace."""
+
+    def __init__(self, settings: Mapping[str, object] | None = None, data_name: str = "data"):
+        self.settings = {"listen_addresses": "", "fsync": "off", **(settings or {})}
+        self.bindir = pg_config("--bindir")
+        self.directory = Path(tempfile.mkdtemp(prefix="irregpu-"))
+        self.data = self.directory / data_name
+        self.log = self.directory / "server.log"
+        self.server: subprocess.Popen[bytes] | None = None
+        # No PG* variable may lead a client to the user's own cluster.
+        inherited = {k: v for k, v in os.environ.items() if k[:2] != "PG" or k == "PG_CONFIG"}
+        self.environment = inherited | {
+            "PGHOST": str(self.directory),
+            "PGUSER": "postgres",
+            "PGDATABASE": "postgres",
+        }
+
+    def __enter__(self) -> "Cluster":
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
+        try:
+            self._stage_install()
+            self._initialise()
+            self.start()
+            with self.connect() as session:
+                session.run("CREATE EXTENSION irregpu")
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            self.stop(signal.SIGQUIT)
+        finally:
+            shutil.rmtree(self.directory)
+
+    def staged(self, path: Path) -> Path:
+        return self.directory / "install" / path.relative_to("/")
+
+    def _stage_install(self) -> None:
+        """The server finds its libraries relative to itself, so a copy of it sees ours."""
+        install = ["make", "--silent", "install", f"DESTDIR={self.staged(Path('/'))}"]
+        os.umask(0o022)  # the server may run as another user
+        subprocess.run(install, cwd=ROOT, check=True)
+        self.staged(self.bindir).mkdir(parents=True, exist_ok=True)
+        shutil.copy(self.bindir / "postgres", self.staged(self.bindir))
+        for path in (pg_config("--pkglibdir"), pg_config("--sharedir")):
+            link_missing(path, self.staged(path))
+
+    def _initialise(self) -> None:
+        if account := server_account():
+            os.chown(self.directory, account["user"], account["group"])
+        options = ["-A", "trust", "-U", "postgres", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync"]
+        subprocess.run(
+            [self.bindir / "initdb", "-D", self.data, *options],
+            stdout=subprocess.DEVNULL,
+            cwd=self.directory,
+            env=self.environment,
+            check=True,
+            **account,
+        )
+        with (self.data / "postgresql.conf").open("a") as configuration:
+            for name, value in {"unix_socket_directories": self.directory, **self.settings}.items():
+                print(f"{name} = {literal(str(value))}", file=configuration)
+
+    def start(self) -> None:
+        with self.log.open("a") as log:
+            # In a session of its own, so that Ctrl-C in psql cancels only the query.
+            self.server = subprocess.Popen(
+                [self.staged(self.bindir) / "postgres", "-D", self.data],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd=self.directory,
+                env=self.environment,
+                start_new_session=True,
+                **server_account(),
+            )
+        deadline = time.monotonic() + START_SECONDS
+        while subprocess.call([self.bindir / "pg_isready", "-q"], env=self.environment) != 0:
+            if self.server.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"the server did not start:\n{self.log.read_text()}")
+            time.sleep(0.05)
+
+    def stop(self, how: signal.Signals = signal.SIGINT) -> None:
+        """SIGTERM is a smart shutdown, SIGINT a fast one and SIGQUIT an immediate one."""
+        if self.server:
+            self.server.send_signal(how)
+            self.server.wait()
+            self.server = None
+
+    def connect(self) -> Session:
+        return Session(self.bindir / "psql", self.environment)

@@ -1,0 +1,42 @@
+"""What the server tests share."""
+
+import time
+import unittest
+
+from harness import Cluster, SqlError
+
+
+class ServerTest(unittest.TestCase):
+    """Gives each test class a cluster of its own, `sql` on it, and the usable `devices`."""
+
+    settings = None
+    data_name = "data"
+
+    @classmethod
+    def setUpClass(cls):
+        cls.cluster = Cluster(cls.settings, cls.data_name).__enter__()
+        cls.addClassCleanup(cls.cluster.__exit__)
+        with cls.cluster.connect() as session:
+            cls.devices = session.usable_devices()
+
+    def setUp(self):
+        self.sql = self.connect()
+
+    def connect(self, device=None):
+        session = self.cluster.connect()
+        self.addCleanup(session.close)
+        if device:
+            session.run(f"SET irregpu.device = {device}")
+        return session
+
+    def assert_fails(self, sqlstate, text, action, *arguments):
+        with self.assertRaises(SqlError) as caught:
+            action(*arguments)
+        self.assertEqual(caught.exception.sqlstate, sqlstate, caught.exception)
+        self.assertIn(text, str(caught.exception))
+
+    def wait_until(self, condition, what):
+        deadline = time.monotonic() + 30
+        while not condition():
+            self.assertLess(time.monotonic(), deadline, f"gave up waiting until {what}")
+            time.sleep(0.005)

@@ -1,0 +1,292 @@
+"""The engine's life: starting, dying, being cancelled and running out of memory."""
+
+import os
+import shutil
+import signal
+import socket
+import struct
+from pathlib import Path
+
+from harness import SqlError, pg_config
+from support import ServerTest
+
+SUPERVISOR = "FROM pg_stat_activity WHERE backend_type = 'irregpu supervisor'"
+QUICK = "SELECT max(distance) FROM gpu_sssp('pair', 1)"
+WHOLE_FAN = "SELECT count(*), sum(distance) FROM gpu_sssp('fan', 0)"
+FAN_ANSWER = [("600001", "600000")]
+
+# Each of these stays in its phase for far longer than any test waits.
+ENDLESS = {
+    "read": "SELECT count(*) FROM gpu_sssp('trickle', 1)",
+    "compute": """SELECT count(*) FROM gpu_sssp('chain', 1, options => '{"method": "mask"}')""",
+    "return": "SELECT count(pg_sleep(1)) FROM gpu_sssp('fan', 0)",
+}
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+class EngineTest(ServerTest):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        with cls.cluster.connect() as sql:
+            sql.run("CREATE TABLE pair AS SELECT 1 AS source, 2 AS target, 5 AS cost")
+            sql.run("CREATE TABLE fan AS SELECT 0 AS u, v FROM generate_series(1, 600000) v")
+            sql.run("CREATE TABLE chain AS SELECT u, u + 1 AS v FROM generate_series(1, 2000000) u")
+            sql.run(
+                "CREATE VIEW trickle AS SELECT * FROM chain WHERE u < 200000 OR pg_sleep(1) IS NULL"
+            )
+
+    def engine_pid(self):
+        """Starts the engine if need be."""
+        self.assertEqual(self.sql.value(QUICK), "5")
+        supervisor = self.sql.value(f"SELECT pid {SUPERVISOR}")
+        for stat in Path("/proc").glob("[0-9]*/stat"):
+            try:
+                if stat.read_text().rpartition(") ")[2].split()[1] == supervisor:
+                    return int(stat.parent.name)
+            except (FileNotFoundError, ProcessLookupError):
+                continue
+        raise AssertionError("the supervisor has no child")
+
+    def start_endless(self, device, phase):
+        session = self.connect(device)
+        session.send(ENDLESS[phase])
+        job = f"FROM irregpu_jobs WHERE pid = {session.pid} AND phase = '{phase}'"
+        self.wait_until(
+            lambda: self.sql.run(f"SELECT device {job}") == [(device,)], f"{phase} began"
+        )
+        return session
+
+    def assert_idle(self):
+        in_use = (
+            "SELECT sum(memory_used) + (SELECT count(*) FROM irregpu_jobs) FROM irregpu_devices"
+        )
+        self.wait_until(lambda: self.sql.value(in_use) == "0", "every job and its memory was gone")
+
+    def configure(self, name, value):
+        self.sql.run("LOAD 'irregpu'")
+        self.sql.run(f"ALTER SYSTEM SET irregpu.{name} = '{value}'")
+        self.sql.run("SELECT pg_reload_conf()")
+        self.wait_until(lambda: self.sql.value(f"SHOW irregpu.{name}") == value, "the reload")
+
+    def change_setting(self, name, value):
+        self.sql.run("LOAD 'irregpu'")
+        self.addCleanup(self.configure, name, self.sql.value(f"SHOW irregpu.{name}"))
+        self.configure(name, value)
+
+    def tearDown(self):
+        self.assertNotIn(
+            "terminating any other active server processes", self.cluster.log.read_text()
+        )
+
+
+class Faults(EngineTest):
+    def test_killed_engine_fails_only_its_jobs(self):
+        for device in self.devices:
+            for how in (signal.SIGKILL, signal.SIGSEGV):
+                engine = self.engine_pid()
+                victim = self.start_endless(device, "compute")
+                os.kill(engine, how)
+                self.assert_fails("58000", "engine ended unexpectedly", victim.wait)
+                self.assertEqual(victim.run(WHOLE_FAN), FAN_ANSWER)
+                self.assertNotEqual(self.engine_pid(), engine)
+
+    def test_killed_engine_fails_an_open_cursor(self):
+        for device in self.devices:
+            session = self.connect(device)
+            session.run("BEGIN")
+            session.run("DECLARE tree CURSOR FOR SELECT * FROM gpu_sssp('fan', 0)")
+            self.assertEqual(session.run("FETCH tree"), [("0", "0", None, None)])
+            os.kill(self.engine_pid(), signal.SIGKILL)
+            self.assert_fails("58000", "engine ended unexpectedly", session.run, "MOVE ALL IN tree")
+
+    def test_terminated_supervisor_takes_the_engine_along(self):
+        engine = self.engine_pid()
+        self.sql.run(f"SELECT pg_terminate_backend(pid, 30000) {SUPERVISOR}")
+        self.assertFalse(is_running(engine))
+        self.assertEqual(self.sql.run("SELECT * FROM irregpu_jobs"), [])
+        self.assertEqual(
+            self.sql.run(f"SELECT pid {SUPERVISOR}"), [], "a look at the jobs started it"
+        )
+        self.assertNotEqual(self.engine_pid(), engine)
+
+    def test_many_first_calls_start_one_engine(self):
+        sessions = [self.connect() for _ in range(20)]
+        self.sql.run(f"SELECT pg_terminate_backend(pid, 30000) {SUPERVISOR}")
+        for session in sessions:
+            session.send(WHOLE_FAN)
+        self.assertEqual([session.wait() for session in sessions], [FAN_ANSWER] * len(sessions))
+        self.assertEqual(self.sql.value(f"SELECT count(*) {SUPERVISOR}"), "1")
+
+    def test_cancel_in_each_phase_frees_everything(self):
+        engine = self.engine_pid()
+        for device in self.devices:
+            for phase in ENDLESS:
+                session = self.start_endless(device, phase)
+                self.sql.run(f"SELECT pg_cancel_backend({session.pid})")
+                self.assert_fails("57014", "canceling statement", session.wait)
+                self.assert_idle()
+        self.assertEqual(self.engine_pid(), engine)
+
+    def test_timeouts_at_any_moment_of_a_parallel_read(self):
+        for device in self.devices:
+            session = self.connect(device)
+            session.run("SET min_parallel_table_scan_size = 0")
+            timeouts = 0
+            for milliseconds in range(3, 200, 7):
+                session.run("BEGIN")
+                session.run(f"SET LOCAL statement_timeout = {milliseconds}")
+                try:
+                    self.assertEqual(
+                        session.value("SELECT max(depth) FROM gpu_bfs('chain', 1)"), "2000000"
+                    )
+                except SqlError as error:
+                    self.assertEqual(error.sqlstate, "57014", error)
+                    timeouts += 1
+                session.run("ROLLBACK")
+            self.assertGreater(timeouts, 0)
+            self.assert_idle()
+
+    def test_terminated_backend_frees_its_job(self):
+        session = self.start_endless(self.devices[-1], "compute")
+        self.sql.run(f"SELECT pg_terminate_backend({session.pid})")
+        self.assert_idle()
+
+    def test_caught_errors_leak_nothing(self):
+        def errors(count):
+            self.sql.run(f"""DO $$ BEGIN FOR i IN 1..{count} LOOP
+                BEGIN PERFORM * FROM gpu_sssp('pair', 3); RAISE 'no error';
+                EXCEPTION WHEN invalid_parameter_value THEN END;
+                BEGIN PERFORM 1 / (vertex - 1), gpu_bfs('pair', 1) FROM gpu_sssp('pair', 1);
+                RAISE 'no error';
+                EXCEPTION WHEN division_by_zero THEN END;
+                END LOOP; END $$""")
+            self.assert_idle()
+            return [
+                int(self.sql.value(query))
+                for query in (
+                    "SELECT count(*) FROM pg_ls_dir('/proc/self/fd')",
+                    "SELECT regexp_count(pg_read_file('/proc/self/maps'), 'memfd:irregpu')",
+                    "SELECT sum(total_bytes) FROM pg_backend_memory_contexts",
+                )
+            ]
+
+        for device in self.devices:
+            self.sql.run(f"SET irregpu.device = {device}")
+            errors(10)
+            files, buffers, memory = errors(10)
+            files_after, buffers_after, memory_after = errors(1000)
+            self.assertEqual((files_after, buffers, buffers_after), (files, 0, 0))
+            self.assertLessEqual(memory_after, memory + 100000)
+
+    def test_long_job_shows_progress_and_survives_a_reload(self):
+        self.sql.run("CREATE ROLE onlooker")
+        self.sql.run("GRANT SELECT ON pair TO onlooker")
+        session = self.start_endless(self.devices[-1], "compute")
+        self.change_setting("threads", "3")
+        self.assertEqual(
+            self.sql.value("SELECT threads FROM irregpu_devices WHERE device = 'cpu'"), "3"
+        )
+
+        job = "SELECT pid, function, progress BETWEEN 0 AND 1 FROM irregpu_jobs"
+        onlooker = self.connect()
+        onlooker.run("SET ROLE onlooker")
+        self.assertEqual(onlooker.run(job), [(str(session.pid), None, None)])
+        self.sql.run("GRANT pg_read_all_stats TO onlooker")
+        self.assertEqual(onlooker.run(job), [(str(session.pid), "gpu_sssp", "t")])
+        self.assertEqual(onlooker.value(QUICK), "5")
+
+        self.wait_until(
+            lambda: self.sql.value("SELECT elapsed_ms > 7000 FROM irregpu_jobs") == "t", "7 s"
+        )
+        self.sql.run(f"SELECT pg_cancel_backend({session.pid})")
+        self.assert_fails("57014", "NOTICE:  gpu_sssp: compute phase, about", session.wait)
+
+    def test_client_of_another_version_is_told_ours(self):
+        engine = self.engine_pid()
+        with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as client:
+            client.connect(str(self.cluster.data / "pg_stat_tmp/irregpu.sock"))
+            client.send(struct.pack("I", 999))
+            self.assertLess(struct.unpack_from("I", client.recv(4096))[0], 999)
+            self.assertEqual(client.recv(4096), b"")
+        self.assertEqual(self.engine_pid(), engine)
+
+    def test_idle_engine_gives_way_to_a_newly_installed_one(self):
+        installed = self.cluster.staged(pg_config("--pkglibdir")) / "irregpu-engine"
+        moved = installed.rename(installed.with_suffix(".old"))
+        self.sql.run(f"SELECT pg_terminate_backend(pid, 30000) {SUPERVISOR}")
+        self.assert_fails("58P01", "make install", self.sql.run, QUICK)
+
+        moved.rename(installed)
+        engine = self.engine_pid()
+        Path(shutil.copy(installed, moved)).replace(installed)
+        self.wait_until(lambda: self.engine_pid() != engine, "the new engine took over")
+
+
+class Limits(EngineTest):
+    def test_host_memory_limit(self):
+        self.change_setting("host_memory_limit", "10MB")
+        self.sql.run("SET irregpu.device = cpu")
+        self.sql.run("SET min_parallel_table_scan_size = 0")
+        self.assert_fails("53200", "irregpu.host_memory_limit", self.sql.run, WHOLE_FAN)
+        self.assert_idle()
+        self.assertEqual(self.sql.value(QUICK), "5")
+
+    def test_gpu_memory_limit_is_an_error_or_a_fallback(self):
+        if "gpu" not in self.devices:
+            self.skipTest("needs a GPU")
+        self.change_setting("gpu_memory_limit", "4MB")
+        self.sql.run("SET min_parallel_table_scan_size = 0")
+        for limit, device in (("4MB", "cpu"), ("24MB", "cpu"), ("1GB", "gpu")):
+            self.configure("gpu_memory_limit", limit)
+            self.sql.run("SET irregpu.device = auto")
+            self.assertEqual(self.sql.run(WHOLE_FAN), FAN_ANSWER)
+            self.assertEqual(self.sql.value("SELECT device FROM irregpu_last_job()"), device)
+            if device == "cpu":
+                self.sql.run("SET irregpu.device = gpu")
+                self.assert_fails("53200", "irregpu.gpu_memory_limit", self.sql.run, WHOLE_FAN)
+            self.assert_idle()
+
+    def test_without_a_gpu_auto_uses_the_cpu(self):
+        self.change_setting("gpus", "")
+        self.assertEqual(self.sql.run(WHOLE_FAN), FAN_ANSWER)
+        self.assertEqual(self.sql.value("SELECT device FROM irregpu_last_job()"), "cpu")
+        problem = self.sql.value("SELECT problem FROM irregpu_devices WHERE device = 'gpu'")
+        self.assertEqual(problem, "irregpu.gpus lists no GPU")
+        self.sql.run("SET irregpu.device = gpu")
+        self.assert_fails("55000", problem, self.sql.run, QUICK)
+        self.assert_fails(
+            "22023", "device numbers", self.sql.run, "ALTER SYSTEM SET irregpu.gpus = '0,x'"
+        )
+
+    def test_no_free_worker_slot(self):
+        self.addCleanup(self.restart_with, "RESET max_worker_processes")
+        self.restart_with("SET max_worker_processes = 0")
+        self.assert_fails("53400", "max_worker_processes", self.connect().run, QUICK)
+
+    def restart_with(self, change):
+        self.connect().run(f"ALTER SYSTEM {change}")
+        self.cluster.stop()
+        self.cluster.start()
+
+
+class Shutdown(EngineTest):
+    data_name = "a_data_directory_whose_path_is_too_long_for_a_socket_address_" * 3
+
+    def test_no_mode_leaves_the_engine_behind(self):
+        for how in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
+            engine = self.engine_pid()
+            if how == signal.SIGTERM:
+                self.sql.close()  # a smart shutdown waits for every connection
+            else:
+                self.start_endless(self.devices[-1], "compute")
+            self.cluster.stop(how)
+            self.assertFalse(is_running(engine), how)
+            self.cluster.start()
+            self.sql = self.connect()
