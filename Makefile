@@ -17,12 +17,12 @@ else
 
 EXTENSION = irregpu
 EXTENSION_VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" irregpu.control)
-SQL_PARTS = core graph
+SQL_PARTS = core graph pgrouting
 
 MODULE_big = irregpu
-OBJS = $(patsubst %.c,%.o,$(wildcard src/pg/*.c)) src/common/wire.o
+OBJS = $(patsubst %.c,%.o,$(wildcard src/pg/*.c)) src/common/hash.o src/common/wire.o
 DATA_built = sql/irregpu--$(EXTENSION_VERSION).sql
-SHLIB_LINK = -ldl
+SHLIB_LINK = -ldl -Wl,--version-script=src/pg/exports.map
 
 REGRESS = $(sort $(basename $(notdir $(wildcard test/sql/*.sql))))
 REGRESS_OPTS = --inputdir=test --load-extension=irregpu

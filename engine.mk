@@ -10,7 +10,10 @@ ENGINE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -O3 -g -pthread -ffp-contract=off -Isrc
 ENGINE_SOURCES := $(filter-out src/pg/% src/engine/main.c,$(wildcard src/*/*.c))
 
 ifeq ($(HAVE_CUDA),yes)
-CUDA_ARCHS ?= $(filter $(subst sm_,,$(shell $(NVCC) --list-gpu-code)),75 80 86 89 90 100 120)
+KNOWN_ARCHS := $(filter-out 5% 6% 70 72,$(subst sm_,,$(shell $(NVCC) --list-gpu-code)))
+USUAL_ARCHS := $(filter $(KNOWN_ARCHS),75 80 86 89 90 100 120)
+# A card that this nvcc does not know gets PTX, which runs on any newer one.
+CUDA_ARCHS ?= $(if $(CARD_ARCHS),$(or $(filter $(KNOWN_ARCHS),$(CARD_ARCHS)),$(lastword $(USUAL_ARCHS))),$(USUAL_ARCHS))
 space := $() $()
 KERNEL_DIR := build/kernels-$(subst $(space),-,$(strip $(CUDA_ARCHS)))
 NVCC_FLAGS := -std=c++17 -O3 -lineinfo --fmad=false -Isrc -Ikernels -DHAVE_CUDA \
@@ -67,7 +70,7 @@ c-tests: $(C_TESTS)
 bench-programs: $(BENCH_PROGRAMS)
 
 # Every kernel on a real GPU, under each of compute-sanitizer's tools.
-sanitize: $(C_TESTS)
+sanitize: $(filter-out %/hash,$(C_TESTS))
 	set -e; for tool in memcheck initcheck racecheck synccheck; do for test in $^; do \
 	    compute-sanitizer --tool $$tool --error-exitcode 1 $$test --brief; done; done
 

@@ -5,13 +5,17 @@ import statistics
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
 from harness import Cluster, Session
+from harness.session import Row
 
 # A statement slower than this is timed once.
 REPEAT_UNDER_MS = 5000
+# A quicker one is repeated until it has had this long, and its number of runs.
+REPEAT_FOR_MS = 200
 
 
 class UnavailableError(Exception):
@@ -24,6 +28,8 @@ class Contender:
     timed: str
     answer: str  # a statement whose rows must be the same for all contenders; not timed
     device: str | None = None  # None for a peer
+    resident: bool = False  # otherwise each run reads its table anew
+    reconnects: bool = False  # each run is the first statement of a new connection
     unit: str = "rows"  # the figure in the job's details that peak memory is divided by
     set_up: Callable[[Cluster], None] = field(default=lambda _: None)
 
@@ -32,6 +38,7 @@ class Contender:
 class Table:
     name: str
     load: Callable[[Cluster], None]
+    vacuumed: bool
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,7 @@ class Workload:
     table: Table
     contenders: Sequence[Contender]  # ratios are to the first that can run
     by_default: bool = True
+    afterwards: Callable[[Cluster], None] = field(default=lambda _: None)
 
 
 def describe_machine(cluster: Cluster) -> str:
@@ -70,6 +78,9 @@ def prepare(cluster: Cluster, workloads: Sequence[Workload]) -> list[Workload]:
     with ThreadPoolExecutor() as pool:
         ready = set(pool.map(loaded, tables))
     with cluster.connect() as sql:
+        # Only now: a load that is still running would keep VACUUM from marking pages all-visible.
+        for table in filter(ready.__contains__, tables):
+            sql.run(f"{'VACUUM ' if table.vacuumed else ''}ANALYZE {table.name}")
         sql.run("CREATE EXTENSION pg_prewarm")
         sql.run("CHECKPOINT")
     return [workload for workload in workloads if workload.table in ready]
@@ -96,27 +107,51 @@ def able_contenders(cluster: Cluster, workload: Workload, with_peers: bool) -> l
     return able
 
 
-def time_contender(sql: Session, contender: Contender, runs: int) -> dict[str, Any]:
-    """The statement's time and its job's phases, from the run with the median time."""
-    samples: list[dict[str, Any]] = []
-    while len(samples) < runs and not (samples and samples[0]["total_ms"] > REPEAT_UNDER_MS):
+def time_once(cluster: Cluster, sql: Session, contender: Contender) -> dict[str, Any]:
+    if contender.device and not contender.resident:
+        sql.run("SELECT irregpu_evict()")
+    with connect_as(cluster, contender) if contender.reconnects else nullcontext(sql) as timed:
         began = time.perf_counter()
-        sql.run(contender.timed)
-        sample = {"total_ms": 1000 * (time.perf_counter() - began)}
+        timed.run(contender.timed)
+        sample: dict[str, Any] = {"total_ms": 1000 * (time.perf_counter() - began)}
         if contender.device:
-            sample |= json.loads(sql.value("SELECT to_json(irregpu_last_job())"))
-        samples.append(sample)
+            sample |= json.loads(timed.value("SELECT to_json(irregpu_last_job())"))
+            assert sample["resident"] == contender.resident, sample
+    return sample
+
+
+def time_contender(cluster: Cluster, contender: Contender, runs: int) -> dict[str, Any]:
+    """The statement's time and its job's phases, from the run with the median time."""
+    if contender.resident:
+        with connect_as(cluster, contender) as builder:
+            builder.run(contender.timed)
+    with connect_as(cluster, contender) as sql:
+        samples = [time_once(cluster, sql, contender)]
+        if samples[0]["total_ms"] < REPEAT_UNDER_MS:
+            samples = []  # that was the warm-up
+            while len(samples) < runs or sum(s["total_ms"] for s in samples) < REPEAT_FOR_MS:
+                samples.append(time_once(cluster, sql, contender))
     median = statistics.median_high(sample["total_ms"] for sample in samples)
     return next(sample for sample in samples if sample["total_ms"] == median)
 
 
-def format_row(name: str, sample: dict[str, Any], baseline_ms: float, unit: str) -> str:
-    row = f"{name:<22}{sample['total_ms']:>11.1f}{sample['total_ms'] / baseline_ms:>8.1f}x"
-    if "details" not in sample:
+def format_row(contender: Contender, sample: dict[str, Any], baseline_ms: float) -> str:
+    total_ms = sample["total_ms"]
+    row = f"{contender.name:<30}{total_ms:>11.2f}{total_ms / baseline_ms:>9.1f}x"
+    if not contender.device:
         return row
     phases = [sample[f"{phase}_ms"] for phase in ("read", "build", "compute")]
-    row += "".join(f"{ms:>9.1f}" for ms in (*phases, sample["total_ms"] - sum(phases)))
-    return f"{row}{sample['details']['peak_bytes'] / sample['details'][unit]:>12.1f}"
+    row += "".join(f"{ms:>10.2f}" for ms in (*phases, total_ms - sum(phases)))
+    return f"{row}{sample['details']['peak_bytes'] / sample['details'][contender.unit]:>11.1f}"
+
+
+def answers_of(cluster: Cluster, contenders: Sequence[Contender]) -> list[list[Row]]:
+    """Nothing is timed here, so they run side by side."""
+    with ExitStack() as stack:
+        sessions = [stack.enter_context(connect_as(cluster, each)) for each in contenders]
+        for contender, sql in zip(contenders, sessions, strict=True):
+            sql.send(contender.answer)
+        return [sql.wait() for sql in sessions]
 
 
 def run(cluster: Cluster, workload: Workload, runs: int, with_peers: bool) -> bool:
@@ -125,26 +160,17 @@ def run(cluster: Cluster, workload: Workload, runs: int, with_peers: bool) -> bo
     contenders = able_contenders(cluster, workload, with_peers)
     with cluster.connect() as sql:
         sql.run(f"SELECT pg_prewarm('{workload.table.name}')")
+    answers = answers_of(cluster, contenders)
 
-    # The checks double as each connection's warm-up. Peers take long, so theirs run meanwhile.
-    sessions = [connect_as(cluster, contender) for contender in contenders]
-    for contender, sql in zip(contenders, sessions, strict=True):
-        if not contender.device:
-            sql.send(contender.answer)
-    answers = [
-        sql.run(contender.answer) if contender.device else sql.wait()
-        for contender, sql in zip(contenders, sessions, strict=True)
-    ]
-
-    titles = "".join(f"{title:>9}" for title in ("ratio", "read", "build", "compute", "return"))
-    print(f"{'ms':<22}{'statement':>11}{titles}{'bytes/' + contenders[0].unit[:-1]:>12}")
+    titles = "".join(f"{title:>10}" for title in ("ratio", "read", "build", "compute", "other"))
+    print(f"{'ms':<30}{'statement':>11}{titles}{'bytes/' + contenders[0].unit[:-1]:>11}")
     baseline_ms = 0.0
-    for contender, sql, answer in zip(contenders, sessions, answers, strict=True):
-        with sql:
-            if answer != answers[0]:
-                print(f"{contender.name:<22}WRONG: answered {answer}, not {answers[0]}")
-                continue
-            sample = time_contender(sql, contender, runs)
+    for contender, answer in zip(contenders, answers, strict=True):
+        if answer != answers[0]:
+            print(f"{contender.name:<30}WRONG: answered {answer}, not {answers[0]}")
+            continue
+        sample = time_contender(cluster, contender, runs)
         baseline_ms = baseline_ms or sample["total_ms"]
-        print(format_row(contender.name, sample, baseline_ms, contender.unit))
+        print(format_row(contender, sample, baseline_ms))
+    workload.afterwards(cluster)
     return all(answer == answers[0] for answer in answers)

@@ -4,6 +4,7 @@
 
 #include "common/launch.cuh"
 #include "engine/gpu.h"
+#include "engine/resident.h"
 
 namespace
 {
@@ -47,17 +48,29 @@ bool zero(Workspace *workspace, void *memory, size_t bytes)
     return gpu_check(workspace, cudaMemsetAsync(memory, 0, bytes, gpu_stream(workspace)));
 }
 
-void release(Workspace *workspace, void *memory, size_t /* bytes */)
+void release(Device *device, Workspace *workspace, void *memory, size_t /* bytes */)
 {
-    gpu_check(workspace, cudaFreeAsync(memory, gpu_stream(workspace)));
+    if (workspace) {
+        gpu_check(workspace, cudaFreeAsync(memory, gpu_stream(workspace)));
+        return;
+    }
+    /* Waits, since the room is wanted at once, on another stream. */
+    cudaSetDevice(device->status.ordinal);
+    cudaFreeAsync(memory, cudaStreamPerThread);
+    cudaStreamSynchronize(cudaStreamPerThread);
 }
 
 void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
 {
-    const Device *device = workspace_device(workspace);
+    Device *device = workspace_device(workspace);
     void *memory = nullptr;
-    cudaError_t result =
-        cudaMallocFromPoolAsync(&memory, bytes, driver_of(device).pool, gpu_stream(workspace));
+    cudaError_t result = cudaSuccess;
+    /* Other programs may have left less of the card than our limit. */
+    do {
+        cudaGetLastError();
+        result =
+            cudaMallocFromPoolAsync(&memory, bytes, driver_of(device).pool, gpu_stream(workspace));
+    } while (result == cudaErrorMemoryAllocation && resident_evict_oldest(device));
     if (result == cudaErrorMemoryAllocation) {
         Error error = device_out_of_memory(device, bytes);
         monitor_fail(workspace_monitor(workspace), &error);
@@ -65,7 +78,7 @@ void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
     if (!gpu_check(workspace, result))
         return nullptr;
     if (zeroed && !zero(workspace, memory, bytes)) {
-        release(workspace, memory, bytes);
+        release(device, workspace, memory, bytes);
         return nullptr;
     }
     return memory;

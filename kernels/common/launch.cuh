@@ -30,7 +30,7 @@ bool launch(Workspace *workspace, void (*kernel)(Parameters...), dim3 blocks, un
 }
 
 template <typename Step, typename Arguments>
-__global__ void index_kernel(Arguments arguments, size_t count)
+__global__ void index_kernel(const __grid_constant__ Arguments arguments, size_t count)
 {
     size_t index = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
     if (index < count)

@@ -40,12 +40,13 @@ __device__ inline uint32_t find_owner(const uint32_t *starts, uint32_t count, ui
 
 /*
  * Walks a run with a whole warp, 32 owners at a time. `starts` has each owner's first arc number.
- * load(owner) reads what a lane should hold about its owner. Then all lanes call
+ * load(owner) reads what a lane should hold about its owner. Unless wanted(held), which must
+ * be the same in all lanes, those owners are skipped. Otherwise all lanes call
  * visit(active, arc, first_owner, owner_lane, held) together, and may shuffle `held`.
  */
-template <typename Load, typename Visit>
+template <typename Load, typename Wanted, typename Visit>
 __device__ void walk_run(ArcRun run, const uint32_t *starts, uint32_t owners, Load load,
-                         Visit visit)
+                         Wanted wanted, Visit visit)
 {
     if (run.begin == run.end)
         return;
@@ -55,7 +56,7 @@ __device__ void walk_run(ArcRun run, const uint32_t *starts, uint32_t owners, Lo
         uint32_t start = owner < owners ? starts[owner] : UINT32_MAX;
         uint32_t stop = first + WARP < owners ? min(starts[first + WARP], run.end) : run.end;
         auto held = load(min(owner, owners - 1));
-        for (; next < stop; next += WARP) {
+        for (; next < stop && wanted(held); next += WARP) {
             uint32_t arc = next + lane_id();
             unsigned owner_lane = 0;
             for (unsigned step = WARP / 2; step > 0; step /= 2)

@@ -40,44 +40,55 @@ template <typename Step> struct EachEnd {
     }
 };
 
-template <typename Step, typename Arguments>
-__global__ void arc_kernel(Arguments arguments, const uint32_t *first_arc, uint32_t vertices,
-                           uint32_t arcs)
+template <typename Step, typename Test, typename Arguments>
+__global__ void arc_kernel(const __grid_constant__ Arguments arguments, const uint32_t *first_arc,
+                           uint32_t vertices, uint32_t arcs)
 {
     ArcRun run = run_of_warp((blockIdx.x * blockDim.x + threadIdx.x) / WARP,
                              gridDim.x * blockDim.x / WARP, arcs);
+    uint32_t base = blockIdx.y * vertices;
     walk_run(
-        run, first_arc, vertices, [](uint32_t) { return 0; },
-        [&](bool active, uint32_t arc, uint32_t first_tail, unsigned tail_lane, int) {
-            if (active)
-                Step::run(&arguments, first_tail + tail_lane, arc);
+        run, first_arc, vertices,
+        [&](uint32_t tail) { return __ballot_sync(ALL_LANES, Test::run(&arguments, base + tail)); },
+        [](unsigned wanted) { return wanted != 0; },
+        [&](bool active, uint32_t arc, uint32_t first_tail, unsigned tail_lane, unsigned wanted) {
+            if (active && (wanted >> tail_lane & 1))
+                Step::run(&arguments, base, base + first_tail + tail_lane, arc);
         });
 }
 
-template <typename Step, typename Arguments>
-bool arc_pass(Workspace *workspace, const Arguments *arguments, const Graph *graph)
+template <typename Step, typename Test, typename Arguments>
+bool arc_pass(Workspace *workspace, const Arguments *arguments, const Graph *graph, uint32_t lanes)
 {
-    return launch(workspace, arc_kernel<Step, Arguments>,
-                  divide_up(graph->arc_count, size_t{ARCS_PER_WARP} * PASS_THREADS / WARP),
-                  PASS_THREADS, *arguments, graph->first_arc, graph->vertex_count,
-                  graph->arc_count);
+    dim3 blocks(divide_up(graph->arc_count, size_t{ARCS_PER_WARP} * PASS_THREADS / WARP), lanes);
+    return launch(workspace, arc_kernel<Step, Test, Arguments>, blocks, PASS_THREADS, *arguments,
+                  graph->first_arc, graph->vertex_count, graph->arc_count);
 }
+
+#define DEFINE_ARC_STEP(step, Type, test)                                                          \
+    DEFINE_STEP(step, Type)                                                                        \
+    struct step##_test {                                                                           \
+        static __device__ bool run(const Type *arguments, uint32_t tail)                           \
+        {                                                                                          \
+            return test(arguments, tail);                                                          \
+        }                                                                                          \
+    };
 
 GRAPH_ROW_PASSES(DEFINE_STEP)
 GRAPH_END_PASSES(DEFINE_STEP)
 GRAPH_INDEX_PASSES(DEFINE_STEP)
-GRAPH_ARC_PASSES(DEFINE_STEP)
+GRAPH_ARC_PASSES(DEFINE_ARC_STEP)
 
 } // namespace
 
 #define ROW_ENTRY(step, Type) row_pass<step##_step, Type>,
 #define END_ENTRY(step, Type) row_pass<EachEnd<step##_step>, Type>,
 #define INDEX_ENTRY(step, Type) index_pass<step##_step, Type>,
-#define ARC_ENTRY(step, Type) arc_pass<step##_step, Type>,
+#define ARC_ENTRY(step, Type, test) arc_pass<step##_step, step##_test, Type>,
 
 const GraphOps *gpu_graph_ops(void)
 {
-    static const GraphOps ops = {survey_chunks, gpu_settle,
+    static const GraphOps ops = {survey_chunks, gpu_settle, gpu_floyd_warshall,
                                  GRAPH_ROW_PASSES(ROW_ENTRY) GRAPH_END_PASSES(END_ENTRY)
                                      GRAPH_INDEX_PASSES(INDEX_ENTRY) GRAPH_ARC_PASSES(ARC_ENTRY)};
     return &ops;

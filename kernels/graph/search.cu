@@ -39,8 +39,6 @@ constexpr unsigned WIDE_ROUND = 2048;
 constexpr unsigned ROUNDS_PER_LAUNCH = 512;
 constexpr uint64_t ARCS_PER_LAUNCH = uint64_t{1} << 28;
 
-constexpr uint32_t NO_ARC = UINT32_MAX;
-
 using Counter = unsigned long long;
 
 /* What all blocks add up during one round. Zeroes are the empty tally. */
@@ -63,6 +61,7 @@ struct Control {
 
 struct Selection {
     double distance;
+    uint32_t tail;
     uint32_t arc_shift; /* from an arc's number in this round to its place in the graph */
 };
 
@@ -109,7 +108,7 @@ __device__ inline unsigned lanes_before(unsigned lanes)
 }
 
 /* One thread's part in one round. */
-class Round
+template <bool SPECIAL> class Round
 {
   public:
     __device__ Round(const Search &search, const Frontier &frontier, Shared &shared, uint64_t round,
@@ -145,16 +144,25 @@ class Round
             run_of_warp(threadIdx.x / WARP * gridDim.x + blockIdx.x, gridDim.x * WARPS, arcs);
         walk_run(
             run, frontier.selected_starts, selected >> 32,
-            [&](uint32_t owner) { return frontier.selections[owner]; },
-            [&](bool active, uint32_t number, uint32_t, unsigned owner_lane, Selection held) {
-                double from = __shfl_sync(ALL_LANES, held.distance, owner_lane);
-                uint32_t arc = number + __shfl_sync(ALL_LANES, held.arc_shift, owner_lane);
-                uint32_t head = active ? __ldg(&search.graph.heads[arc]) : 0;
-                double distance = active ? from + cost(arc) : INFINITE_COST;
+            [&](uint32_t owner) {
+                Selection selection = frontier.selections[owner];
+                return Held{selection, base_of(&search, selection.tail)};
+            },
+            [](const Held &) { return true; },
+            [&](bool active, uint32_t number, uint32_t, unsigned owner_lane, const Held &held) {
+                auto of_owner = [&](auto value) {
+                    return __shfl_sync(ALL_LANES, value, owner_lane);
+                };
+                double from = of_owner(held.selection.distance);
+                uint32_t arc = number + of_owner(held.selection.arc_shift);
+                uint32_t base = search.lane_count > 1 ? of_owner(held.base) : 0;
+                uint32_t tail = SPECIAL ? of_owner(held.selection.tail) : 0;
+                uint32_t vertex = active ? __ldg(&search.graph.heads[arc]) : 0;
+                double distance = active ? from + cost(tail, base + vertex, arc) : INFINITE_COST;
                 /* A read spares most atomics, but would add to a narrow round's latency. */
                 if (active && wide)
-                    active = distance < search.distances[head];
-                relax(active, head, distance, 0, !wide);
+                    active = distance < search.distances[base + vertex];
+                relax(active, base, vertex, distance, 0, !wide);
             });
     }
 
@@ -172,15 +180,16 @@ class Round
                 uint32_t slot = first + lane_id();
                 Hop from = slot < count ? shared.hops[hop % 2][slot] : Hop{0, 0, NO_ARC};
                 bool active = from.arc != NO_ARC;
-                uint32_t head = 0;
+                uint32_t base = base_of(&search, from.tail);
+                uint32_t vertex = 0;
                 double distance = INFINITE_COST;
                 if (active) {
-                    head = __ldg(&search.graph.heads[from.arc]);
-                    distance = from.distance + cost(from.arc);
+                    vertex = __ldg(&search.graph.heads[from.arc]);
+                    distance = from.distance + cost(from.tail, base + vertex, from.arc);
                     /* Whoever has improved the tail since will expand it. */
                     active = __ldcg(&search.distances[from.tail]) == from.distance;
                 }
-                relax(active, head, distance, hop + 1, hop + 1 < HOPS_PER_ROUND);
+                relax(active, base, vertex, distance, hop + 1, hop + 1 < HOPS_PER_ROUND);
             }
         }
     }
@@ -207,6 +216,11 @@ class Round
     }
 
   private:
+    struct Held {
+        Selection selection;
+        uint32_t base;
+    };
+
     const Search &search;
     const Frontier &frontier;
     Shared &shared;
@@ -219,8 +233,10 @@ class Round
     uint32_t hop_arcs = 0;
     bool held_back = false;
 
-    __device__ double cost(uint32_t arc) const
+    __device__ double cost(uint32_t tail, uint32_t head, uint32_t arc) const
     {
+        if (SPECIAL)
+            return cost_of(&search, tail, head, arc);
         return search.costs ? __ldg(&search.costs[arc]) : 1;
     }
 
@@ -247,13 +263,19 @@ class Round
         uint64_t claim = 0;
         for (unsigned i = 0; i < SELECT_ITEMS; i++) {
             claims[i] = first_arcs[i] = 0;
-            if (present(i) && distances[i] > threshold) {
+            if (!present(i))
+                continue;
+            uint32_t lane = lane_of(&search, vertices[i]);
+            bool wanted = !search.stops_early || distances[i] <= __ldcg(&search.lanes[lane].bound);
+            if (wanted && distances[i] > threshold) {
                 claims[i] = CARRIED;
                 note_postponed(distances[i]);
-            } else if (present(i)) {
-                first_arcs[i] = __ldg(&search.graph.first_arc[vertices[i]]);
-                uint32_t degree = __ldg(&search.graph.first_arc[vertices[i] + 1]) - first_arcs[i];
-                claims[i] = degree ? SELECTED + degree : 0;
+            } else {
+                const uint32_t *arcs =
+                    &search.graph.first_arc[vertices[i] - lane * search.graph.vertex_count];
+                first_arcs[i] = __ldg(&arcs[0]);
+                uint32_t degree = __ldg(&arcs[1]) - first_arcs[i];
+                claims[i] = wanted && degree ? SELECTED + degree : 0;
                 atomicAnd(&frontier.is_waiting[vertices[i] / WARP], ~bit_of(vertices[i]));
             }
             claim += claims[i];
@@ -276,21 +298,24 @@ class Round
             } else if (claims[i]) {
                 auto start = static_cast<uint32_t>(selected);
                 frontier.selected_starts[selected >> 32] = start;
-                frontier.selections[selected >> 32] = {distances[i], first_arcs[i] - start};
+                frontier.selections[selected >> 32] = {distances[i], vertices[i],
+                                                       first_arcs[i] - start};
                 selected += claims[i];
             }
         }
     }
 
     /* Called by whole warps. `hop` is the queue that the head's arcs may go into. */
-    __device__ void relax(bool active, uint32_t head, double distance, unsigned hop, bool may_hop)
+    __device__ void relax(bool active, uint32_t base, uint32_t vertex, double distance,
+                          unsigned hop, bool may_hop)
     {
+        uint32_t head = base + vertex;
         bool postpone = false;
         if (active && distance <= search.max_distance) {
             may_hop &= distance <= threshold;
             /* Read before it is known to be needed, so that it overlaps the atomic. */
-            uint32_t begin = may_hop ? __ldg(&search.graph.first_arc[head]) : 0;
-            uint32_t end = may_hop ? __ldg(&search.graph.first_arc[head + 1]) : 0;
+            uint32_t begin = may_hop ? __ldg(&search.graph.first_arc[vertex]) : 0;
+            uint32_t end = may_hop ? __ldg(&search.graph.first_arc[vertex + 1]) : 0;
             if (distance < atomic_lower(&search.distances[head], distance))
                 postpone = !(may_hop && queue_hops({distance, head, begin}, end - begin, hop));
         }
@@ -364,6 +389,42 @@ __device__ double next_window(double window, uint64_t arcs, const Tally &last,
     return fmin(fmax(window, costs.least_positive / 2), DBL_MAX);
 }
 
+/*
+ * Nothing that waits can improve a goal as near as the nearest. A warp moves past the settled goals
+ * of its lanes, and bounds a lane that has none left. Others may still read the higher bound.
+ */
+__device__ void bound_finished_lanes(const Search &search, double nearest)
+{
+    /* From the last warp down: the first ones have the round's vertices to select. */
+    uint32_t warp = (WARPS - 1 - threadIdx.x / WARP) * gridDim.x + blockIdx.x;
+    for (uint32_t number = warp; number < search.lane_count; number += gridDim.x * WARPS) {
+        SearchLane lane = search.lanes[number];
+        const double *distances = search.distances + number * search.graph.vertex_count;
+        uint32_t settled = lane.goals_settled;
+        for (uint32_t advance = WARP; advance == WARP && settled < lane.goal_count;
+             settled += advance) {
+            uint32_t goal = settled + lane_id();
+            double distance = goal < lane.goal_count
+                                  ? __ldcg(&distances[search.goals[lane.first_goal + goal]])
+                                  : INFINITE_COST;
+            advance = __clz(__brev(__ballot_sync(ALL_LANES, distance > nearest)));
+            if (lane_id() < advance)
+                lane.farthest_goal = fmax(lane.farthest_goal, distance);
+        }
+        if (settled == lane.goals_settled)
+            continue;
+        for (unsigned step = WARP / 2; step > 0; step /= 2)
+            lane.farthest_goal =
+                fmax(lane.farthest_goal, __shfl_xor_sync(ALL_LANES, lane.farthest_goal, step));
+        lane.goals_settled = settled;
+        if (settled == lane.goal_count)
+            lane.bound = fmin(lane.bound, lane.farthest_goal);
+        if (lane_id() == 0)
+            search.lanes[number] = lane;
+    }
+}
+
+template <bool SPECIAL>
 __global__ void __launch_bounds__(THREADS, 1)
     search_kernel(const __grid_constant__ Search search, const __grid_constant__ Frontier frontier)
 {
@@ -380,7 +441,9 @@ __global__ void __launch_bounds__(THREADS, 1)
          last.waiting && turn < ROUNDS_PER_LAUNCH && relaxed_arcs < ARCS_PER_LAUNCH;
          turn++, round++) {
         double nearest = __longlong_as_double(static_cast<long long>(~last.inverse_nearest));
-        Round work(search, frontier, shared, round, nearest + window);
+        if (search.stops_early)
+            bound_finished_lanes(search, nearest);
+        Round<SPECIAL> work(search, frontier, shared, round, nearest + window);
         work.select(last.waiting);
         grid.sync();
         if (grid.thread_rank() == 0)
@@ -409,7 +472,7 @@ __global__ void seed_kernel(Search search, Frontier frontier, double window)
     uint32_t vertex = blockIdx.x * blockDim.x + threadIdx.x;
     if (vertex == 0)
         frontier.control->window = window;
-    bool present = vertex < search.graph.vertex_count;
+    bool present = vertex < search.state_count;
     bool is_seed = present && search.distances[vertex] != INFINITE_COST;
     unsigned seeds = __ballot_sync(ALL_LANES, is_seed);
     if (present && lane_id() == 0)
@@ -426,9 +489,10 @@ __global__ void seed_kernel(Search search, Frontier frontier, double window)
 bool launch_search(Workspace *workspace, Search search, Frontier frontier)
 {
     void *arguments[] = {&search, &frontier};
-    return gpu_check(workspace,
-                     cudaLaunchCooperativeKernel(search_kernel, gpu_multiprocessors(workspace),
-                                                 THREADS, arguments, 0, gpu_stream(workspace)));
+    return gpu_check(workspace, cudaLaunchCooperativeKernel(
+                                    search.is_special ? search_kernel<true> : search_kernel<false>,
+                                    gpu_multiprocessors(workspace), THREADS, arguments, 0,
+                                    gpu_stream(workspace)));
 }
 
 } // namespace
@@ -437,17 +501,17 @@ bool gpu_settle(Workspace *workspace, const Search *search, SearchCounts *counts
 {
     Monitor *monitor = workspace_monitor(workspace);
     const Graph &graph = search->graph;
-    uint32_t vertices = graph.vertex_count;
+    uint32_t states = search->state_count;
     Frontier frontier = {
         ALLOCATE_ZEROED(workspace, Control, 1),
-        {ALLOCATE(workspace, uint32_t, vertices), ALLOCATE(workspace, uint32_t, vertices)},
-        ALLOCATE(workspace, uint32_t, divide_up(vertices, WARP)),
-        ALLOCATE(workspace, uint32_t, vertices),
-        ALLOCATE(workspace, Selection, vertices),
+        {ALLOCATE(workspace, uint32_t, states), ALLOCATE(workspace, uint32_t, states)},
+        ALLOCATE(workspace, uint32_t, divide_up(states, WARP)),
+        ALLOCATE(workspace, uint32_t, states),
+        ALLOCATE(workspace, Selection, states),
     };
-    double window = search->cost_range.typical * vertices / (graph.arc_count + 1.0);
+    double window = search->cost_range.typical * graph.vertex_count / (graph.arc_count + 1.0);
     if (!monitor_running(monitor) ||
-        !launch(workspace, seed_kernel, divide_up(vertices, PASS_THREADS), PASS_THREADS, *search,
+        !launch(workspace, seed_kernel, divide_up(states, PASS_THREADS), PASS_THREADS, *search,
                 frontier, window))
         return false;
 
@@ -456,7 +520,8 @@ bool gpu_settle(Workspace *workspace, const Search *search, SearchCounts *counts
         if (!monitor_running(monitor) || !launch_search(workspace, *search, frontier) ||
             !workspace_copy(workspace, &control, frontier.control, sizeof control))
             return false;
-        monitor_advance(monitor, static_cast<double>(control.relaxed_arcs), graph.arc_count);
+        monitor_advance(monitor, static_cast<double>(control.relaxed_arcs),
+                        static_cast<double>(graph.arc_count) * search->lane_count);
     }
     counts->rounds += control.round;
     counts->relaxed_arcs += control.relaxed_arcs;

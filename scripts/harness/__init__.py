@@ -1,6 +1,16 @@
 """A throw-away PostgreSQL cluster with this checkout's irregpu, and connections to it."""
 
 from .cluster import DATA, ROOT, Cluster, pg_config
+from .pgrouting import install_pgrouting
 from .session import Session, SqlError, literal
 
-__all__ = ["DATA", "ROOT", "Cluster", "Session", "SqlError", "literal", "pg_config"]
+__all__ = [
+    "DATA",
+    "ROOT",
+    "Cluster",
+    "Session",
+    "SqlError",
+    "install_pgrouting",
+    "literal",
+    "pg_config",
+]

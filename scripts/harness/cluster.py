@@ -47,7 +47,9 @@ class Cluster:
     def __init__(self, settings: Mapping[str, object] | None = None, data_name: str = "data"):
         self.settings = {"listen_addresses": "", "fsync": "off", **(settings or {})}
         self.bindir = pg_config("--bindir")
-        self.directory = Path(tempfile.mkdtemp(prefix="irregpu-"))
+        # Root's own TMPDIR may be closed to the server's account.
+        parent = "/tmp" if server_account() else None
+        self.directory = Path(tempfile.mkdtemp(prefix="irregpu-", dir=parent))
         self.data = self.directory / data_name
         self.log = self.directory / "server.log"
         self.server: subprocess.Popen[bytes] | None = None

@@ -34,3 +34,20 @@ CREATE FUNCTION irregpu_last_job(
 AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL RESTRICTED;
 
 COMMENT ON FUNCTION irregpu_last_job IS 'where this connection''s last job ran, and how long it took';
+
+CREATE FUNCTION irregpu_list_resident()
+RETURNS TABLE (
+    database text, relation regclass, kind text, device text, rows bigint, bytes bigint,
+    hits bigint, jobs integer, idle_ms float8)
+AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE ROWS 10;
+
+CREATE VIEW irregpu_resident AS SELECT * FROM irregpu_list_resident();
+
+CREATE FUNCTION irregpu_evict(relation regclass DEFAULT NULL) RETURNS integer
+AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE;
+
+COMMENT ON FUNCTION irregpu_list_resident IS 'the rows of irregpu_resident';
+COMMENT ON VIEW irregpu_resident IS 'the inputs that are kept built, the most recently used first';
+COMMENT ON FUNCTION irregpu_evict IS 'drops the resident inputs of one relation, or all, and counts them';
+
+REVOKE ALL ON FUNCTION irregpu_list_resident, irregpu_evict FROM PUBLIC;

@@ -3,7 +3,16 @@
 
 #include "common/portable.h"
 
-/* These two return the value from before the change. */
+/* These three return the value from before the change. */
+PORTABLE uint32_t atomic_add32(uint32_t *cell, uint32_t amount)
+{
+#ifdef __CUDA_ARCH__
+    return atomicAdd(cell, amount);
+#else
+    return __atomic_fetch_add(cell, amount, __ATOMIC_RELAXED);
+#endif
+}
+
 PORTABLE uint64_t atomic_swap_if64(uint64_t *cell, uint64_t expected, uint64_t value)
 {
 #ifdef __CUDA_ARCH__
@@ -39,6 +48,15 @@ PORTABLE uint64_t atomic_peek64(const uint64_t *cell)
     return *(const volatile uint64_t *)cell;
 #else
     return __atomic_load_n(cell, __ATOMIC_RELAXED);
+#endif
+}
+
+PORTABLE void atomic_put64(uint64_t *cell, uint64_t value)
+{
+#ifdef __CUDA_ARCH__
+    *(volatile uint64_t *)cell = value;
+#else
+    __atomic_store_n(cell, value, __ATOMIC_RELAXED);
 #endif
 }
 

@@ -8,6 +8,7 @@
 typedef union Value {
     int64_t integer;
     double real;
+    const char *text;
 } Value;
 
 typedef struct Chunk {

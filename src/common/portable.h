@@ -32,3 +32,8 @@ PORTABLE size_t round_up(size_t count, size_t unit)
 {
     return divide_up(count, unit) * unit;
 }
+
+static inline int bit_length(uint64_t positive)
+{
+    return 64 - __builtin_clzll(positive);
+}

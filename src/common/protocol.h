@@ -2,10 +2,18 @@
  * What a backend and the engine say to each other. A connection has one purpose, set by its first
  * message; any request may be answered with FAILED.
  *
- *   OPEN_JOB -> READY, then CHUNK -> TAKEN ..., RUN -> PROGRESS ... DONE, FETCH -> BATCH ...
- *   JOIN_JOB -> READY, then CHUNK -> TAKEN ...                 (a parallel worker)
+ *   OPEN_JOB -> READY, then
+ *       FIND -> FOUND           is the input resident? This may come before or after its rows
+ *       CHUNK -> TAKEN ...      the rows
+ *       ARGUMENTS -> TAKEN ...  arrays and strings of any length
+ *       RUN -> DONE             with the first batch of the result
+ *       FETCH -> BATCH ...
+ *   JOIN_JOB -> READY, then CHUNK -> TAKEN ...        (a parallel worker)
  *   LIST_DEVICES -> DEVICE ... END
  *   LIST_JOBS -> JOB ... END
+ *   LIST_RESIDENTS or EVICT -> RESIDENT ... END
+ *
+ * While a reply is long in coming, PROGRESS messages precede it.
  *
  * READY carries a shared buffer of two slots. Rows travel through one slot while the other is
  * being filled or read. Closing the connection gives the buffer back and ends the job.
@@ -14,9 +22,10 @@
 
 #include "common/chunk.h"
 #include "common/error.h"
+#include "common/hash.h"
 
 /* Raise it with any change to this file or to an algorithm's parameters. */
-#define PROTOCOL_VERSION 1
+#define PROTOCOL_VERSION 2
 
 /* Relative to the data directory, whose own path may be too long for a socket address. */
 #define ENGINE_SOCKET_PATH "pg_stat_tmp/irregpu.sock"
@@ -29,6 +38,12 @@ enum { ENGINE_LIFELINE_FD = 0, ENGINE_LISTENER_FD = 3, ENGINE_LOCK_FD = 4 };
 #define SLOT_BYTES ((size_t)2 << 20)
 #define BUFFER_BYTES (SLOT_COUNT * SLOT_BYTES)
 
+/* With text columns, the rows take this part of a slot and their strings the rest. */
+#define SLOT_TEXT_OFFSET (SLOT_BYTES / 4)
+#define SLOT_TEXT_BYTES (SLOT_BYTES - SLOT_TEXT_OFFSET)
+#define MAX_TEXT_BYTES 8191
+
+#define MAX_NOTICES 2
 #define MAX_GPUS 16
 #define MAX_THREADS 256
 #define MAX_FIGURES 12
@@ -37,7 +52,7 @@ enum { ENGINE_LIFELINE_FD = 0, ENGINE_LISTENER_FD = 3, ENGINE_LOCK_FD = 4 };
 
 typedef enum AlgorithmId { ALGORITHM_SHORTEST_PATHS, ALGORITHM_COUNT } AlgorithmId;
 typedef enum DeviceKind { DEVICE_CPU, DEVICE_GPU, DEVICE_KINDS } DeviceKind;
-typedef enum DeviceChoice { CHOOSE_AUTO, CHOOSE_GPU, CHOOSE_CPU } DeviceChoice;
+typedef enum DeviceChoice { CHOOSE_AUTO, CHOOSE_GPU, CHOOSE_CPU, FALL_BACK_ON_CPU } DeviceChoice;
 typedef enum Phase { PHASE_READ, PHASE_BUILD, PHASE_COMPUTE, PHASE_RETURN, PHASE_COUNT } Phase;
 
 typedef enum MessageType {
@@ -45,16 +60,22 @@ typedef enum MessageType {
     MESSAGE_JOIN_JOB,
     MESSAGE_LIST_DEVICES,
     MESSAGE_LIST_JOBS,
+    MESSAGE_LIST_RESIDENTS,
+    MESSAGE_EVICT,
+    MESSAGE_FIND,
     MESSAGE_CHUNK,
+    MESSAGE_ARGUMENTS,
     MESSAGE_RUN,
     MESSAGE_FETCH,
     MESSAGE_READY,
+    MESSAGE_FOUND,
     MESSAGE_TAKEN,
     MESSAGE_PROGRESS,
     MESSAGE_DONE,
     MESSAGE_BATCH,
     MESSAGE_DEVICE,
     MESSAGE_JOB,
+    MESSAGE_RESIDENT,
     MESSAGE_END,
     MESSAGE_FAILED,
 } MessageType;
@@ -79,12 +100,20 @@ typedef struct JobOwner {
     char function[NAME_BYTES];
 } JobOwner;
 
+/* In a slot, a text cell is the offset of a NUL-terminated string in slot_text(). */
+typedef struct RowShape {
+    int columns;
+    uint64_t text_columns; /* a bit for each */
+} RowShape;
+
 typedef struct JobOrder {
     Settings settings;
     JobOwner owner;
     uint32_t algorithm;
     uint32_t device_choice;
-    uint32_t columns;
+    RowShape input;
+    RowShape output;
+    uint64_t argument_bytes;
     double expected_rows;
     char parameters[MAX_PARAMETER_BYTES];
 } JobOrder;
@@ -92,9 +121,38 @@ typedef struct JobOrder {
 typedef struct ChunkNote {
     uint32_t slot;
     uint32_t rows;
+    uint32_t text_bytes;
     uint64_t position;
     bool has_nulls;
 } ChunkNote;
+
+typedef struct Welcome {
+    uint64_t job_id;
+    Digest secret; /* for hashes; it lasts as long as the engine and its resident inputs */
+} Welcome;
+
+/* Where an input came from. As a filter, a relation of 0 matches everything. */
+typedef struct Provenance {
+    uint32_t database;
+    uint32_t relation;
+} Provenance;
+
+typedef struct ResidentKey {
+    Digest exact;  /* equal only for inputs with the same rows */
+    Digest family; /* equal for the versions of one input */
+    Provenance provenance;
+} ResidentKey;
+
+typedef struct ResidentStatus {
+    Provenance provenance;
+    uint32_t algorithm;
+    uint32_t device;
+    uint32_t jobs;
+    uint64_t rows;
+    uint64_t bytes;
+    uint64_t hits;
+    double idle_ms;
+} ResidentStatus;
 
 typedef struct Progress {
     uint32_t phase;
@@ -107,23 +165,30 @@ typedef struct Figure {
     int64_t value;
 } Figure;
 
+/* A result is computed a part at a time, so each batch brings these up to date. */
 typedef struct JobReport {
-    uint64_t rows;
-    uint32_t columns;
     uint32_t device;
+    bool resident;
     char method[NAME_BYTES];
     double build_ms;
     double compute_ms;
     uint32_t figure_count;
     Figure figures[MAX_FIGURES];
-    Error notice; /* none if its message is empty */
 } JobReport;
 
-typedef struct BatchNote {
+typedef struct Fetch {
     uint32_t slot;
-    uint32_t rows; /* in the reply */
+    uint64_t row;
+} Fetch;
+
+/* The batch that holds the row asked for, or the last one if there is no such row. */
+typedef struct Batch {
     uint64_t first_row;
-} BatchNote;
+    uint32_t rows;
+    bool is_last;
+    JobReport report;
+    Error notices[MAX_NOTICES]; /* in DONE; those with a message */
+} Batch;
 
 typedef struct DeviceStatus {
     uint32_t kind;
@@ -153,27 +218,38 @@ typedef struct Message {
     uint32_t version; /* first in every version */
     uint32_t type;
     union {
-        JobOrder order;      /* OPEN_JOB */
-        uint64_t job_id;     /* JOIN_JOB, READY */
-        Settings settings;   /* LIST_DEVICES */
-        ChunkNote chunk;     /* CHUNK */
-        uint64_t rows_sent;  /* RUN */
-        BatchNote batch;     /* FETCH, BATCH */
-        Progress progress;   /* TAKEN, PROGRESS */
-        JobReport report;    /* DONE */
-        DeviceStatus device; /* DEVICE */
-        JobStatus job;       /* JOB */
-        Failure failure;     /* FAILED */
+        JobOrder order;          /* OPEN_JOB */
+        Welcome welcome;         /* JOIN_JOB, READY */
+        Settings settings;       /* LIST_DEVICES */
+        Provenance filter;       /* LIST_RESIDENTS, EVICT */
+        ResidentKey key;         /* FIND */
+        bool found;              /* FOUND */
+        ChunkNote chunk;         /* CHUNK */
+        uint32_t argument_bytes; /* ARGUMENTS, which fill the buffer from its start */
+        uint64_t rows_sent;      /* RUN */
+        Fetch fetch;             /* FETCH */
+        Batch batch;             /* DONE (in slot 0), BATCH */
+        Progress progress;       /* TAKEN, PROGRESS */
+        DeviceStatus device;     /* DEVICE */
+        JobStatus job;           /* JOB */
+        ResidentStatus resident; /* RESIDENT */
+        Failure failure;         /* FAILED */
     };
 } Message;
 
-static inline uint32_t slot_capacity(int columns)
+static inline bool is_text_column(RowShape shape, int column)
 {
-    return SLOT_BYTES / chunk_bytes(1, columns, true) / 64 * 64;
+    return shape.text_columns >> column & 1;
 }
 
-static inline Chunk slot_chunk(void *buffer, uint32_t slot, int columns, bool with_nulls)
+static inline Chunk slot_chunk(void *buffer, uint32_t slot, RowShape shape, bool with_nulls)
 {
-    return chunk_over((char *)buffer + slot * SLOT_BYTES, slot_capacity(columns), columns,
-                      with_nulls);
+    size_t bytes = shape.text_columns ? SLOT_TEXT_OFFSET : SLOT_BYTES;
+    size_t capacity = bytes / chunk_bytes(1, shape.columns, true) / 64 * 64;
+    return chunk_over((char *)buffer + slot * SLOT_BYTES, capacity, shape.columns, with_nulls);
+}
+
+static inline char *slot_text(void *buffer, uint32_t slot)
+{
+    return (char *)buffer + slot * SLOT_BYTES + SLOT_TEXT_OFFSET;
 }

@@ -1,6 +1,10 @@
 #include "engine/algorithm.h"
 
+#include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
+
+#define MAX_SPELLED_BYTES 60
 
 extern const Algorithm shortest_paths;
 
@@ -8,28 +12,63 @@ const Algorithm *const algorithms[ALGORITHM_COUNT] = {
     [ALGORITHM_SHORTEST_PATHS] = &shortest_paths,
 };
 
-bool output_allocate(Output *output, Workspace *workspace, uint32_t rows, int columns)
+int64_t assignment_id(const Assignment *assignment, size_t cell)
 {
-    void *memory = workspace_allocate(workspace, chunk_bytes(rows, columns, true));
-    if (!memory)
-        return false;
-    output->rows = chunk_over(memory, rows, columns, true);
-    output->rows.rows = rows;
-    output->report.rows = rows;
-    output->report.columns = columns;
-    return true;
+    int64_t value;
+    memcpy(&value, assignment->arguments + cell * sizeof value, sizeof value);
+    if (!assignment->dictionary)
+        return value;
+    /* The arguments end with a NUL of the engine's own, so any offset gives a string. */
+    int64_t offset = (int64_t)LESSER((uint64_t)value, assignment->argument_bytes);
+    int64_t number = dictionary_find(assignment->dictionary, assignment->arguments + offset);
+    return number >= 0 ? number : -1 - offset;
 }
 
-void output_set_method(Output *output, const char *method)
+const char *assignment_word(const Assignment *assignment, int64_t id)
 {
-    snprintf(output->report.method, sizeof output->report.method, "%s", method);
+    return id >= 0 ? assignment->dictionary->words[id] : assignment->arguments + (-1 - id);
 }
 
-void output_add_figure(Output *output, const char *name, uint64_t value)
+IdSpelling assignment_spell(const Assignment *assignment, int64_t id)
 {
-    if (output->report.figure_count == MAX_FIGURES)
+    IdSpelling spelling;
+    if (!assignment->dictionary) {
+        snprintf(spelling.text, sizeof spelling.text, "%" PRId64, id);
+        return spelling;
+    }
+    const char *word = assignment_word(assignment, id);
+    int length = (int)strnlen(word, MAX_SPELLED_BYTES);
+    bool clipped = word[length] != '\0';
+    /* In every server encoding, a cut after an ASCII byte leaves whole characters. */
+    while (clipped && length > 0 && (word[length - 1] & 0x80))
+        length--;
+    snprintf(spelling.text, sizeof spelling.text, "\"%.*s%s\"", length, word, clipped ? "..." : "");
+    return spelling;
+}
+
+void assignment_add_notice(Assignment *assignment, const Error *notice)
+{
+    for (size_t i = 0; i < MAX_NOTICES; i++)
+        if (!assignment->notices[i].message[0]) {
+            assignment->notices[i] = *notice;
+            return;
+        }
+}
+
+void assignment_set_method(Assignment *assignment, const char *method)
+{
+    snprintf(assignment->report.method, sizeof assignment->report.method, "%s", method);
+}
+
+void assignment_set_figure(Assignment *assignment, const char *name, uint64_t value)
+{
+    JobReport *report = &assignment->report;
+    uint32_t place = 0;
+    while (place < report->figure_count && strcmp(report->figures[place].name, name) != 0)
+        place++;
+    if (place == MAX_FIGURES)
         return;
-    Figure *figure = &output->report.figures[output->report.figure_count++];
-    snprintf(figure->name, sizeof figure->name, "%s", name);
-    figure->value = (int64_t)value;
+    report->figure_count = GREATER(report->figure_count, place + 1);
+    snprintf(report->figures[place].name, NAME_BYTES, "%s", name);
+    report->figures[place].value = (int64_t)value;
 }

@@ -1,24 +1,50 @@
-/* What an algorithm is to the engine: rows and parameters in, rows out. */
+/* What an algorithm is to the engine: rows in, something built from them, and rows out. */
 #pragma once
 
-#include "engine/input.h"
+#include "engine/dictionary.h"
+#include "engine/resident.h"
 
-typedef struct Output {
-    Chunk rows; /* with nulls, in one allocation on the device */
+/* What a job gives its algorithm. */
+typedef struct Assignment {
+    const void *parameters;
+    const char *arguments; /* 8-byte cells first; in a text job, offsets of strings in here */
+    size_t argument_bytes;
+    const Dictionary *dictionary; /* NULL unless the input has text */
+    Workspace *device;
+    Workspace *host;
+    Resident *resident;
     JobReport report;
-} Output;
+    Error notices[MAX_NOTICES];
+} Assignment;
 
 typedef struct Algorithm {
-    /* Starts in PHASE_BUILD, and may change or release the input. */
-    bool (*run)(Input *input, const void *parameters, Output *output);
+    /* Uses up the input. All that is then left in the two workspaces stays resident. */
+    void *(*build)(Assignment *assignment, Input *input);
+    /* Returns the state of a result, allocated from the host workspace. */
+    void *(*start)(Assignment *assignment, void *built);
+    /* Writes the next rows, up to batch->rows of them, and lowers that to the number written. */
+    bool (*next_rows)(void *result, Chunk *batch, bool *is_last);
+    void (*rewind)(void *result);
     uint64_t max_rows;
     uint64_t gpu_pays_from_rows; /* for irregpu.device = auto */
 } Algorithm;
 
 extern const Algorithm *const algorithms[ALGORITHM_COUNT];
 
-bool output_allocate(Output *output, Workspace *workspace, uint32_t rows, int columns);
-void output_set_method(Output *output, const char *method);
+/* An argument as an id. A string that the input lacks gets a negative one of its own. */
+int64_t assignment_id(const Assignment *assignment, size_t cell);
 
-/* Adds a number to the `details` of irregpu_last_job(). */
-void output_add_figure(Output *output, const char *name, uint64_t value);
+/* The string behind an id, in a text job. */
+const char *assignment_word(const Assignment *assignment, int64_t id);
+
+/* An id for a message, quoted and clipped if it is text. */
+typedef struct IdSpelling {
+    char text[72];
+} IdSpelling;
+IdSpelling assignment_spell(const Assignment *assignment, int64_t id);
+
+void assignment_add_notice(Assignment *assignment, const Error *notice);
+void assignment_set_method(Assignment *assignment, const char *method);
+
+/* Sets a number in the `details` of irregpu_last_job(). */
+void assignment_set_figure(Assignment *assignment, const char *name, uint64_t value);

@@ -1,10 +1,12 @@
 #include "engine/connection.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/wire.h"
 #include "engine/devices.h"
 #include "engine/registry.h"
+#include "engine/resident.h"
 
 static Message failure_message(const Error *error)
 {
@@ -43,39 +45,58 @@ static void list_devices(int socket)
     send_end(socket);
 }
 
+/* Sends each item of an array from malloc as a message of its own, and frees it. */
+static void send_list(int socket, MessageType type, void *items, size_t item_size, size_t count)
+{
+    if (!items) {
+        Error error = device_out_of_memory(devices_cpu(), item_size);
+        refuse(socket, &error);
+        return;
+    }
+    Message message = message_make(type);
+    for (size_t i = 0; i < count; i++) {
+        memcpy(&message.order, (char *)items + i * item_size, item_size);
+        wire_send(socket, &message, NO_FD);
+    }
+    free(items);
+    send_end(socket);
+}
+
 static void list_jobs(int socket)
 {
     size_t count;
     JobStatus *statuses = registry_list(&count);
-    if (!statuses) {
-        Error error = device_out_of_memory(devices_cpu(), sizeof *statuses);
-        refuse(socket, &error);
-        return;
-    }
-    Message message = message_make(MESSAGE_JOB);
-    for (size_t i = 0; i < count; i++) {
-        message.job = statuses[i];
-        wire_send(socket, &message, NO_FD);
-    }
-    free(statuses);
-    send_end(socket);
+    send_list(socket, MESSAGE_JOB, statuses, sizeof *statuses, count);
+}
+
+static void list_residents(int socket, const Message *request)
+{
+    size_t count;
+    ResidentStatus *statuses =
+        resident_list(request->filter, request->type == MESSAGE_EVICT, &count);
+    send_list(socket, MESSAGE_RESIDENT, statuses, sizeof *statuses, count);
 }
 
 static Message answer(Job *job, Buffer *buffer, bool owner, const Message *request)
 {
     Message reply;
     bool done = true;
-    if (request->type == MESSAGE_CHUNK) {
-        job_add_chunk(job, buffer, &request->chunk);
+    if (request->type == MESSAGE_CHUNK || (request->type == MESSAGE_ARGUMENTS && owner)) {
+        if (request->type == MESSAGE_CHUNK)
+            job_add_chunk(job, buffer, &request->chunk);
+        else
+            job_add_arguments(job, buffer, request->argument_bytes);
         reply = message_make(MESSAGE_TAKEN);
         reply.progress = monitor_progress(job_monitor(job));
+    } else if (request->type == MESSAGE_FIND && owner) {
+        reply = message_make(MESSAGE_FOUND);
+        done = job_find_input(job, &request->key, &reply.found);
     } else if (request->type == MESSAGE_RUN && owner) {
         reply = message_make(MESSAGE_DONE);
-        done = job_run(job, request->rows_sent, &reply.report);
+        done = job_run(job, request->rows_sent, buffer, &reply.batch);
     } else if (request->type == MESSAGE_FETCH && owner) {
         reply = message_make(MESSAGE_BATCH);
-        reply.batch = request->batch;
-        done = job_fetch(job, buffer, &reply.batch);
+        done = job_fetch(job, buffer, request->fetch, &reply.batch);
     } else {
         Error error = unexpected(request);
         return failure_message(&error);
@@ -91,7 +112,7 @@ static Message answer(Job *job, Buffer *buffer, bool owner, const Message *reque
 static bool converse(int socket, const Entry *entry, Buffer *buffer, bool owner)
 {
     Message message = message_make(MESSAGE_READY);
-    message.job_id = entry_id(entry);
+    message.welcome = entry_welcome(entry);
     WireResult result = wire_send(socket, &message, buffer->fd);
     while (result == WIRE_OK && (result = wire_receive(socket, &message, NULL)) == WIRE_OK) {
         Message reply = answer(entry_job(entry), buffer, owner, &message);
@@ -105,7 +126,7 @@ static void serve_job(int socket, const Message *request)
     Error error;
     bool owner = request->type == MESSAGE_OPEN_JOB;
     Entry *entry = owner ? registry_open(&request->order, socket, &error)
-                         : registry_join(request->job_id, &error);
+                         : registry_join(request->welcome.job_id, &error);
     Buffer *buffer = entry ? buffer_borrow(devices_cpu(), &error) : NULL;
     if (!buffer)
         refuse(socket, &error);
@@ -140,6 +161,10 @@ void connection_serve(int socket)
         break;
     case MESSAGE_LIST_JOBS:
         list_jobs(socket);
+        break;
+    case MESSAGE_LIST_RESIDENTS:
+    case MESSAGE_EVICT:
+        list_residents(socket, &request);
         break;
     default: {
         Error error = unexpected(&request);

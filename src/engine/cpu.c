@@ -42,9 +42,9 @@ static void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
     return memory;
 }
 
-static void release(Workspace *workspace, void *memory, size_t bytes)
+static void release(Device *device, Workspace *workspace, void *memory, size_t bytes)
 {
-    (void)workspace;
+    (void)device, (void)workspace;
     if (bytes < MAPPED_BYTES)
         free(memory);
     else

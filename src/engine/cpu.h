@@ -12,6 +12,12 @@ bool cpu_sort_unique(Workspace *workspace, uint64_t *keys, size_t *count, int bi
 /* Items to a task: enough to hide the cost of claiming it, few enough to balance and cancel. */
 #define CPU_GRAIN 16384
 
+/* A pass over few items may be one over long ones, such as paths. */
+static inline size_t cpu_grain(size_t count)
+{
+    return count < 16 * CPU_GRAIN ? CPU_GRAIN / 4 : CPU_GRAIN;
+}
+
 typedef struct Pass {
     const void *arguments;
     const void *items;
@@ -28,13 +34,13 @@ typedef struct Pass {
         (void)lane;                                                                                \
         const Pass *pass = context;                                                                \
         const Type arguments = *(const Type *)pass->arguments;                                     \
-        Range range = task_range(task, CPU_GRAIN, pass->count);                                    \
+        Range range = task_range(task, cpu_grain(pass->count), pass->count);                       \
         for (size_t index = range.begin; index < range.end; index++)                               \
             step(&arguments, index);                                                               \
     }                                                                                              \
     static bool cpu_##step(Workspace *workspace, const Type *arguments, size_t count)              \
     {                                                                                              \
-        return parallel_for(workspace_monitor(workspace), divide_up(count, CPU_GRAIN),             \
+        return parallel_for(workspace_monitor(workspace), divide_up(count, cpu_grain(count)),      \
                             step##_task, &(Pass){arguments, NULL, count});                         \
     }
 

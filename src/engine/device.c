@@ -1,5 +1,7 @@
 #include "engine/device.h"
 
+#include "engine/resident.h"
+
 static bool try_reserve(Device *device, size_t bytes)
 {
     uint64_t used = __atomic_load_n(&device->used, __ATOMIC_RELAXED);
@@ -16,8 +18,12 @@ bool device_reserve(Device *device, size_t bytes, Error *error)
     if (try_reserve(device, bytes))
         return true;
     device->ops->trim(device);
-    if (try_reserve(device, bytes))
-        return true;
+    /* What could never fit evicts nothing. */
+    do {
+        if (try_reserve(device, bytes))
+            return true;
+    } while (bytes <= __atomic_load_n(&device->limit, __ATOMIC_RELAXED) &&
+             resident_evict_oldest(device));
 
     bool gpu = device->status.kind == DEVICE_GPU;
     *error = device_out_of_memory(device, bytes);
@@ -33,6 +39,12 @@ bool device_reserve(Device *device, size_t bytes, Error *error)
 void device_unreserve(Device *device, size_t bytes)
 {
     __atomic_fetch_sub(&device->used, bytes, __ATOMIC_RELAXED);
+}
+
+int64_t device_room(const Device *device)
+{
+    return (int64_t)(__atomic_load_n(&device->limit, __ATOMIC_RELAXED) -
+                     __atomic_load_n(&device->used, __ATOMIC_RELAXED));
 }
 
 Error device_out_of_memory(const Device *device, size_t bytes)

@@ -26,7 +26,8 @@ typedef struct DeviceOps {
     void (*close)(Workspace *workspace);
 
     void *(*allocate)(Workspace *workspace, size_t bytes, bool zeroed);
-    void (*release)(Workspace *workspace, void *memory, size_t bytes);
+    /* After the work queued by this workspace; at once if it is NULL. */
+    void (*release)(Device *device, Workspace *workspace, void *memory, size_t bytes);
     bool (*zero)(Workspace *workspace, void *memory, size_t bytes);
     /* To, from or within the device; complete on return. */
     bool (*copy)(Workspace *workspace, const Copy *copy);
@@ -47,9 +48,10 @@ struct Device {
     uint64_t used;
 };
 
-/* Counts memory against the device's limit. Never waits: past the limit it fills in `error`. */
+/* Counts memory against the limit, evicting to make room. Never waits: it fills in `error`. */
 bool device_reserve(Device *device, size_t bytes, Error *error);
 void device_unreserve(Device *device, size_t bytes);
+int64_t device_room(const Device *device);
 Error device_out_of_memory(const Device *device, size_t bytes);
 
 END_C_LINKAGE

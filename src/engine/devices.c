@@ -28,6 +28,14 @@ static void set_limit(Device *device, uint64_t limit, double default_share)
     __atomic_store_n(&device->limit, limit, __ATOMIC_RELAXED);
 }
 
+/* A limit may have been lowered below what is resident. */
+static void obey_limit(Device *device)
+{
+    Error still_over;
+    if (device_room(device) < 0)
+        device_reserve(device, 0, &still_over);
+}
+
 static void describe_cpu(void)
 {
     cores = host_cores();
@@ -44,11 +52,38 @@ void devices_configure(const Settings *latest)
     threads_set_limit(LESSER(settings.threads ? settings.threads : cores, MAX_THREADS));
     set_limit(&cpu, settings.host_memory_limit, HOST_SHARE);
     pthread_mutex_unlock(&settings_lock);
+    obey_limit(&cpu);
+
+    /* If the lock is busy, whoever holds it is applying the limits too. */
+    if (pthread_mutex_trylock(&gpus_lock) != 0)
+        return;
+    for (Device *gpu = gpus; gpu < gpus + MAX_GPUS; gpu++)
+        if (gpu->ops) {
+            set_limit(gpu, latest->gpu_memory_limit, GPU_SHARE);
+            obey_limit(gpu);
+        }
+    pthread_mutex_unlock(&gpus_lock);
 }
 
 Device *devices_cpu(void)
 {
     return &cpu;
+}
+
+static bool list_has(const GpuList *list, int ordinal)
+{
+    bool has = list->all;
+    for (size_t i = 0; i < LESSER(list->count, MAX_GPUS); i++)
+        has |= list->ordinals[i] == ordinal;
+    return has;
+}
+
+bool devices_allow(const Device *device)
+{
+    pthread_mutex_lock(&settings_lock);
+    bool allowed = device == &cpu || list_has(&settings.gpus, device->status.ordinal);
+    pthread_mutex_unlock(&settings_lock);
+    return allowed;
 }
 
 static Device *start_gpu(int ordinal, uint64_t limit)
@@ -78,28 +113,14 @@ static size_t start_listed_gpus(Device *listed[MAX_GPUS], DeviceStatus *absent)
     }
     int present = gpu_count(absent->problem, sizeof absent->problem);
     size_t count = 0;
-    for (int ordinal = 0; ordinal < LESSER(present, MAX_GPUS); ordinal++) {
-        bool wanted = list.all;
-        for (size_t i = 0; i < LESSER(list.count, MAX_GPUS); i++)
-            wanted |= list.ordinals[i] == ordinal;
-        if (wanted)
+    for (int ordinal = 0; ordinal < LESSER(present, MAX_GPUS); ordinal++)
+        if (list_has(&list, ordinal))
             listed[count++] = start_gpu(ordinal, limit);
-    }
     if (present > 0 && count == 0)
         snprintf(absent->problem, sizeof absent->problem,
                  "irregpu.gpus lists none of this machine's GPUs, which are numbered 0 to %d",
                  present - 1);
     return count;
-}
-
-static uint64_t used_bytes(const Device *device)
-{
-    return __atomic_load_n(&device->used, __ATOMIC_RELAXED);
-}
-
-static int64_t room(const Device *device)
-{
-    return (int64_t)(__atomic_load_n(&device->limit, __ATOMIC_RELAXED) - used_bytes(device));
 }
 
 Device *devices_pick_gpu(Error *error)
@@ -110,7 +131,7 @@ Device *devices_pick_gpu(Error *error)
     pthread_mutex_lock(&gpus_lock);
     size_t count = start_listed_gpus(listed, &absent);
     for (size_t i = 0; i < count; i++)
-        if (listed[i]->ops && (!best || room(listed[i]) > room(best)))
+        if (listed[i]->ops && (!best || device_room(listed[i]) > device_room(best)))
             best = listed[i];
     if (!best) {
         *error = error_make(SQLSTATE_NOT_READY, "irregpu.device is gpu, but no GPU is usable");
@@ -127,7 +148,7 @@ static DeviceStatus status_of(Device *device)
     if (!device->ops)
         return status;
     status.memory_limit = __atomic_load_n(&device->limit, __ATOMIC_RELAXED);
-    status.memory_used = used_bytes(device);
+    status.memory_used = __atomic_load_n(&device->used, __ATOMIC_RELAXED);
     status.memory_pooled = device->ops->pooled_bytes(device);
     if (device == &cpu) {
         status.threads = threads_limit();

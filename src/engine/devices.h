@@ -6,6 +6,9 @@
 void devices_configure(const Settings *settings);
 Device *devices_cpu(void);
 
+/* False for a GPU that irregpu.gpus no longer lists. */
+bool devices_allow(const Device *device);
+
 /* The usable GPU with the most room, or NULL and the reason. */
 Device *devices_pick_gpu(Error *error);
 

@@ -80,10 +80,9 @@ bool input_seal(Input *input)
         input->chunks[i].first_row = rows;
         rows += input->chunks[i].rows;
     }
-    Chunk *list = ALLOCATE(input->workspace, Chunk, input->chunk_count);
-    input->device_chunks = list;
-    return list &&
-           workspace_copy(input->workspace, list, input->chunks, input->chunk_count * sizeof *list);
+    input->device_chunks =
+        workspace_upload(input->workspace, input->chunks, input->chunk_count * sizeof(Chunk));
+    return input->device_chunks != NULL;
 }
 
 bool input_read_row(const Input *input, uint64_t number, Chunk *row)

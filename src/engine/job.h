@@ -14,7 +14,10 @@ JobStatus job_status(Job *job);
 
 /* Any number of threads may add chunks until the job runs. A failure shows in the monitor. */
 void job_add_chunk(Job *job, Buffer *buffer, const ChunkNote *note);
+void job_add_arguments(Job *job, const Buffer *buffer, uint32_t bytes);
 
-bool job_run(Job *job, uint64_t rows_sent, JobReport *report);
-bool job_fetch(Job *job, Buffer *buffer, BatchNote *note);
+/* When one of these returns false, job_failure says why. */
+bool job_find_input(Job *job, const ResidentKey *key, bool *found);
+bool job_run(Job *job, uint64_t rows_sent, Buffer *buffer, Batch *first);
+bool job_fetch(Job *job, Buffer *buffer, Fetch fetch, Batch *batch);
 Failure job_failure(Job *job);

@@ -19,6 +19,7 @@
 #include "engine/connection.h"
 #include "engine/devices.h"
 #include "engine/gpu.h"
+#include "engine/registry.h"
 
 #define TRIM_AFTER_IDLE_MS 30000
 #define ACCEPT_RETRY_MS 10
@@ -119,6 +120,10 @@ int main(void)
 {
     if (!was_started_by_supervisor()) {
         fputs("irregpu-engine is started by PostgreSQL when a query needs it\n", stderr);
+        return EXIT_FAILURE;
+    }
+    if (!registry_start()) {
+        perror("irregpu-engine: getrandom");
         return EXIT_FAILURE;
     }
     set_up_signals();

@@ -15,6 +15,8 @@ struct Monitor {
     _Atomic double fraction;
     atomic_uint phase;
     atomic_bool stopped;
+    double share_from;
+    double share_to;
     double phase_began;
     double phase_ms[PHASE_COUNT];
     pthread_mutex_t error_lock;
@@ -28,6 +30,7 @@ Monitor *monitor_create(Heartbeat heartbeat, void *context)
         return NULL;
     monitor->heartbeat = heartbeat;
     monitor->context = context;
+    monitor->share_to = 1;
     monitor->phase_began = clock_ms();
     monitor->next_beat = monitor->phase_began + HEARTBEAT_MS;
     pthread_mutex_init(&monitor->error_lock, NULL);
@@ -78,15 +81,24 @@ Error monitor_error(Monitor *monitor)
 void monitor_enter(Monitor *monitor, Phase phase)
 {
     double now = clock_ms();
+    if (phase == monitor->phase)
+        return;
     monitor->phase_ms[monitor->phase] += now - monitor->phase_began;
     monitor->phase_began = now;
-    monitor->fraction = 0;
+    monitor_set_share(monitor, 0, 1);
     monitor->phase = phase;
 }
 
 void monitor_advance(Monitor *monitor, double done, double total)
 {
-    monitor->fraction = done < total ? done / total : 1;
+    double share = done < total ? done / total : 1;
+    monitor->fraction = monitor->share_from + share * (monitor->share_to - monitor->share_from);
+}
+
+void monitor_set_share(Monitor *monitor, double from, double to)
+{
+    monitor->fraction = monitor->share_from = from;
+    monitor->share_to = to;
 }
 
 Progress monitor_progress(Monitor *monitor)

@@ -23,6 +23,9 @@ Error monitor_error(Monitor *monitor);
 
 void monitor_enter(Monitor *monitor, Phase phase);
 void monitor_advance(Monitor *monitor, double done, double total);
+
+/* Until the next phase, monitor_advance covers only this part of the whole. */
+void monitor_set_share(Monitor *monitor, double from, double to);
 Progress monitor_progress(Monitor *monitor);
 double monitor_phase_ms(Monitor *monitor, Phase phase);
 

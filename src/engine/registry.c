@@ -22,6 +22,16 @@ struct Entry {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Entry *entries;
+static Digest secret;
+
+/* Starts at random, so that a worker whose engine has died cannot join a job of the next one. */
+static uint64_t last_id;
+
+bool registry_start(void)
+{
+    return getrandom(&secret, sizeof secret, 0) == sizeof secret &&
+           getrandom(&last_id, sizeof last_id, 0) == sizeof last_id;
+}
 
 /* Needs the lock, which keeps the owner from closing the socket meanwhile. */
 static bool owner_is_connected(const Entry *entry)
@@ -60,16 +70,13 @@ Entry *registry_open(const JobOrder *order, int socket, Error *error)
         return NULL;
     }
     *entry = (Entry){.socket = socket, .users = 1, .progress_sent = clock_ms()};
-    /* Random, so that a worker whose engine has died cannot join a job of the next one. */
-    if (getrandom(&entry->id, sizeof entry->id, 0) != sizeof entry->id)
-        *error = error_make(SQLSTATE_SYSTEM_ERROR, "could not generate a random job id");
-    else
-        entry->job = job_create(order, heartbeat, entry, error);
+    entry->job = job_create(order, heartbeat, entry, error);
     if (!entry->job) {
         free(entry);
         return NULL;
     }
     pthread_mutex_lock(&lock);
+    entry->id = ++last_id;
     entry->next = entries;
     entries = entry;
     pthread_mutex_unlock(&lock);
@@ -115,9 +122,9 @@ Job *entry_job(const Entry *entry)
     return entry->job;
 }
 
-uint64_t entry_id(const Entry *entry)
+Welcome entry_welcome(const Entry *entry)
 {
-    return entry->id;
+    return (Welcome){entry->id, secret};
 }
 
 JobStatus *registry_list(size_t *count)

@@ -5,13 +5,16 @@
 
 typedef struct Entry Entry;
 
+/* Draws the secret for hashes. False if the system has no random numbers to give. */
+bool registry_start(void);
+
 /* `socket` is the owner's connection: progress goes to it, and its closing cancels the job. */
 Entry *registry_open(const JobOrder *order, int socket, Error *error);
 Entry *registry_join(uint64_t id, Error *error);
 void registry_leave(Entry *entry, bool owner);
 
 Job *entry_job(const Entry *entry);
-uint64_t entry_id(const Entry *entry);
+Welcome entry_welcome(const Entry *entry);
 
 /* Returns an array to free(), or NULL when out of memory. */
 JobStatus *registry_list(size_t *count);

@@ -3,11 +3,12 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-typedef struct Block {
-    struct Block *next;
+struct Block {
+    Block *next;
+    Device *device;
     void *memory;
     size_t bytes;
-} Block;
+};
 
 struct Workspace {
     Device *device;
@@ -45,7 +46,7 @@ void workspace_close(Workspace *workspace)
 {
     if (!workspace)
         return;
-    workspace_release_all_but(workspace, NULL);
+    workspace_release_all(workspace);
     if (workspace->device->ops->close)
         workspace->device->ops->close(workspace);
     pthread_mutex_destroy(&workspace->lock);
@@ -91,7 +92,7 @@ static void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
         return NULL;
     }
     pthread_mutex_lock(&workspace->lock);
-    *block = (Block){workspace->blocks, memory, bytes};
+    *block = (Block){workspace->blocks, workspace->device, memory, bytes};
     workspace->blocks = block;
     workspace->bytes += bytes;
     workspace->peak_bytes = GREATER(workspace->peak_bytes, workspace->bytes);
@@ -114,32 +115,66 @@ bool workspace_zero(Workspace *workspace, void *memory, size_t bytes)
     return workspace->device->ops->zero(workspace, memory, bytes);
 }
 
-static void release_where(Workspace *workspace, const void *memory, bool equal)
+static void release_block(Block *block, Workspace *workspace)
 {
-    pthread_mutex_lock(&workspace->lock);
-    for (Block **link = &workspace->blocks; *link;) {
-        Block *block = *link;
-        if ((block->memory == memory) != equal) {
-            link = &block->next;
-            continue;
-        }
-        *link = block->next;
-        workspace->device->ops->release(workspace, block->memory, block->bytes);
-        device_unreserve(workspace->device, block->bytes);
-        workspace->bytes -= block->bytes;
-        free(block);
-    }
-    pthread_mutex_unlock(&workspace->lock);
+    block->device->ops->release(block->device, workspace, block->memory, block->bytes);
+    device_unreserve(block->device, block->bytes);
+    free(block);
 }
 
 void workspace_release(Workspace *workspace, const void *memory)
 {
-    release_where(workspace, memory, true);
+    pthread_mutex_lock(&workspace->lock);
+    Block **link = &workspace->blocks;
+    while (*link && (*link)->memory != memory)
+        link = &(*link)->next;
+    Block *block = *link;
+    if (block) {
+        *link = block->next;
+        workspace->bytes -= block->bytes;
+    }
+    pthread_mutex_unlock(&workspace->lock);
+    if (block)
+        release_block(block, workspace);
 }
 
 void workspace_release_all_but(Workspace *workspace, const void *kept)
 {
-    release_where(workspace, kept, false);
+    for (Block *block = workspace->blocks, *next; block; block = next) {
+        next = block->next;
+        if (block->memory != kept)
+            workspace_release(workspace, block->memory);
+    }
+}
+
+void workspace_release_all(Workspace *workspace)
+{
+    workspace_release_all_but(workspace, NULL);
+}
+
+size_t workspace_hand_over(Workspace *workspace, Block **holding)
+{
+    size_t bytes = 0;
+    for (Block *block; (block = workspace->blocks); *holding = block) {
+        workspace->blocks = block->next;
+        block->next = *holding;
+        bytes += block->bytes;
+    }
+    return bytes;
+}
+
+void holding_release(Block *holding)
+{
+    for (Block *next; holding; holding = next) {
+        next = holding->next;
+        release_block(holding, NULL);
+    }
+}
+
+void *workspace_upload(Workspace *workspace, const void *from, size_t bytes)
+{
+    void *copy = workspace_allocate(workspace, bytes);
+    return copy && workspace_copy(workspace, copy, from, bytes) ? copy : NULL;
 }
 
 bool workspace_copy(Workspace *workspace, void *to, const void *from, size_t bytes)

@@ -21,7 +21,16 @@ size_t workspace_peak_bytes(const Workspace *workspace);
 void *workspace_allocate(Workspace *workspace, size_t bytes);
 void *workspace_allocate_zeroed(Workspace *workspace, size_t bytes);
 void workspace_release(Workspace *workspace, const void *memory);
+void workspace_release_all(Workspace *workspace);
 void workspace_release_all_but(Workspace *workspace, const void *kept);
+
+/* Moves every allocation to a holding, which outlives the job. They still count in the peak. */
+typedef struct Block Block;
+size_t workspace_hand_over(Workspace *workspace, Block **holding);
+void holding_release(Block *holding);
+
+/* A new allocation with a copy of host memory. */
+void *workspace_upload(Workspace *workspace, const void *from, size_t bytes);
 
 bool workspace_zero(Workspace *workspace, void *memory, size_t bytes);
 

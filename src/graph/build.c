@@ -4,8 +4,6 @@
  */
 #include "graph/build.h"
 
-#include <inttypes.h>
-
 #define SURVEYS_PER_COPY 256
 #define BUILD_STAGES 4
 
@@ -30,7 +28,8 @@ static bool survey_input(const Input *input, const EdgeLayout *layout, Survey *t
     return true;
 }
 
-static bool refuse_row(const Input *input, const EdgeLayout *layout, uint64_t number)
+static bool refuse_row(const Assignment *assignment, const Input *input, const EdgeLayout *layout,
+                       uint64_t number)
 {
     Value values[EDGE_COLUMNS_AT_MOST];
     uint8_t nulls[EDGE_COLUMNS_AT_MOST];
@@ -39,37 +38,30 @@ static bool refuse_row(const Input *input, const EdgeLayout *layout, uint64_t nu
         return false;
 
     Edge edge = read_edge(layout, &row, 0);
+    IdSpelling source = assignment_spell(assignment, edge.source);
+    IdSpelling target = assignment_spell(assignment, edge.target);
     Error error;
     if (edge.fault == FAULT_NAN) {
-        error = error_make(SQLSTATE_INVALID_VALUE,
-                           "the edge from %" PRId64 " to %" PRId64 " has a cost of NaN",
-                           edge.source, edge.target);
+        error = error_make(SQLSTATE_INVALID_VALUE, "the edge from %s to %s has a cost of NaN",
+                           source.text, target.text);
         error_hint(&error, "Use NULL or Infinity for an edge that cannot be traveled.");
     } else {
         error =
-            error_make(SQLSTATE_INVALID_VALUE,
-                       "the edge from %" PRId64 " to %" PRId64 " has a negative cost, %s",
-                       edge.source, edge.target, spell_real(values[layout->cost_column].real).text);
+            error_make(SQLSTATE_INVALID_VALUE, "the edge from %s to %s has a negative cost, %s",
+                       source.text, target.text, spell_real(values[layout->cost_column].real).text);
         error_hint(&error, "Pass options => '{\"negative\": \"skip\"}' to leave such edges out, or "
                            "\"allow\" to use their costs.");
     }
     if (layout->id_column != NO_COLUMN && !nulls[layout->id_column])
-        error_detail(&error, "Its id is %" PRId64 ".", values[layout->id_column].integer);
+        error_detail(&error, "Its id is %s.",
+                     assignment_spell(assignment, values[layout->id_column].integer).text);
     return monitor_fail(workspace_monitor(input->workspace), &error);
-}
-
-static Error skipped_rows_notice(const EdgeLayout *layout, uint32_t skipped, uint64_t rows)
-{
-    Error notice =
-        error_make(SQLSTATE_SUCCESS, "skipped %" PRIu32 " of %" PRIu64 " rows", skipped, rows);
-    error_detail(&notice, "A row with a NULL end, or a NULL%s or infinite cost, is no arc.",
-                 layout->negative == NEGATIVE_SKIP ? ", negative" : "");
-    return notice;
 }
 
 static CostRange cost_range_of(const Survey *survey)
 {
-    CostRange range = {1, 1, survey->largest_magnitude, survey->has_negative_costs};
+    CostRange range = {1, 1, survey->largest_magnitude, survey->has_zero_costs,
+                       survey->has_negative_costs};
     if (survey->positive_costs > 0) {
         range.least_positive = survey->least_positive_cost;
         range.typical = exp2((double)survey->exponent_sum / survey->positive_costs + 0.5);
@@ -89,11 +81,6 @@ static bool number_dense_ids(const Input *input, Build *build, uint64_t greatest
         return false;
     graph->vertex_ids = ALLOCATE(workspace, int64_t, graph->vertex_count);
     return graph->vertex_ids && ops->list_marked_id(workspace, build, keys);
-}
-
-static int bit_length(uint64_t positive)
-{
-    return 64 - __builtin_clzll(positive);
 }
 
 /* Sources and targets are sorted apart, since that halves the memory and most keys repeat. */
@@ -175,22 +162,23 @@ static bool fill_arcs(const Input *input, Build *build, const Survey *survey)
         graph->costs = ALLOCATE(workspace, double, graph->arc_count);
     if (layout->id_column != NO_COLUMN)
         graph->edge_ids = ALLOCATE(workspace, int64_t, graph->arc_count);
-    if (survey->has_null_edge_ids)
-        graph->edge_id_is_null = ALLOCATE(workspace, uint8_t, graph->arc_count);
+    bool has_null_ids =
+        layout->id_column != NO_COLUMN && (survey->null_columns >> layout->id_column & 1);
+    if (has_null_ids || last_tail_end(layout) == EDGE_TARGET)
+        graph->arc_flags = ALLOCATE(workspace, uint8_t, graph->arc_count);
     return monitor_running(workspace_monitor(workspace)) &&
            graph_ops(workspace)->place_arc(input, build);
 }
 
-bool graph_build(Input *input, const EdgeLayout *layout, Graph *graph, Error *notice)
+bool graph_build(const Assignment *assignment, Input *input, const EdgeLayout *layout,
+                 BuiltGraph *built)
 {
     Monitor *monitor = workspace_monitor(input->workspace);
     Survey survey;
     if (!survey_input(input, layout, &survey))
         return false;
     if (survey.first_faulty_row != NO_ROW)
-        return refuse_row(input, layout, survey.first_faulty_row);
-    if (survey.rows_without_arcs > 0)
-        *notice = skipped_rows_notice(layout, survey.rows_without_arcs, input->rows);
+        return refuse_row(assignment, input, layout, survey.first_faulty_row);
 
     Build build = {.layout = *layout, .graph.cost_range = cost_range_of(&survey)};
     if (survey.least_id <= survey.greatest_id) {
@@ -204,7 +192,36 @@ bool graph_build(Input *input, const EdgeLayout *layout, Graph *graph, Error *no
         if (!fill_arcs(input, &build, &survey))
             return false;
     }
-    *graph = build.graph;
+    *built = (BuiltGraph){.graph = build.graph,
+                          .rows = input->rows,
+                          .rows_without_arcs = survey.rows_without_arcs,
+                          .null_columns = survey.null_columns};
     input_release(input);
     return workspace_finish(input->workspace);
+}
+
+bool graph_allocate_like(Workspace *workspace, const Graph *model, Graph *graph)
+{
+    graph->cost_range = model->cost_range;
+    graph->first_arc = ALLOCATE_ZEROED(workspace, uint32_t, (size_t)graph->vertex_count + 1);
+    graph->heads = ALLOCATE(workspace, uint32_t, graph->arc_count);
+    graph->costs = model->costs ? ALLOCATE(workspace, double, graph->arc_count) : NULL;
+    graph->edge_ids = model->edge_ids ? ALLOCATE(workspace, int64_t, graph->arc_count) : NULL;
+    graph->arc_flags = model->arc_flags ? ALLOCATE(workspace, uint8_t, graph->arc_count) : NULL;
+    return monitor_running(workspace_monitor(workspace));
+}
+
+bool graph_turn(Workspace *workspace, const Graph *graph, Graph *turned)
+{
+    const GraphOps *ops = graph_ops(workspace);
+    Turning turning = {*graph, *graph};
+    Graph *new = &turning.turned;
+    if (!graph_allocate_like(workspace, graph, new) ||
+        !ops->count_turned_arc(workspace, &turning, graph, 1) ||
+        !workspace_accumulate(workspace, new->first_arc, (size_t) new->vertex_count + 1,
+                              &new->arc_count) ||
+        !ops->place_turned_arc(workspace, &turning, graph, 1) || !workspace_finish(workspace))
+        return false;
+    *turned = *new;
+    return true;
 }

@@ -1,6 +1,23 @@
 #pragma once
 
+#include "engine/algorithm.h"
 #include "graph/ops.h"
 
-/* Uses up the input. Rows that give no arc are counted in `notice`. */
-bool graph_build(Input *input, const EdgeLayout *layout, Graph *graph, Error *notice);
+/* What stays resident. */
+typedef struct BuiltGraph {
+    Graph graph;
+    Graph turned; /* empty until a search first needs it */
+    uint64_t rows;
+    uint32_t rows_without_arcs;
+    uint32_t null_columns;
+} BuiltGraph;
+
+/* Uses up the input. */
+bool graph_build(const Assignment *assignment, Input *input, const EdgeLayout *layout,
+                 BuiltGraph *built);
+
+/* Every arc turned round. The result shares the vertex ids. */
+bool graph_turn(Workspace *workspace, const Graph *graph, Graph *turned);
+
+/* Gives a graph whose counts are set the arrays of arcs that the model has. */
+bool graph_allocate_like(Workspace *workspace, const Graph *model, Graph *graph);

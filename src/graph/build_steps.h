@@ -30,25 +30,12 @@ PORTABLE int64_t id_of(const Build *build, uint64_t key)
     return (int64_t)(key + (uint64_t)build->least_id);
 }
 
-/* The first vertex in [begin, end) whose id is at least `id`. */
-PORTABLE uint32_t first_vertex_from(const Graph *graph, uint32_t begin, uint32_t end, int64_t id)
-{
-    while (begin < end) {
-        uint32_t middle = begin + (end - begin) / 2;
-        if (graph->vertex_ids[middle] < id)
-            begin = middle + 1;
-        else
-            end = middle;
-    }
-    return begin;
-}
-
 PORTABLE uint32_t vertex_of(const Build *build, int64_t id)
 {
     const uint32_t *bucket = &build->bucket_start[key_of(build, id) >> build->bucket_shift];
     return build->bucket_shift == 0
                ? bucket[0]
-               : first_vertex_from(&build->graph, bucket[0], bucket[1] - 1, id);
+               : first_at_least(build->graph.vertex_ids, bucket[0], bucket[1] - 1, id);
 }
 
 /* Dense ids: mark each one that occurs, sum the marks, then list the marked ones. */
@@ -85,7 +72,7 @@ PORTABLE void find_bucket_start(const Build *build, size_t bucket)
 {
     int64_t id = id_of(build, (uint64_t)bucket << build->bucket_shift);
     build->bucket_start[bucket] =
-        first_vertex_from(&build->graph, 0, build->graph.vertex_count, id);
+        first_at_least(build->graph.vertex_ids, 0, build->graph.vertex_count, id);
 }
 
 /* Replaces the row's ids with vertex numbers. */
@@ -100,7 +87,7 @@ PORTABLE void number_ends(const Build *build, const Chunk *chunk, uint32_t row)
 }
 
 /*
- * The last two steps work on the arc that leaves one end of a row. On the CPU one thread takes all
+ * The next two steps work on the arc that leaves one end of a row. On the CPU one thread takes all
  * the arcs of a vertex: an atomic there would wait for every cache miss before it.
  */
 PORTABLE uint32_t move_first_arc(const Graph *graph, int64_t tail, uint32_t amount)
@@ -137,6 +124,30 @@ PORTABLE void place_arc(const Build *build, const Chunk *chunk, uint32_t row, in
         graph->costs[arc] = cost;
     if (graph->edge_ids)
         graph->edge_ids[arc] = chunk_value(chunk, build->layout.id_column, row)->integer;
-    if (graph->edge_id_is_null)
-        graph->edge_id_is_null[arc] = chunk_is_null(chunk, build->layout.id_column, row);
+    if (graph->arc_flags) {
+        bool id_is_null = graph->edge_ids && chunk_is_null(chunk, build->layout.id_column, row);
+        graph->arc_flags[arc] =
+            (end == EDGE_TARGET ? ARC_RUNS_BACKWARD : 0) | (id_is_null ? ARC_ID_IS_NULL : 0);
+    }
+}
+
+/* The same graph with every arc turned round, for searching towards a vertex. */
+typedef struct Turning {
+    Graph graph;
+    Graph turned;
+} Turning;
+
+PORTABLE void count_turned_arc(const Turning *turning, uint32_t base, uint32_t tail, uint32_t arc)
+{
+    (void)base, (void)tail;
+    atomic_add32(&turning->turned.first_arc[turning->graph.heads[arc]], 1);
+}
+
+PORTABLE void place_turned_arc(const Turning *turning, uint32_t base, uint32_t tail, uint32_t arc)
+{
+    (void)base;
+    uint32_t place =
+        atomic_add32(&turning->turned.first_arc[turning->graph.heads[arc]], (uint32_t)-1) - 1;
+    turning->turned.heads[place] = tail;
+    copy_arc(&turning->turned, place, &turning->graph, arc);
 }

@@ -98,23 +98,27 @@ static uint32_t tail_of(const Graph *graph, size_t arc)
 }
 
 /* Tasks are runs of arcs, not of vertices, so a hub is shared between threads. */
-#define DEFINE_CPU_ARC_PASS(step, Type)                                                            \
+#define DEFINE_CPU_ARC_PASS(step, Type, test)                                                      \
     static void step##_task(const void *context, size_t task, unsigned lane)                       \
     {                                                                                              \
         (void)lane;                                                                                \
         const Pass *pass = context;                                                                \
         const Type arguments = *(const Type *)pass->arguments;                                     \
         const Graph *graph = pass->items;                                                          \
-        Range range = task_range(task, CPU_GRAIN, pass->count);                                    \
-        uint32_t arc = range.begin;                                                                \
-        for (uint32_t tail = tail_of(graph, arc); arc < range.end; tail++)                         \
-            for (uint32_t end = LESSER(graph->first_arc[tail + 1], range.end); arc < end; arc++)   \
-                step(&arguments, tail, arc);                                                       \
+        uint32_t base = task / pass->count * graph->vertex_count;                                  \
+        Range range = task_range(task % pass->count, CPU_GRAIN, graph->arc_count);                 \
+        for (uint32_t arc = range.begin, tail = tail_of(graph, arc); arc < range.end; tail++) {    \
+            uint32_t end = LESSER(graph->first_arc[tail + 1], range.end);                          \
+            for (arc = test(&arguments, base + tail) ? arc : end; arc < end; arc++)                \
+                step(&arguments, base, base + tail, arc);                                          \
+        }                                                                                          \
     }                                                                                              \
-    static bool cpu_##step(Workspace *workspace, const Type *arguments, const Graph *graph)        \
+    static bool cpu_##step(Workspace *workspace, const Type *arguments, const Graph *graph,        \
+                           uint32_t lanes)                                                         \
     {                                                                                              \
-        return parallel_for(workspace_monitor(workspace), divide_up(graph->arc_count, CPU_GRAIN),  \
-                            step##_task, &(Pass){arguments, graph, graph->arc_count});             \
+        size_t tasks = divide_up(graph->arc_count, CPU_GRAIN);                                     \
+        return parallel_for(workspace_monitor(workspace), lanes * tasks, step##_task,              \
+                            &(Pass){arguments, graph, tasks});                                     \
     }
 
 GRAPH_ROW_PASSES(DEFINE_CPU_ROW_PASS)
@@ -122,11 +126,11 @@ GRAPH_END_PASSES(DEFINE_CPU_END_PASS)
 GRAPH_INDEX_PASSES(DEFINE_CPU_INDEX_PASS)
 GRAPH_ARC_PASSES(DEFINE_CPU_ARC_PASS)
 
-#define ENTRY(step, Type) cpu_##step,
+#define ENTRY(step, ...) cpu_##step,
 
 const GraphOps *cpu_graph_ops(void)
 {
-    static const GraphOps ops = {survey_chunks, cpu_settle,
+    static const GraphOps ops = {survey_chunks, cpu_settle, cpu_floyd_warshall,
                                  GRAPH_ROW_PASSES(ENTRY) GRAPH_END_PASSES(ENTRY)
                                      GRAPH_INDEX_PASSES(ENTRY) GRAPH_ARC_PASSES(ENTRY)};
     return &ops;

@@ -16,6 +16,12 @@ typedef struct Edge {
     EdgeFault fault;
 } Edge;
 
+PORTABLE int last_column(const EdgeLayout *layout)
+{
+    int last_cost = GREATER(layout->cost_column, layout->reverse_cost_column);
+    return GREATER(GREATER(last_cost, layout->id_column), (int)EDGE_TARGET);
+}
+
 /* The last end of a row that an arc can leave from. */
 PORTABLE int last_tail_end(const EdgeLayout *layout)
 {

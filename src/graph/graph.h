@@ -13,10 +13,15 @@
 
 #define INFINITE_COST ((double)INFINITY)
 
+#define NO_VERTEX UINT32_MAX
+
+enum { ARC_RUNS_BACKWARD = 1, ARC_ID_IS_NULL = 2 };
+
 typedef struct CostRange {
     double least_positive;
     double typical; /* the geometric mean, which a few huge costs do not drag along */
     double largest_magnitude;
+    bool has_zero;
     bool has_negative;
 } CostRange;
 
@@ -26,13 +31,61 @@ typedef struct Graph {
     int64_t *vertex_ids;
     uint32_t *first_arc; /* one more entry than there are vertices */
     uint32_t *heads;
-    double *costs;            /* NULL: every arc costs 1 */
-    int64_t *edge_ids;        /* NULL without an id column */
-    uint8_t *edge_id_is_null; /* NULL if none is */
+    double *costs;      /* NULL: every arc costs 1 */
+    int64_t *edge_ids;  /* NULL without an id column */
+    uint8_t *arc_flags; /* NULL if none is set */
     CostRange cost_range;
 } Graph;
 
+PORTABLE bool arc_has_flag(const Graph *graph, uint32_t arc, uint8_t flag)
+{
+    return graph->arc_flags && (graph->arc_flags[arc] & flag);
+}
+
 PORTABLE bool arc_has_id(const Graph *graph, uint32_t arc)
 {
-    return graph->edge_ids && !(graph->edge_id_is_null && graph->edge_id_is_null[arc]);
+    return graph->edge_ids && !arc_has_flag(graph, arc, ARC_ID_IS_NULL);
+}
+
+PORTABLE double arc_cost(const Graph *graph, uint32_t arc)
+{
+    return graph->costs ? graph->costs[arc] : 1;
+}
+
+/* For a pass over arcs that skips no tail. */
+PORTABLE bool any_tail(const void *arguments, uint32_t tail)
+{
+    (void)arguments, (void)tail;
+    return true;
+}
+
+/* Copies all that an arc has but its head. */
+PORTABLE void copy_arc(const Graph *to, uint32_t place, const Graph *from, uint32_t arc)
+{
+    if (from->costs)
+        to->costs[place] = from->costs[arc];
+    if (from->edge_ids)
+        to->edge_ids[place] = from->edge_ids[arc];
+    if (from->arc_flags)
+        to->arc_flags[place] = from->arc_flags[arc];
+}
+
+/* The first place in [begin, end) of an ascending list whose id is at least `id`. */
+PORTABLE uint32_t first_at_least(const int64_t *ids, uint32_t begin, uint32_t end, int64_t id)
+{
+    while (begin < end) {
+        uint32_t middle = begin + (end - begin) / 2;
+        if (ids[middle] < id)
+            begin = middle + 1;
+        else
+            end = middle;
+    }
+    return begin;
+}
+
+/* Returns NO_VERTEX if the list lacks the id. */
+PORTABLE uint32_t place_of_id(const int64_t *ids, uint32_t count, int64_t id)
+{
+    uint32_t place = first_at_least(ids, 0, count, id);
+    return place < count && ids[place] == id ? place : NO_VERTEX;
 }

@@ -5,22 +5,19 @@
  *
  * That is Bellman-Ford in lockstep, so it also serves negative costs. There each improvement
  * records its arc, and a cycle among those arcs is a negative cycle. Looking for one whenever the
- * rounds have doubled finds it long before the textbook bound of a round for each vertex.
+ * rounds have doubled finds it long before the textbook bound of a round for each vertex. Gains
+ * within rounding are ignored there, or 0.7 and -0.7 could make a cycle that pays.
  */
 #include "graph/mask.h"
 
 #include <float.h>
-#include <inttypes.h>
-
-#include "engine/devices.h"
 
 #define FIRST_CYCLE_CHECK 16
-#define NO_VERTEX UINT32_MAX
 #define STEPS_BETWEEN_CHECKS 65536
 
 static uint32_t step_up(const uint64_t *parents, uint32_t vertex)
 {
-    return parents[vertex] == NO_PARENT ? NO_VERTEX : parent_tail(parents[vertex]);
+    return has_parent(parents[vertex]) ? parent_tail(parents[vertex]) : NO_VERTEX;
 }
 
 /* `walks` starts zeroed, and records which walk first came by each vertex. */
@@ -39,34 +36,34 @@ static uint32_t find_vertex_on_cycle(Monitor *monitor, const uint64_t *parents, 
     return NO_VERTEX;
 }
 
-static bool refuse_cycle(Workspace *workspace, const Graph *graph, uint32_t vertex)
+static bool refuse_cycle(const Assignment *assignment, const Graph *graph, uint32_t state)
 {
     int64_t id;
-    if (!workspace_copy(workspace, &id, graph->vertex_ids + vertex, sizeof id))
+    if (!workspace_copy(assignment->device, &id, graph->vertex_ids + state % graph->vertex_count,
+                        sizeof id))
         return false;
-    Error error = error_make(SQLSTATE_INVALID_VALUE,
-                             "a cycle of negative cost passes through vertex %" PRId64, id);
+    Error error =
+        error_make(SQLSTATE_INVALID_VALUE, "a cycle of negative cost passes through vertex %s",
+                   assignment_spell(assignment, id).text);
     error_detail(&error, "The source reaches it, so no path that does is shortest.");
     error_hint(&error, "Correct its costs. Without direction, one negative edge is such a cycle.");
-    return monitor_fail(workspace_monitor(workspace), &error);
+    return monitor_fail(workspace_monitor(assignment->device), &error);
 }
 
-static bool check_for_cycle(Workspace *workspace, const Search *search)
+static bool check_for_cycle(const Assignment *assignment, const Search *search)
 {
-    Monitor *monitor = workspace_monitor(workspace);
-    uint32_t count = search->graph.vertex_count;
-    Workspace *host = workspace_open(devices_cpu(), monitor);
-    if (!host)
-        return false;
-    uint64_t *parents = ALLOCATE(host, uint64_t, count);
-    uint32_t *walks = ALLOCATE_ZEROED(host, uint32_t, count);
-    uint32_t vertex = NO_VERTEX;
+    Monitor *monitor = workspace_monitor(assignment->device);
+    uint32_t count = search->state_count;
+    uint64_t *parents = ALLOCATE(assignment->host, uint64_t, count);
+    uint32_t *walks = ALLOCATE_ZEROED(assignment->host, uint32_t, count);
+    uint32_t state = NO_VERTEX;
     if (parents && walks &&
-        workspace_copy(workspace, parents, search->parents, count * sizeof *parents))
-        vertex = find_vertex_on_cycle(monitor, parents, walks, count);
-    workspace_close(host);
-    return vertex == NO_VERTEX ? monitor_running(monitor)
-                               : refuse_cycle(workspace, &search->graph, vertex);
+        workspace_copy(assignment->device, parents, search->parents, count * sizeof *parents))
+        state = find_vertex_on_cycle(monitor, parents, walks, count);
+    workspace_release(assignment->host, parents);
+    workspace_release(assignment->host, walks);
+    return state == NO_VERTEX ? monitor_running(monitor)
+                              : refuse_cycle(assignment, &search->graph, state);
 }
 
 /* The search ends within twice as many rounds as there are vertices, each adding one cost. */
@@ -85,7 +82,7 @@ static bool check_sums_fit(Workspace *workspace, const Search *search)
 static bool run_round(Workspace *workspace, const MaskSearch *state, uint32_t *improved)
 {
     const GraphOps *ops = graph_ops(workspace);
-    uint32_t count = state->search.graph.vertex_count;
+    uint32_t count = state->search.state_count;
     uint32_t *signal = &state->search.signals->improved;
     return monitor_running(workspace_monitor(workspace)) &&
            workspace_zero(workspace, signal, sizeof *signal) &&
@@ -95,9 +92,10 @@ static bool run_round(Workspace *workspace, const MaskSearch *state, uint32_t *i
            workspace_copy(workspace, improved, signal, sizeof *improved);
 }
 
-bool mask_settle(Workspace *workspace, const Search *search, SearchCounts *counts)
+bool mask_settle(const Assignment *assignment, const Search *search, SearchCounts *counts)
 {
-    uint32_t count = search->graph.vertex_count;
+    Workspace *workspace = assignment->device;
+    uint32_t count = search->state_count;
     bool negative = search->cost_range.has_negative;
     if (negative && !check_sums_fit(workspace, search))
         return false;
@@ -114,12 +112,12 @@ bool mask_settle(Workspace *workspace, const Search *search, SearchCounts *count
         return false;
 
     uint64_t next_check = FIRST_CYCLE_CHECK;
-    for (uint32_t improved = 1; improved;) {
+    for (uint32_t improved = 1, round = 1; improved; round++, counts->rounds++) {
         if (!run_round(workspace, &state, &improved))
             return false;
-        monitor_advance(workspace_monitor(workspace), (double)++counts->rounds, count);
-        if (negative && (counts->rounds == next_check || !improved)) {
-            if (!check_for_cycle(workspace, search))
+        monitor_advance(workspace_monitor(workspace), round, search->graph.vertex_count);
+        if (negative && (round == next_check || !improved)) {
+            if (!check_for_cycle(assignment, search))
                 return false;
             next_check *= 2;
         }

@@ -1,6 +1,7 @@
 #pragma once
 
+#include "engine/algorithm.h"
 #include "graph/ops.h"
 
 /* Like GraphOps.settle, but takes negative costs too, and then also sets the parents. */
-Settle mask_settle;
+bool mask_settle(const Assignment *assignment, const Search *search, SearchCounts *counts);

@@ -3,12 +3,15 @@
 
 #include "engine/input.h"
 #include "graph/build_steps.h"
+#include "graph/goal_steps.h"
 #include "graph/mask_steps.h"
+#include "graph/matrix_steps.h"
 #include "graph/survey.h"
+#include "graph/tree_steps.h"
 
 BEGIN_C_LINKAGE
 
-/* Each of these runs the step of its name on every row, end of a row, index or arc. */
+/* Each of these runs the step of its name on every row, end of a row, or index. */
 #define GRAPH_ROW_PASSES(PASS)                                                                     \
     PASS(mark_ends, Build)                                                                         \
     PASS(gather_key, Build)                                                                        \
@@ -22,31 +25,50 @@ BEGIN_C_LINKAGE
     PASS(list_marked_id, Build)                                                                    \
     PASS(list_sorted_id, Build)                                                                    \
     PASS(find_bucket_start, Build)                                                                 \
-    PASS(start_vertex, Search)                                                                     \
+    PASS(look_up_vertex, Lookup)                                                                   \
+    PASS(clear_state, Search)                                                                      \
+    PASS(plant_seed, Search)                                                                       \
     PASS(find_orphan, Search)                                                                      \
     PASS(start_hops, Adoption)                                                                     \
-    PASS(count_row, TreeRows)                                                                      \
-    PASS(write_row, TreeRows)                                                                      \
     PASS(start_mask, MaskSearch)                                                                   \
     PASS(propose_distances, MaskSearch)                                                            \
     PASS(propose_parents, MaskSearch)                                                              \
-    PASS(accept_proposal, MaskSearch)
+    PASS(accept_proposal, MaskSearch)                                                              \
+    PASS(count_row, TreeRows)                                                                      \
+    PASS(start_lineage, TreeRows)                                                                  \
+    PASS(extend_lineage, TreeRows)                                                                 \
+    PASS(write_row, TreeRows)                                                                      \
+    PASS(key_by_distance, TreeRows)                                                                \
+    PASS(key_by_rank, TreeRows)                                                                    \
+    PASS(key_by_root, TreeRows)                                                                    \
+    PASS(write_sorted_row, TreeRows)                                                               \
+    PASS(read_goal, GoalRows)                                                                      \
+    PASS(measure_path, GoalRows)                                                                   \
+    PASS(trace_path, PathRows)                                                                     \
+    PASS(write_step, PathRows)                                                                     \
+    PASS(clear_cell, Matrix)
 
+/* These run on every arc in every lane, if its tail passes the test that comes third. */
 #define GRAPH_ARC_PASSES(PASS)                                                                     \
-    PASS(choose_parent, Search)                                                                    \
-    PASS(price_hop, Adoption)
+    PASS(count_turned_arc, Turning, any_tail)                                                      \
+    PASS(place_turned_arc, Turning, any_tail)                                                      \
+    PASS(choose_parent, Search, is_reached)                                                        \
+    PASS(enter_arc, Matrix, any_tail)
 
 #define ROW_PASS_FIELD(step, Type) bool (*step)(const Input *, const Type *);
 #define INDEX_PASS_FIELD(step, Type) bool (*step)(Workspace *, const Type *, size_t count);
-#define ARC_PASS_FIELD(step, Type) bool (*step)(Workspace *, const Type *, const Graph *);
+#define ARC_PASS_FIELD(step, Type, test)                                                           \
+    bool (*step)(Workspace *, const Type *, const Graph *, uint32_t lanes);
 
-/* Lowers the distances, starting from every vertex that has one. No cost may be negative. */
+/* Lowers the distances, starting from every state that has one. No cost may be negative. */
 typedef bool Settle(Workspace *workspace, const Search *search, SearchCounts *counts);
+typedef bool FloydWarshall(Workspace *workspace, const Matrix *matrix);
 
 typedef struct GraphOps {
     /* Fills in one survey for each chunk, in device memory. */
     bool (*survey_chunks)(const Input *input, const EdgeLayout *layout, Survey *surveys);
     Settle *settle;
+    FloydWarshall *floyd_warshall;
     GRAPH_ROW_PASSES(ROW_PASS_FIELD)
     GRAPH_END_PASSES(ROW_PASS_FIELD)
     GRAPH_INDEX_PASSES(INDEX_PASS_FIELD)
@@ -55,8 +77,8 @@ typedef struct GraphOps {
 
 const GraphOps *cpu_graph_ops(void);
 const GraphOps *gpu_graph_ops(void);
-Settle cpu_settle;
-Settle gpu_settle;
+Settle cpu_settle, gpu_settle;
+FloydWarshall cpu_floyd_warshall, gpu_floyd_warshall;
 
 static inline const GraphOps *graph_ops(const Workspace *workspace)
 {

@@ -1,9 +1,10 @@
-/* What a backend asks of the shortest-path algorithm, and the columns that it gets back. */
+/* What a backend asks of the shortest-path algorithm. */
 #pragma once
 
 #include "common/portable.h"
 
 #define NO_COLUMN (-1)
+#define MAX_FIELDS 8
 
 /* The input starts with these columns. The optional ones follow, where the layout says. */
 enum { EDGE_SOURCE, EDGE_TARGET, EDGE_COLUMNS_AT_MOST = 5 };
@@ -11,21 +12,76 @@ enum { EDGE_SOURCE, EDGE_TARGET, EDGE_COLUMNS_AT_MOST = 5 };
 typedef enum NegativeCosts { NEGATIVE_ERROR, NEGATIVE_SKIP, NEGATIVE_ALLOW } NegativeCosts;
 typedef enum SearchMethod { METHOD_AUTO, METHOD_MASK } SearchMethod;
 
-/* How rows become arcs. */
+/* How rows become arcs. It is hashed into a resident graph's key, so it has no padding. */
 typedef struct EdgeLayout {
     int cost_column;
     int reverse_cost_column;
     int id_column;
     NegativeCosts negative;
-    bool directed;
+    int directed;
 } EdgeLayout;
 
+typedef enum Question {
+    ASK_TREES,     /* a row for each source and each vertex that it reaches */
+    ASK_FOREST,    /* a row for each vertex that any source reaches */
+    ASK_PATHS,     /* a row for each vertex on the path of each pair */
+    ASK_DISTANCES, /* a row for each pair */
+} Question;
+
+typedef enum Pairing {
+    NO_TARGETS,
+    EVERY_COMBINATION,
+    ONE_TO_ONE, /* the i-th source with the i-th target */
+    ALL_VERTICES,
+} Pairing;
+
+/* What a result column can hold. */
+typedef enum Field {
+    FIELD_SEQ,  /* the row's number in the result */
+    FIELD_STEP, /* its number in its path */
+    FIELD_SOURCE,
+    FIELD_TARGET,
+    FIELD_VERTEX,
+    FIELD_PREDECESSOR,
+    FIELD_EDGE,
+    FIELD_FORWARD,
+    FIELD_COST,
+    FIELD_DISTANCE,
+    FIELD_HOPS,  /* the distance as an integer */
+    FIELD_DEPTH, /* in a tree */
+} Field;
+
+typedef struct RowFormat {
+    int field_count;
+    uint8_t fields[MAX_FIELDS];
+    /*
+     * pgRouting's conventions: no NULL in the input or the result, no row from a vertex to itself
+     * or without a path, trees sorted by distance, and silence about unknown vertices.
+     */
+    bool pgrouting;
+} RowFormat;
+
+/* The job's arguments are the sources, then the targets, then the ids of the excluded edges. */
 typedef struct PathParameters {
     EdgeLayout layout;
-    int64_t source;
-    double max_distance;
-    bool count_hops; /* every arc costs 1, and distances come back as integers */
+    Question question;
+    Pairing pairing;
+    RowFormat format;
     SearchMethod method;
+    uint32_t source_count;
+    uint32_t target_count;
+    uint32_t excluded_count;
+    double max_distance;
+    double max_cost;
+    bool vertices_must_exist;
+    bool count_hops; /* every arc costs 1 */
+    bool reverse;
 } PathParameters;
 
-enum { TREE_VERTEX, TREE_DISTANCE, TREE_PREDECESSOR, TREE_EDGE, TREE_COLUMNS };
+PORTABLE bool format_has(const RowFormat *format, Field field)
+{
+    for (int i = 0; i < format->field_count; i++)
+        if (format->fields[i] == field)
+            return true;
+    return false;
+}

@@ -1,29 +1,60 @@
-/* What a search does to one vertex or one arc. Each device runs these over all of them. */
+/*
+ * What a search does to one state or one arc. Each device runs these over all of them.
+ *
+ * A search has lanes that run side by side, each from sources of its own. A state is a vertex in a
+ * lane, numbered lane * vertex_count + vertex; the first state of a lane is its base.
+ */
 #pragma once
 
 #include "common/atomics.h"
-#include "common/chunk.h"
 #include "graph/graph.h"
-#include "graph/parameters.h"
 
-/* A vertex's parent is the tail of the arc that reaches it, in the high half, and that arc. */
+/* A parent is the state that an arc leaves, in the high half, and that arc. */
 #define NO_PARENT UINT64_MAX
+#define IS_SEED (NO_PARENT - 1)
 
 typedef struct Signals {
-    uint32_t found_source;
     uint32_t found_orphan;
     uint32_t overflowed;
     uint32_t improved;
 } Signals;
 
+typedef struct SearchLane {
+    double
+        bound; /* the distances up to it are final and wanted; lowered once the goals are found */
+    double farthest_goal;
+    uint32_t first_goal;
+    uint32_t goal_count;
+    uint32_t goals_settled;
+    uint32_t first_item; /* an item is a goal in a lane */
+} SearchLane;
+
+/* Arcs that this search may not use. */
+typedef struct Closures {
+    double max_cost;
+    const int64_t *edge_ids; /* ascending */
+    uint32_t edge_count;
+} Closures;
+
 typedef struct Search {
     Graph graph;
-    const double *costs; /* the graph's, or others for the same arcs; NULL: every arc costs 1 */
-    CostRange cost_range;
-    int64_t source_id;
+    uint32_t lane_count;
+    uint32_t state_count;
+    SearchLane *lanes;
+    const uint32_t *seeds; /* states */
+    const uint32_t *goals; /* vertices; NULL: every vertex is one */
+    bool stops_early;
     double max_distance;
+
+    const double *costs; /* NULL: every arc costs 1 */
+    CostRange cost_range;
+    bool is_special; /* whether either of the next two applies */
+    Closures closures;
+    const double
+        *levels; /* if set, an arc costs 1 where these stay level and is closed elsewhere */
+
     double *distances;
-    uint64_t *parents;
+    uint64_t *parents; /* NULL if only distances are wanted */
     Signals *signals;
 } Search;
 
@@ -32,9 +63,50 @@ typedef struct SearchCounts {
     uint64_t relaxed_arcs;
 } SearchCounts;
 
-PORTABLE double cost_of(const Search *search, uint32_t arc)
+PORTABLE uint32_t lane_of(const Search *search, uint32_t state)
+{
+    return search->lane_count == 1 ? 0 : state / search->graph.vertex_count;
+}
+
+PORTABLE uint32_t base_of(const Search *search, uint32_t state)
+{
+    return lane_of(search, state) * search->graph.vertex_count;
+}
+
+PORTABLE int64_t id_of_state(const Search *search, uint32_t state)
+{
+    return search->graph.vertex_ids[state - base_of(search, state)];
+}
+
+PORTABLE bool arc_is_closed(const Graph *graph, const Closures *closures, uint32_t arc)
+{
+    return arc_cost(graph, arc) > closures->max_cost ||
+           (closures->edge_count && arc_has_id(graph, arc) &&
+            place_of_id(closures->edge_ids, closures->edge_count, graph->edge_ids[arc]) !=
+                NO_VERTEX);
+}
+
+PORTABLE double plain_cost(const Search *search, uint32_t arc)
 {
     return search->costs ? search->costs[arc] : 1;
+}
+
+PORTABLE double cost_of(const Search *search, uint32_t tail, uint32_t head, uint32_t arc)
+{
+    double cost = plain_cost(search, arc);
+    if (!search->is_special)
+        return cost;
+    if (arc_is_closed(&search->graph, &search->closures, arc))
+        return INFINITE_COST;
+    if (!search->levels)
+        return cost;
+    double level = search->levels[tail];
+    return level + cost == level && search->levels[head] == level ? 1 : INFINITE_COST;
+}
+
+PORTABLE bool has_parent(uint64_t parent)
+{
+    return parent < IS_SEED;
 }
 
 PORTABLE uint32_t parent_tail(uint64_t parent)
@@ -47,32 +119,54 @@ PORTABLE uint32_t parent_arc(uint64_t parent)
     return (uint32_t)parent;
 }
 
-PORTABLE bool is_reached(const Search *search, size_t vertex)
+PORTABLE bool is_reached(const Search *search, uint32_t state)
 {
-    double distance = search->distances[vertex];
-    return distance != INFINITE_COST && distance <= search->max_distance;
+    double distance = search->distances[state];
+    return distance != INFINITE_COST &&
+           distance <= (search->stops_early ? search->lanes[lane_of(search, state)].bound
+                                            : search->max_distance);
 }
 
-PORTABLE void start_vertex(const Search *search, size_t vertex)
+typedef struct Lookup {
+    Graph graph;
+    const int64_t *ids;
+    uint32_t *vertices;
+} Lookup;
+
+PORTABLE void look_up_vertex(const Lookup *lookup, size_t i)
 {
-    bool is_source = search->graph.vertex_ids[vertex] == search->source_id;
-    search->distances[vertex] = is_source ? 0 : INFINITE_COST;
-    search->parents[vertex] = NO_PARENT;
-    if (is_source)
-        search->signals->found_source = 1;
+    lookup->vertices[i] =
+        place_of_id(lookup->graph.vertex_ids, lookup->graph.vertex_count, lookup->ids[i]);
 }
 
-/* The tie rule: lowest vertex id, then lowest cost, then lowest edge id. Row order has no say. */
+PORTABLE void clear_state(const Search *search, size_t state)
+{
+    search->distances[state] = INFINITE_COST;
+    if (search->parents)
+        search->parents[state] = NO_PARENT;
+}
+
+PORTABLE void plant_seed(const Search *search, size_t seed)
+{
+    search->distances[search->seeds[seed]] = 0;
+    if (search->parents)
+        search->parents[search->seeds[seed]] = IS_SEED;
+}
+
+/* The tie rule: lowest vertex id, lowest cost, lowest edge id, forward. Row order has no say. */
 PORTABLE bool parent_precedes(const Graph *graph, uint64_t parent, uint64_t other)
 {
     if (parent_tail(parent) != parent_tail(other))
         return parent < other;
     uint32_t a = parent_arc(parent);
     uint32_t b = parent_arc(other);
-    if (graph->costs && graph->costs[a] != graph->costs[b])
-        return graph->costs[a] < graph->costs[b];
-    return arc_has_id(graph, a) &&
-           (!arc_has_id(graph, b) || graph->edge_ids[a] < graph->edge_ids[b]);
+    if (arc_cost(graph, a) != arc_cost(graph, b))
+        return arc_cost(graph, a) < arc_cost(graph, b);
+    if (arc_has_id(graph, a) != arc_has_id(graph, b))
+        return arc_has_id(graph, a);
+    if (arc_has_id(graph, a) && graph->edge_ids[a] != graph->edge_ids[b])
+        return graph->edge_ids[a] < graph->edge_ids[b];
+    return !arc_has_flag(graph, a, ARC_RUNS_BACKWARD) && arc_has_flag(graph, b, ARC_RUNS_BACKWARD);
 }
 
 PORTABLE void offer_parent(const Graph *graph, uint64_t *cell, uint32_t tail, uint32_t arc)
@@ -87,13 +181,11 @@ PORTABLE void offer_parent(const Graph *graph, uint64_t *cell, uint32_t tail, ui
 }
 
 /* Only an arc that gains distance may be a parent, so the parents cannot form a cycle. */
-PORTABLE void choose_parent(const Search *search, uint32_t tail, uint32_t arc)
+PORTABLE void choose_parent(const Search *search, uint32_t base, uint32_t tail, uint32_t arc)
 {
+    uint32_t head = base + search->graph.heads[arc];
+    double cost = cost_of(search, tail, head, arc);
     double from = search->distances[tail];
-    if (from == INFINITE_COST)
-        return;
-    uint32_t head = search->graph.heads[arc];
-    double cost = cost_of(search, arc);
     double to = search->distances[head];
     if (from + cost != to || from == to)
         return;
@@ -104,77 +196,25 @@ PORTABLE void choose_parent(const Search *search, uint32_t tail, uint32_t arc)
 }
 
 /* An orphan is reached only over arcs whose cost is zero or vanishes in rounding. */
-PORTABLE bool is_orphan(const Search *search, size_t vertex)
+PORTABLE bool is_orphan(const Search *search, uint32_t state)
 {
-    return search->parents[vertex] == NO_PARENT && is_reached(search, vertex) &&
-           search->graph.vertex_ids[vertex] != search->source_id;
+    return is_reached(search, state) && search->parents[state] == NO_PARENT;
 }
 
-PORTABLE void find_orphan(const Search *search, size_t vertex)
+PORTABLE void find_orphan(const Search *search, size_t state)
 {
-    if (is_orphan(search, vertex))
+    if (is_orphan(search, state))
         atomic_raise_flag(&search->signals->found_orphan);
 }
 
-/* A second search, which counts hops over those arcs from the vertices that have a parent. */
+/* A second search, which counts hops over those arcs from the rest of the tree. */
 typedef struct Adoption {
     Search search;
-    double *hop_costs;
     double *hops;
 } Adoption;
 
-PORTABLE void start_hops(const Adoption *adoption, size_t vertex)
+PORTABLE void start_hops(const Adoption *adoption, size_t state)
 {
-    bool in_tree = is_reached(&adoption->search, vertex) && !is_orphan(&adoption->search, vertex);
-    adoption->hops[vertex] = in_tree ? 0 : INFINITE_COST;
-}
-
-PORTABLE void price_hop(const Adoption *adoption, uint32_t tail, uint32_t arc)
-{
-    const Search *search = &adoption->search;
-    double from = search->distances[tail];
-    bool level =
-        from + cost_of(search, arc) == from && search->distances[search->graph.heads[arc]] == from;
-    adoption->hop_costs[arc] = level ? 1 : INFINITE_COST;
-}
-
-typedef struct TreeRows {
-    Search search;
-    uint32_t *rows_through; /* how many of the vertices up to and with each one have a row */
-    Chunk rows;
-    bool integer_distances;
-} TreeRows;
-
-PORTABLE void count_row(const TreeRows *tree, size_t vertex)
-{
-    tree->rows_through[vertex] = is_reached(&tree->search, vertex);
-}
-
-PORTABLE void write_integer(const Chunk *rows, int column, uint32_t row, const int64_t *integer)
-{
-    chunk_value(rows, column, row)->integer = integer ? *integer : 0;
-    *chunk_null(rows, column, row) = !integer;
-}
-
-PORTABLE void write_row(const TreeRows *tree, size_t vertex)
-{
-    if (!is_reached(&tree->search, vertex))
-        return;
-    const Graph *graph = &tree->search.graph;
-    const Chunk *rows = &tree->rows;
-    uint32_t row = tree->rows_through[vertex] - 1;
-    uint64_t parent = tree->search.parents[vertex];
-    bool has_parent = parent != NO_PARENT;
-    bool has_edge = has_parent && arc_has_id(graph, parent_arc(parent));
-    write_integer(rows, TREE_VERTEX, row, &graph->vertex_ids[vertex]);
-    write_integer(rows, TREE_PREDECESSOR, row,
-                  has_parent ? &graph->vertex_ids[parent_tail(parent)] : NULL);
-    write_integer(rows, TREE_EDGE, row, has_edge ? &graph->edge_ids[parent_arc(parent)] : NULL);
-
-    double distance = tree->search.distances[vertex];
-    if (tree->integer_distances)
-        chunk_value(rows, TREE_DISTANCE, row)->integer = (int64_t)distance;
-    else
-        chunk_value(rows, TREE_DISTANCE, row)->real = distance;
-    *chunk_null(rows, TREE_DISTANCE, row) = false;
+    bool in_tree = is_reached(&adoption->search, state) && !is_orphan(&adoption->search, state);
+    adoption->hops[state] = in_tree ? 0 : INFINITE_COST;
 }

@@ -1,147 +1,162 @@
-/*
- * The tree of shortest paths from one vertex, on either device.
- *
- * Distances come first. Adding a cost never lowers a float8, so they are the same whatever the
- * order of the work. Parents are chosen afterwards, from the arcs that fit those distances
- * exactly and by a fixed tie rule, which makes the rows identical on every run and device.
- */
+/* The shortest-path family as the engine sees it. */
 #include <inttypes.h>
 
-#include "engine/algorithm.h"
-#include "graph/build.h"
-#include "graph/mask.h"
+#include "graph/query.h"
 
 _Static_assert(sizeof(PathParameters) <= MAX_PARAMETER_BYTES, "must fit in a JobOrder");
 
-static const CostRange unit_costs = {.least_positive = 1, .typical = 1, .largest_magnitude = 1};
-
-static bool read_signals(Workspace *workspace, const Search *search, Signals *signals)
+static void *build(Assignment *assignment, Input *input)
 {
-    return workspace_copy(workspace, signals, search->signals, sizeof *signals);
+    const PathParameters *asked = assignment->parameters;
+    BuiltGraph *built = ALLOCATE(assignment->host, BuiltGraph, 1);
+    return built && graph_build(assignment, input, &asked->layout, built) ? built : NULL;
 }
 
-static bool refuse_source(Workspace *workspace, const Search *search)
+static bool refuse_nulls(const Assignment *assignment, const EdgeLayout *layout,
+                         uint32_t null_columns)
 {
-    Error error = error_make(SQLSTATE_INVALID_VALUE, "source vertex %" PRId64 " is in no edge",
-                             search->source_id);
-    const Graph *graph = &search->graph;
-    int64_t least;
-    int64_t greatest;
-    if (graph->vertex_count == 0)
-        error_detail(&error, "There are no edges.");
-    else if (workspace_copy(workspace, &least, graph->vertex_ids, sizeof least) &&
-             workspace_copy(workspace, &greatest, graph->vertex_ids + graph->vertex_count - 1,
-                            sizeof greatest))
-        error_detail(&error, "The %" PRIu32 " vertex ids lie between %" PRId64 " and %" PRId64 ".",
-                     graph->vertex_count, least, greatest);
-    error_hint(&error, "Pass an id from the table's source or target column.");
-    return monitor_fail(workspace_monitor(workspace), &error);
+    int column = __builtin_ctz(null_columns);
+    const char *name = column == EDGE_SOURCE           ? "source"
+                       : column == EDGE_TARGET         ? "target"
+                       : column == layout->cost_column ? "cost"
+                       : column == layout->id_column   ? "id"
+                                                       : "reverse_cost";
+    Error error = error_make(SQLSTATE_NULL_VALUE, "column \"%s\" of the edges holds a NULL", name);
+    error_hint(&error, "Leave such rows out, or use -1 for a cost that cannot be traveled.");
+    return monitor_fail(workspace_monitor(assignment->device), &error);
 }
 
-static bool start_search(Workspace *workspace, const Graph *graph, const PathParameters *asked,
-                         Search *search)
+/* Said on every call, so that a resident graph answers just as a new one does. */
+static bool report_rows(Assignment *assignment, const BuiltGraph *built)
 {
-    *search = (Search){
-        .graph = *graph,
-        .costs = asked->count_hops ? NULL : graph->costs,
-        .cost_range = asked->count_hops ? unit_costs : graph->cost_range,
-        .source_id = asked->source,
-        .max_distance = asked->max_distance,
-        .distances = ALLOCATE(workspace, double, graph->vertex_count),
-        .parents = ALLOCATE(workspace, uint64_t, graph->vertex_count),
-        .signals = ALLOCATE_ZEROED(workspace, Signals, 1),
-    };
-    Signals signals;
-    return monitor_running(workspace_monitor(workspace)) &&
-           graph_ops(workspace)->start_vertex(workspace, search, graph->vertex_count) &&
-           read_signals(workspace, search, &signals) &&
-           (signals.found_source || refuse_source(workspace, search));
+    const PathParameters *asked = assignment->parameters;
+    if (asked->format.pgrouting)
+        return !built->null_columns ||
+               refuse_nulls(assignment, &asked->layout, built->null_columns);
+    if (built->rows_without_arcs > 0) {
+        Error notice = error_make(SQLSTATE_SUCCESS, "skipped %" PRIu32 " of %" PRIu64 " rows",
+                                  built->rows_without_arcs, built->rows);
+        error_detail(&notice, "A row with a NULL end, or a NULL%s or infinite cost, is no arc.",
+                     asked->layout.negative == NEGATIVE_SKIP ? ", negative" : "");
+        assignment_add_notice(assignment, &notice);
+    }
+    return true;
 }
 
-/* Gives each orphan the parent that lies fewest level arcs from the rest of the tree. */
-static bool adopt_orphans(Workspace *workspace, const Search *search)
+/* The device workspace must be empty, since all it holds becomes resident. */
+static bool turned_graph(Assignment *assignment, BuiltGraph *built, Graph *turned)
 {
-    const GraphOps *ops = graph_ops(workspace);
-    const Graph *graph = &search->graph;
-    Adoption adoption = {*search, ALLOCATE(workspace, double, graph->arc_count),
-                         ALLOCATE(workspace, double, graph->vertex_count)};
-    Search hops = *search;
-    hops.costs = adoption.hop_costs;
-    hops.cost_range = unit_costs;
-    hops.max_distance = INFINITE_COST;
-    hops.distances = adoption.hops;
-    bool done = adoption.hop_costs && adoption.hops &&
-                ops->start_hops(workspace, &adoption, graph->vertex_count) &&
-                ops->price_hop(workspace, &adoption, graph) &&
-                ops->settle(workspace, &hops, &(SearchCounts){0}) &&
-                ops->choose_parent(workspace, &hops, graph);
-    workspace_release(workspace, adoption.hop_costs);
-    workspace_release(workspace, adoption.hops);
+    monitor_enter(workspace_monitor(assignment->device), PHASE_BUILD);
+    resident_begin_extending(assignment->resident);
+    if (!built->turned.first_arc && graph_turn(assignment->device, &built->graph, &built->turned))
+        resident_keep(assignment->resident, assignment->device);
+    *turned = built->turned;
+    resident_end_extending(assignment->resident);
+    return turned->first_arc != NULL;
+}
+
+static void *start(Assignment *assignment, void *resident)
+{
+    BuiltGraph *built = resident;
+    const PathParameters *asked = assignment->parameters;
+    monitor_enter(workspace_monitor(assignment->device), PHASE_COMPUTE);
+    Query *query = ALLOCATE(assignment->host, Query, 1);
+    if (!query)
+        return NULL;
+    *query = (Query){.assignment = assignment, .asked = asked, .graph = built->graph};
+    if (!report_rows(assignment, built) || !plan_query(query, &built->graph))
+        return NULL;
+    assignment_set_figure(assignment, "vertices", built->graph.vertex_count);
+    assignment_set_figure(assignment, "arcs", built->graph.arc_count);
+
+    bool turns = asked->reverse != query->plan.backward && query->plan.origin_count > 0;
+    query->flips_arcs = turns && !asked->layout.directed;
+    if (turns && asked->layout.directed && !turned_graph(assignment, built, &query->graph))
+        return NULL;
+    return query;
+}
+
+RowWriter query_allocate_part(Query *query, uint32_t rows)
+{
+    int columns = query->asked->format.field_count;
+    void *memory = workspace_allocate(query->assignment->device, chunk_bytes(rows, columns, true));
+    query->part = memory ? chunk_over(memory, rows, columns, true) : (Chunk){0};
+    query->part.first_row = query->rows_given;
+    query->part_size = query->part.rows = rows;
+    return (RowWriter){query->asked->format, query->part, query->flips_arcs};
+}
+
+static bool make_next_part(Query *query)
+{
+    Question question = query->asked->question;
+    Workspace *device = query->assignment->device;
+    query->parts_made++;
+    query->part_used = query->part_size = 0;
+    /* Pairs of unknown vertices have rows without any search. */
+    if (query->plan.origin_count == 0 &&
+        !(question == ASK_DISTANCES && query->asked->pairing == ONE_TO_ONE))
+        return query->is_last_part = true;
+
+    monitor_enter(workspace_monitor(device), PHASE_COMPUTE);
+    bool done = question == ASK_DISTANCES ? distances_next_part(query)
+                : question == ASK_PATHS   ? paths_next_part(query)
+                                          : trees_next_part(query);
+    /* Only the rows stay, however long a cursor takes to read them. */
+    if (done && query->is_last_part) {
+        workspace_release_all_but(device, query->part.values);
+        query->matrix = NULL;
+    }
+    done = done && workspace_finish(device);
+    monitor_enter(workspace_monitor(device), PHASE_RETURN);
     return done;
 }
 
-static bool choose_parents(Workspace *workspace, const Search *search)
+static void report_progress(const Query *query)
 {
-    const GraphOps *ops = graph_ops(workspace);
-    Signals signals;
-    if (!ops->choose_parent(workspace, search, &search->graph) ||
-        !ops->find_orphan(workspace, search, search->graph.vertex_count) ||
-        !read_signals(workspace, search, &signals))
+    double of_part = query->part_size ? (double)query->part_used / (double)query->part_size : 1;
+    double origins = query->first_origin + of_part * (query->next_origin - query->first_origin);
+    monitor_advance(workspace_monitor(query->assignment->device), origins,
+                    query->plan.origin_count);
+}
+
+static bool next_rows(void *result, Chunk *batch, bool *is_last)
+{
+    Query *query = result;
+    if (query->part_used == query->part_size && !query->is_last_part && !make_next_part(query))
         return false;
-    if (signals.overflowed) {
-        Error error = error_make(SQLSTATE_OUT_OF_RANGE, "a distance is too large for float8");
-        error_detail(&error, "The largest cost is %s.",
-                     spell_real(search->cost_range.largest_magnitude).text);
-        error_hint(&error, "Use NULL or Infinity for an edge that cannot be traveled.");
-        return monitor_fail(workspace_monitor(workspace), &error);
+    if (query->asked->question == ASK_DISTANCES) {
+        distances_write_rows(query, batch);
+    } else {
+        batch->rows = LESSER(batch->rows, query->part_size - query->part_used);
+        if (batch->rows > 0 &&
+            !workspace_copy_rows(query->assignment->device, batch, &query->part, query->part_used,
+                                 query->asked->format.field_count))
+            return false;
+        query->part_used += batch->rows;
     }
-    return !signals.found_orphan || adopt_orphans(workspace, search);
+    query->rows_given += batch->rows;
+    report_progress(query);
+    *is_last = query->is_last_part && query->part_used == query->part_size;
+    return true;
 }
 
-static bool write_rows(Workspace *workspace, const Search *search, bool integer_distances,
-                       Output *output)
+/* The first part is read again if it is still here. Any other has to be computed again. */
+static void rewind_rows(void *result)
 {
-    const GraphOps *ops = graph_ops(workspace);
-    uint32_t vertices = search->graph.vertex_count;
-    TreeRows tree = {.search = *search,
-                     .rows_through = ALLOCATE(workspace, uint32_t, vertices),
-                     .integer_distances = integer_distances};
-    uint32_t rows;
-    if (!tree.rows_through || !ops->count_row(workspace, &tree, vertices) ||
-        !workspace_accumulate(workspace, tree.rows_through, vertices, &rows) ||
-        !output_allocate(output, workspace, rows, TREE_COLUMNS))
-        return false;
-    tree.rows = output->rows;
-    return ops->write_row(workspace, &tree, vertices) && workspace_finish(workspace);
-}
-
-static bool run(Input *input, const void *parameters, Output *output)
-{
-    const PathParameters *asked = parameters;
-    Workspace *workspace = input->workspace;
-    Graph graph;
-    if (!graph_build(input, &asked->layout, &graph, &output->report.notice))
-        return false;
-
-    monitor_enter(workspace_monitor(workspace), PHASE_COMPUTE);
-    Search search;
-    if (!start_search(workspace, &graph, asked, &search))
-        return false;
-    bool negative = search.cost_range.has_negative;
-    bool masked = negative || asked->method == METHOD_MASK;
-    Settle *settle = masked ? mask_settle : graph_ops(workspace)->settle;
-    SearchCounts counts = {0};
-    if (!settle(workspace, &search, &counts) || (!negative && !choose_parents(workspace, &search)))
-        return false;
-
-    output_set_method(output, masked ? "mask" : "window");
-    output_add_figure(output, "vertices", graph.vertex_count);
-    output_add_figure(output, "arcs", graph.arc_count);
-    output_add_figure(output, "rounds", counts.rounds);
-    if (!masked)
-        output_add_figure(output, "relaxed_arcs", counts.relaxed_arcs);
-    return write_rows(workspace, &search, asked->count_hops, output);
+    Query *query = result;
+    query->part_used = query->rows_given = 0;
+    if (query->parts_made <= 1)
+        return;
+    query->parts_made = query->next_origin = query->next_item = query->item_count = 0;
+    query->part_size = 0;
+    query->is_last_part = false;
 }
 
 const Algorithm shortest_paths = {
-    .run = run, .max_rows = MAX_EDGE_ROWS, .gpu_pays_from_rows = 20000};
+    .build = build,
+    .start = start,
+    .next_rows = next_rows,
+    .rewind = rewind_rows,
+    .max_rows = MAX_EDGE_ROWS,
+    .gpu_pays_from_rows = 20000,
+};

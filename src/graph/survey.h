@@ -16,13 +16,14 @@ typedef struct Survey {
     double largest_magnitude;
     uint32_t positive_costs;
     uint32_t rows_without_arcs;
+    uint32_t null_columns; /* a bit for each */
+    bool has_zero_costs;
     bool has_negative_costs;
-    bool has_null_edge_ids;
 } Survey;
 
 PORTABLE Survey empty_survey(void)
 {
-    Survey survey = {INT64_MAX, INT64_MIN, NO_ROW, 0, INFINITE_COST, 0, 0, 0, false, false};
+    Survey survey = {INT64_MAX, INT64_MIN, NO_ROW, 0, INFINITE_COST, 0, 0, 0, 0, false, false};
     return survey;
 }
 
@@ -37,6 +38,7 @@ PORTABLE void survey_arc(Survey *survey, double cost)
 {
     if (cost == INFINITE_COST)
         return;
+    survey->has_zero_costs |= cost == 0;
     survey->has_negative_costs |= cost < 0;
     survey->largest_magnitude = GREATER(survey->largest_magnitude, fabs(cost));
     if (cost > 0) {
@@ -56,12 +58,12 @@ PORTABLE void survey_row(Survey *survey, const EdgeLayout *layout, const Chunk *
 {
     Edge edge = read_edge(layout, chunk, row);
     survey->rows_without_arcs += edge.forward == INFINITE_COST && edge.backward == INFINITE_COST;
+    for (int column = 0; chunk->nulls && column <= last_column(layout); column++)
+        survey->null_columns |= (uint32_t)chunk_is_null(chunk, column, row) << column;
     if (!edge.has_ends)
         return;
     if (edge.fault != FAULT_NONE)
         survey->first_faulty_row = LESSER(survey->first_faulty_row, chunk->first_row + row);
-    if (layout->id_column != NO_COLUMN)
-        survey->has_null_edge_ids |= chunk_is_null(chunk, layout->id_column, row);
     survey_id(survey, edge.source);
     survey_id(survey, edge.target);
     survey_arc(survey, edge.forward);
@@ -78,7 +80,8 @@ PORTABLE Survey survey_merge(Survey a, const Survey *b)
     a.largest_magnitude = GREATER(a.largest_magnitude, b->largest_magnitude);
     a.positive_costs += b->positive_costs;
     a.rows_without_arcs += b->rows_without_arcs;
+    a.has_zero_costs |= b->has_zero_costs;
     a.has_negative_costs |= b->has_negative_costs;
-    a.has_null_edge_ids |= b->has_null_edge_ids;
+    a.null_columns |= b->null_columns;
     return a;
 }

@@ -1,23 +1,31 @@
-/* Turns rows into chunks in the shared buffer, and hands each full one to the engine. */
+/* Turns rows into chunks, and hashes each full one, or hands it to the engine, or both. */
 #pragma once
 
 #include "executor/tuptable.h"
 #include "pg/client.h"
 #include "pg/columns.h"
-#include "pg/progress.h"
+
+typedef struct ReadTally {
+    uint64_t rows;
+    Digest digest;
+} ReadTally;
 
 typedef struct ChunkWriter {
-    Client *client;
     const ColumnList *columns;
-    ProgressNotices *notices; /* NULL in a parallel worker */
+    RowShape shape;
+    Client *client;
+    const Digest *secret;
+    void *buffer;
     Chunk chunk;
+    uint32_t text_bytes;
     uint32_t slot;
     int unanswered;
-    uint64_t rows_sent;
+    ReadTally tally;
     bool stopped; /* the job has failed, so there is no point in reading on */
 } ChunkWriter;
 
-ChunkWriter chunk_writer_start(Client *client, const ColumnList *columns, ProgressNotices *notices);
+/* Sends nothing without a client, and hashes nothing without a secret. */
+ChunkWriter chunk_writer_start(const ColumnList *columns, Client *client, const Digest *secret);
 
 /* The rows that follow belong to this part of the input. Parts may come in any order. */
 void chunk_writer_begin_part(ChunkWriter *writer, uint32_t part);
@@ -26,9 +34,9 @@ void chunk_writer_begin_part(ChunkWriter *writer, uint32_t part);
 void chunk_writer_add_row(ChunkWriter *writer, const TupleTableSlot *row,
                           const AttrNumber *attributes);
 
-/* Adds rows without nulls, whose columns lie at the same `offsets` from each of `rows`. */
+/* Adds rows without nulls or text, whose columns lie at the same `offsets` from each of `rows`. */
 void chunk_writer_add_plain_rows(ChunkWriter *writer, const char *const *rows, int count,
                                  const int *offsets);
 
 /* Returns once the engine has taken every row. */
-void chunk_writer_finish(ChunkWriter *writer);
+ReadTally chunk_writer_finish(ChunkWriter *writer);

@@ -175,10 +175,15 @@ void client_send(Client *client, const Message *message)
 
 void client_receive(Client *client, Message *message)
 {
-    WireResult result = try_receive(client, message, NULL);
-    if (result == WIRE_CLOSED)
-        client_lost();
-    client_check(result == WIRE_OK);
+    for (;;) {
+        WireResult result = try_receive(client, message, NULL);
+        if (result == WIRE_CLOSED)
+            client_lost();
+        client_check(result == WIRE_OK);
+        if (message->type != MESSAGE_PROGRESS)
+            return;
+        progress_notice(&client->notices, message->progress);
+    }
 }
 
 void client_expect(Message *message, MessageType type)

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "common/wire.h"
+#include "pg/progress.h"
 
 typedef struct Client {
     int socket;
     void *buffer; /* the shared buffer, if the engine sent one */
+    ProgressNotices notices;
     MemoryContextCallback on_reset;
 } Client;
 
@@ -19,12 +21,27 @@ Client *client_open(const Message *request, Message *reply, EngineNeed need);
 void client_close(Client *client);
 
 void client_send(Client *client, const Message *message);
+
+/* Turns any PROGRESS that comes first into notices. */
 void client_receive(Client *client, Message *message);
 
 /* Raises the error in a FAILED message, and refuses any other of the wrong type. */
 void client_expect(Message *message, MessageType type);
 void client_check(bool reply_is_valid);
 void client_lost(void) __attribute__((noreturn));
+
+/* A cursor that fails in a subtransaction keeps its memory, and so would keep its job. */
+#define CLOSING_ON_ERROR(client, statement)                                                        \
+    PG_TRY();                                                                                      \
+    {                                                                                              \
+        statement;                                                                                 \
+    }                                                                                              \
+    PG_CATCH();                                                                                    \
+    {                                                                                              \
+        client_close(client);                                                                      \
+        PG_RE_THROW();                                                                             \
+    }                                                                                              \
+    PG_END_TRY()
 
 /* Reports an error or notice from the engine. */
 void client_report(int level, Error *error);

@@ -1,6 +1,5 @@
 #include "postgres.h"
 
-#include "access/relation.h"
 #include "access/sysattr.h"
 #include "catalog/pg_type.h"
 #include "lib/stringinfo.h"
@@ -11,36 +10,15 @@
 
 #define MAX_LISTED_COLUMNS 50
 
-bool relation_has_rows(Relation relation)
-{
-    char kind = relation->rd_rel->relkind;
-    return kind == RELKIND_RELATION || kind == RELKIND_PARTITIONED_TABLE || kind == RELKIND_VIEW ||
-           kind == RELKIND_MATVIEW || kind == RELKIND_FOREIGN_TABLE;
-}
-
-Relation relation_open_input(Oid relation_id)
-{
-    Relation relation = try_relation_open(relation_id, AccessShareLock);
-    if (!relation)
-        ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-                errmsg("relation with OID %u does not exist", relation_id),
-                errhint("Pass the name of a table or view."));
-    if (!relation_has_rows(relation))
-        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
-                errmsg("\"%s\" is not a table or view", RelationGetRelationName(relation)),
-                errhint("Pass a table, view, materialized view or foreign table."));
-    return relation;
-}
-
 static Form_pg_attribute definition_of(const Discovery *discovery, AttrNumber attribute)
 {
-    return TupleDescAttr(RelationGetDescr(discovery->relation), attribute - 1);
+    return TupleDescAttr(discovery->source->row_type, attribute - 1);
 }
 
 /* The next column after `attribute` that exists and has no role yet. */
 static AttrNumber next_free(const Discovery *discovery, AttrNumber attribute)
 {
-    while (++attribute <= RelationGetNumberOfAttributes(discovery->relation))
+    while (++attribute <= discovery->source->row_type->natts)
         if (!definition_of(discovery, attribute)->attisdropped &&
             !bms_is_member(attribute, discovery->taken))
             return attribute;
@@ -56,16 +34,26 @@ const char *column_name(const Discovery *discovery, AttrNumber attribute)
     return NameStr(definition_of(discovery, attribute)->attname);
 }
 
-bool column_is_number(const Discovery *discovery, AttrNumber attribute)
+bool type_is_number(Oid type)
 {
-    Oid type = getBaseType(definition_of(discovery, attribute)->atttypid);
     return type == INT2OID || type == INT4OID || type == INT8OID || type == FLOAT4OID ||
            type == FLOAT8OID || type == NUMERICOID;
 }
 
+/* Text has to be spelled the same under any setting and at any time, or it could not be resident.
+ */
+bool column_can_be(const Discovery *discovery, AttrNumber attribute, ColumnKind kind)
+{
+    Oid type = getBaseType(definition_of(discovery, attribute)->atttypid);
+    if (kind != COLUMN_TEXT)
+        return type_is_number(type);
+    return type == TEXTOID || type == VARCHAROID || type == BPCHAROID || type == UUIDOID ||
+           (type_is_number(type) && type != FLOAT4OID && type != FLOAT8OID);
+}
+
 int errdetail_columns(const Discovery *discovery)
 {
-    Discovery whole = {.relation = discovery->relation};
+    Discovery whole = {.source = discovery->source};
     StringInfo list = makeStringInfo();
     int listed = 0;
     FOR_EACH_FREE_COLUMN (attribute, &whole) {
@@ -85,9 +73,9 @@ static AttrNumber sole_candidate(const Discovery *discovery, const Role *role, A
 {
     if (found && another)
         ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
-                errmsg("both \"%s\" and \"%s\" could be the %s column of \"%s\"",
+                errmsg("both \"%s\" and \"%s\" could be the %s column of %s",
                        column_name(discovery, found), column_name(discovery, another), role->name,
-                       RelationGetRelationName(discovery->relation)),
+                       discovery->source->label),
                 errdetail_columns(discovery),
                 errhint("Name one, as in %s_column => %s.", role->name,
                         quote_literal_cstr(column_name(discovery, found))));
@@ -118,7 +106,10 @@ AttrNumber column_by_usual_name(const Discovery *discovery, const Role *role)
 
 AttrNumber column_of_primary_key(const Discovery *discovery)
 {
-    Bitmapset *key = RelationGetIndexAttrBitmap(discovery->relation, INDEX_ATTR_BITMAP_PRIMARY_KEY);
+    if (!discovery->source->relation)
+        return InvalidAttrNumber;
+    Bitmapset *key =
+        RelationGetIndexAttrBitmap(discovery->source->relation, INDEX_ATTR_BITMAP_PRIMARY_KEY);
     int member;
     if (!bms_get_singleton_member(key, &member))
         return InvalidAttrNumber;
@@ -132,7 +123,7 @@ AttrNumber first_number_column(const Discovery *discovery, const char *prefix)
 {
     FOR_EACH_FREE_COLUMN (attribute, discovery)
         if (pg_strncasecmp(column_name(discovery, attribute), prefix, strlen(prefix)) == 0 &&
-            column_is_number(discovery, attribute))
+            column_can_be(discovery, attribute, COLUMN_REAL))
             return attribute;
     return InvalidAttrNumber;
 }
@@ -140,29 +131,46 @@ AttrNumber first_number_column(const Discovery *discovery, const char *prefix)
 AttrNumber column_from_argument(const Discovery *discovery, const Role *role, const char *name)
 {
     /* Looks among all columns: one may serve twice, as when both directions cost the same. */
-    AttrNumber attribute = column_named(&(Discovery){.relation = discovery->relation}, role, name);
+    AttrNumber attribute = column_named(&(Discovery){.source = discovery->source}, role, name);
     if (!attribute)
         ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-                errmsg("column \"%s\" of \"%s\" does not exist", name,
-                       RelationGetRelationName(discovery->relation)),
+                errmsg("column \"%s\" of %s does not exist", name, discovery->source->label),
                 errdetail_columns(discovery),
                 errhint("Pass one of them as %s_column.", role->name));
     return attribute;
 }
 
-int column_take(Discovery *discovery, const Role *role, AttrNumber attribute)
+static void refuse_type(const Discovery *discovery, const Role *role, ColumnKind kind,
+                        AttrNumber attribute)
 {
+    bool text_would_do = kind == COLUMN_INTEGER && column_can_be(discovery, attribute, COLUMN_TEXT);
+    ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+            errmsg("the %s column \"%s\" of %s has type %s, which is not %s", role->name,
+                   column_name(discovery, attribute), discovery->source->label,
+                   format_type_be(definition_of(discovery, attribute)->atttypid),
+                   kind == COLUMN_TEXT ? "text, uuid or an exact number" : "a number"),
+            errdetail_columns(discovery),
+            !discovery->source->relation ? errhint("Cast it in the query.")
+            : text_would_do
+                ? errhint("For such ids, use the function whose name ends in _text.")
+                : errhint("Cast it in a view, or name another column with %s_column.", role->name));
+}
+
+int column_take(Discovery *discovery, const Role *role, ColumnKind kind, AttrNumber attribute)
+{
+    if (!column_can_be(discovery, attribute, kind))
+        refuse_type(discovery, role, kind, attribute);
     Form_pg_attribute definition = definition_of(discovery, attribute);
-    if (!column_is_number(discovery, attribute))
-        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-                errmsg("the %s column \"%s\" of \"%s\" has type %s, which is not a number",
-                       role->name, NameStr(definition->attname),
-                       RelationGetRelationName(discovery->relation),
-                       format_type_be(definition->atttypid)),
-                errdetail_columns(discovery),
-                errhint("Cast it in a view, or name another column with %s_column.", role->name));
     discovery->taken = bms_add_member(discovery->taken, attribute);
     discovery->list.columns[discovery->list.count] =
-        (Column){definition->attname, getBaseType(definition->atttypid), role->kind};
+        (Column){definition->attname, getBaseType(definition->atttypid), kind};
     return discovery->list.count++;
+}
+
+RowShape shape_of_columns(const ColumnList *list)
+{
+    RowShape shape = {list->count, 0};
+    for (int i = 0; i < list->count; i++)
+        shape.text_columns |= (uint64_t)(list->columns[i].kind == COLUMN_TEXT) << i;
+    return shape;
 }

@@ -1,10 +1,10 @@
-/* Finds which column of a relation plays each role. What is not clear is an error, not a guess. */
+/* Finds which column of an input plays each role. What is not clear is an error, not a guess. */
 #pragma once
 
-#include "common/chunk.h"
-#include "utils/relcache.h"
+#include "common/protocol.h"
+#include "pg/source.h"
 
-typedef enum ColumnKind { COLUMN_INTEGER, COLUMN_REAL } ColumnKind;
+typedef enum ColumnKind { COLUMN_INTEGER, COLUMN_REAL, COLUMN_TEXT } ColumnKind;
 
 /* One column to read. It holds no pointers, since parallel workers get a copy. */
 typedef struct Column {
@@ -19,20 +19,15 @@ typedef struct ColumnList {
 } ColumnList;
 
 typedef struct Role {
-    const char *name; /* the argument that names its column is this plus "_column" */
-    ColumnKind kind;
+    const char *name;               /* the argument that names its column is this plus "_column" */
     const char *const *usual_names; /* ends with NULL; the first wins over the rest */
 } Role;
 
 typedef struct Discovery {
-    Relation relation;
+    const Source *source;
     Bitmapset *taken;
     ColumnList list;
 } Discovery;
-
-/* Opens and locks a regclass argument, for the rest of the transaction. */
-Relation relation_open_input(Oid relation_id);
-bool relation_has_rows(Relation relation);
 
 /* Lookups return InvalidAttrNumber if there is no such column, and pass over taken ones. */
 AttrNumber column_named(const Discovery *discovery, const Role *role, const char *name);
@@ -44,10 +39,12 @@ AttrNumber first_number_column(const Discovery *discovery, const char *prefix);
 AttrNumber column_from_argument(const Discovery *discovery, const Role *role, const char *name);
 
 const char *column_name(const Discovery *discovery, AttrNumber attribute);
-bool column_is_number(const Discovery *discovery, AttrNumber attribute);
+bool column_can_be(const Discovery *discovery, AttrNumber attribute, ColumnKind kind);
+bool type_is_number(Oid type);
 
 /* Adds the column to the list, and returns its place there. */
-int column_take(Discovery *discovery, const Role *role, AttrNumber attribute);
+int column_take(Discovery *discovery, const Role *role, ColumnKind kind, AttrNumber attribute);
+RowShape shape_of_columns(const ColumnList *list);
 
-/* For ereport: a detail that lists the relation's columns. */
+/* For ereport: a detail that lists the input's columns. */
 int errdetail_columns(const Discovery *discovery);

@@ -6,6 +6,7 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
+#include "utils/rel.h"
 
 #if PG_VERSION_NUM >= 180000
 #include "commands/explain_format.h"
@@ -30,4 +31,15 @@ static inline AclResult check_execute_privilege(Oid function)
 #else
     return pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE);
 #endif
+}
+
+static inline bool file_is_from_this_transaction(Relation table)
+{
+#if PG_VERSION_NUM >= 160000
+    SubTransactionId rewritten_in = table->rd_firstRelfilelocatorSubid;
+#else
+    SubTransactionId rewritten_in = table->rd_firstRelfilenodeSubid;
+#endif
+    return table->rd_createSubid != InvalidSubTransactionId ||
+           rewritten_in != InvalidSubTransactionId;
 }

@@ -17,7 +17,8 @@ typedef struct StreamScan {
     const RowFunction *function;
     List *arguments;
     MemoryContext job_context;
-    RowStream *stream; /* NULL until the first row is asked for */
+    bool started; /* not until the first row is asked for */
+    RowStream *stream;
     int64 row;
     int column_count;
     int columns[MAX_COLUMNS];
@@ -41,8 +42,6 @@ static void begin(CustomScanState *node, EState *estate, int flags)
                 errmsg("function %s was altered after the statement was planned",
                        get_func_name(function)),
                 errhint("Run the statement again."));
-    row_function_check(scan->function, list_length(scan->call->args),
-                       get_expr_result_tupdesc((Node *)scan->call, true));
     scan->arguments = ExecInitExprList(scan->call->args, &node->ss.ps);
     scan->job_context =
         AllocSetContextCreate(estate->es_query_cxt, "irregpu scan", ALLOCSET_DEFAULT_SIZES);
@@ -67,28 +66,29 @@ static pg_noinline void start_job(StreamScan *scan)
         value->value = ExecEvalExpr(lfirst(cell), scan->node.ss.ps.ps_ExprContext, &value->isnull);
     }
     estate->es_direction = direction;
-    scan->stream = row_function_start(scan->function, values);
+    scan->stream = row_function_start(&(Call){scan->function, scan->call, values});
+    scan->started = true;
     MemoryContextSwitchTo(caller);
 }
 
 static inline TupleTableSlot *next_row(ScanState *node)
 {
     StreamScan *scan = (StreamScan *)node;
-    if (unlikely(!scan->stream))
+    if (unlikely(!scan->started))
         start_job(scan);
     RowStream *stream = scan->stream;
     TupleTableSlot *slot = node->ss_ScanTupleSlot;
     int64 row = scan->row + (ScanDirectionIsBackward(node->ps.state->es_direction) ? -1 : 1);
-    if (unlikely(row < 0 || row >= stream->rows)) {
-        scan->row = row < 0 ? BEFORE_FIRST_ROW : stream->rows;
+    if (unlikely(!stream || !row_stream_seek(stream, row))) {
+        scan->row = row < 0 || !stream ? BEFORE_FIRST_ROW : stream->row_count;
         return ExecClearTuple(slot);
     }
     scan->row = row;
-    uint64_t place = row_stream_seek(stream, row);
+    /* A virtual slot that owns no memory can be filled again without being cleared. */
+    if (unlikely(TTS_SHOULDFREE(slot)))
+        ExecClearTuple(slot);
     for (int i = 0; i < scan->column_count; i++)
-        slot->tts_values[i] =
-            row_stream_datum(stream, scan->columns[i], place, &slot->tts_isnull[i]);
-    /* The slot is virtual and all by value, so a full one has nothing to free between rows. */
+        slot->tts_values[i] = row_stream_datum(stream, scan->columns[i], row, &slot->tts_isnull[i]);
     return unlikely(TTS_EMPTY(slot)) ? ExecStoreVirtualTuple(slot) : slot;
 }
 
@@ -116,6 +116,7 @@ static TupleTableSlot *execute(CustomScanState *node)
 static void end(CustomScanState *node)
 {
     StreamScan *scan = (StreamScan *)node;
+    scan->started = false;
     scan->stream = NULL;
     MemoryContextReset(scan->job_context);
 }
@@ -141,6 +142,7 @@ static void explain(CustomScanState *node, List *ancestors, ExplainState *state)
     const JobSummary *job = &scan->stream->summary;
     ExplainPropertyText("Device", device_name(job->report.device), state);
     ExplainPropertyText("Method", job->report.method, state);
+    ExplainPropertyBool("Resident", job->report.resident, state);
     if (state->timing) {
         ExplainPropertyFloat("Read Time", "ms", job->read_ms, 3, state);
         ExplainPropertyFloat("Build Time", "ms", job->report.build_ms, 3, state);

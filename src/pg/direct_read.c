@@ -11,36 +11,26 @@
 #include "pg/heap_pages.h"
 #include "pg/supervisor.h"
 #include "port/atomics.h"
+#include "port/pg_bitutils.h"
 #include "storage/bufmgr.h"
+#include "storage/spin.h"
 #include "utils/rel.h"
 
-#define PAGES_PER_PART 256
 #define SHARED_READ_KEY 1
 
-typedef struct Leaf {
-    Oid table;
-    BlockNumber pages; /* any added since hold only rows that our snapshot cannot see */
-    uint32 first_part;
-    uint32 end_part;
-    AttrNumber attributes[MAX_COLUMNS];
-} Leaf;
-
-struct DirectRead {
+/* One pass over the leaves. Workers get a copy, so it holds no pointers. */
+typedef struct Pass {
     ColumnList columns;
-    uint64 job_id;
-    uint64 pages;
+    Welcome job;
+    bool
+        only_hashes; /* then a bitmap follows the leaves: the pages to read, a part after another */
     uint32 parts;
-    bool has_temporary_table;
     pg_atomic_uint32 next_part;
-    pg_atomic_uint64 worker_rows;
+    slock_t tally_lock;
+    ReadTally tally;
     int leaf_count;
     Leaf leaves[FLEXIBLE_ARRAY_MEMBER];
-};
-
-static Size size_with_leaves(int leaves)
-{
-    return offsetof(DirectRead, leaves) + leaves * sizeof(Leaf);
-}
+} Pass;
 
 static bool collect_scans(const Plan *plan, List **scans)
 {
@@ -62,9 +52,9 @@ static bool collect_scans(const Plan *plan, List **scans)
 static bool add_leaf(DirectRead *read, const Scan *scan, List *range_table)
 {
     Leaf *leaf = &read->leaves[read->leaf_count++];
-    if (list_length(scan->plan.targetlist) != read->columns.count)
+    if (list_length(scan->plan.targetlist) != read->columns->count)
         return false;
-    for (int i = 0; i < read->columns.count; i++) {
+    for (int i = 0; i < read->columns->count; i++) {
         const Var *column = (Var *)list_nth_node(TargetEntry, scan->plan.targetlist, i)->expr;
         if (!IsA(column, Var) || column->varattno <= 0)
             return false;
@@ -90,8 +80,8 @@ DirectRead *direct_read_plan(const PlannedStmt *plan, const ColumnList *columns)
     List *scans = NIL;
     if (!collect_scans(plan->planTree, &scans))
         return NULL;
-    DirectRead *read = palloc0(size_with_leaves(list_length(scans)));
-    read->columns = *columns;
+    DirectRead *read = palloc(sizeof *read);
+    *read = (DirectRead){.columns = columns, .leaves = palloc0(list_length(scans) * sizeof(Leaf))};
     ListCell *cell;
     foreach (cell, scans)
         if (!add_leaf(read, lfirst(cell), plan->rtable))
@@ -99,87 +89,132 @@ DirectRead *direct_read_plan(const PlannedStmt *plan, const ColumnList *columns)
     return read;
 }
 
-static void read_parts(DirectRead *read, ChunkWriter *writer)
+static bool page_is_wanted(const uint8 *wanted, BlockNumber page)
 {
-    const Leaf *leaf = read->leaves;
-    uint32 part = pg_atomic_fetch_add_u32(&read->next_part, 1);
-    while (part < read->parts && !writer->stopped) {
+    return !wanted || (wanted[page / BITS_PER_BYTE] >> page % BITS_PER_BYTE & 1);
+}
+
+static void read_part(const Pass *pass, const Leaf *leaf, uint32 part, HeapPages *pages,
+                      ChunkWriter *writer)
+{
+    const uint8 *bitmap = (const uint8 *)&pass->leaves[pass->leaf_count];
+    const uint8 *wanted = pass->only_hashes ? bitmap + (size_t)part * BITMAP_BYTES_PER_PART : NULL;
+    BlockNumber first = (part - leaf->first_part) * PAGES_PER_PART;
+    BlockNumber count = Min(PAGES_PER_PART, leaf->pages - first);
+    chunk_writer_begin_part(writer, part);
+    for (BlockNumber begin = 0, end; begin < count; begin = end + 1) {
+        for (end = begin; end < count && page_is_wanted(wanted, end);)
+            end++;
+        if (end > begin)
+            heap_pages_read(pages, first + begin, end - begin, writer);
+    }
+}
+
+static void read_parts(Pass *pass, Client *client)
+{
+    ChunkWriter writer =
+        chunk_writer_start(&pass->columns, client, pass->only_hashes ? &pass->job.secret : NULL);
+    const Leaf *leaf = pass->leaves;
+    uint32 part = pg_atomic_fetch_add_u32(&pass->next_part, 1);
+    while (part < pass->parts && !writer.stopped) {
         while (part >= leaf->end_part)
             leaf++;
         HeapPages pages;
-        heap_pages_open(&pages, leaf->table, leaf->attributes, read->columns.count);
-        for (; part < leaf->end_part && !writer->stopped;
-             part = pg_atomic_fetch_add_u32(&read->next_part, 1)) {
-            BlockNumber first = (part - leaf->first_part) * PAGES_PER_PART;
-            chunk_writer_begin_part(writer, part);
-            if (first < leaf->pages)
-                heap_pages_read(&pages, first, Min(PAGES_PER_PART, leaf->pages - first), writer);
-        }
+        heap_pages_open(&pages, leaf->table, leaf->attributes, writer.shape);
+        for (; part < leaf->end_part && !writer.stopped;
+             part = pg_atomic_fetch_add_u32(&pass->next_part, 1))
+            read_part(pass, leaf, part, &pages, &writer);
         heap_pages_close(&pages);
     }
-    chunk_writer_finish(writer);
+    ReadTally own = chunk_writer_finish(&writer);
+    SpinLockAcquire(&pass->tally_lock);
+    pass->tally =
+        (ReadTally){pass->tally.rows + own.rows, digest_sum(pass->tally.digest, own.digest)};
+    SpinLockRelease(&pass->tally_lock);
 }
 
 void irregpu_read_worker_main(dsm_segment *segment, shm_toc *contents)
 {
     (void)segment;
-    DirectRead *read = shm_toc_lookup(contents, SHARED_READ_KEY, false);
+    Pass *pass = shm_toc_lookup(contents, SHARED_READ_KEY, false);
+    if (pass->only_hashes) {
+        read_parts(pass, NULL);
+        return;
+    }
     Message request = message_make(MESSAGE_JOIN_JOB);
-    request.job_id = read->job_id;
+    request.welcome = pass->job;
     Message reply;
     Client *client = client_open(&request, &reply, ONLY_IF_RUNNING);
     /* A worker that gets no buffer leaves its share to the others. */
     if (!client || reply.type != MESSAGE_READY)
         return;
-    ChunkWriter writer = chunk_writer_start(client, &read->columns, NULL);
-    read_parts(read, &writer);
-    pg_atomic_fetch_add_u64(&read->worker_rows, (int64)writer.rows_sent);
+    read_parts(pass, client);
     client_close(client);
 }
 
-static int workers_wanted(const DirectRead *read)
+static int workers_wanted(const DirectRead *read, uint64 pages)
 {
     if (read->has_temporary_table || IsParallelWorker())
         return 0;
     /* A worker takes milliseconds to start, which is what reading a few times this many takes. */
-    uint64 worthwhile = read->pages / Max(4 * (uint64)min_parallel_table_scan_size, 1);
+    uint64 worthwhile = pages / Max(4 * (uint64)min_parallel_table_scan_size, 1);
     return (int)Min(Min(worthwhile, read->parts - 1), (uint64)max_parallel_workers_per_gather);
 }
 
-static void start_sharing(DirectRead *read, uint64_t job_id)
+static ParallelContext *prepare_workers(int count, Size shared_bytes)
 {
-    read->job_id = job_id;
-    pg_atomic_init_u32(&read->next_part, 0);
-    pg_atomic_init_u64(&read->worker_rows, 0);
-}
-
-int direct_read_run(DirectRead *read, ChunkWriter *writer, uint64_t job_id, uint64_t *worker_rows)
-{
-    int wanted = workers_wanted(read);
-    if (wanted == 0) {
-        start_sharing(read, job_id);
-        read_parts(read, writer);
-        *worker_rows = 0;
-        return 0;
-    }
-
     EnterParallelMode();
     ParallelContext *context =
-        CreateParallelContext(LIBRARY_NAME, "irregpu_read_worker_main", wanted);
-    Size size = size_with_leaves(read->leaf_count);
-    shm_toc_estimate_chunk(&context->estimator, size);
+        CreateParallelContext(LIBRARY_NAME, "irregpu_read_worker_main", count);
+    shm_toc_estimate_chunk(&context->estimator, shared_bytes);
     shm_toc_estimate_keys(&context->estimator, 1);
     InitializeParallelDSM(context);
-    DirectRead *shared = memcpy(shm_toc_allocate(context->toc, size), read, size);
-    start_sharing(shared, job_id);
-    shm_toc_insert(context->toc, SHARED_READ_KEY, shared);
+    return context;
+}
 
-    LaunchParallelWorkers(context);
-    read_parts(shared, writer);
+static ReadTally run_pass(DirectRead *read, Client *client, Welcome job, const uint8 *bitmap,
+                          uint64 pages)
+{
+    Size leaf_bytes = read->leaf_count * sizeof(Leaf);
+    Size bitmap_bytes = bitmap ? (Size)read->parts * BITMAP_BYTES_PER_PART : 0;
+    Size bytes = sizeof(Pass) + leaf_bytes + bitmap_bytes;
+    int wanted = workers_wanted(read, pages);
+    ParallelContext *context = wanted > 0 ? prepare_workers(wanted, bytes) : NULL;
+
+    Pass *pass = context ? shm_toc_allocate(context->toc, bytes) : palloc(bytes);
+    *pass = (Pass){.columns = *read->columns,
+                   .job = job,
+                   .only_hashes = bitmap != NULL,
+                   .parts = read->parts,
+                   .leaf_count = read->leaf_count};
+    pg_atomic_init_u32(&pass->next_part, 0);
+    SpinLockInit(&pass->tally_lock);
+    memcpy(pass->leaves, read->leaves, leaf_bytes);
+    if (bitmap)
+        memcpy(&pass->leaves[read->leaf_count], bitmap, bitmap_bytes);
+
+    if (context) {
+        shm_toc_insert(context->toc, SHARED_READ_KEY, pass);
+        LaunchParallelWorkers(context);
+        read->workers = Max(read->workers, context->nworkers_launched);
+    }
+    read_parts(pass, client);
+    if (!context)
+        return pass->tally;
     WaitForParallelWorkersToFinish(context);
-    int launched = context->nworkers_launched;
-    *worker_rows = pg_atomic_read_u64(&shared->worker_rows);
+    ReadTally tally = pass->tally;
     DestroyParallelContext(context);
     ExitParallelMode();
-    return launched;
+    return tally;
+}
+
+ReadTally direct_read_send(DirectRead *read, Client *client, Welcome job)
+{
+    return run_pass(read, client, job, NULL, read->pages);
+}
+
+ReadTally direct_read_hash(DirectRead *read, Digest secret, const uint8 *bitmap)
+{
+    uint64 pages = pg_popcount((const char *)bitmap, (int)(read->parts * BITMAP_BYTES_PER_PART));
+    return run_pass(read, NULL, (Welcome){.secret = secret}, bitmap, pages);
 }

@@ -3,31 +3,71 @@
 
 #include <math.h>
 
-#include "access/relation.h"
 #include "pg/arguments.h"
-#include "pg/graph_columns.h"
+#include "pg/graph_query.h"
 #include "pg/options.h"
-#include "pg/row_function.h"
+#include "utils/builtins.h"
 #include "utils/float.h"
+#include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
+/* Where a function has each argument. The edges come first, and 0 means that there is none. */
+typedef struct Signature {
+    Question question;
+    Pairing pairing;
+    bool takes_arrays;
+    int sources;
+    int targets;
+    int directed;
+    int limit;
+    RowFormat format;
+} Signature;
+
+/* These follow, in every function. */
 enum {
-    ARG_EDGES,
-    ARG_SOURCE,
-    ARG_DIRECTED,
-    ARG_LIMIT,
-    ARG_SOURCE_COLUMN,
-    ARG_TARGET_COLUMN,
-    ARG_COST_COLUMN,
-    ARG_REVERSE_COST_COLUMN,
-    ARG_ID_COLUMN,
-    ARG_OPTIONS,
-    ARG_COUNT
+    SOURCE_COLUMN,
+    TARGET_COLUMN,
+    COST_COLUMN,
+    REVERSE_COST_COLUMN,
+    ID_COLUMN,
+    OPTIONS,
+    COMMON_ARGUMENTS
 };
+
+enum { METHOD, NEGATIVE, EXCLUDE_EDGES, MAX_COST, REVERSE, OPTION_COUNT };
 
 static const char *const methods[] = {[METHOD_AUTO] = "auto", [METHOD_MASK] = "mask", NULL};
 static const char *const negative_rules[] = {
     [NEGATIVE_ERROR] = "error", [NEGATIVE_SKIP] = "skip", [NEGATIVE_ALLOW] = "allow", NULL};
+
+static const Signature *signature_of(const Call *call)
+{
+    const Signature *signature = call->function->variant;
+    if (list_length(call->expression->args) !=
+        Max(signature->directed, signature->limit) + 1 + COMMON_ARGUMENTS)
+        refuse_declaration();
+    return signature;
+}
+
+static bool counts_hops(const Signature *signature)
+{
+    return format_has(&signature->format, FIELD_HOPS);
+}
+
+static double read_limit(const Signature *signature, const NullableDatum *arguments)
+{
+    if (!signature->limit || arguments[signature->limit].isnull)
+        return get_float8_infinity();
+    Datum given = arguments[signature->limit].value;
+    double limit = counts_hops(signature) ? DatumGetInt32(given) : DatumGetFloat8(given);
+    if (isnan(limit) || limit < 0)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("%s must be zero or more, not %s",
+                       counts_hops(signature) ? "max_depth" : "max_distance",
+                       float8out_internal(limit)),
+                errhint("Pass NULL to reach every vertex."));
+    return limit;
+}
 
 /* With a reverse cost the table is in pgRouting's layout, where a negative cost means no arc. */
 static NegativeCosts negative_rule(const Option *option, const EdgeLayout *layout)
@@ -43,70 +83,139 @@ static NegativeCosts negative_rule(const Option *option, const EdgeLayout *layou
     return NEGATIVE_SKIP;
 }
 
-static RowStream *start_tree(const char *function, const NullableDatum *arguments,
-                             double max_distance, bool count_hops)
+static void add_excluded_edges(GraphQuery *query, const Option *option, ColumnKind id_kind)
 {
-    Oid edges = DatumGetObjectId(argument_required(arguments[ARG_EDGES], "edges"));
-    PathParameters parameters = {
-        .source = DatumGetInt64(argument_required(arguments[ARG_SOURCE], "source")),
-        .layout.directed = DatumGetBool(argument_required(arguments[ARG_DIRECTED], "directed")),
-        .max_distance = max_distance,
-        .count_hops = count_hops,
-    };
-    enum { OPTION_METHOD, OPTION_NEGATIVE };
-    Option options[] = {[OPTION_METHOD] = {.key = "method", .choices = methods},
-                        [OPTION_NEGATIVE] = {.key = "negative", .choices = negative_rules}};
-    options_parse(arguments[ARG_OPTIONS], options, lengthof(options));
-    EdgeColumnNames names = {
-        .source = argument_text_or_null(arguments[ARG_SOURCE_COLUMN]),
-        .target = argument_text_or_null(arguments[ARG_TARGET_COLUMN]),
-        .cost = argument_text_or_null(arguments[ARG_COST_COLUMN]),
-        .reverse_cost = argument_text_or_null(arguments[ARG_REVERSE_COST_COLUMN]),
-        .id = argument_text_or_null(arguments[ARG_ID_COLUMN]),
-    };
+    int column = query->parameters.layout.id_column;
+    if (option->items && column == NO_COLUMN)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("option \"%s\" needs edge ids, and %s has no id column", option->key,
+                       query->edges.source->label),
+                errdetail_columns(&query->edges), errhint("Name one with id_column."));
+    ListCell *cell;
+    foreach (cell, option->items) {
+        JsonbValue *id = lfirst(cell);
+        if (id->type == jbvNumeric)
+            graph_query_add_id(query, column, option->key, NUMERICOID,
+                               NumericGetDatum(id->val.numeric));
+        else if (id->type == jbvString && id_kind == COLUMN_TEXT)
+            graph_query_add_id(
+                query, column, option->key, TEXTOID,
+                PointerGetDatum(cstring_to_text_with_len(id->val.string.val, id->val.string.len)));
+        else
+            option_refuse(option, id, "Use an array of edge ids.");
+    }
+    query->parameters.excluded_count = list_length(option->items);
+}
 
-    Discovery discovery = {.relation = relation_open_input(edges)};
-    find_edge_columns(&discovery, &names, !count_hops, &parameters.layout);
-    parameters.method = options[OPTION_METHOD].choice;
-    parameters.layout.negative = negative_rule(&options[OPTION_NEGATIVE], &parameters.layout);
-    RowStream *stream =
-        job_run(&(JobRequest){function, ALGORITHM_SHORTEST_PATHS, &parameters, sizeof parameters,
-                              discovery.relation, &discovery.list});
-    relation_close(discovery.relation, NoLock);
+static void add_vertices(GraphQuery *query, const Call *call, const Signature *signature)
+{
+    PathParameters *asked = &query->parameters;
+    bool arrays = signature->takes_arrays;
+    if (signature->sources)
+        asked->source_count = graph_query_add_argument(query, EDGE_SOURCE, call, signature->sources,
+                                                       arrays ? "sources" : "source");
+    if (signature->targets)
+        asked->target_count = graph_query_add_argument(query, EDGE_TARGET, call, signature->targets,
+                                                       arrays ? "targets" : "target");
+    if (signature->pairing == ONE_TO_ONE && asked->source_count != asked->target_count)
+        ereport(
+            ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+            errmsg("there are %u sources but %u targets", asked->source_count, asked->target_count),
+            errhint("Pass arrays of equal length, or use gpu_distances for every combination."));
+    asked->vertices_must_exist = !arrays;
+}
+
+static RowStream *start(const Call *call, ColumnKind id_kind)
+{
+    const Signature *signature = signature_of(call);
+    const NullableDatum *common =
+        call->arguments + list_length(call->expression->args) - COMMON_ARGUMENTS;
+    Option options[OPTION_COUNT] = {
+        [METHOD] = {"method", OPTION_CHOICE, .choices = methods},
+        [NEGATIVE] = {"negative", OPTION_CHOICE, .choices = negative_rules},
+        [EXCLUDE_EDGES] = {"exclude_edges", OPTION_LIST, .items = NIL},
+        [MAX_COST] = {"max_cost", OPTION_NUMBER, .least = 0, .number = get_float8_infinity()},
+        [REVERSE] = {"reverse", OPTION_SWITCH, .is_on = false},
+    };
+    options_parse(common[OPTIONS], options, OPTION_COUNT);
+    EdgeColumnNames names = {argument_text_or_null(common[SOURCE_COLUMN]),
+                             argument_text_or_null(common[TARGET_COLUMN]),
+                             argument_text_or_null(common[COST_COLUMN]),
+                             argument_text_or_null(common[REVERSE_COST_COLUMN]),
+                             argument_text_or_null(common[ID_COLUMN])};
+    Source edges =
+        source_of_relation(DatumGetObjectId(argument_required(call->arguments[0], "edges")));
+
+    GraphQuery query;
+    graph_query_start(&query, &edges, signature->question, signature->pairing, signature->format);
+    PathParameters *asked = &query.parameters;
+    asked->count_hops = counts_hops(signature);
+    asked->max_distance = read_limit(signature, call->arguments);
+    asked->method = options[METHOD].choice;
+    asked->max_cost = options[MAX_COST].number;
+    asked->reverse = options[REVERSE].is_on;
+    asked->layout.directed =
+        DatumGetBool(argument_required(call->arguments[signature->directed], "directed"));
+    find_edge_columns(&query.edges, &names, id_kind, !asked->count_hops || options[MAX_COST].given,
+                      &asked->layout);
+    asked->layout.negative = negative_rule(&options[NEGATIVE], &asked->layout);
+    add_vertices(&query, call, signature);
+    add_excluded_edges(&query, &options[EXCLUDE_EDGES], id_kind);
+
+    RowStream *stream = graph_query_run(&query, call);
+    source_close(&edges);
     return stream;
 }
 
-static double checked_limit(double limit, const char *name)
+static RowStream *start_with_integer_ids(const Call *call)
 {
-    if (isnan(limit) || limit < 0)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("%s must be zero or more, not %s", name, float8out_internal(limit)),
-                errhint("Leave it out to reach every vertex."));
-    return limit;
+    return start(call, COLUMN_INTEGER);
 }
 
-static RowStream *start_sssp(const NullableDatum *arguments)
+static RowStream *start_with_text_ids(const Call *call)
 {
-    NullableDatum limit = arguments[ARG_LIMIT];
-    double max_distance = limit.isnull ? get_float8_infinity() : DatumGetFloat8(limit.value);
-    return start_tree("gpu_sssp", arguments, checked_limit(max_distance, "max_distance"), false);
+    return start(call, COLUMN_TEXT);
 }
 
-static RowStream *start_bfs(const NullableDatum *arguments)
+static double estimate(const Call *call, const Source *edges, double edge_rows)
 {
-    NullableDatum limit = arguments[ARG_LIMIT];
-    double max_depth = limit.isnull ? get_float8_infinity() : DatumGetInt32(limit.value);
-    return start_tree("gpu_bfs", arguments, checked_limit(max_depth, "max_depth"), true);
+    const Signature *signature = signature_of(call);
+    const Const *limit = list_nth(call->expression->args, signature->limit);
+    bool unlimited =
+        !signature->limit ||
+        (IsA(limit, Const) && (limit->constisnull || (limit->consttype == FLOAT8OID &&
+                                                      isinf(DatumGetFloat8(limit->constvalue)))));
+    double vertices = estimate_vertices(edges, edge_rows) * (unlimited ? 1 : DEFAULT_INEQ_SEL);
+    return estimate_graph_rows(signature->question, signature->pairing, vertices,
+                               estimate_ids(call, signature->sources),
+                               estimate_ids(call, signature->targets));
 }
 
-static double estimate_tree(Relation relation, double edge_rows, List *arguments)
-{
-    const Const *limit = list_nth(arguments, ARG_LIMIT);
-    bool unlimited = IsA(limit, Const) &&
-                     (limit->constisnull ||
-                      (limit->consttype == FLOAT8OID && isinf(DatumGetFloat8(limit->constvalue))));
-    return estimate_vertices(relation, edge_rows) * (unlimited ? 1 : DEFAULT_INEQ_SEL);
-}
+#define TREE FIELD_VERTEX, FIELD_DISTANCE, FIELD_PREDECESSOR, FIELD_EDGE
+#define PAIR FIELD_SOURCE, FIELD_TARGET, FIELD_DISTANCE
 
-DEFINE_ROW_FUNCTION(gpu_sssp, start_sssp, estimate_tree, ARG_COUNT, TREE_COLUMNS)
-DEFINE_ROW_FUNCTION(gpu_bfs, start_bfs, estimate_tree, ARG_COUNT, TREE_COLUMNS)
+/* clang-format off */
+#define GRAPH_FUNCTIONS(F) \
+    /*                                                       arrays  sources targets directed limit */ \
+    F(gpu_sssp,           ASK_TREES,     NO_TARGETS,        false, 1, 0, 2, 3, FIELDS(TREE)) \
+    F(gpu_bfs,            ASK_TREES,     NO_TARGETS,        false, 1, 0, 2, 3, \
+      FIELDS(FIELD_VERTEX, FIELD_HOPS, FIELD_PREDECESSOR, FIELD_EDGE)) \
+    F(gpu_path,           ASK_PATHS,     EVERY_COMBINATION, false, 1, 2, 3, 0, \
+      FIELDS(FIELD_STEP, FIELD_VERTEX, FIELD_EDGE, FIELD_FORWARD, FIELD_COST, FIELD_DISTANCE)) \
+    F(gpu_distances,      ASK_DISTANCES, EVERY_COMBINATION, true,  1, 2, 3, 0, FIELDS(PAIR)) \
+    F(gpu_pair_distances, ASK_DISTANCES, ONE_TO_ONE,        true,  1, 2, 3, 0, FIELDS(PAIR)) \
+    F(gpu_within,         ASK_TREES,     NO_TARGETS,        true,  1, 0, 3, 2, FIELDS(FIELD_SOURCE, TREE)) \
+    F(gpu_nearest,        ASK_FOREST,    NO_TARGETS,        true,  1, 0, 2, 3, FIELDS(FIELD_SOURCE, TREE)) \
+    F(gpu_apsp,           ASK_DISTANCES, ALL_VERTICES,      true,  0, 0, 1, 0, FIELDS(PAIR))
+/* clang-format on */
+
+#define DEFINE_BOTH_FORMS(name, ...)                                                               \
+    static const Signature name##_signature = {__VA_ARGS__};                                       \
+    DEFINE_ROW_FUNCTION(name, #name, start_with_integer_ids, estimate, &name##_signature)          \
+    DEFINE_ROW_FUNCTION(name##_text, #name "_text", start_with_text_ids, estimate,                 \
+                        &name##_signature)
+#define LIST_BOTH_FORMS(name, ...) &name##_function, &name##_text_function,
+
+GRAPH_FUNCTIONS(DEFINE_BOTH_FORMS)
+
+const RowFunction *const graph_functions[] = {GRAPH_FUNCTIONS(LIST_BOTH_FORMS) NULL};

@@ -31,12 +31,12 @@ static bool find_fixed_offsets(HeapPages *pages, int columns)
     return true;
 }
 
-void heap_pages_open(HeapPages *pages, Oid table, const AttrNumber *attributes, int columns)
+void heap_pages_open(HeapPages *pages, Oid table, const AttrNumber *attributes, RowShape shape)
 {
     *pages = (HeapPages){.table = table_open(table, AccessShareLock), .attributes = attributes};
-    for (int i = 0; i < columns; i++)
+    for (int i = 0; i < shape.columns; i++)
         pages->last_attribute = Max(pages->last_attribute, attributes[i]);
-    pages->has_fixed_offsets = find_fixed_offsets(pages, columns);
+    pages->has_fixed_offsets = !shape.text_columns && find_fixed_offsets(pages, shape.columns);
     pages->row = MakeSingleTupleTableSlot(RelationGetDescr(pages->table), &TTSOpsHeapTuple);
     pages->scratch =
         AllocSetContextCreate(CurrentMemoryContext, "irregpu page", ALLOCSET_DEFAULT_SIZES);

@@ -2,16 +2,39 @@
 
 #include "common/clock.h"
 #include "miscadmin.h"
+#include "pg/fingerprint.h"
 #include "pg/job.h"
 #include "pg/row_stream.h"
 #include "pg/settings.h"
 #include "utils/memutils.h"
+#include "utils/rel.h"
+
+typedef struct Attempt {
+    const JobRequest *request;
+    Client *client;
+    Welcome welcome;
+    JobSummary summary;
+    Message reply; /* the latest; the attempt ends at the first FAILED */
+} Attempt;
 
 static JobSummary last_job;
 
 const JobSummary *job_last(void)
 {
     return last_job.function ? &last_job : NULL;
+}
+
+void job_update(JobSummary *summary, JobReport *report)
+{
+    client_check(report->figure_count <= MAX_FIGURES);
+    TERMINATE(report->method);
+    for (uint32_t i = 0; i < report->figure_count; i++)
+        TERMINATE(report->figures[i].name);
+    summary->report = *report;
+    if (summary->number == 0)
+        summary->number = last_job.number + 1;
+    if (summary->number >= last_job.number)
+        last_job = *summary;
 }
 
 const char *device_name(uint32_t kind)
@@ -29,72 +52,164 @@ static Message order_for(const JobRequest *request, DeviceChoice choice, double 
     strlcpy(order->owner.function, request->function, sizeof order->owner.function);
     order->algorithm = request->algorithm;
     order->device_choice = choice;
-    order->columns = request->columns->count;
+    order->input = shape_of_columns(request->columns);
+    order->output = request->output;
+    order->argument_bytes = request->arguments.size;
     order->expected_rows = expected_rows;
-    memcpy(order->parameters, request->parameters, request->parameter_bytes);
+    memcpy(order->parameters, request->parameters.data, request->parameters.size);
     return message;
 }
 
-static void await_result(Client *client, uint64_t rows, ProgressNotices *notices, Message *reply)
+/* Returns false if the job has failed. */
+static bool ask(Attempt *attempt, const Message *request, MessageType answer)
 {
-    Message run = message_make(MESSAGE_RUN);
-    run.rows_sent = rows;
-    client_send(client, &run);
-    for (client_receive(client, reply); reply->type == MESSAGE_PROGRESS;
-         client_receive(client, reply))
-        progress_notice(notices, reply->progress);
+    client_send(attempt->client, request);
+    client_receive(attempt->client, &attempt->reply);
+    if (attempt->reply.type == MESSAGE_FAILED)
+        return false;
+    client_expect(&attempt->reply, answer);
+    return true;
 }
 
-/* Leaves DONE or FAILED in `reply`. What it needs only meanwhile goes in `scratch`. */
-static Client *attempt(const JobRequest *request, DeviceChoice choice, MemoryContext scratch,
-                       JobSummary *summary, Message *reply)
+/* What, besides the rows, decides what the engine builds. */
+static Hasher start_key(const Attempt *attempt)
 {
-    ProgressNotices notices = progress_start(request->function);
+    const JobRequest *request = attempt->request;
+    Hasher hasher = hasher_start(attempt->welcome.secret);
+    hasher_add_word(&hasher, MyDatabaseId);
+    hasher_add_bytes(&hasher, request->shaping.data, request->shaping.size);
+    hasher_add_word(&hasher, request->columns->count);
+    for (int i = 0; i < request->columns->count; i++)
+        hasher_add_word(&hasher, (uint64_t)request->columns->columns[i].type << 32 |
+                                     request->columns->columns[i].kind);
+    return hasher;
+}
+
+/* Which input the user means, whatever rows it has today. */
+static Hasher start_family(const Attempt *attempt)
+{
+    const JobRequest *request = attempt->request;
+    const Source *source = request->source;
+    Hasher hasher = start_key(attempt);
+    hasher_add_word(&hasher, source->relation ? RelationGetRelid(source->relation) : InvalidOid);
+    hasher_add_bytes(&hasher, source->text, strlen(source->text));
+    for (int i = 0; i < request->columns->count; i++) {
+        const char *name = NameStr(request->columns->columns[i].name);
+        hasher_add_bytes(&hasher, name, strlen(name));
+    }
+    return hasher;
+}
+
+static bool find_resident(Attempt *attempt, const Reader *reader, Hasher exact)
+{
+    List *relations = reader->query->plannedstmt->relationOids;
+    Relation relation = attempt->request->source->relation;
+    Oid named = relation    ? RelationGetRelid(relation)
+                : relations ? linitial_oid(relations)
+                            : InvalidOid;
+    Message find = message_make(MESSAGE_FIND);
+    find.key = (ResidentKey){
+        hasher_finish(exact), hasher_finish(start_family(attempt)), {MyDatabaseId, named}};
+    return ask(attempt, &find, MESSAGE_FOUND);
+}
+
+/* Tables can be read twice, so they are sent only if the fingerprint finds nothing. */
+static bool supply_directly(Attempt *attempt, Reader *reader)
+{
+    JobSummary *summary = &attempt->summary;
+    if (irregpu_enable_resident) {
+        double began = clock_ms();
+        Hasher key = start_key(attempt);
+        summary->rows_hashed = fingerprint_tables(reader->direct, attempt->welcome.secret, &key);
+        summary->read_ms = summary->fingerprint_ms = clock_ms() - began;
+        if (!find_resident(attempt, reader, key))
+            return false;
+    }
+    if (!irregpu_enable_resident || !attempt->reply.found) {
+        double began = clock_ms();
+        summary->rows_sent =
+            direct_read_send(reader->direct, attempt->client, attempt->welcome).rows;
+        summary->read_ms += clock_ms() - began;
+    }
+    summary->read_directly = true;
+    summary->workers = reader->direct->workers;
+    return true;
+}
+
+/* A query may be slow or volatile, so it runs once, and its rows are hashed as they are sent. */
+static bool supply_by_executor(Attempt *attempt, Reader *reader)
+{
+    JobSummary *summary = &attempt->summary;
+    double began = clock_ms();
+    ReadTally rows = reader_run_executor(reader, attempt->client,
+                                         irregpu_enable_resident ? &attempt->welcome.secret : NULL);
+    summary->read_ms = clock_ms() - began;
+    summary->rows_sent = rows.rows;
+    if (!irregpu_enable_resident)
+        return true;
+    summary->rows_hashed = rows.rows;
+    Hasher key = start_family(attempt);
+    hasher_add_bytes(&key, &rows.digest, sizeof rows.digest);
+    return find_resident(attempt, reader, key);
+}
+
+static bool send_arguments(Attempt *attempt)
+{
+    Bytes arguments = attempt->request->arguments;
+    Message piece = message_make(MESSAGE_ARGUMENTS);
+    for (size_t sent = 0; sent < arguments.size; sent += piece.argument_bytes) {
+        piece.argument_bytes = Min(arguments.size - sent, BUFFER_BYTES);
+        memcpy(attempt->client->buffer, (const char *)arguments.data + sent, piece.argument_bytes);
+        if (!ask(attempt, &piece, MESSAGE_TAKEN))
+            return false;
+    }
+    return true;
+}
+
+static void converse(Attempt *attempt, Reader *reader)
+{
+    client_expect(&attempt->reply, MESSAGE_READY);
+    attempt->welcome = attempt->reply.welcome;
+    bool supplied =
+        reader->direct ? supply_directly(attempt, reader) : supply_by_executor(attempt, reader);
+    reader_close(reader);
+    Message run = message_make(MESSAGE_RUN);
+    run.rows_sent = attempt->summary.rows_sent;
+    if (supplied && send_arguments(attempt))
+        ask(attempt, &run, MESSAGE_DONE);
+}
+
+/* Leaves DONE, or FAILED and a closed client, in the attempt. */
+static void try_on(DeviceChoice choice, const JobRequest *request, Attempt *attempt)
+{
+    *attempt = (Attempt){.request = request, .summary.function = request->function};
+    MemoryContext scratch =
+        AllocSetContextCreate(CurrentMemoryContext, "irregpu job", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(scratch);
-    Reader reader = reader_open(request->relation, request->columns);
+    Reader reader = reader_open(request->source, request->columns);
     Message order = order_for(request, choice, reader.expected_rows);
     MemoryContextSwitchTo(caller);
-
-    Client *client = client_open(&order, reply, START_ENGINE);
-    client_expect(reply, MESSAGE_READY);
+    attempt->client = client_open(&order, &attempt->reply, START_ENGINE);
+    attempt->client->notices = progress_start(request->function);
 
     MemoryContextSwitchTo(scratch);
-    double began = clock_ms();
-    ChunkWriter writer = chunk_writer_start(client, request->columns, &notices);
-    summary->read = reader_run(&reader, &writer, reply->job_id);
-    summary->read_ms = clock_ms() - began;
-    await_result(client, summary->read.rows, &notices, reply);
+    CLOSING_ON_ERROR(attempt->client, converse(attempt, &reader));
     MemoryContextSwitchTo(caller);
-    return client;
-}
-
-static void check_report(JobReport *report)
-{
-    client_check(report->columns >= 1 && report->columns <= MAX_COLUMNS &&
-                 report->rows <= PG_INT64_MAX && report->figure_count <= MAX_FIGURES);
-    TERMINATE(report->method);
-    for (uint32_t i = 0; i < report->figure_count; i++)
-        TERMINATE(report->figures[i].name);
+    MemoryContextDelete(scratch);
+    if (attempt->reply.type == MESSAGE_FAILED)
+        client_close(attempt->client);
 }
 
 RowStream *job_run(const JobRequest *request)
 {
-    MemoryContext scratch =
-        AllocSetContextCreate(CurrentMemoryContext, "irregpu job", ALLOCSET_DEFAULT_SIZES);
-    JobSummary summary = {.function = request->function};
-    Message reply;
-    Client *client = attempt(request, irregpu_device, scratch, &summary, &reply);
-    if (reply.type == MESSAGE_FAILED && reply.failure.cpu_may_succeed) {
-        client_close(client);
-        client = attempt(request, CHOOSE_CPU, scratch, &summary, &reply);
-    }
-    MemoryContextDelete(scratch);
-    client_expect(&reply, MESSAGE_DONE);
-    check_report(&reply.report);
-    if (reply.report.notice.message[0])
-        client_report(NOTICE, &reply.report.notice);
-
-    summary.report = reply.report;
-    last_job = summary;
-    return row_stream_open(client, &summary);
+    Attempt attempt;
+    try_on(irregpu_device, request, &attempt);
+    if (attempt.reply.type == MESSAGE_FAILED && attempt.reply.failure.cpu_may_succeed)
+        try_on(FALL_BACK_ON_CPU, request, &attempt);
+    client_expect(&attempt.reply, MESSAGE_DONE);
+    Batch *first = &attempt.reply.batch;
+    for (size_t i = 0; i < MAX_NOTICES; i++)
+        if (first->notices[i].message[0])
+            client_report(NOTICE, &first->notices[i]);
+    return row_stream_open(attempt.client, request->output, &attempt.summary, first);
 }

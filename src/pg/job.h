@@ -1,28 +1,43 @@
-/* Runs one job on the engine: rows in, then a stream of rows out. */
+/* Runs one job on the engine: rows in, unless they are resident, then a stream of rows out. */
 #pragma once
 
 #include "pg/reader.h"
 
+typedef struct Bytes {
+    const void *data;
+    size_t size;
+} Bytes;
+
 typedef struct JobRequest {
     const char *function;
     AlgorithmId algorithm;
-    const void *parameters;
-    size_t parameter_bytes;
-    Relation relation;
+    Bytes parameters;
+    Bytes shaping; /* those of the parameters that the resident input depends on */
+    Bytes arguments;
+    const Source *source;
     const ColumnList *columns;
+    RowShape output;
 } JobRequest;
 
 typedef struct JobSummary {
+    uint64_t number;      /* within this connection */
     const char *function; /* a string literal */
-    ReadReport read;
+    bool read_directly;
+    int workers;
+    uint64_t rows_sent;
+    uint64_t rows_hashed;
     double read_ms;
+    double fingerprint_ms;
     JobReport report;
 } JobSummary;
 
 /* The result lives as long as the current memory context. */
 struct RowStream *job_run(const JobRequest *request);
 
-/* The last job that this connection completed, or NULL. */
+/* The last job that this connection ran, or NULL. */
 const JobSummary *job_last(void);
+
+/* Takes the report that came with a batch of rows. */
+void job_update(JobSummary *summary, JobReport *report);
 
 const char *device_name(uint32_t kind);

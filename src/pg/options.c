@@ -5,7 +5,7 @@
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
 #include "pg/options.h"
-#include "utils/jsonb.h"
+#include "utils/builtins.h"
 #include "utils/varlena.h"
 
 #define MAX_SHOWN_BYTES 60
@@ -53,6 +53,14 @@ static Option *find_option(const JsonbValue *key, Option *options, int count)
             errhint("Perhaps you meant \"%s\".", nearest));
 }
 
+void option_refuse(const Option *option, JsonbValue *value, const char *hint)
+{
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("invalid value for option \"%s\": %s", option->key,
+                   shown_json(JsonbValueToJsonb(value))),
+            errhint("%s", hint));
+}
+
 static int parse_choice(const Option *option, JsonbValue *value)
 {
     StringInfo choices = makeStringInfo();
@@ -61,10 +69,43 @@ static int parse_choice(const Option *option, JsonbValue *value)
             return i;
         appendStringInfo(choices, "%s\"%s\"", i ? ", " : "", option->choices[i]);
     }
-    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-            errmsg("invalid value for option \"%s\": %s", option->key,
-                   shown_json(JsonbValueToJsonb(value))),
-            errhint("Use one of %s.", choices->data));
+    option_refuse(option, value, psprintf("Use one of %s.", choices->data));
+}
+
+static List *parse_list(const Option *option, JsonbValue *value)
+{
+    if (value->type != jbvBinary || !JsonContainerIsArray(value->val.binary.data))
+        option_refuse(option, value, "Use an array.");
+    List *items = NIL;
+    for (uint32 i = 0; i < JsonContainerSize(value->val.binary.data); i++)
+        items = lappend(items, getIthJsonbValueFromContainer(value->val.binary.data, i));
+    return items;
+}
+
+static void parse_value(Option *option, JsonbValue *value)
+{
+    option->given = true;
+    switch (option->kind) {
+    case OPTION_CHOICE:
+        option->choice = parse_choice(option, value);
+        break;
+    case OPTION_SWITCH:
+        if (value->type != jbvBool)
+            option_refuse(option, value, "Use true or false.");
+        option->is_on = value->val.boolean;
+        break;
+    case OPTION_NUMBER:
+        if (value->type != jbvNumeric)
+            option_refuse(option, value, "Use a number.");
+        option->number = DatumGetFloat8(
+            DirectFunctionCall1(numeric_float8, NumericGetDatum(value->val.numeric)));
+        if (option->number < option->least)
+            option_refuse(option, value, psprintf("Use a number from %g up.", option->least));
+        break;
+    case OPTION_LIST:
+        option->items = parse_list(option, value);
+        break;
+    }
 }
 
 void options_parse(NullableDatum argument, Option *options, int count)
@@ -75,7 +116,7 @@ void options_parse(NullableDatum argument, Option *options, int count)
     if (!JB_ROOT_IS_OBJECT(object))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("options must be a JSON object, not %s", shown_json(object)),
-                errhint("Write it like '{\"%s\": \"%s\"}'.", options->key, options->choices[0]));
+                errhint("Write it like '{\"%s\": ...}'.", options->key));
 
     JsonbIterator *iterator = JsonbIteratorInit(&object->root);
     JsonbValue item;
@@ -85,7 +126,6 @@ void options_parse(NullableDatum argument, Option *options, int count)
             continue;
         Option *option = find_option(&item, options, count);
         JsonbIteratorNext(&iterator, &item, true);
-        option->choice = parse_choice(option, &item);
-        option->given = true;
+        parse_value(option, &item);
     }
 }

@@ -15,7 +15,7 @@ ProgressNotices progress_start(const char *function)
 void progress_notice(ProgressNotices *notices, Progress progress)
 {
     double now = clock_ms();
-    if (now - notices->last_ms < NOTICE_EVERY_MS)
+    if (!notices->function || now - notices->last_ms < NOTICE_EVERY_MS)
         return;
     notices->last_ms = now;
     ereport(NOTICE, errmsg("%s: %s phase, about %.0f%% done, after %.0f s", notices->function,

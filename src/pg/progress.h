@@ -4,7 +4,7 @@
 #include "common/protocol.h"
 
 typedef struct ProgressNotices {
-    const char *function;
+    const char *function; /* NULL: say nothing */
     double began_ms;
     double last_ms;
 } ProgressNotices;

@@ -1,31 +1,27 @@
 /*
- * Reads columns of a relation into the engine. It plans the SELECT that a user would write, so
+ * Reads columns of a source into the engine. It plans the SELECT that a user would write, so
  * privileges and row-level security are PostgreSQL's own. If that plan is nothing but whole scans
  * of heap tables, the pages are read directly and in parallel; otherwise the executor runs it.
  */
 #pragma once
 
 #include "executor/execdesc.h"
-#include "pg/chunk_writer.h"
+#include "pg/direct_read.h"
 
 typedef struct Reader {
     const ColumnList *columns;
     QueryDesc *query;
+    DirectRead *direct; /* NULL if the executor has to run */
     int settings_level;
     double expected_rows;
 } Reader;
 
-typedef struct ReadReport {
-    uint64_t rows;
-    int workers;
-    bool direct;
-} ReadReport;
-
 /* Raises the error that SELECT would, if the caller may not read these columns. */
-Reader reader_open(Relation relation, const ColumnList *columns);
+Reader reader_open(const Source *source, const ColumnList *columns);
+void reader_close(Reader *reader);
 
-/* Reads every row, or until the job fails, and closes the reader. */
-ReadReport reader_run(Reader *reader, ChunkWriter *writer, uint64_t job_id);
+/* Sends every row, or until the job fails. With a secret it also hashes them. */
+ReadTally reader_run_executor(Reader *reader, Client *client, const Digest *secret);
 
-/* Locks everything that reading would, and returns the planner's estimate of the rows. */
-double reader_lock_and_estimate(Relation relation);
+/* Every row of the source, for a small one that holds arguments. */
+Tuplestorestate *reader_collect(Reader *reader);

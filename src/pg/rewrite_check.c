@@ -11,6 +11,7 @@
 #include "access/htup_details.h"
 #include "access/tableam.h"
 #include "access/xact.h"
+#include "pg/compat.h"
 #include "pg/rewrite_check.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -65,7 +66,13 @@ void refuse_rewritten_tables(const PlannedStmt *plan, Snapshot snapshot)
             (entry->relkind != RELKIND_RELATION && entry->relkind != RELKIND_MATVIEW))
             continue;
         Relation table = table_open(entry->relid, NoLock);
-        if (was_emptied_unseen(table, snapshot))
+        bool emptied = was_emptied_unseen(table, snapshot);
+        if (emptied && file_is_from_this_transaction(table))
+            ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                    errmsg("\"%s\" was created or truncated after this statement began",
+                           RelationGetRelationName(table)),
+                    errhint("Fill the table in an earlier statement."));
+        if (emptied)
             ereport(
                 ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
                 errmsg("could not read \"%s\" due to a concurrent rewrite",

@@ -3,15 +3,19 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "funcapi.h"
+#include "miscadmin.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
 #include "pg/arguments.h"
 #include "pg/row_function.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-extern const RowFunction gpu_sssp_function, gpu_bfs_function;
+/* Each family's list ends with NULL. */
+extern const RowFunction *const graph_functions[], *const pgrouting_functions[];
 
-static const RowFunction *const row_functions[] = {&gpu_sssp_function, &gpu_bfs_function};
+static const RowFunction *const *const families[] = {graph_functions, pgrouting_functions};
 
 PG_FUNCTION_INFO_V1(irregpu_planner_support);
 
@@ -28,10 +32,33 @@ const RowFunction *row_function_find(Oid function)
     if (!OidIsValid(support) || address_of(support) != irregpu_planner_support)
         return NULL;
     PGFunction address = address_of(function);
-    for (size_t i = 0; i < lengthof(row_functions); i++)
-        if (row_functions[i]->entry_point == address)
-            return row_functions[i];
+    for (size_t i = 0; i < lengthof(families); i++)
+        for (const RowFunction *const *member = families[i]; *member; member++)
+            if ((*member)->entry_point == address)
+                return *member;
     return NULL;
+}
+
+/* EXPLAIN must not tell a role about rows that it may not read. */
+static bool may_estimate_from(Oid relation_id)
+{
+    Relation relation = try_relation_open(relation_id, AccessShareLock);
+    if (!relation)
+        return false;
+    bool has_rows = relation_has_rows(relation);
+    relation_close(relation, NoLock);
+    return has_rows && (pg_class_aclcheck(relation_id, GetUserId(), ACL_SELECT) == ACLCHECK_OK ||
+                        pg_attribute_aclcheck_all(relation_id, GetUserId(), ACL_SELECT,
+                                                  ACLMASK_ANY) == ACLCHECK_OK);
+}
+
+static bool may_read_all_of(const PlannedStmt *plan)
+{
+    ListCell *cell;
+    foreach (cell, plan->relationOids)
+        if (pg_class_aclcheck(lfirst_oid(cell), GetUserId(), ACL_SELECT) != ACLCHECK_OK)
+            return false;
+    return true;
 }
 
 /* This also locks the input while the statement is planned, before its snapshot is taken. */
@@ -40,21 +67,23 @@ static bool estimate_rows(SupportRequestRows *request)
     const RowFunction *function = row_function_find(request->funcid);
     if (!function || !request->root || !request->node || !IsA(request->node, FuncExpr))
         return false;
-    List *arguments = castNode(FuncExpr, request->node)->args;
-    if (list_length(arguments) != function->argument_count)
+    FuncExpr folded = *castNode(FuncExpr, request->node);
+    folded.args = (List *)estimate_expression_value(request->root, (Node *)folded.args);
+    const Const *first = folded.args ? linitial(folded.args) : NULL;
+    if (!first || !IsA(first, Const) || first->constisnull)
         return false;
-    arguments = (List *)estimate_expression_value(request->root, (Node *)arguments);
-    const Const *input = linitial(arguments);
-    if (!IsA(input, Const) || input->constisnull)
+    bool is_query = first->consttype == TEXTOID;
+    if (!is_query && !may_estimate_from(DatumGetObjectId(first->constvalue)))
         return false;
-    Relation relation = try_relation_open(DatumGetObjectId(input->constvalue), AccessShareLock);
-    if (!relation)
-        return false;
-    bool known = relation_has_rows(relation);
+
+    Source input = is_query ? source_of_query(TextDatumGetCString(first->constvalue), "the query")
+                            : source_of_relation(DatumGetObjectId(first->constvalue));
+    const PlannedStmt *plan = source_plan(&input, NIL);
+    bool known = !is_query || may_read_all_of(plan);
     if (known)
-        request->rows = clamp_row_est(
-            function->estimate_rows(relation, reader_lock_and_estimate(relation), arguments));
-    relation_close(relation, NoLock);
+        request->rows = clamp_row_est(function->estimate_rows(&(Call){function, &folded, NULL},
+                                                              &input, plan->planTree->plan_rows));
+    source_close(&input);
     return known;
 }
 
@@ -67,44 +96,53 @@ Datum irregpu_planner_support(PG_FUNCTION_ARGS)
     PG_RETURN_POINTER(answered ? request : NULL);
 }
 
-void row_function_check(const RowFunction *function, int argument_count, TupleDesc row_type)
+static bool is_declared_as(const FuncExpr *expression, RowShape shape)
 {
-    bool matches = argument_count == function->argument_count && row_type &&
-                   row_type->natts == function->columns;
-    for (int i = 0; matches && i < row_type->natts; i++)
-        matches = TupleDescAttr(row_type, i)->attbyval;
-    if (!matches)
-        refuse_declaration();
+    TupleDesc row_type = get_expr_result_tupdesc((Node *)expression, true);
+    if (!row_type || row_type->natts != shape.columns)
+        return false;
+    for (int i = 0; i < row_type->natts; i++) {
+        Form_pg_attribute column = TupleDescAttr(row_type, i);
+        if (is_text_column(shape, i) ? column->atttypid != TEXTOID : !column->attbyval)
+            return false;
+    }
+    return true;
 }
 
-RowStream *row_function_start(const RowFunction *function, const NullableDatum *arguments)
+RowStream *row_function_start(const Call *call)
 {
-    RowStream *stream = function->start(arguments);
-    client_check(stream->columns == function->columns);
+    bool is_strict = func_strict(call->expression->funcid);
+    for (int i = 0; is_strict && i < list_length(call->expression->args); i++)
+        if (call->arguments[i].isnull)
+            return NULL;
+    RowStream *stream = call->function->start(call);
+    if (stream && !is_declared_as(call->expression, stream->shape))
+        refuse_declaration();
     return stream;
 }
 
 Datum row_function_call(const RowFunction *function, FunctionCallInfo fcinfo)
 {
     if (SRF_IS_FIRSTCALL()) {
+        const Node *expression = fcinfo->flinfo->fn_expr;
+        if (!expression || !IsA(expression, FuncExpr))
+            refuse_declaration();
         FuncCallContext *first = SRF_FIRSTCALL_INIT();
         MemoryContext caller = MemoryContextSwitchTo(first->multi_call_memory_ctx);
-        get_call_result_type(fcinfo, NULL, &first->tuple_desc);
-        row_function_check(function, PG_NARGS(), first->tuple_desc);
-        BlessTupleDesc(first->tuple_desc);
-        first->user_fctx = row_function_start(function, fcinfo->args);
+        first->user_fctx =
+            row_function_start(&(Call){function, (const FuncExpr *)expression, fcinfo->args});
+        first->tuple_desc = BlessTupleDesc(get_expr_result_tupdesc((Node *)expression, false));
         MemoryContextSwitchTo(caller);
     }
     FuncCallContext *call = SRF_PERCALL_SETUP();
     RowStream *stream = call->user_fctx;
-    if ((int64)call->call_cntr == stream->rows)
+    int64 row = (int64)call->call_cntr;
+    if (!stream || !row_stream_seek(stream, row))
         SRF_RETURN_DONE(call);
 
     Datum values[MAX_COLUMNS];
     bool nulls[MAX_COLUMNS];
-    uint64_t place = row_stream_seek(stream, (int64)call->call_cntr);
-    for (int column = 0; column < stream->columns; column++)
-        values[column] = row_stream_datum(stream, column, place, &nulls[column]);
-    HeapTuple row = heap_form_tuple(call->tuple_desc, values, nulls);
-    SRF_RETURN_NEXT(call, HeapTupleGetDatum(row));
+    for (int column = 0; column < stream->shape.columns; column++)
+        values[column] = row_stream_datum(stream, column, row, &nulls[column]);
+    SRF_RETURN_NEXT(call, HeapTupleGetDatum(heap_form_tuple(call->tuple_desc, values, nulls)));
 }

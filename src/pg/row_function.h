@@ -4,14 +4,31 @@
 #include "fmgr.h"
 #include "pg/row_stream.h"
 
-typedef struct RowFunction {
+typedef struct RowFunction RowFunction;
+
+typedef struct Call {
+    const RowFunction *function;
+    const FuncExpr *expression;
+    const NullableDatum *arguments; /* NULL while the statement is only being planned */
+} Call;
+
+struct RowFunction {
+    const char *name;
+    RowStream *(*start)(const Call *call); /* NULL for no rows */
+    /* The call's arguments are folded where possible. `input` is what the first one names. */
+    double (*estimate_rows)(const Call *call, const Source *input, double input_rows);
+    const void *variant; /* for those two */
     PGFunction entry_point;
-    RowStream *(*start)(const NullableDatum *arguments);
-    /* The first argument is the relation. Each argument is an expression, folded where possible. */
-    double (*estimate_rows)(Relation relation, double input_rows, List *arguments);
-    int argument_count;
-    int columns;
-} RowFunction;
+};
+
+/* Defines a C function for the catalogue, and its RowFunction, `<symbol>_function`. */
+#define DEFINE_ROW_FUNCTION(symbol, ...)                                                           \
+    PG_FUNCTION_INFO_V1(symbol);                                                                   \
+    static const RowFunction symbol##_function = {__VA_ARGS__, symbol};                            \
+    Datum symbol(PG_FUNCTION_ARGS)                                                                 \
+    {                                                                                              \
+        return row_function_call(&symbol##_function, fcinfo);                                      \
+    }
 
 /* The RowFunction behind a catalogue entry, or NULL if it is some other function. */
 const RowFunction *row_function_find(Oid function);
@@ -19,15 +36,5 @@ const RowFunction *row_function_find(Oid function);
 /* Returns one row for each call, as any set-returning function does. */
 Datum row_function_call(const RowFunction *function, FunctionCallInfo fcinfo);
 
-/* Defines the C function `name` and its RowFunction, `<name>_function`. */
-#define DEFINE_ROW_FUNCTION(name, ...)                                                             \
-    PG_FUNCTION_INFO_V1(name);                                                                     \
-    const RowFunction name##_function = {name, __VA_ARGS__};                                       \
-    Datum name(PG_FUNCTION_ARGS)                                                                   \
-    {                                                                                              \
-        return row_function_call(&name##_function, fcinfo);                                        \
-    }
-
-/* Refuses a declaration that does not match the library. */
-void row_function_check(const RowFunction *function, int argument_count, TupleDesc row_type);
-RowStream *row_function_start(const RowFunction *function, const NullableDatum *arguments);
+/* Runs the job. Returns NULL, for no rows, if the function is strict and an argument is NULL. */
+RowStream *row_function_start(const Call *call);

@@ -2,15 +2,70 @@
 
 #include "miscadmin.h"
 #include "pg/row_stream.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
 
-static void request_batch(RowStream *stream, uint64_t first_row)
+static void request_batch(RowStream *stream, uint64_t row)
 {
     Message message = message_make(MESSAGE_FETCH);
-    message.batch =
-        (BatchNote){.slot = (stream->fetch.slot + 1) % SLOT_COUNT, .first_row = first_row};
+    message.fetch = (Fetch){(stream->fetch.slot + 1) % SLOT_COUNT, row};
     client_send(stream->client, &message);
-    stream->fetch = message.batch;
+    stream->fetch = message.fetch;
     stream->fetching = true;
+}
+
+static void make_text_datums(RowStream *stream, int column)
+{
+    const char *strings = slot_text(stream->client->buffer, stream->fetch.slot);
+    for (uint32_t row = 0; row < stream->batch.rows; row++) {
+        if (*chunk_null(&stream->batch, column, row))
+            continue;
+        Value *cell = chunk_value(&stream->batch, column, row);
+        uint64_t offset = cell->integer;
+        client_check(offset < SLOT_TEXT_BYTES);
+        int length = (int)strnlen(strings + offset, SLOT_TEXT_BYTES - offset);
+        cell->text = (const char *)cstring_to_text_with_len(strings + offset, length);
+    }
+}
+
+static void copy_out_of_slot(RowStream *stream)
+{
+    MemoryContextReset(stream->batch_context);
+    MemoryContext caller = MemoryContextSwitchTo(stream->batch_context);
+    const Chunk slot = stream->batch;
+    int columns = stream->shape.columns;
+    Chunk *own = &stream->batch;
+    *own = chunk_over(palloc(chunk_bytes(slot.rows, columns, true)), slot.rows, columns, true);
+    own->first_row = slot.first_row;
+    own->rows = slot.rows;
+    for (int column = 0; column < columns; column++) {
+        memcpy(chunk_value(own, column, 0), chunk_value(&slot, column, 0),
+               own->rows * sizeof(Value));
+        memcpy(chunk_null(own, column, 0), chunk_null(&slot, column, 0), own->rows);
+        if (is_text_column(stream->shape, column))
+            make_text_datums(stream, column);
+    }
+    MemoryContextSwitchTo(caller);
+}
+
+static void take_batch(RowStream *stream, Batch *batch)
+{
+    Chunk rows = slot_chunk(stream->client->buffer, stream->fetch.slot, stream->shape, true);
+    rows.first_row = batch->first_row;
+    rows.rows = batch->rows;
+    client_check(rows.rows <= rows.stride && rows.first_row <= stream->fetch.row &&
+                 (batch->is_last || stream->fetch.row - rows.first_row < rows.rows));
+    job_update(&stream->summary, &batch->report);
+    stream->batch = rows;
+    if (batch->is_last)
+        stream->row_count = (int64)(rows.first_row + rows.rows);
+
+    /* A small result lets go of the engine at once, however long its cursor stays open. */
+    bool is_whole = batch->is_last && rows.first_row == 0;
+    if (is_whole || stream->shape.text_columns)
+        copy_out_of_slot(stream);
+    if (is_whole)
+        client_close(stream->client);
 }
 
 static void await_batch(RowStream *stream)
@@ -19,57 +74,49 @@ static void await_batch(RowStream *stream)
     client_receive(stream->client, &reply);
     stream->fetching = false;
     client_expect(&reply, MESSAGE_BATCH);
-    Chunk batch = slot_chunk(stream->client->buffer, stream->fetch.slot, stream->columns, true);
-    batch.first_row = stream->fetch.first_row;
-    batch.rows = Min(batch.stride, stream->rows - batch.first_row);
-    client_check(reply.batch.rows == batch.rows);
-    stream->batch = batch;
+    take_batch(stream, &reply.batch);
 }
 
-void row_stream_load_batch(RowStream *stream, int64 row)
+/* The engine fills the other slot while this one is read. */
+static void fetch_ahead(RowStream *stream)
 {
-    CHECK_FOR_INTERRUPTS();
-    uint64_t first_row = row - row % slot_capacity(stream->columns);
-    bool forward = first_row >= stream->batch.first_row;
-    if (stream->fetching)
-        await_batch(stream);
-    if (stream->batch.rows == 0 || stream->batch.first_row != first_row) {
-        request_batch(stream, first_row);
-        await_batch(stream);
-    }
-    /* The engine fills the other slot while this one is read. */
-    int64 next_row = (int64)(first_row + stream->batch.rows);
-    if (forward && next_row < stream->rows)
+    int64 next_row = (int64)(stream->batch.first_row + stream->batch.rows);
+    if (next_row < stream->row_count)
         request_batch(stream, next_row);
 }
 
-static void copy_out_only_batch(RowStream *stream)
+static void load(RowStream *stream, int64 row)
 {
-    row_stream_load_batch(stream, 0);
-    const Chunk shared = stream->batch;
-    Chunk *own = &stream->batch;
-    *own = chunk_over(palloc(chunk_bytes(shared.rows, stream->columns, true)), shared.rows,
-                      stream->columns, true);
-    own->rows = shared.rows;
-    for (int column = 0; column < stream->columns; column++) {
-        memcpy(chunk_value(own, column, 0), chunk_value(&shared, column, 0),
-               own->rows * sizeof(Value));
-        memcpy(chunk_null(own, column, 0), chunk_null(&shared, column, 0), own->rows);
+    bool forward = (uint64_t)row >= stream->batch.first_row;
+    if (stream->fetching)
+        await_batch(stream);
+    if (row < stream->row_count && row - stream->batch.first_row >= stream->batch.rows) {
+        request_batch(stream, row);
+        await_batch(stream);
     }
+    if (forward)
+        fetch_ahead(stream);
 }
 
-RowStream *row_stream_open(Client *client, const JobSummary *summary)
+bool row_stream_load(RowStream *stream, int64 row)
+{
+    CHECK_FOR_INTERRUPTS();
+    if (row < 0 || row >= stream->row_count)
+        return false;
+    CLOSING_ON_ERROR(stream->client, load(stream, row));
+    return row < stream->row_count;
+}
+
+RowStream *row_stream_open(Client *client, RowShape shape, const JobSummary *summary, Batch *first)
 {
     RowStream *stream = palloc(sizeof *stream);
     *stream = (RowStream){.client = client,
+                          .shape = shape,
                           .summary = *summary,
-                          .rows = (int64)summary->report.rows,
-                          .columns = (int)summary->report.columns};
-    /* A small result lets go of the engine at once, however long its cursor stays open. */
-    if (stream->rows <= slot_capacity(stream->columns)) {
-        if (stream->rows > 0)
-            copy_out_only_batch(stream);
-        client_close(client);
-    }
+                          .row_count = PG_INT64_MAX,
+                          .batch_context = AllocSetContextCreate(
+                              CurrentMemoryContext, "irregpu rows", ALLOCSET_DEFAULT_SIZES)};
+    take_batch(stream, first);
+    fetch_ahead(stream);
     return stream;
 }

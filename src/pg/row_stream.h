@@ -1,33 +1,33 @@
-/* A job's result. It stays on the engine's device and comes over in batches, as they are read. */
+/* A job's result. It comes from the engine in batches, which are computed as they are read. */
 #pragma once
 
 #include "pg/job.h"
 
 typedef struct RowStream {
     Client *client;
+    RowShape shape;
     JobSummary summary;
-    int64 rows;
-    int columns;
+    int64 row_count; /* PG_INT64_MAX until the last batch has been seen */
     Chunk batch;
+    MemoryContext batch_context;
     bool fetching;
-    BatchNote fetch; /* the latest request */
+    Fetch fetch; /* the latest request */
 } RowStream;
 
-RowStream *row_stream_open(Client *client, const JobSummary *summary);
-void row_stream_load_batch(RowStream *stream, int64 row);
+RowStream *row_stream_open(Client *client, RowShape shape, const JobSummary *summary, Batch *first);
+bool row_stream_load(RowStream *stream, int64 row);
 
-/* Returns where in stream->batch the row is. It must exist. */
-static inline uint64_t row_stream_seek(RowStream *stream, int64 row)
+/* Makes stream->batch the one that holds the row. False if there is no such row. */
+static inline bool row_stream_seek(RowStream *stream, int64 row)
 {
-    if (unlikely(row - stream->batch.first_row >= stream->batch.rows))
-        row_stream_load_batch(stream, row);
-    return row - stream->batch.first_row;
+    return likely(row - stream->batch.first_row < stream->batch.rows) ||
+           row_stream_load(stream, row);
 }
 
-/* Every result type is passed by value, and a Value has the bits of its Datum. */
-static inline Datum row_stream_datum(const RowStream *stream, int column, uint64_t place,
-                                     bool *is_null)
+/* A Value has the bits of its Datum. Text lasts until the next seek. */
+static inline Datum row_stream_datum(const RowStream *stream, int column, int64 row, bool *is_null)
 {
+    uint64_t place = row - stream->batch.first_row;
     *is_null = *chunk_null(&stream->batch, column, place) != 0;
     return Int64GetDatum(chunk_value(&stream->batch, column, place)->integer);
 }

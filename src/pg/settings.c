@@ -7,6 +7,7 @@
 #include "utils/varlena.h"
 
 int irregpu_device = CHOOSE_AUTO;
+bool irregpu_enable_resident = true;
 bool irregpu_enable_direct_read = true;
 bool irregpu_enable_custom_scan = true;
 
@@ -56,6 +57,9 @@ void settings_define(void)
                              "With auto, a GPU if there is one and the input is large enough.",
                              &irregpu_device, CHOOSE_AUTO, device_choices, PGC_USERSET, 0, NULL,
                              NULL, NULL);
+    DefineCustomBoolVariable("irregpu.enable_resident", "Enables keeping and reusing built inputs.",
+                             NULL, &irregpu_enable_resident, true, PGC_USERSET, 0, NULL, NULL,
+                             NULL);
     DefineCustomBoolVariable("irregpu.enable_direct_read",
                              "Enables reading plain tables a page at a time.", NULL,
                              &irregpu_enable_direct_read, true, PGC_USERSET, 0, NULL, NULL, NULL);

@@ -3,6 +3,7 @@
 #include "common/protocol.h"
 
 extern int irregpu_device; /* a DeviceChoice */
+extern bool irregpu_enable_resident;
 extern bool irregpu_enable_direct_read;
 extern bool irregpu_enable_custom_scan;
 

@@ -1,8 +1,9 @@
-/* The SQL functions that report on devices and jobs. */
+/* The SQL functions that report on devices, jobs and resident inputs. */
 #include "postgres.h"
 
 #include "access/htup_details.h"
 #include "catalog/pg_authid.h"
+#include "commands/dbcommands.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "pg/arguments.h"
@@ -11,12 +12,17 @@
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/json.h"
+#include "utils/lsyscache.h"
 
 #define MAX_STATUS_COLUMNS 12
 
 PG_FUNCTION_INFO_V1(irregpu_list_devices);
 PG_FUNCTION_INFO_V1(irregpu_list_jobs);
+PG_FUNCTION_INFO_V1(irregpu_list_resident);
+PG_FUNCTION_INFO_V1(irregpu_evict);
 PG_FUNCTION_INFO_V1(irregpu_last_job);
+
+static const char *const algorithm_names[ALGORITHM_COUNT] = {[ALGORITHM_SHORTEST_PATHS] = "graph"};
 
 typedef struct Row {
     int count;
@@ -71,6 +77,25 @@ static Row job_row(Message *message)
     return row;
 }
 
+static Row resident_row(Message *message)
+{
+    const ResidentStatus *resident = &message->resident;
+    Provenance from = resident->provenance;
+    const char *database = get_database_name(from.database);
+    Row row = {0};
+    add_text(&row, database ? database : "", true);
+    add(&row, ObjectIdGetDatum(from.relation),
+        from.database == MyDatabaseId && OidIsValid(from.relation));
+    add_text(&row, algorithm_names[Min(resident->algorithm, ALGORITHM_COUNT - 1)], true);
+    add_text(&row, device_name(resident->device), true);
+    add(&row, UInt64GetDatum(resident->rows), true);
+    add(&row, UInt64GetDatum(resident->bytes), true);
+    add(&row, UInt64GetDatum(resident->hits), true);
+    add(&row, Int32GetDatum((int32)resident->jobs), true);
+    add(&row, Float8GetDatum(resident->idle_ms), true);
+    return row;
+}
+
 static void check_row_type(const Row *row, TupleDesc type)
 {
     if (!type || type->natts != row->count)
@@ -109,14 +134,34 @@ Datum irregpu_list_jobs(PG_FUNCTION_ARGS)
     return return_list(fcinfo, &request, ONLY_IF_RUNNING, MESSAGE_JOB, job_row);
 }
 
+Datum irregpu_list_resident(PG_FUNCTION_ARGS)
+{
+    Message request = message_make(MESSAGE_LIST_RESIDENTS);
+    return return_list(fcinfo, &request, ONLY_IF_RUNNING, MESSAGE_RESIDENT, resident_row);
+}
+
+Datum irregpu_evict(PG_FUNCTION_ARGS)
+{
+    Message request = message_make(MESSAGE_EVICT);
+    request.filter = (Provenance){MyDatabaseId, PG_ARGISNULL(0) ? InvalidOid : PG_GETARG_OID(0)};
+    Message reply;
+    Client *client = client_open(&request, &reply, ONLY_IF_RUNNING);
+    int32 evicted = 0;
+    for (; client && reply.type != MESSAGE_END; client_receive(client, &reply), evicted++)
+        client_expect(&reply, MESSAGE_RESIDENT);
+    if (client)
+        client_close(client);
+    PG_RETURN_INT32(evicted);
+}
+
 static Datum details_of(const JobSummary *job)
 {
     StringInfo json = makeStringInfo();
-    appendStringInfo(json,
-                     "{\"reader\": \"%s\", \"workers\": %d, \"rows_read\": " UINT64_FORMAT
-                     ", \"rows\": " UINT64_FORMAT,
-                     job->read.direct ? "direct" : "executor", job->read.workers, job->read.rows,
-                     job->report.rows);
+    appendStringInfo(json, "{\"reader\": \"%s\", \"workers\": %d",
+                     job->read_directly ? "direct" : "executor", job->workers);
+    appendStringInfo(json, ", \"rows_read\": " UINT64_FORMAT ", \"rows_hashed\": " UINT64_FORMAT,
+                     job->rows_sent, job->rows_hashed);
+    appendStringInfo(json, ", \"fingerprint_ms\": %.3f", job->fingerprint_ms);
     for (uint32_t i = 0; i < job->report.figure_count; i++) {
         appendStringInfoString(json, ", ");
         escape_json(json, job->report.figures[i].name);
@@ -135,7 +180,7 @@ Datum irregpu_last_job(PG_FUNCTION_ARGS)
     add_text(&row, job->function, true);
     add_text(&row, device_name(job->report.device), true);
     add_text(&row, job->report.method, true);
-    add(&row, BoolGetDatum(false), true); /* resident: every job reads its input */
+    add(&row, BoolGetDatum(job->report.resident), true);
     add(&row, Float8GetDatum(job->read_ms), true);
     add(&row, Float8GetDatum(job->report.build_ms), true);
     add(&row, Float8GetDatum(job->report.compute_ms), true);

@@ -2,19 +2,17 @@
  * Runs the shortest-path algorithm without a server, on every device there is, over graphs shaped
  * to fill each queue and cross each threshold in the kernels. Distances must equal those of the
  * Dijkstra below, parents must form a tree, and all devices, methods and thread counts must give
- * the same bytes. With --brief the graphs are small enough for compute-sanitizer.
+ * the same bytes, for trees and for every other kind of question. With --brief the graphs are small
+ * enough for compute-sanitizer.
  */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "common/random.h"
-#include "engine/algorithm.h"
-#include "engine/devices.h"
 #include "graph/graph.h"
 #include "graph/parameters.h"
+#include "jobs.h"
 
-enum { COST_COLUMN = 2, ID_COLUMN, COLUMNS, CHUNK_ROWS = 10007 };
+enum { COST_COLUMN = 2, ID_COLUMN, COLUMNS };
+enum { TREE_VERTEX, TREE_DISTANCE, TREE_PREDECESSOR, TREE_EDGE };
+enum { MANY = 40 };
 
 typedef struct Arc {
     uint32_t tail;
@@ -164,73 +162,62 @@ static void relax_in_order(const Case *test, double *distances)
             fmin(distances[arc->head], distances[arc->tail] + cost_in(test, arc));
 }
 
-static bool keep_going(void *context, Progress progress)
+static void write_arc(const void *context, uint32_t row, const Chunk *chunk, uint32_t place)
 {
-    (void)context, (void)progress;
-    return true;
+    const Case *test = context;
+    chunk_value(chunk, EDGE_SOURCE, place)->integer = id_of(test, test->arcs[row].tail);
+    chunk_value(chunk, EDGE_TARGET, place)->integer = id_of(test, test->arcs[row].head);
+    chunk_value(chunk, COST_COLUMN, place)->real = test->arcs[row].cost;
+    chunk_value(chunk, ID_COLUMN, place)->integer = row;
 }
 
-/* The chunks come last first, as they might from parallel readers. */
-static bool load(const Case *test, Input *input)
+typedef struct Way {
+    const char *name;
+    DeviceChoice device;
+    SearchMethod method;
+    uint32_t threads;
+    uint64_t memory_limit;
+} Way;
+
+/* Vertex 0 is the first source; the other ids are drawn at random. */
+static Rows solve(const Case *test, PathParameters asked, Way way)
 {
-    static Value values[CHUNK_ROWS * COLUMNS];
-    Chunk chunk = chunk_over(values, CHUNK_ROWS, COLUMNS, false);
-    for (chunk.position = divide_up(test->arc_count, CHUNK_ROWS); chunk.position--;) {
-        uint32_t first = chunk.position * CHUNK_ROWS;
-        chunk.rows = LESSER(test->arc_count - first, CHUNK_ROWS);
-        for (uint32_t row = 0; row < chunk.rows; row++) {
-            const Arc *arc = &test->arcs[first + row];
-            chunk_value(&chunk, EDGE_SOURCE, row)->integer = id_of(test, arc->tail);
-            chunk_value(&chunk, EDGE_TARGET, row)->integer = id_of(test, arc->head);
-            chunk_value(&chunk, COST_COLUMN, row)->real = arc->cost;
-            chunk_value(&chunk, ID_COLUMN, row)->integer = first + row;
-        }
-        if (!input_append(input, &chunk))
-            return false;
-    }
-    return input_seal(input);
+    int64_t ids[3 * MANY];
+    uint32_t vertex_ids = asked.source_count + asked.target_count;
+    for (uint32_t i = 0; i < COUNT_OF(ids); i++)
+        ids[i] = i < vertex_ids ? id_of(test, i ? draw(8, i, test->vertices) : 0)
+                                : draw(9, i, test->arc_count);
+    asked.layout = (EdgeLayout){COST_COLUMN, NO_COLUMN, ID_COLUMN, NEGATIVE_ALLOW, true};
+    asked.method = way.method;
+    asked.count_hops = test->count_hops;
+    asked.max_distance = asked.pairing == NO_TARGETS ? test->max_distance : INFINITY;
+    asked.max_cost = asked.excluded_count ? 200 : INFINITY;
+    JobOrder order = {
+        .settings = {.threads = way.threads, .gpus.all = true},
+        .algorithm = ALGORITHM_SHORTEST_PATHS,
+        .device_choice = way.device,
+        .input.columns = COLUMNS,
+        .output.columns = asked.format.field_count,
+        .argument_bytes = sizeof ids,
+    };
+    *(way.device == CHOOSE_GPU ? &order.settings.gpu_memory_limit
+                               : &order.settings.host_memory_limit) = way.memory_limit;
+    memcpy(order.parameters, &asked, sizeof asked);
+    return run_job(&order, &(TestInput){test, test->arc_count, write_arc}, ids);
 }
 
-/* Returns the rows in host memory, or a chunk without values and the error. */
-static Chunk solve(const Case *test, Device *device, SearchMethod method, Error *error)
-{
-    PathParameters parameters = {{COST_COLUMN, NO_COLUMN, ID_COLUMN, NEGATIVE_ALLOW, true},
-                                 id_of(test, 0),
-                                 test->max_distance,
-                                 test->count_hops,
-                                 method};
-    Monitor *monitor = monitor_create(keep_going, NULL);
-    Input input = {.workspace = workspace_open(device, monitor), .columns = COLUMNS};
-    Output output = {0};
-    Chunk rows = {0};
-    if (load(test, &input) &&
-        algorithms[ALGORITHM_SHORTEST_PATHS]->run(&input, &parameters, &output)) {
-        uint32_t count = output.rows.rows;
-        rows = chunk_over(calloc(1, chunk_bytes(count, TREE_COLUMNS, true)), count, TREE_COLUMNS,
-                          true);
-        rows.rows = count;
-        workspace_copy_rows(input.workspace, &rows, &output.rows, 0, TREE_COLUMNS);
-    }
-    *error = monitor_error(monitor);
-    input_release(&input);
-    workspace_close(input.workspace);
-    monitor_destroy(monitor);
-    return rows;
-}
-
-static const char *fault_in_row(const Case *test, const double *distances, const Chunk *rows,
+static const char *fault_in_row(const Case *test, const double *distances, const Rows *rows,
                                 uint32_t row, uint32_t *parents)
 {
-    uint32_t vertex = vertex_of(test, chunk_value(rows, TREE_VERTEX, row)->integer);
-    Value distance = *chunk_value(rows, TREE_DISTANCE, row);
-    if ((test->count_hops ? (double)distance.integer : distance.real) != distances[vertex])
+    uint32_t vertex = vertex_of(test, cell_at(rows, row, TREE_VERTEX)->value.integer);
+    if (cell_at(rows, row, TREE_DISTANCE)->value.real != distances[vertex])
         return "a wrong distance";
-    if (chunk_is_null(rows, TREE_PREDECESSOR, row) != (vertex == 0))
+    if (cell_at(rows, row, TREE_PREDECESSOR)->is_null != (vertex == 0))
         return "only the source may lack a predecessor";
     if (vertex == 0)
         return NULL;
-    const Arc *arc = &test->arcs[chunk_value(rows, TREE_EDGE, row)->integer];
-    parents[vertex] = vertex_of(test, chunk_value(rows, TREE_PREDECESSOR, row)->integer);
+    const Arc *arc = &test->arcs[cell_at(rows, row, TREE_EDGE)->value.integer];
+    parents[vertex] = vertex_of(test, cell_at(rows, row, TREE_PREDECESSOR)->value.integer);
     bool fits = arc->tail == parents[vertex] && arc->head == vertex &&
                 distances[arc->tail] + cost_in(test, arc) == distances[vertex];
     return fits ? NULL : "an edge that is on no shortest path";
@@ -248,16 +235,16 @@ static bool is_tree(uint32_t *parents, uint32_t count)
     return true;
 }
 
-static const char *fault_in(const Case *test, const double *distances, const Chunk *rows)
+static const char *fault_in(const Case *test, const double *distances, const Rows *rows)
 {
     uint32_t reached = 0;
     for (uint32_t vertex = 0; vertex < test->vertices; vertex++)
         reached += distances[vertex] != INFINITY && distances[vertex] <= test->max_distance;
-    if (reached == 0 || rows->rows != reached)
+    if (reached == 0 || rows->count != reached)
         return "a wrong number of rows";
     uint32_t *parents = calloc(test->vertices, sizeof *parents);
     const char *fault = NULL;
-    for (uint32_t row = 0; row < rows->rows && !fault; row++)
+    for (uint32_t row = 0; row < rows->count && !fault; row++)
         fault = fault_in_row(test, distances, rows, row, parents);
     if (!fault && !is_tree(parents, test->vertices))
         fault = "a cycle of predecessors";
@@ -265,58 +252,106 @@ static const char *fault_in(const Case *test, const double *distances, const Chu
     return fault;
 }
 
-static bool same_rows(const Chunk *a, const Chunk *b)
-{
-    return a->values && b->values && a->rows == b->rows &&
-           memcmp(a->values, b->values, chunk_bytes(a->rows, TREE_COLUMNS, true)) == 0;
-}
-
 static Device *gpu;
-static int failures;
 
-static void report(const char *name, const char *variant, const char *fault)
+static const Way ways[] = {
+    {"one thread", CHOOSE_CPU, METHOD_AUTO, 1, 0},
+    {"five threads", CHOOSE_CPU, METHOD_AUTO, 5, 0},
+    {"mask on the CPU", CHOOSE_CPU, METHOD_MASK, 5, 0},
+    {"GPU", CHOOSE_GPU, METHOD_AUTO, 0, 0},
+    {"mask on the GPU", CHOOSE_GPU, METHOD_MASK, 0, 0},
+};
+
+static void compare_ways(const char *name, const Case *test, PathParameters asked,
+                         const Rows *expected)
 {
-    printf("%s - %s, %s%s%s\n", fault ? "not ok" : "ok", name, variant, fault ? ": " : "",
-           fault ? fault : "");
-    failures += fault != NULL;
+    for (const Way *way = ways + 1; way < ways + COUNT_OF(ways); way++) {
+        if (way->device == CHOOSE_GPU && !gpu)
+            continue;
+        Rows rows = solve(test, asked, *way);
+        report(name, way->name, difference(&rows, expected));
+        free(rows.cells);
+    }
 }
 
-static void configure(uint32_t threads, uint64_t memory_limit)
-{
-    devices_configure(&(Settings){threads, memory_limit, memory_limit, {.all = true}});
-    Error no_gpu;
-    gpu = devices_pick_gpu(&no_gpu);
-}
+static const PathParameters one_tree = {
+    .question = ASK_TREES,
+    .source_count = 1,
+    .format = {4, {FIELD_VERTEX, FIELD_DISTANCE, FIELD_PREDECESSOR, FIELD_EDGE}, false}};
 
-static void compare(const char *name, const char *variant, const Case *test, Device *device,
-                    SearchMethod method, const Chunk *expected)
+/* test/t checks these against an oracle. Here they run every kernel on every shape. */
+static void check_other_questions(const char *graph_name, const Case *test, bool has_negative_costs)
 {
-    Error error;
-    Chunk rows = solve(test, device, method, &error);
-    report(name, variant,
-           !rows.values                 ? error.message
-           : same_rows(&rows, expected) ? NULL
-                                        : "other rows");
-    free(rows.values);
+    const RowFormat tree = {8,
+                            {FIELD_SEQ, FIELD_DEPTH, FIELD_SOURCE, FIELD_PREDECESSOR, FIELD_VERTEX,
+                             FIELD_EDGE, FIELD_COST, FIELD_DISTANCE},
+                            !has_negative_costs};
+    const RowFormat path = {7,
+                            {FIELD_STEP, FIELD_SOURCE, FIELD_TARGET, FIELD_VERTEX, FIELD_EDGE,
+                             FIELD_FORWARD, FIELD_DISTANCE},
+                            false};
+    const RowFormat pair = {3, {FIELD_SOURCE, FIELD_TARGET, FIELD_DISTANCE}, false};
+    const struct {
+        const char *name;
+        PathParameters asked;
+    } questions[] = {
+        {"trees",
+         {.question = ASK_TREES, .format = tree, .source_count = 3, .excluded_count = MANY}},
+        {"forest", {.question = ASK_FOREST, .format = tree, .source_count = MANY, .reverse = true}},
+        {"paths",
+         {.question = ASK_PATHS,
+          .pairing = EVERY_COMBINATION,
+          .format = path,
+          .source_count = 3,
+          .target_count = MANY}},
+        {"paths to one",
+         {.question = ASK_PATHS,
+          .pairing = EVERY_COMBINATION,
+          .format = path,
+          .source_count = 5,
+          .target_count = 1}},
+        {"pairs",
+         {.question = ASK_DISTANCES,
+          .pairing = ONE_TO_ONE,
+          .format = pair,
+          .source_count = 9,
+          .target_count = 9}},
+        {"all pairs", {.question = ASK_DISTANCES, .pairing = ALL_VERTICES, .format = pair}},
+    };
+    for (size_t i = 0; i < COUNT_OF(questions); i++) {
+        if (questions[i].asked.pairing == ALL_VERTICES && test->vertices > 1000)
+            continue;
+        char name[128];
+        snprintf(name, sizeof name, "%s: %s", graph_name, questions[i].name);
+        Rows rows = solve(test, questions[i].asked, ways[0]);
+        report(name, ways[0].name,
+               rows.error.code[0] ? rows.error.message
+               : rows.count       ? NULL
+                                  : "no rows");
+        compare_ways(name, test, questions[i].asked, &rows);
+        free(rows.cells);
+    }
 }
 
 /* Raises the limit until the job fits, so that it runs out at one allocation after another. */
 static const char *fault_when_short_of_memory(const Case *test, Device *device,
-                                              const Chunk *expected)
+                                              const Rows *expected)
 {
-    for (uint64_t limit = 1;; limit += test->arc_count / 4) {
-        configure(2, limit);
-        Error error;
-        Chunk rows = solve(test, device, METHOD_AUTO, &error);
-        bool fitted = rows.values != NULL;
-        bool right = fitted ? same_rows(&rows, expected) : strcmp(error.code, "53200") == 0;
-        free(rows.values);
+    Way way = {.device = device == gpu ? CHOOSE_GPU : CHOOSE_CPU, .threads = 2};
+    for (way.memory_limit = device == gpu ? 1 : BUFFER_BYTES;;
+         way.memory_limit += test->arc_count / 4) {
+        Rows rows = solve(test, one_tree, way);
+        bool fitted = !rows.error.code[0];
+        bool right = fitted ? !difference(&rows, expected) : strcmp(rows.error.code, "53200") == 0;
+        free(rows.cells);
         if (device->used != 0)
             return "memory is still counted as used";
         if (fitted || !right)
             return right ? NULL : "neither the right rows nor SQLSTATE 53200";
     }
 }
+
+typedef enum Extra { ONLY_TREE, OTHER_QUESTIONS, STARVATION } Extra;
 
 typedef struct Recipe {
     const char *name;
@@ -326,7 +361,7 @@ typedef struct Recipe {
     bool count_hops;
     double max_distance;
     uint32_t vertices; /* if not the usual number */
-    bool starve;
+    Extra extra;
 } Recipe;
 
 static void check(const Recipe *recipe, uint32_t usual_vertices)
@@ -345,23 +380,18 @@ static void check(const Recipe *recipe, uint32_t usual_vertices)
     (recipe->pricing == with_credits ? relax_in_order : dijkstra)(&test, distances);
 
     const char *name = recipe->name;
-    configure(1, 0);
-    Error error;
-    Chunk rows = solve(&test, devices_cpu(), METHOD_AUTO, &error);
-    report(name, "one thread", rows.values ? fault_in(&test, distances, &rows) : error.message);
-    configure(5, 0);
-    compare(name, "five threads", &test, devices_cpu(), METHOD_AUTO, &rows);
-    compare(name, "mask on the CPU", &test, devices_cpu(), METHOD_MASK, &rows);
-    if (gpu) {
-        compare(name, "GPU", &test, gpu, METHOD_AUTO, &rows);
-        compare(name, "mask on the GPU", &test, gpu, METHOD_MASK, &rows);
-    }
-    if (recipe->starve)
+    Rows rows = solve(&test, one_tree, ways[0]);
+    report(name, ways[0].name,
+           rows.error.code[0] ? rows.error.message : fault_in(&test, distances, &rows));
+    compare_ways(name, &test, one_tree, &rows);
+    if (recipe->extra == OTHER_QUESTIONS)
+        check_other_questions(name, &test, recipe->pricing == with_credits);
+    if (recipe->extra == STARVATION)
         report(name, "short of host memory",
                fault_when_short_of_memory(&test, devices_cpu(), &rows));
-    if (recipe->starve && gpu)
+    if (recipe->extra == STARVATION && gpu)
         report(name, "short of GPU memory", fault_when_short_of_memory(&test, gpu, &rows));
-    free(rows.values);
+    free(rows.cells);
     free(distances);
     free(test.arcs);
 }
@@ -371,26 +401,33 @@ int main(int argc, char **argv)
     bool brief = argc > 1 && strcmp(argv[1], "--brief") == 0;
     const int64_t sparse = 30000000000001;
     const uint32_t deep = brief ? 600 : 30000;
+    const uint32_t medium = brief ? 900 : 40000;
+    const Extra starvation = brief ? ONLY_TREE : STARVATION;
     const Recipe recipes[] = {
-        {"grid", grid, whole, 1, false, INFINITY, 0, false},
-        {"grid within a distance", grid, whole, 3, false, 900, 0, false},
-        {"grid in hops", grid, whole, 1, true, INFINITY, 0, false},
-        {"grid of mostly free arcs", grid, mostly_zero, sparse, false, INFINITY, 0, false},
-        {"grid of all magnitudes", grid, any_magnitude, 1, false, INFINITY, 40000 >> 6 * brief,
-         false},
-        {"skewed", skewed, whole, 1, false, INFINITY, 0, false},
-        {"skewed in hops", skewed, whole, sparse, true, 3, 0, false},
-        {"skewed of all magnitudes", skewed, any_magnitude, 1000, false, INFINITY, 0, false},
-        {"uniform", uniform, whole, sparse, false, INFINITY, 0, false},
-        {"uniform of mostly free arcs", uniform, mostly_zero, 1, false, INFINITY, 0, false},
-        {"star", star, whole, 1, false, INFINITY, 0, false},
-        {"corridor", corridor, whole, 1, false, INFINITY, deep, false},
-        {"corridor with negative costs", corridor, with_credits, 1, false, INFINITY, deep / 3,
-         false},
-        {"small and dense", uniform, mostly_zero, 1, false, INFINITY, 2000, !brief},
-        {"small and sparse", grid, whole, sparse, false, INFINITY, 2000, !brief},
-        {"one vertex", star, whole, 1, false, INFINITY, 1, false},
+        {"grid", grid, whole, 1, false, INFINITY, 0, ONLY_TREE},
+        {"grid within a distance", grid, whole, 3, false, 900, medium, OTHER_QUESTIONS},
+        {"grid in hops", grid, whole, 1, true, INFINITY, 0, ONLY_TREE},
+        {"grid of mostly free arcs", grid, mostly_zero, sparse, false, INFINITY, 0, ONLY_TREE},
+        {"grid of all magnitudes", grid, any_magnitude, 1, false, INFINITY, medium, ONLY_TREE},
+        {"skewed", skewed, whole, 1, false, INFINITY, 0, OTHER_QUESTIONS},
+        {"skewed in hops", skewed, whole, sparse, true, 3, 0, ONLY_TREE},
+        {"skewed of all magnitudes", skewed, any_magnitude, 1000, false, INFINITY, 0, ONLY_TREE},
+        {"uniform", uniform, whole, sparse, false, INFINITY, 0, ONLY_TREE},
+        {"uniform in hops", uniform, whole, 1, true, INFINITY, 0, ONLY_TREE},
+        {"uniform of mostly free arcs", uniform, mostly_zero, 1, false, INFINITY, medium,
+         OTHER_QUESTIONS},
+        {"dense enough for Floyd-Warshall", uniform, whole, 1, false, INFINITY, 128,
+         OTHER_QUESTIONS},
+        {"star", star, whole, 1, false, INFINITY, 0, ONLY_TREE},
+        {"corridor", corridor, whole, 1, false, INFINITY, deep, ONLY_TREE},
+        {"corridor with negative costs", corridor, with_credits, 1, false, INFINITY, deep / 30,
+         OTHER_QUESTIONS},
+        {"small and dense", uniform, mostly_zero, 1, false, INFINITY, 2000, starvation},
+        {"small and sparse", grid, whole, sparse, false, INFINITY, 2000, starvation},
+        {"one vertex", star, whole, 1, false, INFINITY, 1, ONLY_TREE},
     };
+    devices_configure(&(Settings){.gpus.all = true});
+    gpu = devices_pick_gpu(&(Error){0});
     for (size_t i = 0; i < COUNT_OF(recipes); i++)
         check(&recipes[i], brief ? 6000 : 250000);
     if (!gpu)

@@ -17,7 +17,23 @@ REVOKE SELECT ON private.roads FROM regress_irregpu_guest;
 SET ROLE regress_irregpu_guest;
 SELECT * FROM gpu_sssp('private.roads', 1);
 \echo :SQLSTATE
+SELECT * FROM gpu_dijkstra('SELECT * FROM private.roads', 1, 3);
 RESET ROLE;
+
+-- The estimate is the default one, and says nothing about the table.
+CREATE FUNCTION estimate() RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+    plan json;
+BEGIN
+    EXPLAIN (FORMAT json) SELECT * FROM gpu_sssp('private.roads', 1) INTO plan;
+    RETURN plan -> 0 -> 'Plan' -> 'Plan Rows';
+END $$;
+ANALYZE private.roads;
+SELECT estimate();
+SET ROLE regress_irregpu_guest;
+SELECT estimate();
+RESET ROLE;
+DROP FUNCTION estimate;
 
 -- Only the columns that are read need a grant.
 GRANT SELECT (source, target, cost) ON private.roads TO regress_irregpu_guest;

@@ -1,4 +1,5 @@
 -- Every row here is an arc from 0 to a vertex of its own, so the result shows each value read.
+SET irregpu.enable_resident = off;
 SET client_min_messages = warning;
 SET min_parallel_table_scan_size = 0;
 
@@ -120,6 +121,12 @@ SELECT * FROM readings('kept');
 UPDATE parted SET cost = -target WHERE target % 10000 = 9999;
 SET max_parallel_workers_per_gather = 3;
 SELECT * FROM gpu_sssp('parted', 0);
+
+-- Rows that a statement writes itself are not there for it to read, however often it is run.
+CREATE FUNCTION fresh() RETURNS regclass LANGUAGE plpgsql
+AS $$ BEGIN CREATE TABLE too_late AS SELECT 1 AS source, 2 AS target; RETURN 'too_late'::text; END $$;
+SELECT * FROM gpu_bfs(fresh(), 1);
+DROP FUNCTION fresh;
 
 -- The reader's own settings do not outlast it.
 BEGIN;

@@ -73,6 +73,9 @@ CALL edges_are('1>2:1', '2>3:-1', '3>2:1', '4>5:-1', '5>4:0.5');
 SELECT * FROM gpu_sssp('edges', 1, options => '{"negative": "allow"}');
 SELECT * FROM gpu_sssp('edges', 4, options => '{"negative": "allow"}');
 
+CALL edges_are('1>2:0.1', '2>3:0.7', '3>2:-0.7');
+SELECT * FROM gpu_sssp('edges', 1, options => '{"negative": "allow"}');
+
 -- With a reverse cost, a negative cost means no arc.
 CREATE TABLE ways (gid int, source int, target int, cost float8, reverse_cost float8);
 INSERT INTO ways VALUES (1, 1, 2, 1, -1), (2, 3, 2, -1, 2), (3, 3, 4, 5, 0.5), (4, 4, 1, -1, -1);

@@ -4,7 +4,7 @@ CREATE TABLE hop AS SELECT 1 AS source, 2 AS target;
 SELECT count(*) FROM gpu_bfs('hop', 1);
 SELECT function, method, resident, least(read_ms, build_ms, compute_ms) > 0 AS timed,
        device = replace(current_setting('irregpu.device'), 'auto', 'cpu') AS on_chosen_device,
-       details - '{rounds, relaxed_arcs, peak_bytes}'::text[] AS details
+       details - '{rounds, relaxed_arcs, peak_bytes, fingerprint_ms}'::text[] AS details
 FROM irregpu_last_job();
 
 -- A job that fails leaves the last one in place.
@@ -24,9 +24,10 @@ FROM irregpu_devices WHERE device = 'gpu';
 SELECT name, boot_val, unit, context FROM pg_settings WHERE name LIKE 'irregpu.%' ORDER BY name COLLATE "C";
 SET irregpu.device = 'tpu';
 
-SELECT proname, provolatile, prosecdef, obj_description(pg_proc.oid, 'pg_proc') IS NOT NULL AS commented
+SELECT left(proname, 3) AS family, provolatile, prosecdef, count(*),
+       bool_and(obj_description(pg_proc.oid, 'pg_proc') IS NOT NULL) AS commented
 FROM pg_proc JOIN pg_depend ON objid = pg_proc.oid AND classid = 'pg_proc'::regclass
 JOIN pg_extension ON refobjid = pg_extension.oid AND extname = 'irregpu'
-ORDER BY proname;
+GROUP BY 1, 2, 3 ORDER BY 1, 2, 3;
 
 DROP TABLE hop;

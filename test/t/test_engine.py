@@ -64,10 +64,14 @@ class EngineTest(ServerTest):
         return session
 
     def assert_idle(self):
-        in_use = (
-            "SELECT sum(memory_used) + (SELECT count(*) FROM irregpu_jobs) FROM irregpu_devices"
-        )
-        self.wait_until(lambda: self.sql.value(in_use) == "0", "every job and its memory was gone")
+        def is_idle():
+            self.sql.run("SELECT irregpu_evict()")
+            jobs = self.sql.run("SELECT * FROM irregpu_jobs")
+            return (
+                not jobs and self.sql.value("SELECT sum(memory_used) FROM irregpu_devices") == "0"
+            )
+
+        self.wait_until(is_idle, "every job and its memory was gone")
 
     def configure(self, name, value):
         self.sql.run("LOAD 'irregpu'")
@@ -138,6 +142,7 @@ class Faults(EngineTest):
         for device in self.devices:
             session = self.connect(device)
             session.run("SET min_parallel_table_scan_size = 0")
+            session.run("SET irregpu.enable_resident = off")
             timeouts = 0
             for milliseconds in range(3, 200, 7):
                 session.run("BEGIN")
@@ -152,6 +157,15 @@ class Faults(EngineTest):
                 session.run("ROLLBACK")
             self.assertGreater(timeouts, 0)
             self.assert_idle()
+
+    def test_fetch_that_fails_in_a_savepoint_frees_its_job(self):
+        self.sql.run("BEGIN")
+        self.sql.run(f"DECLARE endless CURSOR FOR {ENDLESS['compute']}")
+        self.sql.run("SAVEPOINT before")
+        self.sql.run("SET LOCAL statement_timeout = 300")
+        self.assert_fails("57014", "timeout", self.sql.run, "FETCH endless")
+        self.sql.run("ROLLBACK TO before")
+        self.assert_idle()
 
     def test_terminated_backend_frees_its_job(self):
         session = self.start_endless(self.devices[-1], "compute")
@@ -245,6 +259,7 @@ class Limits(EngineTest):
         self.sql.run("SET min_parallel_table_scan_size = 0")
         for limit, device in (("4MB", "cpu"), ("24MB", "cpu"), ("1GB", "gpu")):
             self.configure("gpu_memory_limit", limit)
+            self.sql.run("SELECT irregpu_evict()")
             self.sql.run("SET irregpu.device = auto")
             self.assertEqual(self.sql.run(WHOLE_FAN), FAN_ANSWER)
             self.assertEqual(self.sql.value("SELECT device FROM irregpu_last_job()"), device)
@@ -252,6 +267,53 @@ class Limits(EngineTest):
                 self.sql.run("SET irregpu.device = gpu")
                 self.assert_fails("53200", "irregpu.gpu_memory_limit", self.sql.run, WHOLE_FAN)
             self.assert_idle()
+
+    def test_resident_inputs_make_way_oldest_first(self):
+        for name in "abc":
+            self.sql.run(f"CREATE TABLE fan_{name} AS TABLE fan")
+        kept = "SELECT string_agg(relation::text, ' ') FROM irregpu_resident"
+        for device in self.devices:
+            self.sql.run(f"SET irregpu.device = {device}")
+            self.sql.run("SELECT irregpu_evict()")
+            for name in "abca":
+                self.sql.run(f"SELECT * FROM gpu_path('fan_{name}', 0, 1)")
+            self.assertEqual(self.sql.value(kept), "fan_a fan_c fan_b")
+
+            setting = "gpu_memory_limit" if device == "gpu" else "host_memory_limit"
+            two_and_a_half = self.sql.value(
+                "SELECT (2.5 * max(bytes) / 2 ^ 20)::int FROM irregpu_resident"
+            )
+            self.change_setting(setting, f"{two_and_a_half}MB")
+            used = (
+                f"SELECT memory_used <= memory_limit FROM irregpu_devices WHERE device = '{device}'"
+            )
+            self.assertEqual(self.sql.value(used), "t")
+            self.assertEqual(self.sql.value(kept), "fan_a fan_c")
+            self.configure(setting, "0")
+
+    def test_jobs_evict_to_fit_and_results_may_exceed_the_limit(self):
+        self.sql.run(
+            "CREATE TABLE ring AS SELECT u, (u + 1) % 6500 AS v FROM generate_series(0, 6499) u"
+        )
+        self.change_setting("host_memory_limit", "64MB")
+        self.change_setting("gpu_memory_limit", "64MB")
+        for device in self.devices:
+            self.sql.run(f"SET irregpu.device = {device}")
+            for direction in ("true", "false"):
+                self.assertEqual(
+                    self.sql.value(f"SELECT count(*) FROM gpu_path('fan', 0, 1, {direction})"), "2"
+                )
+            # Over a gigabyte of rows.
+            everything = self.sql.run("SELECT count(*), sum(distance) FROM gpu_apsp('ring')")
+            self.assertEqual(everything, [(str(6500**2), str(6500 * sum(range(6500))))])
+
+    def test_more_than_a_gigabyte_of_input(self):
+        self.sql.run("""CREATE VIEW parallel_edges AS
+            SELECT i AS id, i % 1000 AS source, (i + 1) % 1000 AS target, 34000001 - i AS cost
+            FROM (SELECT generate_series(1, 34000000) AS i) numbers""")
+        first_step = "SELECT edge, cost FROM gpu_path('parallel_edges', 0, 1) WHERE seq = 1"
+        self.assertEqual(self.sql.run(first_step), [("34000000", "1")])
+        self.assert_idle()
 
     def test_without_a_gpu_auto_uses_the_cpu(self):
         self.change_setting("gpus", "")

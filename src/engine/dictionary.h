@@ -1,0 +1,19 @@
+/* Numbers the strings of an input in byte order, so that algorithms see only integers. */
+#pragma once
+
+#include "engine/input.h"
+
+typedef struct Dictionary {
+    const char **words;
+    size_t count;
+    size_t longest;
+} Dictionary;
+
+/*
+ * The input is in host memory, and each of its text cells points at a string. Replaces those with
+ * numbers. The dictionary is allocated from `home`.
+ */
+bool dictionary_encode(Input *input, RowShape shape, Workspace *home, Dictionary *dictionary);
+
+/* Returns -1 for a string that is not there. */
+int64_t dictionary_find(const Dictionary *dictionary, const char *word);

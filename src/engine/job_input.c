@@ -1,0 +1,203 @@
+/* A job's way in: taking rows and arguments, choosing the device, finding or building the input. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "engine/devices.h"
+#include "engine/job_internal.h"
+
+static void discard(Input *input)
+{
+    input_release(input);
+    workspace_close(input->workspace);
+}
+
+static bool move_input(Job *job, Device *device)
+{
+    job->device_kind = device->status.kind;
+    if (device == workspace_device(job->input.workspace))
+        return true;
+    Input moved = {.workspace = workspace_open(device, job->monitor),
+                   .columns = job->input.columns};
+    bool done = moved.workspace != NULL;
+    for (size_t i = 0; done && i < job->input.chunk_count; i++)
+        done = input_append(&moved, &job->input.chunks[i]);
+    discard(done ? &job->input : &moved);
+    if (done)
+        job->input = moved;
+    return done;
+}
+
+static bool place_input(Job *job, uint64_t rows)
+{
+    DeviceChoice choice = job->order.device_choice;
+    bool wants_gpu = choice == CHOOSE_GPU ||
+                     (choice == CHOOSE_AUTO && rows >= job->algorithm->gpu_pays_from_rows);
+    Error error;
+    Device *gpu = wants_gpu ? devices_pick_gpu(&error) : NULL;
+    if (!gpu && choice == CHOOSE_GPU)
+        return monitor_fail(job->monitor, &error);
+    job->input_placed = true;
+    return move_input(job, gpu ? gpu : devices_cpu());
+}
+
+static bool admit(Job *job, uint32_t more_rows)
+{
+    uint64_t rows = job->input.rows + more_rows;
+    if (job->input_closed)
+        return job_fail_protocol(job, "chunk");
+    if (rows > job->algorithm->max_rows) {
+        Error error =
+            error_make(SQLSTATE_LIMIT_EXCEEDED, "the input has more than %" PRIu64 " rows",
+                       job->algorithm->max_rows);
+        error_hint(&error, "Pass a view of part of the table.");
+        return monitor_fail(job->monitor, &error);
+    }
+    monitor_advance(job->monitor, (double)rows, job->order.expected_rows);
+    /* Text has to be numbered on the host first, and a small input may turn out to stay small. */
+    bool undecided = job->order.input.text_columns || (job->order.device_choice == CHOOSE_AUTO &&
+                                                       rows < job->algorithm->gpu_pays_from_rows);
+    return job->input_placed || undecided || place_input(job, rows);
+}
+
+/* Copies the strings, and turns the offsets in the newest chunk into pointers at them. */
+static void keep_text(Job *job, const char *text, size_t bytes)
+{
+    if (!job->strings)
+        job->strings = workspace_open(devices_cpu(), job->monitor);
+    char *kept = job->strings ? workspace_allocate(job->strings, bytes + 1) : NULL;
+    if (!kept)
+        return;
+    memcpy(kept, text, bytes);
+    kept[bytes] = '\0';
+    const Chunk *chunk = &job->input.chunks[job->input.chunk_count - 1];
+    for (int column = 0; column < job->input.columns; column++)
+        for (uint32_t row = 0; is_text_column(job->order.input, column) && row < chunk->rows;
+             row++) {
+            Value *cell = chunk_value(chunk, column, row);
+            cell->text = kept + LESSER((uint64_t)cell->integer, bytes);
+        }
+}
+
+void job_add_chunk(Job *job, Buffer *buffer, const ChunkNote *note)
+{
+    RowShape shape = job->order.input;
+    Chunk chunk = slot_chunk(buffer->memory, note->slot % SLOT_COUNT, shape, note->has_nulls);
+    chunk.rows = note->rows;
+    chunk.position = note->position;
+    if (note->slot >= SLOT_COUNT || chunk.rows == 0 || chunk.rows > chunk.stride ||
+        note->text_bytes > SLOT_TEXT_BYTES)
+        job_fail_protocol(job, "chunk");
+    if (!monitor_running(job->monitor))
+        return;
+
+    Chunk stored;
+    pthread_mutex_lock(&job->input_lock);
+    bool admitted = admit(job, chunk.rows);
+    /* Readers copy side by side, but not while the input may still move. */
+    if (admitted && !job->input_placed && input_append(&job->input, &chunk) && shape.text_columns)
+        keep_text(job, slot_text(buffer->memory, note->slot), note->text_bytes);
+    bool copying = admitted && job->input_placed && input_make_room(&job->input, &chunk, &stored);
+    job->copies_under_way += copying;
+    Workspace *workspace = job->input.workspace;
+    pthread_mutex_unlock(&job->input_lock);
+
+    if (copying) {
+        buffer_prepare_for(buffer, workspace_device(workspace));
+        workspace_copy_rows(workspace, &stored, &chunk, 0, shape.columns);
+        job->copies_under_way--;
+    }
+}
+
+void job_add_arguments(Job *job, const Buffer *buffer, uint32_t bytes)
+{
+    if (bytes > BUFFER_BYTES || bytes > job->order.argument_bytes - job->arguments_received) {
+        job_fail_protocol(job, "argument");
+        return;
+    }
+    memcpy(job->arguments + job->arguments_received, buffer->memory, bytes);
+    job->arguments_received += bytes;
+}
+
+static bool acquire(Job *job, const ResidentKey *key)
+{
+    Wish wish = {key, job->order.algorithm, job->order.device_choice,
+                 job->algorithm->gpu_pays_from_rows};
+    job->assignment.resident = resident_acquire(&wish, job->monitor);
+    return job->assignment.resident != NULL;
+}
+
+bool job_find_input(Job *job, const ResidentKey *key, bool *found)
+{
+    if (job->assignment.resident)
+        return job_fail_protocol(job, "key");
+    /* Waiting for another job to build the input counts as building it. */
+    monitor_enter(job->monitor, PHASE_BUILD);
+    if (!monitor_running(job->monitor) || !acquire(job, key))
+        return false;
+    monitor_enter(job->monitor, PHASE_READ);
+    *found = resident_data(job->assignment.resident) != NULL;
+    return true;
+}
+
+static bool encode_text(Job *job, Built *built)
+{
+    if (!dictionary_encode(&job->input, job->order.input, job->assignment.host, &built->dictionary))
+        return false;
+    workspace_close(job->strings);
+    job->strings = NULL;
+    job->assignment.dictionary = &built->dictionary;
+    return true;
+}
+
+static bool build_input(Job *job)
+{
+    Assignment *assignment = &job->assignment;
+    Workspace *own = assignment->host;
+    Workspace *lasting = assignment->host = workspace_open(devices_cpu(), job->monitor);
+    Built *built = lasting ? ALLOCATE_ZEROED(lasting, Built, 1) : NULL;
+    uint64_t rows = job->input.rows;
+    if (built && (!job->order.input.text_columns || encode_text(job, built)) &&
+        (job->input_placed || place_input(job, rows)) && input_seal(&job->input)) {
+        assignment->device = job->input.workspace;
+        built->data = job->algorithm->build(assignment, &job->input);
+    }
+    bool done = built && built->data;
+    if (done) {
+        resident_keep(assignment->resident, assignment->device);
+        resident_keep(assignment->resident, lasting);
+        resident_publish(assignment->resident, workspace_device(assignment->device), built, rows);
+    }
+    workspace_close(lasting);
+    assignment->host = own;
+    return done;
+}
+
+static bool use_resident_input(Job *job)
+{
+    Assignment *assignment = &job->assignment;
+    input_release(&job->input);
+    workspace_close(job->strings);
+    job->strings = NULL;
+    if (!move_input(job, resident_device(assignment->resident)))
+        return false;
+    const Built *built = resident_data(assignment->resident);
+    assignment->device = job->input.workspace;
+    assignment->dictionary = job->order.input.text_columns ? &built->dictionary : NULL;
+    assignment->report.resident = true;
+    return true;
+}
+
+bool job_finish_input(Job *job, uint64_t rows_sent)
+{
+    pthread_mutex_lock(&job->input_lock);
+    bool whole = !job->input_closed && !job->copies_under_way && job->input.rows == rows_sent &&
+                 job->arguments_received == job->order.argument_bytes;
+    job->input_closed = true;
+    pthread_mutex_unlock(&job->input_lock);
+    if (!whole)
+        job_fail_protocol(job, "request to run");
+    if (!monitor_running(job->monitor) || (!job->assignment.resident && !acquire(job, NULL)))
+        return false;
+    monitor_enter(job->monitor, PHASE_BUILD);
+    return resident_data(job->assignment.resident) ? use_resident_input(job) : build_input(job);
+}

@@ -1,0 +1,204 @@
+/*
+ * A search keeps arrays as long as the graph. A GPU clears those in microseconds, but on a CPU
+ * they would be nearly all that a short route costs. So Dijkstra's algorithm first scouts ahead
+ * with a hash table. If it finishes within a small budget, the vertices that it settled become a
+ * graph of their own, and the ordinary search and tie rule run on that.
+ */
+#include "graph/narrow.h"
+
+#include <stdlib.h>
+
+/* Scouting an arc costs several times what clearing this many vertices' states does. */
+#define VERTICES_PER_SCOUTED_ARC 16
+#define MAX_SCOUTED_ARCS ((size_t)1 << 18)
+#define FIRST_CAPACITY 1024
+
+typedef struct Entry {
+    double distance;
+    uint32_t vertex; /* NO_VERTEX in a free place of the table */
+    bool is_settled;
+    bool is_goal;
+} Entry;
+
+typedef struct Scout {
+    Workspace *workspace;
+    const Search *search;
+    size_t budget;
+    Entry *table;
+    size_t capacity; /* of the table, a power of two, and of the heap */
+    size_t entries;
+    Entry *heap; /* from 1 */
+    size_t queued;
+} Scout;
+
+static Entry *place_for(const Scout *scout, uint32_t vertex)
+{
+    size_t place = vertex * 0x9e3779b97f4a7c15U >> (64 - __builtin_ctzll(scout->capacity));
+    while (scout->table[place].vertex != NO_VERTEX && scout->table[place].vertex != vertex)
+        place = (place + 1) & (scout->capacity - 1);
+    return &scout->table[place];
+}
+
+static bool make_room(Scout *scout)
+{
+    if (2 * GREATER(scout->entries, scout->queued) < scout->capacity)
+        return true;
+    Scout old = *scout;
+    scout->capacity = GREATER(4 * old.capacity, FIRST_CAPACITY);
+    scout->table = ALLOCATE(scout->workspace, Entry, 2 * scout->capacity);
+    if (!scout->table)
+        return false;
+    scout->heap = scout->table + scout->capacity;
+    for (size_t i = 0; i < scout->capacity; i++)
+        scout->table[i] = (Entry){.distance = INFINITE_COST, .vertex = NO_VERTEX};
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.table[i].vertex != NO_VERTEX)
+            *place_for(scout, old.table[i].vertex) = old.table[i];
+    for (size_t i = 1; i <= old.queued; i++)
+        scout->heap[i] = old.heap[i];
+    workspace_release(scout->workspace, old.table);
+    return true;
+}
+
+/* NULL once the budget or the memory has run out. */
+static Entry *entry_for(Scout *scout, uint32_t vertex)
+{
+    if (scout->budget-- == 0 || !make_room(scout))
+        return NULL;
+    Entry *entry = place_for(scout, vertex);
+    scout->entries += entry->vertex == NO_VERTEX;
+    entry->vertex = vertex;
+    return entry;
+}
+
+static bool offer(Scout *scout, uint32_t vertex, double distance)
+{
+    Entry *entry = entry_for(scout, vertex);
+    if (!entry || distance >= entry->distance || distance > scout->search->max_distance)
+        return entry != NULL;
+    entry->distance = distance;
+    size_t at = ++scout->queued;
+    for (; at > 1 && scout->heap[at / 2].distance > distance; at /= 2)
+        scout->heap[at] = scout->heap[at / 2];
+    scout->heap[at] = *entry;
+    return true;
+}
+
+static Entry take_nearest(Scout *scout)
+{
+    Entry *heap = scout->heap;
+    Entry nearest = heap[1];
+    Entry last = heap[scout->queued--];
+    size_t at = 1;
+    for (size_t child; (child = 2 * at) <= scout->queued; at = child) {
+        child += child < scout->queued && heap[child + 1].distance < heap[child].distance;
+        if (heap[child].distance >= last.distance)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = last;
+    return nearest;
+}
+
+static bool explore(Scout *scout, const Narrowing *narrowing)
+{
+    const Search *search = scout->search;
+    for (uint32_t i = 0; i < narrowing->goal_count; i++) {
+        Entry *goal = entry_for(scout, narrowing->goals[i]);
+        if (!goal)
+            return false;
+        goal->is_goal = true;
+    }
+    for (uint32_t i = 0; i < narrowing->seed_count; i++)
+        if (!offer(scout, narrowing->seeds[i], 0))
+            return false;
+
+    /* Vertices as far as the last goal are settled too, since the tie rule looks at them. */
+    double bound = INFINITE_COST;
+    for (uint32_t goals_left = narrowing->goal_count;
+         scout->queued && scout->heap[1].distance <= bound;) {
+        Entry tail = take_nearest(scout);
+        Entry *entry = place_for(scout, tail.vertex);
+        if (entry->is_settled)
+            continue;
+        entry->is_settled = true;
+        if (entry->is_goal && --goals_left == 0)
+            bound = tail.distance;
+        const uint32_t *arcs = &search->graph.first_arc[tail.vertex];
+        for (uint32_t arc = arcs[0]; arc < arcs[1]; arc++) {
+            uint32_t head = search->graph.heads[arc];
+            if (!offer(scout, head, tail.distance + cost_of(search, tail.vertex, head, arc)))
+                return false;
+        }
+    }
+    return true;
+}
+
+static int compare_vertices(const void *left, const void *right)
+{
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* The table's distances have served, and now hold the new numbers. */
+static uint32_t new_number(const Scout *scout, uint32_t vertex)
+{
+    const Entry *entry = place_for(scout, vertex);
+    return entry->is_settled || entry->is_goal ? (uint32_t)entry->distance : NO_VERTEX;
+}
+
+static bool extract(const Scout *scout, Graph *part)
+{
+    const Graph *whole = &scout->search->graph;
+    uint32_t *kept = ALLOCATE(scout->workspace, uint32_t, scout->entries);
+    if (!kept)
+        return false;
+    for (const Entry *entry = scout->table; entry < scout->table + scout->capacity; entry++) {
+        if (entry->is_settled || entry->is_goal)
+            kept[part->vertex_count++] = entry->vertex;
+        if (entry->is_settled)
+            part->arc_count +=
+                whole->first_arc[entry->vertex + 1] - whole->first_arc[entry->vertex];
+    }
+    qsort(kept, part->vertex_count, sizeof *kept, compare_vertices);
+    part->vertex_ids = ALLOCATE(scout->workspace, int64_t, part->vertex_count);
+    if (!graph_allocate_like(scout->workspace, whole, part))
+        return false;
+    for (uint32_t i = 0; i < part->vertex_count; i++)
+        place_for(scout, kept[i])->distance = i;
+
+    part->arc_count = 0;
+    for (uint32_t i = 0; i < part->vertex_count; i++) {
+        const uint32_t *arcs = &whole->first_arc[kept[i]];
+        uint32_t end = place_for(scout, kept[i])->is_settled ? arcs[1] : arcs[0];
+        for (uint32_t arc = arcs[0]; arc < end; arc++) {
+            uint32_t head = new_number(scout, whole->heads[arc]);
+            if (head == NO_VERTEX)
+                continue;
+            part->heads[part->arc_count] = head;
+            copy_arc(part, part->arc_count++, whole, arc);
+        }
+        part->vertex_ids[i] = whole->vertex_ids[kept[i]];
+        part->first_arc[i + 1] = part->arc_count;
+    }
+    return true;
+}
+
+bool narrow_search(Workspace *workspace, Search *search, const Narrowing *narrowing)
+{
+    size_t budget = LESSER(search->graph.vertex_count / VERTICES_PER_SCOUTED_ARC, MAX_SCOUTED_ARCS);
+    Scout scout = {.workspace = workspace, .search = search, .budget = budget};
+    Graph part = {0};
+    bool narrowed = explore(&scout, narrowing) && extract(&scout, &part);
+    if (narrowed) {
+        for (uint32_t i = 0; i < narrowing->seed_count; i++)
+            narrowing->seeds[i] = new_number(&scout, narrowing->seeds[i]);
+        for (uint32_t i = 0; i < narrowing->goal_count; i++)
+            narrowing->goals[i] = new_number(&scout, narrowing->goals[i]);
+        search->graph = part;
+        search->costs = search->costs ? part.costs : NULL;
+    }
+    workspace_release(workspace, scout.table);
+    return narrowed;
+}

@@ -1,0 +1,86 @@
+/*
+ * Trees of shortest paths, on either device.
+ *
+ * Distances come first. Adding a cost never lowers a float8, so they are the same whatever the
+ * order of the work. Parents are chosen afterwards, from the arcs that fit those distances
+ * exactly and by a fixed tie rule, which makes the rows identical on every run and device.
+ */
+#include "graph/search.h"
+
+#include "graph/mask.h"
+
+const CostRange unit_costs = {.least_positive = 1, .typical = 1, .largest_magnitude = 1};
+
+/* Gives each orphan the parent that lies fewest level arcs from the rest of the tree. */
+static bool adopt_orphans(Workspace *workspace, const Search *search)
+{
+    const GraphOps *ops = graph_ops(workspace);
+    Adoption adoption = {*search, ALLOCATE(workspace, double, search->state_count)};
+    Search hops = *search;
+    hops.is_special = true;
+    hops.levels = search->distances;
+    hops.cost_range = unit_costs;
+    hops.stops_early = false;
+    hops.max_distance = INFINITE_COST;
+    hops.distances = adoption.hops;
+    bool done = adoption.hops && ops->start_hops(workspace, &adoption, search->state_count) &&
+                ops->settle(workspace, &hops, &(SearchCounts){0}) &&
+                ops->choose_parent(workspace, &hops, &search->graph, search->lane_count);
+    workspace_release(workspace, adoption.hops);
+    return done;
+}
+
+/* A positive cost vanishes only beside a distance 2^53 times its size. */
+static bool may_have_orphans(const Search *search)
+{
+    const CostRange *costs = &search->cost_range;
+    return costs->has_zero ||
+           costs->largest_magnitude * search->graph.vertex_count >=
+               ldexp(costs->least_positive, 51) ||
+           search_may_overflow(search);
+}
+
+static bool choose_parents(Workspace *workspace, const Search *search)
+{
+    const GraphOps *ops = graph_ops(workspace);
+    if (!ops->choose_parent(workspace, search, &search->graph, search->lane_count))
+        return false;
+    if (!may_have_orphans(search))
+        return true;
+    Signals signals;
+    if (!ops->find_orphan(workspace, search, search->state_count) ||
+        !workspace_copy(workspace, &signals, search->signals, sizeof signals))
+        return false;
+    if (signals.overflowed) {
+        Error error = error_make(SQLSTATE_OUT_OF_RANGE, "a distance is too large for float8");
+        error_detail(&error, "The largest cost is %s.",
+                     spell_real(search->cost_range.largest_magnitude).text);
+        error_hint(&error, "Use NULL or Infinity for an edge that cannot be traveled.");
+        return monitor_fail(workspace_monitor(workspace), &error);
+    }
+    return !signals.found_orphan || adopt_orphans(workspace, search);
+}
+
+bool search_may_overflow(const Search *search)
+{
+    return isinf(2.0 * search->cost_range.largest_magnitude * search->graph.vertex_count);
+}
+
+bool search_run(const Assignment *assignment, Search *search, SearchOrder order,
+                SearchCounts *counts)
+{
+    Workspace *workspace = assignment->device;
+    const GraphOps *ops = graph_ops(workspace);
+    bool negative = search->cost_range.has_negative;
+    /* Negative cycles and overflows are both found through the parents. */
+    bool needs_parents = order.wants_parents || negative || search_may_overflow(search);
+    search->distances = ALLOCATE(workspace, double, search->state_count);
+    search->parents = needs_parents ? ALLOCATE(workspace, uint64_t, search->state_count) : NULL;
+    search->signals = ALLOCATE_ZEROED(workspace, Signals, 1);
+    return monitor_running(workspace_monitor(workspace)) &&
+           ops->clear_state(workspace, search, search->state_count) &&
+           ops->plant_seed(workspace, search, order.seed_count) &&
+           (order.masked ? mask_settle(assignment, search, counts)
+                         : ops->settle(workspace, search, counts)) &&
+           (negative || !needs_parents || choose_parents(workspace, search));
+}

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/algorithm.h"
+#include "graph/ops.h"
+
+typedef struct SearchOrder {
+    uint32_t seed_count;
+    bool wants_parents;
+    bool masked;
+} SearchOrder;
+
+extern const CostRange unit_costs;
+
+/* Whether a sum of costs could pass the largest float8. */
+bool search_may_overflow(const Search *search);
+
+/* Allocates and finds the distances, and the parents, of a search that has its lanes and seeds. */
+bool search_run(const Assignment *assignment, Search *search, SearchOrder order,
+                SearchCounts *counts);
