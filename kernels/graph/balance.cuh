@@ -40,9 +40,9 @@ __device__ inline uint32_t find_owner(const uint32_t *starts, uint32_t count, ui
 
 /*
  * Walks a run with a whole warp, 32 owners at a time. `starts` has each owner's first arc number.
- * load(owner) reads what a lane should hold about its owner. Unless wanted(held), which must
- * be the same in all lanes, those owners are skipped. Otherwise all lanes call
- * visit(active, arc, first_owner, owner_lane, held) together, and may shuffle `held`.
+ * load(owner) reads what a lane should hold about its owner, and wanted(held) gives the lanes whose
+ * owners are not to be skipped. Then all lanes call visit(active, arc, first_owner, owner_lane,
+ * held) together, and may shuffle `held`.
  */
 template <typename Load, typename Wanted, typename Visit>
 __device__ void walk_run(ArcRun run, const uint32_t *starts, uint32_t owners, Load load,
@@ -56,13 +56,23 @@ __device__ void walk_run(ArcRun run, const uint32_t *starts, uint32_t owners, Lo
         uint32_t start = owner < owners ? starts[owner] : UINT32_MAX;
         uint32_t stop = first + WARP < owners ? min(starts[first + WARP], run.end) : run.end;
         auto held = load(min(owner, owners - 1));
-        for (; next < stop && wanted(held); next += WARP) {
+        unsigned wanted_lanes = wanted(held);
+        for (; next < stop; next += WARP) {
+            if (wanted_lanes != ALL_LANES) {
+                unsigned current = __popc(__ballot_sync(ALL_LANES, start <= next)) - 1;
+                unsigned ahead = wanted_lanes >> current << current;
+                if (!ahead)
+                    break;
+                next = max(next, __shfl_sync(ALL_LANES, start, __ffs(static_cast<int>(ahead)) - 1));
+                if (next >= stop)
+                    break;
+            }
             uint32_t arc = next + lane_id();
             unsigned owner_lane = 0;
             for (unsigned step = WARP / 2; step > 0; step /= 2)
                 if (__shfl_sync(ALL_LANES, start, owner_lane + step) <= arc)
                     owner_lane += step;
-            visit(arc < stop, arc, first, owner_lane, held);
+            visit(arc < stop && (wanted_lanes >> owner_lane & 1), arc, first, owner_lane, held);
         }
         next = stop;
     }

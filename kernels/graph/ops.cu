@@ -48,11 +48,10 @@ __global__ void arc_kernel(const __grid_constant__ Arguments arguments, const ui
                              gridDim.x * blockDim.x / WARP, arcs);
     uint32_t base = blockIdx.y * vertices;
     walk_run(
-        run, first_arc, vertices,
-        [&](uint32_t tail) { return __ballot_sync(ALL_LANES, Test::run(&arguments, base + tail)); },
-        [](unsigned wanted) { return wanted != 0; },
-        [&](bool active, uint32_t arc, uint32_t first_tail, unsigned tail_lane, unsigned wanted) {
-            if (active && (wanted >> tail_lane & 1))
+        run, first_arc, vertices, [&](uint32_t tail) { return Test::run(&arguments, base + tail); },
+        [](bool passed) { return __ballot_sync(ALL_LANES, passed); },
+        [&](bool active, uint32_t arc, uint32_t first_tail, unsigned tail_lane, bool) {
+            if (active)
                 Step::run(&arguments, base, base + first_tail + tail_lane, arc);
         });
 }
@@ -88,7 +87,7 @@ GRAPH_ARC_PASSES(DEFINE_ARC_STEP)
 
 const GraphOps *gpu_graph_ops(void)
 {
-    static const GraphOps ops = {survey_chunks, gpu_settle, gpu_floyd_warshall,
+    static const GraphOps ops = {survey_chunks, gpu_settle, gpu_scout, gpu_floyd_warshall,
                                  GRAPH_ROW_PASSES(ROW_ENTRY) GRAPH_END_PASSES(END_ENTRY)
                                      GRAPH_INDEX_PASSES(INDEX_ENTRY) GRAPH_ARC_PASSES(ARC_ENTRY)};
     return &ops;

@@ -148,7 +148,7 @@ template <bool SPECIAL> class Round
                 Selection selection = frontier.selections[owner];
                 return Held{selection, base_of(&search, selection.tail)};
             },
-            [](const Held &) { return true; },
+            [](const Held &) { return ALL_LANES; },
             [&](bool active, uint32_t number, uint32_t, unsigned owner_lane, const Held &held) {
                 auto of_owner = [&](auto value) {
                     return __shfl_sync(ALL_LANES, value, owner_lane);

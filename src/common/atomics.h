@@ -60,6 +60,25 @@ PORTABLE void atomic_put64(uint64_t *cell, uint64_t value)
 #endif
 }
 
+/* On a GPU these may go through the first-level cache, so a read may be out of date. */
+PORTABLE uint8_t atomic_peek8(const uint8_t *cell)
+{
+#ifdef __CUDA_ARCH__
+    return *cell;
+#else
+    return __atomic_load_n(cell, __ATOMIC_RELAXED);
+#endif
+}
+
+PORTABLE void atomic_put8(uint8_t *cell, uint8_t value)
+{
+#ifdef __CUDA_ARCH__
+    *cell = value;
+#else
+    __atomic_store_n(cell, value, __ATOMIC_RELAXED);
+#endif
+}
+
 /* Reads first, so that many threads raising one flag do not fight over its cache line. */
 PORTABLE void atomic_raise_flag(uint32_t *flag)
 {

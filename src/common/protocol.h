@@ -5,7 +5,7 @@
  *   OPEN_JOB -> READY, then
  *       FIND -> FOUND           is the input resident? This may come before or after its rows
  *       CHUNK -> TAKEN ...      the rows
- *       ARGUMENTS -> TAKEN ...  arrays and strings of any length
+ *       ARGUMENTS -> TAKEN ...  arrays and strings, if they are too long for the order
  *       RUN -> DONE             with the first batch of the result
  *       FETCH -> BATCH ...
  *   JOIN_JOB -> READY, then CHUNK -> TAKEN ...        (a parallel worker)
@@ -25,7 +25,7 @@
 #include "common/hash.h"
 
 /* Raise it with any change to this file or to an algorithm's parameters. */
-#define PROTOCOL_VERSION 2
+#define PROTOCOL_VERSION 3
 
 /* Relative to the data directory, whose own path may be too long for a socket address. */
 #define ENGINE_SOCKET_PATH "pg_stat_tmp/irregpu.sock"
@@ -48,6 +48,7 @@ enum { ENGINE_LIFELINE_FD = 0, ENGINE_LISTENER_FD = 3, ENGINE_LOCK_FD = 4 };
 #define MAX_THREADS 256
 #define MAX_FIGURES 12
 #define MAX_PARAMETER_BYTES 256
+#define SHORT_ARGUMENT_BYTES 256
 #define NAME_BYTES 32
 
 typedef enum AlgorithmId { ALGORITHM_SHORTEST_PATHS, ALGORITHM_COUNT } AlgorithmId;
@@ -116,6 +117,7 @@ typedef struct JobOrder {
     uint64_t argument_bytes;
     double expected_rows;
     char parameters[MAX_PARAMETER_BYTES];
+    char short_arguments[SHORT_ARGUMENT_BYTES];
 } JobOrder;
 
 typedef struct ChunkNote {

@@ -39,9 +39,15 @@ static bool open_job(Job *job)
     if (!job->input.workspace || !job->assignment.host)
         return false;
     job->arguments = workspace_allocate_zeroed(job->assignment.host, order->argument_bytes + 1);
+    if (!job->arguments)
+        return false;
     job->assignment.arguments = job->arguments;
     job->assignment.argument_bytes = order->argument_bytes;
-    return job->arguments != NULL;
+    if (order->argument_bytes <= SHORT_ARGUMENT_BYTES) {
+        memcpy(job->arguments, order->short_arguments, order->argument_bytes);
+        job->arguments_received = order->argument_bytes;
+    }
+    return true;
 }
 
 Job *job_create(const JobOrder *order, Heartbeat heartbeat, void *context, Error *error)

@@ -1,6 +1,5 @@
 /* Deals a query's origins out into batches, and runs each as the lanes of one search. */
 #include "engine/threads.h"
-#include "graph/narrow.h"
 #include "graph/query.h"
 #include "graph/search.h"
 
@@ -12,7 +11,9 @@
 #define MAX_ITEMS ((uint64_t)1 << 22) /* so that LIMIT does not wait for much */
 #define SEARCH_BYTES_PER_STATE 48
 #define SORT_BYTES_PER_STATE 32
-#define MAX_NARROWING_FAILURES 10
+#define MAX_SCOUT_FAILURES 10
+/* In a smaller graph, a GPU serves many origins sooner side by side than by scouting each. */
+#define GPU_SCOUTS_EACH_FROM_VERTICES ((uint32_t)1 << 23)
 
 static bool is_on_cpu(const Query *query)
 {
@@ -82,7 +83,7 @@ static uint32_t end_of_batch(const Query *query, uint64_t max_lanes)
 typedef struct Layout {
     SearchLane *lanes;
     uint32_t lane_count;
-    Narrowing lists;
+    SearchEnds lists;
     size_t bytes;
 } Layout;
 
@@ -140,28 +141,32 @@ static bool lay_out_unknown(Query *query, uint32_t end, Layout *layout)
     return monitor_running(workspace_monitor(device));
 }
 
-static bool worth_narrowing(Query *query)
+static bool worth_scouting(Query *query)
 {
     bool is_bounded = query->search.stops_early || query->asked->max_distance != INFINITE_COST;
-    if (!is_on_cpu(query) || !is_bounded || is_masked(query) || search_may_overflow(&query->search))
+    bool is_one_search = query->plan.origin_count == 1 || query->asked->question == ASK_FOREST;
+    if (!is_bounded || is_masked(query) || search_may_overflow(&query->search) ||
+        !(is_on_cpu(query) || is_one_search ||
+          query->graph.vertex_count >= GPU_SCOUTS_EACH_FROM_VERTICES))
         return false;
-    if (query->narrowing_rests == 0)
+    if (query->scout_rests == 0)
         return true;
-    query->narrowing_rests--;
+    query->scout_rests--;
     return false;
 }
 
-static bool lay_out_narrowed(Query *query, uint32_t end, Layout *layout)
+static bool lay_out_scouted(Query *query, uint32_t end, Layout *layout)
 {
+    Workspace *device = query->assignment->device;
     if (!lay_out(query, end, true, layout))
         return false;
-    if (narrow_search(query->assignment->device, &query->search, &layout->lists)) {
-        query->narrowing_failures = 0;
+    if (graph_ops(device)->scout(device, &query->search, &layout->lists)) {
+        query->scout_failures = 0;
         return true;
     }
     /* The next origins probably reach as far as this one. */
-    query->narrowing_rests = (1U << query->narrowing_failures) - 1;
-    query->narrowing_failures = LESSER(query->narrowing_failures + 1, MAX_NARROWING_FAILURES);
+    query->scout_rests = (1U << query->scout_failures) - 1;
+    query->scout_failures = LESSER(query->scout_failures + 1, MAX_SCOUT_FAILURES);
     workspace_release(query->assignment->host, layout->lanes);
     return false;
 }
@@ -182,7 +187,7 @@ static bool lay_out_forest(Query *query, Layout *layout)
     query->first_origin = 0;
     if (unknown == count || query->next_origin > 0)
         return lay_out_unknown(query, count, layout);
-    bool done = (worth_narrowing(query) && lay_out_narrowed(query, count, layout)) ||
+    bool done = (worth_scouting(query) && lay_out_scouted(query, count, layout)) ||
                 lay_out(query, count, true, layout);
     query->next_origin = count - unknown;
     return done;
@@ -195,7 +200,7 @@ static bool lay_out_batch(Query *query, Layout *layout)
         return lay_out_forest(query, layout);
     if (query->plan.origins[first].vertex == NO_VERTEX)
         return lay_out_unknown(query, end_of_batch(query, MAX_LANES), layout);
-    return (worth_narrowing(query) && lay_out_narrowed(query, first + 1, layout)) ||
+    return (worth_scouting(query) && lay_out_scouted(query, first + 1, layout)) ||
            lay_out(query, end_of_batch(query, lanes_that_fit(query)), false, layout);
 }
 
@@ -226,10 +231,9 @@ bool batch_run_next(Query *query)
                       query->next_origin / origins);
     if (!search_run(assignment, search, order, &query->counts))
         return false;
-    assignment_set_method(assignment, order.masked ? "mask" : "window");
     assignment_set_figure(assignment, "searches", query->searches += layout.lane_count);
     assignment_set_figure(assignment, "rounds", query->counts.rounds);
-    if (!order.masked)
+    if (query->counts.relaxed_arcs > 0)
         assignment_set_figure(assignment, "relaxed_arcs", query->counts.relaxed_arcs);
     return true;
 }

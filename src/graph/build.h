@@ -3,6 +3,8 @@
 #include "engine/algorithm.h"
 #include "graph/ops.h"
 
+BEGIN_C_LINKAGE
+
 /* What stays resident. */
 typedef struct BuiltGraph {
     Graph graph;
@@ -21,3 +23,5 @@ bool graph_turn(Workspace *workspace, const Graph *graph, Graph *turned);
 
 /* Gives a graph whose counts are set the arrays of arcs that the model has. */
 bool graph_allocate_like(Workspace *workspace, const Graph *model, Graph *graph);
+
+END_C_LINKAGE

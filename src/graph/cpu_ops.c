@@ -130,7 +130,7 @@ GRAPH_ARC_PASSES(DEFINE_CPU_ARC_PASS)
 
 const GraphOps *cpu_graph_ops(void)
 {
-    static const GraphOps ops = {survey_chunks, cpu_settle, cpu_floyd_warshall,
+    static const GraphOps ops = {survey_chunks, cpu_settle, cpu_scout, cpu_floyd_warshall,
                                  GRAPH_ROW_PASSES(ENTRY) GRAPH_END_PASSES(ENTRY)
                                      GRAPH_INDEX_PASSES(ENTRY) GRAPH_ARC_PASSES(ENTRY)};
     return &ops;

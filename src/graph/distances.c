@@ -6,8 +6,7 @@
 #include "graph/query.h"
 #include "graph/search.h"
 
-/* Floyd-Warshall's vector arithmetic does about this many steps for one arc that a search relaxes.
- */
+/* Floyd-Warshall does about this many steps in the time that a search relaxes one arc. */
 #define MATRIX_STEPS_PER_ARC 32
 #define MIN_MATRIX_VERTICES 128
 #define MAX_MATRIX_VERTICES 8192

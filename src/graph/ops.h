@@ -4,6 +4,7 @@
 #include "engine/input.h"
 #include "graph/build_steps.h"
 #include "graph/goal_steps.h"
+#include "graph/level_steps.h"
 #include "graph/mask_steps.h"
 #include "graph/matrix_steps.h"
 #include "graph/survey.h"
@@ -30,6 +31,8 @@ BEGIN_C_LINKAGE
     PASS(plant_seed, Search)                                                                       \
     PASS(find_orphan, Search)                                                                      \
     PASS(start_hops, Adoption)                                                                     \
+    PASS(start_level, LevelSearch)                                                                 \
+    PASS(finish_level, LevelSearch)                                                                \
     PASS(start_mask, MaskSearch)                                                                   \
     PASS(propose_distances, MaskSearch)                                                            \
     PASS(propose_parents, MaskSearch)                                                              \
@@ -53,6 +56,7 @@ BEGIN_C_LINKAGE
     PASS(count_turned_arc, Turning, any_tail)                                                      \
     PASS(place_turned_arc, Turning, any_tail)                                                      \
     PASS(choose_parent, Search, is_reached)                                                        \
+    PASS(leave_level, LevelSearch, is_on_level)                                                    \
     PASS(enter_arc, Matrix, any_tail)
 
 #define ROW_PASS_FIELD(step, Type) bool (*step)(const Input *, const Type *);
@@ -62,12 +66,36 @@ BEGIN_C_LINKAGE
 
 /* Lowers the distances, starting from every state that has one. No cost may be negative. */
 typedef bool Settle(Workspace *workspace, const Search *search, SearchCounts *counts);
+
+/* Vertices, in host memory. */
+typedef struct SearchEnds {
+    uint32_t *seeds;
+    uint32_t seed_count;
+    uint32_t *goals;
+    uint32_t goal_count;
+} SearchEnds;
+
+/*
+ * A search keeps arrays as long as the graph, which a short route should not pay for. A scout tries
+ * one lane with a hash table and a small budget. If that suffices, it replaces search->graph with
+ * the part that it settled, renumbers the ends for it, sets search->distances, and returns true.
+ */
+typedef bool Scout(Workspace *workspace, Search *search, const SearchEnds *ends);
+
+static inline void search_adopt_part(Search *search, const Graph *part, double *distances)
+{
+    search->graph = *part;
+    search->costs = search->costs ? part->costs : NULL;
+    search->distances = distances;
+}
+
 typedef bool FloydWarshall(Workspace *workspace, const Matrix *matrix);
 
 typedef struct GraphOps {
     /* Fills in one survey for each chunk, in device memory. */
     bool (*survey_chunks)(const Input *input, const EdgeLayout *layout, Survey *surveys);
     Settle *settle;
+    Scout *scout;
     FloydWarshall *floyd_warshall;
     GRAPH_ROW_PASSES(ROW_PASS_FIELD)
     GRAPH_END_PASSES(ROW_PASS_FIELD)
@@ -78,6 +106,7 @@ typedef struct GraphOps {
 const GraphOps *cpu_graph_ops(void);
 const GraphOps *gpu_graph_ops(void);
 Settle cpu_settle, gpu_settle;
+Scout cpu_scout, gpu_scout;
 FloydWarshall cpu_floyd_warshall, gpu_floyd_warshall;
 
 static inline const GraphOps *graph_ops(const Workspace *workspace)

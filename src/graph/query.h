@@ -26,8 +26,8 @@ typedef struct Plan {
     Origin *origins;
     uint32_t origin_count;
     const uint32_t *goals;
-    uint32_t
-        *item_of_pair; /* one to one: where among all lanes' goals each pair is, or NO_VERTEX */
+    /* One to one: where among all lanes' goals each pair is, or NO_VERTEX. */
+    uint32_t *item_of_pair;
 } Plan;
 
 typedef struct Query {
@@ -45,8 +45,8 @@ typedef struct Query {
     uint32_t first_origin;
     uint32_t next_origin;
     uint32_t item_count;
-    uint32_t narrowing_rests; /* batches until it is tried again */
-    uint32_t narrowing_failures;
+    uint32_t scout_rests; /* batches until scouting is tried again */
+    uint32_t scout_failures;
 
     /* The current part of the result: rows on the device, or for distances, cells on the host. */
     uint32_t parts_made;

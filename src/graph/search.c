@@ -7,6 +7,7 @@
  */
 #include "graph/search.h"
 
+#include "graph/levels.h"
 #include "graph/mask.h"
 
 const CostRange unit_costs = {.least_positive = 1, .typical = 1, .largest_magnitude = 1};
@@ -66,21 +67,43 @@ bool search_may_overflow(const Search *search)
     return isinf(2.0 * search->cost_range.largest_magnitude * search->graph.vertex_count);
 }
 
-bool search_run(const Assignment *assignment, Search *search, SearchOrder order,
-                SearchCounts *counts)
+static bool find_distances(Assignment *assignment, const Search *search, bool masked,
+                           SearchCounts *counts, bool *has_parents)
+{
+    Workspace *workspace = assignment->device;
+    if (masked) {
+        assignment_set_method(assignment, "mask");
+        *has_parents = search->cost_range.has_negative;
+        return mask_settle(assignment, search, counts);
+    }
+    if (levels_may_pay(search) && !levels_search(workspace, search, counts, has_parents))
+        return false;
+    assignment_set_method(assignment, *has_parents ? "levels" : "window");
+    return *has_parents || graph_ops(workspace)->settle(workspace, search, counts);
+}
+
+bool search_run(Assignment *assignment, Search *search, SearchOrder order, SearchCounts *counts)
 {
     Workspace *workspace = assignment->device;
     const GraphOps *ops = graph_ops(workspace);
-    bool negative = search->cost_range.has_negative;
     /* Negative cycles and overflows are both found through the parents. */
-    bool needs_parents = order.wants_parents || negative || search_may_overflow(search);
+    bool needs_parents =
+        order.wants_parents || search->cost_range.has_negative || search_may_overflow(search);
+    double *scouted = search->distances;
     search->distances = ALLOCATE(workspace, double, search->state_count);
     search->parents = needs_parents ? ALLOCATE(workspace, uint64_t, search->state_count) : NULL;
     search->signals = ALLOCATE_ZEROED(workspace, Signals, 1);
-    return monitor_running(workspace_monitor(workspace)) &&
-           ops->clear_state(workspace, search, search->state_count) &&
-           ops->plant_seed(workspace, search, order.seed_count) &&
-           (order.masked ? mask_settle(assignment, search, counts)
-                         : ops->settle(workspace, search, counts)) &&
-           (negative || !needs_parents || choose_parents(workspace, search));
+    if (!monitor_running(workspace_monitor(workspace)) ||
+        !ops->clear_state(workspace, search, search->state_count) ||
+        !ops->plant_seed(workspace, search, order.seed_count))
+        return false;
+
+    bool has_parents = false;
+    if (scouted) {
+        search->distances = scouted;
+        assignment_set_method(assignment, "scout");
+    } else if (!find_distances(assignment, search, order.masked, counts, &has_parents)) {
+        return false;
+    }
+    return has_parents || !needs_parents || choose_parents(workspace, search);
 }

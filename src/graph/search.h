@@ -14,6 +14,5 @@ extern const CostRange unit_costs;
 /* Whether a sum of costs could pass the largest float8. */
 bool search_may_overflow(const Search *search);
 
-/* Allocates and finds the distances, and the parents, of a search that has its lanes and seeds. */
-bool search_run(const Assignment *assignment, Search *search, SearchOrder order,
-                SearchCounts *counts);
+/* Finds the distances, unless a scout has, and the parents of a search that has lanes and seeds. */
+bool search_run(Assignment *assignment, Search *search, SearchOrder order, SearchCounts *counts);

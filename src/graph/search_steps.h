@@ -20,8 +20,7 @@ typedef struct Signals {
 } Signals;
 
 typedef struct SearchLane {
-    double
-        bound; /* the distances up to it are final and wanted; lowered once the goals are found */
+    double bound; /* distances up to it are wanted; lowered once the goals are found */
     double farthest_goal;
     uint32_t first_goal;
     uint32_t goal_count;
@@ -50,8 +49,7 @@ typedef struct Search {
     CostRange cost_range;
     bool is_special; /* whether either of the next two applies */
     Closures closures;
-    const double
-        *levels; /* if set, an arc costs 1 where these stay level and is closed elsewhere */
+    const double *levels; /* if set, only arcs where these stay level are open, at a cost of 1 */
 
     double *distances;
     uint64_t *parents; /* NULL if only distances are wanted */

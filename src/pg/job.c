@@ -57,6 +57,8 @@ static Message order_for(const JobRequest *request, DeviceChoice choice, double 
     order->argument_bytes = request->arguments.size;
     order->expected_rows = expected_rows;
     memcpy(order->parameters, request->parameters.data, request->parameters.size);
+    if (order->argument_bytes > 0 && order->argument_bytes <= SHORT_ARGUMENT_BYTES)
+        memcpy(order->short_arguments, request->arguments.data, order->argument_bytes);
     return message;
 }
 
@@ -156,6 +158,8 @@ static bool supply_by_executor(Attempt *attempt, Reader *reader)
 static bool send_arguments(Attempt *attempt)
 {
     Bytes arguments = attempt->request->arguments;
+    if (arguments.size <= SHORT_ARGUMENT_BYTES)
+        return true;
     Message piece = message_make(MESSAGE_ARGUMENTS);
     for (size_t sent = 0; sent < arguments.size; sent += piece.argument_bytes) {
         piece.argument_bytes = Min(arguments.size - sent, BUFFER_BYTES);

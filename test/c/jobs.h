@@ -1,5 +1,4 @@
-/* Runs jobs as a connection would, without a server, and reports results as `make test` reads them.
- */
+/* Runs jobs as a connection would, without a server, and reports as `make test` expects. */
 #pragma once
 
 #include <stdio.h>
@@ -20,6 +19,7 @@ typedef struct Rows {
     size_t count;
     int columns;
     Error error;
+    JobReport report;
 } Rows;
 
 typedef struct TestInput {
@@ -98,8 +98,10 @@ static inline Rows run_job(const JobOrder *order, const TestInput *input, const 
         Batch batch;
         bool going = job_run(job, input->rows, buffer, &batch);
         for (; going;
-             going = !batch.is_last && job_fetch(job, buffer, (Fetch){0, rows.count}, &batch))
+             going = !batch.is_last && job_fetch(job, buffer, (Fetch){0, rows.count}, &batch)) {
             append_batch(&rows, &slot, batch.rows);
+            rows.report = batch.report;
+        }
         rows.error = job_failure(job).error;
         job_destroy(job);
     }

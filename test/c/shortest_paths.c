@@ -27,6 +27,7 @@ typedef struct Case {
     int64_t id_step; /* vertex v has the id (v - vertices / 2) * id_step */
     bool count_hops;
     double max_distance;
+    uint32_t asked_below; /* the vertices that questions draw from */
 } Case;
 
 typedef Arc Shape(uint32_t arc, uint32_t vertices);
@@ -65,6 +66,17 @@ static Arc corridor(uint32_t arc, uint32_t vertices)
     return (Arc){arc / 4, LESSER(arc / 4 + 1 + arc % 4 * draw(6, arc, 4), vertices - 1), 0};
 }
 
+static Arc dense_and_skewed(uint32_t arc, uint32_t vertices)
+{
+    return skewed(arc, vertices / 4);
+}
+
+static Arc dense_corridor(uint32_t arc, uint32_t vertices)
+{
+    (void)vertices;
+    return (Arc){arc / 16, arc / 16 + 1 + draw(6, arc, 20), 0};
+}
+
 static double whole(uint64_t bits)
 {
     return (double)(1 + bits % 255);
@@ -73,6 +85,11 @@ static double whole(uint64_t bits)
 static double mostly_zero(uint64_t bits)
 {
     return bits % 3 ? 0 : 0.1;
+}
+
+static double often_zero(uint64_t bits)
+{
+    return bits % 8 ? 1 : 0;
 }
 
 static double any_magnitude(uint64_t bits)
@@ -185,7 +202,7 @@ static Rows solve(const Case *test, PathParameters asked, Way way)
     int64_t ids[3 * MANY];
     uint32_t vertex_ids = asked.source_count + asked.target_count;
     for (uint32_t i = 0; i < COUNT_OF(ids); i++)
-        ids[i] = i < vertex_ids ? id_of(test, i ? draw(8, i, test->vertices) : 0)
+        ids[i] = i < vertex_ids ? id_of(test, i ? draw(8, i, test->asked_below) : 0)
                                 : draw(9, i, test->arc_count);
     asked.layout = (EdgeLayout){COST_COLUMN, NO_COLUMN, ID_COLUMN, NEGATIVE_ALLOW, true};
     asked.method = way.method;
@@ -351,7 +368,7 @@ static const char *fault_when_short_of_memory(const Case *test, Device *device,
     }
 }
 
-typedef enum Extra { ONLY_TREE, OTHER_QUESTIONS, STARVATION } Extra;
+typedef enum Extra { ONLY_TREE, OTHER_QUESTIONS, NEARBY_QUESTIONS, STARVATION } Extra;
 
 typedef struct Recipe {
     const char *name;
@@ -362,13 +379,19 @@ typedef struct Recipe {
     double max_distance;
     uint32_t vertices; /* if not the usual number */
     Extra extra;
+    const char *method; /* that must have found the tree, if it matters */
 } Recipe;
 
 static void check(const Recipe *recipe, uint32_t usual_vertices)
 {
     uint32_t vertices = recipe->vertices ? recipe->vertices : usual_vertices;
-    Case test = {vertices,        4 * vertices,       calloc(vertices, 4 * sizeof(Arc)),
-                 recipe->id_step, recipe->count_hops, recipe->max_distance};
+    Case test = {vertices,
+                 4 * vertices,
+                 calloc(vertices, 4 * sizeof(Arc)),
+                 recipe->id_step,
+                 recipe->count_hops,
+                 recipe->max_distance,
+                 recipe->extra == NEARBY_QUESTIONS ? 6 : vertices};
     for (uint32_t arc = 0; arc < test.arc_count; arc++) {
         test.arcs[arc] = recipe->shape(arc, vertices);
         bool is_loop = test.arcs[arc].tail == test.arcs[arc].head;
@@ -384,7 +407,10 @@ static void check(const Recipe *recipe, uint32_t usual_vertices)
     report(name, ways[0].name,
            rows.error.code[0] ? rows.error.message : fault_in(&test, distances, &rows));
     compare_ways(name, &test, one_tree, &rows);
-    if (recipe->extra == OTHER_QUESTIONS)
+    if (recipe->method)
+        report(name, recipe->method,
+               strcmp(rows.report.method, recipe->method) == 0 ? NULL : "another method");
+    if (recipe->extra == OTHER_QUESTIONS || recipe->extra == NEARBY_QUESTIONS)
         check_other_questions(name, &test, recipe->pricing == with_credits);
     if (recipe->extra == STARVATION)
         report(name, "short of host memory",
@@ -404,27 +430,38 @@ int main(int argc, char **argv)
     const uint32_t medium = brief ? 900 : 40000;
     const Extra starvation = brief ? ONLY_TREE : STARVATION;
     const Recipe recipes[] = {
-        {"grid", grid, whole, 1, false, INFINITY, 0, ONLY_TREE},
-        {"grid within a distance", grid, whole, 3, false, 900, medium, OTHER_QUESTIONS},
-        {"grid in hops", grid, whole, 1, true, INFINITY, 0, ONLY_TREE},
-        {"grid of mostly free arcs", grid, mostly_zero, sparse, false, INFINITY, 0, ONLY_TREE},
-        {"grid of all magnitudes", grid, any_magnitude, 1, false, INFINITY, medium, ONLY_TREE},
-        {"skewed", skewed, whole, 1, false, INFINITY, 0, OTHER_QUESTIONS},
-        {"skewed in hops", skewed, whole, sparse, true, 3, 0, ONLY_TREE},
-        {"skewed of all magnitudes", skewed, any_magnitude, 1000, false, INFINITY, 0, ONLY_TREE},
-        {"uniform", uniform, whole, sparse, false, INFINITY, 0, ONLY_TREE},
-        {"uniform in hops", uniform, whole, 1, true, INFINITY, 0, ONLY_TREE},
+        {"grid", grid, whole, 1, false, INFINITY, 0, ONLY_TREE, NULL},
+        {"grid within a distance", grid, whole, 3, false, 900, medium, OTHER_QUESTIONS, NULL},
+        {"grid nearby", grid, whole, sparse, false, 300, 0, NEARBY_QUESTIONS, "scout"},
+        {"grid nearby in hops", grid, whole, 1, true, 4, 0, NEARBY_QUESTIONS, "scout"},
+        {"grid in hops", grid, whole, 1, true, INFINITY, 0, ONLY_TREE, NULL},
+        {"grid of mostly free arcs", grid, mostly_zero, sparse, false, INFINITY, 0, ONLY_TREE,
+         NULL},
+        {"grid of all magnitudes", grid, any_magnitude, 1, false, INFINITY, medium, ONLY_TREE,
+         NULL},
+        {"skewed", skewed, whole, 1, false, INFINITY, 0, OTHER_QUESTIONS, NULL},
+        {"skewed in hops", skewed, whole, sparse, true, 3, 0, ONLY_TREE, NULL},
+        {"shallow", dense_and_skewed, whole, 1, true, INFINITY, 0, OTHER_QUESTIONS, "levels"},
+        {"shallow, two hops", dense_and_skewed, whole, 3, true, 2, 0, ONLY_TREE, "levels"},
+        {"too deep for levels", dense_corridor, whole, 1, true, INFINITY, medium * 2, ONLY_TREE,
+         "window"},
+        {"skewed of all magnitudes", skewed, any_magnitude, 1000, false, INFINITY, 0, ONLY_TREE,
+         NULL},
+        {"uniform", uniform, whole, sparse, false, INFINITY, 0, ONLY_TREE, NULL},
+        {"uniform in hops", uniform, whole, 1, true, INFINITY, 0, ONLY_TREE, NULL},
         {"uniform of mostly free arcs", uniform, mostly_zero, 1, false, INFINITY, medium,
-         OTHER_QUESTIONS},
+         OTHER_QUESTIONS, NULL},
         {"dense enough for Floyd-Warshall", uniform, whole, 1, false, INFINITY, 128,
-         OTHER_QUESTIONS},
-        {"star", star, whole, 1, false, INFINITY, 0, ONLY_TREE},
-        {"corridor", corridor, whole, 1, false, INFINITY, deep, ONLY_TREE},
+         OTHER_QUESTIONS, NULL},
+        {"star", star, whole, 1, false, INFINITY, 0, ONLY_TREE, NULL},
+        {"corridor", corridor, whole, 1, false, INFINITY, deep, ONLY_TREE, NULL},
+        {"corridor with free arcs nearby", corridor, often_zero, 1, false, 2, 0, NEARBY_QUESTIONS,
+         "scout"},
         {"corridor with negative costs", corridor, with_credits, 1, false, INFINITY, deep / 30,
-         OTHER_QUESTIONS},
-        {"small and dense", uniform, mostly_zero, 1, false, INFINITY, 2000, starvation},
-        {"small and sparse", grid, whole, sparse, false, INFINITY, 2000, starvation},
-        {"one vertex", star, whole, 1, false, INFINITY, 1, ONLY_TREE},
+         OTHER_QUESTIONS, NULL},
+        {"small and dense", uniform, mostly_zero, 1, false, INFINITY, 2000, starvation, NULL},
+        {"small and sparse", grid, whole, sparse, false, INFINITY, 2000, starvation, NULL},
+        {"one vertex", star, whole, 1, false, INFINITY, 1, ONLY_TREE, NULL},
     };
     devices_configure(&(Settings){.gpus.all = true});
     gpu = devices_pick_gpu(&(Error){0});

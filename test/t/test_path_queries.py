@@ -3,6 +3,7 @@
 import json
 import math
 import random
+from itertools import pairwise
 
 from graph_oracle import arcs_of, dijkstra, expected_tree, load_edges, random_rows
 from support import ServerTest
@@ -106,7 +107,7 @@ class PathQueries(ServerTest):
         ]
         self.assertEqual([(*row[:3], *row[4:]) for row in path], expected)
         ends = {row[0]: row[1:3] for row in trial.rows}
-        for (_, vertex, edge, forward, _, _), onward in zip(path, path[1:], strict=False):
+        for (_, vertex, edge, forward, _, _), onward in pairwise(path):
             travel = (onward[1], vertex) if trial.options["reverse"] else (vertex, onward[1])
             if edge is not None:
                 self.assertEqual(ends[edge], travel if forward else travel[::-1])
@@ -195,6 +196,21 @@ class PathQueries(ServerTest):
                 self.sql.value("SELECT method FROM irregpu_last_job()"), "floyd_warshall"
             )
 
+    def test_hops_in_dense_graphs_go_by_levels(self):
+        methods = set()
+        for seed in range(1, 25):
+            rng = random.Random(seed)
+            reach = rng.choice((12, 300))  # the shorter makes the graph too deep
+            ends = [(i // 30, i // 30 + rng.randint(-reach, reach)) for i in range(9000)]
+            trial = self.trial(
+                seed, [(i, *pair, rng.randint(1, 40)) for i, pair in enumerate(ends)]
+            )
+            source, limit = trial.vertices[0], rng.choice((1, 2, 16, 17, 1000))
+            call = trial.call("gpu_bfs", source)[:-1] + f", max_depth => {limit})"
+            self.check(call, expected_tree(trial.arcs, [source], lambda _: 1, limit))
+            methods.add(self.sql.value("SELECT method FROM irregpu_last_job()"))
+        self.assertLessEqual({"levels", "window"}, methods)
+
     def test_inexact_costs_agree_between_devices_and_within_rounding(self):
         rng = random.Random(1)
         rows = [(i, rng.randrange(200), rng.randrange(200), rng.random()) for i in range(3000)]
@@ -239,15 +255,16 @@ class PathQueries(ServerTest):
 
         for device in self.devices:
             self.sql.run(f"SET irregpu.device = {device}")
-            self.assertLess(figure("gpu_path('square', 0, 5005)", "relaxed_arcs"), 20000)
+            self.assertLess(figure("gpu_path('square', 0, 150150)", "relaxed_arcs"), 400000)
+            peak = figure("gpu_path('square', 0, 5005)", "peak_bytes")
+            kept = self.sql.value(
+                f"SELECT max(bytes) FROM irregpu_resident WHERE device = '{device}'"
+            )
+            self.assertLess(peak - int(kept), 500000)
             self.assertEqual(
                 figure("gpu_distances('square', '{0,1,2,3}', '{5005}')", "searches"), 1
             )
             self.assertLess(figure("gpu_apsp('square') LIMIT 5", "searches"), 100)
-        self.sql.run("SET irregpu.device = cpu")
-        peak = figure("gpu_path('square', 0, 5005)", "peak_bytes")
-        resident = self.sql.value("SELECT max(bytes) FROM irregpu_resident WHERE device = 'cpu'")
-        self.assertLess(peak - int(resident), 500000)
 
     def test_cursor_goes_back_through_a_result_of_many_parts(self):
         self.sql.run(

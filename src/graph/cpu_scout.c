@@ -1,12 +1,7 @@
-/*
- * A search keeps arrays as long as the graph. A GPU clears those in microseconds, but on a CPU
- * they would be nearly all that a short route costs. So Dijkstra's algorithm first scouts ahead
- * with a hash table. If it finishes within a small budget, the vertices that it settled become a
- * graph of their own, and the ordinary search and tie rule run on that.
- */
-#include "graph/narrow.h"
-
+/* Scouting on a CPU: Dijkstra's algorithm over a hash table that grows with what it explores. */
 #include <stdlib.h>
+
+#include "graph/build.h"
 
 /* Scouting an arc costs several times what clearing this many vertices' states does. */
 #define VERTICES_PER_SCOUTED_ARC 16
@@ -20,7 +15,7 @@ typedef struct Entry {
     bool is_goal;
 } Entry;
 
-typedef struct Scout {
+typedef struct Exploration {
     Workspace *workspace;
     const Search *search;
     size_t budget;
@@ -29,9 +24,9 @@ typedef struct Scout {
     size_t entries;
     Entry *heap; /* from 1 */
     size_t queued;
-} Scout;
+} Exploration;
 
-static Entry *place_for(const Scout *scout, uint32_t vertex)
+static Entry *place_for(const Exploration *scout, uint32_t vertex)
 {
     size_t place = vertex * 0x9e3779b97f4a7c15U >> (64 - __builtin_ctzll(scout->capacity));
     while (scout->table[place].vertex != NO_VERTEX && scout->table[place].vertex != vertex)
@@ -39,11 +34,11 @@ static Entry *place_for(const Scout *scout, uint32_t vertex)
     return &scout->table[place];
 }
 
-static bool make_room(Scout *scout)
+static bool make_room(Exploration *scout)
 {
     if (2 * GREATER(scout->entries, scout->queued) < scout->capacity)
         return true;
-    Scout old = *scout;
+    Exploration old = *scout;
     scout->capacity = GREATER(4 * old.capacity, FIRST_CAPACITY);
     scout->table = ALLOCATE(scout->workspace, Entry, 2 * scout->capacity);
     if (!scout->table)
@@ -61,7 +56,7 @@ static bool make_room(Scout *scout)
 }
 
 /* NULL once the budget or the memory has run out. */
-static Entry *entry_for(Scout *scout, uint32_t vertex)
+static Entry *entry_for(Exploration *scout, uint32_t vertex)
 {
     if (scout->budget-- == 0 || !make_room(scout))
         return NULL;
@@ -71,7 +66,7 @@ static Entry *entry_for(Scout *scout, uint32_t vertex)
     return entry;
 }
 
-static bool offer(Scout *scout, uint32_t vertex, double distance)
+static bool offer(Exploration *scout, uint32_t vertex, double distance)
 {
     Entry *entry = entry_for(scout, vertex);
     if (!entry || distance >= entry->distance || distance > scout->search->max_distance)
@@ -84,7 +79,7 @@ static bool offer(Scout *scout, uint32_t vertex, double distance)
     return true;
 }
 
-static Entry take_nearest(Scout *scout)
+static Entry take_nearest(Exploration *scout)
 {
     Entry *heap = scout->heap;
     Entry nearest = heap[1];
@@ -100,22 +95,22 @@ static Entry take_nearest(Scout *scout)
     return nearest;
 }
 
-static bool explore(Scout *scout, const Narrowing *narrowing)
+static bool explore(Exploration *scout, const SearchEnds *ends)
 {
     const Search *search = scout->search;
-    for (uint32_t i = 0; i < narrowing->goal_count; i++) {
-        Entry *goal = entry_for(scout, narrowing->goals[i]);
+    for (uint32_t i = 0; i < ends->goal_count; i++) {
+        Entry *goal = entry_for(scout, ends->goals[i]);
         if (!goal)
             return false;
         goal->is_goal = true;
     }
-    for (uint32_t i = 0; i < narrowing->seed_count; i++)
-        if (!offer(scout, narrowing->seeds[i], 0))
+    for (uint32_t i = 0; i < ends->seed_count; i++)
+        if (!offer(scout, ends->seeds[i], 0))
             return false;
 
     /* Vertices as far as the last goal are settled too, since the tie rule looks at them. */
     double bound = INFINITE_COST;
-    for (uint32_t goals_left = narrowing->goal_count;
+    for (uint32_t goals_left = ends->goal_count;
          scout->queued && scout->heap[1].distance <= bound;) {
         Entry tail = take_nearest(scout);
         Entry *entry = place_for(scout, tail.vertex);
@@ -142,13 +137,13 @@ static int compare_vertices(const void *left, const void *right)
 }
 
 /* The table's distances have served, and now hold the new numbers. */
-static uint32_t new_number(const Scout *scout, uint32_t vertex)
+static uint32_t new_number(const Exploration *scout, uint32_t vertex)
 {
     const Entry *entry = place_for(scout, vertex);
     return entry->is_settled || entry->is_goal ? (uint32_t)entry->distance : NO_VERTEX;
 }
 
-static bool extract(const Scout *scout, Graph *part)
+static bool extract(const Exploration *scout, Graph *part, double **distances)
 {
     const Graph *whole = &scout->search->graph;
     uint32_t *kept = ALLOCATE(scout->workspace, uint32_t, scout->entries);
@@ -163,10 +158,14 @@ static bool extract(const Scout *scout, Graph *part)
     }
     qsort(kept, part->vertex_count, sizeof *kept, compare_vertices);
     part->vertex_ids = ALLOCATE(scout->workspace, int64_t, part->vertex_count);
+    *distances = ALLOCATE(scout->workspace, double, part->vertex_count);
     if (!graph_allocate_like(scout->workspace, whole, part))
         return false;
-    for (uint32_t i = 0; i < part->vertex_count; i++)
-        place_for(scout, kept[i])->distance = i;
+    for (uint32_t i = 0; i < part->vertex_count; i++) {
+        Entry *entry = place_for(scout, kept[i]);
+        (*distances)[i] = entry->distance;
+        entry->distance = i;
+    }
 
     part->arc_count = 0;
     for (uint32_t i = 0; i < part->vertex_count; i++) {
@@ -185,20 +184,20 @@ static bool extract(const Scout *scout, Graph *part)
     return true;
 }
 
-bool narrow_search(Workspace *workspace, Search *search, const Narrowing *narrowing)
+bool cpu_scout(Workspace *workspace, Search *search, const SearchEnds *ends)
 {
     size_t budget = LESSER(search->graph.vertex_count / VERTICES_PER_SCOUTED_ARC, MAX_SCOUTED_ARCS);
-    Scout scout = {.workspace = workspace, .search = search, .budget = budget};
+    Exploration scout = {.workspace = workspace, .search = search, .budget = budget};
     Graph part = {0};
-    bool narrowed = explore(&scout, narrowing) && extract(&scout, &part);
-    if (narrowed) {
-        for (uint32_t i = 0; i < narrowing->seed_count; i++)
-            narrowing->seeds[i] = new_number(&scout, narrowing->seeds[i]);
-        for (uint32_t i = 0; i < narrowing->goal_count; i++)
-            narrowing->goals[i] = new_number(&scout, narrowing->goals[i]);
-        search->graph = part;
-        search->costs = search->costs ? part.costs : NULL;
+    double *distances;
+    bool succeeded = explore(&scout, ends) && extract(&scout, &part, &distances);
+    if (succeeded) {
+        for (uint32_t i = 0; i < ends->seed_count; i++)
+            ends->seeds[i] = new_number(&scout, ends->seeds[i]);
+        for (uint32_t i = 0; i < ends->goal_count; i++)
+            ends->goals[i] = new_number(&scout, ends->goals[i]);
+        search_adopt_part(search, &part, distances);
     }
     workspace_release(workspace, scout.table);
-    return narrowed;
+    return succeeded;
 }
