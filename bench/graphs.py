@@ -17,8 +17,9 @@ NEW_YORK = DATA / "graphs/road_dimacs_ny.csv.gz"
 
 def generated(table: str, shape: str, size: int, *, vacuumed: bool = True) -> Table:
     def load(cluster: Cluster) -> None:
+        columns = "id bigint, source bigint, target bigint, cost float8"
         statements = (
-            f"CREATE TABLE {table} (id bigint, source bigint, target bigint, cost float8) {AS_LOADED}",
+            f"CREATE TABLE {table} ({columns}) {AS_LOADED}",
             f"COPY {table} FROM STDIN (FORMAT binary, FREEZE {vacuumed})",
         )
         psql = [str(cluster.bindir / "psql"), "-Xq", "-c", "; ".join(statements)]
@@ -112,9 +113,7 @@ def report_routes_a_second(cluster: Cluster) -> None:
         command = [str(cluster.bindir / "pgbench"), *options]
         output = subprocess.check_output(command, input=script, env=environment, text=True)
         rate = float(re.findall(r"tps = ([0-9.]+)", output)[0])
-        print(
-            f"irregpu {device}, 16 pgbench clients on {trips} such routes: {rate:.0f} routes a second"
-        )
+        print(f"irregpu {device}, 16 pgbench clients on {trips} such routes: {rate:.0f} a second")
 
 
 def workloads() -> list[Workload]:
@@ -198,7 +197,7 @@ def workloads() -> list[Workload]:
         Workload("rmat_bfs", "hops to every vertex, resident", rmat, hops(rmat)),
         Workload(
             "grid_x10",
-            "all distances on a 6476 x 6476 grid, 168 M arcs, read anew from outside shared_buffers",
+            "all distances on a 6476 x 6476 grid, 168 M arcs, read anew, past shared_buffers",
             huge_grid,
             all_distances(huge_grid, 0, mask=False),
             by_default=False,

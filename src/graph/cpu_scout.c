@@ -190,7 +190,8 @@ bool cpu_scout(Workspace *workspace, Search *search, const SearchEnds *ends)
     Exploration scout = {.workspace = workspace, .search = search, .budget = budget};
     Graph part = {0};
     double *distances;
-    bool succeeded = explore(&scout, ends) && extract(&scout, &part, &distances);
+    bool succeeded =
+        make_room(&scout) && explore(&scout, ends) && extract(&scout, &part, &distances);
     if (succeeded) {
         for (uint32_t i = 0; i < ends->seed_count; i++)
             ends->seeds[i] = new_number(&scout, ends->seeds[i]);

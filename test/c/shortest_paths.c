@@ -204,6 +204,9 @@ static Rows solve(const Case *test, PathParameters asked, Way way)
     for (uint32_t i = 0; i < COUNT_OF(ids); i++)
         ids[i] = i < vertex_ids ? id_of(test, i ? draw(8, i, test->asked_below) : 0)
                                 : draw(9, i, test->arc_count);
+    /* In a skewed graph, no arc leads to most vertices. */
+    if (asked.target_count == 1)
+        ids[asked.source_count] = id_of(test, test->arcs[4 * draw(10, 0, test->asked_below)].head);
     asked.layout = (EdgeLayout){COST_COLUMN, NO_COLUMN, ID_COLUMN, NEGATIVE_ALLOW, true};
     asked.method = way.method;
     asked.count_hops = test->count_hops;

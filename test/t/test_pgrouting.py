@@ -12,7 +12,8 @@ from support import ServerTest
 EDGE_QUERIES = (
     "SELECT * FROM edges",
     "SELECT id, source, target, cost FROM edges",
-    "SELECT id::int, source::int2, target, 2 * cost AS cost, reverse_cost::real FROM edges WHERE id % 9 > 0;",
+    "SELECT id::int, source::int2, target, 2 * cost AS cost, reverse_cost::real"
+    " FROM edges WHERE id % 9 > 0;",
 )
 
 
@@ -38,7 +39,7 @@ class AgainstPgRouting(ServerTest):
             yield self.rows(f"gpu_{function}({arguments})"), theirs
 
     def trials(self):
-        """Yields the edges query, `directed`, its arcs, whether paths are unique, and a generator."""
+        """Yields the edges query, `directed`, its arcs, whether paths are unique, and an RNG."""
         for seed in range(45):
             rng = random.Random(seed)
             vertices, unique = 3 + seed, seed % 2 == 0

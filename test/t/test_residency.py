@@ -44,7 +44,8 @@ def change(rng):
     rare = (
         [f"VACUUM FULL {table}"],
         [
-            f"TRUNCATE {table}; INSERT INTO {table} SELECT 0, generate_series(1, 599), {rng.randint(1, 9)}"
+            f"TRUNCATE {table};"
+            f" INSERT INTO {table} SELECT 0, generate_series(1, 599), {rng.randint(1, 9)}"
         ],
         [f"ALTER TABLE plain ALTER cost TYPE {rng.choice(('int', 'float8', 'numeric'))}"],
         [f"ALTER TABLE plain DROP cost, ADD cost int DEFAULT {rng.randint(1, 9)}"],
