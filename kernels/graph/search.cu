@@ -107,6 +107,11 @@ __device__ inline unsigned lanes_before(unsigned lanes)
     return __popc(lanes & ((1U << lane_id()) - 1));
 }
 
+__device__ inline bool is_wide(Counter selected)
+{
+    return static_cast<uint32_t>(selected) > WIDE_ROUND * gridDim.x;
+}
+
 /* One thread's part in one round. */
 template <bool SPECIAL> class Round
 {
@@ -138,7 +143,7 @@ template <bool SPECIAL> class Round
     {
         Counter selected = __ldcg(&tally.selected);
         auto arcs = static_cast<uint32_t>(selected);
-        bool wide = arcs > WIDE_ROUND * gridDim.x;
+        bool wide = is_wide(selected);
         /* Neighbouring runs go to different blocks, so a small round still spreads over all. */
         ArcRun run =
             run_of_warp(threadIdx.x / WARP * gridDim.x + blockIdx.x, gridDim.x * WARPS, arcs);
@@ -379,8 +384,10 @@ template <bool SPECIAL> class Round
 __device__ double next_window(double window, uint64_t arcs, const Tally &last,
                               const CostRange &costs)
 {
+    /* Without hops, only a window so wide that most work is repeated would reach the target. */
+    unsigned block_target = is_wide(last.selected) ? WIDE_ROUND : ROUND_TARGET;
     /* Carrying the waiting vertices must not cost more than the work. */
-    double target = fmax(static_cast<double>(ROUND_TARGET) * gridDim.x, 2.0 * last.waiting);
+    double target = fmax(static_cast<double>(block_target) * gridDim.x, 2.0 * last.waiting);
     double factor = target / static_cast<double>(arcs + 1);
     /* Near the target a gentler step keeps it from swinging. */
     if (factor > 0.5)

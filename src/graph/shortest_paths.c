@@ -158,5 +158,5 @@ const Algorithm shortest_paths = {
     .next_rows = next_rows,
     .rewind = rewind_rows,
     .max_rows = MAX_EDGE_ROWS,
-    .gpu_pays_from_rows = 20000,
+    .gpu_pays_from_rows = 20000, /* where gpu_sssp on a grid breaks even, on an H200 */
 };
