@@ -19,33 +19,29 @@ SELECT count(*) AS streets FROM streets;
 
 \timing on
 \set ECHO queries
-\echo 'Travel times from one corner to every crossing:'
-CREATE TEMP TABLE tree AS SELECT * FROM gpu_sssp('streets', 0);
-SELECT * FROM tree ORDER BY distance, vertex LIMIT 5;
-
+\echo 'Travel times from one corner to every crossing. This first call reads the table:'
+SELECT count(*) AS crossings, max(distance) AS farthest FROM gpu_sssp('streets', 0);
 \set ECHO none
 \timing off
-\echo
-\echo 'The route to the far corner, from the predecessors:'
-CREATE INDEX ON tree (vertex);
-WITH RECURSIVE route AS (
-    SELECT * FROM tree WHERE vertex = 700 * 700 - 1
-    UNION ALL
-    SELECT tree.* FROM route JOIN tree ON tree.vertex = route.predecessor)
-SELECT count(edge) AS streets, make_interval(secs => max(distance)) AS takes,
-       (array_agg(vertex ORDER BY distance))[:6] AS starts_with
-FROM route;
-
+SELECT * FROM irregpu_last_job() \gset first_
 \timing on
 \set ECHO queries
-\echo 'How many crossings are within ten minutes of the centre, and how long the whole city takes:'
-SELECT count(*) FROM gpu_sssp('streets', 245340, max_distance => 600);
-SELECT count(*), max(distance) FROM gpu_sssp('streets', 245340);
+
+\echo 'The graph is now resident. A short route, and one across the river:'
+SELECT * FROM gpu_path('streets', 0, 1403);
+SELECT count(edge) AS streets, max(distance) AS seconds FROM gpu_path('streets', 0, 489999);
+
+\echo 'The crossings that each of three fire stations reaches first, within ten minutes:'
+SELECT source, count(*) FROM gpu_nearest('streets', '{70100,245340,420600}', max_distance => 600)
+GROUP BY 1 ORDER BY 1;
 
 \set ECHO none
 \timing off
-\echo
-\echo 'Where that last call ran:'
-SELECT device, round(read_ms::numeric, 1) AS read_ms, round(build_ms::numeric, 1) AS build_ms,
-       round(compute_ms::numeric, 1) AS compute_ms, details -> 'arcs' AS arcs
-FROM irregpu_last_job();
+\echo 'Where the first and the last call ran:'
+SELECT device, resident, round(read_ms::numeric, 1) AS read_ms,
+       round(build_ms::numeric, 1) AS build_ms, round(compute_ms::numeric, 1) AS compute_ms
+FROM (VALUES (:'first_device', :'first_resident'::boolean, :first_read_ms, :first_build_ms,
+              :first_compute_ms)
+      UNION ALL
+      SELECT device, resident, read_ms, build_ms, compute_ms FROM irregpu_last_job())
+     AS job(device, resident, read_ms, build_ms, compute_ms);
