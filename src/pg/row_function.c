@@ -12,9 +12,6 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-/* Each family's list ends with NULL. */
-extern const RowFunction *const graph_functions[], *const pgrouting_functions[];
-
 static const RowFunction *const *const families[] = {graph_functions, pgrouting_functions};
 
 PG_FUNCTION_INFO_V1(irregpu_planner_support);

@@ -30,6 +30,9 @@ struct RowFunction {
         return row_function_call(&symbol##_function, fcinfo);                                      \
     }
 
+/* Each family's list ends with NULL. */
+extern const RowFunction *const graph_functions[], *const pgrouting_functions[];
+
 /* The RowFunction behind a catalogue entry, or NULL if it is some other function. */
 const RowFunction *row_function_find(Oid function);
 

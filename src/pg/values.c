@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "pg/compat.h"
 #include "pg/values.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
