@@ -215,7 +215,9 @@ class Explorer
             for (uint32_t arc = begin + threadIdx.x % THREADS_PER_VERTEX; arc < end && !over_budget;
                  arc += THREADS_PER_VERTEX) {
                 uint32_t head = search.graph.heads[arc];
-                offer(head, from + cost_of(&search, tail, head, arc));
+                double cost = cost_of(&search, tail, head, arc);
+                over_budget |= overflows(from, cost);
+                offer(head, from + cost);
             }
         }
     }

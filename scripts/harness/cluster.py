@@ -17,6 +17,7 @@ from .session import Session, literal
 ROOT = Path(__file__).resolve().parents[2]
 DATA = Path(os.environ.get("IRREGPU_DATA", ROOT.parent / "shared" / "data"))
 START_SECONDS = 120
+SAMPLE_SETTINGS = "postgresql.conf.sample"
 
 
 def pg_config(option: str) -> Path:
@@ -93,6 +94,10 @@ class Cluster:
         shutil.copy(self.bindir / "postgres", self.staged(self.bindir))
         for path in (pg_config("--pkglibdir"), pg_config("--sharedir")):
             link_missing(path, self.staged(path))
+        # Some builds cannot be moved. From version 18 they can be told where to look instead.
+        if "#extension_control_path" in (pg_config("--sharedir") / SAMPLE_SETTINGS).read_text():
+            self.settings["extension_control_path"] = self.staged(pg_config("--sharedir"))
+            self.settings["dynamic_library_path"] = self.staged(pg_config("--pkglibdir"))
 
     def _initialise(self) -> None:
         if account := server_account():

@@ -43,11 +43,15 @@ AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE ROWS 10;
 
 CREATE VIEW irregpu_resident AS SELECT * FROM irregpu_list_resident();
 
-CREATE FUNCTION irregpu_evict(relation regclass DEFAULT NULL) RETURNS integer
+CREATE FUNCTION irregpu_evict() RETURNS integer
 AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE;
+
+CREATE FUNCTION irregpu_evict(relation regclass) RETURNS integer
+AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT;
 
 COMMENT ON FUNCTION irregpu_list_resident IS 'the rows of irregpu_resident';
 COMMENT ON VIEW irregpu_resident IS 'the inputs that are kept built, the most recently used first';
-COMMENT ON FUNCTION irregpu_evict IS 'drops the resident inputs of one relation, or all, and counts them';
+COMMENT ON FUNCTION irregpu_evict() IS 'drops all resident inputs, and counts them';
+COMMENT ON FUNCTION irregpu_evict(regclass) IS 'drops one relation''s resident inputs, and counts them';
 
-REVOKE ALL ON FUNCTION irregpu_list_resident, irregpu_evict FROM PUBLIC;
+REVOKE ALL ON FUNCTION irregpu_list_resident, irregpu_evict(), irregpu_evict(regclass) FROM PUBLIC;

@@ -145,7 +145,7 @@ static bool worth_scouting(Query *query)
 {
     bool is_bounded = query->search.stops_early || query->asked->max_distance != INFINITE_COST;
     bool is_one_search = query->plan.origin_count == 1 || query->asked->question == ASK_FOREST;
-    if (!is_bounded || is_masked(query) || search_may_overflow(&query->search) ||
+    if (!is_bounded || is_masked(query) ||
         !(is_on_cpu(query) || is_one_search ||
           query->graph.vertex_count >= GPU_SCOUTS_EACH_FROM_VERTICES))
         return false;
@@ -210,7 +210,7 @@ bool batch_run_next(Query *query)
     workspace_release_all(assignment->device);
     Search *search = &query->search;
     *search = blank_search(query);
-    search->stops_early = query->plan.goals && !is_masked(query) && !search_may_overflow(search);
+    search->stops_early = query->plan.goals && !is_masked(query);
     Layout layout;
     if (!monitor_running(workspace_monitor(assignment->device)) || !lay_out_batch(query, &layout))
         return false;

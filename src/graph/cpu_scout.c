@@ -122,7 +122,8 @@ static bool explore(Exploration *scout, const SearchEnds *ends)
         const uint32_t *arcs = &search->graph.first_arc[tail.vertex];
         for (uint32_t arc = arcs[0]; arc < arcs[1]; arc++) {
             uint32_t head = search->graph.heads[arc];
-            if (!offer(scout, head, tail.distance + cost_of(search, tail.vertex, head, arc)))
+            double cost = cost_of(search, tail.vertex, head, arc);
+            if (overflows(tail.distance, cost) || !offer(scout, head, tail.distance + cost))
                 return false;
         }
     }

@@ -178,6 +178,23 @@ PORTABLE void offer_parent(const Graph *graph, uint64_t *cell, uint32_t tail, ui
     }
 }
 
+PORTABLE bool overflows(double from, double cost)
+{
+    return cost != INFINITE_COST && from + cost == INFINITE_COST;
+}
+
+/* An overflow is harmless where every wanted vertex has its distance without it. */
+PORTABLE bool wants_unreached(const Search *search, uint32_t base)
+{
+    if (search->max_distance != INFINITE_COST || !search->goals)
+        return search->max_distance == INFINITE_COST;
+    const SearchLane *lane = &search->lanes[lane_of(search, base)];
+    for (uint32_t i = 0; i < lane->goal_count; i++)
+        if (search->distances[base + search->goals[lane->first_goal + i]] == INFINITE_COST)
+            return true;
+    return false;
+}
+
 /* Only an arc that gains distance may be a parent, so the parents cannot form a cycle. */
 PORTABLE void choose_parent(const Search *search, uint32_t base, uint32_t tail, uint32_t arc)
 {
@@ -189,7 +206,7 @@ PORTABLE void choose_parent(const Search *search, uint32_t base, uint32_t tail, 
         return;
     if (to != INFINITE_COST)
         offer_parent(&search->graph, &search->parents[head], tail, arc);
-    else if (cost != INFINITE_COST && search->max_distance == INFINITE_COST)
+    else if (overflows(from, cost) && wants_unreached(search, base))
         atomic_raise_flag(&search->signals->overflowed);
 }
 

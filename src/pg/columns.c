@@ -82,12 +82,19 @@ static AttrNumber sole_candidate(const Discovery *discovery, const Role *role, A
     return found ? found : another;
 }
 
-AttrNumber column_named(const Discovery *discovery, const Role *role, const char *name)
+AttrNumber column_named_exactly(const Discovery *discovery, const char *name)
 {
     FOR_EACH_FREE_COLUMN (attribute, discovery)
         if (strcmp(column_name(discovery, attribute), name) == 0)
             return attribute;
-    AttrNumber found = InvalidAttrNumber;
+    return InvalidAttrNumber;
+}
+
+AttrNumber column_named(const Discovery *discovery, const Role *role, const char *name)
+{
+    AttrNumber found = column_named_exactly(discovery, name);
+    if (found)
+        return found;
     FOR_EACH_FREE_COLUMN (attribute, discovery)
         if (pg_strcasecmp(column_name(discovery, attribute), name) == 0)
             found = sole_candidate(discovery, role, found, attribute);

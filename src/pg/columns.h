@@ -30,6 +30,7 @@ typedef struct Discovery {
 } Discovery;
 
 /* Lookups return InvalidAttrNumber if there is no such column, and pass over taken ones. */
+AttrNumber column_named_exactly(const Discovery *discovery, const char *name);
 AttrNumber column_named(const Discovery *discovery, const Role *role, const char *name);
 AttrNumber column_by_usual_name(const Discovery *discovery, const Role *role);
 AttrNumber column_of_primary_key(const Discovery *discovery);

@@ -129,7 +129,7 @@ void find_edge_columns(Discovery *discovery, const EdgeColumnNames *names, Colum
 
 static int take_by_role_name(Discovery *discovery, const Role *role, ColumnKind kind, bool required)
 {
-    AttrNumber attribute = column_named(discovery, role, role->name);
+    AttrNumber attribute = column_named_exactly(discovery, role->name);
     if (!attribute && required)
         ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
                 errmsg("%s has no column \"%s\"", discovery->source->label, role->name),

@@ -6,6 +6,7 @@
 #include "pg/job.h"
 #include "pg/row_stream.h"
 #include "pg/settings.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
@@ -102,13 +103,21 @@ static Hasher start_family(const Attempt *attempt)
     return hasher;
 }
 
+/* What is read directly is shared with every plain view of its table, so it goes by the table. */
+static Oid relation_to_list(const Source *source, const Reader *reader)
+{
+    if (source->relation && !(reader->direct && source->relation->rd_rel->relkind == RELKIND_VIEW))
+        return RelationGetRelid(source->relation);
+    ListCell *cell;
+    foreach (cell, reader->query->plannedstmt->relationOids)
+        if (get_rel_relkind(lfirst_oid(cell)) != RELKIND_VIEW)
+            return lfirst_oid(cell);
+    return InvalidOid;
+}
+
 static bool find_resident(Attempt *attempt, const Reader *reader, Hasher exact)
 {
-    List *relations = reader->query->plannedstmt->relationOids;
-    Relation relation = attempt->request->source->relation;
-    Oid named = relation    ? RelationGetRelid(relation)
-                : relations ? linitial_oid(relations)
-                            : InvalidOid;
+    Oid named = relation_to_list(attempt->request->source, reader);
     Message find = message_make(MESSAGE_FIND);
     find.key = (ResidentKey){
         hasher_finish(exact), hasher_finish(start_family(attempt)), {MyDatabaseId, named}};

@@ -16,21 +16,30 @@ static void turn_off(const char *setting)
     set_config_option(setting, "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 }
 
+/* A covering index must not keep a plain SELECT from the direct path, but may serve any other. */
+static PlannedStmt *plan_reading(const Source *source, const ColumnList *columns,
+                                 DirectRead **direct)
+{
+    List *names = NIL;
+    for (int i = 0; i < columns->count; i++)
+        names = lappend(names, (void *)NameStr(columns->columns[i].name));
+    int settings_level = NewGUCNestLevel();
+    turn_off("enable_indexonlyscan");
+    PlannedStmt *plan = source_plan(source, names);
+    AtEOXact_GUC(true, settings_level);
+    *direct = irregpu_enable_direct_read ? direct_read_plan(plan, columns) : NULL;
+    bool is_table = source->relation && source->relation->rd_rel->relkind != RELKIND_VIEW;
+    return *direct || is_table ? plan : source_plan(source, names);
+}
+
 Reader reader_open(const Source *source, const ColumnList *columns)
 {
     Reader reader = {.columns = columns, .settings_level = NewGUCNestLevel()};
     /* Each of these would take rows out of their physical order. */
     turn_off("synchronize_seqscans");
     turn_off("enable_async_append");
-    if (source->relation && source->relation->rd_rel->relkind != RELKIND_VIEW)
-        turn_off("enable_indexonlyscan");
-
-    List *names = NIL;
-    for (int i = 0; i < columns->count; i++)
-        names = lappend(names, (void *)NameStr(columns->columns[i].name));
-    PlannedStmt *plan = source_plan(source, names);
+    PlannedStmt *plan = plan_reading(source, columns, &reader.direct);
     reader.expected_rows = plan->planTree->plan_rows;
-    reader.direct = irregpu_enable_direct_read ? direct_read_plan(plan, columns) : NULL;
     /* The estimated cost of a large table would have the JIT prepare a scan that never runs. */
     if (reader.direct)
         plan->jitFlags = 0;

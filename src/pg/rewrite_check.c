@@ -11,13 +11,14 @@
 #include "access/htup_details.h"
 #include "access/tableam.h"
 #include "access/xact.h"
+#include "catalog/pg_inherits.h"
 #include "pg/compat.h"
 #include "pg/rewrite_check.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-static bool snapshot_knows_file(Relation table, Snapshot snapshot)
+static bool file_suits_snapshot(Relation table, Snapshot snapshot)
 {
     ScanKeyData key;
     ScanKeyInit(&key, Anum_pg_class_oid, BTEqualStrategyNumber, F_OIDEQ,
@@ -25,8 +26,10 @@ static bool snapshot_knows_file(Relation table, Snapshot snapshot)
     Relation catalog = table_open(RelationRelationId, AccessShareLock);
     SysScanDesc scan = systable_beginscan(catalog, ClassOidIndexId, true, snapshot, 1, &key);
     HeapTuple entry = systable_getnext(scan);
-    bool known =
-        entry && ((Form_pg_class)GETSTRUCT(entry))->relfilenode == table->rd_rel->relfilenode;
+    /* A partition that is newer than the snapshot replaces none of its rows. */
+    bool known = entry
+                     ? ((Form_pg_class)GETSTRUCT(entry))->relfilenode == table->rd_rel->relfilenode
+                     : has_superclass(RelationGetRelid(table));
     systable_endscan(scan);
     table_close(catalog, AccessShareLock);
     return known;
@@ -53,7 +56,7 @@ static bool has_row_from_others(Relation table, Snapshot snapshot)
 static bool was_emptied_unseen(Relation table, Snapshot snapshot)
 {
     /* TRUNCATE leaves the count unknown; zero is VACUUM FULL's finding that it was empty before. */
-    return table->rd_rel->reltuples != 0 && !snapshot_knows_file(table, snapshot) &&
+    return table->rd_rel->reltuples != 0 && !file_suits_snapshot(table, snapshot) &&
            !has_row_from_others(table, snapshot);
 }
 

@@ -1,97 +1,10 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "access/relation.h"
 #include "funcapi.h"
-#include "miscadmin.h"
-#include "nodes/supportnodes.h"
-#include "optimizer/optimizer.h"
 #include "pg/arguments.h"
 #include "pg/row_function.h"
-#include "utils/acl.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
-
-static const RowFunction *const *const families[] = {graph_functions, pgrouting_functions};
-
-PG_FUNCTION_INFO_V1(irregpu_planner_support);
-
-static PGFunction address_of(Oid function)
-{
-    FmgrInfo info;
-    fmgr_info(function, &info);
-    return info.fn_addr;
-}
-
-const RowFunction *row_function_find(Oid function)
-{
-    Oid support = get_func_support(function);
-    if (!OidIsValid(support) || address_of(support) != irregpu_planner_support)
-        return NULL;
-    PGFunction address = address_of(function);
-    for (size_t i = 0; i < lengthof(families); i++)
-        for (const RowFunction *const *member = families[i]; *member; member++)
-            if ((*member)->entry_point == address)
-                return *member;
-    return NULL;
-}
-
-/* EXPLAIN must not tell a role about rows that it may not read. */
-static bool may_estimate_from(Oid relation_id)
-{
-    Relation relation = try_relation_open(relation_id, AccessShareLock);
-    if (!relation)
-        return false;
-    bool has_rows = relation_has_rows(relation);
-    relation_close(relation, NoLock);
-    return has_rows && (pg_class_aclcheck(relation_id, GetUserId(), ACL_SELECT) == ACLCHECK_OK ||
-                        pg_attribute_aclcheck_all(relation_id, GetUserId(), ACL_SELECT,
-                                                  ACLMASK_ANY) == ACLCHECK_OK);
-}
-
-static bool may_read_all_of(const PlannedStmt *plan)
-{
-    ListCell *cell;
-    foreach (cell, plan->relationOids)
-        if (pg_class_aclcheck(lfirst_oid(cell), GetUserId(), ACL_SELECT) != ACLCHECK_OK)
-            return false;
-    return true;
-}
-
-/* This also locks the input while the statement is planned, before its snapshot is taken. */
-static bool estimate_rows(SupportRequestRows *request)
-{
-    const RowFunction *function = row_function_find(request->funcid);
-    if (!function || !request->root || !request->node || !IsA(request->node, FuncExpr))
-        return false;
-    FuncExpr folded = *castNode(FuncExpr, request->node);
-    folded.args = (List *)estimate_expression_value(request->root, (Node *)folded.args);
-    const Const *first = folded.args ? linitial(folded.args) : NULL;
-    if (!first || !IsA(first, Const) || first->constisnull)
-        return false;
-    bool is_query = first->consttype == TEXTOID;
-    if (!is_query && !may_estimate_from(DatumGetObjectId(first->constvalue)))
-        return false;
-
-    Source input = is_query ? source_of_query(TextDatumGetCString(first->constvalue), "the query")
-                            : source_of_relation(DatumGetObjectId(first->constvalue));
-    const PlannedStmt *plan = source_plan(&input, NIL);
-    bool known = !is_query || may_read_all_of(plan);
-    if (known)
-        request->rows = clamp_row_est(function->estimate_rows(&(Call){function, &folded, NULL},
-                                                              &input, plan->planTree->plan_rows));
-    source_close(&input);
-    return known;
-}
-
-/* Being called at all loads the library, in time for the hook that adds the custom scan. */
-Datum irregpu_planner_support(PG_FUNCTION_ARGS)
-{
-    Node *request = (Node *)PG_GETARG_POINTER(0);
-    bool answered =
-        IsA(request, SupportRequestRows) && estimate_rows((SupportRequestRows *)request);
-    PG_RETURN_POINTER(answered ? request : NULL);
-}
 
 static bool is_declared_as(const FuncExpr *expression, RowShape shape)
 {

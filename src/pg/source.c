@@ -95,6 +95,17 @@ Source source_of_query(const char *text, const char *label)
     return source;
 }
 
+/* Of several columns with one name the first keeps it, as in pgRouting. */
+static List *distinct_names(TupleDesc row_type)
+{
+    List *names = NIL;
+    for (int i = 0; i < row_type->natts; i++) {
+        String *name = makeString(pstrdup(NameStr(TupleDescAttr(row_type, i)->attname)));
+        names = lappend(names, list_member(names, name) ? makeString("?column?") : name);
+    }
+    return names;
+}
+
 static Node *from_item(const Source *source)
 {
     if (source->relation)
@@ -102,7 +113,7 @@ static Node *from_item(const Source *source)
                                     pstrdup(RelationGetRelationName(source->relation)), -1);
     RangeSubselect *item = makeNode(RangeSubselect);
     item->subquery = copyObjectImpl(source->query);
-    item->alias = makeAlias("input", NIL);
+    item->alias = makeAlias("input", distinct_names(source->row_type));
     return (Node *)item;
 }
 

@@ -143,7 +143,9 @@ Datum irregpu_list_resident(PG_FUNCTION_ARGS)
 Datum irregpu_evict(PG_FUNCTION_ARGS)
 {
     Message request = message_make(MESSAGE_EVICT);
-    request.filter = (Provenance){MyDatabaseId, PG_ARGISNULL(0) ? InvalidOid : PG_GETARG_OID(0)};
+    request.filter = (Provenance){MyDatabaseId, PG_NARGS() ? PG_GETARG_OID(0) : InvalidOid};
+    if (PG_NARGS() && !OidIsValid(request.filter.relation))
+        PG_RETURN_INT32(0);
     Message reply;
     Client *client = client_open(&request, &reply, ONLY_IF_RUNNING);
     int32 evicted = 0;

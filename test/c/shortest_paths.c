@@ -97,6 +97,11 @@ static double any_magnitude(uint64_t bits)
     return ldexp(1 + (double)(bits % 1000) / 1000, (int)(bits / 1000 % 160) - 80);
 }
 
+static double sometimes_huge(uint64_t bits)
+{
+    return bits % 7 ? whole(bits) : 2e305;
+}
+
 static double with_credits(uint64_t bits)
 {
     return (double)(bits % 100) - 30;
@@ -441,6 +446,8 @@ int main(int argc, char **argv)
         {"grid of mostly free arcs", grid, mostly_zero, sparse, false, INFINITY, 0, ONLY_TREE,
          NULL},
         {"grid of all magnitudes", grid, any_magnitude, 1, false, INFINITY, medium, ONLY_TREE,
+         NULL},
+        {"grid with huge costs", grid, sometimes_huge, 1, false, INFINITY, medium, OTHER_QUESTIONS,
          NULL},
         {"skewed", skewed, whole, 1, false, INFINITY, 0, OTHER_QUESTIONS, NULL},
         {"skewed in hops", skewed, whole, sparse, true, 3, 0, ONLY_TREE, NULL},

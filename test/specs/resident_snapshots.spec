@@ -27,6 +27,10 @@ step own_route  { SELECT distance FROM route(); }
 step commit     { COMMIT; }
 step rollback   { ROLLBACK; }
 step vacuum     { VACUUM edges; }
+step savepoint  { SAVEPOINT before; }
+step update_2   { UPDATE edges SET cost = 20 WHERE source = 2; }
+step undo       { ROLLBACK TO before; }
+step new_column { ALTER TABLE edges DROP cost, ADD cost int DEFAULT 3; }
 step reload     { TRUNCATE edges; INSERT INTO edges VALUES (1, 2, 4), (2, 3, 4); }
 
 session new
@@ -45,3 +49,9 @@ permutation old_begin old_route update new_route old_route vacuum old_route new_
 
 # VACUUM restores every bit of the map, and TRUNCATE the size of the table.
 permutation new_route update vacuum new_route reload vacuum new_route
+
+# What a savepoint undoes leaves the writer's graph, and never enters another's.
+permutation begin update savepoint update_2 own_route new_route undo own_route commit new_shared
+
+# A new column changes no page.
+permutation new_route new_column new_route

@@ -39,6 +39,27 @@ SELECT * FROM gpu_dijkstra('SELECT id FROM ways', 1, 4);
 SELECT * FROM gpu_dijkstra(:edges, ARRAY['1'], 4);
 SELECT * FROM gpu_dijkstra(:edges, 'SELECT 1 AS source, NULL::int AS target');
 
+-- As in pgRouting, names match exactly, and the first column of a name counts.
+SELECT * FROM gpu_dijkstraCost('SELECT gid AS id, source, target, cost, 1 AS "Reverse_Cost" FROM ways', 4, 1);
+SELECT * FROM gpu_dijkstraCost('SELECT gid AS id, 10 AS cost, * FROM ways', 1, 4);
+
+-- The query may name a table that does not exist yet when the statement is planned.
+SELECT CASE WHEN to_regclass('later') IS NOT NULL THEN (SELECT count(*) FROM gpu_johnson('TABLE later')) END;
+CREATE FUNCTION pairs_in_a_copy() RETURNS bigint LANGUAGE sql AS $$
+    CREATE TEMP TABLE later ON COMMIT DROP AS TABLE ways;
+    SELECT count(*) FROM gpu_johnson('TABLE later', false);
+$$;
+SELECT pairs_in_a_copy();
+DROP FUNCTION pairs_in_a_copy;
+
+-- A covering index does not turn the direct reader off.
+CREATE TABLE wide AS SELECT n AS source, n + 1 AS target, 1 AS cost, repeat('x', 900) FROM generate_series(1, 900) n;
+CREATE INDEX ON wide (source, target, cost);
+VACUUM ANALYZE wide;
+SELECT count(*) FROM gpu_dijkstra('SELECT source AS id, source, target, cost FROM wide', 1, 3);
+SELECT details ->> 'reader' AS reader FROM irregpu_last_job();
+DROP TABLE wide;
+
 -- The query can change nothing.
 SELECT * FROM gpu_johnson('');
 SELECT * FROM gpu_johnson('TABLE ways; DROP TABLE ways');

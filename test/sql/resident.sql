@@ -125,6 +125,13 @@ SELECT * FROM gpu_path('parted', 1, 3);
 RESET ROLE;
 
 -- Evicting, and doing without.
+SELECT irregpu_evict(to_regclass('misspelt'));
+CREATE TABLE lanes AS SELECT 1 AS source, 3 AS target;
+CREATE VIEW all_lanes AS TABLE lanes;
+SELECT resident FROM route('all_lanes');
+SELECT irregpu_evict('lanes');
+DROP VIEW all_lanes;
+DROP TABLE lanes;
 SELECT irregpu_evict('tolls');
 SELECT resident FROM route('tolls');
 SELECT irregpu_evict() > 1 AS several;

@@ -94,6 +94,16 @@ CALL edges_are('1>2:1e308', '2>3:1e308');
 SELECT * FROM gpu_sssp('edges', 1);
 \echo :SQLSTATE
 SELECT * FROM gpu_sssp('edges', 1, max_distance => 1e308);
+SELECT * FROM gpu_distances('edges', '{1, 2}', '{2, 3}');
+
+-- It is none where the answer does not need that sum, and short routes stay short.
+INSERT INTO edges SELECT n, n, n + 1, 1 FROM generate_series(4, 2000) n;
+INSERT INTO edges VALUES (3, 1, 4, 1);
+SELECT * FROM gpu_path('edges', 1, 5);
+SELECT method FROM irregpu_last_job();
+SELECT * FROM gpu_distances('edges', '{1}', '{2, 2001}');
+SELECT * FROM gpu_path('edges', 2, 3);
+SELECT * FROM gpu_path('edges', 1, 3);
 CALL edges_are('1>2:-1e308', '2>3:-1e308');
 SELECT * FROM gpu_sssp('edges', 1, options => '{"negative": "allow"}');
 

@@ -20,17 +20,25 @@ RETRYABLE = ("40001", "40P01")
 
 SET_UP = (
     "DROP TABLE IF EXISTS plain, parted, spare, unlogged",
+    "DROP ROLE IF EXISTS tenant",
+    "CREATE ROLE tenant",
     "CREATE TABLE plain (source int, target int8, cost int) WITH (fillfactor = 50)",
     "CREATE UNLOGGED TABLE unlogged (LIKE plain) WITH (fillfactor = 50)",
     "CREATE TABLE parted (LIKE plain) PARTITION BY RANGE (target)",
     "CREATE TABLE low PARTITION OF parted FOR VALUES FROM (0) TO (300) WITH (fillfactor = 50)",
     "CREATE TABLE high PARTITION OF parted FOR VALUES FROM (300) TO (600) WITH (fillfactor = 50)",
     "CREATE TABLE spare PARTITION OF parted FOR VALUES FROM (600) TO (900)",
+    "CREATE POLICY half ON plain USING (target % 2 = 0)",
+    "GRANT SELECT ON plain TO tenant",
     *(
         f"INSERT INTO {t} SELECT 0, generate_series(1, 800), 1"
         for t in ("plain", "unlogged", "parted")
     ),
 )
+REVOKED = """REVOKE SELECT ON plain FROM tenant; SET ROLE tenant;
+    BEGIN PERFORM gpu_sssp('plain', 0); RAISE 'read without a grant';
+    EXCEPTION WHEN insufficient_privilege THEN RESET ROLE; END;
+    GRANT SELECT ON plain TO tenant"""
 TABLES = ("plain", "plain", "parted", "unlogged")
 
 
@@ -49,6 +57,8 @@ def change(rng):
         ],
         [f"ALTER TABLE plain ALTER cost TYPE {rng.choice(('int', 'float8', 'numeric'))}"],
         [f"ALTER TABLE plain DROP cost, ADD cost int DEFAULT {rng.randint(1, 9)}"],
+        [f"ALTER TABLE plain {rng.choice(('ENABLE', 'DISABLE'))} ROW LEVEL SECURITY"],
+        [REVOKED],
         [f"DELETE FROM {table} WHERE target > {rng.randint(500, 800)}"],
         [
             "ALTER TABLE parted DETACH PARTITION spare",
@@ -77,8 +87,10 @@ def transaction(rng):
                 "ROLLBACK TO s",
                 check,
             ],
+            ["BEGIN", "SET LOCAL ROLE tenant", AGREES.format("plain")],
+            [update(rng, "mine"), "VACUUM mine", AGREES.format("mine")],
         ),
-        weights=(12, 2, 1),
+        weights=(12, 2, 1, 1, 1),
     )[0]
 
 
@@ -106,6 +118,8 @@ class Residency(ServerTest):
         with self.cluster.connect() as sql:
             sql.run(f"SET irregpu.device = {device}")
             sql.run("SET deadlock_timeout = 20")
+            sql.run("CREATE TEMP TABLE mine (source int, target int8, cost int)")
+            sql.run("INSERT INTO mine SELECT 0, generate_series(1, 800), 1")
             while transactions and not tally["stale"]:
                 transactions -= 1
                 for statement in transaction(rng):
