@@ -1,11 +1,11 @@
 """A cluster that lives in one temporary directory and needs no system-wide install."""
 
+import atexit
 import os
 import pwd
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Mapping
@@ -63,8 +63,10 @@ class Cluster:
         }
 
     def __enter__(self) -> "Cluster":
+        # unittest stops for nothing but KeyboardInterrupt, and then skips its clean-ups.
         for number in (signal.SIGTERM, signal.SIGHUP):
-            signal.signal(number, lambda received, _: sys.exit(128 + received))
+            signal.signal(number, signal.default_int_handler)
+        atexit.register(self.__exit__)
         try:
             self._stage_install()
             self._initialise()
@@ -77,6 +79,7 @@ class Cluster:
         return self
 
     def __exit__(self, *_: object) -> None:
+        atexit.unregister(self.__exit__)
         try:
             self.stop(signal.SIGQUIT)
         finally:

@@ -3,7 +3,7 @@
  * to fill each queue and cross each threshold in the kernels. Distances must equal those of the
  * Dijkstra below, parents must form a tree, and all devices, methods and thread counts must give
  * the same bytes, for trees and for every other kind of question. With --brief the graphs are small
- * enough for compute-sanitizer.
+ * enough for compute-sanitizer. A last argument picks the graphs whose names begin with it.
  */
 #include "common/random.h"
 #include "graph/graph.h"
@@ -433,6 +433,7 @@ static void check(const Recipe *recipe, uint32_t usual_vertices)
 int main(int argc, char **argv)
 {
     bool brief = argc > 1 && strcmp(argv[1], "--brief") == 0;
+    const char *prefix = argc > 1 + brief ? argv[1 + brief] : "";
     const int64_t sparse = 30000000000001;
     const uint32_t deep = brief ? 600 : 30000;
     const uint32_t medium = brief ? 900 : 40000;
@@ -476,7 +477,8 @@ int main(int argc, char **argv)
     devices_configure(&(Settings){.gpus.all = true});
     gpu = devices_pick_gpu(&(Error){0});
     for (size_t i = 0; i < COUNT_OF(recipes); i++)
-        check(&recipes[i], brief ? 6000 : 250000);
+        if (strncmp(recipes[i].name, prefix, strlen(prefix)) == 0)
+            check(&recipes[i], brief ? 6000 : 250000);
     if (!gpu)
         puts("# no GPU is usable, so the kernels did not run");
     return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
