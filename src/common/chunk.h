@@ -3,12 +3,24 @@
 
 #include "common/portable.h"
 
-#define MAX_COLUMNS 64
+/* As many as a SELECT can have. */
+#define MAX_COLUMNS 1664
+
+/* An array of numbers, with NaN for a NULL element. Its items follow it. */
+typedef struct NumberList {
+    uint64_t count;
+} NumberList;
+
+PORTABLE double *list_items(NumberList *list)
+{
+    return (double *)(list + 1);
+}
 
 typedef union Value {
     int64_t integer;
     double real;
     const char *text;
+    NumberList *list;
 } Value;
 
 typedef struct Chunk {

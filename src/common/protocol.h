@@ -25,7 +25,7 @@
 #include "common/hash.h"
 
 /* Raise it with any change to this file or to an algorithm's parameters. */
-#define PROTOCOL_VERSION 3
+#define PROTOCOL_VERSION 4
 
 /* Relative to the data directory, whose own path may be too long for a socket address. */
 #define ENGINE_SOCKET_PATH "pg_stat_tmp/irregpu.sock"
@@ -38,12 +38,16 @@ enum { ENGINE_LIFELINE_FD = 0, ENGINE_LISTENER_FD = 3, ENGINE_LOCK_FD = 4 };
 #define SLOT_BYTES ((size_t)2 << 20)
 #define BUFFER_BYTES (SLOT_COUNT * SLOT_BYTES)
 
-/* With text columns, the rows take this part of a slot and their strings the rest. */
-#define SLOT_TEXT_OFFSET (SLOT_BYTES / 4)
-#define SLOT_TEXT_BYTES (SLOT_BYTES - SLOT_TEXT_OFFSET)
+/* With strings or lists, the cells take this part of a slot, and a heap of those the rest. */
+#define SLOT_HEAP_OFFSET (SLOT_BYTES / 4)
+#define SLOT_HEAP_BYTES (SLOT_BYTES - SLOT_HEAP_OFFSET)
 #define MAX_TEXT_BYTES 8191
 
-#define MAX_NOTICES 2
+/* A job may read a second relation of the same shape. Its chunks' positions start here. */
+#define SECOND_SOURCE_POSITION ((uint64_t)1 << 63)
+
+#define MAX_NOTICES 3
+#define MAX_RESULT_COLUMNS 64
 #define MAX_GPUS 16
 #define MAX_THREADS 256
 #define MAX_FIGURES 12
@@ -101,10 +105,13 @@ typedef struct JobOwner {
     char function[NAME_BYTES];
 } JobOwner;
 
-/* In a slot, a text cell is the offset of a NUL-terminated string in slot_text(). */
+/* In a slot, a cell of text or of a list is its offset in slot_heap(). Text ends with a NUL. */
+typedef enum CellKind { CELL_NUMBER, CELL_TEXT, CELL_LIST, CELL_KINDS } CellKind;
+
 typedef struct RowShape {
     int columns;
-    uint64_t text_columns; /* a bit for each */
+    int counts[CELL_KINDS];
+    uint8_t kinds[MAX_COLUMNS];
 } RowShape;
 
 typedef struct JobOrder {
@@ -123,7 +130,7 @@ typedef struct JobOrder {
 typedef struct ChunkNote {
     uint32_t slot;
     uint32_t rows;
-    uint32_t text_bytes;
+    uint32_t heap_bytes;
     uint64_t position;
     bool has_nulls;
 } ChunkNote;
@@ -239,19 +246,30 @@ typedef struct Message {
     };
 } Message;
 
-static inline bool is_text_column(RowShape shape, int column)
+static inline void shape_add(RowShape *shape, CellKind kind)
 {
-    return shape.text_columns >> column & 1;
+    shape->kinds[shape->columns++] = kind;
+    shape->counts[kind]++;
 }
 
-static inline Chunk slot_chunk(void *buffer, uint32_t slot, RowShape shape, bool with_nulls)
+static inline bool is_text_column(const RowShape *shape, int column)
 {
-    size_t bytes = shape.text_columns ? SLOT_TEXT_OFFSET : SLOT_BYTES;
-    size_t capacity = bytes / chunk_bytes(1, shape.columns, true) / 64 * 64;
-    return chunk_over((char *)buffer + slot * SLOT_BYTES, capacity, shape.columns, with_nulls);
+    return shape->kinds[column] == CELL_TEXT;
 }
 
-static inline char *slot_text(void *buffer, uint32_t slot)
+static inline bool shape_has_heap(const RowShape *shape)
 {
-    return (char *)buffer + slot * SLOT_BYTES + SLOT_TEXT_OFFSET;
+    return shape->counts[CELL_NUMBER] < shape->columns;
+}
+
+static inline Chunk slot_chunk(void *buffer, uint32_t slot, const RowShape *shape, bool with_nulls)
+{
+    size_t bytes = shape_has_heap(shape) ? SLOT_HEAP_OFFSET : SLOT_BYTES;
+    size_t capacity = bytes / chunk_bytes(1, shape->columns, true) / 32 * 32;
+    return chunk_over((char *)buffer + slot * SLOT_BYTES, capacity, shape->columns, with_nulls);
+}
+
+static inline char *slot_heap(void *buffer, uint32_t slot)
+{
+    return (char *)buffer + slot * SLOT_BYTES + SLOT_HEAP_OFFSET;
 }

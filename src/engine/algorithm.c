@@ -29,6 +29,16 @@ const char *assignment_word(const Assignment *assignment, int64_t id)
     return id >= 0 ? assignment->dictionary->words[id] : assignment->arguments + (-1 - id);
 }
 
+size_t assignment_longest_word(const Assignment *assignment)
+{
+    size_t longest = assignment->dictionary->longest;
+    for (size_t at = 0, length; at < assignment->argument_bytes; at += length + 1) {
+        length = strlen(assignment->arguments + at);
+        longest = GREATER(longest, length);
+    }
+    return longest;
+}
+
 IdSpelling assignment_spell(const Assignment *assignment, int64_t id)
 {
     IdSpelling spelling;

@@ -9,7 +9,10 @@ typedef struct Assignment {
     const void *parameters;
     const char *arguments; /* 8-byte cells first; in a text job, offsets of strings in here */
     size_t argument_bytes;
+    const RowShape *shape;
     const Dictionary *dictionary; /* NULL unless the input has text */
+    void *unpacked;               /* left by the algorithm's `unpack` for its `build` */
+    size_t longest_text;          /* in the result; set by `start` */
     Workspace *device;
     Workspace *host;
     Resident *resident;
@@ -18,6 +21,8 @@ typedef struct Assignment {
 } Assignment;
 
 typedef struct Algorithm {
+    /* Optional. Sees an input with text or lists on the host: text numbered, lists still there. */
+    bool (*unpack)(Assignment *assignment, Input *input);
     /* Uses up the input. All that is then left in the two workspaces stays resident. */
     void *(*build)(Assignment *assignment, Input *input);
     /* Returns the state of a result, allocated from the host workspace. */
@@ -25,6 +30,8 @@ typedef struct Algorithm {
     /* Writes the next rows, up to batch->rows of them, and lowers that to the number written. */
     bool (*next_rows)(void *result, Chunk *batch, bool *is_last);
     void (*rewind)(void *result);
+    /* Writes the text that a cell of the result stands for. Returns the place of its NUL. */
+    char *(*spell)(const void *result, int column, int64_t cell, char *text);
     uint64_t max_rows;
     uint64_t gpu_pays_from_rows; /* for irregpu.device = auto */
 } Algorithm;
@@ -36,6 +43,9 @@ int64_t assignment_id(const Assignment *assignment, size_t cell);
 
 /* The string behind an id, in a text job. */
 const char *assignment_word(const Assignment *assignment, int64_t id);
+
+/* The longest that assignment_word can return. */
+size_t assignment_longest_word(const Assignment *assignment);
 
 /* An id for a message, quoted and clipped if it is text. */
 typedef struct IdSpelling {

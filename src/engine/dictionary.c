@@ -1,4 +1,7 @@
-/* A parallel merge sort of every occurrence: no hash table, so no input can make it quadratic. */
+/*
+ * A small cache finds most of the repeats within a chunk, and a parallel merge sort numbers the
+ * rest. With no hash table to probe, no input can make it quadratic.
+ */
 #include "engine/dictionary.h"
 
 #include <endian.h>
@@ -8,6 +11,7 @@
 #include "engine/threads.h"
 
 #define RUN_LENGTH 16384
+#define CACHE_BITS 12
 #define STEPS_BETWEEN_CHECKS 65536
 
 typedef struct Occurrence {
@@ -82,20 +86,83 @@ static bool sort_occurrences(Sort *sort)
     return true;
 }
 
-static size_t gather(const Input *input, RowShape shape, Occurrence *occurrences)
+/* A repeat's cell holds the complement of the row that it repeats. No pointer is negative. */
+typedef struct Repeats {
+    const Input *input;
+    const RowShape *shape;
+    size_t *first_occurrence; /* of each chunk; at first, how many the one before it has */
+    Occurrence *occurrences;
+} Repeats;
+
+static uint32_t cache_slot(const char *word)
 {
-    size_t count = 0;
-    Monitor *monitor = workspace_monitor(input->workspace);
-    for (size_t i = 0; i < input->chunk_count && monitor_running(monitor); i++) {
-        const Chunk *chunk = &input->chunks[i];
-        for (int column = 0; column < shape.columns; column++)
-            for (uint32_t row = 0; is_text_column(shape, column) && row < chunk->rows; row++) {
-                Value *cell = chunk_value(chunk, column, row);
-                if (!chunk_is_null(chunk, column, row))
-                    occurrences[count++] = (Occurrence){0, cell->text, cell};
-            }
+    uint32_t hash = 0;
+    for (; *word; word++)
+        hash = (hash ^ (uint8_t)*word) * 0x9e3779b1U;
+    return hash >> (32 - CACHE_BITS);
+}
+
+static size_t mark_repeats_in(const Chunk *chunk, int column)
+{
+    uint32_t seen[1 << CACHE_BITS] = {0}; /* a row, plus one */
+    Value *cells = chunk_value(chunk, column, 0);
+    size_t others = 0;
+    for (uint32_t row = 0; row < chunk->rows; row++) {
+        if (chunk_is_null(chunk, column, row))
+            continue;
+        uint32_t *earlier = &seen[cache_slot(cells[row].text)];
+        if (*earlier && strcmp(cells[*earlier - 1].text, cells[row].text) == 0) {
+            cells[row].integer = ~(int64_t)(*earlier - 1);
+        } else {
+            *earlier = row + 1;
+            others++;
+        }
     }
-    return count;
+    return others;
+}
+
+static void mark_repeats(const void *context, size_t task, unsigned lane)
+{
+    (void)lane;
+    const Repeats *repeats = context;
+    for (int column = 0; column < repeats->shape->columns; column++)
+        if (is_text_column(repeats->shape, column))
+            repeats->first_occurrence[task + 1] +=
+                mark_repeats_in(&repeats->input->chunks[task], column);
+}
+
+/* Lists the cells that are no repeats; or, once those are numbered, numbers the repeats. */
+static void visit_cells(const void *context, size_t task, unsigned lane)
+{
+    (void)lane;
+    const Repeats *repeats = context;
+    const Chunk *chunk = &repeats->input->chunks[task];
+    size_t next = repeats->first_occurrence[task];
+    for (int column = 0; column < repeats->shape->columns; column++)
+        for (uint32_t row = 0; is_text_column(repeats->shape, column) && row < chunk->rows; row++) {
+            Value *cell = chunk_value(chunk, column, row);
+            if (chunk_is_null(chunk, column, row))
+                continue;
+            if (repeats->occurrences && cell->integer >= 0)
+                repeats->occurrences[next++] = (Occurrence){0, cell->text, cell};
+            else if (!repeats->occurrences && cell->integer < 0)
+                *cell = *chunk_value(chunk, column, ~cell->integer);
+        }
+}
+
+static bool gather(Repeats *repeats, Sort *sort)
+{
+    Workspace *scratch = repeats->input->workspace;
+    size_t chunks = repeats->input->chunk_count;
+    repeats->first_occurrence = ALLOCATE_ZEROED(scratch, size_t, chunks + 1);
+    if (!repeats->first_occurrence || !parallel_for(sort->monitor, chunks, mark_repeats, repeats))
+        return false;
+    for (size_t i = 0; i < chunks; i++)
+        repeats->first_occurrence[i + 1] += repeats->first_occurrence[i];
+    sort->count = repeats->first_occurrence[chunks];
+    sort->from = repeats->occurrences = ALLOCATE(scratch, Occurrence, sort->count);
+    sort->to = ALLOCATE(scratch, Occurrence, sort->count);
+    return sort->from && sort->to && parallel_for(sort->monitor, chunks, visit_cells, repeats);
 }
 
 /* Numbers the cells, and moves one occurrence of each word to the front. Returns their bytes. */
@@ -115,17 +182,12 @@ static size_t number_words(const Sort *sort, Dictionary *dictionary)
     return bytes;
 }
 
-bool dictionary_encode(Input *input, RowShape shape, Workspace *home, Dictionary *dictionary)
+bool dictionary_encode(Input *input, const RowShape *shape, Workspace *home, Dictionary *dictionary)
 {
     Workspace *scratch = input->workspace;
-    size_t capacity = input->rows * __builtin_popcountll(shape.text_columns);
-    Sort sort = {.monitor = workspace_monitor(scratch),
-                 .from = ALLOCATE(scratch, Occurrence, capacity),
-                 .to = ALLOCATE(scratch, Occurrence, capacity)};
-    if (!sort.from || !sort.to)
-        return false;
-    sort.count = gather(input, shape, sort.from);
-    if (!sort_occurrences(&sort))
+    Sort sort = {.monitor = workspace_monitor(scratch)};
+    Repeats repeats = {.input = input, .shape = shape};
+    if (!gather(&repeats, &sort) || !sort_occurrences(&sort))
         return false;
     workspace_release(scratch, sort.to);
 
@@ -139,7 +201,10 @@ bool dictionary_encode(Input *input, RowShape shape, Workspace *home, Dictionary
         next = stpcpy(next, sort.from[i].word) + 1;
     }
     workspace_release(scratch, sort.from);
-    return monitor_running(sort.monitor);
+    repeats.occurrences = NULL;
+    bool done = parallel_for(sort.monitor, input->chunk_count, visit_cells, &repeats);
+    workspace_release(scratch, repeats.first_occurrence);
+    return done;
 }
 
 static int compare_with_entry(const void *word, const void *entry)

@@ -13,7 +13,8 @@ typedef struct Dictionary {
  * The input is in host memory, and each of its text cells points at a string. Replaces those with
  * numbers. The dictionary is allocated from `home`.
  */
-bool dictionary_encode(Input *input, RowShape shape, Workspace *home, Dictionary *dictionary);
+bool dictionary_encode(Input *input, const RowShape *shape, Workspace *home,
+                       Dictionary *dictionary);
 
 /* Returns -1 for a string that is not there. */
 int64_t dictionary_find(const Dictionary *dictionary, const char *word);

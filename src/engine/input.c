@@ -70,16 +70,22 @@ static int by_position(const void *left, const void *right)
     return (a->position > b->position) - (a->position < b->position);
 }
 
-bool input_seal(Input *input)
+void input_put_in_order(Input *input)
 {
-    if (input->chunk_count == 0)
-        return true;
-    qsort(input->chunks, input->chunk_count, sizeof(Chunk), by_position);
+    if (input->chunk_count > 0)
+        qsort(input->chunks, input->chunk_count, sizeof(Chunk), by_position);
     uint64_t rows = 0;
     for (size_t i = 0; i < input->chunk_count; i++) {
         input->chunks[i].first_row = rows;
         rows += input->chunks[i].rows;
     }
+}
+
+bool input_seal(Input *input)
+{
+    if (input->chunk_count == 0)
+        return true;
+    input_put_in_order(input);
     input->device_chunks =
         workspace_upload(input->workspace, input->chunks, input->chunk_count * sizeof(Chunk));
     return input->device_chunks != NULL;

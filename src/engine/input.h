@@ -26,7 +26,9 @@ typedef struct Input {
 bool input_make_room(Input *input, const Chunk *model, Chunk *stored);
 bool input_append(Input *input, const Chunk *chunk);
 
-/* Puts the chunks in table order, once all have come. */
+/* Once all chunks have come, both put them in table order. Sealing also lists them on the device.
+ */
+void input_put_in_order(Input *input);
 bool input_seal(Input *input);
 
 /* Copies one row of a sealed input into `row`, a host chunk with nulls. */

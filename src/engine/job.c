@@ -12,18 +12,22 @@ bool job_fail_protocol(Job *job, const char *request)
     return monitor_fail(job->monitor, &error);
 }
 
-static bool is_valid_shape(RowShape shape)
+static bool is_valid_shape(const RowShape *shape, int most_columns)
 {
-    return shape.columns >= 1 && shape.columns <= MAX_COLUMNS;
+    if (shape->columns < 1 || shape->columns > most_columns)
+        return false;
+    RowShape rebuilt = {0};
+    for (int column = 0; column < shape->columns; column++)
+        shape_add(&rebuilt, shape->kinds[column] % CELL_KINDS);
+    return memcmp(&rebuilt, shape, sizeof rebuilt) == 0;
 }
 
 static bool open_job(Job *job)
 {
     const JobOrder *order = &job->order;
     if (order->algorithm >= ALGORITHM_COUNT || order->device_choice > FALL_BACK_ON_CPU ||
-        !is_valid_shape(order->input) || !is_valid_shape(order->output) ||
-        (order->output.text_columns && !order->input.text_columns) ||
-        order->argument_bytes > INT32_MAX)
+        !is_valid_shape(&order->input, MAX_COLUMNS) ||
+        !is_valid_shape(&order->output, MAX_RESULT_COLUMNS) || order->argument_bytes > INT32_MAX)
         return job_fail_protocol(job, "job");
     Error error;
     if (order->device_choice == CHOOSE_GPU && !devices_pick_gpu(&error))
@@ -34,6 +38,7 @@ static bool open_job(Job *job)
                                                             : DEVICE_CPU;
     job->input = (Input){.workspace = workspace_open(devices_cpu(), job->monitor),
                          .columns = order->input.columns};
+    job->assignment.shape = &order->input;
     job->assignment.parameters = job->parameters;
     job->assignment.host = workspace_open(devices_cpu(), job->monitor);
     if (!job->input.workspace || !job->assignment.host)
@@ -76,7 +81,7 @@ void job_destroy(Job *job)
     input_release(&job->input);
     /* Closing waits for the device, which may still be reading the resident input. */
     workspace_close(job->input.workspace);
-    workspace_close(job->strings);
+    workspace_close(job->heaps);
     workspace_close(job->assignment.host);
     resident_release(job->assignment.resident);
     pthread_mutex_destroy(&job->input_lock);

@@ -53,39 +53,54 @@ static bool admit(Job *job, uint32_t more_rows)
         return monitor_fail(job->monitor, &error);
     }
     monitor_advance(job->monitor, (double)rows, job->order.expected_rows);
-    /* Text has to be numbered on the host first, and a small input may turn out to stay small. */
-    bool undecided = job->order.input.text_columns || (job->order.device_choice == CHOOSE_AUTO &&
-                                                       rows < job->algorithm->gpu_pays_from_rows);
+    /* Text and lists are unpacked on the host first, and a small input may stay small. */
+    bool undecided =
+        shape_has_heap(&job->order.input) ||
+        (job->order.device_choice == CHOOSE_AUTO && rows < job->algorithm->gpu_pays_from_rows);
     return job->input_placed || undecided || place_input(job, rows);
 }
 
-/* Copies the strings, and turns the offsets in the newest chunk into pointers at them. */
-static void keep_text(Job *job, const char *text, size_t bytes)
+/* An offset that is out of bounds gives the empty string or list that follows the heap. */
+static void point_into_heap(Value *cell, CellKind kind, char *heap, size_t bytes)
 {
-    if (!job->strings)
-        job->strings = workspace_open(devices_cpu(), job->monitor);
-    char *kept = job->strings ? workspace_allocate(job->strings, bytes + 1) : NULL;
+    size_t offset = LESSER((uint64_t)cell->integer, bytes);
+    if (kind == CELL_TEXT) {
+        cell->text = heap + offset;
+        return;
+    }
+    offset = round_up(offset, sizeof(NumberList));
+    cell->list = (NumberList *)(heap + offset);
+    if (cell->list->count >= GREATER((bytes - offset) / sizeof(double), 1))
+        cell->list = (NumberList *)(heap + bytes);
+}
+
+/* Copies the heap, and turns the offsets in the newest chunk into pointers. */
+static void keep_heap(Job *job, const char *heap, size_t used)
+{
+    if (!job->heaps)
+        job->heaps = workspace_open(devices_cpu(), job->monitor);
+    size_t bytes = round_up(used, sizeof(NumberList));
+    char *kept = job->heaps ? workspace_allocate(job->heaps, bytes + sizeof(NumberList)) : NULL;
     if (!kept)
         return;
-    memcpy(kept, text, bytes);
-    kept[bytes] = '\0';
+    memcpy(kept, heap, used);
+    memset(kept + used, 0, bytes + sizeof(NumberList) - used);
     const Chunk *chunk = &job->input.chunks[job->input.chunk_count - 1];
-    for (int column = 0; column < job->input.columns; column++)
-        for (uint32_t row = 0; is_text_column(job->order.input, column) && row < chunk->rows;
-             row++) {
-            Value *cell = chunk_value(chunk, column, row);
-            cell->text = kept + LESSER((uint64_t)cell->integer, bytes);
-        }
+    for (int column = 0; column < job->input.columns; column++) {
+        CellKind kind = job->order.input.kinds[column];
+        for (uint32_t row = 0; kind != CELL_NUMBER && row < chunk->rows; row++)
+            point_into_heap(chunk_value(chunk, column, row), kind, kept, bytes);
+    }
 }
 
 void job_add_chunk(Job *job, Buffer *buffer, const ChunkNote *note)
 {
-    RowShape shape = job->order.input;
+    const RowShape *shape = &job->order.input;
     Chunk chunk = slot_chunk(buffer->memory, note->slot % SLOT_COUNT, shape, note->has_nulls);
     chunk.rows = note->rows;
     chunk.position = note->position;
     if (note->slot >= SLOT_COUNT || chunk.rows == 0 || chunk.rows > chunk.stride ||
-        note->text_bytes > SLOT_TEXT_BYTES)
+        note->heap_bytes > SLOT_HEAP_BYTES)
         job_fail_protocol(job, "chunk");
     if (!monitor_running(job->monitor))
         return;
@@ -94,8 +109,9 @@ void job_add_chunk(Job *job, Buffer *buffer, const ChunkNote *note)
     pthread_mutex_lock(&job->input_lock);
     bool admitted = admit(job, chunk.rows);
     /* Readers copy side by side, but not while the input may still move. */
-    if (admitted && !job->input_placed && input_append(&job->input, &chunk) && shape.text_columns)
-        keep_text(job, slot_text(buffer->memory, note->slot), note->text_bytes);
+    if (admitted && !job->input_placed && input_append(&job->input, &chunk) &&
+        shape_has_heap(shape))
+        keep_heap(job, slot_heap(buffer->memory, note->slot), note->heap_bytes);
     bool copying = admitted && job->input_placed && input_make_room(&job->input, &chunk, &stored);
     job->copies_under_way += copying;
     Workspace *workspace = job->input.workspace;
@@ -103,7 +119,7 @@ void job_add_chunk(Job *job, Buffer *buffer, const ChunkNote *note)
 
     if (copying) {
         buffer_prepare_for(buffer, workspace_device(workspace));
-        workspace_copy_rows(workspace, &stored, &chunk, 0, shape.columns);
+        workspace_copy_rows(workspace, &stored, &chunk, 0, shape->columns);
         job->copies_under_way--;
     }
 }
@@ -139,13 +155,20 @@ bool job_find_input(Job *job, const ResidentKey *key, bool *found)
     return true;
 }
 
-static bool encode_text(Job *job, Built *built)
+static bool unpack_heaps(Job *job, Built *built)
 {
-    if (!dictionary_encode(&job->input, job->order.input, job->assignment.host, &built->dictionary))
+    Assignment *assignment = &job->assignment;
+    if (assignment->shape->counts[CELL_TEXT] > 0) {
+        if (!dictionary_encode(&job->input, assignment->shape, assignment->host,
+                               &built->dictionary))
+            return false;
+        assignment->dictionary = &built->dictionary;
+    }
+    input_put_in_order(&job->input);
+    if (job->algorithm->unpack && !job->algorithm->unpack(assignment, &job->input))
         return false;
-    workspace_close(job->strings);
-    job->strings = NULL;
-    job->assignment.dictionary = &built->dictionary;
+    workspace_close(job->heaps);
+    job->heaps = NULL;
     return true;
 }
 
@@ -156,7 +179,7 @@ static bool build_input(Job *job)
     Workspace *lasting = assignment->host = workspace_open(devices_cpu(), job->monitor);
     Built *built = lasting ? ALLOCATE_ZEROED(lasting, Built, 1) : NULL;
     uint64_t rows = job->input.rows;
-    if (built && (!job->order.input.text_columns || encode_text(job, built)) &&
+    if (built && (!shape_has_heap(assignment->shape) || unpack_heaps(job, built)) &&
         (job->input_placed || place_input(job, rows)) && input_seal(&job->input)) {
         assignment->device = job->input.workspace;
         built->data = job->algorithm->build(assignment, &job->input);
@@ -176,13 +199,13 @@ static bool use_resident_input(Job *job)
 {
     Assignment *assignment = &job->assignment;
     input_release(&job->input);
-    workspace_close(job->strings);
-    job->strings = NULL;
+    workspace_close(job->heaps);
+    job->heaps = NULL;
     if (!move_input(job, resident_device(assignment->resident)))
         return false;
     const Built *built = resident_data(assignment->resident);
     assignment->device = job->input.workspace;
-    assignment->dictionary = job->order.input.text_columns ? &built->dictionary : NULL;
+    assignment->dictionary = assignment->shape->counts[CELL_TEXT] ? &built->dictionary : NULL;
     assignment->report.resident = true;
     return true;
 }

@@ -18,7 +18,7 @@ struct Job {
     /* The input starts on the host. It is placed once it is clear where it will be worked on. */
     pthread_mutex_t input_lock;
     Input input;
-    Workspace *strings; /* what its text cells point at, until they are numbered */
+    Workspace *heaps; /* what its cells of text and lists point at, until it is placed */
     bool input_placed;
     bool input_closed;
     atomic_uint copies_under_way;
@@ -29,7 +29,6 @@ struct Job {
     void *result;
     uint64_t next_row;
     bool at_end;
-    size_t longest_text;
 };
 
 /* What stays resident for any algorithm. */

@@ -3,36 +3,25 @@
 
 #include "engine/job_internal.h"
 
-static size_t longest_text(const Assignment *assignment)
-{
-    size_t longest = assignment->dictionary->longest;
-    for (size_t at = 0, length; at < assignment->argument_bytes; at += length + 1) {
-        length = strlen(assignment->arguments + at);
-        longest = GREATER(longest, length);
-    }
-    return longest;
-}
-
 /* As many rows as fit even if every string is the longest. */
 static uint32_t batch_capacity(const Job *job, const Chunk *slot)
 {
-    size_t text_per_row =
-        __builtin_popcountll(job->order.output.text_columns) * (job->longest_text + 1);
-    return text_per_row ? LESSER(slot->stride, SLOT_TEXT_BYTES / text_per_row) : slot->stride;
+    size_t text_per_row = job->order.output.counts[CELL_TEXT] * (job->assignment.longest_text + 1);
+    return text_per_row ? LESSER(slot->stride, SLOT_HEAP_BYTES / text_per_row) : slot->stride;
 }
 
-static void spell_ids(const Job *job, const Chunk *rows, char *text)
+static void spell_cells(const Job *job, const Chunk *rows, char *text)
 {
     char *next = text;
     for (int column = 0; column < job->order.output.columns; column++)
-        for (uint32_t row = 0; is_text_column(job->order.output, column) && row < rows->rows;
+        for (uint32_t row = 0; is_text_column(&job->order.output, column) && row < rows->rows;
              row++) {
             Value *cell = chunk_value(rows, column, row);
             if (*chunk_null(rows, column, row))
                 continue;
-            const char *word = assignment_word(&job->assignment, cell->integer);
+            char *end = job->algorithm->spell(job->result, column, cell->integer, next);
             cell->integer = next - text;
-            next = stpcpy(next, word) + 1;
+            next = end + 1;
         }
 }
 
@@ -60,7 +49,7 @@ bool job_fetch(Job *job, Buffer *buffer, Fetch fetch, Batch *batch)
         job->at_end = false;
     }
     buffer_prepare_for(buffer, workspace_device(job->assignment.device));
-    Chunk rows = slot_chunk(buffer->memory, fetch.slot, job->order.output, true);
+    Chunk rows = slot_chunk(buffer->memory, fetch.slot, &job->order.output, true);
     rows.first_row = job->next_row;
     while (!job->at_end && job->next_row <= fetch.row) {
         rows.first_row = job->next_row;
@@ -70,7 +59,7 @@ bool job_fetch(Job *job, Buffer *buffer, Fetch fetch, Batch *batch)
             return false;
         job->next_row += rows.rows;
     }
-    spell_ids(job, &rows, slot_text(buffer->memory, fetch.slot));
+    spell_cells(job, &rows, slot_heap(buffer->memory, fetch.slot));
     monitor_enter(job->monitor, PHASE_RETURN);
     *batch = (Batch){.first_row = rows.first_row,
                      .rows = rows.rows,
@@ -84,12 +73,10 @@ bool job_run(Job *job, uint64_t rows_sent, Buffer *buffer, Batch *first)
     if (!job_finish_input(job, rows_sent))
         return false;
     Assignment *assignment = &job->assignment;
-    if (assignment->dictionary)
-        job->longest_text = longest_text(assignment);
-    if (job->longest_text > SLOT_TEXT_BYTES / MAX_COLUMNS)
-        return job_fail_protocol(job, "string");
     const Built *built = resident_data(assignment->resident);
     job->result = job->algorithm->start(assignment, built->data);
+    if (assignment->longest_text >= SLOT_HEAP_BYTES / MAX_RESULT_COLUMNS)
+        return job_fail_protocol(job, "string");
     if (!job->result || !job_fetch(job, buffer, (Fetch){0, 0}, first))
         return false;
     memcpy(first->notices, assignment->notices, sizeof first->notices);

@@ -1,5 +1,6 @@
 /* The shortest-path family as the engine sees it. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "graph/query.h"
 
@@ -60,6 +61,8 @@ static void *start(Assignment *assignment, void *resident)
     BuiltGraph *built = resident;
     const PathParameters *asked = assignment->parameters;
     monitor_enter(workspace_monitor(assignment->device), PHASE_COMPUTE);
+    if (assignment->dictionary)
+        assignment->longest_text = assignment_longest_word(assignment);
     Query *query = ALLOCATE(assignment->host, Query, 1);
     if (!query)
         return NULL;
@@ -152,11 +155,18 @@ static void rewind_rows(void *result)
     query->is_last_part = false;
 }
 
+static char *spell(const void *result, int column, int64_t cell, char *text)
+{
+    (void)column;
+    return stpcpy(text, assignment_word(((const Query *)result)->assignment, cell));
+}
+
 const Algorithm shortest_paths = {
     .build = build,
     .start = start,
     .next_rows = next_rows,
     .rewind = rewind_rows,
+    .spell = spell,
     .max_rows = MAX_EDGE_ROWS,
     .gpu_pays_from_rows = 20000, /* where gpu_sssp on a grid breaks even, on an H200 */
 };

@@ -6,19 +6,21 @@
 
 static void open_chunk(ChunkWriter *writer, uint64_t position)
 {
-    writer->chunk = slot_chunk(writer->buffer, writer->slot, writer->shape, false);
+    writer->chunk = slot_chunk(writer->buffer, writer->slot, &writer->shape, false);
     writer->chunk.position = position;
-    writer->text_bytes = 0;
+    writer->heap_bytes = 0;
 }
 
-ChunkWriter chunk_writer_start(const ColumnList *columns, Client *client, const Digest *secret)
+ChunkWriter chunk_writer_start(const ColumnList *columns, Client *client, const Digest *secret,
+                               uint64_t first_position)
 {
     ChunkWriter writer = {.columns = columns,
                           .shape = shape_of_columns(columns),
+                          .first_position = first_position,
                           .client = client,
                           .secret = secret,
                           .buffer = client ? client->buffer : palloc(SLOT_BYTES)};
-    open_chunk(&writer, 0);
+    open_chunk(&writer, first_position);
     return writer;
 }
 
@@ -44,7 +46,7 @@ static void hash_chunk(ChunkWriter *writer)
         if (chunk->nulls)
             hasher_add_bytes(&hasher, chunk_null(chunk, column, 0), chunk->rows);
     }
-    hasher_add_bytes(&hasher, slot_text(writer->buffer, writer->slot), writer->text_bytes);
+    hasher_add_bytes(&hasher, slot_heap(writer->buffer, writer->slot), writer->heap_bytes);
     writer->tally.digest = digest_sum(writer->tally.digest, hasher_finish(hasher));
 }
 
@@ -52,7 +54,7 @@ static void send_chunk(ChunkWriter *writer)
 {
     const Chunk *chunk = &writer->chunk;
     Message message = message_make(MESSAGE_CHUNK);
-    message.chunk = (ChunkNote){writer->slot, chunk->rows, writer->text_bytes, chunk->position,
+    message.chunk = (ChunkNote){writer->slot, chunk->rows, writer->heap_bytes, chunk->position,
                                 chunk->nulls != NULL};
     client_send(writer->client, &message);
     writer->unanswered++;
@@ -75,7 +77,7 @@ static void close_chunk(ChunkWriter *writer)
 void chunk_writer_begin_part(ChunkWriter *writer, uint32_t part)
 {
     close_chunk(writer);
-    writer->chunk.position = (uint64_t)part << 32;
+    writer->chunk.position = writer->first_position + ((uint64_t)part << 32);
 }
 
 ReadTally chunk_writer_finish(ChunkWriter *writer)
@@ -89,20 +91,32 @@ ReadTally chunk_writer_finish(ChunkWriter *writer)
 
 static void make_room(ChunkWriter *writer, int rows)
 {
-    size_t longest_row = (size_t)writer->shape.columns * (MAX_TEXT_BYTES + 1);
-    if (writer->chunk.rows + rows > writer->chunk.stride ||
-        writer->text_bytes + longest_row > SLOT_TEXT_BYTES)
+    if (writer->chunk.rows + rows > writer->chunk.stride)
         close_chunk(writer);
 }
 
-static Value add_text(ChunkWriter *writer, Text text)
+/* Returns false if the heap has no room for it. */
+static bool add_to_heap(ChunkWriter *writer, const Column *column, Datum datum, Value *cell)
 {
-    Value offset = {.integer = writer->text_bytes};
-    char *copy =
-        memcpy(slot_text(writer->buffer, writer->slot) + offset.integer, text.bytes, text.length);
-    copy[text.length] = '\0';
-    writer->text_bytes += text.length + 1;
-    return offset;
+    Text value;
+    size_t padding = 1;
+    char *heap = slot_heap(writer->buffer, writer->slot);
+    if (column->kind == COLUMN_LIST) {
+        NumberList *list = value_as_list(column, datum);
+        value = (Text){(const char *)list, sizeof *list + list->count * sizeof(double)};
+        padding = 0;
+        while (writer->heap_bytes % sizeof(double) != 0)
+            heap[writer->heap_bytes++] = '\0';
+    } else {
+        value = value_as_text(column, datum);
+    }
+    if (writer->heap_bytes + value.length + padding > SLOT_HEAP_BYTES)
+        return false;
+    cell->integer = writer->heap_bytes;
+    memcpy(heap + cell->integer, value.bytes, value.length);
+    memset(heap + cell->integer + value.length, '\0', padding);
+    writer->heap_bytes += value.length + padding;
+    return true;
 }
 
 /* Most chunks have no null, and so never clear or send their null flags. */
@@ -111,29 +125,52 @@ static void set_null(ChunkWriter *writer, int column)
     Chunk *chunk = &writer->chunk;
     int columns = writer->columns->count;
     if (!chunk->nulls) {
-        chunk->nulls = slot_chunk(writer->buffer, writer->slot, writer->shape, true).nulls;
+        chunk->nulls = slot_chunk(writer->buffer, writer->slot, &writer->shape, true).nulls;
         memset(chunk->nulls, false, chunk->stride * columns);
     }
     *chunk_null(chunk, column, chunk->rows) = true;
     *chunk_value(chunk, column, chunk->rows) = (Value){0};
 }
 
-void chunk_writer_add_row(ChunkWriter *writer, const TupleTableSlot *row,
-                          const AttrNumber *attributes)
+/* Returns the column that the heap has no room for, if there is one. */
+static const Column *write_row(ChunkWriter *writer, const TupleTableSlot *row,
+                               const AttrNumber *attributes)
 {
-    make_room(writer, 1);
     Chunk *chunk = &writer->chunk;
     for (int i = 0; i < writer->columns->count; i++) {
         const Column *column = &writer->columns->columns[i];
         Datum datum = row->tts_values[attributes[i] - 1];
+        Value *cell = chunk_value(chunk, i, chunk->rows);
         if (row->tts_isnull[attributes[i] - 1])
             set_null(writer, i);
-        else if (column->kind == COLUMN_TEXT)
-            *chunk_value(chunk, i, chunk->rows) = add_text(writer, value_as_text(column, datum));
-        else
-            *chunk_value(chunk, i, chunk->rows) = value_as_number(column, column->type, datum);
+        else if (writer->shape.kinds[i] == CELL_NUMBER)
+            *cell = value_as_number(column, column->type, datum);
+        else if (!add_to_heap(writer, column, datum, cell))
+            return column;
     }
     chunk->rows++;
+    return NULL;
+}
+
+void chunk_writer_add_row(ChunkWriter *writer, const TupleTableSlot *row,
+                          const AttrNumber *attributes)
+{
+    for (int i = 0; i < writer->columns->count; i++)
+        if (row->tts_isnull[attributes[i] - 1] && writer->columns->columns[i].is_required) {
+            writer->tally.skipped++;
+            return;
+        }
+    make_room(writer, 1);
+    const Column *unfit = write_row(writer, row, attributes);
+    if (unfit && writer->chunk.rows > 0) {
+        close_chunk(writer);
+        unfit = write_row(writer, row, attributes);
+    }
+    if (unfit)
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("the value of \"%s\" makes a row too large", NameStr(unfit->name)),
+                errhint("A row's text and arrays may take %zu kB, at 8 bytes an array element.",
+                        SLOT_HEAP_BYTES / 1024));
 }
 
 /* Called with a constant type and length, so that each call compiles to its own tight loop. */
@@ -161,8 +198,14 @@ void chunk_writer_add_plain_rows(ChunkWriter *writer, const char *const *rows, i
             copy_column(column, INT8OID, sizeof(int64), rows, count, offsets[i], values);
         else if (column->type == FLOAT4OID)
             copy_column(column, FLOAT4OID, sizeof(float4), rows, count, offsets[i], values);
-        else
+        else if (column->type == FLOAT8OID)
             copy_column(column, FLOAT8OID, sizeof(float8), rows, count, offsets[i], values);
+        else if (column->type == BOOLOID)
+            copy_column(column, BOOLOID, sizeof(bool), rows, count, offsets[i], values);
+        else if (column->type == DATEOID)
+            copy_column(column, DATEOID, sizeof(DateADT), rows, count, offsets[i], values);
+        else
+            copy_column(column, TIMESTAMPOID, sizeof(Timestamp), rows, count, offsets[i], values);
     }
     chunk->rows += count;
 }

@@ -7,17 +7,19 @@
 
 typedef struct ReadTally {
     uint64_t rows;
+    uint64_t skipped; /* for a NULL in a required column */
     Digest digest;
 } ReadTally;
 
 typedef struct ChunkWriter {
     const ColumnList *columns;
     RowShape shape;
+    uint64_t first_position;
     Client *client;
     const Digest *secret;
     void *buffer;
     Chunk chunk;
-    uint32_t text_bytes;
+    uint32_t heap_bytes;
     uint32_t slot;
     int unanswered;
     ReadTally tally;
@@ -25,7 +27,8 @@ typedef struct ChunkWriter {
 } ChunkWriter;
 
 /* Sends nothing without a client, and hashes nothing without a secret. */
-ChunkWriter chunk_writer_start(const ColumnList *columns, Client *client, const Digest *secret);
+ChunkWriter chunk_writer_start(const ColumnList *columns, Client *client, const Digest *secret,
+                               uint64_t first_position);
 
 /* The rows that follow belong to this part of the input. Parts may come in any order. */
 void chunk_writer_begin_part(ChunkWriter *writer, uint32_t part);
@@ -34,7 +37,8 @@ void chunk_writer_begin_part(ChunkWriter *writer, uint32_t part);
 void chunk_writer_add_row(ChunkWriter *writer, const TupleTableSlot *row,
                           const AttrNumber *attributes);
 
-/* Adds rows without nulls or text, whose columns lie at the same `offsets` from each of `rows`. */
+/* Adds rows of numbers without nulls, whose columns lie at the same `offsets` from each of `rows`.
+ */
 void chunk_writer_add_plain_rows(ChunkWriter *writer, const char *const *rows, int count,
                                  const int *offsets);
 

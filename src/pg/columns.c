@@ -4,6 +4,7 @@
 #include "catalog/pg_type.h"
 #include "lib/stringinfo.h"
 #include "pg/columns.h"
+#include "port/pg_bitutils.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -15,8 +16,7 @@ static Form_pg_attribute definition_of(const Discovery *discovery, AttrNumber at
     return TupleDescAttr(discovery->source->row_type, attribute - 1);
 }
 
-/* The next column after `attribute` that exists and has no role yet. */
-static AttrNumber next_free(const Discovery *discovery, AttrNumber attribute)
+AttrNumber next_free_column(const Discovery *discovery, AttrNumber attribute)
 {
     while (++attribute <= discovery->source->row_type->natts)
         if (!definition_of(discovery, attribute)->attisdropped &&
@@ -24,10 +24,6 @@ static AttrNumber next_free(const Discovery *discovery, AttrNumber attribute)
             return attribute;
     return InvalidAttrNumber;
 }
-
-#define FOR_EACH_FREE_COLUMN(attribute, discovery)                                                 \
-    for (AttrNumber attribute = next_free(discovery, InvalidAttrNumber); attribute;                \
-         attribute = next_free(discovery, attribute))
 
 const char *column_name(const Discovery *discovery, AttrNumber attribute)
 {
@@ -40,11 +36,23 @@ bool type_is_number(Oid type)
            type == FLOAT8OID || type == NUMERICOID;
 }
 
-/* Text has to be spelled the same under any setting and at any time, or it could not be resident.
- */
+bool type_is_number_array(Oid type)
+{
+    Oid element = get_element_type(type);
+    return OidIsValid(element) && type_is_number(getBaseType(element));
+}
+
+Oid column_type(const Discovery *discovery, AttrNumber attribute)
+{
+    return getBaseType(definition_of(discovery, attribute)->atttypid);
+}
+
+/* To be resident, text has to be spelled the same under any setting and at any time. */
 bool column_can_be(const Discovery *discovery, AttrNumber attribute, ColumnKind kind)
 {
-    Oid type = getBaseType(definition_of(discovery, attribute)->atttypid);
+    Oid type = column_type(discovery, attribute);
+    if (kind == COLUMN_LIST)
+        return type_is_number_array(type);
     if (kind != COLUMN_TEXT)
         return type_is_number(type);
     return type == TEXTOID || type == VARCHAROID || type == BPCHAROID || type == UUIDOID ||
@@ -155,7 +163,9 @@ static void refuse_type(const Discovery *discovery, const Role *role, ColumnKind
             errmsg("the %s column \"%s\" of %s has type %s, which is not %s", role->name,
                    column_name(discovery, attribute), discovery->source->label,
                    format_type_be(definition_of(discovery, attribute)->atttypid),
-                   kind == COLUMN_TEXT ? "text, uuid or an exact number" : "a number"),
+                   kind == COLUMN_TEXT   ? "text, uuid or an exact number"
+                   : kind == COLUMN_LIST ? "an array of numbers"
+                                         : "a number"),
             errdetail_columns(discovery),
             !discovery->source->relation ? errhint("Cast it in the query.")
             : text_would_do
@@ -163,21 +173,40 @@ static void refuse_type(const Discovery *discovery, const Role *role, ColumnKind
                 : errhint("Cast it in a view, or name another column with %s_column.", role->name));
 }
 
+int column_add(Discovery *discovery, ColumnKind kind, AttrNumber attribute)
+{
+    ColumnList *list = &discovery->list;
+    if (list->count == MAX_COLUMNS)
+        ereport(
+            ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
+            errmsg("cannot read more than %d columns of %s", MAX_COLUMNS, discovery->source->label),
+            errhint("Gather numbers in an array column."));
+    Size bytes = pg_nextpower2_32(Max(list->count + 1, 8)) * sizeof(Column);
+    list->columns = list->columns ? repalloc(list->columns, bytes) : palloc(bytes);
+    Oid type = column_type(discovery, attribute);
+    list->columns[list->count] =
+        (Column){.name = definition_of(discovery, attribute)->attname,
+                 .attribute = attribute,
+                 .type = kind == COLUMN_LIST ? getBaseType(get_element_type(type)) : type,
+                 .kind = kind,
+                 .is_enum = type_is_enum(type)};
+    discovery->taken = bms_add_member(discovery->taken, attribute);
+    return list->count++;
+}
+
 int column_take(Discovery *discovery, const Role *role, ColumnKind kind, AttrNumber attribute)
 {
     if (!column_can_be(discovery, attribute, kind))
         refuse_type(discovery, role, kind, attribute);
-    Form_pg_attribute definition = definition_of(discovery, attribute);
-    discovery->taken = bms_add_member(discovery->taken, attribute);
-    discovery->list.columns[discovery->list.count] =
-        (Column){definition->attname, getBaseType(definition->atttypid), kind};
-    return discovery->list.count++;
+    return column_add(discovery, kind, attribute);
 }
 
 RowShape shape_of_columns(const ColumnList *list)
 {
-    RowShape shape = {list->count, 0};
+    static const CellKind cells[] = {
+        [COLUMN_TEXT] = CELL_TEXT, [COLUMN_CATEGORY] = CELL_TEXT, [COLUMN_LIST] = CELL_LIST};
+    RowShape shape = {0};
     for (int i = 0; i < list->count; i++)
-        shape.text_columns |= (uint64_t)(list->columns[i].kind == COLUMN_TEXT) << i;
+        shape_add(&shape, cells[list->columns[i].kind]);
     return shape;
 }

@@ -4,18 +4,28 @@
 #include "common/protocol.h"
 #include "pg/source.h"
 
-typedef enum ColumnKind { COLUMN_INTEGER, COLUMN_REAL, COLUMN_TEXT } ColumnKind;
+/* See values.h for what each kind makes of a value. */
+typedef enum ColumnKind {
+    COLUMN_INTEGER,
+    COLUMN_REAL,
+    COLUMN_TEXT,
+    COLUMN_CATEGORY,
+    COLUMN_LIST
+} ColumnKind;
 
 /* One column to read. It holds no pointers, since parallel workers get a copy. */
 typedef struct Column {
     NameData name;
-    Oid type; /* with domains resolved */
+    AttrNumber attribute;
+    Oid type; /* with domains resolved; of a list, its elements' */
     ColumnKind kind;
+    bool is_enum;
+    bool is_required; /* a row with a NULL here is skipped */
 } Column;
 
 typedef struct ColumnList {
     int count;
-    Column columns[MAX_COLUMNS];
+    Column *columns;
 } ColumnList;
 
 typedef struct Role {
@@ -29,6 +39,13 @@ typedef struct Discovery {
     ColumnList list;
 } Discovery;
 
+/* The next column after `attribute` that exists and has no role yet. */
+AttrNumber next_free_column(const Discovery *discovery, AttrNumber attribute);
+
+#define FOR_EACH_FREE_COLUMN(attribute, discovery)                                                 \
+    for (AttrNumber attribute = next_free_column(discovery, InvalidAttrNumber); attribute;         \
+         attribute = next_free_column(discovery, attribute))
+
 /* Lookups return InvalidAttrNumber if there is no such column, and pass over taken ones. */
 AttrNumber column_named_exactly(const Discovery *discovery, const char *name);
 AttrNumber column_named(const Discovery *discovery, const Role *role, const char *name);
@@ -40,10 +57,13 @@ AttrNumber first_number_column(const Discovery *discovery, const char *prefix);
 AttrNumber column_from_argument(const Discovery *discovery, const Role *role, const char *name);
 
 const char *column_name(const Discovery *discovery, AttrNumber attribute);
+Oid column_type(const Discovery *discovery, AttrNumber attribute); /* with domains resolved */
 bool column_can_be(const Discovery *discovery, AttrNumber attribute, ColumnKind kind);
 bool type_is_number(Oid type);
+bool type_is_number_array(Oid type);
 
-/* Adds the column to the list, and returns its place there. */
+/* These add the column to the list, and return its place there. The second checks its type. */
+int column_add(Discovery *discovery, ColumnKind kind, AttrNumber attribute);
 int column_take(Discovery *discovery, const Role *role, ColumnKind kind, AttrNumber attribute);
 RowShape shape_of_columns(const ColumnList *list);
 

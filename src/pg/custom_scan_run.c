@@ -21,7 +21,7 @@ typedef struct StreamScan {
     RowStream *stream;
     int64 row;
     int column_count;
-    int columns[MAX_COLUMNS];
+    int columns[MAX_RESULT_COLUMNS];
 } StreamScan;
 
 static void begin(CustomScanState *node, EState *estate, int flags)

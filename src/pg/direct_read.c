@@ -20,10 +20,10 @@
 
 /* One pass over the leaves. Workers get a copy, so it holds no pointers. */
 typedef struct Pass {
-    ColumnList columns;
+    int column_count; /* the columns follow the leaves */
+    uint64_t first_position;
     Welcome job;
-    bool
-        only_hashes; /* then a bitmap follows the leaves: the pages to read, a part after another */
+    bool only_hashes; /* then a bitmap follows those: the pages to read, a part after another */
     uint32 parts;
     pg_atomic_uint32 next_part;
     slock_t tally_lock;
@@ -31,6 +31,16 @@ typedef struct Pass {
     int leaf_count;
     Leaf leaves[FLEXIBLE_ARRAY_MEMBER];
 } Pass;
+
+static Column *columns_of(const Pass *pass)
+{
+    return (Column *)&pass->leaves[pass->leaf_count];
+}
+
+static uint8 *bitmap_of(const Pass *pass)
+{
+    return (uint8 *)(columns_of(pass) + pass->column_count);
+}
 
 static bool collect_scans(const Plan *plan, List **scans)
 {
@@ -97,7 +107,7 @@ static bool page_is_wanted(const uint8 *wanted, BlockNumber page)
 static void read_part(const Pass *pass, const Leaf *leaf, uint32 part, HeapPages *pages,
                       ChunkWriter *writer)
 {
-    const uint8 *bitmap = (const uint8 *)&pass->leaves[pass->leaf_count];
+    const uint8 *bitmap = bitmap_of(pass);
     const uint8 *wanted = pass->only_hashes ? bitmap + (size_t)part * BITMAP_BYTES_PER_PART : NULL;
     BlockNumber first = (part - leaf->first_part) * PAGES_PER_PART;
     BlockNumber count = Min(PAGES_PER_PART, leaf->pages - first);
@@ -112,15 +122,16 @@ static void read_part(const Pass *pass, const Leaf *leaf, uint32 part, HeapPages
 
 static void read_parts(Pass *pass, Client *client)
 {
-    ChunkWriter writer =
-        chunk_writer_start(&pass->columns, client, pass->only_hashes ? &pass->job.secret : NULL);
+    const ColumnList columns = {pass->column_count, columns_of(pass)};
+    ChunkWriter writer = chunk_writer_start(
+        &columns, client, pass->only_hashes ? &pass->job.secret : NULL, pass->first_position);
     const Leaf *leaf = pass->leaves;
     uint32 part = pg_atomic_fetch_add_u32(&pass->next_part, 1);
     while (part < pass->parts && !writer.stopped) {
         while (part >= leaf->end_part)
             leaf++;
         HeapPages pages;
-        heap_pages_open(&pages, leaf->table, leaf->attributes, writer.shape);
+        heap_pages_open(&pages, leaf->table, leaf->attributes, &writer.shape);
         for (; part < leaf->end_part && !writer.stopped;
              part = pg_atomic_fetch_add_u32(&pass->next_part, 1))
             read_part(pass, leaf, part, &pages, &writer);
@@ -128,8 +139,8 @@ static void read_parts(Pass *pass, Client *client)
     }
     ReadTally own = chunk_writer_finish(&writer);
     SpinLockAcquire(&pass->tally_lock);
-    pass->tally =
-        (ReadTally){pass->tally.rows + own.rows, digest_sum(pass->tally.digest, own.digest)};
+    pass->tally = (ReadTally){pass->tally.rows + own.rows, pass->tally.skipped + own.skipped,
+                              digest_sum(pass->tally.digest, own.digest)};
     SpinLockRelease(&pass->tally_lock);
 }
 
@@ -177,12 +188,14 @@ static ReadTally run_pass(DirectRead *read, Client *client, Welcome job, const u
 {
     Size leaf_bytes = read->leaf_count * sizeof(Leaf);
     Size bitmap_bytes = bitmap ? (Size)read->parts * BITMAP_BYTES_PER_PART : 0;
-    Size bytes = sizeof(Pass) + leaf_bytes + bitmap_bytes;
+    Size column_bytes = read->columns->count * sizeof(Column);
+    Size bytes = sizeof(Pass) + leaf_bytes + column_bytes + bitmap_bytes;
     int wanted = workers_wanted(read, pages);
     ParallelContext *context = wanted > 0 ? prepare_workers(wanted, bytes) : NULL;
 
     Pass *pass = context ? shm_toc_allocate(context->toc, bytes) : palloc(bytes);
-    *pass = (Pass){.columns = *read->columns,
+    *pass = (Pass){.column_count = read->columns->count,
+                   .first_position = read->first_position,
                    .job = job,
                    .only_hashes = bitmap != NULL,
                    .parts = read->parts,
@@ -190,8 +203,9 @@ static ReadTally run_pass(DirectRead *read, Client *client, Welcome job, const u
     pg_atomic_init_u32(&pass->next_part, 0);
     SpinLockInit(&pass->tally_lock);
     memcpy(pass->leaves, read->leaves, leaf_bytes);
+    memcpy(columns_of(pass), read->columns->columns, column_bytes);
     if (bitmap)
-        memcpy(&pass->leaves[read->leaf_count], bitmap, bitmap_bytes);
+        memcpy(bitmap_of(pass), bitmap, bitmap_bytes);
 
     if (context) {
         shm_toc_insert(context->toc, SHARED_READ_KEY, pass);

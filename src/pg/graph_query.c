@@ -86,10 +86,11 @@ uint32_t graph_query_add_argument(GraphQuery *query, int column, const Call *cal
 static RowShape output_shape(const GraphQuery *query)
 {
     const RowFormat *format = &query->parameters.format;
-    RowShape shape = {format->field_count, 0};
-    for (int i = 0; has_text_ids(query) && i < format->field_count; i++)
-        if (format->fields[i] >= FIELD_SOURCE && format->fields[i] <= FIELD_EDGE)
-            shape.text_columns |= (uint64_t)1 << i;
+    RowShape shape = {0};
+    for (int i = 0; i < format->field_count; i++) {
+        bool is_id = format->fields[i] >= FIELD_SOURCE && format->fields[i] <= FIELD_EDGE;
+        shape_add(&shape, is_id && has_text_ids(query) ? CELL_TEXT : CELL_NUMBER);
+    }
     return shape;
 }
 

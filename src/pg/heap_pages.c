@@ -31,12 +31,13 @@ static bool find_fixed_offsets(HeapPages *pages, int columns)
     return true;
 }
 
-void heap_pages_open(HeapPages *pages, Oid table, const AttrNumber *attributes, RowShape shape)
+void heap_pages_open(HeapPages *pages, Oid table, const AttrNumber *attributes,
+                     const RowShape *shape)
 {
     *pages = (HeapPages){.table = table_open(table, AccessShareLock), .attributes = attributes};
-    for (int i = 0; i < shape.columns; i++)
+    for (int i = 0; i < shape->columns; i++)
         pages->last_attribute = Max(pages->last_attribute, attributes[i]);
-    pages->has_fixed_offsets = !shape.text_columns && find_fixed_offsets(pages, shape.columns);
+    pages->has_fixed_offsets = !shape_has_heap(shape) && find_fixed_offsets(pages, shape->columns);
     pages->row = MakeSingleTupleTableSlot(RelationGetDescr(pages->table), &TTSOpsHeapTuple);
     pages->scratch =
         AllocSetContextCreate(CurrentMemoryContext, "irregpu page", ALLOCSET_DEFAULT_SIZES);

@@ -18,6 +18,7 @@ typedef struct HeapPages {
 } HeapPages;
 
 /* `attributes` has the table's attribute number for each column. Uses the active snapshot. */
-void heap_pages_open(HeapPages *pages, Oid table, const AttrNumber *attributes, RowShape shape);
+void heap_pages_open(HeapPages *pages, Oid table, const AttrNumber *attributes,
+                     const RowShape *shape);
 void heap_pages_read(HeapPages *pages, BlockNumber first, BlockNumber count, ChunkWriter *writer);
 void heap_pages_close(HeapPages *pages);

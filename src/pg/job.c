@@ -124,11 +124,29 @@ static bool find_resident(Attempt *attempt, const Reader *reader, Hasher exact)
     return ask(attempt, &find, MESSAGE_FOUND);
 }
 
+static bool keeps_input(const Attempt *attempt)
+{
+    return irregpu_enable_resident && attempt->request->shaping.data;
+}
+
+static ReadTally send_rows(Attempt *attempt, Reader *reader, const Digest *secret)
+{
+    JobSummary *summary = &attempt->summary;
+    double began = clock_ms();
+    ReadTally rows = reader->direct
+                         ? direct_read_send(reader->direct, attempt->client, attempt->welcome)
+                         : reader_run_executor(reader, attempt->client, secret);
+    summary->read_ms += clock_ms() - began;
+    summary->rows_sent += rows.rows;
+    summary->rows_skipped += rows.skipped;
+    return rows;
+}
+
 /* Tables can be read twice, so they are sent only if the fingerprint finds nothing. */
 static bool supply_directly(Attempt *attempt, Reader *reader)
 {
     JobSummary *summary = &attempt->summary;
-    if (irregpu_enable_resident) {
+    if (keeps_input(attempt)) {
         double began = clock_ms();
         Hasher key = start_key(attempt);
         summary->rows_hashed = fingerprint_tables(reader->direct, attempt->welcome.secret, &key);
@@ -136,12 +154,8 @@ static bool supply_directly(Attempt *attempt, Reader *reader)
         if (!find_resident(attempt, reader, key))
             return false;
     }
-    if (!irregpu_enable_resident || !attempt->reply.found) {
-        double began = clock_ms();
-        summary->rows_sent =
-            direct_read_send(reader->direct, attempt->client, attempt->welcome).rows;
-        summary->read_ms += clock_ms() - began;
-    }
+    if (!keeps_input(attempt) || !attempt->reply.found)
+        send_rows(attempt, reader, NULL);
     summary->read_directly = true;
     summary->workers = reader->direct->workers;
     return true;
@@ -150,15 +164,11 @@ static bool supply_directly(Attempt *attempt, Reader *reader)
 /* A query may be slow or volatile, so it runs once, and its rows are hashed as they are sent. */
 static bool supply_by_executor(Attempt *attempt, Reader *reader)
 {
-    JobSummary *summary = &attempt->summary;
-    double began = clock_ms();
-    ReadTally rows = reader_run_executor(reader, attempt->client,
-                                         irregpu_enable_resident ? &attempt->welcome.secret : NULL);
-    summary->read_ms = clock_ms() - began;
-    summary->rows_sent = rows.rows;
-    if (!irregpu_enable_resident)
+    ReadTally rows =
+        send_rows(attempt, reader, keeps_input(attempt) ? &attempt->welcome.secret : NULL);
+    if (!keeps_input(attempt))
         return true;
-    summary->rows_hashed = rows.rows;
+    attempt->summary.rows_hashed = rows.rows;
     Hasher key = start_family(attempt);
     hasher_add_bytes(&key, &rows.digest, sizeof rows.digest);
     return find_resident(attempt, reader, key);
@@ -186,6 +196,13 @@ static void converse(Attempt *attempt, Reader *reader)
     bool supplied =
         reader->direct ? supply_directly(attempt, reader) : supply_by_executor(attempt, reader);
     reader_close(reader);
+    const JobRequest *request = attempt->request;
+    if (supplied && request->second_source) {
+        Reader second =
+            reader_open(request->second_source, request->second_columns, SECOND_SOURCE_POSITION);
+        send_rows(attempt, &second, NULL);
+        reader_close(&second);
+    }
     Message run = message_make(MESSAGE_RUN);
     run.rows_sent = attempt->summary.rows_sent;
     if (supplied && send_arguments(attempt))
@@ -199,7 +216,7 @@ static void try_on(DeviceChoice choice, const JobRequest *request, Attempt *atte
     MemoryContext scratch =
         AllocSetContextCreate(CurrentMemoryContext, "irregpu job", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(scratch);
-    Reader reader = reader_open(request->source, request->columns);
+    Reader reader = reader_open(request->source, request->columns, 0);
     Message order = order_for(request, choice, reader.expected_rows);
     MemoryContextSwitchTo(caller);
     attempt->client = client_open(&order, &attempt->reply, START_ENGINE);
@@ -224,5 +241,5 @@ RowStream *job_run(const JobRequest *request)
     for (size_t i = 0; i < MAX_NOTICES; i++)
         if (first->notices[i].message[0])
             client_report(NOTICE, &first->notices[i]);
-    return row_stream_open(attempt.client, request->output, &attempt.summary, first);
+    return row_stream_open(attempt.client, &request->output, &attempt.summary, first);
 }

@@ -12,10 +12,12 @@ typedef struct JobRequest {
     const char *function;
     AlgorithmId algorithm;
     Bytes parameters;
-    Bytes shaping; /* those of the parameters that the resident input depends on */
+    Bytes shaping; /* the parameters that a resident input depends on; none if it is not kept */
     Bytes arguments;
     const Source *source;
     const ColumnList *columns;
+    const Source *second_source; /* optional, and only for an input that is not kept */
+    const ColumnList *second_columns;
     RowShape output;
 } JobRequest;
 
@@ -25,6 +27,7 @@ typedef struct JobSummary {
     bool read_directly;
     int workers;
     uint64_t rows_sent;
+    uint64_t rows_skipped;
     uint64_t rows_hashed;
     double read_ms;
     double fingerprint_ms;

@@ -49,7 +49,7 @@ static uint32_t add_combinations(GraphQuery *query, Datum query_text)
     Source source = source_of_query(TextDatumGetCString(query_text), "the combinations query");
     Discovery pairs = {.source = &source};
     find_pgrouting_columns(&pairs, false, NULL);
-    Reader reader = reader_open(&source, &pairs.list);
+    Reader reader = reader_open(&source, &pairs.list, 0);
     TupleTableSlot *row =
         MakeSingleTupleTableSlot(CreateTupleDescCopy(reader.query->tupDesc), &TTSOpsMinimalTuple);
     Tuplestorestate *rows = reader_collect(&reader);

@@ -32,17 +32,20 @@ static PlannedStmt *plan_reading(const Source *source, const ColumnList *columns
     return *direct || is_table ? plan : source_plan(source, names);
 }
 
-Reader reader_open(const Source *source, const ColumnList *columns)
+Reader reader_open(const Source *source, const ColumnList *columns, uint64_t first_position)
 {
-    Reader reader = {.columns = columns, .settings_level = NewGUCNestLevel()};
+    Reader reader = {
+        .columns = columns, .first_position = first_position, .settings_level = NewGUCNestLevel()};
     /* Each of these would take rows out of their physical order. */
     turn_off("synchronize_seqscans");
     turn_off("enable_async_append");
     PlannedStmt *plan = plan_reading(source, columns, &reader.direct);
     reader.expected_rows = plan->planTree->plan_rows;
-    /* The estimated cost of a large table would have the JIT prepare a scan that never runs. */
-    if (reader.direct)
+    if (reader.direct) {
+        reader.direct->first_position = first_position;
+        /* The estimated cost of a large table would have the JIT prepare a scan that never runs. */
         plan->jitFlags = 0;
+    }
     reader.query = CreateQueryDesc(plan, source->text, GetActiveSnapshot(), InvalidSnapshot,
                                    None_Receiver, NULL, NULL, 0);
     ExecutorStart(reader.query, 0);
@@ -94,7 +97,8 @@ static bool receive_row(TupleTableSlot *row, DestReceiver *destination)
 
 ReadTally reader_run_executor(Reader *reader, Client *client, const Digest *secret)
 {
-    ChunkWriter writer = chunk_writer_start(reader->columns, client, secret);
+    ChunkWriter writer =
+        chunk_writer_start(reader->columns, client, secret, reader->first_position);
     Receiver receiver = {
         *None_Receiver,
         &writer,

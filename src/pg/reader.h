@@ -10,6 +10,7 @@
 
 typedef struct Reader {
     const ColumnList *columns;
+    uint64_t first_position; /* of its chunks */
     QueryDesc *query;
     DirectRead *direct; /* NULL if the executor has to run */
     int settings_level;
@@ -17,7 +18,7 @@ typedef struct Reader {
 } Reader;
 
 /* Raises the error that SELECT would, if the caller may not read these columns. */
-Reader reader_open(const Source *source, const ColumnList *columns);
+Reader reader_open(const Source *source, const ColumnList *columns, uint64_t first_position);
 void reader_close(Reader *reader);
 
 /* Sends every row, or until the job fails. With a secret it also hashes them. */

@@ -6,10 +6,10 @@
 #include "pg/row_function.h"
 #include "utils/lsyscache.h"
 
-static bool is_declared_as(const FuncExpr *expression, RowShape shape)
+static bool is_declared_as(const FuncExpr *expression, const RowShape *shape)
 {
     TupleDesc row_type = get_expr_result_tupdesc((Node *)expression, true);
-    if (!row_type || row_type->natts != shape.columns)
+    if (!row_type || row_type->natts != shape->columns)
         return false;
     for (int i = 0; i < row_type->natts; i++) {
         Form_pg_attribute column = TupleDescAttr(row_type, i);
@@ -26,7 +26,7 @@ RowStream *row_function_start(const Call *call)
         if (call->arguments[i].isnull)
             return NULL;
     RowStream *stream = call->function->start(call);
-    if (stream && !is_declared_as(call->expression, stream->shape))
+    if (stream && !is_declared_as(call->expression, &stream->shape))
         refuse_declaration();
     return stream;
 }
@@ -50,8 +50,8 @@ Datum row_function_call(const RowFunction *function, FunctionCallInfo fcinfo)
     if (!stream || !row_stream_seek(stream, row))
         SRF_RETURN_DONE(call);
 
-    Datum values[MAX_COLUMNS];
-    bool nulls[MAX_COLUMNS];
+    Datum values[MAX_RESULT_COLUMNS];
+    bool nulls[MAX_RESULT_COLUMNS];
     for (int column = 0; column < stream->shape.columns; column++)
         values[column] = row_stream_datum(stream, column, row, &nulls[column]);
     SRF_RETURN_NEXT(call, HeapTupleGetDatum(heap_form_tuple(call->tuple_desc, values, nulls)));

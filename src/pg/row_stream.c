@@ -16,14 +16,14 @@ static void request_batch(RowStream *stream, uint64_t row)
 
 static void make_text_datums(RowStream *stream, int column)
 {
-    const char *strings = slot_text(stream->client->buffer, stream->fetch.slot);
+    const char *strings = slot_heap(stream->client->buffer, stream->fetch.slot);
     for (uint32_t row = 0; row < stream->batch.rows; row++) {
         if (*chunk_null(&stream->batch, column, row))
             continue;
         Value *cell = chunk_value(&stream->batch, column, row);
         uint64_t offset = cell->integer;
-        client_check(offset < SLOT_TEXT_BYTES);
-        int length = (int)strnlen(strings + offset, SLOT_TEXT_BYTES - offset);
+        client_check(offset < SLOT_HEAP_BYTES);
+        int length = (int)strnlen(strings + offset, SLOT_HEAP_BYTES - offset);
         cell->text = (const char *)cstring_to_text_with_len(strings + offset, length);
     }
 }
@@ -42,7 +42,7 @@ static void copy_out_of_slot(RowStream *stream)
         memcpy(chunk_value(own, column, 0), chunk_value(&slot, column, 0),
                own->rows * sizeof(Value));
         memcpy(chunk_null(own, column, 0), chunk_null(&slot, column, 0), own->rows);
-        if (is_text_column(stream->shape, column))
+        if (is_text_column(&stream->shape, column))
             make_text_datums(stream, column);
     }
     MemoryContextSwitchTo(caller);
@@ -50,7 +50,7 @@ static void copy_out_of_slot(RowStream *stream)
 
 static void take_batch(RowStream *stream, Batch *batch)
 {
-    Chunk rows = slot_chunk(stream->client->buffer, stream->fetch.slot, stream->shape, true);
+    Chunk rows = slot_chunk(stream->client->buffer, stream->fetch.slot, &stream->shape, true);
     rows.first_row = batch->first_row;
     rows.rows = batch->rows;
     client_check(rows.rows <= rows.stride && rows.first_row <= stream->fetch.row &&
@@ -62,7 +62,7 @@ static void take_batch(RowStream *stream, Batch *batch)
 
     /* A small result lets go of the engine at once, however long its cursor stays open. */
     bool is_whole = batch->is_last && rows.first_row == 0;
-    if (is_whole || stream->shape.text_columns)
+    if (is_whole || shape_has_heap(&stream->shape))
         copy_out_of_slot(stream);
     if (is_whole)
         client_close(stream->client);
@@ -107,11 +107,12 @@ bool row_stream_load(RowStream *stream, int64 row)
     return row < stream->row_count;
 }
 
-RowStream *row_stream_open(Client *client, RowShape shape, const JobSummary *summary, Batch *first)
+RowStream *row_stream_open(Client *client, const RowShape *shape, const JobSummary *summary,
+                           Batch *first)
 {
     RowStream *stream = palloc(sizeof *stream);
     *stream = (RowStream){.client = client,
-                          .shape = shape,
+                          .shape = *shape,
                           .summary = *summary,
                           .row_count = PG_INT64_MAX,
                           .batch_context = AllocSetContextCreate(

@@ -14,7 +14,8 @@ typedef struct RowStream {
     Fetch fetch; /* the latest request */
 } RowStream;
 
-RowStream *row_stream_open(Client *client, RowShape shape, const JobSummary *summary, Batch *first);
+RowStream *row_stream_open(Client *client, const RowShape *shape, const JobSummary *summary,
+                           Batch *first);
 bool row_stream_load(RowStream *stream, int64 row);
 
 /* Makes stream->batch the one that holds the row. False if there is no such row. */

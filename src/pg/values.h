@@ -5,13 +5,22 @@
 
 #include "catalog/pg_type.h"
 #include "pg/columns.h"
+#include "utils/date.h"
 
 typedef struct Text {
     const char *bytes; /* not terminated */
     size_t length;
 } Text;
 
+/* Any type will do. Long text is refused, but a long category is cut and ends with its hash. */
 Text value_as_text(const Column *column, Datum datum);
+Text text_as_category(Text text);
+
+/* The elements in the order of their storage, whatever the bounds and dimensions. */
+NumberList *value_as_list(const Column *column, Datum datum);
+
+/* Seconds since 1970, as extract(epoch) gives. */
+Value value_from_time(Oid type, Datum datum);
 Value value_from_numeric(const Column *column, Datum datum);
 void value_refuse_integer(const Column *column, Datum datum) __attribute__((noreturn));
 
@@ -44,6 +53,12 @@ static inline Value value_as_number(const Column *column, Oid type, Datum datum)
         return value_from_real(column, DatumGetFloat4(datum), datum);
     case FLOAT8OID:
         return value_from_real(column, DatumGetFloat8(datum), datum);
+    case BOOLOID:
+        return value_from_integer(column, DatumGetBool(datum));
+    case DATEOID:
+    case TIMESTAMPOID:
+    case TIMESTAMPTZOID:
+        return value_from_time(type, datum);
     default:
         return value_from_numeric(column, datum);
     }

@@ -52,6 +52,11 @@ static inline const char *difference(const Rows *rows, const Rows *expected)
     return same ? NULL : "other rows";
 }
 
+static inline RowShape shape_of_numbers(int columns)
+{
+    return (RowShape){.columns = columns, .counts[CELL_NUMBER] = columns};
+}
+
 static inline bool keep_going(void *context, Progress progress)
 {
     (void)context, (void)progress;
@@ -59,10 +64,11 @@ static inline bool keep_going(void *context, Progress progress)
 }
 
 /* The chunks come last first, as they might from parallel readers. */
-static inline void send_input(Job *job, Buffer *buffer, RowShape shape, const TestInput *input)
+static inline void send_input(Job *job, Buffer *buffer, const RowShape *shape,
+                              const TestInput *input)
 {
-    const uint32_t chunk_rows = 10007;
     Chunk chunk = slot_chunk(buffer->memory, 0, shape, false);
+    const uint32_t chunk_rows = LESSER(10007, chunk.stride);
     for (uint32_t position = divide_up(input->rows, chunk_rows); position--;) {
         uint32_t first = position * chunk_rows;
         ChunkNote note = {.rows = LESSER(input->rows - first, chunk_rows), .position = position};
@@ -91,10 +97,10 @@ static inline Rows run_job(const JobOrder *order, const TestInput *input, const 
     Buffer *buffer = buffer_borrow(devices_cpu(), &rows.error);
     Job *job = buffer ? job_create(order, keep_going, NULL, &rows.error) : NULL;
     if (job) {
-        send_input(job, buffer, order->input, input);
+        send_input(job, buffer, &order->input, input);
         memcpy(buffer->memory, arguments, order->argument_bytes);
         job_add_arguments(job, buffer, order->argument_bytes);
-        Chunk slot = slot_chunk(buffer->memory, 0, order->output, true);
+        Chunk slot = slot_chunk(buffer->memory, 0, &order->output, true);
         Batch batch;
         bool going = job_run(job, input->rows, buffer, &batch);
         for (; going;

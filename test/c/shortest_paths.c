@@ -221,8 +221,8 @@ static Rows solve(const Case *test, PathParameters asked, Way way)
         .settings = {.threads = way.threads, .gpus.all = true},
         .algorithm = ALGORITHM_SHORTEST_PATHS,
         .device_choice = way.device,
-        .input.columns = COLUMNS,
-        .output.columns = asked.format.field_count,
+        .input = shape_of_numbers(COLUMNS),
+        .output = shape_of_numbers(asked.format.field_count),
         .argument_bytes = sizeof ids,
     };
     *(way.device == CHOOSE_GPU ? &order.settings.gpu_memory_limit
