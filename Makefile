@@ -17,12 +17,12 @@ else
 
 EXTENSION = irregpu
 EXTENSION_VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" irregpu.control)
-SQL_PARTS = core graph pgrouting
+SQL_PARTS = core graph pgrouting gbdt
 
 MODULE_big = irregpu
-OBJS = $(patsubst %.c,%.o,$(wildcard src/pg/*.c)) src/common/hash.o src/common/wire.o
+OBJS = $(patsubst %.c,%.o,$(wildcard src/pg/*.c src/pg/*/*.c src/common/*.c src/*/model/*.c))
 DATA_built = sql/irregpu--$(EXTENSION_VERSION).sql
-SHLIB_LINK = -ldl -Wl,--version-script=src/pg/exports.map
+SHLIB_LINK = -ldl -lm -Wl,--version-script=src/pg/exports.map
 
 REGRESS = $(sort $(basename $(notdir $(wildcard test/sql/*.sql))))
 REGRESS_OPTS = --inputdir=test --load-extension=irregpu
@@ -37,7 +37,7 @@ endif
 
 WARNINGS = -Wall -Wextra $(if $(WERROR),-Werror)
 PG_CPPFLAGS = -Isrc -isystem $(shell $(PG_CONFIG) --includedir-server)
-PG_CFLAGS = -std=gnu11 $(WARNINGS) -Wno-declaration-after-statement
+PG_CFLAGS = -std=gnu11 -ffp-contract=off $(WARNINGS) -Wno-declaration-after-statement
 
 # Nothing here gains from being inlined by the JIT, and its bitcode would need clang.
 override with_llvm = no
@@ -45,7 +45,8 @@ override with_llvm = no
 include $(PGXS)
 include engine.mk
 
-$(OBJS): $(wildcard src/pg/*.h src/common/*.h src/*/parameters.h) build/server.flags
+$(OBJS): $(wildcard src/pg/*.h src/pg/*/*.h src/common/*.h src/*/model/*.h src/*/parameters.h) \
+	build/server.flags
 
 build/server.flags: FORCE
 	$(call remember,$(includedir_server) $(CC) $(CFLAGS))

@@ -7,7 +7,7 @@ HAVE_CUDA := $(shell [ 0$(CUDA_MAJOR) -ge 12 ] && echo yes)
 
 ENGINE = build/irregpu-engine
 ENGINE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -O3 -g -pthread -ffp-contract=off -Isrc $(WARNINGS) $(ENGINE_FLAGS)
-ENGINE_SOURCES := $(filter-out src/pg/% src/engine/main.c,$(wildcard src/*/*.c))
+ENGINE_SOURCES := $(filter-out src/pg/% src/engine/main.c,$(wildcard src/*/*.c src/*/*/*.c))
 
 ifeq ($(HAVE_CUDA),yes)
 KNOWN_ARCHS := $(filter-out 5% 6% 70 72,$(subst sm_,,$(shell $(NVCC) --list-gpu-code)))

@@ -1,20 +1,17 @@
 /* The SQL functions that report on devices, jobs and resident inputs. */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "catalog/pg_authid.h"
 #include "commands/dbcommands.h"
 #include "funcapi.h"
 #include "miscadmin.h"
-#include "pg/arguments.h"
 #include "pg/job.h"
+#include "pg/result_row.h"
 #include "pg/settings.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/json.h"
 #include "utils/lsyscache.h"
-
-#define MAX_STATUS_COLUMNS 12
 
 PG_FUNCTION_INFO_V1(irregpu_list_devices);
 PG_FUNCTION_INFO_V1(irregpu_list_jobs);
@@ -24,23 +21,6 @@ PG_FUNCTION_INFO_V1(irregpu_last_job);
 
 static const char *const algorithm_names[ALGORITHM_COUNT] = {[ALGORITHM_SHORTEST_PATHS] = "graph"};
 
-typedef struct Row {
-    int count;
-    Datum values[MAX_STATUS_COLUMNS];
-    bool nulls[MAX_STATUS_COLUMNS];
-} Row;
-
-static void add(Row *row, Datum value, bool known)
-{
-    row->values[row->count] = value;
-    row->nulls[row->count++] = !known;
-}
-
-static void add_text(Row *row, const char *text, bool known)
-{
-    add(row, CStringGetTextDatum(text), known && *text);
-}
-
 static Row device_row(Message *message)
 {
     DeviceStatus *device = &message->device;
@@ -48,16 +28,16 @@ static Row device_row(Message *message)
     TERMINATE(device->problem);
     bool usable = !device->problem[0];
     Row row = {0};
-    add_text(&row, device_name(device->kind), true);
-    add(&row, Int32GetDatum(device->ordinal), device->ordinal >= 0);
-    add_text(&row, device->name, true);
-    add(&row, BoolGetDatum(usable), true);
-    add_text(&row, device->problem, true);
-    add(&row, Int32GetDatum((int32)device->threads), device->kind == DEVICE_CPU);
-    add(&row, UInt64GetDatum(device->memory_total), usable);
-    add(&row, UInt64GetDatum(device->memory_limit), usable);
-    add(&row, UInt64GetDatum(device->memory_used), usable);
-    add(&row, UInt64GetDatum(device->memory_pooled), usable);
+    row_add_name(&row, device_name(device->kind));
+    row_add(&row, Int32GetDatum(device->ordinal), device->ordinal >= 0);
+    row_add_name(&row, device->name);
+    row_add(&row, BoolGetDatum(usable), true);
+    row_add_name(&row, device->problem);
+    row_add(&row, Int32GetDatum((int32)device->threads), device->kind == DEVICE_CPU);
+    row_add(&row, UInt64GetDatum(device->memory_total), usable);
+    row_add(&row, UInt64GetDatum(device->memory_limit), usable);
+    row_add(&row, UInt64GetDatum(device->memory_used), usable);
+    row_add(&row, UInt64GetDatum(device->memory_pooled), usable);
     return row;
 }
 
@@ -68,12 +48,12 @@ static Row job_row(Message *message)
     bool visible = has_privs_of_role(GetUserId(), job->owner.role) ||
                    has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS);
     Row row = {0};
-    add(&row, Int32GetDatum(job->owner.pid), true);
-    add_text(&row, job->owner.function, visible);
-    add_text(&row, device_name(job->device), visible && job->device < DEVICE_KINDS);
-    add_text(&row, phase_name(job->progress.phase), visible);
-    add(&row, Float8GetDatum(job->progress.fraction), visible);
-    add(&row, Float8GetDatum(job->elapsed_ms), visible);
+    row_add(&row, Int32GetDatum(job->owner.pid), true);
+    row_add_name(&row, visible ? job->owner.function : NULL);
+    row_add_name(&row, visible && job->device < DEVICE_KINDS ? device_name(job->device) : NULL);
+    row_add_name(&row, visible ? phase_name(job->progress.phase) : NULL);
+    row_add(&row, Float8GetDatum(job->progress.fraction), visible);
+    row_add(&row, Float8GetDatum(job->elapsed_ms), visible);
     return row;
 }
 
@@ -83,30 +63,23 @@ static Row resident_row(Message *message)
     Provenance from = resident->provenance;
     const char *database = get_database_name(from.database);
     Row row = {0};
-    add_text(&row, database ? database : "", true);
-    add(&row, ObjectIdGetDatum(from.relation),
-        from.database == MyDatabaseId && OidIsValid(from.relation));
-    add_text(&row, algorithm_names[Min(resident->algorithm, ALGORITHM_COUNT - 1)], true);
-    add_text(&row, device_name(resident->device), true);
-    add(&row, UInt64GetDatum(resident->rows), true);
-    add(&row, UInt64GetDatum(resident->bytes), true);
-    add(&row, UInt64GetDatum(resident->hits), true);
-    add(&row, Int32GetDatum((int32)resident->jobs), true);
-    add(&row, Float8GetDatum(resident->idle_ms), true);
+    row_add_name(&row, database);
+    row_add(&row, ObjectIdGetDatum(from.relation),
+            from.database == MyDatabaseId && OidIsValid(from.relation));
+    row_add_name(&row, algorithm_names[Min(resident->algorithm, ALGORITHM_COUNT - 1)]);
+    row_add_name(&row, device_name(resident->device));
+    row_add(&row, UInt64GetDatum(resident->rows), true);
+    row_add(&row, UInt64GetDatum(resident->bytes), true);
+    row_add(&row, UInt64GetDatum(resident->hits), true);
+    row_add(&row, Int32GetDatum((int32)resident->jobs), true);
+    row_add(&row, Float8GetDatum(resident->idle_ms), true);
     return row;
-}
-
-static void check_row_type(const Row *row, TupleDesc type)
-{
-    if (!type || type->natts != row->count)
-        refuse_declaration();
 }
 
 static Datum return_list(FunctionCallInfo fcinfo, const Message *request, EngineNeed need,
                          MessageType item_type, Row (*make_row)(Message *))
 {
     InitMaterializedSRF(fcinfo, 0);
-    const ReturnSetInfo *result = (ReturnSetInfo *)fcinfo->resultinfo;
     Message reply;
     Client *client = client_open(request, &reply, need);
     if (!client)
@@ -114,8 +87,7 @@ static Datum return_list(FunctionCallInfo fcinfo, const Message *request, Engine
     for (; reply.type != MESSAGE_END; client_receive(client, &reply)) {
         client_expect(&reply, item_type);
         Row row = make_row(&reply);
-        check_row_type(&row, result->setDesc);
-        tuplestore_putvalues(result->setResult, result->setDesc, row.values, row.nulls);
+        row_store(fcinfo, &row);
     }
     client_close(client);
     PG_RETURN_VOID();
@@ -179,17 +151,13 @@ Datum irregpu_last_job(PG_FUNCTION_ARGS)
     if (!job)
         PG_RETURN_NULL();
     Row row = {0};
-    add_text(&row, job->function, true);
-    add_text(&row, device_name(job->report.device), true);
-    add_text(&row, job->report.method, true);
-    add(&row, BoolGetDatum(job->report.resident), true);
-    add(&row, Float8GetDatum(job->read_ms), true);
-    add(&row, Float8GetDatum(job->report.build_ms), true);
-    add(&row, Float8GetDatum(job->report.compute_ms), true);
-    add(&row, details_of(job), true);
-
-    TupleDesc type;
-    get_call_result_type(fcinfo, NULL, &type);
-    check_row_type(&row, type);
-    return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(type), row.values, row.nulls));
+    row_add_name(&row, job->function);
+    row_add_name(&row, device_name(job->report.device));
+    row_add_name(&row, job->report.method);
+    row_add(&row, BoolGetDatum(job->report.resident), true);
+    row_add(&row, Float8GetDatum(job->read_ms), true);
+    row_add(&row, Float8GetDatum(job->report.build_ms), true);
+    row_add(&row, Float8GetDatum(job->report.compute_ms), true);
+    row_add(&row, details_of(job), true);
+    return row_as_datum(fcinfo, &row);
 }

@@ -1,0 +1,79 @@
+
+CREATE TYPE gbdt_model;
+
+CREATE FUNCTION irregpu_gbdt_model_in(cstring) RETURNS gbdt_model
+AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE FUNCTION irregpu_gbdt_model_out(gbdt_model) RETURNS cstring
+AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE FUNCTION irregpu_gbdt_model_recv(internal) RETURNS gbdt_model
+AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE FUNCTION irregpu_gbdt_model_send(gbdt_model) RETURNS bytea
+AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE TYPE gbdt_model (
+    INPUT = irregpu_gbdt_model_in, OUTPUT = irregpu_gbdt_model_out,
+    RECEIVE = irregpu_gbdt_model_recv, SEND = irregpu_gbdt_model_send, STORAGE = external);
+
+COMMENT ON TYPE gbdt_model IS 'boosted trees, with their features, classes and history';
+COMMENT ON FUNCTION irregpu_gbdt_model_in IS 'reads and validates a gbdt_model''s text';
+COMMENT ON FUNCTION irregpu_gbdt_model_out IS 'writes a gbdt_model as text';
+COMMENT ON FUNCTION irregpu_gbdt_model_recv IS 'reads and validates a gbdt_model''s bytes';
+COMMENT ON FUNCTION irregpu_gbdt_model_send IS 'writes a gbdt_model as bytes';
+
+-- STABLE, since features are found by the names of columns and of enums' values.
+CREATE FUNCTION gpu_gbdt_predict(model gbdt_model, r record) RETURNS float8
+AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE COST 50;
+
+CREATE FUNCTION gpu_gbdt_predict_array(model gbdt_model, features float8[]) RETURNS float8
+AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 50;
+
+CREATE FUNCTION gpu_gbdt_classify(model gbdt_model, r record) RETURNS text
+AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE COST 50;
+
+CREATE FUNCTION gpu_gbdt_probabilities(model gbdt_model, r record) RETURNS jsonb
+AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE COST 100;
+
+CREATE FUNCTION gpu_gbdt_explain(model gbdt_model, r record, for_class text DEFAULT NULL)
+RETURNS TABLE (feature text, value text, contribution float8, class text)
+AS 'MODULE_PATHNAME' LANGUAGE C STABLE PARALLEL SAFE COST 1000 ROWS 20;
+
+COMMENT ON FUNCTION gpu_gbdt_predict IS 'a row''s value, or its probability of the positive class';
+COMMENT ON FUNCTION gpu_gbdt_predict_array IS 'as gpu_gbdt_predict, for features given by position';
+COMMENT ON FUNCTION gpu_gbdt_classify IS 'a row''s likeliest class';
+COMMENT ON FUNCTION gpu_gbdt_probabilities IS 'a row''s probability of each class';
+COMMENT ON FUNCTION gpu_gbdt_explain IS 'the SHAP values that add up to a row''s margin';
+
+CREATE FUNCTION gpu_gbdt_info(
+    model gbdt_model, OUT objective text, OUT label text, OUT features text[], OUT classes text[],
+    OUT positive_class text, OUT method text, OUT rounds integer, OUT trees integer,
+    OUT nodes bigint, OUT rows bigint, OUT base_score float8, OUT options jsonb,
+    OUT format_version integer)
+AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE;
+
+CREATE FUNCTION gpu_gbdt_features(model gbdt_model)
+RETURNS TABLE (feature text, kind text, "position" integer, width integer, categories text[])
+AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE ROWS 20;
+
+CREATE FUNCTION gpu_gbdt_history(model gbdt_model)
+RETURNS TABLE (round integer, metric text, train float8, validation float8)
+AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE ROWS 100;
+
+CREATE FUNCTION gpu_gbdt_importance(model gbdt_model)
+RETURNS TABLE (feature text, importance float8, gain float8, splits bigint, cover float8)
+AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE ROWS 20;
+
+CREATE FUNCTION gpu_gbdt_trees(model gbdt_model)
+RETURNS TABLE (
+    tree integer, class text, node integer, depth integer, feature text, threshold float8,
+    categories text[], missing text, left_child integer, right_child integer, value float8,
+    gain float8, cover float8)
+AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE ROWS 10000;
+
+COMMENT ON FUNCTION gpu_gbdt_info IS 'what a model predicts, and how it was trained';
+COMMENT ON FUNCTION gpu_gbdt_features IS 'the columns that a model reads, and their categories';
+COMMENT ON FUNCTION gpu_gbdt_history IS 'a model''s metrics after each round of training';
+COMMENT ON FUNCTION gpu_gbdt_importance IS 'a model''s features, by the gain of their splits';
+COMMENT ON FUNCTION gpu_gbdt_trees IS 'every node of a model';

@@ -1,0 +1,150 @@
+#include "gbdt/model/forest.h"
+
+#include <stdlib.h>
+
+/* Walked side by side, so that one tree's loads wait while another's arrive. */
+#define TREES_AT_ONCE 8
+#define STEPS_BETWEEN_CHECKS 8
+
+double threshold_bound(NodeKind kind, double threshold)
+{
+    if (kind == NODE_PRECISE || threshold == -INFINITY)
+        return threshold;
+    const double beyond_floats = 0x1p128;
+    double above = LESSER(threshold, beyond_floats);
+    double below = GREATER(nextafterf((float)threshold, -INFINITY), -beyond_floats);
+    double middle = (below + above) / 2;
+    return (float)middle >= threshold ? middle : nextafter(middle, INFINITY);
+}
+
+static int ascending(const void *left, const void *right)
+{
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
+bool model_used_features(const Model *model, const Arena *arena, UsedFeatures *used)
+{
+    size_t splits = 0;
+    for (uint32_t i = 0; i < model->tree_count; i++)
+        splits += model->trees[i].node_count / 2;
+    *used = (UsedFeatures){ARENA_ARRAY(arena, uint32_t, splits), 0};
+    if (!used->features)
+        return false;
+    /* Most models have few features, and this leaves little to sort. */
+    uint32_t listed[1024] = {0};
+    size_t count = 0;
+    for (const Tree *tree = model->trees; tree < model->trees + model->tree_count; tree++)
+        for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
+            uint32_t *mark = &listed[node->feature % COUNT_OF(listed)];
+            if (node->kind != NODE_LEAF && *mark != node->feature + 1) {
+                *mark = node->feature + 1;
+                used->features[count++] = node->feature;
+            }
+        }
+    qsort(used->features, count, sizeof(uint32_t), ascending);
+    for (size_t i = 0; i < count; i++)
+        if (i == 0 || used->features[i] != used->features[used->count - 1])
+            used->features[used->count++] = used->features[i];
+    return true;
+}
+
+static void add_step(Forest *forest, const TreeNode *node, uint32_t root, const UsedFeatures *used)
+{
+    uint32_t place = forest->step_count++;
+    if (node->kind == NODE_LEAF) {
+        forest->steps[place] = (Step){.bound = NAN, .left = place};
+        forest->leaves[place] = node->value;
+        return;
+    }
+    uint32_t feature =
+        used ? first_not_below(used->features, used->count, node->feature) : node->feature;
+    Step *step = &forest->steps[place];
+    *step = (Step){.left = root + node->left, .slot = 2 * feature + node->missing_right};
+    if (node->kind != NODE_CATEGORY) {
+        step->bound = threshold_bound(node->kind, node->value);
+        return;
+    }
+    step->slot |= STEP_BY_CATEGORY;
+    step->set.first = forest->set_words;
+    step->set.words = node->set_words;
+    for (uint32_t word = 0; word < node->set_words; word++)
+        forest->sets[forest->set_words++] = node->set[word];
+    /* So that a forest with category splits always has sets. */
+    forest->set_words += node->set_words == 0;
+}
+
+bool forest_build(const Tree *trees, uint32_t tree_count, const UsedFeatures *used,
+                  const Arena *arena, Forest *forest)
+{
+    size_t steps = 0;
+    size_t words = 0;
+    uint32_t largest = 0;
+    for (const Tree *tree = trees; tree < trees + tree_count; tree++) {
+        steps += tree->node_count;
+        largest = GREATER(largest, tree->node_count);
+        for (uint32_t i = 0; i < tree->node_count; i++)
+            if (tree->nodes[i].kind == NODE_CATEGORY)
+                words += GREATER(tree->nodes[i].set_words, 1);
+    }
+    *forest = (Forest){.roots = ARENA_ARRAY(arena, Root, tree_count),
+                       .steps = ARENA_ARRAY(arena, Step, steps),
+                       .leaves = ARENA_ARRAY(arena, double, steps),
+                       .sets = ARENA_ARRAY(arena, uint32_t, words),
+                       .tree_count = tree_count};
+    uint8_t *depths = ARENA_ARRAY(arena, uint8_t, largest);
+    if (!forest->roots || !forest->steps || !forest->leaves || !forest->sets || !depths)
+        return false;
+    for (uint32_t number = 0; number < tree_count; number++) {
+        const Tree *tree = &trees[number];
+        uint32_t root = forest->step_count;
+        forest->roots[number] = (Root){root, tree_depths(tree, depths), tree->output};
+        for (uint32_t i = 0; i < tree->node_count; i++)
+            add_step(forest, &tree->nodes[i], root, used);
+    }
+    return true;
+}
+
+PORTABLE uint32_t take_step(const Forest *forest, const double *slots, uint32_t at, bool has_sets)
+{
+    const Step *step = &forest->steps[at];
+    if (has_sets && step->slot & STEP_BY_CATEGORY)
+        return step->left + step_goes_right(step, forest->sets, slots[2 * step_feature(step)]);
+    return step->left + (slots[step->slot] >= step->bound);
+}
+
+PORTABLE void add_group(const Forest *forest, const Root *roots, uint32_t count,
+                        const double *slots, double *margins, bool has_sets)
+{
+    uint32_t at[TREES_AT_ONCE];
+    uint32_t depth = 0;
+    for (uint32_t i = 0; i < TREES_AT_ONCE; i++) {
+        const Root *root = &roots[LESSER(i, count - 1)];
+        at[i] = root->step;
+        depth = GREATER(depth, root->depth);
+    }
+    for (uint32_t level = 1; level <= depth; level++) {
+#pragma GCC unroll 8
+        for (uint32_t i = 0; i < TREES_AT_ONCE; i++)
+            at[i] = take_step(forest, slots, at[i], has_sets);
+        bool finished = level % STEPS_BETWEEN_CHECKS == 0;
+        for (uint32_t i = 0; finished && i < TREES_AT_ONCE; i++)
+            finished = forest->steps[at[i]].left == at[i];
+        if (finished)
+            break;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        margins[roots[i].output] += forest->leaves[at[i]];
+}
+
+void forest_add_margins(const Forest *forest, const double *slots, double *margins)
+{
+    for (uint32_t first = 0; first < forest->tree_count; first += TREES_AT_ONCE) {
+        uint32_t count = LESSER(forest->tree_count - first, TREES_AT_ONCE);
+        if (forest->set_words > 0)
+            add_group(forest, forest->roots + first, count, slots, margins, true);
+        else
+            add_group(forest, forest->roots + first, count, slots, margins, false);
+    }
+}

@@ -1,0 +1,101 @@
+/*
+ * Trees laid out for prediction. Only the features that some split uses are numbered, so a row
+ * costs no more with a billion sparse features than with the few that matter.
+ */
+#pragma once
+
+#include <float.h>
+#include <math.h>
+
+#include "gbdt/model/model.h"
+
+BEGIN_C_LINKAGE
+
+#define STEP_BY_CATEGORY 0x80000000U
+
+/* A leaf leads back to itself, so rows can take a fixed number of steps. */
+typedef struct Step {
+    union {
+        double bound; /* values from here up go right; NaN in a leaf */
+        struct {
+            uint32_t first;
+            uint32_t words;
+        } set;
+    };
+    uint32_t left;
+    uint32_t slot; /* twice the feature, plus one if missing values go right */
+} Step;
+
+typedef struct Root {
+    uint32_t step;
+    uint32_t depth;
+    uint32_t output;
+} Root;
+
+typedef struct Forest {
+    Root *roots;
+    Step *steps;
+    double *leaves; /* for each step */
+    uint32_t *sets;
+    uint32_t tree_count;
+    uint32_t step_count;
+    uint32_t set_words;
+} Forest;
+
+/* The model's numbers of the features that it splits on, ascending. */
+typedef struct UsedFeatures {
+    uint32_t *features;
+    uint32_t count;
+} UsedFeatures;
+
+bool model_used_features(const Model *model, const Arena *arena, UsedFeatures *used);
+
+/* The place of the first of these numbers that is not below `wanted`. */
+PORTABLE uint32_t first_not_below(const uint32_t *ascending, uint32_t count, uint32_t wanted)
+{
+    uint32_t low = 0;
+    while (low < count) {
+        uint32_t middle = low + (count - low) / 2;
+        if (ascending[middle] < wanted)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+/* Without `used`, the trees' own feature numbers are kept. */
+bool forest_build(const Tree *trees, uint32_t tree_count, const UsedFeatures *used,
+                  const Arena *arena, Forest *forest);
+
+/* The least value that goes right at a split on a number. */
+double threshold_bound(NodeKind kind, double threshold);
+
+PORTABLE uint32_t step_feature(const Step *step)
+{
+    return (step->slot & ~STEP_BY_CATEGORY) / 2;
+}
+
+PORTABLE bool step_goes_right(const Step *step, const uint32_t *sets, double value)
+{
+    if (isnan(value))
+        return step->slot & 1;
+    if (!(step->slot & STEP_BY_CATEGORY))
+        return value >= step->bound;
+    if (!(value >= 0 && value < 32.0 * step->set.words))
+        return false;
+    uint32_t code = (uint32_t)value;
+    return sets[step->set.first + code / 32] >> code % 32 & 1;
+}
+
+/* A row is two slots for each feature: its value, and its value with infinity for NaN. */
+static inline void row_set(double *slots, uint32_t feature, double value)
+{
+    slots[2 * (size_t)feature] = value;
+    slots[2 * (size_t)feature + 1] = isnan(value) ? INFINITY : value;
+}
+
+/* Adds each tree's leaf to its margin, in the order of the trees. */
+void forest_add_margins(const Forest *forest, const double *slots, double *margins);
+
+END_C_LINKAGE

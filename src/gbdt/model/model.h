@@ -1,0 +1,161 @@
+/* A boosted-tree model in memory. This folder is compiled into both programs. */
+#pragma once
+
+#include "common/error.h"
+#include "gbdt/model/objective.h"
+
+BEGIN_C_LINKAGE
+
+#define MAX_MODEL_BYTES ((size_t)512 << 20)
+#define MAX_TREE_DEPTH 255
+#define MAX_CLASSES 1000
+#define MAX_METRICS 4
+#define MAX_FEATURES ((uint32_t)INT32_MAX - 1)
+#define MAX_NAME_BYTES 8191
+
+/* Gives zeroed memory that its owner frees all at once, or NULL. */
+typedef struct Arena {
+    void *(*allocate)(void *context, size_t bytes);
+    void *context;
+} Arena;
+
+#define ARENA_ARRAY(arena, type, count)                                                            \
+    ((type *)(arena)->allocate((arena)->context, sizeof(type) * (size_t)(count)))
+
+typedef struct Names {
+    const char **items;
+    uint32_t count;
+} Names;
+
+/* Stored models hold these numbers. */
+typedef enum FieldKind {
+    FIELD_NUMBER,
+    FIELD_BOOLEAN,
+    FIELD_TIME,
+    FIELD_CATEGORY,
+    FIELD_ARRAY,
+    FIELD_RAGGED_ARRAY,     /* its length varied in training */
+    FIELD_SPARSE,           /* an array of indexes and one of values */
+    FIELD_ANY_NUMBER,       /* imported: a number, boolean or time */
+    FIELD_CODE,             /* imported: a number that is a category's code */
+    FIELD_INTEGER_CATEGORY, /* imported: categories that are integers, spelled in decimal */
+    FIELD_KINDS
+} FieldKind;
+
+/* A column that the model reads. It gives the features `first` to `first + width - 1`. */
+typedef struct Field {
+    const char *name;
+    const char *index_name; /* "" unless it is sparse */
+    FieldKind kind;
+    uint32_t first;
+    uint32_t width;
+    Names categories; /* a category's code is its place here */
+} Field;
+
+/* Stored models hold these numbers. */
+typedef enum NodeKind {
+    NODE_LEAF,
+    NODE_ROUNDED,  /* left if the value, rounded to float32, is below the threshold, a float32 */
+    NODE_PRECISE,  /* left if the value is below the threshold */
+    NODE_CATEGORY, /* right if the value's code is in the set */
+    NODE_KINDS
+} NodeKind;
+
+typedef struct TreeNode {
+    NodeKind kind;
+    bool missing_right;
+    uint32_t feature;
+    uint32_t left; /* the right child follows it */
+    uint32_t set_words;
+    const uint32_t *set; /* a bit for each code */
+    double value;        /* the threshold, or what a leaf adds to the margin */
+    double gain;
+    double cover; /* the sum of its rows' Hessians */
+} TreeNode;
+
+/* Nodes are in breadth-first order, with nothing between the children of successive splits. */
+typedef struct Tree {
+    TreeNode *nodes;
+    uint32_t node_count;
+    uint32_t output;
+} Tree;
+
+/* For each round and metric, its value on the training rows and on the validation rows, or NaN. */
+typedef struct History {
+    Names metrics;
+    uint32_t rounds;
+    double *values;
+} History;
+
+/* A string is "" where there is nothing to say. */
+typedef struct Model {
+    const Objective *objective;
+    double objective_parameter; /* quantile_alpha or tweedie_variance_power */
+    const char *method;         /* "exact", "hist" or "xgboost" */
+    const char *options;        /* as given, in JSON */
+    const char *label;
+    const char *weight;
+    const char *group;
+    FieldKind label_kind; /* a number, boolean or category */
+    uint64_t rows;
+    Names classes; /* two with one output, the second being positive; or one for each output */
+    uint32_t positive_class;
+    uint32_t output_count;
+    double *base_margins;
+    Field *fields;
+    uint32_t field_count;
+    Tree *trees;
+    uint32_t tree_count;
+    uint32_t trees_per_round;
+    History history;
+} Model;
+
+static inline bool field_is_list(FieldKind kind)
+{
+    return kind == FIELD_ARRAY || kind == FIELD_RAGGED_ARRAY || kind == FIELD_SPARSE;
+}
+
+static inline bool field_has_names(FieldKind kind)
+{
+    return kind == FIELD_CATEGORY || kind == FIELD_INTEGER_CATEGORY;
+}
+
+static inline bool field_is_categorical(FieldKind kind)
+{
+    return field_has_names(kind) || kind == FIELD_CODE;
+}
+
+static inline double *history_at(const History *history, uint32_t round, uint32_t metric)
+{
+    return history->values + 2 * ((size_t)round * history->metrics.count + metric);
+}
+
+uint32_t model_feature_count(const Model *model);
+const Field *model_field_of(const Model *model, uint32_t feature);
+
+/* How users count an element of a list: an array's from 1, and a sparse one by its index. */
+static inline uint32_t field_subscript(const Field *field, uint32_t feature)
+{
+    return feature - field->first + (field->kind != FIELD_SPARSE);
+}
+
+/* Fills in the depth of each node, the root's being 0, and returns the greatest. */
+uint32_t tree_depths(const Tree *tree, uint8_t *depths);
+uint32_t model_largest_tree(const Model *model);
+
+/* Replaces every string of the model with what `convert` makes of it. */
+void model_convert_text(Model *model, const char *(*convert)(const char *text));
+
+/* Finds names among many. */
+typedef struct NameIndex {
+    const char *const **sorted;
+    Names names;
+} NameIndex;
+
+bool name_index_build(NameIndex *index, Names names, const Arena *arena);
+
+/* The place of a name, which need not be terminated, or -1. */
+int64_t name_index_find(const NameIndex *index, const char *name, size_t length);
+const char *name_index_repeat(const NameIndex *index); /* one that is there twice, or NULL */
+
+END_C_LINKAGE

@@ -1,0 +1,118 @@
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "pg/gbdt/fields.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+FieldKind field_kind_of(Oid type)
+{
+    if (type_is_number(type))
+        return FIELD_NUMBER;
+    if (type == BOOLOID)
+        return FIELD_BOOLEAN;
+    if (type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID)
+        return FIELD_TIME;
+    char category;
+    bool is_preferred;
+    get_type_category_preferred(type, &category, &is_preferred);
+    if (category == TYPCATEGORY_STRING || category == TYPCATEGORY_ENUM || type == UUIDOID ||
+        type == CHAROID || type == UNKNOWNOID)
+        return FIELD_CATEGORY;
+    return type_is_number_array(type) ? FIELD_ARRAY : FIELD_KINDS;
+}
+
+const char *field_kind_name(FieldKind kind)
+{
+    static const char *const names[FIELD_KINDS] = {
+        [FIELD_NUMBER] = "number",       [FIELD_BOOLEAN] = "boolean",
+        [FIELD_TIME] = "time",           [FIELD_CATEGORY] = "category",
+        [FIELD_ARRAY] = "array",         [FIELD_RAGGED_ARRAY] = "array",
+        [FIELD_SPARSE] = "sparse array", [FIELD_ANY_NUMBER] = "number",
+        [FIELD_CODE] = "category code",  [FIELD_INTEGER_CATEGORY] = "integer category"};
+    return names[kind];
+}
+
+ColumnKind column_kind_for(FieldKind kind)
+{
+    return field_is_list(kind)     ? COLUMN_LIST
+           : field_has_names(kind) ? COLUMN_CATEGORY
+                                   : COLUMN_REAL;
+}
+
+static bool type_serves(Oid type, FieldKind wanted)
+{
+    FieldKind kind = field_kind_of(type);
+    switch (wanted) {
+    case FIELD_ANY_NUMBER:
+        return kind == FIELD_NUMBER || kind == FIELD_BOOLEAN || kind == FIELD_TIME;
+    case FIELD_CODE:
+        return kind == FIELD_NUMBER;
+    case FIELD_INTEGER_CATEGORY:
+        return type == INT2OID || type == INT4OID || type == INT8OID;
+    default:
+        return kind == (field_is_list(wanted) ? FIELD_ARRAY : wanted);
+    }
+}
+
+static AttrNumber sole_match(const Discovery *whole, const char *name,
+                             int (*compare)(const char *, const char *))
+{
+    AttrNumber found = InvalidAttrNumber;
+    FOR_EACH_FREE_COLUMN (attribute, whole) {
+        if (compare(column_name(whole, attribute), name) != 0)
+            continue;
+        if (found)
+            ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+                    errmsg("%s has more than one column named \"%s\"", whole->source->label, name),
+                    errdetail_columns(whole), errhint("Rename or leave out all but one."));
+        found = attribute;
+    }
+    return found;
+}
+
+AttrNumber sole_column(const Discovery *discovery, const char *name)
+{
+    const Discovery whole = {.source = discovery->source};
+    AttrNumber found = sole_match(&whole, name, strcmp);
+    return found ? found : sole_match(&whole, name, pg_strcasecmp);
+}
+
+/* A column that is exactly another feature's name is not this one's in another letter case. */
+static bool belongs_to_another(const Model *model, const char *column, const char *name)
+{
+    for (uint32_t i = 0; strcmp(column, name) != 0 && i < model->field_count; i++)
+        if (strcmp(model->fields[i].name, column) == 0)
+            return true;
+    return false;
+}
+
+static void take_field(Discovery *discovery, const Model *model, const char *name, FieldKind kind)
+{
+    CHECK_FOR_INTERRUPTS();
+    AttrNumber attribute = sole_column(discovery, name);
+    if (!attribute || belongs_to_another(model, column_name(discovery, attribute), name))
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+                errmsg("the model's feature \"%s\" is not a column of %s", name,
+                       discovery->source->label),
+                errdetail_columns(discovery),
+                errhint("Features are matched by name. gpu_gbdt_features(model) lists them."));
+    Oid type = column_type(discovery, attribute);
+    if (!type_serves(type, kind))
+        ereport(
+            ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+            errmsg("column \"%s\" of %s has type %s, but the model's feature is of the kind \"%s\"",
+                   name, discovery->source->label, format_type_be(type), field_kind_name(kind)),
+            errhint("Cast it to the type that it had in training."));
+    column_add(discovery, column_kind_for(kind), attribute);
+}
+
+void take_fields(Discovery *discovery, const Model *model)
+{
+    for (const Field *field = model->fields; field < model->fields + model->field_count; field++) {
+        if (field->kind == FIELD_SPARSE)
+            take_field(discovery, model, field->index_name, field->kind);
+        take_field(discovery, model, field->name, field->kind);
+    }
+}

@@ -1,0 +1,223 @@
+/* The SQL functions that show what is in a model. */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "common/shortest_dec.h"
+#include "funcapi.h"
+#include "gbdt/model/forest.h"
+#include "pg/gbdt/fields.h"
+#include "pg/gbdt/type.h"
+#include "pg/result_row.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
+PG_FUNCTION_INFO_V1(gpu_gbdt_info);
+PG_FUNCTION_INFO_V1(gpu_gbdt_features);
+PG_FUNCTION_INFO_V1(gpu_gbdt_history);
+PG_FUNCTION_INFO_V1(gpu_gbdt_importance);
+PG_FUNCTION_INFO_V1(gpu_gbdt_trees);
+
+static ArrayBuildState *append_text(ArrayBuildState *array, const char *text)
+{
+    return accumArrayResult(array, CStringGetTextDatum(text), false, TEXTOID, CurrentMemoryContext);
+}
+
+static void add_array(Row *row, ArrayBuildState *array)
+{
+    row_add(row, array ? makeArrayResult(array, CurrentMemoryContext) : 0, array != NULL);
+}
+
+static void add_names(Row *row, Names names)
+{
+    ArrayBuildState *array = NULL;
+    for (uint32_t i = 0; i < names.count; i++)
+        array = append_text(array, names.items[i]);
+    add_array(row, array);
+}
+
+static void add_integer(Row *row, uint32_t value, bool known)
+{
+    row_add(row, Int32GetDatum((int32)value), known);
+}
+
+Datum gpu_gbdt_info(PG_FUNCTION_ARGS)
+{
+    Model model = model_in_server_encoding(PG_GETARG_DATUM(0));
+    ArrayBuildState *features = NULL;
+    for (uint32_t i = 0; i < model.field_count; i++)
+        features = append_text(features, model.fields[i].name);
+    int64 nodes = 0;
+    for (uint32_t i = 0; i < model.tree_count; i++)
+        nodes += model.trees[i].node_count;
+    Row row = {0};
+    row_add_text(&row, model.objective->name);
+    row_add_name(&row, model.label);
+    add_array(&row, features);
+    add_names(&row, model.classes);
+    row_add_text(&row, model.classes.count ? model.classes.items[model.positive_class] : NULL);
+    row_add_name(&row, model.method);
+    add_integer(&row, divide_up(model.tree_count, model.trees_per_round), true);
+    add_integer(&row, model.tree_count, true);
+    row_add(&row, Int64GetDatum(nodes), true);
+    row_add(&row, UInt64GetDatum(model.rows), model.rows > 0);
+    row_add_real(&row, model.output_count == 1
+                           ? apply_link(model.objective->link, model.base_margins[0])
+                           : NAN);
+    row_add(&row,
+            *model.options ? DirectFunctionCall1(jsonb_in, CStringGetDatum(model.options)) : 0,
+            *model.options != '\0');
+    add_integer(&row, MODEL_FORMAT_VERSION, true);
+    return row_as_datum(fcinfo, &row);
+}
+
+Datum gpu_gbdt_features(PG_FUNCTION_ARGS)
+{
+    InitMaterializedSRF(fcinfo, 0);
+    Model model = model_in_server_encoding(PG_GETARG_DATUM(0));
+    for (const Field *field = model.fields; field < model.fields + model.field_count; field++) {
+        Row row = {0};
+        row_add_text(&row, field->name);
+        row_add_text(&row, field_kind_name(field->kind));
+        add_integer(&row, field->first + 1, true);
+        add_integer(&row, field->width, true);
+        add_names(&row, field->categories);
+        row_store(fcinfo, &row);
+    }
+    PG_RETURN_VOID();
+}
+
+Datum gpu_gbdt_history(PG_FUNCTION_ARGS)
+{
+    InitMaterializedSRF(fcinfo, 0);
+    History history = model_in_utf8(PG_GETARG_DATUM(0)).history;
+    for (uint32_t round = 0; round < history.rounds; round++)
+        for (uint32_t metric = 0; metric < history.metrics.count; metric++) {
+            Row row = {0};
+            add_integer(&row, round + 1, true);
+            row_add_text(&row, history.metrics.items[metric]);
+            row_add_real(&row, history_at(&history, round, metric)[0]);
+            row_add_real(&row, history_at(&history, round, metric)[1]);
+            row_store(fcinfo, &row);
+        }
+    PG_RETURN_VOID();
+}
+
+typedef struct Importance {
+    uint32_t feature;
+    int64 splits;
+    double gain;
+    double cover;
+} Importance;
+
+static int most_gain_first(const void *left, const void *right)
+{
+    const Importance *a = left;
+    const Importance *b = right;
+    if (a->gain != b->gain)
+        return a->gain > b->gain ? -1 : 1;
+    return (a->feature > b->feature) - (a->feature < b->feature);
+}
+
+Datum gpu_gbdt_importance(PG_FUNCTION_ARGS)
+{
+    InitMaterializedSRF(fcinfo, 0);
+    Model model = model_in_server_encoding(PG_GETARG_DATUM(0));
+    UsedFeatures used;
+    model_used_features(&model, &backend_arena, &used);
+    Importance *items =
+        ARENA_ARRAY(&backend_arena, Importance, (size_t)used.count + model.field_count);
+    double total = 0;
+    for (const Tree *tree = model.trees; tree < model.trees + model.tree_count; tree++)
+        for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++)
+            if (node->kind != NODE_LEAF) {
+                Importance *item =
+                    &items[first_not_below(used.features, used.count, node->feature)];
+                *item = (Importance){node->feature, item->splits + 1, item->gain + node->gain,
+                                     item->cover + node->cover};
+                total += node->gain;
+            }
+    size_t count = used.count;
+    for (const Field *field = model.fields; field < model.fields + model.field_count; field++) {
+        uint32_t place = first_not_below(used.features, used.count, field->first);
+        if (!field_is_list(field->kind) &&
+            (place == used.count || used.features[place] != field->first))
+            items[count++].feature = field->first;
+    }
+    qsort(items, count, sizeof *items, most_gain_first);
+    for (const Importance *item = items; item < items + count; item++) {
+        Row row = {0};
+        row_add_text(&row, model_feature_name(&model, item->feature));
+        row_add_real(&row, total != 0 ? item->gain / total : 0);
+        row_add_real(&row, item->gain);
+        row_add(&row, Int64GetDatum(item->splits), true);
+        row_add_real(&row, item->cover);
+        row_store(fcinfo, &row);
+    }
+    PG_RETURN_VOID();
+}
+
+/* A float32 is shown as the short decimal that stands for it. */
+static double shown_threshold(const TreeNode *node)
+{
+    if (node->kind != NODE_ROUNDED)
+        return node->kind == NODE_PRECISE ? node->value : NAN;
+    char digits[FLOAT_SHORTEST_DECIMAL_LEN];
+    float_to_shortest_decimal_buf((float)node->value, digits);
+    return fabs(node->value) < 1e6 ? strtod(digits, NULL) : node->value;
+}
+
+static void add_set(Row *row, const Model *model, const TreeNode *node)
+{
+    const Field *field = model_field_of(model, node->feature);
+    ArrayBuildState *array = NULL;
+    for (uint32_t word = 0; word < node->set_words; word++)
+        for (uint32_t bits = node->set[word]; bits; bits &= bits - 1) {
+            uint32_t code = 32 * word + __builtin_ctz(bits);
+            array = append_text(array, field_has_names(field->kind) ? field->categories.items[code]
+                                                                    : psprintf("%u", code));
+        }
+    add_array(row, array);
+}
+
+static Row node_row(const Model *model, uint32_t tree_number, uint32_t number, uint32_t depth)
+{
+    const Tree *tree = &model->trees[tree_number];
+    const TreeNode *node = &tree->nodes[number];
+    bool splits = node->kind != NODE_LEAF;
+    Row row = {0};
+    add_integer(&row, tree_number + 1, true);
+    row_add_text(&row, model->output_count > 1 ? model->classes.items[tree->output] : NULL);
+    add_integer(&row, number, true);
+    add_integer(&row, depth, true);
+    row_add_text(&row, splits ? model_feature_name(model, node->feature) : NULL);
+    row_add_real(&row, shown_threshold(node));
+    add_set(&row, model, node);
+    row_add_text(&row, !splits ? NULL : node->missing_right ? "right" : "left");
+    add_integer(&row, node->left, splits);
+    add_integer(&row, node->left + 1, splits);
+    row_add_real(&row, splits ? NAN : node->value);
+    row_add_real(&row, splits ? node->gain : NAN);
+    row_add_real(&row, node->cover);
+    return row;
+}
+
+Datum gpu_gbdt_trees(PG_FUNCTION_ARGS)
+{
+    InitMaterializedSRF(fcinfo, 0);
+    Model model = model_in_server_encoding(PG_GETARG_DATUM(0));
+    uint8_t *depths = palloc(model_largest_tree(&model));
+    MemoryContext scratch =
+        AllocSetContextCreate(CurrentMemoryContext, "irregpu node", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext caller = MemoryContextSwitchTo(scratch);
+    for (uint32_t tree = 0; tree < model.tree_count; tree++) {
+        tree_depths(&model.trees[tree], depths);
+        for (uint32_t node = 0; node < model.trees[tree].node_count; node++) {
+            Row row = node_row(&model, tree, node, depths[node]);
+            row_store(fcinfo, &row);
+            MemoryContextReset(scratch);
+        }
+    }
+    MemoryContextSwitchTo(caller);
+    PG_RETURN_VOID();
+}

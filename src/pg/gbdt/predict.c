@@ -1,0 +1,74 @@
+/* The SQL functions that predict for one row, in the backend. */
+#include "postgres.h"
+
+#include "pg/gbdt/predictor.h"
+#include "utils/builtins.h"
+#include "utils/jsonb.h"
+
+PG_FUNCTION_INFO_V1(gpu_gbdt_predict);
+PG_FUNCTION_INFO_V1(gpu_gbdt_predict_array);
+PG_FUNCTION_INFO_V1(gpu_gbdt_classify);
+PG_FUNCTION_INFO_V1(gpu_gbdt_probabilities);
+
+static Datum prediction(Predictor *predictor)
+{
+    const Model *model = &predictor->model;
+    return Float8GetDatum(
+        prediction_of(predictor_margins(predictor), model->objective->link, model->positive_class));
+}
+
+Datum gpu_gbdt_predict(PG_FUNCTION_ARGS)
+{
+    Predictor *predictor = predictor_for(fcinfo);
+    predictor_load_row(predictor, PG_GETARG_HEAPTUPLEHEADER(1));
+    return prediction(predictor);
+}
+
+Datum gpu_gbdt_predict_array(PG_FUNCTION_ARGS)
+{
+    Predictor *predictor = predictor_for(fcinfo);
+    predictor_load_array(predictor, PG_GETARG_DATUM(1));
+    return prediction(predictor);
+}
+
+static Predictor *classifier_for(FunctionCallInfo fcinfo)
+{
+    Predictor *predictor = predictor_for(fcinfo);
+    if (predictor->model.classes.count == 0)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("the model has no classes: its objective is \"%s\"",
+                       predictor->model.objective->name),
+                errhint("Use gpu_gbdt_predict."));
+    predictor_load_row(predictor, PG_GETARG_HEAPTUPLEHEADER(1));
+    return predictor;
+}
+
+Datum gpu_gbdt_classify(PG_FUNCTION_ARGS)
+{
+    Predictor *predictor = classifier_for(fcinfo);
+    uint32_t likeliest = likeliest_class(predictor_margins(predictor));
+    return CStringGetTextDatum(predictor->model.classes.items[likeliest]);
+}
+
+Datum gpu_gbdt_probabilities(PG_FUNCTION_ARGS)
+{
+    Predictor *predictor = classifier_for(fcinfo);
+    Margins margins = predictor_margins(predictor);
+    double normalizer = margins.count > 1 ? softmax_normalizer(margins) : 0;
+    const Names *classes = &predictor->model.classes;
+    JsonbParseState *object = NULL;
+    pushJsonbValue(&object, WJB_BEGIN_OBJECT, NULL);
+    for (uint32_t i = 0; i < classes->count; i++) {
+        JsonbValue key = {.type = jbvString};
+        key.val.string.val = (char *)classes->items[i];
+        key.val.string.len = (int)strlen(classes->items[i]);
+        double probability = margins.count > 1 ? repeatable_exp(margins.first[i] - normalizer)
+                                               : class_probability(margins, i);
+        JsonbValue value = {.type = jbvNumeric};
+        value.val.numeric =
+            DatumGetNumeric(DirectFunctionCall1(float8_numeric, Float8GetDatum(probability)));
+        pushJsonbValue(&object, WJB_KEY, &key);
+        pushJsonbValue(&object, WJB_VALUE, &value);
+    }
+    PG_RETURN_JSONB_P(JsonbValueToJsonb(pushJsonbValue(&object, WJB_END_OBJECT, NULL)));
+}

@@ -1,0 +1,231 @@
+#include "postgres.h"
+
+#include "access/detoast.h"
+#include "access/htup_details.h"
+#include "gbdt/model/lists.h"
+#include "lib/ilist.h"
+#include "pg/client.h"
+#include "pg/compat.h"
+#include "pg/gbdt/fields.h"
+#include "pg/gbdt/predictor.h"
+#include "pg/gbdt/type.h"
+#include "pg/values.h"
+#include "utils/memutils.h"
+#include "utils/typcache.h"
+
+/* Rows may come each with the model of its own group, in any order. */
+#define MAX_KEPT_MODELS 256
+#define MAX_KEPT_BYTES ((Size)256 << 20)
+
+typedef struct Kept {
+    dlist_node link;
+    Text key;
+    Size bytes;
+    Predictor predictor;
+} Kept;
+
+typedef struct Shelf {
+    dlist_head kept; /* the most recently used first */
+    int count;
+    Size bytes;
+} Shelf;
+
+/* A few bytes that are equal only for equal models, found without fetching the model. */
+static Text key_of(struct varlena *value)
+{
+    if (VARATT_IS_EXTERNAL(value) && !VARATT_IS_EXTERNAL_ONDISK(value))
+        value = detoast_external_attr(value);
+    if (VARATT_IS_EXTERNAL(value) || VARATT_IS_COMPRESSED(value))
+        return (Text){(const char *)value, VARSIZE_ANY(value)};
+    Size length = Min(VARSIZE_ANY_EXHDR(value), MODEL_DIGEST_BYTES);
+    return (Text){(const char *)value + VARSIZE_ANY(value) - length, length};
+}
+
+static void unpack(Predictor *predictor, Datum value)
+{
+    Model *model = &predictor->model;
+    *model = model_in_server_encoding(value);
+    const UsedFeatures *used = &predictor->used;
+    model_used_features(model, &backend_arena, &predictor->used);
+    forest_build(model->trees, model->tree_count, used, &backend_arena, &predictor->forest);
+    predictor->first_used = ARENA_ARRAY(&backend_arena, uint32_t, model->field_count + 1);
+    predictor->categories = ARENA_ARRAY(&backend_arena, NameIndex, model->field_count);
+    for (uint32_t i = 0; i < model->field_count; i++) {
+        const Field *field = &model->fields[i];
+        predictor->first_used[i + 1] =
+            first_not_below(used->features, used->count, field->first + field->width);
+        if (field_has_names(field->kind))
+            name_index_build(&predictor->categories[i], field->categories, &backend_arena);
+    }
+    /* Leaves look at the first slot. */
+    predictor->slots = ARENA_ARRAY(&backend_arena, double, 2 * (size_t)used->count + 1);
+    predictor->margins = ARENA_ARRAY(&backend_arena, double, model->output_count);
+}
+
+static Kept *keep(Shelf *shelf, MemoryContext home, Text key, Datum value)
+{
+    while (shelf->count >= MAX_KEPT_MODELS || shelf->bytes > MAX_KEPT_BYTES) {
+        Kept *oldest = dlist_tail_element(Kept, link, &shelf->kept);
+        dlist_delete(&oldest->link);
+        shelf->count--;
+        shelf->bytes -= oldest->bytes;
+        MemoryContextDelete(oldest->predictor.context);
+    }
+    /* It goes with the caller's memory if the model cannot be opened. */
+    MemoryContext context =
+        AllocSetContextCreate(CurrentMemoryContext, "irregpu model", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext caller = MemoryContextSwitchTo(context);
+    Kept *kept = palloc0(sizeof *kept);
+    kept->key = (Text){memcpy(palloc(key.length), key.bytes, key.length), key.length};
+    kept->predictor.context = context;
+    kept->predictor.row_context =
+        AllocSetContextCreate(context, "irregpu row type", ALLOCSET_SMALL_SIZES);
+    unpack(&kept->predictor, value);
+    MemoryContextSwitchTo(caller);
+    MemoryContextSetParent(context, home);
+    kept->bytes = MemoryContextMemAllocated(context, true);
+    dlist_push_head(&shelf->kept, &kept->link);
+    shelf->count++;
+    shelf->bytes += kept->bytes;
+    return kept;
+}
+
+Predictor *predictor_for(FunctionCallInfo fcinfo)
+{
+    FmgrInfo *function = fcinfo->flinfo;
+    if (!function->fn_extra) {
+        function->fn_extra = MemoryContextAllocZero(function->fn_mcxt, sizeof(Shelf));
+        dlist_init(&((Shelf *)function->fn_extra)->kept);
+    }
+    Shelf *shelf = function->fn_extra;
+    Text key = key_of(PG_GETARG_RAW_VARLENA_P(0));
+    dlist_iter each;
+    dlist_foreach (each, &shelf->kept) {
+        Kept *kept = dlist_container(Kept, link, each.cur);
+        if (kept->key.length == key.length && memcmp(kept->key.bytes, key.bytes, key.length) == 0) {
+            dlist_move_head(&shelf->kept, &kept->link);
+            return &kept->predictor;
+        }
+    }
+    return &keep(shelf, function->fn_mcxt, key, PG_GETARG_DATUM(0))->predictor;
+}
+
+static void bind_row_type(Predictor *predictor, Oid type, int32 modifier)
+{
+    uint64 identifier = assign_record_type_identifier(type, modifier);
+    if (identifier == predictor->row_type_identifier)
+        return;
+    predictor->row_type_identifier = 0;
+    MemoryContextReset(predictor->row_context);
+    MemoryContext caller = MemoryContextSwitchTo(predictor->row_context);
+    predictor->row_type = lookup_rowtype_tupdesc_copy(type, modifier);
+    Discovery row = {.source = &(Source){.label = "the row", .row_type = predictor->row_type}};
+    take_fields(&row, &predictor->model);
+    predictor->columns = row.list;
+    predictor->values = palloc(predictor->row_type->natts * sizeof(Datum));
+    predictor->nulls = palloc(predictor->row_type->natts * sizeof(bool));
+    predictor->row_type_identifier = identifier;
+    MemoryContextSwitchTo(caller);
+}
+
+static NumberList *list_in(const Predictor *predictor, const Column *column)
+{
+    int place = column->attribute - 1;
+    return predictor->nulls[place] ? NULL : value_as_list(column, predictor->values[place]);
+}
+
+static void load_array(Predictor *predictor, uint32_t number, NumberList *list)
+{
+    const Field *field = &predictor->model.fields[number];
+    Error error;
+    if (!array_fits(field, list_count(list), &error))
+        client_report(ERROR, &error);
+    for (uint32_t i = predictor->first_used[number]; i < predictor->first_used[number + 1]; i++) {
+        uint32_t element = predictor->used.features[i] - field->first;
+        row_set(predictor->slots, i, element < list_count(list) ? list_items(list)[element] : NAN);
+    }
+}
+
+static void load_sparse(Predictor *predictor, uint32_t number, NumberList *indexes,
+                        NumberList *values)
+{
+    const Field *field = &predictor->model.fields[number];
+    size_t count = list_count(values);
+    SparseEntry *entries = palloc(Min(count, MAX_SPARSE_ENTRIES) * sizeof *entries);
+    Error error;
+    if (!sparse_entries(field, indexes, values, entries, &error))
+        client_report(ERROR, &error);
+    size_t next = 0;
+    for (uint32_t i = predictor->first_used[number]; i < predictor->first_used[number + 1]; i++) {
+        uint32_t index = predictor->used.features[i] - field->first;
+        while (next < count && entries[next].index < index)
+            next++;
+        bool is_there = next < count && entries[next].index == index;
+        row_set(predictor->slots, i, is_there ? entries[next].value : NAN);
+    }
+}
+
+static double scalar_in(const Predictor *predictor, uint32_t number, const Column *column)
+{
+    Datum value = predictor->values[column->attribute - 1];
+    if (predictor->nulls[column->attribute - 1])
+        return NAN;
+    if (column->kind == COLUMN_REAL)
+        return value_as_number(column, column->type, value).real;
+    Text name = value_as_text(column, value);
+    int64_t code = name_index_find(&predictor->categories[number], name.bytes, name.length);
+    return code < 0 ? NAN : (double)code;
+}
+
+void predictor_load_row(Predictor *predictor, HeapTupleHeader row)
+{
+    bind_row_type(predictor, HeapTupleHeaderGetTypeId(row), HeapTupleHeaderGetTypMod(row));
+    HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(row), .t_data = row};
+    heap_deform_tuple(&tuple, predictor->row_type, predictor->values, predictor->nulls);
+    const Column *column = predictor->columns.columns;
+    for (uint32_t number = 0; number < predictor->model.field_count; number++, column++) {
+        uint32_t place = predictor->first_used[number];
+        if (column->kind != COLUMN_LIST) {
+            if (place < predictor->first_used[number + 1])
+                row_set(predictor->slots, place, scalar_in(predictor, number, column));
+        } else if (predictor->model.fields[number].kind != FIELD_SPARSE) {
+            load_array(predictor, number, list_in(predictor, column));
+        } else {
+            NumberList *indexes = list_in(predictor, column++);
+            load_sparse(predictor, number, indexes, list_in(predictor, column));
+        }
+    }
+}
+
+void predictor_load_array(Predictor *predictor, Datum array)
+{
+    const Model *model = &predictor->model;
+    NumberList *list = value_as_list(&(Column){.type = FLOAT8OID}, array);
+    const Field *last = &model->fields[model->field_count - 1];
+    bool any_length = last->kind == FIELD_SPARSE || last->kind == FIELD_RAGGED_ARRAY;
+    if (any_length ? list->count < last->first : list->count != model_feature_count(model))
+        ereport(
+            ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+            errmsg("the array has %d elements, but the model has %u features", (int)list->count,
+                   model_feature_count(model)),
+            errhint("gpu_gbdt_features(model) gives their positions. NULL is a missing value."));
+    for (uint32_t number = 0; number < model->field_count; number++) {
+        const Field *field = &model->fields[number];
+        for (uint32_t i = predictor->first_used[number]; i < predictor->first_used[number + 1];
+             i++) {
+            uint32_t feature = predictor->used.features[i];
+            double value = feature < list->count ? list_items(list)[feature] : NAN;
+            bool unseen =
+                field_has_names(field->kind) && !(value >= 0 && value < field->categories.count);
+            row_set(predictor->slots, i, unseen ? NAN : value);
+        }
+    }
+}
+
+Margins predictor_margins(Predictor *predictor)
+{
+    const Model *model = &predictor->model;
+    memcpy(predictor->margins, model->base_margins, model->output_count * sizeof(double));
+    forest_add_margins(&predictor->forest, predictor->slots, predictor->margins);
+    return (Margins){predictor->margins, 1, model->output_count};
+}

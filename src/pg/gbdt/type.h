@@ -1,0 +1,21 @@
+/* A gbdt_model value: a model's bytes, with their text in UTF-8, and then their SHA-256. */
+#pragma once
+
+#include "common/sha2.h"
+#include "gbdt/model/format.h"
+
+#define MODEL_DIGEST_BYTES PG_SHA256_DIGEST_LENGTH
+
+/* Allocates in the current memory context, and raises an error rather than fail. */
+extern const Arena backend_arena;
+
+/* The model is a copy, in the current memory context. */
+Model model_in_utf8(Datum value);
+Model model_in_server_encoding(Datum value);
+
+/* Validates a model whose text is in UTF-8, and makes a value of it. */
+Datum model_value(const Model *model);
+void model_convert_to_utf8(Model *model);
+
+/* A feature as users name it: a column, with a subscript if it is an array. */
+char *model_feature_name(const Model *model, uint32_t feature);

@@ -1,0 +1,23 @@
+/* A row that the backend makes by itself, a column after another. */
+#pragma once
+
+#include "fmgr.h"
+
+#define MAX_MADE_COLUMNS 16
+
+typedef struct Row {
+    int count;
+    Datum values[MAX_MADE_COLUMNS];
+    bool nulls[MAX_MADE_COLUMNS];
+} Row;
+
+void row_add(Row *row, Datum value, bool known);
+void row_add_text(Row *row, const char *text); /* NULL gives NULL */
+void row_add_name(Row *row, const char *text); /* so does "" */
+void row_add_real(Row *row, double value);     /* NaN gives NULL */
+
+/* For a function that has called InitMaterializedSRF. */
+void row_store(FunctionCallInfo fcinfo, Row *row);
+
+/* For a function that returns one row. */
+Datum row_as_datum(FunctionCallInfo fcinfo, Row *row);
