@@ -114,9 +114,19 @@ void trim(Device *device)
     cudaMemPoolTrimTo(driver_of(device).pool, 0);
 }
 
-const DeviceOps gpu_device_ops = {open_stream,     finish,       close_stream, allocate,
-                                  release,         zero,         copy,         gpu_accumulate,
-                                  gpu_sort_unique, pooled_bytes, trim};
+const DeviceOps gpu_device_ops = {open_stream,
+                                  finish,
+                                  close_stream,
+                                  allocate,
+                                  release,
+                                  zero,
+                                  copy,
+                                  gpu_accumulate,
+                                  gpu_accumulate_pairs,
+                                  gpu_sort_pairs,
+                                  gpu_sort_unique,
+                                  pooled_bytes,
+                                  trim};
 
 /* Asking about any kernel tells whether this build has code that the card can run. */
 __global__ void probe_kernel()

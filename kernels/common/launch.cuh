@@ -17,6 +17,8 @@ int gpu_multiprocessors(const Workspace *workspace);
 bool gpu_check(Workspace *workspace, cudaError_t result);
 
 bool gpu_accumulate(Workspace *workspace, uint32_t *numbers, size_t count);
+bool gpu_accumulate_pairs(Workspace *workspace, int64_t *pairs, size_t count);
+bool gpu_sort_pairs(Workspace *workspace, uint64_t *keys, uint32_t *values, size_t count, int bits);
 bool gpu_sort_unique(Workspace *workspace, uint64_t *keys, size_t *count, int bits);
 
 template <typename... Parameters, typename... Arguments>
@@ -42,6 +44,27 @@ bool index_pass(Workspace *workspace, const Arguments *arguments, size_t count)
 {
     return launch(workspace, index_kernel<Step, Arguments>, divide_up(count, PASS_THREADS),
                   PASS_THREADS, *arguments, count);
+}
+
+/* A thread takes `grain` items in a row. With a grain of 0, one wave of threads strides over all.
+ */
+template <typename Step, typename Arguments, unsigned grain>
+__global__ void span_kernel(const __grid_constant__ Arguments arguments, size_t count)
+{
+    size_t thread = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+    if constexpr (grain == 0)
+        Step::run(&arguments, Span{thread, count, size_t{gridDim.x} * blockDim.x});
+    else if (thread * grain < count)
+        Step::run(&arguments, Span{thread * grain, LESSER((thread + 1) * grain, count), 1});
+}
+
+template <typename Step, typename Arguments, unsigned grain>
+bool span_pass(Workspace *workspace, const Arguments *arguments, size_t count)
+{
+    size_t blocks = divide_up(count, GREATER(grain, 1) * PASS_THREADS);
+    size_t wave = size_t{8} * gpu_multiprocessors(workspace);
+    return launch(workspace, span_kernel<Step, Arguments, grain>,
+                  grain == 0 ? LESSER(blocks, wave) : blocks, PASS_THREADS, *arguments, count);
 }
 
 constexpr unsigned BLOCKS_PER_CHUNK = 32;

@@ -23,6 +23,30 @@ COMMENT ON FUNCTION irregpu_gbdt_model_out IS 'writes a gbdt_model as text';
 COMMENT ON FUNCTION irregpu_gbdt_model_recv IS 'reads and validates a gbdt_model''s bytes';
 COMMENT ON FUNCTION irregpu_gbdt_model_send IS 'writes a gbdt_model as bytes';
 
+-- These three stay PARALLEL UNSAFE: the data may be a view that calls any function.
+CREATE FUNCTION gpu_gbdt_train(
+    data regclass, label text, features text[] DEFAULT NULL, exclude text[] DEFAULT NULL,
+    rounds integer DEFAULT 100, validation regclass DEFAULT NULL,
+    id_column text DEFAULT NULL, weight_column text DEFAULT NULL, group_column text DEFAULT NULL,
+    index_column text DEFAULT NULL, value_column text DEFAULT NULL, options jsonb DEFAULT '{}')
+RETURNS gbdt_model
+AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE COST 10000;
+
+CREATE FUNCTION gpu_gbdt_score(
+    model gbdt_model, data regclass, id_column text DEFAULT NULL, options jsonb DEFAULT '{}')
+RETURNS TABLE (id text, prediction float8, class text, confidence float8)
+AS 'MODULE_PATHNAME' LANGUAGE C STABLE COST 10000 SUPPORT irregpu_planner_support;
+
+CREATE FUNCTION gpu_gbdt_evaluate(
+    model gbdt_model, data regclass, label text DEFAULT NULL, weight_column text DEFAULT NULL,
+    group_column text DEFAULT NULL, options jsonb DEFAULT '{}')
+RETURNS TABLE (metric text, value float8)
+AS 'MODULE_PATHNAME' LANGUAGE C STABLE COST 10000 SUPPORT irregpu_planner_support;
+
+COMMENT ON FUNCTION gpu_gbdt_train IS 'trains boosted trees to predict a column from the others';
+COMMENT ON FUNCTION gpu_gbdt_score IS 'a model''s prediction for each row of a table';
+COMMENT ON FUNCTION gpu_gbdt_evaluate IS 'how well a model predicts a table''s labels';
+
 -- STABLE, since features are found by the names of columns and of enums' values.
 CREATE FUNCTION gpu_gbdt_predict(model gbdt_model, r record) RETURNS float8
 AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE COST 50;

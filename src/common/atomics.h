@@ -42,6 +42,51 @@ PORTABLE double atomic_lower(double *cell, double value)
 #endif
 }
 
+PORTABLE void atomic_add64(int64_t *cell, int64_t amount)
+{
+#ifdef __CUDA_ARCH__
+    atomicAdd((unsigned long long *)cell, (unsigned long long)amount);
+#else
+    __atomic_fetch_add(cell, amount, __ATOMIC_RELAXED);
+#endif
+}
+
+PORTABLE void atomic_raise64(uint64_t *cell, uint64_t value)
+{
+#ifdef __CUDA_ARCH__
+    if (value > *(volatile uint64_t *)cell)
+        atomicMax((unsigned long long *)cell, (unsigned long long)value);
+#else
+    uint64_t old = __atomic_load_n(cell, __ATOMIC_RELAXED);
+    while (value > old && !__atomic_compare_exchange_n(cell, &old, value, true, __ATOMIC_RELAXED,
+                                                       __ATOMIC_RELAXED))
+        continue;
+#endif
+}
+
+/* On a GPU, all of a warp must call these two together. It then makes one atomic operation. */
+PORTABLE void atomic_add_together(int64_t *cell, int64_t amount)
+{
+#ifdef __CUDA_ARCH__
+    for (int distance = 16; distance; distance /= 2)
+        amount += __shfl_down_sync(~0U, amount, distance);
+    if (threadIdx.x % 32 != 0)
+        return;
+#endif
+    atomic_add64(cell, amount);
+}
+
+PORTABLE void atomic_raise_together(uint64_t *cell, uint32_t value)
+{
+#ifdef __CUDA_ARCH__
+    for (int distance = 16; distance; distance /= 2)
+        value = max(value, __shfl_down_sync(~0U, value, distance));
+    if (threadIdx.x % 32 != 0)
+        return;
+#endif
+    atomic_raise64(cell, value);
+}
+
 PORTABLE uint64_t atomic_peek64(const uint64_t *cell)
 {
 #ifdef __CUDA_ARCH__

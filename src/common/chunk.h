@@ -5,6 +5,7 @@
 
 /* As many as a SELECT can have. */
 #define MAX_COLUMNS 1664
+#define NO_COLUMN (-1)
 
 /* An array of numbers, with NaN for a NULL element. Its items follow it. */
 typedef struct NumberList {

@@ -23,6 +23,25 @@
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 
+/* The items that one thread of a pass takes. */
+typedef struct Span {
+    size_t begin;
+    size_t end;
+    size_t stride;
+} Span;
+
+#define FOR_EACH_IN_SPAN(item, span)                                                               \
+    for (size_t item = (span).begin; item < (span).end; item += (span).stride)
+
+PORTABLE int count_bits(uint32_t bits)
+{
+#ifdef __CUDA_ARCH__
+    return __popc(bits);
+#else
+    return __builtin_popcount(bits);
+#endif
+}
+
 PORTABLE size_t divide_up(size_t count, size_t unit)
 {
     return (count + unit - 1) / unit;

@@ -10,6 +10,7 @@
 
 #define LN2_HIGH 0x1.62e42feep-1 /* short, so that its product with an exponent is exact */
 #define LN2_LOW 0x1.a39ef35793c76p-33
+#define LOG2_OF_E 1.4426950408889634
 
 PORTABLE uint64_t bits_of_double(double value)
 {
@@ -37,7 +38,7 @@ PORTABLE double repeatable_exp(double x)
 {
     const double rounder = 0x1.8p52;
     x = LESSER(GREATER(x, -700.0), 700.0);
-    double shifted = x * 1.4426950408889634 + rounder;
+    double shifted = x * LOG2_OF_E + rounder;
     double whole = shifted - rounder;
     double r = x - whole * LN2_HIGH - whole * LN2_LOW;
     double r2 = r * r;

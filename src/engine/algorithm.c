@@ -6,10 +6,13 @@
 
 #define MAX_SPELLED_BYTES 60
 
-extern const Algorithm shortest_paths;
+extern const Algorithm shortest_paths, gbdt_train, gbdt_score, gbdt_evaluate;
 
 const Algorithm *const algorithms[ALGORITHM_COUNT] = {
     [ALGORITHM_SHORTEST_PATHS] = &shortest_paths,
+    [ALGORITHM_GBDT_TRAIN] = &gbdt_train,
+    [ALGORITHM_GBDT_SCORE] = &gbdt_score,
+    [ALGORITHM_GBDT_EVALUATE] = &gbdt_evaluate,
 };
 
 int64_t assignment_id(const Assignment *assignment, size_t cell)

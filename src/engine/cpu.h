@@ -7,6 +7,8 @@
 extern const DeviceOps cpu_device_ops;
 
 bool cpu_accumulate(Workspace *workspace, uint32_t *numbers, size_t count);
+bool cpu_accumulate_pairs(Workspace *workspace, int64_t *pairs, size_t count);
+bool cpu_sort_pairs(Workspace *workspace, uint64_t *keys, uint32_t *values, size_t count, int bits);
 bool cpu_sort_unique(Workspace *workspace, uint64_t *keys, size_t *count, int bits);
 
 /* Items to a task: enough to hide the cost of claiming it, few enough to balance and cancel. */
@@ -17,6 +19,13 @@ static inline size_t cpu_grain(size_t count)
 {
     return count < 16 * CPU_GRAIN ? CPU_GRAIN / 4 : CPU_GRAIN;
 }
+
+/* Compiles a function twice, and picks by the processor when the program starts. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+#define VECTORIZED __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORIZED
+#endif
 
 typedef struct Pass {
     const void *arguments;
@@ -42,6 +51,22 @@ typedef struct Pass {
     {                                                                                              \
         return parallel_for(workspace_monitor(workspace), divide_up(count, cpu_grain(count)),      \
                             step##_task, &(Pass){arguments, NULL, count});                         \
+    }
+
+/* A span begins at a multiple of `grain`. */
+#define DEFINE_CPU_SPAN_PASS(step, Type, grain, ...)                                               \
+    static VECTORIZED void step##_task(const void *context, size_t task, unsigned lane)            \
+    {                                                                                              \
+        (void)lane;                                                                                \
+        const Pass *pass = context;                                                                \
+        const Type arguments = *(const Type *)pass->arguments;                                     \
+        Range range = task_range(task, grain, pass->count);                                        \
+        step(&arguments, (Span){range.begin, range.end, 1});                                       \
+    }                                                                                              \
+    static bool cpu_##step(Workspace *workspace, const Type *arguments, size_t count)              \
+    {                                                                                              \
+        return parallel_for(workspace_monitor(workspace), divide_up(count, grain), step##_task,    \
+                            &(Pass){arguments, NULL, count});                                      \
     }
 
 #define DEFINE_CPU_ROW_PASS(step, Type)                                                            \

@@ -33,6 +33,11 @@ typedef struct DeviceOps {
     bool (*copy)(Workspace *workspace, const Copy *copy);
     /* Replaces each number with the sum of it and all before it. */
     bool (*accumulate)(Workspace *workspace, uint32_t *numbers, size_t count);
+    /* The same for the first and the second numbers of pairs, aligned to 16 bytes. */
+    bool (*accumulate_pairs)(Workspace *workspace, int64_t *pairs, size_t count);
+    /* A stable sort, by keys that fit in `bits` bits. */
+    bool (*sort_pairs)(Workspace *workspace, uint64_t *keys, uint32_t *values, size_t count,
+                       int bits);
     /* Sorts keys that fit in `bits` bits and drops the repeats. */
     bool (*sort_unique)(Workspace *workspace, uint64_t *keys, size_t *count, int bits);
     /* Memory kept for reuse, and giving it back to the system. */

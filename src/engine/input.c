@@ -91,6 +91,26 @@ bool input_seal(Input *input)
     return input->device_chunks != NULL;
 }
 
+size_t input_first_source_chunks(const Input *input)
+{
+    size_t count = input->chunk_count;
+    while (count > 0 && input->chunks[count - 1].position >= SECOND_SOURCE_POSITION)
+        count--;
+    return count;
+}
+
+bool input_split(Input *input, Input *second)
+{
+    *second = (Input){.workspace = input->workspace, .columns = input->columns};
+    size_t kept = input_first_source_chunks(input);
+    for (size_t i = kept; i < input->chunk_count; i++)
+        if (!input_append(second, &input->chunks[i]))
+            return false;
+    input->chunk_count = kept;
+    input->rows -= second->rows;
+    return input_seal(second);
+}
+
 bool input_read_row(const Input *input, uint64_t number, Chunk *row)
 {
     const Chunk *chunk = input->chunks;

@@ -31,6 +31,12 @@ bool input_append(Input *input, const Chunk *chunk);
 void input_put_in_order(Input *input);
 bool input_seal(Input *input);
 
+/* How many chunks come from the first source, once they are in order. */
+size_t input_first_source_chunks(const Input *input);
+
+/* Moves the second source's rows out of a sealed input, into one that can outlive it. */
+bool input_split(Input *input, Input *second);
+
 /* Copies one row of a sealed input into `row`, a host chunk with nulls. */
 bool input_read_row(const Input *input, uint64_t number, Chunk *row);
 

@@ -1,7 +1,9 @@
 #include "engine/monitor.h"
 
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/clock.h"
@@ -62,6 +64,17 @@ bool monitor_fail(Monitor *monitor, const Error *error)
     monitor->stopped = true;
     pthread_mutex_unlock(&monitor->error_lock);
     return false;
+}
+
+bool monitor_refuse(Monitor *monitor, const char *code, const char *hint, const char *format, ...)
+{
+    Error error = error_make(code, "%s", "");
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error.message, sizeof error.message, format, arguments);
+    va_end(arguments);
+    error_hint(&error, "%s", hint);
+    return monitor_fail(monitor, &error);
 }
 
 void monitor_cancel(Monitor *monitor)

@@ -18,6 +18,9 @@ bool monitor_running(Monitor *monitor);
 
 /* Stops the job. The first error is kept. Always returns false. */
 bool monitor_fail(Monitor *monitor, const Error *error);
+/* The same, with an error that is made here. */
+bool monitor_refuse(Monitor *monitor, const char *code, const char *hint, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
 void monitor_cancel(Monitor *monitor);
 Error monitor_error(Monitor *monitor);
 

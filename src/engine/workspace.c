@@ -18,6 +18,7 @@ struct Workspace {
     Block *blocks;
     size_t bytes;
     size_t peak_bytes;
+    size_t lap_bytes;
 };
 
 static void *fail_for_bookkeeping(Monitor *monitor)
@@ -73,6 +74,13 @@ size_t workspace_peak_bytes(const Workspace *workspace)
     return workspace->peak_bytes;
 }
 
+size_t workspace_lap_bytes(Workspace *workspace)
+{
+    size_t peak = workspace->lap_bytes;
+    workspace->lap_bytes = workspace->bytes;
+    return peak;
+}
+
 static void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
 {
     if (!monitor_running(workspace->monitor))
@@ -96,6 +104,7 @@ static void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
     workspace->blocks = block;
     workspace->bytes += bytes;
     workspace->peak_bytes = GREATER(workspace->peak_bytes, workspace->bytes);
+    workspace->lap_bytes = GREATER(workspace->lap_bytes, workspace->bytes);
     pthread_mutex_unlock(&workspace->lock);
     return memory;
 }
@@ -138,6 +147,13 @@ void workspace_release(Workspace *workspace, const void *memory)
         release_block(block, workspace);
 }
 
+void workspace_release_each(Workspace *workspace, const void *const *blocks, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (blocks[i])
+            workspace_release(workspace, blocks[i]);
+}
+
 void workspace_release_all_but(Workspace *workspace, const void *kept)
 {
     for (Block *block = workspace->blocks, *next; block; block = next) {
@@ -150,6 +166,17 @@ void workspace_release_all_but(Workspace *workspace, const void *kept)
 void workspace_release_all(Workspace *workspace)
 {
     workspace_release_all_but(workspace, NULL);
+}
+
+void *workspace_scratch(Workspace *workspace, Scratch *scratch, size_t bytes)
+{
+    if (scratch->memory && bytes <= scratch->bytes)
+        return scratch->memory;
+    if (scratch->memory)
+        workspace_release(workspace, scratch->memory);
+    /* Creeping growth must not allocate every time. */
+    scratch->bytes = GREATER(bytes, scratch->bytes + scratch->bytes / 8);
+    return scratch->memory = workspace_allocate(workspace, scratch->bytes);
 }
 
 size_t workspace_hand_over(Workspace *workspace, Block **holding)
@@ -201,6 +228,17 @@ bool workspace_accumulate(Workspace *workspace, uint32_t *numbers, size_t count,
 {
     return workspace->device->ops->accumulate(workspace, numbers, count) &&
            workspace_copy(workspace, total, numbers + count - 1, sizeof *total);
+}
+
+bool workspace_accumulate_pairs(Workspace *workspace, int64_t *pairs, size_t count)
+{
+    return workspace->device->ops->accumulate_pairs(workspace, pairs, count);
+}
+
+bool workspace_sort_pairs(Workspace *workspace, uint64_t *keys, uint32_t *values, size_t count,
+                          int bits)
+{
+    return count == 0 || workspace->device->ops->sort_pairs(workspace, keys, values, count, bits);
 }
 
 bool workspace_sort_unique(Workspace *workspace, uint64_t *keys, size_t *count, int bits)

@@ -18,11 +18,24 @@ Monitor *workspace_monitor(const Workspace *workspace);
 void *workspace_stream(const Workspace *workspace);
 size_t workspace_peak_bytes(const Workspace *workspace);
 
+/* The peak since the last call. */
+size_t workspace_lap_bytes(Workspace *workspace);
+
 void *workspace_allocate(Workspace *workspace, size_t bytes);
 void *workspace_allocate_zeroed(Workspace *workspace, size_t bytes);
 void workspace_release(Workspace *workspace, const void *memory);
+void workspace_release_each(Workspace *workspace, const void *const *blocks, size_t count);
 void workspace_release_all(Workspace *workspace);
 void workspace_release_all_but(Workspace *workspace, const void *kept);
+
+/* Memory that is used again and again, for amounts that vary. */
+typedef struct Scratch {
+    void *memory;
+    size_t bytes;
+} Scratch;
+
+/* Returns at least this much. What it held is lost if it has to grow. */
+void *workspace_scratch(Workspace *workspace, Scratch *scratch, size_t bytes);
 
 /* Moves every allocation to a holding, which outlives the job. They still count in the peak. */
 typedef struct Block Block;
@@ -39,8 +52,11 @@ bool workspace_copy(Workspace *workspace, void *to, const void *from, size_t byt
 bool workspace_copy_rows(Workspace *workspace, Chunk *to, const Chunk *from, uint64_t first_row,
                          int columns);
 
-/* See DeviceOps. `total` is the last of the sums. */
+/* See DeviceOps. `total` gets the last of the sums. */
 bool workspace_accumulate(Workspace *workspace, uint32_t *numbers, size_t count, uint32_t *total);
+bool workspace_accumulate_pairs(Workspace *workspace, int64_t *pairs, size_t count);
+bool workspace_sort_pairs(Workspace *workspace, uint64_t *keys, uint32_t *values, size_t count,
+                          int bits);
 bool workspace_sort_unique(Workspace *workspace, uint64_t *keys, size_t *count, int bits);
 
 /* Waits for the work that has been queued on the device. */
@@ -48,6 +64,13 @@ bool workspace_finish(Workspace *workspace);
 
 #define ALLOCATE(workspace, type, count)                                                           \
     ((type *)workspace_allocate(workspace, sizeof(type) * (size_t)(count)))
+#define RELEASE(workspace, ...)                                                                    \
+    workspace_release_each(workspace, (const void *[]){__VA_ARGS__},                               \
+                           sizeof((const void *[]){__VA_ARGS__}) / sizeof(void *))
+#define SCRATCH(workspace, scratch, type, count)                                                   \
+    ((type *)workspace_scratch(workspace, scratch, sizeof(type) * (size_t)(count)))
+#define UPLOAD(workspace, type, from, count)                                                       \
+    ((type *)workspace_upload(workspace, from, sizeof(type) * (size_t)(count)))
 #define ALLOCATE_ZEROED(workspace, type, count)                                                    \
     ((type *)workspace_allocate_zeroed(workspace, sizeof(type) * (size_t)(count)))
 

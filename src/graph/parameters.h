@@ -1,9 +1,8 @@
 /* What a backend asks of the shortest-path algorithm. */
 #pragma once
 
-#include "common/portable.h"
+#include "common/chunk.h"
 
-#define NO_COLUMN (-1)
 #define MAX_FIELDS 8
 
 /* The input starts with these columns. The optional ones follow, where the layout says. */

@@ -16,6 +16,11 @@ const char *argument_text_or_null(NullableDatum argument)
     return argument.isnull ? NULL : TextDatumGetCString(argument.value);
 }
 
+void append_terminated(StringInfo arguments, const char *text)
+{
+    appendBinaryStringInfo(arguments, text, (int)strlen(text) + 1);
+}
+
 void refuse_declaration(void)
 {
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),

@@ -134,7 +134,7 @@ static RowStream *start(const Call *call, ColumnKind id_kind)
         [METHOD] = {"method", OPTION_CHOICE, .choices = methods},
         [NEGATIVE] = {"negative", OPTION_CHOICE, .choices = negative_rules},
         [EXCLUDE_EDGES] = {"exclude_edges", OPTION_LIST, .items = NIL},
-        [MAX_COST] = {"max_cost", OPTION_NUMBER, .least = 0, .number = get_float8_infinity()},
+        [MAX_COST] = {"max_cost", OPTION_NUMBER, .most = INFINITY, .number = get_float8_infinity()},
         [REVERSE] = {"reverse", OPTION_SWITCH, .is_on = false},
     };
     options_parse(common[OPTIONS], options, OPTION_COUNT);

@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include <limits.h>
+#include <math.h>
 
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
@@ -28,25 +29,37 @@ static bool is_string(const JsonbValue *value, const char *text)
            memcmp(value->val.string.val, text, strlen(text)) == 0;
 }
 
-static Option *find_option(const JsonbValue *key, Option *options, int count)
+/* Its key, then its aliases, then NULL. */
+static const char *name_of(const Option *option, int number)
+{
+    return number == 0 ? option->key : option->aliases ? option->aliases[number - 1] : NULL;
+}
+
+static Option *find_option(const char *key, Option *options, int count)
 {
     for (int i = 0; i < count; i++)
-        if (is_string(key, options[i].key))
-            return &options[i];
+        for (int n = 0; name_of(&options[i], n); n++)
+            if (strcmp(key, name_of(&options[i], n)) == 0)
+                return &options[i];
 
-    char *given = clipped(key->val.string.val, key->val.string.len);
+    char *given = clipped(key, (int)strlen(key));
+    if (count == 0)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("unknown option \"%s\"", given), errhint("This function has no options."));
     StringInfo known = makeStringInfo();
     const char *nearest = NULL;
     int least = INT_MAX;
     for (int i = 0; i < count; i++) {
-        const char *name = options[i].key;
-        int distance =
-            varstr_levenshtein(given, (int)strlen(given), name, (int)strlen(name), 1, 1, 1, true);
-        if (distance < least) {
-            least = distance;
-            nearest = name;
+        const char *name;
+        for (int n = 0; (name = name_of(&options[i], n)); n++) {
+            int distance = varstr_levenshtein(given, (int)strlen(given), name, (int)strlen(name), 1,
+                                              1, 1, true);
+            if (distance < least) {
+                least = distance;
+                nearest = name;
+            }
         }
-        appendStringInfo(known, "%s\"%s\"", i ? ", " : "", name);
+        appendStringInfo(known, "%s\"%s\"", i ? ", " : "", options[i].key);
     }
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("unknown option \"%s\"", given),
             errdetail("The options are %s.", known->data),
@@ -72,7 +85,61 @@ static int parse_choice(const Option *option, JsonbValue *value)
     option_refuse(option, value, psprintf("Use one of %s.", choices->data));
 }
 
-static List *parse_list(const Option *option, JsonbValue *value)
+double option_number(const Option *option, JsonbValue *value)
+{
+    if (value->type != jbvNumeric)
+        option_refuse(option, value, "Use a number.");
+    double number = DatumGetFloat8(
+        DirectFunctionCall1(numeric_float8_no_overflow, NumericGetDatum(value->val.numeric)));
+    if ((option->excludes_least ? number > option->least : number >= option->least) &&
+        (option->excludes_most ? number < option->most : number <= option->most) &&
+        (!option->is_whole || number == rint(number)))
+        return number;
+    const char *to = isinf(option->most) ? "up"
+                                         : psprintf("%s %.15g",
+                                                    option->excludes_most    ? "and below"
+                                                    : option->excludes_least ? "and up to"
+                                                                             : "to",
+                                                    option->most);
+    option_refuse(option, value,
+                  psprintf("Use a %s %s %.15g %s.", option->is_whole ? "whole number" : "number",
+                           option->excludes_least ? "above" : "from", option->least, to));
+}
+
+char *option_text(const Option *option, JsonbValue *value)
+{
+    if (value->type == jbvString)
+        return pnstrdup(value->val.string.val, value->val.string.len);
+    if (value->type == jbvBool)
+        return value->val.boolean ? "true" : "false";
+    if (value->type != jbvNumeric)
+        option_refuse(option, value, "Use a string.");
+    return DatumGetCString(DirectFunctionCall1(numeric_out, NumericGetDatum(value->val.numeric)));
+}
+
+bool option_is_object(const JsonbValue *value)
+{
+    return value->type == jbvBinary && JsonContainerIsObject(value->val.binary.data);
+}
+
+List *option_members(const JsonbValue *object)
+{
+    List *members = NIL;
+    JsonbIterator *iterator = JsonbIteratorInit(object->val.binary.data);
+    JsonbValue key;
+    for (JsonbIteratorToken token;
+         (token = JsonbIteratorNext(&iterator, &key, true)) != WJB_DONE;) {
+        if (token != WJB_KEY)
+            continue;
+        OptionMember *member = palloc(sizeof *member);
+        member->key = pnstrdup(key.val.string.val, key.val.string.len);
+        JsonbIteratorNext(&iterator, &member->value, true);
+        members = lappend(members, member);
+    }
+    return members;
+}
+
+List *option_items(const Option *option, JsonbValue *value)
 {
     if (value->type != jbvBinary || !JsonContainerIsArray(value->val.binary.data))
         option_refuse(option, value, "Use an array.");
@@ -84,6 +151,8 @@ static List *parse_list(const Option *option, JsonbValue *value)
 
 static void parse_value(Option *option, JsonbValue *value)
 {
+    if (option->given)
+        option_refuse(option, value, "It is given twice, under two of its names.");
     option->given = true;
     switch (option->kind) {
     case OPTION_CHOICE:
@@ -95,15 +164,13 @@ static void parse_value(Option *option, JsonbValue *value)
         option->is_on = value->val.boolean;
         break;
     case OPTION_NUMBER:
-        if (value->type != jbvNumeric)
-            option_refuse(option, value, "Use a number.");
-        option->number = DatumGetFloat8(
-            DirectFunctionCall1(numeric_float8, NumericGetDatum(value->val.numeric)));
-        if (option->number < option->least)
-            option_refuse(option, value, psprintf("Use a number from %g up.", option->least));
+        option->number = option_number(option, value);
         break;
     case OPTION_LIST:
-        option->items = parse_list(option, value);
+        option->items = option_items(option, value);
+        break;
+    case OPTION_JSON:
+        option->json = value;
         break;
     }
 }
@@ -116,16 +183,12 @@ void options_parse(NullableDatum argument, Option *options, int count)
     if (!JB_ROOT_IS_OBJECT(object))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("options must be a JSON object, not %s", shown_json(object)),
-                errhint("Write it like '{\"%s\": ...}'.", options->key));
+                errhint("Write it like '{\"%s\": ...}'.", count ? options->key : "key"));
 
-    JsonbIterator *iterator = JsonbIteratorInit(&object->root);
-    JsonbValue item;
-    for (JsonbIteratorToken token;
-         (token = JsonbIteratorNext(&iterator, &item, true)) != WJB_DONE;) {
-        if (token != WJB_KEY)
-            continue;
-        Option *option = find_option(&item, options, count);
-        JsonbIteratorNext(&iterator, &item, true);
-        parse_value(option, &item);
+    ListCell *cell;
+    foreach (cell,
+             option_members(&(JsonbValue){.type = jbvBinary, .val.binary.data = &object->root})) {
+        OptionMember *member = lfirst(cell);
+        parse_value(find_option(member->key, options, count), &member->value);
     }
 }

@@ -4,6 +4,7 @@
 #include "access/relation.h"
 #include "access/xact.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
 #include "pg/row_function.h"
@@ -12,7 +13,8 @@
 #include "utils/lsyscache.h"
 #include "utils/resowner.h"
 
-static const RowFunction *const *const families[] = {graph_functions, pgrouting_functions};
+static const RowFunction *const *const families[] = {graph_functions, pgrouting_functions,
+                                                     gbdt_functions};
 
 PG_FUNCTION_INFO_V1(irregpu_planner_support);
 
@@ -110,6 +112,16 @@ static bool estimate_from_query(const Call *call, const char *text, double *rows
     return true;
 }
 
+/* A model may come before it. */
+static const Const *input_argument(List *arguments)
+{
+    ListCell *cell;
+    foreach (cell, arguments)
+        if (exprType(lfirst(cell)) == REGCLASSOID || exprType(lfirst(cell)) == TEXTOID)
+            return lfirst(cell);
+    return NULL;
+}
+
 /* This also locks the input while the statement is planned, before its snapshot is taken. */
 static bool estimate_rows(SupportRequestRows *request)
 {
@@ -118,13 +130,13 @@ static bool estimate_rows(SupportRequestRows *request)
         return false;
     FuncExpr folded = *castNode(FuncExpr, request->node);
     folded.args = (List *)estimate_expression_value(request->root, (Node *)folded.args);
-    const Const *first = folded.args ? linitial(folded.args) : NULL;
-    if (!first || !IsA(first, Const) || first->constisnull)
+    const Const *input = input_argument(folded.args);
+    if (!input || !IsA(input, Const) || input->constisnull)
         return false;
     Call call = {function, &folded, NULL};
-    return first->consttype == TEXTOID
-               ? estimate_from_query(&call, TextDatumGetCString(first->constvalue), &request->rows)
-               : estimate_from_relation(&call, DatumGetObjectId(first->constvalue), &request->rows);
+    return input->consttype == TEXTOID
+               ? estimate_from_query(&call, TextDatumGetCString(input->constvalue), &request->rows)
+               : estimate_from_relation(&call, DatumGetObjectId(input->constvalue), &request->rows);
 }
 
 /* Being called at all loads the library, in time for the hook that adds the custom scan. */

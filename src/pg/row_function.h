@@ -15,7 +15,8 @@ typedef struct Call {
 struct RowFunction {
     const char *name;
     RowStream *(*start)(const Call *call); /* NULL for no rows */
-    /* The call's arguments are folded where possible. `input` is what the first one names. */
+    /* The call's arguments are folded where possible. `input` is the relation or query among them.
+     */
     double (*estimate_rows)(const Call *call, const Source *input, double input_rows);
     const void *variant; /* for those two */
     PGFunction entry_point;
@@ -31,7 +32,8 @@ struct RowFunction {
     }
 
 /* Each family's list ends with NULL. */
-extern const RowFunction *const graph_functions[], *const pgrouting_functions[];
+extern const RowFunction *const graph_functions[], *const pgrouting_functions[],
+                                                       *const gbdt_functions[];
 
 /* The RowFunction behind a catalogue entry, or NULL if it is some other function. */
 const RowFunction *row_function_find(Oid function);

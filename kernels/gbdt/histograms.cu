@@ -1,0 +1,273 @@
+/* One level of a tree from histograms, on a GPU. No kernel here waits for the host. */
+#include <cub/block/block_reduce.cuh>
+#include <cub/block/block_scan.cuh>
+
+#include "gbdt/count.cuh"
+
+namespace
+{
+
+constexpr unsigned NODE_THREADS = 256;
+constexpr unsigned SEARCH_THREADS = COLUMN_BINS + 1;
+constexpr unsigned ROWS_A_LANE = 8;
+constexpr unsigned TILE_ROWS = ROWS_A_LANE * WARP;
+
+using NodeScan = cub::BlockScan<uint32_t, NODE_THREADS>;
+
+__global__ void __launch_bounds__(NODE_THREADS) place_kernel(const __grid_constant__ Growth growth)
+{
+    __shared__ NodeScan::TempStorage storage;
+    NodeRange batch = batch_nodes(&growth);
+    uint32_t carried = 0;
+    for (uint32_t first = batch.first; first < batch.end; first += NODE_THREADS) {
+        uint32_t number = first + threadIdx.x;
+        uint32_t work = number < batch.end ? place_node(&growth, number) : 0;
+        uint32_t total;
+        NodeScan(storage).InclusiveSum(work, work, total);
+        if (number < batch.end)
+            growth.nodes[number].work_end = carried + work;
+        carried += total;
+        __syncthreads();
+    }
+}
+
+/* A block searches one column of one node, with a thread for each bin. */
+struct Search {
+    using Scan = cub::BlockScan<Sum, SEARCH_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
+    using Reduce = cub::BlockReduce<uint64_t, SEARCH_THREADS>;
+
+    struct Storage {
+        Scan::TempStorage scan;
+        Reduce::TempStorage reduce;
+        uint64_t best;
+        double pulls[SEARCH_THREADS];
+        Sum ranked[SEARCH_THREADS];
+        uint32_t set[SET_WORDS];
+    };
+
+    const Growth &growth;
+    Storage &storage;
+    uint32_t number;
+    uint32_t place;
+    uint32_t column;
+
+    __device__ Sum sum_before(Sum own, Sum &present) const
+    {
+        Sum before;
+        Scan(storage.scan)
+            .ExclusiveScan(
+                own, before, Sum{0, 0}, [](Sum a, Sum b) { return sum_plus(a, b); }, present);
+        return before;
+    }
+
+    __device__ uint64_t best_of(uint64_t key) const
+    {
+        key = Reduce(storage.reduce).Reduce(key, [](uint64_t a, uint64_t b) {
+            return GREATER(a, b);
+        });
+        if (threadIdx.x == 0)
+            storage.best = key;
+        __syncthreads();
+        return storage.best;
+    }
+
+    __device__ void numbers(Sum own, int direction) const
+    {
+        const GrownNode *node = &growth.nodes[number];
+        Sum present;
+        Sum before = sum_before(own, present);
+        uint64_t key = boundary_key(&growth.rules, node, before, present, direction, threadIdx.x);
+        if (best_of(key) != key || !key)
+            return;
+        Split split = boundary_split(&growth.rules, node, before, present, direction, key);
+        fill_set(&split);
+        propose(&growth, number, place, column, split);
+    }
+
+    __device__ void categories(Sum own, uint32_t bin_count) const
+    {
+        const Rules *rules = &growth.rules;
+        const GrownNode *node = &growth.nodes[number];
+        double pull = storage.pulls[threadIdx.x] = own.h ? category_pull(rules, own) : NAN;
+        if (threadIdx.x < SET_WORDS)
+            storage.set[threadIdx.x] = 0;
+        uint32_t count = __syncthreads_count(own.h != 0);
+        uint32_t rank = 0;
+        for (uint32_t other = 0; other < bin_count; other++)
+            rank += storage.pulls[other] < pull ||
+                    (storage.pulls[other] == pull && other < threadIdx.x);
+        if (own.h)
+            storage.ranked[rank] = own;
+        __syncthreads();
+
+        bool is_ranked = threadIdx.x < count;
+        Sum ranked = is_ranked ? storage.ranked[threadIdx.x] : Sum{0, 0};
+        Sum present;
+        Sum before = sum_before(ranked, present);
+        uint64_t best = best_of(is_ranked ? ranked_category_key(rules, node, count, threadIdx.x,
+                                                                before, ranked, present)
+                                          : 0);
+        if (!best)
+            return;
+        uint32_t bin = threadIdx.x + 1;
+        if (own.h && is_in_set(rules, count, best, rank))
+            atomicOr(&storage.set[bin / 32], 1U << bin % 32);
+        __syncthreads();
+        if (!proposed(best, count, threadIdx.x))
+            return;
+        Split split = category_split(rules, node, count, best, before, ranked, present);
+        memcpy(split.set, storage.set, sizeof split.set);
+        propose(&growth, number, place, column, split);
+    }
+};
+
+__global__ void __launch_bounds__(SEARCH_THREADS)
+    search_kernel(const __grid_constant__ Growth growth)
+{
+    __shared__ Search::Storage storage;
+    NodeRange batch = batch_nodes(&growth);
+    uint32_t place = blockIdx.x / growth.bins.column_count;
+    Search search = {growth, storage, batch.first + place, place,
+                     blockIdx.x % growth.bins.column_count};
+    if (search.number >= batch.end)
+        return;
+    const BinColumn column = growth.bins.columns[search.column];
+    size_t slot = column.first_slot + threadIdx.x + 1;
+    size_t slot_count = growth.bins.slot_count;
+    Sum own = {0, 0};
+    if (threadIdx.x < column.bin_count && is_subtracted(&growth, search.number)) {
+        own = sum_minus(
+            parent_histogram(&growth, search.number)[slot],
+            growth.histograms[(sibling_of(search.number) - batch.first) * slot_count + slot]);
+        growth.histograms[place * slot_count + slot] = own;
+    } else if (threadIdx.x < column.bin_count) {
+        own = growth.histograms[place * slot_count + slot];
+    }
+    if (!feature_is_sampled(&growth.rules, column.feature, growth.depth, search.number))
+        return;
+    Trait trait = growth.rules.traits[column.feature];
+    if (trait.is_category)
+        search.categories(own, column.bin_count);
+    else
+        search.numbers(own, trait.direction);
+}
+
+__global__ void __launch_bounds__(NODE_THREADS) branch_kernel(const __grid_constant__ Growth growth)
+{
+    __shared__ NodeScan::TempStorage storage;
+    NodeRange batch = batch_nodes(&growth);
+    uint32_t next_child = growth.level_first[growth.depth + (growth.batch_first ? 2 : 1)];
+    for (uint32_t first = batch.first; first < batch.end; first += NODE_THREADS) {
+        uint32_t number = first + threadIdx.x;
+        uint32_t splits = number < batch.end && growth.nodes[number].best;
+        uint32_t before;
+        uint32_t total;
+        NodeScan(storage).ExclusiveSum(splits, before, total);
+        if (splits)
+            adopt_candidate(&growth, number, number - batch.first, next_child + 2 * before);
+        next_child += 2 * total;
+        __syncthreads();
+    }
+    __syncthreads();
+    if (threadIdx.x == 0)
+        growth.level_first[growth.depth + 2] = next_child;
+}
+
+/* A warp's rows of one node. Tiles may land in any order, since integer sums do not depend on it.
+ */
+__device__ void move_rows_of(const Growth &growth, uint32_t number, uint32_t begin, uint32_t end)
+{
+    GrownNode &node = growth.nodes[number];
+    const unsigned lane = threadIdx.x % WARP;
+    const uint32_t left = node.left;
+    const uint32_t set_word = node.split.set[lane % SET_WORDS];
+    const uint8_t *column = growth.bins.by_column + size_t{node.split.column} * growth.bins.rows;
+    uint32_t rows[ROWS_A_LANE];
+    uint32_t bins[ROWS_A_LANE];
+    uint32_t rights[ROWS_A_LANE];
+#pragma unroll
+    for (unsigned turn = 0; turn < ROWS_A_LANE; turn++) {
+        uint32_t place = min(begin + turn * WARP + lane, end - 1);
+        rows[turn] = growth.order ? __ldg(growth.order + place) : place;
+    }
+#pragma unroll
+    for (unsigned turn = 0; turn < ROWS_A_LANE; turn++)
+        bins[turn] = left ? __ldg(column + rows[turn]) : 0;
+    uint32_t right_count = 0;
+#pragma unroll
+    for (unsigned turn = 0; turn < ROWS_A_LANE; turn++) {
+        bool is_row = begin + turn * WARP + lane < end;
+        bool right = __shfl_sync(ALL_LANES, set_word, bins[turn] / 32) >> bins[turn] % 32 & 1;
+        rights[turn] = __ballot_sync(ALL_LANES, is_row && right);
+        right_count += __popc(rights[turn]);
+        if (is_row && (!left || growth.is_last))
+            growth.gradients[rows[turn]].leaf = left ? left + right : number;
+    }
+    if (!left || growth.is_last)
+        return;
+
+    uint32_t claimed = 0;
+    if (lane < 2)
+        claimed = atomicAdd(lane ? &node.back : &node.front,
+                            lane ? -right_count : end - begin - right_count);
+    uint32_t next_left = __shfl_sync(ALL_LANES, claimed, 0);
+    uint32_t next_right = __shfl_sync(ALL_LANES, claimed, 1) - right_count;
+#pragma unroll
+    for (unsigned turn = 0; turn < ROWS_A_LANE; turn++) {
+        uint32_t rights_before = __popc(rights[turn] & ((1U << lane) - 1));
+        if (begin + turn * WARP + lane < end)
+            growth.next_order[rights[turn] >> lane & 1 ? next_right + rights_before
+                                                       : next_left + lane - rights_before] =
+                rows[turn];
+        next_right += __popc(rights[turn]);
+        next_left += WARP - __popc(rights[turn]);
+    }
+}
+
+__global__ void __launch_bounds__(PASS_THREADS) move_kernel(const __grid_constant__ Growth growth)
+{
+    uint32_t begin = (blockIdx.x * PASS_THREADS + threadIdx.x) / WARP * TILE_ROWS;
+    uint32_t end = min(begin + TILE_ROWS, growth.bins.rows);
+    uint32_t level_end = growth.level_first[growth.depth + 1];
+    for (uint32_t number = node_at_place(&growth, begin);
+         number < level_end && growth.nodes[number].begin < end; number++)
+        move_rows_of(growth, number, max(growth.nodes[number].begin, begin),
+                     min(growth.nodes[number].end, end));
+}
+
+bool count_histograms(Workspace *workspace, const Growth *growth)
+{
+    const size_t cell_bytes = CELL_COUNT * sizeof(uint32_t);
+    unsigned column_blocks = divide_up(growth->bins.column_count, COLUMNS_A_BLOCK);
+    size_t wave = size_t{COUNT_BLOCKS_A_PROCESSOR} * gpu_multiprocessors(workspace);
+    dim3 blocks(
+        LESSER(GREATER(wave / column_blocks, 1), divide_up(growth->bins.rows, LEAST_SHARE_ROWS)),
+        column_blocks);
+    cudaLaunchConfig_t shape = {blocks, COUNT_THREADS, cell_bytes, gpu_stream(workspace), nullptr,
+                                0};
+    return (growth->depth > 0 ||
+            gpu_check(workspace, cudaFuncSetAttribute(count_kernel,
+                                                      cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                                      cell_bytes))) &&
+           workspace_zero(workspace, growth->histograms,
+                          growth->batch_size * growth->bins.slot_count * sizeof(Sum)) &&
+           gpu_check(workspace, cudaLaunchKernelEx(&shape, count_kernel, *growth));
+}
+
+} // namespace
+
+bool gpu_split_batch(Workspace *workspace, const Growth *growth, Scratch * /* scratch */)
+{
+    return launch(workspace, place_kernel, 1, NODE_THREADS, *growth) &&
+           count_histograms(workspace, growth) &&
+           launch(workspace, search_kernel, growth->batch_size * growth->bins.column_count,
+                  SEARCH_THREADS, *growth) &&
+           launch(workspace, branch_kernel, 1, NODE_THREADS, *growth);
+}
+
+bool gpu_move_rows(Workspace *workspace, const Growth *growth)
+{
+    return launch(workspace, move_kernel,
+                  divide_up(growth->bins.rows, size_t{ROWS_A_LANE} * PASS_THREADS), PASS_THREADS,
+                  *growth);
+}

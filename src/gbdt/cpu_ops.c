@@ -1,0 +1,68 @@
+/* The boosted-trees passes on the CPU. */
+#include "engine/cpu.h"
+#include "gbdt/ops.h"
+
+/* A small table is one chunk, so a chunk is several tasks. */
+#define TASKS_A_CHUNK 16
+
+typedef struct Predicting {
+    const Prediction *prediction;
+    const Chunk *chunks;
+    size_t lane_size;
+    double *lanes; /* for each, a row's margins and slots; the slots are missing between rows */
+} Predicting;
+
+static void add_trees_task(const void *context, size_t task, unsigned lane)
+{
+    const Predicting *work = context;
+    const Prediction *prediction = work->prediction;
+    const Chunk *chunk = &work->chunks[task / TASKS_A_CHUNK];
+    double *margins = work->lanes + lane * work->lane_size;
+    double *slots = margins + prediction->output_count;
+    Range rows =
+        task_range(task % TASKS_A_CHUNK, divide_up(chunk->rows, TASKS_A_CHUNK), chunk->rows);
+    for (size_t row = rows.begin; row < rows.end; row++) {
+        double *stored = prediction->margins + chunk->first_row + row;
+        FOR_EACH_VALUE (present, &prediction->source, chunk, row)
+            row_set(slots, present.feature, present.value);
+        for (uint32_t output = 0; output < prediction->output_count; output++)
+            margins[output] = stored[output * prediction->rows];
+        forest_add_margins(&prediction->forest, slots, margins);
+        for (uint32_t output = 0; output < prediction->output_count; output++)
+            stored[output * prediction->rows] = margins[output];
+        FOR_EACH_VALUE (present, &prediction->source, chunk, row)
+            row_set(slots, present.feature, NAN);
+    }
+}
+
+static bool add_trees(const Input *input, const Prediction *prediction)
+{
+    unsigned lanes = threads_limit();
+    size_t size =
+        round_up(prediction->output_count + 2 * (size_t)prediction->feature_count + 1, 16);
+    Predicting work = {prediction, input->chunks, size,
+                       ALLOCATE_ZEROED(input->workspace, double, lanes *size)};
+    if (!work.lanes)
+        return false;
+    for (unsigned lane = 0; lane < lanes; lane++)
+        for (uint32_t feature = 0; feature < prediction->feature_count; feature++)
+            row_set(work.lanes + lane * size + prediction->output_count, feature, NAN);
+    bool done = parallel_for_lanes(workspace_monitor(input->workspace), lanes,
+                                   input->chunk_count * TASKS_A_CHUNK, add_trees_task, &work);
+    workspace_release(input->workspace, work.lanes);
+    return done;
+}
+
+GBDT_ROW_PASSES(DEFINE_CPU_ROW_PASS)
+GBDT_INDEX_PASSES(DEFINE_CPU_INDEX_PASS)
+GBDT_SPAN_PASSES(DEFINE_CPU_SPAN_PASS)
+
+#define ENTRY(step, ...) cpu_##step,
+
+const GbdtOps *cpu_gbdt_ops(void)
+{
+    static const GbdtOps ops = {cpu_split_batch, cpu_move_rows, add_trees,
+                                GBDT_ROW_PASSES(ENTRY) GBDT_INDEX_PASSES(ENTRY)
+                                    GBDT_SPAN_PASSES(ENTRY)};
+    return &ops;
+}

@@ -1,0 +1,163 @@
+/*
+ * Growing trees from histograms, for dense data. Each value is a byte, the number of its bin. Rows
+ * are kept in the order of their nodes; of two siblings, the one with fewer rows is counted, and
+ * the other is what that leaves of their parent.
+ *
+ * The host queues a level knowing only that it has at most twice the nodes of the one above. Once
+ * that bound would waste memory, it asks for the true number. A level that still does not fit is
+ * done in batches, so memory follows the real nodes and then stops growing.
+ */
+#include "gbdt/grower.h"
+
+#define LEAST_LEVEL_BYTES ((size_t)32 << 20)
+#define MOST_LEVEL_BYTES ((size_t)2 << 30)
+#define MOST_UNCOUNTED_NODES 512
+
+typedef struct HistogramGrower {
+    Grower grower;
+    Soil soil;
+    Workspace *device;
+    Bins bins;
+    BinColumn *columns; /* these two on the host */
+    uint32_t *first_column;
+    uint32_t batch_capacity;
+    uint32_t *level_first;
+    uint32_t *orders[2];
+    Scratch histograms[2];
+    Scratch nodes;
+    Scratch candidates;
+    Scratch counting;
+    Scratch host_nodes;
+} HistogramGrower;
+
+static bool split_level(HistogramGrower *self, Growth *growth, uint32_t node_bound)
+{
+    uint32_t most = LESSER(node_bound, self->batch_capacity);
+    growth->histograms = SCRATCH(self->device, &self->histograms[growth->depth % 2], Sum,
+                                 most * self->bins.slot_count);
+    growth->candidates =
+        SCRATCH(self->device, &self->candidates, Split, (size_t)most * self->bins.column_count);
+    bool done = growth->histograms && growth->candidates;
+    for (growth->batch_first = 0; done && growth->batch_first < node_bound;
+         growth->batch_first += most) {
+        growth->batch_size = LESSER(node_bound - growth->batch_first, most);
+        done = gbdt_ops(self->device)->split_batch(self->device, growth, &self->counting) &&
+               (most == node_bound || workspace_finish(self->device)) &&
+               monitor_running(workspace_monitor(self->device));
+    }
+    growth->parents = most == node_bound ? growth->histograms : NULL;
+    return done;
+}
+
+static bool grow(Grower *grower, const Rules *rules, const GrownNode *root, GrownTree *tree)
+{
+    HistogramGrower *self = (HistogramGrower *)grower;
+    Workspace *device = self->device;
+    const GbdtOps *ops = gbdt_ops(device);
+    Growth growth = {*rules, self->bins, self->soil.gradients,
+                     nodes_reserve(device, &self->nodes, 0, 1), .level_first = self->level_first};
+    if (!growth.nodes ||
+        !ops->plant_root(device, &(Planting){*root, growth.nodes, self->level_first}, 2))
+        return false;
+    uint32_t level[2] = {0, 1}; /* no sooner than the level's first node and its end */
+    for (; growth.depth < self->soil.max_depth; growth.depth++) {
+        if (level[1] - level[0] > LESSER(self->batch_capacity, MOST_UNCOUNTED_NODES) &&
+            !workspace_copy(device, level, self->level_first + growth.depth, sizeof level))
+            return false;
+        uint32_t node_bound = level[1] - level[0];
+        if (node_bound == 0)
+            break;
+        growth.nodes =
+            nodes_reserve(device, &self->nodes, level[1], level[1] + 2 * (size_t)node_bound);
+        growth.is_last = growth.depth + 1 == self->soil.max_depth;
+        growth.order = growth.next_order;
+        growth.next_order = self->orders[growth.depth % 2];
+        if (!growth.nodes || !split_level(self, &growth, node_bound) ||
+            !ops->move_rows(device, &growth))
+            return false;
+        level[0] = level[1];
+        level[1] += 2 * node_bound;
+    }
+    return workspace_copy(device, &tree->count, self->level_first + growth.depth + 1,
+                          sizeof tree->count) &&
+           (tree->nodes =
+                SCRATCH(self->soil.assignment->host, &self->host_nodes, GrownNode, tree->count)) &&
+           workspace_copy(device, tree->nodes, growth.nodes, tree->count * sizeof(GrownNode));
+}
+
+static void describe(const Grower *grower, const Split *split, Question *question)
+{
+    const HistogramGrower *self = (const HistogramGrower *)grower;
+    uint32_t feature = question->feature = self->columns[split->column].feature;
+    if (!field_is_categorical(soil_field(&self->soil, feature)->kind)) {
+        question->threshold = cut_after(self->soil.cuts, feature, split->position);
+        return;
+    }
+    uint32_t code = (split->column - self->first_column[feature]) * COLUMN_BINS;
+    for (uint32_t bin = 1; bin <= COLUMN_BINS; bin++, code++)
+        question->set[code / 32] |= (split->set[bin / 32] >> bin % 32 & 1) << code % 32;
+}
+
+static uint32_t bins_of(const Soil *soil, uint32_t feature)
+{
+    const Field *field = soil_field(soil, feature);
+    return field_is_categorical(field->kind)
+               ? GREATER(field->categories.count, 1)
+               : soil->cuts->first[feature + 1] - soil->cuts->first[feature] + 1;
+}
+
+static bool lay_out_columns(HistogramGrower *self)
+{
+    Workspace *host = self->soil.assignment->host;
+    uint32_t features = self->soil.table->features.count;
+    Bins *bins = &self->bins;
+    if (!(self->first_column = ALLOCATE(host, uint32_t, features)))
+        return false;
+    for (uint32_t feature = 0; feature < features; feature++) {
+        self->first_column[feature] = bins->column_count;
+        bins->column_count += divide_up(bins_of(&self->soil, feature), COLUMN_BINS);
+    }
+    if (!(self->columns = ALLOCATE(host, BinColumn, bins->column_count)))
+        return false;
+    BinColumn *column = self->columns;
+    for (uint32_t feature = 0; feature < features; feature++)
+        for (uint32_t left = bins_of(&self->soil, feature); left > 0; left -= column++->bin_count) {
+            *column = (BinColumn){feature, bins->slot_count, LESSER(left, COLUMN_BINS)};
+            bins->slot_count += column->bin_count + 1;
+        }
+    /* No row straddles more sectors of memory than it must. */
+    for (bins->row_bytes = 4; bins->row_bytes < LESSER(bins->column_count, COLUMNS_A_BLOCK);)
+        bins->row_bytes *= 2;
+    bins->row_bytes = round_up(bins->column_count, bins->row_bytes);
+    return true;
+}
+
+Grower *histogram_grower(const Soil *soil)
+{
+    Workspace *device = soil->assignment->device;
+    HistogramGrower *self = ALLOCATE(soil->assignment->host, HistogramGrower, 1);
+    if (!self)
+        return NULL;
+    size_t rows = soil->dataset->input->rows;
+    *self = (HistogramGrower){{grow, describe}, *soil, device, .bins.rows = rows};
+    if (!lay_out_columns(self))
+        return NULL;
+    Bins *bins = &self->bins;
+    size_t level_bytes =
+        LESSER(GREATER(rows * bins->column_count / 4, LEAST_LEVEL_BYTES), MOST_LEVEL_BYTES);
+    size_t node_bytes = bins->slot_count * sizeof(Sum) + bins->column_count * sizeof(Split);
+    self->batch_capacity = round_up(level_bytes / node_bytes + 1, 2);
+    bins->columns = UPLOAD(device, BinColumn, self->columns, bins->column_count);
+    bins->by_row = ALLOCATE_ZEROED(device, uint8_t, rows * bins->row_bytes);
+    bins->by_column = ALLOCATE_ZEROED(device, uint8_t, rows * bins->column_count);
+    self->level_first = ALLOCATE(device, uint32_t, soil->max_depth + 2);
+    self->orders[0] = ALLOCATE(device, uint32_t, rows);
+    self->orders[1] = ALLOCATE(device, uint32_t, rows);
+    Binning binning = {soil->dataset->values, soil->cuts->on_device, soil->traits,
+                       UPLOAD(device, uint32_t, self->first_column, soil->table->features.count),
+                       *bins};
+    return monitor_running(workspace_monitor(device)) &&
+                   gbdt_ops(device)->bin_row(soil->dataset->input, &binning)
+               ? &self->grower
+               : NULL;
+}

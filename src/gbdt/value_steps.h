@@ -1,0 +1,253 @@
+/* A table's feature values on either device, and the passes over them. */
+#pragma once
+
+#include "common/atomics.h"
+#include "common/chunk.h"
+#include "common/random.h"
+#include "gbdt/model/forest.h"
+
+typedef struct Scalar {
+    uint32_t feature;
+    int column;
+} Scalar;
+
+/* Plain columns stay in the input's chunks. What arrays hold is a list of entries for each row. */
+typedef struct Values {
+    uint32_t scalar_count;
+    const Scalar *scalars;
+    const int *columns;             /* for each feature; NO_COLUMN if it is in the entries */
+    const uint32_t *first_entry;    /* for each row and the end; NULL without arrays */
+    const uint32_t *entry_features; /* ascending in each row */
+    const double *entry_values;     /* never NaN */
+} Values;
+
+PORTABLE double scalar_value(const Chunk *chunk, int column, uint32_t row)
+{
+    return chunk_is_null(chunk, column, row) ? NAN : chunk_value(chunk, column, row)->real;
+}
+
+PORTABLE double value_at(const Values *values, const Chunk *chunk, uint32_t row, uint32_t feature)
+{
+    if (values->columns[feature] != NO_COLUMN)
+        return scalar_value(chunk, values->columns[feature], row);
+    uint32_t first = values->first_entry[chunk->first_row + row];
+    uint32_t count = values->first_entry[chunk->first_row + row + 1] - first;
+    uint32_t entry = first + first_not_below(values->entry_features + first, count, feature);
+    return entry < first + count && values->entry_features[entry] == feature
+               ? values->entry_values[entry]
+               : NAN;
+}
+
+/* One of a row's present values, and how far the walk over them has come. */
+typedef struct Present {
+    uint32_t feature;
+    double value;
+    uint32_t scalar;
+    uint32_t entry;
+    uint32_t entry_end;
+} Present;
+
+PORTABLE Present walk_start(const Values *values, size_t row)
+{
+    const uint32_t *first = values->first_entry;
+    Present present = {0, 0, 0, first ? first[row] : 0, first ? first[row + 1] : 0};
+    return present;
+}
+
+PORTABLE bool walk_on(Present *present, const Values *values, const Chunk *chunk, uint32_t row)
+{
+    while (present->scalar < values->scalar_count) {
+        Scalar scalar = values->scalars[present->scalar++];
+        present->feature = scalar.feature;
+        present->value = scalar_value(chunk, scalar.column, row);
+        if (!isnan(present->value))
+            return true;
+    }
+    if (present->entry == present->entry_end)
+        return false;
+    present->feature = values->entry_features[present->entry];
+    present->value = values->entry_values[present->entry++];
+    return true;
+}
+
+#define FOR_EACH_VALUE(present, values, chunk, row)                                                \
+    for (Present present = walk_start(values, (chunk)->first_row + (row));                         \
+         walk_on(&present, values, chunk, row);)
+
+/* Bits that sort as the numbers do. */
+PORTABLE uint64_t order_key(double value)
+{
+    uint64_t bits = bits_of_double(value + 0.0);
+    return bits >> 63 ? ~bits : bits | (uint64_t)1 << 63;
+}
+
+PORTABLE double value_of_key(uint64_t key)
+{
+    return double_of_bits(key >> 63 ? key & INT64_MAX : ~key);
+}
+
+typedef struct ColumnCopy {
+    int column;
+    Value *values;
+    uint8_t *nulls; /* optional */
+} ColumnCopy;
+
+PORTABLE void copy_column(const ColumnCopy *copy, const Chunk *chunk, uint32_t row)
+{
+    copy->values[chunk->first_row + row] = *chunk_value(chunk, copy->column, row);
+    if (copy->nulls)
+        copy->nulls[chunk->first_row + row] = chunk_is_null(chunk, copy->column, row);
+}
+
+/* The bounds between each feature's bins. A category has none. */
+typedef struct Bounds {
+    const uint32_t *first; /* for each feature and the end */
+    const double *bounds;
+} Bounds;
+
+/* From 0. No branch depends on the value. */
+PORTABLE uint32_t bin_of(const Bounds *bounds, uint32_t feature, double value)
+{
+    const double *own = bounds->bounds + bounds->first[feature];
+    uint32_t count = bounds->first[feature + 1] - bounds->first[feature];
+    uint32_t bin = 0;
+    for (; count > 1; count -= count / 2)
+        bin += value >= own[bin + count / 2 - 1] ? count / 2 : 0;
+    return bin + (count && value >= own[bin]);
+}
+
+/* Lists the present values of a share of the rows. */
+typedef struct Listing {
+    Values source;
+    uint64_t draws_below; /* a row is taken if its 32-bit draw is below this */
+    uint32_t *first;      /* for each row and the end */
+    int64_t *total;
+    double *values;
+    uint32_t *features;
+    uint32_t *rows;
+} Listing;
+
+PORTABLE void count_values(const Listing *listing, const Chunk *chunk, uint32_t row)
+{
+    uint32_t count = 0;
+    if (random_bits(0, chunk->first_row + row) >> 32 < listing->draws_below)
+        FOR_EACH_VALUE (present, &listing->source, chunk, row)
+            count++;
+    listing->first[chunk->first_row + row + 1] = count;
+}
+
+PORTABLE void total_counts(const Listing *listing, Span span)
+{
+    int64_t total = 0;
+    FOR_EACH_IN_SPAN (row, span)
+        total += listing->first[row + 1];
+    atomic_add_together(listing->total, total);
+}
+
+PORTABLE void list_values(const Listing *listing, const Chunk *chunk, uint32_t row)
+{
+    uint32_t number = (uint32_t)chunk->first_row + row;
+    uint32_t next = listing->first[number];
+    if (next < listing->first[number + 1])
+        FOR_EACH_VALUE (present, &listing->source, chunk, row) {
+            listing->values[next] = present.value;
+            listing->features[next] = present.feature;
+            listing->rows[next++] = number;
+        }
+}
+
+/* The complement of the least key of a feature's values, and the greatest. Zeros for no values. */
+typedef struct Extent {
+    uint64_t below;
+    uint64_t above;
+} Extent;
+
+typedef struct Widening {
+    Values source;
+    const Extent *sampled;
+    Extent *whole;
+} Widening;
+
+/* Few values lie outside those of the sample, so there are few atomic operations. */
+PORTABLE void widen_extents(const Widening *widening, const Chunk *chunk, uint32_t row)
+{
+    FOR_EACH_VALUE (present, &widening->source, chunk, row) {
+        uint64_t key = order_key(present.value);
+        if (~key > widening->sampled[present.feature].below)
+            atomic_raise64(&widening->whole[present.feature].below, ~key);
+        if (key > widening->sampled[present.feature].above)
+            atomic_raise64(&widening->whole[present.feature].above, key);
+    }
+}
+
+typedef struct Ordering {
+    const double *values;
+    double sign;            /* -1 for the greatest first */
+    const uint32_t *groups; /* optional */
+    uint32_t group_count;
+    uint64_t *keys; /* in the end, of each place: its group, or without groups its value's key */
+    uint32_t *order;
+} Ordering;
+
+PORTABLE void key_by_value(const Ordering *ordering, size_t item)
+{
+    ordering->keys[item] = order_key(ordering->sign * ordering->values[item]);
+    ordering->order[item] = (uint32_t)item;
+}
+
+PORTABLE void key_by_group(const Ordering *ordering, size_t place)
+{
+    ordering->keys[place] = ordering->groups[ordering->order[place]];
+}
+
+PORTABLE uint32_t first_key_not_below(const uint64_t *keys, uint32_t count, uint64_t wanted)
+{
+    uint32_t low = 0;
+    while (low < count) {
+        uint32_t middle = low + (count - low) / 2;
+        if (keys[middle] < wanted)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+/* Present values by feature, then value, then row. */
+typedef struct SortedValues {
+    uint32_t count;
+    uint32_t *first; /* for each feature and the end */
+    double *values;
+    uint32_t *rows;
+    uint32_t *features;
+} SortedValues;
+
+typedef struct Sorting {
+    Listing listing;
+    Ordering ordering;
+    SortedValues sorted;
+} Sorting;
+
+PORTABLE void gather_sorted(const Sorting *sorting, size_t place)
+{
+    uint32_t item = sorting->ordering.order[place];
+    sorting->sorted.values[place] = sorting->listing.values[item] + 0.0;
+    sorting->sorted.rows[place] = sorting->listing.rows[item];
+    sorting->sorted.features[place] = (uint32_t)sorting->ordering.keys[place];
+}
+
+PORTABLE void find_feature(const Sorting *sorting, size_t feature)
+{
+    sorting->sorted.first[feature] =
+        first_key_not_below(sorting->ordering.keys, sorting->sorted.count, feature);
+}
+
+/* Adds trees to the margins, which lie an output after another. */
+typedef struct Prediction {
+    Values source;
+    uint32_t feature_count;
+    Forest forest;
+    double *margins;
+    size_t rows;
+    uint32_t output_count;
+} Prediction;

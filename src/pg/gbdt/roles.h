@@ -1,0 +1,24 @@
+/* The columns of a table that are not features: its label, weight, group and id. */
+#pragma once
+
+#include "gbdt/parameters.h"
+#include "pg/gbdt/fields.h"
+#include "pg/job.h"
+
+#define NO_ROLES ((RoleColumns){NO_COLUMN, NO_COLUMN, NO_COLUMN, NO_COLUMN})
+
+/* An error if it is not there. `argument` is what named it. */
+AttrNumber column_for(const Discovery *discovery, const char *name, const char *argument);
+
+/* The primary key or `id`, unless `name` says which, or is "" for none. */
+AttrNumber find_id_column(const Discovery *discovery, const char *name);
+
+/* Integers as they are, and any other type as its text. */
+int take_key_column(Discovery *discovery, AttrNumber attribute);
+
+/* A number, boolean or category; anything else is an error. */
+FieldKind label_kind_of(const Discovery *discovery, AttrNumber attribute);
+
+/* Adds the columns that the model names, after its fields'. Rows with a NULL in one are skipped. */
+RoleColumns take_targets(Discovery *discovery, const Model *model);
+void notice_skipped_rows(const JobSummary *job);
