@@ -1,0 +1,29 @@
+/* Writes JSON as XGBoost reads it. Commas come by themselves. */
+#pragma once
+
+#include "gbdt/model/attempt.h"
+
+#define MAX_JSON_BYTES ((size_t)1000 << 20) /* a little under what a text value holds */
+
+typedef struct JsonPiece JsonPiece;
+
+typedef struct JsonWriter {
+    Attempt *attempt;
+    JsonPiece *last;
+    size_t length;
+    bool needs_comma;
+} JsonWriter;
+
+/* `key` is NULL for an element of an array. */
+void json_open(JsonWriter *writer, const char *key, char bracket);
+void json_close(JsonWriter *writer, char bracket);
+
+void json_put_raw(JsonWriter *writer, const char *key, const char *json);
+void json_put_quoted_integer(JsonWriter *writer, const char *key, int64_t value);
+void json_put_integer(JsonWriter *writer, const char *key, int64_t value);
+void json_put_float(JsonWriter *writer, const char *key, float value);
+
+/* The text must hold no backslash or control character. */
+void json_put_string(JsonWriter *writer, const char *key, const char *text);
+
+char *json_written(const JsonWriter *writer);
