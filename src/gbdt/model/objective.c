@@ -21,6 +21,9 @@ const Objective objectives[] = {
     {"rank:map", LOSS_NONE, LINK_IDENTITY, FOR_RANKING, METRIC_NDCG},
     {"reg:pseudohubererror", LOSS_NONE, LINK_IDENTITY, FOR_VALUES, METRIC_RMSE},
     {"reg:squaredlogerror", LOSS_NONE, LINK_IDENTITY, FOR_VALUES, METRIC_RMSE},
+    {"binary:logitraw", LOSS_NONE, LINK_IDENTITY, FOR_VALUES, METRIC_RMSE},
+    {"survival:cox", LOSS_NONE, LINK_LOG, FOR_VALUES, METRIC_RMSE},
+    {"survival:aft", LOSS_NONE, LINK_LOG, FOR_VALUES, METRIC_RMSE},
     {0},
 };
 

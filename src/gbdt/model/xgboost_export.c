@@ -1,0 +1,326 @@
+/* A model as the file that XGBoost 1.7 would save, with the members that later versions need. */
+#include "gbdt/model/xgboost_export.h"
+
+#include <float.h>
+#include <stdio.h>
+
+#define NO_PARENT INT32_MAX
+#define NAMES_IN_WARNING 3
+
+/* Versions differ on a base probability below 1e-6. */
+#define LEAST_BASE_PROBABILITY 1e-5F
+#define BASE_MARGIN_TOLERANCE 2e-7
+
+typedef struct Export {
+    Attempt attempt;
+    JsonWriter writer;
+    const Model *model;
+    double *unplaced; /* for each output, the base margin that is yet to go into a tree */
+    char *json;
+} Export;
+
+/* Brackets, which give each class its own, are silently read as 0.5 before 3.1. */
+static float choose_base_score(Export *state)
+{
+    const Model *model = state->model;
+    Link link = model->objective->link;
+    double margin = model->base_margins[0];
+    float score = (float)apply_link(link, margin);
+    double loss = fabs(margin_of_base_score(link, score) - margin);
+    bool is_safe = link == LINK_LOGIT
+                       ? LESSER(score, 1 - score) >= LEAST_BASE_PROBABILITY
+                       : link == LINK_IDENTITY || (link == LINK_LOG && isnormal(score));
+    state->unplaced = ATTEMPT_ARRAY(&state->attempt, double, model->output_count);
+    if (is_safe && loss <= BASE_MARGIN_TOLERANCE * GREATER(fabs(margin), 1))
+        return score;
+    memcpy(state->unplaced, model->base_margins, model->output_count * sizeof(double));
+    return link == LINK_LOGIT ? 0.5F : link == LINK_LOG ? 1 : 0;
+}
+
+static float within_floats(double value)
+{
+    return (float)LESSER(GREATER(value, -FLT_MAX), FLT_MAX);
+}
+
+static bool has_set(const TreeNode *node)
+{
+    return node->kind == NODE_CATEGORY && node->set_words > 0;
+}
+
+/* Each node's value, which for a split is the mean of its leaves. */
+static double *node_weights(Export *state, const Tree *tree)
+{
+    double *weights = ATTEMPT_ARRAY(&state->attempt, double, tree->node_count);
+    for (uint32_t i = tree->node_count; i--;) {
+        const TreeNode *node = &tree->nodes[i];
+        if (node->kind == NODE_LEAF) {
+            weights[i] = node->value + state->unplaced[tree->output];
+            if (fabs(weights[i]) > FLT_MAX)
+                GIVE_UP(&state->attempt, SQLSTATE_OUT_OF_RANGE,
+                        "XGBoost holds values in float32. Scale the label down.",
+                        "a leaf of %s is too large to export", spell_real(weights[i]).text);
+            continue;
+        }
+        double left = tree->nodes[node->left].cover;
+        double both = left + tree->nodes[node->left + 1].cover;
+        double share = both > 0 ? left / both : 0.5;
+        weights[i] = share * weights[node->left] + (1 - share) * weights[node->left + 1];
+    }
+    state->unplaced[tree->output] = 0;
+    return weights;
+}
+
+/* XGBoost cannot load an empty set. Below infinity is the same split. */
+static float condition_of(const TreeNode *node, double weight)
+{
+    if (node->kind == NODE_CATEGORY)
+        return has_set(node) ? 0 : INFINITY;
+    return (float)(node->kind == NODE_LEAF ? weight : node->value);
+}
+
+#define PUT_FOR_NODES(put, key, value)                                                             \
+    do {                                                                                           \
+        json_open(writer, key, '[');                                                               \
+        for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++)    \
+            put(writer, NULL, value);                                                              \
+        json_close(writer, ']');                                                                   \
+    } while (0)
+
+static void put_nodes(Export *state, const Tree *tree)
+{
+    JsonWriter *writer = &state->writer;
+    const double *weights = node_weights(state, tree);
+    PUT_FOR_NODES(json_put_float, "base_weights", within_floats(weights[node - tree->nodes]));
+    PUT_FOR_NODES(json_put_float, "split_conditions",
+                  condition_of(node, weights[node - tree->nodes]));
+    PUT_FOR_NODES(json_put_float, "loss_changes", within_floats(node->gain));
+    PUT_FOR_NODES(json_put_float, "sum_hessian", within_floats(node->cover));
+    PUT_FOR_NODES(json_put_integer, "split_indices", node->feature);
+    PUT_FOR_NODES(json_put_integer, "split_type", has_set(node));
+    PUT_FOR_NODES(json_put_integer, "default_left",
+                  node->kind != NODE_LEAF && !node->missing_right);
+    PUT_FOR_NODES(json_put_integer, "left_children",
+                  node->kind == NODE_LEAF ? -1 : (int64_t)node->left);
+    PUT_FOR_NODES(json_put_integer, "right_children",
+                  node->kind == NODE_LEAF ? -1 : (int64_t)node->left + 1);
+    json_open(writer, "parents", '[');
+    json_put_integer(writer, NULL, NO_PARENT);
+    for (uint32_t i = 0; i < tree->node_count; i++)
+        for (int child = 0; tree->nodes[i].kind != NODE_LEAF && child < 2; child++)
+            json_put_integer(writer, NULL, i);
+    json_close(writer, ']');
+}
+
+/* Returns how many there are. */
+static uint32_t put_codes(Export *state, const TreeNode *node)
+{
+    if (node->set_words > MAX_CATEGORY_CODE / 32 + 1)
+        GIVE_UP(&state->attempt, SQLSTATE_NOT_SUPPORTED, "XGBoost holds codes in float32.",
+                "\"%.64s\" cannot be exported, as it has category codes above %d",
+                model_field_of(state->model, node->feature)->name, MAX_CATEGORY_CODE);
+    uint32_t count = 0;
+    for (uint32_t word = 0; word < node->set_words; word++)
+        for (uint32_t bits = node->set[word]; bits; bits &= bits - 1, count++)
+            json_put_integer(&state->writer, NULL, 32 * word + __builtin_ctz(bits));
+    return count;
+}
+
+static void put_integers(JsonWriter *writer, const char *key, const uint32_t *items, uint32_t count)
+{
+    json_open(writer, key, '[');
+    for (uint32_t i = 0; i < count; i++)
+        json_put_integer(writer, NULL, items[i]);
+    json_close(writer, ']');
+}
+
+static void put_sets(Export *state, const Tree *tree)
+{
+    JsonWriter *writer = &state->writer;
+    uint32_t *nodes = ATTEMPT_ARRAY(&state->attempt, uint32_t, tree->node_count / 2);
+    uint32_t *starts = ATTEMPT_ARRAY(&state->attempt, uint32_t, tree->node_count / 2);
+    uint32_t *sizes = ATTEMPT_ARRAY(&state->attempt, uint32_t, tree->node_count / 2);
+    uint32_t sets = 0;
+    json_open(writer, "categories", '[');
+    for (uint32_t i = 0, total = 0; i < tree->node_count; i++)
+        if (has_set(&tree->nodes[i])) {
+            nodes[sets] = i;
+            starts[sets] = total;
+            total += sizes[sets++] = put_codes(state, &tree->nodes[i]);
+        }
+    json_close(writer, ']');
+    put_integers(writer, "categories_nodes", nodes, sets);
+    put_integers(writer, "categories_segments", starts, sets);
+    put_integers(writer, "categories_sizes", sizes, sets);
+}
+
+static void put_tree(Export *state, const Tree *tree, uint32_t number)
+{
+    JsonWriter *writer = &state->writer;
+    json_open(writer, NULL, '{');
+    json_put_integer(writer, "id", number);
+    json_open(writer, "tree_param", '{');
+    json_put_string(writer, "num_deleted", "0");
+    json_put_quoted_integer(writer, "num_feature", model_feature_count(state->model));
+    json_put_quoted_integer(writer, "num_nodes", tree->node_count);
+    json_put_string(writer, "size_leaf_vector", "1");
+    json_close(writer, '}');
+    put_nodes(state, tree);
+    put_sets(state, tree);
+    json_close(writer, '}');
+}
+
+/* Returns how many there are. A base margin that finds no tree gets a round of lone leaves. */
+static uint32_t put_trees(Export *state)
+{
+    const Model *model = state->model;
+    uint32_t count = 0;
+    json_open(&state->writer, "trees", '[');
+    for (; count < model->tree_count; count++)
+        put_tree(state, &model->trees[count], count);
+    bool is_placed = true;
+    for (uint32_t output = 0; output < model->output_count; output++)
+        is_placed &= state->unplaced[output] == 0;
+    for (uint32_t output = 0; !is_placed && output < model->output_count; output++)
+        put_tree(state, &(Tree){&(TreeNode){.cover = 1}, 1, output}, count++);
+    json_close(&state->writer, ']');
+    return count;
+}
+
+static void put_booster(Export *state)
+{
+    JsonWriter *writer = &state->writer;
+    const Model *model = state->model;
+    json_open(writer, "gradient_booster", '{');
+    json_put_string(writer, "name", "gbtree");
+    json_open(writer, "model", '{');
+    uint32_t count = put_trees(state);
+    json_open(writer, "tree_info", '[');
+    for (uint32_t i = 0; i < count; i++)
+        json_put_integer(writer, NULL,
+                         i < model->tree_count ? model->trees[i].output : i - model->tree_count);
+    json_close(writer, ']');
+    /* XGBoost 1.7 would leave out the trees of an incomplete round. */
+    uint32_t parallel = GREATER(model->trees_per_round / model->output_count, 1);
+    if (count == 0 || count % (parallel * model->output_count) != 0)
+        parallel = 1;
+    json_open(writer, "iteration_indptr", '[');
+    for (uint32_t start = 0; start < count; start += parallel * model->output_count)
+        json_put_integer(writer, NULL, start);
+    json_put_integer(writer, NULL, count);
+    json_close(writer, ']');
+    json_open(writer, "gbtree_model_param", '{');
+    json_put_quoted_integer(writer, "num_parallel_tree", parallel);
+    json_put_quoted_integer(writer, "num_trees", count);
+    json_put_string(writer, "size_leaf_vector", "0");
+    json_close(writer, '}');
+    export_categories(writer, model);
+    json_close(writer, '}');
+    json_close(writer, '}');
+}
+
+static void put_parameter(JsonWriter *writer, const char *group, const char *name, double value)
+{
+    json_open(writer, group, '{');
+    json_put_string(writer, name, spell_real(value).text);
+    json_close(writer, '}');
+}
+
+/* Each version insists on its own groups of parameters, and ignores the others. */
+static void put_objective(JsonWriter *writer, const Model *model)
+{
+    const Objective *objective = model->objective;
+    json_open(writer, "objective", '{');
+    json_put_string(writer, "name", objective->name);
+    if (objective->link == LINK_SOFTMAX) {
+        put_parameter(writer, "softmax_multiclass_param", "num_class", model->output_count);
+    } else if (objective->purpose == FOR_RANKING) {
+        put_parameter(writer, "lambda_rank_param", "num_pairsample", 1);
+        put_parameter(writer, "lambdarank_param", "lambdarank_unbiased", 0);
+    } else if (objective->loss == LOSS_QUANTILE) {
+        put_parameter(writer, "quantile_loss_param", "quantile_alpha", model->objective_parameter);
+    } else if (objective->loss == LOSS_TWEEDIE) {
+        put_parameter(writer, "tweedie_regression_param", "tweedie_variance_power",
+                      model->objective_parameter);
+    } else if (objective->loss == LOSS_POISSON) {
+        put_parameter(writer, "poisson_regression_param", "max_delta_step", 0.7);
+    } else if (strcmp(objective->name, "reg:pseudohubererror") == 0) {
+        put_parameter(writer, "pseudo_huber_param", "huber_slope", 1);
+    } else if (strcmp(objective->name, "survival:aft") == 0) {
+        put_parameter(writer, "aft_loss_param", "aft_loss_distribution_scale", 1);
+    } else {
+        put_parameter(writer, "reg_loss_param", "scale_pos_weight", 1);
+    }
+    json_close(writer, '}');
+}
+
+static void write_file(void *context)
+{
+    Export *state = context;
+    JsonWriter *writer = &state->writer;
+    const Model *model = state->model;
+    json_open(writer, NULL, '{');
+    json_put_raw(writer, "version", "[1,7,0]");
+    json_open(writer, "learner", '{');
+    json_open(writer, "learner_model_param", '{');
+    json_put_string(
+        writer, "base_score",
+        attempt_format(&state->attempt, "%.*g", FLT_DECIMAL_DIG, choose_base_score(state)));
+    json_put_string(writer, "boost_from_average", "0");
+    json_put_quoted_integer(writer, "num_class", model->output_count > 1 ? model->output_count : 0);
+    json_put_quoted_integer(writer, "num_feature", model_feature_count(model));
+    json_put_string(writer, "num_target", "1");
+    json_close(writer, '}');
+    put_objective(writer, model);
+    export_names_and_types(writer, model);
+    json_open(writer, "attributes", '{');
+    export_schema(writer, model);
+    json_close(writer, '}');
+    put_booster(state);
+    json_close(writer, '}');
+    json_close(writer, '}');
+    state->json = json_written(writer);
+}
+
+/* Even a threshold that float32 holds is at risk, since XGBoost rounds the values too. */
+static void warn_of_precise_splits(const Model *model, Error *warning)
+{
+    const Field *named[NAMES_IN_WARNING + 1];
+    size_t names = 0;
+    size_t splits = 0;
+    for (const Tree *tree = model->trees; tree < model->trees + model->tree_count; tree++)
+        for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
+            if (node->kind != NODE_PRECISE || isinf(node->value))
+                continue;
+            splits++;
+            const Field *field = model_field_of(model, node->feature);
+            size_t place = 0;
+            while (place < names && named[place] != field)
+                place++;
+            if (place == names && names < COUNT_OF(named))
+                named[names++] = field;
+        }
+    if (splits == 0)
+        return;
+    char list[sizeof warning->message] = "";
+    for (size_t i = 0; i < LESSER(names, NAMES_IN_WARNING); i++)
+        snprintf(list + strlen(list), sizeof list - strlen(list), "%s\"%.48s\"", i ? ", " : "",
+                 named[i]->name);
+    *warning = error_make(SQLSTATE_WARNING, "XGBoost's float32 is too coarse for %zu %s on %s%s",
+                          splits, splits == 1 ? "split" : "splits", list,
+                          names > NAMES_IN_WARNING ? " and others" : "");
+    error_detail(warning, "Thresholds are rounded, so rows near them may go the other way.");
+    error_hint(warning,
+               "To export exactly, train on these values less an offset, or cast to real.");
+}
+
+char *xgboost_export(const Model *model, const Arena *arena, Remarks *remarks)
+{
+    *remarks = (Remarks){0};
+    Export state = {.attempt = {.arena = arena, .error = &remarks->error},
+                    .writer = {.attempt = &state.attempt},
+                    .model = model};
+    if (!attempt_run(&state.attempt, write_file, &state))
+        return NULL;
+    warn_of_precise_splits(model, &remarks->warning);
+    return state.json;
+}

@@ -1,0 +1,186 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "gbdt/model/format.h"
+#include "gbdt/model/xgboost_export.h"
+
+#define MAX_FEATURE_NAMES_BYTES ((size_t)16 << 20)
+#define XGBOOST_INT64_ARRAY 15
+
+void export_schema(JsonWriter *writer, const Model *model)
+{
+    Model schema = *model;
+    schema.method = schema.options = "";
+    schema.rows = schema.tree_count = 0;
+    schema.trees_per_round = 1;
+    schema.history = (History){0};
+    schema.base_margins = ATTEMPT_ARRAY(writer->attempt, double, model->output_count);
+    size_t length = model_encode(&schema, NULL);
+    char *bytes = attempt_allocate(writer->attempt, length);
+    model_encode(&schema, bytes);
+    char *digits = attempt_allocate(writer->attempt, 2 * length + 1);
+    for (size_t i = 0; i < length; i++) {
+        digits[2 * i] = HEX_DIGITS[(uint8_t)bytes[i] / 16];
+        digits[2 * i + 1] = HEX_DIGITS[(uint8_t)bytes[i] % 16];
+    }
+    json_put_string(writer, SCHEMA_ATTRIBUTE, digits);
+}
+
+/* XGBoost refuses unnamed data once a model has names, so a plain matrix is better off without. */
+static bool deserves_names(const Model *model)
+{
+    if (model_feature_count(model) > MAX_NAMED_FEATURES ||
+        (model->field_count == 1 && field_is_list(model->fields->kind)))
+        return false;
+    size_t bytes = 0;
+    bool all_are_defaults = true;
+    for (const Field *field = model->fields; field < model->fields + model->field_count; field++) {
+        if (field->kind == FIELD_SPARSE)
+            return false;
+        Spelling usual;
+        snprintf(usual.text, sizeof usual.text, "f%u", field->first);
+        all_are_defaults &= strcmp(field->name, usual.text) == 0;
+        bytes += field->width * strlen(field->name);
+    }
+    return !all_are_defaults && bytes <= MAX_FEATURE_NAMES_BYTES;
+}
+
+/* XGBoost forbids the brackets, and does not read back what it writes for the others. */
+static const char *without_forbidden(char *name)
+{
+    for (char *letter = name; *letter; letter++)
+        if ((uint8_t)*letter < ' ' || strchr("[]<\\", *letter))
+            *letter = '_';
+    return name;
+}
+
+Names exported_feature_names(Attempt *attempt, const Model *model)
+{
+    if (!deserves_names(model))
+        return (Names){0};
+    Names names = {ATTEMPT_ARRAY(attempt, const char *, model_feature_count(model)), 0};
+    for (const Field *field = model->fields; field < model->fields + model->field_count; field++)
+        for (uint32_t i = 1; i <= field->width; i++)
+            names.items[names.count++] = without_forbidden(attempt_format(
+                attempt, field_is_list(field->kind) ? "%s_%u" : "%s", field->name, i));
+    NameIndex index = attempt_name_index(attempt, names);
+    return name_index_repeat(&index) ? (Names){0} : names;
+}
+
+static bool has_listable_categories(const Model *model)
+{
+    for (uint32_t i = 0; i < model->field_count; i++)
+        if (field_is_categorical(model->fields[i].kind))
+            return model_feature_count(model) <= MAX_NAMED_FEATURES;
+    return false;
+}
+
+static const char *feature_type(FieldKind kind)
+{
+    return field_is_categorical(kind) ? "c" : kind == FIELD_BOOLEAN ? "i" : "float";
+}
+
+void export_names_and_types(JsonWriter *writer, const Model *model)
+{
+    Names names = exported_feature_names(writer->attempt, model);
+    json_open(writer, "feature_names", '[');
+    for (uint32_t i = 0; i < names.count; i++)
+        json_put_string(writer, NULL, names.items[i]);
+    json_close(writer, ']');
+    uint32_t types = has_listable_categories(model) ? model_feature_count(model) : names.count;
+    json_open(writer, "feature_types", '[');
+    for (uint32_t i = 0; i < types; i++)
+        json_put_string(writer, NULL, feature_type(model_field_of(model, i)->kind));
+    json_close(writer, ']');
+}
+
+static bool is_int64(const char *name)
+{
+    Spelling spelling;
+    snprintf(spelling.text, sizeof spelling.text, "%lld", strtoll(name, NULL, 10));
+    return strcmp(name, spelling.text) == 0;
+}
+
+/* XGBoost recodes every categorical column of a data frame, or none. */
+static bool all_categories_have_names(const Model *model)
+{
+    for (const Field *field = model->fields; field < model->fields + model->field_count; field++) {
+        if (field->kind == FIELD_CODE)
+            return false;
+        for (uint32_t i = 0; field->kind == FIELD_INTEGER_CATEGORY && i < field->categories.count;
+             i++)
+            if (!is_int64(field->categories.items[i]))
+                return false;
+    }
+    return true;
+}
+
+static void put_integer_names(JsonWriter *writer, Names names)
+{
+    json_put_integer(writer, "type", XGBOOST_INT64_ARRAY);
+    json_open(writer, "values", '[');
+    for (uint32_t i = 0; i < names.count; i++)
+        json_put_raw(writer, NULL, names.items[i]);
+    json_close(writer, ']');
+}
+
+static void put_string_names(JsonWriter *writer, Names names)
+{
+    json_open(writer, "offsets", '[');
+    for (size_t i = 0, offset = 0; names.count && i <= names.count; i++) {
+        json_put_integer(writer, NULL, (int64_t)offset);
+        offset += i < names.count ? strlen(names.items[i]) : 0;
+    }
+    json_close(writer, ']');
+    json_open(writer, "values", '[');
+    for (uint32_t i = 0; i < names.count; i++)
+        for (const char *byte = names.items[i]; *byte; byte++)
+            json_put_integer(writer, NULL, (int8_t)*byte);
+    json_close(writer, ']');
+}
+
+static int by_number(const void *left, const void *right)
+{
+    long long a = strtoll(**(const char *const *const *)left, NULL, 10);
+    long long b = strtoll(**(const char *const *const *)right, NULL, 10);
+    return (a > b) - (a < b);
+}
+
+static void put_sorted_codes(JsonWriter *writer, const Field *field)
+{
+    NameIndex index = attempt_name_index(writer->attempt, field->categories);
+    if (field->kind == FIELD_INTEGER_CATEGORY)
+        qsort(index.sorted, index.names.count, sizeof *index.sorted, by_number);
+    for (uint32_t i = 0; i < index.names.count; i++)
+        json_put_integer(writer, NULL, index.sorted[i] - index.names.items);
+}
+
+/* From 3.1 on, XGBoost matches a data frame's categories to these by name. */
+void export_categories(JsonWriter *writer, const Model *model)
+{
+    if (!has_listable_categories(model) || !all_categories_have_names(model))
+        return;
+    uint32_t features = model_feature_count(model);
+    json_open(writer, "cats", '{');
+    json_open(writer, "enc", '[');
+    for (uint32_t i = 0; i < features; i++) {
+        const Field *field = model_field_of(model, i);
+        json_open(writer, NULL, '{');
+        if (field->kind == FIELD_INTEGER_CATEGORY)
+            put_integer_names(writer, field->categories);
+        else
+            put_string_names(writer, field->categories);
+        json_close(writer, '}');
+    }
+    json_close(writer, ']');
+    json_open(writer, "feature_segments", '[');
+    json_put_integer(writer, NULL, 0);
+    for (uint32_t i = 0, total = 0; i < features; i++)
+        json_put_integer(writer, NULL, total += model_field_of(model, i)->categories.count);
+    json_close(writer, ']');
+    json_open(writer, "sorted_idx", '[');
+    for (uint32_t i = 0; i < model->field_count; i++)
+        put_sorted_codes(writer, &model->fields[i]);
+    json_close(writer, ']');
+    json_close(writer, '}');
+}

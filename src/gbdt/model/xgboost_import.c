@@ -1,0 +1,301 @@
+/* From a file's learner to a model: its objective, its base margins, and which trees count. */
+#include "gbdt/model/xgboost_import.h"
+
+#include <stdlib.h>
+
+#include "gbdt/model/format.h"
+
+#define SAVE_AS_JSON "Pass the text of a file written by XGBoost's save_model(\"model.json\")."
+#define ONE_MODEL_EACH "Train a model for each, and import them one by one."
+
+/* From 3.2 on, XGBoost keeps a base probability this far from 0 and 1. */
+#define LEAST_PROBABILITY 1e-6F
+
+static bool begins(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Binary files cannot be text, so they come in one of bytea's spellings. */
+static void refuse_other_formats(Import *import)
+{
+    const char *text = import->text.start;
+    if (begins(text, "{L") || begins(text, "\\x7b4c"))
+        UNSUPPORTED(import, SAVE_AS_JSON, "XGBoost's UBJSON format cannot be imported");
+    if (begins(text, "\\x7b"))
+        GIVE_UP(&import->attempt, SQLSTATE_INVALID_TEXT, "Use convert_from(bytes, 'UTF8').",
+                "model_json holds the hexadecimal spelling of a bytea");
+    if (begins(text, "binf") || begins(text, "\\"))
+        UNSUPPORTED(import, SAVE_AS_JSON, "XGBoost's binary format cannot be imported");
+    if (begins(text, "booster[") || begins(text, "0:") ||
+        begins(text + strspn(text, "[{ \t\r\n"), "\"nodeid\""))
+        UNSUPPORTED(import, SAVE_AS_JSON,
+                    "a tree dump cannot be imported, as it lacks the objective and the base score");
+}
+
+static int32_t read_version(Json version)
+{
+    const int32_t *parts = json_integers(version, 3, 0, 999);
+    return XGBOOST_VERSION(parts[0], parts[1], parts[2]);
+}
+
+static int64_t integer_or(Json value, int64_t least, int64_t otherwise)
+{
+    return value.is_there ? json_integer(value, least, INT32_MAX) : otherwise;
+}
+
+/* The numbers of a string such as "5E-1" or "[1E0,2E0]". */
+typedef struct NumberText {
+    uint32_t count;
+    double *items;
+} NumberText;
+
+static NumberText read_number_text(Import *import, Json value)
+{
+    const char *at = json_string(value);
+    bool is_list = *at == '[' || *at == '(';
+    NumberText numbers = {0, ATTEMPT_ARRAY(&import->attempt, double, MAX_CLASSES)};
+    for (at += is_list; numbers.count < MAX_CLASSES; at++) {
+        char *end;
+        double number = numbers.items[numbers.count++] = strtod(at, &end);
+        if (end == at || !isfinite(number))
+            break;
+        at = end;
+        if (is_list ? strcmp(at, "]") == 0 || strcmp(at, ")") == 0 : !*at)
+            return numbers;
+        if (!is_list || *at != ',')
+            break;
+    }
+    json_refuse(value, "\"%s\" is not a finite number or a list of up to %d", value.name,
+                MAX_CLASSES);
+}
+
+static double read_objective_parameter(Import *import, Json objective)
+{
+    Loss loss = import->model->objective->loss;
+    if (loss != LOSS_QUANTILE && loss != LOSS_TWEEDIE)
+        return 0;
+    bool is_quantile = loss == LOSS_QUANTILE;
+    Json value = json_member(
+        json_member(objective, is_quantile ? "quantile_loss_param" : "tweedie_regression_param"),
+        is_quantile ? "quantile_alpha" : "tweedie_variance_power");
+    NumberText numbers = read_number_text(import, value);
+    if (is_quantile && numbers.count > 1)
+        UNSUPPORTED(import, ONE_MODEL_EACH, "a model of %u quantiles cannot be imported",
+                    numbers.count);
+    return numbers.items[0];
+}
+
+static void read_objective(Import *import, Json objective)
+{
+    const char *name = json_string(json_member(objective, "name"));
+    Model *model = import->model;
+    model->objective = objective_named(strcmp(name, "reg:linear") ? name : "reg:squarederror");
+    if (!model->objective)
+        UNSUPPORTED(import, "The manual's page on XGBoost lists those that can.",
+                    "the objective \"%.64s\" cannot be imported", name);
+    if (strcmp(name, "binary:logitraw") == 0 && import->version < XGBOOST_VERSION(1, 4, 0))
+        UNSUPPORTED(import, "Its base score has since changed meaning. Use binary:logistic.",
+                    "the objective \"%s\" cannot be imported from XGBoost before 1.4", name);
+    model->objective_parameter = read_objective_parameter(import, objective);
+}
+
+static void read_classes(Import *import, Json class_count)
+{
+    Model *model = import->model;
+    uint32_t count = integer_or(class_count, 0, 0);
+    bool is_softmax = model->objective->link == LINK_SOFTMAX;
+    if (!is_softmax && count > 1)
+        UNSUPPORTED(import, "Use multi:softprob for several classes.",
+                    "a model of %u outputs with the objective \"%s\" cannot be imported", count,
+                    model->objective->name);
+    if (is_softmax && (count < 2 || count > MAX_CLASSES))
+        UNSUPPORTED(import,
+                    attempt_format(&import->attempt, "A model has 2 to %d classes.", MAX_CLASSES),
+                    "a model whose num_class is %u cannot be imported", count);
+    model->output_count = is_softmax ? count : 1;
+    if (model->objective->purpose != FOR_CLASSES)
+        return;
+    model->classes.count = is_softmax ? count : 2;
+    model->classes.items = ATTEMPT_ARRAY(&import->attempt, const char *, model->classes.count);
+    for (uint32_t i = 0; i < model->classes.count; i++)
+        model->classes.items[i] = attempt_format(&import->attempt, "%u", i);
+    model->positive_class = model->classes.count - 1;
+}
+
+static void read_base_margins(Import *import, Json base_score)
+{
+    Model *model = import->model;
+    NumberText scores = read_number_text(import, base_score);
+    if (scores.count != 1 && scores.count != model->output_count)
+        json_refuse(base_score, "\"base_score\" has %u numbers, not %u", scores.count,
+                    model->output_count);
+    Link link = model->objective->link;
+    model->base_margins = ATTEMPT_ARRAY(&import->attempt, double, model->output_count);
+    for (uint32_t i = 0; i < model->output_count; i++) {
+        float score = (float)scores.items[i % scores.count];
+        if (link == LINK_LOGIT && import->version >= XGBOOST_VERSION(3, 2, 0) && score >= 0 &&
+            score <= 1)
+            score = LESSER(GREATER(score, LEAST_PROBABILITY), 1 - LEAST_PROBABILITY);
+        model->base_margins[i] = margin_of_base_score(link, score);
+        if (!isfinite(model->base_margins[i]))
+            json_refuse(base_score, "\"base_score\" is out of range for the objective \"%s\"",
+                        model->objective->name);
+    }
+}
+
+static void read_shape(Import *import, Json parameters)
+{
+    Json base_score, classes, features, targets;
+    JSON_FIND(parameters, {"base_score", &base_score}, {"num_class", &classes},
+              {"num_feature", &features}, {"num_target", &targets});
+    uint32_t target_count = integer_or(targets, 0, 1);
+    if (target_count > 1)
+        UNSUPPORTED(import, ONE_MODEL_EACH, "a model of %u targets cannot be imported",
+                    target_count);
+    import->feature_count = json_integer(features, 1, MAX_FEATURES);
+    read_classes(import, classes);
+    read_base_margins(import, base_score);
+}
+
+/* The members that say how trees make up rounds. Any may be absent. */
+typedef struct Rounds {
+    Json starts;
+    Json parallel_trees;
+    Json best;
+    Json best_tree_limit;
+} Rounds;
+
+/* Before 1.6 a file does not say how many trees each class gets in a round. */
+static uint64_t parallel_trees(const Model *model, const Rounds *rounds, const int32_t *outputs)
+{
+    if (rounds->parallel_trees.is_there)
+        return json_integer(rounds->parallel_trees, 1, INT32_MAX);
+    uint64_t count = 0;
+    if (model->output_count > 1)
+        while (count < model->tree_count && outputs[count] == 0)
+            count++;
+    else if (rounds->best.is_there)
+        count = integer_or(rounds->best_tree_limit, 0, 0) / (integer_or(rounds->best, 0, 0) + 1);
+    return GREATER(count, 1);
+}
+
+static void keep_best_rounds(Import *import, const Rounds *rounds, const int32_t *outputs)
+{
+    Model *model = import->model;
+    uint64_t per_round = parallel_trees(model, rounds, outputs) * model->output_count;
+    model->trees_per_round = LESSER(per_round, GREATER(model->tree_count, model->output_count));
+    if (!rounds->best.is_there)
+        return;
+    uint32_t best = json_integer(rounds->best, 0, INT32_MAX);
+    uint64_t kept = ((uint64_t)best + 1) * model->trees_per_round;
+    uint32_t starts = json_count(rounds->starts);
+    if (best + 1 < starts)
+        kept = json_integers(rounds->starts, starts, 0, (int32_t)model->tree_count)[best + 1];
+    if (kept >= model->tree_count)
+        return;
+    bool is_assumed = !rounds->parallel_trees.is_there && !rounds->best_tree_limit.is_there &&
+                      model->output_count == 1;
+    Error *notice = &import->remarks->notice;
+    *notice = error_make(SQLSTATE_SUCCESS, "keeping %u of the %u trees, up to best_iteration %u",
+                         (uint32_t)kept, model->tree_count, best);
+    if (is_assumed)
+        error_detail(notice, "The file does not give num_parallel_tree, so it is taken to be 1.");
+    error_hint(notice, "To keep all, call set_attr(best_iteration=None) before saving.");
+    model->tree_count = kept;
+}
+
+/* Finds the model of a booster, and the weights of its trees if it is DART. */
+static Json open_booster(Import *import, Json booster, Json *weights)
+{
+    Json name, inner, trees;
+    JSON_FIND(booster, {"name", &name}, {"gbtree", &inner}, {"model", &trees},
+              {"weight_drop", weights});
+    const char *kind = json_string(name);
+    if (strcmp(kind, "gbtree") == 0)
+        return trees;
+    if (strcmp(kind, "dart") != 0)
+        UNSUPPORTED(import, "Only trees can be: use the booster gbtree or dart.",
+                    "the booster \"%.64s\" cannot be imported", kind);
+    if (!weights->is_there)
+        json_refuse(booster, "\"weight_drop\" is missing");
+    return json_member(inner, "model");
+}
+
+static void read_trees(Import *import, Json ensemble, Json weight_list, Rounds *rounds)
+{
+    Json parameters, trees, output_list, inner_weights, stated_count;
+    JSON_FIND(ensemble, {"gbtree_model_param", &parameters}, {"trees", &trees},
+              {"tree_info", &output_list}, {"iteration_indptr", &rounds->starts},
+              {"cats", &import->categories}, {"weight_drop", &inner_weights});
+    JSON_FIND(parameters, {"num_trees", &stated_count},
+              {"num_parallel_tree", &rounds->parallel_trees});
+    Model *model = import->model;
+    model->tree_count = json_integer(stated_count, 0, INT32_MAX);
+    json_expect_count(trees, model->tree_count);
+    const int32_t *outputs =
+        json_integers(output_list, model->tree_count, 0, (int32_t)model->output_count - 1);
+    weight_list = weight_list.is_there ? weight_list : inner_weights;
+    const float *weights =
+        weight_list.is_there ? json_floats(weight_list, model->tree_count) : NULL;
+    keep_best_rounds(import, rounds, outputs);
+    model->trees = ATTEMPT_ARRAY(&import->attempt, Tree, model->tree_count);
+    Json tree = json_first(trees);
+    for (uint32_t i = 0; i < model->tree_count; i++, tree = json_next(tree)) {
+        model->trees[i].output = outputs[i];
+        import_tree(import, tree, weights ? weights[i] : 1, &model->trees[i]);
+    }
+}
+
+static void restore_empty_sets(Model *model)
+{
+    for (Tree *tree = model->trees; tree < model->trees + model->tree_count; tree++)
+        for (TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++)
+            if (stands_for_empty_set(node) &&
+                field_is_categorical(model_field_of(model, node->feature)->kind)) {
+                node->kind = NODE_CATEGORY;
+                node->value = 0;
+            }
+}
+
+static void read_file(void *context)
+{
+    Import *import = context;
+    refuse_other_formats(import);
+    Json learner, version, attributes, booster, parameters, objective, weights;
+    JSON_FIND(json_parse(&import->text), {"learner", &learner}, {"version", &version});
+    JSON_FIND(learner, {"attributes", &attributes}, {"feature_names", &import->feature_names},
+              {"feature_types", &import->feature_types}, {"gradient_booster", &booster},
+              {"learner_model_param", &parameters}, {"objective", &objective});
+    Rounds rounds = {0};
+    if (attributes.is_there)
+        JSON_FIND(attributes, {"best_iteration", &rounds.best},
+                  {"best_ntree_limit", &rounds.best_tree_limit},
+                  {SCHEMA_ATTRIBUTE, &import->schema});
+    import->version = read_version(version);
+    Json ensemble = open_booster(import, booster, &weights);
+    read_objective(import, objective);
+    read_shape(import, parameters);
+    read_trees(import, ensemble, weights, &rounds);
+    if (!import_schema(import))
+        import_fields(import);
+    check_column_names(import);
+    restore_empty_sets(import->model);
+    const char *fault = model_fault(import->model, import->attempt.arena);
+    if (fault)
+        GIVE_UP(&import->attempt, SQLSTATE_INVALID_VALUE, SAVE_AS_JSON, "invalid %s: %s",
+                import->text.subject, fault);
+}
+
+bool xgboost_import(const char *json, const ChosenColumns *columns, const Arena *arena,
+                    Model *model, Remarks *remarks)
+{
+    *model = (Model){.method = "xgboost", .options = "", .label = "", .weight = "", .group = ""};
+    *remarks = (Remarks){0};
+    Import import = {.attempt = {.arena = arena, .error = &remarks->error},
+                     .text = {&import.attempt, json, "XGBoost model", SAVE_AS_JSON, 0},
+                     .columns = columns,
+                     .model = model,
+                     .remarks = remarks};
+    return attempt_run(&import.attempt, read_file, &import);
+}

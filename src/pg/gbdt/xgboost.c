@@ -1,0 +1,114 @@
+/* The SQL functions that exchange models with XGBoost. */
+#include "postgres.h"
+
+#include "gbdt/model/xgboost.h"
+#include "mb/pg_wchar.h"
+#include "pg/arguments.h"
+#include "pg/client.h"
+#include "pg/gbdt/type.h"
+#include "pg/values.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+
+PG_FUNCTION_INFO_V1(gpu_gbdt_to_xgboost);
+PG_FUNCTION_INFO_V1(gpu_gbdt_from_xgboost);
+
+static const char *from_utf8(const char *text)
+{
+    return pg_any_to_server(text, (int)strlen(text), PG_UTF8);
+}
+
+static const char *to_utf8(const char *text, size_t length)
+{
+    return pg_server_to_any(text, (int)length, PG_UTF8);
+}
+
+static const char *utf8_or_null(NullableDatum argument)
+{
+    const char *text = argument_text_or_null(argument);
+    return text ? to_utf8(text, strlen(text)) : NULL;
+}
+
+/* A message may quote part of a character, or bytes from the file that are not text. */
+static void recode(char *message, size_t size)
+{
+    int length = (int)strlen(message);
+    for (int at = 0; (at += pg_encoding_verifymbstr(PG_UTF8, message + at, length - at)) < length;)
+        message[at] = '?';
+    const char *translated = pstrdup(from_utf8(message));
+    strlcpy(message, translated,
+            pg_mbcliplen(translated, (int)strlen(translated), (int)size - 1) + 1);
+}
+
+static void report(int level, Error *error)
+{
+    if (!error->code[0])
+        return;
+    recode(error->message, sizeof error->message);
+    recode(error->detail, sizeof error->detail);
+    client_report(level, error);
+}
+
+static void report_remarks(Remarks *remarks)
+{
+    report(ERROR, &remarks->error);
+    report(NOTICE, &remarks->notice);
+    report(WARNING, &remarks->warning);
+}
+
+Datum gpu_gbdt_to_xgboost(PG_FUNCTION_ARGS)
+{
+    Model model = model_in_utf8(PG_GETARG_DATUM(0));
+    Remarks remarks;
+    const char *json = xgboost_export(&model, &backend_arena, &remarks);
+    report_remarks(&remarks);
+    return CStringGetTextDatum(from_utf8(json));
+}
+
+static Names feature_names(NullableDatum argument)
+{
+    if (argument.isnull)
+        return (Names){0};
+    Datum *values;
+    bool *nulls;
+    int count;
+    deconstruct_array(DatumGetArrayTypeP(argument.value), TEXTOID, -1, false, TYPALIGN_INT, &values,
+                      &nulls, &count);
+    Names names = {ARENA_ARRAY(&backend_arena, const char *, count), count};
+    for (int i = 0; i < count; i++) {
+        NullableDatum name = {values[i], nulls[i]};
+        argument_required(name, "a name in features");
+        names.items[i] = utf8_or_null(name);
+    }
+    return names;
+}
+
+/* Rows' long categories are cut before they are looked up, so the model's must be too. */
+static void cut_long_categories(Field *field)
+{
+    for (uint32_t i = 0; i < field->categories.count; i++) {
+        const char *name = from_utf8(field->categories.items[i]);
+        Text cut = text_as_category((Text){name, strlen(name)});
+        if (cut.bytes != name)
+            field->categories.items[i] = to_utf8(cut.bytes, cut.length);
+    }
+}
+
+Datum gpu_gbdt_from_xgboost(PG_FUNCTION_ARGS)
+{
+    if (PG_ARGISNULL(0))
+        PG_RETURN_NULL();
+    ChosenColumns columns = {feature_names(fcinfo->args[1]), utf8_or_null(fcinfo->args[2]),
+                             utf8_or_null(fcinfo->args[3])};
+    if (!columns.index != !columns.value)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("index_column and value_column go together"),
+                errhint("Name both for sparse rows, or neither."));
+    Model model;
+    Remarks remarks;
+    xgboost_import(utf8_or_null(fcinfo->args[0]), &columns, &backend_arena, &model, &remarks);
+    report_remarks(&remarks);
+    for (uint32_t i = 0; i < model.field_count; i++)
+        cut_long_categories(&model.fields[i]);
+    return model_value(&model);
+}
