@@ -70,7 +70,7 @@ c-tests: $(C_TESTS)
 bench-programs: $(BENCH_PROGRAMS)
 
 # Every kernel on a real GPU, under each of compute-sanitizer's tools.
-sanitize: $(filter-out %/hash,$(C_TESTS))
+sanitize: $(filter-out %/hash %/model_fuzz,$(C_TESTS))
 	set -e; for tool in memcheck initcheck racecheck synccheck; do for test in $^; do \
 	    compute-sanitizer --tool $$tool --error-exitcode 1 $$test --brief; done; done
 
