@@ -64,7 +64,7 @@ $(C_TESTS): %: %.o $(ENGINE_OBJECTS) build/link.flags
 	$(ENGINE_LINK) $(filter %.o,$^) -lm -o $@
 
 $(BENCH_PROGRAMS): %: %.o
-	$(CC) $(ENGINE_FLAGS) $< -o $@
+	$(CC) $(ENGINE_FLAGS) $< -lm -o $@
 
 c-tests: $(C_TESTS)
 bench-programs: $(BENCH_PROGRAMS)

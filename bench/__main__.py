@@ -4,10 +4,10 @@ import sys
 
 from harness import Cluster
 
-from . import graphs
+from . import graphs, trees
 from .measure import describe_machine, prepare, run
 
-FAMILIES = (graphs,)
+FAMILIES = (graphs, trees)
 
 
 def server_settings(cores: int, stock: bool) -> dict[str, object]:

@@ -5,35 +5,21 @@
  *   generate_graph grid SIDE      four neighbours
  *   generate_graph rmat SCALE     8 edges a vertex, probabilities .57 .19 .19 .05, not permuted
  */
-#include <endian.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/random.h"
+#include "common/repeatable_math.h"
+#include "copy_format.h"
 
 enum { COST_SEED = 1, RMAT_SEED = 2, RMAT_EDGES_PER_VERTEX = 8, FIELDS = 4 };
-
-typedef struct __attribute__((packed)) Row {
-    uint16_t field_count;
-    struct __attribute__((packed)) {
-        uint32_t length;
-        uint64_t bits;
-    } fields[FIELDS];
-} Row;
 
 static void write_arc(uint64_t source, uint64_t target, uint64_t edge)
 {
     static uint64_t id;
     double cost = (double)(1 + random_bits(COST_SEED, edge) % 255);
-    uint64_t values[FIELDS] = {++id, source, target, 0};
-    memcpy(&values[FIELDS - 1], &cost, sizeof cost);
-    Row row = {.field_count = htobe16(FIELDS)};
-    for (int i = 0; i < FIELDS; i++) {
-        row.fields[i].length = htobe32(sizeof values[i]);
-        row.fields[i].bits = htobe64(values[i]);
-    }
-    fwrite_unlocked(&row, sizeof row, 1, stdout);
+    copy_write_row((uint64_t[FIELDS]){++id, source, target, bits_of_double(cost)}, FIELDS);
 }
 
 static void write_edge(uint64_t a, uint64_t b)
@@ -75,11 +61,7 @@ int main(int argc, char **argv)
         fputs("usage: generate_graph grid SIDE | rmat SCALE\n", stderr);
         return EXIT_FAILURE;
     }
-    static char buffer[1 << 16];
-    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
-    static const char header[19] = "PGCOPY\n\377\r\n";
-    fwrite(header, sizeof header, 1, stdout);
+    copy_begin();
     (grid ? write_grid : write_rmat)(strtoull(argv[2], NULL, 10));
-    fputs("\377\377", stdout);
-    return fflush(stdout) == 0 && !ferror(stdout) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return copy_end();
 }

@@ -46,8 +46,10 @@ class Workload:
     name: str
     description: str
     table: Table
-    contenders: Sequence[Contender]  # ratios are to the first that can run
+    contenders: Sequence[Contender] = ()  # ratios are to the first that can run
     by_default: bool = True
+    # In place of contenders. It takes the number of runs and whether to run peers.
+    measure: Callable[[Cluster, int, bool], bool] | None = None
     afterwards: Callable[[Cluster], None] = field(default=lambda _: None)
 
 
@@ -107,17 +109,31 @@ def able_contenders(cluster: Cluster, workload: Workload, with_peers: bool) -> l
     return able
 
 
+def ms_since(began: float) -> float:
+    return 1000 * (time.perf_counter() - began)
+
+
 def time_once(cluster: Cluster, sql: Session, contender: Contender) -> dict[str, Any]:
     if contender.device and not contender.resident:
         sql.run("SELECT irregpu_evict()")
     with connect_as(cluster, contender) if contender.reconnects else nullcontext(sql) as timed:
         began = time.perf_counter()
         timed.run(contender.timed)
-        sample: dict[str, Any] = {"total_ms": 1000 * (time.perf_counter() - began)}
+        sample: dict[str, Any] = {"total_ms": ms_since(began)}
         if contender.device:
             sample |= json.loads(timed.value("SELECT to_json(irregpu_last_job())"))
             assert sample["resident"] == contender.resident, sample
     return sample
+
+
+def median_sample(take: Callable[[], dict[str, Any]], runs: int) -> dict[str, Any]:
+    samples = [take()]
+    if samples[0]["total_ms"] < REPEAT_UNDER_MS:
+        samples = []  # that was the warm-up
+        while len(samples) < runs or sum(s["total_ms"] for s in samples) < REPEAT_FOR_MS:
+            samples.append(take())
+    median = statistics.median_high(sample["total_ms"] for sample in samples)
+    return next(sample for sample in samples if sample["total_ms"] == median)
 
 
 def time_contender(cluster: Cluster, contender: Contender, runs: int) -> dict[str, Any]:
@@ -126,13 +142,7 @@ def time_contender(cluster: Cluster, contender: Contender, runs: int) -> dict[st
         with connect_as(cluster, contender) as builder:
             builder.run(contender.timed)
     with connect_as(cluster, contender) as sql:
-        samples = [time_once(cluster, sql, contender)]
-        if samples[0]["total_ms"] < REPEAT_UNDER_MS:
-            samples = []  # that was the warm-up
-            while len(samples) < runs or sum(s["total_ms"] for s in samples) < REPEAT_FOR_MS:
-                samples.append(time_once(cluster, sql, contender))
-    median = statistics.median_high(sample["total_ms"] for sample in samples)
-    return next(sample for sample in samples if sample["total_ms"] == median)
+        return median_sample(lambda: time_once(cluster, sql, contender), runs)
 
 
 def format_row(contender: Contender, sample: dict[str, Any], baseline_ms: float) -> str:
@@ -160,6 +170,8 @@ def run(cluster: Cluster, workload: Workload, runs: int, with_peers: bool) -> bo
     contenders = able_contenders(cluster, workload, with_peers)
     with cluster.connect() as sql:
         sql.run(f"SELECT pg_prewarm('{workload.table.name}')")
+    if workload.measure:
+        return workload.measure(cluster, runs, with_peers)
     answers = answers_of(cluster, contenders)
 
     titles = "".join(f"{title:>10}" for title in ("ratio", "read", "build", "compute", "other"))

@@ -3,6 +3,7 @@
 from .cluster import DATA, ROOT, Cluster, pg_config
 from .pgrouting import install_pgrouting
 from .session import Session, SqlError, literal
+from .tables import load_csv
 
 __all__ = [
     "DATA",
@@ -12,5 +13,6 @@ __all__ = [
     "SqlError",
     "install_pgrouting",
     "literal",
+    "load_csv",
     "pg_config",
 ]

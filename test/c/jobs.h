@@ -26,6 +26,9 @@ typedef struct TestInput {
     const void *context;
     uint32_t rows;
     void (*write_row)(const void *context, uint32_t row, const Chunk *chunk, uint32_t place);
+    uint32_t second_source_rows; /* the last ones */
+    const char *heap;            /* goes with every chunk */
+    uint32_t heap_bytes;
 } TestInput;
 
 static int failures;
@@ -69,9 +72,16 @@ static inline void send_input(Job *job, Buffer *buffer, const RowShape *shape,
 {
     Chunk chunk = slot_chunk(buffer->memory, 0, shape, false);
     const uint32_t chunk_rows = LESSER(10007, chunk.stride);
-    for (uint32_t position = divide_up(input->rows, chunk_rows); position--;) {
-        uint32_t first = position * chunk_rows;
-        ChunkNote note = {.rows = LESSER(input->rows - first, chunk_rows), .position = position};
+    const uint32_t second_source = input->rows - input->second_source_rows;
+    if (input->heap)
+        memcpy(slot_heap(buffer->memory, 0), input->heap, input->heap_bytes);
+    for (uint32_t end = input->rows, first; end > 0; end = first) {
+        first =
+            GREATER((end - 1) / chunk_rows * chunk_rows, end > second_source ? second_source : 0);
+        ChunkNote note = {.rows = end - first,
+                          .heap_bytes = input->heap_bytes,
+                          .position =
+                              first + (first >= second_source ? SECOND_SOURCE_POSITION : 0)};
         for (uint32_t place = 0; place < note.rows; place++)
             input->write_row(input->context, first + place, &chunk, place);
         job_add_chunk(job, buffer, &note);
@@ -95,11 +105,14 @@ static inline Rows run_job(const JobOrder *order, const TestInput *input, const 
     Rows rows = {.columns = order->output.columns};
     devices_configure(&order->settings);
     Buffer *buffer = buffer_borrow(devices_cpu(), &rows.error);
-    Job *job = buffer ? job_create(order, keep_going, NULL, &rows.error) : NULL;
+    JobOrder whole = *order;
+    memcpy(whole.short_arguments, arguments, LESSER(order->argument_bytes, SHORT_ARGUMENT_BYTES));
+    Job *job = buffer ? job_create(&whole, keep_going, NULL, &rows.error) : NULL;
     if (job) {
         send_input(job, buffer, &order->input, input);
         memcpy(buffer->memory, arguments, order->argument_bytes);
-        job_add_arguments(job, buffer, order->argument_bytes);
+        if (order->argument_bytes > SHORT_ARGUMENT_BYTES)
+            job_add_arguments(job, buffer, order->argument_bytes);
         Chunk slot = slot_chunk(buffer->memory, 0, &order->output, true);
         Batch batch;
         bool going = job_run(job, input->rows, buffer, &batch);

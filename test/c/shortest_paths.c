@@ -228,7 +228,7 @@ static Rows solve(const Case *test, PathParameters asked, Way way)
     *(way.device == CHOOSE_GPU ? &order.settings.gpu_memory_limit
                                : &order.settings.host_memory_limit) = way.memory_limit;
     memcpy(order.parameters, &asked, sizeof asked);
-    return run_job(&order, &(TestInput){test, test->arc_count, write_arc}, ids);
+    return run_job(&order, &(TestInput){test, test->arc_count, .write_row = write_arc}, ids);
 }
 
 static const char *fault_in_row(const Case *test, const double *distances, const Rows *rows,

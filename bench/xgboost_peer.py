@@ -1,0 +1,131 @@
+"""XGBoost through its C API, so that any build of its library will do, with or without CUDA."""
+
+import ctypes
+import functools
+import importlib.util
+import json
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .measure import UnavailableError, ms_since
+
+LIBRARY_VARIABLE = "XGBOOST_LIBRARY"
+
+
+@dataclass(frozen=True)
+class Arrays:
+    """Float32 values in memory: the features by row, and the labels."""
+
+    features: bytes
+    labels: bytes
+
+    @property
+    def rows(self) -> int:
+        return len(self.labels) // 4
+
+    def interface(self, data: bytes, *shape: int) -> bytes:
+        address = ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p).value
+        described = {"data": [address, True], "shape": shape, "typestr": "<f4", "version": 3}
+        return json.dumps(described).encode()
+
+    def matrix(self) -> bytes:
+        return self.interface(self.features, self.rows, len(self.features) // len(self.labels))
+
+
+@functools.cache
+def library() -> ctypes.CDLL:
+    package = importlib.util.find_spec("xgboost")
+    packaged = package and package.origin and Path(package.origin).parent / "lib/libxgboost.so"
+    path = os.environ.get(LIBRARY_VARIABLE, packaged)
+    if not path:
+        raise UnavailableError(f"XGBoost is not installed, and {LIBRARY_VARIABLE} is not set")
+    loaded = ctypes.CDLL(str(path))
+    loaded.XGBGetLastError.restype = ctypes.c_char_p
+    return loaded
+
+
+def call(function: str, *arguments: object) -> None:
+    if getattr(library(), function)(*arguments) != 0:
+        raise RuntimeError(library().XGBGetLastError().decode())
+
+
+def version() -> str:
+    parts = [ctypes.c_int() for _ in range(3)]
+    library().XGBoostVersion(*map(ctypes.byref, parts))
+    return ".".join(str(part.value) for part in parts)
+
+
+def require_cuda() -> None:
+    facts = ctypes.c_char_p()
+    call("XGBuildInfo", ctypes.byref(facts))
+    if not json.loads(facts.value or "{}").get("USE_CUDA"):
+        raise UnavailableError(f"this XGBoost has no CUDA; name one that has in {LIBRARY_VARIABLE}")
+
+
+@contextmanager
+def booster(*matrices: ctypes.c_void_p) -> Iterator[ctypes.c_void_p]:
+    handle = ctypes.c_void_p()
+    listed = (ctypes.c_void_p * len(matrices))(*matrices)
+    call("XGBoosterCreate", listed, ctypes.c_uint64(len(matrices)), ctypes.byref(handle))
+    try:
+        yield handle
+    finally:
+        call("XGBoosterFree", handle)
+
+
+def set_parameters(handle: ctypes.c_void_p, parameters: Mapping[str, object]) -> None:
+    for name, value in parameters.items():
+        call("XGBoosterSetParam", handle, name.encode(), str(value).encode())
+
+
+def time_training(arrays: Arrays, parameters: Mapping[str, object], rounds: int) -> dict[str, Any]:
+    """The first tree counts as set-up, and the loss is measured after the clock has stopped."""
+    threads = len(os.sched_getaffinity(0))
+    matrix = ctypes.c_void_p()
+    began = time.perf_counter()
+    settings = json.dumps({"missing": float("nan"), "nthread": threads}).encode()
+    call("XGDMatrixCreateFromDense", arrays.matrix(), settings, ctypes.byref(matrix))
+    labels = arrays.interface(arrays.labels, arrays.rows)
+    call("XGDMatrixSetInfoFromInterface", matrix, b"label", labels)
+    with booster(matrix) as handle:
+        set_parameters(handle, {**parameters, "nthread": threads})
+        call("XGBoosterUpdateOneIter", handle, 0, matrix)
+        set_up_ms = ms_since(began)
+        for number in range(1, rounds):
+            call("XGBoosterUpdateOneIter", handle, number, matrix)
+        total_ms = ms_since(began)
+        line = ctypes.c_char_p()
+        names = (ctypes.c_char_p * 1)(b"train")
+        one = ctypes.c_uint64(1)
+        call(
+            "XGBoosterEvalOneIter", handle, 0, ctypes.byref(matrix), names, one, ctypes.byref(line)
+        )
+        loss = float((line.value or b"").split(b":")[-1])
+    call("XGDMatrixFree", matrix)
+    return {
+        "total_ms": total_ms,
+        "set_up_ms": set_up_ms,
+        "tree_ms": (total_ms - set_up_ms) / (rounds - 1),
+        "loss": loss,
+    }
+
+
+def time_prediction(arrays: Arrays, model: str) -> dict[str, Any]:
+    """One thread, straight from the array."""
+    with booster() as handle:
+        text = model.encode()
+        call("XGBoosterLoadModelFromBuffer", handle, text, ctypes.c_uint64(len(text)))
+        set_parameters(handle, {"nthread": 1})
+        asked = {"type": 0, "training": False, "iteration_begin": 0, "iteration_end": 0}
+        settings = json.dumps(asked | {"strict_shape": False, "missing": float("nan")}).encode()
+        shape, dimensions = ctypes.POINTER(ctypes.c_uint64)(), ctypes.c_uint64()
+        values = ctypes.POINTER(ctypes.c_float)()
+        results = map(ctypes.byref, (shape, dimensions, values))
+        began = time.perf_counter()
+        call("XGBoosterPredictFromDense", handle, arrays.matrix(), settings, None, *results)
+        return {"total_ms": ms_since(began), "answer": sum(values[: arrays.rows])}

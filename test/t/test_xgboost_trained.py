@@ -1,0 +1,82 @@
+"""Models trained here predict the same in the real XGBoost, and after coming back from it."""
+
+import json
+
+from harness import literal
+from xgboost_support import FEATURES, ROWS, TRAINABLE, XgboostTest, loaded, np, pd, saved, xgb
+
+METHODS = ("exact", "hist")
+
+
+class Trained(XgboostTest):
+    def train(self, table, label, features, arguments="", **options):
+        self.keep(f"""gpu_gbdt_train('{table}', '{label}', ARRAY{features}::text[], rounds => 6,
+                      options => {literal(json.dumps({"max_depth": 4} | options))}{arguments})""")
+
+    def fields(self):
+        return self.sql.run("SELECT f.* FROM kept, gpu_gbdt_features(model) f")
+
+    def matrix(self, frame, features):
+        """With each category replaced by the model's code for it."""
+        coded = frame[features].copy()
+        for name, categories in self.sql.run("""SELECT feature, to_json(categories)
+                FROM kept, gpu_gbdt_features(model) WHERE kind = 'category'"""):
+            codes = {category: code for code, category in enumerate(json.loads(categories))}
+            coded[name] = frame[name].astype(object).map(codes)
+        return xgb.DMatrix(coded.astype(float))
+
+    def assert_goes_and_returns(self, matrix, table):
+        booster = self.send_out()
+        self.assertEqual(self.sql.messages, "")
+        self.assert_predicts_as(booster, matrix, table)
+        schema, predictions = (self.fields(), self.classes()), self.predictions(table)
+        self.bring_in(loaded(saved(booster)))
+        self.assertEqual((self.fields(), self.classes()), schema)
+        self.assert_close(self.predictions(table), predictions)
+
+    def test_every_objective(self):
+        for objective, (label, options) in TRAINABLE.items():
+            group = ", group_column => 'query'" if objective.startswith("rank:") else ""
+            features = [name for name in FEATURES if name != "shop"]
+            for method in METHODS:
+                with self.subTest(objective=objective, method=method):
+                    chosen = options | {"objective": objective, "tree_method": method}
+                    self.train("named", label, features, group, **chosen)
+                    matrix = self.matrix(self.frame, features)
+                    self.assert_explains_as(self.send_out(), matrix, "named", features)
+                    self.assert_goes_and_returns(matrix, "named")
+
+    def test_dates_and_named_classes(self):
+        self.sql.run("""CREATE TEMP VIEW dated AS SELECT *, date '2024-01-01' + id AS day,
+                        (ARRAY['low', 'fair', 'high'])[grade::int + 1] AS verdict FROM named""")
+        frame = self.frame.assign(day=(19723 + np.arange(ROWS)) * 86400)
+        for method in METHODS:
+            with self.subTest(method):
+                self.train("dated", "verdict", ["a", "day", "town"], tree_method=method)
+                self.assertEqual(self.classes(), ["fair", "high", "low"])
+                self.assert_goes_and_returns(self.matrix(frame, ["a", "day", "town"]), "dated")
+
+    def test_array_and_sparse_columns(self):
+        self.sql.run("""CREATE TEMP VIEW lists AS
+            SELECT id, amount, flag, ARRAY[a, b] AS dense,
+                   CASE WHEN a IS NULL THEN '{5}' ELSE '{5,2}'::int[] END AS places,
+                   array_remove(ARRAY[b, a], NULL) AS entries FROM named""")
+        flag, a, b = (self.frame[name].astype(float) for name in ("flag", "a", "b"))
+        dense = xgb.DMatrix(pd.DataFrame({"flag": flag, "dense_1": a, "dense_2": b}))
+        spread = np.full((ROWS, 7), np.nan)
+        spread[:, 0], spread[:, 1 + 2], spread[:, 1 + 5] = flag, a, b
+        sparse = ", index_column => 'places', value_column => 'entries'"
+        for method in METHODS:
+            with self.subTest(method):
+                self.train("lists", "amount", ["flag", "dense"], tree_method=method)
+                self.assert_goes_and_returns(dense, "lists")
+                self.train("lists", "amount", ["flag"], sparse, tree_method=method)
+                self.assert_goes_and_returns(xgb.DMatrix(spread), "lists")
+
+    def test_splits_finer_than_float32(self):
+        self.sql.run("""CREATE TEMP VIEW fine AS SELECT 20180130 + id % 2 / 4.0 AS stamp,
+                        id % 2 * 10.0 AS amount FROM named""")
+        self.train("fine", "amount", ["stamp"], tree_method="exact")
+        self.send_out()
+        self.assertEqual(self.sql.messages.count("WARNING"), 1)
+        self.assertIn('too coarse for 6 splits on "stamp"', self.sql.messages)
