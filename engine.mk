@@ -6,7 +6,9 @@ CUDA_MAJOR := $(if $(NVCC),$(shell $(NVCC) --version | sed -n 's/.*release \([0-
 HAVE_CUDA := $(shell [ 0$(CUDA_MAJOR) -ge 12 ] && echo yes)
 
 ENGINE = build/irregpu-engine
-ENGINE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -O3 -g -pthread -ffp-contract=off -Isrc $(WARNINGS) $(ENGINE_FLAGS)
+# Both devices must round alike. Not trapping changes no value, and lets loops be vectorized.
+EXACT_MATH = -ffp-contract=off -fno-trapping-math
+ENGINE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -O3 -g -pthread $(EXACT_MATH) -Isrc $(WARNINGS) $(ENGINE_FLAGS)
 ENGINE_SOURCES := $(filter-out src/pg/% src/engine/main.c,$(wildcard src/*/*.c src/*/*/*.c))
 
 ifeq ($(HAVE_CUDA),yes)

@@ -1,4 +1,8 @@
 /* Scan, sort and unique, through CUB. */
+#include <cub/block/block_load.cuh>
+#include <cub/block/block_reduce.cuh>
+#include <cub/block/block_scan.cuh>
+#include <cub/block/block_store.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
@@ -28,6 +32,47 @@ struct AddPairs {
     }
 };
 
+constexpr int PAIR_THREADS = 128;
+constexpr int PAIRS_A_THREAD = 7;
+constexpr int TILE_PAIRS = PAIR_THREADS * PAIRS_A_THREAD;
+
+/* Leaves the sum of each whole tile in the place of the next one. */
+__global__ void __launch_bounds__(PAIR_THREADS)
+    sum_tiles_kernel(const longlong2 *pairs, longlong2 *carries)
+{
+    using Reduce = cub::BlockReduce<longlong2, PAIR_THREADS>;
+    __shared__ Reduce::TempStorage storage;
+    longlong2 own[PAIRS_A_THREAD];
+    cub::LoadDirectStriped<PAIR_THREADS>(threadIdx.x, pairs + size_t{blockIdx.x} * TILE_PAIRS, own);
+    longlong2 sum = Reduce(storage).Reduce(own, AddPairs());
+    if (threadIdx.x == 0)
+        carries[blockIdx.x + 1] = sum;
+}
+
+__global__ void __launch_bounds__(PAIR_THREADS)
+    scan_tiles_kernel(longlong2 *pairs, size_t count, const longlong2 *carries)
+{
+    using Load =
+        cub::BlockLoad<longlong2, PAIR_THREADS, PAIRS_A_THREAD, cub::BLOCK_LOAD_WARP_TRANSPOSE>;
+    using Store =
+        cub::BlockStore<longlong2, PAIR_THREADS, PAIRS_A_THREAD, cub::BLOCK_STORE_WARP_TRANSPOSE>;
+    using Scan = cub::BlockScan<longlong2, PAIR_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
+    __shared__ union {
+        Load::TempStorage load;
+        Store::TempStorage store;
+    } exchange;
+    __shared__ Scan::TempStorage storage;
+    size_t first = size_t{blockIdx.x} * TILE_PAIRS;
+    int valid = static_cast<int>(LESSER(count - first, size_t{TILE_PAIRS}));
+    longlong2 own[PAIRS_A_THREAD];
+    Load(exchange.load).Load(pairs + first, own, valid, longlong2{0, 0});
+    if (threadIdx.x == 0)
+        own[0] = AddPairs()(own[0], carries[blockIdx.x]);
+    Scan(storage).InclusiveScan(own, own, AddPairs());
+    __syncthreads();
+    Store(exchange.store).Store(pairs + first, own, valid);
+}
+
 } // namespace
 
 bool gpu_accumulate(Workspace *workspace, uint32_t *numbers, size_t count)
@@ -38,13 +83,22 @@ bool gpu_accumulate(Workspace *workspace, uint32_t *numbers, size_t count)
     });
 }
 
+/* CUB's one-pass scan takes twice as long on items of 16 bytes, so it only joins the tiles. */
 bool gpu_accumulate_pairs(Workspace *workspace, int64_t *pairs, size_t count)
 {
     auto *items = reinterpret_cast<longlong2 *>(pairs);
-    return with_scratch(workspace, [&](void *scratch, size_t &bytes, cudaStream_t stream) {
-        return cub::DeviceScan::InclusiveScan(scratch, bytes, items, items, AddPairs(),
-                                              static_cast<int>(count), stream);
-    });
+    size_t tiles = GREATER(divide_up(count, TILE_PAIRS), 1);
+    longlong2 *carries = ALLOCATE_ZEROED(workspace, longlong2, tiles);
+    auto join = [&](void *scratch, size_t &bytes, cudaStream_t stream) {
+        return cub::DeviceScan::InclusiveScan(scratch, bytes, carries, carries, AddPairs(),
+                                              static_cast<int>(tiles), stream);
+    };
+    bool done = carries &&
+                launch(workspace, sum_tiles_kernel, tiles - 1, PAIR_THREADS, items, carries) &&
+                (tiles <= 2 || with_scratch(workspace, join)) &&
+                launch(workspace, scan_tiles_kernel, tiles, PAIR_THREADS, items, count, carries);
+    workspace_release(workspace, carries);
+    return done;
 }
 
 bool gpu_sort_pairs(Workspace *workspace, uint64_t *keys, uint32_t *values, size_t count, int bits)

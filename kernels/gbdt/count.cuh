@@ -8,12 +8,11 @@
 #include "common/launch.cuh"
 #include "gbdt/ops.h"
 
-constexpr unsigned COUNT_THREADS = 512;
-constexpr unsigned COUNT_BLOCKS_A_PROCESSOR = 2;
+constexpr unsigned COUNT_THREADS = 1024;
 constexpr unsigned WORDS_A_ROW = COLUMNS_A_BLOCK / 4;
 constexpr unsigned ROWS_A_TURN = COUNT_THREADS / WORDS_A_ROW;
 constexpr unsigned TURNS_IN_FLIGHT = 4;
-constexpr unsigned LEAST_SHARE_ROWS = 1024;
+constexpr unsigned LEAST_SHARE_ROWS = 512;
 
 /* With fewer rows, emptying the cells would cost more than they save. */
 constexpr unsigned LEAST_CELL_ROWS = 128;
@@ -116,7 +115,7 @@ struct Counter {
 };
 
 /* Blocks take equal shares of the batch's rows, whichever nodes they are in. */
-static __global__ void __launch_bounds__(COUNT_THREADS, COUNT_BLOCKS_A_PROCESSOR)
+static __global__ void __launch_bounds__(COUNT_THREADS)
     count_kernel(const __grid_constant__ Growth growth)
 {
     extern __shared__ uint32_t cells[];

@@ -181,7 +181,7 @@ __device__ void move_rows_of(const Growth &growth, uint32_t number, uint32_t beg
     const unsigned lane = threadIdx.x % WARP;
     const uint32_t left = node.left;
     const uint32_t set_word = node.split.set[lane % SET_WORDS];
-    const uint8_t *column = growth.bins.by_column + size_t{node.split.column} * growth.bins.rows;
+    const ColumnBytes column = column_bytes(&growth.bins, node.split.column);
     uint32_t rows[ROWS_A_LANE];
     uint32_t bins[ROWS_A_LANE];
     uint32_t rights[ROWS_A_LANE];
@@ -192,7 +192,7 @@ __device__ void move_rows_of(const Growth &growth, uint32_t number, uint32_t beg
     }
 #pragma unroll
     for (unsigned turn = 0; turn < ROWS_A_LANE; turn++)
-        bins[turn] = left ? __ldg(column + rows[turn]) : 0;
+        bins[turn] = left ? __ldg(column.first + rows[turn] * column.stride) : 0;
     uint32_t right_count = 0;
 #pragma unroll
     for (unsigned turn = 0; turn < ROWS_A_LANE; turn++) {
@@ -239,7 +239,7 @@ bool count_histograms(Workspace *workspace, const Growth *growth)
 {
     const size_t cell_bytes = CELL_COUNT * sizeof(uint32_t);
     unsigned column_blocks = divide_up(growth->bins.column_count, COLUMNS_A_BLOCK);
-    size_t wave = size_t{COUNT_BLOCKS_A_PROCESSOR} * gpu_multiprocessors(workspace);
+    size_t wave = gpu_multiprocessors(workspace);
     dim3 blocks(
         LESSER(GREATER(wave / column_blocks, 1), divide_up(growth->bins.rows, LEAST_SHARE_ROWS)),
         column_blocks);

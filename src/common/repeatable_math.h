@@ -54,8 +54,9 @@ PORTABLE double repeatable_exp(double x)
 PORTABLE double repeatable_log(double x)
 {
     const uint64_t root_of_half = 0x3fe6a09e667f3bcdU;
-    int64_t exponent = (int64_t)(bits_of_double(x) - root_of_half) >> 52;
-    double mantissa = double_of_bits(bits_of_double(x) - ((uint64_t)exponent << 52));
+    uint64_t biased = (bits_of_double(x) + bits_of_double(1) - root_of_half) >> 52;
+    double exponent = double_of_bits(bits_of_double(0x1p52) | biased) - (0x1p52 + 1023);
+    double mantissa = double_of_bits(bits_of_double(x) + bits_of_double(1) - (biased << 52));
     double s = (mantissa - 1) / (mantissa + 1);
     double s2 = s * s;
     double s4 = s2 * s2;
@@ -63,5 +64,5 @@ PORTABLE double repeatable_log(double x)
     double low = (1.0 / 3 + s2 * (1.0 / 5)) + s4 * (1.0 / 7 + s2 * (1.0 / 9));
     double high = (1.0 / 11 + s2 * (1.0 / 13)) + s4 * (1.0 / 15 + s2 * (1.0 / 17));
     double series = 2 * (s + s * s2 * (low + s8 * (high + s8 * (1.0 / 19))));
-    return (double)exponent * LN2_HIGH + (series + (double)exponent * LN2_LOW);
+    return exponent * LN2_HIGH + (series + exponent * LN2_LOW);
 }

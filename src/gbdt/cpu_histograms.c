@@ -247,19 +247,24 @@ bool cpu_split_batch(Workspace *workspace, const Growth *growth, Scratch *scratc
     return true;
 }
 
+PORTABLE uint32_t goes_right(const Split *split, ColumnBytes bins, uint32_t row)
+{
+    uint8_t bin = bins.first[row * bins.stride];
+    return split->set[bin / 32] >> bin % 32 & 1;
+}
+
 /* Tiles of one node may land in any order, since integer sums do not depend on it. */
 static void move_rows_of(const Growth *growth, uint32_t number, Range places)
 {
     GrownNode *node = &growth->nodes[number];
     const uint32_t *order = growth->order;
     const Split split = node->split;
-    const uint8_t *bins = growth->bins.by_column + (size_t)split.column * growth->bins.rows;
+    const ColumnBytes bins = column_bytes(&growth->bins, split.column);
     uint32_t left = node->left;
     if (!left || growth->is_last) {
         for (size_t place = places.begin; place < places.end; place++) {
             uint32_t row = order ? order[place] : place;
-            growth->gradients[row].leaf =
-                left ? left + (split.set[bins[row] / 32] >> bins[row] % 32 & 1) : number;
+            growth->gradients[row].leaf = left ? left + goes_right(&split, bins, row) : number;
         }
         return;
     }
@@ -269,7 +274,7 @@ static void move_rows_of(const Growth *growth, uint32_t number, Range places)
     uint32_t left_count = 0;
     for (size_t place = places.begin; place < places.end; place++) {
         uint32_t row = order ? order[place] : place;
-        uint32_t right = split.set[bins[row] / 32] >> bins[row] % 32 & 1;
+        uint32_t right = goes_right(&split, bins, row);
         lefts[left_count] = rights[right_count] = row;
         right_count += right;
         left_count += !right;

@@ -11,6 +11,7 @@
 
 #define LEAST_LEVEL_BYTES ((size_t)32 << 20)
 #define MOST_LEVEL_BYTES ((size_t)2 << 30)
+#define CACHED_BYTES ((size_t)4 << 20)
 #define MOST_UNCOUNTED_NODES 512
 
 typedef struct HistogramGrower {
@@ -149,7 +150,8 @@ Grower *histogram_grower(const Soil *soil)
     self->batch_capacity = round_up(level_bytes / node_bytes + 1, 2);
     bins->columns = UPLOAD(device, BinColumn, self->columns, bins->column_count);
     bins->by_row = ALLOCATE_ZEROED(device, uint8_t, rows * bins->row_bytes);
-    bins->by_column = ALLOCATE_ZEROED(device, uint8_t, rows * bins->column_count);
+    if (rows * bins->row_bytes > CACHED_BYTES)
+        bins->by_column = ALLOCATE_ZEROED(device, uint8_t, rows * bins->column_count);
     self->level_first = ALLOCATE(device, uint32_t, soil->max_depth + 2);
     self->orders[0] = ALLOCATE(device, uint32_t, rows);
     self->orders[1] = ALLOCATE(device, uint32_t, rows);

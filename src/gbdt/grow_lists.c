@@ -13,7 +13,7 @@
 #include "gbdt/order.h"
 
 /* Below this many entries to a run, runs cost more time than they save. */
-#define WORTHWHILE_RUN_LENGTH 1.5
+#define WORTHWHILE_RUN_LENGTH 10
 
 typedef struct ListRoom {
     Scratch rows;
@@ -185,7 +185,7 @@ static bool encode_root(ListGrower *self, Encoding *encoding, Compression compre
          !workspace_accumulate(device, encoding->distinct_through, entries, &distinct)))
         return false;
     bool compresses = compression == COMPRESS_ALWAYS ||
-                      (compression == COMPRESS_AUTO && entries >= WORTHWHILE_RUN_LENGTH * distinct);
+                      (compression == COMPRESS_AUTO && entries / WORTHWHILE_RUN_LENGTH >= distinct);
     uint32_t runs = compresses ? distinct : entries;
     assignment_set_figure(self->soil.assignment, "runs", runs);
     self->distinct = encoding->distinct = ALLOCATE(device, double, distinct);

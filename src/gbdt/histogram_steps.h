@@ -16,7 +16,7 @@ typedef struct BinColumn {
     uint32_t bin_count;
 } BinColumn;
 
-/* Histograms read whole rows, and partitions one column, so the bytes are kept both ways. */
+/* Histograms read whole rows and partitions one column, so a large table is kept both ways. */
 typedef struct Bins {
     uint32_t rows;
     uint32_t column_count;
@@ -24,8 +24,20 @@ typedef struct Bins {
     size_t slot_count;
     const BinColumn *columns;
     uint8_t *by_row;
-    uint8_t *by_column;
+    uint8_t *by_column; /* NULL in a small one */
 } Bins;
+
+typedef struct ColumnBytes {
+    const uint8_t *first;
+    size_t stride;
+} ColumnBytes;
+
+PORTABLE ColumnBytes column_bytes(const Bins *bins, size_t column)
+{
+    ColumnBytes apart = {bins->by_row + column, bins->row_bytes};
+    ColumnBytes together = {bins->by_column ? bins->by_column + column * bins->rows : NULL, 1};
+    return bins->by_column ? together : apart;
+}
 
 typedef struct Binning {
     Values source;
@@ -44,8 +56,9 @@ PORTABLE void bin_row(const Binning *binning, const Chunk *chunk, uint32_t row)
                            ? (uint32_t)present.value
                            : bin_of(&binning->bounds, present.feature, present.value);
         size_t column = binning->first_column[present.feature] + bin / COLUMN_BINS;
-        bins->by_row[number * bins->row_bytes + column] =
-            bins->by_column[column * bins->rows + number] = bin % COLUMN_BINS + 1;
+        uint8_t byte = bins->by_row[number * bins->row_bytes + column] = bin % COLUMN_BINS + 1;
+        if (bins->by_column)
+            bins->by_column[column * bins->rows + number] = byte;
     }
 }
 

@@ -135,10 +135,10 @@ PORTABLE void take_slopes_of(const Slopes *slopes, Span span, Loss loss, bool al
     FOR_EACH_IN_SPAN (row, span) {
         Slope slope = slope_at(slopes, loss, row);
         double influence = all_count_once ? 1 : influence_of(slopes, row);
-        Gradient gradient = {{(float)(slope.g * influence), (float)(slope.h * influence)}};
-        slopes->gradients[row] = gradient;
-        largest_g = GREATER(largest_g, bits_of_float(gradient.real.g) & INT32_MAX);
-        largest_h = GREATER(largest_h, bits_of_float(gradient.real.h) & INT32_MAX);
+        float g = slopes->gradients[row].real.g = (float)(slope.g * influence);
+        float h = slopes->gradients[row].real.h = (float)(slope.h * influence);
+        largest_g = GREATER(largest_g, bits_of_float(g) & INT32_MAX);
+        largest_h = GREATER(largest_h, bits_of_float(h) & INT32_MAX);
     }
     atomic_raise_together(&slopes->tally->largest_g, largest_g);
     atomic_raise_together(&slopes->tally->largest_h, largest_h);
@@ -168,13 +168,14 @@ PORTABLE void fix_slopes(const Slopes *slopes, Span span)
     Sum total = {0, 0};
     int64_t g_magnitude = 0;
     FOR_EACH_IN_SPAN (row, span) {
-        Gradient gradient = slopes->gradients[row];
-        int32_t g = nearest_integer(gradient.real.g * slopes->g_scale);
-        int32_t h = nearest_integer(gradient.real.h * slopes->h_scale);
-        gradient.fixed.h = GREATER(h, (g != 0) | (gradient.real.h > 0));
-        gradient.fixed.g = g;
-        slopes->gradients[row] = gradient;
-        total = sum_plus(total, sum_of(gradient));
+        Gradient *gradient = &slopes->gradients[row];
+        int32_t g = nearest_integer(gradient->real.g * slopes->g_scale);
+        int32_t h = nearest_integer(gradient->real.h * slopes->h_scale);
+        int32_t counts = (g != 0) | (gradient->real.h > 0);
+        gradient->fixed.h = h = GREATER(h, counts);
+        gradient->fixed.g = g;
+        total.g += g;
+        total.h += h;
         g_magnitude += g < 0 ? -g : g;
     }
     atomic_add_together(&slopes->tally->total.g, total.g);

@@ -67,23 +67,41 @@ PORTABLE double loss_at(const Measure *measure, size_t row)
     }
 }
 
-PORTABLE double term_at(const Measure *measure, size_t item)
-{
-    return measure->terms ? measure->terms[item]
-                          : weight_of(&measure->targets, item) * loss_at(measure, item);
-}
+/* A GPU's thread makes one partial sum, and a CPU's a warp's worth side by side. */
+#ifdef __CUDA_ARCH__
+#define PARTIALS_AT_ONCE 1
+#else
+#define PARTIALS_AT_ONCE PARTIAL_LANES
+#endif
 
-PORTABLE void sum_terms(const Measure *measure, Span span)
+PORTABLE void sum_terms_of(const Measure *measure, Span span, bool is_plain_logloss)
 {
-    FOR_EACH_IN_SPAN (partial, span) {
+    const Targets *targets = &measure->targets;
+    for (size_t partial = span.begin; partial < span.end; partial += PARTIALS_AT_ONCE) {
         size_t first =
             partial / PARTIAL_LANES * PARTIAL_LANES * TERMS_A_PARTIAL + partial % PARTIAL_LANES;
         size_t end = LESSER(first + TERMS_A_PARTIAL * PARTIAL_LANES, measure->count);
-        double sum = 0;
-        for (size_t item = first; item < end; item += PARTIAL_LANES)
-            sum += term_at(measure, item);
-        measure->partials[partial] = sum;
+        double sums[PARTIALS_AT_ONCE] = {0};
+        for (; first < end; first += PARTIAL_LANES)
+            for (size_t lane = 0; lane < LESSER(end - first, PARTIALS_AT_ONCE); lane++) {
+                size_t item = first + lane;
+                sums[lane] += is_plain_logloss
+                                  ? logistic_loss(targets->margins[item], targets->labels[item])
+                              : measure->terms ? measure->terms[item]
+                                               : weight_of(targets, item) * loss_at(measure, item);
+            }
+        memcpy(measure->partials + partial, sums, sizeof sums);
     }
+}
+
+/* The costliest common case gets a loop of its own, which a CPU can vectorize. */
+PORTABLE void sum_terms(const Measure *measure, Span span)
+{
+    if (!measure->terms && !measure->targets.weights && measure->kind == METRIC_LOGLOSS &&
+        measure->link == LINK_LOGIT)
+        sum_terms_of(measure, span, true);
+    else
+        sum_terms_of(measure, span, false);
 }
 
 /* The area under the ROC curve, from rows in the order of their margins. */

@@ -50,14 +50,14 @@ BEGIN_C_LINKAGE
     PASS(sum_pairs, Ranking, 256, 1)                                                               \
     PASS(scale_groups, Ranking, 64, 1)                                                             \
     PASS(gather_gradients, ListLevel, 16384, 1)                                                    \
-    PASS(sum_runs, ListLevel, 16384, 16)                                                           \
+    PASS(sum_runs, ListLevel, 16384, 32)                                                           \
     PASS(score_runs, ListLevel, 4096, 8)                                                           \
     PASS(send_rows, ListLevel, 16384, 1)                                                           \
     PASS(divert_rows, ListLevel, 16384, 1)                                                         \
     PASS(flag_entries, ListLevel, 16384, 1)                                                        \
     PASS(flag_runs, ListLevel, 8192, 1)                                                            \
     PASS(flag_segments, ListLevel, 8192, 1)                                                        \
-    PASS(move_entries, ListLevel, 16384, 1)                                                        \
+    PASS(move_entries, ListLevel, 16384, 0)                                                        \
     PASS(move_runs, ListLevel, 8192, 1)                                                            \
     PASS(move_segments, ListLevel, 8192, 1)
 

@@ -191,5 +191,5 @@ const Algorithm gbdt_train = {
     .next_rows = next_rows,
     .rewind = rewind_rows,
     .max_rows = MAX_TRAINING_ROWS,
-    .gpu_pays_from_rows = 5000,
+    .gpu_pays_from_rows = 500, /* where the GPU is already ahead of 16 cores, on an H200 */
 };

@@ -112,8 +112,8 @@ PORTABLE uint32_t bin_of(const Bounds *bounds, uint32_t feature, double value)
     uint32_t count = bounds->first[feature + 1] - bounds->first[feature];
     uint32_t bin = 0;
     for (; count > 1; count -= count / 2)
-        bin += value >= own[bin + count / 2 - 1] ? count / 2 : 0;
-    return bin + (count && value >= own[bin]);
+        bin += -(uint32_t)(value >= own[bin + count / 2 - 1]) & count / 2;
+    return count ? bin + (value >= own[bin]) : 0;
 }
 
 /* Lists the present values of a share of the rows. */

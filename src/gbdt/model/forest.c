@@ -3,8 +3,10 @@
 #include <stdlib.h>
 
 /* Walked side by side, so that one tree's loads wait while another's arrive. */
-#define TREES_AT_ONCE 8
-#define STEPS_BETWEEN_CHECKS 8
+#define TREES_AT_ONCE 64
+
+/* Few rows go deeper than this, so from there on each tree is walked alone. */
+#define LEVELS_TOGETHER 12
 
 double threshold_bound(NodeKind kind, double threshold)
 {
@@ -119,23 +121,29 @@ PORTABLE void add_group(const Forest *forest, const Root *roots, uint32_t count,
 {
     uint32_t at[TREES_AT_ONCE];
     uint32_t depth = 0;
-    for (uint32_t i = 0; i < TREES_AT_ONCE; i++) {
-        const Root *root = &roots[LESSER(i, count - 1)];
-        at[i] = root->step;
-        depth = GREATER(depth, root->depth);
+    for (uint32_t i = 0; i < count; i++) {
+        at[i] = take_step(forest, slots, roots[i].step, has_sets);
+        depth = GREATER(depth, roots[i].depth);
     }
-    for (uint32_t level = 1; level <= depth; level++) {
-#pragma GCC unroll 8
-        for (uint32_t i = 0; i < TREES_AT_ONCE; i++)
+    for (uint32_t level = 1; level < LESSER(depth, LEVELS_TOGETHER); level++)
+#pragma GCC unroll 4
+        for (uint32_t i = 0; i < count; i++)
             at[i] = take_step(forest, slots, at[i], has_sets);
-        bool finished = level % STEPS_BETWEEN_CHECKS == 0;
-        for (uint32_t i = 0; finished && i < TREES_AT_ONCE; i++)
-            finished = forest->steps[at[i]].left == at[i];
-        if (finished)
-            break;
+    for (uint32_t i = 0; depth > LEVELS_TOGETHER && i < count; i++)
+        while (forest->steps[at[i]].left != at[i])
+            at[i] = take_step(forest, slots, at[i], has_sets);
+
+    /* In a register for as long as the output stays the same. */
+    uint32_t output = roots[0].output;
+    double margin = margins[output];
+    for (uint32_t i = 0; i < count; i++) {
+        if (roots[i].output != output) {
+            margins[output] = margin;
+            margin = margins[output = roots[i].output];
+        }
+        margin += forest->leaves[at[i]];
     }
-    for (uint32_t i = 0; i < count; i++)
-        margins[roots[i].output] += forest->leaves[at[i]];
+    margins[output] = margin;
 }
 
 void forest_add_margins(const Forest *forest, const double *slots, double *margins)
