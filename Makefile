@@ -25,7 +25,7 @@ DATA_built = sql/irregpu--$(EXTENSION_VERSION).sql
 SHLIB_LINK = -ldl -lm -Wl,--version-script=src/pg/exports.map
 
 REGRESS = $(sort $(basename $(notdir $(wildcard test/sql/*.sql))))
-REGRESS_OPTS = --inputdir=test --load-extension=irregpu
+REGRESS_OPTS = --inputdir=test --load-extension=irregpu --encoding=UTF8 --no-locale
 ISOLATION = $(sort $(basename $(notdir $(wildcard test/specs/*.spec))))
 ISOLATION_OPTS = $(REGRESS_OPTS) --outputdir=.
 EXTRA_CLEAN = build

@@ -1,0 +1,148 @@
+"""Models and training in a real server: dumps, encodings, readers, memory and cancelling."""
+
+import json
+import subprocess
+
+from harness import SqlError
+from test_engine import EngineTest
+
+TRAIN = "gpu_gbdt_train('wide', 'y', rounds => 3)"
+
+
+class TreeServer(EngineTest):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        with cls.cluster.connect() as sql:
+            columns = ", ".join(f"hashint8(i * 9 + {n}) AS x{n}" for n in range(9))
+            sql.run(f"""CREATE TABLE wide AS SELECT i AS id, {columns}, i % 3 = 0 AS flag,
+                date '2020-01-01' + i % 99 AS day, timestamp '2020-01-01' + i * interval '1s' AS at,
+                i % 7 AS y FROM generate_series(1, 30000) i""")
+
+    def run_program(self, program, *arguments, text=None):
+        command = [self.cluster.bindir / program, *arguments]
+        environment = self.cluster.environment | {"PGCLIENTENCODING": "UTF8"}
+        done = subprocess.run(
+            command, input=text, env=environment, capture_output=True, check=False
+        )
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done.stdout
+
+    def psql(self, database, statement, text=None):
+        return self.run_program("psql", "-XqAt", "-d", database, "-c", statement, text=text)
+
+    def test_dump_and_restore_into_another_encoding(self):
+        self.sql.run("CREATE DATABASE latin ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
+        self.sql.run("CREATE DATABASE restored")
+        self.psql(
+            "latin",
+            """CREATE EXTENSION irregpu;
+            CREATE TABLE t AS SELECT i AS id,
+                (ARRAY['Åre', 'Évian', repeat('ö', 200)])[i % 3 + 1] "städte",
+                (ARRAY['süß', 'café', 'thé'])[i % 3 + 1] AS y FROM generate_series(1, 90) i;
+            CREATE TABLE m AS SELECT gpu_gbdt_train('t', 'y') AS model;
+            CREATE VIEW v AS SELECT s.id, y, class, gpu_gbdt_classify(model, t)
+            FROM m, gpu_gbdt_score(model, 't') s JOIN t ON t.id = s.id::int""",
+        )
+        dump = self.run_program("pg_dump", "latin")
+        self.run_program("psql", "-Xq", "-v", "ON_ERROR_STOP=1", "restored", text=dump)
+        right = "SELECT count(*) FROM v WHERE y = class AND y = gpu_gbdt_classify"
+        self.assertEqual([self.psql(name, right) for name in ("latin", "restored")], [b"90\n"] * 2)
+
+        binary = self.psql("latin", "COPY m TO STDOUT (FORMAT binary)")
+        self.psql("restored", "COPY m FROM STDIN (FORMAT binary)", binary)
+        self.assertEqual(
+            self.psql("restored", "SELECT count(*), count(DISTINCT model::text) FROM m"), b"2|1\n"
+        )
+        damaged = binary[:-100] + bytes([binary[-100] ^ 1]) + binary[-99:]
+        with self.assertRaisesRegex(AssertionError, "invalid gbdt_model"):
+            self.psql("restored", "COPY m FROM STDIN (FORMAT binary)", damaged)
+
+    def test_every_reader_gives_the_same_model(self):
+        self.sql.run(
+            "CREATE TABLE texty AS SELECT *, 'k' || x0 % 50 AS k, ARRAY[x1, x2] a FROM wide"
+        )
+        for table in ("wide", "texty"):
+            train = f"gpu_gbdt_train('{table}', 'y', rounds => 3, validation => '{table}')"
+            models, readers = set(), []
+            for setting in (
+                "min_parallel_table_scan_size = 0",
+                "max_parallel_workers_per_gather = 0",
+                "irregpu.enable_direct_read = off",
+            ):
+                session = self.connect()
+                session.run(f"SET {setting}")
+                models.add(session.value(f"SELECT {train}"))
+                readers += session.run("""SELECT details ->> 'reader', details -> 'workers' > '0'
+                    FROM irregpu_last_job()""")
+            self.assertEqual(readers, [("direct", "t"), ("direct", "f"), ("executor", "f")])
+            self.assertEqual(len(models), 1)
+
+    def test_a_table_of_1600_columns(self):
+        columns = ", ".join(f"(i * {n} % 1601)::int2 AS x{n}" for n in range(1, 1599))
+        self.sql.run(f"""CREATE TABLE widest AS SELECT {columns}, (i % 2)::text AS odd, i % 2 AS y
+            FROM generate_series(1, 300) i""")
+        self.sql.run("CREATE TABLE m AS SELECT gpu_gbdt_train('widest', 'y', rounds => 2) AS model")
+        self.assertIn("x50 and 1549 more", self.sql.messages)
+        right = "SELECT count(*) FROM m, widest w WHERE gpu_gbdt_classify(model, w) = y::text"
+        self.assertEqual(self.sql.value(right), "300")
+
+    def test_thousands_of_categories(self):
+        self.sql.run("""CREATE TEMP VIEW codes AS
+            SELECT 'c' || i % n AS code, hashint4(i % n) > 0 AS y
+            FROM unnest('{1000,5000}'::int[]) n, generate_series(1, 20000) i""")
+        accuracy = self.sql.value("""SELECT value FROM gpu_gbdt_evaluate(
+            gpu_gbdt_train('codes', 'y', rounds => 40), 'codes') WHERE metric = 'accuracy'""")
+        self.assertIn('"code" has 5000 categories, of which the 4080 commonest', self.sql.messages)
+        self.assertGreater(float(accuracy), 0.94)
+
+    def test_a_rare_flag_outside_the_sample_is_learnt(self):
+        self.sql.run("""CREATE TEMP VIEW rare AS SELECT (i BETWEEN 7 AND 10)::int * 9 AS y,
+            ARRAY[i = 7, i = 8, i = 9, i = 10]::int[] AS flags FROM generate_series(1, 800000) i""")
+        used = "SELECT count(*) FROM gpu_gbdt_importance(gpu_gbdt_train('rare', 'y', rounds => 1))"
+        self.assertEqual(self.sql.value(used), "4")
+
+    def test_deep_trees_take_memory_by_their_real_nodes(self):
+        for device in self.devices:
+            for method in ("exact", "hist"):
+                session = self.connect(device)
+                options = {"max_depth": 20, "objective": "multi:softprob", "tree_method": method}
+                ((depth, nodes),) = session.run(f"""SELECT max(depth), count(*)
+                    FROM gpu_gbdt_trees(gpu_gbdt_train('wide', 'y', exclude => '{{flag,day,at}}',
+                         rounds => 1, options => '{json.dumps(options)}'))""")
+                self.assertEqual(depth, "20")
+                self.assertGreater(int(nodes), 1000)
+                peak = session.value("SELECT details -> 'peak_bytes' FROM irregpu_last_job()")
+                self.assertLess(int(peak), 100e6)
+
+    def test_cancelled_training_frees_everything(self):
+        for device in self.devices:
+            for method in ("exact", "hist"):
+                session = self.connect(device)
+                session.send(f"""SELECT gpu_gbdt_train('wide', 'y', rounds => 1000000,
+                    validation => 'wide', options => '{{"tree_method": "{method}"}}')""")
+                job = "SELECT function FROM irregpu_jobs WHERE phase = 'compute' AND progress > 0"
+                self.wait_until(
+                    lambda job=job: self.sql.run(job) == [("gpu_gbdt_train",)], "it trained"
+                )
+                self.sql.run(f"SELECT pg_cancel_backend({session.pid})")
+                self.assert_fails("57014", "canceling", session.wait)
+                self.assert_idle()
+
+    def test_running_out_of_memory_at_any_point(self):
+        expected = self.sql.value(f"SELECT {TRAIN}")
+        for device in self.devices:
+            session = self.connect(device)
+            setting = "gpu_memory_limit" if device == "gpu" else "host_memory_limit"
+            self.change_setting(setting, "9MB")
+            self.assert_fails("53200", "out of", session.run, f"SELECT {TRAIN}")
+            if device == "gpu":
+                self.assertEqual(self.sql.value(f"SELECT {TRAIN}"), expected)
+            for megabytes in range(11, 25, 2):
+                self.configure(setting, f"{megabytes}MB")
+                try:
+                    self.assertEqual(session.value(f"SELECT {TRAIN}"), expected)
+                except SqlError as error:
+                    self.assertEqual(error.sqlstate, "53200")
+            self.configure(setting, "0")
+            self.assert_idle()
