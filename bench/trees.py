@@ -177,7 +177,6 @@ def compression(arguments: str) -> Measure:
 
 
 def prediction(table: Table, rows: int) -> Measure:
-    source = f"FROM {table.name} t, trained"
     score = f"SELECT sum(prediction) FROM trained, gpu_gbdt_score(model, '{table.name}', '')"
 
     def measure(cluster: Cluster, runs: int, with_peers: bool) -> bool:
@@ -191,20 +190,21 @@ def prediction(table: Table, rows: int) -> Measure:
             sql.run("DROP TABLE IF EXISTS trained")
             sql.run(f"CREATE TABLE trained AS SELECT gpu_gbdt_train('{table.name}', 'label') model")
             sql.run("ANALYZE trained")
-            predict = timing(f"SELECT sum(gpu_gbdt_predict(model, t)) {source}")
+            model = "(SELECT model FROM trained)"
+            predict = timing(f"SELECT sum(gpu_gbdt_predict({model}, t)) FROM {table.name} t")
             sums = [show("gpu_gbdt_predict, in a parallel query", predict)]
             for device in reversed(sql.usable_devices()):
                 sql.run(f"SET irregpu.device = {device}")
                 sums.append(show(f"gpu_gbdt_score, {device}", timing(score)))
             sql.run("SET max_parallel_workers_per_gather = 0")
             sums.append(show("gpu_gbdt_predict, one process", predict))
-            show("its scan alone", timing(f"SELECT count(*) {source}"))
-            model = sql.value("SELECT gpu_gbdt_to_xgboost(model) FROM trained")
+            show("its scan alone", timing(f"SELECT count(*) FROM {table.name}"))
+            exported = sql.value("SELECT gpu_gbdt_to_xgboost(model) FROM trained")
         try:
             if with_peers:
                 name = f"XGBoost {xgboost_peer.version()}, one thread, from an array"
                 sums.append(
-                    show(name, lambda: xgboost_peer.time_prediction(arrays_of(rows), model))
+                    show(name, lambda: xgboost_peer.time_prediction(arrays_of(rows), exported))
                 )
         except UnavailableError as reason:
             print(f"Skipping XGBoost: {reason}")

@@ -6,7 +6,7 @@
 
 typedef struct Finder {
     Workspace *host;
-    const Dictionary *dictionary;
+    Dictionary dictionary;
     const Chunk *chunks;
     const Chunk *chunks_end;
     uint32_t *counts;  /* for each word; all 0 between columns */
@@ -67,7 +67,7 @@ static int64_t find_categories(const Finder *finder, int column, bool keeps_all,
     qsort(finder->found, kept, sizeof *finder->found, by_word);
     const char **names = ALLOCATE(finder->host, const char *, kept);
     for (uint32_t code = 0; names && code < kept; code++)
-        names[code] = finder->dictionary->words[(uint32_t)finder->found[code]];
+        names[code] = finder->dictionary.words[(uint32_t)finder->found[code]];
     field->categories = (Names){names, kept};
     return (int64_t)distinct;
 }
@@ -149,9 +149,10 @@ static void notice_rare_categories(Assignment *assignment, const Field *field, i
 bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, Table *table)
 {
     Workspace *host = assignment->host;
-    size_t words = assignment->dictionary ? assignment->dictionary->count : 0;
+    Dictionary dictionary = assignment->dictionary ? *assignment->dictionary : (Dictionary){0};
+    size_t words = dictionary.count;
     Finder finder = {host,
-                     assignment->dictionary,
+                     dictionary,
                      input->chunks,
                      input->chunks + input_first_source_chunks(input),
                      .counts = ALLOCATE_ZEROED(host, uint32_t, words),

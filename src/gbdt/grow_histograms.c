@@ -147,7 +147,7 @@ Grower *histogram_grower(const Soil *soil)
     size_t level_bytes =
         LESSER(GREATER(rows * bins->column_count / 4, LEAST_LEVEL_BYTES), MOST_LEVEL_BYTES);
     size_t node_bytes = bins->slot_count * sizeof(Sum) + bins->column_count * sizeof(Split);
-    self->batch_capacity = round_up(level_bytes / node_bytes + 1, 2);
+    self->batch_capacity = round_up(level_bytes / GREATER(node_bytes, 1) + 1, 2);
     bins->columns = UPLOAD(device, BinColumn, self->columns, bins->column_count);
     bins->by_row = ALLOCATE_ZEROED(device, uint8_t, rows * bins->row_bytes);
     if (rows * bins->row_bytes > CACHED_BYTES)

@@ -13,7 +13,7 @@
 #include "gbdt/order.h"
 
 /* Below this many entries to a run, runs cost more time than they save. */
-#define WORTHWHILE_RUN_LENGTH 10
+#define WORTHWHILE_RUN_LENGTH 16
 
 typedef struct ListRoom {
     Scratch rows;

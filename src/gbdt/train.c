@@ -117,10 +117,12 @@ static bool boost(Booster *booster)
 static Trained *write_model(Booster *booster)
 {
     Model *model = booster->model;
-    for (const Tree *tree = model->trees; tree < model->trees + model->tree_count; tree++)
-        for (TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++)
+    for (uint32_t tree = 0; tree < model->tree_count; tree++)
+        for (uint32_t i = 0; i < model->trees[tree].node_count; i++) {
+            TreeNode *node = &model->trees[tree].nodes[i];
             if (node->kind != NODE_LEAF)
                 node->feature = booster->table->features.features[node->feature];
+        }
     size_t bytes = model_encode(model, NULL);
     size_t count = 1 + divide_up(bytes, sizeof(Value));
     Trained *trained = ALLOCATE(booster->host, Trained, 1);

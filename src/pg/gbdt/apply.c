@@ -26,18 +26,18 @@ static bool open_call(const Call *call, int options, Model *model, Source *data)
     return true;
 }
 
-static RowStream *run(JobRequest *request, const Model *model, Source *data,
+static RowStream *run(JobRequest request, const Model *model, Source *data,
                       const Discovery *columns, RoleColumns roles)
 {
     ApplyParameters parameters = {roles};
     size_t length = model_encode(model, NULL);
     char *bytes = palloc(length);
     model_encode(model, bytes);
-    request->parameters = (Bytes){&parameters, sizeof parameters};
-    request->arguments = (Bytes){bytes, length};
-    request->source = data;
-    request->columns = &columns->list;
-    RowStream *stream = job_run(request);
+    request.parameters = (Bytes){&parameters, sizeof parameters};
+    request.arguments = (Bytes){bytes, length};
+    request.source = data;
+    request.columns = &columns->list;
+    RowStream *stream = job_run(&request);
     source_close(data);
     pfree(bytes);
     return stream;
@@ -64,7 +64,7 @@ static RowStream *score(const Call *call)
     for (int column = 0; column < SCORE_COLUMNS; column++)
         shape_add(&request.output,
                   column == SCORE_ID || column == SCORE_CLASS ? CELL_TEXT : CELL_NUMBER);
-    return run(&request, &model, &data, &columns, roles);
+    return run(request, &model, &data, &columns, roles);
 }
 
 static void rename_role(const char **role, NullableDatum argument)
@@ -102,7 +102,7 @@ static RowStream *evaluate(const Call *call)
     JobRequest request = {.function = call->function->name, .algorithm = ALGORITHM_GBDT_EVALUATE};
     shape_add(&request.output, CELL_TEXT);
     shape_add(&request.output, CELL_NUMBER);
-    RowStream *stream = run(&request, &model, &data, &columns, roles);
+    RowStream *stream = run(request, &model, &data, &columns, roles);
     notice_skipped_rows(&stream->summary);
     return stream;
 }
