@@ -3,7 +3,7 @@
 CREATE FUNCTION irregpu_planner_support(internal) RETURNS internal
 AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 
-COMMENT ON FUNCTION irregpu_planner_support IS 'estimates the rows of irregpu''s functions';
+COMMENT ON FUNCTION irregpu_planner_support IS 'locks the inputs of irregpu''s functions, and estimates their rows';
 
 CREATE FUNCTION irregpu_list_devices()
 RETURNS TABLE (

@@ -30,7 +30,7 @@ CREATE FUNCTION gpu_gbdt_train(
     id_column text DEFAULT NULL, weight_column text DEFAULT NULL, group_column text DEFAULT NULL,
     index_column text DEFAULT NULL, value_column text DEFAULT NULL, options jsonb DEFAULT '{}')
 RETURNS gbdt_model
-AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE COST 10000;
+AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE COST 10000 SUPPORT irregpu_planner_support;
 
 CREATE FUNCTION gpu_gbdt_score(
     model gbdt_model, data regclass, id_column text DEFAULT NULL, options jsonb DEFAULT '{}')

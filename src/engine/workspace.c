@@ -179,6 +179,18 @@ void *workspace_scratch(Workspace *workspace, Scratch *scratch, size_t bytes)
     return scratch->memory = workspace_allocate(workspace, scratch->bytes);
 }
 
+void *workspace_extend(Workspace *workspace, Scratch *scratch, size_t kept, size_t bytes)
+{
+    if (scratch->memory && bytes <= scratch->bytes)
+        return scratch->memory;
+    Scratch larger = {workspace_allocate_zeroed(workspace, bytes + bytes / 4), bytes + bytes / 4};
+    if (!larger.memory || !workspace_copy(workspace, larger.memory, scratch->memory, kept))
+        return NULL;
+    RELEASE(workspace, scratch->memory);
+    *scratch = larger;
+    return larger.memory;
+}
+
 size_t workspace_hand_over(Workspace *workspace, Block **holding)
 {
     size_t bytes = 0;
@@ -201,6 +213,12 @@ void holding_release(Block *holding)
 void *workspace_upload(Workspace *workspace, const void *from, size_t bytes)
 {
     void *copy = workspace_allocate(workspace, bytes);
+    return copy && workspace_copy(workspace, copy, from, bytes) ? copy : NULL;
+}
+
+void *workspace_download(Workspace *workspace, Workspace *host, const void *from, size_t bytes)
+{
+    void *copy = workspace_allocate(host, bytes);
     return copy && workspace_copy(workspace, copy, from, bytes) ? copy : NULL;
 }
 

@@ -37,6 +37,9 @@ typedef struct Scratch {
 /* Returns at least this much. What it held is lost if it has to grow. */
 void *workspace_scratch(Workspace *workspace, Scratch *scratch, size_t bytes);
 
+/* The same, but it keeps its first `kept` bytes, and the rest of new memory is zero. */
+void *workspace_extend(Workspace *workspace, Scratch *scratch, size_t kept, size_t bytes);
+
 /* Moves every allocation to a holding, which outlives the job. They still count in the peak. */
 typedef struct Block Block;
 size_t workspace_hand_over(Workspace *workspace, Block **holding);
@@ -44,6 +47,9 @@ void holding_release(Block *holding);
 
 /* A new allocation with a copy of host memory. */
 void *workspace_upload(Workspace *workspace, const void *from, size_t bytes);
+
+/* A new allocation on the host, with a copy of the device's memory. */
+void *workspace_download(Workspace *workspace, Workspace *host, const void *from, size_t bytes);
 
 bool workspace_zero(Workspace *workspace, void *memory, size_t bytes);
 
@@ -69,6 +75,11 @@ bool workspace_finish(Workspace *workspace);
                            sizeof((const void *[]){__VA_ARGS__}) / sizeof(void *))
 #define SCRATCH(workspace, scratch, type, count)                                                   \
     ((type *)workspace_scratch(workspace, scratch, sizeof(type) * (size_t)(count)))
+#define EXTEND(workspace, scratch, type, kept, count)                                              \
+    ((type *)workspace_extend(workspace, scratch, sizeof(type) * (size_t)(kept),                   \
+                              sizeof(type) * (size_t)(count)))
+#define DOWNLOAD(workspace, host, type, from, count)                                               \
+    ((type *)workspace_download(workspace, host, from, sizeof(type) * (size_t)(count)))
 #define UPLOAD(workspace, type, from, count)                                                       \
     ((type *)workspace_upload(workspace, from, sizeof(type) * (size_t)(count)))
 #define ALLOCATE_ZEROED(workspace, type, count)                                                    \

@@ -5,6 +5,7 @@
 
 /* With a smaller share of its cells present, a table is sparse. */
 #define DENSE_SHARE 0.25
+#define MOST_BINS_AS_BYTES 4096
 #define LEAST_PROBABILITY 1e-6
 #define LEAST_GAIN 1e-6
 
@@ -190,22 +191,48 @@ static bool load_validation(Booster *booster)
            table_upload(booster->assignment, booster->table, SECOND_SOURCE, &validation->values);
 }
 
-static void constrain(const Booster *booster, const Monotony *constraint, Trait *traits)
+/* Returns NULL for a column that was left out, or a position beyond the last. */
+static const Field *constrained_field(const Table *table, const Monotony *constraint)
 {
-    const Table *table = booster->table;
-    const UsedFeatures *used = &table->features;
-    for (uint32_t i = 0; i < table->model.field_count; i++) {
-        const Field *field = &table->model.fields[i];
-        bool is_whole = constraint->element == WHOLE_FIELD;
-        if (table->field_columns[i] != (int)constraint->column ||
-            (!is_whole && constraint->element >= field->width))
-            continue;
-        uint32_t first = field->first + (is_whole ? 0 : constraint->element);
-        uint32_t end = is_whole ? first + field->width : first + 1;
-        for (uint32_t feature = first_not_below(used->features, used->count, first);
-             feature < used->count && used->features[feature] < end; feature++)
-            traits[feature].direction = (int8_t)constraint->direction;
-    }
+    const Model *model = &table->model;
+    if (constraint->column == BY_POSITION)
+        return constraint->element < model_feature_count(model)
+                   ? model_field_of(model, constraint->element)
+                   : NULL;
+    for (uint32_t i = 0; i < model->field_count; i++)
+        if (table->field_columns[i] == (int)constraint->column)
+            return &model->fields[i];
+    return NULL;
+}
+
+static bool constrain(Booster *booster, const Monotony *constraint, Trait *traits)
+{
+    const Field *field = constrained_field(booster->table, constraint);
+    if (!field && constraint->column == BY_POSITION)
+        return monitor_refuse(booster->monitor, SQLSTATE_INVALID_VALUE,
+                              "Give them by name, as in {\"rooms\": 1}.",
+                              "there are more monotone constraints than the %u features",
+                              model_feature_count(booster->model));
+    if (!field || constraint->direction == 0)
+        return true;
+    if (field_is_categorical(field->kind))
+        return monitor_refuse(booster->monitor, SQLSTATE_INVALID_VALUE,
+                              "Cast it to a number in a view, or give it no constraint.",
+                              "\"%s\" is a category, which cannot be monotone", field->name);
+    bool is_whole = constraint->element == WHOLE_FIELD;
+    uint32_t element =
+        is_whole ? 0 : constraint->element - (constraint->column == BY_POSITION ? field->first : 0);
+    if (element >= field->width && field->kind != FIELD_SPARSE)
+        return monitor_refuse(booster->monitor, SQLSTATE_INVALID_VALUE,
+                              "Check option \"monotone_constraints\".", "\"%s\" has no element %u",
+                              field->name, element + 1);
+    const UsedFeatures *used = &booster->table->features;
+    uint32_t end = field->first + (is_whole ? field->width : element + 1);
+    for (uint32_t feature = first_not_below(used->features, used->count, field->first + element);
+         feature < used->count && used->features[feature] < end; feature++)
+        traits[feature].direction = (int8_t)constraint->direction;
+    booster->rules.is_bounded = true;
+    return true;
 }
 
 static bool make_rules(Booster *booster, Trait *traits)
@@ -213,11 +240,13 @@ static bool make_rules(Booster *booster, Trait *traits)
     const TrainParameters *asked = booster->asked;
     const Dataset *training = &booster->training;
     const UsedFeatures *used = &booster->table->features;
-    for (uint32_t feature = 0; feature < used->count; feature++)
-        traits[feature].is_category =
-            field_is_categorical(model_field_of(booster->model, used->features[feature])->kind);
+    for (uint32_t feature = 0; feature < used->count; feature++) {
+        const Field *field = model_field_of(booster->model, used->features[feature]);
+        traits[feature] = (Trait){0, field_is_categorical(field->kind), field->categories.count};
+    }
     for (uint32_t i = 0; i < asked->constraint_count; i++)
-        constrain(booster, (const Monotony *)booster->assignment->arguments + i, traits);
+        if (!constrain(booster, (const Monotony *)booster->assignment->arguments + i, traits))
+            return false;
 
     /* XGBoost's least gain, but lowered for small labels and weights, which it cannot learn from.
      */
@@ -227,7 +256,7 @@ static bool make_rules(Booster *booster, Trait *traits)
     *rules = (Rules){.lambda = asked->lambda,
                      .alpha = asked->alpha,
                      .least_gain = LEAST_GAIN * LESSER(100 * scale, 1),
-                     .is_bounded = asked->constraint_count > 0 || asked->max_delta_step > 0,
+                     .is_bounded = rules->is_bounded || asked->max_delta_step > 0,
                      .traits = UPLOAD(booster->device, Trait, traits, used->count),
                      .feature_count = used->count,
                      .max_cat_to_onehot = asked->max_cat_to_onehot,
@@ -251,7 +280,7 @@ static bool make_grower(Booster *booster, const Trait *traits)
     bool is_exact =
         asked->method == TREE_EXACT || (asked->method == TREE_AUTO && (double)present < dense_from);
     /* Plain columns take their room already, NULL or not. */
-    bool has_bytes = !is_exact && asked->max_bin <= COLUMN_BINS + 1 &&
+    bool has_bytes = !is_exact && asked->max_bin <= MOST_BINS_AS_BYTES &&
                      (double)(present + (uint64_t)training->values.scalar_count *
                                             training->targets.rows) >= dense_from;
     assignment_set_method(booster->assignment,
@@ -259,9 +288,10 @@ static bool make_grower(Booster *booster, const Trait *traits)
     if (!has_bytes && present > MAX_ENTRIES)
         return monitor_refuse(
             booster->monitor, SQLSTATE_LIMIT_EXCEEDED,
-            "Use tree_method \"hist\" with a max_bin of at most 256, or part of the table.",
+            "Use tree_method \"hist\" with a max_bin of at most 4096, or part of the table.",
             "sorted lists cannot hold more than %d values", MAX_ENTRIES);
-    uint32_t bins = asked->max_bin == COLUMN_BINS + 1 ? COLUMN_BINS : asked->max_bin;
+    /* A power of two would need one more column of bytes for its last few bins. */
+    uint32_t bins = asked->max_bin % 256 ? asked->max_bin : asked->max_bin / 256 * COLUMN_CUTS + 1;
     if (!is_exact &&
         !cuts_find(booster->host, training, traits, features, present, bins, &booster->cuts))
         return false;

@@ -157,7 +157,14 @@ bool choose_classes(Assignment *assignment, const ClassNames *names, const Value
     const Objective *given =
         asked->objective == CHOSEN_BY_LABEL ? NULL : &objectives[asked->objective];
     model->objective = given ? given : objective_named("reg:squarederror");
-    if (given ? given->purpose != FOR_CLASSES : !is_text && !range.are_flags)
+    bool has_classes = given ? given->purpose == FOR_CLASSES : is_text || range.are_flags;
+    if (!has_classes && asked->class_count)
+        return monitor_refuse(
+            monitor, SQLSTATE_INVALID_VALUE,
+            "For numbered classes, set \"objective\" to \"multi:softprob\".",
+            "option \"num_class\" is given, but the label \"%s\" is taken for a value",
+            model->label);
+    if (!has_classes)
         return choose_positive(monitor, names->positive, model);
 
     ClassIndex index = {2, {{0, 0}, {1, 0}}};

@@ -5,6 +5,7 @@
 #define SAMPLE_ROWS 262144
 #define LEAST_SAMPLE_ROWS 16384
 #define SAMPLE_VALUES 16777216
+#define MOST_CAPPING_PASSES 8
 
 Threshold threshold_between(double below, double above)
 {
@@ -45,26 +46,72 @@ static Threshold quantile_threshold(double bin_start, double below, double above
                                                       : threshold;
 }
 
-/* Each bin aims at an equal share of what is left, so a very common value wastes none. */
-static void cut_at_quantiles(Cutter *cutter, const double *values, size_t count, uint32_t bins)
+/* One feature's values in the sample, ascending. */
+typedef struct Sampled {
+    const double *values;
+    const uint32_t *rows;
+    const double *weights; /* for each row, or NULL */
+    size_t count;
+} Sampled;
+
+/* The weight of the run of equal values at `*place`, which moves to its end. */
+static double weigh_run(const Sampled *sampled, size_t *place)
 {
-    size_t bin_start = 0;
-    for (size_t run = 0, end; run < count && bins > 1; run = end) {
-        for (end = run + 1; end < count && values[end] == values[run];)
-            end++;
-        if (run > bin_start &&
-            ((run - bin_start) + (end - bin_start)) * bins > 2 * (count - bin_start)) {
+    double weight = 0;
+    for (double value = sampled->values[*place];
+         *place < sampled->count && sampled->values[*place] == value; ++*place)
+        weight += sampled->weights ? sampled->weights[sampled->rows[*place]] : 1;
+    return weight;
+}
+
+/* A value can fill only one bin, however common it is. Returns a bin's weight, given that. */
+static double find_bin_weight(const Sampled *sampled, uint32_t bins, double *capped_total)
+{
+    double cap = INFINITY;
+    for (int pass = 1;; pass++) {
+        double light = 0;
+        double heaviest_light = 0;
+        uint32_t heavy = 0;
+        for (size_t place = 0; place < sampled->count;) {
+            double weight = weigh_run(sampled, &place);
+            heavy += weight > cap;
+            light += weight > cap ? 0 : weight;
+            heaviest_light = GREATER(heaviest_light, weight > cap ? 0 : weight);
+        }
+        if (light > 0 && heavy < bins)
+            cap = light / (bins - heavy);
+        *capped_total = light + (heavy ? heavy * cap : 0);
+        if (heaviest_light <= cap || pass == MOST_CAPPING_PASSES)
+            return cap;
+    }
+}
+
+/* Each bin aims at an equal share of the weight that is left. */
+static void cut_at_quantiles(Cutter *cutter, const Sampled *sampled, uint32_t bins)
+{
+    const double *values = sampled->values;
+    double left;
+    double cap = find_bin_weight(sampled, bins, &left);
+    double filled = 0;
+    for (size_t run = 0, end = 0, bin_start = 0; run < sampled->count && bins > 1; run = end) {
+        double weight = weigh_run(sampled, &end);
+        weight = LESSER(weight, cap);
+        if (filled > 0 && weight > 0 && (filled + weight / 2) * bins > left) {
             add_cut(cutter, quantile_threshold(values[bin_start], values[run - 1], values[run]));
             bin_start = run;
+            left -= filled;
+            filled = 0;
             bins--;
         }
+        filled += weight;
     }
 }
 
 /* The whole table's least and greatest values join the sample's, so a rare flag is not lost. */
-static void cut_feature(Cutter *cutter, const double *values, size_t count, Extent extent,
-                        uint32_t bins)
+static void cut_feature(Cutter *cutter, const Sampled *sampled, Extent extent, uint32_t bins)
 {
+    const double *values = sampled->values;
+    size_t count = sampled->count;
     if (!extent.above)
         return;
     double least = value_of_key(~extent.below);
@@ -73,7 +120,7 @@ static void cut_feature(Cutter *cutter, const double *values, size_t count, Exte
     for (size_t i = 0; i <= count && distinct <= bins; i++)
         distinct += (i ? values[i - 1] : least) < (i < count ? values[i] : greatest);
     if (distinct > bins) {
-        cut_at_quantiles(cutter, values, count, bins);
+        cut_at_quantiles(cutter, sampled, bins);
         return;
     }
     for (size_t i = 0; i <= count; i++) {
@@ -88,6 +135,8 @@ typedef struct Sample {
     uint32_t *first;
     double *values;
     Extent *extents;
+    uint32_t *rows; /* these two only with weights */
+    double *weights;
 } Sample;
 
 static bool widen(const Dataset *dataset, uint32_t feature_count, Extent *extents)
@@ -109,13 +158,15 @@ static bool take_sample(Workspace *host, const Dataset *dataset, uint32_t featur
     SortedValues sorted;
     if (!sort_values(dataset->input, &dataset->values, feature_count, share, &sorted))
         return false;
-    *sample =
-        (Sample){ALLOCATE(host, uint32_t, feature_count + 1), ALLOCATE(host, double, sorted.count),
-                 ALLOCATE_ZEROED(host, Extent, feature_count)};
+    const Targets *targets = &dataset->targets;
+    *sample = (Sample){
+        DOWNLOAD(device, host, uint32_t, sorted.first, feature_count + 1),
+        DOWNLOAD(device, host, double, sorted.values, sorted.count),
+        ALLOCATE_ZEROED(host, Extent, feature_count),
+        targets->weights ? DOWNLOAD(device, host, uint32_t, sorted.rows, sorted.count) : NULL,
+        targets->weights ? DOWNLOAD(device, host, double, targets->weights, targets->rows) : NULL};
     if (!sample->first || !sample->values || !sample->extents ||
-        !workspace_copy(device, sample->first, sorted.first,
-                        (feature_count + 1) * sizeof(uint32_t)) ||
-        !workspace_copy(device, sample->values, sorted.values, sorted.count * sizeof(double)))
+        !monitor_running(workspace_monitor(host)))
         return false;
     sorted_values_release(device, &sorted);
     for (uint32_t i = 0; i < feature_count; i++)
@@ -145,13 +196,16 @@ bool cuts_find(Workspace *host, const Dataset *dataset, const Trait *traits, uin
     if (!cutter.thresholds || !cutter.bounds || !cuts->first)
         return false;
     for (uint32_t i = 0; i < feature_count; i++) {
-        if (!traits[i].is_category)
-            cut_feature(&cutter, sample.values + sample.first[i],
-                        sample.first[i + 1] - sample.first[i], sample.extents[i], max_bins);
+        uint32_t first = sample.first[i];
+        Sampled sampled = {sample.values + first, sample.rows ? sample.rows + first : NULL,
+                           sample.weights, sample.first[i + 1] - first};
+        if (!traits[i].is_category && monitor_running(workspace_monitor(host)))
+            cut_feature(&cutter, &sampled, sample.extents[i], max_bins);
         cuts->first[i + 1] = cutter.first = cutter.count;
     }
     cuts->on_device = (Bounds){UPLOAD(device, uint32_t, cuts->first, feature_count + 1),
                                UPLOAD(device, double, cutter.bounds, cutter.count)};
-    RELEASE(host, sample.first, sample.values, sample.extents, cutter.bounds);
+    RELEASE(host, sample.first, sample.values, sample.extents, sample.rows, sample.weights,
+            cutter.bounds);
     return cuts->on_device.first && cuts->on_device.bounds;
 }

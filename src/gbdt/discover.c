@@ -1,16 +1,14 @@
 /* Learns from the training rows what the backend could not know of the fields. */
-#include <stdlib.h>
-
 #include "gbdt/model/lists.h"
 #include "gbdt/table.h"
 
 typedef struct Finder {
     Workspace *host;
-    Dictionary dictionary;
+    const Dictionary *dictionary; /* NULL without text */
     const Chunk *chunks;
     const Chunk *chunks_end;
     uint32_t *counts;  /* for each word; all 0 between columns */
-    uint64_t *found;   /* a column's words, each with its count in the upper half */
+    uint64_t *found;   /* a column's words, the complement of each one's count in the upper half */
     uint64_t *indexes; /* of the sparse field, ascending */
     size_t index_count;
 } Finder;
@@ -27,21 +25,7 @@ static bool is_near_unique(uint64_t distinct, uint64_t present)
            (distinct > 1000 && distinct * 2 > present);
 }
 
-static int commonest_first(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return a >> 32 != b >> 32 ? (a > b ? -1 : 1) : (a > b) - (a < b);
-}
-
-static int by_word(const void *left, const void *right)
-{
-    uint32_t a = (uint32_t) * (const uint64_t *)left;
-    uint32_t b = (uint32_t) * (const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
-/* Returns how many there are, or -1 for a column that is to be left out. */
+/* Returns how many there are, or -1 for a column that is to be left out, or on failure. */
 static int64_t find_categories(const Finder *finder, int column, bool keeps_all, Field *field)
 {
     size_t distinct = 0;
@@ -56,18 +40,21 @@ static int64_t find_categories(const Finder *finder, int column, bool keeps_all,
             }
     for (size_t i = 0; i < distinct; i++) {
         uint32_t *count = &finder->counts[finder->found[i]];
-        finder->found[i] |= (uint64_t)*count << 32;
+        finder->found[i] |= (uint64_t) ~*count << 32;
         *count = 0;
     }
     if (!keeps_all && is_near_unique(distinct, present))
         return -1;
     uint32_t kept = LESSER(distinct, MAX_CATEGORIES);
-    if (kept < distinct)
-        qsort(finder->found, distinct, sizeof *finder->found, commonest_first);
-    qsort(finder->found, kept, sizeof *finder->found, by_word);
+    if (kept < distinct && !workspace_sort_unique(finder->host, finder->found, &distinct, 64))
+        return -1;
+    for (uint32_t i = 0; i < kept; i++)
+        finder->found[i] &= UINT32_MAX;
+    if (!workspace_sort_unique(finder->host, finder->found, &(size_t){kept}, 32))
+        return -1;
     const char **names = ALLOCATE(finder->host, const char *, kept);
     for (uint32_t code = 0; names && code < kept; code++)
-        names[code] = finder->dictionary.words[(uint32_t)finder->found[code]];
+        names[code] = finder->dictionary->words[finder->found[code]];
     field->categories = (Names){names, kept};
     return (int64_t)distinct;
 }
@@ -149,8 +136,8 @@ static void notice_rare_categories(Assignment *assignment, const Field *field, i
 bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, Table *table)
 {
     Workspace *host = assignment->host;
-    Dictionary dictionary = assignment->dictionary ? *assignment->dictionary : (Dictionary){0};
-    size_t words = dictionary.count;
+    const Dictionary *dictionary = assignment->dictionary;
+    size_t words = dictionary ? dictionary->count : 0;
     Finder finder = {host,
                      dictionary,
                      input->chunks,
@@ -163,8 +150,9 @@ bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, 
     for (uint32_t i = 0; i < model->field_count && monitor_running(workspace_monitor(host)); i++) {
         Field field = model->fields[i];
         int column = table->field_columns[i];
-        int64_t distinct =
-            field.kind == FIELD_CATEGORY ? find_categories(&finder, column, keeps_all, &field) : 0;
+        int64_t distinct = dictionary && field.kind == FIELD_CATEGORY
+                               ? find_categories(&finder, column, keeps_all, &field)
+                               : 0;
         if (distinct > MAX_CATEGORIES && !noticed) {
             notice_rare_categories(assignment, &field, distinct);
             noticed = true;

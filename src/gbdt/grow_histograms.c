@@ -56,7 +56,8 @@ static bool grow(Grower *grower, const Rules *rules, const GrownNode *root, Grow
     Workspace *device = self->device;
     const GbdtOps *ops = gbdt_ops(device);
     Growth growth = {*rules, self->bins, self->soil.gradients,
-                     nodes_reserve(device, &self->nodes, 0, 1), .level_first = self->level_first};
+                     EXTEND(device, &self->nodes, GrownNode, 0, 1),
+                     .level_first = self->level_first};
     if (!growth.nodes ||
         !ops->plant_root(device, &(Planting){*root, growth.nodes, self->level_first}, 2))
         return false;
@@ -69,7 +70,7 @@ static bool grow(Grower *grower, const Rules *rules, const GrownNode *root, Grow
         if (node_bound == 0)
             break;
         growth.nodes =
-            nodes_reserve(device, &self->nodes, level[1], level[1] + 2 * (size_t)node_bound);
+            EXTEND(device, &self->nodes, GrownNode, level[1], level[1] + 2 * (size_t)node_bound);
         growth.is_last = growth.depth + 1 == self->soil.max_depth;
         growth.order = growth.next_order;
         growth.next_order = self->orders[growth.depth % 2];
@@ -90,21 +91,28 @@ static void describe(const Grower *grower, const Split *split, Question *questio
 {
     const HistogramGrower *self = (const HistogramGrower *)grower;
     uint32_t feature = question->feature = self->columns[split->column].feature;
+    uint32_t part = split->column - self->first_column[feature];
     if (!field_is_categorical(soil_field(&self->soil, feature)->kind)) {
-        question->threshold = cut_after(self->soil.cuts, feature, split->position);
+        uint32_t below = split->position ? part * COLUMN_CUTS + split->position : 0;
+        question->threshold = cut_after(self->soil.cuts, feature, below);
         return;
     }
-    uint32_t code = (split->column - self->first_column[feature]) * COLUMN_BINS;
+    uint32_t code = part * COLUMN_BINS;
     for (uint32_t bin = 1; bin <= COLUMN_BINS; bin++, code++)
         question->set[code / 32] |= (split->set[bin / 32] >> bin % 32 & 1) << code % 32;
 }
 
-static uint32_t bins_of(const Soil *soil, uint32_t feature)
+/* How many bins the feature's column `part` has; 0 if there is no such column. */
+static uint32_t bins_in_part(const Soil *soil, uint32_t feature, uint32_t part)
 {
     const Field *field = soil_field(soil, feature);
-    return field_is_categorical(field->kind)
-               ? GREATER(field->categories.count, 1)
-               : soil->cuts->first[feature + 1] - soil->cuts->first[feature] + 1;
+    bool is_category = field_is_categorical(field->kind);
+    uint32_t each = is_category ? COLUMN_BINS : COLUMN_CUTS;
+    uint32_t all = is_category ? field->categories.count
+                               : soil->cuts->first[feature + 1] - soil->cuts->first[feature];
+    return part == 0 || part * each < all
+               ? LESSER(all - part * each, each) + (!is_category || all == 0)
+               : 0;
 }
 
 static bool lay_out_columns(HistogramGrower *self)
@@ -112,20 +120,19 @@ static bool lay_out_columns(HistogramGrower *self)
     Workspace *host = self->soil.assignment->host;
     uint32_t features = self->soil.table->features.count;
     Bins *bins = &self->bins;
-    if (!(self->first_column = ALLOCATE(host, uint32_t, features)))
+    Scratch room = {0};
+    if (!(self->first_column = ALLOCATE_ZEROED(host, uint32_t, features + 1)))
         return false;
     for (uint32_t feature = 0; feature < features; feature++) {
-        self->first_column[feature] = bins->column_count;
-        bins->column_count += divide_up(bins_of(&self->soil, feature), COLUMN_BINS);
-    }
-    if (!(self->columns = ALLOCATE(host, BinColumn, bins->column_count)))
-        return false;
-    BinColumn *column = self->columns;
-    for (uint32_t feature = 0; feature < features; feature++)
-        for (uint32_t left = bins_of(&self->soil, feature); left > 0; left -= column++->bin_count) {
-            *column = (BinColumn){feature, bins->slot_count, LESSER(left, COLUMN_BINS)};
-            bins->slot_count += column->bin_count + 1;
+        for (uint32_t part = 0, count; (count = bins_in_part(&self->soil, feature, part)); part++) {
+            if (!(self->columns =
+                      EXTEND(host, &room, BinColumn, bins->column_count, bins->column_count + 1)))
+                return false;
+            self->columns[bins->column_count++] = (BinColumn){feature, bins->slot_count, count};
+            bins->slot_count += count + 1;
         }
+        self->first_column[feature + 1] = bins->column_count;
+    }
     /* No row straddles more sectors of memory than it must. */
     for (bins->row_bytes = 4; bins->row_bytes < LESSER(bins->column_count, COLUMNS_A_BLOCK);)
         bins->row_bytes *= 2;
@@ -155,9 +162,9 @@ Grower *histogram_grower(const Soil *soil)
     self->level_first = ALLOCATE(device, uint32_t, soil->max_depth + 2);
     self->orders[0] = ALLOCATE(device, uint32_t, rows);
     self->orders[1] = ALLOCATE(device, uint32_t, rows);
-    Binning binning = {soil->dataset->values, soil->cuts->on_device, soil->traits,
-                       UPLOAD(device, uint32_t, self->first_column, soil->table->features.count),
-                       *bins};
+    Binning binning = {
+        soil->dataset->values, soil->cuts->on_device, soil->traits,
+        UPLOAD(device, uint32_t, self->first_column, soil->table->features.count + 1), *bins};
     return monitor_running(workspace_monitor(device)) &&
                    gbdt_ops(device)->bin_row(soil->dataset->input, &binning)
                ? &self->grower

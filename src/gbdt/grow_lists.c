@@ -37,7 +37,36 @@ typedef struct ListGrower {
     Scratch slots[3];
     Scratch nodes;
     Scratch host_nodes;
+    size_t category_count; /* of all features */
+    uint32_t set_words;
+    uint32_t *ranked_count;
+    Scratch ranked;
+    Scratch choices;
+    Scratch sets;
+    Scratch host_sets;
 } ListGrower;
+
+static bool find_sets(ListGrower *self, ListLevel *level)
+{
+    Workspace *device = self->device;
+    size_t words = self->set_words;
+    size_t most = LESSER(level->lists.run_count,
+                         (level->end_node - level->first_node) * self->category_count);
+    CategorySets sets = level->sets = (CategorySets){
+        SCRATCH(device, &self->ranked, RankedRuns, most), self->ranked_count,
+        SCRATCH(device, &self->choices, SetChoice, level->lists.segment_count), words,
+        EXTEND(device, &self->sets, uint32_t, level->first_node * words, level->end_node * words)};
+    return sets.ranked && sets.choices && sets.of_node &&
+           workspace_zero(device, sets.ranked_count, sizeof(uint32_t)) &&
+           self->ops->score_sets(device, level, level->lists.segment_count);
+}
+
+static bool download_sets(ListGrower *self, const ListLevel *level)
+{
+    size_t bytes = sizeof(uint32_t) * level->end_node * self->set_words;
+    void *sets = workspace_scratch(self->soil.assignment->host, &self->host_sets, bytes);
+    return sets && workspace_copy(self->device, sets, level->sets.of_node, bytes);
+}
 
 static bool find_splits(ListGrower *self, ListLevel *level)
 {
@@ -51,6 +80,7 @@ static bool find_splits(ListGrower *self, ListLevel *level)
                              : self->ops->gather_gradients)(device, level, lists->entry_count) &&
            workspace_accumulate_pairs(device, &level->before->g, sums) &&
            self->ops->score_runs(device, level, lists->run_count) &&
+           (!self->category_count || find_sets(self, level)) &&
            self->ops->adopt_best(device, level, level->end_node - level->first_node);
 }
 
@@ -61,7 +91,7 @@ static bool branch(ListGrower *self, ListLevel *level, GrownTree *tree)
     size_t first = level->first_node;
     size_t most = level->end_node + 2 * (level->end_node - first);
     GrownNode *nodes = tree->nodes =
-        nodes_reserve(self->soil.assignment->host, &self->host_nodes, first, most);
+        EXTEND(self->soil.assignment->host, &self->host_nodes, GrownNode, first, most);
     if (!nodes || !workspace_copy(device, nodes + first, level->nodes + first,
                                   (level->end_node - first) * sizeof *nodes))
         return false;
@@ -73,7 +103,7 @@ static bool branch(ListGrower *self, ListLevel *level, GrownTree *tree)
         }
         nodes[number].work_end = diverted += nodes[number].end - nodes[number].begin;
     }
-    level->nodes = nodes_reserve(device, &self->nodes, first, tree->count);
+    level->nodes = EXTEND(device, &self->nodes, GrownNode, first, tree->count);
     return level->nodes &&
            workspace_copy(device, level->nodes + first, nodes + first,
                           (tree->count - first) * sizeof *nodes) &&
@@ -133,7 +163,7 @@ static bool grow(Grower *grower, const Rules *rules, const GrownNode *root, Grow
     size_t rows = self->soil.dataset->targets.rows;
     ListLevel level = {.rules = *rules,
                        .end_node = tree->count = 1,
-                       .nodes = nodes_reserve(device, &self->nodes, 0, 1),
+                       .nodes = EXTEND(device, &self->nodes, GrownNode, 0, 1),
                        .gradients = self->soil.gradients,
                        .distinct = self->distinct,
                        .node_of_row = self->node_of_row,
@@ -146,7 +176,7 @@ static bool grow(Grower *grower, const Rules *rules, const GrownNode *root, Grow
         if (!find_splits(self, &level) || !branch(self, &level, tree))
             return false;
         if (tree->count == level.end_node || level.depth + 1 == self->soil.max_depth)
-            return self->ops->settle_row(device, &level, rows);
+            return self->ops->settle_row(device, &level, rows) && download_sets(self, &level);
         if (!partition(self, &level))
             return false;
         level.first_node = level.end_node;
@@ -156,13 +186,14 @@ static bool grow(Grower *grower, const Rules *rules, const GrownNode *root, Grow
 
 static void describe(const Grower *grower, const Split *split, Question *question)
 {
-    const Soil *soil = &((const ListGrower *)grower)->soil;
+    const ListGrower *self = (const ListGrower *)grower;
+    const Soil *soil = &self->soil;
     const Field *field = soil_field(soil, question->feature = split->column);
     double below = split->between.below;
     if (field_is_categorical(field->kind)) {
-        for (uint32_t code = 0; code < field->categories.count; code++)
-            question->set[code / 32] |= (uint32_t)(isnan(below) || code == split->between.above)
-                                        << code % 32;
+        const uint32_t *sets = self->host_sets.memory;
+        memcpy(question->set, sets + (size_t)split->position * self->set_words,
+               self->set_words * sizeof *sets);
     } else {
         question->threshold = isnan(below) ? BELOW_EVERYTHING
                               : soil->cuts
@@ -218,7 +249,13 @@ Grower *list_grower(const Soil *soil, Compression compression)
         return NULL;
     RELEASE(device, encoding.sorted.first, encoding.sorted.values, encoding.sorted.features,
             encoding.distinct_through);
+    const Model *model = &soil->table->model;
+    for (const Field *field = model->fields; field < model->fields + model->field_count; field++) {
+        self->category_count += field->categories.count;
+        self->set_words = GREATER(self->set_words, divide_up(field->categories.count, 32));
+    }
+    self->ranked_count = ALLOCATE(device, uint32_t, 1);
     self->node_of_row = ALLOCATE(device, uint32_t, dataset->input->rows);
     self->side_of_row = ALLOCATE(device, uint8_t, dataset->input->rows);
-    return self->node_of_row && self->side_of_row ? &self->grower : NULL;
+    return self->ranked_count && self->node_of_row && self->side_of_row ? &self->grower : NULL;
 }

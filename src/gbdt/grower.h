@@ -44,6 +44,3 @@ static inline const Field *soil_field(const Soil *soil, uint32_t feature)
 {
     return model_field_of(&soil->table->model, soil->table->features.features[feature]);
 }
-
-/* Makes room for so many nodes, keeping the first ones. */
-GrownNode *nodes_reserve(Workspace *workspace, Scratch *scratch, size_t kept, size_t count);

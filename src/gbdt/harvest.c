@@ -2,18 +2,6 @@
 #include "gbdt/booster.h"
 #include "gbdt/order.h"
 
-GrownNode *nodes_reserve(Workspace *workspace, Scratch *scratch, size_t kept, size_t count)
-{
-    if (count * sizeof(GrownNode) <= scratch->bytes)
-        return scratch->memory;
-    GrownNode *nodes = ALLOCATE_ZEROED(workspace, GrownNode, count + count / 4);
-    if (!nodes || !workspace_copy(workspace, nodes, scratch->memory, kept * sizeof *nodes))
-        return NULL;
-    RELEASE(workspace, scratch->memory);
-    *scratch = (Scratch){nodes, (count + count / 4) * sizeof *nodes};
-    return nodes;
-}
-
 /* Splits that gain less than gamma go, from the leaves up. Returns how many nodes stay. */
 static uint32_t prune(GrownTree grown, double gamma, uint32_t *homes)
 {
@@ -71,6 +59,8 @@ static double clamped(const GrownNode *node, double weight)
 static void keep_monotone(GrownTree grown, double *weights)
 {
     GrownNode *nodes = grown.nodes;
+    nodes->lower = -INFINITY;
+    nodes->upper = INFINITY;
     for (uint32_t i = grown.count; i--;)
         if (nodes[i].left) {
             double share = (double)nodes[nodes[i].left].sum.h / (double)nodes[i].sum.h;

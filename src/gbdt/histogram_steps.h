@@ -2,14 +2,19 @@
  */
 #pragma once
 
-#include "gbdt/split.h"
+#include "gbdt/category_split.h"
 #include "gbdt/value_steps.h"
 
 /* A byte is a bin from 1 up, or 0 for a missing value. */
 #define COLUMN_BINS 255
+#define COLUMN_CUTS (COLUMN_BINS - 1)
 #define COLUMNS_A_BLOCK 32
 
-/* A feature is one column, or several if it has more categories than a column has bins. */
+/*
+ * A feature with more bins than that is several columns. A category is in one of them and missing
+ * from the others. A number is in all: each has its own cuts, and its end bins take what lies
+ * beyond.
+ */
 typedef struct BinColumn {
     uint32_t feature;
     uint32_t first_slot; /* in a node's histogram, which has a slot for each value of the byte */
@@ -43,22 +48,33 @@ typedef struct Binning {
     Values source;
     Bounds bounds;
     const Trait *traits;
-    const uint32_t *first_column; /* for each feature */
+    const uint32_t *first_column; /* for each feature and the end */
     Bins bins;
 } Binning;
+
+PORTABLE void put_bin(const Bins *bins, size_t row, size_t column, uint32_t bin)
+{
+    bins->by_row[row * bins->row_bytes + column] = bin + 1;
+    if (bins->by_column)
+        bins->by_column[column * bins->rows + row] = bin + 1;
+}
 
 PORTABLE void bin_row(const Binning *binning, const Chunk *chunk, uint32_t row)
 {
     const Bins *bins = &binning->bins;
     size_t number = chunk->first_row + row;
     FOR_EACH_VALUE (present, &binning->source, chunk, row) {
-        uint32_t bin = binning->traits[present.feature].is_category
-                           ? (uint32_t)present.value
-                           : bin_of(&binning->bounds, present.feature, present.value);
-        size_t column = binning->first_column[present.feature] + bin / COLUMN_BINS;
-        uint8_t byte = bins->by_row[number * bins->row_bytes + column] = bin % COLUMN_BINS + 1;
-        if (bins->by_column)
-            bins->by_column[column * bins->rows + number] = byte;
+        uint32_t column = binning->first_column[present.feature];
+        if (binning->traits[present.feature].is_category) {
+            uint32_t code = (uint32_t)present.value;
+            put_bin(bins, number, column + code / COLUMN_BINS, code % COLUMN_BINS);
+            continue;
+        }
+        uint32_t bin = bin_of(&binning->bounds, present.feature, present.value);
+        for (uint32_t end = binning->first_column[present.feature + 1]; column < end; column++) {
+            put_bin(bins, number, column, LESSER(bin, COLUMN_CUTS));
+            bin -= LESSER(bin, COLUMN_CUTS);
+        }
     }
 }
 
@@ -139,44 +155,6 @@ PORTABLE const Sum *parent_histogram(const Growth *growth, uint32_t number)
     return growth->parents +
            (growth->nodes[number].parent - growth->level_first[growth->depth - 1]) *
                growth->bins.slot_count;
-}
-
-/* Categories are ranked by the weight that each would take alone, and then by bin. */
-PORTABLE double category_pull(const Rules *rules, Sum sum)
-{
-    return (double)sum.g * rules->g_unit / curvature(rules, sum);
-}
-
-/* The sets to try are the ends of the ranking; or with few categories, each and all but each. */
-PORTABLE bool is_in_set(const Rules *rules, uint32_t count, uint64_t key, uint32_t rank)
-{
-    if (count < rules->max_cat_to_onehot && (key_variant(key) || key_position(key) < count))
-        return (rank == key_position(key)) != key_variant(key);
-    return key_variant(key) ? rank >= key_position(key) : rank <= key_position(key);
-}
-
-PORTABLE Sum set_sum(const Rules *rules, uint32_t count, bool variant, Sum before, Sum own,
-                     Sum present)
-{
-    if (count < rules->max_cat_to_onehot)
-        return variant ? sum_minus(present, own) : own;
-    return variant ? sum_minus(present, before) : sum_plus(before, own);
-}
-
-/* A position of `count` stands for all of the categories, against the missing ones. */
-PORTABLE uint64_t ranked_category_key(const Rules *rules, const GrownNode *node, uint32_t count,
-                                      uint32_t rank, Sum before, Sum own, Sum present)
-{
-    uint64_t best = rank == 0 ? category_key(rules, node, present, count, false) : 0;
-    for (int variant = 0; variant < 2; variant++) {
-        uint32_t size = variant ? count - rank : rank + 1;
-        if (count >= rules->max_cat_to_onehot && size > rules->max_cat_threshold)
-            continue;
-        uint64_t key = category_key(
-            rules, node, set_sum(rules, count, variant, before, own, present), rank, variant);
-        best = GREATER(best, key);
-    }
-    return best;
 }
 
 /* Whether the category of this rank proposed the key, and so can make the split. */

@@ -1,8 +1,8 @@
-/* The passes that grow a tree over sorted lists. grow_lists.c explains the method. */
+/* Sorted lists, and the passes that make the root's. grow_lists.c explains the method. */
 #pragma once
 
 #include "common/atomics.h"
-#include "gbdt/split.h"
+#include "gbdt/category_split.h"
 #include "gbdt/value_steps.h"
 
 enum { GOES_LEFT, GOES_RIGHT, STAYS };
@@ -28,6 +28,12 @@ typedef struct Lists {
 PORTABLE uint32_t run_begin(const Lists *lists, size_t run)
 {
     return lists->run_begin ? lists->run_begin[run] : (uint32_t)run;
+}
+
+PORTABLE uint32_t run_of_entry(const Lists *lists, uint32_t entry)
+{
+    return lists->run_begin ? first_not_below(lists->run_begin, lists->run_count, entry + 1) - 1
+                            : entry;
 }
 
 typedef struct Encoding {
@@ -131,6 +137,29 @@ PORTABLE bool any_used(const Slots *slots, int side, size_t begin, size_t end)
     return slot_number(slots, side, begin) < slot_number(slots, side, end);
 }
 
+/* One category of a segment. */
+typedef struct RankedRuns {
+    double pull;
+    uint32_t run;
+    uint32_t end;
+} RankedRuns;
+
+/* A segment's categories in their order, and the key of its best set. */
+typedef struct SetChoice {
+    uint64_t key;
+    uint32_t first;
+    uint32_t count;
+} SetChoice;
+
+/* Used only if there are categories. */
+typedef struct CategorySets {
+    RankedRuns *ranked;
+    uint32_t *ranked_count;
+    SetChoice *choices; /* for each segment */
+    uint32_t words;
+    uint32_t *of_node; /* so many words each */
+} CategorySets;
+
 typedef struct ListLevel {
     Rules rules;
     uint32_t depth;
@@ -142,239 +171,10 @@ typedef struct ListLevel {
     Sum *before; /* for each run and the end, the sum of all runs before it */
     uint32_t *node_of_row;
     uint8_t *side_of_row;
+    CategorySets sets;
     Lists lists;
     Lists next;
     Slots entry_slots;
     Slots run_slots;
     Slots segment_slots;
 } ListLevel;
-
-PORTABLE void gather_gradients(const ListLevel *level, Span span)
-{
-    FOR_EACH_IN_SPAN (entry, span)
-        level->before[entry + 1] = sum_of(level->gradients[level->lists.rows[entry]]);
-}
-
-/* Spans are of entries, so a long run is shared out. The sums must be zero at first. */
-PORTABLE void sum_runs(const ListLevel *level, Span span)
-{
-    const Lists *lists = &level->lists;
-    uint32_t run =
-        first_not_below(lists->run_begin, lists->run_count, (uint32_t)span.begin + 1) - 1;
-    for (size_t entry = span.begin; entry < span.end; run++) {
-        bool is_whole = entry == lists->run_begin[run] && lists->run_begin[run + 1] <= span.end;
-        Sum sum = {0, 0};
-        for (size_t end = LESSER(lists->run_begin[run + 1], span.end); entry < end; entry++)
-            sum = sum_plus(sum, sum_of(level->gradients[lists->rows[entry]]));
-        if (is_whole) {
-            level->before[run + 1] = sum;
-        } else {
-            atomic_add64(&level->before[run + 1].g, sum.g);
-            atomic_add64(&level->before[run + 1].h, sum.h);
-        }
-    }
-}
-
-/* Without compression, equal values are several runs. */
-PORTABLE uint32_t end_of_value(const Lists *lists, uint32_t run, uint32_t segment_end)
-{
-    return lists->run_begin ? run + 1
-                            : run + first_not_below(lists->run_rank + run, segment_end - run,
-                                                    lists->run_rank[run] + 1);
-}
-
-/* The boundary before each run. A category goes against the rest, or all against the missing. */
-PORTABLE void score_segment(const ListLevel *level, const Segment *segment, uint32_t begin,
-                            uint32_t end)
-{
-    const Lists *lists = &level->lists;
-    const Rules *rules = &level->rules;
-    if (!feature_is_sampled(rules, segment->feature, level->depth, segment->node))
-        return;
-    GrownNode *shared = &level->nodes[segment->node];
-    GrownNode node;
-    node.sum = shared->sum;
-    node.lower = shared->lower;
-    node.upper = shared->upper;
-    node.score = shared->score;
-    Trait trait = rules->traits[segment->feature];
-    Sum origin = level->before[segment->first_run];
-    Sum present = sum_minus(level->before[segment[1].first_run], origin);
-    uint64_t best =
-        trait.is_category && begin == segment->first_run
-            ? split_key(rules, split_gain(rules, &node, sum_minus(node.sum, present), 0),
-                        begin << 1 | 1)
-            : 0;
-    for (uint32_t run = begin; run < end; run++) {
-        if (!lists->run_begin && run > segment->first_run &&
-            lists->run_rank[run] == lists->run_rank[run - 1])
-            continue;
-        uint64_t key;
-        if (trait.is_category) {
-            Sum set = sum_minus(level->before[end_of_value(lists, run, segment[1].first_run)],
-                                level->before[run]);
-            key = split_key(rules, split_gain(rules, &node, sum_minus(node.sum, set), 0), run << 1);
-        } else {
-            key = boundary_key(rules, &node, sum_minus(level->before[run], origin), present,
-                               trait.direction, run);
-        }
-        best = GREATER(best, key);
-    }
-    if (best)
-        atomic_raise64(&shared->best, best);
-}
-
-PORTABLE void score_runs(const ListLevel *level, Span span)
-{
-    for (uint32_t run = (uint32_t)span.begin, end; run < span.end; run = end) {
-        const Segment *segment = &level->lists.segments[level->lists.run_segment[run]];
-        end = (uint32_t)LESSER(segment[1].first_run, span.end);
-        score_segment(level, segment, run, end);
-    }
-}
-
-PORTABLE void adopt_best(const ListLevel *level, size_t place)
-{
-    const Lists *lists = &level->lists;
-    GrownNode *node = &level->nodes[level->first_node + place];
-    if (!node->best)
-        return;
-    uint32_t run = key_position(node->best);
-    const Segment *segment = &lists->segments[lists->run_segment[run]];
-    uint32_t first = segment->first_run;
-    uint32_t end = segment[1].first_run;
-    Trait trait = level->rules.traits[segment->feature];
-    double below = run > first ? level->distinct[lists->run_rank[run - 1]] : NAN;
-    if (trait.is_category) {
-        below = key_variant(node->best) ? NAN : 0;
-        end = key_variant(node->best) ? end : end_of_value(lists, run, end);
-        Sum set = sum_minus(level->before[end], level->before[run]);
-        node->split = split_make(&level->rules, node, sum_minus(node->sum, set), 0);
-    } else {
-        Sum origin = level->before[first];
-        node->split =
-            boundary_split(&level->rules, node, sum_minus(level->before[run], origin),
-                           sum_minus(level->before[end], origin), trait.direction, node->best);
-    }
-    node->split.column = segment->feature;
-    node->split.between.below = below;
-    node->split.between.above = level->distinct[lists->run_rank[run]];
-    node->begin = run_begin(lists, node->split.missing_right ? first : run);
-    node->end = run_begin(lists, node->split.missing_right ? run : end);
-}
-
-/* Every row goes the way of the missing ones, until divert_rows says otherwise. */
-PORTABLE void send_rows(const ListLevel *level, Span span)
-{
-    FOR_EACH_IN_SPAN (row, span) {
-        const GrownNode *node = &level->nodes[level->node_of_row[row]];
-        level->side_of_row[row] = node->left ? (int)node->split.missing_right : (int)STAYS;
-        if (node->left)
-            level->node_of_row[row] = node->left + node->split.missing_right;
-    }
-}
-
-PORTABLE void divert_rows(const ListLevel *level, Span span)
-{
-    const GrownNode *node =
-        level->nodes + node_with_item(level->nodes, level->first_node, level->end_node, span.begin);
-    FOR_EACH_IN_SPAN (item, span) {
-        while (node->work_end <= item)
-            node++;
-        uint32_t row = level->lists.rows[node->end - (node->work_end - item)];
-        level->side_of_row[row] = !node->split.missing_right;
-        level->node_of_row[row] = node->left + !node->split.missing_right;
-    }
-}
-
-PORTABLE void settle_row(const ListLevel *level, size_t row)
-{
-    level->gradients[row].leaf = level->node_of_row[row];
-}
-
-PORTABLE void flag_entries(const ListLevel *level, Span span)
-{
-    uint32_t words[2] = {0, 0};
-    FOR_EACH_IN_SPAN (entry, span) {
-        int side = entry < level->lists.entry_count ? level->side_of_row[level->lists.rows[entry]]
-                                                    : (int)STAYS;
-        slots_use(&level->entry_slots, entry, side == GOES_LEFT, side == GOES_RIGHT, words);
-    }
-}
-
-PORTABLE void flag_runs(const ListLevel *level, Span span)
-{
-    uint32_t words[2] = {0, 0};
-    FOR_EACH_IN_SPAN (run, span) {
-        uint32_t begin = level->lists.run_begin[LESSER(run, level->lists.run_count)];
-        uint32_t end = level->lists.run_begin[LESSER(run + 1, level->lists.run_count)];
-        slots_use(&level->run_slots, run, any_used(&level->entry_slots, GOES_LEFT, begin, end),
-                  any_used(&level->entry_slots, GOES_RIGHT, begin, end), words);
-    }
-}
-
-PORTABLE void flag_segments(const ListLevel *level, Span span)
-{
-    uint32_t words[2] = {0, 0};
-    FOR_EACH_IN_SPAN (segment, span) {
-        uint32_t begin =
-            level->lists.segments[LESSER(segment, level->lists.segment_count)].first_run;
-        uint32_t end =
-            level->lists.segments[LESSER(segment + 1, level->lists.segment_count)].first_run;
-        slots_use(&level->segment_slots, segment,
-                  any_used(&level->run_slots, GOES_LEFT, begin, end),
-                  any_used(&level->run_slots, GOES_RIGHT, begin, end), words);
-    }
-}
-
-PORTABLE void move_run(const ListLevel *level, size_t run, int side, uint32_t to)
-{
-    level->next.run_rank[to] = level->lists.run_rank[run];
-    level->next.run_segment[to] =
-        slot_number(&level->segment_slots, side, level->lists.run_segment[run]);
-}
-
-PORTABLE void move_entries(const ListLevel *level, Span span)
-{
-    FOR_EACH_IN_SPAN (entry, span) {
-        int side = slot_is_used(&level->entry_slots, GOES_RIGHT, entry);
-        if (!slot_is_used(&level->entry_slots, side, entry))
-            continue;
-        uint32_t to = slot_number(&level->entry_slots, side, entry);
-        level->next.rows[to] = level->lists.rows[entry];
-        if (!level->lists.run_begin)
-            move_run(level, entry, side, to);
-    }
-}
-
-PORTABLE void move_runs(const ListLevel *level, Span span)
-{
-    FOR_EACH_IN_SPAN (run, span)
-        for (int side = GOES_LEFT; side <= GOES_RIGHT; side++)
-            if (slot_is_used(&level->run_slots, side, run)) {
-                uint32_t to = slot_number(&level->run_slots, side, run);
-                level->next.run_begin[to] =
-                    slot_number(&level->entry_slots, side, level->lists.run_begin[run]);
-                move_run(level, run, side, to);
-            }
-}
-
-PORTABLE void move_segments(const ListLevel *level, Span span)
-{
-    const Lists *next = &level->next;
-    FOR_EACH_IN_SPAN (number, span) {
-        Segment segment = level->lists.segments[number];
-        for (int side = GOES_LEFT; side <= GOES_RIGHT; side++)
-            if (slot_is_used(&level->segment_slots, side, number)) {
-                Segment moved = {slot_number(&level->run_slots, side, segment.first_run),
-                                 segment.feature, level->nodes[segment.node].left + side};
-                next->segments[slot_number(&level->segment_slots, side, number)] = moved;
-            }
-        if (number > 0)
-            continue;
-        Segment end = {next->run_count, 0, 0};
-        next->segments[next->segment_count] = end;
-        if (next->run_begin)
-            next->run_begin[next->run_count] = next->entry_count;
-    }
-}

@@ -117,6 +117,12 @@ PORTABLE Slope slope_at(const Slopes *slopes, Loss loss, size_t row)
     }
 }
 
+PORTABLE int32_t nearest_integer(double value)
+{
+    const double rounder = 0x1.8p52;
+    return (int32_t)(value + rounder - rounder);
+}
+
 PORTABLE double influence_of(const Slopes *slopes, size_t row)
 {
     if (slopes->draws_below <= UINT32_MAX &&
@@ -124,7 +130,7 @@ PORTABLE double influence_of(const Slopes *slopes, size_t row)
         return 0;
     double weight = weight_of(&slopes->targets, row);
     return slopes->class_weights
-               ? weight * slopes->class_weights[(uint32_t)(slopes->targets.labels[row] + 0.5)]
+               ? weight * slopes->class_weights[nearest_integer(slopes->targets.labels[row])]
                : weight;
 }
 
@@ -155,12 +161,6 @@ PORTABLE void take_slopes(const Slopes *slopes, Span span)
         take_slopes_of(slopes, span, LOSS_SQUARED, true);
     else
         take_slopes_of(slopes, span, slopes->loss, false);
-}
-
-PORTABLE int32_t nearest_integer(double value)
-{
-    const double rounder = 0x1.8p52;
-    return (int32_t)(value + rounder - rounder);
 }
 
 PORTABLE void fix_slopes(const Slopes *slopes, Span span)
@@ -242,7 +242,7 @@ PORTABLE void find_quantile(const Quantiles *quantiles, size_t leaf)
     uint32_t end = first_key_not_below(quantiles->keys, quantiles->targets.rows, leaf + 1);
     int64_t before = quantiles->weight_before[begin].h;
     int64_t total = quantiles->weight_before[end].h - before;
-    int64_t wanted = (int64_t)(quantiles->share * (double)total + 0.5);
+    int64_t wanted = llrint(quantiles->share * (double)total);
     quantiles->quantiles[leaf] =
         total == 0
             ? 0

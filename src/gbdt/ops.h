@@ -3,7 +3,8 @@
 
 #include "engine/input.h"
 #include "gbdt/histogram_steps.h"
-#include "gbdt/list_steps.h"
+#include "gbdt/list_partition_steps.h"
+#include "gbdt/list_search_steps.h"
 #include "gbdt/metric_steps.h"
 #include "gbdt/rank_steps.h"
 
@@ -52,6 +53,7 @@ BEGIN_C_LINKAGE
     PASS(gather_gradients, ListLevel, 16384, 1)                                                    \
     PASS(sum_runs, ListLevel, 16384, 32)                                                           \
     PASS(score_runs, ListLevel, 4096, 8)                                                           \
+    PASS(score_sets, ListLevel, 64, 1)                                                             \
     PASS(send_rows, ListLevel, 16384, 1)                                                           \
     PASS(divert_rows, ListLevel, 16384, 1)                                                         \
     PASS(flag_entries, ListLevel, 16384, 1)                                                        \

@@ -20,11 +20,13 @@ typedef enum TreeMethod { TREE_AUTO, TREE_EXACT, TREE_HIST } TreeMethod;
 typedef enum Compression { COMPRESS_AUTO, COMPRESS_ALWAYS, COMPRESS_NEVER } Compression;
 typedef enum SamplingStage { BY_TREE, BY_LEVEL, BY_NODE, SAMPLING_STAGES } SamplingStage;
 
+#define BY_POSITION UINT32_MAX
 #define WHOLE_FIELD UINT32_MAX
 #define CHOSEN_BY_LABEL UINT32_MAX
 
 typedef struct Monotony {
-    uint32_t column; /* the field's first in the input */
+    uint32_t
+        column; /* the field's first in the input; or BY_POSITION, and `element` is a feature */
     uint32_t element;
     int64_t direction;
 } Monotony;

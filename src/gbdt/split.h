@@ -51,6 +51,7 @@ PORTABLE Sum sum_of(Gradient gradient)
 typedef struct Trait {
     int8_t direction; /* of a monotone constraint, or 0 */
     bool is_category;
+    uint16_t category_count;
 } Trait;
 
 /* What holds for one tree. */
@@ -75,13 +76,13 @@ typedef struct Split {
     Sum left;
     double gain;
     uint32_t column;   /* of the bins; in sorted lists, the feature */
-    uint32_t position; /* bins above this one go right */
+    uint32_t position; /* bins above this one go right; in sorted lists, the node */
     int8_t direction;
     bool missing_right;
     union {
         uint32_t set[SET_WORDS]; /* of categories: a bit for each bin that goes right */
         struct {
-            double below; /* NaN if all present values go right */
+            double below; /* NaN if all present numbers go right */
             double above;
         } between;
     };
@@ -233,14 +234,6 @@ PORTABLE Split boundary_split(const Rules *rules, const GrownNode *node, Sum bef
     split.missing_right = key_variant(key);
     split.position = key_position(key);
     return split;
-}
-
-/* A set of categories goes right, and missing ones left. Of equals, the lighter set wins. */
-PORTABLE uint64_t category_key(const Rules *rules, const GrownNode *node, Sum set,
-                               uint32_t position, bool variant)
-{
-    return split_key(rules, split_gain(rules, node, sum_minus(node->sum, set), 0),
-                     (uint32_t)(2 * set.h > node->sum.h) << 31 | position << 1 | variant);
 }
 
 /* Gives the node, which has its split, the children `left` and `left + 1`. */

@@ -30,12 +30,12 @@ Value *dataset_read_column(Assignment *assignment, const Dataset *dataset, int c
 {
     Workspace *device = assignment->device;
     size_t rows = dataset->input->rows;
-    Value *cells = ALLOCATE(assignment->host, Value, rows);
     ColumnCopy copy = {column, ALLOCATE(device, Value, rows), NULL};
-    bool done = cells && copy.values && gbdt_ops(device)->copy_column(dataset->input, &copy) &&
-                workspace_copy(device, cells, copy.values, rows * sizeof *cells);
+    if (!copy.values || !gbdt_ops(device)->copy_column(dataset->input, &copy))
+        return NULL;
+    Value *cells = DOWNLOAD(device, assignment->host, Value, copy.values, rows);
     RELEASE(device, copy.values);
-    return done ? cells : NULL;
+    return cells;
 }
 
 static bool refuse_label(const Loader *loader, double label, const char *wanted)

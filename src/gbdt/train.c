@@ -29,15 +29,9 @@ static bool unpack(Assignment *assignment, Input *input)
 static Tree *add_tree(Booster *booster)
 {
     Model *model = booster->model;
-    if (model->tree_count * sizeof(Tree) == booster->trees.bytes) {
-        size_t bytes = 2 * booster->trees.bytes + 64 * sizeof(Tree);
-        Tree *trees = workspace_allocate(booster->host, bytes);
-        if (!trees || !workspace_copy(booster->host, trees, model->trees, booster->trees.bytes))
-            return NULL;
-        RELEASE(booster->host, booster->trees.memory);
-        booster->trees = (Scratch){model->trees = trees, bytes};
-    }
-    return &model->trees[model->tree_count++];
+    model->trees =
+        EXTEND(booster->host, &booster->trees, Tree, model->tree_count, model->tree_count + 1);
+    return model->trees ? &model->trees[model->tree_count++] : NULL;
 }
 
 static bool grow_tree(Booster *booster, uint32_t output)
@@ -138,9 +132,9 @@ static Trained *write_model(Booster *booster)
 /* Nothing stays resident, so all the work is done here, where memory can be given back. */
 static void *build(Assignment *assignment, Input *input)
 {
-    if (!assignment->unpacked && !unpack(assignment, input))
+    Table *table = assignment->unpacked || unpack(assignment, input) ? assignment->unpacked : NULL;
+    if (!table)
         return NULL;
-    Table *table = assignment->unpacked;
     Booster booster = {assignment,
                        assignment->parameters,
                        assignment->device,

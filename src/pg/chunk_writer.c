@@ -1,8 +1,17 @@
 #include "postgres.h"
 
 #include "access/tupmacs.h"
+#include "miscadmin.h"
 #include "pg/chunk_writer.h"
 #include "pg/values.h"
+#include "utils/memutils.h"
+
+ReadTally tally_sum(ReadTally a, ReadTally b)
+{
+    return (ReadTally){a.rows + b.rows, a.skipped + b.skipped,
+                       (int)Min((unsigned)a.inexact_column, (unsigned)b.inexact_column),
+                       digest_sum(a.digest, b.digest)};
+}
 
 static void open_chunk(ChunkWriter *writer, uint64_t position)
 {
@@ -17,9 +26,13 @@ ChunkWriter chunk_writer_start(const ColumnList *columns, Client *client, const 
     ChunkWriter writer = {.columns = columns,
                           .shape = shape_of_columns(columns),
                           .first_position = first_position,
+                          .tally = NOTHING_READ,
                           .client = client,
                           .secret = secret,
                           .buffer = client ? client->buffer : palloc(SLOT_BYTES)};
+    if (shape_has_heap(&writer.shape))
+        writer.scratch =
+            AllocSetContextCreate(CurrentMemoryContext, "irregpu value", ALLOCSET_DEFAULT_SIZES);
     open_chunk(&writer, first_position);
     return writer;
 }
@@ -62,11 +75,28 @@ static void send_chunk(ChunkWriter *writer)
     await_answers(writer, SLOT_COUNT - 1);
 }
 
+static int find_inexact_column(const ChunkWriter *writer)
+{
+    for (int i = 0; i < writer->columns->count; i++) {
+        const Column *column = &writer->columns->columns[i];
+        if ((column->type != INT8OID && column->type != NUMERICOID) || column->kind != COLUMN_REAL)
+            continue;
+        for (uint32_t row = 0; row < writer->chunk.rows; row++) {
+            double size = fabs(chunk_value(&writer->chunk, i, row)->real);
+            if (size >= 0x1p53 && isfinite(size))
+                return i;
+        }
+    }
+    return NO_COLUMN;
+}
+
 static void close_chunk(ChunkWriter *writer)
 {
     if (writer->chunk.rows == 0)
         return;
-    writer->tally.rows += writer->chunk.rows;
+    writer->tally =
+        tally_sum(writer->tally,
+                  (ReadTally){writer->chunk.rows, .inexact_column = find_inexact_column(writer)});
     if (writer->secret)
         hash_chunk(writer);
     if (writer->client)
@@ -96,7 +126,7 @@ static void make_room(ChunkWriter *writer, int rows)
 }
 
 /* Returns false if the heap has no room for it. */
-static bool add_to_heap(ChunkWriter *writer, const Column *column, Datum datum, Value *cell)
+static bool copy_to_heap(ChunkWriter *writer, const Column *column, Datum datum, Value *cell)
 {
     Text value;
     size_t padding = 1;
@@ -117,6 +147,17 @@ static bool add_to_heap(ChunkWriter *writer, const Column *column, Datum datum, 
     memset(heap + cell->integer + value.length, '\0', padding);
     writer->heap_bytes += value.length + padding;
     return true;
+}
+
+/* One page may point at gigabytes of values, so each is freed as soon as it is copied. */
+static bool add_to_heap(ChunkWriter *writer, const Column *column, Datum datum, Value *cell)
+{
+    CHECK_FOR_INTERRUPTS();
+    MemoryContext caller = MemoryContextSwitchTo(writer->scratch);
+    bool fits = copy_to_heap(writer, column, datum, cell);
+    MemoryContextSwitchTo(caller);
+    MemoryContextReset(writer->scratch);
+    return fits;
 }
 
 /* Most chunks have no null, and so never clear or send their null flags. */

@@ -7,9 +7,14 @@
 
 typedef struct ReadTally {
     uint64_t rows;
-    uint64_t skipped; /* for a NULL in a required column */
+    uint64_t skipped;   /* for a NULL in a required column */
+    int inexact_column; /* of exact numbers, some too large to stay so; or NO_COLUMN */
     Digest digest;
 } ReadTally;
+
+#define NOTHING_READ ((ReadTally){.inexact_column = NO_COLUMN})
+
+ReadTally tally_sum(ReadTally a, ReadTally b);
 
 typedef struct ChunkWriter {
     const ColumnList *columns;
@@ -18,6 +23,7 @@ typedef struct ChunkWriter {
     Client *client;
     const Digest *secret;
     void *buffer;
+    MemoryContext scratch; /* for text and lists */
     Chunk chunk;
     uint32_t heap_bytes;
     uint32_t slot;

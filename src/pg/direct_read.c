@@ -139,8 +139,7 @@ static void read_parts(Pass *pass, Client *client)
     }
     ReadTally own = chunk_writer_finish(&writer);
     SpinLockAcquire(&pass->tally_lock);
-    pass->tally = (ReadTally){pass->tally.rows + own.rows, pass->tally.skipped + own.skipped,
-                              digest_sum(pass->tally.digest, own.digest)};
+    pass->tally = tally_sum(pass->tally, own);
     SpinLockRelease(&pass->tally_lock);
 }
 
@@ -197,6 +196,7 @@ static ReadTally run_pass(DirectRead *read, Client *client, Welcome job, const u
     *pass = (Pass){.column_count = read->columns->count,
                    .first_position = read->first_position,
                    .job = job,
+                   .tally = NOTHING_READ,
                    .only_hashes = bitmap != NULL,
                    .parts = read->parts,
                    .leaf_count = read->leaf_count};

@@ -137,7 +137,7 @@ static RowStream *start(const Call *call, ColumnKind id_kind)
         [MAX_COST] = {"max_cost", OPTION_NUMBER, .most = INFINITY, .number = get_float8_infinity()},
         [REVERSE] = {"reverse", OPTION_SWITCH, .is_on = false},
     };
-    options_parse(common[OPTIONS], options, OPTION_COUNT);
+    options_parse(common[OPTIONS], options, OPTION_COUNT, NULL);
     EdgeColumnNames names = {argument_text_or_null(common[SOURCE_COLUMN]),
                              argument_text_or_null(common[TARGET_COLUMN]),
                              argument_text_or_null(common[COST_COLUMN]),

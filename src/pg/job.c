@@ -6,6 +6,7 @@
 #include "pg/job.h"
 #include "pg/row_stream.h"
 #include "pg/settings.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
@@ -137,8 +138,7 @@ static ReadTally send_rows(Attempt *attempt, Reader *reader, const Digest *secre
                          ? direct_read_send(reader->direct, attempt->client, attempt->welcome)
                          : reader_run_executor(reader, attempt->client, secret);
     summary->read_ms += clock_ms() - began;
-    summary->rows_sent += rows.rows;
-    summary->rows_skipped += rows.skipped;
+    summary->sent = tally_sum(summary->sent, rows);
     return rows;
 }
 
@@ -204,7 +204,7 @@ static void converse(Attempt *attempt, Reader *reader)
         reader_close(&second);
     }
     Message run = message_make(MESSAGE_RUN);
-    run.rows_sent = attempt->summary.rows_sent;
+    run.rows_sent = attempt->summary.sent.rows;
     if (supplied && send_arguments(attempt))
         ask(attempt, &run, MESSAGE_DONE);
 }
@@ -212,7 +212,8 @@ static void converse(Attempt *attempt, Reader *reader)
 /* Leaves DONE, or FAILED and a closed client, in the attempt. */
 static void try_on(DeviceChoice choice, const JobRequest *request, Attempt *attempt)
 {
-    *attempt = (Attempt){.request = request, .summary.function = request->function};
+    *attempt = (Attempt){.request = request,
+                         .summary = {.function = request->function, .sent = NOTHING_READ}};
     MemoryContext scratch =
         AllocSetContextCreate(CurrentMemoryContext, "irregpu job", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(scratch);
@@ -230,8 +231,25 @@ static void try_on(DeviceChoice choice, const JobRequest *request, Attempt *atte
         client_close(attempt->client);
 }
 
+/* The engine reads both sources in the shape of the first. */
+static void check_second_source(const JobRequest *request)
+{
+    for (int i = 0; i < request->columns->count; i++) {
+        const Column *first = &request->columns->columns[i];
+        const Column *second = &request->second_columns->columns[i];
+        if (first->kind != second->kind)
+            ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                    errmsg("column \"%s\" has type %s in %s, but %s in %s", NameStr(first->name),
+                           format_type_be(first->type), request->source->label,
+                           format_type_be(second->type), request->second_source->label),
+                    errhint("Cast one of them in a view."));
+    }
+}
+
 RowStream *job_run(const JobRequest *request)
 {
+    if (request->second_source)
+        check_second_source(request);
     Attempt attempt;
     try_on(irregpu_device, request, &attempt);
     if (attempt.reply.type == MESSAGE_FAILED && attempt.reply.failure.cpu_may_succeed)

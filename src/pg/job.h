@@ -26,8 +26,7 @@ typedef struct JobSummary {
     const char *function; /* a string literal */
     bool read_directly;
     int workers;
-    uint64_t rows_sent;
-    uint64_t rows_skipped;
+    ReadTally sent;
     uint64_t rows_hashed;
     double read_ms;
     double fingerprint_ms;

@@ -35,7 +35,8 @@ static const char *name_of(const Option *option, int number)
     return number == 0 ? option->key : option->aliases ? option->aliases[number - 1] : NULL;
 }
 
-static Option *find_option(const char *key, Option *options, int count)
+static Option *find_option(const char *key, Option *options, int count,
+                           const ForeignOption *foreign)
 {
     for (int i = 0; i < count; i++)
         for (int n = 0; name_of(&options[i], n); n++)
@@ -43,9 +44,14 @@ static Option *find_option(const char *key, Option *options, int count)
                 return &options[i];
 
     char *given = clipped(key, (int)strlen(key));
-    if (count == 0)
+    while (foreign && foreign->key && strcmp(foreign->key, key) != 0)
+        foreign++;
+    const char *hint = count == 0 ? "This function has no options."
+                       : foreign  ? foreign->hint
+                                  : NULL;
+    if (hint)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("unknown option \"%s\"", given), errhint("This function has no options."));
+                errmsg("unknown option \"%s\"", given), errhint("%s", hint));
     StringInfo known = makeStringInfo();
     const char *nearest = NULL;
     int least = INT_MAX;
@@ -175,7 +181,7 @@ static void parse_value(Option *option, JsonbValue *value)
     }
 }
 
-void options_parse(NullableDatum argument, Option *options, int count)
+void options_parse(NullableDatum argument, Option *options, int count, const ForeignOption *foreign)
 {
     if (argument.isnull)
         return;
@@ -189,6 +195,6 @@ void options_parse(NullableDatum argument, Option *options, int count)
     foreach (cell,
              option_members(&(JsonbValue){.type = jbvBinary, .val.binary.data = &object->root})) {
         OptionMember *member = lfirst(cell);
-        parse_value(find_option(member->key, options, count), &member->value);
+        parse_value(find_option(member->key, options, count, foreign), &member->value);
     }
 }

@@ -32,7 +32,14 @@ typedef struct Option {
     JsonbValue *json;
 } Option;
 
-void options_parse(NullableDatum argument, Option *options, int count);
+/* An unknown key that has a hint of its own. A list of them, which is optional, ends with NULL. */
+typedef struct ForeignOption {
+    const char *key;
+    const char *hint;
+} ForeignOption;
+
+void options_parse(NullableDatum argument, Option *options, int count,
+                   const ForeignOption *foreign);
 void option_refuse(const Option *option, JsonbValue *value, const char *hint)
     __attribute__((noreturn));
 

@@ -8,6 +8,7 @@
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
 #include "pg/row_function.h"
+#include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -139,10 +140,23 @@ static bool estimate_rows(SupportRequestRows *request)
                : estimate_from_relation(&call, DatumGetObjectId(input->constvalue), &request->rows);
 }
 
+/* A scalar function gets no request for rows, so its inputs are locked here. */
+static void lock_inputs(const SupportRequestSimplify *request)
+{
+    ListCell *cell;
+    foreach (cell, request->fcall->funcretset ? NIL : request->fcall->args) {
+        const Const *input = lfirst(cell);
+        if (IsA(input, Const) && input->consttype == REGCLASSOID && !input->constisnull)
+            LockRelationOid(DatumGetObjectId(input->constvalue), AccessShareLock);
+    }
+}
+
 /* Being called at all loads the library, in time for the hook that adds the custom scan. */
 Datum irregpu_planner_support(PG_FUNCTION_ARGS)
 {
     Node *request = (Node *)PG_GETARG_POINTER(0);
+    if (IsA(request, SupportRequestSimplify))
+        lock_inputs((SupportRequestSimplify *)request);
     bool answered =
         IsA(request, SupportRequestRows) && estimate_rows((SupportRequestRows *)request);
     PG_RETURN_POINTER(answered ? request : NULL);

@@ -134,7 +134,7 @@ static Datum details_of(const JobSummary *job)
     appendStringInfo(json, "{\"reader\": \"%s\", \"workers\": %d",
                      job->read_directly ? "direct" : "executor", job->workers);
     appendStringInfo(json, ", \"rows_read\": " UINT64_FORMAT ", \"rows_hashed\": " UINT64_FORMAT,
-                     job->rows_sent, job->rows_hashed);
+                     job->sent.rows, job->rows_hashed);
     appendStringInfo(json, ", \"fingerprint_ms\": %.3f", job->fingerprint_ms);
     for (uint32_t i = 0; i < job->report.figure_count; i++) {
         appendStringInfoString(json, ", ");

@@ -37,6 +37,7 @@ static int compare_numeric(Datum number, int64 integer)
 
 Value value_from_numeric(const Column *column, Datum datum)
 {
+    CHECK_FOR_INTERRUPTS();
     if (column->kind == COLUMN_REAL)
         return (Value){.real = DatumGetFloat8(DirectFunctionCall1(numeric_float8, datum))};
     Datum number = NumericGetDatum(DatumGetNumeric(datum));
@@ -87,6 +88,8 @@ static Text whole_text(const Column *column, Datum datum)
         return (Text){VARDATA_ANY(stored),
                       type == BPCHAROID ? bpchartruelen(VARDATA_ANY(stored), length) : length};
     }
+    if (type == NUMERICOID && column->kind == COLUMN_CATEGORY)
+        datum = DirectFunctionCall1(numeric_trim_scale, datum); /* 1.0 is 1 */
     /* The usual types are spared the catalogue lookups. */
     PGFunction output = column->is_enum      ? enum_out
                         : type == UUIDOID    ? uuid_out

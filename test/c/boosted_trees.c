@@ -102,7 +102,7 @@ static void write_row(const void *context, uint32_t row, const Chunk *chunk, uin
             x = uniform(97, sparse_row);
         } else {
             cell->real = column == STEPPED || test->recipe->columns == FEW_VALUES
-                             ? floor(x * 20 * (column + 1))
+                             ? floor(x * 20 * (1 + column * column * 5))
                              : x - 0.5;
             cell->real = column == HOLED && x > 0.7 ? NAN : cell->real;
         }
@@ -207,7 +207,9 @@ static Rows train(const Case *test, Way way)
         .objective = test->objective - objectives,
         .rounds = 3,
         .max_depth = recipe->max_depth,
-        .max_bin = way.other_layout && recipe->columns == FEW_VALUES ? 300 : 256,
+        .max_bin = recipe->columns != FEW_VALUES ? 256
+                   : way.other_layout            ? 5000
+                                                 : 1000,
         .max_cat_to_onehot = extras ? 20 : 4,
         .max_cat_threshold = 64,
         .paired_ranks = 8,

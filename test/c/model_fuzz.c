@@ -110,14 +110,8 @@ static double tolerance_of(const Model *model, uint32_t output)
     return 1e-6 * scale;
 }
 
-static double explained_margin(Trial *trial, const Model *model, Explanation explanation,
-                               uint32_t features)
+static double explained_margin(const Model *model, Explanation explanation, uint32_t features)
 {
-    uint32_t depth = 0;
-    for (uint32_t i = 0; i < model->tree_count; i++)
-        depth = GREATER(depth, explanation.forest->roots[i].depth);
-    explanation.paths = scratch(trial, shap_path_elements(depth) * sizeof(PathElement));
-    explanation.contributions = scratch(trial, features * sizeof(double));
     for (uint32_t i = 0; i < model->tree_count; i++)
         if (model->trees[i].output == 0)
             shap_add_tree(&explanation, &model->trees[i], i);
@@ -147,8 +141,10 @@ static const char *check_predictions(Trial *trial, const Model *model)
         if (!isfinite(prediction_of((Margins){margins, 1, model->output_count},
                                     model->objective->link, model->positive_class)))
             return "a prediction is not finite";
-        Explanation explanation = {.forest = &forest, .slots = slots};
-        double explained = explained_margin(trial, model, explanation, used.count);
+        Explanation explanation;
+        if (!shap_start(&explanation, &forest, used.count, slots, &trial->arena))
+            return trial->ran_out ? NULL : "no explanation";
+        double explained = explained_margin(model, explanation, used.count);
         if (!(fabs(explained - margins[0]) <= tolerance_of(model, 0)))
             return "the SHAP values do not add up";
     }

@@ -114,6 +114,39 @@ FROM unnest('{auto,hist}'::text[]) asked,
 WHERE node = 0;
 SELECT (details ->> 'peak_bytes')::bigint < 1e6 AS is_small FROM irregpu_last_job();
 
+-- Bins go where the values and the weights are. A very common value takes one, wherever it lies.
+CREATE TABLE capped AS SELECT least(i % 5000, 1000) AS x, least(i % 5000, 1000) AS y, (i % 5000 < 100)::int AS w FROM generate_series(1, 10000) i;
+SELECT bins, weight, count(DISTINCT threshold) AS cuts, max(threshold) > 900 AS reaches_the_top
+FROM (VALUES (256, ''), (512, ''), (16, 'w')) v(bins, weight),
+     gpu_gbdt_trees(gpu_gbdt_train('capped', 'y', '{x}', rounds => 1, weight_column => weight,
+                                   options => jsonb_build_object('max_bin', bins, 'max_depth', 0, 'lambda', 0)))
+GROUP BY 1, 2 ORDER BY 1;
+
+-- With no missing value in training, one goes with the heavier side.
+CREATE TABLE lopsided AS SELECT (i % 10 = 0)::text AS c, (i % 10 > 0)::int AS x, (i % 10 = 0)::int * 10 AS y FROM generate_series(1, 100) i;
+SELECT feature, method, round(gpu_gbdt_predict_array(
+           gpu_gbdt_train('lopsided', 'y', ARRAY[feature], options => jsonb_build_object('tree_method', method)), '{NULL}'))
+FROM unnest('{c,x}'::text[]) feature, unnest('{exact,hist}'::text[]) method;
+
+-- Constraints by position count the features that are used. Here the second may not fall, and so is of no use.
+CREATE TABLE falling AS SELECT md5(i::text) AS name, i % 10 AS a, i % 7 AS b, -(i % 10) - i % 7 AS y, 9007199254740992 + i % 2 AS huge FROM generate_series(1, 490) i;
+SELECT feature, splits > 0 AS is_used
+FROM gpu_gbdt_importance(gpu_gbdt_train('falling', 'y', options => '{"monotone_constraints": "(0,1)"}'));
+
+-- SHAP values add up in a tree that is 199 features deep.
+CREATE TABLE ladder AS SELECT ARRAY[i % 200] AS rung, '{1}'::int[] AS one, 1.05::float8 ^ (i % 200) AS y FROM generate_series(1, 4000) i;
+UPDATE m SET model = gpu_gbdt_train('ladder', 'y', '{}', rounds => 1, index_column => 'rung', value_column => 'one',
+                                    options => '{"max_depth": 0, "eta": 1, "lambda": 0}');
+SELECT (SELECT max(depth) FROM gpu_gbdt_trees(model)) AS depth,
+       abs((SELECT sum(contribution) FROM gpu_gbdt_explain(model, l)) - gpu_gbdt_predict(model, l)) < 1e-8 AS adds_up
+FROM m, (SELECT * FROM ladder WHERE rung = '{3}' LIMIT 1) l;
+
+-- Groups are equal by value, however they are spelled.
+CREATE TABLE searches AS SELECT i / 10 AS query, round(i / 10, i % 2) AS spelled, i % 7 AS x, i * i % 3 AS y FROM generate_series(0, 299) i;
+UPDATE m SET model = gpu_gbdt_train('searches', 'y', '{x}', rounds => 3, group_column => 'query');
+SELECT metric, abs(a.value - b.value) < 1e-12 AS same
+FROM m, gpu_gbdt_evaluate(model, 'searches') a JOIN gpu_gbdt_evaluate(model, 'searches', group_column => 'spelled') b USING (metric);
+
 -- A model for each group, used in any order; and a generated column.
 CREATE TABLE per_group AS
 SELECT label, gpu_gbdt_train('pets', label, '{x}') AS model FROM unnest('{bites,barks}'::text[]) label;

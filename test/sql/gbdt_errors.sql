@@ -41,14 +41,18 @@ FROM unnest(ARRAY['{"learning_rat": 1}', '{"eta": 0}', '{"eta": 0.1, "learning_r
     '{"objective": "survival:cox"}', '{"objective": "rank:ndcg"}', '{"quantile_alpha": 0.9}',
     '{"objective": "reg:quantileerror", "quantile_alpha": 1}', '{"early_stopping_rounds": 5}', '{"eval_metric": "f1"}',
     '{"eval_metric": "auc"}', '{"monotone_constraints": {"z": 1}}', '{"monotone_constraints": {"c": 1}}',
-    '{"monotone_constraints": [2]}', '{"monotone_constraints": "(1,0,0,0,0)"}', '{"positive_class": 1}',
+    '{"monotone_constraints": [2]}', '{"monotone_constraints": "(1,0,0,0,0,0)"}', '{"positive_class": 1}',
     '{"scale_pos_weight": 2}', '{"class_weight": "even"}', '{"objective": "binary:logistic"}',
     '{"objective": "count:poisson"}', '{"objective": "multi:softprob", "num_class": 3}',
+    '{"monotone_constraints": {"pair[3]": 1}}', '{"num_class": 30}', '{"n_jobs": 4}',
     '{"eta": 10, "n_estimators": 500}']) options;
 SELECT train($$'t', 'c', options => '{"objective": "reg:gamma"}'$$, $$'t', 'c', options => '{"class_weight": {"c9": 2}}'$$,
     $$'t', 'flag', options => '{"base_score": 1}'$$, $$'t', 'flag', group_column => 'c', options => '{"objective": "binary:logistic"}'$$);
 
+SELECT train($$'t', 'y', rounds => 7, options => '{"n_estimators": 3}'$$);
+
 -- Rows.
+SELECT train_on('SELECT x, flag AS y, flag AS c FROM t', $$, group_column => 'c', validation => 't'$$);
 SELECT train_on('SELECT x, y FROM t WHERE false');
 SELECT train_on('SELECT x, NULL::int AS y FROM t');
 SELECT train_on($$SELECT x, 'NaN'::float8 AS y FROM t$$);

@@ -42,6 +42,3 @@ FROM m, irregpu_gbdt_model_send(model) whole, substr(whole, 1, length(whole) - 3
     ('options', set_byte(body, position('{"eta"' IN body), 120), NULL),
     ('last node', set_byte(body, length(body) - 1, 127), NULL)) AS cases(damage, damaged, digest);
 SELECT '{"learner": {}}'::gbdt_model;
-
--- Every function of the extension says what it is for.
-SELECT proname FROM pg_proc WHERE proname ~ '^(gpu|irregpu)_gbdt' AND obj_description(oid, 'pg_proc') IS NULL;

@@ -79,21 +79,18 @@ class TreeOracle(ServerTest):
     def assert_near(self, ours, expected):
         self.assertAlmostEqual(ours, expected, delta=2e-5 * max(1, abs(expected)))
 
-    def check_node(self, tree, node, members, rules, any_sets):
+    def check_node(self, tree, node, members, rules):
         """`members` are (row, slope). Yields each leaf with its members."""
         slopes = [slope for _, slope in members]
         self.assert_near(node["cover"], sum(h for _, h in slopes))
         counted = [(row, slope) for row, slope in members if row["w"]]
 
-        def best_gain(features):
-            return max(
-                rules.gain([slope for _, slope in counted], sides)
-                for feature in features
-                for sides in oracle.partitions([row[feature] for row, _ in counted], any_sets)
-            )
-
         # Ranking categories need not find their best set under limits and penalties.
-        least = best_gain(FEATURES[:-1] if any_sets else FEATURES)
+        least = max(
+            rules.gain([slope for _, slope in counted], sides)
+            for feature in FEATURES[:-1]
+            for sides in oracle.partitions([row[feature] for row, _ in counted])
+        )
         if node["feature"] is None:
             self.assertTrue(node["depth"] == 3 or least < 1e-5, node)
             yield node, members
@@ -103,7 +100,7 @@ class TreeOracle(ServerTest):
         self.assert_near(node["gain"], max(least, node["gain"]))
         for side, child in enumerate(("left_child", "right_child")):
             own = [member for member, right in zip(members, sides, strict=True) if right == side]
-            yield from self.check_node(tree, tree[node[child]], own, rules, any_sets)
+            yield from self.check_node(tree, tree[node[child]], own, rules)
 
     def replay(self, objective, method):
         label, options = OBJECTIVES[objective]
@@ -128,7 +125,7 @@ class TreeOracle(ServerTest):
                 )
                 for row, own in zip(self.rows, before, strict=True)
             ]
-            for leaf, own in self.check_node(tree, tree[0], members, rules, method == "hist"):
+            for leaf, own in self.check_node(tree, tree[0], members, rules):
                 weight = rules.weight([slope for _, slope in own])
                 if objective in ("reg:absoluteerror", "reg:quantileerror"):
                     residuals = [(row[label] - margins[row["id"]][0], row["w"]) for row, _ in own]
@@ -142,14 +139,16 @@ class TreeOracle(ServerTest):
             with self.subTest(objective=objective, method=method):
                 self.replay(objective, method)
 
-    def test_hist_finds_the_best_set_of_categories(self):
-        self.sql.run("UPDATE t SET a = NULL, b = NULL, c = NULL, kind = coalesce(kind, 'u')")
-        (tree,) = self.train("amount", {"lambda": 0, "base_score": 0}, "weight_column => ''", 1)
+    def test_the_best_set_of_categories_is_found(self):
+        self.sql.run("UPDATE t SET a = NULL, b = NULL, c = NULL")
         slopes = [(-row["amount"], 1) for row in self.rows]
-        sets = oracle.partitions([row["kind"] or "u" for row in self.rows], True)
-        rules = oracle.Rules("", {"lambda": 0})
-        self.assert_near(tree[0]["gain"], max(rules.gain(slopes, sides) for sides in sets))
-        self.assertEqual(tree[0]["categories"], ["p", "s"])
+        sets = oracle.partitions([row["kind"] for row in self.rows])
+        best = max(oracle.Rules("", {"lambda": 0}).gain(slopes, sides) for sides in sets)
+        for way in ({"tree_method": "exact"}, {"tree_method": "hist"}, {"max_bin": 5000}):
+            options = {"lambda": 0, "base_score": 0, "tree_method": "hist"} | way
+            (tree,) = self.train("amount", options, "weight_column => ''", 1)
+            self.assert_near(tree[0]["gain"], best)
+            self.assertEqual(tree[0]["categories"], ["p", "s"])
 
     def test_shap_values(self):
         trees = self.train("amount", {"max_depth": 6})

@@ -1,7 +1,9 @@
 """Models and training in a real server: dumps, encodings, readers, memory and cancelling."""
 
 import json
+import re
 import subprocess
+from pathlib import Path
 
 from harness import SqlError
 from test_engine import EngineTest
@@ -114,6 +116,32 @@ class TreeServer(EngineTest):
                 self.assertGreater(int(nodes), 1000)
                 peak = session.value("SELECT details -> 'peak_bytes' FROM irregpu_last_job()")
                 self.assertLess(int(peak), 100e6)
+
+    def test_large_values_are_read_one_at_a_time(self):
+        self.sql.run("""CREATE TABLE big AS SELECT repeat(i::text, 2000000) AS note, i AS x, i AS y
+            FROM generate_series(10, 69) i""")
+        session = self.connect()
+        session.run("SELECT gpu_gbdt_train('big', 'y', rounds => 1)")
+        status = Path(f"/proc/{session.pid}/status").read_text()
+        self.assertLess(int(re.search(r"VmHWM:\s*(\d+)", status)[1]), 120_000)
+
+    def test_a_model_is_unpacked_once_and_let_go(self):
+        kept = "SELECT count(*) FROM pg_backend_memory_contexts WHERE name = 'irregpu model'"
+        self.sql.run(f"CREATE TEMP TABLE stored AS SELECT {TRAIN} AS model")
+        self.sql.run("""CREATE FUNCTION pg_temp.guess(r wide) RETURNS float8 LANGUAGE sql
+            AS 'SELECT gpu_gbdt_predict(model, r) FROM stored'""")
+        total = "SELECT sum(pg_temp.guess(w)) FROM wide w WHERE id < 100"
+        before = self.sql.value(total)
+        self.assertEqual(self.sql.value(kept), "1")
+        self.sql.run("UPDATE stored SET model = gpu_gbdt_train('wide', 'x0', rounds => 3)")
+        self.assertNotEqual(self.sql.value(total), before)
+        self.assertEqual(self.sql.value(kept), "2")
+
+        large = """gpu_gbdt_train('wide', 'x0', rounds => 16,
+            options => '{"max_depth": 0, "tree_method": "exact", "lambda": 0}')"""
+        self.sql.run(f"UPDATE stored SET model = {large}")
+        self.sql.run(total)
+        self.assertEqual(self.sql.value(kept), "0")
 
     def test_cancelled_training_frees_everything(self):
         for device in self.devices:

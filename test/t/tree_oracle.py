@@ -60,12 +60,11 @@ class Rules:
         return sum(map(self.score, sides)) - self.score(slopes)
 
 
-def partitions(values, any_sets):
+def partitions(values):
     """Every way that a split may part a column's values."""
     present = sorted({value for value in values if value is not None})
     if present and isinstance(present[0], str):
-        sizes = range(1, len(present) + 1) if any_sets else {1, len(present)}
-        for size in sizes:
+        for size in range(1, len(present) + 1):
             for chosen in combinations(present, size):
                 yield [value in chosen for value in values]
         return

@@ -1,98 +1,125 @@
+/*
+ * A leaf gives feature i its value times (known_i - unknown_i), times the integral from 0 to 1 of
+ * the product, over the other features on its path, of (t known + (1 - t) unknown). That is a
+ * polynomial, which Gauss-Legendre quadrature integrates exactly. The factors are never negative,
+ * so a deep tree loses no digits, as it does by the paper's recurrence.
+ */
 #include "gbdt/model/shap.h"
 
-#define NO_FEATURE UINT32_MAX
+#define NEWTON_STEPS 6
+#define NODES_BETWEEN_PAUSES 4096
 
-/* A branch that no row takes would divide by zero. */
-#define LEAST_SHARE 1e-12
+static void find_points(uint32_t count, double *points, double *weights)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        double x = cos(M_PI * (i + 0.75) / (count + 0.5));
+        double slope = 1;
+        for (int step = 0; step < NEWTON_STEPS; step++) {
+            double legendre = 1;
+            double before = 0;
+            for (uint32_t degree = 1; degree <= count; degree++) {
+                double next = ((2 * degree - 1) * x * legendre - (degree - 1) * before) / degree;
+                before = legendre;
+                legendre = next;
+            }
+            slope = count * (x * legendre - before) / (x * x - 1);
+            x -= legendre / slope;
+        }
+        points[i] = (1 + x) / 2;
+        weights[i] = 1 / ((1 - x * x) * slope * slope);
+    }
+}
+
+bool shap_start(Explanation *explanation, const Forest *forest, uint32_t feature_count,
+                const double *slots, const Arena *arena)
+{
+    size_t depth = 0;
+    for (uint32_t i = 0; i < forest->tree_count; i++)
+        depth = GREATER(depth, forest->roots[i].depth);
+    uint32_t count = LESSER(depth, feature_count) / 2 + 1;
+    double *numbers = ARENA_ARRAY(arena, double, (2 + 2 * (depth + 1)) * count);
+    *explanation = (Explanation){.contributions = ARENA_ARRAY(arena, double, feature_count),
+                                 .forest = forest,
+                                 .slots = slots,
+                                 .passages = ARENA_ARRAY(arena, Passage, feature_count),
+                                 .point_count = count};
+    if (!numbers || !explanation->contributions || !explanation->passages)
+        return false;
+    explanation->points = numbers;
+    explanation->weights = explanation->points + count;
+    explanation->products = explanation->weights + count;
+    explanation->totals = explanation->products + (depth + 1) * count;
+    find_points(count, explanation->points, explanation->weights);
+    for (uint32_t i = 0; i < count; i++)
+        explanation->products[i] = 1;
+    for (uint32_t i = 0; i < feature_count; i++)
+        explanation->passages[i] = (Passage){1, 1};
+    return true;
+}
+
+static double factor_at(Passage passage, double t)
+{
+    return t * passage.known + (1 - t) * passage.unknown;
+}
+
+/* What turns a leaf's whole product into the feature's integrand. */
+static double credit_at(Passage passage, double t)
+{
+    return passage.known != 0 ? (1 - passage.unknown) / factor_at(passage, t) : -1 / (1 - t);
+}
 
 typedef struct Walk {
     Explanation *explanation;
-    const Tree *tree;
-    uint32_t root;
+    const TreeNode *nodes;
+    const Step *steps;
 } Walk;
 
-/* The path has `length` elements before this one. */
-static void extend(PathElement *path, uint32_t length, PathElement added)
+/* Takes this depth's products, and leaves in its totals their sum over the leaves below. */
+static void visit(const Walk *walk, uint32_t number, size_t depth, double reach)
 {
-    path[length] = added;
-    path[length].weight = length == 0;
-    for (uint32_t i = length; i--;) {
-        path[i + 1].weight += added.share_known * path[i].weight * (i + 1) / (length + 1);
-        path[i].weight *= added.share_unknown * (length - i) / (length + 1);
-    }
-}
-
-/* Undoes the extension by one element, in place or only to sum the weights that it leaves. */
-static double unwind(PathElement *path, uint32_t last, uint32_t removed, bool in_place)
-{
-    PathElement element = path[removed];
-    double carried = path[last].weight;
-    double sum = 0;
-    for (uint32_t i = last; i--;) {
-        double unknown = element.share_unknown * (last - i) / (last + 1);
-        double weight = element.share_known != 0 ? carried * (last + 1) / (i + 1)
-                        : unknown > 0            ? path[i].weight / unknown
-                                                 : 0;
-        carried = path[i].weight - weight * unknown;
-        sum += weight;
-        if (in_place)
-            path[i].weight = weight;
-    }
-    for (uint32_t i = removed; in_place && i < last; i++)
-        path[i] = (PathElement){path[i + 1].feature, path[i + 1].share_unknown,
-                                path[i + 1].share_known, path[i].weight};
-    return sum;
-}
-
-static void credit_leaf(const Walk *walk, PathElement *path, uint32_t last, double value)
-{
-    double reach = 1;
-    for (uint32_t i = 1; i <= last; i++) {
-        walk->explanation->contributions[path[i].feature] +=
-            unwind(path, last, i, false) * (path[i].share_known - path[i].share_unknown) * value;
-        reach *= path[i].share_unknown;
-    }
-    walk->explanation->base += reach * value;
-}
-
-static double left_share(const Tree *tree, const TreeNode *node)
-{
-    double left = tree->nodes[node->left].cover;
-    double both = left + tree->nodes[node->left + 1].cover;
-    return both > 0 ? LESSER(GREATER(left / both, LEAST_SHARE), 1 - LEAST_SHARE) : 0.5;
-}
-
-/* Each call has its own copy of the path, just after its caller's. */
-static void visit(const Walk *walk, uint32_t number, PathElement *before, uint32_t length,
-                  PathElement added)
-{
-    PathElement *path = memcpy(before + length, before, length * sizeof *path);
-    extend(path, length++, added);
-    const TreeNode *node = &walk->tree->nodes[number];
-    if (node->kind == NODE_LEAF) {
-        credit_leaf(walk, path, length - 1, node->value);
+    Explanation *explanation = walk->explanation;
+    uint32_t count = explanation->point_count;
+    double *products = explanation->products + depth * count;
+    double *totals = explanation->totals + depth * count;
+    const TreeNode *node = &walk->nodes[number];
+    double value = node->kind == NODE_LEAF ? node->value : 0;
+    explanation->base += reach * value;
+    for (uint32_t i = 0; i < count; i++)
+        totals[i] = products[i] * value;
+    if (explanation->pause && number % NODES_BETWEEN_PAUSES == 0)
+        explanation->pause();
+    if (node->kind == NODE_LEAF)
         return;
-    }
-    const Forest *forest = walk->explanation->forest;
-    const Step *step = &forest->steps[walk->root + number];
-    PathElement next = {step_feature(step), 1, 1, 0};
-    for (uint32_t i = 1; i < length; i++)
-        if (path[i].feature == next.feature) {
-            next = path[i];
-            unwind(path, --length, i, true);
-            break;
+
+    uint32_t feature = step_feature(&walk->steps[number]);
+    bool right = step_goes_right(&walk->steps[number], explanation->forest->sets,
+                                 explanation->slots[2 * feature]);
+    double cover = walk->nodes[node->left].cover + walk->nodes[node->left + 1].cover;
+    const Passage before = explanation->passages[feature];
+    for (uint32_t side = 0; side < 2; side++) {
+        double share = cover > 0 ? walk->nodes[node->left + side].cover / cover : 0.5;
+        Passage after = explanation->passages[feature] =
+            (Passage){side == right ? before.known : 0, before.unknown * share};
+        for (uint32_t i = 0; i < count; i++) {
+            double t = explanation->points[i];
+            products[count + i] =
+                products[i] *
+                (before.known != 0 ? factor_at(after, t) / factor_at(before, t) : share);
         }
-    bool right = step_goes_right(step, forest->sets, walk->explanation->slots[2 * next.feature]);
-    double share = left_share(walk->tree, node);
-    visit(walk, node->left, path, length,
-          (PathElement){next.feature, next.share_unknown * share, right ? 0 : next.share_known, 0});
-    visit(walk, node->left + 1, path, length,
-          (PathElement){next.feature, next.share_unknown * (1 - share),
-                        right ? next.share_known : 0, 0});
+        visit(walk, node->left + side, depth + 1, reach * share);
+        /* An earlier split on the feature credits these leaves too, so only the change counts. */
+        for (uint32_t i = 0; i < count; i++) {
+            double t = explanation->points[i];
+            explanation->contributions[feature] += explanation->weights[i] * totals[count + i] *
+                                                   (credit_at(after, t) - credit_at(before, t));
+            totals[i] += totals[count + i];
+        }
+    }
+    explanation->passages[feature] = before;
 }
 
 void shap_add_tree(Explanation *explanation, const Tree *tree, uint32_t number)
 {
-    Walk walk = {explanation, tree, explanation->forest->roots[number].step};
-    visit(&walk, 0, explanation->paths, 0, (PathElement){NO_FEATURE, 1, 1, 0});
+    const Forest *forest = explanation->forest;
+    visit(&(Walk){explanation, tree->nodes, forest->steps + forest->roots[number].step}, 0, 0, 1);
 }

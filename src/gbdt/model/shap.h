@@ -3,27 +3,30 @@
 
 #include "gbdt/model/forest.h"
 
-/* A feature on the path to a node, and the weight of the subsets of one size. */
-typedef struct PathElement {
-    uint32_t feature;
-    double share_unknown; /* of the rows that come this way when the feature is unknown */
-    double share_known;   /* 1 if this row comes this way, or else 0 */
-    double weight;
-} PathElement;
+/* What the splits on one feature, on the way to a node, leave of a row. */
+typedef struct Passage {
+    double known;   /* 1 if this row comes this way, or else 0 */
+    double unknown; /* the share of rows that do */
+} Passage;
 
 /* One row's explanation, to which trees are added. */
 typedef struct Explanation {
+    double *contributions; /* for each of the forest's features */
+    double base;           /* the expected sum of the leaves */
+    void (*pause)(void);   /* optional; called now and then, so that a backend can be cancelled */
+
     const Forest *forest;
     const double *slots;
-    PathElement *paths;    /* room for shap_path_elements() */
-    double *contributions; /* for each of the forest's features */
-    double base;           /* the expected margin */
+    Passage *passages;
+    uint32_t point_count;
+    double *points;
+    double *weights;
+    double *products; /* at each point, for each depth */
+    double *totals;
 } Explanation;
 
-static inline size_t shap_path_elements(uint32_t depth)
-{
-    return (size_t)(depth + 2) * (depth + 3) / 2;
-}
+bool shap_start(Explanation *explanation, const Forest *forest, uint32_t feature_count,
+                const double *slots, const Arena *arena);
 
 /* `tree` is the one that the forest's tree `number` was built from. */
 void shap_add_tree(Explanation *explanation, const Tree *tree, uint32_t number);

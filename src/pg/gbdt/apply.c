@@ -18,7 +18,7 @@ static bool open_call(const Call *call, int options, Model *model, Source *data)
 {
     if (list_length(call->expression->args) != options + 1)
         refuse_declaration();
-    options_parse(call->arguments[options], NULL, 0);
+    options_parse(call->arguments[options], NULL, 0, NULL);
     if (call->arguments[MODEL].isnull)
         return false;
     *model = model_in_server_encoding(call->arguments[MODEL].value);
@@ -59,7 +59,7 @@ static RowStream *score(const Call *call)
                 errhint("Name one with id_column, or pass '' to do without."));
     take_fields(&columns, &model);
     RoleColumns roles = NO_ROLES;
-    roles.id = id ? take_key_column(&columns, id) : NO_COLUMN;
+    roles.id = id ? take_key_column(&columns, id, COLUMN_TEXT) : NO_COLUMN;
     JobRequest request = {.function = call->function->name, .algorithm = ALGORITHM_GBDT_SCORE};
     for (int column = 0; column < SCORE_COLUMNS; column++)
         shape_add(&request.output,

@@ -35,29 +35,29 @@ static uint32_t class_to_explain(Predictor *predictor, const char *name)
             errhint("gpu_gbdt_info(model) lists its classes."));
 }
 
+static void check_for_interrupts(void)
+{
+    CHECK_FOR_INTERRUPTS();
+}
+
 static Explanation explain(const Predictor *predictor, uint32_t output)
 {
     const Forest *forest = &predictor->forest;
-    uint32_t depth = 0;
+    Explanation explanation;
+    shap_start(&explanation, forest, predictor->used.count, predictor->slots, &backend_arena);
+    explanation.base = predictor->model.base_margins[output];
+    explanation.pause = check_for_interrupts;
     for (uint32_t i = 0; i < forest->tree_count; i++)
-        depth = Max(depth, forest->roots[i].depth);
-    Explanation explanation = {forest, predictor->slots,
-                               palloc(shap_path_elements(depth) * sizeof(PathElement)),
-                               ARENA_ARRAY(&backend_arena, double, predictor->used.count),
-                               predictor->model.base_margins[output]};
-    for (uint32_t i = 0; i < forest->tree_count; i++) {
-        CHECK_FOR_INTERRUPTS();
         if (forest->roots[i].output == output)
             shap_add_tree(&explanation, &predictor->model.trees[i], i);
-    }
     return explanation;
 }
 
 static const char *scalar_as_text(const Predictor *predictor, const Column *column)
 {
-    if (predictor->nulls[column->attribute - 1])
+    if (predictor->row->nulls[column->attribute - 1])
         return NULL;
-    Datum value = predictor->values[column->attribute - 1];
+    Datum value = predictor->row->values[column->attribute - 1];
     if (column->type == BOOLOID)
         return DatumGetBool(value) ? "true" : "false";
     Text text = value_as_text(&(Column){.type = column->type, .kind = COLUMN_CATEGORY}, value);
@@ -68,7 +68,7 @@ static const char *scalar_as_text(const Predictor *predictor, const Column *colu
 static size_t collect_lines(const Predictor *predictor, const double *contributions, Line *lines)
 {
     size_t count = 0;
-    const Column *column = predictor->columns.columns;
+    const Column *column = predictor->row->columns.columns;
     for (uint32_t number = 0; number < predictor->model.field_count; number++, column++) {
         const Field *field = &predictor->model.fields[number];
         uint32_t first = predictor->first_used[number];

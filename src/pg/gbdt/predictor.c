@@ -1,11 +1,8 @@
 #include "postgres.h"
 
-#include "access/detoast.h"
 #include "access/htup_details.h"
 #include "gbdt/model/lists.h"
-#include "lib/ilist.h"
 #include "pg/client.h"
-#include "pg/compat.h"
 #include "pg/gbdt/fields.h"
 #include "pg/gbdt/predictor.h"
 #include "pg/gbdt/type.h"
@@ -13,36 +10,10 @@
 #include "utils/memutils.h"
 #include "utils/typcache.h"
 
-/* Rows may come each with the model of its own group, in any order. */
-#define MAX_KEPT_MODELS 256
-#define MAX_KEPT_BYTES ((Size)256 << 20)
-
-typedef struct Kept {
-    dlist_node link;
-    Text key;
-    Size bytes;
-    Predictor predictor;
-} Kept;
-
-typedef struct Shelf {
-    dlist_head kept; /* the most recently used first */
-    int count;
-    Size bytes;
-} Shelf;
-
-/* A few bytes that are equal only for equal models, found without fetching the model. */
-static Text key_of(struct varlena *value)
+Predictor *predictor_unpack(Datum value)
 {
-    if (VARATT_IS_EXTERNAL(value) && !VARATT_IS_EXTERNAL_ONDISK(value))
-        value = detoast_external_attr(value);
-    if (VARATT_IS_EXTERNAL(value) || VARATT_IS_COMPRESSED(value))
-        return (Text){(const char *)value, VARSIZE_ANY(value)};
-    Size length = Min(VARSIZE_ANY_EXHDR(value), MODEL_DIGEST_BYTES);
-    return (Text){(const char *)value + VARSIZE_ANY(value) - length, length};
-}
-
-static void unpack(Predictor *predictor, Datum value)
-{
+    Predictor *predictor = palloc0(sizeof *predictor);
+    predictor->context = CurrentMemoryContext;
     Model *model = &predictor->model;
     *model = model_in_server_encoding(value);
     const UsedFeatures *used = &predictor->used;
@@ -60,78 +31,40 @@ static void unpack(Predictor *predictor, Datum value)
     /* Leaves look at the first slot. */
     predictor->slots = ARENA_ARRAY(&backend_arena, double, 2 * (size_t)used->count + 1);
     predictor->margins = ARENA_ARRAY(&backend_arena, double, model->output_count);
+    return predictor;
 }
 
-static Kept *keep(Shelf *shelf, MemoryContext home, Text key, Datum value)
-{
-    while (shelf->count >= MAX_KEPT_MODELS || shelf->bytes > MAX_KEPT_BYTES) {
-        Kept *oldest = dlist_tail_element(Kept, link, &shelf->kept);
-        dlist_delete(&oldest->link);
-        shelf->count--;
-        shelf->bytes -= oldest->bytes;
-        MemoryContextDelete(oldest->predictor.context);
-    }
-    /* It goes with the caller's memory if the model cannot be opened. */
-    MemoryContext context =
-        AllocSetContextCreate(CurrentMemoryContext, "irregpu model", ALLOCSET_DEFAULT_SIZES);
-    MemoryContext caller = MemoryContextSwitchTo(context);
-    Kept *kept = palloc0(sizeof *kept);
-    kept->key = (Text){memcpy(palloc(key.length), key.bytes, key.length), key.length};
-    kept->predictor.context = context;
-    kept->predictor.row_context =
-        AllocSetContextCreate(context, "irregpu row type", ALLOCSET_SMALL_SIZES);
-    unpack(&kept->predictor, value);
-    MemoryContextSwitchTo(caller);
-    MemoryContextSetParent(context, home);
-    kept->bytes = MemoryContextMemAllocated(context, true);
-    dlist_push_head(&shelf->kept, &kept->link);
-    shelf->count++;
-    shelf->bytes += kept->bytes;
-    return kept;
-}
-
-Predictor *predictor_for(FunctionCallInfo fcinfo)
-{
-    FmgrInfo *function = fcinfo->flinfo;
-    if (!function->fn_extra) {
-        function->fn_extra = MemoryContextAllocZero(function->fn_mcxt, sizeof(Shelf));
-        dlist_init(&((Shelf *)function->fn_extra)->kept);
-    }
-    Shelf *shelf = function->fn_extra;
-    Text key = key_of(PG_GETARG_RAW_VARLENA_P(0));
-    dlist_iter each;
-    dlist_foreach (each, &shelf->kept) {
-        Kept *kept = dlist_container(Kept, link, each.cur);
-        if (kept->key.length == key.length && memcmp(kept->key.bytes, key.bytes, key.length) == 0) {
-            dlist_move_head(&shelf->kept, &kept->link);
-            return &kept->predictor;
-        }
-    }
-    return &keep(shelf, function->fn_mcxt, key, PG_GETARG_DATUM(0))->predictor;
-}
-
-static void bind_row_type(Predictor *predictor, Oid type, int32 modifier)
+static Binding *binding_for(Predictor *predictor, Oid type, int32 modifier)
 {
     uint64 identifier = assign_record_type_identifier(type, modifier);
-    if (identifier == predictor->row_type_identifier)
-        return;
-    predictor->row_type_identifier = 0;
-    MemoryContextReset(predictor->row_context);
-    MemoryContext caller = MemoryContextSwitchTo(predictor->row_context);
-    predictor->row_type = lookup_rowtype_tupdesc_copy(type, modifier);
-    Discovery row = {.source = &(Source){.label = "the row", .row_type = predictor->row_type}};
+    for (Binding *binding = predictor->bindings; binding < predictor->bindings + KEPT_BINDINGS;
+         binding++)
+        if (binding->type_identifier == identifier)
+            return binding;
+    Binding *binding = &predictor->bindings[predictor->bindings_made++ % KEPT_BINDINGS];
+    binding->type_identifier = 0;
+    if (binding->context)
+        MemoryContextReset(binding->context);
+    else
+        binding->context =
+            AllocSetContextCreate(predictor->context, "irregpu row type", ALLOCSET_SMALL_SIZES);
+    MemoryContext caller = MemoryContextSwitchTo(binding->context);
+    binding->type = lookup_rowtype_tupdesc_copy(type, modifier);
+    Discovery row = {.source = &(Source){.label = "the row", .row_type = binding->type}};
     take_fields(&row, &predictor->model);
-    predictor->columns = row.list;
-    predictor->values = palloc(predictor->row_type->natts * sizeof(Datum));
-    predictor->nulls = palloc(predictor->row_type->natts * sizeof(bool));
-    predictor->row_type_identifier = identifier;
+    binding->columns = row.list;
+    binding->values = palloc(binding->type->natts * sizeof(Datum));
+    binding->nulls = palloc(binding->type->natts * sizeof(bool));
+    binding->type_identifier = identifier;
     MemoryContextSwitchTo(caller);
+    return binding;
 }
 
 static NumberList *list_in(const Predictor *predictor, const Column *column)
 {
     int place = column->attribute - 1;
-    return predictor->nulls[place] ? NULL : value_as_list(column, predictor->values[place]);
+    return predictor->row->nulls[place] ? NULL
+                                        : value_as_list(column, predictor->row->values[place]);
 }
 
 static void load_array(Predictor *predictor, uint32_t number, NumberList *list)
@@ -167,8 +100,8 @@ static void load_sparse(Predictor *predictor, uint32_t number, NumberList *index
 
 static double scalar_in(const Predictor *predictor, uint32_t number, const Column *column)
 {
-    Datum value = predictor->values[column->attribute - 1];
-    if (predictor->nulls[column->attribute - 1])
+    Datum value = predictor->row->values[column->attribute - 1];
+    if (predictor->row->nulls[column->attribute - 1])
         return NAN;
     if (column->kind == COLUMN_REAL)
         return value_as_number(column, column->type, value).real;
@@ -179,10 +112,11 @@ static double scalar_in(const Predictor *predictor, uint32_t number, const Colum
 
 void predictor_load_row(Predictor *predictor, HeapTupleHeader row)
 {
-    bind_row_type(predictor, HeapTupleHeaderGetTypeId(row), HeapTupleHeaderGetTypMod(row));
+    predictor->row =
+        binding_for(predictor, HeapTupleHeaderGetTypeId(row), HeapTupleHeaderGetTypMod(row));
     HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(row), .t_data = row};
-    heap_deform_tuple(&tuple, predictor->row_type, predictor->values, predictor->nulls);
-    const Column *column = predictor->columns.columns;
+    heap_deform_tuple(&tuple, predictor->row->type, predictor->row->values, predictor->row->nulls);
+    const Column *column = predictor->row->columns.columns;
     for (uint32_t number = 0; number < predictor->model.field_count; number++, column++) {
         uint32_t place = predictor->first_used[number];
         if (column->kind != COLUMN_LIST) {

@@ -1,4 +1,4 @@
-/* A model that is unpacked once a query, and the row that it is looking at. */
+/* An unpacked model, and the row that it is looking at. */
 #pragma once
 
 #include "access/htup.h"
@@ -6,6 +6,18 @@
 #include "gbdt/model/forest.h"
 #include "pg/columns.h"
 #include "utils/array.h"
+
+/* Where a model's fields are in rows of one type. */
+typedef struct Binding {
+    MemoryContext context;
+    uint64 type_identifier;
+    TupleDesc type;
+    ColumnList columns;
+    Datum *values; /* of the last row */
+    bool *nulls;
+} Binding;
+
+#define KEPT_BINDINGS 4
 
 typedef struct Predictor {
     MemoryContext context;
@@ -16,17 +28,15 @@ typedef struct Predictor {
     NameIndex *categories; /* for each field */
     double *slots;
     double *margins;
-
-    /* The type of the last row, and where the fields are in it. */
-    MemoryContext row_context;
-    uint64 row_type_identifier;
-    TupleDesc row_type;
-    ColumnList columns;
-    Datum *values;
-    bool *nulls;
+    Binding bindings[KEPT_BINDINGS];
+    uint32_t bindings_made;
+    Binding *row;
 } Predictor;
 
-/* For the model that is the call's first argument. */
+/* Allocates in the current memory context, which becomes the predictor's. */
+Predictor *predictor_unpack(Datum value);
+
+/* For the model that is the call's first argument. It is good until the next such call. */
 Predictor *predictor_for(FunctionCallInfo fcinfo);
 
 void predictor_load_row(Predictor *predictor, HeapTupleHeader row);

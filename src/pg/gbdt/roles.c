@@ -24,11 +24,11 @@ AttrNumber find_id_column(const Discovery *discovery, const char *name)
     return key ? key : column_by_usual_name(discovery, &id);
 }
 
-int take_key_column(Discovery *discovery, AttrNumber attribute)
+int take_key_column(Discovery *discovery, AttrNumber attribute, ColumnKind otherwise)
 {
     Oid type = column_type(discovery, attribute);
     bool is_integer = type == INT2OID || type == INT4OID || type == INT8OID;
-    return column_add(discovery, is_integer ? COLUMN_INTEGER : COLUMN_TEXT, attribute);
+    return column_add(discovery, is_integer ? COLUMN_INTEGER : otherwise, attribute);
 }
 
 FieldKind label_kind_of(const Discovery *discovery, AttrNumber attribute)
@@ -68,17 +68,18 @@ RoleColumns take_targets(Discovery *discovery, const Model *model)
             require(discovery, column_take(discovery, &weight, COLUMN_REAL,
                                            column_for(discovery, model->weight, "weight_column")));
     if (*model->group)
-        roles.group = require(
-            discovery,
-            take_key_column(discovery, column_for(discovery, model->group, "group_column")));
+        roles.group =
+            require(discovery,
+                    take_key_column(discovery, column_for(discovery, model->group, "group_column"),
+                                    COLUMN_CATEGORY));
     return roles;
 }
 
 void notice_skipped_rows(const JobSummary *job)
 {
-    if (job->rows_skipped > 0)
+    if (job->sent.skipped > 0)
         ereport(NOTICE,
-                errmsg("skipped " UINT64_FORMAT " of " UINT64_FORMAT " rows", job->rows_skipped,
-                       job->rows_skipped + job->rows_sent),
+                errmsg("skipped " UINT64_FORMAT " of " UINT64_FORMAT " rows", job->sent.skipped,
+                       job->sent.skipped + job->sent.rows),
                 errdetail("A row with a NULL label, weight or group is not used."));
 }

@@ -134,7 +134,11 @@ static void choose_fields(Draft *draft, const NullableDatum *arguments)
     Discovery *columns = &draft->columns;
     const char *indexes = role_name(draft, arguments[INDEX_COLUMN], "index_column");
     const char *values = role_name(draft, arguments[VALUE_COLUMN], "value_column");
-    set_aside(draft, find_id_column(columns, argument_text_or_null(arguments[ID_COLUMN])));
+    AttrNumber id =
+        set_aside(draft, find_id_column(columns, argument_text_or_null(arguments[ID_COLUMN])));
+    if (id)
+        draft->left_out =
+            list_make1(psprintf("%s (the id)", quote_identifier(column_name(columns, id))));
     Bitmapset *excluded = NULL;
     ListCell *cell;
     foreach (cell, arguments[EXCLUDE].isnull ? NIL : texts_in(arguments[EXCLUDE].value, "exclude"))
@@ -298,6 +302,13 @@ Datum gpu_gbdt_train(PG_FUNCTION_ARGS)
     RowStream *stream = job_run(&request);
     Model model = receive_model(stream);
     notice_skipped_rows(&stream->summary);
+    int large = stream->summary.sent.inexact_column;
+    if (large != NO_COLUMN && large < asked.roles.label)
+        ereport(
+            WARNING,
+            errmsg("the feature \"%s\" has values that float8 cannot tell from their neighbors",
+                   NameStr(training.list.columns[large].name)),
+            errhint("They are 2^53 or more. In a view, subtract an offset or cast it to text."));
     if (!asked.features_are_named)
         notice_features(&draft, &model);
     source_close(&held_out);

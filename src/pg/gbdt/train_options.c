@@ -9,6 +9,7 @@
 
 #define LARGEST_SETTING 1e30
 #define POISSON_MAX_DELTA_STEP 0.7
+#define USUAL_ROUNDS 100
 #define MAX_OBJECTIVES 32
 
 enum {
@@ -93,6 +94,19 @@ static const Option usual_options[OPTION_COUNT] = {
     [COMPRESS_RUNS] = {"compress_runs", OPTION_SWITCH, .is_on = false},
 };
 
+/* XGBoost's that a copied recipe may hold. The nearest of our names would only mislead. */
+static const ForeignOption foreign_options[] = {
+    {"booster", "Leave it out: the booster is always gbtree."},
+    {"device", "Leave it out, and use the setting irregpu.device."},
+    {"enable_categorical", "Leave it out: text and enum columns are always categories."},
+    {"grow_policy", "Leave it out: trees grow level by level, up to max_depth."},
+    {"max_leaves", "Leave it out: trees grow level by level, up to max_depth."},
+    {"missing", "Turn that value into NULL in a view, with nullif."},
+    {"n_jobs", "Leave it out, and use the setting irregpu.threads."},
+    {"nthread", "Leave it out, and use the setting irregpu.threads."},
+    {"verbosity", "Leave it out. gpu_gbdt_history(model) has each round's metrics."},
+    {0}};
+
 static void refuse_pairing(const char *what, const char *objective, const char *hint)
 {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -159,16 +173,12 @@ static void read_metrics(const Option *option, TrainParameters *asked)
     }
 }
 
-static void add_constraint(const Option *option, const Model *draft, const Field *field,
-                           uint32_t element, JsonbValue *value, StringInfo constraints)
+static void add_constraint(const Option *option, uint32_t column, uint32_t element,
+                           JsonbValue *value, StringInfo constraints)
 {
-    Monotony constraint = {field - draft->fields, element,
+    Monotony constraint = {column, element,
                            (int64_t)option_number(&(Option){option->key, WHOLE(0, -1, 1)}, value)};
-    if (constraint.direction != 0 && field_is_categorical(field->kind))
-        option_refuse(option, option->json,
-                      psprintf("\"%s\" is a category, which has no order.", field->name));
-    if (constraint.direction != 0 || element != WHOLE_FIELD)
-        appendBinaryStringInfo(constraints, (const char *)&constraint, sizeof constraint);
+    appendBinaryStringInfo(constraints, (const char *)&constraint, sizeof constraint);
 }
 
 /* A column's name, or an array's with a subscript. */
@@ -197,7 +207,7 @@ static const Field *field_named(const Option *option, const Model *draft, const 
     return found;
 }
 
-/* By name, or by position as an array or as "(1,0,-1)". An array that comes last takes the rest. */
+/* By name, or by position as an array or as "(1,0,-1)". */
 static void read_constraints(const Option *option, const Model *draft, StringInfo constraints)
 {
     JsonbValue *given = option->json;
@@ -207,7 +217,7 @@ static void read_constraints(const Option *option, const Model *draft, StringInf
             OptionMember *member = lfirst(cell);
             uint32_t element;
             const Field *field = field_named(option, draft, member->key, &element);
-            add_constraint(option, draft, field, element, &member->value, constraints);
+            add_constraint(option, field - draft->fields, element, &member->value, constraints);
         }
         return;
     }
@@ -224,17 +234,8 @@ static void read_constraints(const Option *option, const Model *draft, StringInf
                              .val.numeric = int64_to_numeric(strtol(word, NULL, 10))};
         items = lappend(items, item);
     }
-    const Field *last = &draft->fields[draft->field_count - 1];
-    bool runs_on = field_is_list(last->kind) && (uint32_t)list_length(items) > draft->field_count;
-    if (!runs_on && (uint32_t)list_length(items) > draft->field_count)
-        option_refuse(option, given, psprintf("There are only %u features.", draft->field_count));
-    foreach (cell, items) {
-        const Field *field = Min(draft->fields + foreach_current_index(cell), last);
-        uint32_t element = runs_on && field == last
-                               ? foreach_current_index(cell) - (draft->field_count - 1)
-                               : WHOLE_FIELD;
-        add_constraint(option, draft, field, element, lfirst(cell), constraints);
-    }
+    foreach (cell, items)
+        add_constraint(option, BY_POSITION, foreach_current_index(cell), lfirst(cell), constraints);
 }
 
 static void read_classes(const Option *options, TrainParameters *asked, StringInfo arguments)
@@ -299,9 +300,15 @@ void read_training_options(NullableDatum argument, const Model *draft, TrainPara
     Option options[OPTION_COUNT];
     memcpy(options, usual_options, sizeof options);
     options[OBJECTIVE].choices = trainable;
-    options_parse(argument, options, OPTION_COUNT);
+    options_parse(argument, options, OPTION_COUNT, foreign_options);
     options[OBJECTIVE].given = options[OBJECTIVE].choice > 0;
 
+    if (options[NUM_ROUND].given && asked->rounds != USUAL_ROUNDS &&
+        asked->rounds != options[NUM_ROUND].number)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("rounds is %u, but an option asks for %.0f", asked->rounds,
+                       options[NUM_ROUND].number),
+                errhint("Leave one of them out."));
     read_numbers(options, asked);
     read_objective(options, draft, asked);
     if (asked->early_stopping_rounds && !asked->has_validation)
