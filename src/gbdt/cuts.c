@@ -1,5 +1,6 @@
 #include "gbdt/cuts.h"
 
+#include "engine/threads.h"
 #include "gbdt/order.h"
 
 #define SAMPLE_ROWS 262144
@@ -19,17 +20,17 @@ Threshold threshold_between(double below, double above)
     return (Threshold){NODE_PRECISE, middle > below ? middle : above};
 }
 
+/* Where one feature's cuts go. */
 typedef struct Cutter {
     Threshold *thresholds;
     double *bounds;
     uint32_t count;
-    uint32_t first; /* of this feature */
 } Cutter;
 
 static void add_cut(Cutter *cutter, Threshold threshold)
 {
     double bound = threshold_bound(threshold.kind, threshold.value);
-    if (cutter->count > cutter->first && bound <= cutter->bounds[cutter->count - 1])
+    if (cutter->count > 0 && bound <= cutter->bounds[cutter->count - 1])
         return;
     cutter->thresholds[cutter->count] = threshold;
     cutter->bounds[cutter->count++] = bound;
@@ -176,6 +177,47 @@ static bool take_sample(Workspace *host, const Dataset *dataset, uint32_t featur
     return share >= 1 || widen(dataset, feature_count, sample->extents);
 }
 
+typedef struct Cutting {
+    Sample sample;
+    const Trait *traits;
+    uint32_t max_bins;
+    Cutter *cutters;
+} Cutting;
+
+static void cut_one(const void *context, size_t feature, unsigned lane)
+{
+    (void)lane;
+    const Cutting *cutting = context;
+    const Sample *sample = &cutting->sample;
+    uint32_t first = sample->first[feature];
+    Sampled sampled = {sample->values + first, sample->rows ? sample->rows + first : NULL,
+                       sample->weights, sample->first[feature + 1] - first};
+    if (!cutting->traits[feature].is_category)
+        cut_feature(&cutting->cutters[feature], &sampled, sample->extents[feature],
+                    cutting->max_bins);
+}
+
+/* Each feature is given room for the most cuts that it can have, and the gaps are then closed. */
+static bool cut_all(Monitor *monitor, const Cutting *cutting, uint32_t feature_count,
+                    double *bounds, Cuts *cuts)
+{
+    for (uint32_t i = 0, next = 0; i < feature_count; i++) {
+        cutting->cutters[i] = (Cutter){cuts->thresholds + next, bounds + next, 0};
+        next +=
+            LESSER(cutting->max_bins, cutting->sample.first[i + 1] - cutting->sample.first[i] + 1);
+    }
+    if (!parallel_for(monitor, feature_count, cut_one, cutting))
+        return false;
+    for (uint32_t i = 0; i < feature_count; i++) {
+        const Cutter *cutter = &cutting->cutters[i];
+        memmove(cuts->thresholds + cuts->first[i], cutter->thresholds,
+                cutter->count * sizeof(Threshold));
+        memmove(bounds + cuts->first[i], cutter->bounds, cutter->count * sizeof(double));
+        cuts->first[i + 1] = cuts->first[i] + cutter->count;
+    }
+    return true;
+}
+
 bool cuts_find(Workspace *host, const Dataset *dataset, const Trait *traits, uint32_t feature_count,
                uint64_t present_values, uint32_t max_bins, Cuts *cuts)
 {
@@ -189,23 +231,16 @@ bool cuts_find(Workspace *host, const Dataset *dataset, const Trait *traits, uin
         return false;
     size_t most = LESSER((size_t)feature_count * max_bins,
                          (size_t)sample.first[feature_count] + feature_count);
-    Cutter cutter = {.thresholds = ALLOCATE(host, Threshold, most),
-                     .bounds = ALLOCATE(host, double, most)};
-    *cuts =
-        (Cuts){ALLOCATE_ZEROED(host, uint32_t, feature_count + 1), .thresholds = cutter.thresholds};
-    if (!cutter.thresholds || !cutter.bounds || !cuts->first)
+    Cutting cutting = {sample, traits, max_bins, ALLOCATE(host, Cutter, feature_count)};
+    double *bounds = ALLOCATE(host, double, most);
+    *cuts = (Cuts){ALLOCATE_ZEROED(host, uint32_t, feature_count + 1),
+                   .thresholds = ALLOCATE(host, Threshold, most)};
+    if (!cutting.cutters || !bounds || !cuts->first || !cuts->thresholds ||
+        !cut_all(workspace_monitor(host), &cutting, feature_count, bounds, cuts))
         return false;
-    for (uint32_t i = 0; i < feature_count; i++) {
-        uint32_t first = sample.first[i];
-        Sampled sampled = {sample.values + first, sample.rows ? sample.rows + first : NULL,
-                           sample.weights, sample.first[i + 1] - first};
-        if (!traits[i].is_category && monitor_running(workspace_monitor(host)))
-            cut_feature(&cutter, &sampled, sample.extents[i], max_bins);
-        cuts->first[i + 1] = cutter.first = cutter.count;
-    }
     cuts->on_device = (Bounds){UPLOAD(device, uint32_t, cuts->first, feature_count + 1),
-                               UPLOAD(device, double, cutter.bounds, cutter.count)};
-    RELEASE(host, sample.first, sample.values, sample.extents, sample.rows, sample.weights,
-            cutter.bounds);
+                               UPLOAD(device, double, bounds, cuts->first[feature_count])};
+    RELEASE(host, sample.first, sample.values, sample.extents, sample.rows, sample.weights, bounds,
+            cutting.cutters);
     return cuts->on_device.first && cuts->on_device.bounds;
 }
