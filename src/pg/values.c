@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "access/tupmacs.h"
+#include "common/category.h"
 #include "mb/pg_wchar.h"
 #include "pg/compat.h"
 #include "pg/values.h"
@@ -9,9 +10,6 @@
 #include "utils/lsyscache.h"
 #include "utils/numeric.h"
 #include "utils/timestamp.h"
-
-#define MAX_CATEGORY_BYTES 256
-#define CATEGORY_PREFIX_BYTES 200
 
 static char *spelled(Oid type, Datum datum)
 {
@@ -61,7 +59,6 @@ Value value_from_time(Oid type, Datum datum)
     return (Value){.real = (double)((int128)stored + epoch_days * USECS_PER_DAY) / USECS_PER_SEC};
 }
 
-/* Stored models hold what this returns, so it must never change. */
 Text text_as_category(Text text)
 {
     if (text.length * MAX_MULTIBYTE_CHAR_LEN <= MAX_CATEGORY_BYTES)
@@ -72,7 +69,7 @@ Text text_as_category(Text text)
         return text;
     Hasher hasher = hasher_start((Digest){0});
     hasher_add_bytes(&hasher, utf8, length);
-    char *cut = psprintf("%.*s...%016llx",
+    char *cut = psprintf(SHORTENED_CATEGORY_FORMAT,
                          pg_encoding_mbcliplen(PG_UTF8, utf8, length, CATEGORY_PREFIX_BYTES), utf8,
                          (unsigned long long)hasher_finish(hasher).low);
     cut = pg_any_to_server(cut, (int)strlen(cut), PG_UTF8);

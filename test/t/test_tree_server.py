@@ -143,6 +143,15 @@ class TreeServer(EngineTest):
         self.sql.run(total)
         self.assertEqual(self.sql.value(kept), "0")
 
+    def test_kept_models_count_their_row_types(self):
+        others = ", ".join(f"1 AS other{n}" for n in range(1000))
+        self.sql.run(f"CREATE TEMP TABLE broad AS SELECT 1 AS x, 1 AS y, {others}")
+        self.sql.run("""SELECT count(gpu_gbdt_predict(gpu_gbdt_train('broad', 'y', '{x}',
+            rounds => 1, options => jsonb_build_object('seed', n)), b))
+            FROM broad b, generate_series(1, 600) n""")
+        kept = "SELECT sum(total_bytes) FROM pg_backend_memory_contexts WHERE name ~ '^irregpu'"
+        self.assertTrue(30 << 20 < int(self.sql.value(kept)) < 33 << 20)
+
     def test_cancelled_training_frees_everything(self):
         for device in self.devices:
             for method in ("exact", "hist"):

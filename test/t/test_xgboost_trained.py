@@ -73,6 +73,18 @@ class Trained(XgboostTest):
                 self.train("lists", "amount", ["flag"], sparse, tree_method=method)
                 self.assert_goes_and_returns(xgb.DMatrix(spread), "lists")
 
+    def test_names_that_xgboost_would_mistake_are_left_out(self):
+        for names in (["a", "b", "é"], ["a", "b" * 300, "c"]):
+            with self.subTest(names):
+                self.sql.run(f"""CREATE OR REPLACE TEMP VIEW odd AS SELECT id, id % 3 * 10 AS y,
+                                 (ARRAY{names})[id % 3 + 1] AS c FROM named""")
+                self.train("odd", "y", ["c"])
+                booster = self.send_out()
+                self.assertIn("must be given the categories' codes", self.sql.messages)
+                column = pd.Categorical.from_codes(np.arange(ROWS) % 3, names)
+                matrix = xgb.DMatrix(pd.DataFrame({"c": column}), enable_categorical=True)
+                self.assert_predicts_as(booster, matrix, "odd")
+
     def test_splits_finer_than_float32(self):
         self.sql.run("""CREATE TEMP VIEW fine AS SELECT 20180130 + id % 2 / 4.0 AS stamp,
                         id % 2 * 10.0 AS amount FROM named""")

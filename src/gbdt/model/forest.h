@@ -82,6 +82,7 @@ PORTABLE bool step_goes_right(const Step *step, const uint32_t *sets, double val
         return step->slot & 1;
     if (!(step->slot & STEP_BY_CATEGORY))
         return value >= step->bound;
+    value = (float)value; /* as XGBoost does */
     if (!(value >= 0 && value < 32.0 * step->set.words))
         return false;
     uint32_t code = (uint32_t)value;

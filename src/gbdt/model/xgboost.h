@@ -16,6 +16,7 @@
 typedef struct Remarks {
     Error error;
     Error warning;
+    Error category_warning;
     Error notice;
 } Remarks;
 

@@ -322,5 +322,6 @@ char *xgboost_export(const Model *model, const Arena *arena, Remarks *remarks)
     if (!attempt_run(&state.attempt, write_file, &state))
         return NULL;
     warn_of_precise_splits(model, &remarks->warning);
+    warn_of_unnamed_categories(model, &remarks->category_warning);
     return state.json;
 }

@@ -13,3 +13,5 @@ Names exported_feature_names(Attempt *attempt, const Model *model);
 void export_schema(JsonWriter *writer, const Model *model);
 void export_names_and_types(JsonWriter *writer, const Model *model);
 void export_categories(JsonWriter *writer, const Model *model);
+
+void warn_of_unnamed_categories(const Model *model, Error *warning);

@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/category.h"
 #include "gbdt/model/format.h"
 #include "gbdt/model/xgboost_export.h"
 
@@ -101,18 +102,47 @@ static bool is_int64(const char *name)
     return strcmp(name, spelling.text) == 0;
 }
 
+/* Up to 3.3, XGBoost takes a name that is not ASCII for some other category, without a word. */
+static bool can_be_matched(FieldKind kind, const char *name)
+{
+    if (kind == FIELD_INTEGER_CATEGORY)
+        return is_int64(name);
+    for (const char *byte = name; *byte; byte++)
+        if (*byte & 0x80)
+            return false;
+    return !is_shortened_category(name);
+}
+
 /* XGBoost recodes every categorical column of a data frame, or none. */
-static bool all_categories_have_names(const Model *model)
+static const Field *field_without_usable_names(const Model *model)
 {
     for (const Field *field = model->fields; field < model->fields + model->field_count; field++) {
-        if (field->kind == FIELD_CODE)
-            return false;
-        for (uint32_t i = 0; field->kind == FIELD_INTEGER_CATEGORY && i < field->categories.count;
-             i++)
-            if (!is_int64(field->categories.items[i]))
-                return false;
+        if (field_is_categorical(field->kind) && field->categories.count == 0)
+            return field;
+        for (uint32_t i = 0; i < field->categories.count; i++)
+            if (!can_be_matched(field->kind, field->categories.items[i]))
+                return field;
     }
-    return true;
+    return NULL;
+}
+
+void warn_of_unnamed_categories(const Model *model, Error *warning)
+{
+    const Field *culprit = field_without_usable_names(model);
+    bool has_names = false;
+    for (uint32_t i = 0; i < model->field_count; i++)
+        has_names |= model->fields[i].categories.count > 0;
+    if (!culprit || !has_names)
+        return;
+    *warning = error_make(SQLSTATE_WARNING,
+                          "XGBoost must be given the categories' codes, not their names");
+    error_detail(
+        warning,
+        "Those of \"%.64s\" have no names, or ones that are not ASCII or have over %d bytes.",
+        culprit->name, MAX_CATEGORY_BYTES);
+    error_hint(
+        warning,
+        "Give each categorical column the categories of gpu_gbdt_features(model), in that order.");
 }
 
 static void put_integer_names(JsonWriter *writer, Names names)
@@ -158,7 +188,7 @@ static void put_sorted_codes(JsonWriter *writer, const Field *field)
 /* From 3.1 on, XGBoost matches a data frame's categories to these by name. */
 void export_categories(JsonWriter *writer, const Model *model)
 {
-    if (!has_listable_categories(model) || !all_categories_have_names(model))
+    if (!has_listable_categories(model) || field_without_usable_names(model))
         return;
     uint32_t features = model_feature_count(model);
     json_open(writer, "cats", '{');

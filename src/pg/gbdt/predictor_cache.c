@@ -67,8 +67,19 @@ static ModelDigest digest_of(FunctionCallInfo fcinfo)
     return known->digest;
 }
 
+/* A model grows with each type of row that it meets, so it is weighed again after its use. */
+static void weigh_latest(void)
+{
+    if (dlist_is_empty(&by_use))
+        return;
+    Kept *latest = dlist_head_element(Kept, link, &by_use);
+    kept_bytes -= latest->bytes;
+    kept_bytes += latest->bytes = MemoryContextMemAllocated(latest->predictor->context, true);
+}
+
 static void trim_to(Size bytes)
 {
+    weigh_latest();
     while (kept_bytes > bytes) {
         Kept *oldest = dlist_tail_element(Kept, link, &by_use);
         dlist_delete(&oldest->link);
@@ -97,7 +108,7 @@ static Kept *keep(const ModelDigest *digest, Datum value)
     Kept *kept = hash_search(by_digest, digest, HASH_ENTER, NULL);
     MemoryContextSetParent(context, TopMemoryContext);
     kept->predictor = predictor;
-    kept_bytes += kept->bytes = MemoryContextMemAllocated(context, true);
+    kept->bytes = 0;
     dlist_push_head(&by_use, &kept->link);
     return kept;
 }
@@ -112,7 +123,10 @@ Predictor *predictor_for(FunctionCallInfo fcinfo)
     ModelDigest digest = digest_of(fcinfo);
     Kept *kept = hash_search(by_digest, &digest, HASH_FIND, NULL);
     if (!kept)
-        kept = keep(&digest, PG_GETARG_DATUM(0));
-    dlist_move_head(&by_use, &kept->link);
+        return keep(&digest, PG_GETARG_DATUM(0))->predictor;
+    if (dlist_head_node(&by_use) != &kept->link) {
+        weigh_latest();
+        dlist_move_head(&by_use, &kept->link);
+    }
     return kept->predictor;
 }

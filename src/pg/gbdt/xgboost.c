@@ -54,6 +54,7 @@ static void report_remarks(Remarks *remarks)
     report(ERROR, &remarks->error);
     report(NOTICE, &remarks->notice);
     report(WARNING, &remarks->warning);
+    report(WARNING, &remarks->category_warning);
 }
 
 Datum gpu_gbdt_to_xgboost(PG_FUNCTION_ARGS)
