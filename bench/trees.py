@@ -19,7 +19,8 @@ from .measure import Table, UnavailableError, Workload, median_sample, ms_since
 FEATURES = 28
 ROUNDS = 100
 GENERATOR = str(ROOT / "build/bench/generate_table")
-LOSS_TOLERANCE = 0.01
+# The loss moves by about 1% with the round in which trees first chance upon x0 * x1.
+LOSS_TOLERANCE = 0.02
 
 Measure = Callable[[Cluster, int, bool], bool]
 Result = TypeVar("Result")
