@@ -7,8 +7,9 @@
 
 #define MAX_CATEGORY_BYTES 256
 #define CATEGORY_PREFIX_BYTES 200
-#define SHORTENED_CATEGORY_FORMAT "%.*s...%016llx" /* whole characters of the prefix, and a hash   \
-                                                    */
+
+/* Whole characters of the prefix, and a hash of all. */
+#define SHORTENED_CATEGORY_FORMAT "%.*s...%016llx"
 
 /* For ASCII, whose prefix has its full length. */
 static inline bool is_shortened_category(const char *name)

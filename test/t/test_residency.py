@@ -157,7 +157,7 @@ class Residency(ServerTest):
         """Builds irregpu.so with one line of the fingerprint left out, for this cluster only."""
         source = (ROOT / "src/pg/fingerprint.c").read_text()
         self.assertEqual(source.count(line), 1)
-        objects = [path for path in ROOT.glob("src/*/*.o") if path.name != "fingerprint.o"]
+        objects = [path for path in ROOT.glob("src/**/*.o") if path.name != "fingerprint.o"]
         includes = [f"-I{ROOT / 'src'}", f"-I{pg_config('--includedir-server')}", "-D_GNU_SOURCE"]
         library = self.cluster.staged(pg_config("--pkglibdir")) / "irregpu.so"
         original = library.rename(library.with_suffix(".whole"))
