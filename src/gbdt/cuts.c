@@ -50,8 +50,8 @@ static Threshold quantile_threshold(double bin_start, double below, double above
 /* One feature's values in the sample, ascending. */
 typedef struct Sampled {
     const double *values;
-    const uint32_t *rows;
-    const double *weights; /* for each row, or NULL */
+    const uint32_t *rows;  /* NULL without weights */
+    const double *weights; /* for each row */
     size_t count;
 } Sampled;
 
@@ -61,7 +61,7 @@ static double weigh_run(const Sampled *sampled, size_t *place)
     double weight = 0;
     for (double value = sampled->values[*place];
          *place < sampled->count && sampled->values[*place] == value; ++*place)
-        weight += sampled->weights ? sampled->weights[sampled->rows[*place]] : 1;
+        weight += sampled->rows ? sampled->weights[sampled->rows[*place]] : 1;
     return weight;
 }
 
