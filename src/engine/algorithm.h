@@ -12,6 +12,7 @@ typedef struct Assignment {
     const RowShape *shape;
     const Dictionary *dictionary; /* NULL unless the input has text */
     void *unpacked;               /* left by the algorithm's `unpack` for its `build` */
+    uint64_t unpacked_rows;       /* if `unpack` sets it, this decides the device */
     size_t longest_text;          /* in the result; set by `start` */
     Workspace *device;
     Workspace *host;

@@ -180,7 +180,9 @@ static bool build_input(Job *job)
     Built *built = lasting ? ALLOCATE_ZEROED(lasting, Built, 1) : NULL;
     uint64_t rows = job->input.rows;
     if (built && (!shape_has_heap(assignment->shape) || unpack_heaps(job, built)) &&
-        (job->input_placed || place_input(job, rows)) && input_seal(&job->input)) {
+        (job->input_placed ||
+         place_input(job, assignment->unpacked_rows ? assignment->unpacked_rows : rows)) &&
+        input_seal(&job->input)) {
         assignment->device = job->input.workspace;
         built->data = job->algorithm->build(assignment, &job->input);
     }

@@ -119,6 +119,16 @@ void *workspace_allocate_zeroed(Workspace *workspace, size_t bytes)
     return allocate(workspace, bytes, true);
 }
 
+static void *allocate_for_arena(void *host, size_t bytes)
+{
+    return workspace_allocate_zeroed(host, bytes);
+}
+
+Arena arena_over(Workspace *host)
+{
+    return (Arena){allocate_for_arena, host};
+}
+
 bool workspace_zero(Workspace *workspace, void *memory, size_t bytes)
 {
     return workspace->device->ops->zero(workspace, memory, bytes);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/arena.h"
 #include "engine/device.h"
 #include "engine/monitor.h"
 
@@ -27,6 +28,8 @@ void workspace_release(Workspace *workspace, const void *memory);
 void workspace_release_each(Workspace *workspace, const void *const *blocks, size_t count);
 void workspace_release_all(Workspace *workspace);
 void workspace_release_all_but(Workspace *workspace, const void *kept);
+
+Arena arena_over(Workspace *host);
 
 /* Memory that is used again and again, for amounts that vary. */
 typedef struct Scratch {

@@ -6,16 +6,6 @@
 #include "gbdt/model/format.h"
 #include "gbdt/model/lists.h"
 
-static void *allocate(void *host, size_t bytes)
-{
-    return workspace_allocate_zeroed(host, bytes);
-}
-
-Arena arena_over(Workspace *host)
-{
-    return (Arena){allocate, host};
-}
-
 Table *table_open(Assignment *assignment, size_t offset)
 {
     Workspace *host = assignment->host;

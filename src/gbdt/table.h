@@ -24,8 +24,6 @@ typedef struct Table {
     Entries entries[SOURCES];
 } Table;
 
-Arena arena_over(Workspace *host);
-
 /* Opens the model that is among the job's arguments. */
 Table *table_open(Assignment *assignment, size_t offset);
 

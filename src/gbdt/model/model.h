@@ -1,6 +1,7 @@
 /* A boosted-tree model in memory. This folder is compiled into both programs. */
 #pragma once
 
+#include "common/arena.h"
 #include "common/error.h"
 #include "gbdt/model/objective.h"
 
@@ -12,20 +13,6 @@ BEGIN_C_LINKAGE
 #define MAX_METRICS 4
 #define MAX_FEATURES ((uint32_t)INT32_MAX - 1)
 #define MAX_NAME_BYTES 8191
-
-/* Gives zeroed memory that its owner frees all at once, or NULL. */
-typedef struct Arena {
-    void *(*allocate)(void *context, size_t bytes);
-    void *context;
-} Arena;
-
-#define ARENA_ARRAY(arena, type, count)                                                            \
-    ((type *)(arena)->allocate((arena)->context, sizeof(type) * (size_t)(count)))
-
-typedef struct Names {
-    const char **items;
-    uint32_t count;
-} Names;
 
 /* Stored models hold these numbers. */
 typedef enum FieldKind {

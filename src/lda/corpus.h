@@ -1,0 +1,30 @@
+/* Documents as numbered words, on the host. */
+#pragma once
+
+#include "engine/algorithm.h"
+#include "lda/parameters.h"
+
+/* Document d has the tokens `words[starts[d]]` up to `starts[d + 1]`. It may have none. */
+typedef struct Corpus {
+    uint32_t documents;
+    uint64_t *starts;
+    uint32_t *words;
+    Value *ids;          /* with an id column: integers, or numbers in the job's dictionary */
+    uint8_t *id_is_null; /* likewise */
+    uint64_t text_bytes; /* what was read */
+} Corpus;
+
+/* By falling frequency, and then in byte order. */
+typedef struct Vocabulary {
+    Names words;
+    uint32_t *frequencies;
+} Vocabulary;
+
+/*
+ * Both are for an algorithm's `unpack`, and allocate each array by itself from assignment->host.
+ * The first numbers the words that it finds. The second keeps those that are among `words`.
+ */
+bool corpus_learn(Assignment *assignment, const Input *input, DocumentColumns columns,
+                  const TextRules *rules, Pruning pruning, Corpus *corpus, Vocabulary *vocabulary);
+bool corpus_read(Assignment *assignment, const Input *input, DocumentColumns columns,
+                 const TextRules *rules, Names words, Corpus *corpus);

@@ -1,0 +1,19 @@
+/* A topic model as bytes. docs/models.md describes the format. */
+#pragma once
+
+#include "common/error.h"
+#include "lda/model/topic_model.h"
+
+#define TOPIC_FORMAT_VERSION 1
+
+/* Returns the length. With `bytes` NULL it only measures. */
+size_t topic_model_encode(const TopicModel *model, char *bytes);
+
+/* Trusts nothing. The model's strings point into `bytes`, and their encoding is not checked. */
+bool topic_model_decode(const char *bytes, size_t length, const Arena *arena, TopicModel *model,
+                        Error *error);
+
+/* The same two for a model's rules alone, which is all that there is before training. */
+size_t text_rules_encode(const TextRules *rules, char *bytes);
+bool text_rules_decode(const char *bytes, size_t length, const Arena *arena, TextRules *rules,
+                       Error *error);

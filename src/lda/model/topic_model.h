@@ -1,0 +1,43 @@
+/* A topic model in memory. */
+#pragma once
+
+#include "lda/model/text_rules.h"
+
+#define MAX_TOPICS 16384
+#define MAX_SWEEPS 1000000
+#define MAX_VOCABULARY ((uint32_t)1 << 24)
+#define MAX_CORPUS_TOKENS ((uint64_t)UINT32_MAX)
+#define MIN_ALPHA 1e-5
+#define MAX_ALPHA 100.0
+#define MIN_BETA 1e-6
+#define MAX_BETA 100.0
+
+/* How many of a word's tokens one topic has. */
+typedef struct TopicCount {
+    uint32_t topic;
+    uint32_t count;
+} TopicCount;
+
+typedef struct Checkpoint {
+    uint32_t iteration;
+    double log_likelihood; /* of the words and topics jointly, for each token */
+    double alpha_sum;
+} Checkpoint;
+
+/*
+ * Strings are in UTF-8. Word v's row is `counts[row_starts[v]]` up to `row_starts[v + 1]`: at
+ * least one entry, by rising topic, and none of them zero. Words come by falling frequency.
+ */
+typedef struct TopicModel {
+    TextRules rules;
+    const char *options; /* as given, in JSON; or "" */
+    uint32_t topic_count;
+    double *alpha; /* for each topic */
+    double beta;
+    uint32_t documents;
+    Names words;
+    uint32_t *row_starts;
+    TopicCount *counts;
+    uint32_t checkpoint_count;
+    Checkpoint *checkpoints; /* by rising iteration; the last is the model's own */
+} TopicModel;

@@ -1,0 +1,11 @@
+/* An lda_model value: a model's bytes, and then their SHA-256. */
+#pragma once
+
+#include "fmgr.h"
+#include "lda/model/format.h"
+
+/* The model is a copy, in the current memory context. Its strings stay in UTF-8. */
+TopicModel topic_model_of(Datum value);
+
+/* Validates a model's bytes, and makes a value of them. */
+Datum topic_model_value(const char *bytes, size_t length);
