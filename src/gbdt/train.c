@@ -1,17 +1,11 @@
-/* Training as the engine sees it: rows in, and a model's bytes out, eight to a row. */
+/* Training as the engine sees it: rows in, and a model's bytes out. */
+#include "engine/byte_result.h"
 #include "gbdt/booster.h"
 #include "gbdt/model/format.h"
 
 _Static_assert(sizeof(TrainParameters) <= MAX_PARAMETER_BYTES, "must fit in a JobOrder");
 
 #define BYTES_A_NODE 23 /* halfway between a leaf's and a split's */
-
-/* The first cell is the number of bytes. */
-typedef struct Trained {
-    Value *cells;
-    size_t count;
-    size_t given;
-} Trained;
 
 static bool unpack(Assignment *assignment, Input *input)
 {
@@ -108,7 +102,7 @@ static bool boost(Booster *booster)
     return true;
 }
 
-static Trained *write_model(Booster *booster)
+static void *write_model(Booster *booster)
 {
     Model *model = booster->model;
     for (uint32_t tree = 0; tree < model->tree_count; tree++)
@@ -117,16 +111,11 @@ static Trained *write_model(Booster *booster)
             if (node->kind != NODE_LEAF)
                 node->feature = booster->table->features.features[node->feature];
         }
-    size_t bytes = model_encode(model, NULL);
-    size_t count = 1 + divide_up(bytes, sizeof(Value));
-    Trained *trained = ALLOCATE(booster->host, Trained, 1);
-    Value *cells = ALLOCATE_ZEROED(booster->host, Value, count);
-    if (!trained || !cells)
-        return NULL;
-    cells->integer = (int64_t)bytes;
-    model_encode(model, (char *)(cells + 1));
-    *trained = (Trained){cells, count, 0};
-    return trained;
+    void *result;
+    char *bytes = byte_result_create(booster->host, model_encode(model, NULL), &result);
+    if (bytes)
+        model_encode(model, bytes);
+    return result;
 }
 
 /* Nothing stays resident, so all the work is done here, where memory can be given back. */
@@ -158,34 +147,12 @@ static void *build(Assignment *assignment, Input *input)
     return write_model(&booster);
 }
 
-static void *start(Assignment *assignment, void *trained)
-{
-    (void)assignment;
-    return trained;
-}
-
-static bool next_rows(void *result, Chunk *batch, bool *is_last)
-{
-    Trained *trained = result;
-    batch->rows = LESSER(batch->rows, trained->count - trained->given);
-    memcpy(batch->values, trained->cells + trained->given, batch->rows * sizeof(Value));
-    memset(batch->nulls, false, batch->rows);
-    trained->given += batch->rows;
-    *is_last = trained->given == trained->count;
-    return true;
-}
-
-static void rewind_rows(void *result)
-{
-    ((Trained *)result)->given = 0;
-}
-
 const Algorithm gbdt_train = {
     .unpack = unpack,
     .build = build,
-    .start = start,
-    .next_rows = next_rows,
-    .rewind = rewind_rows,
+    .start = byte_result_start,
+    .next_rows = byte_result_next_rows,
+    .rewind = byte_result_rewind,
     .max_rows = MAX_TRAINING_ROWS,
     .gpu_pays_from_rows = 500, /* where the GPU is already ahead of 16 cores, on an H200 */
 };

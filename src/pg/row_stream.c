@@ -121,3 +121,19 @@ RowStream *row_stream_open(Client *client, const RowShape *shape, const JobSumma
     fetch_ahead(stream);
     return stream;
 }
+
+Bytes row_stream_bytes(RowStream *stream)
+{
+    bool is_null;
+    client_check(row_stream_seek(stream, 0));
+    uint64 length = row_stream_datum(stream, 0, 0, &is_null);
+    client_check(AllocHugeSizeIsValid(length));
+    size_t count = divide_up(length, sizeof(Datum));
+    Datum *cells = palloc_extended(count * sizeof *cells, MCXT_ALLOC_HUGE);
+    for (size_t i = 0; i < count; i++) {
+        client_check(row_stream_seek(stream, (int64)i + 1));
+        cells[i] = row_stream_datum(stream, 0, (int64)i + 1, &is_null);
+    }
+    client_close(stream->client);
+    return (Bytes){cells, length};
+}

@@ -18,6 +18,9 @@ RowStream *row_stream_open(Client *client, const RowShape *shape, const JobSumma
                            Batch *first);
 bool row_stream_load(RowStream *stream, int64 row);
 
+/* Reads all of a result that engine/byte_result.h made, and closes the client. */
+Bytes row_stream_bytes(RowStream *stream);
+
 /* Makes stream->batch the one that holds the row. False if there is no such row. */
 static inline bool row_stream_seek(RowStream *stream, int64 row)
 {

@@ -20,7 +20,7 @@ static const char *names_fault(Names names, const Arena *arena)
     if (names.count < 2)
         return NULL;
     if (!name_index_build(&index, names, arena))
-        return "there is no memory for it";
+        return FAULT_NO_MEMORY;
     return name_index_repeat(&index) ? "a name is there twice" : NULL;
 }
 
@@ -55,7 +55,7 @@ static const char *fields_fault(const Model *model, const Arena *arena)
 {
     Names names = {ARENA_ARRAY(arena, const char *, 2 * (size_t)model->field_count), 0};
     if (!names.items)
-        return "there is no memory for it";
+        return FAULT_NO_MEMORY;
     uint64_t features = 0;
     uint32_t sparse_fields = 0;
     for (const Field *field = model->fields; field < model->fields + model->field_count; field++) {

@@ -1,85 +1,18 @@
-/* One description of the layout serves both directions, so they cannot drift apart. */
 #include "gbdt/model/format.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are stored little-endian");
-
-#define MAGIC 0x54444247 /* "GBDT" */
 #define MISSING_RIGHT 0x80
 
 /* The fewest bytes that one of each takes, which bounds what a count can make us allocate. */
-enum { LEAST_NAME_BYTES = 1, LEAST_FIELD_BYTES = 11, LEAST_NODE_BYTES = 17, LEAST_TREE_BYTES = 25 };
+enum { LEAST_FIELD_BYTES = 11, LEAST_NODE_BYTES = 17, LEAST_TREE_BYTES = 25 };
 
-typedef struct Stream {
-    char *bytes;
-    size_t at;
-    size_t length;
-    const Arena *arena; /* NULL when writing */
-    const char *fault;
-} Stream;
+const ModelFormat gbdt_format = {
+    .type_name = "gbdt_model",
+    .version = MODEL_FORMAT_VERSION,
+    .magic = {'G', 'B', 'D', 'T'},
+    .hint = "Pass a whole value from gpu_gbdt_train or gpu_gbdt_from_xgboost.",
+};
 
-static void pass_bytes(Stream *stream, void *value, size_t size)
-{
-    if (stream->arena && size > stream->length - stream->at)
-        stream->fault = stream->fault ? stream->fault : "it ends too soon";
-    if (stream->fault || size == 0)
-        return;
-    if (stream->arena)
-        memcpy(value, stream->bytes + stream->at, size);
-    else if (stream->bytes)
-        memcpy(stream->bytes + stream->at, value, size);
-    stream->at += size;
-}
-
-#define PASS(stream, value) pass_bytes(stream, &(value), sizeof(value))
-
-static uint8_t pass_byte(Stream *stream, unsigned value)
-{
-    uint8_t byte = (uint8_t)value;
-    PASS(stream, byte);
-    return byte;
-}
-
-static void pass_text(Stream *stream, const char **text)
-{
-    if (!stream->arena) {
-        pass_bytes(stream, (char *)*text, strlen(*text) + 1);
-        return;
-    }
-    const char *start = stream->bytes + stream->at;
-    const char *end = stream->fault ? NULL : memchr(start, '\0', stream->length - stream->at);
-    *text = end ? start : "";
-    if (end)
-        stream->at += end - start + 1;
-    else if (!stream->fault)
-        stream->fault = "it ends too soon";
-}
-
-/* When reading, returns room for the items, and leaves a count of 0 after any fault. */
-static void *pass_count(Stream *stream, uint32_t *count, const void *items, size_t item_size,
-                        size_t least_bytes)
-{
-    PASS(stream, *count);
-    if (!stream->arena)
-        return (void *)items;
-    if (!stream->fault && *count > (stream->length - stream->at) / least_bytes)
-        stream->fault = "a count exceeds what follows it";
-    void *room = stream->fault ? NULL : ARENA_ARRAY(stream->arena, char, *count *item_size);
-    if (!room) {
-        stream->fault = stream->fault ? stream->fault : "there is no memory for it";
-        *count = 0;
-    }
-    return room;
-}
-
-static void pass_names(Stream *stream, Names *names)
-{
-    names->items =
-        pass_count(stream, &names->count, names->items, sizeof *names->items, LEAST_NAME_BYTES);
-    for (uint32_t i = 0; i < names->count; i++)
-        pass_text(stream, &names->items[i]);
-}
-
-static void pass_fields(Stream *stream, Model *model)
+static void pass_fields(ModelStream *stream, Model *model)
 {
     model->fields =
         pass_count(stream, &model->field_count, model->fields, sizeof(Field), LEAST_FIELD_BYTES);
@@ -96,7 +29,7 @@ static void pass_fields(Stream *stream, Model *model)
     }
 }
 
-static void pass_node(Stream *stream, TreeNode *node)
+static void pass_node(ModelStream *stream, TreeNode *node)
 {
     uint8_t flags = pass_byte(stream, node->kind | (node->missing_right ? MISSING_RIGHT : 0));
     node->kind = flags & ~MISSING_RIGHT;
@@ -115,7 +48,7 @@ static void pass_node(Stream *stream, TreeNode *node)
     }
 }
 
-static void pass_tree(Stream *stream, Tree *tree)
+static void pass_tree(ModelStream *stream, Tree *tree)
 {
     PASS(stream, tree->output);
     tree->nodes =
@@ -129,7 +62,7 @@ static void pass_tree(Stream *stream, Tree *tree)
     }
 }
 
-static void pass_history(Stream *stream, History *history)
+static void pass_history(ModelStream *stream, History *history)
 {
     pass_names(stream, &history->metrics);
     size_t round_bytes = 2 * sizeof(double) * history->metrics.count;
@@ -138,7 +71,7 @@ static void pass_history(Stream *stream, History *history)
     pass_bytes(stream, history->values, history->rounds * round_bytes);
 }
 
-static void pass_model(Stream *stream, Model *model)
+static void pass_model(ModelStream *stream, Model *model)
 {
     const char *objective = stream->arena ? "" : model->objective->name;
     pass_text(stream, &objective);
@@ -167,9 +100,8 @@ static void pass_model(Stream *stream, Model *model)
 
 size_t model_encode(const Model *model, char *bytes)
 {
-    Stream stream = {.bytes = bytes};
-    uint32_t header[] = {MODEL_FORMAT_VERSION, MAGIC};
-    PASS(&stream, header);
+    ModelStream stream = {.bytes = bytes};
+    write_header(&stream, &gbdt_format);
     Model unchanged = *model;
     pass_model(&stream, &unchanged);
     return stream.at;
@@ -177,26 +109,11 @@ size_t model_encode(const Model *model, char *bytes)
 
 bool model_decode(const char *bytes, size_t length, const Arena *arena, Model *model, Error *error)
 {
-    Stream stream = {.bytes = (char *)bytes, .length = length, .arena = arena};
-    uint32_t header[2] = {0};
-    PASS(&stream, header);
-    if (header[1] != MAGIC) {
-        stream.fault = "it does not begin as a model does";
-    } else if (header[0] != MODEL_FORMAT_VERSION) {
-        *error =
-            error_make(SQLSTATE_NOT_SUPPORTED, "the gbdt_model has format version %u", header[0]);
-        error_hint(error, "This release reads version %d. Install the one that made the model.",
-                   MODEL_FORMAT_VERSION);
+    ModelStream stream = {.bytes = (char *)bytes, .length = length, .arena = arena};
+    if (!read_header(&stream, &gbdt_format, error))
         return false;
-    }
     *model = (Model){0};
     pass_model(&stream, model);
-    const char *fault = stream.fault         ? stream.fault
-                        : stream.at < length ? "bytes follow its end"
-                                             : model_fault(model, arena);
-    if (fault) {
-        *error = error_make(SQLSTATE_INVALID_BYTES, "invalid gbdt_model: %s", fault);
-        error_hint(error, "Pass a whole value from gpu_gbdt_train or gpu_gbdt_from_xgboost.");
-    }
-    return !fault;
+    const char *fault = stream_final_fault(&stream);
+    return format_accepts(&gbdt_format, fault ? fault : model_fault(model, arena), error);
 }

@@ -1,9 +1,12 @@
 /* A model as bytes. docs/models.md describes the format. */
 #pragma once
 
+#include "common/model_stream.h"
 #include "gbdt/model/model.h"
 
 #define MODEL_FORMAT_VERSION 1
+
+extern const ModelFormat gbdt_format;
 
 /* Returns the length. With `bytes` NULL it only measures. */
 size_t model_encode(const Model *model, char *bytes);

@@ -1,8 +1,5 @@
 #include "gbdt/model/model.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 uint32_t model_feature_count(const Model *model)
 {
     const Field *last = &model->fields[model->field_count - 1];
@@ -55,44 +52,4 @@ void model_convert_text(Model *model, const char *(*convert)(const char *text))
         field->index_name = convert(field->index_name);
         convert_names(&field->categories, convert);
     }
-}
-
-static int by_name(const void *left, const void *right)
-{
-    return strcmp(**(const char *const *const *)left, **(const char *const *const *)right);
-}
-
-bool name_index_build(NameIndex *index, Names names, const Arena *arena)
-{
-    *index = (NameIndex){ARENA_ARRAY(arena, const char *const *, names.count), names};
-    if (!index->sorted)
-        return false;
-    for (uint32_t i = 0; i < names.count; i++)
-        index->sorted[i] = &names.items[i];
-    qsort(index->sorted, names.count, sizeof *index->sorted, by_name);
-    return true;
-}
-
-int64_t name_index_find(const NameIndex *index, const char *name, size_t length)
-{
-    for (uint32_t low = 0, high = index->names.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        const char *candidate = *index->sorted[middle];
-        int order = strncmp(candidate, name, length);
-        if (order == 0 && candidate[length] == '\0')
-            return index->sorted[middle] - index->names.items;
-        if (order < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return -1;
-}
-
-const char *name_index_repeat(const NameIndex *index)
-{
-    for (uint32_t i = 1; i < index->names.count; i++)
-        if (by_name(&index->sorted[i - 1], &index->sorted[i]) == 0)
-            return *index->sorted[i];
-    return NULL;
 }

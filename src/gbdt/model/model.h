@@ -1,13 +1,12 @@
 /* A boosted-tree model in memory. This folder is compiled into both programs. */
 #pragma once
 
-#include "common/arena.h"
 #include "common/error.h"
+#include "common/name_index.h"
 #include "gbdt/model/objective.h"
 
 BEGIN_C_LINKAGE
 
-#define MAX_MODEL_BYTES ((size_t)512 << 20)
 #define MAX_TREE_DEPTH 255
 #define MAX_CLASSES 1000
 #define MAX_METRICS 4
@@ -132,17 +131,5 @@ uint32_t model_largest_tree(const Model *model);
 
 /* Replaces every string of the model with what `convert` makes of it. */
 void model_convert_text(Model *model, const char *(*convert)(const char *text));
-
-/* Finds names among many. */
-typedef struct NameIndex {
-    const char *const **sorted;
-    Names names;
-} NameIndex;
-
-bool name_index_build(NameIndex *index, Names names, const Arena *arena);
-
-/* The place of a name, which need not be terminated, or -1. */
-int64_t name_index_find(const NameIndex *index, const char *name, size_t length);
-const char *name_index_repeat(const NameIndex *index); /* one that is there twice, or NULL */
 
 END_C_LINKAGE

@@ -6,11 +6,13 @@
 #include "pg/gbdt/fields.h"
 #include "pg/gbdt/predictor.h"
 #include "pg/gbdt/type.h"
+#include "pg/model_cache.h"
 #include "pg/values.h"
 #include "utils/memutils.h"
 #include "utils/typcache.h"
 
-Predictor *predictor_unpack(Datum value)
+/* The current memory context becomes the predictor's. */
+static void *unpack(Datum value)
 {
     Predictor *predictor = palloc0(sizeof *predictor);
     predictor->context = CurrentMemoryContext;
@@ -32,6 +34,11 @@ Predictor *predictor_unpack(Datum value)
     predictor->slots = ARENA_ARRAY(&backend_arena, double, 2 * (size_t)used->count + 1);
     predictor->margins = ARENA_ARRAY(&backend_arena, double, model->output_count);
     return predictor;
+}
+
+Predictor *predictor_for(FunctionCallInfo fcinfo)
+{
+    return model_cache_get(fcinfo, unpack);
 }
 
 static Binding *binding_for(Predictor *predictor, Oid type, int32 modifier)

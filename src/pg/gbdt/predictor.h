@@ -33,9 +33,6 @@ typedef struct Predictor {
     Binding *row;
 } Predictor;
 
-/* Allocates in the current memory context, which becomes the predictor's. */
-Predictor *predictor_unpack(Datum value);
-
 /* For the model that is the call's first argument. It is good until the next such call. */
 Predictor *predictor_for(FunctionCallInfo fcinfo);
 

@@ -209,20 +209,10 @@ static RoleColumns take_columns(Discovery *discovery, Model model, FieldKind lab
 
 static Model receive_model(RowStream *stream)
 {
-    bool is_null;
-    client_check(row_stream_seek(stream, 0));
-    uint64 length = row_stream_datum(stream, 0, 0, &is_null);
-    client_check(AllocSizeIsValid(length));
-    size_t count = divide_up(length, sizeof(Datum));
-    Datum *cells = palloc(count * sizeof *cells);
-    for (size_t i = 0; i < count; i++) {
-        client_check(row_stream_seek(stream, (int64)i + 1));
-        cells[i] = row_stream_datum(stream, 0, (int64)i + 1, &is_null);
-    }
-    client_close(stream->client);
+    Bytes bytes = row_stream_bytes(stream);
     Model model;
     Error error;
-    if (!model_decode((const char *)cells, length, &backend_arena, &model, &error))
+    if (!model_decode(bytes.data, bytes.size, &backend_arena, &model, &error))
         client_report(ERROR, &error);
     return model;
 }

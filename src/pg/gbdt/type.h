@@ -1,13 +1,8 @@
-/* A gbdt_model value: a model's bytes, with their text in UTF-8, and then their SHA-256. */
+/* Boosted trees as a gbdt_model value. */
 #pragma once
 
-#include "common/sha2.h"
 #include "gbdt/model/format.h"
-
-#define MODEL_DIGEST_BYTES PG_SHA256_DIGEST_LENGTH
-
-/* Allocates in the current memory context, and raises an error rather than fail. */
-extern const Arena backend_arena;
+#include "pg/model_value.h"
 
 /* The model is a copy, in the current memory context. */
 Model model_in_utf8(Datum value);

@@ -8,8 +8,8 @@
 #include "access/xact.h"
 #include "lib/ilist.h"
 #include "pg/compat.h"
-#include "pg/gbdt/predictor.h"
-#include "pg/gbdt/type.h"
+#include "pg/model_cache.h"
+#include "pg/model_value.h"
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
 
@@ -21,11 +21,18 @@ typedef struct ModelDigest {
     char bytes[MODEL_DIGEST_BYTES];
 } ModelDigest;
 
-typedef struct Kept {
+/* One model may be unpacked in several ways. */
+typedef struct KeptKey {
     ModelDigest digest;
+    void *(*unpack)(Datum value);
+} KeptKey;
+
+typedef struct Kept {
+    KeptKey key;
     dlist_node link;
     Size bytes;
-    Predictor *predictor;
+    MemoryContext context;
+    void *unpacked;
 } Kept;
 
 /* A TOAST pointer stands for one value only as long as a query lasts, so these are the call's. */
@@ -67,14 +74,14 @@ static ModelDigest digest_of(FunctionCallInfo fcinfo)
     return known->digest;
 }
 
-/* A model grows with each type of row that it meets, so it is weighed again after its use. */
+/* A model may grow with the rows that it meets, so it is weighed again after its use. */
 static void weigh_latest(void)
 {
     if (dlist_is_empty(&by_use))
         return;
     Kept *latest = dlist_head_element(Kept, link, &by_use);
     kept_bytes -= latest->bytes;
-    kept_bytes += latest->bytes = MemoryContextMemAllocated(latest->predictor->context, true);
+    kept_bytes += latest->bytes = MemoryContextMemAllocated(latest->context, true);
 }
 
 static void trim_to(Size bytes)
@@ -84,8 +91,8 @@ static void trim_to(Size bytes)
         Kept *oldest = dlist_tail_element(Kept, link, &by_use);
         dlist_delete(&oldest->link);
         kept_bytes -= oldest->bytes;
-        MemoryContextDelete(oldest->predictor->context);
-        hash_search(by_digest, &oldest->digest, HASH_REMOVE, NULL);
+        MemoryContextDelete(oldest->context);
+        hash_search(by_digest, &oldest->key, HASH_REMOVE, NULL);
     }
 }
 
@@ -96,37 +103,38 @@ static void on_transaction_event(XactEvent event, void *unused)
         trim_to(BYTES_BETWEEN_TRANSACTIONS);
 }
 
-static Kept *keep(const ModelDigest *digest, Datum value)
+static Kept *keep(const KeptKey *key, Datum value)
 {
     trim_to(BYTES_IN_A_TRANSACTION);
     /* It goes with the caller's memory if the model cannot be opened. */
     MemoryContext context =
         AllocSetContextCreate(CurrentMemoryContext, "irregpu model", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
-    Predictor *predictor = predictor_unpack(value);
+    void *unpacked = key->unpack(value);
     MemoryContextSwitchTo(caller);
-    Kept *kept = hash_search(by_digest, digest, HASH_ENTER, NULL);
+    Kept *kept = hash_search(by_digest, key, HASH_ENTER, NULL);
     MemoryContextSetParent(context, TopMemoryContext);
-    kept->predictor = predictor;
+    kept->context = context;
+    kept->unpacked = unpacked;
     kept->bytes = 0;
     dlist_push_head(&by_use, &kept->link);
     return kept;
 }
 
-Predictor *predictor_for(FunctionCallInfo fcinfo)
+void *model_cache_get(FunctionCallInfo fcinfo, void *(*unpack)(Datum value))
 {
     if (!by_digest) {
-        HASHCTL sizes = {.keysize = sizeof(ModelDigest), .entrysize = sizeof(Kept)};
+        HASHCTL sizes = {.keysize = sizeof(KeptKey), .entrysize = sizeof(Kept)};
         by_digest = hash_create("irregpu models", 16, &sizes, HASH_ELEM | HASH_BLOBS);
         RegisterXactCallback(on_transaction_event, NULL);
     }
-    ModelDigest digest = digest_of(fcinfo);
-    Kept *kept = hash_search(by_digest, &digest, HASH_FIND, NULL);
+    KeptKey key = {digest_of(fcinfo), unpack};
+    Kept *kept = hash_search(by_digest, &key, HASH_FIND, NULL);
     if (!kept)
-        return keep(&digest, PG_GETARG_DATUM(0))->predictor;
+        return keep(&key, PG_GETARG_DATUM(0))->unpacked;
     if (dlist_head_node(&by_use) != &kept->link) {
         weigh_latest();
         dlist_move_head(&by_use, &kept->link);
     }
-    return kept->predictor;
+    return kept->unpacked;
 }
