@@ -71,8 +71,10 @@ $(BENCH_PROGRAMS): %: %.o
 c-tests: $(C_TESTS)
 bench-programs: $(BENCH_PROGRAMS)
 
+HOST_ONLY_TESTS = hash model_fuzz tokenizer topic_model_fuzz
+
 # Every kernel on a real GPU, under each of compute-sanitizer's tools.
-sanitize: $(filter-out %/hash %/model_fuzz,$(C_TESTS))
+sanitize: $(filter-out $(addprefix %/,$(HOST_ONLY_TESTS)),$(C_TESTS))
 	set -e; for tool in memcheck initcheck racecheck synccheck; do for test in $^; do \
 	    compute-sanitizer --tool $$tool --error-exitcode 1 $$test --brief; done; done
 

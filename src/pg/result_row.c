@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "access/htup_details.h"
+#include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "pg/arguments.h"
@@ -28,6 +29,34 @@ void row_add_name(Row *row, const char *text)
 void row_add_real(Row *row, double value)
 {
     row_add(row, Float8GetDatum(value), !isnan(value));
+}
+
+void row_add_integer(Row *row, uint32_t value, bool known)
+{
+    row_add(row, Int32GetDatum((int32)value), known);
+}
+
+void row_add_json(Row *row, const char *json)
+{
+    row_add(row, *json ? DirectFunctionCall1(jsonb_in, CStringGetDatum(json)) : 0, *json != '\0');
+}
+
+ArrayBuildState *array_append_text(ArrayBuildState *array, const char *text)
+{
+    return accumArrayResult(array, CStringGetTextDatum(text), false, TEXTOID, CurrentMemoryContext);
+}
+
+void row_add_array(Row *row, ArrayBuildState *array)
+{
+    row_add(row, array ? makeArrayResult(array, CurrentMemoryContext) : 0, array != NULL);
+}
+
+void row_add_names(Row *row, Names names)
+{
+    ArrayBuildState *array = NULL;
+    for (uint32_t i = 0; i < names.count; i++)
+        array = array_append_text(array, names.items[i]);
+    row_add_array(row, array);
 }
 
 static void check_row_type(const Row *row, TupleDesc type)

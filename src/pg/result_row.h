@@ -1,7 +1,9 @@
 /* A row that the backend makes by itself, a column after another. */
 #pragma once
 
+#include "common/arena.h"
 #include "fmgr.h"
+#include "utils/array.h"
 
 #define MAX_MADE_COLUMNS 16
 
@@ -15,6 +17,13 @@ void row_add(Row *row, Datum value, bool known);
 void row_add_text(Row *row, const char *text); /* NULL gives NULL */
 void row_add_name(Row *row, const char *text); /* so does "" */
 void row_add_real(Row *row, double value);     /* NaN gives NULL */
+void row_add_integer(Row *row, uint32_t value, bool known);
+void row_add_json(Row *row, const char *json); /* as jsonb; "" gives NULL */
+
+/* An array that is still NULL, or has no names, gives NULL. */
+ArrayBuildState *array_append_text(ArrayBuildState *array, const char *text);
+void row_add_array(Row *row, ArrayBuildState *array);
+void row_add_names(Row *row, Names names);
 
 /* For a function that has called InitMaterializedSRF. */
 void row_store(FunctionCallInfo fcinfo, Row *row);

@@ -2,60 +2,12 @@
  * Mutates models' bytes and XGBoost's files, and puts whatever is accepted to every use.
  * Usage: model_fuzz [--brief | TRIALS [FIRST_TRIAL]]. It finds most under the address sanitizer.
  */
-#include <inttypes.h>
-
 #include "gbdt/model/format.h"
 #include "gbdt/model/shap.h"
 #include "gbdt/model/xgboost.h"
-#include "jobs.h"
 #include "model_seeds.h"
 
-#define USUAL_TRIALS 30000
-#define BRIEF_TRIALS 1000
-#define POOL_BYTES ((size_t)16 << 20)
-#define LONGEST_SPLICE 40
 #define ROWS 3
-
-/* Each allocation is apart, so that a sanitizer sees its bounds. */
-typedef struct Block {
-    struct Block *previous;
-    _Alignas(16) char bytes[];
-} Block;
-
-typedef struct Trial {
-    Dice dice;
-    Arena arena;
-    Block *last;
-    size_t room;
-    bool ran_out;
-    bool accepted;
-} Trial;
-
-/* For the test's own needs, which must not run out. */
-static void *scratch(Trial *trial, size_t bytes)
-{
-    Block *block = calloc(1, sizeof *block + bytes);
-    if (!block)
-        abort();
-    block->previous = trial->last;
-    trial->last = block;
-    return block->bytes;
-}
-
-static void *allocate(void *context, size_t bytes)
-{
-    Trial *trial = context;
-    trial->ran_out |= bytes > trial->room;
-    if (bytes > trial->room)
-        return NULL;
-    trial->room -= bytes;
-    return scratch(trial, bytes);
-}
-
-typedef struct Bytes {
-    char *start;
-    size_t length;
-} Bytes;
 
 static Bytes encoded(Trial *trial, const Model *model)
 {
@@ -63,11 +15,6 @@ static Bytes encoded(Trial *trial, const Model *model)
     bytes.start = scratch(trial, bytes.length);
     model_encode(model, bytes.start);
     return bytes;
-}
-
-static bool bytes_equal(Bytes a, Bytes b)
-{
-    return a.length == b.length && memcmp(a.start, b.start, a.length) == 0;
 }
 
 static double value_of(uint32_t row, uint32_t feature)
@@ -193,56 +140,6 @@ static const char *check_model(Trial *trial, const Model *model)
     return fault ? fault : check_exchange(trial, model);
 }
 
-static const char *check_error(const Error *error)
-{
-    return strlen(error->code) == 5 && error->message[0] && error->hint[0] ? NULL
-                                                                           : "a refusal is unclear";
-}
-
-/* The result has exactly its own length, and a terminator if it is text. */
-static Bytes spliced(Trial *trial, Bytes bytes, size_t at, size_t removed, Bytes added,
-                     bool is_text)
-{
-    removed = LESSER(removed, bytes.length - at);
-    Bytes result = {NULL, bytes.length - removed + added.length};
-    result.start = scratch(trial, result.length + is_text);
-    memcpy(result.start, bytes.start, at);
-    memcpy(result.start + at, added.start, added.length);
-    memcpy(result.start + at + added.length, bytes.start + at + removed,
-           bytes.length - at - removed);
-    return result;
-}
-
-static Bytes mutated_blindly(Trial *trial, Bytes bytes, bool is_text)
-{
-    Dice *dice = &trial->dice;
-    size_t at = roll(dice, bytes.length + 1);
-    size_t from = roll(dice, bytes.length + 1);
-    size_t length = roll(dice, LONGEST_SPLICE);
-    char byte = (char)roll(dice, roll(dice, 2) ? 256 : 8);
-    switch (roll(dice, 8)) {
-    case 0:
-        return spliced(trial, bytes, at, roll(dice, 4) ? length : bytes.length, (Bytes){"", 0},
-                       is_text);
-    case 1:
-        return spliced(trial, bytes, at, roll(dice, 2) * length,
-                       (Bytes){bytes.start + from, LESSER(length, bytes.length - from)}, is_text);
-    default:
-        return spliced(trial, bytes, at, 1, (Bytes){&byte, 1}, is_text);
-    }
-}
-
-static Bytes with_odd_number(Trial *trial, Bytes bytes)
-{
-    double reals[] = {NAN,   INFINITY, -INFINITY, -0.0,  5e-324,
-                      1e-45, FLT_MAX,  -1e39,     1e200, DBL_MAX};
-    uint32_t integers[] = {0, 1, 2, 255, 1 << 24, INT32_MAX - 1, INT32_MAX, UINT32_MAX};
-    Dice *dice = &trial->dice;
-    Bytes added = roll(dice, 2) ? (Bytes){(char *)&PICK(dice, reals), sizeof(double)}
-                                : (Bytes){(char *)&PICK(dice, integers), sizeof(uint32_t)};
-    return spliced(trial, bytes, roll(dice, bytes.length + 1), added.length, added, false);
-}
-
 /* Replaces a number, which mostly leaves the JSON well-formed. */
 static Bytes with_odd_token(Trial *trial, Bytes text)
 {
@@ -267,13 +164,6 @@ static Bytes with_odd_token(Trial *trial, Bytes text)
     return spliced(trial, text, at, removed, (Bytes){token, strlen(token)}, true);
 }
 
-/* Now and then memory is short, so that those failures are tried too. */
-static void limit_memory(Trial *trial)
-{
-    if (roll(&trial->dice, 20) == 0)
-        trial->room = roll(&trial->dice, 20000);
-}
-
 static const char *try_seed(Trial *trial)
 {
     Model model = seed_model(&trial->dice, &trial->arena);
@@ -285,10 +175,7 @@ static const char *try_seed(Trial *trial)
 static const char *try_bytes(Trial *trial)
 {
     Model model = seed_model(&trial->dice, &trial->arena);
-    Bytes bytes = encoded(trial, &model);
-    for (uint32_t changes = 1 + roll(&trial->dice, 3); changes--;)
-        bytes = roll(&trial->dice, 2) ? mutated_blindly(trial, bytes, false)
-                                      : with_odd_number(trial, bytes);
+    Bytes bytes = mutated(trial, encoded(trial, &model));
     limit_memory(trial);
     Error error;
     if (!model_decode(bytes.start, bytes.length, &trial->arena, &model, &error))
@@ -321,35 +208,11 @@ static const char *try_json(Trial *trial)
     return check_model(trial, &model);
 }
 
-static void run_trials(const char *name, const char *(*try)(Trial *), uint64_t first,
-                       uint64_t count)
-{
-    const char *fault = NULL;
-    uint64_t number = first;
-    uint64_t accepted = 0;
-    for (; !fault && number < first + count; number++) {
-        Trial trial = {.dice = {number, 0}, .arena = {allocate, &trial}, .room = POOL_BYTES};
-        fault = try(&trial);
-        accepted += trial.accepted;
-        for (Block *block; (block = trial.last); free(block))
-            trial.last = block->previous;
-    }
-    char outcome[64];
-    if (fault)
-        snprintf(outcome, sizeof outcome, "trial %" PRIu64, number - 1);
-    else
-        snprintf(outcome, sizeof outcome, "%" PRIu64 " of %" PRIu64 " accepted", accepted, count);
-    report(name, outcome, fault ? fault : accepted < count / 50 ? "too few to tell" : NULL);
-}
-
 int main(int argc, char **argv)
 {
-    uint64_t count = argc < 2                          ? USUAL_TRIALS
-                     : strcmp(argv[1], "--brief") == 0 ? BRIEF_TRIALS
-                                                       : strtoull(argv[1], NULL, 10);
-    uint64_t first = argc > 2 ? strtoull(argv[2], NULL, 10) : 0;
-    run_trials("random models", try_seed, first, divide_up(count, 10));
-    run_trials("mutated bytes", try_bytes, first, count);
-    run_trials("mutated XGBoost files", try_json, first, count);
+    Trials trials = trials_asked(argc, argv);
+    run_trials("random models", try_seed, trials.first, divide_up(trials.count, 10));
+    run_trials("mutated bytes", try_bytes, trials.first, trials.count);
+    run_trials("mutated XGBoost files", try_json, trials.first, trials.count);
     return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

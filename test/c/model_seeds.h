@@ -4,22 +4,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/random.h"
+#include "fuzz.h"
 #include "gbdt/model/model.h"
 
 #define SEED_NODES 31
-
-typedef struct Dice {
-    uint64_t seed;
-    uint64_t throws;
-} Dice;
-
-static inline uint32_t roll(Dice *dice, size_t sides)
-{
-    return (uint32_t)(random_bits(dice->seed, dice->throws++) % sides);
-}
-
-#define PICK(dice, array) ((array)[roll(dice, COUNT_OF(array))])
 
 /* What the exporter never writes: DART, pruned nodes, escapes, and the ways of other versions. */
 static const char *const seed_files[] = {

@@ -1,10 +1,12 @@
 /* A topic model as bytes. docs/models.md describes the format. */
 #pragma once
 
-#include "common/error.h"
+#include "common/model_stream.h"
 #include "lda/model/topic_model.h"
 
 #define TOPIC_FORMAT_VERSION 1
+
+extern const ModelFormat lda_format;
 
 /* Returns the length. With `bytes` NULL it only measures. */
 size_t topic_model_encode(const TopicModel *model, char *bytes);
@@ -13,7 +15,10 @@ size_t topic_model_encode(const TopicModel *model, char *bytes);
 bool topic_model_decode(const char *bytes, size_t length, const Arena *arena, TopicModel *model,
                         Error *error);
 
-/* The same two for a model's rules alone, which is all that there is before training. */
+/* Checks all that code using a model relies on. Returns what is wrong, or NULL. */
+const char *topic_model_fault(const TopicModel *model, const Arena *arena);
+
+/* Encoding and decoding for a model's rules alone, which is all that there is before training. */
 size_t text_rules_encode(const TextRules *rules, char *bytes);
 bool text_rules_decode(const char *bytes, size_t length, const Arena *arena, TextRules *rules,
                        Error *error);

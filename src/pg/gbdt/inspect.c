@@ -1,7 +1,6 @@
 /* The SQL functions that show what is in a model. */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "common/shortest_dec.h"
 #include "funcapi.h"
 #include "gbdt/model/forest.h"
@@ -18,56 +17,31 @@ PG_FUNCTION_INFO_V1(gpu_gbdt_history);
 PG_FUNCTION_INFO_V1(gpu_gbdt_importance);
 PG_FUNCTION_INFO_V1(gpu_gbdt_trees);
 
-static ArrayBuildState *append_text(ArrayBuildState *array, const char *text)
-{
-    return accumArrayResult(array, CStringGetTextDatum(text), false, TEXTOID, CurrentMemoryContext);
-}
-
-static void add_array(Row *row, ArrayBuildState *array)
-{
-    row_add(row, array ? makeArrayResult(array, CurrentMemoryContext) : 0, array != NULL);
-}
-
-static void add_names(Row *row, Names names)
-{
-    ArrayBuildState *array = NULL;
-    for (uint32_t i = 0; i < names.count; i++)
-        array = append_text(array, names.items[i]);
-    add_array(row, array);
-}
-
-static void add_integer(Row *row, uint32_t value, bool known)
-{
-    row_add(row, Int32GetDatum((int32)value), known);
-}
-
 Datum gpu_gbdt_info(PG_FUNCTION_ARGS)
 {
     Model model = model_in_server_encoding(PG_GETARG_DATUM(0));
     ArrayBuildState *features = NULL;
     for (uint32_t i = 0; i < model.field_count; i++)
-        features = append_text(features, model.fields[i].name);
+        features = array_append_text(features, model.fields[i].name);
     int64 nodes = 0;
     for (uint32_t i = 0; i < model.tree_count; i++)
         nodes += model.trees[i].node_count;
     Row row = {0};
     row_add_text(&row, model.objective->name);
     row_add_name(&row, model.label);
-    add_array(&row, features);
-    add_names(&row, model.classes);
+    row_add_array(&row, features);
+    row_add_names(&row, model.classes);
     row_add_text(&row, model.classes.count ? model.classes.items[model.positive_class] : NULL);
     row_add_name(&row, model.method);
-    add_integer(&row, divide_up(model.tree_count, model.trees_per_round), true);
-    add_integer(&row, model.tree_count, true);
+    row_add_integer(&row, divide_up(model.tree_count, model.trees_per_round), true);
+    row_add_integer(&row, model.tree_count, true);
     row_add(&row, Int64GetDatum(nodes), true);
     row_add(&row, UInt64GetDatum(model.rows), model.rows > 0);
     row_add_real(&row, model.output_count == 1
                            ? apply_link(model.objective->link, model.base_margins[0])
                            : NAN);
-    row_add(&row,
-            *model.options ? DirectFunctionCall1(jsonb_in, CStringGetDatum(model.options)) : 0,
-            *model.options != '\0');
-    add_integer(&row, MODEL_FORMAT_VERSION, true);
+    row_add_json(&row, model.options);
+    row_add_integer(&row, MODEL_FORMAT_VERSION, true);
     return row_as_datum(fcinfo, &row);
 }
 
@@ -79,9 +53,9 @@ Datum gpu_gbdt_features(PG_FUNCTION_ARGS)
         Row row = {0};
         row_add_text(&row, field->name);
         row_add_text(&row, field_kind_name(field->kind));
-        add_integer(&row, field->first + 1, true);
-        add_integer(&row, field->width, true);
-        add_names(&row, field->categories);
+        row_add_integer(&row, field->first + 1, true);
+        row_add_integer(&row, field->width, true);
+        row_add_names(&row, field->categories);
         row_store(fcinfo, &row);
     }
     PG_RETURN_VOID();
@@ -94,7 +68,7 @@ Datum gpu_gbdt_history(PG_FUNCTION_ARGS)
     for (uint32_t round = 0; round < history.rounds; round++)
         for (uint32_t metric = 0; metric < history.metrics.count; metric++) {
             Row row = {0};
-            add_integer(&row, round + 1, true);
+            row_add_integer(&row, round + 1, true);
             row_add_text(&row, history.metrics.items[metric]);
             row_add_real(&row, history_at(&history, round, metric)[0]);
             row_add_real(&row, history_at(&history, round, metric)[1]);
@@ -174,10 +148,11 @@ static void add_set(Row *row, const Model *model, const TreeNode *node)
     for (uint32_t word = 0; word < node->set_words; word++)
         for (uint32_t bits = node->set[word]; bits; bits &= bits - 1) {
             uint32_t code = 32 * word + __builtin_ctz(bits);
-            array = append_text(array, field_has_names(field->kind) ? field->categories.items[code]
-                                                                    : psprintf("%u", code));
+            array = array_append_text(array, field_has_names(field->kind)
+                                                 ? field->categories.items[code]
+                                                 : psprintf("%u", code));
         }
-    add_array(row, array);
+    row_add_array(row, array);
 }
 
 static Row node_row(const Model *model, uint32_t tree_number, uint32_t number, uint32_t depth)
@@ -186,16 +161,16 @@ static Row node_row(const Model *model, uint32_t tree_number, uint32_t number, u
     const TreeNode *node = &tree->nodes[number];
     bool splits = node->kind != NODE_LEAF;
     Row row = {0};
-    add_integer(&row, tree_number + 1, true);
+    row_add_integer(&row, tree_number + 1, true);
     row_add_text(&row, model->output_count > 1 ? model->classes.items[tree->output] : NULL);
-    add_integer(&row, number, true);
-    add_integer(&row, depth, true);
+    row_add_integer(&row, number, true);
+    row_add_integer(&row, depth, true);
     row_add_text(&row, splits ? model_feature_name(model, node->feature) : NULL);
     row_add_real(&row, shown_threshold(node));
     add_set(&row, model, node);
     row_add_text(&row, !splits ? NULL : node->missing_right ? "right" : "left");
-    add_integer(&row, node->left, splits);
-    add_integer(&row, node->left + 1, splits);
+    row_add_integer(&row, node->left, splits);
+    row_add_integer(&row, node->left + 1, splits);
     row_add_real(&row, splits ? NAN : node->value);
     row_add_real(&row, splits ? node->gain : NAN);
     row_add_real(&row, node->cover);

@@ -1,8 +1,8 @@
 /* An lda_model value: a model's bytes, and then their SHA-256. */
 #pragma once
 
-#include "fmgr.h"
 #include "lda/model/format.h"
+#include "pg/model_value.h"
 
 /* The model is a copy, in the current memory context. Its strings stay in UTF-8. */
 TopicModel topic_model_of(Datum value);

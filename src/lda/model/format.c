@@ -1,0 +1,139 @@
+#include "lda/model/format.h"
+
+#include "common/varint.h"
+
+/* The fewest bytes that one of each takes. */
+enum { LEAST_ENTRY_BYTES = 2, CHECKPOINT_BYTES = 20 };
+
+const ModelFormat lda_format = {
+    .type_name = "lda_model",
+    .version = TOPIC_FORMAT_VERSION,
+    .magic = {'T', 'O', 'P', 'I'},
+    .hint = "Pass a whole value from gpu_lda_train.",
+};
+
+static void pass_rules(ModelStream *stream, TextRules *rules)
+{
+    uint8_t form = pass_byte(stream, rules->form);
+    pass_text(stream, &rules->config);
+    pass_names(stream, &rules->stop_words);
+    PASS(stream, rules->min_length);
+    uint8_t folds_accents = pass_byte(stream, rules->folds_accents);
+    if (stream->arena && (form >= DOCUMENT_FORMS || folds_accents > 1))
+        stream_fail(stream, "its rules for text are malformed");
+    rules->form = form;
+    rules->folds_accents = folds_accents;
+}
+
+static void pass_checkpoints(ModelStream *stream, TopicModel *model)
+{
+    model->checkpoints = pass_count(stream, &model->checkpoint_count, model->checkpoints,
+                                    sizeof(Checkpoint), CHECKPOINT_BYTES);
+    for (uint32_t i = 0; i < model->checkpoint_count; i++) {
+        PASS(stream, model->checkpoints[i].iteration);
+        PASS(stream, model->checkpoints[i].log_likelihood);
+        PASS(stream, model->checkpoints[i].alpha_sum);
+    }
+}
+
+static void pass_all_but_rows(ModelStream *stream, TopicModel *model)
+{
+    pass_rules(stream, &model->rules);
+    pass_text(stream, &model->options);
+    PASS(stream, model->documents);
+    model->alpha =
+        pass_count(stream, &model->topic_count, model->alpha, sizeof(double), sizeof(double));
+    pass_bytes(stream, model->alpha, model->topic_count * sizeof(double));
+    PASS(stream, model->beta);
+    pass_checkpoints(stream, model);
+    pass_names(stream, &model->words);
+}
+
+/*
+ * Rows are nearly all of a model, so each direction has a loop of its own, over a copy of the
+ * stream that can stay in registers. Returns the stream's length.
+ */
+static size_t write_rows(ModelStream stream, const TopicModel *model)
+{
+    stream.arena = NULL;
+    stream.fault = NULL;
+    const TopicCount *entry = model->counts;
+    PASS(&stream, model->row_starts[model->words.count]);
+    for (uint32_t word = 0; word < model->words.count; word++) {
+        const TopicCount *end = model->counts + model->row_starts[word + 1];
+        write_varint(&stream, (uint32_t)(end - entry));
+        for (uint32_t topic = 0; entry < end; topic = entry++->topic) {
+            write_varint(&stream, entry->topic - topic);
+            write_varint(&stream, entry->count);
+        }
+    }
+    return stream.at;
+}
+
+static void read_entries(ModelStream *stream, TopicCount *entries, uint32_t count)
+{
+    ModelStream near = *stream;
+    for (uint32_t i = 0, topic = 0; i < count; i++) {
+        entries[i].topic = topic += read_varint(&near);
+        entries[i].count = read_varint(&near);
+    }
+    *stream = near;
+}
+
+static void read_rows(ModelStream *stream, TopicModel *model)
+{
+    uint32_t entries = 0;
+    model->counts = pass_count(stream, &entries, NULL, sizeof(TopicCount), LEAST_ENTRY_BYTES);
+    model->row_starts = ARENA_ARRAY(stream->arena, uint32_t, (size_t)model->words.count + 1);
+    if (!model->row_starts)
+        stream_fail(stream, FAULT_NO_MEMORY);
+    uint64_t filled = 0;
+    for (uint32_t word = 0; !stream->fault && word < model->words.count; word++) {
+        uint32_t length = read_varint(stream);
+        if ((filled += length) > entries)
+            break;
+        read_entries(stream, model->counts + model->row_starts[word], length);
+        model->row_starts[word + 1] = (uint32_t)filled;
+    }
+    if (filled != entries)
+        stream_fail(stream, "its rows do not add up to its entries");
+}
+
+size_t topic_model_encode(const TopicModel *model, char *bytes)
+{
+    ModelStream stream = {.bytes = bytes};
+    write_header(&stream, &lda_format);
+    TopicModel unchanged = *model;
+    pass_all_but_rows(&stream, &unchanged);
+    return write_rows(stream, model);
+}
+
+bool topic_model_decode(const char *bytes, size_t length, const Arena *arena, TopicModel *model,
+                        Error *error)
+{
+    ModelStream stream = {.bytes = (char *)bytes, .length = length, .arena = arena};
+    if (!read_header(&stream, &lda_format, error))
+        return false;
+    *model = (TopicModel){0};
+    pass_all_but_rows(&stream, model);
+    read_rows(&stream, model);
+    const char *fault = stream_final_fault(&stream);
+    return format_accepts(&lda_format, fault ? fault : topic_model_fault(model, arena), error);
+}
+
+size_t text_rules_encode(const TextRules *rules, char *bytes)
+{
+    ModelStream stream = {.bytes = bytes};
+    TextRules unchanged = *rules;
+    pass_rules(&stream, &unchanged);
+    return stream.at;
+}
+
+bool text_rules_decode(const char *bytes, size_t length, const Arena *arena, TextRules *rules,
+                       Error *error)
+{
+    ModelStream stream = {.bytes = (char *)bytes, .length = length, .arena = arena};
+    *rules = (TextRules){0};
+    pass_rules(&stream, rules);
+    return format_accepts(&lda_format, stream_final_fault(&stream), error);
+}

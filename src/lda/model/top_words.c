@@ -1,0 +1,122 @@
+/*
+ * Each topic has a heap with its worst word on top. The heaps start as the vocabulary's first
+ * words, which also win every tie at a count of zero, and one pass over the other rows does the
+ * rest. Words come by falling frequency, so few of those entries beat the top of their heap.
+ */
+#include "lda/model/top_words.h"
+
+/* A word with its count in one topic. The greater is the better. */
+typedef uint64_t Standing;
+
+typedef struct Heaps {
+    Standing *standings;
+    uint32_t first_topic;
+    uint32_t topics;
+    uint32_t size; /* of each */
+} Heaps;
+
+static Standing standing_of(uint32_t word, uint32_t count)
+{
+    return (uint64_t)count << 32 | ~word;
+}
+
+static Standing *heap_of(const Heaps *heaps, uint32_t topic)
+{
+    return heaps->standings + (size_t)(topic - heaps->first_topic) * heaps->size;
+}
+
+static void sink(Standing *heap, uint32_t size, uint32_t place, Standing standing)
+{
+    for (uint32_t child; (child = 2 * place + 1) < size; place = child) {
+        child += child + 1 < size && heap[child + 1] < heap[child];
+        if (standing <= heap[child])
+            break;
+        heap[place] = heap[child];
+    }
+    heap[place] = standing;
+}
+
+/* The first entry of a word's row whose topic is at least this one, or the row's end. */
+static const TopicCount *entry_from(const TopicModel *model, uint32_t word, uint32_t topic)
+{
+    uint32_t low = model->row_starts[word];
+    for (uint32_t high = model->row_starts[word + 1]; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (model->counts[middle].topic < topic)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return model->counts + low;
+}
+
+/* One of the first words takes its own place, and any other competes for the top. */
+static void enter_word(const TopicModel *model, uint32_t word, Heaps heaps)
+{
+    const TopicCount *end = entry_from(model, word, heaps.first_topic + heaps.topics);
+    for (const TopicCount *at = entry_from(model, word, heaps.first_topic); at < end; at++) {
+        Standing *heap = heap_of(&heaps, at->topic);
+        Standing standing = standing_of(word, at->count);
+        if (word < heaps.size)
+            heap[word] = standing;
+        else if (standing > heap[0])
+            sink(heap, heaps.size, 0, standing);
+    }
+}
+
+static void start_heaps(const TopicModel *model, Heaps heaps)
+{
+    for (uint32_t i = 0; i < heaps.topics; i++)
+        for (uint32_t word = 0; word < heaps.size; word++)
+            heap_of(&heaps, heaps.first_topic + i)[word] = standing_of(word, 0);
+    for (uint32_t word = 0; word < heaps.size; word++)
+        enter_word(model, word, heaps);
+    for (uint32_t i = 0; i < heaps.topics; i++) {
+        Standing *heap = heap_of(&heaps, heaps.first_topic + i);
+        for (uint32_t place = heaps.size / 2; place--;)
+            sink(heap, heaps.size, place, heap[place]);
+    }
+}
+
+static void empty_heap(Standing *heap, uint32_t size, uint32_t *words, uint32_t *counts)
+{
+    while (size--) {
+        words[size] = ~(uint32_t)heap[0];
+        counts[size] = (uint32_t)(heap[0] >> 32);
+        sink(heap, size, 0, heap[size]);
+    }
+}
+
+bool top_words_of_topics(const TopicModel *model, uint32_t first_topic, uint32_t topics,
+                         uint32_t wanted, const Arena *arena, TopWords *top)
+{
+    uint32_t size = LESSER(wanted, model->words.count);
+    size_t cells = (size_t)topics * size;
+    *top = (TopWords){.per_topic = size};
+    if (cells == 0)
+        return true;
+    Heaps heaps = {ARENA_ARRAY(arena, Standing, cells), first_topic, topics, size};
+    top->words = ARENA_ARRAY(arena, uint32_t, cells);
+    top->counts = ARENA_ARRAY(arena, uint32_t, cells);
+    if (!heaps.standings || !top->words || !top->counts)
+        return false;
+    start_heaps(model, heaps);
+    for (uint32_t word = size; word < model->words.count; word++)
+        enter_word(model, word, heaps);
+    for (size_t at = 0; at < cells; at += size)
+        empty_heap(heaps.standings + at, size, top->words + at, top->counts + at);
+    return true;
+}
+
+bool top_words(const TopicModel *model, uint32_t wanted, const Arena *arena, TopWords *top)
+{
+    return top_words_of_topics(model, 0, model->topic_count, wanted, arena, top);
+}
+
+uint64_t *topic_totals(const TopicModel *model, const Arena *arena)
+{
+    uint64_t *totals = ARENA_ARRAY(arena, uint64_t, model->topic_count);
+    for (uint32_t i = 0; totals && i < model->row_starts[model->words.count]; i++)
+        totals[model->counts[i].topic] += model->counts[i].count;
+    return totals;
+}

@@ -1,0 +1,166 @@
+/* The SQL functions that show what is in a topic model. */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "funcapi.h"
+#include "lda/model/top_words.h"
+#include "miscadmin.h"
+#include "pg/lda/inspect.h"
+#include "pg/lda/type.h"
+#include "pg/result_row.h"
+#include "utils/memutils.h"
+
+/* Topics are ranked a few at a time, which bounds both the memory and the wait for a cancel. */
+#define WORDS_RANKED_AT_ONCE (1U << 18)
+
+PG_FUNCTION_INFO_V1(gpu_lda_topics);
+PG_FUNCTION_INFO_V1(gpu_lda_history);
+PG_FUNCTION_INFO_V1(gpu_lda_info);
+PG_FUNCTION_INFO_V1(gpu_lda_vocabulary);
+
+static const char *const form_names[DOCUMENT_FORMS] = {[FORM_TEXT] = "text",
+                                                       [FORM_ARRAY] = "text[]",
+                                                       [FORM_TSVECTOR] = "tsvector",
+                                                       [FORM_COUNTS] = "counts"};
+
+uint32_t words_argument(NullableDatum argument)
+{
+    if (argument.isnull)
+        return MAX_VOCABULARY;
+    int32 words = DatumGetInt32(argument.value);
+    if (words < 1)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("words must be at least 1, not %d", words),
+                errhint("Pass NULL for the whole vocabulary."));
+    return words;
+}
+
+static MemoryContext scratch_context(void)
+{
+    return AllocSetContextCreate(CurrentMemoryContext, "irregpu words", ALLOCSET_DEFAULT_SIZES);
+}
+
+static void store_topics(FunctionCallInfo fcinfo, const TopicModel *model, const uint64_t *totals,
+                         uint32_t first_topic, uint32_t topics, uint32_t words)
+{
+    TopWords top;
+    top_words_of_topics(model, first_topic, topics, words, &backend_arena, &top);
+    MemoryContext scratch = scratch_context();
+    MemoryContext caller = MemoryContextSwitchTo(scratch);
+    size_t cell = 0;
+    for (uint32_t topic = first_topic; topic < first_topic + topics; topic++) {
+        double whole = (double)totals[topic] + model->words.count * model->beta;
+        for (uint32_t rank = 1; rank <= top.per_topic; rank++, cell++) {
+            Row row = {0};
+            row_add_integer(&row, topic + 1, true);
+            row_add_integer(&row, rank, true);
+            row_add_text(&row, text_from_utf8(model->words.items[top.words[cell]]));
+            row_add_real(&row, (top.counts[cell] + model->beta) / whole);
+            row_store(fcinfo, &row);
+            MemoryContextReset(scratch);
+        }
+    }
+    MemoryContextSwitchTo(caller);
+}
+
+void store_top_words(FunctionCallInfo fcinfo, const TopicModel *model, uint32_t words)
+{
+    const uint64_t *totals = topic_totals(model, &backend_arena);
+    uint32_t at_once = divide_up(WORDS_RANKED_AT_ONCE, Min(words, model->words.count));
+    MemoryContext scratch = scratch_context();
+    MemoryContext caller = MemoryContextSwitchTo(scratch);
+    for (uint32_t first = 0; first < model->topic_count; first += at_once) {
+        store_topics(fcinfo, model, totals, first, Min(at_once, model->topic_count - first), words);
+        MemoryContextReset(scratch);
+    }
+    MemoryContextSwitchTo(caller);
+    MemoryContextDelete(scratch);
+}
+
+Datum gpu_lda_topics(PG_FUNCTION_ARGS)
+{
+    InitMaterializedSRF(fcinfo, 0);
+    uint32_t words = words_argument(fcinfo->args[1]);
+    if (!PG_ARGISNULL(0)) {
+        TopicModel model = topic_model_of(PG_GETARG_DATUM(0));
+        store_top_words(fcinfo, &model, words);
+    }
+    PG_RETURN_VOID();
+}
+
+Datum gpu_lda_history(PG_FUNCTION_ARGS)
+{
+    InitMaterializedSRF(fcinfo, 0);
+    TopicModel model = topic_model_of(PG_GETARG_DATUM(0));
+    for (uint32_t i = 0; i < model.checkpoint_count; i++) {
+        Row row = {0};
+        row_add_integer(&row, model.checkpoints[i].iteration, true);
+        row_add_real(&row, model.checkpoints[i].log_likelihood);
+        row_add_real(&row, model.checkpoints[i].alpha_sum);
+        row_store(fcinfo, &row);
+    }
+    PG_RETURN_VOID();
+}
+
+static void add_rules(Row *row, const TextRules *rules)
+{
+    row_add_text(row, form_names[rules->form]);
+    row_add_name(row, text_from_utf8(rules->config));
+    ArrayBuildState *stop_words = initArrayResult(TEXTOID, CurrentMemoryContext, true);
+    for (uint32_t i = 0; i < rules->stop_words.count; i++) {
+        CHECK_FOR_INTERRUPTS();
+        array_append_text(stop_words, text_from_utf8(rules->stop_words.items[i]));
+    }
+    row_add_array(row, stop_words);
+}
+
+Datum gpu_lda_info(PG_FUNCTION_ARGS)
+{
+    TopicModel model = topic_model_of(PG_GETARG_DATUM(0));
+    const uint64_t *totals = topic_totals(&model, &backend_arena);
+    ArrayBuildState *alpha = NULL;
+    ArrayBuildState *topic_tokens = NULL;
+    uint64_t tokens = 0;
+    for (uint32_t topic = 0; topic < model.topic_count; topic++) {
+        alpha = accumArrayResult(alpha, Float8GetDatum(model.alpha[topic]), false, FLOAT8OID,
+                                 CurrentMemoryContext);
+        topic_tokens = accumArrayResult(topic_tokens, UInt64GetDatum(totals[topic]), false, INT8OID,
+                                        CurrentMemoryContext);
+        tokens += totals[topic];
+    }
+    const Checkpoint *last = &model.checkpoints[model.checkpoint_count - 1];
+    Row row = {0};
+    row_add_integer(&row, model.topic_count, true);
+    row_add(&row, Int64GetDatum(model.documents), true);
+    row_add_integer(&row, model.words.count, true);
+    row_add(&row, UInt64GetDatum(tokens), true);
+    row_add_integer(&row, last->iteration, true);
+    row_add_real(&row, last->log_likelihood);
+    row_add_array(&row, alpha);
+    row_add_real(&row, model.beta);
+    row_add_array(&row, topic_tokens);
+    add_rules(&row, &model.rules);
+    row_add_json(&row, text_from_utf8(model.options));
+    row_add_integer(&row, TOPIC_FORMAT_VERSION, true);
+    return row_as_datum(fcinfo, &row);
+}
+
+Datum gpu_lda_vocabulary(PG_FUNCTION_ARGS)
+{
+    InitMaterializedSRF(fcinfo, 0);
+    TopicModel model = topic_model_of(PG_GETARG_DATUM(0));
+    MemoryContext scratch = scratch_context();
+    MemoryContext caller = MemoryContextSwitchTo(scratch);
+    for (uint32_t word = 0; word < model.words.count; word++) {
+        int64 tokens = 0;
+        for (uint32_t i = model.row_starts[word]; i < model.row_starts[word + 1]; i++)
+            tokens += model.counts[i].count;
+        Row row = {0};
+        row_add_text(&row, text_from_utf8(model.words.items[word]));
+        row_add(&row, Int64GetDatum(tokens), true);
+        row_store(fcinfo, &row);
+        MemoryContextReset(scratch);
+    }
+    MemoryContextSwitchTo(caller);
+    PG_RETURN_VOID();
+}
