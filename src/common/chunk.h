@@ -17,11 +17,28 @@ PORTABLE double *list_items(NumberList *list)
     return (double *)(list + 1);
 }
 
+/* Bytes of any kind and length, such as a document or an image. They follow it. */
+typedef struct Blob {
+    uint32_t length;
+} Blob;
+
+PORTABLE const char *blob_bytes(const Blob *blob)
+{
+    return (const char *)(blob + 1);
+}
+
+/* What a blob takes, padded for the next one. */
+PORTABLE size_t blob_size(size_t length)
+{
+    return sizeof(Blob) + round_up(length, sizeof(Blob));
+}
+
 typedef union Value {
     int64_t integer;
     double real;
     const char *text;
     NumberList *list;
+    const Blob *blob;
 } Value;
 
 typedef struct Chunk {

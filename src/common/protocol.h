@@ -5,10 +5,11 @@
  *   OPEN_JOB -> READY, then
  *       FIND -> FOUND           is the input resident? This may come before or after its rows
  *       CHUNK -> TAKEN ...      the rows
+ *       OVERFLOW -> TAKEN ...   ahead of a chunk, its blobs, if they do not fit in its slot
  *       ARGUMENTS -> TAKEN ...  arrays and strings, if they are too long for the order
  *       RUN -> DONE             with the first batch of the result
  *       FETCH -> BATCH ...
- *   JOIN_JOB -> READY, then CHUNK -> TAKEN ...        (a parallel worker)
+ *   JOIN_JOB -> READY, then CHUNK or OVERFLOW -> TAKEN ...        (a parallel worker)
  *   LIST_DEVICES -> DEVICE ... END
  *   LIST_JOBS -> JOB ... END
  *   LIST_RESIDENTS or EVICT -> RESIDENT ... END
@@ -25,7 +26,7 @@
 #include "common/hash.h"
 
 /* Raise it with any change to this file or to an algorithm's parameters. */
-#define PROTOCOL_VERSION 5
+#define PROTOCOL_VERSION 6
 
 /* Relative to the data directory, whose own path may be too long for a socket address. */
 #define ENGINE_SOCKET_PATH "pg_stat_tmp/irregpu.sock"
@@ -38,7 +39,8 @@ enum { ENGINE_LIFELINE_FD = 0, ENGINE_LISTENER_FD = 3, ENGINE_LOCK_FD = 4 };
 #define SLOT_BYTES ((size_t)2 << 20)
 #define BUFFER_BYTES (SLOT_COUNT * SLOT_BYTES)
 
-/* With strings or lists, the cells take this part of a slot, and a heap of those the rest. */
+/* With strings, lists or blobs, the cells take this part of a slot, and a heap of those the rest.
+ */
 #define SLOT_HEAP_OFFSET (SLOT_BYTES / 4)
 #define SLOT_HEAP_BYTES (SLOT_BYTES - SLOT_HEAP_OFFSET)
 #define MAX_TEXT_BYTES 8191
@@ -75,6 +77,7 @@ typedef enum MessageType {
     MESSAGE_EVICT,
     MESSAGE_FIND,
     MESSAGE_CHUNK,
+    MESSAGE_OVERFLOW,
     MESSAGE_ARGUMENTS,
     MESSAGE_RUN,
     MESSAGE_FETCH,
@@ -111,8 +114,11 @@ typedef struct JobOwner {
     char function[NAME_BYTES];
 } JobOwner;
 
-/* In a slot, a cell of text or of a list is its offset in slot_heap(). Text ends with a NUL. */
-typedef enum CellKind { CELL_NUMBER, CELL_TEXT, CELL_LIST, CELL_KINDS } CellKind;
+/*
+ * In a slot, a cell that is no number is an offset in slot_heap(). Text ends with a NUL, and the
+ * engine numbers it. The blobs of a chunk that has an overflow are all in that instead.
+ */
+typedef enum CellKind { CELL_NUMBER, CELL_TEXT, CELL_LIST, CELL_BLOB, CELL_KINDS } CellKind;
 
 typedef struct RowShape {
     int columns;
@@ -140,6 +146,14 @@ typedef struct ChunkNote {
     uint64_t position;
     bool has_nulls;
 } ChunkNote;
+
+/* The next bytes of a chunk's overflow, which fill the slot from its start. */
+typedef struct OverflowNote {
+    uint32_t slot;
+    uint32_t bytes;
+    uint64_t total_bytes; /* a multiple of 8 */
+    uint64_t position;    /* of the chunk */
+} OverflowNote;
 
 typedef struct Welcome {
     uint64_t job_id;
@@ -240,6 +254,7 @@ typedef struct Message {
         ResidentKey key;         /* FIND */
         bool found;              /* FOUND */
         ChunkNote chunk;         /* CHUNK */
+        OverflowNote overflow;   /* OVERFLOW */
         uint32_t argument_bytes; /* ARGUMENTS, which fill the buffer from its start */
         uint64_t rows_sent;      /* RUN */
         Fetch fetch;             /* FETCH */
@@ -268,14 +283,19 @@ static inline bool shape_has_heap(const RowShape *shape)
     return shape->counts[CELL_NUMBER] < shape->columns;
 }
 
+static inline char *slot_start(void *buffer, uint32_t slot)
+{
+    return (char *)buffer + slot * SLOT_BYTES;
+}
+
 static inline Chunk slot_chunk(void *buffer, uint32_t slot, const RowShape *shape, bool with_nulls)
 {
     size_t bytes = shape_has_heap(shape) ? SLOT_HEAP_OFFSET : SLOT_BYTES;
     size_t capacity = bytes / chunk_bytes(1, shape->columns, true) / 32 * 32;
-    return chunk_over((char *)buffer + slot * SLOT_BYTES, capacity, shape->columns, with_nulls);
+    return chunk_over(slot_start(buffer, slot), capacity, shape->columns, with_nulls);
 }
 
 static inline char *slot_heap(void *buffer, uint32_t slot)
 {
-    return (char *)buffer + slot * SLOT_BYTES + SLOT_HEAP_OFFSET;
+    return slot_start(buffer, slot) + SLOT_HEAP_OFFSET;
 }

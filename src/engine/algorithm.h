@@ -22,7 +22,7 @@ typedef struct Assignment {
 } Assignment;
 
 typedef struct Algorithm {
-    /* Optional. Sees an input with text or lists on the host: text numbered, lists still there. */
+    /* Optional. Sees an input with a heap on the host: text numbered, lists and blobs there. */
     bool (*unpack)(Assignment *assignment, Input *input);
     /* Uses up the input. All that is then left in the two workspaces stays resident. */
     void *(*build)(Assignment *assignment, Input *input);

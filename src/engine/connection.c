@@ -81,9 +81,12 @@ static Message answer(Job *job, Buffer *buffer, bool owner, const Message *reque
 {
     Message reply;
     bool done = true;
-    if (request->type == MESSAGE_CHUNK || (request->type == MESSAGE_ARGUMENTS && owner)) {
+    if (request->type == MESSAGE_CHUNK || request->type == MESSAGE_OVERFLOW ||
+        (request->type == MESSAGE_ARGUMENTS && owner)) {
         if (request->type == MESSAGE_CHUNK)
             job_add_chunk(job, buffer, &request->chunk);
+        else if (request->type == MESSAGE_OVERFLOW)
+            job_add_overflow(job, buffer, &request->overflow);
         else
             job_add_arguments(job, buffer, request->argument_bytes);
         reply = message_make(MESSAGE_TAKEN);

@@ -67,6 +67,7 @@ Job *job_create(const JobOrder *order, Heartbeat heartbeat, void *context, Error
     job->order = *order;
     job->monitor = monitor;
     job->began = clock_ms();
+    job->heap_slabs = NO_SLABS;
     memcpy(job->parameters, order->parameters, sizeof job->parameters);
     pthread_mutex_init(&job->input_lock, NULL);
     if (open_job(job))

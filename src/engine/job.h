@@ -14,6 +14,7 @@ JobStatus job_status(Job *job);
 
 /* Any number of threads may add chunks until the job runs. A failure shows in the monitor. */
 void job_add_chunk(Job *job, Buffer *buffer, const ChunkNote *note);
+void job_add_overflow(Job *job, const Buffer *buffer, const OverflowNote *note);
 void job_add_arguments(Job *job, const Buffer *buffer, uint32_t bytes);
 
 /* When one of these returns false, job_failure says why. */

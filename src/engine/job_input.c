@@ -53,44 +53,11 @@ static bool admit(Job *job, uint32_t more_rows)
         return monitor_fail(job->monitor, &error);
     }
     monitor_advance(job->monitor, (double)rows, job->order.expected_rows);
-    /* Text and lists are unpacked on the host first, and a small input may stay small. */
+    /* Text, lists and blobs are unpacked on the host first, and a small input may stay small. */
     bool undecided =
         shape_has_heap(&job->order.input) ||
         (job->order.device_choice == CHOOSE_AUTO && rows < job->algorithm->gpu_pays_from_rows);
     return job->input_placed || undecided || place_input(job, rows);
-}
-
-/* An offset that is out of bounds gives the empty string or list that follows the heap. */
-static void point_into_heap(Value *cell, CellKind kind, char *heap, size_t bytes)
-{
-    size_t offset = LESSER((uint64_t)cell->integer, bytes);
-    if (kind == CELL_TEXT) {
-        cell->text = heap + offset;
-        return;
-    }
-    offset = round_up(offset, sizeof(NumberList));
-    cell->list = (NumberList *)(heap + offset);
-    if (cell->list->count >= GREATER((bytes - offset) / sizeof(double), 1))
-        cell->list = (NumberList *)(heap + bytes);
-}
-
-/* Copies the heap, and turns the offsets in the newest chunk into pointers. */
-static void keep_heap(Job *job, const char *heap, size_t used)
-{
-    if (!job->heaps)
-        job->heaps = workspace_open(devices_cpu(), job->monitor);
-    size_t bytes = round_up(used, sizeof(NumberList));
-    char *kept = job->heaps ? workspace_allocate(job->heaps, bytes + sizeof(NumberList)) : NULL;
-    if (!kept)
-        return;
-    memcpy(kept, heap, used);
-    memset(kept + used, 0, bytes + sizeof(NumberList) - used);
-    const Chunk *chunk = &job->input.chunks[job->input.chunk_count - 1];
-    for (int column = 0; column < job->input.columns; column++) {
-        CellKind kind = job->order.input.kinds[column];
-        for (uint32_t row = 0; kind != CELL_NUMBER && row < chunk->rows; row++)
-            point_into_heap(chunk_value(chunk, column, row), kind, kept, bytes);
-    }
 }
 
 void job_add_chunk(Job *job, Buffer *buffer, const ChunkNote *note)
@@ -107,12 +74,13 @@ void job_add_chunk(Job *job, Buffer *buffer, const ChunkNote *note)
 
     Chunk stored;
     pthread_mutex_lock(&job->input_lock);
-    bool admitted = admit(job, chunk.rows);
-    /* Readers copy side by side, but not while the input may still move. */
-    if (admitted && !job->input_placed && input_append(&job->input, &chunk) &&
-        shape_has_heap(shape))
-        keep_heap(job, slot_heap(buffer->memory, note->slot), note->heap_bytes);
-    bool copying = admitted && job->input_placed && input_make_room(&job->input, &chunk, &stored);
+    bool has_heap = shape_has_heap(shape);
+    bool admitted = admit(job, chunk.rows) && (!has_heap || job_open_heaps(job));
+    /* Readers copy side by side, but not while the next chunk may move the input. */
+    bool stays = job->input_placed || has_heap;
+    if (admitted && !stays)
+        input_append(&job->input, &chunk);
+    bool copying = admitted && stays && input_make_room(&job->input, &chunk, &stored);
     job->copies_under_way += copying;
     Workspace *workspace = job->input.workspace;
     pthread_mutex_unlock(&job->input_lock);
@@ -120,6 +88,8 @@ void job_add_chunk(Job *job, Buffer *buffer, const ChunkNote *note)
     if (copying) {
         buffer_prepare_for(buffer, workspace_device(workspace));
         workspace_copy_rows(workspace, &stored, &chunk, 0, shape->columns);
+        if (has_heap)
+            job_keep_heap(job, &stored, slot_heap(buffer->memory, note->slot), note->heap_bytes);
         job->copies_under_way--;
     }
 }

@@ -2,8 +2,8 @@
 
 #include "access/tupmacs.h"
 #include "miscadmin.h"
+#include "pg/blobs.h"
 #include "pg/chunk_writer.h"
-#include "pg/values.h"
 #include "utils/memutils.h"
 
 ReadTally tally_sum(ReadTally a, ReadTally b)
@@ -18,6 +18,7 @@ static void open_chunk(ChunkWriter *writer, uint64_t position)
     writer->chunk = slot_chunk(writer->buffer, writer->slot, &writer->shape, false);
     writer->chunk.position = position;
     writer->heap_bytes = 0;
+    writer->overflow_bytes = 0;
 }
 
 ChunkWriter chunk_writer_start(const ColumnList *columns, Client *client, const Digest *secret,
@@ -33,6 +34,11 @@ ChunkWriter chunk_writer_start(const ColumnList *columns, Client *client, const 
     if (shape_has_heap(&writer.shape))
         writer.scratch =
             AllocSetContextCreate(CurrentMemoryContext, "irregpu value", ALLOCSET_DEFAULT_SIZES);
+    if (writer.shape.counts[CELL_BLOB] > 0) {
+        writer.blobs = palloc(columns->count * sizeof(Text));
+        writer.blob_scratch =
+            AllocSetContextCreate(CurrentMemoryContext, "irregpu blobs", ALLOCSET_DEFAULT_SIZES);
+    }
     open_chunk(&writer, first_position);
     return writer;
 }
@@ -63,16 +69,21 @@ static void hash_chunk(ChunkWriter *writer)
     writer->tally.digest = digest_sum(writer->tally.digest, hasher_finish(hasher));
 }
 
+static void send_slot(ChunkWriter *writer, const Message *message)
+{
+    client_send(writer->client, message);
+    writer->unanswered++;
+    writer->slot = (writer->slot + 1) % SLOT_COUNT;
+    await_answers(writer, SLOT_COUNT - 1);
+}
+
 static void send_chunk(ChunkWriter *writer)
 {
     const Chunk *chunk = &writer->chunk;
     Message message = message_make(MESSAGE_CHUNK);
     message.chunk = (ChunkNote){writer->slot, chunk->rows, writer->heap_bytes, chunk->position,
                                 chunk->nulls != NULL};
-    client_send(writer->client, &message);
-    writer->unanswered++;
-    writer->slot = (writer->slot + 1) % SLOT_COUNT;
-    await_answers(writer, SLOT_COUNT - 1);
+    send_slot(writer, &message);
 }
 
 static int find_inexact_column(const ChunkWriter *writer)
@@ -114,6 +125,8 @@ ReadTally chunk_writer_finish(ChunkWriter *writer)
 {
     close_chunk(writer);
     await_answers(writer, 0);
+    if (writer->blobs)
+        MemoryContextDelete(writer->blob_scratch);
     if (!writer->client)
         pfree(writer->buffer);
     return writer->tally;
@@ -160,6 +173,99 @@ static bool add_to_heap(ChunkWriter *writer, const Column *column, Datum datum, 
     return fits;
 }
 
+static bool place_blob(ChunkWriter *writer, Text value, Value *cell)
+{
+    size_t size = blob_size(value.length);
+    if (writer->overflow_bytes > 0) {
+        cell->integer = (int64_t)writer->overflow_placed;
+        writer->overflow_placed += size;
+        return true;
+    }
+    size_t offset = round_up(writer->heap_bytes, sizeof(Blob));
+    if (offset + size > SLOT_HEAP_BYTES)
+        return false;
+    char *heap = slot_heap(writer->buffer, writer->slot);
+    size_t end = offset + sizeof(Blob) + value.length;
+    memset(heap + writer->heap_bytes, 0, offset - writer->heap_bytes);
+    *(Blob *)(heap + offset) = (Blob){value.length};
+    memcpy(heap + offset + sizeof(Blob), value.bytes, value.length);
+    cell->integer = (int64_t)offset;
+    writer->heap_bytes = end;
+    return true;
+}
+
+/* Sends each slot that these bytes fill, and the overflow's last. `sent` counts them. */
+static void add_to_overflow(ChunkWriter *writer, const void *bytes, size_t length, size_t *sent)
+{
+    for (const char *next = bytes; length > 0 && !writer->stopped;) {
+        CHECK_FOR_INTERRUPTS();
+        size_t filled = *sent % SLOT_BYTES;
+        size_t piece = Min(length, SLOT_BYTES - filled);
+        char *slot = slot_start(writer->buffer, writer->slot);
+        memcpy(slot + filled, next, piece);
+        next += piece;
+        length -= piece;
+        *sent += piece;
+        if (filled + piece < SLOT_BYTES && *sent < writer->overflow_bytes)
+            return;
+        if (writer->secret) {
+            Hasher hasher = hasher_start(*writer->secret);
+            hasher_add_word(&hasher, writer->chunk.position);
+            hasher_add_word(&hasher, *sent); /* never 0 or 1, as a chunk's second word is */
+            hasher_add_bytes(&hasher, slot, filled + piece);
+            writer->tally.digest = digest_sum(writer->tally.digest, hasher_finish(hasher));
+        }
+        Message message = message_make(MESSAGE_OVERFLOW);
+        message.overflow = (OverflowNote){writer->slot, filled + piece, writer->overflow_bytes,
+                                          writer->chunk.position};
+        if (writer->client)
+            send_slot(writer, &message);
+    }
+}
+
+/* The row then gets a chunk to itself. */
+static void send_blobs_ahead(ChunkWriter *writer, size_t bytes)
+{
+    static const char zeros[sizeof(Value)];
+    close_chunk(writer);
+    size_t total = writer->overflow_bytes = round_up(bytes, sizeof(Value));
+    size_t sent = 0;
+    for (const Text *value = writer->blobs; value < writer->blobs + writer->columns->count;
+         value++) {
+        if (!value->bytes)
+            continue;
+        add_to_overflow(writer, &(Blob){value->length}, sizeof(Blob), &sent);
+        add_to_overflow(writer, value->bytes, value->length, &sent);
+        add_to_overflow(writer, zeros, -value->length % sizeof(Blob), &sent);
+    }
+    add_to_overflow(writer, zeros, total - bytes, &sent);
+    open_chunk(writer, writer->chunk.position);
+    writer->overflow_bytes = total;
+    writer->overflow_placed = 0;
+}
+
+/* Blobs can be costly to make, so they are made once, before it is known where they fit. */
+static void prepare_blobs(ChunkWriter *writer, const TupleTableSlot *row,
+                          const AttrNumber *attributes)
+{
+    CHECK_FOR_INTERRUPTS();
+    MemoryContextReset(writer->blob_scratch);
+    MemoryContext caller = MemoryContextSwitchTo(writer->blob_scratch);
+    size_t bytes = 0;
+    for (int i = 0; i < writer->columns->count; i++) {
+        writer->blobs[i] = (Text){0};
+        if (writer->shape.kinds[i] != CELL_BLOB || row->tts_isnull[attributes[i] - 1])
+            continue;
+        writer->blobs[i] =
+            value_as_blob(&writer->columns->columns[i], row->tts_values[attributes[i] - 1]);
+        bytes += blob_size(writer->blobs[i].length);
+    }
+    MemoryContextSwitchTo(caller);
+    /* The other half of the heap is left for the row's text and lists. */
+    if (bytes > SLOT_HEAP_BYTES / 2)
+        send_blobs_ahead(writer, bytes);
+}
+
 /* Most chunks have no null, and so never clear or send their null flags. */
 static void set_null(ChunkWriter *writer, int column)
 {
@@ -186,7 +292,8 @@ static const Column *write_row(ChunkWriter *writer, const TupleTableSlot *row,
             set_null(writer, i);
         else if (writer->shape.kinds[i] == CELL_NUMBER)
             *cell = value_as_number(column, column->type, datum);
-        else if (!add_to_heap(writer, column, datum, cell))
+        else if (writer->shape.kinds[i] == CELL_BLOB ? !place_blob(writer, writer->blobs[i], cell)
+                                                     : !add_to_heap(writer, column, datum, cell))
             return column;
     }
     chunk->rows++;
@@ -201,6 +308,8 @@ void chunk_writer_add_row(ChunkWriter *writer, const TupleTableSlot *row,
             writer->tally.skipped++;
             return;
         }
+    if (writer->blobs)
+        prepare_blobs(writer, row, attributes);
     make_room(writer, 1);
     const Column *unfit = write_row(writer, row, attributes);
     if (unfit && writer->chunk.rows > 0) {
@@ -212,6 +321,8 @@ void chunk_writer_add_row(ChunkWriter *writer, const TupleTableSlot *row,
                 errmsg("the value of \"%s\" makes a row too large", NameStr(unfit->name)),
                 errhint("A row's text and arrays may take %zu kB, at 8 bytes an array element.",
                         SLOT_HEAP_BYTES / 1024));
+    if (writer->overflow_bytes > 0)
+        close_chunk(writer);
 }
 
 /* Called with a constant type and length, so that each call compiles to its own tight loop. */

@@ -3,7 +3,7 @@
 
 #include "executor/tuptable.h"
 #include "pg/client.h"
-#include "pg/columns.h"
+#include "pg/values.h"
 
 typedef struct ReadTally {
     uint64_t rows;
@@ -24,6 +24,10 @@ typedef struct ChunkWriter {
     const Digest *secret;
     void *buffer;
     MemoryContext scratch; /* for text and lists */
+    MemoryContext blob_scratch;
+    Text *blobs;           /* of the row being added, by column */
+    size_t overflow_bytes; /* if those have gone ahead of it */
+    size_t overflow_placed;
     Chunk chunk;
     uint32_t heap_bytes;
     uint32_t slot;

@@ -76,8 +76,8 @@ int errdetail_columns(const Discovery *discovery)
     return listed ? errdetail("Its columns are %s.", list->data) : errdetail("It has no columns.");
 }
 
-static AttrNumber sole_candidate(const Discovery *discovery, const Role *role, AttrNumber found,
-                                 AttrNumber another)
+AttrNumber sole_candidate(const Discovery *discovery, const Role *role, AttrNumber found,
+                          AttrNumber another)
 {
     if (found && another)
         ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
@@ -155,6 +155,28 @@ AttrNumber column_from_argument(const Discovery *discovery, const Role *role, co
     return attribute;
 }
 
+AttrNumber find_id_column(const Discovery *discovery, const char *name)
+{
+    static const char *const names[] = {"id", NULL};
+    static const Role id = {"id", names};
+    if (name)
+        return *name ? column_from_argument(discovery, &id, name) : InvalidAttrNumber;
+    AttrNumber key = column_of_primary_key(discovery);
+    return key ? key : column_by_usual_name(discovery, &id);
+}
+
+AttrNumber require_id_column(const Discovery *discovery, const char *name)
+{
+    AttrNumber id = find_id_column(discovery, name);
+    if (!id && !name)
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+                errmsg("%s has no primary key of one column, and no column \"id\"",
+                       discovery->source->label),
+                errdetail_columns(discovery),
+                errhint("Name one with id_column, or pass '' to do without."));
+    return id;
+}
+
 static void refuse_type(const Discovery *discovery, const Role *role, ColumnKind kind,
                         AttrNumber attribute)
 {
@@ -201,10 +223,18 @@ int column_take(Discovery *discovery, const Role *role, ColumnKind kind, AttrNum
     return column_add(discovery, kind, attribute);
 }
 
+int take_key_column(Discovery *discovery, AttrNumber attribute, ColumnKind otherwise)
+{
+    Oid type = column_type(discovery, attribute);
+    bool is_integer = type == INT2OID || type == INT4OID || type == INT8OID;
+    return column_add(discovery, is_integer ? COLUMN_INTEGER : otherwise, attribute);
+}
+
 RowShape shape_of_columns(const ColumnList *list)
 {
     static const CellKind cells[] = {
-        [COLUMN_TEXT] = CELL_TEXT, [COLUMN_CATEGORY] = CELL_TEXT, [COLUMN_LIST] = CELL_LIST};
+        [COLUMN_TEXT] = CELL_TEXT,  [COLUMN_CATEGORY] = CELL_TEXT, [COLUMN_LIST] = CELL_LIST,
+        [COLUMN_BYTEA] = CELL_BLOB, [COLUMN_UTF8] = CELL_BLOB,     [COLUMN_WORDS] = CELL_BLOB};
     RowShape shape = {0};
     for (int i = 0; i < list->count; i++)
         shape_add(&shape, cells[list->columns[i].kind]);

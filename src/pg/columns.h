@@ -4,13 +4,16 @@
 #include "common/protocol.h"
 #include "pg/source.h"
 
-/* See values.h for what each kind makes of a value. */
+/* See values.h and blobs.h for what each kind makes of a value. */
 typedef enum ColumnKind {
     COLUMN_INTEGER,
     COLUMN_REAL,
     COLUMN_TEXT,
     COLUMN_CATEGORY,
-    COLUMN_LIST
+    COLUMN_LIST,
+    COLUMN_BYTEA,
+    COLUMN_UTF8,
+    COLUMN_WORDS
 } ColumnKind;
 
 /* One column to read. It holds no pointers, since parallel workers get a copy. */
@@ -19,6 +22,7 @@ typedef struct Column {
     AttrNumber attribute;
     Oid type; /* with domains resolved; of a list, its elements' */
     ColumnKind kind;
+    Oid config; /* the text search configuration that makes words of a string */
     bool is_enum;
     bool is_required; /* a row with a NULL here is skipped */
 } Column;
@@ -53,6 +57,16 @@ AttrNumber column_by_usual_name(const Discovery *discovery, const Role *role);
 AttrNumber column_of_primary_key(const Discovery *discovery);
 AttrNumber first_number_column(const Discovery *discovery, const char *prefix);
 
+/* Whichever of the two is valid. It is an error if both are. */
+AttrNumber sole_candidate(const Discovery *discovery, const Role *role, AttrNumber found,
+                          AttrNumber another);
+
+/* The primary key or `id`, unless `name` says which, or is "" for none. */
+AttrNumber find_id_column(const Discovery *discovery, const char *name);
+
+/* The same, but it is an error if there is none and `name` is NULL. */
+AttrNumber require_id_column(const Discovery *discovery, const char *name);
+
 /* The column that a <role>_column argument names: an error if it is missing. */
 AttrNumber column_from_argument(const Discovery *discovery, const Role *role, const char *name);
 
@@ -65,6 +79,10 @@ bool type_is_number_array(Oid type);
 /* These add the column to the list, and return its place there. The second checks its type. */
 int column_add(Discovery *discovery, ColumnKind kind, AttrNumber attribute);
 int column_take(Discovery *discovery, const Role *role, ColumnKind kind, AttrNumber attribute);
+
+/* Integers as they are, and any other type as text or a category. */
+int take_key_column(Discovery *discovery, AttrNumber attribute, ColumnKind otherwise);
+
 RowShape shape_of_columns(const ColumnList *list);
 
 /* For ereport: a detail that lists the input's columns. */

@@ -18,6 +18,10 @@
 
 #define SHARED_READ_KEY 1
 
+/* How many pages of numbers are read in the time of one with blobs, or one that is parsed. */
+#define BLOB_PAGE_COST 8
+#define PARSED_PAGE_COST 64
+
 /* One pass over the leaves. Workers get a copy, so it holds no pointers. */
 typedef struct Pass {
     int column_count; /* the columns follow the leaves */
@@ -25,7 +29,8 @@ typedef struct Pass {
     Welcome job;
     bool only_hashes; /* then a bitmap follows those: the pages to read, a part after another */
     uint32 parts;
-    pg_atomic_uint32 next_part;
+    uint32 slices; /* of each part; a reader takes one at a time */
+    pg_atomic_uint32 next_slice;
     slock_t tally_lock;
     ReadTally tally;
     int leaf_count;
@@ -59,6 +64,24 @@ static bool collect_scans(const Plan *plan, List **scans)
     return true;
 }
 
+static uint64 page_cost(const ColumnList *columns)
+{
+    for (int i = 0; i < columns->count; i++)
+        if (OidIsValid(columns->columns[i].config))
+            return PARSED_PAGE_COST;
+    return shape_of_columns(columns).counts[CELL_BLOB] > 0 ? BLOB_PAGE_COST : 1;
+}
+
+static BlockNumber count_toast_pages(Relation table)
+{
+    if (!OidIsValid(table->rd_rel->reltoastrelid))
+        return 0;
+    Relation toast = table_open(table->rd_rel->reltoastrelid, AccessShareLock);
+    BlockNumber pages = RelationGetNumberOfBlocks(toast);
+    table_close(toast, AccessShareLock);
+    return pages;
+}
+
 static bool add_leaf(DirectRead *read, const Scan *scan, List *range_table)
 {
     Leaf *leaf = &read->leaves[read->leaf_count++];
@@ -75,6 +98,8 @@ static bool add_leaf(DirectRead *read, const Scan *scan, List *range_table)
     Relation table = table_open(leaf->table, NoLock);
     bool is_heap = table->rd_tableam == GetHeapamTableAmRoutine();
     leaf->pages = is_heap ? RelationGetNumberOfBlocks(table) : 0;
+    if (is_heap && page_cost(read->columns) > 1)
+        read->toast_pages += count_toast_pages(table);
     read->has_temporary_table |= RelationUsesLocalBuffers(table);
     table_close(table, NoLock);
 
@@ -104,15 +129,18 @@ static bool page_is_wanted(const uint8 *wanted, BlockNumber page)
     return !wanted || (wanted[page / BITS_PER_BYTE] >> page % BITS_PER_BYTE & 1);
 }
 
-static void read_part(const Pass *pass, const Leaf *leaf, uint32 part, HeapPages *pages,
-                      ChunkWriter *writer)
+static void read_slice(const Pass *pass, const Leaf *leaf, uint32 slice, HeapPages *pages,
+                       ChunkWriter *writer)
 {
+    uint32 part = slice / pass->slices;
     const uint8 *bitmap = bitmap_of(pass);
     const uint8 *wanted = pass->only_hashes ? bitmap + (size_t)part * BITMAP_BYTES_PER_PART : NULL;
     BlockNumber first = (part - leaf->first_part) * PAGES_PER_PART;
-    BlockNumber count = Min(PAGES_PER_PART, leaf->pages - first);
-    chunk_writer_begin_part(writer, part);
-    for (BlockNumber begin = 0, end; begin < count; begin = end + 1) {
+    BlockNumber length = PAGES_PER_PART / pass->slices;
+    BlockNumber start = slice % pass->slices * length;
+    BlockNumber count = Min(start + length, leaf->pages - first);
+    chunk_writer_begin_part(writer, slice);
+    for (BlockNumber begin = start, end; begin < count; begin = end + 1) {
         for (end = begin; end < count && page_is_wanted(wanted, end);)
             end++;
         if (end > begin)
@@ -126,15 +154,15 @@ static void read_parts(Pass *pass, Client *client)
     ChunkWriter writer = chunk_writer_start(
         &columns, client, pass->only_hashes ? &pass->job.secret : NULL, pass->first_position);
     const Leaf *leaf = pass->leaves;
-    uint32 part = pg_atomic_fetch_add_u32(&pass->next_part, 1);
-    while (part < pass->parts && !writer.stopped) {
-        while (part >= leaf->end_part)
+    uint32 slice = pg_atomic_fetch_add_u32(&pass->next_slice, 1);
+    while (slice / pass->slices < pass->parts && !writer.stopped) {
+        while (slice / pass->slices >= leaf->end_part)
             leaf++;
         HeapPages pages;
         heap_pages_open(&pages, leaf->table, leaf->attributes, &writer.shape);
-        for (; part < leaf->end_part && !writer.stopped;
-             part = pg_atomic_fetch_add_u32(&pass->next_part, 1))
-            read_part(pass, leaf, part, &pages, &writer);
+        for (; slice / pass->slices < leaf->end_part && !writer.stopped;
+             slice = pg_atomic_fetch_add_u32(&pass->next_slice, 1))
+            read_slice(pass, leaf, slice, &pages, &writer);
         heap_pages_close(&pages);
     }
     ReadTally own = chunk_writer_finish(&writer);
@@ -162,13 +190,24 @@ void irregpu_read_worker_main(dsm_segment *segment, shm_toc *contents)
     client_close(client);
 }
 
+/* With the TOAST pages that it points at, a slice is about as large as a part without any. */
+static uint32 slices_per_part(const DirectRead *read)
+{
+    uint64 growth = 1 + read->toast_pages / Max(read->pages, 1);
+    return pg_prevpower2_32((uint32)Min(growth, PAGES_PER_PART));
+}
+
 static int workers_wanted(const DirectRead *read, uint64 pages)
 {
     if (read->has_temporary_table || IsParallelWorker())
         return 0;
+    uint64 toast_pages = read->toast_pages / Max(read->pages, 1) * pages;
+    uint64 work = (pages + toast_pages) * page_cost(read->columns);
     /* A worker takes milliseconds to start, which is what reading a few times this many takes. */
-    uint64 worthwhile = pages / Max(4 * (uint64)min_parallel_table_scan_size, 1);
-    return (int)Min(Min(worthwhile, read->parts - 1), (uint64)max_parallel_workers_per_gather);
+    uint64 worthwhile = work / Max(4 * (uint64)min_parallel_table_scan_size, 1);
+    uint64 slices =
+        Max(read->parts, divide_up(read->pages, PAGES_PER_PART / slices_per_part(read)));
+    return (int)Min(Min(worthwhile, slices - 1), (uint64)max_parallel_workers_per_gather);
 }
 
 static ParallelContext *prepare_workers(int count, Size shared_bytes)
@@ -199,8 +238,9 @@ static ReadTally run_pass(DirectRead *read, Client *client, Welcome job, const u
                    .tally = NOTHING_READ,
                    .only_hashes = bitmap != NULL,
                    .parts = read->parts,
+                   .slices = slices_per_part(read),
                    .leaf_count = read->leaf_count};
-    pg_atomic_init_u32(&pass->next_part, 0);
+    pg_atomic_init_u32(&pass->next_slice, 0);
     SpinLockInit(&pass->tally_lock);
     memcpy(pass->leaves, read->leaves, leaf_bytes);
     memcpy(columns_of(pass), read->columns->columns, column_bytes);

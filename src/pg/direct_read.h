@@ -23,6 +23,7 @@ typedef struct DirectRead {
     Leaf *leaves;
     int leaf_count;
     uint64 pages;
+    uint64 toast_pages; /* counted only if blobs are read */
     uint32 parts;
     bool has_temporary_table;
     int workers; /* the most that have taken part in a pass */

@@ -76,7 +76,7 @@ Text text_as_category(Text text)
     return (Text){cut, strlen(cut)};
 }
 
-static Text whole_text(const Column *column, Datum datum)
+Text value_as_whole_text(const Column *column, Datum datum)
 {
     Oid type = column->type;
     if (type == TEXTOID || type == VARCHAROID || type == BPCHAROID) {
@@ -102,7 +102,7 @@ static Text whole_text(const Column *column, Datum datum)
 
 Text value_as_text(const Column *column, Datum datum)
 {
-    Text text = whole_text(column, datum);
+    Text text = value_as_whole_text(column, datum);
     if (column->kind == COLUMN_CATEGORY)
         return text_as_category(text);
     if (text.length > MAX_TEXT_BYTES)

@@ -15,6 +15,7 @@ typedef struct Text {
 /* Any type will do. Long text is refused, but a long category is cut and ends with its hash. */
 Text value_as_text(const Column *column, Datum datum);
 Text text_as_category(Text text);
+Text value_as_whole_text(const Column *column, Datum datum);
 
 /* The elements in the order of their storage, whatever the bounds and dimensions. */
 NumberList *value_as_list(const Column *column, Datum datum);

@@ -50,13 +50,7 @@ static RowStream *score(const Call *call)
     if (!open_call(call, SCORE_OPTIONS, &model, &data))
         return NULL;
     Discovery columns = {.source = &data};
-    const char *id_name = argument_text_or_null(call->arguments[ID_COLUMN]);
-    AttrNumber id = find_id_column(&columns, id_name);
-    if (!id && !id_name)
-        ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-                errmsg("%s has no primary key of one column, and no column \"id\"", data.label),
-                errdetail_columns(&columns),
-                errhint("Name one with id_column, or pass '' to do without."));
+    AttrNumber id = require_id_column(&columns, argument_text_or_null(call->arguments[ID_COLUMN]));
     take_fields(&columns, &model);
     RoleColumns roles = NO_ROLES;
     roles.id = id ? take_key_column(&columns, id, COLUMN_TEXT) : NO_COLUMN;

@@ -14,23 +14,6 @@ AttrNumber column_for(const Discovery *discovery, const char *name, const char *
     return attribute;
 }
 
-AttrNumber find_id_column(const Discovery *discovery, const char *name)
-{
-    static const char *const names[] = {"id", NULL};
-    static const Role id = {"id", names};
-    if (name)
-        return *name ? column_from_argument(discovery, &id, name) : InvalidAttrNumber;
-    AttrNumber key = column_of_primary_key(discovery);
-    return key ? key : column_by_usual_name(discovery, &id);
-}
-
-int take_key_column(Discovery *discovery, AttrNumber attribute, ColumnKind otherwise)
-{
-    Oid type = column_type(discovery, attribute);
-    bool is_integer = type == INT2OID || type == INT4OID || type == INT8OID;
-    return column_add(discovery, is_integer ? COLUMN_INTEGER : otherwise, attribute);
-}
-
 FieldKind label_kind_of(const Discovery *discovery, AttrNumber attribute)
 {
     FieldKind kind = field_kind_of(column_type(discovery, attribute));

@@ -10,12 +10,6 @@
 /* An error if it is not there. `argument` is what named it. */
 AttrNumber column_for(const Discovery *discovery, const char *name, const char *argument);
 
-/* The primary key or `id`, unless `name` says which, or is "" for none. */
-AttrNumber find_id_column(const Discovery *discovery, const char *name);
-
-/* Integers as they are, and any other type as text or a category. */
-int take_key_column(Discovery *discovery, AttrNumber attribute, ColumnKind otherwise);
-
 /* A number, boolean or category; anything else is an error. */
 FieldKind label_kind_of(const Discovery *discovery, AttrNumber attribute);
 
