@@ -2,10 +2,13 @@
 #pragma once
 
 #include "lda/model/text_rules.h"
-
-#define NO_WORD UINT32_MAX
+#include "lda/model/word_table.h"
 
 typedef struct Lexicon Lexicon;
 
 /* Returns NULL for lack of memory. It keeps pointers into the rules' strings and the words. */
 Lexicon *lexicon_build(const TextRules *rules, Names words, const Arena *arena);
+
+/* Both give a word's place in the model, or NO_WORD: for the tokenizer's words, and for others. */
+uint32_t lexicon_find_token(const Lexicon *lexicon, Word spelling);
+uint32_t lexicon_find_given(const Lexicon *lexicon, Word word);

@@ -22,3 +22,8 @@ typedef struct TextRules {
     uint8_t min_length; /* of a word from the tokenizer, in characters */
     bool folds_accents;
 } TextRules;
+
+static inline bool rules_use_tokenizer(const TextRules *rules)
+{
+    return rules->form == FORM_TEXT && !*rules->config;
+}

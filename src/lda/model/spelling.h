@@ -1,0 +1,32 @@
+/*
+ * A word has two forms. Its spelling is in lower case and composed, and is what people are shown.
+ * Its key is what makes spellings one word: "café" and "cafe", or "straße" and "strasse".
+ */
+#pragma once
+
+#include "lda/model/unicode.h"
+
+#define MAX_TOKEN_CHARACTERS 64
+#define MAX_SPELLING_BYTES (MAX_TOKEN_CHARACTERS * MAX_UTF8_BYTES)
+
+typedef struct Word {
+    const char *bytes; /* not terminated */
+    size_t length;
+} Word;
+
+/* Of folded codes. It is empty if it would be too long. */
+Word spelling_of_codes(const uint32_t *codes, size_t count, bool needs_composing,
+                       char buffer[MAX_SPELLING_BYTES]);
+
+/* Of a word that is not to be split. It is empty if that is too long or not UTF-8. */
+Word spelling_of_word(Word word, bool folds_accents, char buffer[MAX_SPELLING_BYTES]);
+
+/* A key is never longer than its spelling. */
+Word key_of_spelling(Word spelling, bool folds_accents, char *buffer);
+
+static inline Word without_possessive(Word word)
+{
+    bool has_one = word.length > 2 && word.bytes[word.length - 2] == '\'' &&
+                   word.bytes[word.length - 1] == 's';
+    return (Word){word.bytes, has_one ? word.length - 2 : word.length};
+}

@@ -1,0 +1,53 @@
+/* Splits a document into spellings, a batch at a time. docs/topics-text.md gives the rules. */
+#pragma once
+
+#include "lda/model/spelling.h"
+
+#define BATCH_WORDS 64
+#define MEMO_ENTRIES 2048
+
+/* This many bytes can be read from the start of any word of a batch, however short it is. */
+#define READABLE_WORD_BYTES 24
+
+typedef struct Character {
+    uint32_t code;
+    uint32_t folded; /* NOT_A_CHARACTER if it folds to several */
+    Traits traits;   /* of the folded one */
+} Character;
+
+/* The word that is being gathered, where ASCII's short cut does not do. */
+typedef struct OpenWord {
+    CharacterKind script; /* KIND_SEPARATOR between words; digits count as KIND_LETTER */
+    bool needs_composing;
+    bool apostrophe_waits;
+    uint8_t last_order;
+    bool has_letter;
+    uint32_t second; /* where the second character of a pair starts, or 0 */
+    uint32_t count;
+    uint32_t codes[MAX_COMPOSED_CODES];
+} OpenWord;
+
+/* It has to be zeroed before its first document. */
+typedef struct Tokenizer {
+    size_t count;
+    Word words[BATCH_WORDS + 2 * MAX_FOLDED_CODES];
+
+    const char *next;
+    const char *end;
+    bool is_list;
+    bool folds_accents;
+    OpenWord open;
+    size_t used;
+    char buffer[(BATCH_WORDS + 2 * MAX_FOLDED_CODES + 1) * MAX_SPELLING_BYTES];
+    Character memo[MEMO_ENTRIES];
+} Tokenizer;
+
+/* Any bytes will do. */
+void tokenizer_start_text(Tokenizer *tokenizer, const char *text, size_t length,
+                          bool folds_accents);
+
+/* For words that are given, each up to a NUL or the end. They come out as they are. */
+void tokenizer_start_list(Tokenizer *tokenizer, const char *words, size_t length);
+
+/* Fills `words`, perhaps with none, in a bounded time. False if the document had ended. */
+bool tokenizer_advance(Tokenizer *tokenizer);

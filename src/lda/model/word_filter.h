@@ -1,0 +1,18 @@
+/* Decides which tokens are no words: stop words, contractions of them, and short ones. */
+#pragma once
+
+#include "lda/model/text_rules.h"
+#include "lda/model/word_table.h"
+
+typedef struct WordFilter {
+    WordTable stop_words;
+    bool takes_spellings; /* from the tokenizer; otherwise words as they were given */
+    bool knows_english;
+    uint8_t min_length;
+} WordFilter;
+
+/* Returns false for lack of memory. */
+bool word_filter_build(WordFilter *filter, const TextRules *rules, const Arena *arena);
+
+/* Returns the part of the token that is a word, which is empty if there is none. */
+Word word_filter_apply(const WordFilter *filter, Word token);
