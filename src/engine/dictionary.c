@@ -207,6 +207,22 @@ bool dictionary_encode(Input *input, const RowShape *shape, Workspace *home, Dic
     return done;
 }
 
+bool dictionary_encode_cells(Value *cells, size_t count, Workspace *scratch, Workspace *home,
+                             Dictionary *dictionary)
+{
+    RowShape shape = {0};
+    shape_add(&shape, CELL_TEXT);
+    Input input = {.workspace = scratch, .chunk_count = divide_up(count, RUN_LENGTH)};
+    input.chunks = ALLOCATE(scratch, Chunk, input.chunk_count);
+    for (size_t i = 0; input.chunks && i < input.chunk_count; i++) {
+        Range run = task_range(i, RUN_LENGTH, count);
+        input.chunks[i] = (Chunk){.values = cells + run.begin, .rows = run.end - run.begin};
+    }
+    bool done = input.chunks && dictionary_encode(&input, &shape, home, dictionary);
+    RELEASE(scratch, input.chunks);
+    return done;
+}
+
 static int compare_with_entry(const void *word, const void *entry)
 {
     return strcmp(word, *(const char *const *)entry);

@@ -16,5 +16,9 @@ typedef struct Dictionary {
 bool dictionary_encode(Input *input, const RowShape *shape, Workspace *home,
                        Dictionary *dictionary);
 
+/* The same for an array of cells. */
+bool dictionary_encode_cells(Value *cells, size_t count, Workspace *scratch, Workspace *home,
+                             Dictionary *dictionary);
+
 /* Returns -1 for a string that is not there. */
 int64_t dictionary_find(const Dictionary *dictionary, const char *word);

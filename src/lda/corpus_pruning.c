@@ -1,0 +1,169 @@
+/* Which words are too rare or too common to keep. */
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "lda/corpus_draft.h"
+
+/* The defaults are for text, and only where there is enough of it to tell the words apart. */
+#define DEFAULT_MIN_DF 3
+#define DEFAULT_MAX_DF 0.5
+#define LEAST_DOCUMENTS_TO_PRUNE 100
+#define LEAST_WORDS_TO_PRUNE 1000
+
+#define NAMED_WORDS 8
+#define MAX_NAMED_BYTES 20
+
+/* In documents. */
+typedef struct Bounds {
+    double least;
+    double most;
+} Bounds;
+
+static bool is_within(const Term *term, Bounds bounds)
+{
+    return term->frequency > 0 && term->documents >= bounds.least && term->documents <= bounds.most;
+}
+
+static uint32_t count_within(Terms terms, Bounds bounds)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < terms.count; i++)
+        count += is_within(&terms.items[i], bounds);
+    return count;
+}
+
+static double in_documents(DocumentFrequency bound, uint32_t documents, double otherwise)
+{
+    if (!bound.is_given)
+        return otherwise;
+    double count = bound.is_share ? bound.value * documents : bound.value;
+    /* 0.07 of 100 documents is 7, though the product is a little more. */
+    return fabs(count - rint(count)) <= count * 2 * DBL_EPSILON ? rint(count) : count;
+}
+
+/* The strictest that leave a word. The default share is of the documents that have words. */
+static Bounds with_defaults(const Draft *draft, Pruning pruning, Terms terms, Bounds given)
+{
+    uint32_t documents = 0;
+    for (uint32_t i = 0; i < draft->count; i++)
+        documents += draft->lengths[i] > 0;
+    if (documents < LEAST_DOCUMENTS_TO_PRUNE ||
+        count_within(terms, (Bounds){0, INFINITY}) < LEAST_WORDS_TO_PRUNE)
+        return given;
+    double least = pruning.least.is_given ? given.least : DEFAULT_MIN_DF;
+    double most = pruning.most.is_given ? given.most : DEFAULT_MAX_DF * documents;
+    const Bounds choices[] = {{least, most}, {least, given.most}, {given.least, most}};
+    for (size_t i = 0; i < COUNT_OF(choices); i++)
+        if (count_within(terms, choices[i]) > 0)
+            return choices[i];
+    return given;
+}
+
+/* A notice is in the server's encoding, which only ASCII is sure to be valid in. */
+static bool can_be_named(const char *word)
+{
+    size_t length = 0;
+    while (word[length] >= ' ' && word[length] <= '~')
+        length++;
+    return !word[length] && length <= MAX_NAMED_BYTES;
+}
+
+static bool is_commoner(const Term *a, const Term *b)
+{
+    return a->documents != b->documents ? a->documents > b->documents
+                                        : strcmp(a->spelling, b->spelling) < 0;
+}
+
+static void report_common_words(Assignment *assignment, Terms terms, double most)
+{
+    const Term *named[NAMED_WORDS + 1];
+    uint32_t named_count = 0;
+    uint32_t dropped = 0;
+    for (const Term *term = terms.items; term < terms.items + terms.count; term++) {
+        dropped += term->documents > most;
+        if (term->documents <= most || !can_be_named(term->spelling))
+            continue;
+        uint32_t place = named_count;
+        for (; place > 0 && is_commoner(term, named[place - 1]); place--)
+            named[place] = named[place - 1];
+        named[place] = term;
+        named_count = LESSER(named_count + 1, NAMED_WORDS);
+    }
+    if (dropped == 0)
+        return;
+    Error notice =
+        error_make(SQLSTATE_SUCCESS, "left out %u %s in more than %g%% of the documents", dropped,
+                   dropped == 1 ? "word that is" : "words that are", 100 * DEFAULT_MAX_DF);
+    char list[NAMED_WORDS * (MAX_NAMED_BYTES + sizeof "\"\", ")];
+    for (uint32_t i = 0, length = 0; i < named_count; i++)
+        length += snprintf(list + length, sizeof list - length, "%s\"%s\"", i ? ", " : "",
+                           named[i]->spelling);
+    if (named_count > 0)
+        error_detail(&notice, "Left out: %s%s.", list, named_count < dropped ? " and others" : "");
+    error_hint(&notice, "To keep every common word, set the option max_df to 1.");
+    assignment_add_notice(assignment, &notice);
+}
+
+static const char *hint_for_no_tokens(const Draft *draft, const TextRules *rules)
+{
+    if (rules->form == FORM_TEXT && *rules->config)
+        return "The documents are empty, or the text search configuration and the option "
+               "stop_words drop all their words.";
+    if (rules->form == FORM_COUNTS)
+        return "Every word is empty, has the count 0, or is among the option stop_words.";
+    if (rules->form != FORM_TEXT)
+        return draft->tokens_seen ? "Every word is among the option stop_words, or is not UTF-8."
+                                  : "Every document is NULL or empty.";
+    return draft->tokens_seen ? "Every word is a stop word or too short. See the options language, "
+                                "stop_words and min_length."
+                              : "Every document is NULL or empty, or has no letters.";
+}
+
+static void refuse_no_words(Monitor *monitor, const Draft *draft, const TextRules *rules,
+                            Terms terms, Bounds bounds)
+{
+    Error error = error_make(SQLSTATE_INVALID_VALUE, "no word is left in the documents");
+    uint32_t words = count_within(terms, (Bounds){0, INFINITY});
+    uint32_t rare = words - count_within(terms, (Bounds){bounds.least, INFINITY});
+    if (words == 0) {
+        error_hint(&error, "%s", hint_for_no_tokens(draft, rules));
+    } else {
+        error_detail(&error, "Of %u words in %u documents, min_df drops %u and max_df drops %u.",
+                     words, draft->count, rare, words - rare);
+        error_hint(&error, "%s",
+                   rare == words ? "Lower the option min_df."
+                   : rare == 0   ? "Raise the option max_df."
+                                 : "Lower the option min_df, or raise max_df.");
+    }
+    monitor_fail(monitor, &error);
+}
+
+uint32_t prune_terms(Assignment *assignment, const Draft *draft, const TextRules *rules,
+                     Pruning pruning, Terms terms)
+{
+    Monitor *monitor = workspace_monitor(draft->scratch);
+    Bounds bounds = {in_documents(pruning.least, draft->count, 0),
+                     in_documents(pruning.most, draft->count, INFINITY)};
+    if (bounds.least > bounds.most)
+        return monitor_refuse(monitor, SQLSTATE_INVALID_VALUE, "Lower min_df, or raise max_df.",
+                              "min_df means %g documents, which is more than max_df's %g",
+                              bounds.least, bounds.most);
+    if (rules->form == FORM_TEXT)
+        bounds = with_defaults(draft, pruning, terms, bounds);
+    uint32_t kept = count_within(terms, bounds);
+    if (kept == 0) {
+        refuse_no_words(monitor, draft, rules, terms, bounds);
+        return 0;
+    }
+    if (kept > MAX_VOCABULARY)
+        return monitor_refuse(
+            monitor, SQLSTATE_LIMIT_EXCEEDED, "Raise the option min_df to drop rare words.",
+            "the documents have %u different words, and a model takes %u", kept, MAX_VOCABULARY);
+    if (!pruning.most.is_given)
+        report_common_words(assignment, terms, bounds.most);
+    for (Term *term = terms.items; term < terms.items + terms.count; term++)
+        term->frequency = is_within(term, bounds) ? term->frequency : 0;
+    return kept;
+}

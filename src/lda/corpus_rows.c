@@ -1,0 +1,219 @@
+/*
+ * Turns each row's text into numbers, a chunk to a task. Every thread has a cache in front of the
+ * numbering, and so looks at stop words and the shared table about once for each different word.
+ */
+#include <stdatomic.h>
+#include <string.h>
+
+#include "common/random.h"
+#include "engine/slabs.h"
+#include "engine/threads.h"
+#include "lda/corpus_draft.h"
+#include "lda/model/tokenizer.h"
+
+#define KEY_PARTS (READABLE_WORD_BYTES / sizeof(uint64_t))
+#define MAX_CACHE_BITS 18
+#define BYTES_FOR_A_SLOT 16
+#define PROBES 4
+#define BATCHES_BETWEEN_CHECKS 64
+
+/* A word of up to 24 bytes, padded with zeros. Longer ones are not cached. */
+typedef struct CacheSlot {
+    uint64_t key[KEY_PARTS];
+    uint32_t number;
+} CacheSlot;
+
+typedef struct Lane {
+    Tokenizer tokenizer;
+    CacheSlot *cache;
+    Scratch numbers; /* of the chunk at hand */
+    size_t count;
+    uint64_t seen;
+    uint32_t batches;
+} Lane;
+
+typedef struct Reading {
+    Draft *draft;
+    const Input *input;
+    int column;
+    const Numbering *numbering;
+    Lane **lanes;
+    int cache_bits;
+    uint64_t multipliers[KEY_PARTS];
+    Slabs *slabs;
+    _Atomic uint64_t *kept;
+} Reading;
+
+static inline void load_key(Word word, uint64_t key[KEY_PARTS])
+{
+    static const uint64_t masks[2 * KEY_PARTS] = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    const char *mask = (const char *)masks + READABLE_WORD_BYTES - word.length;
+    for (size_t part = 0; part < KEY_PARTS; part++) {
+        uint64_t bytes;
+        uint64_t wanted;
+        memcpy(&bytes, word.bytes + part * sizeof bytes, sizeof bytes);
+        memcpy(&wanted, mask + part * sizeof wanted, sizeof wanted);
+        key[part] = bytes & wanted;
+    }
+}
+
+/* Where the probes are all taken, the last gives way. So collisions cost a constant at most. */
+static inline uint32_t look_up(const Numbering *numbering, CacheSlot *slot, Word word,
+                               const uint64_t key[KEY_PARTS])
+{
+    for (const CacheSlot *last = slot + PROBES - 1;; slot++) {
+        if (((slot->key[0] ^ key[0]) | (slot->key[1] ^ key[1]) | (slot->key[2] ^ key[2])) == 0)
+            return slot->number;
+        if (slot->key[0] == 0 || slot == last)
+            break;
+    }
+    *slot = (CacheSlot){{key[0], key[1], key[2]}, numbering->number(numbering->context, word)};
+    return slot->number;
+}
+
+/* All slots are asked for before any is looked at, so that their cache misses overlap. */
+static void number_batch(const Reading *reading, Lane *lane)
+{
+    const Numbering *numbering = reading->numbering;
+    const Word *words = lane->tokenizer.words;
+    size_t count = lane->tokenizer.count;
+    uint64_t keys[COUNT_OF(lane->tokenizer.words)][KEY_PARTS];
+    CacheSlot *slots[COUNT_OF(lane->tokenizer.words)];
+    for (size_t i = 0; i < count; i++) {
+        load_key((Word){words[i].bytes, LESSER(words[i].length, READABLE_WORD_BYTES)}, keys[i]);
+        uint64_t hash = keys[i][0] * reading->multipliers[0] +
+                        keys[i][1] * reading->multipliers[1] + keys[i][2] * reading->multipliers[2];
+        hash = (hash ^ hash >> 32) * reading->multipliers[0];
+        slots[i] = &lane->cache[hash >> (64 - reading->cache_bits)];
+        __builtin_prefetch(slots[i]);
+    }
+    uint32_t *next = (uint32_t *)lane->numbers.memory + lane->count;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t number = words[i].length > READABLE_WORD_BYTES
+                              ? numbering->number(numbering->context, words[i])
+                              : look_up(numbering, slots[i], words[i], keys[i]);
+        *next = number;
+        next += number != NO_WORD;
+    }
+    lane->count = next - (uint32_t *)lane->numbers.memory;
+    lane->seen += count;
+}
+
+static bool number_blob(const Reading *reading, Lane *lane, const Blob *blob)
+{
+    Workspace *scratch = reading->draft->scratch;
+    Tokenizer *tokenizer = &lane->tokenizer;
+    if (reading->numbering->splits_text)
+        tokenizer_start_text(tokenizer, blob_bytes(blob), blob->length,
+                             reading->numbering->folds_accents);
+    else
+        tokenizer_start_list(tokenizer, blob_bytes(blob), blob->length);
+    while (tokenizer_advance(tokenizer)) {
+        size_t needed = lane->count + tokenizer->count;
+        if (needed * sizeof(uint32_t) > lane->numbers.bytes &&
+            !EXTEND(scratch, &lane->numbers, uint32_t, lane->count, 2 * needed))
+            return false;
+        number_batch(reading, lane);
+        if (++lane->batches % BATCHES_BETWEEN_CHECKS == 0 &&
+            !monitor_running(workspace_monitor(scratch)))
+            return false;
+    }
+    return true;
+}
+
+static Lane *open_lane(const Reading *reading)
+{
+    Workspace *scratch = reading->draft->scratch;
+    size_t slots = (size_t)1 << reading->cache_bits;
+    Lane *lane = ALLOCATE_ZEROED(scratch, Lane, 1);
+    if (!lane || !(lane->cache = ALLOCATE_ZEROED(scratch, CacheSlot, slots + PROBES)))
+        return NULL;
+    return SCRATCH(scratch, &lane->numbers, uint32_t, 2 * slots) ? lane : NULL;
+}
+
+static void read_chunk(const void *context, size_t task, unsigned lane_number)
+{
+    const Reading *reading = context;
+    Draft *draft = reading->draft;
+    const Chunk *chunk = &reading->input->chunks[task];
+    Lane *lane = reading->lanes[lane_number];
+    if (!lane && !(lane = reading->lanes[lane_number] = open_lane(reading)))
+        return;
+    uint32_t *lengths = draft->lengths + chunk->first_row;
+    lane->count = 0;
+    for (uint32_t row = 0; row < chunk->rows; row++) {
+        size_t before = lane->count;
+        if (!chunk_is_null(chunk, reading->column, row) &&
+            !number_blob(reading, lane, chunk_value(chunk, reading->column, row)->blob))
+            return;
+        lengths[row] = lane->count - before;
+    }
+    Monitor *monitor = workspace_monitor(draft->scratch);
+    if ((*reading->kept += lane->count) > MAX_CORPUS_TOKENS)
+        refuse_token_count(monitor);
+    uint32_t *words = slabs_take(reading->slabs, draft->scratch, lane->count * sizeof *words);
+    if (!words)
+        return;
+    memcpy(words, lane->numbers.memory, lane->count * sizeof *words);
+    for (uint32_t row = 0; row < chunk->rows; words += lengths[row++])
+        draft->words[chunk->first_row + row] = words;
+    monitor_advance(monitor, (double)task, (double)reading->input->chunk_count);
+}
+
+typedef struct Weighing {
+    const Input *input;
+    int column;
+    _Atomic uint64_t *bytes;
+} Weighing;
+
+static void weigh_chunk(const void *context, size_t task, unsigned lane)
+{
+    (void)lane;
+    const Weighing *weighing = context;
+    const Chunk *chunk = &weighing->input->chunks[task];
+    uint64_t bytes = 0;
+    for (uint32_t row = 0; row < chunk->rows; row++)
+        if (!chunk_is_null(chunk, weighing->column, row))
+            bytes += chunk_value(chunk, weighing->column, row)->blob->length;
+    *weighing->bytes += bytes;
+}
+
+bool draft_rows(Draft *draft, const Input *input, int column, const Numbering *numbering)
+{
+    Workspace *scratch = draft->scratch;
+    Monitor *monitor = workspace_monitor(scratch);
+    _Atomic uint64_t bytes = 0;
+    if (!parallel_for(monitor, input->chunk_count, weigh_chunk, &(Weighing){input, column, &bytes}))
+        return false;
+    draft->text_bytes = bytes;
+    draft->count = input->rows;
+    draft->words = ALLOCATE(scratch, uint32_t *, input->rows);
+    draft->lengths = ALLOCATE(scratch, uint32_t, input->rows);
+
+    unsigned lanes = GREATER(LESSER(threads_limit(), input->chunk_count), 1);
+    int cache_bits = bit_length(bytes / lanes / BYTES_FOR_A_SLOT + BATCH_WORDS);
+    Slabs slabs = NO_SLABS;
+    _Atomic uint64_t kept = 0;
+    Reading reading = {draft,
+                       input,
+                       column,
+                       numbering,
+                       ALLOCATE_ZEROED(scratch, Lane *, lanes),
+                       LESSER(cache_bits, MAX_CACHE_BITS),
+                       .slabs = &slabs,
+                       .kept = &kept};
+    uint64_t seed = word_secret().low;
+    for (size_t part = 0; part < KEY_PARTS; part++)
+        reading.multipliers[part] = random_bits(seed, part) | 1;
+    if (!draft->words || !draft->lengths || !reading.lanes ||
+        !parallel_for_lanes(monitor, lanes, input->chunk_count, read_chunk, &reading))
+        return false;
+    for (unsigned i = 0; i < lanes; i++) {
+        const Lane *lane = reading.lanes[i];
+        if (!lane)
+            continue;
+        draft->tokens_seen += lane->seen;
+        RELEASE(scratch, lane->cache, lane->numbers.memory, lane);
+    }
+    return true;
+}
