@@ -1,17 +1,12 @@
-/* The columns that hold documents, and the options that say how they become words. */
+/* The columns that hold documents, and how the reader is to take them. */
 #pragma once
 
 #include "lda/model/lexicon.h"
-#include "lda/parameters.h"
 #include "pg/columns.h"
-#include "pg/options.h"
+#include "pg/lda/text_options.h"
 
 /* The arguments id_column, text_column, word_column and count_column, in this order. */
 #define DOCUMENT_ARGUMENTS 4
-
-/* language, stop_words, config, min_df, max_df, min_length and fold_accents */
-#define TEXT_OPTIONS 7
-void text_options_declare(Option options[TEXT_OPTIONS]);
 
 /* For training, once the options are parsed. The id is read only where it gathers rows. */
 DocumentColumns take_training_documents(Discovery *discovery, const NullableDatum *names,
