@@ -4,7 +4,6 @@
 #include "pg/values.h"
 
 /*
- * COLUMN_BYTEA  the bytes.
  * COLUMN_UTF8   the text of any type, in UTF-8.
  * COLUMN_WORDS  words in UTF-8, each ending with a NUL: an array's elements, a tsvector's lexemes
  *               by position, or what the column's configuration makes of a string.

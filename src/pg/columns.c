@@ -232,9 +232,11 @@ int take_key_column(Discovery *discovery, AttrNumber attribute, ColumnKind other
 
 RowShape shape_of_columns(const ColumnList *list)
 {
-    static const CellKind cells[] = {
-        [COLUMN_TEXT] = CELL_TEXT,  [COLUMN_CATEGORY] = CELL_TEXT, [COLUMN_LIST] = CELL_LIST,
-        [COLUMN_BYTEA] = CELL_BLOB, [COLUMN_UTF8] = CELL_BLOB,     [COLUMN_WORDS] = CELL_BLOB};
+    static const CellKind cells[] = {[COLUMN_TEXT] = CELL_TEXT,
+                                     [COLUMN_CATEGORY] = CELL_TEXT,
+                                     [COLUMN_LIST] = CELL_LIST,
+                                     [COLUMN_UTF8] = CELL_BLOB,
+                                     [COLUMN_WORDS] = CELL_BLOB};
     RowShape shape = {0};
     for (int i = 0; i < list->count; i++)
         shape_add(&shape, cells[list->columns[i].kind]);

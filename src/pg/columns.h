@@ -11,7 +11,6 @@ typedef enum ColumnKind {
     COLUMN_TEXT,
     COLUMN_CATEGORY,
     COLUMN_LIST,
-    COLUMN_BYTEA,
     COLUMN_UTF8,
     COLUMN_WORDS
 } ColumnKind;
