@@ -1,6 +1,14 @@
 #include "lda/model/spelling.h"
 
-enum { SHARP_S = 0xdf, FINAL_SIGMA = 0x3c2, SIGMA = 0x3c3, IE = 0x435, IO = 0x451 };
+enum {
+    MICRO = 0xb5,
+    SHARP_S = 0xdf,
+    MU = 0x3bc,
+    FINAL_SIGMA = 0x3c2,
+    SIGMA = 0x3c3,
+    IE = 0x435,
+    IO = 0x451
+};
 
 Word spelling_of_codes(const uint32_t *codes, size_t count, bool needs_composing,
                        char buffer[MAX_SPELLING_BYTES])
@@ -61,6 +69,13 @@ static const char *plain_letters(uint32_t code)
     return NULL;
 }
 
+static uint32_t usual_form(uint32_t code, bool folds_accents)
+{
+    if (code == IO && folds_accents)
+        return IE;
+    return code == FINAL_SIGMA ? SIGMA : code == MICRO ? MU : code;
+}
+
 Word key_of_spelling(Word spelling, bool folds_accents, char *buffer)
 {
     char *key = buffer;
@@ -76,9 +91,7 @@ Word key_of_spelling(Word spelling, bool folds_accents, char *buffer)
                             : drops_marks && code >= 0x80 ? plain_letters(code)
                                                           : NULL;
         if (!plain)
-            key = utf8_write(key, code == FINAL_SIGMA           ? SIGMA
-                                  : code == IO && folds_accents ? IE
-                                                                : code);
+            key = utf8_write(key, usual_form(code, folds_accents));
         while (plain && *plain)
             *key++ = *plain++;
     }
