@@ -30,7 +30,10 @@ STAND_INS = {
     "\u03c2": "\u03c3",  # the tokenizer decides which sigma is final
 }
 # Rare, and without a pattern: Arabic word ligatures and mathematics, and more compatibility Han.
-NOT_FOLDED = (range(0xFC00, 0xFE00), range(0x1EE00, 0x1EF00), range(0x2F800, 0x2FA20))
+RARE_FORMS = (range(0xFC00, 0xFE00), range(0x1EE00, 0x1EF00), range(0x2F800, 0x2FA20))
+# Folded, these would join into syllables that nobody wrote, or be letters that EUC_KR lacks.
+LONE_HANGUL_LETTERS = range(0x3131, 0x318F)
+NOT_FOLDED = (*RARE_FORMS, LONE_HANGUL_LETTERS)
 
 
 def kind_of(character: str) -> int:

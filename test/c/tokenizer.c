@@ -27,6 +27,7 @@ static const Example spellings[] = {
     {"composed accents", "cafe\u0301 caf\u00e9", "café café"},
     {"marks in any order", "vie\u0323\u0302t vie\u0302\u0323t vi\u00ea\u0323t", "việt việt việt"},
     {"Hangul", "\u1112\u1161\u11ab\u1100\u1173\u11af 한글", "한글 한글"},
+    {"lone Hangul letters", "ㅋㅠ", "ㅋㅠ"},
     {"ligatures and wide letters", "o\ufb03ce ＧＰＵ", "office gpu"},
     {"the micro sign", "5 \u00b5g", "\u00b5g"},
     {"apostrophes", "don't don’t ‘quoted’ rock'n'roll a''b", "don't don't quoted rock'n'roll a b"},
