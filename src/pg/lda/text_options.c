@@ -33,7 +33,7 @@ void text_options_declare(Option options[TEXT_OPTIONS])
     options[CONFIG] = (Option){.key = "config", .kind = OPTION_JSON};
     options[MIN_DF] = (Option){.key = "min_df", .kind = OPTION_JSON, .most = INFINITY};
     options[MAX_DF] =
-        (Option){.key = "max_df", .kind = OPTION_JSON, .excludes_least = true, .most = INFINITY};
+        (Option){.key = "max_df", .kind = OPTION_JSON, .excludes_least = true, .most = UINT32_MAX};
     options[MIN_LENGTH] = (Option){.key = "min_length",
                                    .kind = OPTION_NUMBER,
                                    .least = 1,
