@@ -33,6 +33,13 @@ PORTABLE uint32_t bits_of_float(float value)
     return bits;
 }
 
+PORTABLE float float_of_bits(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 /* Saturates, near 1e-304 and 1e304. */
 PORTABLE double repeatable_exp(double x)
 {

@@ -5,14 +5,16 @@
 #include <string.h>
 
 #define MAX_SPELLED_BYTES 60
+#define INTEGER_DIGITS 20
 
-extern const Algorithm shortest_paths, gbdt_train, gbdt_score, gbdt_evaluate;
+extern const Algorithm shortest_paths, gbdt_train, gbdt_score, gbdt_evaluate, lda_train,
+    lda_transform, lda_evaluate;
 
 const Algorithm *const algorithms[ALGORITHM_COUNT] = {
-    [ALGORITHM_SHORTEST_PATHS] = &shortest_paths,
-    [ALGORITHM_GBDT_TRAIN] = &gbdt_train,
-    [ALGORITHM_GBDT_SCORE] = &gbdt_score,
-    [ALGORITHM_GBDT_EVALUATE] = &gbdt_evaluate,
+    [ALGORITHM_SHORTEST_PATHS] = &shortest_paths, [ALGORITHM_GBDT_TRAIN] = &gbdt_train,
+    [ALGORITHM_GBDT_SCORE] = &gbdt_score,         [ALGORITHM_GBDT_EVALUATE] = &gbdt_evaluate,
+    [ALGORITHM_LDA_TRAIN] = &lda_train,           [ALGORITHM_LDA_TRANSFORM] = &lda_transform,
+    [ALGORITHM_LDA_EVALUATE] = &lda_evaluate,
 };
 
 int64_t assignment_id(const Assignment *assignment, size_t cell)
@@ -40,6 +42,18 @@ size_t assignment_longest_word(const Assignment *assignment)
         longest = GREATER(longest, length);
     }
     return longest;
+}
+
+char *assignment_write_key(const Assignment *assignment, int column, int64_t cell, char *text)
+{
+    if (is_text_column(assignment->shape, column))
+        return stpcpy(text, assignment_word(assignment, cell));
+    return text + snprintf(text, INTEGER_DIGITS + 1, "%" PRId64, cell);
+}
+
+size_t assignment_longest_key(const Assignment *assignment)
+{
+    return GREATER(assignment->dictionary ? assignment->dictionary->longest : 0, INTEGER_DIGITS);
 }
 
 IdSpelling assignment_spell(const Assignment *assignment, int64_t id)

@@ -48,6 +48,10 @@ const char *assignment_word(const Assignment *assignment, int64_t id);
 /* The longest that assignment_word can return. */
 size_t assignment_longest_word(const Assignment *assignment);
 
+/* Writes a cell of an input's column of integers or text, as an Algorithm's `spell` does. */
+char *assignment_write_key(const Assignment *assignment, int column, int64_t cell, char *text);
+size_t assignment_longest_key(const Assignment *assignment);
+
 /* An id for a message, quoted and clipped if it is text. */
 typedef struct IdSpelling {
     char text[72];

@@ -70,18 +70,18 @@ Device *devices_cpu(void)
     return &cpu;
 }
 
-static bool list_has(const GpuList *list, int ordinal)
+static int times_listed(const GpuList *list, int ordinal)
 {
-    bool has = list->all;
+    int times = 0;
     for (size_t i = 0; i < LESSER(list->count, MAX_GPUS); i++)
-        has |= list->ordinals[i] == ordinal;
-    return has;
+        times += list->ordinals[i] == ordinal;
+    return list->all ? 1 : times;
 }
 
 bool devices_allow(const Device *device)
 {
     pthread_mutex_lock(&settings_lock);
-    bool allowed = device == &cpu || list_has(&settings.gpus, device->status.ordinal);
+    bool allowed = device == &cpu || times_listed(&settings.gpus, device->status.ordinal);
     pthread_mutex_unlock(&settings_lock);
     return allowed;
 }
@@ -114,7 +114,7 @@ static size_t start_listed_gpus(Device *listed[MAX_GPUS], DeviceStatus *absent)
     int present = gpu_count(absent->problem, sizeof absent->problem);
     size_t count = 0;
     for (int ordinal = 0; ordinal < LESSER(present, MAX_GPUS); ordinal++)
-        if (list_has(&list, ordinal))
+        if (times_listed(&list, ordinal))
             listed[count++] = start_gpu(ordinal, limit);
     if (present > 0 && count == 0)
         snprintf(absent->problem, sizeof absent->problem,
@@ -140,6 +140,24 @@ Device *devices_pick_gpu(Error *error)
     }
     pthread_mutex_unlock(&gpus_lock);
     return best;
+}
+
+size_t devices_listed_gpus(Device *usable[MAX_GPUS])
+{
+    pthread_mutex_lock(&settings_lock);
+    GpuList list = settings.gpus;
+    pthread_mutex_unlock(&settings_lock);
+    Device *listed[MAX_GPUS];
+    DeviceStatus absent;
+    size_t count = 0;
+    pthread_mutex_lock(&gpus_lock);
+    size_t started = start_listed_gpus(listed, &absent);
+    for (size_t i = 0; i < started; i++)
+        for (int times = times_listed(&list, listed[i]->status.ordinal); times > 0; times--)
+            if (listed[i]->ops)
+                usable[count++] = listed[i];
+    pthread_mutex_unlock(&gpus_lock);
+    return count;
 }
 
 static DeviceStatus status_of(Device *device)

@@ -1,12 +1,7 @@
 /* Applying a model to a whole table: its rows' scores, or its metrics. */
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "gbdt/dataset.h"
 
 enum { METRIC_NAME, METRIC_VALUE, METRIC_COLUMNS };
-
-#define INTEGER_DIGITS 20
 
 typedef struct Applied {
     Assignment *assignment;
@@ -134,8 +129,7 @@ static void *start_scores(Assignment *assignment, void *built)
 {
     Applied *applied = built;
     applied->holder = assignment->device;
-    assignment->longest_text =
-        GREATER(assignment->dictionary ? assignment->dictionary->longest : 0, INTEGER_DIGITS);
+    assignment->longest_text = assignment_longest_key(assignment);
     for (uint32_t i = 0; i < applied->model->classes.count; i++)
         assignment->longest_text =
             GREATER(assignment->longest_text, strlen(applied->model->classes.items[i]));
@@ -175,9 +169,7 @@ static char *spell_score(const void *result, int column, int64_t cell, char *tex
     const ApplyParameters *asked = assignment->parameters;
     if (column == SCORE_CLASS)
         return stpcpy(text, applied->model->classes.items[cell]);
-    if (is_text_column(assignment->shape, asked->roles.id))
-        return stpcpy(text, assignment_word(assignment, cell));
-    return text + snprintf(text, INTEGER_DIGITS + 1, "%" PRId64, cell);
+    return assignment_write_key(assignment, asked->roles.id, cell, text);
 }
 
 static char *spell_metric(const void *result, int column, int64_t cell, char *text)

@@ -14,6 +14,16 @@ typedef struct Corpus {
     uint64_t text_bytes; /* what was read */
 } Corpus;
 
+static inline uint64_t corpus_length(const Corpus *corpus, size_t document)
+{
+    return corpus->starts[document + 1] - corpus->starts[document];
+}
+
+static inline uint64_t corpus_tokens(const Corpus *corpus)
+{
+    return corpus->starts[corpus->documents];
+}
+
 /* By falling frequency, and then in byte order. */
 typedef struct Vocabulary {
     Names words;

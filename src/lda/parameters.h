@@ -3,6 +3,9 @@
 
 #include "lda/model/topic_model.h"
 
+#define MAX_CHUNK_TOKENS (1 << 28)
+#define MAX_DOCUMENT_ROWS ((uint64_t)INT32_MAX)
+
 /* Places in the input, or NO_COLUMN. There is either `text`, or `id` with `word`. */
 typedef struct DocumentColumns {
     DocumentForm form;
@@ -23,3 +26,31 @@ typedef struct Pruning {
     DocumentFrequency least;
     DocumentFrequency most;
 } Pruning;
+
+/* None of these changes the model. */
+typedef struct SamplerTuning {
+    bool skips;
+    bool is_hybrid;
+    bool balances;
+    uint32_t chunk_tokens; /* 0 leaves it to the engine */
+} SamplerTuning;
+
+/* The arguments are each topic's alpha, the options' text with its NUL, and the text rules. */
+typedef struct LdaTrainParameters {
+    DocumentColumns columns;
+    Pruning pruning;
+    SamplerTuning tuning;
+    uint32_t topics;
+    uint32_t sweeps;
+    uint64_t seed;
+    double beta;
+    bool optimizes_alpha;
+} LdaTrainParameters;
+
+/* The arguments are the model. */
+typedef struct LdaApplyParameters {
+    DocumentColumns columns;
+    uint32_t top;
+} LdaApplyParameters;
+
+enum { MIXTURE_ID, MIXTURE_RANK, MIXTURE_TOPIC, MIXTURE_WEIGHT, MIXTURE_TOKENS, MIXTURE_COLUMNS };

@@ -1,0 +1,65 @@
+#include "lda/blocks.cuh"
+
+namespace
+{
+
+/* Whatever the kernels declare themselves fits in this. */
+constexpr size_t STATIC_BYTES = 1024;
+
+size_t shared_bytes(BlockShape shape)
+{
+    return shape.table_bytes + shape.threads * shape.bytes_a_thread;
+}
+
+} // namespace
+
+bool launch_blocks(Workspace *workspace, BlockKernel kernel, const Sweep *sweep, Share share,
+                   BlockShape shape)
+{
+    if (share.first == share.end)
+        return true;
+    cudaStream_t stream = gpu_stream(workspace);
+    const DeviceStatus *card = &workspace_device(workspace)->status;
+    int most = 0;
+    if (!gpu_check(workspace, cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin,
+                                                     card->ordinal)))
+        return false;
+    size_t room = most - STATIC_BYTES;
+    while (shape.threads < MOST_THREADS &&
+           room / GREATER(shared_bytes(shape), 1) * shape.threads < MOST_THREADS)
+        shape.threads *= 2;
+    while (shape.threads > WARP && shared_bytes(shape) > room)
+        shape.threads /= 2;
+    if (shared_bytes(shape) > room)
+        return monitor_refuse(workspace_monitor(workspace), SQLSTATE_OUT_OF_MEMORY,
+                              "Use fewer topics, or set irregpu.device to auto.",
+                              "%u topics do not fit in the shared memory of an %s",
+                              sweep->topic_count, card->name);
+
+    /* The ceiling is the same for every job, since they share it. */
+    int at_once = 0;
+    if (!gpu_check(workspace, cudaFuncSetAttribute(
+                                  kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, room)) ||
+        !gpu_check(workspace, cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+                                  &at_once, kernel, shape.threads, shared_bytes(shape))))
+        return false;
+    unsigned wave = GREATER(at_once, 1) * gpu_multiprocessors(workspace);
+    cudaLaunchConfig_t config = {LESSER(wave, share.end - share.first),
+                                 shape.threads,
+                                 shared_bytes(shape),
+                                 stream,
+                                 nullptr,
+                                 0};
+    return gpu_check(workspace, cudaLaunchKernelEx(&config, kernel, *sweep, share));
+}
+
+bool launch_on_pieces(Workspace *workspace, BlockKernel kernel, const Sweep *sweep,
+                      uint32_t *counters, size_t table_bytes, size_t bytes_a_thread)
+{
+    uint32_t large = sweep->chunk.large_piece_count;
+    return launch_blocks(workspace, kernel, sweep, {0, large, counters},
+                         {LARGE_PIECE_THREADS, table_bytes, bytes_a_thread}) &&
+           launch_blocks(workspace, kernel, sweep,
+                         {large, sweep->chunk.piece_count, counters ? counters + 1 : nullptr},
+                         {SMALL_PIECE_THREADS, table_bytes, bytes_a_thread});
+}

@@ -1,0 +1,291 @@
+/* The counts that a sweep starts from, on a GPU: W, its summaries, and D. */
+#include "lda/blocks.cuh"
+#include "lda/likelihood.h"
+
+namespace
+{
+
+constexpr unsigned WORD_THREADS = 64;
+constexpr unsigned DOCUMENT_THREADS = 64;
+constexpr uint32_t TOKENS_A_SLICE = 16384;
+
+__global__ void __launch_bounds__(MOST_THREADS)
+    count_kernel(const __grid_constant__ Sweep sweep, Share pieces)
+{
+    uint32_t *counts = zeroed_table(sweep.topic_count);
+    FOR_EACH_IN_SHARE (number, pieces) {
+        const Piece piece = sweep.chunk.pieces[number];
+        const uint16_t *topics = sweep.chunk.topics + piece.first;
+        if (piece.word >= sweep.dense_words) {
+            FOR_EACH_IN_BLOCK (i, piece.count)
+                sparse_cell(&sweep, &sweep.next, piece.serial)[i] = topics[i];
+            continue;
+        }
+        uint32_t *row = dense_row(&sweep, &sweep.next, piece.word);
+        if (piece.count < sweep.topic_count) {
+            FOR_EACH_IN_BLOCK (i, piece.count)
+                atomicAdd(&row[topics[i]], 1);
+            continue;
+        }
+        FOR_EACH_IN_BLOCK (i, piece.count)
+            atomicAdd(&counts[topics[i]], 1);
+        __syncthreads();
+        FOR_EACH_IN_BLOCK (topic, sweep.topic_count) {
+            if (counts[topic])
+                atomicAdd(&row[topic], counts[topic]);
+            counts[topic] = 0;
+        }
+        __syncthreads();
+    }
+}
+
+__global__ void __launch_bounds__(MOST_THREADS)
+    total_kernel(const __grid_constant__ Sweep sweep, Share slices)
+{
+    uint32_t *totals = zeroed_table(sweep.topic_count);
+    FOR_EACH_IN_SHARE (slice, slices) {
+        uint32_t first = slice * TOKENS_A_SLICE;
+        FOR_EACH_IN_BLOCK (i, LESSER(sweep.chunk.token_count - first, TOKENS_A_SLICE))
+            atomicAdd(&totals[sweep.chunk.topics[first + i]], 1);
+    }
+    __syncthreads();
+    FOR_EACH_IN_BLOCK (topic, sweep.topic_count)
+        if (totals[topic])
+            atomicAdd(&sweep.next.totals[topic], totals[topic]);
+}
+
+__device__ void add_cell(const CountTransfer *transfer, size_t cell)
+{
+    transfer->sum[cell] += transfer->to[cell];
+}
+DEFINE_STEP(add_cell, CountTransfer)
+
+/* Afterwards every lane has the best of all the lanes' podiums, whose keys must differ. */
+__device__ void merge_in_warp(Podium *podium)
+{
+    for (unsigned distance = WARP / 2; distance; distance /= 2) {
+        Podium other;
+        for (int place = 0; place < 3; place++)
+            other.keys[place] = __shfl_xor_sync(ALL_LANES, podium->keys[place], distance);
+        for (uint64_t key : other.keys)
+            podium_offer(podium, key);
+    }
+}
+
+/* These two return the thread's part of the likelihood. */
+__device__ int64_t rank_dense_row(const Sweep *sweep, uint32_t word, Podium *podium)
+{
+    const uint32_t *row = dense_row(sweep, &sweep->counts, word);
+    int64_t likelihood = 0;
+    FOR_EACH_IN_BLOCK (topic, sweep->topic_count) {
+        podium_offer_count(podium, sweep, topic, row[topic]);
+        if (sweep->tallies_words && row[topic])
+            likelihood += log_rising(sweep->beta, row[topic]);
+    }
+    return likelihood;
+}
+
+__device__ int64_t rank_sparse_row(const Sweep *sweep, uint32_t word, uint32_t *counts,
+                                   Podium *podium)
+{
+    const uint16_t *topics = sparse_cell(sweep, &sweep->counts, sweep->word_starts[word]);
+    uint32_t tokens = word_frequency(sweep, word);
+    FOR_EACH_IN_BLOCK (i, tokens)
+        atomicAdd(&counts[topics[i]], 1);
+    __syncthreads();
+    FOR_EACH_IN_BLOCK (place, LESSER(sweep->topic_count, 3))
+        if (!counts[sweep->emptiest_topics[place]])
+            podium_offer_count(podium, sweep, sweep->emptiest_topics[place], 0);
+    __syncthreads();
+    int64_t likelihood = 0;
+    FOR_EACH_IN_BLOCK (i, tokens) {
+        uint32_t count = atomicExch(&counts[topics[i]], 0);
+        if (count)
+            podium_offer_count(podium, sweep, topics[i], count);
+        if (count && sweep->tallies_words)
+            likelihood += log_rising(sweep->beta, count);
+    }
+    return likelihood;
+}
+
+__global__ void __launch_bounds__(MOST_THREADS)
+    summarize_kernel(const __grid_constant__ Sweep sweep, Share words)
+{
+    __shared__ Podium of_warps[MOST_THREADS / WARP];
+    uint32_t *counts = zeroed_table(sweep.topic_count);
+    int64_t likelihood = 0;
+    FOR_EACH_IN_SHARE (word, words) {
+        Podium podium = {};
+        likelihood += word < sweep.dense_words ? rank_dense_row(&sweep, word, &podium)
+                                               : rank_sparse_row(&sweep, word, counts, &podium);
+        merge_in_warp(&podium);
+        if (threadIdx.x % WARP == 0)
+            of_warps[threadIdx.x / WARP] = podium;
+        __syncthreads();
+        if (threadIdx.x == 0) {
+            for (unsigned warp = 1; warp < blockDim.x / WARP; warp++)
+                for (uint64_t key : of_warps[warp].keys)
+                    podium_offer(&podium, key);
+            sweep.summaries[word] = summary_of(&podium);
+        }
+        __syncthreads();
+    }
+    if (sweep.tallies_words)
+        atomic_add_together(&sweep.tally->likelihood, likelihood);
+}
+
+__global__ void __launch_bounds__(MOST_THREADS)
+    mark_kernel(const __grid_constant__ Sweep sweep, Share pieces)
+{
+    FOR_EACH_IN_SHARE (number, pieces) {
+        const Piece piece = sweep.chunk.pieces[number];
+        const uint16_t *best = sweep.summaries[piece.word].topics;
+        uint64_t mark = beside_pack(0, best[0], best[1]);
+        FOR_EACH_IN_BLOCK (i, piece.count)
+            sweep.beside[piece.first + i] = mark | __ldg(&sweep.chunk.topics[piece.first + i]);
+    }
+}
+
+/* One warp moves the counts into the row. Returns the lane's part of the likelihood. */
+__device__ int64_t write_row(const Sweep *sweep, uint32_t *counts, uint32_t *present,
+                             uint32_t document, DocumentRow row)
+{
+    uint32_t *entries = sweep->quads[row.first_quad].entries;
+    uint32_t used = 0;
+    int64_t likelihood = 0;
+    for (uint32_t first = 0; first < sweep->topic_count; first += WARP * WARP) {
+        uint32_t cell = first / WARP + threadIdx.x;
+        uint32_t bits = present[cell];
+        present[cell] = 0;
+        uint32_t end = used + sum_up_to_lane(count_bits(bits));
+        for (; bits; bits &= bits - 1) {
+            uint32_t topic = cell * WARP + __ffs(static_cast<int>(bits)) - 1;
+            if (sweep->tallies_documents)
+                likelihood += tally_entry(sweep, topic, counts[topic]);
+            entries[end - count_bits(bits)] = counts[topic] << sweep->topic_bits | topic;
+            counts[topic] = 0;
+        }
+        used = __shfl_sync(ALL_LANES, end, WARP - 1);
+    }
+    if (used + threadIdx.x < round_up(used, 4))
+        entries[used + threadIdx.x] = 0;
+    if (threadIdx.x == 0) {
+        sweep->chunk.rows[document].quads = divide_up(used, 4);
+        likelihood -= sweep->tallies_documents ? log_rising(sweep->alpha_sum, row.length) : 0;
+    }
+    return likelihood;
+}
+
+PORTABLE uint32_t rebuilding_cells(const Sweep *sweep)
+{
+    return sweep->topic_count + round_up(sweep->topic_count, size_t{WARP} * WARP) / WARP;
+}
+
+/* Tokens lie all over the chunk, so a thread asks for several at once, and keeps those. */
+constexpr unsigned KEPT_TOKENS = 4;
+
+struct Gathered {
+    uint32_t places[KEPT_TOKENS];
+    uint64_t beside[KEPT_TOKENS];
+    uint32_t count;
+};
+
+__device__ Gathered gather(const Sweep *sweep, DocumentRow row, uint32_t first)
+{
+    Gathered tokens = {};
+#pragma unroll
+    for (unsigned i = 0; i < KEPT_TOKENS; i++) {
+        uint32_t token = first + i * blockDim.x + threadIdx.x;
+        if (token < row.length) {
+            tokens.places[i] = sweep->chunk.places[row.first_place + token];
+            tokens.count = i + 1;
+        }
+    }
+#pragma unroll
+    for (unsigned i = 0; i < KEPT_TOKENS; i++)
+        if (i < tokens.count)
+            tokens.beside[i] = sweep->beside[tokens.places[i]];
+    return tokens;
+}
+
+__global__ void __launch_bounds__(MOST_THREADS)
+    rebuild_kernel(const __grid_constant__ Sweep sweep, Share documents)
+{
+    uint32_t *counts = zeroed_table(rebuilding_cells(&sweep));
+    uint32_t *present = counts + sweep.topic_count;
+    const uint32_t step = KEPT_TOKENS * blockDim.x;
+    int64_t likelihood = 0;
+    FOR_EACH_IN_SHARE (document, documents) {
+        const DocumentRow row = sweep.chunk.rows[document];
+        Gathered tokens = {};
+        uint32_t end = 0;
+        for (; end < row.length; end += step) {
+            tokens = gather(&sweep, row, end);
+#pragma unroll
+            for (unsigned i = 0; i < KEPT_TOKENS; i++) {
+                uint32_t topic = beside_field(tokens.beside[i], BESIDE_OWN);
+                if (i < tokens.count && atomicAdd(&counts[topic], 1) == 0)
+                    atomicOr(&present[topic / WARP], 1U << topic % WARP);
+            }
+        }
+        __syncthreads();
+        for (; end > 0; end -= step) {
+            if (end < row.length)
+                tokens = gather(&sweep, row, end - step);
+#pragma unroll
+            for (unsigned i = 0; i < KEPT_TOKENS; i++)
+                if (i < tokens.count)
+                    sweep.beside[tokens.places[i]] = beside_counts(tokens.beside[i], counts);
+        }
+        __syncthreads();
+        if (threadIdx.x < WARP)
+            likelihood += write_row(&sweep, counts, present, document, row);
+        __syncthreads();
+    }
+    if (sweep.tallies_documents && threadIdx.x < WARP)
+        atomic_add_together(&sweep.tally->likelihood, likelihood);
+}
+
+size_t count_bytes(const Sweep *sweep)
+{
+    return sweep->topic_count * sizeof(uint32_t);
+}
+
+} // namespace
+
+bool gpu_count_tokens(Workspace *workspace, const Sweep *sweep, Scratch * /* scratch */)
+{
+    uint32_t slices = divide_up(sweep->chunk.token_count, TOKENS_A_SLICE);
+    return launch_on_pieces(workspace, count_kernel, sweep, nullptr, count_bytes(sweep), 0) &&
+           launch_blocks(workspace, total_kernel, sweep, {0, slices, nullptr},
+                         {MOST_THREADS, count_bytes(sweep), 0});
+}
+
+/* Of the ways to copy, only this one works between any two cards' memory pools. */
+bool gpu_transfer_counts(Workspace *workspace, const CountTransfer *transfer)
+{
+    return gpu_check(workspace, cudaMemcpyPeerAsync(
+                                    transfer->to, workspace_device(workspace)->status.ordinal,
+                                    transfer->from, transfer->source->status.ordinal,
+                                    transfer->cells * sizeof(uint32_t), gpu_stream(workspace))) &&
+           (!transfer->sum || index_pass<add_cell_step>(workspace, transfer, transfer->cells)) &&
+           workspace_finish(workspace);
+}
+
+bool gpu_summarize_words(Workspace *workspace, const Sweep *sweep, Scratch * /* scratch */)
+{
+    return launch_blocks(workspace, summarize_kernel, sweep, {0, sweep->word_count, nullptr},
+                         {WORD_THREADS, count_bytes(sweep), 0});
+}
+
+bool gpu_mark_tokens(Workspace *workspace, const Sweep *sweep, Scratch * /* scratch */)
+{
+    return launch_on_pieces(workspace, mark_kernel, sweep, nullptr, 0, 0);
+}
+
+bool gpu_rebuild_rows(Workspace *workspace, const Sweep *sweep, Scratch * /* scratch */)
+{
+    return launch_blocks(workspace, rebuild_kernel, sweep,
+                         {0, sweep->chunk.document_count, nullptr},
+                         {DOCUMENT_THREADS, rebuilding_cells(sweep) * sizeof(uint32_t), 0});
+}

@@ -1,0 +1,22 @@
+/* A pass of the sampler on the CPU's threads, each with tables of its own. */
+#pragma once
+
+#include "engine/cpu.h"
+#include "lda/ops.h"
+
+#define SEGMENT_TOPICS 32
+
+/* The first three are zero between tasks. */
+typedef struct Lane {
+    uint32_t *counts;
+    uint32_t *totals;
+    uint64_t *present; /* a bit for each topic */
+    uint32_t *weights;
+    uint64_t *prior_ends;
+} Lane;
+
+typedef void LaneTask(const Sweep *sweep, const Lane *lane, Range items);
+
+/* Afterwards, what the lanes have in `totals` is added to those of sweep->next. */
+bool run_on_lanes(Workspace *workspace, const Sweep *sweep, Scratch *scratch, LaneTask *task,
+                  size_t count, size_t grain);

@@ -1,0 +1,121 @@
+#include "lda/inference.h"
+
+#include "lda/model/format.h"
+
+_Static_assert(sizeof(LdaApplyParameters) <= MAX_PARAMETER_BYTES, "must fit in a JobOrder");
+
+/* A batch must fill a GPU, but on the CPU a small one gives a query with a LIMIT its rows sooner.
+ */
+#define GPU_BATCH_BYTES ((int64_t)512 << 20)
+#define CPU_BATCH_BYTES ((int64_t)16 << 20)
+#define BYTES_A_MASS (3 * sizeof(double))
+#define MOST_BATCH_DOCUMENTS 32768
+#define TOKENS_A_DOCUMENT 256 /* on average, or the batch has fewer */
+#define BAGS_A_TASK 64
+
+bool inference_unpack(Assignment *assignment, Input *input)
+{
+    const LdaApplyParameters *asked = assignment->parameters;
+    Inference *inference = assignment->unpacked = ALLOCATE_ZEROED(assignment->host, Inference, 1);
+    if (!inference)
+        return false;
+    inference->assignment = assignment;
+    TopicModel *model = &inference->model;
+    Arena arena = arena_over(assignment->host);
+    Error error;
+    if (!topic_model_decode(assignment->arguments, assignment->argument_bytes, &arena, model,
+                            &error))
+        return monitor_fail(workspace_monitor(assignment->host), &error);
+    if (!mixer_build(model, &arena, &inference->mixer) ||
+        !corpus_read(assignment, input, asked->columns, &model->rules, model->words,
+                     &inference->corpus))
+        return false;
+    input_release(input);
+    assignment->unpacked_rows = corpus_tokens(&inference->corpus) + inference->corpus.documents;
+    return true;
+}
+
+void *inference_build(Assignment *assignment, Input *input)
+{
+    (void)input;
+    if (!assignment->unpacked) {
+        Error error = error_make(SQLSTATE_PROTOCOL_VIOLATION, "the engine got no documents");
+        monitor_fail(workspace_monitor(assignment->host), &error);
+    }
+    return assignment->unpacked;
+}
+
+static bool upload_mixer(Workspace *device, const TopicModel *model, Mixer *mixer)
+{
+    mixer->alpha = UPLOAD(device, double, mixer->alpha, model->topic_count);
+    mixer->inverse = UPLOAD(device, double, mixer->inverse, model->topic_count);
+    mixer->row_starts = UPLOAD(device, uint32_t, model->row_starts, model->words.count + 1);
+    mixer->counts =
+        UPLOAD(device, TopicCount, model->counts, model->row_starts[model->words.count]);
+    return mixer->alpha && mixer->inverse && mixer->row_starts && mixer->counts;
+}
+
+bool inference_start(Inference *inference)
+{
+    Assignment *assignment = inference->assignment;
+    const Corpus *corpus = &inference->corpus;
+    const Device *device = workspace_device(assignment->device);
+    bool on_gpu = device->status.kind == DEVICE_GPU;
+    Mixing *mixing = &inference->mixing;
+    assignment_set_method(assignment, "fixed point");
+    assignment_set_figure(assignment, "documents", corpus->documents);
+    assignment_set_figure(assignment, "tokens", corpus_tokens(corpus));
+    mixing->mixer = inference->mixer;
+    if (on_gpu && !upload_mixer(assignment->device, &inference->model, &mixing->mixer))
+        return false;
+
+    int64_t room = device_room(device) / 2;
+    room = LESSER(GREATER(room, 0), on_gpu ? GPU_BATCH_BYTES : CPU_BATCH_BYTES);
+    size_t documents =
+        room / (inference->model.topic_count * BYTES_A_MASS + TOKENS_A_DOCUMENT * sizeof(BagItem));
+    documents = LESSER(documents, LESSER(corpus->documents, MOST_BATCH_DOCUMENTS)) + 1;
+    inference->batch_documents = documents;
+    mixing->bags = ALLOCATE(assignment->host, Bag, documents);
+    mixing->masses = ALLOCATE(assignment->host, double, documents * inference->model.topic_count);
+    return mixing->bags && mixing->masses;
+}
+
+static void fill_bags(const void *context, size_t task, unsigned lane)
+{
+    (void)lane;
+    const Inference *inference = context;
+    const Mixing *mixing = &inference->mixing;
+    const uint64_t *starts = inference->corpus.starts + inference->batch.begin;
+    Range places = task_range(task, BAGS_A_TASK, mixing->documents);
+    for (size_t place = places.begin; place < places.end; place++) {
+        uint32_t first = starts[place] - starts[0];
+        uint32_t length = (starts[place + 1] - starts[place]) >> inference->reads_first_halves;
+        mixing->bags[place] = (Bag){first, bag_of_words(inference->corpus.words + starts[place],
+                                                        length, mixing->items + first)};
+    }
+}
+
+bool inference_next_batch(Inference *inference)
+{
+    Assignment *assignment = inference->assignment;
+    Monitor *monitor = workspace_monitor(assignment->host);
+    const Corpus *corpus = &inference->corpus;
+    size_t first = inference->batch.end;
+    size_t last_end = LESSER(first + inference->batch_documents, corpus->documents);
+    uint64_t most_tokens = (uint64_t)inference->batch_documents * TOKENS_A_DOCUMENT;
+    size_t end = first + 1;
+    while (end < last_end && corpus->starts[end + 1] - corpus->starts[first] <= most_tokens)
+        end++;
+    inference->batch = (Range){first, end};
+
+    monitor_enter(monitor, PHASE_COMPUTE);
+    monitor_advance(monitor, (double)first, corpus->documents);
+    Mixing *mixing = &inference->mixing;
+    mixing->documents = end - first;
+    mixing->item_room = corpus->starts[end] - corpus->starts[first];
+    mixing->items = SCRATCH(assignment->host, &inference->items, BagItem, mixing->item_room);
+    return mixing->items &&
+           parallel_for(monitor, divide_up(mixing->documents, BAGS_A_TASK), fill_bags, inference) &&
+           lda_ops(assignment->device)
+               .mix_documents(assignment->device, mixing, &inference->scratch);
+}

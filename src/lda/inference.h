@@ -1,0 +1,39 @@
+/* A model and the documents that it is applied to, whose mixtures come a batch at a time. */
+#pragma once
+
+#include "engine/threads.h"
+#include "lda/corpus.h"
+#include "lda/ops.h"
+
+/* A warp takes a whole document, so a GPU needs a few thousand of them. */
+#define GPU_MIXES_FROM_TOKENS 200000
+
+typedef struct Inference {
+    Assignment *assignment;
+    TopicModel model;
+    Corpus corpus;
+    bool reads_first_halves; /* of the documents, rounded down */
+    Mixer mixer;             /* on the host */
+
+    Range batch;
+    uint32_t batch_documents; /* at most */
+    Mixing mixing;
+    Scratch items;
+    Scratch scratch;
+} Inference;
+
+/* An Algorithm's `unpack` and `build`. The second returns the Inference. */
+bool inference_unpack(Assignment *assignment, Input *input);
+void *inference_build(Assignment *assignment, Input *input);
+
+/* For its `start`. */
+bool inference_start(Inference *inference);
+
+/* Mixes the documents after the last batch. This reorders the words that it reads. */
+bool inference_next_batch(Inference *inference);
+
+/* By the document's place in the batch. */
+static inline const double *inference_masses(const Inference *inference, size_t place)
+{
+    return inference->mixing.masses + place * inference->model.topic_count;
+}

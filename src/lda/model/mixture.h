@@ -1,0 +1,139 @@
+/*
+ * A document's mixture of topics, under a model that stays fixed. Each round shares every word's
+ * tokens among the topics, in proportion to phi and to the last round's mixture, and adds alpha.
+ * That climbs a concave function, so there is one answer and no random number.
+ *
+ * A warp of a GPU and a thread of a CPU run the same code, and add in the same order.
+ */
+#pragma once
+
+#include <math.h>
+
+#include "lda/model/topic_model.h"
+
+BEGIN_C_LINKAGE
+
+#define MAX_MIXING_ROUNDS 100
+#define MIXING_TOLERANCE 1e-3 /* the share of the tokens that a last round moves */
+#define TEAM 32
+
+typedef struct Mixer {
+    uint32_t topic_count;
+    double beta;
+    const double *alpha;
+    const double *inverse; /* 1 / (a topic's tokens + V beta) */
+    const uint32_t *row_starts;
+    const TopicCount *counts;
+} Mixer;
+
+typedef struct BagItem {
+    uint32_t word;
+    uint32_t count;
+} BagItem;
+
+typedef struct TopicShare {
+    double weight;
+    uint32_t topic;
+} TopicShare;
+
+bool mixer_build(const TopicModel *model, const Arena *arena, Mixer *mixer);
+
+/* Sorts the words, and counts them into `bag`, which has room for as many. Returns its items. */
+uint32_t bag_of_words(uint32_t *words, uint32_t count, BagItem *bag);
+
+/* Gives the `wanted` greatest of a document's masses, as shares of them all, best first. */
+void best_shares(const double *masses, uint32_t topics, TopicShare *shares, uint32_t wanted);
+
+/* TEAM_SUM adds `term` for i below `count`: into TEAM partial sums, and then those in pairs. */
+#ifdef __CUDA_ARCH__
+#define FOR_EACH_IN_TEAM(i, count) for (uint32_t i = threadIdx.x % TEAM; i < (count); i += TEAM)
+#define TEAM_WAIT() __syncwarp()
+#define TEAM_SUM(sum, i, count, term)                                                              \
+    do {                                                                                           \
+        (sum) = 0;                                                                                 \
+        FOR_EACH_IN_TEAM (i, count)                                                                \
+            (sum) += (term);                                                                       \
+        for (int half = TEAM / 2; half; half /= 2)                                                 \
+            (sum) += __shfl_xor_sync(~0U, sum, half);                                              \
+    } while (0)
+#else
+#define FOR_EACH_IN_TEAM(i, count) for (uint32_t i = 0; i < (count); i++)
+#define TEAM_WAIT()
+#define TEAM_SUM(sum, i, count, term)                                                              \
+    do {                                                                                           \
+        double parts[TEAM] = {0};                                                                  \
+        FOR_EACH_IN_TEAM (i, count)                                                                \
+            parts[i % TEAM] += (term);                                                             \
+        (sum) = sum_in_pairs(parts);                                                               \
+    } while (0)
+#endif
+
+PORTABLE double sum_in_pairs(double *parts)
+{
+    for (int half = TEAM / 2; half; half /= 2)
+        for (int i = 0; i < half; i++)
+            parts[i] += parts[i + half];
+    return parts[0];
+}
+
+/* Of the word, and times the sum of the masses. `scaled` has each mass times its inverse. */
+PORTABLE double word_chance(const Mixer *mixer, uint32_t word, const double *scaled,
+                            double scaled_sum)
+{
+    const TopicCount *row = mixer->counts + mixer->row_starts[word];
+    uint32_t entries = mixer->row_starts[word + 1] - mixer->row_starts[word];
+    double sum;
+    TEAM_SUM(sum, i, entries, scaled[row[i].topic] * row[i].count);
+    return sum + mixer->beta * scaled_sum;
+}
+
+PORTABLE double scale_masses(const Mixer *mixer, const double *masses, double *scaled)
+{
+    double sum;
+    TEAM_SUM(sum, topic, mixer->topic_count, scaled[topic] = masses[topic] * mixer->inverse[topic]);
+    TEAM_WAIT();
+    return sum;
+}
+
+PORTABLE double replace_mass(double *mass, double value)
+{
+    double change = fabs(value - *mass);
+    *mass = value;
+    return change;
+}
+
+/*
+ * `masses` has each topic's tokens plus alpha, and is set by round 0. `spare` has room for twice
+ * as many. Returns whether another round is due.
+ */
+PORTABLE bool mixture_improve(const Mixer *mixer, const BagItem *bag, uint32_t items,
+                              uint32_t round, double *masses, double *spare)
+{
+    double *scaled = spare;
+    double *gains = spare + mixer->topic_count;
+    FOR_EACH_IN_TEAM (topic, mixer->topic_count) {
+        gains[topic] = 0;
+        if (round == 0)
+            masses[topic] = mixer->alpha[topic];
+    }
+    double scaled_sum = scale_masses(mixer, masses, scaled);
+    double gain_of_all = 0;
+    double tokens = 0;
+    for (const BagItem *item = bag; item < bag + items; item++) {
+        double gain = item->count / word_chance(mixer, item->word, scaled, scaled_sum);
+        const TopicCount *row = mixer->counts + mixer->row_starts[item->word];
+        uint32_t entries = mixer->row_starts[item->word + 1] - mixer->row_starts[item->word];
+        FOR_EACH_IN_TEAM (i, entries)
+            gains[row[i].topic] += gain * row[i].count;
+        TEAM_WAIT();
+        gain_of_all += gain * mixer->beta;
+        tokens += item->count;
+    }
+    double change;
+    TEAM_SUM(change, topic, mixer->topic_count,
+             replace_mass(&masses[topic],
+                          scaled[topic] * (gains[topic] + gain_of_all) + mixer->alpha[topic]));
+    return change > 2 * MIXING_TOLERANCE * tokens && round + 1 < MAX_MIXING_ROUNDS;
+}
+
+END_C_LINKAGE

@@ -1,0 +1,75 @@
+/* Turns the hybrid W into a model's rows. */
+#include "engine/threads.h"
+#include "lda/sampler.h"
+
+#define WORDS_A_TASK 256
+
+typedef struct Harvest {
+    const Sweep *shape;
+    WordCounts counts;
+    TopicModel *model; /* while it has no `counts`, the rows are only measured */
+    uint32_t *spreads; /* for each lane, a zero for each topic */
+} Harvest;
+
+static void harvest_word(const Harvest *harvest, uint32_t word, uint32_t *spread)
+{
+    const Sweep *shape = harvest->shape;
+    const uint32_t *row = spread;
+    const uint16_t *listed = NULL;
+    if (word < shape->dense_words)
+        row = dense_row(shape, &harvest->counts, word);
+    else
+        listed = sparse_cell(shape, &harvest->counts, shape->word_starts[word]);
+    uint32_t listed_tokens = listed ? word_frequency(shape, word) : 0;
+    for (uint32_t i = 0; i < listed_tokens; i++)
+        spread[listed[i]]++;
+
+    const TopicModel *model = harvest->model;
+    const uint32_t topics = shape->topic_count;
+    if (model->counts) {
+        TopicCount *entry = model->counts + model->row_starts[word];
+        const TopicCount *end = model->counts + model->row_starts[word + 1];
+        for (uint32_t topic = 0; entry < end; entry += row[topic++] != 0)
+            *entry = (TopicCount){topic, row[topic]};
+    } else {
+        uint32_t entries = 0;
+        for (uint32_t topic = 0; topic < topics; topic++)
+            entries += row[topic] != 0;
+        model->row_starts[word + 1] = entries;
+    }
+    for (uint32_t i = 0; i < listed_tokens; i++)
+        spread[listed[i]] = 0;
+}
+
+static void harvest_words(const void *context, size_t task, unsigned lane)
+{
+    const Harvest *harvest = context;
+    Range words = task_range(task, WORDS_A_TASK, harvest->shape->word_count);
+    for (uint32_t word = words.begin; word < words.end; word++)
+        harvest_word(harvest, word, harvest->spreads + (size_t)lane * harvest->shape->topic_count);
+}
+
+bool sampler_harvest(const Sampler *sampler, Workspace *lasting, TopicModel *model)
+{
+    const Sweep *shape = &sampler->shape;
+    const Worker *worker = sampler->workers;
+    Monitor *monitor = workspace_monitor(lasting);
+    unsigned lanes = threads_limit();
+    size_t tasks = divide_up(shape->word_count, WORDS_A_TASK);
+    uint32_t *cells = worker->sweep.counts.totals;
+    if (worker->device != sampler->host)
+        cells = DOWNLOAD(worker->device, sampler->host, uint32_t, cells, sampler->count_cells);
+    uint32_t *spreads = ALLOCATE_ZEROED(sampler->host, uint32_t, lanes * shape->topic_count);
+    model->row_starts = ALLOCATE_ZEROED(lasting, uint32_t, shape->word_count + 1);
+    model->counts = NULL;
+    if (!cells || !spreads || !model->row_starts)
+        return false;
+
+    Harvest harvest = {shape, counts_over(shape, cells), model, spreads};
+    uint32_t entries;
+    if (!parallel_for_lanes(monitor, lanes, tasks, harvest_words, &harvest) ||
+        !workspace_accumulate(lasting, model->row_starts, shape->word_count + 1, &entries))
+        return false;
+    model->counts = ALLOCATE(lasting, TopicCount, entries);
+    return model->counts && parallel_for_lanes(monitor, lanes, tasks, harvest_words, &harvest);
+}

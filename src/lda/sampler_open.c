@@ -1,0 +1,215 @@
+/* Decides how a corpus is cut, and where its chunks stay. */
+#include "lda/sampler.h"
+
+/* Few enough for a chunk's D to stay in a GPU's cache, and enough to repay spreading each word. */
+#define USUAL_CHUNK_TOKENS ((uint64_t)1 << 24)
+#define MOST_CHUNKS 4096
+
+static Sweep shape_of(const SamplerPlan *plan)
+{
+    const Vocabulary *vocabulary = plan->vocabulary;
+    Sweep shape = {.topic_count = plan->topics,
+                   .topic_bits = bit_length((plan->topics - 1) | 1),
+                   .word_count = vocabulary->words.count,
+                   .beta = (float)plan->beta,
+                   .skips = plan->tuning.skips,
+                   .balances = plan->tuning.balances};
+    while (shape.dense_words < shape.word_count &&
+           (!plan->tuning.is_hybrid || vocabulary->frequencies[shape.dense_words] >= plan->topics))
+        shape.dense_tokens += vocabulary->frequencies[shape.dense_words++];
+    return shape;
+}
+
+static size_t count_cells(const Sweep *shape, const Corpus *corpus)
+{
+    return (1 + (size_t)shape->dense_words) * shape->topic_count +
+           divide_up(corpus_tokens(corpus) - shape->dense_tokens, 2);
+}
+
+/* What a device holds whatever its chunks are. */
+static uint64_t fixed_bytes(const Sweep *shape, const SamplerPlan *plan)
+{
+    size_t a_topic = TERMS_A_TOPIC + (plan->keeps_histogram ? COUNT_BUCKETS : 0);
+    size_t cells =
+        2 * count_cells(shape, plan->corpus) + a_topic * shape->topic_count + shape->word_count + 1;
+    return cells * sizeof(uint32_t) + shape->word_count * sizeof(WordSummary) + 1024;
+}
+
+uint64_t sampler_bytes(const SamplerPlan *plan)
+{
+    Sweep shape = shape_of(plan);
+    return fixed_bytes(&shape, plan) +
+           2 * chunk_working_bytes(&shape, plan->corpus->documents, corpus_tokens(plan->corpus));
+}
+
+/* A row of D packs a count above a topic, and three counts lie beside a token. */
+static bool check_lengths(const Sampler *sampler)
+{
+    const Corpus *corpus = sampler->plan.corpus;
+    uint64_t most = (1U << LESSER(BESIDE_BITS, 32 - sampler->shape.topic_bits)) - 1;
+    uint64_t longest = 0;
+    for (uint32_t document = 0; document < corpus->documents; document++)
+        longest = GREATER(longest, corpus_length(corpus, document));
+    return longest <= most ||
+           monitor_refuse(workspace_monitor(sampler->host), SQLSTATE_LIMIT_EXCEEDED,
+                          "Cut long documents into chapters or passages, which also gives better "
+                          "topics.",
+                          "a document has %llu tokens, but with %u topics it may have %llu",
+                          (unsigned long long)longest, sampler->shape.topic_count,
+                          (unsigned long long)most);
+}
+
+static bool open_shape(Sampler *sampler)
+{
+    Sweep *shape = &sampler->shape;
+    uint32_t *starts = ALLOCATE_ZEROED(sampler->host, uint32_t, shape->word_count + 1);
+    float *terms = ALLOCATE(sampler->host, float, TERMS_A_TOPIC * shape->topic_count);
+    shape->counts.totals = ALLOCATE(sampler->host, uint32_t, shape->topic_count);
+    if (sampler->plan.keeps_histogram)
+        shape->histogram = ALLOCATE(sampler->host, uint32_t, COUNT_BUCKETS * shape->topic_count);
+    if (!starts || !terms || !monitor_running(workspace_monitor(sampler->host)))
+        return false;
+    for (uint32_t word = 0; word < shape->word_count; word++)
+        starts[word + 1] = starts[word] + sampler->plan.vocabulary->frequencies[word];
+    shape->word_starts = starts;
+    shape->terms = terms_over(shape, terms);
+    return true;
+}
+
+/* Empty documents count too, so that they cannot swell a chunk. */
+static uint64_t extent(const Corpus *corpus, uint32_t first, uint32_t end)
+{
+    return corpus->starts[end] - corpus->starts[first] + (end - first);
+}
+
+static uint64_t working_bytes(const Sampler *sampler, uint32_t first, uint32_t end)
+{
+    const uint64_t *starts = sampler->plan.corpus->starts;
+    return chunk_working_bytes(&sampler->shape, end - first, starts[end] - starts[first]);
+}
+
+/* A chunk may take half of the room, since the next may need its room in other arrays. */
+static uint32_t chunk_end(const Sampler *sampler, uint32_t first)
+{
+    const SamplerPlan *plan = &sampler->plan;
+    const Corpus *corpus = plan->corpus;
+    uint64_t room = UINT64_MAX;
+    for (uint32_t i = 0; i < plan->device_count; i++)
+        room = LESSER(room, plan->devices[i].room);
+    room -= LESSER(room, fixed_bytes(&sampler->shape, plan));
+    uint64_t whole = extent(corpus, 0, corpus->documents);
+    uint64_t parts = divide_up(whole, plan->tuning.chunk_tokens ? plan->tuning.chunk_tokens
+                                                                : USUAL_CHUNK_TOKENS);
+    uint64_t wanted = divide_up(whole, parts > 1 ? round_up(parts, plan->device_count) : 1);
+
+    uint32_t end = first + 1;
+    for (uint32_t last = corpus->documents; end < last;) {
+        uint32_t middle = end + (last - end + 1) / 2;
+        uint64_t before = extent(corpus, first, middle - 1);
+        if (before <= whole / MOST_CHUNKS ||
+            (before < wanted && working_bytes(sampler, first, middle) <= room / 2))
+            end = middle;
+        else
+            last = middle - 1;
+    }
+    return end;
+}
+
+/* Returns the working bytes of the largest. */
+static uint64_t count_chunks(Sampler *sampler)
+{
+    uint64_t largest = 0;
+    for (uint32_t first = 0, end; first < sampler->plan.corpus->documents; first = end) {
+        end = chunk_end(sampler, first);
+        largest = GREATER(largest, working_bytes(sampler, first, end));
+        sampler->chunk_count++;
+    }
+    return largest;
+}
+
+static bool cut_chunks(Sampler *sampler, uint64_t largest)
+{
+    const SamplerPlan *plan = &sampler->plan;
+    ChunkCutter cutter = {
+        sampler->host, plan->corpus, &sampler->shape, plan->seed,
+        .next_serials =
+            UPLOAD(sampler->host, uint32_t, sampler->shape.word_starts, sampler->shape.word_count)};
+    uint64_t taken[MAX_GPUS];
+    for (uint32_t i = 0; i < MAX_GPUS; i++)
+        taken[i] = fixed_bytes(&sampler->shape, plan) + largest + largest / 2;
+    for (uint32_t i = 0; cutter.next_serials && i < sampler->chunk_count; i++) {
+        PlacedChunk *chunk = &sampler->chunks[i];
+        PackedChunk *packed = &chunk->packed;
+        if (!chunk_cut(&cutter, chunk_end(sampler, cutter.next_document), packed))
+            return false;
+        uint32_t worker = i % sampler->worker_count;
+        const SamplerDevice *device = &plan->devices[worker];
+        taken[worker] += packed->size;
+        chunk->is_streamed =
+            sampler->chunk_count > sampler->worker_count && taken[worker] > device->room;
+        sampler->streamed_chunks += chunk->is_streamed;
+        if (chunk->is_streamed || device->workspace == sampler->host)
+            continue;
+        char *moved = workspace_upload(device->workspace, packed->bytes, packed->size);
+        RELEASE(sampler->host, packed->bytes);
+        if (!moved)
+            return false;
+        packed->view = chunk_view_at(packed, packed->bytes = moved);
+    }
+    RELEASE(sampler->host, cutter.next_serials, cutter.cursors.memory);
+    return cutter.next_serials != NULL;
+}
+
+static bool open_worker(Sampler *sampler, uint32_t number)
+{
+    size_t tokens = 0;
+    size_t quads = 0;
+    size_t transit = 0;
+    for (uint32_t i = number; i < sampler->chunk_count; i += sampler->worker_count) {
+        const PackedChunk *packed = &sampler->chunks[i].packed;
+        tokens = GREATER(tokens, packed->view.token_count);
+        quads = GREATER(quads, packed->quads);
+        transit = GREATER(transit, sampler->chunks[i].is_streamed ? packed->size : 0);
+    }
+    const Sweep *shape = &sampler->shape;
+    Workspace *device = sampler->plan.devices[number].workspace;
+    Worker *worker = &sampler->workers[number];
+    *worker =
+        (Worker){device, lda_ops(device), *shape, .transit = workspace_allocate(device, transit)};
+    Sweep *sweep = &worker->sweep;
+    sweep->word_starts = UPLOAD(device, uint32_t, shape->word_starts, shape->word_count + 1);
+    sweep->summaries = ALLOCATE(device, WordSummary, shape->word_count);
+    sweep->tally = ALLOCATE_ZEROED(device, Tally, 1);
+    sweep->beside = ALLOCATE(device, uint64_t, tokens);
+    sweep->quads = ALLOCATE(device, Quad, quads);
+    if (shape->histogram)
+        sweep->histogram = ALLOCATE(device, uint32_t, COUNT_BUCKETS * shape->topic_count);
+    uint32_t *counts = ALLOCATE(device, uint32_t, sampler->count_cells);
+    uint32_t *next = ALLOCATE(device, uint32_t, sampler->count_cells);
+    /* A failed allocation stops the job, and so fails all that follow it. */
+    float *terms = ALLOCATE(device, float, TERMS_A_TOPIC * shape->topic_count);
+    if (!terms)
+        return false;
+    sweep->counts = counts_over(shape, counts);
+    sweep->next = counts_over(shape, next);
+    sweep->terms = terms_over(shape, terms);
+    return true;
+}
+
+Sampler *sampler_open(Workspace *host, const SamplerPlan *plan)
+{
+    Sampler *sampler = ALLOCATE(host, Sampler, 1);
+    if (!sampler)
+        return NULL;
+    *sampler = (Sampler){*plan, host, .shape = shape_of(plan)};
+    sampler->count_cells = count_cells(&sampler->shape, plan->corpus);
+    if (!check_lengths(sampler) || !open_shape(sampler))
+        return NULL;
+    uint64_t largest = count_chunks(sampler);
+    sampler->worker_count = LESSER(plan->device_count, sampler->chunk_count);
+    sampler->chunks = ALLOCATE(host, PlacedChunk, sampler->chunk_count);
+    bool done = sampler->chunks && cut_chunks(sampler, largest);
+    for (uint32_t i = 0; done && i < sampler->worker_count; i++)
+        done = open_worker(sampler, i);
+    return done && sampler_count_first_topics(sampler) ? sampler : NULL;
+}

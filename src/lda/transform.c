@@ -1,0 +1,98 @@
+/* Each document's greatest topics, as rows. */
+#include "lda/inference.h"
+
+#define DOCUMENTS_A_TASK 64
+
+typedef struct Transform {
+    Inference *inference;
+    uint32_t top;
+    TopicShare *shares; /* for the batch */
+    uint64_t given;     /* rows */
+} Transform;
+
+static void *start(Assignment *assignment, void *built)
+{
+    const LdaApplyParameters *asked = assignment->parameters;
+    Inference *inference = built;
+    Transform *transform = ALLOCATE(assignment->host, Transform, 1);
+    if (!transform || !inference_start(inference))
+        return NULL;
+    assignment->longest_text = assignment_longest_key(assignment);
+    uint32_t top = LESSER(GREATER(asked->top, 1), inference->model.topic_count);
+    *transform =
+        (Transform){inference, top,
+                    ALLOCATE(assignment->host, TopicShare, inference->batch_documents * top), 0};
+    return transform->shares ? transform : NULL;
+}
+
+static void rank_topics(const void *context, size_t task, unsigned lane)
+{
+    (void)lane;
+    const Transform *transform = context;
+    const Inference *inference = transform->inference;
+    Range places = task_range(task, DOCUMENTS_A_TASK, inference->mixing.documents);
+    for (size_t place = places.begin; place < places.end; place++)
+        best_shares(inference_masses(inference, place), inference->model.topic_count,
+                    transform->shares + place * transform->top, transform->top);
+}
+
+static void write_row(const Transform *transform, const Chunk *batch, uint32_t row)
+{
+    const Corpus *corpus = &transform->inference->corpus;
+    size_t document = transform->given / transform->top;
+    TopicShare share =
+        transform->shares[transform->given - transform->inference->batch.begin * transform->top];
+    for (int column = 0; column < MIXTURE_COLUMNS; column++)
+        *chunk_null(batch, column, row) = false;
+    *chunk_null(batch, MIXTURE_ID, row) = !corpus->ids || corpus->id_is_null[document];
+    *chunk_value(batch, MIXTURE_ID, row) = corpus->ids ? corpus->ids[document] : (Value){0};
+    chunk_value(batch, MIXTURE_RANK, row)->integer =
+        (int64_t)(transform->given % transform->top) + 1;
+    chunk_value(batch, MIXTURE_TOPIC, row)->integer = share.topic + 1;
+    chunk_value(batch, MIXTURE_WEIGHT, row)->real = share.weight;
+    chunk_value(batch, MIXTURE_TOKENS, row)->integer = (int64_t)corpus_length(corpus, document);
+}
+
+static bool next_rows(void *result, Chunk *batch, bool *is_last)
+{
+    Transform *transform = result;
+    Inference *inference = transform->inference;
+    uint64_t all = (uint64_t)inference->corpus.documents * transform->top;
+    if (transform->given < all && transform->given == inference->batch.end * transform->top &&
+        !(inference_next_batch(inference) &&
+          parallel_for(workspace_monitor(inference->assignment->host),
+                       divide_up(inference->mixing.documents, DOCUMENTS_A_TASK), rank_topics,
+                       transform)))
+        return false;
+    batch->rows = LESSER(batch->rows, inference->batch.end * transform->top - transform->given);
+    for (uint32_t row = 0; row < batch->rows; row++, transform->given++)
+        write_row(transform, batch, row);
+    *is_last = transform->given == all;
+    return true;
+}
+
+static void rewind_rows(void *result)
+{
+    Transform *transform = result;
+    transform->given = 0;
+    transform->inference->batch = (Range){0, 0};
+}
+
+static char *spell(const void *result, int column, int64_t cell, char *text)
+{
+    (void)column;
+    const Assignment *assignment = ((const Transform *)result)->inference->assignment;
+    const LdaApplyParameters *asked = assignment->parameters;
+    return assignment_write_key(assignment, asked->columns.id, cell, text);
+}
+
+const Algorithm lda_transform = {
+    .unpack = inference_unpack,
+    .build = inference_build,
+    .start = start,
+    .next_rows = next_rows,
+    .rewind = rewind_rows,
+    .spell = spell,
+    .max_rows = MAX_DOCUMENT_ROWS,
+    .gpu_pays_from_rows = GPU_MIXES_FROM_TOKENS,
+};
