@@ -16,6 +16,16 @@ const char *argument_text_or_null(NullableDatum argument)
     return argument.isnull ? NULL : TextDatumGetCString(argument.value);
 }
 
+uint32 argument_count(NullableDatum argument, const char *name, int32 most)
+{
+    int32 count = DatumGetInt32(argument_required(argument, name));
+    if (count < 1 || count > most)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("%s cannot be %d", name, count),
+                errhint("Use a number from 1 to %d.", most));
+    return count;
+}
+
 void append_terminated(StringInfo arguments, const char *text)
 {
     appendBinaryStringInfo(arguments, text, (int)strlen(text) + 1);

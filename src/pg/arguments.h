@@ -6,6 +6,9 @@
 Datum argument_required(NullableDatum argument, const char *name);
 const char *argument_text_or_null(NullableDatum argument);
 
+/* An integer from 1 to `most`. */
+uint32 argument_count(NullableDatum argument, const char *name, int32 most);
+
 /* Adds a string, with its NUL, to the arguments of a job. */
 void append_terminated(StringInfo arguments, const char *text);
 

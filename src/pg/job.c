@@ -261,3 +261,12 @@ RowStream *job_run(const JobRequest *request)
             client_report(NOTICE, &first->notices[i]);
     return row_stream_open(attempt.client, &request->output, &attempt.summary, first);
 }
+
+void notice_skipped_rows(const JobSummary *job, const char *roles)
+{
+    if (job->sent.skipped > 0)
+        ereport(NOTICE,
+                errmsg("skipped " UINT64_FORMAT " of " UINT64_FORMAT " rows", job->sent.skipped,
+                       job->sent.skipped + job->sent.rows),
+                errdetail("A row with a NULL %s is not used.", roles));
+}

@@ -42,4 +42,7 @@ const JobSummary *job_last(void);
 /* Takes the report that came with a batch of rows. */
 void job_update(JobSummary *summary, JobReport *report);
 
+/* Tells of the rows with a NULL in a required column, if there were any. */
+void notice_skipped_rows(const JobSummary *job, const char *roles);
+
 const char *device_name(uint32_t kind);

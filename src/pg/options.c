@@ -198,3 +198,8 @@ void options_parse(NullableDatum argument, Option *options, int count, const For
         parse_value(find_option(member->key, options, count, foreign), &member->value);
     }
 }
+
+const char *options_as_text(NullableDatum argument)
+{
+    return argument.isnull ? "{}" : DatumGetCString(DirectFunctionCall1(jsonb_out, argument.value));
+}

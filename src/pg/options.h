@@ -43,6 +43,9 @@ void options_parse(NullableDatum argument, Option *options, int count,
 void option_refuse(const Option *option, JsonbValue *value, const char *hint)
     __attribute__((noreturn));
 
+/* As a model remembers them. */
+const char *options_as_text(NullableDatum argument);
+
 /* For an option that has several forms. Each of these refuses a value of another. */
 double option_number(const Option *option, JsonbValue *value);
 char *option_text(const Option *option, JsonbValue *value); /* of a string, number or boolean */

@@ -15,7 +15,7 @@
 #include "utils/resowner.h"
 
 static const RowFunction *const *const families[] = {graph_functions, pgrouting_functions,
-                                                     gbdt_functions};
+                                                     gbdt_functions, lda_functions};
 
 PG_FUNCTION_INFO_V1(irregpu_planner_support);
 
@@ -140,11 +140,11 @@ static bool estimate_rows(SupportRequestRows *request)
                : estimate_from_relation(&call, DatumGetObjectId(input->constvalue), &request->rows);
 }
 
-/* A scalar function gets no request for rows, so its inputs are locked here. */
+/* The other functions get no estimate of their rows, so their inputs are locked here. */
 static void lock_inputs(const SupportRequestSimplify *request)
 {
     ListCell *cell;
-    foreach (cell, request->fcall->funcretset ? NIL : request->fcall->args) {
+    foreach (cell, row_function_find(request->fcall->funcid) ? NIL : request->fcall->args) {
         const Const *input = lfirst(cell);
         if (IsA(input, Const) && input->consttype == REGCLASSOID && !input->constisnull)
             LockRelationOid(DatumGetObjectId(input->constvalue), AccessShareLock);

@@ -32,8 +32,8 @@ struct RowFunction {
     }
 
 /* Each family's list ends with NULL. */
-extern const RowFunction *const graph_functions[], *const pgrouting_functions[],
-                                                       *const gbdt_functions[];
+extern const RowFunction *const graph_functions[], *const pgrouting_functions[];
+extern const RowFunction *const gbdt_functions[], *const lda_functions[];
 
 /* The RowFunction behind a catalogue entry, or NULL if it is some other function. */
 const RowFunction *row_function_find(Oid function);

@@ -97,7 +97,7 @@ static RowStream *evaluate(const Call *call)
     shape_add(&request.output, CELL_TEXT);
     shape_add(&request.output, CELL_NUMBER);
     RowStream *stream = run(request, &model, &data, &columns, roles);
-    notice_skipped_rows(&stream->summary);
+    notice_skipped_rows(&stream->summary, TARGET_ROLES);
     return stream;
 }
 

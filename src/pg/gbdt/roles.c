@@ -57,12 +57,3 @@ RoleColumns take_targets(Discovery *discovery, const Model *model)
                                     COLUMN_CATEGORY));
     return roles;
 }
-
-void notice_skipped_rows(const JobSummary *job)
-{
-    if (job->sent.skipped > 0)
-        ereport(NOTICE,
-                errmsg("skipped " UINT64_FORMAT " of " UINT64_FORMAT " rows", job->sent.skipped,
-                       job->sent.skipped + job->sent.rows),
-                errdetail("A row with a NULL label, weight or group is not used."));
-}

@@ -15,4 +15,4 @@ FieldKind label_kind_of(const Discovery *discovery, AttrNumber attribute);
 
 /* Adds the columns that the model names, after its fields'. Rows with a NULL in one are skipped. */
 RoleColumns take_targets(Discovery *discovery, const Model *model);
-void notice_skipped_rows(const JobSummary *job);
+#define TARGET_ROLES "label, weight or group" /* for notice_skipped_rows */

@@ -7,11 +7,11 @@
 #include "pg/gbdt/roles.h"
 #include "pg/gbdt/train_options.h"
 #include "pg/gbdt/type.h"
+#include "pg/options.h"
 #include "pg/row_stream.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
-#include "utils/jsonb.h"
 #include "utils/memutils.h"
 
 #define MAX_LISTED_FEATURES 50
@@ -167,12 +167,10 @@ static Draft make_draft(const Source *data, const NullableDatum *arguments)
     Model *model = &draft.model;
     *model = (Model){.objective = objectives,
                      .method = "",
-                     .options = "{}",
+                     .options = options_as_text(arguments[OPTIONS]),
                      .output_count = 1,
                      .base_margins = &no_margin,
                      .trees_per_round = 1};
-    if (!arguments[OPTIONS].isnull)
-        model->options = DatumGetCString(DirectFunctionCall1(jsonb_out, arguments[OPTIONS].value));
     const char *label = TextDatumGetCString(argument_required(arguments[LABEL], "label"));
     draft.label = set_aside(&draft, column_for(&draft.columns, label, "label"));
     model->label = column_name(&draft.columns, draft.label);
@@ -243,16 +241,6 @@ static void notice_features(const Draft *draft, const Model *model)
             left_out ? errdetail("Left out: %s.", listed(left_out)) : 0);
 }
 
-static uint32_t read_rounds(NullableDatum argument)
-{
-    int32 rounds = DatumGetInt32(argument_required(argument, "rounds"));
-    if (rounds < 1 || rounds > MAX_ROUNDS)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("rounds cannot be %d", rounds),
-                errhint("Use a number from 1 to %d.", MAX_ROUNDS));
-    return rounds;
-}
-
 Datum gpu_gbdt_train(PG_FUNCTION_ARGS)
 {
     const NullableDatum *given = fcinfo->args;
@@ -260,7 +248,7 @@ Datum gpu_gbdt_train(PG_FUNCTION_ARGS)
         refuse_declaration();
     Source data = source_of_relation(DatumGetObjectId(argument_required(given[DATA], "data")));
     Draft draft = make_draft(&data, given);
-    TrainParameters asked = {.rounds = read_rounds(given[ROUNDS]),
+    TrainParameters asked = {.rounds = argument_count(given[ROUNDS], "rounds", MAX_ROUNDS),
                              .has_validation = !given[VALIDATION].isnull,
                              .features_are_named = !given[FEATURES].isnull,
                              .label_kind = label_kind_of(&draft.columns, draft.label)};
@@ -291,7 +279,7 @@ Datum gpu_gbdt_train(PG_FUNCTION_ARGS)
     }
     RowStream *stream = job_run(&request);
     Model model = receive_model(stream);
-    notice_skipped_rows(&stream->summary);
+    notice_skipped_rows(&stream->summary, TARGET_ROLES);
     int large = stream->summary.sent.inexact_column;
     if (large != NO_COLUMN && large < asked.roles.label)
         ereport(

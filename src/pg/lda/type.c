@@ -21,7 +21,7 @@ static const ModelType lda_type = {
     .validate = validate,
 };
 
-static TopicModel decode(const char *bytes, size_t length)
+TopicModel topic_model_from_bytes(const char *bytes, size_t length)
 {
     TopicModel model;
     Error error;
@@ -64,7 +64,7 @@ static void validate(const char *bytes, size_t length)
     MemoryContext scratch =
         AllocSetContextCreate(CurrentMemoryContext, "irregpu validation", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(scratch);
-    TopicModel model = decode(bytes, length);
+    TopicModel model = topic_model_from_bytes(bytes, length);
     const char *settings[] = {model.rules.config, model.options};
     check_utf8(model.words, "a word is not valid UTF-8");
     check_utf8(model.rules.stop_words, "a stop word is not valid UTF-8");
@@ -75,11 +75,16 @@ static void validate(const char *bytes, size_t length)
     MemoryContextDelete(scratch);
 }
 
+const char *topic_model_bytes(Datum value, size_t *length)
+{
+    return model_value_bytes(&lda_type, value, length);
+}
+
 TopicModel topic_model_of(Datum value)
 {
     size_t length;
-    const char *bytes = model_value_bytes(&lda_type, value, &length);
-    return decode(bytes, length);
+    const char *bytes = topic_model_bytes(value, &length);
+    return topic_model_from_bytes(bytes, length);
 }
 
 Datum topic_model_value(const char *bytes, size_t length)
