@@ -1,80 +1,101 @@
-"""`make test`: the C tests, `make installcheck` on each usable device, then test/t."""
+"""`make test`: the C tests, `make installcheck` and test/t, a few suites at a time."""
 
-import re
+import json
+import os
+import signal
 import subprocess
 import sys
-import unittest
-from collections import Counter
+import tempfile
+import time
 
-from harness import ROOT, Cluster
+from harness import ROOT
+from run_suite import Tally
 
-Tally = Counter[str]
-
-C_RESULT = re.compile(r"^(ok|not ok) ")
-# PostgreSQL 15 prints "test name ... ok", and later versions "ok 1 - name".
-REGRESS_RESULT = re.compile(r"^(?:test .* \.\.\. )?(ok|not ok|FAILED) ")
+# One more than there are cores, since suites also wait. Their engines share the GPU, so only a few.
+USUAL_JOBS = min(len(os.sched_getaffinity(0)) + 1, 4)
 
 
-def run_and_count(command: list[str], result: re.Pattern[str], env: dict[str, str] | None) -> Tally:
+class Run:
+    """A suite in a process of its own. Its output is held back, so that it comes in one piece."""
+
+    def __init__(self, suite: str):
+        self.suite = suite
+        self.began = time.monotonic()
+        self.output = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115 (report() closes it)
+        # In a session of its own, so that it is interrupted once and can clean up in peace.
+        self.process = subprocess.Popen(
+            [sys.executable, ROOT / "scripts/run_suite.py", suite],
+            stdin=subprocess.DEVNULL,
+            stdout=self.output,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+
+    def interrupt(self) -> None:
+        if self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGTERM)
+
+    def report(self) -> Tally:
+        status = self.process.wait()
+        with self.output:
+            self.output.seek(0)
+            text = self.output.read().rstrip()
+        if status == 0:
+            text, _, last_line = text.rpartition("\n")
+            tally = Tally(json.loads(last_line))
+        else:
+            text += f"\n{self.suite} ended with status {status}"
+            tally = Tally(failed=1)
+        seconds = time.monotonic() - self.began
+        print(f"== {self.suite}: {summary(tally)}, in {seconds:.0f} s\n{text}".rstrip())
+        return tally
+
+
+def summary(tally: Tally) -> str:
+    return f"{tally['passed']} passed, {tally['failed']} failed"
+
+
+def all_suites() -> list[str]:
+    c_tests = [f"c/{path.stem}" for path in sorted(ROOT.glob("test/c/*.c"))]
+    server_tests = [f"t/{path.stem}" for path in sorted(ROOT.glob("test/t/test*.py"))]
+    return [*c_tests, "installcheck", *server_tests]
+
+
+def chosen_suites(names: list[str]) -> list[str]:
+    """A name is that of a suite, or of a folder of them."""
+    suites = {suite: {suite, suite.partition("/")[0]} for suite in all_suites()}
+    if not set(names) <= set().union(*suites.values()):
+        sys.exit(f"choose from: c, t, {', '.join(suites)}")
+    return [suite for suite, known_as in suites.items() if not names or known_as & set(names)]
+
+
+def run_suites(waiting: list[str], jobs: int) -> Tally:
     tally = Tally()
-    with subprocess.Popen(command, cwd=ROOT, env=env, stdout=subprocess.PIPE, text=True) as process:
-        for line in process.stdout or ():
-            match = result.match(line)
-            if match:
-                tally["passed" if match[1] == "ok" else "failed"] += 1
-            if (match and match[1] != "ok") or line.startswith("# no GPU"):
-                print(line, end="")
-    if not tally["failed"] and (process.returncode != 0 or not tally["passed"]):
-        print(f"{' '.join(command)} ended with status {process.returncode}")
-        tally["failed"] += 1
+    running: list[Run] = []
+    try:
+        while waiting or running:
+            while waiting and len(running) < jobs:
+                running.append(Run(waiting.pop(0)))
+            time.sleep(0.05)
+            for run in [run for run in running if run.process.poll() is not None]:
+                running.remove(run)
+                tally += run.report()
+    finally:
+        for run in running:
+            run.interrupt()
+        for run in running:
+            run.report()
     return tally
-
-
-def run_c_tests() -> Tally:
-    tally = Tally()
-    for source in sorted(ROOT.glob("test/c/*.c")):
-        print(f"Running {source.relative_to(ROOT)}")
-        tally += run_and_count([f"build/test/c/{source.stem}"], C_RESULT, None)
-    return tally
-
-
-def run_installcheck() -> Tally:
-    tally = Tally()
-    differences = ROOT / "regression.diffs"
-    with Cluster() as cluster:
-        with cluster.connect() as session:
-            devices = session.usable_devices()
-        for device in devices:
-            print(f"Running make installcheck with irregpu.device = {device}")
-            differences.unlink(missing_ok=True)
-            environment = cluster.environment | {"PGOPTIONS": f"-c irregpu.device={device}"}
-            tally += run_and_count(["make", "-s", "installcheck"], REGRESS_RESULT, environment)
-            if differences.exists():
-                print(differences.read_text())
-    return tally
-
-
-def run_server_tests() -> Tally:
-    print("Running test/t")
-    suite = unittest.defaultTestLoader.discover(str(ROOT / "test/t"))
-    result = unittest.TextTestRunner(sys.stdout, verbosity=2).run(suite)
-    # A test with several failing subtests is one failure.
-    failed = {getattr(test, "test_case", test).id() for test, _ in result.failures + result.errors}
-    skipped = len(result.skipped)
-    return Tally(
-        passed=result.testsRun - len(failed) - skipped, failed=len(failed), skipped=skipped
-    )
 
 
 def main() -> int:
-    parts = {"c": run_c_tests, "installcheck": run_installcheck, "t": run_server_tests}
-    chosen = sys.argv[1:] or list(parts)
-    if not set(chosen) <= set(parts):
-        sys.exit(f"choose from: {', '.join(parts)}")
-    tally = sum((parts[name]() for name in chosen), Tally())
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    jobs = max(int(os.environ.get("JOBS", USUAL_JOBS)), 1)
+    tally = run_suites(chosen_suites(sys.argv[1:]), jobs)
     if tally["skipped"]:
         print(f"{tally['skipped']} skipped, for the reasons given above")
-    print(f"{tally['passed']} passed, {tally['failed']} failed")
+    print(summary(tally))
     return 1 if tally["failed"] else 0
 
 
