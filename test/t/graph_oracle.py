@@ -30,14 +30,17 @@ def dijkstra(arcs, length, starts, limit=math.inf):
     leaving = defaultdict(list)
     for arc in arcs:
         leaving[arc[0]].append(arc)
-    distances = {}
+    distances, offers = {}, {}
     heap = sorted((0.0, start) for start in starts)
     while heap:
         distance, vertex = heapq.heappop(heap)
         if vertex not in distances and distance <= limit:
             distances[vertex] = distance
             for arc in leaving[vertex]:
-                heapq.heappush(heap, (distance + length(arc), arc[1]))
+                offer = distance + length(arc)
+                if arc[1] not in offers or offer < offers[arc[1]]:
+                    offers[arc[1]] = offer
+                    heapq.heappush(heap, (offer, arc[1]))
     return distances
 
 
