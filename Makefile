@@ -6,12 +6,19 @@ export PG_CONFIG
 # These four and `bench` install what they need first, so they must work before PGXS is there.
 FRONT_DOOR := demo psql test lint bench
 
+WARNINGS = -Wall -Wextra $(if $(WERROR),-Werror)
+
 ifneq ($(filter $(FRONT_DOOR),$(MAKECMDGOALS)),)
 
 .NOTPARALLEL:
 .PHONY: $(FRONT_DOOR)
 $(FRONT_DOOR):
 	+@scripts/run $@ $(ARGS)
+
+else ifeq ($(MAKECMDGOALS),kernel-objects)
+
+# Without PGXS, so that CI can compile the kernels while it installs PostgreSQL.
+include engine.mk
 
 else
 
@@ -35,7 +42,6 @@ ifeq ($(wildcard $(PGXS)),)
 $(error PostgreSQL's server headers are missing. `make demo` installs them, or set PG_CONFIG)
 endif
 
-WARNINGS = -Wall -Wextra $(if $(WERROR),-Werror)
 PG_CPPFLAGS = -Isrc -isystem $(shell $(PG_CONFIG) --includedir-server)
 PG_CFLAGS = -std=gnu11 -ffp-contract=off $(WARNINGS) -Wno-declaration-after-statement
 

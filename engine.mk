@@ -1,6 +1,7 @@
 # irregpu-engine and the C tests: plain C and CUDA, with none of PostgreSQL's headers or flags.
 
 # NVCC= builds without CUDA. CUDA_ARCHS=90 builds for one kind of card, which is much quicker.
+# CUDA_ARCHS=all builds for the usual ones even under `make test`, which would pick one.
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
 CUDA_MAJOR := $(if $(NVCC),$(shell $(NVCC) --version | sed -n 's/.*release \([0-9]*\)\..*/\1/p'))
 HAVE_CUDA := $(shell [ 0$(CUDA_MAJOR) -ge 12 ] && echo yes)
@@ -16,6 +17,9 @@ KNOWN_ARCHS := $(filter-out 5% 6% 70 72,$(subst sm_,,$(shell $(NVCC) --list-gpu-
 USUAL_ARCHS := $(filter $(KNOWN_ARCHS),75 80 86 89 90 100 120)
 # A card that this nvcc does not know gets PTX, which runs on any newer one.
 CUDA_ARCHS ?= $(if $(CARD_ARCHS),$(or $(filter $(KNOWN_ARCHS),$(CARD_ARCHS)),$(lastword $(USUAL_ARCHS))),$(USUAL_ARCHS))
+ifeq ($(CUDA_ARCHS),all)
+override CUDA_ARCHS := $(USUAL_ARCHS)
+endif
 space := $() $()
 KERNEL_DIR := build/kernels-$(subst $(space),-,$(strip $(CUDA_ARCHS)))
 NVCC_FLAGS := -std=c++17 -O3 -lineinfo --fmad=false -Isrc -Ikernels -DHAVE_CUDA \
@@ -68,6 +72,7 @@ $(C_TESTS): %: %.o $(ENGINE_OBJECTS) build/link.flags
 $(BENCH_PROGRAMS): %: %.o
 	$(CC) $(ENGINE_FLAGS) $< -lm -o $@
 
+kernel-objects: $(KERNEL_OBJECTS)
 c-tests: $(C_TESTS)
 bench-programs: $(BENCH_PROGRAMS)
 
@@ -78,6 +83,6 @@ sanitize: $(filter-out $(addprefix %/,$(HOST_ONLY_TESTS)),$(C_TESTS))
 	set -e; for tool in memcheck initcheck racecheck synccheck; do for test in $^; do \
 	    compute-sanitizer --tool $$tool --error-exitcode 1 $$test --brief; done; done
 
-.PHONY: c-tests bench-programs sanitize FORCE
+.PHONY: kernel-objects c-tests bench-programs sanitize FORCE
 
 -include $(wildcard $(ENGINE_OBJECTS:.o=.d) build/src/engine/main.d $(C_TESTS:=.d) $(BENCH_PROGRAMS:=.d))
