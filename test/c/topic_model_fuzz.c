@@ -53,7 +53,7 @@ static void seed_rows(Trial *trial, TopicModel *model)
             left -= count;
         }
         model->row_starts[word + 1] = entries;
-        frequency = frequency > 1000 ? frequency / 2 : frequency - roll(dice, frequency) / 3;
+        frequency = frequency > 1000 ? frequency / 2 : frequency - roll(dice, frequency + 1) / 3;
     }
 }
 
