@@ -149,7 +149,7 @@ static void read_chunk(const void *context, size_t task, unsigned lane_number)
         lengths[row] = lane->count - before;
     }
     Monitor *monitor = workspace_monitor(draft->scratch);
-    if ((*reading->kept += lane->count) > MAX_CORPUS_TOKENS)
+    if (atomic_fetch_add(reading->kept, lane->count) + lane->count > MAX_CORPUS_TOKENS)
         refuse_token_count(monitor);
     uint32_t *words = slabs_take(reading->slabs, draft->scratch, lane->count * sizeof *words);
     if (!words)

@@ -36,9 +36,12 @@ enum { LEADS = 19, VOWELS = 21, TAILS = 28 };
 static const void *find_item(const void *table, size_t count, size_t size, uint32_t key)
 {
     const char *low = table;
-    for (size_t half; (half = count / 2) > 0; count -= half)
-        if (*(const uint32_t *)(low + half * size) <= key)
+    for (size_t half; (half = count / 2) > 0; count -= half) {
+        uint32_t first;
+        memcpy(&first, low + half * size, sizeof first);
+        if (first <= key)
             low += half * size;
+    }
     return low;
 }
 
