@@ -194,6 +194,8 @@ void irregpu_read_worker_main(dsm_segment *segment, shm_toc *contents)
 static uint32 slices_per_part(const DirectRead *read)
 {
     uint64 growth = 1 + read->toast_pages / Max(read->pages, 1);
+    /* Parsing is slow enough to share out a table of one part. */
+    growth *= divide_up(page_cost(read->columns), BLOB_PAGE_COST);
     return pg_prevpower2_32((uint32)Min(growth, PAGES_PER_PART));
 }
 
