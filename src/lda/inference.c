@@ -45,7 +45,7 @@ void *inference_build(Assignment *assignment, Input *input)
     return assignment->unpacked;
 }
 
-static bool upload_mixer(Workspace *device, const TopicModel *model, Mixer *mixer)
+bool mixer_upload(Workspace *device, const TopicModel *model, Mixer *mixer)
 {
     mixer->alpha = UPLOAD(device, double, mixer->alpha, model->topic_count);
     mixer->inverse = UPLOAD(device, double, mixer->inverse, model->topic_count);
@@ -66,7 +66,7 @@ bool inference_start(Inference *inference)
     assignment_set_figure(assignment, "documents", corpus->documents);
     assignment_set_figure(assignment, "tokens", corpus_tokens(corpus));
     mixing->mixer = inference->mixer;
-    if (on_gpu && !upload_mixer(assignment->device, &inference->model, &mixing->mixer))
+    if (on_gpu && !mixer_upload(assignment->device, &inference->model, &mixing->mixer))
         return false;
 
     int64_t room = device_room(device) / 2;

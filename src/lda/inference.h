@@ -32,6 +32,9 @@ bool inference_start(Inference *inference);
 /* Mixes the documents after the last batch. This reorders the words that it reads. */
 bool inference_next_batch(Inference *inference);
 
+/* Points the mixer at copies on a device. */
+bool mixer_upload(Workspace *device, const TopicModel *model, Mixer *mixer);
+
 /* By the document's place in the batch. */
 static inline const double *inference_masses(const Inference *inference, size_t place)
 {

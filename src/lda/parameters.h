@@ -44,6 +44,7 @@ typedef struct LdaTrainParameters {
     uint32_t sweeps;
     uint64_t seed;
     double beta;
+    bool cools_alpha;
     bool optimizes_alpha;
 } LdaTrainParameters;
 

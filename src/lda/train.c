@@ -1,5 +1,6 @@
 /* Training as the engine sees it: documents in, and a model's bytes out. */
 #include "common/model_stream.h"
+#include "common/repeatable_math.h"
 #include "engine/byte_result.h"
 #include "engine/devices.h"
 #include "lda/alpha.h"
@@ -11,8 +12,16 @@ _Static_assert(sizeof(LdaTrainParameters) <= MAX_PARAMETER_BYTES, "must fit in a
 #define SWEEPS_A_CHECKPOINT 10
 
 /* Topics that are still random would teach alpha that every document has them all. */
-#define BURN_IN_SHARE 4
+#define BURN_IN_SHARE 2
 #define LEAST_BURN_IN 30
+
+/*
+ * An alpha that was not given starts high, and falls in the first sweeps. Topics then form slowly,
+ * and far fewer chains end with two of them merged.
+ */
+#define WARM_ALPHA 3.0
+#define WARM_ALPHA_SUM 30.0 /* at most */
+#define COOLING_SHARE 0.4
 
 /*
  * Tokens that are drawn at once miss each other's moves, which keeps the likelihood below a serial
@@ -119,13 +128,25 @@ static bool enlist_gpus(Workspace *own, SamplerPlan *plan)
     return true;
 }
 
+static void cool_alpha(TopicModel *model, double cold, double progress)
+{
+    double warm = GREATER(LESSER(WARM_ALPHA, WARM_ALPHA_SUM / model->topic_count), cold);
+    double alpha = cold * repeatable_exp((1 - progress) * repeatable_log(warm / cold));
+    for (uint32_t topic = 0; topic < model->topic_count; topic++)
+        model->alpha[topic] = progress < 1 ? alpha : cold;
+}
+
 static bool run_sweeps(Training *training, Sampler *sampler)
 {
     const uint32_t sweeps = training->asked->sweeps;
     const uint32_t burn_in = GREATER(sweeps / BURN_IN_SHARE, LEAST_BURN_IN);
     const uint32_t settling = sweeps - divide_up(sweeps, SETTLING_SHARE);
     TopicModel *model = &training->model;
+    const uint32_t cooling = training->asked->cools_alpha ? (uint32_t)(sweeps * COOLING_SHARE) : 0;
+    const double cold_alpha = model->alpha[0];
     for (uint32_t done = 0; done <= sweeps; done++) {
+        if (cooling > 0 && done <= cooling)
+            cool_alpha(model, cold_alpha, (double)done / cooling);
         bool is_last = done == sweeps;
         bool measures = is_last || (done > 0 && done % SWEEPS_A_CHECKPOINT == 0);
         uint32_t parts = done < settling ? 1 : SETTLING_PARTS;

@@ -85,6 +85,7 @@ static Bytes train(const char *function, const NullableDatum *first, const Nulla
                                     argument_count(later[ITERATIONS], "iterations", MAX_SWEEPS),
                                 .seed = (uint64_t)(int64_t)options[SEED].number,
                                 .beta = options[BETA].number,
+                                .cools_alpha = !options[ALPHA].given,
                                 .optimizes_alpha = options[OPTIMIZE_ALPHA].is_on};
     StringInfo arguments = makeStringInfo();
     append_alpha(arguments, &options[ALPHA], asked.topics);
