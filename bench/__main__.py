@@ -4,10 +4,10 @@ import sys
 
 from harness import Cluster
 
-from . import graphs, trees
+from . import graphs, topics, trees
 from .measure import describe_machine, prepare, run
 
-FAMILIES = (graphs, trees)
+FAMILIES = (graphs, trees, topics)
 
 
 def server_settings(cores: int, stock: bool) -> dict[str, object]:

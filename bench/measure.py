@@ -17,6 +17,9 @@ REPEAT_UNDER_MS = 5000
 # A quicker one is repeated until it has had this long, and its number of runs.
 REPEAT_FOR_MS = 200
 
+# Takes the number of runs and whether to run peers. Returns whether all answers agreed.
+Measure = Callable[[Cluster, int, bool], bool]
+
 
 class UnavailableError(Exception):
     """A workload or a peer cannot run on this machine. The message says why."""
@@ -48,8 +51,7 @@ class Workload:
     table: Table
     contenders: Sequence[Contender] = ()  # ratios are to the first that can run
     by_default: bool = True
-    # In place of contenders. It takes the number of runs and whether to run peers.
-    measure: Callable[[Cluster, int, bool], bool] | None = None
+    measure: Measure | None = None  # in place of contenders
     afterwards: Callable[[Cluster], None] = field(default=lambda _: None)
 
 
@@ -134,6 +136,26 @@ def median_sample(take: Callable[[], dict[str, Any]], runs: int) -> dict[str, An
             samples.append(take())
     median = statistics.median_high(sample["total_ms"] for sample in samples)
     return next(sample for sample in samples if sample["total_ms"] == median)
+
+
+def time_statement(sql: Session, statement: str) -> dict[str, Any]:
+    began = time.perf_counter()
+    answer = sql.run(statement)[0][0]
+    return {"total_ms": ms_since(began), "answer": answer}
+
+
+def time_model(sql: Session, device: str, call: str, runs: int) -> dict[str, Any]:
+    """Times storing what the call returns, which is left in the table `trained`."""
+
+    def take() -> dict[str, Any]:
+        sql.run("DROP TABLE IF EXISTS trained")
+        began = time.perf_counter()
+        sql.run(f"CREATE TABLE trained AS SELECT {call} AS model")
+        sample = {"total_ms": ms_since(began)}
+        return sample | dict(json.loads(sql.value("SELECT to_json(irregpu_last_job())")))
+
+    sql.run(f"SET irregpu.device = {device}")
+    return median_sample(take, runs)
 
 
 def time_contender(cluster: Cluster, contender: Contender, runs: int) -> dict[str, Any]:

@@ -3,18 +3,23 @@
 import functools
 import json
 import math
-import os
 import subprocess
-import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
-from harness import DATA, ROOT, Cluster, Session, literal, load_csv
+from harness import ROOT, Cluster, Session, literal
 
 from . import xgboost_peer
-from .measure import Table, UnavailableError, Workload, median_sample, ms_since
+from .loading import copy_from, in_parts, published
+from .measure import (
+    Measure,
+    Table,
+    UnavailableError,
+    Workload,
+    median_sample,
+    time_model,
+    time_statement,
+)
 
 FEATURES = 28
 ROUNDS = 100
@@ -22,28 +27,14 @@ GENERATOR = str(ROOT / "build/bench/generate_table")
 # The loss moves by about 1% with the round in which trees first chance upon x0 * x1.
 LOSS_TOLERANCE = 0.02
 
-Measure = Callable[[Cluster, int, bool], bool]
-Result = TypeVar("Result")
-
-
-def in_parts(rows: int, work: Callable[[list[str]], Result]) -> list[Result]:
-    parts = min(len(os.sched_getaffinity(0)), rows // 100_000 + 1)
-    ends = [str(rows * part // parts) for part in range(parts + 1)]
-    with ThreadPoolExecutor(parts) as pool:
-        return list(pool.map(work, map(list, pairwise(ends))))
-
 
 def generated(name: str, rows: int) -> Table:
     def load(cluster: Cluster) -> None:
-        def copy(part: list[str]) -> None:
-            psql = [str(cluster.bindir / "psql"), "-Xqc", f"COPY {name} FROM STDIN (FORMAT binary)"]
-            with subprocess.Popen([GENERATOR, "copy", *part], stdout=subprocess.PIPE) as source:
-                subprocess.run(psql, stdin=source.stdout, env=cluster.environment, check=True)
-
         with cluster.connect() as sql:
             columns = ", ".join(f"x{i} float8" for i in range(FEATURES))
             sql.run(f"CREATE UNLOGGED TABLE {name} (label float8, {columns})")
-        in_parts(rows, copy)
+        target = f"{name} FROM STDIN (FORMAT binary)"
+        in_parts(rows, lambda part: copy_from(cluster, target, [GENERATOR, "copy", *part]))
 
     return Table(name, load, vacuumed=True)
 
@@ -57,39 +48,12 @@ def arrays_of(rows: int) -> xgboost_peer.Arrays:
     )
 
 
-def published(name: str, file: str, copies: int) -> Table:
-    def load(cluster: Cluster) -> None:
-        path = DATA / f"tables/{file}.csv.gz"
-        if not path.exists():
-            raise UnavailableError(f"{path} is missing; set IRREGPU_DATA")
-        with cluster.connect() as sql:
-            load_csv(sql, name, path)
-            sql.run(f"INSERT INTO {name} SELECT t.* FROM generate_series(2, {copies}), {name} t")
-
-    return Table(name, load, vacuumed=True)
-
-
-def time_statement(sql: Session, statement: str) -> dict[str, Any]:
-    began = time.perf_counter()
-    answer = sql.run(statement)[0][0]
-    return {"total_ms": ms_since(began), "answer": answer}
-
-
 def time_training(
     sql: Session, device: str, arguments: str, options: Mapping[str, object], runs: int
 ) -> dict[str, Any]:
     """`answer` stands for the trees, and `loss` is the last round's."""
     call = f"gpu_gbdt_train({arguments}, options => {literal(json.dumps(options))})"
-
-    def take() -> dict[str, Any]:
-        sql.run("DROP TABLE IF EXISTS trained")
-        began = time.perf_counter()
-        sql.run(f"CREATE TABLE trained AS SELECT {call} AS model")
-        sample = {"total_ms": ms_since(began)}
-        return sample | dict(json.loads(sql.value("SELECT to_json(irregpu_last_job())")))
-
-    sql.run(f"SET irregpu.device = {device}")
-    sample = median_sample(take, runs)
+    sample = time_model(sql, device, call, runs)
     trees = "SELECT md5(string_agg(t::text, '')) FROM trained, gpu_gbdt_trees(model) t"
     loss = "SELECT train FROM trained, gpu_gbdt_history(model) ORDER BY round DESC LIMIT 1"
     return sample | {
@@ -242,14 +206,14 @@ def workloads() -> list[Workload]:
         Workload(
             "runs_letter",
             "104 exact trees on the letter table, repeated to 1,000,000 rows",
-            published("letters", "letter", 50),
+            published("letters", "tables/letter", 50),
             by_default=False,
             measure=compression("'letters', 'letter', rounds => 4"),
         ),
         Workload(
             "runs_sparse",
             f"{ROUNDS} exact trees on sparse word counts",
-            published("words", "sotu_year_sparse", 1),
+            published("words", "tables/sotu_year_sparse", 1),
             by_default=False,
             measure=compression(sparse),
         ),
