@@ -1,5 +1,6 @@
 """What the server tests share."""
 
+import subprocess
 import time
 import unittest
 
@@ -28,6 +29,18 @@ class ServerTest(unittest.TestCase):
         if device:
             session.run(f"SET irregpu.device = {device}")
         return session
+
+    def run_program(self, program, *arguments, text=None):
+        command = [self.cluster.bindir / program, *arguments]
+        environment = self.cluster.environment | {"PGCLIENTENCODING": "UTF8"}
+        done = subprocess.run(
+            command, input=text, env=environment, capture_output=True, check=False
+        )
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done.stdout
+
+    def psql(self, database, statement, text=None):
+        return self.run_program("psql", "-XqAt", "-d", database, "-c", statement, text=text)
 
     def assert_fails(self, sqlstate, text, action, *arguments):
         with self.assertRaises(SqlError) as caught:

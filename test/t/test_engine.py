@@ -73,6 +73,20 @@ class EngineTest(ServerTest):
 
         self.wait_until(is_idle, "every job and its memory was gone")
 
+    def check_timeouts(self, session, statement, answer, limits_ms):
+        timeouts = 0
+        for milliseconds in limits_ms:
+            session.run("BEGIN")
+            session.run(f"SET LOCAL statement_timeout = {milliseconds}")
+            try:
+                self.assertEqual(session.value(statement), answer)
+            except SqlError as error:
+                self.assertEqual(error.sqlstate, "57014", error)
+                timeouts += 1
+            session.run("ROLLBACK")
+        self.assertGreater(timeouts, 0)
+        self.assert_idle()
+
     def configure(self, name, value):
         self.sql.run("LOAD 'irregpu'")
         self.sql.run(f"ALTER SYSTEM SET irregpu.{name} = '{value}'")
@@ -143,20 +157,8 @@ class Faults(EngineTest):
             session = self.connect(device)
             session.run("SET min_parallel_table_scan_size = 0")
             session.run("SET irregpu.enable_resident = off")
-            timeouts = 0
-            for milliseconds in range(3, 200, 7):
-                session.run("BEGIN")
-                session.run(f"SET LOCAL statement_timeout = {milliseconds}")
-                try:
-                    self.assertEqual(
-                        session.value("SELECT max(depth) FROM gpu_bfs('chain', 1)"), "2000000"
-                    )
-                except SqlError as error:
-                    self.assertEqual(error.sqlstate, "57014", error)
-                    timeouts += 1
-                session.run("ROLLBACK")
-            self.assertGreater(timeouts, 0)
-            self.assert_idle()
+            depth = "SELECT max(depth) FROM gpu_bfs('chain', 1)"
+            self.check_timeouts(session, depth, "2000000", range(3, 200, 7))
 
     def test_fetch_that_fails_in_a_savepoint_frees_its_job(self):
         self.sql.run("BEGIN")

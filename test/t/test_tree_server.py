@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 from pathlib import Path
 
 from harness import SqlError
@@ -20,18 +19,6 @@ class TreeServer(EngineTest):
             sql.run(f"""CREATE TABLE wide AS SELECT i AS id, {columns}, i % 3 = 0 AS flag,
                 date '2020-01-01' + i % 99 AS day, timestamp '2020-01-01' + i * interval '1s' AS at,
                 i % 7 AS y FROM generate_series(1, 30000) i""")
-
-    def run_program(self, program, *arguments, text=None):
-        command = [self.cluster.bindir / program, *arguments]
-        environment = self.cluster.environment | {"PGCLIENTENCODING": "UTF8"}
-        done = subprocess.run(
-            command, input=text, env=environment, capture_output=True, check=False
-        )
-        self.assertEqual(done.returncode, 0, done.stderr)
-        return done.stdout
-
-    def psql(self, database, statement, text=None):
-        return self.run_program("psql", "-XqAt", "-d", database, "-c", statement, text=text)
 
     def test_dump_and_restore_into_another_encoding(self):
         self.sql.run("CREATE DATABASE latin ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
