@@ -3,9 +3,6 @@
 namespace
 {
 
-/* Whatever the kernels declare themselves fits in this. */
-constexpr size_t STATIC_BYTES = 1024;
-
 size_t shared_bytes(BlockShape shape)
 {
     return shape.table_bytes + shape.threads * shape.bytes_a_thread;
@@ -21,10 +18,12 @@ bool launch_blocks(Workspace *workspace, BlockKernel kernel, const Sweep *sweep,
     cudaStream_t stream = gpu_stream(workspace);
     const DeviceStatus *card = &workspace_device(workspace)->status;
     int most = 0;
-    if (!gpu_check(workspace, cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin,
+    cudaFuncAttributes declared;
+    if (!gpu_check(workspace, cudaFuncGetAttributes(&declared, kernel)) ||
+        !gpu_check(workspace, cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin,
                                                      card->ordinal)))
         return false;
-    size_t room = most - STATIC_BYTES;
+    size_t room = most - declared.sharedSizeBytes;
     while (shape.threads < MOST_THREADS &&
            room / GREATER(shared_bytes(shape), 1) * shape.threads < MOST_THREADS)
         shape.threads *= 2;
