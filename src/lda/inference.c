@@ -89,7 +89,7 @@ static void fill_bags(const void *context, size_t task, unsigned lane)
     Range places = task_range(task, BAGS_A_TASK, mixing->documents);
     for (size_t place = places.begin; place < places.end; place++) {
         uint32_t first = starts[place] - starts[0];
-        uint32_t length = (starts[place + 1] - starts[place]) >> inference->reads_first_halves;
+        uint32_t length = starts[place + 1] - starts[place];
         mixing->bags[place] = (Bag){first, bag_of_words(inference->corpus.words + starts[place],
                                                         length, mixing->items + first)};
     }
@@ -115,7 +115,11 @@ bool inference_next_batch(Inference *inference)
     mixing->item_room = corpus->starts[end] - corpus->starts[first];
     mixing->items = SCRATCH(assignment->host, &inference->items, BagItem, mixing->item_room);
     return mixing->items &&
-           parallel_for(monitor, divide_up(mixing->documents, BAGS_A_TASK), fill_bags, inference) &&
-           lda_ops(assignment->device)
-               .mix_documents(assignment->device, mixing, &inference->scratch);
+           parallel_for(monitor, divide_up(mixing->documents, BAGS_A_TASK), fill_bags, inference);
+}
+
+bool inference_mix(Inference *inference)
+{
+    Workspace *device = inference->assignment->device;
+    return lda_ops(device).mix_documents(device, &inference->mixing, &inference->scratch);
 }

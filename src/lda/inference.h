@@ -12,8 +12,7 @@ typedef struct Inference {
     Assignment *assignment;
     TopicModel model;
     Corpus corpus;
-    bool reads_first_halves; /* of the documents, rounded down */
-    Mixer mixer;             /* on the host */
+    Mixer mixer; /* on the host */
 
     Range batch;
     uint32_t batch_documents; /* at most */
@@ -29,8 +28,11 @@ void *inference_build(Assignment *assignment, Input *input);
 /* For its `start`. */
 bool inference_start(Inference *inference);
 
-/* Mixes the documents after the last batch. This reorders the words that it reads. */
+/* Fills the bags of the documents after the last batch. This reorders their words. */
 bool inference_next_batch(Inference *inference);
+
+/* Turns the bags into masses. */
+bool inference_mix(Inference *inference);
 
 /* Points the mixer at copies on a device. */
 bool mixer_upload(Workspace *device, const TopicModel *model, Mixer *mixer);

@@ -1,43 +1,59 @@
-#include <stdlib.h>
-
-#include "common/random.h"
 #include "lda/draw.h"
 #include "lda/metrics.h"
 
 #define DOCUMENTS_A_TASK 16
+#define ITEMS_A_HEARTBEAT 256
+
+typedef struct HeldOut {
+    uint32_t items;
+    uint32_t tokens;
+    double log_likelihood;
+} HeldOut;
 
 typedef struct Completion {
     const Inference *inference;
-    double *scaled;          /* for each lane, each topic's */
-    double *log_likelihoods; /* for each document of the batch */
+    double *scaled;     /* for each lane, each topic's */
+    HeldOut *documents; /* of the batch */
+    BagItem *items;     /* laid out as the batch's own */
 } Completion;
 
-static int compare_words(const void *a, const void *b)
+/* The halves depend on which words a document has, and not on their order or on its own place. */
+static void halve_bag(const Completion *completion, size_t place)
 {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) -
-           (*(const uint32_t *)a < *(const uint32_t *)b);
+    const Mixing *mixing = &completion->inference->mixing;
+    Bag *bag = &mixing->bags[place];
+    BagItem *items = mixing->items + bag->first;
+    uint64_t seed = 0;
+    uint32_t left = 0;
+    for (uint32_t i = 0; i < bag->items; i++) {
+        seed = random_bits(seed, (uint64_t)items[i].word << 32 | items[i].count);
+        left += items[i].count;
+    }
+    HeldOut held = {.tokens = left - left / 2};
+    uint32_t wanted = held.tokens;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < bag->items; i++) {
+        BagItem item = items[i];
+        uint32_t taken = 0;
+        for (uint32_t token = 0; token < item.count; token++, left--)
+            taken += point_within(random_bits(seed, left), left) < wanted - taken;
+        wanted -= taken;
+        if (taken > 0)
+            completion->items[bag->first + held.items++] = (BagItem){item.word, taken};
+        if (taken < item.count)
+            items[kept++] = (BagItem){item.word, item.count - taken};
+    }
+    bag->items = kept;
+    completion->documents[place] = held;
 }
 
-/* The halves depend on which words a document has, and not on their order or on its own place. */
-static void shuffle_documents(const void *context, size_t task, unsigned lane)
+static void halve_bags(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
-    const Corpus *corpus = context;
-    Range documents = task_range(task, DOCUMENTS_A_TASK, corpus->documents);
-    for (size_t document = documents.begin; document < documents.end; document++) {
-        uint32_t *words = corpus->words + corpus->starts[document];
-        uint64_t length = corpus_length(corpus, document);
-        qsort(words, length, sizeof *words, compare_words);
-        uint64_t seed = 0;
-        for (uint64_t i = 0; i < length; i++)
-            seed = random_bits(seed, words[i]);
-        for (uint64_t i = 0; i < length / 2; i++) {
-            uint32_t *chosen = &words[i + point_within(random_bits(seed, i), length - i)];
-            uint32_t word = *chosen;
-            *chosen = words[i];
-            words[i] = word;
-        }
-    }
+    const Completion *completion = context;
+    Range places = task_range(task, DOCUMENTS_A_TASK, completion->inference->mixing.documents);
+    for (size_t place = places.begin; place < places.end; place++)
+        halve_bag(completion, place);
 }
 
 static void complete_document(const void *context, size_t place, unsigned lane)
@@ -52,38 +68,43 @@ static void complete_document(const void *context, size_t place, unsigned lane)
     for (uint32_t topic = 0; topic < mixer->topic_count; topic++)
         mass += masses[topic];
 
-    const uint64_t *start = inference->corpus.starts + inference->batch.begin + place;
-    double sum = 0;
-    for (uint64_t token = (start[0] + start[1]) / 2; token < start[1]; token++)
-        sum += log(word_chance(mixer, inference->corpus.words[token], scaled, scaled_sum) / mass);
-    completion->log_likelihoods[place] = sum;
+    Monitor *monitor = workspace_monitor(inference->assignment->host);
+    const BagItem *items = completion->items + inference->mixing.bags[place].first;
+    HeldOut *held = &completion->documents[place];
+    for (uint32_t i = 0;
+         i < held->items && ((i + 1) % ITEMS_A_HEARTBEAT || monitor_running(monitor)); i++)
+        held->log_likelihood +=
+            items[i].count * log(word_chance(mixer, items[i].word, scaled, scaled_sum) / mass);
 }
 
 bool measure_perplexity(Inference *inference, double *perplexity)
 {
     Workspace *host = inference->assignment->host;
     Monitor *monitor = workspace_monitor(host);
-    const Corpus *corpus = &inference->corpus;
+    const Mixing *mixing = &inference->mixing;
     unsigned lanes = threads_limit();
     Completion completion = {inference,
                              ALLOCATE(host, double, lanes * inference->model.topic_count),
-                             ALLOCATE(host, double, inference->batch_documents)};
-    if (!completion.scaled || !completion.log_likelihoods ||
-        !parallel_for(monitor, divide_up(corpus->documents, DOCUMENTS_A_TASK), shuffle_documents,
-                      corpus))
+                             ALLOCATE(host, HeldOut, inference->batch_documents), NULL};
+    if (!completion.scaled || !completion.documents)
         return false;
 
-    inference->reads_first_halves = true;
+    Scratch items = {0};
     double sum = 0;
     uint64_t tokens = 0;
-    while (inference->batch.end < corpus->documents) {
-        if (!inference_next_batch(inference) ||
-            !parallel_for_lanes(monitor, lanes, inference->mixing.documents, complete_document,
-                                &completion))
+    while (inference->batch.end < inference->corpus.documents) {
+        completion.items = inference_next_batch(inference)
+                               ? SCRATCH(host, &items, BagItem, mixing->item_room)
+                               : NULL;
+        if (!completion.items ||
+            !parallel_for(monitor, divide_up(mixing->documents, DOCUMENTS_A_TASK), halve_bags,
+                          &completion) ||
+            !inference_mix(inference) ||
+            !parallel_for_lanes(monitor, lanes, mixing->documents, complete_document, &completion))
             return false;
-        for (size_t place = 0; place < inference->mixing.documents; place++) {
-            sum += completion.log_likelihoods[place];
-            tokens += divide_up(corpus_length(corpus, inference->batch.begin + place), 2);
+        for (size_t place = 0; place < mixing->documents; place++) {
+            sum += completion.documents[place].log_likelihood;
+            tokens += completion.documents[place].tokens;
         }
     }
     *perplexity = tokens ? exp(-sum / (double)tokens) : NAN;

@@ -6,8 +6,10 @@
 typedef struct Transform {
     Inference *inference;
     uint32_t top;
-    TopicShare *shares; /* for the batch */
-    uint64_t given;     /* rows */
+    Range ranked; /* the documents that have their shares */
+    TopicShare *shares;
+    bool keeps_all; /* or else just the batch's */
+    uint64_t given; /* rows */
 } Transform;
 
 static void *start(Assignment *assignment, void *built)
@@ -19,9 +21,10 @@ static void *start(Assignment *assignment, void *built)
         return NULL;
     assignment->longest_text = assignment_longest_key(assignment);
     uint32_t top = LESSER(GREATER(asked->top, 1), inference->model.topic_count);
-    *transform =
-        (Transform){inference, top,
-                    ALLOCATE(assignment->host, TopicShare, inference->batch_documents * top), 0};
+    *transform = (Transform){
+        .inference = inference,
+        .top = top,
+        .shares = ALLOCATE(assignment->host, TopicShare, inference->batch_documents * top)};
     return transform->shares ? transform : NULL;
 }
 
@@ -31,9 +34,10 @@ static void rank_topics(const void *context, size_t task, unsigned lane)
     const Transform *transform = context;
     const Inference *inference = transform->inference;
     Range places = task_range(task, DOCUMENTS_A_TASK, inference->mixing.documents);
+    size_t first = inference->batch.begin - transform->ranked.begin;
     for (size_t place = places.begin; place < places.end; place++)
         best_shares(inference_masses(inference, place), inference->model.topic_count,
-                    transform->shares + place * transform->top, transform->top);
+                    transform->shares + (first + place) * transform->top, transform->top);
 }
 
 static void write_row(const Transform *transform, const Chunk *batch, uint32_t row)
@@ -41,7 +45,7 @@ static void write_row(const Transform *transform, const Chunk *batch, uint32_t r
     const Corpus *corpus = &transform->inference->corpus;
     size_t document = transform->given / transform->top;
     TopicShare share =
-        transform->shares[transform->given - transform->inference->batch.begin * transform->top];
+        transform->shares[transform->given - transform->ranked.begin * transform->top];
     for (int column = 0; column < MIXTURE_COLUMNS; column++)
         *chunk_null(batch, column, row) = false;
     *chunk_null(batch, MIXTURE_ID, row) = !corpus->ids || corpus->id_is_null[document];
@@ -53,29 +57,49 @@ static void write_row(const Transform *transform, const Chunk *batch, uint32_t r
     chunk_value(batch, MIXTURE_TOKENS, row)->integer = (int64_t)corpus_length(corpus, document);
 }
 
+static bool rank_next_batch(Transform *transform)
+{
+    Inference *inference = transform->inference;
+    if (!inference_next_batch(inference) || !inference_mix(inference))
+        return false;
+    transform->ranked =
+        (Range){transform->keeps_all ? 0 : inference->batch.begin, inference->batch.end};
+    return parallel_for(workspace_monitor(inference->assignment->host),
+                        divide_up(inference->mixing.documents, DOCUMENTS_A_TASK), rank_topics,
+                        transform);
+}
+
 static bool next_rows(void *result, Chunk *batch, bool *is_last)
 {
     Transform *transform = result;
-    Inference *inference = transform->inference;
-    uint64_t all = (uint64_t)inference->corpus.documents * transform->top;
-    if (transform->given < all && transform->given == inference->batch.end * transform->top &&
-        !(inference_next_batch(inference) &&
-          parallel_for(workspace_monitor(inference->assignment->host),
-                       divide_up(inference->mixing.documents, DOCUMENTS_A_TASK), rank_topics,
-                       transform)))
+    uint64_t all = (uint64_t)transform->inference->corpus.documents * transform->top;
+    bool needs_more =
+        transform->given < all && transform->given == transform->ranked.end * transform->top;
+    if (!transform->shares || (needs_more && !rank_next_batch(transform)))
         return false;
-    batch->rows = LESSER(batch->rows, inference->batch.end * transform->top - transform->given);
+    batch->rows = LESSER(batch->rows, transform->ranked.end * transform->top - transform->given);
     for (uint32_t row = 0; row < batch->rows; row++, transform->given++)
         write_row(transform, batch, row);
     *is_last = transform->given == all;
     return true;
 }
 
+/* What is read twice is often read many times, as in a nested loop, so it is kept if it fits. */
 static void rewind_rows(void *result)
 {
     Transform *transform = result;
+    Inference *inference = transform->inference;
     transform->given = 0;
-    transform->inference->batch = (Range){0, 0};
+    if (transform->keeps_all)
+        return;
+    transform->ranked = inference->batch = (Range){0, 0};
+    Workspace *host = inference->assignment->host;
+    size_t bytes = (size_t)inference->corpus.documents * transform->top * sizeof(TopicShare);
+    transform->keeps_all = (int64_t)bytes < device_room(workspace_device(host)) / 2;
+    if (transform->keeps_all) {
+        RELEASE(host, transform->shares);
+        transform->shares = workspace_allocate(host, bytes);
+    }
 }
 
 static char *spell(const void *result, int column, int64_t cell, char *text)

@@ -82,6 +82,12 @@ class TopicServer(EngineTest):
                 self.assert_fails("57014", "canceling", session.wait)
                 self.assert_idle()
 
+    def test_a_long_document_is_evaluated_by_its_distinct_words(self):
+        self.sql.run("CREATE TABLE cats AS SELECT 1 AS id, 'cat' AS word, 250000 AS count")
+        perplexity = self.sql.value("""SELECT value FROM gpu_lda_evaluate(
+            gpu_lda_train('cats', 16384, 1), 'cats') WHERE metric = 'perplexity'""")
+        self.assertAlmostEqual(float(perplexity), 1)
+
     def test_a_timeout_while_words_are_numbered(self):
         digest = "SELECT md5(gpu_lda_train('posts', 2, 1)::text)"
         self.check_timeouts(self.connect(), digest, self.sql.value(digest), range(1, 100, 3))
