@@ -19,7 +19,7 @@ SEPARATOR, IGNORED, POINT, MARK, DIGIT, LETTER, KATAKANA, UNSPACED = range(8)
 UNSPACED_NAMES = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "THAI", "LAO", "KHMER", "MYANMAR")
 ARABIC_LETTER_MARKS = "\u0653\u0654\u0655"  # madda and hamza
 STAND_INS = {
-    **dict.fromkeys("\u2018\u2019\u02bc\uff07", "'"),
+    **dict.fromkeys("\u00b4\u2018\u2019\u02bc\uff07", "'"),
     **dict.fromkeys("\u2010\u2011\uff0d", "-"),
     "\u00b5": "\u00b5",  # the Latin encodings have the micro sign, but not the letter mu
     "\u0130": "i",  # whose lower case would keep the dot as a mark

@@ -120,9 +120,10 @@ __device__ bool draw_token(const Sweep *sweep, const Tables *tables, const WordT
     const uint32_t place = piece.first + (exists ? number : 0);
     const DocumentRow row = chunk->rows[__ldcs(&chunk->documents[place])];
     const uint32_t own = exists ? chunk->topics[place] : 0;
-    const Token token = {own, word_count_of(sweep, tables, piece.word, own), row.length,
-                         __ldcs(&sweep->beside[place]),
-                         random_bits(sweep->seed, piece.serial + number)};
+    const Token token = {
+        own, word_count_of(sweep, tables, piece.word, own), row.length,
+        __ldcs(reinterpret_cast<const unsigned long long *>(&sweep->beside[place])),
+        random_bits(sweep->seed, piece.serial + number)};
     const Branches branches = branches_of(sweep, word, &token);
     uint32_t topic = sweep->skips ? draw_without_row(&word->summary, &token, &branches) : NO_TOPIC;
 

@@ -17,14 +17,14 @@ __global__ void __launch_bounds__(MIXING_THREADS)
     mix_kernel(const __grid_constant__ Work work, uint32_t round)
 {
     const Mixing *mixing = &work.mixing;
-    size_t document = (size_t{blockIdx.x} * blockDim.x + threadIdx.x) / TEAM;
+    size_t document = (size_t{blockIdx.x} * blockDim.x + threadIdx.x) / WARP_LANES;
     if (document >= mixing->documents || work.rounds_due[document] < round)
         return;
     size_t first = document * mixing->mixer.topic_count;
     Bag bag = mixing->bags[document];
     if (mixture_improve(&mixing->mixer, mixing->items + bag.first, bag.items, round,
                         mixing->masses + first, work.spares + 2 * first) &&
-        threadIdx.x % TEAM == 0)
+        threadIdx.x % WARP_LANES == 0)
         work.rounds_due[document] = work.rounds_due[mixing->documents] = round + 1;
 }
 
@@ -52,7 +52,7 @@ bool gpu_mix_documents(Workspace *workspace, const Mixing *mixing, Scratch *scra
                        mixing->item_room * sizeof(BagItem)) &&
         workspace_zero(workspace, work.rounds_due, due_bytes);
     for (uint32_t round = 0, due = 0; done && round <= due; round++)
-        done = launch(workspace, mix_kernel, divide_up(documents * TEAM, MIXING_THREADS),
+        done = launch(workspace, mix_kernel, divide_up(documents * WARP_LANES, MIXING_THREADS),
                       MIXING_THREADS, work, round) &&
                workspace_copy(workspace, &due, work.rounds_due + documents, sizeof due) &&
                monitor_running(workspace_monitor(workspace));

@@ -6,6 +6,7 @@
 #include "lda/corpus_draft.h"
 
 #define GRAIN 256
+#define MAX_WORD_COUNT 2097151 /* a whole training document */
 #define NO_ROW UINT32_MAX
 
 static double count_in(const Chunk *chunk, DocumentColumns columns, uint32_t row)
@@ -20,7 +21,7 @@ static double count_in(const Chunk *chunk, DocumentColumns columns, uint32_t row
 
 static bool is_count(double count)
 {
-    return count >= 0 && count <= (double)MAX_CORPUS_TOKENS && count == rint(count);
+    return count >= 0 && count <= MAX_WORD_COUNT && count == rint(count);
 }
 
 typedef struct ChunkSum {
@@ -56,9 +57,9 @@ static bool refuse_count(Monitor *monitor, const Chunk *chunk, int column, uint3
                               "Filter out such rows in a view, or give them a count with coalesce.",
                               "a word has the count NULL");
     double count = chunk_value(chunk, column, row)->real;
-    bool is_huge = count > (double)MAX_CORPUS_TOKENS;
+    bool is_huge = count > MAX_WORD_COUNT;
     return monitor_refuse(monitor, is_huge ? SQLSTATE_LIMIT_EXCEEDED : SQLSTATE_INVALID_VALUE,
-                          is_huge ? "All counts together may be up to 4294967295."
+                          is_huge ? "A count may be up to 2097151. Scale them down in a view."
                                   : "A count is a whole number from 0 up. Round weights in a view.",
                           "a word has the count %s", spell_real(count).text);
 }

@@ -53,7 +53,7 @@ typedef struct Sampler {
     uint64_t skipped_tokens;
 } Sampler;
 
-/* What the sampler takes of one device, at most, if it streams nothing. */
+/* About what the sampler takes of one device, if it streams nothing. */
 uint64_t sampler_bytes(const SamplerPlan *plan);
 
 /* Gives every token a first topic. The corpus is not needed afterwards. */

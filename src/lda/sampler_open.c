@@ -35,11 +35,18 @@ static uint64_t fixed_bytes(const Sweep *shape, const SamplerPlan *plan)
     return cells * sizeof(uint32_t) + shape->word_count * sizeof(WordSummary) + 1024;
 }
 
+static uint64_t chunk_tokens(const SamplerPlan *plan)
+{
+    return plan->tuning.chunk_tokens ? plan->tuning.chunk_tokens : USUAL_CHUNK_TOKENS;
+}
+
 uint64_t sampler_bytes(const SamplerPlan *plan)
 {
     Sweep shape = shape_of(plan);
-    return fixed_bytes(&shape, plan) +
-           2 * chunk_working_bytes(&shape, plan->corpus->documents, corpus_tokens(plan->corpus));
+    uint64_t tokens = corpus_tokens(plan->corpus);
+    uint64_t all = chunk_working_bytes(&shape, plan->corpus->documents, tokens);
+    /* Packed chunks take about half of that, and the one at hand is given twice its share. */
+    return fixed_bytes(&shape, plan) + all / 2 + 2 * all / (tokens / chunk_tokens(plan) + 1);
 }
 
 /* A row of D packs a count above a topic, and three counts lie beside a token. */
@@ -98,8 +105,7 @@ static uint32_t chunk_end(const Sampler *sampler, uint32_t first)
         room = LESSER(room, plan->devices[i].room);
     room -= LESSER(room, fixed_bytes(&sampler->shape, plan));
     uint64_t whole = extent(corpus, 0, corpus->documents);
-    uint64_t parts = divide_up(whole, plan->tuning.chunk_tokens ? plan->tuning.chunk_tokens
-                                                                : USUAL_CHUNK_TOKENS);
+    uint64_t parts = divide_up(whole, chunk_tokens(plan));
     uint64_t wanted = divide_up(whole, parts > 1 ? round_up(parts, plan->device_count) : 1);
 
     uint32_t end = first + 1;

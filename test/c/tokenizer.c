@@ -52,6 +52,7 @@ static const Example spellings[] = {
 static const Example filtered[] = {
     {"stop words", "The cat is NOT für fur", "cat"},
     {"an accent makes another word", "the thé", "thé"},
+    {"an acute accent as an apostrophe", "O´Brien o'brien", "o'brien o'brien"},
     {"contractions", "won't they'll cat'll l'eau jusqu'ici o'clock", "cat eau ici o'clock"},
     {"short words", "x é 中 ok", "中 ok"},
 };

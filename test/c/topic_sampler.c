@@ -20,6 +20,7 @@ typedef struct Recipe {
     uint32_t documents;
     uint32_t usual_length;
     uint32_t first_length;
+    bool has_sparse_words;
 } Recipe;
 
 typedef struct Way {
@@ -219,7 +220,9 @@ static const char *check_way(const Test *test, Sampler *sampler, const Way *way,
         return "the harvest failed";
     if (sampler->worker_count != way->workers ||
         !sampler->streamed_chunks != (way->room == ROOMY) ||
-        (!way->tuning.skips && sampler->skipped_tokens))
+        way->tuning.skips != (sampler->skipped_tokens > 0) ||
+        (way->tuning.is_hybrid && test->recipe->has_sparse_words) !=
+            (sampler->shape.dense_words < sampler->shape.word_count))
         return "it ran in another way";
     outcome.topics = read_topics(test, sampler);
     outcome.masses = mix(test, sampler->workers[0].device, &model);
@@ -303,7 +306,7 @@ static double worst_deviation(const Fit *fit)
 /* To show the test's power, the draws must not fit a token that is 1% left in. */
 static void check_conditional(Device *device, Monitor *monitor, int sweeps)
 {
-    Test test = make_test(&(Recipe){"", DRAWN_TOPICS, 900, 1000, 8, 8}, monitor);
+    Test test = make_test(&(Recipe){"", DRAWN_TOPICS, 900, 1000, 8, 8, true}, monitor);
     Sampler *sampler = open_way(&test, device, ways);
     Fit exact = {0};
     Fit wrong = {0};
@@ -332,12 +335,12 @@ int main(int argc, char **argv)
 {
     bool brief = argc > 1 && strcmp(argv[1], "--brief") == 0;
     const Recipe recipes[] = {
-        {"37 topics, a long document", 37, 700, 60, 80, brief ? 9000 : 100000},
-        {"1,100 topics", 1100, 2000, 12, 500, 9000},
-        {"1 topic", 1, 50, 200, 20, 0},
-        {"2 topics", 2, 3000, 200, 20, 1},
-        {"3 topics, one word", 3, 1, 100, 200, 1},
-        {"the most topics", MAX_TOPICS, 300, 10, 400, 70000},
+        {"37 topics, a long document", 37, 700, 60, 80, brief ? 9000 : 100000, true},
+        {"1,100 topics", 1100, 2000, 12, 500, 9000, true},
+        {"1 topic", 1, 50, 200, 20, 0, false},
+        {"2 topics", 2, 3000, 200, 20, 1, true},
+        {"3 topics, one word", 3, 1, 100, 200, 1, false},
+        {"the most topics", MAX_TOPICS, 300, 10, 400, 70000, true},
     };
     Monitor *monitor = monitor_create(keep_going, NULL);
     devices_configure(&(Settings){.gpus.all = true});

@@ -68,12 +68,43 @@ BEGIN;
 DECLARE labels SCROLL CURSOR FOR SELECT id, rank FROM gpu_lda_transform((SELECT gpu_lda_train('tickets', 500, 1)), 'tickets', 20);
 FETCH LAST labels;
 FETCH ABSOLUTE 21 labels;
+FETCH ABSOLUTE 59980 labels;
+FETCH FIRST labels;
 COMMIT;
+
+-- So does a nested loop, which gets the same rows each time.
+CREATE TABLE many AS SELECT gpu_lda_train('tickets', 500, 1) AS model;
+SELECT count(*) AS passes, count(DISTINCT (SELECT md5(string_agg(t::text, '')) FROM gpu_lda_transform((TABLE many), 'tickets', 5) t WHERE pass > 0)) AS results
+FROM generate_series(1, 3) pass;
 
 CREATE TABLE counts AS SELECT * FROM (VALUES (1, 'late', 2), (NULL, 'card', 1)) v(id, word, count);
 SELECT id, tokens FROM m, gpu_lda_transform(model, 'counts', 1);
 
+SELECT v.* FROM gpu_lda_vocabulary(gpu_lda_train('pets', 1, options => '{"stop_words": ["dog-eel"]}')) v;
+CREATE VIEW lexemes AS SELECT to_tsvector('english', body) FROM pets;
+SELECT count(*) FROM gpu_lda_transform(gpu_lda_train('lexemes', 1), 'pets');
+
 \set SHOW_CONTEXT never
+-- A role sees through a model only what it may select.
+CREATE ROLE regress_lda_reader;
+GRANT USAGE ON SCHEMA lda TO regress_lda_reader;
+GRANT SELECT ON m, pets TO regress_lda_reader;
+ALTER TABLE pets ENABLE ROW LEVEL SECURITY;
+CREATE POLICY first_only ON pets USING (id = 'a');
+SET ROLE regress_lda_reader;
+SELECT word FROM gpu_lda('pets', 1);
+SELECT id FROM m, gpu_lda_transform(model, 'pets', 1);
+SELECT gpu_lda_train('tickets', 2);
+SELECT gpu_lda_evaluate(model, 'tickets') FROM m;
+RESET ROLE;
+DROP OWNED BY regress_lda_reader;
+DROP ROLE regress_lda_reader;
+
+-- Names that suggest rows of words do not win over the text, or over the key.
+CREATE TABLE courses (id int PRIMARY KEY, body text, frequency int, term text);
+SELECT gpu_lda('courses', 2);
+CREATE TABLE glossary (id int PRIMARY KEY, term text, definition text);
+SELECT gpu_lda('glossary', 2);
 SELECT gpu_lda_train(NULL, 2);
 SELECT gpu_lda_train('pets', NULL);
 SELECT gpu_lda_train('pets', 0);

@@ -80,7 +80,9 @@ SELECT words('TABLE many LIMIT 0');
 SELECT words($$SELECT ARRAY[repeat('x', 2048)]$$);
 SELECT words($$SELECT ARRAY['x']$$, '{"fold_accents": true}');
 SELECT words(format($$SELECT i AS id, 'cat' AS word, %L::float8 AS count FROM generate_series(1, 2) i$$, count))
-FROM unnest(ARRAY['-1', '0.5', 'NaN', NULL, 'Infinity', '1e10', '4e9', '0']) count;
+FROM unnest(ARRAY['-1', '0.5', 'NaN', NULL, 'Infinity', '2097152', '0']) count;
+CREATE VIEW vast AS SELECT id, 'cat' AS word, 2097151 AS count FROM generate_series(1, 2049) id;
+SELECT gpu_lda_train('vast', 1);
 
 -- Every document comes back, and the model remembers how it reads text.
 CREATE TABLE pets (id text PRIMARY KEY, body text);

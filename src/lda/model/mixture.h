@@ -15,7 +15,7 @@ BEGIN_C_LINKAGE
 
 #define MAX_MIXING_ROUNDS 100
 #define MIXING_TOLERANCE 1e-3 /* the share of the tokens that a last round moves */
-#define TEAM 32
+#define WARP_LANES 32
 
 typedef struct Mixer {
     uint32_t topic_count;
@@ -44,33 +44,35 @@ uint32_t bag_of_words(uint32_t *words, uint32_t count, BagItem *bag);
 /* Gives the `wanted` greatest of a document's masses, as shares of them all, best first. */
 void best_shares(const double *masses, uint32_t topics, TopicShare *shares, uint32_t wanted);
 
-/* TEAM_SUM adds `term` for i below `count`: into TEAM partial sums, and then those in pairs. */
+/* WARP_SUM adds `term` for i below `count`: into WARP_LANES partial sums, and then those in pairs.
+ */
 #ifdef __CUDA_ARCH__
-#define FOR_EACH_IN_TEAM(i, count) for (uint32_t i = threadIdx.x % TEAM; i < (count); i += TEAM)
-#define TEAM_WAIT() __syncwarp()
-#define TEAM_SUM(sum, i, count, term)                                                              \
+#define FOR_EACH_IN_WARP(i, count)                                                                 \
+    for (uint32_t i = threadIdx.x % WARP_LANES; i < (count); i += WARP_LANES)
+#define WARP_WAIT() __syncwarp()
+#define WARP_SUM(sum, i, count, term)                                                              \
     do {                                                                                           \
         (sum) = 0;                                                                                 \
-        FOR_EACH_IN_TEAM (i, count)                                                                \
+        FOR_EACH_IN_WARP (i, count)                                                                \
             (sum) += (term);                                                                       \
-        for (int half = TEAM / 2; half; half /= 2)                                                 \
+        for (int half = WARP_LANES / 2; half; half /= 2)                                           \
             (sum) += __shfl_xor_sync(~0U, sum, half);                                              \
     } while (0)
 #else
-#define FOR_EACH_IN_TEAM(i, count) for (uint32_t i = 0; i < (count); i++)
-#define TEAM_WAIT()
-#define TEAM_SUM(sum, i, count, term)                                                              \
+#define FOR_EACH_IN_WARP(i, count) for (uint32_t i = 0; i < (count); i++)
+#define WARP_WAIT()
+#define WARP_SUM(sum, i, count, term)                                                              \
     do {                                                                                           \
-        double parts[TEAM] = {0};                                                                  \
-        FOR_EACH_IN_TEAM (i, count)                                                                \
-            parts[i % TEAM] += (term);                                                             \
+        double parts[WARP_LANES] = {0};                                                            \
+        FOR_EACH_IN_WARP (i, count)                                                                \
+            parts[i % WARP_LANES] += (term);                                                       \
         (sum) = sum_in_pairs(parts);                                                               \
     } while (0)
 #endif
 
 PORTABLE double sum_in_pairs(double *parts)
 {
-    for (int half = TEAM / 2; half; half /= 2)
+    for (int half = WARP_LANES / 2; half; half /= 2)
         for (int i = 0; i < half; i++)
             parts[i] += parts[i + half];
     return parts[0];
@@ -83,15 +85,15 @@ PORTABLE double word_chance(const Mixer *mixer, uint32_t word, const double *sca
     const TopicCount *row = mixer->counts + mixer->row_starts[word];
     uint32_t entries = mixer->row_starts[word + 1] - mixer->row_starts[word];
     double sum;
-    TEAM_SUM(sum, i, entries, scaled[row[i].topic] * row[i].count);
+    WARP_SUM(sum, i, entries, scaled[row[i].topic] * row[i].count);
     return sum + mixer->beta * scaled_sum;
 }
 
 PORTABLE double scale_masses(const Mixer *mixer, const double *masses, double *scaled)
 {
     double sum;
-    TEAM_SUM(sum, topic, mixer->topic_count, scaled[topic] = masses[topic] * mixer->inverse[topic]);
-    TEAM_WAIT();
+    WARP_SUM(sum, topic, mixer->topic_count, scaled[topic] = masses[topic] * mixer->inverse[topic]);
+    WARP_WAIT();
     return sum;
 }
 
@@ -111,7 +113,7 @@ PORTABLE bool mixture_improve(const Mixer *mixer, const BagItem *bag, uint32_t i
 {
     double *scaled = spare;
     double *gains = spare + mixer->topic_count;
-    FOR_EACH_IN_TEAM (topic, mixer->topic_count) {
+    FOR_EACH_IN_WARP (topic, mixer->topic_count) {
         gains[topic] = 0;
         if (round == 0)
             masses[topic] = mixer->alpha[topic];
@@ -123,14 +125,14 @@ PORTABLE bool mixture_improve(const Mixer *mixer, const BagItem *bag, uint32_t i
         double gain = item->count / word_chance(mixer, item->word, scaled, scaled_sum);
         const TopicCount *row = mixer->counts + mixer->row_starts[item->word];
         uint32_t entries = mixer->row_starts[item->word + 1] - mixer->row_starts[item->word];
-        FOR_EACH_IN_TEAM (i, entries)
+        FOR_EACH_IN_WARP (i, entries)
             gains[row[i].topic] += gain * row[i].count;
-        TEAM_WAIT();
+        WARP_WAIT();
         gain_of_all += gain * mixer->beta;
         tokens += item->count;
     }
     double change;
-    TEAM_SUM(change, topic, mixer->topic_count,
+    WARP_SUM(change, topic, mixer->topic_count,
              replace_mass(&masses[topic],
                           scaled[topic] * (gains[topic] + gain_of_all) + mixer->alpha[topic]));
     return change > 2 * MIXING_TOLERANCE * tokens && round + 1 < MAX_MIXING_ROUNDS;

@@ -101,10 +101,12 @@ static AttrNumber find_text_column(const Discovery *discovery, const char *const
     if (names_words)
         return InvalidAttrNumber;
     AttrNumber word = column_by_usual_name(discovery, &word_role);
-    if (word && column_by_usual_name(discovery, &count_role))
-        return InvalidAttrNumber;
     Discovery candidates = document_candidates(discovery);
     candidates.taken = bms_add_member(candidates.taken, id);
+    /* Beside words and counts, a text called "document" is their id. */
+    if (word && !id && column_by_usual_name(discovery, &count_role))
+        candidates.taken =
+            bms_add_member(candidates.taken, column_by_usual_name(discovery, &document_role));
     AttrNumber text = column_by_usual_name(&candidates, &text_role);
     if (text && word)
         ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
@@ -154,6 +156,14 @@ static DocumentColumns take_word_rows(Discovery *discovery, const char *const *n
         refuse_type(discovery, &word_role, word, "text, uuid or an integer");
     columns.word = column_add(discovery, COLUMN_UTF8, word);
     AttrNumber id = require_column(discovery, &document_role, names[ID_NAME]);
+    if (!names[ID_NAME] && id == column_of_primary_key(discovery))
+        ereport(
+            ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+            errmsg("\"%s\" is the primary key of %s, so each document would be one word of \"%s\"",
+                   column_name(discovery, id), discovery->source->label,
+                   column_name(discovery, word)),
+            errdetail_columns(discovery),
+            errhint("Name the documents' id with id_column, or their text with text_column."));
     columns.id = take_key_column(discovery, id, COLUMN_TEXT);
     discovery->list.columns[columns.id].is_required = true;
     AttrNumber count = find_count_column(discovery, names[COUNT_NAME]);
@@ -196,6 +206,9 @@ DocumentColumns take_documents(Discovery *discovery, const NullableDatum *names,
                                const TextRules *rules, bool wants_id)
 {
     DocumentColumns columns = take_columns(discovery, names, wants_id);
+    if (columns.form == FORM_TEXT && rules->form == FORM_TSVECTOR && !*rules->config)
+        ereport(NOTICE, errmsg("the model knows lexemes, but this text is not stemmed"),
+                errhint("Pass the documents as tsvector, or train with the option config."));
     if (columns.text != NO_COLUMN)
         set_reading(&discovery->list.columns[columns.text], columns.form, rules);
     return columns;

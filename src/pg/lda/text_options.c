@@ -7,6 +7,7 @@
 #include "catalog/pg_ts_config.h"
 #include "common/string.h"
 #include "lda/model/spelling.h"
+#include "lda/model/tokenizer.h"
 #include "lib/stringinfo.h"
 #include "miscadmin.h"
 #include "pg/blobs.h"
@@ -197,8 +198,22 @@ static List *add_lexemes(List *words, Oid config, const char *word)
     return words;
 }
 
-/* With a configuration they meet stems, so each is stemmed too. */
-static List *add_own_stop_words(List *words, const Option *option, Oid config)
+static List *add_parts(List *words, const char *word, bool folds_accents)
+{
+    Tokenizer *tokenizer = palloc0(sizeof *tokenizer);
+    tokenizer_start_text(tokenizer, word, strlen(word), folds_accents);
+    while (tokenizer_advance(tokenizer))
+        for (const Word *part = tokenizer->words; part < tokenizer->words + tokenizer->count;
+             part++)
+            if (part->length != strlen(word))
+                words = lappend(words, pnstrdup(part->bytes, part->length));
+    pfree(tokenizer);
+    return words;
+}
+
+/* They have to meet the documents' words, so they are stemmed or split as those are. */
+static List *add_own_stop_words(List *words, const Option *option, Oid config,
+                                const TextRules *rules)
 {
     if (list_length(option->items) > MAX_STOP_WORDS)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
@@ -215,6 +230,8 @@ static List *add_own_stop_words(List *words, const Option *option, Oid config)
         words = lappend(words, unconstify(char *, utf8));
         if (OidIsValid(config))
             words = add_lexemes(words, config, word);
+        else if (rules_use_tokenizer(rules))
+            words = add_parts(words, utf8, rules->folds_accents);
     }
     return words;
 }
@@ -253,6 +270,6 @@ TextRules text_options_rules(const Option options[TEXT_OPTIONS], DocumentForm fo
     }
     List *words = language_stop_words(&options[LANGUAGE], rules_use_tokenizer(&rules));
     rules.stop_words =
-        sorted_without_repeats(add_own_stop_words(words, &options[STOP_WORDS], config));
+        sorted_without_repeats(add_own_stop_words(words, &options[STOP_WORDS], config, &rules));
     return rules;
 }
