@@ -95,3 +95,11 @@ bool row_pass(const Input *input, const Arguments *arguments)
             step(arguments, item...);                                                              \
         }                                                                                          \
     };
+
+/* The counterpart of DEFINE_CPU_INDEX_PASS, for ON_DEVICE. A header has to declare `gpu_<step>`. */
+#define DEFINE_GPU_INDEX_PASS(step, Type)                                                          \
+    DEFINE_STEP(step, Type)                                                                        \
+    bool gpu_##step(Workspace *workspace, const Type *arguments, size_t count)                     \
+    {                                                                                              \
+        return index_pass<step##_step>(workspace, arguments, count);                               \
+    }

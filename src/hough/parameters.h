@@ -1,0 +1,42 @@
+/* What a search is asked for. Angles are in degrees. */
+#pragma once
+
+#include "common/portable.h"
+
+typedef enum ShapeMethod { SHAPE_AUTO, SHAPE_CLASSIC, SHAPE_FAST, SHAPE_METHODS } ShapeMethod;
+typedef enum Schedule { SCHEDULE_AUTO, SCHEDULE_BALANCED, SCHEDULE_OCCUPANCY, SCHEDULES } Schedule;
+
+/* Whether dark on light also matches light on dark. Auto allows it if a picture has transparency.
+ */
+typedef enum Polarity { POLARITY_AUTO, POLARITY_SAME, POLARITY_EITHER, POLARITIES } Polarity;
+
+#define MIN_SHAPE_SCALE 0.05
+#define MAX_SHAPE_SCALE 20.0
+
+/* In each query, a `max_matches` of 0 asks for all. */
+typedef struct ShapeQuery {
+    double min_score;
+    uint32_t max_matches;
+    double min_angle; /* from -360 to 360; the range is at most a full turn */
+    double max_angle;
+    double min_scale;
+    double max_scale;
+    ShapeMethod method;
+    Schedule schedule;
+    Polarity polarity;
+    double tolerance; /* for points only, in their units; 0 leaves it to the engine */
+} ShapeQuery;
+
+typedef struct LineQuery {
+    double min_score;
+    uint32_t max_matches;
+    double tolerance; /* as for shapes */
+} LineQuery;
+
+typedef struct CircleQuery {
+    double min_score;
+    uint32_t max_matches;
+    double min_radius; /* these three are 0 to leave them to the engine */
+    double max_radius;
+    double tolerance;
+} CircleQuery;
