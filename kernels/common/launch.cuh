@@ -103,3 +103,15 @@ bool row_pass(const Input *input, const Arguments *arguments)
     {                                                                                              \
         return index_pass<step##_step>(workspace, arguments, count);                               \
     }
+
+/* The same for a step that a team runs. */
+#define DEFINE_GPU_TEAM_PASS(step, Type)                                                           \
+    static __global__ void __launch_bounds__(TEAM_THREADS)                                         \
+        step##_kernel(const __grid_constant__ Type arguments)                                      \
+    {                                                                                              \
+        step(&arguments, blockIdx.x);                                                              \
+    }                                                                                              \
+    bool gpu_##step(Workspace *workspace, const Type *arguments, size_t count)                     \
+    {                                                                                              \
+        return launch(workspace, step##_kernel, count, TEAM_THREADS, *arguments);                  \
+    }

@@ -53,6 +53,18 @@ typedef struct Pass {
                             step##_task, &(Pass){arguments, NULL, count});                         \
     }
 
+/* For a step of common/team.h, which is long enough to be a task by itself. */
+#define DEFINE_CPU_TEAM_PASS(step, Type)                                                           \
+    static VECTORIZED void step##_task(const void *context, size_t task, unsigned lane)            \
+    {                                                                                              \
+        (void)lane;                                                                                \
+        step((const Type *)context, task);                                                         \
+    }                                                                                              \
+    static bool cpu_##step(Workspace *workspace, const Type *arguments, size_t count)              \
+    {                                                                                              \
+        return parallel_for(workspace_monitor(workspace), count, step##_task, arguments);          \
+    }
+
 /* A span begins at a multiple of `grain`. */
 #define DEFINE_CPU_SPAN_PASS(step, Type, grain, ...)                                               \
     static VECTORIZED void step##_task(const void *context, size_t task, unsigned lane)            \

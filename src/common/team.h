@@ -1,0 +1,52 @@
+/*
+ * Work on one item by a team: a block of a GPU, or one thread of the CPU. All its members take the
+ * same branches, except within FOR_EACH_IN_TEAM. Sums are integers, so their order cannot show.
+ */
+#pragma once
+
+#include "common/portable.h"
+
+#define TEAM_THREADS 128
+#define MOST_TEAM_SUMS 24
+
+#ifdef __CUDA_ARCH__
+#define FOR_EACH_IN_TEAM(i, count)                                                                 \
+    for (uint32_t i = threadIdx.x; (i) < (count); (i) += TEAM_THREADS)
+#else
+#define FOR_EACH_IN_TEAM(i, count) for (uint32_t i = 0; (i) < (count); (i)++)
+#endif
+
+/* True for one member, which writes the item's result. */
+PORTABLE bool leads_team(void)
+{
+#ifdef __CUDA_ARCH__
+    return threadIdx.x == 0;
+#else
+    return true;
+#endif
+}
+
+/* Replaces each member's parts with the whole team's sums. */
+PORTABLE void team_add(int64_t *sums, int count)
+{
+#ifdef __CUDA_ARCH__
+    __shared__ int64_t of_warps[TEAM_THREADS / 32][MOST_TEAM_SUMS];
+#pragma unroll
+    for (int i = 0; i < count; i++) {
+        for (int distance = 16; distance; distance /= 2)
+            sums[i] += __shfl_down_sync(~0U, sums[i], distance);
+        if (threadIdx.x % 32 == 0)
+            of_warps[threadIdx.x / 32][i] = sums[i];
+    }
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < count; i++) {
+        sums[i] = 0;
+        for (int warp = 0; warp < TEAM_THREADS / 32; warp++)
+            sums[i] += of_warps[warp][i];
+    }
+    __syncthreads();
+#else
+    (void)sums, (void)count;
+#endif
+}
