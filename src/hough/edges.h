@@ -21,6 +21,39 @@ typedef struct Edges {
 /* The thresholds follow from the field's floor and its own gradients. */
 bool edges_find(Site site, const Field *field, Edges *edges);
 
+#define WORD_PIXELS 32
+
+/* The same edges by pixel. Each row of the field is cut into words, with a bit for each pixel. */
+typedef struct EdgeMap {
+    int32_t width;
+    int32_t height;
+    int32_t words_a_row;
+    uint32_t ridge_count;
+    uint32_t *ridges;  /* the pixels that pass the lower threshold */
+    uint32_t *kept;    /* those of them that are edges */
+    uint32_t *ends;    /* how many ridges there are up to the end of each word */
+    EdgePoint *points; /* by ridge; only those of edges are filled in */
+} EdgeMap;
+
+bool edges_find_mapped(Site site, const Field *field, Edges *edges, EdgeMap *map);
+void edge_map_release(Workspace *device, const EdgeMap *map);
+
+/* The number of a pixel's ridge, or -1 if its bit in `bits`, the ridges or the kept, is clear. */
+PORTABLE int32_t ridge_among(const EdgeMap *map, const uint32_t *bits, int32_t x, int32_t y)
+{
+    if ((uint32_t)x >= (uint32_t)map->width || (uint32_t)y >= (uint32_t)map->height)
+        return -1;
+    uint32_t word = y * map->words_a_row + (uint32_t)x / WORD_PIXELS;
+    uint32_t bit = (uint32_t)x % WORD_PIXELS;
+    return bits[word] >> bit & 1 ? (int32_t)map->ends[word] - count_bits(map->ridges[word] >> bit)
+                                 : -1;
+}
+
+PORTABLE int32_t edge_at(const EdgeMap *map, int32_t x, int32_t y)
+{
+    return ridge_among(map, map->kept, x, y);
+}
+
 /* Whether a pixel's gradient is the longest across its edge. */
 PORTABLE bool is_ridge(const Field *field, int32_t x, int32_t y)
 {
