@@ -134,7 +134,7 @@ typedef struct JobOrder {
     JobOwner owner;
     uint32_t algorithm;
     uint32_t device_choice;
-    RowShape input;
+    RowShape input; /* without columns if the job reads no table */
     RowShape output;
     uint64_t argument_bytes;
     double expected_rows;

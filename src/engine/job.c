@@ -14,7 +14,7 @@ bool job_fail_protocol(Job *job, const char *request)
 
 static bool is_valid_shape(const RowShape *shape, int most_columns)
 {
-    if (shape->columns < 1 || shape->columns > most_columns)
+    if (shape->columns < 0 || shape->columns > most_columns)
         return false;
     RowShape rebuilt = {0};
     for (int column = 0; column < shape->columns; column++)
@@ -26,7 +26,7 @@ static bool open_job(Job *job)
 {
     const JobOrder *order = &job->order;
     if (order->algorithm >= ALGORITHM_COUNT || order->device_choice > FALL_BACK_ON_CPU ||
-        !is_valid_shape(&order->input, MAX_COLUMNS) ||
+        !is_valid_shape(&order->input, MAX_COLUMNS) || order->output.columns == 0 ||
         !is_valid_shape(&order->output, MAX_RESULT_COLUMNS) || order->argument_bytes > INT32_MAX)
         return job_fail_protocol(job, "job");
     Error error;

@@ -63,6 +63,10 @@ static bool admit(Job *job, uint32_t more_rows)
 void job_add_chunk(Job *job, Buffer *buffer, const ChunkNote *note)
 {
     const RowShape *shape = &job->order.input;
+    if (shape->columns == 0) {
+        job_fail_protocol(job, "chunk");
+        return;
+    }
     Chunk chunk = slot_chunk(buffer->memory, note->slot % SLOT_COUNT, shape, note->has_nulls);
     chunk.rows = note->rows;
     chunk.position = note->position;

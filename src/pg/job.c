@@ -54,7 +54,8 @@ static Message order_for(const JobRequest *request, DeviceChoice choice, double 
     strlcpy(order->owner.function, request->function, sizeof order->owner.function);
     order->algorithm = request->algorithm;
     order->device_choice = choice;
-    order->input = shape_of_columns(request->columns);
+    if (request->source)
+        order->input = shape_of_columns(request->columns);
     order->output = request->output;
     order->argument_bytes = request->arguments.size;
     order->expected_rows = expected_rows;
@@ -156,7 +157,7 @@ static bool supply_directly(Attempt *attempt, Reader *reader)
     }
     if (!keeps_input(attempt) || !attempt->reply.found)
         send_rows(attempt, reader, NULL);
-    summary->read_directly = true;
+    summary->reader = "direct";
     summary->workers = reader->direct->workers;
     return true;
 }
@@ -189,20 +190,26 @@ static bool send_arguments(Attempt *attempt)
     return true;
 }
 
-static void converse(Attempt *attempt, Reader *reader)
+static bool supply_rows(Attempt *attempt, Reader *reader)
 {
-    client_expect(&attempt->reply, MESSAGE_READY);
-    attempt->welcome = attempt->reply.welcome;
     bool supplied =
         reader->direct ? supply_directly(attempt, reader) : supply_by_executor(attempt, reader);
-    reader_close(reader);
     const JobRequest *request = attempt->request;
+    reader_close(reader);
     if (supplied && request->second_source) {
         Reader second =
             reader_open(request->second_source, request->second_columns, SECOND_SOURCE_POSITION);
         send_rows(attempt, &second, NULL);
         reader_close(&second);
     }
+    return supplied;
+}
+
+static void converse(Attempt *attempt, Reader *reader)
+{
+    client_expect(&attempt->reply, MESSAGE_READY);
+    attempt->welcome = attempt->reply.welcome;
+    bool supplied = !attempt->request->source || supply_rows(attempt, reader);
     Message run = message_make(MESSAGE_RUN);
     run.rows_sent = attempt->summary.sent.rows;
     if (supplied && send_arguments(attempt))
@@ -213,11 +220,14 @@ static void converse(Attempt *attempt, Reader *reader)
 static void try_on(DeviceChoice choice, const JobRequest *request, Attempt *attempt)
 {
     *attempt = (Attempt){.request = request,
-                         .summary = {.function = request->function, .sent = NOTHING_READ}};
+                         .summary = {.function = request->function,
+                                     .reader = request->source ? "executor" : "none",
+                                     .sent = NOTHING_READ}};
     MemoryContext scratch =
         AllocSetContextCreate(CurrentMemoryContext, "irregpu job", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(scratch);
-    Reader reader = reader_open(request->source, request->columns, 0);
+    Reader reader =
+        request->source ? reader_open(request->source, request->columns, 0) : (Reader){0};
     Message order = order_for(request, choice, reader.expected_rows);
     MemoryContextSwitchTo(caller);
     attempt->client = client_open(&order, &attempt->reply, START_ENGINE);

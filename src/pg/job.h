@@ -14,7 +14,7 @@ typedef struct JobRequest {
     Bytes parameters;
     Bytes shaping; /* the parameters that a resident input depends on; none if it is not kept */
     Bytes arguments;
-    const Source *source;
+    const Source *source; /* NULL, as are its columns, for a job that reads no table */
     const ColumnList *columns;
     const Source *second_source; /* optional, and only for an input that is not kept */
     const ColumnList *second_columns;
@@ -24,7 +24,7 @@ typedef struct JobRequest {
 typedef struct JobSummary {
     uint64_t number;      /* within this connection */
     const char *function; /* a string literal */
-    bool read_directly;
+    const char *reader;   /* another */
     int workers;
     ReadTally sent;
     uint64_t rows_hashed;

@@ -131,8 +131,7 @@ Datum irregpu_evict(PG_FUNCTION_ARGS)
 static Datum details_of(const JobSummary *job)
 {
     StringInfo json = makeStringInfo();
-    appendStringInfo(json, "{\"reader\": \"%s\", \"workers\": %d",
-                     job->read_directly ? "direct" : "executor", job->workers);
+    appendStringInfo(json, "{\"reader\": \"%s\", \"workers\": %d", job->reader, job->workers);
     appendStringInfo(json, ", \"rows_read\": " UINT64_FORMAT ", \"rows_hashed\": " UINT64_FORMAT,
                      job->sent.rows, job->rows_hashed);
     appendStringInfo(json, ", \"fingerprint_ms\": %.3f", job->fingerprint_ms);
