@@ -10,6 +10,7 @@ ENGINE = build/irregpu-engine
 # Both devices must round alike. Not trapping changes no value, and lets loops be vectorized.
 EXACT_MATH = -ffp-contract=off -fno-trapping-math
 ENGINE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -O3 -g -pthread $(EXACT_MATH) -Isrc $(WARNINGS) $(ENGINE_FLAGS)
+ENGINE_LIBRARIES = -lpng -ljpeg -lm
 ENGINE_SOURCES := $(filter-out src/pg/% src/engine/main.c,$(wildcard src/*/*.c src/*/*/*.c))
 
 ifeq ($(HAVE_CUDA),yes)
@@ -49,6 +50,13 @@ build/engine.flags: FORCE
 build/link.flags: FORCE
 	$(call remember,$(ENGINE_OBJECTS))
 
+$(filter build/src/image/%,$(ENGINE_OBJECTS)): | image-libraries
+
+image-libraries:
+	@$(CC) $(ENGINE_FLAGS) -E -include png.h -include jpeglib.h -x c /dev/null >/dev/null 2>&1 || { \
+	    echo "irregpu needs the headers of libpng and libjpeg-turbo. Install libpng-dev and libjpeg-dev" \
+	        "(Debian, Ubuntu), or libpng-devel and libjpeg-turbo-devel (Red Hat)." >&2; exit 1; }
+
 build/%.o: %.c build/engine.flags
 	@mkdir -p $(@D)
 	$(CC) $(ENGINE_CFLAGS) -MMD -MP -c $< -o $@
@@ -63,11 +71,11 @@ $(KERNEL_DIR)/%.o: kernels/%.cu $(KERNEL_DIR)/nvcc.flags
 endif
 
 $(ENGINE): build/src/engine/main.o $(ENGINE_OBJECTS) build/link.flags
-	$(ENGINE_LINK) $(filter %.o,$^) -lm -o $@
+	$(ENGINE_LINK) $(filter %.o,$^) $(ENGINE_LIBRARIES) -o $@
 	@echo "irregpu: built the engine $(ENGINE_KIND)"
 
 $(C_TESTS): %: %.o $(ENGINE_OBJECTS) build/link.flags
-	$(ENGINE_LINK) $(filter %.o,$^) -lm -o $@
+	$(ENGINE_LINK) $(filter %.o,$^) $(ENGINE_LIBRARIES) -o $@
 
 $(BENCH_PROGRAMS): %: %.o
 	$(CC) $(ENGINE_FLAGS) $< -lm -o $@
@@ -83,6 +91,6 @@ sanitize: $(filter-out $(addprefix %/,$(HOST_ONLY_TESTS)),$(C_TESTS))
 	set -e; for tool in memcheck initcheck racecheck synccheck; do for test in $^; do \
 	    compute-sanitizer --tool $$tool --error-exitcode 1 $$test --brief; done; done
 
-.PHONY: kernel-objects c-tests bench-programs sanitize FORCE
+.PHONY: image-libraries kernel-objects c-tests bench-programs sanitize FORCE
 
 -include $(wildcard $(ENGINE_OBJECTS:.o=.d) build/src/engine/main.d $(C_TESTS:=.d) $(BENCH_PROGRAMS:=.d))

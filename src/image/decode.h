@@ -1,0 +1,20 @@
+/* Reads PNG, JPEG and PNM. Thread-safe. */
+#pragma once
+
+#include "engine/workspace.h"
+#include "image/image.h"
+
+BEGIN_C_LINKAGE
+
+/*
+ * The pixels are one allocation of `host`, and a failure leaves none. On failure `error` says why.
+ * If monitor_running still holds, the picture is at fault and the job may go on to the next;
+ * otherwise memory ran out or the job was canceled.
+ */
+bool image_decode(Workspace *host, const char *bytes, size_t length, Image *image, Error *error);
+
+/* The same, with three bytes for a pixel: red, green and blue. */
+bool image_decode_colour(Workspace *host, const char *bytes, size_t length, Image *image,
+                         Error *error);
+
+END_C_LINKAGE

@@ -1,0 +1,55 @@
+/* A picture on its way from a file's samples to what a viewer shows. */
+#pragma once
+
+#include "engine/workspace.h"
+#include "image/image.h"
+
+/* A pixel as a reader hands it over. */
+typedef struct Layout {
+    bool has_colour;
+    bool has_alpha;
+    uint32_t white; /* 255, or more for samples of two bytes, the high one first */
+} Layout;
+
+typedef struct Raster {
+    Workspace *host;
+    Error *error;
+    uint32_t channels; /* that are kept: 1 or 3 */
+    uint32_t width;
+    uint32_t height;
+    Layout layout;
+    int orientation; /* as in EXIF, or 0 */
+    uint8_t *tones;
+    uint16_t *wide_tones; /* until they are narrowed to `tones` */
+    uint8_t *alphas;
+} Raster;
+
+/* Pixels of one row, which in an interlaced file lie apart. */
+typedef struct Run {
+    uint32_t y;
+    uint32_t x;
+    uint32_t step;
+    uint32_t count;
+} Run;
+
+static inline bool raster_running(const Raster *raster)
+{
+    return monitor_running(workspace_monitor(raster->host));
+}
+
+/* With JPEG's weights, so that a picture is the same grey in every format. */
+static inline uint32_t grey_of(uint32_t red, uint32_t green, uint32_t blue)
+{
+    return (19595 * red + 38470 * green + 7471 * blue + 32768) >> 16;
+}
+
+/* Checks the size against the limits, and then allocates. */
+bool raster_open(Raster *raster, uint64_t width, uint64_t height, Layout layout);
+void raster_store(Raster *raster, Run run, const uint8_t *samples);
+
+/* Narrows 16 bits to 8, lays the picture on a background, and turns it upright. */
+bool raster_finish(Raster *raster, Image *image);
+
+/* These set the error and return false. */
+bool raster_damaged(Raster *raster, const char *format_name, const char *problem);
+bool raster_truncated(Raster *raster, const char *format_name, size_t length);

@@ -1,0 +1,173 @@
+#include "image/raster.h"
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#define TILE 64
+
+typedef struct Range {
+    uint32_t low;
+    uint32_t high;
+} Range;
+
+static size_t pixel_count(const Raster *raster)
+{
+    return (size_t)raster->width * raster->height;
+}
+
+/* The tones that become black and white. A sensor seldom fills 16 bits, and 8 would lose it all. */
+static Range range_to_show(const Raster *raster)
+{
+    Range seen = {UINT16_MAX, 0};
+    for (size_t pixel = 0; pixel < pixel_count(raster); pixel++) {
+        if (raster->alphas && raster->alphas[pixel] == 0)
+            continue;
+        for (size_t c = 0; c < raster->channels; c++) {
+            uint32_t tone = raster->wide_tones[pixel * raster->channels + c];
+            seen = (Range){LESSER(seen.low, tone), GREATER(seen.high, tone)};
+        }
+    }
+    bool is_narrow = seen.low < seen.high && seen.high - seen.low < raster->layout.white / 2;
+    return is_narrow ? seen : (Range){0, raster->layout.white};
+}
+
+static bool narrow_tones(Raster *raster)
+{
+    Range range = range_to_show(raster);
+    uint32_t span = range.high - range.low;
+    size_t row = (size_t)raster->width * raster->channels;
+    for (size_t y = 0; y < raster->height; y++) {
+        if (!raster_running(raster))
+            return false;
+        for (size_t i = y * row; i < (y + 1) * row; i++) {
+            uint32_t tone = LESSER(GREATER(raster->wide_tones[i], range.low), range.high);
+            raster->tones[i] = (uint8_t)(((tone - range.low) * 255 + span / 2) / span);
+        }
+    }
+    RELEASE(raster->host, raster->wide_tones);
+    raster->wide_tones = NULL;
+    return true;
+}
+
+static bool is_opaque(const Raster *raster)
+{
+    uint8_t all = UINT8_MAX;
+    for (size_t pixel = 0, count = pixel_count(raster); pixel < count; pixel++)
+        all &= raster->alphas[pixel];
+    return all == UINT8_MAX;
+}
+
+/* How far above mid-grey the more opaque of two neighbours is, weighted by the step in alpha. */
+static int64_t outline_lightness(const Raster *raster, size_t one, size_t other)
+{
+    int step = raster->alphas[one] - raster->alphas[other];
+    if (step == 0)
+        return 0;
+    size_t pixel = step > 0 ? one : other;
+    const uint8_t *tone = raster->tones + pixel * raster->channels;
+    int64_t grey = raster->channels == 1 ? tone[0] : grey_of(tone[0], tone[1], tone[2]);
+    return (2 * grey - 255) * abs(step) * raster->alphas[pixel];
+}
+
+/* Black behind a light outline and white behind a dark one, so that the outline shows. */
+static uint32_t choose_background(const Raster *raster)
+{
+    int64_t lightness = 0;
+    size_t width = raster->width;
+    for (size_t y = 0; y < raster->height && raster_running(raster); y++)
+        for (size_t x = 0, pixel = y * width; x < width; x++, pixel++) {
+            if (x > 0)
+                lightness += outline_lightness(raster, pixel, pixel - 1);
+            if (y > 0)
+                lightness += outline_lightness(raster, pixel, pixel - width);
+        }
+    return lightness > 0 ? 0 : 255;
+}
+
+static bool lay_on_background(Raster *raster)
+{
+    uint32_t background = choose_background(raster);
+    size_t width = raster->width;
+    size_t channels = raster->channels;
+    for (size_t y = 0; y < raster->height; y++) {
+        if (!raster_running(raster))
+            return false;
+        const uint8_t *alphas = raster->alphas + y * width;
+        uint8_t *tone = raster->tones + y * width * channels;
+        for (size_t x = 0; x < width; x++)
+            for (size_t c = 0; c < channels; c++, tone++)
+                *tone = (uint8_t)((*tone * alphas[x] + background * (255 - alphas[x]) + 127) / 255);
+    }
+    return true;
+}
+
+/* Where in the stored tones the upright picture starts, and how it steps through them. */
+typedef struct Walk {
+    uint32_t width;
+    uint32_t height;
+    ptrdiff_t start;
+    ptrdiff_t right;
+    ptrdiff_t down;
+} Walk;
+
+static Walk upright_walk(const Raster *raster)
+{
+    int orientation = raster->orientation;
+    ptrdiff_t across = raster->channels;
+    ptrdiff_t along = across * raster->width;
+    ptrdiff_t start = 0;
+    if (orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8) {
+        start += across * (raster->width - 1);
+        across = -across;
+    }
+    if (orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7) {
+        start += along * (raster->height - 1);
+        along = -along;
+    }
+    return orientation <= 4 ? (Walk){raster->width, raster->height, start, across, along}
+                            : (Walk){raster->height, raster->width, start, along, across};
+}
+
+static void turn_tile(const Raster *raster, Walk walk, uint32_t left, uint32_t top, uint8_t *turned)
+{
+    size_t channels = raster->channels;
+    ptrdiff_t count = LESSER(TILE, walk.width - left);
+    for (uint32_t y = top; y < LESSER(top + TILE, walk.height); y++) {
+        const uint8_t *from = raster->tones + walk.start + y * walk.down + left * walk.right;
+        uint8_t *to = turned + ((size_t)y * walk.width + left) * channels;
+        for (size_t c = 0; c < channels; c++)
+            for (ptrdiff_t i = 0; i < count; i++)
+                to[i * channels + c] = (from + c)[i * walk.right];
+    }
+}
+
+static bool turn_upright(Raster *raster)
+{
+    uint8_t *turned = ALLOCATE(raster->host, uint8_t, pixel_count(raster) * raster->channels);
+    if (!turned)
+        return false;
+    Walk walk = upright_walk(raster);
+    for (uint32_t top = 0; top < walk.height && raster_running(raster); top += TILE)
+        for (uint32_t left = 0; left < walk.width; left += TILE)
+            turn_tile(raster, walk, left, top, turned);
+    RELEASE(raster->host, raster->tones);
+    raster->tones = turned;
+    raster->width = walk.width;
+    raster->height = walk.height;
+    return raster_running(raster);
+}
+
+bool raster_finish(Raster *raster, Image *image)
+{
+    if (raster->wide_tones && !narrow_tones(raster))
+        return false;
+    bool has_transparency = raster->alphas && !is_opaque(raster);
+    if (has_transparency && !lay_on_background(raster))
+        return false;
+    RELEASE(raster->host, raster->alphas);
+    raster->alphas = NULL;
+    if (raster->orientation > 1 && !turn_upright(raster))
+        return false;
+    *image = (Image){raster->width, raster->height, raster->tones, has_transparency};
+    return true;
+}
