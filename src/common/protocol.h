@@ -3,10 +3,12 @@
  * message; any request may be answered with FAILED.
  *
  *   OPEN_JOB -> READY, then
+ *       ARGUMENTS -> TAKEN ...  arrays and strings, if they are too long for the order
  *       FIND -> FOUND           is the input resident? This may come before or after its rows
+ *       PATTERN -> TAKEN ...    an input that is one value rather than rows, such as a template
+ *       STREAM -> TAKEN         the input is whole; the rows that follow are used as they come
  *       CHUNK -> TAKEN ...      the rows
  *       OVERFLOW -> TAKEN ...   ahead of a chunk, its blobs, if they do not fit in its slot
- *       ARGUMENTS -> TAKEN ...  arrays and strings, if they are too long for the order
  *       RUN -> DONE             with the first batch of the result
  *       FETCH -> BATCH ...
  *   JOIN_JOB -> READY, then CHUNK or OVERFLOW -> TAKEN ...        (a parallel worker)
@@ -26,7 +28,7 @@
 #include "common/hash.h"
 
 /* Raise it with any change to this file or to an algorithm's parameters. */
-#define PROTOCOL_VERSION 6
+#define PROTOCOL_VERSION 7
 
 /* Relative to the data directory, whose own path may be too long for a socket address. */
 #define ENGINE_SOCKET_PATH "pg_stat_tmp/irregpu.sock"
@@ -82,6 +84,8 @@ typedef enum MessageType {
     MESSAGE_CHUNK,
     MESSAGE_OVERFLOW,
     MESSAGE_ARGUMENTS,
+    MESSAGE_PATTERN,
+    MESSAGE_STREAM,
     MESSAGE_RUN,
     MESSAGE_FETCH,
     MESSAGE_READY,
@@ -137,6 +141,7 @@ typedef struct JobOrder {
     RowShape input; /* without columns if the job reads no table */
     RowShape output;
     uint64_t argument_bytes;
+    uint64_t pattern_bytes;
     double expected_rows;
     char parameters[MAX_PARAMETER_BYTES];
     char short_arguments[SHORT_ARGUMENT_BYTES];
@@ -173,6 +178,7 @@ typedef struct ResidentKey {
     Digest exact;  /* equal only for inputs with the same rows */
     Digest family; /* equal for the versions of one input */
     Provenance provenance;
+    uint32_t versions; /* how many of its family a device keeps */
 } ResidentKey;
 
 typedef struct ResidentStatus {
@@ -258,7 +264,7 @@ typedef struct Message {
         bool found;              /* FOUND */
         ChunkNote chunk;         /* CHUNK */
         OverflowNote overflow;   /* OVERFLOW */
-        uint32_t argument_bytes; /* ARGUMENTS, which fill the buffer from its start */
+        uint32_t argument_bytes; /* ARGUMENTS, PATTERN, which fill the buffer from its start */
         uint64_t rows_sent;      /* RUN */
         Fetch fetch;             /* FETCH */
         Batch batch;             /* DONE (in slot 0), BATCH */

@@ -9,6 +9,9 @@ typedef struct Assignment {
     const void *parameters;
     const char *arguments; /* 8-byte cells first; in a text job, offsets of strings in here */
     size_t argument_bytes;
+    const char *pattern; /* for `build`, if the input is this one value */
+    size_t pattern_bytes;
+    double expected_rows;
     const RowShape *shape;
     const Dictionary *dictionary; /* NULL unless the input has text */
     void *unpacked;               /* left by the algorithm's `unpack` for its `build` */
@@ -22,17 +25,26 @@ typedef struct Assignment {
 } Assignment;
 
 typedef struct Algorithm {
+    /* Optional. Comes before all else, and sets `unpacked_rows`, which then decides the device. */
+    bool (*unpack_arguments)(Assignment *assignment);
     /* Optional. Sees an input with a heap on the host: text numbered, lists and blobs there. */
     bool (*unpack)(Assignment *assignment, Input *input);
     /* Uses up the input. All that is then left in the two workspaces stays resident. */
     void *(*build)(Assignment *assignment, Input *input);
     /* Returns the state of a result, allocated from the host workspace. */
     void *(*start)(Assignment *assignment, void *built);
+    /*
+     * Optional, and a pair. The input is then the pattern, and the rows come after `start`: some
+     * chunks at a time, in no order, on the host, and only for the length of the call.
+     */
+    bool (*take_rows)(void *result, const Chunk *chunks, size_t count);
+    bool (*end_rows)(void *result);
     /* Writes the next rows, up to batch->rows of them, and lowers that to the number written. */
     bool (*next_rows)(void *result, Chunk *batch, bool *is_last);
     void (*rewind)(void *result);
     /* Writes the text that a cell of the result stands for. Returns the place of its NUL. */
     char *(*spell)(const void *result, int column, int64_t cell, char *text);
+    bool unpacks_numbers; /* `unpack` also sees an input without a heap */
     uint64_t max_rows;
     uint64_t gpu_pays_from_rows; /* for irregpu.device = auto */
 } Algorithm;

@@ -77,23 +77,35 @@ static void list_residents(int socket, const Message *request)
     send_list(socket, MESSAGE_RESIDENT, statuses, sizeof *statuses, count);
 }
 
+/* Returns false if the message brings no data. */
+static bool take_data(Job *job, Buffer *buffer, bool owner, const Message *request)
+{
+    if (request->type == MESSAGE_CHUNK)
+        job_add_chunk(job, buffer, &request->chunk);
+    else if (request->type == MESSAGE_OVERFLOW)
+        job_add_overflow(job, buffer, &request->overflow);
+    else if (request->type == MESSAGE_ARGUMENTS && owner)
+        job_add_arguments(job, buffer, request->argument_bytes);
+    else if (request->type == MESSAGE_PATTERN && owner)
+        job_add_pattern(job, buffer, request->argument_bytes);
+    else
+        return false;
+    return true;
+}
+
 static Message answer(Job *job, Buffer *buffer, bool owner, const Message *request)
 {
     Message reply;
     bool done = true;
-    if (request->type == MESSAGE_CHUNK || request->type == MESSAGE_OVERFLOW ||
-        (request->type == MESSAGE_ARGUMENTS && owner)) {
-        if (request->type == MESSAGE_CHUNK)
-            job_add_chunk(job, buffer, &request->chunk);
-        else if (request->type == MESSAGE_OVERFLOW)
-            job_add_overflow(job, buffer, &request->overflow);
-        else
-            job_add_arguments(job, buffer, request->argument_bytes);
+    if (take_data(job, buffer, owner, request)) {
         reply = message_make(MESSAGE_TAKEN);
         reply.progress = monitor_progress(job_monitor(job));
     } else if (request->type == MESSAGE_FIND && owner) {
         reply = message_make(MESSAGE_FOUND);
         done = job_find_input(job, &request->key, &reply.found);
+    } else if (request->type == MESSAGE_STREAM && owner) {
+        reply = message_make(MESSAGE_TAKEN);
+        done = job_open_stream(job);
     } else if (request->type == MESSAGE_RUN && owner) {
         reply = message_make(MESSAGE_DONE);
         done = job_run(job, request->rows_sent, buffer, &reply.batch);

@@ -27,18 +27,21 @@ static bool open_job(Job *job)
     const JobOrder *order = &job->order;
     if (order->algorithm >= ALGORITHM_COUNT || order->device_choice > FALL_BACK_ON_CPU ||
         !is_valid_shape(&order->input, MAX_COLUMNS) || order->output.columns == 0 ||
-        !is_valid_shape(&order->output, MAX_RESULT_COLUMNS) || order->argument_bytes > INT32_MAX)
+        !is_valid_shape(&order->output, MAX_RESULT_COLUMNS) || order->argument_bytes > INT32_MAX ||
+        order->pattern_bytes > INT32_MAX)
         return job_fail_protocol(job, "job");
     Error error;
     if (order->device_choice == CHOOSE_GPU && !devices_pick_gpu(&error))
         return monitor_fail(job->monitor, &error);
     job->algorithm = algorithms[order->algorithm];
+    job->choice = order->device_choice;
     job->device_kind = order->device_choice == CHOOSE_AUTO  ? DEVICE_KINDS
                        : order->device_choice == CHOOSE_GPU ? DEVICE_GPU
                                                             : DEVICE_CPU;
     job->input = (Input){.workspace = workspace_open(devices_cpu(), job->monitor),
                          .columns = order->input.columns};
     job->assignment.shape = &order->input;
+    job->assignment.expected_rows = order->expected_rows;
     job->assignment.parameters = job->parameters;
     job->assignment.host = workspace_open(devices_cpu(), job->monitor);
     if (!job->input.workspace || !job->assignment.host)
@@ -79,6 +82,7 @@ Job *job_create(const JobOrder *order, Heartbeat heartbeat, void *context, Error
 
 void job_destroy(Job *job)
 {
+    stream_destroy(job);
     input_release(&job->input);
     /* Closing waits for the device, which may still be reading the resident input. */
     workspace_close(job->input.workspace);

@@ -16,9 +16,11 @@ JobStatus job_status(Job *job);
 void job_add_chunk(Job *job, Buffer *buffer, const ChunkNote *note);
 void job_add_overflow(Job *job, const Buffer *buffer, const OverflowNote *note);
 void job_add_arguments(Job *job, const Buffer *buffer, uint32_t bytes);
+void job_add_pattern(Job *job, const Buffer *buffer, uint32_t bytes);
 
 /* When one of these returns false, job_failure says why. */
 bool job_find_input(Job *job, const ResidentKey *key, bool *found);
+bool job_open_stream(Job *job);
 bool job_run(Job *job, uint64_t rows_sent, Buffer *buffer, Batch *first);
 bool job_fetch(Job *job, Buffer *buffer, Fetch fetch, Batch *batch);
 Failure job_failure(Job *job);

@@ -15,6 +15,7 @@ struct Overflow {
     uint64_t position;
     Heap heap;
     size_t received;
+    Block *holding; /* in a stream: its heap, and then itself */
 };
 
 bool job_open_heaps(Job *job)
@@ -24,10 +25,16 @@ bool job_open_heaps(Job *job)
     return job->heaps != NULL;
 }
 
-static Heap allocate_heap(Job *job, size_t used)
+static void *allocate(Job *job, size_t bytes, Block **holding)
+{
+    return job->stream ? stream_allocate(job, bytes, holding)
+                       : slabs_take(&job->heap_slabs, job->heaps, bytes);
+}
+
+static Heap allocate_heap(Job *job, size_t used, Block **holding)
 {
     size_t bytes = round_up(used, sizeof(NumberList));
-    char *memory = slabs_take(&job->heap_slabs, job->heaps, bytes + sizeof(NumberList));
+    char *memory = allocate(job, bytes + sizeof(NumberList), holding);
     if (memory)
         memset(memory + used, 0, bytes + sizeof(NumberList) - used);
     return (Heap){memory, bytes};
@@ -66,16 +73,18 @@ static Overflow *take_overflow(Job *job, uint64_t position)
     return overflow;
 }
 
-void job_keep_heap(Job *job, const Chunk *stored, const char *bytes, size_t used)
+size_t job_keep_heap(Job *job, const Chunk *stored, const char *bytes, size_t used, Block **holding)
 {
     const Overflow *overflow = take_overflow(job, stored->position);
+    if (overflow && holding)
+        *holding = overflow->holding;
     if (overflow && overflow->received != overflow->heap.bytes) {
         job_fail_protocol(job, "chunk");
-        return;
+        return 0;
     }
-    Heap heap = allocate_heap(job, used);
+    Heap heap = allocate_heap(job, used, holding);
     if (!heap.memory)
-        return;
+        return 0;
     memcpy(heap.memory, bytes, used);
     const RowShape *shape = &job->order.input;
     for (int column = 0; column < shape->columns; column++) {
@@ -84,15 +93,24 @@ void job_keep_heap(Job *job, const Chunk *stored, const char *bytes, size_t used
         for (uint32_t row = 0; kind != CELL_NUMBER && row < stored->rows; row++)
             point_into_heap(chunk_value(stored, column, row), kind, home);
     }
+    return heap.bytes + (overflow ? overflow->heap.bytes : 0);
+}
+
+void job_release_overflows(Job *job)
+{
+    for (Overflow *overflow; (overflow = job->overflows); holding_release(overflow->holding))
+        job->overflows = overflow->next;
 }
 
 static Overflow *begin_overflow(Job *job, const OverflowNote *note)
 {
-    Heap heap = allocate_heap(job, note->total_bytes);
-    Overflow *overflow = slabs_take(&job->heap_slabs, job->heaps, sizeof *overflow);
-    if (!heap.memory || !overflow)
-        return NULL;
-    *overflow = (Overflow){.position = note->position, .heap = heap};
+    Block *holding = NULL;
+    Heap heap = allocate_heap(job, note->total_bytes, &holding);
+    Overflow *overflow = heap.memory ? allocate(job, sizeof *overflow, &holding) : NULL;
+    if (overflow)
+        *overflow = (Overflow){.position = note->position, .heap = heap, .holding = holding};
+    else
+        holding_release(holding);
     return overflow;
 }
 
@@ -103,6 +121,7 @@ static void copy_overflow(Job *job, const Buffer *buffer, const OverflowNote *no
         return;
     if (note->bytes > overflow->heap.bytes - overflow->received) {
         job_fail_protocol(job, "overflow");
+        holding_release(overflow->holding);
         return;
     }
     memcpy(overflow->heap.memory + overflow->received, slot_start(buffer->memory, note->slot),
@@ -117,7 +136,8 @@ static void copy_overflow(Job *job, const Buffer *buffer, const OverflowNote *no
 void job_add_overflow(Job *job, const Buffer *buffer, const OverflowNote *note)
 {
     pthread_mutex_lock(&job->input_lock);
-    if (job->input_closed || note->slot >= SLOT_COUNT || note->bytes > SLOT_BYTES ||
+    if ((job->algorithm->take_rows ? !stream_is_open(job) : job->input_closed) ||
+        note->slot >= SLOT_COUNT || note->bytes > SLOT_BYTES ||
         note->total_bytes > MAX_COLUMNS * blob_size(UINT32_MAX))
         job_fail_protocol(job, "overflow");
     bool copying = monitor_running(job->monitor) && job_open_heaps(job);

@@ -29,7 +29,7 @@ static bool move_input(Job *job, Device *device)
 
 static bool place_input(Job *job, uint64_t rows)
 {
-    DeviceChoice choice = job->order.device_choice;
+    DeviceChoice choice = job->choice;
     bool wants_gpu = choice == CHOOSE_GPU ||
                      (choice == CHOOSE_AUTO && rows >= job->algorithm->gpu_pays_from_rows);
     Error error;
@@ -40,23 +40,32 @@ static bool place_input(Job *job, uint64_t rows)
     return move_input(job, gpu ? gpu : devices_cpu());
 }
 
+static bool unpacks(const Job *job)
+{
+    return !job->algorithm->take_rows &&
+           (shape_has_heap(&job->order.input) || job->algorithm->unpacks_numbers);
+}
+
+bool job_admit_rows(Job *job, uint64_t rows)
+{
+    if (rows <= job->algorithm->max_rows)
+        return true;
+    return monitor_refuse(job->monitor, SQLSTATE_LIMIT_EXCEEDED,
+                          "Pass a view of part of the table.",
+                          "the input has more than %" PRIu64 " rows", job->algorithm->max_rows);
+}
+
 static bool admit(Job *job, uint32_t more_rows)
 {
     uint64_t rows = job->input.rows + more_rows;
-    if (job->input_closed)
+    if (job->input_closed || job->algorithm->take_rows)
         return job_fail_protocol(job, "chunk");
-    if (rows > job->algorithm->max_rows) {
-        Error error =
-            error_make(SQLSTATE_LIMIT_EXCEEDED, "the input has more than %" PRIu64 " rows",
-                       job->algorithm->max_rows);
-        error_hint(&error, "Pass a view of part of the table.");
-        return monitor_fail(job->monitor, &error);
-    }
+    if (!job_admit_rows(job, rows))
+        return false;
     monitor_advance(job->monitor, (double)rows, job->order.expected_rows);
-    /* Text, lists and blobs are unpacked on the host first, and a small input may stay small. */
+    /* Unpacking is done on the host first, and a small input may stay small. */
     bool undecided =
-        shape_has_heap(&job->order.input) ||
-        (job->order.device_choice == CHOOSE_AUTO && rows < job->algorithm->gpu_pays_from_rows);
+        unpacks(job) || (job->choice == CHOOSE_AUTO && rows < job->algorithm->gpu_pays_from_rows);
     return job->input_placed || undecided || place_input(job, rows);
 }
 
@@ -75,13 +84,17 @@ void job_add_chunk(Job *job, Buffer *buffer, const ChunkNote *note)
         job_fail_protocol(job, "chunk");
     if (!monitor_running(job->monitor))
         return;
+    if (job->stream) {
+        stream_add_chunk(job, &chunk, slot_heap(buffer->memory, note->slot), note->heap_bytes);
+        return;
+    }
 
     Chunk stored;
     pthread_mutex_lock(&job->input_lock);
     bool has_heap = shape_has_heap(shape);
     bool admitted = admit(job, chunk.rows) && (!has_heap || job_open_heaps(job));
     /* Readers copy side by side, but not while the next chunk may move the input. */
-    bool stays = job->input_placed || has_heap;
+    bool stays = job->input_placed || unpacks(job);
     if (admitted && !stays)
         input_append(&job->input, &chunk);
     bool copying = admitted && stays && input_make_room(&job->input, &chunk, &stored);
@@ -93,7 +106,8 @@ void job_add_chunk(Job *job, Buffer *buffer, const ChunkNote *note)
         buffer_prepare_for(buffer, workspace_device(workspace));
         workspace_copy_rows(workspace, &stored, &chunk, 0, shape->columns);
         if (has_heap)
-            job_keep_heap(job, &stored, slot_heap(buffer->memory, note->slot), note->heap_bytes);
+            job_keep_heap(job, &stored, slot_heap(buffer->memory, note->slot), note->heap_bytes,
+                          NULL);
         job->copies_under_way--;
     }
 }
@@ -108,10 +122,54 @@ void job_add_arguments(Job *job, const Buffer *buffer, uint32_t bytes)
     job->arguments_received += bytes;
 }
 
+void job_add_pattern(Job *job, const Buffer *buffer, uint32_t bytes)
+{
+    if (bytes > BUFFER_BYTES || bytes > job->order.pattern_bytes - job->pattern_received) {
+        job_fail_protocol(job, "pattern");
+        return;
+    }
+    if (!job->pattern)
+        job->pattern = workspace_allocate(job->assignment.host, job->order.pattern_bytes);
+    if (job->pattern)
+        memcpy(job->pattern + job->pattern_received, buffer->memory, bytes);
+    job->pattern_received += bytes;
+}
+
+static bool unpack_arguments(Job *job)
+{
+    const Algorithm *algorithm = job->algorithm;
+    if (!algorithm->unpack_arguments || job->arguments_unpacked)
+        return true;
+    job->arguments_unpacked = true;
+    if (job->arguments_received != job->order.argument_bytes)
+        return job_fail_protocol(job, "argument");
+    if (!algorithm->unpack_arguments(&job->assignment))
+        return false;
+    Error why;
+    if (job->choice == CHOOSE_AUTO)
+        job->choice =
+            job->assignment.unpacked_rows >= algorithm->gpu_pays_from_rows && devices_pick_gpu(&why)
+                ? CHOOSE_GPU
+                : CHOOSE_CPU;
+    return true;
+}
+
+/* Algorithms that build alike share their resident inputs. */
+static AlgorithmId first_builder(const Job *job)
+{
+    AlgorithmId first = 0;
+    while (algorithms[first]->build != job->algorithm->build)
+        first++;
+    return first;
+}
+
 static bool acquire(Job *job, const ResidentKey *key)
 {
-    Wish wish = {key, job->order.algorithm, job->order.device_choice,
-                 job->algorithm->gpu_pays_from_rows};
+    if (!unpack_arguments(job))
+        return false;
+    /* Waiting for another job to build the input counts as building it. */
+    monitor_enter(job->monitor, PHASE_BUILD);
+    Wish wish = {key, first_builder(job), job->choice, job->algorithm->gpu_pays_from_rows};
     job->assignment.resident = resident_acquire(&wish, job->monitor);
     return job->assignment.resident != NULL;
 }
@@ -120,8 +178,6 @@ bool job_find_input(Job *job, const ResidentKey *key, bool *found)
 {
     if (job->assignment.resident)
         return job_fail_protocol(job, "key");
-    /* Waiting for another job to build the input counts as building it. */
-    monitor_enter(job->monitor, PHASE_BUILD);
     if (!monitor_running(job->monitor) || !acquire(job, key))
         return false;
     monitor_enter(job->monitor, PHASE_READ);
@@ -149,11 +205,15 @@ static bool unpack_heaps(Job *job, Built *built)
 static bool build_input(Job *job)
 {
     Assignment *assignment = &job->assignment;
+    if (job->pattern_received != job->order.pattern_bytes)
+        return job_fail_protocol(job, "request to run");
+    assignment->pattern = job->pattern;
+    assignment->pattern_bytes = job->pattern_received;
     Workspace *own = assignment->host;
     Workspace *lasting = assignment->host = workspace_open(devices_cpu(), job->monitor);
     Built *built = lasting ? ALLOCATE_ZEROED(lasting, Built, 1) : NULL;
     uint64_t rows = job->input.rows;
-    if (built && (!shape_has_heap(assignment->shape) || unpack_heaps(job, built)) &&
+    if (built && (!unpacks(job) || unpack_heaps(job, built)) &&
         (job->input_placed ||
          place_input(job, assignment->unpacked_rows ? assignment->unpacked_rows : rows)) &&
         input_seal(&job->input)) {
@@ -167,6 +227,7 @@ static bool build_input(Job *job)
         resident_publish(assignment->resident, workspace_device(assignment->device), built, rows);
     }
     workspace_close(lasting);
+    RELEASE(own, job->pattern);
     assignment->host = own;
     return done;
 }
@@ -181,7 +242,8 @@ static bool use_resident_input(Job *job)
         return false;
     const Built *built = resident_data(assignment->resident);
     assignment->device = job->input.workspace;
-    assignment->dictionary = assignment->shape->counts[CELL_TEXT] ? &built->dictionary : NULL;
+    assignment->dictionary =
+        unpacks(job) && assignment->shape->counts[CELL_TEXT] ? &built->dictionary : NULL;
     assignment->report.resident = true;
     return true;
 }

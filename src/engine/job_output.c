@@ -41,7 +41,7 @@ static JobReport report_of(Job *job)
 
 bool job_fetch(Job *job, Buffer *buffer, Fetch fetch, Batch *batch)
 {
-    if (!job->result || fetch.slot >= SLOT_COUNT)
+    if (!job->result || stream_is_open(job) || fetch.slot >= SLOT_COUNT)
         return job_fail_protocol(job, "request for rows");
     if (fetch.row < job->next_row) {
         job->algorithm->rewind(job->result);
@@ -68,17 +68,23 @@ bool job_fetch(Job *job, Buffer *buffer, Fetch fetch, Batch *batch)
     return true;
 }
 
-bool job_run(Job *job, uint64_t rows_sent, Buffer *buffer, Batch *first)
+bool job_start_result(Job *job, uint64_t rows_sent)
 {
     if (!job_finish_input(job, rows_sent))
         return false;
-    Assignment *assignment = &job->assignment;
-    const Built *built = resident_data(assignment->resident);
-    job->result = job->algorithm->start(assignment, built->data);
-    if (assignment->longest_text >= SLOT_HEAP_BYTES / MAX_RESULT_COLUMNS)
-        return job_fail_protocol(job, "string");
-    if (!job->result || !job_fetch(job, buffer, (Fetch){0, 0}, first))
+    const Built *built = resident_data(job->assignment.resident);
+    job->result = job->algorithm->start(&job->assignment, built->data);
+    return job->result != NULL;
+}
+
+bool job_run(Job *job, uint64_t rows_sent, Buffer *buffer, Batch *first)
+{
+    if (!(job->algorithm->take_rows ? stream_finish : job_start_result)(job, rows_sent))
         return false;
-    memcpy(first->notices, assignment->notices, sizeof first->notices);
+    if (job->assignment.longest_text >= SLOT_HEAP_BYTES / MAX_RESULT_COLUMNS)
+        return job_fail_protocol(job, "string");
+    if (!job_fetch(job, buffer, (Fetch){0, 0}, first))
+        return false;
+    memcpy(first->notices, job->assignment.notices, sizeof first->notices);
     return true;
 }

@@ -39,6 +39,22 @@ Monitor *monitor_create(Heartbeat heartbeat, void *context)
     return monitor;
 }
 
+static bool whole_is_running(void *whole, Progress progress)
+{
+    (void)progress;
+    return monitor_running(whole);
+}
+
+Monitor *monitor_create_part(Monitor *whole)
+{
+    Monitor *part = monitor_create(whole_is_running, whole);
+    if (!part) {
+        Error error = error_make(SQLSTATE_OUT_OF_MEMORY, "out of host memory");
+        monitor_fail(whole, &error);
+    }
+    return part;
+}
+
 void monitor_destroy(Monitor *monitor)
 {
     if (monitor)

@@ -11,6 +11,9 @@ typedef struct Monitor Monitor;
 typedef bool (*Heartbeat)(void *context, Progress progress);
 
 Monitor *monitor_create(Heartbeat heartbeat, void *context);
+
+/* For a part of a job that may fail alone. It stops when the whole does. NULL fails the whole. */
+Monitor *monitor_create_part(Monitor *whole);
 void monitor_destroy(Monitor *monitor);
 
 /* False once the job has failed or been cancelled. Cheap: call it every millisecond of work. */

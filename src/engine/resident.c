@@ -6,8 +6,6 @@
 #include "common/clock.h"
 #include "engine/devices.h"
 
-/* A table that keeps changing would otherwise fill the memory with versions nobody can ask for. */
-#define MAX_VERSIONS 4
 #define MAX_RESIDENTS 256
 #define WAIT_STEP_NS 20000000
 
@@ -218,7 +216,8 @@ void resident_publish(Resident *resident, Device *device, void *data, uint64_t r
         next = other->next;
         bool is_version =
             other->device == device && digests_equal(other->key.family, resident->key.family);
-        if (other->data && ((is_version && ++versions > MAX_VERSIONS) || ++count > MAX_RESIDENTS))
+        if (other->data &&
+            ((is_version && ++versions > resident->key.versions) || ++count > MAX_RESIDENTS))
             evict(other, &dead);
     }
     pthread_cond_broadcast(&changed);

@@ -212,6 +212,15 @@ size_t workspace_hand_over(Workspace *workspace, Block **holding)
     return bytes;
 }
 
+Block *holding_join(Block *first, Block *second)
+{
+    Block **end = &first;
+    while (*end)
+        end = &(*end)->next;
+    *end = second;
+    return first;
+}
+
 void holding_release(Block *holding)
 {
     for (Block *next; holding; holding = next) {

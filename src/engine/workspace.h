@@ -58,6 +58,7 @@ void *workspace_extend(Workspace *workspace, Scratch *scratch, size_t kept, size
 /* Moves every allocation to a holding, which outlives the job. They still count in the peak. */
 typedef struct Block Block;
 size_t workspace_hand_over(Workspace *workspace, Block **holding);
+Block *holding_join(Block *first, Block *second);
 void holding_release(Block *holding);
 
 /* A new allocation with a copy of host memory. */

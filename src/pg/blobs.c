@@ -117,6 +117,10 @@ static void add_parsed(StringInfo words, Oid config, Text text)
 
 Text value_as_blob(const Column *column, Datum datum)
 {
+    if (column->kind == COLUMN_BYTES) {
+        const bytea *stored = DatumGetByteaPP(datum);
+        return (Text){VARDATA_ANY(stored), VARSIZE_ANY_EXHDR(stored)};
+    }
     if (column->kind == COLUMN_UTF8)
         return text_in_utf8(value_as_whole_text(column, datum));
     StringInfo words = makeStringInfo();

@@ -53,6 +53,8 @@ bool column_can_be(const Discovery *discovery, AttrNumber attribute, ColumnKind 
     Oid type = column_type(discovery, attribute);
     if (kind == COLUMN_LIST)
         return type_is_number_array(type);
+    if (kind == COLUMN_BYTES)
+        return type == BYTEAOID;
     if (kind != COLUMN_TEXT)
         return type_is_number(type);
     return type == TEXTOID || type == VARCHAROID || type == BPCHAROID || type == UUIDOID ||
@@ -185,9 +187,10 @@ static void refuse_type(const Discovery *discovery, const Role *role, ColumnKind
             errmsg("the %s column \"%s\" of %s has type %s, which is not %s", role->name,
                    column_name(discovery, attribute), discovery->source->label,
                    format_type_be(definition_of(discovery, attribute)->atttypid),
-                   kind == COLUMN_TEXT   ? "text, uuid or an exact number"
-                   : kind == COLUMN_LIST ? "an array of numbers"
-                                         : "a number"),
+                   kind == COLUMN_TEXT    ? "text, uuid or an exact number"
+                   : kind == COLUMN_LIST  ? "an array of numbers"
+                   : kind == COLUMN_BYTES ? "bytea"
+                                          : "a number"),
             errdetail_columns(discovery),
             !discovery->source->relation ? errhint("Cast it in the query.")
             : text_would_do
@@ -232,11 +235,9 @@ int take_key_column(Discovery *discovery, AttrNumber attribute, ColumnKind other
 
 RowShape shape_of_columns(const ColumnList *list)
 {
-    static const CellKind cells[] = {[COLUMN_TEXT] = CELL_TEXT,
-                                     [COLUMN_CATEGORY] = CELL_TEXT,
-                                     [COLUMN_LIST] = CELL_LIST,
-                                     [COLUMN_UTF8] = CELL_BLOB,
-                                     [COLUMN_WORDS] = CELL_BLOB};
+    static const CellKind cells[] = {
+        [COLUMN_TEXT] = CELL_TEXT, [COLUMN_CATEGORY] = CELL_TEXT, [COLUMN_LIST] = CELL_LIST,
+        [COLUMN_UTF8] = CELL_BLOB, [COLUMN_WORDS] = CELL_BLOB,    [COLUMN_BYTES] = CELL_BLOB};
     RowShape shape = {0};
     for (int i = 0; i < list->count; i++)
         shape_add(&shape, cells[list->columns[i].kind]);

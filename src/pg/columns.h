@@ -12,7 +12,8 @@ typedef enum ColumnKind {
     COLUMN_CATEGORY,
     COLUMN_LIST,
     COLUMN_UTF8,
-    COLUMN_WORDS
+    COLUMN_WORDS,
+    COLUMN_BYTES
 } ColumnKind;
 
 /* One column to read. It holds no pointers, since parallel workers get a copy. */

@@ -11,6 +11,11 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
+/* A table that keeps changing would otherwise fill the memory with versions nobody can ask for. */
+#define MAX_VERSIONS 4
+/* A table of patterns would otherwise push out every graph. */
+#define MAX_PATTERNS 64
+
 typedef struct Attempt {
     const JobRequest *request;
     Client *client;
@@ -58,6 +63,7 @@ static Message order_for(const JobRequest *request, DeviceChoice choice, double 
         order->input = shape_of_columns(request->columns);
     order->output = request->output;
     order->argument_bytes = request->arguments.size;
+    order->pattern_bytes = request->pattern.size;
     order->expected_rows = expected_rows;
     memcpy(order->parameters, request->parameters.data, request->parameters.size);
     if (order->argument_bytes > 0 && order->argument_bytes <= SHORT_ARGUMENT_BYTES)
@@ -121,8 +127,10 @@ static bool find_resident(Attempt *attempt, const Reader *reader, Hasher exact)
 {
     Oid named = relation_to_list(attempt->request->source, reader);
     Message find = message_make(MESSAGE_FIND);
-    find.key = (ResidentKey){
-        hasher_finish(exact), hasher_finish(start_family(attempt)), {MyDatabaseId, named}};
+    find.key = (ResidentKey){hasher_finish(exact),
+                             hasher_finish(start_family(attempt)),
+                             {MyDatabaseId, named},
+                             MAX_VERSIONS};
     return ask(attempt, &find, MESSAGE_FOUND);
 }
 
@@ -175,19 +183,51 @@ static bool supply_by_executor(Attempt *attempt, Reader *reader)
     return find_resident(attempt, reader, key);
 }
 
-static bool send_arguments(Attempt *attempt)
+static bool send_in_pieces(Attempt *attempt, MessageType type, Bytes bytes)
 {
-    Bytes arguments = attempt->request->arguments;
-    if (arguments.size <= SHORT_ARGUMENT_BYTES)
-        return true;
-    Message piece = message_make(MESSAGE_ARGUMENTS);
-    for (size_t sent = 0; sent < arguments.size; sent += piece.argument_bytes) {
-        piece.argument_bytes = Min(arguments.size - sent, BUFFER_BYTES);
-        memcpy(attempt->client->buffer, (const char *)arguments.data + sent, piece.argument_bytes);
+    Message piece = message_make(type);
+    for (size_t sent = 0; sent < bytes.size; sent += piece.argument_bytes) {
+        CHECK_FOR_INTERRUPTS();
+        piece.argument_bytes = Min(bytes.size - sent, BUFFER_BYTES);
+        memcpy(attempt->client->buffer, (const char *)bytes.data + sent, piece.argument_bytes);
         if (!ask(attempt, &piece, MESSAGE_TAKEN))
             return false;
     }
     return true;
+}
+
+/* The role is in the key, or finding a pattern resident would tell that another role has it. */
+static bool find_pattern(Attempt *attempt)
+{
+    Bytes pattern = attempt->request->pattern;
+    Hasher family = hasher_start(attempt->welcome.secret);
+    hasher_add_word(&family, MyDatabaseId);
+    hasher_add_word(&family, GetUserId());
+    Hasher exact = family;
+    hasher_add_bytes(&exact, pattern.data, pattern.size);
+    Message find = message_make(MESSAGE_FIND);
+    find.key = (ResidentKey){
+        hasher_finish(exact), hasher_finish(family), {MyDatabaseId, InvalidOid}, MAX_PATTERNS};
+    return ask(attempt, &find, MESSAGE_FOUND);
+}
+
+static bool supply_pattern(Attempt *attempt)
+{
+    if (irregpu_enable_resident && !find_pattern(attempt))
+        return false;
+    bool found = irregpu_enable_resident && attempt->reply.found;
+    if (!found && !send_in_pieces(attempt, MESSAGE_PATTERN, attempt->request->pattern))
+        return false;
+    Message stream = message_make(MESSAGE_STREAM);
+    return !attempt->request->source || ask(attempt, &stream, MESSAGE_TAKEN);
+}
+
+static bool supply_values(Attempt *attempt)
+{
+    const JobRequest *request = attempt->request;
+    return (request->arguments.size <= SHORT_ARGUMENT_BYTES ||
+            send_in_pieces(attempt, MESSAGE_ARGUMENTS, request->arguments)) &&
+           (!request->pattern.data || supply_pattern(attempt));
 }
 
 static bool supply_rows(Attempt *attempt, Reader *reader)
@@ -209,10 +249,14 @@ static void converse(Attempt *attempt, Reader *reader)
 {
     client_expect(&attempt->reply, MESSAGE_READY);
     attempt->welcome = attempt->reply.welcome;
-    bool supplied = !attempt->request->source || supply_rows(attempt, reader);
+    bool supplied = supply_values(attempt);
+    if (supplied && attempt->request->source)
+        supplied = supply_rows(attempt, reader);
+    else if (attempt->request->source)
+        reader_close(reader);
     Message run = message_make(MESSAGE_RUN);
     run.rows_sent = attempt->summary.sent.rows;
-    if (supplied && send_arguments(attempt))
+    if (supplied)
         ask(attempt, &run, MESSAGE_DONE);
 }
 

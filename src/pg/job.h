@@ -14,6 +14,8 @@ typedef struct JobRequest {
     Bytes parameters;
     Bytes shaping; /* the parameters that a resident input depends on; none if it is not kept */
     Bytes arguments;
+    Bytes
+        pattern; /* an input that is one value, kept for this role; any rows then stream past it */
     const Source *source; /* NULL, as are its columns, for a job that reads no table */
     const ColumnList *columns;
     const Source *second_source; /* optional, and only for an input that is not kept */
