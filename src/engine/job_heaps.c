@@ -93,7 +93,7 @@ size_t job_keep_heap(Job *job, const Chunk *stored, const char *bytes, size_t us
         for (uint32_t row = 0; kind != CELL_NUMBER && row < stored->rows; row++)
             point_into_heap(chunk_value(stored, column, row), kind, home);
     }
-    return heap.bytes + (overflow ? overflow->heap.bytes : 0);
+    return overflow ? overflow->heap.bytes : 0;
 }
 
 void job_release_overflows(Job *job)
@@ -104,6 +104,8 @@ void job_release_overflows(Job *job)
 
 static Overflow *begin_overflow(Job *job, const OverflowNote *note)
 {
+    if (job->stream && !stream_admit_overflow(job, round_up(note->total_bytes, sizeof(Value))))
+        return NULL;
     Block *holding = NULL;
     Heap heap = allocate_heap(job, note->total_bytes, &holding);
     Overflow *overflow = heap.memory ? allocate(job, sizeof *overflow, &holding) : NULL;

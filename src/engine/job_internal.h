@@ -56,14 +56,15 @@ bool job_admit_rows(Job *job, uint64_t rows);
 bool job_open_heaps(Job *job);
 
 /*
- * Turns the chunk's offsets into pointers, and returns the size of what they point at. In a stream,
- * that memory goes to `holding`, which must be empty.
+ * Turns the chunk's offsets into pointers, and returns the size of its overflow. In a stream,
+ * the memory goes to `holding`, which must be empty.
  */
 size_t job_keep_heap(Job *job, const Chunk *stored, const char *bytes, size_t used,
                      Block **holding);
 void job_release_overflows(Job *job);
 
-/* Waits while enough rows are waiting already. */
+/* These wait while the stream holds enough. An overflow of any size is admitted alone. */
+bool stream_admit_overflow(Job *job, size_t bytes);
 void *stream_allocate(Job *job, size_t bytes, Block **holding);
 void stream_add_chunk(Job *job, const Chunk *chunk, const char *heap, size_t heap_bytes);
 

@@ -2,8 +2,8 @@
  * Rows that are used as they come. Readers queue chunks up to a budget, while a thread of the job's
  * own gives the algorithm all those that were queued before, and frees them.
  */
-#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "engine/devices.h"
 #include "engine/job_internal.h"
@@ -13,6 +13,7 @@
 #define QUEUED_BYTES_A_THREAD ((size_t)8 << 20)
 #define QUEUED_CHUNKS 1024
 #define QUEUED_SHARE_OF_LIMIT 16
+#define OVERFLOW_WAIT_US 500
 
 typedef struct Queue {
     size_t count;
@@ -25,7 +26,8 @@ struct Stream {
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    size_t budget;
+    size_t budget;   /* of a queue, in bytes */
+    size_t incoming; /* in overflows whose chunks are still to come */
     uint64_t rows;
     atomic_bool closed;
     Queue *waiting;
@@ -69,8 +71,8 @@ bool job_open_stream(Job *job)
         job_start_result(job, 0) ? ALLOCATE_ZEROED(job->assignment.host, Stream, 1) : NULL;
     if (!stream)
         return false;
-    uint64_t limit = __atomic_load_n(&devices_cpu()->limit, __ATOMIC_RELAXED);
-    stream->budget = LESSER(threads_limit() * QUEUED_BYTES_A_THREAD, limit / QUEUED_SHARE_OF_LIMIT);
+    stream->budget =
+        __atomic_load_n(&devices_cpu()->limit, __ATOMIC_RELAXED) / QUEUED_SHARE_OF_LIMIT;
     stream->waiting = &stream->queues[0];
     stream->taken = &stream->queues[1];
     pthread_mutex_init(&stream->lock, NULL);
@@ -97,7 +99,10 @@ static bool is_idle(const Stream *stream)
 
 static bool has_room(const Stream *stream)
 {
-    return stream->waiting->bytes <= stream->budget && stream->waiting->count < QUEUED_CHUNKS;
+    const Queue *queue = stream->waiting;
+    unsigned threads = threads_limit();
+    return queue->bytes <= stream->budget && queue->count < QUEUED_CHUNKS &&
+           (queue->count < threads || queue->bytes < threads * QUEUED_BYTES_A_THREAD);
 }
 
 /* Returns with the lock held. */
@@ -106,6 +111,22 @@ static void lock_when(Stream *stream, bool (*condition)(const Stream *))
     pthread_mutex_lock(&stream->lock);
     while (!condition(stream))
         pthread_cond_wait(&stream->changed, &stream->lock);
+}
+
+/* It polls, since the reader of an overflow that it waits for may have gone. */
+bool stream_admit_overflow(Job *job, size_t bytes)
+{
+    Stream *stream = job->stream;
+    for (; monitor_running(job->monitor); usleep(OVERFLOW_WAIT_US)) {
+        lock_when(stream, has_room);
+        size_t held = stream->incoming + stream->waiting->bytes + stream->taken->bytes;
+        bool admitted = held == 0 || held + bytes <= 2 * stream->budget;
+        stream->incoming += admitted ? bytes : 0;
+        pthread_mutex_unlock(&stream->lock);
+        if (admitted)
+            return true;
+    }
+    return false;
 }
 
 static void *allocate_for(Monitor *monitor, size_t bytes, Block **holding)
@@ -134,7 +155,8 @@ void *stream_allocate(Job *job, size_t bytes, Block **holding)
     return allocate_for(job->monitor, bytes, holding);
 }
 
-static bool enqueue(Job *job, const Chunk *chunk, size_t bytes, Block *holding)
+static bool enqueue(Job *job, const Chunk *chunk, size_t bytes, size_t overflow_bytes,
+                    Block *holding)
 {
     Stream *stream = job->stream;
     lock_when(stream, has_room);
@@ -144,7 +166,8 @@ static bool enqueue(Job *job, const Chunk *chunk, size_t bytes, Block *holding)
     if (admitted) {
         queue->chunks[queue->count] = *chunk;
         queue->holdings[queue->count++] = holding;
-        queue->bytes += bytes;
+        queue->bytes += bytes + overflow_bytes;
+        stream->incoming -= overflow_bytes;
         pthread_cond_broadcast(&stream->changed);
     }
     pthread_mutex_unlock(&stream->lock);
@@ -164,9 +187,10 @@ void stream_add_chunk(Job *job, const Chunk *chunk, const char *heap, size_t hea
     stored.position = chunk->position;
     workspace_copy_rows(job->assignment.host, &stored, chunk, 0, columns);
     Block *holding = NULL;
-    bytes += job_keep_heap(job, &stored, heap, heap_bytes, &holding);
+    size_t overflow_bytes = job_keep_heap(job, &stored, heap, heap_bytes, &holding);
     holding = holding_join(cells, holding);
-    if (!monitor_running(job->monitor) || !enqueue(job, &stored, bytes, holding))
+    if (!monitor_running(job->monitor) ||
+        !enqueue(job, &stored, bytes + heap_bytes, overflow_bytes, holding))
         holding_release(holding);
 }
 
