@@ -46,15 +46,6 @@ PORTABLE Word word_at(const EdgeMap *map, size_t index)
     return word;
 }
 
-PORTABLE int32_t lowest_bit(uint32_t bits)
-{
-#ifdef __CUDA_ARCH__
-    return __ffs(bits) - 1;
-#else
-    return __builtin_ctz(bits);
-#endif
-}
-
 PORTABLE uint32_t first_ridge(const EdgeMap *map, size_t word)
 {
     return map->ends[word] - count_bits(map->ridges[word]);

@@ -38,6 +38,15 @@ typedef struct EdgeMap {
 bool edges_find_mapped(Site site, const Field *field, Edges *edges, EdgeMap *map);
 void edge_map_release(Workspace *device, const EdgeMap *map);
 
+PORTABLE int32_t lowest_bit(uint32_t bits)
+{
+#ifdef __CUDA_ARCH__
+    return __ffs(bits) - 1;
+#else
+    return __builtin_ctz(bits);
+#endif
+}
+
 /* The number of a pixel's ridge, or -1 if its bit in `bits`, the ridges or the kept, is clear. */
 PORTABLE int32_t ridge_among(const EdgeMap *map, const uint32_t *bits, int32_t x, int32_t y)
 {

@@ -27,6 +27,9 @@ typedef struct ShapeQuery {
     double tolerance; /* for points only, in their units; 0 leaves it to the engine */
 } ShapeQuery;
 
+#define DEFAULT_LINE_SCORE 0.5
+#define DEFAULT_CIRCLE_SCORE 0.5
+
 typedef struct LineQuery {
     double min_score;
     uint32_t max_matches;

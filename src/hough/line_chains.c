@@ -1,0 +1,228 @@
+/* Chains pieces across tiles, from the longest outwards, refitting the line at each. */
+#include "hough/line_segments.h"
+
+#define LEAST_SEED 12
+#define LONGEST_PIECE 96
+#define MOST_LINKS 4096
+
+#define MOST_GAP 28.0
+#define MOST_FLIPPED_GAP 10.0 /* where light and dark change sides, as on a chessboard */
+#define GAP_COST 0.5
+#define MOST_LOSS 24.0 /* of evidence, since the chain was at its best */
+
+#define BEARINGS_A_DEGREE (65536 / DEGREES_A_TURN)
+#define MOST_TILT (12 * BEARINGS_A_DEGREE)
+#define MOST_STEP 1.4 /* sideways, from a piece to the next */
+#define MOST_FLIPPED_STEP 0.9
+#define STEP_A_GAP 0.02
+#define MOST_STRAY 1.5 /* from the whole line, which may bend a little */
+#define STRAY_A_LENGTH 0.015
+
+/* Turns, in radians from end to end, that make a curve: any, and one that goes on bending. */
+#define CURVE_TURN 0.15
+#define ARC_TURN 0.05
+#define TURN_A_DEVIATION 27.0 /* an arc's turn times its length, over its deviation from a line */
+
+typedef struct Chain {
+    Segment segment;
+    uint16_t bearing; /* of its seed */
+    double bearings;  /* the sum of its points', from that one */
+    Place twist;      /* the sum of their products with the places */
+    uint32_t link_count;
+    bool bends_on;
+} Chain;
+
+typedef struct Chainer {
+    const LineVote *vote;
+    uint16_t *bearings; /* the pieces', packed for the search */
+    bool *is_taken;
+    uint32_t links[MOST_LINKS];
+} Chainer;
+
+/* A piece as the next link. Its distances are outwards from the chain's end. */
+typedef struct Link {
+    uint32_t piece;
+    double gap;
+    double advance;
+    double cost;
+    Place far_end;
+} Link;
+
+static Place place_of(Vector vector)
+{
+    return (Place){vector.x, vector.y};
+}
+
+static void add_piece(Chainer *chainer, Chain *chain, uint32_t index)
+{
+    const Piece *piece = &chainer->vote->pieces[index];
+    double count = piece->count;
+    Moments own = {count, 0, 0, count * piece->xx, count * piece->xy, count * piece->yy};
+    Segment *segment = &chain->segment;
+    moments_add(&segment->moments, moments_moved(own, place_of(piece->centre)));
+    segment->axis = axis_of(&segment->moments, segment->axis.direction);
+    double tilt = (int16_t)(2 * (piece->bearing - chain->bearing)) / 2.0;
+    chain->bearings += count * tilt;
+    chain->twist.x += count * (tilt * piece->centre.x + piece->twist.x);
+    chain->twist.y += count * (tilt * piece->centre.y + piece->twist.y);
+    chainer->is_taken[index] = true;
+    chainer->links[chain->link_count++] = index;
+}
+
+static void weigh_link(const Chainer *chainer, Chain *chain, int end, uint32_t index, Link *best)
+{
+    const Piece *piece = &chainer->vote->pieces[index];
+    const Segment *segment = &chain->segment;
+    bool is_flipped = (uint16_t)(piece->bearing - chain->bearing + 16384) > 32768;
+    Axis tip = {segment->ends[end], segment->axis.direction};
+    Place near = place_of(piece->ends[end == is_flipped]);
+    Place far = place_of(piece->ends[end != is_flipped]);
+    double outwards = end ? 1 : -1;
+    double gap = outwards * along_axis(&tip, near);
+    double advance = outwards * along_axis(&tip, far);
+    if (advance <= 0 || gap > (is_flipped ? MOST_FLIPPED_GAP : MOST_GAP) || piece->covered == 0 ||
+        (is_flipped && gap < -PIXELS_A_STRETCH))
+        return;
+    double step = across_axis(&tip, near);
+    if (gap < 0)
+        step += (across_axis(&tip, far) - step) * -gap / (advance - gap);
+    if (fabs(step) > (is_flipped ? MOST_FLIPPED_STEP : MOST_STEP) + STEP_A_GAP * GREATER(gap, 0))
+        return;
+    double length = advance - outwards * along_axis(&tip, segment->ends[!end]);
+    double stray = fabs(across_axis(&segment->axis, far));
+    if (chainer->is_taken[index] || stray > MOST_STRAY + STRAY_A_LENGTH * length) {
+        chain->bends_on |= gap < 2 * PIXELS_A_STRETCH && advance > LEAST_SEED;
+        return;
+    }
+    double cost = GREATER(gap, 0) + 4 * fabs(step) + stray - LESSER(piece->covered, advance) / 8;
+    if (cost < best->cost)
+        *best = (Link){index, gap, advance, cost, far};
+}
+
+static int32_t tile_at(double coordinate, int32_t count)
+{
+    return clamp_index((int32_t)((coordinate + 0.5) * (1.0 / LINE_TILE)), count);
+}
+
+static Link next_link(const Chainer *chainer, Chain *chain, int end)
+{
+    const LineVote *vote = chainer->vote;
+    Axis tip = {chain->segment.ends[end], chain->segment.axis.direction};
+    Place a = tip.centre;
+    Place b = place_on_axis(&tip, end ? MOST_GAP : -MOST_GAP);
+    int32_t left = tile_at(LESSER(a.x, b.x) - 2, vote->columns);
+    int32_t right = tile_at(GREATER(a.x, b.x) + 2, vote->columns);
+    int32_t bottom = tile_at(GREATER(a.y, b.y) + 2, vote->rows);
+    uint16_t bearing = bearing_of((float)tip.direction.y, (float)-tip.direction.x);
+    uint16_t least = (uint16_t)(bearing - (int)MOST_TILT);
+    Link best = {.cost = INFINITY};
+    for (int32_t y = tile_at(LESSER(a.y, b.y) - 2, vote->rows); y <= bottom; y++)
+        for (int32_t x = left; x <= right; x++) {
+            TilePieces tile = vote->tiles[y * vote->columns + x];
+            for (uint32_t i = tile.first; i < tile.first + tile.count; i++)
+                if (((chainer->bearings[i] - least) & 32767) <= 2 * (int)MOST_TILT)
+                    weigh_link(chainer, chain, end, i, &best);
+        }
+    return best;
+}
+
+/* Links after the chain's best are given back. */
+static void extend_chain(Chainer *chainer, Chain *chain, int end)
+{
+    Chain trial = *chain;
+    while (trial.link_count < MOST_LINKS &&
+           trial.segment.evidence > chain->segment.evidence - MOST_LOSS) {
+        Link link = next_link(chainer, &trial, end);
+        if (isinf(link.cost))
+            break;
+        trial.bends_on = chain->bends_on;
+        add_piece(chainer, &trial, link.piece);
+        double share = chainer->vote->pieces[link.piece].covered / (link.advance - link.gap);
+        double covered = LESSER(share, 1) * (link.advance - GREATER(link.gap, 0));
+        trial.segment.evidence += covered - GAP_COST * (link.advance - covered);
+        trial.segment.ends[end] = link.far_end;
+        if (trial.segment.evidence > chain->segment.evidence)
+            *chain = trial;
+    }
+    chain->bends_on = trial.bends_on;
+    for (uint32_t i = chain->link_count; i < trial.link_count; i++)
+        chainer->is_taken[chainer->links[i]] = false;
+}
+
+static Chain grow_chain(Chainer *chainer, uint32_t seed)
+{
+    const Piece *piece = &chainer->vote->pieces[seed];
+    Vector normal = direction_of((float)piece->bearing / 65536);
+    Chain chain = {.segment = {.axis.direction = {-normal.y, normal.x},
+                               .ends = {place_of(piece->ends[0]), place_of(piece->ends[1])}},
+                   .bearing = piece->bearing};
+    Segment *segment = &chain.segment;
+    add_piece(chainer, &chain, seed);
+    double length =
+        along_axis(&segment->axis, segment->ends[1]) - along_axis(&segment->axis, segment->ends[0]);
+    segment->evidence = piece->covered - GAP_COST * GREATER(length - piece->covered, 0);
+    extend_chain(chainer, &chain, 1);
+    extend_chain(chainer, &chain, 0);
+    for (uint32_t i = 0; i < 2 * chain.link_count; i++) {
+        Place end = place_of(chainer->vote->pieces[chainer->links[i / 2]].ends[i % 2]);
+        segment->stray = GREATER(segment->stray, fabs(across_axis(&segment->axis, end)));
+    }
+    return chain;
+}
+
+/* Round corners turn the gradients and jags scatter the points, but only a curve does both. */
+static bool is_curve(const Chain *chain)
+{
+    const Segment *segment = &chain->segment;
+    const Axis *axis = &segment->axis;
+    double length = along_axis(axis, segment->ends[1]) - along_axis(axis, segment->ends[0]);
+    double twist = (chain->twist.x - chain->bearings * axis->centre.x) * axis->direction.x +
+                   (chain->twist.y - chain->bearings * axis->centre.y) * axis->direction.y;
+    double spread = moments_spread(&segment->moments, axis->direction) * segment->moments.count;
+    double by_bearings = fabs(twist) / spread * length * (RADIANS_A_TURN / 65536);
+    double by_places =
+        TURN_A_DEVIATION * sqrt(moments_spread(&segment->moments, axis_normal(axis))) / length;
+    return LESSER(by_bearings, by_places) > (chain->bends_on ? ARC_TURN : CURVE_TURN);
+}
+
+/* A counting sort, longest first and then by tile. Returns how many are long enough. */
+static uint32_t order_seeds(const LineVote *vote, uint32_t piece_count, uint32_t *seeds)
+{
+    uint32_t places[LONGEST_PIECE + 2] = {0};
+    for (uint32_t i = 0; i < piece_count; i++)
+        places[LONGEST_PIECE + 1 - (int)vote->pieces[i].covered]++;
+    for (int i = 1; i <= LONGEST_PIECE; i++)
+        places[i] += places[i - 1];
+    for (int32_t t = 0; t < vote->columns * vote->rows; t++)
+        for (uint32_t i = vote->tiles[t].first, k = 0; k < vote->tiles[t].count; i++, k++)
+            seeds[places[LONGEST_PIECE - (int)vote->pieces[i].covered]++] = i;
+    return places[LONGEST_PIECE - LEAST_SEED];
+}
+
+bool chain_pieces(Workspace *host, const LineVote *vote, uint32_t piece_count,
+                  double least_evidence, Segments *segments)
+{
+    Chainer chainer = {vote, ALLOCATE(host, uint16_t, piece_count),
+                       .is_taken = ALLOCATE_ZEROED(host, bool, piece_count)};
+    uint32_t *seeds = ALLOCATE(host, uint32_t, piece_count);
+    if (!chainer.bearings || !chainer.is_taken || !seeds)
+        return false;
+    for (uint32_t i = 0; i < piece_count; i++)
+        chainer.bearings[i] = vote->pieces[i].bearing;
+    uint32_t seed_count = order_seeds(vote, piece_count, seeds);
+    *segments = (Segments){ALLOCATE(host, Segment, seed_count), 0};
+    if (!segments->items)
+        return false;
+    for (uint32_t i = 0; i < seed_count; i++) {
+        if (i % 1024 == 0 && !monitor_running(workspace_monitor(host)))
+            return false;
+        if (chainer.is_taken[seeds[i]])
+            continue;
+        Chain chain = grow_chain(&chainer, seeds[i]);
+        chain.segment.number = i;
+        if (chain.segment.evidence >= least_evidence && !is_curve(&chain))
+            segments->items[segments->count++] = chain.segment;
+    }
+    RELEASE(host, seeds, chainer.is_taken, chainer.bearings);
+    return true;
+}
