@@ -24,7 +24,7 @@ else
 
 EXTENSION = irregpu
 EXTENSION_VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" irregpu.control)
-SQL_PARTS = core graph pgrouting gbdt xgboost lda_model lda
+SQL_PARTS = core graph pgrouting gbdt xgboost lda_model lda hough
 
 MODULE_big = irregpu
 OBJS = $(patsubst %.c,%.o,$(wildcard src/pg/*.c src/pg/*/*.c src/common/*.c src/*/model/*.c))

@@ -37,6 +37,8 @@ Spelling spell_real(double value)
 {
     if (isnan(value))
         return (Spelling){"NaN"};
+    if (isinf(value))
+        return value > 0 ? (Spelling){"Infinity"} : (Spelling){"-Infinity"};
     Spelling spelling;
     for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
         snprintf(spelling.text, sizeof spelling.text, "%.*g", digits, value);

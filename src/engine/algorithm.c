@@ -8,13 +8,22 @@
 #define INTEGER_DIGITS 20
 
 extern const Algorithm shortest_paths, gbdt_train, gbdt_score, gbdt_evaluate, lda_train,
-    lda_transform, lda_evaluate;
+    lda_transform, lda_evaluate, hough_lines, hough_circles, hough_point_lines, hough_point_circles;
 
 const Algorithm *const algorithms[ALGORITHM_COUNT] = {
-    [ALGORITHM_SHORTEST_PATHS] = &shortest_paths, [ALGORITHM_GBDT_TRAIN] = &gbdt_train,
-    [ALGORITHM_GBDT_SCORE] = &gbdt_score,         [ALGORITHM_GBDT_EVALUATE] = &gbdt_evaluate,
-    [ALGORITHM_LDA_TRAIN] = &lda_train,           [ALGORITHM_LDA_TRANSFORM] = &lda_transform,
+    [ALGORITHM_SHORTEST_PATHS] = &shortest_paths,
+    [ALGORITHM_GBDT_TRAIN] = &gbdt_train,
+    [ALGORITHM_GBDT_SCORE] = &gbdt_score,
+    [ALGORITHM_GBDT_EVALUATE] = &gbdt_evaluate,
+    [ALGORITHM_LDA_TRAIN] = &lda_train,
+    [ALGORITHM_LDA_TRANSFORM] = &lda_transform,
     [ALGORITHM_LDA_EVALUATE] = &lda_evaluate,
+
+    [ALGORITHM_HOUGH_LINES] = &hough_lines,
+    [ALGORITHM_HOUGH_CIRCLES] = &hough_circles,
+
+    [ALGORITHM_HOUGH_POINT_LINES] = &hough_point_lines,
+    [ALGORITHM_HOUGH_POINT_CIRCLES] = &hough_point_circles,
 };
 
 int64_t assignment_id(const Assignment *assignment, size_t cell)
@@ -56,20 +65,24 @@ size_t assignment_longest_key(const Assignment *assignment)
     return GREATER(assignment->dictionary ? assignment->dictionary->longest : 0, INTEGER_DIGITS);
 }
 
-IdSpelling assignment_spell(const Assignment *assignment, int64_t id)
+IdSpelling spell_word(const char *word)
 {
     IdSpelling spelling;
-    if (!assignment->dictionary) {
-        snprintf(spelling.text, sizeof spelling.text, "%" PRId64, id);
-        return spelling;
-    }
-    const char *word = assignment_word(assignment, id);
     int length = (int)strnlen(word, MAX_SPELLED_BYTES);
     bool clipped = word[length] != '\0';
     /* In every server encoding, a cut after an ASCII byte leaves whole characters. */
     while (clipped && length > 0 && (word[length - 1] & 0x80))
         length--;
     snprintf(spelling.text, sizeof spelling.text, "\"%.*s%s\"", length, word, clipped ? "..." : "");
+    return spelling;
+}
+
+IdSpelling assignment_spell(const Assignment *assignment, int64_t id)
+{
+    if (assignment->dictionary)
+        return spell_word(assignment_word(assignment, id));
+    IdSpelling spelling;
+    snprintf(spelling.text, sizeof spelling.text, "%" PRId64, id);
     return spelling;
 }
 

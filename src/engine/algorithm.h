@@ -69,6 +69,7 @@ typedef struct IdSpelling {
     char text[72];
 } IdSpelling;
 IdSpelling assignment_spell(const Assignment *assignment, int64_t id);
+IdSpelling spell_word(const char *word);
 
 void assignment_add_notice(Assignment *assignment, const Error *notice);
 void assignment_set_method(Assignment *assignment, const char *method);

@@ -10,6 +10,8 @@ typedef enum Schedule { SCHEDULE_AUTO, SCHEDULE_BALANCED, SCHEDULE_OCCUPANCY, SC
  */
 typedef enum Polarity { POLARITY_AUTO, POLARITY_SAME, POLARITY_EITHER, POLARITIES } Polarity;
 
+#define DEFAULT_SHAPE_SCORE 0.6
+
 #define MIN_SHAPE_SCALE 0.05
 #define MAX_SHAPE_SCALE 20.0
 
@@ -43,3 +45,23 @@ typedef struct CircleQuery {
     double max_radius;
     double tolerance;
 } CircleQuery;
+
+/* A job's parameters. It uses one of the three, and the others are zero. */
+typedef struct HoughParameters {
+    ShapeQuery shapes;
+    LineQuery lines;
+    CircleQuery circles;
+} HoughParameters;
+
+/* The columns of the inputs, of which the last is optional, and then of the results. */
+enum { POINT_X, POINT_Y, POINT_ANGLE, POINT_COLUMNS };
+enum { SCANNED_IMAGE, SCANNED_ID };
+enum { MATCH_COLUMNS = 5, LINE_COLUMNS = 7, CIRCLE_COLUMNS = 4 };
+enum { SCAN_ID, SCAN_MATCH, SCAN_ERROR = SCAN_MATCH + MATCH_COLUMNS, SCAN_COLUMNS };
+
+/* Ends with NULL. */
+static inline const char *const *shape_method_names(void)
+{
+    static const char *const names[SHAPE_METHODS + 1] = {"auto", "classic", "fast"};
+    return names;
+}

@@ -14,8 +14,8 @@
 #include "utils/lsyscache.h"
 #include "utils/resowner.h"
 
-static const RowFunction *const *const families[] = {graph_functions, pgrouting_functions,
-                                                     gbdt_functions, lda_functions};
+static const RowFunction *const *const families[] = {
+    graph_functions, pgrouting_functions, gbdt_functions, lda_functions, hough_functions};
 
 PG_FUNCTION_INFO_V1(irregpu_planner_support);
 

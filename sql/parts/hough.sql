@@ -1,0 +1,35 @@
+
+CREATE FUNCTION gpu_hough_lines(
+    image bytea, min_score float8 DEFAULT NULL, max_matches integer DEFAULT NULL,
+    options jsonb DEFAULT '{}')
+RETURNS TABLE (rho float8, theta float8, x1 float8, y1 float8, x2 float8, y2 float8, score float8)
+AS 'MODULE_PATHNAME' LANGUAGE C STABLE PARALLEL SAFE COST 10000 ROWS 10 SUPPORT irregpu_planner_support;
+
+CREATE FUNCTION gpu_hough_circles(
+    image bytea, min_radius float8 DEFAULT NULL, max_radius float8 DEFAULT NULL,
+    min_score float8 DEFAULT NULL, max_matches integer DEFAULT NULL,
+    options jsonb DEFAULT '{}')
+RETURNS TABLE (x float8, y float8, radius float8, score float8)
+AS 'MODULE_PATHNAME' LANGUAGE C STABLE PARALLEL SAFE COST 10000 ROWS 10 SUPPORT irregpu_planner_support;
+
+COMMENT ON FUNCTION gpu_hough_lines IS 'an image''s straight lines, the best first';
+COMMENT ON FUNCTION gpu_hough_circles IS 'an image''s circles, the best first';
+
+-- These stay PARALLEL UNSAFE: their input may be a view that calls any function.
+CREATE FUNCTION gpu_hough_point_lines(
+    points regclass, min_score float8 DEFAULT NULL, max_matches integer DEFAULT NULL,
+    x_column text DEFAULT NULL, y_column text DEFAULT NULL, angle_column text DEFAULT NULL,
+    options jsonb DEFAULT '{}')
+RETURNS TABLE (rho float8, theta float8, x1 float8, y1 float8, x2 float8, y2 float8, score float8)
+AS 'MODULE_PATHNAME' LANGUAGE C STABLE COST 10000 ROWS 10 SUPPORT irregpu_planner_support;
+
+CREATE FUNCTION gpu_hough_point_circles(
+    points regclass, min_radius float8 DEFAULT NULL, max_radius float8 DEFAULT NULL,
+    min_score float8 DEFAULT NULL, max_matches integer DEFAULT NULL,
+    x_column text DEFAULT NULL, y_column text DEFAULT NULL, angle_column text DEFAULT NULL,
+    options jsonb DEFAULT '{}')
+RETURNS TABLE (x float8, y float8, radius float8, score float8)
+AS 'MODULE_PATHNAME' LANGUAGE C STABLE COST 10000 ROWS 10 SUPPORT irregpu_planner_support;
+
+COMMENT ON FUNCTION gpu_hough_point_lines IS 'the straight lines in a table of points, the best first';
+COMMENT ON FUNCTION gpu_hough_point_circles IS 'the circles in a table of points, the best first';

@@ -1,0 +1,28 @@
+/* What the searches' Algorithms share. */
+#pragma once
+
+#include "engine/algorithm.h"
+#include "hough/finders.h"
+
+#define GPU_PAYS_FROM_PIXELS 100000
+#define GPU_PAYS_FROM_POINTS 5000
+
+static inline Site site_of(const Assignment *assignment)
+{
+    return (Site){assignment->host, assignment->device};
+}
+
+/* Stops the workspace's monitor on any failure. `what` is "image" or "template". */
+bool decode_or_fail(Workspace *host, const char *what, const char *bytes, size_t length,
+                    Image *image);
+
+/* Another, for a job whose input is ready once it is unpacked. */
+void *build_nothing(Assignment *assignment, Input *input);
+
+/* Sets the job's method and figures, and passes on the notice. */
+void report_findings(Assignment *assignment, const Findings *findings);
+
+/* An Algorithm's result: a row of doubles for each finding. It reports them too. */
+void *findings_as_rows(Assignment *assignment, const Findings *findings, int columns);
+bool findings_next_rows(void *result, Chunk *batch, bool *is_last);
+void findings_rewind(void *result);

@@ -1,0 +1,103 @@
+/* The SQL functions that search pictures and tables of points. */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "pg/arguments.h"
+#include "pg/hough/queries.h"
+#include "pg/hough/roles.h"
+#include "pg/row_function.h"
+
+/* Only shapes have a template. The search's arguments follow, the columns' names and the options.
+ */
+enum { SCENE, TEMPLATE };
+
+#define USUAL_FINDINGS 10
+
+typedef struct Variant {
+    AlgorithmId algorithm;
+    Search search;
+    int names;
+} Variant;
+
+typedef struct Order {
+    HoughParameters asked;
+    JobRequest request;
+    const NullableDatum *names;
+} Order;
+
+static void draft_order(const Call *call, bool of_points, Order *order)
+{
+    const Variant *variant = call->function->variant;
+    int inputs = (variant->search == SEARCH_SHAPES ? TEMPLATE : SCENE) + 1;
+    int names = inputs + search_argument_count(variant->search);
+    if (list_length(call->expression->args) != names + variant->names + 1)
+        refuse_declaration();
+    order->names = call->arguments + names;
+    order->asked = search_parameters(variant->search, of_points, call->arguments + inputs,
+                                     order->names[variant->names]);
+    order->request = (JobRequest){.function = call->function->name,
+                                  .algorithm = variant->algorithm,
+                                  .parameters = {&order->asked, sizeof order->asked},
+                                  .output = search_output(variant->search)};
+}
+
+static Bytes bytes_of(Datum picture)
+{
+    const bytea *stored = DatumGetByteaPP(picture);
+    return (Bytes){VARDATA_ANY(stored), VARSIZE_ANY_EXHDR(stored)};
+}
+
+static Source table_of(NullableDatum argument, const char *name)
+{
+    return source_of_relation(DatumGetObjectId(argument_required(argument, name)));
+}
+
+static RowStream *search_picture(const Call *call)
+{
+    Order order;
+    draft_order(call, false, &order);
+    const NullableDatum *given = call->arguments;
+    if (given[SCENE].isnull)
+        return NULL;
+    order.request.arguments = bytes_of(given[SCENE].value);
+    return job_run(&order.request);
+}
+
+static RowStream *search_points(const Call *call)
+{
+    Order order;
+    draft_order(call, true, &order);
+    Source points = table_of(call->arguments[SCENE], "points");
+    Discovery columns = {.source = &points};
+    take_point_columns(&columns, order.names);
+    ReadTally template = NOTHING_READ;
+    order.request.source = &points;
+    order.request.columns = &columns.list;
+    RowStream *stream = job_run(&order.request);
+    notice_skipped_rows(&(JobSummary){.sent = tally_sum(stream->summary.sent, template)}, "x or y");
+    source_close(&points);
+    return stream;
+}
+
+static double a_few_rows(const Call *call, const Source *points, double rows)
+{
+    (void)call, (void)points;
+    return Min(rows, USUAL_FINDINGS);
+}
+
+#define DEFINE_SEARCH(symbol, start, estimate, ...)                                                \
+    static const Variant symbol##_variant = {__VA_ARGS__};                                         \
+    DEFINE_ROW_FUNCTION(symbol, #symbol, start, estimate, &symbol##_variant)
+
+DEFINE_SEARCH(gpu_hough_lines, search_picture, a_few_rows, ALGORITHM_HOUGH_LINES, SEARCH_LINES, 0)
+DEFINE_SEARCH(gpu_hough_circles, search_picture, a_few_rows, ALGORITHM_HOUGH_CIRCLES,
+              SEARCH_CIRCLES, 0)
+DEFINE_SEARCH(gpu_hough_point_lines, search_points, a_few_rows, ALGORITHM_HOUGH_POINT_LINES,
+              SEARCH_LINES, POINT_COLUMNS)
+DEFINE_SEARCH(gpu_hough_point_circles, search_points, a_few_rows, ALGORITHM_HOUGH_POINT_CIRCLES,
+              SEARCH_CIRCLES, POINT_COLUMNS)
+
+const RowFunction *const hough_functions[] = {
+    &gpu_hough_lines_function, &gpu_hough_circles_function,
+
+    &gpu_hough_point_lines_function, &gpu_hough_point_circles_function, NULL};

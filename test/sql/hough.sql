@@ -1,0 +1,44 @@
+-- A PGM whose darkness, from 0 to 1, is an expression of x and y. Outside a band of rows it is 0.
+CREATE FUNCTION pg_temp.picture(width integer, height integer, darkness text,
+                                top integer DEFAULT 0, bottom integer DEFAULT NULL)
+RETURNS bytea LANGUAGE plpgsql AS $$
+DECLARE
+    band bytea;
+BEGIN
+    bottom := coalesce(bottom, height);
+    EXECUTE format($q$
+        SELECT string_agg(set_byte('.', 0, (220 - 180 * least(greatest(%s, 0), 1))::int), ''
+                          ORDER BY row, col)
+        FROM generate_series($1, $2 - 1) row, generate_series(0, $3 - 1) col,
+             LATERAL (SELECT col::float8 AS x, row::float8 AS y) place$q$, darkness)
+    INTO band USING top, bottom, width;
+    RETURN format('P5 %s %s 255 ', width, height)::bytea || decode(repeat('dc', width * top), 'hex')
+        || band || decode(repeat('dc', width * (height - bottom)), 'hex');
+END $$;
+
+-- A square's outline has four lines.
+SELECT round(abs(rho)) AS rho, round(theta)::int % 180 AS theta
+FROM gpu_hough_lines(pg_temp.picture(200, 200, '1 - abs(greatest(abs(x - 100), abs(y - 90)) - 60)'))
+ORDER BY 2, 1;
+
+-- A line from (0, 1000) to (1999, 1017).
+SELECT abs(theta - 90.49) < 0.05 AS tilted, least(x1, x2) < 10 AND greatest(x1, x2) > 1989 AS whole
+FROM gpu_hough_lines(pg_temp.picture(2000, 1100, '(abs(y - 1000 - x * 17 / 1999) <= 0.5)::int', 995, 1022));
+
+-- A washer has two circles.
+CREATE TABLE washer AS
+SELECT pg_temp.picture(160, 140, '12.5 - abs(sqrt((x - 85) ^ 2 + (y - 70) ^ 2) - 38)') AS image;
+SELECT round(x) AS x, round(y) AS y, round(radius) AS radius
+FROM washer, gpu_hough_circles(image) ORDER BY radius;
+SELECT round(radius) AS radius FROM washer, gpu_hough_circles(image, min_radius => 40);
+SELECT round(radius) AS radius FROM washer, gpu_hough_circles(image, max_radius => 40);
+
+-- Points, far from the origin.
+CREATE TABLE survey AS
+SELECT 500000 + 30 * cosd(n * 2) AS x, 6700000 + 30 * sind(n * 2) AS y FROM generate_series(1, 180) n
+UNION ALL SELECT 499900 + n, 6700080 FROM generate_series(0, 200) n;
+SELECT round(x) AS x, round(y) AS y, round(radius) AS radius FROM gpu_hough_point_circles('survey');
+SELECT round(least(x1, x2)) AS west, round(greatest(x1, x2)) AS east, round(y1) AS y
+FROM gpu_hough_point_lines('survey');
+
+DROP TABLE washer, survey;
