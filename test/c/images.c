@@ -1,0 +1,398 @@
+/* Decodes pictures that are written here, and compares them with plain formulas. */
+#include <math.h>
+#include <unistd.h>
+
+#include "picture_files.h"
+
+#define TEXT(literal) file_of(literal, sizeof(literal) - 1)
+
+static const PngForm GREY_PNG = {PNG_COLOR_TYPE_GRAY, .depth = 8};
+
+/* From 0 to 1. */
+typedef struct Colour {
+    double tones[3];
+    double alpha;
+} Colour;
+
+typedef struct Truth {
+    Recipe recipe;
+    Colour (*colour_at)(const struct Truth *truth, uint32_t x, uint32_t y);
+    double tolerance; /* in levels of 255 */
+    PngForm png;
+    JpegForm jpeg;
+    bool is_inverted;
+} Truth;
+
+static double grey_in(Colour colour)
+{
+    return 0.299 * colour.tones[0] + 0.587 * colour.tones[1] + 0.114 * colour.tones[2];
+}
+
+static bool agrees(const Truth *truth, const Image *image, int channels, double background)
+{
+    bool has_transparency = false;
+    const uint8_t *tone = image->pixels;
+    for (uint32_t y = 0; y < image->height; y++)
+        for (uint32_t x = 0; x < image->width; x++) {
+            Colour colour = truth->colour_at(truth, x, y);
+            has_transparency |= colour.alpha < 254.5 / 255;
+            for (int c = 0; c < channels; c++) {
+                double own = channels == 1 ? grey_in(colour) : colour.tones[c];
+                double shown = own * colour.alpha + background * (1 - colour.alpha);
+                if (fabs(*tone++ - 255 * shown) > truth->tolerance)
+                    return false;
+            }
+        }
+    return has_transparency == image->has_transparency;
+}
+
+/* This and the other checks use up the file. */
+static const char *check_picture(File file, const Truth *truth)
+{
+    const char *fault = NULL;
+    for (int channels = 1; channels <= 3 && !fault; channels += 2) {
+        Decoded got = decode_file(file, channels);
+        const Image *image = &got.image;
+        if (!image->pixels)
+            fault = "it was refused";
+        else if (image->width != truth->recipe.width || image->height != truth->recipe.height)
+            fault = "another size";
+        else if (!agrees(truth, image, channels, 0) && !agrees(truth, image, channels, 1))
+            fault = "other pixels";
+        else if (got.bytes_kept != (size_t)image->width * image->height * channels)
+            fault = "it kept more than the pixels";
+        free(image->pixels);
+    }
+    free(file.bytes);
+    return fault;
+}
+
+static Colour random_colour(const Truth *truth, uint32_t x, uint32_t y)
+{
+    Recipe recipe = truth->recipe;
+    Colour colour = {.alpha = 1};
+    bool is_key = truth->png.has_key;
+    for (int c = 0; c < 3; c++) {
+        int channel = recipe.channels < 3 ? 0 : c;
+        uint32_t sample = sample_of(recipe, x, y, channel);
+        colour.tones[c] = fabs(truth->is_inverted - (sample - recipe.least) / (double)recipe.span);
+        is_key &= sample == sample_of(recipe, 0, 0, channel);
+    }
+    if (recipe.channels % 2 == 0)
+        colour.alpha = sample_of(recipe, x, y, recipe.channels - 1) / (double)recipe.span;
+    return is_key ? (Colour){0} : colour;
+}
+
+static Colour indexed_colour(const Truth *truth, uint32_t x, uint32_t y)
+{
+    uint32_t index = sample_of(truth->recipe, x, y, 0);
+    png_color colour = palette_colour(index);
+    return (Colour){{colour.red / 255.0, colour.green / 255.0, colour.blue / 255.0},
+                    truth->png.has_key ? palette_alpha(index) / 255.0 : 1};
+}
+
+static const char *check_png_form(PngForm form)
+{
+    /* In the small ones, some passes of an interlaced file are empty. */
+    static const uint32_t sizes[][2] = {{37, 21}, {1, 1}, {3, 2}, {1, 9}};
+    const char *fault = NULL;
+    for (size_t i = 0; i < (form.depth == 16 ? 1 : COUNT_OF(sizes)) && !fault; i++) {
+        Truth truth = {png_recipe(form, sizes[i][0], sizes[i][1]),
+                       form.type == PNG_COLOR_TYPE_PALETTE ? indexed_colour : random_colour,
+                       form.type & PNG_COLOR_MASK_ALPHA || form.has_key ? 1.5 : 0.52, .png = form};
+        fault = check_picture(png_file(form, truth.recipe, NULL), &truth);
+    }
+    return fault;
+}
+
+static void check_png_type(const char *name, int type, int least_depth, int most_depth)
+{
+    const char *fault = NULL;
+    int variants = type & PNG_COLOR_MASK_ALPHA ? 2 : 4;
+    for (int depth = least_depth; depth <= most_depth; depth *= 2)
+        for (int variant = 0; variant < variants && !fault; variant++)
+            fault = check_png_form((PngForm){type, depth, variant % 2, variant / 2});
+    report("PNG at every depth", name, fault);
+}
+
+static void check_narrow_range(void)
+{
+    PngForm form = {PNG_COLOR_TYPE_GRAY, .depth = 16};
+    Truth truth = {{30, 30, 1, 31000, 60}, random_colour, .tolerance = 0.51};
+    report("16 bits", "a narrow range is stretched",
+           check_picture(png_file(form, truth.recipe, NULL), &truth));
+    Decoded flat = decode_file((File){(uint8_t *)"P2 2 1 1000 400 400", 19}, 1);
+    report("16 bits", "one tone is kept",
+           flat.image.pixels && flat.image.pixels[1] == 102 ? NULL : "another tone");
+    free(flat.image.pixels);
+}
+
+/* Five pixels in a row, as pairs of grey and alpha. */
+static void check_alpha(const char *name, const char *samples, const char *shown, bool is_clear)
+{
+    PngForm form = {PNG_COLOR_TYPE_GRAY_ALPHA, .depth = 8};
+    File file = png_file(form, png_recipe(form, 5, 1), (const uint8_t *)samples);
+    Image image = decode_file(file, 1).image;
+    bool right =
+        image.pixels && memcmp(image.pixels, shown, 5) == 0 && image.has_transparency == is_clear;
+    report("alpha", name, right ? NULL : "other pixels");
+    free(image.pixels);
+    free(file.bytes);
+}
+
+static Colour ramp_colour(const Truth *truth, uint32_t x, uint32_t y)
+{
+    J_COLOR_SPACE space = truth->jpeg.space;
+    double through = space == JCS_CMYK || space == JCS_YCCK ? ramp(x, y, 3) / 255.0 : 1;
+    Colour colour = {.alpha = 1};
+    for (int c = 0; c < 3; c++)
+        colour.tones[c] = ramp(x, y, c) / 255.0 * through;
+    double grey = grey_in(colour);
+    return space == JCS_GRAYSCALE ? (Colour){{grey, grey, grey}, 1} : colour;
+}
+
+static void check_pnm(int kind)
+{
+    static const uint32_t maxima[] = {1, 15, 255, 256, 4095, 65535};
+    const char *fault = NULL;
+    for (size_t i = 0; i < COUNT_OF(maxima) && !fault; i++) {
+        Truth truth = {pnm_recipe(kind, maxima[i]), random_colour, 1.01,
+                       .is_inverted = kind % 3 == 1};
+        fault = check_picture(pnm_file(kind, truth.recipe), &truth);
+    }
+    report("PNM", (char[]){'P', (char)('0' + kind), 0}, fault);
+}
+
+/* The standard says on which side of the view the first row lies, and on which the first column. */
+static size_t stored_at(int orientation, const Image *view, uint32_t x, uint32_t y)
+{
+    static const char sides[9][3] = {"", "TL", "TR", "BR", "BL", "LT", "RT", "RB", "LB"};
+    size_t from[] = {
+        ['T'] = y, ['B'] = view->height - 1 - y, ['L'] = x, ['R'] = view->width - 1 - x};
+    return from[(int)sides[orientation][0]] * (orientation <= 4 ? view->width : view->height) +
+           from[(int)sides[orientation][1]];
+}
+
+static bool is_turned(File plain, File tagged, int orientation, int channels)
+{
+    Image stored = decode_file(plain, channels).image;
+    Image view = decode_file(tagged, channels).image;
+    bool right = view.width == (orientation <= 4 ? stored.width : stored.height) &&
+                 view.height == (orientation <= 4 ? stored.height : stored.width);
+    for (uint32_t y = 0; y < view.height && right; y++)
+        for (uint32_t x = 0; x < view.width && right; x++)
+            right =
+                !memcmp(view.pixels + ((size_t)y * view.width + x) * channels,
+                        stored.pixels + stored_at(orientation, &view, x, y) * channels, channels);
+    free(stored.pixels);
+    free(view.pixels);
+    return right;
+}
+
+static void check_orientations(bool is_png)
+{
+    PngForm form = {PNG_COLOR_TYPE_RGB, .depth = 8};
+    File plain = is_png ? png_file(form, png_recipe(form, 131, 70), NULL)
+                        : jpeg_file(JPEG_FORMS[1], 131, 70);
+    bool right = true;
+    for (int variant = 0; variant < 40; variant++) {
+        int tag = variant / 4;
+        File tagged = file_of(plain.bytes, plain.length);
+        uint8_t exif[EXIF_BYTES];
+        write_exif(exif, tag, variant & 1);
+        if (is_png)
+            insert_png_chunk(&tagged, variant & 2 ? AFTER_PNG_HEADER : plain.length - PNG_END_BYTES,
+                             "eXIf", exif, sizeof exif);
+        else
+            insert_jpeg_exif(&tagged, tag, variant & 1);
+        right &= is_turned(plain, tagged, tag >= 1 && tag <= 8 ? tag : 1, variant & 2 ? 3 : 1);
+        free(tagged.bytes);
+    }
+    report("every orientation", is_png ? "PNG" : "JPEG", right ? NULL : "turned wrongly");
+    free(plain.bytes);
+}
+
+static const char *judge_refusal(Decoded got, const char *code, const char *words)
+{
+    free(got.image.pixels);
+    if (strcmp(got.error.code, code) != 0 || !strstr(got.error.message, words)) {
+        printf("# %s %s\n", got.error.code, got.error.message);
+        return "another outcome";
+    }
+    bool is_the_jobs = !strcmp(code, SQLSTATE_OUT_OF_MEMORY) || !strcmp(code, SQLSTATE_CANCELED);
+    return got.stopped != is_the_jobs ? "the monitor disagrees"
+           : got.bytes_kept > 0       ? "it kept memory"
+                                      : NULL;
+}
+
+static void check_refusal(File file, const char *code, const char *words)
+{
+    Decoded got = decode_file(file, 1);
+    report("refused", words,
+           got.peak_bytes > 1 << 20 ? "it took much memory" : judge_refusal(got, code, words));
+    free(file.bytes);
+}
+
+static void check_truncation(const char *name, File file)
+{
+    const char *fault = NULL;
+    for (size_t length = 4; length < file.length && !fault; length++)
+        fault = judge_refusal(decode_file((File){file.bytes, length}, 1), SQLSTATE_INVALID_BYTES,
+                              "truncated");
+    report("cut at every byte", name, fault);
+    free(file.bytes);
+}
+
+static void check_other_formats(void)
+{
+    check_refusal(TEXT("GIF89a\1\0"), SQLSTATE_NOT_SUPPORTED, "GIF");
+    check_refusal(TEXT("BM6\4\0\0\0\0\0\0006"), SQLSTATE_NOT_SUPPORTED, "BMP");
+    check_refusal(TEXT("II*\0\x08\0"), SQLSTATE_NOT_SUPPORTED, "TIFF");
+    check_refusal(TEXT("RIFF\1\2\3\0WEBPVP8 "), SQLSTATE_NOT_SUPPORTED, "WebP");
+    check_refusal(TEXT("\0\0\0 ftypheic"), SQLSTATE_NOT_SUPPORTED, "HEIC");
+    check_refusal(TEXT("\0\0\0 ftypavif"), SQLSTATE_NOT_SUPPORTED, "AVIF");
+    check_refusal(TEXT("\xff\x0a\xfa"), SQLSTATE_NOT_SUPPORTED, "JPEG XL");
+    check_refusal(TEXT("\0\0\0\x0cjP  \r\n"), SQLSTATE_NOT_SUPPORTED, "JPEG 2000");
+    check_refusal(TEXT("%PDF-1.7"), SQLSTATE_NOT_SUPPORTED, "PDF");
+    check_refusal(TEXT("<?xml version='1.0'?>\n<svg/>"), SQLSTATE_NOT_SUPPORTED, "SVG");
+    check_refusal(TEXT(""), SQLSTATE_INVALID_BYTES, "empty");
+    check_refusal(TEXT("iVBORw0KGgoAAAANSUhEUg"), SQLSTATE_INVALID_BYTES, "base64 text");
+    check_refusal(TEXT("/9j/4AAQSkZJRg"), SQLSTATE_INVALID_BYTES, "base64");
+    check_refusal(TEXT("\\x89504e470d0a"), SQLSTATE_INVALID_BYTES, "hex text");
+    check_refusal(TEXT("FFD8FFE0"), SQLSTATE_INVALID_BYTES, "hex");
+    check_refusal(TEXT("data:image/png;base64,iVBO"), SQLSTATE_INVALID_BYTES, "data URL");
+    check_refusal(TEXT("photos/tray.JPG"), SQLSTATE_INVALID_BYTES, "name of a file");
+    check_refusal(TEXT("hello"), SQLSTATE_INVALID_BYTES, "starts with \\x68656c6c6f");
+}
+
+static File png_claiming(uint32_t width, uint32_t height)
+{
+    File file = png_file(GREY_PNG, png_recipe(GREY_PNG, 8, 8), NULL);
+    png_save_uint_32(file.bytes + 16, width);
+    png_save_uint_32(file.bytes + 20, height);
+    seal_png_chunk(file.bytes + 8);
+    return file;
+}
+
+static File jpeg_claiming(uint16_t side, uint8_t precision)
+{
+    File file = jpeg_file(JPEG_FORMS[2], 16, 16);
+    uint8_t *frame = memmem(file.bytes, file.length, "\xff\xc2", 2);
+    frame[4] = precision;
+    png_save_uint_16(frame + 5, side);
+    png_save_uint_16(frame + 7, side);
+    return file;
+}
+
+/* libjpeg takes a first scan again and again without a warning, if it leaves nothing to refine. */
+static File jpeg_of_many_scans(void)
+{
+    File file = jpeg_file(JPEG_FORMS[2], 16, 16);
+    uint8_t *scan = memmem(file.bytes, file.length, "\xff\xda", 2);
+    scan[1 + scan[3]] = 0;
+    uint8_t *end = memmem(scan, file.bytes + file.length - scan, "\xff\xc4", 2);
+    File copy = file_of(scan, end - scan);
+    file.length = end - file.bytes;
+    for (int i = 0; i < 200; i++)
+        append(&file, copy.bytes, copy.length);
+    append(&file, "\xff\xd9", 2);
+    free(copy.bytes);
+    return file;
+}
+
+static void check_damage_and_limits(void)
+{
+    check_refusal(png_claiming(60000, 60000), SQLSTATE_LIMIT_EXCEEDED, "60000 x 60000");
+    check_refusal(png_claiming(INT32_MAX, 1), SQLSTATE_LIMIT_EXCEEDED, "2147483647 x 1");
+    check_refusal(png_claiming(8, 9), SQLSTATE_INVALID_BYTES, "damaged PNG");
+    check_refusal(jpeg_claiming(12000, 8), SQLSTATE_LIMIT_EXCEEDED, "12000 x 12000");
+    check_refusal(jpeg_claiming(65535, 8), SQLSTATE_LIMIT_EXCEEDED, "65535 x 65535");
+    check_refusal(jpeg_claiming(64, 8), SQLSTATE_INVALID_BYTES, "damaged JPEG");
+    check_refusal(jpeg_claiming(16, 12), SQLSTATE_NOT_SUPPORTED, "precision 12");
+    check_refusal(jpeg_of_many_scans(), SQLSTATE_LIMIT_EXCEEDED, "scans");
+    check_refusal(TEXT("P5 32769 1 255 "), SQLSTATE_LIMIT_EXCEEDED, "32769 x 1");
+    check_refusal(TEXT("P5 0 4 255 "), SQLSTATE_INVALID_BYTES, "no pixels");
+    check_refusal(TEXT("P2 1 1 0 0"), SQLSTATE_INVALID_BYTES, "its maximum is not");
+    check_refusal(TEXT("P2 1 1 9 10"), SQLSTATE_INVALID_BYTES, "above its maximum");
+    check_refusal(TEXT("P2 2 1 9 1 -1"), SQLSTATE_INVALID_BYTES, "a number is missing");
+
+    File long_stream = png_file(GREY_PNG, png_recipe(GREY_PNG, 800, 800), NULL);
+    png_save_uint_32(long_stream.bytes + 20, 1);
+    seal_png_chunk(long_stream.bytes + 8);
+    check_refusal(long_stream, SQLSTATE_INVALID_BYTES, "far more data");
+}
+
+static void check_large_text(void)
+{
+    size_t size = 9000000;
+    char *text = memset(malloc(size), 'a', size);
+    text[1] = text[2] = 0;
+    File file = png_file(GREY_PNG, png_recipe(GREY_PNG, 8, 8), NULL);
+    insert_png_chunk(&file, AFTER_PNG_HEADER, "zTXt", text, size);
+    Decoded got = decode_file(file, 1);
+    report("PNG", "text is passed over",
+           got.image.pixels && got.peak_bytes < 100000 ? NULL : "it was read");
+    free(got.image.pixels);
+    free(file.bytes);
+    free(text);
+}
+
+static bool cancel(void *context, Progress progress)
+{
+    (void)context, (void)progress;
+    return false;
+}
+
+static void check_stopping(const char *name, File file)
+{
+    Decoded whole = decode_file(file, 1);
+    free(whole.image.pixels);
+    const char *fault = NULL;
+    for (size_t limit = 1; limit < whole.peak_bytes && !fault; limit += limit / 8 + 1) {
+        devices_configure(&(Settings){.host_memory_limit = limit});
+        fault = judge_refusal(decode_file(file, 1), SQLSTATE_OUT_OF_MEMORY, "memory");
+    }
+    devices_configure(&(Settings){0});
+    report("short of memory", name, fault);
+
+    Monitor *monitor = monitor_create(cancel, NULL);
+    while (monitor_running(monitor))
+        usleep(1000);
+    Decoded got = decode_under(monitor, file.bytes, file.length, 1);
+    report("canceled", name, judge_refusal(got, SQLSTATE_CANCELED, "canceled"));
+    free(file.bytes);
+}
+
+int main(void)
+{
+    devices_configure(&(Settings){0});
+    check_png_type("grey", PNG_COLOR_TYPE_GRAY, 1, 16);
+    check_png_type("palette", PNG_COLOR_TYPE_PALETTE, 1, 8);
+    check_png_type("RGB", PNG_COLOR_TYPE_RGB, 8, 16);
+    check_png_type("grey and alpha", PNG_COLOR_TYPE_GRAY_ALPHA, 8, 16);
+    check_png_type("RGBA", PNG_COLOR_TYPE_RGBA, 8, 16);
+    check_narrow_range();
+    check_alpha("a black shape", "\0\0\0\x80\0\xff\0\xff\0\0", "\xff\x7f\0\0\xff", true);
+    check_alpha("a white shape", "\xff\0\xff\x80\xff\xff\xff\xff\xff\0", "\0\x80\xff\xff\0", true);
+    check_alpha("a dark rim", "\0\0\x10\xff\xff\xff\xff\xff\xff\xff", "\xff\x10\xff\xff\xff", true);
+    check_alpha("all opaque", "a\377b\377c\377d\377e\377", "abcde", false);
+    for (size_t i = 0; i < COUNT_OF(JPEG_FORMS); i++) {
+        Truth truth = {{45, .height = 35}, ramp_colour, 5, .jpeg = JPEG_FORMS[i]};
+        report("JPEG", truth.jpeg.name, check_picture(jpeg_file(truth.jpeg, 45, 35), &truth));
+        check_truncation(truth.jpeg.name, jpeg_file(truth.jpeg, 20, 20));
+    }
+    for (int kind = 1; kind <= 6; kind++)
+        check_pnm(kind);
+    check_orientations(true);
+    check_orientations(false);
+    PngForm richest = {PNG_COLOR_TYPE_RGBA, 16, .is_interlaced = true};
+    check_truncation("PNG", png_file(richest, png_recipe(richest, 9, 9), NULL));
+    check_truncation("PNM", pnm_file(6, pnm_recipe(6, 4095)));
+    check_other_formats();
+    check_damage_and_limits();
+    check_large_text();
+    check_stopping("PNG", png_file(richest, png_recipe(richest, 90, 90), NULL));
+    check_stopping("JPEG", jpeg_file(JPEG_FORMS[COUNT_OF(JPEG_FORMS) - 1], 90, 90));
+    check_stopping("PNM", pnm_file(3, pnm_recipe(3, 4095)));
+    return failures > 0;
+}
