@@ -24,7 +24,7 @@ else
 
 EXTENSION = irregpu
 EXTENSION_VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" irregpu.control)
-SQL_PARTS = core graph pgrouting gbdt xgboost lda_model lda hough
+SQL_PARTS = core graph pgrouting gbdt xgboost lda_model lda hough hough_draw
 
 MODULE_big = irregpu
 OBJS = $(patsubst %.c,%.o,$(wildcard src/pg/*.c src/pg/*/*.c src/common/*.c src/*/model/*.c))
@@ -51,7 +51,7 @@ override with_llvm = no
 include $(PGXS)
 include engine.mk
 
-$(OBJS): $(wildcard src/pg/*.h src/pg/*/*.h src/common/*.h src/*/model/*.h src/*/parameters.h) \
+$(OBJS): $(wildcard src/pg/*.h src/pg/*/*.h src/common/*.h src/*/model/*.h src/*/*parameters.h) \
 	build/server.flags
 
 build/server.flags: FORCE

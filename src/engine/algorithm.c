@@ -8,7 +8,8 @@
 #define INTEGER_DIGITS 20
 
 extern const Algorithm shortest_paths, gbdt_train, gbdt_score, gbdt_evaluate, lda_train,
-    lda_transform, lda_evaluate, hough_lines, hough_circles, hough_point_lines, hough_point_circles;
+    lda_transform, lda_evaluate, hough_lines, hough_circles, hough_point_lines, hough_point_circles,
+    hough_draw;
 
 const Algorithm *const algorithms[ALGORITHM_COUNT] = {
     [ALGORITHM_SHORTEST_PATHS] = &shortest_paths,
@@ -24,6 +25,7 @@ const Algorithm *const algorithms[ALGORITHM_COUNT] = {
 
     [ALGORITHM_HOUGH_POINT_LINES] = &hough_point_lines,
     [ALGORITHM_HOUGH_POINT_CIRCLES] = &hough_point_circles,
+    [ALGORITHM_HOUGH_DRAW] = &hough_draw,
 };
 
 int64_t assignment_id(const Assignment *assignment, size_t cell)

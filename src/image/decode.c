@@ -1,5 +1,8 @@
 #include "image/decode.h"
 
+#include <stdio.h>
+#include <string.h>
+
 #include "image/formats.h"
 #include "image/readers.h"
 
@@ -38,4 +41,14 @@ bool image_decode_colour(Workspace *host, const char *bytes, size_t length, Imag
                          Error *error)
 {
     return decode(&(Raster){.host = host, .error = error, .channels = 3}, bytes, length, image);
+}
+
+bool image_fail(Workspace *host, const char *what, const Error *cause)
+{
+    static const char subject[] = "the picture ";
+    Error error = *cause;
+    if (strncmp(cause->message, subject, strlen(subject)) == 0)
+        snprintf(error.message, sizeof error.message, "the %s %s", what,
+                 cause->message + strlen(subject));
+    return monitor_fail(workspace_monitor(host), &error);
 }

@@ -17,4 +17,7 @@ bool image_decode(Workspace *host, const char *bytes, size_t length, Image *imag
 bool image_decode_colour(Workspace *host, const char *bytes, size_t length, Image *image,
                          Error *error);
 
+/* Stops the job with a decoder's error, which calls the picture `what`. Always returns false. */
+bool image_fail(Workspace *host, const char *what, const Error *cause);
+
 END_C_LINKAGE

@@ -1,7 +1,7 @@
-#include <png.h>
 #include <string.h>
 
 #include "image/exif.h"
+#include "image/png_hooks.h"
 #include "image/readers.h"
 
 #define SIGNATURE_BYTES 8
@@ -19,26 +19,10 @@ typedef struct PngReader {
     uint8_t *row;
 } PngReader;
 
-static void *allocate(png_structp png, png_alloc_size_t bytes)
-{
-    return workspace_allocate(png_get_mem_ptr(png), bytes);
-}
-
-static void release(png_structp png, void *memory)
-{
-    workspace_release(png_get_mem_ptr(png), memory);
-}
-
 static void fail(png_structp png, const char *message)
 {
     raster_damaged(png_get_error_ptr(png), "PNG", message);
     png_longjmp(png, 1);
-}
-
-static void ignore_warning(png_structp png, const char *message)
-{
-    (void)png;
-    (void)message;
 }
 
 static void read_bytes(png_structp png, uint8_t *to, size_t count)
@@ -134,12 +118,12 @@ static bool read_catching_errors(PngReader *reader, png_structp png, png_infop i
 bool read_png(Raster *raster, const uint8_t *bytes, size_t length)
 {
     PngReader reader = {.raster = raster, .bytes = bytes, .length = length, .allowed_end = length};
-    png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, raster, fail, ignore_warning,
-                                               raster->host, allocate, release);
+    png_structp png =
+        png_create_read_struct_2(PNG_LIBPNG_VER_STRING, raster, fail, ignore_png_warning,
+                                 raster->host, allocate_for_png, release_for_png);
     png_infop info = png_create_info_struct(png);
     bool done = info ? read_catching_errors(&reader, png, info)
-                     : monitor_refuse(workspace_monitor(raster->host), SQLSTATE_SYSTEM_ERROR,
-                                      "Build irregpu again.", "libpng could not start");
+                     : refuse_for_png(raster->host, "it could not start");
     png_destroy_read_struct(&png, &info, NULL);
     RELEASE(raster->host, reader.row);
     return done;

@@ -305,7 +305,7 @@ RowStream *job_run(const JobRequest *request)
     if (request->second_source)
         check_second_source(request);
     Attempt attempt;
-    try_on(irregpu_device, request, &attempt);
+    try_on(request->stays_on_cpu ? CHOOSE_CPU : irregpu_device, request, &attempt);
     if (attempt.reply.type == MESSAGE_FAILED && attempt.reply.failure.cpu_may_succeed)
         try_on(FALL_BACK_ON_CPU, request, &attempt);
     client_expect(&attempt.reply, MESSAGE_DONE);

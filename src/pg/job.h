@@ -21,6 +21,7 @@ typedef struct JobRequest {
     const Source *second_source; /* optional, and only for an input that is not kept */
     const ColumnList *second_columns;
     RowShape output;
+    bool stays_on_cpu; /* whatever irregpu.device says */
 } JobRequest;
 
 typedef struct JobSummary {

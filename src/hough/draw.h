@@ -1,0 +1,11 @@
+/* Draws what a search found over its picture. */
+#pragma once
+
+#include "engine/workspace.h"
+#include "hough/draw_parameters.h"
+#include "image/image.h"
+
+/* The picture is in colour. The template, which is optional, is in grey. Memory is the
+ * caller's to release. */
+bool draw_marks(Workspace *host, const Image *picture, const Image *template, const Mark *marks,
+                size_t count);

@@ -1,0 +1,59 @@
+/* The job behind gpu_hough_draw. */
+#include <string.h>
+
+#include "engine/byte_result.h"
+#include "hough/draw.h"
+#include "image/decode.h"
+#include "image/encode.h"
+
+static void *encoded_result(Workspace *host, const Image *picture)
+{
+    size_t length;
+    char *file = image_encode_colour(host, picture, &length);
+    RELEASE(host, picture->pixels);
+    void *result = NULL;
+    char *bytes = file ? byte_result_create(host, length, &result) : NULL;
+    if (bytes)
+        memcpy(bytes, file, length);
+    RELEASE(host, file);
+    return result;
+}
+
+static void *build_drawing(Assignment *assignment, Input *input)
+{
+    (void)input;
+    const DrawParameters *asked = assignment->parameters;
+    Workspace *host = assignment->host;
+    Monitor *monitor = workspace_monitor(host);
+    size_t mark_bytes = asked->marks * sizeof(Mark);
+    if (mark_bytes + asked->image_bytes + asked->template_bytes != assignment->argument_bytes) {
+        monitor_refuse(monitor, SQLSTATE_PROTOCOL_VIOLATION, "",
+                       "the arguments of a drawing have the wrong length");
+        return NULL;
+    }
+    monitor_enter(monitor, PHASE_COMPUTE);
+    const char *image = assignment->arguments + mark_bytes;
+    Image picture, template = {0};
+    Error error;
+    if (!image_decode_colour(host, image, asked->image_bytes, &picture, &error)) {
+        image_fail(host, "image", &error);
+        return NULL;
+    }
+    if (asked->has_template &&
+        !image_decode(host, image + asked->image_bytes, asked->template_bytes, &template, &error)) {
+        image_fail(host, "template", &error);
+        return NULL;
+    }
+    bool drawn = draw_marks(host, &picture, asked->has_template ? &template : NULL,
+                            (const Mark *)assignment->arguments, asked->marks);
+    RELEASE(host, template.pixels);
+    return drawn ? encoded_result(host, &picture) : NULL;
+}
+
+const Algorithm hough_draw = {
+    .build = build_drawing,
+    .start = byte_result_start,
+    .next_rows = byte_result_next_rows,
+    .rewind = byte_result_rewind,
+    .gpu_pays_from_rows = UINT64_MAX,
+};

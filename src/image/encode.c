@@ -1,0 +1,68 @@
+#include "image/encode.h"
+
+#include <string.h>
+
+#include "image/png_hooks.h"
+
+/* On photographs, the usual effort takes several times as long to save a fifth. */
+#define COMPRESSION_LEVEL 2
+
+typedef struct PngWriter {
+    Workspace *host;
+    Scratch file;
+    size_t length;
+} PngWriter;
+
+static void fail(png_structp png, const char *message)
+{
+    refuse_for_png(png_get_error_ptr(png), message);
+    png_longjmp(png, 1);
+}
+
+static void write_bytes(png_structp png, uint8_t *bytes, size_t count)
+{
+    PngWriter *writer = png_get_io_ptr(png);
+    char *file = EXTEND(writer->host, &writer->file, char, writer->length, writer->length + count);
+    if (!file)
+        png_longjmp(png, 1);
+    memcpy(file + writer->length, bytes, count);
+    writer->length += count;
+}
+
+static void flush_nothing(png_structp png)
+{
+    (void)png;
+}
+
+static bool write_picture(PngWriter *writer, png_structp png, png_infop info, const Image *image)
+{
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    png_set_write_fn(png, writer, write_bytes, flush_nothing);
+    png_set_compression_level(png, COMPRESSION_LEVEL);
+    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_UP);
+    png_set_IHDR(png, info, image->width, image->height, 8, PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
+    png_write_info(png, info);
+    for (size_t y = 0; y < image->height; y++) {
+        if (!monitor_running(workspace_monitor(writer->host)))
+            return false;
+        png_write_row(png, image->pixels + 3 * y * image->width);
+    }
+    png_write_end(png, info);
+    return true;
+}
+
+char *image_encode_colour(Workspace *host, const Image *image, size_t *length)
+{
+    PngWriter writer = {.host = host};
+    png_structp png =
+        png_create_write_struct_2(PNG_LIBPNG_VER_STRING, host, fail, ignore_png_warning, host,
+                                  allocate_for_png, release_for_png);
+    png_infop info = png_create_info_struct(png);
+    bool done = info ? write_picture(&writer, png, info, image)
+                     : refuse_for_png(host, "it could not start");
+    png_destroy_write_struct(&png, &info);
+    *length = writer.length;
+    return done ? writer.file.memory : NULL;
+}

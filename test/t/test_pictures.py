@@ -1,0 +1,159 @@
+"""The pixels that gpu_hough_draw makes, and other people's pictures if they are there."""
+
+import json
+import math
+import struct
+import unittest
+import zlib
+
+from harness import DATA
+from support import ServerTest
+
+IMAGES = DATA / "images"
+GREY = 120
+
+needs_images = unittest.skipUnless(IMAGES.is_dir(), "IRREGPU_DATA names no folder with images/")
+
+
+def pgm(width, height, tone):
+    tones = bytes(tone(x, y) for y in range(height) for x in range(width))
+    return f"P5 {width} {height} 255\n".encode() + tones
+
+
+def size_of(png):
+    return struct.unpack(">II", png[16:24])
+
+
+def rows_of(png, step=1):
+    """Knows only what the engine writes: RGB, with each row as a change from the one above."""
+    width, height = size_of(png)
+    packed, at = b"", 8
+    while at < len(png):
+        length, kind = struct.unpack(">I4s", png[at : at + 8])
+        packed += png[at + 8 : at + 8 + length] if kind == b"IDAT" else b""
+        at += length + 12
+    data, stride = zlib.decompress(packed), 3 * width + 1
+    row = bytes(3 * width)[::step]
+    for y in range(height):
+        assert data[y * stride] == 2
+        changes = data[y * stride + 1 : (y + 1) * stride : step]
+        row = bytes((above + change) & 255 for above, change in zip(row, changes, strict=True))
+        yield row
+
+
+def to_segment(x, y, start, end):
+    step, offset = complex(*end) - complex(*start), complex(x, y) - complex(*start)
+    return abs(offset - step * min(max((offset / step).real, 0), 1))
+
+
+class Pictures(ServerTest):
+    def draw(self, image, matches=(), template=None):
+        pattern = f"'\\x{template.hex()}'" if template else "NULL"
+        call = f"gpu_hough_draw('\\x{image.hex()}', '{json.dumps(matches)}', {pattern})"
+        return bytes.fromhex(self.sql.run(f"SELECT encode({call}, 'hex')")[0][0])
+
+    def assert_follows(self, match, distance, template=None, slack=0.0):
+        """Ink lies on the curve, and all else is as it was. Without a distance, any is right."""
+        png = self.draw(pgm(160, 120, lambda _x, _y: GREY), [match], template)
+        self.assertEqual(size_of(png), (160, 120))
+        reds = set()
+        for y, row in enumerate(rows_of(png)):
+            for x in range(160):
+                red, green, blue = row[3 * x : 3 * x + 3]
+                away = distance(x, y)
+                if away is not None and away < 0.5:
+                    self.assertGreater(red - green, 100 if slack else 140, (x, y))
+                if away is not None and away > 2 + slack:
+                    self.assertEqual((red, green, blue), (GREY,) * 3, (x, y))
+                reds.add(red)
+        self.assertGreater(len(reds), 3, "the stroke is not smooth")
+
+    def test_lines(self):
+        for start, end in (
+            ((10.2, 20), (140, 99.5)),
+            ((80.3, 110), (80.3, 7)),
+            ((150, 30.4), (5, 31)),
+            ((-3e9, -1e9), (6e9, 2e9)),
+            ((70, 60), (1e30, -2e30)),
+        ):
+            match = dict(zip(("x1", "y1", "x2", "y2"), start + end, strict=True))
+            self.assert_follows(match, lambda x, y, a=start, b=end: to_segment(x, y, a, b))
+
+    def test_a_line_without_ends(self):
+        normal = complex(math.cos(math.radians(110)), math.sin(math.radians(110)))
+        self.assert_follows(
+            {"rho": 25, "theta": 110}, lambda x, y: abs((complex(x, y) / normal).real - 25)
+        )
+
+    def test_circles(self):
+        for centre, radius in ((70.5 + 61.2j, 40), (150 + 3j, 77.7), (80 + 1e7j, 1e7 - 50.3)):
+
+            def distance(x, y, centre=centre, radius=radius):
+                away = abs(complex(x, y) - centre)
+                return abs(away - radius) if away > 7 else None
+
+            self.assert_follows({"x": centre.real, "y": centre.imag, "radius": radius}, distance)
+
+    def test_a_shape_without_a_template(self):
+        strokes = (((76, 60), (84, 60)), ((80, 56), (80, 72)), ((78, 68.8), (80, 72)),
+                   ((82, 68.8), (80, 72)))  # fmt: skip
+        self.assert_follows(
+            {"x": 80, "y": 60, "angle": 90, "scale": 1},
+            lambda x, y: min(to_segment(x, y, *stroke) for stroke in strokes),
+        )
+
+    def test_an_outline_takes_the_pose(self):
+        template = pgm(
+            61, 50, lambda x, y: int(255 * min(max(math.hypot(x - 46, y - 12) - 8.5, 0), 1))
+        )
+        centre = 70 + 50j + 1.5 * complex(0.5, math.sqrt(0.75)) * complex(46 - 30, 12 - 25)
+
+        def distance(x, y):
+            place = complex(x, y)
+            return abs(abs(place - centre) - 1.5 * 9) if abs(place - 70 - 50j) > 15 else None
+
+        match = {"x": 70, "y": 50, "angle": 60, "scale": 1.5}
+        self.assert_follows(match, distance, template, slack=0.3)
+
+    def test_a_large_template_is_drawn_small(self):
+        template = pgm(401, 400, lambda x, y: 0 if math.hypot(x - 290, y - 110) < 70 else 255)
+
+        def distance(x, y):
+            return abs(math.hypot(x - 92.5, y - 72.5) - 17.5) if x > 80 or y > 65 else None
+
+        match = {"x": 70, "y": 50, "angle": 90, "scale": 0.25}
+        self.assert_follows(match, distance, template, slack=0.3)
+
+    def test_a_long_drawing_is_canceled(self):
+        self.sql.run("SET statement_timeout = 500")
+        self.assert_fails(
+            "57014",
+            "timeout",
+            self.sql.run,
+            """SELECT gpu_hough_draw(('P4 4000 4000 ' || repeat('x', 2000000))::bytea,
+                                     jsonb_agg('{"rho": 2800, "theta": 45}'::jsonb))
+               FROM generate_series(1, 100000)""",
+        )
+        self.sql.run("RESET statement_timeout")
+        self.wait_until(lambda: not self.sql.run("SELECT 1 FROM irregpu_jobs"), "the job stops")
+
+    @needs_images
+    def test_all_of_pngsuite_decodes(self):
+        files = {path.stem: path.read_bytes() for path in (IMAGES / "pngsuite").glob("*.png")}
+        self.assertEqual(len(files), 161)
+        drawn = {name: self.draw(file) for name, file in files.items()}
+        for name, file in files.items():
+            self.assertEqual(size_of(drawn[name]), size_of(file), name)
+            if name.startswith("basi"):
+                self.assertEqual(drawn[name], drawn[name.replace("basi", "basn")], name)
+
+    @needs_images
+    def test_a_photograph_is_turned_upright(self):
+        one, other = (self.draw((IMAGES / f"exif/Landscape_{n}.jpg").read_bytes()) for n in (1, 6))
+        self.assertEqual((size_of(one), size_of(other)), ((1800, 1200), (1800, 1200)))
+        gaps = [
+            abs(a - b)
+            for upper, lower in zip(rows_of(one, 50), rows_of(other, 50), strict=True)
+            for a, b in zip(upper, lower, strict=True)
+        ]
+        self.assertLess(sum(gaps) / len(gaps), 4)
