@@ -1,0 +1,7 @@
+/* Finding a template of points on a GPU. */
+#include "common/launch.cuh"
+#include "hough/pattern_steps.h"
+
+DEFINE_GPU_INDEX_PASS(propose_at_anchor, PatternSearch)
+DEFINE_GPU_INDEX_PASS(refine_candidate, PatternSearch)
+DEFINE_GPU_INDEX_PASS(count_matched_points, PatternSearch)
