@@ -1,5 +1,6 @@
 #include "hough/pyramid.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #define NOISE_SAMPLES_A_SIDE 96
@@ -9,7 +10,8 @@
  * The median ripple of white noise is 4.05 sigmas, and each part of its gradient has 0.136. Each
  * halving about halves that. The least floor is over the steps that rounding leaves in a ramp.
  */
-#define FLOOR_A_RIPPLE (2.5 * 0.136 / 4.05 * GRADIENT_UNIT)
+#define RIPPLE_A_SIGMA 4.05
+#define FLOOR_A_SIGMA (2.5 * 0.136 * GRADIENT_UNIT)
 #define FLOOR_A_LEVEL 0.55
 #define LEAST_FLOOR (0.75 * GRADIENT_UNIT)
 
@@ -24,7 +26,7 @@ static int ripple_at(const uint8_t *pixel, ptrdiff_t width)
     return abs(rows[0] - 2 * rows[1] + rows[2]);
 }
 
-static int median_ripple(const Image *image)
+double image_noise(const Image *image)
 {
     uint32_t counts[MOST_RIPPLE + 1] = {0};
     uint32_t samples = 0;
@@ -37,20 +39,24 @@ static int median_ripple(const Image *image)
     int median = 0;
     for (uint32_t below = counts[0]; 2 * below < samples;)
         below += counts[++median];
-    return median;
+    return median / RIPPLE_A_SIGMA;
+}
+
+int32_t noise_floor(double noise, uint32_t level)
+{
+    return (int32_t)fmax(noise * FLOOR_A_SIGMA * pow(FLOOR_A_LEVEL, level), LEAST_FLOOR);
 }
 
 bool pyramid_build(Workspace *device, const Image *image, uint32_t finest, uint32_t levels,
                    Pyramid *pyramid)
 {
     *pyramid = (Pyramid){.levels = levels};
-    double noise = median_ripple(image) * FLOOR_A_RIPPLE;
+    double noise = image_noise(image);
     for (uint32_t level = 0; level < levels; level++) {
         Field *field = &pyramid->fields[level];
         field->width = (int32_t)divide_up(image->width, (size_t)1 << level);
         field->height = (int32_t)divide_up(image->height, (size_t)1 << level);
-        field->floor = (int32_t)GREATER(noise, LEAST_FLOOR);
-        noise *= FLOOR_A_LEVEL;
+        field->floor = noise_floor(noise, level);
         size_t pixels = (size_t)field->width * field->height;
         field->grey = level > 0                  ? ALLOCATE(device, uint8_t, pixels)
                       : workspace_is_gpu(device) ? UPLOAD(device, uint8_t, image->pixels, pixels)

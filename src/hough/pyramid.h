@@ -5,7 +5,7 @@
 
 BEGIN_C_LINKAGE
 
-#define MAX_LEVELS 12
+#define MAX_LEVELS 14
 
 /* A slope of one grey level a pixel. A sharp step of one level peaks at 40. */
 #define GRADIENT_UNIT 128
@@ -29,6 +29,10 @@ typedef struct Pyramid {
     uint32_t levels;
     Field fields[MAX_LEVELS];
 } Pyramid;
+
+/* The standard deviation of a pixel, from a sample of them; and a field's floor for that. */
+double image_noise(const Image *image);
+int32_t noise_floor(double noise, uint32_t level);
 
 /* Levels before `finest` get no gradients. On the CPU, the first refers to the image's pixels. */
 bool pyramid_build(Workspace *device, const Image *image, uint32_t finest, uint32_t levels,

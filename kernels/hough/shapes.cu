@@ -1,0 +1,65 @@
+/* The coarse vote and the refinement on a GPU. */
+#include "common/launch.cuh"
+#include "hough/gather_steps.h"
+#include "hough/refine_steps.h"
+
+namespace {
+
+constexpr unsigned GATHERING_THREADS = 128;
+constexpr unsigned CELLS_A_THREAD = 4;
+
+/* Four cells' votes are the bytes of one word, which starts at any byte. */
+__device__ uint32_t load_votes(const uint32_t *words, uint32_t offset)
+{
+    const uint32_t *word = words + offset / 4;
+    return __funnelshift_r(__ldg(word), __ldg(word + 1), offset * 8);
+}
+
+__global__ void __launch_bounds__(GATHERING_THREADS) gather_kernel(const __grid_constant__ Gathering gathering)
+{
+    constexpr unsigned FAN_OFFSETS = FAN_SLICES * GATHERED_POINTS;
+    __shared__ uint32_t offsets[FAN_OFFSETS];
+    for (unsigned i = threadIdx.x; i < FAN_OFFSETS; i += GATHERING_THREADS)
+        offsets[i] = gathering.offsets[blockIdx.y * FAN_OFFSETS + i];
+    __syncthreads();
+    const Fan fan = gathering.fans[blockIdx.y];
+    const uint32_t cells = gathering.row_cells * gathering.field.height;
+    const uint32_t cell = (blockIdx.x * GATHERING_THREADS + threadIdx.x) * CELLS_A_THREAD;
+    if (cell >= cells)
+        return;
+    const auto *words = reinterpret_cast<const uint32_t *>(
+        gathering.planes + size_t{cell / gathering.row_cells} * gathering.plane_width + cell % gathering.row_cells);
+
+    uint32_t best[CELLS_A_THREAD] = {};
+    for (uint32_t slice = 0; slice < fan.slices; slice++) {
+        const uint32_t *offset = offsets + size_t{slice} * size_t{GATHERED_POINTS};
+        uint32_t votes[2] = {};
+#pragma unroll 8
+        for (int point = 0; point < POINTS_A_BYTE; point++, offset += 2) {
+            votes[0] += load_votes(words, offset[0]);
+            votes[1] += load_votes(words, offset[1]);
+        }
+        for (unsigned i = 0; i < CELLS_A_THREAD; i++) {
+            uint32_t sum = (votes[0] >> 8 * i & 0xff) + (votes[1] >> 8 * i & 0xff);
+            best[i] = max(best[i], sum << SLICE_BITS | slice_rank(&fan, slice));
+        }
+    }
+    for (unsigned i = 0; i < CELLS_A_THREAD; i++)
+        gathering.best[size_t{blockIdx.y} * cells + cell + i] =
+            static_cast<uint16_t>(best[i] >> SLICE_BITS < fan.least_votes ? 0 : best[i]);
+}
+
+} // namespace
+
+bool gpu_gather_votes(Workspace *workspace, const Gathering *gathering, size_t count)
+{
+    size_t cells = static_cast<size_t>(gathering->row_cells) * gathering->field.height;
+    return launch(workspace, gather_kernel, dim3(divide_up(cells / CELLS_A_THREAD, GATHERING_THREADS), count),
+                  GATHERING_THREADS, *gathering);
+}
+
+DEFINE_GPU_INDEX_PASS(find_directions, Gathering)
+DEFINE_GPU_INDEX_PASS(spread_directions, Gathering)
+DEFINE_GPU_INDEX_PASS(place_point, Gathering)
+DEFINE_GPU_INDEX_PASS(pick_peak, Gathering)
+DEFINE_GPU_TEAM_PASS(refine_candidate, Refining)
