@@ -16,6 +16,15 @@ COMMENT ON FUNCTION gpu_hough_lines IS 'an image''s straight lines, the best fir
 COMMENT ON FUNCTION gpu_hough_circles IS 'an image''s circles, the best first';
 
 -- These stay PARALLEL UNSAFE: their input may be a view that calls any function.
+CREATE FUNCTION gpu_hough_points(
+    points regclass, template regclass, min_score float8 DEFAULT NULL, max_matches integer DEFAULT NULL,
+    min_angle float8 DEFAULT 0, max_angle float8 DEFAULT 360,
+    min_scale float8 DEFAULT 1, max_scale float8 DEFAULT 1,
+    x_column text DEFAULT NULL, y_column text DEFAULT NULL, angle_column text DEFAULT NULL,
+    options jsonb DEFAULT '{}')
+RETURNS TABLE (x float8, y float8, angle float8, scale float8, score float8)
+AS 'MODULE_PATHNAME' LANGUAGE C STABLE COST 10000 ROWS 10 SUPPORT irregpu_planner_support;
+
 CREATE FUNCTION gpu_hough_point_lines(
     points regclass, min_score float8 DEFAULT NULL, max_matches integer DEFAULT NULL,
     x_column text DEFAULT NULL, y_column text DEFAULT NULL, angle_column text DEFAULT NULL,
@@ -31,5 +40,6 @@ CREATE FUNCTION gpu_hough_point_circles(
 RETURNS TABLE (x float8, y float8, radius float8, score float8)
 AS 'MODULE_PATHNAME' LANGUAGE C STABLE COST 10000 ROWS 10 SUPPORT irregpu_planner_support;
 
+COMMENT ON FUNCTION gpu_hough_points IS 'where one table''s points lie among another''s, the best match first';
 COMMENT ON FUNCTION gpu_hough_point_lines IS 'the straight lines in a table of points, the best first';
 COMMENT ON FUNCTION gpu_hough_point_circles IS 'the circles in a table of points, the best first';

@@ -121,6 +121,20 @@ static bool begin_search(Assignment *assignment, const Points *scene)
     return scene->count > 0;
 }
 
+static void *start_shapes(Assignment *assignment, void *built)
+{
+    const HoughParameters *asked = assignment->parameters;
+    const Points *scene = built;
+    Points shape;
+    Findings found = {0};
+    if (!sort_points(assignment->host, "template", (const double *)assignment->arguments,
+                     assignment->argument_bytes / sizeof(Point), &shape) ||
+        (begin_search(assignment, scene) &&
+         !find_point_shapes(site_of(assignment), shape, *scene, &asked->shapes, &found)))
+        return NULL;
+    return findings_as_rows(assignment, &found, MATCH_COLUMNS);
+}
+
 static void *start_lines(Assignment *assignment, void *built)
 {
     const HoughParameters *asked = assignment->parameters;
@@ -148,5 +162,6 @@ static void *start_circles(Assignment *assignment, void *built)
     .rewind = findings_rewind, .unpacks_numbers = true, .max_rows = MAX_POINT_ROWS,                \
     .gpu_pays_from_rows = GPU_PAYS_FROM_POINTS
 
+const Algorithm hough_point_shapes = {.start = start_shapes, POINT_SEARCH};
 const Algorithm hough_point_lines = {.start = start_lines, POINT_SEARCH};
 const Algorithm hough_point_circles = {.start = start_circles, POINT_SEARCH};

@@ -41,4 +41,18 @@ SELECT round(x) AS x, round(y) AS y, round(radius) AS radius FROM gpu_hough_poin
 SELECT round(least(x1, x2)) AS west, round(greatest(x1, x2)) AS east, round(y1) AS y
 FROM gpu_hough_point_lines('survey');
 
-DROP TABLE washer, survey;
+CREATE TABLE hook AS
+SELECT n::float8 AS x, -20::float8 AS y FROM generate_series(-30, 30) n
+UNION ALL SELECT 30, n FROM generate_series(-19, 20) n
+UNION ALL SELECT 30 - n, 20 - n FROM generate_series(1, 15) n;
+CREATE TABLE hooks AS
+SELECT 500000 + x * cosd(70) - y * sind(70) AS east, 6700000 + x * sind(70) + y * cosd(70) AS north
+FROM hook;
+CREATE VIEW reversed AS SELECT east AS x, north AS y FROM hooks ORDER BY north DESC;
+SELECT round(x) AS x, round(y) AS y, round(angle) AS angle
+FROM gpu_hough_points('hooks', 'hook', x_column => 'east', y_column => 'north');
+SELECT * FROM gpu_hough_points('hooks', 'hook', x_column => 'east', y_column => 'north')
+EXCEPT SELECT * FROM gpu_hough_points('reversed', 'hook');
+
+DROP VIEW reversed;
+DROP TABLE washer, survey, hook, hooks;

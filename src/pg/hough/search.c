@@ -63,6 +63,49 @@ static RowStream *search_picture(const Call *call)
     return job_run(&order.request);
 }
 
+/* Returns false for a row that is skipped. */
+static bool add_point(StringInfo points, const ColumnList *columns, TupleTableSlot *row)
+{
+    CHECK_FOR_INTERRUPTS();
+    slot_getallattrs(row);
+    if (row->tts_isnull[POINT_X] || row->tts_isnull[POINT_Y])
+        return false;
+    double point[POINT_COLUMNS] = {[POINT_ANGLE] = NAN};
+    for (int i = 0; i < columns->count; i++)
+        if (!row->tts_isnull[i])
+            point[i] =
+                value_as_number(&columns->columns[i], columns->columns[i].type, row->tts_values[i])
+                    .real;
+    appendBinaryStringInfo(points, (const char *)point, sizeof point);
+    return true;
+}
+
+static Bytes read_template(NullableDatum argument, const NullableDatum *names, ReadTally *tally)
+{
+    Source source = table_of(argument, "template");
+    Discovery columns = {.source = &source};
+    take_template_columns(&columns, names);
+    Reader reader = reader_open(&source, &columns.list, 0);
+    TupleTableSlot *row =
+        MakeSingleTupleTableSlot(CreateTupleDescCopy(reader.query->tupDesc), &TTSOpsMinimalTuple);
+    Tuplestorestate *rows = reader_collect(&reader);
+    reader_close(&reader);
+    StringInfo points = makeStringInfo();
+    while (tuplestore_gettupleslot(rows, true, false, row))
+        if (add_point(points, &columns.list, row))
+            tally->rows++;
+        else
+            tally->skipped++;
+    ExecDropSingleTupleTableSlot(row);
+    tuplestore_end(rows);
+    if (tally->rows == 0)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("the template %s has no points", source.label),
+                errhint("Pass a table of the shape's points, each with an x and a y."));
+    source_close(&source);
+    return (Bytes){points->data, points->len};
+}
+
 static RowStream *search_points(const Call *call)
 {
     Order order;
@@ -71,6 +114,8 @@ static RowStream *search_points(const Call *call)
     Discovery columns = {.source = &points};
     take_point_columns(&columns, order.names);
     ReadTally template = NOTHING_READ;
+    if (order.request.algorithm == ALGORITHM_HOUGH_POINT_SHAPES)
+        order.request.arguments = read_template(call->arguments[TEMPLATE], order.names, &template);
     order.request.source = &points;
     order.request.columns = &columns.list;
     RowStream *stream = job_run(&order.request);
@@ -92,12 +137,15 @@ static double a_few_rows(const Call *call, const Source *points, double rows)
 DEFINE_SEARCH(gpu_hough_lines, search_picture, a_few_rows, ALGORITHM_HOUGH_LINES, SEARCH_LINES, 0)
 DEFINE_SEARCH(gpu_hough_circles, search_picture, a_few_rows, ALGORITHM_HOUGH_CIRCLES,
               SEARCH_CIRCLES, 0)
+DEFINE_SEARCH(gpu_hough_points, search_points, a_few_rows, ALGORITHM_HOUGH_POINT_SHAPES,
+              SEARCH_SHAPES, POINT_COLUMNS)
 DEFINE_SEARCH(gpu_hough_point_lines, search_points, a_few_rows, ALGORITHM_HOUGH_POINT_LINES,
               SEARCH_LINES, POINT_COLUMNS)
 DEFINE_SEARCH(gpu_hough_point_circles, search_points, a_few_rows, ALGORITHM_HOUGH_POINT_CIRCLES,
               SEARCH_CIRCLES, POINT_COLUMNS)
 
 const RowFunction *const hough_functions[] = {
-    &gpu_hough_lines_function, &gpu_hough_circles_function,
+    &gpu_hough_lines_function,         &gpu_hough_circles_function,
 
-    &gpu_hough_point_lines_function, &gpu_hough_point_circles_function, NULL};
+    &gpu_hough_points_function,        &gpu_hough_point_lines_function,
+    &gpu_hough_point_circles_function, NULL};
