@@ -3,5 +3,5 @@
 #include "hough/pattern_steps.h"
 
 DEFINE_GPU_INDEX_PASS(propose_at_anchor, PatternSearch)
-DEFINE_GPU_INDEX_PASS(refine_candidate, PatternSearch)
+DEFINE_GPU_INDEX_PASS(refine_placement, PatternSearch)
 DEFINE_GPU_INDEX_PASS(count_matched_points, PatternSearch)

@@ -284,7 +284,7 @@ PORTABLE Placement solve_placement(const PoseRange *range, PoseEquations *equati
     return placement;
 }
 
-PORTABLE void refine_candidate(const PatternSearch *search, size_t item)
+PORTABLE void refine_placement(const PatternSearch *search, size_t item)
 {
     size_t number = search->first + item;
     Placement placement = search->candidates[number];
@@ -325,6 +325,6 @@ PORTABLE void count_matched_points(const PatternSearch *search, size_t item)
 }
 
 typedef bool PatternPass(Workspace *workspace, const PatternSearch *search, size_t count);
-PatternPass gpu_propose_at_anchor, gpu_refine_candidate, gpu_count_matched_points;
+PatternPass gpu_propose_at_anchor, gpu_refine_placement, gpu_count_matched_points;
 
 END_C_LINKAGE

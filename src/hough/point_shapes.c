@@ -49,7 +49,7 @@ static double work_to_refine(const PatternSearch *search)
 }
 
 DEFINE_CPU_PATTERN_PASS(propose_at_anchor, search->anchor_work)
-DEFINE_CPU_PATTERN_PASS(refine_candidate, work_to_refine(search))
+DEFINE_CPU_PATTERN_PASS(refine_placement, work_to_refine(search))
 DEFINE_CPU_PATTERN_PASS(count_matched_points, (WORK_A_LOOKUP * POINTS_A_RUN))
 
 /* Runs a pass over anchors or candidates, each of which is `parts` of its items. */
@@ -164,7 +164,7 @@ static bool refine_and_score(Site site, PatternSearch *sent, Candidates candidat
     sent->matched = ALLOCATE_ZEROED(device, uint32_t, count);
     sent->misfits = ALLOCATE(device, double, count);
     if (!sent->candidates || !sent->matched || !sent->misfits ||
-        !run_in_parts(device, ON_DEVICE(device, refine_candidate), sent, count, 1,
+        !run_in_parts(device, ON_DEVICE(device, refine_placement), sent, count, 1,
                       work_to_refine(sent)) ||
         !run_in_parts(device, ON_DEVICE(device, count_matched_points), sent, count,
                       runs_of_points(sent), WORK_A_LOOKUP * sent->points.count) ||
