@@ -6,11 +6,14 @@
 
 /* The two edges of a ring are at most this far apart, in pixels and over its radius. */
 #define WIDEST_RING 8.0F
-#define RING_A_RADIUS 0.25F
+#define RING_A_RADIUS 0.45F
 #define THIN_RING 3.5F  /* as a line of one pixel looks after the blur */
-#define EVEN_EDGES 0.7F /* the least ratio of their scores that makes a ring, and not an echo */
+#define EVEN_EDGES 0.7F /* the least ratio of their shares that makes a ring, and not an echo */
 
-#define MOST_BORROWED 0.5F /* of a rim's edge, from a better rim */
+/* How much of a rim's edge must not also be that of better rims. */
+#define LEAST_OWN 0.4F
+#define WEAK_SHARE 0.75F
+#define LEAST_WEAK_OWN 0.75F
 
 typedef struct Ranked {
     float merit;
@@ -25,35 +28,42 @@ static float distance_between(Vector a, Vector b)
     return sqrtf(dot(apart, apart));
 }
 
-/* The share of a rim's edge that lies within a distance of another circle. */
-static float share_near(const Rim *rim, const Rim *other, float distance)
+/* The sectors of a rim's edge that lie within a distance of another circle. */
+static uint32_t sectors_near(const Rim *rim, const Rim *other, float distance)
 {
-    int near = 0;
+    uint32_t near = 0;
     for (uint32_t bits = rim->sectors; bits; bits &= bits - 1) {
         Vector way = direction_of((float)lowest_bit(bits) / SECTORS);
         Vector on = {rim->centre.x + rim->radius * way.x, rim->centre.y + rim->radius * way.y};
-        near += fabsf(distance_between(on, other->centre) - other->radius) <= distance;
+        if (fabsf(distance_between(on, other->centre) - other->radius) <= distance)
+            near |= 1U << lowest_bit(bits);
     }
-    return (float)near / (float)count_bits(rim->sectors);
+    return near;
 }
 
 static void absorb_repeat(Rim *better, Rim *worse)
 {
     float distance = GREATER(better->reach, worse->reach) * 1.5F;
     if ((better->sign == worse->sign || better->level < worse->level) &&
-        share_near(worse, better, distance) > MOST_BORROWED)
+        2 * count_bits(sectors_near(worse, better, distance)) > count_bits(worse->sectors))
         worse->score = 0;
+}
+
+static float widest_ring(const Rim *a, const Rim *b)
+{
+    float blur = (float)(1 << GREATER(a->level, b->level));
+    return GREATER(LESSER(WIDEST_RING, RING_A_RADIUS * GREATER(a->radius, b->radius)),
+                   THIN_RING * blur);
 }
 
 /* A ring has no sign, and its reach covers both edges. */
 static void absorb_other_edge(Rim *better, Rim *worse)
 {
     float width = fabsf(better->radius - worse->radius);
-    float blur = (float)(1 << GREATER(better->level, worse->level));
-    float widest = GREATER(LESSER(WIDEST_RING, RING_A_RADIUS * better->radius), THIN_RING * blur);
-    if (better->sign != -worse->sign || width > widest ||
+
+    if (better->sign != -worse->sign || width > widest_ring(better, worse) ||
         distance_between(better->centre, worse->centre) > better->reach + worse->reach ||
-        worse->score < EVEN_EDGES * better->score)
+        worse->share < EVEN_EDGES * better->share)
         return;
     better->centre.x = (better->centre.x + worse->centre.x) / 2;
     better->centre.y = (better->centre.y + worse->centre.y) / 2;
@@ -63,13 +73,17 @@ static void absorb_other_edge(Rim *better, Rim *worse)
     worse->score = 0;
 }
 
-/* Such as the inner edge of a coin's rim, or a circle that runs along a ring's edges. */
+/* Such as the inner edge of a coin's rim, or a circle made of arcs of others. */
 static void absorb_echo(Rim *better, Rim *worse)
 {
     float distance = better->reach + worse->reach;
-    if (worse->score < EVEN_EDGES * better->score)
-        distance = GREATER(distance, LESSER(WIDEST_RING, RING_A_RADIUS * better->radius));
-    if (share_near(worse, better, distance) > MOST_BORROWED)
+    bool is_weak = worse->share < WEAK_SHARE;
+    bool is_concentric = distance_between(better->centre, worse->centre) <= distance;
+    if (is_weak && (!is_concentric || worse->share < EVEN_EDGES * better->share))
+        distance = GREATER(distance, widest_ring(better, worse));
+    worse->sectors &= ~sectors_near(worse, better, distance);
+    float own = (float)count_bits(worse->sectors) / SECTORS;
+    if (own < (is_weak ? LEAST_WEAK_OWN : LEAST_OWN) * worse->share)
         worse->score = 0;
 }
 
@@ -101,7 +115,7 @@ static void meet_neighbours(const Rims *rims, const bool *is_done, uint32_t inde
 {
     Rim *rim = &rims->items[index];
     const Rim before = *rim;
-    float reach = before.radius / 2 + THIN_RING;
+    float reach = before.radius / 2 + WIDEST_RING / 2;
     uint32_t first = index;
     while (first > 0 && rims->items[first - 1].centre.x >= before.centre.x - reach)
         first--;
@@ -117,7 +131,7 @@ static void meet_neighbours(const Rims *rims, const bool *is_done, uint32_t inde
         Rim worse = *other;
         absorb(&better, &worse);
         if (better.sign == before.sign)
-            other->score = worse.score;
+            *other = worse;
         else if (!partner || better.reach < merged.reach) {
             partner = other;
             merged = better;

@@ -11,20 +11,22 @@ BEGIN_C_LINKAGE
 #define LEAST_PEAK 0.45F /* votes in nine cells above those around, to a pixel of circumference */
 
 #define MOST_RAYS 384
+#define ROUGH_RAYS 64 /* while the fit is loose */
 #define SECTORS 32
-#define RAY_COSINE 0.94F /* of the angle between a circle's gradient and its radius */
+#define RAY_COSINE 0.94F   /* of the angle between a circle's gradient and its radius */
+#define RAY_BEARINGS 12288 /* a looser and quicker test of the same */
 #define LEAST_SHARE 0.25F
 #define FITS_A_LEVEL 5
-#define FINER_SHARE 0.85F /* of a circle's score, that a finer level must keep to be believed */
+#define FINER_SHARE 0.85F /* of a circle's share, that a finer level must keep to be believed */
 
 /* How far from a circle its edge may lie, in the pixels of a level. */
 #define TOLERANCE_A_RADIUS 0.07F
 #define LEAST_TOLERANCE 0.6F
 #define MOST_TOLERANCE 2.0F
 
-/* Three free numbers fit about this many pixels of any texture, so those do not count. */
-#define FREE_PIXELS 20.0F
-#define MOST_FREE_SHARE 0.7F
+/* Any blob or letter has much of a circle this small, so that much of one does not count. */
+#define BLOB_RADIUS 8.0F
+#define MOST_FREE_SHARE 0.8F
 
 #define FIT_UNIT 4096.0F
 
@@ -33,6 +35,7 @@ typedef struct Rim {
     Vector centre;
     float radius;
     float reach; /* how far off it may be; once fitted, its tolerance */
+    float share; /* of its circumference that has an edge */
     float score;
     uint32_t sectors; /* a bit for each direction in which its edge was found */
     int16_t level;    /* of the edges to fit */
@@ -138,6 +141,7 @@ PORTABLE void test_centre(const CentreVote *vote, int32_t cell, int32_t shift, f
                (half_band + 1) * vote->cell,
                0,
                0,
+               0,
                (int16_t)vote->level,
                (int16_t)(shift ? -1 : 1)};
     append_rim(&vote->peaks, zoomed_rim(rim, (float)(1 << vote->level)));
@@ -158,8 +162,10 @@ typedef struct RayHit {
 } RayHit;
 
 /* The nearest edge of the rim's kind. The path is two pixels wide, so that none slips through. */
-PORTABLE RayHit cast_ray(const EdgeMap *map, const Rim *rim, Vector way)
+PORTABLE RayHit cast_ray(const EdgeMap *map, const Rim *rim, uint32_t ray, uint32_t rays)
 {
+    Vector way = direction_of((float)ray / (float)rays);
+    uint32_t least_bearing = ray * 65536 / rays - RAY_BEARINGS / 2;
     bool is_wide = fabsf(way.x) >= fabsf(way.y);
     Vector on = {rim->centre.x + rim->radius * way.x, rim->centre.y + rim->radius * way.y};
     float major = is_wide ? on.x : on.y;
@@ -174,9 +180,11 @@ PORTABLE RayHit cast_ray(const EdgeMap *map, const Rim *rim, Vector way)
             if (edge < 0)
                 continue;
             EdgePoint point = map->points[edge];
+            uint16_t bearing = (uint16_t)(point.bearing + (rim->sign < 0 ? 32768 : 0));
+            if ((uint16_t)(bearing - least_bearing) > RAY_BEARINGS)
+                continue;
             Vector from = {point.place.x - rim->centre.x, point.place.y - rim->centre.y};
             float distance = sqrtf(dot(from, from));
-            uint16_t bearing = (uint16_t)(point.bearing + (rim->sign < 0 ? 32768 : 0));
             if (fabsf(distance - rim->radius) >= fabsf(hit.offset) ||
                 dot(from, direction_of((float)bearing / 65536)) <= RAY_COSINE * distance)
                 continue;
@@ -200,12 +208,12 @@ PORTABLE float tolerance_of(float radius)
 }
 
 /* One step of least squares. Returns how far the rim moved, or -1 if it has too little edge. */
-PORTABLE float refit_rim(const EdgeMap *map, Rim *rim)
+PORTABLE float refit_rim(const EdgeMap *map, Rim *rim, uint32_t most_rays)
 {
-    uint32_t rays = rays_of(rim);
+    uint32_t rays = LESSER(rays_of(rim), most_rays);
     int64_t sums[9] = {0};
     FOR_EACH_IN_TEAM (ray, rays) {
-        RayHit hit = cast_ray(map, rim, direction_of((float)ray / (float)rays));
+        RayHit hit = cast_ray(map, rim, ray, rays);
         if (hit.bearing < 0)
             continue;
         int64_t x = (int32_t)(hit.way.x * FIT_UNIT);
@@ -246,7 +254,7 @@ PORTABLE void score_rim(const EdgeMap *map, Rim *rim)
     uint32_t rays = rays_of(rim);
     int64_t packed[SECTORS / 4] = {0};
     FOR_EACH_IN_TEAM (ray, rays) {
-        int32_t bearing = cast_ray(map, rim, direction_of((float)ray / (float)rays)).bearing;
+        int32_t bearing = cast_ray(map, rim, ray, rays).bearing;
         int32_t sector = (bearing + 32768 / SECTORS) / (65536 / SECTORS) % SECTORS;
         if (bearing >= 0)
             packed[sector / 4] += (int64_t)1 << sector % 4 * 16;
@@ -259,8 +267,9 @@ PORTABLE void score_rim(const EdgeMap *map, Rim *rim)
         found += LESSER(count, rays / SECTORS * 3 / 2 + 2);
         rim->sectors |= (uint32_t)(count > 0) << sector;
     }
-    float chance = LESSER(FREE_PIXELS / ((float)RADIANS_A_TURN * rim->radius), MOST_FREE_SHARE);
+    float chance = LESSER(BLOB_RADIUS * BLOB_RADIUS / (rim->radius * rim->radius), MOST_FREE_SHARE);
     float share = (float)found / (float)rays;
+    rim->share = share;
     rim->score = share - (1 - share) * chance / (1 - chance);
 }
 
@@ -270,14 +279,14 @@ PORTABLE Rim fit_at_level(const RimFit *fit, Rim guess)
     const EdgeMap *map = &fit->maps[guess.level];
     float zoom = (float)(1 << guess.level);
     Rim rim = zoomed_rim(guess, 1 / zoom);
-    guess.score = 0;
+    guess.share = guess.score = 0;
     for (int i = 0; i < 2 * FITS_A_LEVEL; i++) {
-        float moved = refit_rim(map, &rim);
+        bool is_tight = i > 0 && rim.reach <= 1.05F * tolerance_of(rim.radius);
+        float moved = refit_rim(map, &rim, is_tight ? MOST_RAYS : ROUGH_RAYS);
         if (moved < 0)
             return guess;
-        float tolerance = tolerance_of(rim.radius);
-        bool is_tight = rim.reach <= 1.05F * tolerance;
-        rim.reach = GREATER(0.6F * rim.reach, tolerance);
+
+        rim.reach = GREATER(0.6F * rim.reach, tolerance_of(rim.radius));
         if (is_tight && (moved < 0.03F || i >= FITS_A_LEVEL))
             break;
     }
@@ -289,15 +298,15 @@ PORTABLE Rim fit_at_level(const RimFit *fit, Rim guess)
 PORTABLE void fit_rim(const RimFit *fit, size_t index)
 {
     Rim rim = fit_at_level(fit, fit->guesses[index]);
-    while (rim.score >= LEAST_SHARE && rim.level > 0) {
+    while (rim.share >= LEAST_SHARE && rim.level > 0) {
         Rim finer = rim;
         finer.level--;
         finer = fit_at_level(fit, finer);
-        if (finer.score < FINER_SHARE * rim.score)
+        if (finer.share < FINER_SHARE * rim.share)
             break;
         rim = finer;
     }
-    if (rim.score >= LEAST_SHARE && leads_team())
+    if (rim.share >= LEAST_SHARE && rim.score > 0 && leads_team())
         append_rim(&fit->fitted, rim);
 }
 

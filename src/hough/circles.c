@@ -7,6 +7,9 @@
 #define RADIUS_SLACK 0.5 /* a circle of just the radius asked for may measure a little off */
 #define RING_MARGIN 4.0  /* and its edges lie to both sides if it is a ring */
 
+/* A blur draws a curved edge inwards. This is the gradient's, in a level's pixels. */
+#define BLUR_VARIANCE 1.5
+
 /* Cells double with the radius, since a gradient's aim is only so good. Later the edges do too. */
 #define MOST_RADIUS_IN_CELLS 16
 #define MOST_CELL_OCTAVES 2
@@ -51,8 +54,8 @@ static bool find_all_edges(CircleSearch *search, const Image *scene)
     if (!pyramid_build(search->site.device, scene, 0, levels, &pyramid))
         return false;
     for (uint32_t level = 0; level < levels; level++) {
-        if (!edges_find_mapped(search->site, &pyramid.fields[level], &search->edges[level],
-                               &search->fit.maps[level]))
+        if (!edges_find_mapped(search->site, &pyramid.fields[level], USUAL_CONTRAST,
+                               &search->edges[level], &search->fit.maps[level]))
             return false;
         RELEASE(search->site.device, pyramid.fields[level].gradients);
     }
@@ -181,9 +184,9 @@ bool find_circles(Site site, const Image *scene, const CircleQuery *query, Findi
         return false;
     for (uint32_t i = 0; i < rims.count; i++) {
         const Rim *rim = &rims.items[i];
-        if (rim->radius >= least - RADIUS_SLACK && rim->radius <= most + RADIUS_SLACK)
-            items[circles->count++] =
-                (Circle){rim->centre.x, rim->centre.y, rim->radius, rim->score};
+        double radius = rim->radius + BLUR_VARIANCE * (1 << 2 * rim->level) / (2 * rim->radius);
+        if (radius >= least - RADIUS_SLACK && radius <= most + RADIUS_SLACK)
+            items[circles->count++] = (Circle){rim->centre.x, rim->centre.y, radius, rim->score};
     }
     rank_circles(circles, query);
     return true;

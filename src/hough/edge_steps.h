@@ -11,7 +11,6 @@ BEGIN_C_LINKAGE
  * the tiles around it or in the picture. It goes on while the gradient is a share of that.
  */
 #define START_A_FLOOR 2.2F
-#define START_A_NEAR_PEAK 0.25F
 #define START_A_PEAK 0.06F
 #define GO_ON_A_FLOOR 1.2F
 #define GO_ON_A_START 0.5F
@@ -22,6 +21,7 @@ BEGIN_C_LINKAGE
 
 typedef struct Canny {
     Field field;
+    float contrast;
     EdgeMap map;
     uint64_t *totals; /* the greatest gradient's square, and then the number of edges */
     uint64_t *peaks;  /* the greatest square in each tile, which is a word wide and as high */
@@ -74,7 +74,7 @@ PORTABLE float starting_length(const Canny *canny, Word word)
                                          clamp_index(word.x / WORD_PIXELS + dx, columns)];
             near = GREATER(near, peak);
         }
-    float by_near = START_A_NEAR_PEAK * sqrtf((float)(int32_t)near);
+    float by_near = canny->contrast * sqrtf((float)(int32_t)near);
     float by_all = START_A_PEAK * sqrtf((float)(int32_t)canny->totals[0]);
     return GREATER(START_A_FLOOR * (float)canny->field.floor, GREATER(by_near, by_all));
 }

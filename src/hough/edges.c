@@ -25,11 +25,12 @@ static bool find_ridges(Workspace *device, Canny *canny, size_t words)
            workspace_accumulate(device, map->ends, words, &map->ridge_count);
 }
 
-bool edges_find_mapped(Site site, const Field *field, Edges *edges, EdgeMap *map)
+bool edges_find_mapped(Site site, const Field *field, float contrast, Edges *edges, EdgeMap *map)
 {
     Workspace *device = site.device;
-    Canny canny = {*field, .map = {field->width, field->height,
-                                   .words_a_row = (int32_t)divide_up(field->width, WORD_PIXELS)}};
+    Canny canny = {*field, contrast,
+                   .map = {field->width, field->height,
+                           .words_a_row = (int32_t)divide_up(field->width, WORD_PIXELS)}};
     size_t words = (size_t)canny.map.words_a_row * field->height;
     if (!find_ridges(device, &canny, words))
         return false;
@@ -61,7 +62,7 @@ void edge_map_release(Workspace *device, const EdgeMap *map)
 bool edges_find(Site site, const Field *field, Edges *edges)
 {
     EdgeMap map;
-    if (!edges_find_mapped(site, field, edges, &map))
+    if (!edges_find_mapped(site, field, USUAL_CONTRAST, edges, &map))
         return false;
     edge_map_release(site.device, &map);
     return true;

@@ -35,7 +35,10 @@ typedef struct EdgeMap {
     EdgePoint *points; /* by ridge; only those of edges are filled in */
 } EdgeMap;
 
-bool edges_find_mapped(Site site, const Field *field, Edges *edges, EdgeMap *map);
+/* An edge starts at this share of the longest gradient near it, unless the caller has its own. */
+#define USUAL_CONTRAST 0.25F
+
+bool edges_find_mapped(Site site, const Field *field, float contrast, Edges *edges, EdgeMap *map);
 void edge_map_release(Workspace *device, const EdgeMap *map);
 
 PORTABLE int32_t lowest_bit(uint32_t bits)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define MOST_FITS 20
+#define GRACE_FITS 3 /* before a band must stand out */
 #define LEAST_EVIDENCE 2.0
 
 /* A figure's band is compared with flanks 4, 16 or more times as wide, if it is that slender. */
@@ -11,18 +12,20 @@
 #define FAR_FLANK 16
 #define FEW_SPOTS 256 /* among which flanks may be wider still */
 #define FLANK_A_LENGTH 0.25
-#define FLANK_A_RADIUS 0.6
+#define FLANK_A_RADIUS 0.4
 #define LEAST_CONTRAST 2.0 /* of densities, against the denser of the near flanks */
 
 /* Offsets are counted in classes, two to an octave, from half the present width up. */
 #define OFFSET_CLASSES 21
 #define TRIED_WIDTHS 5
 
+#define BODY_PARTS 64
 #define SHAPE_SECTORS 16
 #define MOST_SYSTEMATIC 0.4 /* of the offsets' variance, unless it is slight: */
 #define SLIGHT_A_LENGTH 0.002
 #define SLIGHT_A_RADIUS 0.03
-#define MOST_GAP 4.0 /* on a circle, in the mean gaps of a full one */
+#define MOST_VEER 0.5 /* the slope beyond which it is a corner */
+#define MOST_GAP 4.0  /* on a circle, in the mean gaps of a full one */
 #define MOST_RADIUS_A_FOCUS 16.0
 
 static Place near_place(const Fitter *fitter, NearSpot near)
@@ -57,12 +60,17 @@ static bool is_free_within(const Fitter *fitter, const FigureFit *fit, NearSpot 
     return !fitter->owners[near.spot] && is_on_figure(fitter, fit, near, widths);
 }
 
-/* Sorts the positions of evenly picked inliers into the samples. Returns how many. */
-static uint32_t sample_positions(Fitter *fitter, FigureFit *fit)
+static void count_inliers(const Fitter *fitter, FigureFit *fit)
 {
     fit->inliers = 0;
     for (uint32_t i = 0; i < fitter->near_count; i++)
         fit->inliers += is_free_within(fitter, fit, fitter->near[i], 1);
+}
+
+/* Sorts the positions of evenly picked inliers into the samples. Returns how many. */
+static uint32_t sample_positions(Fitter *fitter, FigureFit *fit)
+{
+    count_inliers(fitter, fit);
     size_t stride = divide_up(fit->inliers, FIT_SAMPLES);
     uint32_t count = 0;
     for (uint32_t i = 0, seen = 0; i < fitter->near_count; i++)
@@ -71,6 +79,18 @@ static uint32_t sample_positions(Fitter *fitter, FigureFit *fit)
                 position_of(&fit->figure, near_place(fitter, fitter->near[i]));
     qsort(fitter->samples, count, sizeof(double), compare_reals);
     return count;
+}
+
+/* The span that sorted positions would have at their usual spacing. That of clumps is short. */
+static double body_of(const double *positions, uint32_t count)
+{
+    uint32_t stride = GREATER(LESSER(count / 4, 4), (uint32_t)divide_up(count, BODY_PARTS));
+    double gaps[BODY_PARTS];
+    uint32_t parts = 0;
+    for (uint32_t i = stride; i < count; i += stride)
+        gaps[parts++] = positions[i] - positions[i - stride];
+    qsort(gaps, parts, sizeof *gaps, compare_reals);
+    return parts ? gaps[parts / 2] / stride * (count - 1) : 0;
 }
 
 /* How many samples at one end are likelier to be background than line. The rates are a length. */
@@ -115,7 +135,27 @@ static double find_ends(Fitter *fitter, FigureFit *fit)
     double margin = count < fit->inliers ? 8 / rate : fit->width;
     fit->from = samples[before] - margin;
     fit->to = samples[count - 1 - after] + margin;
-    return (count - 1) / rate;
+    return LESSER((count - 1) / rate, body_of(samples, count));
+}
+
+/* A circle ends at its widest gap. Returns the length of the part that has points. */
+static double find_arc(Fitter *fitter, FigureFit *fit)
+{
+    uint32_t count = sample_positions(fitter, fit);
+    const double *turns = fitter->samples;
+    double widest = 0;
+    fit->share = count > 0;
+    for (uint32_t i = 0; i < count; i++) {
+        double gap = i ? turns[i] - turns[i - 1] : turns[0] + 1 - turns[count - 1];
+        if (gap > MOST_GAP / count && gap > 1.0 / 64)
+            fit->share -= gap - 1.0 / count;
+        if (gap > widest) {
+            widest = gap;
+            fit->from = turns[i];
+            fit->to = turns[i] + 1 - gap;
+        }
+    }
+    return LESSER(fit->share, body_of(turns, count)) * RADIANS_A_TURN * fit->figure.radius;
 }
 
 /* By the binomial distribution, with the band's share of the width as each point's chance. */
@@ -172,7 +212,9 @@ static bool choose_width(const Fitter *fitter, FigureFit *fit, double room)
                 break;
             double below = within[0][k] - within[0][i];
             double above = within[1][k] - within[1][i];
-            double evidence = evidence_of(inside - freedoms_of(fit), below + above, flank);
+            /* Where the points end, one flank is empty for that reason alone. */
+            double outside = below + above + GREATER(fabs(below - above) - sqrt(below + above), 0);
+            double evidence = evidence_of(inside - freedoms_of(fit), outside, flank);
             if (evidence <= fit->evidence)
                 continue;
             double denser =
@@ -250,7 +292,8 @@ static bool is_misshapen(const Fitter *fitter, const FigureFit *fit)
         if (!is_free_within(fitter, fit, near, 1))
             continue;
         double position = position_of(&fit->figure, near_place(fitter, near));
-        double share = is_circle ? position : (position - fit->from) / (fit->to - fit->from);
+        double share =
+            (position + (is_circle && position < fit->from) - fit->from) / (fit->to - fit->from);
         int sector = LESSER((int)(share * sectors), sectors - 1);
         counts[sector]++;
         sums[sector] += near.offset;
@@ -262,24 +305,35 @@ static bool is_misshapen(const Fitter *fitter, const FigureFit *fit)
         between += counts[i] > 0 ? sums[i] * sums[i] / counts[i] : 0;
         used += counts[i] > 0;
     }
-    if (!is_circle && 4 * used <= sectors)
+    if (4 * used <= sectors)
         return true;
     double systematic = between - used * (squares - between) / GREATER(fit->inliers - used, 1);
     double slight =
         is_circle ? SLIGHT_A_RADIUS * fit->figure.radius : SLIGHT_A_LENGTH * (fit->to - fit->from);
-    return fitter->tolerance == 0 && systematic > MOST_SYSTEMATIC * squares &&
-           systematic > slight * slight * fit->inliers;
+    bool is_excused = is_circle == fitter->wants_circles &&
+                      (fitter->tolerance > 0 || systematic <= slight * slight * fit->inliers);
+    return !is_excused && systematic > MOST_SYSTEMATIC * squares;
 }
 
-static double share_of_circle(const double *turns, uint32_t count)
+/* Whether the points go on past both of a line's ends, and veer to one side: it is a tangent. */
+static bool is_tangent(const Fitter *fitter, const FigureFit *fit)
 {
-    double most = GREATER(MOST_GAP / count, 1.0 / 64);
-    double missing = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        double gap = i ? turns[i] - turns[i - 1] : turns[0] + 1 - turns[count - 1];
-        missing += gap > most ? gap - most / MOST_GAP : 0;
+    double veering[2][2] = {{0}};
+    for (uint32_t i = 0; i < fitter->near_count; i++) {
+        NearSpot near = fitter->near[i];
+        double along = along_axis(&fit->figure.axis, near_place(fitter, near));
+        double beyond = GREATER(fit->from - along, along - fit->to);
+        double aside = fabs(near.offset);
+        if (beyond > 0 && beyond < (fit->to - fit->from) / 2 &&
+            aside < fit->width + MOST_VEER * beyond)
+            veering[near.offset > 0][along > fit->to]++;
     }
-    return 1 - missing;
+    double least = GREATER(fit->inliers / 6.0, 2);
+    for (int side = 0; side < 2; side++)
+        if (veering[side][0] >= least + 2 * veering[!side][0] &&
+            veering[side][1] >= least + 2 * veering[!side][1])
+            return true;
+    return false;
 }
 
 /* A line ends at its outermost points, or at a corner just beyond that another line took. */
@@ -303,26 +357,38 @@ static void settle_ends(const Fitter *fitter, FigureFit *fit)
     fit->to = to;
 }
 
-Verdict fit_figure(Fitter *fitter, FigureFit *fit)
+static bool is_worn_out(const Fitter *fitter, const FigureFit *fit)
+{
+    int64_t balance = 0;
+    for (uint32_t i = 0; i < fitter->near_count; i++)
+        if (!fitter->owners[fitter->near[i].spot] && fabs(fitter->near[i].offset) <= fit->width)
+            balance += is_given_up(fitter, fit, fitter->near[i].spot) ? 1 : -3;
+    return balance >= 0;
+}
+
+bool fit_figure(Fitter *fitter, FigureFit *fit)
 {
     bool is_circle = fit->figure.radius > 0;
     bool stands_out = false;
-    uint32_t samples = 0;
+
     for (int round = 0, steady = 0;; round++) {
         if (fitter->tolerance > 0)
             fit->width = GREATER(fit->width / 2, fitter->tolerance);
         fitter->near_count =
             spots_near(fitter->cloud, &fit->figure, 2 * widest_flank(fitter) * fit->width,
                        fit->focus, fitter->near);
+        if (round == 0 && is_worn_out(fitter, fit))
+            return false;
         uint32_t before = fit->inliers;
-        double room = is_circle ? FLANK_A_RADIUS * fit->figure.radius
-                                : FLANK_A_LENGTH * find_ends(fitter, fit);
+        double room = FLANK_A_LENGTH * (is_circle ? find_arc(fitter, fit) : find_ends(fitter, fit));
+        if (is_circle)
+            room = LESSER(room, FLANK_A_RADIUS * fit->figure.radius);
         if (room == 0 || !monitor_running(fitter->monitor))
-            return VERDICT_CHANCE;
+            return false;
         stands_out = choose_width(fitter, fit, room);
-        if (fit->evidence < LEAST_EVIDENCE)
-            return VERDICT_CHANCE;
-        samples = sample_positions(fitter, fit);
+        if (fit->evidence < LEAST_EVIDENCE || (!stands_out && round >= GRACE_FITS))
+            return false;
+        count_inliers(fitter, fit);
         bool is_whole = !is_circle || fit->focus.radius > 3 * fit->figure.radius;
         bool is_same = fabs((double)fit->inliers - before) <= before / 1000.0;
         steady = is_whole && is_same ? steady + 1 : 0;
@@ -331,15 +397,14 @@ Verdict fit_figure(Fitter *fitter, FigureFit *fit)
         if (!is_circle)
             refit_line(fitter, fit);
         else if (!refit_circle(fitter, fit))
-            return VERDICT_MISSHAPEN;
+            return false;
     }
-    if (!stands_out || fit->inliers <= freedoms_of(fit))
-        return VERDICT_CHANCE;
-    if (is_misshapen(fitter, fit))
-        return VERDICT_MISSHAPEN;
     if (is_circle)
-        fit->share = share_of_circle(fitter->samples, samples);
-    else
+        find_arc(fitter, fit);
+    if (!stands_out || fit->inliers <= freedoms_of(fit) || fit->to <= fit->from ||
+        is_misshapen(fitter, fit) || (!is_circle && is_tangent(fitter, fit)))
+        return false;
+    if (!is_circle)
         settle_ends(fitter, fit);
-    return VERDICT_FIGURE;
+    return true;
 }

@@ -11,7 +11,7 @@
 
 #define MOST_ROUNDS 48
 #define LEAST_WINDOW 16
-#define TRIALS_A_SIZE (1U << 16) /* of window, in a round */
+#define TRIALS_A_SIZE (1U << 15) /* of window, in a round; fewer for the kind not asked for */
 #define LEAST_TRIALS 8           /* a window */
 #define MOST_LINE_TRIALS 512
 #define MOST_CIRCLE_TRIALS 4096
@@ -22,9 +22,12 @@
 #define SWEEP_REACH 1.6
 #define LEAST_SWEEP_MERIT 12.0
 
-#define CHANCE_MARGIN 5.0    /* over the logarithm of the number of figures that the points make */
+#define CHANCE_MARGIN 6.0
 #define LEAST_LINE_SCORE 0.3 /* below these, figures would take the points of better ones */
 #define LEAST_CIRCLE_SHARE 0.2
+#define RIVAL_CHANCES 1.5 /* what a figure of the kind that was not asked for needs */
+#define RIVAL_EVIDENCE_A_SPOT 1.0
+#define LEAST_RIVAL_SHARE 0.08
 #define TAKEN_WIDTHS 1.5
 #define SAME_WIDTHS 3.0
 
@@ -41,13 +44,11 @@ typedef struct Proposal {
 
 typedef struct FigureSearch {
     Site site;
-    uint32_t anchors;
     double least_score;
     SpotCloud cloud;
     Fitter fitter;
-    double chance;  /* the evidence that chance can give */
-    bool *is_tried; /* for each spot, whether this round found it on something misshapen */
-    Spot *left;     /* the spots without an owner, and their numbers */
+
+    Spot *left; /* the spots without an owner, and their numbers */
     uint32_t *left_numbers;
     uint32_t left_count;
     Scratch proposals;
@@ -80,23 +81,27 @@ static bool propose_trial(FigureSearch *search, const Trials *trials, uint32_t n
     }
     Proposal proposal = {
         {trial.figure, trial.width, .focus = focus}, trial.merit, .anchor_count = trials->anchors};
+    proposal.fit.source = (bit_length(trials->window) - 1) / 2 * 2 + trials->anchors - 2;
     for (uint32_t i = 0; i < trials->anchors; i++)
         proposal.anchors[i] = search->left_numbers[trial.anchors[i]];
     return propose(search, proposal);
 }
 
-static bool try_windows(FigureSearch *search, const Spot *spots, uint32_t window, uint32_t round)
+static bool try_windows(FigureSearch *search, const Spot *spots, uint32_t window, uint32_t anchors,
+                        uint32_t round)
 {
     Workspace *device = search->site.device;
     size_t windows = divide_up(search->left_count - window, window / 2) + 1;
-    size_t most = search->anchors == 2 ? MOST_LINE_TRIALS : MOST_CIRCLE_TRIALS;
+    size_t most = anchors == 2 ? MOST_LINE_TRIALS : MOST_CIRCLE_TRIALS;
+    size_t share =
+        TRIALS_A_SIZE / windows / ((anchors == 3) == search->fitter.wants_circles ? 1 : 4);
     uint32_t each = LEAST_TRIALS;
-    while (2 * each <= LESSER(LESSER(most, 16 * (size_t)window), TRIALS_A_SIZE / windows))
+    while (2 * each <= LESSER(LESSER(most, 16 * (size_t)window), share))
         each *= 2;
     size_t groups = windows * divide_up(each, TRIALS_A_GROUP);
     Trials trials = {spots,
                      search->left_count,
-                     search->anchors,
+                     anchors,
                      window,
                      each,
                      (uint64_t)round << 32 | window,
@@ -159,14 +164,17 @@ static bool propose_all(FigureSearch *search, uint32_t round)
             search->left[search->left_count] = search->cloud.spots[i];
             search->left_numbers[search->left_count++] = i;
         }
-    if (search->left_count <= search->anchors)
+    if (search->left_count < 3)
         return true;
     const Spot *spots = UPLOAD(search->site.device, Spot, search->left, search->left_count);
     bool done = spots != NULL;
-    for (uint64_t window = LEAST_WINDOW; done && window < search->left_count; window *= 4)
-        done = try_windows(search, spots, (uint32_t)window, round);
-    done = done && try_windows(search, spots, search->left_count, round) &&
-           (search->anchors > 2 || search->left_count < LEAST_SWEPT || sweep_thetas(search, spots));
+    for (uint64_t size = LEAST_WINDOW, window = 0; done && window < search->left_count; size *= 4) {
+        window = LESSER(size, search->left_count);
+        done = try_windows(search, spots, (uint32_t)window, 2, round) &&
+               try_windows(search, spots, (uint32_t)window, 3, round);
+    }
+    if (!search->fitter.wants_circles && search->left_count >= LEAST_SWEPT)
+        done = done && sweep_thetas(search, spots);
     RELEASE(search->site.device, spots);
     return done;
 }
@@ -175,6 +183,8 @@ static bool is_same_figure(const FigureFit *old, const FigureFit *fit)
 {
     const Locus *figure = &fit->figure;
     double reach = SAME_WIDTHS * GREATER(old->width, fit->width);
+    if (old->inliers == 0 || (figure->radius > 0) != (old->figure.radius > 0))
+        return false;
     if (figure->radius > 0)
         return distance_of(figure->axis.centre, old->figure.axis.centre) +
                    fabs(figure->radius - old->figure.radius) <=
@@ -197,7 +207,7 @@ static bool extend_known(FigureSearch *search, const FigureFit *fit)
         FigureFit *old = (FigureFit *)search->figures.memory + owner - 1;
         if (!is_same_figure(old, fit))
             continue;
-        for (int end = 0; end < 2; end++) {
+        for (int end = 0; end < 2 && fit->width <= SAME_WIDTHS * old->width; end++) {
             Place place = place_on_axis(&fit->figure.axis, end ? fit->to : fit->from);
             old->from = LESSER(old->from, along_axis(&old->figure.axis, place));
             old->to = GREATER(old->to, along_axis(&old->figure.axis, place));
@@ -207,46 +217,61 @@ static bool extend_known(FigureSearch *search, const FigureFit *fit)
     return false;
 }
 
-static double score_of(const FigureSearch *search, const FigureFit *fit)
+/* The evidence that the best of all the figures through the points can have by chance. */
+static double chance_of(const FigureSearch *search, const FigureFit *fit)
 {
-    return fit->figure.radius > 0 ? fit->share : fit->evidence / (fit->evidence + search->chance);
+    return (fit->figure.radius > 0 ? 3 : 2) * log(search->cloud.count) + CHANCE_MARGIN;
 }
 
-static bool is_spent(const FigureSearch *search, const Proposal *proposal)
+static double score_of(const FigureSearch *search, const FigureFit *fit)
 {
-    uint32_t tried = 0;
+    return fit->figure.radius > 0 ? fit->share
+                                  : fit->evidence / (fit->evidence + chance_of(search, fit));
+}
+
+static bool is_spent(const Fitter *fitter, const Proposal *proposal)
+{
+    uint32_t worn = 0;
     for (uint32_t i = 0; i < proposal->anchor_count; i++) {
-        if (search->fitter.owners[proposal->anchors[i]])
+        if (fitter->owners[proposal->anchors[i]])
             return true;
-        tried += search->is_tried[proposal->anchors[i]];
+        worn += is_given_up(fitter, &proposal->fit, proposal->anchors[i]);
     }
-    return tried > 0 && tried == proposal->anchor_count;
+    return worn > 0 && worn == proposal->anchor_count;
+}
+
+static bool is_convincing(const FigureSearch *search, const FigureFit *fit)
+{
+    bool is_circle = fit->figure.radius > 0;
+    if (is_circle != search->fitter.wants_circles)
+        return fit->evidence >= RIVAL_CHANCES * chance_of(search, fit) &&
+               fit->evidence >= RIVAL_EVIDENCE_A_SPOT * fit->inliers &&
+               (!is_circle || fit->share >= LEAST_RIVAL_SHARE);
+    return score_of(search, fit) >= search->least_score &&
+           (!is_circle || fit->evidence >= chance_of(search, fit));
 }
 
 static bool settle_proposal(FigureSearch *search, FigureFit fit, bool *has_taken)
 {
     Fitter *fitter = &search->fitter;
-    Verdict verdict = fit_figure(fitter, &fit);
+    bool holds = fit_figure(fitter, &fit) && is_convincing(search, &fit);
     search->findings->candidates++;
-    bool is_circle = search->anchors == 3;
-    bool is_weak =
-        is_circle ? fit.evidence < search->chance : score_of(search, &fit) < search->least_score;
-    if (verdict == VERDICT_CHANCE || is_weak)
-        return monitor_running(fitter->monitor);
-    bool holds = verdict == VERDICT_FIGURE && score_of(search, &fit) >= search->least_score;
     for (uint32_t i = 0; i < fitter->near_count; i++) {
-        uint32_t spot = fitter->near[i].spot;
-        if (fitter->owners[spot] || !is_on_figure(fitter, &fit, fitter->near[i], TAKEN_WIDTHS))
+        NearSpot near = fitter->near[i];
+        if (fitter->owners[near.spot] || fabs(near.offset) > TAKEN_WIDTHS * fit.width)
             continue;
-        search->is_tried[spot] = true;
-        fitter->owners[spot] = holds ? search->figure_count + 1 : 0;
+        if (!holds)
+            fitter->failures[near.spot] += (uint64_t)!is_given_up(fitter, &fit, near.spot)
+                                           << 2 * fit.source;
+        else if (is_on_figure(fitter, &fit, near, TAKEN_WIDTHS))
+            fitter->owners[near.spot] = search->figure_count + 1;
     }
     if (!holds)
-        return true;
+        return monitor_running(fitter->monitor);
     *has_taken = true;
     /* Its spots have its number, so a figure that is known keeps a place with no inliers. */
     if (extend_known(search, &fit))
-        fit = (FigureFit){.figure.radius = INFINITY};
+        fit.inliers = 0;
     FigureFit *all = EXTEND(search->site.host, &search->figures, FigureFit, search->figure_count,
                             search->figure_count + 1);
     if (all)
@@ -277,12 +302,12 @@ static bool open_search(FigureSearch *search, Points scene, double tolerance)
             LESSER(GREATER(tolerance / cloud->unit, cloud->resolution), SWEEP_REACH);
     fitter->owners = ALLOCATE_ZEROED(host, uint32_t, cloud->count);
     fitter->near = ALLOCATE(host, NearSpot, cloud->count);
-    search->is_tried = ALLOCATE(host, bool, cloud->count);
+    fitter->failures = ALLOCATE(host, uint64_t, cloud->count);
     search->left = ALLOCATE(host, Spot, cloud->count);
     search->left_numbers = ALLOCATE(host, uint32_t, cloud->count);
-    search->chance = search->anchors * log(GREATER(cloud->count, 1)) + CHANCE_MARGIN;
+
     *search->findings = (Findings){.edges = cloud->count};
-    return fitter->owners && fitter->near && search->is_tried && search->left &&
+    return fitter->owners && fitter->near && fitter->failures && search->left &&
            search->left_numbers;
 }
 
@@ -296,10 +321,10 @@ static bool find_figures(FigureSearch *search, Points scene, double tolerance)
         Proposal *proposals = search->proposals.memory;
         if (search->proposal_count > 0)
             qsort(proposals, search->proposal_count, sizeof *proposals, compare_proposals);
-        memset(search->is_tried, 0, search->cloud.count);
+        memset(search->fitter.failures, 0, search->cloud.count * sizeof(uint64_t));
         bool has_taken = false;
         for (uint32_t i = 0; i < search->proposal_count; i++)
-            if (!is_spent(search, &proposals[i]) &&
+            if (!is_spent(&search->fitter, &proposals[i]) &&
                 !settle_proposal(search, proposals[i].fit, &has_taken))
                 return false;
         if (!has_taken)
@@ -321,7 +346,7 @@ static Place unframed(const SpotCloud *cloud, Place place)
 bool find_point_lines(Site site, Points scene, const LineQuery *query, Findings *lines)
 {
     double least = LESSER(GREATER(query->min_score, LEAST_LINE_SCORE), DEFAULT_LINE_SCORE);
-    FigureSearch search = {site, 2, least, .findings = lines};
+    FigureSearch search = {site, least, .findings = lines};
     if (!find_figures(&search, scene, query->tolerance))
         return false;
     Line *items = lines->items = ALLOCATE(site.host, Line, search.figure_count);
@@ -330,7 +355,7 @@ bool find_point_lines(Site site, Points scene, const LineQuery *query, Findings 
     for (uint32_t i = 0; i < search.figure_count; i++) {
         const FigureFit *fit = (const FigureFit *)search.figures.memory + i;
         Axis axis = {unframed(&search.cloud, fit->figure.axis.centre), fit->figure.axis.direction};
-        if (fit->inliers > 0)
+        if (fit->inliers > 0 && fit->figure.radius == 0)
             items[lines->count++] = line_along(&axis, fit->from * search.cloud.unit,
                                                fit->to * search.cloud.unit, score_of(&search, fit));
     }
@@ -341,7 +366,7 @@ bool find_point_lines(Site site, Points scene, const LineQuery *query, Findings 
 bool find_point_circles(Site site, Points scene, const CircleQuery *query, Findings *circles)
 {
     double least = LESSER(GREATER(query->min_score, LEAST_CIRCLE_SHARE), DEFAULT_CIRCLE_SCORE);
-    FigureSearch search = {site, 3, least, .findings = circles};
+    FigureSearch search = {site, least, .fitter.wants_circles = true, .findings = circles};
     if (!find_figures(&search, scene, query->tolerance))
         return false;
     Circle *items = circles->items = ALLOCATE(site.host, Circle, search.figure_count);
@@ -352,7 +377,7 @@ bool find_point_circles(Site site, Points scene, const CircleQuery *query, Findi
         Place centre = unframed(&search.cloud, fit->figure.axis.centre);
         double radius = fit->figure.radius * search.cloud.unit;
         double slack = fit->width * search.cloud.unit;
-        if (fit->inliers > 0 && radius + slack >= query->min_radius &&
+        if (fit->inliers > 0 && radius > 0 && radius + slack >= query->min_radius &&
             (query->max_radius == 0 || radius - slack <= query->max_radius))
             items[circles->count++] = (Circle){centre.x, centre.y, radius, fit->share};
     }

@@ -136,7 +136,7 @@ PORTABLE bool draw_trial(const Trials *trials, uint32_t number, Trial *trial)
 /* Finds the width at which the most surprising number of the window's spots are on the figure. */
 PORTABLE void judge_trial(const Trials *trials, Trial *trial)
 {
-    uint32_t counts[WIDTH_CLASSES] = {0};
+    uint32_t counts[WIDTH_CLASSES + 2] = {0};
     double width = GREATER(WIDEST_A_SPAN * trial->span, trials->tolerance);
     double scale = (1 << (WIDTH_CLASSES - 1)) / width;
     uint32_t stride = (uint32_t)divide_up(trials->window, MOST_VOTERS);
@@ -151,7 +151,7 @@ PORTABLE void judge_trial(const Trials *trials, Trial *trial)
         voters++;
         distances += fabs(spot->place.x - anchor.x) + fabs(spot->place.y - anchor.y);
         double offset = fabs(offset_from(&trial->figure, spot->place)) * scale;
-        if (offset < 1 << (WIDTH_CLASSES - 1))
+        if (offset < 1 << (WIDTH_CLASSES + 1))
             counts[offset < 1 ? 0 : (bits_of_double(offset) >> 52) - 1022]++;
     }
     trial->merit = 0;
@@ -159,7 +159,8 @@ PORTABLE void judge_trial(const Trials *trials, Trial *trial)
     uint32_t count = 0;
     for (int32_t i = 0; i < WIDTH_CLASSES; i++) {
         count += counts[i];
-        if (counts[i] == 0 || distances == 0)
+        /* A window need not be evenly filled, so the band must also be denser than its flanks. */
+        if (counts[i] == 0 || counts[i + 1] + counts[i + 2] > count || distances == 0)
             continue;
         width = GREATER((double)(1 << i) / scale, trials->tolerance);
         double share = LESSER((trials->anchors - 0.7) * width * voters / distances, 0.25);

@@ -8,6 +8,7 @@
 #define MOST_GAP 28.0
 #define MOST_FLIPPED_GAP 10.0 /* where light and dark change sides, as on a chessboard */
 #define GAP_COST 0.5
+#define STEP_COST 5.0  /* letters and blades of grass line up, but not well */
 #define MOST_LOSS 24.0 /* of evidence, since the chain was at its best */
 
 #define BEARINGS_A_DEGREE (65536 / DEGREES_A_TURN)
@@ -15,12 +16,14 @@
 #define MOST_STEP 1.4 /* sideways, from a piece to the next */
 #define MOST_FLIPPED_STEP 0.9
 #define STEP_A_GAP 0.02
-#define MOST_STRAY 1.5 /* from the whole line, which may bend a little */
-#define STRAY_A_LENGTH 0.015
+#define MOST_STRAY 1.5 /* of a piece's far end. A line may bend a little, but has no corners: */
+#define STRAY_A_ADVANCE 0.06 /* from where the chain's end points */
+#define STRAY_A_LENGTH 0.04  /* and from the whole line */
+#define HEADING_MEMORY 30.0  /* the length over which an end's direction is taken */
 
-/* Turns, in radians from end to end, that make a curve: any, and one that goes on bending. */
-#define CURVE_TURN 0.15
-#define ARC_TURN 0.05
+/* Between these turns, in radians, a curve is what bends as a circle within the picture does. */
+#define LEAST_CURVE_TURN 0.05
+#define MOST_LINE_TURN 0.35
 #define TURN_A_DEVIATION 27.0 /* an arc's turn times its length, over its deviation from a line */
 
 typedef struct Chain {
@@ -29,7 +32,7 @@ typedef struct Chain {
     double bearings;  /* the sum of its points', from that one */
     Place twist;      /* the sum of their products with the places */
     uint32_t link_count;
-    bool bends_on;
+    Place headings[2]; /* at its ends, both in the direction of its axis */
 } Chain;
 
 typedef struct Chainer {
@@ -44,6 +47,7 @@ typedef struct Link {
     uint32_t piece;
     double gap;
     double advance;
+    double step;
     double cost;
     Place far_end;
 } Link;
@@ -69,12 +73,13 @@ static void add_piece(Chainer *chainer, Chain *chain, uint32_t index)
     chainer->links[chain->link_count++] = index;
 }
 
-static void weigh_link(const Chainer *chainer, Chain *chain, int end, uint32_t index, Link *best)
+static void weigh_link(const Chainer *chainer, const Chain *chain, int end, uint32_t index,
+                       Link *best)
 {
     const Piece *piece = &chainer->vote->pieces[index];
     const Segment *segment = &chain->segment;
     bool is_flipped = (uint16_t)(piece->bearing - chain->bearing + 16384) > 32768;
-    Axis tip = {segment->ends[end], segment->axis.direction};
+    Axis tip = {segment->ends[end], chain->headings[end]};
     Place near = place_of(piece->ends[end == is_flipped]);
     Place far = place_of(piece->ends[end != is_flipped]);
     double outwards = end ? 1 : -1;
@@ -90,13 +95,13 @@ static void weigh_link(const Chainer *chainer, Chain *chain, int end, uint32_t i
         return;
     double length = advance - outwards * along_axis(&tip, segment->ends[!end]);
     double stray = fabs(across_axis(&segment->axis, far));
-    if (chainer->is_taken[index] || stray > MOST_STRAY + STRAY_A_LENGTH * length) {
-        chain->bends_on |= gap < 2 * PIXELS_A_STRETCH && advance > LEAST_SEED;
+    if (stray > MOST_STRAY + STRAY_A_LENGTH * length ||
+        fabs(across_axis(&tip, far)) > MOST_STRAY + STRAY_A_ADVANCE * advance)
         return;
-    }
-    double cost = GREATER(gap, 0) + 4 * fabs(step) + stray - LESSER(piece->covered, advance) / 8;
+    double cost = GREATER(gap, 0) + 4 * fabs(step) + fabs(across_axis(&tip, far)) -
+                  LESSER(piece->covered, advance) / 8;
     if (cost < best->cost)
-        *best = (Link){index, gap, advance, cost, far};
+        *best = (Link){index, gap, advance, fabs(step), cost, far};
 }
 
 static int32_t tile_at(double coordinate, int32_t count)
@@ -104,10 +109,10 @@ static int32_t tile_at(double coordinate, int32_t count)
     return clamp_index((int32_t)((coordinate + 0.5) * (1.0 / LINE_TILE)), count);
 }
 
-static Link next_link(const Chainer *chainer, Chain *chain, int end)
+static Link next_link(const Chainer *chainer, const Chain *chain, int end)
 {
     const LineVote *vote = chainer->vote;
-    Axis tip = {chain->segment.ends[end], chain->segment.axis.direction};
+    Axis tip = {chain->segment.ends[end], chain->headings[end]};
     Place a = tip.centre;
     Place b = place_on_axis(&tip, end ? MOST_GAP : -MOST_GAP);
     int32_t left = tile_at(LESSER(a.x, b.x) - 2, vote->columns);
@@ -120,10 +125,21 @@ static Link next_link(const Chainer *chainer, Chain *chain, int end)
         for (int32_t x = left; x <= right; x++) {
             TilePieces tile = vote->tiles[y * vote->columns + x];
             for (uint32_t i = tile.first; i < tile.first + tile.count; i++)
-                if (((chainer->bearings[i] - least) & 32767) <= 2 * (int)MOST_TILT)
+                if (((chainer->bearings[i] - least) & 32767) <= 2 * (int)MOST_TILT &&
+                    !chainer->is_taken[i])
                     weigh_link(chainer, chain, end, i, &best);
         }
     return best;
+}
+
+static void move_end(Chain *chain, int end, Place to)
+{
+    Axis tip = {chain->segment.ends[end], chain->headings[end]};
+    Place behind = place_on_axis(&tip, end ? -HEADING_MEMORY : HEADING_MEMORY);
+    Place way = {to.x - behind.x, to.y - behind.y};
+    double length = (end ? 1 : -1) * sqrt(way.x * way.x + way.y * way.y);
+    chain->headings[end] = (Place){way.x / length, way.y / length};
+    chain->segment.ends[end] = to;
 }
 
 /* Links after the chain's best are given back. */
@@ -135,16 +151,17 @@ static void extend_chain(Chainer *chainer, Chain *chain, int end)
         Link link = next_link(chainer, &trial, end);
         if (isinf(link.cost))
             break;
-        trial.bends_on = chain->bends_on;
+
         add_piece(chainer, &trial, link.piece);
         double share = chainer->vote->pieces[link.piece].covered / (link.advance - link.gap);
         double covered = LESSER(share, 1) * (link.advance - GREATER(link.gap, 0));
-        trial.segment.evidence += covered - GAP_COST * (link.advance - covered);
-        trial.segment.ends[end] = link.far_end;
+        trial.segment.evidence +=
+            covered - GAP_COST * (link.advance - covered) - STEP_COST * link.step;
+        move_end(&trial, end, link.far_end);
         if (trial.segment.evidence > chain->segment.evidence)
             *chain = trial;
     }
-    chain->bends_on = trial.bends_on;
+
     for (uint32_t i = chain->link_count; i < trial.link_count; i++)
         chainer->is_taken[chainer->links[i]] = false;
 }
@@ -161,6 +178,7 @@ static Chain grow_chain(Chainer *chainer, uint32_t seed)
     double length =
         along_axis(&segment->axis, segment->ends[1]) - along_axis(&segment->axis, segment->ends[0]);
     segment->evidence = piece->covered - GAP_COST * GREATER(length - piece->covered, 0);
+    chain.headings[0] = chain.headings[1] = segment->axis.direction;
     extend_chain(chainer, &chain, 1);
     extend_chain(chainer, &chain, 0);
     for (uint32_t i = 0; i < 2 * chain.link_count; i++) {
@@ -171,7 +189,7 @@ static Chain grow_chain(Chainer *chainer, uint32_t seed)
 }
 
 /* Round corners turn the gradients and jags scatter the points, but only a curve does both. */
-static bool is_curve(const Chain *chain)
+static bool is_curve(const Chain *chain, double diagonal)
 {
     const Segment *segment = &chain->segment;
     const Axis *axis = &segment->axis;
@@ -182,7 +200,8 @@ static bool is_curve(const Chain *chain)
     double by_bearings = fabs(twist) / spread * length * (RADIANS_A_TURN / 65536);
     double by_places =
         TURN_A_DEVIATION * sqrt(moments_spread(&segment->moments, axis_normal(axis))) / length;
-    return LESSER(by_bearings, by_places) > (chain->bends_on ? ARC_TURN : CURVE_TURN);
+    return LESSER(by_bearings, by_places) >
+           LESSER(GREATER(length / diagonal, LEAST_CURVE_TURN), MOST_LINE_TURN);
 }
 
 /* A counting sort, longest first and then by tile. Returns how many are long enough. */
@@ -213,6 +232,7 @@ bool chain_pieces(Workspace *host, const LineVote *vote, uint32_t piece_count,
     *segments = (Segments){ALLOCATE(host, Segment, seed_count), 0};
     if (!segments->items)
         return false;
+    double diagonal = hypot(vote->map.width, vote->map.height);
     for (uint32_t i = 0; i < seed_count; i++) {
         if (i % 1024 == 0 && !monitor_running(workspace_monitor(host)))
             return false;
@@ -220,7 +240,7 @@ bool chain_pieces(Workspace *host, const LineVote *vote, uint32_t piece_count,
             continue;
         Chain chain = grow_chain(&chainer, seeds[i]);
         chain.segment.number = i;
-        if (chain.segment.evidence >= least_evidence && !is_curve(&chain))
+        if (chain.segment.evidence >= least_evidence && !is_curve(&chain, diagonal))
             segments->items[segments->count++] = chain.segment;
     }
     RELEASE(host, seeds, chainer.is_taken, chainer.bearings);

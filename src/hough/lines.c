@@ -10,6 +10,8 @@
 #define LEAST_HALF_SCORE 20.0
 #define LEAST_SEGMENT 0.6 /* of that evidence */
 
+#define LINE_CONTRAST 0.12F /* a hairline is faint beside the bold rules of its table */
+
 DEFINE_CPU_TEAM_PASS(vote_in_tile, LineVote)
 DEFINE_CPU_INDEX_PASS(shape_piece, LineVote)
 
@@ -20,7 +22,7 @@ static bool find_pieces(Site site, const Field *field, LineVote *vote, Findings 
     *vote = (LineVote){.columns = (int32_t)divide_up(field->width, LINE_TILE),
                        .rows = (int32_t)divide_up(field->height, LINE_TILE)};
     Edges edges;
-    if (!edges_find_mapped(site, field, &edges, &vote->map))
+    if (!edges_find_mapped(site, field, LINE_CONTRAST, &edges, &vote->map))
         return false;
     size_t tiles = (size_t)vote->columns * vote->rows;
     vote->tiles = ALLOCATE(device, TilePieces, tiles);

@@ -1,0 +1,239 @@
+/* Lines and circles among generated points, in several units. */
+#include "figures.h"
+
+#define MOST_POINTS 100000
+
+/* Cases are laid out in a square of 100, and then moved into the frame. */
+typedef struct Frame {
+    const char *name;
+    double x;
+    double y;
+    double unit;
+} Frame;
+
+typedef struct Table {
+    Frame frame;
+    Point points[MOST_POINTS];
+    uint32_t count;
+    double noise;
+    bool has_normals;
+    double tolerance;
+    Known known;
+} Table;
+
+static Table table;
+
+static void add_point(double x, double y, double radians)
+{
+    x += normal(table.noise);
+    y += normal(table.noise);
+    table.points[table.count++] =
+        (Point){table.frame.x + x * table.frame.unit, table.frame.y + y * table.frame.unit,
+                table.has_normals ? radians * 180 / M_PI + normal(4) : NAN};
+}
+
+/* Where the i-th of so many points lies, from 0 to 1. */
+static double share_at(uint32_t i, uint32_t count)
+{
+    return i == 0 ? 0 : i + 1 == count ? 1 : (i + uniform(-0.4, 0.4)) / (count - 1);
+}
+
+static void add_line(double x1, double y1, double x2, double y2, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        double share = share_at(i, count);
+        add_point(x1 + share * (x2 - x1), y1 + share * (y2 - y1), atan2(x1 - x2, y2 - y1));
+    }
+    Frame f = table.frame;
+    table.known.lines[table.known.line_count++] = (Line){.x1 = f.x + x1 * f.unit,
+                                                         .y1 = f.y + y1 * f.unit,
+                                                         .x2 = f.x + x2 * f.unit,
+                                                         .y2 = f.y + y2 * f.unit};
+}
+
+static void add_arc(double x, double y, double radius, double turns, uint32_t count)
+{
+    double start = uniform(0, 2 * M_PI);
+    for (uint32_t i = 0; i < count; i++) {
+        double angle = start + 2 * M_PI * turns * share_at(i, count + 1);
+        add_point(x + radius * cos(angle), y + radius * sin(angle), angle);
+    }
+    Frame f = table.frame;
+    table.known.circles[table.known.circle_count++] =
+        (Circle){f.x + x * f.unit, f.y + y * f.unit, radius * f.unit, turns};
+}
+
+static void add_outliers(uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        double x = uniform(0, 100);
+        double y = uniform(0, 100);
+        add_point(x, y, uniform(0, 2 * M_PI));
+    }
+}
+
+static void begin(Frame frame, double noise, double error, double end_error)
+{
+    seed++;
+    table.frame = frame;
+    table.count = 0;
+    table.noise = noise;
+    table.has_normals = false;
+    table.tolerance = 0;
+    table.known = (Known){.error = error * frame.unit, .end_error = end_error * frame.unit};
+}
+
+static int compare_points(const void *left, const void *right)
+{
+    const Point *a = left;
+    const Point *b = right;
+    return a->x != b->x ? (a->x > b->x) - (a->x < b->x) : (a->y > b->y) - (a->y < b->y);
+}
+
+static bool search_lines(Site site, const void *input, Findings *lines)
+{
+    LineQuery query = {DEFAULT_LINE_SCORE, .tolerance = table.tolerance * table.frame.unit};
+    return find_point_lines(site, *(const Points *)input, &query, lines);
+}
+
+static bool search_circles(Site site, const void *input, Findings *circles)
+{
+    CircleQuery query = {DEFAULT_CIRCLE_SCORE, .tolerance = table.tolerance * table.frame.unit};
+    return find_point_circles(site, *(const Points *)input, &query, circles);
+}
+
+static void check(const char *what, int kinds)
+{
+    char name[100];
+    snprintf(name, sizeof name, "%s in %s", what, table.frame.name);
+    qsort(table.points, table.count, sizeof(Point), compare_points);
+    Points points = {table.points, table.count};
+    if (kinds & LINES)
+        check_search(name, search_lines, &points, &table.known, true);
+    if (kinds & CIRCLES)
+        check_search(name, search_circles, &points, &table.known, false);
+}
+
+static void check_few(Frame frame)
+{
+    begin(frame, 0, 1e-6, 1e-6);
+    add_line(3, 7, 90, 55, 12);
+    check("a dozen on a line", BOTH);
+    begin(frame, 0, 1e-6, 0);
+    add_arc(40, 50, 30, 1, 12);
+    check("a dozen on a circle", BOTH);
+    begin(frame, 0.1, 0.3, 0.6);
+    add_line(20, 5, 20, 95, 12);
+    add_point(3e9, -1e9, 0);
+    check("a noisy dozen and a far outlier", BOTH);
+    begin(frame, 0, 1e-6, 1e-6);
+    add_line(10, 10, 90, 10, 9);
+    add_line(90, 10, 90, 90, 9);
+    add_line(90, 90, 10, 90, 9);
+    add_line(10, 90, 10, 10, 9);
+    check("a square", BOTH);
+}
+
+static void check_mixed(Frame frame, bool has_normals, double tolerance)
+{
+    begin(frame, 0.02, 0.02, 8);
+    table.has_normals = has_normals;
+    table.tolerance = tolerance;
+    add_line(5, 10, 95, 30, 300);
+    add_line(5, 11, 95, 31, 200);
+    add_line(70, 5, 70, 95, 80);
+    add_line(10, 90, 30, 70, 60);
+    add_arc(40, 55, 20, 1, 300);
+    add_arc(40, 55, 18, 1, 200);
+    add_arc(62, 60, 12, 0.7, 100);
+    add_arc(85, 85, 2, 1, 40);
+    add_outliers(1000);
+    check(has_normals ? "a mix with normals"
+          : tolerance ? "a mix with a tolerance"
+                      : "a mix",
+          BOTH);
+}
+
+static void check_many(Frame frame)
+{
+    begin(frame, 0.005, 0.01, 0);
+    for (int i = 0; i < 400; i++) {
+        int row = i / 20;
+        double x = 5 * (i % 20) + uniform(1, 4);
+        double y = 5 * row + uniform(1, 4);
+        add_arc(x, y, uniform(0.15, 0.6), 1, 40);
+    }
+    add_outliers(4000);
+    check("400 trunks", CIRCLES);
+    begin(frame, 0.01, 0.01, 8);
+    add_line(2, 20, 97, 71, 250);
+    add_outliers(30000);
+    check("a faint line", LINES);
+    begin(frame, 0.05, 0.01, 1);
+    add_line(0, 0, 100, 80, 40000);
+    add_line(0, 90, 100, 10, 15000);
+    add_arc(50, 50, 35, 1, 40000);
+    add_outliers(5000);
+    check("100,000 points", BOTH);
+}
+
+static void check_outlines(void)
+{
+    const Frame pixels = {"whole pixels", 0, 0, 10};
+    begin(pixels, 0, 0.02, 0.5);
+    add_line(0, 5, 100, 7, 1500);
+    add_arc(50, 50, 20, 1, 2000);
+    for (uint32_t i = 0; i < table.count; i++)
+        table.points[i] = (Point){round(table.points[i].x), round(table.points[i].y), NAN};
+    check("rounded points", BOTH);
+    begin(pixels, 0.02, 0, 0);
+    for (int i = 0; i < 500; i++)
+        add_point(50 + 40 * cos(i * M_PI / 250), 50 + 25 * sin(i * M_PI / 250), 0);
+    check("an ellipse", BOTH);
+}
+
+static void check_nothing(Frame frame)
+{
+    static const uint32_t counts[] = {0, 1, 2, 3, 12, 100, 5000};
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        begin(frame, 0, 0, 0);
+        add_outliers(counts[i]);
+        check("scattered points", BOTH);
+    }
+    begin(frame, 0, 0, 0);
+    for (int i = 0; i < 100; i++)
+        add_point(5, 5, 0);
+    check("one point many times", BOTH);
+    begin(frame, 2, 0, 0);
+    for (int i = 0; i < 3000; i++)
+        add_point(i % 2 * 90, 5, 0);
+    check("two clumps", BOTH);
+    begin((Frame){"the largest numbers", 0, 0, 1.7e306}, 0, 0, 0);
+    for (int i = 0; i < 50; i++) {
+        double x = uniform(-100, 100);
+        add_point(x, uniform(-100, 100), 0);
+    }
+    check("scattered points", BOTH);
+}
+
+/* A number as the argument picks other seeds. */
+int main(int count, char **arguments)
+{
+    static const Frame frames[] = {{"map metres", 448000, 5411000, 1},
+                                   {"degrees", -73.99, 40.73, 1e-5},
+                                   {"microns", 0, 0, 1e-6}};
+    bool is_brief = count > 1 && strcmp(arguments[1], "--brief") == 0;
+    seed = count > 1 ? 1000 * strtoull(arguments[1], NULL, 10) : 0;
+    devices_configure(&(Settings){.threads = 3, .gpus.all = true});
+    check_mixed(frames[0], false, 0);
+    if (is_brief)
+        return failures > 0;
+    check_mixed(frames[1], true, 0);
+    check_mixed(frames[2], false, 0.06);
+    for (size_t i = 0; i < COUNT_OF(frames); i++)
+        check_few(frames[i]);
+    check_many(frames[0]);
+    check_outlines();
+    check_nothing(frames[0]);
+    return failures > 0;
+}

@@ -1,0 +1,67 @@
+"""Lines and circles in photographs. They are other people's data, so they may be absent."""
+
+import csv
+import math
+import unittest
+
+from harness import DATA
+from support import ServerTest
+
+PICTURES = DATA / "images" / "lines_circles"
+
+# Where the sudoku's grid lines cross its middle column and its middle row, model-labelled.
+ROW_CROSSINGS = [(280, y) for y in (85, 126, 170, 214, 260, 309, 358, 410, 464, 517)]
+COLUMN_CROSSINGS = [(x, 309) for x in (55, 103, 152, 202, 253, 304, 354, 405, 455, 505)]
+
+
+def distance(line, x, y):
+    rho, theta = line[0], math.radians(line[1])
+    return abs(x * math.cos(theta) + y * math.sin(theta) - rho)
+
+
+def length(line):
+    return math.dist(line[2:4], line[4:6])
+
+
+@unittest.skipUnless(PICTURES.is_dir(), "IRREGPU_DATA names no folder with images/")
+class Photographs(ServerTest):
+    def find(self, function, name, arguments=""):
+        image = f"decode('{(PICTURES / name).read_bytes().hex()}', 'hex')"
+        results = []
+        for device in self.devices:
+            self.sql.run(f"SET irregpu.device = {device}")
+            results.append(self.sql.run(f"SELECT * FROM {function}({image}{arguments})"))
+        self.assertEqual(results, results[:1] * len(results))
+        return [[float(cell) for cell in row] for row in results[0]]
+
+    def test_each_coin_once(self):
+        found = self.find("gpu_hough_circles", "coins.png")
+        with (PICTURES / "coins_circles.csv").open() as lines:
+            coins = [[float(row[name]) for name in "xyr"] for row in csv.DictReader(lines)]
+        self.assertEqual(len(found), len(coins))
+        for coin in coins:
+            nearest = min(found, key=lambda row, coin=coin: math.dist(row[:2], coin[:2]))
+            self.assertLess(math.dist(nearest[:2], coin[:2]), 3, coin)
+            self.assertAlmostEqual(nearest[2], coin[2], delta=3, msg=coin)
+
+    def test_each_grid_line_once(self):
+        found = self.find("gpu_hough_lines", "sudoku.png")
+        for crossings, are_rows in ((ROW_CROSSINGS, True), (COLUMN_CROSSINGS, False)):
+            for x, y in crossings:
+                near = [
+                    line
+                    for line in found
+                    if (45 < line[1] < 135) == are_rows and distance(line, x, y) < 7
+                ]
+                self.assertEqual(len(near), 1, (x, y, near))
+                self.assertGreater(length(near[0]), 400, (x, y))
+        self.assertLess(len(found), 32)
+
+    def test_a_grid_has_no_circles(self):
+        self.assertEqual(self.find("gpu_hough_circles", "sudoku.png", ", min_radius => 12"), [])
+
+    def test_a_building_and_not_its_lawn(self):
+        found = self.find("gpu_hough_lines", "building.jpg")
+        self.assertGreaterEqual(sum(length(line) > 300 for line in found), 10)
+        self.assertEqual([line for line in found if min(line[3], line[5]) > 555], [])
+        self.assertEqual(self.find("gpu_hough_circles", "building.jpg"), [])
