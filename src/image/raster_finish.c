@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #define TILE 64
+#define PIXELS_A_CHECK 65536
 
 typedef struct Range {
     uint32_t low;
@@ -20,6 +21,8 @@ static Range range_to_show(const Raster *raster)
 {
     Range seen = {UINT16_MAX, 0};
     for (size_t pixel = 0; pixel < pixel_count(raster); pixel++) {
+        if (pixel % PIXELS_A_CHECK == 0 && !raster_running(raster))
+            break;
         if (raster->alphas && raster->alphas[pixel] == 0)
             continue;
         for (size_t c = 0; c < raster->channels; c++) {

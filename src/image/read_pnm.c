@@ -61,8 +61,10 @@ static bool read_header(PnmReader *reader)
     if (!read_number(reader, SIZE_MAX, &width) || !read_number(reader, SIZE_MAX, &height) ||
         (!reader->is_bitmap && !read_number(reader, SIZE_MAX, &reader->maximum)))
         return false;
-    if (reader->maximum == 0 || reader->maximum > UINT16_MAX)
-        return raster_damaged(reader->raster, "PNM", "its maximum is not from 1 to 65535");
+    if (reader->maximum == 0 || reader->maximum > UINT16_MAX) {
+        raster_damaged(reader->raster, "PNM", "its maximum is not from 1 to 65535");
+        return false;
+    }
     skip_comment(reader);
     if (!has_bytes(reader, 1))
         return false;

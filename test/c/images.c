@@ -228,8 +228,8 @@ static const char *judge_refusal(Decoded got, const char *code, const char *word
 static void check_refusal(File file, const char *code, const char *words)
 {
     Decoded got = decode_file(file, 1);
-    report("refused", words,
-           got.peak_bytes > 1 << 20 ? "it took much memory" : judge_refusal(got, code, words));
+    const char *fault = judge_refusal(got, code, words);
+    report("refused", words, got.peak_bytes > 1 << 20 ? "it took much memory" : fault);
     free(file.bytes);
 }
 
