@@ -8,8 +8,8 @@
 #define INTEGER_DIGITS 20
 
 extern const Algorithm shortest_paths, gbdt_train, gbdt_score, gbdt_evaluate, lda_train,
-    lda_transform, lda_evaluate, hough_lines, hough_circles, hough_point_shapes, hough_point_lines,
-    hough_point_circles, hough_draw;
+    lda_transform, lda_evaluate, hough_shapes, hough_lines, hough_circles, hough_scan,
+    hough_point_shapes, hough_point_lines, hough_point_circles, hough_draw;
 
 const Algorithm *const algorithms[ALGORITHM_COUNT] = {
     [ALGORITHM_SHORTEST_PATHS] = &shortest_paths,
@@ -19,8 +19,10 @@ const Algorithm *const algorithms[ALGORITHM_COUNT] = {
     [ALGORITHM_LDA_TRAIN] = &lda_train,
     [ALGORITHM_LDA_TRANSFORM] = &lda_transform,
     [ALGORITHM_LDA_EVALUATE] = &lda_evaluate,
+    [ALGORITHM_HOUGH_SHAPES] = &hough_shapes,
     [ALGORITHM_HOUGH_LINES] = &hough_lines,
     [ALGORITHM_HOUGH_CIRCLES] = &hough_circles,
+    [ALGORITHM_HOUGH_SCAN] = &hough_scan,
     [ALGORITHM_HOUGH_POINT_SHAPES] = &hough_point_shapes,
     [ALGORITHM_HOUGH_POINT_LINES] = &hough_point_lines,
     [ALGORITHM_HOUGH_POINT_CIRCLES] = &hough_point_circles,

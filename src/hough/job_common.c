@@ -31,6 +31,21 @@ bool decode_or_fail(Workspace *host, const char *what, const char *bytes, size_t
     return monitor_fail(workspace_monitor(host), &error);
 }
 
+void *build_shape(Assignment *assignment, Input *input)
+{
+    (void)input;
+    Image picture;
+    if (!decode_or_fail(assignment->host, "template", assignment->pattern,
+                        assignment->pattern_bytes, &picture))
+        return NULL;
+    Shape *shape = shape_prepare(site_of(assignment), &picture);
+    /* Other workspaces will read it, and they do not wait for this one. */
+    if (!shape || !workspace_finish(assignment->device))
+        return NULL;
+    RELEASE(assignment->host, picture.pixels);
+    return shape;
+}
+
 void *build_nothing(Assignment *assignment, Input *input)
 {
     (void)input;

@@ -16,6 +16,9 @@ static inline Site site_of(const Assignment *assignment)
 bool decode_or_fail(Workspace *host, const char *what, const char *bytes, size_t length,
                     Image *image);
 
+/* An Algorithm's `build`: the pattern as a Shape. */
+void *build_shape(Assignment *assignment, Input *input);
+
 /* Another, for a job whose input is ready once it is unpacked. */
 void *build_nothing(Assignment *assignment, Input *input);
 

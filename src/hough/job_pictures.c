@@ -22,6 +22,15 @@ static const HoughParameters *begin_search(const Assignment *assignment)
     return assignment->parameters;
 }
 
+static void *start_shapes(Assignment *assignment, void *shape)
+{
+    const HoughParameters *asked = begin_search(assignment);
+    Findings found = {0};
+    return find_shapes(site_of(assignment), shape, assignment->unpacked, &asked->shapes, &found)
+               ? findings_as_rows(assignment, &found, MATCH_COLUMNS)
+               : NULL;
+}
+
 static void *start_lines(Assignment *assignment, void *scene)
 {
     const HoughParameters *asked = begin_search(assignment);
@@ -44,5 +53,6 @@ static void *start_circles(Assignment *assignment, void *scene)
     .unpack_arguments = decode_scene, .next_rows = findings_next_rows, .rewind = findings_rewind,  \
     .gpu_pays_from_rows = GPU_PAYS_FROM_PIXELS
 
+const Algorithm hough_shapes = {.build = build_shape, .start = start_shapes, PICTURE_SEARCH};
 const Algorithm hough_lines = {.build = build_nothing, .start = start_lines, PICTURE_SEARCH};
 const Algorithm hough_circles = {.build = build_nothing, .start = start_circles, PICTURE_SEARCH};

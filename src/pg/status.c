@@ -19,7 +19,8 @@ PG_FUNCTION_INFO_V1(irregpu_list_resident);
 PG_FUNCTION_INFO_V1(irregpu_evict);
 PG_FUNCTION_INFO_V1(irregpu_last_job);
 
-static const char *const algorithm_names[ALGORITHM_COUNT] = {[ALGORITHM_SHORTEST_PATHS] = "graph"};
+static const char *const algorithm_names[ALGORITHM_COUNT] = {
+    [ALGORITHM_SHORTEST_PATHS] = "graph", [ALGORITHM_HOUGH_SHAPES] = "template"};
 
 static Row device_row(Message *message)
 {

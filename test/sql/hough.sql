@@ -16,6 +16,62 @@ BEGIN
         || band || decode(repeat('dc', width * (height - bottom)), 'hex');
 END $$;
 
+-- The darkness of an L, 44 by 60, in a pose.
+CREATE FUNCTION pg_temp.ell(x float8, y float8, angle float8, scale float8)
+RETURNS text LANGUAGE sql AS $$
+    SELECT format('0.5 + %3$s * least(22 - abs(%1$s), 30 - abs(%2$s), greatest(-8 - %1$s, %2$s - 14))',
+        format('((x - %s) * %s + (y - %s) * %s)', x, cosd(angle) / scale, y, sind(angle) / scale),
+        format('((y - %s) * %s - (x - %s) * %s)', y, cosd(angle) / scale, x, sind(angle) / scale),
+        scale)
+$$;
+
+CREATE TABLE pictures AS SELECT
+    pg_temp.picture(64, 80, pg_temp.ell(32, 40, 0, 1)) AS template,
+    pg_temp.picture(240, 120, format('greatest(%s, %s)', pg_temp.ell(60, 55, 340, 1),
+                                     pg_temp.ell(170, 62, 100, 1))) AS pair;
+
+SELECT round(x) AS x, round(y) AS y, round(angle) AS angle, scale, score > 0.9 AS good
+FROM pictures, gpu_hough(pair, template) ORDER BY x;
+SELECT count(*) FROM pictures, gpu_hough(pair, template, max_matches => 1);
+
+-- A range of angles runs upwards from the first.
+SELECT least, most, (SELECT array_agg(round(angle) ORDER BY angle)
+                     FROM gpu_hough(pair, template, 0.9, NULL, least, most)) AS angles
+FROM pictures, (VALUES (-30, 30), (330, 30), (330, 390), (30, 330), (30, -30), (-400, -370),
+                       (100, 100), (-180, 180), (-720, 720), (170, -170)) AS ranges (least, most);
+
+SELECT options, (SELECT array_agg(round(angle) ORDER BY angle)
+                 FROM gpu_hough(pair, template, options => options)) AS angles
+FROM pictures, unnest(ARRAY['{"method": "classic"}', '{"method": "fast"}',
+                            '{"method": "fast", "schedule": "balanced"}',
+                            '{"method": "fast", "schedule": "occupancy"}']::jsonb[]) options;
+SELECT method FROM irregpu_last_job();
+
+SELECT round(x) AS x, round(y) AS y, round(angle) AS angle, round(scale::numeric, 1) AS scale
+FROM pictures, gpu_hough(pg_temp.picture(150, 150, pg_temp.ell(70, 80, 45, 1.5)), template,
+                         min_scale => 0.5, max_scale => 2);
+
+-- Light on dark.
+SELECT polarity, (SELECT count(*) FROM gpu_hough(negative, template, 0.9,
+                                                 options => jsonb_build_object('polarity', polarity)))
+FROM pictures, pg_temp.picture(100, 100, format('1 - (%s)', pg_temp.ell(50, 50, 0, 1))) negative,
+     unnest('{auto, same, either}'::text[]) polarity;
+
+-- An object that touches the border, in a scene of odd sizes.
+SELECT round(x) AS x, round(y) AS y, round(angle) AS angle
+FROM pictures, gpu_hough(pg_temp.picture(401, 299, pg_temp.ell(370, 276, 90, 1), 240), template);
+
+-- Sixteen bits with a narrow range.
+SELECT round(x) AS x, round(y) AS y, round(angle) AS angle
+FROM pictures, gpu_hough((SELECT 'P5 240 120 65535 '::bytea
+                              || string_agg('\x75'::bytea || substr(pair, n, 1), '' ORDER BY n)
+                          FROM generate_series(16, length(pair)) n), template)
+ORDER BY x;
+
+\set VERBOSITY sqlstate
+SELECT * FROM pictures, gpu_hough(pair, pg_temp.picture(40, 40, '0'));
+\set VERBOSITY default
+
 -- A square's outline has four lines.
 SELECT round(abs(rho)) AS rho, round(theta)::int % 180 AS theta
 FROM gpu_hough_lines(pg_temp.picture(200, 200, '1 - abs(greatest(abs(x - 100), abs(y - 90)) - 60)'))
@@ -55,4 +111,4 @@ SELECT * FROM gpu_hough_points('hooks', 'hook', x_column => 'east', y_column => 
 EXCEPT SELECT * FROM gpu_hough_points('reversed', 'hook');
 
 DROP VIEW reversed;
-DROP TABLE washer, survey, hook, hooks;
+DROP TABLE pictures, washer, survey, hook, hooks;

@@ -57,10 +57,34 @@ static RowStream *search_picture(const Call *call)
     Order order;
     draft_order(call, false, &order);
     const NullableDatum *given = call->arguments;
-    if (given[SCENE].isnull)
+    bool has_template = order.request.algorithm == ALGORITHM_HOUGH_SHAPES;
+    if (given[SCENE].isnull || (has_template && given[TEMPLATE].isnull))
         return NULL;
     order.request.arguments = bytes_of(given[SCENE].value);
+    if (has_template)
+        order.request.pattern = bytes_of(given[TEMPLATE].value);
     return job_run(&order.request);
+}
+
+static RowStream *scan_pictures(const Call *call)
+{
+    Order order;
+    draft_order(call, false, &order);
+    if (call->arguments[TEMPLATE].isnull)
+        return NULL;
+    Source images = table_of(call->arguments[SCENE], "images");
+    Discovery columns = {.source = &images};
+    take_scanned_columns(&columns, order.names);
+    order.request.pattern = bytes_of(call->arguments[TEMPLATE].value);
+    order.request.source = &images;
+    order.request.columns = &columns.list;
+    order.request.output = (RowShape){0};
+    for (int column = 0; column < SCAN_COLUMNS; column++)
+        shape_add(&order.request.output,
+                  column == SCAN_ID || column == SCAN_ERROR ? CELL_TEXT : CELL_NUMBER);
+    RowStream *stream = job_run(&order.request);
+    source_close(&images);
+    return stream;
 }
 
 /* Returns false for a row that is skipped. */
@@ -124,6 +148,12 @@ static RowStream *search_points(const Call *call)
     return stream;
 }
 
+static double a_row_for_each_image(const Call *call, const Source *images, double rows)
+{
+    (void)call, (void)images;
+    return rows;
+}
+
 static double a_few_rows(const Call *call, const Source *points, double rows)
 {
     (void)call, (void)points;
@@ -134,9 +164,12 @@ static double a_few_rows(const Call *call, const Source *points, double rows)
     static const Variant symbol##_variant = {__VA_ARGS__};                                         \
     DEFINE_ROW_FUNCTION(symbol, #symbol, start, estimate, &symbol##_variant)
 
+DEFINE_SEARCH(gpu_hough, search_picture, a_few_rows, ALGORITHM_HOUGH_SHAPES, SEARCH_SHAPES, 0)
 DEFINE_SEARCH(gpu_hough_lines, search_picture, a_few_rows, ALGORITHM_HOUGH_LINES, SEARCH_LINES, 0)
 DEFINE_SEARCH(gpu_hough_circles, search_picture, a_few_rows, ALGORITHM_HOUGH_CIRCLES,
               SEARCH_CIRCLES, 0)
+DEFINE_SEARCH(gpu_hough_scan, scan_pictures, a_row_for_each_image, ALGORITHM_HOUGH_SCAN,
+              SEARCH_SHAPES, SCAN_NAMES)
 DEFINE_SEARCH(gpu_hough_points, search_points, a_few_rows, ALGORITHM_HOUGH_POINT_SHAPES,
               SEARCH_SHAPES, POINT_COLUMNS)
 DEFINE_SEARCH(gpu_hough_point_lines, search_points, a_few_rows, ALGORITHM_HOUGH_POINT_LINES,
@@ -144,8 +177,11 @@ DEFINE_SEARCH(gpu_hough_point_lines, search_points, a_few_rows, ALGORITHM_HOUGH_
 DEFINE_SEARCH(gpu_hough_point_circles, search_points, a_few_rows, ALGORITHM_HOUGH_POINT_CIRCLES,
               SEARCH_CIRCLES, POINT_COLUMNS)
 
-const RowFunction *const hough_functions[] = {
-    &gpu_hough_lines_function,         &gpu_hough_circles_function,
-
-    &gpu_hough_points_function,        &gpu_hough_point_lines_function,
-    &gpu_hough_point_circles_function, NULL};
+const RowFunction *const hough_functions[] = {&gpu_hough_function,
+                                              &gpu_hough_lines_function,
+                                              &gpu_hough_circles_function,
+                                              &gpu_hough_scan_function,
+                                              &gpu_hough_points_function,
+                                              &gpu_hough_point_lines_function,
+                                              &gpu_hough_point_circles_function,
+                                              NULL};

@@ -1,0 +1,256 @@
+"""Hough searches in a real server: scans, memory, cancelling and privileges."""
+
+import random
+
+from harness import SqlError
+from test_engine import EngineTest
+
+TEMPLATE = "(SELECT image FROM part)"
+COLUMNS = "x, y, angle, scale, score"
+QUICK = "min_angle => 0, max_angle => 0"
+COMPUTING = "SELECT pid FROM irregpu_jobs WHERE phase = 'compute'"
+
+
+def picture(width, height, places, padding=0):
+    """A PGM with a dark L about each place, as a literal. A comment pads it."""
+    pixels = bytearray([220]) * (width * height)
+    for x, y in places:
+        for row in range(y - 14, y + 14):
+            length = 8 if row < y + 6 else 22
+            pixels[row * width + x - 11 : row * width + x - 11 + length] = [40] * length
+    rest = f"\n{width} {height} 255\n".encode() + pixels
+    return f"('P5 #'::bytea || repeat('.', {padding})::bytea || '\\x{rest.hex()}'::bytea)"
+
+
+def scan(table, arguments=QUICK):
+    return f"gpu_hough_scan('{table}', {TEMPLATE}, {arguments})"
+
+
+class HoughServer(EngineTest):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        chance = random.Random(1)
+        cls.places = {
+            number: [
+                (30 + 60 * i + chance.randrange(10), chance.randrange(25, 70))
+                for i in range(number % 3)
+            ]
+            for number in range(1, 25)
+        }
+        with cls.cluster.connect() as sql:
+            sql.run(f"CREATE TABLE part AS SELECT {picture(40, 40, [(20, 20)])} AS image")
+            sql.run("CREATE TABLE photos (id integer PRIMARY KEY, image bytea)")
+            sql.run("ALTER TABLE photos ALTER image SET STORAGE EXTERNAL")
+            for number, places in cls.places.items():
+                # Some fill a chunk, and some are too long for one, or for a whole buffer.
+                padding = {5: 600_000, 10: 1_000_000, 20: 5_000_000}.get(number, number)
+                sql.run(
+                    f"INSERT INTO photos VALUES ({number}, {picture(128, 96, places, padding)})"
+                )
+            sql.run(f"CREATE TABLE poster AS SELECT {picture(1200, 900, [(700, 300)])} AS image")
+            sql.run("""CREATE VIEW endless AS
+                SELECT generate_series(1, 100000000) AS id, image FROM photos WHERE id = 1""")
+
+    def figure(self, session, name):
+        return int(session.value(f"SELECT details -> '{name}' FROM irregpu_last_job()"))
+
+    def limit_memory(self, device, limit):
+        self.configure("gpu_memory_limit" if device == "gpu" else "host_memory_limit", limit)
+
+    def restore_limits_afterwards(self):
+        self.change_setting("gpu_memory_limit", "0")
+        self.change_setting("host_memory_limit", "0")
+
+    def test_a_scan_equals_lateral_calls_however_it_is_read(self):
+        lateral = f"""SELECT id, {COLUMNS}, NULL FROM photos
+            LEFT JOIN LATERAL gpu_hough(image, {TEMPLATE}, {QUICK}) ON true"""
+        expected = self.connect("cpu").run(lateral)
+        self.assertEqual(
+            sorted((int(r[0]), round(float(r[1])), round(float(r[2]))) for r in expected if r[1]),
+            [(number, *place) for number, places in self.places.items() for place in places],
+        )
+        for device in self.devices:
+            session = self.connect(device)
+            self.assertEqual(session.run(lateral), expected)
+            for setting in (
+                "irregpu.enable_resident = off",
+                "irregpu.enable_direct_read = off",
+                "irregpu.enable_custom_scan = off",
+                "min_parallel_table_scan_size = 0",
+            ):
+                session.run("BEGIN")
+                session.run(f"SET LOCAL {setting}")
+                self.assertEqual(session.run(f"SELECT * FROM {scan('photos')}"), expected, setting)
+                session.run("COMMIT")
+
+    def test_parallel_workers_search_pictures(self):
+        query = f"""SELECT id, {COLUMNS} FROM photos, gpu_hough(image, {TEMPLATE}, {QUICK})
+            ORDER BY 1, 2"""
+        expected = self.sql.run(query)
+        for name in ("parallel_setup_cost", "parallel_tuple_cost", "min_parallel_table_scan_size"):
+            self.sql.run(f"SET {name} = 0")
+        self.sql.run("SET parallel_leader_participation = off")
+        self.assertIn("Gather", str(self.sql.run(f"EXPLAIN {query}")))
+        self.assertEqual(self.sql.run(query), expected)
+
+    def test_unreadable_rows_leave_their_neighbours_alone(self):
+        self.sql.run("""CREATE VIEW mixed AS SELECT id, CASE id % 4
+            WHEN 0 THEN substr(image, 1, 900) WHEN 1 THEN image
+            WHEN 2 THEN 'P5 60000 60000 255 ' END AS image FROM photos""")
+        for device in self.devices:
+            session = self.connect(device)
+            whole = session.run(f"SELECT * FROM {scan('photos')} WHERE id::int % 4 = 1")
+            rows = session.run(f"SELECT * FROM {scan('mixed')}")
+            self.assertEqual([row for row in rows if int(row[0]) % 4 == 1], whole)
+            self.assertEqual([int(row[0]) for row in rows if row[-1]], list(range(2, 25, 2)))
+            self.assertEqual({int(row[0]) for row in rows}, set(self.places))
+            self.assertEqual(self.figure(session, "errors"), 12)
+        self.assert_idle()
+
+    def test_a_table_far_larger_than_the_memory_limit(self):
+        self.sql.run("""CREATE VIEW heavy AS SELECT n AS id, image
+            FROM photos, generate_series(1, 150) n WHERE id IN (5, 10)""")
+        self.change_setting("threads", "4")
+        self.change_setting("host_memory_limit", "32MB")
+        for device in self.devices:
+            counts = f"SELECT count(x), count(error) FROM {scan('heavy')}"
+            self.assertEqual(self.connect(device).run(counts), [("450", "0")])
+        self.assert_idle()
+
+    def test_parallel_readers_bring_long_files_one_at_a_time(self):
+        self.sql.run(
+            "CREATE TABLE long (LIKE photos INCLUDING STORAGE, note char(1900) DEFAULT '')"
+        )
+        self.sql.run(f"""INSERT INTO long
+            SELECT generate_series(1, 9), {picture(64, 64, [(30, 30)], 9_000_000)}""")
+        self.sql.run("SET min_parallel_table_scan_size = 0")
+        self.change_setting("host_memory_limit", "28MB")
+        self.assertEqual(self.sql.value(f"SELECT count(x) FROM {scan('long')}"), "9")
+        self.assertGreater(self.figure(self.sql, "workers"), 0)
+        self.assert_idle()
+
+    def test_large_pictures_take_turns(self):
+        self.sql.run(
+            "CREATE VIEW posters AS SELECT id, image FROM poster, generate_series(1, 9) id"
+        )
+        self.change_setting("threads", "8")
+        self.restore_limits_afterwards()
+        for device in self.devices:
+            session = self.connect(device)
+            one = session.run(f"SELECT * FROM gpu_hough((TABLE poster), {TEMPLATE}, {QUICK})")
+            spare = 0 if device == "gpu" else 10 << 20
+            limit = self.figure(session, "peak_bytes") * 3 // 2 + spare
+            self.limit_memory(device, f"{limit >> 10 | 1}kB")
+            self.assertEqual(session.run(f"SELECT {COLUMNS} FROM {scan('posters')}"), one * 9)
+            self.limit_memory(device, "0")
+        self.assert_idle()
+
+    def test_auto_goes_by_size_and_falls_back_on_the_cpu(self):
+        large = f"gpu_hough((TABLE poster), {TEMPLATE}, {QUICK})"
+        small = f"gpu_hough((SELECT image FROM photos WHERE id = 1), {TEMPLATE}, {QUICK})"
+        session = self.connect("auto")
+
+        def run(call, device):
+            rows = session.run(f"SELECT * FROM {call}")
+            self.assertEqual(session.value("SELECT device FROM irregpu_last_job()"), device, call)
+            return rows
+
+        run(small, "cpu")
+        expected = {call: run(call, self.devices[-1]) for call in (large, scan("photos"))}
+        self.change_setting("gpu_memory_limit", "1kB")
+        for call, rows in expected.items():
+            self.assertEqual(run(call, "cpu"), rows)
+        self.configure("gpu_memory_limit", "0")
+        run(scan("photos"), self.devices[-1])
+
+    def test_a_long_result_can_be_read_in_any_direction(self):
+        self.sql.run("""CREATE VIEW sparse AS SELECT 'row ' || n AS id,
+            CASE WHEN n % 10000 = 0 THEN image END AS image
+            FROM photos, generate_series(1, 40000) n WHERE id = 1""")
+        self.sql.run("BEGIN")
+        self.sql.run(f"DECLARE rows SCROLL CURSOR FOR SELECT id, x > 0 FROM {scan('sparse')}")
+        for number in (1, 40000, 9999, 30000, 2):
+            self.assertEqual(
+                self.sql.run(f"FETCH ABSOLUTE {number} rows"),
+                [(f"row {number}", None if number % 10000 else "t")],
+            )
+        self.sql.run("COMMIT")
+        self.assert_idle()
+
+    def test_cancelled_scans_free_everything(self):
+        for device in self.devices:
+            session = self.connect(device)
+            session.send(f"SELECT * FROM {scan('endless')}")
+            self.wait_until(lambda: self.sql.run(f"{COMPUTING} AND progress > 0"), "it worked")
+            self.sql.run(f"SELECT pg_cancel_backend({session.pid})")
+            self.assert_fails("57014", "canceling", session.wait)
+            self.assert_idle()
+
+    def test_a_timeout_at_any_point(self):
+        for device in self.devices:
+            session = self.connect(device)
+            count = f"SELECT count(x) FROM {scan('photos')}"
+            self.check_timeouts(session, count, "24", range(1, 30, 2))
+
+    def test_running_out_of_memory_at_any_point(self):
+        self.sql.run("""CREATE TABLE ring AS SELECT 50 * cosd(n / 4.0) AS x, 50 * sind(n / 4.0) AS y
+            FROM generate_series(1, 1440) n""")
+        photo = "(SELECT image FROM photos WHERE id = 2)"
+        statements = [
+            f"SELECT * FROM {call}"
+            for call in (
+                scan("photos"),
+                f"gpu_hough({photo}, {TEMPLATE})",
+                f"gpu_hough_lines({photo})",
+                f"gpu_hough_circles({photo})",
+                "gpu_hough_point_circles('ring')",
+            )
+        ]
+        expected = [self.sql.run(statement) for statement in statements]
+        self.restore_limits_afterwards()
+        for device in self.devices:
+            session = self.connect(device)
+            outcomes = set()
+            for step in range(3, 16):
+                self.sql.run("SELECT irregpu_evict()")
+                self.limit_memory(device, f"{2**step + (1 if device == 'gpu' else 4097)}kB")
+                for statement, rows in zip(statements, expected, strict=True):
+                    try:
+                        self.assertEqual(session.run(statement), rows)
+                        outcomes.add("rows")
+                    except SqlError as error:
+                        outcomes.add(error.sqlstate)
+            self.assertEqual(outcomes, {"rows", "53200"})
+            self.limit_memory(device, "0")
+            self.assert_idle()
+
+    def test_privileges_and_row_security(self):
+        self.sql.run("CREATE ROLE clerk")
+        self.sql.run("CREATE TABLE guarded AS SELECT * FROM photos WHERE id < 5")
+        self.sql.run("CREATE TABLE dots AS SELECT n AS x, n AS y FROM generate_series(1, 9) n")
+        self.sql.run("CREATE TABLE secret AS TABLE dots")
+        self.sql.run("GRANT SELECT ON part, dots TO clerk")
+        self.sql.run("GRANT SELECT (id) ON guarded TO clerk")
+        clerk = self.connect()
+        clerk.run("SET ROLE clerk")
+        for call in (
+            scan("guarded"),
+            "gpu_hough_points('dots', 'secret')",
+            "gpu_hough_points('secret', 'dots')",
+        ):
+            self.assert_fails("42501", "permission denied", clerk.run, f"SELECT * FROM {call}")
+        self.sql.run("GRANT SELECT ON guarded TO clerk")
+        self.sql.run("ALTER TABLE guarded ENABLE ROW LEVEL SECURITY")
+        self.sql.run("CREATE POLICY odd ON guarded USING (id % 2 = 1)")
+        self.assertEqual(clerk.run(f"SELECT id FROM {scan('guarded')}"), [("1",), ("3",)])
+
+    def test_many_templates_do_not_push_out_a_graph(self):
+        self.assert_idle()
+        self.sql.run("SELECT * FROM gpu_sssp('pair', 1)")
+        self.sql.run(f"""SELECT count(*) FROM part, generate_series(1, 300) n,
+            gpu_hough(image, overlay(image PLACING n::text::bytea FROM 5 FOR 0), {QUICK})""")
+        self.assertEqual(
+            self.sql.run("SELECT kind, count(*) FROM irregpu_resident GROUP BY 1 ORDER BY 1"),
+            [("graph", "1"), ("template", "64")],
+        )
