@@ -28,6 +28,11 @@ BEGIN_C_LINKAGE
 #define BLOB_RADIUS 8.0F
 #define MOST_FREE_SHARE 0.8F
 
+#define LEAST_OVAL_SCORE 0.45F
+#define LOOSE_TOLERANCES 2.5F
+#define LEAST_LOOSE_SHARE 0.8F
+#define LEAST_LOOSE_GAIN 0.12F
+
 #define FIT_UNIT 4096.0F
 
 /* A circle with one side lighter, in the pixels of the picture. */
@@ -294,6 +299,23 @@ PORTABLE Rim fit_at_level(const RimFit *fit, Rim guess)
     return zoomed_rim(rim, zoom);
 }
 
+/* A tight fit clings to one side of an oval. A loose one, which finds much more, has its middle. */
+PORTABLE Rim centred_on_outline(const RimFit *fit, Rim tight)
+{
+    float zoom = (float)(1 << tight.level);
+    Rim loose = zoomed_rim(tight, 1 / zoom);
+    loose.reach *= LOOSE_TOLERANCES;
+    for (int i = 0; i < FITS_A_LEVEL; i++)
+        if (refit_rim(&fit->maps[tight.level], &loose, MOST_RAYS) < 0)
+            return tight;
+    score_rim(&fit->maps[tight.level], &loose);
+    if (loose.share < tight.share + LEAST_LOOSE_GAIN || loose.share < LEAST_LOOSE_SHARE)
+        return tight;
+    loose.score = tight.score;
+    loose.reach /= LOOSE_TOLERANCES;
+    return zoomed_rim(loose, zoom);
+}
+
 /* A team's step. Soft or uneven circles stay at the level where they are sharp. */
 PORTABLE void fit_rim(const RimFit *fit, size_t index)
 {
@@ -306,6 +328,8 @@ PORTABLE void fit_rim(const RimFit *fit, size_t index)
             break;
         rim = finer;
     }
+    if (rim.score >= LEAST_OVAL_SCORE && rim.share + LEAST_LOOSE_GAIN <= 1)
+        rim = centred_on_outline(fit, rim);
     if (rim.share >= LEAST_SHARE && rim.score > 0 && leads_team())
         append_rim(&fit->fitted, rim);
 }

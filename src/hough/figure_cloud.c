@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #define FRAME_SAMPLES 2048
+#define MOST_SAMPLED 4096
 #define LEAF_SPOTS 16
 #define MORTON_BITS 27
 #define MORTON_REACH 64.0 /* spots beyond it share the outermost keys */
@@ -133,22 +134,25 @@ static bool may_touch(Focus bound, const Locus *figure, double reach, Focus focu
            distance_of(bound.centre, focus.centre) <= focus.radius + bound.radius;
 }
 
-uint32_t spots_near(const SpotCloud *cloud, const Locus *figure, double reach, Focus focus,
-                    NearSpot *near)
+/* The stride is a power of two. It stops once it has more than the most. */
+static uint32_t gather_spots(const SpotCloud *cloud, const Locus *figure, double reach, Focus focus,
+                             uint32_t stride, uint32_t most, NearSpot *near)
 {
     uint32_t count = 0;
+    uint32_t leaves = GREATER(cloud->leaves / stride, 1);
+    size_t run = (size_t)(cloud->leaves / leaves) * LEAF_SPOTS;
     uint32_t pending[64] = {1};
-    for (int depth = 1; depth > 0;) {
+    for (int depth = 1; depth > 0 && count <= most;) {
         uint32_t node = pending[--depth];
         if (!may_touch(cloud->bounds[node], figure, reach, focus))
             continue;
-        if (node < cloud->leaves) {
+        if (node < leaves) {
             pending[depth++] = 2 * node + 1;
             pending[depth++] = 2 * node;
             continue;
         }
-        size_t first = (size_t)(node - cloud->leaves) * LEAF_SPOTS;
-        for (size_t i = first; i < LESSER(first + LEAF_SPOTS, cloud->count); i++) {
+        size_t first = (node - leaves) * run;
+        for (size_t i = first; i < LESSER(first + run, cloud->count); i += stride) {
             const Spot *spot = &cloud->spots[i];
             double offset = offset_from(figure, spot->place);
             if (fabs(offset) <= reach && faces(figure, spot) &&
@@ -157,4 +161,20 @@ uint32_t spots_near(const SpotCloud *cloud, const Locus *figure, double reach, F
         }
     }
     return count;
+}
+
+uint32_t spots_near(const SpotCloud *cloud, const Locus *figure, double reach, Focus focus,
+                    NearSpot *near)
+{
+    return gather_spots(cloud, figure, reach, focus, 1, UINT32_MAX, near);
+}
+
+uint32_t sample_spots_near(const SpotCloud *cloud, const Locus *figure, double reach, Focus focus,
+                           uint32_t *stride, NearSpot *near)
+{
+    for (;; *stride *= 4) {
+        uint32_t count = gather_spots(cloud, figure, reach, focus, *stride, MOST_SAMPLED, near);
+        if (count <= MOST_SAMPLED)
+            return count;
+    }
 }

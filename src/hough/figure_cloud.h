@@ -32,4 +32,8 @@ bool spot_cloud_build(Workspace *host, Points points, SpotCloud *cloud);
 uint32_t spots_near(const SpotCloud *cloud, const Locus *figure, double reach, Focus focus,
                     NearSpot *near);
 
+/* The same of every `stride`-th spot, which it raises until they are few. */
+uint32_t sample_spots_near(const SpotCloud *cloud, const Locus *figure, double reach, Focus focus,
+                           uint32_t *stride, NearSpot *near);
+
 int compare_reals(const void *left, const void *right);

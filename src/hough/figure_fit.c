@@ -6,6 +6,7 @@
 #define MOST_FITS 20
 #define GRACE_FITS 3 /* before a band must stand out */
 #define LEAST_EVIDENCE 2.0
+#define MISSHAPEN_EVIDENCE 200.0
 
 /* A figure's band is compared with flanks 4, 16 or more times as wide, if it is that slender. */
 #define NEAR_FLANK 4
@@ -366,7 +367,8 @@ static bool is_worn_out(const Fitter *fitter, const FigureFit *fit)
     return balance >= 0;
 }
 
-bool fit_figure(Fitter *fitter, FigureFit *fit)
+/* With a stride, it fits a sample of the spots. */
+static bool converge(Fitter *fitter, FigureFit *fit, uint32_t *stride)
 {
     bool is_circle = fit->figure.radius > 0;
     bool stands_out = false;
@@ -374,10 +376,12 @@ bool fit_figure(Fitter *fitter, FigureFit *fit)
     for (int round = 0, steady = 0;; round++) {
         if (fitter->tolerance > 0)
             fit->width = GREATER(fit->width / 2, fitter->tolerance);
+        double reach = 2 * widest_flank(fitter) * fit->width;
         fitter->near_count =
-            spots_near(fitter->cloud, &fit->figure, 2 * widest_flank(fitter) * fit->width,
-                       fit->focus, fitter->near);
-        if (round == 0 && is_worn_out(fitter, fit))
+            stride ? sample_spots_near(fitter->cloud, &fit->figure, reach, fit->focus, stride,
+                                       fitter->near)
+                   : spots_near(fitter->cloud, &fit->figure, reach, fit->focus, fitter->near);
+        if (stride && round == 0 && is_worn_out(fitter, fit))
             return false;
         uint32_t before = fit->inliers;
         double room = FLANK_A_LENGTH * (is_circle ? find_arc(fitter, fit) : find_ends(fitter, fit));
@@ -407,4 +411,17 @@ bool fit_figure(Fitter *fitter, FigureFit *fit)
     if (!is_circle)
         settle_ends(fitter, fit);
     return true;
+}
+
+/* Most proposals fail, and a sample shows that as well as all the spots do. */
+bool fit_figure(Fitter *fitter, FigureFit *fit)
+{
+    uint32_t stride = 1;
+    if (converge(fitter, fit, &stride))
+        return stride == 1 || converge(fitter, fit, NULL);
+    /* All the spots of a figure of another shape are listed, to be given up on. */
+    if (stride > 1 && fit->evidence >= MISSHAPEN_EVIDENCE)
+        fitter->near_count =
+            spots_near(fitter->cloud, &fit->figure, 2 * fit->width, fit->focus, fitter->near);
+    return false;
 }
