@@ -18,12 +18,17 @@
 #define LEAST_FULL_VOTES 48
 #define LEAST_PEAK_VOTES 4
 
-#define MOST_ROTATIONS 48
-#define MOST_SCALES 6 /* for each rotation */
+#define MOST_ROTATIONS 64
+#define MOST_SCALES 10 /* for each rotation */
 #define MOST_SCALE_CELLS 1024
+
+/* This share of those is kept for the flanks of peaks, where two near ones have merged. */
+#define FLANK_SHARE 0.3
+#define FLANK_PIXELS (0.6 * SLICE_PIXELS) /* from a peak, at the rim */
 
 /* A peak's prominence is its height over the mean of this many cells on each side. */
 #define BACKGROUND_CELLS 6
+#define LEAST_PROMINENCE 0.125 /* as a share of the votes that a position needs */
 
 /* Both points of a pair have to be seen, and noise moves most pairs to a key nearby. */
 #define SHARE_A_SQUARED_SCORE 0.15
@@ -147,23 +152,44 @@ static double full_at(const FastVote *vote, double scale)
     return fmax(vote->full * fmin(scale * scale, 1), LEAST_PEAK_VOTES / vote->least_share);
 }
 
-static uint32_t keep_summits(FastVote *vote, uint32_t found, uint32_t most)
+/* The most prominent peaks, and then the fullest cells that are `apart` from all chosen so far. */
+static uint32_t choose_summits(FastVote *vote, const double *votes, int32_t count, double apart,
+                               uint32_t most, Summit *summits)
 {
-    vote->dropped_summits += found - LESSER(found, most);
-    return LESSER(found, most);
+    double least = vote->least_share * full_at(vote, vote->query->min_scale);
+    uint32_t found = find_summits(votes, count, LEAST_PROMINENCE * least, summits);
+    uint32_t chosen = LESSER(found, most - (uint32_t)(FLANK_SHARE * most));
+    vote->dropped_summits += found - chosen;
+    for (; chosen < most; chosen++) {
+        int32_t fullest = -1;
+        for (int32_t i = 0; i < count; i++) {
+            bool better = votes[i] >= least && (fullest < 0 || votes[i] > votes[fullest]);
+            for (uint32_t j = 0; better && j < chosen; j++)
+                better = fabs(summits[j].place - i) >= apart;
+            fullest = better ? i : fullest;
+        }
+        if (fullest < 0)
+            break;
+        summits[chosen] = (Summit){fullest, 0};
+    }
+    return chosen;
 }
 
-/* Gives a slice for each likely angle. A narrow range is searched whole, as it may hold no peak. */
+/* Peaks just beyond a range are moved to its end, where they would give one slice twice. */
+static uint32_t add_new_slice(Slice *slices, uint32_t count, Slice slice)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (slices[i].angle == slice.angle && slices[i].scale == slice.scale)
+            return count;
+    slices[count] = slice;
+    return count + 1;
+}
+
+/* Gives a slice for each likely angle. */
 static uint32_t choose_rotations(FastVote *vote, Slice *slices)
 {
     const ShapeQuery *query = vote->query;
     double range = query->max_angle - query->min_angle;
-    if (range <= BACKGROUND_CELLS) {
-        uint32_t count = (uint32_t)range + 1;
-        for (uint32_t i = 0; i < count; i++)
-            slices[i] = slice_at(query->min_angle + (i + 0.5) * range / count, 1, 1);
-        return count;
-    }
     int32_t first = (int32_t)floor(query->min_angle) - (range < PAIR_DEGREES - 4);
     int32_t count = LESSER((int32_t)range + 4, PAIR_DEGREES);
     double votes[PAIR_DEGREES + 2 * (BACKGROUND_CELLS + 1)];
@@ -172,16 +198,18 @@ static uint32_t choose_rotations(FastVote *vote, Slice *slices)
             (double)vote
                 ->rotations[(first + i - (BACKGROUND_CELLS + 1) + 2 * PAIR_DEGREES) % PAIR_DEGREES];
     Summit summits[PAIR_DEGREES];
-    double least = vote->least_share * full_at(vote, query->min_scale) / 8;
-    uint32_t kept = keep_summits(
-        vote, find_summits(votes + BACKGROUND_CELLS + 1, count, least, summits), MOST_ROTATIONS);
+    double apart =
+        FLANK_PIXELS / (vote->shape.radius * query->max_scale) * PAIR_DEGREES / RADIANS_A_TURN;
+    uint32_t kept =
+        choose_summits(vote, votes + BACKGROUND_CELLS + 1, count, apart, MOST_ROTATIONS, summits);
+    uint32_t laid = 0;
     for (uint32_t i = 0; i < kept; i++) {
         double angle = first + summits[i].place;
         if (range < DEGREES_A_TURN)
             angle = fmin(fmax(angle, query->min_angle), query->max_angle);
-        slices[i] = slice_at(angle, 1, 1);
+        laid = add_new_slice(slices, laid, slice_at(angle, 1, 1));
     }
-    return kept;
+    return laid;
 }
 
 /* The meetings that a later stage has in these slices are the rotation's votes at their angles. */
@@ -212,17 +240,18 @@ static uint32_t choose_scales(FastVote *vote, const Join *join, const uint32_t *
         votes[i] = cells[i];
     Summit summits[MOST_SCALE_CELLS];
     int32_t edge = BACKGROUND_CELLS + 1;
-    double least = vote->least_share * full_at(vote, query->min_scale) / 8;
-    uint32_t kept = keep_summits(
-        vote, find_summits(votes + edge, (int32_t)join->slice_cells - 2 * edge, least, summits),
-        MOST_SCALES);
+    double apart =
+        FLANK_PIXELS / (vote->shape.radius * query->max_scale) * LOG_UNIT / join->log_step;
+    uint32_t kept = choose_summits(vote, votes + edge, (int32_t)join->slice_cells - 2 * edge, apart,
+                                   MOST_SCALES, summits);
+    uint32_t laid = 0;
     for (uint32_t i = 0; i < kept; i++) {
         double scale =
             exp((join->least_log + (edge + summits[i].place + 0.5) * join->log_step) / LOG_UNIT);
         scale = fmin(fmax(scale, query->min_scale), query->max_scale);
-        slices[i] = slice_at(degrees, scale, full_at(vote, scale));
+        laid = add_new_slice(slices, laid, slice_at(degrees, scale, full_at(vote, scale)));
     }
-    return kept;
+    return laid;
 }
 
 /* Turns the slices of the rotations into slices of rotations and scales. */
