@@ -268,7 +268,9 @@ static bool settle_proposal(FigureSearch *search, FigureFit fit, bool *has_taken
     }
     if (!holds)
         return monitor_running(fitter->monitor);
-    *has_taken = true;
+    /* A figure of the other kind is worth another round only if it hid much. */
+    *has_taken |=
+        (fit.figure.radius > 0) == fitter->wants_circles || fit.inliers >= search->left_count / 16;
     /* Its spots have its number, so a figure that is known keeps a place with no inliers. */
     if (extend_known(search, &fit))
         fit.inliers = 0;
