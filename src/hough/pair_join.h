@@ -79,7 +79,7 @@ PORTABLE PairGroup group_of_alpha(const Join *join, uint32_t alpha)
 /* In degrees, with whole turns added to make it positive. `probe` counts all slices' shifts. */
 PORTABLE uint32_t rotation_of_probe(const Slice *slices, uint32_t probe)
 {
-    return (uint32_t)((slices[probe / HEADING_SHIFTS].angle + 2) * PAIR_DEGREES + 0.5F) +
+    return (uint32_t)floorf((slices[probe / HEADING_SHIFTS].angle + 2) * PAIR_DEGREES + 0.5F) +
            probe % HEADING_SHIFTS - HEADING_SHIFTS / 2;
 }
 
