@@ -78,7 +78,7 @@ $(C_TESTS): %: %.o $(ENGINE_OBJECTS) build/link.flags
 	$(ENGINE_LINK) $(filter %.o,$^) $(ENGINE_LIBRARIES) -o $@
 
 $(BENCH_PROGRAMS): %: %.o
-	$(CC) $(ENGINE_FLAGS) $< -lm -o $@
+	$(CC) $(ENGINE_FLAGS) $< -ljpeg -lm -o $@
 
 kernel-objects: $(KERNEL_OBJECTS)
 c-tests: $(C_TESTS)

@@ -4,10 +4,10 @@ import sys
 
 from harness import Cluster
 
-from . import graphs, topics, trees
+from . import graphs, shapes, topics, trees
 from .measure import describe_machine, prepare, run
 
-FAMILIES = (graphs, trees, topics)
+FAMILIES = (graphs, trees, topics, shapes)
 
 
 def server_settings(cores: int, stock: bool) -> dict[str, object]:

@@ -195,6 +195,9 @@ typedef struct SceneKind {
     double hidden;
 } SceneKind;
 
+#define HARD_SCENE ((SceneKind){1, 2, 150, 0.25})
+#define BELT_SCENE ((SceneKind){3, 1, 60, 0})
+
 static inline uint8_t *make_scene(uint64_t seed, const Part *part, SceneKind kind, Placement *truth)
 {
     Dice dice = {~seed, 0};
