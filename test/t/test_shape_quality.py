@@ -1,0 +1,56 @@
+"""Real pictures, against their model-labelled poses."""
+
+import csv
+import itertools
+import json
+import math
+import unittest
+
+from harness import DATA
+from support import ServerTest
+
+SHAPES = DATA / "images/shapes"
+TRAY_SIZE = (4096, 3000)
+TRAY_PART_SIZE = (848, 446)
+
+
+def is_at(match, pose):
+    x, y, angle = (float(value) for value in match[:3])
+    return math.dist((x, y), (float(pose["x"]), float(pose["y"]))) <= float(pose["tol_px"]) and abs(
+        math.remainder(angle - float(pose["angle_deg"]), 360)
+    ) <= float(pose["tol_deg"])
+
+
+def is_cut_by_the_border_of_the_tray(match):
+    places = zip(map(float, match[:2]), TRAY_PART_SIZE, TRAY_SIZE, strict=True)
+    return any(not part / 2 <= place <= whole - part / 2 for place, part, whole in places)
+
+
+@unittest.skipUnless(SHAPES.exists(), f"{SHAPES} is missing; set IRREGPU_DATA")
+class ShapeQuality(ServerTest):
+    def check(self, method, passed_over=()):
+        with (SHAPES / "poses.csv").open() as file:
+            rows = list(csv.DictReader(file))
+        for names, group in itertools.groupby(rows, lambda row: (row["scene"], row["template"])):
+            if names[0] in passed_over:
+                continue
+            poses = list(group)
+            pictures = ", ".join(f"'\\x{(SHAPES / name).read_bytes().hex()}'" for name in names)
+            options = json.dumps({"method": method})
+            search = f"SELECT * FROM gpu_hough({pictures}, options => '{options}')"
+            with self.subTest(names[0]):
+                (matches,) = {tuple(self.connect(device).run(search)) for device in self.devices}
+                for pose in (pose for pose in poses if "required" in pose["note"]):
+                    self.assertEqual(sum(is_at(match, pose) for match in matches), 1, pose)
+                for match in matches:
+                    is_cut = "tray" in names[0] and is_cut_by_the_border_of_the_tray(match)
+                    self.assertTrue(is_cut or any(is_at(match, pose) for pose in poses), match)
+
+    def test_the_defaults(self):
+        self.check("auto")
+
+    def test_the_classic_transform(self):
+        self.check("classic")
+
+    def test_the_fast_transform_on_sparse_scenes(self):
+        self.check("fast", passed_over=("clip_on_board_scene.png", "tray_scene.jpg"))
