@@ -54,7 +54,7 @@ PORTABLE uint16_t bearing_of(float x, float y)
         ratio * (0.9998660F -
                  square * (0.3302995F -
                            square * (0.1801410F - square * (0.0851330F - square * 0.0208351F))));
-    int32_t bearing = (int32_t)(radians * (float)(65536 / RADIANS_A_TURN) + 0.5F);
+    int32_t bearing = (int32_t)floorf(radians * (float)(65536 / RADIANS_A_TURN) + 0.5F);
     bearing = fabsf(y) > fabsf(x) ? 16384 - bearing : bearing;
     bearing = x < 0 ? 32768 - bearing : bearing;
     return (uint16_t)(y < 0 ? -bearing : bearing);

@@ -1,7 +1,5 @@
 #include "hough/job_common.h"
 
-#include <string.h>
-
 #include "image/decode.h"
 
 _Static_assert(sizeof(Match) == MATCH_COLUMNS * sizeof(double) &&
@@ -19,16 +17,8 @@ typedef struct FindingRows {
 bool decode_or_fail(Workspace *host, const char *what, const char *bytes, size_t length,
                     Image *image)
 {
-    static const char subject[] = "the picture ";
     Error cause;
-    if (image_decode(host, bytes, length, image, &cause))
-        return true;
-    Error error = strncmp(cause.message, subject, strlen(subject)) == 0
-                      ? error_make(cause.code, "the %s %s", what, cause.message + strlen(subject))
-                      : error_make(cause.code, "could not read the %s: %s", what, cause.message);
-    error_detail(&error, "%s", cause.detail);
-    error_hint(&error, "%s", cause.hint);
-    return monitor_fail(workspace_monitor(host), &error);
+    return image_decode(host, bytes, length, image, &cause) || image_fail(host, what, &cause);
 }
 
 void *build_shape(Assignment *assignment, Input *input)
