@@ -14,7 +14,7 @@
 
 static size_t mapping_bytes(size_t bytes)
 {
-    return bytes < HUGE_PAGE_BYTES ? bytes : round_up(bytes, HUGE_PAGE_BYTES);
+    return bytes < HUGE_PAGE_BYTES / 2 ? bytes : round_up(bytes, HUGE_PAGE_BYTES);
 }
 
 static void *map(size_t bytes)

@@ -4,6 +4,7 @@
 #define LEAST_SEED 12
 #define LONGEST_PIECE 96
 #define MOST_LINKS 4096
+#define PIECES_AT_ONCE 32
 
 #define MOST_GAP 28.0
 #define MOST_FLIPPED_GAP 10.0 /* where light and dark change sides, as on a chessboard */
@@ -109,6 +110,18 @@ static int32_t tile_at(double coordinate, int32_t count)
     return clamp_index((int32_t)((coordinate + 0.5) * (1.0 / LINE_TILE)), count);
 }
 
+/* A bit for each. Branches on so many would mostly be guessed wrong. */
+static uint32_t free_and_parallel(const Chainer *chainer, uint32_t first, uint32_t end,
+                                  uint16_t least)
+{
+    uint32_t bits = 0;
+    for (uint32_t i = first; i < LESSER(end, first + PIECES_AT_ONCE); i++) {
+        uint32_t is_parallel = ((chainer->bearings[i] - least) & 32767) <= 2 * (int)MOST_TILT;
+        bits |= (is_parallel & !chainer->is_taken[i]) << (i - first);
+    }
+    return bits;
+}
+
 static Link next_link(const Chainer *chainer, const Chain *chain, int end)
 {
     const LineVote *vote = chainer->vote;
@@ -124,10 +137,11 @@ static Link next_link(const Chainer *chainer, const Chain *chain, int end)
     for (int32_t y = tile_at(LESSER(a.y, b.y) - 2, vote->rows); y <= bottom; y++)
         for (int32_t x = left; x <= right; x++) {
             TilePieces tile = vote->tiles[y * vote->columns + x];
-            for (uint32_t i = tile.first; i < tile.first + tile.count; i++)
-                if (((chainer->bearings[i] - least) & 32767) <= 2 * (int)MOST_TILT &&
-                    !chainer->is_taken[i])
-                    weigh_link(chainer, chain, end, i, &best);
+            for (uint32_t first = tile.first, last = first + tile.count; first < last;
+                 first += PIECES_AT_ONCE)
+                for (uint32_t bits = free_and_parallel(chainer, first, last, least); bits;
+                     bits &= bits - 1)
+                    weigh_link(chainer, chain, end, first + __builtin_ctz(bits), &best);
         }
     return best;
 }

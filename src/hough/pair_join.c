@@ -72,9 +72,10 @@ uint32_t join_replicas(const Workspace *device, Stage stage)
     return stage == STAGE_SCALE ? 32 : workspace_is_gpu(device) ? 2 : 1;
 }
 
+/* Balancing wins the first two stages, or loses little. It always loses the third. */
 static Schedule automatic_schedule(const Workspace *device, Stage stage)
 {
-    return workspace_is_gpu(device) && stage == STAGE_ROTATION ? SCHEDULE_BALANCED
+    return workspace_is_gpu(device) && stage != STAGE_POSITION ? SCHEDULE_BALANCED
                                                                : SCHEDULE_OCCUPANCY;
 }
 
