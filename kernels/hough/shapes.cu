@@ -3,7 +3,8 @@
 #include "hough/gather_steps.h"
 #include "hough/refine_steps.h"
 
-namespace {
+namespace
+{
 
 constexpr unsigned GATHERING_THREADS = 128;
 constexpr unsigned CELLS_A_THREAD = 4;
@@ -15,7 +16,8 @@ __device__ uint32_t load_votes(const uint32_t *words, uint32_t offset)
     return __funnelshift_r(__ldg(word), __ldg(word + 1), offset * 8);
 }
 
-__global__ void __launch_bounds__(GATHERING_THREADS) gather_kernel(const __grid_constant__ Gathering gathering)
+__global__ void __launch_bounds__(GATHERING_THREADS)
+    gather_kernel(const __grid_constant__ Gathering gathering)
 {
     constexpr unsigned FAN_OFFSETS = FAN_SLICES * GATHERED_POINTS;
     __shared__ uint32_t offsets[FAN_OFFSETS];
@@ -28,7 +30,8 @@ __global__ void __launch_bounds__(GATHERING_THREADS) gather_kernel(const __grid_
     if (cell >= cells)
         return;
     const auto *words = reinterpret_cast<const uint32_t *>(
-        gathering.planes + size_t{cell / gathering.row_cells} * gathering.plane_width + cell % gathering.row_cells);
+        gathering.planes + size_t{cell / gathering.row_cells} * gathering.plane_width +
+        cell % gathering.row_cells);
 
     uint32_t best[CELLS_A_THREAD] = {};
     for (uint32_t slice = 0; slice < fan.slices; slice++) {
@@ -54,7 +57,8 @@ __global__ void __launch_bounds__(GATHERING_THREADS) gather_kernel(const __grid_
 bool gpu_gather_votes(Workspace *workspace, const Gathering *gathering, size_t count)
 {
     size_t cells = static_cast<size_t>(gathering->row_cells) * gathering->field.height;
-    return launch(workspace, gather_kernel, dim3(divide_up(cells / CELLS_A_THREAD, GATHERING_THREADS), count),
+    return launch(workspace, gather_kernel,
+                  dim3(divide_up(cells / CELLS_A_THREAD, GATHERING_THREADS), count),
                   GATHERING_THREADS, *gathering);
 }
 

@@ -196,6 +196,8 @@ bool propose_by_gathering(Site site, const Hunt *hunt, Candidates *candidates, F
                    open_level(&election, level);
         done = done && add_fans(&election, scale, 1) &&
                (!hunt->either_polarity || add_fans(&election, scale, -1));
+        monitor_advance(workspace_monitor(site.host), to - bounds->min_scale,
+                        2 * (bounds->max_scale - bounds->min_scale));
         if (to == bounds->max_scale)
             break;
     }

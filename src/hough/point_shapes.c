@@ -57,10 +57,12 @@ static bool run_in_parts(Workspace *device, PatternPass *pass, PatternSearch *se
                          uint32_t count, uint32_t parts, double work)
 {
     uint32_t at_once = (uint32_t)fmin(WORK_A_PASS / work + 1, 1 << 22);
-    for (search->first = 0; search->first < count; search->first += at_once)
+    for (search->first = 0; search->first < count; search->first += at_once) {
+        monitor_advance(workspace_monitor(device), search->first, count);
         if (!pass(device, search, (size_t)LESSER(at_once, count - search->first) * parts) ||
             !workspace_finish(device) || !monitor_running(workspace_monitor(device)))
             return false;
+    }
     return true;
 }
 

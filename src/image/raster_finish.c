@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #define TILE 64
-#define PIXELS_A_CHECK 65536
 
 typedef struct Range {
     uint32_t low;
@@ -16,20 +15,39 @@ static size_t pixel_count(const Raster *raster)
     return (size_t)raster->width * raster->height;
 }
 
+static bool is_visible(const Raster *raster, size_t pixel)
+{
+    return !raster->alphas || raster->alphas[pixel] > 0;
+}
+
+/* Widens a range to the tones that both of two pixels reach, which may be one and the same. */
+static void take_in(const Raster *raster, size_t one, size_t other, Range *range)
+{
+    for (size_t c = 0; c < raster->channels && is_visible(raster, other); c++) {
+        uint32_t first = raster->wide_tones[one * raster->channels + c];
+        uint32_t second = raster->wide_tones[other * raster->channels + c];
+        range->low = LESSER(range->low, GREATER(first, second));
+        range->high = GREATER(range->high, LESSER(first, second));
+    }
+}
+
 /* The tones that become black and white. A sensor seldom fills 16 bits, and 8 would lose it all. */
 static Range range_to_show(const Raster *raster)
 {
     Range seen = {UINT16_MAX, 0};
-    for (size_t pixel = 0; pixel < pixel_count(raster); pixel++) {
-        if (pixel % PIXELS_A_CHECK == 0 && !raster_running(raster))
-            break;
-        if (raster->alphas && raster->alphas[pixel] == 0)
-            continue;
-        for (size_t c = 0; c < raster->channels; c++) {
-            uint32_t tone = raster->wide_tones[pixel * raster->channels + c];
-            seen = (Range){LESSER(seen.low, tone), GREATER(seen.high, tone)};
+    Range paired = seen; /* leaves out a sensor's hot and dead pixels */
+    for (size_t y = 0; y < raster->height && raster_running(raster); y++)
+        for (size_t x = 0, pixel = y * raster->width; x < raster->width; x++, pixel++) {
+            if (!is_visible(raster, pixel))
+                continue;
+            take_in(raster, pixel, pixel, &seen);
+            if (x > 0)
+                take_in(raster, pixel, pixel - 1, &paired);
+            if (y > 0)
+                take_in(raster, pixel, pixel - raster->width, &paired);
         }
-    }
+    if (paired.low < paired.high && paired.high - paired.low < (seen.high - seen.low) / 4)
+        seen = paired;
     bool is_narrow = seen.low < seen.high && seen.high - seen.low < raster->layout.white / 2;
     return is_narrow ? seen : (Range){0, raster->layout.white};
 }

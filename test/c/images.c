@@ -125,6 +125,12 @@ static void check_narrow_range(void)
     report("16 bits", "one tone is kept",
            flat.image.pixels && flat.image.pixels[1] == 102 ? NULL : "another tone");
     free(flat.image.pixels);
+    char frame[] = "P2 7 1 65535 65535 30000 30000 30060 30060 0 30020";
+    Image hot = decode_file((File){(uint8_t *)frame, sizeof frame - 1}, 1).image;
+    report("16 bits", "hot and dead pixels do not count",
+           hot.pixels && memcmp(hot.pixels, "\xff\0\0\xff\xff\0\x55", 7) == 0 ? NULL
+                                                                              : "other tones");
+    free(hot.pixels);
 }
 
 /* Five pixels in a row, as pairs of grey and alpha. */
