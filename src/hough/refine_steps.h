@@ -127,12 +127,10 @@ PORTABLE void solve_moves(const int64_t *sums, const bool *is_pinned, float *mov
     double rows[UNKNOWNS][UNKNOWNS + 1];
     double damping = 2e-3 * (double)(sums[0] + sums[2]) + 1;
     for (int i = 0; i < UNKNOWNS; i++) {
-        for (int j = 0; j < UNKNOWNS; j++)
-            rows[i][j] =
-                is_pinned[i]
-                    ? i == j
-                    : (double)sums[GREATER(i, j) * (GREATER(i, j) + 1) / 2 + LESSER(i, j)] +
-                          (i == j ? damping : 0);
+        for (int j = 0; j < UNKNOWNS; j++) {
+            int sum = GREATER(i, j) * (GREATER(i, j) + 1) / 2 + LESSER(i, j);
+            rows[i][j] = is_pinned[i] ? i == j : (double)sums[sum] + (i == j ? damping : 0);
+        }
         rows[i][UNKNOWNS] = is_pinned[i] ? moves[i] : (double)sums[SUM_RIGHT + i];
     }
     for (int pivot = 0; pivot < UNKNOWNS; pivot++)
