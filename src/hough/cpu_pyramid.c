@@ -39,7 +39,7 @@ static VECTORIZED void halve_rows(const void *context, size_t task, unsigned lan
 {
     (void)lane;
     const Filtering pass = *(const Filtering *)context;
-    int16_t room[STRETCH + 4 * TAP_REACH];
+    int16_t room[STRETCH + 4 * TAP_REACH] = {0};
     int16_t *sums = room + 2L * TAP_REACH;
     Range range = task_range(task, rows_a_task(&pass.to), pass.to.height);
     for (size_t y = range.begin; y < range.end; y++)
@@ -68,7 +68,7 @@ static VECTORIZED void take_rows(const void *context, size_t task, unsigned lane
 {
     (void)lane;
     const Field field = *(const Field *)context;
-    int16_t room[2][STRETCH + 4 * TAP_REACH];
+    int16_t room[2][STRETCH + 4 * TAP_REACH] = {{0}};
     int16_t *blurred = room[0] + 2L * TAP_REACH;
     int16_t *sloped = room[1] + 2L * TAP_REACH;
     Range range = task_range(task, rows_a_task(&field), field.height);

@@ -9,7 +9,8 @@ BEGIN_C_LINKAGE
 #define MAX_STENCILS (2 * MAX_LEVELS)
 #define MIN_SHAPE_RADIUS 5 /* in a scene's pixels */
 
-#define OUTLINE_SIDE 129
+#define OUTLINE_RADIUS 64 /* cells */
+#define OUTLINE_SIDE (2 * OUTLINE_RADIUS + 1)
 #define DIRECTIONS 16
 
 /* Its place is from the shape's origin, in the template's own pixels. */

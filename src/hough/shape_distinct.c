@@ -49,7 +49,7 @@ static void yield_edges(const Shape *shape, const Candidate *other, const Candid
                     own->pose.place.y - other->pose.place.y};
     if (sqrtf(dot(apart, apart)) > radius * (own->pose.scale + other->pose.scale))
         return;
-    float cells = (float)(OUTLINE_SIDE / 2) / (radius * other->pose.scale);
+    float cells = (float)OUTLINE_RADIUS / (radius * other->pose.scale);
     Vector shift = turned(apart, direction_of(-other->pose.angle));
     Vector turn = direction_of(own->pose.angle - other->pose.angle);
     float sign = own->sign * other->sign;
@@ -59,8 +59,8 @@ static void yield_edges(const Shape *shape, const Candidate *other, const Candid
             StencilPoint point = shape->on_host.items[own->stencil].points[2 * bit + half];
             Vector place = turned(point.place, turn);
             Vector normal = turned(point.normal, (Vector){sign * turn.x, sign * turn.y});
-            long x = lroundf((shift.x + place.x * own->pose.scale) * cells) + OUTLINE_SIDE / 2;
-            long y = lroundf((shift.y + place.y * own->pose.scale) * cells) + OUTLINE_SIDE / 2;
+            long x = lroundf((shift.x + place.x * own->pose.scale) * cells) + OUTLINE_RADIUS;
+            long y = lroundf((shift.y + place.y * own->pose.scale) * cells) + OUTLINE_RADIUS;
             if (x >= -1 && y >= -1 && x <= OUTLINE_SIDE && y <= OUTLINE_SIDE &&
                 shape->outline[clamp_index((int32_t)y, OUTLINE_SIDE)]
                               [clamp_index((int32_t)x, OUTLINE_SIDE)] >>

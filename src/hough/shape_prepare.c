@@ -211,15 +211,15 @@ static void centre_stencils(Shape *shape, const Image *picture)
 static void trace_outline(Shape *shape)
 {
     const Stencils *stencils = &shape->on_host;
-    float cell = stencils->radius / (float)(OUTLINE_SIDE / 2);
+    float cell = stencils->radius / (float)OUTLINE_RADIUS;
     int32_t reach = (int32_t)fmaxf(OUTLINE_REACH, ceilf(1.5F / cell));
     for (uint32_t i = 0; i <= stencil_for(stencils, 1, level_for(stencils->radius, SCORING_RADIUS));
          i++)
         for (uint32_t j = 0; j < stencils->items[i].count; j++) {
             StencilPoint point = stencils->items[i].points[j];
             uint16_t directions = near_directions(bearing_of(point.normal.x, point.normal.y));
-            int32_t column = (int32_t)lroundf(point.place.x / cell) + OUTLINE_SIDE / 2;
-            int32_t row = (int32_t)lroundf(point.place.y / cell) + OUTLINE_SIDE / 2;
+            int32_t column = (int32_t)lroundf(point.place.x / cell) + OUTLINE_RADIUS;
+            int32_t row = (int32_t)lroundf(point.place.y / cell) + OUTLINE_RADIUS;
             for (int32_t y = row - reach; y <= row + reach; y++)
                 for (int32_t x = column - reach; x <= column + reach; x++)
                     shape->outline[clamp_index(y, OUTLINE_SIDE)][clamp_index(x, OUTLINE_SIDE)] |=

@@ -71,8 +71,9 @@ static Vector on_outline(bool is_polygon, double turns, Pose pose)
     double radius = 42 + 10 * sin(2 * angle) + 8 * cos(3 * angle + 1) + 3 * sin(5 * angle);
     Vector point = {(float)(radius * cos(angle)) + 6, (float)(radius * sin(angle)) - 4};
     if (is_polygon) {
-        double side = floor(turns * COUNT_OF(corners));
-        float along = (float)(turns * COUNT_OF(corners) - side);
+        size_t sides = COUNT_OF(corners);
+        double side = floor(turns * (double)sides);
+        float along = (float)(turns * (double)sides - side);
         Vector from = corners[(size_t)side % COUNT_OF(corners)];
         Vector to = corners[((size_t)side + 1) % COUNT_OF(corners)];
         point = (Vector){from.x + along * (to.x - from.x), from.y + along * (to.y - from.y)};

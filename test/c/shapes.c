@@ -157,8 +157,9 @@ static bool filters_agree(const Field *field, const uint8_t *grey, const Gradien
             sums[2] += value * halving[i] * halving[j] / 64.0;
         }
     Gradient gradient = gradients[y * field->width + x];
+    int half = y / 2 * field[1].width + x / 2;
     return fabs(gradient.x - sums[0]) <= 0.5 && fabs(gradient.y - sums[1]) <= 0.5 &&
-           (x % 2 || y % 2 || fabs(halved[y / 2 * field[1].width + x / 2] - sums[2]) <= 0.5);
+           (x % 2 || y % 2 || fabs(halved[half] - sums[2]) <= 0.5);
 }
 
 static const char *check_pyramid(Device *device, int width, int height)
