@@ -15,6 +15,10 @@
 #define MOST_CELL_OCTAVES 2
 #define RADII_A_BAND 3
 
+/* A thin stroke fades from coarser levels, so this one votes for large radii as well. */
+#define THIN_LEVEL 2
+#define MOST_THIN_CELL_OCTAVES 6 /* a fit cannot close in from a larger cell */
+
 /* Concentric circles that one band hides are sought beside each circle that it gave. */
 #define SIBLING_SPAN 0.3F
 #define SIBLING_STEP 3.0F
@@ -63,34 +67,43 @@ static bool find_all_edges(CircleSearch *search, const Image *scene)
     return true;
 }
 
-static bool vote_in_bands(CircleSearch *search, RimList peaks)
+static bool vote_in_band(CircleSearch *search, double radius, int32_t level, Scratch *cells,
+                         RimList peaks)
 {
     Workspace *device = search->site.device;
+    int32_t octave = octave_of(radius);
+    int32_t cell = 1 << (octave - level);
+    const EdgeMap *map = &search->fit.maps[level];
+    CentreVote vote = {search->edges[level],
+                       level,
+                       (float)cell,
+                       (float)(radius / (1 << octave)),
+                       RADII_A_BAND,
+                       map->width / cell + 2 * CENTRE_MARGIN,
+                       map->height / cell + 2 * CENTRE_MARGIN,
+                       .peaks = peaks};
+    size_t count = (size_t)vote.columns * vote.rows;
+    vote.cells = SCRATCH(device, cells, uint32_t, count);
+    search->findings->votes += (uint64_t)vote.edges.count * 2 * RADII_A_BAND;
+    return vote.cells && workspace_zero(device, vote.cells, count * sizeof *vote.cells) &&
+           ON_DEVICE(device, vote_for_centres)(device, &vote, vote.edges.count) &&
+           ON_DEVICE(device, find_centres)(device, &vote, count);
+}
+
+static bool vote_in_bands(CircleSearch *search, RimList peaks)
+{
     Scratch cells = {0};
     search->findings->votes = 0;
     for (double radius = search->least; radius <= search->most;) {
         int32_t octave = octave_of(radius);
         int32_t level = level_of(octave);
-        int32_t cell = 1 << (octave - level);
-        const EdgeMap *map = &search->fit.maps[level];
-        CentreVote vote = {search->edges[level],
-                           level,
-                           (float)cell,
-                           (float)(radius / (1 << octave)),
-                           RADII_A_BAND,
-                           map->width / cell + 2 * CENTRE_MARGIN,
-                           map->height / cell + 2 * CENTRE_MARGIN,
-                           .peaks = peaks};
-        size_t count = (size_t)vote.columns * vote.rows;
-        vote.cells = SCRATCH(device, &cells, uint32_t, count);
-        if (!vote.cells || !workspace_zero(device, vote.cells, count * sizeof *vote.cells) ||
-            !ON_DEVICE(device, vote_for_centres)(device, &vote, vote.edges.count) ||
-            !ON_DEVICE(device, find_centres)(device, &vote, count))
+        int32_t thin_level = GREATER(THIN_LEVEL, octave - MOST_THIN_CELL_OCTAVES);
+        if (!vote_in_band(search, radius, level, &cells, peaks) ||
+            (thin_level < level && !vote_in_band(search, radius, thin_level, &cells, peaks)))
             return false;
-        search->findings->votes += (uint64_t)vote.edges.count * 2 * RADII_A_BAND;
         radius += (RADII_A_BAND - 1) << octave;
     }
-    RELEASE(device, cells.memory);
+    RELEASE(search->site.device, cells.memory);
     return true;
 }
 
