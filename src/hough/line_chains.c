@@ -1,4 +1,6 @@
 /* Chains pieces across tiles, from the longest outwards, refitting the line at each. */
+#include <stdlib.h>
+
 #include "hough/line_segments.h"
 
 #define LEAST_SEED 12
@@ -27,13 +29,24 @@
 #define MOST_LINE_TURN 0.35
 #define TURN_A_DEVIATION 27.0 /* an arc's turn times its length, over its deviation from a line */
 
+/* How a piece lies that carries an arc on from a chain's end. */
+#define ONWARD_TILT (20 * BEARINGS_A_DEGREE)
+#define ONWARD_GAP 8.0
+#define ONWARD_STEP 3.0
+
+/* Where strokes cross at a shallow angle, an edge turns from one into the other. */
+#define LEAST_CORNER_STRAY 1.5
+#define LEAST_ARM 48     /* points */
+#define CORNER_GAIN 28.0 /* how much better two lines fit than one. For an arc it is 16 */
+
 typedef struct Chain {
     Segment segment;
     uint16_t bearing; /* of its seed */
     double bearings;  /* the sum of its points', from that one */
     Place twist;      /* the sum of their products with the places */
     uint32_t link_count;
-    Place headings[2]; /* at its ends, both in the direction of its axis */
+    uint32_t forward_count; /* the seed and the links towards end 1, which come first */
+    Place headings[2];      /* at its ends, both in the direction of its axis */
 } Chain;
 
 typedef struct Chainer {
@@ -58,13 +71,19 @@ static Place place_of(Vector vector)
     return (Place){vector.x, vector.y};
 }
 
+static Moments moments_of(const Piece *piece)
+{
+    double count = piece->count;
+    Moments own = {count, 0, 0, count * piece->xx, count * piece->xy, count * piece->yy};
+    return moments_moved(own, place_of(piece->centre));
+}
+
 static void add_piece(Chainer *chainer, Chain *chain, uint32_t index)
 {
     const Piece *piece = &chainer->vote->pieces[index];
     double count = piece->count;
-    Moments own = {count, 0, 0, count * piece->xx, count * piece->xy, count * piece->yy};
     Segment *segment = &chain->segment;
-    moments_add(&segment->moments, moments_moved(own, place_of(piece->centre)));
+    moments_add(&segment->moments, moments_of(piece));
     segment->axis = axis_of(&segment->moments, segment->axis.direction);
     double tilt = (int16_t)(2 * (piece->bearing - chain->bearing)) / 2.0;
     chain->bearings += count * tilt;
@@ -194,6 +213,7 @@ static Chain grow_chain(Chainer *chainer, uint32_t seed)
     segment->evidence = piece->covered - GAP_COST * GREATER(length - piece->covered, 0);
     chain.headings[0] = chain.headings[1] = segment->axis.direction;
     extend_chain(chainer, &chain, 1);
+    chain.forward_count = chain.link_count;
     extend_chain(chainer, &chain, 0);
     for (uint32_t i = 0; i < 2 * chain.link_count; i++) {
         Place end = place_of(chainer->vote->pieces[chainer->links[i / 2]].ends[i % 2]);
@@ -218,6 +238,137 @@ static bool is_curve(const Chain *chain, double diagonal)
            LESSER(GREATER(length / diagonal, LEAST_CURVE_TURN), MOST_LINE_TURN);
 }
 
+static bool goes_on(const LineVote *vote, const Chain *chain, int end)
+{
+    Axis tip = {chain->segment.ends[end], chain->segment.axis.direction};
+    Place at = tip.centre;
+    double outwards = end ? 1 : -1;
+    uint16_t bearing = bearing_of((float)tip.direction.y, (float)-tip.direction.x);
+    for (int32_t y = tile_at(at.y - ONWARD_GAP, vote->rows);
+         y <= tile_at(at.y + ONWARD_GAP, vote->rows); y++)
+        for (int32_t x = tile_at(at.x - ONWARD_GAP, vote->columns);
+             x <= tile_at(at.x + ONWARD_GAP, vote->columns); x++) {
+            TilePieces tile = vote->tiles[y * vote->columns + x];
+            for (uint32_t i = tile.first; i < tile.first + tile.count; i++) {
+                const Piece *piece = &vote->pieces[i];
+                Place near = place_of(piece->ends[!end]);
+                if (abs((int16_t)(piece->bearing - bearing)) <= ONWARD_TILT && piece->covered > 0 &&
+                    outwards * along_axis(&tip, near) <= ONWARD_GAP &&
+                    outwards * along_axis(&tip, place_of(piece->ends[end])) > ONWARD_STEP &&
+                    fabs(across_axis(&tip, near)) <= ONWARD_STEP)
+                    return true;
+            }
+        }
+    return false;
+}
+
+/* A short stretch of a large circle is as straight as a line, but its edge has no ends. */
+static bool is_on_arc(const LineVote *vote, const Chain *chain, double sure_evidence)
+{
+    return chain->segment.evidence < sure_evidence && goes_on(vote, chain, 0) &&
+           goes_on(vote, chain, 1);
+}
+
+/* The links in their order from end 0 to end 1. */
+static const Piece *piece_along(const Chainer *chainer, const Chain *chain, uint32_t place)
+{
+    uint32_t backward = chain->link_count - chain->forward_count;
+    uint32_t link = place < backward ? chain->link_count - 1 - place : place - backward;
+    return &chainer->vote->pieces[chainer->links[link]];
+}
+
+static double misfit_of(const Moments *moments)
+{
+    Axis axis = axis_of(moments, (Place){1, 0});
+    return moments->count * moments_spread(moments, axis_normal(&axis));
+}
+
+/* Returns how many links come before the chain's corner, or 0 if it has none. */
+static uint32_t find_corner(const Chainer *chainer, const Chain *chain)
+{
+    const Moments *all = &chain->segment.moments;
+    if (chain->segment.stray < LEAST_CORNER_STRAY || all->count < 2 * LEAST_ARM)
+        return 0;
+    double least = misfit_of(all) / CORNER_GAIN;
+    uint32_t corner = 0;
+    Moments head = {0};
+    for (uint32_t i = 1; i < chain->link_count; i++) {
+        moments_add(&head, moments_of(piece_along(chainer, chain, i - 1)));
+        Moments tail = {all->count - head.count, all->x - head.x,   all->y - head.y,
+                        all->xx - head.xx,       all->xy - head.xy, all->yy - head.yy};
+        if (LESSER(head.count, tail.count) < LEAST_ARM)
+            continue;
+        double misfit = misfit_of(&head) + misfit_of(&tail);
+        if (misfit < least) {
+            least = misfit;
+            corner = i;
+        }
+    }
+    return corner;
+}
+
+static Segment arm_of(const Chainer *chainer, const Chain *chain, uint32_t first, uint32_t end)
+{
+    const Segment *whole = &chain->segment;
+    Segment arm = {0};
+    for (uint32_t i = first; i < end; i++)
+        moments_add(&arm.moments, moments_of(piece_along(chainer, chain, i)));
+    arm.axis = axis_of(&arm.moments, whole->axis.direction);
+    arm.ends[0] = arm.ends[1] = arm.axis.centre;
+    for (uint32_t i = 2 * first; i < 2 * end; i++) {
+        Place place = place_of(piece_along(chainer, chain, i / 2)->ends[i % 2]);
+        double along = along_axis(&arm.axis, place);
+        if (fabs(along) > fabs(along_axis(&arm.axis, arm.ends[along > 0])))
+            arm.ends[along > 0] = place;
+        arm.stray = GREATER(arm.stray, fabs(across_axis(&arm.axis, place)));
+    }
+    arm.evidence = whole->evidence * arm.moments.count / whole->moments.count;
+    return arm;
+}
+
+/* Whether an arm's edge is found again beside the outer half of the other arm. A fold's is not. */
+static bool runs_past(const LineVote *vote, const Segment *arm, const Segment *other, int end)
+{
+    const Axis *axis = &arm->axis;
+    double outwards = end ? 1 : -1;
+    double from = outwards * along_axis(axis, other->axis.centre);
+    double to = outwards * along_axis(axis, other->ends[end]);
+    uint16_t bearing = bearing_of((float)axis->direction.y, (float)-axis->direction.x);
+    for (double along = from; along < to; along += LINE_TILE / 2.0) {
+        Place at = place_on_axis(axis, outwards * along);
+        TilePieces tile =
+            vote->tiles[tile_at(at.y, vote->rows) * vote->columns + tile_at(at.x, vote->columns)];
+        for (uint32_t i = tile.first; i < tile.first + tile.count; i++) {
+            const Piece *piece = &vote->pieces[i];
+            if (piece->covered >= LEAST_SEED &&
+                abs((int16_t)(piece->bearing - bearing)) <= MOST_TILT &&
+                outwards * along_axis(axis, place_of(piece->centre)) >= from &&
+                fabs(across_axis(axis, place_of(piece->ends[0]))) <= MOST_STEP &&
+                fabs(across_axis(axis, place_of(piece->ends[1]))) <= MOST_STEP)
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool split_at_crossing(const Chainer *chainer, const Chain *chain, Segment arms[2])
+{
+    uint32_t corner = find_corner(chainer, chain);
+    if (corner == 0)
+        return false;
+    arms[0] = arm_of(chainer, chain, 0, corner);
+    arms[1] = arm_of(chainer, chain, corner, chain->link_count);
+    return runs_past(chainer->vote, &arms[0], &arms[1], 1) ||
+           runs_past(chainer->vote, &arms[1], &arms[0], 0);
+}
+
+static void add_segment(Segments *segments, Segment segment, double least_evidence)
+{
+    segment.number = segments->count;
+    if (segment.evidence >= least_evidence)
+        segments->items[segments->count++] = segment;
+}
+
 /* A counting sort, longest first and then by tile. Returns how many are long enough. */
 static uint32_t order_seeds(const LineVote *vote, uint32_t piece_count, uint32_t *seeds)
 {
@@ -233,7 +384,7 @@ static uint32_t order_seeds(const LineVote *vote, uint32_t piece_count, uint32_t
 }
 
 bool chain_pieces(Workspace *host, const LineVote *vote, uint32_t piece_count,
-                  double least_evidence, Segments *segments)
+                  double least_evidence, double sure_evidence, Segments *segments)
 {
     Chainer chainer = {vote, ALLOCATE(host, uint16_t, piece_count),
                        .is_taken = ALLOCATE_ZEROED(host, bool, piece_count)};
@@ -243,7 +394,7 @@ bool chain_pieces(Workspace *host, const LineVote *vote, uint32_t piece_count,
     for (uint32_t i = 0; i < piece_count; i++)
         chainer.bearings[i] = vote->pieces[i].bearing;
     uint32_t seed_count = order_seeds(vote, piece_count, seeds);
-    *segments = (Segments){ALLOCATE(host, Segment, seed_count), 0};
+    *segments = (Segments){ALLOCATE(host, Segment, LESSER(2 * seed_count, piece_count)), 0};
     if (!segments->items)
         return false;
     double diagonal = hypot(vote->map.width, vote->map.height);
@@ -253,9 +404,14 @@ bool chain_pieces(Workspace *host, const LineVote *vote, uint32_t piece_count,
         if (chainer.is_taken[seeds[i]])
             continue;
         Chain chain = grow_chain(&chainer, seeds[i]);
-        chain.segment.number = i;
-        if (chain.segment.evidence >= least_evidence && !is_curve(&chain, diagonal))
-            segments->items[segments->count++] = chain.segment;
+        if (chain.segment.evidence < least_evidence)
+            continue;
+        Segment arms[2];
+        if (split_at_crossing(&chainer, &chain, arms)) {
+            add_segment(segments, arms[0], least_evidence);
+            add_segment(segments, arms[1], least_evidence);
+        } else if (!is_curve(&chain, diagonal) && !is_on_arc(vote, &chain, sure_evidence))
+            add_segment(segments, chain.segment, least_evidence);
     }
     RELEASE(host, seeds, chainer.is_taken, chainer.bearings);
     return true;

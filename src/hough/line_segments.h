@@ -19,9 +19,12 @@ typedef struct Segments {
     uint32_t count;
 } Segments;
 
-/* The vote's tiles and pieces are on the host. Segments with less evidence are left out. */
+/*
+ * The vote's tiles and pieces are on the host. Segments with less than the least evidence are left
+ * out, and so are those under the sure evidence whose edge goes on at both ends.
+ */
 bool chain_pieces(Workspace *host, const LineVote *vote, uint32_t piece_count,
-                  double least_evidence, Segments *segments);
+                  double least_evidence, double sure_evidence, Segments *segments);
 
 /* Makes one of a stroke's two edges, and of segments that lie on one line. */
 bool merge_segments(Workspace *host, Segments *segments);
