@@ -30,9 +30,10 @@
 #define TURN_A_DEVIATION 27.0 /* an arc's turn times its length, over its deviation from a line */
 
 /* How a piece lies that carries an arc on from a chain's end. */
-#define ONWARD_TILT (20 * BEARINGS_A_DEGREE)
-#define ONWARD_GAP 8.0
-#define ONWARD_STEP 3.0
+#define ONWARD_TILT (40 * BEARINGS_A_DEGREE)
+#define ONWARD_GAP 16.0
+#define ONWARD_STEP 8.0
+#define SIDE_BOW 1.0 /* what its round corners give a short side */
 
 /* Where strokes cross at a shallow angle, an edge turns from one into the other. */
 #define LEAST_CORNER_STRAY 1.5
@@ -223,7 +224,7 @@ static Chain grow_chain(Chainer *chainer, uint32_t seed)
 }
 
 /* Round corners turn the gradients and jags scatter the points, but only a curve does both. */
-static bool is_curve(const Chain *chain, double diagonal)
+static bool is_curve(const Chain *chain, double diagonal, double free_bow)
 {
     const Segment *segment = &chain->segment;
     const Axis *axis = &segment->axis;
@@ -234,8 +235,9 @@ static bool is_curve(const Chain *chain, double diagonal)
     double by_bearings = fabs(twist) / spread * length * (RADIANS_A_TURN / 65536);
     double by_places =
         TURN_A_DEVIATION * sqrt(moments_spread(&segment->moments, axis_normal(axis))) / length;
+    double free_turn = GREATER(8 * free_bow / length, LEAST_CURVE_TURN);
     return LESSER(by_bearings, by_places) >
-           LESSER(GREATER(length / diagonal, LEAST_CURVE_TURN), MOST_LINE_TURN);
+           LESSER(GREATER(length / diagonal, free_turn), MOST_LINE_TURN);
 }
 
 static bool goes_on(const LineVote *vote, const Chain *chain, int end)
@@ -254,7 +256,7 @@ static bool goes_on(const LineVote *vote, const Chain *chain, int end)
                 Place near = place_of(piece->ends[!end]);
                 if (abs((int16_t)(piece->bearing - bearing)) <= ONWARD_TILT && piece->covered > 0 &&
                     outwards * along_axis(&tip, near) <= ONWARD_GAP &&
-                    outwards * along_axis(&tip, place_of(piece->ends[end])) > ONWARD_STEP &&
+                    outwards * along_axis(&tip, place_of(piece->ends[end])) > PIXELS_A_STRETCH &&
                     fabs(across_axis(&tip, near)) <= ONWARD_STEP)
                     return true;
             }
@@ -262,11 +264,15 @@ static bool goes_on(const LineVote *vote, const Chain *chain, int end)
     return false;
 }
 
-/* A short stretch of a large circle is as straight as a line, but its edge has no ends. */
-static bool is_on_arc(const LineVote *vote, const Chain *chain, double sure_evidence)
+/* A short stretch of a large circle is as straight as a small square's side, but has no ends. */
+static bool is_straight(const LineVote *vote, const Chain *chain, double diagonal,
+                        double sure_evidence)
 {
-    return chain->segment.evidence < sure_evidence && goes_on(vote, chain, 0) &&
-           goes_on(vote, chain, 1);
+    if (chain->segment.evidence >= 2 * sure_evidence)
+        return !is_curve(chain, diagonal, 0);
+    int open_ends = goes_on(vote, chain, 0) + goes_on(vote, chain, 1);
+    return (open_ends < 2 || chain->segment.evidence >= sure_evidence) &&
+           !is_curve(chain, diagonal, open_ends == 0 ? SIDE_BOW : 0);
 }
 
 /* The links in their order from end 0 to end 1. */
@@ -410,7 +416,7 @@ bool chain_pieces(Workspace *host, const LineVote *vote, uint32_t piece_count,
         if (split_at_crossing(&chainer, &chain, arms)) {
             add_segment(segments, arms[0], least_evidence);
             add_segment(segments, arms[1], least_evidence);
-        } else if (!is_curve(&chain, diagonal) && !is_on_arc(vote, &chain, sure_evidence))
+        } else if (is_straight(vote, &chain, diagonal, sure_evidence))
             add_segment(segments, chain.segment, least_evidence);
     }
     RELEASE(host, seeds, chainer.is_taken, chainer.bearings);

@@ -215,6 +215,56 @@ static void check_lines(void)
     check("a dashed line and a broken one", LINES);
 }
 
+static void check_small_squares(void)
+{
+    for (int i = 0; i < 6; i++) {
+        begin(640, 480, 230, 0.6);
+        draw_polygon(200 + 11 * i, 150 + 7 * i, 24 + 2 * i, 4, 0.1 + 0.23 * i, 3, 30);
+        develop(0, 1);
+        check("a small, turned square", LINES);
+    }
+    static const uint32_t sizes[][2] = {{640, 480}, {1920, 1080}, {2600, 1800}};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        begin(sizes[i][0], sizes[i][1], 255, 0.3);
+        draw_polygon(115, 115, 15 * M_SQRT2, 4, M_PI / 4, 3, 0);
+        develop(0, 1);
+        check("a small square on a large canvas", LINES);
+    }
+    Monitor *monitor = monitor_create(keep_going, NULL);
+    Workspace *host = workspace_open(devices_cpu(), monitor);
+    Findings found = {0};
+    int upright = 0;
+    if (search_lines((Site){host, host}, &(LineQuery){.min_score = DEFAULT_LINE_SCORE}, &found))
+        for (uint32_t i = 0; i < found.count; i++)
+            upright += ((const Line *)found.items)[i].theta == 0;
+    report("upright sides", "cpu", upright == 2 ? NULL : "theta is not 0");
+    workspace_close(host);
+    monitor_destroy(monitor);
+}
+
+static void check_shallow_crossings(void)
+{
+    for (int rise = 20; rise <= 40; rise += 10) {
+        begin(640, 480, 255, 0.5);
+        canvas.is_jagged = rise != 30;
+        for (int i = 0; i < 2; i++) {
+            draw_stroke(0, 200 + i * rise, 639, 200 + !i * rise, 3, 0);
+            expect_line(0, 200 + i * rise, 639, 200 + !i * rise);
+        }
+        develop(0, 1);
+        check("a shallow crossing", LINES);
+    }
+}
+
+static void check_thin_ring(void)
+{
+    begin(1700, 1700, 187, 0.3);
+    canvas.is_jagged = true;
+    draw_circle(850, 850, 800, 0.9, 90);
+    develop(0, 1);
+    check("a large, thin ring", CIRCLES);
+}
+
 static void check_grids(void)
 {
     begin(240, 240, 0, 0.2);
@@ -356,6 +406,9 @@ int main(int count, char **arguments)
         check_lines();
         check_circles();
         check_nothing();
+        check_small_squares();
+        check_shallow_crossings();
+        check_thin_ring();
     }
     return failures > 0;
 }
