@@ -340,8 +340,8 @@ static bool runs_past(const LineVote *vote, const Segment *arm, const Segment *o
     double from = outwards * along_axis(axis, other->axis.centre);
     double to = outwards * along_axis(axis, other->ends[end]);
     uint16_t bearing = bearing_of((float)axis->direction.y, (float)-axis->direction.x);
-    for (double along = from; along < to; along += LINE_TILE / 2.0) {
-        Place at = place_on_axis(axis, outwards * along);
+    for (int along = 0; from + along < to; along += LINE_TILE / 2) {
+        Place at = place_on_axis(axis, outwards * (from + along));
         TilePieces tile =
             vote->tiles[tile_at(at.y, vote->rows) * vote->columns + tile_at(at.x, vote->columns)];
         for (uint32_t i = tile.first; i < tile.first + tile.count; i++) {

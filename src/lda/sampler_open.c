@@ -106,7 +106,8 @@ static uint32_t chunk_end(const Sampler *sampler, uint32_t first)
     room -= LESSER(room, fixed_bytes(&sampler->shape, plan));
     uint64_t whole = extent(corpus, 0, corpus->documents);
     uint64_t parts = divide_up(whole, chunk_tokens(plan));
-    uint64_t wanted = divide_up(whole, parts > 1 ? round_up(parts, plan->device_count) : 1);
+    bool is_shared = parts > 1 && plan->device_count > 1;
+    uint64_t wanted = divide_up(whole, is_shared ? round_up(parts, plan->device_count) : parts);
 
     uint32_t end = first + 1;
     for (uint32_t last = corpus->documents; end < last;) {
