@@ -83,7 +83,12 @@ class EngineTest(ServerTest):
             except SqlError as error:
                 self.assertEqual(error.sqlstate, "57014", error)
                 timeouts += 1
-            session.run("ROLLBACK")
+            # PostgreSQL reports a timeout that strikes as a statement ends with the next one.
+            try:
+                session.run("ROLLBACK")
+            except SqlError as error:
+                self.assertEqual(error.sqlstate, "57014", error)
+                session.run("ROLLBACK")
         self.assertGreater(timeouts, 0)
         self.assert_idle()
 
