@@ -196,8 +196,9 @@ bool sampler_sweep(Sampler *sampler, uint32_t parts, double *likelihood)
     bool done = true;
     for (uint32_t part = 0; done && part < GREATER(parts, 1); part++) {
         work_out_terms(sampler);
-        Round round = {sampler, true, draws, draws, likelihood && part == 0, part, parts};
-        done = run_workers(&round) && (!round.measures || gather_tallies(sampler, likelihood)) &&
+        bool measures = likelihood && part == 0;
+        Round round = {sampler, true, draws, draws, measures, part, parts};
+        done = run_workers(&round) && (!measures || gather_tallies(sampler, likelihood)) &&
                (!draws || adopt_next_counts(sampler));
     }
     sampler->sweeps += draws;
