@@ -1,0 +1,54 @@
+/* Solves -div(conductivity * grad u) = source on a batch of grids of one shape. */
+#pragma once
+
+#include "engine/workspace.h"
+#include "poisson/parameters.h"
+
+BEGIN_C_LINKAGE
+
+typedef enum CellRole { ROLE_WALL, ROLE_FIXED, ROLE_FREE } CellRole;
+
+/* The solver keeps notes of its own in the other bits of a role's byte. */
+#define ROLE_BITS 3
+
+/* Positive and finite. */
+typedef struct Spacing {
+    double dx;
+    double dy;
+} Spacing;
+
+/* Words for a message, such as `cell (3, 4) of grid "a"`. */
+typedef struct PlaceName {
+    char text[160];
+} PlaceName;
+
+/*
+ * Cell (x, y) of grid g has the index (g * height + y) * width + x. Walls pad a smaller grid. The
+ * four arrays are on the device, and the solver checks their numbers.
+ */
+typedef struct Grids {
+    uint32_t count;
+    uint32_t width;
+    uint32_t height;
+    uint8_t *roles;
+    double *value;           /* read at fixed cells, which never change, and written at the others */
+    double *source;          /* NULL for 0; read at free cells; spoiled */
+    double *conductivity;    /* NULL for 1; not read at walls; spoiled */
+    const Spacing *spacings; /* on the host, one for each grid */
+    PlaceName (*name_cell)(const void *context, uint64_t index);
+    PlaceName (*name_grid)(const void *context, uint32_t grid);
+    const void *context;
+} Grids;
+
+/* Each is the most of any grid. A solve only raises them, so one can serve several batches. */
+typedef struct Outcome {
+    uint64_t iterations;
+    uint64_t aggregated_iterations; /* those of them that multigrid ran on aggregates */
+    double residual;
+} Outcome;
+
+/* Enters PHASE_COMPUTE. On success it has released all that it allocated. */
+bool poisson_solve(Workspace *device, Workspace *host, const Grids *grids,
+                   const SolverOptions *options, Outcome *outcome);
+
+END_C_LINKAGE
