@@ -1,0 +1,157 @@
+"""Small seeded tables, and a call of every SQL function that runs a job.
+
+    create_tables(session)
+    expected = answers(session)
+    assert answer(other_session, CALLS["gpu_sssp"]) == expected["gpu_sssp"]
+
+No name is qualified, so `search_path` decides where the tables are made and found. An answer is
+the same on every device, and for a table or a view of it.
+"""
+
+import math
+import re
+from typing import NamedTuple
+
+
+class Call(NamedTuple):
+    family: str
+    tables: tuple[str, ...]  # those that the job reads; it may take values from `samples` too
+    query: str
+
+
+def picture(width, height, places):
+    """A PGM with a dark L about each place and a disc in the far corner, as a literal."""
+    pixels = bytearray([220]) * (width * height)
+    for x, y in places:
+        for row in range(y - 14, y + 14):
+            length = 8 if row < y + 6 else 22
+            pixels[row * width + x - 11 : row * width + x - 11 + length] = [40] * length
+    for y in range(height) if width > 100 else ():
+        for x in range(width):
+            if math.hypot(x - width + 25, y - height + 25) < 16:
+                pixels[y * width + x] = 40
+    return f"'\\x{(f'P5 {width} {height} 255 '.encode() + pixels).hex()}'::bytea"
+
+
+def table_queries(scale=1):
+    """What each table holds. All but `bracket` grow in step with `scale`."""
+    photos = ", ".join(f"({n}, {picture(128, 96, [(25 + 9 * n, 22 + 5 * n)])})" for n in range(3))
+    crossings = 400 * scale
+    return {
+        "streets": f"""SELECT 2 * n + down AS id, n AS source,
+                (n + 1 + 19 * down) % {crossings} AS target,
+                (1 + (hashint4(2 * n + down) & 15))::float8 AS cost
+            FROM generate_series(0, {crossings - 1}) n, generate_series(0, 1) down ORDER BY 1""",
+        "flights": f"""SELECT 'f' || n AS id, 'p' || n / 3 AS source,
+                'p' || (n * 7 + 1) % {50 * scale} AS target, 1 + (hashint4(n) & 7) AS cost
+            FROM generate_series(0, {150 * scale - 1}) n""",
+        "houses": f"""SELECT n AS id, area, 'town ' || n % 5 AS town, nullif(n % 4, 0) AS rooms,
+                area * 3 + n % 5 * 40 + (hashint4(-n) & 15) AS price
+            FROM generate_series(1, {600 * scale}) n, LATERAL (SELECT hashint4(n) & 127) a (area)""",
+        "posts": f"""SELECT id, string_agg('w' || id % 4 || 'x'
+                || (hashint4(id * 100 + n) & 63) / (1 + n % 5), ' ' ORDER BY n) AS body
+            FROM generate_series(1, {80 * scale}) id, generate_series(1, 25) n
+            GROUP BY id ORDER BY id""",
+        "photos": f"""SELECT 3 * copy + n AS id, image FROM (VALUES {photos}) photo (n, image),
+            generate_series(0, {scale - 1}) copy ORDER BY 1""",
+        "bracket": """SELECT greatest(n, 0)::float8 AS x, greatest(-n, 0)::float8 AS y
+            FROM generate_series(-40, 25) n""",
+        "dots": f"""SELECT x + 300 * copy AS x, y FROM generate_series(0, {scale - 1}) copy, (
+                SELECT 20 + greatest(n, 0)::float8, 30 + greatest(-n, 0)::float8
+                FROM generate_series(-40, 25) n
+                UNION ALL SELECT 120 + 25 * cosd(n * 2), 50 + 25 * sind(n * 2)
+                FROM generate_series(1, 180) n) figures (x, y)""",
+    }
+
+
+SAMPLES = f"""SELECT {picture(128, 96, [(40, 35)])} AS image,
+    {picture(40, 40, [(20, 20)])} AS template,
+    gpu_gbdt_train('houses', 'price', rounds => 4) AS trees,
+    gpu_lda_train('posts', 4, 10) AS topics"""
+
+IMAGE, TEMPLATE, TREES, TOPICS = (
+    f"(SELECT {column} FROM samples)" for column in ("image", "template", "trees", "topics")
+)
+UPRIGHT = "min_angle => -10, max_angle => 10"
+STREETS = "'SELECT id, source, target, cost FROM streets'"
+NEAR_STREETS = "'SELECT id, source, target, cost FROM streets WHERE source < 60'"
+
+# A vertex is written <7> and a list of them [7,8], to suit both kinds of id.
+GRAPH_ARGUMENTS = {
+    "gpu_sssp": "<0>",
+    "gpu_bfs": "<0>",
+    "gpu_path": "<0>, <37>, false",
+    "gpu_distances": "[0,7,21], [3,37]",
+    "gpu_pair_distances": "[0,7,21], [3,37,0]",
+    "gpu_within": "[0,21], 20",
+    "gpu_nearest": "[0,21]",
+}
+
+
+def graph_calls():
+    for name, arguments in GRAPH_ARGUMENTS.items():
+        numbers = re.sub(r"<(\d+)>", r"\1", arguments).replace("[", "ARRAY[")
+        words = re.sub(r"<(\d+)>|(\d+)(?=[,\d]*\])", r"'p\1\2'", arguments).replace("[", "ARRAY[")
+        yield name, "streets", f"'streets', {numbers}"
+        yield f"{name}_text", "flights", f"'flights', {words}"
+    yield "gpu_apsp", "streets", """'streets', options => '{"max_cost": 5}'"""
+    yield "gpu_apsp_text", "flights", """'flights', options => '{"max_cost": 2}'"""
+    yield "gpu_dijkstra", "streets", f"{STREETS}, 0, 37"
+    yield "gpu_dijkstracost", "streets", f"{STREETS}, ARRAY[0, 7], ARRAY[3, 37]"
+    yield "gpu_dijkstracostmatrix", "streets", f"{STREETS}, ARRAY[0, 7, 21]"
+    yield "gpu_drivingdistance", "streets", f"{STREETS}, 0, 30"
+    yield "gpu_johnson", "streets", NEAR_STREETS
+    yield "gpu_floydwarshall", "streets", NEAR_STREETS
+
+
+ARGUMENTS = {
+    "graphs": list(graph_calls()),
+    "trees": [
+        ("gpu_gbdt_train", "houses", "'houses', 'price', rounds => 3, validation => 'houses'"),
+        ("gpu_gbdt_score", "houses", f"{TREES}, 'houses'"),
+        ("gpu_gbdt_evaluate", "houses", f"{TREES}, 'houses'"),
+    ],
+    "topics": [
+        ("gpu_lda", "posts", "'posts', 3, 5, 4"),
+        ("gpu_lda_train", "posts", "'posts', 4, 6"),
+        ("gpu_lda_transform", "posts", f"{TOPICS}, 'posts'"),
+        ("gpu_lda_evaluate", "posts", f"{TOPICS}, 'posts'"),
+    ],
+    "shapes": [
+        ("gpu_hough", "", f"{IMAGE}, {TEMPLATE}, {UPRIGHT}"),
+        ("gpu_hough_lines", "", f"{IMAGE}, 0.1"),
+        ("gpu_hough_circles", "", IMAGE),
+        ("gpu_hough_scan", "photos", f"'photos', {TEMPLATE}, {UPRIGHT}"),
+        ("gpu_hough_points", "dots bracket", f"'dots', 'bracket', {UPRIGHT}"),
+        ("gpu_hough_point_lines", "dots", "'dots'"),
+        ("gpu_hough_point_circles", "dots", "'dots'"),
+        ("gpu_hough_draw", "", f"""{IMAGE}, '{{"x": 40, "y": 35}}', {TEMPLATE}"""),
+    ],
+}
+
+CALLS = {
+    name: Call(family, tuple(tables.split()), f"SELECT * FROM {name}({arguments})")
+    for family, calls in ARGUMENTS.items()
+    for name, tables, arguments in calls
+}
+
+
+def create_tables(session, scale=1):
+    for name, query in table_queries(scale).items():
+        session.run(f"CREATE TABLE {name} AS {query}")
+    session.run(f"CREATE TABLE samples AS {SAMPLES}")
+
+
+def digest(call):
+    """A statement that gives the number of the call's rows and a hash of them, in any order."""
+    return f"""SELECT count(*) || ' rows ' || md5(string_agg(line, '' ORDER BY line COLLATE "C"))
+        FROM (SELECT result::text AS line FROM ({call.query}) result) lines"""
+
+
+def answer(session, call):
+    """Fails if the call gives no rows, which would be a poor thing to compare."""
+    return session.value(digest(call))
+
+
+def answers(session, calls=CALLS):
+    return {name: answer(session, call) for name, call in calls.items()}
