@@ -47,7 +47,8 @@ def table_queries(scale=1):
             FROM generate_series(0, {150 * scale - 1}) n""",
         "houses": f"""SELECT n AS id, area, 'town ' || n % 5 AS town, nullif(n % 4, 0) AS rooms,
                 area * 3 + n % 5 * 40 + (hashint4(-n) & 15) AS price
-            FROM generate_series(1, {600 * scale}) n, LATERAL (SELECT hashint4(n) & 127) a (area)""",
+            FROM generate_series(1, {600 * scale}) n,
+                LATERAL (SELECT hashint4(n) & 127 AS area) sizes""",
         "posts": f"""SELECT id, string_agg('w' || id % 4 || 'x'
                 || (hashint4(id * 100 + n) & 63) / (1 + n % 5), ' ' ORDER BY n) AS body
             FROM generate_series(1, {80 * scale}) id, generate_series(1, 25) n
