@@ -1,5 +1,10 @@
 # The extension builds with PGXS, and the engine with the rules in engine.mk.
 
+# POSTGRESQL=18 picks a major version, and fetches it if it is not installed.
+ifdef POSTGRESQL
+override PG_CONFIG := $(or $(shell scripts/find-postgresql $(POSTGRESQL)),$(error no PostgreSQL $(POSTGRESQL)))
+unexport POSTGRESQL
+endif
 PG_CONFIG ?= pg_config
 export PG_CONFIG
 
@@ -26,10 +31,8 @@ EXTENSION = irregpu
 EXTENSION_VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" irregpu.control)
 SQL_PARTS = core graph pgrouting gbdt xgboost lda_model lda hough hough_draw
 
-MODULE_big = irregpu
-OBJS = $(patsubst %.c,%.o,$(wildcard src/pg/*.c src/pg/*/*.c src/common/*.c src/*/model/*.c))
 DATA_built = sql/irregpu--$(EXTENSION_VERSION).sql
-SHLIB_LINK = -ldl -lm -Wl,--version-script=src/pg/exports.map
+DATA = $(wildcard sql/irregpu--*--*.sql)
 
 REGRESS = $(sort $(basename $(notdir $(wildcard test/sql/*.sql))))
 REGRESS_OPTS = --inputdir=test --load-extension=irregpu --encoding=UTF8 --no-locale
@@ -42,34 +45,57 @@ ifeq ($(wildcard $(PGXS)),)
 $(error PostgreSQL's server headers are missing. `make demo` installs them, or set PG_CONFIG)
 endif
 
-PG_CPPFLAGS = -Isrc -isystem $(shell $(PG_CONFIG) --includedir-server)
+PG_CPPFLAGS = -Isrc -isystem $(shell $(PG_CONFIG) --includedir-server) -idirafter src/pg/fallback
 PG_CFLAGS = -std=gnu11 -ffp-contract=off $(WARNINGS) -Wno-declaration-after-statement
 
-# Nothing here gains from being inlined by the JIT, and its bitcode would need clang.
-override with_llvm = no
-
 include $(PGXS)
+
+# A server from conda-forge names a compiler that does not come with it, and a warning of gcc 14.
+ifeq ($(shell command -v $(firstword $(CC))),)
+CC = gcc
+override CFLAGS := $(filter-out -Wmissing-variable-declarations,$(CFLAGS))
+endif
+
 include engine.mk
 
-$(OBJS): $(wildcard src/pg/*.h src/pg/*/*.h src/common/*.h src/*/model/*.h src/*/*parameters.h) \
-	build/server.flags
+# MODULE_big would build in the source tree. With a folder for each major version, they share one
+# engine and do not undo each other's work.
+LIBRARY_DIR = build/postgresql-$(MAJORVERSION)
+LIBRARY = $(LIBRARY_DIR)/irregpu.so
+LIBRARY_SOURCES := $(wildcard src/pg/*.c src/pg/*/*.c src/common/*.c src/*/model/*.c)
+LIBRARY_OBJECTS = $(LIBRARY_SOURCES:%.c=$(LIBRARY_DIR)/%.o)
+LIBRARY_CFLAGS = $(CFLAGS) $(CFLAGS_SL) $(CFLAGS_SL_MODULE)
 
-build/server.flags: FORCE
-	$(call remember,$(includedir_server) $(CC) $(CFLAGS))
+$(LIBRARY_DIR)/server.flags: FORCE
+	$(call remember,$(VERSION) $(CC) $(LIBRARY_CFLAGS) $(CPPFLAGS))
+
+$(LIBRARY_DIR)/link.flags: FORCE
+	$(call remember,$(LIBRARY_OBJECTS))
+
+$(LIBRARY_OBJECTS): $(LIBRARY_DIR)/%.o: %.c $(LIBRARY_DIR)/server.flags
+	@mkdir -p $(@D)
+	$(CC) $(LIBRARY_CFLAGS) $(CPPFLAGS) -MMD -MP -c $< -o $@
+
+$(LIBRARY): $(LIBRARY_OBJECTS) src/pg/exports.map $(LIBRARY_DIR)/link.flags
+	$(CC) $(LIBRARY_CFLAGS) -shared $(LIBRARY_OBJECTS) $(LDFLAGS) $(LDFLAGS_SL) -ldl -lm \
+	    -Wl,--version-script=src/pg/exports.map -o $@
+
+-include $(wildcard $(LIBRARY_OBJECTS:.o=.d))
 
 $(DATA_built): $(SQL_PARTS:%=sql/parts/%.sql)
 	cat $^ > $@
 
-all: $(ENGINE)
+all: $(LIBRARY) $(ENGINE)
 
-install: install-engine
-install-engine: $(ENGINE) installdirs
-	$(INSTALL_PROGRAM) $(ENGINE) '$(DESTDIR)$(pkglibdir)/'
+install: install-programs
+install-programs: $(LIBRARY) $(ENGINE)
+	$(MKDIR_P) '$(DESTDIR)$(pkglibdir)'
+	$(INSTALL_PROGRAM) $^ '$(DESTDIR)$(pkglibdir)/'
 
-uninstall: uninstall-engine
-uninstall-engine:
-	rm -f '$(DESTDIR)$(pkglibdir)/$(notdir $(ENGINE))'
+uninstall: uninstall-programs
+uninstall-programs:
+	rm -f $(foreach file,$(notdir $(LIBRARY) $(ENGINE)),'$(DESTDIR)$(pkglibdir)/$(file)')
 
-.PHONY: install-engine uninstall-engine
+.PHONY: install-programs uninstall-programs
 
 endif

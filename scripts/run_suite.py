@@ -43,7 +43,7 @@ def run_installcheck() -> Tally:
         with cluster.connect() as session:
             devices = session.usable_devices()
         for device in devices:
-            print(f"Running make installcheck with irregpu.device = {device}")
+            print(f"Running make installcheck on PostgreSQL {cluster.version}, on the {device}")
             differences.unlink(missing_ok=True)
             environment = cluster.environment | {"PGOPTIONS": f"-c irregpu.device={device}"}
             tally += run_and_count(["make", "-s", "installcheck"], REGRESS_RESULT, environment)

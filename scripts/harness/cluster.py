@@ -3,6 +3,7 @@
 import atexit
 import os
 import pwd
+import re
 import shutil
 import signal
 import subprocess
@@ -17,12 +18,15 @@ from .session import Session, literal
 ROOT = Path(__file__).resolve().parents[2]
 DATA = Path(os.environ.get("IRREGPU_DATA", ROOT.parent / "shared" / "data"))
 START_SECONDS = 120
-SAMPLE_SETTINGS = "postgresql.conf.sample"
+PG_CONFIG = os.environ.get("PG_CONFIG", "pg_config")
 
 
-def pg_config(option: str) -> Path:
-    command = [os.environ.get("PG_CONFIG", "pg_config"), option]
-    return Path(subprocess.check_output(command, text=True).strip())
+def pg_config(option: str, program: str = PG_CONFIG) -> Path:
+    return Path(subprocess.check_output([program, option], text=True).strip())
+
+
+def major_version(program: str = PG_CONFIG) -> int:
+    return int(re.findall(r"\d+", subprocess.check_output([program, "--version"], text=True))[0])
 
 
 def server_account() -> dict[str, Any]:
@@ -42,12 +46,25 @@ def link_missing(original: Path, copy: Path) -> None:
             link_missing(entry, twin)
 
 
+def redirect(program: bytes, old: Path, new: Path) -> bytes:
+    """Rewrites a path that is compiled into a program, if it was given room to grow."""
+    path = bytes(new) + b"\0"
+    return program.replace(bytes(old).ljust(len(path), b"\0"), path)
+
+
 class Cluster:
     """Use it in a `with` block, which starts it and afterwards removes every trace."""
 
-    def __init__(self, settings: Mapping[str, object] | None = None, data_name: str = "data"):
+    def __init__(
+        self,
+        settings: Mapping[str, object] | None = None,
+        data_name: str = "data",
+        pg_config_program: str = PG_CONFIG,
+    ):
         self.settings = {"listen_addresses": "", "fsync": "off", **(settings or {})}
-        self.bindir = pg_config("--bindir")
+        self.pg_config_program = pg_config_program
+        self.bindir = pg_config("--bindir", pg_config_program)
+        self.version = major_version(pg_config_program)
         # Root's own TMPDIR may be closed to the server's account.
         parent = "/tmp" if server_account() else None
         self.directory = Path(tempfile.mkdtemp(prefix="irregpu-", dir=parent))
@@ -55,8 +72,9 @@ class Cluster:
         self.log = self.directory / "server.log"
         self.server: subprocess.Popen[bytes] | None = None
         # No PG* variable may lead a client to the user's own cluster.
-        inherited = {k: v for k, v in os.environ.items() if k[:2] != "PG" or k == "PG_CONFIG"}
+        inherited = {k: v for k, v in os.environ.items() if k[:2] != "PG"}
         self.environment = inherited | {
+            "PG_CONFIG": pg_config_program,
             "PGHOST": str(self.directory),
             "PGUSER": "postgres",
             "PGDATABASE": "postgres",
@@ -88,19 +106,25 @@ class Cluster:
     def staged(self, path: Path) -> Path:
         return self.directory / "install" / path.relative_to("/")
 
+    def install(self, root: Path) -> None:
+        """Puts irregpu's files under `root`, where they would be under /."""
+        variables = [f"DESTDIR={root}", f"PG_CONFIG={self.pg_config_program}"]
+        subprocess.run(["make", "--silent", "install", *variables], cwd=ROOT, check=True)
+
     def _stage_install(self) -> None:
         """The server finds its libraries relative to itself, so a copy of it sees ours."""
-        install = ["make", "--silent", "install", f"DESTDIR={self.staged(Path('/'))}"]
         os.umask(0o022)  # the server may run as another user
-        subprocess.run(install, cwd=ROOT, check=True)
-        self.staged(self.bindir).mkdir(parents=True, exist_ok=True)
-        shutil.copy(self.bindir / "postgres", self.staged(self.bindir))
-        for path in (pg_config("--pkglibdir"), pg_config("--sharedir")):
+        self.install(self.staged(Path("/")))
+        server = (self.bindir / "postgres").read_bytes()
+        for option in ("--pkglibdir", "--sharedir"):
+            path = pg_config(option, self.pg_config_program)
             link_missing(path, self.staged(path))
-        # Some builds cannot be moved. From version 18 they can be told where to look instead.
-        if "#extension_control_path" in (pg_config("--sharedir") / SAMPLE_SETTINGS).read_text():
-            self.settings["extension_control_path"] = self.staged(pg_config("--sharedir"))
-            self.settings["dynamic_library_path"] = self.staged(pg_config("--pkglibdir"))
+            # conda-forge's builds cannot be moved, except in the way that they were installed.
+            server = redirect(server, path, self.staged(path))
+        copy = self.staged(self.bindir / "postgres")
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(server)
+        copy.chmod(0o755)
 
     def _initialise(self) -> None:
         if account := server_account():

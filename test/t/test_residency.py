@@ -157,8 +157,10 @@ class Residency(ServerTest):
         """Builds irregpu.so with one line of the fingerprint left out, for this cluster only."""
         source = (ROOT / "src/pg/fingerprint.c").read_text()
         self.assertEqual(source.count(line), 1)
-        objects = [path for path in ROOT.glob("src/**/*.o") if path.name != "fingerprint.o"]
-        includes = [f"-I{ROOT / 'src'}", f"-I{pg_config('--includedir-server')}", "-D_GNU_SOURCE"]
+        built = ROOT / f"build/postgresql-{self.cluster.version}"
+        objects = [path for path in built.glob("**/*.o") if path.name != "fingerprint.o"]
+        folders = ROOT / "src", ROOT / "src/pg/fallback", pg_config("--includedir-server")
+        includes = [*(f"-I{folder}" for folder in folders), "-D_GNU_SOURCE"]
         library = self.cluster.staged(pg_config("--pkglibdir")) / "irregpu.so"
         original = library.rename(library.with_suffix(".whole"))
         self.addCleanup(original.replace, library)
