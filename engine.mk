@@ -84,7 +84,9 @@ kernel-objects: $(KERNEL_OBJECTS)
 c-tests: $(C_TESTS)
 bench-programs: $(BENCH_PROGRAMS)
 
-HOST_ONLY_TESTS = corpus hash image_fuzz images model_fuzz tokenizer topic_draw topic_model_fuzz
+include test/c/fuzz.mk
+
+HOST_ONLY_TESTS = corpus hash image_fuzz images message_fuzz model_fuzz tokenizer topic_draw topic_model_fuzz
 
 # Every kernel on a real GPU, under each of compute-sanitizer's tools.
 sanitize: $(filter-out $(addprefix %/,$(HOST_ONLY_TESTS)),$(C_TESTS))

@@ -160,7 +160,7 @@ typedef struct ChunkNote {
     uint32_t rows;
     uint32_t heap_bytes;
     uint64_t position;
-    bool has_nulls;
+    uint8_t has_nulls;
 } ChunkNote;
 
 /* The next bytes of a chunk's overflow, which fill the slot from its start. */

@@ -25,6 +25,8 @@ typedef struct Assignment {
 } Assignment;
 
 typedef struct Algorithm {
+    /* Whether the order's parameters and shapes are safe to run. See order.h. */
+    bool (*accepts)(const JobOrder *order);
     /* Optional. Comes before all else, and sets `unpacked_rows`, which then decides the device. */
     bool (*unpack_arguments)(Assignment *assignment);
     /* Optional. Sees an input with a heap on the host: text numbered, lists and blobs there. */

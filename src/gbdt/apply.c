@@ -1,7 +1,6 @@
 /* Applying a model to a whole table: its rows' scores, or its metrics. */
+#include "gbdt/accept.h"
 #include "gbdt/dataset.h"
-
-enum { METRIC_NAME, METRIC_VALUE, METRIC_COLUMNS };
 
 typedef struct Applied {
     Assignment *assignment;
@@ -17,7 +16,8 @@ static bool unpack(Assignment *assignment, Input *input)
 {
     Arena arena = arena_over(assignment->host);
     Table *table = assignment->unpacked = table_open(assignment, 0);
-    return table && model_used_features(&table->model, &arena, &table->features) &&
+    return table && accept_model(assignment, input, &table->model) &&
+           model_used_features(&table->model, &arena, &table->features) &&
            table_unpack(assignment, input, table);
 }
 
@@ -182,7 +182,7 @@ static char *spell_metric(const void *result, int column, int64_t cell, char *te
     .unpack = unpack, .next_rows = next_rows, .rewind = rewind_rows,                               \
     .max_rows = MAX_TRAINING_ROWS, .gpu_pays_from_rows = 20000
 
-const Algorithm gbdt_score = {APPLYING, .build = score, .start = start_scores,
-                              .spell = spell_score};
-const Algorithm gbdt_evaluate = {APPLYING, .build = evaluate, .start = start_metrics,
-                                 .spell = spell_metric};
+const Algorithm gbdt_score = {APPLYING, .accepts = accepts_scoring, .build = score,
+                              .start = start_scores, .spell = spell_score};
+const Algorithm gbdt_evaluate = {APPLYING, .accepts = accepts_evaluating, .build = evaluate,
+                                 .start = start_metrics, .spell = spell_metric};

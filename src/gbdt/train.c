@@ -1,5 +1,6 @@
 /* Training as the engine sees it: rows in, and a model's bytes out. */
 #include "engine/byte_result.h"
+#include "gbdt/accept.h"
 #include "gbdt/booster.h"
 #include "gbdt/model/format.h"
 
@@ -16,7 +17,8 @@ static bool unpack(Assignment *assignment, Input *input)
                               "Rows with a NULL label, weight or group are skipped.",
                               "there are no %s rows", training_chunks ? "validation" : "training");
     Table *table = assignment->unpacked = table_open(assignment, asked->draft_offset);
-    return table && table_discover(assignment, input, asked->features_are_named, table) &&
+    return table && accept_draft(assignment, &table->model) &&
+           table_discover(assignment, input, asked->features_are_named, table) &&
            table_unpack(assignment, input, table);
 }
 
@@ -148,6 +150,7 @@ static void *build(Assignment *assignment, Input *input)
 }
 
 const Algorithm gbdt_train = {
+    .accepts = accepts_training,
     .unpack = unpack,
     .build = build,
     .start = byte_result_start,

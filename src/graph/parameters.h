@@ -35,7 +35,7 @@ typedef enum Pairing {
 } Pairing;
 
 /* What a result column can hold. */
-typedef enum Field {
+typedef enum ResultField {
     FIELD_SEQ,  /* the row's number in the result */
     FIELD_STEP, /* its number in its path */
     FIELD_SOURCE,
@@ -48,7 +48,7 @@ typedef enum Field {
     FIELD_DISTANCE,
     FIELD_HOPS,  /* the distance as an integer */
     FIELD_DEPTH, /* in a tree */
-} Field;
+} ResultField;
 
 typedef struct RowFormat {
     int field_count;
@@ -77,7 +77,7 @@ typedef struct PathParameters {
     bool reverse;
 } PathParameters;
 
-PORTABLE bool format_has(const RowFormat *format, Field field)
+PORTABLE bool format_has(const RowFormat *format, ResultField field)
 {
     for (int i = 0; i < format->field_count; i++)
         if (format->fields[i] == field)

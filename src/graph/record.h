@@ -36,7 +36,7 @@ PORTABLE void write_record(const RowWriter *writer, uint32_t row, const Graph *g
     for (int column = 0; column < writer->format.field_count; column++) {
         Value value = {0};
         bool is_null = false;
-        switch ((Field)writer->format.fields[column]) {
+        switch ((ResultField)writer->format.fields[column]) {
         case FIELD_SEQ:
             value.integer = (int64_t)writer->rows.first_row + row + 1;
             break;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "engine/byte_result.h"
+#include "hough/accept.h"
 #include "hough/draw.h"
 #include "image/decode.h"
 #include "image/encode.h"
@@ -26,11 +27,6 @@ static void *build_drawing(Assignment *assignment, Input *input)
     Workspace *host = assignment->host;
     Monitor *monitor = workspace_monitor(host);
     size_t mark_bytes = asked->marks * sizeof(Mark);
-    if (mark_bytes + asked->image_bytes + asked->template_bytes != assignment->argument_bytes) {
-        monitor_refuse(monitor, SQLSTATE_PROTOCOL_VIOLATION, "",
-                       "the arguments of a drawing have the wrong length");
-        return NULL;
-    }
     monitor_enter(monitor, PHASE_COMPUTE);
     const char *image = assignment->arguments + mark_bytes;
     Image picture, template = {0};
@@ -51,6 +47,7 @@ static void *build_drawing(Assignment *assignment, Input *input)
 }
 
 const Algorithm hough_draw = {
+    .accepts = accepts_drawing,
     .build = build_drawing,
     .start = byte_result_start,
     .next_rows = byte_result_next_rows,

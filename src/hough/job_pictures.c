@@ -1,5 +1,6 @@
 /* The searches of one picture, which is the job's arguments. */
 #include "common/clock.h"
+#include "hough/accept.h"
 #include "hough/job_common.h"
 
 static bool decode_scene(Assignment *assignment)
@@ -50,7 +51,8 @@ static void *start_circles(Assignment *assignment, void *scene)
 }
 
 #define PICTURE_SEARCH                                                                             \
-    .unpack_arguments = decode_scene, .next_rows = findings_next_rows, .rewind = findings_rewind,  \
+    .accepts = accepts_picture_search, .unpack_arguments = decode_scene,                           \
+    .next_rows = findings_next_rows, .rewind = findings_rewind,                                    \
     .gpu_pays_from_rows = GPU_PAYS_FROM_PIXELS
 
 const Algorithm hough_shapes = {.build = build_shape, .start = start_shapes, PICTURE_SEARCH};

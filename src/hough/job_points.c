@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "engine/threads.h"
+#include "hough/accept.h"
 #include "hough/job_common.h"
 
 #define POINTS_A_TASK 65536
@@ -158,9 +159,9 @@ static void *start_circles(Assignment *assignment, void *built)
 }
 
 #define POINT_SEARCH                                                                               \
-    .unpack = gather_points, .build = build_nothing, .next_rows = findings_next_rows,              \
-    .rewind = findings_rewind, .unpacks_numbers = true, .max_rows = MAX_POINT_ROWS,                \
-    .gpu_pays_from_rows = GPU_PAYS_FROM_POINTS
+    .accepts = accepts_point_search, .unpack = gather_points, .build = build_nothing,              \
+    .next_rows = findings_next_rows, .rewind = findings_rewind, .unpacks_numbers = true,           \
+    .max_rows = MAX_POINT_ROWS, .gpu_pays_from_rows = GPU_PAYS_FROM_POINTS
 
 const Algorithm hough_point_shapes = {.start = start_shapes, POINT_SEARCH};
 const Algorithm hough_point_lines = {.start = start_lines, POINT_SEARCH};

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "engine/slabs.h"
+#include "hough/accept.h"
 #include "hough/job_crew.h"
 
 #define ERRANDS_AT_ONCE 512
@@ -243,6 +244,7 @@ static char *spell(const void *result, int column, int64_t cell, char *text)
 }
 
 const Algorithm hough_scan = {
+    .accepts = accepts_scan,
     .unpack_arguments = choose_device,
     .build = build_shape,
     .start = start,

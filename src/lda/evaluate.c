@@ -1,12 +1,18 @@
 /* A model's metrics on some documents, as rows. */
 #include <string.h>
 
+#include "engine/order.h"
 #include "lda/metrics.h"
 
-enum { METRIC_NAME, METRIC_VALUE };
+enum { METRIC_NAME, METRIC_VALUE, METRIC_COLUMNS };
 enum { PERPLEXITY, NPMI, METRICS };
 
 static const char metric_names[METRICS][NAME_BYTES] = {"perplexity", "npmi"};
+
+static bool accepts(const JobOrder *order)
+{
+    return is_result_shape(&order->output, METRIC_COLUMNS, 1 << METRIC_NAME);
+}
 
 static void *start(Assignment *assignment, void *built)
 {
@@ -48,6 +54,7 @@ static char *spell(const void *result, int column, int64_t cell, char *text)
 }
 
 const Algorithm lda_evaluate = {
+    .accepts = accepts,
     .unpack = inference_unpack,
     .build = inference_build,
     .start = start,

@@ -3,6 +3,7 @@
 #include "common/repeatable_math.h"
 #include "engine/byte_result.h"
 #include "engine/devices.h"
+#include "engine/order.h"
 #include "lda/alpha.h"
 #include "lda/model/format.h"
 #include "lda/sampler.h"
@@ -44,15 +45,30 @@ static bool refuse_order(const Assignment *assignment)
     return monitor_fail(workspace_monitor(assignment->host), &error);
 }
 
+static bool is_valid_frequency(const DocumentFrequency *frequency)
+{
+    return is_flag(&frequency->is_share) && is_flag(&frequency->is_given) && frequency->value >= 0;
+}
+
+static bool accepts(const JobOrder *order)
+{
+    LdaTrainParameters asked;
+    READ_PARAMETERS(asked, order);
+    const SamplerTuning *tuning = &asked.tuning;
+    return is_between(asked.topics, 1, MAX_TOPICS) && asked.sweeps <= MAX_SWEEPS &&
+           is_between(asked.beta, MIN_BETA, MAX_BETA) &&
+           asked.topics * sizeof(double) < order->argument_bytes &&
+           is_valid_frequency(&asked.pruning.least) && is_valid_frequency(&asked.pruning.most) &&
+           is_flag(&tuning->skips) && is_flag(&tuning->is_hybrid) && is_flag(&tuning->balances) &&
+           tuning->chunk_tokens <= MAX_CHUNK_TOKENS && is_flag(&asked.cools_alpha) &&
+           is_flag(&asked.optimizes_alpha) && is_result_shape(&order->output, 1, 0);
+}
+
 static bool read_arguments(const Assignment *assignment, Training *training)
 {
     const LdaTrainParameters *asked = training->asked;
     TopicModel *model = &training->model;
     size_t alpha_bytes = asked->topics * sizeof(double);
-    if (asked->topics < 1 || asked->topics > MAX_TOPICS || asked->sweeps > MAX_SWEEPS ||
-        !(asked->beta >= MIN_BETA && asked->beta <= MAX_BETA) ||
-        alpha_bytes >= assignment->argument_bytes)
-        return refuse_order(assignment);
     model->topic_count = asked->topics;
     model->beta = asked->beta;
     model->options = assignment->arguments + alpha_bytes;
@@ -247,6 +263,7 @@ static void *build(Assignment *assignment, Input *input)
 }
 
 const Algorithm lda_train = {
+    .accepts = accepts,
     .unpack = unpack,
     .build = build,
     .start = byte_result_start,

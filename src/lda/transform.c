@@ -1,4 +1,5 @@
 /* Each document's greatest topics, as rows. */
+#include "engine/order.h"
 #include "lda/inference.h"
 
 #define DOCUMENTS_A_TASK 64
@@ -11,6 +12,11 @@ typedef struct Transform {
     bool keeps_all; /* or else just the batch's */
     uint64_t given; /* rows */
 } Transform;
+
+static bool accepts(const JobOrder *order)
+{
+    return is_result_shape(&order->output, MIXTURE_COLUMNS, 1 << MIXTURE_ID);
+}
 
 static void *start(Assignment *assignment, void *built)
 {
@@ -111,6 +117,7 @@ static char *spell(const void *result, int column, int64_t cell, char *text)
 }
 
 const Algorithm lda_transform = {
+    .accepts = accepts,
     .unpack = inference_unpack,
     .build = inference_build,
     .start = start,

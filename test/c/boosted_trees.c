@@ -244,7 +244,10 @@ static Rows apply(const Case *test, Way way, AlgorithmId algorithm, const char *
                       .output =
                           shape_of_numbers(algorithm == ALGORITHM_GBDT_SCORE ? SCORE_COLUMNS : 2),
                       .argument_bytes = length};
-    memcpy(order.parameters, &(ApplyParameters){test->roles}, sizeof(ApplyParameters));
+    ApplyParameters asked = {test->roles};
+    if (algorithm == ALGORITHM_GBDT_SCORE)
+        asked.roles = (RoleColumns){NO_COLUMN, NO_COLUMN, NO_COLUMN, NO_COLUMN};
+    memcpy(order.parameters, &asked, sizeof asked);
     return run_on(test, way, &order, 0, model);
 }
 

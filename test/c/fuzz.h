@@ -4,6 +4,8 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
+#include <signal.h>
+#include <unistd.h>
 
 #include "common/arena.h"
 #include "common/random.h"
@@ -151,13 +153,26 @@ static inline Trials trials_asked(int argc, char **argv)
     return (Trials){argc > 2 ? strtoull(argv[2], NULL, 10) : 0, count};
 }
 
+static char trial_under_way[128];
+
+/* `make fuzz` has the sanitizers abort. */
+static inline void name_trial(int signal_number)
+{
+    (void)signal_number;
+    (void)!write(STDERR_FILENO, trial_under_way, strlen(trial_under_way));
+}
+
 static inline void run_trials(const char *name, const char *(*try)(Trial *), uint64_t first,
                               uint64_t count)
 {
     const char *fault = NULL;
     uint64_t number = first;
     uint64_t accepted = 0;
+    signal(SIGABRT, name_trial);
+    fflush(stdout);
     for (; !fault && number < first + count; number++) {
+        snprintf(trial_under_way, sizeof trial_under_way, "not ok - %s, trial %" PRIu64 "\n", name,
+                 number);
         Trial trial = {.dice = {number, 0}, .arena = {allocate, &trial}, .room = POOL_BYTES};
         fault = try(&trial);
         accepted += trial.accepted;

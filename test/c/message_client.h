@@ -1,0 +1,193 @@
+/* Plays a script of messages to the engine's connection code, over a pair of sockets. */
+#pragma once
+
+#include <poll.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <time.h>
+
+#include "common/wire.h"
+#include "engine/connection.h"
+#include "message_seeds.h"
+
+#define MAX_STEPS 24
+#define POLL_MS 5
+#define SILENT_POLLS 200 /* a job may wait for what a changed script never sends */
+#define STOP_SECONDS 120
+
+typedef struct Step {
+    Message message;
+    size_t length;      /* of its packet */
+    Bytes payload;      /* goes to the start of the buffer */
+    uint32_t first_row; /* of a chunk */
+    bool by_worker;     /* goes through a second connection, which joins the job */
+} Step;
+
+typedef struct Script {
+    const Call *call;
+    double patience_ms; /* of processor time, before it hangs up; 0 for no end */
+    size_t count;
+    Step steps[MAX_STEPS];
+} Script;
+
+typedef struct Outcome {
+    const char *fault;
+    Error error; /* the first */
+    bool has_result;
+    bool found;
+    Store first_column;
+} Outcome;
+
+typedef struct Line {
+    bool is_open;
+    int sockets[2];
+    pthread_t thread;
+    char *buffer;
+} Line;
+
+static void *serve(void *line)
+{
+    int socket = ((Line *)line)->sockets[1];
+    connection_serve(socket);
+    close(socket);
+    return NULL;
+}
+
+static void open_line(Line *line)
+{
+    line->is_open = true;
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, line->sockets) != 0 ||
+        pthread_create(&line->thread, NULL, serve, line) != 0)
+        abort();
+}
+
+static void hang_up(const Line *line)
+{
+    if (line->buffer)
+        munmap(line->buffer, BUFFER_BYTES);
+    if (line->is_open)
+        close(line->sockets[0]);
+}
+
+static void await_end(const Line *line)
+{
+    struct timespec deadline = {time(NULL) + STOP_SECONDS, 0};
+    if (line->is_open && pthread_timedjoin_np(line->thread, NULL, &deadline) != 0) {
+        fputs("the engine goes on after its client has hung up\n", stderr);
+        abort();
+    }
+}
+
+static double processor_ms(void)
+{
+    return 1000.0 * (double)clock() / CLOCKS_PER_SEC;
+}
+
+/* Returns false if the engine hangs up, or the client would. */
+static bool exchange(const Script *script, Line *line, const Step *step, Message *reply)
+{
+    double began = processor_ms();
+    if (send(line->sockets[0], &step->message, step->length, MSG_NOSIGNAL) < 0)
+        return false;
+    for (int polls = 0;; polls++) {
+        if (script->patience_ms > 0 &&
+            (processor_ms() - began > script->patience_ms || polls > SILENT_POLLS))
+            return false;
+        if (poll(&(struct pollfd){line->sockets[0], POLLIN, 0}, 1, POLL_MS) <= 0)
+            continue;
+        int fd;
+        if (wire_receive(line->sockets[0], reply, &fd) != WIRE_OK)
+            return false;
+        if (fd != NO_FD) {
+            line->buffer = mmap(NULL, BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+            close(fd);
+        }
+        if (reply->type != MESSAGE_PROGRESS)
+            return true;
+    }
+}
+
+static void fill_buffer(const Call *call, const Step *step, char *buffer)
+{
+    const RowShape *shape = &call->order.input;
+    if (step->payload.length > 0)
+        memcpy(buffer, step->payload.start, step->payload.length);
+    if (step->message.type != MESSAGE_CHUNK || shape->columns == 0)
+        return;
+    uint32_t slot = step->message.chunk.slot % SLOT_COUNT;
+    Chunk chunk = slot_chunk(buffer, slot, shape, true);
+    for (int column = 0; column < shape->columns; column++)
+        for (uint32_t row = step->first_row; row < CALL_ROWS; row++) {
+            bool is_null = call->nulls[column][row];
+            *chunk_value(&chunk, column, row - step->first_row) =
+                is_null ? (Value){0} : call->cells[column][row];
+            *chunk_null(&chunk, column, row - step->first_row) = is_null;
+        }
+    if (shape_has_heap(shape))
+        memcpy(slot_heap(buffer, slot), call->heap.bytes, call->heap.length);
+}
+
+static const char *take_batch(const RowShape *shape, char *buffer, uint32_t slot,
+                              const Batch *batch, Outcome *outcome)
+{
+    Chunk rows = slot_chunk(buffer, slot, shape, true);
+    if (batch->rows > rows.stride || batch->report.figure_count > MAX_FIGURES)
+        return "a batch overruns its slot";
+    for (int column = 0; column < shape->columns; column++)
+        for (uint32_t row = 0; is_text_column(shape, column) && row < batch->rows; row++)
+            if (!*chunk_null(&rows, column, row) &&
+                (uint64_t)chunk_value(&rows, column, row)->integer >= SLOT_HEAP_BYTES)
+                return "a string lies outside its slot";
+    if (!outcome->has_result)
+        store(&outcome->first_column, rows.values, LESSER(batch->rows * sizeof(Value), CALL_BYTES));
+    outcome->has_result = true;
+    return NULL;
+}
+
+static void take_reply(const Script *script, const Step *step, const Line *line,
+                       const Message *reply, Outcome *outcome)
+{
+    const Error *error = &reply->failure.error;
+    if (reply->type == MESSAGE_FAILED && (strlen(error->code) != 5 || !error->message[0]))
+        outcome->fault = "a failure has no cause";
+    else if (reply->type == MESSAGE_FAILED && !outcome->error.code[0])
+        outcome->error = *error;
+    else if (reply->type == MESSAGE_FOUND)
+        outcome->found = reply->found;
+    else if (reply->type == MESSAGE_DONE || reply->type == MESSAGE_BATCH)
+        outcome->fault = take_batch(&script->steps[0].message.order.output, line->buffer,
+                                    reply->type == MESSAGE_DONE ? 0 : step->message.fetch.slot,
+                                    &reply->batch, outcome);
+}
+
+/* It goes on after a failure, as no backend would. */
+static Outcome play(const Script *script)
+{
+    Outcome outcome = {0};
+    Line owner = {0};
+    Line worker = {0};
+    Step join = {message_make(MESSAGE_JOIN_JOB), .length = sizeof(Message)};
+    Message reply;
+    open_line(&owner);
+    for (const Step *step = script->steps; step < script->steps + script->count; step++) {
+        if (step->by_worker && owner.buffer && !worker.is_open) {
+            open_line(&worker);
+            if (!exchange(script, &worker, &join, &reply))
+                break;
+        }
+        Line *line = step->by_worker && worker.buffer ? &worker : &owner;
+        if (line->buffer)
+            fill_buffer(script->call, step, line->buffer);
+        if (outcome.fault || !exchange(script, line, step, &reply))
+            break;
+        if (reply.type == MESSAGE_READY)
+            join.message.welcome = reply.welcome;
+        take_reply(script, step, line, &reply, &outcome);
+    }
+    hang_up(&owner);
+    hang_up(&worker);
+    await_end(&owner);
+    await_end(&worker);
+    return outcome;
+}

@@ -1,0 +1,378 @@
+/* Small, sound calls of every algorithm, as a backend would make them. */
+#pragma once
+
+#include "fuzz.h"
+#include "gbdt/model/format.h"
+#include "gbdt/parameters.h"
+#include "graph/parameters.h"
+#include "hough/draw_parameters.h"
+#include "hough/parameters.h"
+#include "lda/model/format.h"
+#include "lda/parameters.h"
+
+#define MAX_CALLS 64
+#define CALL_COLUMNS 8
+#define CALL_ROWS 48
+#define CALL_BYTES 8192
+
+typedef struct Store {
+    size_t length;
+    _Alignas(double) char bytes[CALL_BYTES];
+} Store;
+
+/* A cell that is no number is an offset in the heap, which goes with every chunk. */
+typedef struct Call {
+    JobOrder order;
+    Store arguments;
+    Store pattern;
+    Store heap;
+    uint32_t rows;
+    uint32_t second_source_rows; /* the last ones */
+    bool is_kept;
+    Value cells[CALL_COLUMNS][CALL_ROWS];
+    uint8_t nulls[CALL_COLUMNS][CALL_ROWS];
+} Call;
+
+static Call calls[MAX_CALLS];
+static size_t call_count;
+
+/* Makes a call that has a result of bytes, and returns those. */
+static Store bytes_from(const Call *call);
+
+static int64_t store(Store *to, const void *bytes, size_t length)
+{
+    if (length > CALL_BYTES - to->length)
+        abort();
+    memcpy(to->bytes + to->length, bytes, length);
+    to->length += length;
+    return (int64_t)(to->length - length);
+}
+
+static int64_t store_text(Store *to, const char *text)
+{
+    return store(to, text, strlen(text) + 1);
+}
+
+static int64_t store_blob(Store *heap, const char *bytes, size_t length)
+{
+    heap->length = round_up(heap->length, sizeof(Blob));
+    int64_t offset = store(heap, &(Blob){length}, sizeof(Blob));
+    store(heap, bytes, length);
+    return offset;
+}
+
+static int64_t store_pair(Store *heap, double first, double second)
+{
+    heap->length = round_up(heap->length, sizeof(double));
+    int64_t offset = store(heap, &(NumberList){2}, sizeof(NumberList));
+    store(heap, (double[]){first, second}, 2 * sizeof(double));
+    return offset;
+}
+
+/* A letter a column: n for numbers, t for text, l for lists and b for blobs. */
+static RowShape shape_of(const char *kinds)
+{
+    static const char letters[] = "ntlb";
+    RowShape shape = {0};
+    for (; *kinds; kinds++)
+        shape_add(&shape, strchr(letters, *kinds) - letters);
+    return shape;
+}
+
+#define ADD_CALL(id, asked, input, output) add_call(id, &(asked), sizeof(asked), input, output)
+
+static Call *add_call(AlgorithmId algorithm, const void *parameters, size_t size, const char *input,
+                      const char *output)
+{
+    if (call_count == MAX_CALLS)
+        abort();
+    Call *call = &calls[call_count++];
+    call->order = (JobOrder){.algorithm = algorithm,
+                             .device_choice = CHOOSE_CPU,
+                             .input = shape_of(input),
+                             .output = shape_of(output),
+                             .expected_rows = CALL_ROWS};
+    memcpy(call->order.parameters, parameters, size);
+    call->rows = *input ? CALL_ROWS : 0;
+    return call;
+}
+
+static Value key_cell(Store *strings, bool is_text, uint32_t key)
+{
+    char text[16];
+    snprintf(text, sizeof text, "k%u", key);
+    return (Value){.integer = is_text ? store_text(strings, text) : key};
+}
+
+static void add_graph_call(Question question, Pairing pairing, RowFormat format, const char *output)
+{
+    enum { COST = 2, ID, REVERSE_COST, VERTICES = 13, IDS = 5 };
+    bool is_text = *output == 't';
+    PathParameters asked = {{COST, format.pgrouting ? REVERSE_COST : NO_COLUMN, ID,
+                             format.pgrouting ? NEGATIVE_SKIP : NEGATIVE_ALLOW, call_count % 3 > 0},
+                            question,
+                            pairing,
+                            format,
+                            call_count % 4 == 3 ? METHOD_MASK : METHOD_AUTO,
+                            .source_count = pairing == ALL_VERTICES ? 0 : 2,
+                            .target_count =
+                                pairing == NO_TARGETS || pairing == ALL_VERTICES ? 0 : 2,
+                            .excluded_count = 1,
+                            .max_distance = INFINITY,
+                            .max_cost = INFINITY,
+                            .count_hops = format_has(&format, FIELD_HOPS),
+                            .reverse = call_count % 2};
+    Call *call = ADD_CALL(ALGORITHM_SHORTEST_PATHS, asked, is_text ? "ttntn" : "nnnnn", output);
+    call->is_kept = true;
+    for (uint32_t row = 0; row < CALL_ROWS; row++) {
+        call->cells[EDGE_SOURCE][row] = key_cell(&call->heap, is_text, row % VERTICES);
+        call->cells[EDGE_TARGET][row] = key_cell(&call->heap, is_text, row * row / 3 % VERTICES);
+        call->cells[COST][row].real = row % 5;
+        call->cells[ID][row] = key_cell(&call->heap, is_text, row);
+        call->cells[REVERSE_COST][row].real = row % 3 - 1.0;
+    }
+    call->arguments.length = IDS * sizeof(Value);
+    for (uint32_t i = 0; i < IDS; i++)
+        ((Value *)call->arguments.bytes)[i] = key_cell(&call->arguments, is_text, 2 * i + 1);
+}
+
+static void add_graph_calls(void)
+{
+    const RowFormat tree = {
+        4, {FIELD_VERTEX, FIELD_PREDECESSOR, FIELD_EDGE, FIELD_DISTANCE}, false};
+    const RowFormat hops = {3, {FIELD_SOURCE, FIELD_VERTEX, FIELD_HOPS}, false};
+    const RowFormat path = {
+        5, {FIELD_VERTEX, FIELD_EDGE, FIELD_STEP, FIELD_FORWARD, FIELD_COST}, false};
+    const RowFormat pair = {3, {FIELD_SOURCE, FIELD_TARGET, FIELD_DISTANCE}, false};
+    const RowFormat routing = {4, {FIELD_SEQ, FIELD_DEPTH, FIELD_EDGE, FIELD_DISTANCE}, true};
+    add_graph_call(ASK_TREES, NO_TARGETS, tree, "nnnn");
+    add_graph_call(ASK_TREES, NO_TARGETS, tree, "tttn");
+    add_graph_call(ASK_FOREST, NO_TARGETS, hops, "nnn");
+    add_graph_call(ASK_TREES, NO_TARGETS, routing, "nnnn");
+    add_graph_call(ASK_PATHS, EVERY_COMBINATION, path, "ttnnn");
+    add_graph_call(ASK_PATHS, ONE_TO_ONE, routing, "nnnn");
+    add_graph_call(ASK_DISTANCES, EVERY_COMBINATION, pair, "nnn");
+    add_graph_call(ASK_DISTANCES, ONE_TO_ONE, pair, "ttn");
+    add_graph_call(ASK_DISTANCES, ALL_VERTICES, pair, "nnn");
+}
+
+enum { A_NUMBER, A_TOWN, AN_ARRAY, INDEXES, VALUES, LABEL, WEIGHT, GROUP };
+
+static void fill_examples(Call *call)
+{
+    for (uint32_t row = 0; row < CALL_ROWS; row++) {
+        call->cells[A_NUMBER][row].real = row * 7 % 11;
+        call->nulls[A_NUMBER][row] = row % 9 == 0;
+        call->cells[A_TOWN][row] = key_cell(&call->heap, true, row % 6);
+        call->cells[AN_ARRAY][row].integer = store_pair(&call->heap, row % 4, row % 3);
+        call->cells[INDEXES][row].integer = store_pair(&call->heap, row % 3, 3 + row % 2);
+        call->cells[VALUES][row].integer = store_pair(&call->heap, row, 1);
+        call->cells[LABEL][row] = is_text_column(&call->order.input, LABEL)
+                                      ? key_cell(&call->heap, true, row % 3)
+                                      : (Value){.real = row % 6 < 3};
+        call->cells[WEIGHT][row].real = 1 + (row >> 3);
+        call->cells[GROUP][row].integer = row / 8;
+    }
+}
+
+static void store_draft(Store *arguments)
+{
+    Field fields[] = {{"n", "", FIELD_NUMBER, 0, .width = 1},
+                      {"town", "", FIELD_CATEGORY, 1, .width = 1},
+                      {"a", "", FIELD_ARRAY, 2, .width = 1},
+                      {"v", "i", FIELD_SPARSE, 3, .width = 1}};
+    Model draft = {objectives,
+                   0,
+                   "",
+                   "{}",
+                   "label",
+                   "",
+                   "",
+                   .output_count = 1,
+                   .base_margins = &(double){0},
+                   .fields = fields,
+                   .field_count = COUNT_OF(fields),
+                   .trees_per_round = 1};
+    arguments->length += model_encode(&draft, arguments->bytes + arguments->length);
+}
+
+static void add_tree_calls(const char *name, TreeMethod method)
+{
+    const Objective *objective = objective_named(name);
+    bool has_names = objective->link == LINK_SOFTMAX;
+    const char *input = has_names ? "ntllltnn" : "ntlllnnn";
+    RoleColumns roles = {LABEL, WEIGHT, objective->purpose == FOR_RANKING ? GROUP : NO_COLUMN,
+                         NO_COLUMN};
+    Store arguments = {0};
+    store(&arguments, &(Monotony){A_NUMBER, WHOLE_FIELD, 1}, sizeof(Monotony));
+    if (has_names) {
+        store(&arguments, &(double){2}, sizeof(double));
+        store(&arguments, "k0\0k1\0k2", 9);
+    }
+    TrainParameters asked = {roles,
+                             1,
+                             has_names,
+                             has_names,
+                             arguments.length,
+                             has_names,
+                             .has_validation = true,
+                             .label_kind = has_names ? FIELD_CATEGORY : FIELD_NUMBER,
+                             .method = method,
+                             .objective = objective - objectives,
+                             .rounds = 2,
+                             .early_stopping_rounds = 1,
+                             .max_depth = 3,
+                             .max_bin = 8,
+                             .max_cat_to_onehot = 4,
+                             .max_cat_threshold = 64,
+                             .paired_ranks = 4,
+                             .metric_count = 1,
+                             .metrics = {{objective->metric, 0}},
+                             .objective_parameter = objective->loss == LOSS_QUANTILE ? 0.5 : 0,
+                             .base_score = NAN,
+                             .eta = 0.3,
+                             .lambda = 1,
+                             .scale_pos_weight = 1,
+                             .subsample = 0.9,
+                             .column_shares = {1, 1, 0.9}};
+    Call *train = ADD_CALL(ALGORITHM_GBDT_TRAIN, asked, input, "n");
+    train->arguments = arguments;
+    train->second_source_rows = 16;
+    store_draft(&train->arguments);
+    fill_examples(train);
+
+    ApplyParameters scoring = {{NO_COLUMN, NO_COLUMN, NO_COLUMN, LABEL}};
+    Call *score = ADD_CALL(ALGORITHM_GBDT_SCORE, scoring, input, "tntn");
+    Call *evaluate = ADD_CALL(ALGORITHM_GBDT_EVALUATE, roles, input, "tn");
+    score->arguments = evaluate->arguments = bytes_from(train);
+    fill_examples(score);
+    fill_examples(evaluate);
+}
+
+enum { DOCUMENT, DOCUMENT_ID, WORD_COUNT };
+
+static void fill_documents(Call *call, DocumentForm form)
+{
+    static const char *const words[] = {"apple", "Caf\xc3\xa9", "pear", "plum",
+                                        "the",   "fig",         "oak"};
+    for (uint32_t row = 0; row < CALL_ROWS; row++) {
+        Store text = {0};
+        for (uint32_t i = 0; i < (form == FORM_COUNTS ? 1 : 5); i++) {
+            store_text(&text, words[(row + i * i) % COUNT_OF(words)]);
+            text.bytes[text.length - 1] = form == FORM_TEXT ? ' ' : '\0';
+        }
+        call->cells[DOCUMENT][row].integer =
+            store_blob(&call->heap, text.bytes, text.length - (form == FORM_COUNTS));
+        call->cells[DOCUMENT_ID][row] = key_cell(&call->heap, form != FORM_ARRAY, row / 3);
+        call->cells[WORD_COUNT][row].real = 1 + row % 3;
+    }
+}
+
+static void add_topic_calls(DocumentForm form)
+{
+    const char *input = form == FORM_ARRAY ? "bnn" : "btn";
+    DocumentColumns columns = {form, DOCUMENT_ID, DOCUMENT, NO_COLUMN, NO_COLUMN};
+    if (form == FORM_COUNTS)
+        columns = (DocumentColumns){form, DOCUMENT_ID, NO_COLUMN, DOCUMENT, WORD_COUNT};
+    LdaTrainParameters asked = {columns,
+                                {{1, false, true}, {1, true, true}},
+                                {true, true, true, form == FORM_ARRAY ? 100 : 0},
+                                .topics = 3,
+                                .sweeps = 3,
+                                .beta = 0.01,
+                                .cools_alpha = true,
+                                .optimizes_alpha = true};
+    Call *train = ADD_CALL(ALGORITHM_LDA_TRAIN, asked, input, "n");
+    Store *arguments = &train->arguments;
+    store(arguments, (double[]){0.1, 0.1, 0.1}, 3 * sizeof(double));
+    store_text(arguments, "{}");
+    TextRules rules = {form, "", {(const char *[]){"the"}, 1}, 2, true};
+    arguments->length += text_rules_encode(&rules, arguments->bytes + arguments->length);
+    fill_documents(train, form);
+
+    LdaApplyParameters applying = {columns, 2};
+    Call *transform = ADD_CALL(ALGORITHM_LDA_TRANSFORM, applying, input, "tnnnn");
+    Call *evaluate = ADD_CALL(ALGORITHM_LDA_EVALUATE, applying, input, "tn");
+    transform->arguments = evaluate->arguments = bytes_from(train);
+    fill_documents(transform, form);
+    fill_documents(evaluate, form);
+}
+
+/* A disc with a quarter cut out has lines, an arc and a shape of its own. */
+static void store_picture(Store *to, int side, int radius)
+{
+    char header[32];
+    store(to, header, snprintf(header, sizeof header, "P5 %d %d 255\n", side, side));
+    for (int y = -side / 2; y < side / 2; y++)
+        for (int x = -side / 2; x < side / 2; x++)
+            store(to, x * x + y * y < radius * radius && (x < 0 || y < 0) ? "\xf0" : "\x10", 1);
+}
+
+static void add_picture_calls(HoughParameters asked)
+{
+    Call *shapes = ADD_CALL(ALGORITHM_HOUGH_SHAPES, asked, "", "nnnnn");
+    store_picture(&shapes->arguments, 32, 9);
+    store_picture(&shapes->pattern, 24, 9);
+    store_picture(&ADD_CALL(ALGORITHM_HOUGH_LINES, asked, "", "nnnnnnn")->arguments, 72, 34);
+    store_picture(&ADD_CALL(ALGORITHM_HOUGH_CIRCLES, asked, "", "nnnn")->arguments, 48, 16);
+
+    asked.shapes.method = SHAPE_CLASSIC;
+    Call *scan = ADD_CALL(ALGORITHM_HOUGH_SCAN, asked, "bt", "tnnnnnt");
+    scan->pattern = shapes->pattern;
+    scan->is_kept = shapes->is_kept = true;
+    scan->rows = 3;
+    for (uint32_t row = 0; row < scan->rows; row++) {
+        scan->cells[SCANNED_IMAGE][row].integer =
+            store_blob(&scan->heap, shapes->arguments.bytes, row ? 9 : shapes->arguments.length);
+        scan->cells[SCANNED_ID][row] = key_cell(&scan->heap, true, row);
+    }
+
+    Mark marks[] = {{MARK_SHAPE, 20, 20, {{30, 1}}},
+                    {MARK_LINE, 1, 2, {{30, 35}}},
+                    {MARK_CIRCLE, 20, 20, {{9, 0}}},
+                    {MARK_POINT, 5, 5, {{0, 1}}}};
+    DrawParameters drawing = {COUNT_OF(marks), shapes->arguments.length, shapes->pattern.length,
+                              true};
+    Call *draw = ADD_CALL(ALGORITHM_HOUGH_DRAW, drawing, "", "n");
+    store(&draw->arguments, marks, sizeof marks);
+    store(&draw->arguments, shapes->arguments.bytes, shapes->arguments.length);
+    store(&draw->arguments, shapes->pattern.bytes, shapes->pattern.length);
+}
+
+/* Half of the points are on a circle, and the rest on a line. Every other one is the template's. */
+static void add_point_call(AlgorithmId algorithm, HoughParameters asked, const char *input,
+                           const char *output)
+{
+    Call *call = ADD_CALL(algorithm, asked, input, output);
+    for (uint32_t row = 0; row < CALL_ROWS; row++) {
+        double turn = row * 4 * M_PI / CALL_ROWS;
+        bool is_round = row < CALL_ROWS / 2;
+        double point[POINT_COLUMNS] = {is_round ? 10 * cos(turn) : row,
+                                       is_round ? 10 * sin(turn) : 3,
+                                       is_round ? turn * 180 / M_PI : 90};
+        for (int column = 0; column < POINT_COLUMNS; column++)
+            call->cells[column][row].real = point[column];
+        if (algorithm == ALGORITHM_HOUGH_POINT_SHAPES && row % 2)
+            store(&call->arguments, point, sizeof point);
+    }
+}
+
+static void add_calls(void)
+{
+    add_graph_calls();
+    add_tree_calls("reg:quantileerror", TREE_HIST);
+    add_tree_calls("binary:logistic", TREE_EXACT);
+    add_tree_calls("multi:softprob", TREE_HIST);
+    add_tree_calls("rank:ndcg", TREE_AUTO);
+    add_topic_calls(FORM_TEXT);
+    add_topic_calls(FORM_ARRAY);
+    add_topic_calls(FORM_COUNTS);
+    HoughParameters asked = {
+        {DEFAULT_SHAPE_SCORE, 3, 0, 20, .min_scale = 1, .max_scale = 1},
+        {.min_score = 0.1},
+        {.min_score = DEFAULT_CIRCLE_SCORE, .min_radius = 6, .max_radius = 18}};
+    add_picture_calls(asked);
+    add_point_call(ALGORITHM_HOUGH_POINT_SHAPES, asked, "nnn", "nnnnn");
+    add_point_call(ALGORITHM_HOUGH_POINT_LINES, asked, "nn", "nnnnnnn");
+    add_point_call(ALGORITHM_HOUGH_POINT_CIRCLES, asked, "nnn", "nnnn");
+}
