@@ -1,0 +1,232 @@
+"""More than one machine: hot standbys, and shards behind postgres_fdw."""
+
+from clusters import Copy, Primary, add_foreign_server
+from harness import SqlError
+from support import ServerTest
+from workloads import CALLS, TEMPLATE, TOPICS, TREES, answer, answers, create_tables, table_queries
+
+TABLE_CALLS = {name: call for name, call in CALLS.items() if call.tables}
+
+# The functions that run no job.
+MODEL_QUERIES = [
+    *(
+        f"SELECT gpu_gbdt_{name}(trees, h) FROM samples, houses h"
+        for name in ("predict", "explain")
+    ),
+    *(
+        f"""SELECT gpu_gbdt_{name}(model, h) FROM houses h,
+            gpu_gbdt_train('houses', 'town', rounds => 2) model"""
+        for name in ("classify", "probabilities")
+    ),
+    "SELECT gpu_gbdt_predict_array(trees, '{50, 1, 2}') FROM samples",
+    *(
+        f"SELECT gpu_gbdt_{name}(trees) FROM samples"
+        for name in ("info", "features", "history", "importance", "trees")
+    ),
+    "SELECT gpu_gbdt_from_xgboost(gpu_gbdt_to_xgboost(trees)) FROM samples",
+    *(
+        f"SELECT gpu_lda_{name}(topics) FROM samples"
+        for name in ("topics", "history", "info", "vocabulary")
+    ),
+    "SELECT gpu_lda_infer(topics, body) FROM samples, posts",
+    "SELECT device FROM irregpu_devices WHERE usable",
+]
+
+WRITES = """
+    UPDATE streets SET cost = cost + 1 WHERE id % 7 = turn % 7;
+    UPDATE flights SET cost = cost + 1 WHERE hashtext(id) % 5 = turn % 5;
+    UPDATE houses SET price = price + 9, area = area + 1 WHERE id % 9 = turn % 9;
+    UPDATE posts SET body = body || ' w1x' || turn % 9 WHERE id % 11 = turn % 11;
+    UPDATE photos SET id = id + 10;
+    UPDATE dots SET x = x + 1;"""
+
+
+class Clusters(ServerTest):
+    @classmethod
+    def setUpClass(cls):
+        cls.cluster = cls.start(Primary({"autovacuum": "off"}))
+        with cls.cluster.connect() as session:
+            create_tables(session)
+
+    @classmethod
+    def start(cls, cluster):
+        cls.addClassCleanup(cluster.__enter__().__exit__)
+        return cluster
+
+    def connect_to(self, cluster):
+        session = cluster.connect()
+        self.addCleanup(session.close)
+        return session
+
+
+class Standby(Clusters):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()  # which leaves an engine running, with its socket in the directory
+        cls.standby = cls.start(Copy(cls.cluster, is_standby=True))
+
+    def setUp(self):
+        super().setUp()
+        self.reader = self.connect_to(self.standby)
+        self.assertEqual(self.reader.value("SELECT pg_is_in_recovery()"), "t")
+        self.catch_up()
+
+    def catch_up(self):
+        self.sql.run("SELECT pg_logical_emit_message(true, 'flush', '')")
+        written = self.sql.value("SELECT pg_current_wal_lsn()")
+        replayed = f"SELECT pg_last_wal_replay_lsn() >= '{written}'"
+        self.wait_until(lambda: self.reader.value(replayed) == "t", "the standby catches up")
+
+    def test_every_function_answers_as_on_the_primary(self):
+        self.assertEqual(answers(self.reader), answers(self.sql))
+        for query in MODEL_QUERIES:
+            self.assertEqual(self.reader.run(query), self.sql.run(query), query)
+        self.assertEqual(self.reader.value("SELECT count(*) FROM irregpu_jobs"), "0")
+        kept = self.reader.value("SELECT count(*) FROM irregpu_resident")
+        self.assertGreater(int(kept), 0)
+        self.assertEqual(self.reader.value("SELECT irregpu_evict()"), kept)
+
+    def test_answers_match_the_snapshot_while_writes_are_replayed(self):
+        writer, holder = self.connect(), self.connect()
+        newer = self.connect_to(self.standby)
+        for session in (self.reader, newer):
+            session.run("SET min_parallel_table_scan_size = 0")
+        earlier = {}
+        for _ in range(2):
+            self.sql.run("VACUUM (TRUNCATE false)")
+            self.catch_up()
+            expected = answers(self.sql, TABLE_CALLS)
+            for family in {call.family for call in TABLE_CALLS.values()}:
+                names = [name for name, call in TABLE_CALLS.items() if call.family == family]
+                self.assertTrue(any(expected[name] != earlier.get(name) for name in names), family)
+            # The holder does at once what hot_standby_feedback would do within seconds.
+            for session in (holder, self.reader):
+                session.run("BEGIN ISOLATION LEVEL REPEATABLE READ")
+                session.run("SELECT 1")
+            writer.send(f"""DO $$ BEGIN FOR turn IN 1..10000 LOOP {WRITES}
+                COMMIT; PERFORM pg_sleep(0.05); END LOOP; END $$""")
+            self.wait_until(
+                lambda expected=expected: answer(newer, CALLS["gpu_sssp"]) != expected["gpu_sssp"],
+                "a write is replayed",
+            )
+            self.sql.run("VACUUM (TRUNCATE false) streets")
+            self.assertEqual(answers(self.reader, TABLE_CALLS), expected)
+            self.sql.run(f"SELECT pg_cancel_backend({writer.pid})")
+            self.assertRaises(SqlError, writer.wait)
+            for session in (holder, self.reader):
+                session.run("COMMIT")
+            earlier = expected
+        self.catch_up()
+        self.assertEqual(answers(newer, TABLE_CALLS), answers(self.sql, TABLE_CALLS))
+
+    def test_a_replayed_truncate_is_not_read_as_an_empty_table(self):
+        self.sql.run("CREATE TABLE reloaded AS TABLE streets")
+        self.catch_up()
+        self.reader.run("BEGIN ISOLATION LEVEL REPEATABLE READ")
+        self.reader.run("SELECT 1")
+        self.sql.run("DO $$ BEGIN TRUNCATE reloaded; INSERT INTO reloaded TABLE streets; END $$")
+        self.catch_up()
+        self.assert_fails("40001", "rewrite", self.reader.run, "SELECT gpu_sssp('reloaded', 0)")
+
+    def test_an_unlogged_table_is_refused(self):
+        self.sql.run("CREATE UNLOGGED TABLE unlogged AS TABLE streets")
+        self.catch_up()
+        self.assert_fails("0A000", "unlogged", self.reader.run, "SELECT gpu_sssp('unlogged', 0)")
+
+    def test_a_promoted_standby_sees_its_own_writes(self):
+        with Copy(self.cluster, is_standby=True) as spare, spare.connect() as session:
+            nearest = "SELECT min(distance) FROM gpu_sssp('streets', 0) WHERE vertex <> 0"
+            self.assertEqual(session.value(nearest), self.sql.value(nearest))
+            self.assertEqual(session.value("SELECT pg_promote()"), "t")
+            session.run("UPDATE streets SET cost = 0.25 WHERE source = 0")
+            session.run("VACUUM streets")
+            self.assertEqual(session.value(nearest), "0.25")
+
+
+class Shards(Clusters):
+    """The schema `sharded` has each table, with its rows in the schema `part` of two servers."""
+
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        with cls.cluster.connect() as sql:
+            sql.run("CREATE SCHEMA part; CREATE SCHEMA sharded; CREATE SCHEMA gathered")
+            for table in table_queries():
+                sql.run(f"CREATE TABLE part.{table} (LIKE {table})")
+            cls.shards = [cls.start(Copy(cls.cluster, is_standby=False)) for _ in range(2)]
+            for number, shard in enumerate(cls.shards):
+                add_foreign_server(sql, f"shard{number}", shard)
+            for table in table_queries():
+                cls.spread(sql, table, f"LIKE {table}")
+                sql.run(f"INSERT INTO sharded.{table} TABLE {table}")
+
+    @classmethod
+    def spread(cls, sql, table, columns):
+        sql.run(f"CREATE TEMPORARY TABLE form ({columns})")
+        key = sql.value(
+            "SELECT min(attname) FROM pg_attribute WHERE attnum = 1 AND attrelid = 'form'::regclass"
+        )
+        sql.run(
+            f"CREATE TABLE sharded.{table} (LIKE form) PARTITION BY HASH ({key}); DROP TABLE form"
+        )
+        for number in range(len(cls.shards)):
+            sql.run(f"""CREATE FOREIGN TABLE sharded.{table}{number} PARTITION OF sharded.{table}
+                FOR VALUES WITH (MODULUS {len(cls.shards)}, REMAINDER {number})
+                SERVER shard{number} OPTIONS (schema_name 'part', table_name '{table}')""")
+
+    def test_every_function_reads_shards_as_one_table(self):
+        for shard in self.shards:
+            self.assertNotEqual(
+                self.connect_to(shard).value("SELECT count(*) FROM part.posts"), "0"
+            )
+        for table in table_queries():
+            self.sql.run(f"CREATE TABLE gathered.{table} AS TABLE sharded.{table}0")
+            self.sql.run(f"INSERT INTO gathered.{table} TABLE sharded.{table}1")
+        self.sql.run("SET search_path = gathered, public")
+        expected = answers(self.sql, TABLE_CALLS)
+        self.sql.run("SET search_path = sharded, public")
+        self.assertEqual(answers(self.sql, TABLE_CALLS), expected)
+
+    def test_a_write_on_a_shard_replaces_the_resident_graph(self):
+        nearest = "SELECT min(distance) FROM gpu_sssp('sharded.streets', 0) WHERE vertex <> 0"
+        before = self.sql.value(nearest)
+        self.assertEqual(self.sql.value(nearest), before)
+        self.assertEqual(self.sql.value("SELECT resident FROM irregpu_last_job()"), "t")
+        shard = self.connect_to(self.shards[0])
+        shard.run("INSERT INTO part.streets VALUES (-1, 0, 5, 0.25)")
+        self.assertEqual(self.sql.value(nearest), "0.25")
+        shard.run("DELETE FROM part.streets WHERE id = -1")
+        self.assertEqual(self.sql.value(nearest), before)
+
+    def test_a_shard_that_is_down_is_an_error_and_not_fewer_rows(self):
+        self.shards[1].stop()
+        self.addCleanup(self.shards[1].start)
+        self.sql.run("SET search_path = sharded, public")
+        for call in {call.family: call for call in TABLE_CALLS.values()}.values():
+            self.assert_fails("08001", "shard1", answer, self.sql, call)
+        self.assertEqual(self.sql.value("SELECT count(*) FROM irregpu_jobs"), "0")
+
+    def test_shards_predict_with_a_model_that_is_sent_to_them(self):
+        predictions = {
+            "prices": f"SELECT id::text, gpu_gbdt_predict({TREES}, h) AS value FROM houses h",
+            "scores": f"SELECT id, prediction AS value FROM gpu_gbdt_score({TREES}, 'houses')",
+            "themes": f"SELECT id::text, weight AS value FROM posts, gpu_lda_infer({TOPICS}, body)",
+            "mixtures": f"SELECT id, weight AS value FROM gpu_lda_transform({TOPICS}, 'posts')",
+            "places": f"""SELECT id, x AS value
+                FROM gpu_hough_scan('photos', {TEMPLATE}, max_angle => 10)""",
+        }
+        self.sql.run("""UPDATE samples
+            SET trees = gpu_gbdt_train('sharded.houses', 'price', rounds => 5),
+            topics = gpu_lda_train('sharded.posts', 3, 5)""")
+        for number, shard in enumerate(self.shards):
+            remote = self.connect_to(shard)
+            remote.run("SET search_path = part, public; CREATE TABLE samples (LIKE public.samples)")
+            self.sql.run(f"""CREATE FOREIGN TABLE samples{number}
+                (template bytea, trees gbdt_model, topics lda_model)
+                SERVER shard{number} OPTIONS (schema_name 'part', table_name 'samples')""")
+            self.sql.run(f"INSERT INTO samples{number} SELECT template, trees, topics FROM samples")
+            for name, query in predictions.items():
+                remote.run(f"CREATE VIEW {name} AS {query}")
+        for name, query in predictions.items():
+            self.spread(self.sql, name, "id text, value float8")
+            self.assertCountEqual(self.sql.run(f"TABLE sharded.{name}"), self.sql.run(query))
