@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "gbdt/numbers_as_text.h"
+
 static double key_of_name(const Model *model, const char *name)
 {
     if (strcmp(name, "true") == 0 || strcmp(name, "false") == 0)
@@ -173,6 +175,8 @@ bool choose_classes(Assignment *assignment, const ClassNames *names, const Value
     if ((!is_binary && !find_keys(monitor, model, labels, rows, &index)) ||
         !name_classes(assignment, &index, names->order, model))
         return false;
+    if (is_text && !given && look_like_numbers(model->classes))
+        notice_numbers_as_text(assignment, model->label, "Each value of the label is a class.");
     if (!given)
         model->objective = objective_named(index.count > 2 ? "multi:softprob" : "binary:logistic");
     model->output_count = model->objective->link == LINK_SOFTMAX ? index.count : 1;

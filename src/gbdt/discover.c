@@ -1,6 +1,9 @@
 /* Learns from the training rows what the backend could not know of the fields. */
 #include "gbdt/model/lists.h"
+#include "gbdt/numbers_as_text.h"
 #include "gbdt/table.h"
+
+#define TEXT_FATE "Text is taken for categories, which have no order, or left out if near-unique."
 
 typedef struct Finder {
     Workspace *host;
@@ -25,8 +28,18 @@ static bool is_near_unique(uint64_t distinct, uint64_t present)
            (distinct > 1000 && distinct * 2 > present);
 }
 
+static bool found_numbers(const Finder *finder, size_t distinct)
+{
+    const char *values[SAMPLED_VALUES];
+    uint32_t count = LESSER(distinct, SAMPLED_VALUES);
+    for (uint32_t i = 0; i < count; i++)
+        values[i] = finder->dictionary->words[finder->found[i]];
+    return look_like_numbers((Names){values, count});
+}
+
 /* Returns how many there are, or -1 for a column that is to be left out, or on failure. */
-static int64_t find_categories(const Finder *finder, int column, bool keeps_all, Field *field)
+static int64_t find_categories(const Finder *finder, int column, bool keeps_all, Field *field,
+                               bool *holds_numbers)
 {
     size_t distinct = 0;
     uint64_t present = 0;
@@ -38,6 +51,7 @@ static int64_t find_categories(const Finder *finder, int column, bool keeps_all,
                     finder->found[distinct++] = word;
                 present++;
             }
+    *holds_numbers = found_numbers(finder, distinct);
     for (size_t i = 0; i < distinct; i++) {
         uint32_t *count = &finder->counts[finder->found[i]];
         finder->found[i] |= (uint64_t) ~*count << 32;
@@ -111,7 +125,8 @@ static bool list_features(const Finder *finder, Table *table)
     }
     if (count == 0)
         return monitor_refuse(workspace_monitor(finder->host), SQLSTATE_INVALID_VALUE,
-                              "Near-unique text is left out unless it is named in features.",
+                              "Near-unique text is left out unless it is named in features. "
+                              "If it holds numbers, cast it in a view.",
                               "there is no feature to learn from");
     UsedFeatures *used = &table->features;
     if (!(used->features = ALLOCATE(finder->host, uint32_t, count)))
@@ -147,12 +162,17 @@ bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, 
     Model *model = &table->model;
     uint32_t kept = 0;
     bool noticed = false;
+    uint32_t columns_of_numbers = 0;
+    const char *first_of_numbers = NULL;
     for (uint32_t i = 0; i < model->field_count && monitor_running(workspace_monitor(host)); i++) {
         Field field = model->fields[i];
         int column = table->field_columns[i];
+        bool holds_numbers = false;
         int64_t distinct = dictionary && field.kind == FIELD_CATEGORY
-                               ? find_categories(&finder, column, keeps_all, &field)
+                               ? find_categories(&finder, column, keeps_all, &field, &holds_numbers)
                                : 0;
+        if (holds_numbers && columns_of_numbers++ == 0)
+            first_of_numbers = field.name;
         if (distinct > MAX_CATEGORIES && !noticed) {
             notice_rare_categories(assignment, &field, distinct);
             noticed = true;
@@ -167,6 +187,10 @@ bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, 
         }
     }
     model->field_count = kept;
+    if (first_of_numbers)
+        notice_numbers_as_text(assignment, first_of_numbers,
+                               columns_of_numbers > 1 ? "So do later columns. " TEXT_FATE
+                                                      : TEXT_FATE);
     bool done = monitor_running(workspace_monitor(host)) && list_features(&finder, table);
     RELEASE(host, finder.counts, finder.found, finder.indexes);
     return done;
