@@ -1,6 +1,7 @@
 
 -- Each function has a form for integer ids and a _text form. In the templates, @ is the ids' type.
 -- They stay PARALLEL UNSAFE: the edges may be a view that calls any function.
+-- Calls are qualified, since a closer match in the extension's schema would run as a superuser.
 DO $$
 DECLARE
     template record;
@@ -43,7 +44,7 @@ BEGIN
     ) AS templates(name, arguments, columns, description) LOOP
         FOREACH id_type IN ARRAY ARRAY['bigint', 'text'] LOOP
             name := template.name || CASE id_type WHEN 'text' THEN '_text' ELSE '' END;
-            EXECUTE format($create$
+            EXECUTE pg_catalog.format($create$
                 CREATE FUNCTION %I(
                     edges regclass, %s,
                     source_column text DEFAULT NULL, target_column text DEFAULT NULL,
@@ -51,8 +52,8 @@ BEGIN
                     id_column text DEFAULT NULL, options jsonb DEFAULT '{}')
                 RETURNS TABLE (%s)
                 AS 'MODULE_PATHNAME' LANGUAGE C STABLE COST 10000 SUPPORT irregpu_planner_support
-                $create$, name, replace(template.arguments, '@', id_type), replace(template.columns, '@', id_type));
-            EXECUTE format('COMMENT ON FUNCTION %I IS %L', name,
+                $create$, name, pg_catalog.replace(template.arguments, '@', id_type), pg_catalog.replace(template.columns, '@', id_type));
+            EXECUTE pg_catalog.format('COMMENT ON FUNCTION %I IS %L', name,
                 template.description || CASE id_type WHEN 'text' THEN ', for text and uuid ids' ELSE '' END);
         END LOOP;
     END LOOP;

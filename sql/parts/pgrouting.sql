@@ -1,5 +1,6 @@
 
 -- pgRouting's functions and overloads, with the columns of its version 3.6.
+-- Calls are qualified, since a closer match in the extension's schema would run as a superuser.
 DO $$
 DECLARE
     paths CONSTANT text := 'seq integer, path_seq integer, start_vid bigint, end_vid bigint, '
@@ -23,12 +24,12 @@ BEGIN
                      ('gpu_johnson', 'text', '', costs),
                      ('gpu_floydwarshall', 'text', '', costs)) AS others(name, types, more, columns)
     LOOP
-        EXECUTE format($create$
+        EXECUTE pg_catalog.format($create$
             CREATE FUNCTION %I(%s, directed boolean DEFAULT true%s) RETURNS TABLE (%s)
             AS 'MODULE_PATHNAME', %L LANGUAGE C STABLE STRICT COST 10000 SUPPORT irregpu_planner_support
             $create$, overload.name, overload.types, overload.more, overload.columns, overload.symbol);
-        EXECUTE format('COMMENT ON FUNCTION %I(%s, boolean%s) IS %L', overload.name, overload.types,
+        EXECUTE pg_catalog.format('COMMENT ON FUNCTION %I(%s, boolean%s) IS %L', overload.name, overload.types,
             CASE WHEN overload.more <> '' THEN ', boolean' END,
-            'takes the place of pgRouting''s ' || replace(overload.name, 'gpu_', 'pgr_'));
+            'takes the place of pgRouting''s ' || pg_catalog.replace(overload.name, 'gpu_', 'pgr_'));
     END LOOP;
 END $$;

@@ -5,13 +5,16 @@
 
 #include "common/clock.h"
 #include "engine/devices.h"
+#include "engine/displaced.h"
 
 #define MAX_RESIDENTS 256
+#define MAX_FAMILY 64 /* with the versions that have come back */
 #define WAIT_STEP_NS 20000000
 
 struct Resident {
     Resident *next;
     bool listed;
+    bool came_back;
     ResidentKey key;
     AlgorithmId algorithm;
     DeviceChoice choice;
@@ -210,14 +213,20 @@ void resident_publish(Resident *resident, Device *device, void *data, uint64_t r
     Resident *dead = NULL;
     unsigned count = 0;
     unsigned versions = 0;
+    unsigned family = 0;
+    resident->came_back = resident->listed && displaced_has(resident->key.exact);
     if (resident->listed)
         list_first(resident);
     for (Resident *other = residents, *next; resident->listed && other; other = next) {
         next = other->next;
         bool is_version =
             other->device == device && digests_equal(other->key.family, resident->key.family);
-        if (other->data &&
-            ((is_version && ++versions > resident->key.versions) || ++count > MAX_RESIDENTS))
+        bool is_displaced =
+            other->data && is_version &&
+            ((!other->came_back && ++versions > resident->key.versions) || ++family > MAX_FAMILY);
+        if (is_displaced)
+            displaced_add(other->key.exact);
+        if (is_displaced || (other->data && ++count > MAX_RESIDENTS))
             evict(other, &dead);
     }
     pthread_cond_broadcast(&changed);

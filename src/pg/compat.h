@@ -37,6 +37,15 @@ static inline AclResult check_execute_privilege(Oid function)
 #endif
 }
 
+static inline bool may_run_plan(const PlannedStmt *plan)
+{
+#if PG_VERSION_NUM >= 160000
+    return ExecCheckPermissions(plan->rtable, plan->permInfos, false);
+#else
+    return ExecCheckRTPerms(plan->rtable, false);
+#endif
+}
+
 static inline bool file_is_from_this_transaction(Relation table)
 {
 #if PG_VERSION_NUM >= 160000

@@ -97,12 +97,15 @@ static Hasher start_key(const Attempt *attempt)
 }
 
 /* Which input the user means, whatever rows it has today. */
-static Hasher start_family(const Attempt *attempt)
+static Hasher start_family(const Attempt *attempt, const Reader *reader)
 {
     const JobRequest *request = attempt->request;
     const Source *source = request->source;
     Hasher hasher = start_key(attempt);
     hasher_add_word(&hasher, source->relation ? RelationGetRelid(source->relation) : InvalidOid);
+    /* A query's rows may depend on who asks, and finding them resident would confirm a guess. */
+    if (!reader->direct)
+        hasher_add_word(&hasher, (uint64_t)GetSessionUserId() << 32 | GetUserId());
     hasher_add_bytes(&hasher, source->text, strlen(source->text));
     for (int i = 0; i < request->columns->count; i++) {
         const char *name = NameStr(request->columns->columns[i].name);
@@ -128,7 +131,7 @@ static bool find_resident(Attempt *attempt, const Reader *reader, Hasher exact)
     Oid named = relation_to_list(attempt->request->source, reader);
     Message find = message_make(MESSAGE_FIND);
     find.key = (ResidentKey){hasher_finish(exact),
-                             hasher_finish(start_family(attempt)),
+                             hasher_finish(start_family(attempt, reader)),
                              {MyDatabaseId, named},
                              MAX_VERSIONS};
     return ask(attempt, &find, MESSAGE_FOUND);
@@ -178,7 +181,7 @@ static bool supply_by_executor(Attempt *attempt, Reader *reader)
     if (!keeps_input(attempt))
         return true;
     attempt->summary.rows_hashed = rows.rows;
-    Hasher key = start_family(attempt);
+    Hasher key = start_family(attempt, reader);
     hasher_add_bytes(&key, &rows.digest, sizeof rows.digest);
     return find_resident(attempt, reader, key);
 }
@@ -265,6 +268,7 @@ static void try_on(DeviceChoice choice, const JobRequest *request, Attempt *atte
 {
     *attempt = (Attempt){.request = request,
                          .summary = {.function = request->function,
+                                     .role = GetUserId(),
                                      .reader = request->source ? "executor" : "none",
                                      .sent = NOTHING_READ}};
     MemoryContext scratch =

@@ -28,6 +28,7 @@ typedef struct JobSummary {
     uint64_t number;      /* within this connection */
     const char *function; /* a string literal */
     const char *reader;   /* another */
+    Oid role;
     int workers;
     ReadTally sent;
     uint64_t rows_hashed;

@@ -23,6 +23,31 @@ void model_value_refuse(const ModelType *type, const char *fault)
             errhint("%s", type->format->hint));
 }
 
+void model_value_check_options(const ModelType *type, const char *options)
+{
+    if (!*options)
+        return;
+    /* The parser would take UTF-8 for the database's encoding. */
+    char *ascii = pstrdup(options);
+    for (char *next = ascii; *next; next++)
+        if (IS_HIGHBIT_SET(*next))
+            *next = '?';
+    MemoryContext caller = CurrentMemoryContext;
+    PG_TRY();
+    {
+        DirectFunctionCall1(jsonb_in, CStringGetDatum(ascii));
+    }
+    PG_CATCH();
+    {
+        if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION)
+            PG_RE_THROW();
+        MemoryContextSwitchTo(caller);
+        FlushErrorState();
+        model_value_refuse(type, "its options are not JSON");
+    }
+    PG_END_TRY();
+}
+
 static void check_size(const ModelType *type, size_t bytes)
 {
     if (bytes > MAX_MODEL_BYTES)

@@ -34,6 +34,9 @@ Datum model_value_send(FunctionCallInfo fcinfo);
 
 void model_value_refuse(const ModelType *type, const char *fault) __attribute__((noreturn));
 
+/* Refuses options, in UTF-8, that are neither "" nor a jsonb. */
+void model_value_check_options(const ModelType *type, const char *options);
+
 /* For a model's strings. A conversion may return its argument, and fails on what has no match. */
 bool text_is_utf8(const char *text);
 const char *text_from_utf8(const char *text);

@@ -7,6 +7,7 @@
 #include "nodes/nodeFuncs.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
+#include "pg/compat.h"
 #include "pg/row_function.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
@@ -52,24 +53,19 @@ static bool may_estimate_from(Oid relation_id)
                                                   ACLMASK_ANY) == ACLCHECK_OK);
 }
 
-static bool may_read_all_of(const PlannedStmt *plan)
-{
-    ListCell *cell;
-    foreach (cell, plan->relationOids)
-        if (pg_class_aclcheck(lfirst_oid(cell), GetUserId(), ACL_SELECT) != ACLCHECK_OK)
-            return false;
-    return true;
-}
-
 static bool estimate_from_relation(const Call *call, Oid relation_id, double *rows)
 {
     if (!may_estimate_from(relation_id))
         return false;
     Source input = source_of_relation(relation_id);
-    double input_rows = source_plan(&input, NIL)->planTree->plan_rows;
-    *rows = clamp_row_est(call->function->estimate_rows(call, &input, input_rows));
+    const PlannedStmt *plan = source_plan(&input, NIL);
+    /* Any role can make a view of any table, and its filter would probe the statistics. */
+    bool may_read = may_run_plan(plan);
+    if (may_read)
+        *rows =
+            clamp_row_est(call->function->estimate_rows(call, &input, plan->planTree->plan_rows));
     source_close(&input);
-    return true;
+    return may_read;
 }
 
 /* A query may name what exists only by the time it runs, so a mistake in it can wait until then. */
@@ -107,7 +103,7 @@ static bool estimate_from_query(const Call *call, const char *text, double *rows
 {
     Source input;
     const PlannedStmt *plan = IsInParallelMode() ? NULL : try_to_plan(text, &input);
-    if (!plan || !may_read_all_of(plan))
+    if (!plan || !may_run_plan(plan))
         return false;
     *rows = clamp_row_est(call->function->estimate_rows(call, &input, plan->planTree->plan_rows));
     return true;

@@ -42,12 +42,17 @@ static Row device_row(Message *message)
     return row;
 }
 
+static bool may_see_jobs_of(Oid role)
+{
+    return has_privs_of_role(GetUserId(), role) ||
+           has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS);
+}
+
 static Row job_row(Message *message)
 {
     JobStatus *job = &message->job;
     TERMINATE(job->owner.function);
-    bool visible = has_privs_of_role(GetUserId(), job->owner.role) ||
-                   has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS);
+    bool visible = may_see_jobs_of(job->owner.role);
     Row row = {0};
     row_add(&row, Int32GetDatum(job->owner.pid), true);
     row_add_name(&row, visible ? job->owner.function : NULL);
@@ -148,7 +153,8 @@ static Datum details_of(const JobSummary *job)
 Datum irregpu_last_job(PG_FUNCTION_ARGS)
 {
     const JobSummary *job = job_last();
-    if (!job)
+    /* It may have run in a SECURITY DEFINER function, on rows that the caller cannot count. */
+    if (!job || !may_see_jobs_of(job->role))
         PG_RETURN_NULL();
     Row row = {0};
     row_add_name(&row, job->function);

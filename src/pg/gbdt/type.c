@@ -40,8 +40,7 @@ static void validate(const char *bytes, size_t length)
 {
     Model model = decode(bytes, length);
     model_convert_text(&model, checked_as_utf8);
-    if (*model.options)
-        DirectFunctionCall1(json_in, CStringGetDatum(model.options));
+    model_value_check_options(&gbdt_type, model.options);
 }
 
 Datum model_value(const Model *model)

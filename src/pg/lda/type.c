@@ -3,7 +3,6 @@
 #include "pg/client.h"
 #include "pg/compat.h"
 #include "pg/lda/type.h"
-#include "utils/builtins.h"
 #include "utils/memutils.h"
 
 PG_FUNCTION_INFO_V1(irregpu_lda_model_in);
@@ -39,25 +38,6 @@ static void check_utf8(Names texts, const char *fault)
     }
 }
 
-/* The parser's own error would quote UTF-8 as if it were the database's encoding. */
-static void check_options(const char *options)
-{
-    MemoryContext caller = CurrentMemoryContext;
-    PG_TRY();
-    {
-        DirectFunctionCall1(json_in, CStringGetDatum(options));
-    }
-    PG_CATCH();
-    {
-        if (geterrcode() != ERRCODE_INVALID_TEXT_REPRESENTATION)
-            PG_RE_THROW();
-        MemoryContextSwitchTo(caller);
-        FlushErrorState();
-        model_value_refuse(&lda_type, "its options are not JSON");
-    }
-    PG_END_TRY();
-}
-
 /* Nothing is converted, so a model loads even where the database's encoding lacks its words. */
 static void validate(const char *bytes, size_t length)
 {
@@ -69,8 +49,7 @@ static void validate(const char *bytes, size_t length)
     check_utf8(model.words, "a word is not valid UTF-8");
     check_utf8(model.rules.stop_words, "a stop word is not valid UTF-8");
     check_utf8((Names){settings, COUNT_OF(settings)}, "its options are not valid UTF-8");
-    if (*model.options)
-        check_options(model.options);
+    model_value_check_options(&lda_type, model.options);
     MemoryContextSwitchTo(caller);
     MemoryContextDelete(scratch);
 }
