@@ -84,7 +84,7 @@ kernel-objects: $(KERNEL_OBJECTS)
 c-tests: $(C_TESTS)
 bench-programs: $(BENCH_PROGRAMS)
 
-include test/c/fuzz.mk
+-include test/c/fuzz.mk
 
 HOST_ONLY_TESTS = corpus hash image_fuzz images message_fuzz model_fuzz tokenizer topic_draw topic_model_fuzz
 

@@ -1,6 +1,6 @@
 # `make fuzz`: the fuzzers under ASan and UBSan. It sets up no server, and uses no GPU.
 
-TRIALS = 6000
+TRIALS = 18000
 FIRST_TRIAL = 0
 FUZZERS = $(addprefix build/fuzz/test/c/,tokenizer $(basename $(notdir $(wildcard test/c/*_fuzz.c))))
 FUZZ_OBJECTS = $(patsubst %.c,build/fuzz/%.o,$(sort $(ENGINE_SOURCES) src/engine/no_cuda.c))
