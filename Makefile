@@ -11,6 +11,7 @@ export PG_CONFIG
 # These four and `bench` install what they need first, so they must work before PGXS is there.
 FRONT_DOOR := demo psql test lint bench
 
+EXTENSION_VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" irregpu.control)
 WARNINGS = -Wall -Wextra $(if $(WERROR),-Werror)
 
 ifneq ($(filter $(FRONT_DOOR),$(MAKECMDGOALS)),)
@@ -20,6 +21,12 @@ ifneq ($(filter $(FRONT_DOOR),$(MAKECMDGOALS)),)
 $(FRONT_DOOR):
 	+@scripts/run $@ $(ARGS)
 
+else ifneq ($(filter dist deb,$(MAKECMDGOALS)),)
+
+.PHONY: dist deb
+dist deb:
+	@scripts/package $@ $(EXTENSION_VERSION)
+
 else ifeq ($(MAKECMDGOALS),kernel-objects)
 
 # Without PGXS, so that CI can compile the kernels while it installs PostgreSQL.
@@ -28,7 +35,6 @@ include engine.mk
 else
 
 EXTENSION = irregpu
-EXTENSION_VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" irregpu.control)
 SQL_PARTS = core graph pgrouting gbdt xgboost lda_model lda hough hough_draw
 
 DATA_built = sql/irregpu--$(EXTENSION_VERSION).sql
@@ -49,6 +55,10 @@ PG_CPPFLAGS = -Isrc -isystem $(shell $(PG_CONFIG) --includedir-server) -idirafte
 PG_CFLAGS = -std=gnu11 -ffp-contract=off $(WARNINGS) -Wno-declaration-after-statement
 
 include $(PGXS)
+
+ifneq ($(shell [ $(VERSION_NUM) -ge 150000 ] && echo yes),yes)
+$(error irregpu needs PostgreSQL 15 or later, and $(PG_CONFIG) is of $(VERSION). Set PG_CONFIG)
+endif
 
 # A server from conda-forge names a compiler that does not come with it, and a warning of gcc 14.
 ifeq ($(shell command -v $(firstword $(CC))),)

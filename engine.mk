@@ -7,6 +7,8 @@ CUDA_MAJOR := $(if $(NVCC),$(shell $(NVCC) --version | sed -n 's/.*release \([0-
 HAVE_CUDA := $(shell [ 0$(CUDA_MAJOR) -ge 12 ] && echo yes)
 
 ENGINE = build/irregpu-engine
+# Not the server's compiler, so that one build serves every server.
+ENGINE_CC := $(if $(filter command line,$(origin CC)),$(CC),gcc)
 # Both devices must round alike. Not trapping changes no value, and lets loops be vectorized.
 EXACT_MATH = -ffp-contract=off -fno-trapping-math
 ENGINE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -O3 -g -pthread $(EXACT_MATH) -Isrc $(WARNINGS) $(ENGINE_FLAGS)
@@ -33,7 +35,7 @@ ENGINE_CFLAGS += -DHAVE_CUDA
 ENGINE_LINK = $(NVCC) --cudart=static -Wno-deprecated-gpu-targets $(addprefix -Xcompiler=,-pthread $(ENGINE_FLAGS))
 ENGINE_KIND = with CUDA, for $(addprefix sm_,$(CUDA_ARCHS))
 else
-ENGINE_LINK = $(CC) -pthread $(ENGINE_FLAGS)
+ENGINE_LINK = $(ENGINE_CC) -pthread $(ENGINE_FLAGS)
 ENGINE_KIND = for the CPU only: GPU support needs nvcc 12 or later
 endif
 
@@ -45,7 +47,7 @@ BENCH_PROGRAMS := $(patsubst %.c,build/%,$(wildcard bench/*.c))
 remember = @mkdir -p $(@D); echo '$(1)' | cmp -s - $@ || echo '$(1)' > $@
 
 build/engine.flags: FORCE
-	$(call remember,$(CC) $(ENGINE_CFLAGS))
+	$(call remember,$(ENGINE_CC) $(ENGINE_CFLAGS))
 
 build/link.flags: FORCE
 	$(call remember,$(ENGINE_OBJECTS))
@@ -53,13 +55,13 @@ build/link.flags: FORCE
 $(filter build/src/image/%,$(ENGINE_OBJECTS)): | image-libraries
 
 image-libraries:
-	@$(CC) $(ENGINE_FLAGS) -E -include png.h -include jpeglib.h -x c /dev/null >/dev/null 2>&1 || { \
+	@$(ENGINE_CC) $(ENGINE_FLAGS) -E -include png.h -include jpeglib.h -x c /dev/null >/dev/null 2>&1 || { \
 	    echo "irregpu needs the headers of libpng and libjpeg-turbo. Install libpng-dev and libjpeg-dev" \
 	        "(Debian, Ubuntu), or libpng-devel and libjpeg-turbo-devel (Red Hat)." >&2; exit 1; }
 
 build/%.o: %.c build/engine.flags
 	@mkdir -p $(@D)
-	$(CC) $(ENGINE_CFLAGS) -MMD -MP -c $< -o $@
+	$(ENGINE_CC) $(ENGINE_CFLAGS) -MMD -MP -c $< -o $@
 
 ifeq ($(HAVE_CUDA),yes)
 $(KERNEL_DIR)/nvcc.flags: FORCE
@@ -78,7 +80,7 @@ $(C_TESTS): %: %.o $(ENGINE_OBJECTS) build/link.flags
 	$(ENGINE_LINK) $(filter %.o,$^) $(ENGINE_LIBRARIES) -o $@
 
 $(BENCH_PROGRAMS): %: %.o
-	$(CC) $(ENGINE_FLAGS) $< -ljpeg -lm -o $@
+	$(ENGINE_CC) $(ENGINE_FLAGS) $< -ljpeg -lm -o $@
 
 kernel-objects: $(KERNEL_OBJECTS)
 c-tests: $(C_TESTS)

@@ -59,9 +59,9 @@ def run_server_tests(module: str) -> Tally:
     # A test with several failing subtests is one failure.
     failed = {getattr(test, "test_case", test).id() for test, _ in result.failures + result.errors}
     skipped = len(result.skipped)
-    return Tally(
-        passed=result.testsRun - len(failed) - skipped, failed=len(failed), skipped=skipped
-    )
+    # A class that is skipped or fails while it is set up has run no test.
+    passed = max(result.testsRun - len(failed) - skipped, 0)
+    return Tally(passed=passed, failed=len(failed), skipped=skipped)
 
 
 def run_suite(suite: str) -> Tally:
