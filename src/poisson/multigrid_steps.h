@@ -1,0 +1,128 @@
+/* The steps of flexible conjugate gradients, with each grid's own coefficients. */
+#pragma once
+
+#include "poisson/gauge_steps.h"
+
+/* A grid is slow if this many iterations leave more than this share of a step's energy. */
+#define SLOW_WINDOW 4
+#define SLOW_ENERGY_SHARE 0.02
+
+/* Products of the preconditioned residual z, the last direction p and the residual r. */
+typedef enum ProductTerm { Z_A_Z, Z_A_P, P_A_P, R_Z, R_P, PRODUCT_TERMS } ProductTerm;
+
+typedef struct GridStep {
+    double turn;   /* the new direction is z + turn * p */
+    double length; /* and the values move by this multiple of it */
+    double earlier_gain;
+} GridStep;
+
+typedef struct Descent {
+    Stencil stencil;
+    double *value;
+    const float *residual;
+    double *estimate; /* z */
+    double *direction;
+    float *narrowed; /* z as a right side */
+    GridStep *steps;
+    GridGauge *gauges;
+    const Terms *totals;
+    Verdict *verdict;
+    uint64_t iteration; /* since the direction was last 0 */
+} Descent;
+
+PORTABLE Terms product_terms(const Descent *descent, size_t cell, double zz, double zp, double pp)
+{
+    double residual = READ(descent->residual[cell]);
+    Terms terms = {{zz, zp, pp, residual * READ(descent->estimate[cell]),
+                    residual * READ(descent->direction[cell])}};
+    return terms;
+}
+
+/* Summed over faces, so that nothing cancels. Both vectors are 0 at fixed cells. */
+PORTABLE Terms harmonic_products(const Descent *descent, Place place)
+{
+    Faces faces = faces_at(&descent->stencil, place);
+    double zz = 0, zp = 0, pp = 0;
+    UNROLLED
+    for (int side = EAST; side < SIDES; side += SOUTH - EAST) {
+        size_t next = faces.beyond[side];
+        double z = READ(descent->estimate[place.cell]) - READ(descent->estimate[next]);
+        double p = READ(descent->direction[place.cell]) - READ(descent->direction[next]);
+        zz += faces.weight[side] * z * z;
+        zp += faces.weight[side] * z * p;
+        pp += faces.weight[side] * p * p;
+    }
+    return product_terms(descent, place.cell, zz, zp, pp);
+}
+DECLARE_CELL_TERMS(harmonic_products, Descent, PRODUCT_TERMS, PRODUCT_TERMS)
+
+PORTABLE Terms biharmonic_products(const Descent *descent, Place place)
+{
+    place.varies = false;
+    Faces faces = faces_at(&descent->stencil, place);
+    double z = outflow(&faces, descent->estimate, place.cell);
+    double p = outflow(&faces, descent->direction, place.cell);
+    return product_terms(descent, place.cell, z * z, z * p, p * p);
+}
+DECLARE_CELL_TERMS(biharmonic_products, Descent, PRODUCT_TERMS, PRODUCT_TERMS)
+
+PORTABLE void narrow_estimate(const Descent *descent, size_t cell)
+{
+    descent->narrowed[cell] = (float)descent->estimate[cell];
+}
+DECLARE_GPU_INDEX_PASS(narrow_estimate, Descent)
+
+PORTABLE void choose_step(const Descent *descent, size_t grid)
+{
+    const double *terms = descent->totals[grid].of;
+    const GridGauge *gauge = &descent->gauges[grid];
+    GridStep *step = &descent->steps[grid];
+    double turn = terms[P_A_P] > 0 ? -terms[Z_A_P] / terms[P_A_P] : 0;
+    double energy = terms[Z_A_Z] + turn * terms[Z_A_P];
+    /* Rounding would make up most of a direction that is nearly the last one. */
+    if (!(energy > 1e-10 * terms[Z_A_Z])) {
+        turn = 0;
+        energy = terms[Z_A_Z];
+    }
+    double slope = terms[R_Z] + turn * terms[R_P];
+    bool moves = !gauge->is_solved && energy > 0;
+    step->turn = moves ? turn : 0;
+    step->length = moves ? slope / energy / gauge->stored_unit : 0;
+
+    double gain = fabs(step->length) * sqrt(fmax(energy, 0));
+    if (descent->iteration % SLOW_WINDOW != 1)
+        return;
+    if (descent->iteration > 1 && !gauge->is_solved &&
+        !(gain < sqrt(SLOW_ENERGY_SHARE) * step->earlier_gain))
+        atomic_raise64(&descent->verdict->slow_grid, ~(uint64_t)grid);
+    step->earlier_gain = gain;
+}
+DECLARE_GPU_INDEX_PASS(choose_step, Descent)
+
+PORTABLE Terms take_step(const Descent *descent, Place place)
+{
+    const GridStep *step = &descent->steps[place.grid];
+    /* Each cell is read before it is written, and by no other thread. */
+    double direction = READ(descent->estimate[place.cell]) +
+                       READ(step->turn) * READ(descent->direction[place.cell]);
+    double change = READ(step->length) * direction;
+    double value = READ(descent->value[place.cell]);
+    descent->direction[place.cell] = direction;
+    descent->value[place.cell] = change != 0 ? value + change : value;
+    Terms terms = {{fabs(change)}};
+    return terms;
+}
+DECLARE_CELL_TERMS(take_step, Descent, 0, 1)
+
+PORTABLE void note_change(const Descent *descent, size_t grid)
+{
+    descent->gauges[grid].change = descent->totals[grid].of[0];
+}
+DECLARE_GPU_INDEX_PASS(note_change, Descent)
+
+PORTABLE void reopen_grid(const Descent *descent, size_t grid)
+{
+    descent->gauges[grid].change = INFINITY;
+    descent->gauges[grid].is_solved = false;
+}
+DECLARE_GPU_INDEX_PASS(reopen_grid, Descent)

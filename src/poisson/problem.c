@@ -1,0 +1,177 @@
+#include "poisson/problem.h"
+
+#include <string.h>
+
+#include "poisson/cpu_pass.h"
+#include "poisson/problem_steps.h"
+
+/* Past these, rounding in the best conductor hides what happens in the worst. */
+#define MAX_CONTRAST 1e12
+#define MAX_SPACING_RATIO 1e4
+
+/* Leaves room for the differences of values, and for their sums. */
+#define MAX_MAGNITUDE 1e300
+
+DEFINE_CPU_PIECE_PASS(survey_cell, Preparation)
+DEFINE_CPU_INDEX_PASS(scale_cell, Preparation)
+
+static bool check_numbers(const Problem *problem, const Preparation *batch)
+{
+    static const char *const names[FLAWS] = {"value", "source", "conductivity"};
+    static const char *const hints[FLAWS] = {
+        "A value must be finite. To solve for the cell, make it NULL, or pass option \"nodata\".",
+        "A source must be finite. Use 0 where there is none.",
+        "A conductivity must be finite and not negative. Use 0 for a wall."};
+    const double *const numbers[FLAWS] = {batch->value, batch->source, batch->conductivity};
+    uint64_t flaws[FLAWS];
+    if (!workspace_copy(problem->device, flaws, batch->flaws, sizeof flaws))
+        return false;
+    for (int flaw = 0; flaw < FLAWS; flaw++) {
+        double number;
+        if (flaws[flaw])
+            return workspace_copy(problem->device, &number, numbers[flaw] + ~flaws[flaw],
+                                  sizeof number) &&
+                   monitor_refuse(
+                       workspace_monitor(problem->device), SQLSTATE_INVALID_VALUE, hints[flaw],
+                       "%s has the %s %s",
+                       problem->grids->name_cell(problem->grids->context, ~flaws[flaw]).text,
+                       names[flaw], spell_real(number).text);
+    }
+    return true;
+}
+
+/* A single column is solved as a row, which has the same cells in the same order. */
+static Spacing spacing_of(const Problem *problem, uint32_t grid)
+{
+    Spacing given = problem->grids->spacings[grid];
+    if (problem->stencil.height > 1)
+        return given;
+    double along = problem->grids->height > 1 ? given.dy : given.dx;
+    return (Spacing){along, along};
+}
+
+static bool check_limits(const Problem *problem, uint32_t grid, const Terms *survey,
+                         double magnitude)
+{
+    Monitor *monitor = workspace_monitor(problem->device);
+    Spacing spacing = spacing_of(problem, grid);
+    double most = survey->of[MOST_CONDUCTIVITY];
+    bool too_varied = most * survey->of[MOST_RESISTIVITY] > MAX_CONTRAST * (1 + 1e-6);
+    bool too_long = GREATER(spacing.dx / spacing.dy, spacing.dy / spacing.dx) > MAX_SPACING_RATIO;
+    if (!too_varied && !too_long && magnitude <= MAX_MAGNITUDE)
+        return true;
+    PlaceName name = problem->grids->name_grid(problem->grids->context, grid);
+    if (too_varied)
+        return monitor_refuse(monitor, SQLSTATE_LIMIT_EXCEEDED,
+                              "They may differ by a factor of 1e12. Use 0 for an insulator.",
+                              "the conductivities of %s range from %.6g to %.6g", name.text,
+                              1 / survey->of[MOST_RESISTIVITY], most);
+    if (too_long)
+        return monitor_refuse(monitor, SQLSTATE_LIMIT_EXCEEDED,
+                              "They may differ by a factor of 10000. Give both in the same unit, "
+                              "with options \"dx\" and \"dy\".",
+                              "the spacings of %s are %s and %s", name.text,
+                              spell_real(spacing.dx).text, spell_real(spacing.dy).text);
+    return monitor_refuse(monitor, SQLSTATE_OUT_OF_RANGE,
+                          "Values may reach 1e300. Use a larger unit, or pass option \"nodata\" "
+                          "if this one stands for NULL.",
+                          "the values of %s reach %s", name.text, spell_real(magnitude).text);
+}
+
+/* Puts each grid's scale, weights and magnitude in the three arrays. */
+static bool choose_scales(Problem *problem, const Terms *surveys, GridScale *scales,
+                          Weights *weights, double *magnitudes)
+{
+    problem->weights_agree = true;
+    problem->contrast = problem->anisotropy = 1;
+    for (uint32_t grid = 0; grid < problem->stencil.grids; grid++) {
+        const double *survey = surveys[grid].of;
+        Spacing spacing = spacing_of(problem, grid);
+        GridScale scale = {survey[MOST_CONDUCTIVITY] > 0 ? survey[MOST_CONDUCTIVITY] : 1,
+                           LESSER(spacing.dx, spacing.dy)};
+        double across = scale.spacing / spacing.dx;
+        double down = scale.spacing / spacing.dy;
+        double source = survey[MOST_SOURCE] * scale.spacing / scale.conductivity * scale.spacing;
+        scales[grid] = scale;
+        weights[grid] = (Weights){across * across, down * down};
+        magnitudes[grid] = GREATER(survey[MOST_VALUE], source);
+        if (!check_limits(problem, grid, &surveys[grid], magnitudes[grid]))
+            return false;
+        problem->has_free_cells |= survey[FREE_CELLS] > 0;
+        problem->has_walls |= survey[CLOSED_CELLS] > 0;
+        problem->weights_agree &=
+            weights[grid].across == weights[0].across && weights[grid].down == weights[0].down;
+        problem->contrast = fmax(problem->contrast, scale.conductivity * survey[MOST_RESISTIVITY]);
+        problem->anisotropy = fmax(problem->anisotropy, 1 / (across * across * down * down));
+    }
+    problem->first_weights = weights[0];
+    return true;
+}
+
+/* A grid without walls is one region. */
+static bool check_posed(const Problem *problem, const Terms *surveys)
+{
+    if (problem->has_walls)
+        return check_regions(problem);
+    for (uint64_t grid = 0; grid < problem->stencil.grids; grid++)
+        if (surveys[grid].of[FIXED_CELLS] == 0)
+            return refuse_region(problem, grid * problem->stencil.grid_cells);
+    return true;
+}
+
+static bool scale_batch(Problem *problem, Preparation *batch, const Terms *surveys)
+{
+    Workspace *device = problem->device;
+    uint32_t grids = problem->stencil.grids;
+    GridScale *scales = ALLOCATE(problem->host, GridScale, grids);
+    Weights *weights = ALLOCATE(problem->host, Weights, grids);
+    double *magnitudes = ALLOCATE(problem->host, double, grids);
+    if (!scales || !weights || !magnitudes ||
+        !choose_scales(problem, surveys, scales, weights, magnitudes))
+        return false;
+    batch->scales = UPLOAD(device, GridScale, scales, grids);
+    problem->stencil.weights = UPLOAD(device, Weights, weights, grids);
+    problem->magnitudes = UPLOAD(device, double, magnitudes, grids);
+    RELEASE(problem->host, scales, weights, magnitudes);
+    return batch->scales && problem->stencil.weights && problem->magnitudes &&
+           RUN_PASS(device, scale_cell, batch, stencil_cells(&problem->stencil));
+}
+
+bool problem_open(Problem *problem)
+{
+    const Grids *grids = problem->grids;
+    Workspace *device = problem->device;
+    uint32_t grid_cells = grids->width * grids->height;
+    uint32_t width = grids->width > 1 ? grids->width : grids->height;
+    problem->stencil = (Stencil){.grids = grids->count,
+                                 .width = width,
+                                 .height = grid_cells / width,
+                                 .grid_cells = grid_cells,
+                                 .row_step = grid_cells > width ? width : 0,
+                                 .cells = grids->roles,
+                                 .resistivity = grids->conductivity,
+                                 .source = grids->source};
+    problem->value = grids->value;
+    Preparation batch = {.stencil = problem->stencil,
+                         .cells = grids->roles,
+                         .value = grids->value,
+                         .source = grids->source,
+                         .conductivity = grids->conductivity,
+                         .flaws = ALLOCATE_ZEROED(device, uint64_t, FLAWS),
+                         .open_cells = ALLOCATE(device, uint8_t, stencil_cells(&problem->stencil))};
+    if (!batch.flaws || !batch.open_cells ||
+        !pieces_open(device, grids->count, grid_cells, &problem->pieces) ||
+        !RUN_PASS(device, survey_cell, &batch, problem->pieces) || !check_numbers(problem, &batch))
+        return false;
+    Terms *surveys = DOWNLOAD(device, problem->host, Terms, problem->pieces.totals, grids->count);
+    if (!surveys || !scale_batch(problem, &batch, surveys) || !check_posed(problem, surveys))
+        return false;
+    RELEASE(device, batch.flaws, batch.open_cells, batch.scales);
+    RELEASE(problem->host, surveys);
+    return true;
+}
+
+void problem_close(Problem *problem)
+{
+    RELEASE(problem->device, problem->pieces.totals, problem->stencil.weights, problem->magnitudes);
+}

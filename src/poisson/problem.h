@@ -1,0 +1,35 @@
+/* A batch of grids that has been checked and scaled, and the methods that solve it. */
+#pragma once
+
+#include "poisson/cell_pass.h"
+
+BEGIN_C_LINKAGE
+
+typedef struct Problem {
+    Workspace *device;
+    Workspace *host;
+    const Grids *grids;
+    const SolverOptions *options;
+    Stencil stencil;
+    Pieces pieces;
+    double *value;      /* 0 at the cells that are not fixed */
+    double *magnitudes; /* on the device: each grid's greatest value or scaled source */
+    bool has_free_cells;
+    bool has_walls;
+    bool weights_agree; /* all grids have `first_weights` */
+    Weights first_weights;
+    double contrast;   /* the greatest ratio of two conductivities in a grid */
+    double anisotropy; /* and of its two weights */
+} Problem;
+
+bool problem_open(Problem *problem);
+void problem_close(Problem *problem);
+
+/* Fails unless every free cell has a path of open faces to a fixed one. */
+bool check_regions(const Problem *problem);
+bool refuse_region(const Problem *problem, uint64_t cell);
+
+bool solve_by_jacobi(const Problem *problem, Outcome *outcome);
+bool solve_by_multigrid(const Problem *problem, Outcome *outcome);
+
+END_C_LINKAGE

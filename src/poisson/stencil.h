@@ -1,0 +1,122 @@
+/*
+ * The five-point operator on a batch of grids. It is always applied to differences between
+ * neighbours, so that neither a large offset nor a large conductivity cancels digits.
+ */
+#pragma once
+
+#include <math.h>
+
+#include "poisson/solve.h"
+
+/* A cell's byte holds its role, and then which of its faces are open. */
+typedef enum Side { WEST, EAST, NORTH, SOUTH, SIDES } Side;
+#define OPEN(side) (4U << (side))
+#define ALL_OPEN (OPEN(WEST) | OPEN(EAST) | OPEN(NORTH) | OPEN(SOUTH))
+
+/* Those of a face whose cells have the grid's greatest conductivity. The larger is 1. */
+typedef struct Weights {
+    double across;
+    double down;
+} Weights;
+
+typedef struct Stencil {
+    uint32_t grids;
+    uint32_t width;
+    uint32_t height;
+    uint32_t grid_cells;
+    uint32_t row_step; /* the width, or 0 if there is one row */
+    const uint8_t *cells;
+    const double *resistivity; /* 1 or more; NULL if it is all 1 */
+    const double *source;      /* scaled as the weights are; NULL for 0 */
+    const Weights *weights;    /* for each grid */
+} Stencil;
+
+/* A cell. Passes make its two flags constants, so that their loops have no branches. */
+typedef struct Place {
+    uint32_t grid;
+    size_t cell;
+    Weights weights;
+    bool guarded; /* whether a step over a closed face may leave the arrays */
+    bool varies;  /* whether there is a resistivity */
+} Place;
+
+typedef struct Faces {
+    double weight[SIDES]; /* 0 if closed */
+    size_t beyond[SIDES]; /* if closed, any cell */
+    double sum;
+    bool is_free;
+} Faces;
+
+/* For what no thread of the pass writes. A GPU may then start the load ahead of earlier stores. */
+#ifdef __CUDA_ARCH__
+#define READ(place) __ldg(&(place))
+#define UNROLLED _Pragma("unroll")
+#else
+#define READ(place) (place)
+#ifdef __CUDACC__
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+#endif
+
+#if defined(__clang__) || defined(__CUDACC__)
+#define INDEPENDENT
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+PORTABLE size_t stencil_cells(const Stencil *stencil)
+{
+    return (size_t)stencil->grids * stencil->grid_cells;
+}
+
+PORTABLE bool is_free_cell(uint8_t cell)
+{
+    return (cell & ROLE_BITS) == ROLE_FREE;
+}
+
+PORTABLE Place place_in_grid(const Stencil *stencil, uint32_t grid, size_t cell)
+{
+    Place place = {grid, cell, stencil->weights[grid], true, stencil->resistivity != NULL};
+    return place;
+}
+
+PORTABLE size_t cell_beyond(const Stencil *stencil, size_t cell, int side)
+{
+    size_t step = side < NORTH ? 1 : stencil->row_step;
+    return side == WEST || side == NORTH ? cell - step : cell + step;
+}
+
+PORTABLE Faces faces_at(const Stencil *stencil, Place place)
+{
+    Faces faces;
+    uint8_t cell = READ(stencil->cells[place.cell]);
+    faces.is_free = is_free_cell(cell);
+    faces.sum = 0;
+    UNROLLED
+    for (int side = 0; side < SIDES; side++) {
+        bool is_open = cell & OPEN(side);
+        size_t beyond = cell_beyond(stencil, place.cell, side);
+        faces.beyond[side] = place.guarded && !is_open ? place.cell : beyond;
+        double weight = side < NORTH ? place.weights.across : place.weights.down;
+        if (place.varies)
+            weight = 2 * weight /
+                     (READ(stencil->resistivity[place.cell]) +
+                      READ(stencil->resistivity[faces.beyond[side]]));
+        faces.weight[side] = is_open ? weight : 0;
+        faces.sum += faces.weight[side];
+    }
+    return faces;
+}
+
+/* What flows out of a cell: the operator's value there. */
+PORTABLE double outflow(const Faces *faces, const double *field, size_t cell)
+{
+    double own = READ(field[cell]);
+    double flow = 0;
+    UNROLLED
+    for (int side = 0; side < SIDES; side++)
+        flow += faces->weight[side] * (own - READ(field[faces->beyond[side]]));
+    return flow;
+}
