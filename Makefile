@@ -35,7 +35,7 @@ include engine.mk
 else
 
 EXTENSION = irregpu
-SQL_PARTS = core graph pgrouting gbdt xgboost lda_model lda hough hough_draw
+SQL_PARTS = core graph pgrouting gbdt xgboost lda_model lda hough hough_draw poisson
 
 DATA_built = sql/irregpu--$(EXTENSION_VERSION).sql
 DATA = $(wildcard sql/irregpu--*--*.sql)

@@ -28,7 +28,7 @@
 #include "common/hash.h"
 
 /* Raise it with any change to this file or to an algorithm's parameters. */
-#define PROTOCOL_VERSION 7
+#define PROTOCOL_VERSION 8
 
 /* Relative to the data directory, whose own path may be too long for a socket address. */
 #define ENGINE_SOCKET_PATH "pg_stat_tmp/irregpu.sock"
@@ -75,6 +75,9 @@ typedef enum AlgorithmId {
     ALGORITHM_HOUGH_POINT_LINES,
     ALGORITHM_HOUGH_POINT_CIRCLES,
     ALGORITHM_HOUGH_DRAW,
+    ALGORITHM_POISSON_TABLE,
+    ALGORITHM_POISSON_ARRAY,
+    ALGORITHM_POISSON_DRAW,
     ALGORITHM_COUNT
 } AlgorithmId;
 typedef enum DeviceKind { DEVICE_CPU, DEVICE_GPU, DEVICE_KINDS } DeviceKind;
@@ -208,7 +211,8 @@ typedef struct Progress {
 
 typedef struct Figure {
     char name[NAME_BYTES];
-    int64_t value;
+    bool is_real;
+    Value value;
 } Figure;
 
 /* A result is computed a part at a time, so each batch brings these up to date. */

@@ -9,7 +9,8 @@
 
 extern const Algorithm shortest_paths, gbdt_train, gbdt_score, gbdt_evaluate, lda_train,
     lda_transform, lda_evaluate, hough_shapes, hough_lines, hough_circles, hough_scan,
-    hough_point_shapes, hough_point_lines, hough_point_circles, hough_draw;
+    hough_point_shapes, hough_point_lines, hough_point_circles, hough_draw, poisson_table,
+    poisson_array, poisson_draw;
 
 const Algorithm *const algorithms[ALGORITHM_COUNT] = {
     [ALGORITHM_SHORTEST_PATHS] = &shortest_paths,
@@ -27,6 +28,9 @@ const Algorithm *const algorithms[ALGORITHM_COUNT] = {
     [ALGORITHM_HOUGH_POINT_LINES] = &hough_point_lines,
     [ALGORITHM_HOUGH_POINT_CIRCLES] = &hough_point_circles,
     [ALGORITHM_HOUGH_DRAW] = &hough_draw,
+    [ALGORITHM_POISSON_TABLE] = &poisson_table,
+    [ALGORITHM_POISSON_ARRAY] = &poisson_array,
+    [ALGORITHM_POISSON_DRAW] = &poisson_draw,
 };
 
 int64_t assignment_id(const Assignment *assignment, size_t cell)
@@ -103,7 +107,7 @@ void assignment_set_method(Assignment *assignment, const char *method)
     snprintf(assignment->report.method, sizeof assignment->report.method, "%s", method);
 }
 
-void assignment_set_figure(Assignment *assignment, const char *name, uint64_t value)
+static void set_figure(Assignment *assignment, const char *name, bool is_real, Value value)
 {
     JobReport *report = &assignment->report;
     uint32_t place = 0;
@@ -113,5 +117,16 @@ void assignment_set_figure(Assignment *assignment, const char *name, uint64_t va
         return;
     report->figure_count = GREATER(report->figure_count, place + 1);
     snprintf(report->figures[place].name, NAME_BYTES, "%s", name);
-    report->figures[place].value = (int64_t)value;
+    report->figures[place].is_real = is_real;
+    report->figures[place].value = value;
+}
+
+void assignment_set_figure(Assignment *assignment, const char *name, uint64_t value)
+{
+    set_figure(assignment, name, false, (Value){.integer = (int64_t)value});
+}
+
+void assignment_set_real_figure(Assignment *assignment, const char *name, double value)
+{
+    set_figure(assignment, name, true, (Value){.real = value});
 }

@@ -78,3 +78,4 @@ void assignment_set_method(Assignment *assignment, const char *method);
 
 /* Sets a number in the `details` of irregpu_last_job(). */
 void assignment_set_figure(Assignment *assignment, const char *name, uint64_t value);
+void assignment_set_real_figure(Assignment *assignment, const char *name, double value);

@@ -1,24 +1,9 @@
 /* The job behind gpu_hough_draw. */
-#include <string.h>
-
 #include "engine/byte_result.h"
 #include "hough/accept.h"
 #include "hough/draw.h"
 #include "image/decode.h"
 #include "image/encode.h"
-
-static void *encoded_result(Workspace *host, const Image *picture)
-{
-    size_t length;
-    char *file = image_encode_colour(host, picture, &length);
-    RELEASE(host, picture->pixels);
-    void *result = NULL;
-    char *bytes = file ? byte_result_create(host, length, &result) : NULL;
-    if (bytes)
-        memcpy(bytes, file, length);
-    RELEASE(host, file);
-    return result;
-}
 
 static void *build_drawing(Assignment *assignment, Input *input)
 {
@@ -43,7 +28,7 @@ static void *build_drawing(Assignment *assignment, Input *input)
     bool drawn = draw_marks(host, &picture, asked->has_template ? &template : NULL,
                             (const Mark *)assignment->arguments, asked->marks);
     RELEASE(host, template.pixels);
-    return drawn ? encoded_result(host, &picture) : NULL;
+    return drawn ? image_encode_as_result(host, &picture) : NULL;
 }
 
 const Algorithm hough_draw = {

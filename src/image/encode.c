@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "engine/byte_result.h"
 #include "image/png_hooks.h"
 
 /* On photographs, the usual effort takes several times as long to save a fifth. */
@@ -65,4 +66,17 @@ char *image_encode_colour(Workspace *host, const Image *image, size_t *length)
     png_destroy_write_struct(&png, &info);
     *length = writer.length;
     return done ? writer.file.memory : NULL;
+}
+
+void *image_encode_as_result(Workspace *host, const Image *picture)
+{
+    size_t length;
+    char *file = image_encode_colour(host, picture, &length);
+    RELEASE(host, picture->pixels);
+    void *result = NULL;
+    char *bytes = file ? byte_result_create(host, length, &result) : NULL;
+    if (bytes)
+        memcpy(bytes, file, length);
+    RELEASE(host, file);
+    return result;
 }

@@ -138,6 +138,15 @@ static void make_room(ChunkWriter *writer, int rows)
         close_chunk(writer);
 }
 
+Value *chunk_writer_claim(ChunkWriter *writer, size_t *rows)
+{
+    make_room(writer, 1);
+    Chunk *chunk = &writer->chunk;
+    *rows = Min(*rows, chunk->stride - chunk->rows);
+    chunk->rows += *rows;
+    return chunk_value(chunk, 0, chunk->rows - *rows);
+}
+
 /* Returns false if the heap has no room for it. */
 static bool copy_to_heap(ChunkWriter *writer, const Column *column, Datum datum, Value *cell)
 {

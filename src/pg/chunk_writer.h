@@ -52,5 +52,8 @@ void chunk_writer_add_row(ChunkWriter *writer, const TupleTableSlot *row,
 void chunk_writer_add_plain_rows(ChunkWriter *writer, const char *const *rows, int count,
                                  const int *offsets);
 
+/* For one column of numbers. Lowers `rows` to what fits, and returns where to write that many. */
+Value *chunk_writer_claim(ChunkWriter *writer, size_t *rows);
+
 /* Returns once the engine has taken every row. */
 ReadTally chunk_writer_finish(ChunkWriter *writer);

@@ -61,10 +61,12 @@ static Message order_for(const JobRequest *request, DeviceChoice choice, double 
     order->device_choice = choice;
     if (request->source)
         order->input = shape_of_columns(request->columns);
+    if (request->feed)
+        shape_add(&order->input, CELL_NUMBER);
     order->output = request->output;
     order->argument_bytes = request->arguments.size;
     order->pattern_bytes = request->pattern.size;
-    order->expected_rows = expected_rows;
+    order->expected_rows = request->feed ? (double)request->feed->rows : expected_rows;
     memcpy(order->parameters, request->parameters.data, request->parameters.size);
     if (order->argument_bytes > 0 && order->argument_bytes <= SHORT_ARGUMENT_BYTES)
         memcpy(order->short_arguments, request->arguments.data, order->argument_bytes);
@@ -248,6 +250,17 @@ static bool supply_rows(Attempt *attempt, Reader *reader)
     return supplied;
 }
 
+static void supply_feed(Attempt *attempt)
+{
+    const Feed *feed = attempt->request->feed;
+    double began = clock_ms();
+    ColumnList numbers = {1, &(Column){.type = FLOAT8OID, .kind = COLUMN_REAL}};
+    ChunkWriter writer = chunk_writer_start(&numbers, attempt->client, NULL, 0);
+    feed->write(feed->context, &writer);
+    attempt->summary.sent = chunk_writer_finish(&writer);
+    attempt->summary.read_ms = clock_ms() - began;
+}
+
 static void converse(Attempt *attempt, Reader *reader)
 {
     client_expect(&attempt->reply, MESSAGE_READY);
@@ -257,6 +270,8 @@ static void converse(Attempt *attempt, Reader *reader)
         supplied = supply_rows(attempt, reader);
     else if (attempt->request->source)
         reader_close(reader);
+    else if (supplied && attempt->request->feed)
+        supply_feed(attempt);
     Message run = message_make(MESSAGE_RUN);
     run.rows_sent = attempt->summary.sent.rows;
     if (supplied)

@@ -8,6 +8,13 @@ typedef struct Bytes {
     size_t size;
 } Bytes;
 
+/* An input that the caller writes itself, as one column of numbers. It may be asked twice. */
+typedef struct Feed {
+    void (*write)(const void *context, ChunkWriter *writer);
+    const void *context;
+    uint64_t rows;
+} Feed;
+
 typedef struct JobRequest {
     const char *function;
     AlgorithmId algorithm;
@@ -20,6 +27,7 @@ typedef struct JobRequest {
     const ColumnList *columns;
     const Source *second_source; /* optional, and only for an input that is not kept */
     const ColumnList *second_columns;
+    const Feed *feed; /* in place of a source */
     RowShape output;
     bool stays_on_cpu; /* whatever irregpu.device says */
 } JobRequest;

@@ -15,8 +15,9 @@
 #include "utils/lsyscache.h"
 #include "utils/resowner.h"
 
-static const RowFunction *const *const families[] = {
-    graph_functions, pgrouting_functions, gbdt_functions, lda_functions, hough_functions};
+static const RowFunction *const *const families[] = {graph_functions, pgrouting_functions,
+                                                     gbdt_functions,  lda_functions,
+                                                     hough_functions, poisson_functions};
 
 PG_FUNCTION_INFO_V1(irregpu_planner_support);
 

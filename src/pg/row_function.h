@@ -34,6 +34,7 @@ struct RowFunction {
 /* Each family's list ends with NULL. */
 extern const RowFunction *const graph_functions[], *const pgrouting_functions[];
 extern const RowFunction *const gbdt_functions[], *const lda_functions[], *const hough_functions[];
+extern const RowFunction *const poisson_functions[];
 
 /* The RowFunction behind a catalogue entry, or NULL if it is some other function. */
 const RowFunction *row_function_find(Oid function);

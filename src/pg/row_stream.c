@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "pg/compat.h"
 #include "pg/row_stream.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
@@ -122,18 +123,42 @@ RowStream *row_stream_open(Client *client, const RowShape *shape, const JobSumma
     return stream;
 }
 
-Bytes row_stream_bytes(RowStream *stream)
+void row_stream_copy(RowStream *stream, int64 row, size_t bytes, char *to)
+{
+    while (bytes > 0) {
+        client_check(row_stream_seek(stream, row));
+        uint64_t place = row - stream->batch.first_row;
+        size_t piece = Min(bytes, (stream->batch.rows - place) * sizeof(Value));
+        memcpy(to, chunk_value(&stream->batch, 0, place), piece);
+        to += piece;
+        bytes -= piece;
+        row += (int64)(piece / sizeof(Value));
+    }
+    client_close(stream->client);
+}
+
+static size_t length_of_bytes(RowStream *stream)
 {
     bool is_null;
     client_check(row_stream_seek(stream, 0));
     uint64 length = row_stream_datum(stream, 0, 0, &is_null);
     client_check(AllocHugeSizeIsValid(length));
-    size_t count = divide_up(length, sizeof(Datum));
-    Datum *cells = palloc_extended(count * sizeof *cells, MCXT_ALLOC_HUGE);
-    for (size_t i = 0; i < count; i++) {
-        client_check(row_stream_seek(stream, (int64)i + 1));
-        cells[i] = row_stream_datum(stream, 0, (int64)i + 1, &is_null);
-    }
-    client_close(stream->client);
-    return (Bytes){cells, length};
+    return length;
+}
+
+Bytes row_stream_bytes(RowStream *stream)
+{
+    size_t length = length_of_bytes(stream);
+    char *bytes = palloc_extended(length, MCXT_ALLOC_HUGE);
+    row_stream_copy(stream, 1, length, bytes);
+    return (Bytes){bytes, length};
+}
+
+bytea *row_stream_bytea(RowStream *stream)
+{
+    size_t length = length_of_bytes(stream);
+    bytea *result = palloc(VARHDRSZ + length);
+    SET_VARSIZE(result, VARHDRSZ + length);
+    row_stream_copy(stream, 1, length, VARDATA(result));
+    return result;
 }

@@ -18,8 +18,12 @@ RowStream *row_stream_open(Client *client, const RowShape *shape, const JobSumma
                            Batch *first);
 bool row_stream_load(RowStream *stream, int64 row);
 
-/* Reads all of a result that engine/byte_result.h made, and closes the client. */
+/* Copies the first column's cells from `row` on, and closes the client. */
+void row_stream_copy(RowStream *stream, int64 row, size_t bytes, char *to);
+
+/* These read all of a result that engine/byte_result.h made, and close the client. */
 Bytes row_stream_bytes(RowStream *stream);
+bytea *row_stream_bytea(RowStream *stream);
 
 /* Makes stream->batch the one that holds the row. False if there is no such row. */
 static inline bool row_stream_seek(RowStream *stream, int64 row)

@@ -144,7 +144,12 @@ static Datum details_of(const JobSummary *job)
     for (uint32_t i = 0; i < job->report.figure_count; i++) {
         appendStringInfoString(json, ", ");
         escape_json(json, job->report.figures[i].name);
-        appendStringInfo(json, ": " INT64_FORMAT, job->report.figures[i].value);
+        Value value = job->report.figures[i].value;
+        if (job->report.figures[i].is_real)
+            appendStringInfo(json, ": %s",
+                             isfinite(value.real) ? spell_real(value.real).text : "null");
+        else
+            appendStringInfo(json, ": " INT64_FORMAT, value.integer);
     }
     appendStringInfoChar(json, '}');
     return DirectFunctionCall1(jsonb_in, CStringGetDatum(json->data));

@@ -9,6 +9,7 @@
 #include "hough/parameters.h"
 #include "lda/model/format.h"
 #include "lda/parameters.h"
+#include "poisson/job_parameters.h"
 
 #define MAX_CALLS 64
 #define CALL_COLUMNS 8
@@ -357,8 +358,33 @@ static void add_point_call(AlgorithmId algorithm, HoughParameters asked, const c
     }
 }
 
+/* Two grids of 6 x 4 cells; and arrays of that shape, whose value has one NULL. */
+static void add_grid_calls(PoissonMethod method, Absence absent)
+{
+    enum { WIDTH = 6, HEIGHT = 4, CELLS = WIDTH * HEIGHT };
+    GridOptions options = {.solver = {method, .tolerance = 1e-3, .max_iterations = 500, .tile = 4}};
+    TableParameters asked = {options, absent, .columns = {0, 1, 2, 3, 4, 5}};
+    bool is_text = absent == ABSENT_WALL;
+    Call *table = ADD_CALL(ALGORITHM_POISSON_TABLE, asked, is_text ? "nnnnnt" : "nnnnnn", "tnnnn");
+    ArrayParameters stored = {options, 2, WIDTH, HEIGHT, 1, 1, {{1, CELLS - 1}, {0, CELLS}}};
+    Call *arrays = ADD_CALL(ALGORITHM_POISSON_ARRAY, stored, "n", "n");
+    for (uint32_t row = 0; row < CALL_ROWS; row++) {
+        uint32_t y = row % CELLS / WIDTH;
+        double cell[GRID_KEY] = {0.1 * (row % WIDTH), y, row, 1, 1 + row % 3};
+        for (int column = 0; column < GRID_KEY; column++)
+            table->cells[column][row].real = cell[column];
+        table->nulls[GRID_VALUE][row] = row % 3 > 0;
+        table->cells[GRID_KEY][row] = key_cell(&table->heap, is_text, row / CELLS);
+        arrays->cells[0][row] = row ? (Value){.real = row} : (Value){.integer = (1 << CELLS) - 2};
+    }
+    memcpy(ADD_CALL(ALGORITHM_POISSON_DRAW, stored, "n", "n")->cells, arrays->cells,
+           sizeof arrays->cells);
+}
+
 static void add_calls(void)
 {
+    add_grid_calls(POISSON_MULTIGRID, ABSENT_WALL);
+    add_grid_calls(POISSON_HIERARCHICAL, ABSENT_SOLVE);
     add_graph_calls();
     add_tree_calls("reg:quantileerror", TREE_HIST);
     add_tree_calls("binary:logistic", TREE_EXACT);

@@ -38,6 +38,9 @@ OTHER_QUERIES = {
 QUERIES = {
     **{name: call.query for name, call in workloads.CALLS.items()},
     **OTHER_QUERIES,
+    "gpu_poisson": "SELECT * FROM gpu_poisson('rod')",
+    "gpu_poisson_array": "SELECT gpu_poisson_array('{0,NULL,4}')",
+    "gpu_poisson_draw": "SELECT gpu_poisson_draw('{0,NULL,4}')",
     "models": "SELECT trees, topics, model FROM samples, towns",
     # Its input sorts after it, so only the dependency makes a restore refresh them in order.
     "a_chain": "SELECT * FROM gpu_sssp('short_streets', 0, false)",
@@ -63,6 +66,7 @@ def fill(session, schema):
     workloads.create_tables(session)
     session.run("CREATE TABLE towns AS SELECT gpu_gbdt_train('houses', 'town', rounds => 2) model")
     session.run("CREATE MATERIALIZED VIEW short_streets AS SELECT * FROM streets WHERE cost < 12")
+    session.run("CREATE TABLE rod (x, value) AS VALUES (0, 0), (1, NULL), (2, 4)")
     session.run("RESET search_path")
 
 

@@ -184,9 +184,5 @@ Datum gpu_hough_draw(PG_FUNCTION_ARGS)
                           .arguments = {arguments->data, arguments->len},
                           .stays_on_cpu = true};
     shape_add(&request.output, CELL_NUMBER);
-    Bytes file = row_stream_bytes(job_run(&request));
-    bytea *result = palloc(VARHDRSZ + file.size);
-    SET_VARSIZE(result, VARHDRSZ + file.size);
-    memcpy(VARDATA(result), file.data, file.size);
-    PG_RETURN_BYTEA_P(result);
+    PG_RETURN_BYTEA_P(row_stream_bytea(job_run(&request)));
 }

@@ -1,0 +1,125 @@
+#include "postgres.h"
+
+#include <float.h>
+
+#include "pg/options.h"
+#include "pg/poisson/grid_options.h"
+#include "utils/builtins.h"
+
+#define USUAL_OVERLAP 4
+
+enum {
+    METHOD,
+    TOLERANCE,
+    MAX_ITERATIONS,
+    DX,
+    DY,
+    INITIAL,
+    TILE,
+    OVERLAP,
+    SUB_ITERATIONS,
+    FILL,
+    NODATA,
+    ABSENT, /* last, since arrays go without it */
+    OPTION_COUNT
+};
+
+enum { FILL_HARMONIC, FILL_BIHARMONIC };
+
+static const char *const methods[] = {"auto", POISSON_METHOD_NAMES, NULL};
+static const char *const fills[] = {"harmonic", "biharmonic", NULL};
+static const char *const absences[] = {"error", "wall", "solve", NULL};
+
+static const Option defaults[OPTION_COUNT] = {
+    [METHOD] = {"method", OPTION_CHOICE, .choices = methods},
+    [TOLERANCE] = {"tolerance", OPTION_NUMBER, .least = LEAST_TOLERANCE, .most = 1,
+                   .excludes_most = true, .number = 1e-8},
+    [MAX_ITERATIONS] = {"max_iterations", OPTION_NUMBER, .least = 1, .most = 1e12,
+                        .is_whole = true},
+    [DX] = {"dx", OPTION_NUMBER, .least = LEAST_SPACING, .most = MOST_SPACING},
+    [DY] = {"dy", OPTION_NUMBER, .least = LEAST_SPACING, .most = MOST_SPACING},
+    [INITIAL] = {"initial", OPTION_NUMBER, .least = -MOST_INITIAL, .most = MOST_INITIAL},
+    [TILE] = {"tile", OPTION_NUMBER, .least = 2, .most = MAX_TILE_1D, .is_whole = true,
+              .number = 32},
+    [OVERLAP] = {"overlap", OPTION_NUMBER, .most = MAX_TILE_1D - 2, .is_whole = true},
+    [SUB_ITERATIONS] = {"sub_iterations", OPTION_NUMBER, .least = 1, .most = MAX_SUB_ITERATIONS,
+                        .is_whole = true},
+    [FILL] = {"fill", OPTION_CHOICE, .choices = fills},
+    [NODATA] = {"nodata", OPTION_JSON},
+    [ABSENT] = {"absent", OPTION_CHOICE, .choices = absences},
+};
+
+static const ForeignOption table_options[] = {
+    {"absent", "An array has no absent cells. A conductivity of 0 closes a cell."}, {NULL, NULL}};
+
+static double nodata_number(const Option *option)
+{
+    static const struct {
+        const char *name;
+        double number;
+    } named[] = {{"NaN", NAN}, {"Infinity", INFINITY}, {"-Infinity", -INFINITY}};
+    JsonbValue *value = option->json;
+    for (size_t i = 0; value->type == jbvString && i < lengthof(named); i++)
+        if (pg_strcasecmp(option_text(option, value), named[i].name) == 0)
+            return named[i].number;
+    if (value->type != jbvNumeric)
+        option_refuse(option, value, "Use a number, \"NaN\", \"Infinity\" or \"-Infinity\".");
+    return option_number(&(Option){option->key, .least = -DBL_MAX, .most = DBL_MAX}, value);
+}
+
+/* A raster without such a value gives null. Values may have been float4, whatever they are now. */
+static NoData parse_nodata(const Option *option)
+{
+    if (!option->given || option->json->type == jbvNull)
+        return (NoData){0};
+    double exact = nodata_number(option);
+    float narrowed = (float)exact;
+    return (NoData){true, exact, isnormal(narrowed) ? narrowed : exact};
+}
+
+static uint32_t parse_overlap(const Option *option, uint32_t tile)
+{
+    uint32_t most = (tile - 1) / 2 * 2;
+    uint32_t overlap = option->given ? (uint32_t)option->number : Min(USUAL_OVERLAP, most);
+    if (overlap % 2 != 0 || overlap > most)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("invalid value for option \"overlap\": %u", overlap),
+                errhint("With a tile of %u, use an even number from 0 to %u.", tile, most));
+    return overlap;
+}
+
+static void check_biharmonic(uint32_t method, bool has_source, bool has_conductivity)
+{
+    if (has_source || has_conductivity)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("biharmonic fill takes no %s", has_source ? "source" : "conductivity"),
+                errhint("Leave it out, or set the option \"fill\" to \"harmonic\"."));
+    if (method != POISSON_MULTIGRID)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("method \"%s\" cannot do a biharmonic fill", methods[method + 1]),
+                errhint("Use \"multigrid\", which is the default."));
+}
+
+GridOptions grid_options_parse(NullableDatum argument, bool has_source, bool has_conductivity,
+                               uint32_t *absent)
+{
+    Option options[OPTION_COUNT];
+    memcpy(options, defaults, sizeof options);
+    options_parse(argument, options, absent ? OPTION_COUNT : ABSENT, table_options);
+    if (absent)
+        *absent = options[ABSENT].choice;
+    uint32_t tile = (uint32_t)options[TILE].number;
+    SolverOptions solver = {.method = options[METHOD].choice == 0 ? POISSON_MULTIGRID
+                                                                  : options[METHOD].choice - 1,
+                            .biharmonic = options[FILL].choice == FILL_BIHARMONIC,
+                            .tolerance = options[TOLERANCE].number,
+                            .initial = options[INITIAL].number,
+                            .max_iterations = (uint64_t)options[MAX_ITERATIONS].number,
+                            .tile = tile,
+                            .overlap = parse_overlap(&options[OVERLAP], tile),
+                            .sub_iterations = (uint32_t)options[SUB_ITERATIONS].number};
+    if (solver.biharmonic)
+        check_biharmonic(solver.method, has_source, has_conductivity);
+    return (GridOptions){solver, options[DX].number, options[DY].number,
+                         parse_nodata(&options[NODATA])};
+}

@@ -1,0 +1,21 @@
+/* What the jobs on tables and on arrays both report. */
+#pragma once
+
+#include "engine/algorithm.h"
+#include "poisson/job_parameters.h"
+#include "poisson/solve.h"
+
+#define NULL_CONDUCTIVITY_HINT "Give every cell a conductivity. With 0, nothing flows through it."
+
+static inline void report_solve(Assignment *assignment, const SolverOptions *options,
+                                const Outcome *outcome, uint64_t cells, uint64_t grids)
+{
+    static const char *const methods[POISSON_METHODS] = {POISSON_METHOD_NAMES};
+    monitor_enter(workspace_monitor(assignment->host), PHASE_RETURN);
+    assignment_set_method(assignment, methods[options->method % POISSON_METHODS]);
+    assignment_set_figure(assignment, "iterations", outcome->iterations);
+    assignment_set_figure(assignment, "aggregated_iterations", outcome->aggregated_iterations);
+    assignment_set_real_figure(assignment, "residual", outcome->residual);
+    assignment_set_figure(assignment, "cells", cells);
+    assignment_set_figure(assignment, "grids", grids);
+}
