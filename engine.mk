@@ -25,9 +25,11 @@ override CUDA_ARCHS := $(USUAL_ARCHS)
 endif
 space := $() $()
 KERNEL_DIR := build/kernels-$(subst $(space),-,$(strip $(CUDA_ARCHS)))
+# Making PTX is most of the work, and sm_86 and sm_89 add nothing to sm_80's that the kernels use.
+ptx_for = compute_$(or $(and $(filter 86 89,$(1)),$(filter 80,$(CUDA_ARCHS))),$(1))
 NVCC_FLAGS := -std=c++17 -O3 -lineinfo --fmad=false -Isrc -Ikernels -DHAVE_CUDA \
 	$(addprefix -Xcompiler=,$(filter-out -Werror,$(WARNINGS))) $(if $(WERROR),-Werror=all-warnings) \
-	$(foreach arch,$(CUDA_ARCHS),-gencode=arch=compute_$(arch),code=sm_$(arch)) \
+	$(foreach arch,$(CUDA_ARCHS),-gencode=arch=$(call ptx_for,$(arch)),code=sm_$(arch)) \
 	-gencode=arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
 KERNEL_OBJECTS := $(patsubst kernels/%.cu,$(KERNEL_DIR)/%.o,$(wildcard kernels/*/*.cu))
 ENGINE_SOURCES := $(filter-out src/engine/no_cuda.c,$(ENGINE_SOURCES))
