@@ -1,7 +1,7 @@
 /* From the ids in a query to the searches that answer it. */
 #include <inttypes.h>
-#include <stdlib.h>
 
+#include "engine/sort.h"
 #include "graph/query.h"
 
 /* Searching backward gives a matrix by columns, so it has to be held whole before it is sent. */
@@ -28,14 +28,16 @@ static int compare_pairs(const void *left, const void *right)
                                 : compare_ids(&a->second, &b->second);
 }
 
-static void make_set(IdList *list)
+static bool make_set(Workspace *host, IdList *list)
 {
-    qsort(list->ids, list->count, sizeof *list->ids, compare_ids);
+    if (!sort_items(host, list->ids, list->count, sizeof *list->ids, compare_ids))
+        return false;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < list->count; i++)
         if (kept == 0 || list->ids[i] != list->ids[kept - 1])
             list->ids[kept++] = list->ids[i];
     list->count = kept;
+    return true;
 }
 
 static bool read_ids(const Query *query, uint32_t first_cell, uint32_t count, IdList *list)
@@ -53,7 +55,8 @@ static bool make_set_of_pairs(Workspace *host, Plan *plan)
         return false;
     for (uint32_t i = 0; i < plan->sources.count; i++)
         pairs[i] = (Pair){plan->sources.ids[i], plan->targets.ids[i], i};
-    qsort(pairs, plan->sources.count, sizeof *pairs, compare_pairs);
+    if (!sort_items(host, pairs, plan->sources.count, sizeof *pairs, compare_pairs))
+        return false;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < plan->sources.count; i++)
         if (i == 0 || compare_pairs(&pairs[i - 1], &pairs[i]) != 0) {
@@ -180,8 +183,10 @@ static bool plan_lists(Query *query, const Graph *graph)
 }
 
 /* Sorts the pairs whose ends are both known, by the end that a search would start at. */
-static uint32_t sort_pairs(const Plan *plan, bool backward, Pair *pairs, uint32_t *distinct_starts)
+static bool sort_pairs(const Query *query, bool backward, Pair *pairs, uint32_t *known,
+                       uint32_t *distinct_starts)
 {
+    const Plan *plan = &query->plan;
     uint32_t count = 0;
     for (uint32_t i = 0; i < plan->sources.count; i++) {
         uint32_t source = plan->sources.vertices[i];
@@ -189,11 +194,13 @@ static uint32_t sort_pairs(const Plan *plan, bool backward, Pair *pairs, uint32_
         if (source != NO_VERTEX && target != NO_VERTEX)
             pairs[count++] = backward ? (Pair){target, source, i} : (Pair){source, target, i};
     }
-    qsort(pairs, count, sizeof *pairs, compare_pairs);
+    if (!sort_items(query->assignment->host, pairs, count, sizeof *pairs, compare_pairs))
+        return false;
+    *known = count;
     *distinct_starts = 0;
     for (uint32_t i = 0; i < count; i++)
         *distinct_starts += i == 0 || pairs[i].first != pairs[i - 1].first;
-    return count;
+    return true;
 }
 
 static bool plan_pairs(Query *query, const Graph *graph)
@@ -211,11 +218,13 @@ static bool plan_pairs(Query *query, const Graph *graph)
 
     uint32_t sources;
     uint32_t targets;
-    sort_pairs(plan, true, pairs, &targets);
-    uint32_t count = sort_pairs(plan, false, pairs, &sources);
+    uint32_t count;
+    if (!sort_pairs(query, true, pairs, &count, &targets) ||
+        !sort_pairs(query, false, pairs, &count, &sources))
+        return false;
     plan->backward = backward_is_better(query, graph, sources, targets);
-    if (plan->backward)
-        sort_pairs(plan, true, pairs, &targets);
+    if (plan->backward && !sort_pairs(query, true, pairs, &count, &targets))
+        return false;
 
     memset(plan->item_of_pair, 0xff, asked * sizeof *plan->item_of_pair);
     for (uint32_t i = 0, items = 0; i < count; i++) {
@@ -249,11 +258,12 @@ bool plan_query(Query *query, const Graph *graph)
 {
     const PathParameters *asked = query->asked;
     Plan *plan = &query->plan;
+    Workspace *host = query->assignment->host;
     IdList excluded;
     if (!read_ids(query, asked->source_count + asked->target_count, asked->excluded_count,
-                  &excluded))
+                  &excluded) ||
+        !make_set(host, &excluded))
         return false;
-    make_set(&excluded);
     query->closures = (Closures){asked->max_cost, excluded.ids, excluded.count};
     if (asked->pairing == ALL_VERTICES)
         return plan_all_vertices(query, graph);
@@ -262,9 +272,9 @@ bool plan_query(Query *query, const Graph *graph)
         !read_ids(query, asked->source_count, asked->target_count, &plan->targets))
         return false;
     if (asked->pairing != ONE_TO_ONE) {
-        make_set(&plan->sources);
-        make_set(&plan->targets);
-    } else if (asked->format.pgrouting && !make_set_of_pairs(query->assignment->host, plan)) {
+        if (!make_set(host, &plan->sources) || !make_set(host, &plan->targets))
+            return false;
+    } else if (asked->format.pgrouting && !make_set_of_pairs(host, plan)) {
         return false;
     }
     return look_up(query, graph, &plan->sources, &plan->targets) &&

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/sort.h"
+
 /* The two edges of a ring are at most this far apart, in pixels and over its radius. */
 #define WIDEST_RING 8.0F
 #define RING_A_RADIUS 0.45F
@@ -146,12 +148,13 @@ static bool absorb_each(Workspace *host, Rims *rims, Absorb absorb)
 {
     Ranked *ranked = ALLOCATE(host, Ranked, rims->count);
     bool *is_done = ALLOCATE_ZEROED(host, bool, rims->count);
-    if (!ranked || !is_done)
+    if (!ranked || !is_done ||
+        !sort_items(host, rims->items, rims->count, sizeof(Rim), compare_rims))
         return false;
-    qsort(rims->items, rims->count, sizeof(Rim), compare_rims);
     for (uint32_t i = 0; i < rims->count; i++)
         ranked[i] = (Ranked){merit_of(&rims->items[i]), i};
-    qsort(ranked, rims->count, sizeof *ranked, compare_ranked);
+    if (!sort_items(host, ranked, rims->count, sizeof *ranked, compare_ranked))
+        return false;
     for (uint32_t i = 0; i < rims->count; i++) {
         if (i % 256 == 0 && !monitor_running(workspace_monitor(host)))
             return false;

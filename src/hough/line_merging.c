@@ -1,6 +1,6 @@
 /* One row a line. The stronger segment takes in the weaker, whose evidence becomes 0. */
-#include <stdlib.h>
 
+#include "engine/sort.h"
 #include "hough/line_segments.h"
 
 #define WIDEST_STROKE 12.0
@@ -163,16 +163,17 @@ static int compare_segments(const void *left, const void *right)
     return (a->number > b->number) - (a->number < b->number);
 }
 
-static bool merge_each(Monitor *monitor, Merger *merger, void (*merge)(const Merger *, uint32_t))
+static bool merge_each(Workspace *host, Merger *merger, void (*merge)(const Merger *, uint32_t))
 {
-    qsort(merger->items, merger->count, sizeof(Segment), compare_segments);
+    if (!sort_items(host, merger->items, merger->count, sizeof(Segment), compare_segments))
+        return false;
     for (uint32_t i = 0; i < merger->count; i++) {
         Place centre = merger->items[i].axis.centre;
         merger->centres[i] = (Vector){(float)centre.x, (float)centre.y};
     }
     uint32_t kept = 0;
     for (uint32_t i = 0; i < merger->count; i++) {
-        if (i % 256 == 0 && !monitor_running(monitor))
+        if (i % 256 == 0 && !monitor_running(workspace_monitor(host)))
             return false;
         if (merger->items[i].evidence > 0) {
             merge(merger, i);
@@ -187,9 +188,8 @@ bool merge_segments(Workspace *host, Segments *segments)
 {
     Merger merger = {segments->items, segments->count, ALLOCATE(host, Vector, segments->count),
                      ALLOCATE(host, uint32_t, segments->count)};
-    Monitor *monitor = workspace_monitor(host);
-    bool done = merger.centres && merger.neighbours && merge_each(monitor, &merger, pair_edges) &&
-                merge_each(monitor, &merger, join_collinear);
+    bool done = merger.centres && merger.neighbours && merge_each(host, &merger, pair_edges) &&
+                merge_each(host, &merger, join_collinear);
     segments->count = merger.count;
     RELEASE(host, merger.neighbours, merger.centres);
     return done;

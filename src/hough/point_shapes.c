@@ -1,7 +1,7 @@
 /* Finds a template of points in a table of points: propose, refine, score, and keep one of each. */
-#include <stdlib.h>
 
 #include "engine/cpu.h"
+#include "engine/sort.h"
 #include "hough/pattern.h"
 
 #define GPU_LANES 32
@@ -114,9 +114,8 @@ static bool propose(Site site, const PatternSearch *own, PatternSearch *sent,
                 (Candidate){lay_base(own, &own->bases[(uint8_t)(proposals[i] >> 32)],
                                      anchors.items[i].at, anchors.items[(uint32_t)proposals[i]].at),
                             proposals[i] >> 40, i, 0};
-    qsort(candidates->items, count, sizeof(Candidate), best_first);
     RELEASE(site.host, proposals);
-    return true;
+    return sort_items(site.host, candidates->items, count, sizeof(Candidate), best_first);
 }
 
 static bool drop_repeated_poses(Workspace *host, const PatternSearch *search,
@@ -179,9 +178,8 @@ static bool refine_and_score(Site site, PatternSearch *sent, Candidates candidat
     for (uint32_t i = 0; i < count; i++)
         candidates.items[i] =
             (Candidate){placements[i], matched[i], candidates.items[i].anchor, misfits[i]};
-    qsort(candidates.items, count, sizeof(Candidate), best_first);
     RELEASE(site.host, placements, matched, misfits);
-    return true;
+    return sort_items(site.host, candidates.items, count, sizeof(Candidate), best_first);
 }
 
 /* A pose with most of its points in better ones is the same object, such as a square turned. */

@@ -2,9 +2,9 @@
  * One row an object. Real parts overlap and interlock, so boxes cannot tell a second object from a
  * second pose of the first. Edges can: a pose that mostly rests on those of better ones is dropped.
  */
-#include <stdlib.h>
 #include <string.h>
 
+#include "engine/sort.h"
 #include "hough/shape.h"
 
 #define MOST_SHARED 0.4
@@ -109,7 +109,8 @@ static Match match_of(const Shape *shape, const Candidate *candidate, const Shap
 bool keep_distinct(Workspace *host, const Shape *shape, const Image *scene, Candidate *candidates,
                    uint32_t count, const ShapeQuery *query, Findings *matches)
 {
-    qsort(candidates, count, sizeof *candidates, best_first);
+    if (!sort_items(host, candidates, count, sizeof *candidates, best_first))
+        return false;
     Kept kept = {shape, candidates, ALLOCATE(host, uint32_t, count), .bucket_size = LEAST_BUCKET};
     for (uint32_t i = 0; i < count; i++)
         kept.bucket_size =

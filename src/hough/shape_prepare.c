@@ -1,6 +1,6 @@
 /* Turns a template into stencils, on the CPU whatever the device. */
-#include <stdlib.h>
 
+#include "engine/sort.h"
 #include "engine/threads.h"
 #include "hough/shape.h"
 
@@ -125,10 +125,12 @@ static int by_key(const void *a, const void *b)
 /* Steps by the golden ratio of the way along that curve leave no large gap at any time. */
 static bool order_evenly(Workspace *lasting, KeyedPoint *found, size_t count, Stencil *stencil)
 {
-    qsort(found, count, sizeof *found, by_key);
+    if (!sort_items(lasting, found, count, sizeof *found, by_key))
+        return false;
     for (size_t i = 0; i < count; i++)
         found[i].key = i * 0x9e3779b97f4a7c15U;
-    qsort(found, count, sizeof *found, by_key);
+    if (!sort_items(lasting, found, count, sizeof *found, by_key))
+        return false;
     stencil->count = LESSER(count, MOST_POINTS);
     StencilPoint *points = ALLOCATE(lasting, StencilPoint, stencil->count);
     float heaviest = 0;
