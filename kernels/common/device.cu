@@ -60,6 +60,11 @@ void release(Device *device, Workspace *workspace, void *memory, size_t /* bytes
     cudaStreamSynchronize(cudaStreamPerThread);
 }
 
+size_t footprint(size_t bytes)
+{
+    return bytes;
+}
+
 void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
 {
     Device *device = workspace_device(workspace);
@@ -114,19 +119,13 @@ void trim(Device *device)
     cudaMemPoolTrimTo(driver_of(device).pool, 0);
 }
 
-const DeviceOps gpu_device_ops = {open_stream,
-                                  finish,
-                                  close_stream,
-                                  allocate,
-                                  release,
-                                  zero,
-                                  copy,
-                                  gpu_accumulate,
-                                  gpu_accumulate_pairs,
-                                  gpu_sort_pairs,
-                                  gpu_sort_unique,
-                                  pooled_bytes,
-                                  trim};
+const DeviceOps gpu_device_ops = {open_stream,    finish,
+                                  close_stream,   footprint,
+                                  allocate,       release,
+                                  zero,           copy,
+                                  gpu_accumulate, gpu_accumulate_pairs,
+                                  gpu_sort_pairs, gpu_sort_unique,
+                                  pooled_bytes,   trim};
 
 /* Asking about any kernel tells whether this build has code that the card can run. */
 __global__ void probe_kernel()

@@ -1,5 +1,6 @@
 #include "engine/connection.h"
 
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +8,8 @@
 #include "engine/devices.h"
 #include "engine/registry.h"
 #include "engine/resident.h"
+
+#define REFUSAL_PATIENCE_MS 200
 
 static Message failure_message(const Error *error)
 {
@@ -151,6 +154,15 @@ static void serve_job(int socket, const Message *request)
         buffer_destroy(devices_cpu(), buffer);
     if (entry)
         registry_leave(entry, owner);
+}
+
+void connection_refuse(int socket, const Error *error)
+{
+    /* Closing on an unread message would reset the connection, and lose the answer. */
+    Message request;
+    if (poll(&(struct pollfd){socket, POLLIN, 0}, 1, REFUSAL_PATIENCE_MS) > 0)
+        wire_receive(socket, &request, NULL);
+    refuse(socket, error);
 }
 
 void connection_serve(int socket)

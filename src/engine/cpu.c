@@ -1,6 +1,7 @@
 /* Host memory for jobs. */
 #include "engine/cpu.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -67,7 +68,15 @@ static bool copy(Workspace *workspace, const Copy *copy)
     return true;
 }
 
+/* malloc keeps what is freed, in an arena for each of many threads, where no limit counts it. */
+static void trim(Device *device)
+{
+    buffers_trim(device);
+    malloc_trim(0);
+}
+
 const DeviceOps cpu_device_ops = {
+    .footprint = mapping_bytes,
     .allocate = allocate,
     .release = release,
     .zero = zero,
@@ -77,5 +86,5 @@ const DeviceOps cpu_device_ops = {
     .sort_pairs = cpu_sort_pairs,
     .sort_unique = cpu_sort_unique,
     .pooled_bytes = buffers_idle_bytes,
-    .trim = buffers_trim,
+    .trim = trim,
 };

@@ -25,6 +25,8 @@ typedef struct DeviceOps {
     bool (*finish)(Workspace *workspace);
     void (*close)(Workspace *workspace);
 
+    /* What an allocation really takes, which is what counts against the limit. */
+    size_t (*footprint)(size_t bytes);
     void *(*allocate)(Workspace *workspace, size_t bytes, bool zeroed);
     /* After the work queued by this workspace; at once if it is NULL. */
     void (*release)(Device *device, Workspace *workspace, void *memory, size_t bytes);

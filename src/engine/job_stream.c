@@ -2,7 +2,6 @@
  * Rows that are used as they come. Readers queue chunks up to a budget, while a thread of the job's
  * own gives the algorithm all those that were queued before, and frees them.
  */
-#include <string.h>
 #include <unistd.h>
 
 #include "engine/devices.h"
@@ -81,10 +80,10 @@ bool job_open_stream(Job *job)
     job->stream = stream;
     int cause = pthread_create(&stream->thread, NULL, take_queues, job);
     stream->closed = cause != 0;
-    return cause == 0 ||
-           monitor_refuse(job->monitor, SQLSTATE_INSUFFICIENT_RESOURCES,
-                          "Check the server's free memory and its limit on processes.",
-                          "could not start a thread: %s", strerror(cause));
+    if (cause == 0)
+        return true;
+    Error error = threads_refusal(cause);
+    return monitor_fail(job->monitor, &error);
 }
 
 bool stream_is_open(const Job *job)

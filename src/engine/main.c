@@ -2,7 +2,6 @@
  * irregpu-engine: the one process of a cluster that holds the CUDA context and the threads. Its
  * supervisor starts it with the descriptors named in protocol.h; each client gets a thread.
  */
-#include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -15,11 +14,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/protocol.h"
 #include "engine/connection.h"
 #include "engine/devices.h"
 #include "engine/gpu.h"
 #include "engine/registry.h"
+#include "engine/threads.h"
 
 #define TRIM_AFTER_IDLE_MS 30000
 #define ACCEPT_RETRY_MS 10
@@ -100,12 +101,27 @@ static void accept_client(void)
     }
     pthread_t thread;
     clients++;
-    if (pthread_create(&thread, NULL, serve, (void *)(intptr_t)socket) == 0) {
+    int cause = pthread_create(&thread, NULL, serve, (void *)(intptr_t)socket);
+    if (cause == 0) {
         pthread_detach(thread);
     } else {
         clients--;
+        Error error = threads_refusal(cause);
+        connection_refuse(socket, &error);
         close(socket);
     }
+}
+
+/* Returns the time until it is next due. A look at the status views does not put it off. */
+static int trim_when_idle(void)
+{
+    static double trimmed;
+    double wait_ms = GREATER(trimmed, registry_last_opened()) + TRIM_AFTER_IDLE_MS - clock_ms();
+    if (wait_ms > 0)
+        return (int)wait_ms + 1;
+    devices_trim();
+    trimmed = clock_ms();
+    return TRIM_AFTER_IDLE_MS;
 }
 
 static bool was_started_by_supervisor(void)
@@ -134,17 +150,13 @@ int main(void)
     /* The lifeline closes with the supervisor, even one that died before the prctl above. */
     struct pollfd watched[] = {{ENGINE_LIFELINE_FD, POLLIN, 0}, {ENGINE_LISTENER_FD, POLLIN, 0}};
     for (;;) {
-        int ready = poll(watched, COUNT_OF(watched), TRIM_AFTER_IDLE_MS);
+        int ready = poll(watched, COUNT_OF(watched), trim_when_idle());
         /* Clients that find us gone start the next engine. */
         exit_if_gpu_is_broken();
         if (watched[0].revents || (clients == 0 && executable_was_replaced()))
             _exit(EXIT_SUCCESS);
 
-        if (ready > 0) {
+        if (ready > 0)
             accept_client();
-        } else if (ready == 0) {
-            devices_trim();
-            malloc_trim(0);
-        }
     }
 }

@@ -23,12 +23,14 @@ struct Entry {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Entry *entries;
 static Digest secret;
+static _Atomic double last_opened;
 
 /* Starts at random, so that a worker whose engine has died cannot join a job of the next one. */
 static uint64_t last_id;
 
 bool registry_start(void)
 {
+    last_opened = clock_ms();
     return getrandom(&secret, sizeof secret, 0) == sizeof secret &&
            getrandom(&last_id, sizeof last_id, 0) == sizeof last_id;
 }
@@ -70,6 +72,7 @@ Entry *registry_open(const JobOrder *order, int socket, Error *error)
         return NULL;
     }
     *entry = (Entry){.socket = socket, .users = 1, .progress_sent = clock_ms()};
+    last_opened = entry->progress_sent;
     entry->job = job_create(order, heartbeat, entry, error);
     if (!entry->job) {
         free(entry);
@@ -115,6 +118,11 @@ void registry_leave(Entry *entry, bool owner)
         job_destroy(entry->job);
         free(entry);
     }
+}
+
+double registry_last_opened(void)
+{
+    return last_opened;
 }
 
 Job *entry_job(const Entry *entry)

@@ -13,6 +13,9 @@ Entry *registry_open(const JobOrder *order, int socket, Error *error);
 Entry *registry_join(uint64_t id, Error *error);
 void registry_leave(Entry *entry, bool owner);
 
+/* When the latest job began, by clock_ms(). */
+double registry_last_opened(void);
+
 Job *entry_job(const Entry *entry);
 Welcome entry_welcome(const Entry *entry);
 

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <string.h>
 
 #include "common/clock.h"
 
@@ -40,6 +41,14 @@ void threads_set_limit(unsigned threads)
 unsigned threads_limit(void)
 {
     return pool.limit;
+}
+
+Error threads_refusal(int cause)
+{
+    Error error = error_make(SQLSTATE_INSUFFICIENT_RESOURCES, "could not start a thread: %s",
+                             strerror(cause));
+    error_hint(&error, "Check the server's free memory and its limit on processes.");
+    return error;
 }
 
 static void work_on(Loop *loop, unsigned lane)

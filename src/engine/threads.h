@@ -12,6 +12,9 @@ typedef void (*Task)(const void *context, size_t task, unsigned lane);
 void threads_set_limit(unsigned threads);
 unsigned threads_limit(void);
 
+/* The error for a failure of pthread_create. */
+Error threads_refusal(int cause);
+
 /* Runs tasks 0 to count - 1 on at most `lanes` threads. False if the job has stopped. */
 bool parallel_for_lanes(Monitor *monitor, unsigned lanes, size_t count, Task task,
                         const void *context);

@@ -87,7 +87,8 @@ static void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
         return NULL;
     bytes = GREATER(bytes, 1);
     Error error;
-    if (!device_reserve(workspace->device, bytes, &error)) {
+    size_t footprint = workspace->device->ops->footprint(bytes);
+    if (!device_reserve(workspace->device, footprint, &error)) {
         monitor_fail(workspace->monitor, &error);
         return NULL;
     }
@@ -96,7 +97,7 @@ static void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
                          : fail_for_bookkeeping(workspace->monitor);
     if (!memory) {
         free(block);
-        device_unreserve(workspace->device, bytes);
+        device_unreserve(workspace->device, footprint);
         return NULL;
     }
     pthread_mutex_lock(&workspace->lock);
@@ -137,7 +138,7 @@ bool workspace_zero(Workspace *workspace, void *memory, size_t bytes)
 static void release_block(Block *block, Workspace *workspace)
 {
     block->device->ops->release(block->device, workspace, block->memory, block->bytes);
-    device_unreserve(block->device, block->bytes);
+    device_unreserve(block->device, block->device->ops->footprint(block->bytes));
     free(block);
 }
 

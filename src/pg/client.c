@@ -73,13 +73,13 @@ static void fail_to_start(void)
 
 static void start_and_connect(Client *client)
 {
-    /* One backend starts it; the others wait here and take no worker slots. */
+    /* One backend starts it; the others wait here, out of their own patience, and take no slots. */
+    double began = clock_ms();
     LOCKTAG tag;
     SET_LOCKTAG_ADVISORY(tag, InvalidOid, 0x69727265, 0x67707500, 0); /* "irregpu" */
     LockAcquire(&tag, ExclusiveLock, false, false);
 
     BackgroundWorkerHandle *supervisor = NULL;
-    double began = clock_ms();
     for (pid_t pid; !try_connect(client); wait_for(NO_FD, 0, RETRY_MS)) {
         if (supervisor && GetBackgroundWorkerPid(supervisor, &pid) == BGWH_STOPPED) {
             /* It also leaves when it finds that another has just started an engine. */
