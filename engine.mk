@@ -88,9 +88,9 @@ kernel-objects: $(KERNEL_OBJECTS)
 c-tests: $(C_TESTS)
 bench-programs: $(BENCH_PROGRAMS)
 
--include test/c/fuzz.mk
+-include test/c/fuzz.mk test/fragile/engine.mk
 
-HOST_ONLY_TESTS = corpus hash image_fuzz images message_fuzz model_fuzz tokenizer topic_draw topic_model_fuzz
+HOST_ONLY_TESTS = corpus hash image_fuzz images message_fuzz model_fuzz sort tokenizer topic_draw topic_model_fuzz
 
 # Every kernel on a real GPU, under each of compute-sanitizer's tools.
 sanitize: $(filter-out $(addprefix %/,$(HOST_ONLY_TESTS)),$(C_TESTS))

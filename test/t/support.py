@@ -1,10 +1,14 @@
 """What the server tests share."""
 
+import os
 import subprocess
 import time
 import unittest
 
 from harness import Cluster, SqlError
+
+# Asks for the tests that take too long for CI.
+LONG = bool(os.environ.get("IRREGPU_LONG"))
 
 
 class ServerTest(unittest.TestCase):

@@ -7,10 +7,9 @@ import socket
 import struct
 from pathlib import Path
 
-from harness import SqlError, pg_config
-from support import ServerTest
+from harness import pg_config
+from watching import SUPERVISOR, WatchedTest, is_running
 
-SUPERVISOR = "FROM pg_stat_activity WHERE backend_type = 'irregpu supervisor'"
 QUICK = "SELECT max(distance) FROM gpu_sssp('pair', 1)"
 WHOLE_FAN = "SELECT count(*), sum(distance) FROM gpu_sssp('fan', 0)"
 FAN_ANSWER = [("600001", "600000")]
@@ -23,14 +22,7 @@ ENDLESS = {
 }
 
 
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
-
-
-class EngineTest(ServerTest):
+class EngineTest(WatchedTest):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
@@ -43,16 +35,8 @@ class EngineTest(ServerTest):
             )
 
     def engine_pid(self):
-        """Starts the engine if need be."""
         self.assertEqual(self.sql.value(QUICK), "5")
-        supervisor = self.sql.value(f"SELECT pid {SUPERVISOR}")
-        for stat in Path("/proc").glob("[0-9]*/stat"):
-            try:
-                if stat.read_text().rpartition(") ")[2].split()[1] == supervisor:
-                    return int(stat.parent.name)
-            except (FileNotFoundError, ProcessLookupError):
-                continue
-        raise AssertionError("the supervisor has no child")
+        return super().engine_pid()
 
     def start_endless(self, device, phase):
         session = self.connect(device)
@@ -62,51 +46,6 @@ class EngineTest(ServerTest):
             lambda: self.sql.run(f"SELECT device {job}") == [(device,)], f"{phase} began"
         )
         return session
-
-    def assert_idle(self):
-        def is_idle():
-            self.sql.run("SELECT irregpu_evict()")
-            jobs = self.sql.run("SELECT * FROM irregpu_jobs")
-            return (
-                not jobs and self.sql.value("SELECT sum(memory_used) FROM irregpu_devices") == "0"
-            )
-
-        self.wait_until(is_idle, "every job and its memory was gone")
-
-    def check_timeouts(self, session, statement, answer, limits_ms):
-        timeouts = 0
-        for milliseconds in limits_ms:
-            session.run("BEGIN")
-            session.run(f"SET LOCAL statement_timeout = {milliseconds}")
-            try:
-                self.assertEqual(session.value(statement), answer)
-            except SqlError as error:
-                self.assertEqual(error.sqlstate, "57014", error)
-                timeouts += 1
-            # PostgreSQL reports a timeout that strikes as a statement ends with the next one.
-            try:
-                session.run("ROLLBACK")
-            except SqlError as error:
-                self.assertEqual(error.sqlstate, "57014", error)
-                session.run("ROLLBACK")
-        self.assertGreater(timeouts, 0)
-        self.assert_idle()
-
-    def configure(self, name, value):
-        self.sql.run("LOAD 'irregpu'")
-        self.sql.run(f"ALTER SYSTEM SET irregpu.{name} = '{value}'")
-        self.sql.run("SELECT pg_reload_conf()")
-        self.wait_until(lambda: self.sql.value(f"SHOW irregpu.{name}") == value, "the reload")
-
-    def change_setting(self, name, value):
-        self.sql.run("LOAD 'irregpu'")
-        self.addCleanup(self.configure, name, self.sql.value(f"SHOW irregpu.{name}"))
-        self.configure(name, value)
-
-    def tearDown(self):
-        self.assertNotIn(
-            "terminating any other active server processes", self.cluster.log.read_text()
-        )
 
 
 class Faults(EngineTest):
@@ -333,29 +272,3 @@ class Limits(EngineTest):
         self.assert_fails(
             "22023", "device numbers", self.sql.run, "ALTER SYSTEM SET irregpu.gpus = '0,x'"
         )
-
-    def test_no_free_worker_slot(self):
-        self.addCleanup(self.restart_with, "RESET max_worker_processes")
-        self.restart_with("SET max_worker_processes = 0")
-        self.assert_fails("53400", "max_worker_processes", self.connect().run, QUICK)
-
-    def restart_with(self, change):
-        self.connect().run(f"ALTER SYSTEM {change}")
-        self.cluster.stop()
-        self.cluster.start()
-
-
-class Shutdown(EngineTest):
-    data_name = "a_data_directory_whose_path_is_too_long_for_a_socket_address_" * 3
-
-    def test_no_mode_leaves_the_engine_behind(self):
-        for how in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
-            engine = self.engine_pid()
-            if how == signal.SIGTERM:
-                self.sql.close()  # a smart shutdown waits for every connection
-            else:
-                self.start_endless(self.devices[-1], "compute")
-            self.cluster.stop(how)
-            self.assertFalse(is_running(engine), how)
-            self.cluster.start()
-            self.sql = self.connect()
