@@ -208,7 +208,7 @@ size_t workspace_hand_over(Workspace *workspace, Block **holding)
     for (Block *block; (block = workspace->blocks); *holding = block) {
         workspace->blocks = block->next;
         block->next = *holding;
-        bytes += block->bytes;
+        bytes += block->device->ops->footprint(block->bytes);
     }
     return bytes;
 }
