@@ -6,7 +6,8 @@
  * That is Bellman-Ford in lockstep, so it also serves negative costs. There each improvement
  * records its arc, and a cycle among those arcs is a negative cycle. Looking for one whenever the
  * rounds have doubled finds it long before the textbook bound of a round for each vertex. Gains
- * within rounding are ignored there, or 0.7 and -0.7 could make a cycle that pays.
+ * within rounding are ignored there, or 0.7 and -0.7 could make a cycle that pays. The
+ * masked vertices are also listed there, or a long chain would cost the square of its length.
  */
 #include "graph/mask.h"
 
@@ -87,9 +88,25 @@ static bool run_round(Workspace *workspace, const MaskSearch *state, uint32_t *i
     return monitor_running(workspace_monitor(workspace)) &&
            workspace_zero(workspace, signal, sizeof *signal) &&
            ops->propose_distances(workspace, state, count) &&
-           (!state->proposed_parents || ops->propose_parents(workspace, state, count)) &&
            ops->accept_proposal(workspace, state, count) &&
            workspace_copy(workspace, improved, signal, sizeof *improved);
+}
+
+/* `improved` comes in as the number of masked states, or of all in the first round. */
+static bool run_listed_round(Workspace *workspace, MaskSearch *state, uint32_t *lists,
+                             uint32_t *improved)
+{
+    const GraphOps *ops = graph_ops(workspace);
+    uint32_t count = *improved;
+    uint32_t *signal = &state->search.signals->improved;
+    state->masked_states = state->offered_states;
+    state->offered_states = lists + (state->masked_states == lists ? state->search.state_count : 0);
+    return monitor_running(workspace_monitor(workspace)) &&
+           workspace_zero(workspace, signal, sizeof *signal) &&
+           ops->propose_distances(workspace, state, count) &&
+           ops->propose_parents(workspace, state, count) &&
+           workspace_copy(workspace, improved, signal, sizeof *improved) &&
+           (*improved == 0 || ops->accept_proposal(workspace, state, *improved));
 }
 
 bool mask_settle(const Assignment *assignment, const Search *search, SearchCounts *counts)
@@ -107,13 +124,15 @@ bool mask_settle(const Assignment *assignment, const Search *search, SearchCount
         .proposals = ALLOCATE(workspace, double, count),
         .proposed_parents = negative ? ALLOCATE(workspace, uint64_t, count) : NULL,
     };
+    uint32_t *lists = negative ? ALLOCATE(workspace, uint32_t, 2 * (size_t)count) : NULL;
     if (!monitor_running(workspace_monitor(workspace)) ||
         !graph_ops(workspace)->start_mask(workspace, &state, count))
         return false;
 
     uint64_t next_check = FIRST_CYCLE_CHECK;
-    for (uint32_t improved = 1, round = 1; improved; round++, counts->rounds++) {
-        if (!run_round(workspace, &state, &improved))
+    for (uint32_t improved = count, round = 1; improved; round++, counts->rounds++) {
+        if (!(negative ? run_listed_round(workspace, &state, lists, &improved)
+                       : run_round(workspace, &state, &improved)))
             return false;
         monitor_advance(workspace_monitor(workspace), round, search->graph.vertex_count);
         if (negative && (round == next_check || !improved)) {
@@ -122,8 +141,6 @@ bool mask_settle(const Assignment *assignment, const Search *search, SearchCount
             next_check *= 2;
         }
     }
-    workspace_release(workspace, state.mask);
-    workspace_release(workspace, state.proposals);
-    workspace_release(workspace, state.proposed_parents);
+    RELEASE(workspace, state.mask, state.proposals, state.proposed_parents, lists);
     return true;
 }

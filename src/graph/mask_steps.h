@@ -11,7 +11,10 @@ typedef struct MaskSearch {
     double bound; /* no distance beyond it is proposed */
     uint8_t *mask;
     double *proposals;
-    uint64_t *proposed_parents; /* only with negative costs */
+    /* Only with negative costs. The lists stand in for the mask from the second round on. */
+    uint64_t *proposed_parents;
+    const uint32_t *masked_states;
+    uint32_t *offered_states; /* as many as signals->improved */
 } MaskSearch;
 
 PORTABLE void start_mask(const MaskSearch *masked, size_t state)
@@ -22,10 +25,19 @@ PORTABLE void start_mask(const MaskSearch *masked, size_t state)
         masked->proposed_parents[state] = NO_PARENT;
 }
 
-PORTABLE void propose(const MaskSearch *masked, uint32_t tail, bool parents)
+PORTABLE void propose_distance(const MaskSearch *masked, uint32_t head, double distance)
 {
-    if (!masked->mask[tail])
+    const Search *search = &masked->search;
+    bool is_first = atomic_lower(&masked->proposals[head], distance) == search->distances[head];
+    if (is_first && masked->offered_states)
+        masked->offered_states[atomic_add32(&search->signals->improved, 1)] = head;
+}
+
+PORTABLE void propose(const MaskSearch *masked, uint32_t item, bool parents)
+{
+    if (!masked->masked_states && !masked->mask[item])
         return;
+    uint32_t tail = masked->masked_states ? masked->masked_states[item] : item;
     const Search *search = &masked->search;
     uint32_t base = base_of(search, tail);
     const uint32_t *arcs = &search->graph.first_arc[tail - base];
@@ -39,33 +51,36 @@ PORTABLE void propose(const MaskSearch *masked, uint32_t tail, bool parents)
         if (distance > masked->bound || distance + slack >= search->distances[head])
             continue;
         if (!parents)
-            atomic_lower(&masked->proposals[head], distance);
+            propose_distance(masked, head, distance);
         else if (distance == masked->proposals[head])
             offer_parent(&search->graph, &masked->proposed_parents[head], tail, arc);
     }
 }
 
-PORTABLE void propose_distances(const MaskSearch *masked, size_t tail)
+PORTABLE void propose_distances(const MaskSearch *masked, size_t item)
 {
-    propose(masked, tail, false);
+    propose(masked, item, false);
 }
 
-PORTABLE void propose_parents(const MaskSearch *masked, size_t tail)
+PORTABLE void propose_parents(const MaskSearch *masked, size_t item)
 {
-    propose(masked, tail, true);
+    propose(masked, item, true);
 }
 
-PORTABLE void accept_proposal(const MaskSearch *masked, size_t state)
+PORTABLE void accept_proposal(const MaskSearch *masked, size_t item)
 {
     const Search *search = &masked->search;
-    bool improved = masked->proposals[state] < search->distances[state];
-    masked->mask[state] = improved;
-    if (!improved)
-        return;
-    search->distances[state] = masked->proposals[state];
-    atomic_raise_flag(&search->signals->improved);
-    if (masked->proposed_parents) {
+    if (masked->offered_states) {
+        uint32_t state = masked->offered_states[item];
+        search->distances[state] = masked->proposals[state];
         search->parents[state] = masked->proposed_parents[state];
         masked->proposed_parents[state] = NO_PARENT;
+        return;
     }
+    bool improved = masked->proposals[item] < search->distances[item];
+    masked->mask[item] = improved;
+    if (!improved)
+        return;
+    search->distances[item] = masked->proposals[item];
+    atomic_raise_flag(&search->signals->improved);
 }
