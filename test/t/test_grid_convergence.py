@@ -1,0 +1,147 @@
+"""How the grid methods converge: in order, in iterations, and on a real terrain."""
+
+import itertools
+import unittest
+from dataclasses import replace
+
+from grid_oracle import CONTRAST, Problem, framed, np
+from grid_support import GridTest, array_call, details, needs_scipy, solve_array
+from harness import DATA
+
+JACKSBORO = DATA / "grids/jacksboro.asc"
+
+
+def rod(n):
+    """u = sin(3x) and k = exp(x), between fixed ends."""
+    x = np.linspace(0, 1, n + 1)[None]
+    exact = np.sin(3 * x)
+    source = np.exp(x) * (9 * exact - 3 * np.cos(3 * x))
+    return Problem(np.where(x % 1 == 0, exact, np.nan), source, np.exp(x), dx=1 / n), exact
+
+
+def plate(n):
+    """u = sin(2x) exp(y) and k = 1 + x + y^2, within a fixed frame of 2 by 1."""
+    y, x = np.mgrid[0 : 1 : (n + 1) * 1j, 0 : 2 : (n + 1) * 1j]
+    exact, k = np.sin(2 * x) * np.exp(y), 1 + x + y * y
+    source = 3 * k * exact - 2 * np.cos(2 * x) * np.exp(y) - 2 * y * exact
+    value = exact.copy()
+    value[1:-1, 1:-1] = np.nan
+    return Problem(value, source, k, dx=2 / n, dy=1 / n), exact
+
+
+def insulated(n):
+    """u = cos(pi x) sin(2y). No flux crosses x = 0 and 1, half a cell past the outer centres."""
+    y, x = np.meshgrid(np.linspace(0, 1, n + 1), (np.arange(n) + 0.5) / n, indexing="ij")
+    exact = np.cos(np.pi * x) * np.sin(2 * y)
+    value = np.where(y % 1 == 0, exact, np.nan)
+    return Problem(value, (np.pi**2 + 4) * exact, dx=1 / n, dy=1 / n), exact
+
+
+def growing(side):
+    """The same problems at any resolution."""
+    plain = framed((side - 2, side - 2))
+    y, x = np.indices((side, side)) / side
+    discs = np.hypot(5 * x % 1 - 0.5, 5 * y % 1 - 0.5) < 0.2
+    stripes = np.where((x < 0.3) | (abs(y - 0.6) < 0.1), CONTRAST, 1)
+    walls = np.zeros((side, side), bool)
+    walls[side // 3, : side * 4 // 5] = walls[side * 2 // 3, side // 5 :] = True
+    return {
+        "frame": plain,
+        "fixed discs": replace(plain, value=np.where(discs, 0, plain.value)),
+        "voids": Problem(np.where(discs, np.nan, np.round(100 * np.sin(9 * x * y)))),
+        "dx = 10 dy": replace(plain, dx=10),
+        "jumps": replace(plain, conductivity=stripes),
+        "walls": replace(plain, value=np.where(walls, 0, plain.value), conductivity=1 - walls),
+    }
+
+
+@needs_scipy
+class Convergence(GridTest):
+    def test_errors_are_of_second_order(self):
+        def check(session, make, method, sizes):
+            errors = []
+            for problem, exact in map(make, sizes):
+                answer = solve_array(session, problem, method=method, tolerance=1e-10)
+                errors.append(abs(answer - exact).max())
+            for coarse, fine in itertools.pairwise(errors):
+                self.assertAlmostEqual(np.log2(coarse / fine), 2, delta=0.05, msg=errors)
+
+        for make in (rod, plate, insulated):
+            for method in ("multigrid", "hierarchical", "jacobi"):
+                sizes = (16, 32, 64, 128) if method == "multigrid" else (16, 32)
+                self.on_each_device(check, make, method, sizes, make=make.__name__, method=method)
+
+    def test_layers_conduct_in_series(self):
+        """The harmonic mean makes that exact, with each interface midway between two cells."""
+        k = np.tile(np.repeat([1, CONTRAST, 3, CONTRAST, 0.5], 13), (20, 1))
+        resistance = np.cumsum(1 / k, 1) - 0.5 / k - 0.5
+        exact = resistance / resistance[0, -1]
+        problem = Problem(exact.copy(), conductivity=k)
+        problem.value[:, 1:-1] = np.nan
+
+        def check(session):
+            self.assert_solves(problem, solve_array(session, problem), exact, 1e-7)
+
+        self.on_each_device(check)
+
+    def test_multigrid_needs_no_more_iterations_on_larger_grids(self):
+        def check(session, problems):
+            counts = []
+            for problem in problems:
+                session.run(f"SELECT {array_call(problem)} IS NULL")
+                counts.append(details(session)["iterations"])
+            # Plain conjugate gradients would need eight times as many.
+            self.assertLessEqual(counts[-1], 1.5 * counts[0] + 2, counts)
+            self.assertLessEqual(max(counts), 40, counts)
+
+        sizes = [growing(side) for side in (63, 200, 500)]
+        for name in sizes[0]:
+            self.on_each_device(check, [problems[name] for problems in sizes], name=name)
+
+    def test_the_published_iteration_counts(self):
+        def check(session, shape, count, options):
+            spacing = 1 / (shape[0] + 1)
+            problem = framed(shape, dx=spacing, dy=spacing)
+            solve_array(session, problem, initial=1, tolerance=1e-4, **options)
+            self.assertAlmostEqual(details(session)["iterations"], count, delta=count / 1000)
+
+        for shape, sweeps, plain, overlapping, apart in (
+            ((1024,), 16, 128_760, 8_094, 19_555),
+            ((256, 256), 32, 38_980, 1_355, 2_578),
+        ):
+            tiled = {"method": "hierarchical", "tile": 32, "sub_iterations": sweeps}
+            for count, options in (
+                (plain, {"method": "jacobi"}),
+                (overlapping, tiled | {"overlap": 4}),
+                (apart, tiled | {"overlap": 0}),
+            ):
+                self.on_each_device(check, shape, count, options, count=count)
+
+    def test_the_published_count_on_a_million_cells(self):
+        if "gpu" not in self.devices:
+            self.skipTest("it takes minutes without a GPU")
+        session, problem = self.sessions["gpu"], framed((1024, 1024), dx=1 / 1025, dy=1 / 1025)
+        answer = solve_array(session, problem, method="jacobi", initial=1, tolerance=1e-4)
+        self.assertAlmostEqual(details(session)["iterations"], 179_306, delta=179)
+        self.assertAlmostEqual(answer[512, 512], 0.721, delta=0.001)
+
+    @unittest.skipUnless(JACKSBORO.exists(), f"{JACKSBORO} is missing; set IRREGPU_DATA")
+    def test_filling_a_real_terrain(self):
+        terrain = np.loadtxt(JACKSBORO, skiprows=6)
+        y, x = np.indices(terrain.shape)
+        squared = (x - 200) ** 2 + (y - 170) ** 2
+
+        def check(session, hidden, fill, expected, within):
+            answer = solve_array(session, Problem(np.where(hidden, np.nan, terrain)), fill=fill)
+            error = np.sqrt(np.mean((answer - terrain)[hidden] ** 2))
+            self.assertAlmostEqual(error, expected, delta=within)
+
+        for hidden, harmonic, biharmonic in (
+            (squared <= 5**2, 31.936, 24.5),
+            (squared <= 30**2, 92.662, 78.0),
+            (np.isin(y % 10, (3, 4, 5)), 16.570, 10.9),
+            ((x % 8 > 0) | (y % 8 > 0), 45.315, None),
+        ):
+            self.on_each_device(check, hidden, "harmonic", harmonic, 0.001, rms=harmonic)
+            if biharmonic:
+                self.on_each_device(check, hidden, "biharmonic", biharmonic, 0.1, rms=biharmonic)
