@@ -4,10 +4,10 @@ import sys
 
 from harness import Cluster
 
-from . import graphs, growth, shapes, topics, trees
+from . import graphs, grids, growth, shapes, topics, trees
 from .measure import describe_machine, prepare, run
 
-FAMILIES = (graphs, trees, topics, shapes, growth)
+FAMILIES = (graphs, trees, topics, shapes, grids, growth)
 
 
 def server_settings(cores: int, stock: bool) -> dict[str, object]:
