@@ -6,3 +6,4 @@ SELECT device, name, pg_size_pretty(memory_total) AS memory, problem FROM irregp
 \ir demo_parts/trees.sql
 \ir demo_parts/topics.sql
 \ir demo_parts/shapes.sql
+\ir demo_parts/grids.sql

@@ -46,12 +46,18 @@ class Docs(ServerTest):
         self.assertEqual(done.returncode, 0, script + done.stderr)
         return done.stdout
 
+    def require_postgis(self):
+        if not self.sql.run("SELECT 1 FROM pg_available_extensions WHERE name = 'postgis'"):
+            self.skipTest("PostGIS is not installed")
+
     def run_page(self, page, set_up=""):
         self.sql.run(f'CREATE DATABASE "{page.stem}"')
         text = page.read_text()
         if "```sql\nCREATE EXTENSION irregpu" not in text:
             self.psql(page.stem, "CREATE EXTENSION irregpu;" + set_up)
         for example, shown in EXAMPLE.findall(text):
+            if "CREATE EXTENSION postgis" in example:
+                self.require_postgis()
             output = self.psql(page.stem, example)
             if shown:
                 self.assertEqual(trimmed(output), trimmed(shown))
@@ -63,8 +69,7 @@ class Docs(ServerTest):
                     self.run_page(page)
 
     def test_routing(self):
-        if not self.sql.run("SELECT 1 FROM pg_available_extensions WHERE name = 'postgis'"):
-            self.skipTest("PostGIS is not installed")
+        self.require_postgis()
         self.run_page(ROOT / "docs/routing.md", TOWN)
         # The pieces join end to end, from corner to corner, and take as long as the matrix says.
         facts = """SELECT ST_NPoints(line), ST_AsText(ST_StartPoint(line), 3),
