@@ -30,6 +30,8 @@ MORE_TABLES = {
         FROM generate_series(0, 127) u, generate_series(0, 127) v WHERE (u + v) % 8 = 1""",
     "baskets": """SELECT n AS id, ARRAY[n % 7, 10 + n % 3] AS items, ARRAY[1, n % 5] AS amounts,
         n % 3 AS grade, n % 10 AS shopper, n % 4 = 0 AS paid FROM generate_series(1, 100) n""",
+    "plates": """SELECT *, 'plate ' || x / 11 AS plate, 10 ^ (x * y % 5) AS k
+        FROM cells WHERE x < 33""",
     "word_counts": """SELECT n / 5 AS id, 'w' || n % 23 AS word, 1 + n % 3 AS count
         FROM generate_series(1, 200) n""",
     "files": f"SELECT gpu_hough_draw({IMAGE}, NULL) AS png, decode('{JPEG}', 'hex') AS jpeg",
@@ -44,6 +46,11 @@ def variant(function, arguments, **options):
 
 def trees(arguments, **options):
     return variant("gpu_gbdt_train", f"{arguments}, rounds => 1", max_depth=2, **options)
+
+
+def grid(arguments="", **options):
+    call = variant("gpu_poisson", f"'plates'{arguments}", **options)
+    return call._replace(query=call.query.replace("*", "round(sum(value)::numeric, 2)"))
 
 
 SPARSE = "'baskets', 'grade', index_column => 'items', value_column => 'amounts'"
@@ -63,6 +70,10 @@ VARIANTS = {
     "word counts": variant("gpu_lda_train", "'word_counts', 3, 2", chunk_tokens=200, min_df=2),
     "classic votes": variant("gpu_hough", f"{IMAGE}, {TEMPLATE}, {UPRIGHT}", method="classic"),
     "fast votes": variant("gpu_hough", f"{IMAGE}, {TEMPLATE}, {UPRIGHT}", method="fast"),
+    "Jacobi": grid(method="jacobi"),
+    "tiles": grid(method="hierarchical", tile=8),
+    "biharmonic": grid(fill="biharmonic"),
+    "many grids": grid(", grid_column => 'plate', conductivity_column => 'k'", absent="wall"),
     "a JPEG": Call("", (), "SELECT gpu_hough_draw(jpeg, NULL) FROM files"),
     "a PNG": variant("gpu_hough_lines", "(SELECT png FROM files), 0.1"),
 }

@@ -29,6 +29,8 @@ ENDLESS = (
     "gpu_gbdt_train('houses', 'price', rounds => 1000000)",
     "gpu_lda_train('posts', 500, 1000000)",
     f"gpu_hough_scan('album', {TEMPLATE})",
+    """gpu_poisson_array(1::float8 || array_fill(NULL::float8, '{100000}'),
+        options => '{"method": "jacobi", "max_iterations": 1e12}')""",
 )
 
 # It is the engine that finds these faults.
@@ -37,6 +39,7 @@ REFUSED = (
     "gpu_gbdt_train('houses', 'price', options => '{\"objective\": \"reg:logistic\"}')",
     "gpu_lda_train('posts', 2, options => '{\"min_df\": 100000}')",
     f"gpu_hough('P5 9 9 255 ', {TEMPLATE})",
+    "gpu_poisson_array('{NULL,NULL}')",
 )
 
 OLD_DRIVER = """

@@ -32,13 +32,17 @@ MODEL_QUERIES = [
     "SELECT device FROM irregpu_devices WHERE usable",
 ]
 
-WRITES = """
-    UPDATE streets SET cost = cost + 1 WHERE id % 7 = turn % 7;
-    UPDATE flights SET cost = cost + 1 WHERE hashtext(id) % 5 = turn % 5;
-    UPDATE houses SET price = price + 9, area = area + 1 WHERE id % 9 = turn % 9;
-    UPDATE posts SET body = body || ' w1x' || turn % 9 WHERE id % 11 = turn % 11;
-    UPDATE photos SET id = id + 10;
-    UPDATE dots SET x = x + 1;"""
+CHANGES = {
+    "streets": "cost = cost + 1 WHERE id % 7 = turn % 7",
+    "flights": "cost = cost + 1 WHERE abs(hashtext(id) % 5) = turn % 5",
+    "houses": "price = price + 9, area = area + 1 WHERE id % 9 = turn % 9",
+    "posts": "body = body || ' w1x' || turn % 9 WHERE id % 11 = turn % 11",
+    "photos": "id = id + 10",
+    "bracket": "x = x",
+    "dots": "x = x + 1",
+    "cells": "value = value + 1 WHERE y = turn % 12",
+}
+WRITES = "".join(f"UPDATE {table} SET {CHANGES[table]};" for table in table_queries())
 
 
 class Clusters(ServerTest):

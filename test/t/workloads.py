@@ -62,6 +62,9 @@ def table_queries(scale=1):
                 FROM generate_series(-40, 25) n
                 UNION ALL SELECT 120 + 25 * cosd(n * 2), 50 + 25 * sind(n * 2)
                 FROM generate_series(1, 180) n) figures (x, y)""",
+        "cells": f"""SELECT x, y, CASE WHEN (x + 3 * y) % 11 = 0
+                THEN (hashint4(x * 999 + y) & 63)::float8 END AS value
+            FROM generate_series(0, {12 * scale - 1}) y, generate_series(0, 59) x ORDER BY y, x""",
     }
 
 
@@ -134,6 +137,21 @@ CALLS = {
     name: Call(family, tuple(tables.split()), f"SELECT * FROM {name}({arguments})")
     for family, calls in ARGUMENTS.items()
     for name, tables, arguments in calls
+}
+
+# The devices agree on a grid only within the tolerance, so its values are rounded.
+PRECISE = """options => '{"tolerance": 1e-12}'"""
+PLATE = "'{{50,4,8,50},{100,NULL,NULL,100},{7,NULL,NULL,1}}'"
+CALLS |= {
+    "gpu_poisson": Call(
+        "grids",
+        ("cells",),
+        f"SELECT x, y, round(value::numeric, 3), solved FROM gpu_poisson('cells', {PRECISE})",
+    ),
+    "gpu_poisson_array": Call(
+        "grids", (), f"SELECT gpu_poisson_array({PLATE}, {PRECISE})::numeric(9, 3)[]"
+    ),
+    "gpu_poisson_draw": Call("grids", (), f"SELECT gpu_poisson_draw({PLATE})"),
 }
 
 
