@@ -5,7 +5,16 @@ import os
 import re
 from dataclasses import replace
 
-from grid_oracle import Equations, Problem, np, random_problem, regions, winding
+from grid_oracle import (
+    Equations,
+    Problem,
+    framed,
+    np,
+    random_conductivity,
+    random_problem,
+    regions,
+    winding,
+)
 from grid_support import (
     GridTest,
     details,
@@ -98,6 +107,22 @@ class AgainstScipy(GridTest):
             problem = random_problem(seed, (90, 110), 0.02, 0, kind)
             problem.value *= 0
             self.check(problem, 1e-6, label=(seed, kind), tolerance=1e-8)
+
+    def test_a_tolerance_that_no_float8_answer_can_meet(self):
+        """Islands that conduct well float on u, whose rounding alone leaves a larger residual."""
+        conductivity = random_conductivity(np.random.default_rng(1), (130, 130), "blocks")
+        problem = framed((128, 128), conductivity=conductivity)
+        equations = Equations(problem)
+        expected = equations.solve()
+        self.assertGreater(equations.relative_residual(expected), 1e-10)
+
+        def check(session):
+            answer = solve_array(session, problem, tolerance=1e-10)
+            self.assert_solves(problem, answer, expected, 1e-8)
+            ratio = details(session)["residual"] / equations.relative_residual(answer)
+            self.assertAlmostEqual(ratio, 1, delta=0.05)
+
+        self.on_each_device(check)
 
     def test_jacobi_and_tiles(self):
         shapes = [(1, 2), (1, 200), (150, 1), (3, 70), (45, 67)]
