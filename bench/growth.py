@@ -353,6 +353,47 @@ def shape_cases() -> list[Case]:
     ]
 
 
+def grid_cases() -> list[Case]:
+    side = "sqrt({n})::int"
+    value = f"CASE WHEN i = 1 OR {noise(0, '500')} = 0 THEN i % 9 END::float8"
+    square = series(
+        f"(i - 1) % {side} AS x, (i - 1) / {side} AS y, {value} AS value", f"{side} * {side}"
+    )
+    plate = f"""SELECT array_agg(line ORDER BY y) AS plate
+        FROM (SELECT y, array_agg(value ORDER BY x) AS line FROM ({square}) cells
+            GROUP BY y) lines"""
+    solve = count("gpu_poisson('grown')")
+    ends = "CASE WHEN i IN (1, {n}) THEN i END AS value"
+    return [
+        Case("grids, cells", 100_000, square, solve),
+        Case("grids, cells of one line", 100_000, series(f"i AS x, {ends}"), solve),
+        Case(
+            "grids, small grids",
+            100_000,
+            series("i / 10 AS g, i % 10 AS x, nullif(i % 2, 1) + i AS value"),
+            count("gpu_poisson('grown', grid_column => 'g')"),
+        ),
+        Case(
+            "grids, cells of varied conductivity",
+            50_000,
+            f"SELECT *, 1 + (hashint4(x * 9999 + y) & 255) AS k FROM ({square}) cells",
+            count("gpu_poisson('grown', conductivity_column => 'k')"),
+        ),
+        Case(
+            "grids, an array's cells",
+            100_000,
+            plate,
+            "SELECT gpu_poisson_array(plate) IS NULL FROM grown",
+        ),
+        Case(
+            "grids, a heat map's cells",
+            100_000,
+            plate,
+            "SELECT length(gpu_poisson_draw(plate)) FROM grown",
+        ),
+    ]
+
+
 def load_fixtures(cluster: Cluster) -> None:
     with cluster.connect() as sql:
         sql.run(f"""CREATE TABLE notes AS {series("'w' || i % 99 || ' cats' AS body", "400")};
@@ -428,4 +469,5 @@ def workloads() -> list[Workload]:
         workload("trees", tree_cases),
         workload("topics", topic_cases),
         workload("shapes", shape_cases),
+        workload("grids", grid_cases),
     ]

@@ -28,8 +28,7 @@ static bool open_job(Job *job)
     if (order->algorithm >= ALGORITHM_COUNT || order->device_choice > FALL_BACK_ON_CPU ||
         !is_valid_shape(&order->input, MAX_COLUMNS) || order->output.columns == 0 ||
         !is_valid_shape(&order->output, MAX_RESULT_COLUMNS) || order->argument_bytes > INT32_MAX ||
-        order->pattern_bytes > INT32_MAX ||
-        (algorithms[order->algorithm]->accepts && !algorithms[order->algorithm]->accepts(order)))
+        order->pattern_bytes > INT32_MAX || !algorithms[order->algorithm]->accepts(order))
         return job_fail_protocol(job, "job");
     Error error;
     if (order->device_choice == CHOOSE_GPU && !devices_pick_gpu(&error))

@@ -290,10 +290,8 @@ static const char *check_sound_calls(void)
             return "an input is not kept";
         is_called[call->order.algorithm] |= outcome.first_column.length > 0;
     }
-    for (size_t id = 0; id < ALGORITHM_COUNT; id++)
-        if (!is_called[id])
-            printf("# no call of algorithm %zu gives rows\n", id);
-    return check_memory();
+    return memchr(is_called, false, sizeof is_called) ? "one has no call that gives rows"
+                                                      : check_memory();
 }
 
 int main(int argc, char **argv)

@@ -18,7 +18,9 @@ HIDDEN_ROWS = {
     "houses": "(-1, 5, 'secret', 1, 31337)",
     "posts": "(-1, repeat('secret w0x1 ', 99))",
     "photos": "(-1, 'secret')",
+    "bracket": "(31337, 'NaN')",
     "dots": "(31337, 'NaN')",
+    "cells": "(0, 0, 31337)",
 }
 
 RESIDENT = "SELECT resident FROM irregpu_last_job()"
@@ -95,9 +97,8 @@ class Trust(ServerTest):
             last = self.sql.value(f"SELECT max(ctid) FROM {table}")
             self.sql.run(f"""CREATE POLICY first_rows ON {table} USING (ctid <= '{last}');
                 ALTER TABLE {table} ENABLE ROW LEVEL SECURITY; GRANT SELECT ON {table} TO guest;
-                INSERT INTO {table} DEFAULT VALUES""")
-        for table, row in HIDDEN_ROWS.items():
-            self.sql.run(f"INSERT INTO {table} VALUES {row}")
+                INSERT INTO {table} DEFAULT VALUES;
+                INSERT INTO {table} VALUES {HIDDEN_ROWS[table]}""")
         self.assertNotEqual(
             answer(self.sql, CALLS["gpu_sssp_text"]), self.clean["gpu_sssp_text"][0]
         )
