@@ -100,8 +100,6 @@ Aggregates *aggregates_open(const Problem *problem)
 
 void aggregates_close(Aggregates *aggregates)
 {
-    if (!aggregates)
-        return;
     Workspace *device = aggregates->problem->device;
     for (int depth = 0; depth < aggregates->count; depth++) {
         const Tier *tier = &aggregates->tiers[depth];

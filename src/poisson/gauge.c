@@ -10,25 +10,25 @@ DEFINE_CPU_PIECE_PASS(harmonic_residual, Gauge)
 DEFINE_CPU_PIECE_PASS(biharmonic_residual, Gauge)
 DEFINE_CPU_INDEX_PASS(judge_grid, Gauge)
 
-bool gauge_open(const Problem *problem, float *residual, Gauge *gauge)
+bool gauge_open(const Problem *problem, Gauge *gauge)
 {
     Workspace *device = problem->device;
     *gauge = (Gauge){.stencil = problem->stencil,
                      .value = problem->value,
+                     .residual = ALLOCATE(device, float, stencil_cells(&problem->stencil)),
                      .grids = ALLOCATE(device, GridGauge, problem->stencil.grids),
                      .magnitudes = problem->magnitudes,
                      .totals = problem->pieces.totals,
                      .verdict = ALLOCATE_ZEROED(device, Verdict, 1),
                      .tolerance = problem->options->tolerance,
                      .initial = problem->options->initial};
-    gauge->residual = residual;
-    return gauge->grids && gauge->verdict &&
+    return gauge->residual && gauge->grids && gauge->verdict &&
            RUN_PASS(device, open_gauge, gauge, problem->stencil.grids);
 }
 
 void gauge_close(const Problem *problem, Gauge *gauge)
 {
-    RELEASE(problem->device, gauge->grids, gauge->verdict);
+    RELEASE(problem->device, gauge->residual, gauge->grids, gauge->verdict);
 }
 
 static PlaceName name_first(const Problem *problem, uint64_t complement)
@@ -65,7 +65,8 @@ bool gauge_go_on(const Problem *problem, const Verdict *verdict, uint64_t iterat
     const SolverOptions *options = problem->options;
     Monitor *monitor = workspace_monitor(problem->device);
     double residual = verdict->unsolved_residual.real;
-    monitor_advance(monitor, fmax(-log(residual), 0), -log(options->tolerance));
+    if (!problem->is_inner)
+        monitor_advance(monitor, fmax(-log(residual), 0), -log(options->tolerance));
     if (iterations < (options->max_iterations ? options->max_iterations : usual_limit))
         return monitor_running(monitor);
     Error error = error_make(SQLSTATE_LIMIT_EXCEEDED, "%s did not converge in %" PRIu64 " %s",

@@ -6,7 +6,7 @@
 
 typedef enum Equation { HARMONIC, BIHARMONIC } Equation;
 
-bool gauge_open(const Problem *problem, float *residual, Gauge *gauge);
+bool gauge_open(const Problem *problem, Gauge *gauge);
 void gauge_close(const Problem *problem, Gauge *gauge);
 
 /* Computes the residual of gauge->value. It fails the job if a number has overflowed. */

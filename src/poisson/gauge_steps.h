@@ -46,7 +46,7 @@ typedef enum GaugeStage { FIND_REFERENCE, FIND_UNIT, JUDGE } GaugeStage;
 typedef struct Gauge {
     Stencil stencil;
     double *value;
-    float *residual; /* NULL if it is not wanted */
+    float *residual;
     GridGauge *grids;
     const double *magnitudes;
     const Terms *totals;
@@ -63,7 +63,8 @@ PORTABLE double unit_for(double magnitude)
 
 PORTABLE void open_gauge(const Gauge *gauge, size_t grid)
 {
-    double unit = unit_for(GREATER(gauge->magnitudes[grid], fabs(gauge->initial)));
+    double magnitude = gauge->magnitudes ? gauge->magnitudes[grid] : 1;
+    double unit = unit_for(GREATER(magnitude, fabs(gauge->initial)));
     GridGauge opened = {unit, unit, 0, 0, false};
     gauge->grids[grid] = opened;
 }
@@ -86,8 +87,7 @@ PORTABLE Terms residual_terms(const Gauge *gauge, Place place, bool is_free, dou
     double own = READ(gauge->value[place.cell]);
     residual = is_free ? residual * unit : 0;
     own = is_free ? own : 0;
-    if (gauge->residual)
-        gauge->residual[place.cell] = (float)residual;
+    gauge->residual[place.cell] = (float)residual;
     double rounding = DBL_EPSILON * own * diagonal * unit;
     Terms terms = {{residual * residual, rounding * rounding, fabs(residual), fabs(own)}};
     return terms;
@@ -96,7 +96,7 @@ PORTABLE Terms residual_terms(const Gauge *gauge, Place place, bool is_free, dou
 PORTABLE Terms harmonic_residual(const Gauge *gauge, Place place)
 {
     Faces faces = faces_at(&gauge->stencil, place);
-    double source = gauge->stencil.source ? READ(gauge->stencil.source[place.cell]) : 0;
+    double source = source_at(&gauge->stencil, gauge->value, place.cell);
     return residual_terms(gauge, place, faces.is_free,
                           source - outflow(&faces, gauge->value, place.cell), faces.sum);
 }

@@ -105,7 +105,7 @@ bool solve_by_jacobi(const Problem *problem, Outcome *outcome)
     Verdict verdict;
     if (!spare ||
         (problem->options->method == POISSON_HIERARCHICAL && !lay_tiles(problem, &relaxer.pass)) ||
-        !gauge_open(problem, NULL, &gauge) ||
+        !gauge_open(problem, &gauge) ||
         !gauge_measure(problem, &gauge, HARMONIC, FIND_REFERENCE, &verdict) ||
         !gauge_place_guess(problem, &gauge) ||
         !gauge_measure(problem, &gauge, HARMONIC, FIND_REFERENCE, &verdict) ||

@@ -63,7 +63,7 @@ DECLARE_INDEX_TERMS(reach_of_cell, Relaxation, 0, BOX_TERMS)
 PORTABLE Terms relax_cell(const Relaxation *pass, Place place)
 {
     Faces faces = faces_at(&pass->stencil, place);
-    double pull = pass->stencil.source ? READ(pass->stencil.source[place.cell]) : 0;
+    double pull = source_at(&pass->stencil, pass->from, place.cell);
     UNROLLED
     for (int side = 0; side < SIDES; side++)
         pull += faces.weight[side] * READ(pass->from[faces.beyond[side]]);

@@ -81,7 +81,8 @@ PORTABLE bool takes_part(const Stencil *stencil, const Level *level, uint32_t gr
 PORTABLE float ties_toward(const Row *row, int k)
 {
     int aside = OFFSET_Y(k) == 0 ? 3 : 1;
-    return fmaxf(row->ties[k - aside] + row->ties[k] + row->ties[k + aside], 0);
+    float sum = row->ties[k - aside] + row->ties[k] + row->ties[k + aside];
+    return GREATER(sum, 0);
 }
 
 /*
@@ -96,7 +97,7 @@ PORTABLE float share_between(const Row *row, int k, bool other_takes_part)
     float lopsided_along = fabsf(near - far);
     float lopsided =
         lopsided_along + fabsf(ties_toward(row, across) - ties_toward(row, AROUND - 1 - across));
-    float leak = fmaxf(row->leak, 0) * (lopsided > 0 ? lopsided_along / lopsided : 0.5F);
+    float leak = GREATER(row->leak, 0) * (lopsided > 0 ? lopsided_along / lopsided : 0.5F);
     return near > 0 ? near / (near + far + leak) : 0;
 }
 

@@ -82,8 +82,6 @@ Levels *levels_open(const Problem *problem)
 
 void levels_close(Levels *levels)
 {
-    if (!levels)
-        return;
     RELEASE(levels->problem->device, levels->memory, levels->levels[0].smoothed);
     RELEASE(levels->problem->host, levels);
 }

@@ -13,8 +13,11 @@
 #include "poisson/levels.h"
 #include "poisson/multigrid_steps.h"
 
-#define HARMONIC_ITERATIONS 1000
-#define BIHARMONIC_ITERATIONS 20000
+#define USUAL_ITERATIONS 1000
+
+/* A biharmonic fill is uneven in its progress, so lattices are judged by the count alone. */
+#define BIHARMONIC_LATTICE_ITERATIONS 500
+#define INNER_TOLERANCE 1e-4
 
 /* Lattices are trusted up to the first contrast, and tried up to the second. */
 #define TRUSTED_CONTRAST 100
@@ -24,6 +27,7 @@
 DEFINE_CPU_PIECE_PASS(harmonic_products, Descent)
 DEFINE_CPU_PIECE_PASS(biharmonic_products, Descent)
 DEFINE_CPU_INDEX_PASS(narrow_estimate, Descent)
+DEFINE_CPU_INDEX_PASS(widen_residual, Descent)
 DEFINE_CPU_INDEX_PASS(choose_step, Descent)
 DEFINE_CPU_PIECE_PASS(take_step, Descent)
 DEFINE_CPU_INDEX_PASS(note_change, Descent)
@@ -31,6 +35,7 @@ DEFINE_CPU_INDEX_PASS(reopen_grid, Descent)
 
 typedef struct Solver {
     const Problem *problem;
+    Equation equation;
     Gauge gauge;
     Descent descent;
     Verdict verdict;
@@ -40,28 +45,37 @@ typedef struct Solver {
     uint64_t aggregated_iterations;
 } Solver;
 
-static bool cycle(Solver *solver, const float *right_side)
-{
-    double *estimate = solver->descent.estimate;
-    return solver->levels ? levels_cycle(solver->levels, right_side, estimate)
-                          : aggregates_cycle(solver->aggregates, right_side, estimate);
-}
+/* Sets the estimate, and the products that choose the step. */
+typedef bool (*Preconditioner)(Solver *solver);
 
-/* The biharmonic operator is nearly the square of the harmonic one. */
-static bool precondition(Solver *solver, Equation equation)
+static bool solver_open(Solver *solver)
 {
     const Problem *problem = solver->problem;
-    Descent *descent = &solver->descent;
-    if (!cycle(solver, descent->residual))
+    Gauge *gauge = &solver->gauge;
+    if (!gauge_open(problem, gauge))
         return false;
-    if (equation == HARMONIC)
-        return RUN_PASS(problem->device, harmonic_products, descent, problem->pieces);
-    return RUN_PASS(problem->device, narrow_estimate, descent, stencil_cells(&problem->stencil)) &&
-           cycle(solver, descent->narrowed) &&
-           RUN_PASS(problem->device, biharmonic_products, descent, problem->pieces);
+    solver->descent =
+        (Descent){.stencil = problem->stencil,
+                  .value = problem->value,
+                  .residual = gauge->residual,
+                  .steps = ALLOCATE(problem->device, GridStep, problem->stencil.grids),
+                  .gauges = gauge->grids,
+                  .totals = problem->pieces.totals,
+                  .verdict = gauge->verdict};
+    return solver->descent.steps &&
+           gauge_measure(problem, gauge, solver->equation, FIND_REFERENCE, &solver->verdict) &&
+           (gauge->initial == 0 ||
+            (gauge_place_guess(problem, gauge) &&
+             gauge_measure(problem, gauge, solver->equation, FIND_UNIT, &solver->verdict)));
 }
 
-static bool iterate(Solver *solver, Equation equation)
+static void solver_close(Solver *solver)
+{
+    gauge_close(solver->problem, &solver->gauge);
+    RELEASE(solver->problem->device, solver->descent.steps);
+}
+
+static bool iterate(Solver *solver, Preconditioner precondition)
 {
     const Problem *problem = solver->problem;
     Workspace *device = problem->device;
@@ -69,15 +83,21 @@ static bool iterate(Solver *solver, Equation equation)
     solver->iterations++;
     solver->aggregated_iterations += solver->aggregates != NULL;
     descent->iteration++;
-    return precondition(solver, equation) &&
-           RUN_PASS(device, choose_step, descent, problem->stencil.grids) &&
+    return precondition(solver) && RUN_PASS(device, choose_step, descent, problem->stencil.grids) &&
            RUN_PASS(device, take_step, descent, problem->pieces) &&
            RUN_PASS(device, note_change, descent, problem->stencil.grids) &&
-           gauge_measure(problem, &solver->gauge, equation, JUDGE, &solver->verdict);
+           gauge_measure(problem, &solver->gauge, solver->equation, JUDGE, &solver->verdict);
+}
+
+static bool lattices_are_slow(const Solver *solver)
+{
+    return solver->levels &&
+           (solver->equation == HARMONIC ? solver->verdict.slow_grid != 0
+                                         : solver->iterations == BIHARMONIC_LATTICE_ITERATIONS);
 }
 
 /* Until every grid is solved, or lattices prove slow. The vectors make room for a set-up after. */
-static bool descend(Solver *solver, Equation equation)
+static bool descend(Solver *solver, Preconditioner precondition)
 {
     const Problem *problem = solver->problem;
     Workspace *device = problem->device;
@@ -86,92 +106,111 @@ static bool descend(Solver *solver, Equation equation)
     descent->iteration = 0;
     descent->estimate = ALLOCATE(device, double, cells);
     descent->direction = ALLOCATE_ZEROED(device, double, cells);
-    descent->narrowed = equation == BIHARMONIC ? ALLOCATE(device, float, cells) : NULL;
     if (!descent->estimate || !descent->direction ||
-        (equation == BIHARMONIC && !descent->narrowed) ||
         !RUN_PASS(device, reopen_grid, descent, problem->stencil.grids) ||
-        !gauge_measure(problem, &solver->gauge, equation, JUDGE, &solver->verdict))
+        !gauge_measure(problem, &solver->gauge, solver->equation, JUDGE, &solver->verdict))
         return false;
-    uint64_t limit = problem->options->biharmonic ? BIHARMONIC_ITERATIONS : HARMONIC_ITERATIONS;
-    bool gives_up_if_slow = solver->levels && equation == HARMONIC;
-    while (solver->verdict.unsolved_grid && !(gives_up_if_slow && solver->verdict.slow_grid))
-        if (!gauge_go_on(problem, &solver->verdict, solver->iterations, limit) ||
-            !iterate(solver, equation))
+    while (solver->verdict.unsolved_grid && !lattices_are_slow(solver))
+        if (!gauge_go_on(problem, &solver->verdict, solver->iterations, USUAL_ITERATIONS) ||
+            !iterate(solver, precondition))
             return false;
-    RELEASE(device, descent->estimate, descent->direction, descent->narrowed);
+    RELEASE(device, descent->estimate, descent->direction);
     return true;
 }
 
-static bool solve_harmonic(Solver *solver)
+static bool by_one_cycle(Solver *solver)
+{
+    Descent *descent = &solver->descent;
+    return (solver->levels
+                ? levels_cycle(solver->levels, descent->residual, descent->estimate)
+                : aggregates_cycle(solver->aggregates, descent->residual, descent->estimate)) &&
+           RUN_PASS(solver->problem->device, harmonic_products, descent, solver->problem->pieces);
+}
+
+/* The biharmonic operator is nearly the square of the harmonic one. */
+static bool by_two_cycles(Solver *solver)
 {
     const Problem *problem = solver->problem;
-    bool trusted = false;
-    if (problem->contrast <= LATTICE_CONTRAST && problem->anisotropy <= LATTICE_ANISOTROPY) {
-        if (!(solver->levels = levels_open(problem)) || !descend(solver, HARMONIC))
-            return false;
-        trusted = problem->options->biharmonic ||
-                  (!problem->has_walls && problem->contrast <= TRUSTED_CONTRAST);
-    }
-    if (trusted && !solver->verdict.unsolved_grid)
-        return true;
+    Descent *descent = &solver->descent;
+    return levels_cycle(solver->levels, descent->residual, descent->estimate) &&
+           RUN_PASS(problem->device, narrow_estimate, descent, stencil_cells(&problem->stencil)) &&
+           levels_cycle(solver->levels, descent->narrowed, descent->estimate) &&
+           RUN_PASS(problem->device, biharmonic_products, descent, problem->pieces);
+}
+
+static bool solve_inner(const Solver *outer, const double *source, double *solution)
+{
+    static const SolverOptions options = {.tolerance = INNER_TOLERANCE};
+    Problem problem = *outer->problem;
+    problem.options = &options;
+    problem.stencil.source = source;
+    problem.value = solution;
+    problem.magnitudes = NULL;
+    problem.is_inner = true;
+    Solver solver = {.problem = &problem, .equation = HARMONIC, .aggregates = outer->aggregates};
+    if (!workspace_zero(problem.device, solution,
+                        stencil_cells(&problem.stencil) * sizeof(double)) ||
+        !solver_open(&solver) || !descend(&solver, by_one_cycle))
+        return false;
+    solver_close(&solver);
+    return true;
+}
+
+/* One cycle over aggregates leaves creases, which the square of the operator would magnify. */
+static bool by_two_solves(Solver *solver)
+{
+    const Problem *problem = solver->problem;
+    Descent *descent = &solver->descent;
+    size_t cells = stencil_cells(&problem->stencil);
+    double *halfway = ALLOCATE(problem->device, double, cells);
+    bool done = halfway && RUN_PASS(problem->device, widen_residual, descent, cells) &&
+                solve_inner(solver, descent->estimate, halfway) &&
+                solve_inner(solver, halfway, descent->estimate) &&
+                RUN_PASS(problem->device, biharmonic_products, descent, problem->pieces);
+    RELEASE(problem->device, halfway);
+    return done;
+}
+
+static bool descend_on_lattices(Solver *solver)
+{
+    const Problem *problem = solver->problem;
+    Descent *descent = &solver->descent;
+    bool is_harmonic = solver->equation == HARMONIC;
+    if (!is_harmonic &&
+        !(descent->narrowed = ALLOCATE(problem->device, float, stencil_cells(&problem->stencil))))
+        return false;
+    if (!(solver->levels = levels_open(problem)) ||
+        !descend(solver, is_harmonic ? by_one_cycle : by_two_cycles))
+        return false;
+    RELEASE(problem->device, descent->narrowed);
     levels_close(solver->levels);
     solver->levels = NULL;
-    return (solver->aggregates = aggregates_open(problem)) && descend(solver, HARMONIC);
+    return true;
 }
 
-static bool begin(Solver *solver)
+static bool descend_on_aggregates(Solver *solver)
 {
-    const Problem *problem = solver->problem;
-    Gauge *gauge = &solver->gauge;
-    if (!gauge_measure(problem, gauge, HARMONIC, FIND_REFERENCE, &solver->verdict))
+    if (!(solver->aggregates = aggregates_open(solver->problem)) ||
+        !descend(solver, solver->equation == HARMONIC ? by_one_cycle : by_two_solves))
         return false;
-    return gauge->initial == 0 ||
-           (gauge_place_guess(problem, gauge) &&
-            gauge_measure(problem, gauge, HARMONIC, FIND_UNIT, &solver->verdict));
-}
-
-/* The harmonic fill is the first guess, and has shown which hierarchy suits the grids. */
-static bool solve_both(Solver *solver)
-{
-    const Problem *problem = solver->problem;
-    Gauge harmonic = solver->gauge;
-    Gauge biharmonic;
-    if (!gauge_open(problem, harmonic.residual, &biharmonic) ||
-        !gauge_measure(problem, &biharmonic, BIHARMONIC, FIND_REFERENCE, &solver->verdict) ||
-        !begin(solver) || !solve_harmonic(solver))
-        return false;
-    gauge_close(problem, &harmonic);
-    solver->gauge = biharmonic;
-    solver->descent.gauges = biharmonic.grids;
-    solver->descent.verdict = biharmonic.verdict;
-    return gauge_measure(problem, &solver->gauge, BIHARMONIC, FIND_UNIT, &solver->verdict) &&
-           descend(solver, BIHARMONIC);
+    aggregates_close(solver->aggregates);
+    return true;
 }
 
 bool solve_by_multigrid(const Problem *problem, Outcome *outcome)
 {
-    Workspace *device = problem->device;
-    Solver solver = {.problem = problem};
-    float *residual = ALLOCATE(device, float, stencil_cells(&problem->stencil));
-    GridStep *steps = ALLOCATE(device, GridStep, problem->stencil.grids);
-    if (!residual || !steps || !gauge_open(problem, residual, &solver.gauge))
-        return false;
-    solver.descent = (Descent){.stencil = problem->stencil,
-                               .value = problem->value,
-                               .residual = residual,
-                               .steps = steps,
-                               .gauges = solver.gauge.grids,
-                               .totals = problem->pieces.totals,
-                               .verdict = solver.gauge.verdict};
-    if (!(problem->options->biharmonic ? solve_both(&solver)
-                                       : begin(&solver) && solve_harmonic(&solver)))
+    Solver solver = {.problem = problem,
+                     .equation = problem->options->biharmonic ? BIHARMONIC : HARMONIC};
+    bool tries_lattices =
+        problem->contrast <= LATTICE_CONTRAST && problem->anisotropy <= LATTICE_ANISOTROPY;
+    bool trusts_lattices =
+        tries_lattices && !problem->has_walls && problem->contrast <= TRUSTED_CONTRAST;
+    if (!solver_open(&solver) || (tries_lattices && !descend_on_lattices(&solver)) ||
+        ((!trusts_lattices || solver.verdict.unsolved_grid) && !descend_on_aggregates(&solver)))
         return false;
     outcome_raise(outcome, &solver.verdict, solver.iterations);
     outcome->aggregated_iterations =
         GREATER(outcome->aggregated_iterations, solver.aggregated_iterations);
-    levels_close(solver.levels);
-    aggregates_close(solver.aggregates);
-    gauge_close(problem, &solver.gauge);
-    RELEASE(device, residual, steps);
+    solver_close(&solver);
     return true;
 }

@@ -72,6 +72,12 @@ PORTABLE void narrow_estimate(const Descent *descent, size_t cell)
 }
 DECLARE_GPU_INDEX_PASS(narrow_estimate, Descent)
 
+PORTABLE void widen_residual(const Descent *descent, size_t cell)
+{
+    descent->estimate[cell] = descent->residual[cell];
+}
+DECLARE_GPU_INDEX_PASS(widen_residual, Descent)
+
 PORTABLE void choose_step(const Descent *descent, size_t grid)
 {
     const double *terms = descent->totals[grid].of;
@@ -89,7 +95,7 @@ PORTABLE void choose_step(const Descent *descent, size_t grid)
     step->turn = moves ? turn : 0;
     step->length = moves ? slope / energy / gauge->stored_unit : 0;
 
-    double gain = fabs(step->length) * sqrt(fmax(energy, 0));
+    double gain = fabs(step->length) * sqrt(GREATER(energy, 0));
     if (descent->iteration % SLOW_WINDOW != 1)
         return;
     if (descent->iteration > 1 && !gauge->is_solved &&

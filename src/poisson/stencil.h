@@ -110,6 +110,13 @@ PORTABLE Faces faces_at(const Stencil *stencil, Place place)
     return faces;
 }
 
+/* A load that is always made, from `field` if need be, lets the loop be vectorized. */
+PORTABLE double source_at(const Stencil *stencil, const double *field, size_t cell)
+{
+    double loaded = READ((stencil->source ? stencil->source : field)[cell]);
+    return (stencil->source ? 1.0 : 0.0) * loaded;
+}
+
 /* What flows out of a cell: the operator's value there. */
 PORTABLE double outflow(const Faces *faces, const double *field, size_t cell)
 {

@@ -1,0 +1,29 @@
+/* Making aggregates, and cycling over them. */
+#include "poisson/aggregate_steps.h"
+#include "poisson/pairing_steps.h"
+#include "poisson/piece_pass.cuh"
+
+DEFINE_GPU_INDEX_PASS(weigh_node, Pairing)
+DEFINE_GPU_INDEX_PASS(admit_node, Pairing)
+DEFINE_GPU_INDEX_PASS(choose_partner, Pairing)
+DEFINE_GPU_INDEX_PASS(accept_partner, Pairing)
+DEFINE_GPU_INDEX_PASS(join_pair, Pairing)
+DEFINE_GPU_INDEX_PASS(mark_root, Pairing)
+DEFINE_GPU_INDEX_PASS(number_group, Pairing)
+DEFINE_GPU_INDEX_PASS(follow_group, Contraction)
+DEFINE_GPU_INDEX_PASS(count_member, Contraction)
+DEFINE_GPU_INDEX_PASS(list_member, Contraction)
+DEFINE_GPU_INDEX_PASS(sort_members, Contraction)
+DEFINE_GPU_INDEX_PASS(weigh_group, Contraction)
+DEFINE_GPU_INDEX_PASS(contract_group, Contraction)
+DEFINE_GPU_INDEX_PASS(invert_diagonal, TierPass)
+DEFINE_GPU_INDEX_PASS(begin_node, TierPass)
+DEFINE_GPU_INDEX_PASS(relax_node, TierPass)
+DEFINE_GPU_INDEX_PASS(gather_nodes, TierPass)
+DEFINE_GPU_INDEX_PASS(gather_cells, CellPass)
+DEFINE_GPU_PIECE_PASS(trial_terms, TierPass)
+DEFINE_GPU_INDEX_PASS(spend_trial, TierPass)
+DEFINE_GPU_INDEX_PASS(blend_trials, TierPass)
+DEFINE_GPU_INDEX_PASS(solve_node, TierPass)
+DEFINE_GPU_INDEX_PASS(spread_group, TierPass)
+DEFINE_GPU_PIECE_PASS(find_remainder, CellPass)

@@ -1,0 +1,260 @@
+/*
+ * The usual tile: 32 x 32, of one conductivity, and with no closed face at a free cell. One warp
+ * keeps all of it in registers, 4 x 8 cells to a lane, and a sweep needs no barrier. Shared memory
+ * could not feed the arithmetic units; it only rearranges the tile on the way in and out.
+ */
+#include "common/launch.cuh"
+#include "poisson/tiles.cuh"
+
+namespace
+{
+
+constexpr int SIZE = WARP;
+constexpr int COLUMNS = 4;
+constexpr int ROWS = 8;
+constexpr int LANES_ACROSS = SIZE / COLUMNS;
+constexpr int PITCH = SIZE + 4;
+constexpr int WARPS_TO_A_MULTIPROCESSOR = 12;
+
+using Cells = double[ROWS][COLUMNS];
+
+/* Lanes that read a row together, or their own cells together, use different banks. */
+__device__ int staged_at(int column, int row)
+{
+    return row * PITCH + column + column / 16 + row / ROWS % 2 * 2;
+}
+
+__device__ int first_column()
+{
+    return static_cast<int>(threadIdx.x) % LANES_ACROSS * COLUMNS;
+}
+
+__device__ int first_row()
+{
+    return static_cast<int>(threadIdx.x) / LANES_ACROSS * ROWS;
+}
+
+__global__ void plan_kernel(const __grid_constant__ Relaxation pass, TilePlan plan,
+                            uint32_t *others)
+{
+    const JacobiTile tile = jacobi_tile_at(&pass, blockIdx.x);
+    uint32_t free_cells = 0;
+    bool is_even = true;
+    for (int i = 0; i < ROWS * COLUMNS; i++) {
+        int column = first_column() + i % COLUMNS;
+        int row = first_row() + i / COLUMNS;
+        if (column >= tile.across.length || row >= tile.down.length)
+            continue;
+        uint8_t cell =
+            pass.stencil.cells[tile.first_cell + row * size_t{pass.stencil.width} + column];
+        free_cells |= uint32_t{is_free_cell(cell)} << i;
+        is_even &= !is_free_cell(cell) || (cell & ALL_OPEN) == ALL_OPEN;
+    }
+    is_even = __all_sync(ALL_LANES, is_even);
+    plan.free_cells[size_t{blockIdx.x} * WARP + threadIdx.x] = is_even ? free_cells : 0;
+    if (threadIdx.x == 0)
+        plan.is_even[blockIdx.x] = is_even;
+    if (threadIdx.x == 0 && !is_even)
+        atomicOr(others, 1);
+}
+
+/* Where a tile is cut short the cells beyond are not free, and so are simply loaded with it. */
+struct Window {
+    ptrdiff_t first_cell;
+    int width;
+    int columns; /* to the grid's edge */
+    int rows;
+};
+
+__device__ void stage(const double *from, const Window &window, double scale, double *staged)
+{
+    const int lane = static_cast<int>(threadIdx.x);
+    double loaded[SIZE];
+#pragma unroll
+    for (int row = 0; row < SIZE; row++)
+        loaded[row] = from && lane < window.columns && row < window.rows
+                          ? __ldg(from + window.first_cell + row * window.width + lane)
+                          : 0;
+#pragma unroll
+    for (int row = 0; row < SIZE; row++)
+        staged[staged_at(lane, row)] = scale * loaded[row];
+}
+
+__device__ void unstage(const double *staged, Cells &cells)
+{
+    const double *own = staged + staged_at(first_column(), first_row());
+    __syncwarp();
+#pragma unroll
+    for (int i = 0; i < ROWS * COLUMNS; i++)
+        cells[i / COLUMNS][i % COLUMNS] = own[i / COLUMNS * PITCH + i % COLUMNS];
+    __syncwarp();
+}
+
+/* The halo does not change in a cycle, so it is added to the constants of the cells beside it. */
+__device__ void load_constants(const Relaxation &pass, const JacobiTile &tile, const Window &window,
+                               Weights shares, double inverse, double *staged)
+{
+    const int lane = static_cast<int>(threadIdx.x);
+    const double *above = pass.from + window.first_cell + lane;
+    const double *beside = pass.from + window.first_cell + ptrdiff_t{lane} * window.width;
+    double north = lane < window.columns && tile.down.begin > 0 ? __ldg(above - window.width) : 0;
+    double south =
+        lane < window.columns && window.rows > SIZE ? __ldg(above + SIZE * window.width) : 0;
+    double west = lane < window.rows && tile.across.begin > 0 ? __ldg(beside - 1) : 0;
+    double east = lane < window.rows && window.columns > SIZE ? __ldg(beside + SIZE) : 0;
+    stage(pass.stencil.source, window, inverse, staged);
+    staged[staged_at(lane, 0)] += shares.down * north;
+    staged[staged_at(lane, SIZE - 1)] += shares.down * south;
+    __syncwarp();
+    staged[staged_at(0, lane)] += shares.across * west;
+    staged[staged_at(SIZE - 1, lane)] += shares.across * east;
+}
+
+/* 1 toward a lane of the tile and 0 toward its halo. Multiplying by it is free within a sum. */
+struct Gates {
+    double west, east, north, south;
+};
+
+/*
+ * With equal weights, a cell's west and north neighbours are the south and east ones of the cell
+ * before it on the diagonal, so each such pair is added once.
+ */
+template <bool is_masked>
+__device__ void sweep_square(Cells &values, const Cells &constants, const Gates &gates,
+                             uint32_t free_cells)
+{
+    double below[COLUMNS], pairs[COLUMNS];
+#pragma unroll
+    for (int x = 0; x < COLUMNS; x++) {
+        double above = __shfl_up_sync(ALL_LANES, values[ROWS - 1][x], LANES_ACROSS);
+        double west = x > 0 ? values[0][x - 1]
+                            : gates.west * __shfl_up_sync(ALL_LANES, values[0][COLUMNS - 1], 1);
+        pairs[x] = fma(gates.north, above, west);
+        below[x] = __shfl_down_sync(ALL_LANES, values[0][x], LANES_ACROSS);
+    }
+#pragma unroll
+    for (int y = 0; y < ROWS; y++) {
+        double next[COLUMNS + 1];
+        double east = __shfl_down_sync(ALL_LANES, values[y][0], 1);
+        if (y + 1 < ROWS) {
+            double west = __shfl_up_sync(ALL_LANES, values[y + 1][COLUMNS - 1], 1);
+            next[0] = fma(gates.west, west, values[y][0]);
+            next[COLUMNS] = fma(gates.east, east, values[y + 1][COLUMNS - 1]);
+        } else {
+            next[COLUMNS] = fma(gates.east, east, gates.south * below[COLUMNS - 1]);
+        }
+#pragma unroll
+        for (int x = 1; x < COLUMNS; x++)
+            next[x] = y + 1 < ROWS ? values[y + 1][x - 1] + values[y][x]
+                                   : fma(gates.south, below[x - 1], values[y][x]);
+#pragma unroll
+        for (int x = 0; x < COLUMNS; x++) {
+            double sum = pairs[x] + next[x + 1];
+            if (!is_masked || free_cells >> (y * COLUMNS + x) & 1)
+                values[y][x] = fma(0.25, sum, constants[y][x]);
+            if (y + 1 < ROWS)
+                pairs[x] = next[x];
+        }
+    }
+}
+
+__device__ void sweep_oblong(Cells &values, const Cells &constants, const Gates &gates,
+                             Weights shares, uint32_t free_cells)
+{
+    double above[COLUMNS], below[COLUMNS];
+#pragma unroll
+    for (int x = 0; x < COLUMNS; x++) {
+        above[x] = gates.north * __shfl_up_sync(ALL_LANES, values[ROWS - 1][x], LANES_ACROSS);
+        below[x] = gates.south * __shfl_down_sync(ALL_LANES, values[0][x], LANES_ACROSS);
+    }
+#pragma unroll
+    for (int y = 0; y < ROWS; y++) {
+        double west = gates.west * __shfl_up_sync(ALL_LANES, values[y][COLUMNS - 1], 1);
+        double east = __shfl_down_sync(ALL_LANES, values[y][0], 1);
+#pragma unroll
+        for (int x = 0; x < COLUMNS; x++) {
+            double across = x + 1 < COLUMNS ? west + values[y][x + 1] : fma(gates.east, east, west);
+            double down = above[x] + (y + 1 < ROWS ? values[y + 1][x] : below[x]);
+            west = above[x] = values[y][x];
+            if (free_cells >> (y * COLUMNS + x) & 1)
+                values[y][x] = fma(shares.across, across, fma(shares.down, down, constants[y][x]));
+        }
+    }
+}
+
+template <bool is_square>
+__global__ void __launch_bounds__(WARP, is_square ? WARPS_TO_A_MULTIPROCESSOR : 8)
+    even_kernel(const __grid_constant__ Relaxation pass, const uint32_t *masks)
+{
+    __shared__ double staged[SIZE * PITCH];
+    const int lane = static_cast<int>(threadIdx.x);
+    uint32_t free_cells = __ldg(&masks[size_t{blockIdx.x} * WARP + lane]);
+    if (!__any_sync(ALL_LANES, free_cells))
+        return;
+    const JacobiTile tile = jacobi_tile_at(&pass, blockIdx.x);
+    const int width = static_cast<int>(pass.stencil.width);
+    const Window window = {static_cast<ptrdiff_t>(tile.first_cell), width,
+                           width - tile.across.begin,
+                           static_cast<int>(pass.stencil.height) - tile.down.begin};
+    const Weights weights = is_square ? Weights{1, 1} : pass.stencil.weights[tile.grid];
+    const double inverse = 0.5 / (weights.across + weights.down);
+    const Weights shares = {weights.across * inverse, weights.down * inverse};
+    Cells values, constants;
+    stage(pass.from, window, 1, staged);
+    unstage(staged, values);
+    load_constants(pass, tile, window, shares, inverse, staged);
+    unstage(staged, constants);
+
+    const Gates gates = {first_column() > 0 ? 1.0 : 0, first_column() + COLUMNS < SIZE ? 1.0 : 0,
+                         first_row() > 0 ? 1.0 : 0, first_row() + ROWS < SIZE ? 1.0 : 0};
+    if constexpr (!is_square)
+        for (uint32_t sweep = 0; sweep < pass.sub_iterations; sweep++)
+            sweep_oblong(values, constants, gates, shares, free_cells);
+    else if (__all_sync(ALL_LANES, free_cells == UINT32_MAX))
+        for (uint32_t sweep = 0; sweep < pass.sub_iterations; sweep++)
+            sweep_square<false>(values, constants, gates, free_cells);
+    else
+        for (uint32_t sweep = 0; sweep < pass.sub_iterations; sweep++)
+            sweep_square<true>(values, constants, gates, free_cells);
+
+    double *own = staged + staged_at(first_column(), first_row());
+#pragma unroll
+    for (int i = 0; i < ROWS * COLUMNS; i++)
+        own[i / COLUMNS * PITCH + i % COLUMNS] = values[i / COLUMNS][i % COLUMNS];
+    __syncwarp();
+#pragma unroll
+    for (int row = 0; row < SIZE; row++)
+        if (is_kept(&tile, lane, row))
+            pass.to[window.first_cell + row * width + lane] = staged[staged_at(lane, row)];
+}
+
+} // namespace
+
+bool plan_tiles(const Problem *problem, const Relaxation &pass, TilePlan *plan)
+{
+    Workspace *device = problem->device;
+    size_t tiles = jacobi_tiles(&pass);
+    *plan = {nullptr, nullptr, true};
+    /* With much overlap or tiny grids, the masks would be larger than the grids. */
+    if (pass.stencil.height == 1 || pass.stencil.resistivity || pass.across.size != SIZE ||
+        tiles * WARP > stencil_cells(&pass.stencil))
+        return true;
+    plan->free_cells = ALLOCATE(device, uint32_t, tiles * WARP + 1);
+    plan->is_even = ALLOCATE(device, uint8_t, tiles);
+    if (!plan->free_cells || !plan->is_even)
+        return false;
+    uint32_t *others = plan->free_cells + tiles * WARP;
+    uint32_t found = 0;
+    bool planned = workspace_zero(device, others, sizeof found) &&
+                   launch(device, plan_kernel, tiles, WARP, pass, *plan, others) &&
+                   workspace_copy(device, &found, others, sizeof found);
+    plan->has_others = found != 0;
+    return planned;
+}
+
+bool launch_even_tiles(const Problem *problem, const Relaxation &pass, const TilePlan &plan)
+{
+    bool is_square = problem->anisotropy == 1;
+    return launch(problem->device, is_square ? even_kernel<true> : even_kernel<false>,
+                  jacobi_tiles(&pass), WARP, pass, plan.free_cells);
+}
