@@ -1,7 +1,7 @@
 /*
  * The usual tile: 32 x 32, of one conductivity, and with no closed face at a free cell. One warp
  * keeps all of it in registers, 4 x 8 cells to a lane, and a sweep needs no barrier. Shared memory
- * could not feed the arithmetic units; it only rearranges the tile on the way in and out.
+ * could not feed the arithmetic units; it only rearranges the tile on the way out.
  */
 #include "common/launch.cuh"
 #include "poisson/tiles.cuh"
@@ -58,56 +58,74 @@ __global__ void plan_kernel(const __grid_constant__ Relaxation pass, TilePlan pl
         atomicOr(others, 1);
 }
 
-/* Where a tile is cut short the cells beyond are not free, and so are simply loaded with it. */
+/*
+ * Whatever lies within the arrays is loaded, even past the tile's end or the grid's edge: those
+ * cells are not free, and no free cell is beside one that is outside the grid.
+ */
 struct Window {
-    ptrdiff_t first_cell;
-    int width;
-    int columns; /* to the grid's edge */
-    int rows;
+    uint32_t first_cell; /* of this lane */
+    uint32_t width;
+    uint32_t cells;
+
+    template <bool guarded> __device__ double load(const double *from, int x, int y) const
+    {
+        const double *row = from + first_cell + y * static_cast<ptrdiff_t>(width);
+        return !guarded || first_cell + y * width + x < cells ? __ldg(row + x) : 0;
+    }
 };
 
-__device__ void stage(const double *from, const Window &window, double scale, double *staged)
+/* The halo does not change in a cycle, so it is added to the constants of the cells beside it. */
+template <bool guarded>
+__device__ void load_tile(const Relaxation &pass, const Window &window, Weights shares,
+                          double inverse, Cells &values, Cells &constants)
 {
-    const int lane = static_cast<int>(threadIdx.x);
-    double loaded[SIZE];
+    const bool at_west = first_column() == 0;
+    const bool at_east = first_column() + COLUMNS == SIZE;
+    const bool at_north = first_row() == 0;
+    const bool at_south = first_row() + ROWS == SIZE;
+    const double *source = pass.stencil.source ? pass.stencil.source : pass.from;
+    double beside[ROWS], beyond[COLUMNS];
 #pragma unroll
-    for (int row = 0; row < SIZE; row++)
-        loaded[row] = from && lane < window.columns && row < window.rows
-                          ? __ldg(from + window.first_cell + row * window.width + lane)
-                          : 0;
+    for (int i = 0; i < ROWS * COLUMNS; i++) {
+        int x = i % COLUMNS, y = i / COLUMNS;
+        values[y][x] = window.load<guarded>(pass.from, x, y);
+        constants[y][x] = window.load<guarded>(source, x, y);
+        if (x == 0)
+            beside[y] =
+                at_west || at_east ? window.load<guarded>(pass.from, at_west ? -1 : COLUMNS, y) : 0;
+        if (y == 0)
+            beyond[x] =
+                at_north || at_south ? window.load<guarded>(pass.from, x, at_north ? -1 : ROWS) : 0;
+    }
 #pragma unroll
-    for (int row = 0; row < SIZE; row++)
-        staged[staged_at(lane, row)] = scale * loaded[row];
+    for (int i = 0; i < ROWS * COLUMNS; i++) {
+        int x = i % COLUMNS, y = i / COLUMNS;
+        constants[y][x] *= pass.stencil.source ? inverse : 0;
+        if (x == 0 ? at_west : x == COLUMNS - 1 && at_east)
+            constants[y][x] = fma(shares.across, beside[y], constants[y][x]);
+        if (y == 0 ? at_north : y == ROWS - 1 && at_south)
+            constants[y][x] = fma(shares.down, beyond[x], constants[y][x]);
+    }
 }
 
-__device__ void unstage(const double *staged, Cells &cells)
+/* By way of shared memory, so that a warp stores whole rows. */
+__device__ void store_tile(const Relaxation &pass, const Cells &values)
 {
-    const double *own = staged + staged_at(first_column(), first_row());
-    __syncwarp();
+    __shared__ double staged[SIZE * PITCH];
+    double *own = staged + staged_at(first_column(), first_row());
 #pragma unroll
     for (int i = 0; i < ROWS * COLUMNS; i++)
-        cells[i / COLUMNS][i % COLUMNS] = own[i / COLUMNS * PITCH + i % COLUMNS];
+        own[i / COLUMNS * PITCH + i % COLUMNS] = values[i / COLUMNS][i % COLUMNS];
     __syncwarp();
-}
-
-/* The halo does not change in a cycle, so it is added to the constants of the cells beside it. */
-__device__ void load_constants(const Relaxation &pass, const JacobiTile &tile, const Window &window,
-                               Weights shares, double inverse, double *staged)
-{
     const int lane = static_cast<int>(threadIdx.x);
-    const double *above = pass.from + window.first_cell + lane;
-    const double *beside = pass.from + window.first_cell + ptrdiff_t{lane} * window.width;
-    double north = lane < window.columns && tile.down.begin > 0 ? __ldg(above - window.width) : 0;
-    double south =
-        lane < window.columns && window.rows > SIZE ? __ldg(above + SIZE * window.width) : 0;
-    double west = lane < window.rows && tile.across.begin > 0 ? __ldg(beside - 1) : 0;
-    double east = lane < window.rows && window.columns > SIZE ? __ldg(beside + SIZE) : 0;
-    stage(pass.stencil.source, window, inverse, staged);
-    staged[staged_at(lane, 0)] += shares.down * north;
-    staged[staged_at(lane, SIZE - 1)] += shares.down * south;
-    __syncwarp();
-    staged[staged_at(0, lane)] += shares.across * west;
-    staged[staged_at(SIZE - 1, lane)] += shares.across * east;
+    const JacobiTile tile = jacobi_tile_at(&pass, blockIdx.x);
+    if (lane < tile.across.kept_begin || lane >= tile.across.kept_end)
+        return;
+    double *to = pass.to + tile.first_cell + lane;
+#pragma unroll
+    for (int row = 0; row < SIZE; row++, to += pass.stencil.width)
+        if (row >= tile.down.kept_begin && row < tile.down.kept_end)
+            *to = staged[staged_at(lane, row)];
 }
 
 /* 1 toward a lane of the tile and 0 toward its halo. Multiplying by it is free within a sum. */
@@ -186,25 +204,22 @@ template <bool is_square>
 __global__ void __launch_bounds__(WARP, is_square ? WARPS_TO_A_MULTIPROCESSOR : 8)
     even_kernel(const __grid_constant__ Relaxation pass, const uint32_t *masks)
 {
-    __shared__ double staged[SIZE * PITCH];
-    const int lane = static_cast<int>(threadIdx.x);
-    uint32_t free_cells = __ldg(&masks[size_t{blockIdx.x} * WARP + lane]);
+    const uint32_t free_cells = __ldg(&masks[size_t{blockIdx.x} * WARP + threadIdx.x]);
     if (!__any_sync(ALL_LANES, free_cells))
         return;
     const JacobiTile tile = jacobi_tile_at(&pass, blockIdx.x);
-    const int width = static_cast<int>(pass.stencil.width);
-    const Window window = {static_cast<ptrdiff_t>(tile.first_cell), width,
-                           width - tile.across.begin,
-                           static_cast<int>(pass.stencil.height) - tile.down.begin};
+    const uint32_t width = pass.stencil.width;
+    const Window window = {static_cast<uint32_t>(tile.first_cell) + first_row() * width +
+                               first_column(),
+                           width, static_cast<uint32_t>(stencil_cells(&pass.stencil))};
     const Weights weights = is_square ? Weights{1, 1} : pass.stencil.weights[tile.grid];
     const double inverse = 0.5 / (weights.across + weights.down);
     const Weights shares = {weights.across * inverse, weights.down * inverse};
     Cells values, constants;
-    stage(pass.from, window, 1, staged);
-    unstage(staged, values);
-    load_constants(pass, tile, window, shares, inverse, staged);
-    unstage(staged, constants);
-
+    if (tile.first_cell > width && tile.first_cell + size_t{SIZE} * width + SIZE < window.cells)
+        load_tile<false>(pass, window, shares, inverse, values, constants);
+    else
+        load_tile<true>(pass, window, shares, inverse, values, constants);
     const Gates gates = {first_column() > 0 ? 1.0 : 0, first_column() + COLUMNS < SIZE ? 1.0 : 0,
                          first_row() > 0 ? 1.0 : 0, first_row() + ROWS < SIZE ? 1.0 : 0};
     if constexpr (!is_square)
@@ -216,16 +231,7 @@ __global__ void __launch_bounds__(WARP, is_square ? WARPS_TO_A_MULTIPROCESSOR : 
     else
         for (uint32_t sweep = 0; sweep < pass.sub_iterations; sweep++)
             sweep_square<true>(values, constants, gates, free_cells);
-
-    double *own = staged + staged_at(first_column(), first_row());
-#pragma unroll
-    for (int i = 0; i < ROWS * COLUMNS; i++)
-        own[i / COLUMNS * PITCH + i % COLUMNS] = values[i / COLUMNS][i % COLUMNS];
-    __syncwarp();
-#pragma unroll
-    for (int row = 0; row < SIZE; row++)
-        if (is_kept(&tile, lane, row))
-            pass.to[window.first_cell + row * width + lane] = staged[staged_at(lane, row)];
+    store_tile(pass, values);
 }
 
 } // namespace
@@ -236,7 +242,7 @@ bool plan_tiles(const Problem *problem, const Relaxation &pass, TilePlan *plan)
     size_t tiles = jacobi_tiles(&pass);
     *plan = {nullptr, nullptr, true};
     /* With much overlap or tiny grids, the masks would be larger than the grids. */
-    if (pass.stencil.height == 1 || pass.stencil.resistivity || pass.across.size != SIZE ||
+    if (pass.stencil.resistivity || pass.across.size != SIZE || pass.stencil.height < 3 ||
         tiles * WARP > stencil_cells(&pass.stencil))
         return true;
     plan->free_cells = ALLOCATE(device, uint32_t, tiles * WARP + 1);

@@ -91,28 +91,32 @@ template <int cells> struct Line {
     double west[cells];
     double east[cells];
     double constants[cells];
+    unsigned free_cells;
 };
 
 /* As update_in_tile, but each load is made once and waits for no other. */
 template <int cells, bool varies>
-__device__ Line<cells> load_line(const Relaxation &pass, size_t first_cell, int first, int length)
+__device__ Line<cells> load_line(const Relaxation &pass, uint32_t first_cell, int first, int length)
 {
     const Stencil &stencil = pass.stencil;
-    const size_t count = stencil_cells(&stencil);
+    const uint32_t count = stencil.grids * stencil.width;
+    const uint8_t *own_faces = stencil.cells + first_cell;
+    const double *own_values = pass.from + first_cell;
+    const double *own_sources = stencil.source + first_cell;
     double values[cells + 2], resistivities[cells + 2];
 #pragma unroll
     for (int i = 0; i < cells + 2; i++) {
-        size_t cell = first_cell + i - 1;
-        bool needed = varies || (i > 0 && i <= cells) || first + i == 0 || first + i == length + 1;
-        values[i] = needed && cell < count ? __ldg(&pass.from[cell]) : 0;
+        uint32_t cell = first_cell + i - 1;
+        values[i] = cell < count ? __ldg(own_values + i - 1) : 0;
         resistivities[i] = varies && cell < count ? __ldg(&stencil.resistivity[cell]) : 1;
     }
-    Line<cells> line;
+    Line<cells> line = {};
 #pragma unroll
     for (int i = 0; i < cells; i++) {
         bool inside = first + i < length;
-        uint8_t faces = inside ? __ldg(&stencil.cells[first_cell + i]) : 0;
-        double source = inside && stencil.source ? __ldg(&stencil.source[first_cell + i]) : 0;
+        uint8_t faces = inside ? __ldg(own_faces + i) : 0;
+        double source = inside && stencil.source ? __ldg(own_sources + i) : 0;
+        line.free_cells |= unsigned{is_free_cell(faces)} << i;
         bool to_west = is_free_cell(faces) && (faces & OPEN(WEST));
         bool to_east = is_free_cell(faces) && (faces & OPEN(EAST));
         double inverse = to_west && to_east ? 0.5 : 1;
@@ -142,25 +146,15 @@ template <int cells, bool varies>
 __global__ void __launch_bounds__(LINE_THREADS)
     line_kernel(const __grid_constant__ Relaxation pass, uint32_t tiles, int lane_bits)
 {
-    constexpr int STAGED = LINE_THREADS * (cells + 1);
-    __shared__ double staged[STAGED];
-    __shared__ uint32_t targets[STAGED];
+    __shared__ double staged[LINE_THREADS * (cells + 1)];
     const uint32_t number = (size_t{blockIdx.x} * LINE_THREADS + threadIdx.x) >> lane_bits;
     const int first = static_cast<int>(threadIdx.x & ((1U << lane_bits) - 1)) * cells;
     const uint32_t grid = LESSER(number, tiles - 1) / pass.across.tiles;
     const Stretch stretch =
         stretch_at(&pass.across, LESSER(number, tiles - 1) - grid * pass.across.tiles);
-    const size_t first_cell = size_t{grid} * pass.stencil.width + stretch.begin + first;
+    const uint32_t first_cell = grid * pass.stencil.width + stretch.begin + first;
     Line<cells> line = load_line<cells, varies>(pass, first_cell, first, stretch.length);
-    /* Stores go by way of shared memory, so that those of a warp are side by side. */
-#pragma unroll
-    for (int i = 0; i < cells; i++) {
-        bool stays = number < tiles && first + i >= stretch.kept_begin &&
-                     first + i < stretch.kept_end &&
-                     is_free_cell(__ldg(&pass.stencil.cells[first_cell + i]));
-        targets[threadIdx.x * (cells + 1) + i] = stays ? first_cell + i : UINT32_MAX;
-    }
-#pragma unroll 2
+#pragma unroll 4
     for (uint32_t sweep = 0; sweep < pass.sub_iterations; sweep++) {
         double before = __shfl_up_sync(ALL_LANES, line.values[cells - 1], 1);
         double last = __shfl_down_sync(ALL_LANES, line.values[0], 1);
@@ -172,16 +166,21 @@ __global__ void __launch_bounds__(LINE_THREADS)
             line.values[i] = next;
         }
     }
+    /* Stores go by way of shared memory, so that those of a warp are side by side. */
+    unsigned from_begin = ~0U << min(max(stretch.kept_begin - first, 0), cells);
+    unsigned from_end = ~0U << min(max(stretch.kept_end - first, 0), cells);
+    unsigned kept = number < tiles ? line.free_cells & from_begin & ~from_end : 0;
 #pragma unroll
     for (int i = 0; i < cells; i++)
         staged[threadIdx.x * (cells + 1) + i] = line.values[i];
     __syncwarp();
+    const unsigned item = threadIdx.x % cells;
 #pragma unroll
-    for (int i = 0; i < cells; i++) {
-        unsigned item = (threadIdx.x / WARP * cells + i) * WARP + threadIdx.x % WARP;
-        unsigned place = item + item / cells;
-        if (targets[place] != UINT32_MAX)
-            pass.to[targets[place]] = staged[place];
+    for (unsigned i = 0; i < cells; i++) {
+        unsigned owner = threadIdx.x / WARP * WARP + (i * WARP + threadIdx.x % WARP) / cells;
+        uint32_t cell = __shfl_sync(ALL_LANES, first_cell, static_cast<int>(owner % WARP)) + item;
+        if (__shfl_sync(ALL_LANES, kept, static_cast<int>(owner % WARP)) >> item & 1)
+            pass.to[cell] = staged[owner * (cells + 1) + item];
     }
 }
 
@@ -200,7 +199,7 @@ template <int cells> bool launch_lines(const Problem *problem, const Relaxation 
 bool launch_cycle(const Problem *problem, const Relaxation &pass, const TilePlan &plan)
 {
     int length = LESSER(pass.across.size, pass.across.extent);
-    if (pass.stencil.height == 1 && length <= 4 * int{WARP} && !getenv("EIGHT"))
+    if (pass.stencil.height == 1 && length <= 4 * int{WARP})
         return launch_lines<4>(problem, pass, length);
     if (pass.stencil.height == 1 && length <= 8 * int{WARP})
         return launch_lines<8>(problem, pass, length);

@@ -22,7 +22,7 @@
 /* Lattices are trusted up to the first contrast, and tried up to the second. */
 #define TRUSTED_CONTRAST 100
 #define LATTICE_CONTRAST 1e8
-#define LATTICE_ANISOTROPY 50
+#define LATTICE_ANISOTROPY 300
 
 DEFINE_CPU_PIECE_PASS(harmonic_products, Descent)
 DEFINE_CPU_PIECE_PASS(biharmonic_products, Descent)

@@ -5,7 +5,7 @@
 
 /* A grid is slow if this many iterations leave more than this share of a step's energy. */
 #define SLOW_WINDOW 4
-#define SLOW_ENERGY_SHARE 0.02
+#define SLOW_ENERGY_SHARE 0.08
 
 /* Products of the preconditioned residual z, the last direction p and the residual r. */
 typedef enum ProductTerm { Z_A_Z, Z_A_P, P_A_P, R_Z, R_P, PRODUCT_TERMS } ProductTerm;
