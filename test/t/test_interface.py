@@ -34,9 +34,9 @@ class Interface(ServerTest):
         self.listed = self.listing.read_text().splitlines()
         self.sql.run("BEGIN")
 
-    def assert_unchanged(self, differences, listing):
+    def assert_unchanged(self, differences, listing, subject="The catalogue"):
         if differences:
-            heading = f"The catalogue (+) differs from {listing.relative_to(ROOT)} (-):"
+            heading = f"{subject} (+) differs from {listing.relative_to(ROOT)} (-):"
             self.fail("\n".join([heading, *differences, ADVICE]))
 
     def upgrade_from(self, script):
@@ -52,7 +52,8 @@ class Interface(ServerTest):
             lost = set(earlier.read_text().splitlines()) - set(self.listed)
             self.assert_unchanged([f"-{line}" for line in sorted(lost)], earlier)
             self.upgrade_from(earlier.with_suffix(".sql"))
-            self.assert_unchanged(changes(self.listed, catalogue(self.sql)), self.listing)
+            subject = f"The catalogue that is updated from {earlier.stem}"
+            self.assert_unchanged(changes(self.listed, catalogue(self.sql)), self.listing, subject)
 
     def test_each_kind_of_break_shows(self):
         def edit(column, old, new):
