@@ -58,10 +58,10 @@ def run_server_tests(module: str) -> Tally:
     result = unittest.TextTestRunner(sys.stdout, verbosity=2).run(suite)
     # A test with several failing subtests is one failure.
     failed = {getattr(test, "test_case", test).id() for test, _ in result.failures + result.errors}
-    skipped = len(result.skipped)
-    # A class that is skipped or fails while it is set up has run no test.
-    passed = max(result.testsRun - len(failed) - skipped, 0)
-    return Tally(passed=passed, failed=len(failed), skipped=skipped)
+    # A class that is skipped or fails while it is set up has run no test, and a subtest is none.
+    unpassed = failed | {test.id() for test, _ in result.skipped}
+    passed = result.testsRun - len([name for name in unpassed if " " not in name])
+    return Tally(passed=passed, failed=len(failed), skipped=len(result.skipped))
 
 
 def run_suite(suite: str) -> Tally:
