@@ -142,8 +142,8 @@ static void visit_cells(const void *context, size_t task, unsigned lane)
         for (uint32_t row = 0; is_text_column(repeats->shape, column) && row < chunk->rows; row++) {
             Value *cell = chunk_value(chunk, column, row);
             if (chunk_is_null(chunk, column, row))
-                continue;
-            if (repeats->occurrences && cell->integer >= 0)
+                cell->integer = 0; /* a word even so, in case a column should have had no NULL */
+            else if (repeats->occurrences && cell->integer >= 0)
                 repeats->occurrences[next++] = (Occurrence){0, cell->text, cell};
             else if (!repeats->occurrences && cell->integer < 0)
                 *cell = *chunk_value(chunk, column, ~cell->integer);
@@ -193,9 +193,10 @@ bool dictionary_encode(Input *input, const RowShape *shape, Workspace *home, Dic
 
     *dictionary = (Dictionary){0};
     char *next = workspace_allocate(home, number_words(&sort, dictionary));
-    dictionary->words = ALLOCATE(home, const char *, dictionary->count);
+    dictionary->words = ALLOCATE(home, const char *, GREATER(dictionary->count, 1));
     if (!next || !dictionary->words)
         return false;
+    dictionary->words[0] = "";
     for (size_t i = 0; i < dictionary->count && keep_going(sort.monitor, i); i++) {
         dictionary->words[i] = next;
         next = stpcpy(next, sort.from[i].word) + 1;

@@ -123,29 +123,16 @@ static bool holds_preamble(const char *arguments, const TrainParameters *asked)
     return names == 0 && at <= asked->draft_offset;
 }
 
-/* A text label is an index into the dictionary, which a NULL has none of. Text is on the host. */
-static bool has_labels(const Assignment *assignment, const Input *input, int label)
-{
-    if (!has_column(assignment->shape, label, KIND_BIT(CELL_TEXT)))
-        return true;
-    for (const Chunk *chunk = input->chunks; chunk < input->chunks + input->chunk_count; chunk++)
-        for (uint32_t row = 0; chunk->nulls && row < chunk->rows; row++)
-            if (*chunk_null(chunk, label, row))
-                return false;
-    return true;
-}
-
 static bool refuse(const Assignment *assignment)
 {
     return monitor_refuse(workspace_monitor(assignment->host), SQLSTATE_PROTOCOL_VIOLATION, "",
-                          "the engine got a model or rows that do not suit their job");
+                          "the engine got a model that does not suit its job");
 }
 
-bool accept_draft(const Assignment *assignment, const Input *input, const Model *draft)
+bool accept_draft(const Assignment *assignment, const Model *draft)
 {
     const TrainParameters *asked = assignment->parameters;
-    return (is_bare(draft) && has_labels(assignment, input, asked->roles.label) &&
-            holds_preamble(assignment->arguments, asked) &&
+    return (is_bare(draft) && holds_preamble(assignment->arguments, asked) &&
             fits_input(draft, assignment->shape, asked->roles, asked->label_kind)) ||
            refuse(assignment);
 }
@@ -155,7 +142,6 @@ bool accept_model(const Assignment *assignment, const Input *input, const Model 
     RoleColumns roles = ((const ApplyParameters *)assignment->parameters)->roles;
     bool needs_groups = roles.label != NO_COLUMN && model->objective->purpose == FOR_RANKING;
     return (input_first_source_chunks(input) == input->chunk_count &&
-            has_labels(assignment, input, roles.label) &&
             needs_groups == (roles.group != NO_COLUMN) &&
             fits_input(model, assignment->shape, roles, model->label_kind)) ||
            refuse(assignment);

@@ -11,5 +11,5 @@ bool accepts_scoring(const JobOrder *order);
 bool accepts_evaluating(const JobOrder *order);
 
 /* The rest is known only once the model is decoded. On failure these stop the monitor. */
-bool accept_draft(const Assignment *assignment, const Input *input, const Model *draft);
+bool accept_draft(const Assignment *assignment, const Model *draft);
 bool accept_model(const Assignment *assignment, const Input *input, const Model *model);

@@ -17,7 +17,7 @@ static bool unpack(Assignment *assignment, Input *input)
                               "Rows with a NULL label, weight or group are skipped.",
                               "there are no %s rows", training_chunks ? "validation" : "training");
     Table *table = assignment->unpacked = table_open(assignment, asked->draft_offset);
-    return table && accept_draft(assignment, input, &table->model) &&
+    return table && accept_draft(assignment, &table->model) &&
            table_discover(assignment, input, asked->features_are_named, table) &&
            table_unpack(assignment, input, table);
 }

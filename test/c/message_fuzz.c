@@ -269,6 +269,20 @@ static const char *try_call(Trial *trial)
     return play_trial(trial, script);
 }
 
+/* Each column of each call in turn, including those in which no backend leaves a NULL. */
+static const char *try_null_column(Trial *trial)
+{
+    Call *call = scratch(trial, sizeof *call);
+    *call = calls[trial->dice.seed / CALL_COLUMNS];
+    int column = (int)(trial->dice.seed % CALL_COLUMNS);
+    if (column >= call->order.input.columns)
+        return NULL;
+    memset(call->nulls[column], true, CALL_ROWS);
+    Script *script = scratch(trial, sizeof *script);
+    write_script(call, script);
+    return play_trial(trial, script);
+}
+
 static const char *try_conversation(Trial *trial)
 {
     Script *script = scratch(trial, sizeof *script);
@@ -300,6 +314,7 @@ int main(int argc, char **argv)
         abort();
     add_calls();
     report("sound calls", "every algorithm", check_sound_calls());
+    run_trials("columns of NULLs", try_null_column, 0, call_count * CALL_COLUMNS);
     Trials trials = trials_asked(argc, argv);
     uint64_t count = divide_up(trials.count, USUAL_TRIALS_A_CONVERSATION);
     run_trials("changed calls", try_call, trials.first, count);
