@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import Cluster, Session, literal
+from harness import Cluster, Session, SqlError, literal
 
 from .measure import Table, Workload, ms_since
 
@@ -20,6 +20,7 @@ SUSPECT_RATIO = 30
 # Less than these is too small to give a ratio.
 LEAST_MS = 2.0
 LEAST_MB = 2.0
+LIMIT_EXCEEDED = "54000"
 SAMPLE_SECONDS = 0.002
 
 
@@ -394,6 +395,73 @@ def grid_cases() -> list[Case]:
     ]
 
 
+def excesses() -> list[Case]:
+    """Each is past a limit."""
+    return [
+        Case(
+            "XGBoost JSON, nesting",
+            10**7,
+            "SELECT repeat('{\"a\":', {n}) AS json",
+            "SELECT gpu_gbdt_from_xgboost(json) FROM grown",
+        ),
+        picture_case("a picture's side, by its header", 60_000, "'P5 {n} {n} 255 x'::bytea"),
+        Case(
+            "matches to draw",
+            1_000_001,
+            series("jsonb_agg(0) AS matches"),
+            f"SELECT gpu_hough_draw({TEMPLATE}, matches) FROM grown",
+        ),
+        Case(
+            "stop words",
+            1_000_001,
+            series("jsonb_build_object('stop_words', jsonb_agg(i)) AS options"),
+            "SELECT gpu_lda_train('notes', 2, 1, options => options) FROM grown",
+        ),
+        Case(
+            "a split word's bytes",
+            10**7,
+            "SELECT ARRAY[repeat('w', {n})] AS body",
+            "SELECT gpu_lda_train('grown', 2)",
+        ),
+        Case(
+            "a text id's bytes",
+            10**7,
+            "SELECT 'a' AS source, repeat('b', {n}) AS target",
+            count("gpu_sssp_text('grown', 'a')"),
+        ),
+        Case(
+            "ids in arguments",
+            10**7 + 1,
+            "SELECT 1 AS source, {n} AS target",
+            count("grown, gpu_nearest('grown', array_fill(1::int8, ARRAY[target]))"),
+        ),
+        Case(
+            "classes",
+            200_000,
+            series("i AS a, 'c' || i AS y"),
+            "SELECT gpu_gbdt_train('grown', 'y')",
+        ),
+        Case(
+            "elements in a row of features",
+            10**6,
+            "SELECT array_fill(1, ARRAY[{n}]) AS a, 1 AS y",
+            "SELECT gpu_gbdt_train('grown', 'y')",
+        ),
+        Case(
+            "a template's points",
+            100_001,
+            series("i AS x, i % 99 AS y"),
+            count("gpu_hough_points('corner', 'grown')"),
+        ),
+        Case(
+            "a lattice's side",
+            10**6,
+            "SELECT x, x AS y, 1 AS value FROM unnest(ARRAY[0, 1, {n}]) x",
+            count("""gpu_poisson('grown', options => '{"absent": "solve"}')"""),
+        ),
+    ]
+
+
 def load_fixtures(cluster: Cluster) -> None:
     with cluster.connect() as sql:
         sql.run(f"""CREATE TABLE notes AS {series("'w' || i % 99 || ' cats' AS body", "400")};
@@ -425,13 +493,17 @@ def peak_megabytes(cluster: Cluster, statement: str) -> float:
         return (backend_peak_bytes(sql) - backend_before + max(samples) - samples[0]) / 2**20
 
 
-def measure_size(cluster: Cluster, case: Case, size: int, runs: int) -> tuple[float, float]:
+def prepare_case(sql: Session, case: Case, size: int) -> None:
     rows = case.rows(size) if callable(case.rows) else case.rows.replace("{n}", str(size))
     set_up = case.set_up.replace("{n}", str(size))
+    sql.run(f"{set_up}; DROP TABLE IF EXISTS grown; CREATE TABLE grown AS {rows}")
+    sql.run("VACUUM ANALYZE grown")
+    sql.run("SET statement_timeout = '30s'; SET jit = off; SET irregpu.enable_resident = off")
+
+
+def measure_size(cluster: Cluster, case: Case, size: int, runs: int) -> tuple[float, float]:
     with cluster.connect() as sql:
-        sql.run(f"{set_up}; DROP TABLE IF EXISTS grown; CREATE TABLE grown AS {rows}")
-        sql.run("VACUUM ANALYZE grown")
-        sql.run("SET statement_timeout = '30s'; SET jit = off; SET irregpu.enable_resident = off")
+        prepare_case(sql, case, size)
         times = []
         for _ in range(runs):
             began = time.perf_counter()
@@ -459,6 +531,23 @@ def workload(name: str, cases: Callable[[], list[Case]]) -> Workload:
     return Workload(f"growth-{name}", description, FIXTURES, by_default=False, measure=measure)
 
 
+def measure_refusals(cluster: Cluster, _runs: int, _with_peers: bool) -> bool:
+    print(f"{'':<36}{'size':>10}{'ms':>10}")
+    all_refused = True
+    with cluster.connect() as sql:
+        for case in excesses():
+            prepare_case(sql, case, case.size)
+            began = time.perf_counter()
+            try:
+                sql.run(case.timed)
+                outcome = "NOT REFUSED"
+            except SqlError as error:
+                outcome = str(error).splitlines()[0]
+            print(f"{case.name:<36}{case.size:>10}{ms_since(began):>10.1f}  {outcome}")
+            all_refused &= outcome.startswith(LIMIT_EXCEEDED)
+    return all_refused
+
+
 FIXTURES = Table("topic_models", load_fixtures, vacuumed=True)
 
 
@@ -470,4 +559,11 @@ def workloads() -> list[Workload]:
         workload("topics", topic_cases),
         workload("shapes", shape_cases),
         workload("grids", grid_cases),
+        Workload(
+            "growth-limits",
+            "the time to refuse what is past a limit",
+            FIXTURES,
+            by_default=False,
+            measure=measure_refusals,
+        ),
     ]

@@ -88,6 +88,7 @@ class UntidyTables(ServerTest):
             "gpu_lda_transform": {"id": "id", "text": "body"},
             "gpu_hough_scan": {"id": "id", "image": "image"},
             "gpu_hough_points": {"x": "x", "y": "y"},
+            "gpu_poisson": {"x": "x", "y": "y", "value": "value"},
         }
 
         def named(column):
