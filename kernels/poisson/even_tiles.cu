@@ -1,9 +1,8 @@
 /*
  * The usual tile: 32 x 32, of one conductivity, and with no closed face at a free cell. One warp
  * keeps all of it in registers, 4 x 8 cells to a lane, and a sweep needs no barrier. Shared memory
- * could not feed the arithmetic units; it only rearranges the tile on the way out.
+ * could not feed the arithmetic units; it only rearranges the tile on the way in and out.
  */
-#include "common/launch.cuh"
 #include "poisson/tiles.cuh"
 
 namespace
@@ -14,7 +13,7 @@ constexpr int COLUMNS = 4;
 constexpr int ROWS = 8;
 constexpr int LANES_ACROSS = SIZE / COLUMNS;
 constexpr int PITCH = SIZE + 4;
-constexpr int WARPS_TO_A_MULTIPROCESSOR = 12;
+constexpr int WARPS_TO_A_MULTIPROCESSOR = 8;
 
 using Cells = double[ROWS][COLUMNS];
 
@@ -34,21 +33,34 @@ __device__ int first_row()
     return static_cast<int>(threadIdx.x) / LANES_ACROSS * ROWS;
 }
 
+/* Where the plan keeps the scaled source of this lane's cell. */
+__device__ size_t own_slot(int cell)
+{
+    return size_t{blockIdx.x} * SIZE * SIZE + threadIdx.x + cell * WARP;
+}
+
+__device__ double inverse_diagonal(Weights weights)
+{
+    return 0.5 / (weights.across + weights.down);
+}
+
 __global__ void plan_kernel(const __grid_constant__ Relaxation pass, TilePlan plan,
                             uint32_t *others)
 {
     const JacobiTile tile = jacobi_tile_at(&pass, blockIdx.x);
+    const double inverse = inverse_diagonal(pass.stencil.weights[tile.grid]);
     uint32_t free_cells = 0;
     bool is_even = true;
     for (int i = 0; i < ROWS * COLUMNS; i++) {
         int column = first_column() + i % COLUMNS;
         int row = first_row() + i / COLUMNS;
-        if (column >= tile.across.length || row >= tile.down.length)
-            continue;
-        uint8_t cell =
-            pass.stencil.cells[tile.first_cell + row * size_t{pass.stencil.width} + column];
+        bool inside = column < tile.across.length && row < tile.down.length;
+        size_t at = tile.first_cell + row * size_t{pass.stencil.width} + column;
+        uint8_t cell = inside ? pass.stencil.cells[at] : 0;
         free_cells |= uint32_t{is_free_cell(cell)} << i;
         is_even &= !is_free_cell(cell) || (cell & ALL_OPEN) == ALL_OPEN;
+        plan.sources[own_slot(i)] =
+            inside && pass.stencil.source ? inverse * pass.stencil.source[at] : 0;
     }
     is_even = __all_sync(ALL_LANES, is_even);
     plan.free_cells[size_t{blockIdx.x} * WARP + threadIdx.x] = is_even ? free_cells : 0;
@@ -62,45 +74,49 @@ __global__ void plan_kernel(const __grid_constant__ Relaxation pass, TilePlan pl
  * Whatever lies within the arrays is loaded, even past the tile's end or the grid's edge: those
  * cells are not free, and no free cell is beside one that is outside the grid.
  */
-struct Window {
-    uint32_t first_cell; /* of this lane */
+template <bool guarded> struct Window {
+    const double *from;
+    uint32_t first_cell;
     uint32_t width;
     uint32_t cells;
 
-    template <bool guarded> __device__ double load(const double *from, int x, int y) const
+    __device__ double load(int column, int row) const
     {
-        const double *row = from + first_cell + y * static_cast<ptrdiff_t>(width);
-        return !guarded || first_cell + y * width + x < cells ? __ldg(row + x) : 0;
+        int cell = static_cast<int>(first_cell + column + row * width);
+        return !guarded || static_cast<uint32_t>(cell) < cells ? __ldg(from + cell) : 0;
     }
 };
 
 /* The halo does not change in a cycle, so it is added to the constants of the cells beside it. */
 template <bool guarded>
-__device__ void load_tile(const Relaxation &pass, const Window &window, Weights shares,
-                          double inverse, Cells &values, Cells &constants)
+__device__ void load_tile(const Window<guarded> &window, const double *sources, Weights shares,
+                          double *staged, Cells &values, Cells &constants)
 {
+    const int lane = static_cast<int>(threadIdx.x);
     const bool at_west = first_column() == 0;
     const bool at_east = first_column() + COLUMNS == SIZE;
     const bool at_north = first_row() == 0;
     const bool at_south = first_row() + ROWS == SIZE;
-    const double *source = pass.stencil.source ? pass.stencil.source : pass.from;
-    double beside[ROWS], beyond[COLUMNS];
+    double column[SIZE], beside[ROWS], beyond[COLUMNS];
 #pragma unroll
     for (int i = 0; i < ROWS * COLUMNS; i++) {
         int x = i % COLUMNS, y = i / COLUMNS;
-        values[y][x] = window.load<guarded>(pass.from, x, y);
-        constants[y][x] = window.load<guarded>(source, x, y);
+        column[i] = window.load(lane, i);
+        constants[y][x] = __ldg(sources + own_slot(i));
         if (x == 0)
-            beside[y] =
-                at_west || at_east ? window.load<guarded>(pass.from, at_west ? -1 : COLUMNS, y) : 0;
+            beside[y] = window.load(first_column() < SIZE / 2 ? -1 : SIZE, first_row() + y);
         if (y == 0)
-            beyond[x] =
-                at_north || at_south ? window.load<guarded>(pass.from, x, at_north ? -1 : ROWS) : 0;
+            beyond[x] = window.load(first_column() + x, first_row() < SIZE / 2 ? -1 : SIZE);
     }
 #pragma unroll
+    for (int row = 0; row < SIZE; row++)
+        staged[staged_at(lane, row)] = column[row];
+    __syncwarp();
+    const double *own = staged + staged_at(first_column(), first_row());
+#pragma unroll
     for (int i = 0; i < ROWS * COLUMNS; i++) {
         int x = i % COLUMNS, y = i / COLUMNS;
-        constants[y][x] *= pass.stencil.source ? inverse : 0;
+        values[y][x] = own[y * PITCH + x];
         if (x == 0 ? at_west : x == COLUMNS - 1 && at_east)
             constants[y][x] = fma(shares.across, beside[y], constants[y][x]);
         if (y == 0 ? at_north : y == ROWS - 1 && at_south)
@@ -109,9 +125,8 @@ __device__ void load_tile(const Relaxation &pass, const Window &window, Weights 
 }
 
 /* By way of shared memory, so that a warp stores whole rows. */
-__device__ void store_tile(const Relaxation &pass, const Cells &values)
+__device__ void store_tile(const Relaxation &pass, const Cells &values, double *staged)
 {
-    __shared__ double staged[SIZE * PITCH];
     double *own = staged + staged_at(first_column(), first_row());
 #pragma unroll
     for (int i = 0; i < ROWS * COLUMNS; i++)
@@ -201,25 +216,28 @@ __device__ void sweep_oblong(Cells &values, const Cells &constants, const Gates 
 }
 
 template <bool is_square>
-__global__ void __launch_bounds__(WARP, is_square ? WARPS_TO_A_MULTIPROCESSOR : 8)
-    even_kernel(const __grid_constant__ Relaxation pass, const uint32_t *masks)
+__global__ void __launch_bounds__(WARP, WARPS_TO_A_MULTIPROCESSOR)
+    even_kernel(const __grid_constant__ Relaxation pass, const uint32_t *masks,
+                const double *sources)
 {
     const uint32_t free_cells = __ldg(&masks[size_t{blockIdx.x} * WARP + threadIdx.x]);
     if (!__any_sync(ALL_LANES, free_cells))
         return;
     const JacobiTile tile = jacobi_tile_at(&pass, blockIdx.x);
     const uint32_t width = pass.stencil.width;
-    const Window window = {static_cast<uint32_t>(tile.first_cell) + first_row() * width +
-                               first_column(),
-                           width, static_cast<uint32_t>(stencil_cells(&pass.stencil))};
+    const auto first_cell = static_cast<uint32_t>(tile.first_cell);
+    const auto cells = static_cast<uint32_t>(stencil_cells(&pass.stencil));
     const Weights weights = is_square ? Weights{1, 1} : pass.stencil.weights[tile.grid];
-    const double inverse = 0.5 / (weights.across + weights.down);
+    const double inverse = inverse_diagonal(weights);
     const Weights shares = {weights.across * inverse, weights.down * inverse};
+    __shared__ double staged[SIZE * PITCH];
     Cells values, constants;
-    if (tile.first_cell > width && tile.first_cell + size_t{SIZE} * width + SIZE < window.cells)
-        load_tile<false>(pass, window, shares, inverse, values, constants);
+    if (first_cell > width && first_cell + size_t{SIZE} * width + SIZE < cells)
+        load_tile(Window<false>{pass.from, first_cell, width, cells}, sources, shares, staged,
+                  values, constants);
     else
-        load_tile<true>(pass, window, shares, inverse, values, constants);
+        load_tile(Window<true>{pass.from, first_cell, width, cells}, sources, shares, staged,
+                  values, constants);
     const Gates gates = {first_column() > 0 ? 1.0 : 0, first_column() + COLUMNS < SIZE ? 1.0 : 0,
                          first_row() > 0 ? 1.0 : 0, first_row() + ROWS < SIZE ? 1.0 : 0};
     if constexpr (!is_square)
@@ -231,23 +249,21 @@ __global__ void __launch_bounds__(WARP, is_square ? WARPS_TO_A_MULTIPROCESSOR : 
     else
         for (uint32_t sweep = 0; sweep < pass.sub_iterations; sweep++)
             sweep_square<true>(values, constants, gates, free_cells);
-    store_tile(pass, values);
+    store_tile(pass, values, staged);
 }
 
 } // namespace
 
-bool plan_tiles(const Problem *problem, const Relaxation &pass, TilePlan *plan)
+bool plan_even_tiles(Workspace *device, const Relaxation &pass, TilePlan *plan)
 {
-    Workspace *device = problem->device;
     size_t tiles = jacobi_tiles(&pass);
-    *plan = {nullptr, nullptr, true};
-    /* With much overlap or tiny grids, the masks would be larger than the grids. */
-    if (pass.stencil.resistivity || pass.across.size != SIZE || pass.stencil.height < 3 ||
-        tiles * WARP > stencil_cells(&pass.stencil))
+    if (pass.stencil.resistivity || pass.across.size != SIZE ||
+        !fits_in_plan(pass, tiles * SIZE * SIZE))
         return true;
+    plan->sources = ALLOCATE(device, double, tiles *SIZE *SIZE);
     plan->free_cells = ALLOCATE(device, uint32_t, tiles * WARP + 1);
     plan->is_even = ALLOCATE(device, uint8_t, tiles);
-    if (!plan->free_cells || !plan->is_even)
+    if (!plan->sources || !plan->free_cells || !plan->is_even)
         return false;
     uint32_t *others = plan->free_cells + tiles * WARP;
     uint32_t found = 0;
@@ -262,5 +278,5 @@ bool launch_even_tiles(const Problem *problem, const Relaxation &pass, const Til
 {
     bool is_square = problem->anisotropy == 1;
     return launch(problem->device, is_square ? even_kernel<true> : even_kernel<false>,
-                  jacobi_tiles(&pass), WARP, pass, plan.free_cells);
+                  jacobi_tiles(&pass), WARP, pass, plan.free_cells, plan.sources);
 }

@@ -95,6 +95,20 @@ bool launch_sweep(const Problem *problem, const Relaxation &pass)
                   0.5 / (weights.across + (is_flat ? 0 : weights.down)));
 }
 
+bool plan_tiles(Workspace *device, const Relaxation &pass, TilePlan *plan)
+{
+    plan->has_others = true;
+    return (pass.stencil.height == 1 ? plan_lines : plan_even_tiles)(device, pass, plan);
+}
+
+bool launch_cycle(const Problem *problem, const Relaxation &pass, const TilePlan &plan)
+{
+    if (plan.sources && !(pass.stencil.height == 1 ? launch_lines(problem->device, pass, plan)
+                                                   : launch_even_tiles(problem, pass, plan)))
+        return false;
+    return !plan.has_others || launch_blocks(problem->device, pass, plan.is_even);
+}
+
 bool launch_step(Relaxer *relaxer, const Plan &plan)
 {
     bool launched = relaxer->pass.sub_iterations
@@ -153,8 +167,8 @@ bool gpu_relax(Relaxer *relaxer, uint64_t count)
     auto *plan = static_cast<Plan *>(relaxer->plan);
     if (!plan) {
         relaxer->plan = plan = ALLOCATE_ZEROED(problem->host, Plan, 1);
-        if (!plan ||
-            (relaxer->pass.sub_iterations && !plan_tiles(problem, relaxer->pass, &plan->tiles)))
+        if (!plan || (relaxer->pass.sub_iterations &&
+                      !plan_tiles(problem->device, relaxer->pass, &plan->tiles)))
             return false;
     }
     auto at_once = static_cast<uint64_t>(QUEUED_UPDATES / step_cost(relaxer->pass)) + 1;
@@ -175,6 +189,7 @@ void gpu_relaxer_close(Relaxer *relaxer)
         return;
     if (plan->graph)
         cudaGraphExecDestroy(plan->graph);
+    workspace_release(relaxer->problem->device, plan->tiles.sources);
     workspace_release(relaxer->problem->device, plan->tiles.free_cells);
     workspace_release(relaxer->problem->device, plan->tiles.is_even);
     workspace_release(relaxer->problem->host, plan);

@@ -1,16 +1,27 @@
-/* One cycle of hierarchical Jacobi. */
+/* One cycle of hierarchical Jacobi, by whichever of three kernels suits each tile. */
 #pragma once
 
+#include "common/launch.cuh"
 #include "poisson/jacobi.h"
 
-/* Which tiles of a 2-D grid a single warp can take. */
+/* What the kernels that keep a tile in registers prepare once. */
 struct TilePlan {
-    uint32_t *free_cells; /* a bit for each cell of each lane; NULL if there are no such tiles */
-    uint8_t *is_even;
+    double *sources;      /* in the order that lanes load them; NULL if no tile suits them */
+    uint32_t *free_cells; /* in 2-D, a bit for each cell of each lane */
+    uint8_t *is_even;     /* in 2-D, for each tile */
     bool has_others;
 };
 
-bool plan_tiles(const Problem *problem, const Relaxation &pass, TilePlan *plan);
-bool launch_cycle(const Problem *problem, const Relaxation &pass, const TilePlan &plan);
+/* With much overlap or tiny grids, a copy in the tiles' order would be several times too large. */
+inline bool fits_in_plan(const Relaxation &pass, size_t slots)
+{
+    return slots <= 4 * stencil_cells(&pass.stencil);
+}
 
+/* Each leaves the plan as it is if it can take no tile. */
+bool plan_lines(Workspace *device, const Relaxation &pass, TilePlan *plan);
+bool plan_even_tiles(Workspace *device, const Relaxation &pass, TilePlan *plan);
+
+bool launch_lines(Workspace *device, const Relaxation &pass, const TilePlan &plan);
 bool launch_even_tiles(const Problem *problem, const Relaxation &pass, const TilePlan &plan);
+bool launch_blocks(Workspace *device, const Relaxation &pass, const uint8_t *skipped);

@@ -241,7 +241,8 @@ class Faults(WatchedTest):
         driver = self.cluster.directory / "libcuda.so.1"
         driver.write_bytes(b"")  # the loader gives up at a file that it cannot read
         for reason in ("no NVIDIA driver is installed", "supports CUDA 11.2, but this build needs"):
-            self.restart(LD_LIBRARY_PATH=str(driver.parent))
+            paths = str(driver.parent), os.environ.get("LD_LIBRARY_PATH")
+            self.restart(LD_LIBRARY_PATH=":".join(filter(None, paths)))
             self.assertIn(reason, self.sql.value(problem))
             self.assertEqual(answers(self.sql), self.expected)
             self.sql.run("SELECT max(depth) FROM gpu_bfs('chain', 499990)")

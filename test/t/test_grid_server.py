@@ -32,6 +32,19 @@ def pinned(side, **options):
 
 @needs_scipy
 class GridServer(GridTest, WatchedTest):
+    def test_compressed_arrays_are_read_whole(self):
+        """Byte patterns of every short period, broken now and then, make every kind of match."""
+        self.sql.run("CREATE TABLE packed (cells float8[])")
+        random = np.random.default_rng(5)
+        for period in (*range(1, 12), 24, 1000):
+            count = 8 * int(random.integers(20000, 21000))
+            pattern = np.resize(random.integers(1, 64, period, dtype=np.uint8), count)
+            pattern[random.random(count) < 0.02] = 7
+            given = array_literal(pattern.view(np.float64))
+            self.sql.run(f"TRUNCATE packed; INSERT INTO packed VALUES ({given})")
+            same = "pg_column_compression(cells), gpu_poisson_array(cells) = cells"
+            self.assertEqual(list(self.sql.run(f"SELECT {same} FROM packed")[0]), ["pglz", "t"])
+
     def test_row_order_and_threads_change_no_bit(self):
         easy = [random_problem(1, (130, 260), 0.3, 0.05, "mild"), random_problem(2, (1, 50), 0.3)]
         hard = [random_problem(3, (150, 220), 0.01, 0.1, "two-valued")]

@@ -7,9 +7,9 @@
 #include "access/tableam.h"
 #include "access/toast_compression.h"
 #include "access/toast_internals.h"
-#include "common/pg_lzcompress.h"
 #include "pg/arguments.h"
 #include "pg/compat.h"
+#include "pg/poisson/pglz.h"
 #include "pg/poisson/stored_array.h"
 
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
@@ -17,7 +17,7 @@
 /* Touching small pages for the first time would take longer than solving their cells. */
 static void *allocate_in_huge_pages(size_t bytes)
 {
-    char *memory = palloc(bytes);
+    char *memory = palloc_extended(bytes, MCXT_ALLOC_HUGE);
     size_t lead = -(uintptr_t)memory % HUGE_PAGE_BYTES;
     if (bytes >= lead + HUGE_PAGE_BYTES)
         madvise(memory + lead, (bytes - lead) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
@@ -46,7 +46,7 @@ static void fetch_slice(const struct varlena *value, size_t offset, size_t bytes
 static struct varlena *decompress(const struct varlena *value)
 {
     size_t stored_bytes = VARATT_EXTERNAL_GET_EXTSIZE(toast_pointer(value));
-    struct varlena *packed = allocate_in_huge_pages(VARHDRSZ + stored_bytes);
+    struct varlena *packed = allocate_in_huge_pages(VARHDRSZ + stored_bytes + PGLZ_SLACK);
     SET_VARSIZE_COMPRESSED(packed, VARHDRSZ + stored_bytes);
     for (size_t at = 0; at < stored_bytes; at += HUGE_PAGE_BYTES) {
         CHECK_FOR_INTERRUPTS();
@@ -55,11 +55,10 @@ static struct varlena *decompress(const struct varlena *value)
     struct varlena *whole;
     if (TOAST_COMPRESS_METHOD(packed) == TOAST_PGLZ_COMPRESSION_ID) {
         int32 bytes = (int32)TOAST_COMPRESS_EXTSIZE(packed);
-        whole = allocate_in_huge_pages(VARHDRSZ + bytes);
+        whole = allocate_in_huge_pages(VARHDRSZ + bytes + PGLZ_SLACK);
         SET_VARSIZE(whole, VARHDRSZ + bytes);
-        if (pglz_decompress((char *)packed + VARHDRSZ_COMPRESSED,
-                            (int32)(VARSIZE(packed) - VARHDRSZ_COMPRESSED), VARDATA(whole), bytes,
-                            true) < 0)
+        if (!pglz_unpack((char *)packed + VARHDRSZ_COMPRESSED,
+                         VARSIZE(packed) - VARHDRSZ_COMPRESSED, VARDATA(whole), bytes))
             ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
                     errmsg("the compressed data of an array is corrupt"));
     } else {

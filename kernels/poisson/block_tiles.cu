@@ -1,0 +1,87 @@
+/* Tiles of any size, with any walls and conductivities. */
+#include "poisson/tiles.cuh"
+
+namespace
+{
+
+constexpr int THREAD_CELLS = 4;
+constexpr int MOST_THREADS = MAX_TILE_2D * MAX_TILE_2D / THREAD_CELLS;
+
+/*
+ * A block to a tile, which lies in shared memory. A thread has a few cells of one column, or of the
+ * row if there is only one, and keeps their coefficients in registers.
+ */
+template <bool is_flat>
+__global__ void __launch_bounds__(MOST_THREADS)
+    block_kernel(const __grid_constant__ Relaxation pass, const uint8_t *skipped)
+{
+    extern __shared__ double memory[];
+    if (skipped && skipped[blockIdx.x])
+        return;
+    const JacobiTile tile = jacobi_tile_at(&pass, blockIdx.x);
+    const int pitch = is_flat ? 1 : tile.across.length;
+    const int length = is_flat ? tile.across.length : tile.down.length;
+    const int thread = static_cast<int>(threadIdx.x);
+    const int aside = thread % pitch;
+    const int first = thread / pitch * THREAD_CELLS;
+    const bool works = first < length;
+    double *own = memory + (first + 1) * pitch + aside;
+    for (int i = thread; i < pitch; i += static_cast<int>(blockDim.x))
+        memory[i] = memory[(round_up(length, THREAD_CELLS) + 1) * pitch + i] = 0;
+
+    Update updates[THREAD_CELLS] = {};
+    double values[THREAD_CELLS] = {};
+    const size_t step = is_flat ? 1 : pass.stencil.width;
+    const size_t first_cell = tile.first_cell + first * step + aside;
+#pragma unroll
+    for (int i = 0; i < THREAD_CELLS; i++)
+        if (first + i < length) {
+            updates[i] = is_flat ? update_in_tile(&pass, &tile, first + i, 0)
+                                 : update_in_tile(&pass, &tile, aside, first + i);
+            values[i] = pass.from[first_cell + i * step];
+        }
+    for (uint32_t sweep = 0; sweep < pass.sub_iterations; sweep++) {
+#pragma unroll
+        for (int i = 0; works && i < THREAD_CELLS; i++)
+            own[i * pitch] = values[i];
+        __syncthreads();
+        double before = works ? own[-pitch] : 0;
+#pragma unroll
+        for (int i = 0; works && i < THREAD_CELLS; i++) {
+            const double *of = updates[i].of;
+            double after = i + 1 < THREAD_CELLS ? values[i + 1] : own[THREAD_CELLS * pitch];
+            double next = fma(of[is_flat ? WEST : NORTH], before,
+                              fma(of[is_flat ? EAST : SOUTH], after, updates[i].constant));
+            if constexpr (!is_flat)
+                next = fma(of[WEST], own[i * pitch - 1], fma(of[EAST], own[i * pitch + 1], next));
+            before = values[i];
+            values[i] = next;
+        }
+        __syncthreads();
+    }
+#pragma unroll
+    for (int i = 0; i < THREAD_CELLS; i++)
+        if ((is_flat ? is_kept(&tile, first + i, 0) : is_kept(&tile, aside, first + i)) &&
+            is_free_cell(pass.stencil.cells[first_cell + i * step]))
+            pass.to[first_cell + i * step] = values[i];
+}
+
+} // namespace
+
+bool launch_blocks(Workspace *device, const Relaxation &pass, const uint8_t *skipped)
+{
+    bool is_flat = pass.stencil.height == 1;
+    size_t columns = LESSER(pass.across.size, pass.across.extent);
+    size_t pitch = is_flat ? 1 : columns;
+    size_t strips =
+        divide_up(is_flat ? columns : LESSER(pass.down.size, pass.down.extent), THREAD_CELLS);
+    cudaLaunchConfig_t shape = {static_cast<unsigned>(jacobi_tiles(&pass)),
+                                static_cast<unsigned>(round_up(strips * pitch, WARP)),
+                                (strips * THREAD_CELLS + 2) * pitch * sizeof(double),
+                                gpu_stream(device),
+                                nullptr,
+                                0};
+    return gpu_check(device,
+                     cudaLaunchKernelEx(&shape, is_flat ? block_kernel<true> : block_kernel<false>,
+                                        pass, skipped));
+}
