@@ -59,7 +59,7 @@ __global__ void plan_kernel(const __grid_constant__ Relaxation pass, TilePlan pl
         uint8_t cell = inside ? pass.stencil.cells[at] : 0;
         free_cells |= uint32_t{is_free_cell(cell)} << i;
         is_even &= !is_free_cell(cell) || (cell & ALL_OPEN) == ALL_OPEN;
-        plan.sources[own_slot(i)] =
+        plan.coefficients[own_slot(i)] =
             inside && pass.stencil.source ? inverse * pass.stencil.source[at] : 0;
     }
     is_even = __all_sync(ALL_LANES, is_even);
@@ -260,10 +260,10 @@ bool plan_even_tiles(Workspace *device, const Relaxation &pass, TilePlan *plan)
     if (pass.stencil.resistivity || pass.across.size != SIZE ||
         !fits_in_plan(pass, tiles * SIZE * SIZE))
         return true;
-    plan->sources = ALLOCATE(device, double, tiles *SIZE *SIZE);
+    plan->coefficients = ALLOCATE(device, double, tiles *SIZE *SIZE);
     plan->free_cells = ALLOCATE(device, uint32_t, tiles * WARP + 1);
     plan->is_even = ALLOCATE(device, uint8_t, tiles);
-    if (!plan->sources || !plan->free_cells || !plan->is_even)
+    if (!plan->coefficients || !plan->free_cells || !plan->is_even)
         return false;
     uint32_t *others = plan->free_cells + tiles * WARP;
     uint32_t found = 0;
@@ -278,5 +278,5 @@ bool launch_even_tiles(const Problem *problem, const Relaxation &pass, const Til
 {
     bool is_square = problem->anisotropy == 1;
     return launch(problem->device, is_square ? even_kernel<true> : even_kernel<false>,
-                  jacobi_tiles(&pass), WARP, pass, plan.free_cells, plan.sources);
+                  jacobi_tiles(&pass), WARP, pass, plan.free_cells, plan.coefficients);
 }

@@ -103,8 +103,8 @@ bool plan_tiles(Workspace *device, const Relaxation &pass, TilePlan *plan)
 
 bool launch_cycle(const Problem *problem, const Relaxation &pass, const TilePlan &plan)
 {
-    if (plan.sources && !(pass.stencil.height == 1 ? launch_lines(problem->device, pass, plan)
-                                                   : launch_even_tiles(problem, pass, plan)))
+    if (plan.coefficients && !(pass.stencil.height == 1 ? launch_lines(problem->device, pass, plan)
+                                                        : launch_even_tiles(problem, pass, plan)))
         return false;
     return !plan.has_others || launch_blocks(problem->device, pass, plan.is_even);
 }
@@ -189,7 +189,7 @@ void gpu_relaxer_close(Relaxer *relaxer)
         return;
     if (plan->graph)
         cudaGraphExecDestroy(plan->graph);
-    workspace_release(relaxer->problem->device, plan->tiles.sources);
+    workspace_release(relaxer->problem->device, plan->tiles.coefficients);
     workspace_release(relaxer->problem->device, plan->tiles.free_cells);
     workspace_release(relaxer->problem->device, plan->tiles.is_even);
     workspace_release(relaxer->problem->host, plan);

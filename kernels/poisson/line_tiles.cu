@@ -1,4 +1,7 @@
-/* Tiles of a flat grid, with any walls and conductivities: a few lanes keep each in registers. */
+/*
+ * Tiles of a flat grid, with any walls and conductivities: a few lanes keep each in registers. A
+ * cycle is so short that working out the coefficients would be half of it, so the plan holds them.
+ */
 #include "poisson/tiles.cuh"
 
 namespace
@@ -12,19 +15,25 @@ struct Lines {
     int lane_bits;
     int cells;
 
-    size_t blocks() const
+    __host__ __device__ size_t threads() const
     {
-        return divide_up(size_t{tiles} << lane_bits, LINE_THREADS);
+        return round_up(size_t{tiles} << lane_bits, LINE_THREADS);
     }
 };
 
-/* A thread past the last tile repeats it, and keeps nothing. */
-struct Lane {
-    Stretch stretch;
-    int first; /* in the tile */
+/* The masks have a bit for each of its cells. */
+struct alignas(8) Lane {
     uint32_t first_cell;
-    size_t first_slot; /* of the plan's sources; the others follow a block apart */
+    uint8_t to_west; /* a free cell of the tile, with that face open */
+    uint8_t to_east;
+    uint8_t kept;
+    bool is_first : 1;
+    bool is_last : 1;
 };
+
+/* The plan has these for each cell of each thread. With one conductivity the masks give the shares.
+ */
+enum Plane { CONSTANTS, WEST_SHARES, EAST_SHARES, PLANES };
 
 Lines lines_of(const Relaxation &pass)
 {
@@ -34,122 +43,107 @@ Lines lines_of(const Relaxation &pass)
             length > cells ? bit_length(divide_up(length, cells) - 1) : 0, cells};
 }
 
-__device__ Lane own_lane(const Relaxation &pass, const Lines &lines, int cells)
+__device__ size_t own_thread()
 {
-    uint32_t wanted = (size_t{blockIdx.x} * LINE_THREADS + threadIdx.x) >> lines.lane_bits;
-    uint32_t number = LESSER(wanted, lines.tiles - 1);
-    uint32_t grid = number / pass.across.tiles;
-    Stretch stretch = stretch_at(&pass.across, number - grid * pass.across.tiles);
-    stretch.kept_end = wanted == number ? stretch.kept_end : 0;
-    int first = static_cast<int>(threadIdx.x & ((1U << lines.lane_bits) - 1)) * cells;
-    return {stretch, first, grid * pass.stencil.width + stretch.begin + first,
-            size_t{blockIdx.x} * LINE_THREADS * cells + threadIdx.x};
+    return size_t{blockIdx.x} * LINE_THREADS + threadIdx.x;
 }
 
-__global__ void plan_kernel(const __grid_constant__ Relaxation pass, Lines lines, double *sources)
+/* Counts from the end of the lanes, which come first and take a double's room each. */
+__device__ size_t own_slot(int cells, bool varies, Plane plane, int cell)
 {
-    const Lane lane = own_lane(pass, lines, lines.cells);
-    for (int i = 0; i < lines.cells; i++)
-        sources[lane.first_slot + i * LINE_THREADS] =
-            pass.stencil.source && lane.first + i < lane.stretch.length
-                ? pass.stencil.source[lane.first_cell + i]
-                : 0;
+    size_t block = size_t{blockIdx.x} * cells * (varies ? PLANES : 1) + gridDim.x;
+    return block * LINE_THREADS + threadIdx.x + (plane * cells + cell) * LINE_THREADS;
 }
 
-template <int cells> struct Line {
-    double values[cells];
-    double west[cells];
-    double east[cells];
-    double constants[cells];
-    unsigned free_cells;
-};
-
-/* As update_in_tile, but each load is made once and waits for no other. */
-template <int cells, bool varies>
-__device__ Line<cells> load_line(const Relaxation &pass, const Lane &lane, const double *sources)
+__global__ void plan_kernel(const __grid_constant__ Relaxation pass, Lines lines, double *plan)
 {
-    const uint32_t first_cell = lane.first_cell;
-    const int first = lane.first;
-    const int length = lane.stretch.length;
-    const Stencil &stencil = pass.stencil;
-    const uint32_t count = stencil.grids * stencil.width;
-    const uint8_t *own_faces = stencil.cells + first_cell;
-    const double *own_values = pass.from + first_cell;
-    double values[cells + 2], resistivities[cells + 2];
-#pragma unroll
-    for (int i = 0; i < cells + 2; i++) {
-        uint32_t cell = first_cell + i - 1;
-        bool is_used = i == 0 ? first == 0 : i <= cells || first + cells == length;
-        values[i] = is_used && cell < count ? __ldg(own_values + i - 1) : 0;
-        resistivities[i] = varies && cell < count ? __ldg(&stencil.resistivity[cell]) : 1;
-    }
-    Line<cells> line = {};
-#pragma unroll
-    for (int i = 0; i < cells; i++) {
-        bool inside = first + i < length;
-        uint8_t faces = inside ? __ldg(own_faces + i) : 0;
-        double source = __ldg(sources + lane.first_slot + i * LINE_THREADS);
-        line.free_cells |= unsigned{is_free_cell(faces)} << i;
-        bool to_west = is_free_cell(faces) && (faces & OPEN(WEST));
-        bool to_east = is_free_cell(faces) && (faces & OPEN(EAST));
-        double inverse = to_west && to_east ? 0.5 : 1;
-        double west = to_west ? inverse : 0;
-        double east = to_east ? inverse : 0;
-        if constexpr (varies) {
-            west = to_west ? 2 / (resistivities[i] + resistivities[i + 1]) : 0;
-            east = to_east ? 2 / (resistivities[i + 1] + resistivities[i + 2]) : 0;
-            inverse = is_free_cell(faces) ? 1 / (west + east) : 0;
-            west *= inverse;
-            east *= inverse;
+    const Stencil *stencil = &pass.stencil;
+    const bool varies = stencil->resistivity != nullptr;
+    const size_t number = own_thread() >> lines.lane_bits;
+    const JacobiTile tile = jacobi_tile_at(&pass, LESSER(number, lines.tiles - 1));
+    const int lanes = 1 << lines.lane_bits;
+    const int place = static_cast<int>(threadIdx.x) % lanes;
+    const int first = place * lines.cells;
+    Lane lane = {
+        static_cast<uint32_t>(tile.first_cell + first), 0, 0, 0, place == 0, place == lanes - 1};
+    for (int i = 0; i < lines.cells; i++) {
+        size_t cell = lane.first_cell + i;
+        Faces faces = {};
+        if (number < lines.tiles && first + i < tile.across.length)
+            faces = faces_at(stencil, place_in_grid(stencil, tile.grid, cell));
+        double inverse = faces.is_free ? 1 / faces.sum : 0;
+        lane.to_west |= unsigned{faces.is_free && faces.weight[WEST] > 0} << i;
+        lane.to_east |= unsigned{faces.is_free && faces.weight[EAST] > 0} << i;
+        lane.kept |= unsigned{faces.is_free && is_kept(&tile, first + i, 0)} << i;
+        plan[own_slot(lines.cells, varies, CONSTANTS, i)] =
+            faces.is_free && stencil->source ? inverse * stencil->source[cell] : 0;
+        if (varies) {
+            plan[own_slot(lines.cells, true, WEST_SHARES, i)] = inverse * faces.weight[WEST];
+            plan[own_slot(lines.cells, true, EAST_SHARES, i)] = inverse * faces.weight[EAST];
         }
-        double constant = is_free_cell(faces) ? inverse * source : values[i + 1];
-        bool is_first = i == 0 && first == 0;
-        bool is_last = first + i + 1 == length;
-        constant = is_first ? fma(west, values[i], constant) : constant;
-        line.constants[i] = is_last ? fma(east, values[i + 2], constant) : constant;
-        line.west[i] = is_first ? 0 : west;
-        line.east[i] = is_last ? 0 : east;
-        line.values[i] = values[i + 1];
     }
-    return line;
+    reinterpret_cast<Lane *>(plan)[own_thread()] = lane;
 }
 
-template <int cells, bool varies>
-__global__ void __launch_bounds__(LINE_THREADS)
-    line_kernel(const __grid_constant__ Relaxation pass, Lines lines, const double *sources)
+/* By way of shared memory, so that a warp's stores are side by side. */
+template <int cells>
+__device__ void store_line(const Lane &lane, const double (&values)[cells], double *to)
 {
     __shared__ double staged[LINE_THREADS * (cells + 1)];
-    const Lane lane = own_lane(pass, lines, cells);
-    Line<cells> line = load_line<cells, varies>(pass, lane, sources);
-#pragma unroll 4
-    for (uint32_t sweep = 0; sweep < pass.sub_iterations; sweep++) {
-        double before = __shfl_up_sync(ALL_LANES, line.values[cells - 1], 1);
-        double last = __shfl_down_sync(ALL_LANES, line.values[0], 1);
-#pragma unroll
-        for (int i = 0; i < cells; i++) {
-            double after = i + 1 < cells ? line.values[i + 1] : last;
-            double next = fma(line.west[i], before, fma(line.east[i], after, line.constants[i]));
-            before = line.values[i];
-            line.values[i] = next;
-        }
-    }
-    /* Stores go by way of shared memory, so that those of a warp are side by side. */
-    unsigned from_begin = ~0U << min(max(lane.stretch.kept_begin - lane.first, 0), cells);
-    unsigned from_end = ~0U << min(max(lane.stretch.kept_end - lane.first, 0), cells);
-    unsigned kept = line.free_cells & from_begin & ~from_end;
 #pragma unroll
     for (int i = 0; i < cells; i++)
-        staged[threadIdx.x * (cells + 1) + i] = line.values[i];
+        staged[threadIdx.x * (cells + 1) + i] = values[i];
     __syncwarp();
     const unsigned item = threadIdx.x % cells;
 #pragma unroll
     for (unsigned i = 0; i < cells; i++) {
-        unsigned owner = threadIdx.x / WARP * WARP + (i * WARP + threadIdx.x % WARP) / cells;
-        uint32_t cell =
-            __shfl_sync(ALL_LANES, lane.first_cell, static_cast<int>(owner % WARP)) + item;
-        if (__shfl_sync(ALL_LANES, kept, static_cast<int>(owner % WARP)) >> item & 1)
-            pass.to[cell] = staged[owner * (cells + 1) + item];
+        unsigned owner =
+            threadIdx.x / WARP * WARP + threadIdx.x % WARP / cells + i * (WARP / cells);
+        uint32_t cell = __shfl_sync(ALL_LANES, lane.first_cell, static_cast<int>(owner)) + item;
+        if (__shfl_sync(ALL_LANES, lane.kept, static_cast<int>(owner)) >> item & 1)
+            to[cell] = staged[owner * (cells + 1) + item];
     }
+}
+
+template <int cells, bool varies>
+__global__ void __launch_bounds__(LINE_THREADS)
+    line_kernel(const double *__restrict__ plan, const double *__restrict__ from,
+                double *__restrict__ to, uint32_t count, uint32_t sweeps)
+{
+    const Lane lane = reinterpret_cast<const Lane *>(plan)[own_thread()];
+    const double *own = from + lane.first_cell;
+    double values[cells], west[cells], east[cells], constants[cells];
+#pragma unroll
+    for (int i = 0; i < cells; i++) {
+        bool to_west = lane.to_west >> i & 1;
+        bool to_east = lane.to_east >> i & 1;
+        double share = to_west && to_east ? 0.5 : 1;
+        double constant = plan[own_slot(cells, varies, CONSTANTS, i)];
+        values[i] = lane.first_cell + i < count ? own[i] : 0;
+        constants[i] = to_west || to_east ? constant : values[i];
+        west[i] = varies ? plan[own_slot(cells, true, WEST_SHARES, i)] : to_west ? share : 0;
+        east[i] = varies ? plan[own_slot(cells, true, EAST_SHARES, i)] : to_east ? share : 0;
+    }
+    /* The halo does not change in a cycle. If the tile ends sooner, it is a cell of a lane. */
+    double before = lane.is_first && (lane.to_west & 1) ? own[-1] : 0;
+    double after = lane.is_last && lane.to_east >> (cells - 1) ? own[cells] : 0;
+    constants[0] = fma(west[0], before, constants[0]);
+    constants[cells - 1] = fma(east[cells - 1], after, constants[cells - 1]);
+    west[0] = lane.is_first ? 0 : west[0];
+    east[cells - 1] = lane.is_last ? 0 : east[cells - 1];
+#pragma unroll 4
+    for (uint32_t sweep = 0; sweep < sweeps; sweep++) {
+        before = __shfl_up_sync(ALL_LANES, values[cells - 1], 1);
+        after = __shfl_down_sync(ALL_LANES, values[0], 1);
+#pragma unroll
+        for (int i = 0; i < cells; i++) {
+            double pull = fma(east[i], i + 1 < cells ? values[i + 1] : after, constants[i]);
+            double next = fma(west[i], before, pull);
+            before = values[i];
+            values[i] = next;
+        }
+    }
+    store_line(lane, values, to);
 }
 
 } // namespace
@@ -157,13 +151,13 @@ __global__ void __launch_bounds__(LINE_THREADS)
 bool plan_lines(Workspace *device, const Relaxation &pass, TilePlan *plan)
 {
     const Lines lines = lines_of(pass);
-    size_t slots = lines.blocks() * LINE_THREADS * lines.cells;
+    size_t slots = lines.threads() * (1 + lines.cells * (pass.stencil.resistivity ? PLANES : 1));
     if (1U << lines.lane_bits > WARP || !fits_in_plan(pass, slots))
         return true;
-    plan->sources = ALLOCATE(device, double, slots);
+    plan->coefficients = ALLOCATE(device, double, slots);
     plan->has_others = false;
-    return plan->sources &&
-           launch(device, plan_kernel, lines.blocks(), LINE_THREADS, pass, lines, plan->sources);
+    return plan->coefficients && launch(device, plan_kernel, lines.threads() / LINE_THREADS,
+                                        LINE_THREADS, pass, lines, plan->coefficients);
 }
 
 bool launch_lines(Workspace *device, const Relaxation &pass, const TilePlan &plan)
@@ -172,5 +166,7 @@ bool launch_lines(Workspace *device, const Relaxation &pass, const TilePlan &pla
     bool varies = pass.stencil.resistivity != nullptr;
     auto *kernel = lines.cells == 4 ? (varies ? line_kernel<4, true> : line_kernel<4, false>)
                                     : (varies ? line_kernel<8, true> : line_kernel<8, false>);
-    return launch(device, kernel, lines.blocks(), LINE_THREADS, pass, lines, plan.sources);
+    return launch(device, kernel, lines.threads() / LINE_THREADS, LINE_THREADS, plan.coefficients,
+                  pass.from, pass.to, static_cast<uint32_t>(stencil_cells(&pass.stencil)),
+                  pass.sub_iterations);
 }

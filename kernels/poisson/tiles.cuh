@@ -6,7 +6,7 @@
 
 /* What the kernels that keep a tile in registers prepare once. */
 struct TilePlan {
-    double *sources;      /* in the order that lanes load them; NULL if no tile suits them */
+    double *coefficients; /* in the order that lanes load them; NULL if no tile suits them */
     uint32_t *free_cells; /* in 2-D, a bit for each cell of each lane */
     uint8_t *is_even;     /* in 2-D, for each tile */
     bool has_others;
@@ -15,7 +15,7 @@ struct TilePlan {
 /* With much overlap or tiny grids, a copy in the tiles' order would be several times too large. */
 inline bool fits_in_plan(const Relaxation &pass, size_t slots)
 {
-    return slots <= 4 * stencil_cells(&pass.stencil);
+    return slots <= 6 * stencil_cells(&pass.stencil);
 }
 
 /* Each leaves the plan as it is if it can take no tile. */
