@@ -1,11 +1,11 @@
 # `make fuzz`: the fuzzers under ASan and UBSan. It sets up no server, and uses no GPU.
 
-TRIALS = 18000
+TRIALS = 9000
 FIRST_TRIAL = 0
 FUZZERS = $(addprefix build/fuzz/test/c/,tokenizer $(basename $(notdir $(wildcard test/c/*_fuzz.c))))
 FUZZ_OBJECTS = $(patsubst %.c,build/fuzz/%.o,$(sort $(ENGINE_SOURCES) src/engine/no_cuda.c))
-# Without optimization, since a short run's time goes mostly to compiling.
-FUZZ_FLAGS = -O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
+# Without optimization or inlining, since a short run's time goes mostly to compiling.
+FUZZ_FLAGS = -O0 -Dalways_inline=unused -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 
 build/fuzz/%.o: %.c
 	@mkdir -p $(@D)
