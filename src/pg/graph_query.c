@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "pg/arguments.h"
 #include "pg/graph_query.h"
@@ -34,6 +35,7 @@ static bool has_text_ids(const GraphQuery *query)
 
 void graph_query_add_id(GraphQuery *query, int column, const char *name, Oid type, Datum id)
 {
+    CHECK_FOR_INTERRUPTS();
     Column given = {.type = type, .kind = COLUMN_INTEGER};
     namestrcpy(&given.name, name);
     if (query->cells.len / sizeof(Value) == MAX_IDS)
