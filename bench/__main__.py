@@ -4,10 +4,10 @@ import sys
 
 from harness import Cluster
 
-from . import graphs, grids, growth, shapes, topics, trees
+from . import graphs, grids, growth, operations, shapes, topics, trees
 from .measure import describe_machine, prepare, run
 
-FAMILIES = (graphs, trees, topics, shapes, grids, growth)
+FAMILIES = (graphs, trees, topics, shapes, grids, growth, operations)
 
 
 def server_settings(cores: int, stock: bool) -> dict[str, object]:
