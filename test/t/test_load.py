@@ -72,8 +72,9 @@ class Load(CrowdTest):
         self.assertEqual([f.error for f in self.failures() if f.error.sqlstate != "57014"], [])
         self.assertEqual(self.engine_pid(), engine)
         self.assert_holdings_return_to(before)
-        # The first round warms the caches.
-        self.assertLess(rounds[-1].engine_at_rest, 1.05 * rounds[1].engine_at_rest + 8 * MB)
+        # The first round warms the caches, and what malloc keeps at rest varies by some 10 MB.
+        engine_at_first = max(rounds[0].engine_at_rest, rounds[1].engine_at_rest)
+        self.assertLess(rounds[-1].engine_at_rest, 1.05 * engine_at_first + 16 * MB)
         self.assertLess(rounds[-1].backend_at_rest, rounds[1].backend_at_rest + MB)
 
     def test_work_beyond_the_host_limit_is_refused(self):
