@@ -13,12 +13,13 @@ constexpr int MOST_THREADS = MAX_TILE_2D * MAX_TILE_2D / THREAD_CELLS;
  */
 template <bool is_flat>
 __global__ void __launch_bounds__(MOST_THREADS)
-    block_kernel(const __grid_constant__ Relaxation pass, const uint8_t *skipped)
+    block_kernel(const __grid_constant__ Relaxation pass, const uint8_t *skipped,
+                 uint32_t first_tile)
 {
     extern __shared__ double memory[];
-    if (skipped && skipped[blockIdx.x])
+    if (skipped && skipped[first_tile + blockIdx.x])
         return;
-    const JacobiTile tile = jacobi_tile_at(&pass, blockIdx.x);
+    const JacobiTile tile = jacobi_tile_at(&pass, first_tile + blockIdx.x);
     const int pitch = is_flat ? 1 : tile.across.length;
     const int length = is_flat ? tile.across.length : tile.down.length;
     const int thread = static_cast<int>(threadIdx.x);
@@ -75,13 +76,24 @@ bool launch_blocks(Workspace *device, const Relaxation &pass, const uint8_t *ski
     size_t pitch = is_flat ? 1 : columns;
     size_t strips =
         divide_up(is_flat ? columns : LESSER(pass.down.size, pass.down.extent), THREAD_CELLS);
-    cudaLaunchConfig_t shape = {static_cast<unsigned>(jacobi_tiles(&pass)),
-                                static_cast<unsigned>(round_up(strips * pitch, WARP)),
-                                (strips * THREAD_CELLS + 2) * pitch * sizeof(double),
-                                gpu_stream(device),
-                                nullptr,
-                                0};
-    return gpu_check(device,
-                     cudaLaunchKernelEx(&shape, is_flat ? block_kernel<true> : block_kernel<false>,
-                                        pass, skipped));
+    size_t threads = round_up(strips * pitch, WARP);
+    size_t bytes = (strips * THREAD_CELLS + 2) * pitch * sizeof(double);
+    /* With much overlap a cycle can take a minute, and a cancel must not wait for it. */
+    size_t tiles = jacobi_tiles(&pass);
+    auto at_once = static_cast<size_t>(QUEUED_UPDATES / tile_cost(pass)) + 1;
+    for (size_t first = 0; first < tiles; first += at_once) {
+        if (first > 0 && !(workspace_finish(device) && monitor_running(workspace_monitor(device))))
+            return false;
+        cudaLaunchConfig_t shape = {static_cast<unsigned>(LESSER(at_once, tiles - first)),
+                                    static_cast<unsigned>(threads),
+                                    bytes,
+                                    gpu_stream(device),
+                                    nullptr,
+                                    0};
+        if (!gpu_check(device, cudaLaunchKernelEx(
+                                   &shape, is_flat ? block_kernel<true> : block_kernel<false>, pass,
+                                   skipped, static_cast<uint32_t>(first))))
+            return false;
+    }
+    return true;
 }

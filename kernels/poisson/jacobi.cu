@@ -14,9 +14,6 @@ constexpr unsigned STRIP_CELLS = 4;
 /* Even, so that the graph ends in the buffer that it began in. */
 constexpr uint64_t GRAPH_STEPS = 32;
 
-/* Some 20 ms of work is queued at a time, so that a cancel is seen. A launch counts as cells too.
- */
-constexpr double QUEUED_UPDATES = 4e9;
 constexpr double UPDATES_TO_A_LAUNCH = 5e5;
 
 struct Plan {
@@ -151,12 +148,10 @@ bool queue_steps(Relaxer *relaxer, Plan *plan, uint64_t count)
     return true;
 }
 
-/* As cells of a plain sweep. An update within a tile costs at most half as much. */
 double step_cost(const Relaxation &pass)
 {
-    double tile_cells = pass.across.size * LESSER(pass.down.size, pass.down.extent);
     return UPDATES_TO_A_LAUNCH + static_cast<double>(stencil_cells(&pass.stencil)) +
-           static_cast<double>(jacobi_tiles(&pass)) * tile_cells * pass.sub_iterations / 2;
+           static_cast<double>(jacobi_tiles(&pass)) * tile_cost(pass);
 }
 
 } // namespace

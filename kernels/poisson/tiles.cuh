@@ -4,6 +4,17 @@
 #include "common/launch.cuh"
 #include "poisson/jacobi.h"
 
+/* Some 20 ms of work is queued at a time, so that a cancel is seen. This counts cells of a sweep.
+ */
+constexpr double QUEUED_UPDATES = 4e9;
+
+/* An update within a tile costs at most half as much, but no tile costs less than a warp's. */
+inline double tile_cost(const Relaxation &pass)
+{
+    int cells = pass.across.size * LESSER(pass.down.size, pass.down.extent);
+    return GREATER(cells, int{WARP}) * (pass.sub_iterations / 2.0);
+}
+
 /* What the kernels that keep a tile in registers prepare once. */
 struct TilePlan {
     double *coefficients; /* in the order that lanes load them; NULL if no tile suits them */

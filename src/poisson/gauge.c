@@ -17,7 +17,6 @@ bool gauge_open(const Problem *problem, Gauge *gauge)
                      .value = problem->value,
                      .residual = ALLOCATE(device, float, stencil_cells(&problem->stencil)),
                      .grids = ALLOCATE(device, GridGauge, problem->stencil.grids),
-                     .magnitudes = problem->magnitudes,
                      .totals = problem->pieces.totals,
                      .verdict = ALLOCATE_ZEROED(device, Verdict, 1),
                      .tolerance = problem->options->tolerance,
@@ -54,9 +53,14 @@ bool gauge_measure(const Problem *problem, Gauge *gauge, Equation equation, Gaug
                           name_first(problem, verdict->overflowed_grid).text);
 }
 
-bool gauge_place_guess(const Problem *problem, const Gauge *gauge)
+bool gauge_begin(const Problem *problem, Gauge *gauge, Equation equation)
 {
-    return RUN_PASS(problem->device, place_guess, gauge, problem->pieces);
+    Verdict verdict;
+    return gauge_measure(problem, gauge, equation, FIND_UNIT, &verdict) &&
+           gauge_measure(problem, gauge, equation, FIND_REFERENCE, &verdict) &&
+           (gauge->initial == 0 ||
+            (RUN_PASS(problem->device, place_guess, gauge, problem->pieces) &&
+             gauge_measure(problem, gauge, equation, FIND_UNIT, &verdict)));
 }
 
 bool gauge_go_on(const Problem *problem, const Verdict *verdict, uint64_t iterations,

@@ -13,8 +13,8 @@ void gauge_close(const Problem *problem, Gauge *gauge);
 bool gauge_measure(const Problem *problem, Gauge *gauge, Equation equation, GaugeStage stage,
                    Verdict *verdict);
 
-/* Gives the free cells their initial value, once the reference is the right side's norm. */
-bool gauge_place_guess(const Problem *problem, const Gauge *gauge);
+/* Makes the right side's norm the reference, and gives the free cells their initial value. */
+bool gauge_begin(const Problem *problem, Gauge *gauge, Equation equation);
 
 /* Shows the progress, and fails the job if it has had all its iterations. */
 bool gauge_go_on(const Problem *problem, const Verdict *verdict, uint64_t iterations,

@@ -10,6 +10,9 @@
 #define CHANGE_TOLERANCES 10
 #define LEAST_CHANGE 1e-13
 
+/* Where rounding alone keeps a bound on the error large, this many small steps stand in for it. */
+#define CALM_STEPS 30
+
 typedef enum ResidualTerm {
     RESIDUAL_SQUARES,
     ROUNDING_SQUARES,
@@ -23,6 +26,8 @@ typedef struct GridGauge {
     double stored_unit; /* scaled the last one */
     double reference;   /* the norm that the tolerance is a share of */
     double change;      /* the greatest of the last step; the two Jacobi methods leave it 0 */
+    double bound;       /* on the error before that step; 0 where the change itself tells */
+    uint32_t calm_steps;
     bool is_solved;
 } GridGauge;
 
@@ -41,14 +46,13 @@ typedef struct Verdict {
     uint64_t slow_grid;
 } Verdict;
 
-typedef enum GaugeStage { FIND_REFERENCE, FIND_UNIT, JUDGE } GaugeStage;
+typedef enum GaugeStage { FIND_UNIT, FIND_REFERENCE, JUDGE } GaugeStage;
 
 typedef struct Gauge {
     Stencil stencil;
     double *value;
     float *residual;
     GridGauge *grids;
-    const double *magnitudes;
     const Terms *totals;
     Verdict *verdict;
     double tolerance;
@@ -56,16 +60,9 @@ typedef struct Gauge {
     GaugeStage stage;
 } Gauge;
 
-PORTABLE double unit_for(double magnitude)
-{
-    return magnitude > 0 ? 1 / GREATER(magnitude, DBL_MIN) : 1;
-}
-
 PORTABLE void open_gauge(const Gauge *gauge, size_t grid)
 {
-    double magnitude = gauge->magnitudes ? gauge->magnitudes[grid] : 1;
-    double unit = unit_for(GREATER(magnitude, fabs(gauge->initial)));
-    GridGauge opened = {unit, unit, 0, 0, false};
+    GridGauge opened = {1, 1, 0, 0, 0, 0, false};
     gauge->grids[grid] = opened;
 }
 DECLARE_GPU_INDEX_PASS(open_gauge, Gauge)
@@ -85,11 +82,12 @@ PORTABLE Terms residual_terms(const Gauge *gauge, Place place, bool is_free, dou
 {
     double unit = READ(gauge->grids[place.grid].unit);
     double own = READ(gauge->value[place.cell]);
-    residual = is_free ? residual * unit : 0;
+    residual = is_free ? residual : 0;
     own = is_free ? own : 0;
-    gauge->residual[place.cell] = (float)residual;
+    double scaled = residual * unit;
+    gauge->residual[place.cell] = (float)scaled;
     double rounding = DBL_EPSILON * own * diagonal * unit;
-    Terms terms = {{residual * residual, rounding * rounding, fabs(residual), fabs(own)}};
+    Terms terms = {{scaled * scaled, rounding * rounding, fabs(residual), fabs(own)}};
     return terms;
 }
 
@@ -132,7 +130,9 @@ PORTABLE void judge_grid(const Gauge *gauge, size_t number)
     double norm = sqrt(terms[RESIDUAL_SQUARES]) / grid->unit;
     grid->stored_unit = grid->unit;
     if (terms[MOST_RESIDUAL] > 0)
-        grid->unit = unit_for(terms[MOST_RESIDUAL] / grid->unit);
+        grid->unit = 1 / GREATER(terms[MOST_RESIDUAL], DBL_MIN);
+    if (gauge->stage == FIND_UNIT)
+        return;
     if (!(norm < INFINITY))
         atomic_raise64(&gauge->verdict->overflowed_grid, ~(uint64_t)number);
     if (gauge->stage == FIND_REFERENCE)
@@ -141,10 +141,14 @@ PORTABLE void judge_grid(const Gauge *gauge, size_t number)
         return;
 
     /* No doubles have a residual much below that of the solution, rounded. */
-    bool is_small = norm <= gauge->tolerance * grid->reference ||
-                    terms[RESIDUAL_SQUARES] <= terms[ROUNDING_SQUARES];
-    double allowed = GREATER(CHANGE_TOLERANCES * gauge->tolerance, LEAST_CHANGE);
-    grid->is_solved |= norm == 0 || (is_small && grid->change <= allowed * terms[MOST_SOLVED]);
+    bool is_rounding = terms[RESIDUAL_SQUARES] <= terms[ROUNDING_SQUARES];
+    bool is_small = is_rounding || norm <= gauge->tolerance * grid->reference;
+    double allowed =
+        GREATER(CHANGE_TOLERANCES * gauge->tolerance, LEAST_CHANGE) * terms[MOST_SOLVED];
+    grid->calm_steps = grid->change <= allowed ? grid->calm_steps + 1 : 0;
+    bool has_settled = grid->bound <= allowed ? grid->calm_steps > 0
+                                              : is_rounding && grid->calm_steps >= CALM_STEPS;
+    grid->is_solved |= terms[MOST_RESIDUAL] == 0 || (is_small && has_settled);
     double share = grid->reference > 0 ? norm / grid->reference : 0;
     raise_real(&gauge->verdict->residual, share);
     if (!grid->is_solved) {

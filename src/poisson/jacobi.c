@@ -105,9 +105,7 @@ bool solve_by_jacobi(const Problem *problem, Outcome *outcome)
     Verdict verdict;
     if (!spare ||
         (problem->options->method == POISSON_HIERARCHICAL && !lay_tiles(problem, &relaxer.pass)) ||
-        !gauge_open(problem, &gauge) ||
-        !gauge_measure(problem, &gauge, HARMONIC, FIND_REFERENCE, &verdict) ||
-        !gauge_place_guess(problem, &gauge) ||
+        !gauge_open(problem, &gauge) || !gauge_begin(problem, &gauge, HARMONIC) ||
         !gauge_measure(problem, &gauge, HARMONIC, FIND_REFERENCE, &verdict) ||
         !workspace_copy(device, spare, problem->value, bytes))
         return false;

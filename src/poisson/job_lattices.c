@@ -58,7 +58,10 @@ static bool refuse_lattice(const Table *table, const TableGrid *grid, const Latt
                    table_spell(table, axis, answer->stray).text, name.text);
     error_detail(&error, "The spacing seems to be %g, and a coordinate may be off by %g%% of it.",
                  answer->spacings[axis], 100 * LATTICE_TOLERANCE);
-    error_hint(&error, "Round the coordinates to evenly spaced ones in a view.");
+    error_hint(&error,
+               "Number the lines in a view, as round((%s - first) / spacing), and pass the "
+               "spacing as option \"d%s\".",
+               axis_names[axis], axis_names[axis]);
     return monitor_fail(workspace_monitor(table->host), &error);
 }
 

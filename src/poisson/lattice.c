@@ -12,6 +12,9 @@
 #define GAPS_TO_TRY 8
 #define STEPS_BETWEEN_CHECKS 65536
 
+/* Fewer lines may be nearly evenly spaced by chance. */
+#define LEAST_ROUNDED_LINES 5
+
 /* How much of the spacing the rounding of a coordinate's own type may add to the tolerance. */
 #define MOST_ROUNDING 0.2
 
@@ -167,6 +170,13 @@ static double common_divisor(const Ruler *ruler)
     return divisor;
 }
 
+/* Even steps, rounded to whole numbers, differ by 1. Their common divisor would mean nothing. */
+static bool looks_rounded(const Ruler *ruler, const Reading *reading)
+{
+    return reading->listed_lines >= LEAST_ROUNDED_LINES &&
+           gaps_around(ruler, INFINITY).up_to - gaps_around(ruler, 0).above <= 1;
+}
+
 static Readings read_every_way(Ruler ruler, Absence absent)
 {
     Readings readings = {.is_whole = is_whole(&ruler)};
@@ -180,7 +190,7 @@ static Readings read_every_way(Ruler ruler, Absence absent)
     /* Whole numbers have no jitter. Scattered ones need not have two neighbours. */
     if (readings.is_whole) {
         Reading reading = read_axis(&ruler, 0);
-        if (absent == ABSENT_SOLVE && !reading.fits)
+        if (absent == ABSENT_SOLVE && !reading.fits && !looks_rounded(&ruler, &reading))
             reading = read_axis(&ruler, common_divisor(&ruler));
         readings.items[readings.count++] = reading;
         return readings;

@@ -13,10 +13,10 @@
 #include "poisson/levels.h"
 #include "poisson/multigrid_steps.h"
 
-#define USUAL_ITERATIONS 1000
+#define USUAL_ITERATIONS 2000
 
 /* A biharmonic fill is uneven in its progress, so lattices are judged by the count alone. */
-#define BIHARMONIC_LATTICE_ITERATIONS 500
+#define BIHARMONIC_LATTICE_ITERATIONS 1000
 #define INNER_TOLERANCE 1e-4
 
 /* Lattices are trusted up to the first contrast, and tried up to the second. */
@@ -61,12 +61,9 @@ static bool solver_open(Solver *solver)
                   .steps = ALLOCATE(problem->device, GridStep, problem->stencil.grids),
                   .gauges = gauge->grids,
                   .totals = problem->pieces.totals,
-                  .verdict = gauge->verdict};
-    return solver->descent.steps &&
-           gauge_measure(problem, gauge, solver->equation, FIND_REFERENCE, &solver->verdict) &&
-           (gauge->initial == 0 ||
-            (gauge_place_guess(problem, gauge) &&
-             gauge_measure(problem, gauge, solver->equation, FIND_UNIT, &solver->verdict)));
+                  .verdict = gauge->verdict,
+                  .is_biharmonic = solver->equation == BIHARMONIC};
+    return solver->descent.steps && gauge_begin(problem, gauge, solver->equation);
 }
 
 static void solver_close(Solver *solver)
@@ -145,7 +142,6 @@ static bool solve_inner(const Solver *outer, const double *source, double *solut
     problem.options = &options;
     problem.stencil.source = source;
     problem.value = solution;
-    problem.magnitudes = NULL;
     problem.is_inner = true;
     Solver solver = {.problem = &problem, .equation = HARMONIC, .aggregates = outer->aggregates};
     if (!workspace_zero(problem.device, solution,

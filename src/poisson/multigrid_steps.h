@@ -27,6 +27,7 @@ typedef struct Descent {
     GridGauge *gauges;
     const Terms *totals;
     Verdict *verdict;
+    bool is_biharmonic;
     uint64_t iteration; /* since the direction was last 0 */
 } Descent;
 
@@ -109,20 +110,26 @@ PORTABLE Terms take_step(const Descent *descent, Place place)
 {
     const GridStep *step = &descent->steps[place.grid];
     /* Each cell is read before it is written, and by no other thread. */
-    double direction = READ(descent->estimate[place.cell]) +
-                       READ(step->turn) * READ(descent->direction[place.cell]);
+    double estimate = READ(descent->estimate[place.cell]);
+    double direction = estimate + READ(step->turn) * READ(descent->direction[place.cell]);
     double change = READ(step->length) * direction;
     double value = READ(descent->value[place.cell]);
     descent->direction[place.cell] = direction;
     descent->value[place.cell] = change != 0 ? value + change : value;
-    Terms terms = {{fabs(change)}};
+    Terms terms = {{fabs(change), fabs(estimate)}};
     return terms;
 }
-DECLARE_CELL_TERMS(take_step, Descent, 0, 1)
+DECLARE_CELL_TERMS(take_step, Descent, 0, 2)
 
+/*
+ * Biharmonic steps can be tiny while the error is not. But the preconditioner inverts an operator
+ * that is weaker than the true one, so its estimate errs on the large side.
+ */
 PORTABLE void note_change(const Descent *descent, size_t grid)
 {
-    descent->gauges[grid].change = descent->totals[grid].of[0];
+    GridGauge *gauge = &descent->gauges[grid];
+    gauge->change = descent->totals[grid].of[0];
+    gauge->bound = descent->is_biharmonic ? descent->totals[grid].of[1] / gauge->stored_unit : 0;
 }
 DECLARE_GPU_INDEX_PASS(note_change, Descent)
 

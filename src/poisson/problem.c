@@ -78,24 +78,23 @@ static bool check_limits(const Problem *problem, uint32_t grid, const Terms *sur
                           "the values of %s reach %s", name.text, spell_real(magnitude).text);
 }
 
-/* Puts each grid's scale, weights and magnitude in the three arrays. */
+/* Puts each grid's scale and weights in the two arrays. */
 static bool choose_scales(Problem *problem, const Terms *surveys, GridScale *scales,
-                          Weights *weights, double *magnitudes)
+                          Weights *weights)
 {
     problem->weights_agree = true;
     problem->contrast = problem->anisotropy = 1;
     for (uint32_t grid = 0; grid < problem->stencil.grids; grid++) {
         const double *survey = surveys[grid].of;
         Spacing spacing = spacing_of(problem, grid);
-        GridScale scale = {survey[MOST_CONDUCTIVITY] > 0 ? survey[MOST_CONDUCTIVITY] : 1,
-                           LESSER(spacing.dx, spacing.dy)};
-        double across = scale.spacing / spacing.dx;
-        double down = scale.spacing / spacing.dy;
-        double source = survey[MOST_SOURCE] * scale.spacing / scale.conductivity * scale.spacing;
-        scales[grid] = scale;
+        double least = LESSER(spacing.dx, spacing.dy);
+        double conductivity = survey[MOST_CONDUCTIVITY] > 0 ? survey[MOST_CONDUCTIVITY] : 1;
+        GridScale scale = scales[grid] = (GridScale){conductivity, least / sqrt(conductivity)};
+        double across = least / spacing.dx;
+        double down = least / spacing.dy;
+        double source = survey[MOST_SOURCE] * scale.source_root * scale.source_root;
         weights[grid] = (Weights){across * across, down * down};
-        magnitudes[grid] = GREATER(survey[MOST_VALUE], source);
-        if (!check_limits(problem, grid, &surveys[grid], magnitudes[grid]))
+        if (!check_limits(problem, grid, &surveys[grid], GREATER(survey[MOST_VALUE], source)))
             return false;
         problem->has_free_cells |= survey[FREE_CELLS] > 0;
         problem->has_walls |= survey[CLOSED_CELLS] > 0;
@@ -125,15 +124,12 @@ static bool scale_batch(Problem *problem, Preparation *batch, const Terms *surve
     uint32_t grids = problem->stencil.grids;
     GridScale *scales = ALLOCATE(problem->host, GridScale, grids);
     Weights *weights = ALLOCATE(problem->host, Weights, grids);
-    double *magnitudes = ALLOCATE(problem->host, double, grids);
-    if (!scales || !weights || !magnitudes ||
-        !choose_scales(problem, surveys, scales, weights, magnitudes))
+    if (!scales || !weights || !choose_scales(problem, surveys, scales, weights))
         return false;
     batch->scales = UPLOAD(device, GridScale, scales, grids);
     problem->stencil.weights = UPLOAD(device, Weights, weights, grids);
-    problem->magnitudes = UPLOAD(device, double, magnitudes, grids);
-    RELEASE(problem->host, scales, weights, magnitudes);
-    return batch->scales && problem->stencil.weights && problem->magnitudes &&
+    RELEASE(problem->host, scales, weights);
+    return batch->scales && problem->stencil.weights &&
            RUN_PASS(device, scale_cell, batch, stencil_cells(&problem->stencil));
 }
 
@@ -173,5 +169,5 @@ bool problem_open(Problem *problem)
 
 void problem_close(Problem *problem)
 {
-    RELEASE(problem->device, problem->pieces.totals, problem->stencil.weights, problem->magnitudes);
+    RELEASE(problem->device, problem->pieces.totals, problem->stencil.weights);
 }

@@ -12,10 +12,8 @@ typedef struct Problem {
     const SolverOptions *options;
     Stencil stencil;
     Pieces pieces;
-    double *value;      /* 0 at the cells that are not fixed */
-    double *magnitudes; /* on the device: each grid's greatest value or scaled source */
-    bool is_inner; /* a step toward another problem; it has no magnitudes, and is scaled to about 1
-                    */
+    double *value; /* 0 at the cells that are not fixed */
+    bool is_inner; /* a step toward another problem, whose progress is the one to show */
     bool has_free_cells;
     bool has_walls;
     bool weights_agree; /* all grids have `first_weights` */

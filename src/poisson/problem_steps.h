@@ -19,7 +19,7 @@ typedef enum SurveyTerm {
 
 typedef struct GridScale {
     double conductivity; /* the greatest */
-    double spacing;      /* the least */
+    double source_root;  /* applied twice, so that nothing overflows on the way */
 } GridScale;
 
 typedef struct Preparation {
@@ -86,7 +86,7 @@ PORTABLE void scale_cell(const Preparation *batch, size_t cell)
         batch->value[cell] = 0;
     if (batch->source)
         batch->source[cell] =
-            role == ROLE_FREE ? source * scale.spacing / scale.conductivity * scale.spacing : 0;
+            role == ROLE_FREE ? source * scale.source_root * scale.source_root : 0;
     if (batch->conductivity)
         batch->conductivity[cell] = conducts ? scale.conductivity / conductivity : 1;
 }

@@ -237,6 +237,44 @@ static void check_biharmonic(Recipe recipe)
     scene_free(&scene);
 }
 
+/* Between equal ends, a long gap has tiny steps and a tiny residual well before it is level. */
+static void check_long_gap(uint32_t length, double tolerance)
+{
+    Scene scene = scene_make((Recipe){1, length, 1, FRAME, EVEN, 1, 1, false, 1});
+    double *exact = zeroed(length, sizeof *exact);
+    scene.roles[1] = scene.roles[length - 2] = ROLE_FIXED;
+    for (size_t cell = 0; cell < length; cell++)
+        scene.value[cell] = exact[cell] = 7;
+    for (size_t device = 0; device < device_count; device++) {
+        Solved solved = solve_on(devices[device], &scene,
+                                 (SolverOptions){.biharmonic = true, .tolerance = tolerance});
+        report_scene("a long biharmonic gap", &scene.recipe, device,
+                     solved.error.code[0] ? solved.error.message
+                     : !(worst_error(&scene, solved.value, exact) < 10 * tolerance) ? "not level"
+                                                                                    : NULL);
+        free(solved.value);
+    }
+    free(exact);
+    scene_free(&scene);
+}
+
+/* The only free cell lies between tiny values, next to a huge one or from a huge first guess. */
+static void check_extremes(double neighbour, double initial)
+{
+    Scene scene = scene_make((Recipe){1, 4, 1, FRAME, EVEN, 1, 1, false, 1});
+    const double exact[] = {neighbour, 1e-250, 2e-250, 3e-250};
+    scene.roles[1] = ROLE_FIXED;
+    memcpy(scene.value, exact, sizeof exact);
+    for (size_t device = 0; device < device_count; device++) {
+        Solved solved = solve_on(devices[device], &scene,
+                                 (SolverOptions){.tolerance = 1e-8, .initial = initial});
+        report_scene("extreme magnitudes", &scene.recipe, device,
+                     worst_error(&scene, solved.value, exact) < MOST_ERROR ? NULL : "other values");
+        free(solved.value);
+    }
+    scene_free(&scene);
+}
+
 /* Frees each fixed cell that anchors a region alone, in turn. */
 static void check_regions(Recipe recipe)
 {
@@ -305,6 +343,10 @@ int main(int count, char **arguments)
     check_biharmonic((Recipe){1, 80, 81, POINTS, EVEN, 1, 1, false, 2});
     check_biharmonic((Recipe){1, 41, 50, MAZE, EVEN, 1, 1, false, 3});
     check_biharmonic((Recipe){1, 300, 1, FRAME, EVEN, 1, 1, false, 4});
+    check_long_gap(300, 1e-3);
+    check_long_gap(10000, 1e-4);
+    check_extremes(1e300, 0);
+    check_extremes(0, 1e100);
     check_regions((Recipe){1, 60, 50, RUBBLE, EVEN, 1, 1, false, 5});
     return failures > 0;
 }

@@ -61,3 +61,7 @@ SELECT name, pg_temp.cells('SELECT ' || points, absent) FROM (VALUES
     ('tiny', 'i * 1e-200, j FROM ij', 'error'),
     ('NaN', 'i, j FROM ij UNION ALL VALUES (1, ''NaN''::float8)', 'error'),
     ('infinite', 'i, j FROM ij UNION ALL VALUES (''-Infinity''::float8, 1)', 'error')) v (name, points, absent);
+
+-- Steps of 30.87, rounded to whole numbers, are not samples of a lattice 1 apart.
+CREATE TEMP VIEW rounded AS SELECT round(i * 30.87) AS x, i AS value FROM generate_series(0, 40) i;
+SELECT count(*) FROM gpu_poisson('rounded', options => '{"absent": "solve"}');
