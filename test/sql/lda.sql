@@ -33,8 +33,11 @@ SELECT t.* FROM m, gpu_lda_transform(model, 'dogs', id_column => '') t;
 
 -- More topics than words, and a document of 100,000 tokens.
 CREATE TABLE long AS SELECT 1 AS id, repeat('cat cat cat dog ', 25000) AS body;
+-- A busy machine takes long enough for a notice of progress.
+SET client_min_messages = warning;
 SELECT k, count(*) AS rows, round(sum(weight)::numeric, 9) AS weight, min(tokens) AS tokens
 FROM unnest('{1,7,16384}'::int[]) k, gpu_lda_transform(gpu_lda_train('long', k, 1), 'pets', NULL) GROUP BY k ORDER BY k;
+RESET client_min_messages;
 SELECT count(*) AS rows, round(sum(weight)::numeric, 9) AS weight, min(tokens) AS tokens
 FROM gpu_lda_transform(gpu_lda_train('long', 7, 5), 'long', 100);
 SELECT count(*), round(sum(probability)::numeric, 9) AS probability FROM gpu_lda('pets', 7);
