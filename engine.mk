@@ -2,6 +2,10 @@
 
 # NVCC= builds without CUDA. CUDA_ARCHS=90 builds for one kind of card, which is much quicker.
 # CUDA_ARCHS=all builds for the usual ones even under `make test`, which would pick one.
+# sudo has a PATH of its own, so installing keeps to the nvcc of the last build.
+ifneq ($(and $(filter install,$(MAKECMDGOALS)),$(wildcard build/nvcc.path)),)
+NVCC ?= $(file <build/nvcc.path)
+endif
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
 CUDA_MAJOR := $(if $(NVCC),$(shell $(NVCC) --version | sed -n 's/.*release \([0-9]*\)\..*/\1/p'))
 HAVE_CUDA := $(shell [ 0$(CUDA_MAJOR) -ge 12 ] && echo yes)
@@ -51,7 +55,10 @@ remember = @mkdir -p $(@D); echo '$(1)' | cmp -s - $@ || echo '$(1)' > $@
 build/engine.flags: FORCE
 	$(call remember,$(ENGINE_CC) $(ENGINE_CFLAGS))
 
-build/link.flags: FORCE
+build/nvcc.path: FORCE
+	$(call remember,$(NVCC))
+
+build/link.flags: FORCE | build/nvcc.path
 	$(call remember,$(ENGINE_OBJECTS))
 
 $(filter build/src/image/%,$(ENGINE_OBJECTS)): | image-libraries

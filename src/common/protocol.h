@@ -28,13 +28,13 @@
 #include "common/hash.h"
 
 /* Raise it with any change to this file or to an algorithm's parameters. */
-#define PROTOCOL_VERSION 8
+#define PROTOCOL_VERSION 9
 
 /* Relative to the data directory, whose own path may be too long for a socket address. */
 #define ENGINE_SOCKET_PATH "pg_stat_tmp/irregpu.sock"
 #define ENGINE_LOCK_PATH "pg_stat_tmp/irregpu.lock"
 
-/* The descriptors that the engine is started with. */
+/* The descriptors that the engine is started with. Settings come down the lifeline. */
 enum { ENGINE_LIFELINE_FD = 0, ENGINE_LISTENER_FD = 3, ENGINE_LOCK_FD = 4 };
 
 #define SLOT_COUNT 2
@@ -121,6 +121,7 @@ typedef struct GpuList {
 /* The server-wide settings. Zero leaves the choice to the engine. */
 typedef struct Settings {
     uint32_t threads;
+    uint32_t age_ms; /* since the sender read them */
     uint64_t host_memory_limit;
     uint64_t gpu_memory_limit;
     GpuList gpus;

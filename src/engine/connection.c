@@ -8,6 +8,7 @@
 #include "engine/devices.h"
 #include "engine/registry.h"
 #include "engine/resident.h"
+#include "engine/server_settings.h"
 
 #define REFUSAL_PATIENCE_MS 200
 
@@ -165,6 +166,12 @@ void connection_refuse(int socket, const Error *error)
     refuse(socket, error);
 }
 
+static void apply_settings(const Settings *seen)
+{
+    Settings settings = server_settings_for(seen);
+    devices_configure(&settings);
+}
+
 void connection_serve(int socket)
 {
     Message request;
@@ -176,14 +183,14 @@ void connection_serve(int socket)
 
     switch (request.type) {
     case MESSAGE_OPEN_JOB:
-        devices_configure(&request.order.settings);
+        apply_settings(&request.order.settings);
         serve_job(socket, &request);
         break;
     case MESSAGE_JOIN_JOB:
         serve_job(socket, &request);
         break;
     case MESSAGE_LIST_DEVICES:
-        devices_configure(&request.settings);
+        apply_settings(&request.settings);
         list_devices(socket);
         break;
     case MESSAGE_LIST_JOBS:

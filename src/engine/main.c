@@ -2,6 +2,7 @@
  * irregpu-engine: the one process of a cluster that holds the CUDA context and the threads. Its
  * supervisor starts it with the descriptors named in protocol.h; each client gets a thread.
  */
+#include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -20,10 +21,15 @@
 #include "engine/devices.h"
 #include "engine/gpu.h"
 #include "engine/registry.h"
+#include "engine/server_settings.h"
 #include "engine/threads.h"
 
 #define TRIM_AFTER_IDLE_MS 30000
 #define ACCEPT_RETRY_MS 10
+
+/* By default malloc has eight for each core, and each keeps megabytes that no limit counts. */
+#define MALLOC_ARENAS 2
+
 #define EXIT_GPU_BROKEN 3
 
 static atomic_uint clients;
@@ -124,6 +130,16 @@ static int trim_when_idle(void)
     return TRIM_AFTER_IDLE_MS;
 }
 
+/* False once the lifeline has closed. */
+static bool read_settings(void)
+{
+    Settings settings;
+    bool whole = read(ENGINE_LIFELINE_FD, &settings, sizeof settings) == sizeof settings;
+    if (whole)
+        server_settings_take(&settings);
+    return whole;
+}
+
 static bool was_started_by_supervisor(void)
 {
     int listening = 0;
@@ -143,6 +159,7 @@ int main(void)
         return EXIT_FAILURE;
     }
     set_up_signals();
+    mallopt(M_ARENA_MAX, MALLOC_ARENAS);
     closefrom(ENGINE_LOCK_FD + 1);
     volunteer_for_oom_killer();
     raise_open_file_limit();
@@ -153,10 +170,11 @@ int main(void)
         int ready = poll(watched, COUNT_OF(watched), trim_when_idle());
         /* Clients that find us gone start the next engine. */
         exit_if_gpu_is_broken();
-        if (watched[0].revents || (clients == 0 && executable_was_replaced()))
+        if ((watched[0].revents && !read_settings()) || (clients == 0 && executable_was_replaced()))
             _exit(EXIT_SUCCESS);
 
-        if (ready > 0)
+        /* The first settings are there from the start, and so precede any client. */
+        if (ready > 0 && !watched[0].revents)
             accept_client();
     }
 }

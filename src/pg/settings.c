@@ -4,6 +4,7 @@
 
 #include "pg/settings.h"
 #include "utils/guc.h"
+#include "utils/timestamp.h"
 #include "utils/varlena.h"
 
 int irregpu_device = CHOOSE_AUTO;
@@ -85,7 +86,9 @@ void settings_define(void)
 
 Settings settings_for_engine(void)
 {
+    long age_ms = TimestampDifferenceMilliseconds(PgReloadTime, GetCurrentTimestamp());
     Settings settings = {.threads = threads,
+                         .age_ms = Min(age_ms, INT_MAX),
                          .host_memory_limit = (uint64_t)host_memory_limit_kb * 1024,
                          .gpu_memory_limit = (uint64_t)gpu_memory_limit_kb * 1024};
     parse_gpus(gpus, &settings.gpus);

@@ -18,11 +18,13 @@
 
 #include "common/wire.h"
 #include "miscadmin.h"
+#include "pg/settings.h"
 #include "pg/supervisor.h"
 #include "pgstat.h"
 #include "postmaster/interrupt.h"
 #include "storage/ipc.h"
 #include "storage/latch.h"
+#include "utils/guc.h"
 
 #define LOCK_RETRY_MS 10
 
@@ -149,11 +151,22 @@ static int listen_for_clients(void)
     return listener;
 }
 
-static void spawn_engine(int lock)
+/* It never waits. An engine that has left hundreds of these unread is stuck anyway. */
+static void send_settings(int lifeline)
+{
+    Settings settings = settings_for_engine();
+    if (write(lifeline, &settings, sizeof settings) < 0 && errno != EPIPE)
+        ereport(LOG, errmsg("could not send settings to the irregpu engine: %m"));
+}
+
+/* Returns this end of the lifeline. */
+static int spawn_engine(int lock)
 {
     int listener = listen_for_clients();
     int lifeline[2] = {-1, -1};
-    int lifeline_end = checked(pipe2(lifeline, O_CLOEXEC) == 0 ? lifeline[0] : -1, "a pipe");
+    int lifeline_end =
+        checked(pipe2(lifeline, O_CLOEXEC | O_NONBLOCK) == 0 ? lifeline[0] : -1, "a pipe");
+    send_settings(lifeline[1]);
     char *arguments[] = {engine_path(), NULL};
 
     posix_spawn_file_actions_t actions;
@@ -169,12 +182,14 @@ static void spawn_engine(int lock)
     posix_spawn_file_actions_destroy(&actions);
     close(lifeline_end);
     close(listener);
+    return lifeline[1];
 }
 
 void irregpu_supervisor_main(Datum argument)
 {
     (void)argument;
     pqsignal(SIGTERM, SignalHandlerForShutdownRequest);
+    pqsignal(SIGHUP, SignalHandlerForConfigReload);
     pqsignal(SIGQUIT, on_immediate_shutdown);
     pqsignal(SIGCHLD, on_child_exit);
     pqsignal(SIGINT, SIG_IGN);
@@ -184,11 +199,17 @@ void irregpu_supervisor_main(Datum argument)
 
     int lock = take_lock();
     before_shmem_exit(clean_up, 0);
-    spawn_engine(lock);
+    int lifeline = spawn_engine(lock);
 
     int status = 0;
     while (waitpid(engine_pid, &status, WNOHANG) == 0)
-        sleep_until_signal(-1);
+        if (ConfigReloadPending) {
+            ConfigReloadPending = false;
+            ProcessConfigFile(PGC_SIGHUP);
+            send_settings(lifeline);
+        } else {
+            sleep_until_signal(-1);
+        }
     pid_t pid = engine_pid;
     engine_pid = 0;
     if (status != 0)

@@ -4,6 +4,7 @@
  */
 #include "engine/registry.h"
 #include "engine/resident.h"
+#include "engine/server_settings.h"
 #include "message_client.h"
 
 #define MEMORY_LIMIT ((size_t)96 << 20)
@@ -312,6 +313,7 @@ int main(int argc, char **argv)
 {
     if (!registry_start())
         abort();
+    server_settings_take(&settings);
     add_calls();
     report("sound calls", "every algorithm", check_sound_calls());
     run_trials("columns of NULLs", try_null_column, 0, call_count * CALL_COLUMNS);

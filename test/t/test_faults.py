@@ -9,12 +9,13 @@ import subprocess
 import time
 import unittest
 
-from harness import ROOT
+from harness import ROOT, Session
 from support import LONG
 from watching import WatchedTest, family_of, handles, is_running, state_and_parent
 from workloads import CALLS, TEMPLATE, answers, create_tables, digest
 
 CLONE_NEWNS = 0x20000
+HOST_LIMIT = "SELECT memory_limit FROM irregpu_devices WHERE device = 'cpu'"
 READERS = {name: call for name, call in CALLS.items() if call.tables}
 
 # Each is a schema with a view of every table. The first waits for as long as a test holds a lock.
@@ -112,6 +113,26 @@ class Faults(WatchedTest):
     def restart_with_worker_slots(self, count):
         self.connect().run(f"ALTER SYSTEM SET max_worker_processes = {count}")
         self.restart()
+
+    def test_startup_options_do_not_lift_the_limits(self):
+        self.change_setting("host_memory_limit", "32MB")
+        options = {"PGOPTIONS": "-c irregpu.host_memory_limit=1GB -c irregpu.device=cpu"}
+        with Session(self.cluster.bindir / "psql", self.cluster.environment | options) as sql:
+            self.assertEqual(sql.value(HOST_LIMIT), str(32 << 20))
+            self.assert_fails("53200", "32 MB", sql.run, "SELECT FROM gpu_bfs('chain', 1)")
+
+    def test_a_reload_reaches_a_statement_that_began_before_it(self):
+        self.change_setting("host_memory_limit", "32MB")
+        self.sql.run("SELECT pg_advisory_lock(1)")
+        stale = self.connect()
+        stale.run(HOST_LIMIT)
+        stale.send(f"SELECT pg_advisory_xact_lock_shared(1), ({HOST_LIMIT})")
+        waiting = "SELECT 1 FROM pg_locks WHERE objid = 1 AND NOT granted"
+        self.wait_until(lambda: self.sql.run(waiting), "it had begun")
+        self.configure("host_memory_limit", "1GB")
+        self.assertEqual(self.sql.value(HOST_LIMIT), str(1 << 30))
+        self.open_gate()
+        self.assertEqual(stale.wait()[0][1], str(1 << 30))
 
     def test_a_killed_engine_fails_each_call_and_the_next_works(self):
         for device in self.devices:

@@ -86,6 +86,8 @@ class Kills(CrowdTest):
         self.assertLess(bytes_after, bytes_before + (1 << 20))
         errors = Counter(failure.error.sqlstate for failure in self.failures())
         self.assertGreater(errors["58000"], 0)
+        # A cancel may find its query finished, so only a long run is sure to have some strike.
+        self.assertGreaterEqual(errors["57014"], FAULTS // 30)
         print(f"""
 {FAULTS} faults in {seconds:.0f} s, under {CONNECTIONS} connections on {" and ".join(self.devices)}
 faults: {dict(Counter(fault.__name__ for fault in faults))}
