@@ -31,9 +31,9 @@ typedef struct Grids {
     uint32_t width;
     uint32_t height;
     uint8_t *roles;
-    double *value;           /* read at fixed cells, which never change, and written at the others */
-    double *source;          /* NULL for 0; read at free cells; spoiled */
-    double *conductivity;    /* NULL for 1; not read at walls; spoiled */
+    double *value;        /* read at fixed cells, which never change, and written at the others */
+    double *source;       /* NULL for 0; read at free cells; spoiled */
+    double *conductivity; /* NULL for 1; not read at walls; spoiled */
     const Spacing *spacings; /* on the host, one for each grid */
     PlaceName (*name_cell)(const void *context, uint64_t index);
     PlaceName (*name_grid)(const void *context, uint32_t grid);
