@@ -155,10 +155,11 @@ class Residency(ServerTest):
 
     def install_library_without(self, line):
         """Builds irregpu.so with one line of the fingerprint left out, for this cluster only."""
-        source = (ROOT / "src/pg/fingerprint.c").read_text()
+        source = (ROOT / "src/pg/read/fingerprint.c").read_text()
         self.assertEqual(source.count(line), 1)
         built = ROOT / f"build/postgresql-{self.cluster.version}"
-        objects = [path for path in built.glob("**/*.o") if path.name != "fingerprint.o"]
+        linked = (built / "link.flags").read_text().split()
+        objects = [ROOT / path for path in linked if not path.endswith("/fingerprint.o")]
         folders = ROOT / "src", ROOT / "src/pg/fallback", pg_config("--includedir-server")
         includes = [*(f"-I{folder}" for folder in folders), "-D_GNU_SOURCE"]
         library = self.cluster.staged(pg_config("--pkglibdir")) / "irregpu.so"

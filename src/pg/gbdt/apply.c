@@ -1,11 +1,11 @@
 /* The SQL functions that apply a model to a whole table, in the engine. */
 #include "postgres.h"
 
-#include "pg/arguments.h"
+#include "pg/arguments/arguments.h"
+#include "pg/arguments/options.h"
 #include "pg/gbdt/roles.h"
 #include "pg/gbdt/type.h"
-#include "pg/options.h"
-#include "pg/row_function.h"
+#include "pg/rows/row_function.h"
 
 enum { MODEL, DATA };
 enum { ID_COLUMN = DATA + 1, SCORE_OPTIONS };

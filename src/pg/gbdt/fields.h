@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gbdt/model/model.h"
-#include "pg/columns.h"
+#include "pg/arguments/columns.h"
 
 /* FIELD_KINDS for a type that cannot be a feature. */
 FieldKind field_kind_of(Oid type);

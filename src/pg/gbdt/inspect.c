@@ -6,7 +6,7 @@
 #include "gbdt/model/forest.h"
 #include "pg/gbdt/fields.h"
 #include "pg/gbdt/type.h"
-#include "pg/result_row.h"
+#include "pg/rows/result_row.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"

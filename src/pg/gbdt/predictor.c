@@ -2,12 +2,12 @@
 
 #include "access/htup_details.h"
 #include "gbdt/model/lists.h"
-#include "pg/client.h"
 #include "pg/gbdt/fields.h"
 #include "pg/gbdt/predictor.h"
 #include "pg/gbdt/type.h"
-#include "pg/model_cache.h"
-#include "pg/values.h"
+#include "pg/job/client.h"
+#include "pg/models/model_cache.h"
+#include "pg/read/values.h"
 #include "utils/memutils.h"
 #include "utils/typcache.h"
 

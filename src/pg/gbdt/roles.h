@@ -3,7 +3,7 @@
 
 #include "gbdt/parameters.h"
 #include "pg/gbdt/fields.h"
-#include "pg/job.h"
+#include "pg/job/job.h"
 
 #define NO_ROLES ((RoleColumns){NO_COLUMN, NO_COLUMN, NO_COLUMN, NO_COLUMN})
 

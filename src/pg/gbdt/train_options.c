@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "pg/arguments.h"
+#include "pg/arguments/arguments.h"
+#include "pg/arguments/options.h"
 #include "pg/gbdt/train_options.h"
-#include "pg/options.h"
 #include "utils/numeric.h"
 
 #define LARGEST_SETTING 1e30

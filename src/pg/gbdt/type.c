@@ -1,8 +1,8 @@
 #include "postgres.h"
 
-#include "pg/client.h"
 #include "pg/compat.h"
 #include "pg/gbdt/type.h"
+#include "pg/job/client.h"
 #include "utils/builtins.h"
 
 PG_FUNCTION_INFO_V1(irregpu_gbdt_model_in);

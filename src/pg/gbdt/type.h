@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gbdt/model/format.h"
-#include "pg/model_value.h"
+#include "pg/models/model_value.h"
 
 /* The model is a copy, in the current memory context. */
 Model model_in_utf8(Datum value);

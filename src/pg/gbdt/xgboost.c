@@ -3,10 +3,10 @@
 
 #include "gbdt/model/xgboost.h"
 #include "mb/pg_wchar.h"
-#include "pg/arguments.h"
-#include "pg/client.h"
+#include "pg/arguments/arguments.h"
 #include "pg/gbdt/type.h"
-#include "pg/values.h"
+#include "pg/job/client.h"
+#include "pg/read/values.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 

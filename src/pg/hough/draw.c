@@ -6,9 +6,9 @@
 #include "hough/draw_parameters.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
-#include "pg/arguments.h"
-#include "pg/options.h"
-#include "pg/row_stream.h"
+#include "pg/arguments/arguments.h"
+#include "pg/arguments/options.h"
+#include "pg/rows/row_stream.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 

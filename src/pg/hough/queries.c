@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "pg/arguments.h"
+#include "pg/arguments/arguments.h"
+#include "pg/arguments/options.h"
 #include "pg/hough/queries.h"
-#include "pg/options.h"
 
 #define FULL_TURN 360.0
 #define MAX_TOLERANCE 1e100

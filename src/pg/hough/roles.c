@@ -3,7 +3,7 @@
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "hough/parameters.h"
-#include "pg/arguments.h"
+#include "pg/arguments/arguments.h"
 #include "pg/hough/roles.h"
 #include "utils/builtins.h"
 #include "utils/syscache.h"

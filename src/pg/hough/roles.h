@@ -1,7 +1,7 @@
 /* The columns of tables of pictures and of points. `names` are the <role>_column arguments. */
 #pragma once
 
-#include "pg/columns.h"
+#include "pg/arguments/columns.h"
 
 enum { ID_NAME, IMAGE_NAME, SCAN_NAMES };
 

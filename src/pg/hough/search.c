@@ -2,10 +2,10 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "pg/arguments.h"
+#include "pg/arguments/arguments.h"
 #include "pg/hough/queries.h"
 #include "pg/hough/roles.h"
-#include "pg/row_function.h"
+#include "pg/rows/row_function.h"
 
 /* Only shapes have a template. The search's arguments follow, the columns' names and the options.
  */

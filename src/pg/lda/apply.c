@@ -1,10 +1,10 @@
 /* The SQL functions that apply a topic model to a whole table, in the engine. */
 #include "postgres.h"
 
-#include "pg/arguments.h"
+#include "pg/arguments/arguments.h"
 #include "pg/lda/documents.h"
 #include "pg/lda/type.h"
-#include "pg/row_function.h"
+#include "pg/rows/row_function.h"
 
 /* Only gpu_lda_transform has `top`. The columns' names follow, and then the options. */
 enum { MODEL, DOCUMENTS, TOP };

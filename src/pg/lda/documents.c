@@ -3,9 +3,9 @@
 #include "lda/model/tokenizer.h"
 #include "miscadmin.h"
 #include "parser/parse_coerce.h"
-#include "pg/arguments.h"
-#include "pg/blobs.h"
+#include "pg/arguments/arguments.h"
 #include "pg/lda/documents.h"
+#include "pg/read/blobs.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 

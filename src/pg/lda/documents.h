@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lda/model/lexicon.h"
-#include "pg/columns.h"
+#include "pg/arguments/columns.h"
 #include "pg/lda/text_options.h"
 
 /* The arguments id_column, text_column, word_column and count_column, in this order. */

@@ -4,11 +4,11 @@
 #include "funcapi.h"
 #include "lda/model/mixture.h"
 #include "miscadmin.h"
-#include "pg/arguments.h"
+#include "pg/arguments/arguments.h"
 #include "pg/lda/documents.h"
 #include "pg/lda/type.h"
-#include "pg/model_cache.h"
-#include "pg/result_row.h"
+#include "pg/models/model_cache.h"
+#include "pg/rows/result_row.h"
 #include "utils/lsyscache.h"
 
 enum { MODEL, DOCUMENT };

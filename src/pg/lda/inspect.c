@@ -7,7 +7,7 @@
 #include "miscadmin.h"
 #include "pg/lda/inspect.h"
 #include "pg/lda/type.h"
-#include "pg/result_row.h"
+#include "pg/rows/result_row.h"
 #include "utils/memutils.h"
 
 /* Topics are ranked a few at a time, which bounds both the memory and the wait for a cancel. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lda/parameters.h"
-#include "pg/options.h"
+#include "pg/arguments/options.h"
 
 /* language, stop_words, config, min_df, max_df, min_length and fold_accents */
 #define TEXT_OPTIONS 7

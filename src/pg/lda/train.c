@@ -2,11 +2,11 @@
 #include "postgres.h"
 
 #include "funcapi.h"
-#include "pg/arguments.h"
+#include "pg/arguments/arguments.h"
 #include "pg/lda/documents.h"
 #include "pg/lda/inspect.h"
 #include "pg/lda/type.h"
-#include "pg/row_stream.h"
+#include "pg/rows/row_stream.h"
 
 /* gpu_lda has its `words` before the iterations, which moves the rest along. */
 enum { DOCUMENTS, TOPICS, WORDS };

@@ -1,7 +1,7 @@
 #include "postgres.h"
 
-#include "pg/client.h"
 #include "pg/compat.h"
+#include "pg/job/client.h"
 #include "pg/lda/type.h"
 #include "utils/memutils.h"
 

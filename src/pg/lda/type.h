@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lda/model/format.h"
-#include "pg/model_value.h"
+#include "pg/models/model_value.h"
 
 /* The model is a copy, in the current memory context. Its strings stay in UTF-8. */
 TopicModel topic_model_of(Datum value);

@@ -1,11 +1,11 @@
 /* gpu_poisson_array and gpu_poisson_draw. */
 #include "postgres.h"
 
-#include "pg/arguments.h"
+#include "pg/arguments/arguments.h"
 #include "pg/poisson/grid_options.h"
 #include "pg/poisson/stored_array.h"
-#include "pg/row_stream.h"
-#include "pg/settings.h"
+#include "pg/rows/row_stream.h"
+#include "pg/server/settings.h"
 #include "utils/memutils.h"
 
 enum { OPTIONS = GRID_ARRAYS, ARGUMENT_COUNT };

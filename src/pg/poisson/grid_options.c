@@ -2,7 +2,7 @@
 
 #include <float.h>
 
-#include "pg/options.h"
+#include "pg/arguments/options.h"
 #include "pg/poisson/grid_options.h"
 #include "utils/builtins.h"
 

@@ -7,7 +7,7 @@
 #include "access/tableam.h"
 #include "access/toast_compression.h"
 #include "access/toast_internals.h"
-#include "pg/arguments.h"
+#include "pg/arguments/arguments.h"
 #include "pg/compat.h"
 #include "pg/poisson/pglz.h"
 #include "pg/poisson/stored_array.h"

@@ -1,7 +1,7 @@
 /* Reads and makes arrays of float8 without a needless copy, since they may take a gigabyte. */
 #pragma once
 
-#include "pg/chunk_writer.h"
+#include "pg/read/chunk_writer.h"
 #include "poisson/job_parameters.h"
 #include "utils/array.h"
 

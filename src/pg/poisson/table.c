@@ -1,9 +1,9 @@
 /* gpu_poisson: finds a table's columns, and runs its job. */
 #include "postgres.h"
 
-#include "pg/arguments.h"
+#include "pg/arguments/arguments.h"
 #include "pg/poisson/grid_options.h"
-#include "pg/row_function.h"
+#include "pg/rows/row_function.h"
 
 enum { CELLS, FIRST_NAME, OPTIONS = FIRST_NAME + GRID_COLUMNS, ARGUMENT_COUNT };
 

@@ -1,0 +1,205 @@
+#include "postgres.h"
+
+#include <limits.h>
+#include <math.h>
+
+#include "lib/stringinfo.h"
+#include "mb/pg_wchar.h"
+#include "pg/arguments/options.h"
+#include "utils/builtins.h"
+#include "utils/varlena.h"
+
+#define MAX_SHOWN_BYTES 60
+
+static char *clipped(const char *text, int length)
+{
+    int shown = pg_mbcliplen(text, length, MAX_SHOWN_BYTES);
+    return psprintf("%.*s%s", shown, text, shown < length ? "..." : "");
+}
+
+static char *shown_json(Jsonb *json)
+{
+    char *text = JsonbToCString(NULL, &json->root, VARSIZE(json));
+    return clipped(text, (int)strlen(text));
+}
+
+static bool is_string(const JsonbValue *value, const char *text)
+{
+    return value->type == jbvString && (size_t)value->val.string.len == strlen(text) &&
+           memcmp(value->val.string.val, text, strlen(text)) == 0;
+}
+
+/* Its key, then its aliases, then NULL. */
+static const char *name_of(const Option *option, int number)
+{
+    return number == 0 ? option->key : option->aliases ? option->aliases[number - 1] : NULL;
+}
+
+static Option *find_option(const char *key, Option *options, int count,
+                           const ForeignOption *foreign)
+{
+    for (int i = 0; i < count; i++)
+        for (int n = 0; name_of(&options[i], n); n++)
+            if (strcmp(key, name_of(&options[i], n)) == 0)
+                return &options[i];
+
+    char *given = clipped(key, (int)strlen(key));
+    while (foreign && foreign->key && strcmp(foreign->key, key) != 0)
+        foreign++;
+    const char *hint = count == 0 ? "This function has no options."
+                       : foreign  ? foreign->hint
+                                  : NULL;
+    if (hint)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("unknown option \"%s\"", given), errhint("%s", hint));
+    StringInfo known = makeStringInfo();
+    const char *nearest = NULL;
+    int least = INT_MAX;
+    for (int i = 0; i < count; i++) {
+        const char *name;
+        for (int n = 0; (name = name_of(&options[i], n)); n++) {
+            int distance = varstr_levenshtein(given, (int)strlen(given), name, (int)strlen(name), 1,
+                                              1, 1, true);
+            if (distance < least) {
+                least = distance;
+                nearest = name;
+            }
+        }
+        appendStringInfo(known, "%s\"%s\"", i ? ", " : "", options[i].key);
+    }
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("unknown option \"%s\"", given),
+            errdetail("The options are %s.", known->data),
+            errhint("Perhaps you meant \"%s\".", nearest));
+}
+
+void option_refuse(const Option *option, JsonbValue *value, const char *hint)
+{
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("invalid value for option \"%s\": %s", option->key,
+                   shown_json(JsonbValueToJsonb(value))),
+            errhint("%s", hint));
+}
+
+static int parse_choice(const Option *option, JsonbValue *value)
+{
+    StringInfo choices = makeStringInfo();
+    for (int i = 0; option->choices[i]; i++) {
+        if (is_string(value, option->choices[i]))
+            return i;
+        appendStringInfo(choices, "%s\"%s\"", i ? ", " : "", option->choices[i]);
+    }
+    option_refuse(option, value, psprintf("Use one of %s.", choices->data));
+}
+
+double option_number(const Option *option, JsonbValue *value)
+{
+    if (value->type != jbvNumeric)
+        option_refuse(option, value, "Use a number.");
+    double number = DatumGetFloat8(
+        DirectFunctionCall1(numeric_float8_no_overflow, NumericGetDatum(value->val.numeric)));
+    if ((option->excludes_least ? number > option->least : number >= option->least) &&
+        (option->excludes_most ? number < option->most : number <= option->most) &&
+        (!option->is_whole || number == rint(number)))
+        return number;
+    const char *to = isinf(option->most) ? "up"
+                                         : psprintf("%s %.15g",
+                                                    option->excludes_most    ? "and below"
+                                                    : option->excludes_least ? "and up to"
+                                                                             : "to",
+                                                    option->most);
+    option_refuse(option, value,
+                  psprintf("Use a %s %s %.15g %s.", option->is_whole ? "whole number" : "number",
+                           option->excludes_least ? "above" : "from", option->least, to));
+}
+
+char *option_text(const Option *option, JsonbValue *value)
+{
+    if (value->type == jbvString)
+        return pnstrdup(value->val.string.val, value->val.string.len);
+    if (value->type == jbvBool)
+        return value->val.boolean ? "true" : "false";
+    if (value->type != jbvNumeric)
+        option_refuse(option, value, "Use a string.");
+    return DatumGetCString(DirectFunctionCall1(numeric_out, NumericGetDatum(value->val.numeric)));
+}
+
+bool option_is_object(const JsonbValue *value)
+{
+    return value->type == jbvBinary && JsonContainerIsObject(value->val.binary.data);
+}
+
+List *option_members(const JsonbValue *object)
+{
+    List *members = NIL;
+    JsonbIterator *iterator = JsonbIteratorInit(object->val.binary.data);
+    JsonbValue key;
+    for (JsonbIteratorToken token;
+         (token = JsonbIteratorNext(&iterator, &key, true)) != WJB_DONE;) {
+        if (token != WJB_KEY)
+            continue;
+        OptionMember *member = palloc(sizeof *member);
+        member->key = pnstrdup(key.val.string.val, key.val.string.len);
+        JsonbIteratorNext(&iterator, &member->value, true);
+        members = lappend(members, member);
+    }
+    return members;
+}
+
+List *option_items(const Option *option, JsonbValue *value)
+{
+    if (value->type != jbvBinary || !JsonContainerIsArray(value->val.binary.data))
+        option_refuse(option, value, "Use an array.");
+    List *items = NIL;
+    for (uint32 i = 0; i < JsonContainerSize(value->val.binary.data); i++)
+        items = lappend(items, getIthJsonbValueFromContainer(value->val.binary.data, i));
+    return items;
+}
+
+static void parse_value(Option *option, JsonbValue *value)
+{
+    if (option->given)
+        option_refuse(option, value, "It is given twice, under two of its names.");
+    option->given = true;
+    switch (option->kind) {
+    case OPTION_CHOICE:
+        option->choice = parse_choice(option, value);
+        break;
+    case OPTION_SWITCH:
+        if (value->type != jbvBool)
+            option_refuse(option, value, "Use true or false.");
+        option->is_on = value->val.boolean;
+        break;
+    case OPTION_NUMBER:
+        option->number = option_number(option, value);
+        break;
+    case OPTION_LIST:
+        option->items = option_items(option, value);
+        break;
+    case OPTION_JSON:
+        option->json = value;
+        break;
+    }
+}
+
+void options_parse(NullableDatum argument, Option *options, int count, const ForeignOption *foreign)
+{
+    if (argument.isnull)
+        return;
+    Jsonb *object = DatumGetJsonbP(argument.value);
+    if (!JB_ROOT_IS_OBJECT(object))
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("options must be a JSON object, not %s", shown_json(object)),
+                errhint("Write it like '{\"%s\": ...}'.", count ? options->key : "key"));
+
+    ListCell *cell;
+    foreach (cell,
+             option_members(&(JsonbValue){.type = jbvBinary, .val.binary.data = &object->root})) {
+        OptionMember *member = lfirst(cell);
+        parse_value(find_option(member->key, options, count, foreign), &member->value);
+    }
+}
+
+const char *options_as_text(NullableDatum argument)
+{
+    return argument.isnull ? "{}" : DatumGetCString(DirectFunctionCall1(jsonb_out, argument.value));
+}

@@ -1,0 +1,149 @@
+/* The functions that take pgRouting's arguments and give the columns of its version 3.6. */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "executor/tuptable.h"
+#include "nodes/nodeFuncs.h"
+#include "pg/arguments/arguments.h"
+#include "pg/graph/query.h"
+#include "utils/builtins.h"
+#include "utils/selfuncs.h"
+
+#define GUESSED_COMBINATIONS 100
+
+/* What comes between the edges query and `directed`. */
+typedef enum Overload {
+    START_AND_END,
+    COMBINATIONS,
+    ONE_LIST,
+    START_AND_DISTANCE,
+    EDGES_ALONE
+} Overload;
+
+typedef struct Signature {
+    Question question;
+    Overload overload;
+    const RowFormat *format;
+} Signature;
+
+static const struct {
+    Pairing pairing;
+    int directed;
+} overloads[] = {
+    [START_AND_END] = {EVERY_COMBINATION, 3}, [COMBINATIONS] = {ONE_TO_ONE, 2},
+    [ONE_LIST] = {EVERY_COMBINATION, 2},      [START_AND_DISTANCE] = {NO_TARGETS, 3},
+    [EDGES_ALONE] = {ALL_VERTICES, 1},
+};
+
+static const Signature *signature_of(const Call *call)
+{
+    const Signature *signature = call->function->variant;
+    if (list_length(call->expression->args) <= overloads[signature->overload].directed)
+        refuse_declaration();
+    return signature;
+}
+
+static uint32_t add_combinations(GraphQuery *query, Datum query_text)
+{
+    Source source = source_of_query(TextDatumGetCString(query_text), "the combinations query");
+    Discovery pairs = {.source = &source};
+    find_pgrouting_columns(&pairs, false, NULL);
+    Reader reader = reader_open(&source, &pairs.list, 0);
+    TupleTableSlot *row =
+        MakeSingleTupleTableSlot(CreateTupleDescCopy(reader.query->tupDesc), &TTSOpsMinimalTuple);
+    Tuplestorestate *rows = reader_collect(&reader);
+    reader_close(&reader);
+
+    for (int end = EDGE_SOURCE; end <= EDGE_TARGET; end++) {
+        const Column *column = &pairs.list.columns[end];
+        for (tuplestore_rescan(rows); tuplestore_gettupleslot(rows, true, false, row);) {
+            NullableDatum id;
+            id.value = slot_getattr(row, end + 1, &id.isnull);
+            const char *name = NameStr(column->name);
+            graph_query_add_id(query, end, name, column->type, argument_required(id, name));
+        }
+    }
+    uint32_t count = tuplestore_tuple_count(rows);
+    ExecDropSingleTupleTableSlot(row);
+    tuplestore_end(rows);
+    return count;
+}
+
+static void add_vertices(GraphQuery *query, const Call *call, Overload overload)
+{
+    PathParameters *asked = &query->parameters;
+    if (overload == COMBINATIONS)
+        asked->source_count = asked->target_count =
+            add_combinations(query, call->arguments[1].value);
+    else if (overload != EDGES_ALONE)
+        asked->source_count = graph_query_add_argument(query, EDGE_SOURCE, call, 1, "start_vids");
+    if (asked->pairing == EVERY_COMBINATION)
+        asked->target_count = graph_query_add_argument(query, EDGE_TARGET, call,
+                                                       overload == ONE_LIST ? 1 : 2, "end_vids");
+}
+
+static bool is_equicost(const Call *call)
+{
+    enum { EQUICOST = 4 };
+    return list_length(call->expression->args) > EQUICOST &&
+           DatumGetBool(call->arguments[EQUICOST].value);
+}
+
+static RowStream *start(const Call *call)
+{
+    const Signature *signature = signature_of(call);
+    Overload overload = signature->overload;
+    Source edges =
+        source_of_query(TextDatumGetCString(call->arguments[0].value), "the edges query");
+    GraphQuery query;
+    graph_query_start(&query, &edges, is_equicost(call) ? ASK_FOREST : signature->question,
+                      overloads[overload].pairing, *signature->format);
+    PathParameters *asked = &query.parameters;
+    asked->format.pgrouting = true;
+    asked->layout.directed = DatumGetBool(call->arguments[overloads[overload].directed].value);
+    asked->layout.negative = NEGATIVE_SKIP;
+    find_pgrouting_columns(&query.edges, overload != EDGES_ALONE, &asked->layout);
+    add_vertices(&query, call, overload);
+    if (overload == START_AND_DISTANCE)
+        asked->max_distance = DatumGetFloat8(call->arguments[2].value);
+    /* Nothing lies within a negative distance, or within NaN. */
+    return asked->max_distance >= 0 ? graph_query_run(&query, call) : NULL;
+}
+
+static double estimate(const Call *call, const Source *edges, double edge_rows)
+{
+    const Signature *signature = signature_of(call);
+    Overload overload = signature->overload;
+    double vertices = estimate_vertices(edges, edge_rows) *
+                      (overload == START_AND_DISTANCE ? DEFAULT_INEQ_SEL : 1);
+    double sources = overload == COMBINATIONS ? GUESSED_COMBINATIONS : estimate_ids(call, 1);
+    double targets = overload == START_AND_END ? estimate_ids(call, 2) : sources;
+    return estimate_graph_rows(signature->question, overloads[overload].pairing, vertices, sources,
+                               targets);
+}
+
+static const RowFormat paths = FIELDS(FIELD_SEQ, FIELD_STEP, FIELD_SOURCE, FIELD_TARGET,
+                                      FIELD_VERTEX, FIELD_EDGE, FIELD_COST, FIELD_DISTANCE);
+static const RowFormat trees = FIELDS(FIELD_SEQ, FIELD_DEPTH, FIELD_SOURCE, FIELD_PREDECESSOR,
+                                      FIELD_VERTEX, FIELD_EDGE, FIELD_COST, FIELD_DISTANCE);
+static const RowFormat costs = FIELDS(FIELD_SOURCE, FIELD_TARGET, FIELD_DISTANCE);
+
+#define PGROUTING_FUNCTIONS(F)                                                                     \
+    F(gpu_dijkstra, "gpu_dijkstra", ASK_PATHS, START_AND_END, &paths)                              \
+    F(gpu_dijkstra_combinations, "gpu_dijkstra", ASK_PATHS, COMBINATIONS, &paths)                  \
+    F(gpu_dijkstracost, "gpu_dijkstracost", ASK_DISTANCES, START_AND_END, &costs)                  \
+    F(gpu_dijkstracost_combinations, "gpu_dijkstracost", ASK_DISTANCES, COMBINATIONS, &costs)      \
+    F(gpu_dijkstracostmatrix, "gpu_dijkstracostmatrix", ASK_DISTANCES, ONE_LIST, &costs)           \
+    F(gpu_drivingdistance, "gpu_drivingdistance", ASK_TREES, START_AND_DISTANCE, &trees)           \
+    F(gpu_johnson, "gpu_johnson", ASK_DISTANCES, EDGES_ALONE, &costs)                              \
+    F(gpu_floydwarshall, "gpu_floydwarshall", ASK_DISTANCES, EDGES_ALONE, &costs)
+
+#define DEFINE(symbol, name, ...)                                                                  \
+    static const Signature symbol##_signature = {__VA_ARGS__};                                     \
+    DEFINE_ROW_FUNCTION(symbol, name, start, estimate, &symbol##_signature)
+#define LIST(symbol, ...) &symbol##_function,
+
+PGROUTING_FUNCTIONS(DEFINE)
+
+const RowFunction *const pgrouting_functions[] = {PGROUTING_FUNCTIONS(LIST) NULL};

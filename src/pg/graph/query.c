@@ -1,0 +1,148 @@
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "pg/arguments/arguments.h"
+#include "pg/graph/query.h"
+#include "pg/read/values.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/float.h"
+#include "utils/lsyscache.h"
+
+#define MAX_IDS 10000000
+#define GUESSED_IDS 10
+
+void graph_query_start(GraphQuery *query, const Source *edges, Question question, Pairing pairing,
+                       RowFormat format)
+{
+    *query = (GraphQuery){
+        .parameters = {.question = question,
+                       .pairing = pairing,
+                       .format = format,
+                       .max_distance = get_float8_infinity(),
+                       .max_cost = get_float8_infinity()},
+        .edges.source = edges,
+    };
+    initStringInfo(&query->cells);
+    initStringInfo(&query->strings);
+}
+
+static bool has_text_ids(const GraphQuery *query)
+{
+    return query->edges.list.columns[EDGE_SOURCE].kind == COLUMN_TEXT;
+}
+
+void graph_query_add_id(GraphQuery *query, int column, const char *name, Oid type, Datum id)
+{
+    CHECK_FOR_INTERRUPTS();
+    Column given = {.type = type, .kind = COLUMN_INTEGER};
+    namestrcpy(&given.name, name);
+    if (query->cells.len / sizeof(Value) == MAX_IDS)
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("a call may name at most %d ids", MAX_IDS),
+                errhint("Split %s over several calls.", name));
+    Value cell = {.integer = query->strings.len};
+    if (has_text_ids(query)) {
+        /* A uuid has many spellings, and the table's is the usual one. */
+        if (query->edges.list.columns[column].type == UUIDOID && type == TEXTOID) {
+            id = DirectFunctionCall1(uuid_in, CStringGetDatum(TextDatumGetCString(id)));
+            given.type = UUIDOID;
+        }
+        Text text = value_as_text(&given, id);
+        appendBinaryStringInfo(&query->strings, text.bytes, (int)text.length);
+        appendStringInfoChar(&query->strings, '\0');
+    } else if (type_is_number(type)) {
+        cell = value_as_number(&given, type, id);
+    } else {
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("%s holds values of type %s", name, format_type_be(type)),
+                errhint("Cast it to bigint[]."));
+    }
+    appendBinaryStringInfo(&query->cells, (const char *)&cell, sizeof cell);
+}
+
+uint32_t graph_query_add_argument(GraphQuery *query, int column, const Call *call, int argument,
+                                  const char *name)
+{
+    Datum value = argument_required(call->arguments[argument], name);
+    Oid type = getBaseType(exprType(list_nth(call->expression->args, argument)));
+    if (!type_is_array(type)) {
+        graph_query_add_id(query, column, name, type, value);
+        return 1;
+    }
+    ArrayType *array = DatumGetArrayTypeP(value);
+    Oid element_type = getBaseType(ARR_ELEMTYPE(array));
+    ArrayIterator elements = array_create_iterator(array, 0, NULL);
+    uint32_t count = 0;
+    for (bool is_null; array_iterate(elements, &value, &is_null); count++) {
+        if (is_null)
+            ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+                    errmsg("element %u of %s is NULL", count + 1, name),
+                    errhint("Leave it out, as array_remove(%s, NULL) does.", name));
+        graph_query_add_id(query, column, name, element_type, value);
+    }
+    return count;
+}
+
+static RowShape output_shape(const GraphQuery *query)
+{
+    const RowFormat *format = &query->parameters.format;
+    RowShape shape = {0};
+    for (int i = 0; i < format->field_count; i++) {
+        bool is_id = format->fields[i] >= FIELD_SOURCE && format->fields[i] <= FIELD_EDGE;
+        shape_add(&shape, is_id && has_text_ids(query) ? CELL_TEXT : CELL_NUMBER);
+    }
+    return shape;
+}
+
+RowStream *graph_query_run(GraphQuery *query, const Call *call)
+{
+    StringInfo arguments = &query->cells;
+    for (size_t i = 0; has_text_ids(query) && i < arguments->len / sizeof(Value); i++)
+        ((Value *)arguments->data)[i].integer += arguments->len;
+    appendBinaryStringInfo(arguments, query->strings.data, query->strings.len);
+
+    const PathParameters *parameters = &query->parameters;
+    return job_run(&(JobRequest){
+        .function = call->function->name,
+        .algorithm = ALGORITHM_SHORTEST_PATHS,
+        .parameters = {parameters, sizeof *parameters},
+        .shaping = {&parameters->layout, sizeof parameters->layout},
+        .arguments = {arguments->data, arguments->len},
+        .source = query->edges.source,
+        .columns = &query->edges.list,
+        .output = output_shape(query),
+    });
+}
+
+double estimate_ids(const Call *call, int argument)
+{
+    const Node *ids = list_nth(call->expression->args, argument);
+    if (!type_is_array(exprType(ids)))
+        return 1;
+    if (IsA(ids, ArrayExpr))
+        return list_length(((const ArrayExpr *)ids)->elements);
+    if (!IsA(ids, Const) || ((const Const *)ids)->constisnull)
+        return GUESSED_IDS;
+    const ArrayType *array = DatumGetArrayTypeP(((const Const *)ids)->constvalue);
+    return ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+}
+
+double estimate_graph_rows(Question question, Pairing pairing, double vertices, double sources,
+                           double targets)
+{
+    double pairs = pairing == ALL_VERTICES ? vertices * vertices
+                   : pairing == ONE_TO_ONE ? sources
+                                           : sources * targets;
+    switch (question) {
+    case ASK_TREES:
+        return sources * vertices;
+    case ASK_FOREST:
+        return vertices;
+    case ASK_PATHS:
+        return pairs * sqrt(vertices); /* as on a road map */
+    default:
+        return pairs;
+    }
+}

@@ -1,0 +1,166 @@
+#include "postgres.h"
+
+#include "common/cryptohash.h"
+#include "mb/pg_wchar.h"
+#include "pg/compat.h"
+#include "pg/job/client.h"
+#include "pg/models/model_value.h"
+#include "utils/builtins.h"
+
+static void *allocate(void *unused, size_t bytes)
+{
+    (void)unused;
+    CHECK_FOR_INTERRUPTS();
+    return palloc_extended(bytes, MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+}
+
+const Arena backend_arena = {allocate, NULL};
+
+void model_value_refuse(const ModelType *type, const char *fault)
+{
+    ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+            errmsg("invalid %s: %s", type->format->type_name, fault),
+            errhint("%s", type->format->hint));
+}
+
+void model_value_check_options(const ModelType *type, const char *options)
+{
+    if (!*options)
+        return;
+    /* The parser would take UTF-8 for the database's encoding. */
+    char *ascii = pstrdup(options);
+    for (char *next = ascii; *next; next++)
+        if (IS_HIGHBIT_SET(*next))
+            *next = '?';
+    MemoryContext caller = CurrentMemoryContext;
+    PG_TRY();
+    {
+        DirectFunctionCall1(jsonb_in, CStringGetDatum(ascii));
+    }
+    PG_CATCH();
+    {
+        if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION)
+            PG_RE_THROW();
+        MemoryContextSwitchTo(caller);
+        FlushErrorState();
+        model_value_refuse(type, "its options are not JSON");
+    }
+    PG_END_TRY();
+}
+
+static void check_size(const ModelType *type, size_t bytes)
+{
+    if (bytes > MAX_MODEL_BYTES)
+        ereport(
+            ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+            errmsg("the model takes %s", spell_bytes(bytes).text),
+            errhint("A model may take %s. %s", spell_bytes(MAX_MODEL_BYTES).text, type->size_hint));
+}
+
+static size_t body_length(const ModelType *type, const bytea *value)
+{
+    if (VARSIZE_ANY_EXHDR(value) < MODEL_DIGEST_BYTES)
+        model_value_refuse(type, FAULT_TOO_SHORT);
+    return VARSIZE_ANY_EXHDR(value) - MODEL_DIGEST_BYTES;
+}
+
+static void take_digest(const char *bytes, size_t length, uint8 *digest)
+{
+    pg_cryptohash_ctx *hash = pg_cryptohash_create(PG_SHA256);
+    if (pg_cryptohash_init(hash) < 0 ||
+        pg_cryptohash_update(hash, (const uint8 *)bytes, length) < 0 ||
+        pg_cryptohash_final(hash, digest, MODEL_DIGEST_BYTES) < 0)
+        ereport(ERROR, errcode(ERRCODE_SYSTEM_ERROR),
+                errmsg("could not compute a SHA-256: %s", pg_cryptohash_error(hash)));
+    pg_cryptohash_free(hash);
+}
+
+/* The cache tells models apart by their digests, so a wrong one must never get in. */
+static Datum admit(const ModelType *type, bytea *value)
+{
+    const char *bytes = VARDATA_ANY(value);
+    size_t length = body_length(type, value);
+    check_size(type, length);
+    type->validate(bytes, length);
+    uint8 digest[MODEL_DIGEST_BYTES];
+    take_digest(bytes, length, digest);
+    if (memcmp(digest, bytes + length, sizeof digest) != 0)
+        model_value_refuse(type, "its checksum does not match");
+    return PointerGetDatum(value);
+}
+
+bytea *model_value_allocate(const ModelType *type, size_t length)
+{
+    check_size(type, length);
+    bytea *value = palloc(VARHDRSZ + length + MODEL_DIGEST_BYTES);
+    SET_VARSIZE(value, VARHDRSZ + length + MODEL_DIGEST_BYTES);
+    return value;
+}
+
+Datum model_value_seal(const ModelType *type, bytea *value)
+{
+    size_t length = body_length(type, value);
+    type->validate(VARDATA(value), length);
+    take_digest(VARDATA(value), length, (uint8 *)VARDATA(value) + length);
+    return PointerGetDatum(value);
+}
+
+const char *model_value_bytes(const ModelType *type, Datum value, size_t *length)
+{
+    const bytea *copy = DatumGetByteaPCopy(value);
+    *length = body_length(type, copy);
+    return VARDATA(copy);
+}
+
+Datum model_value_in(const ModelType *type, FunctionCallInfo fcinfo)
+{
+    const char *spelled = PG_GETARG_CSTRING(0);
+    size_t prefix_length = strlen(type->prefix);
+    if (strncmp(spelled, type->prefix, prefix_length) != 0)
+        ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+                errmsg("invalid input syntax for type %s: \"%.*s\"", type->format->type_name,
+                       pg_mbcliplen(spelled, (int)strnlen(spelled, 64), 40), spelled),
+                errhint("A model begins with \"%s\". %s", type->prefix, type->syntax_hint));
+    Datum bytes = DirectFunctionCall2(binary_decode, CStringGetTextDatum(spelled + prefix_length),
+                                      CStringGetTextDatum("base64"));
+    return admit(type, DatumGetByteaPP(bytes));
+}
+
+Datum model_value_out(const ModelType *type, FunctionCallInfo fcinfo)
+{
+    const text *lines = DatumGetTextPP(
+        DirectFunctionCall2(binary_encode, PG_GETARG_DATUM(0), CStringGetTextDatum("base64")));
+    size_t length = VARSIZE_ANY_EXHDR(lines);
+    char *spelled = palloc(strlen(type->prefix) + length + 1);
+    char *next = stpcpy(spelled, type->prefix);
+    for (const char *digit = VARDATA_ANY(lines); length--; digit++)
+        if (*digit != '\n')
+            *next++ = *digit;
+    *next = '\0';
+    PG_RETURN_CSTRING(spelled);
+}
+
+Datum model_value_recv(const ModelType *type, FunctionCallInfo fcinfo)
+{
+    return admit(type, DatumGetByteaPP(DirectFunctionCall1(bytearecv, PG_GETARG_DATUM(0))));
+}
+
+Datum model_value_send(FunctionCallInfo fcinfo)
+{
+    PG_RETURN_BYTEA_P(PG_GETARG_BYTEA_P_COPY(0));
+}
+
+bool text_is_utf8(const char *text)
+{
+    return pg_verify_mbstr(PG_UTF8, text, (int)strlen(text), true);
+}
+
+const char *text_from_utf8(const char *text)
+{
+    return pg_any_to_server(text, (int)strlen(text), PG_UTF8);
+}
+
+const char *text_to_utf8(const char *text)
+{
+    return pg_server_to_any(text, (int)strlen(text), PG_UTF8);
+}

@@ -1,0 +1,134 @@
+#include "postgres.h"
+
+#include "lib/stringinfo.h"
+#include "mb/pg_wchar.h"
+#include "pg/compat.h"
+#include "pg/read/blobs.h"
+#include "tsearch/ts_utils.h"
+#include "utils/array.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+
+/* The parser needs some thirty times the size of its text, so a long one is parsed in passages. */
+#define PASSAGE_BYTES ((size_t)1 << 20)
+
+typedef struct Occurrence {
+    int position;
+    int lexeme;
+} Occurrence;
+
+static bool is_ascii(Text text)
+{
+    char bits = 0;
+    for (size_t i = 0; i < text.length; i++)
+        bits |= text.bytes[i];
+    return !IS_HIGHBIT_SET(bits);
+}
+
+Text text_in_utf8(Text text)
+{
+    int encoding = GetDatabaseEncoding();
+    if (encoding == PG_UTF8 || encoding == PG_SQL_ASCII || is_ascii(text))
+        return text;
+    const char *utf8 = pg_server_to_any(text.bytes, (int)text.length, PG_UTF8);
+    return utf8 == text.bytes ? text : (Text){utf8, strlen(utf8)};
+}
+
+static void add_word(StringInfo words, Text word)
+{
+    CHECK_FOR_INTERRUPTS();
+    if (word.length == 0)
+        return;
+    word = text_in_utf8(word);
+    appendBinaryStringInfo(words, word.bytes, (int)word.length);
+    appendStringInfoCharMacro(words, '\0');
+}
+
+static void add_elements(StringInfo words, ArrayType *array)
+{
+    const Column element = {.type = getBaseType(ARR_ELEMTYPE(array)), .kind = COLUMN_UTF8};
+    ArrayIterator iterator = array_create_iterator(array, 0, NULL);
+    Datum datum;
+    for (bool is_null; array_iterate(iterator, &datum, &is_null);)
+        if (!is_null)
+            add_word(words, value_as_whole_text(&element, datum));
+}
+
+static int by_position(const void *left, const void *right)
+{
+    const Occurrence *a = left;
+    const Occurrence *b = right;
+    return a->position != b->position ? a->position - b->position : a->lexeme - b->lexeme;
+}
+
+static void add_lexemes(StringInfo words, TSVector vector)
+{
+    WordEntry *entries = ARRPTR(vector);
+    size_t count = 0;
+    for (int i = 0; i < vector->size; i++)
+        count += Max(POSDATALEN(vector, &entries[i]), 1);
+    Occurrence *occurrences = palloc(count * sizeof *occurrences);
+    Occurrence *next = occurrences;
+    for (int i = 0; i < vector->size; i++) {
+        int positions = POSDATALEN(vector, &entries[i]);
+        if (positions == 0)
+            *next++ = (Occurrence){0, i};
+        for (int p = 0; p < positions; p++)
+            *next++ = (Occurrence){WEP_GETPOS(POSDATAPTR(vector, &entries[i])[p]), i};
+    }
+    qsort(occurrences, count, sizeof *occurrences, by_position);
+    for (size_t i = 0; i < count; i++) {
+        const WordEntry *entry = &entries[occurrences[i].lexeme];
+        add_word(words, (Text){STRPTR(vector) + entry->pos, entry->len});
+    }
+}
+
+/* Up to a line's end if one is near, or else a space. Neither is ever part of another character. */
+static size_t passage_length(Text text)
+{
+    if (text.length <= 2 * PASSAGE_BYTES)
+        return text.length;
+    const char *from = text.bytes + PASSAGE_BYTES;
+    const char *end = memchr(from, '\n', PASSAGE_BYTES);
+    if (!end)
+        end = memchr(from, ' ', PASSAGE_BYTES);
+    return end ? end - text.bytes : pg_mbcliplen(text.bytes, 2 * PASSAGE_BYTES, PASSAGE_BYTES);
+}
+
+static void add_parsed(StringInfo words, Oid config, Text text)
+{
+    MemoryContext scratch =
+        AllocSetContextCreate(CurrentMemoryContext, "irregpu passage", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext caller = MemoryContextSwitchTo(scratch);
+    while (text.length > 0) {
+        CHECK_FOR_INTERRUPTS();
+        size_t length = passage_length(text);
+        ParsedText parsed = {.lenwords = (int)(length / 8 + 2)};
+        parsed.words = palloc(parsed.lenwords * sizeof(ParsedWord));
+        parsetext(config, &parsed, unconstify(char *, text.bytes), (int)length);
+        for (int i = 0; i < parsed.curwords; i++)
+            add_word(words, (Text){parsed.words[i].word, parsed.words[i].len});
+        text = (Text){text.bytes + length, text.length - length};
+        MemoryContextReset(scratch);
+    }
+    MemoryContextSwitchTo(caller);
+    MemoryContextDelete(scratch);
+}
+
+Text value_as_blob(const Column *column, Datum datum)
+{
+    if (column->kind == COLUMN_BYTES) {
+        const bytea *stored = DatumGetByteaPP(datum);
+        return (Text){VARDATA_ANY(stored), VARSIZE_ANY_EXHDR(stored)};
+    }
+    if (column->kind == COLUMN_UTF8)
+        return text_in_utf8(value_as_whole_text(column, datum));
+    StringInfo words = makeStringInfo();
+    if (OidIsValid(column->config))
+        add_parsed(words, column->config, value_as_whole_text(column, datum));
+    else if (column->type == TSVECTOROID)
+        add_lexemes(words, DatumGetTSVector(datum));
+    else
+        add_elements(words, DatumGetArrayTypeP(datum));
+    return (Text){words->data, words->len};
+}

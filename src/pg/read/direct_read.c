@@ -1,0 +1,276 @@
+#include "postgres.h"
+
+#include "access/parallel.h"
+#include "access/tableam.h"
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "optimizer/cost.h"
+#include "optimizer/paths.h"
+#include "parser/parsetree.h"
+#include "pg/read/direct_read.h"
+#include "pg/read/heap_pages.h"
+#include "pg/server/supervisor.h"
+#include "port/atomics.h"
+#include "port/pg_bitutils.h"
+#include "storage/bufmgr.h"
+#include "storage/spin.h"
+#include "utils/rel.h"
+
+#define SHARED_READ_KEY 1
+
+/* How many pages of numbers are read in the time of one with blobs, or one that is parsed. */
+#define BLOB_PAGE_COST 8
+#define PARSED_PAGE_COST 64
+
+/* One pass over the leaves. Workers get a copy, so it holds no pointers. */
+typedef struct Pass {
+    int column_count; /* the columns follow the leaves */
+    uint64_t first_position;
+    Welcome job;
+    bool only_hashes; /* then a bitmap follows those: the pages to read, a part after another */
+    uint32 parts;
+    uint32 slices; /* of each part; a reader takes one at a time */
+    pg_atomic_uint32 next_slice;
+    slock_t tally_lock;
+    ReadTally tally;
+    int leaf_count;
+    Leaf leaves[FLEXIBLE_ARRAY_MEMBER];
+} Pass;
+
+static Column *columns_of(const Pass *pass)
+{
+    return (Column *)&pass->leaves[pass->leaf_count];
+}
+
+static uint8 *bitmap_of(const Pass *pass)
+{
+    return (uint8 *)(columns_of(pass) + pass->column_count);
+}
+
+static bool collect_scans(const Plan *plan, List **scans)
+{
+    if (plan->qual || plan->initPlan)
+        return false;
+    if (IsA(plan, SeqScan)) {
+        *scans = lappend(*scans, (void *)plan);
+        return true;
+    }
+    if (!IsA(plan, Append))
+        return false;
+    ListCell *cell;
+    foreach (cell, ((const Append *)plan)->appendplans)
+        if (!collect_scans(lfirst(cell), scans))
+            return false;
+    return true;
+}
+
+static uint64 page_cost(const ColumnList *columns)
+{
+    for (int i = 0; i < columns->count; i++)
+        if (OidIsValid(columns->columns[i].config))
+            return PARSED_PAGE_COST;
+    return shape_of_columns(columns).counts[CELL_BLOB] > 0 ? BLOB_PAGE_COST : 1;
+}
+
+static BlockNumber count_toast_pages(Relation table)
+{
+    if (!OidIsValid(table->rd_rel->reltoastrelid))
+        return 0;
+    Relation toast = table_open(table->rd_rel->reltoastrelid, AccessShareLock);
+    BlockNumber pages = RelationGetNumberOfBlocks(toast);
+    table_close(toast, AccessShareLock);
+    return pages;
+}
+
+static bool add_leaf(DirectRead *read, const Scan *scan, List *range_table)
+{
+    Leaf *leaf = &read->leaves[read->leaf_count++];
+    if (list_length(scan->plan.targetlist) != read->columns->count)
+        return false;
+    for (int i = 0; i < read->columns->count; i++) {
+        const Var *column = (Var *)list_nth_node(TargetEntry, scan->plan.targetlist, i)->expr;
+        if (!IsA(column, Var) || column->varattno <= 0)
+            return false;
+        leaf->attributes[i] = column->varattno;
+    }
+
+    leaf->table = rt_fetch(scan->scanrelid, range_table)->relid;
+    Relation table = table_open(leaf->table, NoLock);
+    bool is_heap = table->rd_tableam == GetHeapamTableAmRoutine();
+    leaf->pages = is_heap ? RelationGetNumberOfBlocks(table) : 0;
+    if (is_heap && page_cost(read->columns) > 1)
+        read->toast_pages += count_toast_pages(table);
+    read->has_temporary_table |= RelationUsesLocalBuffers(table);
+    table_close(table, NoLock);
+
+    /* An empty table still gets a part: scanning it takes the predicate lock. */
+    leaf->first_part = read->parts;
+    leaf->end_part = read->parts += Max(divide_up(leaf->pages, PAGES_PER_PART), 1);
+    read->pages += leaf->pages;
+    return is_heap;
+}
+
+DirectRead *direct_read_plan(const PlannedStmt *plan, const ColumnList *columns)
+{
+    List *scans = NIL;
+    if (!collect_scans(plan->planTree, &scans))
+        return NULL;
+    DirectRead *read = palloc(sizeof *read);
+    *read = (DirectRead){.columns = columns, .leaves = palloc0(list_length(scans) * sizeof(Leaf))};
+    ListCell *cell;
+    foreach (cell, scans)
+        if (!add_leaf(read, lfirst(cell), plan->rtable))
+            return NULL;
+    return read;
+}
+
+static bool page_is_wanted(const uint8 *wanted, BlockNumber page)
+{
+    return !wanted || (wanted[page / BITS_PER_BYTE] >> page % BITS_PER_BYTE & 1);
+}
+
+static void read_slice(const Pass *pass, const Leaf *leaf, uint32 slice, HeapPages *pages,
+                       ChunkWriter *writer)
+{
+    uint32 part = slice / pass->slices;
+    const uint8 *bitmap = bitmap_of(pass);
+    const uint8 *wanted = pass->only_hashes ? bitmap + (size_t)part * BITMAP_BYTES_PER_PART : NULL;
+    BlockNumber first = (part - leaf->first_part) * PAGES_PER_PART;
+    BlockNumber length = PAGES_PER_PART / pass->slices;
+    BlockNumber start = slice % pass->slices * length;
+    BlockNumber count = Min(start + length, leaf->pages - first);
+    chunk_writer_begin_part(writer, slice);
+    for (BlockNumber begin = start, end; begin < count; begin = end + 1) {
+        for (end = begin; end < count && page_is_wanted(wanted, end);)
+            end++;
+        if (end > begin)
+            heap_pages_read(pages, first + begin, end - begin, writer);
+    }
+}
+
+static void read_parts(Pass *pass, Client *client)
+{
+    const ColumnList columns = {pass->column_count, columns_of(pass)};
+    ChunkWriter writer = chunk_writer_start(
+        &columns, client, pass->only_hashes ? &pass->job.secret : NULL, pass->first_position);
+    const Leaf *leaf = pass->leaves;
+    uint32 slice = pg_atomic_fetch_add_u32(&pass->next_slice, 1);
+    while (slice / pass->slices < pass->parts && !writer.stopped) {
+        while (slice / pass->slices >= leaf->end_part)
+            leaf++;
+        HeapPages pages;
+        heap_pages_open(&pages, leaf->table, leaf->attributes, &writer.shape);
+        for (; slice / pass->slices < leaf->end_part && !writer.stopped;
+             slice = pg_atomic_fetch_add_u32(&pass->next_slice, 1))
+            read_slice(pass, leaf, slice, &pages, &writer);
+        heap_pages_close(&pages);
+    }
+    ReadTally own = chunk_writer_finish(&writer);
+    SpinLockAcquire(&pass->tally_lock);
+    pass->tally = tally_sum(pass->tally, own);
+    SpinLockRelease(&pass->tally_lock);
+}
+
+void irregpu_read_worker_main(dsm_segment *segment, shm_toc *contents)
+{
+    (void)segment;
+    Pass *pass = shm_toc_lookup(contents, SHARED_READ_KEY, false);
+    if (pass->only_hashes) {
+        read_parts(pass, NULL);
+        return;
+    }
+    Message request = message_make(MESSAGE_JOIN_JOB);
+    request.welcome = pass->job;
+    Message reply;
+    Client *client = client_open(&request, &reply, ONLY_IF_RUNNING);
+    /* A worker that gets no buffer leaves its share to the others. */
+    if (!client || reply.type != MESSAGE_READY)
+        return;
+    read_parts(pass, client);
+    client_close(client);
+}
+
+/* With the TOAST pages that it points at, a slice is about as large as a part without any. */
+static uint32 slices_per_part(const DirectRead *read)
+{
+    uint64 growth = 1 + read->toast_pages / Max(read->pages, 1);
+    /* Parsing is slow enough to share out a table of one part. */
+    growth *= divide_up(page_cost(read->columns), BLOB_PAGE_COST);
+    return pg_prevpower2_32((uint32)Min(growth, PAGES_PER_PART));
+}
+
+static int workers_wanted(const DirectRead *read, uint64 pages)
+{
+    if (read->has_temporary_table || IsParallelWorker())
+        return 0;
+    uint64 toast_pages = read->toast_pages / Max(read->pages, 1) * pages;
+    uint64 work = (pages + toast_pages) * page_cost(read->columns);
+    /* A worker takes milliseconds to start, which is what reading a few times this many takes. */
+    uint64 worthwhile = work / Max(4 * (uint64)min_parallel_table_scan_size, 1);
+    uint64 slices =
+        Max(read->parts, divide_up(read->pages, PAGES_PER_PART / slices_per_part(read)));
+    return (int)Min(Min(worthwhile, slices - 1), (uint64)max_parallel_workers_per_gather);
+}
+
+static ParallelContext *prepare_workers(int count, Size shared_bytes)
+{
+    EnterParallelMode();
+    ParallelContext *context =
+        CreateParallelContext(LIBRARY_NAME, "irregpu_read_worker_main", count);
+    shm_toc_estimate_chunk(&context->estimator, shared_bytes);
+    shm_toc_estimate_keys(&context->estimator, 1);
+    InitializeParallelDSM(context);
+    return context;
+}
+
+static ReadTally run_pass(DirectRead *read, Client *client, Welcome job, const uint8 *bitmap,
+                          uint64 pages)
+{
+    Size leaf_bytes = read->leaf_count * sizeof(Leaf);
+    Size bitmap_bytes = bitmap ? (Size)read->parts * BITMAP_BYTES_PER_PART : 0;
+    Size column_bytes = read->columns->count * sizeof(Column);
+    Size bytes = sizeof(Pass) + leaf_bytes + column_bytes + bitmap_bytes;
+    int wanted = workers_wanted(read, pages);
+    ParallelContext *context = wanted > 0 ? prepare_workers(wanted, bytes) : NULL;
+
+    Pass *pass = context ? shm_toc_allocate(context->toc, bytes) : palloc(bytes);
+    *pass = (Pass){.column_count = read->columns->count,
+                   .first_position = read->first_position,
+                   .job = job,
+                   .tally = NOTHING_READ,
+                   .only_hashes = bitmap != NULL,
+                   .parts = read->parts,
+                   .slices = slices_per_part(read),
+                   .leaf_count = read->leaf_count};
+    pg_atomic_init_u32(&pass->next_slice, 0);
+    SpinLockInit(&pass->tally_lock);
+    memcpy(pass->leaves, read->leaves, leaf_bytes);
+    memcpy(columns_of(pass), read->columns->columns, column_bytes);
+    if (bitmap)
+        memcpy(bitmap_of(pass), bitmap, bitmap_bytes);
+
+    if (context) {
+        shm_toc_insert(context->toc, SHARED_READ_KEY, pass);
+        LaunchParallelWorkers(context);
+        read->workers = Max(read->workers, context->nworkers_launched);
+    }
+    read_parts(pass, client);
+    if (!context)
+        return pass->tally;
+    WaitForParallelWorkersToFinish(context);
+    ReadTally tally = pass->tally;
+    DestroyParallelContext(context);
+    ExitParallelMode();
+    return tally;
+}
+
+ReadTally direct_read_send(DirectRead *read, Client *client, Welcome job)
+{
+    return run_pass(read, client, job, NULL, read->pages);
+}
+
+ReadTally direct_read_hash(DirectRead *read, Digest secret, const uint8 *bitmap)
+{
+    uint64 pages = pg_popcount((const char *)bitmap, (int)(read->parts * BITMAP_BYTES_PER_PART));
+    return run_pass(read, NULL, (Welcome){.secret = secret}, bitmap, pages);
+}

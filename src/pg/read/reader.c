@@ -1,0 +1,113 @@
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "executor/tstoreReceiver.h"
+#include "miscadmin.h"
+#include "pg/compat.h"
+#include "pg/read/reader.h"
+#include "pg/read/rewrite_check.h"
+#include "pg/server/settings.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+
+static void turn_off(const char *setting)
+{
+    set_config_option(setting, "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+}
+
+/* A covering index must not keep a plain SELECT from the direct path, but may serve any other. */
+static PlannedStmt *plan_reading(const Source *source, const ColumnList *columns,
+                                 DirectRead **direct)
+{
+    List *names = NIL;
+    for (int i = 0; i < columns->count; i++)
+        names = lappend(names, (void *)NameStr(columns->columns[i].name));
+    int settings_level = NewGUCNestLevel();
+    turn_off("enable_indexonlyscan");
+    PlannedStmt *plan = source_plan(source, names);
+    AtEOXact_GUC(true, settings_level);
+    *direct = irregpu_enable_direct_read ? direct_read_plan(plan, columns) : NULL;
+    bool is_table = source->relation && source->relation->rd_rel->relkind != RELKIND_VIEW;
+    return *direct || is_table ? plan : source_plan(source, names);
+}
+
+Reader reader_open(const Source *source, const ColumnList *columns, uint64_t first_position)
+{
+    Reader reader = {
+        .columns = columns, .first_position = first_position, .settings_level = NewGUCNestLevel()};
+    /* Each of these would take rows out of their physical order. */
+    turn_off("synchronize_seqscans");
+    turn_off("enable_async_append");
+    PlannedStmt *plan = plan_reading(source, columns, &reader.direct);
+    reader.expected_rows = plan->planTree->plan_rows;
+    if (reader.direct) {
+        reader.direct->first_position = first_position;
+        /* The estimated cost of a large table would have the JIT prepare a scan that never runs. */
+        plan->jitFlags = 0;
+    }
+    reader.query = CreateQueryDesc(plan, source->text, GetActiveSnapshot(), InvalidSnapshot,
+                                   None_Receiver, NULL, NULL, 0);
+    ExecutorStart(reader.query, 0);
+    refuse_rewritten_tables(plan, GetActiveSnapshot());
+    return reader;
+}
+
+void reader_close(Reader *reader)
+{
+    ExecutorFinish(reader->query);
+    ExecutorEnd(reader->query);
+    FreeQueryDesc(reader->query);
+    AtEOXact_GUC(true, reader->settings_level);
+}
+
+static void run_into(Reader *reader, DestReceiver *destination)
+{
+    reader->query->dest = destination;
+    executor_run_all(reader->query);
+    reader->query->dest = None_Receiver;
+}
+
+Tuplestorestate *reader_collect(Reader *reader)
+{
+    Tuplestorestate *rows = tuplestore_begin_heap(false, false, work_mem);
+    DestReceiver *destination = CreateTuplestoreDestReceiver();
+    SetTuplestoreDestReceiverParams(destination, rows, CurrentMemoryContext, false, NULL, NULL);
+    run_into(reader, destination);
+    return rows;
+}
+
+typedef struct Receiver {
+    DestReceiver destination;
+    ChunkWriter *writer;
+    MemoryContext scratch;
+    AttrNumber attributes[MAX_COLUMNS];
+} Receiver;
+
+static bool receive_row(TupleTableSlot *row, DestReceiver *destination)
+{
+    Receiver *receiver = (Receiver *)destination;
+    slot_getallattrs(row);
+    MemoryContext caller = MemoryContextSwitchTo(receiver->scratch);
+    chunk_writer_add_row(receiver->writer, row, receiver->attributes);
+    MemoryContextSwitchTo(caller);
+    MemoryContextReset(receiver->scratch);
+    return !receiver->writer->stopped;
+}
+
+ReadTally reader_run_executor(Reader *reader, Client *client, const Digest *secret)
+{
+    ChunkWriter writer =
+        chunk_writer_start(reader->columns, client, secret, reader->first_position);
+    Receiver receiver = {
+        *None_Receiver,
+        &writer,
+        AllocSetContextCreate(CurrentMemoryContext, "irregpu row", ALLOCSET_SMALL_SIZES),
+        {0}};
+    receiver.destination.receiveSlot = receive_row;
+    for (int i = 0; i < reader->columns->count; i++)
+        receiver.attributes[i] = (AttrNumber)(i + 1);
+    run_into(reader, &receiver.destination);
+    MemoryContextDelete(receiver.scratch);
+    return chunk_writer_finish(&writer);
+}

@@ -1,0 +1,28 @@
+/*
+ * Reads columns of a source into the engine. It plans the SELECT that a user would write, so
+ * privileges and row-level security are PostgreSQL's own. If that plan is nothing but whole scans
+ * of heap tables, the pages are read directly and in parallel; otherwise the executor runs it.
+ */
+#pragma once
+
+#include "executor/execdesc.h"
+#include "pg/read/direct_read.h"
+
+typedef struct Reader {
+    const ColumnList *columns;
+    uint64_t first_position; /* of its chunks */
+    QueryDesc *query;
+    DirectRead *direct; /* NULL if the executor has to run */
+    int settings_level;
+    double expected_rows;
+} Reader;
+
+/* Raises the error that SELECT would, if the caller may not read these columns. */
+Reader reader_open(const Source *source, const ColumnList *columns, uint64_t first_position);
+void reader_close(Reader *reader);
+
+/* Sends every row, or until the job fails. With a secret it also hashes them. */
+ReadTally reader_run_executor(Reader *reader, Client *client, const Digest *secret);
+
+/* Every row of the source, for a small one that holds arguments. */
+Tuplestorestate *reader_collect(Reader *reader);

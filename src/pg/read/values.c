@@ -1,0 +1,139 @@
+#include "postgres.h"
+
+#include "access/tupmacs.h"
+#include "common/category.h"
+#include "mb/pg_wchar.h"
+#include "pg/compat.h"
+#include "pg/read/values.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/numeric.h"
+#include "utils/timestamp.h"
+
+static char *spelled(Oid type, Datum datum)
+{
+    Oid output;
+    bool is_varlena;
+    getTypeOutputInfo(type, &output, &is_varlena);
+    return OidOutputFunctionCall(output, datum);
+}
+
+void value_refuse_integer(const Column *column, Datum datum)
+{
+    ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+            errmsg("\"%s\" holds %.40s, which is not a 64-bit integer", NameStr(column->name),
+                   spelled(column->type, datum)),
+            errhint("Ids must be whole numbers in the range of bigint."));
+}
+
+static int compare_numeric(Datum number, int64 integer)
+{
+    return DatumGetInt32(
+        DirectFunctionCall2(numeric_cmp, number, NumericGetDatum(int64_to_numeric(integer))));
+}
+
+Value value_from_numeric(const Column *column, Datum datum)
+{
+    CHECK_FOR_INTERRUPTS();
+    if (column->kind == COLUMN_REAL)
+        return (Value){.real = DatumGetFloat8(DirectFunctionCall1(numeric_float8, datum))};
+    Datum number = NumericGetDatum(DatumGetNumeric(datum));
+    /* NaN sorts above every number. */
+    if (compare_numeric(number, PG_INT64_MIN) < 0 || compare_numeric(number, PG_INT64_MAX) > 0)
+        value_refuse_integer(column, number);
+    int64 integer = DatumGetInt64(DirectFunctionCall1(numeric_int8, number));
+    if (compare_numeric(number, integer) != 0)
+        value_refuse_integer(column, number);
+    return (Value){.integer = integer};
+}
+
+Value value_from_time(Oid type, Datum datum)
+{
+    const int64 epoch_days = POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE;
+    int64 stored = type == DATEOID ? DatumGetDateADT(datum) : DatumGetTimestamp(datum);
+    if (type == DATEOID ? DATE_NOT_FINITE(stored) : TIMESTAMP_NOT_FINITE(stored))
+        return (Value){.real = stored < 0 ? -INFINITY : INFINITY};
+    if (type == DATEOID)
+        return (Value){.real = (double)((stored + epoch_days) * SECS_PER_DAY)};
+    return (Value){.real = (double)((int128)stored + epoch_days * USECS_PER_DAY) / USECS_PER_SEC};
+}
+
+Text text_as_category(Text text)
+{
+    if (text.length * MAX_MULTIBYTE_CHAR_LEN <= MAX_CATEGORY_BYTES)
+        return text;
+    const char *utf8 = pg_server_to_any(text.bytes, (int)text.length, PG_UTF8);
+    int length = (int)(utf8 == text.bytes ? text.length : strlen(utf8));
+    if (length <= MAX_CATEGORY_BYTES)
+        return text;
+    Hasher hasher = hasher_start((Digest){0});
+    hasher_add_bytes(&hasher, utf8, length);
+    char *cut = psprintf(SHORTENED_CATEGORY_FORMAT,
+                         pg_encoding_mbcliplen(PG_UTF8, utf8, length, CATEGORY_PREFIX_BYTES), utf8,
+                         (unsigned long long)hasher_finish(hasher).low);
+    cut = pg_any_to_server(cut, (int)strlen(cut), PG_UTF8);
+    return (Text){cut, strlen(cut)};
+}
+
+Text value_as_whole_text(const Column *column, Datum datum)
+{
+    Oid type = column->type;
+    if (type == TEXTOID || type == VARCHAROID || type == BPCHAROID) {
+        text *stored = DatumGetTextPP(datum);
+        int length = (int)VARSIZE_ANY_EXHDR(stored);
+        return (Text){VARDATA_ANY(stored),
+                      type == BPCHAROID ? bpchartruelen(VARDATA_ANY(stored), length) : length};
+    }
+    if (type == NUMERICOID && column->kind == COLUMN_CATEGORY)
+        datum = DirectFunctionCall1(numeric_trim_scale, datum); /* 1.0 is 1 */
+    /* The usual types are spared the catalogue lookups. */
+    PGFunction output = column->is_enum      ? enum_out
+                        : type == UUIDOID    ? uuid_out
+                        : type == NUMERICOID ? numeric_out
+                        : type == INT8OID    ? int8out
+                        : type == INT4OID    ? int4out
+                        : type == INT2OID    ? int2out
+                                             : NULL;
+    const char *bytes =
+        output ? DatumGetCString(DirectFunctionCall1(output, datum)) : spelled(type, datum);
+    return (Text){bytes, strlen(bytes)};
+}
+
+Text value_as_text(const Column *column, Datum datum)
+{
+    Text text = value_as_whole_text(column, datum);
+    if (column->kind == COLUMN_CATEGORY)
+        return text_as_category(text);
+    if (text.length > MAX_TEXT_BYTES)
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("\"%s\" holds a value of %zu bytes", NameStr(column->name), text.length),
+                errhint("Ids and classes may have at most %d bytes.", MAX_TEXT_BYTES));
+    return text;
+}
+
+NumberList *value_as_list(const Column *column, Datum datum)
+{
+    ArrayType *array = DatumGetArrayTypeP(datum);
+    int count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+    NumberList *list = palloc(sizeof *list + count * sizeof(double));
+    list->count = count;
+    Oid type = column->type;
+    int length = type == NUMERICOID                     ? -1
+                 : type == INT2OID                      ? (int)sizeof(int16)
+                 : type == INT4OID || type == FLOAT4OID ? (int)sizeof(int32)
+                                                        : (int)sizeof(int64);
+    const Column element = {.type = type, .kind = COLUMN_REAL};
+    const bits8 *present = ARR_NULLBITMAP(array);
+    const char *next = ARR_DATA_PTR(array);
+    for (int i = 0; i < count; i++) {
+        if (present && att_isnull(i, present)) {
+            list_items(list)[i] = NAN;
+            continue;
+        }
+        list_items(list)[i] =
+            value_as_number(&element, type, fetch_att(next, length > 0, length)).real;
+        next += length > 0 ? (Size)length : INTALIGN(VARSIZE_ANY(next));
+    }
+    return list;
+}

@@ -1,0 +1,66 @@
+/* From a Datum that is not NULL to what the engine takes. */
+#pragma once
+
+#include <math.h>
+
+#include "catalog/pg_type.h"
+#include "pg/arguments/columns.h"
+#include "utils/date.h"
+
+typedef struct Text {
+    const char *bytes; /* not terminated */
+    size_t length;
+} Text;
+
+/* Any type will do. Long text is refused, but a long category is cut and ends with its hash. */
+Text value_as_text(const Column *column, Datum datum);
+Text text_as_category(Text text);
+Text value_as_whole_text(const Column *column, Datum datum);
+
+/* The elements in the order of their storage, whatever the bounds and dimensions. */
+NumberList *value_as_list(const Column *column, Datum datum);
+
+/* Seconds since 1970, as extract(epoch) gives. */
+Value value_from_time(Oid type, Datum datum);
+Value value_from_numeric(const Column *column, Datum datum);
+void value_refuse_integer(const Column *column, Datum datum) __attribute__((noreturn));
+
+static inline Value value_from_integer(const Column *column, int64 integer)
+{
+    return column->kind == COLUMN_INTEGER ? (Value){.integer = integer}
+                                          : (Value){.real = (double)integer};
+}
+
+static inline Value value_from_real(const Column *column, double real, Datum datum)
+{
+    if (column->kind == COLUMN_REAL)
+        return (Value){.real = real};
+    if (real != rint(real) || !FLOAT8_FITS_IN_INT64(real))
+        value_refuse_integer(column, datum);
+    return (Value){.integer = (int64)real};
+}
+
+/* `type` is the column's, given apart so that a constant can fold the switch away. */
+static inline Value value_as_number(const Column *column, Oid type, Datum datum)
+{
+    switch (type) {
+    case INT2OID:
+        return value_from_integer(column, DatumGetInt16(datum));
+    case INT4OID:
+        return value_from_integer(column, DatumGetInt32(datum));
+    case INT8OID:
+        return value_from_integer(column, DatumGetInt64(datum));
+    case FLOAT4OID:
+        return value_from_real(column, DatumGetFloat4(datum), datum);
+    case FLOAT8OID:
+        return value_from_real(column, DatumGetFloat8(datum), datum);
+    case BOOLOID:
+        return value_from_integer(column, DatumGetBool(datum));
+    case DATEOID:
+    case TIMESTAMPOID:
+    case TIMESTAMPTZOID:
+        return value_from_time(type, datum);
+    default:
+        return value_from_numeric(column, datum);
+    }
+}

@@ -1,0 +1,171 @@
+/* Running the custom scan. To its user it must behave just as a FunctionScan does. */
+#include "postgres.h"
+
+#include "funcapi.h"
+#include "optimizer/clauses.h"
+#include "pg/compat.h"
+#include "pg/rows/custom_scan.h"
+#include "pg/rows/row_function.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+
+#define BEFORE_FIRST_ROW (-1)
+
+typedef struct StreamScan {
+    CustomScanState node;
+    const FuncExpr *call;
+    const RowFunction *function;
+    List *arguments;
+    MemoryContext job_context;
+    bool started; /* not until the first row is asked for */
+    RowStream *stream;
+    int64 row;
+    int column_count;
+    int columns[MAX_RESULT_COLUMNS];
+} StreamScan;
+
+static void begin(CustomScanState *node, EState *estate, int flags)
+{
+    (void)flags;
+    StreamScan *scan = (StreamScan *)node;
+    const CustomScan *plan = (CustomScan *)node->ss.ps.plan;
+    scan->call = linitial_node(FuncExpr, plan->custom_exprs);
+    Oid function = scan->call->funcid;
+    AclResult permission = check_execute_privilege(function);
+    if (permission != ACLCHECK_OK)
+        aclcheck_error(permission, OBJECT_FUNCTION, get_func_name(function));
+    InvokeFunctionExecuteHook(function);
+
+    scan->function = row_function_find(function);
+    if (!scan->function)
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("function %s was altered after the statement was planned",
+                       get_func_name(function)),
+                errhint("Run the statement again."));
+    scan->arguments = ExecInitExprList(scan->call->args, &node->ss.ps);
+    scan->job_context =
+        AllocSetContextCreate(estate->es_query_cxt, "irregpu scan", ALLOCSET_DEFAULT_SIZES);
+    scan->row = BEFORE_FIRST_ROW;
+    ListCell *cell;
+    foreach (cell, plan->custom_scan_tlist)
+        scan->columns[scan->column_count++] =
+            castNode(Var, lfirst_node(TargetEntry, cell)->expr)->varattno - 1;
+}
+
+static pg_noinline void start_job(StreamScan *scan)
+{
+    MemoryContext caller = MemoryContextSwitchTo(scan->job_context);
+    /* A sub-select among the arguments has to run forward, whichever way we are being read. */
+    EState *estate = scan->node.ss.ps.state;
+    ScanDirection direction = estate->es_direction;
+    estate->es_direction = ForwardScanDirection;
+    NullableDatum *values = palloc(list_length(scan->arguments) * sizeof *values);
+    ListCell *cell;
+    foreach (cell, scan->arguments) {
+        NullableDatum *value = &values[foreach_current_index(cell)];
+        value->value = ExecEvalExpr(lfirst(cell), scan->node.ss.ps.ps_ExprContext, &value->isnull);
+    }
+    estate->es_direction = direction;
+    scan->stream = row_function_start(&(Call){scan->function, scan->call, values});
+    scan->started = true;
+    MemoryContextSwitchTo(caller);
+}
+
+static inline TupleTableSlot *next_row(ScanState *node)
+{
+    StreamScan *scan = (StreamScan *)node;
+    if (unlikely(!scan->started))
+        start_job(scan);
+    RowStream *stream = scan->stream;
+    TupleTableSlot *slot = node->ss_ScanTupleSlot;
+    int64 row = scan->row + (ScanDirectionIsBackward(node->ps.state->es_direction) ? -1 : 1);
+    if (unlikely(!stream || !row_stream_seek(stream, row))) {
+        scan->row = row < 0 || !stream ? BEFORE_FIRST_ROW : stream->row_count;
+        return ExecClearTuple(slot);
+    }
+    scan->row = row;
+    /* A virtual slot that owns no memory can be filled again without being cleared. */
+    if (unlikely(TTS_SHOULDFREE(slot)))
+        ExecClearTuple(slot);
+    for (int i = 0; i < scan->column_count; i++)
+        slot->tts_values[i] = row_stream_datum(stream, scan->columns[i], row, &slot->tts_isnull[i]);
+    return unlikely(TTS_EMPTY(slot)) ? ExecStoreVirtualTuple(slot) : slot;
+}
+
+/*
+ * Not ExecScan: while a concurrent update is rechecked, it takes a scan without a table for a
+ * pushed-down join and never asks it for rows.
+ */
+static TupleTableSlot *execute(CustomScanState *node)
+{
+    const PlanState *plan = &node->ss.ps;
+    if (!plan->qual && !plan->ps_ProjInfo)
+        return next_row(&node->ss);
+    for (ExprContext *context = plan->ps_ExprContext;;) {
+        CHECK_FOR_INTERRUPTS();
+        ResetExprContext(context);
+        context->ecxt_scantuple = next_row(&node->ss);
+        if (TupIsNull(context->ecxt_scantuple))
+            return NULL;
+        if (ExecQual(plan->qual, context))
+            return plan->ps_ProjInfo ? ExecProject(plan->ps_ProjInfo) : context->ecxt_scantuple;
+        InstrCountFiltered1(node, 1);
+    }
+}
+
+static void end(CustomScanState *node)
+{
+    StreamScan *scan = (StreamScan *)node;
+    scan->started = false;
+    scan->stream = NULL;
+    MemoryContextReset(scan->job_context);
+}
+
+static void rescan(CustomScanState *node)
+{
+    StreamScan *scan = (StreamScan *)node;
+    Bitmapset *changed = node->ss.ps.chgParam;
+    if (changed && (contain_subplans((Node *)scan->call) ||
+                    bms_overlap(changed, pull_paramids((Expr *)scan->call))))
+        end(node);
+    scan->row = BEFORE_FIRST_ROW;
+    ExecClearTuple(node->ss.ss_ScanTupleSlot);
+}
+
+static void explain(CustomScanState *node, List *ancestors, ExplainState *state)
+{
+    (void)ancestors;
+    const StreamScan *scan = (StreamScan *)node;
+    ExplainPropertyText("Function", get_func_name(scan->call->funcid), state);
+    if (!scan->stream)
+        return;
+    const JobSummary *job = &scan->stream->summary;
+    ExplainPropertyText("Device", device_name(job->report.device), state);
+    ExplainPropertyText("Method", job->report.method, state);
+    ExplainPropertyBool("Resident", job->report.resident, state);
+    if (state->timing) {
+        ExplainPropertyFloat("Read Time", "ms", job->read_ms, 3, state);
+        ExplainPropertyFloat("Build Time", "ms", job->report.build_ms, 3, state);
+        ExplainPropertyFloat("Compute Time", "ms", job->report.compute_ms, 3, state);
+    }
+}
+
+static const CustomExecMethods exec_methods = {
+    .CustomName = CUSTOM_SCAN_NAME,
+    .BeginCustomScan = begin,
+    .ExecCustomScan = execute,
+    .EndCustomScan = end,
+    .ReScanCustomScan = rescan,
+    .ExplainCustomScan = explain,
+};
+
+static Node *create_state(CustomScan *plan)
+{
+    (void)plan;
+    StreamScan *scan = palloc0(sizeof *scan);
+    NodeSetTag(scan, T_CustomScanState);
+    scan->node.methods = &exec_methods;
+    return (Node *)scan;
+}
+
+const CustomScanMethods custom_scan_methods = {CUSTOM_SCAN_NAME, create_state};

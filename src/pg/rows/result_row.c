@@ -1,0 +1,82 @@
+#include "postgres.h"
+
+#include <math.h>
+
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "pg/arguments/arguments.h"
+#include "pg/rows/result_row.h"
+#include "utils/builtins.h"
+
+void row_add(Row *row, Datum value, bool known)
+{
+    row->values[row->count] = value;
+    row->nulls[row->count++] = !known;
+}
+
+void row_add_text(Row *row, const char *text)
+{
+    row_add(row, text ? CStringGetTextDatum(text) : 0, text != NULL);
+}
+
+void row_add_name(Row *row, const char *text)
+{
+    row_add_text(row, text && *text ? text : NULL);
+}
+
+void row_add_real(Row *row, double value)
+{
+    row_add(row, Float8GetDatum(value), !isnan(value));
+}
+
+void row_add_integer(Row *row, uint32_t value, bool known)
+{
+    row_add(row, Int32GetDatum((int32)value), known);
+}
+
+void row_add_json(Row *row, const char *json)
+{
+    row_add(row, *json ? DirectFunctionCall1(jsonb_in, CStringGetDatum(json)) : 0, *json != '\0');
+}
+
+ArrayBuildState *array_append_text(ArrayBuildState *array, const char *text)
+{
+    return accumArrayResult(array, CStringGetTextDatum(text), false, TEXTOID, CurrentMemoryContext);
+}
+
+void row_add_array(Row *row, ArrayBuildState *array)
+{
+    row_add(row, array ? makeArrayResult(array, CurrentMemoryContext) : 0, array != NULL);
+}
+
+void row_add_names(Row *row, Names names)
+{
+    ArrayBuildState *array = NULL;
+    for (uint32_t i = 0; i < names.count; i++)
+        array = array_append_text(array, names.items[i]);
+    row_add_array(row, array);
+}
+
+static void check_row_type(const Row *row, TupleDesc type)
+{
+    if (!type || type->natts != row->count)
+        refuse_declaration();
+}
+
+void row_store(FunctionCallInfo fcinfo, Row *row)
+{
+    CHECK_FOR_INTERRUPTS();
+    const ReturnSetInfo *result = (ReturnSetInfo *)fcinfo->resultinfo;
+    check_row_type(row, result->setDesc);
+    tuplestore_putvalues(result->setResult, result->setDesc, row->values, row->nulls);
+}
+
+Datum row_as_datum(FunctionCallInfo fcinfo, Row *row)
+{
+    TupleDesc type;
+    get_call_result_type(fcinfo, NULL, &type);
+    check_row_type(row, type);
+    return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(type), row->values, row->nulls));
+}

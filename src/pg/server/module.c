@@ -1,0 +1,21 @@
+#include "postgres.h"
+
+#include "fmgr.h"
+#include "pg/rows/custom_scan.h"
+#include "pg/server/settings.h"
+
+PG_MODULE_MAGIC;
+
+StaticAssertDecl(FLOAT8PASSBYVAL, "result values are used as Datums, which needs a 64-bit server");
+
+#if PG_VERSION_NUM < 150000
+#error "irregpu needs PostgreSQL 15 or later"
+#elif PG_VERSION_NUM < 160000
+PGDLLEXPORT void _PG_init(void);
+#endif
+
+void _PG_init(void)
+{
+    settings_define();
+    custom_scan_install();
+}
