@@ -36,7 +36,7 @@ NVCC_FLAGS := -std=c++17 -O3 -lineinfo --fmad=false -Isrc -Ikernels -DHAVE_CUDA 
 	$(foreach arch,$(CUDA_ARCHS),-gencode=arch=$(call ptx_for,$(arch)),code=sm_$(arch)) \
 	-gencode=arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
 KERNEL_OBJECTS := $(patsubst kernels/%.cu,$(KERNEL_DIR)/%.o,$(wildcard kernels/*/*.cu))
-ENGINE_SOURCES := $(filter-out src/engine/no_cuda.c,$(ENGINE_SOURCES))
+ENGINE_SOURCES := $(filter-out src/engine/device/no_cuda.c,$(ENGINE_SOURCES))
 ENGINE_CFLAGS += -DHAVE_CUDA
 ENGINE_LINK = $(NVCC) --cudart=static -Wno-deprecated-gpu-targets $(addprefix -Xcompiler=,-pthread $(ENGINE_FLAGS))
 ENGINE_KIND = with CUDA, for $(addprefix sm_,$(CUDA_ARCHS))

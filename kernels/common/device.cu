@@ -3,8 +3,8 @@
 #include <cstdio>
 
 #include "common/launch.cuh"
-#include "engine/gpu.h"
-#include "engine/resident.h"
+#include "engine/device/gpu.h"
+#include "engine/job/resident.h"
 
 namespace
 {

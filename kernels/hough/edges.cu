@@ -1,6 +1,6 @@
 /* Canny's method on a GPU. */
 #include "common/launch.cuh"
-#include "hough/edge_steps.h"
+#include "hough/edges/edge_steps.h"
 
 DEFINE_GPU_INDEX_PASS(raise_peaks, Canny)
 DEFINE_GPU_INDEX_PASS(mark_ridges, Canny)

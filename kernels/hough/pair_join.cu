@@ -1,6 +1,6 @@
 /* The fast vote on a GPU: pairing, and a kernel for each stage under each schedule. */
 #include "common/launch.cuh"
-#include "hough/pair_join.h"
+#include "hough/votes/pair_join.h"
 
 namespace
 {

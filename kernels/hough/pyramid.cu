@@ -1,6 +1,6 @@
 /* The pyramid's filters on a GPU. A thread goes down a few rows, and so sums each row once. */
 #include "common/launch.cuh"
-#include "hough/pyramid.h"
+#include "hough/edges/pyramid.h"
 
 namespace
 {

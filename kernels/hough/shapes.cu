@@ -1,7 +1,7 @@
 /* The coarse vote and the refinement on a GPU. */
 #include "common/launch.cuh"
-#include "hough/gather_steps.h"
-#include "hough/refine_steps.h"
+#include "hough/shapes/gather_steps.h"
+#include "hough/shapes/refine_steps.h"
 
 namespace
 {

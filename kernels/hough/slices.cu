@@ -1,6 +1,6 @@
 /* The classic vote, and the peaks of slices, on a GPU. */
 #include "common/launch.cuh"
-#include "hough/classic_steps.h"
+#include "hough/votes/classic_steps.h"
 
 namespace
 {

@@ -1,6 +1,6 @@
 /* Making aggregates, and cycling over them. */
-#include "poisson/aggregate_steps.h"
-#include "poisson/pairing_steps.h"
+#include "poisson/multigrid/aggregate_steps.h"
+#include "poisson/multigrid/pairing_steps.h"
 #include "poisson/piece_pass.cuh"
 
 DEFINE_GPU_INDEX_PASS(weigh_node, Pairing)

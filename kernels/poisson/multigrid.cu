@@ -1,6 +1,6 @@
 /* Preparing grids, conjugate gradients, and coarse lattices. */
-#include "poisson/level_steps.h"
-#include "poisson/multigrid_steps.h"
+#include "poisson/multigrid/level_steps.h"
+#include "poisson/multigrid/multigrid_steps.h"
 #include "poisson/piece_pass.cuh"
 #include "poisson/problem_steps.h"
 

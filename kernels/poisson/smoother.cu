@@ -1,6 +1,6 @@
 /* The smoother: a block to a tile. */
 #include "common/launch.cuh"
-#include "poisson/smoother.h"
+#include "poisson/multigrid/smoother.h"
 
 namespace
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/dictionary.h"
-#include "engine/resident.h"
+#include "engine/job/resident.h"
 
 /* What a job gives its algorithm. */
 typedef struct Assignment {

@@ -17,11 +17,11 @@
 
 #include "common/clock.h"
 #include "common/protocol.h"
-#include "engine/connection.h"
-#include "engine/devices.h"
-#include "engine/gpu.h"
-#include "engine/registry.h"
-#include "engine/server_settings.h"
+#include "engine/device/devices.h"
+#include "engine/device/gpu.h"
+#include "engine/server/connection.h"
+#include "engine/server/registry.h"
+#include "engine/server/server_settings.h"
 #include "engine/threads.h"
 
 #define TRIM_AFTER_IDLE_MS 30000

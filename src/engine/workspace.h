@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/arena.h"
-#include "engine/device.h"
+#include "engine/device/device.h"
 #include "engine/monitor.h"
 
 BEGIN_C_LINKAGE

@@ -1,6 +1,6 @@
 #include "hough/draw.h"
 
-#include "hough/edges.h"
+#include "hough/edges/edges.h"
 #include "image/canvas.h"
 
 #define MAX_OUTLINE_POINTS 50000000

@@ -3,7 +3,7 @@
 TRIALS = 9000
 FIRST_TRIAL = 0
 FUZZERS = $(addprefix build/fuzz/test/c/,tokenizer $(basename $(notdir $(wildcard test/c/*_fuzz.c))))
-FUZZ_OBJECTS = $(patsubst %.c,build/fuzz/%.o,$(sort $(ENGINE_SOURCES) src/engine/no_cuda.c))
+FUZZ_OBJECTS = $(patsubst %.c,build/fuzz/%.o,$(sort $(ENGINE_SOURCES) src/engine/device/no_cuda.c))
 # Without optimization or inlining, since a short run's time goes mostly to compiling.
 FUZZ_FLAGS = -O0 -Dalways_inline=unused -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "engine/devices.h"
-#include "engine/job.h"
+#include "engine/device/devices.h"
+#include "engine/job/job.h"
 
 typedef struct Cell {
     Value value;

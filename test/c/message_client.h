@@ -8,7 +8,7 @@
 #include <time.h>
 
 #include "common/wire.h"
-#include "engine/connection.h"
+#include "engine/server/connection.h"
 #include "message_seeds.h"
 
 #define MAX_STEPS 24

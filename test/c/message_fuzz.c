@@ -2,9 +2,9 @@
  * Changes calls and the conversations that carry them. The engine must answer or refuse, stop when
  * its client hangs up, and keep no memory. Usage: message_fuzz [--brief | TRIALS [FIRST_TRIAL]].
  */
-#include "engine/registry.h"
-#include "engine/resident.h"
-#include "engine/server_settings.h"
+#include "engine/job/resident.h"
+#include "engine/server/registry.h"
+#include "engine/server/server_settings.h"
 #include "message_client.h"
 
 #define MEMORY_LIMIT ((size_t)96 << 20)

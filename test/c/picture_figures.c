@@ -1,6 +1,6 @@
 /* Edges, lines and circles in generated pictures. */
 #include "figures.h"
-#include "hough/edges.h"
+#include "hough/edges/edges.h"
 
 typedef struct Canvas {
     Image image;

@@ -1,6 +1,6 @@
 /* The classic and the fast vote on generated edges, on every device and under both schedules. */
-#include "hough/pair_join.h"
-#include "hough/slices.h"
+#include "hough/votes/pair_join.h"
+#include "hough/votes/slices.h"
 #include "jobs.h"
 
 #define WIDTH 401

@@ -1,6 +1,6 @@
 /* Shapes in generated pictures, whose poses are known. Every device has to give the same bits. */
 #include "../../bench/scenes.h"
-#include "hough/pyramid.h"
+#include "hough/edges/pyramid.h"
 #include "jobs.h"
 
 #define ANY_ANGLE .min_score = DEFAULT_SHAPE_SCORE, .max_angle = 360

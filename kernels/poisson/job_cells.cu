@@ -1,6 +1,0 @@
-/* Spreads stored arrays over their cells on a GPU. */
-#include "common/launch.cuh"
-#include "poisson/job_cell_steps.h"
-
-DEFINE_GPU_INDEX_PASS(count_elements, Spread)
-DEFINE_GPU_INDEX_PASS(spread_cell, Spread)

@@ -1,0 +1,26 @@
+/*
+ * The shared buffers that rows pass through, one to a connection. Creating and pinning one costs
+ * milliseconds, so they are pooled. Idle or lent, they count against the host's memory limit.
+ */
+#pragma once
+
+#include "engine/device/device.h"
+
+typedef struct Buffer {
+    struct Buffer *next;
+    int fd;
+    void *memory;
+    Device *pinned_by;
+} Buffer;
+
+Buffer *buffer_borrow(Device *host, Error *error);
+
+/* For use once the other side has closed its connection, and so can write no more. */
+void buffer_return(Device *host, Buffer *buffer);
+void buffer_destroy(Device *host, Buffer *buffer);
+
+/* Makes copies between the buffer and this device fast. */
+void buffer_prepare_for(Buffer *buffer, Device *device);
+
+uint64_t buffers_idle_bytes(Device *host);
+void buffers_trim(Device *host);

@@ -1,0 +1,90 @@
+/* Host memory for jobs. */
+#include "engine/cpu.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "engine/device/buffers.h"
+
+/* Large blocks are mapped, so that they go straight back to the system and get huge pages. */
+#define MAPPED_BYTES ((size_t)256 << 10)
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
+#define CACHE_LINE_BYTES 64
+
+static size_t mapping_bytes(size_t bytes)
+{
+    return bytes < HUGE_PAGE_BYTES / 2 ? bytes : round_up(bytes, HUGE_PAGE_BYTES);
+}
+
+static void *map(size_t bytes)
+{
+    /* Faulting small pages in all at once is several times cheaper than one by one. */
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | (bytes < HUGE_PAGE_BYTES ? MAP_POPULATE : 0);
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
+static void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
+{
+    void *memory = bytes < MAPPED_BYTES
+                       ? aligned_alloc(CACHE_LINE_BYTES, round_up(bytes, CACHE_LINE_BYTES))
+                       : map(mapping_bytes(bytes));
+    if (!memory) {
+        Error error = device_out_of_memory(workspace_device(workspace), bytes);
+        monitor_fail(workspace_monitor(workspace), &error);
+    } else if (zeroed && bytes < MAPPED_BYTES) {
+        memset(memory, 0, bytes);
+    }
+    return memory;
+}
+
+static void release(Device *device, Workspace *workspace, void *memory, size_t bytes)
+{
+    (void)device, (void)workspace;
+    if (bytes < MAPPED_BYTES)
+        free(memory);
+    else
+        munmap(memory, mapping_bytes(bytes));
+}
+
+static bool zero(Workspace *workspace, void *memory, size_t bytes)
+{
+    (void)workspace;
+    memset(memory, 0, bytes);
+    return true;
+}
+
+static bool copy(Workspace *workspace, const Copy *copy)
+{
+    (void)workspace;
+    for (size_t run = 0; run < copy->height; run++)
+        memcpy((char *)copy->to + run * copy->to_pitch,
+               (const char *)copy->from + run * copy->from_pitch, copy->width);
+    return true;
+}
+
+/* malloc keeps what is freed, in an arena for each of many threads, where no limit counts it. */
+static void trim(Device *device)
+{
+    buffers_trim(device);
+    malloc_trim(0);
+}
+
+const DeviceOps cpu_device_ops = {
+    .footprint = mapping_bytes,
+    .allocate = allocate,
+    .release = release,
+    .zero = zero,
+    .copy = copy,
+    .accumulate = cpu_accumulate,
+    .accumulate_pairs = cpu_accumulate_pairs,
+    .sort_pairs = cpu_sort_pairs,
+    .sort_unique = cpu_sort_unique,
+    .pooled_bytes = buffers_idle_bytes,
+    .trim = trim,
+};

@@ -1,0 +1,208 @@
+#include "engine/server/connection.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/wire.h"
+#include "engine/device/devices.h"
+#include "engine/job/resident.h"
+#include "engine/server/registry.h"
+#include "engine/server/server_settings.h"
+
+#define REFUSAL_PATIENCE_MS 200
+
+static Message failure_message(const Error *error)
+{
+    Message message = message_make(MESSAGE_FAILED);
+    message.failure.error = *error;
+    return message;
+}
+
+static void refuse(int socket, const Error *error)
+{
+    Message message = failure_message(error);
+    wire_send(socket, &message, NO_FD);
+}
+
+static Error unexpected(const Message *request)
+{
+    return error_make(SQLSTATE_PROTOCOL_VIOLATION, "the engine did not expect message type %u",
+                      request->type);
+}
+
+static void send_end(int socket)
+{
+    Message end = message_make(MESSAGE_END);
+    wire_send(socket, &end, NO_FD);
+}
+
+static void list_devices(int socket)
+{
+    DeviceStatus statuses[1 + MAX_GPUS];
+    size_t count = devices_list(statuses);
+    Message message = message_make(MESSAGE_DEVICE);
+    for (size_t i = 0; i < count; i++) {
+        message.device = statuses[i];
+        wire_send(socket, &message, NO_FD);
+    }
+    send_end(socket);
+}
+
+/* Sends each item of an array from malloc as a message of its own, and frees it. */
+static void send_list(int socket, MessageType type, void *items, size_t item_size, size_t count)
+{
+    if (!items) {
+        Error error = device_out_of_memory(devices_cpu(), item_size);
+        refuse(socket, &error);
+        return;
+    }
+    Message message = message_make(type);
+    for (size_t i = 0; i < count; i++) {
+        memcpy(&message.order, (char *)items + i * item_size, item_size);
+        wire_send(socket, &message, NO_FD);
+    }
+    free(items);
+    send_end(socket);
+}
+
+static void list_jobs(int socket)
+{
+    size_t count;
+    JobStatus *statuses = registry_list(&count);
+    send_list(socket, MESSAGE_JOB, statuses, sizeof *statuses, count);
+}
+
+static void list_residents(int socket, const Message *request)
+{
+    size_t count;
+    ResidentStatus *statuses =
+        resident_list(request->filter, request->type == MESSAGE_EVICT, &count);
+    send_list(socket, MESSAGE_RESIDENT, statuses, sizeof *statuses, count);
+}
+
+/* Returns false if the message brings no data. */
+static bool take_data(Job *job, Buffer *buffer, bool owner, const Message *request)
+{
+    if (request->type == MESSAGE_CHUNK)
+        job_add_chunk(job, buffer, &request->chunk);
+    else if (request->type == MESSAGE_OVERFLOW)
+        job_add_overflow(job, buffer, &request->overflow);
+    else if (request->type == MESSAGE_ARGUMENTS && owner)
+        job_add_arguments(job, buffer, request->argument_bytes);
+    else if (request->type == MESSAGE_PATTERN && owner)
+        job_add_pattern(job, buffer, request->argument_bytes);
+    else
+        return false;
+    return true;
+}
+
+static Message answer(Job *job, Buffer *buffer, bool owner, const Message *request)
+{
+    Message reply;
+    bool done = true;
+    if (take_data(job, buffer, owner, request)) {
+        reply = message_make(MESSAGE_TAKEN);
+        reply.progress = monitor_progress(job_monitor(job));
+    } else if (request->type == MESSAGE_FIND && owner) {
+        reply = message_make(MESSAGE_FOUND);
+        done = job_find_input(job, &request->key, &reply.found);
+    } else if (request->type == MESSAGE_STREAM && owner) {
+        reply = message_make(MESSAGE_TAKEN);
+        done = job_open_stream(job);
+    } else if (request->type == MESSAGE_RUN && owner) {
+        reply = message_make(MESSAGE_DONE);
+        done = job_run(job, request->rows_sent, buffer, &reply.batch);
+    } else if (request->type == MESSAGE_FETCH && owner) {
+        reply = message_make(MESSAGE_BATCH);
+        done = job_fetch(job, buffer, request->fetch, &reply.batch);
+    } else {
+        Error error = unexpected(request);
+        return failure_message(&error);
+    }
+    if (!done) {
+        reply = message_make(MESSAGE_FAILED);
+        reply.failure = job_failure(job);
+    }
+    return reply;
+}
+
+/* Returns whether the client hung up, which it does only after unmapping the buffer. */
+static bool converse(int socket, const Entry *entry, Buffer *buffer, bool owner)
+{
+    Message message = message_make(MESSAGE_READY);
+    message.welcome = entry_welcome(entry);
+    WireResult result = wire_send(socket, &message, buffer->fd);
+    while (result == WIRE_OK && (result = wire_receive(socket, &message, NULL)) == WIRE_OK) {
+        Message reply = answer(entry_job(entry), buffer, owner, &message);
+        result = wire_send(socket, &reply, NO_FD);
+    }
+    return result == WIRE_CLOSED;
+}
+
+static void serve_job(int socket, const Message *request)
+{
+    Error error;
+    bool owner = request->type == MESSAGE_OPEN_JOB;
+    Entry *entry = owner ? registry_open(&request->order, socket, &error)
+                         : registry_join(request->welcome.job_id, &error);
+    Buffer *buffer = entry ? buffer_borrow(devices_cpu(), &error) : NULL;
+    if (!buffer)
+        refuse(socket, &error);
+    else if (converse(socket, entry, buffer, owner))
+        buffer_return(devices_cpu(), buffer);
+    else
+        buffer_destroy(devices_cpu(), buffer);
+    if (entry)
+        registry_leave(entry, owner);
+}
+
+void connection_refuse(int socket, const Error *error)
+{
+    /* Closing on an unread message would reset the connection, and lose the answer. */
+    Message request;
+    if (poll(&(struct pollfd){socket, POLLIN, 0}, 1, REFUSAL_PATIENCE_MS) > 0)
+        wire_receive(socket, &request, NULL);
+    refuse(socket, error);
+}
+
+static void apply_settings(const Settings *seen)
+{
+    Settings settings = server_settings_for(seen);
+    devices_configure(&settings);
+}
+
+void connection_serve(int socket)
+{
+    Message request;
+    WireResult result = wire_receive(socket, &request, NULL);
+    if (result == WIRE_OTHER_VERSION)
+        send_end(socket); /* any reply tells the client our version */
+    if (result != WIRE_OK)
+        return;
+
+    switch (request.type) {
+    case MESSAGE_OPEN_JOB:
+        apply_settings(&request.order.settings);
+        serve_job(socket, &request);
+        break;
+    case MESSAGE_JOIN_JOB:
+        serve_job(socket, &request);
+        break;
+    case MESSAGE_LIST_DEVICES:
+        apply_settings(&request.settings);
+        list_devices(socket);
+        break;
+    case MESSAGE_LIST_JOBS:
+        list_jobs(socket);
+        break;
+    case MESSAGE_LIST_RESIDENTS:
+    case MESSAGE_EVICT:
+        list_residents(socket, &request);
+        break;
+    default: {
+        Error error = unexpected(&request);
+        refuse(socket, &error);
+    }
+    }
+}

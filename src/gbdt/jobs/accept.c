@@ -1,0 +1,148 @@
+#include "gbdt/jobs/accept.h"
+
+#include <math.h>
+
+#include "engine/order.h"
+
+static bool are_valid_roles(const RowShape *input, RoleColumns roles, bool needs_label)
+{
+    return (needs_label ? has_column(input, roles.label, KEY_CELLS) : roles.label == NO_COLUMN) &&
+           may_have_column(input, roles.weight, NUMBER_CELLS) &&
+           may_have_column(input, roles.group, KEY_CELLS) &&
+           may_have_column(input, roles.id, KEY_CELLS);
+}
+
+static bool is_valid_objective(const TrainParameters *asked)
+{
+    bool has_groups = asked->roles.group != NO_COLUMN;
+    if (asked->objective == CHOSEN_BY_LABEL)
+        return !has_groups;
+    const Objective *objective = objectives;
+    for (uint32_t place = 0; objective->name && place < asked->objective; place++)
+        objective++;
+    return objective->loss != LOSS_NONE && has_groups == (objective->purpose == FOR_RANKING) &&
+           (asked->label_kind != FIELD_CATEGORY || objective->purpose == FOR_CLASSES) &&
+           is_between(asked->objective_parameter, 0, objective->loss == LOSS_QUANTILE ? 1 : 2);
+}
+
+static bool are_valid_settings(const TrainParameters *asked)
+{
+    bool valid = asked->metric_count <= MAX_METRICS && is_between(asked->rounds, 1, MAX_ROUNDS) &&
+                 is_between(asked->max_depth, 1, MAX_TREE_DEPTH) &&
+                 is_between(asked->max_bin, 2, MAX_BINS) && is_between(asked->subsample, 0, 1) &&
+                 asked->max_cat_to_onehot > 0 && asked->max_cat_threshold > 0 &&
+                 asked->method <= TREE_HIST && asked->compression <= COMPRESS_NEVER;
+    for (uint32_t i = 0; valid && i < asked->metric_count; i++)
+        valid = asked->metrics[i].kind < METRIC_KINDS;
+    for (int stage = 0; stage < SAMPLING_STAGES; stage++)
+        valid &= is_between(asked->column_shares[stage], 0, 1);
+    const double sizes[] = {asked->eta,
+                            asked->lambda,
+                            asked->alpha,
+                            asked->gamma,
+                            asked->min_child_weight,
+                            asked->max_delta_step,
+                            asked->scale_pos_weight};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        valid &= sizes[i] >= 0 && isfinite(sizes[i]);
+    return valid;
+}
+
+bool accepts_training(const JobOrder *order)
+{
+    TrainParameters asked;
+    READ_PARAMETERS(asked, order);
+    return is_flag(&asked.has_positive_class) && is_flag(&asked.has_validation) &&
+           is_flag(&asked.features_are_named) && is_flag(&asked.balances_classes) &&
+           are_valid_roles(&order->input, asked.roles, true) && is_valid_objective(&asked) &&
+           are_valid_settings(&asked) && is_result_shape(&order->output, 1, 0);
+}
+
+bool accepts_scoring(const JobOrder *order)
+{
+    ApplyParameters asked;
+    READ_PARAMETERS(asked, order);
+    return are_valid_roles(&order->input, asked.roles, false) &&
+           is_result_shape(&order->output, SCORE_COLUMNS, 1 << SCORE_ID | 1 << SCORE_CLASS);
+}
+
+bool accepts_evaluating(const JobOrder *order)
+{
+    ApplyParameters asked;
+    READ_PARAMETERS(asked, order);
+    return are_valid_roles(&order->input, asked.roles, true) &&
+           is_result_shape(&order->output, METRIC_COLUMNS, 1 << METRIC_NAME);
+}
+
+/* Categories are recoded in place, so no role may share a field's column. */
+static bool fits_input(const Model *model, const RowShape *input, RoleColumns roles,
+                       FieldKind label_kind)
+{
+    int column = 0;
+    for (const Field *field = model->fields; field < model->fields + model->field_count; field++) {
+        CellKind kind = field_is_list(field->kind)     ? CELL_LIST
+                        : field_has_names(field->kind) ? CELL_TEXT
+                                                       : CELL_NUMBER;
+        for (int parts = field->kind == FIELD_SPARSE ? 2 : 1; parts > 0; parts--)
+            if (!has_column(input, column++, KIND_BIT(kind)))
+                return false;
+    }
+    const int places[] = {roles.label, roles.weight, roles.group, roles.id};
+    int lists = input->counts[CELL_LIST] + input->counts[CELL_BLOB];
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (places[i] != NO_COLUMN && places[i] < column)
+            return false;
+    while (column-- > 0)
+        lists -= input->kinds[column] == CELL_LIST;
+    return lists == 0 &&
+           may_have_column(input, roles.label,
+                           KIND_BIT(label_kind == FIELD_CATEGORY ? CELL_TEXT : CELL_NUMBER));
+}
+
+static bool is_bare(const Model *draft)
+{
+    int sparse_fields = 0;
+    for (const Field *field = draft->fields; field < draft->fields + draft->field_count; field++) {
+        if (field->kind > FIELD_SPARSE || field->width != 1 || field->categories.count > 0)
+            return false;
+        sparse_fields += field->kind == FIELD_SPARSE;
+    }
+    return sparse_fields <= 1 && draft->tree_count == 0 && draft->classes.count == 0 &&
+           draft->history.rounds == 0;
+}
+
+/* What lies ahead of the draft, which is known to start within the arguments. */
+static bool holds_preamble(const char *arguments, const TrainParameters *asked)
+{
+    size_t at =
+        asked->constraint_count * sizeof(Monotony) + asked->class_weight_count * sizeof(double);
+    uint64_t names =
+        (uint64_t)asked->has_positive_class + asked->class_weight_count + asked->class_order_count;
+    for (; names > 0 && at < asked->draft_offset; names--)
+        at += strlen(arguments + at) + 1;
+    return names == 0 && at <= asked->draft_offset;
+}
+
+static bool refuse(const Assignment *assignment)
+{
+    return monitor_refuse(workspace_monitor(assignment->host), SQLSTATE_PROTOCOL_VIOLATION, "",
+                          "the engine got a model that does not suit its job");
+}
+
+bool accept_draft(const Assignment *assignment, const Model *draft)
+{
+    const TrainParameters *asked = assignment->parameters;
+    return (is_bare(draft) && holds_preamble(assignment->arguments, asked) &&
+            fits_input(draft, assignment->shape, asked->roles, asked->label_kind)) ||
+           refuse(assignment);
+}
+
+bool accept_model(const Assignment *assignment, const Input *input, const Model *model)
+{
+    RoleColumns roles = ((const ApplyParameters *)assignment->parameters)->roles;
+    bool needs_groups = roles.label != NO_COLUMN && model->objective->purpose == FOR_RANKING;
+    return (input_first_source_chunks(input) == input->chunk_count &&
+            needs_groups == (roles.group != NO_COLUMN) &&
+            fits_input(model, assignment->shape, roles, model->label_kind)) ||
+           refuse(assignment);
+}

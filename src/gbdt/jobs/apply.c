@@ -1,0 +1,188 @@
+/* Applying a model to a whole table: its rows' scores, or its metrics. */
+#include "gbdt/dataset.h"
+#include "gbdt/jobs/accept.h"
+
+typedef struct Applied {
+    Assignment *assignment;
+    const Model *model;
+    Workspace *holder; /* on the device that has the rows */
+    int columns;
+    Chunk rows;
+    uint32_t given;
+    Metric metrics[METRIC_KINDS];
+} Applied;
+
+static bool unpack(Assignment *assignment, Input *input)
+{
+    Arena arena = arena_over(assignment->host);
+    Table *table = assignment->unpacked = table_open(assignment, 0);
+    return table && accept_model(assignment, input, &table->model) &&
+           model_used_features(&table->model, &arena, &table->features) &&
+           table_unpack(assignment, input, table);
+}
+
+static Applied *predict_all(Assignment *assignment, Dataset *dataset, int columns)
+{
+    if (!assignment->unpacked && !unpack(assignment, dataset->input))
+        return NULL;
+    Table *table = assignment->unpacked;
+    const Model *model = &table->model;
+    Applied *applied = ALLOCATE(assignment->host, Applied, 1);
+    if (!applied || !table_upload(assignment, table, FIRST_SOURCE, &dataset->values))
+        return NULL;
+    *applied = (Applied){assignment, model, .columns = columns};
+    assignment_set_method(assignment, "trees");
+    assignment_set_figure(assignment, "rows", dataset->input->rows);
+    monitor_enter(workspace_monitor(assignment->device), PHASE_COMPUTE);
+    return dataset->input->rows == 0 ||
+                   (dataset_reset_margins(dataset, model) &&
+                    dataset_add_trees(dataset, assignment->host, model->trees, model->tree_count,
+                                      &table->features, table->features.count))
+               ? applied
+               : NULL;
+}
+
+static bool allocate_rows(Applied *applied, Workspace *workspace, uint32_t rows)
+{
+    void *memory = workspace_allocate(workspace, chunk_bytes(rows, applied->columns, true));
+    applied->rows = memory ? chunk_over(memory, rows, applied->columns, true) : (Chunk){0};
+    return memory != NULL;
+}
+
+static void *score(Assignment *assignment, Input *input)
+{
+    const ApplyParameters *asked = assignment->parameters;
+    Workspace *device = assignment->device;
+    const GbdtOps *ops = gbdt_ops(device);
+    Dataset dataset = {.input = input};
+    Applied *applied = predict_all(assignment, &dataset, SCORE_COLUMNS);
+    if (!applied || !allocate_rows(applied, device, input->rows))
+        return NULL;
+    const Model *model = applied->model;
+    Chunk *rows = &applied->rows;
+    rows->rows = input->rows;
+    Scoring scoring = {
+        dataset.targets,          model->objective->link,       model->positive_class,
+        model->classes.count > 0, asked->roles.id != NO_COLUMN, *rows};
+    ColumnCopy ids = {asked->roles.id, chunk_value(rows, SCORE_ID, 0),
+                      chunk_null(rows, SCORE_ID, 0)};
+    if ((scoring.has_ids && !ops->copy_column(input, &ids)) ||
+        !ops->write_score(device, &scoring, rows->rows))
+        return NULL;
+    input_release(input);
+    workspace_release_all_but(device, rows->values);
+    return workspace_finish(device) ? applied : NULL;
+}
+
+static uint32_t choose_metrics(const Model *model, Metric *metrics)
+{
+    static const MetricKind for_values[] = {METRIC_RMSE, METRIC_MAE, METRIC_R2};
+    static const MetricKind for_classes[] = {METRIC_LOGLOSS, METRIC_AUC, METRIC_ACCURACY};
+    const Objective *objective = model->objective;
+    uint32_t count = 0;
+    const MetricKind *usual = objective->purpose == FOR_CLASSES ? for_classes : for_values;
+    for (size_t i = 0; i < COUNT_OF(for_values); i++)
+        if (metric_suits(usual[i], objective))
+            metrics[count++] = (Metric){usual[i], 0};
+    /* Then the objective's own, and those that training logged. */
+    for (uint32_t i = 0; i <= model->history.metrics.count; i++) {
+        Metric metric = {objective->metric, 0};
+        if (i > 0)
+            metric_parse(model->history.metrics.items[i - 1], &metric);
+        uint32_t place = 0;
+        while (place < count &&
+               (metrics[place].kind != metric.kind || metrics[place].top != metric.top))
+            place++;
+        metrics[place] = metric;
+        count += place == count;
+    }
+    return count;
+}
+
+static void *evaluate(Assignment *assignment, Input *input)
+{
+    const ApplyParameters *asked = assignment->parameters;
+    Dataset dataset = {.name = "rows", .input = input};
+    Applied *applied = predict_all(assignment, &dataset, METRIC_COLUMNS);
+    if (!applied || !allocate_rows(applied, assignment->host, METRIC_KINDS))
+        return NULL;
+    if (input->rows == 0)
+        return applied;
+    Value *labels = dataset_read_column(assignment, &dataset, asked->roles.label);
+    if (!labels ||
+        !dataset_load_targets(assignment, &dataset, applied->model, asked->roles, labels))
+        return NULL;
+    Chunk *rows = &applied->rows;
+    rows->rows = choose_metrics(applied->model, applied->metrics);
+    for (uint32_t row = 0; row < rows->rows; row++) {
+        double *value = &chunk_value(rows, METRIC_VALUE, row)->real;
+        if (!dataset_measure(&dataset, applied->model, applied->metrics[row], value))
+            return NULL;
+        chunk_value(rows, METRIC_NAME, row)->integer = row;
+        *chunk_null(rows, METRIC_NAME, row) = false;
+        *chunk_null(rows, METRIC_VALUE, row) = isnan(*value);
+    }
+    return applied;
+}
+
+static void *start_scores(Assignment *assignment, void *built)
+{
+    Applied *applied = built;
+    applied->holder = assignment->device;
+    assignment->longest_text = assignment_longest_key(assignment);
+    for (uint32_t i = 0; i < applied->model->classes.count; i++)
+        assignment->longest_text =
+            GREATER(assignment->longest_text, strlen(applied->model->classes.items[i]));
+    return applied;
+}
+
+static void *start_metrics(Assignment *assignment, void *built)
+{
+    Applied *applied = built;
+    applied->holder = assignment->host;
+    assignment->longest_text = sizeof(MetricName);
+    return applied;
+}
+
+static bool next_rows(void *result, Chunk *batch, bool *is_last)
+{
+    Applied *applied = result;
+    batch->rows = LESSER(batch->rows, applied->rows.rows - applied->given);
+    if (batch->rows > 0 && !workspace_copy_rows(applied->holder, batch, &applied->rows,
+                                                applied->given, applied->columns))
+        return false;
+    applied->given += batch->rows;
+    monitor_advance(workspace_monitor(applied->holder), applied->given, applied->rows.rows);
+    *is_last = applied->given == applied->rows.rows;
+    return true;
+}
+
+static void rewind_rows(void *result)
+{
+    ((Applied *)result)->given = 0;
+}
+
+static char *spell_score(const void *result, int column, int64_t cell, char *text)
+{
+    const Applied *applied = result;
+    const Assignment *assignment = applied->assignment;
+    const ApplyParameters *asked = assignment->parameters;
+    if (column == SCORE_CLASS)
+        return stpcpy(text, applied->model->classes.items[cell]);
+    return assignment_write_key(assignment, asked->roles.id, cell, text);
+}
+
+static char *spell_metric(const void *result, int column, int64_t cell, char *text)
+{
+    (void)column;
+    return stpcpy(text, metric_name(((const Applied *)result)->metrics[cell]).text);
+}
+
+#define APPLYING                                                                                   \
+    .unpack = unpack, .next_rows = next_rows, .rewind = rewind_rows,                               \
+    .max_rows = MAX_TRAINING_ROWS, .gpu_pays_from_rows = 20000
+
+const Algorithm gbdt_score = {APPLYING, .accepts = accepts_scoring, .build = score,
+                              .start = start_scores, .spell = spell_score};
+const Algorithm gbdt_evaluate = {APPLYING, .accepts = accepts_evaluating, .build = evaluate,
+                                 .start = start_metrics, .spell = spell_metric};

@@ -1,0 +1,161 @@
+/* Training as the engine sees it: rows in, and a model's bytes out. */
+#include "engine/byte_result.h"
+#include "gbdt/booster.h"
+#include "gbdt/jobs/accept.h"
+#include "gbdt/model/format.h"
+
+_Static_assert(sizeof(TrainParameters) <= MAX_PARAMETER_BYTES, "must fit in a JobOrder");
+
+#define BYTES_A_NODE 23 /* halfway between a leaf's and a split's */
+
+static bool unpack(Assignment *assignment, Input *input)
+{
+    const TrainParameters *asked = assignment->parameters;
+    size_t training_chunks = input_first_source_chunks(input);
+    if (training_chunks == 0 || (asked->has_validation && training_chunks == input->chunk_count))
+        return monitor_refuse(workspace_monitor(assignment->host), SQLSTATE_INVALID_VALUE,
+                              "Rows with a NULL label, weight or group are skipped.",
+                              "there are no %s rows", training_chunks ? "validation" : "training");
+    Table *table = assignment->unpacked = table_open(assignment, asked->draft_offset);
+    return table && accept_draft(assignment, &table->model) &&
+           table_discover(assignment, input, asked->features_are_named, table) &&
+           table_unpack(assignment, input, table);
+}
+
+static Tree *add_tree(Booster *booster)
+{
+    Model *model = booster->model;
+    model->trees =
+        EXTEND(booster->host, &booster->trees, Tree, model->tree_count, model->tree_count + 1);
+    return model->trees ? &model->trees[model->tree_count++] : NULL;
+}
+
+static bool grow_tree(Booster *booster, uint32_t output)
+{
+    const TrainParameters *asked = booster->asked;
+    Rules rules = booster->rules;
+    rules.seed = random_bits(asked->seed, booster->model->tree_count);
+    Sum total;
+    if (!gradients_take(booster, output, asked->subsample, &rules, &total))
+        return false;
+    double bound = asked->max_delta_step > 0 ? asked->max_delta_step : INFINITY;
+    GrownNode root = node_make(&rules, total, -bound, bound, 0);
+    GrownTree grown;
+    Tree *tree = add_tree(booster);
+    if (!tree || !booster->grower->grow(booster->grower, &rules, &root, &grown))
+        return false;
+    tree->output = output;
+    if (!harvest_tree(booster, &rules, grown, tree))
+        return false;
+    booster->model_bytes += (size_t)tree->node_count * BYTES_A_NODE;
+    return booster->model_bytes <= MAX_MODEL_BYTES ||
+           monitor_refuse(booster->monitor, SQLSTATE_LIMIT_EXCEEDED,
+                          "Use fewer or shallower trees.", "the model outgrew %s at tree %u",
+                          spell_bytes(MAX_MODEL_BYTES).text, booster->model->tree_count);
+}
+
+static bool run_round(Booster *booster, uint32_t round)
+{
+    Model *model = booster->model;
+    double rounds = booster->asked->rounds;
+    monitor_set_share(booster->monitor, round / rounds, round / rounds);
+    bool done = gradients_begin_round(booster);
+    for (uint32_t output = 0; done && output < model->output_count; output++)
+        done = grow_tree(booster, output);
+    Dataset *validation = booster->validation.input ? &booster->validation : NULL;
+    done = done && (!validation ||
+                    dataset_add_trees(validation, booster->host,
+                                      model->trees + model->tree_count - model->output_count,
+                                      model->output_count, NULL, booster->table->features.count));
+    for (uint32_t i = 0; done && i < model->history.metrics.count; i++) {
+        double *values = history_at(&model->history, round, i);
+        values[1] = NAN;
+        done = dataset_measure(&booster->training, model, booster->metrics[i], &values[0]) &&
+               (!validation || dataset_measure(validation, model, booster->metrics[i], &values[1]));
+    }
+    model->history.rounds = round + 1;
+    return done && monitor_running(booster->monitor);
+}
+
+/* With early stopping, the model keeps only the trees up to its best round by the last metric. */
+static bool boost(Booster *booster)
+{
+    Model *model = booster->model;
+    uint32_t patience = booster->asked->early_stopping_rounds;
+    uint32_t last = model->history.metrics.count - 1;
+    double sign = metric_is_better_high(booster->metrics[last].kind) ? -1 : 1;
+    uint32_t best = 0;
+    for (uint32_t round = 0;
+         round < booster->asked->rounds && (!patience || round <= best + patience); round++) {
+        if (!run_round(booster, round))
+            return false;
+        double value = history_at(&model->history, round, last)[1];
+        if (patience && isnan(value))
+            return monitor_refuse(
+                booster->monitor, SQLSTATE_INVALID_VALUE,
+                "Validate on rows whose labels differ, or stop by another eval_metric.",
+                "metric \"%s\" is not defined on the validation rows",
+                model->history.metrics.items[last]);
+        if (!patience || sign * value < sign * history_at(&model->history, best, last)[1])
+            best = round;
+    }
+    model->trees_per_round = model->output_count;
+    model->tree_count = (best + 1) * model->output_count;
+    return true;
+}
+
+static void *write_model(Booster *booster)
+{
+    Model *model = booster->model;
+    for (uint32_t tree = 0; tree < model->tree_count; tree++)
+        for (uint32_t i = 0; i < model->trees[tree].node_count; i++) {
+            TreeNode *node = &model->trees[tree].nodes[i];
+            if (node->kind != NODE_LEAF)
+                node->feature = booster->table->features.features[node->feature];
+        }
+    void *result;
+    char *bytes = byte_result_create(booster->host, model_encode(model, NULL), &result);
+    if (bytes)
+        model_encode(model, bytes);
+    return result;
+}
+
+/* Nothing stays resident, so all the work is done here, where memory can be given back. */
+static void *build(Assignment *assignment, Input *input)
+{
+    Table *table = assignment->unpacked || unpack(assignment, input) ? assignment->unpacked : NULL;
+    if (!table)
+        return NULL;
+    Booster booster = {assignment,
+                       assignment->parameters,
+                       assignment->device,
+                       assignment->host,
+                       workspace_monitor(assignment->device),
+                       table,
+                       .model = &table->model};
+    bool done = booster_open(&booster, input);
+    workspace_lap_bytes(booster.device);
+    monitor_enter(booster.monitor, PHASE_COMPUTE);
+    done = done && boost(&booster);
+    assignment_set_figure(assignment, "rows", table->model.rows);
+    assignment_set_figure(assignment, "features", table->features.count);
+    assignment_set_figure(assignment, "trees",
+                          (uint64_t)table->model.history.rounds * table->model.output_count);
+    assignment_set_figure(assignment, "boosting_bytes", workspace_lap_bytes(booster.device));
+    input_release(&booster.validation_input);
+    if (!done)
+        return NULL;
+    workspace_release_all(booster.device);
+    return write_model(&booster);
+}
+
+const Algorithm gbdt_train = {
+    .accepts = accepts_training,
+    .unpack = unpack,
+    .build = build,
+    .start = byte_result_start,
+    .next_rows = byte_result_next_rows,
+    .rewind = byte_result_rewind,
+    .max_rows = MAX_TRAINING_ROWS,
+    .gpu_pays_from_rows = 500, /* where the GPU is already ahead of 16 cores, on an H200 */
+};

@@ -1,0 +1,206 @@
+/* The better rim takes in the worse, whose score becomes 0. */
+#include "hough/circles/circle_rims.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine/sort.h"
+
+/* The two edges of a ring are at most this far apart, in pixels and over its radius. */
+#define WIDEST_RING 8.0F
+#define RING_A_RADIUS 0.45F
+#define THIN_RING 3.5F  /* as a line of one pixel looks after the blur */
+#define EVEN_EDGES 0.7F /* the least ratio of their shares that makes a ring, and not an echo */
+
+/* How much of a rim's edge must not also be that of better rims. */
+#define LEAST_OWN 0.4F
+#define WEAK_SHARE 0.75F
+#define LEAST_WEAK_OWN 0.75F
+
+typedef struct Ranked {
+    float merit;
+    uint32_t rim;
+} Ranked;
+
+typedef void (*Absorb)(Rim *better, Rim *worse);
+
+static float distance_between(Vector a, Vector b)
+{
+    Vector apart = {a.x - b.x, a.y - b.y};
+    return sqrtf(dot(apart, apart));
+}
+
+/* The sectors of a rim's edge that lie within a distance of another circle. */
+static uint32_t sectors_near(const Rim *rim, const Rim *other, float distance)
+{
+    uint32_t near = 0;
+    for (uint32_t bits = rim->sectors; bits; bits &= bits - 1) {
+        Vector way = direction_of((float)lowest_bit(bits) / SECTORS);
+        Vector on = {rim->centre.x + rim->radius * way.x, rim->centre.y + rim->radius * way.y};
+        if (fabsf(distance_between(on, other->centre) - other->radius) <= distance)
+            near |= 1U << lowest_bit(bits);
+    }
+    return near;
+}
+
+static void absorb_repeat(Rim *better, Rim *worse)
+{
+    float distance = GREATER(better->reach, worse->reach) * 1.5F;
+    if ((better->sign == worse->sign || better->level < worse->level) &&
+        2 * count_bits(sectors_near(worse, better, distance)) > count_bits(worse->sectors))
+        worse->score = 0;
+}
+
+static float widest_ring(const Rim *a, const Rim *b)
+{
+    float blur = (float)(1 << GREATER(a->level, b->level));
+    return GREATER(LESSER(WIDEST_RING, RING_A_RADIUS * GREATER(a->radius, b->radius)),
+                   THIN_RING * blur);
+}
+
+/* A ring has no sign, and its reach covers both edges. */
+static void absorb_other_edge(Rim *better, Rim *worse)
+{
+    float width = fabsf(better->radius - worse->radius);
+
+    if (better->sign != -worse->sign || width > widest_ring(better, worse) ||
+        distance_between(better->centre, worse->centre) > better->reach + worse->reach ||
+        worse->share < EVEN_EDGES * better->share)
+        return;
+    better->centre.x = (better->centre.x + worse->centre.x) / 2;
+    better->centre.y = (better->centre.y + worse->centre.y) / 2;
+    better->radius = (better->radius + worse->radius) / 2;
+    better->reach += width / 2;
+    better->sign = 0;
+    worse->score = 0;
+}
+
+/* Such as the inner edge of a coin's rim, or a circle made of arcs of others. */
+static void absorb_echo(Rim *better, Rim *worse)
+{
+    float distance = better->reach + worse->reach;
+    bool is_weak = worse->share < WEAK_SHARE;
+    bool is_concentric = distance_between(better->centre, worse->centre) <= distance;
+    if (is_weak && (!is_concentric || worse->share < EVEN_EDGES * better->share))
+        distance = GREATER(distance, widest_ring(better, worse));
+    worse->sectors &= ~sectors_near(worse, better, distance);
+    float own = (float)count_bits(worse->sectors) / SECTORS;
+    if (own < (is_weak ? LEAST_WEAK_OWN : LEAST_OWN) * worse->share)
+        worse->score = 0;
+}
+
+static int compare_rims(const void *left, const void *right)
+{
+    const Rim *a = left;
+    const Rim *b = right;
+    return a->centre.x != b->centre.x ? (a->centre.x < b->centre.x ? -1 : 1)
+                                      : memcmp(left, right, sizeof(Rim));
+}
+
+static int compare_ranked(const void *left, const void *right)
+{
+    const Ranked *a = left;
+    const Ranked *b = right;
+    if (a->merit != b->merit)
+        return a->merit > b->merit ? -1 : 1;
+    return (a->rim > b->rim) - (a->rim < b->rim);
+}
+
+/* Of two that score alike, the one from finer edges is the more exact. */
+static float merit_of(const Rim *rim)
+{
+    return rim->score / (1 + 0.2F * (float)rim->level);
+}
+
+/* The rims are sorted by x. Of those that would make a ring with this one, the nearest does. */
+static void meet_neighbours(const Rims *rims, const bool *is_done, uint32_t index, Absorb absorb)
+{
+    Rim *rim = &rims->items[index];
+    const Rim before = *rim;
+    float reach = before.radius / 2 + WIDEST_RING / 2;
+    uint32_t first = index;
+    while (first > 0 && rims->items[first - 1].centre.x >= before.centre.x - reach)
+        first--;
+    Rim *partner = NULL;
+    Rim merged = before;
+    for (uint32_t i = first; i < rims->count && rims->items[i].centre.x <= before.centre.x + reach;
+         i++) {
+        Rim *other = &rims->items[i];
+        if (fabsf(other->centre.y - before.centre.y) > reach || is_done[i] || other->score == 0 ||
+            fabsf(other->radius - before.radius) > reach)
+            continue;
+        Rim better = before;
+        Rim worse = *other;
+        absorb(&better, &worse);
+        if (better.sign == before.sign)
+            *other = worse;
+        else if (!partner || better.reach < merged.reach) {
+            partner = other;
+            merged = better;
+        }
+    }
+    if (partner)
+        partner->score = 0;
+    *rim = merged;
+}
+
+static bool absorb_each(Workspace *host, Rims *rims, Absorb absorb)
+{
+    Ranked *ranked = ALLOCATE(host, Ranked, rims->count);
+    bool *is_done = ALLOCATE_ZEROED(host, bool, rims->count);
+    if (!ranked || !is_done ||
+        !sort_items(host, rims->items, rims->count, sizeof(Rim), compare_rims))
+        return false;
+    for (uint32_t i = 0; i < rims->count; i++)
+        ranked[i] = (Ranked){merit_of(&rims->items[i]), i};
+    if (!sort_items(host, ranked, rims->count, sizeof *ranked, compare_ranked))
+        return false;
+    for (uint32_t i = 0; i < rims->count; i++) {
+        if (i % 256 == 0 && !monitor_running(workspace_monitor(host)))
+            return false;
+        is_done[ranked[i].rim] = true;
+        if (rims->items[ranked[i].rim].score > 0)
+            meet_neighbours(rims, is_done, ranked[i].rim, absorb);
+    }
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < rims->count; i++)
+        if (rims->items[i].score > 0)
+            rims->items[kept++] = rims->items[i];
+    rims->count = kept;
+    RELEASE(host, is_done, ranked);
+    return true;
+}
+
+bool drop_repeated_rims(Workspace *host, Rims *rims)
+{
+    return absorb_each(host, rims, absorb_repeat);
+}
+
+bool merge_rings(Workspace *host, Rims *rims)
+{
+    return absorb_each(host, rims, absorb_other_edge) && absorb_each(host, rims, absorb_echo);
+}
+
+static int compare_circles(const void *left, const void *right)
+{
+    const Circle *a = left;
+    const Circle *b = right;
+    const double differences[] = {b->score - a->score, b->radius - a->radius, a->x - b->x,
+                                  a->y - b->y};
+    for (size_t i = 0; i < COUNT_OF(differences); i++)
+        if (differences[i] != 0)
+            return differences[i] < 0 ? -1 : 1;
+    return 0;
+}
+
+void rank_circles(Findings *circles, const CircleQuery *query)
+{
+    Circle *items = circles->items;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < circles->count; i++)
+        if (items[i].score >= query->min_score)
+            items[kept++] = items[i];
+    if (kept > 0)
+        qsort(items, kept, sizeof *items, compare_circles);
+    circles->count = query->max_matches ? LESSER(kept, query->max_matches) : kept;
+}

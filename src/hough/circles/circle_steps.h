@@ -1,0 +1,341 @@
+/* The vote for circles' centres, and the fit of each peak to the edges, for both devices. */
+#pragma once
+
+#include "common/atomics.h"
+#include "common/team.h"
+#include "hough/edges/edges.h"
+
+BEGIN_C_LINKAGE
+
+#define CENTRE_MARGIN 6  /* cells around the picture, for circles that its border cuts */
+#define LEAST_PEAK 0.45F /* votes in nine cells above those around, to a pixel of circumference */
+
+#define MOST_RAYS 384
+#define ROUGH_RAYS 64 /* while the fit is loose */
+#define SECTORS 32
+#define RAY_COSINE 0.94F   /* of the angle between a circle's gradient and its radius */
+#define RAY_BEARINGS 12288 /* a looser and quicker test of the same */
+#define LEAST_SHARE 0.25F
+#define FITS_A_LEVEL 5
+#define FINER_SHARE 0.85F /* of a circle's share, that a finer level must keep to be believed */
+
+/* How far from a circle its edge may lie, in the pixels of a level. */
+#define TOLERANCE_A_RADIUS 0.07F
+#define LEAST_TOLERANCE 0.6F
+#define MOST_TOLERANCE 2.0F
+
+/* Any blob or letter has much of a circle this small, so that much of one does not count. */
+#define BLOB_RADIUS 8.0F
+#define MOST_FREE_SHARE 0.8F
+
+#define LEAST_OVAL_SCORE 0.45F
+#define LOOSE_TOLERANCES 2.5F
+#define LEAST_LOOSE_SHARE 0.8F
+#define LEAST_LOOSE_GAIN 0.12F
+
+#define FIT_UNIT 4096.0F
+
+/* A circle with one side lighter, in the pixels of the picture. */
+typedef struct Rim {
+    Vector centre;
+    float radius;
+    float reach; /* how far off it may be; once fitted, its tolerance */
+    float share; /* of its circumference that has an edge */
+    float score;
+    uint32_t sectors; /* a bit for each direction in which its edge was found */
+    int16_t level;    /* of the edges to fit */
+    int16_t sign;     /* 1 if the outside is lighter, or -1 */
+} Rim;
+
+/* Filled in any order. The count goes on past the room. */
+typedef struct RimList {
+    Rim *items;
+    uint32_t *count;
+    uint32_t room;
+} RimList;
+
+/* The vote for a narrow band of radii, which are in cells. */
+typedef struct CentreVote {
+    Edges edges;
+    int32_t level;
+    float cell; /* in the level's pixels */
+    float first_radius;
+    int32_t radii;
+    int32_t columns;
+    int32_t rows;
+    uint32_t *cells; /* 16 bits for each sign */
+    RimList peaks;
+} CentreVote;
+
+typedef struct RimFit {
+    EdgeMap maps[MAX_LEVELS];
+    const Rim *guesses;
+    RimList fitted;
+} RimFit;
+
+PORTABLE void append_rim(const RimList *list, Rim rim)
+{
+    uint32_t place = atomic_add32(list->count, 1);
+    if (place < list->room)
+        list->items[place] = rim;
+}
+
+PORTABLE Rim zoomed_rim(Rim rim, float zoom)
+{
+    rim.centre.x = (rim.centre.x + 0.5F) * zoom - 0.5F;
+    rim.centre.y = (rim.centre.y + 0.5F) * zoom - 0.5F;
+    rim.radius *= zoom;
+    rim.reach *= zoom;
+    return rim;
+}
+
+PORTABLE void vote_for_centres(const CentreVote *vote, size_t index)
+{
+    EdgePoint point = vote->edges.points[index];
+    Vector way = direction_of((float)point.bearing / 65536);
+    float x = point.place.x / vote->cell + (CENTRE_MARGIN + 0.5F);
+    float y = point.place.y / vote->cell + (CENTRE_MARGIN + 0.5F);
+    for (int32_t i = 0; i < 2 * vote->radii; i++) {
+        int32_t step = i / 2;
+        float distance = (vote->first_radius + (float)step) * (i % 2 ? 1.0F : -1.0F);
+        float column = x + distance * way.x;
+        float row = y + distance * way.y;
+        if (column >= 0 && row >= 0 && column < (float)vote->columns && row < (float)vote->rows)
+            atomic_add32(&vote->cells[(int32_t)row * vote->columns + (int32_t)column],
+                         i % 2 ? 1U << 16 : 1);
+    }
+}
+
+PORTABLE int32_t votes_around(const CentreVote *vote, int32_t cell, int32_t reach, int32_t shift)
+{
+    int32_t sum = 0;
+    for (int32_t dy = -reach; dy <= reach; dy++)
+        for (int32_t dx = -reach; dx <= reach; dx++)
+            sum += (int32_t)(vote->cells[cell + dy * vote->columns + dx] >> shift & 0xffff);
+    return sum;
+}
+
+PORTABLE void test_centre(const CentreVote *vote, int32_t cell, int32_t shift, float least)
+{
+    int32_t x = cell % vote->columns;
+    int32_t y = cell / vote->columns;
+    if (x < 3 || y < 3 || x >= vote->columns - 3 || y >= vote->rows - 3)
+        return;
+    int32_t votes = votes_around(vote, cell, 1, shift);
+    if ((float)votes < least)
+        return;
+    for (int32_t i = 0; i < 9; i++) {
+        int32_t other = cell + (i / 3 - 1) * vote->columns + i % 3 - 1;
+        if (i != 4 && votes_around(vote, other, 1, shift) + (i < 4) > votes)
+            return;
+    }
+    int32_t around = votes_around(vote, cell, 3, shift) - votes_around(vote, cell, 2, shift);
+    if ((float)votes - (float)around * (9.0F / 24) < least)
+        return;
+    Vector sum = {0, 0};
+    for (int32_t dy = -1; dy <= 1; dy++)
+        for (int32_t dx = -1; dx <= 1; dx++) {
+            int32_t part = votes_around(vote, cell + dy * vote->columns + dx, 0, shift);
+            sum.x += (float)(dx * part);
+            sum.y += (float)(dy * part);
+        }
+    float half_band = (float)(vote->radii - 1) / 2;
+    Rim rim = {{((float)(x - CENTRE_MARGIN) + sum.x / (float)votes) * vote->cell,
+                ((float)(y - CENTRE_MARGIN) + sum.y / (float)votes) * vote->cell},
+               (vote->first_radius + half_band) * vote->cell,
+               (half_band + 1) * vote->cell,
+               0,
+               0,
+               0,
+               (int16_t)vote->level,
+               (int16_t)(shift ? -1 : 1)};
+    append_rim(&vote->peaks, zoomed_rim(rim, (float)(1 << vote->level)));
+}
+
+PORTABLE void find_centres(const CentreVote *vote, size_t index)
+{
+    float least = LEAST_PEAK * (float)RADIANS_A_TURN * vote->first_radius * vote->cell;
+    for (int32_t shift = 0; shift <= 16; shift += 16)
+        if ((float)(vote->cells[index] >> shift & 0xffff) * 12 >= least)
+            test_centre(vote, (int32_t)index, shift, least);
+}
+
+typedef struct RayHit {
+    Vector way;      /* from the centre */
+    float offset;    /* from the circle, outwards */
+    int32_t bearing; /* outwards too, or -1 if there is no edge */
+} RayHit;
+
+/* The nearest edge of the rim's kind. The path is two pixels wide, so that none slips through. */
+PORTABLE RayHit cast_ray(const EdgeMap *map, const Rim *rim, uint32_t ray, uint32_t rays)
+{
+    Vector way = direction_of((float)ray / (float)rays);
+    uint32_t least_bearing = ray * 65536 / rays - RAY_BEARINGS / 2;
+    bool is_wide = fabsf(way.x) >= fabsf(way.y);
+    Vector on = {rim->centre.x + rim->radius * way.x, rim->centre.y + rim->radius * way.y};
+    float major = is_wide ? on.x : on.y;
+    float minor = is_wide ? on.y : on.x;
+    float slope = is_wide ? way.y / way.x : way.x / way.y;
+    float reach = rim->reach * GREATER(fabsf(way.x), fabsf(way.y)) + 0.5F;
+    RayHit hit = {way, rim->reach, -1};
+    for (int32_t a = (int32_t)ceilf(major - reach); (float)a <= major + reach; a++) {
+        int32_t first = (int32_t)floorf(minor + ((float)a - major) * slope);
+        for (int32_t b = first; b <= first + 1; b++) {
+            int32_t edge = edge_at(map, is_wide ? a : b, is_wide ? b : a);
+            if (edge < 0)
+                continue;
+            EdgePoint point = map->points[edge];
+            uint16_t bearing = (uint16_t)(point.bearing + (rim->sign < 0 ? 32768 : 0));
+            if ((uint16_t)(bearing - least_bearing) > RAY_BEARINGS)
+                continue;
+            Vector from = {point.place.x - rim->centre.x, point.place.y - rim->centre.y};
+            float distance = sqrtf(dot(from, from));
+            if (fabsf(distance - rim->radius) >= fabsf(hit.offset) ||
+                dot(from, direction_of((float)bearing / 65536)) <= RAY_COSINE * distance)
+                continue;
+            RayHit nearer = {
+                {from.x / distance, from.y / distance}, distance - rim->radius, bearing};
+            hit = nearer;
+        }
+    }
+    return hit;
+}
+
+PORTABLE uint32_t rays_of(const Rim *rim)
+{
+    return SECTORS * LESSER((uint32_t)(rim->radius * (float)(RADIANS_A_TURN / SECTORS)) + 1,
+                            MOST_RAYS / SECTORS);
+}
+
+PORTABLE float tolerance_of(float radius)
+{
+    return LESSER(GREATER(TOLERANCE_A_RADIUS * radius, LEAST_TOLERANCE), MOST_TOLERANCE);
+}
+
+/* One step of least squares. Returns how far the rim moved, or -1 if it has too little edge. */
+PORTABLE float refit_rim(const EdgeMap *map, Rim *rim, uint32_t most_rays)
+{
+    uint32_t rays = LESSER(rays_of(rim), most_rays);
+    int64_t sums[9] = {0};
+    FOR_EACH_IN_TEAM (ray, rays) {
+        RayHit hit = cast_ray(map, rim, ray, rays);
+        if (hit.bearing < 0)
+            continue;
+        int64_t x = (int32_t)(hit.way.x * FIT_UNIT);
+        int64_t y = (int32_t)(hit.way.y * FIT_UNIT);
+        int64_t d = (int32_t)(hit.offset * FIT_UNIT);
+        const int64_t terms[9] = {1, x, y, d, x * x, x * y, y * y, x * d, y * d};
+        for (int i = 0; i < 9; i++)
+            sums[i] += terms[i];
+    }
+    team_add(sums, 9);
+    if ((float)sums[0] < LEAST_SHARE * (float)rays)
+        return -1;
+    double xx = (double)(sums[0] * sums[4] - sums[1] * sums[1]);
+    double xy = (double)(sums[0] * sums[5] - sums[1] * sums[2]);
+    double yy = (double)(sums[0] * sums[6] - sums[2] * sums[2]);
+    double xd = (double)(sums[0] * sums[7] - sums[1] * sums[3]);
+    double yd = (double)(sums[0] * sums[8] - sums[2] * sums[3]);
+    double determinant = xx * yy - xy * xy;
+    if (determinant <= 0)
+        return -1;
+    double dx = (xd * yy - yd * xy) / determinant;
+    double dy = (yd * xx - xd * xy) / determinant;
+    double dr = ((double)sums[3] - dx * (double)sums[1] - dy * (double)sums[2]) /
+                ((double)sums[0] * FIT_UNIT);
+    rim->centre.x += (float)dx;
+    rim->centre.y += (float)dy;
+    rim->radius += (float)dr;
+    float moved = (float)(fabs(dx) + fabs(dy) + fabs(dr));
+    return moved < rim->radius && rim->radius >= 2 ? moved : -1;
+}
+
+/*
+ * Rays count by the direction of the gradient that they find, and each direction only so often:
+ * a polygon's sides touch a circle, but face few ways.
+ */
+PORTABLE void score_rim(const EdgeMap *map, Rim *rim)
+{
+    uint32_t rays = rays_of(rim);
+    int64_t packed[SECTORS / 4] = {0};
+    FOR_EACH_IN_TEAM (ray, rays) {
+        int32_t bearing = cast_ray(map, rim, ray, rays).bearing;
+        int32_t sector = (bearing + 32768 / SECTORS) / (65536 / SECTORS) % SECTORS;
+        if (bearing >= 0)
+            packed[sector / 4] += (int64_t)1 << sector % 4 * 16;
+    }
+    team_add(packed, SECTORS / 4);
+    uint32_t found = 0;
+    rim->sectors = 0;
+    for (uint32_t sector = 0; sector < SECTORS; sector++) {
+        uint32_t count = (uint32_t)(packed[sector / 4] >> sector % 4 * 16) & 0xffff;
+        found += LESSER(count, rays / SECTORS * 3 / 2 + 2);
+        rim->sectors |= (uint32_t)(count > 0) << sector;
+    }
+    float chance = LESSER(BLOB_RADIUS * BLOB_RADIUS / (rim->radius * rim->radius), MOST_FREE_SHARE);
+    float share = (float)found / (float)rays;
+    rim->share = share;
+    rim->score = share - (1 - share) * chance / (1 - chance);
+}
+
+/* Its score is 0 if it fits nothing. */
+PORTABLE Rim fit_at_level(const RimFit *fit, Rim guess)
+{
+    const EdgeMap *map = &fit->maps[guess.level];
+    float zoom = (float)(1 << guess.level);
+    Rim rim = zoomed_rim(guess, 1 / zoom);
+    guess.share = guess.score = 0;
+    for (int i = 0; i < 2 * FITS_A_LEVEL; i++) {
+        bool is_tight = i > 0 && rim.reach <= 1.05F * tolerance_of(rim.radius);
+        float moved = refit_rim(map, &rim, is_tight ? MOST_RAYS : ROUGH_RAYS);
+        if (moved < 0)
+            return guess;
+
+        rim.reach = GREATER(0.6F * rim.reach, tolerance_of(rim.radius));
+        if (is_tight && (moved < 0.03F || i >= FITS_A_LEVEL))
+            break;
+    }
+    score_rim(map, &rim);
+    return zoomed_rim(rim, zoom);
+}
+
+/* A tight fit clings to one side of an oval. A loose one, which finds much more, has its middle. */
+PORTABLE Rim centred_on_outline(const RimFit *fit, Rim tight)
+{
+    float zoom = (float)(1 << tight.level);
+    Rim loose = zoomed_rim(tight, 1 / zoom);
+    loose.reach *= LOOSE_TOLERANCES;
+    for (int i = 0; i < FITS_A_LEVEL; i++)
+        if (refit_rim(&fit->maps[tight.level], &loose, MOST_RAYS) < 0)
+            return tight;
+    score_rim(&fit->maps[tight.level], &loose);
+    if (loose.share < tight.share + LEAST_LOOSE_GAIN || loose.share < LEAST_LOOSE_SHARE)
+        return tight;
+    loose.score = tight.score;
+    loose.reach /= LOOSE_TOLERANCES;
+    return zoomed_rim(loose, zoom);
+}
+
+/* A team's step. Soft or uneven circles stay at the level where they are sharp. */
+PORTABLE void fit_rim(const RimFit *fit, size_t index)
+{
+    Rim rim = fit_at_level(fit, fit->guesses[index]);
+    while (rim.share >= LEAST_SHARE && rim.level > 0) {
+        Rim finer = rim;
+        finer.level--;
+        finer = fit_at_level(fit, finer);
+        if (finer.share < FINER_SHARE * rim.share)
+            break;
+        rim = finer;
+    }
+    if (rim.score >= LEAST_OVAL_SCORE && rim.share + LEAST_LOOSE_GAIN <= 1)
+        rim = centred_on_outline(fit, rim);
+    if (rim.share >= LEAST_SHARE && rim.score > 0 && leads_team())
+        append_rim(&fit->fitted, rim);
+}
+
+bool gpu_vote_for_centres(Workspace *workspace, const CentreVote *vote, size_t count);
+bool gpu_find_centres(Workspace *workspace, const CentreVote *vote, size_t count);
+bool gpu_fit_rim(Workspace *workspace, const RimFit *fit, size_t count);
+
+END_C_LINKAGE

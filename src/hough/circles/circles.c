@@ -1,0 +1,206 @@
+/* Circles in a picture: a vote for centres in each band of radii, a fit of each peak, merging. */
+#include "engine/cpu.h"
+#include "hough/circles/circle_rims.h"
+
+#define DEFAULT_LEAST_RADIUS 5.0
+#define LEAST_RADIUS 3.0
+#define RADIUS_SLACK 0.5 /* a circle of just the radius asked for may measure a little off */
+#define RING_MARGIN 4.0  /* and its edges lie to both sides if it is a ring */
+
+/* A blur draws a curved edge inwards. This is the gradient's, in a level's pixels. */
+#define BLUR_VARIANCE 1.5
+
+/* Cells double with the radius, since a gradient's aim is only so good. Later the edges do too. */
+#define MOST_RADIUS_IN_CELLS 16
+#define MOST_CELL_OCTAVES 2
+#define RADII_A_BAND 3
+
+/* A thin stroke fades from coarser levels, so this one votes for large radii as well. */
+#define THIN_LEVEL 2
+#define MOST_THIN_CELL_OCTAVES 6 /* a fit cannot close in from a larger cell */
+
+/* Concentric circles that one band hides are sought beside each circle that it gave. */
+#define SIBLING_SPAN 0.3F
+#define SIBLING_STEP 3.0F
+#define LEAST_PARENT_SCORE 0.4F
+#define LEAST_PARENT_RADIUS 16.0F
+
+DEFINE_CPU_INDEX_PASS(vote_for_centres, CentreVote)
+DEFINE_CPU_INDEX_PASS(find_centres, CentreVote)
+DEFINE_CPU_TEAM_PASS(fit_rim, RimFit)
+
+typedef struct CircleSearch {
+    Site site;
+    double least; /* the radii to vote for */
+    double most;
+    Edges edges[MAX_LEVELS];
+    RimFit fit;
+    Findings *findings;
+} CircleSearch;
+
+static int32_t octave_of(double radius)
+{
+    int32_t octave = 0;
+    while (radius >= MOST_RADIUS_IN_CELLS << octave)
+        octave++;
+    return octave;
+}
+
+static int32_t level_of(int32_t octave)
+{
+    return GREATER(octave - MOST_CELL_OCTAVES, 0);
+}
+
+static bool find_all_edges(CircleSearch *search, const Image *scene)
+{
+    Pyramid pyramid;
+    uint32_t levels = level_of(octave_of(search->most)) + 1;
+    if (!pyramid_build(search->site.device, scene, 0, levels, &pyramid))
+        return false;
+    for (uint32_t level = 0; level < levels; level++) {
+        if (!edges_find_mapped(search->site, &pyramid.fields[level], USUAL_CONTRAST,
+                               &search->edges[level], &search->fit.maps[level]))
+            return false;
+        RELEASE(search->site.device, pyramid.fields[level].gradients);
+    }
+    search->findings->edges = search->edges[0].count;
+    return true;
+}
+
+static bool vote_in_band(CircleSearch *search, double radius, int32_t level, Scratch *cells,
+                         RimList peaks)
+{
+    Workspace *device = search->site.device;
+    int32_t octave = octave_of(radius);
+    int32_t cell = 1 << (octave - level);
+    const EdgeMap *map = &search->fit.maps[level];
+    CentreVote vote = {search->edges[level],
+                       level,
+                       (float)cell,
+                       (float)(radius / (1 << octave)),
+                       RADII_A_BAND,
+                       map->width / cell + 2 * CENTRE_MARGIN,
+                       map->height / cell + 2 * CENTRE_MARGIN,
+                       .peaks = peaks};
+    size_t count = (size_t)vote.columns * vote.rows;
+    vote.cells = SCRATCH(device, cells, uint32_t, count);
+    search->findings->votes += (uint64_t)vote.edges.count * 2 * RADII_A_BAND;
+    return vote.cells && workspace_zero(device, vote.cells, count * sizeof *vote.cells) &&
+           ON_DEVICE(device, vote_for_centres)(device, &vote, vote.edges.count) &&
+           ON_DEVICE(device, find_centres)(device, &vote, count);
+}
+
+static bool vote_in_bands(CircleSearch *search, RimList peaks)
+{
+    Scratch cells = {0};
+    search->findings->votes = 0;
+    for (double radius = search->least; radius <= search->most;) {
+        int32_t octave = octave_of(radius);
+        int32_t level = level_of(octave);
+        int32_t thin_level = GREATER(THIN_LEVEL, octave - MOST_THIN_CELL_OCTAVES);
+        if (!vote_in_band(search, radius, level, &cells, peaks) ||
+            (thin_level < level && !vote_in_band(search, radius, thin_level, &cells, peaks)))
+            return false;
+        radius += (RADII_A_BAND - 1) << octave;
+    }
+    RELEASE(search->site.device, cells.memory);
+    return true;
+}
+
+static bool open_rim_list(Workspace *device, uint32_t room, RimList *list)
+{
+    *list = (RimList){ALLOCATE(device, Rim, room), ALLOCATE_ZEROED(device, uint32_t, 1), room};
+    return list->items && list->count;
+}
+
+/* The guesses are on the device. Those that fit are added to the rims. */
+static bool fit_guesses(CircleSearch *search, const Rim *guesses, uint32_t count, Rims *rims)
+{
+    Workspace *device = search->site.device;
+    RimFit *fit = &search->fit;
+    fit->guesses = guesses;
+    uint32_t fitted = 0;
+    if (!open_rim_list(device, count, &fit->fitted) ||
+        !ON_DEVICE(device, fit_rim)(device, fit, count) ||
+        !workspace_copy(device, &fitted, fit->fitted.count, sizeof fitted))
+        return false;
+    Rim *all = ALLOCATE(search->site.host, Rim, rims->count + fitted);
+    if (!all || !workspace_copy(search->site.host, all, rims->items, rims->count * sizeof *all) ||
+        !workspace_copy(device, all + rims->count, fit->fitted.items, fitted * sizeof *all))
+        return false;
+    RELEASE(device, fit->fitted.count, fit->fitted.items, guesses);
+    *rims = (Rims){all, rims->count + fitted};
+    search->findings->candidates += count;
+    return drop_repeated_rims(search->site.host, rims);
+}
+
+/* If the peaks are more than there is room for, the vote is taken again. */
+static bool fit_peaks(CircleSearch *search, Rims *rims)
+{
+    Workspace *device = search->site.device;
+    for (uint32_t count = search->edges[0].count / 4 + 1024;;) {
+        RimList peaks;
+        if (!open_rim_list(device, count, &peaks) || !vote_in_bands(search, peaks) ||
+            !workspace_copy(device, &count, peaks.count, sizeof count))
+            return false;
+        if (count <= peaks.room)
+            return fit_guesses(search, peaks.items, count, rims);
+        RELEASE(device, peaks.items);
+    }
+}
+
+/* Returns how many there are. With NULL it only counts them. */
+static uint32_t guess_siblings(const Rims *rims, Rim *guesses)
+{
+    uint32_t count = 0;
+    for (const Rim *rim = rims->items; rim < rims->items + rims->count; rim++) {
+        if (rim->score < LEAST_PARENT_SCORE || rim->radius < LEAST_PARENT_RADIUS)
+            continue;
+        float step = SIBLING_STEP * (float)(1 << rim->level);
+        int32_t steps = (int32_t)(SIBLING_SPAN * rim->radius / step);
+        for (int32_t i = -steps; i <= steps; i++)
+            for (int16_t sign = -1; sign <= 1; sign += 2, count++)
+                if (guesses)
+                    guesses[count] = (Rim){rim->centre, rim->radius + (float)i * step, 0.6F * step,
+                                           .level = rim->level, .sign = sign};
+    }
+    return count;
+}
+
+static bool fit_siblings(CircleSearch *search, Rims *rims)
+{
+    uint32_t count = guess_siblings(rims, NULL);
+    Rim *guesses = ALLOCATE(search->site.host, Rim, count);
+    if (!guesses)
+        return false;
+    guess_siblings(rims, guesses);
+    const Rim *uploaded = UPLOAD(search->site.device, Rim, guesses, count);
+    return uploaded && fit_guesses(search, uploaded, count, rims);
+}
+
+bool find_circles(Site site, const Image *scene, const CircleQuery *query, Findings *circles)
+{
+    *circles = (Findings){0};
+    /* Of a larger circle, too little could be in the picture. */
+    double largest = hypot(scene->width, scene->height) * 0.6;
+    double most = query->max_radius > 0 ? LESSER(query->max_radius, largest) : largest;
+    double least =
+        query->min_radius > 0 ? query->min_radius : LESSER(DEFAULT_LEAST_RADIUS, most / 2);
+    CircleSearch search = {site, GREATER(least - 1, LEAST_RADIUS), most + RING_MARGIN,
+                           .findings = circles};
+    Rims rims = {0};
+    if (least <= most && !(find_all_edges(&search, scene) && fit_peaks(&search, &rims) &&
+                           fit_siblings(&search, &rims) && merge_rings(site.host, &rims)))
+        return false;
+    Circle *items = circles->items = ALLOCATE(site.host, Circle, rims.count);
+    if (!items)
+        return false;
+    for (uint32_t i = 0; i < rims.count; i++) {
+        const Rim *rim = &rims.items[i];
+        double radius = rim->radius + BLUR_VARIANCE * (1 << 2 * rim->level) / (2 * rim->radius);
+        if (radius >= least - RADIUS_SLACK && radius <= most + RADIUS_SLACK)
+            items[circles->count++] = (Circle){rim->centre.x, rim->centre.y, radius, rim->score};
+    }
+    rank_circles(circles, query);
+    return true;
+}

@@ -1,0 +1,189 @@
+/* The steps of Canny's method, for both devices. Most take a word of a row's pixels. */
+#pragma once
+
+#include "common/atomics.h"
+#include "hough/edges/edges.h"
+
+BEGIN_C_LINKAGE
+
+/*
+ * An edge starts where its gradient is well over the noise, and is not dwarfed by the longest in
+ * the tiles around it or in the picture. It goes on while the gradient is a share of that.
+ */
+#define START_A_FLOOR 2.2F
+#define START_A_PEAK 0.06F
+#define GO_ON_A_FLOOR 1.2F
+#define GO_ON_A_START 0.5F
+
+/* A key that sorts after every bearing. */
+#define NO_BEARING 65536
+#define BEARING_KEY_BITS 17
+
+typedef struct Canny {
+    Field field;
+    float contrast;
+    EdgeMap map;
+    uint64_t *totals; /* the greatest gradient's square, and then the number of edges */
+    uint64_t *peaks;  /* the greatest square in each tile, which is a word wide and as high */
+    uint32_t *starts; /* the ridges that pass the upper threshold */
+    /* A forest of touching ridges. Ridge i is node i + 1, and every start hangs from node 0. */
+    uint64_t *parents;
+    uint64_t *keys;
+    uint32_t *order;
+    EdgePoint *sorted;
+} Canny;
+
+typedef struct Word {
+    int32_t x;
+    int32_t y;
+    int32_t pixels;
+} Word;
+
+PORTABLE Word word_at(const EdgeMap *map, size_t index)
+{
+    int32_t x = (int32_t)index % map->words_a_row * WORD_PIXELS;
+    Word word = {x, (int32_t)index / map->words_a_row, LESSER(WORD_PIXELS, map->width - x)};
+    return word;
+}
+
+PORTABLE uint32_t first_ridge(const EdgeMap *map, size_t word)
+{
+    return map->ends[word] - count_bits(map->ridges[word]);
+}
+
+PORTABLE void raise_peaks(const Canny *canny, size_t index)
+{
+    Word word = word_at(&canny->map, index);
+    const Gradient *gradients = &canny->field.gradients[word.y * canny->field.width + word.x];
+    int32_t peak = 0;
+    for (int32_t i = 0; i < word.pixels; i++)
+        peak = GREATER(peak, gradient_square(gradients[i]));
+    int32_t tile = word.y / WORD_PIXELS * canny->map.words_a_row + word.x / WORD_PIXELS;
+    atomic_raise64(&canny->peaks[tile], peak);
+    atomic_raise64(&canny->totals[0], peak);
+}
+
+PORTABLE float starting_length(const Canny *canny, Word word)
+{
+    int32_t columns = canny->map.words_a_row;
+    int32_t rows = (int32_t)divide_up(canny->map.height, WORD_PIXELS);
+    uint64_t near = 0;
+    for (int32_t dy = -1; dy <= 1; dy++)
+        for (int32_t dx = -1; dx <= 1; dx++) {
+            uint64_t peak = canny->peaks[clamp_index(word.y / WORD_PIXELS + dy, rows) * columns +
+                                         clamp_index(word.x / WORD_PIXELS + dx, columns)];
+            near = GREATER(near, peak);
+        }
+    float by_near = canny->contrast * sqrtf((float)(int32_t)near);
+    float by_all = START_A_PEAK * sqrtf((float)(int32_t)canny->totals[0]);
+    return GREATER(START_A_FLOOR * (float)canny->field.floor, GREATER(by_near, by_all));
+}
+
+PORTABLE void mark_ridges(const Canny *canny, size_t index)
+{
+    Word word = word_at(&canny->map, index);
+    const Gradient *gradients = &canny->field.gradients[word.y * canny->field.width + word.x];
+    float start = starting_length(canny, word);
+    float go_on = GREATER(GO_ON_A_FLOOR * (float)canny->field.floor, GO_ON_A_START * start);
+    uint32_t steep = 0;
+    for (int32_t i = 0; i < word.pixels; i++)
+        steep |= (uint32_t)((float)gradient_square(gradients[i]) >= go_on * go_on) << i;
+    uint32_t ridges = 0;
+    uint32_t starts = 0;
+    for (; steep; steep &= steep - 1) {
+        int32_t i = lowest_bit(steep);
+        ridges |= (uint32_t)is_ridge(&canny->field, word.x + i, word.y) << i;
+        starts |= (uint32_t)((float)gradient_square(gradients[i]) >= start * start) << i;
+    }
+    canny->map.ridges[index] = ridges;
+    canny->map.ends[index] = count_bits(ridges);
+    canny->starts[index] = starts;
+}
+
+PORTABLE void plant_ridges(const Canny *canny, size_t index)
+{
+    if (index == 0)
+        canny->parents[0] = 0;
+    uint32_t node = first_ridge(&canny->map, index) + 1;
+    for (uint32_t bits = canny->map.ridges[index]; bits; bits &= bits - 1, node++)
+        canny->parents[node] = canny->starts[index] >> lowest_bit(bits) & 1 ? 0 : node;
+}
+
+/* It halves the path. Whatever other threads do, a node points to a lesser one of its tree. */
+PORTABLE uint64_t root_of(uint64_t *parents, uint64_t node)
+{
+    while (node > 0) {
+        uint64_t parent = atomic_peek64(&parents[node]);
+        if (parent == node || parent == 0)
+            return parent;
+        uint64_t above = atomic_peek64(&parents[parent]);
+        if (above != parent)
+            atomic_put64(&parents[node], above);
+        node = above;
+    }
+    return 0;
+}
+
+PORTABLE void unite(uint64_t *parents, uint64_t a, uint64_t b)
+{
+    for (;;) {
+        a = root_of(parents, a);
+        b = root_of(parents, b);
+        uint64_t greater = GREATER(a, b);
+        if (a == b || atomic_swap_if64(&parents[greater], greater, LESSER(a, b)) == greater)
+            return;
+    }
+}
+
+/* Each pair of neighbours is joined by its weak member, or by both. */
+PORTABLE void join_ridges(const Canny *canny, size_t index)
+{
+    const EdgeMap *map = &canny->map;
+    Word word = word_at(map, index);
+    for (uint32_t bits = map->ridges[index] & ~canny->starts[index]; bits; bits &= bits - 1) {
+        int32_t x = word.x + lowest_bit(bits);
+        int32_t ridge = ridge_among(map, map->ridges, x, word.y);
+        for (int32_t i = 0; i < 9; i++) {
+            int32_t other = ridge_among(map, map->ridges, x + i % 3 - 1, word.y + i / 3 - 1);
+            if (other >= 0 && other != ridge)
+                unite(canny->parents, ridge + 1, other + 1);
+        }
+    }
+}
+
+PORTABLE void keep_edges(const Canny *canny, size_t index)
+{
+    Word word = word_at(&canny->map, index);
+    uint32_t ridge = first_ridge(&canny->map, index);
+    uint32_t kept = 0;
+    for (uint32_t bits = canny->map.ridges[index]; bits; bits &= bits - 1, ridge++) {
+        canny->order[ridge] = ridge;
+        canny->keys[ridge] = NO_BEARING;
+        if (root_of(canny->parents, ridge + 1) != 0)
+            continue;
+        EdgePoint point = edge_point_at(&canny->field, word.x + lowest_bit(bits), word.y);
+        canny->map.points[ridge] = point;
+        canny->keys[ridge] = point.bearing;
+        kept |= 1U << lowest_bit(bits);
+    }
+    canny->map.kept[index] = kept;
+}
+
+/* This one takes a place in the sorted order. */
+PORTABLE void list_edges(const Canny *canny, size_t index)
+{
+    if (canny->keys[index] == NO_BEARING)
+        return;
+    canny->sorted[index] = canny->map.points[canny->order[index]];
+    if (index + 1 == canny->map.ridge_count || canny->keys[index + 1] == NO_BEARING)
+        canny->totals[1] = index + 1;
+}
+
+bool gpu_raise_peaks(Workspace *workspace, const Canny *canny, size_t count);
+bool gpu_mark_ridges(Workspace *workspace, const Canny *canny, size_t count);
+bool gpu_plant_ridges(Workspace *workspace, const Canny *canny, size_t count);
+bool gpu_join_ridges(Workspace *workspace, const Canny *canny, size_t count);
+bool gpu_keep_edges(Workspace *workspace, const Canny *canny, size_t count);
+bool gpu_list_edges(Workspace *workspace, const Canny *canny, size_t count);
+
+END_C_LINKAGE

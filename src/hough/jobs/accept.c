@@ -1,0 +1,75 @@
+#include "hough/jobs/accept.h"
+
+#include <float.h>
+
+#include "engine/order.h"
+#include "hough/draw_parameters.h"
+#include "hough/parameters.h"
+
+static bool is_length(double number)
+{
+    return is_between(number, 0, DBL_MAX);
+}
+
+static bool is_valid_query(const JobOrder *order, int columns)
+{
+    HoughParameters asked;
+    READ_PARAMETERS(asked, order);
+    const ShapeQuery *shapes = &asked.shapes;
+    const CircleQuery *circles = &asked.circles;
+    if (shapes->method >= SHAPE_METHODS)
+        return false;
+    if (columns == LINE_COLUMNS)
+        return is_between(asked.lines.min_score, 0, 1) && is_length(asked.lines.tolerance);
+    if (columns == CIRCLE_COLUMNS)
+        return is_between(circles->min_score, 0, 1) && is_length(circles->tolerance) &&
+               is_length(circles->min_radius) &&
+               (circles->max_radius == 0 ||
+                is_between(circles->max_radius, circles->min_radius, DBL_MAX));
+    return is_between(shapes->min_score, 0, 1) && is_length(shapes->tolerance) &&
+           shapes->schedule < SCHEDULES && shapes->polarity < POLARITIES &&
+           is_between(shapes->min_angle, -720, 720) &&
+           is_between(shapes->max_angle - shapes->min_angle, 0, 361) &&
+           is_between(shapes->min_scale, MIN_SHAPE_SCALE, MAX_SHAPE_SCALE) &&
+           is_between(shapes->max_scale, shapes->min_scale, MAX_SHAPE_SCALE);
+}
+
+static bool is_valid_search(const JobOrder *order)
+{
+    AlgorithmId id = order->algorithm;
+    int columns = id == ALGORITHM_HOUGH_LINES || id == ALGORITHM_HOUGH_POINT_LINES ? LINE_COLUMNS
+                  : id == ALGORITHM_HOUGH_CIRCLES || id == ALGORITHM_HOUGH_POINT_CIRCLES
+                      ? CIRCLE_COLUMNS
+                      : MATCH_COLUMNS;
+    return is_valid_query(order, columns) && is_result_shape(&order->output, columns, 0);
+}
+
+bool accepts_picture_search(const JobOrder *order)
+{
+    return order->input.columns == 0 && is_valid_search(order);
+}
+
+bool accepts_scan(const JobOrder *order)
+{
+    const RowShape *input = &order->input;
+    return has_column(input, SCANNED_IMAGE, KIND_BIT(CELL_BLOB)) &&
+           (input->columns == SCANNED_ID || has_column(input, SCANNED_ID, KEY_CELLS)) &&
+           is_valid_query(order, MATCH_COLUMNS) &&
+           is_result_shape(&order->output, SCAN_COLUMNS, 1 << SCAN_ID | 1 << SCAN_ERROR);
+}
+
+bool accepts_point_search(const JobOrder *order)
+{
+    return !shape_has_heap(&order->input) && order->input.columns > POINT_Y &&
+           is_valid_search(order);
+}
+
+bool accepts_drawing(const JobOrder *order)
+{
+    DrawParameters asked;
+    READ_PARAMETERS(asked, order);
+    return is_flag(&asked.has_template) && order->input.columns == 0 &&
+           asked.marks * sizeof(Mark) + asked.image_bytes + asked.template_bytes ==
+               order->argument_bytes &&
+           is_result_shape(&order->output, 1, 0);
+}

@@ -1,0 +1,24 @@
+/* Searches many pictures for one shape, a thread and a site to each. */
+#pragma once
+
+#include "hough/jobs/common.h"
+
+typedef struct Errand {
+    const Blob *image; /* NULL once it is done */
+    Findings found;
+    Error refusal; /* with a message, if the picture is at fault */
+    uint64_t pixels;
+    double decode_ms;
+    Block *holding; /* has the matches, and is the caller's to release */
+} Errand;
+
+typedef struct Crew {
+    const Assignment *assignment;
+    const Shape *shape;
+    unsigned width;   /* how many pictures may be searched at once */
+    uint64_t retries; /* for want of memory */
+    uint64_t done;
+} Crew;
+
+/* Fails if the job has stopped, or if a picture finds too little memory even when it is alone. */
+bool crew_run(Crew *crew, Errand *errands, size_t count);

@@ -1,0 +1,168 @@
+/* The searches of a table of points. A template's points are the job's arguments. */
+#include <math.h>
+
+#include "engine/threads.h"
+#include "hough/jobs/accept.h"
+#include "hough/jobs/common.h"
+
+#define POINTS_A_TASK 65536
+#define MAX_POINT_ROWS INT32_MAX
+
+_Static_assert(sizeof(Point) == POINT_COLUMNS * sizeof(double), "a point's fields are its columns");
+
+typedef struct Sorting {
+    const double *cells; /* by row */
+    uint32_t count;
+    int column;
+    uint64_t *keys;
+    uint32_t *order;
+    Point *sorted;
+} Sorting;
+
+/* Equal numbers get equal bits. */
+static double canonical(double number)
+{
+    return isnan(number) ? NAN : number + 0.0;
+}
+
+static void make_keys(const void *context, size_t task, unsigned lane)
+{
+    (void)lane;
+    const Sorting *sorting = context;
+    Range places = task_range(task, POINTS_A_TASK, sorting->count);
+    for (size_t i = places.begin; i < places.end; i++) {
+        if (sorting->column == POINT_ANGLE)
+            sorting->order[i] = i;
+        size_t cell = (size_t)sorting->order[i] * POINT_COLUMNS + sorting->column;
+        int64_t bits = (Value){.real = canonical(sorting->cells[cell])}.integer;
+        sorting->keys[i] = bits < 0 ? ~(uint64_t)bits : (uint64_t)bits | (uint64_t)1 << 63;
+    }
+}
+
+static void move_points(const void *context, size_t task, unsigned lane)
+{
+    (void)lane;
+    const Sorting *sorting = context;
+    Range places = task_range(task, POINTS_A_TASK, sorting->count);
+    for (size_t i = places.begin; i < places.end; i++) {
+        const double *row = sorting->cells + (size_t)sorting->order[i] * POINT_COLUMNS;
+        sorting->sorted[i] =
+            (Point){canonical(row[POINT_X]), canonical(row[POINT_Y]), canonical(row[POINT_ANGLE])};
+    }
+}
+
+static bool check_cells(Monitor *monitor, const char *what, const double *cells, uint32_t count)
+{
+    for (const double *row = cells; row < cells + (size_t)count * POINT_COLUMNS;
+         row += POINT_COLUMNS)
+        if (!isfinite(row[POINT_X]) || !isfinite(row[POINT_Y]))
+            return monitor_refuse(monitor, SQLSTATE_INVALID_VALUE,
+                                  "Coordinates must be finite. Filter such rows out in a view.",
+                                  "the %s has a point at (%s, %s)", what,
+                                  spell_real(row[POINT_X]).text, spell_real(row[POINT_Y]).text);
+        else if (isinf(row[POINT_ANGLE]))
+            return monitor_refuse(
+                monitor, SQLSTATE_INVALID_VALUE, "Use degrees, or NULL if the angle is unknown.",
+                "the %s has a point with the angle %s", what, spell_real(row[POINT_ANGLE]).text);
+    return true;
+}
+
+static bool sort_points(Workspace *host, const char *what, const double *cells, uint32_t count,
+                        Points *points)
+{
+    Monitor *monitor = workspace_monitor(host);
+    Sorting sorting = {cells, count, .keys = ALLOCATE(host, uint64_t, count),
+                       .order = ALLOCATE(host, uint32_t, count)};
+    if (!sorting.keys || !sorting.order || !check_cells(monitor, what, cells, count))
+        return false;
+    size_t tasks = divide_up(count, POINTS_A_TASK);
+    for (sorting.column = POINT_ANGLE; sorting.column >= POINT_X; sorting.column--)
+        if (!parallel_for(monitor, tasks, make_keys, &sorting) ||
+            !workspace_sort_pairs(host, sorting.keys, sorting.order, count, 64))
+            return false;
+    RELEASE(host, sorting.keys);
+    sorting.sorted = ALLOCATE(host, Point, count);
+    if (!sorting.sorted || !parallel_for(monitor, tasks, move_points, &sorting))
+        return false;
+    RELEASE(host, sorting.order);
+    *points = (Points){sorting.sorted, count};
+    return true;
+}
+
+static bool gather_points(Assignment *assignment, Input *input)
+{
+    uint32_t count = input->rows;
+    double *cells = ALLOCATE(assignment->host, double, (size_t)count *POINT_COLUMNS);
+    Points *points = assignment->unpacked = ALLOCATE(assignment->host, Points, 1);
+    if (!cells || !points)
+        return false;
+    double *next = cells;
+    for (size_t i = 0; i < input->chunk_count; i++) {
+        const Chunk *chunk = &input->chunks[i];
+        for (uint32_t row = 0; row < chunk->rows; row++)
+            for (int column = 0; column < POINT_COLUMNS; column++)
+                *next++ = column >= input->columns || chunk_is_null(chunk, column, row)
+                              ? NAN
+                              : chunk_value(chunk, column, row)->real;
+        if (!monitor_running(workspace_monitor(assignment->host)))
+            return false;
+    }
+    input_release(input);
+    if (!sort_points(assignment->host, "table", cells, count, points))
+        return false;
+    RELEASE(assignment->host, cells);
+    return true;
+}
+
+/* Returns false if there is nothing to search. */
+static bool begin_search(Assignment *assignment, const Points *scene)
+{
+    monitor_enter(workspace_monitor(assignment->host), PHASE_COMPUTE);
+    assignment_set_figure(assignment, "points", scene->count);
+    return scene->count > 0;
+}
+
+static void *start_shapes(Assignment *assignment, void *built)
+{
+    const HoughParameters *asked = assignment->parameters;
+    const Points *scene = built;
+    Points shape;
+    Findings found = {0};
+    if (!sort_points(assignment->host, "template", (const double *)assignment->arguments,
+                     assignment->argument_bytes / sizeof(Point), &shape) ||
+        (begin_search(assignment, scene) &&
+         !find_point_shapes(site_of(assignment), shape, *scene, &asked->shapes, &found)))
+        return NULL;
+    return findings_as_rows(assignment, &found, MATCH_COLUMNS);
+}
+
+static void *start_lines(Assignment *assignment, void *built)
+{
+    const HoughParameters *asked = assignment->parameters;
+    const Points *scene = built;
+    Findings found = {0};
+    if (begin_search(assignment, scene) &&
+        !find_point_lines(site_of(assignment), *scene, &asked->lines, &found))
+        return NULL;
+    return findings_as_rows(assignment, &found, LINE_COLUMNS);
+}
+
+static void *start_circles(Assignment *assignment, void *built)
+{
+    const HoughParameters *asked = assignment->parameters;
+    const Points *scene = built;
+    Findings found = {0};
+    if (begin_search(assignment, scene) &&
+        !find_point_circles(site_of(assignment), *scene, &asked->circles, &found))
+        return NULL;
+    return findings_as_rows(assignment, &found, CIRCLE_COLUMNS);
+}
+
+#define POINT_SEARCH                                                                               \
+    .accepts = accepts_point_search, .unpack = gather_points, .build = build_nothing,              \
+    .next_rows = findings_next_rows, .rewind = findings_rewind, .unpacks_numbers = true,           \
+    .max_rows = MAX_POINT_ROWS, .gpu_pays_from_rows = GPU_PAYS_FROM_POINTS
+
+const Algorithm hough_point_shapes = {.start = start_shapes, POINT_SEARCH};
+const Algorithm hough_point_lines = {.start = start_lines, POINT_SEARCH};
+const Algorithm hough_point_circles = {.start = start_circles, POINT_SEARCH};

@@ -1,0 +1,266 @@
+/* Turns a template into stencils, on the CPU whatever the device. */
+
+#include "engine/sort.h"
+#include "engine/threads.h"
+#include "hough/shapes/shape.h"
+
+#define MAX_TEMPLATE_PIXELS ((uint64_t)1 << 25)
+#define MOST_POINTS 4096
+#define LEAST_POINTS 12
+
+/* An edge counts if it has this share of the strength that the template's main edges have. */
+#define STRENGTH_SHARE 0.3
+#define STRENGTH_BUCKETS 256
+#define STRENGTH_A_BUCKET 64
+
+#define OUTLINE_REACH 2 /* cells */
+
+/* The template amid copies of its border, so that coarse levels still see edges close to that. */
+typedef struct Sheet {
+    Image image;
+    const Image *picture;
+    double step;   /* of the template's pixels, for one of the sheet's */
+    double margin; /* in the template's pixels */
+} Sheet;
+
+typedef struct KeyedPoint {
+    uint64_t key;
+    StencilPoint point;
+} KeyedPoint;
+
+static double grey_between(const Image *picture, double x, double y)
+{
+    int32_t left = (int32_t)floor(x);
+    int32_t top = (int32_t)floor(y);
+    double sum = 0;
+    for (int32_t row = top; row <= top + 1; row++)
+        for (int32_t column = left; column <= left + 1; column++)
+            sum +=
+                (1 - fabs(x - column)) * (1 - fabs(y - row)) *
+                picture
+                    ->pixels[(size_t)clamp_index(row, (int32_t)picture->height) * picture->width +
+                             clamp_index(column, (int32_t)picture->width)];
+    return sum;
+}
+
+static double in_template(const Sheet *sheet, double place)
+{
+    return (place + 0.5) * sheet->step - 0.5 - sheet->margin;
+}
+
+static void fill_row(const void *context, size_t y, unsigned lane)
+{
+    (void)lane;
+    const Sheet *sheet = context;
+    for (size_t x = 0; x < sheet->image.width; x++)
+        sheet->image.pixels[y * sheet->image.width + x] = (uint8_t)lround(grey_between(
+            sheet->picture, in_template(sheet, (double)x), in_template(sheet, (double)y)));
+}
+
+static bool make_sheet(Workspace *host, const Image *picture, double step, Sheet *sheet)
+{
+    uint32_t margin = GREATER(picture->width, picture->height) / 16 + TAP_REACH + 1;
+    *sheet = (Sheet){{.width = (uint32_t)ceil((picture->width + 2 * margin) / step),
+                      .height = (uint32_t)ceil((picture->height + 2 * margin) / step)},
+                     picture,
+                     step,
+                     margin};
+    sheet->image.pixels = ALLOCATE(host, uint8_t, (size_t)sheet->image.width * sheet->image.height);
+    return sheet->image.pixels &&
+           parallel_for(workspace_monitor(host), sheet->image.height, fill_row, sheet);
+}
+
+/* Whether the pixel has an edge that lies within the template. Its place is from the corner. */
+static bool edge_within(const Sheet *sheet, const Field *field, uint32_t level, int32_t x,
+                        int32_t y, int32_t least, EdgePoint *edge)
+{
+    if (gradient_square(gradient_at(field, x, y)) < least * least || !is_ridge(field, x, y))
+        return false;
+    *edge = edge_point_at(field, x, y);
+    Vector place = place_in_scene(edge->place, level);
+    place = edge->place =
+        (Vector){(float)in_template(sheet, place.x), (float)in_template(sheet, place.y)};
+    return place.x > 0 && place.y > 0 && place.x < (float)sheet->picture->width - 1 &&
+           place.y < (float)sheet->picture->height - 1;
+}
+
+/* The main edges' strength is the median by energy, which many faint edges hardly move. */
+static int32_t least_strength(const Sheet *sheet, const Field *field, uint32_t level, size_t *most)
+{
+    double energies[STRENGTH_BUCKETS] = {0};
+    double total = 0;
+    int32_t least = 2 * field->floor;
+    EdgePoint edge;
+    *most = 0;
+    for (int32_t y = 0; y < field->height; y++)
+        for (int32_t x = 0; x < field->width; x++)
+            if (edge_within(sheet, field, level, x, y, least, &edge)) {
+                energies[edge.strength / STRENGTH_A_BUCKET] +=
+                    (double)edge.strength * edge.strength;
+                total += (double)edge.strength * edge.strength;
+                ++*most;
+            }
+    int32_t bucket = 0;
+    for (double below = energies[0]; 2 * below < total;)
+        below += energies[++bucket];
+    return GREATER(least, (int32_t)(STRENGTH_SHARE * bucket * STRENGTH_A_BUCKET));
+}
+
+/* The place along a curve that fills the plane, so that neighbours in the order are near. */
+static uint64_t morton_key(uint32_t x, uint32_t y)
+{
+    uint64_t key = 0;
+    for (int bit = 0; bit < 16; bit++)
+        key |= (uint64_t)((x >> bit & 1) | (y >> bit & 1) << 1) << 2 * bit;
+    return key;
+}
+
+static int by_key(const void *a, const void *b)
+{
+    uint64_t first = ((const KeyedPoint *)a)->key;
+    uint64_t second = ((const KeyedPoint *)b)->key;
+    return (first > second) - (first < second);
+}
+
+/* Steps by the golden ratio of the way along that curve leave no large gap at any time. */
+static bool order_evenly(Workspace *lasting, KeyedPoint *found, size_t count, Stencil *stencil)
+{
+    if (!sort_items(lasting, found, count, sizeof *found, by_key))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        found[i].key = i * 0x9e3779b97f4a7c15U;
+    if (!sort_items(lasting, found, count, sizeof *found, by_key))
+        return false;
+    stencil->count = LESSER(count, MOST_POINTS);
+    StencilPoint *points = ALLOCATE(lasting, StencilPoint, stencil->count);
+    float heaviest = 0;
+    for (size_t i = 0; i < stencil->count; i++)
+        heaviest = fmaxf(heaviest, found[i].point.weight);
+    for (size_t i = 0; points && i < stencil->count; i++) {
+        points[i] = found[i].point;
+        points[i].weight /= heaviest;
+    }
+    return (stencil->points = points) != NULL;
+}
+
+static bool cut_stencil(Workspace *scratch, Workspace *lasting, const Sheet *sheet,
+                        const Field *field, uint32_t level, Stencil *stencil)
+{
+    size_t most;
+    int32_t least = least_strength(sheet, field, level, &most);
+    /* Of very many edges, some are enough to sample from. */
+    size_t thinning = most / ((size_t)16 * MOST_POINTS) | 1;
+    KeyedPoint *found = ALLOCATE(scratch, KeyedPoint, most / thinning + 1);
+    size_t count = 0;
+    size_t seen = 0;
+    EdgePoint edge;
+    for (int32_t y = 0; found && y < field->height; y++)
+        for (int32_t x = 0; x < field->width; x++)
+            if (edge_within(sheet, field, level, x, y, least, &edge) && seen++ % thinning == 0)
+                found[count++] =
+                    (KeyedPoint){morton_key(x, y),
+                                 {edge.place, direction_of((float)edge.bearing / 65536),
+                                  (float)edge.strength * (float)edge.strength}};
+    return found && order_evenly(lasting, found, count, stencil);
+}
+
+/* Stencils end at the first that is too poor. Returns false only if the job has stopped. */
+static bool cut_stencils(Workspace *scratch, Workspace *lasting, const Image *picture,
+                         Stencils *stencils)
+{
+    uint32_t levels = level_for((float)GREATER(picture->width, picture->height), COARSE_RADIUS) + 1;
+    double noise = image_noise(picture);
+    Sheet sheets[2];
+    Pyramid pyramids[2];
+    for (int i = 0; i < 2; i++)
+        if (!make_sheet(scratch, picture, i ? M_SQRT2 : 1, &sheets[i]) ||
+            !pyramid_build(scratch, &sheets[i].image, 0, levels, &pyramids[i]))
+            return false;
+    for (uint32_t i = 0; i < 2 * levels; i++) {
+        Field *field = &pyramids[i % 2].fields[i / 2];
+        field->floor = noise_floor(noise, i / 2);
+        if (!cut_stencil(scratch, lasting, &sheets[i % 2], field, i / 2, &stencils->items[i]))
+            return false;
+        if (stencils->items[i].count < LEAST_POINTS)
+            break;
+        stencils->count++;
+    }
+    return true;
+}
+
+static void centre_stencils(Shape *shape, const Image *picture)
+{
+    Stencils *stencils = &shape->on_host;
+    const Stencil *finest = stencils->items;
+    Vector least = finest->points[0].place;
+    Vector most = least;
+    for (const StencilPoint *point = finest->points; point < finest->points + finest->count;
+         point++) {
+        least = (Vector){fminf(least.x, point->place.x), fminf(least.y, point->place.y)};
+        most = (Vector){fmaxf(most.x, point->place.x), fmaxf(most.y, point->place.y)};
+    }
+    Vector origin = {(least.x + most.x) / 2, (least.y + most.y) / 2};
+    shape->centre = (Vector){floorf((float)picture->width / 2) - origin.x,
+                             floorf((float)picture->height / 2) - origin.y};
+    for (uint32_t i = 0; i < stencils->count; i++)
+        for (uint32_t j = 0; j < stencils->items[i].count; j++) {
+            Vector *place = (Vector *)&stencils->items[i].points[j].place;
+            *place = (Vector){place->x - origin.x, place->y - origin.y};
+            stencils->radius = fmaxf(stencils->radius, sqrtf(dot(*place, *place)));
+        }
+}
+
+static void trace_outline(Shape *shape)
+{
+    const Stencils *stencils = &shape->on_host;
+    float cell = stencils->radius / (float)OUTLINE_RADIUS;
+    int32_t reach = (int32_t)fmaxf(OUTLINE_REACH, ceilf(1.5F / cell));
+    for (uint32_t i = 0; i <= stencil_for(stencils, 1, level_for(stencils->radius, SCORING_RADIUS));
+         i++)
+        for (uint32_t j = 0; j < stencils->items[i].count; j++) {
+            StencilPoint point = stencils->items[i].points[j];
+            uint16_t directions = near_directions(bearing_of(point.normal.x, point.normal.y));
+            int32_t column = (int32_t)lroundf(point.place.x / cell) + OUTLINE_RADIUS;
+            int32_t row = (int32_t)lroundf(point.place.y / cell) + OUTLINE_RADIUS;
+            for (int32_t y = row - reach; y <= row + reach; y++)
+                for (int32_t x = column - reach; x <= column + reach; x++)
+                    shape->outline[clamp_index(y, OUTLINE_SIDE)][clamp_index(x, OUTLINE_SIDE)] |=
+                        directions;
+        }
+}
+
+Shape *shape_prepare(Site site, const Image *picture)
+{
+    Monitor *monitor = workspace_monitor(site.host);
+    uint64_t side = GREATER(picture->width, picture->height);
+    if (side * side > MAX_TEMPLATE_PIXELS) {
+        monitor_refuse(
+            monitor, SQLSTATE_LIMIT_EXCEEDED,
+            "A template may be 5792 pixels a side. Shrink it, and raise min_scale and max_scale.",
+            "the template has %u x %u pixels", picture->width, picture->height);
+        return NULL;
+    }
+    Shape *shape = ALLOCATE_ZEROED(site.host, Shape, 1);
+    Workspace *scratch = shape ? workspace_open(workspace_device(site.host), monitor) : NULL;
+    bool done = scratch && cut_stencils(scratch, site.host, picture, &shape->on_host);
+    workspace_close(scratch);
+    if (done && shape->on_host.count == 0)
+        done = monitor_refuse(
+            monitor, SQLSTATE_INVALID_VALUE,
+            "A template shows the object against a background that it stands out from, "
+            "with a margin of a few pixels.",
+            "the template, of %u x %u pixels, is blank or has only %u edge points", picture->width,
+            picture->height, shape->on_host.items[0].count);
+    if (!done)
+        return NULL;
+    shape->has_transparency = picture->has_transparency;
+    centre_stencils(shape, picture);
+    trace_outline(shape);
+    shape->on_device = shape->on_host;
+    for (uint32_t i = 0; workspace_is_gpu(site.device) && i < shape->on_host.count; i++) {
+        Stencil *stencil = &shape->on_device.items[i];
+        if (!(stencil->points = UPLOAD(site.device, StencilPoint, stencil->points, stencil->count)))
+            return NULL;
+    }
+    return shape;
+}

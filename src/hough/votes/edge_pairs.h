@@ -1,0 +1,148 @@
+/* Pairs of edge points whose gradients are at a right angle, which the fast vote is cast with. */
+#pragma once
+
+#include "common/random.h"
+#include "common/repeatable_math.h"
+#include "hough/votes/slice_steps.h"
+
+BEGIN_C_LINKAGE
+
+#define PAIR_DEGREES 360
+#define PAIR_KEYS (PAIR_DEGREES * PAIR_DEGREES)
+#define PAIR_KEY_BITS 17
+
+/* How far from a right angle a pair's gradients may be: 1.5 degrees. */
+#define PAIR_SLACK 273
+
+/* Logarithms of lengths are in these parts of one. */
+#define LOG_UNIT 4096
+
+typedef struct __attribute__((aligned(8))) EdgePair {
+    Vector middle;
+    Vector span;      /* from the first point to the second */
+    uint16_t alpha;   /* from the first gradient to the span, in degrees: no pose changes it */
+    uint16_t heading; /* of the span, in degrees */
+    int32_t log_length;
+} EdgePair;
+
+/* Sorted by key. */
+typedef struct PairList {
+    EdgePair *pairs;
+    uint32_t *starts; /* of each key, and the end */
+    uint32_t count;
+    uint32_t stride; /* one pair in this many was kept */
+} PairList;
+
+typedef struct PairRule {
+    float shortest;
+    float longest;
+    uint32_t most; /* pairs; more are thinned evenly */
+    uint64_t seed;
+} PairRule;
+
+/* The edges and the list are both in the workspace's memory. */
+bool pairs_list(Workspace *workspace, Edges edges, PairRule rule, PairList *list);
+
+typedef struct Pairing {
+    Edges edges;
+    PairRule rule;
+    uint32_t stride;
+    EdgeArc *partners; /* of each edge, at any distance */
+    int64_t *sums;     /* two for each edge: its partners and its pairs, then the sums of those */
+    EdgePair *unsorted;
+    uint64_t *keys;
+    uint32_t *order;
+    PairList list;
+} Pairing;
+
+PORTABLE uint32_t key_of_pair(EdgePair pair)
+{
+    return (uint32_t)pair.alpha * PAIR_DEGREES + pair.heading;
+}
+
+PORTABLE uint16_t degrees_of_bearing(int32_t bearing)
+{
+    return (uint16_t)((((uint32_t)bearing & 0xffff) * PAIR_DEGREES + 32768) / 65536 % PAIR_DEGREES);
+}
+
+PORTABLE EdgePair pair_of(EdgePoint first, EdgePoint second, Vector span)
+{
+    int32_t heading = bearing_of(span.x, span.y);
+    /* Both gradients tell where the first points, and their mean has less noise. */
+    int32_t bearing = first.bearing + (int16_t)(second.bearing - first.bearing - 16384) / 2;
+    EdgePair pair = {{first.place.x + span.x / 2, first.place.y + span.y / 2},
+                     span,
+                     degrees_of_bearing(heading - bearing),
+                     degrees_of_bearing(heading),
+                     (int32_t)(repeatable_log(dot(span, span)) * (LOG_UNIT / 2.0))};
+    return pair;
+}
+
+PORTABLE void find_partners(const Pairing *pairing, size_t edge)
+{
+    EdgeArc arc =
+        edges_around(pairing->edges, pairing->edges.points[edge].bearing + 16384, PAIR_SLACK);
+    pairing->partners[edge] = arc;
+    pairing->sums[2 * edge] = arc.count;
+    pairing->sums[2 * edge + 1] = 0;
+}
+
+/* Counts an edge's pairs and, if `listing`, writes them from the given place on. */
+PORTABLE uint32_t visit_pairs(const Pairing *pairing, size_t edge, bool listing, uint32_t place)
+{
+    const PairRule rule = pairing->rule;
+    EdgePoint first = pairing->edges.points[edge];
+    EdgeArc arc = pairing->partners[edge];
+    uint32_t count = 0;
+    for (uint64_t i = random_bits(rule.seed, edge) % pairing->stride; i < arc.count;
+         i += pairing->stride) {
+        EdgePoint second = edge_in_arc(pairing->edges, arc, (uint32_t)i);
+        Vector span = {second.place.x - first.place.x, second.place.y - first.place.y};
+        float square = dot(span, span);
+        bool fits =
+            square >= rule.shortest * rule.shortest && square <= rule.longest * rule.longest;
+        if (listing && fits) {
+            EdgePair pair = pair_of(first, second, span);
+            pairing->unsorted[place + count] = pair;
+            pairing->keys[place + count] = key_of_pair(pair);
+            pairing->order[place + count] = place + count;
+        }
+        count += fits;
+    }
+    return count;
+}
+
+PORTABLE void count_pairs(const Pairing *pairing, size_t edge)
+{
+    pairing->sums[2 * edge] = 0;
+    pairing->sums[2 * edge + 1] = visit_pairs(pairing, edge, false, 0);
+}
+
+PORTABLE void compact_pairs(const Pairing *pairing, size_t edge)
+{
+    visit_pairs(pairing, edge, true, edge ? (uint32_t)pairing->sums[2 * edge - 1] : 0);
+}
+
+/* Runs for each pair and for each key, whichever are more. */
+PORTABLE void arrange_pairs(const Pairing *pairing, size_t item)
+{
+    const PairList list = pairing->list;
+    if (item < list.count)
+        list.pairs[item] = pairing->unsorted[pairing->order[item]];
+    if (item > PAIR_KEYS)
+        return;
+    uint32_t low = 0;
+    for (uint32_t high = list.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (pairing->keys[middle] < item)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    list.starts[item] = low;
+}
+
+typedef bool PairingPass(Workspace *workspace, const Pairing *pairing, size_t count);
+PairingPass gpu_find_partners, gpu_count_pairs, gpu_compact_pairs, gpu_arrange_pairs;
+
+END_C_LINKAGE

@@ -1,0 +1,356 @@
+/*
+ * The Fast GHT, as Gomez-Luna, Gonzalez-Linares, Benavides, Zapata and Guil (2011) run it on a GPU.
+ * Pairs of edge points vote for the rotation, then for the scale, and then for the position.
+ */
+#include <stdlib.h>
+
+#include "hough/votes/pair_join.h"
+#include "hough/votes/slices.h"
+
+#define MOST_SHAPE_PAIRS ((uint32_t)1 << 13)
+#define MOST_SCENE_PAIRS ((uint32_t)1 << 21)
+#define MAX_MEETINGS 0x1p32 /* in a later stage, whose cells have 32 bits */
+
+/* A short pair says little about the angle and the scale. */
+#define SHORTEST_PAIR_A_RADIUS 0.25F
+
+/* With fewer votes than these for a whole copy, chance decides. */
+#define LEAST_FULL_VOTES 48
+#define LEAST_PEAK_VOTES 4
+
+#define MOST_ROTATIONS 64
+#define MOST_SCALES 10 /* for each rotation */
+#define MOST_SCALE_CELLS 1024
+
+/* This share of those is kept for the flanks of peaks, where two near ones have merged. */
+#define FLANK_SHARE 0.3
+#define FLANK_PIXELS (0.6 * SLICE_PIXELS) /* from a peak, at the rim */
+
+/* A peak's prominence is its height over the mean of this many cells on each side. */
+#define BACKGROUND_CELLS 6
+#define LEAST_PROMINENCE 0.125 /* as a share of the votes that a position needs */
+
+/* Both points of a pair have to be seen, and noise moves most pairs to a key nearby. */
+#define SHARE_A_SQUARED_SCORE 0.15
+#define LEAST_SHARE 0.01
+
+#define AUTO_HINT "Use method \"auto\"."
+
+typedef struct Summit {
+    double place; /* in cells */
+    double prominence;
+} Summit;
+
+typedef struct FastVote {
+    Site site;
+    const ShapeQuery *query;
+    CentredEdges shape;
+    Join join;
+    double full; /* the votes at the position of a whole copy, at scale 1 */
+    double least_share;
+    int64_t rotations[PAIR_DEGREES];
+    uint32_t dropped_summits;
+} FastVote;
+
+/* What the template's pairs would cast at its own position, had the scene's not been thinned. */
+static double own_votes(const PairList *list)
+{
+    double others = 0;
+    for (uint32_t i = 0; i < list->count; i++) {
+        const EdgePair *own = &list->pairs[i];
+        uint32_t key = key_of_pair(*own);
+        for (uint32_t j = list->starts[key]; j < list->starts[key + 1]; j++) {
+            const EdgePair *seen = &list->pairs[j];
+            others += j != i && spans_agree(own, seen, (Vector){1, 0}) &&
+                      fabsf(seen->middle.x - own->middle.x) < CELL_PIXELS &&
+                      fabsf(seen->middle.y - own->middle.y) < CELL_PIXELS;
+        }
+    }
+    return list->count + others * list->stride;
+}
+
+static bool pair_shape(FastVote *vote)
+{
+    Site site = vote->site;
+    float radius = vote->shape.radius;
+    PairRule rule = {SHORTEST_PAIR_A_RADIUS * radius, 2 * radius, MOST_SHAPE_PAIRS, 1};
+    PairList list;
+    if (!pairs_list(site.host, vote->shape.edges, rule, &list))
+        return false;
+    vote->full = own_votes(&list);
+    if (vote->full < LEAST_FULL_VOTES)
+        return monitor_refuse(workspace_monitor(site.host), SQLSTATE_INVALID_VALUE, AUTO_HINT,
+                              "the template has only %u pairs of edge points at a right angle, "
+                              "too few for method \"fast\"",
+                              list.count);
+    uint32_t *keys = ALLOCATE(site.host, uint32_t, list.count);
+    if (!keys)
+        return false;
+    Join *join = &vote->join;
+    for (uint32_t key = 0; key < PAIR_KEYS; key++)
+        if (list.starts[key] < list.starts[key + 1])
+            keys[join->shape_key_count++] = key;
+    join->shape_keys = UPLOAD(site.device, uint32_t, keys, join->shape_key_count);
+    join->shape = (PairList){UPLOAD(site.device, EdgePair, list.pairs, list.count),
+                             UPLOAD(site.device, uint32_t, list.starts, PAIR_KEYS + 1), list.count,
+                             list.stride};
+    RELEASE(site.host, keys, list.pairs, list.starts);
+    return join->shape_keys && join->shape.pairs && join->shape.starts;
+}
+
+static bool pair_scene(FastVote *vote, Edges scene)
+{
+    float radius = vote->shape.radius;
+    PairRule rule = {fmaxf(SHORTEST_PAIR_A_RADIUS * radius * (float)vote->query->min_scale, 1),
+                     2 * radius * (float)vote->query->max_scale + AGREEMENT_PIXELS,
+                     MOST_SCENE_PAIRS, 2};
+    if (!pairs_list(vote->site.device, scene, rule, &vote->join.scene))
+        return false;
+    vote->full /= vote->join.scene.stride;
+    return vote->full >= LEAST_FULL_VOTES ||
+           monitor_refuse(workspace_monitor(vote->site.host), SQLSTATE_LIMIT_EXCEEDED, AUTO_HINT,
+                          "the scene's %u edge points make too many pairs for method \"fast\"",
+                          scene.count);
+}
+
+static int most_prominent_first(const void *first, const void *second)
+{
+    const Summit *a = first;
+    const Summit *b = second;
+    return a->prominence != b->prominence ? (a->prominence < b->prominence ? 1 : -1)
+                                          : (a->place > b->place) - (a->place < b->place);
+}
+
+/*
+ * The peaks of `count` cells, once they are smoothed and their background is taken away, so that a
+ * peak on a slope counts too. `votes` has BACKGROUND_CELLS + 1 more on each side.
+ */
+static uint32_t find_summits(const double *votes, int32_t count, double least, Summit *summits)
+{
+    double heights[MOST_SCALE_CELLS + 2];
+    for (int32_t i = -1; i <= count; i++) {
+        double around = 0;
+        for (int32_t j = -BACKGROUND_CELLS; j <= BACKGROUND_CELLS; j++)
+            around += votes[i + j];
+        heights[i + 1] =
+            (votes[i - 1] + 2 * votes[i] + votes[i + 1]) / 4 - around / (2 * BACKGROUND_CELLS + 1);
+    }
+    uint32_t found = 0;
+    for (int32_t i = 0; i < count; i++) {
+        const double *height = &heights[i + 1];
+        if (*height > height[-1] && *height >= height[1] && *height >= least)
+            summits[found++] = (Summit){i + (double)top_between((float)(height[-1] - *height), 0,
+                                                                (float)(height[1] - *height)),
+                                        *height};
+    }
+    qsort(summits, found, sizeof *summits, most_prominent_first);
+    return found;
+}
+
+static double full_at(const FastVote *vote, double scale)
+{
+    return fmax(vote->full * fmin(scale * scale, 1), LEAST_PEAK_VOTES / vote->least_share);
+}
+
+/* The most prominent peaks, and then the fullest cells that are `apart` from all chosen so far. */
+static uint32_t choose_summits(FastVote *vote, const double *votes, int32_t count, double apart,
+                               uint32_t most, Summit *summits)
+{
+    double least = vote->least_share * full_at(vote, vote->query->min_scale);
+    uint32_t found = find_summits(votes, count, LEAST_PROMINENCE * least, summits);
+    uint32_t chosen = LESSER(found, most - (uint32_t)(FLANK_SHARE * most));
+    vote->dropped_summits += found - chosen;
+    for (; chosen < most; chosen++) {
+        int32_t fullest = -1;
+        for (int32_t i = 0; i < count; i++) {
+            bool better = votes[i] >= least && (fullest < 0 || votes[i] > votes[fullest]);
+            for (uint32_t j = 0; better && j < chosen; j++)
+                better = fabs(summits[j].place - i) >= apart;
+            fullest = better ? i : fullest;
+        }
+        if (fullest < 0)
+            break;
+        summits[chosen] = (Summit){fullest, 0};
+    }
+    return chosen;
+}
+
+/* Peaks just beyond a range are moved to its end, where they would give one slice twice. */
+static uint32_t add_new_slice(Slice *slices, uint32_t count, Slice slice)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (slices[i].angle == slice.angle && slices[i].scale == slice.scale)
+            return count;
+    slices[count] = slice;
+    return count + 1;
+}
+
+/* Gives a slice for each likely angle. */
+static uint32_t choose_rotations(FastVote *vote, Slice *slices)
+{
+    const ShapeQuery *query = vote->query;
+    double range = query->max_angle - query->min_angle;
+    int32_t first = (int32_t)floor(query->min_angle) - (range < PAIR_DEGREES - 4);
+    int32_t count = LESSER((int32_t)range + 4, PAIR_DEGREES);
+    double votes[PAIR_DEGREES + 2 * (BACKGROUND_CELLS + 1)];
+    for (int32_t i = 0; i < (int32_t)COUNT_OF(votes); i++)
+        votes[i] =
+            (double)vote
+                ->rotations[(first + i - (BACKGROUND_CELLS + 1) + 2 * PAIR_DEGREES) % PAIR_DEGREES];
+    Summit summits[PAIR_DEGREES];
+    double apart =
+        FLANK_PIXELS / (vote->shape.radius * query->max_scale) * PAIR_DEGREES / RADIANS_A_TURN;
+    uint32_t kept =
+        choose_summits(vote, votes + BACKGROUND_CELLS + 1, count, apart, MOST_ROTATIONS, summits);
+    uint32_t laid = 0;
+    for (uint32_t i = 0; i < kept; i++) {
+        double angle = first + summits[i].place;
+        if (range < DEGREES_A_TURN)
+            angle = fmin(fmax(angle, query->min_angle), query->max_angle);
+        laid = add_new_slice(slices, laid, slice_at(angle, 1, 1));
+    }
+    return laid;
+}
+
+/* The meetings that a later stage has in these slices are the rotation's votes at their angles. */
+static bool check_meetings(const FastVote *vote, const Slice *slices, uint32_t count)
+{
+    double meetings = 0;
+    for (uint32_t probe = 0; probe < count * HEADING_SHIFTS; probe++)
+        meetings += (double)vote->rotations[rotation_of_probe(slices, probe) % PAIR_DEGREES];
+    return meetings < MAX_MEETINGS ||
+           monitor_refuse(workspace_monitor(vote->site.host), SQLSTATE_LIMIT_EXCEEDED, AUTO_HINT,
+                          "method \"fast\" would have to compare %.0f pairs of edge points",
+                          meetings);
+}
+
+static bool vote_for_rotations(FastVote *vote)
+{
+    Workspace *device = vote->site.device;
+    return join_run(device, &vote->join, STAGE_ROTATION, vote->query->schedule) &&
+           workspace_copy(device, vote->rotations, vote->join.rotations, sizeof vote->rotations);
+}
+
+static uint32_t choose_scales(FastVote *vote, const Join *join, const uint32_t *cells,
+                              double degrees, Slice *slices)
+{
+    const ShapeQuery *query = vote->query;
+    double votes[MOST_SCALE_CELLS];
+    for (uint32_t i = 0; i < join->slice_cells; i++)
+        votes[i] = cells[i];
+    Summit summits[MOST_SCALE_CELLS];
+    int32_t edge = BACKGROUND_CELLS + 1;
+    double apart =
+        FLANK_PIXELS / (vote->shape.radius * query->max_scale) * LOG_UNIT / join->log_step;
+    uint32_t kept = choose_summits(vote, votes + edge, (int32_t)join->slice_cells - 2 * edge, apart,
+                                   MOST_SCALES, summits);
+    uint32_t laid = 0;
+    for (uint32_t i = 0; i < kept; i++) {
+        double scale =
+            exp((join->least_log + (edge + summits[i].place + 0.5) * join->log_step) / LOG_UNIT);
+        scale = fmin(fmax(scale, query->min_scale), query->max_scale);
+        laid = add_new_slice(slices, laid, slice_at(degrees, scale, full_at(vote, scale)));
+    }
+    return laid;
+}
+
+/* Turns the slices of the rotations into slices of rotations and scales. */
+static bool vote_for_scales(FastVote *vote, const Slice *rotations, uint32_t count, Slice *slices,
+                            uint32_t *slice_count)
+{
+    const ShapeQuery *query = vote->query;
+    Workspace *device = vote->site.device;
+    double range = log(query->max_scale / query->min_scale) * LOG_UNIT;
+    double step = LOG_UNIT * SLICE_PIXELS / (vote->shape.radius * query->max_scale);
+    int32_t padding = BACKGROUND_CELLS + 2;
+    Join join = vote->join;
+    join.log_step = (int32_t)fmin(fmax(step, LOG_UNIT / 100.0), LOG_UNIT / 20.0);
+    join.least_log = (int32_t)(log(query->min_scale) * LOG_UNIT) - padding * join.log_step;
+    join.slice_cells = LESSER((int32_t)range / join.log_step + 1 + 2 * padding, MOST_SCALE_CELLS);
+    join.slices = UPLOAD(device, Slice, rotations, count);
+    join.slice_count = count;
+    join.replicas = join_replicas(device, STAGE_SCALE);
+    size_t cell_count = (size_t)count * join.slice_cells;
+    join.cells = ALLOCATE_ZEROED(device, uint32_t, cell_count * join.replicas);
+    if (!join.slices || !join.cells || !check_meetings(vote, rotations, count) ||
+        !join_run(device, &join, STAGE_SCALE, query->schedule))
+        return false;
+    uint32_t *cells = DOWNLOAD(device, vote->site.host, uint32_t, join.cells, cell_count);
+    for (uint32_t i = 0; cells && i < count; i++)
+        *slice_count += choose_scales(vote, &join, cells + (size_t)i * join.slice_cells,
+                                      rotations[i].angle * DEGREES_A_TURN, slices + *slice_count);
+    RELEASE(device, join.slices, join.cells);
+    RELEASE(vote->site.host, cells);
+    return cells != NULL;
+}
+
+static bool cast_positions(Workspace *device, const SliceStack *stack, void *context)
+{
+    const FastVote *vote = context;
+    Join join = vote->join;
+    join.slices = stack->slices + stack->first;
+    join.slice_count = stack->count;
+    join.slice_cells = (uint32_t)plane_cells(stack->plane);
+    join.plane = stack->plane;
+    join.cells = stack->cells;
+    join.replicas = join_replicas(device, STAGE_POSITION);
+    join.votes = &stack->totals->votes;
+    return join_run(device, &join, STAGE_POSITION, vote->query->schedule);
+}
+
+static bool vote_in_stages(FastVote *vote, CellPlane plane, Findings *poses)
+{
+    const ShapeQuery *query = vote->query;
+    Slice rotations[MOST_ROTATIONS];
+    Slice slices[MOST_ROTATIONS * MOST_SCALES];
+    if (!vote_for_rotations(vote))
+        return false;
+    uint32_t rotation_count = choose_rotations(vote, rotations);
+    SliceSearch search = {.shape = &vote->shape,
+                          .slices = slices,
+                          .plane = plane,
+                          .replicas = join_replicas(vote->site.device, STAGE_POSITION),
+                          .least_share = (float)vote->least_share,
+                          .cast = cast_positions,
+                          .context = vote};
+    double scale = (query->min_scale + query->max_scale) / 2;
+    if ((query->max_scale - query->min_scale) * vote->shape.radius <= SLICE_PIXELS)
+        for (; search.count < rotation_count; search.count++)
+            slices[search.count] = slice_at(rotations[search.count].angle * DEGREES_A_TURN, scale,
+                                            full_at(vote, scale));
+    else if (rotation_count &&
+             !vote_for_scales(vote, rotations, rotation_count, slices, &search.count))
+        return false;
+    return check_meetings(vote, slices, search.count) &&
+           workspace_copy(vote->site.device, &poses->votes, vote->join.votes,
+                          sizeof poses->votes) &&
+           search_slices(vote->site, &search, poses);
+}
+
+bool vote_fast(Site site, const Ballot *ballot, Findings *poses)
+{
+    *poses = (Findings){.edges = ballot->scene.count};
+    if (ballot->shape.count == 0 || ballot->scene.count == 0)
+        return true;
+    double score = ballot->query->min_score;
+    FastVote vote = {.site = site,
+                     .query = ballot->query,
+                     .least_share = fmax(SHARE_A_SQUARED_SCORE * score * score, LEAST_SHARE)};
+    Join *join = &vote.join;
+    join->rotations = ALLOCATE_ZEROED(site.device, int64_t, PAIR_DEGREES);
+    join->votes = ALLOCATE_ZEROED(site.device, int64_t, 1);
+    if (!join->rotations || !join->votes || !edges_centre(site.host, ballot->shape, &vote.shape) ||
+        !pair_shape(&vote) || !pair_scene(&vote, ballot->scene) ||
+        !vote_in_stages(&vote, plane_for(ballot, &vote.shape), poses))
+        return false;
+    if (vote.dropped_summits && !poses->notice.message[0]) {
+        poses->notice = error_make(SQLSTATE_SUCCESS,
+                                   "method \"fast\" left out %u weaker peaks of angle or scale",
+                                   vote.dropped_summits);
+        error_hint(&poses->notice, "Method \"auto\" searches the whole ranges.");
+    }
+    RELEASE(site.device, join->rotations, join->votes, join->shape_keys, join->shape.pairs,
+            join->shape.starts, join->scene.pairs, join->scene.starts);
+    RELEASE(site.host, vote.shape.edges.points);
+    return true;
+}

@@ -1,0 +1,100 @@
+#include "hough/votes/pair_join.h"
+
+#include "engine/cpu.h"
+
+#define ENTRIES_A_TASK 4096
+#define MEETINGS_A_TASK ((size_t)1 << 19)
+
+typedef struct JoinPass {
+    const Join *join;
+    Stage stage;
+    Schedule schedule;
+    size_t tasks;
+} JoinPass;
+
+DEFINE_CPU_INDEX_PASS(fold_replicas, Join)
+
+PORTABLE void weigh_for_pass(const JoinPass *pass, size_t number)
+{
+    weigh_group(pass->join, pass->stage, (uint32_t)number);
+}
+
+DEFINE_CPU_INDEX_PASS(weigh_for_pass, JoinPass)
+
+static bool cpu_weigh_groups(Workspace *workspace, const Join *join, Stage stage)
+{
+    return cpu_weigh_for_pass(workspace, &(JoinPass){.join = join, .stage = stage},
+                              join_groups(join, stage));
+}
+
+/* It is compiled once for each stage. */
+PORTABLE void vote_in_task(const JoinPass *pass, Stage stage, size_t task, uint32_t *replica)
+{
+    const Join join = *pass->join;
+    int64_t votes = 0;
+    if (pass->schedule == SCHEDULE_BALANCED) {
+        votes = vote_in_part(&join, stage, task, pass->tasks, 0, 1, replica);
+    } else {
+        Range range = task_range(task, ENTRIES_A_TASK, join_entries(&join, stage));
+        for (size_t entry = range.begin; entry < range.end; entry++)
+            votes += vote_with_entry(&join, stage, entry, replica);
+    }
+    atomic_add64(join.votes, votes);
+}
+
+static void run_task(const void *context, size_t task, unsigned lane)
+{
+    const JoinPass *pass = context;
+    if (pass->stage == STAGE_ROTATION) {
+        uint32_t replica[PAIR_DEGREES] = {0};
+        vote_in_task(pass, STAGE_ROTATION, task, replica);
+        for (size_t cell = 0; cell < PAIR_DEGREES; cell++)
+            atomic_add64(&pass->join->rotations[cell], replica[cell]);
+    } else if (pass->stage == STAGE_SCALE) {
+        vote_in_task(pass, STAGE_SCALE, task, replica_at(pass->join, lane));
+    } else {
+        vote_in_task(pass, STAGE_POSITION, task, replica_at(pass->join, lane));
+    }
+}
+
+static bool cpu_vote_in_join(Workspace *workspace, const Join *join, Stage stage, Schedule schedule)
+{
+    size_t tasks = schedule == SCHEDULE_BALANCED
+                       ? divide_up(group_end(join, join_groups(join, stage) - 1), MEETINGS_A_TASK)
+                       : divide_up(join_entries(join, stage), ENTRIES_A_TASK);
+    return parallel_for(workspace_monitor(workspace), tasks, run_task,
+                        &(JoinPass){join, stage, schedule, tasks});
+}
+
+/* Few cells need many copies. The CPU's threads seldom meet in a slice's. */
+uint32_t join_replicas(const Workspace *device, Stage stage)
+{
+    return stage == STAGE_SCALE ? 32 : workspace_is_gpu(device) ? 2 : 1;
+}
+
+/* Balancing wins the first two stages, or loses little. It always loses the third. */
+static Schedule automatic_schedule(const Workspace *device, Stage stage)
+{
+    return workspace_is_gpu(device) && stage != STAGE_POSITION ? SCHEDULE_BALANCED
+                                                               : SCHEDULE_OCCUPANCY;
+}
+
+bool join_run(Workspace *device, const Join *join, Stage stage, Schedule schedule)
+{
+    if (schedule == SCHEDULE_AUTO)
+        schedule = automatic_schedule(device, stage);
+    Join whole = *join;
+    if (schedule == SCHEDULE_BALANCED) {
+        size_t groups = join_groups(join, stage);
+        whole.group_ends = ALLOCATE(device, int64_t, 2 * groups);
+        if (!whole.group_ends || !ON_DEVICE(device, weigh_groups)(device, &whole, stage) ||
+            !workspace_accumulate_pairs(device, whole.group_ends, groups))
+            return false;
+    }
+    bool done = ON_DEVICE(device, vote_in_join)(device, &whole, stage, schedule) &&
+                (stage == STAGE_ROTATION || join->replicas == 1 ||
+                 ON_DEVICE(device, fold_replicas)(device, join,
+                                                  (size_t)join->slice_count * join->slice_cells));
+    RELEASE(device, whole.group_ends);
+    return done;
+}

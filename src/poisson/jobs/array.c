@@ -1,0 +1,131 @@
+/* The job behind gpu_poisson_array. Its cells stay on the device until they are fetched. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "poisson/jobs/accept.h"
+#include "poisson/jobs/report.h"
+#include "poisson/jobs/spread.h"
+
+typedef struct Solution {
+    Workspace *device;
+    const double *cells;
+    size_t count;
+    size_t given;
+} Solution;
+
+static PlaceName name_cell(const void *context, uint64_t index)
+{
+    const ArrayParameters *asked = context;
+    int64_t x = asked->first_x + (int64_t)(index % asked->width);
+    int64_t y = asked->first_y + (int64_t)(index / asked->width);
+    PlaceName name;
+    if (asked->dimensions == 1)
+        snprintf(name.text, sizeof name.text, "cell [%" PRId64 "]", x);
+    else
+        snprintf(name.text, sizeof name.text, "cell [%" PRId64 "][%" PRId64 "]", y, x);
+    return name;
+}
+
+static PlaceName name_grid(const void *context, uint32_t grid)
+{
+    (void)context, (void)grid;
+    return (PlaceName){"the grid"};
+}
+
+static bool refuse_null_conductivity(Assignment *assignment, const Input *input, uint8_t *roles)
+{
+    const ArrayParameters *asked = assignment->parameters;
+    size_t cells = (size_t)asked->width * asked->height;
+    if (!spread_array(input, asked, ARRAY_CONDUCTIVITY, 0, roles))
+        return false;
+    const uint8_t *known = DOWNLOAD(assignment->device, assignment->host, uint8_t, roles, cells);
+    if (!known)
+        return false;
+    size_t cell = 0;
+    while (cell + 1 < cells && known[cell] == ROLE_FIXED)
+        cell++;
+    return monitor_refuse(workspace_monitor(assignment->host), SQLSTATE_NULL_VALUE,
+                          NULL_CONDUCTIVITY_HINT, "the conductivity of %s is NULL",
+                          name_cell(asked, cell).text);
+}
+
+static bool spread_arrays(Assignment *assignment, const Input *input, Grids *grids)
+{
+    const ArrayParameters *asked = assignment->parameters;
+    size_t cells = (size_t)asked->width * asked->height;
+    if (!check_stored_arrays(input, asked) ||
+        !(grids->roles = ALLOCATE(assignment->device, uint8_t, cells)))
+        return false;
+    if (is_given(asked->layouts[ARRAY_CONDUCTIVITY])) {
+        if (asked->layouts[ARRAY_CONDUCTIVITY].elements < cells)
+            return refuse_null_conductivity(assignment, input, grids->roles);
+        if (!(grids->conductivity = spread_array(input, asked, ARRAY_CONDUCTIVITY, 0, NULL)))
+            return false;
+    }
+    if (is_given(asked->layouts[ARRAY_SOURCE]) &&
+        !(grids->source = spread_array(input, asked, ARRAY_SOURCE, 0, NULL)))
+        return false;
+    grids->value = spread_array(input, asked, ARRAY_VALUE, 0, grids->roles);
+    return grids->value != NULL;
+}
+
+static void *solve_arrays(Assignment *assignment, Input *input)
+{
+    const ArrayParameters *asked = assignment->parameters;
+    const GridOptions *options = &asked->options;
+    Workspace *device = assignment->device;
+    Spacing spacing = {options->dx > 0 ? options->dx : 1, options->dy > 0 ? options->dy : 1};
+    Grids grids = {.count = 1,
+                   .width = asked->width,
+                   .height = asked->height,
+                   .spacings = &spacing,
+                   .name_cell = name_cell,
+                   .name_grid = name_grid,
+                   .context = asked};
+    Solution *solution = ALLOCATE(assignment->host, Solution, 1);
+    if (!solution || !spread_arrays(assignment, input, &grids))
+        return NULL;
+    input_release(input);
+    Outcome outcome = {0};
+    if (!workspace_finish(device) ||
+        !poisson_solve(device, assignment->host, &grids, &options->solver, &outcome) ||
+        !workspace_finish(device))
+        return NULL;
+    *solution = (Solution){device, grids.value, (size_t)asked->width * asked->height, 0};
+    report_solve(assignment, &options->solver, &outcome, solution->count, 1);
+    RELEASE(device, grids.roles, grids.source, grids.conductivity);
+    return solution;
+}
+
+static void *start(Assignment *assignment, void *solution)
+{
+    (void)assignment;
+    return solution;
+}
+
+static bool next_rows(void *result, Chunk *batch, bool *is_last)
+{
+    Solution *solution = result;
+    const double *next = solution->cells + solution->given;
+    batch->rows = LESSER(batch->rows, solution->count - solution->given);
+    memset(batch->nulls, false, batch->rows);
+    solution->given += batch->rows;
+    *is_last = solution->given == solution->count;
+    return workspace_copy(solution->device, batch->values, next, batch->rows * sizeof *next);
+}
+
+static void rewind_rows(void *result)
+{
+    ((Solution *)result)->given = 0;
+}
+
+const Algorithm poisson_array = {
+    .accepts = accepts_grid_arrays,
+    .build = solve_arrays,
+    .start = start,
+    .next_rows = next_rows,
+    .rewind = rewind_rows,
+    .max_rows = UINT32_MAX,
+    .gpu_pays_from_rows = 0, /* rows are not cells, so the backend keeps small grids on the CPU */
+};

@@ -1,0 +1,32 @@
+/* The job behind gpu_poisson_draw. */
+#include "engine/byte_result.h"
+#include "image/encode.h"
+#include "poisson/heat_map.h"
+#include "poisson/jobs/accept.h"
+#include "poisson/jobs/spread.h"
+
+static void *draw_array(Assignment *assignment, Input *input)
+{
+    const ArrayParameters *asked = assignment->parameters;
+    const double *cells = check_stored_arrays(input, asked)
+                              ? spread_array(input, asked, ARRAY_VALUE, NAN, NULL)
+                              : NULL;
+    if (!cells)
+        return NULL;
+    input_release(input);
+    monitor_enter(workspace_monitor(assignment->host), PHASE_COMPUTE);
+    Image picture = {.width = asked->width, .height = asked->height};
+    bool painted = heat_map_paint(assignment->host, cells, asked->dimensions == 1, &picture);
+    RELEASE(assignment->device, cells);
+    return painted ? image_encode_as_result(assignment->host, &picture) : NULL;
+}
+
+const Algorithm poisson_draw = {
+    .accepts = accepts_heat_map,
+    .build = draw_array,
+    .start = byte_result_start,
+    .next_rows = byte_result_next_rows,
+    .rewind = byte_result_rewind,
+    .max_rows = UINT32_MAX,
+    .gpu_pays_from_rows = UINT64_MAX,
+};

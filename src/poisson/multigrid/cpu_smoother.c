@@ -1,0 +1,52 @@
+/* The smoother on the CPU: a tile is a task, and stays in the core's own cache. */
+#include "engine/cpu.h"
+#include "poisson/multigrid/smoother.h"
+
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
+
+#define TASK_NAME(leg, is_flat, is_finest, varies) smooth_##leg##is_flat##is_finest##varies
+
+/* Far from any residual a correction fades into subnormal floats, which take a hundred cycles. */
+static unsigned flush_subnormals(void)
+{
+#ifdef __SSE__
+    unsigned mode = _mm_getcsr();
+    _mm_setcsr(mode | _MM_FLUSH_ZERO_ON);
+    return mode;
+#else
+    return 0;
+#endif
+}
+
+static void restore_mode(unsigned mode)
+{
+#ifdef __SSE__
+    _mm_setcsr(mode);
+#else
+    (void)mode;
+#endif
+}
+
+#define DEFINE_TASK(...)                                                                           \
+    static VECTORIZED void TASK_NAME(__VA_ARGS__)(const void *context, size_t task, unsigned lane) \
+    {                                                                                              \
+        (void)lane;                                                                                \
+        const Smoothing pass = *(const Smoothing *)context;                                        \
+        OwnCells cells;                                                                            \
+        SharedCells shared;                                                                        \
+        unsigned mode = flush_subnormals();                                                        \
+        smooth_tile(&pass, task, (Variant){__VA_ARGS__}, &cells, &shared);                         \
+        restore_mode(mode);                                                                        \
+    }
+FOR_EACH_VARIANT(DEFINE_TASK)
+
+#define LIST_TASK(...) [VARIANT_NUMBER(__VA_ARGS__)] = TASK_NAME(__VA_ARGS__),
+
+bool cpu_smooth(Workspace *workspace, const Smoothing *pass)
+{
+    static const Task tasks[] = {FOR_EACH_VARIANT(LIST_TASK)};
+    return parallel_for(workspace_monitor(workspace), smoother_tiles(pass),
+                        tasks[variant_number(pass)], pass);
+}

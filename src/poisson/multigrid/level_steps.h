@@ -1,0 +1,239 @@
+/*
+ * Making a coarser lattice, after Dendy's black box multigrid. A cell takes from its coarse
+ * neighbours in proportion to its ties with them, so a correction stops at a wall and bends at a
+ * jump in conductivity. The coarse operator is the Galerkin product, which has nine points.
+ */
+#pragma once
+
+#include "poisson/multigrid/level.h"
+
+/* The coarsest level is solved directly. */
+#define COARSEST_CELLS 9
+
+typedef struct Coarsening {
+    Stencil stencil;
+    Level fine;
+    Level coarse;
+} Coarsening;
+
+/* A row of the operator among the free cells. A tie with a fixed cell counts as a leak. */
+typedef struct Row {
+    float ties[AROUND];
+    float leak;
+} Row;
+
+typedef struct Spot {
+    uint32_t grid;
+    int x;
+    int y;
+} Spot;
+
+PORTABLE Spot spot_of(const Level *level, size_t cell)
+{
+    uint32_t row = (uint32_t)cell / level->width;
+    uint32_t grid = row / level->height;
+    Spot spot = {grid, (int)((uint32_t)cell - row * level->width),
+                 (int)(row - grid * level->height)};
+    return spot;
+}
+
+PORTABLE Row row_at(const Stencil *stencil, const Level *level, uint32_t grid, int x, int y)
+{
+    Row row = {{0}, 0};
+    if (!level_has(level, x, y))
+        return row;
+    ptrdiff_t cell = level_cell(level, grid, x, y);
+    if (level->depth > 0) {
+        row.leak = READ(level->leak[cell]);
+        UNROLLED
+        for (int k = 0; k < AROUND; k++)
+            if (is_neighbour(k, level->height == 1, false))
+                row.ties[k] = coarse_tie(level, cell, k);
+        return row;
+    }
+    uint8_t own = READ(stencil->cells[cell]);
+    if (!is_free_cell(own))
+        return row;
+    Place place = place_in_grid(stencil, grid, cell);
+    UNROLLED
+    for (int k = 1; k < AROUND; k += 2) {
+        if (!(own & OPEN(side_of(k))))
+            continue;
+        float tie = fine_tie(stencil, place, own, side_of(k));
+        if (is_free_cell(READ(stencil->cells[cell_beyond(stencil, cell, side_of(k))])))
+            row.ties[k] = tie;
+        else
+            row.leak += tie;
+    }
+    return row;
+}
+
+/* A coarse cell takes part if it lies on a free one. */
+PORTABLE bool takes_part(const Stencil *stencil, const Level *level, uint32_t grid, int x, int y)
+{
+    if (!level_has(level, x, y))
+        return false;
+    size_t row = (size_t)grid * stencil->height + ((size_t)y << level->depth);
+    return is_free_cell(READ(stencil->cells[row * stencil->width + ((size_t)x << level->depth)]));
+}
+
+/* The ties with the three cells on the side of k, which is not a corner. */
+PORTABLE float ties_toward(const Row *row, int k)
+{
+    int aside = OFFSET_Y(k) == 0 ? 3 : 1;
+    float sum = row->ties[k - aside] + row->ties[k] + row->ties[k + aside];
+    return GREATER(sum, 0);
+}
+
+/*
+ * What a cell between two coarse ones takes from the one at k. A leak lowers that only so far as
+ * it goes along their line: beside a fixed edge, the cell should still get their mean.
+ */
+PORTABLE float share_between(const Row *row, int k, bool other_takes_part)
+{
+    int across = OFFSET_Y(k) == 0 ? 1 : 3;
+    float near = ties_toward(row, k);
+    float far = other_takes_part ? ties_toward(row, AROUND - 1 - k) : 0;
+    float lopsided_along = fabsf(near - far);
+    float lopsided =
+        lopsided_along + fabsf(ties_toward(row, across) - ties_toward(row, AROUND - 1 - across));
+    float leak = GREATER(row->leak, 0) * (lopsided > 0 ? lopsided_along / lopsided : 0.5F);
+    return near > 0 ? near / (near + far + leak) : 0;
+}
+
+/* A cell amid four coarse ones solves its own equation, given the shares of the cells beside it. */
+PORTABLE float share_amid(const Row *row, int k, const float *shares)
+{
+    float diagonal = row->leak;
+    UNROLLED
+    for (int i = 0; i < AROUND; i++)
+        diagonal += row->ties[i];
+    int x = OFFSET_X(k);
+    int y = OFFSET_Y(k);
+    float pull = row->ties[AROUND - 1 - k] + row->ties[CENTRE - 3 * y] * shares[CENTRE + x] +
+                 row->ties[CENTRE - x] * shares[CENTRE + 3 * y];
+    return diagonal > 0 ? pull / diagonal : 0;
+}
+
+PORTABLE void find_shares(const Coarsening *pair, size_t cell)
+{
+    const Stencil *stencil = &pair->stencil;
+    Spot at = spot_of(&pair->coarse, cell);
+    float shares[AROUND] = {0};
+    if (takes_part(stencil, &pair->coarse, at.grid, at.x, at.y)) {
+        UNROLLED
+        for (int k = 1; k < AROUND; k += 2) {
+            Row row = row_at(stencil, &pair->fine, at.grid, 2 * at.x + OFFSET_X(k),
+                             2 * at.y + OFFSET_Y(k));
+            shares[k] = share_between(&row, AROUND - 1 - k,
+                                      takes_part(stencil, &pair->coarse, at.grid,
+                                                 at.x + OFFSET_X(k), at.y + OFFSET_Y(k)));
+        }
+        UNROLLED
+        for (int k = 0; k < AROUND; k += 2) {
+            if (k == CENTRE)
+                continue;
+            Row row = row_at(stencil, &pair->fine, at.grid, 2 * at.x + OFFSET_X(k),
+                             2 * at.y + OFFSET_Y(k));
+            shares[k] = share_amid(&row, k, shares);
+        }
+    }
+    UNROLLED
+    for (int k = 0; k < AROUND; k++)
+        if (is_neighbour(k, pair->fine.height == 1, false))
+            pair->coarse.shares[k][cell] = shares[k];
+}
+DECLARE_GPU_INDEX_PASS(find_shares, Coarsening)
+
+/* At the centre it is 1 even for a cell that takes no part, which has no ties there. */
+PORTABLE double share_at(const Coarsening *pair, ptrdiff_t cell, int k)
+{
+    if (k == CENTRE)
+        return 1;
+    return is_neighbour(k, pair->fine.height == 1, false) ? READ(pair->coarse.shares[k][cell]) : 0;
+}
+
+/* In doubles, since a leak is what is left when the entries cancel. */
+PORTABLE void find_coarse_row(const Coarsening *pair, size_t cell)
+{
+    Spot at = spot_of(&pair->coarse, cell);
+    double flow[5][5] = {{0}};
+    UNROLLED
+    for (int k = 0; k < AROUND; k++) {
+        Row row = row_at(&pair->stencil, &pair->fine, at.grid, 2 * at.x + OFFSET_X(k),
+                         2 * at.y + OFFSET_Y(k));
+        double share = share_at(pair, (ptrdiff_t)cell, k);
+        double diagonal = row.leak;
+        UNROLLED
+        for (int i = 0; i < AROUND; i++) {
+            diagonal += row.ties[i];
+            flow[k / 3 + i / 3][k % 3 + i % 3] -= share * row.ties[i];
+        }
+        flow[k / 3 + 1][k % 3 + 1] += share * diagonal;
+    }
+    double leak = 0;
+    UNROLLED
+    for (int k = 0; k < AROUND; k++) {
+        double entry = 0;
+        if (level_has(&pair->coarse, at.x + OFFSET_X(k), at.y + OFFSET_Y(k))) {
+            ptrdiff_t other = (ptrdiff_t)cell + offset_of(k, pair->coarse.width);
+            UNROLLED
+            for (int i = 0; i < AROUND; i++) {
+                int x = 2 + 2 * OFFSET_X(k) + OFFSET_X(i);
+                int y = 2 + 2 * OFFSET_Y(k) + OFFSET_Y(i);
+                if (x >= 0 && x < 5 && y >= 0 && y < 5)
+                    entry += flow[y][x] * share_at(pair, other, i);
+            }
+        }
+        leak += entry;
+        if (k > CENTRE && is_neighbour(k, pair->coarse.height == 1, false))
+            pair->coarse.ties[k][cell] = (float)-entry;
+    }
+    pair->coarse.leak[cell] = (float)leak;
+}
+DECLARE_GPU_INDEX_PASS(find_coarse_row, Coarsening)
+
+/* Gaussian elimination on the coarse level of one grid. A cell without a pivot gets 0. */
+PORTABLE void solve_coarsest(const Coarsening *pair, size_t grid)
+{
+    const Level *level = &pair->coarse;
+    const int width = (int)level->width;
+    const int count = width * (int)level->height;
+    double matrix[COARSEST_CELLS][COARSEST_CELLS + 1] = {{0}};
+    double inverses[COARSEST_CELLS] = {0};
+    double least_pivots[COARSEST_CELLS] = {0};
+    for (int i = 0; i < count; i++) {
+        Row row = row_at(&pair->stencil, level, grid, i % width, i / width);
+        matrix[i][i] = row.leak;
+        for (int k = 0; k < AROUND; k++)
+            if (level_has(level, i % width + OFFSET_X(k), i / width + OFFSET_Y(k))) {
+                matrix[i][i] += row.ties[k];
+                matrix[i][i + offset_of(k, width)] -= row.ties[k];
+            }
+        matrix[i][COARSEST_CELLS] = level->right_side[grid * count + i];
+        least_pivots[i] = 1e-12 * fabs(matrix[i][i]);
+    }
+    UNROLLED
+    for (int i = 0; i < COARSEST_CELLS; i++) {
+        inverses[i] = matrix[i][i] > least_pivots[i] ? 1 / matrix[i][i] : 0;
+        UNROLLED
+        for (int below = i + 1; below < COARSEST_CELLS; below++) {
+            double factor = matrix[i][below] * inverses[i];
+            UNROLLED
+            for (int j = below; j <= COARSEST_CELLS; j++)
+                matrix[below][j] -= factor * matrix[i][j];
+        }
+    }
+    double solution[COARSEST_CELLS];
+    UNROLLED
+    for (int i = COARSEST_CELLS - 1; i >= 0; i--) {
+        double rest = matrix[i][COARSEST_CELLS];
+        UNROLLED
+        for (int j = i + 1; j < COARSEST_CELLS; j++)
+            rest -= matrix[i][j] * solution[j];
+        solution[i] = rest * inverses[i];
+        if (i < count)
+            level->solution[grid * count + i] = (float)solution[i];
+    }
+}
+DECLARE_GPU_INDEX_PASS(solve_coarsest, Coarsening)

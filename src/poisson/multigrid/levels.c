@@ -1,0 +1,108 @@
+#include "poisson/multigrid/levels.h"
+
+#include "poisson/cpu_pass.h"
+#include "poisson/multigrid/level_steps.h"
+#include "poisson/multigrid/smoother.h"
+
+#define MAX_LEVELS 32
+
+DEFINE_CPU_INDEX_PASS(find_shares, Coarsening)
+DEFINE_CPU_INDEX_PASS(find_coarse_row, Coarsening)
+DEFINE_CPU_INDEX_PASS(solve_coarsest, Coarsening)
+
+struct Levels {
+    const Problem *problem;
+    int count;
+    Level levels[MAX_LEVELS];
+    float *memory;
+};
+
+static size_t cells_of(const Levels *levels, const Level *level)
+{
+    return (size_t)levels->problem->stencil.grids * level->width * level->height;
+}
+
+/* Returns how many floats the coarse levels take. With memory, it points their arrays into it. */
+static size_t lay_out(Levels *levels, float *memory)
+{
+    size_t used = 0;
+    for (int depth = 1; depth < levels->count; depth++) {
+        Level *level = &levels->levels[depth];
+        bool follows_flat = level[-1].height == 1;
+        float **arrays[2 * AROUND] = {&level->leak, &level->right_side, &level->smoothed,
+                                      &level->solution};
+        int count = 4;
+        for (int k = 0; k < AROUND; k++) {
+            if (k > CENTRE && is_neighbour(k, level->height == 1, false))
+                arrays[count++] = &level->ties[k];
+            if (is_neighbour(k, follows_flat, false))
+                arrays[count++] = &level->shares[k];
+        }
+        size_t margin = round_up(follows_flat ? 1 : level->width + 1, 32);
+        for (int i = 0; i < count; i++) {
+            used += margin;
+            *arrays[i] = memory ? memory + used : NULL;
+            used += round_up(cells_of(levels, level), 32);
+        }
+        used += margin;
+    }
+    return used;
+}
+
+Levels *levels_open(const Problem *problem)
+{
+    Workspace *device = problem->device;
+    Levels *levels = ALLOCATE_ZEROED(problem->host, Levels, 1);
+    if (!levels)
+        return NULL;
+    levels->problem = problem;
+    Level *level = levels->levels;
+    *level = (Level){.width = problem->stencil.width, .height = problem->stencil.height};
+    do {
+        level[1] = (Level){.width = (level->width + 1) / 2,
+                           .height = (level->height + 1) / 2,
+                           .depth = level->depth + 1};
+        level++;
+    } while (level->width * level->height > COARSEST_CELLS);
+    levels->count = (int)level->depth + 1;
+    levels->levels[0].smoothed = ALLOCATE(device, float, stencil_cells(&problem->stencil));
+    levels->memory = ALLOCATE_ZEROED(device, float, lay_out(levels, NULL));
+    if (!levels->levels[0].smoothed || !levels->memory)
+        return NULL;
+    lay_out(levels, levels->memory);
+    for (int depth = 1; depth < levels->count; depth++) {
+        Coarsening pair = {problem->stencil, levels->levels[depth - 1], levels->levels[depth]};
+        size_t cells = cells_of(levels, &pair.coarse);
+        if (!RUN_PASS(device, find_shares, &pair, cells) ||
+            !RUN_PASS(device, find_coarse_row, &pair, cells))
+            return NULL;
+    }
+    return levels;
+}
+
+void levels_close(Levels *levels)
+{
+    RELEASE(levels->problem->device, levels->memory, levels->levels[0].smoothed);
+    RELEASE(levels->problem->host, levels);
+}
+
+bool levels_cycle(const Levels *levels, const float *right_side, double *estimate)
+{
+    const Problem *problem = levels->problem;
+    const int last = levels->count - 1;
+    const Coarsening coarsest = {.stencil = problem->stencil, .coarse = levels->levels[last]};
+    Smoothing pass = {.stencil = problem->stencil};
+    pass.estimate = estimate;
+    for (int turn = 0; turn < 2 * last; turn++) {
+        int depth = turn < last ? turn : 2 * last - 1 - turn;
+        pass.leg = turn < last ? LEG_DOWN : LEG_UP;
+        pass.fine = levels->levels[depth];
+        pass.coarse = levels->levels[depth + 1];
+        pass.right_side = depth == 0 ? right_side : pass.fine.right_side;
+        if ((turn == last &&
+             !RUN_PASS(problem->device, solve_coarsest, &coarsest, problem->stencil.grids)) ||
+            !RUN_PASS(problem->device, smooth, &pass))
+            return false;
+    }
+    return true;
+}

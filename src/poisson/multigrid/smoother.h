@@ -1,0 +1,346 @@
+/*
+ * The smoother: hierarchical Jacobi, damped. A tile is loaded once with a halo wide enough for all
+ * its sweeps, so the result is exactly that of sweeping the whole level, whatever the tiles' shape.
+ * The step to or from the coarser level is made while the tile is still at hand.
+ *
+ * A block of a GPU keeps each cell's coefficients in its own thread's registers. One thread of
+ * the CPU owns every cell.
+ */
+#pragma once
+
+#include "poisson/multigrid/level.h"
+
+#define SMOOTHER_SWEEPS 3
+#define SMOOTHER_HALO 4 /* even, so that a tile begins on a coarse cell */
+#define SMOOTHER_THREADS 512
+
+#ifdef __CUDACC__
+#define SMOOTHER_COLUMNS 64
+#define SMOOTHER_ROWS 32
+#define OWN_CELLS (SMOOTHER_CELLS / SMOOTHER_THREADS)
+#else
+#define SMOOTHER_COLUMNS 136
+#define SMOOTHER_ROWS 40
+#define OWN_CELLS SMOOTHER_CELLS
+#endif
+#define SMOOTHER_CELLS (SMOOTHER_COLUMNS * SMOOTHER_ROWS)
+#define SMOOTHER_MARGIN (SMOOTHER_COLUMNS + 8)
+
+typedef enum Leg {
+    LEG_DOWN,  /* smooths from 0, and restricts what is left of the right side */
+    LEG_UP,    /* adds the coarse solution, and smooths that */
+    LEG_ALONE, /* smooths from 0, and adds the result to the estimate or replaces it */
+} Leg;
+
+typedef struct Smoothing {
+    Stencil stencil;
+    Level fine;
+    Level coarse;
+    const float *right_side;
+    double *estimate; /* the solution, on the finest level */
+    Leg leg;
+    bool adds;
+} Smoothing;
+
+/* What is constant in each compiled variant. A flat tile is one long row. */
+typedef struct Variant {
+    Leg leg;
+    bool is_flat;
+    bool is_finest;
+    bool varies;
+} Variant;
+
+/* In a tile's own columns and rows. */
+typedef struct Box {
+    int left;
+    int top;
+    int right;
+    int bottom;
+} Box;
+
+typedef struct Tile {
+    uint32_t grid;
+    int x; /* of its first column and row on the level */
+    int y;
+    int columns;
+    Box loaded; /* what is inside the grid */
+    Box kept;   /* and inside the halo */
+} Tile;
+
+typedef struct OwnCells {
+    float ties[AROUND][OWN_CELLS];
+    float diagonal[OWN_CELLS];
+    float inverse[OWN_CELLS]; /* 0 for a cell that stays 0 */
+    float right_side[OWN_CELLS];
+    float value[OWN_CELLS];
+} OwnCells;
+
+typedef struct SharedCells {
+    float planes[2][SMOOTHER_CELLS + 2 * SMOOTHER_MARGIN];
+} SharedCells;
+
+/* Sets `column`, `row` and `own` for this thread's share of a box of `cells` in rows of `pitch`. */
+#ifdef __CUDA_ARCH__
+#define FOR_EACH_CELL(box, pitch, cells)                                                           \
+    UNROLLED                                                                                       \
+    for (int own = 0; own < (cells) / SMOOTHER_THREADS; own++)                                     \
+        if (int column = (threadIdx.x + own * SMOOTHER_THREADS) % (pitch),                         \
+            row = (threadIdx.x + own * SMOOTHER_THREADS) / (pitch);                                \
+            column >= (box).left && column < (box).right && row >= (box).top &&                    \
+            row < (box).bottom)
+#define FOR_EACH_SHARED(i, count) for (int i = threadIdx.x; (i) < (count); (i) += SMOOTHER_THREADS)
+#define WAIT_FOR_TILE() __syncthreads()
+#define MULTIPLY_ADD(a, b, c) fmaf(a, b, c)
+#define RECIPROCAL(a) __fdividef(1, a)
+#else
+#define FOR_EACH_CELL(box, pitch, cells)                                                           \
+    for (ptrdiff_t row = (box).top; row < (box).bottom; row++)                                     \
+        INDEPENDENT                                                                                \
+    for (ptrdiff_t column = (box).left, own = row * (pitch) + column; column < (box).right;        \
+         column++, own++)
+#define FOR_EACH_SHARED(i, count) for (int i = 0; (i) < (count); (i)++)
+#define WAIT_FOR_TILE() ((void)0)
+#define MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
+#define RECIPROCAL(a) (1 / (a))
+#endif
+
+PORTABLE uint32_t tiles_across(const Level *level)
+{
+    uint32_t kept = (level->height == 1 ? SMOOTHER_CELLS : SMOOTHER_COLUMNS) - 2 * SMOOTHER_HALO;
+    return (level->width + kept - 1) / kept;
+}
+
+PORTABLE uint32_t tiles_down(const Level *level)
+{
+    uint32_t kept = SMOOTHER_ROWS - 2 * SMOOTHER_HALO;
+    return (level->height + kept - 1) / kept;
+}
+
+PORTABLE size_t smoother_tiles(const Smoothing *pass)
+{
+    return (size_t)pass->stencil.grids * tiles_across(&pass->fine) * tiles_down(&pass->fine);
+}
+
+PORTABLE Tile tile_at(const Level *level, uint32_t number, bool is_flat)
+{
+    const int columns = is_flat ? SMOOTHER_CELLS : SMOOTHER_COLUMNS;
+    const int rows = is_flat ? 1 : SMOOTHER_ROWS;
+    const int halo_rows = is_flat ? 0 : SMOOTHER_HALO;
+    uint32_t band = number / tiles_across(level);
+    uint32_t grid = band / tiles_down(level);
+    int x =
+        (int)(number - band * tiles_across(level)) * (columns - 2 * SMOOTHER_HALO) - SMOOTHER_HALO;
+    int y = (int)(band - grid * tiles_down(level)) * (rows - 2 * halo_rows) - halo_rows;
+    int right = (int)level->width - x;
+    int bottom = (int)level->height - y;
+    Tile tile = {grid,
+                 x,
+                 y,
+                 columns,
+                 {GREATER(-x, 0), GREATER(-y, 0), LESSER(right, columns), LESSER(bottom, rows)},
+                 {SMOOTHER_HALO, halo_rows, LESSER(right, columns - SMOOTHER_HALO),
+                  LESSER(bottom, rows - halo_rows)}};
+    return tile;
+}
+
+PORTABLE Box coarse_box(Box box)
+{
+    Box coarse = {box.left / 2, box.top / 2, (box.right + 1) / 2, (box.bottom + 1) / 2};
+    return coarse;
+}
+
+PORTABLE void load_tile(const Smoothing *pass, const Tile *tile, Variant variant, bool guarded,
+                        OwnCells *cells)
+{
+    const ptrdiff_t origin = level_cell(&pass->fine, tile->grid, tile->x, tile->y);
+    Place place = {tile->grid, 0, pass->stencil.weights[tile->grid], guarded, variant.varies};
+    FOR_EACH_CELL (tile->loaded, tile->columns, SMOOTHER_CELLS) {
+        ptrdiff_t cell = origin + row * (ptrdiff_t)pass->fine.width + column;
+        place.cell = cell;
+        uint8_t faces = variant.is_finest ? READ(pass->stencil.cells[cell]) : 0;
+        float diagonal = variant.is_finest ? 0 : READ(pass->fine.leak[cell]);
+        float contrary = 0;
+        UNROLLED
+        for (int k = 0; k < AROUND; k++) {
+            if (!is_neighbour(k, variant.is_flat, variant.is_finest))
+                continue;
+            float tie = variant.is_finest ? fine_tie(&pass->stencil, place, faces, side_of(k))
+                                          : coarse_tie(&pass->fine, cell, k);
+            cells->ties[k][own] = tie;
+            diagonal += tie;
+            contrary += variant.is_finest ? 0 : LESSER(tie, 0);
+        }
+        /* Allowing for negative ties keeps the eigenvalues of a sweep within those of five points.
+         */
+        bool moves = variant.is_finest ? is_free_cell(faces) : diagonal > 0;
+        float inverse = RECIPROCAL(diagonal - contrary);
+        cells->diagonal[own] = diagonal;
+        cells->inverse[own] = moves ? inverse : 0;
+        cells->right_side[own] = READ(pass->right_side[cell]);
+        cells->value[own] = variant.leg == LEG_UP ? READ(pass->fine.smoothed[cell]) : 0;
+    }
+}
+
+PORTABLE float residual_at(const OwnCells *cells, ptrdiff_t own, const float *at, int pitch,
+                           Variant variant)
+{
+    float residual = MULTIPLY_ADD(-cells->diagonal[own], cells->value[own], cells->right_side[own]);
+    UNROLLED
+    for (int k = 0; k < AROUND; k++)
+        if (is_neighbour(k, variant.is_flat, variant.is_finest))
+            residual = MULTIPLY_ADD(cells->ties[k][own], at[offset_of(k, pitch)], residual);
+    return residual;
+}
+
+/* Together they are Chebyshev's polynomial for the eigenvalues that a coarser level cannot take. */
+PORTABLE float damping_of(int sweep)
+{
+    return sweep == 0 ? 0.8511F : sweep == 1 ? 2.1716F : 0.5292F;
+}
+
+/* Each coarse cell fills in the cell under it, and those to the east and south. */
+PORTABLE void interpolate(const Smoothing *pass, const Tile *tile, Variant variant, float *plane)
+{
+    const Level *coarse = &pass->coarse;
+    const ptrdiff_t origin = level_cell(coarse, tile->grid, tile->x / 2, tile->y / 2);
+    const Box box = coarse_box(tile->loaded);
+    const int corners = variant.is_flat ? 2 : 4;
+    FOR_EACH_CELL (box, tile->columns / 2, SMOOTHER_CELLS / (variant.is_flat ? 2 : 4)) {
+        ptrdiff_t cell = origin + row * (ptrdiff_t)coarse->width + column;
+        float quad[2][2] = {{0}};
+        UNROLLED
+        for (int corner = 0; corner < corners; corner++) {
+            const int x = corner % 2;
+            const int y = corner / 2;
+            ptrdiff_t from = cell + y * (ptrdiff_t)coarse->width + x;
+            float value = READ(coarse->solution[from]);
+            UNROLLED
+            for (int to = 0; to < corners; to++) {
+                int k = CENTRE + 3 * (to / 2 - 2 * y) + (to % 2 - 2 * x);
+                if (to % 2 >= x && to / 2 >= y)
+                    quad[to / 2][to % 2] +=
+                        k == CENTRE ? value : value * READ(coarse->shares[k][from]);
+            }
+        }
+        UNROLLED
+        for (int to = 0; to < corners; to++)
+            plane[(2 * row + to / 2) * tile->columns + 2 * column + to % 2] = quad[to / 2][to % 2];
+    }
+}
+
+PORTABLE void restrict_residual(const Smoothing *pass, const Tile *tile, Variant variant,
+                                const float *plane)
+{
+    const Level *coarse = &pass->coarse;
+    const ptrdiff_t origin = level_cell(coarse, tile->grid, tile->x / 2, tile->y / 2);
+    const Box box = coarse_box(tile->kept);
+    FOR_EACH_CELL (box, tile->columns / 2, SMOOTHER_CELLS / (variant.is_flat ? 2 : 4)) {
+        ptrdiff_t cell = origin + row * (ptrdiff_t)coarse->width + column;
+        const float *at = plane + 2 * (row * tile->columns + column);
+        float sum = *at;
+        UNROLLED
+        for (int k = 0; k < AROUND; k++)
+            if (is_neighbour(k, variant.is_flat, false))
+                sum = MULTIPLY_ADD(READ(coarse->shares[k][cell]), at[offset_of(k, tile->columns)],
+                                   sum);
+        coarse->right_side[cell] = sum;
+    }
+}
+
+PORTABLE void store_tile(const Smoothing *pass, const Tile *tile, Variant variant,
+                         const OwnCells *cells)
+{
+    const ptrdiff_t origin = level_cell(&pass->fine, tile->grid, tile->x, tile->y);
+    FOR_EACH_CELL (tile->kept, tile->columns, SMOOTHER_CELLS) {
+        ptrdiff_t cell = origin + row * (ptrdiff_t)pass->fine.width + column;
+        if (variant.leg == LEG_DOWN)
+            pass->fine.smoothed[cell] = cells->value[own];
+        else if (variant.leg == LEG_ALONE && pass->adds)
+            pass->estimate[cell] += cells->value[own];
+        else if (variant.is_finest)
+            pass->estimate[cell] = cells->value[own];
+        else
+            pass->fine.solution[cell] = cells->value[own];
+    }
+}
+
+PORTABLE void smooth_tile(const Smoothing *pass, uint32_t number, Variant variant, OwnCells *cells,
+                          SharedCells *shared)
+{
+    const Tile tile = tile_at(&pass->fine, number, variant.is_flat);
+    float *const planes[2] = {shared->planes[0] + SMOOTHER_MARGIN,
+                              shared->planes[1] + SMOOTHER_MARGIN};
+    bool at_edge =
+        tile.x <= 0 || tile.x + tile.columns >= (int)pass->fine.width ||
+        (!variant.is_flat && (tile.y <= 0 || tile.y + SMOOTHER_ROWS >= (int)pass->fine.height));
+    if (variant.varies && at_edge)
+        load_tile(pass, &tile, variant, true, cells);
+    else
+        load_tile(pass, &tile, variant, false, cells);
+    /* What lies outside the grid or the tile has no weight or does not count, but must be finite.
+     */
+    FOR_EACH_SHARED (i, at_edge ? SMOOTHER_CELLS + 2 * SMOOTHER_MARGIN : 2 * SMOOTHER_MARGIN) {
+        int place = at_edge || i < SMOOTHER_MARGIN ? i : i + SMOOTHER_CELLS;
+        shared->planes[0][place] = shared->planes[1][place] = 0;
+    }
+    if (at_edge)
+        WAIT_FOR_TILE();
+    if (variant.leg == LEG_UP) {
+        interpolate(pass, &tile, variant, planes[0]);
+        WAIT_FOR_TILE();
+    }
+    FOR_EACH_CELL (tile.loaded, tile.columns, SMOOTHER_CELLS) {
+        ptrdiff_t at = row * tile.columns + column;
+        planes[0][at] = cells->value[own] =
+            variant.leg == LEG_UP ? cells->value[own] + planes[0][at]
+                                  : damping_of(0) * cells->inverse[own] * cells->right_side[own];
+    }
+    const int first = variant.leg == LEG_UP ? 0 : 1;
+    const int end = SMOOTHER_SWEEPS + (variant.leg == LEG_DOWN); /* one more, for the residual */
+    UNROLLED
+    for (int sweep = first; sweep < end; sweep++) {
+        const float *from = planes[(sweep - first) % 2];
+        float *to = planes[(sweep - first + 1) % 2];
+        WAIT_FOR_TILE();
+        FOR_EACH_CELL (tile.loaded, tile.columns, SMOOTHER_CELLS) {
+            ptrdiff_t at = row * tile.columns + column;
+            float residual = residual_at(cells, own, from + at, tile.columns, variant);
+            if (sweep == SMOOTHER_SWEEPS)
+                to[at] = cells->inverse[own] > 0 ? residual : 0;
+            else
+                to[at] = cells->value[own] = MULTIPLY_ADD(damping_of(sweep) * cells->inverse[own],
+                                                          residual, cells->value[own]);
+        }
+    }
+    store_tile(pass, &tile, variant, cells);
+    if (variant.leg == LEG_DOWN) {
+        WAIT_FOR_TILE();
+        restrict_residual(pass, &tile, variant, planes[SMOOTHER_SWEEPS % 2]);
+    }
+}
+
+/* Calls `apply(leg, is_flat, is_finest, varies)` for each variant that can be asked for. */
+#define FOR_EACH_SHAPE(apply, leg, is_finest, varies)                                              \
+    apply(leg, 0, is_finest, varies) apply(leg, 1, is_finest, varies)
+#define FOR_EACH_FINEST(apply, leg)                                                                \
+    FOR_EACH_SHAPE(apply, leg, 1, 0) FOR_EACH_SHAPE(apply, leg, 1, 1)
+#define FOR_EACH_VARIANT(apply)                                                                    \
+    FOR_EACH_FINEST(apply, LEG_DOWN)                                                               \
+    FOR_EACH_FINEST(apply, LEG_UP)                                                                 \
+    FOR_EACH_FINEST(apply, LEG_ALONE)                                                              \
+    FOR_EACH_SHAPE(apply, LEG_DOWN, 0, 0) FOR_EACH_SHAPE(apply, LEG_UP, 0, 0)
+
+#define VARIANT_NUMBER(leg, is_flat, is_finest, varies)                                            \
+    ((leg)*8 + (is_flat)*4 + (is_finest)*2 + (varies))
+
+PORTABLE int variant_number(const Smoothing *pass)
+{
+    bool is_finest = pass->fine.depth == 0;
+    return VARIANT_NUMBER((int)pass->leg, pass->fine.height == 1, is_finest,
+                          is_finest && pass->stencil.resistivity);
+}
+
+BEGIN_C_LINKAGE
+bool cpu_smooth(Workspace *workspace, const Smoothing *pass);
+bool gpu_smooth(Workspace *workspace, const Smoothing *pass);
+END_C_LINKAGE

@@ -1,0 +1,216 @@
+/* Solves a table's grids in batches of like shape, each padded with walls to the batch's largest.
+ */
+#include "poisson/table/table.h"
+
+/* Enough to fill a GPU. A larger grid is a batch by itself. */
+#define BATCH_CELLS ((uint64_t)1 << 24)
+#define CLASS_BITS 6
+
+typedef struct GridBatch {
+    const Table *table;
+    const uint32_t *members;
+    Spacing *spacings;
+    Grids grids; /* with its arrays on the host */
+} GridBatch;
+
+typedef struct Classes {
+    const Table *table;
+    uint64_t *keys;
+    uint32_t *grids;
+} Classes;
+
+/* The classes end at 1, 2, 3, 4, 6, 8, 12, 16 and so on. */
+static uint64_t size_class(uint32_t lines)
+{
+    uint32_t last = lines - 1;
+    if (last < 2)
+        return last;
+    int shift = bit_length(last) - 2;
+    return 2 * shift + (last >> shift);
+}
+
+static void classify(const Classes *classes, size_t number)
+{
+    const Axis *axes = classes->table->grids[number].axes;
+    classes->keys[number] =
+        size_class(axes[GRID_Y].lines) << CLASS_BITS | size_class(axes[GRID_X].lines);
+    classes->grids[number] = (uint32_t)number;
+}
+DEFINE_CPU_INDEX_PASS(classify, Classes)
+
+static const TableGrid *member(const GridBatch *batch, size_t number)
+{
+    return &batch->table->grids[batch->members[number]];
+}
+
+/* A run of the batch's cells along x, of which the first `inside` are the table's from `cell`. */
+typedef struct Run {
+    size_t length;
+    size_t inside;
+    uint32_t cell;
+} Run;
+
+static Run run_at(const GridBatch *batch, size_t index, size_t end)
+{
+    uint32_t line = (uint32_t)index / batch->grids.width;
+    uint32_t x = (uint32_t)index % batch->grids.width;
+    uint32_t y = line % batch->grids.height;
+    const TableGrid *grid = member(batch, line / batch->grids.height);
+    uint32_t width = grid->axes[GRID_X].lines;
+    size_t length = LESSER(batch->grids.width - x, end - index);
+    size_t inside = y < grid->axes[GRID_Y].lines && x < width ? LESSER(width - x, length) : 0;
+    return (Run){length, inside, grid->first[BY_CELL] + y * width + x};
+}
+
+static PlaceName name_cell(const void *context, uint64_t index)
+{
+    const GridBatch *batch = context;
+    Run run = run_at(batch, index, index + 1);
+    return run.inside ? table_name_cell(batch->table, run.cell) : (PlaceName){"a wall"};
+}
+
+static PlaceName name_grid(const void *context, uint32_t grid)
+{
+    const GridBatch *batch = context;
+    return table_name_grid(batch->table, member(batch, grid));
+}
+
+/* A single line has no spacing, and needs none. */
+static void set_spacing(const GridBatch *batch, size_t number)
+{
+    const GridOptions *options = &batch->table->asked->options;
+    const Axis *axes = member(batch, number)->axes;
+    double dx = options->dx > 0 ? options->dx : axis_spacing(axes[GRID_X]);
+    double dy = options->dy > 0 ? options->dy : axis_spacing(axes[GRID_Y]);
+    double either = dx > 0 ? dx : dy > 0 ? dy : 1;
+    batch->spacings[number] = (Spacing){dx > 0 ? dx : either, dy > 0 ? dy : either};
+}
+DEFINE_CPU_INDEX_PASS(set_spacing, GridBatch)
+
+/* The arrays start as zeros, which make walls. */
+static void fill_cells(const GridBatch *batch, Span span)
+{
+    const Table *table = batch->table;
+    const Grids *grids = &batch->grids;
+    uint8_t absent = table->asked->absent == ABSENT_SOLVE ? ROLE_FREE : ROLE_WALL;
+    for (size_t index = span.begin; index < span.end;) {
+        Run run = run_at(batch, index, span.end);
+        for (size_t i = 0; i < run.inside; i++) {
+            uint32_t row = table->cell_rows[run.cell + i];
+            grids->roles[index + i] = absent;
+            if (row-- == 0)
+                continue;
+            bool is_free = table->row_flags[row] & ROW_IS_FREE;
+            grids->roles[index + i] = is_free ? ROLE_FREE : ROLE_FIXED;
+            grids->value[index + i] = is_free ? 0 : table->numbers[GRID_VALUE][row];
+            if (grids->source)
+                grids->source[index + i] = table->numbers[GRID_SOURCE][row];
+            if (grids->conductivity)
+                grids->conductivity[index + i] = table->numbers[GRID_CONDUCTIVITY][row];
+        }
+        index += run.length;
+    }
+}
+DEFINE_CPU_SPAN_PASS(fill_cells, GridBatch, CPU_GRAIN)
+
+static void keep_values(const GridBatch *batch, Span span)
+{
+    for (size_t index = span.begin; index < span.end;) {
+        Run run = run_at(batch, index, span.end);
+        for (size_t i = 0; i < run.inside; i++)
+            batch->table->solution[run.cell + i] = batch->grids.value[index + i];
+        index += run.length;
+    }
+}
+DEFINE_CPU_SPAN_PASS(keep_values, GridBatch, CPU_GRAIN)
+
+static size_t cells_of(const Grids *grids)
+{
+    return (size_t)grids->count * grids->width * grids->height;
+}
+
+static bool assemble(GridBatch *batch)
+{
+    const Table *table = batch->table;
+    Workspace *host = table->host;
+    Grids *grids = &batch->grids;
+    size_t cells = cells_of(grids);
+    grids->spacings = batch->spacings = ALLOCATE(host, Spacing, grids->count);
+    grids->roles = ALLOCATE_ZEROED(host, uint8_t, cells);
+    grids->value = ALLOCATE_ZEROED(host, double, cells);
+    if (table_has(table, GRID_SOURCE))
+        grids->source = ALLOCATE_ZEROED(host, double, cells);
+    if (table_has(table, GRID_CONDUCTIVITY))
+        grids->conductivity = ALLOCATE_ZEROED(host, double, cells);
+    return monitor_running(workspace_monitor(host)) && cpu_set_spacing(host, batch, grids->count) &&
+           cpu_fill_cells(host, batch, cells);
+}
+
+static bool solve_on(Workspace *device, const GridBatch *batch, Outcome *outcome)
+{
+    Workspace *host = batch->table->host;
+    const SolverOptions *options = &batch->table->asked->options.solver;
+    Grids grids = batch->grids;
+    if (!workspace_is_gpu(device))
+        return poisson_solve(device, host, &grids, options, outcome);
+    size_t cells = cells_of(&grids);
+    grids.roles = UPLOAD(device, uint8_t, grids.roles, cells);
+    grids.value = UPLOAD(device, double, grids.value, cells);
+    if (grids.source)
+        grids.source = UPLOAD(device, double, grids.source, cells);
+    if (grids.conductivity)
+        grids.conductivity = UPLOAD(device, double, grids.conductivity, cells);
+    if (!monitor_running(workspace_monitor(host)) ||
+        !poisson_solve(device, host, &grids, options, outcome) || !workspace_finish(device))
+        return false;
+    monitor_enter(workspace_monitor(host), PHASE_BUILD);
+    bool done = workspace_copy(device, batch->grids.value, grids.value, cells * sizeof(double));
+    RELEASE(device, grids.roles, grids.value, grids.source, grids.conductivity);
+    return done;
+}
+
+/* Takes as many of the grids from `first` on as make one batch. */
+static GridBatch draft_batch(const Classes *classes, size_t first)
+{
+    const Table *table = classes->table;
+    GridBatch batch = {table, classes->grids + first,
+                       .grids = {.name_cell = name_cell, .name_grid = name_grid}};
+    for (size_t i = first; i < table->grid_count && classes->keys[i] == classes->keys[first]; i++) {
+        const Axis *axes = table->grids[classes->grids[i]].axes;
+        uint32_t width = GREATER(batch.grids.width, axes[GRID_X].lines);
+        uint32_t height = GREATER(batch.grids.height, axes[GRID_Y].lines);
+        if (i > first && (i - first + 1) * width * height > BATCH_CELLS)
+            break;
+        batch.grids.count++;
+        batch.grids.width = width;
+        batch.grids.height = height;
+    }
+    return batch;
+}
+
+bool table_solve(Table *table, Workspace *device, Outcome *outcome)
+{
+    Workspace *host = table->host;
+    Classes classes = {table, ALLOCATE(host, uint64_t, table->grid_count),
+                       ALLOCATE(host, uint32_t, table->grid_count)};
+    table->solution = ALLOCATE(host, double, table->cell_count);
+    if (!classes.keys || !classes.grids || !table->solution ||
+        !cpu_classify(host, &classes, table->grid_count) ||
+        !workspace_sort_pairs(host, classes.keys, classes.grids, table->grid_count, 2 * CLASS_BITS))
+        return false;
+    for (size_t first = 0; first < table->grid_count;) {
+        GridBatch batch = draft_batch(&classes, first);
+        Grids *grids = &batch.grids;
+        grids->context = &batch;
+        if (!assemble(&batch) || !solve_on(device, &batch, outcome))
+            return false;
+        monitor_enter(workspace_monitor(host), PHASE_BUILD);
+        if (!cpu_keep_values(host, &batch, cells_of(grids)))
+            return false;
+        RELEASE(host, batch.spacings, grids->roles, grids->value, grids->source,
+                grids->conductivity);
+        first += grids->count;
+    }
+    RELEASE(host, classes.keys, classes.grids);
+    return true;
+}
