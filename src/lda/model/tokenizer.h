@@ -1,4 +1,4 @@
-/* Splits a document into spellings, a batch at a time. docs/topics-text.md gives the rules. */
+/* Splits a document into spellings, a batch at a time. docs/topics.md gives the rules. */
 #pragma once
 
 #include "lda/model/spelling.h"
