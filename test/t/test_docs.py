@@ -1,12 +1,21 @@
-"""Runs the SQL of the README and of docs/, and compares the output that a page shows."""
+"""Runs every SQL example of the README and docs/, and holds the pages to the product."""
 
+import os
 import re
+import shutil
 import subprocess
+import tempfile
+import unittest
+from pathlib import Path
 
-from harness import ROOT
+from harness import ROOT, literal
+from manual import DOCS, PAGES, README, SQL, Page
 from support import ServerTest
 
-EXAMPLE = re.compile(r"```sql\n(.*?)```\n(?:```\n(.*?)```\n)?", re.DOTALL)
+FAMILIES = ["shortest-paths", "trees", "topics", "shapes", "grids"]
+SECTIONS = ["Functions", "Input", "Options", "Results", "Method", "Paper", "Limits"]
+SHOWN_HOST = "'north.example'"
+PICTURE = ROOT / "docs/tutorials/shapes.jpg"
 
 # The columns of osm2pgrouting 2.3 that matter here: 8 x 8 crossings, every third street one-way.
 TOWN = """
@@ -27,56 +36,182 @@ FROM (SELECT a.id AS source, b.id AS target, ST_MakeLine(a.the_geom, b.the_geom)
 ALTER TABLE ways ADD PRIMARY KEY (gid);
 """
 
+SHARD = """
+CREATE ROLE reader LOGIN;
+ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO reader;
+CREATE TABLE houses AS SELECT n AS id, 'north' AS region, n::float8 AS area, 1000.0::float8 * n AS price
+FROM generate_series(1, 199) n;
+"""
+
+FUNCTIONS = r"""
+SELECT proname, pg_get_function_arguments(oid), pg_get_function_result(oid) FROM pg_proc
+WHERE proname LIKE 'gpu\_%'"""
+
 
 def trimmed(text):
     return [line.rstrip() for line in text.splitlines() if line.strip()]
 
 
-class Docs(ServerTest):
-    def psql(self, database, script):
-        options = ["-Xq", "-v", "ON_ERROR_STOP=1", "-P", "footer=off", "-d", database]
+def pattern_of_argument(declared):
+    """`n integer DEFAULT 3` may be written `n integer => 3` or `n => 3`."""
+    name, kind, default = re.fullmatch(
+        r"(\w+) (.*?)(?: DEFAULT (.*?)(?:::.*)?)?", declared
+    ).groups()
+    kind = re.escape(kind)
+    return f"{name}( {kind})? => {re.escape(default)}" if default else f"{name} {kind}"
+
+
+def pattern_of_synopsis(name, arguments, result):
+    arguments, result = (text.replace("double precision", "float8") for text in (arguments, result))
+    outputs = re.findall(r"OUT (\w+)", arguments) or re.findall(r'(?:\(|, )"?(\w+)', result)
+    inputs = arguments.partition(", OUT ")[0]
+    if "options jsonb" in inputs:
+        inputs = re.split(r", (?:\w+_column|options) ", inputs)[0]
+        rest = r", \.\.\."
+    else:
+        rest = ""
+    listed = ", ".join(map(pattern_of_argument, inputs.split(", ")))
+    return rf"{name}\({listed}{rest}\) -> {re.escape(', '.join(outputs) or result)}"
+
+
+class Pages(unittest.TestCase):
+    def test_no_sql_is_in_a_block_that_is_not_run(self):
+        for page in PAGES.values():
+            self.assertNotIn("```", page.prose, f"{page.name} leaves a block open")
+            for block in page.blocks():
+                if block.language not in ("sql", "sh", "synopsis"):
+                    self.assertNotRegex(block.text, SQL, f"label it sql, in {page.name}")
+
+    def test_links_resolve(self):
+        broken = [
+            f"{page.name}: {file.name}#{anchor}"
+            for page in PAGES.values()
+            for file, anchor in page.links()
+            if not file.exists() or (anchor and anchor not in Page(file).anchors())
+        ]
+        self.assertEqual(broken, [])
+
+    def test_the_readme_lists_every_page(self):
+        listed = {file for file, _ in README.links(README.prose.partition("## Documentation")[2])}
+        self.assertEqual([page.name for page in DOCS if page.path not in listed], [])
+
+    def test_the_families_pages_have_one_pattern(self):
+        for family in FAMILIES:
+            self.assertEqual(PAGES[f"docs/{family}.md"].headings("##"), SECTIONS, family)
+            self.assertIn(f"docs/tutorials/{family}.md", PAGES)
+
+
+class Product(ServerTest):
+    def setUp(self):
+        super().setUp()
+        self.folder = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, self.folder)
+
+    def execute(self, database, script, language="sql"):
+        psql = ["psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-P", "footer=off"]
+        path = f"{self.cluster.bindir}:{os.environ['PATH']}"
         done = subprocess.run(
-            [self.cluster.bindir / "psql", *options],
+            psql if language == "sql" else ["bash", "-eo", "pipefail"],
             input=script,
-            env=self.cluster.environment,
+            cwd=self.folder,
+            env=self.cluster.environment | {"PGDATABASE": database, "PATH": path},
             capture_output=True,
             text=True,
             check=False,
         )
         self.assertEqual(done.returncode, 0, script + done.stderr)
+        self.assertNotRegex(done.stderr, "ERROR:|WARNING:", script)
         return done.stdout
 
-    def require_postgis(self):
-        if not self.sql.run("SELECT 1 FROM pg_available_extensions WHERE name = 'postgis'"):
-            self.skipTest("PostGIS is not installed")
+    def require_extensions(self, script):
+        for name in re.findall(r"CREATE EXTENSION (post\w+)", script):
+            if not self.sql.run(f"SELECT 1 FROM pg_available_extensions WHERE name = '{name}'"):
+                self.skipTest(f"{name} is not installed")
+
+    def create_database(self, page, set_up=""):
+        self.require_extensions(set_up)
+        self.sql.run(f'CREATE DATABASE "{page.name}"')
+        if not re.search(r"```sql\nCREATE EXTENSION (IF NOT EXISTS )?irregpu", page.text):
+            self.execute(page.name, "CREATE EXTENSION irregpu;" + set_up)
+
+    def run_example(self, database, example):
+        self.require_extensions(example.text)
+        output = self.execute(database, example.text, example.language)
+        if example.shown is not None:
+            self.assertEqual(trimmed(output), trimmed(example.shown), example.text)
+        return output
 
     def run_page(self, page, set_up=""):
-        self.sql.run(f'CREATE DATABASE "{page.stem}"')
-        text = page.read_text()
-        if "```sql\nCREATE EXTENSION irregpu" not in text:
-            self.psql(page.stem, "CREATE EXTENSION irregpu;" + set_up)
-        for example, shown in EXAMPLE.findall(text):
-            if "CREATE EXTENSION postgis" in example:
-                self.require_postgis()
-            output = self.psql(page.stem, example)
-            if shown:
-                self.assertEqual(trimmed(output), trimmed(shown))
+        self.create_database(page, set_up)
+        for example in page.examples():
+            self.run_example(page.name, example)
 
-    def test_examples(self):
-        for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
-            if page.stem != "routing":
-                with self.subTest(page.name):
-                    self.run_page(page)
+    def run_pictures(self, page):
+        shutil.copy(PICTURE, self.folder / "tray.jpg")
+        self.run_page(page)
+        self.assertEqual((self.folder / "copy.jpg").read_bytes(), PICTURE.read_bytes())
 
-    def test_routing(self):
-        self.require_postgis()
-        self.run_page(ROOT / "docs/routing.md", TOWN)
+    def run_routing(self, page):
+        self.run_page(page, TOWN)
         # The pieces join end to end, from corner to corner, and take as long as the matrix says.
         facts = """SELECT ST_NPoints(line), ST_AsText(ST_StartPoint(line), 3),
                           ST_AsText(ST_EndPoint(line), 3), abs(seconds - distance) < 1e-9
             FROM (SELECT ST_MakeLine(geom ORDER BY seq) AS line, sum(seconds) AS seconds
                   FROM route) whole, matrix WHERE source = 63 AND target = 0"""
         self.assertEqual(
-            self.psql("routing", f"COPY ({facts}) TO STDOUT"),
+            self.execute(page.name, f"COPY ({facts}) TO STDOUT"),
             "15\tPOINT(24.958 60.174)\tPOINT(24.93 60.16)\tt\n",
         )
+
+    def run_shards(self, page):
+        """The shard is another database of this cluster, and no other host is ever named."""
+        self.assertEqual(re.findall(r"\bhost(?:addr)? ('.*?')", page.text), [SHOWN_HOST])
+        self.create_database(page)
+        self.sql.run("CREATE DATABASE shop")
+        self.execute("shop", SHARD)
+        for example in page.examples():
+            text = example.text.replace(SHOWN_HOST, literal(str(self.cluster.directory)))
+            database = "shop" if text.startswith("-- on each shard") else page.name
+            output = self.run_example(database, example._replace(text=text))
+        region, mean = trimmed(output)[-1].split("|")
+        self.assertEqual(region.strip(), "north")
+        self.assertAlmostEqual(float(mean), 100_000, delta=100)
+
+    def test_examples_run_and_give_what_is_shown(self):
+        with_surroundings = {
+            "docs/images.md": self.run_pictures,
+            "docs/tutorials/shortest-paths.md": self.run_routing,
+            "docs/replication.md": self.run_shards,
+        }
+        self.assertLessEqual(with_surroundings.keys(), PAGES.keys())
+        for page in PAGES.values():
+            if page.examples():
+                with self.subTest(page.name):
+                    with_surroundings.get(page.name, self.run_page)(page)
+
+    def test_synopses_are_the_catalogues(self):
+        written = {
+            " ".join(synopsis.split()): page
+            for page in DOCS
+            for block in page.blocks()
+            if block.language == "synopsis"
+            for synopsis in re.findall(r"^\S.*\n(?: .*\n)*", block.text, re.MULTILINE)
+        }
+        for name, arguments, result in self.sql.run(FUNCTIONS):
+            is_pgroutings = f"`{name}`" in PAGES["docs/pgrouting.md"].text.lower()
+            if is_pgroutings or name.endswith("_text"):
+                continue
+            pattern = pattern_of_synopsis(name, arguments, result)
+            matching = [synopsis for synopsis in written if re.fullmatch(pattern, synopsis)]
+            self.assertEqual(len(matching), 1, f"{name}({arguments}) -> {result}")
+            page = written.pop(matching[0])
+            for column in re.findall(r"\w+_column", arguments):
+                self.assertTrue(f"`{column}`" in page.text, f"{page.name} lacks {column}")
+        self.assertEqual(list(written), [])
+
+    def test_settings_are_listed_with_their_defaults(self):
+        self.sql.run("LOAD 'irregpu'")
+        defined = self.sql.run("SELECT name, boot_val FROM pg_settings WHERE name ~ '^irregpu'")
+        table = r"^\| `(irregpu\.\w+)` \| `(\w+)`"
+        listed = re.findall(table, PAGES["docs/administration.md"].text, re.MULTILINE)
+        self.assertCountEqual(listed, map(tuple, defined))
