@@ -15,6 +15,9 @@
 /* Below this many entries to a run, runs cost more time than they save. */
 #define WORTHWHILE_RUN_LENGTH 16
 
+/* Up to this many categories, comparing each with all is quicker than a sort's many passes. */
+#define FEW_CATEGORIES 64
+
 typedef struct ListRoom {
     Scratch rows;
     Scratch run_begin;
@@ -22,6 +25,16 @@ typedef struct ListRoom {
     Scratch run_segment;
     Scratch segments;
 } ListRoom;
+
+typedef struct CategoryRoom {
+    Scratch first;
+    Scratch choices;
+    Scratch segments;
+    Scratch runs;
+    Scratch pulls;
+    Scratch order;
+    Scratch before;
+} CategoryRoom;
 
 typedef struct ListGrower {
     Grower grower;
@@ -37,28 +50,63 @@ typedef struct ListGrower {
     Scratch slots[3];
     Scratch nodes;
     Scratch host_nodes;
-    size_t category_count; /* of all features */
+    uint32_t most_categories; /* of any feature */
     uint32_t set_words;
-    uint32_t *ranked_count;
-    Scratch ranked;
-    Scratch choices;
+    CategoryRoom category_room;
     Scratch sets;
     Scratch host_sets;
 } ListGrower;
 
+static bool list_categories(ListGrower *self, ListLevel *level, uint32_t *items)
+{
+    Workspace *device = self->device;
+    CategoryRoom *room = &self->category_room;
+    CategorySets *sets = &level->sets;
+    size_t segments = level->lists.segment_count;
+    sets->first = SCRATCH(device, &room->first, uint32_t, segments + 1);
+    sets->choices = SCRATCH(device, &room->choices, SetChoice, segments);
+    if (!sets->first || !sets->choices || !self->ops->count_categories(device, level, segments) ||
+        (segments > 0 && !workspace_accumulate(device, sets->first, segments + 1, items)))
+        return false;
+    sets->segments = SCRATCH(device, &room->segments, uint32_t, *items);
+    sets->runs = SCRATCH(device, &room->runs, RunRange, *items);
+    sets->pulls = SCRATCH(device, &room->pulls, double, *items);
+    sets->order = SCRATCH(device, &room->order, uint32_t, *items);
+    sets->before = SCRATCH(device, &room->before, Sum, *items + 1);
+    return monitor_running(workspace_monitor(device)) &&
+           self->ops->list_category(device, level, *items);
+}
+
+static bool rank_categories(ListGrower *self, const ListLevel *level, uint32_t items)
+{
+    Workspace *device = self->device;
+    const CategorySets *sets = &level->sets;
+    if (self->most_categories <= FEW_CATEGORIES)
+        return self->ops->rank_by_counting(device, level, items);
+    Ordering ordering = {sets->pulls, 1, sets->segments, .group_count = level->lists.segment_count};
+    bool done = order_items(device, &ordering, items) &&
+                workspace_copy(device, sets->order, ordering.order, items * sizeof *sets->order);
+    RELEASE(device, ordering.keys, ordering.order);
+    return done;
+}
+
 static bool find_sets(ListGrower *self, ListLevel *level)
 {
     Workspace *device = self->device;
-    size_t words = self->set_words;
-    size_t most = LESSER(level->lists.run_count,
-                         (level->end_node - level->first_node) * self->category_count);
-    CategorySets sets = level->sets = (CategorySets){
-        SCRATCH(device, &self->ranked, RankedRuns, most), self->ranked_count,
-        SCRATCH(device, &self->choices, SetChoice, level->lists.segment_count), words,
-        EXTEND(device, &self->sets, uint32_t, level->first_node * words, level->end_node * words)};
-    return sets.ranked && sets.choices && sets.of_node &&
-           workspace_zero(device, sets.ranked_count, sizeof(uint32_t)) &&
-           self->ops->score_sets(device, level, level->lists.segment_count);
+    const GbdtOps *ops = self->ops;
+    CategorySets *sets = &level->sets;
+    size_t words = sets->words = self->set_words;
+    size_t first = level->first_node * words;
+    size_t end = level->end_node * words;
+    uint32_t items = 0;
+    if (!(sets->of_node = EXTEND(device, &self->sets, uint32_t, first, end)) ||
+        !workspace_zero(device, sets->of_node + first, (end - first) * sizeof(uint32_t)) ||
+        !list_categories(self, level, &items))
+        return false;
+    return items == 0 ||
+           (rank_categories(self, level, items) && ops->weigh_category(device, level, items) &&
+            workspace_accumulate_pairs(device, &sets->before->g, items + 1) &&
+            ops->score_category(device, level, items) && ops->join_set(device, level, items));
 }
 
 static bool download_sets(ListGrower *self, const ListLevel *level)
@@ -80,7 +128,7 @@ static bool find_splits(ListGrower *self, ListLevel *level)
                              : self->ops->gather_gradients)(device, level, lists->entry_count) &&
            workspace_accumulate_pairs(device, &level->before->g, sums) &&
            self->ops->score_runs(device, level, lists->run_count) &&
-           (!self->category_count || find_sets(self, level)) &&
+           (!self->most_categories || find_sets(self, level)) &&
            self->ops->adopt_best(device, level, level->end_node - level->first_node);
 }
 
@@ -250,12 +298,10 @@ Grower *list_grower(const Soil *soil, Compression compression)
     RELEASE(device, encoding.sorted.first, encoding.sorted.values, encoding.sorted.features,
             encoding.distinct_through);
     const Model *model = &soil->table->model;
-    for (const Field *field = model->fields; field < model->fields + model->field_count; field++) {
-        self->category_count += field->categories.count;
-        self->set_words = GREATER(self->set_words, divide_up(field->categories.count, 32));
-    }
-    self->ranked_count = ALLOCATE(device, uint32_t, 1);
+    for (const Field *field = model->fields; field < model->fields + model->field_count; field++)
+        self->most_categories = GREATER(self->most_categories, field->categories.count);
+    self->set_words = divide_up(self->most_categories, 32);
     self->node_of_row = ALLOCATE(device, uint32_t, dataset->input->rows);
     self->side_of_row = ALLOCATE(device, uint8_t, dataset->input->rows);
-    return self->ranked_count && self->node_of_row && self->side_of_row ? &self->grower : NULL;
+    return self->node_of_row && self->side_of_row ? &self->grower : NULL;
 }

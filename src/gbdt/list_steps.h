@@ -137,25 +137,26 @@ PORTABLE bool any_used(const Slots *slots, int side, size_t begin, size_t end)
     return slot_number(slots, side, begin) < slot_number(slots, side, end);
 }
 
-/* One category of a segment. */
-typedef struct RankedRuns {
-    double pull;
-    uint32_t run;
+typedef struct RunRange {
+    uint32_t begin;
     uint32_t end;
-} RankedRuns;
+} RunRange;
 
-/* A segment's categories in their order, and the key of its best set. */
+/* The key of a segment's best set, and how many of its categories have any weight. */
 typedef struct SetChoice {
     uint64_t key;
-    uint32_t first;
     uint32_t count;
 } SetChoice;
 
-/* Used only if there are categories. */
+/* Used only if there are categories. An item is one category of one segment. */
 typedef struct CategorySets {
-    RankedRuns *ranked;
-    uint32_t *ranked_count;
+    uint32_t *first;    /* for each segment and the end, its first item */
     SetChoice *choices; /* for each segment */
+    uint32_t *segments; /* these three for each item */
+    RunRange *runs;
+    double *pulls;
+    uint32_t *order; /* the items, by segment and then by pull */
+    Sum *before;     /* for each place in that order, and the end */
     uint32_t words;
     uint32_t *of_node; /* so many words each */
 } CategorySets;
@@ -178,3 +179,19 @@ typedef struct ListLevel {
     Slots run_slots;
     Slots segment_slots;
 } ListLevel;
+
+/* Others are raising the node's best key meanwhile. */
+PORTABLE GrownNode node_to_score(const GrownNode *shared)
+{
+    GrownNode node;
+    node.sum = shared->sum;
+    node.lower = shared->lower;
+    node.upper = shared->upper;
+    node.score = shared->score;
+    return node;
+}
+
+PORTABLE Sum sum_between(const ListLevel *level, uint32_t run, uint32_t end)
+{
+    return sum_minus(level->before[end], level->before[run]);
+}

@@ -37,6 +37,12 @@ BEGIN_C_LINKAGE
     PASS(flag_distinct, Encoding)                                                                  \
     PASS(encode_entry, Encoding)                                                                   \
     PASS(encode_feature, Encoding)                                                                 \
+    PASS(count_categories, ListLevel)                                                              \
+    PASS(list_category, ListLevel)                                                                 \
+    PASS(rank_by_counting, ListLevel)                                                              \
+    PASS(weigh_category, ListLevel)                                                                \
+    PASS(score_category, ListLevel)                                                                \
+    PASS(join_set, ListLevel)                                                                      \
     PASS(adopt_best, ListLevel)                                                                    \
     PASS(settle_row, ListLevel)                                                                    \
     PASS(plant_root, Planting)
@@ -53,7 +59,6 @@ BEGIN_C_LINKAGE
     PASS(gather_gradients, ListLevel, 16384, 1)                                                    \
     PASS(sum_runs, ListLevel, 16384, 32)                                                           \
     PASS(score_runs, ListLevel, 4096, 8)                                                           \
-    PASS(score_sets, ListLevel, 64, 1)                                                             \
     PASS(send_rows, ListLevel, 16384, 1)                                                           \
     PASS(divert_rows, ListLevel, 16384, 1)                                                         \
     PASS(flag_entries, ListLevel, 16384, 1)                                                        \

@@ -16,7 +16,14 @@ enum { NORMAL, STEPPED, HOLED, TOWN, CODE, INDEXES, VALUES, FIXED_COLUMNS };
 enum { TOWNS = 12, CODES = 700, NAME_ROOM = 8, SPARSE_ROWS = 512, SPARSE_LENGTH = 5, WIDE = 70 };
 enum { SPARSE_ROOM = 2 * (1 + SPARSE_LENGTH) * sizeof(double), SPARSE_START = CODES * NAME_ROOM };
 
-typedef enum Columns { NUMBERS, FEW_VALUES, MANY_NUMBERS, WITH_TEXT, WITH_SPARSE } Columns;
+typedef enum Columns {
+    NUMBERS,
+    FEW_VALUES,
+    MANY_NUMBERS,
+    WITH_TEXT,
+    WITH_TOWNS,
+    WITH_SPARSE
+} Columns;
 
 typedef struct Recipe {
     const char *name;
@@ -125,11 +132,9 @@ static int add_role(Case *test, bool wanted)
 
 static Case make_case(const Recipe *recipe, uint32_t usual_rows)
 {
-    static const int counts[] = {[NUMBERS] = 4,
-                                 [FEW_VALUES] = 4,
-                                 [MANY_NUMBERS] = WIDE,
-                                 [WITH_TEXT] = INDEXES,
-                                 [WITH_SPARSE] = FIXED_COLUMNS};
+    static const int counts[] = {
+        [NUMBERS] = 4,         [FEW_VALUES] = 4,    [MANY_NUMBERS] = WIDE,
+        [WITH_TEXT] = INDEXES, [WITH_TOWNS] = CODE, [WITH_SPARSE] = FIXED_COLUMNS};
     Case test = {recipe, objective_named(recipe->objective),
                  recipe->rows ? recipe->rows : usual_rows,
                  .feature_columns = counts[recipe->columns]};
@@ -348,6 +353,7 @@ int main(int argc, char **argv)
         {"exact, extras", "reg:absoluteerror", FEW_VALUES, TREE_EXACT, 6, true, 0},
         {"exact, deep", "reg:squarederror", NUMBERS, TREE_EXACT, 30, false, 3200},
         {"exact, categories", "multi:softprob", WITH_TEXT, TREE_EXACT, 5, true, 0},
+        {"exact, few categories", "binary:logistic", WITH_TOWNS, TREE_EXACT, 8, false, 3000},
         {"exact, sparse", "rank:pairwise", WITH_SPARSE, TREE_EXACT, 6, false, 0},
         {"exact, one row", "reg:squarederror", NUMBERS, TREE_EXACT, 6, false, 1},
     };
