@@ -38,7 +38,7 @@ bool launch_on_pieces(Workspace *workspace, BlockKernel kernel, const Sweep *swe
 
 template <typename Cell> __device__ Cell *shared_table()
 {
-    extern __shared__ uint64_t shared_cells[];
+    extern __shared__ uint4 shared_cells[];
     return reinterpret_cast<Cell *>(shared_cells);
 }
 

@@ -6,7 +6,7 @@ namespace
 {
 
 constexpr unsigned WORD_THREADS = 64;
-constexpr unsigned DOCUMENT_THREADS = 64;
+constexpr unsigned DOCUMENT_THREADS = 128;
 constexpr uint32_t TOKENS_A_SLICE = 16384;
 
 __global__ void __launch_bounds__(MOST_THREADS)
@@ -141,48 +141,81 @@ __global__ void __launch_bounds__(MOST_THREADS)
         const Piece piece = sweep.chunk.pieces[number];
         const uint16_t *best = sweep.summaries[piece.word].topics;
         uint64_t mark = beside_pack(0, best[0], best[1]);
+        uint32_t first = first_in_part(&sweep, piece);
         FOR_EACH_IN_BLOCK (i, piece.count)
-            sweep.beside[piece.first + i] = mark | __ldg(&sweep.chunk.topics[piece.first + i]);
+            sweep.beside[piece.first + i] =
+                mark_of(&sweep, mark, first, i, __ldg(&sweep.chunk.topics[piece.first + i]));
     }
 }
 
-/* One warp moves the counts into the row. Returns the lane's part of the likelihood. */
-__device__ int64_t write_row(const Sweep *sweep, uint32_t *counts, uint32_t *present,
-                             uint32_t document, DocumentRow row)
+/* A document's counts. For each 32 topics, those that it has, and how many entries come before. */
+struct Census {
+    uint32_t *counts;
+    uint32_t *present;
+    uint32_t *entries_before;
+};
+
+PORTABLE uint32_t census_groups(const Sweep *sweep)
 {
-    uint32_t *entries = sweep->quads[row.first_quad].entries;
+    return round_up(sweep->topic_count, size_t{WARP} * WARP) / WARP;
+}
+
+PORTABLE uint32_t census_cells(const Sweep *sweep)
+{
+    return sweep->topic_count + 2 * census_groups(sweep) + 1;
+}
+
+/* One warp does this. The cell after the last group's gets the number of entries. */
+__device__ void number_entries(const Sweep *sweep, Census census)
+{
     uint32_t used = 0;
-    int64_t likelihood = 0;
-    for (uint32_t first = 0; first < sweep->topic_count; first += WARP * WARP) {
-        uint32_t cell = first / WARP + threadIdx.x;
-        uint32_t bits = present[cell];
-        present[cell] = 0;
-        uint32_t end = used + sum_up_to_lane(count_bits(bits));
-        for (; bits; bits &= bits - 1) {
-            uint32_t topic = cell * WARP + __ffs(static_cast<int>(bits)) - 1;
-            if (sweep->tallies_documents)
-                likelihood += tally_entry(sweep, topic, counts[topic]);
-            entries[end - count_bits(bits)] = counts[topic] << sweep->topic_bits | topic;
-            counts[topic] = 0;
-        }
+    for (uint32_t group = threadIdx.x; group < census_groups(sweep); group += WARP) {
+        uint32_t end = used + sum_up_to_lane(count_bits(census.present[group]));
+        census.entries_before[group + 1] = end;
         used = __shfl_sync(ALL_LANES, end, WARP - 1);
     }
+}
+
+__device__ uint32_t entry_number(Census census, uint32_t topic)
+{
+    return census.entries_before[topic / WARP] +
+           count_bits(census.present[topic / WARP] & ((1U << topic % WARP) - 1));
+}
+
+/* Moves the counts into the row, half a group a thread. Returns the thread's part of the
+ * likelihood. */
+template <bool tallies>
+__device__ int64_t write_row(const Sweep *sweep, Census census, uint32_t document, DocumentRow row)
+{
+    constexpr unsigned HALF = WARP / 2;
+    uint32_t *entries = sweep->quads[row.first_quad].entries;
+    int64_t likelihood = 0;
+    FOR_EACH_IN_BLOCK (half, 2 * census_groups(sweep)) {
+        uint32_t bits = census.present[half / 2] >> half % 2 * HALF & ((1U << HALF) - 1);
+        uint32_t *entry = entries + entry_number(census, half * HALF);
+        __syncwarp();
+        if (half % 2 == 0)
+            census.present[half / 2] = 0;
+        for (; bits; bits &= bits - 1) {
+            uint32_t topic = half * HALF + __ffs(static_cast<int>(bits)) - 1;
+            if (tallies)
+                likelihood += tally_entry(sweep, topic, census.counts[topic]);
+            *entry++ = census.counts[topic] << sweep->topic_bits | topic;
+            census.counts[topic] = 0;
+        }
+    }
+    uint32_t used = census.entries_before[census_groups(sweep)];
     if (used + threadIdx.x < round_up(used, 4))
         entries[used + threadIdx.x] = 0;
     if (threadIdx.x == 0) {
         sweep->chunk.rows[document].quads = divide_up(used, 4);
-        likelihood -= sweep->tallies_documents ? log_rising(sweep->alpha_sum, row.length) : 0;
+        likelihood -= tallies ? log_rising(sweep->alpha_sum, row.length) : 0;
     }
     return likelihood;
 }
 
-PORTABLE uint32_t rebuilding_cells(const Sweep *sweep)
-{
-    return sweep->topic_count + round_up(sweep->topic_count, size_t{WARP} * WARP) / WARP;
-}
-
 /* Tokens lie all over the chunk, so a thread asks for several at once, and keeps those. */
-constexpr unsigned KEPT_TOKENS = 4;
+constexpr unsigned KEPT_TOKENS = 3;
 
 struct Gathered {
     uint32_t places[KEPT_TOKENS];
@@ -208,11 +241,14 @@ __device__ Gathered gather(const Sweep *sweep, DocumentRow row, uint32_t first)
     return tokens;
 }
 
+/* Most sweeps tally nothing, and then twice as many threads fit. */
+template <bool tallies>
 __global__ void __launch_bounds__(MOST_THREADS)
     rebuild_kernel(const __grid_constant__ Sweep sweep, Share documents)
 {
-    uint32_t *counts = zeroed_table(rebuilding_cells(&sweep));
+    uint32_t *counts = zeroed_table(census_cells(&sweep));
     uint32_t *present = counts + sweep.topic_count;
+    const Census census = {counts, present, present + census_groups(&sweep)};
     const uint32_t step = KEPT_TOKENS * blockDim.x;
     int64_t likelihood = 0;
     FOR_EACH_IN_SHARE (document, documents) {
@@ -229,20 +265,26 @@ __global__ void __launch_bounds__(MOST_THREADS)
             }
         }
         __syncthreads();
+        if (threadIdx.x < WARP)
+            number_entries(&sweep, census);
+        __syncthreads();
         for (; end > 0; end -= step) {
             if (end < row.length)
                 tokens = gather(&sweep, row, end - step);
 #pragma unroll
-            for (unsigned i = 0; i < KEPT_TOKENS; i++)
-                if (i < tokens.count)
-                    sweep.beside[tokens.places[i]] = beside_counts(tokens.beside[i], counts);
+            for (unsigned i = 0; i < KEPT_TOKENS; i++) {
+                uint64_t mark = tokens.beside[i];
+                if (i < tokens.count && !(mark & BESIDE_RESTING))
+                    sweep.beside[tokens.places[i]] = beside_counts(
+                        mark, counts,
+                        pile_of_entry(entry_number(census, beside_field(mark, BESIDE_OWN))));
+            }
         }
         __syncthreads();
-        if (threadIdx.x < WARP)
-            likelihood += write_row(&sweep, counts, present, document, row);
+        likelihood += write_row<tallies>(&sweep, census, document, row);
         __syncthreads();
     }
-    if (sweep.tallies_documents && threadIdx.x < WARP)
+    if (tallies)
         atomic_add_together(&sweep.tally->likelihood, likelihood);
 }
 
@@ -285,7 +327,8 @@ bool gpu_mark_tokens(Workspace *workspace, const Sweep *sweep, Scratch * /* scra
 
 bool gpu_rebuild_rows(Workspace *workspace, const Sweep *sweep, Scratch * /* scratch */)
 {
-    return launch_blocks(workspace, rebuild_kernel, sweep,
-                         {0, sweep->chunk.document_count, nullptr},
-                         {DOCUMENT_THREADS, rebuilding_cells(sweep) * sizeof(uint32_t), 0});
+    return launch_blocks(workspace,
+                         sweep->tallies_documents ? rebuild_kernel<true> : rebuild_kernel<false>,
+                         sweep, {0, sweep->chunk.document_count, nullptr},
+                         {DOCUMENT_THREADS, census_cells(sweep) * sizeof(uint32_t), 0});
 }

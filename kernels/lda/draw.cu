@@ -10,12 +10,11 @@
 namespace
 {
 
-/* A token that waits for its row. Its odd size spreads the lanes over the memory's banks. */
+/* A row that tokens wait for. Its odd size spreads the lanes over the memory's banks. */
 struct Waiting {
     uint64_t piles[PILES];
     uint32_t first_quad;
-    uint16_t quads;
-    uint16_t topic;
+    uint32_t quads;
 };
 
 struct Tables {
@@ -55,15 +54,33 @@ __device__ uint32_t word_count_of(const Sweep *sweep, const Tables *tables, uint
                                      : tables->sparse_counts[topic];
 }
 
+__device__ uint64_t prior_of_segment(const Sweep *sweep, const uint32_t *weights, uint32_t first,
+                                     uint32_t end)
+{
+    uint64_t sum = 0;
+    uint32_t topic = first;
+    for (; topic + 4 <= end; topic += 4) {
+        uint4 weight = *reinterpret_cast<const uint4 *>(weights + topic);
+        uint4 alpha = __ldg(reinterpret_cast<const uint4 *>(sweep->terms.alpha + topic));
+        sum += prior_mass(weight.x, alpha.x) + prior_mass(weight.y, alpha.y) +
+               prior_mass(weight.z, alpha.z) + prior_mass(weight.w, alpha.w);
+    }
+    for (; topic < end; topic++)
+        sum += prior_mass(weights[topic], __ldg(&sweep->terms.alpha[topic]));
+    return sum;
+}
+
 __device__ WordTable spread_word(const Sweep *sweep, const Tables *tables, uint32_t word)
 {
     __shared__ uint64_t warp_sums[MOST_THREADS / WARP];
-    /* A thread sums a segment. An odd length keeps the lanes on different banks. */
-    uint32_t segment_topics = (sweep->topic_count + blockDim.x - 1) / blockDim.x | 1;
+    /* A thread sums a segment. An odd number of fours keeps the lanes on different banks. */
+    uint32_t segment_topics =
+        4 * ((sweep->topic_count + 4 * blockDim.x - 1) / (4 * blockDim.x) | 1);
     WordTable table = {sweep->summaries[word], tables->weights, tables->prior_ends,
                        (sweep->topic_count + segment_topics - 1) / segment_topics, segment_topics};
     if (word >= sweep->dense_words)
         count_sparse_word(sweep, tables, word);
+#pragma unroll 4
     FOR_EACH_IN_BLOCK (topic, sweep->topic_count) {
         float phi = phi_of(word_count_of(sweep, tables, word, topic), sweep->beta,
                            __ldg(&sweep->terms.inverse[topic]));
@@ -72,11 +89,9 @@ __device__ WordTable spread_word(const Sweep *sweep, const Tables *tables, uint3
     }
     __syncthreads();
 
-    uint64_t sum = 0;
     uint32_t end = LESSER((threadIdx.x + 1) * segment_topics, sweep->topic_count);
-    for (uint32_t topic = threadIdx.x * segment_topics; topic < end; topic++)
-        sum += prior_mass(tables->weights[topic], __ldg(&sweep->terms.alpha[topic]));
-    sum = sum_up_to_lane(sum);
+    uint64_t sum =
+        sum_up_to_lane(prior_of_segment(sweep, tables->weights, threadIdx.x * segment_topics, end));
     if (threadIdx.x % WARP == WARP - 1)
         warp_sums[threadIdx.x / WARP] = sum;
     __syncthreads();
@@ -93,6 +108,9 @@ __device__ Quad load_quad(const Quad *quad)
     return {{entries.x, entries.y, entries.z, entries.w}};
 }
 
+/* Waiting for rows is most of a draw, so a lane asks for several quads before it uses any. */
+constexpr unsigned QUADS_IN_FLIGHT = 4;
+
 __device__ void sum_piles(const Sweep *sweep, const uint32_t *weights, Waiting *waiting,
                           unsigned count)
 {
@@ -100,23 +118,35 @@ __device__ void sum_piles(const Sweep *sweep, const uint32_t *weights, Waiting *
     for (unsigned i = threadIdx.x % WARP / PILES; i < count; i += WARP / PILES) {
         const Quad *row = sweep->quads + waiting[i].first_quad;
         const uint32_t quads = waiting[i].quads;
-        const uint32_t own = waiting[i].topic;
         uint64_t mass = 0;
-        for (uint32_t quad = pile; quad < quads; quad += 2 * PILES) {
-            Quad first = load_quad(row + quad);
-            Quad second = quad + PILES < quads ? load_quad(row + quad + PILES) : Quad{};
-            mass += quad_mass(sweep, weights, own, first) + quad_mass(sweep, weights, own, second);
+        for (uint32_t quad = pile; quad < quads; quad += QUADS_IN_FLIGHT * PILES) {
+            Quad loaded[QUADS_IN_FLIGHT];
+#pragma unroll
+            for (unsigned j = 0; j < QUADS_IN_FLIGHT; j++)
+                loaded[j] = quad + j * PILES < quads ? load_quad(row + quad + j * PILES) : Quad{};
+#pragma unroll
+            for (unsigned j = 0; j < QUADS_IN_FLIGHT; j++)
+                if (quad + j * PILES < quads) /*G*/
+                    mass += quad_mass(sweep, weights, loaded[j]);
         }
         waiting[i].piles[pile] = mass;
     }
 }
 
-/* The whole warp calls this. A lane may be past the piece's end. Returns whether it skipped. */
+/* Of the lanes that wait for one row, which lie together, only the first has it summed. */
+__device__ unsigned lanes_that_sum(bool waits, uint32_t row)
+{
+    unsigned earlier = __ballot_sync(ALL_LANES, waits) & ((1U << threadIdx.x % WARP) - 1);
+    uint32_t last_row =
+        __shfl_sync(ALL_LANES, row, WARP - 1 - __clz(static_cast<int>(earlier | 1)));
+    return __ballot_sync(ALL_LANES, waits && (!earlier || last_row != row));
+}
+
+/* The whole warp calls this. A lane may have no token. Returns whether it skipped. */
 __device__ bool draw_token(const Sweep *sweep, const Tables *tables, const WordTable *word,
-                           Piece piece, uint32_t number)
+                           Piece piece, uint32_t number, bool exists)
 {
     const TokenChunk *chunk = &sweep->chunk;
-    const bool exists = number < piece.count;
     const uint32_t place = piece.first + (exists ? number : 0);
     const DocumentRow row = chunk->rows[__ldcs(&chunk->documents[place])];
     const uint32_t own = exists ? chunk->topics[place] : 0;
@@ -129,16 +159,15 @@ __device__ bool draw_token(const Sweep *sweep, const Tables *tables, const WordT
 
     const bool waits = exists && topic == NO_TOPIC;
     const unsigned lane = threadIdx.x % WARP;
-    const unsigned waiting_lanes = __ballot_sync(ALL_LANES, waits);
+    const unsigned summing_lanes = lanes_that_sum(waits, row.first_quad);
     Waiting *of_warp = tables->waiting + (threadIdx.x - lane);
-    Waiting *mine = of_warp + count_bits(waiting_lanes & ((1U << lane) - 1));
-    if (waits) {
+    Waiting *mine = of_warp + count_bits(summing_lanes << (WARP - 1 - lane)) - 1;
+    if (summing_lanes >> lane & 1) {
         mine->first_quad = row.first_quad;
-        mine->quads = static_cast<uint16_t>(row.quads);
-        mine->topic = static_cast<uint16_t>(own);
+        mine->quads = row.quads;
     }
     __syncwarp();
-    sum_piles(sweep, word->weights, of_warp, count_bits(waiting_lanes));
+    sum_piles(sweep, word->weights, of_warp, count_bits(summing_lanes));
     __syncwarp();
     if (waits)
         topic = draw_with_row(sweep, word, &token, &branches, sweep->quads + row.first_quad,
@@ -149,6 +178,13 @@ __device__ bool draw_token(const Sweep *sweep, const Tables *tables, const WordT
     return exists && !waits;
 }
 
+/* The lanes that take a token in a turn: fewer than all, if that gives every warp as many turns. */
+__device__ uint32_t width_of_turns(uint32_t tokens)
+{
+    uint32_t turns = (tokens + blockDim.x - 1) / blockDim.x * (blockDim.x / WARP);
+    return (tokens + turns - 1) / turns;
+}
+
 /* Without balancing, blocks and warps take their work in a fixed order. */
 __global__ void __launch_bounds__(MOST_THREADS)
     draw_kernel(const __grid_constant__ Sweep sweep, Share pieces)
@@ -157,6 +193,7 @@ __global__ void __launch_bounds__(MOST_THREADS)
     __shared__ uint32_t next_turn;
     const Tables tables = tables_of(&sweep);
     const unsigned lane = threadIdx.x % WARP;
+    const unsigned warps = blockDim.x / WARP;
     uint32_t skipped = 0;
     for (uint32_t number = pieces.first + blockIdx.x; number < pieces.end; number = next_piece) {
         const Piece piece = sweep.chunk.pieces[number];
@@ -165,15 +202,17 @@ __global__ void __launch_bounds__(MOST_THREADS)
         if (threadIdx.x == 0) {
             next_piece =
                 gridDim.x + (pieces.counter ? pieces.first + atomicAdd(pieces.counter, 1) : number);
-            next_turn = blockDim.x;
+            next_turn = warps;
         }
         if (first < piece.count) {
             const WordTable word = spread_word(&sweep, &tables, piece.word);
-            for (uint32_t turn = threadIdx.x - lane; first + turn * sweep.parts < piece.count;) {
-                skipped +=
-                    draw_token(&sweep, &tables, &word, piece, first + (turn + lane) * sweep.parts);
-                turn =
-                    pieces.counter && lane == 0 ? atomicAdd(&next_turn, WARP) : turn + blockDim.x;
+            const uint32_t tokens = (piece.count - first - 1) / sweep.parts + 1;
+            const uint32_t width = width_of_turns(tokens);
+            for (uint32_t turn = threadIdx.x / WARP; turn * width < tokens;) {
+                uint32_t token = turn * width + lane;
+                skipped += draw_token(&sweep, &tables, &word, piece, first + token * sweep.parts,
+                                      lane < width && token < tokens);
+                turn = pieces.counter && lane == 0 ? atomicAdd(&next_turn, 1) : turn + warps;
                 turn = __shfl_sync(ALL_LANES, turn, 0);
             }
         }

@@ -104,8 +104,9 @@ static VECTORIZED void mark_pieces(const Sweep *sweep, const Lane *lane, Range p
         uint64_t mark = beside_pack(0, best[0], best[1]);
         const uint16_t *topics = sweep->chunk.topics + piece.first;
         uint64_t *beside = sweep->beside + piece.first;
+        uint32_t first = first_in_part(sweep, piece);
         for (uint32_t i = 0; i < piece.count; i++)
-            beside[i] = mark | topics[i];
+            beside[i] = mark_of(sweep, mark, first, i, topics[i]);
     }
 }
 
@@ -115,7 +116,7 @@ bool cpu_mark_tokens(Workspace *workspace, const Sweep *sweep, Scratch *scratch)
                         PIECES_A_TASK);
 }
 
-/* Moves the lane's counts into the row, and returns their part of the likelihood. */
+/* Copies the lane's counts into the row, and returns their part of the likelihood. */
 static int64_t write_row(const Sweep *sweep, const Lane *lane, DocumentRow *row)
 {
     uint32_t *entries = (uint32_t *)(sweep->quads + row->first_quad);
@@ -126,8 +127,8 @@ static int64_t write_row(const Sweep *sweep, const Lane *lane, DocumentRow *row)
             uint32_t topic = first + __builtin_ctzll(bits);
             if (sweep->tallies_documents)
                 likelihood += tally_entry(sweep, topic, lane->counts[topic]);
+            lane->piles[topic] = (uint8_t)pile_of_entry(used);
             entries[used++] = lane->counts[topic] << sweep->topic_bits | topic;
-            lane->counts[topic] = 0;
         }
         lane->present[first / 64] = 0;
     }
@@ -153,9 +154,16 @@ static void rebuild(const Sweep *sweep, const Lane *lane, Range documents)
             lane->counts[topic]++;
             lane->present[topic / 64] |= (uint64_t)1 << topic % 64;
         }
-        for (const uint32_t *place = places; place < end; place++)
-            beside[*place] = beside_counts(beside[*place], lane->counts);
         likelihood += write_row(sweep, lane, row);
+        for (const uint32_t *place = places; place < end; place++) {
+            uint64_t mark = beside[*place];
+            if (!(mark & BESIDE_RESTING))
+                beside[*place] =
+                    beside_counts(mark, lane->counts, lane->piles[beside_field(mark, BESIDE_OWN)]);
+        }
+        const uint32_t *entries = (const uint32_t *)(sweep->quads + row->first_quad);
+        for (uint32_t i = 0; i < 4 * row->quads; i++)
+            lane->counts[entry_topic(sweep, entries[i])] = 0;
     }
     atomic_add64(&sweep->tally->likelihood, likelihood);
 }

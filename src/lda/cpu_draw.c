@@ -1,4 +1,6 @@
 /* Drawing topics on the CPU. A thread takes a piece at a time. */
+#include <string.h>
+
 #include "common/atomics.h"
 #include "lda/cpu_lanes.h"
 #include "lda/draw.h"
@@ -43,16 +45,17 @@ static VECTORIZED WordTable spread_word(const Sweep *sweep, const Lane *lane, ui
     return table;
 }
 
-static inline uint32_t draw_waiting(const Sweep *sweep, const WordTable *word, uint32_t *weights,
-                                    const Waiting *waiting)
+/* `summed` is the row that `piles` belong to. A document's tokens come one after another. */
+static inline uint32_t draw_waiting(const Sweep *sweep, const WordTable *word,
+                                    const Waiting *waiting, const Quad **summed,
+                                    uint64_t piles[PILES])
 {
-    /* The table is this thread's own, so a zero in it takes the token's topic out. */
-    uint32_t own_weight = weights[waiting->token.topic];
-    weights[waiting->token.topic] = 0;
-    uint64_t piles[PILES] = {0};
-    for (uint32_t quad = 0; quad < waiting->quads; quad++)
-        piles[quad % PILES] += quad_mass(sweep, weights, NO_TOPIC, waiting->row[quad]);
-    weights[waiting->token.topic] = own_weight;
+    if (*summed != waiting->row) {
+        *summed = waiting->row;
+        memset(piles, 0, PILES * sizeof *piles);
+        for (uint32_t quad = 0; quad < waiting->quads; quad++)
+            piles[quad % PILES] += quad_mass(sweep, word->weights, waiting->row[quad]);
+    }
     return draw_with_row(sweep, word, &waiting->token, &waiting->branches, waiting->row, piles);
 }
 
@@ -62,6 +65,8 @@ static int64_t draw_piece(const Sweep *sweep, const Lane *lane, Piece piece, con
     const WordTable word = spread_word(sweep, lane, piece.word, counts);
     const TokenChunk *chunk = &sweep->chunk;
     int64_t skipped = 0;
+    const Quad *summed = NULL;
+    uint64_t piles[PILES] = {0};
     for (uint32_t next = first_in_part(sweep, piece); next < piece.count;) {
         Waiting batch[BATCH_TOKENS];
         uint32_t waiting = 0;
@@ -85,7 +90,7 @@ static int64_t draw_piece(const Sweep *sweep, const Lane *lane, Piece piece, con
         }
         for (uint32_t i = 0; i < waiting; i++)
             chunk->topics[batch[i].place] =
-                (uint16_t)draw_waiting(sweep, &word, lane->weights, &batch[i]);
+                (uint16_t)draw_waiting(sweep, &word, &batch[i], &summed, piles);
     }
     return skipped;
 }

@@ -9,14 +9,18 @@ typedef struct LanePass {
     size_t table_cells;
 } LanePass;
 
-enum { TABLES_A_LANE = 5 };
+enum { TABLES_A_LANE = 6 };
 
 static Lane lane_of(const LanePass *pass, unsigned lane)
 {
     size_t cells = pass->table_cells;
     uint32_t *first = pass->tables + (size_t)lane * TABLES_A_LANE * cells;
-    return (Lane){first, first + cells, (uint64_t *)(first + 2 * cells), first + 3 * cells,
-                  (uint64_t *)(first + 4 * cells)};
+    return (Lane){first,
+                  first + cells,
+                  (uint64_t *)(first + 2 * cells),
+                  first + 3 * cells,
+                  (uint64_t *)(first + 4 * cells),
+                  (uint8_t *)(first + 5 * cells)};
 }
 
 static void run_task(const void *context, size_t task, unsigned number)

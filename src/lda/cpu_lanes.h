@@ -13,6 +13,7 @@ typedef struct Lane {
     uint64_t *present; /* a bit for each topic */
     uint32_t *weights;
     uint64_t *prior_ends;
+    uint8_t *piles; /* of each topic's entry in the row at hand */
 } Lane;
 
 typedef void LaneTask(const Sweep *sweep, const Lane *lane, Range items);

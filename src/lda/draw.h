@@ -19,9 +19,6 @@
 #define ALPHA_BITS 25
 #define MASS_BITS 10
 
-/* A row's quads are dealt into this many piles, which a GPU sums side by side. */
-#define PILES 8
-
 #define NO_TOPIC UINT32_MAX
 
 PORTABLE float phi_of(uint32_t count, float beta, float inverse)
@@ -83,7 +80,8 @@ PORTABLE WordSummary summary_of(const Podium *podium)
         summary.weights[place] =
             weight_of(float_of_bits((uint32_t)(podium->keys[place] >> 32)), summary.scale);
     summary.topics[0] = (uint16_t)podium_topic(podium, 0);
-    summary.topics[1] = (uint16_t)podium_topic(podium, podium->keys[1] ? 1 : 0);
+    summary.topics[1] =
+        (uint16_t)(podium->keys[1] ? podium_topic(podium, 1) : podium_topic(podium, 0));
     return summary;
 }
 
@@ -92,6 +90,13 @@ PORTABLE uint32_t first_in_part(const Sweep *sweep, Piece piece)
 {
     uint32_t turn = (uint32_t)random_bits(~sweep->seed, piece.word) + sweep->part;
     return (turn - piece.serial) & (sweep->parts - 1);
+}
+
+/* What lies beside a piece's token until D is rebuilt. */
+PORTABLE uint64_t mark_of(const Sweep *sweep, uint64_t best_topics, uint32_t first, uint32_t number,
+                          uint32_t topic)
+{
+    return best_topics | topic | ((number & (sweep->parts - 1)) == first ? 0 : BESIDE_RESTING);
 }
 
 /* A word's row of W, spread out for drawing. */
@@ -155,8 +160,9 @@ PORTABLE uint32_t draw_without_row(const WordSummary *summary, const Token *toke
     uint32_t second = beside_field(token->beside, BESIDE_SECOND);
     uint32_t others = token->length - beside_field(token->beside, BESIDE_FIRST) - second -
                       (is_first || is_second ? 0 : beside_field(token->beside, BESIDE_OWN));
-    uint64_t bound = (uint64_t)summary->weights[1] * (is_second ? 0 : second) +
-                     (uint64_t)summary->weights[2] * others;
+    uint64_t bound =
+        (uint64_t)summary->weights[1] * (is_second ? 0 : second) +
+        (uint64_t)(second < MOST_OF_SECOND ? summary->weights[2] : summary->weights[1]) * others;
     uint64_t highest = point_within(token->random, branches->prior_end + (bound << MASS_BITS));
     if (highest < branches->best_end)
         return summary->topics[0];
@@ -194,28 +200,53 @@ PORTABLE uint32_t entry_topic(const Sweep *sweep, uint32_t entry)
     return entry & ((1U << sweep->topic_bits) - 1);
 }
 
-PORTABLE uint64_t entry_mass(const Sweep *sweep, const uint32_t *weights, uint32_t own,
-                             uint32_t entry)
+PORTABLE uint64_t entry_mass(const Sweep *sweep, const uint32_t *weights, uint32_t entry)
 {
-    uint32_t topic = entry_topic(sweep, entry);
-    return (uint64_t)(topic == own ? 0 : entry >> sweep->topic_bits) * weights[topic];
+    return (uint64_t)(entry >> sweep->topic_bits) * weights[entry_topic(sweep, entry)];
 }
 
-PORTABLE uint64_t quad_mass(const Sweep *sweep, const uint32_t *weights, uint32_t own, Quad quad)
+PORTABLE uint64_t quad_mass(const Sweep *sweep, const uint32_t *weights, Quad quad)
 {
     uint64_t mass = 0;
     for (int i = 0; i < 4; i++)
-        mass += entry_mass(sweep, weights, own, quad.entries[i]);
+        mass += entry_mass(sweep, weights, quad.entries[i]);
     return mass;
 }
 
-/* `piles` has the quad_mass of each pile of the row. */
+PORTABLE uint32_t draw_from_pile(const Sweep *sweep, const WordTable *word, uint32_t own,
+                                 const Quad *pile, uint64_t point)
+{
+    for (;; pile += PILES) {
+        const Quad quad = *pile;
+        uint64_t ends[4];
+        uint64_t mass = 0;
+        for (int i = 0; i < 4; i++) {
+            uint32_t entry = quad.entries[i];
+            ends[i] = mass +=
+                entry_mass(sweep, word->weights, entry_topic(sweep, entry) == own ? 0 : entry);
+        }
+        if (point < mass) {
+            uint32_t found = quad.entries[0];
+            for (int i = 1; i < 4; i++)
+                found = ends[i - 1] <= point ? quad.entries[i] : found;
+            return entry_topic(sweep, found);
+        }
+        point -= mass;
+    }
+}
+
+/*
+ * `piles` has the quad_mass of each pile of the row. The token's own topic is still in it, so that
+ * one sum serves all of a word's tokens in a document.
+ */
 PORTABLE uint32_t draw_with_row(const Sweep *sweep, const WordTable *word, const Token *token,
                                 const Branches *branches, const Quad *row, const uint64_t *piles)
 {
+    uint64_t own = (uint64_t)beside_field(token->beside, BESIDE_OWN) * word->weights[token->topic];
+    uint64_t ends[PILES];
     uint64_t row_mass = 0;
-    for (int pile = 0; pile < PILES; pile++)
-        row_mass += piles[pile];
+    for (uint32_t pile = 0; pile < PILES; pile++)
+        ends[pile] = row_mass += piles[pile] - (pile == beside_pile(token->beside) ? own : 0);
     uint64_t point = point_within(token->random, branches->prior_end + (row_mass << MASS_BITS));
     if (point < branches->own_end)
         return point < branches->best_end ? word->summary.topics[0] : token->topic;
@@ -223,15 +254,10 @@ PORTABLE uint32_t draw_with_row(const Sweep *sweep, const WordTable *word, const
         return draw_by_prior(sweep, word, token->topic, point - branches->own_end);
 
     point = (point - branches->prior_end) >> MASS_BITS;
-    for (; point >= *piles; row++)
-        point -= *piles++;
-    for (;; row += PILES) {
-        Quad quad = *row;
-        for (int i = 0; i < 4; i++) {
-            uint64_t mass = entry_mass(sweep, word->weights, token->topic, quad.entries[i]);
-            if (point < mass)
-                return entry_topic(sweep, quad.entries[i]);
-            point -= mass;
-        }
+    uint64_t passed = 0;
+    for (int pile = 0; pile < PILES - 1; pile++) {
+        row += ends[pile] <= point;
+        passed = ends[pile] <= point ? ends[pile] : passed;
     }
+    return draw_from_pile(sweep, word, token->topic, row, point - passed);
 }

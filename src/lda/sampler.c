@@ -26,8 +26,8 @@ WordCounts counts_over(const Sweep *shape, uint32_t *cells)
 
 TopicTerms terms_over(const Sweep *shape, float *cells)
 {
-    return (TopicTerms){cells, cells + shape->topic_count,
-                        (uint32_t *)(cells + 2 * (size_t)shape->topic_count)};
+    return (TopicTerms){(uint32_t *)cells, cells + shape->topic_count,
+                        cells + 2 * (size_t)shape->topic_count};
 }
 
 static double beta_sum(const Sampler *sampler)
@@ -67,7 +67,7 @@ static bool prepare_worker(const Round *round, Worker *worker)
     sweep->tallies_documents = round->measures;
     sweep->tallies_words = round->measures && worker == sampler->workers;
     size_t column = shape->topic_count * sizeof(uint32_t);
-    return workspace_copy(worker->device, sweep->terms.inverse, shape->terms.inverse,
+    return workspace_copy(worker->device, sweep->terms.alpha, shape->terms.alpha,
                           TERMS_A_TOPIC * column) &&
            (!round->measures || !sweep->histogram ||
             workspace_zero(worker->device, sweep->histogram, COUNT_BUCKETS * column)) &&

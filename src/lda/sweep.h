@@ -59,9 +59,9 @@ typedef struct WordSummary {
 
 /* For each topic. */
 typedef struct TopicTerms {
+    uint32_t *alpha;            /* in fixed point; it begins the block, and so is aligned */
     float *inverse;             /* 1 / (tokens + V beta) */
     float *inverse_without_own; /* the same with one token fewer */
-    uint32_t *alpha;            /* in fixed point */
 } TopicTerms;
 
 #define TERMS_A_TOPIC 3
@@ -104,8 +104,23 @@ typedef struct Sweep {
     Quad *quads;
 } Sweep;
 
-/* Beside each token lie three topics: its own and its word's best two. D's counts replace them. */
-enum { BESIDE_OWN, BESIDE_FIRST, BESIDE_SECOND, BESIDE_BITS = 21 };
+/* A row's quads are dealt into this many piles, which a GPU sums side by side. */
+#define PILES 8
+
+PORTABLE uint32_t pile_of_entry(uint32_t entry)
+{
+    return entry / 4 % PILES;
+}
+
+/*
+ * Beside each token lie three topics: its own and its word's best two. D's counts replace them,
+ * with the pile that holds its own. To leave room for that, the count of the second stops short.
+ */
+enum { BESIDE_OWN, BESIDE_FIRST, BESIDE_SECOND, BESIDE_BITS = 21, BESIDE_PILE_SHIFT = 61 };
+#define MOST_OF_SECOND ((1U << (BESIDE_PILE_SHIFT - BESIDE_SECOND * BESIDE_BITS)) - 1)
+
+/* Marks a token that this part of the sweep does not draw. */
+#define BESIDE_RESTING ((uint64_t)1 << BESIDE_PILE_SHIFT)
 
 PORTABLE uint64_t beside_pack(uint32_t own, uint32_t first, uint32_t second)
 {
@@ -114,14 +129,22 @@ PORTABLE uint64_t beside_pack(uint32_t own, uint32_t first, uint32_t second)
 
 PORTABLE uint32_t beside_field(uint64_t beside, int field)
 {
-    return (uint32_t)(beside >> field * BESIDE_BITS) & ((1U << BESIDE_BITS) - 1);
+    return (uint32_t)(beside >> field * BESIDE_BITS) &
+           (field == BESIDE_SECOND ? MOST_OF_SECOND : (1U << BESIDE_BITS) - 1);
 }
 
-PORTABLE uint64_t beside_counts(uint64_t topics, const uint32_t *document_counts)
+PORTABLE uint32_t beside_pile(uint64_t beside)
 {
+    return (uint32_t)(beside >> BESIDE_PILE_SHIFT);
+}
+
+PORTABLE uint64_t beside_counts(uint64_t topics, const uint32_t *document_counts, uint32_t own_pile)
+{
+    uint32_t second = document_counts[beside_field(topics, BESIDE_SECOND)];
     return beside_pack(document_counts[beside_field(topics, BESIDE_OWN)],
                        document_counts[beside_field(topics, BESIDE_FIRST)],
-                       document_counts[beside_field(topics, BESIDE_SECOND)]);
+                       LESSER(second, MOST_OF_SECOND)) |
+           (uint64_t)own_pile << BESIDE_PILE_SHIFT;
 }
 
 PORTABLE uint32_t *dense_row(const Sweep *sweep, const WordCounts *counts, uint32_t word)

@@ -60,6 +60,13 @@ static State make_state(uint64_t seed)
         state.alpha[k] =
             seed % 11 == 0 ? MAX_ALPHA : 0.01 + (double)(random_bits(seed, 400 + k) % 99) / 99;
     }
+    /* A long document on one topic, which has more tokens than can be counted beside one. */
+    if (seed % 5 == 1) {
+        uint32_t k = random_bits(seed, 2) % state.topics;
+        state.of_document[k] += 3 * MOST_OF_SECOND;
+        state.of_word[k] += 40;
+        state.totals[k] += seed % 2 ? 0 : 3 * MOST_OF_SECOND;
+    }
     return state;
 }
 
@@ -68,7 +75,7 @@ static void spread(const State *state, Trial *trial)
     trial->sweep = (Sweep){.topic_count = state->topics,
                            .topic_bits = bit_length(MOST_TOPICS),
                            .beta = (float)state->beta,
-                           .terms = {trial->inverse[0], trial->inverse[1], trial->alpha}};
+                           .terms = {trial->alpha, trial->inverse[0], trial->inverse[1]}};
     Podium podium = {{0}};
     for (uint32_t k = 0; k < state->topics; k++) {
         for (int less = 0; less < 2; less++)
@@ -82,6 +89,7 @@ static void spread(const State *state, Trial *trial)
     uint64_t prior = 0;
     uint32_t entries = 0;
     uint32_t length = 0;
+    uint32_t own_pile = 0;
     for (uint32_t k = 0; k < state->topics; k++) {
         float phi = phi_of(state->of_word[k], trial->sweep.beta, trial->inverse[0][k]);
         trial->weights[k] = k == summary.topics[0] ? 0 : weight_of(phi, summary.scale);
@@ -90,14 +98,14 @@ static void spread(const State *state, Trial *trial)
         if (state->of_document[k] == 0)
             continue;
         uint32_t entry = state->of_document[k] << trial->sweep.topic_bits | k;
-        trial->piles[entries / 4 % PILES] +=
-            entry_mass(&trial->sweep, trial->weights, state->own, entry);
+        trial->piles[pile_of_entry(entries)] += entry_mass(&trial->sweep, trial->weights, entry);
+        own_pile = k == state->own ? pile_of_entry(entries) : own_pile;
         trial->row[entries / 4].entries[entries % 4] = entry;
         entries++;
     }
     uint64_t beside = beside_pack(state->own, summary.topics[0], summary.topics[1]);
     trial->token = (Token){state->own, state->of_word[state->own], length,
-                           beside_counts(beside, state->of_document), 0};
+                           beside_counts(beside, state->of_document, own_pile), 0};
     trial->branches = branches_of(&trial->sweep, &trial->word, &trial->token);
 }
 
@@ -146,8 +154,9 @@ static const char *check(const State *state)
     Trial trial = {0};
     spread(state, &trial);
     uint64_t total = trial.branches.prior_end;
-    for (int pile = 0; pile < PILES; pile++)
-        total += trial.piles[pile] << MASS_BITS;
+    for (uint32_t k = 0; k < state->topics; k++)
+        total +=
+            k == state->own ? 0 : (uint64_t)state->of_document[k] * trial.weights[k] << MASS_BITS;
     const uint64_t ends[] = {0, trial.branches.own_end, trial.branches.prior_end, total};
     for (size_t i = 1; i < COUNT_OF(ends); i++)
         if (ends[i] > ends[i - 1])
