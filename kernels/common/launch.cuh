@@ -1,9 +1,9 @@
-/* What every kernel launcher needs: the job's stream, error checks, and the generic passes. */
+/* What every kernel launcher needs: the job's stream, error checks, and the passes of pass.h. */
 #pragma once
 
 #include <cuda_runtime.h>
 
-#include "engine/input.h"
+#include "engine/pass.h"
 
 constexpr unsigned WARP = 32;
 constexpr unsigned ALL_LANES = 0xffffffff;
@@ -79,11 +79,10 @@ __global__ void row_kernel(Arguments arguments, const Chunk *chunks)
 }
 
 template <typename Step, typename Arguments>
-bool row_pass(const Input *input, const Arguments *arguments)
+bool row_pass(Workspace *workspace, const Arguments *arguments, const Input *input)
 {
-    return launch(input->workspace, row_kernel<Step, Arguments>,
-                  input->chunk_count * BLOCKS_PER_CHUNK, PASS_THREADS, *arguments,
-                  input->device_chunks);
+    return launch(workspace, row_kernel<Step, Arguments>, input->chunk_count * BLOCKS_PER_CHUNK,
+                  PASS_THREADS, *arguments, input->device_chunks);
 }
 
 /* Wraps a portable step function in the type `<step>_step`, which a pass takes. */
@@ -96,22 +95,36 @@ bool row_pass(const Input *input, const Arguments *arguments)
         }                                                                                          \
     };
 
-/* The counterpart of DEFINE_CPU_INDEX_PASS, for ON_DEVICE. A header has to declare `gpu_<step>`. */
+#define DEFINE_GPU_PASS(kind, ...) DEFINE_GPU_##kind##_PASS(__VA_ARGS__)
+
 #define DEFINE_GPU_INDEX_PASS(step, Type)                                                          \
     DEFINE_STEP(step, Type)                                                                        \
-    bool gpu_##step(Workspace *workspace, const Type *arguments, size_t count)                     \
+    INDEX_SIGNATURE(gpu_##step, Type)                                                              \
     {                                                                                              \
         return index_pass<step##_step>(workspace, arguments, count);                               \
     }
 
-/* The same for a step that a team runs. */
+#define DEFINE_GPU_SPAN_PASS(step, Type, cpu_grain, grain)                                         \
+    DEFINE_STEP(step, Type)                                                                        \
+    SPAN_SIGNATURE(gpu_##step, Type)                                                               \
+    {                                                                                              \
+        return span_pass<step##_step, Type, grain>(workspace, arguments, count);                   \
+    }
+
+#define DEFINE_GPU_ROW_PASS(step, Type)                                                            \
+    DEFINE_STEP(step, Type)                                                                        \
+    ROW_SIGNATURE(gpu_##step, Type)                                                                \
+    {                                                                                              \
+        return row_pass<step##_step>(workspace, arguments, input);                                 \
+    }
+
 #define DEFINE_GPU_TEAM_PASS(step, Type)                                                           \
     static __global__ void __launch_bounds__(TEAM_THREADS)                                         \
         step##_kernel(const __grid_constant__ Type arguments)                                      \
     {                                                                                              \
         step(&arguments, blockIdx.x);                                                              \
     }                                                                                              \
-    bool gpu_##step(Workspace *workspace, const Type *arguments, size_t count)                     \
+    TEAM_SIGNATURE(gpu_##step, Type)                                                               \
     {                                                                                              \
         return launch(workspace, step##_kernel, count, TEAM_THREADS, *arguments);                  \
     }

@@ -21,22 +21,11 @@ struct WalkTrees {
     }
 };
 
-#define DEFINE_SPAN_STEP(step, Type, ...) DEFINE_STEP(step, Type)
-
-GBDT_ROW_PASSES(DEFINE_STEP)
-GBDT_INDEX_PASSES(DEFINE_STEP)
-GBDT_SPAN_PASSES(DEFINE_SPAN_STEP)
-
 } // namespace
 
-#define ROW_ENTRY(step, Type) row_pass<step##_step, Type>,
-#define INDEX_ENTRY(step, Type) index_pass<step##_step, Type>,
-#define SPAN_ENTRY(step, Type, cpu_grain, grain) span_pass<step##_step, Type, grain>,
-
-const GbdtOps *gpu_gbdt_ops(void)
+bool gpu_add_trees(Workspace *workspace, const Prediction *prediction, const Input *input)
 {
-    static const GbdtOps ops = {gpu_split_batch, gpu_move_rows, row_pass<WalkTrees, Prediction>,
-                                GBDT_ROW_PASSES(ROW_ENTRY) GBDT_INDEX_PASSES(INDEX_ENTRY)
-                                    GBDT_SPAN_PASSES(SPAN_ENTRY)};
-    return &ops;
+    return row_pass<WalkTrees>(workspace, prediction, input);
 }
+
+GBDT_PASSES(DEFINE_GPU_PASS)

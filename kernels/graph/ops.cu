@@ -26,12 +26,6 @@ __global__ void __launch_bounds__(SURVEY_THREADS)
         surveys[blockIdx.x] = survey;
 }
 
-bool survey_chunks(const Input *input, const EdgeLayout *layout, Survey *surveys)
-{
-    return launch(input->workspace, survey_kernel, input->chunk_count, SURVEY_THREADS,
-                  input->device_chunks, *layout, surveys);
-}
-
 template <typename Step> struct EachEnd {
     static __device__ void run(const Build *build, const Chunk *chunk, uint32_t row)
     {
@@ -64,31 +58,33 @@ bool arc_pass(Workspace *workspace, const Arguments *arguments, const Graph *gra
                   graph->first_arc, graph->vertex_count, graph->arc_count);
 }
 
-#define DEFINE_ARC_STEP(step, Type, test)                                                          \
+} // namespace
+
+bool gpu_survey_chunks(Workspace *workspace, const Input *input, const EdgeLayout *layout,
+                       Survey *surveys)
+{
+    return launch(workspace, survey_kernel, input->chunk_count, SURVEY_THREADS,
+                  input->device_chunks, *layout, surveys);
+}
+
+#define DEFINE_GPU_END_PASS(step, Type)                                                            \
+    DEFINE_STEP(step, Type)                                                                        \
+    END_SIGNATURE(gpu_##step, Type)                                                                \
+    {                                                                                              \
+        return row_pass<EachEnd<step##_step>>(workspace, arguments, input);                        \
+    }
+
+#define DEFINE_GPU_ARC_PASS(step, Type, test)                                                      \
     DEFINE_STEP(step, Type)                                                                        \
     struct step##_test {                                                                           \
         static __device__ bool run(const Type *arguments, uint32_t tail)                           \
         {                                                                                          \
             return test(arguments, tail);                                                          \
         }                                                                                          \
-    };
+    };                                                                                             \
+    ARC_SIGNATURE(gpu_##step, Type)                                                                \
+    {                                                                                              \
+        return arc_pass<step##_step, step##_test>(workspace, arguments, graph, lanes);             \
+    }
 
-GRAPH_ROW_PASSES(DEFINE_STEP)
-GRAPH_END_PASSES(DEFINE_STEP)
-GRAPH_INDEX_PASSES(DEFINE_STEP)
-GRAPH_ARC_PASSES(DEFINE_ARC_STEP)
-
-} // namespace
-
-#define ROW_ENTRY(step, Type) row_pass<step##_step, Type>,
-#define END_ENTRY(step, Type) row_pass<EachEnd<step##_step>, Type>,
-#define INDEX_ENTRY(step, Type) index_pass<step##_step, Type>,
-#define ARC_ENTRY(step, Type, test) arc_pass<step##_step, step##_test, Type>,
-
-const GraphOps *gpu_graph_ops(void)
-{
-    static const GraphOps ops = {survey_chunks, gpu_settle, gpu_scout, gpu_floyd_warshall,
-                                 GRAPH_ROW_PASSES(ROW_ENTRY) GRAPH_END_PASSES(END_ENTRY)
-                                     GRAPH_INDEX_PASSES(INDEX_ENTRY) GRAPH_ARC_PASSES(ARC_ENTRY)};
-    return &ops;
-}
+GRAPH_PASSES(DEFINE_GPU_PASS)

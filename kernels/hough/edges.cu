@@ -2,9 +2,4 @@
 #include "common/launch.cuh"
 #include "hough/edges/edge_steps.h"
 
-DEFINE_GPU_INDEX_PASS(raise_peaks, Canny)
-DEFINE_GPU_INDEX_PASS(mark_ridges, Canny)
-DEFINE_GPU_INDEX_PASS(plant_ridges, Canny)
-DEFINE_GPU_INDEX_PASS(join_ridges, Canny)
-DEFINE_GPU_INDEX_PASS(keep_edges, Canny)
-DEFINE_GPU_INDEX_PASS(list_edges, Canny)
+EDGE_PASSES(DEFINE_GPU_PASS)

@@ -2,5 +2,4 @@
 #include "common/launch.cuh"
 #include "hough/points/figure_steps.h"
 
-DEFINE_GPU_INDEX_PASS(run_trial, Trials)
-DEFINE_GPU_TEAM_PASS(sweep_theta, Sweep)
+FIGURE_PASSES(DEFINE_GPU_PASS)

@@ -2,5 +2,4 @@
 #include "common/launch.cuh"
 #include "hough/lines/line_steps.h"
 
-DEFINE_GPU_TEAM_PASS(vote_in_tile, LineVote)
-DEFINE_GPU_INDEX_PASS(shape_piece, LineVote)
+LINE_PASSES(DEFINE_GPU_PASS)

@@ -72,11 +72,8 @@ __global__ void __launch_bounds__(PASS_THREADS)
 
 } // namespace
 
-DEFINE_GPU_INDEX_PASS(find_partners, Pairing)
-DEFINE_GPU_INDEX_PASS(count_pairs, Pairing)
-DEFINE_GPU_INDEX_PASS(compact_pairs, Pairing)
-DEFINE_GPU_INDEX_PASS(arrange_pairs, Pairing)
-DEFINE_GPU_INDEX_PASS(fold_replicas, Join)
+EDGE_PAIR_PASSES(DEFINE_GPU_PASS)
+JOIN_PASSES(DEFINE_GPU_PASS)
 
 bool gpu_weigh_groups(Workspace *workspace, const Join *join, Stage stage)
 {

@@ -2,6 +2,4 @@
 #include "common/launch.cuh"
 #include "hough/points/pattern_steps.h"
 
-DEFINE_GPU_INDEX_PASS(propose_at_anchor, PatternSearch)
-DEFINE_GPU_INDEX_PASS(refine_placement, PatternSearch)
-DEFINE_GPU_INDEX_PASS(count_matched_points, PatternSearch)
+PATTERN_PASSES(DEFINE_GPU_PASS)

@@ -62,8 +62,5 @@ bool gpu_gather_votes(Workspace *workspace, const Gathering *gathering, size_t c
                   GATHERING_THREADS, *gathering);
 }
 
-DEFINE_GPU_INDEX_PASS(find_directions, Gathering)
-DEFINE_GPU_INDEX_PASS(spread_directions, Gathering)
-DEFINE_GPU_INDEX_PASS(place_point, Gathering)
-DEFINE_GPU_INDEX_PASS(pick_peak, Gathering)
-DEFINE_GPU_TEAM_PASS(refine_candidate, Refining)
+GATHER_PASSES(DEFINE_GPU_PASS)
+REFINE_PASSES(DEFINE_GPU_PASS)

@@ -2,8 +2,7 @@
 #include "poisson/piece_pass.cuh"
 #include "poisson/tiles.cuh"
 
-DEFINE_GPU_PIECE_PASS(reach_of_cell, Relaxation)
-DEFINE_GPU_PIECE_PASS(relax_cell, Relaxation)
+JACOBI_PASSES(DEFINE_GPU_PASS)
 
 namespace
 {

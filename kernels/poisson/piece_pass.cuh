@@ -63,7 +63,7 @@ bool piece_pass(Workspace *workspace, const Arguments *arguments, Pieces pieces)
 
 #define DEFINE_GPU_PIECE_PASS(step, Type)                                                          \
     DEFINE_STEP(step##_piece, Type)                                                                \
-    bool gpu_##step(Workspace *workspace, const Type *arguments, Pieces pieces)                    \
+    PIECE_SIGNATURE(gpu_##step, Type)                                                              \
     {                                                                                              \
         return piece_pass<step##_piece_step, Type, step##_sums, step##_terms>(workspace,           \
                                                                               arguments, pieces);  \

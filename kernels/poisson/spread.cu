@@ -2,5 +2,4 @@
 #include "common/launch.cuh"
 #include "poisson/jobs/spread_steps.h"
 
-DEFINE_GPU_INDEX_PASS(count_elements, Spread)
-DEFINE_GPU_INDEX_PASS(spread_cell, Spread)
+SPREAD_PASSES(DEFINE_GPU_PASS)

@@ -1,15 +1,8 @@
-/* The CPU as a device. */
+/* The passes of pass.h on the CPU's threads. */
 #pragma once
 
-#include "engine/input.h"
+#include "engine/pass.h"
 #include "engine/threads.h"
-
-extern const DeviceOps cpu_device_ops;
-
-bool cpu_accumulate(Workspace *workspace, uint32_t *numbers, size_t count);
-bool cpu_accumulate_pairs(Workspace *workspace, int64_t *pairs, size_t count);
-bool cpu_sort_pairs(Workspace *workspace, uint64_t *keys, uint32_t *values, size_t count, int bits);
-bool cpu_sort_unique(Workspace *workspace, uint64_t *keys, size_t *count, int bits);
 
 /* Items to a task: enough to hide the cost of claiming it, few enough to balance and cancel. */
 #define CPU_GRAIN 16384
@@ -33,10 +26,14 @@ typedef struct Pass {
     size_t count;
 } Pass;
 
-/*
- * These define `cpu_<step>`, which runs an inline step on all threads. They are macros so that
- * the step is compiled into its loop. The copy of the arguments lets them stay in registers.
- */
+#define DEFINE_CPU_PASS(kind, ...) DEFINE_CPU_##kind##_PASS(__VA_ARGS__)
+
+/* For a step that only the host runs, and only in one file. */
+#define DEFINE_HOST_PASS(kind, step, Type, ...)                                                    \
+    static kind##_SIGNATURE(cpu_##step, Type);                                                     \
+    DEFINE_CPU_PASS(kind, step, Type, ##__VA_ARGS__)
+
+/* Macros, so that the step is compiled into its loop. Copied arguments can stay in registers. */
 #define DEFINE_CPU_INDEX_PASS(step, Type)                                                          \
     static void step##_task(const void *context, size_t task, unsigned lane)                       \
     {                                                                                              \
@@ -47,20 +44,20 @@ typedef struct Pass {
         for (size_t index = range.begin; index < range.end; index++)                               \
             step(&arguments, index);                                                               \
     }                                                                                              \
-    static bool cpu_##step(Workspace *workspace, const Type *arguments, size_t count)              \
+    INDEX_SIGNATURE(cpu_##step, Type)                                                              \
     {                                                                                              \
         return parallel_for(workspace_monitor(workspace), divide_up(count, cpu_grain(count)),      \
                             step##_task, &(Pass){arguments, NULL, count});                         \
     }
 
-/* For a step of common/team.h, which is long enough to be a task by itself. */
+/* A team's step is long enough to be a task by itself. */
 #define DEFINE_CPU_TEAM_PASS(step, Type)                                                           \
     static VECTORIZED void step##_task(const void *context, size_t task, unsigned lane)            \
     {                                                                                              \
         (void)lane;                                                                                \
         step((const Type *)context, task);                                                         \
     }                                                                                              \
-    static bool cpu_##step(Workspace *workspace, const Type *arguments, size_t count)              \
+    TEAM_SIGNATURE(cpu_##step, Type)                                                               \
     {                                                                                              \
         return parallel_for(workspace_monitor(workspace), count, step##_task, arguments);          \
     }
@@ -75,7 +72,7 @@ typedef struct Pass {
         Range range = task_range(task, grain, pass->count);                                        \
         step(&arguments, (Span){range.begin, range.end, 1});                                       \
     }                                                                                              \
-    static bool cpu_##step(Workspace *workspace, const Type *arguments, size_t count)              \
+    SPAN_SIGNATURE(cpu_##step, Type)                                                               \
     {                                                                                              \
         return parallel_for(workspace_monitor(workspace), divide_up(count, grain), step##_task,    \
                             &(Pass){arguments, NULL, count});                                      \
@@ -91,8 +88,8 @@ typedef struct Pass {
         for (uint32_t row = 0; row < chunk.rows; row++)                                            \
             step(&arguments, &chunk, row);                                                         \
     }                                                                                              \
-    static bool cpu_##step(const Input *input, const Type *arguments)                              \
+    ROW_SIGNATURE(cpu_##step, Type)                                                                \
     {                                                                                              \
-        return parallel_for(workspace_monitor(input->workspace), input->chunk_count, step##_task,  \
+        return parallel_for(workspace_monitor(workspace), input->chunk_count, step##_task,         \
                             &(Pass){arguments, input->chunks, input->chunk_count});                \
     }

@@ -24,13 +24,6 @@ static inline bool workspace_is_gpu(const Workspace *workspace)
     return workspace_device(workspace)->status.kind == DEVICE_GPU;
 }
 
-/* Picks the function `cpu_<name>` or `gpu_<name>`. */
-#ifdef HAVE_CUDA
-#define ON_DEVICE(workspace, name) (workspace_is_gpu(workspace) ? gpu_##name : cpu_##name)
-#else
-#define ON_DEVICE(workspace, name) cpu_##name
-#endif
-
 /* The peak since the last call. */
 size_t workspace_lap_bytes(Workspace *workspace);
 

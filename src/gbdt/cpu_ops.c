@@ -35,34 +35,22 @@ static void add_trees_task(const void *context, size_t task, unsigned lane)
     }
 }
 
-static bool add_trees(const Input *input, const Prediction *prediction)
+bool cpu_add_trees(Workspace *workspace, const Prediction *prediction, const Input *input)
 {
     unsigned lanes = threads_limit();
     size_t size =
         round_up(prediction->output_count + 2 * (size_t)prediction->feature_count + 1, 16);
     Predicting work = {prediction, input->chunks, size,
-                       ALLOCATE_ZEROED(input->workspace, double, lanes *size)};
+                       ALLOCATE_ZEROED(workspace, double, lanes *size)};
     if (!work.lanes)
         return false;
     for (unsigned lane = 0; lane < lanes; lane++)
         for (uint32_t feature = 0; feature < prediction->feature_count; feature++)
             row_set(work.lanes + lane * size + prediction->output_count, feature, NAN);
-    bool done = parallel_for_lanes(workspace_monitor(input->workspace), lanes,
+    bool done = parallel_for_lanes(workspace_monitor(workspace), lanes,
                                    input->chunk_count * TASKS_A_CHUNK, add_trees_task, &work);
-    workspace_release(input->workspace, work.lanes);
+    workspace_release(workspace, work.lanes);
     return done;
 }
 
-GBDT_ROW_PASSES(DEFINE_CPU_ROW_PASS)
-GBDT_INDEX_PASSES(DEFINE_CPU_INDEX_PASS)
-GBDT_SPAN_PASSES(DEFINE_CPU_SPAN_PASS)
-
-#define ENTRY(step, ...) cpu_##step,
-
-const GbdtOps *cpu_gbdt_ops(void)
-{
-    static const GbdtOps ops = {cpu_split_batch, cpu_move_rows, add_trees,
-                                GBDT_ROW_PASSES(ENTRY) GBDT_INDEX_PASSES(ENTRY)
-                                    GBDT_SPAN_PASSES(ENTRY)};
-    return &ops;
-}
+GBDT_PASSES(DEFINE_CPU_PASS)

@@ -146,7 +146,7 @@ static bool widen(const Dataset *dataset, uint32_t feature_count, Extent *extent
     Widening widening = {dataset->values, UPLOAD(device, Extent, extents, feature_count),
                          UPLOAD(device, Extent, extents, feature_count)};
     bool done = widening.sampled && widening.whole &&
-                gbdt_ops(device)->widen_extents(dataset->input, &widening) &&
+                RUN_PASS(device, widen_extents, &widening, dataset->input) &&
                 workspace_copy(device, extents, widening.whole, feature_count * sizeof *extents);
     RELEASE(device, widening.sampled, widening.whole);
     return done;

@@ -17,8 +17,9 @@ bool dataset_reset_margins(Dataset *dataset, const Model *model)
         targets->margins = ALLOCATE(device, double, (size_t)targets->rows * targets->output_count);
     bool done = targets->margins != NULL;
     for (size_t output = 0; done && output < model->output_count; output++)
-        done = gbdt_ops(device)->fill_values(
-            device, &(Fill){targets->margins + output * targets->rows, model->base_margins[output]},
+        done = RUN_PASS(
+            device, fill_values,
+            &(Fill){targets->margins + output * targets->rows, model->base_margins[output]},
             targets->rows);
     return done;
 }
@@ -40,7 +41,7 @@ static bool add_forest(Dataset *dataset, const Forest *forest, uint32_t feature_
         monitor_advance(workspace_monitor(device), first, forest->tree_count);
         prediction.forest.roots = uploaded.roots + first;
         prediction.forest.tree_count = LESSER(forest->tree_count - first, at_once);
-        done = gbdt_ops(device)->add_trees(dataset->input, &prediction) &&
+        done = RUN_PASS(device, add_trees, &prediction, dataset->input) &&
                workspace_finish(device) && monitor_running(workspace_monitor(device));
     }
     RELEASE(device, uploaded.roots, uploaded.steps, uploaded.leaves, uploaded.sets);

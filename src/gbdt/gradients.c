@@ -36,7 +36,6 @@ bool gradients_open(Booster *booster, const double *class_weights)
 static bool sum_ranking_pairs(Booster *booster)
 {
     Workspace *device = booster->device;
-    const GbdtOps *ops = gbdt_ops(device);
     const Dataset *training = &booster->training;
     Ranking ranking = {.top = booster->asked->paired_ranks,
                        .weighs_by_ndcg = booster->slopes.loss == LOSS_NDCG,
@@ -44,8 +43,8 @@ static bool sum_ranking_pairs(Booster *booster)
                        .pulls = ALLOCATE(device, double, training->targets.rows),
                        .results = booster->slopes.group_factors};
     bool done = ranking.pulls && dataset_rank(training, &ranking) &&
-                ops->sum_pairs(device, &ranking, training->targets.rows) &&
-                ops->scale_groups(device, &ranking, training->groups.count);
+                RUN_PASS(device, sum_pairs, &ranking, training->targets.rows) &&
+                RUN_PASS(device, scale_groups, &ranking, training->groups.count);
     RELEASE(device, ranking.pulls, ranking.order);
     return done;
 }
@@ -56,8 +55,7 @@ bool gradients_begin_round(Booster *booster)
     if (booster->model->objective->purpose == FOR_RANKING)
         return sum_ranking_pairs(booster);
     return !slopes->normalizers ||
-           gbdt_ops(booster->device)
-               ->take_normalizer(booster->device, slopes, slopes->targets.rows);
+           RUN_PASS(booster->device, take_normalizer, slopes, slopes->targets.rows);
 }
 
 /* A power of two, so that whole numbers and halves stay exact. */
@@ -75,7 +73,6 @@ static int bits_for_next(int bits, int64_t magnitude, double rows, int typical_b
 bool gradients_take(Booster *booster, uint32_t output, double share, Rules *rules, Sum *total)
 {
     Workspace *device = booster->device;
-    const GbdtOps *ops = gbdt_ops(device);
     Slopes *slopes = &booster->slopes;
     size_t rows = slopes->targets.rows;
     slopes->output = output;
@@ -83,7 +80,7 @@ bool gradients_take(Booster *booster, uint32_t output, double share, Rules *rule
     slopes->draws_below = draws_for_share(share);
     GradientTally tally;
     if (!workspace_zero(device, slopes->tally, sizeof tally) ||
-        !ops->take_slopes(device, slopes, rows) ||
+        !RUN_PASS(device, take_slopes, slopes, rows) ||
         !workspace_copy(device, &tally, slopes->tally, sizeof tally))
         return false;
     if (GREATER(tally.largest_g, tally.largest_h) >= bits_of_float(INFINITY))
@@ -93,7 +90,7 @@ bool gradients_take(Booster *booster, uint32_t output, double share, Rules *rule
             "the gradients overflowed at tree %u", booster->model->tree_count + 1);
     slopes->g_scale = scale_for(tally.largest_g, booster->g_bits);
     slopes->h_scale = scale_for(tally.largest_h, booster->h_bits);
-    if (!ops->fix_slopes(device, slopes, rows) ||
+    if (!RUN_PASS(device, fix_slopes, slopes, rows) ||
         !workspace_copy(device, &tally, slopes->tally, sizeof tally))
         return false;
     booster->g_bits =

@@ -42,7 +42,7 @@ static bool split_level(HistogramGrower *self, Growth *growth, uint32_t node_bou
     for (growth->batch_first = 0; done && growth->batch_first < node_bound;
          growth->batch_first += most) {
         growth->batch_size = LESSER(node_bound - growth->batch_first, most);
-        done = gbdt_ops(self->device)->split_batch(self->device, growth, &self->counting) &&
+        done = RUN_PASS(self->device, split_batch, growth, &self->counting) &&
                (most == node_bound || workspace_finish(self->device)) &&
                monitor_running(workspace_monitor(self->device));
     }
@@ -54,12 +54,11 @@ static bool grow(Grower *grower, const Rules *rules, const GrownNode *root, Grow
 {
     HistogramGrower *self = (HistogramGrower *)grower;
     Workspace *device = self->device;
-    const GbdtOps *ops = gbdt_ops(device);
     Growth growth = {*rules, self->bins, self->soil.gradients,
                      EXTEND(device, &self->nodes, GrownNode, 0, 1),
                      .level_first = self->level_first};
     if (!growth.nodes ||
-        !ops->plant_root(device, &(Planting){*root, growth.nodes, self->level_first}, 2))
+        !RUN_PASS(device, plant_root, &(Planting){*root, growth.nodes, self->level_first}, 2))
         return false;
     uint32_t level[2] = {0, 1}; /* no sooner than the level's first node and its end */
     for (; growth.depth < self->soil.max_depth; growth.depth++) {
@@ -75,7 +74,7 @@ static bool grow(Grower *grower, const Rules *rules, const GrownNode *root, Grow
         growth.order = growth.next_order;
         growth.next_order = self->orders[growth.depth % 2];
         if (!growth.nodes || !split_level(self, &growth, node_bound) ||
-            !ops->move_rows(device, &growth))
+            !RUN_PASS(device, move_rows, &growth))
             return false;
         level[0] = level[1];
         level[1] += 2 * node_bound;
@@ -166,7 +165,7 @@ Grower *histogram_grower(const Soil *soil)
         soil->dataset->values, soil->cuts->on_device, soil->traits,
         UPLOAD(device, uint32_t, self->first_column, soil->table->features.count + 1), *bins};
     return monitor_running(workspace_monitor(device)) &&
-                   gbdt_ops(device)->bin_row(soil->dataset->input, &binning)
+                   RUN_PASS(device, bin_row, &binning, soil->dataset->input)
                ? &self->grower
                : NULL;
 }

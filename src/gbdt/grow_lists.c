@@ -40,7 +40,6 @@ typedef struct ListGrower {
     Grower grower;
     Soil soil;
     Workspace *device;
-    const GbdtOps *ops;
     Lists root;
     const double *distinct;
     uint32_t *node_of_row;
@@ -65,7 +64,7 @@ static bool list_categories(ListGrower *self, ListLevel *level, uint32_t *items)
     size_t segments = level->lists.segment_count;
     sets->first = SCRATCH(device, &room->first, uint32_t, segments + 1);
     sets->choices = SCRATCH(device, &room->choices, SetChoice, segments);
-    if (!sets->first || !sets->choices || !self->ops->count_categories(device, level, segments) ||
+    if (!sets->first || !sets->choices || !RUN_PASS(device, count_categories, level, segments) ||
         (segments > 0 && !workspace_accumulate(device, sets->first, segments + 1, items)))
         return false;
     sets->segments = SCRATCH(device, &room->segments, uint32_t, *items);
@@ -74,7 +73,7 @@ static bool list_categories(ListGrower *self, ListLevel *level, uint32_t *items)
     sets->order = SCRATCH(device, &room->order, uint32_t, *items);
     sets->before = SCRATCH(device, &room->before, Sum, *items + 1);
     return monitor_running(workspace_monitor(device)) &&
-           self->ops->list_category(device, level, *items);
+           RUN_PASS(device, list_category, level, *items);
 }
 
 static bool rank_categories(ListGrower *self, const ListLevel *level, uint32_t items)
@@ -82,7 +81,7 @@ static bool rank_categories(ListGrower *self, const ListLevel *level, uint32_t i
     Workspace *device = self->device;
     const CategorySets *sets = &level->sets;
     if (self->most_categories <= FEW_CATEGORIES)
-        return self->ops->rank_by_counting(device, level, items);
+        return RUN_PASS(device, rank_by_counting, level, items);
     Ordering ordering = {sets->pulls, 1, sets->segments, .group_count = level->lists.segment_count};
     bool done = order_items(device, &ordering, items) &&
                 workspace_copy(device, sets->order, ordering.order, items * sizeof *sets->order);
@@ -93,7 +92,6 @@ static bool rank_categories(ListGrower *self, const ListLevel *level, uint32_t i
 static bool find_sets(ListGrower *self, ListLevel *level)
 {
     Workspace *device = self->device;
-    const GbdtOps *ops = self->ops;
     CategorySets *sets = &level->sets;
     size_t words = sets->words = self->set_words;
     size_t first = level->first_node * words;
@@ -104,9 +102,10 @@ static bool find_sets(ListGrower *self, ListLevel *level)
         !list_categories(self, level, &items))
         return false;
     return items == 0 ||
-           (rank_categories(self, level, items) && ops->weigh_category(device, level, items) &&
+           (rank_categories(self, level, items) && RUN_PASS(device, weigh_category, level, items) &&
             workspace_accumulate_pairs(device, &sets->before->g, items + 1) &&
-            ops->score_category(device, level, items) && ops->join_set(device, level, items));
+            RUN_PASS(device, score_category, level, items) &&
+            RUN_PASS(device, join_set, level, items));
 }
 
 static bool download_sets(ListGrower *self, const ListLevel *level)
@@ -124,12 +123,12 @@ static bool find_splits(ListGrower *self, ListLevel *level)
     level->before = SCRATCH(device, &self->sums, Sum, sums);
     return level->before &&
            workspace_zero(device, level->before, (lists->run_begin ? sums : 1) * sizeof(Sum)) &&
-           (lists->run_begin ? self->ops->sum_runs
-                             : self->ops->gather_gradients)(device, level, lists->entry_count) &&
+           (lists->run_begin ? RUN_PASS(device, sum_runs, level, lists->entry_count)
+                             : RUN_PASS(device, gather_gradients, level, lists->entry_count)) &&
            workspace_accumulate_pairs(device, &level->before->g, sums) &&
-           self->ops->score_runs(device, level, lists->run_count) &&
+           RUN_PASS(device, score_runs, level, lists->run_count) &&
            (!self->most_categories || find_sets(self, level)) &&
-           self->ops->adopt_best(device, level, level->end_node - level->first_node);
+           RUN_PASS(device, adopt_best, level, level->end_node - level->first_node);
 }
 
 /* The host gives the level its children, and the device sends the rows to them. */
@@ -155,8 +154,8 @@ static bool branch(ListGrower *self, ListLevel *level, GrownTree *tree)
     return level->nodes &&
            workspace_copy(device, level->nodes + first, nodes + first,
                           (tree->count - first) * sizeof *nodes) &&
-           self->ops->send_rows(device, level, self->soil.dataset->targets.rows) &&
-           self->ops->divert_rows(device, level, diverted);
+           RUN_PASS(device, send_rows, level, self->soil.dataset->targets.rows) &&
+           RUN_PASS(device, divert_rows, level, diverted);
 }
 
 typedef bool (*Flagging)(Workspace *workspace, const ListLevel *level, size_t count);
@@ -175,18 +174,18 @@ static bool number_slots(ListGrower *self, ListLevel *level, Slots *slots, Scrat
 static bool partition(ListGrower *self, ListLevel *level)
 {
     Workspace *device = self->device;
-    const GbdtOps *ops = self->ops;
     const Lists *lists = &level->lists;
     Lists *next = &level->next;
     if (!number_slots(self, level, &level->entry_slots, &self->slots[0], lists->entry_count,
-                      ops->flag_entries, &next->entry_count))
+                      ON_DEVICE(device, flag_entries), &next->entry_count))
         return false;
     level->run_slots = level->entry_slots;
     next->run_count = next->entry_count;
-    if ((lists->run_begin && !number_slots(self, level, &level->run_slots, &self->slots[1],
-                                           lists->run_count, ops->flag_runs, &next->run_count)) ||
+    if ((lists->run_begin &&
+         !number_slots(self, level, &level->run_slots, &self->slots[1], lists->run_count,
+                       ON_DEVICE(device, flag_runs), &next->run_count)) ||
         !number_slots(self, level, &level->segment_slots, &self->slots[2], lists->segment_count,
-                      ops->flag_segments, &next->segment_count))
+                      ON_DEVICE(device, flag_segments), &next->segment_count))
         return false;
     ListRoom *room = &self->rooms[level->depth % 2];
     next->rows = SCRATCH(device, &room->rows, uint32_t, self->root.entry_count);
@@ -196,9 +195,9 @@ static bool partition(ListGrower *self, ListLevel *level)
     next->run_segment = SCRATCH(device, &room->run_segment, uint32_t, next->run_count);
     next->segments = SCRATCH(device, &room->segments, Segment, next->segment_count + 1);
     if (!monitor_running(workspace_monitor(device)) ||
-        !ops->move_entries(device, level, lists->entry_count) ||
-        (lists->run_begin && !ops->move_runs(device, level, lists->run_count)) ||
-        !ops->move_segments(device, level, lists->segment_count))
+        !RUN_PASS(device, move_entries, level, lists->entry_count) ||
+        (lists->run_begin && !RUN_PASS(device, move_runs, level, lists->run_count)) ||
+        !RUN_PASS(device, move_segments, level, lists->segment_count))
         return false;
     level->lists = *next;
     return true;
@@ -224,7 +223,7 @@ static bool grow(Grower *grower, const Rules *rules, const GrownNode *root, Grow
         if (!find_splits(self, &level) || !branch(self, &level, tree))
             return false;
         if (tree->count == level.end_node || level.depth + 1 == self->soil.max_depth)
-            return self->ops->settle_row(device, &level, rows) && download_sets(self, &level);
+            return RUN_PASS(device, settle_row, &level, rows) && download_sets(self, &level);
         if (!partition(self, &level))
             return false;
         level.first_node = level.end_node;
@@ -258,8 +257,8 @@ static bool encode_root(ListGrower *self, Encoding *encoding, Compression compre
     uint32_t distinct = 0;
     encoding->distinct_through = ALLOCATE(device, uint32_t, entries);
     if (!encoding->distinct_through ||
-        (self->soil.cuts && !self->ops->bin_entry(device, encoding, entries)) ||
-        !self->ops->flag_distinct(device, encoding, entries) ||
+        (self->soil.cuts && !RUN_PASS(device, bin_entry, encoding, entries)) ||
+        !RUN_PASS(device, flag_distinct, encoding, entries) ||
         (entries > 0 &&
          !workspace_accumulate(device, encoding->distinct_through, entries, &distinct)))
         return false;
@@ -277,8 +276,8 @@ static bool encode_root(ListGrower *self, Encoding *encoding, Compression compre
                                            ALLOCATE(device, uint32_t, runs),
                                            ALLOCATE(device, Segment, features + 1)};
     return monitor_running(workspace_monitor(device)) &&
-           self->ops->encode_entry(device, encoding, entries) &&
-           self->ops->encode_feature(device, encoding, features + 1);
+           RUN_PASS(device, encode_entry, encoding, entries) &&
+           RUN_PASS(device, encode_feature, encoding, features + 1);
 }
 
 Grower *list_grower(const Soil *soil, Compression compression)
@@ -288,7 +287,7 @@ Grower *list_grower(const Soil *soil, Compression compression)
     ListGrower *self = ALLOCATE(soil->assignment->host, ListGrower, 1);
     if (!self)
         return NULL;
-    *self = (ListGrower){{grow, describe}, *soil, device, .ops = gbdt_ops(device)};
+    *self = (ListGrower){{grow, describe}, *soil, .device = device};
     Encoding encoding = {.bounds = soil->cuts ? soil->cuts->on_device : (Bounds){0},
                          .traits = soil->traits};
     if (!sort_values(dataset->input, &dataset->values, soil->table->features.count, 1,

@@ -22,7 +22,6 @@ bool residual_quantiles(Booster *booster, const uint32_t *homes, uint32_t node_c
                         double *quantiles)
 {
     Workspace *device = booster->device;
-    const GbdtOps *ops = gbdt_ops(device);
     const Model *model = booster->model;
     size_t rows = booster->training.targets.rows;
     Quantiles work = {.targets = booster->training.targets,
@@ -35,14 +34,14 @@ bool residual_quantiles(Booster *booster, const uint32_t *homes, uint32_t node_c
                       .weight_before = ALLOCATE(device, Sum, rows + 1),
                       .quantiles = ALLOCATE(device, double, node_count)};
     Ordering ordering = {work.residuals, 1, work.leaves, .group_count = node_count};
-    if (!monitor_running(booster->monitor) || !ops->take_residual(device, &work, rows) ||
+    if (!monitor_running(booster->monitor) || !RUN_PASS(device, take_residual, &work, rows) ||
         !order_items(device, &ordering, rows))
         return false;
     work.keys = ordering.keys;
     work.order = ordering.order;
-    bool done = ops->weigh_residual(device, &work, rows + 1) &&
+    bool done = RUN_PASS(device, weigh_residual, &work, rows + 1) &&
                 workspace_accumulate_pairs(device, &work.weight_before->g, rows + 1) &&
-                ops->find_quantile(device, &work, node_count) &&
+                RUN_PASS(device, find_quantile, &work, node_count) &&
                 workspace_copy(device, quantiles, work.quantiles, node_count * sizeof *quantiles);
     RELEASE(device, work.homes, work.residuals, work.leaves, work.weight_before, work.quantiles,
             work.keys, work.order);
@@ -141,6 +140,6 @@ bool harvest_tree(Booster *booster, const Rules *rules, GrownTree grown, Tree *t
     Harvest harvest = {booster->slopes.gradients, uploaded,
                        targets->margins + (size_t)tree->output * targets->rows};
     return uploaded && workspace_copy(device, uploaded, values, grown.count * sizeof *values) &&
-           gbdt_ops(device)->add_leaves(device, &harvest, targets->rows) &&
+           RUN_PASS(device, add_leaves, &harvest, targets->rows) &&
            write_nodes(booster, rules, grown, homes, values, tree);
 }

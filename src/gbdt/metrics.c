@@ -11,7 +11,7 @@ static bool add_up(Workspace *device, Measure measure, double *sum)
     do {
         size_t count = partial_count(measure.count);
         measure.partials = ALLOCATE(device, double, count);
-        done = measure.partials && gbdt_ops(device)->sum_terms(device, &measure, count);
+        done = measure.partials && RUN_PASS(device, sum_terms, &measure, count);
         RELEASE(device, measure.terms == given ? NULL : measure.terms);
         measure.terms = measure.partials;
         measure.count = count;
@@ -29,7 +29,6 @@ static bool add_up(Workspace *device, Measure measure, double *sum)
 static bool measure_auc(const Dataset *dataset, double *value)
 {
     Workspace *device = dataset->input->workspace;
-    const GbdtOps *ops = gbdt_ops(device);
     size_t rows = dataset->targets.rows;
     Ordering ordering = {.values = dataset->targets.margins, .sign = 1};
     if (!order_items(device, &ordering, rows))
@@ -39,9 +38,9 @@ static bool measure_auc(const Dataset *dataset, double *value)
         ordering.order,   ALLOCATE(device, Sum, rows + 1),  ALLOCATE(device, double, rows)};
     Sum total;
     double wins;
-    bool done = area.before && area.terms && ops->weigh_classes(device, &area, rows + 1) &&
+    bool done = area.before && area.terms && RUN_PASS(device, weigh_classes, &area, rows + 1) &&
                 workspace_accumulate_pairs(device, &area.before->g, rows + 1) &&
-                ops->count_wins(device, &area, rows) &&
+                RUN_PASS(device, count_wins, &area, rows) &&
                 add_up(device, (Measure){.terms = area.terms, .count = rows}, &wins) &&
                 workspace_copy(device, &total, area.before + rows, sizeof total);
     RELEASE(device, ordering.keys, ordering.order, area.before, area.terms);
@@ -56,7 +55,7 @@ static bool measure_ndcg(const Dataset *dataset, uint32_t top, double *value)
     size_t groups = dataset->groups.count;
     Ranking ranking = {.top = top, .results = ALLOCATE(device, double, groups)};
     bool done = ranking.results && dataset_rank(dataset, &ranking) &&
-                gbdt_ops(device)->take_ndcg(device, &ranking, groups) &&
+                RUN_PASS(device, take_ndcg, &ranking, groups) &&
                 add_up(device, (Measure){.terms = ranking.results, .count = groups}, value);
     RELEASE(device, ranking.results, ranking.order);
     if (done)

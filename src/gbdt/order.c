@@ -2,13 +2,12 @@
 
 bool order_items(Workspace *device, Ordering *ordering, size_t count)
 {
-    const GbdtOps *ops = gbdt_ops(device);
     ordering->keys = ALLOCATE(device, uint64_t, count);
     ordering->order = ALLOCATE(device, uint32_t, count);
-    if (!ordering->keys || !ordering->order || !ops->key_by_value(device, ordering, count) ||
+    if (!ordering->keys || !ordering->order || !RUN_PASS(device, key_by_value, ordering, count) ||
         !workspace_sort_pairs(device, ordering->keys, ordering->order, count, 64))
         return false;
-    return !ordering->groups || (ops->key_by_group(device, ordering, count) &&
+    return !ordering->groups || (RUN_PASS(device, key_by_group, ordering, count) &&
                                  workspace_sort_pairs(device, ordering->keys, ordering->order,
                                                       count, bit_length(ordering->group_count)));
 }
@@ -16,11 +15,10 @@ bool order_items(Workspace *device, Ordering *ordering, size_t count)
 bool count_present(const Input *input, const Values *values, uint64_t *count)
 {
     Workspace *device = input->workspace;
-    const GbdtOps *ops = gbdt_ops(device);
     Listing listing = {*values, draws_for_share(1), ALLOCATE(device, uint32_t, input->rows + 1),
                        .total = ALLOCATE_ZEROED(device, int64_t, 1)};
-    bool done = listing.first && listing.total && ops->count_values(input, &listing) &&
-                ops->total_counts(device, &listing, input->rows) &&
+    bool done = listing.first && listing.total && RUN_PASS(device, count_values, &listing, input) &&
+                RUN_PASS(device, total_counts, &listing, input->rows) &&
                 workspace_copy(device, count, listing.total, sizeof *count);
     RELEASE(device, listing.first, listing.total);
     return done;
@@ -29,23 +27,21 @@ bool count_present(const Input *input, const Values *values, uint64_t *count)
 static bool list_present(const Input *input, Listing *listing, uint32_t *count)
 {
     Workspace *device = input->workspace;
-    const GbdtOps *ops = gbdt_ops(device);
     listing->first = ALLOCATE_ZEROED(device, uint32_t, input->rows + 1);
-    if (!listing->first || !ops->count_values(input, listing) ||
+    if (!listing->first || !RUN_PASS(device, count_values, listing, input) ||
         !workspace_accumulate(device, listing->first, input->rows + 1, count))
         return false;
     listing->values = ALLOCATE(device, double, *count);
     listing->features = ALLOCATE(device, uint32_t, *count);
     listing->rows = ALLOCATE(device, uint32_t, *count);
     return listing->values && listing->features && listing->rows &&
-           ops->list_values(input, listing);
+           RUN_PASS(device, list_values, listing, input);
 }
 
 bool sort_values(const Input *input, const Values *values, uint32_t feature_count, double share,
                  SortedValues *sorted)
 {
     Workspace *device = input->workspace;
-    const GbdtOps *ops = gbdt_ops(device);
     Listing listing = {.source = *values, .draws_below = draws_for_share(share)};
     uint32_t count;
     if (!list_present(input, &listing, &count))
@@ -59,8 +55,8 @@ bool sort_values(const Input *input, const Values *values, uint32_t feature_coun
                              listing.features};
     Sorting sorting = {listing, ordering, *sorted};
     bool done = sorted->first && sorted->values && sorted->rows &&
-                ops->gather_sorted(device, &sorting, count) &&
-                ops->find_feature(device, &sorting, feature_count + 1);
+                RUN_PASS(device, gather_sorted, &sorting, count) &&
+                RUN_PASS(device, find_feature, &sorting, feature_count + 1);
     RELEASE(device, listing.first, listing.values, listing.rows, ordering.keys, ordering.order);
     return done;
 }

@@ -31,7 +31,7 @@ Value *dataset_read_column(Assignment *assignment, const Dataset *dataset, int c
     Workspace *device = assignment->device;
     size_t rows = dataset->input->rows;
     ColumnCopy copy = {column, ALLOCATE(device, Value, rows), NULL};
-    if (!copy.values || !gbdt_ops(device)->copy_column(dataset->input, &copy))
+    if (!copy.values || !RUN_PASS(device, copy_column, &copy, dataset->input))
         return NULL;
     Value *cells = DOWNLOAD(device, assignment->host, Value, copy.values, rows);
     RELEASE(device, copy.values);

@@ -160,7 +160,7 @@ static bool lay_out_scouted(Query *query, uint32_t end, Layout *layout)
     Workspace *device = query->assignment->device;
     if (!lay_out(query, end, true, layout))
         return false;
-    if (graph_ops(device)->scout(device, &query->search, &layout->lists)) {
+    if (RUN_PASS(device, scout, &query->search, &layout->lists)) {
         query->scout_failures = 0;
         return true;
     }

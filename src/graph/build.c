@@ -14,7 +14,7 @@ static bool survey_input(const Input *input, const EdgeLayout *layout, Survey *t
         return true;
     Workspace *workspace = input->workspace;
     Survey *surveys = ALLOCATE(workspace, Survey, input->chunk_count);
-    if (!surveys || !graph_ops(workspace)->survey_chunks(input, layout, surveys))
+    if (!surveys || !RUN_PASS(workspace, survey_chunks, input, layout, surveys))
         return false;
     for (size_t first = 0; first < input->chunk_count; first += SURVEYS_PER_COPY) {
         Survey parts[SURVEYS_PER_COPY];
@@ -72,15 +72,14 @@ static CostRange cost_range_of(const Survey *survey)
 static bool number_dense_ids(const Input *input, Build *build, uint64_t greatest_key)
 {
     Workspace *workspace = input->workspace;
-    const GraphOps *ops = graph_ops(workspace);
     Graph *graph = &build->graph;
     size_t keys = greatest_key + 1;
     build->bucket_start = ALLOCATE_ZEROED(workspace, uint32_t, keys + 1);
-    if (!build->bucket_start || !ops->mark_ends(input, build) ||
+    if (!build->bucket_start || !RUN_PASS(workspace, mark_ends, build, input) ||
         !workspace_accumulate(workspace, build->bucket_start, keys + 1, &graph->vertex_count))
         return false;
     graph->vertex_ids = ALLOCATE(workspace, int64_t, graph->vertex_count);
-    return graph->vertex_ids && ops->list_marked_id(workspace, build, keys);
+    return graph->vertex_ids && RUN_PASS(workspace, list_marked_id, build, keys);
 }
 
 /* Sources and targets are sorted apart, since that halves the memory and most keys repeat. */
@@ -92,7 +91,7 @@ static bool sort_distinct_keys(const Input *input, Build *build, int bits, size_
     for (build->key_column = EDGE_SOURCE; build->key_column <= EDGE_TARGET; build->key_column++) {
         size_t more = input->rows;
         build->keys = ALLOCATE(workspace, uint64_t, more);
-        if (!build->keys || !graph_ops(workspace)->gather_key(input, build) ||
+        if (!build->keys || !RUN_PASS(workspace, gather_key, build, input) ||
             !workspace_sort_unique(workspace, build->keys, &more, bits))
             return false;
         uint64_t *joined = ALLOCATE(workspace, uint64_t, *count + more);
@@ -111,14 +110,13 @@ static bool sort_distinct_keys(const Input *input, Build *build, int bits, size_
 static bool number_sparse_ids(const Input *input, Build *build, uint64_t greatest_key)
 {
     Workspace *workspace = input->workspace;
-    const GraphOps *ops = graph_ops(workspace);
     Graph *graph = &build->graph;
     size_t count;
     if (!sort_distinct_keys(input, build, bit_length(greatest_key), &count))
         return false;
     graph->vertex_count = count;
     graph->vertex_ids = ALLOCATE(workspace, int64_t, count);
-    if (!graph->vertex_ids || !ops->list_sorted_id(workspace, build, count))
+    if (!graph->vertex_ids || !RUN_PASS(workspace, list_sorted_id, build, count))
         return false;
     workspace_release(workspace, build->keys);
 
@@ -126,7 +124,7 @@ static bool number_sparse_ids(const Input *input, Build *build, uint64_t greates
     build->bucket_shift = bit_length(greatest_key) - bit_length(count);
     size_t buckets = (greatest_key >> build->bucket_shift) + 1;
     build->bucket_start = ALLOCATE(workspace, uint32_t, buckets + 1);
-    return build->bucket_start && ops->find_bucket_start(workspace, build, buckets) &&
+    return build->bucket_start && RUN_PASS(workspace, find_bucket_start, build, buckets) &&
            workspace_copy(workspace, build->bucket_start + buckets, &graph->vertex_count,
                           sizeof graph->vertex_count);
 }
@@ -144,11 +142,11 @@ static bool count_degrees(const Input *input, Build *build)
     Workspace *workspace = input->workspace;
     Graph *graph = &build->graph;
     size_t entries = (size_t)graph->vertex_count + 1;
-    if (!graph_ops(workspace)->number_ends(input, build))
+    if (!RUN_PASS(workspace, number_ends, build, input))
         return false;
     workspace_release(workspace, build->bucket_start);
     graph->first_arc = ALLOCATE_ZEROED(workspace, uint32_t, entries);
-    return graph->first_arc && graph_ops(workspace)->count_arc(input, build) &&
+    return graph->first_arc && RUN_PASS(workspace, count_arc, build, input) &&
            workspace_accumulate(workspace, graph->first_arc, entries, &graph->arc_count);
 }
 
@@ -167,7 +165,7 @@ static bool fill_arcs(const Input *input, Build *build, const Survey *survey)
     if (has_null_ids || last_tail_end(layout) == EDGE_TARGET)
         graph->arc_flags = ALLOCATE(workspace, uint8_t, graph->arc_count);
     return monitor_running(workspace_monitor(workspace)) &&
-           graph_ops(workspace)->place_arc(input, build);
+           RUN_PASS(workspace, place_arc, build, input);
 }
 
 bool graph_build(const Assignment *assignment, Input *input, const EdgeLayout *layout,
@@ -213,14 +211,13 @@ bool graph_allocate_like(Workspace *workspace, const Graph *model, Graph *graph)
 
 bool graph_turn(Workspace *workspace, const Graph *graph, Graph *turned)
 {
-    const GraphOps *ops = graph_ops(workspace);
     Turning turning = {*graph, *graph};
     Graph *new = &turning.turned;
     if (!graph_allocate_like(workspace, graph, new) ||
-        !ops->count_turned_arc(workspace, &turning, graph, 1) ||
+        !RUN_PASS(workspace, count_turned_arc, &turning, graph, 1) ||
         !workspace_accumulate(workspace, new->first_arc, (size_t) new->vertex_count + 1,
                               &new->arc_count) ||
-        !ops->place_turned_arc(workspace, &turning, graph, 1) || !workspace_finish(workspace))
+        !RUN_PASS(workspace, place_turned_arc, &turning, graph, 1) || !workspace_finish(workspace))
         return false;
     *turned = *new;
     return true;

@@ -19,9 +19,10 @@ static void survey_chunk(const void *context, size_t task, unsigned lane)
     pass->surveys[task] = survey;
 }
 
-static bool survey_chunks(const Input *input, const EdgeLayout *layout, Survey *surveys)
+bool cpu_survey_chunks(Workspace *workspace, const Input *input, const EdgeLayout *layout,
+                       Survey *surveys)
 {
-    return parallel_for(workspace_monitor(input->workspace), input->chunk_count, survey_chunk,
+    return parallel_for(workspace_monitor(workspace), input->chunk_count, survey_chunk,
                         &(SurveyPass){input->chunks, *layout, surveys});
 }
 
@@ -77,11 +78,11 @@ PORTABLE void visit_own_ends(const EndPass *pass, uint32_t owner, EndStep step)
         (void)lane;                                                                                \
         visit_own_ends(context, owner, step);                                                      \
     }                                                                                              \
-    static bool cpu_##step(const Input *input, const Type *build)                                  \
+    END_SIGNATURE(cpu_##step, Type)                                                                \
     {                                                                                              \
         uint32_t owners = LESSER(LESSER(threads_limit(), MAX_OWNERS), input->chunk_count);         \
-        return parallel_for(workspace_monitor(input->workspace), owners, step##_task,              \
-                            &(EndPass){build, input, owners});                                     \
+        return parallel_for(workspace_monitor(workspace), owners, step##_task,                     \
+                            &(EndPass){arguments, input, owners});                                 \
     }
 
 static uint32_t tail_of(const Graph *graph, size_t arc)
@@ -113,25 +114,11 @@ static uint32_t tail_of(const Graph *graph, size_t arc)
                 step(&arguments, base, base + tail, arc);                                          \
         }                                                                                          \
     }                                                                                              \
-    static bool cpu_##step(Workspace *workspace, const Type *arguments, const Graph *graph,        \
-                           uint32_t lanes)                                                         \
+    ARC_SIGNATURE(cpu_##step, Type)                                                                \
     {                                                                                              \
         size_t tasks = divide_up(graph->arc_count, CPU_GRAIN);                                     \
         return parallel_for(workspace_monitor(workspace), lanes * tasks, step##_task,              \
                             &(Pass){arguments, graph, tasks});                                     \
     }
 
-GRAPH_ROW_PASSES(DEFINE_CPU_ROW_PASS)
-GRAPH_END_PASSES(DEFINE_CPU_END_PASS)
-GRAPH_INDEX_PASSES(DEFINE_CPU_INDEX_PASS)
-GRAPH_ARC_PASSES(DEFINE_CPU_ARC_PASS)
-
-#define ENTRY(step, ...) cpu_##step,
-
-const GraphOps *cpu_graph_ops(void)
-{
-    static const GraphOps ops = {survey_chunks, cpu_settle, cpu_scout, cpu_floyd_warshall,
-                                 GRAPH_ROW_PASSES(ENTRY) GRAPH_END_PASSES(ENTRY)
-                                     GRAPH_INDEX_PASSES(ENTRY) GRAPH_ARC_PASSES(ENTRY)};
-    return &ops;
-}
+GRAPH_PASSES(DEFINE_CPU_PASS)

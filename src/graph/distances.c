@@ -30,7 +30,7 @@ static bool read_goals(const Query *query, double *cells)
     Workspace *device = query->assignment->device;
     GoalRows goals = {.search = query->search,
                       .distances = ALLOCATE(device, double, query->item_count)};
-    return goals.distances && graph_ops(device)->read_goal(device, &goals, query->item_count) &&
+    return goals.distances && RUN_PASS(device, read_goal, &goals, query->item_count) &&
            workspace_copy(device, cells, goals.distances, query->item_count * sizeof *cells);
 }
 
@@ -67,15 +67,15 @@ static bool floyd_warshall_wins(const Query *query)
 static bool solve_matrix(Query *query, uint32_t side)
 {
     Workspace *device = query->assignment->device;
-    const GraphOps *ops = graph_ops(device);
     size_t cells = (size_t)side * side;
     Matrix matrix = {query->graph, closures_on_device(query), side,
                      ALLOCATE(device, double, cells)};
     query->matrix = matrix.cells;
     assignment_set_method(query->assignment, "floyd_warshall");
-    return monitor_running(workspace_monitor(device)) && ops->clear_cell(device, &matrix, cells) &&
-           ops->enter_arc(device, &matrix, &matrix.graph, 1) &&
-           ops->floyd_warshall(device, &matrix);
+    return monitor_running(workspace_monitor(device)) &&
+           RUN_PASS(device, clear_cell, &matrix, cells) &&
+           RUN_PASS(device, enter_arc, &matrix, &matrix.graph, 1) &&
+           RUN_PASS(device, floyd_warshall, &matrix);
 }
 
 static bool read_matrix_rows(Query *query)

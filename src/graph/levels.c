@@ -16,20 +16,19 @@ bool levels_may_pay(const Search *search)
 
 bool levels_search(Workspace *workspace, const Search *search, SearchCounts *counts, bool *finished)
 {
-    const GraphOps *ops = graph_ops(workspace);
     LevelSearch by_level = {*search, ALLOCATE(workspace, uint8_t, search->state_count), 0};
-    if (!by_level.levels || !ops->start_level(workspace, &by_level, search->state_count))
+    if (!by_level.levels || !RUN_PASS(workspace, start_level, &by_level, search->state_count))
         return false;
     uint32_t *signal = &search->signals->improved;
     uint32_t grew = 1;
     for (; grew && by_level.level + 1 <= search->max_distance && by_level.level < MAX_LEVELS;
          by_level.level++, counts->rounds++)
         if (!workspace_zero(workspace, signal, sizeof *signal) ||
-            !ops->leave_level(workspace, &by_level, &search->graph, search->lane_count) ||
+            !RUN_PASS(workspace, leave_level, &by_level, &search->graph, search->lane_count) ||
             !workspace_copy(workspace, &grew, signal, sizeof grew))
             return false;
     *finished = !grew || by_level.level < MAX_LEVELS;
-    bool done = !*finished || ops->finish_level(workspace, &by_level, search->state_count);
+    bool done = !*finished || RUN_PASS(workspace, finish_level, &by_level, search->state_count);
     workspace_release(workspace, by_level.levels);
     return done;
 }

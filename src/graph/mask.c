@@ -82,13 +82,12 @@ static bool check_sums_fit(Workspace *workspace, const Search *search)
 
 static bool run_round(Workspace *workspace, const MaskSearch *state, uint32_t *improved)
 {
-    const GraphOps *ops = graph_ops(workspace);
     uint32_t count = state->search.state_count;
     uint32_t *signal = &state->search.signals->improved;
     return monitor_running(workspace_monitor(workspace)) &&
            workspace_zero(workspace, signal, sizeof *signal) &&
-           ops->propose_distances(workspace, state, count) &&
-           ops->accept_proposal(workspace, state, count) &&
+           RUN_PASS(workspace, propose_distances, state, count) &&
+           RUN_PASS(workspace, accept_proposal, state, count) &&
            workspace_copy(workspace, improved, signal, sizeof *improved);
 }
 
@@ -96,17 +95,16 @@ static bool run_round(Workspace *workspace, const MaskSearch *state, uint32_t *i
 static bool run_listed_round(Workspace *workspace, MaskSearch *state, uint32_t *lists,
                              uint32_t *improved)
 {
-    const GraphOps *ops = graph_ops(workspace);
     uint32_t count = *improved;
     uint32_t *signal = &state->search.signals->improved;
     state->masked_states = state->offered_states;
     state->offered_states = lists + (state->masked_states == lists ? state->search.state_count : 0);
     return monitor_running(workspace_monitor(workspace)) &&
            workspace_zero(workspace, signal, sizeof *signal) &&
-           ops->propose_distances(workspace, state, count) &&
-           ops->propose_parents(workspace, state, count) &&
+           RUN_PASS(workspace, propose_distances, state, count) &&
+           RUN_PASS(workspace, propose_parents, state, count) &&
            workspace_copy(workspace, improved, signal, sizeof *improved) &&
-           (*improved == 0 || ops->accept_proposal(workspace, state, *improved));
+           (*improved == 0 || RUN_PASS(workspace, accept_proposal, state, *improved));
 }
 
 bool mask_settle(const Assignment *assignment, const Search *search, SearchCounts *counts)
@@ -126,7 +124,7 @@ bool mask_settle(const Assignment *assignment, const Search *search, SearchCount
     };
     uint32_t *lists = negative ? ALLOCATE(workspace, uint32_t, 2 * (size_t)count) : NULL;
     if (!monitor_running(workspace_monitor(workspace)) ||
-        !graph_ops(workspace)->start_mask(workspace, &state, count))
+        !RUN_PASS(workspace, start_mask, &state, count))
         return false;
 
     uint64_t next_check = FIRST_CYCLE_CHECK;

@@ -3,5 +3,5 @@
 #include "engine/algorithm.h"
 #include "graph/ops.h"
 
-/* Like GraphOps.settle, but takes negative costs too, and then also sets the parents. */
+/* Like a Settle, but takes negative costs too, and then also sets the parents. */
 bool mask_settle(const Assignment *assignment, const Search *search, SearchCounts *counts);

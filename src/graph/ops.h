@@ -1,7 +1,7 @@
 /* What each device does for the graph algorithms. False means that the job has stopped. */
 #pragma once
 
-#include "engine/input.h"
+#include "engine/pass.h"
 #include "graph/build_steps.h"
 #include "graph/goal_steps.h"
 #include "graph/level_steps.h"
@@ -12,57 +12,56 @@
 
 BEGIN_C_LINKAGE
 
-/* Each of these runs the step of its name on every row, end of a row, or index. */
-#define GRAPH_ROW_PASSES(PASS)                                                                     \
-    PASS(mark_ends, Build)                                                                         \
-    PASS(gather_key, Build)                                                                        \
-    PASS(number_ends, Build)
+/* `step(arguments, chunk, row, end)`, for each end of each row that is a tail. */
+#define END_SIGNATURE ROW_SIGNATURE
 
-#define GRAPH_END_PASSES(PASS)                                                                     \
-    PASS(count_arc, Build)                                                                         \
-    PASS(place_arc, Build)
+/* For each arc in each lane, if its tail passes the test that the entry adds. */
+#define ARC_SIGNATURE(name, Type)                                                                  \
+    bool name(Workspace *workspace, const Type *arguments, const Graph *graph, uint32_t lanes)
 
-#define GRAPH_INDEX_PASSES(PASS)                                                                   \
-    PASS(list_marked_id, Build)                                                                    \
-    PASS(list_sorted_id, Build)                                                                    \
-    PASS(find_bucket_start, Build)                                                                 \
-    PASS(look_up_vertex, Lookup)                                                                   \
-    PASS(clear_state, Search)                                                                      \
-    PASS(plant_seed, Search)                                                                       \
-    PASS(find_orphan, Search)                                                                      \
-    PASS(start_hops, Adoption)                                                                     \
-    PASS(start_level, LevelSearch)                                                                 \
-    PASS(finish_level, LevelSearch)                                                                \
-    PASS(start_mask, MaskSearch)                                                                   \
-    PASS(propose_distances, MaskSearch)                                                            \
-    PASS(propose_parents, MaskSearch)                                                              \
-    PASS(accept_proposal, MaskSearch)                                                              \
-    PASS(count_row, TreeRows)                                                                      \
-    PASS(start_lineage, TreeRows)                                                                  \
-    PASS(extend_lineage, TreeRows)                                                                 \
-    PASS(write_row, TreeRows)                                                                      \
-    PASS(key_by_distance, TreeRows)                                                                \
-    PASS(key_by_rank, TreeRows)                                                                    \
-    PASS(key_by_root, TreeRows)                                                                    \
-    PASS(write_sorted_row, TreeRows)                                                               \
-    PASS(read_goal, GoalRows)                                                                      \
-    PASS(measure_path, GoalRows)                                                                   \
-    PASS(trace_path, PathRows)                                                                     \
-    PASS(write_step, PathRows)                                                                     \
-    PASS(clear_cell, Matrix)
+#define GRAPH_PASSES(PASS)                                                                         \
+    PASS(ROW, mark_ends, Build)                                                                    \
+    PASS(ROW, gather_key, Build)                                                                   \
+    PASS(ROW, number_ends, Build)                                                                  \
+    PASS(END, count_arc, Build)                                                                    \
+    PASS(END, place_arc, Build)                                                                    \
+    PASS(INDEX, list_marked_id, Build)                                                             \
+    PASS(INDEX, list_sorted_id, Build)                                                             \
+    PASS(INDEX, find_bucket_start, Build)                                                          \
+    PASS(INDEX, look_up_vertex, Lookup)                                                            \
+    PASS(INDEX, clear_state, Search)                                                               \
+    PASS(INDEX, plant_seed, Search)                                                                \
+    PASS(INDEX, find_orphan, Search)                                                               \
+    PASS(INDEX, start_hops, Adoption)                                                              \
+    PASS(INDEX, start_level, LevelSearch)                                                          \
+    PASS(INDEX, finish_level, LevelSearch)                                                         \
+    PASS(INDEX, start_mask, MaskSearch)                                                            \
+    PASS(INDEX, propose_distances, MaskSearch)                                                     \
+    PASS(INDEX, propose_parents, MaskSearch)                                                       \
+    PASS(INDEX, accept_proposal, MaskSearch)                                                       \
+    PASS(INDEX, count_row, TreeRows)                                                               \
+    PASS(INDEX, start_lineage, TreeRows)                                                           \
+    PASS(INDEX, extend_lineage, TreeRows)                                                          \
+    PASS(INDEX, write_row, TreeRows)                                                               \
+    PASS(INDEX, key_by_distance, TreeRows)                                                         \
+    PASS(INDEX, key_by_rank, TreeRows)                                                             \
+    PASS(INDEX, key_by_root, TreeRows)                                                             \
+    PASS(INDEX, write_sorted_row, TreeRows)                                                        \
+    PASS(INDEX, read_goal, GoalRows)                                                               \
+    PASS(INDEX, measure_path, GoalRows)                                                            \
+    PASS(INDEX, trace_path, PathRows)                                                              \
+    PASS(INDEX, write_step, PathRows)                                                              \
+    PASS(INDEX, clear_cell, Matrix)                                                                \
+    PASS(ARC, count_turned_arc, Turning, any_tail)                                                 \
+    PASS(ARC, place_turned_arc, Turning, any_tail)                                                 \
+    PASS(ARC, choose_parent, Search, is_reached)                                                   \
+    PASS(ARC, leave_level, LevelSearch, is_on_level)                                               \
+    PASS(ARC, enter_arc, Matrix, any_tail)
+GRAPH_PASSES(DECLARE_PASS)
 
-/* These run on every arc in every lane, if its tail passes the test that comes third. */
-#define GRAPH_ARC_PASSES(PASS)                                                                     \
-    PASS(count_turned_arc, Turning, any_tail)                                                      \
-    PASS(place_turned_arc, Turning, any_tail)                                                      \
-    PASS(choose_parent, Search, is_reached)                                                        \
-    PASS(leave_level, LevelSearch, is_on_level)                                                    \
-    PASS(enter_arc, Matrix, any_tail)
-
-#define ROW_PASS_FIELD(step, Type) bool (*step)(const Input *, const Type *);
-#define INDEX_PASS_FIELD(step, Type) bool (*step)(Workspace *, const Type *, size_t count);
-#define ARC_PASS_FIELD(step, Type, test)                                                           \
-    bool (*step)(Workspace *, const Type *, const Graph *, uint32_t lanes);
+/* Fills in one survey for each chunk, in device memory. */
+typedef bool SurveyChunks(Workspace *workspace, const Input *input, const EdgeLayout *layout,
+                          Survey *surveys);
 
 /* Lowers the distances, starting from every state that has one. No cost may be negative. */
 typedef bool Settle(Workspace *workspace, const Search *search, SearchCounts *counts);
@@ -91,32 +90,9 @@ static inline void search_adopt_part(Search *search, const Graph *part, double *
 
 typedef bool FloydWarshall(Workspace *workspace, const Matrix *matrix);
 
-typedef struct GraphOps {
-    /* Fills in one survey for each chunk, in device memory. */
-    bool (*survey_chunks)(const Input *input, const EdgeLayout *layout, Survey *surveys);
-    Settle *settle;
-    Scout *scout;
-    FloydWarshall *floyd_warshall;
-    GRAPH_ROW_PASSES(ROW_PASS_FIELD)
-    GRAPH_END_PASSES(ROW_PASS_FIELD)
-    GRAPH_INDEX_PASSES(INDEX_PASS_FIELD)
-    GRAPH_ARC_PASSES(ARC_PASS_FIELD)
-} GraphOps;
-
-const GraphOps *cpu_graph_ops(void);
-const GraphOps *gpu_graph_ops(void);
+SurveyChunks cpu_survey_chunks, gpu_survey_chunks;
 Settle cpu_settle, gpu_settle;
 Scout cpu_scout, gpu_scout;
 FloydWarshall cpu_floyd_warshall, gpu_floyd_warshall;
-
-static inline const GraphOps *graph_ops(const Workspace *workspace)
-{
-#ifdef HAVE_CUDA
-    if (workspace_device(workspace)->status.kind == DEVICE_GPU)
-        return gpu_graph_ops();
-#endif
-    (void)workspace;
-    return cpu_graph_ops();
-}
 
 END_C_LINKAGE

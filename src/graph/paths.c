@@ -24,7 +24,7 @@ static bool measure_next_batch(Query *query)
     query->device_path_lengths = ALLOCATE(device, uint32_t, query->item_count);
     GoalRows goals = goals_of(query);
     return query->path_lengths && goals.lengths &&
-           graph_ops(device)->measure_path(device, &goals, query->item_count) &&
+           RUN_PASS(device, measure_path, &goals, query->item_count) &&
            workspace_copy(device, query->path_lengths, goals.lengths,
                           query->item_count * sizeof(uint32_t));
 }
@@ -53,8 +53,8 @@ bool paths_next_part(Query *query)
     paths.steps = ALLOCATE(device, PathStep, rows);
     paths.goals.writer = query_allocate_part(query, rows);
     bool done = monitor_running(workspace_monitor(device)) &&
-                graph_ops(device)->trace_path(device, &paths, items) &&
-                graph_ops(device)->write_step(device, &paths, rows);
+                RUN_PASS(device, trace_path, &paths, items) &&
+                RUN_PASS(device, write_step, &paths, rows);
     workspace_release(device, paths.steps);
     workspace_release(device, paths.goals.first_rows);
     return done;

@@ -84,8 +84,7 @@ static bool look_up(const Query *query, const Graph *graph, IdList *sources, IdL
     Lookup lookup = {*graph, workspace_upload(device, ids, count * sizeof *ids),
                      ALLOCATE(device, uint32_t, count)};
     bool done =
-        lookup.ids && lookup.vertices &&
-        graph_ops(device)->look_up_vertex(device, &lookup, count) &&
+        lookup.ids && lookup.vertices && RUN_PASS(device, look_up_vertex, &lookup, count) &&
         workspace_copy(device, sources->vertices, lookup.vertices, count * sizeof(uint32_t));
     workspace_release(host, ids);
     workspace_release_all(device);

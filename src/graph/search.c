@@ -15,7 +15,6 @@ const CostRange unit_costs = {.least_positive = 1, .typical = 1, .largest_magnit
 /* Gives each orphan the parent that lies fewest level arcs from the rest of the tree. */
 static bool adopt_orphans(Workspace *workspace, const Search *search)
 {
-    const GraphOps *ops = graph_ops(workspace);
     Adoption adoption = {*search, ALLOCATE(workspace, double, search->state_count)};
     Search hops = *search;
     hops.is_special = true;
@@ -24,9 +23,9 @@ static bool adopt_orphans(Workspace *workspace, const Search *search)
     hops.stops_early = false;
     hops.max_distance = INFINITE_COST;
     hops.distances = adoption.hops;
-    bool done = adoption.hops && ops->start_hops(workspace, &adoption, search->state_count) &&
-                ops->settle(workspace, &hops, &(SearchCounts){0}) &&
-                ops->choose_parent(workspace, &hops, &search->graph, search->lane_count);
+    bool done = adoption.hops && RUN_PASS(workspace, start_hops, &adoption, search->state_count) &&
+                RUN_PASS(workspace, settle, &hops, &(SearchCounts){0}) &&
+                RUN_PASS(workspace, choose_parent, &hops, &search->graph, search->lane_count);
     workspace_release(workspace, adoption.hops);
     return done;
 }
@@ -43,13 +42,12 @@ static bool may_have_orphans(const Search *search)
 
 static bool choose_parents(Workspace *workspace, const Search *search)
 {
-    const GraphOps *ops = graph_ops(workspace);
-    if (!ops->choose_parent(workspace, search, &search->graph, search->lane_count))
+    if (!RUN_PASS(workspace, choose_parent, search, &search->graph, search->lane_count))
         return false;
     if (!may_have_orphans(search))
         return true;
     Signals signals;
-    if (!ops->find_orphan(workspace, search, search->state_count) ||
+    if (!RUN_PASS(workspace, find_orphan, search, search->state_count) ||
         !workspace_copy(workspace, &signals, search->signals, sizeof signals))
         return false;
     if (signals.overflowed) {
@@ -79,13 +77,12 @@ static bool find_distances(Assignment *assignment, const Search *search, bool ma
     if (levels_may_pay(search) && !levels_search(workspace, search, counts, has_parents))
         return false;
     assignment_set_method(assignment, *has_parents ? "levels" : "window");
-    return *has_parents || graph_ops(workspace)->settle(workspace, search, counts);
+    return *has_parents || RUN_PASS(workspace, settle, search, counts);
 }
 
 bool search_run(Assignment *assignment, Search *search, SearchOrder order, SearchCounts *counts)
 {
     Workspace *workspace = assignment->device;
-    const GraphOps *ops = graph_ops(workspace);
     /* Negative cycles and overflows are both found through the parents. */
     bool needs_parents =
         order.wants_parents || search->cost_range.has_negative || search_may_overflow(search);
@@ -94,8 +91,8 @@ bool search_run(Assignment *assignment, Search *search, SearchOrder order, Searc
     search->parents = needs_parents ? ALLOCATE(workspace, uint64_t, search->state_count) : NULL;
     search->signals = ALLOCATE_ZEROED(workspace, Signals, 1);
     if (!monitor_running(workspace_monitor(workspace)) ||
-        !ops->clear_state(workspace, search, search->state_count) ||
-        !ops->plant_seed(workspace, search, order.seed_count))
+        !RUN_PASS(workspace, clear_state, search, search->state_count) ||
+        !RUN_PASS(workspace, plant_seed, search, order.seed_count))
         return false;
 
     bool has_parents = false;

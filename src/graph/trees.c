@@ -3,15 +3,14 @@
 
 static bool trace_lineage(Workspace *workspace, TreeRows *tree)
 {
-    const GraphOps *ops = graph_ops(workspace);
     uint32_t states = tree->search.state_count;
     uint32_t *signal = &tree->search.signals->improved;
     tree->lineage = ALLOCATE(workspace, uint64_t, states);
-    if (!tree->lineage || !ops->start_lineage(workspace, tree, states))
+    if (!tree->lineage || !RUN_PASS(workspace, start_lineage, tree, states))
         return false;
     for (uint32_t extended = 1; extended;)
         if (!workspace_zero(workspace, signal, sizeof *signal) ||
-            !ops->extend_lineage(workspace, tree, states) ||
+            !RUN_PASS(workspace, extend_lineage, tree, states) ||
             !workspace_copy(workspace, &extended, signal, sizeof extended))
             return false;
     return true;
@@ -20,22 +19,21 @@ static bool trace_lineage(Workspace *workspace, TreeRows *tree)
 /* Three sorts of plain 64-bit keys order the rows by source, distance and vertex. */
 static bool write_sorted(Workspace *workspace, TreeRows *tree)
 {
-    const GraphOps *ops = graph_ops(workspace);
     uint32_t states = tree->search.state_count;
     size_t rows = tree->writer.rows.rows;
     size_t distinct = rows;
     tree->keys = ALLOCATE(workspace, uint64_t, rows);
     tree->by_distance = ALLOCATE(workspace, uint64_t, rows);
-    if (!tree->keys || !tree->by_distance || !ops->key_by_distance(workspace, tree, states) ||
+    if (!tree->keys || !tree->by_distance || !RUN_PASS(workspace, key_by_distance, tree, states) ||
         !workspace_sort_unique(workspace, tree->keys, &distinct, 64))
         return false;
     tree->distinct_distances = distinct;
     int bits = 32 + bit_length(states);
-    return ops->key_by_rank(workspace, tree, states) &&
+    return RUN_PASS(workspace, key_by_rank, tree, states) &&
            workspace_sort_unique(workspace, tree->by_distance, &rows, bits) &&
-           ops->key_by_root(workspace, tree, rows) &&
+           RUN_PASS(workspace, key_by_root, tree, rows) &&
            workspace_sort_unique(workspace, tree->keys, &rows, bits) &&
-           ops->write_sorted_row(workspace, tree, rows);
+           RUN_PASS(workspace, write_sorted_row, tree, rows);
 }
 
 bool trees_next_part(Query *query)
@@ -44,12 +42,11 @@ bool trees_next_part(Query *query)
         return false;
     query->is_last_part = query->next_origin == query->plan.origin_count;
     Workspace *workspace = query->assignment->device;
-    const GraphOps *ops = graph_ops(workspace);
     uint32_t states = query->search.state_count;
     TreeRows tree = {.search = query->search,
                      .rows_through = ALLOCATE(workspace, uint32_t, states)};
     uint32_t rows;
-    if (!tree.rows_through || !ops->count_row(workspace, &tree, states) ||
+    if (!tree.rows_through || !RUN_PASS(workspace, count_row, &tree, states) ||
         !workspace_accumulate(workspace, tree.rows_through, states, &rows))
         return false;
 
@@ -58,5 +55,5 @@ bool trees_next_part(Query *query)
     tree.writer = query_allocate_part(query, rows);
     return tree.writer.rows.values && (!needs_lineage || trace_lineage(workspace, &tree)) &&
            (format->pgrouting ? write_sorted(workspace, &tree)
-                              : ops->write_row(workspace, &tree, states));
+                              : RUN_PASS(workspace, write_row, &tree, states));
 }

@@ -121,5 +121,5 @@ bool inference_next_batch(Inference *inference)
 bool inference_mix(Inference *inference)
 {
     Workspace *device = inference->assignment->device;
-    return lda_ops(device).mix_documents(device, &inference->mixing, &inference->scratch);
+    return RUN_PASS(device, mix_documents, &inference->mixing, &inference->scratch);
 }

@@ -1,7 +1,7 @@
 /* What a device does for topic models. */
 #pragma once
 
-#include "engine/workspace.h"
+#include "engine/pass.h"
 #include "lda/model/mixture.h"
 #include "lda/sweep.h"
 
@@ -45,7 +45,6 @@ typedef struct LdaOps {
     SweepStep *draw_topics;
     SweepStep *count_tokens; /* adds them to `next` */
     TransferCounts *transfer_counts;
-    MixDocuments *mix_documents;
 } LdaOps;
 
 SweepStep cpu_summarize_words, cpu_mark_tokens, cpu_rebuild_rows, cpu_draw_topics, cpu_count_tokens;
@@ -55,16 +54,10 @@ MixDocuments cpu_mix_documents, gpu_mix_documents;
 
 static inline LdaOps lda_ops(const Workspace *workspace)
 {
-    LdaOps cpu = {cpu_summarize_words, cpu_mark_tokens,     cpu_rebuild_rows, cpu_draw_topics,
-                  cpu_count_tokens,    cpu_transfer_counts, cpu_mix_documents};
-#ifdef HAVE_CUDA
-    LdaOps gpu = {gpu_summarize_words, gpu_mark_tokens,     gpu_rebuild_rows, gpu_draw_topics,
-                  gpu_count_tokens,    gpu_transfer_counts, gpu_mix_documents};
-    if (workspace_device(workspace)->status.kind == DEVICE_GPU)
-        return gpu;
-#endif
-    (void)workspace;
-    return cpu;
+    LdaOps ops = {ON_DEVICE(workspace, summarize_words), ON_DEVICE(workspace, mark_tokens),
+                  ON_DEVICE(workspace, rebuild_rows),    ON_DEVICE(workspace, draw_topics),
+                  ON_DEVICE(workspace, count_tokens),    ON_DEVICE(workspace, transfer_counts)};
+    return ops;
 }
 
 END_C_LINKAGE

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "engine/pass.h"
 #include "poisson/stencil.h"
 
 #define MOST_TERMS 7
@@ -117,12 +118,16 @@ PORTABLE double combine_run(double total, const double *run, size_t length, bool
 }
 #endif
 
-/* Makes a pass of `Terms step(const Type *, size_t index)`. */
+#define PIECE_SIGNATURE(name, Type)                                                                \
+    bool name(Workspace *workspace, const Type *arguments, Pieces pieces)
+
+/* Makes `Terms step(const Type *, size_t index)` fit for a pass of the kind PIECE. */
 #define DECLARE_INDEX_TERMS(step, Type, sums, count)                                               \
     enum { step##_sums = (sums), step##_terms = (count) };                                         \
-    PORTABLE void step##_piece(const Type *arguments, Piece piece, Terms *total){                  \
-        COMBINE_OVER_PIECE(total, piece, index, step(arguments, index), sums,                      \
-                           count)} DECLARE_GPU_PIECE_PASS(step, Type)
+    PORTABLE void step##_piece(const Type *arguments, Piece piece, Terms *total)                   \
+    {                                                                                              \
+        COMBINE_OVER_PIECE(total, piece, index, step(arguments, index), sums, count)               \
+    }
 
 /* The same for `Terms step(const Type *, Place)`. The type has a member `stencil`. */
 #define DECLARE_CELL_TERMS(step, Type, sums, count)                                                \
@@ -143,15 +148,4 @@ PORTABLE double combine_run(double total, const double *run, size_t length, bool
             step##_cells(arguments, piece, total, false, true);                                    \
         else                                                                                       \
             step##_cells(arguments, piece, total, false, false);                                   \
-    }                                                                                              \
-    DECLARE_GPU_PIECE_PASS(step, Type)
-
-#define DECLARE_GPU_PIECE_PASS(step, Type)                                                         \
-    BEGIN_C_LINKAGE                                                                                \
-    bool gpu_##step(Workspace *workspace, const Type *arguments, Pieces pieces);                   \
-    END_C_LINKAGE
-
-#define DECLARE_GPU_INDEX_PASS(step, Type)                                                         \
-    BEGIN_C_LINKAGE                                                                                \
-    bool gpu_##step(Workspace *workspace, const Type *arguments, size_t count);                    \
-    END_C_LINKAGE
+    }

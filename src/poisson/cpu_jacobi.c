@@ -19,7 +19,7 @@ typedef struct Cycle {
     size_t tiles_to_a_task;
 } Cycle;
 
-DEFINE_CPU_PIECE_PASS(relax_cell, Relaxation)
+JACOBI_PASSES(DEFINE_CPU_PASS)
 
 PORTABLE void sweep_tile(const TileMemory *memory, const double *restrict from, double *restrict to,
                          int columns, int cells)

@@ -30,11 +30,8 @@ bool cpu_piece_pass(Workspace *workspace, Task task, const void *arguments, Piec
             pass.pieces.partial[number] = total;                                                   \
         }                                                                                          \
     }                                                                                              \
-    static bool cpu_##step(Workspace *workspace, const Type *arguments, Pieces pieces)             \
+    PIECE_SIGNATURE(cpu_##step, Type)                                                              \
     {                                                                                              \
         return cpu_piece_pass(workspace, step##_task, arguments, pieces, step##_sums,              \
                               step##_terms);                                                       \
     }
-
-/* Runs a pass of any kind on the workspace's device. */
-#define RUN_PASS(workspace, step, ...) ON_DEVICE(workspace, step)(workspace, __VA_ARGS__)

@@ -4,11 +4,7 @@
 
 #include "poisson/cpu_pass.h"
 
-DEFINE_CPU_INDEX_PASS(open_gauge, Gauge)
-DEFINE_CPU_PIECE_PASS(place_guess, Gauge)
-DEFINE_CPU_PIECE_PASS(harmonic_residual, Gauge)
-DEFINE_CPU_PIECE_PASS(biharmonic_residual, Gauge)
-DEFINE_CPU_INDEX_PASS(judge_grid, Gauge)
+GAUGE_PASSES(DEFINE_CPU_PASS)
 
 bool gauge_open(const Problem *problem, Gauge *gauge)
 {

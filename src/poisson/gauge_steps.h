@@ -65,7 +65,6 @@ PORTABLE void open_gauge(const Gauge *gauge, size_t grid)
     GridGauge opened = {1, 1, 0, 0, 0, 0, false};
     gauge->grids[grid] = opened;
 }
-DECLARE_GPU_INDEX_PASS(open_gauge, Gauge)
 
 /* Where the right side is 0 so is the solution, and no tolerance would be met on the way to it. */
 PORTABLE Terms place_guess(const Gauge *gauge, Place place)
@@ -156,4 +155,11 @@ PORTABLE void judge_grid(const Gauge *gauge, size_t number)
         atomic_raise64(&gauge->verdict->unsolved_grid, ~(uint64_t)number);
     }
 }
-DECLARE_GPU_INDEX_PASS(judge_grid, Gauge)
+
+#define GAUGE_PASSES(PASS)                                                                         \
+    PASS(INDEX, open_gauge, Gauge)                                                                 \
+    PASS(PIECE, place_guess, Gauge)                                                                \
+    PASS(PIECE, harmonic_residual, Gauge)                                                          \
+    PASS(PIECE, biharmonic_residual, Gauge)                                                        \
+    PASS(INDEX, judge_grid, Gauge)
+GAUGE_PASSES(DECLARE_PASS)

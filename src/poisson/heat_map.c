@@ -56,7 +56,7 @@ static void find_range(const Painting *painting, Span span)
     atomic_lower(painting->least, least + 0.0);
     atomic_lower(painting->negated_most, 0.0 - most);
 }
-DEFINE_CPU_SPAN_PASS(find_range, Painting, CPU_GRAIN)
+DEFINE_HOST_PASS(SPAN, find_range, Painting, CPU_GRAIN)
 
 static void paint_cells(const Painting *painting, Span span)
 {
@@ -71,7 +71,7 @@ static void paint_cells(const Painting *painting, Span span)
                                              : (Colour){{GREY, GREY, GREY}};
     }
 }
-DEFINE_CPU_SPAN_PASS(paint_cells, Painting, CPU_GRAIN)
+DEFINE_HOST_PASS(SPAN, paint_cells, Painting, CPU_GRAIN)
 
 bool heat_map_paint(Workspace *host, const double *cells, bool as_strip, Image *picture)
 {

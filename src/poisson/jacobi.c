@@ -11,8 +11,6 @@
 /* Between two looks at the residual. A look costs about two sweeps. */
 #define MOST_STRIDE 65536
 
-DEFINE_CPU_PIECE_PASS(reach_of_cell, Relaxation)
-
 static TileAxis axis_over(int origin, int end, const SolverOptions *options)
 {
     int size = (int)options->tile;

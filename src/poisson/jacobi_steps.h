@@ -127,3 +127,8 @@ PORTABLE Update update_in_tile(const Relaxation *pass, const JacobiTile *tile, i
     }
     return update;
 }
+
+#define JACOBI_PASSES(PASS)                                                                        \
+    PASS(PIECE, reach_of_cell, Relaxation)                                                         \
+    PASS(PIECE, relax_cell, Relaxation)
+JACOBI_PASSES(DECLARE_PASS)

@@ -12,8 +12,7 @@
 /* Leaves room for the differences of values, and for their sums. */
 #define MAX_MAGNITUDE 1e300
 
-DEFINE_CPU_PIECE_PASS(survey_cell, Preparation)
-DEFINE_CPU_INDEX_PASS(scale_cell, Preparation)
+PROBLEM_PASSES(DEFINE_CPU_PASS)
 
 static bool check_numbers(const Problem *problem, const Preparation *batch)
 {

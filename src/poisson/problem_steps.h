@@ -90,4 +90,8 @@ PORTABLE void scale_cell(const Preparation *batch, size_t cell)
     if (batch->conductivity)
         batch->conductivity[cell] = conducts ? scale.conductivity / conductivity : 1;
 }
-DECLARE_GPU_INDEX_PASS(scale_cell, Preparation)
+
+#define PROBLEM_PASSES(PASS)                                                                       \
+    PASS(PIECE, survey_cell, Preparation)                                                          \
+    PASS(INDEX, scale_cell, Preparation)
+PROBLEM_PASSES(DECLARE_PASS)

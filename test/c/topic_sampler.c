@@ -194,7 +194,7 @@ static double *mix(const Test *test, Workspace *device, const TopicModel *model)
             (Bag){starts[d], bag_of_words(words + starts[d], length, mixing.items + starts[d])};
     }
     if (!mixer_build(model, &arena, &mixing.mixer) || !mixer_upload(device, model, &mixing.mixer) ||
-        !lda_ops(device).mix_documents(device, &mixing, &(Scratch){0}))
+        !RUN_PASS(device, mix_documents, &mixing, &(Scratch){0}))
         abort();
     return mixing.masses;
 }

@@ -1,5 +1,5 @@
 /* Host memory for jobs. */
-#include "engine/cpu.h"
+#include "engine/device/cpu_device.h"
 
 #include <malloc.h>
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "engine/cpu.h"
+#include "engine/device/cpu_device.h"
 
 #define DIGIT_BITS 11
 #define DIGITS (1U << DIGIT_BITS)

@@ -3,9 +3,10 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#include "engine/cpu.h"
+#include "engine/device/cpu_device.h"
 #include "engine/device/gpu.h"
 #include "engine/device/host.h"
+#include "engine/threads.h"
 
 /* The default limits leave room for PostgreSQL, and for the CUDA context. */
 #define HOST_SHARE 0.5

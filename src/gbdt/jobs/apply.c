@@ -53,7 +53,6 @@ static void *score(Assignment *assignment, Input *input)
 {
     const ApplyParameters *asked = assignment->parameters;
     Workspace *device = assignment->device;
-    const GbdtOps *ops = gbdt_ops(device);
     Dataset dataset = {.input = input};
     Applied *applied = predict_all(assignment, &dataset, SCORE_COLUMNS);
     if (!applied || !allocate_rows(applied, device, input->rows))
@@ -66,8 +65,8 @@ static void *score(Assignment *assignment, Input *input)
         model->classes.count > 0, asked->roles.id != NO_COLUMN, *rows};
     ColumnCopy ids = {asked->roles.id, chunk_value(rows, SCORE_ID, 0),
                       chunk_null(rows, SCORE_ID, 0)};
-    if ((scoring.has_ids && !ops->copy_column(input, &ids)) ||
-        !ops->write_score(device, &scoring, rows->rows))
+    if ((scoring.has_ids && !RUN_PASS(device, copy_column, &ids, input)) ||
+        !RUN_PASS(device, write_score, &scoring, rows->rows))
         return NULL;
     input_release(input);
     workspace_release_all_but(device, rows->values);

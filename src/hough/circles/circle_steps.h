@@ -3,6 +3,7 @@
 
 #include "common/atomics.h"
 #include "common/team.h"
+#include "engine/pass.h"
 #include "hough/edges/edges.h"
 
 BEGIN_C_LINKAGE
@@ -334,8 +335,10 @@ PORTABLE void fit_rim(const RimFit *fit, size_t index)
         append_rim(&fit->fitted, rim);
 }
 
-bool gpu_vote_for_centres(Workspace *workspace, const CentreVote *vote, size_t count);
-bool gpu_find_centres(Workspace *workspace, const CentreVote *vote, size_t count);
-bool gpu_fit_rim(Workspace *workspace, const RimFit *fit, size_t count);
+#define CIRCLE_PASSES(PASS)                                                                        \
+    PASS(INDEX, vote_for_centres, CentreVote)                                                      \
+    PASS(INDEX, find_centres, CentreVote)                                                          \
+    PASS(TEAM, fit_rim, RimFit)
+CIRCLE_PASSES(DECLARE_PASS)
 
 END_C_LINKAGE

@@ -25,9 +25,7 @@
 #define LEAST_PARENT_SCORE 0.4F
 #define LEAST_PARENT_RADIUS 16.0F
 
-DEFINE_CPU_INDEX_PASS(vote_for_centres, CentreVote)
-DEFINE_CPU_INDEX_PASS(find_centres, CentreVote)
-DEFINE_CPU_TEAM_PASS(fit_rim, RimFit)
+CIRCLE_PASSES(DEFINE_CPU_PASS)
 
 typedef struct CircleSearch {
     Site site;
@@ -86,8 +84,8 @@ static bool vote_in_band(CircleSearch *search, double radius, int32_t level, Scr
     vote.cells = SCRATCH(device, cells, uint32_t, count);
     search->findings->votes += (uint64_t)vote.edges.count * 2 * RADII_A_BAND;
     return vote.cells && workspace_zero(device, vote.cells, count * sizeof *vote.cells) &&
-           ON_DEVICE(device, vote_for_centres)(device, &vote, vote.edges.count) &&
-           ON_DEVICE(device, find_centres)(device, &vote, count);
+           RUN_PASS(device, vote_for_centres, &vote, vote.edges.count) &&
+           RUN_PASS(device, find_centres, &vote, count);
 }
 
 static bool vote_in_bands(CircleSearch *search, RimList peaks)
@@ -120,8 +118,7 @@ static bool fit_guesses(CircleSearch *search, const Rim *guesses, uint32_t count
     RimFit *fit = &search->fit;
     fit->guesses = guesses;
     uint32_t fitted = 0;
-    if (!open_rim_list(device, count, &fit->fitted) ||
-        !ON_DEVICE(device, fit_rim)(device, fit, count) ||
+    if (!open_rim_list(device, count, &fit->fitted) || !RUN_PASS(device, fit_rim, fit, count) ||
         !workspace_copy(device, &fitted, fit->fitted.count, sizeof fitted))
         return false;
     Rim *all = ALLOCATE(search->site.host, Rim, rims->count + fitted);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/atomics.h"
+#include "engine/pass.h"
 #include "hough/edges/edges.h"
 
 BEGIN_C_LINKAGE
@@ -179,11 +180,13 @@ PORTABLE void list_edges(const Canny *canny, size_t index)
         canny->totals[1] = index + 1;
 }
 
-bool gpu_raise_peaks(Workspace *workspace, const Canny *canny, size_t count);
-bool gpu_mark_ridges(Workspace *workspace, const Canny *canny, size_t count);
-bool gpu_plant_ridges(Workspace *workspace, const Canny *canny, size_t count);
-bool gpu_join_ridges(Workspace *workspace, const Canny *canny, size_t count);
-bool gpu_keep_edges(Workspace *workspace, const Canny *canny, size_t count);
-bool gpu_list_edges(Workspace *workspace, const Canny *canny, size_t count);
+#define EDGE_PASSES(PASS)                                                                          \
+    PASS(INDEX, raise_peaks, Canny)                                                                \
+    PASS(INDEX, mark_ridges, Canny)                                                                \
+    PASS(INDEX, plant_ridges, Canny)                                                               \
+    PASS(INDEX, join_ridges, Canny)                                                                \
+    PASS(INDEX, keep_edges, Canny)                                                                 \
+    PASS(INDEX, list_edges, Canny)
+EDGE_PASSES(DECLARE_PASS)
 
 END_C_LINKAGE

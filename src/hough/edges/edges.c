@@ -1,12 +1,7 @@
 #include "engine/cpu.h"
 #include "hough/edges/edge_steps.h"
 
-DEFINE_CPU_INDEX_PASS(raise_peaks, Canny)
-DEFINE_CPU_INDEX_PASS(mark_ridges, Canny)
-DEFINE_CPU_INDEX_PASS(plant_ridges, Canny)
-DEFINE_CPU_INDEX_PASS(join_ridges, Canny)
-DEFINE_CPU_INDEX_PASS(keep_edges, Canny)
-DEFINE_CPU_INDEX_PASS(list_edges, Canny)
+EDGE_PASSES(DEFINE_CPU_PASS)
 
 static bool find_ridges(Workspace *device, Canny *canny, size_t words)
 {
@@ -20,8 +15,8 @@ static bool find_ridges(Workspace *device, Canny *canny, size_t words)
     map->kept = map->ridges + words;
     map->ends = map->kept + words;
     canny->starts = map->ends + words;
-    return ON_DEVICE(device, raise_peaks)(device, canny, words) &&
-           ON_DEVICE(device, mark_ridges)(device, canny, words) &&
+    return RUN_PASS(device, raise_peaks, canny, words) &&
+           RUN_PASS(device, mark_ridges, canny, words) &&
            workspace_accumulate(device, map->ends, words, &map->ridge_count);
 }
 
@@ -42,11 +37,11 @@ bool edges_find_mapped(Site site, const Field *field, float contrast, Edges *edg
     canny.sorted = ALLOCATE(device, EdgePoint, ridges);
     uint64_t count = 0;
     bool done = canny.parents && canny.keys && canny.order && canny.map.points && canny.sorted &&
-                ON_DEVICE(device, plant_ridges)(device, &canny, words) &&
-                ON_DEVICE(device, join_ridges)(device, &canny, words) &&
-                ON_DEVICE(device, keep_edges)(device, &canny, words) &&
+                RUN_PASS(device, plant_ridges, &canny, words) &&
+                RUN_PASS(device, join_ridges, &canny, words) &&
+                RUN_PASS(device, keep_edges, &canny, words) &&
                 workspace_sort_pairs(device, canny.keys, canny.order, ridges, BEARING_KEY_BITS) &&
-                ON_DEVICE(device, list_edges)(device, &canny, ridges) &&
+                RUN_PASS(device, list_edges, &canny, ridges) &&
                 workspace_copy(device, &count, &canny.totals[1], sizeof count);
     RELEASE(device, canny.order, canny.keys, canny.parents, canny.totals);
     *edges = (Edges){canny.sorted, (uint32_t)count};

@@ -61,12 +61,12 @@ bool pyramid_build(Workspace *device, const Image *image, uint32_t finest, uint3
         field->grey = level > 0                  ? ALLOCATE(device, uint8_t, pixels)
                       : workspace_is_gpu(device) ? UPLOAD(device, uint8_t, image->pixels, pixels)
                                                  : image->pixels;
-        if (!field->grey || (level > 0 && !ON_DEVICE(device, halve)(device, field - 1, field)))
+        if (!field->grey || (level > 0 && !RUN_PASS(device, halve, field - 1, field)))
             return false;
         if (level < finest)
             continue;
         field->gradients = ALLOCATE(device, Gradient, pixels);
-        if (!field->gradients || !ON_DEVICE(device, take_gradients)(device, field))
+        if (!field->gradients || !RUN_PASS(device, take_gradients, field))
             return false;
     }
     return true;

@@ -1,6 +1,7 @@
 /* A picture's gradients at halving resolutions, on a device. */
 #pragma once
 
+#include "engine/pass.h"
 #include "hough/finders.h"
 
 BEGIN_C_LINKAGE

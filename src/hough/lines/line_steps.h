@@ -7,6 +7,7 @@
 #pragma once
 
 #include "common/atomics.h"
+#include "engine/pass.h"
 #include "hough/edges/edges.h"
 #include "hough/tally.h"
 
@@ -247,7 +248,9 @@ PORTABLE void shape_piece(const LineVote *vote, size_t index)
     piece->bearing = (uint16_t)(row * BEARINGS_A_ROW + sums.b * BEARINGS_A_UNIT / sums.count);
 }
 
-bool gpu_vote_in_tile(Workspace *workspace, const LineVote *vote, size_t count);
-bool gpu_shape_piece(Workspace *workspace, const LineVote *vote, size_t count);
+#define LINE_PASSES(PASS)                                                                          \
+    PASS(TEAM, vote_in_tile, LineVote)                                                             \
+    PASS(INDEX, shape_piece, LineVote)
+LINE_PASSES(DECLARE_PASS)
 
 END_C_LINKAGE

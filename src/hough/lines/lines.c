@@ -19,8 +19,7 @@
 
 #define LINE_CONTRAST 0.12F /* a hairline is faint beside the bold rules of its table */
 
-DEFINE_CPU_TEAM_PASS(vote_in_tile, LineVote)
-DEFINE_CPU_INDEX_PASS(shape_piece, LineVote)
+LINE_PASSES(DEFINE_CPU_PASS)
 
 /* Leaves the vote's tiles and pieces on the host. */
 static bool find_pieces(Site site, const Field *field, LineVote *vote, Findings *lines)
@@ -37,11 +36,11 @@ static bool find_pieces(Site site, const Field *field, LineVote *vote, Findings 
     vote->sums = ALLOCATE_ZEROED(device, PieceSums, edges.count / LEAST_BACKERS);
     uint32_t count = 0;
     if (!vote->tiles || !vote->piece_count || !vote->sums ||
-        !ON_DEVICE(device, vote_in_tile)(device, vote, tiles) ||
+        !RUN_PASS(device, vote_in_tile, vote, tiles) ||
         !workspace_copy(device, &count, vote->piece_count, sizeof count))
         return false;
     vote->pieces = ALLOCATE(device, Piece, count);
-    if (!vote->pieces || !ON_DEVICE(device, shape_piece)(device, vote, count))
+    if (!vote->pieces || !RUN_PASS(device, shape_piece, vote, count))
         return false;
     vote->tiles = DOWNLOAD(device, site.host, TilePieces, vote->tiles, tiles);
     vote->pieces = DOWNLOAD(device, site.host, Piece, vote->pieces, count);

@@ -31,8 +31,7 @@
 #define TAKEN_WIDTHS 1.5
 #define SAME_WIDTHS 3.0
 
-DEFINE_CPU_INDEX_PASS(run_trial, Trials)
-DEFINE_CPU_TEAM_PASS(sweep_theta, Sweep)
+FIGURE_PASSES(DEFINE_CPU_PASS)
 
 typedef struct Proposal {
     FigureFit fit;
@@ -107,7 +106,7 @@ static bool try_windows(FigureSearch *search, const Spot *spots, uint32_t window
                      (uint64_t)round << 32 | window,
                      search->fitter.tolerance,
                      ALLOCATE_ZEROED(device, uint64_t, groups)};
-    if (!trials.bests || !ON_DEVICE(device, run_trial)(device, &trials, windows * each))
+    if (!trials.bests || !RUN_PASS(device, run_trial, &trials, windows * each))
         return false;
     uint64_t *bests = DOWNLOAD(device, search->site.host, uint64_t, trials.bests, groups);
     RELEASE(device, trials.bests);
@@ -132,7 +131,7 @@ static bool sweep_thetas(FigureSearch *search, const Spot *spots)
     Sweep sweep = {spots, search->left_count / stride, stride,
                    GREATER(2 * SWEEP_REACH / SWEEP_BINS, search->fitter.tolerance),
                    ALLOCATE_ZEROED(device, uint64_t, sections)};
-    if (!sweep.bests || !ON_DEVICE(device, sweep_theta)(device, &sweep, SWEEP_THETAS))
+    if (!sweep.bests || !RUN_PASS(device, sweep_theta, &sweep, SWEEP_THETAS))
         return false;
     uint64_t *bests = DOWNLOAD(device, search->site.host, uint64_t, sweep.bests, sections);
     RELEASE(device, sweep.bests);

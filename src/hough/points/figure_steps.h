@@ -8,6 +8,7 @@
 #include "common/atomics.h"
 #include "common/random.h"
 #include "common/repeatable_math.h"
+#include "engine/pass.h"
 #include "engine/workspace.h"
 #include "hough/angles.h"
 #include "hough/axis.h"
@@ -223,7 +224,9 @@ PORTABLE void sweep_theta(const Sweep *sweep, size_t theta)
     }
 }
 
-bool gpu_run_trial(Workspace *workspace, const Trials *trials, size_t count);
-bool gpu_sweep_theta(Workspace *workspace, const Sweep *sweep, size_t count);
+#define FIGURE_PASSES(PASS)                                                                        \
+    PASS(INDEX, run_trial, Trials)                                                                 \
+    PASS(TEAM, sweep_theta, Sweep)
+FIGURE_PASSES(DECLARE_PASS)
 
 END_C_LINKAGE

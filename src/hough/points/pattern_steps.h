@@ -5,6 +5,7 @@
 #pragma once
 
 #include "common/atomics.h"
+#include "engine/pass.h"
 #include "hough/points/mark_grid.h"
 
 BEGIN_C_LINKAGE
@@ -325,6 +326,11 @@ PORTABLE void count_matched_points(const PatternSearch *search, size_t item)
 }
 
 typedef bool PatternPass(Workspace *workspace, const PatternSearch *search, size_t count);
-PatternPass gpu_propose_at_anchor, gpu_refine_placement, gpu_count_matched_points;
+
+#define PATTERN_PASSES(PASS)                                                                       \
+    PASS(INDEX, propose_at_anchor, PatternSearch)                                                  \
+    PASS(INDEX, refine_placement, PatternSearch)                                                   \
+    PASS(INDEX, count_matched_points, PatternSearch)
+PATTERN_PASSES(DECLARE_PASS)
 
 END_C_LINKAGE

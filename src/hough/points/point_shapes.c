@@ -36,7 +36,7 @@ typedef struct Candidates {
         for (size_t item = range.begin; item < range.end; item++)                                  \
             step(pass->arguments, item);                                                           \
     }                                                                                              \
-    static bool cpu_##step(Workspace *workspace, const PatternSearch *search, size_t count)        \
+    bool cpu_##step(Workspace *workspace, const PatternSearch *search, size_t count)               \
     {                                                                                              \
         size_t grain = (size_t)(WORK_A_TASK / (work)) + 1;                                         \
         return parallel_for(workspace_monitor(workspace), divide_up(count, grain), step##_task,    \

@@ -8,7 +8,7 @@
 #define BALLOT_RADIUS 65
 #define CANDIDATES_A_LAUNCH (1U << 16)
 
-DEFINE_CPU_TEAM_PASS(refine_candidate, Refining)
+REFINE_PASSES(DEFINE_CPU_PASS)
 
 static int by_bearing(const void *a, const void *b)
 {
@@ -96,8 +96,8 @@ static Candidate *refine(Site site, const Hunt *hunt, Candidates candidates, uin
         monitor_advance(workspace_monitor(device), candidates.count + first,
                         2.0 * candidates.count);
         refining.candidates = candidates.items + first;
-        done = ON_DEVICE(device, refine_candidate)(
-                   device, &refining, LESSER(candidates.count - first, CANDIDATES_A_LAUNCH)) &&
+        done = RUN_PASS(device, refine_candidate, &refining,
+                        LESSER(candidates.count - first, CANDIDATES_A_LAUNCH)) &&
                workspace_copy(device, passed, refining.passed_count, sizeof *passed) &&
                monitor_running(workspace_monitor(device));
     }

@@ -15,10 +15,7 @@
 #define FIRST_CANDIDATE_ROOM 4096
 #define MAX_CANDIDATES (1U << 22)
 
-DEFINE_CPU_INDEX_PASS(find_directions, Gathering)
-DEFINE_CPU_INDEX_PASS(spread_directions, Gathering)
-DEFINE_CPU_INDEX_PASS(place_point, Gathering)
-DEFINE_CPU_INDEX_PASS(pick_peak, Gathering)
+GATHER_PASSES(DEFINE_CPU_PASS)
 
 typedef uint8_t Stretch __attribute__((vector_size(CELLS_A_STRETCH), aligned(1), may_alias));
 
@@ -96,8 +93,8 @@ static bool open_level(Election *election, uint32_t level)
         return false;
     gathering->directions = (uint16_t *)(gathering->planes + plane_bytes);
     return workspace_zero(device, gathering->planes, plane_bytes) &&
-           ON_DEVICE(device, find_directions)(device, gathering, pixels) &&
-           ON_DEVICE(device, spread_directions)(device, gathering, pixels);
+           RUN_PASS(device, find_directions, gathering, pixels) &&
+           RUN_PASS(device, spread_directions, gathering, pixels);
 }
 
 /* If the peaks turn out not to fit, they are picked again into more room. */
@@ -120,8 +117,7 @@ static bool pick_peaks(Election *election)
         gathering->candidates = candidates->items + candidates->count;
         gathering->candidate_room = added;
         if (!workspace_zero(device, gathering->candidate_count, sizeof added) ||
-            !ON_DEVICE(device, pick_peak)(device, gathering,
-                                          election->fan_count * fan_cells(gathering)) ||
+            !RUN_PASS(device, pick_peak, gathering, election->fan_count * fan_cells(gathering)) ||
             !workspace_copy(device, &added, gathering->candidate_count, sizeof added))
             return false;
     } while (added > gathering->candidate_room);
@@ -144,8 +140,8 @@ static bool count_waiting_fans(Election *election)
     gathering->offsets = (uint32_t *)(copies + fans);
     gathering->candidate_count = gathering->offsets + offsets;
     bool done = workspace_copy(device, copies, election->fans, fans * sizeof(Fan)) &&
-                ON_DEVICE(device, place_point)(device, gathering, offsets) &&
-                ON_DEVICE(device, gather_votes)(device, gathering, fans) && pick_peaks(election) &&
+                RUN_PASS(device, place_point, gathering, offsets) &&
+                RUN_PASS(device, gather_votes, gathering, fans) && pick_peaks(election) &&
                 monitor_running(workspace_monitor(device));
     election->fan_count = 0;
     return done;

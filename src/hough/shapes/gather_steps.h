@@ -5,6 +5,7 @@
 #pragma once
 
 #include "common/atomics.h"
+#include "engine/pass.h"
 #include "hough/shapes/shape.h"
 
 BEGIN_C_LINKAGE
@@ -141,10 +142,14 @@ PORTABLE void pick_peak(const Gathering *gathering, size_t cell)
         gathering->candidates[place] = candidate;
 }
 
-typedef bool GatheringPass(Workspace *workspace, const Gathering *gathering, size_t count);
-GatheringPass gpu_find_directions, gpu_spread_directions, gpu_place_point, gpu_pick_peak;
+/* Written twice. Fills in `best`, for so many fans. A cell with too few votes gets 0. */
+DECLARE_PASS(INDEX, gather_votes, Gathering)
 
-/* These two fill in `best`, for so many fans. A cell with too few votes gets 0. */
-GatheringPass cpu_gather_votes, gpu_gather_votes;
+#define GATHER_PASSES(PASS)                                                                        \
+    PASS(INDEX, find_directions, Gathering)                                                        \
+    PASS(INDEX, spread_directions, Gathering)                                                      \
+    PASS(INDEX, place_point, Gathering)                                                            \
+    PASS(INDEX, pick_peak, Gathering)
+GATHER_PASSES(DECLARE_PASS)
 
 END_C_LINKAGE

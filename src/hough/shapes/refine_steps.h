@@ -7,6 +7,7 @@
 
 #include "common/atomics.h"
 #include "common/team.h"
+#include "engine/pass.h"
 #include "hough/shapes/shape.h"
 
 BEGIN_C_LINKAGE
@@ -247,6 +248,7 @@ PORTABLE void refine_candidate(const Refining *refining, size_t number)
         refining->passed[atomic_add32(refining->passed_count, 1)] = scored;
 }
 
-bool gpu_refine_candidate(Workspace *workspace, const Refining *refining, size_t count);
+#define REFINE_PASSES(PASS) PASS(TEAM, refine_candidate, Refining)
+REFINE_PASSES(DECLARE_PASS)
 
 END_C_LINKAGE

@@ -5,10 +5,7 @@
 /* Partners grow with the square of the edges. No more than about these are looked at. */
 #define MOST_PARTNERS ((int64_t)1 << 27)
 
-DEFINE_CPU_INDEX_PASS(find_partners, Pairing)
-DEFINE_CPU_INDEX_PASS(count_pairs, Pairing)
-DEFINE_CPU_INDEX_PASS(compact_pairs, Pairing)
-DEFINE_CPU_INDEX_PASS(arrange_pairs, Pairing)
+EDGE_PAIR_PASSES(DEFINE_CPU_PASS)
 
 static bool sum_over_edges(Workspace *workspace, const Pairing *pairing, PairingPass *pass,
                            int64_t totals[2])
@@ -54,9 +51,9 @@ bool pairs_list(Workspace *workspace, Edges edges, PairRule rule, PairList *list
     *list = pairing.list;
     bool done =
         pairing.unsorted && pairing.keys && pairing.order && list->pairs && list->starts &&
-        ON_DEVICE(workspace, compact_pairs)(workspace, &pairing, edges.count) &&
+        RUN_PASS(workspace, compact_pairs, &pairing, edges.count) &&
         workspace_sort_pairs(workspace, pairing.keys, pairing.order, count, PAIR_KEY_BITS) &&
-        ON_DEVICE(workspace, arrange_pairs)(workspace, &pairing, GREATER(count, PAIR_KEYS + 1));
+        RUN_PASS(workspace, arrange_pairs, &pairing, GREATER(count, PAIR_KEYS + 1));
     RELEASE(workspace, pairing.partners, pairing.sums, pairing.unsorted, pairing.keys,
             pairing.order);
     return done;

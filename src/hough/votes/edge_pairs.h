@@ -3,6 +3,7 @@
 
 #include "common/random.h"
 #include "common/repeatable_math.h"
+#include "engine/pass.h"
 #include "hough/votes/slice_steps.h"
 
 BEGIN_C_LINKAGE
@@ -143,6 +144,12 @@ PORTABLE void arrange_pairs(const Pairing *pairing, size_t item)
 }
 
 typedef bool PairingPass(Workspace *workspace, const Pairing *pairing, size_t count);
-PairingPass gpu_find_partners, gpu_count_pairs, gpu_compact_pairs, gpu_arrange_pairs;
+
+#define EDGE_PAIR_PASSES(PASS)                                                                     \
+    PASS(INDEX, find_partners, Pairing)                                                            \
+    PASS(INDEX, count_pairs, Pairing)                                                              \
+    PASS(INDEX, compact_pairs, Pairing)                                                            \
+    PASS(INDEX, arrange_pairs, Pairing)
+EDGE_PAIR_PASSES(DECLARE_PASS)
 
 END_C_LINKAGE

@@ -12,14 +12,14 @@ typedef struct JoinPass {
     size_t tasks;
 } JoinPass;
 
-DEFINE_CPU_INDEX_PASS(fold_replicas, Join)
+JOIN_PASSES(DEFINE_CPU_PASS)
 
 PORTABLE void weigh_for_pass(const JoinPass *pass, size_t number)
 {
     weigh_group(pass->join, pass->stage, (uint32_t)number);
 }
 
-DEFINE_CPU_INDEX_PASS(weigh_for_pass, JoinPass)
+DEFINE_HOST_PASS(INDEX, weigh_for_pass, JoinPass)
 
 static bool cpu_weigh_groups(Workspace *workspace, const Join *join, Stage stage)
 {
@@ -87,14 +87,14 @@ bool join_run(Workspace *device, const Join *join, Stage stage, Schedule schedul
     if (schedule == SCHEDULE_BALANCED) {
         size_t groups = join_groups(join, stage);
         whole.group_ends = ALLOCATE(device, int64_t, 2 * groups);
-        if (!whole.group_ends || !ON_DEVICE(device, weigh_groups)(device, &whole, stage) ||
+        if (!whole.group_ends || !RUN_PASS(device, weigh_groups, &whole, stage) ||
             !workspace_accumulate_pairs(device, whole.group_ends, groups))
             return false;
     }
-    bool done = ON_DEVICE(device, vote_in_join)(device, &whole, stage, schedule) &&
-                (stage == STAGE_ROTATION || join->replicas == 1 ||
-                 ON_DEVICE(device, fold_replicas)(device, join,
-                                                  (size_t)join->slice_count * join->slice_cells));
+    bool done =
+        RUN_PASS(device, vote_in_join, &whole, stage, schedule) &&
+        (stage == STAGE_ROTATION || join->replicas == 1 ||
+         RUN_PASS(device, fold_replicas, join, (size_t)join->slice_count * join->slice_cells));
     RELEASE(device, whole.group_ends);
     return done;
 }

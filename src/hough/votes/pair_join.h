@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "engine/pass.h"
 #include "hough/votes/edge_pairs.h"
 
 BEGIN_C_LINKAGE
@@ -241,8 +242,10 @@ PORTABLE void fold_replicas(const Join *join, size_t cell)
     join->cells[cell] = sum;
 }
 
-bool gpu_fold_replicas(Workspace *workspace, const Join *join, size_t count);
 bool gpu_weigh_groups(Workspace *workspace, const Join *join, Stage stage);
 bool gpu_vote_in_join(Workspace *workspace, const Join *join, Stage stage, Schedule schedule);
+
+#define JOIN_PASSES(PASS) PASS(INDEX, fold_replicas, Join)
+JOIN_PASSES(DECLARE_PASS)
 
 END_C_LINKAGE

@@ -164,8 +164,8 @@ static bool gather_peaks(Site site, const SliceSearch *search, PeakList *list, F
                             stack.count * cells * search->replicas * sizeof *stack.cells) ||
             !workspace_zero(device, stack.totals, sizeof *stack.totals) ||
             !search->cast(device, &stack, search->context) ||
-            !ON_DEVICE(device, list_slice_peaks)(device, &stack) ||
-            !take_peaks(site, &stack, list, poses) || !monitor_running(workspace_monitor(device)))
+            !RUN_PASS(device, list_slice_peaks, &stack) || !take_peaks(site, &stack, list, poses) ||
+            !monitor_running(workspace_monitor(device)))
             return false;
     }
     keep_strongest(list, MAX_PEAKS, 0);

@@ -3,8 +3,7 @@
 #include "engine/cpu.h"
 #include "poisson/jobs/spread_steps.h"
 
-DEFINE_CPU_INDEX_PASS(count_elements, Spread)
-DEFINE_CPU_INDEX_PASS(spread_cell, Spread)
+SPREAD_PASSES(DEFINE_CPU_PASS)
 
 static uint64_t words_before(const ArrayParameters *asked, GridArray array)
 {
@@ -43,10 +42,10 @@ double *spread_array(const Input *input, const ArrayParameters *asked, GridArray
     if (!spread.elements_through || !spread.cells)
         return NULL;
     uint32_t elements;
-    if (words > 0 && !(ON_DEVICE(device, count_elements)(device, &spread, words) &&
+    if (words > 0 && !(RUN_PASS(device, count_elements, &spread, words) &&
                        workspace_accumulate(device, spread.elements_through, words, &elements)))
         return NULL;
-    bool done = ON_DEVICE(device, spread_cell)(device, &spread, cells);
+    bool done = RUN_PASS(device, spread_cell, &spread, cells);
     RELEASE(device, spread.elements_through);
     return done ? spread.cells : NULL;
 }

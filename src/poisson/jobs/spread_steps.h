@@ -1,10 +1,9 @@
 /* From an array as PostgreSQL stores it to one number a cell, for both devices. */
 #pragma once
 
+#include "engine/pass.h"
 #include "poisson/job_parameters.h"
 #include "poisson/solve.h"
-
-BEGIN_C_LINKAGE
 
 typedef struct Spread {
     const Chunk *chunks;
@@ -64,7 +63,7 @@ PORTABLE void spread_cell(const Spread *spread, size_t cell)
         spread->roles[cell] = is_known ? ROLE_FIXED : ROLE_FREE;
 }
 
-bool gpu_count_elements(Workspace *workspace, const Spread *spread, size_t count);
-bool gpu_spread_cell(Workspace *workspace, const Spread *spread, size_t count);
-
-END_C_LINKAGE
+#define SPREAD_PASSES(PASS)                                                                        \
+    PASS(INDEX, count_elements, Spread)                                                            \
+    PASS(INDEX, spread_cell, Spread)
+SPREAD_PASSES(DECLARE_PASS)

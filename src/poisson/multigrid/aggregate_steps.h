@@ -42,7 +42,6 @@ PORTABLE void invert_diagonal(const TierPass *pass, size_t node)
 {
     pass->tier.inverses[node] = (float)(1 / diagonal_of(&pass->tier.network, node));
 }
-DECLARE_GPU_INDEX_PASS(invert_diagonal, TierPass)
 
 /* Two sweeps from 0. */
 PORTABLE void begin_node(const TierPass *pass, size_t node)
@@ -59,7 +58,6 @@ PORTABLE void begin_node(const TierPass *pass, size_t node)
         tier->inverses[node] *
         ((FIRST_DAMPING + SECOND_DAMPING - both) * tier->right_side[node] + both * pull);
 }
-DECLARE_GPU_INDEX_PASS(begin_node, TierPass)
 
 PORTABLE double node_residual(const TierPass *pass, uint32_t node)
 {
@@ -71,7 +69,6 @@ PORTABLE void relax_node(const TierPass *pass, size_t node)
     pass->to[node] =
         pass->from[node] + pass->damping * pass->tier.inverses[node] * node_residual(pass, node);
 }
-DECLARE_GPU_INDEX_PASS(relax_node, TierPass)
 
 PORTABLE void gather_nodes(const TierPass *pass, size_t group)
 {
@@ -81,7 +78,6 @@ PORTABLE void gather_nodes(const TierPass *pass, size_t group)
         sum += node_residual(pass, grouping->members[i]);
     pass->coarse.right_side[group] = (float)sum;
 }
-DECLARE_GPU_INDEX_PASS(gather_nodes, TierPass)
 
 PORTABLE void gather_cells(const CellPass *pass, size_t group)
 {
@@ -95,7 +91,6 @@ PORTABLE void gather_cells(const CellPass *pass, size_t group)
     }
     pass->coarse.right_side[group] = (float)sum;
 }
-DECLARE_GPU_INDEX_PASS(gather_cells, CellPass)
 
 PORTABLE Terms trial_terms(const TierPass *pass, size_t node)
 {
@@ -119,7 +114,6 @@ PORTABLE void spend_trial(const TierPass *pass, size_t node)
     double flow = node_outflow(&tier->network, tier->trials[0], node);
     tier->right_side[node] = (float)(tier->right_side[node] - first_length(tier) * flow);
 }
-DECLARE_GPU_INDEX_PASS(spend_trial, TierPass)
 
 /* Leaves the best sum of the trials in `spare`. */
 PORTABLE void blend_trials(const TierPass *pass, size_t node)
@@ -137,7 +131,6 @@ PORTABLE void blend_trials(const TierPass *pass, size_t node)
     }
     tier->spare[node] = blend;
 }
-DECLARE_GPU_INDEX_PASS(blend_trials, TierPass)
 
 /* The matrix is symmetric, so going down a column lets neighbouring threads read together. */
 PORTABLE void solve_node(const TierPass *pass, size_t node)
@@ -149,7 +142,6 @@ PORTABLE void solve_node(const TierPass *pass, size_t node)
                READ(tier->right_side[other]);
     tier->spare[node] = sum;
 }
-DECLARE_GPU_INDEX_PASS(solve_node, TierPass)
 
 PORTABLE void spread_group(const TierPass *pass, size_t node)
 {
@@ -157,7 +149,6 @@ PORTABLE void spread_group(const TierPass *pass, size_t node)
     if (group != NO_NODE)
         pass->to[node] += pass->coarse.spare[group];
 }
-DECLARE_GPU_INDEX_PASS(spread_group, TierPass)
 
 PORTABLE Terms find_remainder(const CellPass *pass, Place place)
 {
@@ -169,3 +160,17 @@ PORTABLE Terms find_remainder(const CellPass *pass, Place place)
     return none;
 }
 DECLARE_CELL_TERMS(find_remainder, CellPass, 0, 0)
+
+#define AGGREGATE_PASSES(PASS)                                                                     \
+    PASS(INDEX, invert_diagonal, TierPass)                                                         \
+    PASS(INDEX, begin_node, TierPass)                                                              \
+    PASS(INDEX, relax_node, TierPass)                                                              \
+    PASS(INDEX, gather_nodes, TierPass)                                                            \
+    PASS(INDEX, gather_cells, CellPass)                                                            \
+    PASS(PIECE, trial_terms, TierPass)                                                             \
+    PASS(INDEX, spend_trial, TierPass)                                                             \
+    PASS(INDEX, blend_trials, TierPass)                                                            \
+    PASS(INDEX, solve_node, TierPass)                                                              \
+    PASS(INDEX, spread_group, TierPass)                                                            \
+    PASS(PIECE, find_remainder, CellPass)
+AGGREGATE_PASSES(DECLARE_PASS)

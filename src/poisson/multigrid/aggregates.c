@@ -13,17 +13,7 @@
 /* A tier has two trials only if the work then still falls by this much from tier to tier. */
 #define WORK_SHARE 0.8
 
-DEFINE_CPU_INDEX_PASS(invert_diagonal, TierPass)
-DEFINE_CPU_INDEX_PASS(begin_node, TierPass)
-DEFINE_CPU_INDEX_PASS(relax_node, TierPass)
-DEFINE_CPU_INDEX_PASS(gather_nodes, TierPass)
-DEFINE_CPU_INDEX_PASS(gather_cells, CellPass)
-DEFINE_CPU_PIECE_PASS(trial_terms, TierPass)
-DEFINE_CPU_INDEX_PASS(spend_trial, TierPass)
-DEFINE_CPU_INDEX_PASS(blend_trials, TierPass)
-DEFINE_CPU_INDEX_PASS(solve_node, TierPass)
-DEFINE_CPU_INDEX_PASS(spread_group, TierPass)
-DEFINE_CPU_PIECE_PASS(find_remainder, CellPass)
+AGGREGATE_PASSES(DEFINE_CPU_PASS)
 
 /* Tier 0 is the first coarse one. The last is solved directly, and has no trials. */
 struct Aggregates {

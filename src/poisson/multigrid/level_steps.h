@@ -143,7 +143,6 @@ PORTABLE void find_shares(const Coarsening *pair, size_t cell)
         if (is_neighbour(k, pair->fine.height == 1, false))
             pair->coarse.shares[k][cell] = shares[k];
 }
-DECLARE_GPU_INDEX_PASS(find_shares, Coarsening)
 
 /* At the centre it is 1 even for a cell that takes no part, which has no ties there. */
 PORTABLE double share_at(const Coarsening *pair, ptrdiff_t cell, int k)
@@ -191,7 +190,6 @@ PORTABLE void find_coarse_row(const Coarsening *pair, size_t cell)
     }
     pair->coarse.leak[cell] = (float)leak;
 }
-DECLARE_GPU_INDEX_PASS(find_coarse_row, Coarsening)
 
 /* Gaussian elimination on the coarse level of one grid. A cell without a pivot gets 0. */
 PORTABLE void solve_coarsest(const Coarsening *pair, size_t grid)
@@ -236,4 +234,9 @@ PORTABLE void solve_coarsest(const Coarsening *pair, size_t grid)
             level->solution[grid * count + i] = (float)solution[i];
     }
 }
-DECLARE_GPU_INDEX_PASS(solve_coarsest, Coarsening)
+
+#define LEVEL_PASSES(PASS)                                                                         \
+    PASS(INDEX, find_shares, Coarsening)                                                           \
+    PASS(INDEX, find_coarse_row, Coarsening)                                                       \
+    PASS(INDEX, solve_coarsest, Coarsening)
+LEVEL_PASSES(DECLARE_PASS)

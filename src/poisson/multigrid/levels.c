@@ -6,9 +6,7 @@
 
 #define MAX_LEVELS 32
 
-DEFINE_CPU_INDEX_PASS(find_shares, Coarsening)
-DEFINE_CPU_INDEX_PASS(find_coarse_row, Coarsening)
-DEFINE_CPU_INDEX_PASS(solve_coarsest, Coarsening)
+LEVEL_PASSES(DEFINE_CPU_PASS)
 
 struct Levels {
     const Problem *problem;

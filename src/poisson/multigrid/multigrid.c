@@ -24,14 +24,7 @@
 #define LATTICE_CONTRAST 1e8
 #define LATTICE_ANISOTROPY 300
 
-DEFINE_CPU_PIECE_PASS(harmonic_products, Descent)
-DEFINE_CPU_PIECE_PASS(biharmonic_products, Descent)
-DEFINE_CPU_INDEX_PASS(narrow_estimate, Descent)
-DEFINE_CPU_INDEX_PASS(widen_residual, Descent)
-DEFINE_CPU_INDEX_PASS(choose_step, Descent)
-DEFINE_CPU_PIECE_PASS(take_step, Descent)
-DEFINE_CPU_INDEX_PASS(note_change, Descent)
-DEFINE_CPU_INDEX_PASS(reopen_grid, Descent)
+MULTIGRID_PASSES(DEFINE_CPU_PASS)
 
 typedef struct Solver {
     const Problem *problem;

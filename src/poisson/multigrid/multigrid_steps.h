@@ -71,13 +71,11 @@ PORTABLE void narrow_estimate(const Descent *descent, size_t cell)
 {
     descent->narrowed[cell] = (float)descent->estimate[cell];
 }
-DECLARE_GPU_INDEX_PASS(narrow_estimate, Descent)
 
 PORTABLE void widen_residual(const Descent *descent, size_t cell)
 {
     descent->estimate[cell] = descent->residual[cell];
 }
-DECLARE_GPU_INDEX_PASS(widen_residual, Descent)
 
 PORTABLE void choose_step(const Descent *descent, size_t grid)
 {
@@ -104,7 +102,6 @@ PORTABLE void choose_step(const Descent *descent, size_t grid)
         atomic_raise64(&descent->verdict->slow_grid, ~(uint64_t)grid);
     step->earlier_gain = gain;
 }
-DECLARE_GPU_INDEX_PASS(choose_step, Descent)
 
 PORTABLE Terms take_step(const Descent *descent, Place place)
 {
@@ -131,11 +128,20 @@ PORTABLE void note_change(const Descent *descent, size_t grid)
     gauge->change = descent->totals[grid].of[0];
     gauge->bound = descent->is_biharmonic ? descent->totals[grid].of[1] / gauge->stored_unit : 0;
 }
-DECLARE_GPU_INDEX_PASS(note_change, Descent)
 
 PORTABLE void reopen_grid(const Descent *descent, size_t grid)
 {
     descent->gauges[grid].change = INFINITY;
     descent->gauges[grid].is_solved = false;
 }
-DECLARE_GPU_INDEX_PASS(reopen_grid, Descent)
+
+#define MULTIGRID_PASSES(PASS)                                                                     \
+    PASS(PIECE, harmonic_products, Descent)                                                        \
+    PASS(PIECE, biharmonic_products, Descent)                                                      \
+    PASS(INDEX, narrow_estimate, Descent)                                                          \
+    PASS(INDEX, widen_residual, Descent)                                                           \
+    PASS(INDEX, choose_step, Descent)                                                              \
+    PASS(PIECE, take_step, Descent)                                                                \
+    PASS(INDEX, note_change, Descent)                                                              \
+    PASS(INDEX, reopen_grid, Descent)
+MULTIGRID_PASSES(DECLARE_PASS)

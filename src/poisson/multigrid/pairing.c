@@ -6,19 +6,7 @@
 /* In each, about half of the nodes that could still pair do. */
 #define PAIRING_ROUNDS 4
 
-DEFINE_CPU_INDEX_PASS(weigh_node, Pairing)
-DEFINE_CPU_INDEX_PASS(admit_node, Pairing)
-DEFINE_CPU_INDEX_PASS(choose_partner, Pairing)
-DEFINE_CPU_INDEX_PASS(accept_partner, Pairing)
-DEFINE_CPU_INDEX_PASS(join_pair, Pairing)
-DEFINE_CPU_INDEX_PASS(mark_root, Pairing)
-DEFINE_CPU_INDEX_PASS(number_group, Pairing)
-DEFINE_CPU_INDEX_PASS(follow_group, Contraction)
-DEFINE_CPU_INDEX_PASS(count_member, Contraction)
-DEFINE_CPU_INDEX_PASS(list_member, Contraction)
-DEFINE_CPU_INDEX_PASS(sort_members, Contraction)
-DEFINE_CPU_INDEX_PASS(weigh_group, Contraction)
-DEFINE_CPU_INDEX_PASS(contract_group, Contraction)
+PAIRING_PASSES(DEFINE_CPU_PASS)
 
 void network_release(Workspace *device, const Network *network)
 {

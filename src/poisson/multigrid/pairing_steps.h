@@ -40,14 +40,12 @@ PORTABLE void weigh_node(const Pairing *pairing, size_t node)
 {
     pairing->masses[node] = (float)diagonal_of(&pairing->network, node);
 }
-DECLARE_GPU_INDEX_PASS(weigh_node, Pairing)
 
 PORTABLE void admit_node(const Pairing *pairing, size_t node)
 {
     bool is_leaky = !(leak_of(&pairing->network, node) < LEAKY_SHARE * pairing->masses[node]);
     pairing->roots[node] = is_leaky ? NO_NODE : UNPAIRED;
 }
-DECLARE_GPU_INDEX_PASS(admit_node, Pairing)
 
 /* The same from both ends. Without it, the choices along a slope would form one long chain. */
 PORTABLE float jitter(uint32_t first, uint32_t second)
@@ -76,7 +74,6 @@ PORTABLE void choose_partner(const Pairing *pairing, size_t node)
         }
     pairing->choices[node] = choice;
 }
-DECLARE_GPU_INDEX_PASS(choose_partner, Pairing)
 
 PORTABLE void accept_partner(const Pairing *pairing, size_t node)
 {
@@ -84,7 +81,6 @@ PORTABLE void accept_partner(const Pairing *pairing, size_t node)
     if (choice != NO_NODE && pairing->choices[choice] == node)
         pairing->roots[node] = LESSER(choice, (uint32_t)node);
 }
-DECLARE_GPU_INDEX_PASS(accept_partner, Pairing)
 
 /*
  * Leaves every node's final root in `choices`. One that is left over may join a pair, but only by
@@ -107,27 +103,23 @@ PORTABLE void join_pair(const Pairing *pairing, size_t node)
     }
     pairing->choices[node] = root;
 }
-DECLARE_GPU_INDEX_PASS(join_pair, Pairing)
 
 PORTABLE void mark_root(const Pairing *pairing, size_t node)
 {
     pairing->numbers[node] = pairing->choices[node] == node;
 }
-DECLARE_GPU_INDEX_PASS(mark_root, Pairing)
 
 PORTABLE void number_group(const Pairing *pairing, size_t node)
 {
     uint32_t root = pairing->choices[node];
     pairing->choices[node] = root == NO_NODE ? NO_NODE : pairing->numbers[root] - 1;
 }
-DECLARE_GPU_INDEX_PASS(number_group, Pairing)
 
 PORTABLE void follow_group(const Contraction *pair, size_t node)
 {
     uint32_t group = pair->grouping.group_of[node];
     pair->grouping.group_of[node] = group == NO_NODE ? NO_NODE : pair->later_groups[group];
 }
-DECLARE_GPU_INDEX_PASS(follow_group, Contraction)
 
 PORTABLE void count_member(const Contraction *pair, size_t node)
 {
@@ -135,7 +127,6 @@ PORTABLE void count_member(const Contraction *pair, size_t node)
     if (group != NO_NODE)
         atomic_add32(&pair->grouping.starts[group], 1);
 }
-DECLARE_GPU_INDEX_PASS(count_member, Contraction)
 
 /* Counts each group's end down to its start. */
 PORTABLE void list_member(const Contraction *pair, size_t node)
@@ -144,7 +135,6 @@ PORTABLE void list_member(const Contraction *pair, size_t node)
     if (group != NO_NODE)
         pair->grouping.members[atomic_add32(&pair->grouping.starts[group], UINT32_MAX) - 1] = node;
 }
-DECLARE_GPU_INDEX_PASS(list_member, Contraction)
 
 /* Shell's sort: nearly every group is tiny, but all the neighbours of a hub may join it. */
 PORTABLE void sort_members(const Contraction *pair, size_t group)
@@ -162,7 +152,6 @@ PORTABLE void sort_members(const Contraction *pair, size_t group)
         }
     }
 }
-DECLARE_GPU_INDEX_PASS(sort_members, Contraction)
 
 PORTABLE void weigh_group(const Contraction *pair, size_t group)
 {
@@ -171,7 +160,6 @@ PORTABLE void weigh_group(const Contraction *pair, size_t group)
         mass += pair->fine_masses[pair->grouping.members[i]];
     pair->coarse_masses[group] = mass;
 }
-DECLARE_GPU_INDEX_PASS(weigh_group, Contraction)
 
 /* Counts a group's ties if the coarse network has no room for them yet, and else writes them. */
 PORTABLE void contract_group(const Contraction *pair, size_t group)
@@ -206,4 +194,19 @@ PORTABLE void contract_group(const Contraction *pair, size_t group)
     else
         pair->coarse.starts[group + 1] = count;
 }
-DECLARE_GPU_INDEX_PASS(contract_group, Contraction)
+
+#define PAIRING_PASSES(PASS)                                                                       \
+    PASS(INDEX, weigh_node, Pairing)                                                               \
+    PASS(INDEX, admit_node, Pairing)                                                               \
+    PASS(INDEX, choose_partner, Pairing)                                                           \
+    PASS(INDEX, accept_partner, Pairing)                                                           \
+    PASS(INDEX, join_pair, Pairing)                                                                \
+    PASS(INDEX, mark_root, Pairing)                                                                \
+    PASS(INDEX, number_group, Pairing)                                                             \
+    PASS(INDEX, follow_group, Contraction)                                                         \
+    PASS(INDEX, count_member, Contraction)                                                         \
+    PASS(INDEX, list_member, Contraction)                                                          \
+    PASS(INDEX, sort_members, Contraction)                                                         \
+    PASS(INDEX, weigh_group, Contraction)                                                          \
+    PASS(INDEX, contract_group, Contraction)
+PAIRING_PASSES(DECLARE_PASS)

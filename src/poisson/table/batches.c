@@ -36,7 +36,7 @@ static void classify(const Classes *classes, size_t number)
         size_class(axes[GRID_Y].lines) << CLASS_BITS | size_class(axes[GRID_X].lines);
     classes->grids[number] = (uint32_t)number;
 }
-DEFINE_CPU_INDEX_PASS(classify, Classes)
+DEFINE_HOST_PASS(INDEX, classify, Classes)
 
 static const TableGrid *member(const GridBatch *batch, size_t number)
 {
@@ -85,7 +85,7 @@ static void set_spacing(const GridBatch *batch, size_t number)
     double either = dx > 0 ? dx : dy > 0 ? dy : 1;
     batch->spacings[number] = (Spacing){dx > 0 ? dx : either, dy > 0 ? dy : either};
 }
-DEFINE_CPU_INDEX_PASS(set_spacing, GridBatch)
+DEFINE_HOST_PASS(INDEX, set_spacing, GridBatch)
 
 /* The arrays start as zeros, which make walls. */
 static void fill_cells(const GridBatch *batch, Span span)
@@ -111,7 +111,7 @@ static void fill_cells(const GridBatch *batch, Span span)
         index += run.length;
     }
 }
-DEFINE_CPU_SPAN_PASS(fill_cells, GridBatch, CPU_GRAIN)
+DEFINE_HOST_PASS(SPAN, fill_cells, GridBatch, CPU_GRAIN)
 
 static void keep_values(const GridBatch *batch, Span span)
 {
@@ -122,7 +122,7 @@ static void keep_values(const GridBatch *batch, Span span)
         index += run.length;
     }
 }
-DEFINE_CPU_SPAN_PASS(keep_values, GridBatch, CPU_GRAIN)
+DEFINE_HOST_PASS(SPAN, keep_values, GridBatch, CPU_GRAIN)
 
 static size_t cells_of(const Grids *grids)
 {

@@ -89,13 +89,13 @@ static void sieve_values(const Sieve *sieve, Span span)
     }
     memcpy(sieve->keys + atomic_add32(sieve->key_count, count), keys, count * sizeof *keys);
 }
-DEFINE_CPU_SPAN_PASS(sieve_values, Sieve, SIEVE_GRAIN)
+DEFINE_HOST_PASS(SPAN, sieve_values, Sieve, SIEVE_GRAIN)
 
 static void restore_value(const Sieve *sieve, size_t i)
 {
     sieve->distinct[i] = value_of(sieve->keys[i]);
 }
-DEFINE_CPU_INDEX_PASS(restore_value, Sieve)
+DEFINE_HOST_PASS(INDEX, restore_value, Sieve)
 
 size_t sort_many_coordinates(Workspace *host, const double *values, size_t count, double *distinct)
 {

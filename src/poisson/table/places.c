@@ -26,7 +26,7 @@ static void clear_line(const Placing *placing, size_t line)
 {
     placing->table->line_coordinates[line] = INFINITY;
 }
-DEFINE_CPU_INDEX_PASS(clear_line, Placing)
+DEFINE_HOST_PASS(INDEX, clear_line, Placing)
 
 static void place_rows(const Placing *placing, Span span)
 {
@@ -47,7 +47,7 @@ static void place_rows(const Placing *placing, Span span)
         }
     }
 }
-DEFINE_CPU_SPAN_PASS(place_rows, Placing, CPU_GRAIN)
+DEFINE_HOST_PASS(SPAN, place_rows, Placing, CPU_GRAIN)
 
 static void check_cells(const Placing *placing, Span span)
 {
@@ -64,7 +64,7 @@ static void check_cells(const Placing *placing, Span span)
         }
     }
 }
-DEFINE_CPU_SPAN_PASS(check_cells, Placing, CPU_GRAIN)
+DEFINE_HOST_PASS(SPAN, check_cells, Placing, CPU_GRAIN)
 
 static void describe_lattice(const Table *table, const TableGrid *grid, Error *error)
 {

@@ -20,14 +20,14 @@ static void read_key(const Gathering *gathering, const Chunk *chunk, uint32_t ro
     atomic_raise64(gathering->greatest_key, key);
     atomic_raise64(gathering->least_key_complement, ~key);
 }
-DEFINE_CPU_ROW_PASS(read_key, Gathering)
+DEFINE_HOST_PASS(ROW, read_key, Gathering)
 
 static void shorten_key(const Gathering *gathering, size_t row)
 {
     gathering->keys[row] -= ~*gathering->least_key_complement;
     gathering->order[row] = (uint32_t)row;
 }
-DEFINE_CPU_INDEX_PASS(shorten_key, Gathering)
+DEFINE_HOST_PASS(INDEX, shorten_key, Gathering)
 
 static bool starts_grid(const Gathering *gathering, size_t place)
 {
@@ -39,7 +39,7 @@ static void invert_order(const Gathering *gathering, size_t place)
     gathering->places[gathering->order[place]] = (uint32_t)place;
     gathering->order[place] = starts_grid(gathering, place);
 }
-DEFINE_CPU_INDEX_PASS(invert_order, Gathering)
+DEFINE_HOST_PASS(INDEX, invert_order, Gathering)
 
 static void open_grid(const Gathering *gathering, size_t place)
 {
@@ -49,7 +49,7 @@ static void open_grid(const Gathering *gathering, size_t place)
     grid->key = (int64_t)((gathering->keys[place] + ~*gathering->least_key_complement) ^ SIGN_BIT);
     grid->first[BY_ROW] = (uint32_t)place;
 }
-DEFINE_CPU_INDEX_PASS(open_grid, Gathering)
+DEFINE_HOST_PASS(INDEX, open_grid, Gathering)
 
 static void copy_row(const Gathering *gathering, const Chunk *chunk, uint32_t row)
 {
@@ -69,7 +69,7 @@ static void copy_row(const Gathering *gathering, const Chunk *chunk, uint32_t ro
     table->row_flags[place] =
         (is_free ? ROW_IS_FREE : 0) | (lacks_conductivity ? ROW_LACKS_CONDUCTIVITY : 0);
 }
-DEFINE_CPU_ROW_PASS(copy_row, Gathering)
+DEFINE_HOST_PASS(ROW, copy_row, Gathering)
 
 static bool allocate_grids(Table *table)
 {
@@ -93,7 +93,7 @@ static uint32_t *sort_by_grid(Table *table, const Input *input)
                            &greatest,
                            &least_complement};
     bool done = gathering.keys && gathering.order && gathering.places &&
-                cpu_read_key(input, &gathering) && cpu_shorten_key(host, &gathering, rows) &&
+                cpu_read_key(host, &gathering, input) && cpu_shorten_key(host, &gathering, rows) &&
                 workspace_sort_pairs(host, gathering.keys, gathering.order, rows,
                                      bit_length((greatest - ~least_complement) | 1)) &&
                 cpu_invert_order(host, &gathering, rows) &&
@@ -116,7 +116,7 @@ bool table_gather_rows(Table *table, Input *input)
             !(table->numbers[role] = ALLOCATE(table->host, double, table->row_count)))
             return false;
     table->row_flags = ALLOCATE(table->host, uint8_t, table->row_count);
-    if (!table->row_flags || !cpu_copy_row(input, &gathering))
+    if (!table->row_flags || !cpu_copy_row(table->host, &gathering, input))
         return false;
     RELEASE(table->host, gathering.places);
     input_release(input);
