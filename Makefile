@@ -35,7 +35,7 @@ include engine.mk
 else
 
 EXTENSION = irregpu
-SQL_PARTS = core graph pgrouting gbdt xgboost lda_model lda hough hough_draw poisson
+SQL_PARTS = core models graph pgrouting gbdt lda hough poisson
 
 DATA_built = sql/irregpu--$(EXTENSION_VERSION).sql
 DATA = $(wildcard sql/irregpu--*--*.sql)

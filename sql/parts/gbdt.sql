@@ -1,28 +1,4 @@
 
-CREATE TYPE gbdt_model;
-
-CREATE FUNCTION irregpu_gbdt_model_in(cstring) RETURNS gbdt_model
-AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-
-CREATE FUNCTION irregpu_gbdt_model_out(gbdt_model) RETURNS cstring
-AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-
-CREATE FUNCTION irregpu_gbdt_model_recv(internal) RETURNS gbdt_model
-AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-
-CREATE FUNCTION irregpu_gbdt_model_send(gbdt_model) RETURNS bytea
-AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-
-CREATE TYPE gbdt_model (
-    INPUT = irregpu_gbdt_model_in, OUTPUT = irregpu_gbdt_model_out,
-    RECEIVE = irregpu_gbdt_model_recv, SEND = irregpu_gbdt_model_send, STORAGE = external);
-
-COMMENT ON TYPE gbdt_model IS 'boosted trees, with their features, classes and history';
-COMMENT ON FUNCTION irregpu_gbdt_model_in IS 'reads and validates a gbdt_model''s text';
-COMMENT ON FUNCTION irregpu_gbdt_model_out IS 'writes a gbdt_model as text';
-COMMENT ON FUNCTION irregpu_gbdt_model_recv IS 'reads and validates a gbdt_model''s bytes';
-COMMENT ON FUNCTION irregpu_gbdt_model_send IS 'writes a gbdt_model as bytes';
-
 -- These three stay PARALLEL UNSAFE: the data may be a view that calls any function.
 CREATE FUNCTION gpu_gbdt_train(
     data regclass, label text, features text[] DEFAULT NULL, exclude text[] DEFAULT NULL,
@@ -101,3 +77,15 @@ COMMENT ON FUNCTION gpu_gbdt_features IS 'the columns that a model reads, and th
 COMMENT ON FUNCTION gpu_gbdt_history IS 'a model''s metrics after each round of training';
 COMMENT ON FUNCTION gpu_gbdt_importance IS 'a model''s features, by the gain of their splits';
 COMMENT ON FUNCTION gpu_gbdt_trees IS 'every node of a model';
+
+CREATE FUNCTION gpu_gbdt_to_xgboost(model gbdt_model) RETURNS text
+AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT PARALLEL SAFE COST 10000;
+
+CREATE FUNCTION gpu_gbdt_from_xgboost(
+    model_json text, features text[] DEFAULT NULL, index_column text DEFAULT NULL,
+    value_column text DEFAULT NULL)
+RETURNS gbdt_model
+AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL SAFE COST 10000;
+
+COMMENT ON FUNCTION gpu_gbdt_to_xgboost IS 'a model as a JSON file that XGBoost loads';
+COMMENT ON FUNCTION gpu_gbdt_from_xgboost IS 'the model in a JSON file that XGBoost saved';

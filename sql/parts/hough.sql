@@ -62,3 +62,9 @@ COMMENT ON FUNCTION gpu_hough_scan IS 'where a template lies in each image of a 
 COMMENT ON FUNCTION gpu_hough_points IS 'where one table''s points lie among another''s, the best match first';
 COMMENT ON FUNCTION gpu_hough_point_lines IS 'the straight lines in a table of points, the best first';
 COMMENT ON FUNCTION gpu_hough_point_circles IS 'the circles in a table of points, the best first';
+
+CREATE FUNCTION gpu_hough_draw(image bytea, matches jsonb, template bytea DEFAULT NULL)
+RETURNS bytea
+AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL SAFE COST 10000;
+
+COMMENT ON FUNCTION gpu_hough_draw IS 'a PNG of an image with shapes, lines or circles drawn over it';

@@ -1,7 +1,15 @@
 #include "postgres.h"
 
 #include "pg/arguments/arguments.h"
+#include "utils/array.h"
 #include "utils/builtins.h"
+
+const NullableDatum *function_arguments(FunctionCallInfo fcinfo, int count)
+{
+    if (PG_NARGS() != count)
+        refuse_declaration();
+    return fcinfo->args;
+}
 
 Datum argument_required(NullableDatum argument, const char *name)
 {
@@ -11,24 +19,49 @@ Datum argument_required(NullableDatum argument, const char *name)
     return argument.value;
 }
 
+uint32 argument_count(NullableDatum argument, const char *name, int32 most)
+{
+    int32 count = DatumGetInt32(argument_required(argument, name));
+    if (count < 1 || count > most)
+        refuse_argument(name, count, psprintf("Use a number from 1 to %d.", most));
+    return count;
+}
+
+double argument_between(NullableDatum argument, const char *name, double least, double most)
+{
+    double number = DatumGetFloat8(argument_required(argument, name));
+    if (!(number >= least && number <= most))
+        refuse_argument(name, number, psprintf("Use a number from %g to %g.", least, most));
+    return number;
+}
+
+InputTable argument_table(NullableDatum argument, const char *name)
+{
+    return (InputTable){
+        .source = source_of_relation(DatumGetObjectId(argument_required(argument, name)))};
+}
+
 const char *argument_text_or_null(NullableDatum argument)
 {
     return argument.isnull ? NULL : TextDatumGetCString(argument.value);
 }
 
-uint32 argument_count(NullableDatum argument, const char *name, int32 most)
+List *argument_names(NullableDatum argument, const char *name)
 {
-    int32 count = DatumGetInt32(argument_required(argument, name));
-    if (count < 1 || count > most)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("%s cannot be %d", name, count),
-                errhint("Use a number from 1 to %d.", most));
-    return count;
+    if (argument.isnull)
+        return NIL;
+    List *texts = NIL;
+    const char *element = psprintf("a name in %s", name);
+    ArrayIterator items = array_create_iterator(DatumGetArrayTypeP(argument.value), 0, NULL);
+    for (NullableDatum item; array_iterate(items, &item.value, &item.isnull);)
+        texts = lappend(texts, TextDatumGetCString(argument_required(item, element)));
+    return texts;
 }
 
-void append_terminated(StringInfo arguments, const char *text)
+void refuse_argument(const char *name, double value, const char *hint)
 {
-    appendBinaryStringInfo(arguments, text, (int)strlen(text) + 1);
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("%s cannot be %s", name, spell_real(value).text), errhint("%s", hint));
 }
 
 void refuse_declaration(void)

@@ -4,24 +4,9 @@
 #include <math.h>
 
 #include "lib/stringinfo.h"
-#include "mb/pg_wchar.h"
 #include "pg/arguments/options.h"
 #include "utils/builtins.h"
 #include "utils/varlena.h"
-
-#define MAX_SHOWN_BYTES 60
-
-static char *clipped(const char *text, int length)
-{
-    int shown = pg_mbcliplen(text, length, MAX_SHOWN_BYTES);
-    return psprintf("%.*s%s", shown, text, shown < length ? "..." : "");
-}
-
-static char *shown_json(Jsonb *json)
-{
-    char *text = JsonbToCString(NULL, &json->root, VARSIZE(json));
-    return clipped(text, (int)strlen(text));
-}
 
 static bool is_string(const JsonbValue *value, const char *text)
 {
@@ -43,7 +28,7 @@ static Option *find_option(const char *key, Option *options, int count,
             if (strcmp(key, name_of(&options[i], n)) == 0)
                 return &options[i];
 
-    char *given = clipped(key, (int)strlen(key));
+    char *given = shown_text(key);
     while (foreign && foreign->key && strcmp(foreign->key, key) != 0)
         foreign++;
     const char *hint = count == 0 ? "This function has no options."
@@ -75,8 +60,7 @@ static Option *find_option(const char *key, Option *options, int count,
 void option_refuse(const Option *option, JsonbValue *value, const char *hint)
 {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-            errmsg("invalid value for option \"%s\": %s", option->key,
-                   shown_json(JsonbValueToJsonb(value))),
+            errmsg("invalid value for option \"%s\": %s", option->key, shown_json(value)),
             errhint("%s", hint));
 }
 
@@ -95,8 +79,7 @@ double option_number(const Option *option, JsonbValue *value)
 {
     if (value->type != jbvNumeric)
         option_refuse(option, value, "Use a number.");
-    double number = DatumGetFloat8(
-        DirectFunctionCall1(numeric_float8_no_overflow, NumericGetDatum(value->val.numeric)));
+    double number = json_number(value);
     if ((option->excludes_least ? number > option->least : number >= option->least) &&
         (option->excludes_most ? number < option->most : number <= option->most) &&
         (!option->is_whole || number == rint(number)))
@@ -123,28 +106,6 @@ char *option_text(const Option *option, JsonbValue *value)
     return DatumGetCString(DirectFunctionCall1(numeric_out, NumericGetDatum(value->val.numeric)));
 }
 
-bool option_is_object(const JsonbValue *value)
-{
-    return value->type == jbvBinary && JsonContainerIsObject(value->val.binary.data);
-}
-
-List *option_members(const JsonbValue *object)
-{
-    List *members = NIL;
-    JsonbIterator *iterator = JsonbIteratorInit(object->val.binary.data);
-    JsonbValue key;
-    for (JsonbIteratorToken token;
-         (token = JsonbIteratorNext(&iterator, &key, true)) != WJB_DONE;) {
-        if (token != WJB_KEY)
-            continue;
-        OptionMember *member = palloc(sizeof *member);
-        member->key = pnstrdup(key.val.string.val, key.val.string.len);
-        JsonbIteratorNext(&iterator, &member->value, true);
-        members = lappend(members, member);
-    }
-    return members;
-}
-
 List *option_items(const Option *option, JsonbValue *value)
 {
     if (value->type != jbvBinary || !JsonContainerIsArray(value->val.binary.data))
@@ -153,6 +114,12 @@ List *option_items(const Option *option, JsonbValue *value)
     for (uint32 i = 0; i < JsonContainerSize(value->val.binary.data); i++)
         items = lappend(items, getIthJsonbValueFromContainer(value->val.binary.data, i));
     return items;
+}
+
+List *option_one_or_several(const Option *option)
+{
+    return option->json->type == jbvBinary ? option_items(option, option->json)
+                                           : list_make1(option->json);
 }
 
 static void parse_value(Option *option, JsonbValue *value)
@@ -185,16 +152,15 @@ void options_parse(NullableDatum argument, Option *options, int count, const For
 {
     if (argument.isnull)
         return;
-    Jsonb *object = DatumGetJsonbP(argument.value);
-    if (!JB_ROOT_IS_OBJECT(object))
+    JsonbValue *object = json_root(DatumGetJsonbP(argument.value));
+    if (!json_is_object(object))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("options must be a JSON object, not %s", shown_json(object)),
                 errhint("Write it like '{\"%s\": ...}'.", count ? options->key : "key"));
 
     ListCell *cell;
-    foreach (cell,
-             option_members(&(JsonbValue){.type = jbvBinary, .val.binary.data = &object->root})) {
-        OptionMember *member = lfirst(cell);
+    foreach (cell, json_members(object)) {
+        JsonMember *member = lfirst(cell);
         parse_value(find_option(member->key, options, count, foreign), &member->value);
     }
 }

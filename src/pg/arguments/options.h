@@ -1,8 +1,8 @@
 /* The `options jsonb` argument. */
 #pragma once
 
-#include "nodes/pg_list.h"
-#include "utils/jsonb.h"
+#include "pg/arguments/arguments.h"
+#include "pg/arguments/json.h"
 
 typedef enum OptionKind {
     OPTION_CHOICE,
@@ -16,7 +16,7 @@ typedef enum OptionKind {
 typedef struct Option {
     const char *key;
     OptionKind kind;
-    const char *const *aliases; /* these two end with NULL */
+    const char *const *aliases; /* these two are NAMES() */
     const char *const *choices;
     double least;
     double most;
@@ -31,6 +31,13 @@ typedef struct Option {
     List *items; /* of JsonbValue */
     JsonbValue *json;
 } Option;
+
+/* These follow the key in an Option's initializer. */
+#define CHOICE(names) OPTION_CHOICE, .choices = (names) /* the first is the default */
+#define SWITCH(usual) OPTION_SWITCH, .is_on = (usual)
+#define REAL(usual, from, to) OPTION_NUMBER, .number = (usual), .least = (from), .most = (to)
+#define WHOLE(usual, from, to) REAL(usual, from, to), .is_whole = true
+#define RANDOM_SEED WHOLE(0, -1e15, 1e15)
 
 /* An unknown key that has a hint of its own. A list of them, which is optional, ends with NULL. */
 typedef struct ForeignOption {
@@ -51,10 +58,5 @@ double option_number(const Option *option, JsonbValue *value);
 char *option_text(const Option *option, JsonbValue *value); /* of a string, number or boolean */
 List *option_items(const Option *option, JsonbValue *value);
 
-typedef struct OptionMember {
-    char *key;
-    JsonbValue value;
-} OptionMember;
-
-bool option_is_object(const JsonbValue *value);
-List *option_members(const JsonbValue *object);
+/* An array's items, or else the value by itself. */
+List *option_one_or_several(const Option *option);

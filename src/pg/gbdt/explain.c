@@ -68,7 +68,7 @@ static const char *scalar_as_text(const Predictor *predictor, const Column *colu
 static size_t collect_lines(const Predictor *predictor, const double *contributions, Line *lines)
 {
     size_t count = 0;
-    const Column *column = predictor->row->columns.columns;
+    const Column *column = predictor->row->columns.items;
     for (uint32_t number = 0; number < predictor->model.field_count; number++, column++) {
         const Field *field = &predictor->model.fields[number];
         uint32_t first = predictor->first_used[number];

@@ -2,6 +2,7 @@
 
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "pg/arguments/roles.h"
 #include "pg/gbdt/fields.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -34,7 +35,7 @@ const char *field_kind_name(FieldKind kind)
     return names[kind];
 }
 
-ColumnKind column_kind_for(FieldKind kind)
+static ColumnKind column_kind_for(FieldKind kind)
 {
     return field_is_list(kind)     ? COLUMN_LIST
            : field_has_names(kind) ? COLUMN_CATEGORY
@@ -50,33 +51,10 @@ static bool type_serves(Oid type, FieldKind wanted)
     case FIELD_CODE:
         return kind == FIELD_NUMBER;
     case FIELD_INTEGER_CATEGORY:
-        return type == INT2OID || type == INT4OID || type == INT8OID;
+        return type_is_integer(type);
     default:
         return kind == (field_is_list(wanted) ? FIELD_ARRAY : wanted);
     }
-}
-
-static AttrNumber sole_match(const Discovery *whole, const char *name,
-                             int (*compare)(const char *, const char *))
-{
-    AttrNumber found = InvalidAttrNumber;
-    FOR_EACH_FREE_COLUMN (attribute, whole) {
-        if (compare(column_name(whole, attribute), name) != 0)
-            continue;
-        if (found)
-            ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
-                    errmsg("%s has more than one column named \"%s\"", whole->source->label, name),
-                    errdetail_columns(whole), errhint("Rename or leave out all but one."));
-        found = attribute;
-    }
-    return found;
-}
-
-AttrNumber sole_column(const Discovery *discovery, const char *name)
-{
-    const Discovery whole = {.source = discovery->source};
-    AttrNumber found = sole_match(&whole, name, strcmp);
-    return found ? found : sole_match(&whole, name, pg_strcasecmp);
 }
 
 /* A column that is exactly another feature's name is not this one's in another letter case. */
@@ -88,31 +66,31 @@ static bool belongs_to_another(const Model *model, const char *column, const cha
     return false;
 }
 
-static void take_field(Discovery *discovery, const Model *model, const char *name, FieldKind kind)
+static void take_field(InputTable *table, const Model *model, const char *name, FieldKind kind)
 {
     CHECK_FOR_INTERRUPTS();
-    AttrNumber attribute = sole_column(discovery, name);
-    if (!attribute || belongs_to_another(model, column_name(discovery, attribute), name))
-        ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-                errmsg("the model's feature \"%s\" is not a column of %s", name,
-                       discovery->source->label),
-                errdetail_columns(discovery),
-                errhint("Features are matched by name. gpu_gbdt_features(model) lists them."));
-    Oid type = column_type(discovery, attribute);
+    AttrNumber attribute = find_column(table, name);
+    if (!attribute || belongs_to_another(model, column_name(table, attribute), name))
+        ereport(
+            ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+            errmsg("the model's feature \"%s\" is not a column of %s", name, table->source.label),
+            errdetail_columns(table),
+            errhint("Features are matched by name. gpu_gbdt_features(model) lists them."));
+    Oid type = column_type(table, attribute);
     if (!type_serves(type, kind))
         ereport(
             ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
             errmsg("column \"%s\" of %s has type %s, but the model's feature is of the kind \"%s\"",
-                   name, discovery->source->label, format_type_be(type), field_kind_name(kind)),
+                   name, table->source.label, format_type_be(type), field_kind_name(kind)),
             errhint("Cast it to the type that it had in training."));
-    column_add(discovery, column_kind_for(kind), attribute);
+    column_add(table, column_kind_for(kind), attribute);
 }
 
-void take_fields(Discovery *discovery, const Model *model)
+void take_fields(InputTable *table, const Model *model)
 {
     for (const Field *field = model->fields; field < model->fields + model->field_count; field++) {
         if (field->kind == FIELD_SPARSE)
-            take_field(discovery, model, field->index_name, field->kind);
-        take_field(discovery, model, field->name, field->kind);
+            take_field(table, model, field->index_name, field->kind);
+        take_field(table, model, field->name, field->kind);
     }
 }

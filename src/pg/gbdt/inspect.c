@@ -7,9 +7,9 @@
 #include "pg/gbdt/fields.h"
 #include "pg/gbdt/type.h"
 #include "pg/rows/result_row.h"
+#include "pg/scratch.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
-#include "utils/memutils.h"
 
 PG_FUNCTION_INFO_V1(gpu_gbdt_info);
 PG_FUNCTION_INFO_V1(gpu_gbdt_features);
@@ -182,17 +182,15 @@ Datum gpu_gbdt_trees(PG_FUNCTION_ARGS)
     InitMaterializedSRF(fcinfo, 0);
     Model model = model_in_server_encoding(PG_GETARG_DATUM(0));
     uint8_t *depths = palloc(model_largest_tree(&model));
-    MemoryContext scratch =
-        AllocSetContextCreate(CurrentMemoryContext, "irregpu node", ALLOCSET_DEFAULT_SIZES);
-    MemoryContext caller = MemoryContextSwitchTo(scratch);
+    ScratchMemory scratch = scratch_enter();
     for (uint32_t tree = 0; tree < model.tree_count; tree++) {
         tree_depths(&model.trees[tree], depths);
         for (uint32_t node = 0; node < model.trees[tree].node_count; node++) {
             Row row = node_row(&model, tree, node, depths[node]);
             row_store(fcinfo, &row);
-            MemoryContextReset(scratch);
+            scratch_clear(scratch);
         }
     }
-    MemoryContextSwitchTo(caller);
+    scratch_leave(scratch);
     PG_RETURN_VOID();
 }

@@ -57,9 +57,9 @@ static Binding *binding_for(Predictor *predictor, Oid type, int32 modifier)
             AllocSetContextCreate(predictor->context, "irregpu row type", ALLOCSET_SMALL_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(binding->context);
     binding->type = lookup_rowtype_tupdesc_copy(type, modifier);
-    Discovery row = {.source = &(Source){.label = "the row", .row_type = binding->type}};
+    InputTable row = {.source = {.label = "the row", .row_type = binding->type}};
     take_fields(&row, &predictor->model);
-    binding->columns = row.list;
+    binding->columns = row.columns;
     binding->values = palloc(binding->type->natts * sizeof(Datum));
     binding->nulls = palloc(binding->type->natts * sizeof(bool));
     binding->type_identifier = identifier;
@@ -123,7 +123,7 @@ void predictor_load_row(Predictor *predictor, HeapTupleHeader row)
         binding_for(predictor, HeapTupleHeaderGetTypeId(row), HeapTupleHeaderGetTypMod(row));
     HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(row), .t_data = row};
     heap_deform_tuple(&tuple, predictor->row->type, predictor->row->values, predictor->row->nulls);
-    const Column *column = predictor->row->columns.columns;
+    const Column *column = predictor->row->columns.items;
     for (uint32_t number = 0; number < predictor->model.field_count; number++, column++) {
         uint32_t place = predictor->first_used[number];
         if (column->kind != COLUMN_LIST) {

@@ -4,7 +4,7 @@
 #include "access/htup.h"
 #include "fmgr.h"
 #include "gbdt/model/forest.h"
-#include "pg/arguments/columns.h"
+#include "pg/read/input_table.h"
 #include "utils/array.h"
 
 /* Where a model's fields are in rows of one type. */

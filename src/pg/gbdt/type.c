@@ -1,16 +1,9 @@
 #include "postgres.h"
 
-#include "pg/compat.h"
 #include "pg/gbdt/type.h"
 #include "pg/job/client.h"
-#include "utils/builtins.h"
 
-PG_FUNCTION_INFO_V1(irregpu_gbdt_model_in);
-PG_FUNCTION_INFO_V1(irregpu_gbdt_model_out);
-PG_FUNCTION_INFO_V1(irregpu_gbdt_model_recv);
-PG_FUNCTION_INFO_V1(irregpu_gbdt_model_send);
-
-static void validate(const char *bytes, size_t length);
+static void validate(Bytes bytes);
 
 static const ModelType gbdt_type = {
     .format = &gbdt_format,
@@ -20,11 +13,13 @@ static const ModelType gbdt_type = {
     .validate = validate,
 };
 
-static Model decode(const char *bytes, size_t length)
+DEFINE_MODEL_TYPE(gbdt_model, &gbdt_type)
+
+Model model_from_bytes(Bytes bytes)
 {
     Model model;
     Error error;
-    if (!model_decode(bytes, length, &backend_arena, &model, &error))
+    if (!model_decode(bytes.data, bytes.size, &backend_arena, &model, &error))
         client_report(ERROR, &error);
     return model;
 }
@@ -36,9 +31,9 @@ static const char *checked_as_utf8(const char *text)
     return text;
 }
 
-static void validate(const char *bytes, size_t length)
+static void validate(Bytes bytes)
 {
-    Model model = decode(bytes, length);
+    Model model = model_from_bytes(bytes);
     model_convert_text(&model, checked_as_utf8);
     model_value_check_options(&gbdt_type, model.options);
 }
@@ -50,16 +45,9 @@ Datum model_value(const Model *model)
     return model_value_seal(&gbdt_type, value);
 }
 
-void model_convert_to_utf8(Model *model)
-{
-    model_convert_text(model, text_to_utf8);
-}
-
 Model model_in_utf8(Datum value)
 {
-    size_t length;
-    const char *bytes = model_value_bytes(&gbdt_type, value, &length);
-    return decode(bytes, length);
+    return model_from_bytes(model_value_bytes(&gbdt_type, value));
 }
 
 Model model_in_server_encoding(Datum value)
@@ -75,24 +63,4 @@ char *model_feature_name(const Model *model, uint32_t feature)
     return field_is_list(field->kind)
                ? psprintf("%s[%u]", field->name, field_subscript(field, feature))
                : pstrdup(field->name);
-}
-
-Datum irregpu_gbdt_model_in(PG_FUNCTION_ARGS)
-{
-    return model_value_in(&gbdt_type, fcinfo);
-}
-
-Datum irregpu_gbdt_model_out(PG_FUNCTION_ARGS)
-{
-    return model_value_out(&gbdt_type, fcinfo);
-}
-
-Datum irregpu_gbdt_model_recv(PG_FUNCTION_ARGS)
-{
-    return model_value_recv(&gbdt_type, fcinfo);
-}
-
-Datum irregpu_gbdt_model_send(PG_FUNCTION_ARGS)
-{
-    return model_value_send(fcinfo);
 }

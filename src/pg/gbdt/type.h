@@ -8,9 +8,11 @@
 Model model_in_utf8(Datum value);
 Model model_in_server_encoding(Datum value);
 
+/* The model points into the bytes. */
+Model model_from_bytes(Bytes bytes);
+
 /* Validates a model whose text is in UTF-8, and makes a value of it. */
 Datum model_value(const Model *model);
-void model_convert_to_utf8(Model *model);
 
 /* A feature as users name it: a column, with a subscript if it is an array. */
 char *model_feature_name(const Model *model, uint32_t feature);

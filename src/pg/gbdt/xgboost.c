@@ -13,20 +13,10 @@
 PG_FUNCTION_INFO_V1(gpu_gbdt_to_xgboost);
 PG_FUNCTION_INFO_V1(gpu_gbdt_from_xgboost);
 
-static const char *from_utf8(const char *text)
-{
-    return pg_any_to_server(text, (int)strlen(text), PG_UTF8);
-}
-
-static const char *to_utf8(const char *text, size_t length)
-{
-    return pg_server_to_any(text, (int)length, PG_UTF8);
-}
-
 static const char *utf8_or_null(NullableDatum argument)
 {
     const char *text = argument_text_or_null(argument);
-    return text ? to_utf8(text, strlen(text)) : NULL;
+    return text ? text_to_utf8(text) : NULL;
 }
 
 /* A message may quote part of a character, or bytes from the file that are not text. */
@@ -35,7 +25,7 @@ static void recode(char *message, size_t size)
     int length = (int)strlen(message);
     for (int at = 0; (at += pg_encoding_verifymbstr(PG_UTF8, message + at, length - at)) < length;)
         message[at] = '?';
-    const char *translated = pstrdup(from_utf8(message));
+    const char *translated = pstrdup(text_from_utf8(message));
     strlcpy(message, translated,
             pg_mbcliplen(translated, (int)strlen(translated), (int)size - 1) + 1);
 }
@@ -63,24 +53,17 @@ Datum gpu_gbdt_to_xgboost(PG_FUNCTION_ARGS)
     Remarks remarks;
     const char *json = xgboost_export(&model, &backend_arena, &remarks);
     report_remarks(&remarks);
-    return CStringGetTextDatum(from_utf8(json));
+    return CStringGetTextDatum(text_from_utf8(json));
 }
 
 static Names feature_names(NullableDatum argument)
 {
-    if (argument.isnull)
-        return (Names){0};
-    Datum *values;
-    bool *nulls;
-    int count;
-    deconstruct_array(DatumGetArrayTypeP(argument.value), TEXTOID, -1, false, TYPALIGN_INT, &values,
-                      &nulls, &count);
-    Names names = {ARENA_ARRAY(&backend_arena, const char *, count), count};
-    for (int i = 0; i < count; i++) {
-        NullableDatum name = {values[i], nulls[i]};
-        argument_required(name, "a name in features");
-        names.items[i] = utf8_or_null(name);
-    }
+    const List *given = argument_names(argument, "features");
+    uint32_t count = list_length(given);
+    Names names = {argument.isnull ? NULL : ARENA_ARRAY(&backend_arena, const char *, count),
+                   count};
+    for (uint32_t i = 0; i < count; i++)
+        names.items[i] = text_to_utf8(list_nth(given, (int)i));
     return names;
 }
 
@@ -88,10 +71,10 @@ static Names feature_names(NullableDatum argument)
 static void cut_long_categories(Field *field)
 {
     for (uint32_t i = 0; i < field->categories.count; i++) {
-        const char *name = from_utf8(field->categories.items[i]);
+        const char *name = text_from_utf8(field->categories.items[i]);
         Text cut = text_as_category((Text){name, strlen(name)});
         if (cut.bytes != name)
-            field->categories.items[i] = to_utf8(cut.bytes, cut.length);
+            field->categories.items[i] = text_to_utf8(pnstrdup(cut.bytes, cut.length));
     }
 }
 

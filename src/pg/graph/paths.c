@@ -24,15 +24,7 @@ typedef struct Signature {
 } Signature;
 
 /* These follow, in every function. */
-enum {
-    SOURCE_COLUMN,
-    TARGET_COLUMN,
-    COST_COLUMN,
-    REVERSE_COST_COLUMN,
-    ID_COLUMN,
-    OPTIONS,
-    COMMON_ARGUMENTS
-};
+enum { ROLE_NAMES, OPTIONS = ROLE_NAMES + EDGE_ROLES, COMMON_ARGUMENTS };
 
 enum { METHOD, NEGATIVE, EXCLUDE_EDGES, MAX_COST, REVERSE, OPTION_COUNT };
 
@@ -43,9 +35,7 @@ static const char *const negative_rules[] = {
 static const Signature *signature_of(const Call *call)
 {
     const Signature *signature = call->function->variant;
-    if (list_length(call->expression->args) !=
-        Max(signature->directed, signature->limit) + 1 + COMMON_ARGUMENTS)
-        refuse_declaration();
+    call_arguments(call, Max(signature->directed, signature->limit) + 1 + COMMON_ARGUMENTS);
     return signature;
 }
 
@@ -61,11 +51,8 @@ static double read_limit(const Signature *signature, const NullableDatum *argume
     Datum given = arguments[signature->limit].value;
     double limit = counts_hops(signature) ? DatumGetInt32(given) : DatumGetFloat8(given);
     if (isnan(limit) || limit < 0)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("%s must be zero or more, not %s",
-                       counts_hops(signature) ? "max_depth" : "max_distance",
-                       float8out_internal(limit)),
-                errhint("Pass NULL to reach every vertex."));
+        refuse_argument(counts_hops(signature) ? "max_depth" : "max_distance", limit,
+                        "Use a number from 0 up, or NULL to reach every vertex.");
     return limit;
 }
 
@@ -89,7 +76,7 @@ static void add_excluded_edges(GraphQuery *query, const Option *option, ColumnKi
     if (option->items && column == NO_COLUMN)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("option \"%s\" needs edge ids, and %s has no id column", option->key,
-                       query->edges.source->label),
+                       query->edges.source.label),
                 errdetail_columns(&query->edges), errhint("Name one with id_column."));
     ListCell *cell;
     foreach (cell, option->items) {
@@ -131,23 +118,17 @@ static RowStream *start(const Call *call, ColumnKind id_kind)
     const NullableDatum *common =
         call->arguments + list_length(call->expression->args) - COMMON_ARGUMENTS;
     Option options[OPTION_COUNT] = {
-        [METHOD] = {"method", OPTION_CHOICE, .choices = methods},
-        [NEGATIVE] = {"negative", OPTION_CHOICE, .choices = negative_rules},
+        [METHOD] = {"method", CHOICE(methods)},
+        [NEGATIVE] = {"negative", CHOICE(negative_rules)},
         [EXCLUDE_EDGES] = {"exclude_edges", OPTION_LIST, .items = NIL},
-        [MAX_COST] = {"max_cost", OPTION_NUMBER, .most = INFINITY, .number = get_float8_infinity()},
-        [REVERSE] = {"reverse", OPTION_SWITCH, .is_on = false},
+        [MAX_COST] = {"max_cost", REAL(INFINITY, 0, INFINITY)},
+        [REVERSE] = {"reverse", SWITCH(false)},
     };
     options_parse(common[OPTIONS], options, OPTION_COUNT, NULL);
-    EdgeColumnNames names = {argument_text_or_null(common[SOURCE_COLUMN]),
-                             argument_text_or_null(common[TARGET_COLUMN]),
-                             argument_text_or_null(common[COST_COLUMN]),
-                             argument_text_or_null(common[REVERSE_COST_COLUMN]),
-                             argument_text_or_null(common[ID_COLUMN])};
-    Source edges =
-        source_of_relation(DatumGetObjectId(argument_required(call->arguments[0], "edges")));
 
     GraphQuery query;
-    graph_query_start(&query, &edges, signature->question, signature->pairing, signature->format);
+    graph_query_start(&query, argument_table(call->arguments[0], "edges"), signature->question,
+                      signature->pairing, signature->format);
     PathParameters *asked = &query.parameters;
     asked->count_hops = counts_hops(signature);
     asked->max_distance = read_limit(signature, call->arguments);
@@ -156,15 +137,13 @@ static RowStream *start(const Call *call, ColumnKind id_kind)
     asked->reverse = options[REVERSE].is_on;
     asked->layout.directed =
         DatumGetBool(argument_required(call->arguments[signature->directed], "directed"));
-    find_edge_columns(&query.edges, &names, id_kind, !asked->count_hops || options[MAX_COST].given,
-                      &asked->layout);
+    find_edge_columns(&query.edges, common + ROLE_NAMES, id_kind,
+                      !asked->count_hops || options[MAX_COST].given, &asked->layout);
     asked->layout.negative = negative_rule(&options[NEGATIVE], &asked->layout);
     add_vertices(&query, call, signature);
     add_excluded_edges(&query, &options[EXCLUDE_EDGES], id_kind);
 
-    RowStream *stream = graph_query_run(&query, call);
-    source_close(&edges);
-    return stream;
+    return graph_query_run(&query, call);
 }
 
 static RowStream *start_with_integer_ids(const Call *call)
@@ -192,30 +171,24 @@ static double estimate(const Call *call, const Source *edges, double edge_rows)
 }
 
 #define TREE FIELD_VERTEX, FIELD_DISTANCE, FIELD_PREDECESSOR, FIELD_EDGE
+#define TREES FIELD_SOURCE, TREE
+#define HOPS FIELD_VERTEX, FIELD_HOPS, FIELD_PREDECESSOR, FIELD_EDGE
+#define PATH FIELD_STEP, FIELD_VERTEX, FIELD_EDGE, FIELD_FORWARD, FIELD_COST, FIELD_DISTANCE
 #define PAIR FIELD_SOURCE, FIELD_TARGET, FIELD_DISTANCE
-
-/* clang-format off */
-#define GRAPH_FUNCTIONS(F) \
-    /*                                                       arrays  sources targets directed limit */ \
-    F(gpu_sssp,           ASK_TREES,     NO_TARGETS,        false, 1, 0, 2, 3, FIELDS(TREE)) \
-    F(gpu_bfs,            ASK_TREES,     NO_TARGETS,        false, 1, 0, 2, 3, \
-      FIELDS(FIELD_VERTEX, FIELD_HOPS, FIELD_PREDECESSOR, FIELD_EDGE)) \
-    F(gpu_path,           ASK_PATHS,     EVERY_COMBINATION, false, 1, 2, 3, 0, \
-      FIELDS(FIELD_STEP, FIELD_VERTEX, FIELD_EDGE, FIELD_FORWARD, FIELD_COST, FIELD_DISTANCE)) \
-    F(gpu_distances,      ASK_DISTANCES, EVERY_COMBINATION, true,  1, 2, 3, 0, FIELDS(PAIR)) \
-    F(gpu_pair_distances, ASK_DISTANCES, ONE_TO_ONE,        true,  1, 2, 3, 0, FIELDS(PAIR)) \
-    F(gpu_within,         ASK_TREES,     NO_TARGETS,        true,  1, 0, 3, 2, FIELDS(FIELD_SOURCE, TREE)) \
-    F(gpu_nearest,        ASK_FOREST,    NO_TARGETS,        true,  1, 0, 2, 3, FIELDS(FIELD_SOURCE, TREE)) \
-    F(gpu_apsp,           ASK_DISTANCES, ALL_VERTICES,      true,  0, 0, 1, 0, FIELDS(PAIR))
-/* clang-format on */
 
 #define DEFINE_BOTH_FORMS(name, ...)                                                               \
     static const Signature name##_signature = {__VA_ARGS__};                                       \
-    DEFINE_ROW_FUNCTION(name, #name, start_with_integer_ids, estimate, &name##_signature)          \
-    DEFINE_ROW_FUNCTION(name##_text, #name "_text", start_with_text_ids, estimate,                 \
-                        &name##_signature)
-#define LIST_BOTH_FORMS(name, ...) &name##_function, &name##_text_function,
+    DEFINE_ROW_FUNCTION(name, start_with_integer_ids, estimate, .variant = &name##_signature)      \
+    DEFINE_ROW_FUNCTION(name##_text, start_with_text_ids, estimate, .variant = &name##_signature)
 
-GRAPH_FUNCTIONS(DEFINE_BOTH_FORMS)
-
-const RowFunction *const graph_functions[] = {GRAPH_FUNCTIONS(LIST_BOTH_FORMS) NULL};
+/* clang-format off */
+/* After the pairing: takes_arrays, and the places of the sources, targets, directed and limit. */
+DEFINE_BOTH_FORMS(gpu_sssp,           ASK_TREES,     NO_TARGETS,        false, 1, 0, 2, 3, FIELDS(TREE))
+DEFINE_BOTH_FORMS(gpu_bfs,            ASK_TREES,     NO_TARGETS,        false, 1, 0, 2, 3, FIELDS(HOPS))
+DEFINE_BOTH_FORMS(gpu_path,           ASK_PATHS,     EVERY_COMBINATION, false, 1, 2, 3, 0, FIELDS(PATH))
+DEFINE_BOTH_FORMS(gpu_distances,      ASK_DISTANCES, EVERY_COMBINATION, true,  1, 2, 3, 0, FIELDS(PAIR))
+DEFINE_BOTH_FORMS(gpu_pair_distances, ASK_DISTANCES, ONE_TO_ONE,        true,  1, 2, 3, 0, FIELDS(PAIR))
+DEFINE_BOTH_FORMS(gpu_within,         ASK_TREES,     NO_TARGETS,        true,  1, 0, 3, 2, FIELDS(TREES))
+DEFINE_BOTH_FORMS(gpu_nearest,        ASK_FOREST,    NO_TARGETS,        true,  1, 0, 2, 3, FIELDS(TREES))
+DEFINE_BOTH_FORMS(gpu_apsp,           ASK_DISTANCES, ALL_VERTICES,      true,  0, 0, 1, 0, FIELDS(PAIR))
+/* clang-format on */

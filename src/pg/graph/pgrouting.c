@@ -7,6 +7,7 @@
 #include "nodes/nodeFuncs.h"
 #include "pg/arguments/arguments.h"
 #include "pg/graph/query.h"
+#include "pg/read/reader.h"
 #include "utils/builtins.h"
 #include "utils/selfuncs.h"
 
@@ -44,29 +45,26 @@ static const Signature *signature_of(const Call *call)
     return signature;
 }
 
-static uint32_t add_combinations(GraphQuery *query, Datum query_text)
+static InputTable table_of_query(NullableDatum query, const char *label)
 {
-    Source source = source_of_query(TextDatumGetCString(query_text), "the combinations query");
-    Discovery pairs = {.source = &source};
-    find_pgrouting_columns(&pairs, false, NULL);
-    Reader reader = reader_open(&source, &pairs.list, 0);
-    TupleTableSlot *row =
-        MakeSingleTupleTableSlot(CreateTupleDescCopy(reader.query->tupDesc), &TTSOpsMinimalTuple);
-    Tuplestorestate *rows = reader_collect(&reader);
-    reader_close(&reader);
+    return (InputTable){.source = source_of_query(TextDatumGetCString(query.value), label)};
+}
 
+static uint32_t add_combinations(GraphQuery *query, NullableDatum query_text)
+{
+    InputTable pairs = table_of_query(query_text, "the combinations query");
+    find_pgrouting_columns(&pairs, false, NULL);
+    HeldRows rows = held_rows_read(&pairs);
     for (int end = EDGE_SOURCE; end <= EDGE_TARGET; end++) {
-        const Column *column = &pairs.list.columns[end];
-        for (tuplestore_rescan(rows); tuplestore_gettupleslot(rows, true, false, row);) {
-            NullableDatum id;
-            id.value = slot_getattr(row, end + 1, &id.isnull);
-            const char *name = NameStr(column->name);
+        const Column *column = &pairs.columns.items[end];
+        const char *name = NameStr(column->name);
+        while (held_rows_next(rows)) {
+            NullableDatum id = {rows.row->tts_values[end], rows.row->tts_isnull[end]};
             graph_query_add_id(query, end, name, column->type, argument_required(id, name));
         }
     }
-    uint32_t count = tuplestore_tuple_count(rows);
-    ExecDropSingleTupleTableSlot(row);
-    tuplestore_end(rows);
+    uint32_t count = tuplestore_tuple_count(rows.store);
+    held_rows_free(rows);
     return count;
 }
 
@@ -74,8 +72,7 @@ static void add_vertices(GraphQuery *query, const Call *call, Overload overload)
 {
     PathParameters *asked = &query->parameters;
     if (overload == COMBINATIONS)
-        asked->source_count = asked->target_count =
-            add_combinations(query, call->arguments[1].value);
+        asked->source_count = asked->target_count = add_combinations(query, call->arguments[1]);
     else if (overload != EDGES_ALONE)
         asked->source_count = graph_query_add_argument(query, EDGE_SOURCE, call, 1, "start_vids");
     if (asked->pairing == EVERY_COMBINATION)
@@ -94,10 +91,9 @@ static RowStream *start(const Call *call)
 {
     const Signature *signature = signature_of(call);
     Overload overload = signature->overload;
-    Source edges =
-        source_of_query(TextDatumGetCString(call->arguments[0].value), "the edges query");
+    InputTable edges = table_of_query(call->arguments[0], "the edges query");
     GraphQuery query;
-    graph_query_start(&query, &edges, is_equicost(call) ? ASK_FOREST : signature->question,
+    graph_query_start(&query, edges, is_equicost(call) ? ASK_FOREST : signature->question,
                       overloads[overload].pairing, *signature->format);
     PathParameters *asked = &query.parameters;
     asked->format.pgrouting = true;
@@ -129,21 +125,16 @@ static const RowFormat trees = FIELDS(FIELD_SEQ, FIELD_DEPTH, FIELD_SOURCE, FIEL
                                       FIELD_VERTEX, FIELD_EDGE, FIELD_COST, FIELD_DISTANCE);
 static const RowFormat costs = FIELDS(FIELD_SOURCE, FIELD_TARGET, FIELD_DISTANCE);
 
-#define PGROUTING_FUNCTIONS(F)                                                                     \
-    F(gpu_dijkstra, "gpu_dijkstra", ASK_PATHS, START_AND_END, &paths)                              \
-    F(gpu_dijkstra_combinations, "gpu_dijkstra", ASK_PATHS, COMBINATIONS, &paths)                  \
-    F(gpu_dijkstracost, "gpu_dijkstracost", ASK_DISTANCES, START_AND_END, &costs)                  \
-    F(gpu_dijkstracost_combinations, "gpu_dijkstracost", ASK_DISTANCES, COMBINATIONS, &costs)      \
-    F(gpu_dijkstracostmatrix, "gpu_dijkstracostmatrix", ASK_DISTANCES, ONE_LIST, &costs)           \
-    F(gpu_drivingdistance, "gpu_drivingdistance", ASK_TREES, START_AND_DISTANCE, &trees)           \
-    F(gpu_johnson, "gpu_johnson", ASK_DISTANCES, EDGES_ALONE, &costs)                              \
-    F(gpu_floydwarshall, "gpu_floydwarshall", ASK_DISTANCES, EDGES_ALONE, &costs)
+/* An overload that needs a symbol of its own has a suffix. */
+#define DEFINE(name, suffix, ...)                                                                  \
+    DEFINE_ROW_FUNCTION_AS(name##suffix, #name, start, estimate,                                   \
+                           .variant = &(const Signature){__VA_ARGS__})
 
-#define DEFINE(symbol, name, ...)                                                                  \
-    static const Signature symbol##_signature = {__VA_ARGS__};                                     \
-    DEFINE_ROW_FUNCTION(symbol, name, start, estimate, &symbol##_signature)
-#define LIST(symbol, ...) &symbol##_function,
-
-PGROUTING_FUNCTIONS(DEFINE)
-
-const RowFunction *const pgrouting_functions[] = {PGROUTING_FUNCTIONS(LIST) NULL};
+DEFINE(gpu_dijkstra, , ASK_PATHS, START_AND_END, &paths)
+DEFINE(gpu_dijkstra, _combinations, ASK_PATHS, COMBINATIONS, &paths)
+DEFINE(gpu_dijkstracost, , ASK_DISTANCES, START_AND_END, &costs)
+DEFINE(gpu_dijkstracost, _combinations, ASK_DISTANCES, COMBINATIONS, &costs)
+DEFINE(gpu_dijkstracostmatrix, , ASK_DISTANCES, ONE_LIST, &costs)
+DEFINE(gpu_drivingdistance, , ASK_TREES, START_AND_DISTANCE, &trees)
+DEFINE(gpu_johnson, , ASK_DISTANCES, EDGES_ALONE, &costs)
+DEFINE(gpu_floydwarshall, , ASK_DISTANCES, EDGES_ALONE, &costs)

@@ -13,7 +13,7 @@
 #define MAX_IDS 10000000
 #define GUESSED_IDS 10
 
-void graph_query_start(GraphQuery *query, const Source *edges, Question question, Pairing pairing,
+void graph_query_start(GraphQuery *query, InputTable edges, Question question, Pairing pairing,
                        RowFormat format)
 {
     *query = (GraphQuery){
@@ -22,7 +22,7 @@ void graph_query_start(GraphQuery *query, const Source *edges, Question question
                        .format = format,
                        .max_distance = get_float8_infinity(),
                        .max_cost = get_float8_infinity()},
-        .edges.source = edges,
+        .edges = edges,
     };
     initStringInfo(&query->cells);
     initStringInfo(&query->strings);
@@ -30,7 +30,7 @@ void graph_query_start(GraphQuery *query, const Source *edges, Question question
 
 static bool has_text_ids(const GraphQuery *query)
 {
-    return query->edges.list.columns[EDGE_SOURCE].kind == COLUMN_TEXT;
+    return query->edges.columns.items[EDGE_SOURCE].kind == COLUMN_TEXT;
 }
 
 void graph_query_add_id(GraphQuery *query, int column, const char *name, Oid type, Datum id)
@@ -45,7 +45,7 @@ void graph_query_add_id(GraphQuery *query, int column, const char *name, Oid typ
     Value cell = {.integer = query->strings.len};
     if (has_text_ids(query)) {
         /* A uuid has many spellings, and the table's is the usual one. */
-        if (query->edges.list.columns[column].type == UUIDOID && type == TEXTOID) {
+        if (query->edges.columns.items[column].type == UUIDOID && type == TEXTOID) {
             id = DirectFunctionCall1(uuid_in, CStringGetDatum(TextDatumGetCString(id)));
             given.type = UUIDOID;
         }
@@ -59,7 +59,7 @@ void graph_query_add_id(GraphQuery *query, int column, const char *name, Oid typ
                 errmsg("%s holds values of type %s", name, format_type_be(type)),
                 errhint("Cast it to bigint[]."));
     }
-    appendBinaryStringInfo(&query->cells, (const char *)&cell, sizeof cell);
+    append_bytes(&query->cells, BYTES_OF(cell));
 }
 
 uint32_t graph_query_add_argument(GraphQuery *query, int column, const Call *call, int argument,
@@ -85,15 +85,14 @@ uint32_t graph_query_add_argument(GraphQuery *query, int column, const Call *cal
     return count;
 }
 
-static RowShape output_shape(const GraphQuery *query)
+static ResultColumns result_columns(const GraphQuery *query)
 {
     const RowFormat *format = &query->parameters.format;
-    RowShape shape = {0};
-    for (int i = 0; i < format->field_count; i++) {
-        bool is_id = format->fields[i] >= FIELD_SOURCE && format->fields[i] <= FIELD_EDGE;
-        shape_add(&shape, is_id && has_text_ids(query) ? CELL_TEXT : CELL_NUMBER);
-    }
-    return shape;
+    ResultColumns result = NUMBER_COLUMNS(format->field_count);
+    for (int i = 0; has_text_ids(query) && i < format->field_count; i++)
+        if (format->fields[i] >= FIELD_SOURCE && format->fields[i] <= FIELD_EDGE)
+            result.texts |= TEXT_AT(i);
+    return result;
 }
 
 RowStream *graph_query_run(GraphQuery *query, const Call *call)
@@ -101,18 +100,17 @@ RowStream *graph_query_run(GraphQuery *query, const Call *call)
     StringInfo arguments = &query->cells;
     for (size_t i = 0; has_text_ids(query) && i < arguments->len / sizeof(Value); i++)
         ((Value *)arguments->data)[i].integer += arguments->len;
-    appendBinaryStringInfo(arguments, query->strings.data, query->strings.len);
+    append_bytes(arguments, bytes_of_buffer(&query->strings));
 
     const PathParameters *parameters = &query->parameters;
     return job_run(&(JobRequest){
         .function = call->function->name,
         .algorithm = ALGORITHM_SHORTEST_PATHS,
-        .parameters = {parameters, sizeof *parameters},
-        .shaping = {&parameters->layout, sizeof parameters->layout},
-        .arguments = {arguments->data, arguments->len},
-        .source = query->edges.source,
-        .columns = &query->edges.list,
-        .output = output_shape(query),
+        .parameters = BYTES_OF(*parameters),
+        .shaping = BYTES_OF(parameters->layout),
+        .arguments = bytes_of_buffer(arguments),
+        .table = &query->edges,
+        .result = result_columns(query),
     });
 }
 

@@ -13,12 +13,12 @@
 
 typedef struct GraphQuery {
     PathParameters parameters;
-    Discovery edges;
+    InputTable edges;
     StringInfoData cells;
     StringInfoData strings;
 } GraphQuery;
 
-void graph_query_start(GraphQuery *query, const Source *edges, Question question, Pairing pairing,
+void graph_query_start(GraphQuery *query, InputTable edges, Question question, Pairing pairing,
                        RowFormat format);
 
 /* Adds an id of the given type for the input column that it will be looked for in. */

@@ -2,23 +2,17 @@
 #pragma once
 
 #include "graph/parameters.h"
-#include "pg/arguments/columns.h"
+#include "pg/read/input_table.h"
 
-/* The <role>_column arguments: NULL to look for the column, "" to do without it. */
-typedef struct EdgeColumnNames {
-    const char *source;
-    const char *target;
-    const char *cost;
-    const char *reverse_cost;
-    const char *id;
-} EdgeColumnNames;
+/* In the order of the arguments that name them. */
+enum { SOURCE_ROLE, TARGET_ROLE, COST_ROLE, REVERSE_COST_ROLE, ID_ROLE, EDGE_ROLES };
 
-/* These two fill in discovery->list, and the layout's column numbers. */
-void find_edge_columns(Discovery *discovery, const EdgeColumnNames *names, ColumnKind id_kind,
+/* These two take the columns, and fill in the layout's column numbers. */
+void find_edge_columns(InputTable *table, const NullableDatum *names, ColumnKind id_kind,
                        bool needs_costs, EdgeLayout *layout);
 
 /* pgRouting's queries have fixed column names. With no layout, only the source and the target. */
-void find_pgrouting_columns(Discovery *discovery, bool needs_id, EdgeLayout *layout);
+void find_pgrouting_columns(InputTable *table, bool needs_id, EdgeLayout *layout);
 
 /* From the statistics of the source and target columns, where there are some. Never an error. */
 double estimate_vertices(const Source *edges, double edge_rows);

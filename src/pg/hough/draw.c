@@ -7,10 +7,10 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "pg/arguments/arguments.h"
-#include "pg/arguments/options.h"
+#include "pg/arguments/json.h"
 #include "pg/rows/row_stream.h"
+#include "pg/scratch.h"
 #include "utils/builtins.h"
-#include "utils/memutils.h"
 
 enum { IMAGE, MATCHES, TEMPLATE, ARGUMENT_COUNT };
 
@@ -19,64 +19,51 @@ enum { IMAGE, MATCHES, TEMPLATE, ARGUMENT_COUNT };
 
 #define SHAPE_HINT "Pass jsonb_agg(m), where m is a row that gpu_hough or one of its kin returns."
 
-typedef struct Row {
+typedef struct Match {
     JsonbContainer *object;
     uint32 number;
-} Row;
+} Match;
 
-static JsonbValue *member(Row row, const char *key)
+static JsonbValue *member(Match match, const char *key)
 {
-    return getKeyJsonValueFromContainer(row.object, key, (int)strlen(key), NULL);
+    return getKeyJsonValueFromContainer(match.object, key, (int)strlen(key), NULL);
 }
 
-static bool has_value(Row row, const char *key)
+static bool has_value(Match match, const char *key)
 {
-    JsonbValue *value = member(row, key);
+    JsonbValue *value = member(match, key);
     return value && value->type != jbvNull;
 }
 
-static char *as_text(JsonbValue *value)
+static double number_of(Match match, const char *key)
 {
-    return JsonbToCString(NULL, &JsonbValueToJsonb(value)->root, 0);
-}
-
-static char *shortened(char *text)
-{
-    int length = (int)strlen(text);
-    int shown = pg_mbcliplen(text, length, 60);
-    return shown < length ? psprintf("%.*s...", shown, text) : text;
-}
-
-static double number_of(Row row, const char *key)
-{
-    JsonbValue *value = member(row, key);
+    JsonbValue *value = member(match, key);
     if (!value)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("match %u has no \"%s\"", row.number, key), errhint(SHAPE_HINT));
+                errmsg("match %u has no \"%s\"", match.number, key), errhint(SHAPE_HINT));
     if (value->type != jbvNumeric)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("\"%s\" of match %u is %s, not a number", key, row.number,
-                       shortened(as_text(value))),
-                errhint(SHAPE_HINT));
-    double number = DatumGetFloat8(
-        DirectFunctionCall1(numeric_float8_no_overflow, NumericGetDatum(value->val.numeric)));
+        ereport(
+            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("\"%s\" of match %u is %s, not a number", key, match.number, shown_json(value)),
+            errhint(SHAPE_HINT));
+    double number = json_number(value);
     return Max(Min(number, MAX_MARK_NUMBER), -MAX_MARK_NUMBER);
 }
 
-static double size_of(Row row, const char *key)
+static double size_of(Match match, const char *key)
 {
-    double size = number_of(row, key);
+    double size = number_of(match, key);
     if (size < 0)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("\"%s\" of match %u is %g", key, row.number, size),
+                errmsg("\"%s\" of match %u is %g", key, match.number, size),
                 errhint("Use a number from 0 up."));
     return size;
 }
 
-static void read_endless_line(Row row, Mark *mark)
+static void read_endless_line(Match match, Mark *mark)
 {
-    double rho = number_of(row, "rho");
-    double theta = fmod(number_of(row, "theta"), 360) * (M_PI / 180);
+    double rho = number_of(match, "rho");
+    double theta = fmod(number_of(match, "theta"), 360) * (M_PI / 180);
     mark->kind = MARK_LINE;
     mark->x = rho * cos(theta) + ENDLESS * sin(theta);
     mark->y = rho * sin(theta) - ENDLESS * cos(theta);
@@ -85,32 +72,33 @@ static void read_endless_line(Row row, Mark *mark)
 }
 
 /* Returns false for a row that stands for no match, as from a scan or an outer join. */
-static bool read_mark(Row row, Mark *mark)
+static bool read_mark(Match match, Mark *mark)
 {
-    if (has_value(row, "x1")) {
+    if (has_value(match, "x1")) {
         mark->kind = MARK_LINE;
-        mark->x = number_of(row, "x1");
-        mark->y = number_of(row, "y1");
-        mark->x2 = number_of(row, "x2");
-        mark->y2 = number_of(row, "y2");
+        mark->x = number_of(match, "x1");
+        mark->y = number_of(match, "y1");
+        mark->x2 = number_of(match, "x2");
+        mark->y2 = number_of(match, "y2");
         return true;
     }
-    if (has_value(row, "rho")) {
-        read_endless_line(row, mark);
+    if (has_value(match, "rho")) {
+        read_endless_line(match, mark);
         return true;
     }
-    if (!has_value(row, "x") && (member(row, "x") || member(row, "x1") || member(row, "rho")))
+    if (!has_value(match, "x") &&
+        (member(match, "x") || member(match, "x1") || member(match, "rho")))
         return false;
-    mark->x = number_of(row, "x");
-    mark->y = number_of(row, "y");
-    if (has_value(row, "radius")) {
+    mark->x = number_of(match, "x");
+    mark->y = number_of(match, "y");
+    if (has_value(match, "radius")) {
         mark->kind = MARK_CIRCLE;
-        mark->radius = size_of(row, "radius");
+        mark->radius = size_of(match, "radius");
         return true;
     }
-    mark->kind = has_value(row, "angle") ? MARK_SHAPE : MARK_POINT;
-    mark->angle = mark->kind == MARK_SHAPE ? number_of(row, "angle") : 0;
-    mark->scale = has_value(row, "scale") ? size_of(row, "scale") : 1;
+    mark->kind = has_value(match, "angle") ? MARK_SHAPE : MARK_POINT;
+    mark->angle = mark->kind == MARK_SHAPE ? number_of(match, "angle") : 0;
+    mark->scale = has_value(match, "scale") ? size_of(match, "scale") : 1;
     return true;
 }
 
@@ -118,20 +106,20 @@ static void add_mark(StringInfo marks, JsonbValue *value, uint32 number)
 {
     if (value->type == jbvNull)
         return;
-    if (!option_is_object(value))
+    if (!json_is_object(value))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("match %u is %s, not an object", number, shortened(as_text(value))),
+                errmsg("match %u is %s, not an object", number, shown_json(value)),
                 errhint(SHAPE_HINT));
     Mark mark;
     memset(&mark, 0, sizeof mark);
-    if (read_mark((Row){value->val.binary.data, number}, &mark))
-        appendBinaryStringInfo(marks, (const char *)&mark, sizeof mark);
+    if (read_mark((Match){value->val.binary.data, number}, &mark))
+        append_bytes(marks, BYTES_OF(mark));
 }
 
 static void add_marks(StringInfo marks, Jsonb *matches)
 {
     if (JB_ROOT_IS_OBJECT(matches)) {
-        add_mark(marks, &(JsonbValue){.type = jbvBinary, .val.binary.data = &matches->root}, 1);
+        add_mark(marks, json_root(matches), 1);
         return;
     }
     uint32 count = JB_ROOT_COUNT(matches);
@@ -139,34 +127,30 @@ static void add_marks(StringInfo marks, Jsonb *matches)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("%u matches are too many to draw", count),
                 errhint("Draw at most %d.", MAX_MARKS));
-    MemoryContext scratch =
-        AllocSetContextCreate(CurrentMemoryContext, "irregpu match", ALLOCSET_SMALL_SIZES);
-    MemoryContext caller = MemoryContextSwitchTo(scratch);
+    ScratchMemory scratch = scratch_enter();
     for (uint32 i = 0; i < count; i++) {
         CHECK_FOR_INTERRUPTS();
         add_mark(marks, getIthJsonbValueFromContainer(&matches->root, i), i + 1);
-        MemoryContextReset(scratch);
+        scratch_clear(scratch);
     }
-    MemoryContextSwitchTo(caller);
-    MemoryContextDelete(scratch);
+    scratch_leave(scratch);
 }
 
-static uint32 add_picture(StringInfo arguments, const bytea *picture)
+static uint32 add_picture(StringInfo arguments, Datum value)
 {
-    uint32 size = VARSIZE_ANY_EXHDR(picture);
-    if (!AllocSizeIsValid((size_t)arguments->len + size + 1))
+    Bytes picture = bytes_of_bytea(value);
+    if (!AllocSizeIsValid((size_t)arguments->len + picture.size + 1))
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("the image, the matches and the template take more than 1 GB"),
                 errhint("Store the pictures as PNG or JPEG."));
-    appendBinaryStringInfo(arguments, VARDATA_ANY(picture), (int)size);
-    return size;
+    append_bytes(arguments, picture);
+    return picture.size;
 }
 
 PG_FUNCTION_INFO_V1(gpu_hough_draw);
 Datum gpu_hough_draw(PG_FUNCTION_ARGS)
 {
-    if (PG_NARGS() != ARGUMENT_COUNT)
-        refuse_declaration();
+    function_arguments(fcinfo, ARGUMENT_COUNT);
     if (PG_ARGISNULL(IMAGE))
         PG_RETURN_NULL();
     StringInfo arguments = makeStringInfo();
@@ -174,15 +158,15 @@ Datum gpu_hough_draw(PG_FUNCTION_ARGS)
         add_marks(arguments, PG_GETARG_JSONB_P(MATCHES));
     DrawParameters asked = {.marks = arguments->len / sizeof(Mark),
                             .has_template = !PG_ARGISNULL(TEMPLATE)};
-    asked.image_bytes = add_picture(arguments, PG_GETARG_BYTEA_PP(IMAGE));
+    asked.image_bytes = add_picture(arguments, PG_GETARG_DATUM(IMAGE));
     if (asked.has_template)
-        asked.template_bytes = add_picture(arguments, PG_GETARG_BYTEA_PP(TEMPLATE));
+        asked.template_bytes = add_picture(arguments, PG_GETARG_DATUM(TEMPLATE));
 
     JobRequest request = {.function = "gpu_hough_draw",
                           .algorithm = ALGORITHM_HOUGH_DRAW,
-                          .parameters = {&asked, sizeof asked},
-                          .arguments = {arguments->data, arguments->len},
+                          .parameters = BYTES_OF(asked),
+                          .arguments = bytes_of_buffer(arguments),
+                          .result = BYTE_RESULT,
                           .stays_on_cpu = true};
-    shape_add(&request.output, CELL_NUMBER);
     PG_RETURN_BYTEA_P(row_stream_bytea(job_run(&request)));
 }

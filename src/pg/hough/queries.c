@@ -27,24 +27,10 @@ int search_argument_count(Search search)
     return counts[search];
 }
 
-RowShape search_output(Search search)
+ResultColumns search_result(Search search)
 {
     static const int columns[] = {MATCH_COLUMNS, LINE_COLUMNS, CIRCLE_COLUMNS};
-    return (RowShape){.columns = columns[search], .counts[CELL_NUMBER] = columns[search]};
-}
-
-static void refuse_number(const char *name, double number, const char *hint)
-{
-    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-            errmsg("%s cannot be %s", name, spell_real(number).text), errhint("%s", hint));
-}
-
-static double number_between(NullableDatum argument, const char *name, double least, double most)
-{
-    double number = DatumGetFloat8(argument_required(argument, name));
-    if (!(number >= least && number <= most))
-        refuse_number(name, number, psprintf("Use a number from %g to %g.", least, most));
-    return number;
+    return NUMBER_COLUMNS(columns[search]);
 }
 
 static void check_order(const char *what, double least, double most)
@@ -58,7 +44,7 @@ static void check_order(const char *what, double least, double most)
 
 static double score_or(NullableDatum argument, double usual)
 {
-    return argument.isnull ? usual : number_between(argument, "min_score", 0, 1);
+    return argument.isnull ? usual : argument_between(argument, "min_score", 0, 1);
 }
 
 static uint32 match_limit(NullableDatum argument)
@@ -70,15 +56,15 @@ static double radius_or_zero(NullableDatum argument, const char *name)
 {
     double radius = argument.isnull ? 0 : DatumGetFloat8(argument.value);
     if (!(radius >= 0) || isinf(radius))
-        refuse_number(name, radius, "Use a positive number, or NULL to leave it to the search.");
+        refuse_argument(name, radius, "Use a positive number, or NULL to leave it to the search.");
     return radius;
 }
 
 /* The range runs upwards from the first angle, past a full turn if the second is less. */
 static void take_angles(const NullableDatum *given, ShapeQuery *query)
 {
-    double from = number_between(given[MIN_ANGLE], "min_angle", -2 * FULL_TURN, 2 * FULL_TURN);
-    double to = number_between(given[MAX_ANGLE], "max_angle", -2 * FULL_TURN, 2 * FULL_TURN);
+    double from = argument_between(given[MIN_ANGLE], "min_angle", -2 * FULL_TURN, 2 * FULL_TURN);
+    double to = argument_between(given[MAX_ANGLE], "max_angle", -2 * FULL_TURN, 2 * FULL_TURN);
     if (to < from)
         to += FULL_TURN * ceil((from - to) / FULL_TURN);
     bool is_whole = to - from >= FULL_TURN;
@@ -104,9 +90,9 @@ static ShapeQuery shape_query(const NullableDatum *given, const Option *options)
     query.max_matches = match_limit(given[SHAPE_MATCHES]);
     take_angles(given, &query);
     query.min_scale =
-        number_between(given[MIN_SCALE], "min_scale", MIN_SHAPE_SCALE, MAX_SHAPE_SCALE);
+        argument_between(given[MIN_SCALE], "min_scale", MIN_SHAPE_SCALE, MAX_SHAPE_SCALE);
     query.max_scale =
-        number_between(given[MAX_SCALE], "max_scale", MIN_SHAPE_SCALE, MAX_SHAPE_SCALE);
+        argument_between(given[MAX_SCALE], "max_scale", MIN_SHAPE_SCALE, MAX_SHAPE_SCALE);
     check_order("scale", query.min_scale, query.max_scale);
     return query;
 }
@@ -135,10 +121,10 @@ HoughParameters search_parameters(Search search, bool of_points, const NullableD
                                   NullableDatum options)
 {
     Option known[OPTIONS] = {
-        [METHOD] = {"method", OPTION_CHOICE, .choices = shape_method_names()},
-        [SCHEDULE] = {"schedule", OPTION_CHOICE, .choices = schedules},
-        [POLARITY] = {"polarity", OPTION_CHOICE, .choices = polarities},
-        [TOLERANCE] = {"tolerance", OPTION_NUMBER, .most = MAX_TOLERANCE, .excludes_least = true}};
+        [METHOD] = {"method", CHOICE(shape_method_names())},
+        [SCHEDULE] = {"schedule", CHOICE(schedules)},
+        [POLARITY] = {"polarity", CHOICE(polarities)},
+        [TOLERANCE] = {"tolerance", REAL(0, 0, MAX_TOLERANCE), .excludes_least = true}};
     int first = search == SEARCH_SHAPES ? METHOD : TOLERANCE;
     options_parse(options, known + first, (of_points ? OPTIONS : TOLERANCE) - first,
                   only_for_points);

@@ -3,49 +3,42 @@
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "hough/parameters.h"
-#include "pg/arguments/arguments.h"
+#include "pg/arguments/roles.h"
 #include "pg/hough/roles.h"
 #include "utils/builtins.h"
 #include "utils/syscache.h"
 
-static const char *const image_names[] = {"image", "picture", "photo", "img", "frame", NULL};
-static const char *const x_names[] = {"x", "easting", NULL};
-static const char *const y_names[] = {"y", "northing", NULL};
-static const char *const angle_names[] = {"angle", "normal", NULL};
-
-static const Role image_role = {"image", image_names};
+static const Role image_role = {"image", USUALLY("image", "picture", "photo", "img", "frame")};
 static const Role point_roles[POINT_COLUMNS] = {
-    {"x", x_names}, {"y", y_names}, {"angle", angle_names}};
+    {"x", USUALLY("x", "easting"), " of numbers"},
+    {"y", USUALLY("y", "northing"), " of numbers"},
+    {"angle", USUALLY("angle", "normal")},
+};
 
-static AttrNumber find_image_column(const Discovery *discovery, AttrNumber id)
+static bool is_bytea(Oid type)
 {
-    Discovery candidates = {.source = discovery->source};
-    FOR_EACH_FREE_COLUMN (attribute, discovery)
-        if (attribute == id || !column_can_be(discovery, attribute, COLUMN_BYTES))
-            candidates.taken = bms_add_member(candidates.taken, attribute);
+    return type == BYTEAOID;
+}
+
+static AttrNumber find_image_column(const InputTable *table, AttrNumber id, NullableDatum name)
+{
+    if (!name.isnull)
+        return require_role(table, &image_role, name);
+    InputTable candidates = narrowed_table(table, is_bytea);
+    column_set_aside(&candidates, id);
     AttrNumber found = column_by_usual_name(&candidates, &image_role);
     if (found)
         return found;
-    FOR_EACH_FREE_COLUMN (attribute, &candidates)
-        found = sole_candidate(&candidates, &image_role, found, attribute);
-    if (!found)
-        ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-                errmsg("%s has no column of images", discovery->source->label),
-                errdetail_columns(discovery),
-                errhint("Images are bytea. A view can make them of other types, with "
-                        "pg_read_binary_file, lo_get or decode."));
-    return found;
+    return require_only_column(&candidates, &image_role, "images",
+                               "Images are bytea. A view can make them of other types, with "
+                               "pg_read_binary_file, lo_get or decode.");
 }
 
-void take_scanned_columns(Discovery *discovery, const NullableDatum *names)
+void take_scanned_columns(InputTable *table, const NullableDatum *names)
 {
-    const char *name = argument_text_or_null(names[IMAGE_NAME]);
-    AttrNumber id = require_id_column(discovery, argument_text_or_null(names[ID_NAME]));
-    column_take(discovery, &image_role, COLUMN_BYTES,
-                name ? column_from_argument(discovery, &image_role, name)
-                     : find_image_column(discovery, id));
-    if (id)
-        take_key_column(discovery, id, COLUMN_TEXT);
+    AttrNumber id = require_id_column(table, names[ID_NAME]);
+    take_role(table, &image_role, COLUMN_BYTES, find_image_column(table, id, names[IMAGE_NAME]));
+    column_add_key(table, COLUMN_TEXT, id);
 }
 
 static bool is_postgis_type(Oid type)
@@ -60,10 +53,10 @@ static bool is_postgis_type(Oid type)
 }
 
 /* NULL unless the column holds both coordinates in one value. */
-static const char *hint_to_split(const Discovery *discovery, AttrNumber attribute)
+static const char *hint_to_split(const InputTable *table, AttrNumber attribute)
 {
-    Oid type = column_type(discovery, attribute);
-    const char *name = quote_identifier(column_name(discovery, attribute));
+    Oid type = column_type(table, attribute);
+    const char *name = quote_identifier(column_name(table, attribute));
     if (type == POINTOID)
         return psprintf("Pass a view with %s[0] AS x, %s[1] AS y.", name, name);
     if (is_postgis_type(type))
@@ -73,50 +66,36 @@ static const char *hint_to_split(const Discovery *discovery, AttrNumber attribut
     return NULL;
 }
 
-static void refuse_coordinate(const Discovery *discovery, const Role *role, const char *hint)
+static AttrNumber require_coordinate(const InputTable *table, const Role *role, NullableDatum name)
 {
-    FOR_EACH_FREE_COLUMN (attribute, discovery)
-        hint = hint ? hint : hint_to_split(discovery, attribute);
-    ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-            errmsg("%s has no %s column of numbers", discovery->source->label, role->name),
-            errdetail_columns(discovery),
-            hint ? errhint("%s", hint) : errhint("Name one with %s_column.", role->name));
+    AttrNumber found = find_role(table, role, name);
+    const char *hint = found ? hint_to_split(table, found) : NULL;
+    if (found && !hint)
+        return found;
+    InputTable whole = whole_table(table);
+    FOR_EACH_FREE_COLUMN (attribute, &whole)
+        hint = hint ? hint : hint_to_split(table, attribute);
+    refuse_missing_role(table, role, hint);
 }
 
-static void take_columns(Discovery *discovery, const NullableDatum *names, bool names_are_optional)
+void take_point_columns(InputTable *table, const NullableDatum *names)
 {
-    AttrNumber found[POINT_COLUMNS] = {0};
-    bool named[POINT_COLUMNS];
-    /* The named ones come first, so that the usual names pass over them. */
-    Discovery rest = {.source = discovery->source};
+    set_aside_named_roles(table, point_roles, names, POINT_COLUMNS);
+    for (int axis = POINT_X; axis <= POINT_Y; axis++) {
+        AttrNumber found = require_coordinate(table, &point_roles[axis], names[axis]);
+        column_skip_nulls(table, take_role(table, &point_roles[axis], COLUMN_REAL, found));
+    }
+    const Role *angle = &point_roles[POINT_ANGLE];
+    take_role(table, angle, COLUMN_REAL, find_role(table, angle, names[POINT_ANGLE]));
+}
+
+void take_template_columns(InputTable *table, const NullableDatum *names)
+{
+    NullableDatum own_names[POINT_COLUMNS];
     for (int i = 0; i < POINT_COLUMNS; i++) {
-        const Role *role = &point_roles[i];
         const char *name = argument_text_or_null(names[i]);
-        named[i] = name && (!*name || !names_are_optional || column_named(discovery, role, name));
-        if (named[i] && *name)
-            found[i] = column_from_argument(discovery, role, name);
-        rest.taken = bms_add_member(rest.taken, found[i]);
+        own_names[i] = names[i];
+        own_names[i].isnull = !name || (*name && !column_named(table, &point_roles[i], name));
     }
-    for (int i = 0; i < POINT_COLUMNS; i++) {
-        const Role *role = &point_roles[i];
-        if (!named[i])
-            found[i] = column_by_usual_name(&rest, role);
-        const char *hint = found[i] ? hint_to_split(discovery, found[i]) : NULL;
-        if (i != POINT_ANGLE && (!found[i] || hint))
-            refuse_coordinate(discovery, role, hint);
-        if (!found[i])
-            continue;
-        int place = column_take(discovery, role, COLUMN_REAL, found[i]);
-        discovery->list.columns[place].is_required = i != POINT_ANGLE;
-    }
-}
-
-void take_point_columns(Discovery *discovery, const NullableDatum *names)
-{
-    take_columns(discovery, names, false);
-}
-
-void take_template_columns(Discovery *discovery, const NullableDatum *names)
-{
-    take_columns(discovery, names, true);
+    take_point_columns(table, own_names);
 }

@@ -3,18 +3,11 @@
 #include "common/clock.h"
 #include "miscadmin.h"
 #include "pg/job/job.h"
-#include "pg/read/fingerprint.h"
+#include "pg/job/resident_keys.h"
 #include "pg/rows/row_stream.h"
 #include "pg/server/settings.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 #include "utils/memutils.h"
-#include "utils/rel.h"
-
-/* A table that keeps changing would otherwise fill the memory with versions nobody can ask for. */
-#define MAX_VERSIONS 4
-/* A table of patterns would otherwise push out every graph. */
-#define MAX_PATTERNS 64
 
 typedef struct Attempt {
     const JobRequest *request;
@@ -24,29 +17,12 @@ typedef struct Attempt {
     Message reply; /* the latest; the attempt ends at the first FAILED */
 } Attempt;
 
-static JobSummary last_job;
-
-const JobSummary *job_last(void)
+static RowShape shape_of_result(ResultColumns result)
 {
-    return last_job.function ? &last_job : NULL;
-}
-
-void job_update(JobSummary *summary, JobReport *report)
-{
-    client_check(report->figure_count <= MAX_FIGURES);
-    TERMINATE(report->method);
-    for (uint32_t i = 0; i < report->figure_count; i++)
-        TERMINATE(report->figures[i].name);
-    summary->report = *report;
-    if (summary->number == 0)
-        summary->number = last_job.number + 1;
-    if (summary->number >= last_job.number)
-        last_job = *summary;
-}
-
-const char *device_name(uint32_t kind)
-{
-    return kind == DEVICE_GPU ? "gpu" : "cpu";
+    RowShape shape = {0};
+    for (int column = 0; column < result.count; column++)
+        shape_add(&shape, result.texts & TEXT_AT(column) ? CELL_TEXT : CELL_NUMBER);
+    return shape;
 }
 
 static Message order_for(const JobRequest *request, DeviceChoice choice, double expected_rows)
@@ -59,11 +35,11 @@ static Message order_for(const JobRequest *request, DeviceChoice choice, double 
     strlcpy(order->owner.function, request->function, sizeof order->owner.function);
     order->algorithm = request->algorithm;
     order->device_choice = choice;
-    if (request->source)
-        order->input = shape_of_columns(request->columns);
+    if (request->table)
+        order->input = shape_of_columns(&request->table->columns);
     if (request->feed)
         shape_add(&order->input, CELL_NUMBER);
-    order->output = request->output;
+    order->output = shape_of_result(request->result);
     order->argument_bytes = request->arguments.size;
     order->pattern_bytes = request->pattern.size;
     order->expected_rows = request->feed ? (double)request->feed->rows : expected_rows;
@@ -84,58 +60,10 @@ static bool ask(Attempt *attempt, const Message *request, MessageType answer)
     return true;
 }
 
-/* What, besides the rows, decides what the engine builds. */
-static Hasher start_key(const Attempt *attempt)
+static bool find_resident(Attempt *attempt, ResidentKey key)
 {
-    const JobRequest *request = attempt->request;
-    Hasher hasher = hasher_start(attempt->welcome.secret);
-    hasher_add_word(&hasher, MyDatabaseId);
-    hasher_add_bytes(&hasher, request->shaping.data, request->shaping.size);
-    hasher_add_word(&hasher, request->columns->count);
-    for (int i = 0; i < request->columns->count; i++)
-        hasher_add_word(&hasher, (uint64_t)request->columns->columns[i].type << 32 |
-                                     request->columns->columns[i].kind);
-    return hasher;
-}
-
-/* Which input the user means, whatever rows it has today. */
-static Hasher start_family(const Attempt *attempt, const Reader *reader)
-{
-    const JobRequest *request = attempt->request;
-    const Source *source = request->source;
-    Hasher hasher = start_key(attempt);
-    hasher_add_word(&hasher, source->relation ? RelationGetRelid(source->relation) : InvalidOid);
-    /* A query's rows may depend on who asks, and finding them resident would confirm a guess. */
-    if (!reader->direct)
-        hasher_add_word(&hasher, (uint64_t)GetSessionUserId() << 32 | GetUserId());
-    hasher_add_bytes(&hasher, source->text, strlen(source->text));
-    for (int i = 0; i < request->columns->count; i++) {
-        const char *name = NameStr(request->columns->columns[i].name);
-        hasher_add_bytes(&hasher, name, strlen(name));
-    }
-    return hasher;
-}
-
-/* What is read directly is shared with every plain view of its table, so it goes by the table. */
-static Oid relation_to_list(const Source *source, const Reader *reader)
-{
-    if (source->relation && !(reader->direct && source->relation->rd_rel->relkind == RELKIND_VIEW))
-        return RelationGetRelid(source->relation);
-    ListCell *cell;
-    foreach (cell, reader->query->plannedstmt->relationOids)
-        if (get_rel_relkind(lfirst_oid(cell)) != RELKIND_VIEW)
-            return lfirst_oid(cell);
-    return InvalidOid;
-}
-
-static bool find_resident(Attempt *attempt, const Reader *reader, Hasher exact)
-{
-    Oid named = relation_to_list(attempt->request->source, reader);
     Message find = message_make(MESSAGE_FIND);
-    find.key = (ResidentKey){hasher_finish(exact),
-                             hasher_finish(start_family(attempt, reader)),
-                             {MyDatabaseId, named},
-                             MAX_VERSIONS};
+    find.key = key;
     return ask(attempt, &find, MESSAGE_FOUND);
 }
 
@@ -162,10 +90,10 @@ static bool supply_directly(Attempt *attempt, Reader *reader)
     JobSummary *summary = &attempt->summary;
     if (keeps_input(attempt)) {
         double began = clock_ms();
-        Hasher key = start_key(attempt);
-        summary->rows_hashed = fingerprint_tables(reader->direct, attempt->welcome.secret, &key);
+        ResidentKey key =
+            key_of_tables(attempt->request, reader, attempt->welcome.secret, &summary->rows_hashed);
         summary->read_ms = summary->fingerprint_ms = clock_ms() - began;
-        if (!find_resident(attempt, reader, key))
+        if (!find_resident(attempt, key))
             return false;
     }
     if (!keeps_input(attempt) || !attempt->reply.found)
@@ -183,9 +111,8 @@ static bool supply_by_executor(Attempt *attempt, Reader *reader)
     if (!keeps_input(attempt))
         return true;
     attempt->summary.rows_hashed = rows.rows;
-    Hasher key = start_family(attempt, reader);
-    hasher_add_bytes(&key, &rows.digest, sizeof rows.digest);
-    return find_resident(attempt, reader, key);
+    return find_resident(
+        attempt, key_of_rows(attempt->request, reader, attempt->welcome.secret, rows.digest));
 }
 
 static bool send_in_pieces(Attempt *attempt, MessageType type, Bytes bytes)
@@ -201,30 +128,17 @@ static bool send_in_pieces(Attempt *attempt, MessageType type, Bytes bytes)
     return true;
 }
 
-/* The role is in the key, or finding a pattern resident would tell that another role has it. */
-static bool find_pattern(Attempt *attempt)
-{
-    Bytes pattern = attempt->request->pattern;
-    Hasher family = hasher_start(attempt->welcome.secret);
-    hasher_add_word(&family, MyDatabaseId);
-    hasher_add_word(&family, GetUserId());
-    Hasher exact = family;
-    hasher_add_bytes(&exact, pattern.data, pattern.size);
-    Message find = message_make(MESSAGE_FIND);
-    find.key = (ResidentKey){
-        hasher_finish(exact), hasher_finish(family), {MyDatabaseId, InvalidOid}, MAX_PATTERNS};
-    return ask(attempt, &find, MESSAGE_FOUND);
-}
-
 static bool supply_pattern(Attempt *attempt)
 {
-    if (irregpu_enable_resident && !find_pattern(attempt))
+    Bytes pattern = attempt->request->pattern;
+    if (irregpu_enable_resident &&
+        !find_resident(attempt, key_of_pattern(pattern, attempt->welcome.secret)))
         return false;
     bool found = irregpu_enable_resident && attempt->reply.found;
-    if (!found && !send_in_pieces(attempt, MESSAGE_PATTERN, attempt->request->pattern))
+    if (!found && !send_in_pieces(attempt, MESSAGE_PATTERN, pattern))
         return false;
     Message stream = message_make(MESSAGE_STREAM);
-    return !attempt->request->source || ask(attempt, &stream, MESSAGE_TAKEN);
+    return !attempt->request->table || ask(attempt, &stream, MESSAGE_TAKEN);
 }
 
 static bool supply_values(Attempt *attempt)
@@ -241,9 +155,8 @@ static bool supply_rows(Attempt *attempt, Reader *reader)
         reader->direct ? supply_directly(attempt, reader) : supply_by_executor(attempt, reader);
     const JobRequest *request = attempt->request;
     reader_close(reader);
-    if (supplied && request->second_source) {
-        Reader second =
-            reader_open(request->second_source, request->second_columns, SECOND_SOURCE_POSITION);
+    if (supplied && request->second_table) {
+        Reader second = reader_open(request->second_table, SECOND_SOURCE_POSITION);
         send_rows(attempt, &second, NULL);
         reader_close(&second);
     }
@@ -266,9 +179,9 @@ static void converse(Attempt *attempt, Reader *reader)
     client_expect(&attempt->reply, MESSAGE_READY);
     attempt->welcome = attempt->reply.welcome;
     bool supplied = supply_values(attempt);
-    if (supplied && attempt->request->source)
+    if (supplied && attempt->request->table)
         supplied = supply_rows(attempt, reader);
-    else if (attempt->request->source)
+    else if (attempt->request->table)
         reader_close(reader);
     else if (supplied && attempt->request->feed)
         supply_feed(attempt);
@@ -284,13 +197,12 @@ static void try_on(DeviceChoice choice, const JobRequest *request, Attempt *atte
     *attempt = (Attempt){.request = request,
                          .summary = {.function = request->function,
                                      .role = GetUserId(),
-                                     .reader = request->source ? "executor" : "none",
+                                     .reader = request->table ? "executor" : "none",
                                      .sent = NOTHING_READ}};
     MemoryContext scratch =
         AllocSetContextCreate(CurrentMemoryContext, "irregpu job", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(scratch);
-    Reader reader =
-        request->source ? reader_open(request->source, request->columns, 0) : (Reader){0};
+    Reader reader = request->table ? reader_open(request->table, 0) : (Reader){0};
     Message order = order_for(request, choice, reader.expected_rows);
     MemoryContextSwitchTo(caller);
     attempt->client = client_open(&order, &attempt->reply, START_ENGINE);
@@ -304,25 +216,25 @@ static void try_on(DeviceChoice choice, const JobRequest *request, Attempt *atte
         client_close(attempt->client);
 }
 
-/* The engine reads both sources in the shape of the first. */
-static void check_second_source(const JobRequest *request)
+/* The engine reads both tables in the shape of the first. */
+static void check_alike(const InputTable *table, const InputTable *other)
 {
-    for (int i = 0; i < request->columns->count; i++) {
-        const Column *first = &request->columns->columns[i];
-        const Column *second = &request->second_columns->columns[i];
+    for (int i = 0; i < table->columns.count; i++) {
+        const Column *first = &table->columns.items[i];
+        const Column *second = &other->columns.items[i];
         if (first->kind != second->kind)
             ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
                     errmsg("column \"%s\" has type %s in %s, but %s in %s", NameStr(first->name),
-                           format_type_be(first->type), request->source->label,
-                           format_type_be(second->type), request->second_source->label),
+                           format_type_be(first->type), table->source.label,
+                           format_type_be(second->type), other->source.label),
                     errhint("Cast one of them in a view."));
     }
 }
 
 RowStream *job_run(const JobRequest *request)
 {
-    if (request->second_source)
-        check_second_source(request);
+    if (request->second_table)
+        check_alike(request->table, request->second_table);
     Attempt attempt;
     try_on(request->stays_on_cpu ? CHOOSE_CPU : irregpu_device, request, &attempt);
     if (attempt.reply.type == MESSAGE_FAILED && attempt.reply.failure.cpu_may_succeed)
@@ -332,14 +244,21 @@ RowStream *job_run(const JobRequest *request)
     for (size_t i = 0; i < MAX_NOTICES; i++)
         if (first->notices[i].message[0])
             client_report(NOTICE, &first->notices[i]);
-    return row_stream_open(attempt.client, &request->output, &attempt.summary, first);
+    if (request->required_roles)
+        notice_skipped_rows(attempt.summary.sent, request->required_roles);
+    if (request->table)
+        source_close(&request->table->source);
+    if (request->second_table)
+        source_close(&request->second_table->source);
+    RowShape shape = shape_of_result(request->result);
+    return row_stream_open(attempt.client, &shape, &attempt.summary, first);
 }
 
-void notice_skipped_rows(const JobSummary *job, const char *roles)
+void notice_skipped_rows(ReadTally rows, const char *roles)
 {
-    if (job->sent.skipped > 0)
+    if (rows.skipped > 0)
         ereport(NOTICE,
-                errmsg("skipped " UINT64_FORMAT " of " UINT64_FORMAT " rows", job->sent.skipped,
-                       job->sent.skipped + job->sent.rows),
+                errmsg("skipped " UINT64_FORMAT " of " UINT64_FORMAT " rows", rows.skipped,
+                       rows.skipped + rows.rows),
                 errdetail("A row with a NULL %s is not used.", roles));
 }

@@ -5,10 +5,11 @@
 #include "funcapi.h"
 #include "lda/model/top_words.h"
 #include "miscadmin.h"
+#include "pg/arguments/arguments.h"
 #include "pg/lda/inspect.h"
 #include "pg/lda/type.h"
 #include "pg/rows/result_row.h"
-#include "utils/memutils.h"
+#include "pg/scratch.h"
 
 /* Topics are ranked a few at a time, which bounds both the memory and the wait for a cancel. */
 #define WORDS_RANKED_AT_ONCE (1U << 18)
@@ -29,15 +30,9 @@ uint32_t words_argument(NullableDatum argument)
         return MAX_VOCABULARY;
     int32 words = DatumGetInt32(argument.value);
     if (words < 1)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("words must be at least 1, not %d", words),
-                errhint("Pass NULL for the whole vocabulary."));
+        refuse_argument("words", words,
+                        "Use a number from 1 up, or NULL for the whole vocabulary.");
     return words;
-}
-
-static MemoryContext scratch_context(void)
-{
-    return AllocSetContextCreate(CurrentMemoryContext, "irregpu words", ALLOCSET_DEFAULT_SIZES);
 }
 
 static void store_topics(FunctionCallInfo fcinfo, const TopicModel *model, const uint64_t *totals,
@@ -45,8 +40,7 @@ static void store_topics(FunctionCallInfo fcinfo, const TopicModel *model, const
 {
     TopWords top;
     top_words_of_topics(model, first_topic, topics, words, &backend_arena, &top);
-    MemoryContext scratch = scratch_context();
-    MemoryContext caller = MemoryContextSwitchTo(scratch);
+    ScratchMemory scratch = scratch_enter();
     size_t cell = 0;
     for (uint32_t topic = first_topic; topic < first_topic + topics; topic++) {
         double whole = (double)totals[topic] + model->words.count * model->beta;
@@ -57,24 +51,22 @@ static void store_topics(FunctionCallInfo fcinfo, const TopicModel *model, const
             row_add_text(&row, text_from_utf8(model->words.items[top.words[cell]]));
             row_add_real(&row, (top.counts[cell] + model->beta) / whole);
             row_store(fcinfo, &row);
-            MemoryContextReset(scratch);
+            scratch_clear(scratch);
         }
     }
-    MemoryContextSwitchTo(caller);
+    scratch_leave(scratch);
 }
 
 void store_top_words(FunctionCallInfo fcinfo, const TopicModel *model, uint32_t words)
 {
     const uint64_t *totals = topic_totals(model, &backend_arena);
     uint32_t at_once = divide_up(WORDS_RANKED_AT_ONCE, Min(words, model->words.count));
-    MemoryContext scratch = scratch_context();
-    MemoryContext caller = MemoryContextSwitchTo(scratch);
+    ScratchMemory scratch = scratch_enter();
     for (uint32_t first = 0; first < model->topic_count; first += at_once) {
         store_topics(fcinfo, model, totals, first, Min(at_once, model->topic_count - first), words);
-        MemoryContextReset(scratch);
+        scratch_clear(scratch);
     }
-    MemoryContextSwitchTo(caller);
-    MemoryContextDelete(scratch);
+    scratch_leave(scratch);
 }
 
 Datum gpu_lda_topics(PG_FUNCTION_ARGS)
@@ -149,8 +141,7 @@ Datum gpu_lda_vocabulary(PG_FUNCTION_ARGS)
 {
     InitMaterializedSRF(fcinfo, 0);
     TopicModel model = topic_model_of(PG_GETARG_DATUM(0));
-    MemoryContext scratch = scratch_context();
-    MemoryContext caller = MemoryContextSwitchTo(scratch);
+    ScratchMemory scratch = scratch_enter();
     for (uint32_t word = 0; word < model.words.count; word++) {
         int64 tokens = 0;
         for (uint32_t i = model.row_starts[word]; i < model.row_starts[word + 1]; i++)
@@ -159,8 +150,8 @@ Datum gpu_lda_vocabulary(PG_FUNCTION_ARGS)
         row_add_text(&row, text_from_utf8(model.words.items[word]));
         row_add(&row, Int64GetDatum(tokens), true);
         row_store(fcinfo, &row);
-        MemoryContextReset(scratch);
+        scratch_clear(scratch);
     }
-    MemoryContextSwitchTo(caller);
+    scratch_leave(scratch);
     PG_RETURN_VOID();
 }

@@ -3,14 +3,14 @@
 
 #include "funcapi.h"
 #include "pg/arguments/arguments.h"
-#include "pg/lda/documents.h"
 #include "pg/lda/inspect.h"
+#include "pg/lda/roles.h"
 #include "pg/lda/type.h"
 #include "pg/rows/row_stream.h"
 
 /* gpu_lda has its `words` before the iterations, which moves the rest along. */
 enum { DOCUMENTS, TOPICS, WORDS };
-enum { ITERATIONS, COLUMN_NAMES, OPTIONS = COLUMN_NAMES + DOCUMENT_ARGUMENTS, LATER_ARGUMENTS };
+enum { ITERATIONS, COLUMN_NAMES, OPTIONS = COLUMN_NAMES + DOCUMENT_ROLES, LATER_ARGUMENTS };
 
 enum {
     ALPHA = TEXT_OPTIONS,
@@ -43,15 +43,13 @@ static void parse_options(NullableDatum argument, Option *options)
 {
     text_options_declare(options);
     options[ALPHA] = (Option){"alpha", OPTION_JSON, .least = MIN_ALPHA, .most = MAX_ALPHA};
-    options[BETA] =
-        (Option){"beta", OPTION_NUMBER, .least = MIN_BETA, .most = MAX_BETA, .number = USUAL_BETA};
-    options[SEED] = (Option){"seed", OPTION_NUMBER, .least = -1e15, .most = 1e15, .is_whole = true};
-    options[OPTIMIZE_ALPHA] = (Option){"optimize_alpha", OPTION_SWITCH, .is_on = true};
-    options[SKIP] = (Option){"skip", OPTION_SWITCH, .is_on = true};
-    options[HYBRID] = (Option){"hybrid", OPTION_SWITCH, .is_on = true};
-    options[BALANCE] = (Option){"balance", OPTION_SWITCH, .is_on = true};
-    options[CHUNK] = (Option){"chunk_tokens", OPTION_NUMBER, .least = 1, .most = MAX_CHUNK_TOKENS,
-                              .is_whole = true};
+    options[BETA] = (Option){"beta", REAL(USUAL_BETA, MIN_BETA, MAX_BETA)};
+    options[SEED] = (Option){"seed", RANDOM_SEED};
+    options[OPTIMIZE_ALPHA] = (Option){"optimize_alpha", SWITCH(true)};
+    options[SKIP] = (Option){"skip", SWITCH(true)};
+    options[HYBRID] = (Option){"hybrid", SWITCH(true)};
+    options[BALANCE] = (Option){"balance", SWITCH(true)};
+    options[CHUNK] = (Option){"chunk_tokens", WHOLE(0, 1, MAX_CHUNK_TOKENS)};
     options_parse(argument, options, ALL_OPTIONS, foreign_options);
     if (options[ALPHA].given && !options[OPTIMIZE_ALPHA].given)
         options[OPTIMIZE_ALPHA].is_on = false;
@@ -59,9 +57,7 @@ static void parse_options(NullableDatum argument, Option *options)
 
 static void append_alpha(StringInfo arguments, const Option *option, uint32_t topics)
 {
-    List *items = !option->given                    ? NIL
-                  : option->json->type == jbvBinary ? option_items(option, option->json)
-                                                    : list_make1(option->json);
+    List *items = option->given ? option_one_or_several(option) : NIL;
     uint32_t given = list_length(items);
     if (option->given && given != 1 && given != topics)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -70,7 +66,7 @@ static void append_alpha(StringInfo arguments, const Option *option, uint32_t to
     for (uint32_t topic = 0; topic < topics; topic++) {
         double alpha = given ? option_number(option, list_nth(items, (int)(topic % given)))
                              : Min(USUAL_ALPHA, USUAL_ALPHA_SUM / topics);
-        appendBinaryStringInfo(arguments, (const char *)&alpha, sizeof alpha);
+        append_bytes(arguments, BYTES_OF(alpha));
     }
 }
 
@@ -91,45 +87,34 @@ static Bytes train(const char *function, const NullableDatum *first, const Nulla
     append_alpha(arguments, &options[ALPHA], asked.topics);
     append_terminated(arguments, text_to_utf8(options_as_text(later[OPTIONS])));
 
-    Source documents =
-        source_of_relation(DatumGetObjectId(argument_required(first[DOCUMENTS], "documents")));
-    Discovery columns = {.source = &documents};
+    InputTable documents = argument_table(first[DOCUMENTS], "documents");
     TextRules rules;
     asked.columns =
-        take_training_documents(&columns, later + COLUMN_NAMES, options, &rules, &asked.pruning);
-    enlargeStringInfo(arguments, (int)text_rules_encode(&rules, NULL));
-    arguments->len += (int)text_rules_encode(&rules, arguments->data + arguments->len);
-
-    JobRequest request = {.function = function,
-                          .algorithm = ALGORITHM_LDA_TRAIN,
-                          .parameters = {&asked, sizeof asked},
-                          .arguments = {arguments->data, arguments->len},
-                          .source = &documents,
-                          .columns = &columns.list};
-    shape_add(&request.output, CELL_NUMBER);
-    RowStream *stream = job_run(&request);
-    Bytes model = row_stream_bytes(stream);
-    notice_skipped_rows(&stream->summary, "id");
-    source_close(&documents);
-    return model;
+        take_training_documents(&documents, later + COLUMN_NAMES, options, &rules, &asked.pruning);
+    text_rules_encode(&rules, append_space(arguments, text_rules_encode(&rules, NULL)));
+    return row_stream_bytes(job_run(&(JobRequest){
+        .function = function,
+        .algorithm = ALGORITHM_LDA_TRAIN,
+        .parameters = BYTES_OF(asked),
+        .arguments = bytes_of_buffer(arguments),
+        .table = &documents,
+        .required_roles = "id",
+        .result = BYTE_RESULT,
+    }));
 }
 
 Datum gpu_lda_train(PG_FUNCTION_ARGS)
 {
-    if (PG_NARGS() != TOPICS + 1 + LATER_ARGUMENTS)
-        refuse_declaration();
-    Bytes model = train("gpu_lda_train", fcinfo->args, fcinfo->args + TOPICS + 1);
-    return topic_model_value(model.data, model.size);
+    const NullableDatum *given = function_arguments(fcinfo, TOPICS + 1 + LATER_ARGUMENTS);
+    return topic_model_value(train("gpu_lda_train", given, given + TOPICS + 1));
 }
 
 Datum gpu_lda(PG_FUNCTION_ARGS)
 {
-    if (PG_NARGS() != WORDS + 1 + LATER_ARGUMENTS)
-        refuse_declaration();
+    const NullableDatum *given = function_arguments(fcinfo, WORDS + 1 + LATER_ARGUMENTS);
     InitMaterializedSRF(fcinfo, 0);
-    uint32_t words = words_argument(fcinfo->args[WORDS]);
-    Bytes bytes = train("gpu_lda", fcinfo->args, fcinfo->args + WORDS + 1);
-    TopicModel model = topic_model_from_bytes(bytes.data, bytes.size);
+    uint32_t words = words_argument(given[WORDS]);
+    TopicModel model = topic_model_from_bytes(train("gpu_lda", given, given + WORDS + 1));
     store_top_words(fcinfo, &model, words);
     PG_RETURN_VOID();
 }

@@ -1,16 +1,9 @@
 #include "postgres.h"
 
-#include "pg/compat.h"
 #include "pg/job/client.h"
 #include "pg/lda/type.h"
-#include "utils/memutils.h"
 
-PG_FUNCTION_INFO_V1(irregpu_lda_model_in);
-PG_FUNCTION_INFO_V1(irregpu_lda_model_out);
-PG_FUNCTION_INFO_V1(irregpu_lda_model_recv);
-PG_FUNCTION_INFO_V1(irregpu_lda_model_send);
-
-static void validate(const char *bytes, size_t length);
+static void validate(Bytes bytes);
 
 static const ModelType lda_type = {
     .format = &lda_format,
@@ -20,11 +13,13 @@ static const ModelType lda_type = {
     .validate = validate,
 };
 
-TopicModel topic_model_from_bytes(const char *bytes, size_t length)
+DEFINE_MODEL_TYPE(lda_model, &lda_type)
+
+TopicModel topic_model_from_bytes(Bytes bytes)
 {
     TopicModel model;
     Error error;
-    if (!topic_model_decode(bytes, length, &backend_arena, &model, &error))
+    if (!topic_model_decode(bytes.data, bytes.size, &backend_arena, &model, &error))
         client_report(ERROR, &error);
     return model;
 }
@@ -39,56 +34,29 @@ static void check_utf8(Names texts, const char *fault)
 }
 
 /* Nothing is converted, so a model loads even where the database's encoding lacks its words. */
-static void validate(const char *bytes, size_t length)
+static void validate(Bytes bytes)
 {
-    MemoryContext scratch =
-        AllocSetContextCreate(CurrentMemoryContext, "irregpu validation", ALLOCSET_DEFAULT_SIZES);
-    MemoryContext caller = MemoryContextSwitchTo(scratch);
-    TopicModel model = topic_model_from_bytes(bytes, length);
+    TopicModel model = topic_model_from_bytes(bytes);
     const char *settings[] = {model.rules.config, model.options};
     check_utf8(model.words, "a word is not valid UTF-8");
     check_utf8(model.rules.stop_words, "a stop word is not valid UTF-8");
     check_utf8((Names){settings, COUNT_OF(settings)}, "its options are not valid UTF-8");
     model_value_check_options(&lda_type, model.options);
-    MemoryContextSwitchTo(caller);
-    MemoryContextDelete(scratch);
 }
 
-const char *topic_model_bytes(Datum value, size_t *length)
+Bytes topic_model_bytes(Datum value)
 {
-    return model_value_bytes(&lda_type, value, length);
+    return model_value_bytes(&lda_type, value);
 }
 
 TopicModel topic_model_of(Datum value)
 {
-    size_t length;
-    const char *bytes = topic_model_bytes(value, &length);
-    return topic_model_from_bytes(bytes, length);
+    return topic_model_from_bytes(topic_model_bytes(value));
 }
 
-Datum topic_model_value(const char *bytes, size_t length)
+Datum topic_model_value(Bytes bytes)
 {
-    bytea *value = model_value_allocate(&lda_type, length);
-    memcpy(VARDATA(value), bytes, length);
+    bytea *value = model_value_allocate(&lda_type, bytes.size);
+    memcpy(VARDATA(value), bytes.data, bytes.size);
     return model_value_seal(&lda_type, value);
-}
-
-Datum irregpu_lda_model_in(PG_FUNCTION_ARGS)
-{
-    return model_value_in(&lda_type, fcinfo);
-}
-
-Datum irregpu_lda_model_out(PG_FUNCTION_ARGS)
-{
-    return model_value_out(&lda_type, fcinfo);
-}
-
-Datum irregpu_lda_model_recv(PG_FUNCTION_ARGS)
-{
-    return model_value_recv(&lda_type, fcinfo);
-}
-
-Datum irregpu_lda_model_send(PG_FUNCTION_ARGS)
-{
-    return model_value_send(fcinfo);
 }

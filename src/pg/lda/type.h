@@ -8,8 +8,8 @@
 TopicModel topic_model_of(Datum value);
 
 /* Its two steps. */
-const char *topic_model_bytes(Datum value, size_t *length);
-TopicModel topic_model_from_bytes(const char *bytes, size_t length);
+Bytes topic_model_bytes(Datum value);
+TopicModel topic_model_from_bytes(Bytes bytes);
 
 /* Validates a model's bytes, and makes a value of them. */
-Datum topic_model_value(const char *bytes, size_t length);
+Datum topic_model_value(Bytes bytes);

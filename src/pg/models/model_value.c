@@ -3,8 +3,8 @@
 #include "common/cryptohash.h"
 #include "mb/pg_wchar.h"
 #include "pg/compat.h"
-#include "pg/job/client.h"
 #include "pg/models/model_value.h"
+#include "pg/scratch.h"
 #include "utils/builtins.h"
 
 static void *allocate(void *unused, size_t bytes)
@@ -75,13 +75,20 @@ static void take_digest(const char *bytes, size_t length, uint8 *digest)
     pg_cryptohash_free(hash);
 }
 
+static void validate(const ModelType *type, Bytes bytes)
+{
+    ScratchMemory scratch = scratch_enter();
+    type->validate(bytes);
+    scratch_leave(scratch);
+}
+
 /* The cache tells models apart by their digests, so a wrong one must never get in. */
 static Datum admit(const ModelType *type, bytea *value)
 {
     const char *bytes = VARDATA_ANY(value);
     size_t length = body_length(type, value);
     check_size(type, length);
-    type->validate(bytes, length);
+    validate(type, (Bytes){bytes, length});
     uint8 digest[MODEL_DIGEST_BYTES];
     take_digest(bytes, length, digest);
     if (memcmp(digest, bytes + length, sizeof digest) != 0)
@@ -100,21 +107,19 @@ bytea *model_value_allocate(const ModelType *type, size_t length)
 Datum model_value_seal(const ModelType *type, bytea *value)
 {
     size_t length = body_length(type, value);
-    type->validate(VARDATA(value), length);
+    validate(type, (Bytes){VARDATA(value), length});
     take_digest(VARDATA(value), length, (uint8 *)VARDATA(value) + length);
     return PointerGetDatum(value);
 }
 
-const char *model_value_bytes(const ModelType *type, Datum value, size_t *length)
+Bytes model_value_bytes(const ModelType *type, Datum value)
 {
     const bytea *copy = DatumGetByteaPCopy(value);
-    *length = body_length(type, copy);
-    return VARDATA(copy);
+    return (Bytes){VARDATA(copy), body_length(type, copy)};
 }
 
-Datum model_value_in(const ModelType *type, FunctionCallInfo fcinfo)
+Datum model_value_in(const ModelType *type, const char *spelled)
 {
-    const char *spelled = PG_GETARG_CSTRING(0);
     size_t prefix_length = strlen(type->prefix);
     if (strncmp(spelled, type->prefix, prefix_length) != 0)
         ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
@@ -126,10 +131,10 @@ Datum model_value_in(const ModelType *type, FunctionCallInfo fcinfo)
     return admit(type, DatumGetByteaPP(bytes));
 }
 
-Datum model_value_out(const ModelType *type, FunctionCallInfo fcinfo)
+Datum model_value_out(const ModelType *type, Datum value)
 {
-    const text *lines = DatumGetTextPP(
-        DirectFunctionCall2(binary_encode, PG_GETARG_DATUM(0), CStringGetTextDatum("base64")));
+    const text *lines =
+        DatumGetTextPP(DirectFunctionCall2(binary_encode, value, CStringGetTextDatum("base64")));
     size_t length = VARSIZE_ANY_EXHDR(lines);
     char *spelled = palloc(strlen(type->prefix) + length + 1);
     char *next = stpcpy(spelled, type->prefix);
@@ -137,30 +142,10 @@ Datum model_value_out(const ModelType *type, FunctionCallInfo fcinfo)
         if (*digit != '\n')
             *next++ = *digit;
     *next = '\0';
-    PG_RETURN_CSTRING(spelled);
+    return CStringGetDatum(spelled);
 }
 
-Datum model_value_recv(const ModelType *type, FunctionCallInfo fcinfo)
+Datum model_value_recv(const ModelType *type, Datum message)
 {
-    return admit(type, DatumGetByteaPP(DirectFunctionCall1(bytearecv, PG_GETARG_DATUM(0))));
-}
-
-Datum model_value_send(FunctionCallInfo fcinfo)
-{
-    PG_RETURN_BYTEA_P(PG_GETARG_BYTEA_P_COPY(0));
-}
-
-bool text_is_utf8(const char *text)
-{
-    return pg_verify_mbstr(PG_UTF8, text, (int)strlen(text), true);
-}
-
-const char *text_from_utf8(const char *text)
-{
-    return pg_any_to_server(text, (int)strlen(text), PG_UTF8);
-}
-
-const char *text_to_utf8(const char *text)
-{
-    return pg_server_to_any(text, (int)strlen(text), PG_UTF8);
+    return admit(type, DatumGetByteaPP(DirectFunctionCall1(bytearecv, message)));
 }

@@ -4,6 +4,8 @@
 #include "common/model_stream.h"
 #include "common/sha2.h"
 #include "fmgr.h"
+#include "pg/bytes.h"
+#include "pg/models/utf8.h"
 
 #define MODEL_DIGEST_BYTES PG_SHA256_DIGEST_LENGTH
 
@@ -12,8 +14,8 @@ typedef struct ModelType {
     const char *prefix;      /* of its text, before the base64 */
     const char *syntax_hint; /* for text that lacks the prefix */
     const char *size_hint;   /* how to get a smaller model */
-    /* Raises an error unless the bytes are a sound model. */
-    void (*validate)(const char *bytes, size_t length);
+    /* Raises an error unless the bytes are a sound model. What it allocates is freed after. */
+    void (*validate)(Bytes bytes);
 } ModelType;
 
 /* Allocates in the current memory context, and raises an error rather than fail. */
@@ -24,20 +26,27 @@ bytea *model_value_allocate(const ModelType *type, size_t length);
 Datum model_value_seal(const ModelType *type, bytea *value);
 
 /* A copy of the model's bytes, in the current memory context. */
-const char *model_value_bytes(const ModelType *type, Datum value, size_t *length);
+Bytes model_value_bytes(const ModelType *type, Datum value);
 
-/* The type's four functions. */
-Datum model_value_in(const ModelType *type, FunctionCallInfo fcinfo);
-Datum model_value_out(const ModelType *type, FunctionCallInfo fcinfo);
-Datum model_value_recv(const ModelType *type, FunctionCallInfo fcinfo);
-Datum model_value_send(FunctionCallInfo fcinfo);
+/* Defines irregpu_<name>_in, _out, _recv and _send, for sql/parts/models.sql. */
+#define DEFINE_MODEL_TYPE(name, type)                                                              \
+    DEFINE_MODEL_FUNCTION(irregpu_##name##_in, model_value_in(type, PG_GETARG_CSTRING(0)))         \
+    DEFINE_MODEL_FUNCTION(irregpu_##name##_out, model_value_out(type, PG_GETARG_DATUM(0)))         \
+    DEFINE_MODEL_FUNCTION(irregpu_##name##_recv, model_value_recv(type, PG_GETARG_DATUM(0)))       \
+    DEFINE_MODEL_FUNCTION(irregpu_##name##_send, PointerGetDatum(PG_GETARG_BYTEA_P_COPY(0)))
+
+#define DEFINE_MODEL_FUNCTION(symbol, result)                                                      \
+    PG_FUNCTION_INFO_V1(symbol);                                                                   \
+    Datum symbol(PG_FUNCTION_ARGS)                                                                 \
+    {                                                                                              \
+        return result;                                                                             \
+    }
+
+Datum model_value_in(const ModelType *type, const char *spelled);
+Datum model_value_out(const ModelType *type, Datum value);
+Datum model_value_recv(const ModelType *type, Datum message);
 
 void model_value_refuse(const ModelType *type, const char *fault) __attribute__((noreturn));
 
 /* Refuses options, in UTF-8, that are neither "" nor a jsonb. */
 void model_value_check_options(const ModelType *type, const char *options);
-
-/* For a model's strings. A conversion may return its argument, and fails on what has no match. */
-bool text_is_utf8(const char *text);
-const char *text_from_utf8(const char *text);
-const char *text_to_utf8(const char *text);

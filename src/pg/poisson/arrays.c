@@ -2,7 +2,7 @@
 #include "postgres.h"
 
 #include "pg/arguments/arguments.h"
-#include "pg/poisson/grid_options.h"
+#include "pg/poisson/options.h"
 #include "pg/poisson/stored_array.h"
 #include "pg/rows/row_stream.h"
 #include "pg/server/settings.h"
@@ -73,9 +73,9 @@ static RowStream *run_on_arrays(JobRequest request, GridOptions options, StoredA
         asked.layouts[i] = arrays[i].layout;
         feed.rows += arrays[i].layout.bitmap_words + arrays[i].layout.elements;
     }
-    request.parameters = (Bytes){&asked, sizeof asked};
+    request.parameters = BYTES_OF(asked);
     request.feed = &feed;
-    shape_add(&request.output, CELL_NUMBER);
+    request.result = NUMBER_COLUMNS(1);
     RowStream *stream = job_run(&request);
     for (int i = 0; i < GRID_ARRAYS; i++)
         stored_array_close(&arrays[i]);
@@ -85,9 +85,8 @@ static RowStream *run_on_arrays(JobRequest request, GridOptions options, StoredA
 PG_FUNCTION_INFO_V1(gpu_poisson_array);
 Datum gpu_poisson_array(PG_FUNCTION_ARGS)
 {
-    if (PG_NARGS() != ARGUMENT_COUNT)
-        refuse_declaration();
-    GridOptions options = grid_options_parse(fcinfo->args[OPTIONS], !PG_ARGISNULL(ARRAY_SOURCE),
+    const NullableDatum *given = function_arguments(fcinfo, ARGUMENT_COUNT);
+    GridOptions options = grid_options_parse(given[OPTIONS], !PG_ARGISNULL(ARRAY_SOURCE),
                                              !PG_ARGISNULL(ARRAY_CONDUCTIVITY), NULL);
     if (PG_ARGISNULL(ARRAY_VALUE))
         PG_RETURN_NULL();
@@ -112,7 +111,7 @@ Datum gpu_poisson_array(PG_FUNCTION_ARGS)
 PG_FUNCTION_INFO_V1(gpu_poisson_draw);
 Datum gpu_poisson_draw(PG_FUNCTION_ARGS)
 {
-    if (PG_NARGS() != 1 || PG_ARGISNULL(0))
+    if (function_arguments(fcinfo, 1)->isnull)
         refuse_declaration();
     StoredArray arrays[GRID_ARRAYS] = {open_value(PG_GETARG_DATUM(0))};
     const ArrayShape *shape = &arrays[ARRAY_VALUE].shape;

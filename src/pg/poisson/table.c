@@ -1,91 +1,57 @@
 /* gpu_poisson: finds a table's columns, and runs its job. */
 #include "postgres.h"
 
-#include "pg/arguments/arguments.h"
-#include "pg/poisson/grid_options.h"
+#include "pg/arguments/roles.h"
+#include "pg/poisson/options.h"
 #include "pg/rows/row_function.h"
 
 enum { CELLS, FIRST_NAME, OPTIONS = FIRST_NAME + GRID_COLUMNS, ARGUMENT_COUNT };
 
-static const char *const x_names[] = {"x",       "lon", "lng",    "longitude",
-                                      "easting", "col", "column", NULL};
-static const char *const y_names[] = {"y", "lat", "latitude", "northing", "row", NULL};
-static const char *const value_names[] = {"value",  "val",         "z",    "elevation", "elev",
-                                          "height", "temperature", "head", NULL};
+static const Role roles[GRID_COLUMNS] = {
+    {"x", USUALLY("x", "lon", "lng", "longitude", "easting", "col", "column")},
+    {"y", USUALLY("y", "lat", "latitude", "northing", "row")},
+    {"value", USUALLY("value", "val", "z", "elevation", "elev", "height", "temperature", "head")},
+    {.name = "source"},
+    {.name = "conductivity"},
+    {.name = "grid"},
+};
 
-/* A role without usual names is taken only when it is named. */
-static const Role roles[GRID_COLUMNS] = {{"x", x_names},         {"y", y_names},
-                                         {"value", value_names}, {"source", NULL},
-                                         {"conductivity", NULL}, {"grid", NULL}};
-
-static void find_columns(const Discovery *discovery, const NullableDatum *names, AttrNumber *found)
-{
-    /* The named ones come first, so that the usual names pass over them. */
-    Discovery rest = {.source = discovery->source};
-    for (int i = 0; i < GRID_COLUMNS; i++) {
-        const char *name = argument_text_or_null(names[i]);
-        found[i] = name && *name ? column_from_argument(discovery, &roles[i], name) : 0;
-        rest.taken = bms_add_member(rest.taken, found[i]);
-    }
-    for (int i = 0; i < GRID_COLUMNS; i++) {
-        if (names[i].isnull && roles[i].usual_names)
-            found[i] = column_by_usual_name(&rest, &roles[i]);
-        if (!found[i] && (i == GRID_X || i == GRID_VALUE))
-            ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-                    errmsg("%s has no %s column", discovery->source->label, roles[i].name),
-                    errdetail_columns(discovery),
-                    errhint("Name one with %s_column.", roles[i].name));
-    }
-}
-
-static int take_column(Discovery *discovery, GridColumn role, AttrNumber attribute)
+static int take_column(InputTable *cells, GridColumn role, AttrNumber attribute)
 {
     /* As categories, the numerics 1 and 1.0 are one grid. */
-    bool is_numeric = column_type(discovery, attribute) == NUMERICOID;
-    int place = role == GRID_KEY ? take_key_column(discovery, attribute,
-                                                   is_numeric ? COLUMN_CATEGORY : COLUMN_TEXT)
-                                 : column_take(discovery, &roles[role], COLUMN_REAL, attribute);
-    discovery->list.columns[place].is_required = role <= GRID_Y || role == GRID_KEY;
-    return place;
+    bool is_numeric = attribute && column_type(cells, attribute) == NUMERICOID;
+    int place = role == GRID_KEY
+                    ? column_add_key(cells, is_numeric ? COLUMN_CATEGORY : COLUMN_TEXT, attribute)
+                    : take_role(cells, &roles[role], COLUMN_REAL, attribute);
+    return role <= GRID_Y || role == GRID_KEY ? column_skip_nulls(cells, place) : place;
 }
 
 static RowStream *solve_table(const Call *call)
 {
-    if (list_length(call->expression->args) != ARGUMENT_COUNT)
-        refuse_declaration();
-    Source cells =
-        source_of_relation(DatumGetObjectId(argument_required(call->arguments[CELLS], "cells")));
-    Discovery columns = {.source = &cells};
-    AttrNumber found[GRID_COLUMNS];
-    find_columns(&columns, call->arguments + FIRST_NAME, found);
-
+    const NullableDatum *given = call_arguments(call, ARGUMENT_COUNT);
+    const NullableDatum *names = given + FIRST_NAME;
+    InputTable cells = argument_table(given[CELLS], "cells");
+    set_aside_named_roles(&cells, roles, names, GRID_COLUMNS);
     TableParameters asked = {0};
-    for (int role = 0; role < GRID_COLUMNS; role++)
-        asked.columns[role] = found[role] ? take_column(&columns, role, found[role]) : NO_COLUMN;
+    AttrNumber found[GRID_COLUMNS];
+    for (int role = 0; role < GRID_COLUMNS; role++) {
+        found[role] = role == GRID_X || role == GRID_VALUE
+                          ? require_role(&cells, &roles[role], names[role])
+                          : find_role(&cells, &roles[role], names[role]);
+        asked.columns[role] = take_column(&cells, role, found[role]);
+    }
     for (int axis = 0; axis < AXES; axis++)
-        asked.is_float4[axis] = found[axis] && column_type(&columns, found[axis]) == FLOAT4OID;
-    asked.options = grid_options_parse(call->arguments[OPTIONS], found[GRID_SOURCE],
-                                       found[GRID_CONDUCTIVITY], &asked.absent);
-
-    JobRequest request = {.function = call->function->name,
-                          .algorithm = ALGORITHM_POISSON_TABLE,
-                          .parameters = {&asked, sizeof asked},
-                          .source = &cells,
-                          .columns = &columns.list};
-    for (int column = 0; column < SOLVED_COLUMNS; column++)
-        shape_add(&request.output, column == SOLVED_GRID ? CELL_TEXT : CELL_NUMBER);
-    RowStream *stream = job_run(&request);
-    notice_skipped_rows(&stream->summary, found[GRID_KEY] ? "x, y or grid" : "x or y");
-    source_close(&cells);
-    return stream;
+        asked.is_float4[axis] = found[axis] && column_type(&cells, found[axis]) == FLOAT4OID;
+    asked.options = grid_options_parse(given[OPTIONS], found[GRID_SOURCE], found[GRID_CONDUCTIVITY],
+                                       &asked.absent);
+    return job_run(&(JobRequest){
+        .function = call->function->name,
+        .algorithm = ALGORITHM_POISSON_TABLE,
+        .parameters = BYTES_OF(asked),
+        .table = &cells,
+        .required_roles = found[GRID_KEY] ? "x, y or grid" : "x or y",
+        .result = {SOLVED_COLUMNS, TEXT_AT(SOLVED_GRID)},
+    });
 }
 
-static double a_row_for_each_cell(const Call *call, const Source *cells, double rows)
-{
-    (void)call, (void)cells;
-    return rows;
-}
-
-DEFINE_ROW_FUNCTION(gpu_poisson, "gpu_poisson", solve_table, a_row_for_each_cell, NULL)
-
-const RowFunction *const poisson_functions[] = {&gpu_poisson_function, NULL};
+DEFINE_ROW_FUNCTION(gpu_poisson, .start = solve_table)

@@ -4,10 +4,10 @@
 #include "mb/pg_wchar.h"
 #include "pg/compat.h"
 #include "pg/read/blobs.h"
+#include "pg/scratch.h"
 #include "tsearch/ts_utils.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 
 /* The parser needs some thirty times the size of its text, so a long one is parsed in passages. */
 #define PASSAGE_BYTES ((size_t)1 << 20)
@@ -25,7 +25,8 @@ static bool is_ascii(Text text)
     return !IS_HIGHBIT_SET(bits);
 }
 
-Text text_in_utf8(Text text)
+/* A SQL_ASCII database's text is passed on as it is, and so may be invalid. */
+static Text text_in_utf8(Text text)
 {
     int encoding = GetDatabaseEncoding();
     if (encoding == PG_UTF8 || encoding == PG_SQL_ASCII || is_ascii(text))
@@ -97,9 +98,7 @@ static size_t passage_length(Text text)
 
 static void add_parsed(StringInfo words, Oid config, Text text)
 {
-    MemoryContext scratch =
-        AllocSetContextCreate(CurrentMemoryContext, "irregpu passage", ALLOCSET_DEFAULT_SIZES);
-    MemoryContext caller = MemoryContextSwitchTo(scratch);
+    ScratchMemory scratch = scratch_enter();
     while (text.length > 0) {
         CHECK_FOR_INTERRUPTS();
         size_t length = passage_length(text);
@@ -109,10 +108,9 @@ static void add_parsed(StringInfo words, Oid config, Text text)
         for (int i = 0; i < parsed.curwords; i++)
             add_word(words, (Text){parsed.words[i].word, parsed.words[i].len});
         text = (Text){text.bytes + length, text.length - length};
-        MemoryContextReset(scratch);
+        scratch_clear(scratch);
     }
-    MemoryContextSwitchTo(caller);
-    MemoryContextDelete(scratch);
+    scratch_leave(scratch);
 }
 
 Text value_as_blob(const Column *column, Datum datum)

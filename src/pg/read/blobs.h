@@ -10,6 +10,3 @@
  * COLUMN_BYTES  a bytea as it is.
  */
 Text value_as_blob(const Column *column, Datum datum);
-
-/* A SQL_ASCII database's text is passed on as it is, and so may be invalid. */
-Text text_in_utf8(Text text);

@@ -89,7 +89,7 @@ static void send_chunk(ChunkWriter *writer)
 static int find_inexact_column(const ChunkWriter *writer)
 {
     for (int i = 0; i < writer->columns->count; i++) {
-        const Column *column = &writer->columns->columns[i];
+        const Column *column = &writer->columns->items[i];
         if ((column->type != INT8OID && column->type != NUMERICOID) || column->kind != COLUMN_REAL)
             continue;
         for (uint32_t row = 0; row < writer->chunk.rows; row++) {
@@ -266,7 +266,7 @@ static void prepare_blobs(ChunkWriter *writer, const TupleTableSlot *row,
         if (writer->shape.kinds[i] != CELL_BLOB || row->tts_isnull[attributes[i] - 1])
             continue;
         writer->blobs[i] =
-            value_as_blob(&writer->columns->columns[i], row->tts_values[attributes[i] - 1]);
+            value_as_blob(&writer->columns->items[i], row->tts_values[attributes[i] - 1]);
         bytes += blob_size(writer->blobs[i].length);
     }
     MemoryContextSwitchTo(caller);
@@ -294,7 +294,7 @@ static const Column *write_row(ChunkWriter *writer, const TupleTableSlot *row,
 {
     Chunk *chunk = &writer->chunk;
     for (int i = 0; i < writer->columns->count; i++) {
-        const Column *column = &writer->columns->columns[i];
+        const Column *column = &writer->columns->items[i];
         Datum datum = row->tts_values[attributes[i] - 1];
         Value *cell = chunk_value(chunk, i, chunk->rows);
         if (row->tts_isnull[attributes[i] - 1])
@@ -313,7 +313,7 @@ void chunk_writer_add_row(ChunkWriter *writer, const TupleTableSlot *row,
                           const AttrNumber *attributes)
 {
     for (int i = 0; i < writer->columns->count; i++)
-        if (row->tts_isnull[attributes[i] - 1] && writer->columns->columns[i].is_required) {
+        if (row->tts_isnull[attributes[i] - 1] && writer->columns->items[i].is_required) {
             writer->tally.skipped++;
             return;
         }
@@ -349,7 +349,7 @@ void chunk_writer_add_plain_rows(ChunkWriter *writer, const char *const *rows, i
     make_room(writer, count);
     Chunk *chunk = &writer->chunk;
     for (int i = 0; i < writer->columns->count; i++) {
-        const Column *column = &writer->columns->columns[i];
+        const Column *column = &writer->columns->items[i];
         Value *values = chunk_value(chunk, i, chunk->rows);
         if (column->type == INT2OID)
             copy_column(column, INT2OID, sizeof(int16), rows, count, offsets[i], values);

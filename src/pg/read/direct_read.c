@@ -67,7 +67,7 @@ static bool collect_scans(const Plan *plan, List **scans)
 static uint64 page_cost(const ColumnList *columns)
 {
     for (int i = 0; i < columns->count; i++)
-        if (OidIsValid(columns->columns[i].config))
+        if (OidIsValid(columns->items[i].config))
             return PARSED_PAGE_COST;
     return shape_of_columns(columns).counts[CELL_BLOB] > 0 ? BLOB_PAGE_COST : 1;
 }
@@ -245,7 +245,7 @@ static ReadTally run_pass(DirectRead *read, Client *client, Welcome job, const u
     pg_atomic_init_u32(&pass->next_slice, 0);
     SpinLockInit(&pass->tally_lock);
     memcpy(pass->leaves, read->leaves, leaf_bytes);
-    memcpy(columns_of(pass), read->columns->columns, column_bytes);
+    memcpy(columns_of(pass), read->columns->items, column_bytes);
     if (bitmap)
         memcpy(bitmap_of(pass), bitmap, bitmap_bytes);
 

@@ -22,7 +22,7 @@ static PlannedStmt *plan_reading(const Source *source, const ColumnList *columns
 {
     List *names = NIL;
     for (int i = 0; i < columns->count; i++)
-        names = lappend(names, (void *)NameStr(columns->columns[i].name));
+        names = lappend(names, (void *)NameStr(columns->items[i].name));
     int settings_level = NewGUCNestLevel();
     turn_off("enable_indexonlyscan");
     PlannedStmt *plan = source_plan(source, names);
@@ -32,8 +32,10 @@ static PlannedStmt *plan_reading(const Source *source, const ColumnList *columns
     return *direct || is_table ? plan : source_plan(source, names);
 }
 
-Reader reader_open(const Source *source, const ColumnList *columns, uint64_t first_position)
+Reader reader_open(const InputTable *table, uint64_t first_position)
 {
+    const Source *source = &table->source;
+    const ColumnList *columns = &table->columns;
     Reader reader = {
         .columns = columns, .first_position = first_position, .settings_level = NewGUCNestLevel()};
     /* Each of these would take rows out of their physical order. */
@@ -68,13 +70,35 @@ static void run_into(Reader *reader, DestReceiver *destination)
     reader->query->dest = None_Receiver;
 }
 
-Tuplestorestate *reader_collect(Reader *reader)
+HeldRows held_rows_read(const InputTable *table)
 {
-    Tuplestorestate *rows = tuplestore_begin_heap(false, false, work_mem);
+    Reader reader = reader_open(table, 0);
+    HeldRows rows = {
+        tuplestore_begin_heap(false, false, work_mem),
+        MakeSingleTupleTableSlot(CreateTupleDescCopy(reader.query->tupDesc), &TTSOpsMinimalTuple)};
     DestReceiver *destination = CreateTuplestoreDestReceiver();
-    SetTuplestoreDestReceiverParams(destination, rows, CurrentMemoryContext, false, NULL, NULL);
-    run_into(reader, destination);
+    SetTuplestoreDestReceiverParams(destination, rows.store, CurrentMemoryContext, false, NULL,
+                                    NULL);
+    run_into(&reader, destination);
+    reader_close(&reader);
     return rows;
+}
+
+bool held_rows_next(HeldRows rows)
+{
+    CHECK_FOR_INTERRUPTS();
+    bool found = tuplestore_gettupleslot(rows.store, true, false, rows.row);
+    if (found)
+        slot_getallattrs(rows.row);
+    else
+        tuplestore_rescan(rows.store);
+    return found;
+}
+
+void held_rows_free(HeldRows rows)
+{
+    ExecDropSingleTupleTableSlot(rows.row);
+    tuplestore_end(rows.store);
 }
 
 typedef struct Receiver {

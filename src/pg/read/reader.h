@@ -7,6 +7,7 @@
 
 #include "executor/execdesc.h"
 #include "pg/read/direct_read.h"
+#include "pg/read/input_table.h"
 
 typedef struct Reader {
     const ColumnList *columns;
@@ -18,11 +19,18 @@ typedef struct Reader {
 } Reader;
 
 /* Raises the error that SELECT would, if the caller may not read these columns. */
-Reader reader_open(const Source *source, const ColumnList *columns, uint64_t first_position);
+Reader reader_open(const InputTable *table, uint64_t first_position);
 void reader_close(Reader *reader);
 
 /* Sends every row, or until the job fails. With a secret it also hashes them. */
 ReadTally reader_run_executor(Reader *reader, Client *client, const Digest *secret);
 
-/* Every row of the source, for a small one that holds arguments. */
-Tuplestorestate *reader_collect(Reader *reader);
+/* Every row of a small table that holds arguments. */
+typedef struct HeldRows {
+    Tuplestorestate *store;
+    TupleTableSlot *row;
+} HeldRows;
+
+HeldRows held_rows_read(const InputTable *table);
+bool held_rows_next(HeldRows rows); /* after the last row, it starts again */
+void held_rows_free(HeldRows rows);

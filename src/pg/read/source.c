@@ -34,10 +34,10 @@ Source source_of_relation(Oid relation_id)
     return (Source){.relation = relation,
                     .text = psprintf("irregpu reading %s", label),
                     .label = label,
-                    .row_type = RelationGetDescr(relation)};
+                    .row_type = CreateTupleDescCopy(RelationGetDescr(relation))};
 }
 
-void source_close(Source *source)
+void source_close(const Source *source)
 {
     if (source->relation)
         relation_close(source->relation, NoLock);

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "catalog/pg_type.h"
-#include "pg/arguments/columns.h"
+#include "pg/read/columns.h"
 #include "utils/date.h"
 
 typedef struct Text {

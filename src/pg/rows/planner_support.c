@@ -15,10 +15,6 @@
 #include "utils/lsyscache.h"
 #include "utils/resowner.h"
 
-static const RowFunction *const *const families[] = {graph_functions, pgrouting_functions,
-                                                     gbdt_functions,  lda_functions,
-                                                     hough_functions, poisson_functions};
-
 PG_FUNCTION_INFO_V1(irregpu_planner_support);
 
 static PGFunction address_of(Oid function)
@@ -34,11 +30,22 @@ const RowFunction *row_function_find(Oid function)
     if (!OidIsValid(support) || address_of(support) != irregpu_planner_support)
         return NULL;
     PGFunction address = address_of(function);
-    for (size_t i = 0; i < lengthof(families); i++)
-        for (const RowFunction *const *member = families[i]; *member; member++)
-            if ((*member)->entry_point == address)
-                return *member;
+    slist_iter each;
+    slist_foreach (each, &row_functions) {
+        const RowFunction *member = slist_container(RegisteredFunction, link, each.cur)->function;
+        if (member->entry_point == address)
+            return member;
+    }
     return NULL;
+}
+
+static double rows_for_input(const Call *call, const Source *input, const PlannedStmt *plan)
+{
+    const RowFunction *function = call->function;
+    double rows = plan->planTree->plan_rows;
+    if (function->estimate_rows)
+        rows = function->estimate_rows(call, input, rows);
+    return clamp_row_est(function->most_rows > 0 ? Min(rows, function->most_rows) : rows);
 }
 
 /* EXPLAIN must not tell a role about rows that it may not read. */
@@ -63,8 +70,7 @@ static bool estimate_from_relation(const Call *call, Oid relation_id, double *ro
     /* Any role can make a view of any table, and its filter would probe the statistics. */
     bool may_read = may_run_plan(plan);
     if (may_read)
-        *rows =
-            clamp_row_est(call->function->estimate_rows(call, &input, plan->planTree->plan_rows));
+        *rows = rows_for_input(call, &input, plan);
     source_close(&input);
     return may_read;
 }
@@ -106,7 +112,7 @@ static bool estimate_from_query(const Call *call, const char *text, double *rows
     const PlannedStmt *plan = IsInParallelMode() ? NULL : try_to_plan(text, &input);
     if (!plan || !may_run_plan(plan))
         return false;
-    *rows = clamp_row_est(call->function->estimate_rows(call, &input, plan->planTree->plan_rows));
+    *rows = rows_for_input(call, &input, plan);
     return true;
 }
 

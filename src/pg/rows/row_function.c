@@ -6,6 +6,15 @@
 #include "pg/rows/row_function.h"
 #include "utils/lsyscache.h"
 
+slist_head row_functions = SLIST_STATIC_INIT(row_functions);
+
+const NullableDatum *call_arguments(const Call *call, int count)
+{
+    if (list_length(call->expression->args) != count)
+        refuse_declaration();
+    return call->arguments;
+}
+
 static bool is_declared_as(const FuncExpr *expression, const RowShape *shape)
 {
     TupleDesc row_type = get_expr_result_tupdesc((Node *)expression, true);

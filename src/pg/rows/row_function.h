@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fmgr.h"
+#include "lib/ilist.h"
 #include "pg/rows/row_stream.h"
 
 typedef struct RowFunction RowFunction;
@@ -14,27 +15,40 @@ typedef struct Call {
 
 struct RowFunction {
     const char *name;
-    RowStream *(*start)(const Call *call); /* NULL for no rows */
-    /* The call's arguments are folded where possible. `input` is the relation or query among them.
-     */
-    double (*estimate_rows)(const Call *call, const Source *input, double input_rows);
-    const void *variant; /* for those two */
     PGFunction entry_point;
+    RowStream *(*start)(const Call *call); /* NULL for no rows */
+    /* `input` is the relation or query among the arguments, which are folded where possible. */
+    double (*estimate_rows)(const Call *call, const Source *input, double input_rows);
+    double most_rows;    /* without that, a row is expected for each of the input's, up to any such
+                            limit */
+    const void *variant; /* for those two functions */
 };
 
-/* Defines a C function for the catalogue, and its RowFunction, `<symbol>_function`. */
-#define DEFINE_ROW_FUNCTION(symbol, ...)                                                           \
+/* Defines and registers a C function for the catalogue. The fields from `start` on follow. */
+#define DEFINE_ROW_FUNCTION(symbol, ...) DEFINE_ROW_FUNCTION_AS(symbol, #symbol, __VA_ARGS__)
+#define DEFINE_ROW_FUNCTION_AS(symbol, name, ...)                                                  \
     PG_FUNCTION_INFO_V1(symbol);                                                                   \
-    static const RowFunction symbol##_function = {__VA_ARGS__, symbol};                            \
+    static const RowFunction symbol##_function = {name, symbol, __VA_ARGS__};                      \
+    static __attribute__((constructor)) void symbol##_register(void)                               \
+    {                                                                                              \
+        static RegisteredFunction entry = {.function = &symbol##_function};                        \
+        slist_push_head(&row_functions, &entry.link);                                              \
+    }                                                                                              \
     Datum symbol(PG_FUNCTION_ARGS)                                                                 \
     {                                                                                              \
         return row_function_call(&symbol##_function, fcinfo);                                      \
     }
 
-/* Each family's list ends with NULL. */
-extern const RowFunction *const graph_functions[], *const pgrouting_functions[];
-extern const RowFunction *const gbdt_functions[], *const lda_functions[], *const hough_functions[];
-extern const RowFunction *const poisson_functions[];
+typedef struct RegisteredFunction {
+    slist_node link;
+    const RowFunction *function;
+} RegisteredFunction;
+
+/* Filled as the library is loaded. */
+extern slist_head row_functions;
+
+/* The arguments of a call whose function is declared with this many. */
+const NullableDatum *call_arguments(const Call *call, int count);
 
 /* The RowFunction behind a catalogue entry, or NULL if it is some other function. */
 const RowFunction *row_function_find(Oid function);

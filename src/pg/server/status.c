@@ -5,7 +5,7 @@
 #include "commands/dbcommands.h"
 #include "funcapi.h"
 #include "miscadmin.h"
-#include "pg/job/job.h"
+#include "pg/job/summary.h"
 #include "pg/rows/result_row.h"
 #include "pg/server/settings.h"
 #include "utils/acl.h"

@@ -4,7 +4,8 @@
 
 #include "pg/arguments/arguments.h"
 #include "pg/arguments/options.h"
-#include "pg/gbdt/train_options.h"
+#include "pg/bytes.h"
+#include "pg/gbdt/options.h"
 #include "utils/numeric.h"
 
 #define LARGEST_SETTING 1e30
@@ -46,13 +47,7 @@ enum {
     OPTION_COUNT
 };
 
-#define ALIASES(...)                                                                               \
-    .aliases = (const char *const[])                                                               \
-    {                                                                                              \
-        __VA_ARGS__, NULL                                                                          \
-    }
-#define REAL(usual, from, to) OPTION_NUMBER, .number = (usual), .least = (from), .most = (to)
-#define WHOLE(usual, from, to) REAL(usual, from, to), .is_whole = true
+#define ALIASES(...) .aliases = NAMES(__VA_ARGS__)
 #define SHARE REAL(1, 0, 1), .excludes_least = true
 
 static const char *const methods[] = {
@@ -60,7 +55,7 @@ static const char *const methods[] = {
 
 static const Option usual_options[OPTION_COUNT] = {
     [OBJECTIVE] = {"objective", OPTION_CHOICE, .choice = 0},
-    [TREE_METHOD] = {"tree_method", OPTION_CHOICE, .choices = methods},
+    [TREE_METHOD] = {"tree_method", CHOICE(methods)},
     [NUM_ROUND] = {"num_boost_round", WHOLE(0, 1, MAX_ROUNDS),
                    ALIASES("n_estimators", "num_round")},
     [EARLY_STOPPING_ROUNDS] = {"early_stopping_rounds", WHOLE(0, 0, MAX_ROUNDS)},
@@ -76,7 +71,7 @@ static const Option usual_options[OPTION_COUNT] = {
     [COLSAMPLE_BYTREE] = {"colsample_bytree", SHARE},
     [COLSAMPLE_BYLEVEL] = {"colsample_bylevel", SHARE},
     [COLSAMPLE_BYNODE] = {"colsample_bynode", SHARE},
-    [SEED] = {"seed", WHOLE(0, -1e15, 1e15), ALIASES("random_state")},
+    [SEED] = {"seed", RANDOM_SEED, ALIASES("random_state")},
     [MAX_BIN] = {"max_bin", WHOLE(256, 2, MAX_BINS)},
     [MAX_CAT_TO_ONEHOT] = {"max_cat_to_onehot", WHOLE(4, 1, INT32_MAX)},
     [MAX_CAT_THRESHOLD] = {"max_cat_threshold", WHOLE(64, 1, INT32_MAX)},
@@ -91,7 +86,7 @@ static const Option usual_options[OPTION_COUNT] = {
     [TWEEDIE_VARIANCE_POWER] = {"tweedie_variance_power", REAL(1.5, 1, 2), .excludes_least = true,
                                 .excludes_most = true},
     [PAIRS] = {"lambdarank_num_pair_per_sample", WHOLE(32, 1, 1000)},
-    [COMPRESS_RUNS] = {"compress_runs", OPTION_SWITCH, .is_on = false},
+    [COMPRESS_RUNS] = {"compress_runs", SWITCH(false)},
 };
 
 /* XGBoost's that a copied recipe may hold. The nearest of our names would only mislead. */
@@ -155,8 +150,7 @@ static void read_objective(const Option *options, const Model *draft, TrainParam
 
 static void read_metrics(const Option *option, TrainParameters *asked)
 {
-    List *names = option->json->type == jbvString ? list_make1(option->json)
-                                                  : option_items(option, option->json);
+    List *names = option_one_or_several(option);
     if (list_length(names) > MAX_METRICS)
         option_refuse(option, option->json, psprintf("Use at most %d metrics.", MAX_METRICS));
     ListCell *cell;
@@ -178,7 +172,7 @@ static void add_constraint(const Option *option, uint32_t column, uint32_t eleme
 {
     Monotony constraint = {column, element,
                            (int64_t)option_number(&(Option){option->key, WHOLE(0, -1, 1)}, value)};
-    appendBinaryStringInfo(constraints, (const char *)&constraint, sizeof constraint);
+    append_bytes(constraints, BYTES_OF(constraint));
 }
 
 /* A column's name, or an array's with a subscript. */
@@ -212,9 +206,9 @@ static void read_constraints(const Option *option, const Model *draft, StringInf
 {
     JsonbValue *given = option->json;
     ListCell *cell;
-    if (option_is_object(given)) {
-        foreach (cell, option_members(given)) {
-            OptionMember *member = lfirst(cell);
+    if (json_is_object(given)) {
+        foreach (cell, json_members(given)) {
+            JsonMember *member = lfirst(cell);
             uint32_t element;
             const Field *field = field_named(option, draft, member->key, &element);
             add_constraint(option, field - draft->fields, element, &member->value, constraints);
@@ -242,8 +236,8 @@ static void read_classes(const Option *options, TrainParameters *asked, StringIn
 {
     const Option *option = &options[CLASS_WEIGHT];
     List *weights = NIL;
-    if (option->given && option_is_object(option->json))
-        weights = option_members(option->json);
+    if (option->given && json_is_object(option->json))
+        weights = json_members(option->json);
     else if (option->given && !(asked->balances_classes =
                                     strcmp(option_text(option, option->json), "balanced") == 0))
         option_refuse(option, option->json,
@@ -252,14 +246,14 @@ static void read_classes(const Option *options, TrainParameters *asked, StringIn
     ListCell *cell;
     foreach (cell, weights) {
         double weight = option_number(&(Option){option->key, REAL(0, 0, 1e9)},
-                                      &((OptionMember *)lfirst(cell))->value);
-        appendBinaryStringInfo(arguments, (const char *)&weight, sizeof weight);
+                                      &((JsonMember *)lfirst(cell))->value);
+        append_bytes(arguments, BYTES_OF(weight));
     }
     if ((asked->has_positive_class = options[POSITIVE_CLASS].given))
         append_terminated(arguments,
                           option_text(&options[POSITIVE_CLASS], options[POSITIVE_CLASS].json));
     foreach (cell, weights)
-        append_terminated(arguments, ((OptionMember *)lfirst(cell))->key);
+        append_terminated(arguments, ((JsonMember *)lfirst(cell))->key);
 }
 
 static void read_numbers(const Option *options, TrainParameters *asked)

@@ -3,7 +3,7 @@
 #include <float.h>
 
 #include "pg/arguments/options.h"
-#include "pg/poisson/grid_options.h"
+#include "pg/poisson/options.h"
 #include "utils/builtins.h"
 
 #define USUAL_OVERLAP 4
@@ -31,22 +31,18 @@ static const char *const fills[] = {"harmonic", "biharmonic", NULL};
 static const char *const absences[] = {"error", "wall", "solve", NULL};
 
 static const Option defaults[OPTION_COUNT] = {
-    [METHOD] = {"method", OPTION_CHOICE, .choices = methods},
-    [TOLERANCE] = {"tolerance", OPTION_NUMBER, .least = LEAST_TOLERANCE, .most = 1,
-                   .excludes_most = true, .number = 1e-8},
-    [MAX_ITERATIONS] = {"max_iterations", OPTION_NUMBER, .least = 1, .most = 1e12,
-                        .is_whole = true},
-    [DX] = {"dx", OPTION_NUMBER, .least = LEAST_SPACING, .most = MOST_SPACING},
-    [DY] = {"dy", OPTION_NUMBER, .least = LEAST_SPACING, .most = MOST_SPACING},
-    [INITIAL] = {"initial", OPTION_NUMBER, .least = -MOST_INITIAL, .most = MOST_INITIAL},
-    [TILE] = {"tile", OPTION_NUMBER, .least = 2, .most = MAX_TILE_1D, .is_whole = true,
-              .number = 32},
-    [OVERLAP] = {"overlap", OPTION_NUMBER, .most = MAX_TILE_1D - 2, .is_whole = true},
-    [SUB_ITERATIONS] = {"sub_iterations", OPTION_NUMBER, .least = 1, .most = MAX_SUB_ITERATIONS,
-                        .is_whole = true},
-    [FILL] = {"fill", OPTION_CHOICE, .choices = fills},
+    [METHOD] = {"method", CHOICE(methods)},
+    [TOLERANCE] = {"tolerance", REAL(1e-8, LEAST_TOLERANCE, 1), .excludes_most = true},
+    [MAX_ITERATIONS] = {"max_iterations", WHOLE(0, 1, 1e12)},
+    [DX] = {"dx", REAL(0, LEAST_SPACING, MOST_SPACING)},
+    [DY] = {"dy", REAL(0, LEAST_SPACING, MOST_SPACING)},
+    [INITIAL] = {"initial", REAL(0, -MOST_INITIAL, MOST_INITIAL)},
+    [TILE] = {"tile", WHOLE(32, 2, MAX_TILE_1D)},
+    [OVERLAP] = {"overlap", WHOLE(0, 0, MAX_TILE_1D - 2)},
+    [SUB_ITERATIONS] = {"sub_iterations", WHOLE(0, 1, MAX_SUB_ITERATIONS)},
+    [FILL] = {"fill", CHOICE(fills)},
     [NODATA] = {"nodata", OPTION_JSON},
-    [ABSENT] = {"absent", OPTION_CHOICE, .choices = absences},
+    [ABSENT] = {"absent", CHOICE(absences)},
 };
 
 static const ForeignOption table_options[] = {

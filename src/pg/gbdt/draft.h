@@ -1,0 +1,34 @@
+/* Chooses the columns that a model is to learn from. */
+#pragma once
+
+#include "pg/gbdt/roles.h"
+
+/* The arguments of gpu_gbdt_train. */
+enum {
+    DATA,
+    LABEL,
+    FEATURES,
+    EXCLUDE,
+    ROUNDS,
+    VALIDATION,
+    ID_COLUMN,
+    WEIGHT_COLUMN,
+    GROUP_COLUMN,
+    INDEX_COLUMN,
+    VALUE_COLUMN,
+    OPTIONS,
+    TRAIN_ARGUMENTS
+};
+
+/* What the backend knows of the model before the engine has seen the rows. */
+typedef struct Draft {
+    Model model;
+    InputTable table; /* `taken` has those that are no default features */
+    AttrNumber label;
+    List *left_out;
+} Draft;
+
+Draft draft_make(const InputTable *data, const NullableDatum *arguments);
+
+/* Tells which columns the trained model uses, and why the others were left out. */
+void draft_notice_features(const Draft *draft, const Model *model);

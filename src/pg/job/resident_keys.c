@@ -1,0 +1,91 @@
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "pg/job/resident_keys.h"
+#include "pg/read/fingerprint.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+/* A table that keeps changing would otherwise fill the memory with versions nobody can ask for. */
+#define MAX_VERSIONS 4
+/* A table of patterns would otherwise push out every graph. */
+#define MAX_PATTERNS 64
+
+/* What, besides the rows, decides what the engine builds. */
+static Hasher start_key(const JobRequest *request, Digest secret)
+{
+    const ColumnList *columns = &request->table->columns;
+    Hasher hasher = hasher_start(secret);
+    hasher_add_word(&hasher, MyDatabaseId);
+    hasher_add_bytes(&hasher, request->shaping.data, request->shaping.size);
+    hasher_add_word(&hasher, columns->count);
+    for (int i = 0; i < columns->count; i++)
+        hasher_add_word(&hasher, (uint64_t)columns->items[i].type << 32 | columns->items[i].kind);
+    return hasher;
+}
+
+/* Which input the user means, whatever rows it has today. */
+static Hasher start_family(const JobRequest *request, const Reader *reader, Digest secret)
+{
+    const Source *source = &request->table->source;
+    const ColumnList *columns = &request->table->columns;
+    Hasher hasher = start_key(request, secret);
+    hasher_add_word(&hasher, source->relation ? RelationGetRelid(source->relation) : InvalidOid);
+    /* A query's rows may depend on who asks, and finding them resident would confirm a guess. */
+    if (!reader->direct)
+        hasher_add_word(&hasher, (uint64_t)GetSessionUserId() << 32 | GetUserId());
+    hasher_add_bytes(&hasher, source->text, strlen(source->text));
+    for (int i = 0; i < columns->count; i++) {
+        const char *name = NameStr(columns->items[i].name);
+        hasher_add_bytes(&hasher, name, strlen(name));
+    }
+    return hasher;
+}
+
+/* What is read directly is shared with every plain view of its table, so it goes by the table. */
+static Oid relation_to_list(const Source *source, const Reader *reader)
+{
+    if (source->relation && !(reader->direct && source->relation->rd_rel->relkind == RELKIND_VIEW))
+        return RelationGetRelid(source->relation);
+    ListCell *cell;
+    foreach (cell, reader->query->plannedstmt->relationOids)
+        if (get_rel_relkind(lfirst_oid(cell)) != RELKIND_VIEW)
+            return lfirst_oid(cell);
+    return InvalidOid;
+}
+
+static ResidentKey finish_key(const JobRequest *request, const Reader *reader, Digest secret,
+                              Hasher exact)
+{
+    return (ResidentKey){hasher_finish(exact),
+                         hasher_finish(start_family(request, reader, secret)),
+                         {MyDatabaseId, relation_to_list(&request->table->source, reader)},
+                         MAX_VERSIONS};
+}
+
+ResidentKey key_of_tables(const JobRequest *request, const Reader *reader, Digest secret,
+                          uint64_t *rows_hashed)
+{
+    Hasher exact = start_key(request, secret);
+    *rows_hashed = fingerprint_tables(reader->direct, secret, &exact);
+    return finish_key(request, reader, secret, exact);
+}
+
+ResidentKey key_of_rows(const JobRequest *request, const Reader *reader, Digest secret, Digest rows)
+{
+    Hasher exact = start_family(request, reader, secret);
+    hasher_add_bytes(&exact, &rows, sizeof rows);
+    return finish_key(request, reader, secret, exact);
+}
+
+/* The role is in the key, or finding a pattern resident would tell that another role has it. */
+ResidentKey key_of_pattern(Bytes pattern, Digest secret)
+{
+    Hasher family = hasher_start(secret);
+    hasher_add_word(&family, MyDatabaseId);
+    hasher_add_word(&family, GetUserId());
+    Hasher exact = family;
+    hasher_add_bytes(&exact, pattern.data, pattern.size);
+    return (ResidentKey){
+        hasher_finish(exact), hasher_finish(family), {MyDatabaseId, InvalidOid}, MAX_PATTERNS};
+}

@@ -1,0 +1,173 @@
+#include "postgres.h"
+
+#include "lda/model/tokenizer.h"
+#include "miscadmin.h"
+#include "parser/parse_coerce.h"
+#include "pg/arguments/arguments.h"
+#include "pg/arguments/roles.h"
+#include "pg/lda/roles.h"
+#include "pg/read/blobs.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+enum { ID_ROLE, TEXT_ROLE, WORD_ROLE, COUNT_ROLE };
+
+#define FOR_WORD_ROWS ", which rows of words need"
+
+static const Role roles[DOCUMENT_ROLES] = {
+    /* Beside one of the others, "id" may well number the rows, so it does not win. */
+    {"id", USUALLY("document_id", "doc_id", "docid", "document", "doc", "id"), FOR_WORD_ROWS},
+    {"text", USUALLY("text", "body", "content", "document", "doc", "message", "abstract", "review",
+                     "tokens")},
+    {"word", USUALLY("word", "term", "token", "lexeme", "lemma"), FOR_WORD_ROWS},
+    {"count", USUALLY("count", "n", "cnt", "freq", "frequency", "tf")},
+};
+
+static bool is_string(Oid type)
+{
+    return TypeCategory(type) == TYPCATEGORY_STRING;
+}
+
+static bool can_be_word(Oid type)
+{
+    return is_string(type) || type_is_enum(type) || type == UUIDOID || type_is_integer(type);
+}
+
+/* DOCUMENT_FORMS for a type that holds no document. */
+static DocumentForm form_of_type(Oid type)
+{
+    Oid element = get_element_type(type);
+    if (OidIsValid(element) && can_be_word(getBaseType(element)))
+        return FORM_ARRAY;
+    return is_string(type) ? FORM_TEXT : type == TSVECTOROID ? FORM_TSVECTOR : DOCUMENT_FORMS;
+}
+
+/* How the reader takes such a document. A configuration is for nothing but text. */
+static void set_reading(Column *column, DocumentForm form, const TextRules *rules)
+{
+    column->config = form == FORM_TEXT ? config_of_rules(rules) : InvalidOid;
+    column->kind = form == FORM_TEXT && !OidIsValid(column->config) ? COLUMN_UTF8 : COLUMN_WORDS;
+}
+
+static bool can_be_document(Oid type)
+{
+    return form_of_type(type) != DOCUMENT_FORMS;
+}
+
+/* Returns InvalidAttrNumber if the rows are words rather than documents. */
+static AttrNumber find_text_column(const InputTable *table, const NullableDatum *names)
+{
+    bool names_words = !names[WORD_ROLE].isnull || !names[COUNT_ROLE].isnull;
+    if (!names[TEXT_ROLE].isnull && names_words)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("text_column cannot be combined with word_column or count_column"),
+                errhint("A row holds either a whole document, or one of its words."));
+    AttrNumber id =
+        names[ID_ROLE].isnull ? InvalidAttrNumber : find_id_column(table, names[ID_ROLE]);
+    if (!names[TEXT_ROLE].isnull)
+        return require_role(table, &roles[TEXT_ROLE], names[TEXT_ROLE]);
+    if (names_words)
+        return InvalidAttrNumber;
+    AttrNumber word = column_by_usual_name(table, &roles[WORD_ROLE]);
+    InputTable candidates = narrowed_table(table, can_be_document);
+    column_set_aside(&candidates, id);
+    /* Beside words and counts, a text called "document" is their id. */
+    if (word && !id && column_by_usual_name(table, &roles[COUNT_ROLE]))
+        column_set_aside(&candidates, column_by_usual_name(table, &roles[ID_ROLE]));
+    AttrNumber text = column_by_usual_name(&candidates, &roles[TEXT_ROLE]);
+    if (text && word)
+        ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+                errmsg("%s could have documents in \"%s\" or words in \"%s\"", table->source.label,
+                       column_name(table, text), column_name(table, word)),
+                errdetail_columns(table), errhint("Pass text_column or word_column."));
+    if (text || word)
+        return text;
+    column_set_aside(&candidates, find_id_column(table, names[ID_ROLE]));
+    return require_only_column(&candidates, &roles[TEXT_ROLE], "documents",
+                               "Name a text, text[] or tsvector column with text_column, or use "
+                               "word_column for rows of id, word and count.");
+}
+
+/* Rows count once only where no column could be meant to say otherwise. */
+static AttrNumber find_count_column(const InputTable *table, NullableDatum name)
+{
+    AttrNumber count = find_role(table, &roles[COUNT_ROLE], name);
+    AttrNumber number = first_number_column(table, "");
+    if (!count && name.isnull && number)
+        ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+                errmsg("\"%s\" may or may not be the count column of %s",
+                       column_name(table, number), table->source.label),
+                errdetail_columns(table),
+                errhint("Name one with count_column, or pass '' to count each row once."));
+    return count;
+}
+
+static DocumentColumns take_word_rows(InputTable *table, const NullableDatum *names)
+{
+    DocumentColumns columns = {.form = FORM_COUNTS, .text = NO_COLUMN};
+    AttrNumber word = require_role(table, &roles[WORD_ROLE], names[WORD_ROLE]);
+    if (!can_be_word(column_type(table, word)))
+        refuse_role_type(table, &roles[WORD_ROLE], word, "text, uuid or an integer", NULL);
+    columns.word = column_add(table, COLUMN_UTF8, word);
+    AttrNumber id = require_role(table, &roles[ID_ROLE], names[ID_ROLE]);
+    if (names[ID_ROLE].isnull && id == column_of_primary_key(table))
+        ereport(
+            ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+            errmsg("\"%s\" is the primary key of %s, so each document would be one word of \"%s\"",
+                   column_name(table, id), table->source.label, column_name(table, word)),
+            errdetail_columns(table),
+            errhint("Name the documents' id with id_column, or their text with text_column."));
+    columns.id = column_skip_nulls(table, column_add_key(table, COLUMN_TEXT, id));
+    columns.count = take_role(table, &roles[COUNT_ROLE], COLUMN_REAL,
+                              find_count_column(table, names[COUNT_ROLE]));
+    return columns;
+}
+
+static DocumentColumns take_columns(InputTable *table, const NullableDatum *names, bool wants_id)
+{
+    AttrNumber text = find_text_column(table, names);
+    if (!text)
+        return take_word_rows(table, names);
+    DocumentForm form = form_of_type(column_type(table, text));
+    if (form == DOCUMENT_FORMS)
+        refuse_role_type(table, &roles[TEXT_ROLE], text, "text, text[] or tsvector", NULL);
+    AttrNumber id = wants_id ? require_id_column(table, names[ID_ROLE]) : InvalidAttrNumber;
+    DocumentColumns columns = {.form = form, .word = NO_COLUMN, .count = NO_COLUMN};
+    columns.text = column_add(table, COLUMN_UTF8, text);
+    columns.id = column_add_key(table, COLUMN_TEXT, id);
+    return columns;
+}
+
+DocumentColumns take_training_documents(InputTable *table, const NullableDatum *names,
+                                        const Option options[TEXT_OPTIONS], TextRules *rules,
+                                        Pruning *pruning)
+{
+    DocumentColumns columns = take_columns(table, names, false);
+    *rules = text_options_rules(options, columns.form);
+    *pruning = text_options_pruning(options);
+    if (columns.text != NO_COLUMN)
+        set_reading(&table->columns.items[columns.text], columns.form, rules);
+    return columns;
+}
+
+DocumentColumns take_documents(InputTable *table, const NullableDatum *names,
+                               const TextRules *rules, bool wants_id)
+{
+    DocumentColumns columns = take_columns(table, names, wants_id);
+    if (columns.form == FORM_TEXT && rules->form == FORM_TSVECTOR && !*rules->config)
+        ereport(NOTICE, errmsg("the model knows lexemes, but this text is not stemmed"),
+                errhint("Pass the documents as tsvector, or train with the option config."));
+    if (columns.text != NO_COLUMN)
+        set_reading(&table->columns.items[columns.text], columns.form, rules);
+    return columns;
+}
+
+Column column_of_document(Oid type, const TextRules *rules)
+{
+    Column column = {.type = getBaseType(type)};
+    DocumentForm form = form_of_type(column.type);
+    if (form == DOCUMENT_FORMS)
+        refuse_declaration();
+    set_reading(&column, form, rules);
+    return column;
+}

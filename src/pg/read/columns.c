@@ -1,0 +1,32 @@
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "pg/read/columns.h"
+#include "utils/lsyscache.h"
+
+RowShape shape_of_columns(const ColumnList *list)
+{
+    static const CellKind cells[] = {
+        [COLUMN_TEXT] = CELL_TEXT, [COLUMN_CATEGORY] = CELL_TEXT, [COLUMN_LIST] = CELL_LIST,
+        [COLUMN_UTF8] = CELL_BLOB, [COLUMN_WORDS] = CELL_BLOB,    [COLUMN_BYTES] = CELL_BLOB};
+    RowShape shape = {0};
+    for (int i = 0; i < list->count; i++)
+        shape_add(&shape, cells[list->items[i].kind]);
+    return shape;
+}
+
+bool type_is_integer(Oid type)
+{
+    return type == INT2OID || type == INT4OID || type == INT8OID;
+}
+
+bool type_is_number(Oid type)
+{
+    return type_is_integer(type) || type == FLOAT4OID || type == FLOAT8OID || type == NUMERICOID;
+}
+
+bool type_is_number_array(Oid type)
+{
+    Oid element = get_element_type(type);
+    return OidIsValid(element) && type_is_number(getBaseType(element));
+}

@@ -1,0 +1,39 @@
+/* A column that is read, and what is made of its values. */
+#pragma once
+
+#include "access/attnum.h"
+#include "common/protocol.h"
+
+/* See values.h and blobs.h for what each kind makes of a value. */
+typedef enum ColumnKind {
+    COLUMN_INTEGER,
+    COLUMN_REAL,
+    COLUMN_TEXT,
+    COLUMN_CATEGORY,
+    COLUMN_LIST,
+    COLUMN_UTF8,
+    COLUMN_WORDS,
+    COLUMN_BYTES
+} ColumnKind;
+
+/* One column to read. It holds no pointers, since parallel workers get a copy. */
+typedef struct Column {
+    NameData name;
+    AttrNumber attribute;
+    Oid type; /* with domains resolved; of a list, its elements' */
+    ColumnKind kind;
+    Oid config; /* the text search configuration that makes words of a string */
+    bool is_enum;
+    bool is_required; /* a row with a NULL here is skipped */
+} Column;
+
+typedef struct ColumnList {
+    int count;
+    Column *items;
+} ColumnList;
+
+RowShape shape_of_columns(const ColumnList *list);
+
+bool type_is_integer(Oid type);
+bool type_is_number(Oid type);
+bool type_is_number_array(Oid type);
