@@ -9,7 +9,6 @@
 #include "pg/rows/result_row.h"
 #include "pg/scratch.h"
 #include "utils/array.h"
-#include "utils/builtins.h"
 
 PG_FUNCTION_INFO_V1(gpu_gbdt_info);
 PG_FUNCTION_INFO_V1(gpu_gbdt_features);

@@ -5,7 +5,6 @@
 #include "fmgr.h"
 #include "gbdt/model/forest.h"
 #include "pg/read/input_table.h"
-#include "utils/array.h"
 
 /* Where a model's fields are in rows of one type. */
 typedef struct Binding {

@@ -1,6 +1,5 @@
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "pg/gbdt/roles.h"
 #include "utils/builtins.h"
 

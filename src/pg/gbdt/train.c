@@ -1,10 +1,8 @@
 /* gpu_gbdt_train. */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "pg/arguments/arguments.h"
-#include "pg/arguments/options.h"
 #include "pg/gbdt/draft.h"
 #include "pg/gbdt/options.h"
 #include "pg/gbdt/type.h"
@@ -12,7 +10,6 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
-#include "utils/memutils.h"
 
 PG_FUNCTION_INFO_V1(gpu_gbdt_train);
 

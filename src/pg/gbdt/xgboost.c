@@ -7,7 +7,6 @@
 #include "pg/gbdt/type.h"
 #include "pg/job/client.h"
 #include "pg/read/values.h"
-#include "utils/array.h"
 #include "utils/builtins.h"
 
 PG_FUNCTION_INFO_V1(gpu_gbdt_to_xgboost);

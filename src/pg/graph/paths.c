@@ -8,7 +8,6 @@
 #include "pg/graph/query.h"
 #include "utils/builtins.h"
 #include "utils/float.h"
-#include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
 /* Where a function has each argument. The edges come first, and 0 means that there is none. */

@@ -1,10 +1,7 @@
 /* The functions that take pgRouting's arguments and give the columns of its version 3.6. */
 #include "postgres.h"
 
-#include <math.h>
-
 #include "executor/tuptable.h"
-#include "nodes/nodeFuncs.h"
 #include "pg/arguments/arguments.h"
 #include "pg/graph/query.h"
 #include "pg/read/reader.h"

@@ -4,13 +4,11 @@
 #include <math.h>
 
 #include "hough/draw_parameters.h"
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "pg/arguments/arguments.h"
 #include "pg/arguments/json.h"
 #include "pg/rows/row_stream.h"
 #include "pg/scratch.h"
-#include "utils/builtins.h"
 
 enum { IMAGE, MATCHES, TEMPLATE, ARGUMENT_COUNT };
 

@@ -1,7 +1,6 @@
 /* The SQL functions that search pictures and tables of points. */
 #include "postgres.h"
 
-#include "miscadmin.h"
 #include "pg/arguments/arguments.h"
 #include "pg/hough/queries.h"
 #include "pg/hough/roles.h"

@@ -40,6 +40,16 @@ void client_close(Client *client)
     client->socket = NO_FD;
 }
 
+static __attribute__((noreturn)) void client_lost(void)
+{
+    /* At shutdown the engine may go before our own signal has been acted on. */
+    CHECK_FOR_INTERRUPTS();
+    ereport(
+        ERROR, errcode(ERRCODE_SYSTEM_ERROR), errmsg("the irregpu engine ended unexpectedly"),
+        errhint(
+            "Run the query again, which starts a new engine. The server log says why this one ended."));
+}
+
 static void close_on_reset(void *client)
 {
     client_close(client);
@@ -198,16 +208,6 @@ void client_check(bool reply_is_valid)
     if (!reply_is_valid)
         ereport(ERROR, errcode(ERRCODE_PROTOCOL_VIOLATION),
                 errmsg("the irregpu engine sent an invalid reply"));
-}
-
-void client_lost(void)
-{
-    /* At shutdown the engine may go before our own signal has been acted on. */
-    CHECK_FOR_INTERRUPTS();
-    ereport(
-        ERROR, errcode(ERRCODE_SYSTEM_ERROR), errmsg("the irregpu engine ended unexpectedly"),
-        errhint(
-            "Run the query again, which starts a new engine. The server log says why this one ended."));
 }
 
 void client_report(int level, Error *error)

@@ -28,7 +28,6 @@ void client_receive(Client *client, Message *message);
 /* Raises the error in a FAILED message, and refuses any other of the wrong type. */
 void client_expect(Message *message, MessageType type);
 void client_check(bool reply_is_valid);
-void client_lost(void) __attribute__((noreturn));
 
 /* A cursor that fails in a subtransaction keeps its memory, and so would keep its job. */
 #define CLOSING_ON_ERROR(client, statement)                                                        \

@@ -1,13 +1,10 @@
 #include "postgres.h"
 
-#include "lda/model/tokenizer.h"
-#include "miscadmin.h"
+#include "catalog/pg_type.h"
 #include "parser/parse_coerce.h"
 #include "pg/arguments/arguments.h"
 #include "pg/arguments/roles.h"
 #include "pg/lda/roles.h"
-#include "pg/read/blobs.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 enum { ID_ROLE, TEXT_ROLE, WORD_ROLE, COUNT_ROLE };

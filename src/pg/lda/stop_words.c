@@ -1,10 +1,5 @@
 #include "postgres.h"
 
-#include <math.h>
-
-#include "access/htup_details.h"
-#include "catalog/namespace.h"
-#include "catalog/pg_ts_config.h"
 #include "common/string.h"
 #include "lda/model/spelling.h"
 #include "lda/model/tokenizer.h"
@@ -16,9 +11,6 @@
 #include "storage/fd.h"
 #include "tsearch/ts_public.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
-#include "utils/syscache.h"
-#include "utils/varlena.h"
 
 #define DEFAULT_LANGUAGE "english"
 #define NO_LANGUAGE "none"

@@ -4,7 +4,6 @@
 
 #include "pg/arguments/options.h"
 #include "pg/poisson/options.h"
-#include "utils/builtins.h"
 
 #define USUAL_OVERLAP 4
 

@@ -15,7 +15,6 @@
 #include "pg/compat.h"
 #include "pg/read/rewrite_check.h"
 #include "utils/fmgroids.h"
-#include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 static bool file_suits_snapshot(Relation table, Snapshot snapshot)

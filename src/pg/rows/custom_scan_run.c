@@ -1,7 +1,6 @@
 /* Running the custom scan. To its user it must behave just as a FunctionScan does. */
 #include "postgres.h"
 
-#include "funcapi.h"
 #include "optimizer/clauses.h"
 #include "pg/compat.h"
 #include "pg/rows/custom_scan.h"

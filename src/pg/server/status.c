@@ -9,9 +9,8 @@
 #include "pg/rows/result_row.h"
 #include "pg/server/settings.h"
 #include "utils/acl.h"
-#include "utils/builtins.h"
+#include "utils/fmgrprotos.h"
 #include "utils/json.h"
-#include "utils/lsyscache.h"
 
 PG_FUNCTION_INFO_V1(irregpu_list_devices);
 PG_FUNCTION_INFO_V1(irregpu_list_jobs);
