@@ -89,10 +89,6 @@ def solve_table(session, problems, **options):
     return answers
 
 
-def details(session):
-    return json.loads(session.value("SELECT details FROM irregpu_last_job()"))
-
-
 class GridTest(ServerTest):
     def setUp(self):
         super().setUp()

@@ -1,5 +1,6 @@
 """What the server tests share."""
 
+import json
 import os
 import subprocess
 import time
@@ -9,6 +10,11 @@ from harness import Cluster, SqlError
 
 # Asks for the tests that take too long for CI.
 LONG = bool(os.environ.get("IRREGPU_LONG"))
+
+
+def details(session):
+    """The figures of the session's last job."""
+    return json.loads(session.value("SELECT details FROM irregpu_last_job()"))
 
 
 class ServerTest(unittest.TestCase):
@@ -51,6 +57,29 @@ class ServerTest(unittest.TestCase):
             action(*arguments)
         self.assertEqual(caught.exception.sqlstate, sqlstate, caught.exception)
         self.assertIn(text, str(caught.exception))
+
+    def cancel(self, session):
+        self.sql.run(f"SELECT pg_cancel_backend({session.pid})")
+        self.assert_fails("57014", "canceling statement", session.wait)
+
+    def restore_from_latin1(self, script):
+        """Runs the script in the database `latin`, and restores a dump of that into `restored`."""
+        self.sql.run("CREATE DATABASE latin ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
+        self.sql.run("CREATE DATABASE restored")
+        self.psql("latin", f"CREATE EXTENSION irregpu; {script}")
+        dump = self.run_program("pg_dump", "latin")
+        self.run_program("psql", "-Xq", "-v", "ON_ERROR_STOP=1", "restored", text=dump)
+
+    def check_binary_copy(self, table, model_type):
+        """Of a table with one `model`, between those two databases."""
+        binary = self.psql("latin", f"COPY {table} TO STDOUT (FORMAT binary)")
+        load = f"COPY {table} FROM STDIN (FORMAT binary)"
+        self.psql("restored", load, binary)
+        counts = f"SELECT count(*), count(DISTINCT model::text) FROM {table}"
+        self.assertEqual(self.psql("restored", counts), b"2|1\n")
+        damaged = binary[:-100] + bytes([binary[-100] ^ 1]) + binary[-99:]
+        with self.assertRaisesRegex(AssertionError, f"invalid {model_type}"):
+            self.psql("restored", load, damaged)
 
     def wait_until(self, condition, what):
         deadline = time.monotonic() + 30

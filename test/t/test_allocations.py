@@ -10,7 +10,7 @@ import re
 import shutil
 
 from harness import ROOT, SqlError, pg_config
-from support import LONG
+from support import LONG, details
 from watching import WatchedTest
 from workloads import CALLS, IMAGE, TEMPLATE, UPRIGHT, Call, answer, create_tables, digest
 
@@ -173,5 +173,4 @@ class Allocations(WatchedTest):
         session.run("SET min_parallel_table_scan_size = 0")
         session.run("SET irregpu.enable_resident = off")
         self.check_call(session, call)
-        workers = session.value("SELECT details -> 'workers' FROM irregpu_last_job()")
-        self.assertGreater(int(workers), 0)
+        self.assertGreater(details(session)["workers"], 0)

@@ -91,8 +91,7 @@ class Faults(EngineTest):
         for device in self.devices:
             for phase in ENDLESS:
                 session = self.start_endless(device, phase)
-                self.sql.run(f"SELECT pg_cancel_backend({session.pid})")
-                self.assert_fails("57014", "canceling statement", session.wait)
+                self.cancel(session)
                 self.assert_idle()
         self.assertEqual(self.engine_pid(), engine)
 
@@ -225,17 +224,16 @@ class Limits(EngineTest):
                 self.sql.run(f"SELECT * FROM gpu_path('fan_{name}', 0, 1)")
             self.assertEqual(self.sql.value(kept), "fan_a fan_c fan_b")
 
-            setting = "gpu_memory_limit" if device == "gpu" else "host_memory_limit"
             two_and_a_half = self.sql.value(
                 "SELECT (2.5 * max(bytes) / 2 ^ 20)::int FROM irregpu_resident"
             )
-            self.change_setting(setting, f"{two_and_a_half}MB")
+            self.limit_memory(device, f"{two_and_a_half}MB")
             used = (
                 f"SELECT memory_used <= memory_limit FROM irregpu_devices WHERE device = '{device}'"
             )
             self.assertEqual(self.sql.value(used), "t")
             self.assertEqual(self.sql.value(kept), "fan_a fan_c")
-            self.configure(setting, "0")
+            self.limit_memory(device, "0")
 
     def test_jobs_evict_to_fit_and_results_may_exceed_the_limit(self):
         self.sql.run(

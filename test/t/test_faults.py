@@ -10,7 +10,7 @@ import time
 import unittest
 
 from harness import ROOT, Session
-from support import LONG
+from support import LONG, details
 from watching import WatchedTest, family_of, handles, is_running, state_and_parent
 from workloads import CALLS, TEMPLATE, answers, create_tables, digest
 
@@ -221,7 +221,7 @@ class Faults(WatchedTest):
             self.assertEqual(session.wait(), [(self.expected[name],)], name)
         self.sql.run("SET min_parallel_table_scan_size = 0")
         self.assertEqual(self.sql.value("SELECT max(depth) FROM gpu_bfs('chain', 499990)"), "11")
-        self.assertEqual(self.sql.value("SELECT details -> 'workers' FROM irregpu_last_job()"), "2")
+        self.assertEqual(details(self.sql)["workers"], 2)
 
     def test_few_worker_slots(self):
         self.addCleanup(self.restart_with_worker_slots, 8)

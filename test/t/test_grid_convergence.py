@@ -5,8 +5,9 @@ import unittest
 from dataclasses import replace
 
 from grid_oracle import CONTRAST, Problem, framed, np
-from grid_support import GridTest, array_call, details, needs_scipy, solve_array
+from grid_support import GridTest, array_call, needs_scipy, solve_array
 from harness import DATA
+from support import details
 
 JACKSBORO = DATA / "grids/jacksboro.asc"
 

@@ -17,7 +17,6 @@ from grid_oracle import (
 )
 from grid_support import (
     GridTest,
-    details,
     load_cells,
     needs_scipy,
     origin,
@@ -25,6 +24,7 @@ from grid_support import (
     solve_table,
     table_call,
 )
+from support import details
 
 # GRID_ROUNDS=20 tries that many seeds for each kind of problem.
 ROUNDS = int(os.environ.get("GRID_ROUNDS", "1"))

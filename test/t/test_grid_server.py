@@ -73,12 +73,7 @@ class GridServer(GridTest, WatchedTest):
         def cancel(session, method):
             # Multigrid would finish one grid too soon, so it is given one after another.
             call = pinned(1000, method=method, tolerance=1e-6)
-            session.send(f"SELECT count({call}) FROM generate_series(1, 100000)")
-            job = f"SELECT 1 FROM irregpu_jobs WHERE pid = {session.pid} AND phase = 'compute'"
-            self.wait_until(lambda: self.sql.run(job), "it computed")
-            self.sql.run(f"SELECT pg_cancel_backend({session.pid})")
-            self.assert_fails("57014", "canceling", session.wait)
-            self.assert_idle()
+            self.check_cancel(session, f"SELECT count({call}) FROM generate_series(1, 100000)")
 
         for method in METHODS:
             self.on_each_device(cancel, method, method=method)

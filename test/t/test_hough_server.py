@@ -2,13 +2,12 @@
 
 import random
 
-from harness import SqlError
-from test_engine import EngineTest
+from support import details
+from watching import WatchedTest
 
 TEMPLATE = "(SELECT image FROM part)"
 COLUMNS = "x, y, angle, scale, score"
 QUICK = "min_angle => 0, max_angle => 0"
-COMPUTING = "SELECT pid FROM irregpu_jobs WHERE phase = 'compute'"
 
 
 def picture(width, height, places, padding=0):
@@ -26,7 +25,7 @@ def scan(table, arguments=QUICK):
     return f"gpu_hough_scan('{table}', {TEMPLATE}, {arguments})"
 
 
-class HoughServer(EngineTest):
+class HoughServer(WatchedTest):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
@@ -51,16 +50,6 @@ class HoughServer(EngineTest):
             sql.run(f"CREATE TABLE poster AS SELECT {picture(1200, 900, [(700, 300)])} AS image")
             sql.run("""CREATE VIEW endless AS
                 SELECT generate_series(1, 100000000) AS id, image FROM photos WHERE id = 1""")
-
-    def figure(self, session, name):
-        return int(session.value(f"SELECT details -> '{name}' FROM irregpu_last_job()"))
-
-    def limit_memory(self, device, limit):
-        self.configure("gpu_memory_limit" if device == "gpu" else "host_memory_limit", limit)
-
-    def restore_limits_afterwards(self):
-        self.change_setting("gpu_memory_limit", "0")
-        self.change_setting("host_memory_limit", "0")
 
     def test_a_scan_equals_lateral_calls_however_it_is_read(self):
         lateral = f"""SELECT id, {COLUMNS}, NULL FROM photos
@@ -105,7 +94,7 @@ class HoughServer(EngineTest):
             self.assertEqual([row for row in rows if int(row[0]) % 4 == 1], whole)
             self.assertEqual([int(row[0]) for row in rows if row[-1]], list(range(2, 25, 2)))
             self.assertEqual({int(row[0]) for row in rows}, set(self.places))
-            self.assertEqual(self.figure(session, "errors"), 12)
+            self.assertEqual(details(session)["errors"], 12)
         self.assert_idle()
 
     def test_a_table_far_larger_than_the_memory_limit(self):
@@ -127,7 +116,7 @@ class HoughServer(EngineTest):
         self.sql.run("SET min_parallel_table_scan_size = 0")
         self.change_setting("host_memory_limit", "28MB")
         self.assertEqual(self.sql.value(f"SELECT count(x) FROM {scan('long')}"), "9")
-        self.assertGreater(self.figure(self.sql, "workers"), 0)
+        self.assertGreater(details(self.sql)["workers"], 0)
         self.assert_idle()
 
     def test_large_pictures_take_turns(self):
@@ -135,12 +124,11 @@ class HoughServer(EngineTest):
             "CREATE VIEW posters AS SELECT id, image FROM poster, generate_series(1, 9) id"
         )
         self.change_setting("threads", "8")
-        self.restore_limits_afterwards()
         for device in self.devices:
             session = self.connect(device)
             one = session.run(f"SELECT * FROM gpu_hough((TABLE poster), {TEMPLATE}, {QUICK})")
             spare = 0 if device == "gpu" else 10 << 20
-            limit = self.figure(session, "peak_bytes") * 3 // 2 + spare
+            limit = details(session)["peak_bytes"] * 3 // 2 + spare
             self.limit_memory(device, f"{limit >> 10 | 1}kB")
             self.assertEqual(session.run(f"SELECT {COLUMNS} FROM {scan('posters')}"), one * 9)
             self.limit_memory(device, "0")
@@ -180,12 +168,8 @@ class HoughServer(EngineTest):
 
     def test_cancelled_scans_free_everything(self):
         for device in self.devices:
-            session = self.connect(device)
-            session.send(f"SELECT * FROM {scan('endless')}")
-            self.wait_until(lambda: self.sql.run(f"{COMPUTING} AND progress > 0"), "it worked")
-            self.sql.run(f"SELECT pg_cancel_backend({session.pid})")
-            self.assert_fails("57014", "canceling", session.wait)
-            self.assert_idle()
+            endless = f"SELECT * FROM {scan('endless')}"
+            self.check_cancel(self.connect(device), endless, "progress > 0")
 
     def test_a_timeout_at_any_point(self):
         for device in self.devices:
@@ -207,23 +191,11 @@ class HoughServer(EngineTest):
                 "gpu_hough_point_circles('ring')",
             )
         ]
-        expected = [self.sql.run(statement) for statement in statements]
-        self.restore_limits_afterwards()
+        expected = {statement: self.sql.run(statement) for statement in statements}
         for device in self.devices:
-            session = self.connect(device)
-            outcomes = set()
-            for step in range(3, 16):
-                self.sql.run("SELECT irregpu_evict()")
-                self.limit_memory(device, f"{2**step + (1 if device == 'gpu' else 4097)}kB")
-                for statement, rows in zip(statements, expected, strict=True):
-                    try:
-                        self.assertEqual(session.run(statement), rows)
-                        outcomes.add("rows")
-                    except SqlError as error:
-                        outcomes.add(error.sqlstate)
+            limits = [f"{2**step + (1 if device == 'gpu' else 4097)}kB" for step in range(3, 16)]
+            outcomes = self.outcomes_under_limits(device, limits, expected)
             self.assertEqual(outcomes, {"rows", "53200"})
-            self.limit_memory(device, "0")
-            self.assert_idle()
 
     def test_privileges_and_row_security(self):
         self.sql.run("CREATE ROLE clerk")
@@ -247,6 +219,7 @@ class HoughServer(EngineTest):
 
     def test_a_role_keeps_few_enough_templates_to_spare_the_graphs(self):
         self.assert_idle()
+        self.sql.run("CREATE TABLE pair AS SELECT 1 AS source, 2 AS target")
         self.sql.run("SELECT * FROM gpu_sssp('pair', 1)")
         self.sql.run(f"""SELECT count(*) FROM part, generate_series(1, 70) n,
             gpu_hough(image, overlay(image PLACING n::text::bytea FROM 5 FOR 0), {QUICK})""")

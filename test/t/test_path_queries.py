@@ -6,7 +6,7 @@ import random
 from itertools import pairwise
 
 from graph_oracle import arcs_of, dijkstra, expected_tree, load_edges, random_rows
-from support import ServerTest
+from support import ServerTest, details
 
 # Sums of these are exact, so a search from the other end gives the very same distances.
 EXACT_COSTS = (
@@ -251,7 +251,7 @@ class PathQueries(ServerTest):
 
         def figure(call, name):
             self.sql.run(f"SELECT * FROM {call}")
-            return int(self.sql.value(f"SELECT details -> '{name}' FROM irregpu_last_job()"))
+            return details(self.sql)[name]
 
         for device in self.devices:
             self.sql.run(f"SET irregpu.device = {device}")

@@ -13,7 +13,7 @@ from graph_oracle import (
     parents_among,
     random_rows,
 )
-from support import ServerTest
+from support import ServerTest, details
 
 
 class RandomGraphs(ServerTest):
@@ -93,5 +93,4 @@ class RandomGraphs(ServerTest):
         expected = expected_tree(list(arcs_of(rows, True)), [1], lambda arc: arc[2])
         for device in self.devices:
             self.assertTrue(self.tree(device, "gpu_sssp('edges', 1)") == expected, device)
-            peak = self.sql.value("SELECT details -> 'peak_bytes' FROM irregpu_last_job()")
-            self.assertLess(int(peak), 300 * len(rows))
+            self.assertLess(details(self.sql)["peak_bytes"], 300 * len(rows))

@@ -1,13 +1,13 @@
 """Topic models in a real server: dumps, several devices, memory and cancelling."""
 
-from harness import SqlError
-from test_engine import EngineTest
+from support import details
+from watching import WatchedTest
 
 TRAIN = "gpu_lda_train('posts', 30, 35, options => '{\"chunk_tokens\": 200000}')"
 DIGEST = f"SELECT md5({TRAIN}::text)"
 
 
-class TopicServer(EngineTest):
+class TopicServer(WatchedTest):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
@@ -17,39 +17,18 @@ class TopicServer(EngineTest):
                 FROM generate_series(1, 6000) id, generate_series(1, 80) n GROUP BY id""")
             sql.run("CREATE TABLE stored AS SELECT gpu_lda_train('posts', 9, 10) AS model")
 
-    def figures(self, session, *names):
-        columns = ", ".join(f"details -> '{name}'" for name in names)
-        return [
-            int(figure) for figure in session.run(f"SELECT {columns} FROM irregpu_last_job()")[0]
-        ]
-
     def test_dump_and_restore_into_another_encoding(self):
-        self.sql.run("CREATE DATABASE latin ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
-        self.sql.run("CREATE DATABASE restored")
-        self.psql(
-            "latin",
-            """CREATE EXTENSION irregpu;
+        self.restore_from_latin1("""
             CREATE TABLE t AS SELECT i AS id,
                 (ARRAY['süß café thé', 'Åre Évian öl'])[i % 2 + 1] AS "wörter"
             FROM generate_series(1, 50) i;
             CREATE TABLE m AS
             SELECT gpu_lda_train('t', 2, options => '{"stop_words": ["öl"]}') AS model;
             CREATE VIEW v AS SELECT id, weight, word FROM m, gpu_lda_transform(model, 't', 1)
-            JOIN gpu_lda_topics(model, 2) USING (topic)""",
-        )
-        dump = self.run_program("pg_dump", "latin")
-        self.run_program("psql", "-Xq", "-v", "ON_ERROR_STOP=1", "restored", text=dump)
+            JOIN gpu_lda_topics(model, 2) USING (topic)""")
         rows = [sorted(self.psql(name, "TABLE v").splitlines()) for name in ("latin", "restored")]
         self.assertEqual((len(rows[0]), rows[0]), (100, rows[1]))
-
-        binary = self.psql("latin", "COPY m TO STDOUT (FORMAT binary)")
-        self.psql("restored", "COPY m FROM STDIN (FORMAT binary)", binary)
-        self.assertEqual(
-            self.psql("restored", "SELECT count(*), count(DISTINCT model::text) FROM m"), b"2|1\n"
-        )
-        damaged = binary[:-100] + bytes([binary[-100] ^ 1]) + binary[-99:]
-        with self.assertRaisesRegex(AssertionError, "invalid lda_model"):
-            self.psql("restored", "COPY m FROM STDIN (FORMAT binary)", damaged)
+        self.check_binary_copy("m", "lda_model")
 
     def test_the_model_does_not_depend_on_cards_or_their_memory(self):
         if "gpu" not in self.devices:
@@ -62,25 +41,19 @@ class TopicServer(EngineTest):
             self.configure("gpu_memory_limit", limit)
             session = self.connect("gpu")
             self.assertEqual(session.value(DIGEST), expected, (cards, limit))
-            devices, streamed = self.figures(session, "devices", "streamed_chunks")
+            devices, streamed = (details(session)[name] for name in ("devices", "streamed_chunks"))
             self.assertEqual((devices, streamed > 0), (len(cards.split(",")), limit != "0"))
             self.assert_idle()
 
     def test_cancelled_jobs_free_everything(self):
         self.sql.run("CREATE TABLE wide AS SELECT gpu_lda_train('posts', 16384, 1) AS model")
         self.sql.run("CREATE VIEW many AS SELECT body FROM posts, generate_series(1, 20)")
-        job = "SELECT pid FROM irregpu_jobs WHERE phase = 'compute'"
         for device in self.devices:
             for call in (
                 "gpu_lda_train('posts', 30, 1000000)",
                 "gpu_lda_evaluate((SELECT model FROM wide), 'many')",
             ):
-                session = self.connect(device)
-                session.send(f"SELECT * FROM {call}")
-                self.wait_until(lambda: self.sql.run(job), "it worked")
-                self.sql.run(f"SELECT pg_cancel_backend({session.pid})")
-                self.assert_fails("57014", "canceling", session.wait)
-                self.assert_idle()
+                self.check_cancel(self.connect(device), f"SELECT * FROM {call}")
 
     def test_a_long_document_is_evaluated_by_its_distinct_words(self):
         self.sql.run("CREATE TABLE cats AS SELECT 1 AS id, 'cat' AS word, 250000 AS count")
@@ -98,20 +71,8 @@ class TopicServer(EngineTest):
             "SELECT sum(weight) FROM stored, gpu_lda_transform(model, 'posts')",
             "SELECT e.* FROM stored, gpu_lda_evaluate(model, 'posts') e",
         )
-        expected = [self.sql.run(statement) for statement in statements]
+        expected = {statement: self.sql.run(statement) for statement in statements}
         for device in self.devices:
-            session = self.connect(device)
-            setting = "gpu_memory_limit" if device == "gpu" else "host_memory_limit"
-            self.change_setting(setting, "0")
-            outcomes = set()
-            for kilobytes in range(50, 2000, 300) if device == "gpu" else range(5001, 60000, 4000):
-                self.configure(setting, f"{kilobytes}kB")
-                for statement, rows in zip(statements, expected, strict=True):
-                    try:
-                        self.assertEqual(session.run(statement), rows)
-                        outcomes.add("rows")
-                    except SqlError as error:
-                        outcomes.add(error.sqlstate)
+            kilobytes = range(50, 2000, 300) if device == "gpu" else range(5001, 60000, 4000)
+            outcomes = self.outcomes_under_limits(device, [f"{n}kB" for n in kilobytes], expected)
             self.assertEqual(outcomes, {"rows", "53200"})
-            self.configure(setting, "0")
-            self.assert_idle()

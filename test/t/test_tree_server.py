@@ -4,13 +4,13 @@ import json
 import re
 from pathlib import Path
 
-from harness import SqlError
-from test_engine import EngineTest
+from support import details
+from watching import WatchedTest
 
 TRAIN = "gpu_gbdt_train('wide', 'y', rounds => 3)"
 
 
-class TreeServer(EngineTest):
+class TreeServer(WatchedTest):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
@@ -21,31 +21,16 @@ class TreeServer(EngineTest):
                 i % 7 AS y FROM generate_series(1, 30000) i""")
 
     def test_dump_and_restore_into_another_encoding(self):
-        self.sql.run("CREATE DATABASE latin ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
-        self.sql.run("CREATE DATABASE restored")
-        self.psql(
-            "latin",
-            """CREATE EXTENSION irregpu;
+        self.restore_from_latin1("""
             CREATE TABLE t AS SELECT i AS id,
                 (ARRAY['Åre', 'Évian', repeat('ö', 200)])[i % 3 + 1] "städte",
                 (ARRAY['süß', 'café', 'thé'])[i % 3 + 1] AS y FROM generate_series(1, 90) i;
             CREATE TABLE m AS SELECT gpu_gbdt_train('t', 'y') AS model;
             CREATE VIEW v AS SELECT s.id, y, class, gpu_gbdt_classify(model, t)
-            FROM m, gpu_gbdt_score(model, 't') s JOIN t ON t.id = s.id::int""",
-        )
-        dump = self.run_program("pg_dump", "latin")
-        self.run_program("psql", "-Xq", "-v", "ON_ERROR_STOP=1", "restored", text=dump)
+            FROM m, gpu_gbdt_score(model, 't') s JOIN t ON t.id = s.id::int""")
         right = "SELECT count(*) FROM v WHERE y = class AND y = gpu_gbdt_classify"
         self.assertEqual([self.psql(name, right) for name in ("latin", "restored")], [b"90\n"] * 2)
-
-        binary = self.psql("latin", "COPY m TO STDOUT (FORMAT binary)")
-        self.psql("restored", "COPY m FROM STDIN (FORMAT binary)", binary)
-        self.assertEqual(
-            self.psql("restored", "SELECT count(*), count(DISTINCT model::text) FROM m"), b"2|1\n"
-        )
-        damaged = binary[:-100] + bytes([binary[-100] ^ 1]) + binary[-99:]
-        with self.assertRaisesRegex(AssertionError, "invalid gbdt_model"):
-            self.psql("restored", "COPY m FROM STDIN (FORMAT binary)", damaged)
+        self.check_binary_copy("m", "gbdt_model")
 
     def test_every_reader_gives_the_same_model(self):
         self.sql.run(
@@ -101,8 +86,7 @@ class TreeServer(EngineTest):
                          rounds => 1, options => '{json.dumps(options)}'))""")
                 self.assertEqual(depth, "20")
                 self.assertGreater(int(nodes), 1000)
-                peak = session.value("SELECT details -> 'peak_bytes' FROM irregpu_last_job()")
-                self.assertLess(int(peak), 100e6)
+                self.assertLess(details(session)["peak_bytes"], 100e6)
 
     def test_large_values_are_read_one_at_a_time(self):
         self.sql.run("""CREATE TABLE big AS SELECT repeat(i::text, 2000000) AS note, i AS x, i AS y
@@ -142,31 +126,19 @@ class TreeServer(EngineTest):
     def test_cancelled_training_frees_everything(self):
         for device in self.devices:
             for method in ("exact", "hist"):
-                session = self.connect(device)
-                session.send(f"""SELECT gpu_gbdt_train('wide', 'y', rounds => 1000000,
-                    validation => 'wide', options => '{{"tree_method": "{method}"}}')""")
-                job = "SELECT function FROM irregpu_jobs WHERE phase = 'compute' AND progress > 0"
-                self.wait_until(
-                    lambda job=job: self.sql.run(job) == [("gpu_gbdt_train",)], "it trained"
-                )
-                self.sql.run(f"SELECT pg_cancel_backend({session.pid})")
-                self.assert_fails("57014", "canceling", session.wait)
-                self.assert_idle()
+                endless = f"""SELECT gpu_gbdt_train('wide', 'y', rounds => 1000000,
+                    validation => 'wide', options => '{{"tree_method": "{method}"}}')"""
+                trains = "function = 'gpu_gbdt_train' AND progress > 0"
+                self.check_cancel(self.connect(device), endless, trains)
 
     def test_running_out_of_memory_at_any_point(self):
-        expected = self.sql.value(f"SELECT {TRAIN}")
+        train = f"SELECT {TRAIN}"
+        rows = self.sql.run(train)
         for device in self.devices:
-            session = self.connect(device)
-            setting = "gpu_memory_limit" if device == "gpu" else "host_memory_limit"
-            self.change_setting(setting, "9MB")
-            self.assert_fails("53200", "out of", session.run, f"SELECT {TRAIN}")
+            self.limit_memory(device, "9MB")
+            self.assert_fails("53200", "out of", self.connect(device).run, train)
             if device == "gpu":
-                self.assertEqual(self.sql.value(f"SELECT {TRAIN}"), expected)
-            for megabytes in range(11, 25, 2):
-                self.configure(setting, f"{megabytes}MB")
-                try:
-                    self.assertEqual(session.value(f"SELECT {TRAIN}"), expected)
-                except SqlError as error:
-                    self.assertEqual(error.sqlstate, "53200")
-            self.configure(setting, "0")
-            self.assert_idle()
+                self.assertEqual(self.sql.run(train), rows)
+            limits = [f"{megabytes}MB" for megabytes in range(11, 25, 2)]
+            outcomes = self.outcomes_under_limits(device, limits, {train: rows})
+            self.assertLessEqual(outcomes, {"rows", "53200"})

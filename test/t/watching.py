@@ -57,6 +57,10 @@ def handles(pids):
 class WatchedTest(ServerTest):
     """Fails if the cluster restarts."""
 
+    def setUp(self):
+        super().setUp()
+        self.changed_settings = set()
+
     def engine_pid(self):
         """Starts the engine if need be."""
         self.sql.run("TABLE irregpu_devices")
@@ -104,6 +108,35 @@ class WatchedTest(ServerTest):
         self.assertGreater(timeouts, 0)
         self.assert_idle()
 
+    def check_cancel(self, session, statement, condition="true"):
+        """Cancels the statement once its job computes, and is as the condition says."""
+        session.send(statement)
+        job = f"""SELECT 1 FROM irregpu_jobs
+            WHERE pid = {session.pid} AND phase = 'compute' AND {condition}"""
+        self.wait_until(lambda: self.sql.run(job), "it computed")
+        self.cancel(session)
+        self.assert_idle()
+
+    def outcomes_under_limits(self, device, limits, expected):
+        """`expected` maps statements to rows. Returns the SQLSTATEs, and "rows" for a success."""
+        session = self.connect(device)
+        outcomes = set()
+        for limit in limits:
+            self.sql.run("SELECT irregpu_evict()")
+            self.limit_memory(device, limit)
+            for statement, rows in expected.items():
+                try:
+                    self.assertEqual(session.run(statement), rows)
+                    outcomes.add("rows")
+                except SqlError as error:
+                    outcomes.add(error.sqlstate)
+        self.limit_memory(device, "0")
+        self.assert_idle()
+        return outcomes
+
+    def limit_memory(self, device, limit):
+        self.change_setting("gpu_memory_limit" if device == "gpu" else "host_memory_limit", limit)
+
     def configure(self, name, value):
         self.sql.run("LOAD 'irregpu'")
         self.sql.run(f"ALTER SYSTEM SET irregpu.{name} = '{value}'")
@@ -111,8 +144,11 @@ class WatchedTest(ServerTest):
         self.wait_until(lambda: self.sql.value(f"SHOW irregpu.{name}") == value, "the reload")
 
     def change_setting(self, name, value):
+        """Until the test ends."""
         self.sql.run("LOAD 'irregpu'")
-        self.addCleanup(self.configure, name, self.sql.value(f"SHOW irregpu.{name}"))
+        if name not in self.changed_settings:
+            self.changed_settings.add(name)
+            self.addCleanup(self.configure, name, self.sql.value(f"SHOW irregpu.{name}"))
         self.configure(name, value)
 
     def tearDown(self):
