@@ -245,3 +245,13 @@ void gpu_unpin(Device *device, void *memory)
     cudaSetDevice(device->status.ordinal);
     cudaHostUnregister(memory);
 }
+
+bool gpu_finds_pageable(const Device *device, const void *memory)
+{
+    cudaSetDevice(device->status.ordinal);
+    cudaPointerAttributes attributes;
+    if (cudaPointerGetAttributes(&attributes, memory) == cudaSuccess)
+        return attributes.type == cudaMemoryTypeUnregistered;
+    cudaGetLastError();
+    return false;
+}

@@ -126,7 +126,7 @@ __device__ void sum_piles(const Sweep *sweep, const uint32_t *weights, Waiting *
                 loaded[j] = quad + j * PILES < quads ? load_quad(row + quad + j * PILES) : Quad{};
 #pragma unroll
             for (unsigned j = 0; j < QUADS_IN_FLIGHT; j++)
-                if (quad + j * PILES < quads) /*G*/
+                if (quad + j * PILES < quads)
                     mass += quad_mass(sweep, weights, loaded[j]);
         }
         waiting[i].piles[pile] = mass;

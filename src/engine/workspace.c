@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "engine/device/staged_copy.h"
+
 struct Block {
     Block *next;
     Device *device;
@@ -244,6 +246,8 @@ void *workspace_download(Workspace *workspace, Workspace *host, const void *from
 
 bool workspace_copy(Workspace *workspace, void *to, const void *from, size_t bytes)
 {
+    if (bytes >= STAGED_FROM_BYTES && workspace_is_gpu(workspace))
+        return staged_copy(workspace, to, from, bytes);
     return bytes == 0 ||
            workspace->device->ops->copy(workspace, &(Copy){to, bytes, from, bytes, bytes, 1});
 }

@@ -139,7 +139,7 @@ bool chunk_cut(ChunkCutter *cutter, uint32_t end, PackedChunk *chunk)
     size_t room = documents * sizeof(DocumentRow) + most_pieces(shape, tokens) * sizeof(Piece) +
                   tokens * (2 * sizeof(uint32_t) + sizeof(uint16_t)) + (size_t)4 * ALIGNMENT;
     *chunk = (PackedChunk){.view = {.token_count = tokens, .document_count = documents},
-                           .bytes = workspace_allocate(cutter->host, room)};
+                           .bytes = SCRATCH(cutter->host, &cutter->block, char, room)};
 
     uint32_t slices =
         LESSER(tokens / GREATER(shape->word_count, SLICE_TOKENS) + 1, threads_limit());

@@ -20,6 +20,7 @@ typedef struct ChunkCutter {
     uint32_t next_document;
     uint32_t *next_serials; /* for each word */
     Scratch cursors;
+    Scratch block; /* the last chunk's bytes; a caller that keeps them sets this to zero */
 } ChunkCutter;
 
 /* At most what documents take on a device, packed and with the room to work on them. */

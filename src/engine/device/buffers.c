@@ -46,7 +46,7 @@ static Buffer *create(Device *host, Error *error)
     return NULL;
 }
 
-static Buffer *take_idle(void)
+Buffer *buffer_borrow_idle(void)
 {
     pthread_mutex_lock(&lock);
     Buffer *buffer = idle;
@@ -60,7 +60,7 @@ static Buffer *take_idle(void)
 
 Buffer *buffer_borrow(Device *host, Error *error)
 {
-    Buffer *buffer = take_idle();
+    Buffer *buffer = buffer_borrow_idle();
     return buffer ? buffer : create(host, error);
 }
 
@@ -106,6 +106,6 @@ uint64_t buffers_idle_bytes(Device *host)
 
 void buffers_trim(Device *host)
 {
-    for (Buffer *buffer; (buffer = take_idle());)
+    for (Buffer *buffer; (buffer = buffer_borrow_idle());)
         buffer_destroy(host, buffer);
 }

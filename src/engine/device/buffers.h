@@ -14,6 +14,7 @@ typedef struct Buffer {
 } Buffer;
 
 Buffer *buffer_borrow(Device *host, Error *error);
+Buffer *buffer_borrow_idle(void); /* NULL if the pool is empty */
 
 /* For use once the other side has closed its connection, and so can write no more. */
 void buffer_return(Device *host, Buffer *buffer);

@@ -15,6 +15,9 @@ void gpu_start(Device *device);
 bool gpu_pin(Device *device, void *memory, size_t bytes);
 void gpu_unpin(Device *device, void *memory);
 
+/* Whether the memory is the host's, and not pinned. */
+bool gpu_finds_pageable(const Device *device, const void *memory);
+
 /* True after an error that only a new process recovers from. */
 bool gpu_is_broken(void);
 

@@ -29,3 +29,9 @@ bool gpu_is_broken(void)
 {
     return false;
 }
+
+bool gpu_finds_pageable(const Device *device, const void *memory)
+{
+    (void)device, (void)memory;
+    return true;
+}
