@@ -43,6 +43,15 @@ unsigned threads_limit(void)
     return pool.limit;
 }
 
+unsigned threads_idle(void)
+{
+    pthread_mutex_lock(&pool.lock);
+    unsigned limit = pool.limit;
+    unsigned idle = limit - LESSER(pool.busy + 1, limit);
+    pthread_mutex_unlock(&pool.lock);
+    return idle;
+}
+
 Error threads_refusal(int cause)
 {
     Error error = error_make(SQLSTATE_INSUFFICIENT_RESOURCES, "could not start a thread: %s",

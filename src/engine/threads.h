@@ -12,6 +12,9 @@ typedef void (*Task)(const void *context, size_t task, unsigned lane);
 void threads_set_limit(unsigned threads);
 unsigned threads_limit(void);
 
+/* How many helpers a loop could have now, for work that costs more when it is shared. */
+unsigned threads_idle(void);
+
 /* The error for a failure of pthread_create. */
 Error threads_refusal(int cause);
 

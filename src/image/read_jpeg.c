@@ -7,6 +7,7 @@
 #include <jerror.h>
 
 #include "image/exif.h"
+#include "image/jpeg_bands.h"
 #include "image/readers.h"
 
 /* Encoders write about ten. Each costs a pass over the picture, however few its bytes. */
@@ -183,7 +184,8 @@ static bool read_picture(JpegReader *reader, const uint8_t *bytes)
     jpeg_start_decompress(jpeg);
     if (has_inks)
         return read_inks(reader);
-    read_tones(reader);
+    if (!jpeg_read_in_bands(raster, jpeg, bytes))
+        read_tones(reader);
     return true;
 }
 
