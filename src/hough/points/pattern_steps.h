@@ -6,7 +6,7 @@
 
 #include "common/atomics.h"
 #include "engine/pass.h"
-#include "hough/points/mark_grid.h"
+#include "hough/points/mark_cover.h"
 
 BEGIN_C_LINKAGE
 
@@ -30,6 +30,8 @@ typedef struct Placement {
 typedef struct Base {
     uint32_t first; /* both are in the sample */
     uint32_t second;
+    uint32_t last_voter; /* each base's count begins elsewhere */
+    Planar inverse;      /* of its span */
     double least_square; /* of its length in the scene */
     double most_square;
 } Base;
@@ -57,7 +59,8 @@ typedef struct PatternSearch {
     PoseRange range;
     Leeway tolerance;
     Leeway vote_tolerance;
-    double vote_share; /* of the voters, for a proposal */
+    uint32_t voters;                     /* the first of the sample */
+    uint8_t least_ayes[MOST_VOTERS + 1]; /* for a count to go on, by how many have voted */
     Base *bases;
     uint32_t base_count;
     double reach;       /* of the longest base */
@@ -66,6 +69,7 @@ typedef struct PatternSearch {
     MarkGrid scene;
     MarkGrid thinned;    /* the points that votes are taken from */
     MarkGrid neighbours; /* the same, in cells for the reach */
+    MarkCover cover;     /* of the same, by the greatest tolerance of a vote */
 
     uint32_t first;      /* of the items of this pass */
     uint32_t lanes;      /* that share an anchor */
@@ -135,32 +139,50 @@ PORTABLE Placement lay_base(const PatternSearch *search, const Base *base, Plana
 {
     Planar own = search->sample.items[base->first].at;
     Planar span = planar_minus(search->sample.items[base->second].at, own);
-    Planar inverse = planar_scaled(planar(span.x, -span.y), 1 / planar_dot(span, span));
     Planar seen = planar_minus(second, first);
-    Planar turn = within_range(&search->range, planar_times(seen, inverse));
+    Planar turn = within_range(&search->range, planar_times(seen, base->inverse));
     Planar middle = planar_times(planar(own.x + span.x / 2, own.y + span.y / 2), turn);
     Placement placement = {planar(first.x + seen.x / 2 - middle.x, first.y + seen.y / 2 - middle.y),
                            turn};
     return placement;
 }
 
+PORTABLE uint32_t next_voter(const PatternSearch *search, uint32_t voter)
+{
+    return voter + 1 == search->voters ? 0 : voter + 1;
+}
+
+/* The count, with an aye from all who might give one. Nearly every pose ends here. */
+PORTABLE bool passes_screen(const PatternSearch *search, Placement placement, uint32_t voter,
+                            int64_t *asked)
+{
+    uint32_t ayes = 0;
+    uint32_t i = 0;
+    while (i < search->voters && ayes >= search->least_ayes[i]) {
+        voter = next_voter(search, voter);
+        ayes += is_covered(&search->cover, placed(placement, search->sample.items[voter].at));
+        i++;
+    }
+    *asked += i;
+    return ayes >= search->least_ayes[i];
+}
+
 /* A near point's vote weighs more. The count stops, at 0, once too many have voted against. */
 PORTABLE uint32_t weigh_votes(const PatternSearch *search, Placement placement, double tolerance,
-                              uint32_t first_voter, int64_t *asked)
+                              uint32_t voter, int64_t *asked)
 {
-    uint32_t voters = LESSER(search->sample.count, MOST_VOTERS);
-    double needed = GREATER(search->vote_share * voters, LEAST_MATCHED_POINTS);
     uint32_t ayes = 0;
     uint32_t weight = 0;
-    for (uint32_t i = 1; i <= voters; i++) {
-        const Mark *own = &search->sample.items[(first_voter + i) % voters];
+    for (uint32_t i = 1; i <= search->voters; i++) {
+        voter = next_voter(search, voter);
+        const Mark *own = &search->sample.items[voter];
         const Mark *seen = match_of(search, &search->thinned, own, placement, tolerance, false);
         ++*asked;
         if (seen) {
             double square = squared_distance(seen->at, placed(placement, own->at));
             weight += 1024 - (uint32_t)(768 * square / (tolerance * tolerance));
             ayes++;
-        } else if (ayes + (voters - i) < needed || ayes + 2.5 < search->vote_share * i) {
+        } else if (ayes < search->least_ayes[i]) {
             return 0;
         }
     }
@@ -173,12 +195,14 @@ PORTABLE uint32_t try_base(const PatternSearch *search, uint32_t number, const M
     const Base *base = &search->bases[number];
     const Mark *own = search->sample.items;
     Placement placement = lay_base(search, base, first->at, second->at);
+    if (search->cover.words && !passes_screen(search, placement, base->last_voter, asked))
+        return 0;
     double tolerance = leeway_at(search->vote_tolerance, placement.turn);
     return squared_distance(placed(placement, own[base->first].at), first->at) <=
                        tolerance * tolerance * 4 / 9 &&
                    normals_agree(search, own[base->first].normal, placement.turn, first->normal) &&
                    normals_agree(search, own[base->second].normal, placement.turn, second->normal)
-               ? weigh_votes(search, placement, tolerance, 7 * number, asked)
+               ? weigh_votes(search, placement, tolerance, base->last_voter, asked)
                : 0;
 }
 

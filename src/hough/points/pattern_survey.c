@@ -26,6 +26,11 @@
 /* A pose from one base is rougher than a fitted one, and the voters are only a sample. */
 #define ROUGH_TOLERANCE 1.5
 #define VOTE_SHARE_A_SCORE 0.75
+#define AYES_IN_ARREARS 2.5 /* that a count may be behind that share */
+#define VOTERS_A_BASE 7
+
+/* A point's part of a cover takes about as long to make as this many trials. */
+#define TRIALS_TO_COVER 8
 
 typedef struct Crowd {
     uint32_t points;
@@ -151,8 +156,19 @@ static bool choose_tolerances(Workspace *host, Marks scene, const ShapeQuery *qu
             ? (Leeway){inferred.a_scale, fmax(inferred.least, given), fmax(inferred.most, given)}
             : (Leeway){ROUGH_TOLERANCE * own.a_scale, ROUGH_TOLERANCE * own.least,
                        ROUGH_TOLERANCE * own.most};
-    search->vote_share = VOTE_SHARE_A_SCORE * query->min_score;
     return true;
+}
+
+static void plan_votes(PatternSearch *search, double min_score)
+{
+    uint32_t voters = search->voters = LESSER(search->sample.count, MOST_VOTERS);
+    double share = VOTE_SHARE_A_SCORE * min_score;
+    double needed = fmax(share * voters, LEAST_MATCHED_POINTS);
+    for (uint32_t i = 0; i <= voters; i++)
+        search->least_ayes[i] =
+            (uint8_t)ceil(fmax(fmax(needed - (voters - i), share * i - AYES_IN_ARREARS), 0));
+    for (uint32_t i = 0; i < search->base_count; i++)
+        search->bases[i].last_voter = VOTERS_A_BASE * i % voters;
 }
 
 static void stretch_bases(PatternSearch *search)
@@ -161,8 +177,10 @@ static void stretch_bases(PatternSearch *search)
     double most = search->range.max_scale;
     for (uint32_t i = 0; i < search->base_count; i++) {
         Base *base = &search->bases[i];
-        double length = sqrt(squared_distance(search->sample.items[base->first].at,
-                                              search->sample.items[base->second].at));
+        Planar span = planar_minus(search->sample.items[base->second].at,
+                                   search->sample.items[base->first].at);
+        base->inverse = planar_scaled(planar(span.x, -span.y), 1 / planar_dot(span, span));
+        double length = sqrt(planar_dot(span, span));
         double slack = search->is_outline ? 0.7 : 2 / ROUGH_TOLERANCE;
         double shortest =
             fmax(length * least - slack * leeway_at(search->vote_tolerance, planar(least, 0)), 0);
@@ -223,6 +241,7 @@ bool pattern_survey(Workspace *host, Points scene, const ShapeQuery *query, Patt
         !choose_tolerances(host, marks, query, pattern))
         return false;
     stretch_bases(search);
+    plan_votes(search, query->min_score);
     double finest = leeway_at(search->vote_tolerance, planar(query->min_scale, 0));
     double cell = 3 * search->vote_tolerance.most;
     Marks thinned = {0};
@@ -233,5 +252,8 @@ bool pattern_survey(Workspace *host, Points scene, const ShapeQuery *query, Patt
                 mark_grid_build(host, thinned, cell, &search->thinned, NULL) &&
                 mark_grid_build(host, thinned, search->reach, &search->neighbours, NULL);
     RELEASE(host, marks.items, thinned.items);
-    return done && check_work(host, search);
+    return done && check_work(host, search) &&
+           (search->anchor_work < TRIALS_TO_COVER * WORK_A_TRIAL ||
+            mark_cover_build(host, search->thinned.marks, search->vote_tolerance.most,
+                             &search->cover));
 }

@@ -77,7 +77,8 @@ static bool send_search(Site site, const PatternSearch *own, PatternSearch *sent
     return sent->points.items && sent->sample.items && sent->across && sent->bases &&
            mark_grid_send(site, &own->scene, &sent->scene) &&
            mark_grid_send(site, &own->thinned, &sent->thinned) &&
-           mark_grid_send(site, &own->neighbours, &sent->neighbours);
+           mark_grid_send(site, &own->neighbours, &sent->neighbours) &&
+           mark_cover_send(site, &own->cover, &sent->cover);
 }
 
 static int best_first(const void *first, const void *second)
