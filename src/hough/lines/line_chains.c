@@ -1,11 +1,8 @@
 /* Chains pieces across tiles, from the longest outwards, refitting the line at each. */
+#include "hough/lines/line_chains.h"
+
 #include <stdlib.h>
 
-#include "hough/lines/line_segments.h"
-
-#define LEAST_SEED 12
-#define LONGEST_PIECE 96
-#define MOST_LINKS 4096
 #define PIECES_AT_ONCE 32
 
 #define MOST_GAP 28.0
@@ -52,9 +49,11 @@ typedef struct Chain {
 
 typedef struct Chainer {
     const LineVote *vote;
-    uint16_t *bearings; /* the pieces', packed for the search */
-    bool *is_taken;
-    uint32_t links[MOST_LINKS];
+    const uint16_t *bearings;
+    const bool *is_taken;
+    uint32_t *links;
+    uint32_t room; /* for links, less those given back */
+    bool is_cut_short;
 } Chainer;
 
 /* A piece as the next link. Its distances are outwards from the chain's end. */
@@ -90,8 +89,15 @@ static void add_piece(Chainer *chainer, Chain *chain, uint32_t index)
     chain->bearings += count * tilt;
     chain->twist.x += count * (tilt * piece->centre.x + piece->twist.x);
     chain->twist.y += count * (tilt * piece->centre.y + piece->twist.y);
-    chainer->is_taken[index] = true;
     chainer->links[chain->link_count++] = index;
+}
+
+static bool has_link(const Chainer *chainer, const Chain *chain, uint32_t index)
+{
+    bool has = false;
+    for (uint32_t i = 0; i < chain->link_count; i++)
+        has |= chainer->links[i] == index;
+    return has;
 }
 
 static void weigh_link(const Chainer *chainer, const Chain *chain, int end, uint32_t index,
@@ -121,7 +127,7 @@ static void weigh_link(const Chainer *chainer, const Chain *chain, int end, uint
         return;
     double cost = GREATER(gap, 0) + 4 * fabs(step) + fabs(across_axis(&tip, far)) -
                   LESSER(piece->covered, advance) / 8;
-    if (cost < best->cost)
+    if (cost < best->cost && !has_link(chainer, chain, index))
         *best = (Link){index, gap, advance, fabs(step), cost, far};
 }
 
@@ -176,12 +182,14 @@ static void move_end(Chain *chain, int end, Place to)
     chain->segment.ends[end] = to;
 }
 
-/* Links after the chain's best are given back. */
+/* Links after the chain's best are given back, and moved to the end of the room. */
 static void extend_chain(Chainer *chainer, Chain *chain, int end)
 {
     Chain trial = *chain;
-    while (trial.link_count < MOST_LINKS &&
-           trial.segment.evidence > chain->segment.evidence - MOST_LOSS) {
+    while (trial.segment.evidence > chain->segment.evidence - MOST_LOSS) {
+        chainer->is_cut_short |= trial.link_count == chainer->room;
+        if (trial.link_count == chainer->room)
+            break;
         Link link = next_link(chainer, &trial, end);
         if (isinf(link.cost))
             break;
@@ -196,8 +204,8 @@ static void extend_chain(Chainer *chainer, Chain *chain, int end)
             *chain = trial;
     }
 
-    for (uint32_t i = chain->link_count; i < trial.link_count; i++)
-        chainer->is_taken[chainer->links[i]] = false;
+    while (trial.link_count > chain->link_count)
+        chainer->links[--chainer->room] = chainer->links[--trial.link_count];
 }
 
 static Chain grow_chain(Chainer *chainer, uint32_t seed)
@@ -368,57 +376,18 @@ static bool split_at_crossing(const Chainer *chainer, const Chain *chain, Segmen
            runs_past(chainer->vote, &arms[1], &arms[0], 0);
 }
 
-static void add_segment(Segments *segments, Segment segment, double least_evidence)
+Growth grow_from_seed(const ChainStock *stock, uint32_t seed, uint32_t *links, uint32_t room)
 {
-    segment.number = segments->count;
-    if (segment.evidence >= least_evidence)
-        segments->items[segments->count++] = segment;
-}
-
-/* A counting sort, longest first and then by tile. Returns how many are long enough. */
-static uint32_t order_seeds(const LineVote *vote, uint32_t piece_count, uint32_t *seeds)
-{
-    uint32_t places[LONGEST_PIECE + 2] = {0};
-    for (uint32_t i = 0; i < piece_count; i++)
-        places[LONGEST_PIECE + 1 - (int)vote->pieces[i].covered]++;
-    for (int i = 1; i <= LONGEST_PIECE; i++)
-        places[i] += places[i - 1];
-    for (int32_t t = 0; t < vote->columns * vote->rows; t++)
-        for (uint32_t i = vote->tiles[t].first, k = 0; k < vote->tiles[t].count; i++, k++)
-            seeds[places[LONGEST_PIECE - (int)vote->pieces[i].covered]++] = i;
-    return places[LONGEST_PIECE - LEAST_SEED];
-}
-
-bool chain_pieces(Workspace *host, const LineVote *vote, uint32_t piece_count,
-                  double least_evidence, double sure_evidence, Segments *segments)
-{
-    Chainer chainer = {vote, ALLOCATE(host, uint16_t, piece_count),
-                       .is_taken = ALLOCATE_ZEROED(host, bool, piece_count)};
-    uint32_t *seeds = ALLOCATE(host, uint32_t, piece_count);
-    if (!chainer.bearings || !chainer.is_taken || !seeds)
-        return false;
-    for (uint32_t i = 0; i < piece_count; i++)
-        chainer.bearings[i] = vote->pieces[i].bearing;
-    uint32_t seed_count = order_seeds(vote, piece_count, seeds);
-    *segments = (Segments){ALLOCATE(host, Segment, LESSER(2 * seed_count, piece_count)), 0};
-    if (!segments->items)
-        return false;
-    double diagonal = hypot(vote->map.width, vote->map.height);
-    for (uint32_t i = 0; i < seed_count; i++) {
-        if (i % 1024 == 0 && !monitor_running(workspace_monitor(host)))
-            return false;
-        if (chainer.is_taken[seeds[i]])
-            continue;
-        Chain chain = grow_chain(&chainer, seeds[i]);
-        if (chain.segment.evidence < least_evidence)
-            continue;
-        Segment arms[2];
-        if (split_at_crossing(&chainer, &chain, arms)) {
-            add_segment(segments, arms[0], least_evidence);
-            add_segment(segments, arms[1], least_evidence);
-        } else if (is_straight(vote, &chain, diagonal, sure_evidence))
-            add_segment(segments, chain.segment, least_evidence);
-    }
-    RELEASE(host, seeds, chainer.is_taken, chainer.bearings);
-    return true;
+    Chainer chainer = {stock->vote, stock->bearings, stock->is_taken, links, .room = room};
+    Chain chain = grow_chain(&chainer, seed);
+    Growth growth = {.link_count = chain.link_count,
+                     .first_given_back = chainer.room,
+                     .is_cut_short = chainer.is_cut_short};
+    if (chain.segment.evidence < stock->least_evidence)
+        return growth;
+    if (split_at_crossing(&chainer, &chain, growth.segments))
+        growth.segment_count = 2;
+    else if (is_straight(stock->vote, &chain, stock->diagonal, stock->sure_evidence))
+        growth.segments[growth.segment_count++] = chain.segment;
+    return growth;
 }

@@ -1,5 +1,8 @@
 /* One row a line. The stronger segment takes in the weaker, whose evidence becomes 0. */
 
+#include <string.h>
+
+#include "engine/cpu.h"
 #include "engine/sort.h"
 #include "hough/lines/line_segments.h"
 
@@ -21,6 +24,7 @@ typedef struct Merger {
     Segment *items;
     uint32_t count;
     Vector *centres;
+    bool *is_near;
     uint32_t *neighbours;
 } Merger;
 
@@ -55,6 +59,13 @@ static double cosine_between(const Segment *a, const Segment *b)
     return a->axis.direction.x * b->axis.direction.x + a->axis.direction.y * b->axis.direction.y;
 }
 
+static VECTORIZED void mark_near(const Vector *centres, size_t count, Vector normal, float rho,
+                                 float reach, bool *restrict is_near)
+{
+    for (size_t i = 0; i < count; i++)
+        is_near[i] = fabsf(dot(centres[i], normal) - rho) <= reach;
+}
+
 /* Lists the weaker segments that are nearly parallel and near the line. Returns how many. */
 static uint32_t find_neighbours(const Merger *merger, uint32_t index, double reach)
 {
@@ -62,15 +73,14 @@ static uint32_t find_neighbours(const Merger *merger, uint32_t index, double rea
     Place exact = axis_normal(&segment->axis);
     Vector normal = {(float)exact.x, (float)exact.y};
     float rho = (float)(exact.x * segment->axis.centre.x + exact.y * segment->axis.centre.y);
-    uint32_t near = 0;
-    for (uint32_t i = index + 1; i < merger->count; i++)
-        if (fabsf(dot(merger->centres[i], normal) - rho) <= (float)reach)
-            merger->neighbours[near++] = i;
+    bool *near = merger->is_near + index + 1;
+    const bool *end = merger->is_near + merger->count;
+    mark_near(merger->centres + index + 1, end - near, normal, rho, (float)reach, near);
     uint32_t count = 0;
-    for (uint32_t i = 0; i < near; i++) {
-        const Segment *other = &merger->items[merger->neighbours[i]];
+    for (; (near = memchr(near, true, end - near)); near++) {
+        const Segment *other = &merger->items[near - merger->is_near];
         if (other->evidence > 0 && fabs(cosine_between(segment, other)) >= LEAST_COSINE)
-            merger->neighbours[count++] = merger->neighbours[i];
+            merger->neighbours[count++] = near - merger->is_near;
     }
     return count;
 }
@@ -187,10 +197,11 @@ static bool merge_each(Workspace *host, Merger *merger, void (*merge)(const Merg
 bool merge_segments(Workspace *host, Segments *segments)
 {
     Merger merger = {segments->items, segments->count, ALLOCATE(host, Vector, segments->count),
+                     ALLOCATE(host, bool, segments->count),
                      ALLOCATE(host, uint32_t, segments->count)};
-    bool done = merger.centres && merger.neighbours && merge_each(host, &merger, pair_edges) &&
-                merge_each(host, &merger, join_collinear);
+    bool done = merger.centres && merger.is_near && merger.neighbours &&
+                merge_each(host, &merger, pair_edges) && merge_each(host, &merger, join_collinear);
     segments->count = merger.count;
-    RELEASE(host, merger.neighbours, merger.centres);
+    RELEASE(host, merger.neighbours, merger.is_near, merger.centres);
     return done;
 }
