@@ -8,6 +8,8 @@
 
 BEGIN_C_LINKAGE
 
+#define RADII_A_BAND 3
+#define PEAK_REACH 3     /* the cells to each side that judge a peak */
 #define CENTRE_MARGIN 6  /* cells around the picture, for circles that its border cuts */
 #define LEAST_PEAK 0.45F /* votes in nine cells above those around, to a pixel of circumference */
 
@@ -57,14 +59,14 @@ typedef struct RimList {
 
 /* The vote for a narrow band of radii, which are in cells. */
 typedef struct CentreVote {
-    Edges edges;
+    EdgeMap map;
     int32_t level;
     float cell; /* in the level's pixels */
     float first_radius;
-    int32_t radii;
     int32_t columns;
     int32_t rows;
-    uint32_t *cells; /* 16 bits for each sign */
+    int32_t first_row; /* if the cells are only a strip of the band's */
+    uint32_t *cells;   /* 16 bits for each sign */
     RimList peaks;
 } CentreVote;
 
@@ -90,20 +92,46 @@ PORTABLE Rim zoomed_rim(Rim rim, float zoom)
     return rim;
 }
 
-PORTABLE void vote_for_centres(const CentreVote *vote, size_t index)
+/* An edge in cells, and its gradient's direction. */
+typedef struct CentreVoter {
+    Vector place;
+    Vector way;
+} CentreVoter;
+
+PORTABLE CentreVoter centre_voter(const CentreVote *vote, Vector place, uint16_t bearing)
 {
-    EdgePoint point = vote->edges.points[index];
-    Vector way = direction_of((float)point.bearing / 65536);
-    float x = point.place.x / vote->cell + (CENTRE_MARGIN + 0.5F);
-    float y = point.place.y / vote->cell + (CENTRE_MARGIN + 0.5F);
-    for (int32_t i = 0; i < 2 * vote->radii; i++) {
-        int32_t step = i / 2;
-        float distance = (vote->first_radius + (float)step) * (i % 2 ? 1.0F : -1.0F);
-        float column = x + distance * way.x;
-        float row = y + distance * way.y;
-        if (column >= 0 && row >= 0 && column < (float)vote->columns && row < (float)vote->rows)
-            atomic_add32(&vote->cells[(int32_t)row * vote->columns + (int32_t)column],
-                         i % 2 ? 1U << 16 : 1);
+    CentreVoter voter = {{place.x / vote->cell + (CENTRE_MARGIN + 0.5F),
+                          place.y / vote->cell + (CENTRE_MARGIN + 0.5F)},
+                         direction_of((float)bearing / 65536)};
+    return voter;
+}
+
+/* The cell of one of its 2 * RADII_A_BAND votes, or -1. */
+PORTABLE int32_t cell_voted_for(const CentreVote *vote, CentreVoter voter, int32_t number)
+{
+    int32_t step = number / 2;
+    float distance = (vote->first_radius + (float)step) * (number % 2 ? 1.0F : -1.0F);
+    float column = voter.place.x + distance * voter.way.x;
+    float row = voter.place.y + distance * voter.way.y;
+    int32_t is_inside = (column >= 0) & (column < (float)vote->columns) &
+                        (row >= (float)vote->first_row) &
+                        (row < (float)(vote->first_row + vote->rows));
+    return is_inside ? ((int32_t)row - vote->first_row) * vote->columns + (int32_t)column : -1;
+}
+
+PORTABLE uint32_t weight_of_vote(int32_t number)
+{
+    return number % 2 ? 1U << 16 : 1;
+}
+
+PORTABLE void vote_for_centres(const CentreVote *vote, size_t ridge)
+{
+    EdgePoint point = vote->map.points[ridge];
+    CentreVoter voter = centre_voter(vote, point.place, point.bearing);
+    for (int32_t i = 0; point.strength && i < 2 * RADII_A_BAND; i++) {
+        int32_t cell = cell_voted_for(vote, voter, i);
+        if (cell >= 0)
+            atomic_add32(&vote->cells[cell], weight_of_vote(i));
     }
 }
 
@@ -120,7 +148,8 @@ PORTABLE void test_centre(const CentreVote *vote, int32_t cell, int32_t shift, f
 {
     int32_t x = cell % vote->columns;
     int32_t y = cell / vote->columns;
-    if (x < 3 || y < 3 || x >= vote->columns - 3 || y >= vote->rows - 3)
+    if (LESSER(x, y) < PEAK_REACH || x >= vote->columns - PEAK_REACH ||
+        y >= vote->rows - PEAK_REACH)
         return;
     int32_t votes = votes_around(vote, cell, 1, shift);
     if ((float)votes < least)
@@ -130,7 +159,8 @@ PORTABLE void test_centre(const CentreVote *vote, int32_t cell, int32_t shift, f
         if (i != 4 && votes_around(vote, other, 1, shift) + (i < 4) > votes)
             return;
     }
-    int32_t around = votes_around(vote, cell, 3, shift) - votes_around(vote, cell, 2, shift);
+    int32_t around = votes_around(vote, cell, PEAK_REACH, shift) -
+                     votes_around(vote, cell, PEAK_REACH - 1, shift);
     if ((float)votes - (float)around * (9.0F / 24) < least)
         return;
     Vector sum = {0, 0};
@@ -140,9 +170,9 @@ PORTABLE void test_centre(const CentreVote *vote, int32_t cell, int32_t shift, f
             sum.x += (float)(dx * part);
             sum.y += (float)(dy * part);
         }
-    float half_band = (float)(vote->radii - 1) / 2;
+    float half_band = (RADII_A_BAND - 1) / 2.0F;
     Rim rim = {{((float)(x - CENTRE_MARGIN) + sum.x / (float)votes) * vote->cell,
-                ((float)(y - CENTRE_MARGIN) + sum.y / (float)votes) * vote->cell},
+                ((float)(vote->first_row + y - CENTRE_MARGIN) + sum.y / (float)votes) * vote->cell},
                (vote->first_radius + half_band) * vote->cell,
                (half_band + 1) * vote->cell,
                0,
@@ -153,9 +183,14 @@ PORTABLE void test_centre(const CentreVote *vote, int32_t cell, int32_t shift, f
     append_rim(&vote->peaks, zoomed_rim(rim, (float)(1 << vote->level)));
 }
 
+PORTABLE float least_peak(const CentreVote *vote)
+{
+    return LEAST_PEAK * (float)RADIANS_A_TURN * vote->first_radius * vote->cell;
+}
+
 PORTABLE void find_centres(const CentreVote *vote, size_t index)
 {
-    float least = LEAST_PEAK * (float)RADIANS_A_TURN * vote->first_radius * vote->cell;
+    float least = least_peak(vote);
     for (int32_t shift = 0; shift <= 16; shift += 16)
         if ((float)(vote->cells[index] >> shift & 0xffff) * 12 >= least)
             test_centre(vote, (int32_t)index, shift, least);
@@ -335,10 +370,11 @@ PORTABLE void fit_rim(const RimFit *fit, size_t index)
         append_rim(&fit->fitted, rim);
 }
 
-#define CIRCLE_PASSES(PASS)                                                                        \
-    PASS(INDEX, vote_for_centres, CentreVote)                                                      \
-    PASS(INDEX, find_centres, CentreVote)                                                          \
-    PASS(TEAM, fit_rim, RimFit)
+/* Appends the peaks of some bands, whose cells it allocates. */
+bool cpu_vote_in_bands(Workspace *workspace, const CentreVote *bands, size_t count);
+bool gpu_vote_in_bands(Workspace *workspace, const CentreVote *bands, size_t count);
+
+#define CIRCLE_PASSES(PASS) PASS(TEAM, fit_rim, RimFit)
 CIRCLE_PASSES(DECLARE_PASS)
 
 END_C_LINKAGE

@@ -13,7 +13,9 @@
 /* Cells double with the radius, since a gradient's aim is only so good. Later the edges do too. */
 #define MOST_RADIUS_IN_CELLS 16
 #define MOST_CELL_OCTAVES 2
-#define RADII_A_BAND 3
+
+/* Each octave of radii has at most this many steps, and each step two votes. */
+#define STEPS_AN_OCTAVE (MOST_RADIUS_IN_CELLS / (RADII_A_BAND - 1))
 
 /* A thin stroke fades from coarser levels, so this one votes for large radii as well. */
 #define THIN_LEVEL 2
@@ -31,7 +33,6 @@ typedef struct CircleSearch {
     Site site;
     double least; /* the radii to vote for */
     double most;
-    Edges edges[MAX_LEVELS];
     RimFit fit;
     Findings *findings;
 } CircleSearch;
@@ -56,53 +57,50 @@ static bool find_all_edges(CircleSearch *search, const Image *scene)
     if (!pyramid_build(search->site.device, scene, 0, levels, &pyramid))
         return false;
     for (uint32_t level = 0; level < levels; level++) {
-        if (!edges_find_mapped(search->site, &pyramid.fields[level], USUAL_CONTRAST,
-                               &search->edges[level], &search->fit.maps[level]))
+        if (!edge_map_find(search->site.device, &pyramid.fields[level], USUAL_CONTRAST,
+                           &search->fit.maps[level]))
             return false;
         RELEASE(search->site.device, pyramid.fields[level].gradients);
     }
-    search->findings->edges = search->edges[0].count;
+    search->findings->edges = search->fit.maps[0].edge_count;
     return true;
 }
 
-static bool vote_in_band(CircleSearch *search, double radius, int32_t level, Scratch *cells,
-                         RimList peaks)
+static CentreVote band_of(CircleSearch *search, double radius, int32_t level, RimList peaks)
 {
-    Workspace *device = search->site.device;
     int32_t octave = octave_of(radius);
     int32_t cell = 1 << (octave - level);
     const EdgeMap *map = &search->fit.maps[level];
-    CentreVote vote = {search->edges[level],
-                       level,
-                       (float)cell,
-                       (float)(radius / (1 << octave)),
-                       RADII_A_BAND,
-                       map->width / cell + 2 * CENTRE_MARGIN,
-                       map->height / cell + 2 * CENTRE_MARGIN,
-                       .peaks = peaks};
-    size_t count = (size_t)vote.columns * vote.rows;
-    vote.cells = SCRATCH(device, cells, uint32_t, count);
-    search->findings->votes += (uint64_t)vote.edges.count * 2 * RADII_A_BAND;
-    return vote.cells && workspace_zero(device, vote.cells, count * sizeof *vote.cells) &&
-           RUN_PASS(device, vote_for_centres, &vote, vote.edges.count) &&
-           RUN_PASS(device, find_centres, &vote, count);
+    search->findings->votes += (uint64_t)map->edge_count * 2 * RADII_A_BAND;
+    return (CentreVote){*map,
+                        level,
+                        (float)cell,
+                        (float)(radius / (1 << octave)),
+                        map->width / cell + 2 * CENTRE_MARGIN,
+                        map->height / cell + 2 * CENTRE_MARGIN,
+                        .peaks = peaks};
 }
 
-static bool vote_in_bands(CircleSearch *search, RimList peaks)
+static bool vote_for_peaks(CircleSearch *search, RimList peaks)
 {
-    Scratch cells = {0};
+    CentreVote *bands = ALLOCATE(search->site.host, CentreVote,
+                                 2 * STEPS_AN_OCTAVE * (octave_of(search->most) + 1));
+    if (!bands)
+        return false;
+    size_t count = 0;
     search->findings->votes = 0;
     for (double radius = search->least; radius <= search->most;) {
         int32_t octave = octave_of(radius);
         int32_t level = level_of(octave);
         int32_t thin_level = GREATER(THIN_LEVEL, octave - MOST_THIN_CELL_OCTAVES);
-        if (!vote_in_band(search, radius, level, &cells, peaks) ||
-            (thin_level < level && !vote_in_band(search, radius, thin_level, &cells, peaks)))
-            return false;
+        bands[count++] = band_of(search, radius, level, peaks);
+        if (thin_level < level)
+            bands[count++] = band_of(search, radius, thin_level, peaks);
         radius += (RADII_A_BAND - 1) << octave;
     }
-    RELEASE(search->site.device, cells.memory);
-    return true;
+    bool done = RUN_PASS(search->site.device, vote_in_bands, bands, count);
+    RELEASE(search->site.host, bands);
+    return done;
 }
 
 static bool open_rim_list(Workspace *device, uint32_t room, RimList *list)
@@ -135,9 +133,9 @@ static bool fit_guesses(CircleSearch *search, const Rim *guesses, uint32_t count
 static bool fit_peaks(CircleSearch *search, Rims *rims)
 {
     Workspace *device = search->site.device;
-    for (uint32_t count = search->edges[0].count / 4 + 1024;;) {
+    for (uint32_t count = search->fit.maps[0].edge_count / 4 + 1024;;) {
         RimList peaks;
-        if (!open_rim_list(device, count, &peaks) || !vote_in_bands(search, peaks) ||
+        if (!open_rim_list(device, count, &peaks) || !vote_for_peaks(search, peaks) ||
             !workspace_copy(device, &count, peaks.count, sizeof count))
             return false;
         if (count <= peaks.room)

@@ -24,15 +24,20 @@ typedef struct Canny {
     Field field;
     float contrast;
     EdgeMap map;
-    uint64_t *totals; /* the greatest gradient's square, and then the number of edges */
+    uint64_t *peak; /* the greatest gradient's square */
+    int64_t *edge_count;
     uint64_t *peaks;  /* the greatest square in each tile, which is a word wide and as high */
     uint32_t *starts; /* the ridges that pass the upper threshold */
     /* A forest of touching ridges. Ridge i is node i + 1, and every start hangs from node 0. */
     uint64_t *parents;
+} Canny;
+
+typedef struct EdgeSort {
+    const EdgePoint *points; /* by ridge */
     uint64_t *keys;
     uint32_t *order;
     EdgePoint *sorted;
-} Canny;
+} EdgeSort;
 
 typedef struct Word {
     int32_t x;
@@ -61,7 +66,7 @@ PORTABLE void raise_peaks(const Canny *canny, size_t index)
         peak = GREATER(peak, gradient_square(gradients[i]));
     int32_t tile = word.y / WORD_PIXELS * canny->map.words_a_row + word.x / WORD_PIXELS;
     atomic_raise64(&canny->peaks[tile], peak);
-    atomic_raise64(&canny->totals[0], peak);
+    atomic_raise64(canny->peak, peak);
 }
 
 PORTABLE float starting_length(const Canny *canny, Word word)
@@ -76,11 +81,11 @@ PORTABLE float starting_length(const Canny *canny, Word word)
             near = GREATER(near, peak);
         }
     float by_near = canny->contrast * sqrtf((float)(int32_t)near);
-    float by_all = START_A_PEAK * sqrtf((float)(int32_t)canny->totals[0]);
+    float by_all = START_A_PEAK * sqrtf((float)(int32_t)*canny->peak);
     return GREATER(START_A_FLOOR * (float)canny->field.floor, GREATER(by_near, by_all));
 }
 
-PORTABLE void mark_ridges(const Canny *canny, size_t index)
+PORTABLE void mark_ridges_of_word(const Canny *canny, size_t index)
 {
     Word word = word_at(&canny->map, index);
     const Gradient *gradients = &canny->field.gradients[word.y * canny->field.width + word.x];
@@ -99,6 +104,12 @@ PORTABLE void mark_ridges(const Canny *canny, size_t index)
     canny->map.ridges[index] = ridges;
     canny->map.ends[index] = count_bits(ridges);
     canny->starts[index] = starts;
+}
+
+PORTABLE void mark_ridges(const Canny *canny, Span words)
+{
+    FOR_EACH_IN_SPAN (index, words)
+        mark_ridges_of_word(canny, index);
 }
 
 PORTABLE void plant_ridges(const Canny *canny, size_t index)
@@ -137,7 +148,7 @@ PORTABLE void unite(uint64_t *parents, uint64_t a, uint64_t b)
 }
 
 /* Each pair of neighbours is joined by its weak member, or by both. */
-PORTABLE void join_ridges(const Canny *canny, size_t index)
+PORTABLE void join_ridges_of_word(const Canny *canny, size_t index)
 {
     const EdgeMap *map = &canny->map;
     Word word = word_at(map, index);
@@ -152,41 +163,60 @@ PORTABLE void join_ridges(const Canny *canny, size_t index)
     }
 }
 
-PORTABLE void keep_edges(const Canny *canny, size_t index)
+PORTABLE void join_ridges(const Canny *canny, Span words)
+{
+    FOR_EACH_IN_SPAN (index, words)
+        join_ridges_of_word(canny, index);
+}
+
+/* Returns how many. */
+PORTABLE int keep_edges_of_word(const Canny *canny, size_t index)
 {
     Word word = word_at(&canny->map, index);
     uint32_t ridge = first_ridge(&canny->map, index);
     uint32_t kept = 0;
     for (uint32_t bits = canny->map.ridges[index]; bits; bits &= bits - 1, ridge++) {
-        canny->order[ridge] = ridge;
-        canny->keys[ridge] = NO_BEARING;
-        if (root_of(canny->parents, ridge + 1) != 0)
-            continue;
-        EdgePoint point = edge_point_at(&canny->field, word.x + lowest_bit(bits), word.y);
+        EdgePoint point = {{0, 0}, 0, 0};
+        if (root_of(canny->parents, ridge + 1) == 0) {
+            point = edge_point_at(&canny->field, word.x + lowest_bit(bits), word.y);
+            kept |= 1U << lowest_bit(bits);
+        }
         canny->map.points[ridge] = point;
-        canny->keys[ridge] = point.bearing;
-        kept |= 1U << lowest_bit(bits);
     }
     canny->map.kept[index] = kept;
+    return count_bits(kept);
 }
 
-/* This one takes a place in the sorted order. */
-PORTABLE void list_edges(const Canny *canny, size_t index)
+PORTABLE void keep_edges(const Canny *canny, Span words)
 {
-    if (canny->keys[index] == NO_BEARING)
-        return;
-    canny->sorted[index] = canny->map.points[canny->order[index]];
-    if (index + 1 == canny->map.ridge_count || canny->keys[index + 1] == NO_BEARING)
-        canny->totals[1] = index + 1;
+    int64_t count = 0;
+    FOR_EACH_IN_SPAN (index, words)
+        count += keep_edges_of_word(canny, index);
+    atomic_add_together(canny->edge_count, count);
 }
+
+PORTABLE void key_edges(const EdgeSort *sort, size_t ridge)
+{
+    sort->order[ridge] = (uint32_t)ridge;
+    sort->keys[ridge] = sort->points[ridge].strength ? sort->points[ridge].bearing : NO_BEARING;
+}
+
+PORTABLE void list_edges(const EdgeSort *sort, size_t place)
+{
+    sort->sorted[place] = sort->points[sort->order[place]];
+}
+
+/* A word can be much work, and a small picture has few. The count needs whole warps. */
+#define WORDS_A_TASK 512
 
 #define EDGE_PASSES(PASS)                                                                          \
     PASS(INDEX, raise_peaks, Canny)                                                                \
-    PASS(INDEX, mark_ridges, Canny)                                                                \
+    PASS(SPAN, mark_ridges, Canny, WORDS_A_TASK, 1)                                                \
     PASS(INDEX, plant_ridges, Canny)                                                               \
-    PASS(INDEX, join_ridges, Canny)                                                                \
-    PASS(INDEX, keep_edges, Canny)                                                                 \
-    PASS(INDEX, list_edges, Canny)
+    PASS(SPAN, join_ridges, Canny, WORDS_A_TASK, 1)                                                \
+    PASS(SPAN, keep_edges, Canny, WORDS_A_TASK, 0)                                                 \
+    PASS(INDEX, key_edges, EdgeSort)                                                               \
+    PASS(INDEX, list_edges, EdgeSort)
 EDGE_PASSES(DECLARE_PASS)
 
 END_C_LINKAGE

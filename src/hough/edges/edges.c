@@ -7,11 +7,12 @@ static bool find_ridges(Workspace *device, Canny *canny, size_t words)
 {
     EdgeMap *map = &canny->map;
     size_t tiles = map->words_a_row * divide_up(map->height, WORD_PIXELS);
-    canny->totals = ALLOCATE_ZEROED(device, uint64_t, 2 + tiles);
+    canny->peak = ALLOCATE_ZEROED(device, uint64_t, 2 + tiles);
     map->ridges = ALLOCATE(device, uint32_t, 4 * words);
-    if (!canny->totals || !map->ridges)
+    if (!canny->peak || !map->ridges)
         return false;
-    canny->peaks = canny->totals + 2;
+    canny->edge_count = (int64_t *)canny->peak + 1;
+    canny->peaks = canny->peak + 2;
     map->kept = map->ridges + words;
     map->ends = map->kept + words;
     canny->starts = map->ends + words;
@@ -20,9 +21,8 @@ static bool find_ridges(Workspace *device, Canny *canny, size_t words)
            workspace_accumulate(device, map->ends, words, &map->ridge_count);
 }
 
-bool edges_find_mapped(Site site, const Field *field, float contrast, Edges *edges, EdgeMap *map)
+bool edge_map_find(Workspace *device, const Field *field, float contrast, EdgeMap *map)
 {
-    Workspace *device = site.device;
     Canny canny = {*field, contrast,
                    .map = {field->width, field->height,
                            .words_a_row = (int32_t)divide_up(field->width, WORD_PIXELS)}};
@@ -31,34 +31,34 @@ bool edges_find_mapped(Site site, const Field *field, float contrast, Edges *edg
         return false;
     size_t ridges = canny.map.ridge_count;
     canny.parents = ALLOCATE(device, uint64_t, ridges + 1);
-    canny.keys = ALLOCATE(device, uint64_t, ridges);
-    canny.order = ALLOCATE(device, uint32_t, ridges);
     canny.map.points = ALLOCATE(device, EdgePoint, ridges);
-    canny.sorted = ALLOCATE(device, EdgePoint, ridges);
-    uint64_t count = 0;
-    bool done = canny.parents && canny.keys && canny.order && canny.map.points && canny.sorted &&
+    int64_t count = 0;
+    bool done = canny.parents && canny.map.points &&
                 RUN_PASS(device, plant_ridges, &canny, words) &&
                 RUN_PASS(device, join_ridges, &canny, words) &&
                 RUN_PASS(device, keep_edges, &canny, words) &&
-                workspace_sort_pairs(device, canny.keys, canny.order, ridges, BEARING_KEY_BITS) &&
-                RUN_PASS(device, list_edges, &canny, ridges) &&
-                workspace_copy(device, &count, &canny.totals[1], sizeof count);
-    RELEASE(device, canny.order, canny.keys, canny.parents, canny.totals);
-    *edges = (Edges){canny.sorted, (uint32_t)count};
+                workspace_copy(device, &count, canny.edge_count, sizeof count);
+    RELEASE(device, canny.parents, canny.peak);
     *map = canny.map;
+    map->edge_count = (uint32_t)count;
     return done;
-}
-
-void edge_map_release(Workspace *device, const EdgeMap *map)
-{
-    RELEASE(device, map->points, map->ridges);
 }
 
 bool edges_find(Site site, const Field *field, Edges *edges)
 {
+    Workspace *device = site.device;
     EdgeMap map;
-    if (!edges_find_mapped(site, field, USUAL_CONTRAST, edges, &map))
+    if (!edge_map_find(device, field, USUAL_CONTRAST, &map))
         return false;
-    edge_map_release(site.device, &map);
-    return true;
+    EdgeSort sort = {map.points, ALLOCATE(device, uint64_t, map.ridge_count),
+                     ALLOCATE(device, uint32_t, map.ridge_count),
+                     ALLOCATE(device, EdgePoint, map.edge_count)};
+    bool done =
+        sort.keys && sort.order && sort.sorted &&
+        RUN_PASS(device, key_edges, &sort, map.ridge_count) &&
+        workspace_sort_pairs(device, sort.keys, sort.order, map.ridge_count, BEARING_KEY_BITS) &&
+        RUN_PASS(device, list_edges, &sort, map.edge_count);
+    RELEASE(device, sort.order, sort.keys, map.points, map.ridges);
+    *edges = (Edges){sort.sorted, map.edge_count};
+    return done;
 }

@@ -29,17 +29,17 @@ typedef struct EdgeMap {
     int32_t height;
     int32_t words_a_row;
     uint32_t ridge_count;
+    uint32_t edge_count;
     uint32_t *ridges;  /* the pixels that pass the lower threshold */
     uint32_t *kept;    /* those of them that are edges */
     uint32_t *ends;    /* how many ridges there are up to the end of each word */
-    EdgePoint *points; /* by ridge; only those of edges are filled in */
+    EdgePoint *points; /* by ridge; those that are not edges have no strength */
 } EdgeMap;
 
 /* An edge starts at this share of the longest gradient near it, unless the caller has its own. */
 #define USUAL_CONTRAST 0.25F
 
-bool edges_find_mapped(Site site, const Field *field, float contrast, Edges *edges, EdgeMap *map);
-void edge_map_release(Workspace *device, const EdgeMap *map);
+bool edge_map_find(Workspace *device, const Field *field, float contrast, EdgeMap *map);
 
 PORTABLE int32_t lowest_bit(uint32_t bits)
 {

@@ -27,13 +27,12 @@ static bool find_pieces(Site site, const Field *field, LineVote *vote, Findings 
     Workspace *device = site.device;
     *vote = (LineVote){.columns = (int32_t)divide_up(field->width, LINE_TILE),
                        .rows = (int32_t)divide_up(field->height, LINE_TILE)};
-    Edges edges;
-    if (!edges_find_mapped(site, field, LINE_CONTRAST, &edges, &vote->map))
+    if (!edge_map_find(device, field, LINE_CONTRAST, &vote->map))
         return false;
     size_t tiles = (size_t)vote->columns * vote->rows;
     vote->tiles = ALLOCATE(device, TilePieces, tiles);
     vote->piece_count = ALLOCATE_ZEROED(device, uint32_t, 1);
-    vote->sums = ALLOCATE_ZEROED(device, PieceSums, edges.count / LEAST_BACKERS);
+    vote->sums = ALLOCATE_ZEROED(device, PieceSums, vote->map.edge_count / LEAST_BACKERS);
     uint32_t count = 0;
     if (!vote->tiles || !vote->piece_count || !vote->sums ||
         !RUN_PASS(device, vote_in_tile, vote, tiles) ||
@@ -44,8 +43,8 @@ static bool find_pieces(Site site, const Field *field, LineVote *vote, Findings 
         return false;
     vote->tiles = DOWNLOAD(device, site.host, TilePieces, vote->tiles, tiles);
     vote->pieces = DOWNLOAD(device, site.host, Piece, vote->pieces, count);
-    lines->edges = edges.count;
-    lines->votes = (uint64_t)edges.count * (2 * ROW_REACH + 1);
+    lines->edges = vote->map.edge_count;
+    lines->votes = (uint64_t)vote->map.edge_count * (2 * ROW_REACH + 1);
     lines->candidates = count;
     return vote->tiles && vote->pieces;
 }
