@@ -4,7 +4,7 @@
 #include "common/atomics.h"
 #include "common/team.h"
 #include "engine/pass.h"
-#include "hough/edges/edges.h"
+#include "hough/circles/rim_rays.h"
 
 BEGIN_C_LINKAGE
 
@@ -13,11 +13,8 @@ BEGIN_C_LINKAGE
 #define CENTRE_MARGIN 6  /* cells around the picture, for circles that its border cuts */
 #define LEAST_PEAK 0.45F /* votes in nine cells above those around, to a pixel of circumference */
 
-#define MOST_RAYS 384
 #define ROUGH_RAYS 64 /* while the fit is loose */
 #define SECTORS 32
-#define RAY_COSINE 0.94F   /* of the angle between a circle's gradient and its radius */
-#define RAY_BEARINGS 12288 /* a looser and quicker test of the same */
 #define LEAST_SHARE 0.25F
 #define FITS_A_LEVEL 5
 #define FINER_SHARE 0.85F /* of a circle's share, that a finer level must keep to be believed */
@@ -37,18 +34,6 @@ BEGIN_C_LINKAGE
 #define LEAST_LOOSE_GAIN 0.12F
 
 #define FIT_UNIT 4096.0F
-
-/* A circle with one side lighter, in the pixels of the picture. */
-typedef struct Rim {
-    Vector centre;
-    float radius;
-    float reach; /* how far off it may be; once fitted, its tolerance */
-    float share; /* of its circumference that has an edge */
-    float score;
-    uint32_t sectors; /* a bit for each direction in which its edge was found */
-    int16_t level;    /* of the edges to fit */
-    int16_t sign;     /* 1 if the outside is lighter, or -1 */
-} Rim;
 
 /* Filled in any order. The count goes on past the room. */
 typedef struct RimList {
@@ -196,47 +181,6 @@ PORTABLE void find_centres(const CentreVote *vote, size_t index)
             test_centre(vote, (int32_t)index, shift, least);
 }
 
-typedef struct RayHit {
-    Vector way;      /* from the centre */
-    float offset;    /* from the circle, outwards */
-    int32_t bearing; /* outwards too, or -1 if there is no edge */
-} RayHit;
-
-/* The nearest edge of the rim's kind. The path is two pixels wide, so that none slips through. */
-PORTABLE RayHit cast_ray(const EdgeMap *map, const Rim *rim, uint32_t ray, uint32_t rays)
-{
-    Vector way = direction_of((float)ray / (float)rays);
-    uint32_t least_bearing = ray * 65536 / rays - RAY_BEARINGS / 2;
-    bool is_wide = fabsf(way.x) >= fabsf(way.y);
-    Vector on = {rim->centre.x + rim->radius * way.x, rim->centre.y + rim->radius * way.y};
-    float major = is_wide ? on.x : on.y;
-    float minor = is_wide ? on.y : on.x;
-    float slope = is_wide ? way.y / way.x : way.x / way.y;
-    float reach = rim->reach * GREATER(fabsf(way.x), fabsf(way.y)) + 0.5F;
-    RayHit hit = {way, rim->reach, -1};
-    for (int32_t a = (int32_t)ceilf(major - reach); (float)a <= major + reach; a++) {
-        int32_t first = (int32_t)floorf(minor + ((float)a - major) * slope);
-        for (int32_t b = first; b <= first + 1; b++) {
-            int32_t edge = edge_at(map, is_wide ? a : b, is_wide ? b : a);
-            if (edge < 0)
-                continue;
-            EdgePoint point = map->points[edge];
-            uint16_t bearing = (uint16_t)(point.bearing + (rim->sign < 0 ? 32768 : 0));
-            if ((uint16_t)(bearing - least_bearing) > RAY_BEARINGS)
-                continue;
-            Vector from = {point.place.x - rim->centre.x, point.place.y - rim->centre.y};
-            float distance = sqrtf(dot(from, from));
-            if (fabsf(distance - rim->radius) >= fabsf(hit.offset) ||
-                dot(from, direction_of((float)bearing / 65536)) <= RAY_COSINE * distance)
-                continue;
-            RayHit nearer = {
-                {from.x / distance, from.y / distance}, distance - rim->radius, bearing};
-            hit = nearer;
-        }
-    }
-    return hit;
-}
-
 PORTABLE uint32_t rays_of(const Rim *rim)
 {
     return SECTORS * LESSER((uint32_t)(rim->radius * (float)(RADIANS_A_TURN / SECTORS)) + 1,
@@ -253,8 +197,10 @@ PORTABLE float refit_rim(const EdgeMap *map, Rim *rim, uint32_t most_rays)
 {
     uint32_t rays = LESSER(rays_of(rim), most_rays);
     int64_t sums[9] = {0};
+    Fan fan;
+    open_fan(&fan, map, rim, rays);
     FOR_EACH_IN_TEAM (ray, rays) {
-        RayHit hit = cast_ray(map, rim, ray, rays);
+        RayHit hit = hit_in_fan(&fan, ray);
         if (hit.bearing < 0)
             continue;
         int64_t x = (int32_t)(hit.way.x * FIT_UNIT);
@@ -294,8 +240,10 @@ PORTABLE void score_rim(const EdgeMap *map, Rim *rim)
 {
     uint32_t rays = rays_of(rim);
     int64_t packed[SECTORS / 4] = {0};
+    Fan fan;
+    open_fan(&fan, map, rim, rays);
     FOR_EACH_IN_TEAM (ray, rays) {
-        int32_t bearing = cast_ray(map, rim, ray, rays).bearing;
+        int32_t bearing = hit_in_fan(&fan, ray).bearing;
         int32_t sector = (bearing + 32768 / SECTORS) / (65536 / SECTORS) % SECTORS;
         if (bearing >= 0)
             packed[sector / 4] += (int64_t)1 << sector % 4 * 16;

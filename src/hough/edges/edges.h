@@ -50,6 +50,11 @@ PORTABLE int32_t lowest_bit(uint32_t bits)
 #endif
 }
 
+PORTABLE int32_t ridge_of_bit(const EdgeMap *map, uint32_t word, uint32_t bit)
+{
+    return (int32_t)map->ends[word] - count_bits(map->ridges[word] >> bit);
+}
+
 /* The number of a pixel's ridge, or -1 if its bit in `bits`, the ridges or the kept, is clear. */
 PORTABLE int32_t ridge_among(const EdgeMap *map, const uint32_t *bits, int32_t x, int32_t y)
 {
@@ -57,8 +62,7 @@ PORTABLE int32_t ridge_among(const EdgeMap *map, const uint32_t *bits, int32_t x
         return -1;
     uint32_t word = y * map->words_a_row + (uint32_t)x / WORD_PIXELS;
     uint32_t bit = (uint32_t)x % WORD_PIXELS;
-    return bits[word] >> bit & 1 ? (int32_t)map->ends[word] - count_bits(map->ridges[word] >> bit)
-                                 : -1;
+    return bits[word] >> bit & 1 ? ridge_of_bit(map, word, bit) : -1;
 }
 
 PORTABLE int32_t edge_at(const EdgeMap *map, int32_t x, int32_t y)
