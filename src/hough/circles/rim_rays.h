@@ -64,10 +64,10 @@ PORTABLE uint16_t outward_bearing(const Rim *rim, EdgePoint point)
     return (uint16_t)(point.bearing + (rim->sign < 0 ? 32768 : 0));
 }
 
-/* Doubles give the same quotient as integers, and can be vectorized. */
+/* For so few rays, floats give the same quotient as integers, and can be vectorized. */
 PORTABLE int32_t least_bearing_of(int32_t ray, int32_t rays)
 {
-    return (int32_t)((double)ray * 65536 / rays) - RAY_BEARINGS / 2;
+    return (int32_t)((float)ray * 65536 / (float)rays) - RAY_BEARINGS / 2;
 }
 
 PORTABLE bool is_roughly_along(int32_t bearing, int32_t least_bearing)
