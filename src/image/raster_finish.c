@@ -3,12 +3,14 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#include "engine/threads.h"
+
 #define TILE 64
 
-typedef struct Range {
+typedef struct Tones {
     uint32_t low;
     uint32_t high;
-} Range;
+} Tones;
 
 static size_t pixel_count(const Raster *raster)
 {
@@ -21,7 +23,7 @@ static bool is_visible(const Raster *raster, size_t pixel)
 }
 
 /* Widens a range to the tones that both of two pixels reach, which may be one and the same. */
-static void take_in(const Raster *raster, size_t one, size_t other, Range *range)
+static void take_in(const Raster *raster, size_t one, size_t other, Tones *range)
 {
     for (size_t c = 0; c < raster->channels && is_visible(raster, other); c++) {
         uint32_t first = raster->wide_tones[one * raster->channels + c];
@@ -32,10 +34,10 @@ static void take_in(const Raster *raster, size_t one, size_t other, Range *range
 }
 
 /* The tones that become black and white. A sensor seldom fills 16 bits, and 8 would lose it all. */
-static Range range_to_show(const Raster *raster)
+static Tones range_to_show(const Raster *raster)
 {
-    Range seen = {UINT16_MAX, 0};
-    Range paired = seen; /* leaves out a sensor's hot and dead pixels */
+    Tones seen = {UINT16_MAX, 0};
+    Tones paired = seen; /* leaves out a sensor's hot and dead pixels */
     for (size_t y = 0; y < raster->height && raster_running(raster); y++)
         for (size_t x = 0, pixel = y * raster->width; x < raster->width; x++, pixel++) {
             if (!is_visible(raster, pixel))
@@ -49,12 +51,12 @@ static Range range_to_show(const Raster *raster)
     if (paired.low < paired.high && paired.high - paired.low < (seen.high - seen.low) / 4)
         seen = paired;
     bool is_narrow = seen.low < seen.high && seen.high - seen.low < raster->layout.white / 2;
-    return is_narrow ? seen : (Range){0, raster->layout.white};
+    return is_narrow ? seen : (Tones){0, raster->layout.white};
 }
 
 static bool narrow_tones(Raster *raster)
 {
-    Range range = range_to_show(raster);
+    Tones range = range_to_show(raster);
     uint32_t span = range.high - range.low;
     size_t row = (size_t)raster->width * raster->channels;
     for (size_t y = 0; y < raster->height; y++) {
@@ -162,20 +164,33 @@ static void turn_tile(const Raster *raster, Walk walk, uint32_t left, uint32_t t
     }
 }
 
+typedef struct Turning {
+    const Raster *raster;
+    Walk walk;
+    uint8_t *turned;
+} Turning;
+
+static void turn_row_of_tiles(const void *context, size_t task, unsigned lane)
+{
+    (void)lane;
+    const Turning *turning = context;
+    for (uint32_t left = 0; left < turning->walk.width; left += TILE)
+        turn_tile(turning->raster, turning->walk, left, task * TILE, turning->turned);
+}
+
 static bool turn_upright(Raster *raster)
 {
     uint8_t *turned = ALLOCATE(raster->host, uint8_t, pixel_count(raster) * raster->channels);
     if (!turned)
         return false;
     Walk walk = upright_walk(raster);
-    for (uint32_t top = 0; top < walk.height && raster_running(raster); top += TILE)
-        for (uint32_t left = 0; left < walk.width; left += TILE)
-            turn_tile(raster, walk, left, top, turned);
+    bool done = parallel_for(workspace_monitor(raster->host), divide_up(walk.height, TILE),
+                             turn_row_of_tiles, &(Turning){raster, walk, turned});
     RELEASE(raster->host, raster->tones);
     raster->tones = turned;
     raster->width = walk.width;
     raster->height = walk.height;
-    return raster_running(raster);
+    return done;
 }
 
 bool raster_finish(Raster *raster, Image *image)
