@@ -117,7 +117,7 @@ static const char *compare_damaged(File whole, uint64_t trial)
 {
     File file = file_of(whole.bytes, whole.length);
     uint64_t bits = random_bits(whole.length, trial);
-    size_t at = (bits >> 16) % (trial % 6 == 0 ? 600 : file.length - 1);
+    size_t at = (bits >> 16) % (trial % 6 == 0 ? 600 : GREATER(file.length, 2) - 1);
     file.bytes[at] = trial % 6 == 1 ? 0xff : (uint8_t)bits;
     if (trial % 6 == 1)
         file.bytes[at + 1] = (uint8_t)(JPEG_RST0 + bits % 10);

@@ -168,7 +168,7 @@ static void plan_votes(PatternSearch *search, double min_score)
         search->least_ayes[i] =
             (uint8_t)ceil(fmax(fmax(needed - (voters - i), share * i - AYES_IN_ARREARS), 0));
     for (uint32_t i = 0; i < search->base_count; i++)
-        search->bases[i].last_voter = VOTERS_A_BASE * i % voters;
+        search->bases[i].last_voter = VOTERS_A_BASE * i % GREATER(voters, 1);
 }
 
 static void stretch_bases(PatternSearch *search)
