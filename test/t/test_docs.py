@@ -39,7 +39,8 @@ ALTER TABLE ways ADD PRIMARY KEY (gid);
 SHARD = """
 CREATE ROLE reader LOGIN;
 ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO reader;
-CREATE TABLE houses AS SELECT n AS id, 'north' AS region, n::float8 AS area, 1000.0::float8 * n AS price
+CREATE TABLE houses AS
+SELECT n AS id, 'north' AS region, n::float8 AS area, 1000.0::float8 * n AS price
 FROM generate_series(1, 199) n;
 """
 
