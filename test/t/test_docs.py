@@ -8,11 +8,10 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import ROOT, literal
+from harness import ROOT, SqlError, literal
 from manual import DOCS, PAGES, README, SQL, Page
 from support import ServerTest
 
-FAMILIES = ["shortest-paths", "trees", "topics", "shapes", "grids"]
 SECTIONS = ["Functions", "Input", "Options", "Results", "Method", "Paper", "Limits"]
 SHOWN_HOST = "'north.example'"
 PICTURE = ROOT / "docs/tutorials/shapes.jpg"
@@ -47,6 +46,14 @@ FROM generate_series(1, 199) n;
 FUNCTIONS = r"""
 SELECT proname, pg_get_function_arguments(oid), pg_get_function_result(oid) FROM pg_proc
 WHERE proname LIKE 'gpu\_%'"""
+
+CALLS_WITH_OPTIONS = {
+    "shortest-paths": "gpu_apsp('anything', {})",
+    "trees": "gpu_gbdt_train('anything', 'value', {})",
+    "topics": "gpu_lda('anything', 2, {})",
+    "shapes": "gpu_hough_points('anything', 'anything', {})",
+    "grids": "gpu_poisson('anything', {})",
+}
 
 
 def trimmed(text):
@@ -97,7 +104,7 @@ class Pages(unittest.TestCase):
         self.assertEqual([page.name for page in DOCS if page.path not in listed], [])
 
     def test_the_families_pages_have_one_pattern(self):
-        for family in FAMILIES:
+        for family in CALLS_WITH_OPTIONS:
             self.assertEqual(PAGES[f"docs/{family}.md"].headings("##"), SECTIONS, family)
             self.assertIn(f"docs/tutorials/{family}.md", PAGES)
 
@@ -115,7 +122,8 @@ class Product(ServerTest):
             psql if language == "sql" else ["bash", "-eo", "pipefail"],
             input=script,
             cwd=self.folder,
-            env=self.cluster.environment | {"PGDATABASE": database, "PATH": path},
+            env=self.cluster.environment
+            | {"PGDATABASE": database, "PATH": path, "PSQLRC": os.devnull},
             capture_output=True,
             text=True,
             check=False,
@@ -209,6 +217,20 @@ class Product(ServerTest):
             for column in re.findall(r"\w+_column", arguments):
                 self.assertTrue(f"`{column}`" in page.text, f"{page.name} lacks {column}")
         self.assertEqual(list(written), [])
+
+    def test_options_are_those_that_are_taken(self):
+        self.sql.run("CREATE TABLE anything (u int, v int, w int, x int, y int, value int)")
+        for family, call in CALLS_WITH_OPTIONS.items():
+            with self.assertRaises(SqlError) as refusal:
+                self.sql.run("SELECT " + call.format("""options => '{"?": 0}'"""))
+            detail = re.search("The options are .*", str(refusal.exception))[0]
+            taken = set(re.findall(r'"(\w+)"', detail))
+            section = re.search("(?s)## Options(.*)## Results", PAGES[f"docs/{family}.md"].prose)[1]
+            listed = set(re.findall(r"`(\w+)`", "".join(re.findall(r"\n\|[^|]*", section))))
+            self.assertEqual(taken - listed, set(), family)
+            for alias in listed - taken:
+                given = call.format(f"""options => '{{"{alias}": []}}'""")
+                self.assert_fails("22023", "invalid value for", self.sql.run, "SELECT " + given)
 
     def test_settings_are_listed_with_their_defaults(self):
         self.sql.run("LOAD 'irregpu'")
