@@ -8,6 +8,8 @@
 #include "utils/builtins.h"
 #include "utils/varlena.h"
 
+#define TYPO_EDITS 3
+
 static bool is_string(const JsonbValue *value, const char *text)
 {
     return value->type == jbvString && (size_t)value->val.string.len == strlen(text) &&
@@ -54,7 +56,11 @@ static Option *find_option(const char *key, Option *options, int count,
     }
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("unknown option \"%s\"", given),
             errdetail("The options are %s.", known->data),
-            errhint("Perhaps you meant \"%s\".", nearest));
+            least <= TYPO_EDITS
+                ? errhint("Perhaps you meant \"%s\".", nearest)
+                : errhint("The nearest is \"%s\". A function's arguments go outside options, as "
+                          "name => value.",
+                          nearest));
 }
 
 void option_refuse(const Option *option, JsonbValue *value, const char *hint)
