@@ -64,8 +64,8 @@ def all_suites() -> list[str]:
 def chosen_suites(names: list[str]) -> list[str]:
     """A name is that of a suite, or of a folder of them."""
     suites = {suite: {suite, suite.partition("/")[0]} for suite in all_suites()}
-    if not set(names) <= set().union(*suites.values()):
-        sys.exit(f"choose from: c, t, {', '.join(suites)}")
+    if unknown := set(names).difference(*suites.values()):
+        sys.exit(f'There is no suite "{min(unknown)}". Choose from: c, t, {", ".join(suites)}')
     return [suite for suite, known_as in suites.items() if not names or known_as & set(names)]
 
 
@@ -89,6 +89,9 @@ def run_suites(waiting: list[str], jobs: int) -> Tally:
 
 
 def main() -> int:
+    if sys.argv[1:2] == ["--list"]:
+        print(*chosen_suites(sys.argv[2:]))
+        return 0
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     jobs = max(int(os.environ.get("JOBS", USUAL_JOBS)), 1)
