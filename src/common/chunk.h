@@ -65,6 +65,12 @@ PORTABLE bool chunk_is_null(const Chunk *chunk, int column, uint64_t row)
     return chunk->nulls && *chunk_null(chunk, column, row);
 }
 
+PORTABLE void chunk_put(const Chunk *chunk, int column, uint64_t row, Value value, bool is_null)
+{
+    *chunk_value(chunk, column, row) = value;
+    *chunk_null(chunk, column, row) = is_null;
+}
+
 PORTABLE size_t chunk_bytes(uint64_t rows, int columns, bool with_nulls)
 {
     return rows * columns * (sizeof(Value) + with_nulls);

@@ -33,7 +33,7 @@ typedef struct Algorithm {
     bool (*unpack)(Assignment *assignment, Input *input);
     /* Uses up the input. All that is then left in the two workspaces stays resident. */
     void *(*build)(Assignment *assignment, Input *input);
-    /* Returns the state of a result, allocated from the host workspace. */
+    /* Returns a result, allocated from the host workspace. Without it, what was built is one. */
     void *(*start)(Assignment *assignment, void *built);
     /*
      * Optional, and a pair. The input is then the pattern, and the rows come after `start`: some
@@ -41,10 +41,13 @@ typedef struct Algorithm {
      */
     bool (*take_rows)(void *result, const Chunk *chunks, size_t count);
     bool (*end_rows)(void *result);
-    /* Writes the next rows, up to batch->rows of them, and lowers that to the number written. */
+    /*
+     * Optional, and a pair: without them the result is a StoredRows. The first writes the next
+     * rows, up to batch->rows of them, and lowers that to the number written.
+     */
     bool (*next_rows)(void *result, Chunk *batch, bool *is_last);
     void (*rewind)(void *result);
-    /* Writes the text that a cell of the result stands for. Returns the place of its NUL. */
+    /* Optional. Writes the text that a result's cell stands for. Returns the place of its NUL. */
     char *(*spell)(const void *result, int column, int64_t cell, char *text);
     bool unpacks_numbers; /* `unpack` also sees an input without a heap */
     uint64_t max_rows;

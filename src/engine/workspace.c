@@ -144,6 +144,16 @@ static void release_block(Block *block, Workspace *workspace)
     free(block);
 }
 
+Chunk workspace_allocate_chunk(Workspace *workspace, uint32_t rows, int columns)
+{
+    void *memory = workspace_allocate(workspace, chunk_bytes(rows, columns, true));
+    if (!memory)
+        return (Chunk){0};
+    Chunk chunk = chunk_over(memory, rows, columns, true);
+    chunk.rows = rows;
+    return chunk;
+}
+
 void workspace_release(Workspace *workspace, const void *memory)
 {
     pthread_mutex_lock(&workspace->lock);

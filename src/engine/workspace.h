@@ -34,6 +34,9 @@ void workspace_release_each(Workspace *workspace, const void *const *blocks, siz
 void workspace_release_all(Workspace *workspace);
 void workspace_release_all_but(Workspace *workspace, const void *kept);
 
+/* So many rows, with nulls. Releasing its values releases it. All zero on failure. */
+Chunk workspace_allocate_chunk(Workspace *workspace, uint32_t rows, int columns);
+
 Arena arena_over(Workspace *host);
 
 /* Memory that is used again and again, for amounts that vary. */

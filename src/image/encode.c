@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "engine/byte_result.h"
+#include "engine/stored_rows.h"
 #include "image/png_hooks.h"
 
 /* On photographs, the usual effort takes several times as long to save a fifth. */
@@ -73,10 +73,9 @@ void *image_encode_as_result(Workspace *host, const Image *picture)
     size_t length;
     char *file = image_encode_colour(host, picture, &length);
     RELEASE(host, picture->pixels);
-    void *result = NULL;
-    char *bytes = file ? byte_result_create(host, length, &result) : NULL;
-    if (bytes)
-        memcpy(bytes, file, length);
+    StoredRows *result = file ? stored_bytes_create(host, length) : NULL;
+    if (result)
+        memcpy(stored_bytes(result), file, length);
     RELEASE(host, file);
     return result;
 }

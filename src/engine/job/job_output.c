@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "engine/job/job_internal.h"
+#include "engine/stored_rows.h"
 
 /* As many rows as fit even if every string is the longest. */
 static uint32_t batch_capacity(const Job *job, const Chunk *slot)
@@ -39,12 +40,34 @@ static JobReport report_of(Job *job)
     return report;
 }
 
+static bool next_stored_rows(Job *job, Chunk *batch)
+{
+    const StoredRows *stored = job->result;
+    const Chunk *all = &stored->chunk;
+    int columns = job->order.output.columns;
+    batch->rows = LESSER(batch->rows, all->rows - batch->first_row);
+    job->at_end = batch->first_row + batch->rows == all->rows;
+    for (int column = 0; !all->nulls && column < columns; column++)
+        memset(chunk_null(batch, column, 0), false, batch->rows);
+    if (monitor_progress(job->monitor).phase == PHASE_RETURN)
+        monitor_advance(job->monitor, (double)(batch->first_row + batch->rows), all->rows);
+    Workspace *holder = stored->is_on_device ? job->assignment.device : job->assignment.host;
+    return batch->rows == 0 || workspace_copy_rows(holder, batch, all, batch->first_row, columns);
+}
+
+static bool next_rows(Job *job, Chunk *batch)
+{
+    return job->algorithm->next_rows ? job->algorithm->next_rows(job->result, batch, &job->at_end)
+                                     : next_stored_rows(job, batch);
+}
+
 bool job_fetch(Job *job, Buffer *buffer, Fetch fetch, Batch *batch)
 {
     if (!job->result || stream_is_open(job) || fetch.slot >= SLOT_COUNT)
         return job_fail_protocol(job, "request for rows");
     if (fetch.row < job->next_row) {
-        job->algorithm->rewind(job->result);
+        if (job->algorithm->rewind)
+            job->algorithm->rewind(job->result);
         job->next_row = 0;
         job->at_end = false;
     }
@@ -54,8 +77,7 @@ bool job_fetch(Job *job, Buffer *buffer, Fetch fetch, Batch *batch)
     while (!job->at_end && job->next_row <= fetch.row) {
         rows.first_row = job->next_row;
         rows.rows = batch_capacity(job, &rows);
-        if (!monitor_running(job->monitor) ||
-            !job->algorithm->next_rows(job->result, &rows, &job->at_end))
+        if (!monitor_running(job->monitor) || !next_rows(job, &rows))
             return false;
         job->next_row += rows.rows;
     }
@@ -73,7 +95,8 @@ bool job_start_result(Job *job, uint64_t rows_sent)
     if (!job_finish_input(job, rows_sent))
         return false;
     const Built *built = resident_data(job->assignment.resident);
-    job->result = job->algorithm->start(&job->assignment, built->data);
+    job->result =
+        job->algorithm->start ? job->algorithm->start(&job->assignment, built->data) : built->data;
     return job->result != NULL;
 }
 

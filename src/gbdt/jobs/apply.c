@@ -1,14 +1,12 @@
 /* Applying a model to a whole table: its rows' scores, or its metrics. */
+#include "engine/stored_rows.h"
 #include "gbdt/dataset.h"
 #include "gbdt/jobs/accept.h"
 
 typedef struct Applied {
+    StoredRows stored;
     Assignment *assignment;
     const Model *model;
-    Workspace *holder; /* on the device that has the rows */
-    int columns;
-    Chunk rows;
-    uint32_t given;
     Metric metrics[METRIC_KINDS];
 } Applied;
 
@@ -21,7 +19,7 @@ static bool unpack(Assignment *assignment, Input *input)
            table_unpack(assignment, input, table);
 }
 
-static Applied *predict_all(Assignment *assignment, Dataset *dataset, int columns)
+static Applied *predict_all(Assignment *assignment, Dataset *dataset)
 {
     if (!assignment->unpacked && !unpack(assignment, dataset->input))
         return NULL;
@@ -30,7 +28,7 @@ static Applied *predict_all(Assignment *assignment, Dataset *dataset, int column
     Applied *applied = ALLOCATE(assignment->host, Applied, 1);
     if (!applied || !table_upload(assignment, table, FIRST_SOURCE, &dataset->values))
         return NULL;
-    *applied = (Applied){assignment, model, .columns = columns};
+    *applied = (Applied){.assignment = assignment, .model = model};
     assignment_set_method(assignment, "trees");
     assignment_set_figure(assignment, "rows", dataset->input->rows);
     monitor_enter(workspace_monitor(assignment->device), PHASE_COMPUTE);
@@ -42,24 +40,20 @@ static Applied *predict_all(Assignment *assignment, Dataset *dataset, int column
                : NULL;
 }
 
-static bool allocate_rows(Applied *applied, Workspace *workspace, uint32_t rows)
-{
-    void *memory = workspace_allocate(workspace, chunk_bytes(rows, applied->columns, true));
-    applied->rows = memory ? chunk_over(memory, rows, applied->columns, true) : (Chunk){0};
-    return memory != NULL;
-}
-
 static void *score(Assignment *assignment, Input *input)
 {
     const ApplyParameters *asked = assignment->parameters;
     Workspace *device = assignment->device;
     Dataset dataset = {.input = input};
-    Applied *applied = predict_all(assignment, &dataset, SCORE_COLUMNS);
-    if (!applied || !allocate_rows(applied, device, input->rows))
+    Applied *applied = predict_all(assignment, &dataset);
+    if (!applied)
+        return NULL;
+    applied->stored = (StoredRows){workspace_allocate_chunk(device, input->rows, SCORE_COLUMNS),
+                                   .is_on_device = true};
+    const Chunk *rows = &applied->stored.chunk;
+    if (!rows->values)
         return NULL;
     const Model *model = applied->model;
-    Chunk *rows = &applied->rows;
-    rows->rows = input->rows;
     Scoring scoring = {
         dataset.targets,          model->objective->link,       model->positive_class,
         model->classes.count > 0, asked->roles.id != NO_COLUMN, *rows};
@@ -102,32 +96,29 @@ static void *evaluate(Assignment *assignment, Input *input)
 {
     const ApplyParameters *asked = assignment->parameters;
     Dataset dataset = {.name = "rows", .input = input};
-    Applied *applied = predict_all(assignment, &dataset, METRIC_COLUMNS);
-    if (!applied || !allocate_rows(applied, assignment->host, METRIC_KINDS))
-        return NULL;
-    if (input->rows == 0)
+    Applied *applied = predict_all(assignment, &dataset);
+    if (!applied || input->rows == 0)
         return applied;
     Value *labels = dataset_read_column(assignment, &dataset, asked->roles.label);
     if (!labels ||
         !dataset_load_targets(assignment, &dataset, applied->model, asked->roles, labels))
         return NULL;
-    Chunk *rows = &applied->rows;
-    rows->rows = choose_metrics(applied->model, applied->metrics);
-    for (uint32_t row = 0; row < rows->rows; row++) {
-        double *value = &chunk_value(rows, METRIC_VALUE, row)->real;
-        if (!dataset_measure(&dataset, applied->model, applied->metrics[row], value))
+    uint32_t count = choose_metrics(applied->model, applied->metrics);
+    Chunk rows = applied->stored.chunk =
+        workspace_allocate_chunk(assignment->host, count, METRIC_COLUMNS);
+    for (uint32_t row = 0; row < rows.rows; row++) {
+        double value;
+        if (!dataset_measure(&dataset, applied->model, applied->metrics[row], &value))
             return NULL;
-        chunk_value(rows, METRIC_NAME, row)->integer = row;
-        *chunk_null(rows, METRIC_NAME, row) = false;
-        *chunk_null(rows, METRIC_VALUE, row) = isnan(*value);
+        chunk_put(&rows, METRIC_NAME, row, (Value){.integer = row}, false);
+        chunk_put(&rows, METRIC_VALUE, row, (Value){.real = value}, isnan(value));
     }
-    return applied;
+    return rows.values ? applied : NULL;
 }
 
 static void *start_scores(Assignment *assignment, void *built)
 {
     Applied *applied = built;
-    applied->holder = assignment->device;
     assignment->longest_text = assignment_longest_key(assignment);
     for (uint32_t i = 0; i < applied->model->classes.count; i++)
         assignment->longest_text =
@@ -137,28 +128,8 @@ static void *start_scores(Assignment *assignment, void *built)
 
 static void *start_metrics(Assignment *assignment, void *built)
 {
-    Applied *applied = built;
-    applied->holder = assignment->host;
     assignment->longest_text = sizeof(MetricName);
-    return applied;
-}
-
-static bool next_rows(void *result, Chunk *batch, bool *is_last)
-{
-    Applied *applied = result;
-    batch->rows = LESSER(batch->rows, applied->rows.rows - applied->given);
-    if (batch->rows > 0 && !workspace_copy_rows(applied->holder, batch, &applied->rows,
-                                                applied->given, applied->columns))
-        return false;
-    applied->given += batch->rows;
-    monitor_advance(workspace_monitor(applied->holder), applied->given, applied->rows.rows);
-    *is_last = applied->given == applied->rows.rows;
-    return true;
-}
-
-static void rewind_rows(void *result)
-{
-    ((Applied *)result)->given = 0;
+    return built;
 }
 
 static char *spell_score(const void *result, int column, int64_t cell, char *text)
@@ -177,9 +148,7 @@ static char *spell_metric(const void *result, int column, int64_t cell, char *te
     return stpcpy(text, metric_name(((const Applied *)result)->metrics[cell]).text);
 }
 
-#define APPLYING                                                                                   \
-    .unpack = unpack, .next_rows = next_rows, .rewind = rewind_rows,                               \
-    .max_rows = MAX_TRAINING_ROWS, .gpu_pays_from_rows = 20000
+#define APPLYING .unpack = unpack, .max_rows = MAX_TRAINING_ROWS, .gpu_pays_from_rows = 20000
 
 const Algorithm gbdt_score = {APPLYING, .accepts = accepts_scoring, .build = score,
                               .start = start_scores, .spell = spell_score};

@@ -1,5 +1,5 @@
 /* Training as the engine sees it: rows in, and a model's bytes out. */
-#include "engine/byte_result.h"
+#include "engine/stored_rows.h"
 #include "gbdt/booster.h"
 #include "gbdt/jobs/accept.h"
 #include "gbdt/model/format.h"
@@ -113,10 +113,9 @@ static void *write_model(Booster *booster)
             if (node->kind != NODE_LEAF)
                 node->feature = booster->table->features.features[node->feature];
         }
-    void *result;
-    char *bytes = byte_result_create(booster->host, model_encode(model, NULL), &result);
-    if (bytes)
-        model_encode(model, bytes);
+    StoredRows *result = stored_bytes_create(booster->host, model_encode(model, NULL));
+    if (result)
+        model_encode(model, stored_bytes(result));
     return result;
 }
 
@@ -153,9 +152,6 @@ const Algorithm gbdt_train = {
     .accepts = accepts_training,
     .unpack = unpack,
     .build = build,
-    .start = byte_result_start,
-    .next_rows = byte_result_next_rows,
-    .rewind = byte_result_rewind,
     .max_rows = MAX_TRAINING_ROWS,
     .gpu_pays_from_rows = 500, /* where the GPU is already ahead of 16 cores, on an H200 */
 };

@@ -130,10 +130,9 @@ static void *start(Assignment *assignment, void *resident)
 RowWriter query_allocate_part(Query *query, uint32_t rows)
 {
     int columns = query->asked->format.field_count;
-    void *memory = workspace_allocate(query->assignment->device, chunk_bytes(rows, columns, true));
-    query->part = memory ? chunk_over(memory, rows, columns, true) : (Chunk){0};
+    query->part = workspace_allocate_chunk(query->assignment->device, rows, columns);
     query->part.first_row = query->rows_given;
-    query->part_size = query->part.rows = rows;
+    query->part_size = rows;
     return (RowWriter){query->asked->format, query->part, query->flips_arcs};
 }
 

@@ -1,18 +1,12 @@
 #include "hough/jobs/common.h"
 
+#include "engine/stored_rows.h"
 #include "image/decode.h"
 
 _Static_assert(sizeof(Match) == MATCH_COLUMNS * sizeof(double) &&
                    sizeof(Line) == LINE_COLUMNS * sizeof(double) &&
                    sizeof(Circle) == CIRCLE_COLUMNS * sizeof(double),
                "a finding's fields are its row's columns");
-
-typedef struct FindingRows {
-    const double *cells; /* by row */
-    uint32_t count;
-    int columns;
-    uint32_t given;
-} FindingRows;
 
 bool decode_or_fail(Workspace *host, const char *what, const char *bytes, size_t length,
                     Image *image)
@@ -56,25 +50,10 @@ void report_findings(Assignment *assignment, const Findings *findings)
 void *findings_as_rows(Assignment *assignment, const Findings *findings, int columns)
 {
     report_findings(assignment, findings);
-    FindingRows rows = {findings->items, findings->count, columns, 0};
-    return UPLOAD(assignment->host, FindingRows, &rows, 1);
-}
-
-bool findings_next_rows(void *result, Chunk *batch, bool *is_last)
-{
-    FindingRows *rows = result;
-    batch->rows = LESSER(batch->rows, rows->count - rows->given);
-    for (uint32_t row = 0; row < batch->rows; row++, rows->given++)
-        for (int column = 0; column < rows->columns; column++) {
-            chunk_value(batch, column, row)->real =
-                rows->cells[(size_t)rows->given * rows->columns + column];
-            *chunk_null(batch, column, row) = false;
-        }
-    *is_last = rows->given == rows->count;
-    return true;
-}
-
-void findings_rewind(void *result)
-{
-    ((FindingRows *)result)->given = 0;
+    StoredRows *result = stored_rows_create(assignment->host, findings->count, columns);
+    const double *cells = findings->items;
+    for (uint32_t row = 0; result && row < findings->count; row++)
+        for (int column = 0; column < columns; column++)
+            chunk_value(&result->chunk, column, row)->real = *cells++;
+    return result;
 }

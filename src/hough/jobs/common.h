@@ -27,5 +27,3 @@ void report_findings(Assignment *assignment, const Findings *findings);
 
 /* An Algorithm's result: a row of doubles for each finding. It reports them too. */
 void *findings_as_rows(Assignment *assignment, const Findings *findings, int columns);
-bool findings_next_rows(void *result, Chunk *batch, bool *is_last);
-void findings_rewind(void *result);

@@ -1,5 +1,5 @@
 /* The job behind gpu_hough_draw. */
-#include "engine/byte_result.h"
+#include "engine/algorithm.h"
 #include "hough/draw.h"
 #include "hough/jobs/accept.h"
 #include "image/decode.h"
@@ -34,8 +34,5 @@ static void *build_drawing(Assignment *assignment, Input *input)
 const Algorithm hough_draw = {
     .accepts = accepts_drawing,
     .build = build_drawing,
-    .start = byte_result_start,
-    .next_rows = byte_result_next_rows,
-    .rewind = byte_result_rewind,
     .gpu_pays_from_rows = UINT64_MAX,
 };

@@ -52,7 +52,6 @@ static void *start_circles(Assignment *assignment, void *scene)
 
 #define PICTURE_SEARCH                                                                             \
     .accepts = accepts_picture_search, .unpack_arguments = decode_scene,                           \
-    .next_rows = findings_next_rows, .rewind = findings_rewind,                                    \
     .gpu_pays_from_rows = GPU_PAYS_FROM_PIXELS
 
 const Algorithm hough_shapes = {.build = build_shape, .start = start_shapes, PICTURE_SEARCH};

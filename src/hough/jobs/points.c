@@ -160,8 +160,8 @@ static void *start_circles(Assignment *assignment, void *built)
 
 #define POINT_SEARCH                                                                               \
     .accepts = accepts_point_search, .unpack = gather_points, .build = build_nothing,              \
-    .next_rows = findings_next_rows, .rewind = findings_rewind, .unpacks_numbers = true,           \
-    .max_rows = MAX_POINT_ROWS, .gpu_pays_from_rows = GPU_PAYS_FROM_POINTS
+    .unpacks_numbers = true, .max_rows = MAX_POINT_ROWS,                                           \
+    .gpu_pays_from_rows = GPU_PAYS_FROM_POINTS
 
 const Algorithm hough_point_shapes = {.start = start_shapes, POINT_SEARCH};
 const Algorithm hough_point_lines = {.start = start_lines, POINT_SEARCH};

@@ -193,23 +193,15 @@ static bool end_rows(void *result)
     return true;
 }
 
-static void write_text(const Chunk *batch, int column, uint32_t row, const char *text)
-{
-    chunk_value(batch, column, row)->text = text;
-    *chunk_null(batch, column, row) = !text;
-}
-
 static void write_row(const Outcome *outcome, uint32_t match, const Chunk *batch, uint32_t row)
 {
     double cells[MATCH_COLUMNS] = {0};
     if (outcome->count > 0)
         memcpy(cells, &outcome->matches[match], sizeof cells);
-    for (int i = 0; i < MATCH_COLUMNS; i++) {
-        chunk_value(batch, SCAN_MATCH + i, row)->real = cells[i];
-        *chunk_null(batch, SCAN_MATCH + i, row) = outcome->count == 0;
-    }
-    write_text(batch, SCAN_ID, row, outcome->id);
-    write_text(batch, SCAN_ERROR, row, outcome->error);
+    for (int i = 0; i < MATCH_COLUMNS; i++)
+        chunk_put(batch, SCAN_MATCH + i, row, (Value){.real = cells[i]}, outcome->count == 0);
+    chunk_put(batch, SCAN_ID, row, (Value){.text = outcome->id}, !outcome->id);
+    chunk_put(batch, SCAN_ERROR, row, (Value){.text = outcome->error}, !outcome->error);
 }
 
 static bool next_rows(void *result, Chunk *batch, bool *is_last)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "engine/order.h"
+#include "engine/stored_rows.h"
 #include "lda/metrics.h"
 
 enum { METRIC_NAME, METRIC_VALUE, METRIC_COLUMNS };
@@ -17,34 +18,19 @@ static bool accepts(const JobOrder *order)
 static void *start(Assignment *assignment, void *built)
 {
     Inference *inference = built;
-    double *values = ALLOCATE(assignment->host, double, METRICS);
-    assignment->longest_text = NAME_BYTES;
-    return values && inference_start(inference) &&
-                   measure_perplexity(inference, &values[PERPLEXITY]) &&
-                   measure_coherence(assignment->host, &inference->model, &inference->corpus,
-                                     &values[NPMI])
-               ? values
-               : NULL;
-}
-
-static bool next_rows(void *result, Chunk *batch, bool *is_last)
-{
-    const double *values = result;
-    batch->rows = METRICS;
+    StoredRows *result = stored_rows_create(assignment->host, METRICS, METRIC_COLUMNS);
+    double values[METRICS];
+    if (!result || !inference_start(inference) ||
+        !measure_perplexity(inference, &values[PERPLEXITY]) ||
+        !measure_coherence(assignment->host, &inference->model, &inference->corpus, &values[NPMI]))
+        return NULL;
     for (uint32_t row = 0; row < METRICS; row++) {
-        chunk_value(batch, METRIC_NAME, row)->integer = row;
-        chunk_value(batch, METRIC_VALUE, row)->real = values[row];
-        *chunk_null(batch, METRIC_NAME, row) = false;
-        *chunk_null(batch, METRIC_VALUE, row) = isnan(values[row]);
+        chunk_put(&result->chunk, METRIC_NAME, row, (Value){.integer = row}, false);
+        chunk_put(&result->chunk, METRIC_VALUE, row, (Value){.real = values[row]},
+                  isnan(values[row]));
     }
-    *is_last = true;
-    return true;
-}
-
-/* There is only the one batch. */
-static void rewind_rows(void *result)
-{
-    (void)result;
+    assignment->longest_text = NAME_BYTES;
+    return result;
 }
 
 static char *spell(const void *result, int column, int64_t cell, char *text)
@@ -58,8 +44,6 @@ const Algorithm lda_evaluate = {
     .unpack = inference_unpack,
     .build = inference_build,
     .start = start,
-    .next_rows = next_rows,
-    .rewind = rewind_rows,
     .spell = spell,
     .max_rows = MAX_DOCUMENT_ROWS,
     .gpu_pays_from_rows = GPU_MIXES_FROM_TOKENS,

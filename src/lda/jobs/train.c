@@ -1,9 +1,9 @@
 /* Training as the engine sees it: documents in, and a model's bytes out. */
 #include "common/model_stream.h"
 #include "common/repeatable_math.h"
-#include "engine/byte_result.h"
 #include "engine/device/devices.h"
 #include "engine/order.h"
+#include "engine/stored_rows.h"
 #include "lda/alpha.h"
 #include "lda/model/format.h"
 #include "lda/sampler.h"
@@ -233,11 +233,10 @@ static void *write_model(Workspace *host, const TopicModel *model)
                        spell_bytes(MAX_MODEL_BYTES).text);
         return NULL;
     }
-    void *result;
-    char *bytes = byte_result_create(host, length, &result);
-    if (!bytes)
+    StoredRows *result = stored_bytes_create(host, length);
+    if (!result)
         return NULL;
-    topic_model_encode(model, bytes);
+    topic_model_encode(model, stored_bytes(result));
     RELEASE(host, model->counts);
     return result;
 }
@@ -266,9 +265,6 @@ const Algorithm lda_train = {
     .accepts = accepts,
     .unpack = unpack,
     .build = build,
-    .start = byte_result_start,
-    .next_rows = byte_result_next_rows,
-    .rewind = byte_result_rewind,
     .max_rows = MAX_DOCUMENT_ROWS,
     .gpu_pays_from_rows = 20000, /* tokens */
 };

@@ -21,7 +21,7 @@ bool row_stream_load(RowStream *stream, int64 row);
 /* Copies the first column's cells from `row` on, and closes the client. */
 void row_stream_copy(RowStream *stream, int64 row, size_t bytes, char *to);
 
-/* These read all of a result that engine/byte_result.h made, and close the client. */
+/* These read all of a result that engine/stored_rows.h made, and close the client. */
 Bytes row_stream_bytes(RowStream *stream);
 bytea *row_stream_bytea(RowStream *stream);
 

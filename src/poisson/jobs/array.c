@@ -1,18 +1,11 @@
 /* The job behind gpu_poisson_array. Its cells stay on the device until they are fetched. */
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
+#include "engine/stored_rows.h"
 #include "poisson/jobs/accept.h"
 #include "poisson/jobs/report.h"
 #include "poisson/jobs/spread.h"
-
-typedef struct Solution {
-    Workspace *device;
-    const double *cells;
-    size_t count;
-    size_t given;
-} Solution;
 
 static PlaceName name_cell(const void *context, uint64_t index)
 {
@@ -83,7 +76,7 @@ static void *solve_arrays(Assignment *assignment, Input *input)
                    .name_cell = name_cell,
                    .name_grid = name_grid,
                    .context = asked};
-    Solution *solution = ALLOCATE(assignment->host, Solution, 1);
+    StoredRows *solution = ALLOCATE(assignment->host, StoredRows, 1);
     if (!solution || !spread_arrays(assignment, input, &grids))
         return NULL;
     input_release(input);
@@ -92,40 +85,17 @@ static void *solve_arrays(Assignment *assignment, Input *input)
         !poisson_solve(device, assignment->host, &grids, &options->solver, &outcome) ||
         !workspace_finish(device))
         return NULL;
-    *solution = (Solution){device, grids.value, (size_t)asked->width * asked->height, 0};
-    report_solve(assignment, &options->solver, &outcome, solution->count, 1);
+    uint32_t cells = asked->width * asked->height;
+    *solution =
+        (StoredRows){{(Value *)grids.value, .stride = cells, .rows = cells}, .is_on_device = true};
+    report_solve(assignment, &options->solver, &outcome, cells, 1);
     RELEASE(device, grids.roles, grids.source, grids.conductivity);
     return solution;
-}
-
-static void *start(Assignment *assignment, void *solution)
-{
-    (void)assignment;
-    return solution;
-}
-
-static bool next_rows(void *result, Chunk *batch, bool *is_last)
-{
-    Solution *solution = result;
-    const double *next = solution->cells + solution->given;
-    batch->rows = LESSER(batch->rows, solution->count - solution->given);
-    memset(batch->nulls, false, batch->rows);
-    solution->given += batch->rows;
-    *is_last = solution->given == solution->count;
-    return workspace_copy(solution->device, batch->values, next, batch->rows * sizeof *next);
-}
-
-static void rewind_rows(void *result)
-{
-    ((Solution *)result)->given = 0;
 }
 
 const Algorithm poisson_array = {
     .accepts = accepts_grid_arrays,
     .build = solve_arrays,
-    .start = start,
-    .next_rows = next_rows,
-    .rewind = rewind_rows,
     .max_rows = UINT32_MAX,
     .gpu_pays_from_rows = 0, /* rows are not cells, so the backend keeps small grids on the CPU */
 };

@@ -1,5 +1,5 @@
 /* The job behind gpu_poisson_draw. */
-#include "engine/byte_result.h"
+#include "engine/algorithm.h"
 #include "image/encode.h"
 #include "poisson/heat_map.h"
 #include "poisson/jobs/accept.h"
@@ -24,9 +24,6 @@ static void *draw_array(Assignment *assignment, Input *input)
 const Algorithm poisson_draw = {
     .accepts = accepts_heat_map,
     .build = draw_array,
-    .start = byte_result_start,
-    .next_rows = byte_result_next_rows,
-    .rewind = byte_result_rewind,
     .max_rows = UINT32_MAX,
     .gpu_pays_from_rows = UINT64_MAX,
 };

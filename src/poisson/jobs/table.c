@@ -53,8 +53,7 @@ static void *start(Assignment *assignment, void *built)
 
 static void put(Chunk *batch, int column, Value value, bool is_known)
 {
-    *chunk_value(batch, column, batch->rows) = value;
-    *chunk_null(batch, column, batch->rows) = !is_known;
+    chunk_put(batch, column, batch->rows, value, !is_known);
 }
 
 static bool next_rows(void *result, Chunk *batch, bool *is_last)
