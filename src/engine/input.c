@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/ordering.h"
+
 #define CHUNK_ALIGNMENT 256
 #define MAX_SLAB_BYTES ((size_t)32 << 20)
 
@@ -67,7 +69,7 @@ static int by_position(const void *left, const void *right)
 {
     const Chunk *a = left;
     const Chunk *b = right;
-    return (a->position > b->position) - (a->position < b->position);
+    return COMPARE(a->position, b->position);
 }
 
 void input_put_in_order(Input *input)

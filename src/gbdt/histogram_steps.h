@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "common/ordering.h"
 #include "gbdt/category_split.h"
 #include "gbdt/value_steps.h"
 
@@ -205,12 +206,6 @@ PORTABLE void fill_set(Split *split)
 PORTABLE uint32_t node_at_place(const Growth *growth, size_t place)
 {
     uint32_t low = growth->level_first[growth->depth];
-    for (uint32_t high = growth->level_first[growth->depth + 1]; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (growth->nodes[middle].end <= place)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    BISECT(low, growth->level_first[growth->depth + 1], middle, growth->nodes[middle].end <= place);
     return low;
 }

@@ -6,6 +6,7 @@
 
 #include <math.h>
 
+#include "common/ordering.h"
 #include "common/random.h"
 #include "gbdt/parameters.h"
 
@@ -107,13 +108,7 @@ typedef struct GrownNode {
 /* The first of these nodes whose work ends after the item. */
 PORTABLE uint32_t node_with_item(const GrownNode *nodes, uint32_t low, uint32_t high, size_t item)
 {
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (nodes[middle].work_end <= item)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    BISECT(low, high, middle, nodes[middle].work_end <= item);
     return low;
 }
 

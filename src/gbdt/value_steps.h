@@ -3,6 +3,7 @@
 
 #include "common/atomics.h"
 #include "common/chunk.h"
+#include "common/ordering.h"
 #include "common/random.h"
 #include "gbdt/model/forest.h"
 
@@ -73,18 +74,6 @@ PORTABLE bool walk_on(Present *present, const Values *values, const Chunk *chunk
 #define FOR_EACH_VALUE(present, values, chunk, row)                                                \
     for (Present present = walk_start(values, (chunk)->first_row + (row));                         \
          walk_on(&present, values, chunk, row);)
-
-/* Bits that sort as the numbers do. */
-PORTABLE uint64_t order_key(double value)
-{
-    uint64_t bits = bits_of_double(value + 0.0);
-    return bits >> 63 ? ~bits : bits | (uint64_t)1 << 63;
-}
-
-PORTABLE double value_of_key(uint64_t key)
-{
-    return double_of_bits(key >> 63 ? key & INT64_MAX : ~key);
-}
 
 typedef struct ColumnCopy {
     int column;
@@ -203,13 +192,7 @@ PORTABLE void key_by_group(const Ordering *ordering, size_t place)
 PORTABLE uint32_t first_key_not_below(const uint64_t *keys, uint32_t count, uint64_t wanted)
 {
     uint32_t low = 0;
-    while (low < count) {
-        uint32_t middle = low + (count - low) / 2;
-        if (keys[middle] < wanted)
-            low = middle + 1;
-        else
-            count = middle;
-    }
+    BISECT(low, count, middle, keys[middle] < wanted);
     return low;
 }
 

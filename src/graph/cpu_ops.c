@@ -1,4 +1,5 @@
 /* The graph passes on CPU threads. */
+#include "common/ordering.h"
 #include "engine/cpu.h"
 #include "graph/ops.h"
 
@@ -87,15 +88,9 @@ PORTABLE void visit_own_ends(const EndPass *pass, uint32_t owner, EndStep step)
 
 static uint32_t tail_of(const Graph *graph, size_t arc)
 {
-    uint32_t low = 0;
-    for (uint32_t high = graph->vertex_count; high - low > 1;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (graph->first_arc[middle] <= arc)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    uint32_t next = 1;
+    BISECT(next, graph->vertex_count, middle, graph->first_arc[middle] <= arc);
+    return next - 1;
 }
 
 /* Tasks are runs of arcs, not of vertices, so a hub is shared between threads. */

@@ -1,6 +1,7 @@
 /* Scouting on a CPU: Dijkstra's algorithm over a hash table that grows with what it explores. */
 #include <stdlib.h>
 
+#include "common/ordering.h"
 #include "graph/build.h"
 
 /* Scouting an arc costs several times what clearing this many vertices' states does. */
@@ -130,13 +131,6 @@ static bool explore(Exploration *scout, const SearchEnds *ends)
     return true;
 }
 
-static int compare_vertices(const void *left, const void *right)
-{
-    uint32_t a = *(const uint32_t *)left;
-    uint32_t b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
-}
-
 /* The table's distances have served, and now hold the new numbers. */
 static uint32_t new_number(const Exploration *scout, uint32_t vertex)
 {
@@ -157,7 +151,7 @@ static bool extract(const Exploration *scout, Graph *part, double **distances)
             part->arc_count +=
                 whole->first_arc[entry->vertex + 1] - whole->first_arc[entry->vertex];
     }
-    qsort(kept, part->vertex_count, sizeof *kept, compare_vertices);
+    qsort(kept, part->vertex_count, sizeof *kept, compare_numbers);
     part->vertex_ids = ALLOCATE(scout->workspace, int64_t, part->vertex_count);
     *distances = ALLOCATE(scout->workspace, double, part->vertex_count);
     if (!graph_allocate_like(scout->workspace, whole, part))

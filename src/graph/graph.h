@@ -6,6 +6,7 @@
 
 #include <math.h>
 
+#include "common/ordering.h"
 #include "common/portable.h"
 
 /* Two arcs or two new vertices to a row still number below 2^31. */
@@ -73,13 +74,7 @@ PORTABLE void copy_arc(const Graph *to, uint32_t place, const Graph *from, uint3
 /* The first place in [begin, end) of an ascending list whose id is at least `id`. */
 PORTABLE uint32_t first_at_least(const int64_t *ids, uint32_t begin, uint32_t end, int64_t id)
 {
-    while (begin < end) {
-        uint32_t middle = begin + (end - begin) / 2;
-        if (ids[middle] < id)
-            begin = middle + 1;
-        else
-            end = middle;
-    }
+    BISECT(begin, end, middle, ids[middle] < id);
     return begin;
 }
 

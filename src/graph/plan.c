@@ -1,6 +1,7 @@
 /* From the ids in a query to the searches that answer it. */
 #include <inttypes.h>
 
+#include "common/ordering.h"
 #include "engine/sort.h"
 #include "graph/query.h"
 
@@ -17,7 +18,7 @@ static int compare_ids(const void *left, const void *right)
 {
     int64_t a = *(const int64_t *)left;
     int64_t b = *(const int64_t *)right;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 static int compare_pairs(const void *left, const void *right)

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "common/ordering.h"
+
 /* Walked side by side, so that one tree's loads wait while another's arrive. */
 #define TREES_AT_ONCE 64
 
@@ -17,13 +19,6 @@ double threshold_bound(NodeKind kind, double threshold)
     double below = GREATER(nextafterf((float)threshold, -INFINITY), -beyond_floats);
     double middle = (below + above) / 2;
     return (float)middle >= threshold ? middle : nextafter(middle, INFINITY);
-}
-
-static int ascending(const void *left, const void *right)
-{
-    uint32_t a = *(const uint32_t *)left;
-    uint32_t b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
 }
 
 bool model_used_features(const Model *model, const Arena *arena, UsedFeatures *used)
@@ -45,7 +40,7 @@ bool model_used_features(const Model *model, const Arena *arena, UsedFeatures *u
                 used->features[count++] = node->feature;
             }
         }
-    qsort(used->features, count, sizeof(uint32_t), ascending);
+    qsort(used->features, count, sizeof(uint32_t), compare_numbers);
     for (size_t i = 0; i < count; i++)
         if (i == 0 || used->features[i] != used->features[used->count - 1])
             used->features[used->count++] = used->features[i];

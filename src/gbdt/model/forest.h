@@ -7,6 +7,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "common/ordering.h"
 #include "gbdt/model/model.h"
 
 BEGIN_C_LINKAGE
@@ -54,13 +55,7 @@ bool model_used_features(const Model *model, const Arena *arena, UsedFeatures *u
 PORTABLE uint32_t first_not_below(const uint32_t *ascending, uint32_t count, uint32_t wanted)
 {
     uint32_t low = 0;
-    while (low < count) {
-        uint32_t middle = low + (count - low) / 2;
-        if (ascending[middle] < wanted)
-            low = middle + 1;
-        else
-            count = middle;
-    }
+    BISECT(low, count, middle, ascending[middle] < wanted);
     return low;
 }
 

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "common/ordering.h"
+
 bool array_fits(const Field *field, size_t length, Error *error)
 {
     if (length == field->width || length == 0 || field->kind == FIELD_RAGGED_ARRAY)
@@ -17,7 +19,7 @@ static int by_index(const void *left, const void *right)
 {
     const SparseEntry *a = left;
     const SparseEntry *b = right;
-    return (a->index > b->index) - (a->index < b->index);
+    return COMPARE(a->index, b->index);
 }
 
 static bool lengths_fit(const Field *field, size_t indexes, size_t values, Error *error)

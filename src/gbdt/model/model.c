@@ -1,5 +1,7 @@
 #include "gbdt/model/model.h"
 
+#include "common/ordering.h"
+
 uint32_t model_feature_count(const Model *model)
 {
     const Field *last = &model->fields[model->field_count - 1];
@@ -8,12 +10,9 @@ uint32_t model_feature_count(const Model *model)
 
 const Field *model_field_of(const Model *model, uint32_t feature)
 {
-    uint32_t low = 0;
-    for (uint32_t high = model->field_count; high - low > 1;) {
-        uint32_t middle = low + (high - low) / 2;
-        *(model->fields[middle].first <= feature ? &low : &high) = middle;
-    }
-    return &model->fields[low];
+    uint32_t next = 1;
+    BISECT(next, model->field_count, middle, model->fields[middle].first <= feature);
+    return &model->fields[next - 1];
 }
 
 uint32_t tree_depths(const Tree *tree, uint8_t *depths)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/category.h"
+#include "common/ordering.h"
 #include "gbdt/model/format.h"
 #include "gbdt/model/xgboost_export.h"
 
@@ -173,7 +174,7 @@ static int by_number(const void *left, const void *right)
 {
     long long a = strtoll(**(const char *const *const *)left, NULL, 10);
     long long b = strtoll(**(const char *const *const *)right, NULL, 10);
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 static void put_sorted_codes(JsonWriter *writer, const Field *field)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/ordering.h"
 #include "engine/sort.h"
 
 /* The two edges of a ring are at most this far apart, in pixels and over its radius. */
@@ -103,7 +104,7 @@ static int compare_ranked(const void *left, const void *right)
     const Ranked *b = right;
     if (a->merit != b->merit)
         return a->merit > b->merit ? -1 : 1;
-    return (a->rim > b->rim) - (a->rim < b->rim);
+    return COMPARE(a->rim, b->rim);
 }
 
 /* Of two that score alike, the one from finer edges is the more exact. */

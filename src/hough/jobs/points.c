@@ -1,6 +1,7 @@
 /* The searches of a table of points. A template's points are the job's arguments. */
 #include <math.h>
 
+#include "common/ordering.h"
 #include "engine/threads.h"
 #include "hough/jobs/accept.h"
 #include "hough/jobs/common.h"
@@ -34,8 +35,7 @@ static void make_keys(const void *context, size_t task, unsigned lane)
         if (sorting->column == POINT_ANGLE)
             sorting->order[i] = i;
         size_t cell = (size_t)sorting->order[i] * POINT_COLUMNS + sorting->column;
-        int64_t bits = (Value){.real = canonical(sorting->cells[cell])}.integer;
-        sorting->keys[i] = bits < 0 ? ~(uint64_t)bits : (uint64_t)bits | (uint64_t)1 << 63;
+        sorting->keys[i] = order_key(canonical(sorting->cells[cell]));
     }
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/ordering.h"
 #include "engine/slabs.h"
 #include "hough/jobs/accept.h"
 #include "hough/jobs/crew.h"
@@ -156,7 +157,7 @@ static int by_position(const void *left, const void *right)
 {
     const Parcel *a = left;
     const Parcel *b = right;
-    return (a->position > b->position) - (a->position < b->position);
+    return COMPARE(a->position, b->position);
 }
 
 /* The first picture's notice stands for them all. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/ordering.h"
 #include "hough/angles.h"
 
 /* Rounding must not turn an upright line's theta of 0 into one of nearly 180. */
@@ -35,7 +36,7 @@ static int compare_lines(const void *left, const void *right)
         return a->score > b->score ? -1 : 1;
     if (a->theta != b->theta)
         return a->theta < b->theta ? -1 : 1;
-    return (a->rho > b->rho) - (a->rho < b->rho);
+    return COMPARE(a->rho, b->rho);
 }
 
 void rank_lines(Findings *lines, const LineQuery *query)

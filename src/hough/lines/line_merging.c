@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/ordering.h"
 #include "engine/cpu.h"
 #include "engine/sort.h"
 #include "hough/lines/line_segments.h"
@@ -170,7 +171,7 @@ static int compare_segments(const void *left, const void *right)
     const Segment *b = right;
     if (a->evidence != b->evidence)
         return a->evidence > b->evidence ? -1 : 1;
-    return (a->number > b->number) - (a->number < b->number);
+    return COMPARE(a->number, b->number);
 }
 
 static bool merge_each(Workspace *host, Merger *merger, void (*merge)(const Merger *, uint32_t))

@@ -3,19 +3,14 @@
 #include <float.h>
 #include <stdlib.h>
 
+#include "common/ordering.h"
+
 #define FRAME_SAMPLES 2048
 #define MOST_SAMPLED 4096
 #define LEAF_SPOTS 16
 #define MORTON_BITS 27
 #define MORTON_REACH 64.0 /* spots beyond it share the outermost keys */
 #define FARTHEST 1e12     /* a spot beyond it is on no figure with the rest */
-
-int compare_reals(const void *left, const void *right)
-{
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
 
 static bool is_repeat(Points points, uint32_t i)
 {

@@ -35,5 +35,3 @@ uint32_t spots_near(const SpotCloud *cloud, const Locus *figure, double reach, F
 /* The same of every `stride`-th spot, which it raises until they are few. */
 uint32_t sample_spots_near(const SpotCloud *cloud, const Locus *figure, double reach, Focus focus,
                            uint32_t *stride, NearSpot *near);
-
-int compare_reals(const void *left, const void *right);

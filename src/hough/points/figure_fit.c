@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/ordering.h"
+
 #define MOST_FITS 20
 #define GRACE_FITS 3 /* before a band must stand out */
 #define LEAST_EVIDENCE 2.0

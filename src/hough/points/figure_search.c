@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/ordering.h"
 #include "engine/cpu.h"
 #include "hough/circles/circle_rims.h"
 #include "hough/points/figure_fit.h"
@@ -286,7 +287,7 @@ static int compare_proposals(const void *left, const void *right)
     const Proposal *b = right;
     if (a->merit != b->merit)
         return a->merit > b->merit ? -1 : 1;
-    return (a->number > b->number) - (a->number < b->number);
+    return COMPARE(a->number, b->number);
 }
 
 static bool open_search(FigureSearch *search, Points scene, double tolerance)

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "common/ordering.h"
+
 #define MOST_SAMPLED 256
 #define BASE_ENDS 64 /* bases join these first points of the sample */
 
@@ -40,16 +42,9 @@ bool marks_of_points(Workspace *host, Points points, Planar origin, double unit,
     return marks->items != NULL;
 }
 
-static int shortest_first(const void *first, const void *second)
-{
-    double a = *(const double *)first;
-    double b = *(const double *)second;
-    return (a > b) - (a < b);
-}
-
 double median_of_lengths(double *lengths, size_t count)
 {
-    qsort(lengths, count, sizeof *lengths, shortest_first);
+    qsort(lengths, count, sizeof *lengths, compare_reals);
     return lengths[count / 2];
 }
 

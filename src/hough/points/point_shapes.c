@@ -1,5 +1,6 @@
 /* Finds a template of points in a table of points: propose, refine, score, and keep one of each. */
 
+#include "common/ordering.h"
 #include "engine/cpu.h"
 #include "engine/sort.h"
 #include "hough/points/pattern.h"
@@ -87,7 +88,7 @@ static int best_first(const void *first, const void *second)
     const Candidate *b = second;
     return a->worth != b->worth     ? (a->worth < b->worth ? 1 : -1)
            : a->misfit != b->misfit ? (a->misfit > b->misfit ? 1 : -1)
-                                    : (a->anchor > b->anchor) - (a->anchor < b->anchor);
+                                    : COMPARE(a->anchor, b->anchor);
 }
 
 static bool propose(Site site, const PatternSearch *own, PatternSearch *sent,

@@ -1,6 +1,7 @@
 /* A search for a shape: a method proposes poses, which are verified, refined and thinned. */
 #include <stdlib.h>
 
+#include "common/ordering.h"
 #include "engine/cpu.h"
 #include "hough/shapes/refine_steps.h"
 
@@ -18,7 +19,7 @@ static int by_bearing(const void *a, const void *b)
         return first->bearing - second->bearing;
     if (first->place.y != second->place.y)
         return first->place.y < second->place.y ? -1 : 1;
-    return (first->place.x > second->place.x) - (first->place.x < second->place.x);
+    return COMPARE(first->place.x, second->place.x);
 }
 
 static bool list_edges(Workspace *host, const Shape *shape, uint32_t level, float sign,

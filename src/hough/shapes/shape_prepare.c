@@ -1,5 +1,6 @@
 /* Turns a template into stencils, on the CPU whatever the device. */
 
+#include "common/ordering.h"
 #include "engine/sort.h"
 #include "engine/threads.h"
 #include "hough/shapes/shape.h"
@@ -119,7 +120,7 @@ static int by_key(const void *a, const void *b)
 {
     uint64_t first = ((const KeyedPoint *)a)->key;
     uint64_t second = ((const KeyedPoint *)b)->key;
-    return (first > second) - (first < second);
+    return COMPARE(first, second);
 }
 
 /* Steps by the golden ratio of the way along that curve leave no large gap at any time. */

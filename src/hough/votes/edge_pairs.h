@@ -1,6 +1,7 @@
 /* Pairs of edge points whose gradients are at a right angle, which the fast vote is cast with. */
 #pragma once
 
+#include "common/ordering.h"
 #include "common/random.h"
 #include "common/repeatable_math.h"
 #include "engine/pass.h"
@@ -133,13 +134,7 @@ PORTABLE void arrange_pairs(const Pairing *pairing, size_t item)
     if (item > PAIR_KEYS)
         return;
     uint32_t low = 0;
-    for (uint32_t high = list.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (pairing->keys[middle] < item)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    BISECT(low, list.count, middle, pairing->keys[middle] < item);
     list.starts[item] = low;
 }
 

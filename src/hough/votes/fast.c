@@ -4,6 +4,7 @@
  */
 #include <stdlib.h>
 
+#include "common/ordering.h"
 #include "hough/votes/pair_join.h"
 #include "hough/votes/slices.h"
 
@@ -118,7 +119,7 @@ static int most_prominent_first(const void *first, const void *second)
     const Summit *a = first;
     const Summit *b = second;
     return a->prominence != b->prominence ? (a->prominence < b->prominence ? 1 : -1)
-                                          : (a->place > b->place) - (a->place < b->place);
+                                          : COMPARE(a->place, b->place);
 }
 
 /*

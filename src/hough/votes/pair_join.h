@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "common/ordering.h"
 #include "engine/pass.h"
 #include "hough/votes/edge_pairs.h"
 
@@ -197,13 +198,7 @@ PORTABLE uint32_t group_holding(const Join *join, Stage stage, size_t meeting, u
         low = high + 1;
         high = LESSER(high + leap, last);
     }
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (group_end(join, middle) <= meeting)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    BISECT(low, high, middle, group_end(join, middle) <= meeting);
     return low;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/atomics.h"
+#include "common/ordering.h"
 #include "hough/votes/voting.h"
 
 BEGIN_C_LINKAGE
@@ -94,13 +95,7 @@ PORTABLE void list_slice_peak(const SliceStack *stack, uint32_t layer, int32_t x
 PORTABLE uint32_t first_with_bearing(Edges edges, int32_t bearing)
 {
     uint32_t low = 0;
-    for (uint32_t high = edges.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (edges.points[middle].bearing < bearing)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    BISECT(low, edges.count, middle, edges.points[middle].bearing < bearing);
     return low;
 }
 

@@ -5,6 +5,8 @@
  */
 #include "lda/model/top_words.h"
 
+#include "common/ordering.h"
+
 /* A word with its count in one topic. The greater is the better. */
 typedef uint64_t Standing;
 
@@ -40,13 +42,7 @@ static void sink(Standing *heap, uint32_t size, uint32_t place, Standing standin
 static const TopicCount *entry_from(const TopicModel *model, uint32_t word, uint32_t topic)
 {
     uint32_t low = model->row_starts[word];
-    for (uint32_t high = model->row_starts[word + 1]; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (model->counts[middle].topic < topic)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    BISECT(low, model->row_starts[word + 1], middle, model->counts[middle].topic < topic);
     return model->counts + low;
 }
 

@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "common/atomics.h"
+#include "common/ordering.h"
 #include "engine/cpu.h"
 
-#define SIGN_BIT ((uint64_t)1 << 63)
 #define FEW_SIEVE_BITS 11
 #define MANY_SIEVE_BITS 17
 #define PROBES 4
@@ -17,13 +17,7 @@
 /* Keys order as their numbers do. None is 0. */
 static uint64_t key_of(double value)
 {
-    uint64_t bits = (uint64_t)(Value){.real = isnan(value) ? NAN : value + 0.0}.integer;
-    return bits & SIGN_BIT ? ~bits : bits | SIGN_BIT;
-}
-
-static double value_of(uint64_t key)
-{
-    return (Value){.integer = (int64_t)(key & SIGN_BIT ? key ^ SIGN_BIT : ~key)}.real;
+    return order_key(isnan(value) ? NAN : value);
 }
 
 /* A key for which there is no room counts as new each time. */
@@ -46,7 +40,7 @@ static int by_value(const void *left, const void *right)
 {
     uint64_t a = key_of(*(const double *)left);
     uint64_t b = key_of(*(const double *)right);
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 size_t sort_few_coordinates(const double *values, size_t count, double *distinct)
@@ -93,7 +87,7 @@ DEFINE_HOST_PASS(SPAN, sieve_values, Sieve, SIEVE_GRAIN)
 
 static void restore_value(const Sieve *sieve, size_t i)
 {
-    sieve->distinct[i] = value_of(sieve->keys[i]);
+    sieve->distinct[i] = value_of_key(sieve->keys[i]);
 }
 DEFINE_HOST_PASS(INDEX, restore_value, Sieve)
 

@@ -3,16 +3,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/ordering.h"
 #include "poisson/table/table.h"
 
 const TableGrid *table_grid_at(const Table *table, Numbering numbering, size_t number)
 {
-    uint32_t low = 0;
-    for (uint32_t high = table->grid_count; high - low > 1;) {
-        uint32_t middle = low + (high - low) / 2;
-        *(table->grids[middle].first[numbering] <= number ? &low : &high) = middle;
-    }
-    return &table->grids[low];
+    uint32_t next = 1;
+    BISECT(next, table->grid_count, middle, table->grids[middle].first[numbering] <= number);
+    return &table->grids[next - 1];
 }
 
 double table_coordinate(const Table *table, const TableGrid *grid, uint32_t cell, int axis)
