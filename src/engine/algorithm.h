@@ -25,7 +25,7 @@ typedef struct Assignment {
 } Assignment;
 
 typedef struct Algorithm {
-    /* Whether the order's parameters and shapes are safe to run. See order.h. */
+    /* Whether the order's parameters and shapes are safe to run. See accept.h. */
     bool (*accepts)(const JobOrder *order);
     /* Optional. Comes before all else, and sets `unpacked_rows`, which then decides the device. */
     bool (*unpack_arguments)(Assignment *assignment);

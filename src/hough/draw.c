@@ -45,7 +45,7 @@ typedef struct Frame {
     Place axis;
 } Frame;
 
-static Frame frame_of(const Mark *mark, double unit)
+static Frame frame_of(const DrawnMark *mark, double unit)
 {
     double radians =
         mark->kind == MARK_SHAPE ? fmod(mark->angle, DEGREES_A_TURN) * (M_PI / 180) : 0;
@@ -73,7 +73,7 @@ static void draw_arrow(const Canvas *canvas, Pen pen, Frame frame)
 }
 
 /* Detail that is finer than the pen would only blot the picture. */
-static uint32_t outline_level(const Drawing *drawing, const Mark *mark)
+static uint32_t outline_level(const Drawing *drawing, const DrawnMark *mark)
 {
     uint32_t level = 0;
     while (level + 1 < drawing->levels && ldexp(mark->scale, (int)level) <= drawing->pen_radius)
@@ -81,7 +81,7 @@ static uint32_t outline_level(const Drawing *drawing, const Mark *mark)
     return level;
 }
 
-static void draw_outline(const Drawing *drawing, Pen pen, const Mark *mark)
+static void draw_outline(const Drawing *drawing, Pen pen, const DrawnMark *mark)
 {
     uint32_t level = outline_level(drawing, mark);
     const Edges *outline = &drawing->outlines[level];
@@ -100,7 +100,7 @@ static void draw_outline(const Drawing *drawing, Pen pen, const Mark *mark)
     }
 }
 
-static void draw_shape(const Drawing *drawing, Pen pen, const Mark *mark)
+static void draw_shape(const Drawing *drawing, Pen pen, const DrawnMark *mark)
 {
     double arm = drawing->arm;
     if (drawing->template) {
@@ -114,7 +114,7 @@ static void draw_shape(const Drawing *drawing, Pen pen, const Mark *mark)
         draw_arrow(&drawing->canvas, pen, frame_of(mark, arm));
 }
 
-static void draw_mark(const Drawing *drawing, Pen pen, const Mark *mark)
+static void draw_mark(const Drawing *drawing, Pen pen, const DrawnMark *mark)
 {
     const Canvas *canvas = &drawing->canvas;
     Place place = {mark->x, mark->y};
@@ -144,7 +144,8 @@ static bool trace_template(Workspace *host, Drawing *drawing)
     return true;
 }
 
-static bool check_outlines(Workspace *host, const Drawing *drawing, const Mark *marks, size_t count)
+static bool check_outlines(Workspace *host, const Drawing *drawing, const DrawnMark *marks,
+                           size_t count)
 {
     size_t points = 0;
     for (size_t i = 0; i < count; i++)
@@ -157,8 +158,8 @@ static bool check_outlines(Workspace *host, const Drawing *drawing, const Mark *
                           MAX_OUTLINE_POINTS);
 }
 
-bool draw_marks(Workspace *host, const Image *picture, const Image *template, const Mark *marks,
-                size_t count)
+bool draw_marks(Workspace *host, const Image *picture, const Image *template,
+                const DrawnMark *marks, size_t count)
 {
     /* A long strip is read by scrolling along it, and not by fitting its length. */
     double side = LESSER(GREATER(picture->width, picture->height),

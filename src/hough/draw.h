@@ -2,10 +2,10 @@
 #pragma once
 
 #include "engine/workspace.h"
-#include "hough/draw_parameters.h"
+#include "hough/parameters.h"
 #include "image/image.h"
 
 /* The picture is in colour. The template, which is optional, is in grey. Memory is the
  * caller's to release. */
-bool draw_marks(Workspace *host, const Image *picture, const Image *template, const Mark *marks,
-                size_t count);
+bool draw_marks(Workspace *host, const Image *picture, const Image *template,
+                const DrawnMark *marks, size_t count);

@@ -1,5 +1,7 @@
-/* What a backend asks of the grid solvers. */
+/* What a backend asks of the jobs on grids, and they of the solvers. */
 #pragma once
+
+#include <math.h>
 
 #include "common/portable.h"
 
@@ -26,3 +28,87 @@ typedef struct SolverOptions {
     uint32_t overlap;        /* even, and less than the tile */
     uint32_t sub_iterations; /* 0 leaves it to the number of dimensions */
 } SolverOptions;
+
+#define GPU_PAYS_FROM_CELLS 50000
+
+/* The square of a spacing, and the ratio of two, must be far from overflowing. */
+#define LEAST_SPACING 1e-60
+#define MOST_SPACING 1e60
+#define MOST_INITIAL 1e100
+
+/* In the order of PoissonMethod. */
+#define POISSON_METHOD_NAMES "multigrid", "hierarchical", "jacobi"
+
+typedef struct NoData {
+    bool is_given;
+    double exact;
+    double narrowed; /* what a float4 makes of it */
+} NoData;
+
+PORTABLE bool is_nodata(NoData nodata, double value)
+{
+    return nodata.is_given && (value == nodata.exact || value == nodata.narrowed ||
+                               (isnan(value) && isnan(nodata.exact)));
+}
+
+typedef struct GridOptions {
+    SolverOptions solver;
+    double dx; /* 0 unless it is given */
+    double dy;
+    NoData nodata;
+} GridOptions;
+
+typedef enum Absence { ABSENT_ERROR, ABSENT_WALL, ABSENT_SOLVE } Absence;
+
+/* In the order of the arguments that name them. */
+typedef enum GridColumn {
+    GRID_X,
+    GRID_Y,
+    GRID_VALUE,
+    GRID_SOURCE,
+    GRID_CONDUCTIVITY,
+    GRID_KEY,
+    GRID_COLUMNS
+} GridColumn;
+
+enum { AXES = GRID_Y + 1 };
+enum { SOLVED_GRID, SOLVED_X, SOLVED_Y, SOLVED_VALUE, SOLVED_FLAG, SOLVED_COLUMNS };
+
+typedef struct TableParameters {
+    GridOptions options;
+    uint32_t absent;
+    int32_t columns[GRID_COLUMNS]; /* the place of each in the input, or NO_COLUMN */
+    bool is_float4[AXES];
+} TableParameters;
+
+typedef enum GridArray { ARRAY_VALUE, ARRAY_SOURCE, ARRAY_CONDUCTIVITY, GRID_ARRAYS } GridArray;
+
+/*
+ * An array travels as PostgreSQL stores it, in words of 8 bytes: a bitmap of the elements that are
+ * not NULL, unless all are, and then those elements. One that is not given has no words.
+ */
+typedef struct ArrayLayout {
+    uint32_t bitmap_words;
+    uint32_t elements;
+} ArrayLayout;
+
+#define CELLS_A_WORD 64
+
+static inline bool is_given(ArrayLayout array)
+{
+    return array.bitmap_words > 0 || array.elements > 0;
+}
+
+/* The input is one column with the words of each array in turn. */
+typedef struct ArrayParameters {
+    GridOptions options;
+    uint32_t dimensions;
+    uint32_t width;
+    uint32_t height;
+    int32_t first_x; /* the lower bounds */
+    int32_t first_y;
+    ArrayLayout layouts[GRID_ARRAYS];
+} ArrayParameters;
+
+/* libpng writes no longer side. */
+#define MAX_HEAT_MAP_SIDE 1000000

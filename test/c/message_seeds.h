@@ -5,11 +5,10 @@
 #include "gbdt/model/format.h"
 #include "gbdt/parameters.h"
 #include "graph/parameters.h"
-#include "hough/draw_parameters.h"
 #include "hough/parameters.h"
 #include "lda/model/format.h"
 #include "lda/parameters.h"
-#include "poisson/job_parameters.h"
+#include "poisson/parameters.h"
 
 #define MAX_CALLS 64
 #define CALL_COLUMNS 8
@@ -328,10 +327,10 @@ static void add_picture_calls(HoughParameters asked)
         scan->cells[SCANNED_ID][row] = key_cell(&scan->heap, true, row);
     }
 
-    Mark marks[] = {{MARK_SHAPE, 20, 20, {{30, 1}}},
-                    {MARK_LINE, 1, 2, {{30, 35}}},
-                    {MARK_CIRCLE, 20, 20, {{9, 0}}},
-                    {MARK_POINT, 5, 5, {{0, 1}}}};
+    DrawnMark marks[] = {{MARK_SHAPE, 20, 20, {{30, 1}}},
+                         {MARK_LINE, 1, 2, {{30, 35}}},
+                         {MARK_CIRCLE, 20, 20, {{9, 0}}},
+                         {MARK_POINT, 5, 5, {{0, 1}}}};
     DrawParameters drawing = {COUNT_OF(marks), shapes->arguments.length, shapes->pattern.length,
                               true};
     Call *draw = ADD_CALL(ALGORITHM_HOUGH_DRAW, drawing, "", "n");

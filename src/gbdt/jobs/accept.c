@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "engine/order.h"
+#include "engine/accept.h"
 
 static bool are_valid_roles(const RowShape *input, RoleColumns roles, bool needs_label)
 {

@@ -4,8 +4,6 @@
 #include "gbdt/jobs/accept.h"
 #include "gbdt/model/format.h"
 
-_Static_assert(sizeof(TrainParameters) <= MAX_PARAMETER_BYTES, "must fit in a JobOrder");
-
 #define BYTES_A_NODE 23 /* halfway between a leaf's and a split's */
 
 static bool unpack(Assignment *assignment, Input *input)

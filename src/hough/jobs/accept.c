@@ -2,8 +2,7 @@
 
 #include <float.h>
 
-#include "engine/order.h"
-#include "hough/draw_parameters.h"
+#include "engine/accept.h"
 #include "hough/parameters.h"
 
 static bool is_length(double number)
@@ -69,7 +68,7 @@ bool accepts_drawing(const JobOrder *order)
     DrawParameters asked;
     READ_PARAMETERS(asked, order);
     return is_flag(&asked.has_template) && order->input.columns == 0 &&
-           asked.marks * sizeof(Mark) + asked.image_bytes + asked.template_bytes ==
+           asked.marks * sizeof(DrawnMark) + asked.image_bytes + asked.template_bytes ==
                order->argument_bytes &&
            is_result_shape(&order->output, 1, 0);
 }

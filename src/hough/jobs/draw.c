@@ -11,7 +11,7 @@ static void *build_drawing(Assignment *assignment, Input *input)
     const DrawParameters *asked = assignment->parameters;
     Workspace *host = assignment->host;
     Monitor *monitor = workspace_monitor(host);
-    size_t mark_bytes = asked->marks * sizeof(Mark);
+    size_t mark_bytes = asked->marks * sizeof(DrawnMark);
     monitor_enter(monitor, PHASE_COMPUTE);
     const char *image = assignment->arguments + mark_bytes;
     Image picture, template = {0};
@@ -26,7 +26,7 @@ static void *build_drawing(Assignment *assignment, Input *input)
         return NULL;
     }
     bool drawn = draw_marks(host, &picture, asked->has_template ? &template : NULL,
-                            (const Mark *)assignment->arguments, asked->marks);
+                            (const DrawnMark *)assignment->arguments, asked->marks);
     RELEASE(host, template.pixels);
     return drawn ? image_encode_as_result(host, &picture) : NULL;
 }

@@ -2,13 +2,11 @@
 #include "common/model_stream.h"
 #include "common/repeatable_math.h"
 #include "engine/device/devices.h"
-#include "engine/order.h"
 #include "engine/stored_rows.h"
 #include "lda/alpha.h"
+#include "lda/jobs/accept.h"
 #include "lda/model/format.h"
 #include "lda/sampler.h"
-
-_Static_assert(sizeof(LdaTrainParameters) <= MAX_PARAMETER_BYTES, "must fit in a JobOrder");
 
 #define SWEEPS_A_CHECKPOINT 10
 
@@ -43,25 +41,6 @@ static bool refuse_order(const Assignment *assignment)
 {
     Error error = error_make(SQLSTATE_PROTOCOL_VIOLATION, "the engine got an invalid topic model");
     return monitor_fail(workspace_monitor(assignment->host), &error);
-}
-
-static bool is_valid_frequency(const DocumentFrequency *frequency)
-{
-    return is_flag(&frequency->is_share) && is_flag(&frequency->is_given) && frequency->value >= 0;
-}
-
-static bool accepts(const JobOrder *order)
-{
-    LdaTrainParameters asked;
-    READ_PARAMETERS(asked, order);
-    const SamplerTuning *tuning = &asked.tuning;
-    return is_between(asked.topics, 1, MAX_TOPICS) && asked.sweeps <= MAX_SWEEPS &&
-           is_between(asked.beta, MIN_BETA, MAX_BETA) &&
-           asked.topics * sizeof(double) < order->argument_bytes &&
-           is_valid_frequency(&asked.pruning.least) && is_valid_frequency(&asked.pruning.most) &&
-           is_flag(&tuning->skips) && is_flag(&tuning->is_hybrid) && is_flag(&tuning->balances) &&
-           tuning->chunk_tokens <= MAX_CHUNK_TOKENS && is_flag(&asked.cools_alpha) &&
-           is_flag(&asked.optimizes_alpha) && is_result_shape(&order->output, 1, 0);
 }
 
 static bool read_arguments(const Assignment *assignment, Training *training)
@@ -262,7 +241,7 @@ static void *build(Assignment *assignment, Input *input)
 }
 
 const Algorithm lda_train = {
-    .accepts = accepts,
+    .accepts = accepts_topic_training,
     .unpack = unpack,
     .build = build,
     .max_rows = MAX_DOCUMENT_ROWS,

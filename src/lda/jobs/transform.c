@@ -1,6 +1,6 @@
 /* Each document's greatest topics, as rows. */
-#include "engine/order.h"
 #include "lda/inference.h"
+#include "lda/jobs/accept.h"
 
 #define DOCUMENTS_A_TASK 64
 
@@ -12,11 +12,6 @@ typedef struct Transform {
     bool keeps_all; /* or else just the batch's */
     uint64_t given; /* rows */
 } Transform;
-
-static bool accepts(const JobOrder *order)
-{
-    return is_result_shape(&order->output, MIXTURE_COLUMNS, 1 << MIXTURE_ID);
-}
 
 static void *start(Assignment *assignment, void *built)
 {
@@ -117,7 +112,7 @@ static char *spell(const void *result, int column, int64_t cell, char *text)
 }
 
 const Algorithm lda_transform = {
-    .accepts = accepts,
+    .accepts = accepts_mixing,
     .unpack = inference_unpack,
     .build = inference_build,
     .start = start,

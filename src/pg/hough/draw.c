@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "hough/draw_parameters.h"
+#include "hough/parameters.h"
 #include "miscadmin.h"
 #include "pg/arguments/arguments.h"
 #include "pg/arguments/json.h"
@@ -58,7 +58,7 @@ static double size_of(Match match, const char *key)
     return size;
 }
 
-static void read_endless_line(Match match, Mark *mark)
+static void read_endless_line(Match match, DrawnMark *mark)
 {
     double rho = number_of(match, "rho");
     double theta = fmod(number_of(match, "theta"), 360) * (M_PI / 180);
@@ -70,7 +70,7 @@ static void read_endless_line(Match match, Mark *mark)
 }
 
 /* Returns false for a row that stands for no match, as from a scan or an outer join. */
-static bool read_mark(Match match, Mark *mark)
+static bool read_mark(Match match, DrawnMark *mark)
 {
     if (has_value(match, "x1")) {
         mark->kind = MARK_LINE;
@@ -108,7 +108,7 @@ static void add_mark(StringInfo marks, JsonbValue *value, uint32 number)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("match %u is %s, not an object", number, shown_json(value)),
                 errhint(SHAPE_HINT));
-    Mark mark;
+    DrawnMark mark;
     memset(&mark, 0, sizeof mark);
     if (read_mark((Match){value->val.binary.data, number}, &mark))
         append_bytes(marks, BYTES_OF(mark));
@@ -154,7 +154,7 @@ Datum gpu_hough_draw(PG_FUNCTION_ARGS)
     StringInfo arguments = makeStringInfo();
     if (!PG_ARGISNULL(MATCHES))
         add_marks(arguments, PG_GETARG_JSONB_P(MATCHES));
-    DrawParameters asked = {.marks = arguments->len / sizeof(Mark),
+    DrawParameters asked = {.marks = arguments->len / sizeof(DrawnMark),
                             .has_template = !PG_ARGISNULL(TEMPLATE)};
     asked.image_bytes = add_picture(arguments, PG_GETARG_DATUM(IMAGE));
     if (asked.has_template)

@@ -1,7 +1,7 @@
 /* The options of gpu_poisson and gpu_poisson_array. */
 #pragma once
 
-#include "poisson/job_parameters.h"
+#include "poisson/parameters.h"
 
 /* `absent` is NULL for an array, which has no such option. */
 GridOptions grid_options_parse(NullableDatum argument, bool has_source, bool has_conductivity,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pg/read/chunk_writer.h"
-#include "poisson/job_parameters.h"
+#include "poisson/parameters.h"
 #include "utils/array.h"
 
 typedef struct ArrayShape {

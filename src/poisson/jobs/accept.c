@@ -1,7 +1,7 @@
 #include "poisson/jobs/accept.h"
 
-#include "engine/order.h"
-#include "poisson/job_parameters.h"
+#include "engine/accept.h"
+#include "poisson/parameters.h"
 
 static bool is_spacing(double given)
 {

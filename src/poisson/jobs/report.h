@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/algorithm.h"
-#include "poisson/job_parameters.h"
+#include "poisson/parameters.h"
 #include "poisson/solve.h"
 
 #define NULL_CONDUCTIVITY_HINT "Give every cell a conductivity. With 0, nothing flows through it."

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/input.h"
-#include "poisson/job_parameters.h"
+#include "poisson/parameters.h"
 
 /* Whether the input has the words that the parameters promise. It comes before spread_array. */
 bool check_stored_arrays(const Input *input, const ArrayParameters *asked);

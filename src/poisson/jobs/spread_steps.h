@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/pass.h"
-#include "poisson/job_parameters.h"
+#include "poisson/parameters.h"
 #include "poisson/solve.h"
 
 typedef struct Spread {

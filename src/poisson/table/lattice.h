@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/monitor.h"
-#include "poisson/job_parameters.h"
+#include "poisson/parameters.h"
 
 /* A part of the spacing. The first and the last line may each take up half of it. */
 #define LATTICE_TOLERANCE 0.02

@@ -9,7 +9,9 @@
 #define NUMBER_CELLS KIND_BIT(CELL_NUMBER)
 #define KEY_CELLS (NUMBER_CELLS | KIND_BIT(CELL_TEXT))
 
-#define READ_PARAMETERS(name, order) memcpy(&(name), (order)->parameters, sizeof(name))
+#define READ_PARAMETERS(name, order)                                                               \
+    _Static_assert(sizeof(name) <= MAX_PARAMETER_BYTES, "must fit in a JobOrder");                 \
+    memcpy(&(name), (order)->parameters, sizeof(name))
 
 /* Any other byte in a bool is undefined behavior, so it is read as a byte. */
 static inline bool is_flag(const bool *flag)
