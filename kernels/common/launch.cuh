@@ -22,13 +22,20 @@ bool gpu_sort_pairs(Workspace *workspace, uint64_t *keys, uint32_t *values, size
 bool gpu_sort_unique(Workspace *workspace, uint64_t *keys, size_t *count, int bits);
 
 template <typename... Parameters, typename... Arguments>
-bool launch(Workspace *workspace, void (*kernel)(Parameters...), dim3 blocks, unsigned threads,
-            Arguments... arguments)
+bool launch_with_shared(Workspace *workspace, void (*kernel)(Parameters...), dim3 blocks,
+                        unsigned threads, size_t shared_bytes, Arguments... arguments)
 {
     if (blocks.x == 0)
         return true;
-    cudaLaunchConfig_t shape = {blocks, threads, 0, gpu_stream(workspace), nullptr, 0};
+    cudaLaunchConfig_t shape = {blocks, threads, shared_bytes, gpu_stream(workspace), nullptr, 0};
     return gpu_check(workspace, cudaLaunchKernelEx(&shape, kernel, arguments...));
+}
+
+template <typename... Parameters, typename... Arguments>
+bool launch(Workspace *workspace, void (*kernel)(Parameters...), dim3 blocks, unsigned threads,
+            Arguments... arguments)
+{
+    return launch_with_shared(workspace, kernel, blocks, threads, 0, arguments...);
 }
 
 template <typename Step, typename Arguments>

@@ -4,12 +4,7 @@
  */
 #pragma once
 
-#include "common/launch.cuh"
-
-__device__ inline unsigned lane_id()
-{
-    return threadIdx.x % WARP;
-}
+#include "common/warp.cuh"
 
 struct ArcRun {
     uint32_t begin;

@@ -7,7 +7,7 @@
 #include <cub/block/block_scan.cuh>
 #include <cub/thread/thread_search.cuh>
 
-#include "common/launch.cuh"
+#include "common/warp.cuh"
 #include "graph/build.h"
 
 namespace
@@ -174,8 +174,7 @@ class Explorer
                 waiting_items |= 1U << item;
                 nearest = min(nearest, table.distances[own_slot(item)]);
             }
-        for (unsigned step = WARP / 2; step > 0; step /= 2)
-            nearest = min(nearest, __shfl_xor_sync(ALL_LANES, nearest, step));
+        nearest = across_warp(nearest, [](Bits a, Bits b) { return min(a, b); });
         if (threadIdx.x % WARP == 0 && nearest != UNREACHED)
             atomicMin(&table.nearest, nearest);
         if (goal_slot != NO_SLOT)

@@ -202,8 +202,7 @@ template <bool SPECIAL> class Round
     __device__ void report()
     {
         empty_outbox();
-        for (unsigned step = WARP / 2; step > 0; step /= 2)
-            nearest = fmin(nearest, __shfl_xor_sync(ALL_LANES, nearest, step));
+        nearest = across_warp(nearest, [](double a, double b) { return fmin(a, b); });
         bool any_held_back = __any_sync(ALL_LANES, held_back);
         if (lane_id() == 0 && nearest != INFINITE_COST) {
             atomicMax(&shared.inverse_nearest, invert(nearest));
@@ -420,9 +419,8 @@ __device__ void bound_finished_lanes(const Search &search, double nearest)
         }
         if (settled == lane.goals_settled)
             continue;
-        for (unsigned step = WARP / 2; step > 0; step /= 2)
-            lane.farthest_goal =
-                fmax(lane.farthest_goal, __shfl_xor_sync(ALL_LANES, lane.farthest_goal, step));
+        lane.farthest_goal =
+            across_warp(lane.farthest_goal, [](double a, double b) { return fmax(a, b); });
         lane.goals_settled = settled;
         if (settled == lane.goal_count)
             lane.bound = fmin(lane.bound, lane.farthest_goal);

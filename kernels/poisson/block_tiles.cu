@@ -84,15 +84,9 @@ bool launch_blocks(Workspace *device, const Relaxation &pass, const uint8_t *ski
     for (size_t first = 0; first < tiles; first += at_once) {
         if (first > 0 && !(workspace_finish(device) && monitor_running(workspace_monitor(device))))
             return false;
-        cudaLaunchConfig_t shape = {static_cast<unsigned>(LESSER(at_once, tiles - first)),
-                                    static_cast<unsigned>(threads),
-                                    bytes,
-                                    gpu_stream(device),
-                                    nullptr,
-                                    0};
-        if (!gpu_check(device, cudaLaunchKernelEx(
-                                   &shape, is_flat ? block_kernel<true> : block_kernel<false>, pass,
-                                   skipped, static_cast<uint32_t>(first))))
+        if (!launch_with_shared(device, is_flat ? block_kernel<true> : block_kernel<false>,
+                                LESSER(at_once, tiles - first), threads, bytes, pass, skipped,
+                                static_cast<uint32_t>(first)))
             return false;
     }
     return true;
