@@ -1,1 +1,1 @@
-"""`make bench`. A family of algorithms adds a module with workloads() to FAMILIES in __main__."""
+"""`make bench`. A new family of algorithms adds a module to `workloads`, and names it there."""

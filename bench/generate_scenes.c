@@ -4,6 +4,7 @@
  *
  *   generate_scenes hard FIRST END    each has a part of its own: scaled, and a quarter hidden
  *   generate_scenes belt FIRST END    each has the same part, three times
+ *   generate_scenes sized PIXELS      one scene of about that size, as cluttered as the belt's
  */
 #include <stdio.h>
 #include <string.h>
@@ -42,21 +43,49 @@ static void write_jpeg(uint8_t *pixels, unsigned width, unsigned height)
     free(pixels);
 }
 
-int main(int argc, char **argv)
+/* Frees the scene. */
+static void write_row(uint64_t id, const Part *part, uint8_t *scene, unsigned width,
+                      unsigned height, Placement pose)
 {
-    if (argc != 4 || (strcmp(argv[1], "hard") != 0 && strcmp(argv[1], "belt") != 0)) {
-        fputs("usage: generate_scenes hard|belt FIRST END\n", stderr);
-        return EXIT_FAILURE;
-    }
-    bool is_hard = argv[1][0] == 'h';
-    for (uint64_t id = strtoull(argv[2], NULL, 10); id < strtoull(argv[3], NULL, 10); id++) {
+    printf("%llu", (unsigned long long)id);
+    write_jpeg(make_template(part), PART_SIDE, PART_SIDE);
+    write_jpeg(scene, width, height);
+    printf("\t%.4f\t%.4f\t%.4f\t%.5f\n", pose.x, pose.y, pose.degrees, pose.scale);
+}
+
+static void write_series(bool is_hard, uint64_t first, uint64_t end)
+{
+    for (uint64_t id = first; id < end; id++) {
         Part part = make_part(is_hard ? id : 1);
         Placement truth[3] = {{0}};
-        printf("%llu", (unsigned long long)id);
-        write_jpeg(make_template(&part), PART_SIDE, PART_SIDE);
-        write_jpeg(make_scene(id, &part, is_hard ? HARD_SCENE : BELT_SCENE, truth), SCENE_WIDTH,
-                   SCENE_HEIGHT);
-        printf("\t%.4f\t%.4f\t%.4f\t%.5f\n", truth->x, truth->y, truth->degrees, truth->scale);
+        uint8_t *scene = make_scene(id, &part, is_hard ? HARD_SCENE : BELT_SCENE, truth);
+        write_row(id, &part, scene, SCENE_WIDTH, SCENE_HEIGHT, truth[0]);
+    }
+}
+
+static void write_sized(double pixels)
+{
+    double share = pixels / (SCENE_WIDTH * SCENE_HEIGHT);
+    int width = (int)(SCENE_WIDTH * sqrt(share));
+    int height = (int)(SCENE_HEIGHT * sqrt(share));
+    Dice dice = {0};
+    Part part = make_part(1);
+    Placement pose = {width / 2.0, height / 2.0, 37, 1};
+    Canvas canvas = make_canvas(width, height, 170);
+    paint_clutter(&canvas, &dice, (int)(BELT_SCENE.clutter * share));
+    paint(&canvas, &part, NULL, pose, PART_GREY);
+    write_row(0, &part, photograph(canvas, &dice, 0.7, 5), width, height, pose);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 3 && strcmp(argv[1], "sized") == 0)
+        write_sized(strtod(argv[2], NULL));
+    else if (argc == 4 && (strcmp(argv[1], "hard") == 0 || strcmp(argv[1], "belt") == 0))
+        write_series(argv[1][0] == 'h', strtoull(argv[2], NULL, 10), strtoull(argv[3], NULL, 10));
+    else {
+        fputs("usage: generate_scenes hard|belt FIRST END | sized PIXELS\n", stderr);
+        return EXIT_FAILURE;
     }
     return exit_status();
 }

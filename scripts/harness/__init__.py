@@ -1,6 +1,6 @@
 """A throw-away PostgreSQL cluster with this checkout's irregpu, and connections to it."""
 
-from .cluster import DATA, ROOT, Cluster, pg_config
+from .cluster import DATA, ROOT, Cluster, KeptCluster, pg_config
 from .pgrouting import install_pgrouting
 from .session import Session, SqlError, literal
 from .tables import load_csv
@@ -9,6 +9,7 @@ __all__ = [
     "DATA",
     "ROOT",
     "Cluster",
+    "KeptCluster",
     "Session",
     "SqlError",
     "install_pgrouting",

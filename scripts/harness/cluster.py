@@ -1,6 +1,7 @@
 """A cluster that lives in one temporary directory and needs no system-wide install."""
 
 import atexit
+import fcntl
 import os
 import pwd
 import re
@@ -60,6 +61,7 @@ class Cluster:
         settings: Mapping[str, object] | None = None,
         data_name: str = "data",
         pg_config_program: str = PG_CONFIG,
+        directory: Path | None = None,
     ):
         self.settings = {"listen_addresses": "", "fsync": "off", **(settings or {})}
         self.pg_config_program = pg_config_program
@@ -67,10 +69,11 @@ class Cluster:
         self.version = major_version(pg_config_program)
         # Root's own TMPDIR may be closed to the server's account.
         parent = "/tmp" if server_account() else None
-        self.directory = Path(tempfile.mkdtemp(prefix="irregpu-", dir=parent))
+        self.directory = directory or Path(tempfile.mkdtemp(prefix="irregpu-", dir=parent))
         self.data = self.directory / data_name
         self.log = self.directory / "server.log"
         self.server: subprocess.Popen[bytes] | None = None
+        self.overrides: Mapping[str, object] = {}  # of settings, from the next start on
         # No PG* variable may lead a client to the user's own cluster.
         inherited = {k: v for k, v in os.environ.items() if k[:2] != "PG"}
         self.environment = inherited | {
@@ -90,7 +93,7 @@ class Cluster:
             self._initialise()
             self.start()
             with self.connect() as session:
-                session.run("CREATE EXTENSION irregpu")
+                session.run("CREATE EXTENSION IF NOT EXISTS irregpu")
         except BaseException:
             self.__exit__()
             raise
@@ -143,10 +146,11 @@ class Cluster:
                 print(f"{name} = {literal(str(value))}", file=configuration)
 
     def start(self) -> None:
+        overrides = (f"--{name}={value}" for name, value in self.overrides.items())
         with self.log.open("a") as log:
             # In a session of its own, so that Ctrl-C in psql cancels only the query.
             self.server = subprocess.Popen(
-                [self.staged(self.bindir) / "postgres", "-D", self.data],
+                [self.staged(self.bindir) / "postgres", "-D", self.data, *overrides],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -168,5 +172,43 @@ class Cluster:
             self.server.wait()
             self.server = None
 
+    def restart(self) -> None:
+        self.stop()
+        self.start()
+
     def connect(self) -> Session:
         return Session(self.bindir / "psql", self.environment)
+
+
+class KeptCluster(Cluster):
+    """Stays in a folder under `parent`, where the next one finds its tables again."""
+
+    def __init__(self, parent: Path, settings: Mapping[str, object]):
+        super().__init__(settings, directory=parent.resolve() / "irregpu-cluster")
+
+    def __exit__(self, *_: object) -> None:
+        atexit.unregister(self.__exit__)
+        self.stop()
+
+    def _stage_install(self) -> None:
+        os.umask(0o022)
+        self.directory.mkdir(parents=True, exist_ok=True)
+        self._claim = os.open(self.directory, os.O_RDONLY)  # held until this process ends
+        try:
+            fcntl.flock(self._claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise RuntimeError(f"another command is using {self.directory}") from None
+        # A command that was killed leaves its server running.
+        if (self.data / "postmaster.pid").exists():
+            stop = [str(self.bindir / "pg_ctl"), "stop", "-D", str(self.data)]
+            subprocess.run(stop, capture_output=True, cwd="/", check=False, **server_account())
+        shutil.rmtree(self.staged(Path("/")), ignore_errors=True)
+        super()._stage_install()
+
+    def _initialise(self) -> None:
+        has_run = (self.data / "postmaster.opts").exists()
+        if has_run:
+            (self.data / "postgresql.auto.conf").write_text("")
+        else:
+            shutil.rmtree(self.data, ignore_errors=True)
+            super()._initialise()

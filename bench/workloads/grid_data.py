@@ -1,17 +1,15 @@
 """Generates grids with NumPy, and carries them to and from the server by binary COPY."""
 
-import importlib
-import os
 import struct
 import tempfile
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from harness import Cluster, Session, literal
 
-from .measure import UnavailableError
+from ..loading import execute
+from ..workload import Table, module
 
 Array = Any  # NumPy's, in which NaN stands for NULL
 Maker = Callable[[int], Array]  # takes the side
@@ -21,13 +19,6 @@ COPY_TRAILER = b"\xff\xff"
 FLOAT8_OID = 701
 FLOAT8_FIELD = [("length", ">i4"), ("value", ">f8")]
 CONTRAST = 1e6
-
-
-def module(name: str) -> Any:
-    try:
-        return importlib.import_module(name)
-    except ImportError as error:
-        raise UnavailableError(f"Python lacks {name}") from error
 
 
 def frame(side: int) -> Array:
@@ -119,26 +110,22 @@ def copy_in(cluster: Cluster, table: str, *pieces: Any) -> None:
         sql.run(f"COPY {table} FROM {literal(file.name)} (FORMAT binary)")
 
 
-def load_arrays(
-    cluster: Cluster, table: str, makers: Mapping[Maker, list[int]], pack: bool
-) -> None:
-    """A row for each maker and side. Unless `pack`, they are stored uncompressed to save time."""
+def stored(make: Maker, side: int, *, packed: bool) -> Table:
+    """A table of one array. Unless `packed`, that is uncompressed, which loads sooner."""
+    name = f"{make.__name__}_{side}" + "_packed" * packed
 
-    def load(make: Maker, side: int) -> None:
+    def load(cluster: Cluster) -> None:
         elements = without_null_bytes(float8_fields(make(side)))
-        name = make.__name__.encode()
         shape = struct.pack(">7i", 2, 1, FLOAT8_OID, side, 1, side, 1)
-        start = struct.pack(">hi", 3, len(name)) + name
-        start += struct.pack(">3i", 4, side, len(shape) + elements.nbytes)
-        copy_in(cluster, table, start, shape, elements.view("u1"))
+        execute(
+            cluster,
+            f"CREATE UNLOGGED TABLE {name} (cells float8[])",
+            "" if packed else f"ALTER TABLE {name} ALTER cells SET STORAGE EXTERNAL",
+        )
+        start = struct.pack(">hi", 1, len(shape) + elements.nbytes)
+        copy_in(cluster, name, start, shape, elements.view("u1"))
 
-    with cluster.connect() as sql:
-        sql.run(f"CREATE UNLOGGED TABLE {table} (name text, side int, cells float8[])")
-        if not pack:
-            sql.run(f"ALTER TABLE {table} ALTER cells SET STORAGE EXTERNAL")
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for task in [pool.submit(load, m, side) for m, sides in makers.items() for side in sides]:
-            task.result()
+    return Table(name, load)
 
 
 def fetch_array(cluster: Cluster, sql: Session, expression: str) -> Array:

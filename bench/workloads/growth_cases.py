@@ -1,27 +1,15 @@
-"""Time and memory at a usual size and at ten times that, for each parser and each family.
+"""The inputs of the growth workloads, for each parser and each family.
 
-Several inputs are lopsided on purpose, since that is where a quadratic step would hide.
+Several are lopsided on purpose, since that is where a quadratic step would hide.
 """
 
 import json
-import threading
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
-from harness import Cluster, Session, SqlError, literal
+from harness import literal
 
-from .measure import Table, Workload, ms_since
-
-FACTOR = 10
-# Sorting and cache misses stay below this, and a quadratic step gives about 100.
-SUSPECT_RATIO = 30
-# Less than these is too small to give a ratio.
-LEAST_MS = 2.0
-LEAST_MB = 2.0
-LIMIT_EXCEEDED = "54000"
-SAMPLE_SECONDS = 0.002
+from ..loading import from_query
 
 
 @dataclass(frozen=True)
@@ -169,9 +157,10 @@ def edges(source: str, target: str) -> str:
 
 
 PARTITIONS = """DO $$ BEGIN
-    CREATE TABLE IF NOT EXISTS parted (source int, target int) PARTITION BY LIST (source);
+    DROP TABLE IF EXISTS parted;
+    CREATE TABLE parted (source int, target int) PARTITION BY LIST (source);
     FOR i IN 1..{n} LOOP
-        EXECUTE format('CREATE TABLE IF NOT EXISTS part%s PARTITION OF parted
+        EXECUTE format('CREATE TABLE part%s PARTITION OF parted
             FOR VALUES IN (%s)', i, i);
         INSERT INTO parted VALUES (i, i + 1);
     END LOOP; END $$"""
@@ -462,108 +451,15 @@ def excesses() -> list[Case]:
     ]
 
 
-def load_fixtures(cluster: Cluster) -> None:
-    with cluster.connect() as sql:
-        sql.run(f"""CREATE TABLE notes AS {series("'w' || i % 99 || ' cats' AS body", "400")};
-            CREATE TABLE pairs AS {series("i % 999 AS a, i AS b, i % 9 AS y", "2000")}""")
-        corner = series("greatest(i - 12, 0) AS x, greatest(12 - i, 0) AS y", "30")
-        sql.run(f"CREATE TABLE corner AS {corner}")
-        sql.run("""CREATE TABLE topic_models AS SELECT gpu_lda_train('notes', 4, 5) AS plain,
-            gpu_lda_train('notes', 4, 5, options => '{"config": "english"}') AS stemmed""")
-
-
-def backend_peak_bytes(sql: Session) -> int:
-    """0 where the system does not say."""
-    lines = Path(f"/proc/{sql.pid}/status").read_text().splitlines()
-    return sum(1024 * int(line.split()[1]) for line in lines if line.startswith("VmHWM:"))
-
-
-def peak_megabytes(cluster: Cluster, statement: str) -> float:
-    """What a new backend grows by, and the most that the engine is seen to hold meanwhile."""
-    used = "SELECT coalesce(sum(memory_used), 0) FROM irregpu_devices"
-    with cluster.connect() as sql, cluster.connect() as watcher:
-        sql.run("SELECT irregpu_evict()")
-        backend_before = backend_peak_bytes(sql)
-        samples = [int(watcher.value(used))]
-        running = threading.Thread(target=sql.run, args=[statement])
-        running.start()
-        while running.is_alive():
-            samples.append(int(watcher.value(used)))
-            running.join(SAMPLE_SECONDS)
-        return (backend_peak_bytes(sql) - backend_before + max(samples) - samples[0]) / 2**20
-
-
-def prepare_case(sql: Session, case: Case, size: int) -> None:
-    rows = case.rows(size) if callable(case.rows) else case.rows.replace("{n}", str(size))
-    set_up = case.set_up.replace("{n}", str(size))
-    sql.run(f"{set_up}; DROP TABLE IF EXISTS grown; CREATE TABLE grown AS {rows}")
-    sql.run("VACUUM ANALYZE grown")
-    sql.run("SET statement_timeout = '30s'; SET jit = off; SET irregpu.enable_resident = off")
-
-
-def measure_size(cluster: Cluster, case: Case, size: int, runs: int) -> tuple[float, float]:
-    with cluster.connect() as sql:
-        prepare_case(sql, case, size)
-        times = []
-        for _ in range(runs):
-            began = time.perf_counter()
-            sql.run(case.timed)
-            times.append(ms_since(began))
-    return min(times), peak_megabytes(cluster, case.timed)
-
-
-def workload(name: str, cases: Callable[[], list[Case]]) -> Workload:
-    def measure(cluster: Cluster, runs: int, _with_peers: bool) -> bool:
-        titles = ("size", "ms", f"at {FACTOR}x", "ratio", "MB", f"at {FACTOR}x", "ratio")
-        print(f"{'':<36}" + "".join(f"{title:>10}" for title in titles))
-        in_step = True
-        for case in cases():
-            ms, mb = measure_size(cluster, case, case.size, runs)
-            more_ms, more_mb = measure_size(cluster, case, FACTOR * case.size, runs)
-            ratios = more_ms / max(ms, LEAST_MS), more_mb / max(mb, LEAST_MB)
-            figures = (ms, more_ms, ratios[0], mb, more_mb, ratios[1])
-            row = f"{case.name:<36}{case.size:>10}" + "".join(f"{x:>10.1f}" for x in figures)
-            print(row + "  SUPERLINEAR" * (max(ratios) > SUSPECT_RATIO))
-            in_step &= max(ratios) <= SUSPECT_RATIO
-        return in_step
-
-    description = f"time and memory at a usual size and at {FACTOR} times that"
-    return Workload(f"growth-{name}", description, FIXTURES, by_default=False, measure=measure)
-
-
-def measure_refusals(cluster: Cluster, _runs: int, _with_peers: bool) -> bool:
-    print(f"{'':<36}{'size':>10}{'ms':>10}")
-    all_refused = True
-    with cluster.connect() as sql:
-        for case in excesses():
-            prepare_case(sql, case, case.size)
-            began = time.perf_counter()
-            try:
-                sql.run(case.timed)
-                outcome = "NOT REFUSED"
-            except SqlError as error:
-                outcome = str(error).splitlines()[0]
-            print(f"{case.name:<36}{case.size:>10}{ms_since(began):>10.1f}  {outcome}")
-            all_refused &= outcome.startswith(LIMIT_EXCEEDED)
-    return all_refused
-
-
-FIXTURES = Table("topic_models", load_fixtures, vacuumed=True)
-
-
-def workloads() -> list[Workload]:
-    return [
-        workload("parsers", parser_cases),
-        workload("graphs", graph_cases),
-        workload("trees", tree_cases),
-        workload("topics", topic_cases),
-        workload("shapes", shape_cases),
-        workload("grids", grid_cases),
-        Workload(
-            "growth-limits",
-            "the time to refuse what is past a limit",
-            FIXTURES,
-            by_default=False,
-            measure=measure_refusals,
-        ),
-    ]
+NOTES = series("'w' || i % 99 || ' cats' AS body", "400")
+FIXTURES = [
+    from_query("notes", NOTES),
+    from_query("pairs", series("i % 999 AS a, i AS b, i % 9 AS y", "2000")),
+    from_query("corner", series("greatest(i - 12, 0) AS x, greatest(12 - i, 0) AS y", "30")),
+    from_query(
+        "topic_models",
+        """SELECT gpu_lda_train('own_notes', 4, 5) AS plain,
+            gpu_lda_train('own_notes', 4, 5, options => '{"config": "english"}') AS stemmed""",
+        set_up=f"CREATE TEMPORARY TABLE own_notes AS {NOTES}",
+    ),
+]

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from .measure import UnavailableError, ms_since
+from ..machine import cores
+from ..workload import Sample, UnavailableError, ms_since
 
 LIBRARY_VARIABLE = "XGBOOST_LIBRARY"
 
@@ -83,9 +83,9 @@ def set_parameters(handle: ctypes.c_void_p, parameters: Mapping[str, object]) ->
         call("XGBoosterSetParam", handle, name.encode(), str(value).encode())
 
 
-def time_training(arrays: Arrays, parameters: Mapping[str, object], rounds: int) -> dict[str, Any]:
-    """The first tree counts as set-up, and the loss is measured after the clock has stopped."""
-    threads = len(os.sched_getaffinity(0))
+def time_training(arrays: Arrays, parameters: Mapping[str, object], rounds: int) -> Sample:
+    """Its answer is the time to the end of the first tree, and the loss, which is not timed."""
+    threads = cores()
     matrix = ctypes.c_void_p()
     began = time.perf_counter()
     settings = json.dumps({"missing": float("nan"), "nthread": threads}).encode()
@@ -107,15 +107,10 @@ def time_training(arrays: Arrays, parameters: Mapping[str, object], rounds: int)
         )
         loss = float((line.value or b"").split(b":")[-1])
     call("XGDMatrixFree", matrix)
-    return {
-        "total_ms": total_ms,
-        "set_up_ms": set_up_ms,
-        "tree_ms": (total_ms - set_up_ms) / (rounds - 1),
-        "loss": loss,
-    }
+    return Sample(total_ms, (set_up_ms, loss))
 
 
-def time_prediction(arrays: Arrays, model: str) -> dict[str, Any]:
+def time_prediction(arrays: Arrays, model: str) -> Sample:
     """One thread, straight from the array."""
     with booster() as handle:
         text = model.encode()
@@ -128,4 +123,4 @@ def time_prediction(arrays: Arrays, model: str) -> dict[str, Any]:
         results = map(ctypes.byref, (shape, dimensions, values))
         began = time.perf_counter()
         call("XGBoosterPredictFromDense", handle, arrays.matrix(), settings, None, *results)
-        return {"total_ms": ms_since(began), "answer": sum(values[: arrays.rows])}
+        return Sample(ms_since(began), sum(values[: arrays.rows]))

@@ -1,0 +1,30 @@
+"""Every workload, by group."""
+
+from collections.abc import Iterable
+
+from ..workload import Workload
+from . import crossover, graphs, grids, growth, jacobi, newcomer, shapes, sharing, topics, trees
+
+GROUPS: dict[str, list[Workload]] = {
+    "graphs": graphs.workloads(),
+    "trees": trees.workloads(),
+    "topics": topics.workloads(),
+    "shapes": shapes.workloads(),
+    "grids": grids.workloads() + jacobi.workloads(),
+    "sharing": sharing.workloads(),
+    "crossover": crossover.workloads(),
+    "newcomer": newcomer.workloads(),
+}
+ALL = [workload for group in GROUPS.values() for workload in group]
+GROUPS |= {
+    "growth": growth.workloads(),
+    "headline": [workload for workload in ALL if workload.headline],
+    "default": [workload for workload in ALL if workload.by_default],
+    "all": ALL,
+}
+
+
+def choose(names: Iterable[str]) -> list[Workload]:
+    """Each once, in the order in which they or their groups are named."""
+    known = {workload.name: [workload] for group in GROUPS.values() for workload in group} | GROUPS
+    return list({each.name: each for name in names for each in known[name]}.values())
