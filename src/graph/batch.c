@@ -17,7 +17,7 @@
 
 static bool is_on_cpu(const Query *query)
 {
-    return workspace_device(query->assignment->device)->status.kind == DEVICE_CPU;
+    return !workspace_is_gpu(query->assignment->device);
 }
 
 static bool is_masked(const Query *query)
@@ -137,7 +137,7 @@ static bool lay_out_unknown(Query *query, uint32_t end, Layout *layout)
     query->search.graph = (Graph){.vertex_count = count,
                                   .vertex_ids = workspace_upload(device, ids, count * sizeof *ids),
                                   .first_arc = ALLOCATE_ZEROED(device, uint32_t, count + 1)};
-    workspace_release(query->assignment->host, ids);
+    RELEASE(query->assignment->host, ids);
     return monitor_running(workspace_monitor(device));
 }
 
@@ -167,7 +167,7 @@ static bool lay_out_scouted(Query *query, uint32_t end, Layout *layout)
     /* The next origins probably reach as far as this one. */
     query->scout_rests = (1U << query->scout_failures) - 1;
     query->scout_failures = LESSER(query->scout_failures + 1, MAX_SCOUT_FAILURES);
-    workspace_release(query->assignment->host, layout->lanes);
+    RELEASE(query->assignment->host, layout->lanes);
     return false;
 }
 
@@ -218,7 +218,7 @@ bool batch_run_next(Query *query)
     search->state_count = layout.lane_count * search->graph.vertex_count;
     search->lanes = workspace_upload(assignment->device, layout.lanes, layout.bytes);
     size_t goals_offset = layout.lists.goals - layout.lists.seeds;
-    workspace_release(assignment->host, layout.lanes);
+    RELEASE(assignment->host, layout.lanes);
     if (!search->lanes)
         return false;
     search->seeds = (const uint32_t *)(search->lanes + layout.lane_count);

@@ -24,7 +24,7 @@ static bool survey_input(const Input *input, const EdgeLayout *layout, Survey *t
         for (size_t i = 0; i < count; i++)
             *total = survey_merge(*total, &parts[i]);
     }
-    workspace_release(workspace, surveys);
+    RELEASE(workspace, surveys);
     return true;
 }
 
@@ -98,8 +98,7 @@ static bool sort_distinct_keys(const Input *input, Build *build, int bits, size_
         if (!joined || !workspace_copy(workspace, joined, build->keys, more * sizeof *joined) ||
             !workspace_copy(workspace, joined + more, distinct, *count * sizeof *joined))
             return false;
-        workspace_release(workspace, build->keys);
-        workspace_release(workspace, distinct);
+        RELEASE(workspace, build->keys, distinct);
         distinct = joined;
         *count += more;
     }
@@ -118,7 +117,7 @@ static bool number_sparse_ids(const Input *input, Build *build, uint64_t greates
     graph->vertex_ids = ALLOCATE(workspace, int64_t, count);
     if (!graph->vertex_ids || !RUN_PASS(workspace, list_sorted_id, build, count))
         return false;
-    workspace_release(workspace, build->keys);
+    RELEASE(workspace, build->keys);
 
     /* About a bucket to a vertex. */
     build->bucket_shift = bit_length(greatest_key) - bit_length(count);
@@ -144,7 +143,7 @@ static bool count_degrees(const Input *input, Build *build)
     size_t entries = (size_t)graph->vertex_count + 1;
     if (!RUN_PASS(workspace, number_ends, build, input))
         return false;
-    workspace_release(workspace, build->bucket_start);
+    RELEASE(workspace, build->bucket_start);
     graph->first_arc = ALLOCATE_ZEROED(workspace, uint32_t, entries);
     return graph->first_arc && RUN_PASS(workspace, count_arc, build, input) &&
            workspace_accumulate(workspace, graph->first_arc, entries, &graph->arc_count);

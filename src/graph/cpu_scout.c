@@ -52,7 +52,7 @@ static bool make_room(Exploration *scout)
             *place_for(scout, old.table[i].vertex) = old.table[i];
     for (size_t i = 1; i <= old.queued; i++)
         scout->heap[i] = old.heap[i];
-    workspace_release(scout->workspace, old.table);
+    RELEASE(scout->workspace, old.table);
     return true;
 }
 
@@ -194,6 +194,6 @@ bool cpu_scout(Workspace *workspace, Search *search, const SearchEnds *ends)
             ends->goals[i] = new_number(&scout, ends->goals[i]);
         search_adopt_part(search, &part, distances);
     }
-    workspace_release(workspace, scout.table);
+    RELEASE(workspace, scout.table);
     return succeeded;
 }

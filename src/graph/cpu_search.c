@@ -87,7 +87,7 @@ static bool make_room(const Round *round, VisitList *list)
     }
     if (list->visits) {
         memcpy(visits, list->visits, list->count * sizeof *visits);
-        workspace_release(workspace, list->visits);
+        RELEASE(workspace, list->visits);
     }
     list->visits = visits;
     list->capacity = capacity;
@@ -282,11 +282,9 @@ static void settle_lane(const void *context, size_t search_lane, unsigned thread
             postpone(&round, round.workers, (Visit){distances[vertex], vertex});
     run_rounds(settling, search_lane, &round);
 
-    for (Worker *worker = round.workers; worker < round.workers + round.worker_count; worker++) {
-        workspace_release(workspace, worker->waiting.visits);
-        workspace_release(workspace, worker->next.visits);
-    }
-    workspace_release(workspace, round.workers);
+    for (Worker *worker = round.workers; worker < round.workers + round.worker_count; worker++)
+        RELEASE(workspace, worker->waiting.visits, worker->next.visits);
+    RELEASE(workspace, round.workers);
 }
 
 /* Lanes are independent, so with enough of them each gets one thread and needs no atomics. */

@@ -19,7 +19,7 @@ static bool is_held_whole(const Query *query)
 
 static bool allocate_cells(Query *query, uint64_t count)
 {
-    workspace_release(query->assignment->host, query->cells);
+    RELEASE(query->assignment->host, query->cells);
     query->cells = ALLOCATE(query->assignment->host, double, count);
     query->part_size = count;
     return query->cells != NULL;

@@ -29,6 +29,6 @@ bool levels_search(Workspace *workspace, const Search *search, SearchCounts *cou
             return false;
     *finished = !grew || by_level.level < MAX_LEVELS;
     bool done = !*finished || RUN_PASS(workspace, finish_level, &by_level, search->state_count);
-    workspace_release(workspace, by_level.levels);
+    RELEASE(workspace, by_level.levels);
     return done;
 }

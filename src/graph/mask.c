@@ -61,8 +61,7 @@ static bool check_for_cycle(const Assignment *assignment, const Search *search)
     if (parents && walks &&
         workspace_copy(assignment->device, parents, search->parents, count * sizeof *parents))
         state = find_vertex_on_cycle(monitor, parents, walks, count);
-    workspace_release(assignment->host, parents);
-    workspace_release(assignment->host, walks);
+    RELEASE(assignment->host, parents, walks);
     return state == NO_VERTEX ? monitor_running(monitor)
                               : refuse_cycle(assignment, &search->graph, state);
 }

@@ -15,7 +15,7 @@ static GoalRows goals_of(const Query *query)
 static bool measure_next_batch(Query *query)
 {
     Workspace *device = query->assignment->device;
-    workspace_release(query->assignment->host, query->path_lengths);
+    RELEASE(query->assignment->host, query->path_lengths);
     query->next_item = 0;
     query->part = (Chunk){0};
     if (!batch_run_next(query))
@@ -34,7 +34,7 @@ bool paths_next_part(Query *query)
     if (query->next_item == query->item_count && !measure_next_batch(query))
         return false;
     Workspace *device = query->assignment->device;
-    workspace_release(device, query->part.values);
+    RELEASE(device, query->part.values);
     PathRows paths = {goals_of(query), NULL};
 
     /* The host's lengths are not needed again, and become each path's first row. */
@@ -55,7 +55,6 @@ bool paths_next_part(Query *query)
     bool done = monitor_running(workspace_monitor(device)) &&
                 RUN_PASS(device, trace_path, &paths, items) &&
                 RUN_PASS(device, write_step, &paths, rows);
-    workspace_release(device, paths.steps);
-    workspace_release(device, paths.goals.first_rows);
+    RELEASE(device, paths.steps, paths.goals.first_rows);
     return done;
 }

@@ -65,7 +65,7 @@ static bool make_set_of_pairs(Workspace *host, Plan *plan)
             plan->targets.ids[kept++] = pairs[i].second;
         }
     plan->sources.count = plan->targets.count = kept;
-    workspace_release(host, pairs);
+    RELEASE(host, pairs);
     return true;
 }
 
@@ -87,7 +87,7 @@ static bool look_up(const Query *query, const Graph *graph, IdList *sources, IdL
     bool done =
         lookup.ids && lookup.vertices && RUN_PASS(device, look_up_vertex, &lookup, count) &&
         workspace_copy(device, sources->vertices, lookup.vertices, count * sizeof(uint32_t));
-    workspace_release(host, ids);
+    RELEASE(host, ids);
     workspace_release_all(device);
     return done;
 }
@@ -236,7 +236,7 @@ static bool plan_pairs(Query *query, const Graph *graph)
         }
         plan->item_of_pair[pairs[i].place] = items - 1;
     }
-    workspace_release(host, pairs);
+    RELEASE(host, pairs);
     return true;
 }
 

@@ -26,7 +26,7 @@ static bool adopt_orphans(Workspace *workspace, const Search *search)
     bool done = adoption.hops && RUN_PASS(workspace, start_hops, &adoption, search->state_count) &&
                 RUN_PASS(workspace, settle, &hops, &(SearchCounts){0}) &&
                 RUN_PASS(workspace, choose_parent, &hops, &search->graph, search->lane_count);
-    workspace_release(workspace, adoption.hops);
+    RELEASE(workspace, adoption.hops);
     return done;
 }
 

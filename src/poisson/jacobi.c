@@ -1,7 +1,6 @@
 /* Runs either Jacobi method until the residual has fallen by the tolerance. */
 #include "poisson/jacobi.h"
 
-#include "poisson/cpu_pass.h"
 #include "poisson/gauge.h"
 
 #define USUAL_SWEEPS 10000000

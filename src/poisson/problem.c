@@ -1,7 +1,5 @@
 #include "poisson/problem.h"
 
-#include <string.h>
-
 #include "poisson/cpu_pass.h"
 #include "poisson/problem_steps.h"
 

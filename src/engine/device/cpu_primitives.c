@@ -55,7 +55,7 @@ bool cpu_accumulate(Workspace *workspace, uint32_t *numbers, size_t count)
     for (size_t task = 0; task < tasks; task++)
         sum = exchange_for_sum(&scan.carries[task], sum);
     bool done = parallel_for(monitor, tasks, accumulate_part, &scan);
-    workspace_release(workspace, scan.carries);
+    RELEASE(workspace, scan.carries);
     return done;
 }
 
@@ -98,7 +98,7 @@ bool cpu_accumulate_pairs(Workspace *workspace, int64_t *pairs, size_t count)
     for (size_t task = 1; task < tasks; task++)
         scan.carries[task] += scan.carries[task - 1];
     bool done = parallel_for(monitor, tasks, accumulate_pairs, &scan);
-    workspace_release(workspace, scan.carries);
+    RELEASE(workspace, scan.carries);
     return done;
 }
 
@@ -185,9 +185,7 @@ bool cpu_sort_pairs(Workspace *workspace, uint64_t *keys, uint32_t *values, size
                    sort.shift, sort.places};
     }
     bool done = sort.from == keys || parallel_for(monitor, tasks, copy_back, &sort);
-    workspace_release(workspace, sort.places);
-    workspace_release(workspace, spare_values);
-    workspace_release(workspace, spare);
+    RELEASE(workspace, sort.places, spare_values, spare);
     return done;
 }
 

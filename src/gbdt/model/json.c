@@ -329,7 +329,7 @@ int64_t json_integer(Json value, int64_t least, int64_t most)
     return integer;
 }
 
-float json_float(Json value)
+static float json_float(Json value)
 {
     char first = *value.at;
     expect(value, is_digit(first) || first == '-' || first == 'N' || first == 'I', "a number");

@@ -44,7 +44,6 @@ uint32_t json_count(Json array); /* 0 if it is absent */
 
 const char *json_string(Json value);
 const char *json_integer_digits(Json value); /* of any magnitude */
-float json_float(Json value);
 
 /* XGBoost also writes integers as strings, and as booleans. */
 int64_t json_integer(Json value, int64_t least, int64_t most);

@@ -21,9 +21,9 @@ static bool refuse_nulls(const Assignment *assignment, const EdgeLayout *layout,
                        : column == layout->cost_column ? "cost"
                        : column == layout->id_column   ? "id"
                                                        : "reverse_cost";
-    Error error = error_make(SQLSTATE_NULL_VALUE, "column \"%s\" of the edges holds a NULL", name);
-    error_hint(&error, "Leave such rows out, or use -1 for a cost that cannot be traveled.");
-    return monitor_fail(workspace_monitor(assignment->device), &error);
+    return monitor_refuse(workspace_monitor(assignment->device), SQLSTATE_NULL_VALUE,
+                          "Leave such rows out, or use -1 for a cost that cannot be traveled.",
+                          "column \"%s\" of the edges holds a NULL", name);
 }
 
 /* Said on every call, so that a resident graph answers just as a new one does. */

@@ -27,7 +27,8 @@ double table_coordinate(const Table *table, const TableGrid *grid, uint32_t cell
     return isfinite(listed) ? listed : axis_coordinate(grid->axes[axis], line);
 }
 
-double without_noise(double number)
+/* For a number that arithmetic has made, whose last digits are noise. */
+static double without_noise(double number)
 {
     Spelling spelling;
     snprintf(spelling.text, sizeof spelling.text, "%.12g", number);

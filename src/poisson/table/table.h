@@ -53,9 +53,6 @@ PlaceName table_name_grid(const Table *table, const TableGrid *grid);
 PlaceName table_name_point(const Table *table, const TableGrid *grid, double x, double y);
 PlaceName table_name_cell(const Table *table, uint32_t cell);
 
-/* For a number that arithmetic has made, whose last digits are noise. */
-double without_noise(double number);
-
 static inline bool table_has(const Table *table, GridColumn column)
 {
     return table->asked->columns[column] != NO_COLUMN;
