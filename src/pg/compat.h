@@ -5,6 +5,7 @@
 #include "catalog/pg_proc.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "pgstat.h"
 #include "utils/acl.h"
 #include "utils/rel.h"
 
@@ -55,4 +56,16 @@ static inline bool file_is_from_this_transaction(Relation table)
 #endif
     return table->rd_createSubid != InvalidSubTransactionId ||
            rewritten_in != InvalidSubTransactionId;
+}
+
+/* As that many calls of pgstat_count_heap_getnext. */
+static inline void count_rows_returned(Relation table, int rows)
+{
+    if (!pgstat_should_count_relation(table))
+        return;
+#if PG_VERSION_NUM >= 160000
+    table->pgstat_info->counts.tuples_returned += rows;
+#else
+    table->pgstat_info->t_counts.t_tuples_returned += rows;
+#endif
 }

@@ -136,3 +136,14 @@ COMMIT;
 
 DROP TABLE plain, padded, varying, grown, computed, parted CASCADE;
 DROP FUNCTION readings;
+
+-- The table's statistics count a direct read as one scan of all its rows.
+BEGIN;
+CREATE TABLE counted AS SELECT n AS source, n + 1 AS target FROM generate_series(1, 1000) n;
+SET LOCAL irregpu.enable_resident = off;
+SET LOCAL irregpu.enable_direct_read = on;
+SET LOCAL max_parallel_workers_per_gather = 0;
+SELECT count(*) FROM gpu_bfs('counted', 1);
+SELECT details ->> 'reader' AS reader, seq_scan, seq_tup_read
+FROM irregpu_last_job(), pg_stat_xact_user_tables WHERE relname = 'counted';
+ROLLBACK;

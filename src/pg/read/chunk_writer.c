@@ -334,13 +334,26 @@ void chunk_writer_add_row(ChunkWriter *writer, const TupleTableSlot *row,
         close_chunk(writer);
 }
 
-/* Called with a constant type and length, so that each call compiles to its own tight loop. */
-static pg_attribute_always_inline void copy_column(const Column *column, Oid type, int length,
+static pg_attribute_always_inline void copy_values(const Column *column, Oid type, int length,
                                                    const char *const *rows, int count, int offset,
                                                    Value *values)
 {
     for (int row = 0; row < count; row++)
         values[row] = value_as_number(column, type, fetch_att(rows[row] + offset, true, length));
+}
+
+/* With a constant type, length and kind, each call compiles to its own loop without a branch. */
+static pg_attribute_always_inline void copy_column(const Column *column, Oid type, int length,
+                                                   const char *const *rows, int count, int offset,
+                                                   Value *values)
+{
+    static const Column reals = {.kind = COLUMN_REAL};
+    static const Column integers = {.kind = COLUMN_INTEGER};
+    bool may_be_refused = type == FLOAT4OID || type == FLOAT8OID; /* by the column's name */
+    if (column->kind == COLUMN_REAL)
+        copy_values(&reals, type, length, rows, count, offset, values);
+    else
+        copy_values(may_be_refused ? column : &integers, type, length, rows, count, offset, values);
 }
 
 void chunk_writer_add_plain_rows(ChunkWriter *writer, const char *const *rows, int count,

@@ -8,8 +8,8 @@
 #include "access/htup_details.h"
 #include "access/tableam.h"
 #include "miscadmin.h"
+#include "pg/compat.h"
 #include "pg/read/heap_pages.h"
-#include "pgstat.h"
 #include "storage/bufmgr.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
@@ -78,10 +78,13 @@ static void read_page(HeapPages *pages, HeapScanDesc scan, ChunkWriter *writer)
     Page page = BufferGetPage(scan->rs_cbuf);
     const char *plain_rows[MaxHeapTuplesPerPage];
     int plain_count = 0;
-    for (int i = 0; i < (int)scan->rs_ntuples; i++) {
+    const int count = (int)scan->rs_ntuples;
+    const bool has_fixed_offsets = pages->has_fixed_offsets;
+    const AttrNumber last_attribute = pages->last_attribute;
+    for (int i = 0; i < count; i++) {
         ItemId item = PageGetItemId(page, scan->rs_vistuples[i]);
         HeapTupleHeader header = (HeapTupleHeader)PageGetItem(page, item);
-        if (pages->has_fixed_offsets && is_plain(header, pages->last_attribute)) {
+        if (has_fixed_offsets && is_plain(header, last_attribute)) {
             plain_rows[plain_count++] = (const char *)header + header->t_hoff;
             continue;
         }
@@ -108,9 +111,7 @@ void heap_pages_read(HeapPages *pages, BlockNumber first, BlockNumber count, Chu
         MemoryContextSwitchTo(caller);
         MemoryContextReset(pages->scratch);
 
-        Relation table = pages->table;
-        for (int i = 1; i < (int)scan->rs_ntuples; i++)
-            pgstat_count_heap_getnext(table);
+        count_rows_returned(pages->table, (int)scan->rs_ntuples - 1);
         scan->rs_cindex = scan->rs_ntuples - 1;
     }
 }
