@@ -224,6 +224,14 @@ __device__ void move_rows_of(const Growth &growth, uint32_t number, uint32_t beg
     }
 }
 
+/* The first of the level's nodes whose rows end after this place in the order. */
+__device__ uint32_t node_at_place(const Growth *growth, size_t place)
+{
+    uint32_t low = growth->level_first[growth->depth];
+    BISECT(low, growth->level_first[growth->depth + 1], middle, growth->nodes[middle].end <= place);
+    return low;
+}
+
 __global__ void __launch_bounds__(PASS_THREADS) move_kernel(const __grid_constant__ Growth growth)
 {
     uint32_t begin = (blockIdx.x * PASS_THREADS + threadIdx.x) / WARP * TILE_ROWS;
@@ -256,7 +264,7 @@ bool count_histograms(Workspace *workspace, const Growth *growth)
 
 } // namespace
 
-bool gpu_split_batch(Workspace *workspace, const Growth *growth, Scratch * /* scratch */)
+bool gpu_split_batch(Workspace *workspace, const Growth *growth, LevelRoom * /* room */)
 {
     return launch(workspace, place_kernel, 1, NODE_THREADS, *growth) &&
            count_histograms(workspace, growth) &&
@@ -265,7 +273,7 @@ bool gpu_split_batch(Workspace *workspace, const Growth *growth, Scratch * /* sc
            launch(workspace, branch_kernel, 1, NODE_THREADS, *growth);
 }
 
-bool gpu_move_rows(Workspace *workspace, const Growth *growth)
+bool gpu_move_rows(Workspace *workspace, const Growth *growth, LevelRoom * /* room */)
 {
     return launch(workspace, move_kernel,
                   divide_up(growth->bins.rows, size_t{ROWS_A_LANE} * PASS_THREADS), PASS_THREADS,

@@ -20,7 +20,7 @@ static inline int compare_reals(const void *left, const void *right)
 PORTABLE uint64_t order_key(double value)
 {
     uint64_t bits = bits_of_double(value + 0.0);
-    return bits >> 63 ? ~bits : bits | (uint64_t)1 << 63;
+    return bits ^ (-(bits >> 63) | (uint64_t)1 << 63);
 }
 
 PORTABLE double value_of_key(uint64_t key)

@@ -5,6 +5,11 @@
 /* A small table is one chunk, so a chunk is several tasks. */
 #define TASKS_A_CHUNK 16
 
+static Range task_rows(const Chunk *chunk, size_t task)
+{
+    return task_range(task % TASKS_A_CHUNK, divide_up(chunk->rows, TASKS_A_CHUNK), chunk->rows);
+}
+
 typedef struct Predicting {
     const Prediction *prediction;
     const Chunk *chunks;
@@ -19,8 +24,7 @@ static void add_trees_task(const void *context, size_t task, unsigned lane)
     const Chunk *chunk = &work->chunks[task / TASKS_A_CHUNK];
     double *margins = work->lanes + lane * work->lane_size;
     double *slots = margins + prediction->output_count;
-    Range rows =
-        task_range(task % TASKS_A_CHUNK, divide_up(chunk->rows, TASKS_A_CHUNK), chunk->rows);
+    Range rows = task_rows(chunk, task);
     for (size_t row = rows.begin; row < rows.end; row++) {
         double *stored = prediction->margins + chunk->first_row + row;
         FOR_EACH_VALUE (present, &prediction->source, chunk, row)
@@ -52,5 +56,44 @@ bool cpu_add_trees(Workspace *workspace, const Prediction *prediction, const Inp
     workspace_release(workspace, work.lanes);
     return done;
 }
+
+PORTABLE void read_values(const Chunk *chunk, int column, Range rows, double *values)
+{
+    if (!chunk->nulls && rows.begin + VALUES_AT_ONCE <= rows.end)
+        memcpy(values, chunk_value(chunk, column, rows.begin), VALUES_AT_ONCE * sizeof *values);
+    else
+        for (size_t i = 0; i < VALUES_AT_ONCE; i++)
+            values[i] =
+                rows.begin + i < rows.end ? scalar_value(chunk, column, rows.begin + i) : NAN;
+}
+
+/* A column at a time, as the values lie in memory, for as many rows as stay in the cache. */
+#define DEFINE_CPU_VALUE_PASS(step, Type)                                                          \
+    static void step##_task(const void *context, size_t task, unsigned lane)                       \
+    {                                                                                              \
+        (void)lane;                                                                                \
+        const Pass *pass = context;                                                                \
+        const Type arguments = *(const Type *)pass->arguments;                                     \
+        const Chunk chunk = ((const Chunk *)pass->items)[task / TASKS_A_CHUNK];                    \
+        Range rows = task_rows(&chunk, task);                                                      \
+        Values lists = arguments.source;                                                           \
+        lists.scalar_count = 0;                                                                    \
+        for (uint32_t i = 0; i < arguments.source.scalar_count; i++) {                             \
+            Scalar scalar = arguments.source.scalars[i];                                           \
+            for (size_t row = rows.begin; row < rows.end; row += VALUES_AT_ONCE) {                 \
+                double values[VALUES_AT_ONCE];                                                     \
+                read_values(&chunk, scalar.column, (Range){row, rows.end}, values);                \
+                step(&arguments, chunk.first_row + row, scalar.feature, values, VALUES_AT_ONCE);   \
+            }                                                                                      \
+        }                                                                                          \
+        for (size_t row = rows.begin; lists.first_entry && row < rows.end; row++)                  \
+            FOR_EACH_VALUE (present, &lists, &chunk, row)                                          \
+                step(&arguments, chunk.first_row + row, present.feature, &present.value, 1);       \
+    }                                                                                              \
+    VALUE_SIGNATURE(cpu_##step, Type)                                                              \
+    {                                                                                              \
+        return parallel_for(workspace_monitor(workspace), input->chunk_count * TASKS_A_CHUNK,      \
+                            step##_task, &(Pass){arguments, input->chunks, input->chunk_count});   \
+    }
 
 GBDT_PASSES(DEFINE_CPU_PASS)

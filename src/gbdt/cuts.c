@@ -1,11 +1,8 @@
 #include "gbdt/cuts.h"
 
 #include "engine/threads.h"
-#include "gbdt/order.h"
+#include "gbdt/sample.h"
 
-#define SAMPLE_ROWS 262144
-#define LEAST_SAMPLE_ROWS 16384
-#define SAMPLE_VALUES 16777216
 #define MOST_CAPPING_PASSES 8
 
 Threshold threshold_between(double below, double above)
@@ -20,8 +17,12 @@ Threshold threshold_between(double below, double above)
     return (Threshold){NODE_PRECISE, middle > below ? middle : above};
 }
 
-/* Where one feature's cuts go. */
+/* One feature's cuts: first as places in the sample, and then as numbers. */
 typedef struct Cutter {
+    uint32_t *places;
+    uint32_t place_count;
+    bool at_quantiles; /* or else between all values */
+    const Gap *gaps;   /* for each place */
     Threshold *thresholds;
     double *bounds;
     uint32_t count;
@@ -47,34 +48,26 @@ static Threshold quantile_threshold(double bin_start, double below, double above
                                                       : threshold;
 }
 
-/* One feature's values in the sample, ascending. */
-typedef struct Sampled {
-    const double *values;
-    const uint32_t *rows;  /* NULL without weights */
-    const double *weights; /* for each row */
-    size_t count;
-} Sampled;
-
 /* The weight of the run of equal values at `*place`, which moves to its end. */
-static double weigh_run(const Sampled *sampled, size_t *place)
+PORTABLE double weigh_run(const Sample *sample, size_t *place, size_t end)
 {
     double weight = 0;
-    for (double value = sampled->values[*place];
-         *place < sampled->count && sampled->values[*place] == value; ++*place)
-        weight += sampled->rows ? sampled->weights[sampled->rows[*place]] : 1;
+    do
+        weight += sample->rows ? sample->weights[sample->rows[*place]] : 1;
+    while (++*place < end && !sample_starts_run(sample, *place));
     return weight;
 }
 
 /* A value can fill only one bin, however common it is. Returns a bin's weight, given that. */
-static double find_bin_weight(const Sampled *sampled, uint32_t bins, double *capped_total)
+static double find_bin_weight(const Sample *sample, Range own, uint32_t bins, double *capped_total)
 {
     double cap = INFINITY;
     for (int pass = 1;; pass++) {
         double light = 0;
         double heaviest_light = 0;
         uint32_t heavy = 0;
-        for (size_t place = 0; place < sampled->count;) {
-            double weight = weigh_run(sampled, &place);
+        for (size_t place = own.begin; place < own.end;) {
+            double weight = weigh_run(sample, &place, own.end);
             heavy += weight > cap;
             light += weight > cap ? 0 : weight;
             heaviest_light = GREATER(heaviest_light, weight > cap ? 0 : weight);
@@ -88,18 +81,16 @@ static double find_bin_weight(const Sampled *sampled, uint32_t bins, double *cap
 }
 
 /* Each bin aims at an equal share of the weight that is left. */
-static void cut_at_quantiles(Cutter *cutter, const Sampled *sampled, uint32_t bins)
+static void place_at_quantiles(Cutter *cutter, const Sample *sample, Range own, uint32_t bins)
 {
-    const double *values = sampled->values;
     double left;
-    double cap = find_bin_weight(sampled, bins, &left);
+    double cap = find_bin_weight(sample, own, bins, &left);
     double filled = 0;
-    for (size_t run = 0, end = 0, bin_start = 0; run < sampled->count && bins > 1; run = end) {
-        double weight = weigh_run(sampled, &end);
+    for (size_t run = own.begin, end = run; run < own.end && bins > 1; run = end) {
+        double weight = weigh_run(sample, &end, own.end);
         weight = LESSER(weight, cap);
         if (filled > 0 && weight > 0 && (filled + weight / 2) * bins > left) {
-            add_cut(cutter, quantile_threshold(values[bin_start], values[run - 1], values[run]));
-            bin_start = run;
+            cutter->places[cutter->place_count++] = run;
             left -= filled;
             filled = 0;
             bins--;
@@ -109,106 +100,122 @@ static void cut_at_quantiles(Cutter *cutter, const Sampled *sampled, uint32_t bi
 }
 
 /* The whole table's least and greatest values join the sample's, so a rare flag is not lost. */
-static void cut_feature(Cutter *cutter, const Sampled *sampled, Extent extent, uint32_t bins)
-{
-    const double *values = sampled->values;
-    size_t count = sampled->count;
-    if (!extent.above)
-        return;
-    double least = value_of_key(~extent.below);
-    double greatest = value_of_key(extent.above);
-    size_t distinct = 1;
-    for (size_t i = 0; i <= count && distinct <= bins; i++)
-        distinct += (i ? values[i - 1] : least) < (i < count ? values[i] : greatest);
-    if (distinct > bins) {
-        cut_at_quantiles(cutter, sampled, bins);
-        return;
-    }
-    for (size_t i = 0; i <= count; i++) {
-        double below = i ? values[i - 1] : least;
-        double above = i < count ? values[i] : greatest;
-        if (below < above)
-            add_cut(cutter, threshold_between(below, above));
-    }
-}
+typedef struct Fringes {
+    Gap low;
+    Gap high;
+} Fringes;
 
-typedef struct Sample {
-    uint32_t *first;
-    double *values;
-    Extent *extents;
-    uint32_t *rows; /* these two only with weights */
-    double *weights;
-} Sample;
-
-static bool widen(const Dataset *dataset, uint32_t feature_count, Extent *extents)
+static Fringes fringes_of(const Sample *sample, size_t feature)
 {
-    Workspace *device = dataset->input->workspace;
-    Widening widening = {dataset->values, UPLOAD(device, Extent, extents, feature_count),
-                         UPLOAD(device, Extent, extents, feature_count)};
-    bool done = widening.sampled && widening.whole &&
-                RUN_PASS(device, widen_extents, &widening, dataset->input) &&
-                workspace_copy(device, extents, widening.whole, feature_count * sizeof *extents);
-    RELEASE(device, widening.sampled, widening.whole);
-    return done;
-}
-
-static bool take_sample(Workspace *host, const Dataset *dataset, uint32_t feature_count,
-                        double share, Sample *sample)
-{
-    Workspace *device = dataset->input->workspace;
-    SortedValues sorted;
-    if (!sort_values(dataset->input, &dataset->values, feature_count, share, &sorted))
-        return false;
-    const Targets *targets = &dataset->targets;
-    *sample = (Sample){
-        DOWNLOAD(device, host, uint32_t, sorted.first, feature_count + 1),
-        DOWNLOAD(device, host, double, sorted.values, sorted.count),
-        ALLOCATE_ZEROED(host, Extent, feature_count),
-        targets->weights ? DOWNLOAD(device, host, uint32_t, sorted.rows, sorted.count) : NULL,
-        targets->weights ? DOWNLOAD(device, host, double, targets->weights, targets->rows) : NULL};
-    if (!sample->first || !sample->values || !sample->extents ||
-        !monitor_running(workspace_monitor(host)))
-        return false;
-    sorted_values_release(device, &sorted);
-    for (uint32_t i = 0; i < feature_count; i++)
-        if (sample->first[i] < sample->first[i + 1])
-            sample->extents[i] = (Extent){~order_key(sample->values[sample->first[i]]),
-                                          order_key(sample->values[sample->first[i + 1] - 1])};
-    return share >= 1 || widen(dataset, feature_count, sample->extents);
+    Extent whole = sample->whole_extents[feature];
+    Extent own = sample->extents[feature];
+    if (!whole.above)
+        return (Fringes){{0, 0}, {0, 0}};
+    double least = value_of_key(~whole.below);
+    double greatest = value_of_key(whole.above);
+    return own.above
+               ? (Fringes){{least, value_of_key(~own.below)}, {value_of_key(own.above), greatest}}
+               : (Fringes){{least, greatest}, {0, 0}};
 }
 
 typedef struct Cutting {
     Sample sample;
     const Trait *traits;
+    uint32_t feature_count;
     uint32_t max_bins;
     Cutter *cutters;
 } Cutting;
 
-static void cut_one(const void *context, size_t feature, unsigned lane)
+static void place_cuts(const void *context, size_t feature, unsigned lane)
 {
     (void)lane;
     const Cutting *cutting = context;
     const Sample *sample = &cutting->sample;
-    uint32_t first = sample->first[feature];
-    Sampled sampled = {sample->values + first, sample->rows ? sample->rows + first : NULL,
-                       sample->weights, sample->first[feature + 1] - first};
-    if (!cutting->traits[feature].is_category)
-        cut_feature(&cutting->cutters[feature], &sampled, sample->extents[feature],
-                    cutting->max_bins);
+    if (cutting->traits[feature].is_category)
+        return;
+    Cutter *cutter = &cutting->cutters[feature];
+    Range own = {sample->first[feature], sample->first[feature + 1]};
+    Fringes fringes = fringes_of(sample, feature);
+    size_t distinct =
+        1 + (fringes.low.below < fringes.low.above) + (fringes.high.below < fringes.high.above);
+    for (size_t place = own.begin + 1; place < own.end && distinct <= cutting->max_bins; place++)
+        if (sample_starts_run(sample, place)) {
+            cutter->places[cutter->place_count++] = place;
+            distinct++;
+        }
+    cutter->at_quantiles = distinct > cutting->max_bins;
+    if (cutter->at_quantiles) {
+        cutter->place_count = 0;
+        place_at_quantiles(cutter, sample, own, cutting->max_bins);
+    }
 }
 
-/* Each feature is given room for the most cuts that it can have, and the gaps are then closed. */
-static bool cut_all(Monitor *monitor, const Cutting *cutting, uint32_t feature_count,
-                    double *bounds, Cuts *cuts)
+static void cut_in_gap(Cutter *cutter, Gap gap)
 {
-    for (uint32_t i = 0, next = 0; i < feature_count; i++) {
-        cutting->cutters[i] = (Cutter){cuts->thresholds + next, bounds + next, 0};
-        next +=
-            LESSER(cutting->max_bins, cutting->sample.first[i + 1] - cutting->sample.first[i] + 1);
+    if (gap.below < gap.above)
+        add_cut(cutter, threshold_between(gap.below, gap.above));
+}
+
+static void make_cuts(const void *context, size_t feature, unsigned lane)
+{
+    (void)lane;
+    const Cutting *cutting = context;
+    if (cutting->traits[feature].is_category)
+        return;
+    Cutter *cutter = &cutting->cutters[feature];
+    const Gap *gaps = cutter->gaps;
+    Fringes fringes = fringes_of(&cutting->sample, feature);
+    if (cutter->at_quantiles) {
+        for (uint32_t i = 0; i < cutter->place_count; i++)
+            add_cut(cutter, quantile_threshold(i ? gaps[i - 1].above : fringes.low.above,
+                                               gaps[i].below, gaps[i].above));
+        return;
     }
-    if (!parallel_for(monitor, feature_count, cut_one, cutting))
+    cut_in_gap(cutter, fringes.low);
+    for (uint32_t i = 0; i < cutter->place_count; i++)
+        cut_in_gap(cutter, gaps[i]);
+    cut_in_gap(cutter, fringes.high);
+}
+
+/* Each feature is given room for the most places that it can have, and the room is then closed. */
+static Gap *find_gaps(Workspace *host, const Cutting *cutting, size_t *count)
+{
+    const uint32_t *first = cutting->sample.first;
+    size_t features = cutting->feature_count;
+    uint32_t *places =
+        ALLOCATE(host, uint32_t, LESSER(features * cutting->max_bins, first[features]));
+    if (!places)
+        return NULL;
+    for (size_t i = 0, next = 0; i < features; i++) {
+        cutting->cutters[i] = (Cutter){.places = places + next};
+        next += LESSER(cutting->max_bins, first[i + 1] - first[i]);
+    }
+    if (!parallel_for(workspace_monitor(host), features, place_cuts, cutting))
+        return NULL;
+    *count = 0;
+    for (const Cutter *cutter = cutting->cutters; cutter < cutting->cutters + features; cutter++) {
+        memmove(places + *count, cutter->places, cutter->place_count * sizeof *places);
+        *count += cutter->place_count;
+    }
+    Gap *gaps = sample_gaps(&cutting->sample, places, *count);
+    RELEASE(host, places);
+    return gaps;
+}
+
+/* Likewise for the cuts, of which the fringes may add two. */
+static bool cut_all(Monitor *monitor, const Cutting *cutting, const Gap *gaps, double *bounds,
+                    Cuts *cuts)
+{
+    for (size_t i = 0, places = 0; i < cutting->feature_count; i++) {
+        Cutter *cutter = &cutting->cutters[i];
+        cutter->gaps = gaps + places;
+        cutter->thresholds = cuts->thresholds + places + 2 * i;
+        cutter->bounds = bounds + places + 2 * i;
+        places += cutter->place_count;
+    }
+    if (!parallel_for(monitor, cutting->feature_count, make_cuts, cutting))
         return false;
-    for (uint32_t i = 0; i < feature_count; i++) {
+    for (uint32_t i = 0; i < cutting->feature_count; i++) {
         const Cutter *cutter = &cutting->cutters[i];
         memmove(cuts->thresholds + cuts->first[i], cutter->thresholds,
                 cutter->count * sizeof(Threshold));
@@ -222,25 +229,25 @@ bool cuts_find(Workspace *host, const Dataset *dataset, const Trait *traits, uin
                uint64_t present_values, uint32_t max_bins, Cuts *cuts)
 {
     Workspace *device = dataset->input->workspace;
-    double rows = (double)dataset->input->rows;
-    double share = LESSER(SAMPLE_ROWS / rows, GREATER(SAMPLE_VALUES / (present_values + 1.0),
-                                                      LEAST_SAMPLE_ROWS / rows));
     Sample sample;
-    if (!take_sample(host, dataset, feature_count,
-                     LESSER(share, MAX_ENTRIES / (present_values + 1.0)), &sample))
+    if (!sample_take(host, dataset, feature_count, present_values, &sample))
         return false;
-    size_t most = LESSER((size_t)feature_count * max_bins,
-                         (size_t)sample.first[feature_count] + feature_count);
-    Cutting cutting = {sample, traits, max_bins, ALLOCATE(host, Cutter, feature_count)};
+    Cutting cutting = {sample, traits, feature_count, max_bins,
+                       ALLOCATE(host, Cutter, feature_count)};
+    size_t gap_count;
+    Gap *gaps = cutting.cutters ? find_gaps(host, &cutting, &gap_count) : NULL;
+    if (!gaps)
+        return false;
+    size_t most = gap_count + 2 * (size_t)feature_count;
     double *bounds = ALLOCATE(host, double, most);
     *cuts = (Cuts){ALLOCATE_ZEROED(host, uint32_t, feature_count + 1),
                    .thresholds = ALLOCATE(host, Threshold, most)};
-    if (!cutting.cutters || !bounds || !cuts->first || !cuts->thresholds ||
-        !cut_all(workspace_monitor(host), &cutting, feature_count, bounds, cuts))
+    if (!bounds || !cuts->first || !cuts->thresholds ||
+        !cut_all(workspace_monitor(host), &cutting, gaps, bounds, cuts))
         return false;
     cuts->on_device = (Bounds){UPLOAD(device, uint32_t, cuts->first, feature_count + 1),
                                UPLOAD(device, double, bounds, cuts->first[feature_count])};
-    RELEASE(host, sample.first, sample.values, sample.extents, sample.rows, sample.weights, bounds,
-            cutting.cutters);
+    sample_release(&sample);
+    RELEASE(host, gaps, bounds, cutting.cutters);
     return cuts->on_device.first && cuts->on_device.bounds;
 }

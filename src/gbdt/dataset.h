@@ -16,6 +16,7 @@ typedef struct Dataset {
     double variance;
     double log_factorial;  /* the labels' mean; a constant part of Poisson's likelihood */
     double *class_weights; /* on the host: the total for each class */
+    Scratch partials;      /* of a metric */
 } Dataset;
 
 /* A column of the input, in host memory. */
@@ -33,7 +34,7 @@ bool dataset_add_trees(Dataset *dataset, Workspace *host, const Tree *trees, uin
                        const UsedFeatures *used, uint32_t feature_count);
 
 /* NaN where the metric is not defined. */
-bool dataset_measure(const Dataset *dataset, const Model *model, Metric metric, double *value);
+bool dataset_measure(Dataset *dataset, const Model *model, Metric metric, double *value);
 
 /* Fills in the ranking's order, which the caller releases. */
 bool dataset_rank(const Dataset *dataset, Ranking *ranking);

@@ -11,7 +11,7 @@
 
 #define LEAST_LEVEL_BYTES ((size_t)32 << 20)
 #define MOST_LEVEL_BYTES ((size_t)2 << 30)
-#define CACHED_BYTES ((size_t)4 << 20)
+#define GPU_CACHED_BYTES ((size_t)4 << 20)
 #define MOST_UNCOUNTED_NODES 512
 
 typedef struct HistogramGrower {
@@ -27,7 +27,7 @@ typedef struct HistogramGrower {
     Scratch histograms[2];
     Scratch nodes;
     Scratch candidates;
-    Scratch counting;
+    LevelRoom room;
     Scratch host_nodes;
 } HistogramGrower;
 
@@ -42,7 +42,7 @@ static bool split_level(HistogramGrower *self, Growth *growth, uint32_t node_bou
     for (growth->batch_first = 0; done && growth->batch_first < node_bound;
          growth->batch_first += most) {
         growth->batch_size = LESSER(node_bound - growth->batch_first, most);
-        done = RUN_PASS(self->device, split_batch, growth, &self->counting) &&
+        done = RUN_PASS(self->device, split_batch, growth, &self->room) &&
                (most == node_bound || workspace_finish(self->device)) &&
                monitor_running(workspace_monitor(self->device));
     }
@@ -74,7 +74,7 @@ static bool grow(Grower *grower, const Rules *rules, const GrownNode *root, Grow
         growth.order = growth.next_order;
         growth.next_order = self->orders[growth.depth % 2];
         if (!growth.nodes || !split_level(self, &growth, node_bound) ||
-            !RUN_PASS(device, move_rows, &growth))
+            !RUN_PASS(device, move_rows, &growth, &self->room))
             return false;
         level[0] = level[1];
         level[1] += 2 * node_bound;
@@ -156,7 +156,7 @@ Grower *histogram_grower(const Soil *soil)
     self->batch_capacity = round_up(level_bytes / GREATER(node_bytes, 1) + 1, 2);
     bins->columns = UPLOAD(device, BinColumn, self->columns, bins->column_count);
     bins->by_row = ALLOCATE_ZEROED(device, uint8_t, rows * bins->row_bytes);
-    if (rows * bins->row_bytes > CACHED_BYTES)
+    if (!workspace_is_gpu(device) || rows * bins->row_bytes > GPU_CACHED_BYTES)
         bins->by_column = ALLOCATE_ZEROED(device, uint8_t, rows * bins->column_count);
     self->level_first = ALLOCATE(device, uint32_t, soil->max_depth + 2);
     self->orders[0] = ALLOCATE(device, uint32_t, rows);
@@ -165,7 +165,7 @@ Grower *histogram_grower(const Soil *soil)
         soil->dataset->values, soil->cuts->on_device, soil->traits,
         UPLOAD(device, uint32_t, self->first_column, soil->table->features.count + 1), *bins};
     return monitor_running(workspace_monitor(device)) &&
-                   RUN_PASS(device, bin_row, &binning, soil->dataset->input)
+                   RUN_PASS(device, bin_values, &binning, soil->dataset->input)
                ? &self->grower
                : NULL;
 }

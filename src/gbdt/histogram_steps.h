@@ -22,7 +22,7 @@ typedef struct BinColumn {
     uint32_t bin_count;
 } BinColumn;
 
-/* Histograms read whole rows and partitions one column, so a large table is kept both ways. */
+/* Histograms read whole rows and partitions one column, so the table is kept both ways. */
 typedef struct Bins {
     uint32_t rows;
     uint32_t column_count;
@@ -30,7 +30,7 @@ typedef struct Bins {
     size_t slot_count;
     const BinColumn *columns;
     uint8_t *by_row;
-    uint8_t *by_column; /* NULL in a small one */
+    uint8_t *by_column; /* NULL if `by_row` fits a GPU's cache */
 } Bins;
 
 typedef struct ColumnBytes {
@@ -60,23 +60,26 @@ PORTABLE void put_bin(const Bins *bins, size_t row, size_t column, uint32_t bin)
         bins->by_column[column * bins->rows + row] = bin + 1;
 }
 
-PORTABLE void bin_row(const Binning *binning, const Chunk *chunk, uint32_t row)
+PORTABLE void bin_values(const Binning *binning, size_t row, uint32_t feature, const double *values,
+                         int count)
 {
-    const Bins *bins = &binning->bins;
-    size_t number = chunk->first_row + row;
-    FOR_EACH_VALUE (present, &binning->source, chunk, row) {
-        uint32_t column = binning->first_column[present.feature];
-        if (binning->traits[present.feature].is_category) {
-            uint32_t code = (uint32_t)present.value;
-            put_bin(bins, number, column + code / COLUMN_BINS, code % COLUMN_BINS);
-            continue;
-        }
-        uint32_t bin = bin_of(&binning->bounds, present.feature, present.value);
-        for (uint32_t end = binning->first_column[present.feature + 1]; column < end; column++) {
-            put_bin(bins, number, column, LESSER(bin, COLUMN_CUTS));
-            bin -= LESSER(bin, COLUMN_CUTS);
-        }
+    uint32_t first = binning->first_column[feature];
+    if (binning->traits[feature].is_category) {
+        for (int i = 0; i < count; i++)
+            if (!isnan(values[i]))
+                put_bin(&binning->bins, row + i, first + (uint32_t)values[i] / COLUMN_BINS,
+                        (uint32_t)values[i] % COLUMN_BINS);
+        return;
     }
+    uint32_t bins[VALUES_AT_ONCE];
+    find_bins(&binning->bounds, feature, values, count, bins);
+    for (uint32_t column = first, end = binning->first_column[feature + 1]; column < end; column++)
+        for (int i = 0; i < count; i++) {
+            uint32_t bin = LESSER(bins[i], COLUMN_CUTS);
+            if (!isnan(values[i]))
+                put_bin(&binning->bins, row + i, column, bin);
+            bins[i] -= bin;
+        }
 }
 
 /* One batch of one level's nodes. How many there are is known only on the device. */
@@ -200,12 +203,4 @@ PORTABLE void fill_set(Split *split)
                                                            : ~0U << first_right % 32;
     }
     split->set[0] |= split->missing_right;
-}
-
-/* The first of the level's nodes whose rows end after this place in the order. */
-PORTABLE uint32_t node_at_place(const Growth *growth, size_t place)
-{
-    uint32_t low = growth->level_first[growth->depth];
-    BISECT(low, growth->level_first[growth->depth + 1], middle, growth->nodes[middle].end <= place);
-    return low;
 }

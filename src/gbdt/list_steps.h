@@ -48,9 +48,11 @@ typedef struct Encoding {
 PORTABLE void bin_entry(const Encoding *encoding, size_t entry)
 {
     uint32_t feature = encoding->sorted.features[entry];
-    if (!encoding->traits[feature].is_category)
-        encoding->sorted.values[entry] =
-            bin_of(&encoding->bounds, feature, encoding->sorted.values[entry]);
+    if (encoding->traits[feature].is_category)
+        return;
+    uint32_t bin;
+    find_bins(&encoding->bounds, feature, &encoding->sorted.values[entry], 1, &bin);
+    encoding->sorted.values[entry] = bin;
 }
 
 PORTABLE bool starts_run(const SortedValues *sorted, size_t entry)
@@ -179,17 +181,6 @@ typedef struct ListLevel {
     Slots run_slots;
     Slots segment_slots;
 } ListLevel;
-
-/* Others are raising the node's best key meanwhile. */
-PORTABLE GrownNode node_to_score(const GrownNode *shared)
-{
-    GrownNode node;
-    node.sum = shared->sum;
-    node.lower = shared->lower;
-    node.upper = shared->upper;
-    node.score = shared->score;
-    return node;
-}
 
 PORTABLE Sum sum_between(const ListLevel *level, uint32_t run, uint32_t end)
 {

@@ -4,29 +4,34 @@
 
 #define PARTIALS_FOR_THE_HOST 4096
 
-static bool add_up(Workspace *device, Measure measure, double *sum)
+/* Each pass's sums follow those of the last. */
+static bool add_up(Dataset *dataset, Measure measure, double *sum)
 {
-    const double *given = measure.terms;
+    Workspace *device = dataset->input->workspace;
+    size_t room = partial_count(measure.count);
+    for (size_t count = room; count > PARTIALS_FOR_THE_HOST;)
+        room += count = partial_count(count);
+    measure.partials = SCRATCH(device, &dataset->partials, double, room);
+    if (!measure.partials)
+        return false;
     bool done;
     do {
         size_t count = partial_count(measure.count);
-        measure.partials = ALLOCATE(device, double, count);
-        done = measure.partials && RUN_PASS(device, sum_terms, &measure, count);
-        RELEASE(device, measure.terms == given ? NULL : measure.terms);
+        done = RUN_PASS(device, sum_terms, &measure, count);
         measure.terms = measure.partials;
         measure.count = count;
+        measure.partials += count;
     } while (done && measure.count > PARTIALS_FOR_THE_HOST);
     double partials[PARTIALS_FOR_THE_HOST];
     done =
         done && workspace_copy(device, partials, measure.terms, measure.count * sizeof *partials);
-    RELEASE(device, measure.terms);
     *sum = 0;
     for (size_t i = 0; done && i < measure.count; i++)
         *sum += partials[i];
     return done;
 }
 
-static bool measure_auc(const Dataset *dataset, double *value)
+static bool measure_auc(Dataset *dataset, double *value)
 {
     Workspace *device = dataset->input->workspace;
     size_t rows = dataset->targets.rows;
@@ -41,7 +46,7 @@ static bool measure_auc(const Dataset *dataset, double *value)
     bool done = area.before && area.terms && RUN_PASS(device, weigh_classes, &area, rows + 1) &&
                 workspace_accumulate_pairs(device, &area.before->g, rows + 1) &&
                 RUN_PASS(device, count_wins, &area, rows) &&
-                add_up(device, (Measure){.terms = area.terms, .count = rows}, &wins) &&
+                add_up(dataset, (Measure){.terms = area.terms, .count = rows}, &wins) &&
                 workspace_copy(device, &total, area.before + rows, sizeof total);
     RELEASE(device, ordering.keys, ordering.order, area.before, area.terms);
     if (done)
@@ -49,14 +54,14 @@ static bool measure_auc(const Dataset *dataset, double *value)
     return done;
 }
 
-static bool measure_ndcg(const Dataset *dataset, uint32_t top, double *value)
+static bool measure_ndcg(Dataset *dataset, uint32_t top, double *value)
 {
     Workspace *device = dataset->input->workspace;
     size_t groups = dataset->groups.count;
     Ranking ranking = {.top = top, .results = ALLOCATE(device, double, groups)};
     bool done = ranking.results && dataset_rank(dataset, &ranking) &&
                 RUN_PASS(device, take_ndcg, &ranking, groups) &&
-                add_up(device, (Measure){.terms = ranking.results, .count = groups}, value);
+                add_up(dataset, (Measure){.terms = ranking.results, .count = groups}, value);
     RELEASE(device, ranking.results, ranking.order);
     if (done)
         *value /= dataset->group_weight;
@@ -79,7 +84,7 @@ static double from_mean_loss(const Dataset *dataset, MetricKind kind, double mea
     }
 }
 
-bool dataset_measure(const Dataset *dataset, const Model *model, Metric metric, double *value)
+bool dataset_measure(Dataset *dataset, const Model *model, Metric metric, double *value)
 {
     if (metric.kind == METRIC_AUC)
         return measure_auc(dataset, value);
@@ -87,7 +92,7 @@ bool dataset_measure(const Dataset *dataset, const Model *model, Metric metric, 
         return measure_ndcg(dataset, metric.top, value);
     Measure measure = {dataset->targets, metric.kind, model->objective->link,
                        model->objective_parameter, .count = dataset->targets.rows};
-    if (!add_up(dataset->input->workspace, measure, value))
+    if (!add_up(dataset, measure, value))
         return false;
     *value = from_mean_loss(dataset, metric.kind, *value / dataset->total_weight);
     /* Processors differ in the bits of a NaN that they make. */

@@ -7,19 +7,29 @@
 #include "gbdt/list_search_steps.h"
 #include "gbdt/metric_steps.h"
 #include "gbdt/rank_steps.h"
+#include "gbdt/sample_steps.h"
 
 BEGIN_C_LINKAGE
+
+/*
+ * `step(arguments, row, feature, values, count)`, over all that is present in `arguments->source`.
+ * The values are those of so many rows from this one, and NaN where missing.
+ */
+#define VALUE_SIGNATURE ROW_SIGNATURE
 
 #define GBDT_PASSES(PASS)                                                                          \
     PASS(ROW, copy_column, ColumnCopy)                                                             \
     PASS(ROW, count_values, Listing)                                                               \
     PASS(ROW, list_values, Listing)                                                                \
-    PASS(ROW, widen_extents, Widening)                                                             \
-    PASS(ROW, bin_row, Binning)                                                                    \
+    PASS(VALUE, widen_extent, Widening)                                                            \
+    PASS(VALUE, bin_values, Binning)                                                               \
     PASS(INDEX, key_by_value, Ordering)                                                            \
     PASS(INDEX, key_by_group, Ordering)                                                            \
     PASS(INDEX, gather_sorted, Sorting)                                                            \
     PASS(INDEX, find_feature, Sorting)                                                             \
+    PASS(INDEX, flag_starts, Outline)                                                              \
+    PASS(INDEX, take_extent, Outline)                                                              \
+    PASS(INDEX, pick_gap, Picking)                                                                 \
     PASS(INDEX, fill_values, Fill)                                                                 \
     PASS(INDEX, take_normalizer, Slopes)                                                           \
     PASS(INDEX, add_leaves, Harvest)                                                               \
@@ -45,7 +55,7 @@ BEGIN_C_LINKAGE
     PASS(SPAN, total_counts, Listing, 65536, 0)                                                    \
     PASS(SPAN, take_slopes, Slopes, 4096, 0)                                                       \
     PASS(SPAN, fix_slopes, Slopes, 8192, 0)                                                        \
-    PASS(SPAN, sum_terms, Measure, 128, 1)                                                         \
+    PASS(SPAN, sum_terms, Measure, 512, 1)                                                         \
     PASS(SPAN, take_ndcg, Ranking, 64, 1)                                                          \
     PASS(SPAN, sum_pairs, Ranking, 256, 1)                                                         \
     PASS(SPAN, scale_groups, Ranking, 64, 1)                                                       \
@@ -62,11 +72,17 @@ BEGIN_C_LINKAGE
     PASS(SPAN, move_segments, ListLevel, 8192, 1)
 GBDT_PASSES(DECLARE_PASS)
 
+/* Memory that the CPU keeps from one level to the next. */
+typedef struct LevelRoom {
+    Scratch spares;
+    Scratch pieces[2];
+} LevelRoom;
+
 /* Counts a batch's histograms, finds each node's best split, and gives it children. */
-typedef bool SplitBatch(Workspace *workspace, const Growth *growth, Scratch *scratch);
+typedef bool SplitBatch(Workspace *workspace, const Growth *growth, LevelRoom *room);
 
 /* Moves a level's rows to its children, or notes the leaf that they end in. */
-typedef bool MoveRows(Workspace *workspace, const Growth *growth);
+typedef bool MoveRows(Workspace *workspace, const Growth *growth, LevelRoom *room);
 typedef bool AddTrees(Workspace *workspace, const Prediction *prediction, const Input *input);
 
 SplitBatch cpu_split_batch, gpu_split_batch;

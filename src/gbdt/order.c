@@ -60,8 +60,3 @@ bool sort_values(const Input *input, const Values *values, uint32_t feature_coun
     RELEASE(device, listing.first, listing.values, listing.rows, ordering.keys, ordering.order);
     return done;
 }
-
-void sorted_values_release(Workspace *device, const SortedValues *sorted)
-{
-    RELEASE(device, sorted->first, sorted->values, sorted->rows, sorted->features);
-}

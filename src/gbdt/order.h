@@ -12,7 +12,9 @@ bool count_present(const Input *input, const Values *values, uint64_t *count);
 /* The present values of a share of the rows, which is the same on every device. */
 bool sort_values(const Input *input, const Values *values, uint32_t feature_count, double share,
                  SortedValues *sorted);
-void sorted_values_release(Workspace *device, const SortedValues *sorted);
+
+/* The same on the CPU, without `rows` and `features`, where all features are plain columns. */
+bool cpu_sort_columns(const Input *input, const Values *values, double share, SortedValues *sorted);
 
 /* For comparing a 32-bit draw with. */
 static inline uint64_t draws_for_share(double share)

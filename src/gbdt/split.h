@@ -105,6 +105,17 @@ typedef struct GrownNode {
     Split split;
 } GrownNode;
 
+/* Others are raising the node's best key meanwhile. */
+PORTABLE GrownNode node_to_score(const GrownNode *shared)
+{
+    GrownNode node;
+    node.sum = shared->sum;
+    node.lower = shared->lower;
+    node.upper = shared->upper;
+    node.score = shared->score;
+    return node;
+}
+
 /* The first of these nodes whose work ends after the item. */
 PORTABLE uint32_t node_with_item(const GrownNode *nodes, uint32_t low, uint32_t high, size_t item)
 {

@@ -94,22 +94,35 @@ typedef struct Bounds {
     const double *bounds;
 } Bounds;
 
-/* From 0. No branch depends on the value. */
-PORTABLE uint32_t bin_of(const Bounds *bounds, uint32_t feature, double value)
+/* How many values of one feature a CPU's step takes at once. */
+#define VALUES_AT_ONCE 8
+
+/* From 0. No branch depends on a value, so the searches go side by side. */
+PORTABLE void find_bins(const Bounds *bounds, uint32_t feature, const double *values, int count,
+                        uint32_t *bins)
 {
     const double *own = bounds->bounds + bounds->first[feature];
-    uint32_t count = bounds->first[feature + 1] - bounds->first[feature];
-    uint32_t bin = 0;
-    for (; count > 1; count -= count / 2)
-        bin += -(uint32_t)(value >= own[bin + count / 2 - 1]) & count / 2;
-    return count ? bin + (value >= own[bin]) : 0;
+    uint32_t left = bounds->first[feature + 1] - bounds->first[feature];
+    for (int i = 0; i < count; i++)
+        bins[i] = 0;
+    for (; left > 1; left -= left / 2)
+        for (int i = 0; i < count; i++)
+            bins[i] += -(uint32_t)(values[i] >= own[bins[i] + left / 2 - 1]) & left / 2;
+    for (int i = 0; i < count; i++)
+        bins[i] += left && values[i] >= own[bins[i]];
+}
+
+/* A row is in a sample if its 32-bit draw is below the bound. */
+PORTABLE bool is_drawn(size_t row, uint64_t draws_below)
+{
+    return random_bits(0, row) >> 32 < draws_below;
 }
 
 /* Lists the present values of a share of the rows. */
 typedef struct Listing {
     Values source;
-    uint64_t draws_below; /* a row is taken if its 32-bit draw is below this */
-    uint32_t *first;      /* for each row and the end */
+    uint64_t draws_below;
+    uint32_t *first; /* for each row and the end */
     int64_t *total;
     double *values;
     uint32_t *features;
@@ -119,7 +132,7 @@ typedef struct Listing {
 PORTABLE void count_values(const Listing *listing, const Chunk *chunk, uint32_t row)
 {
     uint32_t count = 0;
-    if (random_bits(0, chunk->first_row + row) >> 32 < listing->draws_below)
+    if (is_drawn(chunk->first_row + row, listing->draws_below))
         FOR_EACH_VALUE (present, &listing->source, chunk, row)
             count++;
     listing->first[chunk->first_row + row + 1] = count;
@@ -143,30 +156,6 @@ PORTABLE void list_values(const Listing *listing, const Chunk *chunk, uint32_t r
             listing->features[next] = present.feature;
             listing->rows[next++] = number;
         }
-}
-
-/* The complement of the least key of a feature's values, and the greatest. Zeros for no values. */
-typedef struct Extent {
-    uint64_t below;
-    uint64_t above;
-} Extent;
-
-typedef struct Widening {
-    Values source;
-    const Extent *sampled;
-    Extent *whole;
-} Widening;
-
-/* Few values lie outside those of the sample, so there are few atomic operations. */
-PORTABLE void widen_extents(const Widening *widening, const Chunk *chunk, uint32_t row)
-{
-    FOR_EACH_VALUE (present, &widening->source, chunk, row) {
-        uint64_t key = order_key(present.value);
-        if (~key > widening->sampled[present.feature].below)
-            atomic_raise64(&widening->whole[present.feature].below, ~key);
-        if (key > widening->sampled[present.feature].above)
-            atomic_raise64(&widening->whole[present.feature].above, key);
-    }
 }
 
 typedef struct Ordering {
