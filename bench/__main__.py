@@ -19,7 +19,9 @@ from .workloads import GROUPS, choose
 def make_parser() -> argparse.ArgumentParser:
     lines = (f"{name}: {' '.join(w.name for w in group)}" for name, group in GROUPS.items())
     listed = (
-        textwrap.fill(line, 100, subsequent_indent="    ") for line in lines if line[:4] != "all:"
+        textwrap.fill(line, 100, subsequent_indent="    ", break_on_hyphens=False)
+        for line in lines
+        if line[:4] != "all:"
     )
     parser = argparse.ArgumentParser(
         prog='make bench ARGS="..."',

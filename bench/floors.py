@@ -7,8 +7,11 @@ compute   its bytes / the rate of the device's memory
 return    the result's bytes / the rate from the GPU, or the host's on one thread
 
 The engine does not time the transfer, which overlaps another phase: `read`, or a later one if the
-host unpacks the input first. That phase's floor is the larger of the two. Likewise, `return` takes
-at least what PostgreSQL needs to aggregate as many rows from its own cheapest source.
+host unpacks the input first. That phase's floor is the larger of the two.
+
+A result's bytes are little beside the executor's work for each row, so where a statement aggregates
+rows, `return` is held to the time of that aggregate over PostgreSQL's cheapest source of as many.
+That is a yardstick and no bound: the custom scan can beat it.
 """
 
 from collections.abc import Mapping

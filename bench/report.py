@@ -11,6 +11,10 @@ def spell_ms(ms: float) -> str:
     return f"{ms:,.0f}" if ms >= 100 else f"{ms:.1f}" if ms >= 10 else f"{ms:.2f}"
 
 
+def spell_floor(ms: float) -> str:
+    return spell_ms(ms) if ms >= 0.1 else f"{ms:.2g}"
+
+
 def spell(figure: Figure) -> str:
     if isinstance(figure, str):
         return figure
@@ -40,13 +44,15 @@ def floors_of(measured: Measurement) -> Cells:
     assert measured.floors
     cells = {}
     for phase, floor in measured.floors.phases.items():
+        if floor == 0:
+            continue
         if phase == "transfer":
-            cells[phase] = f"in {measured.floors.transfer_within} / {spell_ms(floor)}"
+            cells[phase] = f"in {measured.floors.transfer_within} / {spell_floor(floor)}"
         elif phase not in measured.phases:
-            cells[phase] = spell_ms(floor)
+            cells[phase] = spell_floor(floor)
         else:
             ms = measured.phases[phase]
-            cells[phase] = f"{spell_ms(ms)} / {floor:.3g} = {ms / floor:,.1f}x" if floor else ""
+            cells[phase] = f"{spell_ms(ms)} / {spell_floor(floor)} = {ms / floor:,.1f}x"
     return cells
 
 

@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -185,17 +186,19 @@ class KeptCluster(Cluster):
 
     def __init__(self, parent: Path, settings: Mapping[str, object]):
         super().__init__(settings, directory=parent.resolve() / "irregpu-cluster")
+        self._claim = ExitStack()
 
     def __exit__(self, *_: object) -> None:
         atexit.unregister(self.__exit__)
-        self.stop()
+        with self._claim:
+            self.stop()
 
     def _stage_install(self) -> None:
         os.umask(0o022)
         self.directory.mkdir(parents=True, exist_ok=True)
-        self._claim = os.open(self.directory, os.O_RDONLY)  # held until this process ends
+        lock = self._claim.enter_context((self.directory / "claim").open("w"))
         try:
-            fcntl.flock(self._claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise RuntimeError(f"another command is using {self.directory}") from None
         # A command that was killed leaves its server running.

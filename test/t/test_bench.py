@@ -1,0 +1,138 @@
+"""The benchmark's own logic. Nothing here depends on how long anything takes."""
+
+import io
+import sys
+import tempfile
+import unittest
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from unittest import mock
+from xml.etree import ElementTree
+
+from harness import ROOT, KeptCluster
+
+sys.path.insert(0, str(ROOT))
+
+from bench import bandwidth, chart, floors, machine
+from bench.loading import data_file, from_query
+from bench.records import Floors, Measurement, Outcome, Results
+from bench.runner import Options, Runner
+from bench.workload import Repetition, Sample, Statement, Table, Workload
+from bench.workloads import GROUPS, choose
+from bench.workloads.crossover import Rung, verdict
+
+MACHINE = {"CPU": "Chip", "GPU": "Card <1>", "cores": "4", "PostgreSQL": "15.1"}
+
+
+def outcome(name, **times):
+    measured = [Measurement(f"irregpu {device}", ms) for device, ms in times.items()]
+    return Outcome(name, "", measurements=measured)
+
+
+class Arithmetic(unittest.TestCase):
+    def test_repetition(self):
+        def median(times, **warm):
+            left = list(times)
+            sample = Repetition(5, 2000).median(lambda: Sample(left.pop(0)), **warm)
+            return sample.total_ms, len(times) - len(left)
+
+        self.assertEqual(median([900, 50, 90, 70, 60, 80, 1]), (70, 6))
+        self.assertEqual(median([50, 90, 70, 60, 80, 1], warm=True), (70, 5))
+        self.assertEqual(median([4000, 3000, 1]), (3000, 2))
+        self.assertEqual(median([30_000, 1]), (30_000, 1))
+        self.assertEqual(median([10] * 99), (10, 21))
+
+    def test_floors(self):
+        rates = {bandwidth.HOST_MEMORY: 100, bandwidth.HOST_ONE_THREAD: 10, floors.ROW_RATE: 20}
+        sizes = {"table": 1e9, "sent": 1e9, "built": 2e9, "computed": 4e9, "returned": 1e8}
+        traffic = floors.Traffic("", rows=10**6, **sizes)
+
+        def phases(device, workers):
+            found = floors.floors_for(traffic, {"device": device, "workers": workers}, rates)
+            return found and [found.phases[p] for p in ("read", "build", "compute", "return")]
+
+        self.assertEqual(phases("cpu", 0), [100, 20, 40, 50])
+        self.assertEqual(phases("cpu", 3), [10, 20, 40, 50])
+        self.assertIsNone(phases("gpu", 3))
+        rates |= {bandwidth.TO_GPU: 50, bandwidth.FROM_GPU: 1, bandwidth.GPU_MEMORY: 2000}
+        self.assertEqual(phases("gpu", 3), [20, 1, 2, 100])
+
+    def test_crossover_is_after_the_last_size_that_the_cpu_wins(self):
+        rungs = [Rung(1, 2, 1), Rung(100, 1, 2), Rung(10_000, 8, 4)]
+        self.assertIn("from 10,000 rows, and breaks even near 1,000", verdict(rungs, "rows"))
+        self.assertIn("CPU still wins at 100 rows", verdict(rungs[:2], "rows"))
+        self.assertIn("at every size", verdict(rungs[2:], "rows"))
+
+    def test_names(self):
+        names = [workload.name for workload in GROUPS["all"] + GROUPS["growth"]]
+        self.assertEqual(len({*names, *GROUPS}), len(names) + len(GROUPS))
+        chosen = [workload.name for workload in choose(["cancel", "sharing"])]
+        self.assertEqual(chosen, ["cancel", "busy"])
+
+    def test_chart(self):
+        failed = Outcome("c", "", measurements=[Measurement("irregpu gpu", 5)], failures=["no"])
+        outcomes = {"a": outcome("a", gpu=1, cpu=10), "b": outcome("b", cpu=1000), "c": failed}
+        with redirect_stdout(io.StringIO()):
+            drawn = chart.draw(Results(MACHINE, {}, outcomes), {name: name for name in "abcd"})
+        svg = ElementTree.fromstring(drawn)
+        one, ten, thousand = (float(dot.get("cx")) for dot in svg.findall("{*}circle"))
+        self.assertAlmostEqual(thousand - ten, 2 * (ten - one), delta=0.3)
+        self.assertIn(MACHINE["GPU"], "".join(svg.itertext()))
+
+
+class Files(unittest.TestCase):
+    def setUp(self):
+        directory = tempfile.TemporaryDirectory(dir="/tmp")
+        self.addCleanup(directory.cleanup)
+        self.directory = Path(directory.name)
+        self.directory.chmod(0o755)
+        self.path = self.directory / "results.json"
+
+    def test_results_are_updated_by_workload(self):
+        floored = Measurement("peer", 9, {"read": 1}, {"n": 2}, Floors({"read": 0.5}, "read", "f"))
+        first = Results(MACHINE, outcomes={"a": outcome("a", gpu=1, cpu=2)})
+        first.update(Outcome("b", "", measurements=[floored]), keep_others=False)
+        first.write(self.path)
+        later = Results.resume(self.path, MACHINE)
+        self.assertEqual(later, first)
+        later.update(outcome("a", gpu=3), keep_others=True)
+        self.assertEqual(later.outcomes, first.outcomes | {"a": outcome("a", gpu=3, cpu=2)})
+        later.update(outcome("a", gpu=4), keep_others=False)
+        self.assertEqual(later.outcomes["a"], outcome("a", gpu=4))
+        with redirect_stdout(io.StringIO()):
+            self.assertEqual(Results.resume(self.path, MACHINE | {"GPU": "Other"}).outcomes, {})
+        self.assertEqual(Results.read(self.directory / "results.json.old"), first)
+
+    def run_workloads(self, *workloads):
+        with (
+            mock.patch.object(machine, "measure_rates", return_value={}),
+            redirect_stdout(io.StringIO()),
+            redirect_stderr(io.StringIO()),
+            KeptCluster(self.directory, machine.BASE_SETTINGS) as cluster,
+        ):
+            options = Options(self.path, Repetition(1, 0), stock=True)
+            return Runner(cluster, options).run_all(workloads)
+
+    def test_failures_stop_nothing_else_and_tables_are_kept(self):
+        def count(bench):
+            statement = Statement("SELECT count(*) FROM gpu_sssp('chain', 1)")
+            sample = bench.time(bench.devices[0], statement)
+            bench.record("irregpu", sample, {"vertices": sample.job["vertices"]})
+
+        def chain(edges):
+            query = f"SELECT n AS source, n + 1 AS target FROM generate_series(1, {edges}) n"
+            return [from_query("chain", query)]
+
+        failed = self.run_workloads(
+            Workload("unloadable", "", [from_query("bad", "SELECT 1 / 0")], count),
+            Workload("no_data", "", [Table("absent", lambda _: data_file("absent"))], count),
+            Workload("raises", "", [], lambda bench: bench.run("SELECT 1 / 0")),
+            Workload("wrong", "", [], lambda bench: bench.check_same([1, 1, 2])),
+            Workload("good", "", chain(3), count),
+        )
+        self.assertEqual(failed, ["unloadable", "raises", "wrong"])
+        self.assertEqual(self.run_workloads(Workload("again", "", chain(9), count)), [])
+        outcomes = Results.read(self.path).outcomes
+        self.assertEqual(list(outcomes), [*failed, "good", "again"])
+        for name in ("good", "again"):
+            self.assertEqual(outcomes[name].measurements[0].figures, {"vertices": 4})
