@@ -1,4 +1,7 @@
 /* Labels, weights and groups: checked on the host, and then put on the device. */
+#include <stdatomic.h>
+
+#include "engine/threads.h"
 #include "gbdt/classes.h"
 #include "gbdt/dataset.h"
 #include "gbdt/order.h"
@@ -9,6 +12,7 @@
 #define LARGEST_RELEVANCE 31
 #define MAX_GROUP_ROWS 100000
 #define ROWS_BETWEEN_CHECKS 1048576
+#define BLOCK_ROWS 65536
 
 typedef struct Loader {
     Assignment *assignment;
@@ -81,27 +85,54 @@ static bool give_no_weight(Loader *loader, size_t row)
     return true;
 }
 
-/* Between the classes 0 and 1, a label may be a probability. */
+typedef struct Numbering {
+    const Loader *loader;
+    ClassIndex index;
+    bool takes_shares; /* between the classes 0 and 1, a label may be a probability */
+    atomic_bool *has_strangers;
+} Numbering;
+
+/* A label of no class becomes -1, and one that is not finite stays as it is. */
+static void number_block(const void *context, size_t task, unsigned lane)
+{
+    (void)lane;
+    const Numbering *numbering = context;
+    const Loader *loader = numbering->loader;
+    Range rows = task_range(task, BLOCK_ROWS, loader->rows);
+    bool has_strangers = false;
+    for (size_t row = rows.begin; row < rows.end; row++) {
+        double label = label_key(loader->model, loader->labels[row]);
+        if (numbering->takes_shares && label >= 0 && label <= 1)
+            label = numbering->index.keys[1].number ? label : 1 - label;
+        else if (isfinite(label))
+            label = class_index_find(&numbering->index, label);
+        loader->labels[row].real = label;
+        has_strangers |= label < 0 || !isfinite(label);
+    }
+    if (has_strangers)
+        *numbering->has_strangers = true;
+}
+
 static bool number_classes(Loader *loader)
 {
     const Model *model = loader->model;
-    ClassIndex index;
-    class_index_build(&index, model, loader->assignment->dictionary);
-    bool takes_shares = model->output_count == 1 && model->label_kind == FIELD_NUMBER &&
-                        index.count == 2 && index.keys[0].key == 0 && index.keys[1].key == 1;
+    atomic_bool has_strangers = false;
+    Numbering numbering = {loader, .has_strangers = &has_strangers};
+    ClassIndex *index = &numbering.index;
+    class_index_build(index, model, loader->assignment->dictionary);
+    numbering.takes_shares = model->output_count == 1 && model->label_kind == FIELD_NUMBER &&
+                             index->count == 2 && index->keys[0].key == 0 &&
+                             index->keys[1].key == 1;
+    if (!parallel_for(loader->monitor, divide_up(loader->rows, BLOCK_ROWS), number_block,
+                      &numbering))
+        return false;
     size_t strangers = 0;
-    for (size_t row = 0; has_row(loader, row); row++) {
-        double key = label_key(model, loader->labels[row]);
-        if (takes_shares && key >= 0 && key <= 1) {
-            loader->labels[row].real = index.keys[1].number ? key : 1 - key;
-            continue;
-        }
-        if (!isfinite(key))
-            return refuse_label(loader, key, "finite numbers");
-        int number = class_index_find(&index, key);
-        loader->labels[row].real = number;
-        strangers += number < 0;
-        if (number < 0 && !give_no_weight(loader, row))
+    for (size_t row = 0; has_strangers && has_row(loader, row); row++) {
+        double label = loader->labels[row].real;
+        if (!isfinite(label))
+            return refuse_label(loader, label, "finite numbers");
+        strangers += label < 0;
+        if (label < 0 && !give_no_weight(loader, row))
             return false;
     }
     if (strangers > 0) {
@@ -124,38 +155,89 @@ static bool check_weights(const Loader *loader)
     return true;
 }
 
+/* Weighted, and about the first label. */
+typedef struct Moments {
+    double weight;
+    double largest_weight;
+    double sum;
+    double squares;
+    double log_factorials;
+} Moments;
+
+typedef struct Summing {
+    const Loader *loader;
+    Moments *blocks;
+} Summing;
+
+static double row_weight(const Loader *loader, size_t row)
+{
+    return loader->weights ? loader->weights[row].real : 1;
+}
+
+static void add_moments(Moments *total, Moments more)
+{
+    total->weight += more.weight;
+    total->largest_weight = GREATER(total->largest_weight, more.largest_weight);
+    total->sum += more.sum;
+    total->squares += more.squares;
+    total->log_factorials += more.log_factorials;
+}
+
+static void sum_block(const void *context, size_t task, unsigned lane)
+{
+    (void)lane;
+    const Summing *summing = context;
+    const Loader *loader = summing->loader;
+    bool are_counts = loader->model->objective->link == LINK_LOG;
+    Range rows = task_range(task, BLOCK_ROWS, loader->rows);
+    Moments block = {0};
+    for (size_t row = rows.begin; row < rows.end; row++) {
+        double weight = row_weight(loader, row), label = loader->labels[row].real;
+        double offset = label - loader->labels[0].real;
+        int sign;
+        add_moments(&block, (Moments){weight, weight, weight * offset, weight * offset * offset,
+                                      are_counts ? weight * lgamma_r(label + 1, &sign) : 0});
+    }
+    summing->blocks[task] = block;
+}
+
+/* The blocks are added in order, so the number of threads does not show. */
+static bool sum_labels(const Loader *loader, Moments *total)
+{
+    size_t count = divide_up(loader->rows, BLOCK_ROWS);
+    Summing summing = {loader, ALLOCATE(loader->assignment->host, Moments, count)};
+    if (!summing.blocks || !parallel_for(loader->monitor, count, sum_block, &summing))
+        return false;
+    for (size_t block = 0; block < count; block++)
+        add_moments(total, summing.blocks[block]);
+    RELEASE(loader->assignment->host, summing.blocks);
+    return true;
+}
+
 static bool summarize(const Loader *loader)
 {
     Dataset *dataset = loader->dataset;
     const Model *model = loader->model;
     double *classes = dataset->class_weights =
         ALLOCATE_ZEROED(loader->assignment->host, double, model->classes.count);
-    double origin = loader->labels[0].real;
-    double total = 0, largest = 0, sum = 0, squares = 0, factorials = 0;
-    for (size_t row = 0; classes && has_row(loader, row); row++) {
-        double weight = loader->weights ? loader->weights[row].real : 1;
-        double label = loader->labels[row].real;
-        int sign;
-        total += weight;
-        largest = GREATER(largest, weight);
-        sum += weight * (label - origin);
-        squares += weight * (label - origin) * (label - origin);
-        if (model->objective->link == LINK_LOG)
-            factorials += weight * lgamma_r(label + 1, &sign);
-        if (model->output_count > 1)
-            classes[(size_t)label] += weight;
-    }
-    if (!classes || total < 1 / LARGEST_WEIGHT)
+    Moments moments = {0};
+    if (!classes || !sum_labels(loader, &moments))
+        return false;
+    double total = moments.weight, origin = loader->labels[0].real;
+    if (total < 1 / LARGEST_WEIGHT)
         return monitor_refuse(loader->monitor, SQLSTATE_INVALID_VALUE,
                               "Pass rows with a positive weight, and a class that the model has.",
                               "none of the %s counts", dataset->name);
+    double mean_offset = moments.sum / total;
     dataset->total_weight = total;
-    dataset->largest_weight = largest;
-    dataset->mean = origin + sum / total;
-    dataset->variance = GREATER(squares / total - (sum / total) * (sum / total), 0);
-    dataset->log_factorial = factorials / total;
+    dataset->largest_weight = moments.largest_weight;
+    dataset->mean = origin + mean_offset;
+    dataset->variance = GREATER(moments.squares / total - mean_offset * mean_offset, 0);
+    dataset->log_factorial = moments.log_factorials / total;
+    for (size_t row = 0; model->output_count > 1 && has_row(loader, row); row++)
+        classes[(size_t)loader->labels[row].real] += row_weight(loader, row);
     if (model->classes.count && model->output_count == 1) {
-        classes[1] = LESSER(GREATER(origin * total + sum, 0), total);
+        classes[1] = LESSER(GREATER(origin * total + moments.sum, 0), total);
         classes[0] = total - classes[1];
     }
     return true;
@@ -174,7 +256,7 @@ static bool number_groups(const Loader *loader, Value *keys, uint32_t *first, ui
         return false;
     uint32_t count = 0;
     for (uint32_t place = 0; has_row(loader, place); place++) {
-        double weight = loader->weights ? loader->weights[order[place]].real : 1;
+        double weight = row_weight(loader, order[place]);
         if (place == 0 || keys[place].integer != keys[place - 1].integer) {
             first[count++] = place;
             dataset->group_weight += weight;
