@@ -7,7 +7,7 @@ from harness import ROOT
 from manual import PAGES
 
 FAMILIES = ("graph", "gbdt", "lda", "hough", "poisson")
-SOURCES = "src/**/* kernels/**/* sql/parts/* scripts/* bench/*.py test/[ct]/*.* Makefile *.mk"
+SOURCES = "src/**/* kernels/**/* sql/parts/* scripts/* bench/**/*.py test/[ct]/*.* Makefile *.mk"
 MADE_WHEN_RUNNING = ("irregpu.so", "pg_stat_tmp/irregpu.sock", "/dev/shm", "build/")
 ELSEWHERE = ("postgres.h",)
 
