@@ -16,7 +16,6 @@ MOST_MS = 60
 LARGE_MS = 500
 # A ladder also ends once the GPU has been this much quicker twice, and `auto` has followed.
 CLEAR_LEAD = 1.5
-TOKENS_A_DOCUMENT = 333
 TOPICS = 20
 SWEEPS = 200  # the default
 
@@ -127,8 +126,8 @@ def tree_ladders() -> list[Ladder]:
 
 
 def topic_ladders() -> list[Ladder]:
-    corpora = [topics.generated(n // TOKENS_A_DOCUMENT, TOPICS) for n in steps(1000, 1_000_000)]
-    tables, model = [corpus.table for corpus in corpora], corpora[4].call(SWEEPS)
+    corpora = [topics.generated(documents, TOPICS) for documents in steps(1, 3000)]
+    tables, model = [corpus.table for corpus in corpora], corpora[5].call(SWEEPS)
 
     def training(table: str) -> Statement:
         return storing(corpora[0].call(SWEEPS, table))
@@ -191,7 +190,7 @@ def point_ladders() -> list[Ladder]:
     def finding(call: str, table: str) -> Statement:
         return Statement(f"SELECT * FROM {call % table}", EVICT)
 
-    tables = [cloud(points) for points in steps(300, 300_000)]
+    tables = [cloud(points) for points in steps(100, 300_000)]
     return [
         Ladder(
             f"point_{name}",

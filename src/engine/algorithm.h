@@ -51,7 +51,7 @@ typedef struct Algorithm {
     char *(*spell)(const void *result, int column, int64_t cell, char *text);
     bool unpacks_numbers; /* `unpack` also sees an input without a heap */
     uint64_t max_rows;
-    uint64_t gpu_pays_from_rows; /* for irregpu.device = auto */
+    uint64_t gpu_pays_from_rows; /* for irregpu.device = auto, by the crossover benchmarks */
 } Algorithm;
 
 extern const Algorithm *const algorithms[ALGORITHM_COUNT];

@@ -29,7 +29,7 @@ typedef struct SolverOptions {
     uint32_t sub_iterations; /* 0 leaves it to the number of dimensions */
 } SolverOptions;
 
-#define GPU_PAYS_FROM_CELLS 50000
+#define GPU_PAYS_FROM_CELLS 2000
 
 /* The square of a spacing, and the ratio of two, must be far from overflowing. */
 #define LEAST_SPACING 1e-60

@@ -151,5 +151,5 @@ const Algorithm gbdt_train = {
     .unpack = unpack,
     .build = build,
     .max_rows = MAX_TRAINING_ROWS,
-    .gpu_pays_from_rows = 500, /* where the GPU is already ahead of 16 cores, on an H200 */
+    .gpu_pays_from_rows = 200,
 };

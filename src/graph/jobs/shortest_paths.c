@@ -167,5 +167,5 @@ const Algorithm shortest_paths = {
     .rewind = rewind_rows,
     .spell = spell,
     .max_rows = MAX_EDGE_ROWS,
-    .gpu_pays_from_rows = 20000, /* where gpu_sssp on a grid breaks even, on an H200 */
+    .gpu_pays_from_rows = 10000,
 };

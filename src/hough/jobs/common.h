@@ -4,8 +4,7 @@
 #include "engine/algorithm.h"
 #include "hough/finders.h"
 
-#define GPU_PAYS_FROM_PIXELS 100000
-#define GPU_PAYS_FROM_POINTS 5000
+#define GPU_PAYS_FROM_PIXELS 20000
 
 static inline Site site_of(const Assignment *assignment)
 {

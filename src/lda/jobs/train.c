@@ -245,5 +245,5 @@ const Algorithm lda_train = {
     .unpack = unpack,
     .build = build,
     .max_rows = MAX_DOCUMENT_ROWS,
-    .gpu_pays_from_rows = 20000, /* tokens */
+    .gpu_pays_from_rows = 500, /* tokens */
 };
