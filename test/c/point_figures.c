@@ -190,6 +190,16 @@ static void check_outlines(void)
     for (int i = 0; i < 500; i++)
         add_point(50 + 40 * cos(i * M_PI / 250), 50 + 25 * sin(i * M_PI / 250), 0);
     check("an ellipse", BOTH);
+    begin(pixels, 0.01, 0.05, 8);
+    add_line(0, 5, 100, 7, 500);
+    for (int circle = 0; circle < 3; circle++) {
+        uint32_t first = table.count;
+        add_arc(20 + 30 * circle, 50, 12, 1, 1500);
+        for (uint32_t i = first; i < table.count; i++)
+            table.points[i].y = 500 + 1.004 * (table.points[i].y - 500);
+    }
+    add_outliers(600);
+    check("circles that are slightly oval", BOTH);
 }
 
 static void check_nothing(Frame frame)

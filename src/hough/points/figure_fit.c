@@ -313,8 +313,10 @@ static bool is_misshapen(const Fitter *fitter, const FigureFit *fit)
     double systematic = between - used * (squares - between) / GREATER(fit->inliers - used, 1);
     double slight =
         is_circle ? SLIGHT_A_RADIUS * fit->figure.radius : SLIGHT_A_LENGTH * (fit->to - fit->from);
-    bool is_excused = is_circle == fitter->wants_circles &&
-                      (fitter->tolerance > 0 || systematic <= slight * slight * fit->inliers);
+    bool is_slight = systematic <= slight * slight * fit->inliers;
+    /* The arcs of a nearly round figure would pass for lines, so it must take its points. */
+    bool is_excused = is_circle == fitter->wants_circles ? is_slight || fitter->tolerance > 0
+                                                         : is_slight && is_circle;
     return !is_excused && systematic > MOST_SYSTEMATIC * squares;
 }
 
