@@ -200,6 +200,11 @@ static void check_outlines(void)
     }
     add_outliers(600);
     check("circles that are slightly oval", BOTH);
+    begin(pixels, 0.004, 0.02, 2);
+    add_line(0, 50, 50, 48, 5000);
+    add_line(50, 48, 100, 50, 5000);
+    add_outliers(600);
+    check("a slight bend", BOTH);
 }
 
 static void check_nothing(Frame frame)

@@ -9,6 +9,8 @@
 #define GRACE_FITS 3 /* before a band must stand out */
 #define LEAST_EVIDENCE 2.0
 #define MISSHAPEN_EVIDENCE 200.0
+#define PLATEAU_GAIN 1.05 /* of inliers, from a wider band; a curve gains far more */
+#define CREPT_WIDTHS 4.0
 
 /* A figure's band is compared with flanks 4, 16 or more times as wide, if it is that slender. */
 #define NEAR_FLANK 4
@@ -207,7 +209,7 @@ static bool choose_width(const Fitter *fitter, FigureFit *fit, double room)
     for (int i = 0; i < TRIED_WIDTHS; i++) {
         double width = ldexp(i % 2 ? M_SQRT2 : 1, i / 2 - 1) * present;
         bool is_asked = fitter->tolerance > 0 && present == fitter->tolerance;
-        if (is_asked ? i != 2 : width < fitter->cloud->resolution)
+        if (is_asked ? i != 2 : width < fitter->cloud->resolution || (fit->is_held && i > 2))
             continue;
         double inside = within[0][i] + within[1][i];
         for (int flank = NEAR_FLANK, k = i + 4; flank <= widest_flank(fitter); flank *= 4, k += 4) {
@@ -371,8 +373,11 @@ static bool is_worn_out(const Fitter *fitter, const FigureFit *fit)
     return balance >= 0;
 }
 
-/* With a stride, it fits a sample of the spots. */
-static bool converge(Fitter *fitter, FigureFit *fit, uint32_t *stride)
+/*
+ * With a stride, it fits a sample of the spots. `plateau` gets the first fit whose wider band
+ * gained next to nothing, unless it has one.
+ */
+static bool converge(Fitter *fitter, FigureFit *fit, uint32_t *stride, FigureFit *plateau)
 {
     bool is_circle = fit->figure.radius > 0;
     bool stands_out = false;
@@ -388,6 +393,7 @@ static bool converge(Fitter *fitter, FigureFit *fit, uint32_t *stride)
         if (stride && round == 0 && is_worn_out(fitter, fit))
             return false;
         uint32_t before = fit->inliers;
+        double width_before = fit->width;
         double room = FLANK_A_LENGTH * (is_circle ? find_arc(fitter, fit) : find_ends(fitter, fit));
         if (is_circle)
             room = LESSER(room, FLANK_A_RADIUS * fit->figure.radius);
@@ -397,6 +403,9 @@ static bool converge(Fitter *fitter, FigureFit *fit, uint32_t *stride)
         if (fit->evidence < LEAST_EVIDENCE || (!stands_out && round >= GRACE_FITS))
             return false;
         count_inliers(fitter, fit);
+        if (plateau->width == 0 && stands_out && fit->width > width_before &&
+            fit->inliers >= before && fit->inliers <= PLATEAU_GAIN * before)
+            *plateau = *fit;
         bool is_whole = !is_circle || fit->focus.radius > 3 * fit->figure.radius;
         bool is_same = fabs((double)fit->inliers - before) <= before / 1000.0;
         steady = is_whole && is_same ? steady + 1 : 0;
@@ -418,14 +427,27 @@ static bool converge(Fitter *fitter, FigureFit *fit, uint32_t *stride)
 }
 
 /* Most proposals fail, and a sample shows that as well as all the spots do. */
-bool fit_figure(Fitter *fitter, FigureFit *fit)
+static bool fit_sample_first(Fitter *fitter, FigureFit *fit, FigureFit *plateau)
 {
     uint32_t stride = 1;
-    if (converge(fitter, fit, &stride))
-        return stride == 1 || converge(fitter, fit, NULL);
+    if (converge(fitter, fit, &stride, plateau))
+        return stride == 1 || converge(fitter, fit, NULL, plateau);
     /* All the spots of a figure of another shape are listed, to be given up on. */
     if (stride > 1 && fit->evidence >= MISSHAPEN_EVIDENCE)
         fitter->near_count =
             spots_near(fitter->cloud, &fit->figure, 2 * fit->width, fit->focus, fitter->near);
     return false;
+}
+
+bool fit_figure(Fitter *fitter, FigureFit *fit)
+{
+    FigureFit plateau = {0};
+    if (fit_sample_first(fitter, fit, &plateau))
+        return true;
+    if (fit->figure.radius > 0 || plateau.width == 0 || fit->width < CREPT_WIDTHS * plateau.width)
+        return false;
+    /* At a slight bend, a line's band creeps wider along the next line until it fits neither. */
+    *fit = plateau;
+    fit->is_held = true;
+    return fit_sample_first(fitter, fit, &plateau);
 }

@@ -17,6 +17,7 @@ typedef struct FigureFit {
     double share;    /* of a circle's circumference */
     uint32_t inliers;
     uint32_t source; /* under 32: the way and the size of window that proposed it */
+    bool is_held;    /* its width may not grow */
 } FigureFit;
 
 typedef struct Fitter {
