@@ -61,11 +61,12 @@ class Sample:
     job: Mapping[str, Any] = field(default_factory=dict)  # irregpu_last_job(), with its details
 
     def phases(self) -> dict[str, float]:
-        """`return` is all that the job does not account for."""
+        """`return` is all that the job does not account for. A scan's phases overlap."""
         if not self.job:
             return {}
         phases = {phase: float(self.job[f"{phase}_ms"]) for phase in ("read", "build", "compute")}
-        return phases | {"return": self.total_ms - sum(phases.values())}
+        rest = self.total_ms - sum(phases.values())
+        return phases | ({"return": rest} if rest >= 0 else {})
 
 
 @dataclass(frozen=True)

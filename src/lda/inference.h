@@ -6,7 +6,7 @@
 #include "lda/ops.h"
 
 /* A warp takes a whole document, so a GPU needs a few thousand of them. */
-#define GPU_MIXES_FROM_TOKENS 250000
+#define GPU_MIXES_FROM_TOKENS 300000
 
 typedef struct Inference {
     Assignment *assignment;

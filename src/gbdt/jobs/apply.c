@@ -148,7 +148,7 @@ static char *spell_metric(const void *result, int column, int64_t cell, char *te
     return stpcpy(text, metric_name(((const Applied *)result)->metrics[cell]).text);
 }
 
-#define APPLYING .unpack = unpack, .max_rows = MAX_TRAINING_ROWS, .gpu_pays_from_rows = 2000
+#define APPLYING .unpack = unpack, .max_rows = MAX_TRAINING_ROWS, .gpu_pays_from_rows = 1000
 
 const Algorithm gbdt_score = {APPLYING, .accepts = accepts_scoring, .build = score,
                               .start = start_scores, .spell = spell_score};

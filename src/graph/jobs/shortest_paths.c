@@ -167,5 +167,5 @@ const Algorithm shortest_paths = {
     .rewind = rewind_rows,
     .spell = spell,
     .max_rows = MAX_EDGE_ROWS,
-    .gpu_pays_from_rows = 10000,
+    .gpu_pays_from_rows = 8000,
 };

@@ -4,7 +4,7 @@
 #include "engine/algorithm.h"
 #include "hough/finders.h"
 
-#define GPU_PAYS_FROM_PIXELS 20000
+#define GPU_PAYS_FROM_PIXELS 15000
 
 static inline Site site_of(const Assignment *assignment)
 {

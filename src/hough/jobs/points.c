@@ -162,6 +162,6 @@ static void *start_circles(Assignment *assignment, void *built)
     .accepts = accepts_point_search, .unpack = gather_points, .build = build_nothing,              \
     .unpacks_numbers = true, .max_rows = MAX_POINT_ROWS, .gpu_pays_from_rows = (gpu_pays_from)
 
-const Algorithm hough_point_shapes = {.start = start_shapes, POINT_SEARCH(3000)};
+const Algorithm hough_point_shapes = {.start = start_shapes, POINT_SEARCH(4000)};
 const Algorithm hough_point_lines = {.start = start_lines, POINT_SEARCH(100)};
 const Algorithm hough_point_circles = {.start = start_circles, POINT_SEARCH(100)};
