@@ -200,11 +200,16 @@ static void check_outlines(void)
     }
     add_outliers(600);
     check("circles that are slightly oval", BOTH);
-    begin(pixels, 0.004, 0.02, 2);
+}
+
+/* Near the corner the two bands overlap, the further the more noise there is. */
+static void check_bend(const char *what, double noise, double error, double end_error)
+{
+    begin((Frame){"tenths", 0, 0, 10}, noise, error, end_error);
     add_line(0, 50, 50, 48, 5000);
     add_line(50, 48, 100, 50, 5000);
     add_outliers(600);
-    check("a slight bend", BOTH);
+    check(what, BOTH);
 }
 
 static void check_nothing(Frame frame)
@@ -249,6 +254,8 @@ int main(int count, char **arguments)
         check_few(frames[i]);
     check_many(frames[0]);
     check_outlines();
+    check_bend("a slight bend", 0.004, 0.02, 2);
     check_nothing(frames[0]);
+    check_bend("a noisy bend", 0.03, 0.2, 10);
     return failures > 0;
 }

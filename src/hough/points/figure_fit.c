@@ -9,8 +9,8 @@
 #define GRACE_FITS 3 /* before a band must stand out */
 #define LEAST_EVIDENCE 2.0
 #define MISSHAPEN_EVIDENCE 200.0
-#define PLATEAU_GAIN 1.05 /* of inliers, from a wider band; a curve gains far more */
-#define CREPT_WIDTHS 4.0
+#define PLATEAU_GAIN 1.12 /* of inliers, from a wider band; a curve gains far more */
+#define CREPT_WIDTHS 2.0
 
 /* A figure's band is compared with flanks 4, 16 or more times as wide, if it is that slender. */
 #define NEAR_FLANK 4
@@ -29,8 +29,9 @@
 #define MOST_SYSTEMATIC 0.4 /* of the offsets' variance, unless it is slight: */
 #define SLIGHT_A_LENGTH 0.002
 #define SLIGHT_A_RADIUS 0.03
-#define MOST_VEER 0.5 /* the slope beyond which it is a corner */
-#define MOST_GAP 4.0  /* on a circle, in the mean gaps of a full one */
+#define SLIGHT_A_RIVAL 0.005 /* radii, in a search for lines, so polygons keep their sides */
+#define MOST_VEER 0.5        /* the slope beyond which it is a corner */
+#define MOST_GAP 4.0         /* on a circle, in the mean gaps of a full one */
 #define MOST_RADIUS_A_FOCUS 16.0
 
 static Place near_place(const Fitter *fitter, NearSpot near)
@@ -313,12 +314,14 @@ static bool is_misshapen(const Fitter *fitter, const FigureFit *fit)
     if (4 * used <= sectors)
         return true;
     double systematic = between - used * (squares - between) / GREATER(fit->inliers - used, 1);
-    double slight =
-        is_circle ? SLIGHT_A_RADIUS * fit->figure.radius : SLIGHT_A_LENGTH * (fit->to - fit->from);
-    bool is_slight = systematic <= slight * slight * fit->inliers;
-    /* The arcs of a nearly round figure would pass for lines, so it must take its points. */
-    bool is_excused = is_circle == fitter->wants_circles ? is_slight || fitter->tolerance > 0
-                                                         : is_slight && is_circle;
+    bool is_wanted = is_circle == fitter->wants_circles;
+    /* The arcs of a nearly round figure would pass for lines, so it too must take its points. */
+    double slight = is_circle ? SLIGHT_A_RIVAL * fit->figure.radius : 0;
+    if (is_wanted)
+        slight = is_circle ? SLIGHT_A_RADIUS * fit->figure.radius
+                           : SLIGHT_A_LENGTH * (fit->to - fit->from);
+    bool is_excused =
+        (is_wanted && fitter->tolerance > 0) || systematic <= slight * slight * fit->inliers;
     return !is_excused && systematic > MOST_SYSTEMATIC * squares;
 }
 
