@@ -151,5 +151,5 @@ const Algorithm gbdt_train = {
     .unpack = unpack,
     .build = build,
     .max_rows = MAX_TRAINING_ROWS,
-    .gpu_pays_from_rows = 200,
+    .gpu_pays_from_rows = 400, /* between those of hist and exact */
 };
