@@ -88,7 +88,7 @@ typedef struct Canvas {
 
 static inline Canvas make_canvas(int width, int height, float grey)
 {
-    Canvas canvas = {width, height, malloc(sizeof(float) * width * height)};
+    Canvas canvas = {width, height, calloc((size_t)width * height, sizeof(float))};
     if (!canvas.greys)
         abort();
     for (int i = 0; i < width * height; i++)

@@ -24,8 +24,8 @@ static void list_chunk(const void *context, size_t task, unsigned lane)
     const Chunk chunk = sort.input->chunks[task];
     uint32_t feature_count = sort.values->scalar_count;
     uint32_t *places = sort.places + task * feature_count;
+    uint32_t rows[TILE_ROWS] = {0};
     for (uint32_t begin = 0; begin < chunk.rows; begin += TILE_ROWS) {
-        uint32_t rows[TILE_ROWS];
         size_t taken = 0;
         for (uint32_t row = begin; row < LESSER(begin + TILE_ROWS, chunk.rows); row++) {
             rows[taken] = row;
