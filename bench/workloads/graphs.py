@@ -28,6 +28,11 @@ FORMULA = (
     "32 a row sent; build reads those and writes 12 an arc; a search reads 12 an arc and 12 a"
     " vertex; 16 a row returned"
 )
+RESIDENT_FORMULA = (
+    "the table, unless it is vacuumed; one pass of 12 an arc and 12 a vertex, or for a short route"
+    " 24 an edge of its own; 16 a row returned"
+)
+SHORT_ROUTE_EDGES = 20
 
 
 def generated(table: str, shape: str, size: int, *, vacuumed: bool = True) -> Table:
@@ -61,15 +66,15 @@ class Contender:
     device: str | None  # None for pgRouting
     resident: bool = False  # otherwise each run reads its table anew
     reconnects: bool = False  # each run is the first statement of a new connection
-    has_floors: bool = False
+    is_short: bool = False  # it explores next to none of the graph
 
     def aggregating(self, value: str) -> Statement:
         query = f"SELECT count(*), sum({value}) FROM ({self.rows}) AS result(key, distance)"
         return Statement(query, EVICT if self.device and not self.resident else "")
 
 
-def ours(rows: str, *, resident: bool, has_floors: bool = False) -> list[Contender]:
-    return [Contender(f"irregpu {d}", rows, d, resident, has_floors=has_floors) for d in DEVICES]
+def ours(rows: str, *, resident: bool) -> list[Contender]:
+    return [Contender(f"irregpu {d}", rows, d, resident) for d in DEVICES]
 
 
 def like_pgrouting(function: str, columns: str, table: Table, arguments: str) -> Contender:
@@ -84,7 +89,7 @@ def distances_from(table: str, source: int, more: str = "") -> str:
 
 
 def all_distances(table: Table, source: int) -> list[Contender]:
-    return ours(distances_from(table.name, source), resident=False, has_floors=True)
+    return ours(distances_from(table.name, source), resident=False)
 
 
 def whole_graph(table: str) -> Statement:
@@ -115,6 +120,10 @@ def route_by(function: str, table: Table, source: int, target: int) -> Contender
     return replace(contender, rows=f"{contender.rows} WHERE edge = -1")
 
 
+def short(*contenders: Contender) -> list[Contender]:
+    return [replace(each, is_short=True) for each in contenders]
+
+
 def matrix(size: int, *, with_peer: bool) -> list[Contender]:
     vertices = f"ARRAY(SELECT 1 + {264300 // size} * generate_series(0, {size - 1}))"
     call = f"gpu_distances('{ROADS.name}', {vertices}, {vertices})"
@@ -124,14 +133,23 @@ def matrix(size: int, *, with_peer: bool) -> list[Contender]:
     return ours(rows, resident=True) + [theirs] * with_peer
 
 
-def traffic_of(bench: Bench, table: Table, sample: Sample) -> Traffic:
+def traffic_of(bench: Bench, table: Table, contender: Contender, sample: Sample) -> Traffic:
     job, rows = sample.job, int(sample.answer[0][0])
+    one_pass = 12 * (job["arcs"] + job["vertices"])
+    if contender.resident:
+        return Traffic(
+            RESIDENT_FORMULA,
+            table=0 if table.vacuumed else bench.table_bytes(table),
+            computed=24 * SHORT_ROUTE_EDGES if contender.is_short else one_pass,
+            returned=16 * rows,
+            rows=rows,
+        )
     return Traffic(
         FORMULA,
         table=bench.table_bytes(table),
         sent=32 * job["rows_read"],
         built=32 * job["rows_read"] + 12 * job["arcs"],
-        computed=12 * (job["arcs"] + job["vertices"]),
+        computed=one_pass,
         returned=16 * rows,
         rows=rows,
     )
@@ -155,8 +173,7 @@ def time_ours(bench: Bench, table: Table, contender: Contender) -> tuple[Sample,
     resident = sample.job["resident"]
     bench.check(resident == contender.resident, f"{contender.name} has resident = {resident}")
     figures = {"bytes/arc": round(sample.job["peak_bytes"] / sample.job["arcs"], 1)}
-    traffic = traffic_of(bench, table, sample) if contender.has_floors else None
-    bench.record(contender.name, sample, figures, traffic)
+    bench.record(contender.name, sample, figures, traffic_of(bench, table, contender, sample))
     return sample, pairs
 
 
@@ -226,11 +243,10 @@ def on_roads() -> list[Workload]:
             "new_york_route",
             "a route of 20 edges, resident",
             ROADS,
-            *route(ROADS, *ends),
-            route_by("gpu_dijkstra", ROADS, *ends),
+            *short(*route(ROADS, *ends), route_by("gpu_dijkstra", ROADS, *ends)),
             *(
                 replace(each, name=f"{each.name}, new connection", reconnects=True)
-                for each in route(ROADS, *ends)
+                for each in short(*route(ROADS, *ends))
             ),
             route_by("pgr_dijkstra", ROADS, *ends),
         ),
@@ -245,7 +261,7 @@ def on_roads() -> list[Workload]:
             "new_york_fresh",
             "a route of 20 edges on a table that was never vacuumed, resident",
             fresh,
-            *route(fresh, *ends),
+            *short(*route(fresh, *ends)),
         ),
         workload(
             "new_york_100", "a 100 x 100 matrix, resident", ROADS, *matrix(100, with_peer=True)
@@ -277,12 +293,14 @@ def on_generated() -> list[Workload]:
             *route(GRID, *corners),
             route_by("pgr_dijkstra", GRID, *corners),
         ),
-        workload("grid_route", "a route of about 20 edges, resident", GRID, *route(GRID, *near)),
+        workload(
+            "grid_route", "a route of about 20 edges, resident", GRID, *short(*route(GRID, *near))
+        ),
         workload(
             "grid_fresh",
             "that route on a table that was never vacuumed, resident",
             fresh,
-            *route(fresh, *near),
+            *short(*route(fresh, *near)),
         ),
         workload("grid_bfs", "hops to every vertex, resident", GRID, *hops(GRID)),
         workload(

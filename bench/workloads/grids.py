@@ -79,10 +79,9 @@ def solver_figures(sample: Sample) -> dict[str, Figure]:
     }
 
 
-def time_case(bench: Bench, name: str, device: str, case: Case) -> Sample:
-    sample = bench.time(device, case.statement())
+def array_traffic(bench: Bench, case: Case, sample: Sample) -> Traffic:
     cells, arrays = case.side**2, len(case.arrays)
-    traffic = Traffic(
+    return Traffic(
         ARRAY_FORMULA,
         table=bench.table_bytes(*case.tables),
         sent=8 * cells * arrays,
@@ -90,7 +89,11 @@ def time_case(bench: Bench, name: str, device: str, case: Case) -> Sample:
         computed=24 * cells * sample.job["iterations"],
         returned=8 * cells,
     )
-    bench.record(name, sample, solver_figures(sample), traffic if case.packed else None)
+
+
+def time_case(bench: Bench, name: str, device: str, case: Case) -> Sample:
+    sample = bench.time(device, case.statement())
+    bench.record(name, sample, solver_figures(sample), array_traffic(bench, case, sample))
     return sample
 
 
@@ -157,21 +160,26 @@ def on_arrays(name: str, description: str, listed: Callable[[int], list[Case]]) 
     return replace(sized(listed(SIDE)), without_gpu=sized(listed(CPU_SIDE)))
 
 
+def table_traffic(bench: Bench, table: Table, sample: Sample) -> Traffic:
+    cells = sample.job["rows_read"]
+    return Traffic(
+        TABLE_FORMULA,
+        table=bench.table_bytes(table),
+        sent=16 * cells,
+        built=48 * cells,
+        computed=24 * cells * sample.job["iterations"],
+        returned=8 * cells,
+        rows=cells,
+        transfer_within="build",
+        builds_on_host=True,
+    )
+
+
 def on_a_table(bench: Bench) -> None:
     cells = TABLE_SIDE**2
     for device in bench.devices:
         sample = bench.time(device, solving(PLATE.name))
-        traffic = Traffic(
-            TABLE_FORMULA,
-            table=bench.table_bytes(PLATE),
-            sent=16 * cells,
-            built=48 * cells,
-            computed=24 * cells * sample.job["iterations"],
-            returned=8 * cells,
-            rows=cells,
-            transfer_within="build",
-            builds_on_host=True,
-        )
+        traffic = table_traffic(bench, PLATE, sample)
         bench.record(f"irregpu {device}", sample, solver_figures(sample), traffic)
         ((rows, peak),) = sample.answer
         right = int(rows) == cells and abs(float(peak) / (TABLE_SIDE - 1) ** 2 - CENTRE) < 1e-6

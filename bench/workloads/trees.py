@@ -18,11 +18,13 @@ FEATURES = 28
 ROUNDS = 100
 # The loss moves by about 1% with the round in which trees first chance upon x0 * x1.
 LOSS_TOLERANCE = 0.02
+DEFAULT_DEPTH = 6
 WARM_UP_ROWS = 1000
 FORMULAS = {
     "hist": "8 a value sent; build reads those and writes 1; a tree reads 1 a value, 8 a row, and"
     " 5 a row at each level",
     "exact": "8 a value sent; build reads and writes those; a tree reads 8 a value at each level",
+    "runs": "8 a value sent; build reads and writes those; a tree reads 4 a value at each level",
     "score": "8 a value sent; compute reads those and writes 8 a row; 8 a row returned",
 }
 
@@ -79,7 +81,7 @@ def time_training(
 class Training:
     rows: int
     method: str = "hist"
-    depth: int = 6
+    depth: int = DEFAULT_DEPTH
 
     @property
     def table(self) -> Table:
@@ -153,7 +155,15 @@ def compression(name: str, description: str, table: Table, arguments: str) -> Wo
                 statement = training(f"'{table.name}', {arguments}", options)
                 sample, figures = time_training(bench, device, statement)
                 counts = {key: sample.job[key] for key in ("values", "runs") if key in sample.job}
-                bench.record(f"irregpu {device}, {variant}", sample, figures | counts)
+                values = sample.job["values"]
+                traffic = Traffic(
+                    FORMULAS["runs"],
+                    table=bench.table_bytes(table),
+                    sent=8 * values,
+                    built=16 * values,
+                    computed=4 * values * DEFAULT_DEPTH * sample.job["trees"],
+                )
+                bench.record(f"irregpu {device}, {variant}", sample, figures | counts, traffic)
                 answers.append(sample.answer)
         bench.check_same(answers)
 
