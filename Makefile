@@ -51,7 +51,8 @@ ifeq ($(wildcard $(PGXS)),)
 $(error PostgreSQL's server headers are missing. `make demo` installs them, or set PG_CONFIG)
 endif
 
-PG_CPPFLAGS = -Isrc -isystem $(shell $(PG_CONFIG) --includedir-server) -idirafter src/pg/fallback
+PG_CPPFLAGS = -DIN_BACKEND -Isrc -isystem $(shell $(PG_CONFIG) --includedir-server) \
+	-idirafter src/pg/fallback
 PG_CFLAGS = -std=gnu11 -ffp-contract=off $(WARNINGS) -Wno-declaration-after-statement
 
 include $(PGXS)

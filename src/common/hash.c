@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/cancel.h"
+
 #define FINISHING_ROUNDS 3
 
 static inline uint64_t rotated(uint64_t word, int bits)
@@ -32,6 +34,16 @@ static inline void absorb(Hasher *hasher, uint64_t word)
     hasher->words++;
 }
 
+/* Returns where the whole words end. */
+PORTABLE const char *absorb_words(Hasher *hasher, const char *next, size_t length)
+{
+    for (uint64_t word; length >= sizeof word; next += sizeof word, length -= sizeof word) {
+        memcpy(&word, next, sizeof word);
+        absorb(hasher, word);
+    }
+    return next;
+}
+
 Hasher hasher_start(Digest secret)
 {
     return (Hasher){{secret.low ^ 0x736f6d6570736575U, secret.high ^ 0x646f72616e646f6dU ^ 0xee,
@@ -49,10 +61,12 @@ void hasher_add_bytes(Hasher *hasher, const void *bytes, size_t length)
     Hasher local = *hasher;
     absorb(&local, length);
     const char *next = bytes;
-    for (uint64_t word; length >= sizeof word; next += sizeof word, length -= sizeof word) {
-        memcpy(&word, next, sizeof word);
-        absorb(&local, word);
+    for (; length > BYTES_BETWEEN_CANCELS; length -= BYTES_BETWEEN_CANCELS) {
+        allow_cancel();
+        next = absorb_words(&local, next, BYTES_BETWEEN_CANCELS);
     }
+    next = absorb_words(&local, next, length);
+    length %= sizeof(uint64_t);
     if (length > 0) {
         uint64_t word = 0;
         memcpy(&word, next, length);

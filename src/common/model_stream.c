@@ -1,11 +1,14 @@
 #include "common/model_stream.h"
 
+#include "common/cancel.h"
+
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are stored little-endian");
 
 #define LEAST_NAME_BYTES 1
 
 void pass_text(ModelStream *stream, const char **text)
 {
+    allow_cancel();
     if (!stream->arena) {
         pass_bytes(stream, (char *)*text, strlen(*text) + 1);
         return;
@@ -22,6 +25,7 @@ void pass_text(ModelStream *stream, const char **text)
 void *pass_count(ModelStream *stream, uint32_t *count, const void *items, size_t item_size,
                  size_t least_bytes)
 {
+    allow_cancel();
     PASS(stream, *count);
     if (!stream->arena)
         return (void *)items;

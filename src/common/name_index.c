@@ -1,7 +1,8 @@
 #include "common/name_index.h"
 
-#include <stdlib.h>
 #include <string.h>
+
+#include "common/cancel.h"
 
 static int by_name(const void *left, const void *right)
 {
@@ -13,9 +14,11 @@ bool name_index_build(NameIndex *index, Names names, const Arena *arena)
     *index = (NameIndex){ARENA_ARRAY(arena, const char *const *, names.count), names};
     if (!index->sorted)
         return false;
-    for (uint32_t i = 0; i < names.count; i++)
+    for (uint32_t i = 0; i < names.count; i++) {
+        allow_cancel();
         index->sorted[i] = &names.items[i];
-    qsort(index->sorted, names.count, sizeof *index->sorted, by_name);
+    }
+    cancellable_sort(index->sorted, names.count, sizeof *index->sorted, by_name);
     return true;
 }
 
@@ -37,8 +40,10 @@ int64_t name_index_find(const NameIndex *index, const char *name, size_t length)
 
 const char *name_index_repeat(const NameIndex *index)
 {
-    for (uint32_t i = 1; i < index->names.count; i++)
+    for (uint32_t i = 1; i < index->names.count; i++) {
+        allow_cancel();
         if (by_name(&index->sorted[i - 1], &index->sorted[i]) == 0)
             return *index->sorted[i];
+    }
     return NULL;
 }

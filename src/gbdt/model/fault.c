@@ -1,6 +1,7 @@
 /* What makes a model valid. Any role can type one, so nothing else may be assumed. */
 #include <math.h>
 
+#include "common/cancel.h"
 #include "gbdt/model/format.h"
 
 /* Sums of such numbers stay finite. */
@@ -13,9 +14,11 @@ static bool is_amount(double value)
 
 static const char *names_fault(Names names, const Arena *arena)
 {
-    for (uint32_t i = 0; i < names.count; i++)
+    for (uint32_t i = 0; i < names.count; i++) {
+        allow_cancel();
         if (strnlen(names.items[i], MAX_NAME_BYTES + 1) > MAX_NAME_BYTES)
             return "a name is too long";
+    }
     NameIndex index;
     if (names.count < 2)
         return NULL;
@@ -59,6 +62,7 @@ static const char *fields_fault(const Model *model, const Arena *arena)
     uint64_t features = 0;
     uint32_t sparse_fields = 0;
     for (const Field *field = model->fields; field < model->fields + model->field_count; field++) {
+        allow_cancel();
         bool is_sparse = field->kind == FIELD_SPARSE;
         if (field->kind >= FIELD_KINDS || !field->name[0] || is_sparse == !field->index_name[0] ||
             field->first != features || field->width == 0 ||
@@ -109,6 +113,7 @@ static const char *tree_fault(const Model *model, const Tree *tree)
         return "a tree is for a class that is not there";
     uint32_t reached = 1;
     for (uint32_t i = 0, depth = 0, level_end = 1; i < tree->node_count; i++) {
+        allow_cancel();
         if (i == level_end) {
             depth++;
             level_end = reached;

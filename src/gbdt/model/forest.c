@@ -1,7 +1,6 @@
 #include "gbdt/model/forest.h"
 
-#include <stdlib.h>
-
+#include "common/cancel.h"
 #include "common/ordering.h"
 
 /* Walked side by side, so that one tree's loads wait while another's arrive. */
@@ -34,13 +33,14 @@ bool model_used_features(const Model *model, const Arena *arena, UsedFeatures *u
     size_t count = 0;
     for (const Tree *tree = model->trees; tree < model->trees + model->tree_count; tree++)
         for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
+            allow_cancel();
             uint32_t *mark = &listed[node->feature % COUNT_OF(listed)];
             if (node->kind != NODE_LEAF && *mark != node->feature + 1) {
                 *mark = node->feature + 1;
                 used->features[count++] = node->feature;
             }
         }
-    qsort(used->features, count, sizeof(uint32_t), compare_numbers);
+    cancellable_sort(used->features, count, sizeof(uint32_t), compare_numbers);
     for (size_t i = 0; i < count; i++)
         if (i == 0 || used->features[i] != used->features[used->count - 1])
             used->features[used->count++] = used->features[i];
@@ -81,9 +81,11 @@ bool forest_build(const Tree *trees, uint32_t tree_count, const UsedFeatures *us
     for (const Tree *tree = trees; tree < trees + tree_count; tree++) {
         steps += tree->node_count;
         largest = GREATER(largest, tree->node_count);
-        for (uint32_t i = 0; i < tree->node_count; i++)
+        for (uint32_t i = 0; i < tree->node_count; i++) {
+            allow_cancel();
             if (tree->nodes[i].kind == NODE_CATEGORY)
                 words += GREATER(tree->nodes[i].set_words, 1);
+        }
     }
     *forest = (Forest){.roots = ARENA_ARRAY(arena, Root, tree_count),
                        .steps = ARENA_ARRAY(arena, Step, steps),
@@ -97,8 +99,10 @@ bool forest_build(const Tree *trees, uint32_t tree_count, const UsedFeatures *us
         const Tree *tree = &trees[number];
         uint32_t root = forest->step_count;
         forest->roots[number] = (Root){root, tree_depths(tree, depths), tree->output};
-        for (uint32_t i = 0; i < tree->node_count; i++)
+        for (uint32_t i = 0; i < tree->node_count; i++) {
+            allow_cancel();
             add_step(forest, &tree->nodes[i], root, used);
+        }
     }
     return true;
 }
@@ -144,6 +148,7 @@ PORTABLE void add_group(const Forest *forest, const Root *roots, uint32_t count,
 void forest_add_margins(const Forest *forest, const double *slots, double *margins)
 {
     for (uint32_t first = 0; first < forest->tree_count; first += TREES_AT_ONCE) {
+        allow_cancel();
         uint32_t count = LESSER(forest->tree_count - first, TREES_AT_ONCE);
         if (forest->set_words > 0)
             add_group(forest, forest->roots + first, count, slots, margins, true);

@@ -1,5 +1,7 @@
 #include "gbdt/model/format.h"
 
+#include "common/cancel.h"
+
 #define MISSING_RIGHT 0x80
 
 /* The fewest bytes that one of each takes, which bounds what a count can make us allocate. */
@@ -54,6 +56,7 @@ static void pass_tree(ModelStream *stream, Tree *tree)
     tree->nodes =
         pass_count(stream, &tree->node_count, tree->nodes, sizeof(TreeNode), LEAST_NODE_BYTES);
     for (uint32_t i = 0, next_child = 1; i < tree->node_count; i++) {
+        allow_cancel();
         pass_node(stream, &tree->nodes[i]);
         if (tree->nodes[i].kind != NODE_LEAF) {
             tree->nodes[i].left = next_child;

@@ -5,20 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define BYTES_BETWEEN_CHECKS ((size_t)1 << 20)
+#include "common/cancel.h"
+
 #define SHOWN_BYTES 24
 #define SPACES " \t\r\n"
 #define AFTER_SCALAR SPACES ",]}"
-
-/* Allocating lets the arena's owner interrupt. */
-static void note_progress(JsonText *text, size_t bytes)
-{
-    text->unchecked_bytes += bytes;
-    if (text->unchecked_bytes >= BYTES_BETWEEN_CHECKS) {
-        text->unchecked_bytes = 0;
-        attempt_allocate(text->attempt, 1);
-    }
-}
 
 static void __attribute__((noreturn))
 refuse_at(const JsonText *text, const char *at, const char *code, const char *fault)
@@ -100,9 +91,10 @@ static uint32_t take_escape(const JsonText *text, const char **at)
     return 0x10000 + ((unit - 0xD800) << 10) + (second - 0xDC00);
 }
 
-static const char *after_string(JsonText *text, const char *at)
+static const char *after_string(const JsonText *text, const char *at)
 {
-    for (at++; *at != '"'; note_progress(text, 1)) {
+    for (at++; *at != '"';) {
+        allow_cancel();
         if ((uint8_t)*at < ' ')
             refuse_syntax(text, at, "a string holds a control character");
         if (*at == '\\')
@@ -117,8 +109,10 @@ static const char *check_digits(const JsonText *text, const char *at)
 {
     if (!is_digit(*at))
         refuse_syntax(text, at, "a digit was expected");
-    while (is_digit(*at))
+    while (is_digit(*at)) {
+        allow_cancel();
         at++;
+    }
     return at;
 }
 
@@ -140,7 +134,7 @@ static const char *check_scalar(const JsonText *text, const char *at)
     return at;
 }
 
-static const char *check_key(JsonText *text, const char *at)
+static const char *check_key(const JsonText *text, const char *at)
 {
     if (*at != '"')
         refuse_syntax(text, at, "a key was expected");
@@ -150,17 +144,14 @@ static const char *check_key(JsonText *text, const char *at)
     return after_spaces(at + 1);
 }
 
-static const char *check_value(JsonText *text, const char *at, int depth)
+static const char *check_value(const JsonText *text, const char *at, int depth)
 {
-    if (*at != '{' && *at != '[') {
-        const char *end = *at == '"' ? after_string(text, at) : check_scalar(text, at);
-        note_progress(text, end - at);
-        return end;
-    }
+    allow_cancel();
+    if (*at != '{' && *at != '[')
+        return *at == '"' ? after_string(text, at) : check_scalar(text, at);
     if (depth == MAX_JSON_DEPTH)
         refuse_at(text, at, SQLSTATE_LIMIT_EXCEEDED,
                   attempt_format(text->attempt, "it is nested more than %d deep", MAX_JSON_DEPTH));
-    note_progress(text, 2);
     char closer = *at == '{' ? '}' : ']';
     at = after_spaces(at + 1);
     if (*at == closer)
@@ -183,13 +174,12 @@ Json json_parse(JsonText *text)
     return (Json){text, NULL, start, true};
 }
 
-static const char *after_container(JsonText *text, const char *at)
+static const char *after_container(const JsonText *text, const char *at)
 {
     int depth = 0;
     do {
-        size_t plain = strcspn(at, "\"[]{}");
-        note_progress(text, plain + 1);
-        at += plain;
+        allow_cancel();
+        at += strcspn(at, "\"[]{}");
         depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
         at = *at == '"' ? after_string(text, at) : at + 1;
     } while (depth > 0);
@@ -197,17 +187,15 @@ static const char *after_container(JsonText *text, const char *at)
 }
 
 /* What follows a value and its comma: another element or key, or a closing bracket. */
-static const char *after_value(JsonText *text, const char *at)
+static const char *after_value(const JsonText *text, const char *at)
 {
-    if (*at == '"') {
+    allow_cancel();
+    if (*at == '"')
         at = after_string(text, at);
-    } else if (*at == '[' || *at == '{') {
+    else if (*at == '[' || *at == '{')
         at = after_container(text, at);
-    } else {
-        size_t length = strcspn(at, AFTER_SCALAR);
-        note_progress(text, length);
-        at += length;
-    }
+    else
+        at += strcspn(at, AFTER_SCALAR);
     at = after_spaces(at);
     return *at == ',' ? after_spaces(at + 1) : at;
 }
@@ -290,11 +278,13 @@ const char *json_string(Json value)
     char *string =
         attempt_allocate(value.text->attempt, after_string(value.text, value.at) - value.at);
     char *next = string;
-    for (const char *at = value.at + 1; *at != '"';)
+    for (const char *at = value.at + 1; *at != '"';) {
+        allow_cancel();
         if (*at == '\\')
             next = put_utf8(next, take_escape(value.text, &at));
         else
             *next++ = *at++;
+    }
     return string;
 }
 
@@ -304,8 +294,10 @@ static size_t integer_length(const char *at, bool is_quoted)
     size_t length = *at == '-';
     if (!is_digit(at[length]))
         return 0;
-    while (is_digit(at[length]))
+    while (is_digit(at[length])) {
+        allow_cancel();
         length++;
+    }
     char after = at[length];
     return (is_quoted ? after == '"' : after != '.' && after != 'e' && after != 'E') ? length : 0;
 }

@@ -13,7 +13,6 @@ typedef struct JsonText {
     const char *start;
     const char *subject; /* errors begin "invalid <subject>" */
     const char *hint;
-    size_t unchecked_bytes; /* read since the arena's owner could last interrupt */
 } JsonText;
 
 typedef struct Json {

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "common/cancel.h"
+
 #define PIECE_BYTES 65536
 
 /* All but the last are full. */
@@ -105,6 +107,7 @@ char *json_written(const JsonWriter *writer)
     char *text = attempt_allocate(writer->attempt, writer->length + 1);
     size_t end = writer->length;
     for (const JsonPiece *piece = writer->last; piece; piece = piece->previous) {
+        allow_cancel();
         size_t start = (end - 1) / PIECE_BYTES * PIECE_BYTES;
         memcpy(text + start, piece->bytes, end - start);
         end = start;

@@ -1,5 +1,6 @@
 #include "gbdt/model/model.h"
 
+#include "common/cancel.h"
 #include "common/ordering.h"
 
 uint32_t model_feature_count(const Model *model)
@@ -18,9 +19,11 @@ const Field *model_field_of(const Model *model, uint32_t feature)
 uint32_t tree_depths(const Tree *tree, uint8_t *depths)
 {
     depths[0] = 0;
-    for (uint32_t i = 0; i < tree->node_count; i++)
+    for (uint32_t i = 0; i < tree->node_count; i++) {
+        allow_cancel();
         if (tree->nodes[i].kind != NODE_LEAF)
             depths[tree->nodes[i].left] = depths[tree->nodes[i].left + 1] = depths[i] + 1;
+    }
     return depths[tree->node_count - 1];
 }
 
@@ -34,8 +37,10 @@ uint32_t model_largest_tree(const Model *model)
 
 static void convert_names(Names *names, const char *(*convert)(const char *text))
 {
-    for (uint32_t i = 0; i < names->count; i++)
+    for (uint32_t i = 0; i < names->count; i++) {
+        allow_cancel();
         names->items[i] = convert(names->items[i]);
+    }
 }
 
 void model_convert_text(Model *model, const char *(*convert)(const char *text))
@@ -47,6 +52,7 @@ void model_convert_text(Model *model, const char *(*convert)(const char *text))
     convert_names(&model->classes, convert);
     convert_names(&model->history.metrics, convert);
     for (Field *field = model->fields; field < model->fields + model->field_count; field++) {
+        allow_cancel();
         field->name = convert(field->name);
         field->index_name = convert(field->index_name);
         convert_names(&field->categories, convert);

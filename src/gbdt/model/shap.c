@@ -6,8 +6,9 @@
  */
 #include "gbdt/model/shap.h"
 
+#include "common/cancel.h"
+
 #define NEWTON_STEPS 6
-#define NODES_BETWEEN_PAUSES 4096
 
 static void find_points(uint32_t count, double *points, double *weights)
 {
@@ -86,8 +87,7 @@ static void visit(const Walk *walk, uint32_t number, size_t depth, double reach)
     explanation->base += reach * value;
     for (uint32_t i = 0; i < count; i++)
         totals[i] = products[i] * value;
-    if (explanation->pause && number % NODES_BETWEEN_PAUSES == 0)
-        explanation->pause();
+    allow_cancel();
     if (node->kind == NODE_LEAF)
         return;
 

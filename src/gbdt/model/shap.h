@@ -13,7 +13,6 @@ typedef struct Passage {
 typedef struct Explanation {
     double *contributions; /* for each of the forest's features */
     double base;           /* the expected sum of the leaves */
-    void (*pause)(void);   /* optional; called now and then, so that a backend can be cancelled */
 
     const Forest *forest;
     const double *slots;

@@ -4,6 +4,8 @@
 #include <float.h>
 #include <stdio.h>
 
+#include "common/cancel.h"
+
 #define NO_PARENT INT32_MAX
 #define NAMES_IN_WARNING 3
 
@@ -52,6 +54,7 @@ static double *node_weights(Export *state, const Tree *tree)
 {
     double *weights = ATTEMPT_ARRAY(&state->attempt, double, tree->node_count);
     for (uint32_t i = tree->node_count; i--;) {
+        allow_cancel();
         const TreeNode *node = &tree->nodes[i];
         if (node->kind == NODE_LEAF) {
             weights[i] = node->value + state->unplaced[tree->output];
@@ -289,6 +292,7 @@ static void warn_of_precise_splits(const Model *model, Error *warning)
     size_t splits = 0;
     for (const Tree *tree = model->trees; tree < model->trees + model->tree_count; tree++)
         for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
+            allow_cancel();
             if (node->kind != NODE_PRECISE || isinf(node->value))
                 continue;
             splits++;

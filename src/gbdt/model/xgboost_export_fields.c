@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/cancel.h"
 #include "common/category.h"
 #include "common/ordering.h"
 #include "gbdt/model/format.h"
@@ -22,6 +23,7 @@ void export_schema(JsonWriter *writer, const Model *model)
     model_encode(&schema, bytes);
     char *digits = attempt_allocate(writer->attempt, 2 * length + 1);
     for (size_t i = 0; i < length; i++) {
+        allow_cancel();
         digits[2 * i] = HEX_DIGITS[(uint8_t)bytes[i] / 16];
         digits[2 * i + 1] = HEX_DIGITS[(uint8_t)bytes[i] % 16];
     }
@@ -120,9 +122,11 @@ static const Field *field_without_usable_names(const Model *model)
     for (const Field *field = model->fields; field < model->fields + model->field_count; field++) {
         if (field_is_categorical(field->kind) && field->categories.count == 0)
             return field;
-        for (uint32_t i = 0; i < field->categories.count; i++)
+        for (uint32_t i = 0; i < field->categories.count; i++) {
+            allow_cancel();
             if (!can_be_matched(field->kind, field->categories.items[i]))
                 return field;
+        }
     }
     return NULL;
 }
@@ -181,7 +185,7 @@ static void put_sorted_codes(JsonWriter *writer, const Field *field)
 {
     NameIndex index = attempt_name_index(writer->attempt, field->categories);
     if (field->kind == FIELD_INTEGER_CATEGORY)
-        qsort(index.sorted, index.names.count, sizeof *index.sorted, by_number);
+        cancellable_sort(index.sorted, index.names.count, sizeof *index.sorted, by_number);
     for (uint32_t i = 0; i < index.names.count; i++)
         json_put_integer(writer, NULL, index.sorted[i] - index.names.items);
 }

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "common/cancel.h"
 #include "gbdt/model/format.h"
 
 #define SAVE_AS_JSON "Pass the text of a file written by XGBoost's save_model(\"model.json\")."
@@ -250,12 +251,14 @@ static void read_trees(Import *import, Json ensemble, Json weight_list, Rounds *
 static void restore_empty_sets(Model *model)
 {
     for (Tree *tree = model->trees; tree < model->trees + model->tree_count; tree++)
-        for (TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++)
+        for (TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
+            allow_cancel();
             if (stands_for_empty_set(node) &&
                 field_is_categorical(model_field_of(model, node->feature)->kind)) {
                 node->kind = NODE_CATEGORY;
                 node->value = 0;
             }
+        }
 }
 
 static void read_file(void *context)
@@ -293,7 +296,7 @@ bool xgboost_import(const char *json, const ChosenColumns *columns, const Arena 
     *model = (Model){.method = "xgboost", .options = "", .label = "", .weight = "", .group = ""};
     *remarks = (Remarks){0};
     Import import = {.attempt = {.arena = arena, .error = &remarks->error},
-                     .text = {&import.attempt, json, "XGBoost model", SAVE_AS_JSON, 0},
+                     .text = {&import.attempt, json, "XGBoost model", SAVE_AS_JSON},
                      .columns = columns,
                      .model = model,
                      .remarks = remarks};

@@ -1,4 +1,5 @@
 /* The columns that a file's features come from, when it does not carry our schema. */
+#include "common/cancel.h"
 #include "gbdt/model/lists.h"
 #include "gbdt/model/xgboost_import.h"
 
@@ -26,12 +27,15 @@ static Names string_names(Import *import, Json offset_list, Json values)
     Names names = {ATTEMPT_ARRAY(&import->attempt, const char *, bounds - 1), bounds - 1};
     char *next = attempt_allocate(&import->attempt, (size_t)length + names.count);
     for (uint32_t i = 0; i < names.count; i++, next++) {
+        allow_cancel();
         if (offsets[i] > offsets[i + 1])
             json_refuse(offset_list, "\"offsets\" is not ascending");
         names.items[i] = next;
-        for (int32_t at = offsets[i]; at < offsets[i + 1]; at++)
+        for (int32_t at = offsets[i]; at < offsets[i + 1]; at++) {
+            allow_cancel();
             if (!(*next++ = (char)bytes[at]))
                 json_refuse(values, "a category's name holds a zero byte");
+        }
     }
     return names;
 }
@@ -67,9 +71,11 @@ static bool may_be_garbled(const Import *import, Names names)
     if (import->version < XGBOOST_VERSION(3, 1, 0) || import->version >= XGBOOST_VERSION(3, 4, 1))
         return false;
     for (uint32_t i = 0; i < names.count; i++)
-        for (const char *byte = names.items[i]; *byte; byte++)
+        for (const char *byte = names.items[i]; *byte; byte++) {
+            allow_cancel();
             if (*byte & 0x80)
                 return true;
+        }
     return false;
 }
 
@@ -164,9 +170,11 @@ static void visit_splits(Import *import, void (*visit)(Import *import, const Tre
 {
     const Model *model = import->model;
     for (const Tree *tree = model->trees; tree < model->trees + model->tree_count; tree++)
-        for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++)
+        for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
+            allow_cancel();
             if (node->kind != NODE_LEAF && !stands_for_empty_set(node))
                 visit(import, node);
+        }
 }
 
 void import_fields(Import *import)

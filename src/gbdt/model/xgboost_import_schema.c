@@ -1,4 +1,5 @@
 /* The schema that an export leaves in a file's attributes. XGBoost may have changed the rest. */
+#include "common/cancel.h"
 #include "gbdt/model/format.h"
 #include "gbdt/model/xgboost_export.h"
 #include "gbdt/model/xgboost_import.h"
@@ -13,8 +14,10 @@ static bool decode_schema(Import *import, Model *schema)
     const char *digits = json_string(import->schema);
     size_t length = strspn(digits, HEX_DIGITS) / 2;
     char *bytes = attempt_allocate(&import->attempt, length);
-    for (size_t i = 0; i < length; i++)
+    for (size_t i = 0; i < length; i++) {
+        allow_cancel();
         bytes[i] = (char)(16 * digit_value(digits[2 * i]) + digit_value(digits[2 * i + 1]));
+    }
     Error unused;
     return !digits[2 * length] &&
            model_decode(bytes, length, import->attempt.arena, schema, &unused);
@@ -22,9 +25,11 @@ static bool decode_schema(Import *import, Model *schema)
 
 static bool names_equal(Names a, Names b)
 {
-    for (uint32_t i = 0; a.count == b.count && i < a.count; i++)
+    for (uint32_t i = 0; a.count == b.count && i < a.count; i++) {
+        allow_cancel();
         if (strcmp(a.items[i], b.items[i]) != 0)
             return false;
+    }
     return a.count == b.count;
 }
 
@@ -64,10 +69,12 @@ static bool split_suits(const TreeNode *node, const Field *field)
 static bool splits_agree(const Model *model, const Model *schema)
 {
     for (const Tree *tree = model->trees; tree < model->trees + model->tree_count; tree++)
-        for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++)
+        for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
+            allow_cancel();
             if (node->kind != NODE_LEAF &&
                 !split_suits(node, model_field_of(schema, node->feature)))
                 return false;
+        }
     return true;
 }
 

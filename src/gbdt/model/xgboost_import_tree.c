@@ -1,4 +1,5 @@
 /* One tree. The file's nodes may be in any order, and those that were pruned are still there. */
+#include "common/cancel.h"
 #include "gbdt/model/xgboost_import.h"
 
 #define NO_CHILD (-1)
@@ -80,6 +81,7 @@ static FileTree read_arrays(Import *import, Json source)
 static void build_set(Import *import, const int32_t *codes, uint32_t count, TreeNode *node)
 {
     for (uint32_t i = 0; i < count; i++) {
+        allow_cancel();
         if (codes[i] > MAX_CATEGORY_CODE)
             UNSUPPORTED(import,
                         attempt_format(&import->attempt, "Codes go up to %d.", MAX_CATEGORY_CODE),
@@ -92,8 +94,10 @@ static void build_set(Import *import, const int32_t *codes, uint32_t count, Tree
                     "category splits that take more than %s cannot be imported",
                     spell_bytes(MAX_CATEGORY_SET_BYTES).text);
     uint32_t *set = ATTEMPT_ARRAY(&import->attempt, uint32_t, node->set_words);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
+        allow_cancel();
         set[codes[i] / 32] |= 1U << codes[i] % 32;
+    }
     node->set = set;
 }
 
@@ -138,6 +142,7 @@ void import_tree(Import *import, Json source, double weight, Tree *tree)
     tree->node_count = 1;
     is_queued[0] = true;
     for (uint32_t i = 0, depth = 0, level_end = 1; i < tree->node_count; i++) {
+        allow_cancel();
         if (i == level_end) {
             level_end = tree->node_count;
             if (++depth > MAX_TREE_DEPTH)

@@ -1,6 +1,7 @@
 /* What makes a topic model valid. Any role can type one, so nothing else may be assumed. */
 #include <math.h>
 
+#include "common/cancel.h"
 #include "common/name_index.h"
 #include "lda/model/format.h"
 
@@ -34,9 +35,11 @@ static const char *words_fault(Names words, const Arena *arena)
 {
     if (words.count == 0 || words.count > MAX_VOCABULARY)
         return "it has no words, or too many";
-    for (uint32_t i = 0; i < words.count; i++)
+    for (uint32_t i = 0; i < words.count; i++) {
+        allow_cancel();
         if (!words.items[i][0] || strnlen(words.items[i], MAX_WORD_BYTES + 1) > MAX_WORD_BYTES)
             return "a word is empty or too long";
+    }
     NameIndex index;
     if (!name_index_build(&index, words, arena))
         return FAULT_NO_MEMORY;
@@ -65,6 +68,7 @@ static const char *rows_fault(const TopicModel *model)
     uint64_t total = 0;
     uint64_t previous = UINT64_MAX;
     for (uint32_t word = 0; word < model->words.count; word++) {
+        allow_cancel();
         uint64_t tokens;
         const char *fault = row_fault(model, word, &tokens);
         if (fault)

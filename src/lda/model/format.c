@@ -1,5 +1,6 @@
 #include "lda/model/format.h"
 
+#include "common/cancel.h"
 #include "common/varint.h"
 
 /* The fewest bytes that one of each takes. */
@@ -30,6 +31,7 @@ static void pass_checkpoints(ModelStream *stream, TopicModel *model)
     model->checkpoints = pass_count(stream, &model->checkpoint_count, model->checkpoints,
                                     sizeof(Checkpoint), CHECKPOINT_BYTES);
     for (uint32_t i = 0; i < model->checkpoint_count; i++) {
+        allow_cancel();
         PASS(stream, model->checkpoints[i].iteration);
         PASS(stream, model->checkpoints[i].log_likelihood);
         PASS(stream, model->checkpoints[i].alpha_sum);
@@ -74,6 +76,7 @@ static void read_entries(ModelStream *stream, TopicCount *entries, uint32_t coun
 {
     ModelStream near = *stream;
     for (uint32_t i = 0, topic = 0; i < count; i++) {
+        allow_cancel();
         entries[i].topic = topic += read_varint(&near);
         entries[i].count = read_varint(&near);
     }
@@ -89,6 +92,7 @@ static void read_rows(ModelStream *stream, TopicModel *model)
         stream_fail(stream, FAULT_NO_MEMORY);
     uint64_t filled = 0;
     for (uint32_t word = 0; !stream->fault && word < model->words.count; word++) {
+        allow_cancel();
         uint32_t length = read_varint(stream);
         if ((filled += length) > entries)
             break;

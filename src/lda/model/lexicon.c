@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/cancel.h"
 #include "lda/model/word_filter.h"
 
 struct Lexicon {
@@ -36,6 +37,7 @@ static bool add_keys(Lexicon *lexicon, Names words, const Arena *arena)
     char buffer[MAX_SPELLING_BYTES];
     size_t bytes = 1;
     for (uint32_t place = 0; place < words.count; place++) {
+        allow_cancel();
         Word key = key_of_word(lexicon, word_at(words, place), buffer);
         bytes += is_own_key(word_at(words, place), key) ? 0 : key.length;
     }
@@ -44,6 +46,7 @@ static bool add_keys(Lexicon *lexicon, Names words, const Arena *arena)
         return false;
     for (int round = 0, rounds = 1; round < rounds; round++)
         for (uint32_t place = 0; place < words.count; place++) {
+            allow_cancel();
             Word word = word_at(words, place);
             Word key = key_of_word(lexicon, word, buffer);
             bool waits =
@@ -68,8 +71,10 @@ Lexicon *lexicon_build(const TextRules *rules, Names words, const Arena *arena)
     if (!lexicon || !word_table_create(&lexicon->by_spelling, words.count, arena))
         return NULL;
     lexicon->folds_accents = rules->folds_accents;
-    for (uint32_t place = 0; place < words.count; place++)
+    for (uint32_t place = 0; place < words.count; place++) {
+        allow_cancel();
         word_table_add(&lexicon->by_spelling, word_at(words, place), place);
+    }
     if (rules_use_tokenizer(rules) && !word_filter_build(&lexicon->filter, rules, arena))
         return NULL;
     return *rules->config || add_keys(lexicon, words, arena) ? lexicon : NULL;

@@ -1,5 +1,6 @@
 #include "lda/model/mixture.h"
 
+#include "common/cancel.h"
 #include "lda/model/top_words.h"
 
 #define DIGIT_BITS 8
@@ -21,12 +22,16 @@ bool mixer_build(const TopicModel *model, const Arena *arena, Mixer *mixer)
 static void sort_by_digit(const uint32_t *from, uint32_t *to, uint32_t count, int shift)
 {
     uint32_t starts[DIGITS + 1] = {0};
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
+        allow_cancel();
         starts[(from[i] >> shift) % DIGITS + 1]++;
+    }
     for (int digit = 1; digit < DIGITS; digit++)
         starts[digit] += starts[digit - 1];
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
+        allow_cancel();
         to[starts[(from[i] >> shift) % DIGITS]++] = from[i];
+    }
 }
 
 uint32_t bag_of_words(uint32_t *words, uint32_t count, BagItem *bag)
@@ -37,11 +42,13 @@ uint32_t bag_of_words(uint32_t *words, uint32_t count, BagItem *bag)
     sort_by_digit(spare, spare + count, count, DIGIT_BITS);
     sort_by_digit(spare + count, words, count, 2 * DIGIT_BITS);
     uint32_t items = 0;
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
+        allow_cancel();
         if (i > 0 && words[i] == words[i - 1])
             bag[items - 1].count++;
         else
             bag[items++] = (BagItem){words[i], 1};
+    }
     return items;
 }
 

@@ -9,6 +9,7 @@
 
 #include <math.h>
 
+#include "common/cancel.h"
 #include "lda/model/topic_model.h"
 
 BEGIN_C_LINKAGE
@@ -122,6 +123,7 @@ PORTABLE bool mixture_improve(const Mixer *mixer, const BagItem *bag, uint32_t i
     double gain_of_all = 0;
     double tokens = 0;
     for (const BagItem *item = bag; item < bag + items; item++) {
+        allow_cancel();
         double gain = item->count / word_chance(mixer, item->word, scaled, scaled_sum);
         const TopicCount *row = mixer->counts + mixer->row_starts[item->word];
         uint32_t entries = mixer->row_starts[item->word + 1] - mixer->row_starts[item->word];

@@ -5,6 +5,7 @@
  */
 #include "lda/model/top_words.h"
 
+#include "common/cancel.h"
 #include "common/ordering.h"
 
 /* A word with its count in one topic. The greater is the better. */
@@ -49,6 +50,7 @@ static const TopicCount *entry_from(const TopicModel *model, uint32_t word, uint
 /* One of the first words takes its own place, and any other competes for the top. */
 static void enter_word(const TopicModel *model, uint32_t word, Heaps heaps)
 {
+    allow_cancel();
     const TopicCount *end = entry_from(model, word, heaps.first_topic + heaps.topics);
     for (const TopicCount *at = entry_from(model, word, heaps.first_topic); at < end; at++) {
         Standing *heap = heap_of(&heaps, at->topic);
@@ -69,14 +71,17 @@ static void start_heaps(const TopicModel *model, Heaps heaps)
         enter_word(model, word, heaps);
     for (uint32_t i = 0; i < heaps.topics; i++) {
         Standing *heap = heap_of(&heaps, heaps.first_topic + i);
-        for (uint32_t place = heaps.size / 2; place--;)
+        for (uint32_t place = heaps.size / 2; place--;) {
+            allow_cancel();
             sink(heap, heaps.size, place, heap[place]);
+        }
     }
 }
 
 static void empty_heap(Standing *heap, uint32_t size, uint32_t *words, uint32_t *counts)
 {
     while (size--) {
+        allow_cancel();
         words[size] = ~(uint32_t)heap[0];
         counts[size] = (uint32_t)(heap[0] >> 32);
         sink(heap, size, 0, heap[size]);
@@ -112,7 +117,9 @@ bool top_words(const TopicModel *model, uint32_t wanted, const Arena *arena, Top
 uint64_t *topic_totals(const TopicModel *model, const Arena *arena)
 {
     uint64_t *totals = ARENA_ARRAY(arena, uint64_t, model->topic_count);
-    for (uint32_t i = 0; totals && i < model->row_starts[model->words.count]; i++)
+    for (uint32_t i = 0; totals && i < model->row_starts[model->words.count]; i++) {
+        allow_cancel();
         totals[model->counts[i].topic] += model->counts[i].count;
+    }
     return totals;
 }

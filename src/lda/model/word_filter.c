@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/cancel.h"
+
 static bool is_stop_word(const WordFilter *filter, Word word)
 {
     return word_table_find(&filter->stop_words, word) != NO_WORD;
@@ -14,11 +16,13 @@ static bool add_spellings(WordFilter *filter, const TextRules *rules, const Aren
     char buffer[MAX_SPELLING_BYTES];
     size_t bytes = 1;
     for (uint32_t i = 0; i < given.count; i++) {
+        allow_cancel();
         Word word = {given.items[i], strlen(given.items[i])};
         bytes += 2 * spelling_of_word(word, rules->folds_accents, buffer).length;
     }
     char *next = ARENA_ARRAY(arena, char, bytes);
     for (uint32_t i = 0; next && i < given.count; i++) {
+        allow_cancel();
         Word word = {given.items[i], strlen(given.items[i])};
         Word spelling = without_possessive(spelling_of_word(word, rules->folds_accents, buffer));
         spelling.bytes = memcpy(next, buffer, spelling.length);
@@ -42,8 +46,10 @@ bool word_filter_build(WordFilter *filter, const TextRules *rules, const Arena *
         return false;
     if (filter->takes_spellings)
         return add_spellings(filter, rules, arena);
-    for (uint32_t i = 0; i < given.count; i++)
+    for (uint32_t i = 0; i < given.count; i++) {
+        allow_cancel();
         word_table_add(&filter->stop_words, (Word){given.items[i], strlen(given.items[i])}, 0);
+    }
     return true;
 }
 

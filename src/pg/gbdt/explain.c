@@ -1,6 +1,7 @@
 /* gpu_gbdt_explain: what each feature adds to one row's margin. */
 #include "postgres.h"
 
+#include "common/cancel.h"
 #include "funcapi.h"
 #include "gbdt/model/shap.h"
 #include "miscadmin.h"
@@ -35,18 +36,12 @@ static uint32_t class_to_explain(Predictor *predictor, const char *name)
             errhint("gpu_gbdt_info(model) lists its classes."));
 }
 
-static void check_for_interrupts(void)
-{
-    CHECK_FOR_INTERRUPTS();
-}
-
 static Explanation explain(const Predictor *predictor, uint32_t output)
 {
     const Forest *forest = &predictor->forest;
     Explanation explanation;
     shap_start(&explanation, forest, predictor->used.count, predictor->slots, &backend_arena);
     explanation.base = predictor->model.base_margins[output];
-    explanation.pause = check_for_interrupts;
     for (uint32_t i = 0; i < forest->tree_count; i++)
         if (forest->roots[i].output == output)
             shap_add_tree(&explanation, &predictor->model.trees[i], i);
@@ -78,6 +73,7 @@ static size_t collect_lines(const Predictor *predictor, const double *contributi
             lines[count++] = (Line){field->first, scalar_as_text(predictor, column),
                                     first < end ? contributions[first] : 0};
         for (uint32_t i = first; field_is_list(field->kind) && i < end; i++) {
+            CHECK_FOR_INTERRUPTS();
             double value = predictor->slots[2 * (size_t)i];
             lines[count++] =
                 (Line){predictor->used.features[i], isnan(value) ? NULL : float8out_internal(value),
@@ -123,7 +119,7 @@ Datum gpu_gbdt_explain(PG_FUNCTION_ARGS)
     Line *lines =
         ARENA_ARRAY(&backend_arena, Line, (size_t)model->field_count + predictor->used.count);
     size_t count = collect_lines(predictor, explanation.contributions, lines);
-    qsort(lines, count, sizeof *lines, largest_first);
+    cancellable_sort(lines, count, sizeof *lines, largest_first);
     store_line(fcinfo, BASE_ROW_NAME, NULL, sign * explanation.base, class_name);
     for (const Line *line = lines; line < lines + count; line++)
         store_line(fcinfo, model_feature_name(model, line->feature), line->value,
