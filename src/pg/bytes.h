@@ -1,6 +1,7 @@
 /* A run of bytes that something else owns, and ways to build one. */
 #pragma once
 
+#include "common/cancel.h"
 #include "lib/stringinfo.h"
 #include "pg/compat.h"
 
@@ -22,15 +23,13 @@ static inline Bytes bytes_of_bytea(Datum value)
     return (Bytes){VARDATA_ANY(stored), VARSIZE_ANY_EXHDR(stored)};
 }
 
-static inline void append_bytes(StringInfo buffer, Bytes bytes)
+/* A copy, which can also serve as a text. */
+static inline bytea *bytea_of_bytes(Bytes bytes)
 {
-    appendBinaryStringInfo(buffer, bytes.data, (int)bytes.size);
-}
-
-/* Adds a string with its NUL. */
-static inline void append_terminated(StringInfo buffer, const char *text)
-{
-    append_bytes(buffer, (Bytes){text, strlen(text) + 1});
+    bytea *value = palloc(VARHDRSZ + bytes.size);
+    SET_VARSIZE(value, VARHDRSZ + bytes.size);
+    cancellable_copy(VARDATA(value), bytes.data, bytes.size);
+    return value;
 }
 
 /* Adds bytes for the caller to write. */
@@ -39,4 +38,16 @@ static inline char *append_space(StringInfo buffer, size_t size)
     enlargeStringInfo(buffer, (int)size);
     buffer->len += (int)size;
     return buffer->data + buffer->len - size;
+}
+
+static inline void append_bytes(StringInfo buffer, Bytes bytes)
+{
+    cancellable_copy(append_space(buffer, bytes.size), bytes.data, bytes.size);
+    buffer->data[buffer->len] = '\0';
+}
+
+/* Adds a string with its NUL. */
+static inline void append_terminated(StringInfo buffer, const char *text)
+{
+    append_bytes(buffer, (Bytes){text, strlen(text) + 1});
 }

@@ -2,6 +2,7 @@
 
 #include "access/htup_details.h"
 #include "gbdt/model/lists.h"
+#include "miscadmin.h"
 #include "pg/gbdt/fields.h"
 #include "pg/gbdt/predictor.h"
 #include "pg/gbdt/type.h"
@@ -24,6 +25,7 @@ static void *unpack(Datum value)
     predictor->first_used = ARENA_ARRAY(&backend_arena, uint32_t, model->field_count + 1);
     predictor->categories = ARENA_ARRAY(&backend_arena, NameIndex, model->field_count);
     for (uint32_t i = 0; i < model->field_count; i++) {
+        CHECK_FOR_INTERRUPTS();
         const Field *field = &model->fields[i];
         predictor->first_used[i + 1] =
             first_not_below(used->features, used->count, field->first + field->width);

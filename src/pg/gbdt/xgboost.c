@@ -3,6 +3,7 @@
 
 #include "gbdt/model/xgboost.h"
 #include "mb/pg_wchar.h"
+#include "miscadmin.h"
 #include "pg/arguments/arguments.h"
 #include "pg/gbdt/type.h"
 #include "pg/job/client.h"
@@ -52,7 +53,8 @@ Datum gpu_gbdt_to_xgboost(PG_FUNCTION_ARGS)
     Remarks remarks;
     const char *json = xgboost_export(&model, &backend_arena, &remarks);
     report_remarks(&remarks);
-    return CStringGetTextDatum(text_from_utf8(json));
+    json = text_from_utf8(json);
+    return PointerGetDatum(bytea_of_bytes((Bytes){json, strlen(json)}));
 }
 
 static Names feature_names(NullableDatum argument)
@@ -61,8 +63,10 @@ static Names feature_names(NullableDatum argument)
     uint32_t count = list_length(given);
     Names names = {argument.isnull ? NULL : ARENA_ARRAY(&backend_arena, const char *, count),
                    count};
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
+        CHECK_FOR_INTERRUPTS();
         names.items[i] = text_to_utf8(list_nth(given, (int)i));
+    }
     return names;
 }
 
@@ -70,6 +74,7 @@ static Names feature_names(NullableDatum argument)
 static void cut_long_categories(Field *field)
 {
     for (uint32_t i = 0; i < field->categories.count; i++) {
+        CHECK_FOR_INTERRUPTS();
         const char *name = text_from_utf8(field->categories.items[i]);
         Text cut = text_as_category((Text){name, strlen(name)});
         if (cut.bytes != name)

@@ -57,6 +57,6 @@ TopicModel topic_model_of(Datum value)
 Datum topic_model_value(Bytes bytes)
 {
     bytea *value = model_value_allocate(&lda_type, bytes.size);
-    memcpy(VARDATA(value), bytes.data, bytes.size);
+    cancellable_copy(VARDATA(value), bytes.data, bytes.size);
     return model_value_seal(&lda_type, value);
 }

@@ -1,6 +1,8 @@
 #include "postgres.h"
 
+#include "common/base64.h"
 #include "common/cryptohash.h"
+#include "libpq/pqformat.h"
 #include "mb/pg_wchar.h"
 #include "pg/compat.h"
 #include "pg/models/model_value.h"
@@ -11,7 +13,12 @@ static void *allocate(void *unused, size_t bytes)
 {
     (void)unused;
     CHECK_FOR_INTERRUPTS();
-    return palloc_extended(bytes, MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+    char *memory = palloc_extended(bytes, MCXT_ALLOC_HUGE);
+    for (size_t at = 0; at < bytes; at += BYTES_BETWEEN_CANCELS) {
+        CHECK_FOR_INTERRUPTS();
+        memset(memory + at, 0, Min(bytes - at, BYTES_BETWEEN_CANCELS));
+    }
+    return memory;
 }
 
 const Arena backend_arena = {allocate, NULL};
@@ -67,9 +74,13 @@ static size_t body_length(const ModelType *type, const bytea *value)
 static void take_digest(const char *bytes, size_t length, uint8 *digest)
 {
     pg_cryptohash_ctx *hash = pg_cryptohash_create(PG_SHA256);
-    if (pg_cryptohash_init(hash) < 0 ||
-        pg_cryptohash_update(hash, (const uint8 *)bytes, length) < 0 ||
-        pg_cryptohash_final(hash, digest, MODEL_DIGEST_BYTES) < 0)
+    bool failed = pg_cryptohash_init(hash) < 0;
+    for (size_t at = 0; !failed && at < length; at += BYTES_BETWEEN_CANCELS) {
+        CHECK_FOR_INTERRUPTS();
+        failed = pg_cryptohash_update(hash, (const uint8 *)bytes + at,
+                                      Min(length - at, BYTES_BETWEEN_CANCELS)) < 0;
+    }
+    if (failed || pg_cryptohash_final(hash, digest, MODEL_DIGEST_BYTES) < 0)
         ereport(ERROR, errcode(ERRCODE_SYSTEM_ERROR),
                 errmsg("could not compute a SHA-256: %s", pg_cryptohash_error(hash)));
     pg_cryptohash_free(hash);
@@ -112,10 +123,53 @@ Datum model_value_seal(const ModelType *type, bytea *value)
     return PointerGetDatum(value);
 }
 
+bytea *model_value_copy(Datum value)
+{
+    return VARATT_IS_EXTENDED(DatumGetPointer(value)) ? DatumGetByteaPCopy(value)
+                                                      : bytea_of_bytes(bytes_of_bytea(value));
+}
+
 Bytes model_value_bytes(const ModelType *type, Datum value)
 {
-    const bytea *copy = DatumGetByteaPCopy(value);
+    const bytea *copy = model_value_copy(value);
     return (Bytes){VARDATA(copy), body_length(type, copy)};
+}
+
+/* Copies digits without the white space between them, and returns where it stopped. */
+static const char *take_digits(const char *next, text *digits)
+{
+    size_t count = 0;
+    /* An error quotes the character that is no digit, so a piece must not end inside one. */
+    for (; *next &&
+           count < BYTES_BETWEEN_CANCELS + (IS_HIGHBIT_SET(*next) ? MAX_MULTIBYTE_CHAR_LEN : 0);
+         next++) {
+        CHECK_FOR_INTERRUPTS();
+        if (*next != ' ' && *next != '\t' && *next != '\n' && *next != '\r')
+            VARDATA(digits)[count++] = *next;
+    }
+    SET_VARSIZE(digits, VARHDRSZ + count);
+    return next;
+}
+
+static bytea *decode_base64(const char *next)
+{
+    StaticAssertStmt(BYTES_BETWEEN_CANCELS % 4 == 0, "digits are decoded four at a time");
+    size_t length = strlen(next);
+    text *digits = palloc(VARHDRSZ + Min(length, BYTES_BETWEEN_CANCELS + MAX_MULTIBYTE_CHAR_LEN));
+    bytea *value = palloc(VARHDRSZ + length / 4 * 3);
+    char *end = VARDATA(value);
+    Datum encoding = CStringGetTextDatum("base64");
+    while (*next) {
+        next = take_digits(next, digits);
+        bytea *piece =
+            DatumGetByteaP(DirectFunctionCall2(binary_decode, PointerGetDatum(digits), encoding));
+        memcpy(end, VARDATA(piece), VARSIZE(piece) - VARHDRSZ);
+        end += VARSIZE(piece) - VARHDRSZ;
+        pfree(piece);
+    }
+    pfree(digits);
+    SET_VARSIZE(value, end - (char *)value);
+    return value;
 }
 
 Datum model_value_in(const ModelType *type, const char *spelled)
@@ -126,26 +180,29 @@ Datum model_value_in(const ModelType *type, const char *spelled)
                 errmsg("invalid input syntax for type %s: \"%.*s\"", type->format->type_name,
                        pg_mbcliplen(spelled, (int)strnlen(spelled, 64), 40), spelled),
                 errhint("A model begins with \"%s\". %s", type->prefix, type->syntax_hint));
-    Datum bytes = DirectFunctionCall2(binary_decode, CStringGetTextDatum(spelled + prefix_length),
-                                      CStringGetTextDatum("base64"));
-    return admit(type, DatumGetByteaPP(bytes));
+    return admit(type, decode_base64(spelled + prefix_length));
 }
 
 Datum model_value_out(const ModelType *type, Datum value)
 {
-    const text *lines =
-        DatumGetTextPP(DirectFunctionCall2(binary_encode, value, CStringGetTextDatum("base64")));
-    size_t length = VARSIZE_ANY_EXHDR(lines);
-    char *spelled = palloc(strlen(type->prefix) + length + 1);
+    /* Only the last piece may need padding, so the others are a multiple of three bytes. */
+    const size_t piece_bytes = BYTES_BETWEEN_CANCELS / 4 * 3;
+    Bytes bytes = bytes_of_bytea(value);
+    char *spelled = palloc(strlen(type->prefix) + 4 * divide_up(bytes.size, 3) + 1);
     char *next = stpcpy(spelled, type->prefix);
-    for (const char *digit = VARDATA_ANY(lines); length--; digit++)
-        if (*digit != '\n')
-            *next++ = *digit;
+    for (size_t at = 0; at < bytes.size; at += piece_bytes) {
+        CHECK_FOR_INTERRUPTS();
+        const void *piece = (const char *)bytes.data + at;
+        int length = (int)Min(bytes.size - at, piece_bytes);
+        next += pg_b64_encode(piece, length, next, pg_b64_enc_len(length));
+    }
     *next = '\0';
     return CStringGetDatum(spelled);
 }
 
 Datum model_value_recv(const ModelType *type, Datum message)
 {
-    return admit(type, DatumGetByteaPP(DirectFunctionCall1(bytearecv, message)));
+    StringInfo buffer = (StringInfo)DatumGetPointer(message);
+    int length = buffer->len - buffer->cursor;
+    return admit(type, bytea_of_bytes((Bytes){pq_getmsgbytes(buffer, length), length}));
 }

@@ -25,7 +25,8 @@ extern const Arena backend_arena;
 bytea *model_value_allocate(const ModelType *type, size_t length);
 Datum model_value_seal(const ModelType *type, bytea *value);
 
-/* A copy of the model's bytes, in the current memory context. */
+/* A copy of the whole value, or of the model's bytes in it, in the current memory context. */
+bytea *model_value_copy(Datum value);
 Bytes model_value_bytes(const ModelType *type, Datum value);
 
 /* Defines irregpu_<name>_in, _out, _recv and _send, for sql/parts/models.sql. */
@@ -33,7 +34,8 @@ Bytes model_value_bytes(const ModelType *type, Datum value);
     DEFINE_MODEL_FUNCTION(irregpu_##name##_in, model_value_in(type, PG_GETARG_CSTRING(0)))         \
     DEFINE_MODEL_FUNCTION(irregpu_##name##_out, model_value_out(type, PG_GETARG_DATUM(0)))         \
     DEFINE_MODEL_FUNCTION(irregpu_##name##_recv, model_value_recv(type, PG_GETARG_DATUM(0)))       \
-    DEFINE_MODEL_FUNCTION(irregpu_##name##_send, PointerGetDatum(PG_GETARG_BYTEA_P_COPY(0)))
+    DEFINE_MODEL_FUNCTION(irregpu_##name##_send,                                                   \
+                          PointerGetDatum(model_value_copy(PG_GETARG_DATUM(0))))
 
 #define DEFINE_MODEL_FUNCTION(symbol, result)                                                      \
     PG_FUNCTION_INFO_V1(symbol);                                                                   \
