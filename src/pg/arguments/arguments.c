@@ -1,6 +1,8 @@
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "pg/arguments/arguments.h"
+#include "pg/bytes.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 
@@ -43,7 +45,13 @@ InputTable argument_table(NullableDatum argument, const char *name)
 
 const char *argument_text_or_null(NullableDatum argument)
 {
-    return argument.isnull ? NULL : TextDatumGetCString(argument.value);
+    if (argument.isnull)
+        return NULL;
+    Bytes bytes = bytes_of_bytea(argument.value);
+    char *string = palloc(bytes.size + 1);
+    cancellable_copy(string, bytes.data, bytes.size);
+    string[bytes.size] = '\0';
+    return string;
 }
 
 List *argument_names(NullableDatum argument, const char *name)
@@ -53,8 +61,10 @@ List *argument_names(NullableDatum argument, const char *name)
     List *texts = NIL;
     const char *element = psprintf("a name in %s", name);
     ArrayIterator items = array_create_iterator(DatumGetArrayTypeP(argument.value), 0, NULL);
-    for (NullableDatum item; array_iterate(items, &item.value, &item.isnull);)
+    for (NullableDatum item; array_iterate(items, &item.value, &item.isnull);) {
+        CHECK_FOR_INTERRUPTS();
         texts = lappend(texts, TextDatumGetCString(argument_required(item, element)));
+    }
     return texts;
 }
 

@@ -16,6 +16,9 @@ List *json_members(const JsonbValue *object);
 /* Of a numeric value. One that is too large gives infinity. */
 double json_number(const JsonbValue *number);
 
+/* The same text as jsonb_out gives, but a cancel does not have to wait for it. */
+char *json_as_text(const JsonbValue *value);
+
 /* These are cut short enough for a message. */
 char *shown_text(const char *text);
 char *shown_json(JsonbValue *value);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "lib/stringinfo.h"
+#include "miscadmin.h"
 #include "pg/arguments/options.h"
 #include "utils/builtins.h"
 #include "utils/varlena.h"
@@ -117,8 +118,10 @@ List *option_items(const Option *option, JsonbValue *value)
     if (value->type != jbvBinary || !JsonContainerIsArray(value->val.binary.data))
         option_refuse(option, value, "Use an array.");
     List *items = NIL;
-    for (uint32 i = 0; i < JsonContainerSize(value->val.binary.data); i++)
+    for (uint32 i = 0; i < JsonContainerSize(value->val.binary.data); i++) {
+        CHECK_FOR_INTERRUPTS();
         items = lappend(items, getIthJsonbValueFromContainer(value->val.binary.data, i));
+    }
     return items;
 }
 
@@ -173,5 +176,5 @@ void options_parse(NullableDatum argument, Option *options, int count, const For
 
 const char *options_as_text(NullableDatum argument)
 {
-    return argument.isnull ? "{}" : DatumGetCString(DirectFunctionCall1(jsonb_out, argument.value));
+    return argument.isnull ? "{}" : json_as_text(json_root(DatumGetJsonbP(argument.value)));
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "miscadmin.h"
 #include "pg/arguments/arguments.h"
 #include "pg/arguments/options.h"
 #include "pg/bytes.h"
@@ -220,6 +221,7 @@ static void read_constraints(const Option *option, const Model *draft, StringInf
         items = option_items(option, given);
     char *rest = given->type == jbvString ? option_text(option, given) : "";
     for (char *word; (word = strtok_r(rest, "(), ", &rest));) {
+        CHECK_FOR_INTERRUPTS();
         if (strcmp(word, "0") != 0 && strcmp(word, "1") != 0 && strcmp(word, "-1") != 0)
             option_refuse(option, given,
                           "Write it like {\"rooms\": 1, \"age\": -1}, or [1, 0, -1].");
@@ -252,8 +254,10 @@ static void read_classes(const Option *options, TrainParameters *asked, StringIn
     if ((asked->has_positive_class = options[POSITIVE_CLASS].given))
         append_terminated(arguments,
                           option_text(&options[POSITIVE_CLASS], options[POSITIVE_CLASS].json));
-    foreach (cell, weights)
+    foreach (cell, weights) {
+        CHECK_FOR_INTERRUPTS();
         append_terminated(arguments, ((JsonMember *)lfirst(cell))->key);
+    }
 }
 
 static void read_numbers(const Option *options, TrainParameters *asked)

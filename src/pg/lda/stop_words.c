@@ -19,6 +19,7 @@
 
 static int by_bytes(const ListCell *left, const ListCell *right)
 {
+    CHECK_FOR_INTERRUPTS();
     return strcmp(lfirst(left), lfirst(right));
 }
 
@@ -147,9 +148,11 @@ static Names sorted_without_repeats(List *words)
     list_sort(words, by_bytes);
     Names names = {palloc(list_length(words) * sizeof(char *)), 0};
     const ListCell *cell;
-    foreach (cell, words)
+    foreach (cell, words) {
+        CHECK_FOR_INTERRUPTS();
         if (names.count == 0 || strcmp(names.items[names.count - 1], lfirst(cell)) != 0)
             names.items[names.count++] = lfirst(cell);
+    }
     return names;
 }
 

@@ -15,6 +15,9 @@
 #include "utils/syscache.h"
 #include "utils/varlena.h"
 
+/* Far more than two quoted names take. Splitting a name is quadratic, and cannot be cancelled. */
+#define MAX_CONFIG_BYTES 4096
+
 enum { LANGUAGE, STOP_WORDS, CONFIG, MIN_DF, MAX_DF, MIN_LENGTH, FOLD_ACCENTS };
 
 void text_options_declare(Option options[TEXT_OPTIONS])
@@ -48,7 +51,8 @@ Pruning text_options_pruning(const Option options[TEXT_OPTIONS])
 static Oid find_config(const char *name)
 {
     List *parts;
-    if (!SplitIdentifierString(pstrdup(name), '.', &parts) || !parts || list_length(parts) > 2)
+    if (strlen(name) > MAX_CONFIG_BYTES || !SplitIdentifierString(pstrdup(name), '.', &parts) ||
+        !parts || list_length(parts) > 2)
         return InvalidOid;
     ListCell *cell;
     foreach (cell, parts)

@@ -2,6 +2,7 @@
 
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
+#include "pg/bytes.h"
 #include "pg/compat.h"
 #include "pg/read/blobs.h"
 #include "pg/scratch.h"
@@ -37,11 +38,10 @@ static Text text_in_utf8(Text text)
 
 static void add_word(StringInfo words, Text word)
 {
-    CHECK_FOR_INTERRUPTS();
     if (word.length == 0)
         return;
     word = text_in_utf8(word);
-    appendBinaryStringInfo(words, word.bytes, (int)word.length);
+    append_bytes(words, (Bytes){word.bytes, word.length});
     appendStringInfoCharMacro(words, '\0');
 }
 
@@ -50,9 +50,11 @@ static void add_elements(StringInfo words, ArrayType *array)
     const Column element = {.type = getBaseType(ARR_ELEMTYPE(array)), .kind = COLUMN_UTF8};
     ArrayIterator iterator = array_create_iterator(array, 0, NULL);
     Datum datum;
-    for (bool is_null; array_iterate(iterator, &datum, &is_null);)
+    for (bool is_null; array_iterate(iterator, &datum, &is_null);) {
+        CHECK_FOR_INTERRUPTS();
         if (!is_null)
             add_word(words, value_as_whole_text(&element, datum));
+    }
 }
 
 static int by_position(const void *left, const void *right)

@@ -127,6 +127,7 @@ NumberList *value_as_list(const Column *column, Datum datum)
     const bits8 *present = ARR_NULLBITMAP(array);
     const char *next = ARR_DATA_PTR(array);
     for (int i = 0; i < count; i++) {
+        CHECK_FOR_INTERRUPTS();
         if (present && att_isnull(i, present)) {
             list_items(list)[i] = NAN;
             continue;
