@@ -1,14 +1,16 @@
 /* The SQL functions that show what is in a model. */
 #include "postgres.h"
 
+#include "common/cancel.h"
 #include "common/shortest_dec.h"
 #include "funcapi.h"
 #include "gbdt/model/forest.h"
+#include "miscadmin.h"
 #include "pg/gbdt/fields.h"
 #include "pg/gbdt/type.h"
 #include "pg/rows/result_row.h"
 #include "pg/scratch.h"
-#include "utils/array.h"
+#include "utils/builtins.h"
 
 PG_FUNCTION_INFO_V1(gpu_gbdt_info);
 PG_FUNCTION_INFO_V1(gpu_gbdt_features);
@@ -19,16 +21,16 @@ PG_FUNCTION_INFO_V1(gpu_gbdt_trees);
 Datum gpu_gbdt_info(PG_FUNCTION_ARGS)
 {
     Model model = model_in_server_encoding(PG_GETARG_DATUM(0));
-    ArrayBuildState *features = NULL;
+    TextArray features = {0};
     for (uint32_t i = 0; i < model.field_count; i++)
-        features = array_append_text(features, model.fields[i].name);
+        text_array_add(&features, model.fields[i].name);
     int64 nodes = 0;
     for (uint32_t i = 0; i < model.tree_count; i++)
         nodes += model.trees[i].node_count;
     Row row = {0};
     row_add_text(&row, model.objective->name);
     row_add_name(&row, model.label);
-    row_add_array(&row, features);
+    row_add_texts(&row, &features);
     row_add_names(&row, model.classes);
     row_add_text(&row, model.classes.count ? model.classes.items[model.positive_class] : NULL);
     row_add_name(&row, model.method);
@@ -102,7 +104,8 @@ Datum gpu_gbdt_importance(PG_FUNCTION_ARGS)
         ARENA_ARRAY(&backend_arena, Importance, (size_t)used.count + model.field_count);
     double total = 0;
     for (const Tree *tree = model.trees; tree < model.trees + model.tree_count; tree++)
-        for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++)
+        for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
+            CHECK_FOR_INTERRUPTS();
             if (node->kind != NODE_LEAF) {
                 Importance *item =
                     &items[first_not_below(used.features, used.count, node->feature)];
@@ -110,14 +113,16 @@ Datum gpu_gbdt_importance(PG_FUNCTION_ARGS)
                                      item->cover + node->cover};
                 total += node->gain;
             }
+        }
     size_t count = used.count;
     for (const Field *field = model.fields; field < model.fields + model.field_count; field++) {
+        CHECK_FOR_INTERRUPTS();
         uint32_t place = first_not_below(used.features, used.count, field->first);
         if (!field_is_list(field->kind) &&
             (place == used.count || used.features[place] != field->first))
             items[count++].feature = field->first;
     }
-    qsort(items, count, sizeof *items, most_gain_first);
+    cancellable_sort(items, count, sizeof *items, most_gain_first);
     for (const Importance *item = items; item < items + count; item++) {
         Row row = {0};
         row_add_text(&row, model_feature_name(&model, item->feature));
@@ -143,15 +148,16 @@ static double shown_threshold(const TreeNode *node)
 static void add_set(Row *row, const Model *model, const TreeNode *node)
 {
     const Field *field = model_field_of(model, node->feature);
-    ArrayBuildState *array = NULL;
+    TextArray array = {0};
     for (uint32_t word = 0; word < node->set_words; word++)
         for (uint32_t bits = node->set[word]; bits; bits &= bits - 1) {
             uint32_t code = 32 * word + __builtin_ctz(bits);
-            array = array_append_text(array, field_has_names(field->kind)
-                                                 ? field->categories.items[code]
-                                                 : psprintf("%u", code));
+            Spelling number = {0};
+            pg_ultoa_n(code, number.text);
+            text_array_add(&array, field_has_names(field->kind) ? field->categories.items[code]
+                                                                : number.text);
         }
-    row_add_array(row, array);
+    row_add_texts(row, &array);
 }
 
 static Row node_row(const Model *model, uint32_t tree_number, uint32_t number, uint32_t depth)

@@ -4,14 +4,13 @@
 #include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "lda/model/top_words.h"
-#include "miscadmin.h"
 #include "pg/arguments/arguments.h"
 #include "pg/lda/inspect.h"
 #include "pg/lda/type.h"
 #include "pg/rows/result_row.h"
 #include "pg/scratch.h"
 
-/* Topics are ranked a few at a time, which bounds both the memory and the wait for a cancel. */
+/* Topics are ranked a few at a time, which bounds the memory. */
 #define WORDS_RANKED_AT_ONCE (1U << 18)
 
 PG_FUNCTION_INFO_V1(gpu_lda_topics);
@@ -98,12 +97,13 @@ static void add_rules(Row *row, const TextRules *rules)
 {
     row_add_text(row, form_names[rules->form]);
     row_add_name(row, text_from_utf8(rules->config));
-    ArrayBuildState *stop_words = initArrayResult(TEXTOID, CurrentMemoryContext, true);
-    for (uint32_t i = 0; i < rules->stop_words.count; i++) {
-        CHECK_FOR_INTERRUPTS();
-        array_append_text(stop_words, text_from_utf8(rules->stop_words.items[i]));
-    }
-    row_add_array(row, stop_words);
+    TextArray stop_words = {0};
+    for (uint32_t i = 0; i < rules->stop_words.count; i++)
+        text_array_add(&stop_words, text_from_utf8(rules->stop_words.items[i]));
+    if (stop_words.count > 0)
+        row_add_texts(row, &stop_words);
+    else
+        row_add(row, PointerGetDatum(construct_empty_array(TEXTOID)), true);
 }
 
 Datum gpu_lda_info(PG_FUNCTION_ARGS)

@@ -7,6 +7,7 @@
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "pg/arguments/arguments.h"
+#include "pg/bytes.h"
 #include "pg/rows/result_row.h"
 #include "utils/builtins.h"
 
@@ -41,9 +42,18 @@ void row_add_json(Row *row, const char *json)
     row_add(row, *json ? DirectFunctionCall1(jsonb_in, CStringGetDatum(json)) : 0, *json != '\0');
 }
 
-ArrayBuildState *array_append_text(ArrayBuildState *array, const char *text)
+void text_array_add(TextArray *array, const char *text)
 {
-    return accumArrayResult(array, CStringGetTextDatum(text), false, TEXTOID, CurrentMemoryContext);
+    CHECK_FOR_INTERRUPTS();
+    if (array->count++ == 0) {
+        initStringInfo(&array->bytes);
+        memset(append_space(&array->bytes, ARR_OVERHEAD_NONULLS(1)), 0, ARR_OVERHEAD_NONULLS(1));
+    }
+    size_t length = strlen(text);
+    size_t size = INTALIGN(VARHDRSZ + length);
+    char *element = memset(append_space(&array->bytes, size), 0, size);
+    SET_VARSIZE(element, VARHDRSZ + length);
+    cancellable_copy(VARDATA(element), text, length);
 }
 
 void row_add_array(Row *row, ArrayBuildState *array)
@@ -51,12 +61,25 @@ void row_add_array(Row *row, ArrayBuildState *array)
     row_add(row, array ? makeArrayResult(array, CurrentMemoryContext) : 0, array != NULL);
 }
 
+void row_add_texts(Row *row, const TextArray *array)
+{
+    ArrayType *header = (ArrayType *)array->bytes.data;
+    if (header) {
+        SET_VARSIZE(header, array->bytes.len);
+        header->ndim = 1;
+        header->elemtype = TEXTOID;
+        ARR_DIMS(header)[0] = array->count;
+        ARR_LBOUND(header)[0] = 1;
+    }
+    row_add(row, PointerGetDatum(header), header != NULL);
+}
+
 void row_add_names(Row *row, Names names)
 {
-    ArrayBuildState *array = NULL;
+    TextArray array = {0};
     for (uint32_t i = 0; i < names.count; i++)
-        array = array_append_text(array, names.items[i]);
-    row_add_array(row, array);
+        text_array_add(&array, names.items[i]);
+    row_add_texts(row, &array);
 }
 
 static void check_row_type(const Row *row, TupleDesc type)

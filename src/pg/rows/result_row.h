@@ -3,6 +3,7 @@
 
 #include "common/arena.h"
 #include "fmgr.h"
+#include "lib/stringinfo.h"
 #include "utils/array.h"
 
 #define MAX_MADE_COLUMNS 16
@@ -20,9 +21,17 @@ void row_add_real(Row *row, double value);     /* NaN gives NULL */
 void row_add_integer(Row *row, uint32_t value, bool known);
 void row_add_json(Row *row, const char *json); /* as jsonb; "" gives NULL */
 
-/* An array that is still NULL, or has no names, gives NULL. */
-ArrayBuildState *array_append_text(ArrayBuildState *array, const char *text);
+/* A text[] that is laid out as it grows, so that no long step is left for the end. */
+typedef struct TextArray {
+    StringInfoData bytes;
+    int count;
+} TextArray;
+
+void text_array_add(TextArray *array, const char *text); /* it starts out zeroed */
+
+/* An array that is still NULL, or has no texts or names, gives NULL. */
 void row_add_array(Row *row, ArrayBuildState *array);
+void row_add_texts(Row *row, const TextArray *array);
 void row_add_names(Row *row, Names names);
 
 /* For a function that has called InitMaterializedSRF. */
