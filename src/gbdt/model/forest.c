@@ -148,7 +148,6 @@ PORTABLE void add_group(const Forest *forest, const Root *roots, uint32_t count,
 void forest_add_margins(const Forest *forest, const double *slots, double *margins)
 {
     for (uint32_t first = 0; first < forest->tree_count; first += TREES_AT_ONCE) {
-        allow_cancel();
         uint32_t count = LESSER(forest->tree_count - first, TREES_AT_ONCE);
         if (forest->set_words > 0)
             add_group(forest, forest->roots + first, count, slots, margins, true);

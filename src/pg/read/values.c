@@ -11,6 +11,9 @@
 #include "utils/numeric.h"
 #include "utils/timestamp.h"
 
+/* A check for each element would slow prediction down. */
+#define ELEMENTS_BETWEEN_CANCELS 65536
+
 static char *spelled(Oid type, Datum datum)
 {
     Oid output;
@@ -126,15 +129,17 @@ NumberList *value_as_list(const Column *column, Datum datum)
     const Column element = {.type = type, .kind = COLUMN_REAL};
     const bits8 *present = ARR_NULLBITMAP(array);
     const char *next = ARR_DATA_PTR(array);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count;) {
         CHECK_FOR_INTERRUPTS();
-        if (present && att_isnull(i, present)) {
-            list_items(list)[i] = NAN;
-            continue;
+        for (int end = Min(count, i + ELEMENTS_BETWEEN_CANCELS); i < end; i++) {
+            if (present && att_isnull(i, present)) {
+                list_items(list)[i] = NAN;
+                continue;
+            }
+            list_items(list)[i] =
+                value_as_number(&element, type, fetch_att(next, length > 0, length)).real;
+            next += length > 0 ? (Size)length : INTALIGN(VARSIZE_ANY(next));
         }
-        list_items(list)[i] =
-            value_as_number(&element, type, fetch_att(next, length > 0, length)).real;
-        next += length > 0 ? (Size)length : INTALIGN(VARSIZE_ANY(next));
     }
     return list;
 }
