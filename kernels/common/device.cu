@@ -145,14 +145,16 @@ cudaError_t create_pool(int ordinal, cudaMemPool_t *pool)
                                                            &keep_until_trimmed);
 }
 
-cudaError_t start(DeviceStatus *status, Driver *driver)
+cudaError_t start(Device *device, Driver *driver)
 {
+    DeviceStatus *status = &device->status;
     cudaDeviceProp card;
     cudaError_t result = cudaGetDeviceProperties(&card, status->ordinal);
     if (result != cudaSuccess)
         return result;
     snprintf(status->name, sizeof status->name, "%.*s", int{sizeof status->name} - 1, card.name);
     status->memory_total = card.totalGlobalMem;
+    device->is_integrated = card.integrated;
     driver->multiprocessors = card.multiProcessorCount;
     driver->max_pitch = card.memPitch;
     if (!card.cooperativeLaunch || !card.memoryPoolsSupported)
@@ -220,7 +222,7 @@ void gpu_start(Device *device)
 {
     static Driver drivers[MAX_GPUS];
     Driver *driver = &drivers[device->status.ordinal];
-    cudaError_t result = start(&device->status, driver);
+    cudaError_t result = start(device, driver);
     if (result == cudaSuccess) {
         device->driver = driver;
         device->ops = &gpu_device_ops;

@@ -494,10 +494,11 @@ __global__ void seed_kernel(Search search, Frontier frontier, double window)
 bool launch_search(Workspace *workspace, Search search, Frontier frontier)
 {
     void *arguments[] = {&search, &frontier};
-    return gpu_check(workspace, cudaLaunchCooperativeKernel(
-                                    search.is_special ? search_kernel<true> : search_kernel<false>,
-                                    gpu_multiprocessors(workspace), THREADS, arguments, 0,
-                                    gpu_stream(workspace)));
+    /* Earlier versions of CUDA 12 take a kernel here only as a plain pointer. */
+    auto kernel = search.is_special ? search_kernel<true> : search_kernel<false>;
+    return gpu_check(workspace, cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(kernel),
+                                                            gpu_multiprocessors(workspace), THREADS,
+                                                            arguments, 0, gpu_stream(workspace)));
 }
 
 } // namespace

@@ -2,6 +2,7 @@
  * irregpu-engine: the one process of a cluster that holds the CUDA context and the threads. Its
  * supervisor starts it with the descriptors named in protocol.h; each client gets a thread.
  */
+#include <dirent.h>
 #include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
@@ -57,14 +58,18 @@ static void set_up_signals(void)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
-/* Losing the engine fails a few queries; losing a backend restarts the cluster. */
-static void volunteer_for_oom_killer(void)
+/* The server's own descriptors are not closed on exec. Only glibc 2.34 and later have closefrom. */
+static void close_inherited_files(void)
 {
-    FILE *score = fopen("/proc/self/oom_score_adj", "we");
-    if (score) {
-        fputs("1000", score);
-        fclose(score);
+    DIR *open_files = opendir("/proc/self/fd");
+    if (!open_files)
+        return;
+    for (const struct dirent *entry; (entry = readdir(open_files));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd > ENGINE_LOCK_FD && fd != dirfd(open_files))
+            close(fd);
     }
+    closedir(open_files);
 }
 
 static void raise_open_file_limit(void)
@@ -160,8 +165,7 @@ int main(void)
     }
     set_up_signals();
     mallopt(M_ARENA_MAX, MALLOC_ARENAS);
-    closefrom(ENGINE_LOCK_FD + 1);
-    volunteer_for_oom_killer();
+    close_inherited_files();
     raise_open_file_limit();
 
     /* The lifeline closes with the supervisor, even one that died before the prctl above. */

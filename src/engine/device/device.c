@@ -27,9 +27,9 @@ bool device_reserve(Device *device, size_t bytes, Error *error)
 
     bool gpu = device->status.kind == DEVICE_GPU;
     *error = device_out_of_memory(device, bytes);
-    error_detail(error, "The job asked for %s more, with %s of the limit of %s in use.",
+    /* What is in use would tell any role the size of another's input. */
+    error_detail(error, "The job asked for %s more, which would pass the limit of %s.",
                  spell_bytes(bytes).text,
-                 spell_bytes(__atomic_load_n(&device->used, __ATOMIC_RELAXED)).text,
                  spell_bytes(__atomic_load_n(&device->limit, __ATOMIC_RELAXED)).text);
     error_hint(error, "Raise irregpu.%s_memory_limit, %sor wait for other jobs to end.",
                gpu ? "gpu" : "host", gpu ? "set irregpu.device to auto, " : "");

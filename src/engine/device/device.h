@@ -53,6 +53,7 @@ struct Device {
     void *driver;        /* private to ops */
     uint64_t limit;      /* these two are read and written atomically */
     uint64_t used;
+    bool is_integrated; /* a GPU whose memory is the host's */
 };
 
 /* Counts memory against the limit, evicting to make room. Never waits: it fills in `error`. */

@@ -1,16 +1,14 @@
 #include "engine/device/devices.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "engine/device/cpu_device.h"
+#include "engine/device/default_limits.h"
 #include "engine/device/gpu.h"
 #include "engine/device/host.h"
 #include "engine/threads.h"
-
-/* The default limits leave room for PostgreSQL, and for the CUDA context. */
-#define HOST_SHARE 0.5
-#define GPU_SHARE 0.9
 
 static Device cpu = {.ops = &cpu_device_ops, .status = {.kind = DEVICE_CPU, .ordinal = -1}};
 static unsigned cores;
@@ -22,10 +20,14 @@ static Settings settings;
 static pthread_mutex_t gpus_lock = PTHREAD_MUTEX_INITIALIZER;
 static Device gpus[MAX_GPUS];
 
-static void set_limit(Device *device, uint64_t limit, double default_share)
+static atomic_uint integrated_gpus; /* those that have started */
+
+static void set_limit(Device *device, uint64_t limit)
 {
     if (limit == 0)
-        limit = (uint64_t)((double)device->status.memory_total * default_share);
+        limit = device == &cpu || device->is_integrated
+                    ? default_share_of_host(cpu.status.memory_total, integrated_gpus)
+                    : default_share_of_card(device->status.memory_total);
     __atomic_store_n(&device->limit, limit, __ATOMIC_RELAXED);
 }
 
@@ -39,8 +41,9 @@ static void obey_limit(Device *device)
 
 static void describe_cpu(void)
 {
-    cores = host_cores();
-    cpu.status.memory_total = host_memory_bytes();
+    HostLimits limits = host_limits();
+    cores = limits.cores;
+    cpu.status.memory_total = limits.memory_bytes;
     host_processor_name(cpu.status.name, sizeof cpu.status.name);
 }
 
@@ -51,7 +54,7 @@ void devices_configure(const Settings *latest)
     pthread_mutex_lock(&settings_lock);
     settings = *latest;
     threads_set_limit(LESSER(settings.threads ? settings.threads : cores, MAX_THREADS));
-    set_limit(&cpu, settings.host_memory_limit, HOST_SHARE);
+    set_limit(&cpu, settings.host_memory_limit);
     pthread_mutex_unlock(&settings_lock);
     obey_limit(&cpu);
 
@@ -60,7 +63,7 @@ void devices_configure(const Settings *latest)
         return;
     for (Device *gpu = gpus; gpu < gpus + MAX_GPUS; gpu++)
         if (gpu->ops) {
-            set_limit(gpu, latest->gpu_memory_limit, GPU_SHARE);
+            set_limit(gpu, latest->gpu_memory_limit);
             obey_limit(gpu);
         }
     pthread_mutex_unlock(&gpus_lock);
@@ -87,6 +90,15 @@ bool devices_allow(const Device *device)
     return allowed;
 }
 
+static void share_host_memory(void)
+{
+    pthread_mutex_lock(&settings_lock);
+    integrated_gpus++;
+    set_limit(&cpu, settings.host_memory_limit);
+    pthread_mutex_unlock(&settings_lock);
+    obey_limit(&cpu);
+}
+
 static Device *start_gpu(int ordinal, uint64_t limit)
 {
     Device *gpu = &gpus[ordinal];
@@ -94,8 +106,10 @@ static Device *start_gpu(int ordinal, uint64_t limit)
     if (!gpu->ops) {
         gpu->status = (DeviceStatus){.kind = DEVICE_GPU, .ordinal = ordinal};
         gpu_start(gpu);
+        if (gpu->ops && gpu->is_integrated)
+            share_host_memory();
     }
-    set_limit(gpu, limit, GPU_SHARE);
+    set_limit(gpu, limit);
     return gpu;
 }
 

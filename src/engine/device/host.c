@@ -1,5 +1,6 @@
 #include "engine/device/host.h"
 
+#include <limits.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,46 +25,68 @@ static bool read_line(const char *path, const char *prefix, char *rest, size_t s
     return found;
 }
 
-/* Lowers `least` to a cgroup file's limit: "max", a number, or a quota and its period. */
-static void apply_limit(const char *directory, const char *file, uint64_t *least)
+/* A number, or a quota over its period. Whatever stands for no limit gives UINT64_MAX. */
+static uint64_t read_limit(const char *directory, const char *file)
 {
-    char path[640];
+    char path[3 * PATH_MAX];
     char text[64];
-    snprintf(path, sizeof path, "/sys/fs/cgroup%s/%s", directory, file);
+    snprintf(path, sizeof path, "%s/%s", directory, file);
     if (!read_line(path, "", text, sizeof text))
-        return;
+        return UINT64_MAX;
     char *rest;
-    uint64_t limit = strtoull(text, &rest, 10);
+    long long limit = strtoll(text, &rest, 10);
     uint64_t period = strtoull(rest, NULL, 10);
-    if (limit > 0)
-        *least = LESSER(*least, divide_up(limit, GREATER(period, 1)));
+    return limit > 0 ? divide_up(limit, GREATER(period, 1)) : UINT64_MAX;
 }
 
-static uint64_t within_cgroups(const char *file, uint64_t least)
+/* Each of these files is in the groups of only one version and controller. */
+static void obey_group(const char *directory, HostLimits *limits)
 {
-    char group[512] = "";
-    read_line("/proc/self/cgroup", "0::", group, sizeof group);
-    for (;;) {
-        apply_limit(group, file, &least);
-        char *parent_end = strrchr(group, '/');
-        if (!parent_end)
-            return least;
-        *parent_end = '\0';
+    static const char *const memory_files[] = {"memory.max", "memory.high",
+                                               "memory.limit_in_bytes"};
+    for (size_t i = 0; i < COUNT_OF(memory_files); i++) {
+        uint64_t bytes = read_limit(directory, memory_files[i]);
+        limits->memory_bytes = LESSER(limits->memory_bytes, bytes);
     }
+    uint64_t quota = read_limit(directory, "cpu.cfs_quota_us");
+    uint64_t cores = quota == UINT64_MAX
+                         ? read_limit(directory, "cpu.max")
+                         : 1 + (quota - 1) / read_limit(directory, "cpu.cfs_period_us");
+    limits->cores = LESSER(limits->cores, cores);
 }
 
-unsigned host_cores(void)
+/*
+ * Each line is `id:controllers:group`. Version 1 mounts a tree for each list of controllers, and
+ * version 2 has one tree and an empty list. The limits of a group's ancestors hold too, and in a
+ * container its own group may be mounted as the root.
+ */
+HostLimits host_limits_within_cgroups(HostLimits limits, const char *membership, const char *mount)
+{
+    FILE *file = fopen(membership, "re");
+    for (char line[PATH_MAX]; file && fgets(line, sizeof line, file);) {
+        char *rest = line;
+        strsep(&rest, ":");
+        const char *controllers = strsep(&rest, ":");
+        char *group = strsep(&rest, "\n");
+        for (char *end = group ? strchr(group, '\0') : NULL; end; end = strrchr(group, '/')) {
+            *end = '\0';
+            char directory[2 * PATH_MAX];
+            snprintf(directory, sizeof directory, "%s/%s%s", mount, controllers, group);
+            obey_group(directory, &limits);
+        }
+    }
+    if (file)
+        fclose(file);
+    return limits;
+}
+
+HostLimits host_limits(void)
 {
     cpu_set_t allowed;
     bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-    return within_cgroups("cpu.max", known ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN));
-}
-
-uint64_t host_memory_bytes(void)
-{
-    uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    apply_limit("/memory", "memory.limit_in_bytes", &bytes); /* cgroup v1 */
-    return within_cgroups("memory.max", bytes);
+    HostLimits machine = {known ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN),
+                          (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)};
+    return host_limits_within_cgroups(machine, "/proc/self/cgroup", "/sys/fs/cgroup");
 }
 
 void host_processor_name(char *name, size_t size)
