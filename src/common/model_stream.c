@@ -61,11 +61,12 @@ bool read_header(ModelStream *stream, const ModelFormat *format, Error *error)
     PASS(stream, found.magic);
     if (memcmp(found.magic, format->magic, sizeof found.magic) != 0)
         return format_accepts(format, "it does not begin as a model does", error);
-    if (found.version == format->version)
+    stream->version = found.version;
+    if (found.version >= 1 && found.version <= format->version)
         return true;
     *error = error_make(SQLSTATE_NOT_SUPPORTED, "the %s has format version %u", format->type_name,
                         found.version);
-    error_hint(error, "This release reads version %u. Install the one that made the model.",
+    error_hint(error, "This release reads versions up to %u. Install the one that made the model.",
                format->version);
     return false;
 }

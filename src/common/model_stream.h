@@ -16,7 +16,7 @@
 
 typedef struct ModelFormat {
     const char *type_name;
-    uint32_t version;
+    uint32_t version; /* the latest */
     char magic[4];
     const char *hint; /* where a sound value comes from */
 } ModelFormat;
@@ -28,6 +28,7 @@ typedef struct ModelStream {
     size_t length;
     const Arena *arena; /* NULL when writing */
     const char *fault;
+    uint32_t version; /* once the header has been read */
 } ModelStream;
 
 /* Keeps the first fault. */

@@ -135,6 +135,11 @@ static bool check_count(Monitor *monitor, const TrainParameters *asked, const Mo
 
 static bool choose_positive(Monitor *monitor, const char *name, Model *model)
 {
+    /* Of many classes none is the natural one, and a mistyped label would often sort last. */
+    if (!name && model->classes.count > 2) {
+        model->positive_class = NO_CLASS;
+        return true;
+    }
     int positive =
         name ? class_named(monitor, model, "positive_class", name) : (int)model->classes.count - 1;
     if (positive == 0 && model->output_count == 1) {

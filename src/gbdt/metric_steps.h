@@ -162,12 +162,13 @@ PORTABLE void write_score(const Scoring *scoring, size_t row)
         chunk_value(result, SCORE_ID, row)->integer = 0;
         *chunk_null(result, SCORE_ID, row) = true;
     }
+    bool predicts = scoring->positive_class != NO_CLASS;
     chunk_value(result, SCORE_PREDICTION, row)->real =
-        prediction_of(margins, scoring->link, scoring->positive_class);
+        predicts ? prediction_of(margins, scoring->link, scoring->positive_class) : 0;
     chunk_value(result, SCORE_CLASS, row)->integer = likeliest;
     chunk_value(result, SCORE_CONFIDENCE, row)->real =
         scoring->has_classes ? class_probability(margins, likeliest) : 0;
-    *chunk_null(result, SCORE_PREDICTION, row) = false;
+    *chunk_null(result, SCORE_PREDICTION, row) = !predicts;
     *chunk_null(result, SCORE_CLASS, row) = *chunk_null(result, SCORE_CONFIDENCE, row) =
         !scoring->has_classes;
 }

@@ -10,6 +10,7 @@
 #define MAX_LANES 32768
 #define MAX_ITEMS ((uint64_t)1 << 22) /* so that LIMIT does not wait for much */
 #define SEARCH_BYTES_PER_STATE 48
+#define NEGATIVE_BYTES_PER_STATE 32
 #define SORT_BYTES_PER_STATE 32
 #define MAX_SCOUT_FAILURES 10
 /* In a smaller graph, a GPU serves many origins sooner side by side than by scouting each. */
@@ -52,6 +53,8 @@ static uint64_t lanes_that_fit(const Query *query)
 {
     uint64_t vertices = query->graph.vertex_count;
     uint64_t bytes_per_state = SEARCH_BYTES_PER_STATE;
+    if (query->search.cost_range.has_negative)
+        bytes_per_state += NEGATIVE_BYTES_PER_STATE;
     if (query->asked->pairing == NO_TARGETS)
         bytes_per_state +=
             SORT_BYTES_PER_STATE + chunk_bytes(1, query->asked->format.field_count, true);

@@ -45,6 +45,22 @@ static bool refuse_row(const Assignment *assignment, const Input *input, const E
         error = error_make(SQLSTATE_INVALID_VALUE, "the edge from %s to %s has a cost of NaN",
                            source.text, target.text);
         error_hint(&error, "Use NULL or Infinity for an edge that cannot be traveled.");
+    } else if (edge.fault == FAULT_ONEWAY) {
+        error = error_make(SQLSTATE_INVALID_VALUE,
+                           "the edge from %s to %s is one-way, but has a cost for the other way",
+                           source.text, target.text);
+        error_hint(&error, "To close that way, name the one-way column, as in options => "
+                           "'{\"oneway_column\": \"oneway\"}'. To go by the costs alone, give "
+                           "that option as \"\".");
+    } else if (edge.fault == FAULT_PENALTY) {
+        error = error_make(SQLSTATE_INVALID_VALUE,
+                           "could not tell whether the edge from %s to %s is one-way, since its "
+                           "other costs are %s and %s",
+                           source.text, target.text,
+                           spell_real(values[layout->sign_columns[0]].real).text,
+                           spell_real(values[layout->sign_columns[1]].real).text);
+        error_hint(&error, "If such a cost closes its direction, make it -1 in a view. If both "
+                           "directions are open, pass the cost column as reverse_cost_column too.");
     } else {
         error =
             error_make(SQLSTATE_INVALID_VALUE, "the edge from %s to %s has a negative cost, %s",
@@ -167,6 +183,21 @@ static bool fill_arcs(const Input *input, Build *build, const Survey *survey)
            RUN_PASS(workspace, place_arc, build, input);
 }
 
+static bool list_idle_ids(const Input *input, Build *build, uint32_t rows, uint32_t *count)
+{
+    Workspace *workspace = input->workspace;
+    *count = 0;
+    if (rows == 0 || build->layout.id_column == NO_COLUMN)
+        return true;
+    build->idle_ids = ALLOCATE(workspace, int64_t, rows);
+    build->idle_id_count = ALLOCATE_ZEROED(workspace, uint32_t, 1);
+    bool done = build->idle_ids && build->idle_id_count &&
+                RUN_PASS(workspace, list_idle_id, build, input) &&
+                workspace_copy(workspace, count, build->idle_id_count, sizeof *count);
+    RELEASE(workspace, build->idle_id_count);
+    return done;
+}
+
 bool graph_build(const Assignment *assignment, Input *input, const EdgeLayout *layout,
                  BuiltGraph *built)
 {
@@ -178,6 +209,13 @@ bool graph_build(const Assignment *assignment, Input *input, const EdgeLayout *l
         return refuse_row(assignment, input, layout, survey.first_faulty_row);
 
     Build build = {.layout = *layout, .graph.cost_range = cost_range_of(&survey)};
+    /* A row for each direction may have its own cost, which the opposite row must not undercut. */
+    if (layout->oneway_column != NO_COLUMN && !costs_tell_directions(layout) &&
+        survey.asymmetry == 0)
+        build.layout.oneway_rule = ONEWAY_HAS_TWINS;
+    uint32_t idle_id_count;
+    if (!list_idle_ids(input, &build, survey.rows_without_arcs, &idle_id_count))
+        return false;
     if (survey.least_id <= survey.greatest_id) {
         monitor_advance(monitor, 1, BUILD_STAGES);
         if (!number_ids(input, &build, &survey))
@@ -190,6 +228,8 @@ bool graph_build(const Assignment *assignment, Input *input, const EdgeLayout *l
             return false;
     }
     *built = (BuiltGraph){.graph = build.graph,
+                          .idle_ids = build.idle_ids,
+                          .idle_id_count = idle_id_count,
                           .rows = input->rows,
                           .rows_without_arcs = survey.rows_without_arcs,
                           .null_columns = survey.null_columns};

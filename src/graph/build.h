@@ -8,7 +8,10 @@ BEGIN_C_LINKAGE
 /* What stays resident. */
 typedef struct BuiltGraph {
     Graph graph;
-    Graph turned; /* empty until a search first needs it */
+    Graph turned;       /* empty until a search first needs it */
+    EdgeKeys edge_keys; /* empty until a call first excludes an edge */
+    int64_t *idle_ids;  /* of the rows that have no arc */
+    uint32_t idle_id_count;
     uint64_t rows;
     uint32_t rows_without_arcs;
     uint32_t null_columns;

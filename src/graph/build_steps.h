@@ -18,6 +18,9 @@ typedef struct Build {
 
     uint64_t *keys;
     int key_column;
+
+    int64_t *idle_ids;
+    uint32_t *idle_id_count;
 } Build;
 
 PORTABLE uint64_t key_of(const Build *build, int64_t id)
@@ -84,6 +87,16 @@ PORTABLE void number_ends(const Build *build, const Chunk *chunk, uint32_t row)
         Value *value = chunk_value(chunk, end, row);
         value->integer = vertex_of(build, value->integer);
     }
+}
+
+PORTABLE void list_idle_id(const Build *build, const Chunk *chunk, uint32_t row)
+{
+    Edge edge = read_edge(&build->layout, chunk, row);
+    int column = build->layout.id_column;
+    if (edge.forward == INFINITE_COST && edge.backward == INFINITE_COST &&
+        !chunk_is_null(chunk, column, row))
+        build->idle_ids[atomic_add32(build->idle_id_count, 1)] =
+            chunk_value(chunk, column, row)->integer;
 }
 
 /*

@@ -133,6 +133,10 @@ void distances_write_rows(Query *query, Chunk *batch)
     uint32_t rows = 0;
     for (; rows < batch->rows && query->part_used < query->part_size; query->part_used++) {
         Record record = record_of(query, query->part_used);
+        if (query->plan.sources.nulls) {
+            record.source_is_null = query->plan.sources.nulls[query->part_used];
+            record.target_is_null = query->plan.targets.nulls[query->part_used];
+        }
         if ((record.distance != INFINITE_COST || keeps_unreachable) &&
             !(format->pgrouting && record.source == record.target))
             write_record(&writer, rows++, &query->graph, &record);

@@ -3,10 +3,12 @@
 
 #include "engine/pass.h"
 #include "graph/build_steps.h"
+#include "graph/closure_steps.h"
 #include "graph/goal_steps.h"
 #include "graph/level_steps.h"
 #include "graph/mask_steps.h"
 #include "graph/matrix_steps.h"
+#include "graph/negative_steps.h"
 #include "graph/survey.h"
 #include "graph/tree_steps.h"
 
@@ -23,12 +25,16 @@ BEGIN_C_LINKAGE
     PASS(ROW, mark_ends, Build)                                                                    \
     PASS(ROW, gather_key, Build)                                                                   \
     PASS(ROW, number_ends, Build)                                                                  \
+    PASS(ROW, list_idle_id, Build)                                                                 \
     PASS(END, count_arc, Build)                                                                    \
     PASS(END, place_arc, Build)                                                                    \
     PASS(INDEX, list_marked_id, Build)                                                             \
     PASS(INDEX, list_sorted_id, Build)                                                             \
     PASS(INDEX, find_bucket_start, Build)                                                          \
     PASS(INDEX, look_up_vertex, Lookup)                                                            \
+    PASS(INDEX, survey_edge_key, EdgeListing)                                                      \
+    PASS(INDEX, list_edge_key, EdgeListing)                                                        \
+    PASS(INDEX, look_up_edge, EdgeLookup)                                                          \
     PASS(INDEX, clear_state, Search)                                                               \
     PASS(INDEX, plant_seed, Search)                                                                \
     PASS(INDEX, find_orphan, Search)                                                               \
@@ -37,8 +43,12 @@ BEGIN_C_LINKAGE
     PASS(INDEX, finish_level, LevelSearch)                                                         \
     PASS(INDEX, start_mask, MaskSearch)                                                            \
     PASS(INDEX, propose_distances, MaskSearch)                                                     \
-    PASS(INDEX, propose_parents, MaskSearch)                                                       \
     PASS(INDEX, accept_proposal, MaskSearch)                                                       \
+    PASS(INDEX, start_sum, NegativeSearch)                                                         \
+    PASS(INDEX, offer_high_parts, NegativeSearch)                                                  \
+    PASS(INDEX, offer_low_parts, NegativeSearch)                                                   \
+    PASS(INDEX, offer_parents, NegativeSearch)                                                     \
+    PASS(INDEX, accept_offer, NegativeSearch)                                                      \
     PASS(INDEX, count_row, TreeRows)                                                               \
     PASS(INDEX, start_lineage, TreeRows)                                                           \
     PASS(INDEX, extend_lineage, TreeRows)                                                          \

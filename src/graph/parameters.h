@@ -6,7 +6,7 @@
 #define MAX_FIELDS 8
 
 /* The input starts with these columns. The optional ones follow, where the layout says. */
-enum { EDGE_SOURCE, EDGE_TARGET, EDGE_COLUMNS_AT_MOST = 5 };
+enum { EDGE_SOURCE, EDGE_TARGET, EDGE_COLUMNS_AT_MOST = 7 };
 
 typedef enum NegativeCosts { NEGATIVE_ERROR, NEGATIVE_SKIP, NEGATIVE_ALLOW } NegativeCosts;
 typedef enum SearchMethod { METHOD_AUTO, METHOD_MASK } SearchMethod;
@@ -18,7 +18,26 @@ typedef struct EdgeLayout {
     int id_column;
     NegativeCosts negative;
     int directed;
+    /* Two other costs, in place of a reverse one. Where one is negative, its direction is closed.
+     */
+    int sign_columns[2];
+    int oneway_column; /* 1 for forward only, -1 for backward only, 0 or NULL for both */
+    int oneway_rule;
 } EdgeLayout;
+
+typedef enum OnewayRule {
+    ONEWAY_MUST_AGREE, /* with the costs, where those tell the directions too */
+    ONEWAY_OVERRULES,
+    ONEWAY_HAS_TWINS /* each direction of a two-way street has a row; the engine finds this out */
+} OnewayRule;
+
+/* For an initializer, after `directed`. */
+#define WITHOUT_DIRECTIONS {NO_COLUMN, NO_COLUMN}, NO_COLUMN, ONEWAY_MUST_AGREE
+
+PORTABLE bool costs_tell_directions(const EdgeLayout *layout)
+{
+    return layout->reverse_cost_column != NO_COLUMN || layout->sign_columns[0] != NO_COLUMN;
+}
 
 typedef enum Question {
     ASK_TREES,     /* a row for each source and each vertex that it reaches */
@@ -60,7 +79,10 @@ typedef struct RowFormat {
     bool pgrouting;
 } RowFormat;
 
-/* The job's arguments are the sources, then the targets, then the ids of the excluded edges. */
+/*
+ * The job's arguments are the sources, then the targets, then the ids of the excluded edges. Last
+ * come the places, among those, of any source or target that is NULL.
+ */
 typedef struct PathParameters {
     EdgeLayout layout;
     Question question;
@@ -70,6 +92,7 @@ typedef struct PathParameters {
     uint32_t source_count;
     uint32_t target_count;
     uint32_t excluded_count;
+    uint32_t null_count; /* only in pairs */
     double max_distance;
     double max_cost;
     bool vertices_must_exist;

@@ -43,10 +43,33 @@ static bool make_set(Workspace *host, IdList *list)
 
 static bool read_ids(const Query *query, uint32_t first_cell, uint32_t count, IdList *list)
 {
-    *list = (IdList){ALLOCATE(query->assignment->host, int64_t, count), NULL, count};
+    *list = (IdList){ALLOCATE(query->assignment->host, int64_t, count), .count = count};
     for (uint32_t i = 0; list->ids && i < count; i++)
         list->ids[i] = assignment_id(query->assignment, first_cell + i);
     return list->ids != NULL;
+}
+
+/* The end of a pair that is NULL has some id, but no vertex. */
+static bool mark_nulls(const Query *query, Plan *plan)
+{
+    const PathParameters *asked = query->asked;
+    uint32_t ends = asked->source_count + asked->target_count;
+    if (asked->null_count == 0)
+        return true;
+    bool *nulls = plan->sources.nulls = ALLOCATE_ZEROED(query->assignment->host, bool, ends);
+    if (!nulls)
+        return false;
+    plan->targets.nulls = nulls + asked->source_count;
+    const Value *places =
+        (const Value *)query->assignment->arguments + ends + asked->excluded_count;
+    for (uint32_t i = 0; i < asked->null_count; i++) {
+        uint64_t place = (uint64_t)places[i].integer;
+        if (place >= ends)
+            continue;
+        nulls[place] = true;
+        plan->sources.vertices[place] = NO_VERTEX; /* the targets' follow the sources' */
+    }
+    return true;
 }
 
 static bool make_set_of_pairs(Workspace *host, Plan *plan)
@@ -119,7 +142,8 @@ static bool report_unknown_vertices(const Query *query, const Graph *graph)
     int64_t example = 0;
     for (size_t side = 0; side < COUNT_OF(lists); side++)
         for (uint32_t i = 0; i < lists[side]->count; i++) {
-            if (lists[side]->vertices[i] != NO_VERTEX)
+            if (lists[side]->vertices[i] != NO_VERTEX ||
+                (lists[side]->nulls && lists[side]->nulls[i]))
                 continue;
             if (query->asked->vertices_must_exist)
                 return refuse_vertex(query, graph, roles[side], lists[side]->ids[i]);
@@ -245,7 +269,7 @@ static bool plan_all_vertices(Query *query, const Graph *graph)
     Plan *plan = &query->plan;
     uint32_t count = plan->origin_count = graph->vertex_count;
     plan->origins = ALLOCATE(query->assignment->host, Origin, count);
-    plan->sources = (IdList){ALLOCATE(query->assignment->host, int64_t, count), NULL, count};
+    plan->sources = (IdList){ALLOCATE(query->assignment->host, int64_t, count), .count = count};
     plan->targets = plan->sources;
     for (uint32_t vertex = 0; plan->origins && vertex < count; vertex++)
         plan->origins[vertex] = (Origin){vertex, 0, count};
@@ -277,7 +301,7 @@ bool plan_query(Query *query, const Graph *graph)
     } else if (asked->format.pgrouting && !make_set_of_pairs(host, plan)) {
         return false;
     }
-    return look_up(query, graph, &plan->sources, &plan->targets) &&
+    return look_up(query, graph, &plan->sources, &plan->targets) && mark_nulls(query, plan) &&
            report_unknown_vertices(query, graph) &&
            (asked->pairing == ONE_TO_ONE ? plan_pairs(query, graph) : plan_lists(query, graph));
 }

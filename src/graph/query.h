@@ -10,6 +10,7 @@ typedef struct IdList {
     int64_t *ids;
     uint32_t *vertices; /* NO_VERTEX for an id that is in no edge */
     uint32_t count;
+    bool *nulls; /* optional */
 } IdList;
 
 /* Where one lane starts, and what it looks for. */

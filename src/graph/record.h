@@ -15,6 +15,8 @@ typedef struct Record {
     double distance; /* INFINITE_COST is NULL */
     uint32_t arc;
     uint32_t step; /* also the depth */
+    bool source_is_null;
+    bool target_is_null;
 } Record;
 
 typedef struct RowWriter {
@@ -25,7 +27,7 @@ typedef struct RowWriter {
 
 PORTABLE Record record_at(int64_t source, int64_t vertex, double distance)
 {
-    Record record = {source, vertex, vertex, vertex, distance, NO_ARC, 0};
+    Record record = {source, vertex, vertex, vertex, distance, NO_ARC, 0, false, false};
     return record;
 }
 
@@ -45,9 +47,11 @@ PORTABLE void write_record(const RowWriter *writer, uint32_t row, const Graph *g
             value.integer = record->step;
             break;
         case FIELD_SOURCE:
+            is_null = record->source_is_null;
             value.integer = record->source;
             break;
         case FIELD_TARGET:
+            is_null = record->target_is_null;
             value.integer = record->target;
             break;
         case FIELD_VERTEX:

@@ -9,6 +9,7 @@
 
 #include "graph/levels.h"
 #include "graph/mask.h"
+#include "graph/negative.h"
 
 const CostRange unit_costs = {.least_positive = 1, .typical = 1, .largest_magnitude = 1};
 
@@ -72,7 +73,8 @@ static bool find_distances(Assignment *assignment, const Search *search, bool ma
     if (masked) {
         assignment_set_method(assignment, "mask");
         *has_parents = search->cost_range.has_negative;
-        return mask_settle(assignment, search, counts);
+        return *has_parents ? negative_settle(assignment, search, counts)
+                            : mask_settle(workspace, search, counts);
     }
     if (levels_may_pay(search) && !levels_search(workspace, search, counts, has_parents))
         return false;

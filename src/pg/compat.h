@@ -2,12 +2,16 @@
 #pragma once
 
 #include "catalog/objectaccess.h"
+#include "catalog/pg_namespace.h"
 #include "catalog/pg_proc.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "parser/parse_node.h"
 #include "pgstat.h"
+#include "storage/bufmgr.h"
 #include "utils/acl.h"
 #include "utils/rel.h"
+#include "utils/snapmgr.h"
 
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
@@ -20,12 +24,13 @@
 #include "commands/explain.h"
 #endif
 
-static inline void executor_run_all(QueryDesc *query)
+/* With 0 rows, to the end. */
+static inline void executor_run(QueryDesc *query, uint64 most_rows)
 {
 #if PG_VERSION_NUM >= 180000
-    ExecutorRun(query, ForwardScanDirection, 0);
+    ExecutorRun(query, ForwardScanDirection, most_rows);
 #else
-    ExecutorRun(query, ForwardScanDirection, 0, true);
+    ExecutorRun(query, ForwardScanDirection, most_rows, true);
 #endif
 }
 
@@ -38,12 +43,62 @@ static inline AclResult check_execute_privilege(Oid function)
 #endif
 }
 
-static inline bool may_run_plan(const PlannedStmt *plan)
+static inline bool may_use_schema(Oid schema)
 {
 #if PG_VERSION_NUM >= 160000
-    return ExecCheckPermissions(plan->rtable, plan->permInfos, false);
+    return object_aclcheck(NamespaceRelationId, schema, GetUserId(), ACL_USAGE) == ACLCHECK_OK;
 #else
-    return ExecCheckRTPerms(plan->rtable, false);
+    return pg_namespace_aclcheck(schema, GetUserId(), ACL_USAGE) == ACLCHECK_OK;
+#endif
+}
+
+/* A list of the relations that a plan reads, each with the privileges that it needs. */
+#if PG_VERSION_NUM >= 160000
+typedef RTEPermissionInfo NeededPrivileges;
+#define NEEDED_PRIVILEGES(plan) ((plan)->permInfos)
+#else
+typedef RangeTblEntry NeededPrivileges;
+#define NEEDED_PRIVILEGES(plan) ((plan)->rtable)
+#endif
+
+/*
+ * Before version 16, pgaudit takes each relation in a range table for one that is used, and logs a
+ * statement as a read only if one of them asks for SELECT.
+ */
+static inline void mark_as_read(RangeTblEntry *entry)
+{
+#if PG_VERSION_NUM >= 160000
+    (void)entry;
+#else
+    entry->requiredPerms = ACL_SELECT;
+#endif
+}
+
+static inline void adopt_range_table(Query *query, const ParseState *parser)
+{
+    query->rtable = parser->p_rtable;
+#if PG_VERSION_NUM >= 160000
+    query->rteperminfos = parser->p_rteperminfos;
+#endif
+}
+
+/* The expressions behind the columns of a join, or of a grouping. NIL for any other entry. */
+static inline const List *aliased_columns(const RangeTblEntry *entry)
+{
+#if PG_VERSION_NUM >= 180000
+    if (entry->rtekind == RTE_GROUP)
+        return entry->groupexprs;
+#endif
+    return entry->rtekind == RTE_JOIN ? entry->joinaliasvars : NIL;
+}
+
+/* Under old_snapshot_threshold, a page that has changed may lack rows that the snapshot needs. */
+static inline void refuse_page_if_snapshot_is_too_old(Relation table, Page page)
+{
+#if PG_VERSION_NUM >= 170000
+    (void)table, (void)page;
+#else
+    TestForOldSnapshot(GetActiveSnapshot(), table, page);
 #endif
 }
 

@@ -101,18 +101,21 @@ DECLARE_CELL_TERMS(harmonic_residual, Gauge, MOST_RESIDUAL, RESIDUAL_TERMS)
 
 PORTABLE Terms biharmonic_residual(const Gauge *gauge, Place place)
 {
-    place.varies = false;
     Faces faces = faces_at(&gauge->stencil, place);
-    double own = outflow(&faces, gauge->value, place.cell);
+    double per_area = inverse_area(&gauge->stencil, place);
+    double own = outflow(&faces, gauge->value, place.cell) * per_area;
     double residual = 0;
     UNROLLED
     for (int side = 0; side < SIDES; side++) {
         Place next = place;
         next.cell = faces.beyond[side];
         Faces its_faces = faces_at(&gauge->stencil, next);
-        residual += faces.weight[side] * (outflow(&its_faces, gauge->value, next.cell) - own);
+        double its =
+            outflow(&its_faces, gauge->value, next.cell) * inverse_area(&gauge->stencil, next);
+        residual += faces.weight[side] * (its - own);
     }
-    return residual_terms(gauge, place, faces.is_free, residual, 2 * faces.sum * faces.sum);
+    return residual_terms(gauge, place, faces.is_free, residual,
+                          2 * faces.sum * faces.sum * per_area);
 }
 DECLARE_CELL_TERMS(biharmonic_residual, Gauge, MOST_RESIDUAL, RESIDUAL_TERMS)
 

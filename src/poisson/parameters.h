@@ -56,6 +56,7 @@ typedef struct GridOptions {
     double dx; /* 0 unless it is given */
     double dy;
     NoData nodata;
+    bool trusts_values; /* none is a mark for missing data, whatever it looks like */
 } GridOptions;
 
 typedef enum Absence { ABSENT_ERROR, ABSENT_WALL, ABSENT_SOLVE } Absence;
@@ -79,6 +80,7 @@ typedef struct TableParameters {
     uint32_t absent;
     int32_t columns[GRID_COLUMNS]; /* the place of each in the input, or NO_COLUMN */
     bool is_float4[AXES];
+    bool is_on_globe; /* x is a longitude and y a latitude, in degrees */
 } TableParameters;
 
 typedef enum GridArray { ARRAY_VALUE, ARRAY_SOURCE, ARRAY_CONDUCTIVITY, GRID_ARRAYS } GridArray;

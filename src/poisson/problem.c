@@ -20,7 +20,7 @@ static bool check_numbers(const Problem *problem, const Preparation *batch)
         "A source must be finite. Use 0 where there is none.",
         "A conductivity must be finite and not negative. Use 0 for a wall."};
     const double *const numbers[FLAWS] = {batch->value, batch->source, batch->conductivity};
-    uint64_t flaws[FLAWS];
+    uint64_t flaws[FLAWS + 1];
     if (!workspace_copy(problem->device, flaws, batch->flaws, sizeof flaws))
         return false;
     for (int flaw = 0; flaw < FLAWS; flaw++) {
@@ -34,7 +34,7 @@ static bool check_numbers(const Problem *problem, const Preparation *batch)
                        problem->grids->name_cell(problem->grids->context, ~flaws[flaw]).text,
                        names[flaw], spell_real(number).text);
     }
-    return true;
+    return !flaws[FLAWS] || check_marks(problem->device, problem->host, problem->grids);
 }
 
 /* A single column is solved as a row, which has the same cells in the same order. */
@@ -143,16 +143,31 @@ bool problem_open(Problem *problem)
                                  .row_step = grid_cells > width ? width : 0,
                                  .cells = grids->roles,
                                  .resistivity = grids->conductivity,
+                                 .resistivity_down = grids->conductivity,
                                  .source = grids->source};
+    double *resistivity_down = NULL;
+    if (grids->row_widths) {
+        resistivity_down = ALLOCATE(device, double, stencil_cells(&problem->stencil));
+        problem->stencil.resistivity_down = problem->own_resistivity = resistivity_down;
+        /* A single column is solved as a row. */
+        if (grids->width == 1)
+            problem->stencil.resistivity = resistivity_down;
+    }
     problem->value = grids->value;
     Preparation batch = {.stencil = problem->stencil,
                          .cells = grids->roles,
                          .value = grids->value,
                          .source = grids->source,
                          .conductivity = grids->conductivity,
-                         .flaws = ALLOCATE_ZEROED(device, uint64_t, FLAWS),
+                         .row_widths = grids->row_widths,
+                         .resistivity_down = resistivity_down,
+                         .row_length = grids->width,
+                         .flaws = ALLOCATE_ZEROED(device, uint64_t, FLAWS + 1),
                          .open_cells = ALLOCATE(device, uint8_t, stencil_cells(&problem->stencil))};
-    if (!batch.flaws || !batch.open_cells ||
+    /* The flag follows the flaws, so that one copy brings back both. */
+    batch.has_marks =
+        batch.flaws && grids->may_have_marks ? (uint32_t *)(batch.flaws + FLAWS) : NULL;
+    if (!monitor_running(workspace_monitor(device)) ||
         !pieces_open(device, grids->count, grid_cells, &problem->pieces) ||
         !RUN_PASS(device, survey_cell, &batch, problem->pieces) || !check_numbers(problem, &batch))
         return false;
@@ -166,5 +181,6 @@ bool problem_open(Problem *problem)
 
 void problem_close(Problem *problem)
 {
-    RELEASE(problem->device, problem->pieces.totals, problem->stencil.weights);
+    RELEASE(problem->device, problem->pieces.totals, problem->stencil.weights,
+            problem->own_resistivity);
 }

@@ -12,8 +12,9 @@ typedef struct Problem {
     const SolverOptions *options;
     Stencil stencil;
     Pieces pieces;
-    double *value; /* 0 at the cells that are not fixed */
-    bool is_inner; /* a step toward another problem, whose progress is the one to show */
+    double *value;           /* 0 at the cells that are not fixed */
+    double *own_resistivity; /* the array from row to row, if that is not the conductivity's */
+    bool is_inner;           /* a step toward another problem, whose progress is the one to show */
     bool has_free_cells;
     bool has_walls;
     bool weights_agree; /* all grids have `first_weights` */

@@ -3,6 +3,7 @@
 
 #include "common/atomics.h"
 #include "poisson/cell_pass.h"
+#include "poisson/marks.h"
 
 typedef enum Flaw { FLAW_VALUE, FLAW_SOURCE, FLAW_CONDUCTIVITY, FLAWS } Flaw;
 
@@ -28,7 +29,11 @@ typedef struct Preparation {
     double *value;
     double *source;
     double *conductivity;
-    uint64_t *flaws; /* the complement of the first cell with each */
+    const double *row_widths; /* these two are NULL on a plane */
+    double *resistivity_down;
+    uint32_t row_length; /* of the grids as they were given */
+    uint32_t *has_marks; /* NULL if they are not looked for */
+    uint64_t *flaws;     /* the complement of the first cell with each */
     const GridScale *scales;
     uint8_t *open_cells; /* 1 for a cell that conducts */
 } Preparation;
@@ -53,6 +58,8 @@ PORTABLE Terms survey_cell(const Preparation *batch, size_t cell)
     for (int flaw = 0; flaw < FLAWS; flaw++)
         if (flawed[flaw])
             atomic_raise64(&batch->flaws[flaw], ~(uint64_t)cell);
+    if (batch->has_marks && fabs(value) >= LEAST_MARK && is_usual_mark(value))
+        atomic_raise_flag(batch->has_marks);
     bool conducts = conductivity > 0;
     batch->open_cells[cell] = conducts;
     Terms terms = {{(double)(role == ROLE_FREE), (double)(role == ROLE_FIXED), (double)!conducts,
@@ -84,11 +91,16 @@ PORTABLE void scale_cell(const Preparation *batch, size_t cell)
     GridScale scale = batch->scales[grid];
     if (role != ROLE_FIXED)
         batch->value[cell] = 0;
+    /* A narrow cell holds less of the source, and is quicker to cross than to pass along. */
+    double width = batch->row_widths ? batch->row_widths[cell / batch->row_length] : 1;
+    double resistivity = batch->conductivity && conducts ? scale.conductivity / conductivity : 1;
     if (batch->source)
         batch->source[cell] =
-            role == ROLE_FREE ? source * scale.source_root * scale.source_root : 0;
+            role == ROLE_FREE ? source * width * scale.source_root * scale.source_root : 0;
     if (batch->conductivity)
-        batch->conductivity[cell] = conducts ? scale.conductivity / conductivity : 1;
+        batch->conductivity[cell] = resistivity * width;
+    if (batch->row_widths)
+        batch->resistivity_down[cell] = resistivity / width;
 }
 
 #define PROBLEM_PASSES(PASS)                                                                       \

@@ -26,9 +26,10 @@ typedef struct Stencil {
     uint32_t grid_cells;
     uint32_t row_step; /* the width, or 0 if there is one row */
     const uint8_t *cells;
-    const double *resistivity; /* 1 or more; NULL if it is all 1 */
-    const double *source;      /* scaled as the weights are; NULL for 0 */
-    const Weights *weights;    /* for each grid */
+    const double *resistivity;      /* within a row; NULL if it is all 1 */
+    const double *resistivity_down; /* from row to row; the same array, unless rows narrow */
+    const double *source;           /* scaled as the weights are; NULL for 0 */
+    const Weights *weights;         /* for each grid */
 } Stencil;
 
 /* A cell. Passes make its two flags constants, so that their loops have no branches. */
@@ -88,6 +89,11 @@ PORTABLE size_t cell_beyond(const Stencil *stencil, size_t cell, int side)
     return side == WEST || side == NORTH ? cell - step : cell + step;
 }
 
+PORTABLE const double *resistivity_at(const Stencil *stencil, int side)
+{
+    return side < NORTH ? stencil->resistivity : stencil->resistivity_down;
+}
+
 PORTABLE Faces faces_at(const Stencil *stencil, Place place)
 {
     Faces faces;
@@ -100,10 +106,10 @@ PORTABLE Faces faces_at(const Stencil *stencil, Place place)
         size_t beyond = cell_beyond(stencil, place.cell, side);
         faces.beyond[side] = place.guarded && !is_open ? place.cell : beyond;
         double weight = side < NORTH ? place.weights.across : place.weights.down;
+        const double *resistivity = resistivity_at(stencil, side);
         if (place.varies)
             weight = 2 * weight /
-                     (READ(stencil->resistivity[place.cell]) +
-                      READ(stencil->resistivity[faces.beyond[side]]));
+                     (READ(resistivity[place.cell]) + READ(resistivity[faces.beyond[side]]));
         faces.weight[side] = is_open ? weight : 0;
         faces.sum += faces.weight[side];
     }
@@ -126,4 +132,13 @@ PORTABLE double outflow(const Faces *faces, const double *field, size_t cell)
     for (int side = 0; side < SIDES; side++)
         flow += faces->weight[side] * (own - READ(field[faces->beyond[side]]));
     return flow;
+}
+
+/*
+ * A biharmonic fill turns flows into curvatures with this. It has no conductivity, so its
+ * resistivity comes from the rows' widths alone.
+ */
+PORTABLE double inverse_area(const Stencil *stencil, Place place)
+{
+    return place.varies ? READ(stencil->resistivity_down[place.cell]) : 1;
 }

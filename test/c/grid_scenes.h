@@ -310,7 +310,7 @@ static inline Solved solve_on(Device *on, const Scene *scene, SolverOptions opti
                    scene->spacings,
                    name_cell,
                    name_grid,
-                   NULL};
+                   .context = NULL};
     Solved solved = {.value = zeroed(cells, sizeof(double))};
     bool done =
         monitor_running(monitor) && poisson_solve(device, host, &grids, &options, &solved.outcome);

@@ -108,20 +108,20 @@ static void add_graph_call(Question question, Pairing pairing, RowFormat format,
 {
     enum { COST = 2, ID, REVERSE_COST, VERTICES = 13, IDS = 5 };
     bool is_text = *output == 't';
-    PathParameters asked = {{COST, format.pgrouting ? REVERSE_COST : NO_COLUMN, ID,
-                             format.pgrouting ? NEGATIVE_SKIP : NEGATIVE_ALLOW, call_count % 3 > 0},
-                            question,
-                            pairing,
-                            format,
-                            call_count % 4 == 3 ? METHOD_MASK : METHOD_AUTO,
-                            .source_count = pairing == ALL_VERTICES ? 0 : 2,
-                            .target_count =
-                                pairing == NO_TARGETS || pairing == ALL_VERTICES ? 0 : 2,
-                            .excluded_count = 1,
-                            .max_distance = INFINITY,
-                            .max_cost = INFINITY,
-                            .count_hops = format_has(&format, FIELD_HOPS),
-                            .reverse = call_count % 2};
+    PathParameters asked = {
+        {COST, format.pgrouting ? REVERSE_COST : NO_COLUMN, ID,
+         format.pgrouting ? NEGATIVE_SKIP : NEGATIVE_ALLOW, call_count % 3 > 0, WITHOUT_DIRECTIONS},
+        question,
+        pairing,
+        format,
+        call_count % 4 == 3 ? METHOD_MASK : METHOD_AUTO,
+        .source_count = pairing == ALL_VERTICES ? 0 : 2,
+        .target_count = pairing == NO_TARGETS || pairing == ALL_VERTICES ? 0 : 2,
+        .excluded_count = 1,
+        .max_distance = INFINITY,
+        .max_cost = INFINITY,
+        .count_hops = format_has(&format, FIELD_HOPS),
+        .reverse = call_count % 2};
     Call *call = ADD_CALL(ALGORITHM_SHORTEST_PATHS, asked, is_text ? "ttntn" : "nnnnn", output);
     call->is_kept = true;
     for (uint32_t row = 0; row < CALL_ROWS; row++) {

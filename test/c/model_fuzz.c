@@ -85,8 +85,9 @@ static const char *check_predictions(Trial *trial, const Model *model)
         for (uint32_t output = 0; output < model->output_count; output++)
             if (margins[output] != margin_of(model, row, output))
                 return "the forest gives another margin";
+        uint32_t positive = model->positive_class == NO_CLASS ? 0 : model->positive_class;
         if (!isfinite(prediction_of((Margins){margins, 1, model->output_count},
-                                    model->objective->link, model->positive_class)))
+                                    model->objective->link, positive)))
             return "a prediction is not finite";
         Explanation explanation;
         if (!shap_start(&explanation, &forest, used.count, slots, &trial->arena))

@@ -212,7 +212,8 @@ static Rows solve(const Case *test, PathParameters asked, Way way)
     /* In a skewed graph, no arc leads to most vertices. */
     if (asked.target_count == 1)
         ids[asked.source_count] = id_of(test, test->arcs[4 * draw(10, 0, test->asked_below)].head);
-    asked.layout = (EdgeLayout){COST_COLUMN, NO_COLUMN, ID_COLUMN, NEGATIVE_ALLOW, true};
+    asked.layout =
+        (EdgeLayout){COST_COLUMN, NO_COLUMN, ID_COLUMN, NEGATIVE_ALLOW, true, WITHOUT_DIRECTIONS};
     asked.method = way.method;
     asked.count_hops = test->count_hops;
     asked.max_distance = asked.pairing == NO_TARGETS ? test->max_distance : INFINITY;

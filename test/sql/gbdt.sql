@@ -64,12 +64,13 @@ SELECT gpu_gbdt_predict(NULL, h), (SELECT count(*) FROM gpu_gbdt_explain(NULL, h
 SELECT feature, cardinality(categories), (SELECT max(length(c)) FROM unnest(categories) c) AS longest
 FROM gpu_gbdt_features(gpu_gbdt_train('"House Sales"', 'price', '{token,remark,sale,garden}', '{garden}', 1));
 
--- Classes: text in byte order, an enum in its own, booleans, and 0 and 1. The last is positive.
+-- Classes: text in byte order, an enum in its own, booleans, and 0 and 1. Of two, the last is positive.
 CREATE TABLE pets AS
 SELECT i AS id, i % 3 AS x, (ARRAY['cat', 'Dog', 'ant'])[i % 3 + 1] AS kind, (ARRAY['yes', 'no', 'no'])[i % 3 + 1] AS purrs,
        (enum_range(NULL::condition))[i % 3 + 1] AS state, i % 3 = 2 AS bites, (i % 3 = 1)::int AS barks, i % 3 * 5 - 5 AS code
 FROM generate_series(1, 300) i;
-SELECT asked.*, objective, classes, positive_class, gpu_gbdt_classify(model, p), round(gpu_gbdt_predict(model, p)) AS predict
+SELECT asked.*, objective, classes, positive_class, gpu_gbdt_classify(model, p),
+       CASE WHEN positive_class IS NOT NULL THEN round(gpu_gbdt_predict(model, p)) END AS predict
 FROM (VALUES ('kind', '{}'::jsonb), ('kind', '{"positive_class": "Dog"}'), ('purrs', '{}'),
              ('purrs', '{"positive_class": "no"}'), ('state', '{}'), ('bites', '{}'),
              ('bites', '{"positive_class": false}'), ('barks', '{}'), ('code', '{"objective": "multi:softmax"}')) asked(label, options),

@@ -26,6 +26,15 @@ INSERT INTO squeezed VALUES (:'stored');
 SELECT pg_column_compression(q.model) IS NOT NULL AS compressed, bool_and(gpu_gbdt_predict(q.model, s) = gpu_gbdt_predict(m.model, s)) AS same
 FROM squeezed q, m, sales s GROUP BY 1;
 
+-- A model stored in format 2, with three classes and both kinds of time. The same holds for this file.
+\set zoned `cat test/fixtures/gbdt_model_v2.txt`
+SELECT classes, positive_class, format_version, :'zoned'::gbdt_model::text = :'zoned' AS same FROM gpu_gbdt_info(:'zoned');
+SET timezone = 'Asia/Tokyo';
+SELECT opened, closed, gpu_gbdt_classify(:'zoned', r)
+FROM (VALUES (timestamptz '2024-01-01 07:00', timestamp '2024-01-01 20:00'), ('2024-01-01 10:00', '2024-01-01 20:00'),
+             ('2024-01-01 10:00', '2024-01-01 23:00')) r (opened, closed);
+RESET timezone;
+
 -- Damaged bytes are refused, even with a checksum that matches.
 CREATE FUNCTION pg_temp.opened(body bytea, digest bytea DEFAULT NULL) RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
@@ -37,7 +46,8 @@ END $$;
 SELECT damage, pg_temp.opened(damaged, digest)
 FROM m, irregpu_gbdt_model_send(model) whole, substr(whole, 1, length(whole) - 32) body, LATERAL (VALUES
     ('none', body, NULL::bytea), ('checksum', body, sha256('')), ('empty', '', ''), ('cut', substr(body, 1, length(body) - 1), NULL),
-    ('longer', body || '\x00'::bytea, NULL), ('version', set_byte(body, 0, 2), NULL), ('magic', set_byte(body, 4, 0), NULL),
+    ('longer', body || '\x00'::bytea, NULL), ('version', set_byte(body, 0, 99), NULL), ('relabeled', set_byte(body, 0, 2), NULL),
+    ('magic', set_byte(body, 4, 0), NULL),
     ('objective', set_byte(body, 8, 120), NULL), ('encoding', set_byte(body, position('Bod' IN body), 255), NULL),
     ('options', set_byte(body, position('{"eta"' IN body), 120), NULL),
     ('last node', set_byte(body, length(body) - 1, 127), NULL)) AS cases(damage, damaged, digest);

@@ -42,13 +42,15 @@ SELECT * FROM gpu_hough_scan('part', 'text', id_column => '');
 -- A scan's roles.
 CREATE TABLE album (name text PRIMARY KEY, image text, data bytea);
 SELECT count(*) FROM gpu_hough_scan('album', :'part');
+ALTER TABLE album RENAME image TO caption;
+SELECT count(*) FROM gpu_hough_scan('album', :'part');
 INSERT INTO album VALUES ('whole', '', :'part'), ('none', '', NULL), ('empty', '', ''),
     ('blank', '', 'P5 40 40 255 '::bytea || repeat('a', 1600)::bytea);
 SELECT id, round(x) AS x, round(y) AS y, error FROM gpu_hough_scan('album', :'part');
 SELECT function, method, details -> 'images' AS images, details -> 'errors' AS errors,
        details -> 'pixels' AS pixels
 FROM irregpu_last_job();
-SELECT * FROM gpu_hough_scan('album', :'part', image_column => 'image');
+SELECT * FROM gpu_hough_scan('album', :'part', image_column => 'caption');
 ALTER TABLE album ADD thumbnail bytea;
 SELECT * FROM gpu_hough_scan('album', :'part');
 SELECT count(*), count(x) AS found FROM gpu_hough_scan('album', :'part', image_column => 'thumbnail');

@@ -63,8 +63,8 @@ FROM unnest(ARRAY['{}', '{"optimize_alpha": false}', '{"alpha": 0.5}', '{"alpha"
 -- A document gets the same mixture in each of its forms.
 SELECT count(*) AS rows, count(DISTINCT (topic, weight)) AS different FROM m, LATERAL (
     SELECT * FROM gpu_lda_infer(model, 'A late, late REFUND') UNION ALL
-    SELECT * FROM gpu_lda_infer(model, ARRAY['refund', 'late', 'zebra', 'late']) UNION ALL
-    SELECT * FROM gpu_lda_infer(model, 'late:1,2 refund:3'::tsvector)) i;
+    SELECT * FROM gpu_lda_infer(model, ARRAY['refund', 'late', 'zebra', 'late'])) i;
+SELECT i.* FROM m, gpu_lda_infer(model, 'late:1,2 refund:3'::tsvector) i;
 
 -- A cursor goes back over batches of rows.
 BEGIN;

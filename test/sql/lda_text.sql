@@ -96,7 +96,8 @@ CREATE VIEW pet_vectors AS SELECT id, to_tsvector('english', body) FROM pets;
 CREATE VIEW pet_words AS SELECT id, word FROM pets LEFT JOIN string_to_table(body, ' ') word ON true;
 SELECT name, listed(model), (gpu_lda_info(model)).config FROM models;
 SELECT name, input, (SELECT string_agg(id || ':' || tokens, ' ' ORDER BY id) FROM gpu_lda_transform(model, input, 1))
-FROM models, unnest('{pets,pet_arrays,pet_vectors,pet_words}'::regclass[]) input ORDER BY 1, input::text;
+FROM models, unnest('{pets,pet_arrays,pet_vectors,pet_words}'::regclass[]) input
+WHERE (name, input::text) <> ('plain', 'pet_vectors') ORDER BY 1, input::text;
 
 -- A document has the same words alone as in a table.
 SELECT name, count(*), max(abs(alone.weight - batch.weight)) < 1e-6

@@ -23,7 +23,7 @@ END;
 CREATE TABLE rod AS
 SELECT i / 4.0 AS "Easting", CASE WHEN i IN (0, 4) THEN 0 END::int2 AS z, 2 AS source
 FROM generate_series(0, 4) i;
-SELECT solved('rod') AS no_source, solved('rod', source => 'source') AS with_source,
+SELECT solved('rod', source => '') AS no_source, solved('rod') AS with_source,
        solved('rod', '{"dx": 1}', 'source') AS with_dx;
 SELECT count(*) AS cells, count(y) AS ys, count(grid) AS grids FROM gpu_poisson('rod');
 
@@ -39,7 +39,7 @@ CREATE TABLE cross_ (x, y, value) AS
 VALUES (0, 2, 10), (2, 2, 10), (1, 0, 0), (1, 4, 0), (1, 2, NULL);
 SELECT solved('cross_');
 SELECT solved('cross_', '{"absent": "wall"}') AS by_lattice,
-       solved('cross_', '{"absent": "wall", "dy": 1}') AS by_option;
+       solved('cross_', '{"absent": "wall", "dx": 1, "dy": 1}') AS by_option;
 SELECT count(*) AS rows_with_walls FROM gpu_poisson('cross_', options => '{"absent": "wall"}');
 
 -- An absent cell takes the coordinate that its line has in other rows.

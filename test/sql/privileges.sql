@@ -76,9 +76,13 @@ SELECT * FROM gpu_bfs('private.roads', 1);
 SET irregpu.enable_custom_scan = off;
 SELECT * FROM gpu_bfs('private.roads', 1);
 
--- Any role may look at the devices, but not change the server's limits.
-SELECT count(*) FROM irregpu_devices WHERE device = 'cpu';
+-- Any role may look at the devices, but not at the memory in use, nor change the server's limits.
+SELECT memory_limit > 0 AS has_limit, memory_used, memory_pooled FROM irregpu_devices WHERE device = 'cpu';
 SET irregpu.host_memory_limit = '1TB';
+RESET ROLE;
+GRANT pg_read_all_stats TO regress_irregpu_guest;
+SET ROLE regress_irregpu_guest;
+SELECT memory_used + memory_pooled >= 0 AS shown FROM irregpu_devices WHERE device = 'cpu';
 RESET ROLE;
 
 GRANT EXECUTE ON FUNCTION gpu_bfs TO PUBLIC;

@@ -103,7 +103,8 @@ static bool is_bare(const Model *draft)
 {
     int sparse_fields = 0;
     for (const Field *field = draft->fields; field < draft->fields + draft->field_count; field++) {
-        if (field->kind > FIELD_SPARSE || field->width != 1 || field->categories.count > 0)
+        if ((field->kind > FIELD_SPARSE && !field_is_time(field->kind)) || field->width != 1 ||
+            field->categories.count > 0)
             return false;
         sparse_fields += field->kind == FIELD_SPARSE;
     }

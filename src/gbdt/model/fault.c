@@ -35,7 +35,8 @@ static const char *outputs_fault(const Model *model, const Arena *arena)
     uint32_t classes = model->classes.count;
     bool fits = objective->link == LINK_SOFTMAX
                     ? classes >= 2 && classes <= MAX_CLASSES && model->output_count == classes &&
-                          model->positive_class < classes
+                          (model->positive_class < classes ||
+                           (model->positive_class == NO_CLASS && classes > 2))
                     : model->output_count == 1 && classes == 2 * model->positive_class &&
                           model->positive_class == (objective->purpose == FOR_CLASSES);
     if (!fits)

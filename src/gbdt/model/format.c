@@ -101,10 +101,20 @@ static void pass_model(ModelStream *stream, Model *model)
         pass_tree(stream, &model->trees[i]);
 }
 
+uint32_t model_format_version(const Model *model)
+{
+    for (uint32_t i = 0; i < model->field_count; i++)
+        if (model->fields[i].kind >= FIELD_LOCAL_TIME)
+            return 2;
+    return model->positive_class == NO_CLASS ? 2 : 1;
+}
+
 size_t model_encode(const Model *model, char *bytes)
 {
     ModelStream stream = {.bytes = bytes};
-    write_header(&stream, &gbdt_format);
+    ModelFormat format = gbdt_format;
+    format.version = model_format_version(model);
+    write_header(&stream, &format);
     Model unchanged = *model;
     pass_model(&stream, &unchanged);
     return stream.at;
@@ -118,5 +128,7 @@ bool model_decode(const char *bytes, size_t length, const Arena *arena, Model *m
     *model = (Model){0};
     pass_model(&stream, model);
     const char *fault = stream_final_fault(&stream);
+    if (!fault && stream.version != model_format_version(model))
+        fault = "its format version does not suit its content";
     return format_accepts(&gbdt_format, fault ? fault : model_fault(model, arena), error);
 }

@@ -4,9 +4,12 @@
 #include "common/model_stream.h"
 #include "gbdt/model/model.h"
 
-#define MODEL_FORMAT_VERSION 1
+#define MODEL_FORMAT_VERSION 2
 
 extern const ModelFormat gbdt_format;
+
+/* The earliest format that can hold it, which is the one that it is stored in. */
+uint32_t model_format_version(const Model *model);
 
 /* Returns the length. With `bytes` NULL it only measures. */
 size_t model_encode(const Model *model, char *bytes);

@@ -9,6 +9,7 @@ BEGIN_C_LINKAGE
 
 #define MAX_TREE_DEPTH 255
 #define MAX_CLASSES 1000
+#define NO_CLASS UINT32_MAX
 #define MAX_METRICS 4
 #define MAX_FEATURES ((uint32_t)INT32_MAX - 1)
 #define MAX_NAME_BYTES 8191
@@ -17,7 +18,7 @@ BEGIN_C_LINKAGE
 typedef enum FieldKind {
     FIELD_NUMBER,
     FIELD_BOOLEAN,
-    FIELD_TIME,
+    FIELD_TIME, /* with or without a zone; if without, as in UTC */
     FIELD_CATEGORY,
     FIELD_ARRAY,
     FIELD_RAGGED_ARRAY,     /* its length varied in training */
@@ -25,6 +26,8 @@ typedef enum FieldKind {
     FIELD_ANY_NUMBER,       /* imported: a number, boolean or time */
     FIELD_CODE,             /* imported: a number that is a category's code */
     FIELD_INTEGER_CATEGORY, /* imported: categories that are integers, spelled in decimal */
+    FIELD_LOCAL_TIME,       /* a date or a timestamp */
+    FIELD_INSTANT,          /* a timestamptz */
     FIELD_KINDS
 } FieldKind;
 
@@ -85,7 +88,7 @@ typedef struct Model {
     FieldKind label_kind; /* a number, boolean or category */
     uint64_t rows;
     Names classes; /* two with one output, the second being positive; or one for each output */
-    uint32_t positive_class;
+    uint32_t positive_class; /* of more than two, NO_CLASS unless one was named */
     uint32_t output_count;
     double *base_margins;
     Field *fields;
@@ -99,6 +102,11 @@ typedef struct Model {
 static inline bool field_is_list(FieldKind kind)
 {
     return kind == FIELD_ARRAY || kind == FIELD_RAGGED_ARRAY || kind == FIELD_SPARSE;
+}
+
+static inline bool field_is_time(FieldKind kind)
+{
+    return kind == FIELD_TIME || kind == FIELD_LOCAL_TIME || kind == FIELD_INSTANT;
 }
 
 static inline bool field_has_names(FieldKind kind)

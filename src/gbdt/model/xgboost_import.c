@@ -121,7 +121,7 @@ static void read_classes(Import *import, Json class_count)
     model->classes.items = ATTEMPT_ARRAY(&import->attempt, const char *, model->classes.count);
     for (uint32_t i = 0; i < model->classes.count; i++)
         model->classes.items[i] = attempt_format(&import->attempt, "%u", i);
-    model->positive_class = model->classes.count - 1;
+    model->positive_class = model->classes.count == 2 ? 1 : NO_CLASS;
 }
 
 static void read_base_margins(Import *import, Json base_score)

@@ -11,6 +11,11 @@ static bool is_valid_layout(const EdgeLayout *layout, const RowShape *input)
     return has_column(input, EDGE_TARGET, ids) && may_have_column(input, layout->id_column, ids) &&
            may_have_column(input, layout->cost_column, NUMBER_CELLS) &&
            may_have_column(input, layout->reverse_cost_column, NUMBER_CELLS) &&
+           may_have_column(input, layout->oneway_column, NUMBER_CELLS) &&
+           (layout->sign_columns[0] == NO_COLUMN ||
+            (has_column(input, layout->sign_columns[0], NUMBER_CELLS) &&
+             has_column(input, layout->sign_columns[1], NUMBER_CELLS))) &&
+           (layout->oneway_rule == ONEWAY_MUST_AGREE || layout->oneway_rule == ONEWAY_OVERRULES) &&
            (input->counts[CELL_TEXT] > 0) == is_text_column(input, EDGE_SOURCE) &&
            layout->negative <= NEGATIVE_ALLOW;
 }
@@ -42,9 +47,11 @@ bool accepts_paths(const JobOrder *order)
 {
     PathParameters asked;
     READ_PARAMETERS(asked, order);
-    uint64_t ids = (uint64_t)asked.source_count + asked.target_count + asked.excluded_count;
+    uint64_t ids =
+        (uint64_t)asked.source_count + asked.target_count + asked.excluded_count + asked.null_count;
     return is_valid_layout(&asked.layout, &order->input) && is_valid_format(&asked.format, order) &&
            is_valid_question(&asked) && ids * sizeof(Value) <= order->argument_bytes &&
+           (asked.null_count == 0 || (asked.pairing == ONE_TO_ONE && !asked.format.pgrouting)) &&
            (asked.excluded_count == 0 || asked.layout.id_column != NO_COLUMN) &&
            asked.max_distance >= 0 && asked.max_cost >= 0 && is_flag(&asked.count_hops) &&
            is_flag(&asked.vertices_must_exist) && is_flag(&asked.reverse);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "graph/closures.h"
 #include "graph/jobs/accept.h"
 #include "graph/query.h"
 
@@ -37,7 +38,10 @@ static bool report_rows(Assignment *assignment, const BuiltGraph *built)
         Error notice = error_make(SQLSTATE_SUCCESS, "skipped %" PRIu32 " of %" PRIu64 " rows",
                                   built->rows_without_arcs, built->rows);
         error_detail(&notice, "A row with a NULL end, or a NULL%s or infinite cost, is no arc.",
-                     asked->layout.negative == NEGATIVE_SKIP ? ", negative" : "");
+                     asked->layout.negative == NEGATIVE_SKIP ||
+                             costs_tell_directions(&asked->layout)
+                         ? ", negative"
+                         : "");
         assignment_add_notice(assignment, &notice);
     }
     return true;
@@ -66,7 +70,8 @@ static void *start(Assignment *assignment, void *resident)
     if (!query)
         return NULL;
     *query = (Query){.assignment = assignment, .asked = asked, .graph = built->graph};
-    if (!report_rows(assignment, built) || !plan_query(query, &built->graph))
+    if (!report_rows(assignment, built) || !plan_query(query, &built->graph) ||
+        !report_unknown_edges(query, built))
         return NULL;
     assignment_set_figure(assignment, "vertices", built->graph.vertex_count);
     assignment_set_figure(assignment, "arcs", built->graph.arc_count);

@@ -39,8 +39,7 @@ double argument_between(NullableDatum argument, const char *name, double least, 
 
 InputTable argument_table(NullableDatum argument, const char *name)
 {
-    return (InputTable){
-        .source = source_of_relation(DatumGetObjectId(argument_required(argument, name)))};
+    return table_of_relation(DatumGetObjectId(argument_required(argument, name)));
 }
 
 const char *argument_text_or_null(NullableDatum argument)

@@ -19,11 +19,10 @@ void refuse_missing_role(const InputTable *table, const Role *role, const char *
                    hint ? hint : psprintf("Name one with %s_column.", role->name));
 }
 
-/* Whichever of the two is valid. It is an error if both are. */
-static AttrNumber sole_candidate(const InputTable *table, const Role *role, AttrNumber found,
-                                 AttrNumber another)
+AttrNumber sole_candidate(const InputTable *table, const Role *role, AttrNumber found,
+                          AttrNumber another)
 {
-    if (found && another)
+    if (found && another && found != another)
         ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
                 errmsg("both \"%s\" and \"%s\" could be the %s column of %s",
                        column_name(table, found), column_name(table, another), role->name,
@@ -55,6 +54,13 @@ AttrNumber column_named(const InputTable *table, const Role *role, const char *n
 {
     AttrNumber found = sole_match(table, role, name, strcmp);
     return found ? found : sole_match(table, role, name, pg_strcasecmp);
+}
+
+bool is_one_of(const char *name, const char *const *names)
+{
+    while (*names && pg_strcasecmp(name, *names) != 0)
+        names++;
+    return *names != NULL;
 }
 
 AttrNumber column_by_usual_name(const InputTable *table, const Role *role)
@@ -118,30 +124,133 @@ void set_aside_named_roles(InputTable *table, const Role *roles, const NullableD
             column_set_aside(table, find_role(table, &roles[i], names[i]));
 }
 
-AttrNumber require_only_column(const InputTable *table, const Role *role, const char *what,
-                               const char *hint)
+/* Of a column that plays one role of a pair, the column whose name goes with it. */
+static AttrNumber partner_of(const InputTable *table, const Role pair[2], int side,
+                             AttrNumber attribute)
 {
+    for (int i = 0; attribute && pair[side].usual_names[i]; i++) {
+        if (pg_strcasecmp(pair[side].usual_names[i], column_name(table, attribute)) != 0)
+            continue;
+        AttrNumber partner = column_named(table, &pair[!side], pair[!side].usual_names[i]);
+        if (partner)
+            return partner;
+    }
+    return InvalidAttrNumber;
+}
+
+/* The first of the columns that have a usual name of the role, and one other. */
+static AttrNumber first_candidate(const InputTable *table, const Role *role, AttrNumber *rival)
+{
+    AttrNumber first = *rival = InvalidAttrNumber;
+    for (const char *const *name = role->usual_names; *name && !*rival; name++) {
+        AttrNumber attribute = column_named(table, role, *name);
+        if (!first)
+            first = attribute;
+        else if (attribute != first)
+            *rival = attribute;
+    }
+    return first;
+}
+
+/* The hint names a whole pair, since two answers taken one at a time could mix two pairs. */
+static __attribute__((noreturn)) void refuse_pair(const InputTable *table, const Role pair[2],
+                                                  int side, AttrNumber first, AttrNumber rival,
+                                                  AttrNumber other)
+{
+    AttrNumber offered[2];
+    offered[side] = partner_of(table, pair, !side, other);
+    offered[!side] = other;
+    if (!offered[side]) {
+        offered[side] = partner_of(table, pair, side, first) ? first : rival;
+        offered[!side] = partner_of(table, pair, side, offered[side]);
+    }
+    if (!offered[!side])
+        sole_candidate(table, &pair[side], first, rival);
+    ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+            errmsg("both \"%s\" and \"%s\" could be the %s column of %s", column_name(table, first),
+                   column_name(table, rival), pair[side].name, table->source.label),
+            errdetail_columns(table),
+            errhint("Name a pair, as in %s_column => %s, %s_column => %s.", pair[0].name,
+                    quote_literal_cstr(column_name(table, offered[0])), pair[1].name,
+                    quote_literal_cstr(column_name(table, offered[1]))));
+}
+
+static bool bears_own_name(const InputTable *table, const Role *role, AttrNumber attribute)
+{
+    return attribute && pg_strcasecmp(column_name(table, attribute), role->usual_names[0]) == 0;
+}
+
+void find_pair_of_roles(const InputTable *table, const Role pair[2], const NullableDatum names[2],
+                        AttrNumber found[2])
+{
+    AttrNumber rivals[2] = {InvalidAttrNumber, InvalidAttrNumber};
+    for (int side = 0; side < 2; side++)
+        found[side] = names[side].isnull ? first_candidate(table, &pair[side], &rivals[side])
+                                         : find_role(table, &pair[side], names[side]);
+    for (int side = 0; side < 2; side++) {
+        if (!rivals[side])
+            continue;
+        AttrNumber partner = partner_of(table, pair, !side, found[!side]);
+        /* A role's own name wins, unless the other role's column goes with a rival. */
+        if (bears_own_name(table, &pair[side], found[side])) {
+            if (partner && partner != found[side])
+                refuse_pair(table, pair, side, found[side], partner, found[!side]);
+        } else if (partner && !names[!side].isnull) {
+            found[side] = partner;
+        } else {
+            refuse_pair(table, pair, side, found[side], rivals[side], found[!side]);
+        }
+    }
+}
+
+/* Such a column may have a usual name and still be plainly something else, as a frame's number. */
+static bool may_hold_content(Oid type)
+{
+    return !type_is_number(type) && !type_is_time(type) && type != BOOLOID && type != UUIDOID;
+}
+
+AttrNumber find_typed_role(const InputTable *table, const Role *role, bool (*suits)(Oid type))
+{
+    AttrNumber own = column_named(table, role, role->usual_names[0]);
+    if (own)
+        return own;
+    InputTable candidates = narrowed_table(table, suits);
+    AttrNumber found = column_by_usual_name(&candidates, role);
+    candidates = narrowed_table(table, may_hold_content);
+    return found ? found : column_by_usual_name(&candidates, role);
+}
+
+AttrNumber require_only_column(const InputTable *table, const Role *role, bool (*suits)(Oid type),
+                               const char *what, const char *hint)
+{
+    InputTable candidates = narrowed_table(table, suits);
     AttrNumber found = InvalidAttrNumber;
-    FOR_EACH_FREE_COLUMN (attribute, table)
+    FOR_EACH_FREE_COLUMN (attribute, &candidates)
         found = sole_candidate(table, role, found, attribute);
     if (!found)
         refuse_missing(table, psprintf("column of %s", what), hint);
     return found;
 }
 
-AttrNumber find_id_column(const InputTable *table, NullableDatum name)
-{
-    AttrNumber key = name.isnull ? column_of_primary_key(table) : InvalidAttrNumber;
-    return key ? key : find_role(table, &(Role){"id", USUALLY("id")}, name);
-}
+static const Role id_role = {"id", USUALLY("id")};
 
 AttrNumber require_id_column(const InputTable *table, NullableDatum name)
 {
-    AttrNumber id = find_id_column(table, name);
+    AttrNumber id = find_role(table, &id_role, name);
+    /* A loader adds a key of its own beside the data's id, so the hint offers the id. */
+    if (name.isnull)
+        id = sole_candidate(table, &id_role, id, column_of_primary_key(table));
     if (!id && name.isnull)
         refuse_missing(table, "primary key of one column, and no column \"id\"",
                        "Name one with id_column, or pass '' to do without.");
     return id;
+}
+
+void set_aside_id_columns(InputTable *table, NullableDatum name)
+{
+    if (name.isnull)
+        column_set_aside(table, column_of_primary_key(table));
+    column_set_aside(table, find_role(table, &id_role, name));
 }
 
 /* To be resident, text has to be spelled the same under any setting and at any time. */

@@ -23,14 +23,25 @@ void set_aside_named_roles(InputTable *table, const Role *roles, const NullableD
 AttrNumber find_role(const InputTable *table, const Role *role, NullableDatum name);
 AttrNumber require_role(const InputTable *table, const Role *role, NullableDatum name);
 
-/* The one column that is free. If there is none, the error says that there is no column of `what`.
+/*
+ * Two roles that go together, such as an edge's ends. Their usual names are listed in step, so that
+ * each has its partner at the same place. Either column may be missing.
  */
-AttrNumber require_only_column(const InputTable *table, const Role *role, const char *what,
-                               const char *hint);
+void find_pair_of_roles(const InputTable *table, const Role pair[2], const NullableDatum names[2],
+                        AttrNumber found[2]);
 
-/* An id is the primary key, or else `id`. The second insists on one, unless `name` is ''. */
-AttrNumber find_id_column(const InputTable *table, NullableDatum name);
+/*
+ * For a role that only some types can play, and that may also be found by its type alone. The first
+ * goes by the usual names. The second takes the only column that suits, and if there is none its
+ * error says that there is no column of `what`.
+ */
+AttrNumber find_typed_role(const InputTable *table, const Role *role, bool (*suits)(Oid type));
+AttrNumber require_only_column(const InputTable *table, const Role *role, bool (*suits)(Oid type),
+                               const char *what, const char *hint);
+
+/* An id is the primary key or `id`. The second is for calls that do not need to know which. */
 AttrNumber require_id_column(const InputTable *table, NullableDatum name);
+void set_aside_id_columns(InputTable *table, NullableDatum name);
 
 /* As column_add, but it checks the column's type. */
 int take_role(InputTable *table, const Role *role, ColumnKind kind, AttrNumber attribute);
@@ -38,8 +49,13 @@ int take_role(InputTable *table, const Role *role, ColumnKind kind, AttrNumber a
 /* The steps of those, for a role with rules of its own. A name may differ in letter case. */
 AttrNumber column_named(const InputTable *table, const Role *role, const char *name);
 AttrNumber column_by_usual_name(const InputTable *table, const Role *role);
+bool is_one_of(const char *name, const char *const *names);
 bool column_can_be(const InputTable *table, AttrNumber attribute, ColumnKind kind);
 const char *types_of_kind(ColumnKind kind);
+
+/* Whichever of the two is valid. If both are, the error offers the first. */
+AttrNumber sole_candidate(const InputTable *table, const Role *role, AttrNumber found,
+                          AttrNumber another);
 
 /* These two look among all columns, for a name that comes from no <role>_column argument. */
 AttrNumber find_column(const InputTable *table, const char *name);

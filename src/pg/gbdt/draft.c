@@ -54,7 +54,10 @@ static void add_default_fields(Draft *draft)
     FOR_EACH_FREE_COLUMN (attribute, &draft->table) {
         const char *name = column_name(&draft->table, attribute);
         Oid type = column_type(&draft->table, attribute);
-        if (type == UUIDOID || field_kind_of(type) == FIELD_KINDS)
+        if (bms_is_member(attribute, draft->table.keys.numbering))
+            draft->left_out =
+                lappend(draft->left_out, psprintf("%s (a key or serial)", quote_identifier(name)));
+        else if (type == UUIDOID || field_kind_of(type) == FIELD_KINDS)
             draft->left_out = lappend(
                 draft->left_out, psprintf("%s (%s)", quote_identifier(name), format_type_be(type)));
         else
@@ -80,10 +83,13 @@ static void choose_fields(Draft *draft, const NullableDatum *arguments)
     InputTable *table = &draft->table;
     const char *indexes = role_name(draft, "index", arguments[INDEX_COLUMN]);
     const char *values = role_name(draft, "value", arguments[VALUE_COLUMN]);
-    AttrNumber id = column_set_aside(table, find_id_column(table, arguments[ID_COLUMN]));
-    if (id)
-        draft->left_out =
-            list_make1(psprintf("%s (the id)", quote_identifier(column_name(table, id))));
+    InputTable ids = copy_of_table(table);
+    set_aside_id_columns(table, arguments[ID_COLUMN]);
+    FOR_EACH_FREE_COLUMN (attribute, &ids)
+        if (bms_is_member(attribute, table->taken))
+            draft->left_out =
+                lappend(draft->left_out,
+                        psprintf("%s (the id)", quote_identifier(column_name(table, attribute))));
     Bitmapset *excluded = NULL;
     ListCell *cell;
     foreach (cell, argument_names(arguments[EXCLUDE], "exclude"))
@@ -100,8 +106,8 @@ static void choose_fields(Draft *draft, const NullableDatum *arguments)
         ereport(
             ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("there is no feature to learn from"), errdetail_columns(table),
-            errhint(
-                "Features are numbers, booleans, dates, timestamps, text, enums and arrays of numbers."));
+            errhint("Features are numbers, booleans, dates, timestamps, text, enums and arrays of "
+                    "numbers. A key is one only if the argument features names it."));
 }
 
 Draft draft_make(const InputTable *data, const NullableDatum *arguments)

@@ -13,8 +13,8 @@ FieldKind field_kind_of(Oid type)
         return FIELD_NUMBER;
     if (type == BOOLOID)
         return FIELD_BOOLEAN;
-    if (type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID)
-        return FIELD_TIME;
+    if (type_is_time(type))
+        return type == TIMESTAMPTZOID ? FIELD_INSTANT : FIELD_LOCAL_TIME;
     char category;
     bool is_preferred;
     get_type_category_preferred(type, &category, &is_preferred);
@@ -31,7 +31,8 @@ const char *field_kind_name(FieldKind kind)
         [FIELD_TIME] = "time",           [FIELD_CATEGORY] = "category",
         [FIELD_ARRAY] = "array",         [FIELD_RAGGED_ARRAY] = "array",
         [FIELD_SPARSE] = "sparse array", [FIELD_ANY_NUMBER] = "number",
-        [FIELD_CODE] = "category code",  [FIELD_INTEGER_CATEGORY] = "integer category"};
+        [FIELD_CODE] = "category code",  [FIELD_INTEGER_CATEGORY] = "integer category",
+        [FIELD_LOCAL_TIME] = "time",     [FIELD_INSTANT] = "time"};
     return names[kind];
 }
 
@@ -47,7 +48,11 @@ static bool type_serves(Oid type, FieldKind wanted)
     FieldKind kind = field_kind_of(type);
     switch (wanted) {
     case FIELD_ANY_NUMBER:
-        return kind == FIELD_NUMBER || kind == FIELD_BOOLEAN || kind == FIELD_TIME;
+        return kind == FIELD_NUMBER || kind == FIELD_BOOLEAN || field_is_time(kind);
+    case FIELD_TIME:
+    case FIELD_LOCAL_TIME:
+    case FIELD_INSTANT:
+        return field_is_time(kind);
     case FIELD_CODE:
         return kind == FIELD_NUMBER;
     case FIELD_INTEGER_CATEGORY:
@@ -83,7 +88,11 @@ static void take_field(InputTable *table, const Model *model, const char *name, 
             errmsg("column \"%s\" of %s has type %s, but the model's feature is of the kind \"%s\"",
                    name, table->source.label, format_type_be(type), field_kind_name(kind)),
             errhint("Cast it to the type that it had in training."));
-    column_add(table, column_kind_for(kind), attribute);
+    int place = column_add(table, column_kind_for(kind), attribute);
+    /* Values that SQL finds equal must predict alike. */
+    if ((kind == FIELD_LOCAL_TIME || kind == FIELD_INSTANT) && field_kind_of(type) != kind)
+        table->columns.items[place].time_type =
+            kind == FIELD_INSTANT ? TIMESTAMPTZOID : TIMESTAMPOID;
 }
 
 void take_fields(InputTable *table, const Model *model)

@@ -32,7 +32,9 @@ Datum gpu_gbdt_info(PG_FUNCTION_ARGS)
     row_add_name(&row, model.label);
     row_add_texts(&row, &features);
     row_add_names(&row, model.classes);
-    row_add_text(&row, model.classes.count ? model.classes.items[model.positive_class] : NULL);
+    row_add_text(&row, model.positive_class < model.classes.count
+                           ? model.classes.items[model.positive_class]
+                           : NULL);
     row_add_name(&row, model.method);
     row_add_integer(&row, divide_up(model.tree_count, model.trees_per_round), true);
     row_add_integer(&row, model.tree_count, true);
@@ -42,7 +44,7 @@ Datum gpu_gbdt_info(PG_FUNCTION_ARGS)
                            ? apply_link(model.objective->link, model.base_margins[0])
                            : NAN);
     row_add_json(&row, model.options);
-    row_add_integer(&row, MODEL_FORMAT_VERSION, true);
+    row_add_integer(&row, model_format_version(&model), true);
     return row_as_datum(fcinfo, &row);
 }
 

@@ -1,18 +1,37 @@
 /* The SQL functions that predict for one row, in the backend. */
 #include "postgres.h"
 
+#include "pg/arguments/json.h"
 #include "pg/gbdt/predictor.h"
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
+
+#define MAX_LISTED_CLASSES 20
 
 PG_FUNCTION_INFO_V1(gpu_gbdt_predict);
 PG_FUNCTION_INFO_V1(gpu_gbdt_predict_array);
 PG_FUNCTION_INFO_V1(gpu_gbdt_classify);
 PG_FUNCTION_INFO_V1(gpu_gbdt_probabilities);
 
+static void refuse_to_choose_class(const Names *classes)
+{
+    StringInfo list = makeStringInfo();
+    for (uint32_t i = 0; i < Min(classes->count, MAX_LISTED_CLASSES); i++)
+        appendStringInfo(list, "%s\"%s\"", i ? ", " : "", shown_text(classes->items[i]));
+    ereport(
+        ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+        errmsg("the model has %u classes, and none was named as the positive one", classes->count),
+        errdetail("They are %s%s.", list->data,
+                  classes->count > MAX_LISTED_CLASSES ? " and more" : ""),
+        errhint("Use gpu_gbdt_classify for the likeliest class, or gpu_gbdt_probabilities for "
+                "each one's. Or train with the option positive_class."));
+}
+
 static Datum prediction(Predictor *predictor)
 {
     const Model *model = &predictor->model;
+    if (model->positive_class == NO_CLASS)
+        refuse_to_choose_class(&model->classes);
     return Float8GetDatum(
         prediction_of(predictor_margins(predictor), model->objective->link, model->positive_class));
 }

@@ -5,6 +5,7 @@
 
 #include "pg/arguments/arguments.h"
 #include "pg/arguments/options.h"
+#include "pg/graph/estimates.h"
 #include "pg/graph/query.h"
 #include "utils/builtins.h"
 #include "utils/float.h"
@@ -23,9 +24,9 @@ typedef struct Signature {
 } Signature;
 
 /* These follow, in every function. */
-enum { ROLE_NAMES, OPTIONS = ROLE_NAMES + EDGE_ROLES, COMMON_ARGUMENTS };
+enum { ROLE_NAMES, OPTIONS = ROLE_NAMES + ONEWAY_ROLE, COMMON_ARGUMENTS };
 
-enum { METHOD, NEGATIVE, EXCLUDE_EDGES, MAX_COST, REVERSE, OPTION_COUNT };
+enum { METHOD, NEGATIVE, EXCLUDE_EDGES, MAX_COST, REVERSE, ONEWAY_COLUMN, OPTION_COUNT };
 
 static const char *const methods[] = {[METHOD_AUTO] = "auto", [METHOD_MASK] = "mask", NULL};
 static const char *const negative_rules[] = {
@@ -111,6 +112,16 @@ static void add_vertices(GraphQuery *query, const Call *call, const Signature *s
     asked->vertices_must_exist = !arrays;
 }
 
+/* As an argument would name it. */
+static NullableDatum column_name_in(const Option *option)
+{
+    if (!option->given || option->json->type == jbvNull)
+        return (NullableDatum){.isnull = true};
+    if (option->json->type != jbvString)
+        option_refuse(option, option->json, "Use a column's name, or \"\" for none.");
+    return (NullableDatum){CStringGetTextDatum(option_text(option, option->json)), false};
+}
+
 static RowStream *start(const Call *call, ColumnKind id_kind)
 {
     const Signature *signature = signature_of(call);
@@ -122,6 +133,7 @@ static RowStream *start(const Call *call, ColumnKind id_kind)
         [EXCLUDE_EDGES] = {"exclude_edges", OPTION_LIST, .items = NIL},
         [MAX_COST] = {"max_cost", REAL(INFINITY, 0, INFINITY)},
         [REVERSE] = {"reverse", SWITCH(false)},
+        [ONEWAY_COLUMN] = {"oneway_column", OPTION_JSON, .json = NULL},
     };
     options_parse(common[OPTIONS], options, OPTION_COUNT, NULL);
 
@@ -136,8 +148,12 @@ static RowStream *start(const Call *call, ColumnKind id_kind)
     asked->reverse = options[REVERSE].is_on;
     asked->layout.directed =
         DatumGetBool(argument_required(call->arguments[signature->directed], "directed"));
-    find_edge_columns(&query.edges, common + ROLE_NAMES, id_kind,
-                      !asked->count_hops || options[MAX_COST].given, &asked->layout);
+    NullableDatum names[EDGE_ROLES] = {[ONEWAY_ROLE] = column_name_in(&options[ONEWAY_COLUMN])};
+    memcpy(names, common + ROLE_NAMES, ONEWAY_ROLE * sizeof *names);
+    EdgeNeeds needs = {id_kind, .adds_costs = !asked->count_hops || options[MAX_COST].given,
+                       .shows_ids = format_has(&signature->format, FIELD_EDGE),
+                       .closes_edges = options[EXCLUDE_EDGES].items != NIL};
+    find_edge_columns(&query.edges, names, needs, &asked->layout);
     asked->layout.negative = negative_rule(&options[NEGATIVE], &asked->layout);
     add_vertices(&query, call, signature);
     add_excluded_edges(&query, &options[EXCLUDE_EDGES], id_kind);
@@ -155,7 +171,7 @@ static RowStream *start_with_text_ids(const Call *call)
     return start(call, COLUMN_TEXT);
 }
 
-static double estimate(const Call *call, const Source *edges, double edge_rows)
+static double estimate(const Call *call, Oid edges, double edge_rows)
 {
     const Signature *signature = signature_of(call);
     const Const *limit = list_nth(call->expression->args, signature->limit);

@@ -3,6 +3,7 @@
 
 #include "executor/tuptable.h"
 #include "pg/arguments/arguments.h"
+#include "pg/graph/estimates.h"
 #include "pg/graph/query.h"
 #include "pg/read/reader.h"
 #include "utils/builtins.h"
@@ -51,7 +52,7 @@ static uint32_t add_combinations(GraphQuery *query, NullableDatum query_text)
 {
     InputTable pairs = table_of_query(query_text, "the combinations query");
     find_pgrouting_columns(&pairs, false, NULL);
-    HeldRows rows = held_rows_read(&pairs);
+    HeldRows rows = held_rows_read(&pairs, ALL_ROWS);
     for (int end = EDGE_SOURCE; end <= EDGE_TARGET; end++) {
         const Column *column = &pairs.columns.items[end];
         const char *name = NameStr(column->name);
@@ -104,7 +105,7 @@ static RowStream *start(const Call *call)
     return asked->max_distance >= 0 ? graph_query_run(&query, call) : NULL;
 }
 
-static double estimate(const Call *call, const Source *edges, double edge_rows)
+static double estimate(const Call *call, Oid edges, double edge_rows)
 {
     const Signature *signature = signature_of(call);
     Overload overload = signature->overload;

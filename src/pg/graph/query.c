@@ -11,7 +11,6 @@
 #include "utils/lsyscache.h"
 
 #define MAX_IDS 10000000
-#define GUESSED_IDS 10
 
 void graph_query_start(GraphQuery *query, InputTable edges, Question question, Pairing pairing,
                        RowFormat format)
@@ -25,6 +24,7 @@ void graph_query_start(GraphQuery *query, InputTable edges, Question question, P
         .edges = edges,
     };
     initStringInfo(&query->cells);
+    initStringInfo(&query->null_places);
     initStringInfo(&query->strings);
 }
 
@@ -62,6 +62,15 @@ void graph_query_add_id(GraphQuery *query, int column, const char *name, Oid typ
     append_bytes(&query->cells, BYTES_OF(cell));
 }
 
+/* A pair keeps its row, so the NULL gets a cell that no search will use. */
+static void add_null(GraphQuery *query, int column, const char *name)
+{
+    Value place = {.integer = (int64_t)(query->cells.len / sizeof(Value))};
+    append_bytes(&query->null_places, BYTES_OF(place));
+    query->parameters.null_count++;
+    graph_query_add_id(query, column, name, INT8OID, Int64GetDatum(0));
+}
+
 uint32_t graph_query_add_argument(GraphQuery *query, int column, const Call *call, int argument,
                                   const char *name)
 {
@@ -76,11 +85,14 @@ uint32_t graph_query_add_argument(GraphQuery *query, int column, const Call *cal
     ArrayIterator elements = array_create_iterator(array, 0, NULL);
     uint32_t count = 0;
     for (bool is_null; array_iterate(elements, &value, &is_null); count++) {
-        if (is_null)
+        if (is_null && query->parameters.pairing != ONE_TO_ONE)
             ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
                     errmsg("element %u of %s is NULL", count + 1, name),
                     errhint("Leave it out, as array_remove(%s, NULL) does.", name));
-        graph_query_add_id(query, column, name, element_type, value);
+        if (is_null)
+            add_null(query, column, name);
+        else
+            graph_query_add_id(query, column, name, element_type, value);
     }
     return count;
 }
@@ -99,7 +111,8 @@ RowStream *graph_query_run(GraphQuery *query, const Call *call)
 {
     StringInfo arguments = &query->cells;
     for (size_t i = 0; has_text_ids(query) && i < arguments->len / sizeof(Value); i++)
-        ((Value *)arguments->data)[i].integer += arguments->len;
+        ((Value *)arguments->data)[i].integer += arguments->len + query->null_places.len;
+    append_bytes(arguments, bytes_of_buffer(&query->null_places));
     append_bytes(arguments, bytes_of_buffer(&query->strings));
 
     const PathParameters *parameters = &query->parameters;
@@ -112,35 +125,4 @@ RowStream *graph_query_run(GraphQuery *query, const Call *call)
         .table = &query->edges,
         .result = result_columns(query),
     });
-}
-
-double estimate_ids(const Call *call, int argument)
-{
-    const Node *ids = list_nth(call->expression->args, argument);
-    if (!type_is_array(exprType(ids)))
-        return 1;
-    if (IsA(ids, ArrayExpr))
-        return list_length(((const ArrayExpr *)ids)->elements);
-    if (!IsA(ids, Const) || ((const Const *)ids)->constisnull)
-        return GUESSED_IDS;
-    const ArrayType *array = DatumGetArrayTypeP(((const Const *)ids)->constvalue);
-    return ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
-}
-
-double estimate_graph_rows(Question question, Pairing pairing, double vertices, double sources,
-                           double targets)
-{
-    double pairs = pairing == ALL_VERTICES ? vertices * vertices
-                   : pairing == ONE_TO_ONE ? sources
-                                           : sources * targets;
-    switch (question) {
-    case ASK_TREES:
-        return sources * vertices;
-    case ASK_FOREST:
-        return vertices;
-    case ASK_PATHS:
-        return pairs * sqrt(vertices); /* as on a road map */
-    default:
-        return pairs;
-    }
 }

@@ -15,6 +15,7 @@ typedef struct GraphQuery {
     PathParameters parameters;
     InputTable edges;
     StringInfoData cells;
+    StringInfoData null_places;
     StringInfoData strings;
 } GraphQuery;
 
@@ -29,8 +30,3 @@ uint32_t graph_query_add_argument(GraphQuery *query, int column, const Call *cal
                                   const char *name);
 
 RowStream *graph_query_run(GraphQuery *query, const Call *call);
-
-/* An argument's number of ids, where the planner can tell. */
-double estimate_ids(const Call *call, int argument);
-double estimate_graph_rows(Question question, Pairing pairing, double vertices, double sources,
-                           double targets);

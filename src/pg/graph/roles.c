@@ -1,145 +1,163 @@
 #include "postgres.h"
 
-#include "access/htup_details.h"
-#include "catalog/pg_statistic.h"
-#include "miscadmin.h"
-#include "pg/arguments/roles.h"
+#include "catalog/pg_type.h"
+#include "pg/graph/costs.h"
 #include "pg/graph/roles.h"
-#include "utils/acl.h"
-#include "utils/builtins.h"
-#include "utils/lsyscache.h"
-#include "utils/rel.h"
-#include "utils/rls.h"
-#include "utils/syscache.h"
+#include "pg/read/directions.h"
 
-#define REVERSE_PREFIX "reverse_"
-#define GUESSED_VERTICES_PER_EDGE 0.5
-
-static const Role roles[EDGE_ROLES] = {
+const Role end_roles[2] = {
     {"source", USUALLY("source", "src", "from", "from_id", "u", "source_id", "src_id", "from_node",
-                       "from_vertex", "start_id", "start_node", "start_vid")},
+                       "from_vertex", "start_id", "start_node", "start_vid", "src", "source")},
     {"target", USUALLY("target", "dst", "to", "to_id", "v", "target_id", "dst_id", "to_node",
                        "to_vertex", "end_id", "end_node", "end_vid", "dest", "destination")},
-    {"cost", USUALLY("cost", "weight", "length", "distance", "w", "dist", "len")},
-    {.name = "reverse_cost"},
-    {"id", USUALLY("id", "gid", "edge_id")},
 };
+static const Role id_role = {"id", USUALLY("id", "gid", "edge_id")};
 
-static AttrNumber find_id(InputTable *table, ColumnKind kind)
+/*
+ * osmnx saves a row for each street, which runs "from" "to", while "u" and "v" may be either way
+ * round. Its graph in memory has a row for each direction, from "u" to "v".
+ */
+typedef enum OsmnxForm { NOT_OSMNX, OSMNX_STREETS, OSMNX_DIRECTIONS } OsmnxForm;
+
+static OsmnxForm osmnx_form(const InputTable *table)
+{
+    InputTable whole = whole_table(table);
+#define HAS(name) (column_named_exactly(&whole, name) != InvalidAttrNumber)
+    if (!HAS("u") || !HAS("v"))
+        return NOT_OSMNX;
+    if (HAS("from") && HAS("to"))
+        return HAS("key") || HAS("osmid") || HAS("oneway") ? OSMNX_STREETS : NOT_OSMNX;
+    return HAS("key") && HAS("reversed") ? OSMNX_DIRECTIONS : NOT_OSMNX;
+#undef HAS
+}
+
+static void take_ends(InputTable *table, const NullableDatum *names, ColumnKind kind)
+{
+    InputTable candidates = copy_of_table(table);
+    if (osmnx_form(table) == OSMNX_STREETS && names[SOURCE_ROLE].isnull &&
+        names[TARGET_ROLE].isnull) {
+        column_set_aside(&candidates, column_named_exactly(table, "u"));
+        column_set_aside(&candidates, column_named_exactly(table, "v"));
+    }
+    AttrNumber ends[2];
+    find_pair_of_roles(&candidates, end_roles, names, ends);
+    for (int end = SOURCE_ROLE; end <= TARGET_ROLE; end++) {
+        if (!ends[end])
+            refuse_missing_role(table, &end_roles[end], NULL);
+        take_role(table, &end_roles[end], kind, ends[end]);
+    }
+}
+
+/* Sets aside both the key and the column with a usual name, so that neither passes for a cost. */
+static AttrNumber find_id(InputTable *table, EdgeNeeds needs)
 {
     AttrNumber key = column_of_primary_key(table);
-    if (key && column_can_be(table, key, kind))
-        return key;
-    AttrNumber attribute = column_by_usual_name(table, &roles[ID_ROLE]);
-    if (attribute && column_can_be(table, attribute, kind))
-        return attribute;
-    if (attribute || key)
+    InputTable others = copy_of_table(table);
+    column_set_aside(&others, key);
+    AttrNumber named = key && pg_strcasecmp(column_name(table, key), id_role.name) == 0
+                           ? InvalidAttrNumber
+                           : column_by_usual_name(&others, &id_role);
+    bool key_serves = key && column_can_be(table, key, needs.id_kind);
+    bool named_serves = named && column_can_be(table, named, needs.id_kind);
+    /* Such an id may well be what exclude_edges means, even if it has to be cast first. */
+    if (key_serves && (needs.closes_edges || (needs.shows_ids && named_serves)))
+        sole_candidate(table, &id_role, named, key);
+    if (named_serves || key_serves) {
+        column_set_aside(table, key);
+        column_set_aside(table, named);
+        return named_serves ? named : key;
+    }
+    if (named || key)
         ereport(NOTICE,
                 errmsg("edge is NULL in the result, since the id column \"%s\" is not %s",
-                       column_name(table, attribute ? attribute : key), types_of_kind(kind)),
+                       column_name(table, named ? named : key), types_of_kind(needs.id_kind)),
                 errhint("Name another with id_column, or pass id_column => ''."));
     return InvalidAttrNumber;
 }
 
-static void refuse_unit_costs(const InputTable *table, AttrNumber candidate)
+static AttrNumber find_oneway(const InputTable *table, const NullableDatum *names)
 {
-    const char *name = quote_literal_cstr(column_name(table, candidate));
-    refuse_missing_role(
-        table, &roles[COST_ROLE],
-        psprintf("Name one, as in cost_column => %s, or pass cost_column => '' for a cost of 1.",
-                 name));
+    /* A reverse cost that is named says all that there is to say about directions. */
+    const char *reverse_cost = argument_text_or_null(names[REVERSE_COST_ROLE]);
+    if (names[ONEWAY_ROLE].isnull &&
+        ((reverse_cost && *reverse_cost) || osmnx_form(table) == OSMNX_DIRECTIONS))
+        return InvalidAttrNumber;
+    return find_role(table, &oneway_role, names[ONEWAY_ROLE]);
 }
 
-/* cost_s pairs with reverse_cost_s. Any other reverse_ column may be in another unit. */
-static AttrNumber find_reverse_cost(const InputTable *table, AttrNumber cost)
+static int take_oneway(InputTable *table, AttrNumber oneway)
 {
-    AttrNumber partner = InvalidAttrNumber;
-    if (cost)
-        partner = column_named(table, &roles[REVERSE_COST_ROLE],
-                               psprintf(REVERSE_PREFIX "%s", column_name(table, cost)));
-    AttrNumber stranger = first_number_column(table, REVERSE_PREFIX);
-    if (!partner && stranger)
+    if (!oneway)
+        return NO_COLUMN;
+    Oid type = column_type(table, oneway);
+    if (!type_can_be_direction(type))
+        refuse_role_type(table, &oneway_role, oneway, "a boolean, a number or text",
+                         "Cast it in a view, or pass options => '{\"oneway_column\": \"\"}'.");
+    if (osmnx_form(table) == OSMNX_STREETS &&
+        strcmp(NameStr(table->columns.items[EDGE_SOURCE].name), "u") == 0)
         ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
-                errmsg("could not tell whether \"%s\" is the reverse cost of %s",
-                       column_name(table, stranger), table->source.label),
-                errdetail_columns(table),
-                errhint("Pass reverse_cost_column => %s, or reverse_cost_column => '' for none.",
-                        quote_literal_cstr(column_name(table, stranger))));
-    return partner;
+                errmsg("the one-way streets of %s may run from \"u\" to \"v\" or the other way",
+                       table->source.label),
+                errhint("Pass source_column => 'from', target_column => 'to'."));
+    return column_add(table, type == BOOLOID ? COLUMN_INTEGER : COLUMN_DIRECTION, oneway);
 }
 
-void find_edge_columns(InputTable *table, const NullableDatum *names, ColumnKind id_kind,
-                       bool needs_costs, EdgeLayout *layout)
+void find_edge_columns(InputTable *table, const NullableDatum names[EDGE_ROLES], EdgeNeeds needs,
+                       EdgeLayout *layout)
 {
+    const Role roles[EDGE_ROLES] = {end_roles[0],      end_roles[1], cost_role,
+                                    reverse_cost_role, id_role,      oneway_role};
     set_aside_named_roles(table, roles, names, EDGE_ROLES);
-    for (int end = SOURCE_ROLE; end <= TARGET_ROLE; end++)
-        take_role(table, &roles[end], id_kind, require_role(table, &roles[end], names[end]));
-    AttrNumber cost = find_role(table, &roles[COST_ROLE], names[COST_ROLE]);
-    layout->cost_column = take_role(table, &roles[COST_ROLE], COLUMN_REAL, cost);
-    AttrNumber id = names[ID_ROLE].isnull ? find_id(table, id_kind)
-                                          : find_role(table, &roles[ID_ROLE], names[ID_ROLE]);
-    layout->id_column = take_role(table, &roles[ID_ROLE], id_kind, id);
+    take_ends(table, names, needs.id_kind);
+    AttrNumber cost = column_set_aside(table, find_role(table, &cost_role, names[COST_ROLE]));
+    AttrNumber id =
+        names[ID_ROLE].isnull ? find_id(table, needs) : find_role(table, &id_role, names[ID_ROLE]);
+    AttrNumber oneway = find_oneway(table, names);
+    for (const char *const *name = oneway_role.usual_names; *name; name++)
+        column_set_aside(table, column_named(table, &oneway_role, *name));
 
-    /* Counting hops needs no costs, unless they say which way an edge may be travelled. */
-    AttrNumber reverse_cost = find_role(table, &roles[REVERSE_COST_ROLE], names[REVERSE_COST_ROLE]);
-    AttrNumber candidate = first_number_column(table, "");
-    bool costs_matter = needs_costs || reverse_cost || first_number_column(table, REVERSE_PREFIX);
-    if (!cost && names[COST_ROLE].isnull && candidate && costs_matter)
-        refuse_unit_costs(table, candidate);
+    /* Counting hops needs no costs, unless they say which way an edge may be traveled. */
+    ReverseColumns reverse = {find_role(table, &reverse_cost_role, names[REVERSE_COST_ROLE]), {0}};
+    if (!cost && names[COST_ROLE].isnull &&
+        (needs.adds_costs || reverse.cost || has_reverse_column(table)))
+        cost = column_set_aside(table, find_unnamed_cost(table));
+    layout->cost_column = take_cost(table, &cost_role, cost);
+    layout->id_column = take_role(table, &id_role, needs.id_kind, id);
     if (names[REVERSE_COST_ROLE].isnull)
-        reverse_cost = find_reverse_cost(table, cost);
-    layout->reverse_cost_column =
-        take_role(table, &roles[REVERSE_COST_ROLE], COLUMN_REAL, reverse_cost);
+        reverse = find_reverse_columns(table, cost);
+    layout->reverse_cost_column = take_cost(table, &reverse_cost_role, reverse.cost);
+    check_cost_types(table, cost, reverse.cost);
+    check_cost_units(table, cost, reverse.cost);
+    layout->sign_columns[0] = take_cost(table, &cost_role, reverse.signs[0]);
+    layout->sign_columns[1] = take_cost(table, &reverse_cost_role, reverse.signs[1]);
+    layout->oneway_column = layout->directed ? take_oneway(table, oneway) : NO_COLUMN;
+    layout->oneway_rule = names[ONEWAY_ROLE].isnull || !costs_tell_directions(layout)
+                              ? ONEWAY_MUST_AGREE
+                              : ONEWAY_OVERRULES;
 }
 
-static int take_by_role_name(InputTable *table, const Role *role, ColumnKind kind, bool required)
+static AttrNumber by_role_name(const InputTable *table, const Role *role, bool required)
 {
     AttrNumber attribute = column_named_exactly(table, role->name);
     if (!attribute && required)
         refuse_missing_role(table, role, psprintf("Give one that name with AS %s.", role->name));
-    return take_role(table, role, kind, attribute);
+    return attribute;
 }
 
 /* In the order of find_edge_columns, so that both ways of asking share one resident graph. */
 void find_pgrouting_columns(InputTable *table, bool needs_id, EdgeLayout *layout)
 {
-    take_by_role_name(table, &roles[SOURCE_ROLE], COLUMN_INTEGER, true);
-    take_by_role_name(table, &roles[TARGET_ROLE], COLUMN_INTEGER, true);
+    for (const Role *end = end_roles; end < end_roles + lengthof(end_roles); end++)
+        take_role(table, end, COLUMN_INTEGER, by_role_name(table, end, true));
     if (!layout)
         return;
-    layout->cost_column = take_by_role_name(table, &roles[COST_ROLE], COLUMN_REAL, true);
+    AttrNumber cost = by_role_name(table, &cost_role, true);
+    layout->cost_column = take_cost(table, &cost_role, cost);
     layout->id_column =
-        needs_id ? take_by_role_name(table, &roles[ID_ROLE], COLUMN_INTEGER, true) : NO_COLUMN;
-    layout->reverse_cost_column =
-        take_by_role_name(table, &roles[REVERSE_COST_ROLE], COLUMN_REAL, false);
-}
-
-static double distinct_values(Relation relation, const Role *role, double rows)
-{
-    Oid id = RelationGetRelid(relation);
-    AttrNumber attribute = InvalidAttrNumber;
-    for (const char *const *name = role->usual_names; *name && !attribute; name++)
-        attribute = get_attnum(id, *name);
-    /* The same rule as the pg_stats view's. */
-    if (!attribute || check_enable_rls(id, InvalidOid, true) == RLS_ENABLED ||
-        (pg_class_aclcheck(id, GetUserId(), ACL_SELECT) != ACLCHECK_OK &&
-         pg_attribute_aclcheck(id, attribute, GetUserId(), ACL_SELECT) != ACLCHECK_OK))
-        return 0;
-    HeapTuple statistics =
-        SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(id), Int16GetDatum(attribute),
-                        BoolGetDatum(relation->rd_rel->relhassubclass));
-    if (!statistics)
-        return 0;
-    double distinct = ((Form_pg_statistic)GETSTRUCT(statistics))->stadistinct;
-    ReleaseSysCache(statistics);
-    return distinct < 0 ? -distinct * rows : Min(distinct, rows);
-}
-
-double estimate_vertices(const Source *edges, double edge_rows)
-{
-    Relation relation = edges->relation;
-    double sources = relation ? distinct_values(relation, &roles[SOURCE_ROLE], edge_rows) : 0;
-    double targets = relation ? distinct_values(relation, &roles[TARGET_ROLE], edge_rows) : 0;
-    return sources > 0 || targets > 0 ? Max(sources, targets)
-                                      : edge_rows * GUESSED_VERTICES_PER_EDGE;
+        needs_id ? take_role(table, &id_role, COLUMN_INTEGER, by_role_name(table, &id_role, true))
+                 : NO_COLUMN;
+    AttrNumber reverse_cost = by_role_name(table, &reverse_cost_role, false);
+    layout->reverse_cost_column = take_cost(table, &reverse_cost_role, reverse_cost);
+    check_cost_types(table, cost, reverse_cost);
+    layout->sign_columns[0] = layout->sign_columns[1] = layout->oneway_column = NO_COLUMN;
 }

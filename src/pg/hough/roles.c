@@ -1,12 +1,10 @@
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "hough/parameters.h"
 #include "pg/arguments/roles.h"
 #include "pg/hough/roles.h"
 #include "utils/builtins.h"
-#include "utils/syscache.h"
 
 static const Role image_role = {"image", USUALLY("image", "picture", "photo", "img", "frame")};
 static const Role point_roles[POINT_COLUMNS] = {
@@ -24,12 +22,12 @@ static AttrNumber find_image_column(const InputTable *table, AttrNumber id, Null
 {
     if (!name.isnull)
         return require_role(table, &image_role, name);
-    InputTable candidates = narrowed_table(table, is_bytea);
+    InputTable candidates = whole_table(table);
     column_set_aside(&candidates, id);
-    AttrNumber found = column_by_usual_name(&candidates, &image_role);
+    AttrNumber found = find_typed_role(&candidates, &image_role, is_bytea);
     if (found)
         return found;
-    return require_only_column(&candidates, &image_role, "images",
+    return require_only_column(&candidates, &image_role, is_bytea, "images",
                                "Images are bytea. A view can make them of other types, with "
                                "pg_read_binary_file, lo_get or decode.");
 }
@@ -41,17 +39,6 @@ void take_scanned_columns(InputTable *table, const NullableDatum *names)
     column_add_key(table, COLUMN_TEXT, id);
 }
 
-static bool is_postgis_type(Oid type)
-{
-    HeapTuple entry = SearchSysCache1(TYPEOID, ObjectIdGetDatum(type));
-    if (!entry)
-        return false;
-    const char *name = NameStr(((Form_pg_type)GETSTRUCT(entry))->typname);
-    bool is_postgis = strcmp(name, "geometry") == 0 || strcmp(name, "geography") == 0;
-    ReleaseSysCache(entry);
-    return is_postgis;
-}
-
 /* NULL unless the column holds both coordinates in one value. */
 static const char *hint_to_split(const InputTable *table, AttrNumber attribute)
 {
@@ -59,16 +46,15 @@ static const char *hint_to_split(const InputTable *table, AttrNumber attribute)
     const char *name = quote_identifier(column_name(table, attribute));
     if (type == POINTOID)
         return psprintf("Pass a view with %s[0] AS x, %s[1] AS y.", name, name);
-    if (is_postgis_type(type))
+    if (type_is_postgis(type))
         return psprintf("Pass a view with ST_X(%s::geometry) AS x, ST_Y(%s::geometry) AS y, in a "
                         "projection that has the same unit on both axes.",
                         name, name);
     return NULL;
 }
 
-static AttrNumber require_coordinate(const InputTable *table, const Role *role, NullableDatum name)
+static AttrNumber require_coordinate(const InputTable *table, const Role *role, AttrNumber found)
 {
-    AttrNumber found = find_role(table, role, name);
     const char *hint = found ? hint_to_split(table, found) : NULL;
     if (found && !hint)
         return found;
@@ -81,8 +67,10 @@ static AttrNumber require_coordinate(const InputTable *table, const Role *role, 
 void take_point_columns(InputTable *table, const NullableDatum *names)
 {
     set_aside_named_roles(table, point_roles, names, POINT_COLUMNS);
+    AttrNumber axes[2];
+    find_pair_of_roles(table, point_roles, names, axes);
     for (int axis = POINT_X; axis <= POINT_Y; axis++) {
-        AttrNumber found = require_coordinate(table, &point_roles[axis], names[axis]);
+        AttrNumber found = require_coordinate(table, &point_roles[axis], axes[axis]);
         column_skip_nulls(table, take_role(table, &point_roles[axis], COLUMN_REAL, found));
     }
     const Role *angle = &point_roles[POINT_ANGLE];

@@ -86,7 +86,7 @@ static Bytes read_template(NullableDatum argument, const NullableDatum *names, R
     InputTable template = argument_table(argument, "template");
     take_template_columns(&template, names);
     StringInfo points = makeStringInfo();
-    HeldRows rows = held_rows_read(&template);
+    HeldRows rows = held_rows_read(&template, ALL_ROWS);
     while (held_rows_next(rows))
         if (add_point(points, &template.columns, rows.row))
             tally->rows++;

@@ -15,6 +15,7 @@
 
 #define RETRY_MS 2
 #define WORKER_SLOT_PATIENCE_MS 2000 /* the last supervisor may still be leaving its slot */
+#define RESERVED_PATIENCE_MS 10000   /* the postmaster is about to restart its own */
 #define START_PATIENCE_MS 60000
 #define OPEN_ATTEMPTS 4
 
@@ -83,6 +84,7 @@ static void fail_to_start(void)
 
 static void start_and_connect(Client *client)
 {
+    supervisor_check_installation();
     /* One backend starts it; the others wait here, out of their own patience, and take no slots. */
     double began = clock_ms();
     LOCKTAG tag;
@@ -97,12 +99,16 @@ static void start_and_connect(Client *client)
                 fail_to_start();
             break;
         }
+        if (supervisor_is_reserved && clock_ms() - began < RESERVED_PATIENCE_MS)
+            continue;
         if (!supervisor)
             supervisor = supervisor_launch();
         if (!supervisor && clock_ms() - began > WORKER_SLOT_PATIENCE_MS)
             ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
                     errmsg("no background worker slot is free for the irregpu engine"),
-                    errhint("Raise max_worker_processes, which is %d.", max_worker_processes));
+                    errhint("Raise max_worker_processes, which is %d. To reserve one of them, add "
+                            "irregpu to shared_preload_libraries.",
+                            max_worker_processes));
         if (clock_ms() - began > START_PATIENCE_MS)
             fail_to_start();
     }
@@ -152,7 +158,9 @@ static bool greet(Client *client, const Message *request, Message *reply)
                 errmsg("the irregpu engine speaks protocol version %u, and this connection %d",
                        reply->version, PROTOCOL_VERSION),
                 errdetail("irregpu was installed again while one of them was running."),
-                errhint("Reconnect. An old engine leaves once its jobs have ended."));
+                supervisor_is_reserved
+                    ? errhint("Restart the server, which has preloaded the old library.")
+                    : errhint("Reconnect. An old engine leaves once its jobs have ended."));
     client_check(result == WIRE_OK && (reply->type != MESSAGE_READY || client->buffer));
     return true;
 }

@@ -3,7 +3,6 @@
 #include "miscadmin.h"
 #include "pg/job/resident_keys.h"
 #include "pg/read/fingerprint.h"
-#include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 /* A table that keeps changing would otherwise fill the memory with versions nobody can ask for. */
@@ -48,9 +47,11 @@ static Oid relation_to_list(const Source *source, const Reader *reader)
     if (source->relation && !(reader->direct && source->relation->rd_rel->relkind == RELKIND_VIEW))
         return RelationGetRelid(source->relation);
     ListCell *cell;
-    foreach (cell, reader->query->plannedstmt->relationOids)
-        if (get_rel_relkind(lfirst_oid(cell)) != RELKIND_VIEW)
-            return lfirst_oid(cell);
+    foreach (cell, reader->query->plannedstmt->rtable) {
+        const RangeTblEntry *entry = lfirst(cell);
+        if (entry->rtekind == RTE_RELATION && entry->relkind != RELKIND_VIEW)
+            return entry->relid;
+    }
     return InvalidOid;
 }
 

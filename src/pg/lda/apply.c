@@ -51,7 +51,7 @@ static RowStream *evaluate(const Call *call)
     return run(call, ALGORITHM_LDA_EVALUATE, METRIC_RESULT);
 }
 
-static double a_row_for_each_topic(const Call *call, const Source *documents, double rows)
+static double a_row_for_each_topic(const Call *call, Oid documents, double rows)
 {
     (void)documents;
     const Const *top =

@@ -1,7 +1,6 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
-#include "parser/parse_coerce.h"
 #include "pg/arguments/arguments.h"
 #include "pg/arguments/roles.h"
 #include "pg/lda/roles.h"
@@ -20,14 +19,9 @@ static const Role roles[DOCUMENT_ROLES] = {
     {"count", USUALLY("count", "n", "cnt", "freq", "frequency", "tf")},
 };
 
-static bool is_string(Oid type)
-{
-    return TypeCategory(type) == TYPCATEGORY_STRING;
-}
-
 static bool can_be_word(Oid type)
 {
-    return is_string(type) || type_is_enum(type) || type == UUIDOID || type_is_integer(type);
+    return type_is_string(type) || type_is_enum(type) || type == UUIDOID || type_is_integer(type);
 }
 
 /* DOCUMENT_FORMS for a type that holds no document. */
@@ -36,7 +30,7 @@ static DocumentForm form_of_type(Oid type)
     Oid element = get_element_type(type);
     if (OidIsValid(element) && can_be_word(getBaseType(element)))
         return FORM_ARRAY;
-    return is_string(type) ? FORM_TEXT : type == TSVECTOROID ? FORM_TSVECTOR : DOCUMENT_FORMS;
+    return type_is_string(type) ? FORM_TEXT : type == TSVECTOROID ? FORM_TSVECTOR : DOCUMENT_FORMS;
 }
 
 /* How the reader takes such a document. A configuration is for nothing but text. */
@@ -59,19 +53,29 @@ static AttrNumber find_text_column(const InputTable *table, const NullableDatum 
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("text_column cannot be combined with word_column or count_column"),
                 errhint("A row holds either a whole document, or one of its words."));
-    AttrNumber id =
-        names[ID_ROLE].isnull ? InvalidAttrNumber : find_id_column(table, names[ID_ROLE]);
+    AttrNumber id = names[ID_ROLE].isnull ? InvalidAttrNumber
+                                          : find_role(table, &roles[ID_ROLE], names[ID_ROLE]);
     if (!names[TEXT_ROLE].isnull)
         return require_role(table, &roles[TEXT_ROLE], names[TEXT_ROLE]);
     if (names_words)
         return InvalidAttrNumber;
     AttrNumber word = column_by_usual_name(table, &roles[WORD_ROLE]);
-    InputTable candidates = narrowed_table(table, can_be_document);
+    InputTable candidates = whole_table(table);
     column_set_aside(&candidates, id);
     /* Beside words and counts, a text called "document" is their id. */
     if (word && !id && column_by_usual_name(table, &roles[COUNT_ROLE]))
         column_set_aside(&candidates, column_by_usual_name(table, &roles[ID_ROLE]));
-    AttrNumber text = column_by_usual_name(&candidates, &roles[TEXT_ROLE]);
+    /* Beside words, only a column that could hold documents is a rival. */
+    if (word)
+        candidates = narrowed_table(&candidates, can_be_document);
+    AttrNumber text = find_typed_role(&candidates, &roles[TEXT_ROLE], can_be_document);
+    column_set_aside(&candidates, word);
+    set_aside_id_columns(&candidates, names[ID_ROLE]);
+    /* With no counts and only "id" to group them, words may be the titles of other texts. */
+    if (word && !text && !id && !column_of_primary_key(table) &&
+        !column_by_usual_name(table, &roles[COUNT_ROLE]) &&
+        column_by_usual_name(table, &roles[ID_ROLE]) == find_column(table, "id"))
+        text = next_free_column(&candidates, InvalidAttrNumber);
     if (text && word)
         ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
                 errmsg("%s could have documents in \"%s\" or words in \"%s\"", table->source.label,
@@ -79,8 +83,7 @@ static AttrNumber find_text_column(const InputTable *table, const NullableDatum 
                 errdetail_columns(table), errhint("Pass text_column or word_column."));
     if (text || word)
         return text;
-    column_set_aside(&candidates, find_id_column(table, names[ID_ROLE]));
-    return require_only_column(&candidates, &roles[TEXT_ROLE], "documents",
+    return require_only_column(&candidates, &roles[TEXT_ROLE], can_be_document, "documents",
                                "Name a text, text[] or tsvector column with text_column, or use "
                                "word_column for rows of id, word and count.");
 }
@@ -89,7 +92,7 @@ static AttrNumber find_text_column(const InputTable *table, const NullableDatum 
 static AttrNumber find_count_column(const InputTable *table, NullableDatum name)
 {
     AttrNumber count = find_role(table, &roles[COUNT_ROLE], name);
-    AttrNumber number = first_number_column(table, "");
+    AttrNumber number = first_number_column(table);
     if (!count && name.isnull && number)
         ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
                 errmsg("\"%s\" may or may not be the count column of %s",
@@ -147,13 +150,32 @@ DocumentColumns take_training_documents(InputTable *table, const NullableDatum *
     return columns;
 }
 
+/*
+ * A tsvector holds the stems of some configuration, and does not say which. So it can meet the
+ * words of another form only if the model was given that configuration.
+ */
+static void check_form(DocumentForm form, const TextRules *rules)
+{
+    if (*rules->config || form == rules->form)
+        return;
+    if (form == FORM_TSVECTOR)
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("the model was not trained on lexemes, but is given a tsvector"),
+                errhint("Pass the documents as %s, as in training. Or train with the option "
+                        "config, set to the configuration that makes the tsvector.",
+                        rules->form == FORM_TEXT ? "text" : "words"));
+    if (form == FORM_TEXT && rules->form == FORM_TSVECTOR)
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("the model knows lexemes, but not how to make them from text"),
+                errhint("Pass the documents through to_tsvector, as in training. Or train with the "
+                        "option config, set to the configuration that made the tsvector."));
+}
+
 DocumentColumns take_documents(InputTable *table, const NullableDatum *names,
                                const TextRules *rules, bool wants_id)
 {
     DocumentColumns columns = take_columns(table, names, wants_id);
-    if (columns.form == FORM_TEXT && rules->form == FORM_TSVECTOR && !*rules->config)
-        ereport(NOTICE, errmsg("the model knows lexemes, but this text is not stemmed"),
-                errhint("Pass the documents as tsvector, or train with the option config."));
+    check_form(columns.form, rules);
     if (columns.text != NO_COLUMN)
         set_reading(&table->columns.items[columns.text], columns.form, rules);
     return columns;
@@ -165,6 +187,7 @@ Column column_of_document(Oid type, const TextRules *rules)
     DocumentForm form = form_of_type(column.type);
     if (form == DOCUMENT_FORMS)
         refuse_declaration();
+    check_form(form, rules);
     set_reading(&column, form, rules);
     return column;
 }

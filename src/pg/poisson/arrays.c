@@ -97,6 +97,8 @@ Datum gpu_poisson_array(PG_FUNCTION_ARGS)
             arrays[i] = open_alike(PG_GETARG_DATUM(i), array_names[i], &shape);
     if (shape.cells == 0)
         PG_RETURN_ARRAYTYPE_P(construct_empty_array(FLOAT8OID));
+    if (shape.dimensions == 2)
+        require_both_spacings(&options);
 
     JobRequest request = {.function = "gpu_poisson_array",
                           .algorithm = ALGORITHM_POISSON_ARRAY,

@@ -88,7 +88,9 @@ static void check_biharmonic(uint32_t method, bool has_source, bool has_conducti
     if (has_source || has_conductivity)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("biharmonic fill takes no %s", has_source ? "source" : "conductivity"),
-                errhint("Leave it out, or set the option \"fill\" to \"harmonic\"."));
+                errhint("Leave it out, with %s_column => '' for a table, or set the option "
+                        "\"fill\" to \"harmonic\".",
+                        has_source ? "source" : "conductivity"));
     if (method != POISSON_MULTIGRID)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("method \"%s\" cannot do a biharmonic fill", methods[method + 1]),
@@ -116,5 +118,19 @@ GridOptions grid_options_parse(NullableDatum argument, bool has_source, bool has
     if (solver.biharmonic)
         check_biharmonic(solver.method, has_source, has_conductivity);
     return (GridOptions){solver, options[DX].number, options[DY].number,
-                         parse_nodata(&options[NODATA])};
+                         parse_nodata(&options[NODATA]),
+                         options[NODATA].given && options[NODATA].json->type == jbvNull};
+}
+
+void require_both_spacings(const GridOptions *options)
+{
+    if ((options->dx > 0) == (options->dy > 0))
+        return;
+    Spelling given = spell_real(Max(options->dx, options->dy));
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("option \"%s\" is given without \"%s\", for a grid of two dimensions",
+                   options->dx > 0 ? "dx" : "dy", options->dx > 0 ? "dy" : "dx"),
+            errhint("Give both in the same unit. For square cells, pass options => '{\"dx\": %s, "
+                    "\"dy\": %s}'.",
+                    given.text, given.text));
 }

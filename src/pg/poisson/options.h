@@ -6,3 +6,6 @@
 /* `absent` is NULL for an array, which has no such option. */
 GridOptions grid_options_parse(NullableDatum argument, bool has_source, bool has_conductivity,
                                uint32_t *absent);
+
+/* For a grid of two dimensions, where one spacing alone would be in another unit than the other. */
+void require_both_spacings(const GridOptions *options);

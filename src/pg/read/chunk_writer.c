@@ -4,6 +4,7 @@
 #include "miscadmin.h"
 #include "pg/read/blobs.h"
 #include "pg/read/chunk_writer.h"
+#include "pg/read/directions.h"
 #include "utils/memutils.h"
 
 ReadTally tally_sum(ReadTally a, ReadTally b)
@@ -299,6 +300,8 @@ static const Column *write_row(ChunkWriter *writer, const TupleTableSlot *row,
         Value *cell = chunk_value(chunk, i, chunk->rows);
         if (row->tts_isnull[attributes[i] - 1])
             set_null(writer, i);
+        else if (column->kind == COLUMN_DIRECTION)
+            cell->integer = value_as_direction(column, datum);
         else if (writer->shape.kinds[i] == CELL_NUMBER)
             *cell = value_as_number(column, column->type, datum);
         else if (writer->shape.kinds[i] == CELL_BLOB ? !place_blob(writer, writer->blobs[i], cell)
@@ -354,6 +357,17 @@ static pg_attribute_always_inline void copy_column(const Column *column, Oid typ
         copy_values(&reals, type, length, rows, count, offset, values);
     else
         copy_values(may_be_refused ? column : &integers, type, length, rows, count, offset, values);
+}
+
+bool chunk_writer_takes_plain_rows(const ChunkWriter *writer)
+{
+    for (int i = 0; i < writer->columns->count; i++) {
+        const Column *column = &writer->columns->items[i];
+        if ((column->kind != COLUMN_INTEGER && column->kind != COLUMN_REAL) ||
+            column->type == INTERVALOID || OidIsValid(column->time_type))
+            return false;
+    }
+    return true;
 }
 
 void chunk_writer_add_plain_rows(ChunkWriter *writer, const char *const *rows, int count,

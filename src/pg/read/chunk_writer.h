@@ -47,6 +47,9 @@ void chunk_writer_begin_part(ChunkWriter *writer, uint32_t part);
 void chunk_writer_add_row(ChunkWriter *writer, const TupleTableSlot *row,
                           const AttrNumber *attributes);
 
+/* Whether its columns are all numbers that need no more than widening, as the next one asks. */
+bool chunk_writer_takes_plain_rows(const ChunkWriter *writer);
+
 /* Adds rows of numbers without nulls, whose columns lie at the same `offsets` from each of `rows`.
  */
 void chunk_writer_add_plain_rows(ChunkWriter *writer, const char *const *rows, int count,

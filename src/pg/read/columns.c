@@ -1,8 +1,10 @@
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "pg/read/columns.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 RowShape shape_of_columns(const ColumnList *list)
 {
@@ -29,4 +31,28 @@ bool type_is_number_array(Oid type)
 {
     Oid element = get_element_type(type);
     return OidIsValid(element) && type_is_number(getBaseType(element));
+}
+
+bool type_is_postgis(Oid type)
+{
+    HeapTuple entry = SearchSysCache1(TYPEOID, ObjectIdGetDatum(type));
+    if (!entry)
+        return false;
+    const char *name = NameStr(((Form_pg_type)GETSTRUCT(entry))->typname);
+    bool is_postgis = strcmp(name, "geometry") == 0 || strcmp(name, "geography") == 0;
+    ReleaseSysCache(entry);
+    return is_postgis;
+}
+
+bool type_is_string(Oid type)
+{
+    char category;
+    bool is_preferred;
+    get_type_category_preferred(type, &category, &is_preferred);
+    return category == TYPCATEGORY_STRING;
+}
+
+bool type_is_time(Oid type)
+{
+    return type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID;
 }

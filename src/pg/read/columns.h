@@ -4,10 +4,11 @@
 #include "access/attnum.h"
 #include "common/protocol.h"
 
-/* See values.h and blobs.h for what each kind makes of a value. */
+/* See values.h, directions.h and blobs.h for what each kind makes of a value. */
 typedef enum ColumnKind {
     COLUMN_INTEGER,
     COLUMN_REAL,
+    COLUMN_DIRECTION,
     COLUMN_TEXT,
     COLUMN_CATEGORY,
     COLUMN_LIST,
@@ -22,8 +23,10 @@ typedef struct Column {
     AttrNumber attribute;
     Oid type; /* with domains resolved; of a list, its elements' */
     ColumnKind kind;
-    Oid config; /* the text search configuration that makes words of a string */
+    Oid config;    /* the text search configuration that makes words of a string */
+    Oid time_type; /* if it is valid, a time is first cast to this, in the session's zone */
     bool is_enum;
+    bool is_key;      /* its values must not have run together */
     bool is_required; /* a row with a NULL here is skipped */
 } Column;
 
@@ -37,3 +40,6 @@ RowShape shape_of_columns(const ColumnList *list);
 bool type_is_integer(Oid type);
 bool type_is_number(Oid type);
 bool type_is_number_array(Oid type);
+bool type_is_postgis(Oid type); /* a geometry or a geography */
+bool type_is_string(Oid type);
+bool type_is_time(Oid type); /* a date or a timestamp, with or without a zone */

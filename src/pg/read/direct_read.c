@@ -82,23 +82,32 @@ static BlockNumber count_toast_pages(Relation table)
     return pages;
 }
 
-static bool add_leaf(DirectRead *read, const Scan *scan, List *range_table)
+/* A column that this backend has altered since the query was analyzed is left to the executor. */
+static bool find_attributes(const ColumnList *columns, const Scan *scan, Relation table, Leaf *leaf)
 {
-    Leaf *leaf = &read->leaves[read->leaf_count++];
-    if (list_length(scan->plan.targetlist) != read->columns->count)
+    if (list_length(scan->plan.targetlist) != columns->count)
         return false;
-    for (int i = 0; i < read->columns->count; i++) {
+    for (int i = 0; i < columns->count; i++) {
         const Var *column = (Var *)list_nth_node(TargetEntry, scan->plan.targetlist, i)->expr;
-        if (!IsA(column, Var) || column->varattno <= 0)
+        if (!IsA(column, Var) || column->varattno <= 0 ||
+            column->varattno > RelationGetNumberOfAttributes(table) ||
+            TupleDescAttr(RelationGetDescr(table), column->varattno - 1)->atttypid !=
+                column->vartype)
             return false;
         leaf->attributes[i] = column->varattno;
     }
+    return true;
+}
 
+static bool add_leaf(DirectRead *read, const Scan *scan, List *range_table)
+{
+    Leaf *leaf = &read->leaves[read->leaf_count++];
     leaf->table = rt_fetch(scan->scanrelid, range_table)->relid;
     Relation table = table_open(leaf->table, NoLock);
-    bool is_heap = table->rd_tableam == GetHeapamTableAmRoutine();
-    leaf->pages = is_heap ? RelationGetNumberOfBlocks(table) : 0;
-    if (is_heap && page_cost(read->columns) > 1)
+    bool is_plain = table->rd_tableam == GetHeapamTableAmRoutine() &&
+                    find_attributes(read->columns, scan, table, leaf);
+    leaf->pages = is_plain ? RelationGetNumberOfBlocks(table) : 0;
+    if (is_plain && page_cost(read->columns) > 1)
         read->toast_pages += count_toast_pages(table);
     read->has_temporary_table |= RelationUsesLocalBuffers(table);
     table_close(table, NoLock);
@@ -107,20 +116,26 @@ static bool add_leaf(DirectRead *read, const Scan *scan, List *range_table)
     leaf->first_part = read->parts;
     leaf->end_part = read->parts += Max(divide_up(leaf->pages, PAGES_PER_PART), 1);
     read->pages += leaf->pages;
-    return is_heap;
+    return is_plain;
 }
 
 DirectRead *direct_read_plan(const PlannedStmt *plan, const ColumnList *columns)
 {
+    /* Renaming an enum's value changes a direction, and no page that a fingerprint would see. */
+    for (int i = 0; i < columns->count; i++)
+        if (columns->items[i].kind == COLUMN_DIRECTION && columns->items[i].is_enum)
+            return NULL;
     List *scans = NIL;
     if (!collect_scans(plan->planTree, &scans))
         return NULL;
     DirectRead *read = palloc(sizeof *read);
     *read = (DirectRead){.columns = columns, .leaves = palloc0(list_length(scans) * sizeof(Leaf))};
     ListCell *cell;
-    foreach (cell, scans)
+    foreach (cell, scans) {
+        CHECK_FOR_INTERRUPTS();
         if (!add_leaf(read, lfirst(cell), plan->rtable))
             return NULL;
+    }
     return read;
 }
 
@@ -159,7 +174,7 @@ static void read_parts(Pass *pass, Client *client)
         while (slice / pass->slices >= leaf->end_part)
             leaf++;
         HeapPages pages;
-        heap_pages_open(&pages, leaf->table, leaf->attributes, &writer.shape);
+        heap_pages_open(&pages, leaf->table, leaf->attributes, &writer);
         for (; slice / pass->slices < leaf->end_part && !writer.stopped;
              slice = pg_atomic_fetch_add_u32(&pass->next_slice, 1))
             read_slice(pass, leaf, slice, &pages, &writer);

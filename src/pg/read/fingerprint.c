@@ -53,6 +53,7 @@ static void read_map_page(Relation table, BlockNumber first, size_t bytes, uint8
     XLogRecPtr lsn = InvalidXLogRecPtr;
     if (BufferIsValid(buffer)) {
         LockBuffer(buffer, BUFFER_LOCK_SHARE);
+        refuse_page_if_snapshot_is_too_old(table, BufferGetPage(buffer));
         lsn = BufferGetLSNAtomic(buffer);
         const uint8 *map = (const uint8 *)PageGetContents(BufferGetPage(buffer));
         for (size_t i = 0; i < bytes; i++)

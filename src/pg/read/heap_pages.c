@@ -32,12 +32,14 @@ static bool find_fixed_offsets(HeapPages *pages, int columns)
 }
 
 void heap_pages_open(HeapPages *pages, Oid table, const AttrNumber *attributes,
-                     const RowShape *shape)
+                     const ChunkWriter *writer)
 {
+    int columns = writer->columns->count;
     *pages = (HeapPages){.table = table_open(table, AccessShareLock), .attributes = attributes};
-    for (int i = 0; i < shape->columns; i++)
+    for (int i = 0; i < columns; i++)
         pages->last_attribute = Max(pages->last_attribute, attributes[i]);
-    pages->has_fixed_offsets = !shape_has_heap(shape) && find_fixed_offsets(pages, shape->columns);
+    pages->has_fixed_offsets =
+        chunk_writer_takes_plain_rows(writer) && find_fixed_offsets(pages, columns);
     pages->row = MakeSingleTupleTableSlot(RelationGetDescr(pages->table), &TTSOpsHeapTuple);
     pages->scratch =
         AllocSetContextCreate(CurrentMemoryContext, "irregpu page", ALLOCSET_DEFAULT_SIZES);

@@ -19,6 +19,6 @@ typedef struct HeapPages {
 
 /* `attributes` has the table's attribute number for each column. Uses the active snapshot. */
 void heap_pages_open(HeapPages *pages, Oid table, const AttrNumber *attributes,
-                     const RowShape *shape);
+                     const ChunkWriter *writer);
 void heap_pages_read(HeapPages *pages, BlockNumber first, BlockNumber count, ChunkWriter *writer);
 void heap_pages_close(HeapPages *pages);

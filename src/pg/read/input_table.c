@@ -1,7 +1,7 @@
 #include "postgres.h"
 
-#include "access/sysattr.h"
 #include "lib/stringinfo.h"
+#include "miscadmin.h"
 #include "pg/read/input_table.h"
 #include "port/pg_bitutils.h"
 #include "utils/builtins.h"
@@ -15,14 +15,25 @@ static Form_pg_attribute definition_of(const InputTable *table, AttrNumber attri
     return TupleDescAttr(table->source.row_type, attribute - 1);
 }
 
+InputTable table_of_relation(Oid relation)
+{
+    Source source = source_of_relation(relation);
+    return (InputTable){.source = source, .keys = keys_of_relation(relation)};
+}
+
 InputTable whole_table(const InputTable *table)
 {
-    return (InputTable){.source = table->source};
+    return (InputTable){.source = table->source, .keys = table->keys};
+}
+
+InputTable copy_of_table(const InputTable *table)
+{
+    return (InputTable){table->source, table->keys, .taken = bms_copy(table->taken)};
 }
 
 InputTable narrowed_table(const InputTable *table, bool (*suits)(Oid type))
 {
-    InputTable narrowed = {.source = table->source, .taken = bms_copy(table->taken)};
+    InputTable narrowed = copy_of_table(table);
     FOR_EACH_FREE_COLUMN (attribute, table)
         if (!suits(column_type(table, attribute)))
             column_set_aside(&narrowed, attribute);
@@ -31,6 +42,8 @@ InputTable narrowed_table(const InputTable *table, bool (*suits)(Oid type))
 
 AttrNumber next_free_column(const InputTable *table, AttrNumber attribute)
 {
+    /* Every search among the columns comes through here, and a call may ask for millions. */
+    CHECK_FOR_INTERRUPTS();
     while (++attribute <= table->source.row_type->natts)
         if (!definition_of(table, attribute)->attisdropped &&
             !bms_is_member(attribute, table->taken))
@@ -63,26 +76,23 @@ AttrNumber column_named_exactly(const InputTable *table, const char *name)
 
 AttrNumber column_of_primary_key(const InputTable *table)
 {
-    if (!table->source.relation)
-        return InvalidAttrNumber;
-    Bitmapset *key =
-        RelationGetIndexAttrBitmap(table->source.relation, INDEX_ATTR_BITMAP_PRIMARY_KEY);
-    int member;
-    if (!bms_get_singleton_member(key, &member))
-        return InvalidAttrNumber;
-    AttrNumber attribute = (AttrNumber)(member + FirstLowInvalidHeapAttributeNumber);
-    if (bms_is_member(attribute, table->taken))
-        return InvalidAttrNumber;
-    return attribute;
+    int key;
+    return bms_get_singleton_member(bms_difference(table->keys.primary, table->taken), &key)
+               ? (AttrNumber)key
+               : InvalidAttrNumber;
 }
 
-AttrNumber first_number_column(const InputTable *table, const char *prefix)
+AttrNumber first_number_column(const InputTable *table)
 {
     FOR_EACH_FREE_COLUMN (attribute, table)
-        if (pg_strncasecmp(column_name(table, attribute), prefix, strlen(prefix)) == 0 &&
-            type_is_number(column_type(table, attribute)))
+        if (type_is_number(column_type(table, attribute)))
             return attribute;
     return InvalidAttrNumber;
+}
+
+void set_aside_numbering(InputTable *table)
+{
+    table->taken = bms_union(table->taken, table->keys.numbering);
 }
 
 AttrNumber column_set_aside(InputTable *table, AttrNumber attribute)
@@ -117,7 +127,10 @@ int column_add(InputTable *table, ColumnKind kind, AttrNumber attribute)
 int column_add_key(InputTable *table, ColumnKind otherwise, AttrNumber attribute)
 {
     bool is_integer = attribute && type_is_integer(column_type(table, attribute));
-    return column_add(table, is_integer ? COLUMN_INTEGER : otherwise, attribute);
+    int place = column_add(table, is_integer ? COLUMN_INTEGER : otherwise, attribute);
+    if (place != NO_COLUMN)
+        table->columns.items[place].is_key = true;
+    return place;
 }
 
 int column_skip_nulls(InputTable *table, int place)

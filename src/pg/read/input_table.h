@@ -2,16 +2,23 @@
 #pragma once
 
 #include "pg/read/columns.h"
+#include "pg/read/keys.h"
 #include "pg/read/source.h"
 
 typedef struct InputTable {
     Source source;
+    Keys keys;
     ColumnList columns;
     Bitmapset *taken; /* the attributes that are among those, or are set aside */
 } InputTable;
 
+InputTable table_of_relation(Oid relation);
+
 /* The same source, with every column free. */
 InputTable whole_table(const InputTable *table);
+
+/* A copy in which the same columns are free, and none has been added. */
+InputTable copy_of_table(const InputTable *table);
 
 /* A copy in which only those free columns whose type suits are still free. */
 InputTable narrowed_table(const InputTable *table, bool (*suits)(Oid type));
@@ -26,7 +33,7 @@ AttrNumber next_free_column(const InputTable *table, AttrNumber attribute);
 /* These pass over taken columns, and return InvalidAttrNumber if they find none. */
 AttrNumber column_named_exactly(const InputTable *table, const char *name);
 AttrNumber column_of_primary_key(const InputTable *table);
-AttrNumber first_number_column(const InputTable *table, const char *prefix);
+AttrNumber first_number_column(const InputTable *table);
 
 const char *column_name(const InputTable *table, AttrNumber attribute);
 const char *column_type_name(const InputTable *table, AttrNumber attribute);
@@ -34,6 +41,9 @@ Oid column_type(const InputTable *table, AttrNumber attribute); /* with domains 
 
 /* Takes the column, if it is valid, without reading it. Returns its argument. */
 AttrNumber column_set_aside(InputTable *table, AttrNumber attribute);
+
+/* Takes the keys and the serial columns. */
+void set_aside_numbering(InputTable *table);
 
 /* These take the column and return its place, or NO_COLUMN for InvalidAttrNumber. */
 int column_add(InputTable *table, ColumnKind kind, AttrNumber attribute);

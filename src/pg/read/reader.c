@@ -20,16 +20,24 @@ static void turn_off(const char *setting)
 static PlannedStmt *plan_reading(const Source *source, const ColumnList *columns,
                                  DirectRead **direct)
 {
-    List *names = NIL;
-    for (int i = 0; i < columns->count; i++)
-        names = lappend(names, (void *)NameStr(columns->items[i].name));
     int settings_level = NewGUCNestLevel();
     turn_off("enable_indexonlyscan");
-    PlannedStmt *plan = source_plan(source, names);
+    PlannedStmt *plan = source_plan(source, columns);
     AtEOXact_GUC(true, settings_level);
     *direct = irregpu_enable_direct_read ? direct_read_plan(plan, columns) : NULL;
     bool is_table = source->relation && source->relation->rd_rel->relkind != RELKIND_VIEW;
-    return *direct || is_table ? plan : source_plan(source, names);
+    return *direct || is_table ? plan : source_plan(source, columns);
+}
+
+/* A Datum of another type would be followed as a pointer, or read as a number. */
+static void check_types(const Source *source, const ColumnList *columns, TupleDesc planned)
+{
+    for (int i = 0; i < columns->count; i++) {
+        const Column *column = &columns->items[i];
+        Oid expected = TupleDescAttr(source->row_type, column->attribute - 1)->atttypid;
+        if (i >= planned->natts || TupleDescAttr(planned, i)->atttypid != expected)
+            source_refuse_changed(source, column);
+    }
 }
 
 Reader reader_open(const InputTable *table, uint64_t first_position)
@@ -48,9 +56,10 @@ Reader reader_open(const InputTable *table, uint64_t first_position)
         /* The estimated cost of a large table would have the JIT prepare a scan that never runs. */
         plan->jitFlags = 0;
     }
-    reader.query = CreateQueryDesc(plan, source->text, GetActiveSnapshot(), InvalidSnapshot,
-                                   None_Receiver, NULL, NULL, 0);
+    reader.query = CreateQueryDesc(plan, source_statement(source, columns), GetActiveSnapshot(),
+                                   InvalidSnapshot, None_Receiver, NULL, NULL, 0);
     ExecutorStart(reader.query, 0);
+    check_types(source, columns, reader.query->tupDesc);
     refuse_rewritten_tables(plan, GetActiveSnapshot());
     return reader;
 }
@@ -63,14 +72,14 @@ void reader_close(Reader *reader)
     AtEOXact_GUC(true, reader->settings_level);
 }
 
-static void run_into(Reader *reader, DestReceiver *destination)
+static void run_into(Reader *reader, DestReceiver *destination, uint64 most_rows)
 {
     reader->query->dest = destination;
-    executor_run_all(reader->query);
+    executor_run(reader->query, most_rows);
     reader->query->dest = None_Receiver;
 }
 
-HeldRows held_rows_read(const InputTable *table)
+HeldRows held_rows_read(const InputTable *table, uint64 most_rows)
 {
     Reader reader = reader_open(table, 0);
     HeldRows rows = {
@@ -79,7 +88,7 @@ HeldRows held_rows_read(const InputTable *table)
     DestReceiver *destination = CreateTuplestoreDestReceiver();
     SetTuplestoreDestReceiverParams(destination, rows.store, CurrentMemoryContext, false, NULL,
                                     NULL);
-    run_into(&reader, destination);
+    run_into(&reader, destination, most_rows);
     reader_close(&reader);
     return rows;
 }
@@ -131,7 +140,7 @@ ReadTally reader_run_executor(Reader *reader, Client *client, const Digest *secr
     receiver.destination.receiveSlot = receive_row;
     for (int i = 0; i < reader->columns->count; i++)
         receiver.attributes[i] = (AttrNumber)(i + 1);
-    run_into(reader, &receiver.destination);
+    run_into(reader, &receiver.destination, ALL_ROWS);
     MemoryContextDelete(receiver.scratch);
     return chunk_writer_finish(&writer);
 }

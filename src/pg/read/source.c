@@ -7,8 +7,11 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "parser/analyze.h"
+#include "parser/parse_relation.h"
+#include "pg/compat.h"
 #include "pg/read/source.h"
 #include "tcop/tcopprot.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
@@ -31,8 +34,16 @@ Source source_of_relation(Oid relation_id)
         ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
                 errmsg("%s is not a table or view", label),
                 errhint("Pass a table, view, materialized view or foreign table."));
+    if (RELATION_IS_OTHER_TEMP(relation))
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("%s is a temporary table of another session", label),
+                errhint("Copy its rows into an ordinary table."));
+    /* An OID can be passed without the look-up that would have checked this. */
+    const char *schema = get_namespace_name(RelationGetNamespace(relation));
+    if (!may_use_schema(RelationGetNamespace(relation)))
+        aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_SCHEMA, schema);
     return (Source){.relation = relation,
-                    .text = psprintf("irregpu reading %s", label),
+                    .text = quote_qualified_identifier(schema, RelationGetRelationName(relation)),
                     .label = label,
                     .row_type = CreateTupleDescCopy(RelationGetDescr(relation))};
 }
@@ -61,13 +72,6 @@ static void refuse_query(const char *label)
             errhint("Pass the text of a query, or the name of a prepared one without parameters."));
 }
 
-static RawStmt *as_statement(Node *query)
-{
-    RawStmt *statement = makeNode(RawStmt);
-    statement->stmt = query;
-    return statement;
-}
-
 Source source_of_query(const char *text, const char *label)
 {
     const PreparedStatement *prepared =
@@ -82,11 +86,10 @@ Source source_of_query(const char *text, const char *label)
     if (list_length(statements) != 1 || !linitial(statements) ||
         (prepared && prepared->plansource->num_params > 0))
         refuse_query(label);
-    source.query = linitial_node(RawStmt, statements)->stmt;
-    if (!IsA(source.query, SelectStmt))
+    RawStmt *statement = linitial_node(RawStmt, statements);
+    if (!IsA(statement->stmt, SelectStmt))
         refuse_query(label);
-    const Query *query = parse_analyze_fixedparams(as_statement(copyObjectImpl(source.query)),
-                                                   source.text, NULL, 0, NULL);
+    Query *query = source.query = parse_analyze_fixedparams(statement, source.text, NULL, 0, NULL);
     if (query->commandType != CMD_SELECT || query->hasModifyingCTE || query->hasForUpdate)
         refuse_query(label);
     source.row_type = ExecCleanTypeFromTL(query->targetList);
@@ -95,61 +98,66 @@ Source source_of_query(const char *text, const char *label)
     return source;
 }
 
-/* Of several columns with one name the first keeps it, as in pgRouting. */
-static List *distinct_names(TupleDesc row_type)
+const char *source_statement(const Source *source, const ColumnList *columns)
 {
-    List *names = NIL;
-    for (int i = 0; i < row_type->natts; i++) {
-        String *name = makeString(pstrdup(NameStr(TupleDescAttr(row_type, i)->attname)));
-        names = lappend(names, list_member(names, name) ? makeString("?column?") : name);
+    if (!source->relation)
+        return source->text;
+    StringInfo text = makeStringInfo();
+    appendStringInfoString(text, "SELECT");
+    for (int i = 0; i < columns->count; i++)
+        appendStringInfo(text, "%s %s", i ? "," : "",
+                         quote_identifier(NameStr(columns->items[i].name)));
+    appendStringInfo(text, " FROM %s", source->text);
+    return text->data;
+}
+
+/* What the parser would make of the statement, had it found the same relation and columns. */
+static Query *select_columns(const Source *source, const ColumnList *columns)
+{
+    ParseState *parser = make_parsestate(NULL);
+    RangeTblRef *from = makeNode(RangeTblRef);
+    from->rtindex =
+        (source->relation ? addRangeTableEntryForRelation(parser, source->relation, AccessShareLock,
+                                                          NULL, true, true)
+                          : addRangeTableEntryForSubquery(parser, copyObjectImpl(source->query),
+                                                          makeAlias("input", NIL), false, true))
+            ->p_rtindex;
+    Query *query = makeNode(Query);
+    query->commandType = CMD_SELECT;
+    query->canSetTag = true;
+    query->jointree = makeFromExpr(list_make1(from), NULL);
+    for (int i = 0; i < columns->count; i++) {
+        const Column *column = &columns->items[i];
+        Form_pg_attribute definition = TupleDescAttr(source->row_type, column->attribute - 1);
+        Var *value = makeVar(from->rtindex, column->attribute, definition->atttypid,
+                             definition->atttypmod, definition->attcollation, 0);
+        markVarForSelectPriv(parser, value);
+        query->targetList =
+            lappend(query->targetList, makeTargetEntry((Expr *)value, (AttrNumber)(i + 1),
+                                                       pstrdup(NameStr(column->name)), false));
     }
-    return names;
+    adopt_range_table(query, parser);
+    free_parsestate(parser);
+    return query;
 }
 
-static Node *from_item(const Source *source)
-{
-    if (source->relation)
-        return (Node *)makeRangeVar(get_namespace_name(RelationGetNamespace(source->relation)),
-                                    pstrdup(RelationGetRelationName(source->relation)), -1);
-    RangeSubselect *item = makeNode(RangeSubselect);
-    item->subquery = copyObjectImpl(source->query);
-    item->alias = makeAlias("input", distinct_names(source->row_type));
-    return (Node *)item;
-}
-
-static ResTarget *select_item(const char *name)
-{
-    ColumnRef *column = makeNode(ColumnRef);
-    column->fields = list_make1(makeString(pstrdup(name)));
-    column->location = -1;
-    ResTarget *item = makeNode(ResTarget);
-    item->val = (Node *)column;
-    item->location = -1;
-    return item;
-}
-
-PlannedStmt *source_plan(const Source *source, List *column_names)
+PlannedStmt *source_plan(const Source *source, const ColumnList *columns)
 {
     check_stack_depth();
-    SelectStmt *select = makeNode(SelectStmt);
-    select->fromClause = list_make1(from_item(source));
-    ListCell *cell;
-    foreach (cell, column_names)
-        select->targetList = lappend(select->targetList, select_item(lfirst(cell)));
-
-    ErrorContextCallback context = {error_context_stack, relocate_error, (void *)source->text};
+    const char *text = source_statement(source, columns);
+    ErrorContextCallback context = {error_context_stack, relocate_error, (void *)text};
     error_context_stack = &context;
-    List *queries = pg_analyze_and_rewrite_fixedparams(as_statement((Node *)select), source->text,
-                                                       NULL, 0, NULL);
+    List *queries = pg_rewrite_query(select_columns(source, columns));
     /* Without CURSOR_OPT_PARALLEL_OK: a Gather would return rows in a different order each time. */
-    PlannedStmt *plan = pg_plan_query(linitial_node(Query, queries), source->text, 0, NULL);
+    PlannedStmt *plan = pg_plan_query(linitial_node(Query, queries), text, 0, NULL);
     error_context_stack = context.previous;
-
-    /* Our lock keeps the relation's name, but not its schema's. */
-    if (source->relation &&
-        !list_member_oid(plan->relationOids, RelationGetRelid(source->relation)))
-        ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-                errmsg("the schema of %s was renamed meanwhile", source->label),
-                errhint("Run the statement again."));
     return plan;
+}
+
+void source_refuse_changed(const Source *source, const Column *column)
+{
+    ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+            errmsg("column \"%s\" of %s was altered during the call", NameStr(column->name),
+                   source->label),
+            errhint("Alter the table in a statement of its own."));
 }

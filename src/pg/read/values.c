@@ -2,6 +2,7 @@
 
 #include "access/tupmacs.h"
 #include "common/category.h"
+#include "common/shortest_dec.h"
 #include "mb/pg_wchar.h"
 #include "pg/compat.h"
 #include "pg/read/values.h"
@@ -30,6 +31,15 @@ void value_refuse_integer(const Column *column, Datum datum)
             errhint("Ids must be whole numbers in the range of bigint."));
 }
 
+void value_refuse_inexact(const Column *column, double real)
+{
+    ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+            errmsg("\"%s\" holds the id %.17g, which is too large for type %s to keep exact",
+                   NameStr(column->name), real, format_type_be(column->type)),
+            errdetail("Different ids may have been rounded to the same number."),
+            errhint("Load the ids again from their origin, as bigint."));
+}
+
 static int compare_numeric(Datum number, int64 integer)
 {
     return DatumGetInt32(
@@ -51,8 +61,21 @@ Value value_from_numeric(const Column *column, Datum datum)
     return (Value){.integer = integer};
 }
 
-Value value_from_time(Oid type, Datum datum)
+Value value_from_interval(Datum datum)
 {
+    return (Value){.real = DatumGetFloat8(
+                       DirectFunctionCall2(interval_part, CStringGetTextDatum("epoch"), datum))};
+}
+
+Value value_from_time(const Column *column, Oid type, Datum datum)
+{
+    if (OidIsValid(column->time_type)) {
+        PGFunction cast = type == TIMESTAMPTZOID ? timestamptz_timestamp
+                          : type == DATEOID      ? date_timestamptz
+                                                 : timestamp_timestamptz;
+        datum = DirectFunctionCall1(cast, datum);
+        type = column->time_type;
+    }
     const int64 epoch_days = POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE;
     int64 stored = type == DATEOID ? DatumGetDateADT(datum) : DatumGetTimestamp(datum);
     if (type == DATEOID ? DATE_NOT_FINITE(stored) : TIMESTAMP_NOT_FINITE(stored))
@@ -103,8 +126,22 @@ Text value_as_whole_text(const Column *column, Datum datum)
     return (Text){bytes, strlen(bytes)};
 }
 
+/* In full, since extra_float_digits could make two keys one. */
+static Text float_as_key(const Column *column, Datum datum)
+{
+    bool is_narrow = column->type == FLOAT4OID;
+    double real = is_narrow ? DatumGetFloat4(datum) : DatumGetFloat8(datum);
+    if (isfinite(real) && !is_exact_id(column->type, real))
+        value_refuse_inexact(column, real);
+    char *digits = palloc(DOUBLE_SHORTEST_DECIMAL_LEN);
+    return (Text){digits, is_narrow ? float_to_shortest_decimal_buf((float)real, digits)
+                                    : double_to_shortest_decimal_buf(real, digits)};
+}
+
 Text value_as_text(const Column *column, Datum datum)
 {
+    if (column->is_key && (column->type == FLOAT4OID || column->type == FLOAT8OID))
+        return float_as_key(column, datum);
     Text text = value_as_whole_text(column, datum);
     if (column->kind == COLUMN_CATEGORY)
         return text_as_category(text);

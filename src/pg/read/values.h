@@ -21,9 +21,17 @@ Text value_as_whole_text(const Column *column, Datum datum);
 NumberList *value_as_list(const Column *column, Datum datum);
 
 /* Seconds since 1970, as extract(epoch) gives. */
-Value value_from_time(Oid type, Datum datum);
+Value value_from_time(const Column *column, Oid type, Datum datum);
+Value value_from_interval(Datum datum);
 Value value_from_numeric(const Column *column, Datum datum);
 void value_refuse_integer(const Column *column, Datum datum) __attribute__((noreturn));
+void value_refuse_inexact(const Column *column, double real) __attribute__((noreturn));
+
+/* From 2^24 in a float4, and from 2^53 in a float8, neighboring whole numbers round to one. */
+static inline bool is_exact_id(Oid type, double real)
+{
+    return fabs(real) < (type == FLOAT4OID ? 0x1p24 : 0x1p53);
+}
 
 static inline Value value_from_integer(const Column *column, int64 integer)
 {
@@ -37,6 +45,8 @@ static inline Value value_from_real(const Column *column, double real, Datum dat
         return (Value){.real = real};
     if (real != rint(real) || !FLOAT8_FITS_IN_INT64(real))
         value_refuse_integer(column, datum);
+    if (!is_exact_id(column->type, real))
+        value_refuse_inexact(column, real);
     return (Value){.integer = (int64)real};
 }
 
@@ -59,7 +69,9 @@ static inline Value value_as_number(const Column *column, Oid type, Datum datum)
     case DATEOID:
     case TIMESTAMPOID:
     case TIMESTAMPTZOID:
-        return value_from_time(type, datum);
+        return value_from_time(column, type, datum);
+    case INTERVALOID:
+        return value_from_interval(datum);
     default:
         return value_from_numeric(column, datum);
     }

@@ -17,8 +17,8 @@ struct RowFunction {
     const char *name;
     PGFunction entry_point;
     RowStream *(*start)(const Call *call); /* NULL for no rows */
-    /* `input` is the relation or query among the arguments, which are folded where possible. */
-    double (*estimate_rows)(const Call *call, const Source *input, double input_rows);
+    /* The arguments are folded where possible. `input` is InvalidOid if it is a query. */
+    double (*estimate_rows)(const Call *call, Oid input, double input_rows);
     double most_rows;    /* without that, a row is expected for each of the input's, up to any such
                             limit */
     const void *variant; /* for those two functions */

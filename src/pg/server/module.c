@@ -1,8 +1,11 @@
 #include "postgres.h"
 
 #include "fmgr.h"
+#include "miscadmin.h"
 #include "pg/rows/custom_scan.h"
+#include "pg/rows/planned_input.h"
 #include "pg/server/settings.h"
+#include "pg/server/supervisor.h"
 
 PG_MODULE_MAGIC;
 
@@ -18,4 +21,7 @@ void _PG_init(void)
 {
     settings_define();
     custom_scan_install();
+    planned_inputs_install();
+    if (process_shared_preload_libraries_in_progress)
+        supervisor_reserve();
 }

@@ -36,8 +36,10 @@ static Row device_row(Message *message)
     row_add(&row, Int32GetDatum((int32)device->threads), device->kind == DEVICE_CPU);
     row_add(&row, UInt64GetDatum(device->memory_total), usable);
     row_add(&row, UInt64GetDatum(device->memory_limit), usable);
-    row_add(&row, UInt64GetDatum(device->memory_used), usable);
-    row_add(&row, UInt64GetDatum(device->memory_pooled), usable);
+    /* The memory that a job takes tells how many rows it has read. */
+    bool visible = usable && has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS);
+    row_add(&row, UInt64GetDatum(device->memory_used), visible);
+    row_add(&row, UInt64GetDatum(device->memory_pooled), visible);
     return row;
 }
 

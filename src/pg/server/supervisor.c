@@ -1,7 +1,10 @@
 /*
  * When a child of the postmaster crashes, the whole cluster restarts. So the engine is not one: it
- * is a child of this worker, which does nothing that could crash. The worker leaves when the
- * engine does, and the next call starts both again.
+ * is a child of this worker, which does nothing that could crash. The first call launches the
+ * worker. It leaves when the engine does, and the next call starts both again.
+ *
+ * If the library is preloaded, the worker starts with the server instead, and keeps its slot for
+ * good. It holds the socket open while there is no engine, and starts one when a client connects.
  */
 #include "postgres.h"
 
@@ -27,7 +30,9 @@
 #include "utils/guc.h"
 
 #define LOCK_RETRY_MS 10
+#define RESTART_SECONDS 1
 
+bool supervisor_is_reserved;
 static volatile pid_t engine_pid;
 
 static char *engine_path(void)
@@ -41,7 +46,25 @@ static char *engine_path(void)
     return psprintf("%s/irregpu-engine", directory);
 }
 
-BackgroundWorkerHandle *supervisor_launch(void)
+static const BackgroundWorker supervisor = {
+    .bgw_name = "irregpu supervisor",
+    .bgw_type = "irregpu supervisor",
+    .bgw_library_name = LIBRARY_NAME,
+    .bgw_function_name = "irregpu_supervisor_main",
+    .bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
+    .bgw_start_time = BgWorkerStart_ConsistentState,
+    .bgw_restart_time = BGW_NEVER_RESTART,
+};
+
+void supervisor_reserve(void)
+{
+    BackgroundWorker worker = supervisor;
+    worker.bgw_restart_time = RESTART_SECONDS;
+    RegisterBackgroundWorker(&worker);
+    supervisor_is_reserved = true;
+}
+
+void supervisor_check_installation(void)
 {
     char *path = engine_path();
     if (access(path, X_OK) != 0)
@@ -50,17 +73,12 @@ BackgroundWorkerHandle *supervisor_launch(void)
     if (!IsUnderPostmaster)
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("irregpu cannot run in single-user mode"));
+}
 
-    BackgroundWorker worker = {
-        .bgw_name = "irregpu supervisor",
-        .bgw_type = "irregpu supervisor",
-        .bgw_library_name = LIBRARY_NAME,
-        .bgw_function_name = "irregpu_supervisor_main",
-        .bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
-        .bgw_start_time = BgWorkerStart_ConsistentState,
-        .bgw_restart_time = BGW_NEVER_RESTART,
-        .bgw_notify_pid = MyProcPid,
-    };
+BackgroundWorkerHandle *supervisor_launch(void)
+{
+    BackgroundWorker worker = supervisor;
+    worker.bgw_notify_pid = MyProcPid;
     BackgroundWorkerHandle *handle;
     return RegisterDynamicBackgroundWorker(&worker, &handle) ? handle : NULL;
 }
@@ -97,14 +115,33 @@ static void on_child_exit(SIGNAL_ARGS)
     errno = saved_errno;
 }
 
-static void sleep_until_signal(long timeout_ms)
+static bool keeps_its_slot(void)
 {
-    WaitLatch(MyLatch, WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | (timeout_ms < 0 ? 0 : WL_TIMEOUT),
-              timeout_ms, PG_WAIT_EXTENSION);
+    return MyBgworkerEntry->bgw_restart_time != BGW_NEVER_RESTART;
+}
+
+/* Returns whether the listener, if there is one, has a client waiting. */
+static bool sleep_until_signal(int listener, long timeout_ms)
+{
+    int events = WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | (timeout_ms < 0 ? 0 : WL_TIMEOUT) |
+                 (listener == NO_FD ? 0 : WL_SOCKET_READABLE);
+    events = WaitLatchOrSocket(MyLatch, events, listener, timeout_ms, PG_WAIT_EXTENSION);
     ResetLatch(MyLatch);
     CHECK_FOR_INTERRUPTS();
+    /* The postmaster frees the slot of a worker that exits with 0, and restarts any other. */
     if (ShutdownRequestPending)
-        proc_exit(0);
+        proc_exit(keeps_its_slot());
+    return events & WL_SOCKET_READABLE;
+}
+
+/* Returns whether a reload was due. */
+static bool reload_settings(void)
+{
+    if (!ConfigReloadPending)
+        return false;
+    ConfigReloadPending = false;
+    ProcessConfigFile(PGC_SIGHUP);
+    return true;
 }
 
 /* Moves a descriptor clear of the numbers that the engine's descriptors get. */
@@ -132,9 +169,9 @@ static int take_lock(void)
         if (errno != EWOULDBLOCK && errno != EINTR)
             ereport(ERROR, errcode_for_file_access(),
                     errmsg("could not lock \"%s\": %m", ENGINE_LOCK_PATH));
-        if (engine_is_listening())
+        if (!keeps_its_slot() && engine_is_listening())
             proc_exit(0);
-        sleep_until_signal(LOCK_RETRY_MS);
+        sleep_until_signal(NO_FD, LOCK_RETRY_MS);
     }
     return lock;
 }
@@ -159,10 +196,9 @@ static void send_settings(int lifeline)
         ereport(LOG, errmsg("could not send settings to the irregpu engine: %m"));
 }
 
-/* Returns this end of the lifeline. */
-static int spawn_engine(int lock)
+/* Closes the listener, and returns this end of the lifeline. */
+static int spawn_engine(int lock, int listener)
 {
-    int listener = listen_for_clients();
     int lifeline[2] = {-1, -1};
     int lifeline_end =
         checked(pipe2(lifeline, O_CLOEXEC | O_NONBLOCK) == 0 ? lifeline[0] : -1, "a pipe");
@@ -182,7 +218,28 @@ static int spawn_engine(int lock)
     posix_spawn_file_actions_destroy(&actions);
     close(lifeline_end);
     close(listener);
+    pfree(arguments[0]);
     return lifeline[1];
+}
+
+static void run_engine(int lock)
+{
+    int listener = listen_for_clients();
+    while (keeps_its_slot() && !sleep_until_signal(listener, -1))
+        reload_settings();
+    int lifeline = spawn_engine(lock, listener);
+
+    int status = 0;
+    while (waitpid(engine_pid, &status, WNOHANG) == 0)
+        if (reload_settings())
+            send_settings(lifeline);
+        else
+            sleep_until_signal(NO_FD, -1);
+    pid_t pid = engine_pid;
+    engine_pid = 0;
+    close(lifeline);
+    if (status != 0)
+        ereport(LOG, errmsg("irregpu engine (PID %d) ended: %s", pid, wait_result_to_str(status)));
 }
 
 void irregpu_supervisor_main(Datum argument)
@@ -199,20 +256,8 @@ void irregpu_supervisor_main(Datum argument)
 
     int lock = take_lock();
     before_shmem_exit(clean_up, 0);
-    int lifeline = spawn_engine(lock);
-
-    int status = 0;
-    while (waitpid(engine_pid, &status, WNOHANG) == 0)
-        if (ConfigReloadPending) {
-            ConfigReloadPending = false;
-            ProcessConfigFile(PGC_SIGHUP);
-            send_settings(lifeline);
-        } else {
-            sleep_until_signal(-1);
-        }
-    pid_t pid = engine_pid;
-    engine_pid = 0;
-    if (status != 0)
-        ereport(LOG, errmsg("irregpu engine (PID %d) ended: %s", pid, wait_result_to_str(status)));
+    do
+        run_engine(lock);
+    while (keeps_its_slot());
     proc_exit(0);
 }

@@ -5,6 +5,13 @@
 
 #define LIBRARY_NAME "$libdir/irregpu"
 
+/* For a library that is being preloaded: has the postmaster keep a supervisor running. */
+void supervisor_reserve(void);
+extern bool supervisor_is_reserved;
+
+/* Raises an error if no supervisor could start an engine. */
+void supervisor_check_installation(void);
+
 /* Returns NULL if no worker slot is free. */
 BackgroundWorkerHandle *supervisor_launch(void);
 

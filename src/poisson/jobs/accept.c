@@ -12,7 +12,7 @@ static bool are_valid_options(const GridOptions *options, bool has_source_or_con
 {
     const SolverOptions *solver = &options->solver;
     return is_flag(&solver->biharmonic) && is_flag(&options->nodata.is_given) &&
-           solver->method < POISSON_METHODS &&
+           is_flag(&options->trusts_values) && solver->method < POISSON_METHODS &&
            !(solver->biharmonic &&
              (has_source_or_conductivity || solver->method != POISSON_MULTIGRID)) &&
            is_between(solver->tolerance, LEAST_TOLERANCE, 1) &&
@@ -36,7 +36,7 @@ bool accepts_grid_table(const JobOrder *order)
     return valid && is_flag(&asked.is_float4[GRID_X]) && is_flag(&asked.is_float4[GRID_Y]) &&
            order->input.counts[CELL_TEXT] ==
                (has_key && is_text_column(&order->input, columns[GRID_KEY])) &&
-           asked.absent <= ABSENT_SOLVE &&
+           is_flag(&asked.is_on_globe) && asked.absent <= ABSENT_SOLVE &&
            are_valid_options(&asked.options, columns[GRID_SOURCE] != NO_COLUMN ||
                                                  columns[GRID_CONDUCTIVITY] != NO_COLUMN) &&
            is_result_shape(&order->output, SOLVED_COLUMNS, 1 << SOLVED_GRID);

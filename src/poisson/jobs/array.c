@@ -75,7 +75,8 @@ static void *solve_arrays(Assignment *assignment, Input *input)
                    .spacings = &spacing,
                    .name_cell = name_cell,
                    .name_grid = name_grid,
-                   .context = asked};
+                   .context = asked,
+                   .may_have_marks = !options->trusts_values};
     StoredRows *solution = ALLOCATE(assignment->host, StoredRows, 1);
     if (!solution || !spread_arrays(assignment, input, &grids))
         return NULL;

@@ -65,8 +65,8 @@ PORTABLE float fine_tie(const Stencil *stencil, Place place, uint8_t cell, int s
     if (place.varies) {
         size_t beyond =
             place.guarded && !is_open ? place.cell : cell_beyond(stencil, place.cell, side);
-        float both = (float)READ(stencil->resistivity[place.cell]) +
-                     (float)READ(stencil->resistivity[beyond]);
+        const double *resistivity = resistivity_at(stencil, side);
+        float both = (float)READ(resistivity[place.cell]) + (float)READ(resistivity[beyond]);
 #ifdef __CUDA_ARCH__
         weight = __fdividef(2 * weight, both);
 #else

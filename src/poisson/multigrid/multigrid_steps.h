@@ -59,17 +59,18 @@ DECLARE_CELL_TERMS(harmonic_products, Descent, PRODUCT_TERMS, PRODUCT_TERMS)
 
 PORTABLE Terms biharmonic_products(const Descent *descent, Place place)
 {
-    place.varies = false;
     Faces faces = faces_at(&descent->stencil, place);
     double z = outflow(&faces, descent->estimate, place.cell);
     double p = outflow(&faces, descent->direction, place.cell);
-    return product_terms(descent, place.cell, z * z, z * p, p * p);
+    double per_area = inverse_area(&descent->stencil, place);
+    return product_terms(descent, place.cell, z * z * per_area, z * p * per_area, p * p * per_area);
 }
 DECLARE_CELL_TERMS(biharmonic_products, Descent, PRODUCT_TERMS, PRODUCT_TERMS)
 
 PORTABLE void narrow_estimate(const Descent *descent, size_t cell)
 {
-    descent->narrowed[cell] = (float)descent->estimate[cell];
+    const double *per_area = descent->stencil.resistivity_down;
+    descent->narrowed[cell] = (float)(descent->estimate[cell] / (per_area ? per_area[cell] : 1));
 }
 
 PORTABLE void widen_residual(const Descent *descent, size_t cell)

@@ -58,8 +58,9 @@ PORTABLE Tie face_tie(const Stencil *stencil, uint32_t cell, int side, bool to_f
     Weights weights = stencil->weights[stencil->grids > 1 ? cell / stencil->grid_cells : 0];
     tie.node = (uint32_t)beyond;
     tie.weight = side < NORTH ? weights.across : weights.down;
-    if (stencil->resistivity)
-        tie.weight = 2 * tie.weight / (stencil->resistivity[cell] + stencil->resistivity[beyond]);
+    const double *resistivity = resistivity_at(stencil, side);
+    if (resistivity)
+        tie.weight = 2 * tie.weight / (resistivity[cell] + resistivity[beyond]);
     return tie;
 }
 

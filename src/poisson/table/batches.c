@@ -1,5 +1,6 @@
 /* Solves a table's grids in batches of like shape, each padded with walls to the batch's largest.
  */
+#include "poisson/table/globe.h"
 #include "poisson/table/table.h"
 
 /* Enough to fill a GPU. A larger grid is a batch by itself. */
@@ -10,6 +11,7 @@ typedef struct GridBatch {
     const Table *table;
     const uint32_t *members;
     Spacing *spacings;
+    double *row_widths;
     Grids grids; /* with its arrays on the host */
 } GridBatch;
 
@@ -80,6 +82,11 @@ static void set_spacing(const GridBatch *batch, size_t number)
 {
     const GridOptions *options = &batch->table->asked->options;
     const Axis *axes = member(batch, number)->axes;
+    if (batch->row_widths) {
+        uint32_t rows = batch->grids.height;
+        batch->spacings[number] = globe_measure(axes, batch->row_widths + number * rows, rows);
+        return;
+    }
     double dx = options->dx > 0 ? options->dx : axis_spacing(axes[GRID_X]);
     double dy = options->dy > 0 ? options->dy : axis_spacing(axes[GRID_Y]);
     double either = dx > 0 ? dx : dy > 0 ? dy : 1;
@@ -98,6 +105,8 @@ static void fill_cells(const GridBatch *batch, Span span)
         for (size_t i = 0; i < run.inside; i++) {
             uint32_t row = table->cell_rows[run.cell + i];
             grids->roles[index + i] = absent;
+            if (grids->conductivity)
+                grids->conductivity[index + i] = 1;
             if (row-- == 0)
                 continue;
             bool is_free = table->row_flags[row] & ROW_IS_FREE;
@@ -105,7 +114,7 @@ static void fill_cells(const GridBatch *batch, Span span)
             grids->value[index + i] = is_free ? 0 : table->numbers[GRID_VALUE][row];
             if (grids->source)
                 grids->source[index + i] = table->numbers[GRID_SOURCE][row];
-            if (grids->conductivity)
+            if (table->numbers[GRID_CONDUCTIVITY])
                 grids->conductivity[index + i] = table->numbers[GRID_CONDUCTIVITY][row];
         }
         index += run.length;
@@ -140,7 +149,10 @@ static bool assemble(GridBatch *batch)
     grids->value = ALLOCATE_ZEROED(host, double, cells);
     if (table_has(table, GRID_SOURCE))
         grids->source = ALLOCATE_ZEROED(host, double, cells);
-    if (table_has(table, GRID_CONDUCTIVITY))
+    if (table->asked->is_on_globe)
+        grids->row_widths = batch->row_widths =
+            ALLOCATE(host, double, (size_t)grids->count * grids->height);
+    if (table_has(table, GRID_CONDUCTIVITY) || table->asked->is_on_globe)
         grids->conductivity = ALLOCATE_ZEROED(host, double, cells);
     return monitor_running(workspace_monitor(host)) && cpu_set_spacing(host, batch, grids->count) &&
            cpu_fill_cells(host, batch, cells);
@@ -160,12 +172,15 @@ static bool solve_on(Workspace *device, const GridBatch *batch, Outcome *outcome
         grids.source = UPLOAD(device, double, grids.source, cells);
     if (grids.conductivity)
         grids.conductivity = UPLOAD(device, double, grids.conductivity, cells);
+    if (grids.row_widths)
+        grids.row_widths =
+            UPLOAD(device, double, grids.row_widths, (size_t)grids.count *grids.height);
     if (!monitor_running(workspace_monitor(host)) ||
         !poisson_solve(device, host, &grids, options, outcome) || !workspace_finish(device))
         return false;
     monitor_enter(workspace_monitor(host), PHASE_BUILD);
     bool done = workspace_copy(device, batch->grids.value, grids.value, cells * sizeof(double));
-    RELEASE(device, grids.roles, grids.value, grids.source, grids.conductivity);
+    RELEASE(device, grids.roles, grids.value, grids.source, grids.conductivity, grids.row_widths);
     return done;
 }
 
@@ -174,7 +189,9 @@ static GridBatch draft_batch(const Classes *classes, size_t first)
 {
     const Table *table = classes->table;
     GridBatch batch = {table, classes->grids + first,
-                       .grids = {.name_cell = name_cell, .name_grid = name_grid}};
+                       .grids = {.name_cell = name_cell,
+                                 .name_grid = name_grid,
+                                 .may_have_marks = !table->asked->options.trusts_values}};
     for (size_t i = first; i < table->grid_count && classes->keys[i] == classes->keys[first]; i++) {
         const Axis *axes = table->grids[classes->grids[i]].axes;
         uint32_t width = GREATER(batch.grids.width, axes[GRID_X].lines);
@@ -207,7 +224,7 @@ bool table_solve(Table *table, Workspace *device, Outcome *outcome)
         monitor_enter(workspace_monitor(host), PHASE_BUILD);
         if (!cpu_keep_values(host, &batch, cells_of(grids)))
             return false;
-        RELEASE(host, batch.spacings, grids->roles, grids->value, grids->source,
+        RELEASE(host, batch.spacings, batch.row_widths, grids->roles, grids->value, grids->source,
                 grids->conductivity);
         first += grids->count;
     }

@@ -1,6 +1,7 @@
 /* Gives each grid of a table its lattice, and numbers the cells. */
 #include <inttypes.h>
 
+#include "poisson/table/globe.h"
 #include "poisson/table/lattice_coordinates.h"
 #include "poisson/table/table.h"
 
@@ -26,6 +27,11 @@ static uint64_t most_cells(const Table *table)
 static bool is_large(const TableGrid *grid)
 {
     return grid_size(grid, BY_ROW) > FEW_COORDINATES;
+}
+
+static const char *spacing_options(const Table *table)
+{
+    return table_has(table, GRID_Y) ? "options \"dx\" and \"dy\"" : "option \"dx\"";
 }
 
 static bool refuse_size(const Table *table, Error *error)
@@ -60,8 +66,8 @@ static bool refuse_lattice(const Table *table, const TableGrid *grid, const Latt
                  answer->spacings[axis], 100 * LATTICE_TOLERANCE);
     error_hint(&error,
                "Number the lines in a view, as round((%s - first) / spacing), and pass the "
-               "spacing as option \"d%s\".",
-               axis_names[axis], axis_names[axis]);
+               "spacing as %s.",
+               axis_names[axis], spacing_options(table));
     return monitor_fail(workspace_monitor(table->host), &error);
 }
 
@@ -78,9 +84,19 @@ static bool refuse_spacing(const Table *table, const TableGrid *grid, int axis)
     Error error = error_make(SQLSTATE_OUT_OF_RANGE, "the spacing of %s in %s is %g",
                              table_name_grid(table, grid).text, axis_names[axis],
                              axis_spacing(grid->axes[axis]));
-    error_hint(&error, "Set the option \"d%s\" to a spacing from %g to %g.", axis_names[axis],
-               LEAST_SPACING, MOST_SPACING);
+    error_hint(&error, "Set %s to a spacing from %g to %g.", spacing_options(table), LEAST_SPACING,
+               MOST_SPACING);
     return monitor_fail(workspace_monitor(table->host), &error);
+}
+
+static bool refuse_degrees(const Table *table, const TableGrid *grid, int axis, double value)
+{
+    return monitor_refuse(
+        workspace_monitor(table->host), SQLSTATE_INVALID_VALUE,
+        "If the two are swapped, name them with x_column and y_column. If they are not in degrees, "
+        "pass the spacings as options \"dx\" and \"dy\".",
+        "a cell of %s has the %s %s", table_name_grid(table, grid).text,
+        axis == GRID_X ? "longitude" : "latitude", spell_real(value).text);
 }
 
 /* `scratch` has room for twice the grid's rows. A fault fails the job only if it is to `report`. */
@@ -103,6 +119,9 @@ static bool find_lattice(const Table *table, TableGrid *grid, double *scratch, b
         double end = isfinite(distinct[0]) ? distinct[count - 1] : distinct[0];
         if (!isfinite(end))
             return report && refuse_coordinate(table, grid, axis, end);
+        end = fabs(distinct[0]) > fabs(end) ? distinct[0] : end;
+        if (table->asked->is_on_globe && !globe_has(axis, end))
+            return report && refuse_degrees(table, grid, axis, end);
         question.coordinates[axis] = (Coordinates){distinct, count, table->asked->is_float4[axis]};
     }
     LatticeAnswer answer = lattice_find(&question);

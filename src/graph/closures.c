@@ -1,0 +1,79 @@
+/*
+ * A mistyped id would close nothing, and the route would run over the edge that was meant. Looking
+ * at every arc on every call would cost more than a short route, so the first call that excludes an
+ * edge sorts the ids, and that list stays resident with the graph.
+ */
+#include "graph/closures.h"
+
+#include <inttypes.h>
+
+static bool sort_edge_keys(Workspace *device, const BuiltGraph *built, EdgeKeys *sorted)
+{
+    const Graph *graph = &built->graph;
+    EdgeListing listing = {.graph = *graph, .idle_ids = built->idle_ids};
+    size_t count = (size_t)graph->arc_count + built->idle_id_count;
+    listing.keys = ALLOCATE(device, uint64_t, count);
+    listing.greatest_key = ALLOCATE_ZEROED(device, uint64_t, 1);
+    listing.has_ids = ALLOCATE_ZEROED(device, uint32_t, 1);
+    uint64_t greatest;
+    uint32_t has_ids;
+    if (!monitor_running(workspace_monitor(device)) ||
+        !RUN_PASS(device, survey_edge_key, &listing, count) ||
+        !RUN_PASS(device, list_edge_key, &listing, count) ||
+        !workspace_copy(device, &greatest, listing.greatest_key, sizeof greatest) ||
+        !workspace_copy(device, &has_ids, listing.has_ids, sizeof has_ids))
+        return false;
+    count = has_ids ? count : 0;
+    if (count > 0 && !workspace_sort_unique(device, listing.keys, &count, bit_length(greatest | 1)))
+        return false;
+    uint64_t *keys = ALLOCATE(device, uint64_t, count);
+    if (!keys || !workspace_copy(device, keys, listing.keys, count * sizeof *keys))
+        return false;
+    RELEASE(device, listing.keys, listing.greatest_key, listing.has_ids);
+    *sorted = (EdgeKeys){keys, count};
+    return workspace_finish(device);
+}
+
+static bool resident_edge_keys(Assignment *assignment, BuiltGraph *built, EdgeKeys *keys)
+{
+    resident_begin_extending(assignment->resident);
+    bool done = built->edge_keys.keys || sort_edge_keys(assignment->device, built, keys);
+    if (done && !built->edge_keys.keys) {
+        resident_keep(assignment->resident, assignment->device);
+        built->edge_keys = *keys;
+    }
+    *keys = built->edge_keys;
+    resident_end_extending(assignment->resident);
+    return done;
+}
+
+bool report_unknown_edges(const Query *query, BuiltGraph *built)
+{
+    Assignment *assignment = query->assignment;
+    Workspace *device = assignment->device;
+    const Closures *closures = &query->closures;
+    EdgeLookup lookup = {0};
+    if (closures->edge_count == 0)
+        return true;
+    if (!resident_edge_keys(assignment, built, &lookup.known))
+        return false;
+    lookup.ids = closures_on_device(query).edge_ids;
+    lookup.unknown = ALLOCATE_ZEROED(device, UnknownEdges, 1);
+    UnknownEdges unknown;
+    if (!lookup.ids || !lookup.unknown ||
+        !RUN_PASS(device, look_up_edge, &lookup, closures->edge_count) ||
+        !workspace_copy(device, &unknown, lookup.unknown, sizeof unknown))
+        return false;
+    workspace_release_all(device);
+    if (unknown.count == 0)
+        return true;
+    int64_t example = closures->edge_ids[~unknown.first_complement];
+    Error notice = error_make(SQLSTATE_SUCCESS, "excluded edge %s is the id of no edge",
+                              assignment_spell(assignment, example).text);
+    if (unknown.count > 1)
+        error_detail(&notice, "That holds for %" PRIu32 " of those in exclude_edges.",
+                     unknown.count);
+    error_hint(&notice, "If those ids are from another column, name it with id_column.");
+    assignment_add_notice(assignment, &notice);
+    return true;
+}

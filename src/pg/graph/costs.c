@@ -1,0 +1,189 @@
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "pg/graph/costs.h"
+#include "pg/graph/reverse_names.h"
+#include "pg/read/glance.h"
+#include "utils/builtins.h"
+#include "utils/formatting.h"
+
+#define REVERSE_PREFIX "reverse_"
+
+const Role cost_role = {"cost",
+                        USUALLY("cost", "weight", "length", "distance", "w", "dist", "len")};
+const Role reverse_cost_role = {.name = "reverse_cost"};
+const Role oneway_role = {"oneway", USUALLY("oneway", "one_way", "is_oneway", "is_one_way")};
+
+static bool can_be_cost(Oid type)
+{
+    return type_is_number(type) || type == INTERVALOID;
+}
+
+int take_cost(InputTable *table, const Role *role, AttrNumber attribute)
+{
+    if (attribute && column_type(table, attribute) == INTERVALOID)
+        return column_add(table, COLUMN_REAL, attribute);
+    return take_role(table, role, COLUMN_REAL, attribute);
+}
+
+static __attribute__((noreturn)) void refuse_unit_costs(const InputTable *table, const char *advice)
+{
+    refuse_missing_role(table, &cost_role,
+                        psprintf("%s, or pass cost_column => '' for a cost of 1.", advice));
+}
+
+/* NULL unless an expression would make a cost of the column. */
+static const char *cost_expression(const InputTable *table, AttrNumber attribute)
+{
+    const char *name = column_name(table, attribute);
+    const char *quoted = quote_identifier(name);
+    Oid type = column_type(table, attribute);
+    if (type == MONEYOID)
+        return psprintf("%s::numeric AS cost", quoted);
+    if (type == TIMEOID)
+        return psprintf("%s::interval AS cost", quoted);
+    if (type == PATHOID || type == LSEGOID)
+        return psprintf("length(%s) AS cost", quoted);
+    /* Without PostGIS, a loader leaves a geometry as bytes or as text. */
+    if (type_is_postgis(type) ||
+        ((type == BYTEAOID || type_is_string(type)) &&
+         is_one_of(name, NAMES("geom", "the_geom", "geometry", "wkb_geometry", "wkb", "wkt"))))
+        return psprintf("ST_Length(%s::geography) AS cost, with geometry for geography if it is "
+                        "projected",
+                        quoted);
+    return NULL;
+}
+
+AttrNumber find_unnamed_cost(const InputTable *table)
+{
+    InputTable candidates = narrowed_table(table, can_be_cost);
+    AttrNumber first = next_free_column(&candidates, InvalidAttrNumber);
+    if (first && !next_free_column(&candidates, first) &&
+        column_type(table, first) == INTERVALOID &&
+        is_one_of(column_name(table, first), NAMES("duration", "time", "travel_time")))
+        return first;
+    if (first)
+        refuse_unit_costs(table, psprintf("Name one, as in cost_column => %s",
+                                          quote_literal_cstr(column_name(table, first))));
+    FOR_EACH_FREE_COLUMN (attribute, table) {
+        const char *expression = cost_expression(table, attribute);
+        if (expression)
+            refuse_unit_costs(table, psprintf("Pass a view with %s", expression));
+    }
+    AttrNumber text = first_text_of_quantities(table);
+    if (text)
+        refuse_unit_costs(table, psprintf("Pass a view that makes a number or an interval of the "
+                                          "text, as in %s::float8 AS cost",
+                                          quote_identifier(column_name(table, text))));
+    return InvalidAttrNumber;
+}
+
+static AttrNumber find_reverse_of(const InputTable *table, AttrNumber cost)
+{
+    const char *name = column_name(table, cost);
+    AttrNumber found = column_named(table, &reverse_cost_role, psprintf(REVERSE_PREFIX "%s", name));
+    if (found)
+        return found;
+    FOR_EACH_FREE_COLUMN (attribute, table)
+        if (column_type(table, attribute) != BOOLOID &&
+            names_reverse_of(column_name(table, attribute), name))
+            found = sole_candidate(table, &reverse_cost_role, found, attribute);
+    return found;
+}
+
+/* Lanes and speed limits come in pairs too, but only a cost is negative where the way is closed. */
+static bool is_named_like_a_cost(const char *name)
+{
+    return is_one_of(name, cost_role.usual_names) ||
+           strstr(asc_tolower(name, strlen(name)), cost_role.name);
+}
+
+static bool is_named_like_a_reverse(const char *name)
+{
+    for (const char *const *cost = cost_role.usual_names; *cost; cost++)
+        if (names_reverse_of(name, *cost))
+            return true;
+    return pg_strncasecmp(name, REVERSE_PREFIX, strlen(REVERSE_PREFIX)) == 0;
+}
+
+static AttrNumber first_reverse_column(const InputTable *table)
+{
+    FOR_EACH_FREE_COLUMN (attribute, table)
+        if (is_named_like_a_reverse(column_name(table, attribute)) &&
+            can_be_cost(column_type(table, attribute)))
+            return attribute;
+    return InvalidAttrNumber;
+}
+
+bool has_reverse_column(const InputTable *table)
+{
+    return first_reverse_column(table) != InvalidAttrNumber;
+}
+
+static void refuse_to_guess_reverse(const InputTable *table, AttrNumber cost, AttrNumber reverse)
+{
+    const char *name = column_name(table, reverse);
+    const char *measure = cost ? quote_identifier(column_name(table, cost)) : "1";
+    ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+            errmsg("could not tell whether \"%s\" is the reverse cost of %s", name,
+                   table->source.label),
+            errdetail_columns(table),
+            errhint("If it is in the unit of the cost, pass reverse_cost_column => %s. If not, "
+                    "pass a view whose reverse cost is CASE WHEN %s >= 0 THEN %s END.",
+                    quote_literal_cstr(name), quote_identifier(name), measure));
+}
+
+ReverseColumns find_reverse_columns(const InputTable *table, AttrNumber cost)
+{
+    ReverseColumns found = {cost ? find_reverse_of(table, cost) : InvalidAttrNumber, {0}};
+    if (found.cost)
+        return found;
+    /* Another pair of costs may be in any unit, but its signs hold for every one. */
+    InputTable numbers = narrowed_table(table, can_be_cost);
+    AttrNumber rival = InvalidAttrNumber;
+    FOR_EACH_FREE_COLUMN (forward, &numbers) {
+        const char *name = column_name(table, forward);
+        AttrNumber backward =
+            is_named_like_a_cost(name) ? find_reverse_of(table, forward) : InvalidAttrNumber;
+        if (!backward)
+            continue;
+        rival = found.signs[1];
+        found = (ReverseColumns){.signs = {forward, backward}};
+        if (pg_strcasecmp(name, cost_role.name) == 0)
+            return found;
+    }
+    if (!found.signs[0])
+        rival = first_reverse_column(table);
+    if (rival)
+        refuse_to_guess_reverse(table, cost, rival);
+    return found;
+}
+
+void check_cost_types(const InputTable *table, AttrNumber cost, AttrNumber reverse_cost)
+{
+    if (cost && reverse_cost &&
+        (column_type(table, cost) == INTERVALOID) !=
+            (column_type(table, reverse_cost) == INTERVALOID))
+        refuse_role_type(table, &reverse_cost_role, reverse_cost,
+                         psprintf("that of the cost, %s", column_type_name(table, cost)),
+                         "Give both the same type and unit in a view.");
+}
+
+void check_cost_units(const InputTable *table, AttrNumber cost, AttrNumber reverse_cost)
+{
+    if (!cost || !reverse_cost || cost == reverse_cost ||
+        names_reverse_of(column_name(table, reverse_cost), column_name(table, cost)))
+        return;
+    const char *name = column_name(table, reverse_cost);
+    FOR_EACH_FREE_COLUMN (other, table)
+        if (names_reverse_of(name, column_name(table, other)) &&
+            can_be_cost(column_type(table, other)))
+            ereport(
+                ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+                errmsg("\"%s\" goes with \"%s\", and may be in another unit than the cost \"%s\"",
+                       name, column_name(table, other), column_name(table, cost)),
+                errdetail_columns(table),
+                errhint("Leave reverse_cost_column out, and it gives only the directions. If "
+                        "the unit is the same, pass a view without \"%s\".",
+                        column_name(table, other)));
+}

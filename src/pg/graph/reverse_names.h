@@ -1,0 +1,5 @@
+/* How a cost's name is changed to name the cost of the other direction. */
+#pragma once
+
+/* Such as reverse_cost, rcost or costRev for cost, and time_backward for time_forward. */
+bool names_reverse_of(const char *name, const char *cost);

@@ -1,0 +1,288 @@
+/*
+ * A table declares its keys. A view declares none, so each of its columns is traced back to the
+ * table that it comes from. A key is still one in the view unless the view repeats its rows, which
+ * a join does unless every other table is joined on a key of its own.
+ *
+ * All of this reads the catalogues, and locks no table. A materialized view must stay readable
+ * while the tables behind it are being loaded.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/pg_attrdef.h"
+#include "catalog/pg_index.h"
+#include "catalog/pg_rewrite.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "pg/compat.h"
+#include "pg/read/columns.h"
+#include "pg/read/keys.h"
+#include "rewrite/rewriteSupport.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+/* A query that is being traced. */
+typedef struct Trace {
+    const Query *query;
+    const List *views; /* those that it lies within, since views can be made to form a cycle */
+    Keys **entries;    /* by place in the range table, once they are needed */
+    Bitmapset *joined; /* the places of the items in FROM */
+    List *conditions;  /* of its joins and of WHERE, which all hold */
+} Trace;
+
+static Keys keys_within_views(Oid relation, const List *views);
+static Keys keys_of_query(const Query *query, const List *views);
+
+static void add_key(Keys *keys, AttrNumber attribute, bool is_unique, bool is_primary)
+{
+    keys->numbering = bms_add_member(keys->numbering, attribute);
+    if (is_unique)
+        keys->unique = bms_add_member(keys->unique, attribute);
+    if (is_primary)
+        keys->primary = bms_add_member(keys->primary, attribute);
+}
+
+static void scan_catalogue(Oid catalog_id, Oid index, Oid table, Keys *keys,
+                           void (*visit)(HeapTuple entry, TupleDesc type, Keys *keys))
+{
+    /* In both catalogues the table's OID is the second column. */
+    StaticAssertStmt(Anum_pg_index_indrelid == Anum_pg_attrdef_adrelid, "a catalogue has changed");
+    ScanKeyData key;
+    ScanKeyInit(&key, Anum_pg_index_indrelid, BTEqualStrategyNumber, F_OIDEQ,
+                ObjectIdGetDatum(table));
+    Relation catalog = table_open(catalog_id, AccessShareLock);
+    SysScanDesc scan = systable_beginscan(catalog, index, true, NULL, 1, &key);
+    for (HeapTuple entry; (entry = systable_getnext(scan));)
+        visit(entry, RelationGetDescr(catalog), keys);
+    systable_endscan(scan);
+    table_close(catalog, AccessShareLock);
+}
+
+static void visit_index(HeapTuple entry, TupleDesc type, Keys *keys)
+{
+    Form_pg_index index = (Form_pg_index)GETSTRUCT(entry);
+    if (!index->indisunique || !index->indisvalid ||
+        !heap_attisnull(entry, Anum_pg_index_indpred, type))
+        return;
+    for (int i = 0; i < index->indnkeyatts; i++) {
+        AttrNumber attribute = index->indkey.values[i];
+        if (attribute > 0 && index->indnkeyatts == 1)
+            add_key(keys, attribute, true, index->indisprimary);
+        /* In a key such as (order_no, day), the integer numbers something and the day does not. */
+        else if (attribute > 0 && index->indisprimary &&
+                 type_is_integer(getBaseType(get_atttype(index->indrelid, attribute))))
+            add_key(keys, attribute, false, false);
+    }
+}
+
+static const Node *without_casts(const Node *expression)
+{
+    for (;;) {
+        const FuncExpr *call = IsA(expression, FuncExpr) ? (const FuncExpr *)expression : NULL;
+        if (call &&
+            (call->funcformat == COERCE_EXPLICIT_CAST || call->funcformat == COERCE_IMPLICIT_CAST))
+            expression = linitial(call->args);
+        else if (IsA(expression, RelabelType))
+            expression = (const Node *)((const RelabelType *)expression)->arg;
+        else if (IsA(expression, CoerceViaIO))
+            expression = (const Node *)((const CoerceViaIO *)expression)->arg;
+        else if (IsA(expression, CoerceToDomain))
+            expression = (const Node *)((const CoerceToDomain *)expression)->arg;
+        else
+            return expression;
+    }
+}
+
+static void visit_default(HeapTuple entry, TupleDesc type, Keys *keys)
+{
+    bool is_null;
+    Datum stored = heap_getattr(entry, Anum_pg_attrdef_adbin, type, &is_null);
+    const Node *value = without_casts(stringToNode(TextDatumGetCString(stored)));
+    if (IsA(value, FuncExpr) && ((const FuncExpr *)value)->funcid == F_NEXTVAL)
+        add_key(keys, ((Form_pg_attrdef)GETSTRUCT(entry))->adnum, false, false);
+}
+
+static void add_declared_keys(Oid table, Keys *keys)
+{
+    scan_catalogue(IndexRelationId, IndexIndrelidIndexId, table, keys, visit_index);
+    scan_catalogue(AttrDefaultRelationId, AttrDefaultIndexId, table, keys, visit_default);
+    HeapTuple entry;
+    for (AttrNumber attribute = 1;
+         (entry = SearchSysCache2(ATTNUM, ObjectIdGetDatum(table), Int16GetDatum(attribute)));
+         attribute++) {
+        if (((Form_pg_attribute)GETSTRUCT(entry))->attidentity)
+            add_key(keys, attribute, false, false);
+        ReleaseSysCache(entry);
+    }
+}
+
+/* NULL unless it is a view or a materialized view. */
+static const Query *definition_of(Oid relation)
+{
+    HeapTuple rule = SearchSysCache2(RULERELNAME, ObjectIdGetDatum(relation),
+                                     CStringGetDatum(ViewSelectRuleName));
+    if (!rule)
+        return NULL;
+    bool is_null;
+    Datum stored = SysCacheGetAttr(RULERELNAME, rule, Anum_pg_rewrite_ev_action, &is_null);
+    const List *queries = stringToNode(TextDatumGetCString(stored));
+    ReleaseSysCache(rule);
+    return linitial_node(Query, queries);
+}
+
+static const Query *query_behind(const Trace *trace, const RangeTblEntry *entry)
+{
+    if (entry->rtekind != RTE_CTE)
+        return entry->rtekind == RTE_SUBQUERY ? entry->subquery : NULL;
+    ListCell *cell;
+    foreach (cell, trace->query->cteList) {
+        const CommonTableExpr *item = lfirst(cell);
+        if (entry->ctelevelsup == 0 && strcmp(item->ctename, entry->ctename) == 0)
+            return castNode(Query, item->ctequery);
+    }
+    return NULL;
+}
+
+static const Keys *keys_of_entry(const Trace *trace, int place)
+{
+    if (trace->entries[place])
+        return trace->entries[place];
+    const RangeTblEntry *entry = rt_fetch(place, trace->query->rtable);
+    const Query *query = query_behind(trace, entry);
+    Keys *keys = trace->entries[place] = palloc0(sizeof *keys);
+    if (query)
+        *keys = keys_of_query(query, trace->views);
+    else if (entry->rtekind == RTE_RELATION)
+        *keys = keys_within_views(entry->relid, trace->views);
+    return keys;
+}
+
+/* The column of an item in FROM that an expression passes on, or NULL. */
+static const Var *column_behind(const Trace *trace, const Node *expression)
+{
+    for (;;) {
+        const Var *column = expression ? (const Var *)without_casts(expression) : NULL;
+        if (!column || !IsA(column, Var) || column->varlevelsup > 0 || column->varattno <= 0)
+            return NULL;
+        const List *aliased = aliased_columns(rt_fetch(column->varno, trace->query->rtable));
+        if (!aliased)
+            return column;
+        expression = list_nth(aliased, column->varattno - 1);
+    }
+}
+
+static void add_conditions(Trace *trace, Node *condition)
+{
+    check_stack_depth();
+    ListCell *cell;
+    if (is_andclause(condition))
+        foreach (cell, ((BoolExpr *)condition)->args)
+            add_conditions(trace, lfirst(cell));
+    else if (is_opclause(condition) && list_length(((OpExpr *)condition)->args) == 2 &&
+             op_mergejoinable(((OpExpr *)condition)->opno, exprType(get_leftop(condition))))
+        trace->conditions = lappend(trace->conditions, condition);
+}
+
+static void add_from_item(Trace *trace, const Node *item)
+{
+    check_stack_depth();
+    ListCell *cell;
+    if (IsA(item, RangeTblRef)) {
+        trace->joined = bms_add_member(trace->joined, ((const RangeTblRef *)item)->rtindex);
+    } else if (IsA(item, JoinExpr)) {
+        add_from_item(trace, ((const JoinExpr *)item)->larg);
+        add_from_item(trace, ((const JoinExpr *)item)->rarg);
+        add_conditions(trace, ((const JoinExpr *)item)->quals);
+    } else {
+        foreach (cell, ((const FromExpr *)item)->fromlist)
+            add_from_item(trace, lfirst(cell));
+        add_conditions(trace, ((const FromExpr *)item)->quals);
+    }
+}
+
+/* Whether a row of this item of FROM meets at most one row of each of the others. */
+static bool keeps_rows_single(const Trace *trace, int place)
+{
+    Bitmapset *single = bms_make_singleton(place);
+    for (int count = 0; count < bms_num_members(single);) {
+        CHECK_FOR_INTERRUPTS();
+        count = bms_num_members(single);
+        ListCell *cell;
+        foreach (cell, trace->conditions)
+            for (int side = 0; side < 2; side++) {
+                const List *sides = lfirst_node(OpExpr, cell)->args;
+                const Var *known = column_behind(trace, list_nth(sides, side));
+                const Var *key = column_behind(trace, list_nth(sides, 1 - side));
+                if (known && key && bms_is_member(known->varno, single) &&
+                    bms_is_member(key->varattno, keys_of_entry(trace, key->varno)->unique))
+                    single = bms_add_member(single, key->varno);
+            }
+    }
+    return bms_is_subset(trace->joined, single);
+}
+
+static bool stays_unique(const Trace *trace, const TargetEntry *output, const Var *column)
+{
+    const Query *query = trace->query;
+    if (query->setOperations || query->hasTargetSRFs || query->groupingSets)
+        return false;
+    bool is_the_group = list_length(query->groupClause) == 1 &&
+                        linitial_node(SortGroupClause, query->groupClause)->tleSortGroupRef ==
+                            output->ressortgroupref;
+    return is_the_group || keeps_rows_single(trace, column->varno);
+}
+
+static bool numbers_all_rows(const Query *query, const Node *expression)
+{
+    const WindowFunc *call = (const WindowFunc *)without_casts(expression);
+    if (!IsA(call, WindowFunc) || call->winfnoid != F_ROW_NUMBER)
+        return false;
+    return !list_nth_node(WindowClause, query->windowClause, call->winref - 1)->partitionClause;
+}
+
+static Keys keys_of_query(const Query *query, const List *views)
+{
+    check_stack_depth();
+    Trace trace = {.query = query,
+                   .views = views,
+                   .entries = palloc0((list_length(query->rtable) + 1) * sizeof(Keys *))};
+    add_from_item(&trace, (const Node *)query->jointree);
+    Keys keys = {0};
+    ListCell *cell;
+    foreach (cell, query->targetList) {
+        CHECK_FOR_INTERRUPTS();
+        const TargetEntry *output = lfirst(cell);
+        const Var *column = column_behind(&trace, (const Node *)output->expr);
+        const Keys *under = column ? keys_of_entry(&trace, column->varno) : NULL;
+        if (output->resjunk)
+            continue;
+        if (under && bms_is_member(column->varattno, under->numbering)) {
+            bool is_unique = bms_is_member(column->varattno, under->unique) &&
+                             stays_unique(&trace, output, column);
+            add_key(&keys, output->resno, is_unique,
+                    is_unique && bms_is_member(column->varattno, under->primary));
+        } else if (numbers_all_rows(query, (const Node *)output->expr)) {
+            add_key(&keys, output->resno, false, false);
+        }
+    }
+    return keys;
+}
+
+static Keys keys_within_views(Oid relation, const List *views)
+{
+    const Query *query = list_member_oid(views, relation) ? NULL : definition_of(relation);
+    Keys keys = query ? keys_of_query(query, lappend_oid(list_copy(views), relation)) : (Keys){0};
+    add_declared_keys(relation, &keys);
+    return keys;
+}
+
+Keys keys_of_relation(Oid relation)
+{
+    return keys_within_views(relation, NIL);
+}

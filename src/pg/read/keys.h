@@ -1,0 +1,13 @@
+/* Which columns of a relation tell its rows apart, as the catalogues have it. */
+#pragma once
+
+#include "nodes/bitmapset.h"
+
+/* Each set holds attribute numbers, and includes the one before. */
+typedef struct Keys {
+    Bitmapset *primary;   /* a primary key of one column */
+    Bitmapset *unique;    /* any column whose values do not repeat */
+    Bitmapset *numbering; /* also serial columns, and keys that do repeat here, as after a join */
+} Keys;
+
+Keys keys_of_relation(Oid relation);

@@ -1,0 +1,65 @@
+/*
+ * A mark that is taken for a height drags every void near it down by kilometres. But -9999 is also
+ * a depth that the sea has, so the number alone proves nothing. It is suspect where no other value
+ * comes near it. The device only notices that there is such a number, which is rare.
+ */
+#include "poisson/marks.h"
+
+#include "engine/cpu.h"
+
+/* Of the range of a grid's other values. Real data seldom leaves such a gap before its extreme. */
+#define FAR_SHARE 0.1
+
+typedef struct Extremes {
+    double least;
+    double greatest;
+} Extremes;
+
+static bool refuse_mark(Workspace *host, const Grids *grids, size_t cell, double mark,
+                        Extremes others)
+{
+    Spelling spelled = spell_real(mark);
+    Error error = error_make(SQLSTATE_INVALID_VALUE,
+                             "%s has the value %s, which looks like a mark for missing data",
+                             grids->name_cell(grids->context, cell).text, spelled.text);
+    if (others.least <= others.greatest)
+        error_detail(&error, "The other values lie between %s and %s.",
+                     spell_real(others.least).text, spell_real(others.greatest).text);
+    error_hint(&error,
+               "To solve for such cells, pass options => '{\"nodata\": %s}', or make them NULL. If "
+               "it is a real value, give \"nodata\" as null.",
+               spelled.text);
+    return monitor_fail(workspace_monitor(host), &error);
+}
+
+static bool check_grid(Workspace *host, const Grids *grids, const uint8_t *roles,
+                       const double *values, Range cells)
+{
+    Extremes others = {INFINITY, -INFINITY};
+    for (size_t cell = cells.begin; cell < cells.end; cell++)
+        if ((roles[cell] & ROLE_BITS) == ROLE_FIXED && !is_usual_mark(values[cell]))
+            others = (Extremes){LESSER(others.least, values[cell]),
+                                GREATER(others.greatest, values[cell])};
+    double margin =
+        others.least < others.greatest ? FAR_SHARE * (others.greatest - others.least) : 0;
+    for (size_t cell = cells.begin; cell < cells.end; cell++) {
+        double value = values[cell];
+        if ((roles[cell] & ROLE_BITS) == ROLE_FIXED &&
+            (value < others.least - margin || value > others.greatest + margin))
+            return refuse_mark(host, grids, cell, value, others);
+    }
+    return monitor_running(workspace_monitor(host));
+}
+
+bool check_marks(Workspace *device, Workspace *host, const Grids *grids)
+{
+    size_t grid_cells = (size_t)grids->width * grids->height;
+    size_t cells = grids->count * grid_cells;
+    uint8_t *roles = DOWNLOAD(device, host, uint8_t, grids->roles, cells);
+    double *values = DOWNLOAD(device, host, double, grids->value, cells);
+    bool passes = roles && values;
+    for (size_t first = 0; passes && first < cells; first += grid_cells)
+        passes = check_grid(host, grids, roles, values, (Range){first, first + grid_cells});
+    RELEASE(host, roles, values);
+    return passes;
+}

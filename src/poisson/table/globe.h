@@ -1,0 +1,11 @@
+/* Lays a lattice of longitudes and latitudes on the ground. */
+#pragma once
+
+#include "poisson/solve.h"
+#include "poisson/table/lattice.h"
+
+/* Whether a longitude (GRID_X) or a latitude (GRID_Y) can have this many degrees. */
+bool globe_has(int axis, double degrees);
+
+/* In metres, for the widest row. Gives each of `rows` its width as a share of that one's. */
+Spacing globe_measure(const Axis axes[AXES], double *row_widths, uint32_t rows);
