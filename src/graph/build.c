@@ -4,6 +4,8 @@
  */
 #include "graph/build.h"
 
+#include "graph/twins.h"
+
 #define SURVEYS_PER_COPY 256
 #define BUILD_STAGES 4
 
@@ -49,9 +51,11 @@ static bool refuse_row(const Assignment *assignment, const Input *input, const E
         error = error_make(SQLSTATE_INVALID_VALUE,
                            "the edge from %s to %s is one-way, but has a cost for the other way",
                            source.text, target.text);
-        error_hint(&error, "To close that way, name the one-way column, as in options => "
-                           "'{\"oneway_column\": \"oneway\"}'. To go by the costs alone, give "
-                           "that option as \"\".");
+        const PathParameters *asked = assignment->parameters;
+        error_hint(&error,
+                   "To close that way, pass options => '{\"oneway_column\": \"%.*s\"}'. To go by "
+                   "the costs alone, give that option as \"\".",
+                   (int)sizeof asked->oneway_name, asked->oneway_name);
     } else if (edge.fault == FAULT_PENALTY) {
         error = error_make(SQLSTATE_INVALID_VALUE,
                            "could not tell whether the edge from %s to %s is one-way, since its "
@@ -152,7 +156,7 @@ static bool number_ids(const Input *input, Build *build, const Survey *survey)
                                           : number_sparse_ids(input, build, greatest_key);
 }
 
-static bool count_degrees(const Input *input, Build *build)
+static bool count_degrees(const Assignment *assignment, const Input *input, Build *build)
 {
     Workspace *workspace = input->workspace;
     Graph *graph = &build->graph;
@@ -160,6 +164,8 @@ static bool count_degrees(const Input *input, Build *build)
     if (!RUN_PASS(workspace, number_ends, build, input))
         return false;
     RELEASE(workspace, build->bucket_start);
+    if (!settle_twins(assignment, input, build))
+        return false;
     graph->first_arc = ALLOCATE_ZEROED(workspace, uint32_t, entries);
     return graph->first_arc && RUN_PASS(workspace, count_arc, build, input) &&
            workspace_accumulate(workspace, graph->first_arc, entries, &graph->arc_count);
@@ -209,10 +215,6 @@ bool graph_build(const Assignment *assignment, Input *input, const EdgeLayout *l
         return refuse_row(assignment, input, layout, survey.first_faulty_row);
 
     Build build = {.layout = *layout, .graph.cost_range = cost_range_of(&survey)};
-    /* A row for each direction may have its own cost, which the opposite row must not undercut. */
-    if (layout->oneway_column != NO_COLUMN && !costs_tell_directions(layout) &&
-        survey.asymmetry == 0)
-        build.layout.oneway_rule = ONEWAY_HAS_TWINS;
     uint32_t idle_id_count;
     if (!list_idle_ids(input, &build, survey.rows_without_arcs, &idle_id_count))
         return false;
@@ -221,7 +223,7 @@ bool graph_build(const Assignment *assignment, Input *input, const EdgeLayout *l
         if (!number_ids(input, &build, &survey))
             return false;
         monitor_advance(monitor, 2, BUILD_STAGES);
-        if (!count_degrees(input, &build))
+        if (!count_degrees(assignment, input, &build))
             return false;
         monitor_advance(monitor, 3, BUILD_STAGES);
         if (!fill_arcs(input, &build, &survey))

@@ -18,6 +18,7 @@ typedef struct Build {
 
     uint64_t *keys;
     int key_column;
+    bool orders_pairs;
 
     int64_t *idle_ids;
     uint32_t *idle_id_count;
@@ -87,6 +88,17 @@ PORTABLE void number_ends(const Build *build, const Chunk *chunk, uint32_t row)
         Value *value = chunk_value(chunk, end, row);
         value->integer = vertex_of(build, value->integer);
     }
+}
+
+/* After the ends are numbered. */
+PORTABLE void gather_two_way_pair(const Build *build, const Chunk *chunk, uint32_t row)
+{
+    uint64_t tail = (uint64_t)chunk_value(chunk, EDGE_SOURCE, row)->integer;
+    uint64_t head = (uint64_t)chunk_value(chunk, EDGE_TARGET, row)->integer;
+    if (!row_has_ends(chunk, row) || tail == head || oneway_of(&build->layout, chunk, row) != 0)
+        return;
+    uint64_t first = build->orders_pairs ? tail : LESSER(tail, head);
+    build->keys[chunk->first_row + row] = first * build->graph.vertex_count + tail + head - first;
 }
 
 PORTABLE void list_idle_id(const Build *build, const Chunk *chunk, uint32_t row)

@@ -97,7 +97,7 @@ PORTABLE void direct_edge(const EdgeLayout *layout, const Chunk *chunk, uint32_t
     }
     /* A length of 0 has no sign to close it with, and a loop is on no shortest path. */
     double closed = way > 0 ? backward : forward;
-    if (way != 0 && costs_tell_directions(layout) && layout->oneway_rule == ONEWAY_MUST_AGREE &&
+    if (way != 0 && costs_tell_directions(layout) && layout->oneway_rule != ONEWAY_OVERRULES &&
         closed != INFINITE_COST && closed != 0 && edge->source != edge->target &&
         !is_penalty(closed, way > 0 ? forward : backward))
         edge->fault = FAULT_ONEWAY;

@@ -44,10 +44,11 @@ PORTABLE WideSum wide_add(WideSum sum, double number)
     return exact_sum(first.high, sum_rounded_up(first.low, sum.low));
 }
 
-/* A whole number is exact, and so is a fraction as short as 2.5. */
+/* A number that ends in a quarter is exact, and so is one as short as a float4. */
 PORTABLE double doubt_of(double cost)
 {
-    return cost == rint(cost) || cost == (double)(float)cost ? 0 : ROUNDING_SHARE * fabs(cost);
+    return 4 * cost == rint(4 * cost) || cost == (double)(float)cost ? 0
+                                                                     : ROUNDING_SHARE * fabs(cost);
 }
 
 /* What the arc offers its head, which is infinite unless it gains more than its cost's doubt. */

@@ -25,6 +25,7 @@ BEGIN_C_LINKAGE
     PASS(ROW, mark_ends, Build)                                                                    \
     PASS(ROW, gather_key, Build)                                                                   \
     PASS(ROW, number_ends, Build)                                                                  \
+    PASS(ROW, gather_two_way_pair, Build)                                                          \
     PASS(ROW, list_idle_id, Build)                                                                 \
     PASS(END, count_arc, Build)                                                                    \
     PASS(END, place_arc, Build)                                                                    \

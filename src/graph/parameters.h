@@ -26,9 +26,10 @@ typedef struct EdgeLayout {
 } EdgeLayout;
 
 typedef enum OnewayRule {
-    ONEWAY_MUST_AGREE, /* with the costs, where those tell the directions too */
-    ONEWAY_OVERRULES,
-    ONEWAY_HAS_TWINS /* each direction of a two-way street has a row; the engine finds this out */
+    ONEWAY_MUST_AGREE, /* it was found by its name, so other signs of direction raise a question */
+    ONEWAY_OVERRULES,  /* it was named */
+    ONEWAY_EXPECTS_TWINS, /* its table should have a row for each direction; see twins.c */
+    ONEWAY_HAS_TWINS      /* the engine has found that it does */
 } OnewayRule;
 
 /* For an initializer, after `directed`. */
@@ -98,6 +99,7 @@ typedef struct PathParameters {
     bool vertices_must_exist;
     bool count_hops; /* every arc costs 1 */
     bool reverse;
+    char oneway_name[16]; /* for hints, if the column has one of the usual names */
 } PathParameters;
 
 PORTABLE bool format_has(const RowFormat *format, ResultField field)

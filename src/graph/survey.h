@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "common/random.h"
 #include "graph/edge.h"
 
 #define NO_ROW UINT64_MAX
@@ -12,7 +11,6 @@ typedef struct Survey {
     int64_t least_id;
     int64_t greatest_id;
     uint64_t first_faulty_row;
-    uint64_t asymmetry;   /* 0 if each two-way row has another that runs the opposite way */
     int64_t exponent_sum; /* of the positive costs */
     double least_positive_cost;
     double largest_magnitude;
@@ -25,7 +23,7 @@ typedef struct Survey {
 
 PORTABLE Survey empty_survey(void)
 {
-    Survey survey = {INT64_MAX, INT64_MIN, NO_ROW, 0, 0, INFINITE_COST, 0, 0, 0, 0, false, false};
+    Survey survey = {INT64_MAX, INT64_MIN, NO_ROW, 0, INFINITE_COST, 0, 0, 0, 0, false, false};
     return survey;
 }
 
@@ -66,9 +64,6 @@ PORTABLE void survey_row(Survey *survey, const EdgeLayout *layout, const Chunk *
         return;
     if (edge.fault != FAULT_NONE)
         survey->first_faulty_row = LESSER(survey->first_faulty_row, chunk->first_row + row);
-    if (layout->oneway_column != NO_COLUMN && oneway_of(layout, chunk, row) == 0)
-        survey->asymmetry +=
-            random_bits(edge.source, edge.target) - random_bits(edge.target, edge.source);
     survey_id(survey, edge.source);
     survey_id(survey, edge.target);
     survey_arc(survey, edge.forward);
@@ -80,7 +75,6 @@ PORTABLE Survey survey_merge(Survey a, const Survey *b)
     a.least_id = LESSER(a.least_id, b->least_id);
     a.greatest_id = GREATER(a.greatest_id, b->greatest_id);
     a.first_faulty_row = LESSER(a.first_faulty_row, b->first_faulty_row);
-    a.asymmetry += b->asymmetry;
     a.exponent_sum += b->exponent_sum;
     a.least_positive_cost = LESSER(a.least_positive_cost, b->least_positive_cost);
     a.largest_magnitude = GREATER(a.largest_magnitude, b->largest_magnitude);

@@ -25,10 +25,16 @@ static bool refuse_mark(Workspace *host, const Grids *grids, size_t cell, double
     if (others.least <= others.greatest)
         error_detail(&error, "The other values lie between %s and %s.",
                      spell_real(others.least).text, spell_real(others.greatest).text);
-    error_hint(&error,
-               "To solve for such cells, pass options => '{\"nodata\": %s}', or make them NULL. If "
-               "it is a real value, give \"nodata\" as null.",
-               spelled.text);
+    if (grids->has_declared_mark)
+        error_hint(&error,
+                   "The option \"nodata\" takes one mark. Make the cells of any other NULL, "
+                   "with nullif or array_replace.");
+    else
+        error_hint(
+            &error,
+            "To solve for such cells, pass options => '{\"nodata\": %s}', or make them NULL. If "
+            "it is a real value, give \"nodata\" as null.",
+            spelled.text);
     return monitor_fail(workspace_monitor(host), &error);
 }
 

@@ -100,6 +100,8 @@ static bool choose_scales(Problem *problem, const Terms *surveys, GridScale *sca
         problem->contrast = fmax(problem->contrast, scale.conductivity * survey[MOST_RESISTIVITY]);
         problem->anisotropy = fmax(problem->anisotropy, 1 / (across * across * down * down));
     }
+    if (problem->grids->row_widths)
+        problem->anisotropy /= problem->grids->narrowest_row * problem->grids->narrowest_row;
     problem->first_weights = weights[0];
     return true;
 }

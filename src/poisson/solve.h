@@ -39,11 +39,13 @@ typedef struct Grids {
     PlaceName (*name_grid)(const void *context, uint32_t grid);
     const void *context;
     bool may_have_marks; /* for missing data, which nobody has declared */
+    bool has_declared_mark;
     /*
      * NULL on a plane. Otherwise, for each row of each grid, its cells' width as a share of the
      * spacing `dx`. It is on the device, and needs a conductivity.
      */
     const double *row_widths;
+    double narrowest_row;
 } Grids;
 
 /* Each is the most of any grid. A solve only raises them, so one can serve several batches. */

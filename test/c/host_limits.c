@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/random.h"
 #include "engine/device/default_limits.h"
 #include "engine/device/host.h"
 #include "jobs.h"
@@ -73,7 +74,7 @@ static void remove_file(File file)
     }
 }
 
-static const char *check(const Machine *machine)
+static HostLimits limits_of(const Machine *machine)
 {
     File membership = {"cgroup", machine->membership};
     write_file(membership);
@@ -83,9 +84,35 @@ static const char *check(const Machine *machine)
     remove_file(membership);
     for (size_t i = 0; i < MOST_FILES && machine->files[i].path; i++)
         remove_file(machine->files[i]);
+    return found;
+}
+
+static const char *check(const Machine *machine)
+{
+    HostLimits found = limits_of(machine);
     return found.cores != machine->expected.cores                 ? "wrong cores"
            : found.memory_bytes != machine->expected.memory_bytes ? "wrong memory"
                                                                   : NULL;
+}
+
+/* No text may raise a limit, or leave none at all. */
+static const char *fuzz(uint64_t seed)
+{
+    static const char *const pieces[] = {"0",  "-1", "7",   ":", "/",
+                                         "\n", " ",  "max", "a", "99999999999999999999"};
+    char texts[3][256] = {"0::/", "", ""};
+    for (uint64_t turn = 0; turn < 30; turn++) {
+        char *text = texts[turn % 3];
+        size_t length = strlen(text);
+        snprintf(text + length, sizeof *texts - length, "%s",
+                 pieces[random_bits(seed, turn) % COUNT_OF(pieces)]);
+    }
+    Machine machine = {"", texts[0], {{"cpu.max", texts[1]}, {"memory.high", texts[2]}}, bare};
+    HostLimits found = limits_of(&machine);
+    return found.cores >= 1 && found.cores <= bare.cores && found.memory_bytes >= 1 &&
+                   found.memory_bytes <= bare.memory_bytes
+               ? NULL
+               : "a limit is out of range";
 }
 
 int main(void)
@@ -95,6 +122,10 @@ int main(void)
         abort();
     for (size_t i = 0; i < COUNT_OF(machines); i++)
         report(machines[i].name, "cgroups", check(&machines[i]));
+    const char *fault = NULL;
+    for (uint64_t seed = 0; seed < 2000 && !fault; seed++)
+        fault = fuzz(seed);
+    report("random files", "cgroups", fault);
     rmdir(folder);
 
     bool leaves_half = true;

@@ -97,7 +97,8 @@ CREATE VIEW pet_words AS SELECT id, word FROM pets LEFT JOIN string_to_table(bod
 SELECT name, listed(model), (gpu_lda_info(model)).config FROM models;
 SELECT name, input, (SELECT string_agg(id || ':' || tokens, ' ' ORDER BY id) FROM gpu_lda_transform(model, input, 1))
 FROM models, unnest('{pets,pet_arrays,pet_vectors,pet_words}'::regclass[]) input
-WHERE (name, input::text) <> ('plain', 'pet_vectors') ORDER BY 1, input::text;
+WHERE CASE name WHEN 'plain' THEN input::text <> 'pet_vectors' ELSE input::text IN ('pets', 'pet_vectors') END
+ORDER BY 1, input::text;
 
 -- A document has the same words alone as in a table.
 SELECT name, count(*), max(abs(alone.weight - batch.weight)) < 1e-6

@@ -134,6 +134,31 @@ class Snapshots(BindingTest):
                 arguments = (self.connect(), late, reload)
                 self.assert_fails("40001", "concurrent", self.while_reloading, *arguments)
 
+    def test_a_reload_by_renaming(self):
+        """The table that is put aside has no short route."""
+        fill = "CREATE TABLE fresh AS TABLE roads; DELETE FROM roads WHERE id = 2"
+        take_over = "ALTER TABLE fresh RENAME TO roads"
+        reloads = (
+            f"ALTER TABLE roads RENAME TO roads_2; {take_over}",
+            f"ALTER TABLE roads RENAME TO roads_2; TRUNCATE roads_2; {take_over}",
+            f"DROP TABLE roads; {take_over}",
+        )
+        route = ROUTE.format("'roads'")
+        joined = f"{route}, (SELECT count(*) FROM roads) waits"
+        for reload in reloads:
+            for statement in (route, "SELECT pg_temp.cached()", joined):
+                with self.subTest(reload, statement=statement), self.cluster.connect() as caller:
+                    self.start_over()
+                    self.sql.run(f"{PLAIN}; {ROWS}; {fill}")
+                    caller.run(f"""CREATE FUNCTION pg_temp.cached() RETURNS int LANGUAGE plpgsql
+                        AS $$ BEGIN RETURN ({route}); END $$""")
+                    self.assertEqual(caller.run(statement), [("100",)])
+                    arguments = (caller, statement, reload)
+                    if statement == joined:
+                        self.assert_fails("40001", "rename", self.while_reloading, *arguments)
+                    else:
+                        self.assertEqual(self.while_reloading(*arguments), [("2",)])
+
     def after_snapshot(self, create, changes):
         self.start_over()
         self.sql.run(f"{create}; {ROWS}")

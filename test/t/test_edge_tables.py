@@ -103,6 +103,49 @@ class Directions(EdgeTest):
         rows = "(1, 3, 10, false), (3, 1, 90, false), (3, 2, 1, true)"
         self.table("u int, v int, length int, oneway bool", rows)
         self.assertEqual(self.both_ways(), (10, 90))
+        self.sql.run(
+            "INSERT INTO t VALUES (2, 4, 1, false); ALTER TABLE t RENAME oneway TO one_way"
+        )
+        as_directions = self.hint("22023", "options => '.*?'", self.both_ways)
+        self.assertEqual(self.both_ways(as_directions), (10, 90))
+        as_streets = self.hint("22023", "options => '[^']*one_way.*?'", self.both_ways)
+        self.assertEqual(self.both_ways(as_streets), (10, 10))
+        self.sql.run("INSERT INTO t VALUES (4, 5, 1, false)")
+        self.assertEqual(self.both_ways(), (10, 10))
+
+    def test_reverse_costs_that_may_be_anothers(self):
+        rows = "(1, 3, 5, '1', '1')"
+        for others in ("bike_cost, bike_cost_rev", "fwd_cost, rev_cost", "a, inverse_cost"):
+            self.table(f"u int, v int, cost int, {others.replace(',', ' int,')} int", rows)
+            none = self.hint("42702", "reverse_cost_column => ''", self.both_ways)
+            self.assertEqual(self.both_ways(none), (5, None))
+        self.table("u int, v int, length int, time_forward int, time_backward int", rows)
+        self.assert_fails("42702", '"time_backward"', self.both_ways)
+        self.table("u int, v int, metres int, cost text, reverse_cost text", rows)
+        self.assert_fails("42804", "not a number", self.both_ways, "cost_column => 'metres'")
+
+    def test_random_values_and_names(self):
+        """Whatever they are, a call gives a route or an error that is about its input."""
+        rng = random.Random(0)
+        pieces = "1 - . t T yes rev r _ cost Fwd back PT st é : 0 e oneway ab".split() + [" ", ""]
+
+        def word(most):
+            return "".join(rng.choices(pieces, k=rng.randint(1, most)))
+
+        outcomes = set()
+        for _ in range(300):
+            names = {f"{word(rng.choice((3, 40)))}x"[:30].rstrip("x") or "x" for _ in range(3)}
+            names = list(names | {rng.choice(("oneway", "cost", "note"))})
+            kinds = [rng.choice(("text", "int")) for _ in names]
+            columns = ", ".join(f'"{n}" {k}' for n, k in zip(names, kinds, strict=True))
+            values = ", ".join(f"'{word(4)}'" if kind == "text" else "1" for kind in kinds)
+            self.table(f"u int, v int, {columns}", f"(1, 3, {values})")
+            try:
+                outcomes.add(self.route(1, 3))
+            except SqlError as error:
+                outcomes.add(error.sqlstate)
+        self.assertLessEqual(outcomes, {1, None, "22023", "42702", "42703", "42804"})
+        self.assertGreater(len(outcomes), 3)
 
     def test_spellings_of_a_reverse_cost(self):
         rows = TRIANGLE.format(both="100", short="1, 3", one="-1")
@@ -180,22 +223,24 @@ class Costs(EdgeTest):
         candidates = {
             "text": ("'10'", "' 10.0'", "'100'"),
             "money": (10, 10, 100),
+            "int[]": ("'{10}'", "'{10}'", "'{100}'"),
+            "jsonb": (*["""'{"weight": 10}'"""] * 2, """'{"weight": 100}'"""),
             "path": ("'[(0,0),(10,0)]'", "'[(10,0),(10,10)]'", "'[(0,0),(0,100)]'"),
         }
         for kind, costs in candidates.items():
             with self.subTest(kind):
                 rows = "(1, 2, 'a', {}), (2, 3, 'b', {}), (1, 3, 'c', {})".format(*costs)
                 self.table(f'source int, target int, name text, "Its Size" {kind}', rows)
-                cost = self.hint("42703", r'(length\()?"Its Size"\S* AS cost', self.route, 1, 3)
+                cost = self.hint("42703", r'(length)?\(?"Its Size".* AS cost', self.route, 1, 3)
                 self.sql.run(f"CREATE VIEW v AS SELECT source, target, {cost} FROM t")
                 self.assertEqual(self.route(1, 3, table="v"), 20)
                 self.assertEqual(self.route(1, 3, "cost_column => ''"), 1)
 
     def test_text_is_judged_by_what_it_holds(self):
-        for text in ("1,5 km", "0:45", "€ 3", "1h 30m", "-2"):
+        for text in ("1,5 km", "0:45", "€ 3", "1h 30m", "-2", "PT10M"):
             self.table("u int, v int, note text", f"(1, 2, 'n/a'), (1, 3, '{text}'), (2, 3, NULL)")
             self.assert_fails("42703", "note::float8", self.route, 1, 3)
-        for text in ("likes", "2024-05-01", "A4", "5f3c" * 8, ""):
+        for text in ("likes", "2024-05-01", "A4", "3rd Avenue", "5f3c" * 8, ""):
             self.table("u int, v int, note text, at date", f"(1, 3, '{text}', '2024-05-01')")
             self.assertEqual(self.route(1, 3), 1)
 
@@ -222,7 +267,7 @@ class Ids(EdgeTest):
         views = {
             "VIEW v AS SELECT * FROM t WHERE w > 0": "7",
             "VIEW v AS SELECT w, v, u, link::bigint AS no FROM (TABLE t ORDER BY u) sorted": "7",
-            "VIEW v AS WITH kept AS (TABLE t) TABLE kept": "7",
+            "VIEW v AS WITH a AS (TABLE t), b AS (TABLE a) TABLE b": "7",
             "VIEW v AS SELECT zones.zone, link, u, v, w FROM zones JOIN t USING (zone)": "7",
             "VIEW v AS SELECT t.* FROM t JOIN t other USING (zone) GROUP BY t.link": "7",
             "MATERIALIZED VIEW v AS TABLE t": "7",
@@ -353,3 +398,5 @@ class Helsinki(EdgeTest):
         by_u = tree.format(", source_column => 'u', target_column => 'v'")
         pair = self.hint("42702", "source_column => .*'", self.sql.run, by_u)
         self.assertEqual(self.on_each_device(tree.format(f", {pair}")), [(count, total)])
+        self.sql.run('ALTER TABLE t DROP "from", DROP "to"')
+        self.assert_fails("22023", '"from" and "to"', self.sql.run, tree.format(""))

@@ -43,6 +43,10 @@ class Trees(RolesTest):
             "SELECT no::float8 AS number, x, y FROM t",
             "SELECT t.* FROM t, generate_series(1, 2)",
             "TABLE t UNION ALL TABLE t",
+            "WITH a AS (TABLE t), b AS (SELECT * FROM (TABLE a) inner_) TABLE b",
+            "WITH RECURSIVE a AS (TABLE t UNION TABLE a) TABLE a",
+            "SELECT no, t.x, t.y FROM t FULL JOIN t other USING (no)",
+            "SELECT each.* FROM t, LATERAL (SELECT no, x, y) each",
             "SELECT row_number() OVER (ORDER BY no), x, y FROM t",
         )
         for kind in kinds:
@@ -54,6 +58,13 @@ class Trees(RolesTest):
             for view in views:
                 self.sql.run(f"DROP VIEW IF EXISTS v; CREATE VIEW v AS {view}")
                 self.assertEqual(self.features("v"), "{x}", (kind, view))
+
+    def test_a_lookup_tables_key_is_a_category(self):
+        self.sql.run("""CREATE TABLE other (kind text PRIMARY KEY);
+            INSERT INTO other VALUES ('a'), ('b');
+            CREATE TABLE t AS SELECT kind, kind = 'a' AS y FROM other, generate_series(1, 50);
+            CREATE VIEW v AS SELECT other.kind, y FROM other JOIN t USING (kind)""")
+        self.assertEqual(self.features("v"), "{kind}")
 
     def test_a_loaders_key_beside_the_id(self):
         self.sql.run(f"""CREATE TABLE t (id int, x int, y boolean); {CUSTOMERS};
@@ -120,6 +131,12 @@ class Topics(RolesTest):
                         else:
                             self.assert_fails("42804", "option config", self.sql.run, query)
 
+    def test_words_that_may_not_be_stemmed(self):
+        self.sql.run("CREATE TABLE t AS SELECT 'delayed deliveries' AS body")
+        model = """gpu_lda_train('t', 1, options => '{"config": "english"}')"""
+        query = f"SELECT gpu_lda_infer({model}, ARRAY['deliveries'])"
+        self.assert_fails("42804", "to_tsvector", self.sql.run, query)
+
     def test_a_column_of_another_type_is_not_passed_over(self):
         for name, kind in (("text", "jsonb"), ("text", "int"), ("body", "bytea")):
             self.start_over()
@@ -164,6 +181,7 @@ class Grids(RolesTest):
 
     def test_undeclared_marks(self):
         marks = ("-9999", "-32768", "65535", "-3.4028235e38", "'-3.40282e38'::real", "9.96921e36")
+        marks += ("-99.9", "'-999.99'::real", "-9999999", "1.70141e38")
         for device in self.devices:
             self.sql.run(f"SET irregpu.device = {device}")
             for mark in marks:
@@ -174,6 +192,8 @@ class Grids(RolesTest):
             self.assertEqual(self.sql.value(sea.format(-9801, "")), "-9900")
             trusted = sea.format(1, """, options => '{"nodata": null}'""")
             self.assertEqual(self.sql.value(trusted), "-4999")
+        two = """SELECT gpu_poisson_array('{1, -9999, -32768}', options => '{"nodata": -9999}')"""
+        self.assert_fails("22023", "array_replace", self.sql.run, two)
         self.sql.run("""CREATE TABLE t (g, x, value) AS
             VALUES (1, 0, -10000), (1, 1, 0), (2, 0, 5), (2, 1, -9999)""")
         self.assert_fails("22023", "cell (1) of grid 2", self.middle, ", grid_column => 'g'")
@@ -201,6 +221,19 @@ class Grids(RolesTest):
         self.assertAlmostEqual(self.middle(""", options => '{"dx": 1, "dy": 1}'"""), 1)
         self.sql.run("ALTER TABLE t RENAME lon TO x")
         self.assert_fails("42702", "a longitude and a latitude", self.middle)
+
+    def test_other_names_for_degrees_and_the_edge_of_the_map(self):
+        self.sql.run("""CREATE TABLE t AS
+            SELECT CASE i WHEN 1 THEN -179.99 ELSE 180 + i / 100.0 END AS "decimalLongitude",
+                   60 + j / 100.0 AS lats,
+                   CASE WHEN j <> 0 THEN 0 WHEN i <> 0 THEN 10 END AS value
+            FROM generate_series(-1, 1) i, generate_series(-1, 1) j""")
+        solved = """SELECT value FROM gpu_poisson('t', 'decimalLongitude', 'lats'{}) WHERE solved"""
+        below = self.hint("22023", r"below [\d.]*\d", solved.format("")).split()[1]
+        self.sql.run(f"""UPDATE t SET "decimalLongitude" = "decimalLongitude" + 360
+            WHERE "decimalLongitude" < {below}""")
+        self.assertAlmostEqual(float(self.sql.value(solved.format(""))), 8, places=5)
+        self.hint("22023", "Leave it out", solved.format(""", options => '{"dx": 1}'"""))
 
     def solve_on_globe(self, exact, source, options, latitudes):
         """The exact field is fixed on a frame two cells wide. Returns the greatest error inside."""
@@ -232,9 +265,11 @@ class Grids(RolesTest):
         self.assertLess(self.solve_on_globe(harmonic, source, "{}", (-30, 90)), 2e-3)
 
     def test_a_biharmonic_fill_on_the_ground(self):
-        """The Laplacian of ln(cos(latitude)) is a constant, so that of the Laplacian is 0."""
+        """The Laplacian of each field is a constant, so that of the Laplacian is 0."""
         error = self.solve_on_globe("ln(cosd(lat))", "", '{"fill": "biharmonic"}', (20, 70))
         self.assertLess(error, 1e-4)
+        polar = self.solve_on_globe("ln(1 + sind(lat))", "", '{"fill": "biharmonic"}', (60, 90))
+        self.assertLess(polar, 1e-4)
 
     def test_a_single_meridian(self):
         """Between two parallels, a harmonic field is linear in Mercator's coordinate."""

@@ -36,7 +36,7 @@ static uint64_t read_limit(const char *directory, const char *file)
     char *rest;
     long long limit = strtoll(text, &rest, 10);
     uint64_t period = strtoull(rest, NULL, 10);
-    return limit > 0 ? divide_up(limit, GREATER(period, 1)) : UINT64_MAX;
+    return limit > 0 ? 1 + (uint64_t)(limit - 1) / GREATER(period, 1) : UINT64_MAX;
 }
 
 /* Each of these files is in the groups of only one version and controller. */

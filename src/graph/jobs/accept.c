@@ -15,7 +15,7 @@ static bool is_valid_layout(const EdgeLayout *layout, const RowShape *input)
            (layout->sign_columns[0] == NO_COLUMN ||
             (has_column(input, layout->sign_columns[0], NUMBER_CELLS) &&
              has_column(input, layout->sign_columns[1], NUMBER_CELLS))) &&
-           (layout->oneway_rule == ONEWAY_MUST_AGREE || layout->oneway_rule == ONEWAY_OVERRULES) &&
+           is_between(layout->oneway_rule, ONEWAY_MUST_AGREE, ONEWAY_EXPECTS_TWINS) &&
            (input->counts[CELL_TEXT] > 0) == is_text_column(input, EDGE_SOURCE) &&
            layout->negative <= NEGATIVE_ALLOW;
 }

@@ -1,5 +1,7 @@
 #include "postgres.h"
 
+#include <ctype.h>
+
 #include "catalog/pg_type.h"
 #include "pg/arguments/roles.h"
 #include "utils/builtins.h"
@@ -61,6 +63,27 @@ bool is_one_of(const char *name, const char *const *names)
     while (*names && pg_strcasecmp(name, *names) != 0)
         names++;
     return *names != NULL;
+}
+
+bool has_word(const char *name, const char *const *words)
+{
+    char word[NAMEDATALEN];
+    size_t length = 0;
+    for (const char *next = name;; next++) {
+        bool is_letter = isalpha((unsigned char)*next) || IS_HIGHBIT_SET(*next);
+        bool is_hump =
+            length > 0 && isupper((unsigned char)*next) && islower((unsigned char)next[-1]);
+        if (!is_letter || is_hump) {
+            word[length] = '\0';
+            if (is_one_of(word, words))
+                return true;
+            length = 0;
+        }
+        if (!*next)
+            return false;
+        if (is_letter)
+            word[length++] = *next;
+    }
 }
 
 AttrNumber column_by_usual_name(const InputTable *table, const Role *role)

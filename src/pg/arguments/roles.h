@@ -49,9 +49,13 @@ int take_role(InputTable *table, const Role *role, ColumnKind kind, AttrNumber a
 /* The steps of those, for a role with rules of its own. A name may differ in letter case. */
 AttrNumber column_named(const InputTable *table, const Role *role, const char *name);
 AttrNumber column_by_usual_name(const InputTable *table, const Role *role);
-bool is_one_of(const char *name, const char *const *names);
 bool column_can_be(const InputTable *table, AttrNumber attribute, ColumnKind kind);
 const char *types_of_kind(ColumnKind kind);
+
+/* In any letter case. The second takes a column's name apart, as "cell_lat" or "decimalLatitude".
+ */
+bool is_one_of(const char *name, const char *const *names);
+bool has_word(const char *name, const char *const *words);
 
 /* Whichever of the two is valid. If both are, the error offers the first. */
 AttrNumber sole_candidate(const InputTable *table, const Role *role, AttrNumber found,

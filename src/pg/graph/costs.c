@@ -14,6 +14,10 @@ const Role cost_role = {"cost",
 const Role reverse_cost_role = {.name = "reverse_cost"};
 const Role oneway_role = {"oneway", USUALLY("oneway", "one_way", "is_oneway", "is_one_way")};
 
+static const char *const measure_words[] = {
+    "cost",  "weight", "length", "distance", "time",   "duration", "seconds", "minutes",
+    "hours", "km",     "miles",  "meters",   "metres", "price",    "fare",    NULL};
+
 static bool can_be_cost(Oid type)
 {
     return type_is_number(type) || type == INTERVALOID;
@@ -42,6 +46,8 @@ static const char *cost_expression(const InputTable *table, AttrNumber attribute
         return psprintf("%s::numeric AS cost", quoted);
     if (type == TIMEOID)
         return psprintf("%s::interval AS cost", quoted);
+    if (type_is_number_array(type))
+        return psprintf("%s[1] AS cost", quoted);
     if (type == PATHOID || type == LSEGOID)
         return psprintf("length(%s) AS cost", quoted);
     /* Without PostGIS, a loader leaves a geometry as bytes or as text. */
@@ -70,7 +76,17 @@ AttrNumber find_unnamed_cost(const InputTable *table)
         if (expression)
             refuse_unit_costs(table, psprintf("Pass a view with %s", expression));
     }
+    const char *key;
+    AttrNumber json = first_json_with_key(table, measure_words, &key);
+    if (json)
+        refuse_unit_costs(table, psprintf("Pass a view with (%s ->> '%s')::float8 AS cost",
+                                          quote_identifier(column_name(table, json)), key));
+    /* The first rows may all be blank. */
+    InputTable texts = narrowed_table(table, type_is_string);
     AttrNumber text = first_text_of_quantities(table);
+    FOR_EACH_FREE_COLUMN (attribute, &texts)
+        if (!text && is_one_of(column_name(table, attribute), measure_words))
+            text = attribute;
     if (text)
         refuse_unit_costs(table, psprintf("Pass a view that makes a number or an interval of the "
                                           "text, as in %s::float8 AS cost",
@@ -94,24 +110,47 @@ static AttrNumber find_reverse_of(const InputTable *table, AttrNumber cost)
 /* Lanes and speed limits come in pairs too, but only a cost is negative where the way is closed. */
 static bool is_named_like_a_cost(const char *name)
 {
-    return is_one_of(name, cost_role.usual_names) ||
+    return is_one_of(name, cost_role.usual_names) || has_word(name, measure_words) ||
            strstr(asc_tolower(name, strlen(name)), cost_role.name);
 }
 
-static bool is_named_like_a_reverse(const char *name)
+/* Such as "cost" and "cost_s". A name such as "bike_cost" may be for other traffic. */
+static bool is_for_all_traffic(const char *name)
 {
+    return is_one_of(name, cost_role.usual_names) ||
+           is_one_of(name, NAMES("cost_s", "cost_m", "cost_len", "cost_time"));
+}
+
+static bool may_hold_costs(Oid type)
+{
+    return can_be_cost(type) || type_is_string(type);
+}
+
+static bool is_named_like_a_reverse(const InputTable *table, AttrNumber attribute)
+{
+    const char *name = column_name(table, attribute);
+    Oid type = column_type(table, attribute);
     for (const char *const *cost = cost_role.usual_names; *cost; cost++)
-        if (names_reverse_of(name, *cost))
-            return true;
-    return pg_strncasecmp(name, REVERSE_PREFIX, strlen(REVERSE_PREFIX)) == 0;
+        if (may_name_reverse_of(name, *cost))
+            return may_hold_costs(type);
+    return pg_strncasecmp(name, REVERSE_PREFIX, strlen(REVERSE_PREFIX)) == 0 && can_be_cost(type);
 }
 
 static AttrNumber first_reverse_column(const InputTable *table)
 {
     FOR_EACH_FREE_COLUMN (attribute, table)
-        if (is_named_like_a_reverse(column_name(table, attribute)) &&
-            can_be_cost(column_type(table, attribute)))
+        if (is_named_like_a_reverse(table, attribute))
             return attribute;
+    return InvalidAttrNumber;
+}
+
+/* A free column that the reverse cost goes with by its name. */
+static AttrNumber find_forward_of(const InputTable *table, AttrNumber reverse_cost)
+{
+    FOR_EACH_FREE_COLUMN (other, table)
+        if (names_reverse_of(column_name(table, reverse_cost), column_name(table, other)) &&
+            can_be_cost(column_type(table, other)))
+            return other;
     return InvalidAttrNumber;
 }
 
@@ -129,34 +168,53 @@ static void refuse_to_guess_reverse(const InputTable *table, AttrNumber cost, At
                    table->source.label),
             errdetail_columns(table),
             errhint("If it is in the unit of the cost, pass reverse_cost_column => %s. If not, "
-                    "pass a view whose reverse cost is CASE WHEN %s >= 0 THEN %s END.",
+                    "pass a view whose reverse cost is CASE WHEN %s >= 0 THEN %s END. If it "
+                    "says nothing about this traffic, pass reverse_cost_column => ''.",
                     quote_literal_cstr(name), quote_identifier(name), measure));
+}
+
+/* Another pair of costs may be in any unit, but its signs hold for every one. */
+static ReverseColumns find_signs(const InputTable *table, AttrNumber cost)
+{
+    ReverseColumns found = {0};
+    AttrNumber doubtful = InvalidAttrNumber;
+    FOR_EACH_FREE_COLUMN (forward, table) {
+        const char *name = column_name(table, forward);
+        AttrNumber backward =
+            is_named_like_a_cost(name) && may_hold_costs(column_type(table, forward))
+                ? find_reverse_of(table, forward)
+                : InvalidAttrNumber;
+        if (!backward)
+            continue;
+        if (pg_strcasecmp(name, cost_role.name) == 0)
+            return (ReverseColumns){.signs = {forward, backward}};
+        if (found.signs[0] || !is_for_all_traffic(name))
+            doubtful = backward;
+        found = (ReverseColumns){.signs = {forward, backward}};
+    }
+    FOR_EACH_FREE_COLUMN (attribute, table)
+        if (!found.signs[0] && !doubtful &&
+            (is_named_like_a_reverse(table, attribute) ||
+             (cost &&
+              may_name_reverse_of(column_name(table, attribute), column_name(table, cost)) &&
+              can_be_cost(column_type(table, attribute)))))
+            doubtful = attribute;
+    if (doubtful)
+        refuse_to_guess_reverse(table, cost, doubtful);
+    return found;
 }
 
 ReverseColumns find_reverse_columns(const InputTable *table, AttrNumber cost)
 {
-    ReverseColumns found = {cost ? find_reverse_of(table, cost) : InvalidAttrNumber, {0}};
-    if (found.cost)
-        return found;
-    /* Another pair of costs may be in any unit, but its signs hold for every one. */
-    InputTable numbers = narrowed_table(table, can_be_cost);
-    AttrNumber rival = InvalidAttrNumber;
-    FOR_EACH_FREE_COLUMN (forward, &numbers) {
-        const char *name = column_name(table, forward);
-        AttrNumber backward =
-            is_named_like_a_cost(name) ? find_reverse_of(table, forward) : InvalidAttrNumber;
-        if (!backward)
-            continue;
-        rival = found.signs[1];
-        found = (ReverseColumns){.signs = {forward, backward}};
-        if (pg_strcasecmp(name, cost_role.name) == 0)
-            return found;
-    }
-    if (!found.signs[0])
-        rival = first_reverse_column(table);
-    if (rival)
-        refuse_to_guess_reverse(table, cost, rival);
-    return found;
+    AttrNumber reverse = cost ? find_reverse_of(table, cost) : InvalidAttrNumber;
+    if (!reverse)
+        return find_signs(table, cost);
+    /* Beside fwd_cost, rev_cost need not be the reverse of cost. */
+    bool is_plain =
+        pg_strncasecmp(column_name(table, reverse), REVERSE_PREFIX, strlen(REVERSE_PREFIX)) == 0;
+    if (!is_plain && find_forward_of(table, reverse))
+        refuse_to_guess_reverse(table, cost, reverse);
+    return (ReverseColumns){.cost = reverse};
 }
 
 void check_cost_types(const InputTable *table, AttrNumber cost, AttrNumber reverse_cost)
@@ -175,11 +233,9 @@ void check_cost_units(const InputTable *table, AttrNumber cost, AttrNumber rever
         names_reverse_of(column_name(table, reverse_cost), column_name(table, cost)))
         return;
     const char *name = column_name(table, reverse_cost);
-    FOR_EACH_FREE_COLUMN (other, table)
-        if (names_reverse_of(name, column_name(table, other)) &&
-            can_be_cost(column_type(table, other)))
-            ereport(
-                ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+    AttrNumber other = find_forward_of(table, reverse_cost);
+    if (other)
+        ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
                 errmsg("\"%s\" goes with \"%s\", and may be in another unit than the cost \"%s\"",
                        name, column_name(table, other), column_name(table, cost)),
                 errdetail_columns(table),

@@ -154,6 +154,10 @@ static RowStream *start(const Call *call, ColumnKind id_kind)
                        .shows_ids = format_has(&signature->format, FIELD_EDGE),
                        .closes_edges = options[EXCLUDE_EDGES].items != NIL};
     find_edge_columns(&query.edges, names, needs, &asked->layout);
+    if (asked->layout.oneway_column != NO_COLUMN)
+        strlcpy(asked->oneway_name,
+                NameStr(query.edges.columns.items[asked->layout.oneway_column].name),
+                sizeof asked->oneway_name);
     asked->layout.negative = negative_rule(&options[NEGATIVE], &asked->layout);
     add_vertices(&query, call, signature);
     add_excluded_edges(&query, &options[EXCLUDE_EDGES], id_kind);

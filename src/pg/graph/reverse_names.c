@@ -2,9 +2,10 @@
 
 #include "pg/graph/reverse_names.h"
 
-static const char *const forward_words[] = {"forward", "fwd", "ft", NULL};
-static const char *const backward_words[] = {"reverse", "reversed", "rev", "backward", "backwards",
-                                             "back",    "bwd",      "tf",  NULL};
+static const char *const forward_words[] = {"forward", "fwd", "fw", "ft", "ab", NULL};
+static const char *const backward_words[] = {
+    "reverse", "reversed", "rev", "backward", "backwards", "back", "bwd", "bw", "tf", "ba", NULL};
+static const char *const doubtful_words[] = {"return", "inverse", "inv", "opposite", NULL};
 
 /* In lower case, and without what separates its words. */
 static NameData run_together(const char *name)
@@ -26,9 +27,9 @@ static bool leaves(const char *name, const char *word, const char *rest)
     return false;
 }
 
-static bool is_turned(const char *name, const char *stem)
+static bool adds_word(const char *name, const char *const *words, const char *stem)
 {
-    for (const char *const *word = backward_words; *word; word++)
+    for (const char *const *word = words; *word; word++)
         if (leaves(name, *word, stem))
             return true;
     return false;
@@ -40,7 +41,7 @@ bool names_reverse_of(const char *name, const char *cost)
     NameData stem = run_together(cost);
     /* A lone r is too common a letter to count anywhere but at the ends. */
     size_t length = strlen(cost);
-    if (is_turned(NameStr(own), NameStr(stem)) ||
+    if (adds_word(NameStr(own), backward_words, NameStr(stem)) ||
         (NameStr(own)[0] == 'r' && strcmp(NameStr(own) + 1, NameStr(stem)) == 0) ||
         (pg_strncasecmp(name, cost, length) == 0 && pg_strcasecmp(name + length, "_r") == 0))
         return true;
@@ -50,8 +51,15 @@ bool names_reverse_of(const char *name, const char *cost)
         if (!at)
             continue;
         memmove(at, at + strlen(*word), strlen(at + strlen(*word)) + 1);
-        if (is_turned(NameStr(own), NameStr(neutral)))
+        if (adds_word(NameStr(own), backward_words, NameStr(neutral)))
             return true;
     }
     return false;
+}
+
+bool may_name_reverse_of(const char *name, const char *cost)
+{
+    NameData own = run_together(name);
+    NameData stem = run_together(cost);
+    return adds_word(NameStr(own), doubtful_words, NameStr(stem)) || names_reverse_of(name, cost);
 }

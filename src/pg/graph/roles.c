@@ -19,16 +19,29 @@ static const Role id_role = {"id", USUALLY("id", "gid", "edge_id")};
  */
 typedef enum OsmnxForm { NOT_OSMNX, OSMNX_STREETS, OSMNX_DIRECTIONS } OsmnxForm;
 
-static OsmnxForm osmnx_form(const InputTable *table)
+static bool has_column(const InputTable *table, const char *name)
 {
     InputTable whole = whole_table(table);
-#define HAS(name) (column_named_exactly(&whole, name) != InvalidAttrNumber)
-    if (!HAS("u") || !HAS("v"))
+    FOR_EACH_FREE_COLUMN (attribute, &whole)
+        if (pg_strcasecmp(column_name(table, attribute), name) == 0)
+            return true;
+    return false;
+}
+
+static OsmnxForm osmnx_form(const InputTable *table)
+{
+    if (!has_column(table, "u") || !has_column(table, "v"))
         return NOT_OSMNX;
-    if (HAS("from") && HAS("to"))
-        return HAS("key") || HAS("osmid") || HAS("oneway") ? OSMNX_STREETS : NOT_OSMNX;
-    return HAS("key") && HAS("reversed") ? OSMNX_DIRECTIONS : NOT_OSMNX;
-#undef HAS
+    bool has_key = has_column(table, "key");
+    if (!has_column(table, "from") || !has_column(table, "to"))
+        return has_key && has_column(table, "reversed") ? OSMNX_DIRECTIONS : NOT_OSMNX;
+    return has_key || has_column(table, "osmid") || has_column(table, "oneway") ? OSMNX_STREETS
+                                                                                : NOT_OSMNX;
+}
+
+static bool starts_at_u(const InputTable *table)
+{
+    return is_one_of(NameStr(table->columns.items[EDGE_SOURCE].name), NAMES("u"));
 }
 
 static void take_ends(InputTable *table, const NullableDatum *names, ColumnKind kind)
@@ -36,8 +49,8 @@ static void take_ends(InputTable *table, const NullableDatum *names, ColumnKind 
     InputTable candidates = copy_of_table(table);
     if (osmnx_form(table) == OSMNX_STREETS && names[SOURCE_ROLE].isnull &&
         names[TARGET_ROLE].isnull) {
-        column_set_aside(&candidates, column_named_exactly(table, "u"));
-        column_set_aside(&candidates, column_named_exactly(table, "v"));
+        column_set_aside(&candidates, find_column(table, "u"));
+        column_set_aside(&candidates, find_column(table, "v"));
     }
     AttrNumber ends[2];
     find_pair_of_roles(&candidates, end_roles, names, ends);
@@ -79,8 +92,7 @@ static AttrNumber find_oneway(const InputTable *table, const NullableDatum *name
 {
     /* A reverse cost that is named says all that there is to say about directions. */
     const char *reverse_cost = argument_text_or_null(names[REVERSE_COST_ROLE]);
-    if (names[ONEWAY_ROLE].isnull &&
-        ((reverse_cost && *reverse_cost) || osmnx_form(table) == OSMNX_DIRECTIONS))
+    if (names[ONEWAY_ROLE].isnull && reverse_cost && *reverse_cost)
         return InvalidAttrNumber;
     return find_role(table, &oneway_role, names[ONEWAY_ROLE]);
 }
@@ -93,8 +105,7 @@ static int take_oneway(InputTable *table, AttrNumber oneway)
     if (!type_can_be_direction(type))
         refuse_role_type(table, &oneway_role, oneway, "a boolean, a number or text",
                          "Cast it in a view, or pass options => '{\"oneway_column\": \"\"}'.");
-    if (osmnx_form(table) == OSMNX_STREETS &&
-        strcmp(NameStr(table->columns.items[EDGE_SOURCE].name), "u") == 0)
+    if (starts_at_u(table) && osmnx_form(table) == OSMNX_STREETS)
         ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
                 errmsg("the one-way streets of %s may run from \"u\" to \"v\" or the other way",
                        table->source.label),
@@ -131,9 +142,11 @@ void find_edge_columns(InputTable *table, const NullableDatum names[EDGE_ROLES],
     layout->sign_columns[0] = take_cost(table, &cost_role, reverse.signs[0]);
     layout->sign_columns[1] = take_cost(table, &reverse_cost_role, reverse.signs[1]);
     layout->oneway_column = layout->directed ? take_oneway(table, oneway) : NO_COLUMN;
-    layout->oneway_rule = names[ONEWAY_ROLE].isnull || !costs_tell_directions(layout)
-                              ? ONEWAY_MUST_AGREE
-                              : ONEWAY_OVERRULES;
+    if (layout->oneway_column != NO_COLUMN && !names[ONEWAY_ROLE].isnull)
+        layout->oneway_rule = ONEWAY_OVERRULES;
+    else if (layout->oneway_column != NO_COLUMN && starts_at_u(table) &&
+             osmnx_form(table) == OSMNX_DIRECTIONS)
+        layout->oneway_rule = ONEWAY_EXPECTS_TWINS;
 }
 
 static AttrNumber by_role_name(const InputTable *table, const Role *role, bool required)

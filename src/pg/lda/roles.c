@@ -156,6 +156,13 @@ DocumentColumns take_training_documents(InputTable *table, const NullableDatum *
  */
 static void check_form(DocumentForm form, const TextRules *rules)
 {
+    bool knows_stems = rules->form == FORM_TSVECTOR || (rules->form == FORM_TEXT && *rules->config);
+    if (knows_stems && (form == FORM_ARRAY || form == FORM_COUNTS))
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("the model knows lexemes, and these words may or may not be stemmed"),
+                errhint("Join each document's words with array_to_string or string_agg, and pass "
+                        "that through to_tsvector: with the configuration of training, or with "
+                        "'simple' if they are lexemes already."));
     if (*rules->config || form == rules->form)
         return;
     if (form == FORM_TSVECTOR)

@@ -98,7 +98,7 @@ Datum gpu_poisson_array(PG_FUNCTION_ARGS)
     if (shape.cells == 0)
         PG_RETURN_ARRAYTYPE_P(construct_empty_array(FLOAT8OID));
     if (shape.dimensions == 2)
-        require_both_spacings(&options);
+        require_both_spacings(&options, false);
 
     JobRequest request = {.function = "gpu_poisson_array",
                           .algorithm = ALGORITHM_POISSON_ARRAY,

@@ -122,15 +122,18 @@ GridOptions grid_options_parse(NullableDatum argument, bool has_source, bool has
                          options[NODATA].given && options[NODATA].json->type == jbvNull};
 }
 
-void require_both_spacings(const GridOptions *options)
+void require_both_spacings(const GridOptions *options, bool is_in_degrees)
 {
     if ((options->dx > 0) == (options->dy > 0))
         return;
     Spelling given = spell_real(Max(options->dx, options->dy));
-    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-            errmsg("option \"%s\" is given without \"%s\", for a grid of two dimensions",
-                   options->dx > 0 ? "dx" : "dy", options->dx > 0 ? "dy" : "dx"),
-            errhint("Give both in the same unit. For square cells, pass options => '{\"dx\": %s, "
-                    "\"dy\": %s}'.",
-                    given.text, given.text));
+    ereport(
+        ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+        errmsg("option \"%s\" is given without \"%s\", for a grid of two dimensions",
+               options->dx > 0 ? "dx" : "dy", options->dx > 0 ? "dy" : "dx"),
+        is_in_degrees
+            ? errhint("Leave it out, and longitudes and latitudes are measured on the ground.")
+            : errhint("Give both in the same unit. For square cells, pass options => '{\"dx\": %s, "
+                      "\"dy\": %s}'.",
+                      given.text, given.text));
 }

@@ -8,4 +8,4 @@ GridOptions grid_options_parse(NullableDatum argument, bool has_source, bool has
                                uint32_t *absent);
 
 /* For a grid of two dimensions, where one spacing alone would be in another unit than the other. */
-void require_both_spacings(const GridOptions *options);
+void require_both_spacings(const GridOptions *options, bool is_in_degrees);

@@ -5,7 +5,6 @@
 #include "pg/poisson/roles.h"
 #include "pg/read/glance.h"
 #include "utils/builtins.h"
-#include "utils/formatting.h"
 
 static const Role roles[GRID_COLUMNS] = {
     {"x", USUALLY("x", "lon", "lng", "longitude", "easting", "col", "column")},
@@ -52,16 +51,6 @@ void take_cell_columns(InputTable *cells, const NullableDatum names[GRID_COLUMNS
     }
     for (int axis = 0; axis < AXES; axis++)
         asked->is_float4[axis] = axes[axis] && column_type(cells, axes[axis]) == FLOAT4OID;
-}
-
-/* Whether one of a name's words, as in "cell_lat" or "y2", is among these. */
-static bool has_word(const char *name, const char *const *words)
-{
-    char *rest = asc_tolower(name, strlen(name));
-    for (const char *word; (word = strtok_r(rest, "_- .()0123456789", &rest));)
-        if (is_one_of(word, words))
-            return true;
-    return false;
 }
 
 /* Such as "yy" beside "xx", or "grid_j" beside "grid_i". */
@@ -115,13 +104,14 @@ void settle_axes(const InputTable *cells, const NullableDatum names[GRID_COLUMNS
             check_one_dimension(cells, x, asked->absent != ABSENT_ERROR);
         return;
     }
-    require_both_spacings(&asked->options);
-    if (asked->options.dx > 0)
+    const GridOptions *options = &asked->options;
+    if (options->dx > 0 && options->dy > 0)
         return;
     const char *y = NameStr(cells->columns.items[asked->columns[GRID_Y]].name);
-    const char *const *longitudes = NAMES("lon", "lng", "long", "longitude");
-    const char *const *latitudes = NAMES("lat", "latitude");
+    const char *const *longitudes = NAMES("lon", "lons", "lng", "long", "longitude", "longitudes");
+    const char *const *latitudes = NAMES("lat", "lats", "latitude", "latitudes");
     asked->is_on_globe = has_word(x, longitudes) && has_word(y, latitudes);
+    require_both_spacings(options, asked->is_on_globe);
     if (!asked->is_on_globe && (has_word(x, longitudes) || has_word(y, latitudes) ||
                                 has_word(y, longitudes) || has_word(x, latitudes)))
         ereport(

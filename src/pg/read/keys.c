@@ -30,6 +30,8 @@
 /* A query that is being traced. */
 typedef struct Trace {
     const Query *query;
+    const struct Trace *outer; /* the query that it is a part of, if any */
+    Keys **common_tables;      /* by place in its WITH, once they are needed */
     const List *views; /* those that it lies within, since views can be made to form a cycle */
     Keys **entries;    /* by place in the range table, once they are needed */
     Bitmapset *joined; /* the places of the items in FROM */
@@ -37,7 +39,7 @@ typedef struct Trace {
 } Trace;
 
 static Keys keys_within_views(Oid relation, const List *views);
-static Keys keys_of_query(const Query *query, const List *views);
+static Keys keys_of_query(const Query *query, const Trace *outer, const List *views);
 
 static void add_key(Keys *keys, AttrNumber attribute, bool is_unique, bool is_primary)
 {
@@ -136,17 +138,29 @@ static const Query *definition_of(Oid relation)
     return linitial_node(Query, queries);
 }
 
-static const Query *query_behind(const Trace *trace, const RangeTblEntry *entry)
+static const Trace *level_above(const Trace *trace, Index levels)
 {
-    if (entry->rtekind != RTE_CTE)
-        return entry->rtekind == RTE_SUBQUERY ? entry->subquery : NULL;
+    while (levels-- > 0)
+        trace = trace->outer;
+    return trace;
+}
+
+/* While one is being traced it has no keys, which ends the recursion of a recursive one. */
+static Keys keys_of_common_table(const Trace *owner, const char *name)
+{
     ListCell *cell;
-    foreach (cell, trace->query->cteList) {
+    foreach (cell, owner->query->cteList) {
         const CommonTableExpr *item = lfirst(cell);
-        if (entry->ctelevelsup == 0 && strcmp(item->ctename, entry->ctename) == 0)
-            return castNode(Query, item->ctequery);
+        Keys **keys = &owner->common_tables[foreach_current_index(cell)];
+        if (strcmp(item->ctename, name) != 0)
+            continue;
+        if (!*keys) {
+            *keys = palloc0(sizeof **keys);
+            **keys = keys_of_query(castNode(Query, item->ctequery), owner, owner->views);
+        }
+        return **keys;
     }
-    return NULL;
+    return (Keys){0};
 }
 
 static const Keys *keys_of_entry(const Trace *trace, int place)
@@ -154,10 +168,11 @@ static const Keys *keys_of_entry(const Trace *trace, int place)
     if (trace->entries[place])
         return trace->entries[place];
     const RangeTblEntry *entry = rt_fetch(place, trace->query->rtable);
-    const Query *query = query_behind(trace, entry);
     Keys *keys = trace->entries[place] = palloc0(sizeof *keys);
-    if (query)
-        *keys = keys_of_query(query, trace->views);
+    if (entry->rtekind == RTE_SUBQUERY)
+        *keys = keys_of_query(entry->subquery, trace, trace->views);
+    else if (entry->rtekind == RTE_CTE)
+        *keys = keys_of_common_table(level_above(trace, entry->ctelevelsup), entry->ctename);
     else if (entry->rtekind == RTE_RELATION)
         *keys = keys_within_views(entry->relid, trace->views);
     return keys;
@@ -238,18 +253,40 @@ static bool stays_unique(const Trace *trace, const TargetEntry *output, const Va
     return is_the_group || keeps_rows_single(trace, column->varno);
 }
 
-static bool numbers_all_rows(const Query *query, const Node *expression)
+/* A key of text or dates that repeats is a category. One of integers still only numbers things. */
+static bool is_numbering(const Trace *trace, const Node *expression)
 {
-    const WindowFunc *call = (const WindowFunc *)without_casts(expression);
-    if (!IsA(call, WindowFunc) || call->winfnoid != F_ROW_NUMBER)
+    check_stack_depth();
+    expression = expression ? without_casts(expression) : NULL;
+    if (expression && IsA(expression, WindowFunc)) {
+        const WindowFunc *call = (const WindowFunc *)expression;
+        return call->winfnoid == F_ROW_NUMBER &&
+               !list_nth_node(WindowClause, trace->query->windowClause, call->winref - 1)
+                    ->partitionClause;
+    }
+    /* A full join merges two columns so. */
+    if (expression && IsA(expression, CoalesceExpr))
+        return is_numbering(trace, linitial(((const CoalesceExpr *)expression)->args)) ||
+               is_numbering(trace, llast(((const CoalesceExpr *)expression)->args));
+    const Var *column = (const Var *)expression;
+    if (!column || !IsA(column, Var) || column->varattno <= 0)
         return false;
-    return !list_nth_node(WindowClause, query->windowClause, call->winref - 1)->partitionClause;
+    const Trace *owner = level_above(trace, column->varlevelsup);
+    const List *aliased = aliased_columns(rt_fetch(column->varno, owner->query->rtable));
+    if (aliased)
+        return is_numbering(owner, list_nth(aliased, column->varattno - 1));
+    const Keys *under = keys_of_entry(owner, column->varno);
+    return bms_is_member(column->varattno, under->numbering) &&
+           (type_is_number(getBaseType(column->vartype)) ||
+            !bms_is_member(column->varattno, under->unique));
 }
 
-static Keys keys_of_query(const Query *query, const List *views)
+static Keys keys_of_query(const Query *query, const Trace *outer, const List *views)
 {
     check_stack_depth();
     Trace trace = {.query = query,
+                   .outer = outer,
+                   .common_tables = palloc0(list_length(query->cteList) * sizeof(Keys *)),
                    .views = views,
                    .entries = palloc0((list_length(query->rtable) + 1) * sizeof(Keys *))};
     add_from_item(&trace, (const Node *)query->jointree);
@@ -258,18 +295,15 @@ static Keys keys_of_query(const Query *query, const List *views)
     foreach (cell, query->targetList) {
         CHECK_FOR_INTERRUPTS();
         const TargetEntry *output = lfirst(cell);
-        const Var *column = column_behind(&trace, (const Node *)output->expr);
-        const Keys *under = column ? keys_of_entry(&trace, column->varno) : NULL;
         if (output->resjunk)
             continue;
-        if (under && bms_is_member(column->varattno, under->numbering)) {
-            bool is_unique = bms_is_member(column->varattno, under->unique) &&
-                             stays_unique(&trace, output, column);
-            add_key(&keys, output->resno, is_unique,
-                    is_unique && bms_is_member(column->varattno, under->primary));
-        } else if (numbers_all_rows(query, (const Node *)output->expr)) {
+        const Var *column = column_behind(&trace, (const Node *)output->expr);
+        const Keys *under = column ? keys_of_entry(&trace, column->varno) : NULL;
+        if (under && bms_is_member(column->varattno, under->unique) &&
+            stays_unique(&trace, output, column))
+            add_key(&keys, output->resno, true, bms_is_member(column->varattno, under->primary));
+        else if (is_numbering(&trace, (const Node *)output->expr))
             add_key(&keys, output->resno, false, false);
-        }
     }
     return keys;
 }
@@ -277,7 +311,9 @@ static Keys keys_of_query(const Query *query, const List *views)
 static Keys keys_within_views(Oid relation, const List *views)
 {
     const Query *query = list_member_oid(views, relation) ? NULL : definition_of(relation);
-    Keys keys = query ? keys_of_query(query, lappend_oid(list_copy(views), relation)) : (Keys){0};
+    Keys keys = {0};
+    if (query)
+        keys = keys_of_query(query, NULL, lappend_oid(list_copy(views), relation));
     add_declared_keys(relation, &keys);
     return keys;
 }

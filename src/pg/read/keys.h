@@ -7,7 +7,7 @@
 typedef struct Keys {
     Bitmapset *primary;   /* a primary key of one column */
     Bitmapset *unique;    /* any column whose values do not repeat */
-    Bitmapset *numbering; /* also serial columns, and keys that do repeat here, as after a join */
+    Bitmapset *numbering; /* also serial columns, and numbers that are keys but repeat here */
 } Keys;
 
 Keys keys_of_relation(Oid relation);

@@ -5,6 +5,7 @@
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
 #include "pg/rows/planned_input.h"
+#include "pg/rows/renamed_input.h"
 #include "pg/rows/row_function.h"
 #include "utils/lsyscache.h"
 
@@ -69,10 +70,13 @@ static bool estimate_rows(SupportRequestRows *request)
     return true;
 }
 
-/* The other functions are not asked about their rows, so their inputs are planned here. */
-static void plan_inputs_of_others(const SupportRequestSimplify *request)
+static void simplify(const SupportRequestSimplify *request)
 {
-    if (request->root && !row_function_find(request->fcall->funcid))
+    if (!request->root)
+        return;
+    follow_renamed_inputs(request->fcall->args);
+    /* The other functions are not asked about their rows, so their inputs are planned here. */
+    if (!row_function_find(request->fcall->funcid))
         plan_inputs(request->root, request->fcall->args, &(PlannedInput){0});
 }
 
@@ -81,7 +85,7 @@ Datum irregpu_planner_support(PG_FUNCTION_ARGS)
 {
     Node *request = (Node *)PG_GETARG_POINTER(0);
     if (IsA(request, SupportRequestSimplify))
-        plan_inputs_of_others((SupportRequestSimplify *)request);
+        simplify((SupportRequestSimplify *)request);
     bool answered =
         IsA(request, SupportRequestRows) && estimate_rows((SupportRequestRows *)request);
     PG_RETURN_POINTER(answered ? request : NULL);

@@ -76,7 +76,8 @@ static void *solve_arrays(Assignment *assignment, Input *input)
                    .name_cell = name_cell,
                    .name_grid = name_grid,
                    .context = asked,
-                   .may_have_marks = !options->trusts_values};
+                   .may_have_marks = !options->trusts_values,
+                   .has_declared_mark = options->nodata.is_given};
     StoredRows *solution = ALLOCATE(assignment->host, StoredRows, 1);
     if (!solution || !spread_arrays(assignment, input, &grids))
         return NULL;

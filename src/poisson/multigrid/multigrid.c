@@ -151,11 +151,13 @@ static bool by_two_solves(Solver *solver)
     const Problem *problem = solver->problem;
     Descent *descent = &solver->descent;
     size_t cells = stencil_cells(&problem->stencil);
-    double *halfway = ALLOCATE(problem->device, double, cells);
-    bool done = halfway && RUN_PASS(problem->device, widen_residual, descent, cells) &&
-                solve_inner(solver, descent->estimate, halfway) &&
-                solve_inner(solver, halfway, descent->estimate) &&
-                RUN_PASS(problem->device, biharmonic_products, descent, problem->pieces);
+    double *halfway = descent->halfway = ALLOCATE(problem->device, double, cells);
+    bool done =
+        halfway && RUN_PASS(problem->device, widen_residual, descent, cells) &&
+        solve_inner(solver, descent->estimate, halfway) &&
+        (!problem->grids->row_widths || RUN_PASS(problem->device, weigh_by_area, descent, cells)) &&
+        solve_inner(solver, halfway, descent->estimate) &&
+        RUN_PASS(problem->device, biharmonic_products, descent, problem->pieces);
     RELEASE(problem->device, halfway);
     return done;
 }

@@ -23,6 +23,7 @@ typedef struct Descent {
     double *estimate; /* z */
     double *direction;
     float *narrowed; /* z as a right side */
+    double *halfway; /* between two solves */
     GridStep *steps;
     GridGauge *gauges;
     const Terms *totals;
@@ -71,6 +72,12 @@ PORTABLE void narrow_estimate(const Descent *descent, size_t cell)
 {
     const double *per_area = descent->stencil.resistivity_down;
     descent->narrowed[cell] = (float)(descent->estimate[cell] / (per_area ? per_area[cell] : 1));
+}
+
+/* Between two solves on narrowing rows: a curvature, times its cell's area, is a source. */
+PORTABLE void weigh_by_area(const Descent *descent, size_t cell)
+{
+    descent->halfway[cell] /= descent->stencil.resistivity_down[cell];
 }
 
 PORTABLE void widen_residual(const Descent *descent, size_t cell)
@@ -140,6 +147,7 @@ PORTABLE void reopen_grid(const Descent *descent, size_t grid)
     PASS(PIECE, harmonic_products, Descent)                                                        \
     PASS(PIECE, biharmonic_products, Descent)                                                      \
     PASS(INDEX, narrow_estimate, Descent)                                                          \
+    PASS(INDEX, weigh_by_area, Descent)                                                            \
     PASS(INDEX, widen_residual, Descent)                                                           \
     PASS(INDEX, choose_step, Descent)                                                              \
     PASS(PIECE, take_step, Descent)                                                                \

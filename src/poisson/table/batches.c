@@ -154,8 +154,12 @@ static bool assemble(GridBatch *batch)
             ALLOCATE(host, double, (size_t)grids->count * grids->height);
     if (table_has(table, GRID_CONDUCTIVITY) || table->asked->is_on_globe)
         grids->conductivity = ALLOCATE_ZEROED(host, double, cells);
-    return monitor_running(workspace_monitor(host)) && cpu_set_spacing(host, batch, grids->count) &&
-           cpu_fill_cells(host, batch, cells);
+    if (!monitor_running(workspace_monitor(host)) || !cpu_set_spacing(host, batch, grids->count))
+        return false;
+    grids->narrowest_row = 1;
+    for (size_t row = 0; batch->row_widths && row < (size_t)grids->count * grids->height; row++)
+        grids->narrowest_row = LESSER(grids->narrowest_row, batch->row_widths[row]);
+    return cpu_fill_cells(host, batch, cells);
 }
 
 static bool solve_on(Workspace *device, const GridBatch *batch, Outcome *outcome)
@@ -191,7 +195,8 @@ static GridBatch draft_batch(const Classes *classes, size_t first)
     GridBatch batch = {table, classes->grids + first,
                        .grids = {.name_cell = name_cell,
                                  .name_grid = name_grid,
-                                 .may_have_marks = !table->asked->options.trusts_values}};
+                                 .may_have_marks = !table->asked->options.trusts_values,
+                                 .has_declared_mark = table->asked->options.nodata.is_given}};
     for (size_t i = first; i < table->grid_count && classes->keys[i] == classes->keys[first]; i++) {
         const Axis *axes = table->grids[classes->grids[i]].axes;
         uint32_t width = GREATER(batch.grids.width, axes[GRID_X].lines);

@@ -13,7 +13,7 @@
 
 bool globe_has(int axis, double degrees)
 {
-    return fabs(degrees) <= (axis == GRID_X ? 360 : 90) + ROUNDING_DEGREES;
+    return fabs(degrees) <= (axis == GRID_X ? 720 : 90) + ROUNDING_DEGREES;
 }
 
 /* At the middle of the row's cells, of which those on a pole are only half there. */
@@ -42,4 +42,15 @@ Spacing globe_measure(const Axis axes[AXES], double *row_widths, uint32_t rows)
         row_widths[row] = row < lines ? row_widths[row] / widest : 1;
     double metres = EARTH_RADIUS_METRES * RADIANS_PER_DEGREE;
     return (Spacing){across * metres * widest, down * metres};
+}
+
+/* Two longitudes that lie over half a turn apart are nearer the other way round. */
+bool globe_finds_seam(Coordinates longitudes, double *resumption)
+{
+    for (size_t i = 1; i < longitudes.count; i++)
+        if (longitudes.values[i] - longitudes.values[i - 1] > 180) {
+            *resumption = longitudes.values[i];
+            return true;
+        }
+    return false;
 }

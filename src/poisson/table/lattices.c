@@ -99,6 +99,15 @@ static bool refuse_degrees(const Table *table, const TableGrid *grid, int axis, 
         axis == GRID_X ? "longitude" : "latitude", spell_real(value).text);
 }
 
+static bool refuse_seam(const Table *table, const TableGrid *grid, double resumption)
+{
+    Error error = error_make(SQLSTATE_INVALID_VALUE, "%s lies across the edge of the map",
+                             table_name_grid(table, grid).text);
+    error_hint(&error, "In a view, add 360 to each longitude below %s.",
+               table_spell(table, GRID_X, resumption).text);
+    return monitor_fail(workspace_monitor(table->host), &error);
+}
+
 /* `scratch` has room for twice the grid's rows. A fault fails the job only if it is to `report`. */
 static bool find_lattice(const Table *table, TableGrid *grid, double *scratch, bool report)
 {
@@ -124,6 +133,9 @@ static bool find_lattice(const Table *table, TableGrid *grid, double *scratch, b
             return report && refuse_degrees(table, grid, axis, end);
         question.coordinates[axis] = (Coordinates){distinct, count, table->asked->is_float4[axis]};
     }
+    double resumption;
+    if (table->asked->is_on_globe && globe_finds_seam(question.coordinates[GRID_X], &resumption))
+        return report && refuse_seam(table, grid, resumption);
     LatticeAnswer answer = lattice_find(&question);
     if (answer.verdict != LATTICE_FOUND)
         return report && refuse_lattice(table, grid, &answer);
