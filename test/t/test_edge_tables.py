@@ -127,7 +127,7 @@ class Directions(EdgeTest):
     def test_random_values_and_names(self):
         """Whatever they are, a call gives a route or an error that is about its input."""
         rng = random.Random(0)
-        pieces = "1 - . t T yes rev r _ cost Fwd back PT st é : 0 e oneway ab".split() + [" ", ""]
+        pieces = [*"1-.tTr_é:0e ", "", "yes", "rev", "cost", "Fwd", "back", "PT", "st", "ab"]
 
         def word(most):
             return "".join(rng.choices(pieces, k=rng.randint(1, most)))
@@ -170,9 +170,9 @@ class Directions(EdgeTest):
     def test_a_reverse_cost_without_its_own_forward_one(self):
         rows = TRIANGLE.format(both=".001", short="1, 3", one="-1")
         self.table("source int, target int, length int, reverse_cost float8", rows)
-        reverse = self.hint("42702", "CASE .* END", self.both_ways)
-        self.sql.run(f"CREATE VIEW v AS SELECT *, {reverse} AS reverse_length FROM t")
-        self.assertEqual(self.both_ways(table="v"), (50, 200))
+        reverse = self.hint("42702", "CASE .* AS way_back", self.both_ways)
+        self.sql.run(f"CREATE VIEW v AS SELECT *, {reverse} FROM t")
+        self.assertEqual(self.both_ways("reverse_cost_column => 'way_back'", "v"), (50, 200))
 
     def test_pairs_that_are_no_costs(self):
         columns = "u int, v int, length int, maxspeed_forward int, maxspeed_backward int"

@@ -168,8 +168,8 @@ static void refuse_to_guess_reverse(const InputTable *table, AttrNumber cost, At
                    table->source.label),
             errdetail_columns(table),
             errhint("If it is in the unit of the cost, pass reverse_cost_column => %s. If not, "
-                    "pass a view whose reverse cost is CASE WHEN %s >= 0 THEN %s END. If it "
-                    "says nothing about this traffic, pass reverse_cost_column => ''.",
+                    "pass a view with CASE WHEN %s >= 0 THEN %s END AS way_back, and name that. "
+                    "If it says nothing about this traffic, pass reverse_cost_column => ''.",
                     quote_literal_cstr(name), quote_identifier(name), measure));
 }
 
