@@ -22,7 +22,7 @@ GPU_MEMORY = "GPU memory, GB/s"
 HOST_BYTES = 512 << 20
 GPU_BYTES = 256 << 20
 TRIES = 4
-COPIES_A_TRY = 8
+COPIES_PER_TRY = 8
 
 
 def best_rate(size: int, move: Callable[[], object]) -> float:
@@ -39,7 +39,7 @@ def host_rates() -> dict[str, float]:
     source, target = map(ctypes.addressof, buffers)
     threads = len(os.sched_getaffinity(0))
     share = HOST_BYTES // threads // 4096 * 4096
-    copies = min(threads, COPIES_A_TRY)  # so that waking the threads counts for little
+    copies = min(threads, COPIES_PER_TRY)  # so that waking the threads counts for little
 
     def copy_share(start: int) -> None:
         for _ in range(copies):
@@ -75,11 +75,11 @@ def gpu_rates() -> dict[str, float]:
 
     def rate(function: str, target: object, source: object) -> float:
         def copy() -> None:
-            for _ in range(COPIES_A_TRY):
+            for _ in range(COPIES_PER_TRY):
                 call(function, target, source, size)
             call("cuCtxSynchronize")
 
-        return best_rate(COPIES_A_TRY * GPU_BYTES, copy)
+        return best_rate(COPIES_PER_TRY * GPU_BYTES, copy)
 
     return {
         TO_GPU: rate("cuMemcpyHtoD_v2", first, pinned),

@@ -9,7 +9,7 @@
 #include "common/random.h"
 #include "copy_format.h"
 
-enum { TOPICS = 1000, WORDS = 100000, CELLS_A_STICK = 8, LONGEST_WORD = 9 };
+enum { TOPICS = 1000, WORDS = 100000, CELLS_PER_STICK = 8, LONGEST_WORD = 9 };
 enum { LENGTH_SEED = 1, TOKEN_SEED, DOCUMENT_SEED, TOPIC_SEED, SPELLING_SEED };
 
 /* The sums of the Dirichlet parameters: alpha is 0.02, and beta 0.01 on average. */
@@ -29,8 +29,8 @@ static double uniform(uint64_t bits)
  */
 static uint64_t draw_atom(uint64_t process, double concentration, uint64_t bits)
 {
-    uint64_t cell = (uint64_t)(-log(uniform(bits)) * concentration * CELLS_A_STICK);
-    while (cell > 0 && random_bits(process, cell) % CELLS_A_STICK != 0)
+    uint64_t cell = (uint64_t)(-log(uniform(bits)) * concentration * CELLS_PER_STICK);
+    while (cell > 0 && random_bits(process, cell) % CELLS_PER_STICK != 0)
         cell--;
     return random_bits(process, cell);
 }
@@ -60,7 +60,7 @@ static void write_document(uint64_t id)
     for (long token = 0; token < length; token++) {
         uint64_t topic = draw_atom(random_bits(DOCUMENT_SEED, id), DOCUMENT_CONCENTRATION,
                                    random_bits(draws, 2 * token)) /
-                         CELLS_A_STICK % TOPICS;
+                         CELLS_PER_STICK % TOPICS;
         putchar_unlocked(token ? ' ' : '\t');
         write_word(zipf_rank(draw_atom(random_bits(TOPIC_SEED, topic), TOPIC_CONCENTRATION,
                                        random_bits(draws, 2 * token + 1))));

@@ -33,8 +33,8 @@ struct AddPairs {
 };
 
 constexpr int PAIR_THREADS = 128;
-constexpr int PAIRS_A_THREAD = 7;
-constexpr int TILE_PAIRS = PAIR_THREADS * PAIRS_A_THREAD;
+constexpr int PAIRS_PER_THREAD = 7;
+constexpr int TILE_PAIRS = PAIR_THREADS * PAIRS_PER_THREAD;
 
 /* Leaves the sum of each whole tile in the place of the next one. */
 __global__ void __launch_bounds__(PAIR_THREADS)
@@ -42,7 +42,7 @@ __global__ void __launch_bounds__(PAIR_THREADS)
 {
     using Reduce = cub::BlockReduce<longlong2, PAIR_THREADS>;
     __shared__ Reduce::TempStorage storage;
-    longlong2 own[PAIRS_A_THREAD];
+    longlong2 own[PAIRS_PER_THREAD];
     cub::LoadDirectStriped<PAIR_THREADS>(threadIdx.x, pairs + size_t{blockIdx.x} * TILE_PAIRS, own);
     longlong2 sum = Reduce(storage).Reduce(own, AddPairs());
     if (threadIdx.x == 0)
@@ -53,9 +53,9 @@ __global__ void __launch_bounds__(PAIR_THREADS)
     scan_tiles_kernel(longlong2 *pairs, size_t count, const longlong2 *carries)
 {
     using Load =
-        cub::BlockLoad<longlong2, PAIR_THREADS, PAIRS_A_THREAD, cub::BLOCK_LOAD_WARP_TRANSPOSE>;
+        cub::BlockLoad<longlong2, PAIR_THREADS, PAIRS_PER_THREAD, cub::BLOCK_LOAD_WARP_TRANSPOSE>;
     using Store =
-        cub::BlockStore<longlong2, PAIR_THREADS, PAIRS_A_THREAD, cub::BLOCK_STORE_WARP_TRANSPOSE>;
+        cub::BlockStore<longlong2, PAIR_THREADS, PAIRS_PER_THREAD, cub::BLOCK_STORE_WARP_TRANSPOSE>;
     using Scan = cub::BlockScan<longlong2, PAIR_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
     __shared__ union {
         Load::TempStorage load;
@@ -64,7 +64,7 @@ __global__ void __launch_bounds__(PAIR_THREADS)
     __shared__ Scan::TempStorage storage;
     size_t first = size_t{blockIdx.x} * TILE_PAIRS;
     int valid = static_cast<int>(LESSER(count - first, size_t{TILE_PAIRS}));
-    longlong2 own[PAIRS_A_THREAD];
+    longlong2 own[PAIRS_PER_THREAD];
     Load(exchange.load).Load(pairs + first, own, valid, longlong2{0, 0});
     if (threadIdx.x == 0)
         own[0] = AddPairs()(own[0], carries[blockIdx.x]);

@@ -9,8 +9,8 @@
 #include "gbdt/ops.h"
 
 constexpr unsigned COUNT_THREADS = 1024;
-constexpr unsigned WORDS_A_ROW = COLUMNS_A_BLOCK / 4;
-constexpr unsigned ROWS_A_TURN = COUNT_THREADS / WORDS_A_ROW;
+constexpr unsigned WORDS_PER_ROW = COLUMNS_PER_BLOCK / 4;
+constexpr unsigned ROWS_PER_TURN = COUNT_THREADS / WORDS_PER_ROW;
 constexpr unsigned TURNS_IN_FLIGHT = 4;
 constexpr unsigned LEAST_SHARE_ROWS = 512;
 
@@ -18,7 +18,7 @@ constexpr unsigned LEAST_SHARE_ROWS = 512;
 constexpr unsigned LEAST_CELL_ROWS = 128;
 
 /* The Hessians' cells are a few banks along, so that both can be read out together. */
-constexpr unsigned H_CELLS = COLUMN_BINS * COLUMNS_A_BLOCK + 4;
+constexpr unsigned H_CELLS = COLUMN_BINS * COLUMNS_PER_BLOCK + 4;
 constexpr unsigned CELL_COUNT = 2 * H_CELLS;
 
 struct Counter {
@@ -28,13 +28,13 @@ struct Counter {
 
     __device__ Sum *slot(unsigned column, unsigned bin) const
     {
-        return histogram + growth.bins.columns[blockIdx.y * COLUMNS_A_BLOCK + column].first_slot +
+        return histogram + growth.bins.columns[blockIdx.y * COLUMNS_PER_BLOCK + column].first_slot +
                bin;
     }
 
     __device__ void add_to_cells(unsigned column, unsigned bin, Gradient gradient) const
     {
-        uint32_t *cell = cells + (bin - 1) * COLUMNS_A_BLOCK + column;
+        uint32_t *cell = cells + (bin - 1) * COLUMNS_PER_BLOCK + column;
         uint32_t g = gradient.fixed.g;
         uint32_t h = gradient.fixed.h;
         uint32_t old_g = atomicAdd(cell, g);
@@ -52,18 +52,19 @@ struct Counter {
 
     template <bool in_cells> __device__ void count(uint32_t begin, uint32_t end) const
     {
-        unsigned first_column = threadIdx.x % WORDS_A_ROW * 4;
-        unsigned twist = threadIdx.x / WORDS_A_ROW;
-        size_t offset = blockIdx.y * COLUMNS_A_BLOCK + first_column;
+        unsigned first_column = threadIdx.x % WORDS_PER_ROW * 4;
+        unsigned twist = threadIdx.x / WORDS_PER_ROW;
+        size_t offset = blockIdx.y * COLUMNS_PER_BLOCK + first_column;
         if (offset >= growth.bins.column_count)
             return;
-        for (uint32_t place = begin + twist; place < end; place += TURNS_IN_FLIGHT * ROWS_A_TURN) {
+        for (uint32_t place = begin + twist; place < end;
+             place += TURNS_IN_FLIGHT * ROWS_PER_TURN) {
             uint32_t rows[TURNS_IN_FLIGHT];
             uint32_t words[TURNS_IN_FLIGHT];
             Gradient gradients[TURNS_IN_FLIGHT];
 #pragma unroll
             for (unsigned turn = 0; turn < TURNS_IN_FLIGHT; turn++) {
-                uint32_t own = min(place + turn * ROWS_A_TURN, end - 1);
+                uint32_t own = min(place + turn * ROWS_PER_TURN, end - 1);
                 rows[turn] = growth.order ? __ldg(growth.order + own) : own;
             }
 #pragma unroll
@@ -75,7 +76,7 @@ struct Counter {
             }
 #pragma unroll
             for (unsigned turn = 0; turn < TURNS_IN_FLIGHT; turn++) {
-                if (place + turn * ROWS_A_TURN >= end || gradients[turn].fixed.h == 0)
+                if (place + turn * ROWS_PER_TURN >= end || gradients[turn].fixed.h == 0)
                     continue;
 #pragma unroll
                 for (unsigned step = 0; step < 4; step++) {
@@ -96,15 +97,15 @@ struct Counter {
     __device__ void empty_cells() const
     {
         bool is_h = threadIdx.x % 2;
-        unsigned column = threadIdx.x / 8 % COLUMNS_A_BLOCK;
-        if (blockIdx.y * COLUMNS_A_BLOCK + column >= growth.bins.column_count)
+        unsigned column = threadIdx.x / 8 % COLUMNS_PER_BLOCK;
+        if (blockIdx.y * COLUMNS_PER_BLOCK + column >= growth.bins.column_count)
             return;
         Sum *first = slot(column, 1);
-        unsigned bin_count = growth.bins.columns[blockIdx.y * COLUMNS_A_BLOCK + column].bin_count;
-        const unsigned bins_a_turn = COUNT_THREADS / (2 * COLUMNS_A_BLOCK);
-        for (unsigned bin = threadIdx.x / 2 % 4 + threadIdx.x / (8 * COLUMNS_A_BLOCK) * 4;
-             bin < bin_count; bin += bins_a_turn) {
-            uint32_t *cell = cells + is_h * H_CELLS + bin * COLUMNS_A_BLOCK + column;
+        unsigned bin_count = growth.bins.columns[blockIdx.y * COLUMNS_PER_BLOCK + column].bin_count;
+        const unsigned bins_per_turn = COUNT_THREADS / (2 * COLUMNS_PER_BLOCK);
+        for (unsigned bin = threadIdx.x / 2 % 4 + threadIdx.x / (8 * COLUMNS_PER_BLOCK) * 4;
+             bin < bin_count; bin += bins_per_turn) {
+            uint32_t *cell = cells + is_h * H_CELLS + bin * COLUMNS_PER_BLOCK + column;
             uint32_t amount = *cell;
             *cell = 0;
             if (amount)

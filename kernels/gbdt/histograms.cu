@@ -9,8 +9,8 @@ namespace
 
 constexpr unsigned NODE_THREADS = 256;
 constexpr unsigned SEARCH_THREADS = COLUMN_BINS + 1;
-constexpr unsigned ROWS_A_LANE = 8;
-constexpr unsigned TILE_ROWS = ROWS_A_LANE * WARP;
+constexpr unsigned ROWS_PER_LANE = 8;
+constexpr unsigned TILE_ROWS = ROWS_PER_LANE * WARP;
 
 using NodeScan = cub::BlockScan<uint32_t, NODE_THREADS>;
 
@@ -182,20 +182,20 @@ __device__ void move_rows_of(const Growth &growth, uint32_t number, uint32_t beg
     const uint32_t left = node.left;
     const uint32_t set_word = node.split.set[lane % SET_WORDS];
     const ColumnBytes column = column_bytes(&growth.bins, node.split.column);
-    uint32_t rows[ROWS_A_LANE];
-    uint32_t bins[ROWS_A_LANE];
-    uint32_t rights[ROWS_A_LANE];
+    uint32_t rows[ROWS_PER_LANE];
+    uint32_t bins[ROWS_PER_LANE];
+    uint32_t rights[ROWS_PER_LANE];
 #pragma unroll
-    for (unsigned turn = 0; turn < ROWS_A_LANE; turn++) {
+    for (unsigned turn = 0; turn < ROWS_PER_LANE; turn++) {
         uint32_t place = min(begin + turn * WARP + lane, end - 1);
         rows[turn] = growth.order ? __ldg(growth.order + place) : place;
     }
 #pragma unroll
-    for (unsigned turn = 0; turn < ROWS_A_LANE; turn++)
+    for (unsigned turn = 0; turn < ROWS_PER_LANE; turn++)
         bins[turn] = left ? __ldg(column.first + rows[turn] * column.stride) : 0;
     uint32_t right_count = 0;
 #pragma unroll
-    for (unsigned turn = 0; turn < ROWS_A_LANE; turn++) {
+    for (unsigned turn = 0; turn < ROWS_PER_LANE; turn++) {
         bool is_row = begin + turn * WARP + lane < end;
         bool right = __shfl_sync(ALL_LANES, set_word, bins[turn] / 32) >> bins[turn] % 32 & 1;
         rights[turn] = __ballot_sync(ALL_LANES, is_row && right);
@@ -213,7 +213,7 @@ __device__ void move_rows_of(const Growth &growth, uint32_t number, uint32_t beg
     uint32_t next_left = __shfl_sync(ALL_LANES, claimed, 0);
     uint32_t next_right = __shfl_sync(ALL_LANES, claimed, 1) - right_count;
 #pragma unroll
-    for (unsigned turn = 0; turn < ROWS_A_LANE; turn++) {
+    for (unsigned turn = 0; turn < ROWS_PER_LANE; turn++) {
         uint32_t rights_before = __popc(rights[turn] & ((1U << lane) - 1));
         if (begin + turn * WARP + lane < end)
             growth.next_order[rights[turn] >> lane & 1 ? next_right + rights_before
@@ -246,7 +246,7 @@ __global__ void __launch_bounds__(PASS_THREADS) move_kernel(const __grid_constan
 bool count_histograms(Workspace *workspace, const Growth *growth)
 {
     const size_t cell_bytes = CELL_COUNT * sizeof(uint32_t);
-    unsigned column_blocks = divide_up(growth->bins.column_count, COLUMNS_A_BLOCK);
+    unsigned column_blocks = divide_up(growth->bins.column_count, COLUMNS_PER_BLOCK);
     size_t wave = gpu_multiprocessors(workspace);
     dim3 blocks(
         LESSER(GREATER(wave / column_blocks, 1), divide_up(growth->bins.rows, LEAST_SHARE_ROWS)),
@@ -276,6 +276,6 @@ bool gpu_split_batch(Workspace *workspace, const Growth *growth, LevelRoom * /* 
 bool gpu_move_rows(Workspace *workspace, const Growth *growth, LevelRoom * /* room */)
 {
     return launch(workspace, move_kernel,
-                  divide_up(growth->bins.rows, size_t{ROWS_A_LANE} * PASS_THREADS), PASS_THREADS,
+                  divide_up(growth->bins.rows, size_t{ROWS_PER_LANE} * PASS_THREADS), PASS_THREADS,
                   *growth);
 }

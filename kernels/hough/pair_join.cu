@@ -8,7 +8,7 @@ namespace
 constexpr unsigned WARPS = PASS_THREADS / WARP;
 
 /* Two waves at full occupancy. A block's part then never overflows its counts of 32 bits. */
-constexpr unsigned PARTS_A_MULTIPROCESSOR = 16;
+constexpr unsigned PARTS_PER_MULTIPROCESSOR = 16;
 constexpr unsigned LEAST_PARTS = 256;
 
 template <Stage stage, Schedule schedule>
@@ -91,6 +91,6 @@ bool gpu_vote_in_join(Workspace *workspace, const Join *join, Stage stage, Sched
     if (schedule == SCHEDULE_OCCUPANCY)
         return launch(workspace, occupancy[stage],
                       divide_up(join_entries(join, stage), PASS_THREADS), PASS_THREADS, *join);
-    unsigned parts = PARTS_A_MULTIPROCESSOR * gpu_multiprocessors(workspace);
+    unsigned parts = PARTS_PER_MULTIPROCESSOR * gpu_multiprocessors(workspace);
     return launch(workspace, balanced[stage], GREATER(parts, LEAST_PARTS), PASS_THREADS, *join);
 }

@@ -6,7 +6,7 @@ namespace
 {
 
 constexpr int ROW_THREADS = 128;
-constexpr int ROWS_A_THREAD = 8;
+constexpr int ROWS_PER_THREAD = 8;
 
 __device__ int32_t grey_at(const Field &field, int32_t x, int32_t y)
 {
@@ -29,17 +29,17 @@ __global__ void __launch_bounds__(ROW_THREADS) halve_kernel(Field from, Field to
 __global__ void __launch_bounds__(ROW_THREADS) gradient_kernel(Field field)
 {
     auto x = static_cast<int32_t>(blockIdx.x * ROW_THREADS + threadIdx.x);
-    auto top = static_cast<int32_t>(blockIdx.y * ROWS_A_THREAD);
-    int32_t blurred[ROWS_A_THREAD + 2 * TAP_REACH];
-    int32_t sloped[ROWS_A_THREAD + 2 * TAP_REACH];
+    auto top = static_cast<int32_t>(blockIdx.y * ROWS_PER_THREAD);
+    int32_t blurred[ROWS_PER_THREAD + 2 * TAP_REACH];
+    int32_t sloped[ROWS_PER_THREAD + 2 * TAP_REACH];
 #pragma unroll
-    for (int row = 0; row < ROWS_A_THREAD + 2 * TAP_REACH; row++) {
+    for (int row = 0; row < ROWS_PER_THREAD + 2 * TAP_REACH; row++) {
         auto along = [&](int32_t i) { return grey_at(field, x + i, top + row - TAP_REACH); };
         blurred[row] = BLUR_TAPS(along);
         sloped[row] = SLOPE_TAPS(along);
     }
 #pragma unroll
-    for (int row = 0; row < ROWS_A_THREAD; row++) {
+    for (int row = 0; row < ROWS_PER_THREAD; row++) {
         auto of_blurred = [&](int i) { return blurred[row + TAP_REACH + i]; };
         auto of_sloped = [&](int i) { return sloped[row + TAP_REACH + i]; };
         if (x < field.width && top + row < field.height)
@@ -58,6 +58,6 @@ bool gpu_halve(Workspace *workspace, const Field *from, const Field *to)
 
 bool gpu_take_gradients(Workspace *workspace, const Field *field)
 {
-    dim3 blocks(divide_up(field->width, ROW_THREADS), divide_up(field->height, ROWS_A_THREAD));
+    dim3 blocks(divide_up(field->width, ROW_THREADS), divide_up(field->height, ROWS_PER_THREAD));
     return launch(workspace, gradient_kernel, blocks, ROW_THREADS, *field);
 }

@@ -7,7 +7,7 @@ namespace
 {
 
 constexpr unsigned GATHERING_THREADS = 128;
-constexpr unsigned CELLS_A_THREAD = 4;
+constexpr unsigned CELLS_PER_THREAD = 4;
 
 /* Four cells' votes are the bytes of one word, which starts at any byte. */
 __device__ uint32_t load_votes(const uint32_t *words, uint32_t offset)
@@ -26,28 +26,28 @@ __global__ void __launch_bounds__(GATHERING_THREADS)
     __syncthreads();
     const Fan fan = gathering.fans[blockIdx.y];
     const uint32_t cells = gathering.row_cells * gathering.field.height;
-    const uint32_t cell = (blockIdx.x * GATHERING_THREADS + threadIdx.x) * CELLS_A_THREAD;
+    const uint32_t cell = (blockIdx.x * GATHERING_THREADS + threadIdx.x) * CELLS_PER_THREAD;
     if (cell >= cells)
         return;
     const auto *words = reinterpret_cast<const uint32_t *>(
         gathering.planes + size_t{cell / gathering.row_cells} * gathering.plane_width +
         cell % gathering.row_cells);
 
-    uint32_t best[CELLS_A_THREAD] = {};
+    uint32_t best[CELLS_PER_THREAD] = {};
     for (uint32_t slice = 0; slice < fan.slices; slice++) {
         const uint32_t *offset = offsets + size_t{slice} * size_t{GATHERED_POINTS};
         uint32_t votes[2] = {};
 #pragma unroll 8
-        for (int point = 0; point < POINTS_A_BYTE; point++, offset += 2) {
+        for (int point = 0; point < POINTS_PER_BYTE; point++, offset += 2) {
             votes[0] += load_votes(words, offset[0]);
             votes[1] += load_votes(words, offset[1]);
         }
-        for (unsigned i = 0; i < CELLS_A_THREAD; i++) {
+        for (unsigned i = 0; i < CELLS_PER_THREAD; i++) {
             uint32_t sum = (votes[0] >> 8 * i & 0xff) + (votes[1] >> 8 * i & 0xff);
             best[i] = max(best[i], sum << SLICE_BITS | slice_rank(&fan, slice));
         }
     }
-    for (unsigned i = 0; i < CELLS_A_THREAD; i++)
+    for (unsigned i = 0; i < CELLS_PER_THREAD; i++)
         gathering.best[size_t{blockIdx.y} * cells + cell + i] =
             static_cast<uint16_t>(best[i] >> SLICE_BITS < fan.least_votes ? 0 : best[i]);
 }
@@ -58,7 +58,7 @@ bool gpu_gather_votes(Workspace *workspace, const Gathering *gathering, size_t c
 {
     size_t cells = static_cast<size_t>(gathering->row_cells) * gathering->field.height;
     return launch(workspace, gather_kernel,
-                  dim3(divide_up(cells / CELLS_A_THREAD, GATHERING_THREADS), count),
+                  dim3(divide_up(cells / CELLS_PER_THREAD, GATHERING_THREADS), count),
                   GATHERING_THREADS, *gathering);
 }
 

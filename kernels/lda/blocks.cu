@@ -5,7 +5,7 @@ namespace
 
 size_t shared_bytes(BlockShape shape)
 {
-    return shape.table_bytes + shape.threads * shape.bytes_a_thread;
+    return shape.table_bytes + shape.threads * shape.bytes_per_thread;
 }
 
 } // namespace
@@ -53,12 +53,12 @@ bool launch_blocks(Workspace *workspace, BlockKernel kernel, const Sweep *sweep,
 }
 
 bool launch_on_pieces(Workspace *workspace, BlockKernel kernel, const Sweep *sweep,
-                      uint32_t *counters, size_t table_bytes, size_t bytes_a_thread)
+                      uint32_t *counters, size_t table_bytes, size_t bytes_per_thread)
 {
     uint32_t large = sweep->chunk.large_piece_count;
     return launch_blocks(workspace, kernel, sweep, {0, large, counters},
-                         {LARGE_PIECE_THREADS, table_bytes, bytes_a_thread}) &&
+                         {LARGE_PIECE_THREADS, table_bytes, bytes_per_thread}) &&
            launch_blocks(workspace, kernel, sweep,
                          {large, sweep->chunk.piece_count, counters ? counters + 1 : nullptr},
-                         {SMALL_PIECE_THREADS, table_bytes, bytes_a_thread});
+                         {SMALL_PIECE_THREADS, table_bytes, bytes_per_thread});
 }

@@ -18,7 +18,7 @@ struct Share {
 struct BlockShape {
     unsigned threads; /* preferred */
     size_t table_bytes;
-    size_t bytes_a_thread;
+    size_t bytes_per_thread;
 };
 
 using BlockKernel = void (*)(Sweep, Share);
@@ -30,7 +30,7 @@ bool launch_blocks(Workspace *workspace, BlockKernel kernel, const Sweep *sweep,
 /* Once for the chunk's large pieces, and once for the rest. `counters` has two zeros, or is null.
  */
 bool launch_on_pieces(Workspace *workspace, BlockKernel kernel, const Sweep *sweep,
-                      uint32_t *counters, size_t table_bytes, size_t bytes_a_thread);
+                      uint32_t *counters, size_t table_bytes, size_t bytes_per_thread);
 
 #define FOR_EACH_IN_BLOCK(i, count) for (uint32_t i = threadIdx.x; (i) < (count); (i) += blockDim.x)
 #define FOR_EACH_IN_SHARE(item, share)                                                             \

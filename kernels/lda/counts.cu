@@ -7,7 +7,7 @@ namespace
 
 constexpr unsigned WORD_THREADS = 64;
 constexpr unsigned DOCUMENT_THREADS = 128;
-constexpr uint32_t TOKENS_A_SLICE = 16384;
+constexpr uint32_t TOKENS_PER_SLICE = 16384;
 
 __global__ void __launch_bounds__(MOST_THREADS)
     count_kernel(const __grid_constant__ Sweep sweep, Share pieces)
@@ -44,8 +44,8 @@ __global__ void __launch_bounds__(MOST_THREADS)
 {
     uint32_t *totals = zeroed_table(sweep.topic_count);
     FOR_EACH_IN_SHARE (slice, slices) {
-        uint32_t first = slice * TOKENS_A_SLICE;
-        FOR_EACH_IN_BLOCK (i, LESSER(sweep.chunk.token_count - first, TOKENS_A_SLICE))
+        uint32_t first = slice * TOKENS_PER_SLICE;
+        FOR_EACH_IN_BLOCK (i, LESSER(sweep.chunk.token_count - first, TOKENS_PER_SLICE))
             atomicAdd(&totals[sweep.chunk.topics[first + i]], 1);
     }
     __syncthreads();
@@ -297,7 +297,7 @@ size_t count_bytes(const Sweep *sweep)
 
 bool gpu_count_tokens(Workspace *workspace, const Sweep *sweep, Scratch * /* scratch */)
 {
-    uint32_t slices = divide_up(sweep->chunk.token_count, TOKENS_A_SLICE);
+    uint32_t slices = divide_up(sweep->chunk.token_count, TOKENS_PER_SLICE);
     return launch_on_pieces(workspace, count_kernel, sweep, nullptr, count_bytes(sweep), 0) &&
            launch_blocks(workspace, total_kernel, sweep, {0, slices, nullptr},
                          {MOST_THREADS, count_bytes(sweep), 0});

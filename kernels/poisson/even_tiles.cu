@@ -13,7 +13,7 @@ constexpr int COLUMNS = 4;
 constexpr int ROWS = 8;
 constexpr int LANES_ACROSS = SIZE / COLUMNS;
 constexpr int PITCH = SIZE + 4;
-constexpr int WARPS_TO_A_MULTIPROCESSOR = 8;
+constexpr int WARPS_PER_MULTIPROCESSOR = 8;
 
 using Cells = double[ROWS][COLUMNS];
 
@@ -216,7 +216,7 @@ __device__ void sweep_oblong(Cells &values, const Cells &constants, const Gates 
 }
 
 template <bool is_square>
-__global__ void __launch_bounds__(WARP, WARPS_TO_A_MULTIPROCESSOR)
+__global__ void __launch_bounds__(WARP, WARPS_PER_MULTIPROCESSOR)
     even_kernel(const __grid_constant__ Relaxation pass, const uint32_t *masks,
                 const double *sources)
 {

@@ -13,7 +13,7 @@ constexpr unsigned STRIP_CELLS = 4;
 /* Even, so that the graph ends in the buffer that it began in. */
 constexpr uint64_t GRAPH_STEPS = 32;
 
-constexpr double UPDATES_TO_A_LAUNCH = 5e5;
+constexpr double UPDATES_PER_LAUNCH = 5e5;
 
 struct Plan {
     TilePlan tiles;
@@ -149,7 +149,7 @@ bool queue_steps(Relaxer *relaxer, Plan *plan, uint64_t count)
 
 double step_cost(const Relaxation &pass)
 {
-    return UPDATES_TO_A_LAUNCH + static_cast<double>(stencil_cells(&pass.stencil)) +
+    return UPDATES_PER_LAUNCH + static_cast<double>(stencil_cells(&pass.stencil)) +
            static_cast<double>(jacobi_tiles(&pass)) * tile_cost(pass);
 }
 

@@ -36,12 +36,12 @@ __global__ void __launch_bounds__(PIECE_THREADS, 4)
 }
 
 template <int sums, int count>
-__global__ void __launch_bounds__(PIECE_THREADS) total_kernel(Pieces pieces, uint32_t to_a_grid)
+__global__ void __launch_bounds__(PIECE_THREADS) total_kernel(Pieces pieces, uint32_t per_grid)
 {
-    const Terms *partial = pieces.partial + size_t{blockIdx.x} * to_a_grid;
+    const Terms *partial = pieces.partial + size_t{blockIdx.x} * per_grid;
     Terms own = {};
 #pragma unroll 4
-    for (uint32_t piece = threadIdx.x; piece < to_a_grid; piece += PIECE_THREADS)
+    for (uint32_t piece = threadIdx.x; piece < per_grid; piece += PIECE_THREADS)
         combine_terms(&own, &partial[piece], sums, count);
     combine_in_block<sums, count>(own, &pieces.totals[blockIdx.x]);
 }
@@ -49,15 +49,15 @@ __global__ void __launch_bounds__(PIECE_THREADS) total_kernel(Pieces pieces, uin
 template <typename Step, typename Arguments, int sums, int count>
 bool piece_pass(Workspace *workspace, const Arguments *arguments, Pieces pieces)
 {
-    uint32_t to_a_grid = divide_up(pieces.grid_cells, GPU_PIECE_CELLS);
-    if (to_a_grid == 1)
+    uint32_t per_grid = divide_up(pieces.grid_cells, GPU_PIECE_CELLS);
+    if (per_grid == 1)
         pieces.partial = pieces.totals;
     bool launched = launch(workspace, piece_kernel<Step, Arguments, sums, count>,
-                           pieces.grids * to_a_grid, PIECE_THREADS, *arguments, pieces);
+                           pieces.grids * per_grid, PIECE_THREADS, *arguments, pieces);
     if constexpr (count > 0)
-        if (launched && to_a_grid > 1)
+        if (launched && per_grid > 1)
             return launch(workspace, total_kernel<sums, count>, pieces.grids, PIECE_THREADS, pieces,
-                          to_a_grid);
+                          per_grid);
     return launched;
 }
 

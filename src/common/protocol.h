@@ -54,7 +54,7 @@ enum { ENGINE_LIFELINE_FD = 0, ENGINE_LISTENER_FD = 3, ENGINE_LOCK_FD = 4 };
 #define MAX_RESULT_COLUMNS 64
 #define MAX_GPUS 16
 #define MAX_THREADS 256
-#define MAX_FIGURES 12
+#define MAX_DETAILS 12
 #define MAX_PARAMETER_BYTES 256
 #define SHORT_ARGUMENT_BYTES 256
 #define NAME_BYTES 32
@@ -210,11 +210,11 @@ typedef struct Progress {
     bool stopped; /* the job has failed: stop reading, and send RUN to learn why */
 } Progress;
 
-typedef struct Figure {
+typedef struct Detail {
     char name[NAME_BYTES];
     bool is_real;
     Value value;
-} Figure;
+} Detail;
 
 /* A result is computed a part at a time, so each batch brings these up to date. */
 typedef struct JobReport {
@@ -223,8 +223,8 @@ typedef struct JobReport {
     char method[NAME_BYTES];
     double build_ms;
     double compute_ms;
-    uint32_t figure_count;
-    Figure figures[MAX_FIGURES];
+    uint32_t detail_count;
+    Detail details[MAX_DETAILS];
 } JobReport;
 
 typedef struct Fetch {

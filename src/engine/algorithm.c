@@ -107,26 +107,26 @@ void assignment_set_method(Assignment *assignment, const char *method)
     snprintf(assignment->report.method, sizeof assignment->report.method, "%s", method);
 }
 
-static void set_figure(Assignment *assignment, const char *name, bool is_real, Value value)
+static void set_detail(Assignment *assignment, const char *name, bool is_real, Value value)
 {
     JobReport *report = &assignment->report;
     uint32_t place = 0;
-    while (place < report->figure_count && strcmp(report->figures[place].name, name) != 0)
+    while (place < report->detail_count && strcmp(report->details[place].name, name) != 0)
         place++;
-    if (place == MAX_FIGURES)
+    if (place == MAX_DETAILS)
         return;
-    report->figure_count = GREATER(report->figure_count, place + 1);
-    snprintf(report->figures[place].name, NAME_BYTES, "%s", name);
-    report->figures[place].is_real = is_real;
-    report->figures[place].value = value;
+    report->detail_count = GREATER(report->detail_count, place + 1);
+    snprintf(report->details[place].name, NAME_BYTES, "%s", name);
+    report->details[place].is_real = is_real;
+    report->details[place].value = value;
 }
 
-void assignment_set_figure(Assignment *assignment, const char *name, uint64_t value)
+void assignment_set_detail(Assignment *assignment, const char *name, uint64_t value)
 {
-    set_figure(assignment, name, false, (Value){.integer = (int64_t)value});
+    set_detail(assignment, name, false, (Value){.integer = (int64_t)value});
 }
 
-void assignment_set_real_figure(Assignment *assignment, const char *name, double value)
+void assignment_set_real_detail(Assignment *assignment, const char *name, double value)
 {
-    set_figure(assignment, name, true, (Value){.real = value});
+    set_detail(assignment, name, true, (Value){.real = value});
 }

@@ -80,5 +80,5 @@ void assignment_add_notice(Assignment *assignment, const Error *notice);
 void assignment_set_method(Assignment *assignment, const char *method);
 
 /* Sets a number in the `details` of irregpu_last_job(). */
-void assignment_set_figure(Assignment *assignment, const char *name, uint64_t value);
-void assignment_set_real_figure(Assignment *assignment, const char *name, double value);
+void assignment_set_detail(Assignment *assignment, const char *name, uint64_t value);
+void assignment_set_real_detail(Assignment *assignment, const char *name, double value);

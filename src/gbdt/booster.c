@@ -275,7 +275,7 @@ static bool make_grower(Booster *booster, const Trait *traits)
     uint64_t present;
     if (!count_present(training->input, &training->values, &present))
         return false;
-    assignment_set_figure(booster->assignment, "values", present);
+    assignment_set_detail(booster->assignment, "values", present);
     double dense_from = DENSE_SHARE * features * training->targets.rows;
     bool is_exact =
         asked->method == TREE_EXACT || (asked->method == TREE_AUTO && (double)present < dense_from);

@@ -6,7 +6,7 @@
 
 #define BATCH_ROWS 1024
 #define ROWS_AHEAD 16
-#define ROWS_A_FETCH 8
+#define ROWS_PER_FETCH 8
 #define WORD_COLUMNS 4
 
 /* Keeps a row's words out of each other's sets in the cache. */
@@ -22,7 +22,7 @@ typedef struct RowList {
 typedef struct Gathered {
     size_t count;
     Gradient gradients[BATCH_ROWS];
-    uint8_t words[COLUMNS_A_BLOCK / WORD_COLUMNS][BATCH_ROWS + PADDING_ROWS][WORD_COLUMNS];
+    uint8_t words[COLUMNS_PER_BLOCK / WORD_COLUMNS][BATCH_ROWS + PADDING_ROWS][WORD_COLUMNS];
 } Gathered;
 
 /* A walk over some of a node's rows. */
@@ -76,7 +76,7 @@ PORTABLE void gather(Source source, const RowList *list, size_t word_count, Gath
         const uint8_t *bins = source.by_row + list->rows[i] * source.row_bytes;
         Gradient gradient = gathered->gradients[kept] = source.gradients[list->rows[i]];
 #pragma GCC unroll 8
-        for (size_t word = 0; word < COLUMNS_A_BLOCK / WORD_COLUMNS; word++)
+        for (size_t word = 0; word < COLUMNS_PER_BLOCK / WORD_COLUMNS; word++)
             if (word < word_count)
                 memcpy(gathered->words[word][kept], bins + word * WORD_COLUMNS, WORD_COLUMNS);
         kept += gradient.fixed.h != 0;
@@ -100,17 +100,17 @@ PORTABLE void count_word(const Gathered *gathered, size_t word, size_t width,
     SumVector *slots[WORD_COLUMNS];
     for (size_t i = 0; i < width; i++)
         slots[i] = (SumVector *)histogram + columns[i].first_slot;
-    const uint32_t *fetched = next->rows + word * (BATCH_ROWS / ROWS_A_FETCH);
+    const uint32_t *fetched = next->rows + word * (BATCH_ROWS / ROWS_PER_FETCH);
     const uint32_t *end = next->rows + next->count;
     size_t count = gathered->count;
     size_t row = 0;
-    for (; row + ROWS_A_FETCH <= count; row += ROWS_A_FETCH) {
+    for (; row + ROWS_PER_FETCH <= count; row += ROWS_PER_FETCH) {
         if (fetched < end) {
             __builtin_prefetch(source.by_row + *fetched * source.row_bytes, 0, 2);
             __builtin_prefetch(source.gradients + *fetched++, 0, 2);
         }
 #pragma GCC unroll 8
-        for (size_t i = 0; i < ROWS_A_FETCH; i++)
+        for (size_t i = 0; i < ROWS_PER_FETCH; i++)
             add_row(gathered, word, row + i, width, slots);
     }
     for (; row < count; row++)

@@ -3,9 +3,9 @@
 
 #define LEAST_SHARE_ROWS 2048
 #define AMPLE_SHARE_ROWS 8192
-#define TASKS_A_THREAD 4
+#define TASKS_PER_THREAD 4
 #define ROWS_BETWEEN_CHECKS 262144
-#define MOST_COLUMNS_A_SEARCH 16
+#define MOST_COLUMNS_PER_SEARCH 16
 
 /*
  * The rows to count are dealt out in equal shares. A share that begins within a node counts those
@@ -20,7 +20,7 @@ typedef struct Counting {
     size_t share_rows;
     size_t share_count;
     Sum *spares; /* for each share but the first */
-    size_t columns_a_search;
+    size_t columns_per_search;
 } Counting;
 
 static Sum *histogram_of(const Counting *counting, uint32_t number)
@@ -36,7 +36,7 @@ static void count_share(const void *context, size_t task, unsigned lane)
     const Growth *growth = counting->growth;
     size_t share = task % counting->share_count;
     Range columns =
-        task_range(task / counting->share_count, COLUMNS_A_BLOCK, growth->bins.column_count);
+        task_range(task / counting->share_count, COLUMNS_PER_BLOCK, growth->bins.column_count);
     const BinColumn *last = &growth->bins.columns[columns.end - 1];
     Range slots = {growth->bins.columns[columns.begin].first_slot,
                    last->first_slot + last->bin_count + 1};
@@ -88,8 +88,9 @@ static void search_siblings(const void *context, size_t task, unsigned lane)
     (void)lane;
     const Counting *counting = context;
     const Growth *growth = counting->growth;
-    size_t parts = divide_up(growth->bins.column_count, counting->columns_a_search);
-    Range columns = task_range(task % parts, counting->columns_a_search, growth->bins.column_count);
+    size_t parts = divide_up(growth->bins.column_count, counting->columns_per_search);
+    Range columns =
+        task_range(task % parts, counting->columns_per_search, growth->bins.column_count);
     uint32_t counted = counting->batch.first + 2 * (task / parts);
     counted += is_subtracted(growth, counted);
     for (size_t column = columns.begin; column < columns.end; column++) {
@@ -111,11 +112,11 @@ static void search_siblings(const void *context, size_t task, unsigned lane)
 }
 
 /* More shares than threads even out their time, but each costs a spare histogram. */
-static size_t rows_a_share(size_t total, size_t blocks)
+static size_t rows_per_share(size_t total, size_t blocks)
 {
     size_t threads = threads_limit();
     size_t turns = threads == 1 ? 1 : total * blocks / threads / AMPLE_SHARE_ROWS;
-    size_t shares = divide_up(threads * LESSER(GREATER(turns, 1), TASKS_A_THREAD), blocks);
+    size_t shares = divide_up(threads * LESSER(GREATER(turns, 1), TASKS_PER_THREAD), blocks);
     return GREATER(divide_up(total, shares), LEAST_SHARE_ROWS);
 }
 
@@ -127,15 +128,15 @@ bool cpu_split_batch(Workspace *workspace, const Growth *growth, LevelRoom *room
     for (uint32_t number = batch.first; number < batch.end; number++)
         growth->nodes[number].work_end = counting.total += place_node(growth, number);
 
-    size_t blocks = divide_up(growth->bins.column_count, COLUMNS_A_BLOCK);
-    counting.share_rows = rows_a_share(counting.total, blocks);
+    size_t blocks = divide_up(growth->bins.column_count, COLUMNS_PER_BLOCK);
+    counting.share_rows = rows_per_share(counting.total, blocks);
     counting.share_count = GREATER(divide_up(counting.total, counting.share_rows), 1);
     counting.spares = SCRATCH(workspace, &room->spares, Sum,
                               (counting.share_count - 1) * growth->bins.slot_count);
     size_t pairs = divide_up(batch.end - batch.first, 2);
-    size_t even = pairs * growth->bins.column_count / TASKS_A_THREAD / threads_limit();
-    counting.columns_a_search = LESSER(GREATER(even, 1), MOST_COLUMNS_A_SEARCH);
-    size_t searches = pairs * divide_up(growth->bins.column_count, counting.columns_a_search);
+    size_t even = pairs * growth->bins.column_count / TASKS_PER_THREAD / threads_limit();
+    counting.columns_per_search = LESSER(GREATER(even, 1), MOST_COLUMNS_PER_SEARCH);
+    size_t searches = pairs * divide_up(growth->bins.column_count, counting.columns_per_search);
     if (!counting.spares ||
         !parallel_for(counting.monitor, counting.share_count * blocks, count_share, &counting) ||
         !parallel_for(counting.monitor, searches, search_siblings, &counting))

@@ -3,11 +3,11 @@
 #include "gbdt/ops.h"
 
 /* A small table is one chunk, so a chunk is several tasks. */
-#define TASKS_A_CHUNK 16
+#define TASKS_PER_CHUNK 16
 
 static Range task_rows(const Chunk *chunk, size_t task)
 {
-    return task_range(task % TASKS_A_CHUNK, divide_up(chunk->rows, TASKS_A_CHUNK), chunk->rows);
+    return task_range(task % TASKS_PER_CHUNK, divide_up(chunk->rows, TASKS_PER_CHUNK), chunk->rows);
 }
 
 typedef struct Predicting {
@@ -21,7 +21,7 @@ static void add_trees_task(const void *context, size_t task, unsigned lane)
 {
     const Predicting *work = context;
     const Prediction *prediction = work->prediction;
-    const Chunk *chunk = &work->chunks[task / TASKS_A_CHUNK];
+    const Chunk *chunk = &work->chunks[task / TASKS_PER_CHUNK];
     double *margins = work->lanes + lane * work->lane_size;
     double *slots = margins + prediction->output_count;
     Range rows = task_rows(chunk, task);
@@ -52,7 +52,7 @@ bool cpu_add_trees(Workspace *workspace, const Prediction *prediction, const Inp
         for (uint32_t feature = 0; feature < prediction->feature_count; feature++)
             row_set(work.lanes + lane * size + prediction->output_count, feature, NAN);
     bool done = parallel_for_lanes(workspace_monitor(workspace), lanes,
-                                   input->chunk_count * TASKS_A_CHUNK, add_trees_task, &work);
+                                   input->chunk_count * TASKS_PER_CHUNK, add_trees_task, &work);
     workspace_release(workspace, work.lanes);
     return done;
 }
@@ -74,7 +74,7 @@ PORTABLE void read_values(const Chunk *chunk, int column, Range rows, double *va
         (void)lane;                                                                                \
         const Pass *pass = context;                                                                \
         const Type arguments = *(const Type *)pass->arguments;                                     \
-        const Chunk chunk = ((const Chunk *)pass->items)[task / TASKS_A_CHUNK];                    \
+        const Chunk chunk = ((const Chunk *)pass->items)[task / TASKS_PER_CHUNK];                  \
         Range rows = task_rows(&chunk, task);                                                      \
         Values lists = arguments.source;                                                           \
         lists.scalar_count = 0;                                                                    \
@@ -92,7 +92,7 @@ PORTABLE void read_values(const Chunk *chunk, int column, Range rows, double *va
     }                                                                                              \
     VALUE_SIGNATURE(cpu_##step, Type)                                                              \
     {                                                                                              \
-        return parallel_for(workspace_monitor(workspace), input->chunk_count * TASKS_A_CHUNK,      \
+        return parallel_for(workspace_monitor(workspace), input->chunk_count * TASKS_PER_CHUNK,    \
                             step##_task, &(Pass){arguments, input->chunks, input->chunk_count});   \
     }
 

@@ -4,8 +4,8 @@
 #include "gbdt/order.h"
 
 /* Few enough that a pass ends in a fraction of a second, and so can be cancelled. */
-#define WALKS_A_PASS ((uint64_t)1 << 29)
-#define TREES_A_PASS 256
+#define WALKS_PER_PASS ((uint64_t)1 << 29)
+#define TREES_PER_PASS 256
 
 bool dataset_reset_margins(Dataset *dataset, const Model *model)
 {
@@ -35,7 +35,7 @@ static bool add_forest(Dataset *dataset, const Forest *forest, uint32_t feature_
     uploaded.sets = UPLOAD(device, uint32_t, forest->sets, forest->set_words);
     Prediction prediction = {dataset->values,  feature_count, uploaded,
                              targets->margins, targets->rows, targets->output_count};
-    uint32_t at_once = LESSER(WALKS_A_PASS / targets->rows + 1, TREES_A_PASS);
+    uint32_t at_once = LESSER(WALKS_PER_PASS / targets->rows + 1, TREES_PER_PASS);
     bool done = uploaded.roots && uploaded.steps && uploaded.leaves && uploaded.sets;
     for (uint32_t first = 0; done && first < forest->tree_count; first += at_once) {
         monitor_advance(workspace_monitor(device), first, forest->tree_count);

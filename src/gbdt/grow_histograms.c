@@ -133,7 +133,7 @@ static bool lay_out_columns(HistogramGrower *self)
         self->first_column[feature + 1] = bins->column_count;
     }
     /* No row straddles more sectors of memory than it must. */
-    for (bins->row_bytes = 4; bins->row_bytes < LESSER(bins->column_count, COLUMNS_A_BLOCK);)
+    for (bins->row_bytes = 4; bins->row_bytes < LESSER(bins->column_count, COLUMNS_PER_BLOCK);)
         bins->row_bytes *= 2;
     bins->row_bytes = round_up(bins->column_count, bins->row_bytes);
     return true;

@@ -265,7 +265,7 @@ static bool encode_root(ListGrower *self, Encoding *encoding, Compression compre
     bool compresses = compression == COMPRESS_ALWAYS ||
                       (compression == COMPRESS_AUTO && entries / WORTHWHILE_RUN_LENGTH >= distinct);
     uint32_t runs = compresses ? distinct : entries;
-    assignment_set_figure(self->soil.assignment, "runs", runs);
+    assignment_set_detail(self->soil.assignment, "runs", runs);
     self->distinct = encoding->distinct = ALLOCATE(device, double, distinct);
     self->root = encoding->lists = (Lists){entries,
                                            runs,

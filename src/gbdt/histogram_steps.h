@@ -9,7 +9,7 @@
 /* A byte is a bin from 1 up, or 0 for a missing value. */
 #define COLUMN_BINS 255
 #define COLUMN_CUTS (COLUMN_BINS - 1)
-#define COLUMNS_A_BLOCK 32
+#define COLUMNS_PER_BLOCK 32
 
 /*
  * A feature with more bins than that is several columns. A category is in one of them and missing

@@ -4,7 +4,7 @@
 #include "gbdt/loss_steps.h"
 
 /* A partial sum takes this many terms, a warp's width apart. */
-#define TERMS_A_PARTIAL 16
+#define TERMS_PER_PARTIAL 16
 #define PARTIAL_LANES 32
 
 typedef struct Measure {
@@ -19,7 +19,7 @@ typedef struct Measure {
 
 PORTABLE size_t partial_count(size_t terms)
 {
-    return divide_up(terms, TERMS_A_PARTIAL * PARTIAL_LANES) * PARTIAL_LANES;
+    return divide_up(terms, TERMS_PER_PARTIAL * PARTIAL_LANES) * PARTIAL_LANES;
 }
 
 PORTABLE double logistic_loss(double margin, double y)
@@ -79,8 +79,8 @@ PORTABLE void sum_terms_of(const Measure *measure, Span span, bool is_plain_logl
     const Targets *targets = &measure->targets;
     for (size_t partial = span.begin; partial < span.end; partial += PARTIALS_AT_ONCE) {
         size_t first =
-            partial / PARTIAL_LANES * PARTIAL_LANES * TERMS_A_PARTIAL + partial % PARTIAL_LANES;
-        size_t end = LESSER(first + TERMS_A_PARTIAL * PARTIAL_LANES, measure->count);
+            partial / PARTIAL_LANES * PARTIAL_LANES * TERMS_PER_PARTIAL + partial % PARTIAL_LANES;
+        size_t end = LESSER(first + TERMS_PER_PARTIAL * PARTIAL_LANES, measure->count);
         double sums[PARTIALS_AT_ONCE] = {0};
         for (; first < end; first += PARTIAL_LANES)
             for (size_t lane = 0; lane < LESSER(end - first, PARTIALS_AT_ONCE); lane++) {

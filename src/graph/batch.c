@@ -234,9 +234,9 @@ bool batch_run_next(Query *query)
                       query->next_origin / origins);
     if (!search_run(assignment, search, order, &query->counts))
         return false;
-    assignment_set_figure(assignment, "searches", query->searches += layout.lane_count);
-    assignment_set_figure(assignment, "rounds", query->counts.rounds);
+    assignment_set_detail(assignment, "searches", query->searches += layout.lane_count);
+    assignment_set_detail(assignment, "rounds", query->counts.rounds);
     if (query->counts.relaxed_arcs > 0)
-        assignment_set_figure(assignment, "relaxed_arcs", query->counts.relaxed_arcs);
+        assignment_set_detail(assignment, "relaxed_arcs", query->counts.relaxed_arcs);
     return true;
 }

@@ -5,8 +5,8 @@
 
 #include "common/portable.h"
 
-#define RADIANS_A_TURN 6.283185307179586
-#define DEGREES_A_TURN 360.0
+#define RADIANS_PER_TURN 6.283185307179586
+#define DEGREES_PER_TURN 360.0
 
 typedef struct Vector {
     float x;
@@ -29,7 +29,7 @@ PORTABLE Vector turned(Vector vector, Vector by)
 PORTABLE Vector direction_of(float turns)
 {
     float quarters = floorf(4 * turns + 0.5F);
-    float x = (turns - quarters / 4) * (float)RADIANS_A_TURN;
+    float x = (turns - quarters / 4) * (float)RADIANS_PER_TURN;
     float square = x * x;
     float sine =
         x * (1 - square * (1.0F / 6 - square * (1.0F / 120 - square * (1.0F / 5040 -
@@ -54,7 +54,7 @@ PORTABLE uint16_t bearing_of(float x, float y)
         ratio * (0.9998660F -
                  square * (0.3302995F -
                            square * (0.1801410F - square * (0.0851330F - square * 0.0208351F))));
-    int32_t bearing = (int32_t)floorf(radians * (float)(65536 / RADIANS_A_TURN) + 0.5F);
+    int32_t bearing = (int32_t)floorf(radians * (float)(65536 / RADIANS_PER_TURN) + 0.5F);
     bearing = fabsf(y) > fabsf(x) ? 16384 - bearing : bearing;
     bearing = x < 0 ? 32768 - bearing : bearing;
     return (uint16_t)(y < 0 ? -bearing : bearing);

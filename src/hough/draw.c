@@ -6,14 +6,14 @@
 #define MAX_OUTLINE_POINTS 50000000
 
 /* Sizes follow the picture's, so that marks look alike once it is fitted to a screen. */
-#define SIDES_A_PEN (1 / 1200.0)
-#define SIDES_AN_ARM (1 / 70.0)
+#define SIDES_PER_PEN (1 / 1200.0)
+#define SIDES_PER_ARM (1 / 70.0)
 #define LEAST_PEN 0.75
 #define LEAST_ARM 4.0
 
 /* A pen that is thicker than this share of a mark would hide it. */
-#define MOST_PEN_A_RADIUS (1 / 12.0)
-#define MOST_PEN_A_SHAPE (1 / 100.0)
+#define MOST_PEN_PER_RADIUS (1 / 12.0)
+#define MOST_PEN_PER_SHAPE (1 / 100.0)
 
 #define LEAST_OUTLINE_SIDE 48
 
@@ -48,7 +48,7 @@ typedef struct Frame {
 static Frame frame_of(const DrawnMark *mark, double unit)
 {
     double radians =
-        mark->kind == MARK_SHAPE ? fmod(mark->angle, DEGREES_A_TURN) * (M_PI / 180) : 0;
+        mark->kind == MARK_SHAPE ? fmod(mark->angle, DEGREES_PER_TURN) * (M_PI / 180) : 0;
     return (Frame){{mark->x, mark->y}, {unit * cos(radians), unit * sin(radians)}};
 }
 
@@ -105,7 +105,7 @@ static void draw_shape(const Drawing *drawing, Pen pen, const DrawnMark *mark)
     double arm = drawing->arm;
     if (drawing->template) {
         double size = mark->scale * GREATER(drawing->template->width, drawing->template->height);
-        pen = no_thicker(pen, size * MOST_PEN_A_SHAPE);
+        pen = no_thicker(pen, size * MOST_PEN_PER_SHAPE);
         arm = LESSER(arm, size / 12);
         draw_outline(drawing, pen, mark);
     }
@@ -121,7 +121,7 @@ static void draw_mark(const Drawing *drawing, Pen pen, const DrawnMark *mark)
     if (mark->kind == MARK_LINE) {
         canvas_segment(canvas, pen, place, (Place){mark->x2, mark->y2});
     } else if (mark->kind == MARK_CIRCLE) {
-        pen = no_thicker(pen, mark->radius * MOST_PEN_A_RADIUS);
+        pen = no_thicker(pen, mark->radius * MOST_PEN_PER_RADIUS);
         canvas_circle(canvas, pen, place, mark->radius);
         draw_cross(canvas, pen, frame_of(mark, LESSER(drawing->arm, mark->radius / 5)));
     } else {
@@ -164,8 +164,8 @@ bool draw_marks(Workspace *host, const Image *picture, const Image *template,
     /* A long strip is read by scrolling along it, and not by fitting its length. */
     double side = LESSER(GREATER(picture->width, picture->height),
                          3 * LESSER(picture->width, picture->height));
-    Drawing drawing = {.pen_radius = GREATER(side * SIDES_A_PEN, LEAST_PEN),
-                       .arm = GREATER(side * SIDES_AN_ARM, LEAST_ARM),
+    Drawing drawing = {.pen_radius = GREATER(side * SIDES_PER_PEN, LEAST_PEN),
+                       .arm = GREATER(side * SIDES_PER_ARM, LEAST_ARM),
                        .template = template};
     if (template &&
         !(trace_template(host, &drawing) && check_outlines(host, &drawing, marks, count)))

@@ -16,7 +16,7 @@ bool canvas_open(Workspace *host, const Image *image, double rim, Canvas *canvas
 }
 
 /* The greatest depth is that of a pixel that is all ink. */
-static double pixels_a_depth(const Canvas *canvas)
+static double pixels_per_depth(const Canvas *canvas)
 {
     return (canvas->rim + 1) / UINT8_MAX;
 }
@@ -30,7 +30,7 @@ static double reach_of(const Canvas *canvas, Pen pen)
 static void touch(const Canvas *canvas, Pen pen, int32_t x, int32_t y, double distance)
 {
     size_t pixel = (size_t)y * canvas->image.width + x;
-    double depth = (reach_of(canvas, pen) - distance) / pixels_a_depth(canvas);
+    double depth = (reach_of(canvas, pen) - distance) / pixels_per_depth(canvas);
     depth = LESSER(depth, UINT8_MAX);
     if (depth >= canvas->depths[pixel] + 1) {
         canvas->depths[pixel] = (uint8_t)depth;
@@ -127,7 +127,7 @@ void canvas_circle(const Canvas *canvas, Pen pen, Place centre, double radius)
 
 static void paint(const Canvas *canvas, size_t pixel)
 {
-    double depth = canvas->depths[pixel] * pixels_a_depth(canvas);
+    double depth = canvas->depths[pixel] * pixels_per_depth(canvas);
     double shade = RIM_OPACITY * LESSER(depth, 1);
     double ink = GREATER(depth - canvas->rim, 0);
     const uint8_t *colour = COLOURS[canvas->colours[pixel]];

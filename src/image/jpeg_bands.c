@@ -11,7 +11,7 @@
 
 #include "engine/threads.h"
 
-#define PIXELS_A_BAND ((size_t)1 << 18)
+#define PIXELS_PER_BAND ((size_t)1 << 18)
 #define LEAST_UNIT_ROWS 8 /* of a band, which is decoded with one more */
 #define LEAST_BANDS 3
 #define MOST_BANDS (MAX_IMAGE_SIDE / DCTSIZE / LEAST_UNIT_ROWS)
@@ -157,10 +157,10 @@ static bool is_plain(j_decompress_ptr jpeg)
 }
 
 /* If the scan has restart markers, each band begins at one. */
-static uint32_t unit_rows_a_band(j_decompress_ptr jpeg)
+static uint32_t unit_rows_per_band(j_decompress_ptr jpeg)
 {
-    size_t pixels_a_row = (size_t)jpeg->image_width * jpeg->max_v_samp_factor * DCTSIZE;
-    uint32_t rows = GREATER(divide_up(PIXELS_A_BAND, pixels_a_row), LEAST_UNIT_ROWS);
+    size_t pixels_per_row = (size_t)jpeg->image_width * jpeg->max_v_samp_factor * DCTSIZE;
+    uint32_t rows = GREATER(divide_up(PIXELS_PER_BAND, pixels_per_row), LEAST_UNIT_ROWS);
     while (jpeg->restart_interval && rows < jpeg->MCU_rows_in_scan &&
            rows * jpeg->MCUs_per_row % jpeg->restart_interval != 0)
         rows++;
@@ -172,7 +172,7 @@ bool jpeg_read_in_bands(Raster *raster, j_decompress_ptr jpeg, const uint8_t *by
     const uint8_t *data = jpeg->src->next_input_byte;
     if (!is_plain(jpeg) || data - bytes > MOST_HEADER_BYTES)
         return false;
-    uint32_t unit_rows = unit_rows_a_band(jpeg);
+    uint32_t unit_rows = unit_rows_per_band(jpeg);
     uint32_t count = divide_up(jpeg->MCU_rows_in_scan, unit_rows);
     /* Alone, finding the bands would only add to the work. */
     if (count < LEAST_BANDS || threads_idle() == 0)

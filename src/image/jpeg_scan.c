@@ -199,14 +199,14 @@ bool scan_pass_rows(const Scan *scan, uint32_t from_row, uint32_t to_row, ScanPl
 {
     const struct jpeg_decompress_struct *jpeg = scan->jpeg;
     bool is_last = to_row == jpeg->MCU_rows_in_scan;
-    uint64_t units_a_row = jpeg->MCUs_per_row;
+    uint64_t units_per_row = jpeg->MCUs_per_row;
     if (jpeg->restart_interval == 0) {
-        if (!pass_units(scan, (to_row - from_row) * units_a_row, place))
+        if (!pass_units(scan, (to_row - from_row) * units_per_row, place))
             return false;
         const uint8_t *next = place->next;
         return !is_last || pass_marker(&next, scan->end) == JPEG_EOI;
     }
-    uint64_t restarts = (to_row * units_a_row - is_last) / jpeg->restart_interval;
+    uint64_t restarts = (to_row * units_per_row - is_last) / jpeg->restart_interval;
     for (; place->restarts < restarts; place->restarts++)
         if (pass_marker(&place->next, scan->end) != JPEG_RST0 + (int)(place->restarts % 8))
             return false;

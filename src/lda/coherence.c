@@ -3,8 +3,8 @@
 #include "lda/model/top_words.h"
 
 #define TOP_WORDS 10
-#define CELLS_A_LINE 8
-#define DOCUMENTS_A_LINE (CELLS_A_LINE * 64)
+#define CELLS_PER_LINE 8
+#define DOCUMENTS_PER_LINE (CELLS_PER_LINE * 64)
 #define BLOCK_BYTES ((size_t)32 << 20)
 
 typedef struct Coherence {
@@ -23,7 +23,7 @@ static void mark_line(const void *context, size_t line, unsigned lane)
     const Coherence *coherence = context;
     const uint64_t *starts = coherence->corpus->starts + coherence->block.begin;
     Range places =
-        task_range(line, DOCUMENTS_A_LINE, coherence->block.end - coherence->block.begin);
+        task_range(line, DOCUMENTS_PER_LINE, coherence->block.end - coherence->block.begin);
     for (size_t place = places.begin; place < places.end; place++)
         for (uint64_t token = starts[place]; token < starts[place + 1]; token++) {
             size_t bitmap = coherence->bitmap_of[coherence->corpus->words[token]];
@@ -91,15 +91,15 @@ bool measure_coherence(Workspace *host, const TopicModel *model, const Corpus *c
     for (size_t i = 0; i < (size_t)model->topic_count * coherence.top.per_topic; i++)
         if (!coherence.bitmap_of[coherence.top.words[i]])
             coherence.bitmap_of[coherence.top.words[i]] = bitmaps++;
-    size_t lines = LESSER(BLOCK_BYTES / bitmaps / (CELLS_A_LINE * sizeof(uint64_t)),
-                          corpus->documents / DOCUMENTS_A_LINE) +
+    size_t lines = LESSER(BLOCK_BYTES / bitmaps / (CELLS_PER_LINE * sizeof(uint64_t)),
+                          corpus->documents / DOCUMENTS_PER_LINE) +
                    1;
-    coherence.cells = lines * CELLS_A_LINE;
+    coherence.cells = lines * CELLS_PER_LINE;
     coherence.bitmaps = ALLOCATE(host, uint64_t, bitmaps * coherence.cells);
 
     bool done = coherence.bitmaps != NULL;
     for (size_t block = 0; done && coherence.block.end < corpus->documents; block++) {
-        coherence.block = task_range(block, lines * DOCUMENTS_A_LINE, corpus->documents);
+        coherence.block = task_range(block, lines * DOCUMENTS_PER_LINE, corpus->documents);
         done =
             workspace_zero(host, coherence.bitmaps, bitmaps * coherence.cells * sizeof(uint64_t)) &&
             parallel_for(monitor, lines, mark_line, &coherence) &&

@@ -13,7 +13,7 @@
 
 #define KEY_PARTS (READABLE_WORD_BYTES / sizeof(uint64_t))
 #define MAX_CACHE_BITS 18
-#define BYTES_FOR_A_SLOT 16
+#define BYTES_PER_SLOT 16
 #define PROBES 4
 #define BATCHES_BETWEEN_CHECKS 64
 
@@ -191,7 +191,7 @@ bool draft_rows(Draft *draft, const Input *input, int column, const Numbering *n
     draft->lengths = ALLOCATE(scratch, uint32_t, input->rows);
 
     unsigned lanes = GREATER(LESSER(threads_limit(), input->chunk_count), 1);
-    int cache_bits = bit_length(bytes / lanes / BYTES_FOR_A_SLOT + BATCH_WORDS);
+    int cache_bits = bit_length(bytes / lanes / BYTES_PER_SLOT + BATCH_WORDS);
     Slabs slabs = NO_SLABS;
     _Atomic uint64_t kept = 0;
     Reading reading = {draft,

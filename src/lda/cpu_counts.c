@@ -4,7 +4,7 @@
 #include "lda/cpu_lanes.h"
 #include "lda/likelihood.h"
 
-enum { WORDS_A_TASK = 128, PIECES_A_TASK = 32, PLACES_AHEAD = 24 };
+enum { WORDS_PER_TASK = 128, PIECES_PER_TASK = 32, PLACES_AHEAD = 24 };
 
 static void count_pieces(const Sweep *sweep, const Lane *lane, Range pieces)
 {
@@ -33,7 +33,7 @@ static void count_pieces(const Sweep *sweep, const Lane *lane, Range pieces)
 bool cpu_count_tokens(Workspace *workspace, const Sweep *sweep, Scratch *scratch)
 {
     return run_on_lanes(workspace, sweep, scratch, count_pieces, sweep->chunk.piece_count,
-                        PIECES_A_TASK);
+                        PIECES_PER_TASK);
 }
 
 bool cpu_transfer_counts(Workspace *workspace, const CountTransfer *transfer)
@@ -92,7 +92,7 @@ static void summarize(const Sweep *sweep, const Lane *lane, Range words)
 
 bool cpu_summarize_words(Workspace *workspace, const Sweep *sweep, Scratch *scratch)
 {
-    return run_on_lanes(workspace, sweep, scratch, summarize, sweep->word_count, WORDS_A_TASK);
+    return run_on_lanes(workspace, sweep, scratch, summarize, sweep->word_count, WORDS_PER_TASK);
 }
 
 static VECTORIZED void mark_pieces(const Sweep *sweep, const Lane *lane, Range pieces)
@@ -113,7 +113,7 @@ static VECTORIZED void mark_pieces(const Sweep *sweep, const Lane *lane, Range p
 bool cpu_mark_tokens(Workspace *workspace, const Sweep *sweep, Scratch *scratch)
 {
     return run_on_lanes(workspace, sweep, scratch, mark_pieces, sweep->chunk.piece_count,
-                        PIECES_A_TASK);
+                        PIECES_PER_TASK);
 }
 
 /* Copies the lane's counts into the row, and returns their part of the likelihood. */

@@ -7,7 +7,7 @@
 
 /* Rows lie all over memory, so a batch of tokens asks for its rows before any is read. */
 #define BATCH_TOKENS 16
-#define QUADS_A_LINE 4
+#define QUADS_PER_LINE 4
 
 typedef struct Waiting {
     Token token;
@@ -84,7 +84,7 @@ static int64_t draw_piece(const Sweep *sweep, const Lane *lane, Piece piece, con
                 continue;
             }
             const Quad *quads = sweep->quads + row.first_quad;
-            for (uint32_t quad = 0; quad < row.quads; quad += QUADS_A_LINE)
+            for (uint32_t quad = 0; quad < row.quads; quad += QUADS_PER_LINE)
                 __builtin_prefetch(quads + quad);
             batch[waiting++] = (Waiting){token, branches, quads, row.quads, place};
         }

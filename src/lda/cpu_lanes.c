@@ -9,12 +9,12 @@ typedef struct LanePass {
     size_t table_cells;
 } LanePass;
 
-enum { TABLES_A_LANE = 6 };
+enum { TABLES_PER_LANE = 6 };
 
 static Lane lane_of(const LanePass *pass, unsigned lane)
 {
     size_t cells = pass->table_cells;
-    uint32_t *first = pass->tables + (size_t)lane * TABLES_A_LANE * cells;
+    uint32_t *first = pass->tables + (size_t)lane * TABLES_PER_LANE * cells;
     return (Lane){first,
                   first + cells,
                   (uint64_t *)(first + 2 * cells),
@@ -35,7 +35,7 @@ bool run_on_lanes(Workspace *workspace, const Sweep *sweep, Scratch *scratch, La
 {
     unsigned lanes = threads_limit();
     size_t cells = round_up(sweep->topic_count, SEGMENT_TOPICS);
-    uint32_t *tables = EXTEND(workspace, scratch, uint32_t, 0, cells * TABLES_A_LANE * lanes);
+    uint32_t *tables = EXTEND(workspace, scratch, uint32_t, 0, cells * TABLES_PER_LANE * lanes);
     LanePass pass = {sweep, task, count, grain, tables, cells};
     if (!tables || !parallel_for_lanes(workspace_monitor(workspace), lanes, divide_up(count, grain),
                                        run_task, &pass))

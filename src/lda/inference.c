@@ -8,10 +8,10 @@ _Static_assert(sizeof(LdaApplyParameters) <= MAX_PARAMETER_BYTES, "must fit in a
  */
 #define GPU_BATCH_BYTES ((int64_t)512 << 20)
 #define CPU_BATCH_BYTES ((int64_t)16 << 20)
-#define BYTES_A_MASS (3 * sizeof(double))
+#define BYTES_PER_MASS (3 * sizeof(double))
 #define MOST_BATCH_DOCUMENTS 32768
-#define TOKENS_A_DOCUMENT 256 /* on average, or the batch has fewer */
-#define BAGS_A_TASK 64
+#define TOKENS_PER_DOCUMENT 256 /* on average, or the batch has fewer */
+#define BAGS_PER_TASK 64
 
 bool inference_unpack(Assignment *assignment, Input *input)
 {
@@ -63,16 +63,16 @@ bool inference_start(Inference *inference)
     bool on_gpu = device->status.kind == DEVICE_GPU;
     Mixing *mixing = &inference->mixing;
     assignment_set_method(assignment, "fixed point");
-    assignment_set_figure(assignment, "documents", corpus->documents);
-    assignment_set_figure(assignment, "tokens", corpus_tokens(corpus));
+    assignment_set_detail(assignment, "documents", corpus->documents);
+    assignment_set_detail(assignment, "tokens", corpus_tokens(corpus));
     mixing->mixer = inference->mixer;
     if (on_gpu && !mixer_upload(assignment->device, &inference->model, &mixing->mixer))
         return false;
 
     int64_t room = device_room(device) / 2;
     room = LESSER(GREATER(room, 0), on_gpu ? GPU_BATCH_BYTES : CPU_BATCH_BYTES);
-    size_t documents =
-        room / (inference->model.topic_count * BYTES_A_MASS + TOKENS_A_DOCUMENT * sizeof(BagItem));
+    size_t documents = room / (inference->model.topic_count * BYTES_PER_MASS +
+                               TOKENS_PER_DOCUMENT * sizeof(BagItem));
     documents = LESSER(documents, LESSER(corpus->documents, MOST_BATCH_DOCUMENTS)) + 1;
     inference->batch_documents = documents;
     mixing->bags = ALLOCATE(assignment->host, Bag, documents);
@@ -86,7 +86,7 @@ static void fill_bags(const void *context, size_t task, unsigned lane)
     const Inference *inference = context;
     const Mixing *mixing = &inference->mixing;
     const uint64_t *starts = inference->corpus.starts + inference->batch.begin;
-    Range places = task_range(task, BAGS_A_TASK, mixing->documents);
+    Range places = task_range(task, BAGS_PER_TASK, mixing->documents);
     for (size_t place = places.begin; place < places.end; place++) {
         uint32_t first = starts[place] - starts[0];
         uint32_t length = starts[place + 1] - starts[place];
@@ -102,7 +102,7 @@ bool inference_next_batch(Inference *inference)
     const Corpus *corpus = &inference->corpus;
     size_t first = inference->batch.end;
     size_t last_end = LESSER(first + inference->batch_documents, corpus->documents);
-    uint64_t most_tokens = (uint64_t)inference->batch_documents * TOKENS_A_DOCUMENT;
+    uint64_t most_tokens = (uint64_t)inference->batch_documents * TOKENS_PER_DOCUMENT;
     size_t end = first + 1;
     while (end < last_end && corpus->starts[end + 1] - corpus->starts[first] <= most_tokens)
         end++;
@@ -115,7 +115,7 @@ bool inference_next_batch(Inference *inference)
     mixing->item_room = corpus->starts[end] - corpus->starts[first];
     mixing->items = SCRATCH(assignment->host, &inference->items, BagItem, mixing->item_room);
     return mixing->items &&
-           parallel_for(monitor, divide_up(mixing->documents, BAGS_A_TASK), fill_bags, inference);
+           parallel_for(monitor, divide_up(mixing->documents, BAGS_PER_TASK), fill_bags, inference);
 }
 
 bool inference_mix(Inference *inference)

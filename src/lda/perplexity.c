@@ -1,8 +1,8 @@
 #include "lda/draw.h"
 #include "lda/metrics.h"
 
-#define DOCUMENTS_A_TASK 16
-#define ITEMS_A_HEARTBEAT 256
+#define DOCUMENTS_PER_TASK 16
+#define ITEMS_PER_HEARTBEAT 256
 
 typedef struct HeldOut {
     uint32_t items;
@@ -51,7 +51,7 @@ static void halve_bags(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
     const Completion *completion = context;
-    Range places = task_range(task, DOCUMENTS_A_TASK, completion->inference->mixing.documents);
+    Range places = task_range(task, DOCUMENTS_PER_TASK, completion->inference->mixing.documents);
     for (size_t place = places.begin; place < places.end; place++)
         halve_bag(completion, place);
 }
@@ -72,7 +72,7 @@ static void complete_document(const void *context, size_t place, unsigned lane)
     const BagItem *items = completion->items + inference->mixing.bags[place].first;
     HeldOut *held = &completion->documents[place];
     for (uint32_t i = 0;
-         i < held->items && ((i + 1) % ITEMS_A_HEARTBEAT || monitor_running(monitor)); i++)
+         i < held->items && ((i + 1) % ITEMS_PER_HEARTBEAT || monitor_running(monitor)); i++)
         held->log_likelihood +=
             items[i].count * log(word_chance(mixer, items[i].word, scaled, scaled_sum) / mass);
 }
@@ -97,7 +97,7 @@ bool measure_perplexity(Inference *inference, double *perplexity)
                                ? SCRATCH(host, &items, BagItem, mixing->item_room)
                                : NULL;
         if (!completion.items ||
-            !parallel_for(monitor, divide_up(mixing->documents, DOCUMENTS_A_TASK), halve_bags,
+            !parallel_for(monitor, divide_up(mixing->documents, DOCUMENTS_PER_TASK), halve_bags,
                           &completion) ||
             !inference_mix(inference) ||
             !parallel_for_lanes(monitor, lanes, mixing->documents, complete_document, &completion))

@@ -68,7 +68,7 @@ static bool prepare_worker(const Round *round, Worker *worker)
     sweep->tallies_words = round->measures && worker == sampler->workers;
     size_t column = shape->topic_count * sizeof(uint32_t);
     return workspace_copy(worker->device, sweep->terms.alpha, shape->terms.alpha,
-                          TERMS_A_TOPIC * column) &&
+                          TERMS_PER_TOPIC * column) &&
            (!round->measures || !sweep->histogram ||
             workspace_zero(worker->device, sweep->histogram, COUNT_BUCKETS * column)) &&
            worker->ops.summarize_words(worker->device, sweep, &worker->scratch);

@@ -2,7 +2,7 @@
 #include "engine/threads.h"
 #include "lda/sampler.h"
 
-#define WORDS_A_TASK 256
+#define WORDS_PER_TASK 256
 
 typedef struct Harvest {
     const Sweep *shape;
@@ -44,7 +44,7 @@ static void harvest_word(const Harvest *harvest, uint32_t word, uint32_t *spread
 static void harvest_words(const void *context, size_t task, unsigned lane)
 {
     const Harvest *harvest = context;
-    Range words = task_range(task, WORDS_A_TASK, harvest->shape->word_count);
+    Range words = task_range(task, WORDS_PER_TASK, harvest->shape->word_count);
     for (uint32_t word = words.begin; word < words.end; word++)
         harvest_word(harvest, word, harvest->spreads + (size_t)lane * harvest->shape->topic_count);
 }
@@ -55,7 +55,7 @@ bool sampler_harvest(const Sampler *sampler, Workspace *lasting, TopicModel *mod
     const Worker *worker = sampler->workers;
     Monitor *monitor = workspace_monitor(lasting);
     unsigned lanes = threads_limit();
-    size_t tasks = divide_up(shape->word_count, WORDS_A_TASK);
+    size_t tasks = divide_up(shape->word_count, WORDS_PER_TASK);
     uint32_t *cells = worker->sweep.counts.totals;
     if (worker->device != sampler->host)
         cells = DOWNLOAD(worker->device, sampler->host, uint32_t, cells, sampler->count_cells);

@@ -29,7 +29,7 @@ static size_t count_cells(const Sweep *shape, const Corpus *corpus)
 /* What a device holds whatever its chunks are. */
 static uint64_t fixed_bytes(const Sweep *shape, const SamplerPlan *plan)
 {
-    size_t a_topic = TERMS_A_TOPIC + (plan->keeps_histogram ? COUNT_BUCKETS : 0);
+    size_t a_topic = TERMS_PER_TOPIC + (plan->keeps_histogram ? COUNT_BUCKETS : 0);
     size_t cells =
         2 * count_cells(shape, plan->corpus) + a_topic * shape->topic_count + shape->word_count + 1;
     return cells * sizeof(uint32_t) + shape->word_count * sizeof(WordSummary) + 1024;
@@ -70,7 +70,7 @@ static bool open_shape(Sampler *sampler)
 {
     Sweep *shape = &sampler->shape;
     uint32_t *starts = ALLOCATE_ZEROED(sampler->host, uint32_t, shape->word_count + 1);
-    float *terms = ALLOCATE(sampler->host, float, TERMS_A_TOPIC * shape->topic_count);
+    float *terms = ALLOCATE(sampler->host, float, TERMS_PER_TOPIC * shape->topic_count);
     shape->counts.totals = ALLOCATE(sampler->host, uint32_t, shape->topic_count);
     if (sampler->plan.keeps_histogram)
         shape->histogram = ALLOCATE(sampler->host, uint32_t, COUNT_BUCKETS * shape->topic_count);
@@ -195,7 +195,7 @@ static bool open_worker(Sampler *sampler, uint32_t number)
     uint32_t *counts = ALLOCATE(device, uint32_t, sampler->count_cells);
     uint32_t *next = ALLOCATE(device, uint32_t, sampler->count_cells);
     /* A failed allocation stops the job, and so fails all that follow it. */
-    float *terms = ALLOCATE(device, float, TERMS_A_TOPIC * shape->topic_count);
+    float *terms = ALLOCATE(device, float, TERMS_PER_TOPIC * shape->topic_count);
     if (!terms)
         return false;
     sweep->counts = counts_over(shape, counts);

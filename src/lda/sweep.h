@@ -64,7 +64,7 @@ typedef struct TopicTerms {
     float *inverse_without_own; /* the same with one token fewer */
 } TopicTerms;
 
-#define TERMS_A_TOPIC 3
+#define TERMS_PER_TOPIC 3
 #define COUNT_BUCKETS 304
 
 /* What a device adds up in one sweep. */

@@ -34,10 +34,10 @@ typedef struct Piece {
 
 PORTABLE Piece piece_at(const Pieces *pieces, uint32_t number, uint32_t piece_cells)
 {
-    uint32_t to_a_grid = (pieces->grid_cells + piece_cells - 1) / piece_cells;
-    uint32_t grid = number / to_a_grid;
+    uint32_t per_grid = (pieces->grid_cells + piece_cells - 1) / piece_cells;
+    uint32_t grid = number / per_grid;
     size_t first = (size_t)grid * pieces->grid_cells;
-    uint32_t begin = (number - grid * to_a_grid) * piece_cells;
+    uint32_t begin = (number - grid * per_grid) * piece_cells;
     Piece piece = {grid, first + begin, first + LESSER(begin + piece_cells, pieces->grid_cells)};
     return piece;
 }

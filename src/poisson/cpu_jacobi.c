@@ -16,7 +16,7 @@ typedef struct TileMemory {
 
 typedef struct Cycle {
     const Relaxation *pass;
-    size_t tiles_to_a_task;
+    size_t tiles_per_task;
 } Cycle;
 
 JACOBI_PASSES(DEFINE_CPU_PASS)
@@ -72,7 +72,7 @@ static VECTORIZED void cycle_task(const void *context, size_t task, unsigned lan
     const Cycle *cycle = context;
     const Relaxation pass = *cycle->pass;
     TileMemory memory;
-    Range tiles = task_range(task, cycle->tiles_to_a_task, jacobi_tiles(&pass));
+    Range tiles = task_range(task, cycle->tiles_per_task, jacobi_tiles(&pass));
     for (size_t tile = tiles.begin; tile < tiles.end; tile++)
         cycle_tile(&pass, tile, &memory);
 }
@@ -83,7 +83,7 @@ static bool run_cycle(Workspace *device, const Relaxation *pass)
                      pass->sub_iterations;
     Cycle cycle = {pass, divide_up(TASK_UPDATES, updates)};
     return parallel_for(workspace_monitor(device),
-                        divide_up(jacobi_tiles(pass), cycle.tiles_to_a_task), cycle_task, &cycle);
+                        divide_up(jacobi_tiles(pass), cycle.tiles_per_task), cycle_task, &cycle);
 }
 
 bool cpu_relax(Relaxer *relaxer, uint64_t count)

@@ -8,7 +8,7 @@ typedef struct PiecePass {
     const void *arguments;
     Pieces pieces;
     uint32_t count;
-    uint32_t to_a_task; /* more than one if grids are small */
+    uint32_t per_task; /* more than one if grids are small */
 } PiecePass;
 
 /* Allocates room for the terms of any pass over these grids. False on failure. */
@@ -23,7 +23,7 @@ bool cpu_piece_pass(Workspace *workspace, Task task, const void *arguments, Piec
         (void)lane;                                                                                \
         const PiecePass pass = *(const PiecePass *)context;                                        \
         const Type arguments = *(const Type *)pass.arguments;                                      \
-        Range range = task_range(task, pass.to_a_task, pass.count);                                \
+        Range range = task_range(task, pass.per_task, pass.count);                                 \
         for (size_t number = range.begin; number < range.end; number++) {                          \
             Terms total = {{0}};                                                                   \
             step##_piece(&arguments, piece_at(&pass.pieces, number, CPU_PIECE_CELLS), &total);     \

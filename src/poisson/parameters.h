@@ -94,7 +94,7 @@ typedef struct ArrayLayout {
     uint32_t elements;
 } ArrayLayout;
 
-#define CELLS_A_WORD 64
+#define CELLS_PER_WORD 64
 
 static inline bool is_given(ArrayLayout array)
 {

@@ -12,7 +12,7 @@
 #define MOST_PEAKS 20000
 #define RIMS 2000
 #define MARKS 200
-#define PLACES_A_MARK 200
+#define PLACES_PER_MARK 200
 
 static uint64_t draws;
 
@@ -116,8 +116,8 @@ static const char *check_cover(Workspace *host, double offset, double width)
         MarkCover cover;
         if (!mark_cover_build(host, (Marks){mark, 1}, distance, &cover))
             return "it failed";
-        for (int i = 0; i < PLACES_A_MARK; i++) {
-            double angle = uniform(0, RADIANS_A_TURN);
+        for (int i = 0; i < PLACES_PER_MARK; i++) {
+            double angle = uniform(0, RADIANS_PER_TURN);
             double length = distance * (i % 2 ? uniform(0.9, 1) : uniform(3, 100));
             Planar at = planar(mark->at.x + length * cos(angle), mark->at.y + length * sin(angle));
             if (squared_distance(at, mark->at) <= distance * distance && !is_covered(&cover, at))
@@ -125,7 +125,7 @@ static const char *check_cover(Workspace *host, double offset, double width)
             far_but_covered += i % 2 == 0 && is_covered(&cover, at);
         }
     }
-    return far_but_covered < MARKS * PLACES_A_MARK / 20 ? NULL : "it covers too much";
+    return far_but_covered < MARKS * PLACES_PER_MARK / 20 ? NULL : "it covers too much";
 }
 
 int main(void)

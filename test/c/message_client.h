@@ -132,7 +132,7 @@ static const char *take_batch(const RowShape *shape, char *buffer, uint32_t slot
                               const Batch *batch, Outcome *outcome)
 {
     Chunk rows = slot_chunk(buffer, slot, shape, true);
-    if (batch->rows > rows.stride || batch->report.figure_count > MAX_FIGURES)
+    if (batch->rows > rows.stride || batch->report.detail_count > MAX_DETAILS)
         return "a batch overruns its slot";
     for (int column = 0; column < shape->columns; column++)
         for (uint32_t row = 0; is_text_column(shape, column) && row < batch->rows; row++)

@@ -9,7 +9,7 @@
 
 #define MEMORY_LIMIT ((size_t)96 << 20)
 #define PATIENCE_MS 150
-#define USUAL_TRIALS_A_CONVERSATION 30 /* which costs as much as many of the other fuzzers' */
+#define USUAL_TRIALS_PER_CONVERSATION 30 /* which costs as much as many of the other fuzzers' */
 
 /* These are the administrator's, and other values would let a trial take the machine. */
 static const Settings settings = {.threads = 2, .host_memory_limit = MEMORY_LIMIT};
@@ -318,7 +318,7 @@ int main(int argc, char **argv)
     report("sound calls", "every algorithm", check_sound_calls());
     run_trials("columns of NULLs", try_null_column, 0, call_count * CALL_COLUMNS);
     Trials trials = trials_asked(argc, argv);
-    uint64_t count = divide_up(trials.count, USUAL_TRIALS_A_CONVERSATION);
+    uint64_t count = divide_up(trials.count, USUAL_TRIALS_PER_CONVERSATION);
     run_trials("changed calls", try_call, trials.first, count);
     run_trials("changed conversations", try_conversation, trials.first, divide_up(count, 2));
     return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -5,7 +5,7 @@
 #include "jobs.h"
 
 #define MOST_COPIES 8
-#define RADIANS_A_DEGREE (RADIANS_A_TURN / DEGREES_A_TURN)
+#define RADIANS_PER_DEGREE (RADIANS_PER_TURN / DEGREES_PER_TURN)
 
 typedef enum Form { CONSTELLATION, BLOB, SQUARE } Form;
 
@@ -58,7 +58,7 @@ static double uniform(void)
 static double gaussian(void)
 {
     double length = sqrt(-2 * log(1 - uniform()));
-    return length * cos(RADIANS_A_TURN * uniform());
+    return length * cos(RADIANS_PER_TURN * uniform());
 }
 
 static int by_row(const void *first, const void *second)
@@ -70,7 +70,7 @@ static int by_row(const void *first, const void *second)
 
 static Point on_outline(Form form, double turns)
 {
-    double angle = turns * RADIANS_A_TURN;
+    double angle = turns * RADIANS_PER_TURN;
     double radius = form == SQUARE ? 0.7 / fmax(fabs(cos(angle)), fabs(sin(angle)))
                                    : 0.7 + 0.17 * sin(2 * angle) + 0.13 * cos(3 * angle + 1) +
                                          0.06 * sin(5 * angle);
@@ -83,20 +83,21 @@ static Point form_point(const Recipe *recipe, double share, uint32_t number)
     if (recipe->form == CONSTELLATION) {
         double angle = (share + (double)(random_bits(~seed, number) % 1000) / 2e3 / recipe->points);
         double radius = sqrt(0.1 + 0.9 * (double)(random_bits(seed + 99, number) % 1000) / 1000);
-        return (Point){radius * cos(angle * RADIANS_A_TURN), radius * sin(angle * RADIANS_A_TURN),
+        return (Point){radius * cos(angle * RADIANS_PER_TURN),
+                       radius * sin(angle * RADIANS_PER_TURN),
                        recipe->normals ? 77.0 * number : NAN};
     }
     Point point = on_outline(recipe->form, share);
     Point next = on_outline(recipe->form, share + 1e-6);
     if (recipe->normals)
-        point.angle = atan2(point.x - next.x, next.y - point.y) / RADIANS_A_DEGREE;
+        point.angle = atan2(point.x - next.x, next.y - point.y) / RADIANS_PER_DEGREE;
     return point;
 }
 
 static Point posed(Match pose, Point centre, Point point)
 {
-    double cosine = pose.scale * cos(pose.angle * RADIANS_A_DEGREE);
-    double sine = pose.scale * sin(pose.angle * RADIANS_A_DEGREE);
+    double cosine = pose.scale * cos(pose.angle * RADIANS_PER_DEGREE);
+    double sine = pose.scale * sin(pose.angle * RADIANS_PER_DEGREE);
     double x = point.x - centre.x;
     double y = point.y - centre.y;
     return (Point){pose.x + cosine * x - sine * y, pose.y + sine * x + cosine * y,
@@ -194,7 +195,7 @@ static double distance_at_rim(const Recipe *recipe, Match a, Match b)
 {
     double degrees = remainder(a.angle - b.angle, recipe->form == SQUARE ? 90 : 360);
     return hypot(a.x - b.x, a.y - b.y) / recipe->unit +
-           hypot(a.scale * degrees * RADIANS_A_DEGREE, a.scale - b.scale);
+           hypot(a.scale * degrees * RADIANS_PER_DEGREE, a.scale - b.scale);
 }
 
 static const char *fault_in(const Recipe *recipe, const Trial *trial, const Answer *answer)

@@ -67,7 +67,7 @@ static Edges send_edges(Site site, Edges edges)
 static Vector on_outline(bool is_polygon, double turns, Pose pose)
 {
     static const Vector corners[] = {{-40, -35}, {50, -35}, {50, -5}, {0, 5}, {0, 40}, {-40, 40}};
-    double angle = turns * RADIANS_A_TURN;
+    double angle = turns * RADIANS_PER_TURN;
     double radius = 42 + 10 * sin(2 * angle) + 8 * cos(3 * angle + 1) + 3 * sin(5 * angle);
     Vector point = {(float)(radius * cos(angle)) + 6, (float)(radius * sin(angle)) - 4};
     if (is_polygon) {

@@ -32,7 +32,7 @@ static JobReport report_of(Job *job)
     uint64_t peak_bytes = workspace_peak_bytes(assignment->device);
     if (assignment->report.resident)
         peak_bytes += resident_device_bytes(assignment->resident);
-    assignment_set_figure(assignment, "peak_bytes", peak_bytes);
+    assignment_set_detail(assignment, "peak_bytes", peak_bytes);
     JobReport report = assignment->report;
     report.device = job->device_kind;
     report.build_ms = monitor_phase_ms(job->monitor, PHASE_BUILD);

@@ -9,7 +9,7 @@
 #include "engine/threads.h"
 
 /* Enough that the threads seldom wait for one another at the end of a queue. */
-#define QUEUED_BYTES_A_THREAD ((size_t)8 << 20)
+#define QUEUED_BYTES_PER_THREAD ((size_t)8 << 20)
 #define QUEUED_CHUNKS 1024
 #define QUEUED_SHARE_OF_LIMIT 16
 #define OVERFLOW_WAIT_US 500
@@ -101,7 +101,7 @@ static bool has_room(const Stream *stream)
     const Queue *queue = stream->waiting;
     unsigned threads = threads_limit();
     return queue->bytes <= stream->budget && queue->count < QUEUED_CHUNKS &&
-           (queue->count < threads || queue->bytes < threads * QUEUED_BYTES_A_THREAD);
+           (queue->count < threads || queue->bytes < threads * QUEUED_BYTES_PER_THREAD);
 }
 
 /* Returns with the lock held. */

@@ -30,7 +30,7 @@ static Applied *predict_all(Assignment *assignment, Dataset *dataset)
         return NULL;
     *applied = (Applied){.assignment = assignment, .model = model};
     assignment_set_method(assignment, "trees");
-    assignment_set_figure(assignment, "rows", dataset->input->rows);
+    assignment_set_detail(assignment, "rows", dataset->input->rows);
     monitor_enter(workspace_monitor(assignment->device), PHASE_COMPUTE);
     return dataset->input->rows == 0 ||
                    (dataset_reset_margins(dataset, model) &&

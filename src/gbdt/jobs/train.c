@@ -4,7 +4,7 @@
 #include "gbdt/jobs/accept.h"
 #include "gbdt/model/format.h"
 
-#define BYTES_A_NODE 23 /* halfway between a leaf's and a split's */
+#define BYTES_PER_NODE 23 /* halfway between a leaf's and a split's */
 
 static bool unpack(Assignment *assignment, Input *input)
 {
@@ -45,7 +45,7 @@ static bool grow_tree(Booster *booster, uint32_t output)
     tree->output = output;
     if (!harvest_tree(booster, &rules, grown, tree))
         return false;
-    booster->model_bytes += (size_t)tree->node_count * BYTES_A_NODE;
+    booster->model_bytes += (size_t)tree->node_count * BYTES_PER_NODE;
     return booster->model_bytes <= MAX_MODEL_BYTES ||
            monitor_refuse(booster->monitor, SQLSTATE_LIMIT_EXCEEDED,
                           "Use fewer or shallower trees.", "the model outgrew %s at tree %u",
@@ -134,11 +134,11 @@ static void *build(Assignment *assignment, Input *input)
     workspace_lap_bytes(booster.device);
     monitor_enter(booster.monitor, PHASE_COMPUTE);
     done = done && boost(&booster);
-    assignment_set_figure(assignment, "rows", table->model.rows);
-    assignment_set_figure(assignment, "features", table->features.count);
-    assignment_set_figure(assignment, "trees",
+    assignment_set_detail(assignment, "rows", table->model.rows);
+    assignment_set_detail(assignment, "features", table->features.count);
+    assignment_set_detail(assignment, "trees",
                           (uint64_t)table->model.history.rounds * table->model.output_count);
-    assignment_set_figure(assignment, "boosting_bytes", workspace_lap_bytes(booster.device));
+    assignment_set_detail(assignment, "boosting_bytes", workspace_lap_bytes(booster.device));
     input_release(&booster.validation_input);
     if (!done)
         return NULL;

@@ -73,8 +73,8 @@ static void *start(Assignment *assignment, void *resident)
     if (!report_rows(assignment, built) || !plan_query(query, &built->graph) ||
         !report_unknown_edges(query, built))
         return NULL;
-    assignment_set_figure(assignment, "vertices", built->graph.vertex_count);
-    assignment_set_figure(assignment, "arcs", built->graph.arc_count);
+    assignment_set_detail(assignment, "vertices", built->graph.vertex_count);
+    assignment_set_detail(assignment, "arcs", built->graph.arc_count);
 
     bool turns = asked->reverse != query->plan.backward && query->plan.origin_count > 0;
     query->flips_arcs = turns && !asked->layout.directed;

@@ -9,7 +9,7 @@
 
 /* The two edges of a ring are at most this far apart, in pixels and over its radius. */
 #define WIDEST_RING 8.0F
-#define RING_A_RADIUS 0.45F
+#define RING_PER_RADIUS 0.45F
 #define THIN_RING 3.5F  /* as a line of one pixel looks after the blur */
 #define EVEN_EDGES 0.7F /* the least ratio of their shares that makes a ring, and not an echo */
 
@@ -55,7 +55,7 @@ static void absorb_repeat(Rim *better, Rim *worse)
 static float widest_ring(const Rim *a, const Rim *b)
 {
     float blur = (float)(1 << GREATER(a->level, b->level));
-    return GREATER(LESSER(WIDEST_RING, RING_A_RADIUS * GREATER(a->radius, b->radius)),
+    return GREATER(LESSER(WIDEST_RING, RING_PER_RADIUS * GREATER(a->radius, b->radius)),
                    THIN_RING * blur);
 }
 

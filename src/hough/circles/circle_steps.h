@@ -8,7 +8,7 @@
 
 BEGIN_C_LINKAGE
 
-#define RADII_A_BAND 3
+#define RADII_PER_BAND 3
 #define PEAK_REACH 3     /* the cells to each side that judge a peak */
 #define CENTRE_MARGIN 6  /* cells around the picture, for circles that its border cuts */
 #define LEAST_PEAK 0.45F /* votes in nine cells above those around, to a pixel of circumference */
@@ -16,11 +16,11 @@ BEGIN_C_LINKAGE
 #define ROUGH_RAYS 64 /* while the fit is loose */
 #define SECTORS 32
 #define LEAST_SHARE 0.25F
-#define FITS_A_LEVEL 5
+#define FITS_PER_LEVEL 5
 #define FINER_SHARE 0.85F /* of a circle's share, that a finer level must keep to be believed */
 
 /* How far from a circle its edge may lie, in the pixels of a level. */
-#define TOLERANCE_A_RADIUS 0.07F
+#define TOLERANCE_PER_RADIUS 0.07F
 #define LEAST_TOLERANCE 0.6F
 #define MOST_TOLERANCE 2.0F
 
@@ -91,7 +91,7 @@ PORTABLE CentreVoter centre_voter(const CentreVote *vote, Vector place, uint16_t
     return voter;
 }
 
-/* The cell of one of its 2 * RADII_A_BAND votes, or -1. */
+/* The cell of one of its 2 * RADII_PER_BAND votes, or -1. */
 PORTABLE int32_t cell_voted_for(const CentreVote *vote, CentreVoter voter, int32_t number)
 {
     int32_t step = number / 2;
@@ -113,7 +113,7 @@ PORTABLE void vote_for_centres(const CentreVote *vote, size_t ridge)
 {
     EdgePoint point = vote->map.points[ridge];
     CentreVoter voter = centre_voter(vote, point.place, point.bearing);
-    for (int32_t i = 0; point.strength && i < 2 * RADII_A_BAND; i++) {
+    for (int32_t i = 0; point.strength && i < 2 * RADII_PER_BAND; i++) {
         int32_t cell = cell_voted_for(vote, voter, i);
         if (cell >= 0)
             atomic_add32(&vote->cells[cell], weight_of_vote(i));
@@ -155,7 +155,7 @@ PORTABLE void test_centre(const CentreVote *vote, int32_t cell, int32_t shift, f
             sum.x += (float)(dx * part);
             sum.y += (float)(dy * part);
         }
-    float half_band = (RADII_A_BAND - 1) / 2.0F;
+    float half_band = (RADII_PER_BAND - 1) / 2.0F;
     Rim rim = {{((float)(x - CENTRE_MARGIN) + sum.x / (float)votes) * vote->cell,
                 ((float)(vote->first_row + y - CENTRE_MARGIN) + sum.y / (float)votes) * vote->cell},
                (vote->first_radius + half_band) * vote->cell,
@@ -170,7 +170,7 @@ PORTABLE void test_centre(const CentreVote *vote, int32_t cell, int32_t shift, f
 
 PORTABLE float least_peak(const CentreVote *vote)
 {
-    return LEAST_PEAK * (float)RADIANS_A_TURN * vote->first_radius * vote->cell;
+    return LEAST_PEAK * (float)RADIANS_PER_TURN * vote->first_radius * vote->cell;
 }
 
 PORTABLE void find_centres(const CentreVote *vote, size_t index)
@@ -183,13 +183,13 @@ PORTABLE void find_centres(const CentreVote *vote, size_t index)
 
 PORTABLE uint32_t rays_of(const Rim *rim)
 {
-    return SECTORS * LESSER((uint32_t)(rim->radius * (float)(RADIANS_A_TURN / SECTORS)) + 1,
+    return SECTORS * LESSER((uint32_t)(rim->radius * (float)(RADIANS_PER_TURN / SECTORS)) + 1,
                             MOST_RAYS / SECTORS);
 }
 
 PORTABLE float tolerance_of(float radius)
 {
-    return LESSER(GREATER(TOLERANCE_A_RADIUS * radius, LEAST_TOLERANCE), MOST_TOLERANCE);
+    return LESSER(GREATER(TOLERANCE_PER_RADIUS * radius, LEAST_TOLERANCE), MOST_TOLERANCE);
 }
 
 /* One step of least squares. Returns how far the rim moved, or -1 if it has too little edge. */
@@ -269,14 +269,14 @@ PORTABLE Rim fit_at_level(const RimFit *fit, Rim guess)
     float zoom = (float)(1 << guess.level);
     Rim rim = zoomed_rim(guess, 1 / zoom);
     guess.share = guess.score = 0;
-    for (int i = 0; i < 2 * FITS_A_LEVEL; i++) {
+    for (int i = 0; i < 2 * FITS_PER_LEVEL; i++) {
         bool is_tight = i > 0 && rim.reach <= 1.05F * tolerance_of(rim.radius);
         float moved = refit_rim(map, &rim, is_tight ? MOST_RAYS : ROUGH_RAYS);
         if (moved < 0)
             return guess;
 
         rim.reach = GREATER(0.6F * rim.reach, tolerance_of(rim.radius));
-        if (is_tight && (moved < 0.03F || i >= FITS_A_LEVEL))
+        if (is_tight && (moved < 0.03F || i >= FITS_PER_LEVEL))
             break;
     }
     score_rim(map, &rim);
@@ -289,7 +289,7 @@ PORTABLE Rim centred_on_outline(const RimFit *fit, Rim tight)
     float zoom = (float)(1 << tight.level);
     Rim loose = zoomed_rim(tight, 1 / zoom);
     loose.reach *= LOOSE_TOLERANCES;
-    for (int i = 0; i < FITS_A_LEVEL; i++)
+    for (int i = 0; i < FITS_PER_LEVEL; i++)
         if (refit_rim(&fit->maps[tight.level], &loose, MOST_RAYS) < 0)
             return tight;
     score_rim(&fit->maps[tight.level], &loose);

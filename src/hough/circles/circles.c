@@ -15,7 +15,7 @@
 #define MOST_CELL_OCTAVES 2
 
 /* Each octave of radii has at most this many steps, and each step two votes. */
-#define STEPS_AN_OCTAVE (MOST_RADIUS_IN_CELLS / (RADII_A_BAND - 1))
+#define STEPS_PER_OCTAVE (MOST_RADIUS_IN_CELLS / (RADII_PER_BAND - 1))
 
 /* A thin stroke fades from coarser levels, so this one votes for large radii as well. */
 #define THIN_LEVEL 2
@@ -71,7 +71,7 @@ static CentreVote band_of(CircleSearch *search, double radius, int32_t level, Ri
     int32_t octave = octave_of(radius);
     int32_t cell = 1 << (octave - level);
     const EdgeMap *map = &search->fit.maps[level];
-    search->findings->votes += (uint64_t)map->edge_count * 2 * RADII_A_BAND;
+    search->findings->votes += (uint64_t)map->edge_count * 2 * RADII_PER_BAND;
     return (CentreVote){*map,
                         level,
                         (float)cell,
@@ -84,7 +84,7 @@ static CentreVote band_of(CircleSearch *search, double radius, int32_t level, Ri
 static bool vote_for_peaks(CircleSearch *search, RimList peaks)
 {
     CentreVote *bands = ALLOCATE(search->site.host, CentreVote,
-                                 2 * STEPS_AN_OCTAVE * (octave_of(search->most) + 1));
+                                 2 * STEPS_PER_OCTAVE * (octave_of(search->most) + 1));
     if (!bands)
         return false;
     size_t count = 0;
@@ -96,7 +96,7 @@ static bool vote_for_peaks(CircleSearch *search, RimList peaks)
         bands[count++] = band_of(search, radius, level, peaks);
         if (thin_level < level)
             bands[count++] = band_of(search, radius, thin_level, peaks);
-        radius += (RADII_A_BAND - 1) << octave;
+        radius += (RADII_PER_BAND - 1) << octave;
     }
     bool done = RUN_PASS(search->site.device, vote_in_bands, bands, count);
     RELEASE(search->site.host, bands);

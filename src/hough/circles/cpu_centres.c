@@ -16,14 +16,14 @@ typedef struct Strips {
     const CentreVote *bands;
     size_t *ends; /* the strips up to the end of each band */
     uint32_t *cells;
-    size_t cells_a_lane; /* the first is for votes that miss the strip */
+    size_t cells_per_lane; /* the first is for votes that miss the strip */
 } Strips;
 
 /* How many ridges there are above a row of cells. */
 static uint32_t ridges_above(const CentreVote *vote, float row)
 {
     float y = LESSER((row - CENTRE_MARGIN) * vote->cell, (float)vote->map.height);
-    return y < 1 ? 0 : vote->map.ends[(int32_t)y * vote->map.words_a_row - 1];
+    return y < 1 ? 0 : vote->map.ends[(int32_t)y * vote->map.words_per_row - 1];
 }
 
 PORTABLE void cast_votes(const CentreVote *vote, const EdgePoint *points, uint32_t count)
@@ -39,14 +39,14 @@ PORTABLE void cast_votes(const CentreVote *vote, const EdgePoint *points, uint32
         bearings[voters] = points[i].bearing;
         voters += points[i].strength > 0;
     }
-    int32_t chosen[2 * RADII_A_BAND][VOTERS_AT_ONCE];
+    int32_t chosen[2 * RADII_PER_BAND][VOTERS_AT_ONCE];
     for (uint32_t i = 0; i < voters; i++) {
         CentreVoter voter = centre_voter(vote, (Vector){xs[i], ys[i]}, bearings[i]);
-        for (int32_t number = 0; number < 2 * RADII_A_BAND; number++)
+        for (int32_t number = 0; number < 2 * RADII_PER_BAND; number++)
             chosen[number][i] = cell_voted_for(vote, voter, number);
     }
     for (uint32_t i = 0; i < voters; i++)
-        for (int32_t number = 0; number < 2 * RADII_A_BAND; number++)
+        for (int32_t number = 0; number < 2 * RADII_PER_BAND; number++)
             vote->cells[chosen[number][i]] += weight_of_vote(number);
 }
 
@@ -80,11 +80,11 @@ static VECTORIZED void vote_in_strip(const void *context, size_t task, unsigned 
     CentreVote vote = strips->bands[band];
     vote.first_row = (int32_t)(task - (band ? strips->ends[band - 1] : 0)) * STRIP_ROWS;
     vote.rows = LESSER(STRIP_ROWS + 2 * PEAK_REACH, vote.rows - vote.first_row);
-    vote.cells = strips->cells + lane * strips->cells_a_lane + 1;
+    vote.cells = strips->cells + lane * strips->cells_per_lane + 1;
     memset(vote.cells, 0, (size_t)vote.rows * vote.columns * sizeof *vote.cells);
 
     /* The longest vote, and the halves by which cells are centred and edges leave their pixels. */
-    float reach = vote.first_radius + (RADII_A_BAND - 1) + 2;
+    float reach = vote.first_radius + (RADII_PER_BAND - 1) + 2;
     uint32_t end = ridges_above(&vote, (float)(vote.first_row + vote.rows) + reach);
     for (uint32_t ridge = ridges_above(&vote, (float)vote.first_row - reach); ridge < end;
          ridge += VOTERS_AT_ONCE)
@@ -97,18 +97,18 @@ static VECTORIZED void vote_in_strip(const void *context, size_t task, unsigned 
 
 bool cpu_vote_in_bands(Workspace *workspace, const CentreVote *bands, size_t count)
 {
-    Strips strips = {bands, ALLOCATE(workspace, size_t, count), .cells_a_lane = 1};
+    Strips strips = {bands, ALLOCATE(workspace, size_t, count), .cells_per_lane = 1};
     if (!strips.ends)
         return false;
     size_t tasks = 0;
     for (size_t band = 0; band < count; band++) {
         size_t rows = LESSER(STRIP_ROWS + 2 * PEAK_REACH, bands[band].rows);
-        strips.cells_a_lane = GREATER(strips.cells_a_lane, 1 + rows * bands[band].columns);
+        strips.cells_per_lane = GREATER(strips.cells_per_lane, 1 + rows * bands[band].columns);
         strips.ends[band] = tasks += divide_up(bands[band].rows - 2 * PEAK_REACH, STRIP_ROWS);
     }
-    size_t lanes = divide_up(LANES_BYTES, strips.cells_a_lane * sizeof *strips.cells);
+    size_t lanes = divide_up(LANES_BYTES, strips.cells_per_lane * sizeof *strips.cells);
     lanes = LESSER(lanes, LESSER(threads_limit(), tasks));
-    strips.cells = ALLOCATE(workspace, uint32_t, lanes * strips.cells_a_lane);
+    strips.cells = ALLOCATE(workspace, uint32_t, lanes * strips.cells_per_lane);
     bool done = strips.cells && parallel_for_lanes(workspace_monitor(workspace), lanes, tasks,
                                                    vote_in_strip, &strips);
     RELEASE(workspace, strips.cells, strips.ends);

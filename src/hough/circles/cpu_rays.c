@@ -5,7 +5,7 @@
 #include "engine/cpu.h"
 #include "hough/circles/rim_rays.h"
 
-#define RAYS_A_WORD 64
+#define RAYS_PER_WORD 64
 #define MOST_SIGHTINGS (4 * MOST_RAYS)
 
 /* Each field of the rays' paths by itself, so that loops over them are vectorized. */
@@ -58,15 +58,15 @@ PORTABLE void take_step(EdgeMap map, const Paths *paths, int32_t rays, int32_t s
             uint32_t y = paths->is_wide[ray] ? b : a;
             uint32_t counts = (a <= paths->last_step[ray]) & (x < (uint32_t)map.width) &
                               (y < (uint32_t)map.height);
-            pixels[side][ray] = (y * map.words_a_row * WORD_PIXELS + x) & -counts;
+            pixels[side][ray] = (y * map.words_per_row * WORD_PIXELS + x) & -counts;
             masks[side][ray] = counts << x % WORD_PIXELS;
         }
     }
     size_t count = seen->count;
     for (int32_t side = 0; side < 2; side++)
-        for (int32_t first = 0; first < rays; first += RAYS_A_WORD) {
+        for (int32_t first = 0; first < rays; first += RAYS_PER_WORD) {
             uint64_t has_edge = 0;
-            for (int32_t ray = LESSER(first + RAYS_A_WORD, rays); ray-- > first;)
+            for (int32_t ray = LESSER(first + RAYS_PER_WORD, rays); ray-- > first;)
                 has_edge = 2 * has_edge +
                            ((map.kept[pixels[side][ray] / WORD_PIXELS] & masks[side][ray]) != 0);
             for (; has_edge; has_edge &= has_edge - 1, count++) {

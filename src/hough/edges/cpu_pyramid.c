@@ -4,16 +4,16 @@
 #include "hough/edges/pyramid.h"
 
 #define STRETCH 1024
-#define PIXELS_A_TASK 65536
+#define PIXELS_PER_TASK 65536
 
 typedef struct Filtering {
     Field from;
     Field to;
 } Filtering;
 
-static size_t rows_a_task(const Field *field)
+static size_t rows_per_task(const Field *field)
 {
-    return divide_up(PIXELS_A_TASK, field->width);
+    return divide_up(PIXELS_PER_TASK, field->width);
 }
 
 /* Rows beyond the picture repeat its first and last. */
@@ -41,7 +41,7 @@ static VECTORIZED void halve_rows(const void *context, size_t task, unsigned lan
     const Filtering pass = *(const Filtering *)context;
     int16_t room[STRETCH + 4 * TAP_REACH] = {0};
     int16_t *sums = room + 2L * TAP_REACH;
-    Range range = task_range(task, rows_a_task(&pass.to), pass.to.height);
+    Range range = task_range(task, rows_per_task(&pass.to), pass.to.height);
     for (size_t y = range.begin; y < range.end; y++)
         for (ptrdiff_t first = 0; first < pass.from.width; first += STRETCH) {
             const uint8_t *rows[2 * TAP_REACH + 1];
@@ -60,7 +60,7 @@ static VECTORIZED void halve_rows(const void *context, size_t task, unsigned lan
 
 bool cpu_halve(Workspace *workspace, const Field *from, const Field *to)
 {
-    return parallel_for(workspace_monitor(workspace), divide_up(to->height, rows_a_task(to)),
+    return parallel_for(workspace_monitor(workspace), divide_up(to->height, rows_per_task(to)),
                         halve_rows, &(Filtering){*from, *to});
 }
 
@@ -71,7 +71,7 @@ static VECTORIZED void take_rows(const void *context, size_t task, unsigned lane
     int16_t room[2][STRETCH + 4 * TAP_REACH] = {{0}};
     int16_t *blurred = room[0] + 2L * TAP_REACH;
     int16_t *sloped = room[1] + 2L * TAP_REACH;
-    Range range = task_range(task, rows_a_task(&field), field.height);
+    Range range = task_range(task, rows_per_task(&field), field.height);
     for (size_t y = range.begin; y < range.end; y++)
         for (ptrdiff_t first = 0; first < field.width; first += STRETCH) {
             const uint8_t *rows[2 * TAP_REACH + 1];
@@ -94,6 +94,6 @@ static VECTORIZED void take_rows(const void *context, size_t task, unsigned lane
 
 bool cpu_take_gradients(Workspace *workspace, const Field *field)
 {
-    return parallel_for(workspace_monitor(workspace), divide_up(field->height, rows_a_task(field)),
-                        take_rows, field);
+    return parallel_for(workspace_monitor(workspace),
+                        divide_up(field->height, rows_per_task(field)), take_rows, field);
 }

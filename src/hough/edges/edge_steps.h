@@ -11,10 +11,10 @@ BEGIN_C_LINKAGE
  * An edge starts where its gradient is well over the noise, and is not dwarfed by the longest in
  * the tiles around it or in the picture. It goes on while the gradient is a share of that.
  */
-#define START_A_FLOOR 2.2F
-#define START_A_PEAK 0.06F
-#define GO_ON_A_FLOOR 1.2F
-#define GO_ON_A_START 0.5F
+#define START_PER_FLOOR 2.2F
+#define START_PER_PEAK 0.06F
+#define GO_ON_PER_FLOOR 1.2F
+#define GO_ON_PER_START 0.5F
 
 /* A key that sorts after every bearing. */
 #define NO_BEARING 65536
@@ -47,8 +47,8 @@ typedef struct Word {
 
 PORTABLE Word word_at(const EdgeMap *map, size_t index)
 {
-    int32_t x = (int32_t)index % map->words_a_row * WORD_PIXELS;
-    Word word = {x, (int32_t)index / map->words_a_row, LESSER(WORD_PIXELS, map->width - x)};
+    int32_t x = (int32_t)index % map->words_per_row * WORD_PIXELS;
+    Word word = {x, (int32_t)index / map->words_per_row, LESSER(WORD_PIXELS, map->width - x)};
     return word;
 }
 
@@ -64,14 +64,14 @@ PORTABLE void raise_peaks(const Canny *canny, size_t index)
     int32_t peak = 0;
     for (int32_t i = 0; i < word.pixels; i++)
         peak = GREATER(peak, gradient_square(gradients[i]));
-    int32_t tile = word.y / WORD_PIXELS * canny->map.words_a_row + word.x / WORD_PIXELS;
+    int32_t tile = word.y / WORD_PIXELS * canny->map.words_per_row + word.x / WORD_PIXELS;
     atomic_raise64(&canny->peaks[tile], peak);
     atomic_raise64(canny->peak, peak);
 }
 
 PORTABLE float starting_length(const Canny *canny, Word word)
 {
-    int32_t columns = canny->map.words_a_row;
+    int32_t columns = canny->map.words_per_row;
     int32_t rows = (int32_t)divide_up(canny->map.height, WORD_PIXELS);
     uint64_t near = 0;
     for (int32_t dy = -1; dy <= 1; dy++)
@@ -81,8 +81,8 @@ PORTABLE float starting_length(const Canny *canny, Word word)
             near = GREATER(near, peak);
         }
     float by_near = canny->contrast * sqrtf((float)(int32_t)near);
-    float by_all = START_A_PEAK * sqrtf((float)(int32_t)*canny->peak);
-    return GREATER(START_A_FLOOR * (float)canny->field.floor, GREATER(by_near, by_all));
+    float by_all = START_PER_PEAK * sqrtf((float)(int32_t)*canny->peak);
+    return GREATER(START_PER_FLOOR * (float)canny->field.floor, GREATER(by_near, by_all));
 }
 
 PORTABLE void mark_ridges_of_word(const Canny *canny, size_t index)
@@ -90,7 +90,7 @@ PORTABLE void mark_ridges_of_word(const Canny *canny, size_t index)
     Word word = word_at(&canny->map, index);
     const Gradient *gradients = &canny->field.gradients[word.y * canny->field.width + word.x];
     float start = starting_length(canny, word);
-    float go_on = GREATER(GO_ON_A_FLOOR * (float)canny->field.floor, GO_ON_A_START * start);
+    float go_on = GREATER(GO_ON_PER_FLOOR * (float)canny->field.floor, GO_ON_PER_START * start);
     uint32_t steep = 0;
     for (int32_t i = 0; i < word.pixels; i++)
         steep |= (uint32_t)((float)gradient_square(gradients[i]) >= go_on * go_on) << i;
@@ -207,14 +207,14 @@ PORTABLE void list_edges(const EdgeSort *sort, size_t place)
 }
 
 /* A word can be much work, and a small picture has few. The count needs whole warps. */
-#define WORDS_A_TASK 512
+#define WORDS_PER_TASK 512
 
 #define EDGE_PASSES(PASS)                                                                          \
     PASS(INDEX, raise_peaks, Canny)                                                                \
-    PASS(SPAN, mark_ridges, Canny, WORDS_A_TASK, 1)                                                \
+    PASS(SPAN, mark_ridges, Canny, WORDS_PER_TASK, 1)                                              \
     PASS(INDEX, plant_ridges, Canny)                                                               \
-    PASS(SPAN, join_ridges, Canny, WORDS_A_TASK, 1)                                                \
-    PASS(SPAN, keep_edges, Canny, WORDS_A_TASK, 0)                                                 \
+    PASS(SPAN, join_ridges, Canny, WORDS_PER_TASK, 1)                                              \
+    PASS(SPAN, keep_edges, Canny, WORDS_PER_TASK, 0)                                               \
     PASS(INDEX, key_edges, EdgeSort)                                                               \
     PASS(INDEX, list_edges, EdgeSort)
 EDGE_PASSES(DECLARE_PASS)

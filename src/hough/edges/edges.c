@@ -6,7 +6,7 @@ EDGE_PASSES(DEFINE_CPU_PASS)
 static bool find_ridges(Workspace *device, Canny *canny, size_t words)
 {
     EdgeMap *map = &canny->map;
-    size_t tiles = map->words_a_row * divide_up(map->height, WORD_PIXELS);
+    size_t tiles = map->words_per_row * divide_up(map->height, WORD_PIXELS);
     canny->peak = ALLOCATE_ZEROED(device, uint64_t, 2 + tiles);
     map->ridges = ALLOCATE(device, uint32_t, 4 * words);
     if (!canny->peak || !map->ridges)
@@ -25,8 +25,8 @@ bool edge_map_find(Workspace *device, const Field *field, float contrast, EdgeMa
 {
     Canny canny = {*field, contrast,
                    .map = {field->width, field->height,
-                           .words_a_row = (int32_t)divide_up(field->width, WORD_PIXELS)}};
-    size_t words = (size_t)canny.map.words_a_row * field->height;
+                           .words_per_row = (int32_t)divide_up(field->width, WORD_PIXELS)}};
+    size_t words = (size_t)canny.map.words_per_row * field->height;
     if (!find_ridges(device, &canny, words))
         return false;
     size_t ridges = canny.map.ridge_count;

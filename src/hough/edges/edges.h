@@ -27,7 +27,7 @@ bool edges_find(Site site, const Field *field, Edges *edges);
 typedef struct EdgeMap {
     int32_t width;
     int32_t height;
-    int32_t words_a_row;
+    int32_t words_per_row;
     uint32_t ridge_count;
     uint32_t edge_count;
     uint32_t *ridges;  /* the pixels that pass the lower threshold */
@@ -60,7 +60,7 @@ PORTABLE int32_t ridge_among(const EdgeMap *map, const uint32_t *bits, int32_t x
 {
     if ((uint32_t)x >= (uint32_t)map->width || (uint32_t)y >= (uint32_t)map->height)
         return -1;
-    uint32_t word = y * map->words_a_row + (uint32_t)x / WORD_PIXELS;
+    uint32_t word = y * map->words_per_row + (uint32_t)x / WORD_PIXELS;
     uint32_t bit = (uint32_t)x % WORD_PIXELS;
     return bits[word] >> bit & 1 ? ridge_of_bit(map, word, bit) : -1;
 }

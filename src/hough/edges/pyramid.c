@@ -3,16 +3,16 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define NOISE_SAMPLES_A_SIDE 96
+#define NOISE_SAMPLES_PER_SIDE 96
 #define MOST_RIPPLE 1023
 
 /*
  * The median ripple of white noise is 4.05 sigmas, and each part of its gradient has 0.136. Each
  * halving about halves that. The least floor is over the steps that rounding leaves in a ramp.
  */
-#define RIPPLE_A_SIGMA 4.05
-#define FLOOR_A_SIGMA (2.5 * 0.136 * GRADIENT_UNIT)
-#define FLOOR_A_LEVEL 0.55
+#define RIPPLE_PER_SIGMA 4.05
+#define FLOOR_PER_SIGMA (2.5 * 0.136 * GRADIENT_UNIT)
+#define FLOOR_PER_LEVEL 0.55
 #define LEAST_FLOOR (0.75 * GRADIENT_UNIT)
 
 /* The second difference both ways, which neither ramps nor straight edges along an axis have. */
@@ -30,8 +30,8 @@ double image_noise(const Image *image)
 {
     uint32_t counts[MOST_RIPPLE + 1] = {0};
     uint32_t samples = 0;
-    for (size_t y = 1; y + 1 < image->height; y += image->height / NOISE_SAMPLES_A_SIDE | 1)
-        for (size_t x = 1; x + 1 < image->width; x += image->width / NOISE_SAMPLES_A_SIDE | 1) {
+    for (size_t y = 1; y + 1 < image->height; y += image->height / NOISE_SAMPLES_PER_SIDE | 1)
+        for (size_t x = 1; x + 1 < image->width; x += image->width / NOISE_SAMPLES_PER_SIDE | 1) {
             int ripple = ripple_at(image->pixels + y * image->width + x, image->width);
             counts[LESSER(ripple, MOST_RIPPLE)]++;
             samples++;
@@ -39,12 +39,12 @@ double image_noise(const Image *image)
     int median = 0;
     for (uint32_t below = counts[0]; 2 * below < samples;)
         below += counts[++median];
-    return median / RIPPLE_A_SIGMA;
+    return median / RIPPLE_PER_SIGMA;
 }
 
 int32_t noise_floor(double noise, uint32_t level)
 {
-    return (int32_t)fmax(noise * FLOOR_A_SIGMA * pow(FLOOR_A_LEVEL, level), LEAST_FLOOR);
+    return (int32_t)fmax(noise * FLOOR_PER_SIGMA * pow(FLOOR_PER_LEVEL, level), LEAST_FLOOR);
 }
 
 bool pyramid_build(Workspace *device, const Image *image, uint32_t finest, uint32_t levels,

@@ -40,9 +40,9 @@ void report_findings(Assignment *assignment, const Findings *findings)
 {
     const HoughParameters *asked = assignment->parameters;
     assignment_set_method(assignment, shape_method_names()[asked->shapes.method]);
-    assignment_set_figure(assignment, "edges", findings->edges);
-    assignment_set_figure(assignment, "votes", findings->votes);
-    assignment_set_figure(assignment, "candidates", findings->candidates);
+    assignment_set_detail(assignment, "edges", findings->edges);
+    assignment_set_detail(assignment, "votes", findings->votes);
+    assignment_set_detail(assignment, "candidates", findings->candidates);
     if (findings->notice.message[0])
         assignment_add_notice(assignment, &findings->notice);
 }

@@ -12,8 +12,8 @@ static bool decode_scene(Assignment *assignment)
                                   assignment->argument_bytes, scene))
         return false;
     assignment->unpacked_rows = (uint64_t)scene->width * scene->height;
-    assignment_set_figure(assignment, "pixels", assignment->unpacked_rows);
-    assignment_set_figure(assignment, "decode_us", (uint64_t)(1000 * (clock_ms() - began)));
+    assignment_set_detail(assignment, "pixels", assignment->unpacked_rows);
+    assignment_set_detail(assignment, "decode_us", (uint64_t)(1000 * (clock_ms() - began)));
     return true;
 }
 

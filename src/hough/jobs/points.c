@@ -6,7 +6,7 @@
 #include "hough/jobs/accept.h"
 #include "hough/jobs/common.h"
 
-#define POINTS_A_TASK 65536
+#define POINTS_PER_TASK 65536
 #define MAX_POINT_ROWS INT32_MAX
 
 _Static_assert(sizeof(Point) == POINT_COLUMNS * sizeof(double), "a point's fields are its columns");
@@ -30,7 +30,7 @@ static void make_keys(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
     const Sorting *sorting = context;
-    Range places = task_range(task, POINTS_A_TASK, sorting->count);
+    Range places = task_range(task, POINTS_PER_TASK, sorting->count);
     for (size_t i = places.begin; i < places.end; i++) {
         if (sorting->column == POINT_ANGLE)
             sorting->order[i] = i;
@@ -43,7 +43,7 @@ static void move_points(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
     const Sorting *sorting = context;
-    Range places = task_range(task, POINTS_A_TASK, sorting->count);
+    Range places = task_range(task, POINTS_PER_TASK, sorting->count);
     for (size_t i = places.begin; i < places.end; i++) {
         const double *row = sorting->cells + (size_t)sorting->order[i] * POINT_COLUMNS;
         sorting->sorted[i] =
@@ -75,7 +75,7 @@ static bool sort_points(Workspace *host, const char *what, const double *cells, 
                        .order = ALLOCATE(host, uint32_t, count)};
     if (!sorting.keys || !sorting.order || !check_cells(monitor, what, cells, count))
         return false;
-    size_t tasks = divide_up(count, POINTS_A_TASK);
+    size_t tasks = divide_up(count, POINTS_PER_TASK);
     for (sorting.column = POINT_ANGLE; sorting.column >= POINT_X; sorting.column--)
         if (!parallel_for(monitor, tasks, make_keys, &sorting) ||
             !workspace_sort_pairs(host, sorting.keys, sorting.order, count, 64))
@@ -118,7 +118,7 @@ static bool gather_points(Assignment *assignment, Input *input)
 static bool begin_search(Assignment *assignment, const Points *scene)
 {
     monitor_enter(workspace_monitor(assignment->host), PHASE_COMPUTE);
-    assignment_set_figure(assignment, "points", scene->count);
+    assignment_set_detail(assignment, "points", scene->count);
     return scene->count > 0;
 }
 

@@ -186,11 +186,11 @@ static bool end_rows(void *result)
         qsort(scan->parcels.memory, scan->parcel_count, sizeof(Parcel), by_position);
     choose_notice(scan);
     report_findings(assignment, &scan->totals);
-    assignment_set_figure(assignment, "images", scan->crew.done);
-    assignment_set_figure(assignment, "errors", scan->refused);
-    assignment_set_figure(assignment, "retries", scan->crew.retries);
-    assignment_set_figure(assignment, "pixels", scan->pixels);
-    assignment_set_figure(assignment, "decode_us", (uint64_t)(1000 * scan->decode_ms));
+    assignment_set_detail(assignment, "images", scan->crew.done);
+    assignment_set_detail(assignment, "errors", scan->refused);
+    assignment_set_detail(assignment, "retries", scan->crew.retries);
+    assignment_set_detail(assignment, "pixels", scan->pixels);
+    assignment_set_detail(assignment, "decode_us", (uint64_t)(1000 * scan->decode_ms));
     return true;
 }
 

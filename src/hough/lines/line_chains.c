@@ -11,23 +11,24 @@
 #define STEP_COST 5.0  /* letters and blades of grass line up, but not well */
 #define MOST_LOSS 24.0 /* of evidence, since the chain was at its best */
 
-#define BEARINGS_A_DEGREE (65536 / DEGREES_A_TURN)
-#define MOST_TILT (12 * BEARINGS_A_DEGREE)
+#define BEARINGS_PER_DEGREE (65536 / DEGREES_PER_TURN)
+#define MOST_TILT (12 * BEARINGS_PER_DEGREE)
 #define MOST_STEP 1.4 /* sideways, from a piece to the next */
 #define MOST_FLIPPED_STEP 0.9
-#define STEP_A_GAP 0.02
+#define STEP_PER_GAP 0.02
 #define MOST_STRAY 1.5 /* of a piece's far end. A line may bend a little, but has no corners: */
-#define STRAY_A_ADVANCE 0.06 /* from where the chain's end points */
-#define STRAY_A_LENGTH 0.04  /* and from the whole line */
-#define HEADING_MEMORY 30.0  /* the length over which an end's direction is taken */
+#define STRAY_PER_ADVANCE 0.06 /* from where the chain's end points */
+#define STRAY_PER_LENGTH 0.04  /* and from the whole line */
+#define HEADING_MEMORY 30.0    /* the length over which an end's direction is taken */
 
 /* Between these turns, in radians, a curve is what bends as a circle within the picture does. */
 #define LEAST_CURVE_TURN 0.05
 #define MOST_LINE_TURN 0.35
-#define TURN_A_DEVIATION 27.0 /* an arc's turn times its length, over its deviation from a line */
+#define TURN_PER_DEVIATION 27.0 /* an arc's turn times its length, over its deviation from a line  \
+                                 */
 
 /* How a piece lies that carries an arc on from a chain's end. */
-#define ONWARD_TILT (40 * BEARINGS_A_DEGREE)
+#define ONWARD_TILT (40 * BEARINGS_PER_DEGREE)
 #define ONWARD_GAP 16.0
 #define ONWARD_STEP 8.0
 #define SIDE_BOW 1.0 /* what its round corners give a short side */
@@ -113,17 +114,17 @@ static void weigh_link(const Chainer *chainer, const Chain *chain, int end, uint
     double gap = outwards * along_axis(&tip, near);
     double advance = outwards * along_axis(&tip, far);
     if (advance <= 0 || gap > (is_flipped ? MOST_FLIPPED_GAP : MOST_GAP) || piece->covered == 0 ||
-        (is_flipped && gap < -PIXELS_A_STRETCH))
+        (is_flipped && gap < -PIXELS_PER_STRETCH))
         return;
     double step = across_axis(&tip, near);
     if (gap < 0)
         step += (across_axis(&tip, far) - step) * -gap / (advance - gap);
-    if (fabs(step) > (is_flipped ? MOST_FLIPPED_STEP : MOST_STEP) + STEP_A_GAP * GREATER(gap, 0))
+    if (fabs(step) > (is_flipped ? MOST_FLIPPED_STEP : MOST_STEP) + STEP_PER_GAP * GREATER(gap, 0))
         return;
     double length = advance - outwards * along_axis(&tip, segment->ends[!end]);
     double stray = fabs(across_axis(&segment->axis, far));
-    if (stray > MOST_STRAY + STRAY_A_LENGTH * length ||
-        fabs(across_axis(&tip, far)) > MOST_STRAY + STRAY_A_ADVANCE * advance)
+    if (stray > MOST_STRAY + STRAY_PER_LENGTH * length ||
+        fabs(across_axis(&tip, far)) > MOST_STRAY + STRAY_PER_ADVANCE * advance)
         return;
     double cost = GREATER(gap, 0) + 4 * fabs(step) + fabs(across_axis(&tip, far)) -
                   LESSER(piece->covered, advance) / 8;
@@ -240,9 +241,9 @@ static bool is_curve(const Chain *chain, double diagonal, double free_bow)
     double twist = (chain->twist.x - chain->bearings * axis->centre.x) * axis->direction.x +
                    (chain->twist.y - chain->bearings * axis->centre.y) * axis->direction.y;
     double spread = moments_spread(&segment->moments, axis->direction) * segment->moments.count;
-    double by_bearings = fabs(twist) / spread * length * (RADIANS_A_TURN / 65536);
+    double by_bearings = fabs(twist) / spread * length * (RADIANS_PER_TURN / 65536);
     double by_places =
-        TURN_A_DEVIATION * sqrt(moments_spread(&segment->moments, axis_normal(axis))) / length;
+        TURN_PER_DEVIATION * sqrt(moments_spread(&segment->moments, axis_normal(axis))) / length;
     double free_turn = GREATER(8 * free_bow / length, LEAST_CURVE_TURN);
     return LESSER(by_bearings, by_places) >
            LESSER(GREATER(length / diagonal, free_turn), MOST_LINE_TURN);
@@ -264,7 +265,7 @@ static bool goes_on(const LineVote *vote, const Chain *chain, int end)
                 Place near = place_of(piece->ends[!end]);
                 if (abs((int16_t)(piece->bearing - bearing)) <= ONWARD_TILT && piece->covered > 0 &&
                     outwards * along_axis(&tip, near) <= ONWARD_GAP &&
-                    outwards * along_axis(&tip, place_of(piece->ends[end])) > PIXELS_A_STRETCH &&
+                    outwards * along_axis(&tip, place_of(piece->ends[end])) > PIXELS_PER_STRETCH &&
                     fabs(across_axis(&tip, near)) <= ONWARD_STEP)
                     return true;
             }

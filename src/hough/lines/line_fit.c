@@ -20,7 +20,7 @@ Line line_along(const Axis *axis, double from, double to, double score)
     Place first = place_on_axis(axis, is_forward ? from : to);
     Place last = place_on_axis(axis, is_forward ? to : from);
     return (Line){axis->centre.x * normal.x + axis->centre.y * normal.y,
-                  atan2(normal.y, normal.x) * (DEGREES_A_TURN / RADIANS_A_TURN),
+                  atan2(normal.y, normal.x) * (DEGREES_PER_TURN / RADIANS_PER_TURN),
                   first.x,
                   first.y,
                   last.x,

@@ -8,11 +8,11 @@
 #include "hough/lines/line_segments.h"
 
 #define WIDEST_STROKE 12.0
-#define LENGTH_A_WIDTH 4.0 /* of the stoutest stroke */
-#define LEAST_SHARED 0.4   /* of a stroke's length, by its two edges */
+#define LENGTH_PER_WIDTH 4.0 /* of the stoutest stroke */
+#define LEAST_SHARED 0.4     /* of a stroke's length, by its two edges */
 #define SLACK 1.5
 #define LEAST_COSINE 0.995
-#define DRIFT_A_LENGTH 0.02 /* how far a segment may point wrong */
+#define DRIFT_PER_LENGTH 0.02 /* how far a segment may point wrong */
 
 /* Where a segment's ends lie from another's axis, in the order along it. */
 typedef struct Course {
@@ -113,7 +113,7 @@ static void pair_edges(const Merger *merger, uint32_t index)
 {
     Segment *segment = &merger->items[index];
     Course own = course_from(&segment->axis, segment);
-    double widest = LESSER(WIDEST_STROKE, length_of(own) / LENGTH_A_WIDTH);
+    double widest = LESSER(WIDEST_STROKE, length_of(own) / LENGTH_PER_WIDTH);
     Segment *nearest = NULL;
     double width = widest;
     uint32_t count = find_neighbours(merger, index, widest);
@@ -147,7 +147,7 @@ static void join_collinear(const Merger *merger, uint32_t index)
             continue;
         }
         if (farthest_of(course) >
-            SLACK + segment->stray + DRIFT_A_LENGTH * (length_of(course) - overlap))
+            SLACK + segment->stray + DRIFT_PER_LENGTH * (length_of(course) - overlap))
             continue;
         Moments both = segment->moments;
         moments_add(&both, other->moments);

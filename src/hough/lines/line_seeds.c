@@ -10,8 +10,8 @@
 #define MOST_LINKS 4096
 #define DRAFT_LINKS 64
 
-#define SEEDS_A_TASK 4
-#define SEEDS_A_ROUND 256
+#define SEEDS_PER_TASK 4
+#define SEEDS_PER_ROUND 256
 #define LEAST_HELPERS 2 /* with fewer, the drafts that are thrown away undo the gain */
 
 typedef struct Draft {
@@ -47,7 +47,7 @@ static void draft_chains(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
     const Chaining *chaining = context;
-    Range range = task_range(task, SEEDS_A_TASK, chaining->draft_count);
+    Range range = task_range(task, SEEDS_PER_TASK, chaining->draft_count);
     for (Draft *draft = chaining->drafts + range.begin; draft < chaining->drafts + range.end;
          draft++)
         draft->growth = grow_from_seed(&chaining->stock, draft->seed, draft->links, DRAFT_LINKS);
@@ -85,7 +85,7 @@ static bool run_round(Chaining *chaining)
     bool has_drafts = threads_idle() >= LEAST_HELPERS;
     if (!segments->items ||
         !parallel_for(workspace_monitor(chaining->host),
-                      has_drafts ? divide_up(count, SEEDS_A_TASK) : 0, draft_chains, chaining))
+                      has_drafts ? divide_up(count, SEEDS_PER_TASK) : 0, draft_chains, chaining))
         return false;
     uint32_t links[MOST_LINKS];
     for (const Draft *draft = chaining->drafts; draft < chaining->drafts + count; draft++) {
@@ -110,14 +110,15 @@ bool chain_pieces(Workspace *host, const LineVote *vote, uint32_t piece_count,
                         hypot(vote->map.width, vote->map.height),
                         least_evidence,
                         sure_evidence};
-    Chaining chaining = {host, stock, .drafts = ALLOCATE(host, Draft, SEEDS_A_ROUND)};
+    Chaining chaining = {host, stock, .drafts = ALLOCATE(host, Draft, SEEDS_PER_ROUND)};
     uint32_t *seeds = ALLOCATE(host, uint32_t, piece_count);
     if (!stock.bearings || !stock.is_taken || !chaining.drafts || !seeds)
         return false;
     for (uint32_t i = 0; i < piece_count; i++)
         stock.bearings[i] = vote->pieces[i].bearing;
     for (uint32_t next = 0, count = order_seeds(vote, piece_count, seeds); next < count;) {
-        for (chaining.draft_count = 0; next < count && chaining.draft_count < SEEDS_A_ROUND; next++)
+        for (chaining.draft_count = 0; next < count && chaining.draft_count < SEEDS_PER_ROUND;
+             next++)
             if (!stock.is_taken[seeds[next]])
                 chaining.drafts[chaining.draft_count++].seed = seeds[next];
         if (!run_round(&chaining))

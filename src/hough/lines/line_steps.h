@@ -14,18 +14,18 @@
 BEGIN_C_LINKAGE
 
 #define LINE_TILE 64
-#define WORDS_A_TILE (LINE_TILE * LINE_TILE / WORD_PIXELS)
+#define WORDS_PER_TILE (LINE_TILE * LINE_TILE / WORD_PIXELS)
 
 /* The rows span a full turn, so that the two edges of a stroke stay apart. */
 #define THETA_ROWS 128
-#define BEARINGS_A_ROW (65536 / THETA_ROWS)
+#define BEARINGS_PER_ROW (65536 / THETA_ROWS)
 #define RHO_BINS 96
 #define ROW_REACH 4 /* a jagged edge's gradients stray this far */
 
 #define LEAST_BACKERS 6
-#define PIECE_UNIT 16.0F      /* sums are in these parts of a pixel */
-#define BEARINGS_A_UNIT 16    /* and in this many bearings */
-#define PIXELS_A_STRETCH 1.5F /* more than lies between the points of an unbroken edge */
+#define PIECE_UNIT 16.0F        /* sums are in these parts of a pixel */
+#define BEARINGS_PER_UNIT 16    /* and in this many bearings */
+#define PIXELS_PER_STRETCH 1.5F /* more than lies between the points of an unbroken edge */
 
 /* Over a cell's backers, with u along its line, v across it, and b the bearing less the row's. */
 typedef struct PieceSums {
@@ -80,7 +80,7 @@ PORTABLE Vector tile_centre(const LineVote *vote, int32_t tile)
 
 PORTABLE uint32_t cell_of_vote(const TileTally *tally, EdgePoint point, int32_t turn)
 {
-    uint32_t nearest = (point.bearing + BEARINGS_A_ROW / 2) / BEARINGS_A_ROW;
+    uint32_t nearest = (point.bearing + BEARINGS_PER_ROW / 2) / BEARINGS_PER_ROW;
     uint32_t row = (nearest + THETA_ROWS + turn) % THETA_ROWS;
     return row * RHO_BINS + (int32_t)(dot(point.place, tally->normals[row]) + RHO_BINS / 2.0F);
 }
@@ -104,8 +104,8 @@ PORTABLE void add_backer(PieceSums *sums, const TileTally *tally, EdgePoint poin
     float along = normal.x * point.place.y - normal.y * point.place.x;
     int32_t u = (int32_t)floorf(along * PIECE_UNIT + 0.5F);
     int32_t v = (int32_t)floorf(dot(point.place, normal) * PIECE_UNIT + 0.5F);
-    int32_t b = (int16_t)(point.bearing - row * BEARINGS_A_ROW) / BEARINGS_A_UNIT;
-    tally_mark(&sums->stretches, (uint32_t)(along * (1 / PIXELS_A_STRETCH) + 32));
+    int32_t b = (int16_t)(point.bearing - row * BEARINGS_PER_ROW) / BEARINGS_PER_UNIT;
+    tally_mark(&sums->stretches, (uint32_t)(along * (1 / PIXELS_PER_STRETCH) + 32));
     tally_add(&sums->count, 1);
     tally_add(&sums->u, u);
     tally_add(&sums->v, v);
@@ -120,13 +120,13 @@ PORTABLE void visit_tile(const LineVote *vote, int32_t tile, TileTally *tally, T
 {
     const EdgeMap *map = &vote->map;
     Vector centre = tile_centre(vote, tile);
-    FOR_EACH_IN_TEAM (i, WORDS_A_TILE) {
+    FOR_EACH_IN_TEAM (i, WORDS_PER_TILE) {
         int32_t x = tile % vote->columns * LINE_TILE + (int32_t)i % 2 * WORD_PIXELS;
         int32_t y = tile / vote->columns * LINE_TILE + (int32_t)i / 2;
         bool is_inside = x < map->width && y < map->height;
-        uint32_t bits = is_inside ? map->kept[y * map->words_a_row + x / WORD_PIXELS] : 0;
+        uint32_t bits = is_inside ? map->kept[y * map->words_per_row + x / WORD_PIXELS] : 0;
         for (uint16_t *choice = &tally->choices[i]; bits;
-             bits &= bits - 1, choice += WORDS_A_TILE) {
+             bits &= bits - 1, choice += WORDS_PER_TILE) {
             EdgePoint point = map->points[edge_at(map, x + lowest_bit(bits), y)];
             point.place.x -= centre.x;
             point.place.y -= centre.y;
@@ -224,7 +224,7 @@ PORTABLE void shape_piece(const LineVote *vote, size_t index)
     float uu = covariance(sums.count, sums.u, sums.u, sums.uu) / (PIECE_UNIT * PIECE_UNIT);
     float uv = covariance(sums.count, sums.u, sums.v, sums.uv) / (PIECE_UNIT * PIECE_UNIT);
     float vv = covariance(sums.count, sums.v, sums.v, sums.vv) / (PIECE_UNIT * PIECE_UNIT);
-    float ub = covariance(sums.count, sums.u, sums.b, sums.ub) * (BEARINGS_A_UNIT / PIECE_UNIT);
+    float ub = covariance(sums.count, sums.u, sums.b, sums.ub) * (BEARINGS_PER_UNIT / PIECE_UNIT);
     /* Runs of under three stretches are texture, or other edges that cross. */
     uint64_t runs = sums.stretches & sums.stretches >> 1 & sums.stretches >> 2;
     runs |= runs << 1 | runs << 2;
@@ -233,7 +233,7 @@ PORTABLE void shape_piece(const LineVote *vote, size_t index)
         int32_t bit = end ? 63 : 0;
         while (runs && !(runs >> bit & 1))
             bit += end ? -1 : 1;
-        float along = (float)(bit + end - 32) * PIXELS_A_STRETCH;
+        float along = (float)(bit + end - 32) * PIXELS_PER_STRETCH;
         piece->ends[end] = place_in_tile(centre, n, along, v + (along - u) * uv / (uu + 1));
     }
     piece->centre = place_in_tile(centre, n, u, v);
@@ -242,10 +242,10 @@ PORTABLE void shape_piece(const LineVote *vote, size_t index)
     piece->yy = vv * n.y * n.y + 2 * uv * n.x * n.y + uu * n.x * n.x;
     piece->twist.x = -ub * n.y;
     piece->twist.y = ub * n.x;
-    piece->covered =
-        (float)(count_bits((uint32_t)runs) + count_bits((uint32_t)(runs >> 32))) * PIXELS_A_STRETCH;
+    piece->covered = (float)(count_bits((uint32_t)runs) + count_bits((uint32_t)(runs >> 32))) *
+                     PIXELS_PER_STRETCH;
     piece->count = (uint16_t)sums.count;
-    piece->bearing = (uint16_t)(row * BEARINGS_A_ROW + sums.b * BEARINGS_A_UNIT / sums.count);
+    piece->bearing = (uint16_t)(row * BEARINGS_PER_ROW + sums.b * BEARINGS_PER_UNIT / sums.count);
 }
 
 #define LINE_PASSES(PASS)                                                                          \

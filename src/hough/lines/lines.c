@@ -9,8 +9,8 @@
 #define FEW_EDGES 1024
 
 /* The evidence that scores a half, over the roots of the diagonal and of the number of edges. */
-#define HALF_SCORE_A_ROOT 1.75
-#define HALF_SCORE_A_ROOT_EDGE 0.5
+#define HALF_SCORE_PER_ROOT 1.75
+#define HALF_SCORE_PER_ROOT_EDGE 0.5
 #define LEAST_HALF_SCORE 20.0
 #define LEAST_SEGMENT 0.6 /* of that evidence */
 
@@ -84,8 +84,8 @@ static bool find_at_level(Site site, const Image *scene, const LineQuery *query,
         !find_pieces(site, field, &vote, lines))
         return false;
     /* Few edges seldom line up by chance, however large the picture around them is. */
-    double by_size = HALF_SCORE_A_ROOT * sqrt(hypot(field->width, field->height));
-    double by_edges = HALF_SCORE_A_ROOT_EDGE * sqrt((double)lines->edges);
+    double by_size = HALF_SCORE_PER_ROOT * sqrt(hypot(field->width, field->height));
+    double by_edges = HALF_SCORE_PER_ROOT_EDGE * sqrt((double)lines->edges);
     double half_score = GREATER(LESSER(by_size, by_edges), LEAST_HALF_SCORE);
     double sure = half_score < by_size ? by_size : 0;
     /* A query for low scores gets short segments too. */

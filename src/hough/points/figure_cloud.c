@@ -117,7 +117,7 @@ bool spot_cloud_build(Workspace *host, Points points, SpotCloud *cloud)
         cloud->spots[i] = (Spot){.place = framed(cloud, point)};
         if (isfinite(point->angle))
             cloud->spots[i].normal =
-                direction_of((float)(fmod(point->angle, DEGREES_A_TURN) / DEGREES_A_TURN));
+                direction_of((float)(fmod(point->angle, DEGREES_PER_TURN) / DEGREES_PER_TURN));
     }
     RELEASE(host, keys, order);
     return bound_spots(host, cloud);

@@ -16,8 +16,8 @@
 #define NEAR_FLANK 4
 #define FAR_FLANK 16
 #define FEW_SPOTS 256 /* among which flanks may be wider still */
-#define FLANK_A_LENGTH 0.25
-#define FLANK_A_RADIUS 0.4
+#define FLANK_PER_LENGTH 0.25
+#define FLANK_PER_RADIUS 0.4
 #define LEAST_CONTRAST 2.0 /* of densities, against the denser of the near flanks */
 
 /* Offsets are counted in classes, two to an octave, from half the present width up. */
@@ -27,12 +27,12 @@
 #define BODY_PARTS 64
 #define SHAPE_SECTORS 16
 #define MOST_SYSTEMATIC 0.4 /* of the offsets' variance, unless it is slight: */
-#define SLIGHT_A_LENGTH 0.002
-#define SLIGHT_A_RADIUS 0.03
-#define SLIGHT_A_RIVAL 0.005 /* radii, in a search for lines, so polygons keep their sides */
-#define MOST_VEER 0.5        /* the slope beyond which it is a corner */
-#define MOST_GAP 4.0         /* on a circle, in the mean gaps of a full one */
-#define MOST_RADIUS_A_FOCUS 16.0
+#define SLIGHT_PER_LENGTH 0.002
+#define SLIGHT_PER_RADIUS 0.03
+#define SLIGHT_PER_RIVAL 0.005 /* radii, in a search for lines, so polygons keep their sides */
+#define MOST_VEER 0.5          /* the slope beyond which it is a corner */
+#define MOST_GAP 4.0           /* on a circle, in the mean gaps of a full one */
+#define MOST_RADIUS_PER_FOCUS 16.0
 
 static Place near_place(const Fitter *fitter, NearSpot near)
 {
@@ -161,7 +161,7 @@ static double find_arc(Fitter *fitter, FigureFit *fit)
             fit->to = turns[i] + 1 - gap;
         }
     }
-    return LESSER(fit->share, body_of(turns, count)) * RADIANS_A_TURN * fit->figure.radius;
+    return LESSER(fit->share, body_of(turns, count)) * RADIANS_PER_TURN * fit->figure.radius;
 }
 
 /* By the binomial distribution, with the band's share of the width as each point's chance. */
@@ -282,7 +282,7 @@ static bool refit_circle(const Fitter *fitter, FigureFit *fit)
     circle->axis.centre = (Place){circle->axis.centre.x + move.x, circle->axis.centre.y + move.y};
     circle->radius += (offsets - move.x * ways.x - move.y * ways.y) / ways.count;
     fit->focus.radius = LESSER(2 * fit->focus.radius, 4 * circle->radius);
-    return circle->radius > 0 && circle->radius < MOST_RADIUS_A_FOCUS * fit->focus.radius;
+    return circle->radius > 0 && circle->radius < MOST_RADIUS_PER_FOCUS * fit->focus.radius;
 }
 
 /* Whether the offsets follow the position, as those of a square from a circle, or are in clumps. */
@@ -316,10 +316,10 @@ static bool is_misshapen(const Fitter *fitter, const FigureFit *fit)
     double systematic = between - used * (squares - between) / GREATER(fit->inliers - used, 1);
     bool is_wanted = is_circle == fitter->wants_circles;
     /* The arcs of a nearly round figure would pass for lines, so it too must take its points. */
-    double slight = is_circle ? SLIGHT_A_RIVAL * fit->figure.radius : 0;
+    double slight = is_circle ? SLIGHT_PER_RIVAL * fit->figure.radius : 0;
     if (is_wanted)
-        slight = is_circle ? SLIGHT_A_RADIUS * fit->figure.radius
-                           : SLIGHT_A_LENGTH * (fit->to - fit->from);
+        slight = is_circle ? SLIGHT_PER_RADIUS * fit->figure.radius
+                           : SLIGHT_PER_LENGTH * (fit->to - fit->from);
     bool is_excused =
         (is_wanted && fitter->tolerance > 0) || systematic <= slight * slight * fit->inliers;
     return !is_excused && systematic > MOST_SYSTEMATIC * squares;
@@ -397,9 +397,10 @@ static bool converge(Fitter *fitter, FigureFit *fit, uint32_t *stride, FigureFit
             return false;
         uint32_t before = fit->inliers;
         double width_before = fit->width;
-        double room = FLANK_A_LENGTH * (is_circle ? find_arc(fitter, fit) : find_ends(fitter, fit));
+        double room =
+            FLANK_PER_LENGTH * (is_circle ? find_arc(fitter, fit) : find_ends(fitter, fit));
         if (is_circle)
-            room = LESSER(room, FLANK_A_RADIUS * fit->figure.radius);
+            room = LESSER(room, FLANK_PER_RADIUS * fit->figure.radius);
         if (room == 0 || !monitor_running(fitter->monitor))
             return false;
         stands_out = choose_width(fitter, fit, room);

@@ -12,8 +12,8 @@
 
 #define MOST_ROUNDS 48
 #define LEAST_WINDOW 16
-#define TRIALS_A_SIZE (1U << 15) /* of window, in a round; fewer for the kind not asked for */
-#define LEAST_TRIALS 8           /* a window */
+#define TRIALS_PER_SIZE (1U << 15) /* of window, in a round; fewer for the kind not asked for */
+#define LEAST_TRIALS 8             /* a window */
 #define MOST_LINE_TRIALS 512
 #define MOST_CIRCLE_TRIALS 4096
 #define LEAST_TRIAL_MERIT 3.0 /* and the logarithm of the number of windows */
@@ -27,7 +27,7 @@
 #define LEAST_LINE_SCORE 0.3 /* below these, figures would take the points of better ones */
 #define LEAST_CIRCLE_SHARE 0.2
 #define RIVAL_CHANCES 1.5 /* what a figure of the kind that was not asked for needs */
-#define RIVAL_EVIDENCE_A_SPOT 1.0
+#define RIVAL_EVIDENCE_PER_SPOT 1.0
 #define LEAST_RIVAL_SHARE 0.08
 #define TAKEN_WIDTHS 1.5
 #define SAME_WIDTHS 3.0
@@ -94,11 +94,11 @@ static bool try_windows(FigureSearch *search, const Spot *spots, uint32_t window
     size_t windows = divide_up(search->left_count - window, window / 2) + 1;
     size_t most = anchors == 2 ? MOST_LINE_TRIALS : MOST_CIRCLE_TRIALS;
     size_t share =
-        TRIALS_A_SIZE / windows / ((anchors == 3) == search->fitter.wants_circles ? 1 : 4);
+        TRIALS_PER_SIZE / windows / ((anchors == 3) == search->fitter.wants_circles ? 1 : 4);
     uint32_t each = LEAST_TRIALS;
     while (2 * each <= LESSER(LESSER(most, 16 * (size_t)window), share))
         each *= 2;
-    size_t groups = windows * divide_up(each, TRIALS_A_GROUP);
+    size_t groups = windows * divide_up(each, TRIALS_PER_GROUP);
     Trials trials = {spots,
                      search->left_count,
                      anchors,
@@ -245,7 +245,7 @@ static bool is_convincing(const FigureSearch *search, const FigureFit *fit)
     bool is_circle = fit->figure.radius > 0;
     if (is_circle != search->fitter.wants_circles)
         return fit->evidence >= RIVAL_CHANCES * chance_of(search, fit) &&
-               fit->evidence >= RIVAL_EVIDENCE_A_SPOT * fit->inliers &&
+               fit->evidence >= RIVAL_EVIDENCE_PER_SPOT * fit->inliers &&
                (!is_circle || fit->share >= LEAST_RIVAL_SHARE);
     return score_of(search, fit) >= search->least_score &&
            (!is_circle || fit->evidence >= chance_of(search, fit));

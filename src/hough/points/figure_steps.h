@@ -19,10 +19,10 @@ BEGIN_C_LINKAGE
 #define FACING_COSINE 0.9 /* between a point's normal and a figure's */
 
 #define MOST_VOTERS 256
-#define TRIALS_A_GROUP 64
-#define WIDTH_CLASSES 11     /* each half the one before */
-#define WIDEST_A_SPAN 0.0625 /* over the distance between a trial's points */
-#define MOST_RADIUS_A_SPAN 4
+#define TRIALS_PER_GROUP 64
+#define WIDTH_CLASSES 11       /* each half the one before */
+#define WIDEST_PER_SPAN 0.0625 /* over the distance between a trial's points */
+#define MOST_RADIUS_PER_SPAN 4
 #define MERIT_UNIT 1024
 
 #define SWEEP_THETAS 1024
@@ -47,7 +47,7 @@ typedef struct Trials {
     uint32_t count;
     uint32_t anchors; /* 2 for lines and 3 for circles */
     uint32_t window;
-    uint32_t trials_a_window;
+    uint32_t trials_per_window;
     uint64_t seed;
     double tolerance;
     uint64_t *bests; /* for each group, a merit and then a trial's number */
@@ -103,7 +103,7 @@ PORTABLE double surprise_of(double count, double expected)
 /* False if the anchors make no figure. */
 PORTABLE bool draw_trial(const Trials *trials, uint32_t number, Trial *trial)
 {
-    uint64_t first = (uint64_t)(number / trials->trials_a_window) * (trials->window / 2);
+    uint64_t first = (uint64_t)(number / trials->trials_per_window) * (trials->window / 2);
     trial->first = (uint32_t)LESSER(first, trials->count - trials->window);
     for (uint32_t i = 0; i < 3; i++) {
         uint64_t bits = random_bits(trials->seed, 3 * (uint64_t)number + i % trials->anchors);
@@ -120,7 +120,7 @@ PORTABLE bool draw_trial(const Trials *trials, uint32_t number, Trial *trial)
     trial->span = GREATER(ab, ac);
     if (trials->anchors == 3) {
         double height = across_axis(&figure.axis, c);
-        if (fabs(height) * 2 * MOST_RADIUS_A_SPAN * trial->span <= ac * distance_of(b, c))
+        if (fabs(height) * 2 * MOST_RADIUS_PER_SPAN * trial->span <= ac * distance_of(b, c))
             return false;
         double rise = (ac * ac - ab * along_axis(&figure.axis, c)) / (2 * height);
         figure.axis.centre.x = (a.x + b.x) / 2 + rise * figure.axis.direction.y;
@@ -138,7 +138,7 @@ PORTABLE bool draw_trial(const Trials *trials, uint32_t number, Trial *trial)
 PORTABLE void judge_trial(const Trials *trials, Trial *trial)
 {
     uint32_t counts[WIDTH_CLASSES + 2] = {0};
-    double width = GREATER(WIDEST_A_SPAN * trial->span, trials->tolerance);
+    double width = GREATER(WIDEST_PER_SPAN * trial->span, trials->tolerance);
     double scale = (1 << (WIDTH_CLASSES - 1)) / width;
     uint32_t stride = (uint32_t)divide_up(trials->window, MOST_VOTERS);
     Place anchor = trials->spots[trial->anchors[0]].place;
@@ -179,7 +179,7 @@ PORTABLE void run_trial(const Trials *trials, size_t index)
     if (!draw_trial(trials, (uint32_t)index, &trial))
         return;
     judge_trial(trials, &trial);
-    uint32_t group = LESSER(trials->trials_a_window, TRIALS_A_GROUP);
+    uint32_t group = LESSER(trials->trials_per_window, TRIALS_PER_GROUP);
     atomic_raise64(&trials->bests[index / group],
                    (uint64_t)(trial.merit * MERIT_UNIT) << 32 | index);
 }

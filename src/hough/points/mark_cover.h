@@ -12,7 +12,7 @@ typedef struct MarkCover {
     uint32_t *words; /* or NULL, if there is no cover */
     uint32_t mask;
     uint32_t row_stride;
-    double cells_a_unit;
+    double cells_per_unit;
 } MarkCover;
 
 /* On the host. */
@@ -23,7 +23,7 @@ bool mark_cover_send(Site site, const MarkCover *cover, MarkCover *sent);
 /* Rounding towards zero is quick, and only makes the cells on the axes twice as wide. */
 PORTABLE int64_t cover_line(const MarkCover *cover, double coordinate)
 {
-    return (int64_t)(coordinate * cover->cells_a_unit);
+    return (int64_t)(coordinate * cover->cells_per_unit);
 }
 
 PORTABLE uint32_t cover_bit(const MarkCover *cover, int64_t column, int64_t row)

@@ -1,6 +1,6 @@
 #include "hough/points/mark_grid.h"
 
-#define MARKS_A_CHECK ((uint32_t)1 << 18)
+#define MARKS_PER_CHECK ((uint32_t)1 << 18)
 
 static uint32_t bucket_of_mark(const MarkGrid *grid, const Mark *mark)
 {
@@ -16,14 +16,14 @@ bool mark_grid_build(Workspace *host, Marks marks, double cell, MarkGrid *grid, 
     if (!starts || !grid->marks.items)
         return false;
     for (uint32_t i = 0; i < marks.count; i++) {
-        if (i % MARKS_A_CHECK == 0 && !monitor_running(workspace_monitor(host)))
+        if (i % MARKS_PER_CHECK == 0 && !monitor_running(workspace_monitor(host)))
             return false;
         starts[bucket_of_mark(grid, &marks.items[i]) + 2]++;
     }
     for (size_t bucket = 2; bucket < buckets + 2; bucket++)
         starts[bucket] += starts[bucket - 1];
     for (uint32_t i = 0; i < marks.count; i++) {
-        if (i % MARKS_A_CHECK == 0 && !monitor_running(workspace_monitor(host)))
+        if (i % MARKS_PER_CHECK == 0 && !monitor_running(workspace_monitor(host)))
             return false;
         uint32_t place = starts[bucket_of_mark(grid, &marks.items[i]) + 1]++;
         grid->marks.items[place] = marks.items[i];
@@ -45,14 +45,14 @@ bool mark_grid_send(Site site, const MarkGrid *grid, MarkGrid *sent)
 
 bool marks_thin(Workspace *host, Marks marks, double cell, Marks *thinned)
 {
-    const MarkGrid grid = {.cells_a_unit = 1 / cell};
+    const MarkGrid grid = {.cells_per_unit = 1 / cell};
     size_t mask = ((size_t)2 << bit_length(marks.count)) - 1;
     uint64_t *seen = ALLOCATE_ZEROED(host, uint64_t, mask + 1);
     *thinned = (Marks){ALLOCATE(host, Mark, marks.count), 0};
     if (!seen || !thinned->items)
         return false;
     for (uint32_t i = 0; i < marks.count; i++) {
-        if (i % MARKS_A_CHECK == 0 && !monitor_running(workspace_monitor(host)))
+        if (i % MARKS_PER_CHECK == 0 && !monitor_running(workspace_monitor(host)))
             return false;
         const Mark *mark = &marks.items[i];
         uint64_t sixteenth = dot(mark->normal, mark->normal) > 0

@@ -29,7 +29,7 @@ typedef struct MarkGrid {
     Marks marks; /* by bucket */
     uint32_t *starts;
     uint32_t mask;
-    double cells_a_unit;
+    double cells_per_unit;
 } MarkGrid;
 
 /* On the host. If `sources` is given, it gets the place in `marks` that each mark came from. */
@@ -72,7 +72,7 @@ PORTABLE double squared_distance(Planar a, Planar b)
 
 PORTABLE int64_t grid_line(const MarkGrid *grid, double coordinate)
 {
-    double cells = coordinate * grid->cells_a_unit;
+    double cells = coordinate * grid->cells_per_unit;
     int64_t whole = (int64_t)cells;
     return whole - ((double)whole > cells);
 }

@@ -22,7 +22,7 @@
 
 static Planar direction_in_degrees(double degrees)
 {
-    double radians = fmod(degrees, DEGREES_A_TURN) * (RADIANS_A_TURN / DEGREES_A_TURN);
+    double radians = fmod(degrees, DEGREES_PER_TURN) * (RADIANS_PER_TURN / DEGREES_PER_TURN);
     return planar(cos(radians), sin(radians));
 }
 
@@ -209,7 +209,7 @@ bool pattern_prepare(Workspace *host, Points shape, const ShapeQuery *query, Pat
     double half = (query->max_angle - query->min_angle) / 2;
     PoseRange range = {query->min_scale, query->max_scale,
                        direction_in_degrees(query->min_angle + half),
-                       half < DEGREES_A_TURN / 2 ? direction_in_degrees(half) : planar(-2, 0)};
+                       half < DEGREES_PER_TURN / 2 ? direction_in_degrees(half) : planar(-2, 0)};
     *pattern =
         (Pattern){.search = {.either_way = query->polarity == POLARITY_EITHER, .range = range}};
     return take_points(host, shape, pattern) && take_sample(host, &pattern->search) &&

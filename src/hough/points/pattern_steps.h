@@ -13,7 +13,7 @@ BEGIN_C_LINKAGE
 #define MOST_BASES 64
 #define MOST_VOTERS 32
 #define LEAST_MATCHED_POINTS 3
-#define POINTS_A_RUN 256
+#define POINTS_PER_RUN 256
 #define FITTING_ROUNDS 10
 
 /* The squared cosine of 30 degrees. */
@@ -333,17 +333,17 @@ PORTABLE void refine_placement(const PatternSearch *search, size_t item)
 
 PORTABLE uint32_t runs_of_points(const PatternSearch *search)
 {
-    return (uint32_t)divide_up(search->points.count, POINTS_A_RUN);
+    return (uint32_t)divide_up(search->points.count, POINTS_PER_RUN);
 }
 
 PORTABLE void count_matched_points(const PatternSearch *search, size_t item)
 {
     size_t number = search->first + item / runs_of_points(search);
-    uint32_t first = (uint32_t)(item % runs_of_points(search)) * POINTS_A_RUN;
+    uint32_t first = (uint32_t)(item % runs_of_points(search)) * POINTS_PER_RUN;
     Placement placement = search->candidates[number];
     double tolerance = leeway_at(search->tolerance, placement.turn);
     uint32_t matched = 0;
-    for (uint32_t i = first; i < LESSER(first + POINTS_A_RUN, search->points.count); i++)
+    for (uint32_t i = first; i < LESSER(first + POINTS_PER_RUN, search->points.count); i++)
         matched += match_of(search, &search->scene, &search->points.items[i], placement, tolerance,
                             true) != NULL;
     atomic_add32(&search->matched[number], matched);

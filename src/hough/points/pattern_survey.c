@@ -7,27 +7,27 @@
 #define LEAST_TOLERANCE 1e-6
 #define MOST_TOLERANCE 0.5 /* at the least scale */
 
-#define WORK_A_TRIAL 64
+#define WORK_PER_TRIAL 64
 #define MAX_PATTERN_WORK 0x1p38
 
 /* Chance should give a match with this score, whatever min_score is, in few searches. */
 #define CHANCE_SCORE 0.6
 #define CHANCE_MATCHES 0.01
-#define MOST_CHANCE_A_POINT 0.2
+#define MOST_CHANCE_PER_POINT 0.2
 #define MOST_INDEPENDENT_POINTS 200
 
 /* Where chance allows more, the tolerance is these shares of the template's spacing or radius. */
-#define OUTLINE_A_SPACING 0.75
+#define OUTLINE_PER_SPACING 0.75
 #define OUTLINE_LEAST 0.01
 #define OUTLINE_MOST_FOR_SCENE 0.04
-#define CONSTELLATION_A_SPACING 0.3
+#define CONSTELLATION_PER_SPACING 0.3
 #define CONSTELLATION_MOST 0.05
 
 /* A pose from one base is rougher than a fitted one, and the voters are only a sample. */
 #define ROUGH_TOLERANCE 1.5
-#define VOTE_SHARE_A_SCORE 0.75
+#define VOTE_SHARE_PER_SCORE 0.75
 #define AYES_IN_ARREARS 2.5 /* that a count may be behind that share */
-#define VOTERS_A_BASE 7
+#define VOTERS_PER_BASE 7
 
 /* A point's part of a cover takes about as long to make as this many trials. */
 #define TRIALS_TO_COVER 8
@@ -114,17 +114,17 @@ static bool chance_would_match(const Pattern *pattern, const Crowd *crowd, doubl
         M_PI * CROWD_REACH * (most + least) * (CROWD_REACH * (most - least) + 4 * tolerance);
     double trials = (double)crowd->points * search->base_count * crowd->density * ring;
     /* Fitting brings in points that lie somewhat beyond the tolerance of a base's pose. */
-    return chance > MOST_CHANCE_A_POINT ||
+    return chance > MOST_CHANCE_PER_POINT ||
            trials * chance_of_at_least(needed - 2, points - 2, 1.5 * chance) > CHANCE_MATCHES;
 }
 
 static Leeway infer_tolerance(const Pattern *pattern, const Crowd *crowd)
 {
     const PatternSearch *search = &pattern->search;
-    Leeway leeway = {fmin(CONSTELLATION_A_SPACING * pattern->spacing, CONSTELLATION_MOST), 0, 0};
+    Leeway leeway = {fmin(CONSTELLATION_PER_SPACING * pattern->spacing, CONSTELLATION_MOST), 0, 0};
     if (search->is_outline)
         leeway = (Leeway){
-            fmax(OUTLINE_A_SPACING * pattern->spacing, OUTLINE_LEAST),
+            fmax(OUTLINE_PER_SPACING * pattern->spacing, OUTLINE_LEAST),
             fmin(crowd->spacing, OUTLINE_MOST_FOR_SCENE * sqrt(search->range.min_scale)), 0};
     leeway.most = fmax(leeway.a_scale * search->range.max_scale, leeway.least);
     while (leeway.most > LEAST_TOLERANCE && chance_would_match(pattern, crowd, leeway.most))
@@ -162,13 +162,13 @@ static bool choose_tolerances(Workspace *host, Marks scene, const ShapeQuery *qu
 static void plan_votes(PatternSearch *search, double min_score)
 {
     uint32_t voters = search->voters = LESSER(search->sample.count, MOST_VOTERS);
-    double share = VOTE_SHARE_A_SCORE * min_score;
+    double share = VOTE_SHARE_PER_SCORE * min_score;
     double needed = fmax(share * voters, LEAST_MATCHED_POINTS);
     for (uint32_t i = 0; i <= voters; i++)
         search->least_ayes[i] =
             (uint8_t)ceil(fmax(fmax(needed - (voters - i), share * i - AYES_IN_ARREARS), 0));
     for (uint32_t i = 0; i < search->base_count; i++)
-        search->bases[i].last_voter = VOTERS_A_BASE * i % GREATER(voters, 1);
+        search->bases[i].last_voter = VOTERS_PER_BASE * i % GREATER(voters, 1);
 }
 
 static void stretch_bases(PatternSearch *search)
@@ -203,8 +203,8 @@ static bool check_work(Workspace *host, PatternSearch *search)
         for (uint32_t other; walk_on(grid, &walk, &other); work++) {
             double square = squared_distance(grid->marks.items[other].at, at);
             for (uint32_t base = 0; base < search->base_count; base++)
-                work += WORK_A_TRIAL * (square >= search->bases[base].least_square &&
-                                        square <= search->bases[base].most_square);
+                work += WORK_PER_TRIAL * (square >= search->bases[base].least_square &&
+                                          square <= search->bases[base].most_square);
         }
     }
     search->anchor_work = work / surveyed;
@@ -253,7 +253,7 @@ bool pattern_survey(Workspace *host, Points scene, const ShapeQuery *query, Patt
                 mark_grid_build(host, thinned, search->reach, &search->neighbours, NULL);
     RELEASE(host, marks.items, thinned.items);
     return done && check_work(host, search) &&
-           (search->anchor_work < TRIALS_TO_COVER * WORK_A_TRIAL ||
+           (search->anchor_work < TRIALS_TO_COVER * WORK_PER_TRIAL ||
             mark_cover_build(host, search->thinned.marks, search->vote_tolerance.most,
                              &search->cover));
 }

@@ -8,9 +8,9 @@
 #define GPU_LANES 32
 
 /* In distances taken. A pass is short enough for a cancel, and a task for threads to balance. */
-#define WORK_A_PASS 0x1p32
-#define WORK_A_TASK 0x1p16
-#define WORK_A_LOOKUP 16.0
+#define WORK_PER_PASS 0x1p32
+#define WORK_PER_TASK 0x1p16
+#define WORK_PER_LOOKUP 16.0
 
 /* Proposals this many tolerances apart would be refined to the same pose. */
 #define SAME_POSE 1.5
@@ -39,25 +39,25 @@ typedef struct Candidates {
     }                                                                                              \
     bool cpu_##step(Workspace *workspace, const PatternSearch *search, size_t count)               \
     {                                                                                              \
-        size_t grain = (size_t)(WORK_A_TASK / (work)) + 1;                                         \
+        size_t grain = (size_t)(WORK_PER_TASK / (work)) + 1;                                       \
         return parallel_for(workspace_monitor(workspace), divide_up(count, grain), step##_task,    \
                             &(Pass){search, &grain, count});                                       \
     }
 
 static double work_to_refine(const PatternSearch *search)
 {
-    return WORK_A_LOOKUP * FITTING_ROUNDS * search->sample.count;
+    return WORK_PER_LOOKUP * FITTING_ROUNDS * search->sample.count;
 }
 
 DEFINE_CPU_PATTERN_PASS(propose_at_anchor, search->anchor_work)
 DEFINE_CPU_PATTERN_PASS(refine_placement, work_to_refine(search))
-DEFINE_CPU_PATTERN_PASS(count_matched_points, (WORK_A_LOOKUP * POINTS_A_RUN))
+DEFINE_CPU_PATTERN_PASS(count_matched_points, (WORK_PER_LOOKUP * POINTS_PER_RUN))
 
 /* Runs a pass over anchors or candidates, each of which is `parts` of its items. */
 static bool run_in_parts(Workspace *device, PatternPass *pass, PatternSearch *search,
                          uint32_t count, uint32_t parts, double work)
 {
-    uint32_t at_once = (uint32_t)fmin(WORK_A_PASS / work + 1, 1 << 22);
+    uint32_t at_once = (uint32_t)fmin(WORK_PER_PASS / work + 1, 1 << 22);
     for (search->first = 0; search->first < count; search->first += at_once) {
         monitor_advance(workspace_monitor(device), search->first, count);
         if (!pass(device, search, (size_t)LESSER(at_once, count - search->first) * parts) ||
@@ -170,7 +170,7 @@ static bool refine_and_score(Site site, PatternSearch *sent, Candidates candidat
         !run_in_parts(device, ON_DEVICE(device, refine_placement), sent, count, 1,
                       work_to_refine(sent)) ||
         !run_in_parts(device, ON_DEVICE(device, count_matched_points), sent, count,
-                      runs_of_points(sent), WORK_A_LOOKUP * sent->points.count) ||
+                      runs_of_points(sent), WORK_PER_LOOKUP * sent->points.count) ||
         !workspace_copy(device, placements, sent->candidates, count * sizeof *placements))
         return false;
     uint32_t *matched = DOWNLOAD(device, site.host, uint32_t, sent->matched, count);
@@ -218,13 +218,13 @@ static Match match_in_units(const Pattern *pattern, const ShapeQuery *query, Can
 {
     Placement placement = candidate.placement;
     double middle = (query->min_angle + query->max_angle) / 2;
-    double angle = atan2(placement.turn.y, placement.turn.x) * DEGREES_A_TURN / RADIANS_A_TURN;
-    angle = middle + remainder(angle - middle, DEGREES_A_TURN);
+    double angle = atan2(placement.turn.y, placement.turn.x) * DEGREES_PER_TURN / RADIANS_PER_TURN;
+    angle = middle + remainder(angle - middle, DEGREES_PER_TURN);
     angle = fmin(fmax(angle, query->min_angle), query->max_angle);
     double scale = hypot(placement.turn.x, placement.turn.y);
     return (Match){pattern->origin.x + placement.place.x * pattern->radius,
                    pattern->origin.y + placement.place.y * pattern->radius,
-                   fmod(angle < 0 ? angle + DEGREES_A_TURN : angle, DEGREES_A_TURN),
+                   fmod(angle < 0 ? angle + DEGREES_PER_TURN : angle, DEGREES_PER_TURN),
                    fmin(fmax(scale, query->min_scale), query->max_scale),
                    (double)candidate.worth / pattern->search.points.count};
 }

@@ -7,7 +7,7 @@
 
 /* The published methods vote where the template's radius is from this to twice as many pixels. */
 #define BALLOT_RADIUS 65
-#define CANDIDATES_A_LAUNCH (1U << 16)
+#define CANDIDATES_PER_LAUNCH (1U << 16)
 
 REFINE_PASSES(DEFINE_CPU_PASS)
 
@@ -93,12 +93,12 @@ static Candidate *refine(Site site, const Hunt *hunt, Candidates candidates, uin
                          .passed_count = ALLOCATE_ZEROED(device, uint32_t, 1)};
     bool done = refining.passed && refining.passed_count;
     *passed = 0;
-    for (uint32_t first = 0; done && first < candidates.count; first += CANDIDATES_A_LAUNCH) {
+    for (uint32_t first = 0; done && first < candidates.count; first += CANDIDATES_PER_LAUNCH) {
         monitor_advance(workspace_monitor(device), candidates.count + first,
                         2.0 * candidates.count);
         refining.candidates = candidates.items + first;
         done = RUN_PASS(device, refine_candidate, &refining,
-                        LESSER(candidates.count - first, CANDIDATES_A_LAUNCH)) &&
+                        LESSER(candidates.count - first, CANDIDATES_PER_LAUNCH)) &&
                workspace_copy(device, passed, refining.passed_count, sizeof *passed) &&
                monitor_running(workspace_monitor(device));
     }
@@ -121,10 +121,10 @@ bool find_shapes(Site site, const Shape *shape, const Image *scene, const ShapeQ
     if (largest < query->min_scale)
         return true;
     Hunt hunt = {.stencils = shape->on_device,
-                 .bounds = {(float)(query->min_angle / DEGREES_A_TURN),
-                            (float)(query->max_angle / DEGREES_A_TURN), (float)query->min_scale,
+                 .bounds = {(float)(query->min_angle / DEGREES_PER_TURN),
+                            (float)(query->max_angle / DEGREES_PER_TURN), (float)query->min_scale,
                             (float)largest, (float)query->min_score,
-                            query->max_angle - query->min_angle >= DEGREES_A_TURN},
+                            query->max_angle - query->min_angle >= DEGREES_PER_TURN},
                  .either_polarity = query->polarity == POLARITY_EITHER ||
                                     (query->polarity == POLARITY_AUTO &&
                                      (shape->has_transparency || scene->has_transparency))};

@@ -17,7 +17,7 @@
 
 GATHER_PASSES(DEFINE_CPU_PASS)
 
-typedef uint8_t Stretch __attribute__((vector_size(CELLS_A_STRETCH), aligned(1), may_alias));
+typedef uint8_t Stretch __attribute__((vector_size(CELLS_PER_STRETCH), aligned(1), may_alias));
 
 typedef struct Election {
     Site site;
@@ -39,24 +39,24 @@ static VECTORIZED void gather_row(const void *context, size_t row, unsigned lane
     const Fan fan = gathering->fans[number];
     const uint8_t *planes =
         gathering->planes + row % gathering->field.height * gathering->plane_width;
-    for (int32_t first = 0; first < gathering->row_cells; first += CELLS_A_STRETCH) {
+    for (int32_t first = 0; first < gathering->row_cells; first += CELLS_PER_STRETCH) {
         const uint32_t *offsets =
             gathering->offsets + number * FAN_SLICES * (size_t)GATHERED_POINTS;
-        uint16_t best[CELLS_A_STRETCH] = {0};
+        uint16_t best[CELLS_PER_STRETCH] = {0};
         for (uint32_t slice = 0; slice < fan.slices; slice++) {
             Stretch votes[2] = {{0}, {0}};
-            for (int point = 0; point < POINTS_A_BYTE; point++, offsets += 2) {
+            for (int point = 0; point < POINTS_PER_BYTE; point++, offsets += 2) {
                 votes[0] += *(const Stretch *)(planes + first + offsets[0]);
                 votes[1] += *(const Stretch *)(planes + first + offsets[1]);
             }
             uint16_t rank = (uint16_t)slice_rank(&fan, slice);
-            for (int i = 0; i < CELLS_A_STRETCH; i++) {
+            for (int i = 0; i < CELLS_PER_STRETCH; i++) {
                 uint16_t key = (uint16_t)((votes[0][i] + votes[1][i]) << SLICE_BITS | rank);
                 best[i] = GREATER(best[i], key);
             }
         }
         uint16_t least = (uint16_t)(fan.least_votes << SLICE_BITS);
-        for (int i = 0; i < CELLS_A_STRETCH; i++)
+        for (int i = 0; i < CELLS_PER_STRETCH; i++)
             gathering->best[row * gathering->row_cells + first + i] = best[i] < least ? 0 : best[i];
     }
 }
@@ -81,7 +81,7 @@ static bool open_level(Election *election, uint32_t level)
     gathering->field = *field;
     gathering->level = level;
     gathering->margin = 2 * COARSE_RADIUS + 4;
-    gathering->row_cells = (int32_t)round_up(field->width, CELLS_A_STRETCH);
+    gathering->row_cells = (int32_t)round_up(field->width, CELLS_PER_STRETCH);
     gathering->plane_width = gathering->row_cells + 2 * gathering->margin;
     gathering->plane_height = field->height + 2 * gathering->margin;
     election->fan_room = LESSER(BATCH_CELLS / fan_cells(gathering) + 1, MOST_BATCH_FANS);
@@ -154,7 +154,7 @@ static bool add_fans(Election *election, float scale, float sign)
     uint32_t level = election->gathering.level;
     double radius = hunt->stencils.radius * scale / (float)(1U << level);
     double range = bounds->max_angle - bounds->min_angle;
-    uint32_t angles = (uint32_t)(range * RADIANS_A_TURN * radius / STEP_PIXELS) + 1;
+    uint32_t angles = (uint32_t)(range * RADIANS_PER_TURN * radius / STEP_PIXELS) + 1;
     double share = fmax(bounds->min_score * VOTE_SHARE, LEAST_VOTE_SHARE);
     Fan fan = {.angle_step = (float)(range / angles),
                .scale = scale,

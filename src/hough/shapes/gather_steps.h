@@ -12,12 +12,12 @@ BEGIN_C_LINKAGE
 
 /* A point's vote is this if an edge of its direction is within a pixel, and 1 more on the spot. */
 #define NEAR_VOTE 4
-#define POINTS_A_BYTE 48
-#define GATHERED_POINTS (2 * POINTS_A_BYTE)
+#define POINTS_PER_BYTE 48
+#define GATHERED_POINTS (2 * POINTS_PER_BYTE)
 
 #define FAN_SLICES 10
 #define SLICE_BITS 4
-#define CELLS_A_STRETCH 32 /* rows of cells are padded to a multiple of it */
+#define CELLS_PER_STRETCH 32 /* rows of cells are padded to a multiple of it */
 
 /* Some neighbouring angles at one scale. Its first and last only look out for a better one. */
 typedef struct Fan {

@@ -148,7 +148,7 @@ PORTABLE void solve_moves(const int64_t *sums, const bool *is_pinned, float *mov
 PORTABLE float move_pose(const PoseBounds *bounds, const Overlay *overlay, const int64_t *sums,
                          Pose *pose)
 {
-    const float a_turn = overlay->radius * (float)RADIANS_A_TURN;
+    const float a_turn = overlay->radius * (float)RADIANS_PER_TURN;
     const float a_scale = overlay->radius / pose->scale;
     bool is_pinned[UNKNOWNS] = {false, false, false, bounds->min_scale == bounds->max_scale};
     float moves[UNKNOWNS] = {0};

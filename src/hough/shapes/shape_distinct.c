@@ -10,7 +10,7 @@
 #define MOST_SHARED 0.4
 #define NO_MATCH UINT32_MAX
 #define LEAST_BUCKET 16
-#define CANDIDATES_A_HEARTBEAT 256
+#define CANDIDATES_PER_HEARTBEAT 256
 
 /* The kept candidates, by square buckets as wide as the largest of them. */
 typedef struct Kept {
@@ -98,11 +98,11 @@ static Match match_of(const Shape *shape, const Candidate *candidate, const Shap
     const Pose *pose = &candidate->pose;
     Vector centre = turned(shape->centre, direction_of(pose->angle));
     double degrees =
-        query->min_angle == query->max_angle ? query->min_angle : pose->angle * DEGREES_A_TURN;
-    degrees -= DEGREES_A_TURN * floor(degrees / DEGREES_A_TURN);
+        query->min_angle == query->max_angle ? query->min_angle : pose->angle * DEGREES_PER_TURN;
+    degrees -= DEGREES_PER_TURN * floor(degrees / DEGREES_PER_TURN);
     double scale = fmin(fmax(pose->scale, query->min_scale), query->max_scale);
     return (Match){pose->place.x + scale * centre.x, pose->place.y + scale * centre.y,
-                   degrees < DEGREES_A_TURN ? degrees : 0, scale,
+                   degrees < DEGREES_PER_TURN ? degrees : 0, scale,
                    fmin(fmax(candidate->score, query->min_score), 1)};
 }
 
@@ -125,7 +125,7 @@ bool keep_distinct(Workspace *host, const Shape *shape, const Image *scene, Cand
 
     for (uint32_t i = 0; i < count && (!query->max_matches || matches->count < query->max_matches);
          i++) {
-        if (i % CANDIDATES_A_HEARTBEAT == 0 && !monitor_running(workspace_monitor(host)))
+        if (i % CANDIDATES_PER_HEARTBEAT == 0 && !monitor_running(workspace_monitor(host)))
             return false;
         if (!is_distinct(&kept, &candidates[i]))
             continue;

@@ -12,7 +12,7 @@
 /* An edge counts if it has this share of the strength that the template's main edges have. */
 #define STRENGTH_SHARE 0.3
 #define STRENGTH_BUCKETS 256
-#define STRENGTH_A_BUCKET 64
+#define STRENGTH_PER_BUCKET 64
 
 #define OUTLINE_REACH 2 /* cells */
 
@@ -96,7 +96,7 @@ static int32_t least_strength(const Sheet *sheet, const Field *field, uint32_t l
     for (int32_t y = 0; y < field->height; y++)
         for (int32_t x = 0; x < field->width; x++)
             if (edge_within(sheet, field, level, x, y, least, &edge)) {
-                energies[edge.strength / STRENGTH_A_BUCKET] +=
+                energies[edge.strength / STRENGTH_PER_BUCKET] +=
                     (double)edge.strength * edge.strength;
                 total += (double)edge.strength * edge.strength;
                 ++*most;
@@ -104,7 +104,7 @@ static int32_t least_strength(const Sheet *sheet, const Field *field, uint32_t l
     int32_t bucket = 0;
     for (double below = energies[0]; 2 * below < total;)
         below += energies[++bucket];
-    return GREATER(least, (int32_t)(STRENGTH_SHARE * bucket * STRENGTH_A_BUCKET));
+    return GREATER(least, (int32_t)(STRENGTH_SHARE * bucket * STRENGTH_PER_BUCKET));
 }
 
 /* The place along a curve that fills the plane, so that neighbours in the order are near. */

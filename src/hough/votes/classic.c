@@ -4,12 +4,12 @@
 #include "hough/votes/slices.h"
 
 #define SAMPLE_POINTS 256
-#define MOST_DEGREES_A_SLICE 6.0
+#define MOST_DEGREES_PER_SLICE 6.0
 #define MAX_CLASSIC_SLICES ((uint32_t)1 << 20)
 #define MAX_CLASSIC_WORK 0x1p36 /* votes and cells */
 
 /* A pose between two slices, or edges that are found in part, earn less than their score. */
-#define SHARE_A_SCORE 0.5
+#define SHARE_PER_SCORE 0.5
 #define LEAST_SHARE 0.1
 
 typedef struct ClassicCast {
@@ -78,8 +78,8 @@ static uint64_t lay_slices(const ShapeQuery *query, const CentredEdges *shape, E
     uint64_t count = 0;
     for (uint32_t i = 0; i < scales; i++) {
         double scale = query->min_scale + (i + 0.5) * scale_range / scales;
-        double step = SLICE_PIXELS / (shape->radius * scale) * DEGREES_A_TURN / RADIANS_A_TURN;
-        uint32_t angles = steps_across(angle_range, fmin(step, MOST_DEGREES_A_SLICE));
+        double step = SLICE_PIXELS / (shape->radius * scale) * DEGREES_PER_TURN / RADIANS_PER_TURN;
+        uint32_t angles = steps_across(angle_range, fmin(step, MOST_DEGREES_PER_SLICE));
         double full = slices ? own_votes(shape->edges, sample, fmin(scale, 1)) : 0;
         for (uint32_t j = 0; slices && j < angles; j++)
             slices[count + j] =
@@ -121,7 +121,7 @@ bool vote_classic(Site site, const Ballot *ballot, Findings *poses)
                           .plane = plane,
                           .replicas = 1,
                           .least_share =
-                              (float)fmax(SHARE_A_SCORE * ballot->query->min_score, LEAST_SHARE),
+                              (float)fmax(SHARE_PER_SCORE * ballot->query->min_score, LEAST_SHARE),
                           .cast = ON_DEVICE(site.device, cast_classic),
                           .context = &vote};
     bool done = search_slices(site, &search, poses);

@@ -13,7 +13,7 @@
 #define MAX_MEETINGS 0x1p32 /* in a later stage, whose cells have 32 bits */
 
 /* A short pair says little about the angle and the scale. */
-#define SHORTEST_PAIR_A_RADIUS 0.25F
+#define SHORTEST_PAIR_PER_RADIUS 0.25F
 
 /* With fewer votes than these for a whole copy, chance decides. */
 #define LEAST_FULL_VOTES 48
@@ -32,7 +32,7 @@
 #define LEAST_PROMINENCE 0.125 /* as a share of the votes that a position needs */
 
 /* Both points of a pair have to be seen, and noise moves most pairs to a key nearby. */
-#define SHARE_A_SQUARED_SCORE 0.15
+#define SHARE_PER_SQUARED_SCORE 0.15
 #define LEAST_SHARE 0.01
 
 #define AUTO_HINT "Use method \"auto\"."
@@ -74,7 +74,7 @@ static bool pair_shape(FastVote *vote)
 {
     Site site = vote->site;
     float radius = vote->shape.radius;
-    PairRule rule = {SHORTEST_PAIR_A_RADIUS * radius, 2 * radius, MOST_SHAPE_PAIRS, 1};
+    PairRule rule = {SHORTEST_PAIR_PER_RADIUS * radius, 2 * radius, MOST_SHAPE_PAIRS, 1};
     PairList list;
     if (!pairs_list(site.host, vote->shape.edges, rule, &list))
         return false;
@@ -102,7 +102,7 @@ static bool pair_shape(FastVote *vote)
 static bool pair_scene(FastVote *vote, Edges scene)
 {
     float radius = vote->shape.radius;
-    PairRule rule = {fmaxf(SHORTEST_PAIR_A_RADIUS * radius * (float)vote->query->min_scale, 1),
+    PairRule rule = {fmaxf(SHORTEST_PAIR_PER_RADIUS * radius * (float)vote->query->min_scale, 1),
                      2 * radius * (float)vote->query->max_scale + AGREEMENT_PIXELS,
                      MOST_SCENE_PAIRS, 2};
     if (!pairs_list(vote->site.device, scene, rule, &vote->join.scene))
@@ -200,13 +200,13 @@ static uint32_t choose_rotations(FastVote *vote, Slice *slices)
                 ->rotations[(first + i - (BACKGROUND_CELLS + 1) + 2 * PAIR_DEGREES) % PAIR_DEGREES];
     Summit summits[PAIR_DEGREES];
     double apart =
-        FLANK_PIXELS / (vote->shape.radius * query->max_scale) * PAIR_DEGREES / RADIANS_A_TURN;
+        FLANK_PIXELS / (vote->shape.radius * query->max_scale) * PAIR_DEGREES / RADIANS_PER_TURN;
     uint32_t kept =
         choose_summits(vote, votes + BACKGROUND_CELLS + 1, count, apart, MOST_ROTATIONS, summits);
     uint32_t laid = 0;
     for (uint32_t i = 0; i < kept; i++) {
         double angle = first + summits[i].place;
-        if (range < DEGREES_A_TURN)
+        if (range < DEGREES_PER_TURN)
             angle = fmin(fmax(angle, query->min_angle), query->max_angle);
         laid = add_new_slice(slices, laid, slice_at(angle, 1, 1));
     }
@@ -279,7 +279,7 @@ static bool vote_for_scales(FastVote *vote, const Slice *rotations, uint32_t cou
     uint32_t *cells = DOWNLOAD(device, vote->site.host, uint32_t, join.cells, cell_count);
     for (uint32_t i = 0; cells && i < count; i++)
         *slice_count += choose_scales(vote, &join, cells + (size_t)i * join.slice_cells,
-                                      rotations[i].angle * DEGREES_A_TURN, slices + *slice_count);
+                                      rotations[i].angle * DEGREES_PER_TURN, slices + *slice_count);
     RELEASE(device, join.slices, join.cells);
     RELEASE(vote->site.host, cells);
     return cells != NULL;
@@ -317,7 +317,7 @@ static bool vote_in_stages(FastVote *vote, CellPlane plane, Findings *poses)
     double scale = (query->min_scale + query->max_scale) / 2;
     if ((query->max_scale - query->min_scale) * vote->shape.radius <= SLICE_PIXELS)
         for (; search.count < rotation_count; search.count++)
-            slices[search.count] = slice_at(rotations[search.count].angle * DEGREES_A_TURN, scale,
+            slices[search.count] = slice_at(rotations[search.count].angle * DEGREES_PER_TURN, scale,
                                             full_at(vote, scale));
     else if (rotation_count &&
              !vote_for_scales(vote, rotations, rotation_count, slices, &search.count))
@@ -336,7 +336,7 @@ bool vote_fast(Site site, const Ballot *ballot, Findings *poses)
     double score = ballot->query->min_score;
     FastVote vote = {.site = site,
                      .query = ballot->query,
-                     .least_share = fmax(SHARE_A_SQUARED_SCORE * score * score, LEAST_SHARE)};
+                     .least_share = fmax(SHARE_PER_SQUARED_SCORE * score * score, LEAST_SHARE)};
     Join *join = &vote.join;
     join->rotations = ALLOCATE_ZEROED(site.device, int64_t, PAIR_DEGREES);
     join->votes = ALLOCATE_ZEROED(site.device, int64_t, 1);

@@ -2,8 +2,8 @@
 
 #include "engine/cpu.h"
 
-#define ENTRIES_A_TASK 4096
-#define MEETINGS_A_TASK ((size_t)1 << 19)
+#define ENTRIES_PER_TASK 4096
+#define MEETINGS_PER_TASK ((size_t)1 << 19)
 
 typedef struct JoinPass {
     const Join *join;
@@ -35,7 +35,7 @@ PORTABLE void vote_in_task(const JoinPass *pass, Stage stage, size_t task, uint3
     if (pass->schedule == SCHEDULE_BALANCED) {
         votes = vote_in_part(&join, stage, task, pass->tasks, 0, 1, replica);
     } else {
-        Range range = task_range(task, ENTRIES_A_TASK, join_entries(&join, stage));
+        Range range = task_range(task, ENTRIES_PER_TASK, join_entries(&join, stage));
         for (size_t entry = range.begin; entry < range.end; entry++)
             votes += vote_with_entry(&join, stage, entry, replica);
     }
@@ -60,8 +60,8 @@ static void run_task(const void *context, size_t task, unsigned lane)
 static bool cpu_vote_in_join(Workspace *workspace, const Join *join, Stage stage, Schedule schedule)
 {
     size_t tasks = schedule == SCHEDULE_BALANCED
-                       ? divide_up(group_end(join, join_groups(join, stage) - 1), MEETINGS_A_TASK)
-                       : divide_up(join_entries(join, stage), ENTRIES_A_TASK);
+                       ? divide_up(group_end(join, join_groups(join, stage) - 1), MEETINGS_PER_TASK)
+                       : divide_up(join_entries(join, stage), ENTRIES_PER_TASK);
     return parallel_for(workspace_monitor(workspace), tasks, run_task,
                         &(JoinPass){join, stage, schedule, tasks});
 }

@@ -10,7 +10,7 @@
 #define CPU_STACK_CELLS ((size_t)1 << 19)
 #define GPU_STACK_CELLS ((size_t)1 << 23)
 #define MOST_STACK_CELLS ((size_t)1 << 25)
-#define ROWS_A_TASK 64
+#define ROWS_PER_TASK 64
 
 /* Peaks are neighbours within this many pixels, both in place and at the shape's rim. */
 #define NEIGHBOUR_PIXELS (1.6F * (float)SLICE_PIXELS)
@@ -55,7 +55,7 @@ CellPlane plane_for(const Ballot *ballot, const CentredEdges *shape)
 
 Slice slice_at(double degrees, double scale, double full)
 {
-    float angle = (float)(degrees / DEGREES_A_TURN);
+    float angle = (float)(degrees / DEGREES_PER_TURN);
     return (Slice){turned(direction_of(angle), (Vector){(float)scale, 0}), angle, (float)scale,
                    (float)full};
 }
@@ -72,7 +72,7 @@ static void list_peaks_of_rows(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
     const SliceStack stack = *(const SliceStack *)context;
-    Range rows = task_range(task, ROWS_A_TASK, (size_t)stack.count * stack.plane.height - 1);
+    Range rows = task_range(task, ROWS_PER_TASK, (size_t)stack.count * stack.plane.height - 1);
     for (size_t row = rows.begin; row < rows.end; row++) {
         uint32_t layer = row / stack.plane.height;
         uint32_t most = most_in_squares(stack.cells + row * stack.plane.width, stack.plane.width);
@@ -85,7 +85,7 @@ static void list_peaks_of_rows(const void *context, size_t task, unsigned lane)
 static bool cpu_list_slice_peaks(Workspace *workspace, const SliceStack *stack)
 {
     return parallel_for(workspace_monitor(workspace),
-                        divide_up((size_t)stack->count * stack->plane.height - 1, ROWS_A_TASK),
+                        divide_up((size_t)stack->count * stack->plane.height - 1, ROWS_PER_TASK),
                         list_peaks_of_rows, stack);
 }
 

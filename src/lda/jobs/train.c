@@ -8,7 +8,7 @@
 #include "lda/model/format.h"
 #include "lda/sampler.h"
 
-#define SWEEPS_A_CHECKPOINT 10
+#define SWEEPS_PER_CHECKPOINT 10
 
 /* Topics that are still random would teach alpha that every document has them all. */
 #define BURN_IN_SHARE 2
@@ -53,7 +53,7 @@ static bool read_arguments(const Assignment *assignment, Training *training)
     model->options = assignment->arguments + alpha_bytes;
     model->alpha = workspace_upload(assignment->host, assignment->arguments, alpha_bytes);
     model->checkpoints =
-        ALLOCATE(assignment->host, Checkpoint, asked->sweeps / SWEEPS_A_CHECKPOINT + 1);
+        ALLOCATE(assignment->host, Checkpoint, asked->sweeps / SWEEPS_PER_CHECKPOINT + 1);
     if (!model->alpha || !model->checkpoints)
         return false;
     for (uint32_t topic = 0; topic < asked->topics; topic++)
@@ -143,7 +143,7 @@ static bool run_sweeps(Training *training, Sampler *sampler)
         if (cooling > 0 && done <= cooling)
             cool_alpha(model, cold_alpha, (double)done / cooling);
         bool is_last = done == sweeps;
-        bool measures = is_last || (done > 0 && done % SWEEPS_A_CHECKPOINT == 0);
+        bool measures = is_last || (done > 0 && done % SWEEPS_PER_CHECKPOINT == 0);
         uint32_t parts = done < settling ? 1 : SETTLING_PARTS;
         Checkpoint checkpoint = {.iteration = done};
         if (!sampler_sweep(sampler, is_last ? 0 : parts,
@@ -173,11 +173,11 @@ static bool sample(Assignment *assignment, Training *training, Workspace *host,
     monitor_enter(workspace_monitor(host), PHASE_COMPUTE);
     if (!run_sweeps(training, sampler))
         return false;
-    assignment_set_figure(assignment, "dense_words", sampler->shape.dense_words);
-    assignment_set_figure(assignment, "chunks", sampler->chunk_count);
-    assignment_set_figure(assignment, "streamed_chunks", sampler->streamed_chunks);
-    assignment_set_figure(assignment, "devices", sampler->worker_count);
-    assignment_set_figure(assignment, "skipped_draws", sampler->skipped_tokens);
+    assignment_set_detail(assignment, "dense_words", sampler->shape.dense_words);
+    assignment_set_detail(assignment, "chunks", sampler->chunk_count);
+    assignment_set_detail(assignment, "streamed_chunks", sampler->streamed_chunks);
+    assignment_set_detail(assignment, "devices", sampler->worker_count);
+    assignment_set_detail(assignment, "skipped_draws", sampler->skipped_tokens);
     monitor_enter(workspace_monitor(host), PHASE_RETURN);
     return sampler_harvest(sampler, assignment->host, &training->model);
 }
@@ -230,10 +230,10 @@ static void *build(Assignment *assignment, Input *input)
         return NULL;
     }
     assignment_set_method(assignment, "gibbs");
-    assignment_set_figure(assignment, "documents", training->corpus.documents);
-    assignment_set_figure(assignment, "text_bytes", training->corpus.text_bytes);
-    assignment_set_figure(assignment, "tokens", corpus_tokens(&training->corpus));
-    assignment_set_figure(assignment, "words", training->vocabulary.words.count);
+    assignment_set_detail(assignment, "documents", training->corpus.documents);
+    assignment_set_detail(assignment, "text_bytes", training->corpus.text_bytes);
+    assignment_set_detail(assignment, "tokens", corpus_tokens(&training->corpus));
+    assignment_set_detail(assignment, "words", training->vocabulary.words.count);
     if (!sample_on_devices(assignment, training))
         return NULL;
     workspace_release_all(assignment->device);

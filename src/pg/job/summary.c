@@ -11,10 +11,10 @@ const JobSummary *job_last(void)
 
 void job_update(JobSummary *summary, JobReport *report)
 {
-    client_check(report->figure_count <= MAX_FIGURES);
+    client_check(report->detail_count <= MAX_DETAILS);
     TERMINATE(report->method);
-    for (uint32_t i = 0; i < report->figure_count; i++)
-        TERMINATE(report->figures[i].name);
+    for (uint32_t i = 0; i < report->detail_count; i++)
+        TERMINATE(report->details[i].name);
     summary->report = *report;
     if (summary->number == 0)
         summary->number = last_job.number + 1;

@@ -13,7 +13,7 @@
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
 
-#define BYTES_IN_A_TRANSACTION ((Size)256 << 20)
+#define BYTES_PER_TRANSACTION ((Size)256 << 20)
 #define BYTES_BETWEEN_TRANSACTIONS ((Size)32 << 20)
 #define KNOWN_POINTERS 509
 
@@ -105,7 +105,7 @@ static void on_transaction_event(XactEvent event, void *unused)
 
 static Kept *keep(const KeptKey *key, Datum value)
 {
-    trim_to(BYTES_IN_A_TRANSACTION);
+    trim_to(BYTES_PER_TRANSACTION);
     /* It goes with the caller's memory if the model cannot be opened. */
     MemoryContext context =
         AllocSetContextCreate(CurrentMemoryContext, "irregpu model", ALLOCSET_DEFAULT_SIZES);

@@ -142,11 +142,11 @@ static Datum details_of(const JobSummary *job)
     appendStringInfo(json, ", \"rows_read\": " UINT64_FORMAT ", \"rows_hashed\": " UINT64_FORMAT,
                      job->sent.rows, job->rows_hashed);
     appendStringInfo(json, ", \"fingerprint_ms\": %.3f", job->fingerprint_ms);
-    for (uint32_t i = 0; i < job->report.figure_count; i++) {
+    for (uint32_t i = 0; i < job->report.detail_count; i++) {
         appendStringInfoString(json, ", ");
-        escape_json(json, job->report.figures[i].name);
-        Value value = job->report.figures[i].value;
-        if (job->report.figures[i].is_real)
+        escape_json(json, job->report.details[i].name);
+        Value value = job->report.details[i].value;
+        if (job->report.details[i].is_real)
             appendStringInfo(json, ": %s",
                              isfinite(value.real) ? spell_real(value.real).text : "null");
         else

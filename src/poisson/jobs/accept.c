@@ -47,7 +47,7 @@ static bool are_valid_arrays(const JobOrder *order, const ArrayParameters *asked
     uint64_t cells = (uint64_t)asked->width * asked->height;
     bool valid = cells > 0 && cells <= MAX_GRID_CELLS && is_given(asked->layouts[ARRAY_VALUE]);
     for (const ArrayLayout *array = asked->layouts; array < asked->layouts + GRID_ARRAYS; array++)
-        valid &= array->bitmap_words > 0 ? array->bitmap_words == divide_up(cells, CELLS_A_WORD)
+        valid &= array->bitmap_words > 0 ? array->bitmap_words == divide_up(cells, CELLS_PER_WORD)
                                          : array->elements == 0 || array->elements == cells;
     return valid && is_flag(&asked->options.nodata.is_given) &&
            (asked->dimensions == 2 || (asked->dimensions == 1 && asked->height == 1)) &&

@@ -13,9 +13,9 @@ static inline void report_solve(Assignment *assignment, const SolverOptions *opt
     static const char *const methods[POISSON_METHODS] = {POISSON_METHOD_NAMES};
     monitor_enter(workspace_monitor(assignment->host), PHASE_RETURN);
     assignment_set_method(assignment, methods[options->method % POISSON_METHODS]);
-    assignment_set_figure(assignment, "iterations", outcome->iterations);
-    assignment_set_figure(assignment, "aggregated_iterations", outcome->aggregated_iterations);
-    assignment_set_real_figure(assignment, "residual", outcome->residual);
-    assignment_set_figure(assignment, "cells", cells);
-    assignment_set_figure(assignment, "grids", grids);
+    assignment_set_detail(assignment, "iterations", outcome->iterations);
+    assignment_set_detail(assignment, "aggregated_iterations", outcome->aggregated_iterations);
+    assignment_set_real_detail(assignment, "residual", outcome->residual);
+    assignment_set_detail(assignment, "cells", cells);
+    assignment_set_detail(assignment, "grids", grids);
 }

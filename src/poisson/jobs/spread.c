@@ -31,7 +31,7 @@ double *spread_array(const Input *input, const ArrayParameters *asked, GridArray
     size_t cells = (size_t)asked->width * asked->height;
     uint32_t words = asked->layouts[array].bitmap_words;
     Spread spread = {.chunks = input->device_chunks,
-                     .words_a_chunk = input->chunks[0].rows,
+                     .words_per_chunk = input->chunks[0].rows,
                      .first_word = words_before(asked, array),
                      .layout = asked->layouts[array],
                      .elements_through = ALLOCATE(device, uint32_t, words),

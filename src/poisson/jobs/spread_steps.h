@@ -7,7 +7,7 @@
 
 typedef struct Spread {
     const Chunk *chunks;
-    uint32_t words_a_chunk; /* in all but the last */
+    uint32_t words_per_chunk; /* in all but the last */
     uint32_t first_word;
     ArrayLayout layout;
     uint32_t *elements_through; /* for each word of the bitmap, the elements up to its end */
@@ -20,7 +20,7 @@ typedef struct Spread {
 PORTABLE Value stored_word(const Spread *spread, uint32_t number)
 {
     uint32_t word = spread->first_word + number;
-    return spread->chunks[word / spread->words_a_chunk].values[word % spread->words_a_chunk];
+    return spread->chunks[word / spread->words_per_chunk].values[word % spread->words_per_chunk];
 }
 
 PORTABLE uint64_t bitmap_word(const Spread *spread, uint32_t number)
@@ -47,8 +47,8 @@ PORTABLE uint32_t element_of_cell(const Spread *spread, uint32_t cell)
 {
     if (spread->layout.bitmap_words == 0)
         return cell;
-    uint64_t from_here = bitmap_word(spread, cell / CELLS_A_WORD) >> cell % CELLS_A_WORD;
-    return from_here & 1 ? spread->elements_through[cell / CELLS_A_WORD] - count_bits64(from_here)
+    uint64_t from_here = bitmap_word(spread, cell / CELLS_PER_WORD) >> cell % CELLS_PER_WORD;
+    return from_here & 1 ? spread->elements_through[cell / CELLS_PER_WORD] - count_bits64(from_here)
                          : UINT32_MAX;
 }
 

@@ -7,7 +7,7 @@
 
 /* Absent cells take memory too, and a few stray rows must not claim gigabytes. */
 #define CELLS_FOR_ANY_TABLE ((uint64_t)1 << 25)
-#define CELLS_FOR_A_ROW 256
+#define CELLS_PER_ROW 256
 
 static const char *const axis_names[AXES] = {"x", "y"};
 
@@ -20,8 +20,7 @@ typedef struct Survey {
 
 static uint64_t most_cells(const Table *table)
 {
-    return LESSER(CELLS_FOR_ANY_TABLE + CELLS_FOR_A_ROW * (uint64_t)table->row_count,
-                  MAX_GRID_CELLS);
+    return LESSER(CELLS_FOR_ANY_TABLE + CELLS_PER_ROW * (uint64_t)table->row_count, MAX_GRID_CELLS);
 }
 
 static bool is_large(const TableGrid *grid)
