@@ -1,6 +1,6 @@
 /* Blocked Floyd-Warshall, in the same three stages and tiles as cpu_floyd_warshall.c. */
 #include "common/launch.cuh"
-#include "graph/ops.h"
+#include "graph/paths/ops.h"
 
 namespace
 {

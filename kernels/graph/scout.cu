@@ -9,6 +9,7 @@
 
 #include "common/warp.cuh"
 #include "graph/build.h"
+#include "graph/paths/ops.h"
 
 namespace
 {

@@ -17,7 +17,7 @@
 #include <cub/block/block_scan.cuh>
 
 #include "graph/balance.cuh"
-#include "graph/ops.h"
+#include "graph/paths/ops.h"
 
 namespace
 {

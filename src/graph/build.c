@@ -31,7 +31,7 @@ static bool survey_input(const Input *input, const EdgeLayout *layout, Survey *t
 }
 
 static bool refuse_row(const Assignment *assignment, const Input *input, const EdgeLayout *layout,
-                       uint64_t number)
+                       const char *oneway_name, uint64_t number)
 {
     Value values[EDGE_COLUMNS_AT_MOST];
     uint8_t nulls[EDGE_COLUMNS_AT_MOST];
@@ -51,11 +51,10 @@ static bool refuse_row(const Assignment *assignment, const Input *input, const E
         error = error_make(SQLSTATE_INVALID_VALUE,
                            "the edge from %s to %s is one-way, but has a cost for the other way",
                            source.text, target.text);
-        const PathParameters *asked = assignment->parameters;
         error_hint(&error,
                    "To close that way, pass options => '{\"oneway_column\": \"%.*s\"}'. To go by "
                    "the costs alone, give that option as \"\".",
-                   (int)sizeof asked->oneway_name, asked->oneway_name);
+                   ONEWAY_NAME_BYTES, oneway_name);
     } else if (edge.fault == FAULT_PENALTY) {
         error = error_make(SQLSTATE_INVALID_VALUE,
                            "could not tell whether the edge from %s to %s is one-way, since its "
@@ -156,7 +155,7 @@ static bool number_ids(const Input *input, Build *build, const Survey *survey)
                                           : number_sparse_ids(input, build, greatest_key);
 }
 
-static bool count_degrees(const Assignment *assignment, const Input *input, Build *build)
+static bool count_degrees(const Input *input, Build *build, const char *oneway_name)
 {
     Workspace *workspace = input->workspace;
     Graph *graph = &build->graph;
@@ -164,7 +163,7 @@ static bool count_degrees(const Assignment *assignment, const Input *input, Buil
     if (!RUN_PASS(workspace, number_ends, build, input))
         return false;
     RELEASE(workspace, build->bucket_start);
-    if (!settle_twins(assignment, input, build))
+    if (!settle_twins(input, build, oneway_name))
         return false;
     graph->first_arc = ALLOCATE_ZEROED(workspace, uint32_t, entries);
     return graph->first_arc && RUN_PASS(workspace, count_arc, build, input) &&
@@ -205,14 +204,14 @@ static bool list_idle_ids(const Input *input, Build *build, uint32_t rows, uint3
 }
 
 bool graph_build(const Assignment *assignment, Input *input, const EdgeLayout *layout,
-                 BuiltGraph *built)
+                 const char *oneway_name, BuiltGraph *built)
 {
     Monitor *monitor = workspace_monitor(input->workspace);
     Survey survey;
     if (!survey_input(input, layout, &survey))
         return false;
     if (survey.first_faulty_row != NO_ROW)
-        return refuse_row(assignment, input, layout, survey.first_faulty_row);
+        return refuse_row(assignment, input, layout, oneway_name, survey.first_faulty_row);
 
     Build build = {.layout = *layout, .graph.cost_range = cost_range_of(&survey)};
     uint32_t idle_id_count;
@@ -223,7 +222,7 @@ bool graph_build(const Assignment *assignment, Input *input, const EdgeLayout *l
         if (!number_ids(input, &build, &survey))
             return false;
         monitor_advance(monitor, 2, BUILD_STAGES);
-        if (!count_degrees(assignment, input, &build))
+        if (!count_degrees(input, &build, oneway_name))
             return false;
         monitor_advance(monitor, 3, BUILD_STAGES);
         if (!fill_arcs(input, &build, &survey))

@@ -17,9 +17,9 @@ typedef struct BuiltGraph {
     uint32_t null_columns;
 } BuiltGraph;
 
-/* Uses up the input. */
+/* Uses up the input. `oneway_name` is for hints, and may fill ONEWAY_NAME_BYTES without a NUL. */
 bool graph_build(const Assignment *assignment, Input *input, const EdgeLayout *layout,
-                 BuiltGraph *built);
+                 const char *oneway_name, BuiltGraph *built);
 
 /* Every arc turned round. The result shares the vertex ids. */
 bool graph_turn(Workspace *workspace, const Graph *graph, Graph *turned);

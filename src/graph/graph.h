@@ -53,13 +53,6 @@ PORTABLE double arc_cost(const Graph *graph, uint32_t arc)
     return graph->costs ? graph->costs[arc] : 1;
 }
 
-/* For a pass over arcs that skips no tail. */
-PORTABLE bool any_tail(const void *arguments, uint32_t tail)
-{
-    (void)arguments, (void)tail;
-    return true;
-}
-
 /* Copies all that an arc has but its head. */
 PORTABLE void copy_arc(const Graph *to, uint32_t place, const Graph *from, uint32_t arc)
 {

@@ -22,7 +22,7 @@ static bool count_pairs(const Input *input, Build *build, bool is_ordered, size_
     return done;
 }
 
-bool settle_twins(const Assignment *assignment, const Input *input, Build *build)
+bool settle_twins(const Input *input, Build *build, const char *oneway_name)
 {
     EdgeLayout *layout = &build->layout;
     if (layout->oneway_column == NO_COLUMN || layout->oneway_rule == ONEWAY_OVERRULES ||
@@ -42,7 +42,6 @@ bool settle_twins(const Assignment *assignment, const Input *input, Build *build
     if (!is_mostly_twinned && !expects_twins)
         return true;
 
-    const PathParameters *asked = assignment->parameters;
     Error error =
         error_make(SQLSTATE_INVALID_VALUE,
                    expects_twins ? "could not tell which way osmnx's one-way streets run"
@@ -54,7 +53,6 @@ bool settle_twins(const Assignment *assignment, const Input *input, Build *build
                expects_twins ? "Use the columns \"from\" and \"to\" that osmnx saves."
                              : "If a row is one direction, pass options => "
                                "'{\"oneway_column\": \"\"}'.",
-               expects_twins ? " from \"u\" to \"v\"" : "", (int)sizeof asked->oneway_name,
-               asked->oneway_name);
+               expects_twins ? " from \"u\" to \"v\"" : "", ONEWAY_NAME_BYTES, oneway_name);
     return monitor_fail(workspace_monitor(input->workspace), &error);
 }

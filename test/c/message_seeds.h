@@ -4,7 +4,7 @@
 #include "fuzz.h"
 #include "gbdt/model/format.h"
 #include "gbdt/parameters.h"
-#include "graph/parameters.h"
+#include "graph/paths/parameters.h"
 #include "hough/parameters.h"
 #include "lda/model/format.h"
 #include "lda/parameters.h"

@@ -7,7 +7,7 @@
  */
 #include "common/random.h"
 #include "graph/graph.h"
-#include "graph/parameters.h"
+#include "graph/paths/parameters.h"
 #include "jobs.h"
 
 enum { COST_COLUMN = 2, ID_COLUMN, COLUMNS };

@@ -1,7 +1,7 @@
 #include "graph/jobs/accept.h"
 
 #include "engine/accept.h"
-#include "graph/parameters.h"
+#include "graph/paths/parameters.h"
 
 static bool is_valid_layout(const EdgeLayout *layout, const RowShape *input)
 {

@@ -2,15 +2,17 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "graph/closures.h"
 #include "graph/jobs/accept.h"
-#include "graph/query.h"
+#include "graph/paths/closures.h"
+#include "graph/paths/query.h"
 
 static void *build(Assignment *assignment, Input *input)
 {
     const PathParameters *asked = assignment->parameters;
     BuiltGraph *built = ALLOCATE(assignment->host, BuiltGraph, 1);
-    return built && graph_build(assignment, input, &asked->layout, built) ? built : NULL;
+    return built && graph_build(assignment, input, &asked->layout, asked->oneway_name, built)
+               ? built
+               : NULL;
 }
 
 static bool refuse_nulls(const Assignment *assignment, const EdgeLayout *layout,

@@ -1,7 +1,7 @@
 /* What the planner is told about a graph's results. */
 #pragma once
 
-#include "graph/parameters.h"
+#include "graph/paths/parameters.h"
 #include "pg/rows/row_function.h"
 
 /* From the statistics of the source and target columns, where there are some. Never an error. */

@@ -1,7 +1,7 @@
 /* Puts a shortest-path job together, for both our own functions and pgRouting's. */
 #pragma once
 
-#include "graph/parameters.h"
+#include "graph/paths/parameters.h"
 #include "lib/stringinfo.h"
 #include "pg/graph/roles.h"
 #include "pg/rows/row_function.h"

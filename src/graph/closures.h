@@ -1,7 +1,0 @@
-/* The edges that a call excludes. */
-#pragma once
-
-#include "graph/query.h"
-
-/* Adds a notice if one of them is the id of no row. The device workspace must be empty. */
-bool report_unknown_edges(const Query *query, BuiltGraph *built);

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "graph/ops.h"
-
-bool levels_may_pay(const Search *search);
-
-/* Unless it has `finished`, the distances are untouched, and the parents that it set are right. */
-bool levels_search(Workspace *workspace, const Search *search, SearchCounts *counts,
-                   bool *finished);

@@ -1,7 +1,0 @@
-#pragma once
-
-#include "engine/algorithm.h"
-#include "graph/ops.h"
-
-/* Like a Settle, but takes negative costs, and also sets the parents. */
-bool negative_settle(const Assignment *assignment, const Search *search, SearchCounts *counts);

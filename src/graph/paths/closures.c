@@ -1,0 +1,49 @@
+/*
+ * A mistyped id would close nothing, and the route would run over the edge that was meant. Looking
+ * at every arc on every call would cost more than a short route, so the first call that excludes an
+ * edge sorts the ids, and that list stays resident with the graph.
+ */
+#include "graph/paths/closures.h"
+
+#include <inttypes.h>
+
+#include "graph/lookup.h"
+
+static bool resident_edge_keys(Assignment *assignment, BuiltGraph *built, EdgeKeys *keys)
+{
+    resident_begin_extending(assignment->resident);
+    bool done = built->edge_keys.keys || graph_sort_edge_keys(assignment->device, built, keys);
+    if (done && !built->edge_keys.keys) {
+        resident_keep(assignment->resident, assignment->device);
+        built->edge_keys = *keys;
+    }
+    *keys = built->edge_keys;
+    resident_end_extending(assignment->resident);
+    return done;
+}
+
+bool report_unknown_edges(const Query *query, BuiltGraph *built)
+{
+    Assignment *assignment = query->assignment;
+    Workspace *device = assignment->device;
+    const Closures *closures = &query->closures;
+    if (closures->edge_count == 0)
+        return true;
+    EdgeKeys known;
+    UnknownEdges unknown;
+    if (!resident_edge_keys(assignment, built, &known) ||
+        !graph_find_unknown_edges(device, known, closures->edge_ids, closures->edge_count,
+                                  &unknown))
+        return false;
+    if (unknown.count == 0)
+        return true;
+    int64_t example = closures->edge_ids[~unknown.first_complement];
+    Error notice = error_make(SQLSTATE_SUCCESS, "excluded edge %s is the id of no edge",
+                              assignment_spell(assignment, example).text);
+    if (unknown.count > 1)
+        error_detail(&notice, "That holds for %" PRIu32 " of those in exclude_edges.",
+                     unknown.count);
+    error_hint(&notice, "If those ids are from another column, name it with id_column.");
+    assignment_add_notice(assignment, &notice);
+    return true;
+}

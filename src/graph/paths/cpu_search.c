@@ -1,0 +1,300 @@
+/*
+ * Shortest distances on CPU threads.
+ *
+ * Vertices wait in lists with the distance they had when they were added. Each round, threads take
+ * slices of the lists, expand the vertices within a window of the nearest one, and carry the rest
+ * over. A vertex that falls within the window meanwhile is expanded at once by the same thread,
+ * so a round covers many hops.
+ *
+ * A narrow window is Dijkstra's algorithm, with no work to share; a wide one is Bellman-Ford, which
+ * does the same work over and over. So the window narrows when vertices inside it keep improving,
+ * and widens when they do not, or when carrying costs more than expanding.
+ */
+#include <float.h>
+#include <string.h>
+
+#include "engine/cpu.h"
+#include "graph/paths/ops.h"
+
+#define SLICE_VISITS 128
+#define LOCAL_VISITS 4096   /* a thread's own queue; what overflows is shared in the next round */
+#define MAX_LOCAL_DEGREE 64 /* a hub waits for the round's end, and is then expanded once */
+#define VISITS_WORTH_SHARING 512
+#define PREFETCH_AHEAD 4
+
+typedef struct Visit {
+    double distance;
+    uint32_t vertex;
+} Visit;
+
+typedef struct VisitList {
+    Visit *visits;
+    size_t count;
+    size_t capacity;
+} VisitList;
+
+typedef struct Tally {
+    double nearest; /* of the visits left for the next round */
+    uint64_t relaxed_arcs;
+    uint64_t expanded;
+    uint64_t improved_again; /* vertices that were already inside the window */
+    uint64_t held_back;
+} Tally;
+
+typedef struct Worker {
+    _Alignas(64) VisitList waiting;
+    size_t first_slice;
+    _Alignas(64) VisitList next;
+    Tally tally;
+} Worker;
+
+typedef struct Round {
+    Workspace *workspace;
+    const Search *search;
+    uint32_t base; /* the lane's first state */
+    Worker *workers;
+    unsigned worker_count;
+    double threshold;
+    double bound;
+    bool shared; /* whether other threads may be lowering distances */
+} Round;
+
+static inline double peek(const double *distance)
+{
+    double value;
+    __atomic_load(distance, &value, __ATOMIC_RELAXED);
+    return value;
+}
+
+/* Only a vertex's latest visit counts, so dropping the others bounds a list by the vertices. */
+static bool make_room(const Round *round, VisitList *list)
+{
+    const double *distances = round->search->distances + round->base;
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->visits[i].distance <= peek(&distances[list->visits[i].vertex]))
+            list->visits[kept++] = list->visits[i];
+    list->count = kept;
+    if (2 * kept < list->capacity)
+        return true;
+
+    Workspace *workspace = round->workspace;
+    size_t capacity = GREATER(2 * list->capacity, LOCAL_VISITS);
+    Visit *visits = ALLOCATE(workspace, Visit, capacity);
+    if (!visits) {
+        list->count = 0;
+        return false;
+    }
+    if (list->visits) {
+        memcpy(visits, list->visits, list->count * sizeof *visits);
+        RELEASE(workspace, list->visits);
+    }
+    list->visits = visits;
+    list->capacity = capacity;
+    return true;
+}
+
+/* If the list cannot grow, the job has stopped and the visit no longer matters. */
+static inline void postpone(const Round *round, Worker *worker, Visit visit)
+{
+    VisitList *list = &worker->next;
+    if (list->count == list->capacity && !make_room(round, list))
+        return;
+    list->visits[list->count++] = visit;
+    worker->tally.nearest = LESSER(worker->tally.nearest, visit.distance);
+    worker->tally.held_back += visit.distance > round->threshold;
+}
+
+static inline void prefetch_arcs(const Search *search, uint32_t vertex)
+{
+    uint32_t arc = search->graph.first_arc[vertex];
+    __builtin_prefetch(&search->graph.heads[arc]);
+    if (search->costs)
+        __builtin_prefetch(&search->costs[arc]);
+}
+
+static inline void expand_all(const Round *round, Worker *worker, Visit *queue, size_t count)
+{
+    const Search search = *round->search;
+    const double threshold = round->threshold;
+    const double bound = round->bound;
+    const uint32_t base = round->base;
+    double *distances = search.distances + base;
+    for (size_t next = 0, from_list = count; next < count; next++) {
+        if (next + PREFETCH_AHEAD < count)
+            prefetch_arcs(&search, queue[next + PREFETCH_AHEAD].vertex);
+        Visit from = queue[next];
+        if (peek(&distances[from.vertex]) < from.distance)
+            continue;
+        uint32_t begin = search.graph.first_arc[from.vertex];
+        uint32_t end = search.graph.first_arc[from.vertex + 1];
+        if (end - begin > MAX_LOCAL_DEGREE && next >= from_list) {
+            postpone(round, worker, from);
+            continue;
+        }
+        worker->tally.expanded++;
+        worker->tally.relaxed_arcs += end - begin;
+
+        for (uint32_t arc = begin; arc < end; arc++) {
+            uint32_t head = search.graph.heads[arc];
+            Visit to = {from.distance + cost_of(&search, base + from.vertex, base + head, arc),
+                        head};
+            double *cell = &distances[to.vertex];
+            double old = peek(cell);
+            if (to.distance >= old || to.distance > bound)
+                continue;
+            if (!round->shared)
+                *cell = to.distance;
+            else if (to.distance >= (old = atomic_lower(cell, to.distance)))
+                continue;
+            worker->tally.improved_again += old <= threshold;
+            if (to.distance <= threshold && count < LOCAL_VISITS)
+                queue[count++] = to;
+            else
+                postpone(round, worker, to);
+        }
+    }
+}
+
+static void visit_slice(const void *context, size_t slice, unsigned thread)
+{
+    const Round *round = context;
+    const Worker *owner = &round->workers[round->worker_count - 1];
+    while (owner->first_slice > slice)
+        owner--;
+    Range range = task_range(slice - owner->first_slice, SLICE_VISITS, owner->waiting.count);
+
+    Worker *worker = &round->workers[thread];
+    Visit queue[LOCAL_VISITS];
+    size_t count = 0;
+    for (size_t i = range.begin; i < range.end; i++) {
+        Visit visit = owner->waiting.visits[i];
+        if (visit.distance > round->bound)
+            continue;
+        if (visit.distance > round->threshold) {
+            postpone(round, worker, visit);
+        } else {
+            queue[count++] = visit;
+            __builtin_prefetch(&round->search->distances[round->base + visit.vertex]);
+            __builtin_prefetch(&round->search->graph.first_arc[visit.vertex]);
+        }
+    }
+    expand_all(round, worker, queue, count);
+}
+
+typedef struct Backlog {
+    Tally tally;
+    size_t visits;
+    size_t slices;
+} Backlog;
+
+/* Makes what each worker postponed its waiting list, and sums the last round's tallies. */
+static Backlog turn_over(const Round *round)
+{
+    Backlog backlog = {.tally.nearest = INFINITE_COST};
+    for (Worker *worker = round->workers; worker < round->workers + round->worker_count; worker++) {
+        backlog.tally.nearest = LESSER(backlog.tally.nearest, worker->tally.nearest);
+        backlog.tally.relaxed_arcs += worker->tally.relaxed_arcs;
+        backlog.tally.expanded += worker->tally.expanded;
+        backlog.tally.improved_again += worker->tally.improved_again;
+        backlog.tally.held_back += worker->tally.held_back;
+        VisitList spent = {worker->waiting.visits, 0, worker->waiting.capacity};
+        *worker = (Worker){worker->next, backlog.slices, spent, {.nearest = INFINITE_COST}};
+        backlog.visits += worker->waiting.count;
+        backlog.slices += divide_up(worker->waiting.count, SLICE_VISITS);
+    }
+    return backlog;
+}
+
+static double next_window(double window, const Tally *last, const CostRange *costs)
+{
+    bool mostly_carrying = last->held_back > last->relaxed_arcs;
+    if (last->improved_again * 4 > last->expanded && !mostly_carrying)
+        window /= 2;
+    else if (last->held_back && (last->improved_again * 10 < last->expanded || mostly_carrying))
+        window *= 1.5;
+    return LESSER(GREATER(window, costs->least_positive / 2), DBL_MAX);
+}
+
+/* Nothing that waits can improve a goal as near as the nearest visit. */
+static double bound_after_goals(const Search *search, uint32_t search_lane, double nearest)
+{
+    if (!search->stops_early)
+        return search->max_distance;
+    SearchLane *lane = &search->lanes[search_lane];
+    const double *distances = search->distances + (size_t)search_lane * search->graph.vertex_count;
+    for (; lane->goals_settled < lane->goal_count; lane->goals_settled++) {
+        double distance = distances[search->goals[lane->first_goal + lane->goals_settled]];
+        if (distance > nearest)
+            return lane->bound;
+        lane->farthest_goal = GREATER(lane->farthest_goal, distance);
+    }
+    return lane->bound = LESSER(lane->bound, lane->farthest_goal);
+}
+
+typedef struct Settling {
+    Workspace *workspace;
+    const Search *search;
+    unsigned threads_each;
+    SearchCounts *counts;
+} Settling;
+
+static void run_rounds(const Settling *settling, uint32_t search_lane, Round *round)
+{
+    const Search *search = settling->search;
+    const Graph *graph = &search->graph;
+    Monitor *monitor = workspace_monitor(settling->workspace);
+    double window = search->cost_range.typical * graph->vertex_count / (graph->arc_count + 1.0);
+    for (;;) {
+        Backlog backlog = turn_over(round);
+        uint64_t relaxed = __atomic_add_fetch(&settling->counts->relaxed_arcs,
+                                              backlog.tally.relaxed_arcs, __ATOMIC_RELAXED);
+        if (backlog.visits == 0)
+            return;
+        __atomic_add_fetch(&settling->counts->rounds, 1, __ATOMIC_RELAXED);
+        monitor_advance(monitor, (double)relaxed, (double)graph->arc_count * search->lane_count);
+        window = next_window(window, &backlog.tally, &search->cost_range);
+        round->threshold = LESSER(backlog.tally.nearest + window, DBL_MAX);
+        round->bound = bound_after_goals(search, search_lane, backlog.tally.nearest);
+        round->shared = round->worker_count > 1 && backlog.visits >= VISITS_WORTH_SHARING;
+        if (!parallel_for_lanes(monitor, round->shared ? round->worker_count : 1, backlog.slices,
+                                visit_slice, round))
+            return;
+    }
+}
+
+static void settle_lane(const void *context, size_t search_lane, unsigned thread)
+{
+    (void)thread;
+    const Settling *settling = context;
+    const Search *search = settling->search;
+    Workspace *workspace = settling->workspace;
+    Round round = {.workspace = workspace,
+                   .search = search,
+                   .base = search_lane * search->graph.vertex_count,
+                   .workers = ALLOCATE_ZEROED(workspace, Worker, settling->threads_each),
+                   .worker_count = settling->threads_each};
+    if (!round.workers)
+        return;
+    const double *distances = search->distances + round.base;
+    for (uint32_t vertex = 0; vertex < search->graph.vertex_count; vertex++)
+        if (distances[vertex] != INFINITE_COST)
+            postpone(&round, round.workers, (Visit){distances[vertex], vertex});
+    run_rounds(settling, search_lane, &round);
+
+    for (Worker *worker = round.workers; worker < round.workers + round.worker_count; worker++)
+        RELEASE(workspace, worker->waiting.visits, worker->next.visits);
+    RELEASE(workspace, round.workers);
+}
+
+/* Lanes are independent, so with enough of them each gets one thread and needs no atomics. */
+bool cpu_settle(Workspace *workspace, const Search *search, SearchCounts *counts)
+{
+    SearchCounts own = {0};
+    Settling settling = {workspace, search, GREATER(threads_limit() / search->lane_count, 1), &own};
+    bool done =
+        parallel_for(workspace_monitor(workspace), search->lane_count, settle_lane, &settling);
+    counts->rounds += own.rounds;
+    counts->relaxed_arcs += own.relaxed_arcs;
+    return done;
+}

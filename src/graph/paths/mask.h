@@ -1,0 +1,5 @@
+#pragma once
+
+#include "graph/paths/ops.h"
+
+Settle mask_settle;

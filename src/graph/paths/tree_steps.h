@@ -1,0 +1,107 @@
+/* The steps that turn a finished search into a row for each state that it reached. */
+#pragma once
+
+#include <string.h>
+
+#include "graph/paths/record.h"
+#include "graph/paths/search_steps.h"
+
+typedef struct TreeRows {
+    Search search;
+    RowWriter writer;
+    uint32_t *rows_through; /* how many of the states up to and with each one have a row */
+
+    /* Where needed, an ancestor of each state in the high half and the hops to it in the low. */
+    uint64_t *lineage;
+
+    /* For sorting by source, distance and vertex. */
+    uint64_t *keys;
+    uint32_t distinct_distances;
+    uint64_t *by_distance;
+} TreeRows;
+
+PORTABLE uint64_t packed(uint32_t high, uint32_t low)
+{
+    return (uint64_t)high << 32 | low;
+}
+
+PORTABLE void count_row(const TreeRows *tree, size_t state)
+{
+    tree->rows_through[state] = is_reached(&tree->search, state);
+}
+
+PORTABLE void start_lineage(const TreeRows *tree, size_t state)
+{
+    uint64_t parent = tree->search.parents[state];
+    tree->lineage[state] = has_parent(parent) ? packed(parent_tail(parent), 1) : packed(state, 0);
+}
+
+/* Pointer jumping. Any value that a neighbour has half-way through is a true one too. */
+PORTABLE void extend_lineage(const TreeRows *tree, size_t state)
+{
+    uint64_t own = tree->lineage[state];
+    uint64_t ancestors = atomic_peek64(&tree->lineage[own >> 32]);
+    if ((uint32_t)ancestors == 0)
+        return;
+    atomic_put64(&tree->lineage[state], ancestors + (uint32_t)own);
+    atomic_raise_flag(&tree->search.signals->improved);
+}
+
+PORTABLE uint32_t root_of(const TreeRows *tree, uint32_t state)
+{
+    return tree->lineage ? tree->lineage[state] >> 32
+                         : tree->search.seeds[lane_of(&tree->search, state)];
+}
+
+PORTABLE void write_state(const TreeRows *tree, uint32_t state, uint32_t row)
+{
+    const Search *search = &tree->search;
+    Record record = record_at(id_of_state(search, root_of(tree, state)), id_of_state(search, state),
+                              search->distances[state]);
+    uint64_t parent = search->parents[state];
+    if (has_parent(parent)) {
+        record.predecessor = id_of_state(search, parent_tail(parent));
+        record.arc = parent_arc(parent);
+    }
+    record.step = tree->lineage ? (uint32_t)tree->lineage[state] : 0;
+    write_record(&tree->writer, row, &search->graph, &record);
+}
+
+PORTABLE void write_row(const TreeRows *tree, size_t state)
+{
+    if (is_reached(&tree->search, state))
+        write_state(tree, state, tree->rows_through[state] - 1);
+}
+
+/* Sorted trees have no negative distance, and the others order as their bits do. */
+PORTABLE int64_t distance_bits(const TreeRows *tree, size_t state)
+{
+    int64_t bits;
+    memcpy(&bits, &tree->search.distances[state], sizeof bits);
+    return bits;
+}
+
+PORTABLE void key_by_distance(const TreeRows *tree, size_t state)
+{
+    if (is_reached(&tree->search, state))
+        tree->keys[tree->rows_through[state] - 1] = distance_bits(tree, state);
+}
+
+PORTABLE void key_by_rank(const TreeRows *tree, size_t state)
+{
+    if (!is_reached(&tree->search, state))
+        return;
+    uint32_t rank = first_at_least((const int64_t *)tree->keys, 0, tree->distinct_distances,
+                                   distance_bits(tree, state));
+    tree->by_distance[tree->rows_through[state] - 1] = packed(rank, state);
+}
+
+PORTABLE void key_by_root(const TreeRows *tree, size_t place)
+{
+    tree->keys[place] = packed(root_of(tree, (uint32_t)tree->by_distance[place]), place);
+}
+
+PORTABLE void write_sorted_row(const TreeRows *tree, size_t row)
+{
+    write_state(tree, (uint32_t)tree->by_distance[(uint32_t)tree->keys[row]], row);
+}
