@@ -6,7 +6,7 @@
 #pragma once
 
 #include "common/launch.cuh"
-#include "gbdt/ops.h"
+#include "gbdt/boosting/ops.h"
 
 constexpr unsigned COUNT_THREADS = 1024;
 constexpr unsigned WORDS_PER_ROW = COLUMNS_PER_BLOCK / 4;

@@ -8,8 +8,9 @@
 #include <math.h>
 
 #include "common/random.h"
+#include "gbdt/binning/table.h"
 #include "gbdt/model/format.h"
-#include "gbdt/table.h"
+#include "gbdt/parameters.h"
 #include "jobs.h"
 
 enum { NORMAL, STEPPED, HOLED, TOWN, CODE, INDEXES, VALUES, FIXED_COLUMNS };

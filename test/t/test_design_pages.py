@@ -56,5 +56,12 @@ class DesignPages(unittest.TestCase):
         text = "`job_run`, `job_walk`, `c/hash`, `c/cash`, `src/<family>/ops.h`, `*_stairs.h`"
         self.assertEqual(
             missing_names(text, self.words),
-            ["job_walk", "c/cash", "src/hough/ops.h", "src/poisson/ops.h", "*_stairs.h"],
+            [
+                "job_walk",
+                "c/cash",
+                "src/gbdt/ops.h",
+                "src/hough/ops.h",
+                "src/poisson/ops.h",
+                "*_stairs.h",
+            ],
         )

@@ -1,6 +1,6 @@
 /* Applying a model to a whole table: its rows' scores, or its metrics. */
 #include "engine/stored_rows.h"
-#include "gbdt/dataset.h"
+#include "gbdt/boosting/margins.h"
 #include "gbdt/jobs/accept.h"
 
 typedef struct Applied {

@@ -1,6 +1,6 @@
 /* Training as the engine sees it: rows in, and a model's bytes out. */
 #include "engine/stored_rows.h"
-#include "gbdt/booster.h"
+#include "gbdt/boosting/booster.h"
 #include "gbdt/jobs/accept.h"
 #include "gbdt/model/format.h"
 

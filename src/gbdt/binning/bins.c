@@ -1,0 +1,62 @@
+#include "gbdt/binning/bins.h"
+
+/* A matrix of this size stays in a GPU's cache, where reading a column across rows is cheap. */
+#define GPU_CACHED_BYTES ((size_t)4 << 20)
+
+/* How many bins the feature's column `part` has; 0 if there is no such column. */
+static uint32_t bins_in_part(const Table *table, const Cuts *cuts, uint32_t feature, uint32_t part)
+{
+    const Field *field = table_field(table, feature);
+    bool is_category = field_is_categorical(field->kind);
+    uint32_t each = is_category ? COLUMN_BINS : COLUMN_CUTS;
+    uint32_t all =
+        is_category ? field->categories.count : cuts->first[feature + 1] - cuts->first[feature];
+    return part == 0 || part * each < all
+               ? LESSER(all - part * each, each) + (!is_category || all == 0)
+               : 0;
+}
+
+static bool lay_out_columns(Workspace *host, const Table *table, const Cuts *cuts,
+                            BinnedMatrix *binned)
+{
+    uint32_t features = table->features.count;
+    Bins *bins = &binned->bins;
+    Scratch columns = {0};
+    if (!(binned->first_column = ALLOCATE_ZEROED(host, uint32_t, features + 1)))
+        return false;
+    for (uint32_t feature = 0; feature < features; feature++) {
+        for (uint32_t part = 0, count; (count = bins_in_part(table, cuts, feature, part)); part++) {
+            if (!(binned->columns = EXTEND(host, &columns, BinColumn, bins->column_count,
+                                           bins->column_count + 1)))
+                return false;
+            binned->columns[bins->column_count++] = (BinColumn){feature, bins->slot_count, count};
+            bins->slot_count += count + 1;
+        }
+        binned->first_column[feature + 1] = bins->column_count;
+    }
+    /* No row straddles more sectors of memory than it must. */
+    for (bins->row_bytes = 4; bins->row_bytes < LESSER(bins->column_count, COLUMNS_PER_BLOCK);)
+        bins->row_bytes *= 2;
+    bins->row_bytes = round_up(bins->column_count, bins->row_bytes);
+    return true;
+}
+
+bool bin_dataset(Workspace *host, const Table *table, const Dataset *dataset, const Cuts *cuts,
+                 const Trait *traits, BinnedMatrix *binned)
+{
+    Workspace *device = dataset->input->workspace;
+    size_t rows = dataset->input->rows;
+    *binned = (BinnedMatrix){.bins.rows = rows};
+    if (!lay_out_columns(host, table, cuts, binned))
+        return false;
+    Bins *bins = &binned->bins;
+    bins->columns = UPLOAD(device, BinColumn, binned->columns, bins->column_count);
+    bins->by_row = ALLOCATE_ZEROED(device, uint8_t, rows * bins->row_bytes);
+    if (!workspace_is_gpu(device) || rows * bins->row_bytes > GPU_CACHED_BYTES)
+        bins->by_column = ALLOCATE_ZEROED(device, uint8_t, rows * bins->column_count);
+    Binning binning = {dataset->values, cuts->on_device, traits,
+                       UPLOAD(device, uint32_t, binned->first_column, table->features.count + 1),
+                       *bins};
+    return monitor_running(workspace_monitor(device)) &&
+           RUN_PASS(device, bin_values, &binning, dataset->input);
+}

@@ -1,0 +1,30 @@
+/* Where features are cut: between two neighbouring values, or into quantile bins. */
+#pragma once
+
+#include "gbdt/binning/dataset.h"
+
+typedef struct Threshold {
+    NodeKind kind;
+    double value;
+} Threshold;
+
+/* The midpoint: as a float32, which XGBoost can read, unless that would not part the two. */
+Threshold threshold_between(double below, double above);
+
+/* Sends all present values right. */
+#define BELOW_EVERYTHING ((Threshold){NODE_ROUNDED, -INFINITY})
+
+typedef struct Cuts {
+    uint32_t *first; /* for each feature and the end */
+    Threshold *thresholds;
+    Bounds on_device;
+} Cuts;
+
+/* The cut that has `bins` of the feature's bins below it. */
+static inline Threshold cut_after(const Cuts *cuts, uint32_t feature, uint32_t bins)
+{
+    return bins ? cuts->thresholds[cuts->first[feature] + bins - 1] : BELOW_EVERYTHING;
+}
+
+bool cuts_find(Workspace *host, const Dataset *dataset, const Trait *traits, uint32_t feature_count,
+               uint64_t present_values, uint32_t max_bins, Cuts *cuts);

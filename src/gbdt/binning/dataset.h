@@ -1,0 +1,29 @@
+/* The rows of one source, ready on the device. */
+#pragma once
+
+#include "gbdt/binning/table.h"
+#include "gbdt/binning/targets.h"
+#include "gbdt/parameters.h"
+
+typedef struct Dataset {
+    const char *name; /* for messages */
+    Input *input;
+    Values values;
+    Targets targets;
+    Groups groups;
+    double total_weight;
+    double group_weight; /* with each group counted once */
+    double largest_weight;
+    double mean;
+    double variance;
+    double log_factorial;  /* the labels' mean; a constant part of Poisson's likelihood */
+    double *class_weights; /* on the host: the total for each class */
+    Scratch partials;      /* of a metric */
+} Dataset;
+
+/* A column of the input, in host memory. */
+Value *dataset_read_column(Assignment *assignment, const Dataset *dataset, int column);
+
+/* Checks the labels, weights and groups against the model, and uses up `labels`. */
+bool dataset_load_targets(Assignment *assignment, Dataset *dataset, const Model *model,
+                          RoleColumns roles, Value *labels);

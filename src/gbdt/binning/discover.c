@@ -1,0 +1,197 @@
+/* Learns from the training rows what the backend could not know of the fields. */
+#include "gbdt/binning/numbers_as_text.h"
+#include "gbdt/binning/table.h"
+#include "gbdt/model/lists.h"
+
+#define TEXT_FATE "Text is taken for categories, which have no order, or left out if near-unique."
+
+typedef struct Finder {
+    Workspace *host;
+    const Dictionary *dictionary; /* NULL without text */
+    const Chunk *chunks;
+    const Chunk *chunks_end;
+    uint32_t *counts;  /* for each word; all 0 between columns */
+    uint64_t *found;   /* a column's words, the complement of each one's count in the upper half */
+    uint64_t *indexes; /* of the sparse field, ascending */
+    size_t index_count;
+} Finder;
+
+static bool has_more(const Finder *finder, const Chunk *chunk)
+{
+    return chunk < finder->chunks_end && monitor_running(workspace_monitor(finder->host));
+}
+
+/* Names, addresses and free text would only let the trees learn rows by heart. */
+static bool is_near_unique(uint64_t distinct, uint64_t present)
+{
+    return (present >= 20 && distinct * 10 > present * 9) ||
+           (distinct > 1000 && distinct * 2 > present);
+}
+
+static bool found_numbers(const Finder *finder, size_t distinct)
+{
+    const char *values[SAMPLED_VALUES];
+    uint32_t count = LESSER(distinct, SAMPLED_VALUES);
+    for (uint32_t i = 0; i < count; i++)
+        values[i] = finder->dictionary->words[finder->found[i]];
+    return look_like_numbers((Names){values, count});
+}
+
+/* Returns how many there are, or -1 for a column that is to be left out, or on failure. */
+static int64_t find_categories(const Finder *finder, int column, bool keeps_all, Field *field,
+                               bool *holds_numbers)
+{
+    size_t distinct = 0;
+    uint64_t present = 0;
+    for (const Chunk *chunk = finder->chunks; has_more(finder, chunk); chunk++)
+        for (uint32_t row = 0; row < chunk->rows; row++)
+            if (!chunk_is_null(chunk, column, row)) {
+                int64_t word = chunk_value(chunk, column, row)->integer;
+                if (finder->counts[word]++ == 0)
+                    finder->found[distinct++] = word;
+                present++;
+            }
+    *holds_numbers = found_numbers(finder, distinct);
+    for (size_t i = 0; i < distinct; i++) {
+        uint32_t *count = &finder->counts[finder->found[i]];
+        finder->found[i] |= (uint64_t) ~*count << 32;
+        *count = 0;
+    }
+    if (!keeps_all && is_near_unique(distinct, present))
+        return -1;
+    uint32_t kept = LESSER(distinct, MAX_CATEGORIES);
+    if (kept < distinct && !workspace_sort_unique(finder->host, finder->found, &distinct, 64))
+        return -1;
+    for (uint32_t i = 0; i < kept; i++)
+        finder->found[i] &= UINT32_MAX;
+    if (!workspace_sort_unique(finder->host, finder->found, &(size_t){kept}, 32))
+        return -1;
+    const char **names = ALLOCATE(finder->host, const char *, kept);
+    for (uint32_t code = 0; names && code < kept; code++)
+        names[code] = finder->dictionary->words[finder->found[code]];
+    field->categories = (Names){names, kept};
+    return (int64_t)distinct;
+}
+
+static void find_width(const Finder *finder, int column, Field *field)
+{
+    size_t shortest = SIZE_MAX;
+    size_t longest = 0;
+    for (const Chunk *chunk = finder->chunks; has_more(finder, chunk); chunk++)
+        for (uint32_t row = 0; row < chunk->rows; row++) {
+            size_t length = list_count(list_at(chunk, column, row));
+            shortest = length ? LESSER(shortest, length) : shortest;
+            longest = GREATER(longest, length);
+        }
+    field->kind = shortest == longest ? FIELD_ARRAY : FIELD_RAGGED_ARRAY;
+    field->width = GREATER(longest, 1);
+}
+
+/* Bad indexes are passed over here, and refused when the entries are gathered. */
+static bool find_indexes(Finder *finder, int column, Field *field)
+{
+    size_t total = 0;
+    for (const Chunk *chunk = finder->chunks; has_more(finder, chunk); chunk++)
+        for (uint32_t row = 0; row < chunk->rows; row++)
+            total += list_count(list_at(chunk, column, row));
+    if (total > MAX_ENTRIES)
+        return monitor_refuse(workspace_monitor(finder->host), SQLSTATE_LIMIT_EXCEEDED,
+                              "Pass a view of part of the table.",
+                              "\"%s\" holds more than %d values", field->name, MAX_ENTRIES);
+    if (!(finder->indexes = ALLOCATE(finder->host, uint64_t, total)))
+        return false;
+    for (const Chunk *chunk = finder->chunks; has_more(finder, chunk); chunk++)
+        for (uint32_t row = 0; row < chunk->rows; row++) {
+            NumberList *list = list_at(chunk, column, row);
+            for (size_t i = 0; i < list_count(list); i++)
+                if (list_items(list)[i] >= 0 && list_items(list)[i] <= MAX_SPARSE_INDEX)
+                    finder->indexes[finder->index_count++] = (uint64_t)list_items(list)[i];
+        }
+    if (!workspace_sort_unique(finder->host, finder->indexes, &finder->index_count,
+                               bit_length(MAX_SPARSE_INDEX)))
+        return false;
+    field->width = finder->index_count ? finder->indexes[finder->index_count - 1] + 1 : 1;
+    return true;
+}
+
+static bool list_features(const Finder *finder, Table *table)
+{
+    Model *model = &table->model;
+    size_t count = 0;
+    for (uint32_t i = 0, first = 0; i < model->field_count; first += model->fields[i++].width) {
+        model->fields[i].first = first;
+        count +=
+            model->fields[i].kind == FIELD_SPARSE ? finder->index_count : model->fields[i].width;
+    }
+    if (count == 0)
+        return monitor_refuse(workspace_monitor(finder->host), SQLSTATE_INVALID_VALUE,
+                              "Near-unique text is left out unless it is named in features. "
+                              "If it holds numbers, cast it in a view.",
+                              "there is no feature to learn from");
+    UsedFeatures *used = &table->features;
+    if (!(used->features = ALLOCATE(finder->host, uint32_t, count)))
+        return false;
+    for (const Field *field = model->fields; field < model->fields + model->field_count; field++) {
+        bool is_sparse = field->kind == FIELD_SPARSE;
+        for (size_t i = 0; i < (is_sparse ? finder->index_count : field->width); i++)
+            used->features[used->count++] = field->first + (is_sparse ? finder->indexes[i] : i);
+    }
+    return true;
+}
+
+static void notice_rare_categories(Assignment *assignment, const Field *field, int64_t distinct)
+{
+    Error notice = error_make(SQLSTATE_SUCCESS,
+                              "\"%s\" has %lld categories, of which the %d commonest are used",
+                              field->name, (long long)distinct, MAX_CATEGORIES);
+    error_detail(&notice, "In any column, categories beyond that number count as missing.");
+    assignment_add_notice(assignment, &notice);
+}
+
+bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, Table *table)
+{
+    Workspace *host = assignment->host;
+    const Dictionary *dictionary = assignment->dictionary;
+    size_t words = dictionary ? dictionary->count : 0;
+    Finder finder = {host,
+                     dictionary,
+                     input->chunks,
+                     input->chunks + input_first_source_chunks(input),
+                     .counts = ALLOCATE_ZEROED(host, uint32_t, words),
+                     .found = ALLOCATE(host, uint64_t, LESSER(words, input->rows))};
+    Model *model = &table->model;
+    uint32_t kept = 0;
+    bool noticed = false;
+    uint32_t columns_of_numbers = 0;
+    const char *first_of_numbers = NULL;
+    for (uint32_t i = 0; i < model->field_count && monitor_running(workspace_monitor(host)); i++) {
+        Field field = model->fields[i];
+        int column = table->field_columns[i];
+        bool holds_numbers = false;
+        int64_t distinct = dictionary && field.kind == FIELD_CATEGORY
+                               ? find_categories(&finder, column, keeps_all, &field, &holds_numbers)
+                               : 0;
+        if (holds_numbers && columns_of_numbers++ == 0)
+            first_of_numbers = field.name;
+        if (distinct > MAX_CATEGORIES && !noticed) {
+            notice_rare_categories(assignment, &field, distinct);
+            noticed = true;
+        }
+        if (field.kind == FIELD_ARRAY)
+            find_width(&finder, column, &field);
+        if (field.kind == FIELD_SPARSE)
+            find_indexes(&finder, column, &field);
+        if (distinct >= 0) {
+            table->field_columns[kept] = column;
+            model->fields[kept++] = field;
+        }
+    }
+    model->field_count = kept;
+    if (first_of_numbers)
+        notice_numbers_as_text(assignment, first_of_numbers,
+                               columns_of_numbers > 1 ? "So do later columns. " TEXT_FATE
+                                                      : TEXT_FATE);
+    bool done = monitor_running(workspace_monitor(host)) && list_features(&finder, table);
+    RELEASE(host, finder.counts, finder.found, finder.indexes);
+    return done;
+}

@@ -1,0 +1,48 @@
+/* How an input's columns become a model's features. This is done on the host. */
+#pragma once
+
+#include "engine/algorithm.h"
+#include "gbdt/binning/ops.h"
+
+/* Sixteen columns of bins. Rarer categories count as missing. */
+#define MAX_CATEGORIES (16 * COLUMN_BINS)
+#define MAX_ENTRIES 1000000000
+
+enum { FIRST_SOURCE, SECOND_SOURCE, SOURCES };
+
+typedef struct Entries {
+    uint32_t *first;
+    uint32_t *features;
+    double *values;
+    uint32_t rows;
+} Entries;
+
+typedef struct Table {
+    Model model;
+    int *field_columns;    /* each field's first in the input */
+    UsedFeatures features; /* the passes number them by their place here */
+    Entries entries[SOURCES];
+} Table;
+
+/* Opens the model that is among the job's arguments. */
+Table *table_open(Assignment *assignment, size_t offset);
+
+/* For training: finds categories and widths, drops near-unique text, and lists the features. */
+bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, Table *table);
+
+/* Turns categories into codes, in place, and arrays into entries. */
+bool table_unpack(Assignment *assignment, const Input *input, Table *table);
+
+/* Uses up the source's entries. */
+bool table_upload(Assignment *assignment, Table *table, int source, Values *values);
+void values_release(Workspace *device, const Values *values);
+
+static inline const Field *table_field(const Table *table, uint32_t feature)
+{
+    return model_field_of(&table->model, table->features.features[feature]);
+}
+
+static inline NumberList *list_at(const Chunk *chunk, int column, uint32_t row)
+{
+    return chunk_is_null(chunk, column, row) ? NULL : chunk_value(chunk, column, row)->list;
+}

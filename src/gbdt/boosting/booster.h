@@ -1,0 +1,51 @@
+/* One training job. booster.c sets it up, train.c runs its rounds, and the others serve those. */
+#pragma once
+
+#include "gbdt/binning/classes.h"
+#include "gbdt/boosting/grower.h"
+#include "gbdt/boosting/margins.h"
+
+typedef struct Booster {
+    Assignment *assignment;
+    const TrainParameters *asked;
+    Workspace *device;
+    Workspace *host;
+    Monitor *monitor;
+    Table *table;
+    Model *model;
+    Dataset training;
+    Dataset validation; /* without an input if there is none */
+    Input validation_input;
+    Metric metrics[MAX_METRICS];
+    Cuts cuts;
+    Grower *grower;
+    Rules rules; /* but for what changes with each tree */
+    Slopes slopes;
+    int g_bits; /* of the largest gradient and Hessian in fixed point */
+    int h_bits;
+    Scratch leaf_values;
+    Scratch pruning;
+    Scratch trees;
+    size_t model_bytes;
+} Booster;
+
+/* Uses up the input. */
+bool booster_open(Booster *booster, Input *input);
+
+bool gradients_open(Booster *booster, const double *class_weights);
+bool gradients_begin_round(Booster *booster);
+
+/* Takes a share of the rows' gradients, and fills in their units in the rules and their sum. */
+bool gradients_take(Booster *booster, uint32_t output, double share, Rules *rules, Sum *total);
+
+/* The objective's quantile of each leaf's residuals. See Quantiles for `homes`. */
+bool residual_quantiles(Booster *booster, const uint32_t *homes, uint32_t node_count,
+                        double *quantiles);
+
+static inline bool fits_quantiles(const Model *model)
+{
+    return model->objective->loss == LOSS_ABSOLUTE || model->objective->loss == LOSS_QUANTILE;
+}
+
+/* Prunes a grown tree, gives its leaves their values, and adds those to the training margins. */
+bool harvest_tree(Booster *booster, const Rules *rules, GrownTree grown, Tree *tree);

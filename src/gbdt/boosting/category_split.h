@@ -1,0 +1,50 @@
+/* Splits on sets of categories, found by ranking them (Fisher, 1958). */
+#pragma once
+
+#include "gbdt/boosting/split.h"
+
+/* A set of categories goes right, and missing ones left. Of equals, the lighter set wins. */
+PORTABLE uint64_t category_key(const Rules *rules, const GrownNode *node, Sum set,
+                               uint32_t position, bool variant)
+{
+    return split_key(rules, split_gain(rules, node, sum_minus(node->sum, set), 0),
+                     (uint32_t)(2 * set.h > node->sum.h) << 31 | position << 1 | variant);
+}
+
+/* Categories are ranked by the weight that each would take alone, and then by code. */
+PORTABLE double category_pull(const Rules *rules, Sum sum)
+{
+    return (double)sum.g * rules->g_unit / curvature(rules, sum);
+}
+
+/* The sets to try are the ends of the ranking; or with few categories, each and all but each. */
+PORTABLE bool is_in_set(const Rules *rules, uint32_t count, uint64_t key, uint32_t rank)
+{
+    if (count < rules->max_cat_to_onehot && (key_variant(key) || key_position(key) < count))
+        return (rank == key_position(key)) != key_variant(key);
+    return key_variant(key) ? rank >= key_position(key) : rank <= key_position(key);
+}
+
+PORTABLE Sum set_sum(const Rules *rules, uint32_t count, bool variant, Sum before, Sum own,
+                     Sum present)
+{
+    if (count < rules->max_cat_to_onehot)
+        return variant ? sum_minus(present, own) : own;
+    return variant ? sum_minus(present, before) : sum_plus(before, own);
+}
+
+/* A position of `count` stands for all of the categories, against the missing ones. */
+PORTABLE uint64_t ranked_category_key(const Rules *rules, const GrownNode *node, uint32_t count,
+                                      uint32_t rank, Sum before, Sum own, Sum present)
+{
+    uint64_t best = rank == 0 ? category_key(rules, node, present, count, false) : 0;
+    for (int variant = 0; variant < 2; variant++) {
+        uint32_t size = variant ? count - rank : rank + 1;
+        if (count >= rules->max_cat_to_onehot && size > rules->max_cat_threshold)
+            continue;
+        uint64_t key = category_key(
+            rules, node, set_sum(rules, count, variant, before, own, present), rank, variant);
+        best = GREATER(best, key);
+    }
+    return best;
+}

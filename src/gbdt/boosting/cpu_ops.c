@@ -1,0 +1,52 @@
+/* The boosting passes on the CPU. */
+#include "gbdt/binning/cpu_tasks.h"
+#include "gbdt/boosting/ops.h"
+
+typedef struct Predicting {
+    const Prediction *prediction;
+    const Chunk *chunks;
+    size_t lane_size;
+    double *lanes; /* for each, a row's margins and slots; the slots are missing between rows */
+} Predicting;
+
+static void add_trees_task(const void *context, size_t task, unsigned lane)
+{
+    const Predicting *work = context;
+    const Prediction *prediction = work->prediction;
+    const Chunk *chunk = &work->chunks[task / TASKS_PER_CHUNK];
+    double *margins = work->lanes + lane * work->lane_size;
+    double *slots = margins + prediction->output_count;
+    Range rows = task_rows(chunk, task);
+    for (size_t row = rows.begin; row < rows.end; row++) {
+        double *stored = prediction->margins + chunk->first_row + row;
+        FOR_EACH_VALUE (present, &prediction->source, chunk, row)
+            row_set(slots, present.feature, present.value);
+        for (uint32_t output = 0; output < prediction->output_count; output++)
+            margins[output] = stored[output * prediction->rows];
+        forest_add_margins(&prediction->forest, slots, margins);
+        for (uint32_t output = 0; output < prediction->output_count; output++)
+            stored[output * prediction->rows] = margins[output];
+        FOR_EACH_VALUE (present, &prediction->source, chunk, row)
+            row_set(slots, present.feature, NAN);
+    }
+}
+
+bool cpu_add_trees(Workspace *workspace, const Prediction *prediction, const Input *input)
+{
+    unsigned lanes = threads_limit();
+    size_t size =
+        round_up(prediction->output_count + 2 * (size_t)prediction->feature_count + 1, 16);
+    Predicting work = {prediction, input->chunks, size,
+                       ALLOCATE_ZEROED(workspace, double, lanes *size)};
+    if (!work.lanes)
+        return false;
+    for (unsigned lane = 0; lane < lanes; lane++)
+        for (uint32_t feature = 0; feature < prediction->feature_count; feature++)
+            row_set(work.lanes + lane * size + prediction->output_count, feature, NAN);
+    bool done = parallel_for_lanes(workspace_monitor(workspace), lanes,
+                                   input->chunk_count * TASKS_PER_CHUNK, add_trees_task, &work);
+    workspace_release(workspace, work.lanes);
+    return done;
+}
+
+BOOSTING_PASSES(DEFINE_CPU_PASS)

@@ -1,0 +1,306 @@
+/*
+ * Growing trees over sorted attribute lists: Wen, He, Kotagiri, Lu and Shi, "Efficient Gradient
+ * Boosted Decision Tree Training on GPUs", 2018.
+ *
+ * Each feature keeps only its present values, sorted once. A segment is one feature in one node,
+ * and equal values in it are a run, stored once. A level sums each run's gradients, scans them,
+ * and scores every boundary between runs. A stable partition then keeps the children sorted, and
+ * runs are split as they are, without being expanded. Only live nodes' segments are kept.
+ *
+ * With bins in place of values, the same steps give the histogram method for sparse data.
+ */
+#include "gbdt/binning/order.h"
+#include "gbdt/boosting/grower.h"
+
+/* Below this many entries to a run, runs cost more time than they save. */
+#define WORTHWHILE_RUN_LENGTH 16
+
+/* Up to this many categories, comparing each with all is quicker than a sort's many passes. */
+#define FEW_CATEGORIES 64
+
+typedef struct ListRoom {
+    Scratch rows;
+    Scratch run_begin;
+    Scratch run_rank;
+    Scratch run_segment;
+    Scratch segments;
+} ListRoom;
+
+typedef struct CategoryRoom {
+    Scratch first;
+    Scratch choices;
+    Scratch segments;
+    Scratch runs;
+    Scratch pulls;
+    Scratch order;
+    Scratch before;
+} CategoryRoom;
+
+typedef struct ListGrower {
+    Grower grower;
+    Soil soil;
+    Workspace *device;
+    Lists root;
+    const double *distinct;
+    uint32_t *node_of_row;
+    uint8_t *side_of_row;
+    ListRoom rooms[2];
+    Scratch sums;
+    Scratch slots[3];
+    Scratch nodes;
+    Scratch host_nodes;
+    uint32_t most_categories; /* of any feature */
+    uint32_t set_words;
+    CategoryRoom category_room;
+    Scratch sets;
+    Scratch host_sets;
+} ListGrower;
+
+static bool list_categories(ListGrower *self, ListLevel *level, uint32_t *items)
+{
+    Workspace *device = self->device;
+    CategoryRoom *room = &self->category_room;
+    CategorySets *sets = &level->sets;
+    size_t segments = level->lists.segment_count;
+    sets->first = SCRATCH(device, &room->first, uint32_t, segments + 1);
+    sets->choices = SCRATCH(device, &room->choices, SetChoice, segments);
+    if (!sets->first || !sets->choices || !RUN_PASS(device, count_categories, level, segments) ||
+        (segments > 0 && !workspace_accumulate(device, sets->first, segments + 1, items)))
+        return false;
+    sets->segments = SCRATCH(device, &room->segments, uint32_t, *items);
+    sets->runs = SCRATCH(device, &room->runs, RunRange, *items);
+    sets->pulls = SCRATCH(device, &room->pulls, double, *items);
+    sets->order = SCRATCH(device, &room->order, uint32_t, *items);
+    sets->before = SCRATCH(device, &room->before, Sum, *items + 1);
+    return monitor_running(workspace_monitor(device)) &&
+           RUN_PASS(device, list_category, level, *items);
+}
+
+static bool rank_categories(ListGrower *self, const ListLevel *level, uint32_t items)
+{
+    Workspace *device = self->device;
+    const CategorySets *sets = &level->sets;
+    if (self->most_categories <= FEW_CATEGORIES)
+        return RUN_PASS(device, rank_by_counting, level, items);
+    Ordering ordering = {sets->pulls, 1, sets->segments, .group_count = level->lists.segment_count};
+    bool done = order_items(device, &ordering, items) &&
+                workspace_copy(device, sets->order, ordering.order, items * sizeof *sets->order);
+    RELEASE(device, ordering.keys, ordering.order);
+    return done;
+}
+
+static bool find_sets(ListGrower *self, ListLevel *level)
+{
+    Workspace *device = self->device;
+    CategorySets *sets = &level->sets;
+    size_t words = sets->words = self->set_words;
+    size_t first = level->first_node * words;
+    size_t end = level->end_node * words;
+    uint32_t items = 0;
+    if (!(sets->of_node = EXTEND(device, &self->sets, uint32_t, first, end)) ||
+        !workspace_zero(device, sets->of_node + first, (end - first) * sizeof(uint32_t)) ||
+        !list_categories(self, level, &items))
+        return false;
+    return items == 0 ||
+           (rank_categories(self, level, items) && RUN_PASS(device, weigh_category, level, items) &&
+            workspace_accumulate_pairs(device, &sets->before->g, items + 1) &&
+            RUN_PASS(device, score_category, level, items) &&
+            RUN_PASS(device, join_set, level, items));
+}
+
+static bool download_sets(ListGrower *self, const ListLevel *level)
+{
+    size_t bytes = sizeof(uint32_t) * level->end_node * self->set_words;
+    void *sets = workspace_scratch(self->soil.assignment->host, &self->host_sets, bytes);
+    return sets && workspace_copy(self->device, sets, level->sets.of_node, bytes);
+}
+
+static bool find_splits(ListGrower *self, ListLevel *level)
+{
+    Workspace *device = self->device;
+    const Lists *lists = &level->lists;
+    size_t sums = (size_t)lists->run_count + 1;
+    level->before = SCRATCH(device, &self->sums, Sum, sums);
+    return level->before &&
+           workspace_zero(device, level->before, (lists->run_begin ? sums : 1) * sizeof(Sum)) &&
+           (lists->run_begin ? RUN_PASS(device, sum_runs, level, lists->entry_count)
+                             : RUN_PASS(device, gather_gradients, level, lists->entry_count)) &&
+           workspace_accumulate_pairs(device, &level->before->g, sums) &&
+           RUN_PASS(device, score_runs, level, lists->run_count) &&
+           (!self->most_categories || find_sets(self, level)) &&
+           RUN_PASS(device, adopt_best, level, level->end_node - level->first_node);
+}
+
+/* The host gives the level its children, and the device sends the rows to them. */
+static bool branch(ListGrower *self, ListLevel *level, GrownTree *tree)
+{
+    Workspace *device = self->device;
+    size_t first = level->first_node;
+    size_t most = level->end_node + 2 * (level->end_node - first);
+    GrownNode *nodes = tree->nodes =
+        EXTEND(self->soil.assignment->host, &self->host_nodes, GrownNode, first, most);
+    if (!nodes || !workspace_copy(device, nodes + first, level->nodes + first,
+                                  (level->end_node - first) * sizeof *nodes))
+        return false;
+    uint32_t diverted = 0;
+    for (uint32_t number = first; number < level->end_node; number++) {
+        if (nodes[number].best) {
+            node_branch(&level->rules, nodes, number, tree->count);
+            tree->count += 2;
+        }
+        nodes[number].work_end = diverted += nodes[number].end - nodes[number].begin;
+    }
+    level->nodes = EXTEND(device, &self->nodes, GrownNode, first, tree->count);
+    return level->nodes &&
+           workspace_copy(device, level->nodes + first, nodes + first,
+                          (tree->count - first) * sizeof *nodes) &&
+           RUN_PASS(device, send_rows, level, self->soil.dataset->targets.rows) &&
+           RUN_PASS(device, divert_rows, level, diverted);
+}
+
+typedef bool (*Flagging)(Workspace *workspace, const ListLevel *level, size_t count);
+
+static bool number_slots(ListGrower *self, ListLevel *level, Slots *slots, Scratch *room,
+                         uint32_t items, Flagging flag, uint32_t *used)
+{
+    size_t words = slots->words = items / 32 + 1;
+    if (!(slots->used = SCRATCH(self->device, room, uint32_t, 4 * words + 1)))
+        return false;
+    slots->before = slots->used + 2 * words;
+    return flag(self->device, level, 32 * words) &&
+           workspace_accumulate(self->device, slots->before, 2 * words + 1, used);
+}
+
+static bool partition(ListGrower *self, ListLevel *level)
+{
+    Workspace *device = self->device;
+    const Lists *lists = &level->lists;
+    Lists *next = &level->next;
+    if (!number_slots(self, level, &level->entry_slots, &self->slots[0], lists->entry_count,
+                      ON_DEVICE(device, flag_entries), &next->entry_count))
+        return false;
+    level->run_slots = level->entry_slots;
+    next->run_count = next->entry_count;
+    if ((lists->run_begin &&
+         !number_slots(self, level, &level->run_slots, &self->slots[1], lists->run_count,
+                       ON_DEVICE(device, flag_runs), &next->run_count)) ||
+        !number_slots(self, level, &level->segment_slots, &self->slots[2], lists->segment_count,
+                      ON_DEVICE(device, flag_segments), &next->segment_count))
+        return false;
+    ListRoom *room = &self->rooms[level->depth % 2];
+    next->rows = SCRATCH(device, &room->rows, uint32_t, self->root.entry_count);
+    next->run_begin =
+        lists->run_begin ? SCRATCH(device, &room->run_begin, uint32_t, next->run_count + 1) : NULL;
+    next->run_rank = SCRATCH(device, &room->run_rank, uint32_t, next->run_count);
+    next->run_segment = SCRATCH(device, &room->run_segment, uint32_t, next->run_count);
+    next->segments = SCRATCH(device, &room->segments, Segment, next->segment_count + 1);
+    if (!monitor_running(workspace_monitor(device)) ||
+        !RUN_PASS(device, move_entries, level, lists->entry_count) ||
+        (lists->run_begin && !RUN_PASS(device, move_runs, level, lists->run_count)) ||
+        !RUN_PASS(device, move_segments, level, lists->segment_count))
+        return false;
+    level->lists = *next;
+    return true;
+}
+
+static bool grow(Grower *grower, const Rules *rules, const GrownNode *root, GrownTree *tree)
+{
+    ListGrower *self = (ListGrower *)grower;
+    Workspace *device = self->device;
+    size_t rows = self->soil.dataset->targets.rows;
+    ListLevel level = {.rules = *rules,
+                       .end_node = tree->count = 1,
+                       .nodes = EXTEND(device, &self->nodes, GrownNode, 0, 1),
+                       .gradients = self->soil.gradients,
+                       .distinct = self->distinct,
+                       .node_of_row = self->node_of_row,
+                       .side_of_row = self->side_of_row,
+                       .lists = self->root};
+    if (!level.nodes || !workspace_copy(device, level.nodes, root, sizeof *root) ||
+        !workspace_zero(device, level.node_of_row, rows * sizeof(uint32_t)))
+        return false;
+    for (;; level.depth++) {
+        if (!find_splits(self, &level) || !branch(self, &level, tree))
+            return false;
+        if (tree->count == level.end_node || level.depth + 1 == self->soil.max_depth)
+            return RUN_PASS(device, settle_row, &level, rows) && download_sets(self, &level);
+        if (!partition(self, &level))
+            return false;
+        level.first_node = level.end_node;
+        level.end_node = tree->count;
+    }
+}
+
+static void describe(const Grower *grower, const Split *split, Question *question)
+{
+    const ListGrower *self = (const ListGrower *)grower;
+    const Soil *soil = &self->soil;
+    const Field *field = table_field(soil->table, question->feature = split->column);
+    double below = split->between.below;
+    if (field_is_categorical(field->kind)) {
+        const uint32_t *sets = self->host_sets.memory;
+        memcpy(question->set, sets + (size_t)split->position * self->set_words,
+               self->set_words * sizeof *sets);
+    } else {
+        question->threshold = isnan(below) ? BELOW_EVERYTHING
+                              : soil->cuts
+                                  ? cut_after(soil->cuts, split->column, (uint32_t)below + 1)
+                                  : threshold_between(below, split->between.above);
+    }
+}
+
+static bool encode_root(ListGrower *self, Encoding *encoding, Compression compression)
+{
+    Workspace *device = self->device;
+    uint32_t features = self->soil.table->features.count;
+    uint32_t entries = encoding->sorted.count;
+    uint32_t distinct = 0;
+    encoding->distinct_through = ALLOCATE(device, uint32_t, entries);
+    if (!encoding->distinct_through ||
+        (self->soil.cuts && !RUN_PASS(device, bin_entry, encoding, entries)) ||
+        !RUN_PASS(device, flag_distinct, encoding, entries) ||
+        (entries > 0 &&
+         !workspace_accumulate(device, encoding->distinct_through, entries, &distinct)))
+        return false;
+    bool compresses = compression == COMPRESS_ALWAYS ||
+                      (compression == COMPRESS_AUTO && entries / WORTHWHILE_RUN_LENGTH >= distinct);
+    uint32_t runs = compresses ? distinct : entries;
+    assignment_set_detail(self->soil.assignment, "runs", runs);
+    self->distinct = encoding->distinct = ALLOCATE(device, double, distinct);
+    self->root = encoding->lists = (Lists){entries,
+                                           runs,
+                                           features,
+                                           encoding->sorted.rows,
+                                           compresses ? ALLOCATE(device, uint32_t, runs + 1) : NULL,
+                                           ALLOCATE(device, uint32_t, runs),
+                                           ALLOCATE(device, uint32_t, runs),
+                                           ALLOCATE(device, Segment, features + 1)};
+    return monitor_running(workspace_monitor(device)) &&
+           RUN_PASS(device, encode_entry, encoding, entries) &&
+           RUN_PASS(device, encode_feature, encoding, features + 1);
+}
+
+Grower *list_grower(const Soil *soil, Compression compression)
+{
+    Workspace *device = soil->assignment->device;
+    const Dataset *dataset = soil->dataset;
+    ListGrower *self = ALLOCATE(soil->assignment->host, ListGrower, 1);
+    if (!self)
+        return NULL;
+    *self = (ListGrower){{grow, describe}, *soil, .device = device};
+    Encoding encoding = {.bounds = soil->cuts ? soil->cuts->on_device : (Bounds){0},
+                         .traits = soil->traits};
+    if (!sort_values(dataset->input, &dataset->values, soil->table->features.count, 1,
+                     &encoding.sorted) ||
+        !encode_root(self, &encoding, compression))
+        return NULL;
+    RELEASE(device, encoding.sorted.first, encoding.sorted.values, encoding.sorted.features,
+            encoding.distinct_through);
+    const Model *model = &soil->table->model;
+    for (const Field *field = model->fields; field < model->fields + model->field_count; field++)
+        self->most_categories = GREATER(self->most_categories, field->categories.count);
+    self->set_words = divide_up(self->most_categories, 32);
+    self->node_of_row = ALLOCATE(device, uint32_t, dataset->input->rows);
+    self->side_of_row = ALLOCATE(device, uint8_t, dataset->input->rows);
+    return self->node_of_row && self->side_of_row ? &self->grower : NULL;
+}

@@ -1,0 +1,145 @@
+/* From a grown tree to a model's. */
+#include "gbdt/binning/order.h"
+#include "gbdt/boosting/booster.h"
+
+/* Splits that gain less than gamma go, from the leaves up. Returns how many nodes stay. */
+static uint32_t prune(GrownTree grown, double gamma, uint32_t *homes)
+{
+    GrownNode *nodes = grown.nodes;
+    uint32_t count = grown.count;
+    for (GrownNode *node = nodes + grown.count; node-- != nodes;)
+        if (node->left && !nodes[node->left].left && !nodes[node->left + 1].left &&
+            node->split.gain < gamma) {
+            node->left = 0;
+            count -= 2;
+        }
+    for (uint32_t i = 0; i < grown.count; i++)
+        homes[i] = i == 0 || nodes[nodes[i].parent].left ? i : homes[nodes[i].parent];
+    return count;
+}
+
+bool residual_quantiles(Booster *booster, const uint32_t *homes, uint32_t node_count,
+                        double *quantiles)
+{
+    Workspace *device = booster->device;
+    const Model *model = booster->model;
+    size_t rows = booster->training.targets.rows;
+    Quantiles work = {.targets = booster->training.targets,
+                      .gradients = booster->slopes.gradients,
+                      .homes = homes ? UPLOAD(device, uint32_t, homes, node_count) : NULL,
+                      .share = model->objective->loss == LOSS_QUANTILE ? model->objective_parameter
+                                                                       : 0.5,
+                      .residuals = ALLOCATE(device, double, rows),
+                      .leaves = ALLOCATE(device, uint32_t, rows),
+                      .weight_before = ALLOCATE(device, Sum, rows + 1),
+                      .quantiles = ALLOCATE(device, double, node_count)};
+    Ordering ordering = {work.residuals, 1, work.leaves, .group_count = node_count};
+    if (!monitor_running(booster->monitor) || !RUN_PASS(device, take_residual, &work, rows) ||
+        !order_items(device, &ordering, rows))
+        return false;
+    work.keys = ordering.keys;
+    work.order = ordering.order;
+    bool done = RUN_PASS(device, weigh_residual, &work, rows + 1) &&
+                workspace_accumulate_pairs(device, &work.weight_before->g, rows + 1) &&
+                RUN_PASS(device, find_quantile, &work, node_count) &&
+                workspace_copy(device, quantiles, work.quantiles, node_count * sizeof *quantiles);
+    RELEASE(device, work.homes, work.residuals, work.leaves, work.weight_before, work.quantiles,
+            work.keys, work.order);
+    return done;
+}
+
+static double clamped(const GrownNode *node, double weight)
+{
+    return LESSER(GREATER(weight, node->lower), node->upper);
+}
+
+/* Quantiles are on another scale than the weights that the tree grew with, so bounds are set anew.
+ */
+static void keep_monotone(GrownTree grown, double *weights)
+{
+    GrownNode *nodes = grown.nodes;
+    nodes->lower = -INFINITY;
+    nodes->upper = INFINITY;
+    for (uint32_t i = grown.count; i--;)
+        if (nodes[i].left) {
+            double share = (double)nodes[nodes[i].left].sum.h / (double)nodes[i].sum.h;
+            weights[i] = share * weights[nodes[i].left] + (1 - share) * weights[nodes[i].left + 1];
+        }
+    for (uint32_t i = 0; i < grown.count; i++) {
+        const GrownNode *node = &nodes[i];
+        weights[i] = clamped(node, weights[i]);
+        for (uint32_t side = 0; node->left && side < 2; side++) {
+            double middle =
+                (clamped(node, weights[node->left]) + clamped(node, weights[node->left + 1])) / 2;
+            int slope = side ? node->split.direction : -node->split.direction;
+            nodes[node->left + side].lower = slope > 0 ? middle : node->lower;
+            nodes[node->left + side].upper = slope < 0 ? middle : node->upper;
+        }
+    }
+}
+
+static bool describe_split(Booster *booster, const Split *split, TreeNode *node)
+{
+    Question question = {.threshold.kind = NODE_CATEGORY};
+    booster->grower->describe(booster->grower, split, &question);
+    node->kind = question.threshold.kind;
+    node->value = question.threshold.value;
+    node->feature = question.feature;
+    node->missing_right = split->missing_right;
+    node->gain = split->gain;
+    if (node->kind != NODE_CATEGORY)
+        return true;
+    for (node->set_words = MAX_SET_WORDS; node->set_words && !question.set[node->set_words - 1];)
+        node->set_words--;
+    booster->model_bytes += node->set_words * sizeof(uint32_t);
+    return (node->set = UPLOAD(booster->host, uint32_t, question.set, node->set_words)) != NULL;
+}
+
+static bool write_nodes(Booster *booster, const Rules *rules, GrownTree grown,
+                        const uint32_t *homes, const double *values, Tree *tree)
+{
+    TreeNode *node = tree->nodes = ALLOCATE_ZEROED(booster->host, TreeNode, tree->node_count);
+    for (uint32_t i = 0, next_child = 1; node && i < grown.count; i++) {
+        if (homes[i] != i)
+            continue;
+        *node =
+            (TreeNode){.value = values[i], .cover = (double)grown.nodes[i].sum.h * rules->h_unit};
+        if (grown.nodes[i].left) {
+            node->left = next_child;
+            next_child += 2;
+            if (!describe_split(booster, &grown.nodes[i].split, node))
+                return false;
+        }
+        node++;
+    }
+    return node != NULL;
+}
+
+bool harvest_tree(Booster *booster, const Rules *rules, GrownTree grown, Tree *tree)
+{
+    Workspace *device = booster->device;
+    double *values = workspace_scratch(booster->host, &booster->pruning,
+                                       grown.count * (sizeof(double) + sizeof(uint32_t)));
+    if (!values)
+        return false;
+    uint32_t *homes = (uint32_t *)(values + grown.count);
+    tree->node_count = prune(grown, booster->asked->gamma, homes);
+    if (fits_quantiles(booster->model)) {
+        if (!residual_quantiles(booster, homes, grown.count, values))
+            return false;
+        keep_monotone(grown, values);
+    }
+    for (uint32_t i = 0; i < grown.count; i++) {
+        const GrownNode *node = &grown.nodes[i];
+        double weight =
+            fits_quantiles(booster->model) ? values[i] : best_weight(rules, node, node->sum);
+        values[i] = homes[i] == i ? booster->asked->eta * weight + 0.0 : values[homes[i]];
+    }
+    const Targets *targets = &booster->training.targets;
+    double *uploaded = SCRATCH(device, &booster->leaf_values, double, grown.count);
+    Harvest harvest = {booster->slopes.gradients, uploaded,
+                       targets->margins + (size_t)tree->output * targets->rows};
+    return uploaded && workspace_copy(device, uploaded, values, grown.count * sizeof *values) &&
+           RUN_PASS(device, add_leaves, &harvest, targets->rows) &&
+           write_nodes(booster, rules, grown, homes, values, tree);
+}

@@ -1,0 +1,130 @@
+/* What both devices share in growing a tree from histograms. grow_histograms.c explains the method.
+ */
+#pragma once
+
+#include "common/ordering.h"
+#include "gbdt/binning/bin_steps.h"
+#include "gbdt/boosting/category_split.h"
+
+/* One batch of one level's nodes. How many there are is known only on the device. */
+typedef struct Growth {
+    Rules rules;
+    Bins bins;
+    Gradient *gradients;
+    GrownNode *nodes;
+    uint32_t *level_first; /* for each depth, its first node */
+    uint32_t depth;
+    bool is_last;
+    uint32_t batch_first;  /* from the level's first node */
+    uint32_t batch_size;   /* at most */
+    const uint32_t *order; /* rows, by node; NULL at the root */
+    uint32_t *next_order;
+    Sum *histograms;    /* for the batch */
+    const Sum *parents; /* for the whole level above, or NULL */
+    Split *candidates;  /* for each node of the batch, and each column */
+} Growth;
+
+typedef struct NodeRange {
+    uint32_t first;
+    uint32_t end;
+} NodeRange;
+
+PORTABLE NodeRange batch_nodes(const Growth *growth)
+{
+    uint32_t end = growth->level_first[growth->depth + 1];
+    uint32_t first = LESSER(growth->level_first[growth->depth] + growth->batch_first, end);
+    NodeRange range = {first, LESSER(first + growth->batch_size, end)};
+    return range;
+}
+
+typedef struct Planting {
+    GrownNode root;
+    GrownNode *nodes;
+    uint32_t *level_first;
+} Planting;
+
+PORTABLE void plant_root(const Planting *planting, size_t depth)
+{
+    planting->level_first[depth] = depth > 0;
+    if (depth == 0)
+        planting->nodes[0] = planting->root;
+}
+
+PORTABLE uint32_t sibling_of(uint32_t node)
+{
+    return node % 2 ? node + 1 : node - 1;
+}
+
+/* The histogram of the child with more rows is its parent's less its sibling's. */
+PORTABLE bool is_subtracted(const Growth *growth, uint32_t number)
+{
+    if (!growth->parents)
+        return false;
+    const GrownNode *parent = &growth->nodes[growth->nodes[number].parent];
+    return (parent->front - parent->begin > parent->end - parent->front) ==
+           (number == parent->left);
+}
+
+/* Gives a node its part of the order. Returns how many rows its histogram has to count. */
+PORTABLE uint32_t place_node(const Growth *growth, uint32_t number)
+{
+    GrownNode *node = &growth->nodes[number];
+    const GrownNode *parent = &growth->nodes[node->parent];
+    bool is_left = number == parent->left;
+    node->begin = node->front = number == 0 ? 0 : is_left ? parent->begin : parent->front;
+    node->end = node->back = number == 0 ? growth->bins.rows
+                             : is_left   ? parent->front
+                                         : parent->end;
+    return is_subtracted(growth, number) ? 0 : node->end - node->begin;
+}
+
+PORTABLE const Sum *parent_histogram(const Growth *growth, uint32_t number)
+{
+    return growth->parents +
+           (growth->nodes[number].parent - growth->level_first[growth->depth - 1]) *
+               growth->bins.slot_count;
+}
+
+/* Whether the category of this rank proposed the key, and so can make the split. */
+PORTABLE bool proposed(uint64_t key, uint32_t count, uint32_t rank)
+{
+    return key_position(key) % count == rank;
+}
+
+PORTABLE Split category_split(const Rules *rules, const GrownNode *node, uint32_t count,
+                              uint64_t key, Sum before, Sum own, Sum present)
+{
+    Sum set = key_position(key) == count
+                  ? present
+                  : set_sum(rules, count, key_variant(key), before, own, present);
+    return split_make(rules, node, sum_minus(node->sum, set), 0);
+}
+
+/* `place` is the node's within the batch. */
+PORTABLE void propose(const Growth *growth, uint32_t number, uint32_t place, uint32_t column,
+                      Split split)
+{
+    split.column = column;
+    growth->candidates[(size_t)place * growth->bins.column_count + column] = split;
+    atomic_raise64(&growth->nodes[number].best, split_key(&growth->rules, split.gain, column));
+}
+
+PORTABLE void adopt_candidate(const Growth *growth, uint32_t number, uint32_t place, uint32_t left)
+{
+    GrownNode *node = &growth->nodes[number];
+    node->split =
+        growth->candidates[(size_t)place * growth->bins.column_count + ~(uint32_t)node->best];
+    node_branch(&growth->rules, growth->nodes, number, left);
+}
+
+/* Which of a column's bins go right, as one table for numbers and categories alike. */
+PORTABLE void fill_set(Split *split)
+{
+    for (uint32_t word = 0; word < SET_WORDS; word++) {
+        uint32_t first_right = split->position + 1;
+        split->set[word] = first_right <= 32 * word        ? ~0U
+                           : first_right >= 32 * word + 32 ? 0
+                                                           : ~0U << first_right % 32;
+    }
+    split->set[0] |= split->missing_right;
+}

@@ -1,0 +1,74 @@
+/* A dataset's margins. */
+#include "gbdt/boosting/margins.h"
+
+#include "gbdt/binning/order.h"
+
+/* Few enough that a pass ends in a fraction of a second, and so can be cancelled. */
+#define WALKS_PER_PASS ((uint64_t)1 << 29)
+#define TREES_PER_PASS 256
+
+bool dataset_reset_margins(Dataset *dataset, const Model *model)
+{
+    Workspace *device = dataset->input->workspace;
+    Targets *targets = &dataset->targets;
+    targets->rows = dataset->input->rows;
+    targets->output_count = model->output_count;
+    if (!targets->margins)
+        targets->margins = ALLOCATE(device, double, (size_t)targets->rows * targets->output_count);
+    bool done = targets->margins != NULL;
+    for (size_t output = 0; done && output < model->output_count; output++)
+        done = RUN_PASS(
+            device, fill_values,
+            &(Fill){targets->margins + output * targets->rows, model->base_margins[output]},
+            targets->rows);
+    return done;
+}
+
+static bool add_forest(Dataset *dataset, const Forest *forest, uint32_t feature_count)
+{
+    Workspace *device = dataset->input->workspace;
+    const Targets *targets = &dataset->targets;
+    Forest uploaded = *forest;
+    uploaded.roots = UPLOAD(device, Root, forest->roots, forest->tree_count);
+    uploaded.steps = UPLOAD(device, Step, forest->steps, forest->step_count);
+    uploaded.leaves = UPLOAD(device, double, forest->leaves, forest->step_count);
+    uploaded.sets = UPLOAD(device, uint32_t, forest->sets, forest->set_words);
+    Prediction prediction = {dataset->values,  feature_count, uploaded,
+                             targets->margins, targets->rows, targets->output_count};
+    uint32_t at_once = LESSER(WALKS_PER_PASS / targets->rows + 1, TREES_PER_PASS);
+    bool done = uploaded.roots && uploaded.steps && uploaded.leaves && uploaded.sets;
+    for (uint32_t first = 0; done && first < forest->tree_count; first += at_once) {
+        monitor_advance(workspace_monitor(device), first, forest->tree_count);
+        prediction.forest.roots = uploaded.roots + first;
+        prediction.forest.tree_count = LESSER(forest->tree_count - first, at_once);
+        done = RUN_PASS(device, add_trees, &prediction, dataset->input) &&
+               workspace_finish(device) && monitor_running(workspace_monitor(device));
+    }
+    RELEASE(device, uploaded.roots, uploaded.steps, uploaded.leaves, uploaded.sets);
+    return done;
+}
+
+bool dataset_add_trees(Dataset *dataset, Workspace *host, const Tree *trees, uint32_t tree_count,
+                       const UsedFeatures *used, uint32_t feature_count)
+{
+    Workspace *passing = workspace_open(workspace_device(host), workspace_monitor(host));
+    Arena arena = arena_over(passing);
+    Forest forest;
+    bool done = passing && forest_build(trees, tree_count, used, &arena, &forest) &&
+                add_forest(dataset, &forest, feature_count);
+    workspace_close(passing);
+    return done;
+}
+
+bool dataset_rank(const Dataset *dataset, Ranking *ranking)
+{
+    Workspace *device = dataset->input->workspace;
+    Ordering ordering = {dataset->targets.margins, -1, dataset->groups.of_row,
+                         .group_count = dataset->groups.count};
+    bool done = order_items(device, &ordering, dataset->targets.rows);
+    RELEASE(device, ordering.keys);
+    ranking->targets = dataset->targets;
+    ranking->groups = dataset->groups;
+    ranking->order = ordering.order;
+    return done;
+}

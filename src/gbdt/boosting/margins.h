@@ -1,0 +1,18 @@
+/* A model's margins on a dataset, and the metrics that are computed from them. */
+#pragma once
+
+#include "gbdt/binning/dataset.h"
+#include "gbdt/boosting/ops.h"
+
+/* Sets each row's margins to the model's base ones. */
+bool dataset_reset_margins(Dataset *dataset, const Model *model);
+
+/* `used` is as for forest_build. */
+bool dataset_add_trees(Dataset *dataset, Workspace *host, const Tree *trees, uint32_t tree_count,
+                       const UsedFeatures *used, uint32_t feature_count);
+
+/* NaN where the metric is not defined. */
+bool dataset_measure(Dataset *dataset, const Model *model, Metric metric, double *value);
+
+/* Fills in the ranking's order, which the caller releases. */
+bool dataset_rank(const Dataset *dataset, Ranking *ranking);

@@ -1,0 +1,286 @@
+/*
+ * What a split gains, and how a node branches: the arithmetic of both methods on both devices.
+ * Gradients are summed as integers and ties have a fixed rule, so the order of work never shows.
+ */
+#pragma once
+
+#include <math.h>
+
+#include "common/ordering.h"
+#include "common/random.h"
+#include "gbdt/binning/value_steps.h"
+#include "gbdt/parameters.h"
+
+#define SET_WORDS 8
+
+/* A row's gradient and Hessian: real, then in fixed point. Once it is in a leaf, which one. */
+typedef union __attribute__((aligned(8))) Gradient {
+    struct {
+        float g;
+        float h;
+    } real;
+    struct {
+        int32_t g;
+        int32_t h;
+    } fixed;
+    uint32_t leaf;
+} Gradient;
+
+/* Rows that count at all have a positive Hessian. */
+typedef struct __attribute__((aligned(16))) Sum {
+    int64_t g;
+    int64_t h;
+} Sum;
+
+PORTABLE Sum sum_plus(Sum a, Sum b)
+{
+    Sum sum = {a.g + b.g, a.h + b.h};
+    return sum;
+}
+
+PORTABLE Sum sum_minus(Sum a, Sum b)
+{
+    Sum difference = {a.g - b.g, a.h - b.h};
+    return difference;
+}
+
+PORTABLE Sum sum_of(Gradient gradient)
+{
+    Sum sum = {gradient.fixed.g, gradient.fixed.h};
+    return sum;
+}
+
+/* What holds for one tree. */
+typedef struct Rules {
+    double g_unit;
+    double h_unit;
+    double key_scale; /* brings gains into the range of a float */
+    double lambda;
+    double alpha;
+    double least_gain;
+    int64_t least_h;
+    bool is_bounded; /* by monotone constraints or max_delta_step */
+    const Trait *traits;
+    uint32_t feature_count;
+    uint32_t sampled[SAMPLING_STAGES];
+    uint64_t seed;
+    uint32_t max_cat_to_onehot;
+    uint32_t max_cat_threshold;
+} Rules;
+
+typedef struct Split {
+    Sum left;
+    double gain;
+    uint32_t column;   /* of the bins; in sorted lists, the feature */
+    uint32_t position; /* bins above this one go right; in sorted lists, the node */
+    int8_t direction;
+    bool missing_right;
+    union {
+        uint32_t set[SET_WORDS]; /* of categories: a bit for each bin that goes right */
+        struct {
+            double below; /* NaN if all present numbers go right */
+            double above;
+        } between;
+    };
+} Split;
+
+typedef struct GrownNode {
+    Sum sum;
+    double lower; /* bounds on its weight */
+    double upper;
+    double score;
+    uint64_t best; /* the key of its best split so far, or 0 */
+    uint32_t parent;
+    uint32_t left;  /* 0 in a leaf */
+    uint32_t begin; /* its rows; in sorted lists, the entries that go against the missing ones */
+    uint32_t end;
+    uint32_t front; /* while its rows are moved, where the next ones go, left and right */
+    uint32_t back;
+    uint32_t work_end; /* the items that a pass has for the level's nodes, up to this one's end */
+    Split split;
+} GrownNode;
+
+/* Others are raising the node's best key meanwhile. */
+PORTABLE GrownNode node_to_score(const GrownNode *shared)
+{
+    GrownNode node;
+    node.sum = shared->sum;
+    node.lower = shared->lower;
+    node.upper = shared->upper;
+    node.score = shared->score;
+    return node;
+}
+
+/* The first of these nodes whose work ends after the item. */
+PORTABLE uint32_t node_with_item(const GrownNode *nodes, uint32_t low, uint32_t high, size_t item)
+{
+    BISECT(low, high, middle, nodes[middle].work_end <= item);
+    return low;
+}
+
+PORTABLE double shrunk_gradient(const Rules *rules, Sum sum)
+{
+    double g = (double)sum.g * rules->g_unit;
+    return rules->alpha == 0 ? g : copysign(GREATER(fabs(g) - rules->alpha, 0.0), g);
+}
+
+PORTABLE double curvature(const Rules *rules, Sum sum)
+{
+    return (double)sum.h * rules->h_unit + rules->lambda;
+}
+
+PORTABLE double best_weight(const Rules *rules, const GrownNode *bounds, Sum sum)
+{
+    double weight = sum.h > 0 ? -shrunk_gradient(rules, sum) / curvature(rules, sum) : 0;
+    return LESSER(GREATER(weight, bounds->lower), bounds->upper) + 0.0;
+}
+
+/* Twice what the loss falls by, if these rows take this weight. */
+PORTABLE double score_at(const Rules *rules, Sum sum, double weight)
+{
+    return -(2 * ((double)sum.g * rules->g_unit) * weight +
+             curvature(rules, sum) * weight * weight + 2 * rules->alpha * fabs(weight));
+}
+
+PORTABLE GrownNode node_make(const Rules *rules, Sum sum, double lower, double upper,
+                             uint32_t parent)
+{
+    GrownNode node;
+    memset(&node, 0, sizeof node);
+    node.sum = sum;
+    node.lower = lower;
+    node.upper = upper;
+    node.parent = parent;
+    node.score = score_at(rules, sum, best_weight(rules, &node, sum));
+    return node;
+}
+
+/* 0 if the split is not allowed, or gains too little. */
+PORTABLE double split_gain(const Rules *rules, const GrownNode *node, Sum left, int direction)
+{
+    Sum right = sum_minus(node->sum, left);
+    if (left.h < rules->least_h || right.h < rules->least_h)
+        return 0;
+    double score;
+    if (rules->is_bounded) {
+        double left_weight = best_weight(rules, node, left);
+        double right_weight = best_weight(rules, node, right);
+        if (direction * (right_weight - left_weight) < 0)
+            return 0;
+        score = score_at(rules, left, left_weight) + score_at(rules, right, right_weight);
+    } else {
+        double a = shrunk_gradient(rules, left);
+        double b = shrunk_gradient(rules, right);
+        double a_curvature = curvature(rules, left);
+        double b_curvature = curvature(rules, right);
+        score = (a * a * b_curvature + b * b * a_curvature) / (a_curvature * b_curvature);
+    }
+    double gain = score - node->score;
+    const double rounding_noise = 1e-12;
+    return gain >= rules->least_gain && gain > rounding_noise * fabs(node->score) ? gain : 0;
+}
+
+/* The greatest key has the greatest gain, as a float32, and then the least tie-breaker. */
+PORTABLE uint64_t split_key(const Rules *rules, double gain, uint32_t tie_breaker)
+{
+    return gain > 0 ? (uint64_t)bits_of_float((float)(gain * rules->key_scale)) << 32 | ~tie_breaker
+                    : 0;
+}
+
+PORTABLE uint32_t key_position(uint64_t key)
+{
+    return (~(uint32_t)key & INT32_MAX) >> 1;
+}
+
+PORTABLE bool key_variant(uint64_t key)
+{
+    return ~key & 1;
+}
+
+/*
+ * Scores a boundary between a feature's values, with the rows `before` it on the left. The key's
+ * variant is whether missing values go right: if there are none, they go with the heavier side.
+ */
+PORTABLE uint64_t boundary_key(const Rules *rules, const GrownNode *node, Sum before, Sum present,
+                               int direction, uint32_t position)
+{
+    if (before.h == present.h)
+        return 0;
+    if (present.h == node->sum.h)
+        return split_key(rules, split_gain(rules, node, before, direction),
+                         position << 1 | (2 * before.h < present.h));
+    Sum with_missing = sum_plus(before, sum_minus(node->sum, present));
+    uint64_t left = split_key(
+        rules, split_gain(rules, node, with_missing, before.h ? direction : 0), position << 1);
+    uint64_t right =
+        split_key(rules, split_gain(rules, node, before, direction), position << 1 | 1);
+    return GREATER(left, right);
+}
+
+PORTABLE Split split_make(const Rules *rules, const GrownNode *node, Sum left, int direction)
+{
+    Split split;
+    memset(&split, 0, sizeof split);
+    split.left = left;
+    split.direction = (int8_t)direction;
+    split.gain = split_gain(rules, node, left, direction);
+    return split;
+}
+
+PORTABLE Split boundary_split(const Rules *rules, const GrownNode *node, Sum before, Sum present,
+                              int direction, uint64_t key)
+{
+    Sum left = key_variant(key) ? before : sum_plus(before, sum_minus(node->sum, present));
+    Split split = split_make(rules, node, left, before.h ? direction : 0);
+    split.missing_right = key_variant(key);
+    split.position = key_position(key);
+    return split;
+}
+
+/* Gives the node, which has its split, the children `left` and `left + 1`. */
+PORTABLE void node_branch(const Rules *rules, GrownNode *nodes, uint32_t number, uint32_t left)
+{
+    GrownNode *node = &nodes[number];
+    Sum sums[2] = {node->split.left, sum_minus(node->sum, node->split.left)};
+    double middle = (best_weight(rules, node, sums[0]) + best_weight(rules, node, sums[1])) / 2;
+    for (int side = 0; side < 2; side++) {
+        int slope = side ? node->split.direction : -node->split.direction;
+        nodes[left + side] = node_make(rules, sums[side], slope > 0 ? middle : node->lower,
+                                       slope < 0 ? middle : node->upper, number);
+    }
+    node->left = left;
+}
+
+/* A number's place in a random order of those below `count`: a Feistel network, walked into range.
+ */
+PORTABLE uint32_t shuffled(uint64_t seed, uint32_t number, uint32_t count)
+{
+    int half = 2;
+    while ((uint64_t)1 << 2 * half < count)
+        half++;
+    uint32_t mask = (1U << half) - 1;
+    do {
+        for (uint64_t turn = 0; turn < 6; turn++) {
+            uint32_t low = number & mask;
+            number = low << half | ((number >> half ^ random_bits(seed, turn << 32 | low)) & mask);
+        }
+    } while (number >= count);
+    return number;
+}
+
+/* Each stage keeps an exact number of the features that the one before it kept. */
+PORTABLE bool feature_is_sampled(const Rules *rules, uint32_t feature, uint32_t depth,
+                                 uint32_t node)
+{
+    const uint64_t draws[SAMPLING_STAGES] = {0, depth, node};
+    uint32_t count = rules->feature_count;
+    for (int stage = 0; stage < SAMPLING_STAGES; count = rules->sampled[stage++]) {
+        if (rules->sampled[stage] == count)
+            continue;
+        feature = shuffled(random_bits(rules->seed, draws[stage] * SAMPLING_STAGES + stage),
+                           feature, count);
+        if (feature >= rules->sampled[stage])
+            return false;
+    }
+    return true;
+}
