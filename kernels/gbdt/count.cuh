@@ -12,23 +12,23 @@ constexpr unsigned COUNT_THREADS = 1024;
 constexpr unsigned WORDS_PER_ROW = COLUMNS_PER_BLOCK / 4;
 constexpr unsigned ROWS_PER_TURN = COUNT_THREADS / WORDS_PER_ROW;
 constexpr unsigned TURNS_IN_FLIGHT = 4;
-constexpr unsigned LEAST_SHARE_ROWS = 512;
+constexpr unsigned MIN_SHARE_ROWS = 512;
 
 /* With fewer rows, emptying the cells would cost more than they save. */
-constexpr unsigned LEAST_CELL_ROWS = 128;
+constexpr unsigned MIN_CELL_ROWS = 128;
 
 /* The Hessians' cells are a few banks along, so that both can be read out together. */
 constexpr unsigned H_CELLS = COLUMN_BINS * COLUMNS_PER_BLOCK + 4;
 constexpr unsigned CELL_COUNT = 2 * H_CELLS;
 
 struct Counter {
-    const Growth &growth;
+    const HistogramLevel &level;
     Sum *histogram;
     uint32_t *cells;
 
     __device__ Sum *slot(unsigned column, unsigned bin) const
     {
-        return histogram + growth.bins.columns[blockIdx.y * COLUMNS_PER_BLOCK + column].first_slot +
+        return histogram + level.bins.columns[blockIdx.y * COLUMNS_PER_BLOCK + column].first_slot +
                bin;
     }
 
@@ -55,7 +55,7 @@ struct Counter {
         unsigned first_column = threadIdx.x % WORDS_PER_ROW * 4;
         unsigned twist = threadIdx.x / WORDS_PER_ROW;
         size_t offset = blockIdx.y * COLUMNS_PER_BLOCK + first_column;
-        if (offset >= growth.bins.column_count)
+        if (offset >= level.bins.column_count)
             return;
         for (uint32_t place = begin + twist; place < end;
              place += TURNS_IN_FLIGHT * ROWS_PER_TURN) {
@@ -65,13 +65,13 @@ struct Counter {
 #pragma unroll
             for (unsigned turn = 0; turn < TURNS_IN_FLIGHT; turn++) {
                 uint32_t own = min(place + turn * ROWS_PER_TURN, end - 1);
-                rows[turn] = growth.order ? __ldg(growth.order + own) : own;
+                rows[turn] = level.order ? __ldg(level.order + own) : own;
             }
 #pragma unroll
             for (unsigned turn = 0; turn < TURNS_IN_FLIGHT; turn++) {
                 words[turn] = __ldg(reinterpret_cast<const uint32_t *>(
-                    growth.bins.by_row + size_t{rows[turn]} * growth.bins.row_bytes + offset));
-                int2 both = __ldg(reinterpret_cast<const int2 *>(growth.gradients + rows[turn]));
+                    level.bins.by_row + size_t{rows[turn]} * level.bins.row_bytes + offset));
+                int2 both = __ldg(reinterpret_cast<const int2 *>(level.gradients + rows[turn]));
                 gradients[turn].fixed = {both.x, both.y};
             }
 #pragma unroll
@@ -98,10 +98,10 @@ struct Counter {
     {
         bool is_h = threadIdx.x % 2;
         unsigned column = threadIdx.x / 8 % COLUMNS_PER_BLOCK;
-        if (blockIdx.y * COLUMNS_PER_BLOCK + column >= growth.bins.column_count)
+        if (blockIdx.y * COLUMNS_PER_BLOCK + column >= level.bins.column_count)
             return;
         Sum *first = slot(column, 1);
-        unsigned bin_count = growth.bins.columns[blockIdx.y * COLUMNS_PER_BLOCK + column].bin_count;
+        unsigned bin_count = level.bins.columns[blockIdx.y * COLUMNS_PER_BLOCK + column].bin_count;
         const unsigned bins_per_turn = COUNT_THREADS / (2 * COLUMNS_PER_BLOCK);
         for (unsigned bin = threadIdx.x / 2 % 4 + threadIdx.x / (8 * COLUMNS_PER_BLOCK) * 4;
              bin < bin_count; bin += bins_per_turn) {
@@ -117,26 +117,26 @@ struct Counter {
 
 /* Blocks take equal shares of the batch's rows, whichever nodes they are in. */
 static __global__ void __launch_bounds__(COUNT_THREADS)
-    count_kernel(const __grid_constant__ Growth growth)
+    count_kernel(const __grid_constant__ HistogramLevel level)
 {
     extern __shared__ uint32_t cells[];
-    NodeRange batch = batch_nodes(&growth);
-    uint32_t total = batch.first < batch.end ? growth.nodes[batch.end - 1].work_end : 0;
-    uint32_t share = max(static_cast<uint32_t>(divide_up(total, gridDim.x)), LEAST_SHARE_ROWS);
+    NodeRange batch = batch_nodes(&level);
+    uint32_t total = batch.first < batch.end ? level.nodes[batch.end - 1].work_end : 0;
+    uint32_t share = max(static_cast<uint32_t>(divide_up(total, gridDim.x)), MIN_SHARE_ROWS);
     uint32_t item = blockIdx.x * share;
     uint32_t end = min(item + share, total);
     if (item >= end)
         return;
     for (unsigned cell = threadIdx.x; cell < CELL_COUNT; cell += COUNT_THREADS)
         cells[cell] = 0;
-    for (uint32_t number = node_with_item(growth.nodes, batch.first, batch.end, item); item < end;
+    for (uint32_t number = node_with_item(level.nodes, batch.first, batch.end, item); item < end;
          number++) {
-        const GrownNode &node = growth.nodes[number];
+        const GrownNode &node = level.nodes[number];
         uint32_t count = min(node.work_end, end) - item;
         uint32_t begin = node.end - (node.work_end - item);
-        Counter counter = {
-            growth, growth.histograms + (number - batch.first) * growth.bins.slot_count, cells};
-        if (count >= LEAST_CELL_ROWS) {
+        Counter counter = {level, level.histograms + (number - batch.first) * level.bins.slot_count,
+                           cells};
+        if (count >= MIN_CELL_ROWS) {
             __syncthreads();
             counter.count<true>(begin, begin + count);
             __syncthreads();

@@ -14,18 +14,19 @@ constexpr unsigned TILE_ROWS = ROWS_PER_LANE * WARP;
 
 using NodeScan = cub::BlockScan<uint32_t, NODE_THREADS>;
 
-__global__ void __launch_bounds__(NODE_THREADS) place_kernel(const __grid_constant__ Growth growth)
+__global__ void __launch_bounds__(NODE_THREADS)
+    place_kernel(const __grid_constant__ HistogramLevel level)
 {
     __shared__ NodeScan::TempStorage storage;
-    NodeRange batch = batch_nodes(&growth);
+    NodeRange batch = batch_nodes(&level);
     uint32_t carried = 0;
     for (uint32_t first = batch.first; first < batch.end; first += NODE_THREADS) {
         uint32_t number = first + threadIdx.x;
-        uint32_t work = number < batch.end ? place_node(&growth, number) : 0;
+        uint32_t work = number < batch.end ? place_node(&level, number) : 0;
         uint32_t total;
         NodeScan(storage).InclusiveSum(work, work, total);
         if (number < batch.end)
-            growth.nodes[number].work_end = carried + work;
+            level.nodes[number].work_end = carried + work;
         carried += total;
         __syncthreads();
     }
@@ -40,12 +41,12 @@ struct Search {
         Scan::TempStorage scan;
         Reduce::TempStorage reduce;
         uint64_t best;
-        double pulls[SEARCH_THREADS];
+        double ratios[SEARCH_THREADS];
         Sum ranked[SEARCH_THREADS];
         uint32_t set[SET_WORDS];
     };
 
-    const Growth &growth;
+    const HistogramLevel &level;
     Storage &storage;
     uint32_t number;
     uint32_t place;
@@ -73,29 +74,29 @@ struct Search {
 
     __device__ void numbers(Sum own, int direction) const
     {
-        const GrownNode *node = &growth.nodes[number];
+        const GrownNode *node = &level.nodes[number];
         Sum present;
         Sum before = sum_before(own, present);
-        uint64_t key = boundary_key(&growth.rules, node, before, present, direction, threadIdx.x);
+        uint64_t key = boundary_key(&level.rules, node, before, present, direction, threadIdx.x);
         if (best_of(key) != key || !key)
             return;
-        Split split = boundary_split(&growth.rules, node, before, present, direction, key);
+        Split split = boundary_split(&level.rules, node, before, present, direction, key);
         fill_set(&split);
-        propose(&growth, number, place, column, split);
+        propose_split(&level, number, place, column, split);
     }
 
     __device__ void categories(Sum own, uint32_t bin_count) const
     {
-        const Rules *rules = &growth.rules;
-        const GrownNode *node = &growth.nodes[number];
-        double pull = storage.pulls[threadIdx.x] = own.h ? category_pull(rules, own) : NAN;
+        const Rules *rules = &level.rules;
+        const GrownNode *node = &level.nodes[number];
+        double ratio = storage.ratios[threadIdx.x] = own.h ? category_ratio(rules, own) : NAN;
         if (threadIdx.x < SET_WORDS)
             storage.set[threadIdx.x] = 0;
         uint32_t count = __syncthreads_count(own.h != 0);
         uint32_t rank = 0;
         for (uint32_t other = 0; other < bin_count; other++)
-            rank += storage.pulls[other] < pull ||
-                    (storage.pulls[other] == pull && other < threadIdx.x);
+            rank += storage.ratios[other] < ratio ||
+                    (storage.ratios[other] == ratio && other < threadIdx.x);
         if (own.h)
             storage.ranked[rank] = own;
         __syncthreads();
@@ -117,78 +118,79 @@ struct Search {
             return;
         Split split = category_split(rules, node, count, best, before, ranked, present);
         memcpy(split.set, storage.set, sizeof split.set);
-        propose(&growth, number, place, column, split);
+        propose_split(&level, number, place, column, split);
     }
 };
 
 __global__ void __launch_bounds__(SEARCH_THREADS)
-    search_kernel(const __grid_constant__ Growth growth)
+    search_kernel(const __grid_constant__ HistogramLevel level)
 {
     __shared__ Search::Storage storage;
-    NodeRange batch = batch_nodes(&growth);
-    uint32_t place = blockIdx.x / growth.bins.column_count;
-    Search search = {growth, storage, batch.first + place, place,
-                     blockIdx.x % growth.bins.column_count};
+    NodeRange batch = batch_nodes(&level);
+    uint32_t place = blockIdx.x / level.bins.column_count;
+    Search search = {level, storage, batch.first + place, place,
+                     blockIdx.x % level.bins.column_count};
     if (search.number >= batch.end)
         return;
-    const BinColumn column = growth.bins.columns[search.column];
+    const BinColumn column = level.bins.columns[search.column];
     size_t slot = column.first_slot + threadIdx.x + 1;
-    size_t slot_count = growth.bins.slot_count;
+    size_t slot_count = level.bins.slot_count;
     Sum own = {0, 0};
-    if (threadIdx.x < column.bin_count && is_subtracted(&growth, search.number)) {
+    if (threadIdx.x < column.bin_count && is_subtracted(&level, search.number)) {
         own = sum_minus(
-            parent_histogram(&growth, search.number)[slot],
-            growth.histograms[(sibling_of(search.number) - batch.first) * slot_count + slot]);
-        growth.histograms[place * slot_count + slot] = own;
+            parent_histogram(&level, search.number)[slot],
+            level.histograms[(sibling_of(search.number) - batch.first) * slot_count + slot]);
+        level.histograms[place * slot_count + slot] = own;
     } else if (threadIdx.x < column.bin_count) {
-        own = growth.histograms[place * slot_count + slot];
+        own = level.histograms[place * slot_count + slot];
     }
-    if (!feature_is_sampled(&growth.rules, column.feature, growth.depth, search.number))
+    if (!feature_is_sampled(&level.rules, column.feature, level.depth, search.number))
         return;
-    Trait trait = growth.rules.traits[column.feature];
-    if (trait.is_category)
+    FeatureInfo info = level.rules.feature_info[column.feature];
+    if (info.is_category)
         search.categories(own, column.bin_count);
     else
-        search.numbers(own, trait.direction);
+        search.numbers(own, info.direction);
 }
 
-__global__ void __launch_bounds__(NODE_THREADS) branch_kernel(const __grid_constant__ Growth growth)
+__global__ void __launch_bounds__(NODE_THREADS)
+    branch_kernel(const __grid_constant__ HistogramLevel level)
 {
     __shared__ NodeScan::TempStorage storage;
-    NodeRange batch = batch_nodes(&growth);
-    uint32_t next_child = growth.level_first[growth.depth + (growth.batch_first ? 2 : 1)];
+    NodeRange batch = batch_nodes(&level);
+    uint32_t next_child = level.level_first[level.depth + (level.batch_first ? 2 : 1)];
     for (uint32_t first = batch.first; first < batch.end; first += NODE_THREADS) {
         uint32_t number = first + threadIdx.x;
-        uint32_t splits = number < batch.end && growth.nodes[number].best;
+        uint32_t splits = number < batch.end && level.nodes[number].best;
         uint32_t before;
         uint32_t total;
         NodeScan(storage).ExclusiveSum(splits, before, total);
         if (splits)
-            adopt_candidate(&growth, number, number - batch.first, next_child + 2 * before);
+            apply_best_split(&level, number, number - batch.first, next_child + 2 * before);
         next_child += 2 * total;
         __syncthreads();
     }
     __syncthreads();
     if (threadIdx.x == 0)
-        growth.level_first[growth.depth + 2] = next_child;
+        level.level_first[level.depth + 2] = next_child;
 }
 
-/* A warp's rows of one node. Tiles may land in any order, since integer sums do not depend on it.
- */
-__device__ void move_rows_of(const Growth &growth, uint32_t number, uint32_t begin, uint32_t end)
+/* Moves a warp's rows of one node. They may land in any order, which integer sums do not show. */
+__device__ void move_rows_of(const HistogramLevel &level, uint32_t number, uint32_t begin,
+                             uint32_t end)
 {
-    GrownNode &node = growth.nodes[number];
+    GrownNode &node = level.nodes[number];
     const unsigned lane = threadIdx.x % WARP;
     const uint32_t left = node.left;
     const uint32_t set_word = node.split.set[lane % SET_WORDS];
-    const ColumnBytes column = column_bytes(&growth.bins, node.split.column);
+    const ColumnBytes column = column_bytes(&level.bins, node.split.column);
     uint32_t rows[ROWS_PER_LANE];
     uint32_t bins[ROWS_PER_LANE];
     uint32_t rights[ROWS_PER_LANE];
 #pragma unroll
     for (unsigned turn = 0; turn < ROWS_PER_LANE; turn++) {
         uint32_t place = min(begin + turn * WARP + lane, end - 1);
-        rows[turn] = growth.order ? __ldg(growth.order + place) : place;
+        rows[turn] = level.order ? __ldg(level.order + place) : place;
     }
 #pragma unroll
     for (unsigned turn = 0; turn < ROWS_PER_LANE; turn++)
@@ -200,10 +202,10 @@ __device__ void move_rows_of(const Growth &growth, uint32_t number, uint32_t beg
         bool right = __shfl_sync(ALL_LANES, set_word, bins[turn] / 32) >> bins[turn] % 32 & 1;
         rights[turn] = __ballot_sync(ALL_LANES, is_row && right);
         right_count += __popc(rights[turn]);
-        if (is_row && (!left || growth.is_last))
-            growth.gradients[rows[turn]].leaf = left ? left + right : number;
+        if (is_row && (!left || level.is_last))
+            level.gradients[rows[turn]].leaf = left ? left + right : number;
     }
-    if (!left || growth.is_last)
+    if (!left || level.is_last)
         return;
 
     uint32_t claimed = 0;
@@ -216,8 +218,8 @@ __device__ void move_rows_of(const Growth &growth, uint32_t number, uint32_t beg
     for (unsigned turn = 0; turn < ROWS_PER_LANE; turn++) {
         uint32_t rights_before = __popc(rights[turn] & ((1U << lane) - 1));
         if (begin + turn * WARP + lane < end)
-            growth.next_order[rights[turn] >> lane & 1 ? next_right + rights_before
-                                                       : next_left + lane - rights_before] =
+            level.next_order[rights[turn] >> lane & 1 ? next_right + rights_before
+                                                      : next_left + lane - rights_before] =
                 rows[turn];
         next_right += __popc(rights[turn]);
         next_left += WARP - __popc(rights[turn]);
@@ -225,57 +227,59 @@ __device__ void move_rows_of(const Growth &growth, uint32_t number, uint32_t beg
 }
 
 /* The first of the level's nodes whose rows end after this place in the order. */
-__device__ uint32_t node_at_place(const Growth *growth, size_t place)
+__device__ uint32_t node_at_place(const HistogramLevel *level, size_t place)
 {
-    uint32_t low = growth->level_first[growth->depth];
-    BISECT(low, growth->level_first[growth->depth + 1], middle, growth->nodes[middle].end <= place);
+    uint32_t low = level->level_first[level->depth];
+    BISECT(low, level->level_first[level->depth + 1], middle, level->nodes[middle].end <= place);
     return low;
 }
 
-__global__ void __launch_bounds__(PASS_THREADS) move_kernel(const __grid_constant__ Growth growth)
+__global__ void __launch_bounds__(PASS_THREADS)
+    move_kernel(const __grid_constant__ HistogramLevel level)
 {
     uint32_t begin = (blockIdx.x * PASS_THREADS + threadIdx.x) / WARP * TILE_ROWS;
-    uint32_t end = min(begin + TILE_ROWS, growth.bins.rows);
-    uint32_t level_end = growth.level_first[growth.depth + 1];
-    for (uint32_t number = node_at_place(&growth, begin);
-         number < level_end && growth.nodes[number].begin < end; number++)
-        move_rows_of(growth, number, max(growth.nodes[number].begin, begin),
-                     min(growth.nodes[number].end, end));
+    uint32_t end = min(begin + TILE_ROWS, level.bins.rows);
+    uint32_t level_end = level.level_first[level.depth + 1];
+    for (uint32_t number = node_at_place(&level, begin);
+         number < level_end && level.nodes[number].begin < end; number++)
+        move_rows_of(level, number, max(level.nodes[number].begin, begin),
+                     min(level.nodes[number].end, end));
 }
 
-bool count_histograms(Workspace *workspace, const Growth *growth)
+bool count_histograms(Workspace *workspace, const HistogramLevel *level)
 {
     const size_t cell_bytes = CELL_COUNT * sizeof(uint32_t);
-    unsigned column_blocks = divide_up(growth->bins.column_count, COLUMNS_PER_BLOCK);
+    unsigned column_blocks = divide_up(level->bins.column_count, COLUMNS_PER_BLOCK);
     size_t wave = gpu_multiprocessors(workspace);
     dim3 blocks(
-        LESSER(GREATER(wave / column_blocks, 1), divide_up(growth->bins.rows, LEAST_SHARE_ROWS)),
+        LESSER(GREATER(wave / column_blocks, 1), divide_up(level->bins.rows, MIN_SHARE_ROWS)),
         column_blocks);
     cudaLaunchConfig_t shape = {blocks, COUNT_THREADS, cell_bytes, gpu_stream(workspace), nullptr,
                                 0};
-    return (growth->depth > 0 ||
+    return (level->depth > 0 ||
             gpu_check(workspace, cudaFuncSetAttribute(count_kernel,
                                                       cudaFuncAttributeMaxDynamicSharedMemorySize,
                                                       cell_bytes))) &&
-           workspace_zero(workspace, growth->histograms,
-                          growth->batch_size * growth->bins.slot_count * sizeof(Sum)) &&
-           gpu_check(workspace, cudaLaunchKernelEx(&shape, count_kernel, *growth));
+           workspace_zero(workspace, level->histograms,
+                          level->batch_size * level->bins.slot_count * sizeof(Sum)) &&
+           gpu_check(workspace, cudaLaunchKernelEx(&shape, count_kernel, *level));
 }
 
 } // namespace
 
-bool gpu_split_batch(Workspace *workspace, const Growth *growth, LevelRoom * /* room */)
+bool gpu_split_batch(Workspace *workspace, const HistogramLevel *level,
+                     LevelScratch * /* scratch */)
 {
-    return launch(workspace, place_kernel, 1, NODE_THREADS, *growth) &&
-           count_histograms(workspace, growth) &&
-           launch(workspace, search_kernel, growth->batch_size * growth->bins.column_count,
-                  SEARCH_THREADS, *growth) &&
-           launch(workspace, branch_kernel, 1, NODE_THREADS, *growth);
+    return launch(workspace, place_kernel, 1, NODE_THREADS, *level) &&
+           count_histograms(workspace, level) &&
+           launch(workspace, search_kernel, level->batch_size * level->bins.column_count,
+                  SEARCH_THREADS, *level) &&
+           launch(workspace, branch_kernel, 1, NODE_THREADS, *level);
 }
 
-bool gpu_move_rows(Workspace *workspace, const Growth *growth, LevelRoom * /* room */)
+bool gpu_move_rows(Workspace *workspace, const HistogramLevel *level, LevelScratch * /* scratch */)
 {
     return launch(workspace, move_kernel,
-                  divide_up(growth->bins.rows, size_t{ROWS_PER_LANE} * PASS_THREADS), PASS_THREADS,
-                  *growth);
+                  divide_up(level->bins.rows, size_t{ROWS_PER_LANE} * PASS_THREADS), PASS_THREADS,
+                  *level);
 }

@@ -1,6 +1,10 @@
 /*
- * Scouting on a GPU: one block searches with a hash table in shared memory, sorts the vertices that
- * it settled, and copies their arcs. It leaves the rest of the card to other connections' routes.
+ * The scout on a GPU. cpu_scout.c explains what it is for.
+ *
+ * One block searches with a hash table in shared memory. Each round expands the waiting vertices
+ * that are within a few typical arcs of the nearest one. The block then sorts the vertices that it
+ * settled, and copies their arcs into a subgraph. All that is one launch, which leaves the rest of
+ * the card to other connections' routes.
  */
 #include <algorithm>
 #include <cub/block/block_merge_sort.cuh>
@@ -34,12 +38,15 @@ constexpr uint32_t NO_SLOT = UINT32_MAX;
 using Bits = unsigned long long;
 constexpr Bits UNREACHED = 0x7ff0000000000000;
 
-/* What travels both ways. No vertices come back if the part was too large. */
-enum { PART_VERTICES, PART_ARCS, FIRST_END };
+/*
+ * The layout of `exchange`, which is copied to the device and back: the size of the subgraph, and
+ * then the seeds and goals. The size stays 0 if the scout gave up.
+ */
+enum { SUBGRAPH_VERTICES, SUBGRAPH_ARCS, FIRST_END };
 
-struct Expedition {
+struct ScoutArguments {
     Search search;
-    Graph part; /* its counts are the budget */
+    Graph subgraph; /* its counts are the budget */
     double *distances;
     uint32_t seed_count;
     uint32_t goal_count;
@@ -89,12 +96,12 @@ __device__ inline uint32_t own_slot(unsigned item)
 }
 
 /* One thread's part in the search. */
-class Explorer
+class BlockSearch
 {
   public:
-    __device__ Explorer(const Expedition &expedition, Table &table)
-        : expedition(expedition), search(expedition.search), table(table),
-          bound(expedition.search.max_distance)
+    __device__ BlockSearch(const ScoutArguments &arguments, Table &table)
+        : arguments(arguments), search(arguments.search), table(table),
+          bound(arguments.search.max_distance)
     {
     }
 
@@ -103,9 +110,9 @@ class Explorer
     {
         start();
         for (unsigned round = 0; !__syncthreads_or(over_budget) && round < MAX_ROUNDS; round++) {
-            unsigned waiting_items = survey();
+            unsigned waiting_items = find_nearest();
             __syncthreads();
-            if (expedition.goal_count > 0)
+            if (arguments.goal_count > 0)
                 bound = fmin(bound, distance_of(table.farthest_goal));
             double nearest = distance_of(table.nearest);
             if (nearest == INFINITE_COST || nearest > bound)
@@ -130,7 +137,7 @@ class Explorer
     }
 
   private:
-    const Expedition &expedition;
+    const ScoutArguments &arguments;
     const Search &search;
     Table &table;
     double bound;
@@ -148,16 +155,16 @@ class Explorer
             table.is_waiting[threadIdx.x] = 0;
         if (threadIdx.x == 0)
             table.vertex_count = 0;
-        forget_survey();
+        reset_nearest();
         __syncthreads();
-        const uint32_t *seeds = expedition.exchange + FIRST_END;
-        for (uint32_t seed = threadIdx.x; seed < expedition.seed_count; seed += THREADS)
+        const uint32_t *seeds = arguments.exchange + FIRST_END;
+        for (uint32_t seed = threadIdx.x; seed < arguments.seed_count; seed += THREADS)
             offer(seeds[seed], 0);
-        if (threadIdx.x < expedition.goal_count)
-            goal_slot = slot_for(seeds[expedition.seed_count + threadIdx.x]);
+        if (threadIdx.x < arguments.goal_count)
+            goal_slot = slot_for(seeds[arguments.seed_count + threadIdx.x]);
     }
 
-    __device__ void forget_survey()
+    __device__ void reset_nearest()
     {
         if (threadIdx.x == 0) {
             table.nearest = UNREACHED;
@@ -166,7 +173,7 @@ class Explorer
     }
 
     /* Returns a bit for each of this thread's slots that waits. */
-    __device__ unsigned survey()
+    __device__ unsigned find_nearest()
     {
         unsigned waiting_items = 0;
         Bits nearest = UNREACHED;
@@ -202,7 +209,7 @@ class Explorer
 
     __device__ void expand_selected()
     {
-        forget_survey();
+        reset_nearest();
         uint32_t count = min(table.selected_count, MAX_SELECTED);
         for (uint32_t i = threadIdx.x / THREADS_PER_VERTEX; i < count;
              i += THREADS / THREADS_PER_VERTEX) {
@@ -228,7 +235,7 @@ class Explorer
              slot = (slot + 1) % SLOTS) {
             uint32_t held = atomicCAS(&table.vertices[slot], NO_VERTEX, vertex);
             if (held == NO_VERTEX)
-                over_budget = atomicAdd(&table.vertex_count, 1) >= expedition.part.vertex_count;
+                over_budget = atomicAdd(&table.vertex_count, 1) >= arguments.subgraph.vertex_count;
             if (held == NO_VERTEX || held == vertex)
                 return slot;
         }
@@ -249,22 +256,22 @@ __device__ inline uint32_t new_number(const Settled &settled, uint32_t vertex)
     return cub::LowerBound(settled.vertices, SLOTS, vertex);
 }
 
-/* An arc that leaves the part becomes a loop, which is on no path and spares a compaction. */
-__device__ void extract_arc(const Expedition &expedition, const Settled &settled, uint32_t place)
+/* An arc that leaves the subgraph becomes a loop. That is on no path, and saves a compaction. */
+__device__ void extract_arc(const ScoutArguments &arguments, const Settled &settled, uint32_t place)
 {
-    const Graph &whole = expedition.search.graph;
+    const Graph &whole = arguments.search.graph;
     uint32_t tail = cub::UpperBound(settled.first_arc, SLOTS, place) - 1;
     uint32_t arc = whole.first_arc[settled.vertices[tail]] + place - settled.first_arc[tail];
     uint32_t head = new_number(settled, whole.heads[arc]);
-    expedition.part.heads[place] = settled.vertices[head] == whole.heads[arc] ? head : tail;
-    copy_arc(&expedition.part, place, &whole, arc);
+    arguments.subgraph.heads[place] = settled.vertices[head] == whole.heads[arc] ? head : tail;
+    copy_arc(&arguments.subgraph, place, &whole, arc);
 }
 
-__device__ void extract(const Expedition &expedition, Shared &shared, uint32_t (&vertices)[ITEMS],
-                        Bits (&distances)[ITEMS])
+__device__ void extract(const ScoutArguments &arguments, Shared &shared,
+                        uint32_t (&vertices)[ITEMS], Bits (&distances)[ITEMS])
 {
-    const Graph &whole = expedition.search.graph;
-    const Graph &part = expedition.part;
+    const Graph &whole = arguments.search.graph;
+    const Graph &subgraph = arguments.subgraph;
     Sort(shared.sort).Sort(vertices, distances, [](uint32_t a, uint32_t b) { return a < b; });
     __syncthreads();
     uint32_t starts[ITEMS];
@@ -274,7 +281,7 @@ __device__ void extract(const Expedition &expedition, Shared &shared, uint32_t (
                            : whole.first_arc[vertices[item] + 1] - whole.first_arc[vertices[item]];
     uint32_t arc_count;
     Scan(shared.scan).ExclusiveSum(starts, starts, arc_count);
-    if (arc_count > part.arc_count)
+    if (arc_count > subgraph.arc_count)
         return;
     __syncthreads();
 
@@ -282,67 +289,68 @@ __device__ void extract(const Expedition &expedition, Shared &shared, uint32_t (
         uint32_t number = threadIdx.x * ITEMS + item;
         shared.settled.vertices[number] = vertices[item];
         shared.settled.first_arc[number] = starts[item];
-        if (number <= part.vertex_count)
-            part.first_arc[number] = starts[item];
+        if (number <= subgraph.vertex_count)
+            subgraph.first_arc[number] = starts[item];
         if (vertices[item] != NO_VERTEX) {
-            part.vertex_ids[number] = whole.vertex_ids[vertices[item]];
-            expedition.distances[number] = distance_of(distances[item]);
+            subgraph.vertex_ids[number] = whole.vertex_ids[vertices[item]];
+            arguments.distances[number] = distance_of(distances[item]);
         }
     }
     __syncthreads();
     for (uint32_t place = threadIdx.x; place < arc_count; place += THREADS)
-        extract_arc(expedition, shared.settled, place);
-    uint32_t *ends = expedition.exchange + FIRST_END;
-    for (uint32_t i = threadIdx.x; i < expedition.seed_count + expedition.goal_count; i += THREADS)
+        extract_arc(arguments, shared.settled, place);
+    uint32_t *ends = arguments.exchange + FIRST_END;
+    for (uint32_t i = threadIdx.x; i < arguments.seed_count + arguments.goal_count; i += THREADS)
         ends[i] = new_number(shared.settled, ends[i]);
     if (threadIdx.x == 0) {
-        expedition.exchange[PART_VERTICES] = new_number(shared.settled, NO_VERTEX);
-        expedition.exchange[PART_ARCS] = arc_count;
+        arguments.exchange[SUBGRAPH_VERTICES] = new_number(shared.settled, NO_VERTEX);
+        arguments.exchange[SUBGRAPH_ARCS] = arc_count;
     }
 }
 
 __global__ void __launch_bounds__(THREADS)
-    scout_kernel(const __grid_constant__ Expedition expedition)
+    scout_kernel(const __grid_constant__ ScoutArguments arguments)
 {
     __shared__ Shared shared;
-    Explorer explorer(expedition, shared.table);
-    if (!explorer.explore())
+    BlockSearch block_search(arguments, shared.table);
+    if (!block_search.explore())
         return;
     uint32_t vertices[ITEMS];
     Bits distances[ITEMS];
-    explorer.take_settled(vertices, distances);
+    block_search.take_settled(vertices, distances);
     __syncthreads();
-    extract(expedition, shared, vertices, distances);
+    extract(arguments, shared, vertices, distances);
 }
 
 } // namespace
 
 bool gpu_scout(Workspace *workspace, Search *search, const SearchEnds *ends)
 {
-    Graph part = {};
-    part.vertex_count =
+    Graph subgraph = {};
+    subgraph.vertex_count =
         std::min(search->graph.vertex_count / GRAPH_VERTICES_PER_SCOUTED, MAX_VERTICES);
-    part.arc_count = part.vertex_count * ARCS_PER_VERTEX;
-    if (ends->goal_count > THREADS || ends->seed_count + ends->goal_count > part.vertex_count)
+    subgraph.arc_count = subgraph.vertex_count * ARCS_PER_VERTEX;
+    if (ends->goal_count > THREADS || ends->seed_count + ends->goal_count > subgraph.vertex_count)
         return false;
 
     uint32_t exchange[FIRST_END + MAX_VERTICES] = {};
     uint32_t *goals = std::copy_n(ends->seeds, ends->seed_count, exchange + FIRST_END);
     size_t bytes =
         (std::copy_n(ends->goals, ends->goal_count, goals) - exchange) * sizeof *exchange;
-    part.vertex_ids = ALLOCATE(workspace, int64_t, part.vertex_count);
-    auto *distances = ALLOCATE(workspace, double, part.vertex_count);
+    subgraph.vertex_ids = ALLOCATE(workspace, int64_t, subgraph.vertex_count);
+    auto *distances = ALLOCATE(workspace, double, subgraph.vertex_count);
     auto *sent = static_cast<uint32_t *>(workspace_upload(workspace, exchange, bytes));
-    if (!graph_allocate_like(workspace, &search->graph, &part) ||
+    if (!graph_allocate_like(workspace, &search->graph, &subgraph) ||
         !launch(workspace, scout_kernel, 1, THREADS,
-                Expedition{*search, part, distances, ends->seed_count, ends->goal_count, sent}) ||
-        !workspace_copy(workspace, exchange, sent, bytes) || exchange[PART_VERTICES] == 0)
+                ScoutArguments{*search, subgraph, distances, ends->seed_count, ends->goal_count,
+                               sent}) ||
+        !workspace_copy(workspace, exchange, sent, bytes) || exchange[SUBGRAPH_VERTICES] == 0)
         return false;
 
     std::copy_n(exchange + FIRST_END, ends->seed_count, ends->seeds);
     std::copy_n(goals, ends->goal_count, ends->goals);
-    part.vertex_count = exchange[PART_VERTICES];
-    part.arc_count = exchange[PART_ARCS];
-    search_adopt_part(search, &part, distances);
+    subgraph.vertex_count = exchange[SUBGRAPH_VERTICES];
+    subgraph.arc_count = exchange[SUBGRAPH_ARCS];
+    search_use_subgraph(search, &subgraph, distances);
     return true;
 }

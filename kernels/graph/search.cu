@@ -41,8 +41,8 @@ constexpr uint64_t ARCS_PER_LAUNCH = uint64_t{1} << 28;
 
 using Counter = unsigned long long;
 
-/* What all blocks add up during one round. Zeroes are the empty tally. */
-struct Tally {
+/* What all blocks add up during one round, starting from zeroes. */
+struct RoundTotals {
     Counter selected; /* vertices in the high half, their arcs in the low half */
     Counter hop_arcs;
     Counter inverse_nearest; /* the inverted bits of the least distance left waiting */
@@ -52,7 +52,7 @@ struct Tally {
 
 struct Control {
     /* One being written, one being read and one being cleared need no barrier between them. */
-    Tally tallies[3];
+    RoundTotals totals[3];
     uint64_t round;
     uint64_t relaxed_arcs;
     double window;
@@ -113,13 +113,13 @@ __device__ inline bool is_wide(Counter selected)
 }
 
 /* One thread's part in one round. */
-template <bool SPECIAL> class Round
+template <bool RESTRICTED> class Round
 {
   public:
     __device__ Round(const Search &search, const Frontier &frontier, Shared &shared, uint64_t round,
                      double threshold)
         : search(search), frontier(frontier), shared(shared),
-          tally(frontier.control->tallies[round % 3]),
+          totals(frontier.control->totals[round % 3]),
           waiting(round % 2 ? frontier.waiting[1] : frontier.waiting[0]),
           postponed(round % 2 ? frontier.waiting[0] : frontier.waiting[1]), threshold(threshold)
     {
@@ -141,7 +141,7 @@ template <bool SPECIAL> class Round
 
     __device__ void expand_selected()
     {
-        Counter selected = __ldcg(&tally.selected);
+        Counter selected = __ldcg(&totals.selected);
         auto arcs = static_cast<uint32_t>(selected);
         bool wide = is_wide(selected);
         /* Neighbouring runs go to different blocks, so a small round still spreads over all. */
@@ -161,7 +161,7 @@ template <bool SPECIAL> class Round
                 double from = of_owner(held.selection.distance);
                 uint32_t arc = number + of_owner(held.selection.arc_shift);
                 uint32_t base = search.lane_count > 1 ? of_owner(held.base) : 0;
-                uint32_t tail = SPECIAL ? of_owner(held.selection.tail) : 0;
+                uint32_t tail = RESTRICTED ? of_owner(held.selection.tail) : 0;
                 uint32_t vertex = active ? __ldg(&search.graph.heads[arc]) : 0;
                 double distance = active ? from + cost(tail, base + vertex, arc) : INFINITE_COST;
                 /* A read spares most atomics, but would add to a narrow round's latency. */
@@ -212,11 +212,11 @@ template <bool SPECIAL> class Round
         if (threadIdx.x != 0)
             return;
         if (hop_arcs)
-            atomicAdd(&tally.hop_arcs, hop_arcs);
+            atomicAdd(&totals.hop_arcs, hop_arcs);
         if (shared.inverse_nearest)
-            atomicMax(&tally.inverse_nearest, shared.inverse_nearest);
+            atomicMax(&totals.inverse_nearest, shared.inverse_nearest);
         if (shared.held_back)
-            tally.held_back = 1;
+            totals.held_back = 1;
     }
 
   private:
@@ -228,7 +228,7 @@ template <bool SPECIAL> class Round
     const Search &search;
     const Frontier &frontier;
     Shared &shared;
-    Tally &tally;
+    RoundTotals &totals;
     const uint32_t *waiting;
     uint32_t *postponed;
     const double threshold;
@@ -239,7 +239,7 @@ template <bool SPECIAL> class Round
 
     __device__ double cost(uint32_t tail, uint32_t head, uint32_t arc) const
     {
-        if (SPECIAL)
+        if (RESTRICTED)
             return cost_of(&search, tail, head, arc);
         return search.costs ? __ldg(&search.costs[arc]) : 1;
     }
@@ -289,9 +289,9 @@ template <bool SPECIAL> class Round
         uint64_t total;
         Scan(shared.scan).ExclusiveSum(claim, before, total);
         if (threadIdx.x == 0)
-            shared.selected_base = atomicAdd(&tally.selected, total % CARRIED);
+            shared.selected_base = atomicAdd(&totals.selected, total % CARRIED);
         if (threadIdx.x == WARP)
-            shared.waiting_base = atomicAdd(&tally.waiting, total / CARRIED);
+            shared.waiting_base = atomicAdd(&totals.waiting, total / CARRIED);
         __syncthreads();
 
         uint64_t selected = shared.selected_base + before % CARRIED;
@@ -370,7 +370,7 @@ template <bool SPECIAL> class Round
             places[i] = count + lanes_before(lanes);
             count += __popc(lanes);
         }
-        uint32_t base = lane_id() == 0 && count ? atomicAdd(&tally.waiting, count) : 0;
+        uint32_t base = lane_id() == 0 && count ? atomicAdd(&totals.waiting, count) : 0;
         base = __shfl_sync(ALL_LANES, base, 0);
         for (unsigned i = 0; i < ITEMS; i++)
             if (is_new[i])
@@ -380,7 +380,7 @@ template <bool SPECIAL> class Round
     }
 };
 
-__device__ double next_window(double window, uint64_t arcs, const Tally &last,
+__device__ double next_window(double window, uint64_t arcs, const RoundTotals &last,
                               const CostRange &costs)
 {
     /* Without hops, only a window so wide that most work is repeated would reach the target. */
@@ -429,7 +429,7 @@ __device__ void bound_finished_lanes(const Search &search, double nearest)
     }
 }
 
-template <bool SPECIAL>
+template <bool RESTRICTED>
 __global__ void __launch_bounds__(THREADS, 1)
     search_kernel(const __grid_constant__ Search search, const __grid_constant__ Frontier frontier)
 {
@@ -439,26 +439,26 @@ __global__ void __launch_bounds__(THREADS, 1)
     uint64_t round = control.round;
     double window = control.window;
     uint64_t relaxed_arcs = 0;
-    Tally last = control.tallies[(round + 2) % 3];
+    RoundTotals last = control.totals[(round + 2) % 3];
 
-    /* Every thread decides alike from the same tally, so all reach the same barriers. */
+    /* Every thread decides alike from the same totals, so all reach the same barriers. */
     for (unsigned turn = 0;
          last.waiting && turn < ROUNDS_PER_LAUNCH && relaxed_arcs < ARCS_PER_LAUNCH;
          turn++, round++) {
         double nearest = __longlong_as_double(static_cast<long long>(~last.inverse_nearest));
         if (search.stops_early)
             bound_finished_lanes(search, nearest);
-        Round<SPECIAL> work(search, frontier, shared, round, nearest + window);
+        Round<RESTRICTED> work(search, frontier, shared, round, nearest + window);
         work.select(last.waiting);
         grid.sync();
         if (grid.thread_rank() == 0)
-            control.tallies[(round + 1) % 3] = {};
+            control.totals[(round + 1) % 3] = {};
         work.expand_selected();
         work.take_hops();
         work.report();
         grid.sync();
 
-        last = control.tallies[round % 3];
+        last = control.totals[round % 3];
         uint64_t arcs = static_cast<uint32_t>(last.selected) + last.hop_arcs;
         relaxed_arcs += arcs;
         window = next_window(window, arcs, last, search.cost_range);
@@ -484,18 +484,18 @@ __global__ void seed_kernel(Search search, Frontier frontier, double window)
         frontier.is_waiting[vertex / WARP] = seeds;
     if (!is_seed)
         return;
-    Tally &tally = frontier.control->tallies[2];
-    frontier.waiting[0][atomicAdd(&tally.waiting, 1)] = vertex;
+    RoundTotals &totals = frontier.control->totals[2];
+    frontier.waiting[0][atomicAdd(&totals.waiting, 1)] = vertex;
     Counter inverse = invert(search.distances[vertex]);
-    if (inverse > __ldcg(&tally.inverse_nearest))
-        atomicMax(&tally.inverse_nearest, inverse);
+    if (inverse > __ldcg(&totals.inverse_nearest))
+        atomicMax(&totals.inverse_nearest, inverse);
 }
 
 bool launch_search(Workspace *workspace, Search search, Frontier frontier)
 {
     void *arguments[] = {&search, &frontier};
     /* Earlier versions of CUDA 12 take a kernel here only as a plain pointer. */
-    auto kernel = search.is_special ? search_kernel<true> : search_kernel<false>;
+    auto kernel = search.is_restricted ? search_kernel<true> : search_kernel<false>;
     return gpu_check(workspace, cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(kernel),
                                                             gpu_multiprocessors(workspace), THREADS,
                                                             arguments, 0, gpu_stream(workspace)));

@@ -24,12 +24,12 @@ typedef enum SamplingStage { BY_TREE, BY_LEVEL, BY_NODE, SAMPLING_STAGES } Sampl
 #define WHOLE_FIELD UINT32_MAX
 #define CHOSEN_BY_LABEL UINT32_MAX
 
-typedef struct Monotony {
-    uint32_t
-        column; /* the field's first in the input; or BY_POSITION, and `element` is a feature */
+typedef struct MonotoneConstraint {
+    /* The field's first column in the input. If it is BY_POSITION, `element` is a feature. */
+    uint32_t column;
     uint32_t element;
     int64_t direction;
-} Monotony;
+} MonotoneConstraint;
 
 /*
  * The job's arguments are the constraints; the class weights, as doubles; then strings: the

@@ -1,6 +1,19 @@
 /*
- * From rows to a graph, on either device: check and count the rows, number the ids that occur,
- * then sort the arcs by tail with a counting sort. Memory follows the rows, never the ids' size.
+ * Builds a graph in compressed sparse rows from the rows of an edge table, on either device.
+ *
+ * 1. Survey the rows. One pass finds the range of the ids and of the costs, and the first row that
+ *    is invalid, so that the error is the same however the work was divided.
+ * 2. Number the vertices in the order of their ids. If the ids span less than twice the number of
+ *    rows, each is marked in an array, and a prefix sum numbers the marks. Otherwise they are
+ *    sorted, and a table of buckets shortens the binary search for each. Either way, memory depends
+ *    on the number of rows and not on how large the ids are.
+ * 3. Replace the ids in the rows with those numbers, in place.
+ * 4. Group the arcs by tail with a counting sort: count each vertex's arcs, take a prefix sum, and
+ *    scatter the arcs to their places. That reads the rows twice and needs no second copy of the
+ *    arcs, as a general sort would.
+ *
+ * Threads scatter concurrently, so the order of one vertex's arcs can differ from run to run. No
+ * result may depend on it. Vertex numbers depend only on the ids, so ties can be broken by them.
  */
 #include "graph/build.h"
 
@@ -138,7 +151,7 @@ static bool number_sparse_ids(const Input *input, Build *build, uint64_t greates
         return false;
     RELEASE(workspace, build->keys);
 
-    /* About a bucket to a vertex. */
+    /* This makes about as many buckets as there are vertices. */
     build->bucket_shift = bit_length(greatest_key) - bit_length(count);
     size_t buckets = (greatest_key >> build->bucket_shift) + 1;
     build->bucket_start = ALLOCATE(workspace, uint32_t, buckets + 1);
@@ -163,7 +176,7 @@ static bool count_degrees(const Input *input, Build *build, const char *oneway_n
     if (!RUN_PASS(workspace, number_ends, build, input))
         return false;
     RELEASE(workspace, build->bucket_start);
-    if (!settle_twins(input, build, oneway_name))
+    if (!detect_twins(input, build, oneway_name))
         return false;
     graph->first_arc = ALLOCATE_ZEROED(workspace, uint32_t, entries);
     return graph->first_arc && RUN_PASS(workspace, count_arc, build, input) &&
@@ -249,16 +262,17 @@ bool graph_allocate_like(Workspace *workspace, const Graph *model, Graph *graph)
     return monitor_running(workspace_monitor(workspace));
 }
 
-bool graph_turn(Workspace *workspace, const Graph *graph, Graph *turned)
+bool graph_transpose(Workspace *workspace, const Graph *graph, Graph *transposed)
 {
-    Turning turning = {*graph, *graph};
-    Graph *new = &turning.turned;
+    Transposition transposition = {*graph, *graph};
+    Graph *new = &transposition.transposed;
     if (!graph_allocate_like(workspace, graph, new) ||
-        !RUN_PASS(workspace, count_turned_arc, &turning, graph, 1) ||
+        !RUN_PASS(workspace, count_transposed_arc, &transposition, graph, 1) ||
         !workspace_accumulate(workspace, new->first_arc, (size_t) new->vertex_count + 1,
                               &new->arc_count) ||
-        !RUN_PASS(workspace, place_turned_arc, &turning, graph, 1) || !workspace_finish(workspace))
+        !RUN_PASS(workspace, place_transposed_arc, &transposition, graph, 1) ||
+        !workspace_finish(workspace))
         return false;
-    *turned = *new;
+    *transposed = *new;
     return true;
 }

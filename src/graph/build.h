@@ -5,10 +5,10 @@
 
 BEGIN_C_LINKAGE
 
-/* What stays resident. */
+/* A graph, and what is kept with it from one call to the next. */
 typedef struct BuiltGraph {
     Graph graph;
-    Graph turned;       /* empty until a search first needs it */
+    Graph turned;       /* the transpose; empty until a search first needs it */
     EdgeKeys edge_keys; /* empty until a call first excludes an edge */
     int64_t *idle_ids;  /* of the rows that have no arc */
     uint32_t idle_id_count;
@@ -21,10 +21,10 @@ typedef struct BuiltGraph {
 bool graph_build(const Assignment *assignment, Input *input, const EdgeLayout *layout,
                  const char *oneway_name, BuiltGraph *built);
 
-/* Every arc turned round. The result shares the vertex ids. */
-bool graph_turn(Workspace *workspace, const Graph *graph, Graph *turned);
+/* The same graph with every arc reversed. The result shares the vertex ids. */
+bool graph_transpose(Workspace *workspace, const Graph *graph, Graph *transposed);
 
-/* Gives a graph whose counts are set the arrays of arcs that the model has. */
+/* Allocates the arrays of arcs that `model` has, for a graph whose counts are already set. */
 bool graph_allocate_like(Workspace *workspace, const Graph *model, Graph *graph);
 
 END_C_LINKAGE

@@ -90,7 +90,7 @@ PORTABLE void number_ends(const Build *build, const Chunk *chunk, uint32_t row)
     }
 }
 
-/* After the ends are numbered. */
+/* Gives a two-way row the key of the vertices that it joins, for twins.c. They must be numbered. */
 PORTABLE void gather_two_way_pair(const Build *build, const Chunk *chunk, uint32_t row)
 {
     uint64_t tail = (uint64_t)chunk_value(chunk, EDGE_SOURCE, row)->integer;
@@ -156,23 +156,29 @@ PORTABLE void place_arc(const Build *build, const Chunk *chunk, uint32_t row, in
     }
 }
 
-/* The same graph with every arc turned round, for searching towards a vertex. */
-typedef struct Turning {
+/*
+ * The transpose has every arc reversed, for searching towards a vertex. It is a counting sort too.
+ */
+typedef struct Transposition {
     Graph graph;
-    Graph turned;
-} Turning;
+    Graph transposed;
+} Transposition;
 
-PORTABLE void count_turned_arc(const Turning *turning, uint32_t base, uint32_t tail, uint32_t arc)
+PORTABLE void count_transposed_arc(const Transposition *transposition, uint32_t base, uint32_t tail,
+                                   uint32_t arc)
 {
     (void)base, (void)tail;
-    atomic_add32(&turning->turned.first_arc[turning->graph.heads[arc]], 1);
+    atomic_add32(&transposition->transposed.first_arc[transposition->graph.heads[arc]], 1);
 }
 
-PORTABLE void place_turned_arc(const Turning *turning, uint32_t base, uint32_t tail, uint32_t arc)
+PORTABLE void place_transposed_arc(const Transposition *transposition, uint32_t base, uint32_t tail,
+                                   uint32_t arc)
 {
     (void)base;
     uint32_t place =
-        atomic_add32(&turning->turned.first_arc[turning->graph.heads[arc]], (uint32_t)-1) - 1;
-    turning->turned.heads[place] = tail;
-    copy_arc(&turning->turned, place, &turning->graph, arc);
+        atomic_add32(&transposition->transposed.first_arc[transposition->graph.heads[arc]],
+                     (uint32_t)-1) -
+        1;
+    transposition->transposed.heads[place] = tail;
+    copy_arc(&transposition->transposed, place, &transposition->graph, arc);
 }

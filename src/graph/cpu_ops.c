@@ -27,11 +27,12 @@ bool cpu_survey_chunks(Workspace *workspace, const Input *input, const EdgeLayou
 }
 
 /*
- * Every owner reads all the rows and picks out the ends that are its own. Reading is cheap beside
- * the scattered writes that follow, up to this many owners.
+ * Each vertex is owned by one thread, which can then update it without atomics. Every owner reads
+ * all the rows and picks out the ends that are its own. Up to this many owners, that reading is
+ * cheap beside the scattered writes that follow.
  */
 #define MAX_OWNERS 16
-#define OWNED_RUN_BITS 8 /* neighbouring vertices share an owner, and so their cache lines do */
+#define OWNED_RUN_BITS 8 /* so that owners seldom write to the same cache line */
 #define PICK_ROWS 2048
 
 typedef struct EndPass {

@@ -25,14 +25,14 @@ typedef struct Edge {
     EdgeFault fault;
 } Edge;
 
-/* Of those that pgRouting has. */
+/* The last of the columns that pgRouting knows: the ends, the id and the two costs. */
 PORTABLE int last_column(const EdgeLayout *layout)
 {
     int last_cost = GREATER(layout->cost_column, layout->reverse_cost_column);
     return GREATER(GREATER(last_cost, layout->id_column), (int)EDGE_TARGET);
 }
 
-/* The last end of a row that an arc can leave from. */
+/* EDGE_TARGET if a row can give a backward arc as well as a forward one, or else EDGE_SOURCE. */
 PORTABLE int last_tail_end(const EdgeLayout *layout)
 {
     bool runs_backward =
@@ -95,7 +95,10 @@ PORTABLE void direct_edge(const EdgeLayout *layout, const Chunk *chunk, uint32_t
             (is_penalty(forward, backward) || is_penalty(backward, forward)))
             edge->fault = FAULT_PENALTY;
     }
-    /* A length of 0 has no sign to close it with, and a loop is on no shortest path. */
+    /*
+     * The costs should close the same direction as the one-way column. A cost of 0 is excused,
+     * because it cannot be made negative, and so is a loop, which is on no shortest path.
+     */
     double closed = way > 0 ? backward : forward;
     if (way != 0 && costs_tell_directions(layout) && layout->oneway_rule != ONEWAY_OVERRULES &&
         closed != INFINITE_COST && closed != 0 && edge->source != edge->target &&

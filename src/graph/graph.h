@@ -1,6 +1,10 @@
 /*
- * A directed graph in compressed sparse rows, in one device's memory. Vertices are numbered in
- * the order of their ids. The arcs of one vertex are in no particular order.
+ * A directed graph in compressed sparse rows (CSR), in one device's memory.
+ *
+ * An edge is a row of the user's table. An arc is one direction in which it can be traveled, from a
+ * tail to a head. The arcs that leave vertex v are those from first_arc[v] up to first_arc[v + 1],
+ * in no particular order. An id is what the table calls a vertex or an edge, and vertices are
+ * numbered from 0 in the order of their ids.
  */
 #pragma once
 
@@ -9,7 +13,7 @@
 #include "common/ordering.h"
 #include "common/portable.h"
 
-/* Two arcs or two new vertices to a row still number below 2^31. */
+/* A row adds at most two arcs and two vertices, so both counts stay below 2^31. */
 #define MAX_EDGE_ROWS 1000000000
 
 #define INFINITE_COST ((double)INFINITY)

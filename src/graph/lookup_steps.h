@@ -16,7 +16,7 @@ PORTABLE void look_up_vertex(const VertexLookup *lookup, size_t i)
         place_of_id(lookup->graph.vertex_ids, lookup->graph.vertex_count, lookup->ids[i]);
 }
 
-/* Distinct ids, in the order of their bits. */
+/* The distinct ids of the edges, sorted as unsigned numbers. */
 typedef struct EdgeKeys {
     const uint64_t *keys;
     size_t count;
@@ -56,7 +56,7 @@ PORTABLE void list_edge_key(const EdgeListing *listing, size_t item)
 }
 
 typedef struct UnknownEdges {
-    uint64_t first_complement; /* of its place among the ids */
+    uint64_t first_complement; /* ~ of the first one's place, so that a maximum finds it */
     uint32_t count;
 } UnknownEdges;
 

@@ -26,8 +26,8 @@ BEGIN_C_LINKAGE
     PASS(INDEX, survey_edge_key, EdgeListing)                                                      \
     PASS(INDEX, list_edge_key, EdgeListing)                                                        \
     PASS(INDEX, look_up_edge, EdgeLookup)                                                          \
-    PASS(ARC, count_turned_arc, Turning, any_tail)                                                 \
-    PASS(ARC, place_turned_arc, Turning, any_tail)
+    PASS(ARC, count_transposed_arc, Transposition, any_tail)                                       \
+    PASS(ARC, place_transposed_arc, Transposition, any_tail)
 GRAPH_PASSES(DECLARE_PASS)
 
 /* Fills in one survey for each chunk, in device memory. */

@@ -18,16 +18,15 @@ typedef struct EdgeLayout {
     int id_column;
     NegativeCosts negative;
     int directed;
-    /* Two other costs, in place of a reverse one. Where one is negative, its direction is closed.
-     */
+    /* A pair of other costs, used only for their signs: a negative one closes its direction. */
     int sign_columns[2];
     int oneway_column; /* 1 for forward only, -1 for backward only, 0 or NULL for both */
     int oneway_rule;
 } EdgeLayout;
 
 typedef enum OnewayRule {
-    ONEWAY_MUST_AGREE, /* it was found by its name, so other signs of direction raise a question */
-    ONEWAY_OVERRULES,  /* it was named */
+    ONEWAY_MUST_AGREE,    /* it was guessed from its name, so costs that disagree are an error */
+    ONEWAY_OVERRULES,     /* the caller named it, so it decides */
     ONEWAY_EXPECTS_TWINS, /* its table should have a row for each direction; see twins.c */
     ONEWAY_HAS_TWINS      /* the engine has found that it does */
 } OnewayRule;

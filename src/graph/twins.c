@@ -22,7 +22,7 @@ static bool count_pairs(const Input *input, Build *build, bool is_ordered, size_
     return done;
 }
 
-bool settle_twins(const Input *input, Build *build, const char *oneway_name)
+bool detect_twins(const Input *input, Build *build, const char *oneway_name)
 {
     EdgeLayout *layout = &build->layout;
     if (layout->oneway_column == NO_COLUMN || layout->oneway_rule == ONEWAY_OVERRULES ||

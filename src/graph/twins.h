@@ -2,5 +2,5 @@
 
 #include "graph/ops.h"
 
-/* Settles the layout's one-way rule, from rows whose ends have been numbered. */
-bool settle_twins(const Input *input, Build *build, const char *oneway_name);
+/* Decides whether the rows have twins, and updates the layout. Their ends must be numbered. */
+bool detect_twins(const Input *input, Build *build, const char *oneway_name);

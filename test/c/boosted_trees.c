@@ -145,7 +145,7 @@ static Case make_case(const Recipe *recipe, uint32_t usual_rows)
                                                                             : CELL_LIST);
     test.roles.label = add_role(&test, true);
     test.roles.weight = add_role(&test, recipe->has_extras);
-    test.roles.group = add_role(&test, test.objective->purpose == FOR_RANKING);
+    test.roles.group = add_role(&test, test.objective->task == TASK_RANKING);
     test.roles.id = NO_COLUMN;
     return test;
 }
@@ -199,13 +199,13 @@ static Rows train(const Case *test, Way way)
     bool extras = recipe->has_extras;
     Loss loss = test->objective->loss;
     struct {
-        Monotony constraint;
+        MonotoneConstraint constraint;
         char draft[4096];
     } arguments = {{NORMAL, WHOLE_FIELD, 1}, ""};
     TrainParameters asked = {
         .roles = test->roles,
         .constraint_count = extras,
-        .draft_offset = sizeof(Monotony),
+        .draft_offset = sizeof(MonotoneConstraint),
         .has_validation = true,
         .features_are_named = true,
         .method = recipe->method,
@@ -238,7 +238,8 @@ static Rows train(const Case *test, Way way)
         .column_shares = {extras ? 0.9 : 1, 1, extras ? 0.7 : 1}};
     JobOrder order = {.algorithm = ALGORITHM_GBDT_TRAIN,
                       .output = shape_of_numbers(1),
-                      .argument_bytes = sizeof(Monotony) + write_draft(test, arguments.draft)};
+                      .argument_bytes =
+                          sizeof(MonotoneConstraint) + write_draft(test, arguments.draft)};
     memcpy(order.parameters, &asked, sizeof asked);
     return run_on(test, way, &order, test->rows / 4 + 1, &arguments);
 }

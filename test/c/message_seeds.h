@@ -201,10 +201,10 @@ static void add_tree_calls(const char *name, TreeMethod method)
     const Objective *objective = objective_named(name);
     bool has_names = objective->link == LINK_SOFTMAX;
     const char *input = has_names ? "ntllltnn" : "ntlllnnn";
-    RoleColumns roles = {LABEL, WEIGHT, objective->purpose == FOR_RANKING ? GROUP : NO_COLUMN,
+    RoleColumns roles = {LABEL, WEIGHT, objective->task == TASK_RANKING ? GROUP : NO_COLUMN,
                          NO_COLUMN};
     Store arguments = {0};
-    store(&arguments, &(Monotony){A_NUMBER, WHOLE_FIELD, 1}, sizeof(Monotony));
+    store(&arguments, &(MonotoneConstraint){A_NUMBER, WHOLE_FIELD, 1}, sizeof(MonotoneConstraint));
     if (has_names) {
         store(&arguments, &(double){2}, sizeof(double));
         store(&arguments, "k0\0k1\0k2", 9);

@@ -110,7 +110,7 @@ static Bytes schema_of(Trial *trial, Model model)
 
 static const char *check_exchange(Trial *trial, const Model *model)
 {
-    Remarks out, in;
+    Diagnostics out, in;
     const char *json = xgboost_export(model, &trial->arena, &out);
     if (!json)
         return out.error.code[0] ? NULL : "the export failed without an error";
@@ -168,9 +168,9 @@ static Bytes with_odd_token(Trial *trial, Bytes text)
 static const char *try_seed(Trial *trial)
 {
     Model model = seed_model(&trial->dice, &trial->arena);
-    Remarks remarks;
-    return xgboost_export(&model, &trial->arena, &remarks) ? check_model(trial, &model)
-                                                           : "it cannot be exported";
+    Diagnostics diagnostics;
+    return xgboost_export(&model, &trial->arena, &diagnostics) ? check_model(trial, &model)
+                                                               : "it cannot be exported";
 }
 
 static const char *try_bytes(Trial *trial)
@@ -190,8 +190,8 @@ static const char *try_json(Trial *trial)
     static const char *names[] = {"x", "y", "z"};
     Dice *dice = &trial->dice;
     Model model = seed_model(dice, &trial->arena);
-    Remarks remarks;
-    char *json = roll(dice, 2) ? xgboost_export(&model, &trial->arena, &remarks)
+    Diagnostics diagnostics;
+    char *json = roll(dice, 2) ? xgboost_export(&model, &trial->arena, &diagnostics)
                                : (char *)PICK(dice, seed_files);
     if (!json)
         return "a seed cannot be exported";
@@ -204,8 +204,8 @@ static const char *try_json(Trial *trial)
         columns.value = "v";
     }
     limit_memory(trial);
-    if (!xgboost_import(text.start, &columns, &trial->arena, &model, &remarks))
-        return check_error(&remarks.error);
+    if (!xgboost_import(text.start, &columns, &trial->arena, &model, &diagnostics))
+        return check_error(&diagnostics.error);
     return check_model(trial, &model);
 }
 

@@ -118,7 +118,7 @@ static inline Model seed_model(Dice *dice, const Arena *arena)
                    .history = {{(const char **)&metric_names[objective->metric], 1},
                                1,
                                ARENA_ARRAY(arena, double, 2)}};
-    if (objective->purpose == FOR_CLASSES) {
+    if (objective->task == TASK_CLASSIFICATION) {
         model.classes = (Names){classes, GREATER(outputs, 2)};
         model.positive_class = 1;
         model.label_kind = FIELD_CATEGORY;

@@ -9,9 +9,9 @@
 #define COLUMNS_PER_BLOCK 32
 
 /*
- * A feature with more bins than that is several columns. A category is in one of them and missing
- * from the others. A number is in all: each has its own cuts, and its end bins take what lies
- * beyond.
+ * A feature with more bins than a byte holds takes several columns. A category is present in one of
+ * them, and missing from the others. A number is present in all: each column has its own share of
+ * the cuts, and its first and last bins take the values that lie beyond them.
  */
 typedef struct BinColumn {
     uint32_t feature;
@@ -45,7 +45,7 @@ PORTABLE ColumnBytes column_bytes(const Bins *bins, size_t column)
 typedef struct Binning {
     Values source;
     Bounds bounds;
-    const Trait *traits;
+    const FeatureInfo *feature_info;
     const uint32_t *first_column; /* for each feature and the end */
     Bins bins;
 } Binning;
@@ -61,7 +61,7 @@ PORTABLE void bin_values(const Binning *binning, size_t row, uint32_t feature, c
                          int count)
 {
     uint32_t first = binning->first_column[feature];
-    if (binning->traits[feature].is_category) {
+    if (binning->feature_info[feature].is_category) {
         for (int i = 0; i < count; i++)
             if (!isnan(values[i]))
                 put_bin(&binning->bins, row + i, first + (uint32_t)values[i] / COLUMN_BINS,

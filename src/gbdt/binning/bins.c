@@ -34,7 +34,7 @@ static bool lay_out_columns(Workspace *host, const Table *table, const Cuts *cut
         }
         binned->first_column[feature + 1] = bins->column_count;
     }
-    /* No row straddles more sectors of memory than it must. */
+    /* Rows are padded so that each touches as few 32-byte sectors of GPU memory as possible. */
     for (bins->row_bytes = 4; bins->row_bytes < LESSER(bins->column_count, COLUMNS_PER_BLOCK);)
         bins->row_bytes *= 2;
     bins->row_bytes = round_up(bins->column_count, bins->row_bytes);
@@ -42,7 +42,7 @@ static bool lay_out_columns(Workspace *host, const Table *table, const Cuts *cut
 }
 
 bool bin_dataset(Workspace *host, const Table *table, const Dataset *dataset, const Cuts *cuts,
-                 const Trait *traits, BinnedMatrix *binned)
+                 const FeatureInfo *feature_info, BinnedMatrix *binned)
 {
     Workspace *device = dataset->input->workspace;
     size_t rows = dataset->input->rows;
@@ -54,7 +54,7 @@ bool bin_dataset(Workspace *host, const Table *table, const Dataset *dataset, co
     bins->by_row = ALLOCATE_ZEROED(device, uint8_t, rows * bins->row_bytes);
     if (!workspace_is_gpu(device) || rows * bins->row_bytes > GPU_CACHED_BYTES)
         bins->by_column = ALLOCATE_ZEROED(device, uint8_t, rows * bins->column_count);
-    Binning binning = {dataset->values, cuts->on_device, traits,
+    Binning binning = {dataset->values, cuts->on_device, feature_info,
                        UPLOAD(device, uint32_t, binned->first_column, table->features.count + 1),
                        *bins};
     return monitor_running(workspace_monitor(device)) &&

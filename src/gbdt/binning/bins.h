@@ -11,4 +11,4 @@ typedef struct BinnedMatrix {
 
 /* `traits` is on the device. */
 bool bin_dataset(Workspace *host, const Table *table, const Dataset *dataset, const Cuts *cuts,
-                 const Trait *traits, BinnedMatrix *binned);
+                 const FeatureInfo *feature_info, BinnedMatrix *binned);

@@ -60,15 +60,15 @@ int class_named(Monitor *monitor, const Model *model, const char *option, const 
 
 typedef struct LabelRange {
     bool are_flags; /* all 0 or 1 */
-    bool are_shares;
+    bool are_probabilities;
 } LabelRange;
 
 static LabelRange range_of(const Value *labels, size_t rows)
 {
     LabelRange range = {true, true};
-    for (size_t row = 0; row < rows && range.are_shares; row++) {
+    for (size_t row = 0; row < rows && range.are_probabilities; row++) {
         range.are_flags &= (labels[row].real == 0) | (labels[row].real == 1);
-        range.are_shares = labels[row].real >= 0 && labels[row].real <= 1;
+        range.are_probabilities = labels[row].real >= 0 && labels[row].real <= 1;
     }
     return range;
 }
@@ -135,7 +135,7 @@ static bool check_count(Monitor *monitor, const TrainParameters *asked, const Mo
 
 static bool choose_positive(Monitor *monitor, const char *name, Model *model)
 {
-    /* Of many classes none is the natural one, and a mistyped label would often sort last. */
+    /* With more than two classes there is no default, since the last could be a mistyped label. */
     if (!name && model->classes.count > 2) {
         model->positive_class = NO_CLASS;
         return true;
@@ -164,7 +164,7 @@ bool choose_classes(Assignment *assignment, const ClassNames *names, const Value
     const Objective *given =
         asked->objective == CHOSEN_BY_LABEL ? NULL : &objectives[asked->objective];
     model->objective = given ? given : objective_named("reg:squarederror");
-    bool has_classes = given ? given->purpose == FOR_CLASSES : is_text || range.are_flags;
+    bool has_classes = given ? given->task == TASK_CLASSIFICATION : is_text || range.are_flags;
     if (!has_classes && asked->class_count)
         return monitor_refuse(
             monitor, SQLSTATE_INVALID_VALUE,
@@ -175,7 +175,8 @@ bool choose_classes(Assignment *assignment, const ClassNames *names, const Value
         return choose_positive(monitor, names->positive, model);
 
     ClassIndex index = {2, {{0, 0}, {1, 0}}};
-    bool is_binary = range.are_flags || (range.are_shares && model->objective->link == LINK_LOGIT);
+    bool is_binary =
+        range.are_flags || (range.are_probabilities && model->objective->link == LINK_LOGIT);
     index.count = is_binary ? 2 : 0;
     if ((!is_binary && !find_keys(monitor, model, labels, rows, &index)) ||
         !name_classes(assignment, &index, names->order, model))

@@ -18,7 +18,7 @@ bool choose_classes(Assignment *assignment, const ClassNames *names, const Value
 /* The class that an option names. Fails the job, and returns -1, if there is none. */
 int class_named(Monitor *monitor, const Model *model, const char *option, const char *name);
 
-/* A label's key is its number, or its word's. */
+/* A label's key is its value, or for text, the number of its word in the dictionary. */
 typedef struct ClassKey {
     double key;
     int number;

@@ -1,9 +1,29 @@
+/*
+ * Chooses the cuts that divide each numeric feature into bins.
+ *
+ * The histogram method splits only between bins, so the bins should hold about equal weights of
+ * rows: the cuts are quantiles. XGBoost estimates them with a sketch. Here, as in LightGBM, they
+ * come from a sample of the rows, which sample.c sorts.
+ *
+ * 1. A feature with no more distinct values than there are bins gets a cut between each two. The
+ *    least and greatest values of the whole table count too, so that a rare flag is not lost
+ *    because the sample missed it.
+ * 2. Otherwise the sorted sample is walked, and a bin is closed when it has its share of the weight
+ *    that is left. A very common value can fill only one bin, so its weight is capped first, which
+ *    leaves the other bins to the other values.
+ * 3. The values on both sides of each cut are fetched from the device, and the threshold is put
+ *    between them. It is a float32 where possible, so that XGBoost can read an exported model
+ *    exactly.
+ *
+ * Whether a row is sampled depends only on its number, and the walk is done on the host, one thread
+ * to a feature. So the cuts are the same on every device and with any number of threads.
+ */
 #include "gbdt/binning/cuts.h"
 
 #include "engine/threads.h"
 #include "gbdt/binning/sample.h"
 
-#define MOST_CAPPING_PASSES 8
+#define MAX_CAPPING_PASSES 8
 
 Threshold threshold_between(double below, double above)
 {
@@ -18,7 +38,7 @@ Threshold threshold_between(double below, double above)
 }
 
 /* One feature's cuts: first as places in the sample, and then as numbers. */
-typedef struct Cutter {
+typedef struct FeatureCuts {
     uint32_t *places;
     uint32_t place_count;
     bool at_quantiles; /* or else between all values */
@@ -26,15 +46,15 @@ typedef struct Cutter {
     Threshold *thresholds;
     double *bounds;
     uint32_t count;
-} Cutter;
+} FeatureCuts;
 
-static void add_cut(Cutter *cutter, Threshold threshold)
+static void add_cut(FeatureCuts *feature_cuts, Threshold threshold)
 {
     double bound = threshold_bound(threshold.kind, threshold.value);
-    if (cutter->count > 0 && bound <= cutter->bounds[cutter->count - 1])
+    if (feature_cuts->count > 0 && bound <= feature_cuts->bounds[feature_cuts->count - 1])
         return;
-    cutter->thresholds[cutter->count] = threshold;
-    cutter->bounds[cutter->count++] = bound;
+    feature_cuts->thresholds[feature_cuts->count] = threshold;
+    feature_cuts->bounds[feature_cuts->count++] = bound;
 }
 
 /* A cut may move a little to become a float32, if its bin is far wider than that. */
@@ -58,7 +78,10 @@ PORTABLE double weigh_run(const Sample *sample, size_t *place, size_t end)
     return weight;
 }
 
-/* A value can fill only one bin, however common it is. Returns a bin's weight, given that. */
+/*
+ * Finds the cap on one value's weight, which is the weight of a bin once each heavier value has a
+ * bin to itself. Lowering the cap can make more values heavy, so this takes a few passes.
+ */
 static double find_bin_weight(const Sample *sample, Range own, uint32_t bins, double *capped_total)
 {
     double cap = INFINITY;
@@ -75,13 +98,14 @@ static double find_bin_weight(const Sample *sample, Range own, uint32_t bins, do
         if (light > 0 && heavy < bins)
             cap = light / (bins - heavy);
         *capped_total = light + (heavy ? heavy * cap : 0);
-        if (heaviest_light <= cap || pass == MOST_CAPPING_PASSES)
+        if (heaviest_light <= cap || pass == MAX_CAPPING_PASSES)
             return cap;
     }
 }
 
 /* Each bin aims at an equal share of the weight that is left. */
-static void place_at_quantiles(Cutter *cutter, const Sample *sample, Range own, uint32_t bins)
+static void place_at_quantiles(FeatureCuts *feature_cuts, const Sample *sample, Range own,
+                               uint32_t bins)
 {
     double left;
     double cap = find_bin_weight(sample, own, bins, &left);
@@ -90,7 +114,7 @@ static void place_at_quantiles(Cutter *cutter, const Sample *sample, Range own, 
         double weight = weigh_run(sample, &end, own.end);
         weight = LESSER(weight, cap);
         if (filled > 0 && weight > 0 && (filled + weight / 2) * bins > left) {
-            cutter->places[cutter->place_count++] = run;
+            feature_cuts->places[feature_cuts->place_count++] = run;
             left -= filled;
             filled = 0;
             bins--;
@@ -99,143 +123,145 @@ static void place_at_quantiles(Cutter *cutter, const Sample *sample, Range own, 
     }
 }
 
-/* The whole table's least and greatest values join the sample's, so a rare flag is not lost. */
-typedef struct Fringes {
+/* The gaps from the sample's least and greatest values to those of the whole table. */
+typedef struct Tails {
     Gap low;
     Gap high;
-} Fringes;
+} Tails;
 
-static Fringes fringes_of(const Sample *sample, size_t feature)
+static Tails tails_of(const Sample *sample, size_t feature)
 {
     Extent whole = sample->whole_extents[feature];
     Extent own = sample->extents[feature];
     if (!whole.above)
-        return (Fringes){{0, 0}, {0, 0}};
+        return (Tails){{0, 0}, {0, 0}};
     double least = value_of_key(~whole.below);
     double greatest = value_of_key(whole.above);
     return own.above
-               ? (Fringes){{least, value_of_key(~own.below)}, {value_of_key(own.above), greatest}}
-               : (Fringes){{least, greatest}, {0, 0}};
+               ? (Tails){{least, value_of_key(~own.below)}, {value_of_key(own.above), greatest}}
+               : (Tails){{least, greatest}, {0, 0}};
 }
 
-typedef struct Cutting {
+typedef struct CutSearch {
     Sample sample;
-    const Trait *traits;
+    const FeatureInfo *feature_info;
     uint32_t feature_count;
     uint32_t max_bins;
-    Cutter *cutters;
-} Cutting;
+    FeatureCuts *per_feature;
+} CutSearch;
 
 static void place_cuts(const void *context, size_t feature, unsigned lane)
 {
     (void)lane;
-    const Cutting *cutting = context;
-    const Sample *sample = &cutting->sample;
-    if (cutting->traits[feature].is_category)
+    const CutSearch *search = context;
+    const Sample *sample = &search->sample;
+    if (search->feature_info[feature].is_category)
         return;
-    Cutter *cutter = &cutting->cutters[feature];
+    FeatureCuts *feature_cuts = &search->per_feature[feature];
     Range own = {sample->first[feature], sample->first[feature + 1]};
-    Fringes fringes = fringes_of(sample, feature);
+    Tails tails = tails_of(sample, feature);
     size_t distinct =
-        1 + (fringes.low.below < fringes.low.above) + (fringes.high.below < fringes.high.above);
-    for (size_t place = own.begin + 1; place < own.end && distinct <= cutting->max_bins; place++)
+        1 + (tails.low.below < tails.low.above) + (tails.high.below < tails.high.above);
+    for (size_t place = own.begin + 1; place < own.end && distinct <= search->max_bins; place++)
         if (sample_starts_run(sample, place)) {
-            cutter->places[cutter->place_count++] = place;
+            feature_cuts->places[feature_cuts->place_count++] = place;
             distinct++;
         }
-    cutter->at_quantiles = distinct > cutting->max_bins;
-    if (cutter->at_quantiles) {
-        cutter->place_count = 0;
-        place_at_quantiles(cutter, sample, own, cutting->max_bins);
+    feature_cuts->at_quantiles = distinct > search->max_bins;
+    if (feature_cuts->at_quantiles) {
+        feature_cuts->place_count = 0;
+        place_at_quantiles(feature_cuts, sample, own, search->max_bins);
     }
 }
 
-static void cut_in_gap(Cutter *cutter, Gap gap)
+static void cut_in_gap(FeatureCuts *feature_cuts, Gap gap)
 {
     if (gap.below < gap.above)
-        add_cut(cutter, threshold_between(gap.below, gap.above));
+        add_cut(feature_cuts, threshold_between(gap.below, gap.above));
 }
 
 static void make_cuts(const void *context, size_t feature, unsigned lane)
 {
     (void)lane;
-    const Cutting *cutting = context;
-    if (cutting->traits[feature].is_category)
+    const CutSearch *search = context;
+    if (search->feature_info[feature].is_category)
         return;
-    Cutter *cutter = &cutting->cutters[feature];
-    const Gap *gaps = cutter->gaps;
-    Fringes fringes = fringes_of(&cutting->sample, feature);
-    if (cutter->at_quantiles) {
-        for (uint32_t i = 0; i < cutter->place_count; i++)
-            add_cut(cutter, quantile_threshold(i ? gaps[i - 1].above : fringes.low.above,
-                                               gaps[i].below, gaps[i].above));
+    FeatureCuts *feature_cuts = &search->per_feature[feature];
+    const Gap *gaps = feature_cuts->gaps;
+    Tails tails = tails_of(&search->sample, feature);
+    if (feature_cuts->at_quantiles) {
+        for (uint32_t i = 0; i < feature_cuts->place_count; i++)
+            add_cut(feature_cuts, quantile_threshold(i ? gaps[i - 1].above : tails.low.above,
+                                                     gaps[i].below, gaps[i].above));
         return;
     }
-    cut_in_gap(cutter, fringes.low);
-    for (uint32_t i = 0; i < cutter->place_count; i++)
-        cut_in_gap(cutter, gaps[i]);
-    cut_in_gap(cutter, fringes.high);
+    cut_in_gap(feature_cuts, tails.low);
+    for (uint32_t i = 0; i < feature_cuts->place_count; i++)
+        cut_in_gap(feature_cuts, gaps[i]);
+    cut_in_gap(feature_cuts, tails.high);
 }
 
-/* Each feature is given room for the most places that it can have, and the room is then closed. */
-static Gap *find_gaps(Workspace *host, const Cutting *cutting, size_t *count)
+/* Each feature gets space for the most places that it can have, and they are packed afterwards. */
+static Gap *find_gaps(Workspace *host, const CutSearch *search, size_t *count)
 {
-    const uint32_t *first = cutting->sample.first;
-    size_t features = cutting->feature_count;
+    const uint32_t *first = search->sample.first;
+    size_t features = search->feature_count;
     uint32_t *places =
-        ALLOCATE(host, uint32_t, LESSER(features * cutting->max_bins, first[features]));
+        ALLOCATE(host, uint32_t, LESSER(features * search->max_bins, first[features]));
     if (!places)
         return NULL;
     for (size_t i = 0, next = 0; i < features; i++) {
-        cutting->cutters[i] = (Cutter){.places = places + next};
-        next += LESSER(cutting->max_bins, first[i + 1] - first[i]);
+        search->per_feature[i] = (FeatureCuts){.places = places + next};
+        next += LESSER(search->max_bins, first[i + 1] - first[i]);
     }
-    if (!parallel_for(workspace_monitor(host), features, place_cuts, cutting))
+    if (!parallel_for(workspace_monitor(host), features, place_cuts, search))
         return NULL;
     *count = 0;
-    for (const Cutter *cutter = cutting->cutters; cutter < cutting->cutters + features; cutter++) {
-        memmove(places + *count, cutter->places, cutter->place_count * sizeof *places);
-        *count += cutter->place_count;
+    for (const FeatureCuts *feature_cuts = search->per_feature;
+         feature_cuts < search->per_feature + features; feature_cuts++) {
+        memmove(places + *count, feature_cuts->places, feature_cuts->place_count * sizeof *places);
+        *count += feature_cuts->place_count;
     }
-    Gap *gaps = sample_gaps(&cutting->sample, places, *count);
+    Gap *gaps = sample_gaps(&search->sample, places, *count);
     RELEASE(host, places);
     return gaps;
 }
 
-/* Likewise for the cuts, of which the fringes may add two. */
-static bool cut_all(Monitor *monitor, const Cutting *cutting, const Gap *gaps, double *bounds,
+/* The cuts are packed in the same way. The tails may add two to each feature. */
+static bool cut_all(Monitor *monitor, const CutSearch *search, const Gap *gaps, double *bounds,
                     Cuts *cuts)
 {
-    for (size_t i = 0, places = 0; i < cutting->feature_count; i++) {
-        Cutter *cutter = &cutting->cutters[i];
-        cutter->gaps = gaps + places;
-        cutter->thresholds = cuts->thresholds + places + 2 * i;
-        cutter->bounds = bounds + places + 2 * i;
-        places += cutter->place_count;
+    for (size_t i = 0, places = 0; i < search->feature_count; i++) {
+        FeatureCuts *feature_cuts = &search->per_feature[i];
+        feature_cuts->gaps = gaps + places;
+        feature_cuts->thresholds = cuts->thresholds + places + 2 * i;
+        feature_cuts->bounds = bounds + places + 2 * i;
+        places += feature_cuts->place_count;
     }
-    if (!parallel_for(monitor, cutting->feature_count, make_cuts, cutting))
+    if (!parallel_for(monitor, search->feature_count, make_cuts, search))
         return false;
-    for (uint32_t i = 0; i < cutting->feature_count; i++) {
-        const Cutter *cutter = &cutting->cutters[i];
-        memmove(cuts->thresholds + cuts->first[i], cutter->thresholds,
-                cutter->count * sizeof(Threshold));
-        memmove(bounds + cuts->first[i], cutter->bounds, cutter->count * sizeof(double));
-        cuts->first[i + 1] = cuts->first[i] + cutter->count;
+    for (uint32_t i = 0; i < search->feature_count; i++) {
+        const FeatureCuts *feature_cuts = &search->per_feature[i];
+        memmove(cuts->thresholds + cuts->first[i], feature_cuts->thresholds,
+                feature_cuts->count * sizeof(Threshold));
+        memmove(bounds + cuts->first[i], feature_cuts->bounds,
+                feature_cuts->count * sizeof(double));
+        cuts->first[i + 1] = cuts->first[i] + feature_cuts->count;
     }
     return true;
 }
 
-bool cuts_find(Workspace *host, const Dataset *dataset, const Trait *traits, uint32_t feature_count,
-               uint64_t present_values, uint32_t max_bins, Cuts *cuts)
+bool cuts_find(Workspace *host, const Dataset *dataset, const FeatureInfo *feature_info,
+               uint32_t feature_count, uint64_t present_values, uint32_t max_bins, Cuts *cuts)
 {
     Workspace *device = dataset->input->workspace;
     Sample sample;
     if (!sample_take(host, dataset, feature_count, present_values, &sample))
         return false;
-    Cutting cutting = {sample, traits, feature_count, max_bins,
-                       ALLOCATE(host, Cutter, feature_count)};
+    CutSearch search = {sample, feature_info, feature_count, max_bins,
+                        ALLOCATE(host, FeatureCuts, feature_count)};
     size_t gap_count;
-    Gap *gaps = cutting.cutters ? find_gaps(host, &cutting, &gap_count) : NULL;
+    Gap *gaps = search.per_feature ? find_gaps(host, &search, &gap_count) : NULL;
     if (!gaps)
         return false;
     size_t most = gap_count + 2 * (size_t)feature_count;
@@ -243,11 +269,11 @@ bool cuts_find(Workspace *host, const Dataset *dataset, const Trait *traits, uin
     *cuts = (Cuts){ALLOCATE_ZEROED(host, uint32_t, feature_count + 1),
                    .thresholds = ALLOCATE(host, Threshold, most)};
     if (!bounds || !cuts->first || !cuts->thresholds ||
-        !cut_all(workspace_monitor(host), &cutting, gaps, bounds, cuts))
+        !cut_all(workspace_monitor(host), &search, gaps, bounds, cuts))
         return false;
     cuts->on_device = (Bounds){UPLOAD(device, uint32_t, cuts->first, feature_count + 1),
                                UPLOAD(device, double, bounds, cuts->first[feature_count])};
     sample_release(&sample);
-    RELEASE(host, gaps, bounds, cutting.cutters);
+    RELEASE(host, gaps, bounds, search.per_feature);
     return cuts->on_device.first && cuts->on_device.bounds;
 }

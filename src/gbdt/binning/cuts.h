@@ -8,7 +8,7 @@ typedef struct Threshold {
     double value;
 } Threshold;
 
-/* The midpoint: as a float32, which XGBoost can read, unless that would not part the two. */
+/* The midpoint, rounded to a float32 for XGBoost's sake if that still separates the two values. */
 Threshold threshold_between(double below, double above);
 
 /* Sends all present values right. */
@@ -26,5 +26,5 @@ static inline Threshold cut_after(const Cuts *cuts, uint32_t feature, uint32_t b
     return bins ? cuts->thresholds[cuts->first[feature] + bins - 1] : BELOW_EVERYTHING;
 }
 
-bool cuts_find(Workspace *host, const Dataset *dataset, const Trait *traits, uint32_t feature_count,
-               uint64_t present_values, uint32_t max_bins, Cuts *cuts);
+bool cuts_find(Workspace *host, const Dataset *dataset, const FeatureInfo *feature_info,
+               uint32_t feature_count, uint64_t present_values, uint32_t max_bins, Cuts *cuts);

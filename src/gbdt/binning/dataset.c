@@ -6,10 +6,10 @@
 #include "gbdt/binning/dataset.h"
 #include "gbdt/binning/order.h"
 
-/* A gradient is a float32 for a while. */
-#define LARGEST_LABEL 1e30
-#define LARGEST_WEIGHT 1e20
-#define LARGEST_RELEVANCE 31
+/* Gradients are first computed as float32, so labels and weights must be well within its range. */
+#define MAX_LABEL 1e30
+#define MAX_WEIGHT 1e20
+#define MAX_RELEVANCE 31
 #define MAX_GROUP_ROWS 100000
 #define ROWS_BETWEEN_CHECKS 1048576
 #define BLOCK_ROWS 65536
@@ -54,12 +54,12 @@ static bool refuse_label(const Loader *loader, double label, const char *wanted)
 static bool check_values(const Loader *loader)
 {
     const Objective *objective = loader->model->objective;
-    double least = objective->link == LINK_IDENTITY ? -LARGEST_LABEL : 0;
-    double most = objective->link == LINK_LOGIT ? 1 : LARGEST_LABEL;
-    least = objective->loss == LOSS_GAMMA ? 1 / LARGEST_LABEL : least;
-    if (objective->purpose == FOR_RANKING) {
+    double least = objective->link == LINK_IDENTITY ? -MAX_LABEL : 0;
+    double most = objective->link == LINK_LOGIT ? 1 : MAX_LABEL;
+    least = objective->loss == LOSS_GAMMA ? 1 / MAX_LABEL : least;
+    if (objective->task == TASK_RANKING) {
         least = 0;
-        most = LARGEST_RELEVANCE;
+        most = MAX_RELEVANCE;
     }
     for (size_t row = 0; has_row(loader, row); row++) {
         double *label = &loader->labels[row].real;
@@ -67,7 +67,7 @@ static bool check_values(const Loader *loader)
             Error range = error_make(SQLSTATE_SUCCESS, "numbers from %g to %g", least, most);
             return refuse_label(loader, *label, range.message);
         }
-        if (objective->purpose == FOR_RANKING)
+        if (objective->task == TASK_RANKING)
             *label = ldexp(repeatable_exp((*label - floor(*label)) / LOG2_OF_E), (int)*label) - 1;
     }
     return true;
@@ -88,8 +88,8 @@ static bool give_no_weight(Loader *loader, size_t row)
 typedef struct Numbering {
     const Loader *loader;
     ClassIndex index;
-    bool takes_shares; /* between the classes 0 and 1, a label may be a probability */
-    atomic_bool *has_strangers;
+    bool takes_probabilities; /* between the classes 0 and 1, a label may be a probability */
+    atomic_bool *has_unknown;
 } Numbering;
 
 /* A label of no class becomes -1, and one that is not finite stays as it is. */
@@ -99,46 +99,46 @@ static void number_block(const void *context, size_t task, unsigned lane)
     const Numbering *numbering = context;
     const Loader *loader = numbering->loader;
     Range rows = task_range(task, BLOCK_ROWS, loader->rows);
-    bool has_strangers = false;
+    bool has_unknown = false;
     for (size_t row = rows.begin; row < rows.end; row++) {
         double label = label_key(loader->model, loader->labels[row]);
-        if (numbering->takes_shares && label >= 0 && label <= 1)
+        if (numbering->takes_probabilities && label >= 0 && label <= 1)
             label = numbering->index.keys[1].number ? label : 1 - label;
         else if (isfinite(label))
             label = class_index_find(&numbering->index, label);
         loader->labels[row].real = label;
-        has_strangers |= label < 0 || !isfinite(label);
+        has_unknown |= label < 0 || !isfinite(label);
     }
-    if (has_strangers)
-        *numbering->has_strangers = true;
+    if (has_unknown)
+        *numbering->has_unknown = true;
 }
 
 static bool number_classes(Loader *loader)
 {
     const Model *model = loader->model;
-    atomic_bool has_strangers = false;
-    Numbering numbering = {loader, .has_strangers = &has_strangers};
+    atomic_bool has_unknown = false;
+    Numbering numbering = {loader, .has_unknown = &has_unknown};
     ClassIndex *index = &numbering.index;
     class_index_build(index, model, loader->assignment->dictionary);
-    numbering.takes_shares = model->output_count == 1 && model->label_kind == FIELD_NUMBER &&
-                             index->count == 2 && index->keys[0].key == 0 &&
-                             index->keys[1].key == 1;
+    numbering.takes_probabilities = model->output_count == 1 && model->label_kind == FIELD_NUMBER &&
+                                    index->count == 2 && index->keys[0].key == 0 &&
+                                    index->keys[1].key == 1;
     if (!parallel_for(loader->monitor, divide_up(loader->rows, BLOCK_ROWS), number_block,
                       &numbering))
         return false;
-    size_t strangers = 0;
-    for (size_t row = 0; has_strangers && has_row(loader, row); row++) {
+    size_t unknown = 0;
+    for (size_t row = 0; has_unknown && has_row(loader, row); row++) {
         double label = loader->labels[row].real;
         if (!isfinite(label))
             return refuse_label(loader, label, "finite numbers");
-        strangers += label < 0;
+        unknown += label < 0;
         if (label < 0 && !give_no_weight(loader, row))
             return false;
     }
-    if (strangers > 0) {
+    if (unknown > 0) {
         Error notice = error_make(SQLSTATE_SUCCESS,
                                   "skipped %zu of the %s, whose class the model does not have",
-                                  strangers, loader->dataset->name);
+                                  unknown, loader->dataset->name);
         assignment_add_notice(loader->assignment, &notice);
     }
     return true;
@@ -147,7 +147,7 @@ static bool number_classes(Loader *loader)
 static bool check_weights(const Loader *loader)
 {
     for (size_t row = 0; loader->weights && has_row(loader, row); row++)
-        if (!(loader->weights[row].real >= 0 && loader->weights[row].real <= LARGEST_WEIGHT))
+        if (!(loader->weights[row].real >= 0 && loader->weights[row].real <= MAX_WEIGHT))
             return monitor_refuse(
                 loader->monitor, SQLSTATE_OUT_OF_RANGE, "Use numbers from 0 to 1e20.",
                 "the weight \"%s\" of the %s holds %s", loader->model->weight,
@@ -155,7 +155,7 @@ static bool check_weights(const Loader *loader)
     return true;
 }
 
-/* Weighted, and about the first label. */
+/* Weighted sums of the labels. The first label is subtracted from each, to keep their precision. */
 typedef struct Moments {
     double weight;
     double largest_weight;
@@ -164,10 +164,10 @@ typedef struct Moments {
     double log_factorials;
 } Moments;
 
-typedef struct Summing {
+typedef struct MomentSums {
     const Loader *loader;
     Moments *blocks;
-} Summing;
+} MomentSums;
 
 static double row_weight(const Loader *loader, size_t row)
 {
@@ -186,8 +186,8 @@ static void add_moments(Moments *total, Moments more)
 static void sum_block(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
-    const Summing *summing = context;
-    const Loader *loader = summing->loader;
+    const MomentSums *sums = context;
+    const Loader *loader = sums->loader;
     bool are_counts = loader->model->objective->link == LINK_LOG;
     Range rows = task_range(task, BLOCK_ROWS, loader->rows);
     Moments block = {0};
@@ -198,19 +198,19 @@ static void sum_block(const void *context, size_t task, unsigned lane)
         add_moments(&block, (Moments){weight, weight, weight * offset, weight * offset * offset,
                                       are_counts ? weight * lgamma_r(label + 1, &sign) : 0});
     }
-    summing->blocks[task] = block;
+    sums->blocks[task] = block;
 }
 
 /* The blocks are added in order, so the number of threads does not show. */
 static bool sum_labels(const Loader *loader, Moments *total)
 {
     size_t count = divide_up(loader->rows, BLOCK_ROWS);
-    Summing summing = {loader, ALLOCATE(loader->assignment->host, Moments, count)};
-    if (!summing.blocks || !parallel_for(loader->monitor, count, sum_block, &summing))
+    MomentSums sums = {loader, ALLOCATE(loader->assignment->host, Moments, count)};
+    if (!sums.blocks || !parallel_for(loader->monitor, count, sum_block, &sums))
         return false;
     for (size_t block = 0; block < count; block++)
-        add_moments(total, summing.blocks[block]);
-    RELEASE(loader->assignment->host, summing.blocks);
+        add_moments(total, sums.blocks[block]);
+    RELEASE(loader->assignment->host, sums.blocks);
     return true;
 }
 
@@ -224,7 +224,7 @@ static bool summarize(const Loader *loader)
     if (!classes || !sum_labels(loader, &moments))
         return false;
     double total = moments.weight, origin = loader->labels[0].real;
-    if (total < 1 / LARGEST_WEIGHT)
+    if (total < 1 / MAX_WEIGHT)
         return monitor_refuse(loader->monitor, SQLSTATE_INVALID_VALUE,
                               "Pass rows with a positive weight, and a class that the model has.",
                               "none of the %s counts", dataset->name);

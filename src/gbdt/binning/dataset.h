@@ -1,4 +1,4 @@
-/* The rows of one source, ready on the device. */
+/* The features, labels, weights and groups of one set of rows, on the device. */
 #pragma once
 
 #include "gbdt/binning/table.h"

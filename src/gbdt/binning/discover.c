@@ -3,9 +3,10 @@
 #include "gbdt/binning/table.h"
 #include "gbdt/model/lists.h"
 
-#define TEXT_FATE "Text is taken for categories, which have no order, or left out if near-unique."
+#define TEXT_HANDLING                                                                              \
+    "Text is taken for categories, which have no order, or left out if near-unique."
 
-typedef struct Finder {
+typedef struct ColumnScan {
     Workspace *host;
     const Dictionary *dictionary; /* NULL without text */
     const Chunk *chunks;
@@ -14,11 +15,11 @@ typedef struct Finder {
     uint64_t *found;   /* a column's words, the complement of each one's count in the upper half */
     uint64_t *indexes; /* of the sparse field, ascending */
     size_t index_count;
-} Finder;
+} ColumnScan;
 
-static bool has_more(const Finder *finder, const Chunk *chunk)
+static bool has_more(const ColumnScan *scan, const Chunk *chunk)
 {
-    return chunk < finder->chunks_end && monitor_running(workspace_monitor(finder->host));
+    return chunk < scan->chunks_end && monitor_running(workspace_monitor(scan->host));
 }
 
 /* Names, addresses and free text would only let the trees learn rows by heart. */
@@ -28,56 +29,56 @@ static bool is_near_unique(uint64_t distinct, uint64_t present)
            (distinct > 1000 && distinct * 2 > present);
 }
 
-static bool found_numbers(const Finder *finder, size_t distinct)
+static bool found_numbers(const ColumnScan *scan, size_t distinct)
 {
     const char *values[SAMPLED_VALUES];
     uint32_t count = LESSER(distinct, SAMPLED_VALUES);
     for (uint32_t i = 0; i < count; i++)
-        values[i] = finder->dictionary->words[finder->found[i]];
+        values[i] = scan->dictionary->words[scan->found[i]];
     return look_like_numbers((Names){values, count});
 }
 
 /* Returns how many there are, or -1 for a column that is to be left out, or on failure. */
-static int64_t find_categories(const Finder *finder, int column, bool keeps_all, Field *field,
+static int64_t find_categories(const ColumnScan *scan, int column, bool keeps_all, Field *field,
                                bool *holds_numbers)
 {
     size_t distinct = 0;
     uint64_t present = 0;
-    for (const Chunk *chunk = finder->chunks; has_more(finder, chunk); chunk++)
+    for (const Chunk *chunk = scan->chunks; has_more(scan, chunk); chunk++)
         for (uint32_t row = 0; row < chunk->rows; row++)
             if (!chunk_is_null(chunk, column, row)) {
                 int64_t word = chunk_value(chunk, column, row)->integer;
-                if (finder->counts[word]++ == 0)
-                    finder->found[distinct++] = word;
+                if (scan->counts[word]++ == 0)
+                    scan->found[distinct++] = word;
                 present++;
             }
-    *holds_numbers = found_numbers(finder, distinct);
+    *holds_numbers = found_numbers(scan, distinct);
     for (size_t i = 0; i < distinct; i++) {
-        uint32_t *count = &finder->counts[finder->found[i]];
-        finder->found[i] |= (uint64_t) ~*count << 32;
+        uint32_t *count = &scan->counts[scan->found[i]];
+        scan->found[i] |= (uint64_t) ~*count << 32;
         *count = 0;
     }
     if (!keeps_all && is_near_unique(distinct, present))
         return -1;
     uint32_t kept = LESSER(distinct, MAX_CATEGORIES);
-    if (kept < distinct && !workspace_sort_unique(finder->host, finder->found, &distinct, 64))
+    if (kept < distinct && !workspace_sort_unique(scan->host, scan->found, &distinct, 64))
         return -1;
     for (uint32_t i = 0; i < kept; i++)
-        finder->found[i] &= UINT32_MAX;
-    if (!workspace_sort_unique(finder->host, finder->found, &(size_t){kept}, 32))
+        scan->found[i] &= UINT32_MAX;
+    if (!workspace_sort_unique(scan->host, scan->found, &(size_t){kept}, 32))
         return -1;
-    const char **names = ALLOCATE(finder->host, const char *, kept);
+    const char **names = ALLOCATE(scan->host, const char *, kept);
     for (uint32_t code = 0; names && code < kept; code++)
-        names[code] = finder->dictionary->words[finder->found[code]];
+        names[code] = scan->dictionary->words[scan->found[code]];
     field->categories = (Names){names, kept};
     return (int64_t)distinct;
 }
 
-static void find_width(const Finder *finder, int column, Field *field)
+static void find_width(const ColumnScan *scan, int column, Field *field)
 {
     size_t shortest = SIZE_MAX;
     size_t longest = 0;
-    for (const Chunk *chunk = finder->chunks; has_more(finder, chunk); chunk++)
+    for (const Chunk *chunk = scan->chunks; has_more(scan, chunk); chunk++)
         for (uint32_t row = 0; row < chunk->rows; row++) {
             size_t length = list_count(list_at(chunk, column, row));
             shortest = length ? LESSER(shortest, length) : shortest;
@@ -88,53 +89,52 @@ static void find_width(const Finder *finder, int column, Field *field)
 }
 
 /* Bad indexes are passed over here, and refused when the entries are gathered. */
-static bool find_indexes(Finder *finder, int column, Field *field)
+static bool find_indexes(ColumnScan *scan, int column, Field *field)
 {
     size_t total = 0;
-    for (const Chunk *chunk = finder->chunks; has_more(finder, chunk); chunk++)
+    for (const Chunk *chunk = scan->chunks; has_more(scan, chunk); chunk++)
         for (uint32_t row = 0; row < chunk->rows; row++)
             total += list_count(list_at(chunk, column, row));
     if (total > MAX_ENTRIES)
-        return monitor_refuse(workspace_monitor(finder->host), SQLSTATE_LIMIT_EXCEEDED,
+        return monitor_refuse(workspace_monitor(scan->host), SQLSTATE_LIMIT_EXCEEDED,
                               "Pass a view of part of the table.",
                               "\"%s\" holds more than %d values", field->name, MAX_ENTRIES);
-    if (!(finder->indexes = ALLOCATE(finder->host, uint64_t, total)))
+    if (!(scan->indexes = ALLOCATE(scan->host, uint64_t, total)))
         return false;
-    for (const Chunk *chunk = finder->chunks; has_more(finder, chunk); chunk++)
+    for (const Chunk *chunk = scan->chunks; has_more(scan, chunk); chunk++)
         for (uint32_t row = 0; row < chunk->rows; row++) {
             NumberList *list = list_at(chunk, column, row);
             for (size_t i = 0; i < list_count(list); i++)
                 if (list_items(list)[i] >= 0 && list_items(list)[i] <= MAX_SPARSE_INDEX)
-                    finder->indexes[finder->index_count++] = (uint64_t)list_items(list)[i];
+                    scan->indexes[scan->index_count++] = (uint64_t)list_items(list)[i];
         }
-    if (!workspace_sort_unique(finder->host, finder->indexes, &finder->index_count,
+    if (!workspace_sort_unique(scan->host, scan->indexes, &scan->index_count,
                                bit_length(MAX_SPARSE_INDEX)))
         return false;
-    field->width = finder->index_count ? finder->indexes[finder->index_count - 1] + 1 : 1;
+    field->width = scan->index_count ? scan->indexes[scan->index_count - 1] + 1 : 1;
     return true;
 }
 
-static bool list_features(const Finder *finder, Table *table)
+static bool list_features(const ColumnScan *scan, Table *table)
 {
     Model *model = &table->model;
     size_t count = 0;
     for (uint32_t i = 0, first = 0; i < model->field_count; first += model->fields[i++].width) {
         model->fields[i].first = first;
-        count +=
-            model->fields[i].kind == FIELD_SPARSE ? finder->index_count : model->fields[i].width;
+        count += model->fields[i].kind == FIELD_SPARSE ? scan->index_count : model->fields[i].width;
     }
     if (count == 0)
-        return monitor_refuse(workspace_monitor(finder->host), SQLSTATE_INVALID_VALUE,
+        return monitor_refuse(workspace_monitor(scan->host), SQLSTATE_INVALID_VALUE,
                               "Near-unique text is left out unless it is named in features. "
                               "If it holds numbers, cast it in a view.",
                               "there is no feature to learn from");
     UsedFeatures *used = &table->features;
-    if (!(used->features = ALLOCATE(finder->host, uint32_t, count)))
+    if (!(used->features = ALLOCATE(scan->host, uint32_t, count)))
         return false;
     for (const Field *field = model->fields; field < model->fields + model->field_count; field++) {
         bool is_sparse = field->kind == FIELD_SPARSE;
-        for (size_t i = 0; i < (is_sparse ? finder->index_count : field->width); i++)
-            used->features[used->count++] = field->first + (is_sparse ? finder->indexes[i] : i);
+        for (size_t i = 0; i < (is_sparse ? scan->index_count : field->width); i++)
+            used->features[used->count++] = field->first + (is_sparse ? scan->indexes[i] : i);
     }
     return true;
 }
@@ -153,12 +153,12 @@ bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, 
     Workspace *host = assignment->host;
     const Dictionary *dictionary = assignment->dictionary;
     size_t words = dictionary ? dictionary->count : 0;
-    Finder finder = {host,
-                     dictionary,
-                     input->chunks,
-                     input->chunks + input_first_source_chunks(input),
-                     .counts = ALLOCATE_ZEROED(host, uint32_t, words),
-                     .found = ALLOCATE(host, uint64_t, LESSER(words, input->rows))};
+    ColumnScan scan = {host,
+                       dictionary,
+                       input->chunks,
+                       input->chunks + input_first_source_chunks(input),
+                       .counts = ALLOCATE_ZEROED(host, uint32_t, words),
+                       .found = ALLOCATE(host, uint64_t, LESSER(words, input->rows))};
     Model *model = &table->model;
     uint32_t kept = 0;
     bool noticed = false;
@@ -169,7 +169,7 @@ bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, 
         int column = table->field_columns[i];
         bool holds_numbers = false;
         int64_t distinct = dictionary && field.kind == FIELD_CATEGORY
-                               ? find_categories(&finder, column, keeps_all, &field, &holds_numbers)
+                               ? find_categories(&scan, column, keeps_all, &field, &holds_numbers)
                                : 0;
         if (holds_numbers && columns_of_numbers++ == 0)
             first_of_numbers = field.name;
@@ -178,9 +178,9 @@ bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, 
             noticed = true;
         }
         if (field.kind == FIELD_ARRAY)
-            find_width(&finder, column, &field);
+            find_width(&scan, column, &field);
         if (field.kind == FIELD_SPARSE)
-            find_indexes(&finder, column, &field);
+            find_indexes(&scan, column, &field);
         if (distinct >= 0) {
             table->field_columns[kept] = column;
             model->fields[kept++] = field;
@@ -189,9 +189,9 @@ bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, 
     model->field_count = kept;
     if (first_of_numbers)
         notice_numbers_as_text(assignment, first_of_numbers,
-                               columns_of_numbers > 1 ? "So do later columns. " TEXT_FATE
-                                                      : TEXT_FATE);
-    bool done = monitor_running(workspace_monitor(host)) && list_features(&finder, table);
-    RELEASE(host, finder.counts, finder.found, finder.indexes);
+                               columns_of_numbers > 1 ? "So do later columns. " TEXT_HANDLING
+                                                      : TEXT_HANDLING);
+    bool done = monitor_running(workspace_monitor(host)) && list_features(&scan, table);
+    RELEASE(host, scan.counts, scan.found, scan.indexes);
     return done;
 }

@@ -7,8 +7,8 @@
 /* Enough of a column's distinct values to tell. */
 #define SAMPLED_VALUES 64
 
-/* It allows for a few such as "NA", which are why the column is text. */
+/* True if most do. A few such as "NA" are allowed, since they are often why the column is text. */
 bool look_like_numbers(Names values);
 
 /* `fate` is a sentence about what became of the column. */
-void notice_numbers_as_text(Assignment *assignment, const char *column, const char *fate);
+void notice_numbers_as_text(Assignment *assignment, const char *column, const char *detail);

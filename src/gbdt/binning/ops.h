@@ -15,14 +15,14 @@
     PASS(ROW, copy_column, ColumnCopy)                                                             \
     PASS(ROW, count_values, Listing)                                                               \
     PASS(ROW, list_values, Listing)                                                                \
-    PASS(VALUE, widen_extent, Widening)                                                            \
+    PASS(VALUE, widen_extent, ExtentUpdate)                                                        \
     PASS(VALUE, bin_values, Binning)                                                               \
     PASS(INDEX, key_by_value, Ordering)                                                            \
     PASS(INDEX, key_by_group, Ordering)                                                            \
     PASS(INDEX, gather_sorted, Sorting)                                                            \
     PASS(INDEX, find_feature, Sorting)                                                             \
-    PASS(INDEX, flag_starts, Outline)                                                              \
-    PASS(INDEX, take_extent, Outline)                                                              \
-    PASS(INDEX, pick_gap, Picking)                                                                 \
+    PASS(INDEX, flag_starts, SampleSummary)                                                        \
+    PASS(INDEX, find_extent, SampleSummary)                                                        \
+    PASS(INDEX, read_gap, GapLookup)                                                               \
     PASS(SPAN, total_counts, Listing, 65536, 0)
 BINNING_PASSES(DECLARE_PASS)

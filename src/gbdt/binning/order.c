@@ -49,7 +49,7 @@ bool sort_values(const Input *input, const Values *values, uint32_t feature_coun
     Ordering ordering = {listing.values, 1, listing.features, .group_count = feature_count};
     if (!order_items(device, &ordering, count))
         return false;
-    /* The keys now hold the features, so their memory can be used again. */
+    /* The sort's keys hold the features, so the listing's array can take them in sorted order. */
     *sorted = (SortedValues){count, ALLOCATE(device, uint32_t, feature_count + 1),
                              ALLOCATE(device, double, count), ALLOCATE(device, uint32_t, count),
                              listing.features};

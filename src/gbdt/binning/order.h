@@ -3,7 +3,7 @@
 
 #include "gbdt/binning/ops.h"
 
-/* By group, then value, then number. Allocates the ordering's keys and order. */
+/* Sorts items by group, then value, then number. Allocates the ordering's keys and order. */
 bool order_items(Workspace *device, Ordering *ordering, size_t count);
 
 /* How many values are present in all rows. */
@@ -16,7 +16,7 @@ bool sort_values(const Input *input, const Values *values, uint32_t feature_coun
 /* The same on the CPU, without `rows` and `features`, where all features are plain columns. */
 bool cpu_sort_columns(const Input *input, const Values *values, double share, SortedValues *sorted);
 
-/* For comparing a 32-bit draw with. */
+/* The bound that this share of 32-bit random numbers falls below. */
 static inline uint64_t draws_for_share(double share)
 {
     return (uint64_t)ceil(LESSER(share, 1) * 0x1p32);

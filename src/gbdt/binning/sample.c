@@ -1,38 +1,47 @@
+/*
+ * Draws and sorts the sample of rows from which cuts.c takes quantiles.
+ *
+ * Sorting a whole table would take much time and memory, and a few hundred thousand rows place a
+ * few hundred cuts well enough. A wide table gets fewer rows, to bound the number of values. A row
+ * is drawn if a hash of its number is below a bound, so every device draws the same rows, whatever
+ * the training's seed.
+ */
 #include "gbdt/binning/sample.h"
 
 #include "gbdt/binning/order.h"
 
 #define SAMPLE_ROWS 262144
-#define LEAST_SAMPLE_ROWS 16384
+#define MIN_SAMPLE_ROWS 16384
 #define SAMPLE_VALUES 16777216
 
 static double share_to_sample(double rows, double present_values)
 {
     double share = LESSER(SAMPLE_ROWS / rows,
-                          GREATER(SAMPLE_VALUES / (present_values + 1), LEAST_SAMPLE_ROWS / rows));
+                          GREATER(SAMPLE_VALUES / (present_values + 1), MIN_SAMPLE_ROWS / rows));
     return LESSER(share, MAX_ENTRIES / (present_values + 1));
 }
 
-static bool download_outline(const Dataset *dataset, const SortedValues *sorted,
+static bool download_summary(const Dataset *dataset, const SortedValues *sorted,
                              uint32_t feature_count, bool is_whole, Sample *sample)
 {
     Workspace *device = sample->device;
     Workspace *host = sample->host;
     size_t words = divide_up(sorted->count, 32);
-    Outline outline = {*sorted, ALLOCATE(device, uint32_t, words),
-                       ALLOCATE(device, Extent, feature_count)};
-    Widening widening = {dataset->values, outline.extents, ALLOCATE(device, Extent, feature_count)};
+    SampleSummary summary = {*sorted, ALLOCATE(device, uint32_t, words),
+                             ALLOCATE(device, Extent, feature_count)};
+    ExtentUpdate update = {dataset->values, summary.extents,
+                           ALLOCATE(device, Extent, feature_count)};
     bool done =
-        outline.starts && outline.extents && widening.whole &&
-        RUN_PASS(device, flag_starts, &outline, words) &&
-        RUN_PASS(device, take_extent, &outline, feature_count) &&
-        workspace_copy(device, widening.whole, outline.extents, feature_count * sizeof(Extent)) &&
-        (is_whole || RUN_PASS(device, widen_extent, &widening, dataset->input)) &&
+        summary.starts && summary.extents && update.whole &&
+        RUN_PASS(device, flag_starts, &summary, words) &&
+        RUN_PASS(device, find_extent, &summary, feature_count) &&
+        workspace_copy(device, update.whole, summary.extents, feature_count * sizeof(Extent)) &&
+        (is_whole || RUN_PASS(device, widen_extent, &update, dataset->input)) &&
         (sample->first = DOWNLOAD(device, host, uint32_t, sorted->first, feature_count + 1)) &&
-        (sample->starts = DOWNLOAD(device, host, uint32_t, outline.starts, words)) &&
-        (sample->extents = DOWNLOAD(device, host, Extent, outline.extents, feature_count)) &&
-        (sample->whole_extents = DOWNLOAD(device, host, Extent, widening.whole, feature_count));
-    RELEASE(device, outline.starts, outline.extents, widening.whole);
+        (sample->starts = DOWNLOAD(device, host, uint32_t, summary.starts, words)) &&
+        (sample->extents = DOWNLOAD(device, host, Extent, summary.extents, feature_count)) &&
+        (sample->whole_extents = DOWNLOAD(device, host, Extent, update.whole, feature_count));
+    RELEASE(device, summary.starts, summary.extents, update.whole);
     return done;
 }
 
@@ -54,7 +63,7 @@ bool sample_take(Workspace *host, const Dataset *dataset, uint32_t feature_count
         sample->weights = DOWNLOAD(device, host, double, targets->weights, targets->rows);
     }
     bool done = monitor_running(workspace_monitor(host)) &&
-                download_outline(dataset, &sorted, feature_count, share >= 1, sample);
+                download_summary(dataset, &sorted, feature_count, share >= 1, sample);
     RELEASE(device, sorted.first, sorted.rows, sorted.features);
     return done;
 }
@@ -62,12 +71,12 @@ bool sample_take(Workspace *host, const Dataset *dataset, uint32_t feature_count
 Gap *sample_gaps(const Sample *sample, const uint32_t *places, size_t count)
 {
     Workspace *device = sample->device;
-    Picking picking = {sample->values, UPLOAD(device, uint32_t, places, count),
-                       ALLOCATE(device, Gap, count)};
-    Gap *gaps = picking.places && picking.gaps && RUN_PASS(device, pick_gap, &picking, count)
-                    ? DOWNLOAD(device, sample->host, Gap, picking.gaps, count)
+    GapLookup lookup = {sample->values, UPLOAD(device, uint32_t, places, count),
+                        ALLOCATE(device, Gap, count)};
+    Gap *gaps = lookup.places && lookup.gaps && RUN_PASS(device, read_gap, &lookup, count)
+                    ? DOWNLOAD(device, sample->host, Gap, lookup.gaps, count)
                     : NULL;
-    RELEASE(device, picking.places, picking.gaps);
+    RELEASE(device, lookup.places, lookup.gaps);
     return gaps;
 }
 

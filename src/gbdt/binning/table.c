@@ -79,7 +79,7 @@ typedef struct Gathering {
     const Table *table;
     Monitor *monitor;
     const Chunk *chunks;
-    SparseEntry *sorting_room; /* for each lane */
+    SparseEntry *sort_buffers; /* for each lane */
     Entries *entries;
     bool writes;
 } Gathering;
@@ -138,7 +138,7 @@ static void gather_chunk(const void *context, size_t task, unsigned lane)
             if (field_is_list(field->kind) &&
                 !add_list(gathering, &entries, field, list_at(chunk, column, row),
                           field->kind == FIELD_SPARSE ? list_at(chunk, column + 1, row) : NULL,
-                          gathering->sorting_room + (size_t)lane * MAX_SPARSE_ENTRIES))
+                          gathering->sort_buffers + (size_t)lane * MAX_SPARSE_ENTRIES))
                 return;
         }
         if (!gathering->writes)
@@ -156,7 +156,7 @@ static bool gather_entries(Workspace *host, const Table *table, const Chunk *chu
     Gathering gathering = {table,   monitor,
                            chunks,  ALLOCATE(host, SparseEntry, lanes * MAX_SPARSE_ENTRIES),
                            entries, false};
-    if (!entries->first || !gathering.sorting_room ||
+    if (!entries->first || !gathering.sort_buffers ||
         !parallel_for_lanes(monitor, lanes, count, gather_chunk, &gathering))
         return false;
     for (uint32_t row = 0; row < entries->rows; row++)
@@ -169,7 +169,7 @@ static bool gather_entries(Workspace *host, const Table *table, const Chunk *chu
     gathering.writes = true;
     bool done = entries->features && entries->values &&
                 parallel_for_lanes(monitor, lanes, count, gather_chunk, &gathering);
-    RELEASE(host, gathering.sorting_room);
+    RELEASE(host, gathering.sort_buffers);
     return done;
 }
 

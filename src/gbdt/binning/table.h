@@ -1,10 +1,16 @@
-/* How an input's columns become a model's features. This is done on the host. */
+/*
+ * How the columns of an input become a model's features. This is done on the host.
+ *
+ * A field is a column that the model reads, or the two columns of a sparse vector. A number or a
+ * category is one feature, and an array is a feature for each element. An entry is an element of an
+ * array that is present, with its feature.
+ */
 #pragma once
 
 #include "engine/algorithm.h"
 #include "gbdt/binning/ops.h"
 
-/* Sixteen columns of bins. Rarer categories count as missing. */
+/* A feature may take up to sixteen columns of bins. Rarer categories count as missing. */
 #define MAX_CATEGORIES (16 * COLUMN_BINS)
 #define MAX_ENTRIES 1000000000
 

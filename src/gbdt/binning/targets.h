@@ -3,13 +3,16 @@
 
 #include "common/portable.h"
 
-/* Rows' labels and margins, on the device. A class is its number, and a relevance its gain. */
+/*
+ * The rows' labels and weights, and the margins that boosting keeps for them. A class is stored as
+ * its number, and a relevance r as its gain, 2^r - 1.
+ */
 typedef struct Targets {
     uint32_t rows;
     uint32_t output_count;
     const double *labels;
     const double *weights; /* NULL if all are 1 */
-    double *margins;       /* an output after another */
+    double *margins;       /* all rows of one output, then those of the next */
 } Targets;
 
 PORTABLE double weight_of(const Targets *targets, size_t row)
@@ -17,6 +20,7 @@ PORTABLE double weight_of(const Targets *targets, size_t row)
     return targets->weights ? targets->weights[row] : 1;
 }
 
+/* For ranking: the rows of one group, such as one query's results, are compared with each other. */
 typedef struct Groups {
     uint32_t count;
     const uint32_t *of_row;

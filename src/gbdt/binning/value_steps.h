@@ -7,12 +7,13 @@
 #include "common/random.h"
 #include "gbdt/model/forest.h"
 
-typedef struct Trait {
+typedef struct FeatureInfo {
     int8_t direction; /* of a monotone constraint, or 0 */
     bool is_category;
     uint16_t category_count;
-} Trait;
+} FeatureInfo;
 
+/* A feature that is a plain column. */
 typedef struct Scalar {
     uint32_t feature;
     int column;
@@ -103,7 +104,10 @@ typedef struct Bounds {
 /* How many values of one feature a CPU's step takes at once. */
 #define VALUES_AT_ONCE 8
 
-/* From 0. No branch depends on a value, so the searches go side by side. */
+/*
+ * Finds each value's bin, counting from 0, by binary search. No branch depends on a value, so a CPU
+ * can overlap the searches.
+ */
 PORTABLE void find_bins(const Bounds *bounds, uint32_t feature, const double *values, int count,
                         uint32_t *bins)
 {
@@ -169,7 +173,7 @@ typedef struct Ordering {
     double sign;            /* -1 for the greatest first */
     const uint32_t *groups; /* optional */
     uint32_t group_count;
-    uint64_t *keys; /* in the end, of each place: its group, or without groups its value's key */
+    uint64_t *keys; /* once sorted: the groups, or without any, the values' keys */
     uint32_t *order;
 } Ordering;
 

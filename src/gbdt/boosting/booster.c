@@ -1,13 +1,32 @@
-/* Sets a training job up: its objective, its base margins, and its way of growing trees. */
+/*
+ * Gradient boosting of decision trees, with the second-order objective of Chen and Guestrin,
+ * "XGBoost: A Scalable Tree Boosting System" (2016).
+ *
+ * A row's margin is the model's raw prediction for it: a base margin, plus one leaf value from each
+ * tree. The objective's link turns that into a value or a probability. Each round adds a tree for
+ * each output:
+ *
+ * 1. gradients.c computes the gradient and the Hessian of each row's loss at its margin.
+ * 2. A grower builds a tree level by level, giving each node the split with the greatest gain
+ *    (split.h). It works from histograms (grow_histograms.c) or sorted lists (grow_lists.c).
+ * 3. finish_tree.c prunes the tree, shrinks its leaf values by eta, and adds them to the margins.
+ *
+ * Gradients are rounded to integers before they are summed, ties have fixed rules, and random
+ * choices are hashes of the seed. So the model has the same bytes on every device and with any
+ * number of threads.
+ *
+ * This file sets the training up: the objective, the base margins, the rules for splits and the
+ * grower. After that the input's rows are not needed, and are released.
+ */
 #include "gbdt/boosting/booster.h"
 
 #include "gbdt/binning/order.h"
 
 /* With a smaller share of its cells present, a table is sparse. */
 #define DENSE_SHARE 0.25
-#define MOST_BINS_AS_BYTES 4096
-#define LEAST_PROBABILITY 1e-6
-#define LEAST_GAIN 1e-6
+#define MAX_BINS_AS_BYTES 4096
+#define MIN_PROBABILITY 1e-6
+#define MIN_GAIN 1e-6
 
 static const char *next_name(const char **cursor)
 {
@@ -18,7 +37,7 @@ static const char *next_name(const char **cursor)
 
 static const double *given_class_weights(const Booster *booster)
 {
-    return (const double *)((const Monotony *)booster->assignment->arguments +
+    return (const double *)((const MonotoneConstraint *)booster->assignment->arguments +
                             booster->asked->constraint_count);
 }
 
@@ -78,7 +97,7 @@ static void start_from_classes(Booster *booster, const double *weights)
     double mean = 0;
     for (uint32_t i = 0; i < count; i++) {
         logarithms[i] = repeatable_log(
-            GREATER(totals[i] * (weights ? weights[i] : 1) / total, LEAST_PROBABILITY));
+            GREATER(totals[i] * (weights ? weights[i] : 1) / total, MIN_PROBABILITY));
         mean += logarithms[i] / count;
     }
     for (uint32_t i = 0; i < model->output_count; i++)
@@ -121,13 +140,13 @@ static bool choose_base_margins(Booster *booster, const double *class_weights)
     }
     if (model->classes.count)
         start_from_classes(booster, class_weights);
-    if (model->objective->purpose != FOR_VALUES)
+    if (model->objective->task != TASK_REGRESSION)
         return true;
     double mean = booster->training.mean;
     if (model->objective->link == LINK_LOGIT)
-        mean = LESSER(GREATER(mean, LEAST_PROBABILITY), 1 - LEAST_PROBABILITY);
+        mean = LESSER(GREATER(mean, MIN_PROBABILITY), 1 - MIN_PROBABILITY);
     return start_from_score(
-        booster, model->objective->link == LINK_LOG && mean < DBL_MIN ? LEAST_PROBABILITY : mean);
+        booster, model->objective->link == LINK_LOG && mean < DBL_MIN ? MIN_PROBABILITY : mean);
 }
 
 static bool choose_metrics(Booster *booster)
@@ -192,7 +211,7 @@ static bool load_validation(Booster *booster)
 }
 
 /* Returns NULL for a column that was left out, or a position beyond the last. */
-static const Field *constrained_field(const Table *table, const Monotony *constraint)
+static const Field *constrained_field(const Table *table, const MonotoneConstraint *constraint)
 {
     const Model *model = &table->model;
     if (constraint->column == BY_POSITION)
@@ -205,7 +224,8 @@ static const Field *constrained_field(const Table *table, const Monotony *constr
     return NULL;
 }
 
-static bool constrain(Booster *booster, const Monotony *constraint, Trait *traits)
+static bool constrain(Booster *booster, const MonotoneConstraint *constraint,
+                      FeatureInfo *feature_info)
 {
     const Field *field = constrained_field(booster->table, constraint);
     if (!field && constraint->column == BY_POSITION)
@@ -230,44 +250,49 @@ static bool constrain(Booster *booster, const Monotony *constraint, Trait *trait
     uint32_t end = field->first + (is_whole ? field->width : element + 1);
     for (uint32_t feature = first_not_below(used->features, used->count, field->first + element);
          feature < used->count && used->features[feature] < end; feature++)
-        traits[feature].direction = (int8_t)constraint->direction;
+        feature_info[feature].direction = (int8_t)constraint->direction;
     booster->rules.is_bounded = true;
     return true;
 }
 
-static bool make_rules(Booster *booster, Trait *traits)
+static bool make_rules(Booster *booster, FeatureInfo *feature_info)
 {
     const TrainParameters *asked = booster->asked;
     const Dataset *training = &booster->training;
     const UsedFeatures *used = &booster->table->features;
     for (uint32_t feature = 0; feature < used->count; feature++) {
         const Field *field = table_field(booster->table, feature);
-        traits[feature] = (Trait){0, field_is_categorical(field->kind), field->categories.count};
+        feature_info[feature] =
+            (FeatureInfo){0, field_is_categorical(field->kind), field->categories.count};
     }
     for (uint32_t i = 0; i < asked->constraint_count; i++)
-        if (!constrain(booster, (const Monotony *)booster->assignment->arguments + i, traits))
+        if (!constrain(booster, (const MonotoneConstraint *)booster->assignment->arguments + i,
+                       feature_info))
             return false;
 
-    /* XGBoost's least gain, but lowered for small labels and weights, which it cannot learn from.
+    /*
+     * XGBoost ignores gains below 1e-6, and so learns nothing from very small labels or weights.
+     * Here that limit shrinks with their scale.
      */
     double scale = training->total_weight / training->targets.rows *
                    (booster->model->objective->loss == LOSS_SQUARED ? training->variance : 1);
     Rules *rules = &booster->rules;
-    *rules = (Rules){.lambda = asked->lambda,
-                     .alpha = asked->alpha,
-                     .least_gain = LEAST_GAIN * LESSER(100 * scale, 1),
-                     .is_bounded = rules->is_bounded || asked->max_delta_step > 0,
-                     .traits = UPLOAD(booster->device, Trait, traits, used->count),
-                     .feature_count = used->count,
-                     .max_cat_to_onehot = asked->max_cat_to_onehot,
-                     .max_cat_threshold = asked->max_cat_threshold};
+    *rules =
+        (Rules){.lambda = asked->lambda,
+                .alpha = asked->alpha,
+                .least_gain = MIN_GAIN * LESSER(100 * scale, 1),
+                .is_bounded = rules->is_bounded || asked->max_delta_step > 0,
+                .feature_info = UPLOAD(booster->device, FeatureInfo, feature_info, used->count),
+                .feature_count = used->count,
+                .max_cat_to_onehot = asked->max_cat_to_onehot,
+                .max_cat_threshold = asked->max_cat_threshold};
     for (uint32_t stage = 0, count = used->count; stage < SAMPLING_STAGES; stage++)
         rules->sampled[stage] = count =
             GREATER((uint32_t)(asked->column_shares[stage] * count + 1e-9), 1);
-    return rules->traits != NULL;
+    return rules->feature_info != NULL;
 }
 
-static bool make_grower(Booster *booster, const Trait *traits)
+static bool make_grower(Booster *booster, const FeatureInfo *feature_info)
 {
     const TrainParameters *asked = booster->asked;
     const Dataset *training = &booster->training;
@@ -279,8 +304,8 @@ static bool make_grower(Booster *booster, const Trait *traits)
     double dense_from = DENSE_SHARE * features * training->targets.rows;
     bool is_exact =
         asked->method == TREE_EXACT || (asked->method == TREE_AUTO && (double)present < dense_from);
-    /* Plain columns take their room already, NULL or not. */
-    bool has_bytes = !is_exact && asked->max_bin <= MOST_BINS_AS_BYTES &&
+    /* Plain columns already take memory for their NULLs, so they count as dense here. */
+    bool has_bytes = !is_exact && asked->max_bin <= MAX_BINS_AS_BYTES &&
                      (double)(present + (uint64_t)training->values.scalar_count *
                                             training->targets.rows) >= dense_from;
     assignment_set_method(booster->assignment,
@@ -290,37 +315,38 @@ static bool make_grower(Booster *booster, const Trait *traits)
             booster->monitor, SQLSTATE_LIMIT_EXCEEDED,
             "Use tree_method \"hist\" with a max_bin of at most 4096, or part of the table.",
             "sorted lists cannot hold more than %d values", MAX_ENTRIES);
-    /* A power of two would need one more column of bytes for its last few bins. */
+    /* A multiple of 256 would need one more column of bytes for its last few bins. */
     uint32_t bins = asked->max_bin % 256 ? asked->max_bin : asked->max_bin / 256 * COLUMN_CUTS + 1;
     if (!is_exact &&
-        !cuts_find(booster->host, training, traits, features, present, bins, &booster->cuts))
+        !cuts_find(booster->host, training, feature_info, features, present, bins, &booster->cuts))
         return false;
     /* As in XGBoost, `exact` grows past a poor split and prunes afterwards, and `hist` stops. */
     if (!is_exact)
         booster->rules.least_gain = GREATER(booster->rules.least_gain, asked->gamma);
-    Soil soil = {booster->assignment,
-                 booster->table,
-                 training,
-                 booster->rules.traits,
-                 is_exact ? NULL : &booster->cuts,
-                 booster->slopes.gradients,
-                 asked->max_depth};
+    GrowerSetup setup = {booster->assignment,
+                         booster->table,
+                         training,
+                         booster->rules.feature_info,
+                         is_exact ? NULL : &booster->cuts,
+                         booster->gradient_pass.gradients,
+                         asked->max_depth};
     BinnedMatrix binned;
     if (has_bytes && !bin_dataset(booster->host, booster->table, training, &booster->cuts,
-                                  booster->rules.traits, &binned))
+                                  booster->rules.feature_info, &binned))
         return false;
     booster->grower =
-        has_bytes ? histogram_grower(&soil, &binned) : list_grower(&soil, asked->compression);
+        has_bytes ? histogram_grower(&setup, &binned) : list_grower(&setup, asked->compression);
     return booster->grower != NULL;
 }
 
 bool booster_open(Booster *booster, Input *input)
 {
     booster->training = (Dataset){.name = "training rows", .input = input};
-    Trait *traits = ALLOCATE_ZEROED(booster->host, Trait, booster->table->features.count);
-    if (!traits || !input_split(input, &booster->validation_input) || !load_training(booster) ||
-        (booster->asked->has_validation && !load_validation(booster)) ||
-        !make_rules(booster, traits) || !make_grower(booster, traits))
+    FeatureInfo *feature_info =
+        ALLOCATE_ZEROED(booster->host, FeatureInfo, booster->table->features.count);
+    if (!feature_info || !input_split(input, &booster->validation_input) ||
+        !load_training(booster) || (booster->asked->has_validation && !load_validation(booster)) ||
+        !make_rules(booster, feature_info) || !make_grower(booster, feature_info))
         return false;
     values_release(booster->device, &booster->training.values);
     input_release(input);

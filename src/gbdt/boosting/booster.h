@@ -1,4 +1,4 @@
-/* One training job. booster.c sets it up, train.c runs its rounds, and the others serve those. */
+/* The state of one training job. booster.c explains the method. */
 #pragma once
 
 #include "gbdt/binning/classes.h"
@@ -19,8 +19,8 @@ typedef struct Booster {
     Metric metrics[MAX_METRICS];
     Cuts cuts;
     Grower *grower;
-    Rules rules; /* but for what changes with each tree */
-    Slopes slopes;
+    Rules rules; /* those that are the same for every tree */
+    GradientPass gradient_pass;
     int g_bits; /* of the largest gradient and Hessian in fixed point */
     int h_bits;
     Scratch leaf_values;
@@ -35,11 +35,14 @@ bool booster_open(Booster *booster, Input *input);
 bool gradients_open(Booster *booster, const double *class_weights);
 bool gradients_begin_round(Booster *booster);
 
-/* Takes a share of the rows' gradients, and fills in their units in the rules and their sum. */
+/*
+ * Computes the gradients for a random share of the rows. Sets the rules' fixed-point units, and
+ * gives the sum over all rows.
+ */
 bool gradients_take(Booster *booster, uint32_t output, double share, Rules *rules, Sum *total);
 
-/* The objective's quantile of each leaf's residuals. See Quantiles for `homes`. */
-bool residual_quantiles(Booster *booster, const uint32_t *homes, uint32_t node_count,
+/* The objective's quantile of each leaf's residuals. See Quantiles for `pruned_to`. */
+bool residual_quantiles(Booster *booster, const uint32_t *pruned_to, uint32_t node_count,
                         double *quantiles);
 
 static inline bool fits_quantiles(const Model *model)
@@ -48,4 +51,4 @@ static inline bool fits_quantiles(const Model *model)
 }
 
 /* Prunes a grown tree, gives its leaves their values, and adds those to the training margins. */
-bool harvest_tree(Booster *booster, const Rules *rules, GrownTree grown, Tree *tree);
+bool finish_tree(Booster *booster, const Rules *rules, GrownTree grown, Tree *tree);

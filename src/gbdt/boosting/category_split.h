@@ -1,4 +1,15 @@
-/* Splits on sets of categories, found by ranking them (Fisher, 1958). */
+/*
+ * Splits on a categorical feature, which send a set of categories right and the others left.
+ *
+ * There are exponentially many sets. But if the categories are sorted by the ratio of their
+ * gradient to their Hessian, only the sets at either end of that order need be tried (Fisher, "On
+ * Grouping for Maximum Homogeneity", 1958). LightGBM and XGBoost do the same.
+ *
+ * Missing values always go left, so both the prefixes and the suffixes are tried, up to
+ * max_cat_threshold categories each. A node with fewer than max_cat_to_onehot categories instead
+ * tries each one against the rest. In both cases, all categories against the missing values is a
+ * candidate too. Equal ratios are ordered by the category's code, so the result is repeatable.
+ */
 #pragma once
 
 #include "gbdt/boosting/split.h"
@@ -11,13 +22,16 @@ PORTABLE uint64_t category_key(const Rules *rules, const GrownNode *node, Sum se
                      (uint32_t)(2 * set.h > node->sum.h) << 31 | position << 1 | variant);
 }
 
-/* Categories are ranked by the weight that each would take alone, and then by code. */
-PORTABLE double category_pull(const Rules *rules, Sum sum)
+/* What categories are sorted by. Without L1, it is minus the weight that each would take alone. */
+PORTABLE double category_ratio(const Rules *rules, Sum sum)
 {
-    return (double)sum.g * rules->g_unit / curvature(rules, sum);
+    return (double)sum.g * rules->g_unit / regularized_hessian(rules, sum);
 }
 
-/* The sets to try are the ends of the ranking; or with few categories, each and all but each. */
+/*
+ * Whether the category of this rank is in the key's set. Variant 0 is a prefix, or in one-hot
+ * splits a single category. Variant 1 is a suffix, or all but a single category.
+ */
 PORTABLE bool is_in_set(const Rules *rules, uint32_t count, uint64_t key, uint32_t rank)
 {
     if (count < rules->max_cat_to_onehot && (key_variant(key) || key_position(key) < count))

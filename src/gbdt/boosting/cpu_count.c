@@ -9,7 +9,7 @@
 #define ROWS_PER_FETCH 8
 #define WORD_COLUMNS 4
 
-/* Keeps a row's words out of each other's sets in the cache. */
+/* Without padding, a row's words would all compete for one set of the cache. */
 #define PADDING_ROWS 16
 
 typedef int64_t SumVector __attribute__((vector_size(16), may_alias));
@@ -27,24 +27,24 @@ typedef struct Gathered {
 
 /* A walk over some of a node's rows. */
 typedef struct Cursor {
-    const Growth *growth;
+    const HistogramLevel *level;
     const Tiles *tiles;
     uint32_t node;
     size_t next_tile;
-    Piece piece;
+    RowRange piece;
     size_t to_skip;
     size_t to_take;
 } Cursor;
 
 PORTABLE void list_rows(Cursor *cursor, RowList *list)
 {
-    const uint32_t *order = cursor->growth->order;
-    Piece *piece = &cursor->piece;
+    const uint32_t *order = cursor->level->order;
+    RowRange *piece = &cursor->piece;
     size_t wanted = LESSER(cursor->to_take, BATCH_ROWS);
     cursor->to_take -= wanted;
     for (list->count = 0; list->count < wanted;) {
         if (piece->begin == piece->end) {
-            *piece = piece_of(cursor->growth, cursor->tiles, cursor->next_tile++, cursor->node);
+            *piece = piece_of(cursor->level, cursor->tiles, cursor->next_tile++, cursor->node);
             size_t skipped = LESSER(cursor->to_skip, piece->end - piece->begin);
             piece->begin += skipped;
             cursor->to_skip -= skipped;
@@ -117,12 +117,11 @@ PORTABLE void count_word(const Gathered *gathered, size_t word, size_t width,
         add_row(gathered, word, row, width, slots);
 }
 
-VECTORIZED void count_rows(const Growth *growth, const Tiles *tiles, uint32_t node, Range items,
-                           Range columns, Sum *histogram)
+VECTORIZED void count_rows(const HistogramLevel *level, const Tiles *tiles, uint32_t node,
+                           Range items, Range columns, Sum *histogram)
 {
-    Source source = {growth->gradients, growth->bins.by_row + columns.begin,
-                     growth->bins.row_bytes};
-    Cursor cursor = {growth, tiles, node, .to_skip = items.begin,
+    Source source = {level->gradients, level->bins.by_row + columns.begin, level->bins.row_bytes};
+    Cursor cursor = {level, tiles, node, .to_skip = items.begin,
                      .to_take = items.end - items.begin};
     size_t column_count = columns.end - columns.begin;
     size_t word_count = divide_up(column_count, WORD_COLUMNS);
@@ -132,7 +131,7 @@ VECTORIZED void count_rows(const Growth *growth, const Tiles *tiles, uint32_t no
         gather(source, &list, word_count, &gathered);
         list_rows(&cursor, &list);
         for (size_t word = 0; word < word_count; word++) {
-            const BinColumn *own = growth->bins.columns + columns.begin + word * WORD_COLUMNS;
+            const BinColumn *own = level->bins.columns + columns.begin + word * WORD_COLUMNS;
             size_t width = column_count - word * WORD_COLUMNS;
             /* Each width gets a loop of its own. */
             if (width >= WORD_COLUMNS)

@@ -5,35 +5,36 @@
 #include "gbdt/boosting/ops.h"
 
 /*
- * The table is cut into tiles, and a row never leaves its tile's part of the order. So one thread
- * moves all of a tile's rows, within its own cache, and a node has a piece of each tile.
+ * The table is cut into tiles of consecutive rows, and each tile is partitioned separately. So one
+ * thread moves all of a tile's rows, within its own cache, and a node has a piece of each tile.
  */
-typedef struct Piece {
+typedef struct RowRange {
     uint32_t begin;
     uint32_t end;
-} Piece;
+} RowRange;
 
 typedef struct Tiles {
     uint32_t count;
     uint32_t rows;       /* in each but the last */
     uint32_t first_node; /* of the level */
     uint32_t node_count;
-    Piece *pieces; /* for each tile, and in it each node; NULL at the root */
+    RowRange *pieces; /* for each tile, and in it each node; NULL at the root */
 } Tiles;
 
-Tiles tiles_of_level(const Growth *growth, const LevelRoom *room, uint32_t depth);
+Tiles tiles_of_level(const HistogramLevel *level, const LevelScratch *scratch, uint32_t depth);
 
-static inline Piece piece_of(const Growth *growth, const Tiles *tiles, size_t tile, uint32_t node)
+static inline RowRange piece_of(const HistogramLevel *level, const Tiles *tiles, size_t tile,
+                                uint32_t node)
 {
     if (node > 0)
         return tiles->pieces[tile * tiles->node_count + node - tiles->first_node];
-    Range rows = task_range(tile, tiles->rows, growth->bins.rows);
-    return (Piece){rows.begin, rows.end};
+    Range rows = task_range(tile, tiles->rows, level->bins.rows);
+    return (RowRange){rows.begin, rows.end};
 }
 
 /* Adds these of a node's rows, numbered from 0, to one block of its histogram's columns. */
-void count_rows(const Growth *growth, const Tiles *tiles, uint32_t node, Range items, Range columns,
-                Sum *histogram);
+void count_rows(const HistogramLevel *level, const Tiles *tiles, uint32_t node, Range items,
+                Range columns, Sum *histogram);
 
 /* Proposes the column's best split, unless the node already has a better one. */
-void search_column(const Growth *growth, uint32_t number, uint32_t place, uint32_t column);
+void search_column(const HistogramLevel *level, uint32_t number, uint32_t place, uint32_t column);

@@ -2,16 +2,16 @@
 #include "gbdt/binning/cpu_tasks.h"
 #include "gbdt/boosting/ops.h"
 
-typedef struct Predicting {
+typedef struct PredictionTasks {
     const Prediction *prediction;
     const Chunk *chunks;
     size_t lane_size;
     double *lanes; /* for each, a row's margins and slots; the slots are missing between rows */
-} Predicting;
+} PredictionTasks;
 
 static void add_trees_task(const void *context, size_t task, unsigned lane)
 {
-    const Predicting *work = context;
+    const PredictionTasks *work = context;
     const Prediction *prediction = work->prediction;
     const Chunk *chunk = &work->chunks[task / TASKS_PER_CHUNK];
     double *margins = work->lanes + lane * work->lane_size;
@@ -36,8 +36,8 @@ bool cpu_add_trees(Workspace *workspace, const Prediction *prediction, const Inp
     unsigned lanes = threads_limit();
     size_t size =
         round_up(prediction->output_count + 2 * (size_t)prediction->feature_count + 1, 16);
-    Predicting work = {prediction, input->chunks, size,
-                       ALLOCATE_ZEROED(workspace, double, lanes *size)};
+    PredictionTasks work = {prediction, input->chunks, size,
+                            ALLOCATE_ZEROED(workspace, double, lanes *size)};
     if (!work.lanes)
         return false;
     for (unsigned lane = 0; lane < lanes; lane++)

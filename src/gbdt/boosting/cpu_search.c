@@ -4,37 +4,39 @@
 #include "gbdt/boosting/cpu_level.h"
 
 /*
- * Nearly every boundary is far worse than the best so far. A bound on its score shows that without
- * a division: it ignores L1 and constraints, which only lower it. All is in the units of the keys.
+ * Nearly every boundary is far worse than the best so far, which an upper bound on its score can
+ * show without a division. The bound ignores L1 and constraints, since those only lower a score.
+ * All of these numbers are scaled as the gains in keys are.
  */
-typedef struct Sieve {
+typedef struct ScoreBound {
     double lambda;
     double node_score;
-    double bar; /* a split that scores less cannot equal the best */
-} Sieve;
+    double least_score; /* a split that scores less cannot equal the best */
+} ScoreBound;
 
-PORTABLE void raise_bar(Sieve *sieve, uint64_t key)
+PORTABLE void raise_bound(ScoreBound *bound, uint64_t key)
 {
     const double rounding_slack = 1e-9;
     double gain = key >> 32 ? float_of_bits((uint32_t)(key >> 32) - 1) : 0;
-    double bar = sieve->node_score + gain - rounding_slack * (fabs(sieve->node_score) + gain);
-    sieve->bar = GREATER(sieve->bar, bar);
+    double least_score =
+        bound->node_score + gain - rounding_slack * (fabs(bound->node_score) + gain);
+    bound->least_score = GREATER(bound->least_score, least_score);
 }
 
-PORTABLE bool falls_short(const Sieve *sieve, Sum left, Sum right)
+PORTABLE bool is_below_bound(const ScoreBound *bound, Sum left, Sum right)
 {
     double a = (double)left.g;
     double b = (double)right.g;
-    double a_curvature = (double)left.h + sieve->lambda;
-    double b_curvature = (double)right.h + sieve->lambda;
-    return a * a * b_curvature + b * b * a_curvature < sieve->bar * a_curvature * b_curvature;
+    double a_hessian = (double)left.h + bound->lambda;
+    double b_hessian = (double)right.h + bound->lambda;
+    return a * a * b_hessian + b * b * a_hessian < bound->least_score * a_hessian * b_hessian;
 }
 
 PORTABLE bool search_numbers(const Rules *rules, const GrownNode *node, const Sum *slots,
                              uint32_t bin_count, int direction, Split *split)
 {
-    Sieve sieve = {rules->lambda / rules->h_unit, node->score * rules->key_scale, -INFINITY};
-    raise_bar(&sieve, node->best);
+    ScoreBound bound = {rules->lambda / rules->h_unit, node->score * rules->key_scale, -INFINITY};
+    raise_bound(&bound, node->best);
     const Sum missing = slots[0];
     const Sum present = sum_minus(node->sum, missing);
     Sum before = {0, 0};
@@ -44,15 +46,15 @@ PORTABLE bool search_numbers(const Rules *rules, const GrownNode *node, const Su
         if (slots[bin].h == 0)
             continue;
         before = sum_plus(before, slots[bin]);
-        if (__builtin_expect(falls_short(&sieve, before, sum_minus(node->sum, before)), true) &&
+        if (__builtin_expect(is_below_bound(&bound, before, sum_minus(node->sum, before)), true) &&
             (missing.h == 0 ||
-             falls_short(&sieve, sum_plus(before, missing), sum_minus(present, before))))
+             is_below_bound(&bound, sum_plus(before, missing), sum_minus(present, before))))
             continue;
         uint64_t key = boundary_key(rules, node, before, present, direction, bin);
         if (key > best) {
             best = key;
             best_before = before;
-            raise_bar(&sieve, key);
+            raise_bound(&bound, key);
         }
     }
     if (!best || best >> 32 < node->best >> 32)
@@ -63,15 +65,15 @@ PORTABLE bool search_numbers(const Rules *rules, const GrownNode *node, const Su
 }
 
 typedef struct Ranked {
-    double pull;
+    double ratio;
     uint32_t bin;
 } Ranked;
 
-static int by_pull(const void *left, const void *right)
+static int by_ratio(const void *left, const void *right)
 {
     const Ranked *a = left;
     const Ranked *b = right;
-    return a->pull != b->pull ? (a->pull < b->pull ? -1 : 1) : (int)a->bin - (int)b->bin;
+    return a->ratio != b->ratio ? (a->ratio < b->ratio ? -1 : 1) : (int)a->bin - (int)b->bin;
 }
 
 static bool search_categories(const Rules *rules, const GrownNode *node, const Sum *slots,
@@ -81,8 +83,8 @@ static bool search_categories(const Rules *rules, const GrownNode *node, const S
     uint32_t count = 0;
     for (uint32_t bin = 1; bin <= bin_count; bin++)
         if (slots[bin].h > 0)
-            ranked[count++] = (Ranked){category_pull(rules, slots[bin]), bin};
-    qsort(ranked, count, sizeof *ranked, by_pull);
+            ranked[count++] = (Ranked){category_ratio(rules, slots[bin]), bin};
+    qsort(ranked, count, sizeof *ranked, by_ratio);
     Sum present = sum_minus(node->sum, slots[0]);
     Sum before = {0, 0};
     uint64_t best = 0;
@@ -101,20 +103,20 @@ static bool search_categories(const Rules *rules, const GrownNode *node, const S
     return best != 0;
 }
 
-VECTORIZED void search_column(const Growth *growth, uint32_t number, uint32_t place,
+VECTORIZED void search_column(const HistogramLevel *level, uint32_t number, uint32_t place,
                               uint32_t column)
 {
-    const Rules rules = growth->rules;
-    const BinColumn *bins = &growth->bins.columns[column];
-    if (!feature_is_sampled(&rules, bins->feature, growth->depth, number))
+    const Rules rules = level->rules;
+    const BinColumn *bins = &level->bins.columns[column];
+    if (!feature_is_sampled(&rules, bins->feature, level->depth, number))
         return;
-    GrownNode node = node_to_score(&growth->nodes[number]);
-    node.best = atomic_peek64(&growth->nodes[number].best);
-    const Sum *slots = growth->histograms + place * growth->bins.slot_count + bins->first_slot;
-    Trait trait = rules.traits[bins->feature];
+    GrownNode node = node_to_score(&level->nodes[number]);
+    node.best = atomic_peek64(&level->nodes[number].best);
+    const Sum *slots = level->histograms + place * level->bins.slot_count + bins->first_slot;
+    FeatureInfo info = rules.feature_info[bins->feature];
     Split split;
-    if (trait.is_category
+    if (info.is_category
             ? search_categories(&rules, &node, slots, bins->bin_count, &split)
-            : search_numbers(&rules, &node, slots, bins->bin_count, trait.direction, &split))
-        propose(growth, number, place, column, split);
+            : search_numbers(&rules, &node, slots, bins->bin_count, info.direction, &split))
+        propose_split(level, number, place, column, split);
 }

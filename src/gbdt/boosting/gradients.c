@@ -1,12 +1,26 @@
-/* From margins to gradients in fixed point. */
+/*
+ * Computes the gradients and Hessians for one tree, and samples its rows.
+ *
+ * Floating-point sums depend on their order, which threads do not keep. So one pass computes each
+ * row's pair as float32 and finds the largest, and a second scales them by a power of two and
+ * rounds them to 32-bit integers. Their 64-bit sums are then exact in any order, and a histogram
+ * can be subtracted from another without error. The scale is chosen anew for each tree, because
+ * gradients shrink as the model improves.
+ *
+ * Row sampling is that of stochastic gradient boosting (Friedman, 2002). A row is kept if a hash of
+ * its number and the tree's seed is below a bound. The others get a gradient and a Hessian of zero,
+ * so they add nothing to any sum, but they still follow the splits and have their margins updated.
+ * Features are sampled in split.h.
+ */
 #include "gbdt/binning/order.h"
 #include "gbdt/boosting/booster.h"
 
 /*
- * The largest gradient gets at most MOST_BITS, and a typical one of the last tree at least these,
- * which is a float32's precision. More would only make the GPU's 32-bit cells overflow more often.
+ * The largest gradient gets at most MAX_BITS. Within that, the scale aims to give a typical
+ * gradient, judged by the last tree, the precision of a float32. More bits would only make the
+ * GPU's 32-bit cells overflow more often.
  */
-#define MOST_BITS 30
+#define MAX_BITS 30
 #define TYPICAL_G_BITS 24
 #define TYPICAL_H_BITS 23
 
@@ -17,8 +31,8 @@ bool gradients_open(Booster *booster, const double *class_weights)
     const Dataset *training = &booster->training;
     size_t rows = training->targets.rows;
     Loss loss = model->objective->loss;
-    booster->g_bits = booster->h_bits = MOST_BITS;
-    booster->slopes = (Slopes){
+    booster->g_bits = booster->h_bits = MAX_BITS;
+    booster->gradient_pass = (GradientPass){
         .targets = training->targets,
         .loss = loss,
         .parameter = loss == LOSS_POISSON ? repeatable_exp(booster->asked->max_delta_step)
@@ -29,7 +43,7 @@ bool gradients_open(Booster *booster, const double *class_weights)
         .groups = training->groups.of_row,
         .group_factors = ALLOCATE(device, double, training->groups.count),
         .gradients = ALLOCATE(device, Gradient, rows),
-        .tally = ALLOCATE(device, GradientTally, 1)};
+        .totals = ALLOCATE(device, GradientTotals, 1)};
     return monitor_running(booster->monitor);
 }
 
@@ -38,24 +52,24 @@ static bool sum_ranking_pairs(Booster *booster)
     Workspace *device = booster->device;
     const Dataset *training = &booster->training;
     Ranking ranking = {.top = booster->asked->paired_ranks,
-                       .weighs_by_ndcg = booster->slopes.loss == LOSS_NDCG,
-                       .gradients = booster->slopes.gradients,
-                       .pulls = ALLOCATE(device, double, training->targets.rows),
-                       .results = booster->slopes.group_factors};
-    bool done = ranking.pulls && dataset_rank(training, &ranking) &&
+                       .weighs_by_ndcg = booster->gradient_pass.loss == LOSS_NDCG,
+                       .gradients = booster->gradient_pass.gradients,
+                       .lambda_sums = ALLOCATE(device, double, training->targets.rows),
+                       .results = booster->gradient_pass.group_factors};
+    bool done = ranking.lambda_sums && dataset_rank(training, &ranking) &&
                 RUN_PASS(device, sum_pairs, &ranking, training->targets.rows) &&
                 RUN_PASS(device, scale_groups, &ranking, training->groups.count);
-    RELEASE(device, ranking.pulls, ranking.order);
+    RELEASE(device, ranking.lambda_sums, ranking.order);
     return done;
 }
 
 bool gradients_begin_round(Booster *booster)
 {
-    const Slopes *slopes = &booster->slopes;
-    if (booster->model->objective->purpose == FOR_RANKING)
+    const GradientPass *gradient_pass = &booster->gradient_pass;
+    if (booster->model->objective->task == TASK_RANKING)
         return sum_ranking_pairs(booster);
-    return !slopes->normalizers ||
-           RUN_PASS(booster->device, take_normalizer, slopes, slopes->targets.rows);
+    return !gradient_pass->normalizers || RUN_PASS(booster->device, compute_normalizer,
+                                                   gradient_pass, gradient_pass->targets.rows);
 }
 
 /* A power of two, so that whole numbers and halves stay exact. */
@@ -67,41 +81,41 @@ static double scale_for(uint64_t largest_bits, int bits)
 static int bits_for_next(int bits, int64_t magnitude, double rows, int typical_bits)
 {
     int wanted = bits + typical_bits - bit_length((uint64_t)((double)magnitude / rows) + 1);
-    return LESSER(GREATER(wanted, typical_bits), MOST_BITS);
+    return LESSER(GREATER(wanted, typical_bits), MAX_BITS);
 }
 
 bool gradients_take(Booster *booster, uint32_t output, double share, Rules *rules, Sum *total)
 {
     Workspace *device = booster->device;
-    Slopes *slopes = &booster->slopes;
-    size_t rows = slopes->targets.rows;
-    slopes->output = output;
-    slopes->seed = ~rules->seed;
-    slopes->draws_below = draws_for_share(share);
-    GradientTally tally;
-    if (!workspace_zero(device, slopes->tally, sizeof tally) ||
-        !RUN_PASS(device, take_slopes, slopes, rows) ||
-        !workspace_copy(device, &tally, slopes->tally, sizeof tally))
+    GradientPass *gradient_pass = &booster->gradient_pass;
+    size_t rows = gradient_pass->targets.rows;
+    gradient_pass->output = output;
+    gradient_pass->seed = ~rules->seed;
+    gradient_pass->draws_below = draws_for_share(share);
+    GradientTotals totals;
+    if (!workspace_zero(device, gradient_pass->totals, sizeof totals) ||
+        !RUN_PASS(device, compute_gradients, gradient_pass, rows) ||
+        !workspace_copy(device, &totals, gradient_pass->totals, sizeof totals))
         return false;
-    if (GREATER(tally.largest_g, tally.largest_h) >= bits_of_float(INFINITY))
+    if (GREATER(totals.largest_g, totals.largest_h) >= bits_of_float(INFINITY))
         return monitor_refuse(
             booster->monitor, SQLSTATE_OUT_OF_RANGE,
             "Lower eta, raise lambda, set max_delta_step, or scale the labels and weights down.",
             "the gradients overflowed at tree %u", booster->model->tree_count + 1);
-    slopes->g_scale = scale_for(tally.largest_g, booster->g_bits);
-    slopes->h_scale = scale_for(tally.largest_h, booster->h_bits);
-    if (!RUN_PASS(device, fix_slopes, slopes, rows) ||
-        !workspace_copy(device, &tally, slopes->tally, sizeof tally))
+    gradient_pass->g_scale = scale_for(totals.largest_g, booster->g_bits);
+    gradient_pass->h_scale = scale_for(totals.largest_h, booster->h_bits);
+    if (!RUN_PASS(device, quantize_gradients, gradient_pass, rows) ||
+        !workspace_copy(device, &totals, gradient_pass->totals, sizeof totals))
         return false;
     booster->g_bits =
-        bits_for_next(booster->g_bits, tally.g_magnitude, share * (double)rows, TYPICAL_G_BITS);
+        bits_for_next(booster->g_bits, totals.g_magnitude, share * (double)rows, TYPICAL_G_BITS);
     booster->h_bits =
-        bits_for_next(booster->h_bits, tally.total.h, share * (double)rows, TYPICAL_H_BITS);
-    rules->g_unit = 1 / slopes->g_scale;
-    rules->h_unit = 1 / slopes->h_scale;
-    rules->key_scale = slopes->g_scale * slopes->g_scale * rules->h_unit;
+        bits_for_next(booster->h_bits, totals.total.h, share * (double)rows, TYPICAL_H_BITS);
+    rules->g_unit = 1 / gradient_pass->g_scale;
+    rules->h_unit = 1 / gradient_pass->h_scale;
+    rules->key_scale = gradient_pass->g_scale * gradient_pass->g_scale * rules->h_unit;
     rules->least_h = (int64_t)LESSER(
-        GREATER(ceil(booster->asked->min_child_weight * slopes->h_scale), 1), 0x1p62);
-    *total = tally.total;
+        GREATER(ceil(booster->asked->min_child_weight * gradient_pass->h_scale), 1), 0x1p62);
+    *total = totals.total;
     return true;
 }

@@ -1,11 +1,21 @@
 /*
- * Growing trees over sorted attribute lists: Wen, He, Kotagiri, Lu and Shi, "Efficient Gradient
- * Boosted Decision Tree Training on GPUs", 2018.
+ * Grows trees by the exact greedy method, which tries every boundary between two values of a
+ * feature. It follows Wen, He, Kotagiri, Lu and Shi, "Efficient Gradient Boosted Decision Tree
+ * Training on GPUs" (2018).
  *
- * Each feature keeps only its present values, sorted once. A segment is one feature in one node,
- * and equal values in it are a run, stored once. A level sums each run's gradients, scans them,
- * and scores every boundary between runs. A stable partition then keeps the children sorted, and
- * runs are split as they are, without being expanded. Only live nodes' segments are kept.
+ * Each feature keeps a list of only its present values, called entries, which is sorted once. A
+ * segment is one feature's entries in one node. Equal values in a segment are a run, and are stored
+ * once where that saves time. Each level takes these steps:
+ *
+ * 1. Sum the gradients of each run, and take one prefix sum over all runs. The sum on the left of
+ *    any boundary is then a difference of two of those.
+ * 2. Score every boundary between runs, and give each node its best split.
+ * 3. Partition the entries stably, so that the children's segments are still sorted. Runs are split
+ *    without being expanded, and the entries of leaves are dropped.
+ *
+ * Every pass is over all the entries, runs or segments of a level, so the work is even however
+ * large or small the nodes are. The sums are integers, so they do not depend on how that work is
+ * divided.
  *
  * With bins in place of values, the same steps give the histogram method for sparse data.
  */
@@ -18,40 +28,40 @@
 /* Up to this many categories, comparing each with all is quicker than a sort's many passes. */
 #define FEW_CATEGORIES 64
 
-typedef struct ListRoom {
+typedef struct ListScratch {
     Scratch rows;
     Scratch run_begin;
     Scratch run_rank;
     Scratch run_segment;
     Scratch segments;
-} ListRoom;
+} ListScratch;
 
-typedef struct CategoryRoom {
+typedef struct CategoryScratch {
     Scratch first;
     Scratch choices;
     Scratch segments;
     Scratch runs;
-    Scratch pulls;
+    Scratch ratios;
     Scratch order;
     Scratch before;
-} CategoryRoom;
+} CategoryScratch;
 
 typedef struct ListGrower {
     Grower grower;
-    Soil soil;
+    GrowerSetup setup;
     Workspace *device;
     Lists root;
     const double *distinct;
     uint32_t *node_of_row;
     uint8_t *side_of_row;
-    ListRoom rooms[2];
+    ListScratch list_scratch[2];
     Scratch sums;
     Scratch slots[3];
     Scratch nodes;
     Scratch host_nodes;
     uint32_t most_categories; /* of any feature */
     uint32_t set_words;
-    CategoryRoom category_room;
+    CategoryScratch category_scratch;
     Scratch sets;
     Scratch host_sets;
 } ListGrower;
@@ -59,19 +69,19 @@ typedef struct ListGrower {
 static bool list_categories(ListGrower *self, ListLevel *level, uint32_t *items)
 {
     Workspace *device = self->device;
-    CategoryRoom *room = &self->category_room;
+    CategoryScratch *scratch = &self->category_scratch;
     CategorySets *sets = &level->sets;
     size_t segments = level->lists.segment_count;
-    sets->first = SCRATCH(device, &room->first, uint32_t, segments + 1);
-    sets->choices = SCRATCH(device, &room->choices, SetChoice, segments);
+    sets->first = SCRATCH(device, &scratch->first, uint32_t, segments + 1);
+    sets->choices = SCRATCH(device, &scratch->choices, SetChoice, segments);
     if (!sets->first || !sets->choices || !RUN_PASS(device, count_categories, level, segments) ||
         (segments > 0 && !workspace_accumulate(device, sets->first, segments + 1, items)))
         return false;
-    sets->segments = SCRATCH(device, &room->segments, uint32_t, *items);
-    sets->runs = SCRATCH(device, &room->runs, RunRange, *items);
-    sets->pulls = SCRATCH(device, &room->pulls, double, *items);
-    sets->order = SCRATCH(device, &room->order, uint32_t, *items);
-    sets->before = SCRATCH(device, &room->before, Sum, *items + 1);
+    sets->segments = SCRATCH(device, &scratch->segments, uint32_t, *items);
+    sets->runs = SCRATCH(device, &scratch->runs, RunRange, *items);
+    sets->ratios = SCRATCH(device, &scratch->ratios, double, *items);
+    sets->order = SCRATCH(device, &scratch->order, uint32_t, *items);
+    sets->before = SCRATCH(device, &scratch->before, Sum, *items + 1);
     return monitor_running(workspace_monitor(device)) &&
            RUN_PASS(device, list_category, level, *items);
 }
@@ -82,7 +92,8 @@ static bool rank_categories(ListGrower *self, const ListLevel *level, uint32_t i
     const CategorySets *sets = &level->sets;
     if (self->most_categories <= FEW_CATEGORIES)
         return RUN_PASS(device, rank_by_counting, level, items);
-    Ordering ordering = {sets->pulls, 1, sets->segments, .group_count = level->lists.segment_count};
+    Ordering ordering = {sets->ratios, 1, sets->segments,
+                         .group_count = level->lists.segment_count};
     bool done = order_items(device, &ordering, items) &&
                 workspace_copy(device, sets->order, ordering.order, items * sizeof *sets->order);
     RELEASE(device, ordering.keys, ordering.order);
@@ -102,16 +113,16 @@ static bool find_sets(ListGrower *self, ListLevel *level)
         !list_categories(self, level, &items))
         return false;
     return items == 0 ||
-           (rank_categories(self, level, items) && RUN_PASS(device, weigh_category, level, items) &&
+           (rank_categories(self, level, items) && RUN_PASS(device, sum_category, level, items) &&
             workspace_accumulate_pairs(device, &sets->before->g, items + 1) &&
             RUN_PASS(device, score_category, level, items) &&
-            RUN_PASS(device, join_set, level, items));
+            RUN_PASS(device, add_to_set, level, items));
 }
 
 static bool download_sets(ListGrower *self, const ListLevel *level)
 {
     size_t bytes = sizeof(uint32_t) * level->end_node * self->set_words;
-    void *sets = workspace_scratch(self->soil.assignment->host, &self->host_sets, bytes);
+    void *sets = workspace_scratch(self->setup.assignment->host, &self->host_sets, bytes);
     return sets && workspace_copy(self->device, sets, level->sets.of_node, bytes);
 }
 
@@ -128,7 +139,7 @@ static bool find_splits(ListGrower *self, ListLevel *level)
            workspace_accumulate_pairs(device, &level->before->g, sums) &&
            RUN_PASS(device, score_runs, level, lists->run_count) &&
            (!self->most_categories || find_sets(self, level)) &&
-           RUN_PASS(device, adopt_best, level, level->end_node - level->first_node);
+           RUN_PASS(device, make_best_split, level, level->end_node - level->first_node);
 }
 
 /* The host gives the level its children, and the device sends the rows to them. */
@@ -138,7 +149,7 @@ static bool branch(ListGrower *self, ListLevel *level, GrownTree *tree)
     size_t first = level->first_node;
     size_t most = level->end_node + 2 * (level->end_node - first);
     GrownNode *nodes = tree->nodes =
-        EXTEND(self->soil.assignment->host, &self->host_nodes, GrownNode, first, most);
+        EXTEND(self->setup.assignment->host, &self->host_nodes, GrownNode, first, most);
     if (!nodes || !workspace_copy(device, nodes + first, level->nodes + first,
                                   (level->end_node - first) * sizeof *nodes))
         return false;
@@ -154,17 +165,17 @@ static bool branch(ListGrower *self, ListLevel *level, GrownTree *tree)
     return level->nodes &&
            workspace_copy(device, level->nodes + first, nodes + first,
                           (tree->count - first) * sizeof *nodes) &&
-           RUN_PASS(device, send_rows, level, self->soil.dataset->targets.rows) &&
-           RUN_PASS(device, divert_rows, level, diverted);
+           RUN_PASS(device, send_rows_by_default, level, self->setup.dataset->targets.rows) &&
+           RUN_PASS(device, send_other_rows, level, diverted);
 }
 
 typedef bool (*Flagging)(Workspace *workspace, const ListLevel *level, size_t count);
 
-static bool number_slots(ListGrower *self, ListLevel *level, Slots *slots, Scratch *room,
+static bool number_slots(ListGrower *self, ListLevel *level, Slots *slots, Scratch *scratch,
                          uint32_t items, Flagging flag, uint32_t *used)
 {
     size_t words = slots->words = items / 32 + 1;
-    if (!(slots->used = SCRATCH(self->device, room, uint32_t, 4 * words + 1)))
+    if (!(slots->used = SCRATCH(self->device, scratch, uint32_t, 4 * words + 1)))
         return false;
     slots->before = slots->used + 2 * words;
     return flag(self->device, level, 32 * words) &&
@@ -187,13 +198,14 @@ static bool partition(ListGrower *self, ListLevel *level)
         !number_slots(self, level, &level->segment_slots, &self->slots[2], lists->segment_count,
                       ON_DEVICE(device, flag_segments), &next->segment_count))
         return false;
-    ListRoom *room = &self->rooms[level->depth % 2];
-    next->rows = SCRATCH(device, &room->rows, uint32_t, self->root.entry_count);
-    next->run_begin =
-        lists->run_begin ? SCRATCH(device, &room->run_begin, uint32_t, next->run_count + 1) : NULL;
-    next->run_rank = SCRATCH(device, &room->run_rank, uint32_t, next->run_count);
-    next->run_segment = SCRATCH(device, &room->run_segment, uint32_t, next->run_count);
-    next->segments = SCRATCH(device, &room->segments, Segment, next->segment_count + 1);
+    ListScratch *scratch = &self->list_scratch[level->depth % 2];
+    next->rows = SCRATCH(device, &scratch->rows, uint32_t, self->root.entry_count);
+    next->run_begin = lists->run_begin
+                          ? SCRATCH(device, &scratch->run_begin, uint32_t, next->run_count + 1)
+                          : NULL;
+    next->run_rank = SCRATCH(device, &scratch->run_rank, uint32_t, next->run_count);
+    next->run_segment = SCRATCH(device, &scratch->run_segment, uint32_t, next->run_count);
+    next->segments = SCRATCH(device, &scratch->segments, Segment, next->segment_count + 1);
     if (!monitor_running(workspace_monitor(device)) ||
         !RUN_PASS(device, move_entries, level, lists->entry_count) ||
         (lists->run_begin && !RUN_PASS(device, move_runs, level, lists->run_count)) ||
@@ -207,11 +219,11 @@ static bool grow(Grower *grower, const Rules *rules, const GrownNode *root, Grow
 {
     ListGrower *self = (ListGrower *)grower;
     Workspace *device = self->device;
-    size_t rows = self->soil.dataset->targets.rows;
+    size_t rows = self->setup.dataset->targets.rows;
     ListLevel level = {.rules = *rules,
                        .end_node = tree->count = 1,
                        .nodes = EXTEND(device, &self->nodes, GrownNode, 0, 1),
-                       .gradients = self->soil.gradients,
+                       .gradients = self->setup.gradients,
                        .distinct = self->distinct,
                        .node_of_row = self->node_of_row,
                        .side_of_row = self->side_of_row,
@@ -222,8 +234,8 @@ static bool grow(Grower *grower, const Rules *rules, const GrownNode *root, Grow
     for (;; level.depth++) {
         if (!find_splits(self, &level) || !branch(self, &level, tree))
             return false;
-        if (tree->count == level.end_node || level.depth + 1 == self->soil.max_depth)
-            return RUN_PASS(device, settle_row, &level, rows) && download_sets(self, &level);
+        if (tree->count == level.end_node || level.depth + 1 == self->setup.max_depth)
+            return RUN_PASS(device, record_leaf, &level, rows) && download_sets(self, &level);
         if (!partition(self, &level))
             return false;
         level.first_node = level.end_node;
@@ -231,33 +243,33 @@ static bool grow(Grower *grower, const Rules *rules, const GrownNode *root, Grow
     }
 }
 
-static void describe(const Grower *grower, const Split *split, Question *question)
+static void describe(const Grower *grower, const Split *split, SplitCondition *condition)
 {
     const ListGrower *self = (const ListGrower *)grower;
-    const Soil *soil = &self->soil;
-    const Field *field = table_field(soil->table, question->feature = split->column);
+    const GrowerSetup *setup = &self->setup;
+    const Field *field = table_field(setup->table, condition->feature = split->column);
     double below = split->between.below;
     if (field_is_categorical(field->kind)) {
         const uint32_t *sets = self->host_sets.memory;
-        memcpy(question->set, sets + (size_t)split->position * self->set_words,
+        memcpy(condition->set, sets + (size_t)split->position * self->set_words,
                self->set_words * sizeof *sets);
     } else {
-        question->threshold = isnan(below) ? BELOW_EVERYTHING
-                              : soil->cuts
-                                  ? cut_after(soil->cuts, split->column, (uint32_t)below + 1)
-                                  : threshold_between(below, split->between.above);
+        condition->threshold = isnan(below) ? BELOW_EVERYTHING
+                               : setup->cuts
+                                   ? cut_after(setup->cuts, split->column, (uint32_t)below + 1)
+                                   : threshold_between(below, split->between.above);
     }
 }
 
 static bool encode_root(ListGrower *self, Encoding *encoding, Compression compression)
 {
     Workspace *device = self->device;
-    uint32_t features = self->soil.table->features.count;
+    uint32_t features = self->setup.table->features.count;
     uint32_t entries = encoding->sorted.count;
     uint32_t distinct = 0;
     encoding->distinct_through = ALLOCATE(device, uint32_t, entries);
     if (!encoding->distinct_through ||
-        (self->soil.cuts && !RUN_PASS(device, bin_entry, encoding, entries)) ||
+        (self->setup.cuts && !RUN_PASS(device, bin_entry, encoding, entries)) ||
         !RUN_PASS(device, flag_distinct, encoding, entries) ||
         (entries > 0 &&
          !workspace_accumulate(device, encoding->distinct_through, entries, &distinct)))
@@ -265,7 +277,7 @@ static bool encode_root(ListGrower *self, Encoding *encoding, Compression compre
     bool compresses = compression == COMPRESS_ALWAYS ||
                       (compression == COMPRESS_AUTO && entries / WORTHWHILE_RUN_LENGTH >= distinct);
     uint32_t runs = compresses ? distinct : entries;
-    assignment_set_detail(self->soil.assignment, "runs", runs);
+    assignment_set_detail(self->setup.assignment, "runs", runs);
     self->distinct = encoding->distinct = ALLOCATE(device, double, distinct);
     self->root = encoding->lists = (Lists){entries,
                                            runs,
@@ -280,23 +292,23 @@ static bool encode_root(ListGrower *self, Encoding *encoding, Compression compre
            RUN_PASS(device, encode_feature, encoding, features + 1);
 }
 
-Grower *list_grower(const Soil *soil, Compression compression)
+Grower *list_grower(const GrowerSetup *setup, Compression compression)
 {
-    Workspace *device = soil->assignment->device;
-    const Dataset *dataset = soil->dataset;
-    ListGrower *self = ALLOCATE(soil->assignment->host, ListGrower, 1);
+    Workspace *device = setup->assignment->device;
+    const Dataset *dataset = setup->dataset;
+    ListGrower *self = ALLOCATE(setup->assignment->host, ListGrower, 1);
     if (!self)
         return NULL;
-    *self = (ListGrower){{grow, describe}, *soil, .device = device};
-    Encoding encoding = {.bounds = soil->cuts ? soil->cuts->on_device : (Bounds){0},
-                         .traits = soil->traits};
-    if (!sort_values(dataset->input, &dataset->values, soil->table->features.count, 1,
+    *self = (ListGrower){{grow, describe}, *setup, .device = device};
+    Encoding encoding = {.bounds = setup->cuts ? setup->cuts->on_device : (Bounds){0},
+                         .feature_info = setup->feature_info};
+    if (!sort_values(dataset->input, &dataset->values, setup->table->features.count, 1,
                      &encoding.sorted) ||
         !encode_root(self, &encoding, compression))
         return NULL;
     RELEASE(device, encoding.sorted.first, encoding.sorted.values, encoding.sorted.features,
             encoding.distinct_through);
-    const Model *model = &soil->table->model;
+    const Model *model = &setup->table->model;
     for (const Field *field = model->fields; field < model->fields + model->field_count; field++)
         self->most_categories = GREATER(self->most_categories, field->categories.count);
     self->set_words = divide_up(self->most_categories, 32);

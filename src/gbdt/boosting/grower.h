@@ -6,16 +6,16 @@
 
 #define MAX_SET_WORDS ((MAX_CATEGORIES + 31) / 32)
 
-/* What a grower is made from. It needs none of the rows' values afterwards. */
-typedef struct Soil {
+/* What a grower is made from. Once made, it does not need the dataset's feature values. */
+typedef struct GrowerSetup {
     Assignment *assignment;
     const Table *table;
     const Dataset *dataset;
-    const Trait *traits; /* on the device */
-    const Cuts *cuts;    /* NULL for exact splits */
+    const FeatureInfo *feature_info; /* on the device */
+    const Cuts *cuts;                /* NULL for exact splits */
     Gradient *gradients;
     uint32_t max_depth;
-} Soil;
+} GrowerSetup;
 
 /* In host memory, until the next tree is grown. */
 typedef struct GrownTree {
@@ -23,20 +23,20 @@ typedef struct GrownTree {
     uint32_t count;
 } GrownTree;
 
-/* A split in a model's terms, but for the feature's number. */
-typedef struct Question {
+/* A split as a model stores it, except that the feature is still numbered as in training. */
+typedef struct SplitCondition {
     uint32_t feature;
     Threshold threshold;
     uint32_t set[MAX_SET_WORDS];
-} Question;
+} SplitCondition;
 
 typedef struct Grower Grower;
 struct Grower {
     /* Leaves each row's leaf in place of its gradient. */
     bool (*grow)(Grower *grower, const Rules *rules, const GrownNode *root, GrownTree *tree);
-    /* The question is all zeros at first. */
-    void (*describe)(const Grower *grower, const Split *split, Question *question);
+    /* Fills in the condition, whose set must be empty at first. */
+    void (*describe)(const Grower *grower, const Split *split, SplitCondition *condition);
 };
 
-Grower *histogram_grower(const Soil *soil, const BinnedMatrix *binned);
-Grower *list_grower(const Soil *soil, Compression compression);
+Grower *histogram_grower(const GrowerSetup *setup, const BinnedMatrix *binned);
+Grower *list_grower(const GrowerSetup *setup, Compression compression);

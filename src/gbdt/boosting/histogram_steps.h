@@ -1,5 +1,4 @@
-/* What both devices share in growing a tree from histograms. grow_histograms.c explains the method.
- */
+/* The steps of the histogram method that both devices share. grow_histograms.c explains it. */
 #pragma once
 
 #include "common/ordering.h"
@@ -7,7 +6,7 @@
 #include "gbdt/boosting/category_split.h"
 
 /* One batch of one level's nodes. How many there are is known only on the device. */
-typedef struct Growth {
+typedef struct HistogramLevel {
     Rules rules;
     Bins bins;
     Gradient *gradients;
@@ -22,32 +21,32 @@ typedef struct Growth {
     Sum *histograms;    /* for the batch */
     const Sum *parents; /* for the whole level above, or NULL */
     Split *candidates;  /* for each node of the batch, and each column */
-} Growth;
+} HistogramLevel;
 
 typedef struct NodeRange {
     uint32_t first;
     uint32_t end;
 } NodeRange;
 
-PORTABLE NodeRange batch_nodes(const Growth *growth)
+PORTABLE NodeRange batch_nodes(const HistogramLevel *level)
 {
-    uint32_t end = growth->level_first[growth->depth + 1];
-    uint32_t first = LESSER(growth->level_first[growth->depth] + growth->batch_first, end);
-    NodeRange range = {first, LESSER(first + growth->batch_size, end)};
+    uint32_t end = level->level_first[level->depth + 1];
+    uint32_t first = LESSER(level->level_first[level->depth] + level->batch_first, end);
+    NodeRange range = {first, LESSER(first + level->batch_size, end)};
     return range;
 }
 
-typedef struct Planting {
+typedef struct RootSetup {
     GrownNode root;
     GrownNode *nodes;
     uint32_t *level_first;
-} Planting;
+} RootSetup;
 
-PORTABLE void plant_root(const Planting *planting, size_t depth)
+PORTABLE void start_root(const RootSetup *setup, size_t depth)
 {
-    planting->level_first[depth] = depth > 0;
+    setup->level_first[depth] = depth > 0;
     if (depth == 0)
-        planting->nodes[0] = planting->root;
+        setup->nodes[0] = setup->root;
 }
 
 PORTABLE uint32_t sibling_of(uint32_t node)
@@ -56,36 +55,35 @@ PORTABLE uint32_t sibling_of(uint32_t node)
 }
 
 /* The histogram of the child with more rows is its parent's less its sibling's. */
-PORTABLE bool is_subtracted(const Growth *growth, uint32_t number)
+PORTABLE bool is_subtracted(const HistogramLevel *level, uint32_t number)
 {
-    if (!growth->parents)
+    if (!level->parents)
         return false;
-    const GrownNode *parent = &growth->nodes[growth->nodes[number].parent];
+    const GrownNode *parent = &level->nodes[level->nodes[number].parent];
     return (parent->front - parent->begin > parent->end - parent->front) ==
            (number == parent->left);
 }
 
 /* Gives a node its part of the order. Returns how many rows its histogram has to count. */
-PORTABLE uint32_t place_node(const Growth *growth, uint32_t number)
+PORTABLE uint32_t place_node(const HistogramLevel *level, uint32_t number)
 {
-    GrownNode *node = &growth->nodes[number];
-    const GrownNode *parent = &growth->nodes[node->parent];
+    GrownNode *node = &level->nodes[number];
+    const GrownNode *parent = &level->nodes[node->parent];
     bool is_left = number == parent->left;
     node->begin = node->front = number == 0 ? 0 : is_left ? parent->begin : parent->front;
-    node->end = node->back = number == 0 ? growth->bins.rows
-                             : is_left   ? parent->front
-                                         : parent->end;
-    return is_subtracted(growth, number) ? 0 : node->end - node->begin;
+    node->end = node->back = number == 0 ? level->bins.rows : is_left ? parent->front : parent->end;
+    return is_subtracted(level, number) ? 0 : node->end - node->begin;
 }
 
-PORTABLE const Sum *parent_histogram(const Growth *growth, uint32_t number)
+PORTABLE const Sum *parent_histogram(const HistogramLevel *level, uint32_t number)
 {
-    return growth->parents +
-           (growth->nodes[number].parent - growth->level_first[growth->depth - 1]) *
-               growth->bins.slot_count;
+    return level->parents + (level->nodes[number].parent - level->level_first[level->depth - 1]) *
+                                level->bins.slot_count;
 }
 
-/* Whether the category of this rank proposed the key, and so can make the split. */
+/*
+ * Whether the key was made for the category of this rank, whose thread then has the split's sums.
+ */
 PORTABLE bool proposed(uint64_t key, uint32_t count, uint32_t rank)
 {
     return key_position(key) % count == rank;
@@ -101,20 +99,21 @@ PORTABLE Split category_split(const Rules *rules, const GrownNode *node, uint32_
 }
 
 /* `place` is the node's within the batch. */
-PORTABLE void propose(const Growth *growth, uint32_t number, uint32_t place, uint32_t column,
-                      Split split)
+PORTABLE void propose_split(const HistogramLevel *level, uint32_t number, uint32_t place,
+                            uint32_t column, Split split)
 {
     split.column = column;
-    growth->candidates[(size_t)place * growth->bins.column_count + column] = split;
-    atomic_raise64(&growth->nodes[number].best, split_key(&growth->rules, split.gain, column));
+    level->candidates[(size_t)place * level->bins.column_count + column] = split;
+    atomic_raise64(&level->nodes[number].best, split_key(&level->rules, split.gain, column));
 }
 
-PORTABLE void adopt_candidate(const Growth *growth, uint32_t number, uint32_t place, uint32_t left)
+PORTABLE void apply_best_split(const HistogramLevel *level, uint32_t number, uint32_t place,
+                               uint32_t left)
 {
-    GrownNode *node = &growth->nodes[number];
+    GrownNode *node = &level->nodes[number];
     node->split =
-        growth->candidates[(size_t)place * growth->bins.column_count + ~(uint32_t)node->best];
-    node_branch(&growth->rules, growth->nodes, number, left);
+        level->candidates[(size_t)place * level->bins.column_count + ~(uint32_t)node->best];
+    node_branch(&level->rules, level->nodes, number, left);
 }
 
 /* Which of a column's bins go right, as one table for numbers and categories alike. */

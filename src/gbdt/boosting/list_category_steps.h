@@ -6,15 +6,15 @@
 
 #include "gbdt/boosting/list_steps.h"
 
-/* Some items may be left over, and are ranked last. */
+/* Counts an upper bound. The items that turn out to be empty are ranked last. */
 PORTABLE void count_categories(const ListLevel *level, size_t number)
 {
     const Segment *segment = &level->lists.segments[number];
-    Trait trait = level->rules.traits[segment->feature];
-    bool is_tried = trait.is_category && feature_is_sampled(&level->rules, segment->feature,
-                                                            level->depth, segment->node);
+    FeatureInfo info = level->rules.feature_info[segment->feature];
+    bool is_tried = info.is_category && feature_is_sampled(&level->rules, segment->feature,
+                                                           level->depth, segment->node);
     level->sets.first[number + 1] =
-        is_tried ? LESSER(segment[1].first_run - segment->first_run, trait.category_count) : 0;
+        is_tried ? LESSER(segment[1].first_run - segment->first_run, info.category_count) : 0;
     if (number == 0)
         level->sets.first[0] = 0;
     SetChoice none = {0, 0};
@@ -30,7 +30,7 @@ PORTABLE RunRange runs_of_item(const ListLevel *level, const Segment *segment, u
         return runs;
     const uint32_t *ranks = level->lists.run_rank + first;
     uint32_t count = segment[1].first_run - first;
-    if (count > level->rules.traits[segment->feature].category_count) {
+    if (count > level->rules.feature_info[segment->feature].category_count) {
         runs.begin = first + first_not_below(ranks, count, ranks[0] + item);
         runs.end = first + first_not_below(ranks, count, ranks[0] + item + 1);
     } else if (item > 0 && ranks[item] == ranks[item - 1]) {
@@ -49,7 +49,7 @@ PORTABLE void list_category(const ListLevel *level, size_t item)
     RunRange runs = sets->runs[item] =
         runs_of_item(level, &level->lists.segments[number], (uint32_t)item - sets->first[number]);
     Sum sum = sum_between(level, runs.begin, runs.end);
-    sets->pulls[item] = sum.h ? category_pull(&level->rules, sum) : INFINITY;
+    sets->ratios[item] = sum.h ? category_ratio(&level->rules, sum) : INFINITY;
 }
 
 /* In place of a sort, where segments have few items. */
@@ -57,14 +57,14 @@ PORTABLE void rank_by_counting(const ListLevel *level, size_t item)
 {
     const CategorySets *sets = &level->sets;
     const uint32_t *first = sets->first + sets->segments[item];
-    double pull = sets->pulls[item];
+    double ratio = sets->ratios[item];
     uint32_t place = first[0];
     for (uint32_t other = first[0]; other < first[1]; other++)
-        place += (sets->pulls[other] < pull) | ((sets->pulls[other] == pull) & (other < item));
+        place += (sets->ratios[other] < ratio) | ((sets->ratios[other] == ratio) & (other < item));
     sets->order[place] = (uint32_t)item;
 }
 
-PORTABLE void weigh_category(const ListLevel *level, size_t place)
+PORTABLE void sum_category(const ListLevel *level, size_t place)
 {
     const CategorySets *sets = &level->sets;
     RunRange runs = sets->runs[sets->order[place]];
@@ -74,7 +74,7 @@ PORTABLE void weigh_category(const ListLevel *level, size_t place)
         sets->before[0] = none;
     uint32_t number = sets->segments[place];
     if (sum.h &&
-        (place + 1 == sets->first[number + 1] || isinf(sets->pulls[sets->order[place + 1]])))
+        (place + 1 == sets->first[number + 1] || isinf(sets->ratios[sets->order[place + 1]])))
         sets->choices[number].count = (uint32_t)place + 1 - sets->first[number];
 }
 
@@ -99,7 +99,7 @@ PORTABLE void score_category(const ListLevel *level, size_t place)
 }
 
 /* Fills the sets, which are empty at first, of the nodes whose best split is one. */
-PORTABLE void join_set(const ListLevel *level, size_t place)
+PORTABLE void add_to_set(const ListLevel *level, size_t place)
 {
     const CategorySets *sets = &level->sets;
     uint32_t number = sets->segments[place];

@@ -3,8 +3,11 @@
 
 #include "gbdt/boosting/list_steps.h"
 
-/* Every row goes the way of the missing ones, until divert_rows says otherwise. */
-PORTABLE void send_rows(const ListLevel *level, Span span)
+/*
+ * The lists have no entries for missing values. So every row is first sent the way that those go,
+ * and send_other_rows then corrects the rows whose entries are on the other side.
+ */
+PORTABLE void send_rows_by_default(const ListLevel *level, Span span)
 {
     FOR_EACH_IN_SPAN (row, span) {
         const GrownNode *node = &level->nodes[level->node_of_row[row]];
@@ -23,7 +26,7 @@ PORTABLE bool is_in_nodes_set(const ListLevel *level, const GrownNode *node, uin
            1;
 }
 
-PORTABLE void divert_rows(const ListLevel *level, Span span)
+PORTABLE void send_other_rows(const ListLevel *level, Span span)
 {
     const GrownNode *node =
         level->nodes + node_with_item(level->nodes, level->first_node, level->end_node, span.begin);
@@ -31,7 +34,7 @@ PORTABLE void divert_rows(const ListLevel *level, Span span)
         while (node->work_end <= item)
             node++;
         uint32_t entry = node->end - (node->work_end - (uint32_t)item);
-        if (level->rules.traits[node->split.column].is_category &&
+        if (level->rules.feature_info[node->split.column].is_category &&
             !is_in_nodes_set(level, node, entry))
             continue;
         uint32_t row = level->lists.rows[entry];
@@ -40,7 +43,7 @@ PORTABLE void divert_rows(const ListLevel *level, Span span)
     }
 }
 
-PORTABLE void settle_row(const ListLevel *level, size_t row)
+PORTABLE void record_leaf(const ListLevel *level, size_t row)
 {
     level->gradients[row].leaf = level->node_of_row[row];
 }

@@ -34,8 +34,8 @@ PORTABLE void score_segment(const ListLevel *level, const Segment *segment, uint
 {
     const Lists *lists = &level->lists;
     const Rules *rules = &level->rules;
-    Trait trait = rules->traits[segment->feature];
-    if (trait.is_category ||
+    FeatureInfo info = rules->feature_info[segment->feature];
+    if (info.is_category ||
         !feature_is_sampled(rules, segment->feature, level->depth, segment->node))
         return;
     const GrownNode node = node_to_score(&level->nodes[segment->node]);
@@ -47,7 +47,7 @@ PORTABLE void score_segment(const ListLevel *level, const Segment *segment, uint
             lists->run_rank[run] == lists->run_rank[run - 1])
             continue;
         uint64_t key = boundary_key(rules, &node, sum_minus(level->before[run], origin), present,
-                                    trait.direction, run);
+                                    info.direction, run);
         best = GREATER(best, key);
     }
     if (best)
@@ -63,7 +63,7 @@ PORTABLE void score_runs(const ListLevel *level, Span span)
     }
 }
 
-PORTABLE void adopt_best(const ListLevel *level, size_t place)
+PORTABLE void make_best_split(const ListLevel *level, size_t place)
 {
     const Lists *lists = &level->lists;
     size_t number = level->first_node + place;
@@ -74,11 +74,11 @@ PORTABLE void adopt_best(const ListLevel *level, size_t place)
     const Segment *segment = &lists->segments[lists->run_segment[run]];
     uint32_t first = segment->first_run;
     uint32_t end = segment[1].first_run;
-    Trait trait = level->rules.traits[segment->feature];
-    node->split = trait.is_category
+    FeatureInfo info = level->rules.feature_info[segment->feature];
+    node->split = info.is_category
                       ? set_split(level, node, lists->run_segment[run])
                       : boundary_split(&level->rules, node, sum_between(level, first, run),
-                                       sum_between(level, first, end), trait.direction, node->best);
+                                       sum_between(level, first, end), info.direction, node->best);
     node->split.column = segment->feature;
     node->split.position = (uint32_t)number;
     node->split.between.below = run > first ? level->distinct[lists->run_rank[run - 1]] : NAN;

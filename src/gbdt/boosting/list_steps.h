@@ -38,7 +38,7 @@ PORTABLE uint32_t run_of_entry(const Lists *lists, uint32_t entry)
 typedef struct Encoding {
     SortedValues sorted;
     Bounds bounds; /* optional: the values become their bins */
-    const Trait *traits;
+    const FeatureInfo *feature_info;
     uint32_t *distinct_through; /* for each entry */
     double *distinct;
     Lists lists;
@@ -47,7 +47,7 @@ typedef struct Encoding {
 PORTABLE void bin_entry(const Encoding *encoding, size_t entry)
 {
     uint32_t feature = encoding->sorted.features[entry];
-    if (encoding->traits[feature].is_category)
+    if (encoding->feature_info[feature].is_category)
         return;
     uint32_t bin;
     find_bins(&encoding->bounds, feature, &encoding->sorted.values[entry], 1, &bin);
@@ -92,8 +92,9 @@ PORTABLE void encode_feature(const Encoding *encoding, size_t feature)
 }
 
 /*
- * Two slots for each item, one in each child. The used ones are numbered, all the left ones first,
- * by a scan over the counts of their bits.
+ * A stable partition. Each item has a slot in each child, and a bit says whether it uses it. A
+ * prefix sum of the bits numbers the used slots, all the left ones first, which gives the new
+ * places.
  */
 typedef struct Slots {
     uint32_t words; /* on each side; there is always a slot for the end */
@@ -112,7 +113,9 @@ PORTABLE uint32_t slot_number(const Slots *slots, int side, size_t item)
     return slots->before[word] + count_bits(slots->used[word] & ((1U << item % 32) - 1));
 }
 
-/* For every item of whole words: by a warp together, or in order, with `words` to gather them in.
+/*
+ * Records which slots an item uses. It must be called for all 32 items of a word: on a GPU by a
+ * whole warp, and on a CPU in order, with `words` gathering the bits.
  */
 PORTABLE void slots_use(const Slots *slots, size_t item, bool left, bool right, uint32_t *words)
 {
@@ -155,8 +158,8 @@ typedef struct CategorySets {
     SetChoice *choices; /* for each segment */
     uint32_t *segments; /* these three for each item */
     RunRange *runs;
-    double *pulls;
-    uint32_t *order; /* the items, by segment and then by pull */
+    double *ratios;
+    uint32_t *order; /* the items, by segment and then by ratio */
     Sum *before;     /* for each place in that order, and the end */
     uint32_t words;
     uint32_t *of_node; /* so many words each */

@@ -11,7 +11,7 @@ PORTABLE Margins margins_of(const Targets *targets, size_t row)
     return margins;
 }
 
-/* Adds trees to the margins, which lie an output after another. */
+/* The arguments for adding the predictions of some trees to the margins. */
 typedef struct Prediction {
     Values source;
     uint32_t feature_count;
@@ -31,14 +31,14 @@ PORTABLE void fill_values(const Fill *fill, size_t item)
     fill->values[item] = fill->value;
 }
 
-typedef struct GradientTally {
+typedef struct GradientTotals {
     uint64_t largest_g; /* the bits of a float */
     uint64_t largest_h;
     int64_t g_magnitude;
     Sum total;
-} GradientTally;
+} GradientTotals;
 
-typedef struct Slopes {
+typedef struct GradientPass {
     Targets targets;
     Loss loss;
     double parameter; /* of the objective; for Poisson, the factor that damps its steps */
@@ -52,121 +52,123 @@ typedef struct Slopes {
     double g_scale;
     double h_scale;
     Gradient *gradients;
-    GradientTally *tally;
-} Slopes;
+    GradientTotals *totals;
+} GradientPass;
 
-PORTABLE void take_normalizer(const Slopes *slopes, size_t row)
+PORTABLE void compute_normalizer(const GradientPass *pass, size_t row)
 {
-    slopes->normalizers[row] = softmax_normalizer(margins_of(&slopes->targets, row));
+    pass->normalizers[row] = softmax_normalizer(margins_of(&pass->targets, row));
 }
 
-typedef struct Slope {
+typedef struct GradientPair {
     double g;
     double h;
-} Slope;
+} GradientPair;
 
-PORTABLE Slope slope_make(double g, double h)
+PORTABLE GradientPair gradient_pair(double g, double h)
 {
-    Slope slope = {g, h};
-    return slope;
+    GradientPair pair = {g, h};
+    return pair;
 }
 
-PORTABLE Slope slope_at(const Slopes *slopes, Loss loss, size_t row)
+PORTABLE GradientPair loss_gradient(const GradientPass *pass, Loss loss, size_t row)
 {
     const double least_h = 1e-16;
-    double y = slopes->targets.labels[row];
-    double margin = slopes->targets.margins[(size_t)slopes->output * slopes->targets.rows + row];
-    double parameter = slopes->parameter;
+    double y = pass->targets.labels[row];
+    double margin = pass->targets.margins[(size_t)pass->output * pass->targets.rows + row];
+    double parameter = pass->parameter;
     switch (loss) {
     case LOSS_SQUARED:
-        return slope_make(margin - y, 1);
+        return gradient_pair(margin - y, 1);
     case LOSS_ABSOLUTE:
-        return slope_make((margin > y) - (margin < y), 1);
+        return gradient_pair((margin > y) - (margin < y), 1);
     case LOSS_QUANTILE:
-        return slope_make(margin >= y ? 1 - parameter : -parameter, 1);
+        return gradient_pair(margin >= y ? 1 - parameter : -parameter, 1);
     case LOSS_LOGISTIC: {
         double p = sigmoid(margin);
-        return slope_make(p - y, GREATER(p * (1 - p), least_h));
+        return gradient_pair(p - y, GREATER(p * (1 - p), least_h));
     }
     case LOSS_SOFTMAX: {
-        double p = repeatable_exp(margin - slopes->normalizers[row]);
-        return slope_make(p - (y == slopes->output), GREATER(2 * p * (1 - p), least_h));
+        double p = repeatable_exp(margin - pass->normalizers[row]);
+        return gradient_pair(p - (y == pass->output), GREATER(2 * p * (1 - p), least_h));
     }
     case LOSS_POISSON: {
         double mean = repeatable_exp(margin);
-        return slope_make(mean - y, mean * parameter);
+        return gradient_pair(mean - y, mean * parameter);
     }
     case LOSS_GAMMA: {
         double ratio = y * repeatable_exp(-margin);
-        return slope_make(1 - ratio, ratio);
+        return gradient_pair(1 - ratio, ratio);
     }
     case LOSS_TWEEDIE: {
-        double pull = y * repeatable_exp((1 - parameter) * margin);
-        double push = repeatable_exp((2 - parameter) * margin);
-        return slope_make(push - pull, (2 - parameter) * push - (1 - parameter) * pull);
+        double label_term = y * repeatable_exp((1 - parameter) * margin);
+        double mean_term = repeatable_exp((2 - parameter) * margin);
+        return gradient_pair(mean_term - label_term,
+                             (2 - parameter) * mean_term - (1 - parameter) * label_term);
     }
     default: {
-        double factor = slopes->group_factors[slopes->groups[row]];
-        return slope_make(slopes->gradients[row].real.g * factor,
-                          slopes->gradients[row].real.h * factor);
+        double factor = pass->group_factors[pass->groups[row]];
+        return gradient_pair(pass->gradients[row].real.g * factor,
+                             pass->gradients[row].real.h * factor);
     }
     }
 }
 
+/* Adding 1.5 * 2^52 rounds the fraction away, in a form that a CPU can vectorize. */
 PORTABLE int32_t nearest_integer(double value)
 {
     const double rounder = 0x1.8p52;
     return (int32_t)(value + rounder - rounder);
 }
 
-PORTABLE double influence_of(const Slopes *slopes, size_t row)
+PORTABLE double sampled_weight(const GradientPass *pass, size_t row)
 {
-    if (slopes->draws_below <= UINT32_MAX &&
-        random_bits(slopes->seed, row) >> 32 >= slopes->draws_below)
+    if (pass->draws_below <= UINT32_MAX && random_bits(pass->seed, row) >> 32 >= pass->draws_below)
         return 0;
-    double weight = weight_of(&slopes->targets, row);
-    return slopes->class_weights
-               ? weight * slopes->class_weights[nearest_integer(slopes->targets.labels[row])]
+    double weight = weight_of(&pass->targets, row);
+    return pass->class_weights
+               ? weight * pass->class_weights[nearest_integer(pass->targets.labels[row])]
                : weight;
 }
 
-PORTABLE void take_slopes_of(const Slopes *slopes, Span span, Loss loss, bool all_count_once)
+PORTABLE void compute_gradients_of(const GradientPass *pass, Span span, Loss loss,
+                                   bool all_count_once)
 {
     uint32_t largest_g = 0;
     uint32_t largest_h = 0;
     FOR_EACH_IN_SPAN (row, span) {
-        Slope slope = slope_at(slopes, loss, row);
-        double influence = all_count_once ? 1 : influence_of(slopes, row);
-        float g = slopes->gradients[row].real.g = (float)(slope.g * influence);
-        float h = slopes->gradients[row].real.h = (float)(slope.h * influence);
+        GradientPair pair = loss_gradient(pass, loss, row);
+        double weight = all_count_once ? 1 : sampled_weight(pass, row);
+        float g = pass->gradients[row].real.g = (float)(pair.g * weight);
+        float h = pass->gradients[row].real.h = (float)(pair.h * weight);
         largest_g = GREATER(largest_g, bits_of_float(g) & INT32_MAX);
         largest_h = GREATER(largest_h, bits_of_float(h) & INT32_MAX);
     }
-    atomic_raise_together(&slopes->tally->largest_g, largest_g);
-    atomic_raise_together(&slopes->tally->largest_h, largest_h);
+    atomic_raise_together(&pass->totals->largest_g, largest_g);
+    atomic_raise_together(&pass->totals->largest_h, largest_h);
 }
 
 /* The commonest cases get loops of their own, which a CPU can vectorize. */
-PORTABLE void take_slopes(const Slopes *slopes, Span span)
+PORTABLE void compute_gradients(const GradientPass *pass, Span span)
 {
     bool all_count_once =
-        !slopes->targets.weights && !slopes->class_weights && slopes->draws_below > UINT32_MAX;
-    if (all_count_once && slopes->loss == LOSS_LOGISTIC)
-        take_slopes_of(slopes, span, LOSS_LOGISTIC, true);
-    else if (all_count_once && slopes->loss == LOSS_SQUARED)
-        take_slopes_of(slopes, span, LOSS_SQUARED, true);
+        !pass->targets.weights && !pass->class_weights && pass->draws_below > UINT32_MAX;
+    if (all_count_once && pass->loss == LOSS_LOGISTIC)
+        compute_gradients_of(pass, span, LOSS_LOGISTIC, true);
+    else if (all_count_once && pass->loss == LOSS_SQUARED)
+        compute_gradients_of(pass, span, LOSS_SQUARED, true);
     else
-        take_slopes_of(slopes, span, slopes->loss, false);
+        compute_gradients_of(pass, span, pass->loss, false);
 }
 
-PORTABLE void fix_slopes(const Slopes *slopes, Span span)
+PORTABLE void quantize_gradients(const GradientPass *pass, Span span)
 {
     Sum total = {0, 0};
     int64_t g_magnitude = 0;
     FOR_EACH_IN_SPAN (row, span) {
-        Gradient *gradient = &slopes->gradients[row];
-        int32_t g = nearest_integer(gradient->real.g * slopes->g_scale);
-        int32_t h = nearest_integer(gradient->real.h * slopes->h_scale);
+        Gradient *gradient = &pass->gradients[row];
+        int32_t g = nearest_integer(gradient->real.g * pass->g_scale);
+        int32_t h = nearest_integer(gradient->real.h * pass->h_scale);
         int32_t counts = (g != 0) | (gradient->real.h > 0);
         gradient->fixed.h = h = GREATER(h, counts);
         gradient->fixed.g = g;
@@ -174,28 +176,31 @@ PORTABLE void fix_slopes(const Slopes *slopes, Span span)
         total.h += h;
         g_magnitude += g < 0 ? -g : g;
     }
-    atomic_add_together(&slopes->tally->total.g, total.g);
-    atomic_add_together(&slopes->tally->total.h, total.h);
-    atomic_add_together(&slopes->tally->g_magnitude, g_magnitude);
+    atomic_add_together(&pass->totals->total.g, total.g);
+    atomic_add_together(&pass->totals->total.h, total.h);
+    atomic_add_together(&pass->totals->g_magnitude, g_magnitude);
 }
 
-typedef struct Harvest {
+typedef struct MarginUpdate {
     const Gradient *gradients;
     const double *values; /* for each grown node */
     double *margins;
-} Harvest;
+} MarginUpdate;
 
 /* Each row's leaf is known, so no tree is walked. */
-PORTABLE void add_leaves(const Harvest *harvest, size_t row)
+PORTABLE void add_leaf_values(const MarginUpdate *update, size_t row)
 {
-    harvest->margins[row] += harvest->values[harvest->gradients[row].leaf];
+    update->margins[row] += update->values[update->gradients[row].leaf];
 }
 
-/* Finds a quantile of the residuals in each leaf. Their weights are the rows' Hessians. */
+/*
+ * The absolute and quantile losses have no useful second derivative, so a leaf's value is instead a
+ * quantile of its rows' residuals. The Hessians stand for the rows' weights.
+ */
 typedef struct Quantiles {
     Targets targets;
     const Gradient *gradients;
-    const uint32_t *homes; /* for each grown node, the leaf that it is part of; NULL for one leaf */
+    const uint32_t *pruned_to; /* for each grown node, its leaf; NULL if there is one */
     double share;
     double *residuals;
     uint32_t *leaves;
@@ -205,11 +210,11 @@ typedef struct Quantiles {
     double *quantiles;
 } Quantiles;
 
-PORTABLE void take_residual(const Quantiles *quantiles, size_t row)
+PORTABLE void compute_residual(const Quantiles *quantiles, size_t row)
 {
     quantiles->residuals[row] = quantiles->targets.labels[row] - quantiles->targets.margins[row];
     quantiles->leaves[row] =
-        quantiles->homes ? quantiles->homes[quantiles->gradients[row].leaf] : 0;
+        quantiles->pruned_to ? quantiles->pruned_to[quantiles->gradients[row].leaf] : 0;
 }
 
 PORTABLE void weigh_residual(const Quantiles *quantiles, size_t place)

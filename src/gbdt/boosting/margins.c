@@ -1,4 +1,4 @@
-/* A dataset's margins. */
+/* Keeps a dataset's margins: starts them, adds trees to them, and ranks rows by them. */
 #include "gbdt/boosting/margins.h"
 
 #include "gbdt/binning/order.h"

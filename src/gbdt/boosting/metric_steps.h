@@ -7,7 +7,7 @@
 #define TERMS_PER_PARTIAL 16
 #define PARTIAL_LANES 32
 
-typedef struct Measure {
+typedef struct MetricPass {
     Targets targets;
     MetricKind kind;
     Link link;
@@ -15,7 +15,7 @@ typedef struct Measure {
     const double *terms; /* NULL for the rows' weighted losses */
     size_t count;
     double *partials;
-} Measure;
+} MetricPass;
 
 PORTABLE size_t partial_count(size_t terms)
 {
@@ -27,7 +27,7 @@ PORTABLE double logistic_loss(double margin, double y)
     return GREATER(margin, 0.0) - y * margin + repeatable_log(1 + repeatable_exp(-fabs(margin)));
 }
 
-PORTABLE double class_loss(const Measure *measure, size_t row)
+PORTABLE double class_loss(const MetricPass *measure, size_t row)
 {
     Margins margins = margins_of(&measure->targets, row);
     double y = measure->targets.labels[row];
@@ -38,7 +38,7 @@ PORTABLE double class_loss(const Measure *measure, size_t row)
                : softmax_normalizer(margins) - margins.first[(size_t)y * margins.stride];
 }
 
-PORTABLE double loss_at(const Measure *measure, size_t row)
+PORTABLE double loss_at(const MetricPass *measure, size_t row)
 {
     double y = measure->targets.labels[row];
     double margin = measure->targets.margins[row];
@@ -74,7 +74,7 @@ PORTABLE double loss_at(const Measure *measure, size_t row)
 #define PARTIALS_AT_ONCE PARTIAL_LANES
 #endif
 
-PORTABLE void sum_terms_of(const Measure *measure, Span span, bool is_plain_logloss)
+PORTABLE void sum_terms_of(const MetricPass *measure, Span span, bool is_plain_logloss)
 {
     const Targets *targets = &measure->targets;
     for (size_t partial = span.begin; partial < span.end; partial += PARTIALS_AT_ONCE) {
@@ -95,7 +95,7 @@ PORTABLE void sum_terms_of(const Measure *measure, Span span, bool is_plain_logl
 }
 
 /* The costliest common case gets a loop of its own, which a CPU can vectorize. */
-PORTABLE void sum_terms(const Measure *measure, Span span)
+PORTABLE void sum_terms(const MetricPass *measure, Span span)
 {
     if (!measure->terms && !measure->targets.weights && measure->kind == METRIC_LOGLOSS &&
         measure->link == LINK_LOGIT)
@@ -105,43 +105,43 @@ PORTABLE void sum_terms(const Measure *measure, Span span)
 }
 
 /* The area under the ROC curve, from rows in the order of their margins. */
-typedef struct Area {
+typedef struct Auc {
     Targets targets;
     double weight_scale;
     const uint64_t *keys;
     const uint32_t *order;
     Sum *before; /* for each place and the end: the weight of positive rows, and of negative ones */
     double *terms;
-} Area;
+} Auc;
 
-PORTABLE Sum class_weights_at(const Area *area, size_t place)
+PORTABLE Sum class_weights_at(const Auc *auc, size_t place)
 {
-    uint32_t row = area->order[place];
-    double weight = weight_of(&area->targets, row) * area->weight_scale;
-    double y = area->targets.labels[row];
+    uint32_t row = auc->order[place];
+    double weight = weight_of(&auc->targets, row) * auc->weight_scale;
+    double y = auc->targets.labels[row];
     Sum weights = {nearest_integer(weight * y), nearest_integer(weight * (1 - y))};
     return weights;
 }
 
-PORTABLE void weigh_classes(const Area *area, size_t place)
+PORTABLE void weigh_classes(const Auc *auc, size_t place)
 {
     Sum none = {0, 0};
-    area->before[place] = place ? class_weights_at(area, place - 1) : none;
+    auc->before[place] = place ? class_weights_at(auc, place - 1) : none;
 }
 
 /* A positive row beats the negative ones below it, and half of those that it ties with. */
-PORTABLE void count_wins(const Area *area, size_t place)
+PORTABLE void count_wins(const Auc *auc, size_t place)
 {
-    const uint64_t *keys = area->keys;
-    uint32_t rows = area->targets.rows;
+    const uint64_t *keys = auc->keys;
+    uint32_t rows = auc->targets.rows;
     size_t begin = place;
     size_t end = place + 1;
     if (begin > 0 && keys[begin - 1] == keys[place])
         begin = first_key_not_below(keys, rows, keys[place]);
     if (end < rows && keys[end] == keys[place])
         end = first_key_not_below(keys, rows, keys[place] + 1);
-    area->terms[place] = (double)(area->before[place + 1].g - area->before[place].g) *
-                         (double)(area->before[begin].h + area->before[end].h) / 2;
+    auc->terms[place] = (double)(auc->before[place + 1].g - auc->before[place].g) *
+                        (double)(auc->before[begin].h + auc->before[end].h) / 2;
 }
 
 typedef struct Scoring {

@@ -4,14 +4,17 @@
 
 #define PARTIALS_FOR_THE_HOST 4096
 
-/* Each pass's sums follow those of the last. */
-static bool add_up(Dataset *dataset, Measure measure, double *sum)
+/*
+ * Sums in a fixed order. Each pass reduces the last one's partial sums, and writes its own after
+ * them, until few enough are left for the host to add.
+ */
+static bool add_up(Dataset *dataset, MetricPass measure, double *sum)
 {
     Workspace *device = dataset->input->workspace;
-    size_t room = partial_count(measure.count);
-    for (size_t count = room; count > PARTIALS_FOR_THE_HOST;)
-        room += count = partial_count(count);
-    measure.partials = SCRATCH(device, &dataset->partials, double, room);
+    size_t capacity = partial_count(measure.count);
+    for (size_t count = capacity; count > PARTIALS_FOR_THE_HOST;)
+        capacity += count = partial_count(count);
+    measure.partials = SCRATCH(device, &dataset->partials, double, capacity);
     if (!measure.partials)
         return false;
     bool done;
@@ -38,17 +41,16 @@ static bool measure_auc(Dataset *dataset, double *value)
     Ordering ordering = {.values = dataset->targets.margins, .sign = 1};
     if (!order_items(device, &ordering, rows))
         return false;
-    Area area = {
-        dataset->targets, 0x1p30 / dataset->largest_weight, ordering.keys,
-        ordering.order,   ALLOCATE(device, Sum, rows + 1),  ALLOCATE(device, double, rows)};
+    Auc auc = {dataset->targets, 0x1p30 / dataset->largest_weight, ordering.keys,
+               ordering.order,   ALLOCATE(device, Sum, rows + 1),  ALLOCATE(device, double, rows)};
     Sum total;
     double wins;
-    bool done = area.before && area.terms && RUN_PASS(device, weigh_classes, &area, rows + 1) &&
-                workspace_accumulate_pairs(device, &area.before->g, rows + 1) &&
-                RUN_PASS(device, count_wins, &area, rows) &&
-                add_up(dataset, (Measure){.terms = area.terms, .count = rows}, &wins) &&
-                workspace_copy(device, &total, area.before + rows, sizeof total);
-    RELEASE(device, ordering.keys, ordering.order, area.before, area.terms);
+    bool done = auc.before && auc.terms && RUN_PASS(device, weigh_classes, &auc, rows + 1) &&
+                workspace_accumulate_pairs(device, &auc.before->g, rows + 1) &&
+                RUN_PASS(device, count_wins, &auc, rows) &&
+                add_up(dataset, (MetricPass){.terms = auc.terms, .count = rows}, &wins) &&
+                workspace_copy(device, &total, auc.before + rows, sizeof total);
+    RELEASE(device, ordering.keys, ordering.order, auc.before, auc.terms);
     if (done)
         *value = total.g && total.h ? wins / (double)total.g / (double)total.h : NAN;
     return done;
@@ -60,8 +62,8 @@ static bool measure_ndcg(Dataset *dataset, uint32_t top, double *value)
     size_t groups = dataset->groups.count;
     Ranking ranking = {.top = top, .results = ALLOCATE(device, double, groups)};
     bool done = ranking.results && dataset_rank(dataset, &ranking) &&
-                RUN_PASS(device, take_ndcg, &ranking, groups) &&
-                add_up(dataset, (Measure){.terms = ranking.results, .count = groups}, value);
+                RUN_PASS(device, compute_ndcg, &ranking, groups) &&
+                add_up(dataset, (MetricPass){.terms = ranking.results, .count = groups}, value);
     RELEASE(device, ranking.results, ranking.order);
     if (done)
         *value /= dataset->group_weight;
@@ -90,8 +92,8 @@ bool dataset_measure(Dataset *dataset, const Model *model, Metric metric, double
         return measure_auc(dataset, value);
     if (metric.kind == METRIC_NDCG)
         return measure_ndcg(dataset, metric.top, value);
-    Measure measure = {dataset->targets, metric.kind, model->objective->link,
-                       model->objective_parameter, .count = dataset->targets.rows};
+    MetricPass measure = {dataset->targets, metric.kind, model->objective->link,
+                          model->objective_parameter, .count = dataset->targets.rows};
     if (!add_up(dataset, measure, value))
         return false;
     *value = from_mean_loss(dataset, metric.kind, *value / dataset->total_weight);

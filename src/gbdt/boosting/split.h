@@ -1,6 +1,19 @@
 /*
- * What a split gains, and how a node branches: the arithmetic of both methods on both devices.
- * Gradients are summed as integers and ties have a fixed rule, so the order of work never shows.
+ * What a split gains, and how a node branches. Both growers use this, on both devices.
+ *
+ * If a node's rows have gradients that sum to G and Hessians that sum to H, the best weight for it
+ * as a leaf is -G / (H + lambda), and its score is G^2 / (H + lambda). L1 regularization first
+ * moves G towards 0 by alpha. The gain of a split is the scores of the children less that of the
+ * node. Rows with a missing value are tried on both sides, and go where they gain more. Monotone
+ * constraints and max_delta_step put bounds on a node's weight, which its children inherit.
+ *
+ * Candidates are compared by a 64-bit key: the gain as a float32 in the high half, and a
+ * tie-breaker in the low half. An atomic maximum of keys then finds the same best split in whatever
+ * order they are tried.
+ *
+ * Features are sampled for each tree, level and node, as by XGBoost's colsample options. A feature
+ * is kept if a pseudorandom permutation puts it among the first so many. Any thread can work that
+ * out for any feature, so no lists are stored.
  */
 #pragma once
 
@@ -13,7 +26,10 @@
 
 #define SET_WORDS 8
 
-/* A row's gradient and Hessian: real, then in fixed point. Once it is in a leaf, which one. */
+/*
+ * A row's gradient and Hessian, first as float32 and then in fixed point. Once the row has reached
+ * a leaf they are not needed, and the same memory holds the leaf's number.
+ */
 typedef union __attribute__((aligned(8))) Gradient {
     struct {
         float g;
@@ -26,7 +42,10 @@ typedef union __attribute__((aligned(8))) Gradient {
     uint32_t leaf;
 } Gradient;
 
-/* Rows that count at all have a positive Hessian. */
+/*
+ * The sums of some rows' gradients and Hessians, in fixed point. Every row that has any effect has
+ * a positive Hessian, so h is 0 only if there are no such rows.
+ */
 typedef struct __attribute__((aligned(16))) Sum {
     int64_t g;
     int64_t h;
@@ -50,7 +69,7 @@ PORTABLE Sum sum_of(Gradient gradient)
     return sum;
 }
 
-/* What holds for one tree. */
+/* The parameters that decide the splits of one tree. */
 typedef struct Rules {
     double g_unit;
     double h_unit;
@@ -60,7 +79,7 @@ typedef struct Rules {
     double least_gain;
     int64_t least_h;
     bool is_bounded; /* by monotone constraints or max_delta_step */
-    const Trait *traits;
+    const FeatureInfo *feature_info;
     uint32_t feature_count;
     uint32_t sampled[SAMPLING_STAGES];
     uint64_t seed;
@@ -92,15 +111,15 @@ typedef struct GrownNode {
     uint64_t best; /* the key of its best split so far, or 0 */
     uint32_t parent;
     uint32_t left;  /* 0 in a leaf */
-    uint32_t begin; /* its rows; in sorted lists, the entries that go against the missing ones */
+    uint32_t begin; /* its rows; in sorted lists, the entries not on the missing side */
     uint32_t end;
     uint32_t front; /* while its rows are moved, where the next ones go, left and right */
     uint32_t back;
-    uint32_t work_end; /* the items that a pass has for the level's nodes, up to this one's end */
+    uint32_t work_end; /* a prefix sum, over the level's nodes, of a pass's items */
     Split split;
 } GrownNode;
 
-/* Others are raising the node's best key meanwhile. */
+/* Copies only what scoring needs, because other threads are writing to the node's `best`. */
 PORTABLE GrownNode node_to_score(const GrownNode *shared)
 {
     GrownNode node;
@@ -118,28 +137,29 @@ PORTABLE uint32_t node_with_item(const GrownNode *nodes, uint32_t low, uint32_t 
     return low;
 }
 
-PORTABLE double shrunk_gradient(const Rules *rules, Sum sum)
+PORTABLE double thresholded_gradient(const Rules *rules, Sum sum)
 {
     double g = (double)sum.g * rules->g_unit;
     return rules->alpha == 0 ? g : copysign(GREATER(fabs(g) - rules->alpha, 0.0), g);
 }
 
-PORTABLE double curvature(const Rules *rules, Sum sum)
+PORTABLE double regularized_hessian(const Rules *rules, Sum sum)
 {
     return (double)sum.h * rules->h_unit + rules->lambda;
 }
 
-PORTABLE double best_weight(const Rules *rules, const GrownNode *bounds, Sum sum)
+PORTABLE double leaf_weight(const Rules *rules, const GrownNode *bounds, Sum sum)
 {
-    double weight = sum.h > 0 ? -shrunk_gradient(rules, sum) / curvature(rules, sum) : 0;
+    double weight =
+        sum.h > 0 ? -thresholded_gradient(rules, sum) / regularized_hessian(rules, sum) : 0;
     return LESSER(GREATER(weight, bounds->lower), bounds->upper) + 0.0;
 }
 
-/* Twice what the loss falls by, if these rows take this weight. */
+/* Twice the fall in the loss, if these rows take this weight. */
 PORTABLE double score_at(const Rules *rules, Sum sum, double weight)
 {
     return -(2 * ((double)sum.g * rules->g_unit) * weight +
-             curvature(rules, sum) * weight * weight + 2 * rules->alpha * fabs(weight));
+             regularized_hessian(rules, sum) * weight * weight + 2 * rules->alpha * fabs(weight));
 }
 
 PORTABLE GrownNode node_make(const Rules *rules, Sum sum, double lower, double upper,
@@ -151,7 +171,7 @@ PORTABLE GrownNode node_make(const Rules *rules, Sum sum, double lower, double u
     node.lower = lower;
     node.upper = upper;
     node.parent = parent;
-    node.score = score_at(rules, sum, best_weight(rules, &node, sum));
+    node.score = score_at(rules, sum, leaf_weight(rules, &node, sum));
     return node;
 }
 
@@ -163,17 +183,17 @@ PORTABLE double split_gain(const Rules *rules, const GrownNode *node, Sum left, 
         return 0;
     double score;
     if (rules->is_bounded) {
-        double left_weight = best_weight(rules, node, left);
-        double right_weight = best_weight(rules, node, right);
+        double left_weight = leaf_weight(rules, node, left);
+        double right_weight = leaf_weight(rules, node, right);
         if (direction * (right_weight - left_weight) < 0)
             return 0;
         score = score_at(rules, left, left_weight) + score_at(rules, right, right_weight);
     } else {
-        double a = shrunk_gradient(rules, left);
-        double b = shrunk_gradient(rules, right);
-        double a_curvature = curvature(rules, left);
-        double b_curvature = curvature(rules, right);
-        score = (a * a * b_curvature + b * b * a_curvature) / (a_curvature * b_curvature);
+        double a = thresholded_gradient(rules, left);
+        double b = thresholded_gradient(rules, right);
+        double a_hessian = regularized_hessian(rules, left);
+        double b_hessian = regularized_hessian(rules, right);
+        score = (a * a * b_hessian + b * b * a_hessian) / (a_hessian * b_hessian);
     }
     double gain = score - node->score;
     const double rounding_noise = 1e-12;
@@ -187,6 +207,7 @@ PORTABLE uint64_t split_key(const Rules *rules, double gain, uint32_t tie_breake
                     : 0;
 }
 
+/* Within one feature, the tie-breaker is the split's position and one bit for its variant. */
 PORTABLE uint32_t key_position(uint64_t key)
 {
     return (~(uint32_t)key & INT32_MAX) >> 1;
@@ -242,18 +263,20 @@ PORTABLE void node_branch(const Rules *rules, GrownNode *nodes, uint32_t number,
 {
     GrownNode *node = &nodes[number];
     Sum sums[2] = {node->split.left, sum_minus(node->sum, node->split.left)};
-    double middle = (best_weight(rules, node, sums[0]) + best_weight(rules, node, sums[1])) / 2;
+    double middle = (leaf_weight(rules, node, sums[0]) + leaf_weight(rules, node, sums[1])) / 2;
     for (int side = 0; side < 2; side++) {
-        int slope = side ? node->split.direction : -node->split.direction;
-        nodes[left + side] = node_make(rules, sums[side], slope > 0 ? middle : node->lower,
-                                       slope < 0 ? middle : node->upper, number);
+        int sign = side ? node->split.direction : -node->split.direction;
+        nodes[left + side] = node_make(rules, sums[side], sign > 0 ? middle : node->lower,
+                                       sign < 0 ? middle : node->upper, number);
     }
     node->left = left;
 }
 
-/* A number's place in a random order of those below `count`: a Feistel network, walked into range.
+/*
+ * A number's place in a pseudorandom permutation of those below `count`. It applies a Feistel
+ * network until the result is in range, which is known as cycle walking.
  */
-PORTABLE uint32_t shuffled(uint64_t seed, uint32_t number, uint32_t count)
+PORTABLE uint32_t permuted_index(uint64_t seed, uint32_t number, uint32_t count)
 {
     int half = 2;
     while ((uint64_t)1 << 2 * half < count)
@@ -277,8 +300,8 @@ PORTABLE bool feature_is_sampled(const Rules *rules, uint32_t feature, uint32_t 
     for (int stage = 0; stage < SAMPLING_STAGES; count = rules->sampled[stage++]) {
         if (rules->sampled[stage] == count)
             continue;
-        feature = shuffled(random_bits(rules->seed, draws[stage] * SAMPLING_STAGES + stage),
-                           feature, count);
+        feature = permuted_index(random_bits(rules->seed, draws[stage] * SAMPLING_STAGES + stage),
+                                 feature, count);
         if (feature >= rules->sampled[stage])
             return false;
     }

@@ -20,8 +20,8 @@ static bool is_valid_objective(const TrainParameters *asked)
     const Objective *objective = objectives;
     for (uint32_t place = 0; objective->name && place < asked->objective; place++)
         objective++;
-    return objective->loss != LOSS_NONE && has_groups == (objective->purpose == FOR_RANKING) &&
-           (asked->label_kind != FIELD_CATEGORY || objective->purpose == FOR_CLASSES) &&
+    return objective->loss != LOSS_NONE && has_groups == (objective->task == TASK_RANKING) &&
+           (asked->label_kind != FIELD_CATEGORY || objective->task == TASK_CLASSIFICATION) &&
            is_between(asked->objective_parameter, 0, objective->loss == LOSS_QUANTILE ? 1 : 2);
 }
 
@@ -115,8 +115,8 @@ static bool is_bare(const Model *draft)
 /* What lies ahead of the draft, which is known to start within the arguments. */
 static bool holds_preamble(const char *arguments, const TrainParameters *asked)
 {
-    size_t at =
-        asked->constraint_count * sizeof(Monotony) + asked->class_weight_count * sizeof(double);
+    size_t at = asked->constraint_count * sizeof(MonotoneConstraint) +
+                asked->class_weight_count * sizeof(double);
     uint64_t names =
         (uint64_t)asked->has_positive_class + asked->class_weight_count + asked->class_order_count;
     for (; names > 0 && at < asked->draft_offset; names--)
@@ -141,7 +141,7 @@ bool accept_draft(const Assignment *assignment, const Model *draft)
 bool accept_model(const Assignment *assignment, const Input *input, const Model *model)
 {
     RoleColumns roles = ((const ApplyParameters *)assignment->parameters)->roles;
-    bool needs_groups = roles.label != NO_COLUMN && model->objective->purpose == FOR_RANKING;
+    bool needs_groups = roles.label != NO_COLUMN && model->objective->task == TASK_RANKING;
     return (input_first_source_chunks(input) == input->chunk_count &&
             needs_groups == (roles.group != NO_COLUMN) &&
             fits_input(model, assignment->shape, roles, model->label_kind)) ||

@@ -73,7 +73,7 @@ static uint32_t choose_metrics(const Model *model, Metric *metrics)
     static const MetricKind for_classes[] = {METRIC_LOGLOSS, METRIC_AUC, METRIC_ACCURACY};
     const Objective *objective = model->objective;
     uint32_t count = 0;
-    const MetricKind *usual = objective->purpose == FOR_CLASSES ? for_classes : for_values;
+    const MetricKind *usual = objective->task == TASK_CLASSIFICATION ? for_classes : for_values;
     for (size_t i = 0; i < COUNT_OF(for_values); i++)
         if (metric_suits(usual[i], objective))
             metrics[count++] = (Metric){usual[i], 0};

@@ -43,7 +43,7 @@ static bool grow_tree(Booster *booster, uint32_t output)
     if (!tree || !booster->grower->grow(booster->grower, &rules, &root, &grown))
         return false;
     tree->output = output;
-    if (!harvest_tree(booster, &rules, grown, tree))
+    if (!finish_tree(booster, &rules, grown, tree))
         return false;
     booster->model_bytes += (size_t)tree->node_count * BYTES_PER_NODE;
     return booster->model_bytes <= MAX_MODEL_BYTES ||

@@ -18,7 +18,7 @@ void attempt_give_up(Attempt *attempt, Error error, const char *hint)
     longjmp(attempt->exit, 1);
 }
 
-static void __attribute__((noreturn)) lack_memory(Attempt *attempt)
+static void __attribute__((noreturn)) fail_without_memory(Attempt *attempt)
 {
     GIVE_UP(attempt, SQLSTATE_OUT_OF_MEMORY, "Use fewer or shallower trees.",
             "there is no memory for the model");
@@ -28,7 +28,7 @@ void *attempt_allocate(Attempt *attempt, size_t bytes)
 {
     void *memory = attempt->arena->allocate(attempt->arena->context, bytes);
     if (!memory)
-        lack_memory(attempt);
+        fail_without_memory(attempt);
     return memory;
 }
 
@@ -49,6 +49,6 @@ NameIndex attempt_name_index(Attempt *attempt, Names names)
 {
     NameIndex index;
     if (!name_index_build(&index, names, attempt->arena))
-        lack_memory(attempt);
+        fail_without_memory(attempt);
     return index;
 }

@@ -5,11 +5,11 @@
 #include "gbdt/model/format.h"
 
 /* Sums of such numbers stay finite. */
-#define LARGEST_AMOUNT 1e200
+#define MAX_MAGNITUDE 1e200
 
-static bool is_amount(double value)
+static bool is_in_range(double value)
 {
-    return fabs(value) <= LARGEST_AMOUNT;
+    return fabs(value) <= MAX_MAGNITUDE;
 }
 
 static const char *names_fault(Names names, const Arena *arena)
@@ -38,7 +38,7 @@ static const char *outputs_fault(const Model *model, const Arena *arena)
                           (model->positive_class < classes ||
                            (model->positive_class == NO_CLASS && classes > 2))
                     : model->output_count == 1 && classes == 2 * model->positive_class &&
-                          model->positive_class == (objective->purpose == FOR_CLASSES);
+                          model->positive_class == (objective->task == TASK_CLASSIFICATION);
     if (!fits)
         return "its classes do not suit its objective";
     if (model->label_kind != FIELD_NUMBER && model->label_kind != FIELD_BOOLEAN &&
@@ -50,7 +50,7 @@ static const char *outputs_fault(const Model *model, const Arena *arena)
                                             : parameter == 0))
         return "its objective's parameter is out of range";
     for (uint32_t i = 0; i < model->output_count; i++)
-        if (!is_amount(model->base_margins[i]))
+        if (!is_in_range(model->base_margins[i]))
             return "a base margin is out of range";
     return names_fault(model->classes, arena);
 }
@@ -88,10 +88,10 @@ static const char *node_fault(const Model *model, const TreeNode *node)
 {
     if (node->kind >= NODE_KINDS)
         return "a node is of an unknown kind";
-    if (!is_amount(node->cover) || node->cover < 0 || !is_amount(node->gain))
+    if (!is_in_range(node->cover) || node->cover < 0 || !is_in_range(node->gain))
         return "a node's cover or gain is out of range";
     if (node->kind == NODE_LEAF)
-        return is_amount(node->value) && !node->missing_right ? NULL : "a leaf is malformed";
+        return is_in_range(node->value) && !node->missing_right ? NULL : "a leaf is malformed";
     if (node->feature >= model_feature_count(model))
         return "a node names a feature that is not there";
     const Field *field = model_field_of(model, node->feature);

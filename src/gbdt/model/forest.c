@@ -1,9 +1,20 @@
+/*
+ * Prediction on the CPU, one row at a time.
+ *
+ * Walking one tree is a chain of dependent loads and unpredictable branches. So a step down a
+ * numeric split is computed without a branch, and many trees are walked side by side, a level at a
+ * time, so that their loads overlap. Missing values need no branch either: each feature has two
+ * slots, one where a missing value is NaN and so compares as going left, and one where it is
+ * infinity.
+ *
+ * Leaves are added in the order of their trees, as on a GPU, so both give the same bits.
+ */
 #include "gbdt/model/forest.h"
 
 #include "common/cancel.h"
 #include "common/ordering.h"
 
-/* Walked side by side, so that one tree's loads wait while another's arrive. */
+/* How many trees are walked side by side. */
 #define TREES_AT_ONCE 64
 
 /* Few rows go deeper than this, so from there on each tree is walked alone. */
@@ -28,7 +39,9 @@ bool model_used_features(const Model *model, const Arena *arena, UsedFeatures *u
     *used = (UsedFeatures){ARENA_ARRAY(arena, uint32_t, splits), 0};
     if (!used->features)
         return false;
-    /* Most models have few features, and this leaves little to sort. */
+    /*
+     * A small cache of the features already listed drops most repeats, and leaves little to sort.
+     */
     uint32_t listed[1024] = {0};
     size_t count = 0;
     for (const Tree *tree = model->trees; tree < model->trees + model->tree_count; tree++)

@@ -14,7 +14,10 @@ BEGIN_C_LINKAGE
 
 #define STEP_BY_CATEGORY 0x80000000U
 
-/* A leaf leads back to itself, so rows can take a fixed number of steps. */
+/*
+ * A node, as prediction needs it. A leaf leads back to itself, so that a row can take a fixed
+ * number of steps.
+ */
 typedef struct Step {
     union {
         double bound; /* values from here up go right; NaN in a leaf */

@@ -1,3 +1,17 @@
+/*
+ * The stored form of a model. docs/models.md lists its parts.
+ *
+ * Models stay in users' tables and dumps, so every format that was ever released must still be
+ * read. A model is written in the earliest format that can hold it, which older releases can then
+ * read too.
+ *
+ * Each part is described once, by a pass_ function that measures, writes or reads it according to
+ * the stream (common/model_stream.h). The writer and the reader therefore cannot disagree. Nodes
+ * are stored breadth first, which implies where their children are, so no links are stored.
+ *
+ * Any role can supply these bytes. So a count is checked against the bytes that are left before
+ * anything is allocated, and the decoded model must pass model_fault before it is used.
+ */
 #include "gbdt/model/format.h"
 
 #include "common/cancel.h"
@@ -5,7 +19,7 @@
 #define MISSING_RIGHT 0x80
 
 /* The fewest bytes that one of each takes, which bounds what a count can make us allocate. */
-enum { LEAST_FIELD_BYTES = 11, LEAST_NODE_BYTES = 17, LEAST_TREE_BYTES = 25 };
+enum { MIN_FIELD_BYTES = 11, MIN_NODE_BYTES = 17, MIN_TREE_BYTES = 25 };
 
 const ModelFormat gbdt_format = {
     .type_name = "gbdt_model",
@@ -17,7 +31,7 @@ const ModelFormat gbdt_format = {
 static void pass_fields(ModelStream *stream, Model *model)
 {
     model->fields =
-        pass_count(stream, &model->field_count, model->fields, sizeof(Field), LEAST_FIELD_BYTES);
+        pass_count(stream, &model->field_count, model->fields, sizeof(Field), MIN_FIELD_BYTES);
     uint32_t features = 0;
     for (uint32_t i = 0; i < model->field_count; i++) {
         Field *field = &model->fields[i];
@@ -54,7 +68,7 @@ static void pass_tree(ModelStream *stream, Tree *tree)
 {
     PASS(stream, tree->output);
     tree->nodes =
-        pass_count(stream, &tree->node_count, tree->nodes, sizeof(TreeNode), LEAST_NODE_BYTES);
+        pass_count(stream, &tree->node_count, tree->nodes, sizeof(TreeNode), MIN_NODE_BYTES);
     for (uint32_t i = 0, next_child = 1; i < tree->node_count; i++) {
         allow_cancel();
         pass_node(stream, &tree->nodes[i]);
@@ -96,7 +110,7 @@ static void pass_model(ModelStream *stream, Model *model)
     pass_history(stream, &model->history);
     PASS(stream, model->trees_per_round);
     model->trees =
-        pass_count(stream, &model->tree_count, model->trees, sizeof(Tree), LEAST_TREE_BYTES);
+        pass_count(stream, &model->tree_count, model->trees, sizeof(Tree), MIN_TREE_BYTES);
     for (uint32_t i = 0; i < model->tree_count; i++)
         pass_tree(stream, &model->trees[i]);
 }

@@ -62,7 +62,7 @@ typedef struct TreeNode {
     double cover; /* the sum of its rows' Hessians */
 } TreeNode;
 
-/* Nodes are in breadth-first order, with nothing between the children of successive splits. */
+/* Nodes are in breadth-first order, so the children of the n-th split are 2n - 1 and 2n. */
 typedef struct Tree {
     TreeNode *nodes;
     uint32_t node_count;

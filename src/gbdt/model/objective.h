@@ -22,7 +22,7 @@ typedef enum Loss {
 /* From a margin to a prediction. */
 typedef enum Link { LINK_IDENTITY, LINK_LOGIT, LINK_LOG, LINK_SOFTMAX } Link;
 
-typedef enum Purpose { FOR_VALUES, FOR_CLASSES, FOR_RANKING } Purpose;
+typedef enum LearningTask { TASK_REGRESSION, TASK_CLASSIFICATION, TASK_RANKING } LearningTask;
 
 typedef enum MetricKind {
     METRIC_RMSE,
@@ -52,7 +52,7 @@ typedef struct Objective {
     const char *name;
     Loss loss;
     Link link;
-    Purpose purpose;
+    LearningTask task;
     MetricKind metric;
 } Objective;
 

@@ -1,8 +1,22 @@
 /*
- * A leaf gives feature i its value times (known_i - unknown_i), times the integral from 0 to 1 of
- * the product, over the other features on its path, of (t known + (1 - t) unknown). That is a
- * polynomial, which Gauss-Legendre quadrature integrates exactly. The factors are never negative,
- * so a deep tree loses no digits, as it does by the paper's recurrence.
+ * Exact SHAP values for trees: the path-dependent TreeSHAP of Lundberg, Erion and Lee, "Consistent
+ * Individualized Feature Attribution for Tree Ensembles" (2018).
+ *
+ * A feature's SHAP value is how much knowing it changes the prediction, averaged over all orders in
+ * which the features could become known. At a split on a known feature a row follows its own
+ * branch. At an unknown one it follows both, in proportion to their covers. So each feature on the
+ * path to a leaf has two factors: one_fraction, for when it is known, and zero_fraction, for when
+ * it is not.
+ *
+ * A leaf gives a feature its value, times that feature's (one_fraction - zero_fraction), times the
+ * integral from 0 to 1 of the product, over the path's other features, of
+ *
+ *   t * one_fraction + (1 - t) * zero_fraction.
+ *
+ * That is a polynomial in t, which Gauss-Legendre quadrature integrates exactly from its values at
+ * a few points. One walk of the tree carries the products at those points down, and their sums over
+ * the leaves back up. The factors are never negative, so a deep tree loses no digits, as it does by
+ * the paper's recurrence.
  */
 #include "gbdt/model/shap.h"
 
@@ -10,11 +24,12 @@
 
 #define NEWTON_STEPS 6
 
-static void find_points(uint32_t count, double *points, double *weights)
+/* The roots of a Legendre polynomial, by Newton's method, moved to the interval from 0 to 1. */
+static void find_quadrature_points(uint32_t count, double *points, double *weights)
 {
     for (uint32_t i = 0; i < count; i++) {
         double x = cos(M_PI * (i + 0.75) / (count + 0.5));
-        double slope = 1;
+        double derivative = 1;
         for (int step = 0; step < NEWTON_STEPS; step++) {
             double legendre = 1;
             double before = 0;
@@ -23,11 +38,11 @@ static void find_points(uint32_t count, double *points, double *weights)
                 before = legendre;
                 legendre = next;
             }
-            slope = count * (x * legendre - before) / (x * x - 1);
-            x -= legendre / slope;
+            derivative = count * (x * legendre - before) / (x * x - 1);
+            x -= legendre / derivative;
         }
         points[i] = (1 + x) / 2;
-        weights[i] = 1 / ((1 - x * x) * slope * slope);
+        weights[i] = 1 / ((1 - x * x) * derivative * derivative);
     }
 }
 
@@ -42,31 +57,31 @@ bool shap_start(Explanation *explanation, const Forest *forest, uint32_t feature
     *explanation = (Explanation){.contributions = ARENA_ARRAY(arena, double, feature_count),
                                  .forest = forest,
                                  .slots = slots,
-                                 .passages = ARENA_ARRAY(arena, Passage, feature_count),
+                                 .fractions = ARENA_ARRAY(arena, PathFractions, feature_count),
                                  .point_count = count};
-    if (!numbers || !explanation->contributions || !explanation->passages)
+    if (!numbers || !explanation->contributions || !explanation->fractions)
         return false;
     explanation->points = numbers;
     explanation->weights = explanation->points + count;
     explanation->products = explanation->weights + count;
     explanation->totals = explanation->products + (depth + 1) * count;
-    find_points(count, explanation->points, explanation->weights);
+    find_quadrature_points(count, explanation->points, explanation->weights);
     for (uint32_t i = 0; i < count; i++)
         explanation->products[i] = 1;
     for (uint32_t i = 0; i < feature_count; i++)
-        explanation->passages[i] = (Passage){1, 1};
+        explanation->fractions[i] = (PathFractions){1, 1};
     return true;
 }
 
-static double factor_at(Passage passage, double t)
+static double factor_at(PathFractions path, double t)
 {
-    return t * passage.known + (1 - t) * passage.unknown;
+    return t * path.one_fraction + (1 - t) * path.zero_fraction;
 }
 
 /* What turns a leaf's whole product into the feature's integrand. */
-static double credit_at(Passage passage, double t)
+static double credit_at(PathFractions path, double t)
 {
-    return passage.known != 0 ? (1 - passage.unknown) / factor_at(passage, t) : -1 / (1 - t);
+    return path.one_fraction != 0 ? (1 - path.zero_fraction) / factor_at(path, t) : -1 / (1 - t);
 }
 
 typedef struct Walk {
@@ -75,7 +90,10 @@ typedef struct Walk {
     const Step *steps;
 } Walk;
 
-/* Takes this depth's products, and leaves in its totals their sum over the leaves below. */
+/*
+ * Starts from the products for this depth, and leaves in this depth's totals the sum, over the
+ * leaves below, of each one's value times its products.
+ */
 static void visit(const Walk *walk, uint32_t number, size_t depth, double reach)
 {
     Explanation *explanation = walk->explanation;
@@ -95,16 +113,16 @@ static void visit(const Walk *walk, uint32_t number, size_t depth, double reach)
     bool right = step_goes_right(&walk->steps[number], explanation->forest->sets,
                                  explanation->slots[2 * feature]);
     double cover = walk->nodes[node->left].cover + walk->nodes[node->left + 1].cover;
-    const Passage before = explanation->passages[feature];
+    const PathFractions before = explanation->fractions[feature];
     for (uint32_t side = 0; side < 2; side++) {
         double share = cover > 0 ? walk->nodes[node->left + side].cover / cover : 0.5;
-        Passage after = explanation->passages[feature] =
-            (Passage){side == right ? before.known : 0, before.unknown * share};
+        PathFractions after = explanation->fractions[feature] =
+            (PathFractions){side == right ? before.one_fraction : 0, before.zero_fraction * share};
         for (uint32_t i = 0; i < count; i++) {
             double t = explanation->points[i];
             products[count + i] =
                 products[i] *
-                (before.known != 0 ? factor_at(after, t) / factor_at(before, t) : share);
+                (before.one_fraction != 0 ? factor_at(after, t) / factor_at(before, t) : share);
         }
         visit(walk, node->left + side, depth + 1, reach * share);
         /* An earlier split on the feature credits these leaves too, so only the change counts. */
@@ -115,7 +133,7 @@ static void visit(const Walk *walk, uint32_t number, size_t depth, double reach)
             totals[i] += totals[count + i];
         }
     }
-    explanation->passages[feature] = before;
+    explanation->fractions[feature] = before;
 }
 
 void shap_add_tree(Explanation *explanation, const Tree *tree, uint32_t number)

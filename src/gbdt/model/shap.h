@@ -1,13 +1,13 @@
-/* Exact SHAP values of trees (Lundberg, Erion and Lee, 2018), weighting branches by their cover. */
+/* Each feature's contribution to one prediction. shap.c explains the method. */
 #pragma once
 
 #include "gbdt/model/forest.h"
 
-/* What the splits on one feature, on the way to a node, leave of a row. */
-typedef struct Passage {
-    double known;   /* 1 if this row comes this way, or else 0 */
-    double unknown; /* the share of rows that do */
-} Passage;
+/* The combined effect of the splits on one feature, on the path to a node. */
+typedef struct PathFractions {
+    double one_fraction;  /* 1 if this row takes the path at all of them, or else 0 */
+    double zero_fraction; /* the share of the cover that takes it */
+} PathFractions;
 
 /* One row's explanation, to which trees are added. */
 typedef struct Explanation {
@@ -16,7 +16,7 @@ typedef struct Explanation {
 
     const Forest *forest;
     const double *slots;
-    Passage *passages;
+    PathFractions *fractions;
     uint32_t point_count;
     double *points;
     double *weights;

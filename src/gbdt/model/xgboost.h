@@ -12,13 +12,13 @@
 /* Holds the hexadecimal bytes of the model, without its trees and history. */
 #define SCHEMA_ATTRIBUTE "irregpu_schema"
 
-/* What a conversion has to say. Each has a code only if it applies. */
-typedef struct Remarks {
+/* The messages of an import or an export. One that does not apply has an empty code. */
+typedef struct Diagnostics {
     Error error;
     Error warning;
     Error category_warning;
     Error notice;
-} Remarks;
+} Diagnostics;
 
 /* The columns that the caller names for a file's features. */
 typedef struct ChosenColumns {
@@ -29,10 +29,10 @@ typedef struct ChosenColumns {
 
 /* Trusts nothing, but leaves the encoding of the model's strings unchecked. */
 bool xgboost_import(const char *json, const ChosenColumns *columns, const Arena *arena,
-                    Model *model, Remarks *remarks);
+                    Model *model, Diagnostics *diagnostics);
 
 /* NULL on failure. */
-char *xgboost_export(const Model *model, const Arena *arena, Remarks *remarks);
+char *xgboost_export(const Model *model, const Arena *arena, Diagnostics *diagnostics);
 
 /* In float32, as XGBoost does it: near a probability of 1 its rounding shows in predictions. */
 static inline double margin_of_base_score(Link link, float score)

@@ -1,4 +1,17 @@
-/* A model as the file that XGBoost 1.7 would save, with the members that later versions need. */
+/*
+ * Exports a model as the JSON file that XGBoost 1.7 would save, with the further members that later
+ * versions need, so that one file loads in all of them.
+ *
+ * The trees carry over node for node. Three things do not fit directly:
+ *
+ * - XGBoost holds numbers in float32. Leaves are rounded, and a split that needs more precision
+ *   raises a warning, since rows near its threshold may go the other way.
+ * - Its base score is one float32 prediction for all outputs. If that cannot express the base
+ *   margins, a neutral score is written, and each margin is added to the leaves of its output's
+ *   first tree.
+ * - It knows nothing of columns, arrays or the names of classes. Those are kept in an attribute,
+ *   which XGBoost preserves and an import reads back (xgboost_export_fields.c).
+ */
 #include "gbdt/model/xgboost_export.h"
 
 #include <float.h>
@@ -10,7 +23,7 @@
 #define NAMES_IN_WARNING 3
 
 /* Versions differ on a base probability below 1e-6. */
-#define LEAST_BASE_PROBABILITY 1e-5F
+#define MIN_BASE_PROBABILITY 1e-5F
 #define BASE_MARGIN_TOLERANCE 2e-7
 
 typedef struct Export {
@@ -21,7 +34,7 @@ typedef struct Export {
     char *json;
 } Export;
 
-/* Brackets, which give each class its own, are silently read as 0.5 before 3.1. */
+/* XGBoost before 3.1 silently reads a list of base scores as 0.5, so only one is written. */
 static float choose_base_score(Export *state)
 {
     const Model *model = state->model;
@@ -30,7 +43,7 @@ static float choose_base_score(Export *state)
     float score = (float)apply_link(link, margin);
     double loss = fabs(margin_of_base_score(link, score) - margin);
     bool is_safe = link == LINK_LOGIT
-                       ? LESSER(score, 1 - score) >= LEAST_BASE_PROBABILITY
+                       ? LESSER(score, 1 - score) >= MIN_BASE_PROBABILITY
                        : link == LINK_IDENTITY || (link == LINK_LOG && isnormal(score));
     state->unplaced = ATTEMPT_ARRAY(&state->attempt, double, model->output_count);
     if (is_safe && loss <= BASE_MARGIN_TOLERANCE * GREATER(fabs(margin), 1))
@@ -73,7 +86,7 @@ static double *node_weights(Export *state, const Tree *tree)
     return weights;
 }
 
-/* XGBoost cannot load an empty set. Below infinity is the same split. */
+/* XGBoost cannot load an empty set. A threshold of infinity also sends every present value left. */
 static float condition_of(const TreeNode *node, double weight)
 {
     if (node->kind == NODE_CATEGORY)
@@ -236,7 +249,7 @@ static void put_objective(JsonWriter *writer, const Model *model)
     json_put_string(writer, "name", objective->name);
     if (objective->link == LINK_SOFTMAX) {
         put_parameter(writer, "softmax_multiclass_param", "num_class", model->output_count);
-    } else if (objective->purpose == FOR_RANKING) {
+    } else if (objective->task == TASK_RANKING) {
         put_parameter(writer, "lambda_rank_param", "num_pairsample", 1);
         put_parameter(writer, "lambdarank_param", "lambdarank_unbiased", 0);
     } else if (objective->loss == LOSS_QUANTILE) {
@@ -317,15 +330,15 @@ static void warn_of_precise_splits(const Model *model, Error *warning)
                "To export exactly, train on these values less an offset, or cast to real.");
 }
 
-char *xgboost_export(const Model *model, const Arena *arena, Remarks *remarks)
+char *xgboost_export(const Model *model, const Arena *arena, Diagnostics *diagnostics)
 {
-    *remarks = (Remarks){0};
-    Export state = {.attempt = {.arena = arena, .error = &remarks->error},
+    *diagnostics = (Diagnostics){0};
+    Export state = {.attempt = {.arena = arena, .error = &diagnostics->error},
                     .writer = {.attempt = &state.attempt},
                     .model = model};
     if (!attempt_run(&state.attempt, write_file, &state))
         return NULL;
-    warn_of_precise_splits(model, &remarks->warning);
-    warn_of_unnamed_categories(model, &remarks->category_warning);
+    warn_of_precise_splits(model, &diagnostics->warning);
+    warn_of_unnamed_categories(model, &diagnostics->category_warning);
     return state.json;
 }

@@ -31,7 +31,7 @@ void export_schema(JsonWriter *writer, const Model *model)
 }
 
 /* XGBoost refuses unnamed data once a model has names, so a plain matrix is better off without. */
-static bool deserves_names(const Model *model)
+static bool should_export_names(const Model *model)
 {
     if (model_feature_count(model) > MAX_NAMED_FEATURES ||
         (model->field_count == 1 && field_is_list(model->fields->kind)))
@@ -60,7 +60,7 @@ static const char *without_forbidden(char *name)
 
 Names exported_feature_names(Attempt *attempt, const Model *model)
 {
-    if (!deserves_names(model))
+    if (!should_export_names(model))
         return (Names){0};
     Names names = {ATTEMPT_ARRAY(attempt, const char *, model_feature_count(model)), 0};
     for (const Field *field = model->fields; field < model->fields + model->field_count; field++)
@@ -133,18 +133,18 @@ static const Field *field_without_usable_names(const Model *model)
 
 void warn_of_unnamed_categories(const Model *model, Error *warning)
 {
-    const Field *culprit = field_without_usable_names(model);
+    const Field *unnamed = field_without_usable_names(model);
     bool has_names = false;
     for (uint32_t i = 0; i < model->field_count; i++)
         has_names |= model->fields[i].categories.count > 0;
-    if (!culprit || !has_names)
+    if (!unnamed || !has_names)
         return;
     *warning = error_make(SQLSTATE_WARNING,
                           "XGBoost must be given the categories' codes, not their names");
     error_detail(
         warning,
         "Those of \"%.64s\" have no names, or ones that are not ASCII or have over %d bytes.",
-        culprit->name, MAX_CATEGORY_BYTES);
+        unnamed->name, MAX_CATEGORY_BYTES);
     error_hint(
         warning,
         "Give each categorical column the categories of gpu_gbdt_features(model), in that order.");

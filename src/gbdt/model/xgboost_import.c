@@ -1,4 +1,22 @@
-/* From a file's learner to a model: its objective, its base margins, and which trees count. */
+/*
+ * Imports the JSON file that XGBoost's save_model writes.
+ *
+ * The imported model should predict what XGBoost does, so whatever cannot be matched is refused,
+ * such as a linear booster or vector leaves. The steps are:
+ *
+ * 1. Read the objective and the classes, and turn the base score, which is a prediction, into a
+ *    margin. Versions of XGBoost differ here, so the file's version is consulted.
+ * 2. Read the trees (xgboost_import_tree.c), up to the best iteration if training stopped early.
+ *    DART's weights are multiplied into the leaves. Thresholds keep XGBoost's comparison in
+ *    float32.
+ * 3. Decide which column gives each feature. A file that was exported from here carries that in an
+ *    attribute (xgboost_import_schema.c). Otherwise it comes from the file's feature names or the
+ *    caller's (xgboost_import_fields.c).
+ * 4. Check the result with model_fault, like any model that is read from bytes.
+ *
+ * The file is not trusted. All memory is the arena's, so an error at any depth simply jumps out
+ * (attempt.h).
+ */
 #include "gbdt/model/xgboost_import.h"
 
 #include <stdlib.h>
@@ -10,7 +28,7 @@
 #define ONE_MODEL_EACH "Train a model for each, and import them one by one."
 
 /* From 3.2 on, XGBoost keeps a base probability this far from 0 and 1. */
-#define LEAST_PROBABILITY 1e-6F
+#define MIN_PROBABILITY 1e-6F
 
 static bool begins(const char *text, const char *prefix)
 {
@@ -115,7 +133,7 @@ static void read_classes(Import *import, Json class_count)
                     attempt_format(&import->attempt, "A model has 2 to %d classes.", MAX_CLASSES),
                     "a model whose num_class is %u cannot be imported", count);
     model->output_count = is_softmax ? count : 1;
-    if (model->objective->purpose != FOR_CLASSES)
+    if (model->objective->task != TASK_CLASSIFICATION)
         return;
     model->classes.count = is_softmax ? count : 2;
     model->classes.items = ATTEMPT_ARRAY(&import->attempt, const char *, model->classes.count);
@@ -137,7 +155,7 @@ static void read_base_margins(Import *import, Json base_score)
         float score = (float)scores.items[i % scores.count];
         if (link == LINK_LOGIT && import->version >= XGBOOST_VERSION(3, 2, 0) && score >= 0 &&
             score <= 1)
-            score = LESSER(GREATER(score, LEAST_PROBABILITY), 1 - LEAST_PROBABILITY);
+            score = LESSER(GREATER(score, MIN_PROBABILITY), 1 - MIN_PROBABILITY);
         model->base_margins[i] = margin_of_base_score(link, score);
         if (!isfinite(model->base_margins[i]))
             json_refuse(base_score, "\"base_score\" is out of range for the objective \"%s\"",
@@ -197,7 +215,7 @@ static void keep_best_rounds(Import *import, const Rounds *rounds, const int32_t
         return;
     bool is_assumed = !rounds->parallel_trees.is_there && !rounds->best_tree_limit.is_there &&
                       model->output_count == 1;
-    Error *notice = &import->remarks->notice;
+    Error *notice = &import->diagnostics->notice;
     *notice = error_make(SQLSTATE_SUCCESS, "keeping %u of the %u trees, up to best_iteration %u",
                          (uint32_t)kept, model->tree_count, best);
     if (is_assumed)
@@ -291,14 +309,14 @@ static void read_file(void *context)
 }
 
 bool xgboost_import(const char *json, const ChosenColumns *columns, const Arena *arena,
-                    Model *model, Remarks *remarks)
+                    Model *model, Diagnostics *diagnostics)
 {
     *model = (Model){.method = "xgboost", .options = "", .label = "", .weight = "", .group = ""};
-    *remarks = (Remarks){0};
-    Import import = {.attempt = {.arena = arena, .error = &remarks->error},
+    *diagnostics = (Diagnostics){0};
+    Import import = {.attempt = {.arena = arena, .error = &diagnostics->error},
                      .text = {&import.attempt, json, "XGBoost model", SAVE_AS_JSON},
                      .columns = columns,
                      .model = model,
-                     .remarks = remarks};
+                     .diagnostics = diagnostics};
     return attempt_run(&import.attempt, read_file, &import);
 }

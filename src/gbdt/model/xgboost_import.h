@@ -11,7 +11,7 @@ typedef struct Import {
     JsonText text;
     const ChosenColumns *columns;
     Model *model;
-    Remarks *remarks;
+    Diagnostics *diagnostics;
     int32_t version;
     uint32_t feature_count;
     size_t set_bytes;

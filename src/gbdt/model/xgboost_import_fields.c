@@ -90,7 +90,7 @@ static void take_categories(Import *import, Json entry, Field *field)
         return;
     }
     field->kind = FIELD_CODE;
-    Error *warning = &import->remarks->warning;
+    Error *warning = &import->diagnostics->warning;
     if (warning->code[0])
         return;
     *warning = error_make(SQLSTATE_WARNING, "the feature \"%.64s\" takes category codes, not names",

@@ -122,7 +122,7 @@ bool import_schema(Import *import)
     Model schema;
     const char *reason = disagreement(import, &schema);
     if (reason) {
-        Error *warning = &import->remarks->warning;
+        Error *warning = &import->diagnostics->warning;
         *warning = error_make(SQLSTATE_WARNING, "ignoring the attribute \"%s\"", SCHEMA_ATTRIBUTE);
         error_detail(warning, "%s", reason);
         error_hint(warning, "Classes are numbered from 0, and gpu_gbdt_features(model) shows the "

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "graph/jobs/accept.h"
-#include "graph/paths/closures.h"
+#include "graph/paths/exclusions.h"
 #include "graph/paths/query.h"
 
 static void *build(Assignment *assignment, Input *input)
@@ -54,7 +54,8 @@ static bool turned_graph(Assignment *assignment, BuiltGraph *built, Graph *turne
 {
     monitor_enter(workspace_monitor(assignment->device), PHASE_BUILD);
     resident_begin_extending(assignment->resident);
-    if (!built->turned.first_arc && graph_turn(assignment->device, &built->graph, &built->turned))
+    if (!built->turned.first_arc &&
+        graph_transpose(assignment->device, &built->graph, &built->turned))
         resident_keep(assignment->resident, assignment->device);
     *turned = built->turned;
     resident_end_extending(assignment->resident);

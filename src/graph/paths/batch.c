@@ -1,4 +1,17 @@
-/* Deals a query's origins out into batches, and runs each as the lanes of one search. */
+/*
+ * Runs the searches of a plan, a batch of origins at a time.
+ *
+ * One search seldom has enough work to fill a GPU, so the origins of a batch run side by side, as
+ * the lanes of one search (search_steps.h). A batch has as many lanes as suit the device and fit in
+ * half of its free memory. Where the order of the result allows, its rows are returned before the
+ * next batch runs, so a LIMIT saves work, and memory does not grow with the number of origins.
+ *
+ * A search that has goals or a greatest distance may stay near its origin. It is first tried by a
+ * scout (cpu_scout.c), whose cost does not depend on the size of the graph. After each failure in a
+ * row, about twice as many batches pass before the next attempt, so long routes lose little to it.
+ *
+ * Lanes do not affect each other, so the rows are the same however the origins are batched.
+ */
 #include "engine/threads.h"
 #include "graph/paths/query.h"
 #include "graph/paths/search.h"
@@ -26,13 +39,13 @@ static bool is_masked(const Query *query)
     return query->search.cost_range.has_negative || query->asked->method == METHOD_MASK;
 }
 
-Closures closures_on_device(const Query *query)
+Exclusions exclusions_on_device(const Query *query)
 {
-    Closures closures = query->closures;
-    if (closures.edge_count > 0)
-        closures.edge_ids = workspace_upload(query->assignment->device, closures.edge_ids,
-                                             closures.edge_count * sizeof(int64_t));
-    return closures;
+    Exclusions exclusions = query->exclusions;
+    if (exclusions.edge_count > 0)
+        exclusions.edge_ids = workspace_upload(query->assignment->device, exclusions.edge_ids,
+                                               exclusions.edge_count * sizeof(int64_t));
+    return exclusions;
 }
 
 static Search blank_search(const Query *query)
@@ -44,8 +57,9 @@ static Search blank_search(const Query *query)
         .max_distance = asked->max_distance,
         .costs = asked->count_hops ? NULL : query->graph.costs,
         .cost_range = asked->count_hops ? unit_costs : query->graph.cost_range,
-        .is_special = query->closures.edge_count > 0 || query->closures.max_cost != INFINITE_COST,
-        .closures = closures_on_device(query),
+        .is_restricted =
+            query->exclusions.edge_count > 0 || query->exclusions.max_cost != INFINITE_COST,
+        .exclusions = exclusions_on_device(query),
     };
 }
 
@@ -58,11 +72,11 @@ static uint64_t lanes_that_fit(const Query *query)
     if (query->asked->pairing == NO_TARGETS)
         bytes_per_state +=
             SORT_BYTES_PER_STATE + chunk_bytes(1, query->asked->format.field_count, true);
-    int64_t room = device_room(workspace_device(query->assignment->device));
+    int64_t free_bytes = device_room(workspace_device(query->assignment->device));
     uint64_t lanes = is_on_cpu(query)
                          ? GREATER(CPU_STATES / vertices, CPU_LANES_PER_THREAD * threads_limit())
                          : GPU_STATES / vertices;
-    lanes = LESSER(lanes, (uint64_t)GREATER(room, 0) / 2 / bytes_per_state / vertices);
+    lanes = LESSER(lanes, (uint64_t)GREATER(free_bytes, 0) / 2 / bytes_per_state / vertices);
     /* States, and the arcs of one round, are counted in 31 bits. */
     lanes = LESSER(lanes, INT32_MAX / GREATER(vertices, query->graph.arc_count));
     return LESSER(lanes, MAX_LANES);
@@ -82,15 +96,15 @@ static uint32_t end_of_batch(const Query *query, uint64_t max_lanes)
     return end;
 }
 
-/* The lanes, the seeds and the goals lie together, to reach the device in one copy. */
-typedef struct Layout {
+/* The lanes, the seeds and the goals share one allocation, so they reach the device in one copy. */
+typedef struct BatchLayout {
     SearchLane *lanes;
     uint32_t lane_count;
     SearchEnds lists;
     size_t bytes;
-} Layout;
+} BatchLayout;
 
-static bool lay_out(Query *query, uint32_t end, bool in_one_lane, Layout *layout)
+static bool lay_out(Query *query, uint32_t end, bool in_one_lane, BatchLayout *layout)
 {
     const Plan *plan = &query->plan;
     const Origin *first = &plan->origins[query->first_origin];
@@ -103,7 +117,7 @@ static bool lay_out(Query *query, uint32_t end, bool in_one_lane, Layout *layout
     if (!memory)
         return false;
     uint32_t *seeds = (uint32_t *)(memory + lanes);
-    *layout = (Layout){memory, lanes, {seeds, 0, seeds + origins, goals}, bytes};
+    *layout = (BatchLayout){memory, lanes, {seeds, 0, seeds + origins, goals}, bytes};
     if (goals > 0)
         memcpy(layout->lists.goals, plan->goals + first->first_goal, goals * sizeof(uint32_t));
 
@@ -122,8 +136,8 @@ static bool lay_out(Query *query, uint32_t end, bool in_one_lane, Layout *layout
     return true;
 }
 
-/* Sources that are in no edge are searched in a graph of themselves alone. */
-static bool lay_out_unknown(Query *query, uint32_t end, Layout *layout)
+/* A source that is in no edge still gets its one row, from a graph of such sources with no arcs. */
+static bool lay_out_unknown(Query *query, uint32_t end, BatchLayout *layout)
 {
     Workspace *device = query->assignment->device;
     const IdList *sources = &query->plan.sources;
@@ -152,13 +166,13 @@ static bool worth_scouting(Query *query)
         !(is_on_cpu(query) || is_one_search ||
           query->graph.vertex_count >= GPU_SCOUTS_EACH_FROM_VERTICES))
         return false;
-    if (query->scout_rests == 0)
+    if (query->scout_backoff == 0)
         return true;
-    query->scout_rests--;
+    query->scout_backoff--;
     return false;
 }
 
-static bool lay_out_scouted(Query *query, uint32_t end, Layout *layout)
+static bool lay_out_scouted(Query *query, uint32_t end, BatchLayout *layout)
 {
     Workspace *device = query->assignment->device;
     if (!lay_out(query, end, true, layout))
@@ -168,7 +182,7 @@ static bool lay_out_scouted(Query *query, uint32_t end, Layout *layout)
         return true;
     }
     /* The next origins probably reach as far as this one. */
-    query->scout_rests = (1U << query->scout_failures) - 1;
+    query->scout_backoff = (1U << query->scout_failures) - 1;
     query->scout_failures = LESSER(query->scout_failures + 1, MAX_SCOUT_FAILURES);
     RELEASE(query->assignment->host, layout->lanes);
     return false;
@@ -183,7 +197,7 @@ static uint32_t count_unknown(const Plan *plan)
 }
 
 /* A forest is one search from all the known sources, then one from the unknown, if any. */
-static bool lay_out_forest(Query *query, Layout *layout)
+static bool lay_out_forest(Query *query, BatchLayout *layout)
 {
     uint32_t count = query->plan.origin_count;
     uint32_t unknown = count_unknown(&query->plan);
@@ -196,7 +210,7 @@ static bool lay_out_forest(Query *query, Layout *layout)
     return done;
 }
 
-static bool lay_out_batch(Query *query, Layout *layout)
+static bool lay_out_batch(Query *query, BatchLayout *layout)
 {
     uint32_t first = query->first_origin = query->next_origin;
     if (query->asked->question == ASK_FOREST)
@@ -214,7 +228,7 @@ bool batch_run_next(Query *query)
     Search *search = &query->search;
     *search = blank_search(query);
     search->stops_early = query->plan.goals && !is_masked(query);
-    Layout layout;
+    BatchLayout layout;
     if (!monitor_running(workspace_monitor(assignment->device)) || !lay_out_batch(query, &layout))
         return false;
     search->lane_count = layout.lane_count;
@@ -227,12 +241,12 @@ bool batch_run_next(Query *query)
     search->seeds = (const uint32_t *)(search->lanes + layout.lane_count);
     search->goals = query->plan.goals ? search->seeds + goals_offset : NULL;
 
-    SearchOrder order = {layout.lists.seed_count, query->asked->question != ASK_DISTANCES,
-                         is_masked(query)};
+    SearchOptions options = {layout.lists.seed_count, query->asked->question != ASK_DISTANCES,
+                             is_masked(query)};
     double origins = query->plan.origin_count;
     monitor_set_share(workspace_monitor(assignment->device), query->first_origin / origins,
                       query->next_origin / origins);
-    if (!search_run(assignment, search, order, &query->counts))
+    if (!search_run(assignment, search, options, &query->counts))
         return false;
     assignment_set_detail(assignment, "searches", query->searches += layout.lane_count);
     assignment_set_detail(assignment, "rounds", query->counts.rounds);

@@ -1,6 +1,21 @@
 /*
- * Blocked Floyd-Warshall on CPU threads. For each tile on the diagonal in turn: close that tile,
- * then the tiles in its row and column, then all others, which depend only on those.
+ * The distances between all pairs of vertices, by blocked Floyd-Warshall (Venkataraman, Sahni and
+ * Mukhopadhyaya, 2003), here on CPU threads.
+ *
+ * For each vertex k, Floyd-Warshall lowers every d[i][j] to d[i][k] + d[k][j]. That is n^3 steps
+ * whatever the number of arcs, but they vectorize well, so it beats a search from each vertex in a
+ * small, dense graph. distances.c makes that choice.
+ *
+ * The plain algorithm reads the whole matrix for each k. The blocked one cuts the matrix into tiles
+ * that stay in cache, and takes a tile's width of k at once. For each tile on the diagonal in turn,
+ * called the pivot, it updates:
+ *
+ * 1. the pivot, which depends only on itself;
+ * 2. the tiles in the pivot's row and column, which depend on the pivot;
+ * 3. all other tiles, which depend only on that row and column.
+ *
+ * The tiles of one stage are independent, and so run in parallel. The GPU uses the same tiles and
+ * stages, so it adds the same numbers and gives the same bits.
  */
 #include "engine/threads.h"
 #include "graph/paths/ops.h"

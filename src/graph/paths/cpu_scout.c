@@ -1,4 +1,19 @@
-/* Scouting on a CPU: Dijkstra's algorithm over a hash table that grows with what it explores. */
+/*
+ * The scout: a local search with a budget, here for the CPU.
+ *
+ * A full search clears and scans arrays that are as long as the graph. For a route of a few streets
+ * in the map of a continent, that is nearly all of its time. The scout instead runs Dijkstra's
+ * algorithm with a binary heap, and keeps its distances in a hash table that grows with what it
+ * explores.
+ *
+ * It stops when it has settled its goals, or everything within the greatest distance. It then
+ * copies the settled vertices and the arcs among them into a small graph, on which the usual passes
+ * choose parents and write rows. That graph keeps the vertices in the order of their ids, and holds
+ * every vertex that is as near as the last goal, so ties are broken just as in a full search.
+ *
+ * If the budget runs out first, the scout gives up and the full search runs. The budget is in
+ * proportion to the graph, so a failure adds little to that search's time.
+ */
 #include <stdlib.h>
 
 #include "common/ordering.h"
@@ -17,7 +32,7 @@ typedef struct Entry {
     bool is_goal;
 } Entry;
 
-typedef struct Exploration {
+typedef struct LocalSearch {
     Workspace *workspace;
     const Search *search;
     size_t budget;
@@ -26,9 +41,9 @@ typedef struct Exploration {
     size_t entries;
     Entry *heap; /* from 1 */
     size_t queued;
-} Exploration;
+} LocalSearch;
 
-static Entry *place_for(const Exploration *scout, uint32_t vertex)
+static Entry *place_for(const LocalSearch *scout, uint32_t vertex)
 {
     size_t place = vertex * 0x9e3779b97f4a7c15U >> (64 - __builtin_ctzll(scout->capacity));
     while (scout->table[place].vertex != NO_VERTEX && scout->table[place].vertex != vertex)
@@ -36,11 +51,11 @@ static Entry *place_for(const Exploration *scout, uint32_t vertex)
     return &scout->table[place];
 }
 
-static bool make_room(Exploration *scout)
+static bool grow_if_half_full(LocalSearch *scout)
 {
     if (2 * GREATER(scout->entries, scout->queued) < scout->capacity)
         return true;
-    Exploration old = *scout;
+    LocalSearch old = *scout;
     scout->capacity = GREATER(4 * old.capacity, FIRST_CAPACITY);
     scout->table = ALLOCATE(scout->workspace, Entry, 2 * scout->capacity);
     if (!scout->table)
@@ -58,9 +73,9 @@ static bool make_room(Exploration *scout)
 }
 
 /* NULL once the budget or the memory has run out. */
-static Entry *entry_for(Exploration *scout, uint32_t vertex)
+static Entry *entry_for(LocalSearch *scout, uint32_t vertex)
 {
-    if (scout->budget-- == 0 || !make_room(scout))
+    if (scout->budget-- == 0 || !grow_if_half_full(scout))
         return NULL;
     Entry *entry = place_for(scout, vertex);
     scout->entries += entry->vertex == NO_VERTEX;
@@ -68,7 +83,7 @@ static Entry *entry_for(Exploration *scout, uint32_t vertex)
     return entry;
 }
 
-static bool offer(Exploration *scout, uint32_t vertex, double distance)
+static bool offer(LocalSearch *scout, uint32_t vertex, double distance)
 {
     Entry *entry = entry_for(scout, vertex);
     if (!entry || distance >= entry->distance || distance > scout->search->max_distance)
@@ -81,7 +96,7 @@ static bool offer(Exploration *scout, uint32_t vertex, double distance)
     return true;
 }
 
-static Entry take_nearest(Exploration *scout)
+static Entry take_nearest(LocalSearch *scout)
 {
     Entry *heap = scout->heap;
     Entry nearest = heap[1];
@@ -97,7 +112,7 @@ static Entry take_nearest(Exploration *scout)
     return nearest;
 }
 
-static bool explore(Exploration *scout, const SearchEnds *ends)
+static bool explore(LocalSearch *scout, const SearchEnds *ends)
 {
     const Search *search = scout->search;
     for (uint32_t i = 0; i < ends->goal_count; i++) {
@@ -132,14 +147,14 @@ static bool explore(Exploration *scout, const SearchEnds *ends)
     return true;
 }
 
-/* The table's distances have served, and now hold the new numbers. */
-static uint32_t new_number(const Exploration *scout, uint32_t vertex)
+/* extract has copied the distances out of the table, and put each vertex's new number there. */
+static uint32_t new_number(const LocalSearch *scout, uint32_t vertex)
 {
     const Entry *entry = place_for(scout, vertex);
     return entry->is_settled || entry->is_goal ? (uint32_t)entry->distance : NO_VERTEX;
 }
 
-static bool extract(const Exploration *scout, Graph *part, double **distances)
+static bool extract(const LocalSearch *scout, Graph *subgraph, double **distances)
 {
     const Graph *whole = &scout->search->graph;
     uint32_t *kept = ALLOCATE(scout->workspace, uint32_t, scout->entries);
@@ -147,35 +162,35 @@ static bool extract(const Exploration *scout, Graph *part, double **distances)
         return false;
     for (const Entry *entry = scout->table; entry < scout->table + scout->capacity; entry++) {
         if (entry->is_settled || entry->is_goal)
-            kept[part->vertex_count++] = entry->vertex;
+            kept[subgraph->vertex_count++] = entry->vertex;
         if (entry->is_settled)
-            part->arc_count +=
+            subgraph->arc_count +=
                 whole->first_arc[entry->vertex + 1] - whole->first_arc[entry->vertex];
     }
-    qsort(kept, part->vertex_count, sizeof *kept, compare_numbers);
-    part->vertex_ids = ALLOCATE(scout->workspace, int64_t, part->vertex_count);
-    *distances = ALLOCATE(scout->workspace, double, part->vertex_count);
-    if (!graph_allocate_like(scout->workspace, whole, part))
+    qsort(kept, subgraph->vertex_count, sizeof *kept, compare_numbers);
+    subgraph->vertex_ids = ALLOCATE(scout->workspace, int64_t, subgraph->vertex_count);
+    *distances = ALLOCATE(scout->workspace, double, subgraph->vertex_count);
+    if (!graph_allocate_like(scout->workspace, whole, subgraph))
         return false;
-    for (uint32_t i = 0; i < part->vertex_count; i++) {
+    for (uint32_t i = 0; i < subgraph->vertex_count; i++) {
         Entry *entry = place_for(scout, kept[i]);
         (*distances)[i] = entry->distance;
         entry->distance = i;
     }
 
-    part->arc_count = 0;
-    for (uint32_t i = 0; i < part->vertex_count; i++) {
+    subgraph->arc_count = 0;
+    for (uint32_t i = 0; i < subgraph->vertex_count; i++) {
         const uint32_t *arcs = &whole->first_arc[kept[i]];
         uint32_t end = place_for(scout, kept[i])->is_settled ? arcs[1] : arcs[0];
         for (uint32_t arc = arcs[0]; arc < end; arc++) {
             uint32_t head = new_number(scout, whole->heads[arc]);
             if (head == NO_VERTEX)
                 continue;
-            part->heads[part->arc_count] = head;
-            copy_arc(part, part->arc_count++, whole, arc);
+            subgraph->heads[subgraph->arc_count] = head;
+            copy_arc(subgraph, subgraph->arc_count++, whole, arc);
         }
-        part->vertex_ids[i] = whole->vertex_ids[kept[i]];
-        part->first_arc[i + 1] = part->arc_count;
+        subgraph->vertex_ids[i] = whole->vertex_ids[kept[i]];
+        subgraph->first_arc[i + 1] = subgraph->arc_count;
     }
     return true;
 }
@@ -183,17 +198,17 @@ static bool extract(const Exploration *scout, Graph *part, double **distances)
 bool cpu_scout(Workspace *workspace, Search *search, const SearchEnds *ends)
 {
     size_t budget = LESSER(search->graph.vertex_count / VERTICES_PER_SCOUTED_ARC, MAX_SCOUTED_ARCS);
-    Exploration scout = {.workspace = workspace, .search = search, .budget = budget};
-    Graph part = {0};
+    LocalSearch scout = {.workspace = workspace, .search = search, .budget = budget};
+    Graph subgraph = {0};
     double *distances;
-    bool succeeded =
-        make_room(&scout) && explore(&scout, ends) && extract(&scout, &part, &distances);
+    bool succeeded = grow_if_half_full(&scout) && explore(&scout, ends) &&
+                     extract(&scout, &subgraph, &distances);
     if (succeeded) {
         for (uint32_t i = 0; i < ends->seed_count; i++)
             ends->seeds[i] = new_number(&scout, ends->seeds[i]);
         for (uint32_t i = 0; i < ends->goal_count; i++)
             ends->goals[i] = new_number(&scout, ends->goals[i]);
-        search_adopt_part(search, &part, distances);
+        search_use_subgraph(search, &subgraph, distances);
     }
     RELEASE(workspace, scout.table);
     return succeeded;

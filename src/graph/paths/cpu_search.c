@@ -1,14 +1,19 @@
 /*
- * Shortest distances on CPU threads.
+ * Shortest distances on CPU threads, by a variant of delta-stepping (Meyer and Sanders, 2003) in
+ * which the width of the bucket, here called the window, adapts as the search runs.
  *
- * Vertices wait in lists with the distance they had when they were added. Each round, threads take
- * slices of the lists, expand the vertices within a window of the nearest one, and carry the rest
- * over. A vertex that falls within the window meanwhile is expanded at once by the same thread,
- * so a round covers many hops.
+ * The frontier is a list of visits for each thread: a vertex, and the distance that it had when it
+ * was added. In each round, threads take slices of the lists, expand the vertices that lie within
+ * the window of the nearest one, and carry the rest over. A vertex that falls within the window
+ * meanwhile is expanded at once by the same thread, so a round covers many hops, and a road network
+ * needs few barriers.
  *
- * A narrow window is Dijkstra's algorithm, with no work to share; a wide one is Bellman-Ford, which
+ * A narrow window is Dijkstra's algorithm, with no work to share. A wide one is Bellman-Ford, which
  * does the same work over and over. So the window narrows when vertices inside it keep improving,
  * and widens when they do not, or when carrying costs more than expanding.
+ *
+ * Threads lower distances with an atomic minimum. Their races change how much work is done, but not
+ * the final distances; search.c says why.
  */
 #include <float.h>
 #include <string.h>
@@ -33,19 +38,19 @@ typedef struct VisitList {
     size_t capacity;
 } VisitList;
 
-typedef struct Tally {
+typedef struct RoundTotals {
     double nearest; /* of the visits left for the next round */
     uint64_t relaxed_arcs;
     uint64_t expanded;
     uint64_t improved_again; /* vertices that were already inside the window */
     uint64_t held_back;
-} Tally;
+} RoundTotals;
 
 typedef struct Worker {
     _Alignas(64) VisitList waiting;
     size_t first_slice;
     _Alignas(64) VisitList next;
-    Tally tally;
+    RoundTotals totals;
 } Worker;
 
 typedef struct Round {
@@ -67,7 +72,7 @@ static inline double peek(const double *distance)
 }
 
 /* Only a vertex's latest visit counts, so dropping the others bounds a list by the vertices. */
-static bool make_room(const Round *round, VisitList *list)
+static bool compact_or_grow(const Round *round, VisitList *list)
 {
     const double *distances = round->search->distances + round->base;
     size_t kept = 0;
@@ -98,11 +103,11 @@ static bool make_room(const Round *round, VisitList *list)
 static inline void postpone(const Round *round, Worker *worker, Visit visit)
 {
     VisitList *list = &worker->next;
-    if (list->count == list->capacity && !make_room(round, list))
+    if (list->count == list->capacity && !compact_or_grow(round, list))
         return;
     list->visits[list->count++] = visit;
-    worker->tally.nearest = LESSER(worker->tally.nearest, visit.distance);
-    worker->tally.held_back += visit.distance > round->threshold;
+    worker->totals.nearest = LESSER(worker->totals.nearest, visit.distance);
+    worker->totals.held_back += visit.distance > round->threshold;
 }
 
 static inline void prefetch_arcs(const Search *search, uint32_t vertex)
@@ -132,8 +137,8 @@ static inline void expand_all(const Round *round, Worker *worker, Visit *queue, 
             postpone(round, worker, from);
             continue;
         }
-        worker->tally.expanded++;
-        worker->tally.relaxed_arcs += end - begin;
+        worker->totals.expanded++;
+        worker->totals.relaxed_arcs += end - begin;
 
         for (uint32_t arc = begin; arc < end; arc++) {
             uint32_t head = search.graph.heads[arc];
@@ -147,7 +152,7 @@ static inline void expand_all(const Round *round, Worker *worker, Visit *queue, 
                 *cell = to.distance;
             else if (to.distance >= (old = atomic_lower(cell, to.distance)))
                 continue;
-            worker->tally.improved_again += old <= threshold;
+            worker->totals.improved_again += old <= threshold;
             if (to.distance <= threshold && count < LOCAL_VISITS)
                 queue[count++] = to;
             else
@@ -182,31 +187,31 @@ static void visit_slice(const void *context, size_t slice, unsigned thread)
     expand_all(round, worker, queue, count);
 }
 
-typedef struct Backlog {
-    Tally tally;
+typedef struct Frontier {
+    RoundTotals totals;
     size_t visits;
     size_t slices;
-} Backlog;
+} Frontier;
 
 /* Makes what each worker postponed its waiting list, and sums the last round's tallies. */
-static Backlog turn_over(const Round *round)
+static Frontier swap_frontiers(const Round *round)
 {
-    Backlog backlog = {.tally.nearest = INFINITE_COST};
+    Frontier frontier = {.totals.nearest = INFINITE_COST};
     for (Worker *worker = round->workers; worker < round->workers + round->worker_count; worker++) {
-        backlog.tally.nearest = LESSER(backlog.tally.nearest, worker->tally.nearest);
-        backlog.tally.relaxed_arcs += worker->tally.relaxed_arcs;
-        backlog.tally.expanded += worker->tally.expanded;
-        backlog.tally.improved_again += worker->tally.improved_again;
-        backlog.tally.held_back += worker->tally.held_back;
+        frontier.totals.nearest = LESSER(frontier.totals.nearest, worker->totals.nearest);
+        frontier.totals.relaxed_arcs += worker->totals.relaxed_arcs;
+        frontier.totals.expanded += worker->totals.expanded;
+        frontier.totals.improved_again += worker->totals.improved_again;
+        frontier.totals.held_back += worker->totals.held_back;
         VisitList spent = {worker->waiting.visits, 0, worker->waiting.capacity};
-        *worker = (Worker){worker->next, backlog.slices, spent, {.nearest = INFINITE_COST}};
-        backlog.visits += worker->waiting.count;
-        backlog.slices += divide_up(worker->waiting.count, SLICE_VISITS);
+        *worker = (Worker){worker->next, frontier.slices, spent, {.nearest = INFINITE_COST}};
+        frontier.visits += worker->waiting.count;
+        frontier.slices += divide_up(worker->waiting.count, SLICE_VISITS);
     }
-    return backlog;
+    return frontier;
 }
 
-static double next_window(double window, const Tally *last, const CostRange *costs)
+static double next_window(double window, const RoundTotals *last, const CostRange *costs)
 {
     bool mostly_carrying = last->held_back > last->relaxed_arcs;
     if (last->improved_again * 4 > last->expanded && !mostly_carrying)
@@ -216,7 +221,10 @@ static double next_window(double window, const Tally *last, const CostRange *cos
     return LESSER(GREATER(window, costs->least_positive / 2), DBL_MAX);
 }
 
-/* Nothing that waits can improve a goal as near as the nearest visit. */
+/*
+ * A goal is settled once it is as near as the nearest visit, since nothing that waits can improve
+ * it. When all are settled, the lane need not go beyond the farthest.
+ */
 static double bound_after_goals(const Search *search, uint32_t search_lane, double nearest)
 {
     if (!search->stops_early)
@@ -232,32 +240,32 @@ static double bound_after_goals(const Search *search, uint32_t search_lane, doub
     return lane->bound = LESSER(lane->bound, lane->farthest_goal);
 }
 
-typedef struct Settling {
+typedef struct LaneSearches {
     Workspace *workspace;
     const Search *search;
     unsigned threads_each;
     SearchCounts *counts;
-} Settling;
+} LaneSearches;
 
-static void run_rounds(const Settling *settling, uint32_t search_lane, Round *round)
+static void run_rounds(const LaneSearches *searches, uint32_t search_lane, Round *round)
 {
-    const Search *search = settling->search;
+    const Search *search = searches->search;
     const Graph *graph = &search->graph;
-    Monitor *monitor = workspace_monitor(settling->workspace);
+    Monitor *monitor = workspace_monitor(searches->workspace);
     double window = search->cost_range.typical * graph->vertex_count / (graph->arc_count + 1.0);
     for (;;) {
-        Backlog backlog = turn_over(round);
-        uint64_t relaxed = __atomic_add_fetch(&settling->counts->relaxed_arcs,
-                                              backlog.tally.relaxed_arcs, __ATOMIC_RELAXED);
-        if (backlog.visits == 0)
+        Frontier frontier = swap_frontiers(round);
+        uint64_t relaxed = __atomic_add_fetch(&searches->counts->relaxed_arcs,
+                                              frontier.totals.relaxed_arcs, __ATOMIC_RELAXED);
+        if (frontier.visits == 0)
             return;
-        __atomic_add_fetch(&settling->counts->rounds, 1, __ATOMIC_RELAXED);
+        __atomic_add_fetch(&searches->counts->rounds, 1, __ATOMIC_RELAXED);
         monitor_advance(monitor, (double)relaxed, (double)graph->arc_count * search->lane_count);
-        window = next_window(window, &backlog.tally, &search->cost_range);
-        round->threshold = LESSER(backlog.tally.nearest + window, DBL_MAX);
-        round->bound = bound_after_goals(search, search_lane, backlog.tally.nearest);
-        round->shared = round->worker_count > 1 && backlog.visits >= VISITS_WORTH_SHARING;
-        if (!parallel_for_lanes(monitor, round->shared ? round->worker_count : 1, backlog.slices,
+        window = next_window(window, &frontier.totals, &search->cost_range);
+        round->threshold = LESSER(frontier.totals.nearest + window, DBL_MAX);
+        round->bound = bound_after_goals(search, search_lane, frontier.totals.nearest);
+        round->shared = round->worker_count > 1 && frontier.visits >= VISITS_WORTH_SHARING;
+        if (!parallel_for_lanes(monitor, round->shared ? round->worker_count : 1, frontier.slices,
                                 visit_slice, round))
             return;
     }
@@ -266,21 +274,21 @@ static void run_rounds(const Settling *settling, uint32_t search_lane, Round *ro
 static void settle_lane(const void *context, size_t search_lane, unsigned thread)
 {
     (void)thread;
-    const Settling *settling = context;
-    const Search *search = settling->search;
-    Workspace *workspace = settling->workspace;
+    const LaneSearches *searches = context;
+    const Search *search = searches->search;
+    Workspace *workspace = searches->workspace;
     Round round = {.workspace = workspace,
                    .search = search,
                    .base = search_lane * search->graph.vertex_count,
-                   .workers = ALLOCATE_ZEROED(workspace, Worker, settling->threads_each),
-                   .worker_count = settling->threads_each};
+                   .workers = ALLOCATE_ZEROED(workspace, Worker, searches->threads_each),
+                   .worker_count = searches->threads_each};
     if (!round.workers)
         return;
     const double *distances = search->distances + round.base;
     for (uint32_t vertex = 0; vertex < search->graph.vertex_count; vertex++)
         if (distances[vertex] != INFINITE_COST)
             postpone(&round, round.workers, (Visit){distances[vertex], vertex});
-    run_rounds(settling, search_lane, &round);
+    run_rounds(searches, search_lane, &round);
 
     for (Worker *worker = round.workers; worker < round.workers + round.worker_count; worker++)
         RELEASE(workspace, worker->waiting.visits, worker->next.visits);
@@ -291,9 +299,10 @@ static void settle_lane(const void *context, size_t search_lane, unsigned thread
 bool cpu_settle(Workspace *workspace, const Search *search, SearchCounts *counts)
 {
     SearchCounts own = {0};
-    Settling settling = {workspace, search, GREATER(threads_limit() / search->lane_count, 1), &own};
+    LaneSearches searches = {workspace, search, GREATER(threads_limit() / search->lane_count, 1),
+                             &own};
     bool done =
-        parallel_for(workspace_monitor(workspace), search->lane_count, settle_lane, &settling);
+        parallel_for(workspace_monitor(workspace), search->lane_count, settle_lane, &searches);
     counts->rounds += own.rounds;
     counts->relaxed_arcs += own.relaxed_arcs;
     return done;

@@ -52,7 +52,7 @@ static bool search_everything(Query *query)
     return true;
 }
 
-/* This may depend on the graph alone: the two methods round differently, and devices must agree. */
+/* This must not depend on the device, because Floyd-Warshall and a search round differently. */
 static bool floyd_warshall_wins(const Query *query)
 {
     const Graph *graph = &query->graph;
@@ -68,7 +68,7 @@ static bool solve_matrix(Query *query, uint32_t side)
 {
     Workspace *device = query->assignment->device;
     size_t cells = (size_t)side * side;
-    Matrix matrix = {query->graph, closures_on_device(query), side,
+    Matrix matrix = {query->graph, exclusions_on_device(query), side,
                      ALLOCATE(device, double, cells)};
     query->matrix = matrix.cells;
     assignment_set_method(query->assignment, "floyd_warshall");

@@ -30,7 +30,7 @@ PORTABLE void leave_level(const LevelSearch *by_level, uint32_t base, uint32_t t
         return;
     if (seen == NO_LEVEL) {
         atomic_put8(&by_level->levels[head], by_level->level + 1);
-        atomic_raise_flag(&search->signals->improved);
+        atomic_raise_flag(&search->flags->improved);
     }
     offer_parent(&search->graph, &search->parents[head], tail, arc);
 }

@@ -4,6 +4,6 @@
 
 bool levels_may_pay(const Search *search);
 
-/* Unless it has `finished`, the distances are untouched, and the parents that it set are right. */
+/* If `finished` is false, the distances are untouched, and the parents set so far are right. */
 bool levels_search(Workspace *workspace, const Search *search, SearchCounts *counts,
                    bool *finished);

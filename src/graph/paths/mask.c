@@ -1,19 +1,29 @@
 /*
- * The method of Harish and Narayanan (HiPC 2007), on either device. Masked vertices propose
- * distances to their neighbours in a second array; then every vertex that was offered a better
- * one takes it and is masked. This repeats until nothing improves.
+ * The method of Harish and Narayanan, "Accelerating Large Graph Algorithms on the GPU Using CUDA"
+ * (HiPC 2007), on either device. It runs only when a call asks for it.
+ *
+ * It is Bellman-Ford with a mask, a flag for each vertex that says whether it improved in the last
+ * round. A round is two passes, with a thread for each vertex:
+ *
+ * 1. Each masked vertex proposes distances to its neighbours, by an atomic minimum in a second
+ *    array.
+ * 2. Each vertex whose proposal beats its distance takes it and is masked. The others are unmasked.
+ *
+ * This repeats until nothing improves. No pass writes the distances while another thread reads
+ * them, so every round is repeatable. But each round visits every vertex, and a path of n arcs
+ * takes n rounds, which makes the method slow on a deep graph such as a road network.
  */
 #include "graph/paths/mask.h"
 
 static bool run_round(Workspace *workspace, const MaskSearch *state, uint32_t *improved)
 {
     uint32_t count = state->search.state_count;
-    uint32_t *signal = &state->search.signals->improved;
+    uint32_t *flag = &state->search.flags->improved;
     return monitor_running(workspace_monitor(workspace)) &&
-           workspace_zero(workspace, signal, sizeof *signal) &&
+           workspace_zero(workspace, flag, sizeof *flag) &&
            RUN_PASS(workspace, propose_distances, state, count) &&
            RUN_PASS(workspace, accept_proposal, state, count) &&
-           workspace_copy(workspace, improved, signal, sizeof *improved);
+           workspace_copy(workspace, improved, flag, sizeof *improved);
 }
 
 bool mask_settle(Workspace *workspace, const Search *search, SearchCounts *counts)

@@ -39,5 +39,5 @@ PORTABLE void accept_proposal(const MaskSearch *masked, size_t state)
     if (!improved)
         return;
     search->distances[state] = masked->proposals[state];
-    atomic_raise_flag(&search->signals->improved);
+    atomic_raise_flag(&search->flags->improved);
 }

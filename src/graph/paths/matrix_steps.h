@@ -8,7 +8,7 @@
 
 typedef struct Matrix {
     Graph graph;
-    Closures closures;
+    Exclusions exclusions;
     uint32_t side; /* a multiple of MATRIX_TILE */
     double *cells;
 } Matrix;
@@ -22,7 +22,7 @@ PORTABLE void enter_arc(const Matrix *matrix, uint32_t base, uint32_t tail, uint
 {
     (void)base;
     const Graph *graph = &matrix->graph;
-    if (!arc_is_closed(graph, &matrix->closures, arc))
+    if (!arc_is_excluded(graph, &matrix->exclusions, arc))
         atomic_lower(&matrix->cells[(size_t)tail * matrix->side + graph->heads[arc]],
                      arc_cost(graph, arc));
 }

@@ -1,17 +1,22 @@
 /*
- * Shortest paths with negative costs: Bellman-Ford in lockstep, on either device. In each round the
- * states that have just improved make offers to their neighbours, and each takes its best. Those
- * states are listed, or a long chain would cost the square of its length.
+ * Shortest paths with negative costs, by the Bellman-Ford algorithm, on either device.
+ *
+ * It runs in synchronous rounds. The frontier, which is the states that improved in the last round,
+ * offers distances to its neighbours, and each of those accepts its least offer. The frontier is a
+ * list, because scanning all states in each round would make a long chain cost the square of its
+ * length. Offers use only the last round's values, and the usual tie rule decides between equal
+ * ones, so every round is the same on every device.
  *
  * Each improvement records its arc, and a cycle among those arcs is a negative cycle. Looking for
- * one whenever the rounds have doubled finds it long before the textbook bound of a round for each
- * vertex.
+ * one whenever the number of rounds has doubled finds it long before the textbook bound of a round
+ * for each vertex.
  *
  * Whether a cycle is negative must not depend on how far from the source it lies. A float8 distance
- * of 1e17 would swallow a gain of 1, so paths are compared by sums of twice that precision. But
- * 0.3 - 0.1 - 0.2 is below zero only because those decimals were rounded. So each fractional cost
- * is raised by a tiny share of itself for the comparison, and a cycle has to gain more than those
- * shares of its own costs. The distances that are reported are plain sums along the chosen paths.
+ * of 1e17 would swallow a gain of 1, so paths are compared by double-double sums, which have twice
+ * the precision. But 0.3 - 0.1 - 0.2 is below zero only because those decimals were rounded. So for
+ * the comparison each fractional cost is raised by a tolerance, a tiny share of itself, and a cycle
+ * has to gain more than the tolerances of its own costs. The distances that are reported are plain
+ * sums along the chosen paths.
  */
 #include "graph/paths/negative.h"
 
@@ -83,20 +88,20 @@ static bool check_sums_fit(Workspace *workspace, const Search *search)
     return monitor_fail(workspace_monitor(workspace), &error);
 }
 
-/* `improved` comes in as the number of senders. */
+/* On entry `improved` is the size of the frontier, and on return that of the next one. */
 static bool run_round(Workspace *workspace, NegativeSearch *state, uint32_t *lists,
                       uint32_t *improved)
 {
     uint32_t count = *improved;
-    uint32_t *signal = &state->search.signals->improved;
-    state->senders = state->receivers;
-    state->receivers = lists + (state->senders == lists ? state->search.state_count : 0);
+    uint32_t *flag = &state->search.flags->improved;
+    state->frontier = state->next_frontier;
+    state->next_frontier = lists + (state->frontier == lists ? state->search.state_count : 0);
     return monitor_running(workspace_monitor(workspace)) &&
-           workspace_zero(workspace, signal, sizeof *signal) &&
+           workspace_zero(workspace, flag, sizeof *flag) &&
            RUN_PASS(workspace, offer_high_parts, state, count) &&
            RUN_PASS(workspace, offer_low_parts, state, count) &&
            RUN_PASS(workspace, offer_parents, state, count) &&
-           workspace_copy(workspace, improved, signal, sizeof *improved) &&
+           workspace_copy(workspace, improved, flag, sizeof *improved) &&
            (*improved == 0 || RUN_PASS(workspace, accept_offer, state, *improved));
 }
 
@@ -108,10 +113,10 @@ bool negative_settle(const Assignment *assignment, const Search *search, SearchC
         return false;
     NegativeSearch state = {
         .search = *search,
-        .sums = ALLOCATE(workspace, WideSum, count),
-        .offers = ALLOCATE(workspace, WideSum, count),
+        .sums = ALLOCATE(workspace, DoubleDouble, count),
+        .offers = ALLOCATE(workspace, DoubleDouble, count),
         .offered_parents = ALLOCATE(workspace, uint64_t, count),
-        .sent_distances = ALLOCATE(workspace, double, count),
+        .frontier_distances = ALLOCATE(workspace, double, count),
     };
     uint32_t *lists = ALLOCATE(workspace, uint32_t, 2 * (size_t)count);
     if (!monitor_running(workspace_monitor(workspace)) ||
@@ -129,7 +134,7 @@ bool negative_settle(const Assignment *assignment, const Search *search, SearchC
             next_check *= 2;
         }
     }
-    RELEASE(workspace, state.sums, state.offers, state.offered_parents, state.sent_distances,
+    RELEASE(workspace, state.sums, state.offers, state.offered_parents, state.frontier_distances,
             lists);
     return true;
 }

@@ -7,67 +7,67 @@
 #define ROUNDING_SHARE 0x1p-44
 
 /* A sum to twice a double's precision: `high` is its nearest double, and `low` what is left. */
-typedef struct WideSum {
+typedef struct DoubleDouble {
     double high;
     double low;
-} WideSum;
+} DoubleDouble;
 
 typedef struct NegativeSearch {
     Search search;
-    WideSum *sums;
-    WideSum *offers; /* the least of this round, or infinite */
+    DoubleDouble *sums;
+    DoubleDouble *offers; /* the least of this round, or infinite */
     uint64_t *offered_parents;
-    double *sent_distances;  /* as they were when the round began */
-    const uint32_t *senders; /* the states that the last round improved; NULL for all */
-    uint32_t *receivers;     /* as many as signals->improved */
+    double *frontier_distances; /* as they were when the round began */
+    const uint32_t *frontier;   /* the states that the last round improved; NULL for all */
+    uint32_t *next_frontier;    /* as many as flags->improved */
 } NegativeSearch;
 
 /* Knuth's two-sum, which loses nothing. */
-PORTABLE WideSum exact_sum(double a, double b)
+PORTABLE DoubleDouble two_sum(double a, double b)
 {
     double high = a + b;
     double part_of_b = high - a;
-    WideSum sum = {high + 0.0, (a - (high - part_of_b)) + (b - part_of_b) + 0.0};
+    DoubleDouble sum = {high + 0.0, (a - (high - part_of_b)) + (b - part_of_b) + 0.0};
     return sum;
 }
 
 PORTABLE double sum_rounded_up(double a, double b)
 {
-    WideSum sum = exact_sum(a, b);
+    DoubleDouble sum = two_sum(a, b);
     return sum.low > 0 ? sum.high + fabs(sum.high) * 0x1p-52 : sum.high;
 }
 
-/* Never less than the true sum, so that rounding cannot make a cycle pay. */
-PORTABLE WideSum wide_add(WideSum sum, double number)
+/* Rounds upward, so that rounding can never make a cycle look negative. */
+PORTABLE DoubleDouble double_double_add(DoubleDouble sum, double number)
 {
-    WideSum first = exact_sum(sum.high, number);
-    return exact_sum(first.high, sum_rounded_up(first.low, sum.low));
+    DoubleDouble first = two_sum(sum.high, number);
+    return two_sum(first.high, sum_rounded_up(first.low, sum.low));
 }
 
-/* A number that ends in a quarter is exact, and so is one as short as a float4. */
-PORTABLE double doubt_of(double cost)
+/* A multiple of a quarter is taken to be exact, and so is a number that a float4 can hold. */
+PORTABLE double tolerance_of(double cost)
 {
     return 4 * cost == rint(4 * cost) || cost == (double)(float)cost ? 0
                                                                      : ROUNDING_SHARE * fabs(cost);
 }
 
-/* What the arc offers its head, which is infinite unless it gains more than its cost's doubt. */
-PORTABLE WideSum offer_of(const NegativeSearch *negative, uint32_t tail, uint32_t head,
-                          uint32_t arc)
+/* What the arc offers its head: infinity, unless it gains more than its cost's tolerance. */
+PORTABLE DoubleDouble offer_of(const NegativeSearch *negative, uint32_t tail, uint32_t head,
+                               uint32_t arc)
 {
-    const WideSum none = {INFINITE_COST, 0};
+    const DoubleDouble none = {INFINITE_COST, 0};
     double cost = cost_of(&negative->search, tail, head, arc);
     if (cost == INFINITE_COST)
         return none;
-    double doubt = doubt_of(cost);
-    WideSum offer = wide_add(negative->sums[tail], cost);
-    WideSum doubted = offer;
-    if (doubt > 0) {
-        offer = wide_add(offer, doubt);
-        doubted = wide_add(offer, doubt);
+    double tolerance = tolerance_of(cost);
+    DoubleDouble offer = double_double_add(negative->sums[tail], cost);
+    DoubleDouble padded = offer;
+    if (tolerance > 0) {
+        offer = double_double_add(offer, tolerance);
+        padded = double_double_add(offer, tolerance);
     }
-    WideSum held = negative->sums[head];
-    bool gains = doubted.high < held.high || (doubted.high == held.high && doubted.low < held.low);
+    DoubleDouble held = negative->sums[head];
+    bool gains = padded.high < held.high || (padded.high == held.high && padded.low < held.low);
     return gains ? offer : none;
 }
 
@@ -77,21 +77,21 @@ typedef enum OfferPart { OFFER_HIGH, OFFER_LOW, OFFER_PARENT } OfferPart;
 PORTABLE void make_offers(const NegativeSearch *negative, size_t item, OfferPart part)
 {
     const Search *search = &negative->search;
-    uint32_t tail = negative->senders ? negative->senders[item] : (uint32_t)item;
+    uint32_t tail = negative->frontier ? negative->frontier[item] : (uint32_t)item;
     if (search->distances[tail] == INFINITE_COST)
         return;
-    negative->sent_distances[tail] = search->distances[tail];
+    negative->frontier_distances[tail] = search->distances[tail];
     uint32_t base = base_of(search, tail);
     const uint32_t *arcs = &search->graph.first_arc[tail - base];
     for (uint32_t arc = arcs[0]; arc < arcs[1]; arc++) {
         uint32_t head = base + search->graph.heads[arc];
-        WideSum offer = offer_of(negative, tail, head, arc);
-        WideSum *least = &negative->offers[head];
+        DoubleDouble offer = offer_of(negative, tail, head, arc);
+        DoubleDouble *least = &negative->offers[head];
         if (offer.high == INFINITE_COST)
             continue;
         if (part == OFFER_HIGH) {
             if (atomic_lower(&least->high, offer.high) == INFINITE_COST)
-                negative->receivers[atomic_add32(&search->signals->improved, 1)] = head;
+                negative->next_frontier[atomic_add32(&search->flags->improved, 1)] = head;
         } else if (offer.high == least->high && part == OFFER_LOW) {
             atomic_lower(&least->low, offer.low);
         } else if (offer.high == least->high && offer.low == least->low) {
@@ -131,10 +131,10 @@ PORTABLE void start_sum(const NegativeSearch *negative, size_t state)
 PORTABLE void accept_offer(const NegativeSearch *negative, size_t item)
 {
     const Search *search = &negative->search;
-    uint32_t state = negative->receivers[item];
+    uint32_t state = negative->next_frontier[item];
     uint64_t parent = search->parents[state] = negative->offered_parents[state];
     search->distances[state] =
-        negative->sent_distances[parent_tail(parent)] + plain_cost(search, (uint32_t)parent);
+        negative->frontier_distances[parent_tail(parent)] + plain_cost(search, (uint32_t)parent);
     negative->sums[state] = negative->offers[state];
     clear_offer(negative, state);
 }

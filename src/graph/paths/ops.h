@@ -13,9 +13,9 @@ BEGIN_C_LINKAGE
 
 #define PATH_PASSES(PASS)                                                                          \
     PASS(INDEX, clear_state, Search)                                                               \
-    PASS(INDEX, plant_seed, Search)                                                                \
-    PASS(INDEX, find_orphan, Search)                                                               \
-    PASS(INDEX, start_hops, Adoption)                                                              \
+    PASS(INDEX, start_seed, Search)                                                                \
+    PASS(INDEX, flag_missing_parent, Search)                                                       \
+    PASS(INDEX, start_hops, HopSearch)                                                             \
     PASS(INDEX, start_level, LevelSearch)                                                          \
     PASS(INDEX, finish_level, LevelSearch)                                                         \
     PASS(INDEX, start_mask, MaskSearch)                                                            \
@@ -27,8 +27,8 @@ BEGIN_C_LINKAGE
     PASS(INDEX, offer_parents, NegativeSearch)                                                     \
     PASS(INDEX, accept_offer, NegativeSearch)                                                      \
     PASS(INDEX, count_row, TreeRows)                                                               \
-    PASS(INDEX, start_lineage, TreeRows)                                                           \
-    PASS(INDEX, extend_lineage, TreeRows)                                                          \
+    PASS(INDEX, start_ancestor, TreeRows)                                                          \
+    PASS(INDEX, jump_to_ancestor, TreeRows)                                                        \
     PASS(INDEX, write_row, TreeRows)                                                               \
     PASS(INDEX, key_by_distance, TreeRows)                                                         \
     PASS(INDEX, key_by_rank, TreeRows)                                                             \
@@ -44,7 +44,10 @@ BEGIN_C_LINKAGE
     PASS(ARC, enter_arc, Matrix, any_tail)
 PATH_PASSES(DECLARE_PASS)
 
-/* Lowers the distances, starting from every state that has one. No cost may be negative. */
+/*
+ * Lowers the distances until all are final, starting from every state that has one. No cost may be
+ * negative.
+ */
 typedef bool Settle(Workspace *workspace, const Search *search, SearchCounts *counts);
 
 /* Vertices, in host memory. */
@@ -56,16 +59,16 @@ typedef struct SearchEnds {
 } SearchEnds;
 
 /*
- * A search keeps arrays as long as the graph, which a short route should not pay for. A scout tries
- * one lane with a hash table and a small budget. If that suffices, it replaces search->graph with
- * the part that it settled, renumbers the ends for it, sets search->distances, and returns true.
+ * Tries a search of one lane within a small budget; cpu_scout.c explains why. On success it
+ * replaces search->graph with the subgraph that it settled, renumbers the ends for it, sets
+ * search->distances, and returns true.
  */
 typedef bool Scout(Workspace *workspace, Search *search, const SearchEnds *ends);
 
-static inline void search_adopt_part(Search *search, const Graph *part, double *distances)
+static inline void search_use_subgraph(Search *search, const Graph *subgraph, double *distances)
 {
-    search->graph = *part;
-    search->costs = search->costs ? part->costs : NULL;
+    search->graph = *subgraph;
+    search->costs = search->costs ? subgraph->costs : NULL;
     search->distances = distances;
 }
 

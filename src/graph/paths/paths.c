@@ -1,4 +1,4 @@
-/* The paths from a batch of searches to their goals, as many at a time as make a modest part. */
+/* Makes rows of the paths to a batch's goals, in parts of about PART_ROWS rows. */
 #include "graph/paths/query.h"
 
 #define PART_ROWS ((uint32_t)1 << 20)

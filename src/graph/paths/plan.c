@@ -1,4 +1,20 @@
-/* From the ids in a query to the searches that answer it. */
+/*
+ * Plans the searches that answer a query.
+ *
+ * One search from an origin gives the paths to all of that origin's goals, so the cost of a query
+ * is mostly its number of origins. Planning makes that small:
+ *
+ * 1. Lists of ids are sorted and freed of repeats, and then looked up in the graph in one trip to
+ *    the device. Pairs keep the caller's order, except under pgRouting's conventions.
+ * 2. If there are fewer distinct targets than sources, the searches may run backward: they start at
+ *    the targets, on the transposed graph, and the sources are their goals.
+ * 3. Pairs that share an origin are grouped into one search, and each remembers where its answer
+ *    will be.
+ *
+ * The plan depends only on the query and the graph, never on the device. That matters because a
+ * backward search adds the same costs in another order, which can round differently. batch.c runs
+ * the plan.
+ */
 #include <inttypes.h>
 
 #include "common/ordering.h"
@@ -50,7 +66,7 @@ static bool read_ids(const Query *query, uint32_t first_cell, uint32_t count, Id
     return list->ids != NULL;
 }
 
-/* The end of a pair that is NULL has some id, but no vertex. */
+/* A NULL source or target arrives with a placeholder id, which must not match a vertex. */
 static bool mark_nulls(const Query *query, Plan *plan)
 {
     const PathParameters *asked = query->asked;
@@ -93,7 +109,7 @@ static bool make_set_of_pairs(Workspace *host, Plan *plan)
     return true;
 }
 
-/* Both lists in one trip to the device. */
+/* Looks both lists up together, to make only one trip to the device. */
 static bool look_up(const Query *query, const Graph *graph, IdList *sources, IdList *targets)
 {
     Workspace *host = query->assignment->host;
@@ -170,11 +186,14 @@ static void drop_unknown(IdList *list)
     list->count = kept;
 }
 
-/* A path's rows must come by source, which a backward search gives only for one target. */
+/*
+ * Paths must be returned in the order of their sources, which a backward search does only if there
+ * is one target.
+ */
 static bool backward_is_better(const Query *query, const Graph *graph, uint64_t sources,
                                uint64_t targets)
 {
-    /* With negative costs, the two directions would differ on which cycles matter. */
+    /* The two directions could reach different negative cycles, so they could disagree. */
     if (graph->cost_range.has_negative || targets >= sources)
         return false;
     if (query->asked->question == ASK_PATHS)
@@ -284,7 +303,7 @@ bool plan_query(Query *query, const Graph *graph)
                   &excluded) ||
         !make_set(host, &excluded))
         return false;
-    query->closures = (Closures){asked->max_cost, excluded.ids, excluded.count};
+    query->exclusions = (Exclusions){asked->max_cost, excluded.ids, excluded.count};
     if (asked->pairing == ALL_VERTICES)
         return plan_all_vertices(query, graph);
 

@@ -14,7 +14,7 @@ typedef struct IdList {
     bool *nulls; /* optional */
 } IdList;
 
-/* Where one lane starts, and what it looks for. */
+/* The vertex where one search starts, and the goals whose distances it must find. */
 typedef struct Origin {
     uint32_t vertex;
     uint32_t first_goal;
@@ -28,17 +28,17 @@ typedef struct Plan {
     Origin *origins;
     uint32_t origin_count;
     const uint32_t *goals;
-    /* One to one: where among all lanes' goals each pair is, or NO_VERTEX. */
+    /* For ONE_TO_ONE: the place of each pair among the goals of all origins, or NO_VERTEX. */
     uint32_t *item_of_pair;
 } Plan;
 
 typedef struct Query {
     Assignment *assignment;
     const PathParameters *asked;
-    Graph graph; /* turned round if the searches need it */
+    Graph graph; /* transposed if the searches need it */
     bool flips_arcs;
     Plan plan;
-    Closures closures; /* with the ids in host memory */
+    Exclusions exclusions; /* with the ids in host memory */
     SearchCounts counts;
     uint32_t searches;
 
@@ -47,7 +47,7 @@ typedef struct Query {
     uint32_t first_origin;
     uint32_t next_origin;
     uint32_t item_count;
-    uint32_t scout_rests; /* batches until scouting is tried again */
+    uint32_t scout_backoff; /* batches until scouting is tried again */
     uint32_t scout_failures;
 
     /* The current part of the result: rows on the device, or for distances, cells on the host. */
@@ -64,12 +64,12 @@ typedef struct Query {
     uint32_t next_item;
 } Query;
 
-/* The sources and targets, and which way to search. */
+/* Finds the sources and targets in the graph, and decides which way to search. */
 bool plan_query(Query *query, const Graph *graph);
 
-/* Runs the next searches, in place of the last. */
+/* Frees the last batch of searches, and runs the next. */
 bool batch_run_next(Query *query);
-Closures closures_on_device(const Query *query);
+Exclusions exclusions_on_device(const Query *query);
 
 /* Each makes the next part of the result. */
 bool trees_next_part(Query *query);

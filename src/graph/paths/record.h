@@ -22,7 +22,7 @@ typedef struct Record {
 typedef struct RowWriter {
     RowFormat format;
     Chunk rows;
-    bool flips_arcs; /* an undirected graph stands in for its own turned one */
+    bool flips_arcs; /* an undirected graph is serving as its own transpose */
 } RowWriter;
 
 PORTABLE Record record_at(int64_t source, int64_t vertex, double distance)

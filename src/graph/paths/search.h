@@ -3,11 +3,11 @@
 #include "engine/algorithm.h"
 #include "graph/paths/ops.h"
 
-typedef struct SearchOrder {
+typedef struct SearchOptions {
     uint32_t seed_count;
     bool wants_parents;
     bool masked;
-} SearchOrder;
+} SearchOptions;
 
 extern const CostRange unit_costs;
 
@@ -15,4 +15,5 @@ extern const CostRange unit_costs;
 bool search_may_overflow(const Search *search);
 
 /* Finds the distances, unless a scout has, and the parents of a search that has lanes and seeds. */
-bool search_run(Assignment *assignment, Search *search, SearchOrder order, SearchCounts *counts);
+bool search_run(Assignment *assignment, Search *search, SearchOptions options,
+                SearchCounts *counts);

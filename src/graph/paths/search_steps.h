@@ -1,23 +1,28 @@
 /*
  * What a search does to one state or one arc. Each device runs these over all of them.
  *
- * A search has lanes that run side by side, each from sources of its own. A state is a vertex in a
- * lane, numbered lane * vertex_count + vertex; the first state of a lane is its base.
+ * A search has lanes that run side by side, each from starting vertices of its own, called seeds. A
+ * state is a vertex in a lane, numbered lane * vertex_count + vertex, and the first state of a lane
+ * is its base. A goal is a vertex whose distance is wanted, so a lane may stop once it has settled
+ * all of its goals.
  */
 #pragma once
 
 #include "common/atomics.h"
 #include "graph/graph.h"
 
-/* A parent is the state that an arc leaves, in the high half, and that arc. */
+/*
+ * A parent holds the predecessor's state in its high half, and the arc from there in its low half.
+ */
 #define NO_PARENT UINT64_MAX
 #define IS_SEED (NO_PARENT - 1)
 
-typedef struct Signals {
-    uint32_t found_orphan;
+/* What the passes report to the host. `improved` says that a round changed something. */
+typedef struct SearchFlags {
+    uint32_t lacks_parent;
     uint32_t overflowed;
     uint32_t improved;
-} Signals;
+} SearchFlags;
 
 typedef struct SearchLane {
     double bound; /* distances up to it are wanted; lowered once the goals are found */
@@ -29,11 +34,11 @@ typedef struct SearchLane {
 } SearchLane;
 
 /* Arcs that this search may not use. */
-typedef struct Closures {
+typedef struct Exclusions {
     double max_cost;
     const int64_t *edge_ids; /* ascending */
     uint32_t edge_count;
-} Closures;
+} Exclusions;
 
 typedef struct Search {
     Graph graph;
@@ -47,13 +52,14 @@ typedef struct Search {
 
     const double *costs; /* NULL: every arc costs 1 */
     CostRange cost_range;
-    bool is_special; /* whether either of the next two applies */
-    Closures closures;
-    const double *levels; /* if set, only arcs where these stay level are open, at a cost of 1 */
+    bool is_restricted; /* whether either of the next two applies */
+    Exclusions exclusions;
+    /* In a HopSearch, only the arcs that add nothing to these are open, at a cost of 1. */
+    const double *true_distances;
 
     double *distances;
     uint64_t *parents; /* NULL if only distances are wanted */
-    Signals *signals;
+    SearchFlags *flags;
 } Search;
 
 typedef struct SearchCounts {
@@ -76,11 +82,11 @@ PORTABLE int64_t id_of_state(const Search *search, uint32_t state)
     return search->graph.vertex_ids[state - base_of(search, state)];
 }
 
-PORTABLE bool arc_is_closed(const Graph *graph, const Closures *closures, uint32_t arc)
+PORTABLE bool arc_is_excluded(const Graph *graph, const Exclusions *exclusions, uint32_t arc)
 {
-    return arc_cost(graph, arc) > closures->max_cost ||
-           (closures->edge_count && arc_has_id(graph, arc) &&
-            place_of_id(closures->edge_ids, closures->edge_count, graph->edge_ids[arc]) !=
+    return arc_cost(graph, arc) > exclusions->max_cost ||
+           (exclusions->edge_count && arc_has_id(graph, arc) &&
+            place_of_id(exclusions->edge_ids, exclusions->edge_count, graph->edge_ids[arc]) !=
                 NO_VERTEX);
 }
 
@@ -92,14 +98,15 @@ PORTABLE double plain_cost(const Search *search, uint32_t arc)
 PORTABLE double cost_of(const Search *search, uint32_t tail, uint32_t head, uint32_t arc)
 {
     double cost = plain_cost(search, arc);
-    if (!search->is_special)
+    if (!search->is_restricted)
         return cost;
-    if (arc_is_closed(&search->graph, &search->closures, arc))
+    if (arc_is_excluded(&search->graph, &search->exclusions, arc))
         return INFINITE_COST;
-    if (!search->levels)
+    if (!search->true_distances)
         return cost;
-    double level = search->levels[tail];
-    return level + cost == level && search->levels[head] == level ? 1 : INFINITE_COST;
+    double distance = search->true_distances[tail];
+    return distance + cost == distance && search->true_distances[head] == distance ? 1
+                                                                                   : INFINITE_COST;
 }
 
 PORTABLE bool has_parent(uint64_t parent)
@@ -132,14 +139,17 @@ PORTABLE void clear_state(const Search *search, size_t state)
         search->parents[state] = NO_PARENT;
 }
 
-PORTABLE void plant_seed(const Search *search, size_t seed)
+PORTABLE void start_seed(const Search *search, size_t seed)
 {
     search->distances[search->seeds[seed]] = 0;
     if (search->parents)
         search->parents[search->seeds[seed]] = IS_SEED;
 }
 
-/* The tie rule: lowest vertex id, lowest cost, lowest edge id, forward. Row order has no say. */
+/*
+ * The tie rule prefers the lowest vertex id, then the lowest cost, then the lowest edge id, and
+ * then a forward arc. The order of the table's rows plays no part.
+ */
 PORTABLE bool parent_precedes(const Graph *graph, uint64_t parent, uint64_t other)
 {
     if (parent_tail(parent) != parent_tail(other))
@@ -195,29 +205,29 @@ PORTABLE void choose_parent(const Search *search, uint32_t base, uint32_t tail, 
     if (to != INFINITE_COST)
         offer_parent(&search->graph, &search->parents[head], tail, arc);
     else if (overflows(from, cost) && wants_unreached(search, base))
-        atomic_raise_flag(&search->signals->overflowed);
+        atomic_raise_flag(&search->flags->overflowed);
 }
 
-/* An orphan is reached only over arcs whose cost is zero or vanishes in rounding. */
-PORTABLE bool is_orphan(const Search *search, uint32_t state)
+/* This happens to a state that is reached only over arcs whose cost is zero or lost in rounding. */
+PORTABLE bool lacks_parent(const Search *search, uint32_t state)
 {
     return is_reached(search, state) && search->parents[state] == NO_PARENT;
 }
 
-PORTABLE void find_orphan(const Search *search, size_t state)
+PORTABLE void flag_missing_parent(const Search *search, size_t state)
 {
-    if (is_orphan(search, state))
-        atomic_raise_flag(&search->signals->found_orphan);
+    if (lacks_parent(search, state))
+        atomic_raise_flag(&search->flags->lacks_parent);
 }
 
 /* A second search, which counts hops over those arcs from the rest of the tree. */
-typedef struct Adoption {
+typedef struct HopSearch {
     Search search;
     double *hops;
-} Adoption;
+} HopSearch;
 
-PORTABLE void start_hops(const Adoption *adoption, size_t state)
+PORTABLE void start_hops(const HopSearch *by_hops, size_t state)
 {
-    bool in_tree = is_reached(&adoption->search, state) && !is_orphan(&adoption->search, state);
-    adoption->hops[state] = in_tree ? 0 : INFINITE_COST;
+    bool in_tree = is_reached(&by_hops->search, state) && !lacks_parent(&by_hops->search, state);
+    by_hops->hops[state] = in_tree ? 0 : INFINITE_COST;
 }

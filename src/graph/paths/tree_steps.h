@@ -9,10 +9,10 @@
 typedef struct TreeRows {
     Search search;
     RowWriter writer;
-    uint32_t *rows_through; /* how many of the states up to and with each one have a row */
+    uint32_t *rows_through; /* for each state, the number of rows up to and including its own */
 
     /* Where needed, an ancestor of each state in the high half and the hops to it in the low. */
-    uint64_t *lineage;
+    uint64_t *ancestors;
 
     /* For sorting by source, distance and vertex. */
     uint64_t *keys;
@@ -30,27 +30,30 @@ PORTABLE void count_row(const TreeRows *tree, size_t state)
     tree->rows_through[state] = is_reached(&tree->search, state);
 }
 
-PORTABLE void start_lineage(const TreeRows *tree, size_t state)
+PORTABLE void start_ancestor(const TreeRows *tree, size_t state)
 {
     uint64_t parent = tree->search.parents[state];
-    tree->lineage[state] = has_parent(parent) ? packed(parent_tail(parent), 1) : packed(state, 0);
+    tree->ancestors[state] = has_parent(parent) ? packed(parent_tail(parent), 1) : packed(state, 0);
 }
 
-/* Pointer jumping. Any value that a neighbour has half-way through is a true one too. */
-PORTABLE void extend_lineage(const TreeRows *tree, size_t state)
+/*
+ * Pointer jumping: a state takes its ancestor's ancestor, until all point at their roots. Another
+ * thread may be changing that entry, but the old value and the new are both true ancestors.
+ */
+PORTABLE void jump_to_ancestor(const TreeRows *tree, size_t state)
 {
-    uint64_t own = tree->lineage[state];
-    uint64_t ancestors = atomic_peek64(&tree->lineage[own >> 32]);
-    if ((uint32_t)ancestors == 0)
+    uint64_t own = tree->ancestors[state];
+    uint64_t further = atomic_peek64(&tree->ancestors[own >> 32]);
+    if ((uint32_t)further == 0)
         return;
-    atomic_put64(&tree->lineage[state], ancestors + (uint32_t)own);
-    atomic_raise_flag(&tree->search.signals->improved);
+    atomic_put64(&tree->ancestors[state], further + (uint32_t)own);
+    atomic_raise_flag(&tree->search.flags->improved);
 }
 
 PORTABLE uint32_t root_of(const TreeRows *tree, uint32_t state)
 {
-    return tree->lineage ? tree->lineage[state] >> 32
-                         : tree->search.seeds[lane_of(&tree->search, state)];
+    return tree->ancestors ? tree->ancestors[state] >> 32
+                           : tree->search.seeds[lane_of(&tree->search, state)];
 }
 
 PORTABLE void write_state(const TreeRows *tree, uint32_t state, uint32_t row)
@@ -63,7 +66,7 @@ PORTABLE void write_state(const TreeRows *tree, uint32_t state, uint32_t row)
         record.predecessor = id_of_state(search, parent_tail(parent));
         record.arc = parent_arc(parent);
     }
-    record.step = tree->lineage ? (uint32_t)tree->lineage[state] : 0;
+    record.step = tree->ancestors ? (uint32_t)tree->ancestors[state] : 0;
     write_record(&tree->writer, row, &search->graph, &record);
 }
 
@@ -73,7 +76,7 @@ PORTABLE void write_row(const TreeRows *tree, size_t state)
         write_state(tree, state, tree->rows_through[state] - 1);
 }
 
-/* Sorted trees have no negative distance, and the others order as their bits do. */
+/* Only trees without negative distances are sorted, and such doubles order as their bits do. */
 PORTABLE int64_t distance_bits(const TreeRows *tree, size_t state)
 {
     int64_t bits;

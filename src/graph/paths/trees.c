@@ -1,17 +1,17 @@
 /* A row for each vertex that a batch of searches reached. */
 #include "graph/paths/query.h"
 
-static bool trace_lineage(Workspace *workspace, TreeRows *tree)
+static bool find_roots_and_depths(Workspace *workspace, TreeRows *tree)
 {
     uint32_t states = tree->search.state_count;
-    uint32_t *signal = &tree->search.signals->improved;
-    tree->lineage = ALLOCATE(workspace, uint64_t, states);
-    if (!tree->lineage || !RUN_PASS(workspace, start_lineage, tree, states))
+    uint32_t *flag = &tree->search.flags->improved;
+    tree->ancestors = ALLOCATE(workspace, uint64_t, states);
+    if (!tree->ancestors || !RUN_PASS(workspace, start_ancestor, tree, states))
         return false;
     for (uint32_t extended = 1; extended;)
-        if (!workspace_zero(workspace, signal, sizeof *signal) ||
-            !RUN_PASS(workspace, extend_lineage, tree, states) ||
-            !workspace_copy(workspace, &extended, signal, sizeof extended))
+        if (!workspace_zero(workspace, flag, sizeof *flag) ||
+            !RUN_PASS(workspace, jump_to_ancestor, tree, states) ||
+            !workspace_copy(workspace, &extended, flag, sizeof extended))
             return false;
     return true;
 }
@@ -51,9 +51,10 @@ bool trees_next_part(Query *query)
         return false;
 
     const RowFormat *format = &query->asked->format;
-    bool needs_lineage = query->asked->question == ASK_FOREST || format_has(format, FIELD_DEPTH);
+    bool needs_ancestors = query->asked->question == ASK_FOREST || format_has(format, FIELD_DEPTH);
     tree.writer = query_allocate_part(query, rows);
-    return tree.writer.rows.values && (!needs_lineage || trace_lineage(workspace, &tree)) &&
+    return tree.writer.rows.values &&
+           (!needs_ancestors || find_roots_and_depths(workspace, &tree)) &&
            (format->pgrouting ? write_sorted(workspace, &tree)
                               : RUN_PASS(workspace, write_row, &tree, states));
 }

@@ -77,7 +77,7 @@ static RowStream *evaluate(const Call *call)
     rename_role(&model.label, call->arguments[LABEL]);
     rename_role(&model.weight, call->arguments[WEIGHT_COLUMN]);
     rename_role(&model.group, call->arguments[GROUP_COLUMN]);
-    bool ranks = model.objective->purpose == FOR_RANKING;
+    bool ranks = model.objective->task == TASK_RANKING;
     if (!*model.label || (ranks && !*model.group))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("the model does not say which column is its %s",

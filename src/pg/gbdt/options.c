@@ -118,13 +118,13 @@ static void read_objective(const Option *options, const Model *draft, TrainParam
                         : NULL;
     const char *name = objective ? objective->name : "auto";
     Loss loss = objective ? objective->loss : LOSS_NONE;
-    bool ranks = objective && objective->purpose == FOR_RANKING;
+    bool ranks = objective && objective->task == TASK_RANKING;
     asked->objective = objective ? objective - objectives : CHOSEN_BY_LABEL;
     if (ranks != (*draft->group != '\0'))
         refuse_pairing(ranks ? "training without groups" : "group_column", name,
                        ranks ? "Name each row's query with group_column."
                              : "Use \"rank:ndcg\", or leave it out.");
-    if (objective && objective->purpose != FOR_CLASSES && asked->label_kind == FIELD_CATEGORY)
+    if (objective && objective->task != TASK_CLASSIFICATION && asked->label_kind == FIELD_CATEGORY)
         refuse_pairing(psprintf("the text label \"%s\"", draft->label), name,
                        "Cast it to a number in a view.");
 
@@ -135,7 +135,7 @@ static void read_objective(const Option *options, const Model *draft, TrainParam
     } specific[] = {{QUANTILE_ALPHA, loss == LOSS_QUANTILE, "Use it with \"reg:quantileerror\"."},
                     {TWEEDIE_VARIANCE_POWER, loss == LOSS_TWEEDIE, "Use it with \"reg:tweedie\"."},
                     {PAIRS, ranks, "Use it with group_column."},
-                    {NUM_CLASS, !objective || objective->purpose == FOR_CLASSES,
+                    {NUM_CLASS, !objective || objective->task == TASK_CLASSIFICATION,
                      "Use it with \"multi:softprob\"."}};
     for (size_t i = 0; i < lengthof(specific); i++)
         if (options[specific[i].option].given && !specific[i].suits)
@@ -171,8 +171,8 @@ static void read_metrics(const Option *option, TrainParameters *asked)
 static void add_constraint(const Option *option, uint32_t column, uint32_t element,
                            JsonbValue *value, StringInfo constraints)
 {
-    Monotony constraint = {column, element,
-                           (int64_t)option_number(&(Option){option->key, WHOLE(0, -1, 1)}, value)};
+    MonotoneConstraint constraint = {
+        column, element, (int64_t)option_number(&(Option){option->key, WHOLE(0, -1, 1)}, value)};
     append_bytes(constraints, BYTES_OF(constraint));
 }
 
@@ -317,6 +317,6 @@ void read_training_options(NullableDatum argument, const Model *draft, TrainPara
         read_metrics(&options[EVAL_METRIC], asked);
     if (options[MONOTONE_CONSTRAINTS].given)
         read_constraints(&options[MONOTONE_CONSTRAINTS], draft, arguments);
-    asked->constraint_count = arguments->len / sizeof(Monotony);
+    asked->constraint_count = arguments->len / sizeof(MonotoneConstraint);
     read_classes(options, asked, arguments);
 }

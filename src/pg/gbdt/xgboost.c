@@ -39,20 +39,20 @@ static void report(int level, Error *error)
     client_report(level, error);
 }
 
-static void report_remarks(Remarks *remarks)
+static void report_diagnostics(Diagnostics *diagnostics)
 {
-    report(ERROR, &remarks->error);
-    report(NOTICE, &remarks->notice);
-    report(WARNING, &remarks->warning);
-    report(WARNING, &remarks->category_warning);
+    report(ERROR, &diagnostics->error);
+    report(NOTICE, &diagnostics->notice);
+    report(WARNING, &diagnostics->warning);
+    report(WARNING, &diagnostics->category_warning);
 }
 
 Datum gpu_gbdt_to_xgboost(PG_FUNCTION_ARGS)
 {
     Model model = model_in_utf8(PG_GETARG_DATUM(0));
-    Remarks remarks;
-    const char *json = xgboost_export(&model, &backend_arena, &remarks);
-    report_remarks(&remarks);
+    Diagnostics diagnostics;
+    const char *json = xgboost_export(&model, &backend_arena, &diagnostics);
+    report_diagnostics(&diagnostics);
     json = text_from_utf8(json);
     return PointerGetDatum(bytea_of_bytes((Bytes){json, strlen(json)}));
 }
@@ -93,9 +93,9 @@ Datum gpu_gbdt_from_xgboost(PG_FUNCTION_ARGS)
                 errmsg("index_column and value_column go together"),
                 errhint("Name both for sparse rows, or neither."));
     Model model;
-    Remarks remarks;
-    xgboost_import(utf8_or_null(fcinfo->args[0]), &columns, &backend_arena, &model, &remarks);
-    report_remarks(&remarks);
+    Diagnostics diagnostics;
+    xgboost_import(utf8_or_null(fcinfo->args[0]), &columns, &backend_arena, &model, &diagnostics);
+    report_diagnostics(&diagnostics);
     for (uint32_t i = 0; i < model.field_count; i++)
         cut_long_categories(&model.fields[i]);
     return model_value(&model);

@@ -3,7 +3,7 @@
  * at every arc on every call would cost more than a short route, so the first call that excludes an
  * edge sorts the ids, and that list stays resident with the graph.
  */
-#include "graph/paths/closures.h"
+#include "graph/paths/exclusions.h"
 
 #include <inttypes.h>
 
@@ -26,18 +26,18 @@ bool report_unknown_edges(const Query *query, BuiltGraph *built)
 {
     Assignment *assignment = query->assignment;
     Workspace *device = assignment->device;
-    const Closures *closures = &query->closures;
-    if (closures->edge_count == 0)
+    const Exclusions *exclusions = &query->exclusions;
+    if (exclusions->edge_count == 0)
         return true;
     EdgeKeys known;
     UnknownEdges unknown;
     if (!resident_edge_keys(assignment, built, &known) ||
-        !graph_find_unknown_edges(device, known, closures->edge_ids, closures->edge_count,
+        !graph_find_unknown_edges(device, known, exclusions->edge_ids, exclusions->edge_count,
                                   &unknown))
         return false;
     if (unknown.count == 0)
         return true;
-    int64_t example = closures->edge_ids[~unknown.first_complement];
+    int64_t example = exclusions->edge_ids[~unknown.first_complement];
     Error notice = error_make(SQLSTATE_SUCCESS, "excluded edge %s is the id of no edge",
                               assignment_spell(assignment, example).text);
     if (unknown.count > 1)

@@ -1,9 +1,12 @@
-/* From a grown tree to a model's. */
+/* Turns a grown tree into one of the model: prunes it, and gives its leaves their values. */
 #include "gbdt/binning/order.h"
 #include "gbdt/boosting/booster.h"
 
-/* Splits that gain less than gamma go, from the leaves up. Returns how many nodes stay. */
-static uint32_t prune(GrownTree grown, double gamma, uint32_t *homes)
+/*
+ * Removes the splits that gain less than gamma, from the leaves up. Returns how many nodes stay.
+ * `pruned_to` gets each node's own number if it stays, or else that of the leaf that replaces it.
+ */
+static uint32_t prune(GrownTree grown, double gamma, uint32_t *pruned_to)
 {
     GrownNode *nodes = grown.nodes;
     uint32_t count = grown.count;
@@ -14,27 +17,27 @@ static uint32_t prune(GrownTree grown, double gamma, uint32_t *homes)
             count -= 2;
         }
     for (uint32_t i = 0; i < grown.count; i++)
-        homes[i] = i == 0 || nodes[nodes[i].parent].left ? i : homes[nodes[i].parent];
+        pruned_to[i] = i == 0 || nodes[nodes[i].parent].left ? i : pruned_to[nodes[i].parent];
     return count;
 }
 
-bool residual_quantiles(Booster *booster, const uint32_t *homes, uint32_t node_count,
+bool residual_quantiles(Booster *booster, const uint32_t *pruned_to, uint32_t node_count,
                         double *quantiles)
 {
     Workspace *device = booster->device;
     const Model *model = booster->model;
     size_t rows = booster->training.targets.rows;
-    Quantiles work = {.targets = booster->training.targets,
-                      .gradients = booster->slopes.gradients,
-                      .homes = homes ? UPLOAD(device, uint32_t, homes, node_count) : NULL,
-                      .share = model->objective->loss == LOSS_QUANTILE ? model->objective_parameter
-                                                                       : 0.5,
-                      .residuals = ALLOCATE(device, double, rows),
-                      .leaves = ALLOCATE(device, uint32_t, rows),
-                      .weight_before = ALLOCATE(device, Sum, rows + 1),
-                      .quantiles = ALLOCATE(device, double, node_count)};
+    Quantiles work = {
+        .targets = booster->training.targets,
+        .gradients = booster->gradient_pass.gradients,
+        .pruned_to = pruned_to ? UPLOAD(device, uint32_t, pruned_to, node_count) : NULL,
+        .share = model->objective->loss == LOSS_QUANTILE ? model->objective_parameter : 0.5,
+        .residuals = ALLOCATE(device, double, rows),
+        .leaves = ALLOCATE(device, uint32_t, rows),
+        .weight_before = ALLOCATE(device, Sum, rows + 1),
+        .quantiles = ALLOCATE(device, double, node_count)};
     Ordering ordering = {work.residuals, 1, work.leaves, .group_count = node_count};
-    if (!monitor_running(booster->monitor) || !RUN_PASS(device, take_residual, &work, rows) ||
+    if (!monitor_running(booster->monitor) || !RUN_PASS(device, compute_residual, &work, rows) ||
         !order_items(device, &ordering, rows))
         return false;
     work.keys = ordering.keys;
@@ -43,7 +46,7 @@ bool residual_quantiles(Booster *booster, const uint32_t *homes, uint32_t node_c
                 workspace_accumulate_pairs(device, &work.weight_before->g, rows + 1) &&
                 RUN_PASS(device, find_quantile, &work, node_count) &&
                 workspace_copy(device, quantiles, work.quantiles, node_count * sizeof *quantiles);
-    RELEASE(device, work.homes, work.residuals, work.leaves, work.weight_before, work.quantiles,
+    RELEASE(device, work.pruned_to, work.residuals, work.leaves, work.weight_before, work.quantiles,
             work.keys, work.order);
     return done;
 }
@@ -53,7 +56,9 @@ static double clamped(const GrownNode *node, double weight)
     return LESSER(GREATER(weight, node->lower), node->upper);
 }
 
-/* Quantiles are on another scale than the weights that the tree grew with, so bounds are set anew.
+/*
+ * Enforces the monotone constraints on leaves that are quantiles. Those are on another scale than
+ * the weights that the tree was grown with, so the bounds are worked out again.
  */
 static void keep_monotone(GrownTree grown, double *weights)
 {
@@ -71,36 +76,36 @@ static void keep_monotone(GrownTree grown, double *weights)
         for (uint32_t side = 0; node->left && side < 2; side++) {
             double middle =
                 (clamped(node, weights[node->left]) + clamped(node, weights[node->left + 1])) / 2;
-            int slope = side ? node->split.direction : -node->split.direction;
-            nodes[node->left + side].lower = slope > 0 ? middle : node->lower;
-            nodes[node->left + side].upper = slope < 0 ? middle : node->upper;
+            int sign = side ? node->split.direction : -node->split.direction;
+            nodes[node->left + side].lower = sign > 0 ? middle : node->lower;
+            nodes[node->left + side].upper = sign < 0 ? middle : node->upper;
         }
     }
 }
 
 static bool describe_split(Booster *booster, const Split *split, TreeNode *node)
 {
-    Question question = {.threshold.kind = NODE_CATEGORY};
-    booster->grower->describe(booster->grower, split, &question);
-    node->kind = question.threshold.kind;
-    node->value = question.threshold.value;
-    node->feature = question.feature;
+    SplitCondition condition = {.threshold.kind = NODE_CATEGORY};
+    booster->grower->describe(booster->grower, split, &condition);
+    node->kind = condition.threshold.kind;
+    node->value = condition.threshold.value;
+    node->feature = condition.feature;
     node->missing_right = split->missing_right;
     node->gain = split->gain;
     if (node->kind != NODE_CATEGORY)
         return true;
-    for (node->set_words = MAX_SET_WORDS; node->set_words && !question.set[node->set_words - 1];)
+    for (node->set_words = MAX_SET_WORDS; node->set_words && !condition.set[node->set_words - 1];)
         node->set_words--;
     booster->model_bytes += node->set_words * sizeof(uint32_t);
-    return (node->set = UPLOAD(booster->host, uint32_t, question.set, node->set_words)) != NULL;
+    return (node->set = UPLOAD(booster->host, uint32_t, condition.set, node->set_words)) != NULL;
 }
 
 static bool write_nodes(Booster *booster, const Rules *rules, GrownTree grown,
-                        const uint32_t *homes, const double *values, Tree *tree)
+                        const uint32_t *pruned_to, const double *values, Tree *tree)
 {
     TreeNode *node = tree->nodes = ALLOCATE_ZEROED(booster->host, TreeNode, tree->node_count);
     for (uint32_t i = 0, next_child = 1; node && i < grown.count; i++) {
-        if (homes[i] != i)
+        if (pruned_to[i] != i)
             continue;
         *node =
             (TreeNode){.value = values[i], .cover = (double)grown.nodes[i].sum.h * rules->h_unit};
@@ -115,31 +120,31 @@ static bool write_nodes(Booster *booster, const Rules *rules, GrownTree grown,
     return node != NULL;
 }
 
-bool harvest_tree(Booster *booster, const Rules *rules, GrownTree grown, Tree *tree)
+bool finish_tree(Booster *booster, const Rules *rules, GrownTree grown, Tree *tree)
 {
     Workspace *device = booster->device;
     double *values = workspace_scratch(booster->host, &booster->pruning,
                                        grown.count * (sizeof(double) + sizeof(uint32_t)));
     if (!values)
         return false;
-    uint32_t *homes = (uint32_t *)(values + grown.count);
-    tree->node_count = prune(grown, booster->asked->gamma, homes);
+    uint32_t *pruned_to = (uint32_t *)(values + grown.count);
+    tree->node_count = prune(grown, booster->asked->gamma, pruned_to);
     if (fits_quantiles(booster->model)) {
-        if (!residual_quantiles(booster, homes, grown.count, values))
+        if (!residual_quantiles(booster, pruned_to, grown.count, values))
             return false;
         keep_monotone(grown, values);
     }
     for (uint32_t i = 0; i < grown.count; i++) {
         const GrownNode *node = &grown.nodes[i];
         double weight =
-            fits_quantiles(booster->model) ? values[i] : best_weight(rules, node, node->sum);
-        values[i] = homes[i] == i ? booster->asked->eta * weight + 0.0 : values[homes[i]];
+            fits_quantiles(booster->model) ? values[i] : leaf_weight(rules, node, node->sum);
+        values[i] = pruned_to[i] == i ? booster->asked->eta * weight + 0.0 : values[pruned_to[i]];
     }
     const Targets *targets = &booster->training.targets;
     double *uploaded = SCRATCH(device, &booster->leaf_values, double, grown.count);
-    Harvest harvest = {booster->slopes.gradients, uploaded,
-                       targets->margins + (size_t)tree->output * targets->rows};
+    MarginUpdate update = {booster->gradient_pass.gradients, uploaded,
+                           targets->margins + (size_t)tree->output * targets->rows};
     return uploaded && workspace_copy(device, uploaded, values, grown.count * sizeof *values) &&
-           RUN_PASS(device, add_leaves, &harvest, targets->rows) &&
-           write_nodes(booster, rules, grown, homes, values, tree);
+           RUN_PASS(device, add_leaf_values, &update, targets->rows) &&
+           write_nodes(booster, rules, grown, pruned_to, values, tree);
 }
