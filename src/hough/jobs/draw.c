@@ -1,6 +1,6 @@
 /* The job behind gpu_hough_draw. */
 #include "engine/algorithm.h"
-#include "hough/draw.h"
+#include "hough/drawing/draw.h"
 #include "hough/jobs/accept.h"
 #include "image/decode.h"
 #include "image/encode.h"

@@ -1,4 +1,4 @@
-#include "hough/draw.h"
+#include "hough/drawing/draw.h"
 
 #include "hough/edges/edges.h"
 #include "image/canvas.h"
