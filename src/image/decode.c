@@ -1,5 +1,6 @@
 #include "image/decode.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -8,17 +9,15 @@
 
 static bool read_samples(Raster *raster, const uint8_t *bytes, size_t length)
 {
-    switch (image_format(bytes, length)) {
-    case FORMAT_PNG:
+    if (length >= 4 && memcmp(bytes, "\x89PNG", 4) == 0)
         return read_png(raster, bytes, length);
-    case FORMAT_JPEG:
+    if (length >= 3 && memcmp(bytes, "\xff\xd8\xff", 3) == 0)
         return read_jpeg(raster, bytes, length);
-    case FORMAT_PNM:
+    if (length >= 3 && bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '6' &&
+        (isspace(bytes[2]) || bytes[2] == '#'))
         return read_pnm(raster, bytes, length);
-    default:
-        *raster->error = image_format_error(bytes, length);
-        return false;
-    }
+    *raster->error = image_format_error(bytes, length);
+    return false;
 }
 
 static bool decode(Raster *raster, const char *bytes, size_t length, Image *image)

@@ -1,11 +1,7 @@
-/* Tells a file's format from its first bytes. */
+/* Names a file that cannot be decoded, by its first bytes. */
 #pragma once
 
 #include "common/error.h"
 
-typedef enum ImageFormat { FORMAT_PNG, FORMAT_JPEG, FORMAT_PNM, FORMAT_OTHER } ImageFormat;
-
-ImageFormat image_format(const uint8_t *bytes, size_t length);
-
-/* Says what a value of FORMAT_OTHER is instead. */
+/* The error for a value that is not a PNG, JPEG or PNM file. */
 Error image_format_error(const uint8_t *bytes, size_t length);

@@ -7,7 +7,6 @@
 #include <jerror.h>
 
 #include "image/exif.h"
-#include "image/jpeg_bands.h"
 #include "image/readers.h"
 
 /* Encoders write about ten. Each costs a pass over the picture, however few its bytes. */
@@ -184,8 +183,7 @@ static bool read_picture(JpegReader *reader, const uint8_t *bytes)
     jpeg_start_decompress(jpeg);
     if (has_inks)
         return read_inks(reader);
-    if (!jpeg_read_in_bands(raster, jpeg, bytes))
-        read_tones(reader);
+    read_tones(reader);
     return true;
 }
 

@@ -157,6 +157,88 @@ static Colour ramp_colour(const Truth *truth, uint32_t x, uint32_t y)
     return space == JCS_GRAYSCALE ? (Colour){{grey, grey, grey}, 1} : colour;
 }
 
+/* A large file with noise in it, and the ways in which encoders lay out its blocks. */
+typedef struct NoisyJpeg {
+    const char *name;
+    uint32_t width;
+    uint32_t height;
+    int luma_columns; /* its blocks in an MCU, or 0 for a grey file */
+    int luma_rows;
+    int quality;
+    int noise;
+    unsigned restart_interval;
+    bool is_optimized;
+    bool is_progressive;
+} NoisyJpeg;
+
+static const NoisyJpeg NOISY_JPEGS[] = {
+    {"grey", 1021, 771, .quality = 90, .noise = 30},
+    {"every coefficient", 1021, 771, .quality = 100, .noise = 256, .is_optimized = true},
+    {"few codes", 1021, 771, .quality = 20, .noise = 1, .is_optimized = true},
+    {"4:2:0", 1021, 771, 2, 2, 85, 40, .is_optimized = true},
+    {"4:2:2", 1021, 771, 2, 1, 75, .noise = 10},
+    {"4:4:4", 9001, 130, 1, 1, 95, .noise = 10},
+    {"a restart a row", 1021, 771, 2, 2, 85, 40, .restart_interval = 64},
+    {"restarts within rows", 1021, 771, .quality = 85, .noise = 40, .restart_interval = 7},
+    {"progressive", 1021, 771, 2, 2, 50, 4, .is_progressive = true},
+};
+
+static File noisy_jpeg(const NoisyJpeg *form)
+{
+    struct jpeg_error_mgr errors;
+    struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
+    jpeg_create_compress(&jpeg);
+    File file = {0};
+    jpeg_mem_dest(&jpeg, &file.bytes, &file.length);
+    jpeg.input_components = form->luma_columns ? 3 : 1;
+    jpeg.in_color_space = form->luma_columns ? JCS_RGB : JCS_GRAYSCALE;
+    jpeg.image_width = form->width;
+    jpeg.image_height = form->height;
+    jpeg_set_defaults(&jpeg);
+    jpeg_set_quality(&jpeg, form->quality, TRUE);
+    jpeg.comp_info->h_samp_factor = GREATER(form->luma_columns, 1);
+    jpeg.comp_info->v_samp_factor = GREATER(form->luma_rows, 1);
+    jpeg.restart_interval = form->restart_interval;
+    jpeg.optimize_coding = form->is_optimized;
+    if (form->is_progressive)
+        jpeg_simple_progression(&jpeg);
+    jpeg_start_compress(&jpeg, TRUE);
+    size_t samples = (size_t)form->width * jpeg.input_components;
+    uint8_t *row = malloc(samples);
+    for (uint32_t y = 0; y < form->height; y++) {
+        for (size_t i = 0; i < samples; i++)
+            row[i] = (uint8_t)(i / 23 + y / 2 + random_bits(y, i) % form->noise);
+        jpeg_write_scanlines(&jpeg, &row, 1);
+    }
+    jpeg_finish_compress(&jpeg);
+    jpeg_destroy_compress(&jpeg);
+    free(row);
+    return file;
+}
+
+static const char *compare_with_libjpeg(File file, const NoisyJpeg *form)
+{
+    Image image = decode_file(file, 1).image;
+    if (!image.pixels)
+        return "it was refused";
+    struct jpeg_error_mgr errors;
+    struct jpeg_decompress_struct jpeg = {.err = jpeg_std_error(&errors)};
+    jpeg_create_decompress(&jpeg);
+    jpeg_mem_src(&jpeg, file.bytes, file.length);
+    jpeg_read_header(&jpeg, TRUE);
+    jpeg.out_color_space = JCS_GRAYSCALE;
+    jpeg_start_decompress(&jpeg);
+    bool same = image.width == form->width && image.height == form->height;
+    uint8_t *row = malloc(form->width);
+    for (size_t y = 0; same && y < form->height; y++)
+        same = jpeg_read_scanlines(&jpeg, &row, 1) &&
+               memcmp(row, image.pixels + y * form->width, form->width) == 0;
+    jpeg_destroy_decompress(&jpeg);
+    free(row);
+    free(image.pixels);
+    return same ? NULL : "other pixels";
+}
+
 static void check_pnm(int kind)
 {
     static const uint32_t maxima[] = {1, 15, 255, 256, 4095, 65535};
@@ -239,6 +321,19 @@ static void check_refusal(File file, const char *code, const char *words)
     free(file.bytes);
 }
 
+static void check_noisy_jpeg(const NoisyJpeg *form)
+{
+    File file = noisy_jpeg(form);
+    report("JPEG as libjpeg reads it", form->name, compare_with_libjpeg(file, form));
+    report("JPEG without its second half", form->name,
+           judge_refusal(decode_file((File){file.bytes, file.length / 2}, 1),
+                         SQLSTATE_INVALID_BYTES, "truncated JPEG"));
+    memcpy(file.bytes + file.length / 2, "\xff\xd9", 2);
+    report("JPEG with an end marker in its scan", form->name,
+           judge_refusal(decode_file(file, 1), SQLSTATE_INVALID_BYTES, "damaged JPEG"));
+    free(file.bytes);
+}
+
 static void check_truncation(const char *name, File file)
 {
     const char *fault = NULL;
@@ -262,12 +357,10 @@ static void check_other_formats(void)
     check_refusal(TEXT("%PDF-1.7"), SQLSTATE_NOT_SUPPORTED, "PDF");
     check_refusal(TEXT("<?xml version='1.0'?>\n<svg/>"), SQLSTATE_NOT_SUPPORTED, "SVG");
     check_refusal(TEXT(""), SQLSTATE_INVALID_BYTES, "empty");
-    check_refusal(TEXT("iVBORw0KGgoAAAANSUhEUg"), SQLSTATE_INVALID_BYTES, "base64 text");
-    check_refusal(TEXT("/9j/4AAQSkZJRg"), SQLSTATE_INVALID_BYTES, "base64");
-    check_refusal(TEXT("\\x89504e470d0a"), SQLSTATE_INVALID_BYTES, "hex text");
-    check_refusal(TEXT("FFD8FFE0"), SQLSTATE_INVALID_BYTES, "hex");
-    check_refusal(TEXT("data:image/png;base64,iVBO"), SQLSTATE_INVALID_BYTES, "data URL");
-    check_refusal(TEXT("photos/tray.JPG"), SQLSTATE_INVALID_BYTES, "name of a file");
+    check_refusal(TEXT("iVBORw0KGgoAAAANSUhEUg"), SQLSTATE_INVALID_BYTES,
+                  "with \\x6956424f5277304b");
+    check_refusal(TEXT("BMW_0001.jpg"), SQLSTATE_INVALID_BYTES, "not a PNG, JPEG or PNM file");
+    check_refusal(TEXT("GIF8"), SQLSTATE_INVALID_BYTES, "starts with \\x47494638");
     check_refusal(TEXT("hello"), SQLSTATE_INVALID_BYTES, "starts with \\x68656c6c6f");
 }
 
@@ -387,6 +480,8 @@ int main(void)
         report("JPEG", truth.jpeg.name, check_picture(jpeg_file(truth.jpeg, 45, 35), &truth));
         check_truncation(truth.jpeg.name, jpeg_file(truth.jpeg, 20, 20));
     }
+    for (size_t i = 0; i < COUNT_OF(NOISY_JPEGS); i++)
+        check_noisy_jpeg(&NOISY_JPEGS[i]);
     for (int kind = 1; kind <= 6; kind++)
         check_pnm(kind);
     check_orientations(true);
