@@ -5,11 +5,8 @@
 #include "access/detoast.h"
 #include "access/table.h"
 #include "access/tableam.h"
-#include "access/toast_compression.h"
-#include "access/toast_internals.h"
 #include "pg/arguments/arguments.h"
 #include "pg/compat.h"
-#include "pg/poisson/pglz.h"
 #include "pg/poisson/stored_array.h"
 
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
@@ -40,32 +37,6 @@ static void fetch_slice(const struct varlena *value, size_t offset, size_t bytes
                                      (int32)VARATT_EXTERNAL_GET_EXTSIZE(pointer), (int32)offset,
                                      (int32)bytes, (struct varlena *)(to - VARHDRSZ));
     table_close(toast, AccessShareLock);
-}
-
-/* The same as detoast_attr, but in huge pages as far as PostgreSQL lets its caller choose. */
-static struct varlena *decompress(const struct varlena *value)
-{
-    size_t stored_bytes = VARATT_EXTERNAL_GET_EXTSIZE(toast_pointer(value));
-    struct varlena *packed = allocate_in_huge_pages(VARHDRSZ + stored_bytes + PGLZ_SLACK);
-    SET_VARSIZE_COMPRESSED(packed, VARHDRSZ + stored_bytes);
-    for (size_t at = 0; at < stored_bytes; at += HUGE_PAGE_BYTES) {
-        CHECK_FOR_INTERRUPTS();
-        fetch_slice(value, at, Min(stored_bytes - at, HUGE_PAGE_BYTES), VARDATA(packed) + at);
-    }
-    struct varlena *whole;
-    if (TOAST_COMPRESS_METHOD(packed) == TOAST_PGLZ_COMPRESSION_ID) {
-        int32 bytes = (int32)TOAST_COMPRESS_EXTSIZE(packed);
-        whole = allocate_in_huge_pages(VARHDRSZ + bytes + PGLZ_SLACK);
-        SET_VARSIZE(whole, VARHDRSZ + bytes);
-        if (!pglz_unpack((char *)packed + VARHDRSZ_COMPRESSED,
-                         VARSIZE(packed) - VARHDRSZ_COMPRESSED, VARDATA(whole), bytes))
-            ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
-                    errmsg("the compressed data of an array is corrupt"));
-    } else {
-        whole = detoast_attr(packed);
-    }
-    pfree(packed);
-    return whole;
 }
 
 /* `offset` counts from the start of the ArrayType. */
@@ -105,10 +76,9 @@ StoredArray stored_array_open(Datum datum)
 {
     struct varlena *given = (struct varlena *)DatumGetPointer(datum);
     StoredArray array = {.value = given};
-    if (!VARATT_IS_EXTERNAL_ONDISK(given))
+    /* An uncompressed array stays in its TOAST table, to be read straight into the chunks. */
+    if (!VARATT_IS_EXTERNAL_ONDISK(given) || VARATT_EXTERNAL_IS_COMPRESSED(toast_pointer(given)))
         array.value = pg_detoast_datum(given);
-    else if (VARATT_EXTERNAL_IS_COMPRESSED(toast_pointer(given)))
-        array.value = decompress(given);
     array.is_copy = array.value != given;
     read_header(&array);
     return array;
