@@ -1,6 +1,6 @@
 /*
- * A small cache finds most of the repeats within a chunk, and a parallel merge sort numbers the
- * rest. With no hash table to probe, no input can make it quadratic.
+ * A small cache finds most of the repeats within a chunk, and sorting numbers the rest. With no
+ * hash table to probe, no input can make it quadratic.
  */
 #include "engine/dictionary.h"
 
@@ -8,9 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/sort.h"
 #include "engine/threads.h"
 
-#define RUN_LENGTH 16384
+#define CELLS_PER_CHUNK 16384
 #define CACHE_BITS 12
 #define STEPS_BETWEEN_CHECKS 65536
 
@@ -19,14 +20,6 @@ typedef struct Occurrence {
     const char *word;
     Value *cell;
 } Occurrence;
-
-typedef struct Sort {
-    Monitor *monitor;
-    Occurrence *from;
-    Occurrence *to;
-    size_t count;
-    size_t run_length;
-} Sort;
 
 static int compare(const void *left, const void *right)
 {
@@ -43,47 +36,11 @@ static bool keep_going(Monitor *monitor, size_t step)
     return step % STEPS_BETWEEN_CHECKS != 0 || monitor_running(monitor);
 }
 
-static void sort_run(const void *context, size_t task, unsigned lane)
+static Occurrence occurrence_in(Value *cell)
 {
-    (void)lane;
-    const Sort *sort = context;
-    Range run = task_range(task, RUN_LENGTH, sort->count);
-    for (Occurrence *item = sort->from + run.begin; item < sort->from + run.end; item++) {
-        uint64_t bytes = 0;
-        memcpy(&bytes, item->word, strnlen(item->word, sizeof bytes));
-        item->prefix = be64toh(bytes);
-    }
-    qsort(sort->from + run.begin, run.end - run.begin, sizeof(Occurrence), compare);
-}
-
-static void merge_runs(const void *context, size_t task, unsigned lane)
-{
-    (void)lane;
-    const Sort *sort = context;
-    Range both = task_range(task, 2 * sort->run_length, sort->count);
-    size_t middle = LESSER(both.begin + sort->run_length, both.end);
-    size_t left = both.begin;
-    size_t right = middle;
-    for (size_t next = both.begin; next < both.end && keep_going(sort->monitor, next); next++) {
-        bool take_left = right == both.end ||
-                         (left < middle && compare(&sort->from[left], &sort->from[right]) <= 0);
-        sort->to[next] = sort->from[take_left ? left++ : right++];
-    }
-}
-
-static bool sort_occurrences(Sort *sort)
-{
-    if (!parallel_for(sort->monitor, divide_up(sort->count, RUN_LENGTH), sort_run, sort))
-        return false;
-    for (sort->run_length = RUN_LENGTH; sort->run_length < sort->count; sort->run_length *= 2) {
-        if (!parallel_for(sort->monitor, divide_up(sort->count, 2 * sort->run_length), merge_runs,
-                          sort))
-            return false;
-        Occurrence *merged = sort->to;
-        sort->to = sort->from;
-        sort->from = merged;
-    }
-    return true;
+    uint64_t bytes = 0;
+    memcpy(&bytes, cell->text, strnlen(cell->text, sizeof bytes));
+    return (Occurrence){be64toh(bytes), cell->text, cell};
 }
 
 /* A repeat's cell holds the complement of the row that it repeats. No pointer is negative. */
@@ -92,6 +49,7 @@ typedef struct Repeats {
     const RowShape *shape;
     size_t *first_occurrence; /* of each chunk; at first, how many the one before it has */
     Occurrence *occurrences;
+    size_t count; /* of the occurrences */
 } Repeats;
 
 static uint32_t cache_slot(const char *word)
@@ -144,38 +102,41 @@ static void visit_cells(const void *context, size_t task, unsigned lane)
             if (chunk_is_null(chunk, column, row))
                 cell->integer = 0; /* a word even so, in case a column should have had no NULL */
             else if (repeats->occurrences && cell->integer >= 0)
-                repeats->occurrences[next++] = (Occurrence){0, cell->text, cell};
+                repeats->occurrences[next++] = occurrence_in(cell);
             else if (!repeats->occurrences && cell->integer < 0)
                 *cell = *chunk_value(chunk, column, ~cell->integer);
         }
 }
 
-static bool gather(Repeats *repeats, Sort *sort)
+/* Lists the cells that are no repeats, in the order of their words. */
+static bool sort_occurrences(Repeats *repeats)
 {
     Workspace *scratch = repeats->input->workspace;
+    Monitor *monitor = workspace_monitor(scratch);
     size_t chunks = repeats->input->chunk_count;
     repeats->first_occurrence = ALLOCATE_ZEROED(scratch, size_t, chunks + 1);
-    if (!repeats->first_occurrence || !parallel_for(sort->monitor, chunks, mark_repeats, repeats))
+    if (!repeats->first_occurrence || !parallel_for(monitor, chunks, mark_repeats, repeats))
         return false;
     for (size_t i = 0; i < chunks; i++)
         repeats->first_occurrence[i + 1] += repeats->first_occurrence[i];
-    sort->count = repeats->first_occurrence[chunks];
-    sort->from = repeats->occurrences = ALLOCATE(scratch, Occurrence, sort->count);
-    sort->to = ALLOCATE(scratch, Occurrence, sort->count);
-    return sort->from && sort->to && parallel_for(sort->monitor, chunks, visit_cells, repeats);
+    repeats->count = repeats->first_occurrence[chunks];
+    repeats->occurrences = ALLOCATE(scratch, Occurrence, repeats->count);
+    return repeats->occurrences && parallel_for(monitor, chunks, visit_cells, repeats) &&
+           sort_items(scratch, repeats->occurrences, repeats->count, sizeof(Occurrence), compare);
 }
 
 /* Numbers the cells, and moves one occurrence of each word to the front. Returns their bytes. */
-static size_t number_words(const Sort *sort, Dictionary *dictionary)
+static size_t number_words(Monitor *monitor, const Repeats *repeats, Dictionary *dictionary)
 {
+    Occurrence *sorted = repeats->occurrences;
     size_t bytes = 0;
-    for (size_t i = 0; i < sort->count && keep_going(sort->monitor, i); i++) {
-        Occurrence item = sort->from[i];
-        if (i == 0 || compare(&sort->from[dictionary->count - 1], &item) != 0) {
+    for (size_t i = 0; i < repeats->count && keep_going(monitor, i); i++) {
+        Occurrence item = sorted[i];
+        if (i == 0 || compare(&sorted[dictionary->count - 1], &item) != 0) {
             size_t length = strlen(item.word);
             bytes += length + 1;
             dictionary->longest = GREATER(dictionary->longest, length);
-            sort->from[dictionary->count++] = item;
+            sorted[dictionary->count++] = item;
         }
         item.cell->integer = (int64_t)dictionary->count - 1;
     }
@@ -185,25 +146,24 @@ static size_t number_words(const Sort *sort, Dictionary *dictionary)
 bool dictionary_encode(Input *input, const RowShape *shape, Workspace *home, Dictionary *dictionary)
 {
     Workspace *scratch = input->workspace;
-    Sort sort = {.monitor = workspace_monitor(scratch)};
+    Monitor *monitor = workspace_monitor(scratch);
     Repeats repeats = {.input = input, .shape = shape};
-    if (!gather(&repeats, &sort) || !sort_occurrences(&sort))
+    if (!sort_occurrences(&repeats))
         return false;
-    workspace_release(scratch, sort.to);
 
     *dictionary = (Dictionary){0};
-    char *next = workspace_allocate(home, number_words(&sort, dictionary));
+    char *next = workspace_allocate(home, number_words(monitor, &repeats, dictionary));
     dictionary->words = ALLOCATE(home, const char *, GREATER(dictionary->count, 1));
     if (!next || !dictionary->words)
         return false;
     dictionary->words[0] = "";
-    for (size_t i = 0; i < dictionary->count && keep_going(sort.monitor, i); i++) {
+    for (size_t i = 0; i < dictionary->count && keep_going(monitor, i); i++) {
         dictionary->words[i] = next;
-        next = stpcpy(next, sort.from[i].word) + 1;
+        next = stpcpy(next, repeats.occurrences[i].word) + 1;
     }
-    workspace_release(scratch, sort.from);
+    workspace_release(scratch, repeats.occurrences);
     repeats.occurrences = NULL;
-    bool done = parallel_for(sort.monitor, input->chunk_count, visit_cells, &repeats);
+    bool done = parallel_for(monitor, input->chunk_count, visit_cells, &repeats);
     workspace_release(scratch, repeats.first_occurrence);
     return done;
 }
@@ -213,10 +173,10 @@ bool dictionary_encode_cells(Value *cells, size_t count, Workspace *scratch, Wor
 {
     RowShape shape = {0};
     shape_add(&shape, CELL_TEXT);
-    Input input = {.workspace = scratch, .chunk_count = divide_up(count, RUN_LENGTH)};
+    Input input = {.workspace = scratch, .chunk_count = divide_up(count, CELLS_PER_CHUNK)};
     input.chunks = ALLOCATE(scratch, Chunk, input.chunk_count);
     for (size_t i = 0; input.chunks && i < input.chunk_count; i++) {
-        Range run = task_range(i, RUN_LENGTH, count);
+        Range run = task_range(i, CELLS_PER_CHUNK, count);
         input.chunks[i] = (Chunk){.values = cells + run.begin, .rows = run.end - run.begin};
     }
     bool done = input.chunks && dictionary_encode(&input, &shape, home, dictionary);

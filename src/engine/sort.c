@@ -1,3 +1,12 @@
+/*
+ * A parallel merge sort. Threads sort short runs with qsort, and then merge pairs of runs, level by
+ * level, between the list and a spare copy.
+ *
+ * The last levels have only a few long merges. So that all threads can still work on them, a task
+ * writes one short stretch of a merge's output, and finds where that begins in the two runs by a
+ * binary search (the "merge path"). Short tasks also let a cancel be seen soon. The runs do not
+ * depend on the number of threads, and the left run wins a tie, so neither does the result.
+ */
 #include "engine/sort.h"
 
 #include <stdlib.h>
@@ -6,11 +15,10 @@
 #include "engine/threads.h"
 
 #define RUN_LENGTH 16384
-#define STEPS_BETWEEN_CHECKS 65536
 
 typedef struct Sort {
-    Monitor *monitor;
     Comparison compare;
+    const char *items;
     char *from;
     char *to;
     size_t count;
@@ -23,25 +31,51 @@ static void sort_run(const void *context, size_t task, unsigned lane)
     (void)lane;
     const Sort *sort = context;
     Range run = task_range(task, RUN_LENGTH, sort->count);
-    qsort(sort->from + run.begin * sort->size, run.end - run.begin, sort->size, sort->compare);
+    size_t offset = run.begin * sort->size;
+    if (sort->from != sort->items)
+        memcpy(sort->from + offset, sort->items + offset, (run.end - run.begin) * sort->size);
+    qsort(sort->from + offset, run.end - run.begin, sort->size, sort->compare);
 }
 
-static void merge_runs(const void *context, size_t task, unsigned lane)
+/* Returns the next item. Most items are a few words, which are quicker to copy without a call. */
+static inline const char *move_item(char *to, const char *from, size_t size)
+{
+    if (size % sizeof(uint64_t) != 0)
+        memcpy(to, from, size);
+    else
+        for (size_t at = 0; at < size; at += sizeof(uint64_t))
+            memcpy(to + at, from + at, sizeof(uint64_t));
+    return from + size;
+}
+
+static void merge_stretch(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
     const Sort sort = *(const Sort *)context;
-    Range both = task_range(task, 2 * sort.run_length, sort.count);
-    const char *left = sort.from + both.begin * sort.size;
-    const char *middle = sort.from + LESSER(both.begin + sort.run_length, both.end) * sort.size;
-    const char *right = middle;
-    const char *end = sort.from + both.end * sort.size;
-    for (size_t next = both.begin; next < both.end; next++) {
-        if (next % STEPS_BETWEEN_CHECKS == 0 && !monitor_running(sort.monitor))
-            return;
-        bool takes_left = right == end || (left < middle && sort.compare(left, right) <= 0);
-        const char **taken = takes_left ? &left : &right;
-        memcpy(sort.to + next * sort.size, *taken, sort.size);
-        *taken += sort.size;
+    const size_t size = sort.size;
+    Range out = task_range(task, RUN_LENGTH, sort.count);
+    Range both = task_range(out.begin / (2 * sort.run_length), 2 * sort.run_length, sort.count);
+    size_t middle = LESSER(both.begin + sort.run_length, both.end);
+
+    /* Where the stretch begins, the places in the left and the right run add up to this. */
+    size_t places = middle + out.begin;
+    size_t low = GREATER(both.begin + both.end, places) - both.end;
+    for (size_t high = LESSER(middle, out.begin); low < high;) {
+        size_t probe = low + (high - low) / 2;
+        if (sort.compare(sort.from + probe * size, sort.from + (places - probe - 1) * size) <= 0)
+            low = probe + 1;
+        else
+            high = probe;
+    }
+    const char *left = sort.from + low * size;
+    const char *right = sort.from + (places - low) * size;
+    const char *left_end = sort.from + middle * size;
+    const char *right_end = sort.from + both.end * size;
+    for (char *to = sort.to + out.begin * size; to < sort.to + out.end * size; to += size) {
+        if (right == right_end || (left < left_end && sort.compare(left, right) <= 0))
+            left = move_item(to, left, size);
+        else
+            right = move_item(to, right, size);
     }
 }
 
@@ -52,17 +86,20 @@ bool sort_items(Workspace *host, void *items, size_t count, size_t size, Compari
             qsort(items, count, size, compare);
         return true;
     }
+    Monitor *monitor = workspace_monitor(host);
+    size_t tasks = divide_up(count, RUN_LENGTH);
     char *spare = workspace_allocate(host, count * size);
-    Sort sort = {workspace_monitor(host), compare, items, spare, count, size, RUN_LENGTH};
-    bool done = spare && parallel_for(sort.monitor, divide_up(count, RUN_LENGTH), sort_run, &sort);
+    /* Each level changes sides, and the last must end in `items`. */
+    bool is_odd = bit_length(tasks - 1) % 2;
+    Sort sort = {compare, items,     is_odd ? spare : items, is_odd ? items : spare, count,
+                 size,    RUN_LENGTH};
+    bool done = spare && parallel_for(monitor, tasks, sort_run, &sort);
     for (; done && sort.run_length < count; sort.run_length *= 2) {
-        done = parallel_for(sort.monitor, divide_up(count, 2 * sort.run_length), merge_runs, &sort);
+        done = parallel_for(monitor, tasks, merge_stretch, &sort);
         char *merged = sort.to;
         sort.to = sort.from;
         sort.from = merged;
     }
-    if (done && sort.from != items)
-        memcpy(items, sort.from, count * size);
     RELEASE(host, spare);
     return done;
 }
