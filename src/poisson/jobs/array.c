@@ -4,8 +4,8 @@
 
 #include "engine/stored_rows.h"
 #include "poisson/jobs/accept.h"
-#include "poisson/jobs/report.h"
 #include "poisson/jobs/spread.h"
+#include "poisson/report.h"
 
 static PlaceName name_cell(const void *context, uint64_t index)
 {

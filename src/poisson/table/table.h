@@ -3,7 +3,7 @@
 
 #include "common/atomics.h"
 #include "engine/cpu.h"
-#include "poisson/jobs/report.h"
+#include "poisson/report.h"
 #include "poisson/table/lattice.h"
 
 enum { ROW_IS_FREE = 1, ROW_LACKS_CONDUCTIVITY = 2 };
