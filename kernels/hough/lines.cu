@@ -1,4 +1,6 @@
-/* The vote for a picture's lines on a GPU: a block a tile, with its cells in shared memory. */
+/*
+ * The vote for a picture's lines on a GPU. A block takes a tile, whose cells are in shared memory.
+ */
 #include "common/launch.cuh"
 #include "hough/lines/line_steps.h"
 

@@ -7,9 +7,12 @@ namespace
 
 constexpr unsigned WARPS = PASS_THREADS / WARP;
 
-/* Two waves at full occupancy. A block's part then never overflows its counts of 32 bits. */
+/*
+ * The blocks make two waves at full occupancy, and are enough that no block's 32-bit counts
+ * overflow.
+ */
 constexpr unsigned PARTS_PER_MULTIPROCESSOR = 16;
-constexpr unsigned LEAST_PARTS = 256;
+constexpr unsigned MIN_PARTS = 256;
 
 template <Stage stage, Schedule schedule>
 __device__ void vote_into(const Join &join, uint32_t *replica)
@@ -25,7 +28,10 @@ __device__ void vote_into(const Join &join, uint32_t *replica)
         atomic_add_together(join.votes, votes);
 }
 
-/* Each warp has a replica of the rotations in shared memory. The larger ones are in global. */
+/*
+ * Each warp has a replica of the rotations in shared memory. The larger accumulators are in global
+ * memory.
+ */
 template <Stage stage, Schedule schedule> __device__ void vote_in_block(const Join &join)
 {
     if constexpr (stage == STAGE_ROTATION) {
@@ -67,7 +73,7 @@ __global__ void __launch_bounds__(PASS_THREADS)
 {
     uint32_t number = blockIdx.x * PASS_THREADS + threadIdx.x;
     if (number < join_groups(&join, stage))
-        weigh_group(&join, stage, number);
+        count_group(&join, stage, number);
 }
 
 } // namespace
@@ -75,7 +81,7 @@ __global__ void __launch_bounds__(PASS_THREADS)
 EDGE_PAIR_PASSES(DEFINE_GPU_PASS)
 JOIN_PASSES(DEFINE_GPU_PASS)
 
-bool gpu_weigh_groups(Workspace *workspace, const Join *join, Stage stage)
+bool gpu_count_groups(Workspace *workspace, const Join *join, Stage stage)
 {
     return launch(workspace, fast_products_balanced_kernel,
                   divide_up(join_groups(join, stage), PASS_THREADS), PASS_THREADS, *join, stage);
@@ -92,5 +98,5 @@ bool gpu_vote_in_join(Workspace *workspace, const Join *join, Stage stage, Sched
         return launch(workspace, occupancy[stage],
                       divide_up(join_entries(join, stage), PASS_THREADS), PASS_THREADS, *join);
     unsigned parts = PARTS_PER_MULTIPROCESSOR * gpu_multiprocessors(workspace);
-    return launch(workspace, balanced[stage], GREATER(parts, LEAST_PARTS), PASS_THREADS, *join);
+    return launch(workspace, balanced[stage], GREATER(parts, MIN_PARTS), PASS_THREADS, *join);
 }

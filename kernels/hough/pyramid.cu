@@ -8,13 +8,13 @@ namespace
 constexpr int ROW_THREADS = 128;
 constexpr int ROWS_PER_THREAD = 8;
 
-__device__ int32_t grey_at(const Field &field, int32_t x, int32_t y)
+__device__ int32_t grey_at(const GradientField &field, int32_t x, int32_t y)
 {
     return __ldg(
         &field.grey[clamp_index(y, field.height) * field.width + clamp_index(x, field.width)]);
 }
 
-__global__ void __launch_bounds__(ROW_THREADS) halve_kernel(Field from, Field to)
+__global__ void __launch_bounds__(ROW_THREADS) halve_kernel(GradientField from, GradientField to)
 {
     auto x = static_cast<int32_t>(blockIdx.x * ROW_THREADS + threadIdx.x);
     auto y = static_cast<int32_t>(blockIdx.y);
@@ -26,7 +26,7 @@ __global__ void __launch_bounds__(ROW_THREADS) halve_kernel(Field from, Field to
         to.grey[y * to.width + x] = static_cast<uint8_t>((HALVING_TAPS(row_sum) + 32) >> 6);
 }
 
-__global__ void __launch_bounds__(ROW_THREADS) gradient_kernel(Field field)
+__global__ void __launch_bounds__(ROW_THREADS) gradient_kernel(GradientField field)
 {
     auto x = static_cast<int32_t>(blockIdx.x * ROW_THREADS + threadIdx.x);
     auto top = static_cast<int32_t>(blockIdx.y * ROWS_PER_THREAD);
@@ -50,13 +50,13 @@ __global__ void __launch_bounds__(ROW_THREADS) gradient_kernel(Field field)
 
 } // namespace
 
-bool gpu_halve(Workspace *workspace, const Field *from, const Field *to)
+bool gpu_halve(Workspace *workspace, const GradientField *from, const GradientField *to)
 {
     return launch(workspace, halve_kernel, dim3(divide_up(to->width, ROW_THREADS), to->height),
                   ROW_THREADS, *from, *to);
 }
 
-bool gpu_take_gradients(Workspace *workspace, const Field *field)
+bool gpu_compute_gradients(Workspace *workspace, const GradientField *field)
 {
     dim3 blocks(divide_up(field->width, ROW_THREADS), divide_up(field->height, ROWS_PER_THREAD));
     return launch(workspace, gradient_kernel, blocks, ROW_THREADS, *field);

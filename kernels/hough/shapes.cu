@@ -1,6 +1,6 @@
 /* The coarse vote and the refinement on a GPU. */
 #include "common/launch.cuh"
-#include "hough/shapes/gather_steps.h"
+#include "hough/shapes/coarse_steps.h"
 #include "hough/shapes/refine_steps.h"
 
 namespace
@@ -17,24 +17,23 @@ __device__ uint32_t load_votes(const uint32_t *words, uint32_t offset)
 }
 
 __global__ void __launch_bounds__(GATHERING_THREADS)
-    gather_kernel(const __grid_constant__ Gathering gathering)
+    gather_kernel(const __grid_constant__ CoarseVote vote)
 {
-    constexpr unsigned FAN_OFFSETS = FAN_SLICES * GATHERED_POINTS;
-    __shared__ uint32_t offsets[FAN_OFFSETS];
-    for (unsigned i = threadIdx.x; i < FAN_OFFSETS; i += GATHERING_THREADS)
-        offsets[i] = gathering.offsets[blockIdx.y * FAN_OFFSETS + i];
+    constexpr unsigned GROUP_OFFSETS = GROUP_SLICES * GATHERED_POINTS;
+    __shared__ uint32_t offsets[GROUP_OFFSETS];
+    for (unsigned i = threadIdx.x; i < GROUP_OFFSETS; i += GATHERING_THREADS)
+        offsets[i] = vote.offsets[blockIdx.y * GROUP_OFFSETS + i];
     __syncthreads();
-    const Fan fan = gathering.fans[blockIdx.y];
-    const uint32_t cells = gathering.row_cells * gathering.field.height;
+    const AngleGroup group = vote.groups[blockIdx.y];
+    const uint32_t cells = vote.row_cells * vote.field.height;
     const uint32_t cell = (blockIdx.x * GATHERING_THREADS + threadIdx.x) * CELLS_PER_THREAD;
     if (cell >= cells)
         return;
     const auto *words = reinterpret_cast<const uint32_t *>(
-        gathering.planes + size_t{cell / gathering.row_cells} * gathering.plane_width +
-        cell % gathering.row_cells);
+        vote.responses + size_t{cell / vote.row_cells} * vote.map_width + cell % vote.row_cells);
 
     uint32_t best[CELLS_PER_THREAD] = {};
-    for (uint32_t slice = 0; slice < fan.slices; slice++) {
+    for (uint32_t slice = 0; slice < group.slices; slice++) {
         const uint32_t *offset = offsets + size_t{slice} * size_t{GATHERED_POINTS};
         uint32_t votes[2] = {};
 #pragma unroll 8
@@ -44,23 +43,23 @@ __global__ void __launch_bounds__(GATHERING_THREADS)
         }
         for (unsigned i = 0; i < CELLS_PER_THREAD; i++) {
             uint32_t sum = (votes[0] >> 8 * i & 0xff) + (votes[1] >> 8 * i & 0xff);
-            best[i] = max(best[i], sum << SLICE_BITS | slice_rank(&fan, slice));
+            best[i] = max(best[i], sum << SLICE_BITS | slice_rank(&group, slice));
         }
     }
     for (unsigned i = 0; i < CELLS_PER_THREAD; i++)
-        gathering.best[size_t{blockIdx.y} * cells + cell + i] =
-            static_cast<uint16_t>(best[i] >> SLICE_BITS < fan.least_votes ? 0 : best[i]);
+        vote.best[size_t{blockIdx.y} * cells + cell + i] =
+            static_cast<uint16_t>(best[i] >> SLICE_BITS < group.min_votes ? 0 : best[i]);
 }
 
 } // namespace
 
-bool gpu_gather_votes(Workspace *workspace, const Gathering *gathering, size_t count)
+bool gpu_gather_votes(Workspace *workspace, const CoarseVote *vote, size_t count)
 {
-    size_t cells = static_cast<size_t>(gathering->row_cells) * gathering->field.height;
+    size_t cells = static_cast<size_t>(vote->row_cells) * vote->field.height;
     return launch(workspace, gather_kernel,
                   dim3(divide_up(cells / CELLS_PER_THREAD, GATHERING_THREADS), count),
-                  GATHERING_THREADS, *gathering);
+                  GATHERING_THREADS, *vote);
 }
 
-GATHER_PASSES(DEFINE_GPU_PASS)
+COARSE_PASSES(DEFINE_GPU_PASS)
 REFINE_PASSES(DEFINE_GPU_PASS)

@@ -5,7 +5,7 @@
 namespace
 {
 
-/* A warp takes a point of the template in a slice, so that it reads the scene's edges in a row. */
+/* A warp takes one point of the template in one slice, so that it reads consecutive edges. */
 __global__ void __launch_bounds__(PASS_THREADS)
     classic_vote_kernel(const __grid_constant__ ClassicVote vote,
                         const __grid_constant__ SliceStack stack)

@@ -1,7 +1,7 @@
 /*
  * A pass runs a step, which both devices compile, over many items. A header lists its passes once:
  *
- *     #define EDGE_PASSES(PASS) PASS(INDEX, raise_peaks, Canny) PASS(INDEX, plant_ridges, Canny)
+ *     #define EDGE_PASSES(PASS) PASS(INDEX, key_edges, EdgeSort) PASS(INDEX, list_edges, EdgeSort)
  *     EDGE_PASSES(DECLARE_PASS)
  *
  * One .c file gives the list DEFINE_CPU_PASS (engine/cpu.h), and one .cu file DEFINE_GPU_PASS

@@ -1,4 +1,8 @@
-/* Angles in turns, by polynomials that give the same bits on every device. */
+/*
+ * Vectors and angles. An angle is a float in turns, or a bearing: a 16-bit integer in 65,536ths of
+ * a turn, which wraps around by itself. The functions are polynomials, because the C library's and
+ * CUDA's do not give the same bits.
+ */
 #pragma once
 
 #include <math.h>
@@ -8,25 +12,25 @@
 #define RADIANS_PER_TURN 6.283185307179586
 #define DEGREES_PER_TURN 360.0
 
-typedef struct Vector {
+typedef struct Vec2f {
     float x;
     float y;
-} Vector;
+} Vec2f;
 
-PORTABLE float dot(Vector a, Vector b)
+PORTABLE float dot(Vec2f a, Vec2f b)
 {
     return a.x * b.x + a.y * b.y;
 }
 
-/* Turns and scales a vector, as the product of two complex numbers does. */
-PORTABLE Vector turned(Vector vector, Vector by)
+/* Rotates and scales a vector, as the product of two complex numbers does. */
+PORTABLE Vec2f rotated(Vec2f vector, Vec2f by)
 {
-    Vector product = {by.x * vector.x - by.y * vector.y, by.y * vector.x + by.x * vector.y};
+    Vec2f product = {by.x * vector.x - by.y * vector.y, by.y * vector.x + by.x * vector.y};
     return product;
 }
 
-/* The cosine and the sine, as good as floats are. */
-PORTABLE Vector direction_of(float turns)
+/* The unit vector at an angle: its cosine and sine, to the precision of a float. */
+PORTABLE Vec2f direction_of(float turns)
 {
     float quarters = floorf(4 * turns + 0.5F);
     float x = (turns - quarters / 4) * (float)RADIANS_PER_TURN;
@@ -39,12 +43,12 @@ PORTABLE Vector direction_of(float turns)
         square * (0.5F - square * (1.0F / 24 - square * (1.0F / 720 - square * (1.0F / 40320))));
     int quadrant = (int)quarters & 3;
     float sign = quadrant < 2 ? 1 : -1;
-    Vector direction = {sign * (quadrant % 2 ? -sine : cosine),
-                        sign * (quadrant % 2 ? cosine : sine)};
+    Vec2f direction = {sign * (quadrant % 2 ? -sine : cosine),
+                       sign * (quadrant % 2 ? cosine : sine)};
     return direction;
 }
 
-/* The direction of (x, y) in 65,536ths of a turn, to within one of them. Of (0, 0) it is 0. */
+/* The bearing of (x, y), to within one unit. The bearing of (0, 0) is 0. */
 PORTABLE uint16_t bearing_of(float x, float y)
 {
     float longer = GREATER(fabsf(x), fabsf(y));

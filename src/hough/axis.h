@@ -3,23 +3,23 @@
 
 #include "common/portable.h"
 
-typedef struct Place {
+typedef struct Vec2d {
     double x;
     double y;
-} Place;
+} Vec2d;
 
 typedef struct Axis {
-    Place centre;
-    Place direction;
+    Vec2d centre;
+    Vec2d direction;
 } Axis;
 
-PORTABLE double along_axis(const Axis *axis, Place place)
+PORTABLE double along_axis(const Axis *axis, Vec2d place)
 {
     return (place.x - axis->centre.x) * axis->direction.x +
            (place.y - axis->centre.y) * axis->direction.y;
 }
 
-PORTABLE double across_axis(const Axis *axis, Place place)
+PORTABLE double across_axis(const Axis *axis, Vec2d place)
 {
     return (place.x - axis->centre.x) * axis->direction.y -
            (place.y - axis->centre.y) * axis->direction.x;

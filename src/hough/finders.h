@@ -1,7 +1,7 @@
 /*
- * The searches. Each gives one row an object, best first, with the same bits on every device. Their
- * memory, the result's included, is the caller's to release. Any number may run at once, each on a
- * site of its own.
+ * The searches for shapes, lines and circles. Each gives one row for each object, best first, with
+ * the same bits on every device. The caller releases their memory, including the result's. Any
+ * number may run at once, if each has its own workspaces.
  */
 #pragma once
 
@@ -11,11 +11,11 @@
 
 BEGIN_C_LINKAGE
 
-/* Where a search works. For the CPU, both are on it. */
-typedef struct Site {
+/* A search keeps its bulk on a device, and finishes on the host. The device may be the CPU. */
+typedef struct Workspaces {
     Workspace *host;
     Workspace *device;
-} Site;
+} Workspaces;
 
 /* scene = (x, y) + scale R(angle) (template - its centre), with the angle from 0 to under 360. */
 typedef struct Match {
@@ -45,14 +45,14 @@ typedef struct Circle {
 } Circle;
 
 /* Matches, lines or circles on the host. */
-typedef struct Findings {
+typedef struct Detections {
     void *items;
     uint32_t count;
-    uint64_t edges; /* these three are for the job's report */
+    uint64_t edges; /* this and the next two are counts for the job's report */
     uint64_t votes;
     uint64_t candidates;
-    Error notice; /* with a message, if a limit left something out */
-} Findings;
+    Error notice; /* has a message if a limit left something out */
+} Detections;
 
 /* A row of a point table. Its angle is the direction of its normal, or NaN. */
 typedef struct Point {
@@ -69,16 +69,18 @@ typedef struct Points {
 
 /* A prepared template. It does not refer to the image, and searches only read it. */
 typedef struct Shape Shape;
-Shape *shape_prepare(Site site, const Image *picture);
+Shape *shape_prepare(Workspaces spaces, const Image *picture);
 
-bool find_shapes(Site site, const Shape *shape, const Image *scene, const ShapeQuery *query,
-                 Findings *matches);
-bool find_lines(Site site, const Image *scene, const LineQuery *query, Findings *lines);
-bool find_circles(Site site, const Image *scene, const CircleQuery *query, Findings *circles);
+bool find_shapes(Workspaces spaces, const Shape *shape, const Image *scene, const ShapeQuery *query,
+                 Detections *matches);
+bool find_lines(Workspaces spaces, const Image *scene, const LineQuery *query, Detections *lines);
+bool find_circles(Workspaces spaces, const Image *scene, const CircleQuery *query,
+                  Detections *circles);
 
-bool find_point_shapes(Site site, Points shape, Points scene, const ShapeQuery *query,
-                       Findings *matches);
-bool find_point_lines(Site site, Points scene, const LineQuery *query, Findings *lines);
-bool find_point_circles(Site site, Points scene, const CircleQuery *query, Findings *circles);
+bool find_point_shapes(Workspaces spaces, Points shape, Points scene, const ShapeQuery *query,
+                       Detections *matches);
+bool find_point_lines(Workspaces spaces, Points scene, const LineQuery *query, Detections *lines);
+bool find_point_circles(Workspaces spaces, Points scene, const CircleQuery *query,
+                        Detections *circles);
 
 END_C_LINKAGE

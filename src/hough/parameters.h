@@ -6,7 +6,9 @@
 typedef enum ShapeMethod { SHAPE_AUTO, SHAPE_CLASSIC, SHAPE_FAST, SHAPE_METHODS } ShapeMethod;
 typedef enum Schedule { SCHEDULE_AUTO, SCHEDULE_BALANCED, SCHEDULE_OCCUPANCY, SCHEDULES } Schedule;
 
-/* Whether dark on light also matches light on dark. Auto allows it if a picture has transparency.
+/*
+ * Whether dark on light also matches light on dark. With auto it does if a picture has
+ * transparency.
  */
 typedef enum Polarity { POLARITY_AUTO, POLARITY_SAME, POLARITY_EITHER, POLARITIES } Polarity;
 
@@ -68,7 +70,7 @@ static inline const char *const *shape_method_names(void)
 
 #define MAX_MARKS 1000000
 
-/* No number of a mark is larger, so that a product of two still has a finite square. */
+/* A mark's numbers are at most this, so that a product of two still has a finite square. */
 #define MAX_MARK_NUMBER 1e60
 
 typedef enum MarkKind { MARK_POINT, MARK_SHAPE, MARK_LINE, MARK_CIRCLE } MarkKind;

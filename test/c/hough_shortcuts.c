@@ -37,7 +37,7 @@ static bool map_discs(Workspace *host, EdgeMap *map)
     }
     Pyramid pyramid;
     return pyramid_build(host, &(Image){WIDTH, HEIGHT, pixels[0], false}, 0, 1, &pyramid) &&
-           edge_map_find(host, pyramid.fields, USUAL_CONTRAST, map);
+           edge_map_find(host, pyramid.fields, DEFAULT_CONTRAST, map);
 }
 
 static int by_bytes(const void *first, const void *second)
@@ -78,7 +78,8 @@ static const char *check_band(Workspace *host, const EdgeMap *map, int32_t cell,
 static bool is_same_hit(RayHit a, RayHit b)
 {
     return a.bearing == b.bearing &&
-           (a.bearing < 0 || (a.offset == b.offset && a.way.x == b.way.x && a.way.y == b.way.y));
+           (a.bearing < 0 || (a.offset == b.offset && a.direction.x == b.direction.x &&
+                              a.direction.y == b.direction.y));
 }
 
 static const char *check_rays(const EdgeMap *map)
@@ -91,7 +92,7 @@ static const char *check_rays(const EdgeMap *map)
         rim.radius = (float)uniform(2, 90);
         rim.reach = (float)uniform(0.6, i % 16 ? 4 : 40);
         int32_t rays = (int32_t)rays_of(&rim);
-        RayHit hits[MOST_RAYS];
+        RayHit hits[MAX_RAYS];
         cpu_cast_rays(map, &rim, rays, hits);
         for (int32_t ray = 0; ray < rays; ray++) {
             if (!is_same_hit(hits[ray], cast_ray(map, &rim, ray, rays)))

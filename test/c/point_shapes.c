@@ -176,17 +176,17 @@ static void free_trial(const Trial *trial)
 static Answer search_on(Device *device, const Trial *trial)
 {
     Monitor *monitor = monitor_create(keep_going, NULL);
-    Site site = {workspace_open(devices_cpu(), monitor), workspace_open(device, monitor)};
+    Workspaces spaces = {workspace_open(devices_cpu(), monitor), workspace_open(device, monitor)};
     Answer answer = {0};
-    Findings found;
-    if (find_point_shapes(site, (Points){trial->shape.items, trial->shape.count},
+    Detections found;
+    if (find_point_shapes(spaces, (Points){trial->shape.items, trial->shape.count},
                           (Points){trial->scene.items, trial->scene.count}, &trial->query, &found))
         for (; answer.count < LESSER(found.count, COUNT_OF(answer.matches)); answer.count++)
             answer.matches[answer.count] = ((Match *)found.items)[answer.count];
     else
         answer.error = monitor_error(monitor);
-    workspace_close(site.device);
-    workspace_close(site.host);
+    workspace_close(spaces.device);
+    workspace_close(spaces.host);
     monitor_destroy(monitor);
     return answer;
 }

@@ -43,47 +43,47 @@ static double uniform(void)
     return (double)(random_bits(7, draws++) >> 11) * 0x1p-53;
 }
 
-static Site open_site(bool on_gpu)
+static Workspaces open_site(bool on_gpu)
 {
     Monitor *monitor = monitor_create(keep_going, NULL);
-    return (Site){workspace_open(devices_cpu(), monitor),
-                  workspace_open(on_gpu ? gpu : devices_cpu(), monitor)};
+    return (Workspaces){workspace_open(devices_cpu(), monitor),
+                        workspace_open(on_gpu ? gpu : devices_cpu(), monitor)};
 }
 
-static void close_site(Site site)
+static void close_site(Workspaces spaces)
 {
-    Monitor *monitor = workspace_monitor(site.host);
-    workspace_close(site.device);
-    workspace_close(site.host);
+    Monitor *monitor = workspace_monitor(spaces.host);
+    workspace_close(spaces.device);
+    workspace_close(spaces.host);
     monitor_destroy(monitor);
 }
 
-static Edges send_edges(Site site, Edges edges)
+static Edges send_edges(Workspaces spaces, Edges edges)
 {
-    return (Edges){UPLOAD(site.device, EdgePoint, edges.points, edges.count), edges.count};
+    return (Edges){UPLOAD(spaces.device, EdgePoint, edges.points, edges.count), edges.count};
 }
 
 /* The template's centre is not in the middle of its outline. */
-static Vector on_outline(bool is_polygon, double turns, Pose pose)
+static Vec2f on_outline(bool is_polygon, double turns, Pose pose)
 {
-    static const Vector corners[] = {{-40, -35}, {50, -35}, {50, -5}, {0, 5}, {0, 40}, {-40, 40}};
+    static const Vec2f corners[] = {{-40, -35}, {50, -35}, {50, -5}, {0, 5}, {0, 40}, {-40, 40}};
     double angle = turns * RADIANS_PER_TURN;
     double radius = 42 + 10 * sin(2 * angle) + 8 * cos(3 * angle + 1) + 3 * sin(5 * angle);
-    Vector point = {(float)(radius * cos(angle)) + 6, (float)(radius * sin(angle)) - 4};
+    Vec2f point = {(float)(radius * cos(angle)) + 6, (float)(radius * sin(angle)) - 4};
     if (is_polygon) {
         size_t sides = COUNT_OF(corners);
         double side = floor(turns * (double)sides);
         float along = (float)(turns * (double)sides - side);
-        Vector from = corners[(size_t)side % COUNT_OF(corners)];
-        Vector to = corners[((size_t)side + 1) % COUNT_OF(corners)];
-        point = (Vector){from.x + along * (to.x - from.x), from.y + along * (to.y - from.y)};
+        Vec2f from = corners[(size_t)side % COUNT_OF(corners)];
+        Vec2f to = corners[((size_t)side + 1) % COUNT_OF(corners)];
+        point = (Vec2f){from.x + along * (to.x - from.x), from.y + along * (to.y - from.y)};
     }
-    point = turned(point, turned(direction_of(pose.angle), (Vector){pose.scale, 0}));
-    return (Vector){pose.place.x + point.x, pose.place.y + point.y};
+    point = rotated(point, rotated(direction_of(pose.angle), (Vec2f){pose.scale, 0}));
+    return (Vec2f){pose.place.x + point.x, pose.place.y + point.y};
 }
 
 /* Places are off by up to 0.2 pixels, and bearings by up to 2 degrees. */
-static void add_edge(Edges *edges, Vector place, Vector along)
+static void add_edge(Edges *edges, Vec2f place, Vec2f along)
 {
     place.x += (float)(0.4 * uniform() - 0.2);
     place.y += (float)(0.4 * uniform() - 0.2);
@@ -97,9 +97,9 @@ static void trace(Edges *edges, bool is_polygon, Pose pose, double hidden)
 {
     double start = uniform();
     for (double turns = start; turns < start + 1 - hidden;) {
-        Vector place = on_outline(is_polygon, turns, pose);
-        Vector next = on_outline(is_polygon, turns + 1e-3, pose);
-        Vector along = {next.x - place.x, next.y - place.y};
+        Vec2f place = on_outline(is_polygon, turns, pose);
+        Vec2f next = on_outline(is_polygon, turns + 1e-3, pose);
+        Vec2f along = {next.x - place.x, next.y - place.y};
         add_edge(edges, place, along);
         turns += 1e-3 / fmaxf(fabsf(along.x), fabsf(along.y));
     }
@@ -131,9 +131,9 @@ static Scene make_scene(Workspace *host, const Recipe *recipe)
     for (uint32_t stroke = 0; stroke < recipe->clutter; stroke++) {
         float x = (float)(WIDTH * uniform());
         float y = (float)(HEIGHT * uniform());
-        Vector along = direction_of((float)uniform());
+        Vec2f along = direction_of((float)uniform());
         for (int i = 0; i < 10; i++)
-            add_edge(&scene.edges, (Vector){x + (float)i * along.x, y + (float)i * along.y}, along);
+            add_edge(&scene.edges, (Vec2f){x + (float)i * along.x, y + (float)i * along.y}, along);
     }
     qsort(scene.shape.points, scene.shape.count, sizeof(EdgePoint), by_bearing);
     qsort(scene.edges.points, scene.edges.count, sizeof(EdgePoint), by_bearing);
@@ -144,14 +144,14 @@ static float farthest_miss(bool is_polygon, Pose a, Pose b)
 {
     float farthest = 0;
     for (int i = 0; i < 24; i++) {
-        Vector one = on_outline(is_polygon, i / 24.0, a);
-        Vector other = on_outline(is_polygon, i / 24.0, b);
+        Vec2f one = on_outline(is_polygon, i / 24.0, a);
+        Vec2f other = on_outline(is_polygon, i / 24.0, b);
         farthest = fmaxf(farthest, hypotf(one.x - other.x, one.y - other.y));
     }
     return farthest;
 }
 
-static const char *fault_in(const Recipe *recipe, const Scene *scene, const Findings *found)
+static const char *fault_in(const Recipe *recipe, const Scene *scene, const Detections *found)
 {
     const ShapeQuery *query = &recipe->query;
     const Pose *poses = found->items;
@@ -171,27 +171,28 @@ static const char *fault_in(const Recipe *recipe, const Scene *scene, const Find
     return found->votes && found->candidates == found->count ? NULL : "wrong counts";
 }
 
-static bool vote_on(Site site, const Scene *scene, const ShapeQuery *query, Findings *found)
+static bool vote_on(Workspaces spaces, const Scene *scene, const ShapeQuery *query,
+                    Detections *found)
 {
-    Ballot ballot = {scene->shape, send_edges(site, scene->edges), WIDTH, HEIGHT, query};
-    return (query->method == SHAPE_FAST ? vote_fast : vote_classic)(site, &ballot, found);
+    VoteInput input = {scene->shape, send_edges(spaces, scene->edges), WIDTH, HEIGHT, query};
+    return (query->method == SHAPE_FAST ? vote_fast : vote_classic)(spaces, &input, found);
 }
 
 static void check_poses(const Recipe *recipe, ShapeMethod method)
 {
-    Site home = open_site(false);
+    Workspaces home = open_site(false);
     Scene scene = make_scene(home.host, recipe);
-    Findings first = {0};
+    Detections first = {0};
     char name[100];
     snprintf(name, sizeof name, "%s, %s", method == SHAPE_FAST ? "fast" : "classic", recipe->name);
     for (size_t i = 0; i < (gpu ? 4 : 2); i += method == SHAPE_FAST ? 1 : 2) {
-        Site site = i ? open_site(ways[i].on_gpu) : home;
+        Workspaces spaces = i ? open_site(ways[i].on_gpu) : home;
         ShapeQuery query = recipe->query;
         query.method = method;
         query.schedule = ways[i].schedule;
-        Findings found;
-        bool done = vote_on(site, &scene, &query, &found);
-        Error error = monitor_error(workspace_monitor(site.host));
+        Detections found;
+        bool done = vote_on(spaces, &scene, &query, &found);
+        Error error = monitor_error(workspace_monitor(spaces.host));
         const char *fault = done ? fault_in(recipe, &scene, &found) : error.message;
         first = i ? first : found;
         if (!fault && (found.count != first.count || found.votes != first.votes ||
@@ -199,7 +200,7 @@ static void check_poses(const Recipe *recipe, ShapeMethod method)
             fault = "other poses or votes";
         report(name, method == SHAPE_FAST ? ways[i].name : i ? "GPU" : "CPU", fault);
         if (i)
-            close_site(site);
+            close_site(spaces);
     }
     close_site(home);
 }
@@ -209,7 +210,7 @@ static uint32_t plain_pair_count(Edges edges, PairRule rule)
     uint32_t count = 0;
     for (const EdgePoint *a = edges.points; a < edges.points + edges.count; a++)
         for (const EdgePoint *b = edges.points; b < edges.points + edges.count; b++) {
-            Vector span = {b->place.x - a->place.x, b->place.y - a->place.y};
+            Vec2f span = {b->place.x - a->place.x, b->place.y - a->place.y};
             count += abs((uint16_t)(b->bearing - a->bearing) - 16384) <= PAIR_SLACK &&
                      dot(span, span) >= rule.shortest * rule.shortest &&
                      dot(span, span) <= rule.longest * rule.longest;
@@ -230,9 +231,9 @@ static uint32_t *count_plainly(Workspace *host, const Join *join, Stage stage)
             int degrees = (seen->heading - own->heading + 360) % 360;
             cells[degrees] += stage == STAGE_ROTATION;
             for (uint32_t i = 0; stage != STAGE_ROTATION && i < SLICES; i++) {
-                int32_t cell = stage == STAGE_SCALE
-                                   ? scale_cell(join, own, seen)
-                                   : position_cell(join->plane, own, seen, join->slices[i].turn);
+                int32_t cell = stage == STAGE_SCALE ? scale_cell(join, own, seen)
+                                                    : position_cell(join->plane, own, seen,
+                                                                    join->slices[i].rotation);
                 if (cell >= 0 &&
                     fabs(remainder(degrees - join->slices[i].angle * 360.0, 360)) < 1.5)
                     cells[i * join->slice_cells + cell]++;
@@ -241,16 +242,16 @@ static uint32_t *count_plainly(Workspace *host, const Join *join, Stage stage)
     return cells;
 }
 
-static Join make_join(Site site, const Scene *scene, const PairRule rules[2], Stage stage)
+static Join make_join(Workspaces spaces, const Scene *scene, const PairRule rules[2], Stage stage)
 {
-    Workspace *device = site.device;
-    Join join = {.slice_count = SLICES, .least_log = -900, .log_step = 5, .plane = {210, 160, 9}};
+    Workspace *device = spaces.device;
+    Join join = {.slice_count = SLICES, .min_log = -900, .log_step = 5, .plane = {210, 160, 9}};
     Slice slices[SLICES] = {slice_at(scene->poses[0].angle * 360, scene->poses[0].scale, 1),
                             slice_at(-0.3, 1, 1), slice_at(359.2, 0.9, 1)};
-    if (!pairs_list(device, send_edges(site, scene->shape), rules[0], &join.shape) ||
-        !pairs_list(device, send_edges(site, scene->edges), rules[1], &join.scene))
+    if (!pairs_list(device, send_edges(spaces, scene->shape), rules[0], &join.shape) ||
+        !pairs_list(device, send_edges(spaces, scene->edges), rules[1], &join.scene))
         abort();
-    uint32_t *keys = DOWNLOAD(device, site.host, uint32_t, join.shape.starts, PAIR_KEYS + 1);
+    uint32_t *keys = DOWNLOAD(device, spaces.host, uint32_t, join.shape.starts, PAIR_KEYS + 1);
     for (uint32_t key = 0; key < PAIR_KEYS; key++)
         if (keys[key] < keys[key + 1])
             keys[join.shape_key_count++] = key;
@@ -264,13 +265,14 @@ static Join make_join(Site site, const Scene *scene, const PairRule rules[2], St
     return join;
 }
 
-static bool has_votes(Site site, const Join *join, Stage stage, const uint32_t *expected)
+static bool has_votes(Workspaces spaces, const Join *join, Stage stage, const uint32_t *expected)
 {
     size_t count = stage == STAGE_ROTATION ? PAIR_DEGREES : SLICES * join->slice_cells;
-    int64_t *rotations = DOWNLOAD(site.device, site.host, int64_t, join->rotations, PAIR_DEGREES);
+    int64_t *rotations =
+        DOWNLOAD(spaces.device, spaces.host, int64_t, join->rotations, PAIR_DEGREES);
     uint32_t *cells =
-        DOWNLOAD(site.device, site.host, uint32_t, join->cells, SLICES * join->slice_cells);
-    int64_t *votes = DOWNLOAD(site.device, site.host, int64_t, join->votes, 1);
+        DOWNLOAD(spaces.device, spaces.host, uint32_t, join->cells, SLICES * join->slice_cells);
+    int64_t *votes = DOWNLOAD(spaces.device, spaces.host, int64_t, join->votes, 1);
     int64_t sum = 0;
     for (size_t i = 0; i < count; sum += expected[i++])
         if ((stage == STAGE_ROTATION ? rotations[i] : cells[i]) != expected[i])
@@ -279,13 +281,13 @@ static bool has_votes(Site site, const Join *join, Stage stage, const uint32_t *
 }
 
 /* A block of a GPU shares a part among its lanes, which a thread of the CPU never does. */
-static void vote_as_blocks(Site site, Join *join, Stage stage)
+static void vote_as_blocks(Workspaces spaces, Join *join, Stage stage)
 {
     uint32_t groups = join_groups(join, stage);
-    join->group_ends = ALLOCATE(site.host, int64_t, 2 * groups);
+    join->group_ends = ALLOCATE(spaces.host, int64_t, 2 * groups);
     for (uint32_t group = 0; group < groups; group++)
-        weigh_group(join, stage, group);
-    workspace_accumulate_pairs(site.host, join->group_ends, groups);
+        count_group(join, stage, group);
+    workspace_accumulate_pairs(spaces.host, join->group_ends, groups);
     for (uint32_t thread = 0; thread < 13 * 256; thread++)
         *join->votes += vote_in_part(join, stage, thread / 256, 13, thread % 256, 256, join->cells);
     for (size_t cell = 0; stage == STAGE_ROTATION && cell < PAIR_DEGREES; cell++)
@@ -297,7 +299,7 @@ static void check_accumulators(const Recipe *recipe)
     static const char *const names[] = {"votes for rotations", "votes for scales",
                                         "votes for positions"};
     const PairRule rules[2] = {{15, 2 * RADIUS, 1500, 1}, {15, 2 * RADIUS, 100000, 2}};
-    Site home = open_site(false);
+    Workspaces home = open_site(false);
     Scene scene = make_scene(home.host, recipe);
     for (Stage stage = STAGE_ROTATION; stage <= STAGE_POSITION; stage++) {
         Join plain = make_join(home, &scene, rules, stage);
@@ -311,12 +313,12 @@ static void check_accumulators(const Recipe *recipe)
         vote_as_blocks(home, &plain, stage);
         report(names[stage], "in lanes", has_votes(home, &plain, stage, expected) ? NULL : "other");
         for (size_t i = 0; i < (gpu ? 4 : 2); i++) {
-            Site site = open_site(ways[i].on_gpu);
-            Join join = make_join(site, &scene, rules, stage);
-            bool same = join_run(site.device, &join, stage, ways[i].schedule) &&
-                        has_votes(site, &join, stage, expected);
+            Workspaces spaces = open_site(ways[i].on_gpu);
+            Join join = make_join(spaces, &scene, rules, stage);
+            bool same = join_run(spaces.device, &join, stage, ways[i].schedule) &&
+                        has_votes(spaces, &join, stage, expected);
             report(names[stage], ways[i].name, same ? NULL : "other");
-            close_site(site);
+            close_site(spaces);
         }
     }
     close_site(home);
@@ -326,17 +328,17 @@ static void check_accumulators(const Recipe *recipe)
 static void check_limit(const char *name, Recipe recipe, ShapeMethod method, uint32_t shape_points,
                         const char *code)
 {
-    Site site = open_site(gpu != NULL);
-    Scene scene = make_scene(site.host, &recipe);
+    Workspaces spaces = open_site(gpu != NULL);
+    Scene scene = make_scene(spaces.host, &recipe);
     scene.shape.count = LESSER(scene.shape.count, shape_points);
     recipe.query.method = method;
-    Findings found;
-    bool done = vote_on(site, &scene, &recipe.query, &found);
-    Error error = monitor_error(workspace_monitor(site.host));
+    Detections found;
+    bool done = vote_on(spaces, &scene, &recipe.query, &found);
+    Error error = monitor_error(workspace_monitor(spaces.host));
     bool right = code[0] ? !done && strcmp(error.code, code) == 0 && error.hint[0]
                          : done && found.count == MAX_VOTED_POSES && found.notice.message[0];
     report(name, gpu ? "GPU" : "CPU", right ? NULL : "another outcome");
-    close_site(site);
+    close_site(spaces);
 }
 
 #define QUERY(score, from, to, least, most)                                                        \

@@ -19,16 +19,16 @@ static const char *difference_of_devices;
 static Result search_on(Device *device, const Image *picture, const Image *scene, ShapeQuery query)
 {
     Monitor *monitor = monitor_create(keep_going, NULL);
-    Site site = {workspace_open(devices_cpu(), monitor), workspace_open(device, monitor)};
-    const Shape *shape = shape_prepare(site, picture);
-    Findings findings;
+    Workspaces spaces = {workspace_open(devices_cpu(), monitor), workspace_open(device, monitor)};
+    const Shape *shape = shape_prepare(spaces, picture);
+    Detections detections;
     Result result = {0};
-    if (shape && find_shapes(site, shape, scene, &query, &findings))
-        memcpy(result.matches, findings.items,
-               LESSER(result.count = findings.count, MOST_MATCHES) * sizeof(Match));
+    if (shape && find_shapes(spaces, shape, scene, &query, &detections))
+        memcpy(result.matches, detections.items,
+               LESSER(result.count = detections.count, MOST_MATCHES) * sizeof(Match));
     result.error = monitor_error(monitor);
-    workspace_close(site.device);
-    workspace_close(site.host);
+    workspace_close(spaces.device);
+    workspace_close(spaces.host);
     monitor_destroy(monitor);
     return result;
 }
@@ -137,13 +137,13 @@ static void check_queries(void)
     free(scene.pixels);
 }
 
-static int grey_at(const uint8_t *grey, const Field *field, int x, int y)
+static int grey_at(const uint8_t *grey, const GradientField *field, int x, int y)
 {
     return grey[clamp_index(y, field->height) * field->width + clamp_index(x, field->width)];
 }
 
-static bool filters_agree(const Field *field, const uint8_t *grey, const Gradient *gradients,
-                          const uint8_t *halved, int x, int y)
+static bool filters_agree(const GradientField *field, const uint8_t *grey,
+                          const Gradient *gradients, const uint8_t *halved, int x, int y)
 {
     static const int blur[] = {1, 6, 15, 20, 15, 6, 1};
     static const int slope[] = {-1, -4, -5, 0, 5, 4, 1};
@@ -165,24 +165,25 @@ static bool filters_agree(const Field *field, const uint8_t *grey, const Gradien
 static const char *check_pyramid(Device *device, int width, int height)
 {
     Monitor *monitor = monitor_create(keep_going, NULL);
-    Site site = {workspace_open(devices_cpu(), monitor), workspace_open(device, monitor)};
+    Workspaces spaces = {workspace_open(devices_cpu(), monitor), workspace_open(device, monitor)};
     Image image = {width, height, photograph(make_canvas(width, height, 128), &(Dice){0}, 0, 200),
                    false};
     Pyramid pyramid;
-    bool agree = pyramid_build(site.device, &image, 0, 3, &pyramid);
-    for (const Field *field = pyramid.fields; agree && field < pyramid.fields + 2; field++) {
+    bool agree = pyramid_build(spaces.device, &image, 0, 3, &pyramid);
+    for (const GradientField *field = pyramid.fields; agree && field < pyramid.fields + 2;
+         field++) {
         int pixels = field->width * field->height;
-        const uint8_t *grey = DOWNLOAD(site.device, site.host, uint8_t, field->grey, pixels);
+        const uint8_t *grey = DOWNLOAD(spaces.device, spaces.host, uint8_t, field->grey, pixels);
         const Gradient *gradients =
-            DOWNLOAD(site.device, site.host, Gradient, field->gradients, pixels);
-        const uint8_t *halved = DOWNLOAD(site.device, site.host, uint8_t, field[1].grey,
+            DOWNLOAD(spaces.device, spaces.host, Gradient, field->gradients, pixels);
+        const uint8_t *halved = DOWNLOAD(spaces.device, spaces.host, uint8_t, field[1].grey,
                                          field[1].width * field[1].height);
         for (int i = 0; i < pixels; i++)
             agree &=
                 filters_agree(field, grey, gradients, halved, i % field->width, i / field->width);
     }
-    workspace_close(site.device);
-    workspace_close(site.host);
+    workspace_close(spaces.device);
+    workspace_close(spaces.host);
     monitor_destroy(monitor);
     free(image.pixels);
     return agree ? NULL : "not the convolution";

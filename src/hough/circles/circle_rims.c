@@ -1,4 +1,7 @@
-/* The better rim takes in the worse, whose score becomes 0. */
+/*
+ * Merges rims, so that each circle gets one row. The better rim absorbs the worse, whose score
+ * becomes 0.
+ */
 #include "hough/circles/circle_rims.h"
 
 #include <stdlib.h>
@@ -7,27 +10,27 @@
 #include "common/ordering.h"
 #include "engine/sort.h"
 
-/* The two edges of a ring are at most this far apart, in pixels and over its radius. */
+/* The two edges of a ring are at most this far apart, in pixels and as a share of its radius. */
 #define WIDEST_RING 8.0F
-#define RING_PER_RADIUS 0.45F
-#define THIN_RING 3.5F  /* as a line of one pixel looks after the blur */
-#define EVEN_EDGES 0.7F /* the least ratio of their shares that makes a ring, and not an echo */
+#define WIDEST_RING_SHARE 0.45F
+#define THIN_RING 3.5F        /* how wide a line of one pixel looks after the blur */
+#define MIN_RING_BALANCE 0.7F /* the least ratio of the coverages of a ring's two edges */
 
-/* How much of a rim's edge must not also be that of better rims. */
-#define LEAST_OWN 0.4F
-#define WEAK_SHARE 0.75F
-#define LEAST_WEAK_OWN 0.75F
+/* The share of a rim's edge that must not belong to better rims. It is more if the rim is weak. */
+#define MIN_OWN_SHARE 0.4F
+#define WEAK_COVERAGE 0.75F
+#define MIN_WEAK_OWN_SHARE 0.75F
 
-typedef struct Ranked {
-    float merit;
+typedef struct RankedRim {
+    float priority;
     uint32_t rim;
-} Ranked;
+} RankedRim;
 
 typedef void (*Absorb)(Rim *better, Rim *worse);
 
-static float distance_between(Vector a, Vector b)
+static float distance_between(Vec2f a, Vec2f b)
 {
-    Vector apart = {a.x - b.x, a.y - b.y};
+    Vec2f apart = {a.x - b.x, a.y - b.y};
     return sqrtf(dot(apart, apart));
 }
 
@@ -36,8 +39,9 @@ static uint32_t sectors_near(const Rim *rim, const Rim *other, float distance)
 {
     uint32_t near = 0;
     for (uint32_t bits = rim->sectors; bits; bits &= bits - 1) {
-        Vector way = direction_of((float)lowest_bit(bits) / SECTORS);
-        Vector on = {rim->centre.x + rim->radius * way.x, rim->centre.y + rim->radius * way.y};
+        Vec2f direction = direction_of((float)lowest_bit(bits) / SECTORS);
+        Vec2f on = {rim->centre.x + rim->radius * direction.x,
+                    rim->centre.y + rim->radius * direction.y};
         if (fabsf(distance_between(on, other->centre) - other->radius) <= distance)
             near |= 1U << lowest_bit(bits);
     }
@@ -55,18 +59,20 @@ static void absorb_repeat(Rim *better, Rim *worse)
 static float widest_ring(const Rim *a, const Rim *b)
 {
     float blur = (float)(1 << GREATER(a->level, b->level));
-    return GREATER(LESSER(WIDEST_RING, RING_PER_RADIUS * GREATER(a->radius, b->radius)),
+    return GREATER(LESSER(WIDEST_RING, WIDEST_RING_SHARE * GREATER(a->radius, b->radius)),
                    THIN_RING * blur);
 }
 
-/* A ring has no sign, and its reach covers both edges. */
+/*
+ * Makes a ring of two concentric rims of opposite sign. It has no sign, and its reach covers both.
+ */
 static void absorb_other_edge(Rim *better, Rim *worse)
 {
     float width = fabsf(better->radius - worse->radius);
 
     if (better->sign != -worse->sign || width > widest_ring(better, worse) ||
         distance_between(better->centre, worse->centre) > better->reach + worse->reach ||
-        worse->share < EVEN_EDGES * better->share)
+        worse->coverage < MIN_RING_BALANCE * better->coverage)
         return;
     better->centre.x = (better->centre.x + worse->centre.x) / 2;
     better->centre.y = (better->centre.y + worse->centre.y) / 2;
@@ -76,17 +82,20 @@ static void absorb_other_edge(Rim *better, Rim *worse)
     worse->score = 0;
 }
 
-/* Such as the inner edge of a coin's rim, or a circle made of arcs of others. */
-static void absorb_echo(Rim *better, Rim *worse)
+/*
+ * Drops a rim whose edge is mostly that of better ones, such as the inner edge of a coin's border,
+ * or a circle made of arcs of others.
+ */
+static void absorb_shared_edge(Rim *better, Rim *worse)
 {
     float distance = better->reach + worse->reach;
-    bool is_weak = worse->share < WEAK_SHARE;
+    bool is_weak = worse->coverage < WEAK_COVERAGE;
     bool is_concentric = distance_between(better->centre, worse->centre) <= distance;
-    if (is_weak && (!is_concentric || worse->share < EVEN_EDGES * better->share))
+    if (is_weak && (!is_concentric || worse->coverage < MIN_RING_BALANCE * better->coverage))
         distance = GREATER(distance, widest_ring(better, worse));
     worse->sectors &= ~sectors_near(worse, better, distance);
     float own = (float)count_bits(worse->sectors) / SECTORS;
-    if (own < (is_weak ? LEAST_WEAK_OWN : LEAST_OWN) * worse->share)
+    if (own < (is_weak ? MIN_WEAK_OWN_SHARE : MIN_OWN_SHARE) * worse->coverage)
         worse->score = 0;
 }
 
@@ -100,21 +109,24 @@ static int compare_rims(const void *left, const void *right)
 
 static int compare_ranked(const void *left, const void *right)
 {
-    const Ranked *a = left;
-    const Ranked *b = right;
-    if (a->merit != b->merit)
-        return a->merit > b->merit ? -1 : 1;
+    const RankedRim *a = left;
+    const RankedRim *b = right;
+    if (a->priority != b->priority)
+        return a->priority > b->priority ? -1 : 1;
     return COMPARE(a->rim, b->rim);
 }
 
-/* Of two that score alike, the one from finer edges is the more exact. */
-static float merit_of(const Rim *rim)
+/* Of two rims that score alike, the one from the finer level is more exact. */
+static float priority_of(const Rim *rim)
 {
     return rim->score / (1 + 0.2F * (float)rim->level);
 }
 
-/* The rims are sorted by x. Of those that would make a ring with this one, the nearest does. */
-static void meet_neighbours(const Rims *rims, const bool *is_done, uint32_t index, Absorb absorb)
+/*
+ * Compares a rim with the worse ones near it, which are sorted by x. If several would make a ring
+ * with it, only the nearest does.
+ */
+static void absorb_neighbours(const Rims *rims, const bool *is_done, uint32_t index, Absorb absorb)
 {
     Rim *rim = &rims->items[index];
     const Rim before = *rim;
@@ -147,13 +159,13 @@ static void meet_neighbours(const Rims *rims, const bool *is_done, uint32_t inde
 
 static bool absorb_each(Workspace *host, Rims *rims, Absorb absorb)
 {
-    Ranked *ranked = ALLOCATE(host, Ranked, rims->count);
+    RankedRim *ranked = ALLOCATE(host, RankedRim, rims->count);
     bool *is_done = ALLOCATE_ZEROED(host, bool, rims->count);
     if (!ranked || !is_done ||
         !sort_items(host, rims->items, rims->count, sizeof(Rim), compare_rims))
         return false;
     for (uint32_t i = 0; i < rims->count; i++)
-        ranked[i] = (Ranked){merit_of(&rims->items[i]), i};
+        ranked[i] = (RankedRim){priority_of(&rims->items[i]), i};
     if (!sort_items(host, ranked, rims->count, sizeof *ranked, compare_ranked))
         return false;
     for (uint32_t i = 0; i < rims->count; i++) {
@@ -161,7 +173,7 @@ static bool absorb_each(Workspace *host, Rims *rims, Absorb absorb)
             return false;
         is_done[ranked[i].rim] = true;
         if (rims->items[ranked[i].rim].score > 0)
-            meet_neighbours(rims, is_done, ranked[i].rim, absorb);
+            absorb_neighbours(rims, is_done, ranked[i].rim, absorb);
     }
     uint32_t kept = 0;
     for (uint32_t i = 0; i < rims->count; i++)
@@ -179,7 +191,8 @@ bool drop_repeated_rims(Workspace *host, Rims *rims)
 
 bool merge_rings(Workspace *host, Rims *rims)
 {
-    return absorb_each(host, rims, absorb_other_edge) && absorb_each(host, rims, absorb_echo);
+    return absorb_each(host, rims, absorb_other_edge) &&
+           absorb_each(host, rims, absorb_shared_edge);
 }
 
 static int compare_circles(const void *left, const void *right)
@@ -194,7 +207,7 @@ static int compare_circles(const void *left, const void *right)
     return 0;
 }
 
-void rank_circles(Findings *circles, const CircleQuery *query)
+void rank_circles(Detections *circles, const CircleQuery *query)
 {
     Circle *items = circles->items;
     uint32_t kept = 0;

@@ -8,9 +8,9 @@ typedef struct Rims {
     uint32_t count;
 } Rims;
 
-/* Both leave the rims in an order that does not depend on the one before. */
+/* Both sort the rims first, so the order that they come in does not matter. */
 bool drop_repeated_rims(Workspace *host, Rims *rims);
 bool merge_rings(Workspace *host, Rims *rims);
 
 /* Sorts circles, best first, and keeps those that the query asks for. */
-void rank_circles(Findings *circles, const CircleQuery *query);
+void rank_circles(Detections *circles, const CircleQuery *query);

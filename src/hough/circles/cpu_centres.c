@@ -28,7 +28,7 @@ static uint32_t ridges_above(const CentreVote *vote, float row)
 
 PORTABLE void cast_votes(const CentreVote *vote, const EdgePoint *points, uint32_t count)
 {
-    /* Apart, so that the second loop is vectorized. */
+    /* The fields are in separate arrays, so that the second loop is vectorized. */
     float xs[VOTERS_AT_ONCE];
     float ys[VOTERS_AT_ONCE];
     int32_t bearings[VOTERS_AT_ONCE];
@@ -41,7 +41,7 @@ PORTABLE void cast_votes(const CentreVote *vote, const EdgePoint *points, uint32
     }
     int32_t chosen[2 * RADII_PER_BAND][VOTERS_AT_ONCE];
     for (uint32_t i = 0; i < voters; i++) {
-        CentreVoter voter = centre_voter(vote, (Vector){xs[i], ys[i]}, bearings[i]);
+        CentreVoter voter = centre_voter(vote, (Vec2f){xs[i], ys[i]}, bearings[i]);
         for (int32_t number = 0; number < 2 * RADII_PER_BAND; number++)
             chosen[number][i] = cell_voted_for(vote, voter, number);
     }
@@ -62,7 +62,7 @@ PORTABLE void find_centres_from(const CentreVote *vote, ptrdiff_t first, ptrdiff
         lows[i] = (int32_t)((above[i] & 0xffff) + (middle[i] & 0xffff) + (below[i] & 0xffff));
         highs[i] = (int32_t)((above[i] >> 16) + (middle[i] >> 16) + (below[i] >> 16));
     }
-    int32_t least = (int32_t)ceilf(least_peak(vote));
+    int32_t least = (int32_t)ceilf(min_peak_votes(vote));
     bool has_enough[CELLS_AT_ONCE];
     for (ptrdiff_t i = 0; i < count; i++)
         has_enough[i] = GREATER(lows[i] + lows[i + 1] + lows[i + 2],
@@ -83,7 +83,7 @@ static VECTORIZED void vote_in_strip(const void *context, size_t task, unsigned 
     vote.cells = strips->cells + lane * strips->cells_per_lane + 1;
     memset(vote.cells, 0, (size_t)vote.rows * vote.columns * sizeof *vote.cells);
 
-    /* The longest vote, and the halves by which cells are centred and edges leave their pixels. */
+    /* Votes come from this far: the largest radius, and two cells for rounding. */
     float reach = vote.first_radius + (RADII_PER_BAND - 1) + 2;
     uint32_t end = ridges_above(&vote, (float)(vote.first_row + vote.rows) + reach);
     for (uint32_t ridge = ridges_above(&vote, (float)vote.first_row - reach); ridge < end;

@@ -5,19 +5,23 @@
 
 #define MAX_OUTLINE_POINTS 50000000
 
-/* Sizes follow the picture's, so that marks look alike once it is fitted to a screen. */
-#define SIDES_PER_PEN (1 / 1200.0)
-#define SIDES_PER_ARM (1 / 70.0)
-#define LEAST_PEN 0.75
-#define LEAST_ARM 4.0
+/*
+ * The pen's radius and the arms of a cross are shares of the picture's side, so that marks look
+ * alike once the picture is fitted to a screen.
+ */
+#define PEN_SHARE (1 / 1200.0)
+#define ARM_SHARE (1 / 70.0)
+#define MIN_PEN 0.75
+#define MIN_ARM 4.0
 
 /* A pen that is thicker than this share of a mark would hide it. */
-#define MOST_PEN_PER_RADIUS (1 / 12.0)
-#define MOST_PEN_PER_SHAPE (1 / 100.0)
+#define MAX_PEN_SHARE_OF_RADIUS (1 / 12.0)
+#define MAX_PEN_SHARE_OF_SHAPE (1 / 100.0)
 
-#define LEAST_OUTLINE_SIDE 48
+/* The template is halved only while it keeps this many pixels a side. */
+#define MIN_OUTLINE_SIDE 48
 
-/* Half of the widest step between two points of an edge. */
+/* An edge point is drawn as a dash of twice this length, which reaches its diagonal neighbour. */
 #define EDGE_POINT_REACH 0.71
 
 typedef struct Drawing {
@@ -34,12 +38,12 @@ static bool is_running(const Drawing *drawing)
     return monitor_running(workspace_monitor(drawing->canvas.host));
 }
 
-static Pen no_thicker(Pen pen, double radius)
+static Pen limit_pen(Pen pen, double radius)
 {
-    return (Pen){LESSER(pen.radius, GREATER(radius, LEAST_PEN)), pen.colour};
+    return (Pen){LESSER(pen.radius, GREATER(radius, MIN_PEN)), pen.colour};
 }
 
-/* Coordinates about a place, with x along `axis` and in units of its length. */
+/* Coordinates from an origin, with x along `axis` and in units of its length. */
 typedef struct Frame {
     Place origin;
     Place axis;
@@ -91,7 +95,7 @@ static void draw_outline(const Drawing *drawing, Pen pen, const DrawnMark *mark)
     Frame frame = frame_of(mark, mark->scale * pixel);
     for (uint32_t i = 0; i < outline->count && is_running(drawing); i++) {
         const EdgePoint *point = &outline->points[i];
-        Vector normal = direction_of((float)point->bearing / 65536);
+        Vec2f normal = direction_of((float)point->bearing / 65536);
         double x = point->place.x + 0.5 - (centre_x + 0.5) / pixel;
         double y = point->place.y + 0.5 - (centre_y + 0.5) / pixel;
         Place half = {-normal.y * EDGE_POINT_REACH, normal.x * EDGE_POINT_REACH};
@@ -105,7 +109,7 @@ static void draw_shape(const Drawing *drawing, Pen pen, const DrawnMark *mark)
     double arm = drawing->arm;
     if (drawing->template) {
         double size = mark->scale * GREATER(drawing->template->width, drawing->template->height);
-        pen = no_thicker(pen, size * MOST_PEN_PER_SHAPE);
+        pen = limit_pen(pen, size * MAX_PEN_SHARE_OF_SHAPE);
         arm = LESSER(arm, size / 12);
         draw_outline(drawing, pen, mark);
     }
@@ -121,7 +125,7 @@ static void draw_mark(const Drawing *drawing, Pen pen, const DrawnMark *mark)
     if (mark->kind == MARK_LINE) {
         canvas_segment(canvas, pen, place, (Place){mark->x2, mark->y2});
     } else if (mark->kind == MARK_CIRCLE) {
-        pen = no_thicker(pen, mark->radius * MOST_PEN_PER_RADIUS);
+        pen = limit_pen(pen, mark->radius * MAX_PEN_SHARE_OF_RADIUS);
         canvas_circle(canvas, pen, place, mark->radius);
         draw_cross(canvas, pen, frame_of(mark, LESSER(drawing->arm, mark->radius / 5)));
     } else {
@@ -133,13 +137,14 @@ static bool trace_template(Workspace *host, Drawing *drawing)
 {
     uint32_t side = LESSER(drawing->template->width, drawing->template->height);
     drawing->levels = 1;
-    while (drawing->levels < MAX_LEVELS && side >> drawing->levels >= LEAST_OUTLINE_SIDE)
+    while (drawing->levels < MAX_LEVELS && side >> drawing->levels >= MIN_OUTLINE_SIDE)
         drawing->levels++;
     Pyramid pyramid;
     if (!pyramid_build(host, drawing->template, 0, drawing->levels, &pyramid))
         return false;
     for (uint32_t level = 0; level < drawing->levels; level++)
-        if (!edges_find((Site){host, host}, &pyramid.fields[level], &drawing->outlines[level]))
+        if (!edges_find((Workspaces){host, host}, &pyramid.fields[level],
+                        &drawing->outlines[level]))
             return false;
     return true;
 }
@@ -161,11 +166,11 @@ static bool check_outlines(Workspace *host, const Drawing *drawing, const DrawnM
 bool draw_marks(Workspace *host, const Image *picture, const Image *template,
                 const DrawnMark *marks, size_t count)
 {
-    /* A long strip is read by scrolling along it, and not by fitting its length. */
+    /* A long strip is viewed by scrolling along it, so its whole length does not count. */
     double side = LESSER(GREATER(picture->width, picture->height),
                          3 * LESSER(picture->width, picture->height));
-    Drawing drawing = {.pen_radius = GREATER(side * SIDES_PER_PEN, LEAST_PEN),
-                       .arm = GREATER(side * SIDES_PER_ARM, LEAST_ARM),
+    Drawing drawing = {.pen_radius = GREATER(side * PEN_SHARE, MIN_PEN),
+                       .arm = GREATER(side * ARM_SHARE, MIN_ARM),
                        .template = template};
     if (template &&
         !(trace_template(host, &drawing) && check_outlines(host, &drawing, marks, count)))

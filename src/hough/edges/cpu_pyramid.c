@@ -1,30 +1,33 @@
-/* The pyramid's filters on the CPU: down the columns and then along the row, a stretch at a time.
+/*
+ * The pyramid's filters on the CPU. For each block of a row, they sum down the columns and then
+ * along the row.
  */
 #include "engine/cpu.h"
 #include "hough/edges/pyramid.h"
 
-#define STRETCH 1024
+#define BLOCK_PIXELS 1024
 #define PIXELS_PER_TASK 65536
 
 typedef struct Filtering {
-    Field from;
-    Field to;
+    GradientField from;
+    GradientField to;
 } Filtering;
 
-static size_t rows_per_task(const Field *field)
+static size_t rows_per_task(const GradientField *field)
 {
     return divide_up(PIXELS_PER_TASK, field->width);
 }
 
 /* Rows beyond the picture repeat its first and last. */
-static inline void find_rows(const Field *field, int32_t y, const uint8_t *rows[2 * TAP_REACH + 1])
+static inline void find_rows(const GradientField *field, int32_t y,
+                             const uint8_t *rows[2 * TAP_REACH + 1])
 {
     for (int32_t i = -TAP_REACH; i <= TAP_REACH; i++)
         rows[TAP_REACH + i] =
             field->grey + (size_t)clamp_index(y + i, field->height) * field->width;
 }
 
-/* So do columns. `sums` has those from `begin` to `end`, and gets TAP_REACH more on each side. */
+/* Repeats the outermost of the sums from `begin` to `end`, TAP_REACH times on each side. */
 static inline void repeat_ends(int16_t *sums, ptrdiff_t begin, ptrdiff_t end)
 {
     for (int i = 0; i < TAP_REACH; i++) {
@@ -39,45 +42,45 @@ static VECTORIZED void halve_rows(const void *context, size_t task, unsigned lan
 {
     (void)lane;
     const Filtering pass = *(const Filtering *)context;
-    int16_t room[STRETCH + 4 * TAP_REACH] = {0};
-    int16_t *sums = room + 2L * TAP_REACH;
+    int16_t buffer[BLOCK_PIXELS + 4 * TAP_REACH] = {0};
+    int16_t *sums = buffer + 2L * TAP_REACH;
     Range range = task_range(task, rows_per_task(&pass.to), pass.to.height);
     for (size_t y = range.begin; y < range.end; y++)
-        for (ptrdiff_t first = 0; first < pass.from.width; first += STRETCH) {
+        for (ptrdiff_t first = 0; first < pass.from.width; first += BLOCK_PIXELS) {
             const uint8_t *rows[2 * TAP_REACH + 1];
             find_rows(&pass.from, 2 * (int32_t)y, rows);
             ptrdiff_t begin = first ? -TAP_REACH : 0;
-            ptrdiff_t end = LESSER(STRETCH + TAP_REACH, pass.from.width - first);
+            ptrdiff_t end = LESSER(BLOCK_PIXELS + TAP_REACH, pass.from.width - first);
             for (ptrdiff_t x = begin; x < end; x++)
                 sums[x] = (int16_t)HALVING_TAPS(DOWN);
             repeat_ends(sums, begin, end);
             uint8_t *halves = pass.to.grey + y * pass.to.width + first / 2;
 #define ALONG(i) sums[2 * x + (i)]
-            for (ptrdiff_t x = 0; x < (LESSER(end, STRETCH) + 1) / 2; x++)
+            for (ptrdiff_t x = 0; x < (LESSER(end, BLOCK_PIXELS) + 1) / 2; x++)
                 halves[x] = (uint8_t)((HALVING_TAPS(ALONG) + 32) >> 6);
         }
 }
 
-bool cpu_halve(Workspace *workspace, const Field *from, const Field *to)
+bool cpu_halve(Workspace *workspace, const GradientField *from, const GradientField *to)
 {
     return parallel_for(workspace_monitor(workspace), divide_up(to->height, rows_per_task(to)),
                         halve_rows, &(Filtering){*from, *to});
 }
 
-static VECTORIZED void take_rows(const void *context, size_t task, unsigned lane)
+static VECTORIZED void differentiate_rows(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
-    const Field field = *(const Field *)context;
-    int16_t room[2][STRETCH + 4 * TAP_REACH] = {{0}};
-    int16_t *blurred = room[0] + 2L * TAP_REACH;
-    int16_t *sloped = room[1] + 2L * TAP_REACH;
+    const GradientField field = *(const GradientField *)context;
+    int16_t buffer[2][BLOCK_PIXELS + 4 * TAP_REACH] = {{0}};
+    int16_t *blurred = buffer[0] + 2L * TAP_REACH;
+    int16_t *sloped = buffer[1] + 2L * TAP_REACH;
     Range range = task_range(task, rows_per_task(&field), field.height);
     for (size_t y = range.begin; y < range.end; y++)
-        for (ptrdiff_t first = 0; first < field.width; first += STRETCH) {
+        for (ptrdiff_t first = 0; first < field.width; first += BLOCK_PIXELS) {
             const uint8_t *rows[2 * TAP_REACH + 1];
             find_rows(&field, (int32_t)y, rows);
             ptrdiff_t begin = first ? -TAP_REACH : 0;
-            ptrdiff_t end = LESSER(STRETCH + TAP_REACH, field.width - first);
+            ptrdiff_t end = LESSER(BLOCK_PIXELS + TAP_REACH, field.width - first);
             for (ptrdiff_t x = begin; x < end; x++) {
                 blurred[x] = (int16_t)BLUR_TAPS(DOWN);
                 sloped[x] = (int16_t)SLOPE_TAPS(DOWN);
@@ -87,13 +90,13 @@ static VECTORIZED void take_rows(const void *context, size_t task, unsigned lane
             Gradient *gradients = field.gradients + y * field.width + first;
 #define BLURRED(i) blurred[x + (i)]
 #define SLOPED(i) sloped[x + (i)]
-            for (ptrdiff_t x = 0; x < LESSER(end, STRETCH); x++)
+            for (ptrdiff_t x = 0; x < LESSER(end, BLOCK_PIXELS); x++)
                 gradients[x] = gradient_of_sums(SLOPE_TAPS(BLURRED), BLUR_TAPS(SLOPED));
         }
 }
 
-bool cpu_take_gradients(Workspace *workspace, const Field *field)
+bool cpu_compute_gradients(Workspace *workspace, const GradientField *field)
 {
     return parallel_for(workspace_monitor(workspace),
-                        divide_up(field->height, rows_per_task(field)), take_rows, field);
+                        divide_up(field->height, rows_per_task(field)), differentiate_rows, field);
 }

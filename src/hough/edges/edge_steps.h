@@ -1,4 +1,4 @@
-/* The steps of Canny's method, for both devices. Most take a word of a row's pixels. */
+/* The steps of Canny's method (see edges.h). Most take one word of a row's pixels. */
 #pragma once
 
 #include "common/atomics.h"
@@ -8,27 +8,27 @@
 BEGIN_C_LINKAGE
 
 /*
- * An edge starts where its gradient is well over the noise, and is not dwarfed by the longest in
- * the tiles around it or in the picture. It goes on while the gradient is a share of that.
+ * The high threshold is well above the noise floor, and at least a share of the longest gradient in
+ * the picture. The low threshold is half of it, but also stays above the floor.
  */
-#define START_PER_FLOOR 2.2F
-#define START_PER_PEAK 0.06F
-#define GO_ON_PER_FLOOR 1.2F
-#define GO_ON_PER_START 0.5F
+#define HIGH_OVER_FLOOR 2.2F
+#define HIGH_SHARE_OF_MAX 0.06F
+#define LOW_OVER_FLOOR 1.2F
+#define LOW_SHARE_OF_HIGH 0.5F
 
 /* A key that sorts after every bearing. */
 #define NO_BEARING 65536
 #define BEARING_KEY_BITS 17
 
 typedef struct Canny {
-    Field field;
+    GradientField field;
     float contrast;
     EdgeMap map;
-    uint64_t *peak; /* the greatest gradient's square */
+    uint64_t *maximum; /* the greatest squared gradient in the picture */
     int64_t *edge_count;
-    uint64_t *peaks;  /* the greatest square in each tile, which is a word wide and as high */
-    uint32_t *starts; /* the ridges that pass the upper threshold */
-    /* A forest of touching ridges. Ridge i is node i + 1, and every start hangs from node 0. */
+    uint64_t *tile_maxima; /* and in each square tile, which is one word wide */
+    uint32_t *strong;      /* a bit for each pixel that passes the high threshold */
+    /* The union-find forest. Ridge i is node i + 1, and every strong ridge is a child of node 0. */
     uint64_t *parents;
 } Canny;
 
@@ -39,16 +39,16 @@ typedef struct EdgeSort {
     EdgePoint *sorted;
 } EdgeSort;
 
-typedef struct Word {
+typedef struct PixelWord {
     int32_t x;
     int32_t y;
     int32_t pixels;
-} Word;
+} PixelWord;
 
-PORTABLE Word word_at(const EdgeMap *map, size_t index)
+PORTABLE PixelWord word_at(const EdgeMap *map, size_t index)
 {
     int32_t x = (int32_t)index % map->words_per_row * WORD_PIXELS;
-    Word word = {x, (int32_t)index / map->words_per_row, LESSER(WORD_PIXELS, map->width - x)};
+    PixelWord word = {x, (int32_t)index / map->words_per_row, LESSER(WORD_PIXELS, map->width - x)};
     return word;
 }
 
@@ -57,71 +57,75 @@ PORTABLE uint32_t first_ridge(const EdgeMap *map, size_t word)
     return map->ends[word] - count_bits(map->ridges[word]);
 }
 
-PORTABLE void raise_peaks(const Canny *canny, size_t index)
+PORTABLE void find_tile_maxima(const Canny *canny, size_t index)
 {
-    Word word = word_at(&canny->map, index);
+    PixelWord word = word_at(&canny->map, index);
     const Gradient *gradients = &canny->field.gradients[word.y * canny->field.width + word.x];
-    int32_t peak = 0;
+    int32_t maximum = 0;
     for (int32_t i = 0; i < word.pixels; i++)
-        peak = GREATER(peak, gradient_square(gradients[i]));
+        maximum = GREATER(maximum, gradient_square(gradients[i]));
     int32_t tile = word.y / WORD_PIXELS * canny->map.words_per_row + word.x / WORD_PIXELS;
-    atomic_raise64(&canny->peaks[tile], peak);
-    atomic_raise64(canny->peak, peak);
+    atomic_raise64(&canny->tile_maxima[tile], maximum);
+    atomic_raise64(canny->maximum, maximum);
 }
 
-PORTABLE float starting_length(const Canny *canny, Word word)
+PORTABLE float high_threshold(const Canny *canny, PixelWord word)
 {
     int32_t columns = canny->map.words_per_row;
     int32_t rows = (int32_t)divide_up(canny->map.height, WORD_PIXELS);
     uint64_t near = 0;
     for (int32_t dy = -1; dy <= 1; dy++)
         for (int32_t dx = -1; dx <= 1; dx++) {
-            uint64_t peak = canny->peaks[clamp_index(word.y / WORD_PIXELS + dy, rows) * columns +
-                                         clamp_index(word.x / WORD_PIXELS + dx, columns)];
-            near = GREATER(near, peak);
+            uint64_t maximum =
+                canny->tile_maxima[clamp_index(word.y / WORD_PIXELS + dy, rows) * columns +
+                                   clamp_index(word.x / WORD_PIXELS + dx, columns)];
+            near = GREATER(near, maximum);
         }
     float by_near = canny->contrast * sqrtf((float)(int32_t)near);
-    float by_all = START_PER_PEAK * sqrtf((float)(int32_t)*canny->peak);
-    return GREATER(START_PER_FLOOR * (float)canny->field.floor, GREATER(by_near, by_all));
+    float by_all = HIGH_SHARE_OF_MAX * sqrtf((float)(int32_t)*canny->maximum);
+    return GREATER(HIGH_OVER_FLOOR * (float)canny->field.floor, GREATER(by_near, by_all));
 }
 
-PORTABLE void mark_ridges_of_word(const Canny *canny, size_t index)
+PORTABLE void suppress_in_word(const Canny *canny, size_t index)
 {
-    Word word = word_at(&canny->map, index);
+    PixelWord word = word_at(&canny->map, index);
     const Gradient *gradients = &canny->field.gradients[word.y * canny->field.width + word.x];
-    float start = starting_length(canny, word);
-    float go_on = GREATER(GO_ON_PER_FLOOR * (float)canny->field.floor, GO_ON_PER_START * start);
+    float high = high_threshold(canny, word);
+    float low = GREATER(LOW_OVER_FLOOR * (float)canny->field.floor, LOW_SHARE_OF_HIGH * high);
     uint32_t steep = 0;
     for (int32_t i = 0; i < word.pixels; i++)
-        steep |= (uint32_t)((float)gradient_square(gradients[i]) >= go_on * go_on) << i;
+        steep |= (uint32_t)((float)gradient_square(gradients[i]) >= low * low) << i;
     uint32_t ridges = 0;
-    uint32_t starts = 0;
+    uint32_t strong = 0;
     for (; steep; steep &= steep - 1) {
         int32_t i = lowest_bit(steep);
         ridges |= (uint32_t)is_ridge(&canny->field, word.x + i, word.y) << i;
-        starts |= (uint32_t)((float)gradient_square(gradients[i]) >= start * start) << i;
+        strong |= (uint32_t)((float)gradient_square(gradients[i]) >= high * high) << i;
     }
     canny->map.ridges[index] = ridges;
     canny->map.ends[index] = count_bits(ridges);
-    canny->starts[index] = starts;
+    canny->strong[index] = strong;
 }
 
-PORTABLE void mark_ridges(const Canny *canny, Span words)
+PORTABLE void suppress_non_maxima(const Canny *canny, Span words)
 {
     FOR_EACH_IN_SPAN (index, words)
-        mark_ridges_of_word(canny, index);
+        suppress_in_word(canny, index);
 }
 
-PORTABLE void plant_ridges(const Canny *canny, size_t index)
+PORTABLE void init_ridge_forest(const Canny *canny, size_t index)
 {
     if (index == 0)
         canny->parents[0] = 0;
     uint32_t node = first_ridge(&canny->map, index) + 1;
     for (uint32_t bits = canny->map.ridges[index]; bits; bits &= bits - 1, node++)
-        canny->parents[node] = canny->starts[index] >> lowest_bit(bits) & 1 ? 0 : node;
+        canny->parents[node] = canny->strong[index] >> lowest_bit(bits) & 1 ? 0 : node;
 }
 
-/* It halves the path. Whatever other threads do, a node points to a lesser one of its tree. */
+/*
+ * Finds the root, with path halving. That is safe among threads, because whatever they do, a node's
+ * parent is a lesser node of the same tree.
+ */
 PORTABLE uint64_t root_of(uint64_t *parents, uint64_t node)
 {
     while (node > 0) {
@@ -147,12 +151,12 @@ PORTABLE void unite(uint64_t *parents, uint64_t a, uint64_t b)
     }
 }
 
-/* Each pair of neighbours is joined by its weak member, or by both. */
+/* Only weak ridges look at their neighbours, since the strong ones already share a root. */
 PORTABLE void join_ridges_of_word(const Canny *canny, size_t index)
 {
     const EdgeMap *map = &canny->map;
-    Word word = word_at(map, index);
-    for (uint32_t bits = map->ridges[index] & ~canny->starts[index]; bits; bits &= bits - 1) {
+    PixelWord word = word_at(map, index);
+    for (uint32_t bits = map->ridges[index] & ~canny->strong[index]; bits; bits &= bits - 1) {
         int32_t x = word.x + lowest_bit(bits);
         int32_t ridge = ridge_among(map, map->ridges, x, word.y);
         for (int32_t i = 0; i < 9; i++) {
@@ -169,10 +173,10 @@ PORTABLE void join_ridges(const Canny *canny, Span words)
         join_ridges_of_word(canny, index);
 }
 
-/* Returns how many. */
+/* Keeps the ridges that are connected to a strong one, and returns how many. */
 PORTABLE int keep_edges_of_word(const Canny *canny, size_t index)
 {
-    Word word = word_at(&canny->map, index);
+    PixelWord word = word_at(&canny->map, index);
     uint32_t ridge = first_ridge(&canny->map, index);
     uint32_t kept = 0;
     for (uint32_t bits = canny->map.ridges[index]; bits; bits &= bits - 1, ridge++) {
@@ -206,13 +210,16 @@ PORTABLE void list_edges(const EdgeSort *sort, size_t place)
     sort->sorted[place] = sort->points[sort->order[place]];
 }
 
-/* A word can be much work, and a small picture has few. The count needs whole warps. */
+/*
+ * Tasks are small, because a word can be much work and a small picture has few. keep_edges adds up
+ * its count by whole warps.
+ */
 #define WORDS_PER_TASK 512
 
 #define EDGE_PASSES(PASS)                                                                          \
-    PASS(INDEX, raise_peaks, Canny)                                                                \
-    PASS(SPAN, mark_ridges, Canny, WORDS_PER_TASK, 1)                                              \
-    PASS(INDEX, plant_ridges, Canny)                                                               \
+    PASS(INDEX, find_tile_maxima, Canny)                                                           \
+    PASS(SPAN, suppress_non_maxima, Canny, WORDS_PER_TASK, 1)                                      \
+    PASS(INDEX, init_ridge_forest, Canny)                                                          \
     PASS(SPAN, join_ridges, Canny, WORDS_PER_TASK, 1)                                              \
     PASS(SPAN, keep_edges, Canny, WORDS_PER_TASK, 0)                                               \
     PASS(INDEX, key_edges, EdgeSort)                                                               \

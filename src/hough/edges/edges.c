@@ -7,21 +7,21 @@ static bool find_ridges(Workspace *device, Canny *canny, size_t words)
 {
     EdgeMap *map = &canny->map;
     size_t tiles = map->words_per_row * divide_up(map->height, WORD_PIXELS);
-    canny->peak = ALLOCATE_ZEROED(device, uint64_t, 2 + tiles);
+    canny->maximum = ALLOCATE_ZEROED(device, uint64_t, 2 + tiles);
     map->ridges = ALLOCATE(device, uint32_t, 4 * words);
-    if (!canny->peak || !map->ridges)
+    if (!canny->maximum || !map->ridges)
         return false;
-    canny->edge_count = (int64_t *)canny->peak + 1;
-    canny->peaks = canny->peak + 2;
+    canny->edge_count = (int64_t *)canny->maximum + 1;
+    canny->tile_maxima = canny->maximum + 2;
     map->kept = map->ridges + words;
     map->ends = map->kept + words;
-    canny->starts = map->ends + words;
-    return RUN_PASS(device, raise_peaks, canny, words) &&
-           RUN_PASS(device, mark_ridges, canny, words) &&
+    canny->strong = map->ends + words;
+    return RUN_PASS(device, find_tile_maxima, canny, words) &&
+           RUN_PASS(device, suppress_non_maxima, canny, words) &&
            workspace_accumulate(device, map->ends, words, &map->ridge_count);
 }
 
-bool edge_map_find(Workspace *device, const Field *field, float contrast, EdgeMap *map)
+bool edge_map_find(Workspace *device, const GradientField *field, float contrast, EdgeMap *map)
 {
     Canny canny = {*field, contrast,
                    .map = {field->width, field->height,
@@ -34,21 +34,21 @@ bool edge_map_find(Workspace *device, const Field *field, float contrast, EdgeMa
     canny.map.points = ALLOCATE(device, EdgePoint, ridges);
     int64_t count = 0;
     bool done = canny.parents && canny.map.points &&
-                RUN_PASS(device, plant_ridges, &canny, words) &&
+                RUN_PASS(device, init_ridge_forest, &canny, words) &&
                 RUN_PASS(device, join_ridges, &canny, words) &&
                 RUN_PASS(device, keep_edges, &canny, words) &&
                 workspace_copy(device, &count, canny.edge_count, sizeof count);
-    RELEASE(device, canny.parents, canny.peak);
+    RELEASE(device, canny.parents, canny.maximum);
     *map = canny.map;
     map->edge_count = (uint32_t)count;
     return done;
 }
 
-bool edges_find(Site site, const Field *field, Edges *edges)
+bool edges_find(Workspaces spaces, const GradientField *field, Edges *edges)
 {
-    Workspace *device = site.device;
+    Workspace *device = spaces.device;
     EdgeMap map;
-    if (!edge_map_find(device, field, USUAL_CONTRAST, &map))
+    if (!edge_map_find(device, field, DEFAULT_CONTRAST, &map))
         return false;
     EdgeSort sort = {map.points, ALLOCATE(device, uint64_t, map.ridge_count),
                      ALLOCATE(device, uint32_t, map.ridge_count),

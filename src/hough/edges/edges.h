@@ -1,4 +1,23 @@
-/* Canny's edges, as a list on a device. */
+/*
+ * Edge detection, by Canny's method.
+ *
+ * Every search in a picture begins with edge points: where the brightness changes fastest, and in
+ * which direction. The steps, in edge_steps.h, are these:
+ *
+ * 1. Thresholds. The high one follows the noise floor and the strongest gradient in the tiles
+ *    nearby, so that uneven light loses no edges. The low one is about half of it.
+ * 2. Non-maximum suppression. A pixel is a ridge if its gradient passes the low threshold and is
+ *    longer than those of its two neighbours across the edge. A ridge that also passes the high
+ *    threshold is strong.
+ * 3. Hysteresis. A ridge is an edge if a chain of touching ridges connects it to a strong one.
+ *    Following chains would be sequential, so a parallel union-find gives the connected components
+ *    instead.
+ * 4. Each edge is placed between pixels, at the top of a parabola through three gradients' lengths.
+ *
+ * The components do not depend on the order of the unions, and ridges are numbered by a prefix sum
+ * in the order of their pixels. So the result is the same on every device. It comes as an EdgeMap,
+ * to look edges up by pixel, or as Edges, a list to look them up by direction.
+ */
 #pragma once
 
 #include "hough/angles.h"
@@ -7,7 +26,7 @@
 BEGIN_C_LINKAGE
 
 typedef struct EdgePoint {
-    Vector place;      /* between the field's pixels */
+    Vec2f place;       /* in the level's pixels, with a fraction */
     uint16_t bearing;  /* of its gradient */
     uint16_t strength; /* its gradient's length */
 } EdgePoint;
@@ -18,28 +37,28 @@ typedef struct Edges {
     uint32_t count;
 } Edges;
 
-/* The thresholds follow from the field's floor and its own gradients. */
-bool edges_find(Site site, const Field *field, Edges *edges);
+/* Finds a level's edges with the default contrast, and lists them on the device. */
+bool edges_find(Workspaces spaces, const GradientField *field, Edges *edges);
 
 #define WORD_PIXELS 32
 
-/* The same edges by pixel. Each row of the field is cut into words, with a bit for each pixel. */
+/* The edges by pixel. Each row is cut into words, with a bit for each pixel. */
 typedef struct EdgeMap {
     int32_t width;
     int32_t height;
     int32_t words_per_row;
     uint32_t ridge_count;
     uint32_t edge_count;
-    uint32_t *ridges;  /* the pixels that pass the lower threshold */
-    uint32_t *kept;    /* those of them that are edges */
+    uint32_t *ridges;  /* the pixels that non-maximum suppression leaves */
+    uint32_t *kept;    /* the ridges that hysteresis leaves, which are the edges */
     uint32_t *ends;    /* how many ridges there are up to the end of each word */
-    EdgePoint *points; /* by ridge; those that are not edges have no strength */
+    EdgePoint *points; /* one for each ridge; its strength is 0 if it is no edge */
 } EdgeMap;
 
-/* An edge starts at this share of the longest gradient near it, unless the caller has its own. */
-#define USUAL_CONTRAST 0.25F
+/* The contrast is the high threshold as a share of the longest gradient nearby. */
+#define DEFAULT_CONTRAST 0.25F
 
-bool edge_map_find(Workspace *device, const Field *field, float contrast, EdgeMap *map);
+bool edge_map_find(Workspace *device, const GradientField *field, float contrast, EdgeMap *map);
 
 PORTABLE int32_t lowest_bit(uint32_t bits)
 {
@@ -55,7 +74,9 @@ PORTABLE int32_t ridge_of_bit(const EdgeMap *map, uint32_t word, uint32_t bit)
     return (int32_t)map->ends[word] - count_bits(map->ridges[word] >> bit);
 }
 
-/* The number of a pixel's ridge, or -1 if its bit in `bits`, the ridges or the kept, is clear. */
+/*
+ * The number of a pixel's ridge, or -1 if its bit is clear in `bits`: the map's `ridges` or `kept`.
+ */
 PORTABLE int32_t ridge_among(const EdgeMap *map, const uint32_t *bits, int32_t x, int32_t y)
 {
     if ((uint32_t)x >= (uint32_t)map->width || (uint32_t)y >= (uint32_t)map->height)
@@ -70,8 +91,8 @@ PORTABLE int32_t edge_at(const EdgeMap *map, int32_t x, int32_t y)
     return ridge_among(map, map->kept, x, y);
 }
 
-/* Whether a pixel's gradient is the longest across its edge. */
-PORTABLE bool is_ridge(const Field *field, int32_t x, int32_t y)
+/* Whether a pixel's gradient is the longest across its edge. 5 / 12 is about tan(22.5 degrees). */
+PORTABLE bool is_ridge(const GradientField *field, int32_t x, int32_t y)
 {
     Gradient here = gradient_at(field, x, y);
     int32_t wide = here.x < 0 ? -here.x : here.x;
@@ -83,16 +104,16 @@ PORTABLE bool is_ridge(const Field *field, int32_t x, int32_t y)
            square >= gradient_square(gradient_at(field, x + dx, y + dy));
 }
 
-/* Where a parabola through three values a step apart has its top, if the middle one is greatest. */
-PORTABLE float top_between(float before, float middle, float after)
+/* The offset of the top of a parabola through three values, of which the middle one is greatest. */
+PORTABLE float parabola_peak(float before, float middle, float after)
 {
-    float bend = 2 * middle - before - after;
-    float top = bend > 0 ? (after - before) / (2 * bend) : 0;
+    float curvature = 2 * middle - before - after;
+    float top = curvature > 0 ? (after - before) / (2 * curvature) : 0;
     return LESSER(GREATER(top, -0.5F), 0.5F);
 }
 
-/* The top is sought along an axis, where the samples need no interpolation. */
-PORTABLE EdgePoint edge_point_at(const Field *field, int32_t x, int32_t y)
+/* The peak is sought along x or y, where the samples need no interpolation. */
+PORTABLE EdgePoint edge_point_at(const GradientField *field, int32_t x, int32_t y)
 {
     Gradient here = gradient_at(field, x, y);
     int32_t dx = here.x * here.x >= here.y * here.y;
@@ -100,7 +121,7 @@ PORTABLE EdgePoint edge_point_at(const Field *field, int32_t x, int32_t y)
     for (int32_t i = -1; i <= 1; i++)
         lengths[i + 1] =
             sqrtf((float)gradient_square(gradient_at(field, x + i * dx, y + i * (1 - dx))));
-    float top = top_between(lengths[0], lengths[1], lengths[2]);
+    float top = parabola_peak(lengths[0], lengths[1], lengths[2]);
     EdgePoint point = {{(float)x + (dx ? top : 0), (float)y + (dx ? 0 : top)},
                        bearing_of(here.x, here.y),
                        (uint16_t)lengths[1]};

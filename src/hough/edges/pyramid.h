@@ -1,4 +1,19 @@
-/* A picture's gradients at halving resolutions, on a device. */
+/*
+ * The image pyramid: a picture and its gradients at resolutions that halve from level to level.
+ *
+ * A search does most of its work on the level where the object is only a few dozen pixels across,
+ * and refines on the finer ones. Each level is the one before, filtered by the binomial taps 1 3 3
+ * 1 in both directions and sampled at every second pixel. Its gradient is Sobel's filter after a
+ * binomial blur of sigma 1. Together they make one separable filter of seven taps.
+ *
+ * Each level also has a noise floor, from which edge detection takes its thresholds, so that the
+ * user has none to tune. The floor follows from the picture's noise, which is estimated from the
+ * median second difference over a sample of pixels. Edges cover few pixels, so they hardly move a
+ * median.
+ *
+ * The loops are written for each device, in cpu_pyramid.c and kernels/hough/pyramid.cu. Both use
+ * the taps below and only integers, so their results are equal.
+ */
 #pragma once
 
 #include "engine/pass.h"
@@ -8,34 +23,34 @@ BEGIN_C_LINKAGE
 
 #define MAX_LEVELS 14
 
-/* A slope of one grey level a pixel. A sharp step of one level peaks at 40. */
+/* The gradient of a ramp of one grey level per pixel. A sharp step of one level peaks at 40. */
 #define GRADIENT_UNIT 128
 
-/* Towards the lighter side, after a blur of sigma 1 and Sobel's filter. */
+/* It points towards the lighter side. */
 typedef struct __attribute__((aligned(4))) Gradient {
     int16_t x;
     int16_t y;
 } Gradient;
 
-/* Pixel i of a level covers 2i and 2i + 1 of the one before. */
-typedef struct Field {
+/* One level of the pyramid. Its pixel i covers pixels 2i and 2i + 1 of the level before. */
+typedef struct GradientField {
     int32_t width;
     int32_t height;
     int32_t floor; /* a gradient shorter than this is noise */
     uint8_t *grey;
     Gradient *gradients;
-} Field;
+} GradientField;
 
 typedef struct Pyramid {
     uint32_t levels;
-    Field fields[MAX_LEVELS];
+    GradientField fields[MAX_LEVELS];
 } Pyramid;
 
-/* The standard deviation of a pixel, from a sample of them; and a field's floor for that. */
+/* Estimates the standard deviation of the noise in a pixel, and gives a level's floor for that. */
 double image_noise(const Image *image);
 int32_t noise_floor(double noise, uint32_t level);
 
-/* Levels before `finest` get no gradients. On the CPU, the first refers to the image's pixels. */
+/* Levels finer than `finest` get no gradients. On the CPU, level 0 borrows the image's pixels. */
 bool pyramid_build(Workspace *device, const Image *image, uint32_t finest, uint32_t levels,
                    Pyramid *pyramid);
 
@@ -44,8 +59,8 @@ PORTABLE int32_t clamp_index(int32_t index, int32_t count)
     return LESSER(GREATER(index, 0), count - 1);
 }
 
-/* Beyond the picture it is zero. */
-PORTABLE Gradient gradient_at(const Field *field, int32_t x, int32_t y)
+/* The gradient is zero outside the picture. */
+PORTABLE Gradient gradient_at(const GradientField *field, int32_t x, int32_t y)
 {
     Gradient none = {0, 0};
     return (uint32_t)x < (uint32_t)field->width && (uint32_t)y < (uint32_t)field->height
@@ -58,8 +73,7 @@ PORTABLE int32_t gradient_square(Gradient gradient)
     return gradient.x * gradient.x + gradient.y * gradient.y;
 }
 
-/* Seven taps, to blur and to take the slope. Both devices use them, so that their sums are equal.
- */
+/* The filters, each as a weighted sum of `tap(offset)`. */
 #define BLUR_TAPS(tap)                                                                             \
     (tap(-3) + tap(3) + 6 * (tap(-2) + tap(2)) + 15 * (tap(-1) + tap(1)) + 20 * tap(0))
 #define SLOPE_TAPS(tap) (tap(3) - tap(-3) + 4 * (tap(2) - tap(-2)) + 5 * (tap(1) - tap(-1)))
@@ -72,9 +86,9 @@ PORTABLE Gradient gradient_of_sums(int32_t x, int32_t y)
     return gradient;
 }
 
-bool cpu_halve(Workspace *workspace, const Field *from, const Field *to);
-bool gpu_halve(Workspace *workspace, const Field *from, const Field *to);
-bool cpu_take_gradients(Workspace *workspace, const Field *field);
-bool gpu_take_gradients(Workspace *workspace, const Field *field);
+bool cpu_halve(Workspace *workspace, const GradientField *from, const GradientField *to);
+bool gpu_halve(Workspace *workspace, const GradientField *from, const GradientField *to);
+bool cpu_compute_gradients(Workspace *workspace, const GradientField *field);
+bool gpu_compute_gradients(Workspace *workspace, const GradientField *field);
 
 END_C_LINKAGE

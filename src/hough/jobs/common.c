@@ -36,7 +36,7 @@ void *build_nothing(Assignment *assignment, Input *input)
     return assignment->unpacked;
 }
 
-void report_findings(Assignment *assignment, const Findings *findings)
+void report_findings(Assignment *assignment, const Detections *findings)
 {
     const HoughParameters *asked = assignment->parameters;
     assignment_set_method(assignment, shape_method_names()[asked->shapes.method]);
@@ -47,7 +47,7 @@ void report_findings(Assignment *assignment, const Findings *findings)
         assignment_add_notice(assignment, &findings->notice);
 }
 
-void *findings_as_rows(Assignment *assignment, const Findings *findings, int columns)
+void *findings_as_rows(Assignment *assignment, const Detections *findings, int columns)
 {
     report_findings(assignment, findings);
     StoredRows *result = stored_rows_create(assignment->host, findings->count, columns);

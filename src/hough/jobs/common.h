@@ -6,9 +6,9 @@
 
 #define GPU_PAYS_FROM_PIXELS 15000
 
-static inline Site site_of(const Assignment *assignment)
+static inline Workspaces site_of(const Assignment *assignment)
 {
-    return (Site){assignment->host, assignment->device};
+    return (Workspaces){assignment->host, assignment->device};
 }
 
 /* Stops the workspace's monitor on any failure. `what` is "image" or "template". */
@@ -22,7 +22,7 @@ void *build_shape(Assignment *assignment, Input *input);
 void *build_nothing(Assignment *assignment, Input *input);
 
 /* Sets the job's method and figures, and passes on the notice. */
-void report_findings(Assignment *assignment, const Findings *findings);
+void report_findings(Assignment *assignment, const Detections *findings);
 
 /* An Algorithm's result: a row of doubles for each finding. It reports them too. */
-void *findings_as_rows(Assignment *assignment, const Findings *findings, int columns);
+void *findings_as_rows(Assignment *assignment, const Detections *findings, int columns);

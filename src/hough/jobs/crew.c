@@ -9,7 +9,7 @@
 /* Its monitor is its own, so that a picture can fail without the job. */
 typedef struct Lane {
     Monitor *monitor;
-    Site site;
+    Workspaces site;
 } Lane;
 
 typedef struct Shift {
@@ -29,8 +29,8 @@ static bool open_lane(const Shift *shift, Lane *lane)
     lane->monitor = monitor_create_part(shift->monitor);
     if (!lane->monitor)
         return false;
-    lane->site = (Site){workspace_open(workspace_device(assignment->host), lane->monitor),
-                        workspace_open(workspace_device(assignment->device), lane->monitor)};
+    lane->site = (Workspaces){workspace_open(workspace_device(assignment->host), lane->monitor),
+                              workspace_open(workspace_device(assignment->device), lane->monitor)};
     return lane->site.host && lane->site.device;
 }
 
@@ -43,7 +43,7 @@ static void close_lane(Lane *lane)
 }
 
 /* Leaves the site empty if it succeeds. */
-static bool search(const Crew *crew, Site site, Errand *errand)
+static bool search(const Crew *crew, Workspaces site, Errand *errand)
 {
     const HoughParameters *asked = crew->assignment->parameters;
     double began = clock_ms();
@@ -53,7 +53,7 @@ static bool search(const Crew *crew, Site site, Errand *errand)
         return false;
     errand->decode_ms = clock_ms() - began;
     errand->pixels = (uint64_t)scene.width * scene.height;
-    Findings found = {0};
+    Detections found = {0};
     if (!find_shapes(site, crew->shape, &scene, &asked->shapes, &found) ||
         !(found.items = UPLOAD(site.host, Match, found.items, found.count)))
         return false;

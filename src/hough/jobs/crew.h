@@ -5,7 +5,7 @@
 
 typedef struct Errand {
     const Blob *image; /* NULL once it is done */
-    Findings found;
+    Detections found;
     Error refusal; /* with a message, if the picture is at fault */
     uint64_t pixels;
     double decode_ms;

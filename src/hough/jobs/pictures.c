@@ -26,7 +26,7 @@ static const HoughParameters *begin_search(const Assignment *assignment)
 static void *start_shapes(Assignment *assignment, void *shape)
 {
     const HoughParameters *asked = begin_search(assignment);
-    Findings found = {0};
+    Detections found = {0};
     return find_shapes(site_of(assignment), shape, assignment->unpacked, &asked->shapes, &found)
                ? findings_as_rows(assignment, &found, MATCH_COLUMNS)
                : NULL;
@@ -35,7 +35,7 @@ static void *start_shapes(Assignment *assignment, void *shape)
 static void *start_lines(Assignment *assignment, void *scene)
 {
     const HoughParameters *asked = begin_search(assignment);
-    Findings found = {0};
+    Detections found = {0};
     return find_lines(site_of(assignment), scene, &asked->lines, &found)
                ? findings_as_rows(assignment, &found, LINE_COLUMNS)
                : NULL;
@@ -44,7 +44,7 @@ static void *start_lines(Assignment *assignment, void *scene)
 static void *start_circles(Assignment *assignment, void *scene)
 {
     const HoughParameters *asked = begin_search(assignment);
-    Findings found = {0};
+    Detections found = {0};
     return find_circles(site_of(assignment), scene, &asked->circles, &found)
                ? findings_as_rows(assignment, &found, CIRCLE_COLUMNS)
                : NULL;

@@ -127,7 +127,7 @@ static void *start_shapes(Assignment *assignment, void *built)
     const HoughParameters *asked = assignment->parameters;
     const Points *scene = built;
     Points shape;
-    Findings found = {0};
+    Detections found = {0};
     if (!sort_points(assignment->host, "template", (const double *)assignment->arguments,
                      assignment->argument_bytes / sizeof(Point), &shape) ||
         (begin_search(assignment, scene) &&
@@ -140,7 +140,7 @@ static void *start_lines(Assignment *assignment, void *built)
 {
     const HoughParameters *asked = assignment->parameters;
     const Points *scene = built;
-    Findings found = {0};
+    Detections found = {0};
     if (begin_search(assignment, scene) &&
         !find_point_lines(site_of(assignment), *scene, &asked->lines, &found))
         return NULL;
@@ -151,7 +151,7 @@ static void *start_circles(Assignment *assignment, void *built)
 {
     const HoughParameters *asked = assignment->parameters;
     const Points *scene = built;
-    Findings found = {0};
+    Detections found = {0};
     if (begin_search(assignment, scene) &&
         !find_point_circles(site_of(assignment), *scene, &asked->circles, &found))
         return NULL;

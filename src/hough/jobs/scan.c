@@ -37,7 +37,7 @@ typedef struct Scan {
     Errand errands[ERRANDS_AT_ONCE];
     Outcome *owners[ERRANDS_AT_ONCE];
 
-    Findings totals;
+    Detections totals;
     uint64_t pixels;
     uint64_t refused;
     double decode_ms;
@@ -95,7 +95,7 @@ static const char *keep_id(Scan *scan, const Chunk *chunk, uint32_t row)
 
 static void keep_outcome(Scan *scan, const Errand *errand, Outcome *outcome)
 {
-    const Findings *found = &errand->found;
+    const Detections *found = &errand->found;
     if (errand->refusal.message[0])
         outcome->error = keep_text(scan, errand->refusal.message);
     if (found->notice.message[0])

@@ -3,25 +3,28 @@
 
 #include "hough/lines/line_segments.h"
 
-#define LEAST_SEED 12 /* the length that a piece must cover to begin a chain */
+#define MIN_SEED_LENGTH 12 /* the length that a piece must cover to begin a chain */
 
-/* The pieces to choose from. See chain_pieces for the evidence. */
-typedef struct ChainStock {
+/* The pieces that chains choose from. chain_pieces explains the two bounds on the support. */
+typedef struct PiecePool {
     const LineVote *vote;
-    uint16_t *bearings; /* the pieces', packed for the search */
+    uint16_t *bearings; /* of the pieces, packed so that the search reads little memory */
     bool *is_taken;
     double diagonal;
-    double least_evidence;
-    double sure_evidence;
-} ChainStock;
+    double min_support;
+    double sure_support;
+} PiecePool;
 
-typedef struct Growth {
+typedef struct GrownChain {
     Segment segments[2]; /* two if the chain turned at a crossing */
     uint32_t segment_count;
     uint32_t link_count;
-    uint32_t first_given_back;
-    bool is_cut_short; /* by the room */
-} Growth;
+    uint32_t first_rejected;
+    bool is_cut_short; /* because `links` was full */
+} GrownChain;
 
-/* `links` gets the chain's pieces at its beginning, and those that were only tried at its end. */
-Growth grow_from_seed(const ChainStock *stock, uint32_t seed, uint32_t *links, uint32_t room);
+/*
+ * `links` gets the chain's pieces at its beginning. Those that were tried and rejected are at its
+ * end, from `first_rejected` on.
+ */
+GrownChain grow_from_seed(const PiecePool *pool, uint32_t seed, uint32_t *links, uint32_t capacity);

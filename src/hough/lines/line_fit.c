@@ -10,15 +10,15 @@
 
 Line line_along(const Axis *axis, double from, double to, double score)
 {
-    Place normal = axis_normal(axis);
+    Vec2d normal = axis_normal(axis);
     if (fabs(normal.y) < UPRIGHT_SINE)
-        normal = (Place){1, 0};
+        normal = (Vec2d){1, 0};
     else if (normal.y < 0)
-        normal = (Place){-normal.x, -normal.y};
+        normal = (Vec2d){-normal.x, -normal.y};
     bool is_steep = fabs(axis->direction.y) > fabs(axis->direction.x);
     bool is_forward = (is_steep ? axis->direction.y : axis->direction.x) > 0;
-    Place first = place_on_axis(axis, is_forward ? from : to);
-    Place last = place_on_axis(axis, is_forward ? to : from);
+    Vec2d first = place_on_axis(axis, is_forward ? from : to);
+    Vec2d last = place_on_axis(axis, is_forward ? to : from);
     return (Line){axis->centre.x * normal.x + axis->centre.y * normal.y,
                   atan2(normal.y, normal.x) * (DEGREES_PER_TURN / RADIANS_PER_TURN),
                   first.x,
@@ -39,7 +39,7 @@ static int compare_lines(const void *left, const void *right)
     return COMPARE(a->rho, b->rho);
 }
 
-void rank_lines(Findings *lines, const LineQuery *query)
+void rank_lines(Detections *lines, const LineQuery *query)
 {
     Line *items = lines->items;
     if (lines->count > 0)

@@ -17,7 +17,7 @@ static inline void moments_add(Moments *sums, Moments more)
                       sums->xx + more.xx,       sums->xy + more.xy, sums->yy + more.yy};
 }
 
-static inline Moments moments_moved(Moments m, Place by)
+static inline Moments moments_translated(Moments m, Vec2d by)
 {
     return (Moments){m.count,
                      m.x + m.count * by.x,
@@ -28,33 +28,33 @@ static inline Moments moments_moved(Moments m, Place by)
 }
 
 /* The points' variance in a direction. */
-static inline double moments_spread(const Moments *m, Place way)
+static inline double moments_variance(const Moments *m, Vec2d way)
 {
     double mean = (m->x * way.x + m->y * way.y) / m->count;
     double squares = m->xx * way.x * way.x + 2 * m->xy * way.x * way.y + m->yy * way.y * way.y;
     return GREATER(squares / m->count - mean * mean, 0);
 }
 
-/* Of the line's two directions, it has the one nearer to `like`. */
-static inline Axis axis_of(const Moments *m, Place like)
+/* The total least squares line. Of its two directions, it has the one nearer to `like`. */
+static inline Axis axis_of(const Moments *m, Vec2d like)
 {
-    Place centre = {m->x / m->count, m->y / m->count};
+    Vec2d centre = {m->x / m->count, m->y / m->count};
     double half = (m->xx - m->x * centre.x - m->yy + m->y * centre.y) / 2;
     double xy = m->xy - m->x * centre.y;
     double root = sqrt(half * half + xy * xy);
-    Place way = half >= 0 ? (Place){half + root, xy} : (Place){xy, root - half};
+    Vec2d way = half >= 0 ? (Vec2d){half + root, xy} : (Vec2d){xy, root - half};
     double length = copysign(sqrt(way.x * way.x + way.y * way.y), way.x * like.x + way.y * like.y);
-    return (Axis){centre, length != 0 ? (Place){way.x / length, way.y / length} : like};
+    return (Axis){centre, length != 0 ? (Vec2d){way.x / length, way.y / length} : like};
 }
 
-static inline Place axis_normal(const Axis *axis)
+static inline Vec2d axis_normal(const Axis *axis)
 {
-    return (Place){axis->direction.y, -axis->direction.x};
+    return (Vec2d){axis->direction.y, -axis->direction.x};
 }
 
-static inline Place place_on_axis(const Axis *axis, double along)
+static inline Vec2d place_on_axis(const Axis *axis, double along)
 {
-    return (Place){axis->centre.x + along * axis->direction.x,
+    return (Vec2d){axis->centre.x + along * axis->direction.x,
                    axis->centre.y + along * axis->direction.y};
 }
 
@@ -62,4 +62,4 @@ static inline Place place_on_axis(const Axis *axis, double along)
 Line line_along(const Axis *axis, double from, double to, double score);
 
 /* Sorts lines, best first, and keeps those that the query asks for. */
-void rank_lines(Findings *lines, const LineQuery *query);
+void rank_lines(Detections *lines, const LineQuery *query);

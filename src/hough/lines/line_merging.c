@@ -1,5 +1,7 @@
-/* One row a line. The stronger segment takes in the weaker, whose evidence becomes 0. */
-
+/*
+ * Merges segments, so that each line gets one row. The stronger segment absorbs the weaker, whose
+ * support becomes 0.
+ */
 #include <string.h>
 
 #include "common/ordering.h"
@@ -8,51 +10,51 @@
 #include "hough/lines/line_segments.h"
 
 #define WIDEST_STROKE 12.0
-#define LENGTH_PER_WIDTH 4.0 /* of the stoutest stroke */
-#define LEAST_SHARED 0.4     /* of a stroke's length, by its two edges */
+#define MIN_ASPECT_RATIO 4.0 /* a stroke is at least this many times as long as it is wide */
+#define MIN_OVERLAP 0.4      /* the share of a stroke's length that both its edges span */
 #define SLACK 1.5
-#define LEAST_COSINE 0.995
-#define DRIFT_PER_LENGTH 0.02 /* how far a segment may point wrong */
+#define MIN_COSINE 0.995
+#define DRIFT_PER_LENGTH 0.02 /* the error in a segment's direction */
 
-/* Where a segment's ends lie from another's axis, in the order along it. */
-typedef struct Course {
+/* A segment's ends in the coordinates of another's axis, in their order along it. */
+typedef struct Projection {
     double along[2];
     double across[2];
-} Course;
+} Projection;
 
-/* The centres, packed so that the search for neighbours runs over little memory. */
+/* The segments' centres are packed, so that the search for neighbours reads little memory. */
 typedef struct Merger {
     Segment *items;
     uint32_t count;
-    Vector *centres;
+    Vec2f *centres;
     bool *is_near;
     uint32_t *neighbours;
 } Merger;
 
-static Course course_from(const Axis *axis, const Segment *segment)
+static Projection project_onto(const Axis *axis, const Segment *segment)
 {
     bool is_reversed = along_axis(axis, segment->ends[0]) > along_axis(axis, segment->ends[1]);
-    Place first =
+    Vec2d first =
         place_on_axis(&segment->axis, along_axis(&segment->axis, segment->ends[is_reversed]));
-    Place last =
+    Vec2d last =
         place_on_axis(&segment->axis, along_axis(&segment->axis, segment->ends[!is_reversed]));
-    return (Course){{along_axis(axis, first), along_axis(axis, last)},
-                    {across_axis(axis, first), across_axis(axis, last)}};
+    return (Projection){{along_axis(axis, first), along_axis(axis, last)},
+                        {across_axis(axis, first), across_axis(axis, last)}};
 }
 
-static double length_of(Course course)
+static double length_of(Projection theirs)
 {
-    return course.along[1] - course.along[0];
+    return theirs.along[1] - theirs.along[0];
 }
 
-static double overlap_of(Course a, Course b)
+static double overlap_of(Projection a, Projection b)
 {
     return LESSER(a.along[1], b.along[1]) - GREATER(a.along[0], b.along[0]);
 }
 
-static double farthest_of(Course course)
+static double farthest_of(Projection theirs)
 {
-    return GREATER(fabs(course.across[0]), fabs(course.across[1]));
+    return GREATER(fabs(theirs.across[0]), fabs(theirs.across[1]));
 }
 
 static double cosine_between(const Segment *a, const Segment *b)
@@ -60,7 +62,7 @@ static double cosine_between(const Segment *a, const Segment *b)
     return a->axis.direction.x * b->axis.direction.x + a->axis.direction.y * b->axis.direction.y;
 }
 
-static VECTORIZED void mark_near(const Vector *centres, size_t count, Vector normal, float rho,
+static VECTORIZED void mark_near(const Vec2f *centres, size_t count, Vec2f normal, float rho,
                                  float reach, bool *restrict is_near)
 {
     for (size_t i = 0; i < count; i++)
@@ -71,8 +73,8 @@ static VECTORIZED void mark_near(const Vector *centres, size_t count, Vector nor
 static uint32_t find_neighbours(const Merger *merger, uint32_t index, double reach)
 {
     const Segment *segment = &merger->items[index];
-    Place exact = axis_normal(&segment->axis);
-    Vector normal = {(float)exact.x, (float)exact.y};
+    Vec2d exact = axis_normal(&segment->axis);
+    Vec2f normal = {(float)exact.x, (float)exact.y};
     float rho = (float)(exact.x * segment->axis.centre.x + exact.y * segment->axis.centre.y);
     bool *near = merger->is_near + index + 1;
     const bool *end = merger->is_near + merger->count;
@@ -80,50 +82,51 @@ static uint32_t find_neighbours(const Merger *merger, uint32_t index, double rea
     uint32_t count = 0;
     for (; (near = memchr(near, true, end - near)); near++) {
         const Segment *other = &merger->items[near - merger->is_near];
-        if (other->evidence > 0 && fabs(cosine_between(segment, other)) >= LEAST_COSINE)
+        if (other->support > 0 && fabs(cosine_between(segment, other)) >= MIN_COSINE)
             merger->neighbours[count++] = near - merger->is_near;
     }
     return count;
 }
 
-/* Leaves the moments to the caller. */
-static void take_in(Segment *segment, Segment *other)
+/* Extends a segment over another and adds its support. The caller merges the moments. */
+static void absorb_segment(Segment *segment, Segment *other)
 {
-    Course own = course_from(&segment->axis, segment);
-    Course course = course_from(&segment->axis, other);
-    double shared = GREATER(overlap_of(own, course), 0);
-    segment->evidence += other->evidence * GREATER(1 - shared / length_of(course), 0);
-    segment->ends[0] = place_on_axis(&segment->axis, LESSER(own.along[0], course.along[0]));
-    segment->ends[1] = place_on_axis(&segment->axis, GREATER(own.along[1], course.along[1]));
-    other->evidence = 0;
+    Projection own = project_onto(&segment->axis, segment);
+    Projection theirs = project_onto(&segment->axis, other);
+    double shared = GREATER(overlap_of(own, theirs), 0);
+    segment->support += other->support * GREATER(1 - shared / length_of(theirs), 0);
+    segment->ends[0] = place_on_axis(&segment->axis, LESSER(own.along[0], theirs.along[0]));
+    segment->ends[1] = place_on_axis(&segment->axis, GREATER(own.along[1], theirs.along[1]));
+    other->support = 0;
 }
 
 static void move_to_middle(Segment *segment, Segment *other, double width)
 {
-    Place normal = axis_normal(&segment->axis);
-    Place half = {normal.x * width / 2, normal.y * width / 2};
-    take_in(segment, other);
-    segment->moments = moments_moved(segment->moments, half);
-    moments_add(&segment->moments, moments_moved(other->moments, (Place){-half.x, -half.y}));
+    Vec2d normal = axis_normal(&segment->axis);
+    Vec2d half = {normal.x * width / 2, normal.y * width / 2};
+    absorb_segment(segment, other);
+    segment->moments = moments_translated(segment->moments, half);
+    moments_add(&segment->moments, moments_translated(other->moments, (Vec2d){-half.x, -half.y}));
     segment->axis = axis_of(&segment->moments, segment->axis.direction);
-    segment->stray = GREATER(segment->stray, other->stray) + fabs(width) / 2;
+    segment->deviation = GREATER(segment->deviation, other->deviation) + fabs(width) / 2;
 }
 
-static void pair_edges(const Merger *merger, uint32_t index)
+/* Finds the nearest edge that faces the opposite way, as the other side of a stroke. */
+static void merge_stroke(const Merger *merger, uint32_t index)
 {
     Segment *segment = &merger->items[index];
-    Course own = course_from(&segment->axis, segment);
-    double widest = LESSER(WIDEST_STROKE, length_of(own) / LENGTH_PER_WIDTH);
+    Projection own = project_onto(&segment->axis, segment);
+    double widest = LESSER(WIDEST_STROKE, length_of(own) / MIN_ASPECT_RATIO);
     Segment *nearest = NULL;
     double width = widest;
     uint32_t count = find_neighbours(merger, index, widest);
     for (uint32_t i = 0; i < count; i++) {
         Segment *other = &merger->items[merger->neighbours[i]];
-        Course course = course_from(&segment->axis, other);
+        Projection theirs = project_onto(&segment->axis, other);
         double offset = across_axis(&segment->axis, other->axis.centre);
         if (cosine_between(segment, other) < 0 && fabs(offset) < fabs(width) &&
-            overlap_of(own, course) >= LEAST_SHARED * length_of(own) &&
-            fabs(course.across[1] - course.across[0]) <= 2 * (SLACK + segment->stray)) {
+            overlap_of(own, theirs) >= MIN_OVERLAP * length_of(own) &&
+            fabs(theirs.across[1] - theirs.across[0]) <= 2 * (SLACK + segment->deviation)) {
             nearest = other;
             width = offset;
         }
@@ -135,33 +138,34 @@ static void pair_edges(const Merger *merger, uint32_t index)
 static void join_collinear(const Merger *merger, uint32_t index)
 {
     Segment *segment = &merger->items[index];
-    uint32_t count = find_neighbours(merger, index, 2 * WIDEST_STROKE + segment->stray);
+    uint32_t count = find_neighbours(merger, index, 2 * WIDEST_STROKE + segment->deviation);
     for (uint32_t i = 0; i < count; i++) {
         Segment *other = &merger->items[merger->neighbours[i]];
-        Course own = course_from(&segment->axis, segment);
-        Course course = course_from(&segment->axis, other);
-        double overlap = overlap_of(own, course);
-        if (overlap > length_of(course) / 2) {
-            if (farthest_of(course) <= 2 * SLACK + segment->stray)
-                take_in(segment, other);
+        Projection own = project_onto(&segment->axis, segment);
+        Projection theirs = project_onto(&segment->axis, other);
+        double overlap = overlap_of(own, theirs);
+        if (overlap > length_of(theirs) / 2) {
+            if (farthest_of(theirs) <= 2 * SLACK + segment->deviation)
+                absorb_segment(segment, other);
             continue;
         }
-        if (farthest_of(course) >
-            SLACK + segment->stray + DRIFT_PER_LENGTH * (length_of(course) - overlap))
+        if (farthest_of(theirs) >
+            SLACK + segment->deviation + DRIFT_PER_LENGTH * (length_of(theirs) - overlap))
             continue;
         Moments both = segment->moments;
         moments_add(&both, other->moments);
         Axis axis = axis_of(&both, segment->axis.direction);
-        double stray = GREATER(farthest_of(course_from(&axis, segment)),
-                               farthest_of(course_from(&axis, other)));
+        double deviation = GREATER(farthest_of(project_onto(&axis, segment)),
+                                   farthest_of(project_onto(&axis, other)));
         /* Parts that nearly touch may be those of a line that bends. */
-        bool touches = -overlap < length_of(course) / 2;
-        if (stray > (touches ? SLACK + GREATER(segment->stray, other->stray) : SLACK / 2))
+        bool touches = -overlap < length_of(theirs) / 2;
+        if (deviation >
+            (touches ? SLACK + GREATER(segment->deviation, other->deviation) : SLACK / 2))
             continue;
         segment->moments = both;
         segment->axis = axis;
-        segment->stray = GREATER(segment->stray, stray);
-        take_in(segment, other);
+        segment->deviation = GREATER(segment->deviation, deviation);
+        absorb_segment(segment, other);
     }
 }
 
@@ -169,8 +173,8 @@ static int compare_segments(const void *left, const void *right)
 {
     const Segment *a = left;
     const Segment *b = right;
-    if (a->evidence != b->evidence)
-        return a->evidence > b->evidence ? -1 : 1;
+    if (a->support != b->support)
+        return a->support > b->support ? -1 : 1;
     return COMPARE(a->number, b->number);
 }
 
@@ -179,14 +183,14 @@ static bool merge_each(Workspace *host, Merger *merger, void (*merge)(const Merg
     if (!sort_items(host, merger->items, merger->count, sizeof(Segment), compare_segments))
         return false;
     for (uint32_t i = 0; i < merger->count; i++) {
-        Place centre = merger->items[i].axis.centre;
-        merger->centres[i] = (Vector){(float)centre.x, (float)centre.y};
+        Vec2d centre = merger->items[i].axis.centre;
+        merger->centres[i] = (Vec2f){(float)centre.x, (float)centre.y};
     }
     uint32_t kept = 0;
     for (uint32_t i = 0; i < merger->count; i++) {
         if (i % 256 == 0 && !monitor_running(workspace_monitor(host)))
             return false;
-        if (merger->items[i].evidence > 0) {
+        if (merger->items[i].support > 0) {
             merge(merger, i);
             merger->items[kept++] = merger->items[i];
         }
@@ -197,11 +201,12 @@ static bool merge_each(Workspace *host, Merger *merger, void (*merge)(const Merg
 
 bool merge_segments(Workspace *host, Segments *segments)
 {
-    Merger merger = {segments->items, segments->count, ALLOCATE(host, Vector, segments->count),
+    Merger merger = {segments->items, segments->count, ALLOCATE(host, Vec2f, segments->count),
                      ALLOCATE(host, bool, segments->count),
                      ALLOCATE(host, uint32_t, segments->count)};
     bool done = merger.centres && merger.is_near && merger.neighbours &&
-                merge_each(host, &merger, pair_edges) && merge_each(host, &merger, join_collinear);
+                merge_each(host, &merger, merge_stroke) &&
+                merge_each(host, &merger, join_collinear);
     segments->count = merger.count;
     RELEASE(host, merger.neighbours, merger.is_near, merger.centres);
     return done;

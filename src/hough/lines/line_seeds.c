@@ -1,35 +1,38 @@
 /*
- * Chains take their pieces in the order of their seeds. Threads draft those of the next seeds from
- * the pieces that are free. If all that a draft tried are still free in its turn, it would choose
- * them again, so it stands. The few others grow anew, and the threads' number cannot show.
+ * Grows the chains of all seeds, in parallel but as if one after another.
+ *
+ * Chains take their pieces in the order of their seeds. Threads grow the chains of the next seeds
+ * speculatively, from the pieces that are free. If every piece that such a chain tried is still
+ * free in its turn, it would choose the same ones again, so it is accepted. The few others are
+ * grown again. So the number of threads cannot change the result.
  */
 #include "engine/threads.h"
 #include "hough/lines/line_chains.h"
 
 #define LONGEST_PIECE 96
-#define MOST_LINKS 4096
-#define DRAFT_LINKS 64
+#define MAX_LINKS 4096
+#define SPECULATIVE_LINKS 64
 
 #define SEEDS_PER_TASK 4
 #define SEEDS_PER_ROUND 256
-#define LEAST_HELPERS 2 /* with fewer, the drafts that are thrown away undo the gain */
+#define MIN_IDLE_THREADS 2 /* with fewer, the discarded chains cost more than is gained */
 
-typedef struct Draft {
+typedef struct Speculation {
     uint32_t seed;
-    Growth growth;
-    uint32_t links[DRAFT_LINKS];
-} Draft;
+    GrownChain grown;
+    uint32_t links[SPECULATIVE_LINKS];
+} Speculation;
 
 typedef struct Chaining {
     Workspace *host;
-    ChainStock stock;
-    Draft *drafts;
-    uint32_t draft_count;
-    Scratch room;
+    PiecePool pool;
+    Speculation *attempts;
+    uint32_t attempt_count;
+    Scratch segment_memory;
     Segments segments;
 } Chaining;
 
-/* A counting sort, longest first and then by tile. Returns how many are long enough. */
+/* A counting sort of the pieces, longest first and then by tile. Returns how many can be seeds. */
 static uint32_t order_seeds(const LineVote *vote, uint32_t piece_count, uint32_t *seeds)
 {
     uint32_t places[LONGEST_PIECE + 2] = {0};
@@ -40,38 +43,39 @@ static uint32_t order_seeds(const LineVote *vote, uint32_t piece_count, uint32_t
     for (int32_t t = 0; t < vote->columns * vote->rows; t++)
         for (uint32_t i = vote->tiles[t].first, k = 0; k < vote->tiles[t].count; i++, k++)
             seeds[places[LONGEST_PIECE - (int)vote->pieces[i].covered]++] = i;
-    return places[LONGEST_PIECE - LEAST_SEED];
+    return places[LONGEST_PIECE - MIN_SEED_LENGTH];
 }
 
-static void draft_chains(const void *context, size_t task, unsigned lane)
+static void grow_speculatively(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
     const Chaining *chaining = context;
-    Range range = task_range(task, SEEDS_PER_TASK, chaining->draft_count);
-    for (Draft *draft = chaining->drafts + range.begin; draft < chaining->drafts + range.end;
-         draft++)
-        draft->growth = grow_from_seed(&chaining->stock, draft->seed, draft->links, DRAFT_LINKS);
+    Range range = task_range(task, SEEDS_PER_TASK, chaining->attempt_count);
+    for (Speculation *attempt = chaining->attempts + range.begin;
+         attempt < chaining->attempts + range.end; attempt++)
+        attempt->grown =
+            grow_from_seed(&chaining->pool, attempt->seed, attempt->links, SPECULATIVE_LINKS);
 }
 
-static bool still_stands(const Draft *draft, const bool *is_taken)
+static bool is_still_valid(const Speculation *attempt, const bool *is_taken)
 {
-    bool stands = !draft->growth.is_cut_short;
-    for (uint32_t i = 0; i < draft->growth.link_count; i++)
-        stands &= !is_taken[draft->links[i]];
-    for (uint32_t i = draft->growth.first_given_back; i < DRAFT_LINKS; i++)
-        stands &= !is_taken[draft->links[i]];
-    return stands;
+    bool is_valid = !attempt->grown.is_cut_short;
+    for (uint32_t i = 0; i < attempt->grown.link_count; i++)
+        is_valid &= !is_taken[attempt->links[i]];
+    for (uint32_t i = attempt->grown.first_rejected; i < SPECULATIVE_LINKS; i++)
+        is_valid &= !is_taken[attempt->links[i]];
+    return is_valid;
 }
 
-static void accept_chain(Chaining *chaining, const Growth *growth, const uint32_t *links)
+static void accept_chain(Chaining *chaining, const GrownChain *grown, const uint32_t *links)
 {
     Segments *segments = &chaining->segments;
-    for (uint32_t i = 0; i < growth->link_count; i++)
-        chaining->stock.is_taken[links[i]] = true;
-    for (uint32_t i = 0; i < growth->segment_count; i++) {
-        Segment segment = growth->segments[i];
+    for (uint32_t i = 0; i < grown->link_count; i++)
+        chaining->pool.is_taken[links[i]] = true;
+    for (uint32_t i = 0; i < grown->segment_count; i++) {
+        Segment segment = grown->segments[i];
         segment.number = segments->count;
-        if (segment.evidence >= chaining->stock.least_evidence)
+        if (segment.support >= chaining->pool.min_support)
             segments->items[segments->count++] = segment;
     }
 }
@@ -79,52 +83,53 @@ static void accept_chain(Chaining *chaining, const Growth *growth, const uint32_
 static bool run_round(Chaining *chaining)
 {
     Segments *segments = &chaining->segments;
-    uint32_t count = chaining->draft_count;
-    segments->items = EXTEND(chaining->host, &chaining->room, Segment, segments->count,
+    uint32_t count = chaining->attempt_count;
+    segments->items = EXTEND(chaining->host, &chaining->segment_memory, Segment, segments->count,
                              segments->count + 2 * count);
-    bool has_drafts = threads_idle() >= LEAST_HELPERS;
-    if (!segments->items ||
-        !parallel_for(workspace_monitor(chaining->host),
-                      has_drafts ? divide_up(count, SEEDS_PER_TASK) : 0, draft_chains, chaining))
+    bool speculates = threads_idle() >= MIN_IDLE_THREADS;
+    if (!segments->items || !parallel_for(workspace_monitor(chaining->host),
+                                          speculates ? divide_up(count, SEEDS_PER_TASK) : 0,
+                                          grow_speculatively, chaining))
         return false;
-    uint32_t links[MOST_LINKS];
-    for (const Draft *draft = chaining->drafts; draft < chaining->drafts + count; draft++) {
-        if (chaining->stock.is_taken[draft->seed])
+    uint32_t links[MAX_LINKS];
+    for (const Speculation *attempt = chaining->attempts; attempt < chaining->attempts + count;
+         attempt++) {
+        if (chaining->pool.is_taken[attempt->seed])
             continue;
-        if (has_drafts && still_stands(draft, chaining->stock.is_taken)) {
-            accept_chain(chaining, &draft->growth, draft->links);
+        if (speculates && is_still_valid(attempt, chaining->pool.is_taken)) {
+            accept_chain(chaining, &attempt->grown, attempt->links);
         } else {
-            Growth growth = grow_from_seed(&chaining->stock, draft->seed, links, MOST_LINKS);
-            accept_chain(chaining, &growth, links);
+            GrownChain grown = grow_from_seed(&chaining->pool, attempt->seed, links, MAX_LINKS);
+            accept_chain(chaining, &grown, links);
         }
     }
     return true;
 }
 
-bool chain_pieces(Workspace *host, const LineVote *vote, uint32_t piece_count,
-                  double least_evidence, double sure_evidence, Segments *segments)
+bool chain_pieces(Workspace *host, const LineVote *vote, uint32_t piece_count, double min_support,
+                  double sure_support, Segments *segments)
 {
-    ChainStock stock = {vote,
-                        ALLOCATE(host, uint16_t, piece_count),
-                        ALLOCATE_ZEROED(host, bool, piece_count),
-                        hypot(vote->map.width, vote->map.height),
-                        least_evidence,
-                        sure_evidence};
-    Chaining chaining = {host, stock, .drafts = ALLOCATE(host, Draft, SEEDS_PER_ROUND)};
+    PiecePool pool = {vote,
+                      ALLOCATE(host, uint16_t, piece_count),
+                      ALLOCATE_ZEROED(host, bool, piece_count),
+                      hypot(vote->map.width, vote->map.height),
+                      min_support,
+                      sure_support};
+    Chaining chaining = {host, pool, .attempts = ALLOCATE(host, Speculation, SEEDS_PER_ROUND)};
     uint32_t *seeds = ALLOCATE(host, uint32_t, piece_count);
-    if (!stock.bearings || !stock.is_taken || !chaining.drafts || !seeds)
+    if (!pool.bearings || !pool.is_taken || !chaining.attempts || !seeds)
         return false;
     for (uint32_t i = 0; i < piece_count; i++)
-        stock.bearings[i] = vote->pieces[i].bearing;
+        pool.bearings[i] = vote->pieces[i].bearing;
     for (uint32_t next = 0, count = order_seeds(vote, piece_count, seeds); next < count;) {
-        for (chaining.draft_count = 0; next < count && chaining.draft_count < SEEDS_PER_ROUND;
+        for (chaining.attempt_count = 0; next < count && chaining.attempt_count < SEEDS_PER_ROUND;
              next++)
-            if (!stock.is_taken[seeds[next]])
-                chaining.drafts[chaining.draft_count++].seed = seeds[next];
+            if (!pool.is_taken[seeds[next]])
+                chaining.attempts[chaining.attempt_count++].seed = seeds[next];
         if (!run_round(&chaining))
             return false;
     }
     *segments = chaining.segments;
-    RELEASE(host, seeds, chaining.drafts, stock.is_taken, stock.bearings);
+    RELEASE(host, seeds, chaining.attempts, pool.is_taken, pool.bearings);
     return true;
 }

@@ -4,13 +4,16 @@
 #include "hough/lines/line_fit.h"
 #include "hough/lines/line_steps.h"
 
-/* A straight edge, or later a stroke or a row of them. The lighter side is that of its normal. */
+/*
+ * A straight edge, whose normal points to the lighter side. After merging, it may be a stroke, or
+ * several on one line.
+ */
 typedef struct Segment {
     Moments moments;
     Axis axis;
-    Place ends[2];
-    double evidence; /* the length that has an edge, less a share of the gaps */
-    double stray;    /* how far its edges may lie from the axis */
+    Vec2d ends[2];
+    double support;   /* the length that has an edge, less a share of the gaps */
+    double deviation; /* how far its edges may lie from the axis */
     uint32_t number;
 } Segment;
 
@@ -20,11 +23,12 @@ typedef struct Segments {
 } Segments;
 
 /*
- * The vote's tiles and pieces are on the host. Segments with less than the least evidence are left
- * out, and so are those under the sure evidence whose edge goes on at both ends.
+ * The vote's tiles and pieces must be on the host. Segments with less than `min_support` are left
+ * out. So are those with less than `sure_support` whose edge continues at both ends, since they may
+ * be parts of a curve.
  */
-bool chain_pieces(Workspace *host, const LineVote *vote, uint32_t piece_count,
-                  double least_evidence, double sure_evidence, Segments *segments);
+bool chain_pieces(Workspace *host, const LineVote *vote, uint32_t piece_count, double min_support,
+                  double sure_support, Segments *segments);
 
-/* Makes one of a stroke's two edges, and of segments that lie on one line. */
+/* Merges the two edges of each stroke, and then the segments that lie on one line. */
 bool merge_segments(Workspace *host, Segments *segments);

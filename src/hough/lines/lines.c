@@ -1,20 +1,48 @@
-/* Lines in a picture: edges, a vote in each tile, chains of the tiles' pieces, and merging. */
+/*
+ * Straight lines in a picture, by a Hough transform in tiles.
+ *
+ * With one accumulator for the whole picture, a short line is drowned by the votes of everything
+ * else, and a peak does not tell where its line ends. So the vote is local, and its results are
+ * joined:
+ *
+ * 1. Canny's method finds the edges, in a picture that is halved first if it is large.
+ * 2. Each tile votes in its own (theta, rho) accumulator. The edge points of a peak are a piece of
+ *    a line, of which only a few sums are kept (line_steps.h).
+ * 3. The host chains pieces across tiles, longest first, and fits each chain by least squares. It
+ *    drops chains that curve, and splits those that turn at a crossing (line_seeds.c,
+ *    line_chains.c).
+ * 4. The two edges of a stroke become one segment, as do segments on one line (line_merging.c).
+ *
+ * A segment's support L is the length that has an edge, less a share of its gaps. Its score is L /
+ * (L + H), where H grows with the length that edges would line up to by chance.
+ *
+ * The vote's sums are integers, and the host takes pieces and segments in a fixed order, so neither
+ * the device nor the number of threads changes the result.
+ */
 #include "engine/cpu.h"
 #include "hough/lines/line_segments.h"
 
 /* A larger picture is halved. Its lines are longer and softer, and the host's work is bounded. */
-#define MOST_LINE_PIXELS ((size_t)1 << 22)
+#define MAX_LINE_PIXELS ((size_t)1 << 22)
 
-/* So few edges are of something small, which the halving may have left too short. */
+/*
+ * With fewer edges than this the subject is small, and halving may have made its lines too short.
+ * The next finer level is then tried too.
+ */
 #define FEW_EDGES 1024
 
-/* The evidence that scores a half, over the roots of the diagonal and of the number of edges. */
-#define HALF_SCORE_PER_ROOT 1.75
-#define HALF_SCORE_PER_ROOT_EDGE 0.5
-#define LEAST_HALF_SCORE 20.0
-#define LEAST_SEGMENT 0.6 /* of that evidence */
+/*
+ * H, the support that scores 0.5, is a multiple of the root of the diagonal or of the number of
+ * edges, whichever gives less.
+ */
+#define HALF_SCORE_BY_SIZE 1.75
+#define HALF_SCORE_BY_EDGES 0.5
+#define MIN_HALF_SCORE 20.0
+#define MIN_SEGMENT_SHARE 0.6 /* the support that a segment needs, as a share of H */
 
-/* A line whose ends are nearer in x, in a level's pixels, cannot be told from an upright one. */
+/*
+ * A line whose ends differ by less in x, in a level's pixels, cannot be told from an upright one.
+ */
 #define UPRIGHT_DRIFT 0.5
 
 #define LINE_CONTRAST 0.12F /* a hairline is faint beside the bold rules of its table */
@@ -22,9 +50,10 @@
 LINE_PASSES(DEFINE_CPU_PASS)
 
 /* Leaves the vote's tiles and pieces on the host. */
-static bool find_pieces(Site site, const Field *field, LineVote *vote, Findings *lines)
+static bool find_pieces(Workspaces spaces, const GradientField *field, LineVote *vote,
+                        Detections *lines)
 {
-    Workspace *device = site.device;
+    Workspace *device = spaces.device;
     *vote = (LineVote){.columns = (int32_t)divide_up(field->width, LINE_TILE),
                        .rows = (int32_t)divide_up(field->height, LINE_TILE)};
     if (!edge_map_find(device, field, LINE_CONTRAST, &vote->map))
@@ -32,17 +61,17 @@ static bool find_pieces(Site site, const Field *field, LineVote *vote, Findings 
     size_t tiles = (size_t)vote->columns * vote->rows;
     vote->tiles = ALLOCATE(device, TilePieces, tiles);
     vote->piece_count = ALLOCATE_ZEROED(device, uint32_t, 1);
-    vote->sums = ALLOCATE_ZEROED(device, PieceSums, vote->map.edge_count / LEAST_BACKERS);
+    vote->sums = ALLOCATE_ZEROED(device, PieceSums, vote->map.edge_count / MIN_INLIERS);
     uint32_t count = 0;
     if (!vote->tiles || !vote->piece_count || !vote->sums ||
         !RUN_PASS(device, vote_in_tile, vote, tiles) ||
         !workspace_copy(device, &count, vote->piece_count, sizeof count))
         return false;
     vote->pieces = ALLOCATE(device, Piece, count);
-    if (!vote->pieces || !RUN_PASS(device, shape_piece, vote, count))
+    if (!vote->pieces || !RUN_PASS(device, fit_piece, vote, count))
         return false;
-    vote->tiles = DOWNLOAD(device, site.host, TilePieces, vote->tiles, tiles);
-    vote->pieces = DOWNLOAD(device, site.host, Piece, vote->pieces, count);
+    vote->tiles = DOWNLOAD(device, spaces.host, TilePieces, vote->tiles, tiles);
+    vote->pieces = DOWNLOAD(device, spaces.host, Piece, vote->pieces, count);
     lines->edges = vote->map.edge_count;
     lines->votes = (uint64_t)vote->map.edge_count * (2 * ROW_REACH + 1);
     lines->candidates = count;
@@ -66,58 +95,58 @@ static Line line_of_segment(const Segment *segment, const Image *scene, double z
     double span[2] = {zoom * along_axis(&axis, segment->ends[0]),
                       zoom * along_axis(&axis, segment->ends[1])};
     if (fabs(axis.direction.x * (span[1] - span[0])) < UPRIGHT_DRIFT * zoom)
-        axis.direction = (Place){0, copysign(1, axis.direction.y)};
-    axis.centre = (Place){(axis.centre.x + 0.5) * zoom - 0.5, (axis.centre.y + 0.5) * zoom - 0.5};
+        axis.direction = (Vec2d){0, copysign(1, axis.direction.y)};
+    axis.centre = (Vec2d){(axis.centre.x + 0.5) * zoom - 0.5, (axis.centre.y + 0.5) * zoom - 0.5};
     clip_span(axis.centre.x, axis.direction.x, scene->width, span);
     clip_span(axis.centre.y, axis.direction.y, scene->height, span);
     return line_along(&axis, span[0], span[1], score);
 }
 
-static bool find_at_level(Site site, const Image *scene, const LineQuery *query, uint32_t level,
-                          Findings *lines)
+static bool find_at_level(Workspaces spaces, const Image *scene, const LineQuery *query,
+                          uint32_t level, Detections *lines)
 {
-    *lines = (Findings){0};
+    *lines = (Detections){0};
     Pyramid pyramid;
-    const Field *field = &pyramid.fields[level];
+    const GradientField *field = &pyramid.fields[level];
     LineVote vote;
-    if (!pyramid_build(site.device, scene, level, level + 1, &pyramid) ||
-        !find_pieces(site, field, &vote, lines))
+    if (!pyramid_build(spaces.device, scene, level, level + 1, &pyramid) ||
+        !find_pieces(spaces, field, &vote, lines))
         return false;
     /* Few edges seldom line up by chance, however large the picture around them is. */
-    double by_size = HALF_SCORE_PER_ROOT * sqrt(hypot(field->width, field->height));
-    double by_edges = HALF_SCORE_PER_ROOT_EDGE * sqrt((double)lines->edges);
-    double half_score = GREATER(LESSER(by_size, by_edges), LEAST_HALF_SCORE);
+    double by_size = HALF_SCORE_BY_SIZE * sqrt(hypot(field->width, field->height));
+    double by_edges = HALF_SCORE_BY_EDGES * sqrt((double)lines->edges);
+    double half_score = GREATER(LESSER(by_size, by_edges), MIN_HALF_SCORE);
     double sure = half_score < by_size ? by_size : 0;
     /* A query for low scores gets short segments too. */
     double asked = query->min_score < 0.5 ? query->min_score / (1 - query->min_score) : 1;
     double least =
-        GREATER(half_score * LESSER(LEAST_SEGMENT, asked), LEAST_SEGMENT * LEAST_HALF_SCORE);
+        GREATER(half_score * LESSER(MIN_SEGMENT_SHARE, asked), MIN_SEGMENT_SHARE * MIN_HALF_SCORE);
     Segments segments;
-    if (!chain_pieces(site.host, &vote, (uint32_t)lines->candidates, least, sure, &segments) ||
-        !merge_segments(site.host, &segments))
+    if (!chain_pieces(spaces.host, &vote, (uint32_t)lines->candidates, least, sure, &segments) ||
+        !merge_segments(spaces.host, &segments))
         return false;
-    Line *items = lines->items = ALLOCATE(site.host, Line, segments.count);
+    Line *items = lines->items = ALLOCATE(spaces.host, Line, segments.count);
     if (!items)
         return false;
     for (; lines->count < segments.count; lines->count++) {
         const Segment *segment = &segments.items[lines->count];
         items[lines->count] = line_of_segment(segment, scene, 1 << level,
-                                              segment->evidence / (segment->evidence + half_score));
+                                              segment->support / (segment->support + half_score));
     }
     rank_lines(lines, &(LineQuery){.min_score = query->min_score});
     return true;
 }
 
-bool find_lines(Site site, const Image *scene, const LineQuery *query, Findings *lines)
+bool find_lines(Workspaces spaces, const Image *scene, const LineQuery *query, Detections *lines)
 {
     uint32_t level = 0;
-    while ((size_t)scene->width * scene->height >> 2 * level > MOST_LINE_PIXELS)
+    while ((size_t)scene->width * scene->height >> 2 * level > MAX_LINE_PIXELS)
         level++;
-    if (!find_at_level(site, scene, query, level, lines))
+    if (!find_at_level(spaces, scene, query, level, lines))
         return false;
     if (level > 0 && lines->edges > 0 && lines->edges < FEW_EDGES) {
-        Findings finer;
-        if (!find_at_level(site, scene, query, level - 1, &finer))
+        Detections finer;
+        if (!find_at_level(spaces, scene, query, level - 1, &finer))
             return false;
         if (finer.count > lines->count)
             *lines = finer;

@@ -33,16 +33,16 @@ static void choose_frame(Points points, const uint32_t *distinct, SpotCloud *clo
     qsort(ys, samples, sizeof *ys, compare_reals);
     uint32_t low = samples < 5 ? 0 : 1 + samples / 50;
     uint32_t high = samples - 1 - low;
-    cloud->origin = (Place){xs[low] + xs[high], ys[low] + ys[high]};
+    cloud->origin = (Vec2d){xs[low] + xs[high], ys[low] + ys[high]};
     double half = GREATER(xs[high] - xs[low], ys[high] - ys[low]);
     cloud->unit = half >= DBL_MIN ? half : 1;
     double largest = GREATER(fabs(cloud->origin.x), fabs(cloud->origin.y));
     cloud->resolution = 8 * DBL_EPSILON * LESSER(largest / cloud->unit, FARTHEST) + 1e-12;
 }
 
-static Place framed(const SpotCloud *cloud, const Point *point)
+static Vec2d framed(const SpotCloud *cloud, const Point *point)
 {
-    return (Place){(point->x / 2 - cloud->origin.x / 2) / cloud->unit * 2,
+    return (Vec2d){(point->x / 2 - cloud->origin.x / 2) / cloud->unit * 2,
                    (point->y / 2 - cloud->origin.y / 2) / cloud->unit * 2};
 }
 
@@ -102,7 +102,7 @@ bool spot_cloud_build(Workspace *host, Points points, SpotCloud *cloud)
         choose_frame(points, order, cloud);
     uint32_t count = 0;
     for (uint32_t i = 0; i < cloud->count; i++) {
-        Place place = framed(cloud, &points.items[order[i]]);
+        Vec2d place = framed(cloud, &points.items[order[i]]);
         if (fabs(place.x) < FARTHEST && fabs(place.y) < FARTHEST) {
             keys[count] = spread_bits(place.x) | spread_bits(place.y) << 1;
             order[count++] = order[i];

@@ -6,13 +6,13 @@
 
 /* A disc. */
 typedef struct Focus {
-    Place centre;
+    Vec2d centre;
     double radius;
 } Focus;
 
 /* Most spots lie within about a unit of the frame's origin. No two are at one place. */
 typedef struct SpotCloud {
-    Place origin;
+    Vec2d origin;
     double unit;
     double resolution; /* of the table's numbers, in the frame */
     Spot *spots;       /* in Morton's order */

@@ -34,7 +34,7 @@
 #define MOST_GAP 4.0           /* on a circle, in the mean gaps of a full one */
 #define MOST_RADIUS_PER_FOCUS 16.0
 
-static Place near_place(const Fitter *fitter, NearSpot near)
+static Vec2d near_place(const Fitter *fitter, NearSpot near)
 {
     return fitter->cloud->spots[near.spot].place;
 }
@@ -45,11 +45,11 @@ static uint32_t freedoms_of(const FigureFit *fit)
 }
 
 /* Along a line, or round a circle in turns. */
-static double position_of(const Locus *figure, Place place)
+static double position_of(const Locus *figure, Vec2d place)
 {
     if (figure->radius == 0)
         return along_axis(&figure->axis, place);
-    Place centre = figure->axis.centre;
+    Vec2d centre = figure->axis.centre;
     return bearing_of((float)(place.x - centre.x), (float)(place.y - centre.y)) / 65536.0;
 }
 
@@ -236,11 +236,11 @@ static bool choose_width(const Fitter *fitter, FigureFit *fit, double room)
 static void refit_line(const Fitter *fitter, FigureFit *fit)
 {
     Axis *axis = &fit->figure.axis;
-    Place middle = place_on_axis(axis, (fit->from + fit->to) / 2);
+    Vec2d middle = place_on_axis(axis, (fit->from + fit->to) / 2);
     Moments sums = {0};
     for (uint32_t i = 0; i < fitter->near_count; i++)
         if (is_free_within(fitter, fit, fitter->near[i], 1)) {
-            Place place = near_place(fitter, fitter->near[i]);
+            Vec2d place = near_place(fitter, fitter->near[i]);
             double x = place.x - middle.x;
             double y = place.y - middle.y;
             moments_add(&sums, (Moments){1, x, y, x * x, x * y, y * y});
@@ -248,7 +248,7 @@ static void refit_line(const Fitter *fitter, FigureFit *fit)
     if (sums.count < 2)
         return;
     *axis = axis_of(&sums, axis->direction);
-    axis->centre = (Place){axis->centre.x + middle.x, axis->centre.y + middle.y};
+    axis->centre = (Vec2d){axis->centre.x + middle.x, axis->centre.y + middle.y};
     fit->focus = (Focus){middle, 2 * (fit->to - fit->from)};
 }
 
@@ -257,7 +257,7 @@ static bool refit_circle(const Fitter *fitter, FigureFit *fit)
 {
     Locus *circle = &fit->figure;
     Moments ways = {0};
-    Place pull = {0, 0};
+    Vec2d pull = {0, 0};
     double offsets = 0;
     for (uint32_t i = 0; i < fitter->near_count; i++) {
         NearSpot near = fitter->near[i];
@@ -267,19 +267,19 @@ static bool refit_circle(const Fitter *fitter, FigureFit *fit)
         double x = (near_place(fitter, near).x - circle->axis.centre.x) / distance;
         double y = (near_place(fitter, near).y - circle->axis.centre.y) / distance;
         moments_add(&ways, (Moments){1, x, y, x * x, x * y, y * y});
-        pull = (Place){pull.x + x * near.offset, pull.y + y * near.offset};
+        pull = (Vec2d){pull.x + x * near.offset, pull.y + y * near.offset};
         offsets += near.offset;
     }
     double xx = ways.count * ways.xx - ways.x * ways.x;
     double xy = ways.count * ways.xy - ways.x * ways.y;
     double yy = ways.count * ways.yy - ways.y * ways.y;
-    pull = (Place){ways.count * pull.x - ways.x * offsets, ways.count * pull.y - ways.y * offsets};
+    pull = (Vec2d){ways.count * pull.x - ways.x * offsets, ways.count * pull.y - ways.y * offsets};
     double determinant = xx * yy - xy * xy;
     if (determinant <= 0)
         return false;
-    Place move = {(pull.x * yy - pull.y * xy) / determinant,
+    Vec2d move = {(pull.x * yy - pull.y * xy) / determinant,
                   (pull.y * xx - pull.x * xy) / determinant};
-    circle->axis.centre = (Place){circle->axis.centre.x + move.x, circle->axis.centre.y + move.y};
+    circle->axis.centre = (Vec2d){circle->axis.centre.x + move.x, circle->axis.centre.y + move.y};
     circle->radius += (offsets - move.x * ways.x - move.y * ways.y) / ways.count;
     fit->focus.radius = LESSER(2 * fit->focus.radius, 4 * circle->radius);
     return circle->radius > 0 && circle->radius < MOST_RADIUS_PER_FOCUS * fit->focus.radius;

@@ -43,7 +43,7 @@ typedef struct Proposal {
 } Proposal;
 
 typedef struct FigureSearch {
-    Site site;
+    Workspaces spaces;
     double least_score;
     SpotCloud cloud;
     Fitter fitter;
@@ -55,13 +55,13 @@ typedef struct FigureSearch {
     uint32_t proposal_count;
     Scratch figures;
     uint32_t figure_count;
-    Findings *findings;
+    Detections *detections;
 } FigureSearch;
 
 static bool propose(FigureSearch *search, Proposal proposal)
 {
     proposal.number = search->proposal_count++;
-    Proposal *all = EXTEND(search->site.host, &search->proposals, Proposal, proposal.number,
+    Proposal *all = EXTEND(search->spaces.host, &search->proposals, Proposal, proposal.number,
                            search->proposal_count);
     if (all)
         all[proposal.number] = proposal;
@@ -76,7 +76,7 @@ static bool propose_trial(FigureSearch *search, const Trials *trials, uint32_t n
     judge_trial(trials, &trial);
     Focus focus = {trials->spots[trial.anchors[0]].place, 3 * trial.span};
     for (uint32_t i = 0; i < 2; i++) {
-        Place end = trials->spots[trial.first + i * (trials->window - 1)].place;
+        Vec2d end = trials->spots[trial.first + i * (trials->window - 1)].place;
         focus.radius = GREATER(focus.radius, distance_of(focus.centre, end));
     }
     Proposal proposal = {
@@ -90,7 +90,7 @@ static bool propose_trial(FigureSearch *search, const Trials *trials, uint32_t n
 static bool try_windows(FigureSearch *search, const Spot *spots, uint32_t window, uint32_t anchors,
                         uint32_t round)
 {
-    Workspace *device = search->site.device;
+    Workspace *device = search->spaces.device;
     size_t windows = divide_up(search->left_count - window, window / 2) + 1;
     size_t most = anchors == 2 ? MOST_LINE_TRIALS : MOST_CIRCLE_TRIALS;
     size_t share =
@@ -109,7 +109,7 @@ static bool try_windows(FigureSearch *search, const Spot *spots, uint32_t window
                      ALLOCATE_ZEROED(device, uint64_t, groups)};
     if (!trials.bests || !RUN_PASS(device, run_trial, &trials, windows * each))
         return false;
-    uint64_t *bests = DOWNLOAD(device, search->site.host, uint64_t, trials.bests, groups);
+    uint64_t *bests = DOWNLOAD(device, search->spaces.host, uint64_t, trials.bests, groups);
     RELEASE(device, trials.bests);
     if (!bests)
         return false;
@@ -119,14 +119,14 @@ static bool try_windows(FigureSearch *search, const Spot *spots, uint32_t window
         if ((double)(bests[i] >> 32) >= least &&
             !propose_trial(search, &trials, (uint32_t)bests[i]))
             return false;
-    search->findings->votes += windows * each * LESSER(window, MOST_VOTERS);
-    RELEASE(search->site.host, bests);
+    search->detections->votes += windows * each * LESSER(window, MOST_VOTERS);
+    RELEASE(search->spaces.host, bests);
     return true;
 }
 
 static bool sweep_thetas(FigureSearch *search, const Spot *spots)
 {
-    Workspace *device = search->site.device;
+    Workspace *device = search->spaces.device;
     uint32_t stride = (uint32_t)divide_up(search->left_count, MOST_SWEPT);
     const uint32_t sections = SWEEP_THETAS * SWEEP_SECTIONS;
     Sweep sweep = {spots, search->left_count / stride, stride,
@@ -134,7 +134,7 @@ static bool sweep_thetas(FigureSearch *search, const Spot *spots)
                    ALLOCATE_ZEROED(device, uint64_t, sections)};
     if (!sweep.bests || !RUN_PASS(device, sweep_theta, &sweep, SWEEP_THETAS))
         return false;
-    uint64_t *bests = DOWNLOAD(device, search->site.host, uint64_t, sweep.bests, sections);
+    uint64_t *bests = DOWNLOAD(device, search->spaces.host, uint64_t, sweep.bests, sections);
     RELEASE(device, sweep.bests);
     if (!bests)
         return false;
@@ -151,8 +151,8 @@ static bool sweep_thetas(FigureSearch *search, const Spot *spots)
         if (!propose(search, (Proposal){fit, .merit = merit * MOST_VOTERS / sweep.voters}))
             return false;
     }
-    search->findings->votes += (uint64_t)sweep.voters * SWEEP_THETAS;
-    RELEASE(search->site.host, bests);
+    search->detections->votes += (uint64_t)sweep.voters * SWEEP_THETAS;
+    RELEASE(search->spaces.host, bests);
     return true;
 }
 
@@ -166,7 +166,7 @@ static bool propose_all(FigureSearch *search, uint32_t round)
         }
     if (search->left_count < 3)
         return true;
-    const Spot *spots = UPLOAD(search->site.device, Spot, search->left, search->left_count);
+    const Spot *spots = UPLOAD(search->spaces.device, Spot, search->left, search->left_count);
     bool done = spots != NULL;
     for (uint64_t size = LEAST_WINDOW, window = 0; done && window < search->left_count; size *= 4) {
         window = LESSER(size, search->left_count);
@@ -175,7 +175,7 @@ static bool propose_all(FigureSearch *search, uint32_t round)
     }
     if (!search->fitter.wants_circles && search->left_count >= LEAST_SWEPT)
         done = done && sweep_thetas(search, spots);
-    RELEASE(search->site.device, spots);
+    RELEASE(search->spaces.device, spots);
     return done;
 }
 
@@ -208,7 +208,7 @@ static bool extend_known(FigureSearch *search, const FigureFit *fit)
         if (!is_same_figure(old, fit))
             continue;
         for (int end = 0; end < 2 && fit->width <= SAME_WIDTHS * old->width; end++) {
-            Place place = place_on_axis(&fit->figure.axis, end ? fit->to : fit->from);
+            Vec2d place = place_on_axis(&fit->figure.axis, end ? fit->to : fit->from);
             old->from = LESSER(old->from, along_axis(&old->figure.axis, place));
             old->to = GREATER(old->to, along_axis(&old->figure.axis, place));
         }
@@ -255,7 +255,7 @@ static bool settle_proposal(FigureSearch *search, FigureFit fit, bool *has_taken
 {
     Fitter *fitter = &search->fitter;
     bool holds = fit_figure(fitter, &fit) && is_convincing(search, &fit);
-    search->findings->candidates++;
+    search->detections->candidates++;
     for (uint32_t i = 0; i < fitter->near_count; i++) {
         NearSpot near = fitter->near[i];
         if (fitter->owners[near.spot] || fabs(near.offset) > TAKEN_WIDTHS * fit.width)
@@ -274,7 +274,7 @@ static bool settle_proposal(FigureSearch *search, FigureFit fit, bool *has_taken
     /* Its spots have its number, so a figure that is known keeps a place with no inliers. */
     if (extend_known(search, &fit))
         fit.inliers = 0;
-    FigureFit *all = EXTEND(search->site.host, &search->figures, FigureFit, search->figure_count,
+    FigureFit *all = EXTEND(search->spaces.host, &search->figures, FigureFit, search->figure_count,
                             search->figure_count + 1);
     if (all)
         all[search->figure_count++] = fit;
@@ -292,7 +292,7 @@ static int compare_proposals(const void *left, const void *right)
 
 static bool open_search(FigureSearch *search, Points scene, double tolerance)
 {
-    Workspace *host = search->site.host;
+    Workspace *host = search->spaces.host;
     SpotCloud *cloud = &search->cloud;
     if (!spot_cloud_build(host, scene, cloud))
         return false;
@@ -308,7 +308,7 @@ static bool open_search(FigureSearch *search, Points scene, double tolerance)
     search->left = ALLOCATE(host, Spot, cloud->count);
     search->left_numbers = ALLOCATE(host, uint32_t, cloud->count);
 
-    *search->findings = (Findings){.edges = cloud->count};
+    *search->detections = (Detections){.edges = cloud->count};
     return fitter->owners && fitter->near && fitter->failures && search->left &&
            search->left_numbers;
 }
@@ -332,26 +332,26 @@ static bool find_figures(FigureSearch *search, Points scene, double tolerance)
         if (!has_taken)
             return true;
     }
-    Error *notice = &search->findings->notice;
+    Error *notice = &search->detections->notice;
     *notice = error_make(SQLSTATE_WARNING, "the search was still finding more after its %d rounds",
                          MOST_ROUNDS);
     error_hint(notice, "Search smaller regions of the table.");
     return true;
 }
 
-static Place unframed(const SpotCloud *cloud, Place place)
+static Vec2d unframed(const SpotCloud *cloud, Vec2d place)
 {
-    return (Place){cloud->origin.x + place.x * cloud->unit,
+    return (Vec2d){cloud->origin.x + place.x * cloud->unit,
                    cloud->origin.y + place.y * cloud->unit};
 }
 
-bool find_point_lines(Site site, Points scene, const LineQuery *query, Findings *lines)
+bool find_point_lines(Workspaces spaces, Points scene, const LineQuery *query, Detections *lines)
 {
     double least = LESSER(GREATER(query->min_score, LEAST_LINE_SCORE), DEFAULT_LINE_SCORE);
-    FigureSearch search = {site, least, .findings = lines};
+    FigureSearch search = {spaces, least, .detections = lines};
     if (!find_figures(&search, scene, query->tolerance))
         return false;
-    Line *items = lines->items = ALLOCATE(site.host, Line, search.figure_count);
+    Line *items = lines->items = ALLOCATE(spaces.host, Line, search.figure_count);
     if (!items)
         return false;
     for (uint32_t i = 0; i < search.figure_count; i++) {
@@ -365,18 +365,19 @@ bool find_point_lines(Site site, Points scene, const LineQuery *query, Findings 
     return true;
 }
 
-bool find_point_circles(Site site, Points scene, const CircleQuery *query, Findings *circles)
+bool find_point_circles(Workspaces spaces, Points scene, const CircleQuery *query,
+                        Detections *circles)
 {
     double least = LESSER(GREATER(query->min_score, LEAST_CIRCLE_SHARE), DEFAULT_CIRCLE_SCORE);
-    FigureSearch search = {site, least, .fitter.wants_circles = true, .findings = circles};
+    FigureSearch search = {spaces, least, .fitter.wants_circles = true, .detections = circles};
     if (!find_figures(&search, scene, query->tolerance))
         return false;
-    Circle *items = circles->items = ALLOCATE(site.host, Circle, search.figure_count);
+    Circle *items = circles->items = ALLOCATE(spaces.host, Circle, search.figure_count);
     if (!items)
         return false;
     for (uint32_t i = 0; i < search.figure_count; i++) {
         const FigureFit *fit = (const FigureFit *)search.figures.memory + i;
-        Place centre = unframed(&search.cloud, fit->figure.axis.centre);
+        Vec2d centre = unframed(&search.cloud, fit->figure.axis.centre);
         double radius = fit->figure.radius * search.cloud.unit;
         double slack = fit->width * search.cloud.unit;
         if (fit->inliers > 0 && radius > 0 && radius + slack >= query->min_radius &&

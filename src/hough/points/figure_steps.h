@@ -12,7 +12,7 @@
 #include "engine/workspace.h"
 #include "hough/angles.h"
 #include "hough/axis.h"
-#include "hough/tally.h"
+#include "hough/team_counters.h"
 
 BEGIN_C_LINKAGE
 
@@ -31,8 +31,8 @@ BEGIN_C_LINKAGE
 #define SWEEP_FLANK 8
 
 typedef struct Spot {
-    Place place;
-    Vector normal; /* zero if it has none */
+    Vec2d place;
+    Vec2f normal; /* zero if it has none */
 } Spot;
 
 /* A circle, or with a radius of 0 the line through the centre. */
@@ -70,12 +70,12 @@ typedef struct Sweep {
     uint64_t *bests; /* for each section of each theta, a merit and then a bin */
 } Sweep;
 
-PORTABLE double distance_of(Place a, Place b)
+PORTABLE double distance_of(Vec2d a, Vec2d b)
 {
     return sqrt((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y));
 }
 
-PORTABLE double offset_from(const Locus *figure, Place place)
+PORTABLE double offset_from(const Locus *figure, Vec2d place)
 {
     return figure->radius > 0 ? distance_of(place, figure->axis.centre) - figure->radius
                               : across_axis(&figure->axis, place);
@@ -85,7 +85,7 @@ PORTABLE bool faces(const Locus *figure, const Spot *spot)
 {
     if (spot->normal.x == 0 && spot->normal.y == 0)
         return true;
-    Place way = {figure->axis.direction.y, -figure->axis.direction.x};
+    Vec2d way = {figure->axis.direction.y, -figure->axis.direction.x};
     if (figure->radius > 0) {
         way.x = spot->place.x - figure->axis.centre.x;
         way.y = spot->place.y - figure->axis.centre.y;
@@ -109,9 +109,9 @@ PORTABLE bool draw_trial(const Trials *trials, uint32_t number, Trial *trial)
         uint64_t bits = random_bits(trials->seed, 3 * (uint64_t)number + i % trials->anchors);
         trial->anchors[i] = trial->first + (uint32_t)((bits >> 32) * trials->window >> 32);
     }
-    Place a = trials->spots[trial->anchors[0]].place;
-    Place b = trials->spots[trial->anchors[1]].place;
-    Place c = trials->spots[trial->anchors[2]].place;
+    Vec2d a = trials->spots[trial->anchors[0]].place;
+    Vec2d b = trials->spots[trial->anchors[1]].place;
+    Vec2d c = trials->spots[trial->anchors[2]].place;
     double ab = distance_of(a, b);
     double ac = distance_of(a, c);
     if (ab == 0)
@@ -141,7 +141,7 @@ PORTABLE void judge_trial(const Trials *trials, Trial *trial)
     double width = GREATER(WIDEST_PER_SPAN * trial->span, trials->tolerance);
     double scale = (1 << (WIDTH_CLASSES - 1)) / width;
     uint32_t stride = (uint32_t)divide_up(trials->window, MOST_VOTERS);
-    Place anchor = trials->spots[trial->anchors[0]].place;
+    Vec2d anchor = trials->spots[trial->anchors[0]].place;
     double voters = 0;
     double distances = 0;
     for (uint32_t i = trial->first; i < trial->first + trials->window; i += stride) {
@@ -186,7 +186,7 @@ PORTABLE void run_trial(const Trials *trials, size_t index)
 
 PORTABLE Locus swept_line(uint32_t theta, double rho)
 {
-    Vector normal = direction_of((float)theta / (2 * SWEEP_THETAS));
+    Vec2f normal = direction_of((float)theta / (2 * SWEEP_THETAS));
     Locus line = {{{rho * normal.x, rho * normal.y}, {-normal.y, normal.x}}, 0};
     return line;
 }
@@ -194,19 +194,19 @@ PORTABLE Locus swept_line(uint32_t theta, double rho)
 /* A team's step: one theta, with its row of rhos in shared memory. Peaks are two bins wide. */
 PORTABLE void sweep_theta(const Sweep *sweep, size_t theta)
 {
-    TALLY_MEMORY int32_t bins[SWEEP_BINS];
+    TEAM_SHARED int32_t bins[SWEEP_BINS];
     FOR_EACH_IN_TEAM (bin, SWEEP_BINS)
         bins[bin] = 0;
-    tally_settle();
+    team_barrier();
     Locus line = swept_line((uint32_t)theta, 0);
     double scale = 1 / sweep->bin;
     FOR_EACH_IN_TEAM (voter, sweep->voters) {
         const Spot *spot = &sweep->spots[(size_t)voter * sweep->stride];
         double bin = across_axis(&line.axis, spot->place) * scale + SWEEP_BINS / 2.0;
         if (bin >= 0 && bin < SWEEP_BINS && faces(&line, spot))
-            tally_add(&bins[(int32_t)bin], 1);
+            counter_add(&bins[(int32_t)bin], 1);
     }
-    tally_settle();
+    team_barrier();
     FOR_EACH_IN_TEAM (i, SWEEP_BINS - 2 * SWEEP_FLANK - 1) {
         uint32_t bin = i + SWEEP_FLANK + 1;
         int32_t below = 1;

@@ -46,11 +46,11 @@ bool mark_cover_build(Workspace *host, Marks marks, double distance, MarkCover *
     return cover->words != NULL;
 }
 
-bool mark_cover_send(Site site, const MarkCover *cover, MarkCover *sent)
+bool mark_cover_send(Workspaces spaces, const MarkCover *cover, MarkCover *sent)
 {
     *sent = *cover;
-    if (!cover->words || !workspace_is_gpu(site.device))
+    if (!cover->words || !workspace_is_gpu(spaces.device))
         return true;
-    sent->words = UPLOAD(site.device, uint32_t, cover->words, word_count(cover));
+    sent->words = UPLOAD(spaces.device, uint32_t, cover->words, word_count(cover));
     return sent->words != NULL;
 }

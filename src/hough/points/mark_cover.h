@@ -18,7 +18,7 @@ typedef struct MarkCover {
 /* On the host. */
 bool mark_cover_build(Workspace *host, Marks marks, double distance, MarkCover *cover);
 /* A view for the device, which on the CPU is the cover itself. */
-bool mark_cover_send(Site site, const MarkCover *cover, MarkCover *sent);
+bool mark_cover_send(Workspaces spaces, const MarkCover *cover, MarkCover *sent);
 
 /* Rounding towards zero is quick, and only makes the cells on the axes twice as wide. */
 PORTABLE int64_t cover_line(const MarkCover *cover, double coordinate)

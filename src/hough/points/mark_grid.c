@@ -33,13 +33,13 @@ bool mark_grid_build(Workspace *host, Marks marks, double cell, MarkGrid *grid, 
     return true;
 }
 
-bool mark_grid_send(Site site, const MarkGrid *grid, MarkGrid *sent)
+bool mark_grid_send(Workspaces spaces, const MarkGrid *grid, MarkGrid *sent)
 {
     *sent = *grid;
-    if (!workspace_is_gpu(site.device))
+    if (!workspace_is_gpu(spaces.device))
         return true;
-    sent->marks.items = UPLOAD(site.device, Mark, grid->marks.items, grid->marks.count);
-    sent->starts = UPLOAD(site.device, uint32_t, grid->starts, (size_t)grid->mask + 2);
+    sent->marks.items = UPLOAD(spaces.device, Mark, grid->marks.items, grid->marks.count);
+    sent->starts = UPLOAD(spaces.device, uint32_t, grid->starts, (size_t)grid->mask + 2);
     return sent->marks.items && sent->starts;
 }
 

@@ -16,7 +16,7 @@ typedef struct Planar {
 
 typedef struct Mark {
     Planar at;
-    Vector normal; /* zero if it has none */
+    Vec2f normal; /* zero if it has none */
 } Mark;
 
 typedef struct Marks {
@@ -35,7 +35,7 @@ typedef struct MarkGrid {
 /* On the host. If `sources` is given, it gets the place in `marks` that each mark came from. */
 bool mark_grid_build(Workspace *host, Marks marks, double cell, MarkGrid *grid, uint32_t *sources);
 /* A view for the device, which on the CPU is the grid itself. */
-bool mark_grid_send(Site site, const MarkGrid *grid, MarkGrid *sent);
+bool mark_grid_send(Workspaces spaces, const MarkGrid *grid, MarkGrid *sent);
 /* A new list with the first mark of each cell and direction. */
 bool marks_thin(Workspace *host, Marks marks, double cell, Marks *thinned);
 

@@ -106,7 +106,7 @@ PORTABLE Planar within_range(const PoseRange *range, Planar turn)
     return planar_scaled(planar_times(range->middle, end), allowed);
 }
 
-PORTABLE bool normals_agree(const PatternSearch *search, Vector own, Planar turn, Vector seen)
+PORTABLE bool normals_agree(const PatternSearch *search, Vec2f own, Planar turn, Vec2f seen)
 {
     if (dot(own, own) == 0 || dot(seen, seen) == 0)
         return true;

@@ -67,19 +67,19 @@ static bool run_in_parts(Workspace *device, PatternPass *pass, PatternSearch *se
     return true;
 }
 
-static bool send_search(Site site, const PatternSearch *own, PatternSearch *sent)
+static bool send_search(Workspaces spaces, const PatternSearch *own, PatternSearch *sent)
 {
     *sent = *own;
-    sent->points.items = UPLOAD(site.device, Mark, own->points.items, own->points.count);
-    sent->sample.items = UPLOAD(site.device, Mark, own->sample.items, own->sample.count);
-    sent->across = UPLOAD(site.device, Planar, own->across, own->sample.count);
-    sent->bases = UPLOAD(site.device, Base, own->bases, own->base_count);
-    sent->lanes = workspace_is_gpu(site.device) ? GPU_LANES : 1;
+    sent->points.items = UPLOAD(spaces.device, Mark, own->points.items, own->points.count);
+    sent->sample.items = UPLOAD(spaces.device, Mark, own->sample.items, own->sample.count);
+    sent->across = UPLOAD(spaces.device, Planar, own->across, own->sample.count);
+    sent->bases = UPLOAD(spaces.device, Base, own->bases, own->base_count);
+    sent->lanes = workspace_is_gpu(spaces.device) ? GPU_LANES : 1;
     return sent->points.items && sent->sample.items && sent->across && sent->bases &&
-           mark_grid_send(site, &own->scene, &sent->scene) &&
-           mark_grid_send(site, &own->thinned, &sent->thinned) &&
-           mark_grid_send(site, &own->neighbours, &sent->neighbours) &&
-           mark_cover_send(site, &own->cover, &sent->cover);
+           mark_grid_send(spaces, &own->scene, &sent->scene) &&
+           mark_grid_send(spaces, &own->thinned, &sent->thinned) &&
+           mark_grid_send(spaces, &own->neighbours, &sent->neighbours) &&
+           mark_cover_send(spaces, &own->cover, &sent->cover);
 }
 
 static int best_first(const void *first, const void *second)
@@ -91,10 +91,10 @@ static int best_first(const void *first, const void *second)
                                     : COMPARE(a->anchor, b->anchor);
 }
 
-static bool propose(Site site, const PatternSearch *own, PatternSearch *sent,
-                    Candidates *candidates, Findings *matches)
+static bool propose(Workspaces spaces, const PatternSearch *own, PatternSearch *sent,
+                    Candidates *candidates, Detections *matches)
 {
-    Workspace *device = site.device;
+    Workspace *device = spaces.device;
     Marks anchors = own->neighbours.marks;
     sent->proposals = ALLOCATE_ZEROED(device, uint64_t, anchors.count);
     sent->votes = ALLOCATE_ZEROED(device, int64_t, 1);
@@ -103,11 +103,11 @@ static bool propose(Site site, const PatternSearch *own, PatternSearch *sent,
                       sent->lanes, own->anchor_work) ||
         !workspace_copy(device, &matches->votes, sent->votes, sizeof matches->votes))
         return false;
-    uint64_t *proposals = DOWNLOAD(device, site.host, uint64_t, sent->proposals, anchors.count);
+    uint64_t *proposals = DOWNLOAD(device, spaces.host, uint64_t, sent->proposals, anchors.count);
     size_t count = 0;
     for (uint32_t i = 0; proposals && i < anchors.count; i++)
         count += proposals[i] != 0;
-    *candidates = (Candidates){ALLOCATE(site.host, Candidate, count), 0};
+    *candidates = (Candidates){ALLOCATE(spaces.host, Candidate, count), 0};
     if (!proposals || !candidates->items)
         return false;
     for (uint32_t i = 0; i < anchors.count; i++)
@@ -116,8 +116,8 @@ static bool propose(Site site, const PatternSearch *own, PatternSearch *sent,
                 (Candidate){lay_base(own, &own->bases[(uint8_t)(proposals[i] >> 32)],
                                      anchors.items[i].at, anchors.items[(uint32_t)proposals[i]].at),
                             proposals[i] >> 40, i, 0};
-    RELEASE(site.host, proposals);
-    return sort_items(site.host, candidates->items, count, sizeof(Candidate), best_first);
+    RELEASE(spaces.host, proposals);
+    return sort_items(spaces.host, candidates->items, count, sizeof(Candidate), best_first);
 }
 
 static bool drop_repeated_poses(Workspace *host, const PatternSearch *search,
@@ -154,11 +154,11 @@ static bool drop_repeated_poses(Workspace *host, const PatternSearch *search,
     return true;
 }
 
-static bool refine_and_score(Site site, PatternSearch *sent, Candidates candidates)
+static bool refine_and_score(Workspaces spaces, PatternSearch *sent, Candidates candidates)
 {
-    Workspace *device = site.device;
+    Workspace *device = spaces.device;
     uint32_t count = candidates.count;
-    Placement *placements = ALLOCATE(site.host, Placement, count);
+    Placement *placements = ALLOCATE(spaces.host, Placement, count);
     if (!placements)
         return false;
     for (uint32_t i = 0; i < count; i++)
@@ -173,15 +173,15 @@ static bool refine_and_score(Site site, PatternSearch *sent, Candidates candidat
                       runs_of_points(sent), WORK_PER_LOOKUP * sent->points.count) ||
         !workspace_copy(device, placements, sent->candidates, count * sizeof *placements))
         return false;
-    uint32_t *matched = DOWNLOAD(device, site.host, uint32_t, sent->matched, count);
-    double *misfits = DOWNLOAD(device, site.host, double, sent->misfits, count);
+    uint32_t *matched = DOWNLOAD(device, spaces.host, uint32_t, sent->matched, count);
+    double *misfits = DOWNLOAD(device, spaces.host, double, sent->misfits, count);
     if (!matched || !misfits)
         return false;
     for (uint32_t i = 0; i < count; i++)
         candidates.items[i] =
             (Candidate){placements[i], matched[i], candidates.items[i].anchor, misfits[i]};
-    RELEASE(site.host, placements, matched, misfits);
-    return sort_items(site.host, candidates.items, count, sizeof(Candidate), best_first);
+    RELEASE(spaces.host, placements, matched, misfits);
+    return sort_items(spaces.host, candidates.items, count, sizeof(Candidate), best_first);
 }
 
 /* A pose with most of its points in better ones is the same object, such as a square turned. */
@@ -230,7 +230,7 @@ static Match match_in_units(const Pattern *pattern, const ShapeQuery *query, Can
 }
 
 static bool keep_objects(Workspace *host, const Pattern *pattern, const ShapeQuery *query,
-                         Candidates candidates, Findings *matches)
+                         Candidates candidates, Detections *matches)
 {
     const PatternSearch *search = &pattern->search;
     bool *claimed = ALLOCATE_ZEROED(host, bool, search->scene.marks.count);
@@ -253,28 +253,28 @@ static bool keep_objects(Workspace *host, const Pattern *pattern, const ShapeQue
     return true;
 }
 
-bool find_point_shapes(Site site, Points shape, Points scene, const ShapeQuery *query,
-                       Findings *matches)
+bool find_point_shapes(Workspaces spaces, Points shape, Points scene, const ShapeQuery *query,
+                       Detections *matches)
 {
-    *matches = (Findings){.edges = scene.count};
+    *matches = (Detections){.edges = scene.count};
     if (query->method != SHAPE_AUTO)
-        return monitor_refuse(workspace_monitor(site.host), SQLSTATE_NOT_SUPPORTED,
+        return monitor_refuse(workspace_monitor(spaces.host), SQLSTATE_NOT_SUPPORTED,
                               "Leave the option out: points have one method.",
                               "method \"%s\" needs the edges of a picture",
                               query->method == SHAPE_FAST ? "fast" : "classic");
     Pattern pattern;
-    if (!pattern_prepare(site.host, shape, query, &pattern))
+    if (!pattern_prepare(spaces.host, shape, query, &pattern))
         return false;
     if (scene.count == 0)
         return true;
     PatternSearch sent;
     Candidates candidates;
-    if (!pattern_survey(site.host, scene, query, &pattern) ||
-        !send_search(site, &pattern.search, &sent) ||
-        !propose(site, &pattern.search, &sent, &candidates, matches) ||
-        !drop_repeated_poses(site.host, &pattern.search, &candidates))
+    if (!pattern_survey(spaces.host, scene, query, &pattern) ||
+        !send_search(spaces, &pattern.search, &sent) ||
+        !propose(spaces, &pattern.search, &sent, &candidates, matches) ||
+        !drop_repeated_poses(spaces.host, &pattern.search, &candidates))
         return false;
     matches->candidates = candidates.count;
-    return refine_and_score(site, &sent, candidates) &&
-           keep_objects(site.host, &pattern, query, candidates, matches);
+    return refine_and_score(spaces, &sent, candidates) &&
+           keep_objects(spaces.host, &pattern, query, candidates, matches);
 }

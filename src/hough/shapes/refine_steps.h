@@ -1,7 +1,9 @@
 /*
- * Verifies and refines a candidate, level by level. Each point of the stencil finds the nearest
- * edge along its normal, and the pose moves by least squares on the distances to those edges'
- * tangents.
+ * Verifies and refines a candidate, level by level, in the manner of iterative closest point.
+ *
+ * Each point of the edge model looks for an edge along its normal. The pose then takes a
+ * Gauss-Newton step on the distances to those edges' tangents. Tukey's biweight, with a cutoff that
+ * narrows from step to step, keeps wrong edges from pulling it.
  */
 #pragma once
 
@@ -12,18 +14,23 @@
 
 BEGIN_C_LINKAGE
 
+/* An edge is sought this many pixels to each side, and its gradient must be near the normal. */
 #define SEARCH_REACH 3
-#define LEAST_COSINE 0.8F
-#define MOST_FITS 6
+#define MIN_COSINE 0.8F
+#define MAX_FITS 6
 #define FIRST_CUTOFF 4.0F /* pixels, beyond which an edge has no weight; it falls with each fit */
 #define LAST_CUTOFF 1.25F
-#define LEAST_TOLERANCE                                                                            \
-    0.5F /* an edge within the tolerance scores in full, and at twice it not at all */
+
+/* An edge within the tolerance scores in full, and one at twice the tolerance not at all. */
+#define MIN_TOLERANCE 0.5F
+
+/* The sums are in fixed point, so that their order cannot change them. */
 #define SUM_UNIT 0x1p20F
 
-/* Before the score's own level, a candidate goes on with this share of min_score. */
+/* On levels coarser than the score's, a candidate needs only this share of min_score. */
 #define PASSING_SHARE 0.8F
 
+/* The sums are the normal equations' lower triangle and right side, the score, and the support. */
 enum { FIT_X, FIT_Y, FIT_ANGLE, FIT_SCALE, UNKNOWNS };
 enum {
     SUM_RIGHT = UNKNOWNS * (UNKNOWNS + 1) / 2,
@@ -32,32 +39,34 @@ enum {
     SUMS = SUM_SUPPORT + 2
 };
 
-typedef struct Refining {
-    Hunt hunt;
+typedef struct Refinement {
+    ShapeSearch search;
     Candidate *candidates;
     Candidate *passed;
     uint32_t *passed_count;
-} Refining;
+} Refinement;
 
-/* A stencil laid over a field. */
-typedef struct Overlay {
-    const Field *field;
-    Stencil stencil;
-    Vector origin;
-    Vector turn;
-    float size;   /* the field's pixels for one of the template's */
-    float radius; /* in the field's pixels */
+/* An edge model at a pose, on one level of the scene. */
+typedef struct PosedModel {
+    const GradientField *field;
+    EdgeModel model;
+    Vec2f origin;
+    Vec2f rotation;
+    float size;   /* the level's pixels per pixel of the template */
+    float radius; /* in the level's pixels */
     float tolerance;
     float sign;
-} Overlay;
+} PosedModel;
 
-PORTABLE float within(float value, float least, float most)
+PORTABLE float clamp_float(float value, float least, float most)
 {
     return LESSER(GREATER(value, least), most);
 }
 
-/* How far along the normal the likeliest edge lies, or FIRST_CUTOFF if there is none. */
-PORTABLE float seek_edge(const Field *field, Vector place, Vector normal, float *cosine)
+/*
+ * The distance along the normal to the likeliest edge, strong and near, or FIRST_CUTOFF for none.
+ */
+PORTABLE float seek_edge(const GradientField *field, Vec2f place, Vec2f normal, float *cosine)
 {
     int32_t dx = fabsf(normal.x) >= fabsf(normal.y);
     int32_t x = (int32_t)floorf(place.x + 0.5F);
@@ -76,10 +85,10 @@ PORTABLE float seek_edge(const Field *field, Vector place, Vector normal, float 
     float best = 0;
     for (int32_t i = 1; i < 2 * SEARCH_REACH + 2; i++) {
         if (slopes[i] < least || slopes[i] <= slopes[i - 1] || slopes[i] < slopes[i + 1] ||
-            slopes[i] * slopes[i] < LEAST_COSINE * LEAST_COSINE * squares[i])
+            slopes[i] * slopes[i] < MIN_COSINE * MIN_COSINE * squares[i])
             continue;
         float steps =
-            (float)(i - SEARCH_REACH - 1) + top_between(slopes[i - 1], slopes[i], slopes[i + 1]);
+            (float)(i - SEARCH_REACH - 1) + parabola_peak(slopes[i - 1], slopes[i], slopes[i + 1]);
         float distance = to_pixel + steps * (dx ? normal.x : normal.y);
         float merit = slopes[i] / (2 + distance * distance);
         if (merit > best) {
@@ -91,17 +100,16 @@ PORTABLE float seek_edge(const Field *field, Vector place, Vector normal, float 
     return nearest;
 }
 
-PORTABLE void add_point(const Overlay *overlay, uint32_t number, float cutoff, int64_t *sums)
+PORTABLE void add_point(const PosedModel *posed, uint32_t number, float cutoff, int64_t *sums)
 {
-    StencilPoint point = overlay->stencil.points[number];
-    Vector arm = turned(point.place, overlay->turn);
-    Vector normal = turned(point.normal, overlay->turn);
-    Vector place = {overlay->origin.x + arm.x * overlay->size,
-                    overlay->origin.y + arm.y * overlay->size};
-    Vector lighter = {normal.x * overlay->sign, normal.y * overlay->sign};
+    ModelPoint point = posed->model.points[number];
+    Vec2f arm = rotated(point.place, posed->rotation);
+    Vec2f normal = rotated(point.normal, posed->rotation);
+    Vec2f place = {posed->origin.x + arm.x * posed->size, posed->origin.y + arm.y * posed->size};
+    Vec2f lighter = {normal.x * posed->sign, normal.y * posed->sign};
     float cosine = 0;
-    float distance = seek_edge(overlay->field, place, lighter, &cosine) * overlay->sign;
-    float closeness = within(2 - fabsf(distance) / overlay->tolerance, 0, 1);
+    float distance = seek_edge(posed->field, place, lighter, &cosine) * posed->sign;
+    float closeness = clamp_float(2 - fabsf(distance) / posed->tolerance, 0, 1);
     sums[SUM_COSINES] += (int32_t)(cosine * closeness * SUM_UNIT);
     int64_t bit = (int64_t)(number < SUPPORT_POINTS && closeness > 0.5F) << number / 2 % 62;
     sums[SUM_SUPPORT] += number % 2 ? 0 : bit;
@@ -110,19 +118,22 @@ PORTABLE void add_point(const Overlay *overlay, uint32_t number, float cutoff, i
         return;
 
     /* The angle and the scale are measured by how far they move the farthest point. */
-    float lever = overlay->size / overlay->radius;
-    float effects[UNKNOWNS] = {normal.x, normal.y, (arm.x * normal.y - arm.y * normal.x) * lever,
-                               dot(arm, normal) * lever};
+    float lever = posed->size / posed->radius;
+    float jacobian[UNKNOWNS] = {normal.x, normal.y, (arm.x * normal.y - arm.y * normal.x) * lever,
+                                dot(arm, normal) * lever};
     float nearness = 1 - distance * distance / (cutoff * cutoff);
     float weight = nearness * nearness * point.weight * SUM_UNIT;
     for (int i = 0, sum = 0; i < UNKNOWNS; i++) {
         for (int j = 0; j <= i; j++)
-            sums[sum++] += (int32_t)(weight * effects[i] * effects[j]);
-        sums[SUM_RIGHT + i] += (int32_t)(weight * effects[i] * distance);
+            sums[sum++] += (int32_t)(weight * jacobian[i] * jacobian[j]);
+        sums[SUM_RIGHT + i] += (int32_t)(weight * jacobian[i] * distance);
     }
 }
 
-/* A little damping leaves alone what the edges do not tell, such as the angle of a ring. */
+/*
+ * Solves the normal equations for the unknowns that are not pinned. A little damping leaves alone
+ * what the edges do not determine, such as the angle of a ring.
+ */
 PORTABLE void solve_moves(const int64_t *sums, const bool *is_pinned, float *moves)
 {
     double rows[UNKNOWNS][UNKNOWNS + 1];
@@ -144,12 +155,15 @@ PORTABLE void solve_moves(const int64_t *sums, const bool *is_pinned, float *mov
         moves[i] = (float)(rows[i][UNKNOWNS] / rows[i][i]);
 }
 
-/* Returns how far the pose moved, in the field's pixels. It stays within the bounds. */
-PORTABLE float move_pose(const PoseBounds *bounds, const Overlay *overlay, const int64_t *sums,
+/*
+ * Moves the pose, and returns how far in the level's pixels. An angle or scale that would leave its
+ * bounds is pinned there, and the rest is solved again.
+ */
+PORTABLE float move_pose(const PoseBounds *bounds, const PosedModel *posed, const int64_t *sums,
                          Pose *pose)
 {
-    const float a_turn = overlay->radius * (float)RADIANS_PER_TURN;
-    const float a_scale = overlay->radius / pose->scale;
+    const float per_turn = posed->radius * (float)RADIANS_PER_TURN;
+    const float per_scale = posed->radius / pose->scale;
     bool is_pinned[UNKNOWNS] = {false, false, false, bounds->min_scale == bounds->max_scale};
     float moves[UNKNOWNS] = {0};
     float angle = pose->angle;
@@ -157,23 +171,23 @@ PORTABLE float move_pose(const PoseBounds *bounds, const Overlay *overlay, const
     for (bool pins_more = true; pins_more;) {
         solve_moves(sums, is_pinned, moves);
         float free_angle =
-            pose->angle + within(moves[FIT_ANGLE], -FIRST_CUTOFF, FIRST_CUTOFF) / a_turn;
+            pose->angle + clamp_float(moves[FIT_ANGLE], -FIRST_CUTOFF, FIRST_CUTOFF) / per_turn;
         float free_scale =
-            pose->scale + within(moves[FIT_SCALE], -FIRST_CUTOFF, FIRST_CUTOFF) / a_scale;
-        angle = bounds->turns_freely ? free_angle
-                                     : within(free_angle, bounds->min_angle, bounds->max_angle);
-        scale = within(free_scale, bounds->min_scale, bounds->max_scale);
+            pose->scale + clamp_float(moves[FIT_SCALE], -FIRST_CUTOFF, FIRST_CUTOFF) / per_scale;
+        angle = bounds->any_angle ? free_angle
+                                  : clamp_float(free_angle, bounds->min_angle, bounds->max_angle);
+        scale = clamp_float(free_scale, bounds->min_scale, bounds->max_scale);
         pins_more = (angle != free_angle && !is_pinned[FIT_ANGLE]) ||
                     (scale != free_scale && !is_pinned[FIT_SCALE]);
         is_pinned[FIT_ANGLE] |= angle != free_angle;
         is_pinned[FIT_SCALE] |= scale != free_scale;
-        moves[FIT_ANGLE] = (angle - pose->angle) * a_turn;
-        moves[FIT_SCALE] = (scale - pose->scale) * a_scale;
+        moves[FIT_ANGLE] = (angle - pose->angle) * per_turn;
+        moves[FIT_SCALE] = (scale - pose->scale) * per_scale;
     }
     pose->place.x +=
-        within(moves[FIT_X], -FIRST_CUTOFF, FIRST_CUTOFF) * pose->scale / overlay->size;
+        clamp_float(moves[FIT_X], -FIRST_CUTOFF, FIRST_CUTOFF) * pose->scale / posed->size;
     pose->place.y +=
-        within(moves[FIT_Y], -FIRST_CUTOFF, FIRST_CUTOFF) * pose->scale / overlay->size;
+        clamp_float(moves[FIT_Y], -FIRST_CUTOFF, FIRST_CUTOFF) * pose->scale / posed->size;
     pose->angle = angle;
     pose->scale = scale;
     return fabsf(moves[FIT_X]) + fabsf(moves[FIT_Y]) + fabsf(moves[FIT_ANGLE]) +
@@ -181,31 +195,32 @@ PORTABLE float move_pose(const PoseBounds *bounds, const Overlay *overlay, const
 }
 
 /* The score is from before the last move, which was small. */
-PORTABLE void fit_at_level(const Hunt *hunt, uint32_t points, float enough, Candidate *candidate)
+PORTABLE void fit_at_level(const ShapeSearch *search, uint32_t points, float enough,
+                           Candidate *candidate)
 {
     Pose *pose = &candidate->pose;
-    candidate->stencil = stencil_for(&hunt->stencils, pose->scale, candidate->level);
-    Stencil stencil = hunt->stencils.items[candidate->stencil];
-    stencil.count = LESSER(stencil.count, points);
+    candidate->model = model_for(&search->models, pose->scale, candidate->level);
+    EdgeModel model = search->models.items[candidate->model];
+    model.count = LESSER(model.count, points);
     float cutoff = FIRST_CUTOFF;
-    for (int fit = 0; fit < MOST_FITS; fit++) {
+    for (int fit = 0; fit < MAX_FITS; fit++) {
         float size = pose->scale / (float)(1U << candidate->level);
-        Overlay overlay = {&hunt->pyramid.fields[candidate->level],
-                           stencil,
-                           place_at_level(pose->place, candidate->level),
-                           direction_of(pose->angle),
-                           size,
-                           size * hunt->stencils.radius,
-                           GREATER(size * hunt->stencils.radius / SCORING_RADIUS, LEAST_TOLERANCE),
-                           candidate->sign};
+        PosedModel posed = {&search->pyramid.fields[candidate->level],
+                            model,
+                            place_at_level(pose->place, candidate->level),
+                            direction_of(pose->angle),
+                            size,
+                            size * search->models.radius,
+                            GREATER(size * search->models.radius / SCORING_RADIUS, MIN_TOLERANCE),
+                            candidate->sign};
         int64_t sums[SUMS] = {0};
-        FOR_EACH_IN_TEAM (number, stencil.count)
-            add_point(&overlay, number, cutoff, sums);
+        FOR_EACH_IN_TEAM (number, model.count)
+            add_point(&posed, number, cutoff, sums);
         team_add(sums, SUMS);
-        candidate->score = (float)sums[SUM_COSINES] / SUM_UNIT / (float)stencil.count;
+        candidate->score = (float)sums[SUM_COSINES] / SUM_UNIT / (float)model.count;
         candidate->support[0] = sums[SUM_SUPPORT];
         candidate->support[1] = sums[SUM_SUPPORT + 1];
-        float moved = move_pose(&hunt->bounds, &overlay, sums, pose);
+        float moved = move_pose(&search->bounds, &posed, sums, pose);
         if (moved < enough && fit > 0)
             break;
         cutoff = GREATER(cutoff * 0.55F, LAST_CUTOFF);
@@ -218,24 +233,25 @@ PORTABLE uint32_t finest_level(float radius, float scale)
     return LESSER(level_for(scale, 0.75F), level_for(radius * scale, COARSE_RADIUS));
 }
 
-PORTABLE void refine_candidate(const Refining *refining, size_t number)
+/* A team takes one candidate down the pyramid, and lists it if it reaches min_score. */
+PORTABLE void refine_candidate(const Refinement *refinement, size_t number)
 {
-    const Hunt *hunt = &refining->hunt;
-    Candidate candidate = refining->candidates[number];
+    const ShapeSearch *search = &refinement->search;
+    Candidate candidate = refinement->candidates[number];
     Candidate scored = candidate;
     bool has_score = false;
     for (uint32_t points = TEAM_THREADS;; candidate.level--) {
         float scale = candidate.pose.scale;
-        bool is_last = candidate.level <= finest_level(hunt->stencils.radius, scale);
+        bool is_last = candidate.level <= finest_level(search->models.radius, scale);
         bool scores = !has_score &&
                       (is_last ||
-                       candidate.level <= level_for(hunt->stencils.radius * scale, SCORING_RADIUS));
-        fit_at_level(hunt,
+                       candidate.level <= level_for(search->models.radius * scale, SCORING_RADIUS));
+        fit_at_level(search,
                      is_last  ? 8 * TEAM_THREADS
                      : scores ? 4 * TEAM_THREADS
                               : points,
                      is_last ? 0.02F : 0.3F, &candidate);
-        if (!has_score && candidate.score < hunt->bounds.min_score * (scores ? 1 : PASSING_SHARE))
+        if (!has_score && candidate.score < search->bounds.min_score * (scores ? 1 : PASSING_SHARE))
             return;
         scored = scores ? candidate : scored;
         has_score |= scores;
@@ -245,10 +261,10 @@ PORTABLE void refine_candidate(const Refining *refining, size_t number)
     }
     scored.pose = candidate.pose;
     if (leads_team())
-        refining->passed[atomic_add32(refining->passed_count, 1)] = scored;
+        refinement->passed[atomic_add32(refinement->passed_count, 1)] = scored;
 }
 
-#define REFINE_PASSES(PASS) PASS(TEAM, refine_candidate, Refining)
+#define REFINE_PASSES(PASS) PASS(TEAM, refine_candidate, Refinement)
 REFINE_PASSES(DECLARE_PASS)
 
 END_C_LINKAGE

@@ -1,12 +1,14 @@
-/* A prepared template, and the steps of a search for it. */
+/* A prepared template, and what the steps of a search for it share (see find_shapes.c). */
 #pragma once
 
 #include "hough/votes/voting.h"
 
 BEGIN_C_LINKAGE
 
-/* Each stencil has the edges of the template as it looks sqrt(2) times smaller than the last. */
-#define MAX_STENCILS (2 * MAX_LEVELS)
+/*
+ * An edge model has the template's edges at one size. Each is sqrt(2) times smaller than the last.
+ */
+#define MAX_EDGE_MODELS (2 * MAX_LEVELS)
 #define MIN_SHAPE_RADIUS 5 /* in a scene's pixels */
 
 #define OUTLINE_RADIUS 64 /* cells */
@@ -14,30 +16,34 @@ BEGIN_C_LINKAGE
 #define DIRECTIONS 16
 
 /* Its place is from the shape's origin, in the template's own pixels. */
-typedef struct StencilPoint {
-    Vector place;
-    Vector normal;
-    float weight; /* in a fit, at most 1: noise moves a strong edge less */
-} StencilPoint;
+typedef struct ModelPoint {
+    Vec2f place;
+    Vec2f normal;
+    /* In a fit, at most 1; it is more for a strong edge, which noise moves less. */
+    float weight;
+} ModelPoint;
 
-/* The points come in an order in which the first few, however many, are an even sample. */
-typedef struct Stencil {
-    const StencilPoint *points;
+/* The points are ordered so that any number of the first are an even sample of all. */
+typedef struct EdgeModel {
+    const ModelPoint *points;
     uint32_t count;
-} Stencil;
+} EdgeModel;
 
-typedef struct Stencils {
-    Stencil items[MAX_STENCILS];
+typedef struct EdgeModels {
+    EdgeModel items[MAX_EDGE_MODELS];
     uint32_t count;
     float radius; /* of the farthest point */
-} Stencils;
+} EdgeModels;
 
 struct Shape {
-    Stencils on_host;
-    Stencils on_device;
-    Vector centre; /* the template's, from the origin, which is the middle of its edges */
+    EdgeModels on_host;
+    EdgeModels on_device;
+    Vec2f centre; /* of the template, from the origin, which is the middle of its edges */
     bool has_transparency;
-    /* Over the square that the radius spans: a bit for each direction that an edge nearby has. */
+    /*
+     * A grid over the square that the radius spans, with a bit for each direction of an edge
+     * nearby.
+     */
     uint16_t outline[OUTLINE_SIDE][OUTLINE_SIDE];
 };
 
@@ -49,8 +55,8 @@ typedef struct Candidate {
     float sign;     /* -1 if light and dark are swapped */
     uint32_t level; /* at which the pose is good to about a pixel */
     float score;
-    uint32_t stencil;    /* behind the score */
-    uint64_t support[2]; /* which of that stencil's first points have an edge; half in each */
+    uint32_t model;      /* the edge model that gave the score */
+    uint64_t support[2]; /* which of its first points have an edge: the even, the odd */
 } Candidate;
 
 /* On the device. */
@@ -66,23 +72,26 @@ typedef struct PoseBounds {
     float min_scale;
     float max_scale;
     float min_score;
-    bool turns_freely;
+    bool any_angle;
 } PoseBounds;
 
-typedef struct Hunt {
+typedef struct ShapeSearch {
     Pyramid pyramid;
-    Stencils stencils;
+    EdgeModels models;
     PoseBounds bounds;
     bool either_polarity;
-} Hunt;
+} ShapeSearch;
 
-/* Votes are taken where the shape's radius is from this to twice as many pixels. */
+/* The coarse vote is on the level where the shape's radius is from this to twice as many pixels. */
 #define COARSE_RADIUS 16
 
-/* Likewise for the score, so that it forgives the same share of the size in any picture. */
+/*
+ * The score's level is chosen likewise, so that it tolerates the same share of the size in any
+ * picture.
+ */
 #define SCORING_RADIUS 80
 
-/* The last level at which something of this size is still at least `least` pixels, or level 0. */
+/* The coarsest level on which something of this size still has `least` pixels, or level 0. */
 PORTABLE uint32_t level_for(float size, float least)
 {
     uint32_t level = 0;
@@ -91,31 +100,32 @@ PORTABLE uint32_t level_for(float size, float least)
     return level;
 }
 
-PORTABLE uint32_t stencil_for(const Stencils *stencils, float scale, uint32_t level)
+/* The edge model whose detail is nearest to that of the shape at this scale, on this level. */
+PORTABLE uint32_t model_for(const EdgeModels *models, float scale, uint32_t level)
 {
     const float quarter_octave = 1.18920712F;
     float shrinking = (float)(1U << level) / scale;
-    uint32_t stencil = 0;
-    for (; stencil + 1 < stencils->count && shrinking > quarter_octave; stencil++)
+    uint32_t model = 0;
+    for (; model + 1 < models->count && shrinking > quarter_octave; model++)
         shrinking /= quarter_octave * quarter_octave;
-    return stencil;
+    return model;
 }
 
-PORTABLE Vector place_at_level(Vector place, uint32_t level)
+PORTABLE Vec2f place_at_level(Vec2f place, uint32_t level)
 {
     float size = (float)(1U << level);
-    Vector there = {(place.x + 0.5F) / size - 0.5F, (place.y + 0.5F) / size - 0.5F};
+    Vec2f there = {(place.x + 0.5F) / size - 0.5F, (place.y + 0.5F) / size - 0.5F};
     return there;
 }
 
-PORTABLE Vector place_in_scene(Vector place, uint32_t level)
+PORTABLE Vec2f place_in_scene(Vec2f place, uint32_t level)
 {
     float size = (float)(1U << level);
-    Vector there = {(place.x + 0.5F) * size - 0.5F, (place.y + 0.5F) * size - 0.5F};
+    Vec2f there = {(place.x + 0.5F) * size - 0.5F, (place.y + 0.5F) * size - 0.5F};
     return there;
 }
 
-PORTABLE uint32_t nearest_direction(Vector normal)
+PORTABLE uint32_t nearest_direction(Vec2f normal)
 {
     const uint32_t width = 65536 / DIRECTIONS;
     return (bearing_of(normal.x, normal.y) + width / 2) / width % DIRECTIONS;
@@ -133,11 +143,14 @@ PORTABLE uint16_t near_directions(uint16_t bearing)
     return (uint16_t)bits;
 }
 
-/* The coarse vote of the method `auto`. It adds to the findings' votes. */
-bool propose_by_gathering(Site site, const Hunt *hunt, Candidates *candidates, Findings *findings);
+/* The coarse vote of the method `auto`. It sets the count of votes in the detections. */
+bool propose_by_coarse_vote(Workspaces spaces, const ShapeSearch *search, Candidates *candidates,
+                            Detections *detections);
 
-/* Keeps the best of those that rest on the same edges, as matches. Reorders the candidates. */
+/*
+ * Makes a match of the best of all candidates that rest on the same edges. Reorders the candidates.
+ */
 bool keep_distinct(Workspace *host, const Shape *shape, const Image *scene, Candidate *candidates,
-                   uint32_t count, const ShapeQuery *query, Findings *matches);
+                   uint32_t count, const ShapeQuery *query, Detections *matches);
 
 END_C_LINKAGE

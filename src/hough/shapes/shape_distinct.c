@@ -1,19 +1,21 @@
 /*
- * One row an object. Real parts overlap and interlock, so boxes cannot tell a second object from a
- * second pose of the first. Edges can: a pose that mostly rests on those of better ones is dropped.
+ * Non-maximum suppression of poses, so that each object gets one row.
+ *
+ * Real parts overlap and interlock, so bounding boxes cannot tell a second object from a second
+ * pose of the first. Edges can: a pose is dropped if too many of its edges belong to better ones.
  */
 #include <string.h>
 
 #include "engine/sort.h"
 #include "hough/shapes/shape.h"
 
-#define MOST_SHARED 0.4
+#define MAX_SHARED 0.4
 #define NO_MATCH UINT32_MAX
-#define LEAST_BUCKET 16
+#define MIN_BUCKET_SIZE 16
 #define CANDIDATES_PER_HEARTBEAT 256
 
 /* The kept candidates, by square buckets as wide as the largest of them. */
-typedef struct Kept {
+typedef struct MatchGrid {
     const Shape *shape;
     const Candidate *items;
     uint32_t *next;
@@ -21,7 +23,7 @@ typedef struct Kept {
     float bucket_size;
     int32_t columns;
     int32_t rows;
-} Kept;
+} MatchGrid;
 
 static int best_first(const void *a, const void *b)
 {
@@ -40,25 +42,25 @@ static int best_first(const void *a, const void *b)
     return memcmp(pair[0]->support, pair[1]->support, sizeof pair[0]->support);
 }
 
-/* Takes the points that lie on the other's outline out of the support. */
-static void yield_edges(const Shape *shape, const Candidate *other, const Candidate *own,
-                        uint64_t support[2])
+/* Removes from a candidate's support the points that lie on the other's outline. */
+static void remove_shared_support(const Shape *shape, const Candidate *other, const Candidate *own,
+                                  uint64_t support[2])
 {
     float radius = shape->on_host.radius;
-    Vector apart = {own->pose.place.x - other->pose.place.x,
-                    own->pose.place.y - other->pose.place.y};
+    Vec2f apart = {own->pose.place.x - other->pose.place.x,
+                   own->pose.place.y - other->pose.place.y};
     if (sqrtf(dot(apart, apart)) > radius * (own->pose.scale + other->pose.scale))
         return;
     float cells = (float)OUTLINE_RADIUS / (radius * other->pose.scale);
-    Vector shift = turned(apart, direction_of(-other->pose.angle));
-    Vector turn = direction_of(own->pose.angle - other->pose.angle);
+    Vec2f shift = rotated(apart, direction_of(-other->pose.angle));
+    Vec2f rotation = direction_of(own->pose.angle - other->pose.angle);
     float sign = own->sign * other->sign;
     for (int half = 0; half < 2; half++)
         for (uint64_t bits = support[half]; bits; bits &= bits - 1) {
             int bit = __builtin_ctzll(bits);
-            StencilPoint point = shape->on_host.items[own->stencil].points[2 * bit + half];
-            Vector place = turned(point.place, turn);
-            Vector normal = turned(point.normal, (Vector){sign * turn.x, sign * turn.y});
+            ModelPoint point = shape->on_host.items[own->model].points[2 * bit + half];
+            Vec2f place = rotated(point.place, rotation);
+            Vec2f normal = rotated(point.normal, (Vec2f){sign * rotation.x, sign * rotation.y});
             long x = lroundf((shift.x + place.x * own->pose.scale) * cells) + OUTLINE_RADIUS;
             long y = lroundf((shift.y + place.y * own->pose.scale) * cells) + OUTLINE_RADIUS;
             if (x >= -1 && y >= -1 && x <= OUTLINE_SIDE && y <= OUTLINE_SIDE &&
@@ -70,33 +72,33 @@ static void yield_edges(const Shape *shape, const Candidate *other, const Candid
         }
 }
 
-static int32_t bucket_along(const Kept *kept, float place, int32_t count)
+static int32_t bucket_along(const MatchGrid *grid, float place, int32_t count)
 {
-    return clamp_index((int32_t)(place / kept->bucket_size), count);
+    return clamp_index((int32_t)(place / grid->bucket_size), count);
 }
 
-static int supported(const uint64_t support[2])
+static int count_support(const uint64_t support[2])
 {
     return __builtin_popcountll(support[0]) + __builtin_popcountll(support[1]);
 }
 
-static bool is_distinct(const Kept *kept, const Candidate *candidate)
+static bool is_distinct(const MatchGrid *grid, const Candidate *candidate)
 {
     uint64_t own[2] = {candidate->support[0], candidate->support[1]};
-    int32_t column = bucket_along(kept, candidate->pose.place.x, kept->columns);
-    int32_t row = bucket_along(kept, candidate->pose.place.y, kept->rows);
-    for (int32_t y = GREATER(row - 1, 0); y <= LESSER(row + 1, kept->rows - 1); y++)
-        for (int32_t x = GREATER(column - 1, 0); x <= LESSER(column + 1, kept->columns - 1); x++)
-            for (uint32_t i = kept->buckets[y * kept->columns + x]; i != NO_MATCH;
-                 i = kept->next[i])
-                yield_edges(kept->shape, &kept->items[i], candidate, own);
-    return supported(own) > (1 - MOST_SHARED) * supported(candidate->support);
+    int32_t column = bucket_along(grid, candidate->pose.place.x, grid->columns);
+    int32_t row = bucket_along(grid, candidate->pose.place.y, grid->rows);
+    for (int32_t y = GREATER(row - 1, 0); y <= LESSER(row + 1, grid->rows - 1); y++)
+        for (int32_t x = GREATER(column - 1, 0); x <= LESSER(column + 1, grid->columns - 1); x++)
+            for (uint32_t i = grid->buckets[y * grid->columns + x]; i != NO_MATCH;
+                 i = grid->next[i])
+                remove_shared_support(grid->shape, &grid->items[i], candidate, own);
+    return count_support(own) > (1 - MAX_SHARED) * count_support(candidate->support);
 }
 
 static Match match_of(const Shape *shape, const Candidate *candidate, const ShapeQuery *query)
 {
     const Pose *pose = &candidate->pose;
-    Vector centre = turned(shape->centre, direction_of(pose->angle));
+    Vec2f centre = rotated(shape->centre, direction_of(pose->angle));
     double degrees =
         query->min_angle == query->max_angle ? query->min_angle : pose->angle * DEGREES_PER_TURN;
     degrees -= DEGREES_PER_TURN * floor(degrees / DEGREES_PER_TURN);
@@ -107,32 +109,33 @@ static Match match_of(const Shape *shape, const Candidate *candidate, const Shap
 }
 
 bool keep_distinct(Workspace *host, const Shape *shape, const Image *scene, Candidate *candidates,
-                   uint32_t count, const ShapeQuery *query, Findings *matches)
+                   uint32_t count, const ShapeQuery *query, Detections *matches)
 {
     if (!sort_items(host, candidates, count, sizeof *candidates, best_first))
         return false;
-    Kept kept = {shape, candidates, ALLOCATE(host, uint32_t, count), .bucket_size = LEAST_BUCKET};
+    MatchGrid grid = {shape, candidates, ALLOCATE(host, uint32_t, count),
+                      .bucket_size = MIN_BUCKET_SIZE};
     for (uint32_t i = 0; i < count; i++)
-        kept.bucket_size =
-            fmaxf(kept.bucket_size, 2 * shape->on_host.radius * candidates[i].pose.scale);
-    kept.columns = count ? (int32_t)((float)scene->width / kept.bucket_size) + 1 : 1;
-    kept.rows = count ? (int32_t)((float)scene->height / kept.bucket_size) + 1 : 1;
-    kept.buckets = ALLOCATE(host, uint32_t, kept.columns * kept.rows);
+        grid.bucket_size =
+            fmaxf(grid.bucket_size, 2 * shape->on_host.radius * candidates[i].pose.scale);
+    grid.columns = count ? (int32_t)((float)scene->width / grid.bucket_size) + 1 : 1;
+    grid.rows = count ? (int32_t)((float)scene->height / grid.bucket_size) + 1 : 1;
+    grid.buckets = ALLOCATE(host, uint32_t, grid.columns * grid.rows);
     Match *found = matches->items = ALLOCATE(host, Match, count);
-    if (!kept.next || !kept.buckets || !found)
+    if (!grid.next || !grid.buckets || !found)
         return false;
-    memset(kept.buckets, 0xff, sizeof *kept.buckets * kept.columns * kept.rows);
+    memset(grid.buckets, 0xff, sizeof *grid.buckets * grid.columns * grid.rows);
 
     for (uint32_t i = 0; i < count && (!query->max_matches || matches->count < query->max_matches);
          i++) {
         if (i % CANDIDATES_PER_HEARTBEAT == 0 && !monitor_running(workspace_monitor(host)))
             return false;
-        if (!is_distinct(&kept, &candidates[i]))
+        if (!is_distinct(&grid, &candidates[i]))
             continue;
-        Vector place = candidates[i].pose.place;
-        uint32_t *bucket = &kept.buckets[bucket_along(&kept, place.y, kept.rows) * kept.columns +
-                                         bucket_along(&kept, place.x, kept.columns)];
-        kept.next[i] = *bucket;
+        Vec2f place = candidates[i].pose.place;
+        uint32_t *bucket = &grid.buckets[bucket_along(&grid, place.y, grid.rows) * grid.columns +
+                                         bucket_along(&grid, place.x, grid.columns)];
+        grid.next[i] = *bucket;
         *bucket = i;
         found[matches->count++] = match_of(shape, &candidates[i], query);
     }

@@ -1,13 +1,18 @@
-/* Turns a template into stencils, on the CPU whatever the device. */
-
+/*
+ * Turns a template into edge models, on the CPU whatever the device.
+ *
+ * Shrinking the finest model would keep detail that a small or coarse view of the object does not
+ * show. So each model has the edges of its own level, from one of two pyramids that are a factor of
+ * sqrt(2) apart.
+ */
 #include "common/ordering.h"
 #include "engine/sort.h"
 #include "engine/threads.h"
 #include "hough/shapes/shape.h"
 
 #define MAX_TEMPLATE_PIXELS ((uint64_t)1 << 25)
-#define MOST_POINTS 4096
-#define LEAST_POINTS 12
+#define MAX_MODEL_POINTS 4096
+#define MIN_MODEL_POINTS 12
 
 /* An edge counts if it has this share of the strength that the template's main edges have. */
 #define STRENGTH_SHARE 0.3
@@ -16,20 +21,22 @@
 
 #define OUTLINE_REACH 2 /* cells */
 
-/* The template amid copies of its border, so that coarse levels still see edges close to that. */
-typedef struct Sheet {
+/*
+ * The template with its border repeated around it, so that coarse levels still see edges near that.
+ */
+typedef struct PaddedTemplate {
     Image image;
     const Image *picture;
-    double step;   /* of the template's pixels, for one of the sheet's */
+    double step;   /* the template's pixels per pixel of the padded image */
     double margin; /* in the template's pixels */
-} Sheet;
+} PaddedTemplate;
 
 typedef struct KeyedPoint {
     uint64_t key;
-    StencilPoint point;
+    ModelPoint point;
 } KeyedPoint;
 
-static double grey_between(const Image *picture, double x, double y)
+static double bilinear_grey(const Image *picture, double x, double y)
 {
     int32_t left = (int32_t)floor(x);
     int32_t top = (int32_t)floor(y);
@@ -44,49 +51,51 @@ static double grey_between(const Image *picture, double x, double y)
     return sum;
 }
 
-static double in_template(const Sheet *sheet, double place)
+static double in_template(const PaddedTemplate *padded, double place)
 {
-    return (place + 0.5) * sheet->step - 0.5 - sheet->margin;
+    return (place + 0.5) * padded->step - 0.5 - padded->margin;
 }
 
 static void fill_row(const void *context, size_t y, unsigned lane)
 {
     (void)lane;
-    const Sheet *sheet = context;
-    for (size_t x = 0; x < sheet->image.width; x++)
-        sheet->image.pixels[y * sheet->image.width + x] = (uint8_t)lround(grey_between(
-            sheet->picture, in_template(sheet, (double)x), in_template(sheet, (double)y)));
+    const PaddedTemplate *padded = context;
+    for (size_t x = 0; x < padded->image.width; x++)
+        padded->image.pixels[y * padded->image.width + x] = (uint8_t)lround(bilinear_grey(
+            padded->picture, in_template(padded, (double)x), in_template(padded, (double)y)));
 }
 
-static bool make_sheet(Workspace *host, const Image *picture, double step, Sheet *sheet)
+static bool pad_template(Workspace *host, const Image *picture, double step, PaddedTemplate *padded)
 {
     uint32_t margin = GREATER(picture->width, picture->height) / 16 + TAP_REACH + 1;
-    *sheet = (Sheet){{.width = (uint32_t)ceil((picture->width + 2 * margin) / step),
-                      .height = (uint32_t)ceil((picture->height + 2 * margin) / step)},
-                     picture,
-                     step,
-                     margin};
-    sheet->image.pixels = ALLOCATE(host, uint8_t, (size_t)sheet->image.width * sheet->image.height);
-    return sheet->image.pixels &&
-           parallel_for(workspace_monitor(host), sheet->image.height, fill_row, sheet);
+    *padded = (PaddedTemplate){{.width = (uint32_t)ceil((picture->width + 2 * margin) / step),
+                                .height = (uint32_t)ceil((picture->height + 2 * margin) / step)},
+                               picture,
+                               step,
+                               margin};
+    padded->image.pixels =
+        ALLOCATE(host, uint8_t, (size_t)padded->image.width * padded->image.height);
+    return padded->image.pixels &&
+           parallel_for(workspace_monitor(host), padded->image.height, fill_row, padded);
 }
 
 /* Whether the pixel has an edge that lies within the template. Its place is from the corner. */
-static bool edge_within(const Sheet *sheet, const Field *field, uint32_t level, int32_t x,
-                        int32_t y, int32_t least, EdgePoint *edge)
+static bool edge_within(const PaddedTemplate *padded, const GradientField *field, uint32_t level,
+                        int32_t x, int32_t y, int32_t least, EdgePoint *edge)
 {
     if (gradient_square(gradient_at(field, x, y)) < least * least || !is_ridge(field, x, y))
         return false;
     *edge = edge_point_at(field, x, y);
-    Vector place = place_in_scene(edge->place, level);
+    Vec2f place = place_in_scene(edge->place, level);
     place = edge->place =
-        (Vector){(float)in_template(sheet, place.x), (float)in_template(sheet, place.y)};
-    return place.x > 0 && place.y > 0 && place.x < (float)sheet->picture->width - 1 &&
-           place.y < (float)sheet->picture->height - 1;
+        (Vec2f){(float)in_template(padded, place.x), (float)in_template(padded, place.y)};
+    return place.x > 0 && place.y > 0 && place.x < (float)padded->picture->width - 1 &&
+           place.y < (float)padded->picture->height - 1;
 }
 
 /* The main edges' strength is the median by energy, which many faint edges hardly move. */
-static int32_t least_strength(const Sheet *sheet, const Field *field, uint32_t level, size_t *most)
+static int32_t strength_threshold(const PaddedTemplate *padded, const GradientField *field,
+                                  uint32_t level, size_t *most)
 {
     double energies[STRENGTH_BUCKETS] = {0};
     double total = 0;
@@ -95,7 +104,7 @@ static int32_t least_strength(const Sheet *sheet, const Field *field, uint32_t l
     *most = 0;
     for (int32_t y = 0; y < field->height; y++)
         for (int32_t x = 0; x < field->width; x++)
-            if (edge_within(sheet, field, level, x, y, least, &edge)) {
+            if (edge_within(padded, field, level, x, y, least, &edge)) {
                 energies[edge.strength / STRENGTH_PER_BUCKET] +=
                     (double)edge.strength * edge.strength;
                 total += (double)edge.strength * edge.strength;
@@ -107,7 +116,10 @@ static int32_t least_strength(const Sheet *sheet, const Field *field, uint32_t l
     return GREATER(least, (int32_t)(STRENGTH_SHARE * bucket * STRENGTH_PER_BUCKET));
 }
 
-/* The place along a curve that fills the plane, so that neighbours in the order are near. */
+/*
+ * The position along the Z-order curve, on which points that are close are mostly close in the
+ * plane.
+ */
 static uint64_t morton_key(uint32_t x, uint32_t y)
 {
     uint64_t key = 0;
@@ -123,8 +135,11 @@ static int by_key(const void *a, const void *b)
     return COMPARE(first, second);
 }
 
-/* Steps by the golden ratio of the way along that curve leave no large gap at any time. */
-static bool order_evenly(Workspace *lasting, KeyedPoint *found, size_t count, Stencil *stencil)
+/*
+ * Orders the points by steps of the golden ratio along that curve, so that any number of the first
+ * leave no large gap.
+ */
+static bool order_evenly(Workspace *lasting, KeyedPoint *found, size_t count, EdgeModel *model)
 {
     if (!sort_items(lasting, found, count, sizeof *found, by_key))
         return false;
@@ -132,94 +147,95 @@ static bool order_evenly(Workspace *lasting, KeyedPoint *found, size_t count, St
         found[i].key = i * 0x9e3779b97f4a7c15U;
     if (!sort_items(lasting, found, count, sizeof *found, by_key))
         return false;
-    stencil->count = LESSER(count, MOST_POINTS);
-    StencilPoint *points = ALLOCATE(lasting, StencilPoint, stencil->count);
+    model->count = LESSER(count, MAX_MODEL_POINTS);
+    ModelPoint *points = ALLOCATE(lasting, ModelPoint, model->count);
     float heaviest = 0;
-    for (size_t i = 0; i < stencil->count; i++)
+    for (size_t i = 0; i < model->count; i++)
         heaviest = fmaxf(heaviest, found[i].point.weight);
-    for (size_t i = 0; points && i < stencil->count; i++) {
+    for (size_t i = 0; points && i < model->count; i++) {
         points[i] = found[i].point;
         points[i].weight /= heaviest;
     }
-    return (stencil->points = points) != NULL;
+    return (model->points = points) != NULL;
 }
 
-static bool cut_stencil(Workspace *scratch, Workspace *lasting, const Sheet *sheet,
-                        const Field *field, uint32_t level, Stencil *stencil)
+static bool build_model(Workspace *scratch, Workspace *lasting, const PaddedTemplate *padded,
+                        const GradientField *field, uint32_t level, EdgeModel *model)
 {
     size_t most;
-    int32_t least = least_strength(sheet, field, level, &most);
+    int32_t least = strength_threshold(padded, field, level, &most);
     /* Of very many edges, some are enough to sample from. */
-    size_t thinning = most / ((size_t)16 * MOST_POINTS) | 1;
+    size_t thinning = most / ((size_t)16 * MAX_MODEL_POINTS) | 1;
     KeyedPoint *found = ALLOCATE(scratch, KeyedPoint, most / thinning + 1);
     size_t count = 0;
     size_t seen = 0;
     EdgePoint edge;
     for (int32_t y = 0; found && y < field->height; y++)
         for (int32_t x = 0; x < field->width; x++)
-            if (edge_within(sheet, field, level, x, y, least, &edge) && seen++ % thinning == 0)
+            if (edge_within(padded, field, level, x, y, least, &edge) && seen++ % thinning == 0)
                 found[count++] =
                     (KeyedPoint){morton_key(x, y),
                                  {edge.place, direction_of((float)edge.bearing / 65536),
                                   (float)edge.strength * (float)edge.strength}};
-    return found && order_evenly(lasting, found, count, stencil);
+    return found && order_evenly(lasting, found, count, model);
 }
 
-/* Stencils end at the first that is too poor. Returns false only if the job has stopped. */
-static bool cut_stencils(Workspace *scratch, Workspace *lasting, const Image *picture,
-                         Stencils *stencils)
+/*
+ * The models end before the first with too few points. Returns false only if the job has stopped.
+ */
+static bool build_models(Workspace *scratch, Workspace *lasting, const Image *picture,
+                         EdgeModels *models)
 {
     uint32_t levels = level_for((float)GREATER(picture->width, picture->height), COARSE_RADIUS) + 1;
     double noise = image_noise(picture);
-    Sheet sheets[2];
+    PaddedTemplate padded[2];
     Pyramid pyramids[2];
     for (int i = 0; i < 2; i++)
-        if (!make_sheet(scratch, picture, i ? M_SQRT2 : 1, &sheets[i]) ||
-            !pyramid_build(scratch, &sheets[i].image, 0, levels, &pyramids[i]))
+        if (!pad_template(scratch, picture, i ? M_SQRT2 : 1, &padded[i]) ||
+            !pyramid_build(scratch, &padded[i].image, 0, levels, &pyramids[i]))
             return false;
     for (uint32_t i = 0; i < 2 * levels; i++) {
-        Field *field = &pyramids[i % 2].fields[i / 2];
+        GradientField *field = &pyramids[i % 2].fields[i / 2];
         field->floor = noise_floor(noise, i / 2);
-        if (!cut_stencil(scratch, lasting, &sheets[i % 2], field, i / 2, &stencils->items[i]))
+        if (!build_model(scratch, lasting, &padded[i % 2], field, i / 2, &models->items[i]))
             return false;
-        if (stencils->items[i].count < LEAST_POINTS)
+        if (models->items[i].count < MIN_MODEL_POINTS)
             break;
-        stencils->count++;
+        models->count++;
     }
     return true;
 }
 
-static void centre_stencils(Shape *shape, const Image *picture)
+static void centre_models(Shape *shape, const Image *picture)
 {
-    Stencils *stencils = &shape->on_host;
-    const Stencil *finest = stencils->items;
-    Vector least = finest->points[0].place;
-    Vector most = least;
-    for (const StencilPoint *point = finest->points; point < finest->points + finest->count;
+    EdgeModels *models = &shape->on_host;
+    const EdgeModel *finest = models->items;
+    Vec2f least = finest->points[0].place;
+    Vec2f most = least;
+    for (const ModelPoint *point = finest->points; point < finest->points + finest->count;
          point++) {
-        least = (Vector){fminf(least.x, point->place.x), fminf(least.y, point->place.y)};
-        most = (Vector){fmaxf(most.x, point->place.x), fmaxf(most.y, point->place.y)};
+        least = (Vec2f){fminf(least.x, point->place.x), fminf(least.y, point->place.y)};
+        most = (Vec2f){fmaxf(most.x, point->place.x), fmaxf(most.y, point->place.y)};
     }
-    Vector origin = {(least.x + most.x) / 2, (least.y + most.y) / 2};
-    shape->centre = (Vector){floorf((float)picture->width / 2) - origin.x,
-                             floorf((float)picture->height / 2) - origin.y};
-    for (uint32_t i = 0; i < stencils->count; i++)
-        for (uint32_t j = 0; j < stencils->items[i].count; j++) {
-            Vector *place = (Vector *)&stencils->items[i].points[j].place;
-            *place = (Vector){place->x - origin.x, place->y - origin.y};
-            stencils->radius = fmaxf(stencils->radius, sqrtf(dot(*place, *place)));
+    Vec2f origin = {(least.x + most.x) / 2, (least.y + most.y) / 2};
+    shape->centre = (Vec2f){floorf((float)picture->width / 2) - origin.x,
+                            floorf((float)picture->height / 2) - origin.y};
+    for (uint32_t i = 0; i < models->count; i++)
+        for (uint32_t j = 0; j < models->items[i].count; j++) {
+            Vec2f *place = (Vec2f *)&models->items[i].points[j].place;
+            *place = (Vec2f){place->x - origin.x, place->y - origin.y};
+            models->radius = fmaxf(models->radius, sqrtf(dot(*place, *place)));
         }
 }
 
 static void trace_outline(Shape *shape)
 {
-    const Stencils *stencils = &shape->on_host;
-    float cell = stencils->radius / (float)OUTLINE_RADIUS;
+    const EdgeModels *models = &shape->on_host;
+    float cell = models->radius / (float)OUTLINE_RADIUS;
     int32_t reach = (int32_t)fmaxf(OUTLINE_REACH, ceilf(1.5F / cell));
-    for (uint32_t i = 0; i <= stencil_for(stencils, 1, level_for(stencils->radius, SCORING_RADIUS));
-         i++)
-        for (uint32_t j = 0; j < stencils->items[i].count; j++) {
-            StencilPoint point = stencils->items[i].points[j];
+    for (uint32_t i = 0; i <= model_for(models, 1, level_for(models->radius, SCORING_RADIUS)); i++)
+        for (uint32_t j = 0; j < models->items[i].count; j++) {
+            ModelPoint point = models->items[i].points[j];
             uint16_t directions = near_directions(bearing_of(point.normal.x, point.normal.y));
             int32_t column = (int32_t)lroundf(point.place.x / cell) + OUTLINE_RADIUS;
             int32_t row = (int32_t)lroundf(point.place.y / cell) + OUTLINE_RADIUS;
@@ -230,9 +246,9 @@ static void trace_outline(Shape *shape)
         }
 }
 
-Shape *shape_prepare(Site site, const Image *picture)
+Shape *shape_prepare(Workspaces spaces, const Image *picture)
 {
-    Monitor *monitor = workspace_monitor(site.host);
+    Monitor *monitor = workspace_monitor(spaces.host);
     uint64_t side = GREATER(picture->width, picture->height);
     if (side * side > MAX_TEMPLATE_PIXELS) {
         monitor_refuse(
@@ -241,9 +257,9 @@ Shape *shape_prepare(Site site, const Image *picture)
             "the template has %u x %u pixels", picture->width, picture->height);
         return NULL;
     }
-    Shape *shape = ALLOCATE_ZEROED(site.host, Shape, 1);
-    Workspace *scratch = shape ? workspace_open(workspace_device(site.host), monitor) : NULL;
-    bool done = scratch && cut_stencils(scratch, site.host, picture, &shape->on_host);
+    Shape *shape = ALLOCATE_ZEROED(spaces.host, Shape, 1);
+    Workspace *scratch = shape ? workspace_open(workspace_device(spaces.host), monitor) : NULL;
+    bool done = scratch && build_models(scratch, spaces.host, picture, &shape->on_host);
     workspace_close(scratch);
     if (done && shape->on_host.count == 0)
         done = monitor_refuse(
@@ -255,12 +271,12 @@ Shape *shape_prepare(Site site, const Image *picture)
     if (!done)
         return NULL;
     shape->has_transparency = picture->has_transparency;
-    centre_stencils(shape, picture);
+    centre_models(shape, picture);
     trace_outline(shape);
     shape->on_device = shape->on_host;
-    for (uint32_t i = 0; workspace_is_gpu(site.device) && i < shape->on_host.count; i++) {
-        Stencil *stencil = &shape->on_device.items[i];
-        if (!(stencil->points = UPLOAD(site.device, StencilPoint, stencil->points, stencil->count)))
+    for (uint32_t i = 0; workspace_is_gpu(spaces.device) && i < shape->on_host.count; i++) {
+        EdgeModel *model = &shape->on_device.items[i];
+        if (!(model->points = UPLOAD(spaces.device, ModelPoint, model->points, model->count)))
             return NULL;
     }
     return shape;

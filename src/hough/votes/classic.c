@@ -1,16 +1,33 @@
-/* Ballard's generalized Hough transform, with a slice for each angle and scale. */
+/*
+ * The method `classic`: Ballard's generalized Hough transform.
+ *
+ * Ballard's R-table lists, for each direction of the gradient, the offsets from the template's edge
+ * points to its reference point. Each edge of the scene looks up its direction and votes for the
+ * positions that those offsets lead to. An unknown angle and scale add two dimensions to the
+ * accumulator, so there is a slice for each combination (slices.c).
+ *
+ * Here the lookup runs the other way, which casts the same votes. The scene's edges are sorted by
+ * direction, so each of an even sample of the template's points finds those that agree with it as
+ * one run, which a warp reads in order. Votes are integer counts, so their order does not matter.
+ *
+ * The time grows with the number of slices times the scene's edges, so too large a search is
+ * refused.
+ */
 #include "engine/cpu.h"
 #include "hough/votes/classic_steps.h"
 #include "hough/votes/slices.h"
 
 #define SAMPLE_POINTS 256
-#define MOST_DEGREES_PER_SLICE 6.0
+#define MAX_DEGREES_PER_SLICE 6.0
 #define MAX_CLASSIC_SLICES ((uint32_t)1 << 20)
 #define MAX_CLASSIC_WORK 0x1p36 /* votes and cells */
 
-/* A pose between two slices, or edges that are found in part, earn less than their score. */
-#define SHARE_PER_SCORE 0.5
-#define LEAST_SHARE 0.1
+/*
+ * A peak needs this share of min_score, because a pose between two slices, or one whose edges are
+ * found in part, gets fewer votes than its score would suggest.
+ */
+#define SHARE_OF_SCORE 0.5
+#define MIN_SHARE 0.1
 
 typedef struct ClassicCast {
     const ClassicVote *vote;
@@ -44,18 +61,19 @@ static Edges sample_of(Edges shape, EdgePoint *points)
     return (Edges){points, count};
 }
 
-/* The votes at the peak of the template's own picture, if that were scaled. */
-static double own_votes(Edges shape, Edges sample, double scale)
+/* The votes that the template would get at its peak in its own picture, at this scale. */
+static double self_match_votes(Edges shape, Edges sample, double scale)
 {
     double reach = CELL_PIXELS / scale;
     double near = 0;
     for (uint32_t point = 0; point < sample.count; point++) {
-        EdgePoint own = sample.points[point];
-        EdgeArc arc = edges_around(shape, own.bearing, CLASSIC_SLACK);
+        EdgePoint model = sample.points[point];
+        EdgeRun run = edges_around(shape, model.bearing, CLASSIC_SLACK);
         uint32_t count = 0;
-        for (uint32_t i = 0; i < arc.count; i++) {
-            Vector place = edge_in_arc(shape, arc, i).place;
-            count += fabsf(place.x - own.place.x) < reach && fabsf(place.y - own.place.y) < reach;
+        for (uint32_t i = 0; i < run.count; i++) {
+            Vec2f place = edge_in_run(shape, run, i).place;
+            count +=
+                fabsf(place.x - model.place.x) < reach && fabsf(place.y - model.place.y) < reach;
         }
         near += fmin(count * scale, 2 * CELL_PIXELS);
     }
@@ -67,10 +85,12 @@ static uint32_t steps_across(double range, double step)
     return (uint32_t)fmin(fmax(ceil(range / step), 1), MAX_CLASSIC_SLICES + 1);
 }
 
-/* Each slice is in the middle of its part of the ranges. Without `slices`, they are only counted.
+/*
+ * Puts a slice in the middle of each part of the ranges, and returns how many. With NULL it only
+ * counts.
  */
-static uint64_t lay_slices(const ShapeQuery *query, const CentredEdges *shape, Edges sample,
-                           Slice *slices)
+static uint64_t plan_slices(const ShapeQuery *query, const CentredEdges *shape, Edges sample,
+                            Slice *slices)
 {
     double scale_range = query->max_scale - query->min_scale;
     double angle_range = query->max_angle - query->min_angle;
@@ -79,53 +99,53 @@ static uint64_t lay_slices(const ShapeQuery *query, const CentredEdges *shape, E
     for (uint32_t i = 0; i < scales; i++) {
         double scale = query->min_scale + (i + 0.5) * scale_range / scales;
         double step = SLICE_PIXELS / (shape->radius * scale) * DEGREES_PER_TURN / RADIANS_PER_TURN;
-        uint32_t angles = steps_across(angle_range, fmin(step, MOST_DEGREES_PER_SLICE));
-        double full = slices ? own_votes(shape->edges, sample, fmin(scale, 1)) : 0;
+        uint32_t angles = steps_across(angle_range, fmin(step, MAX_DEGREES_PER_SLICE));
+        double expected_votes = slices ? self_match_votes(shape->edges, sample, fmin(scale, 1)) : 0;
         for (uint32_t j = 0; slices && j < angles; j++)
-            slices[count + j] =
-                slice_at(query->min_angle + (j + 0.5) * angle_range / angles, scale, full);
+            slices[count + j] = slice_at(query->min_angle + (j + 0.5) * angle_range / angles, scale,
+                                         expected_votes);
         count += angles;
     }
     return count;
 }
 
-bool vote_classic(Site site, const Ballot *ballot, Findings *poses)
+bool vote_classic(Workspaces spaces, const VoteInput *input, Detections *poses)
 {
-    *poses = (Findings){.edges = ballot->scene.count};
-    if (ballot->shape.count == 0 || ballot->scene.count == 0)
+    *poses = (Detections){.edges = input->scene.count};
+    if (input->shape.count == 0 || input->scene.count == 0)
         return true;
     CentredEdges shape;
-    if (!edges_centre(site.host, ballot->shape, &shape))
+    if (!edges_centre(spaces.host, input->shape, &shape))
         return false;
     EdgePoint points[SAMPLE_POINTS];
     Edges sample = sample_of(shape.edges, points);
-    CellPlane plane = plane_for(ballot, &shape);
-    uint64_t count = lay_slices(ballot->query, &shape, sample, NULL);
-    double votes = (double)sample.count * ballot->scene.count * (2.0 * CLASSIC_SLACK / 65536);
+    CellPlane plane = plane_for(input, &shape);
+    uint64_t count = plan_slices(input->query, &shape, sample, NULL);
+    double votes = (double)sample.count * input->scene.count * (2.0 * CLASSIC_SLACK / 65536);
     if (count > MAX_CLASSIC_SLICES ||
         (double)count * (votes + (double)plane_cells(plane)) > MAX_CLASSIC_WORK)
-        return monitor_refuse(workspace_monitor(site.host), SQLSTATE_LIMIT_EXCEEDED,
+        return monitor_refuse(workspace_monitor(spaces.host), SQLSTATE_LIMIT_EXCEEDED,
                               "Narrow the ranges of angle and scale, or use method \"auto\".",
                               "method \"classic\" cannot search %llu combinations of angle and "
                               "scale in a scene of %u edge points",
-                              (unsigned long long)count, ballot->scene.count);
-    Slice *slices = ALLOCATE(site.host, Slice, count);
-    ClassicVote vote = {{UPLOAD(site.device, EdgePoint, points, sample.count), sample.count},
-                        ballot->scene};
+                              (unsigned long long)count, input->scene.count);
+    Slice *slices = ALLOCATE(spaces.host, Slice, count);
+    ClassicVote vote = {{UPLOAD(spaces.device, EdgePoint, points, sample.count), sample.count},
+                        input->scene};
     if (!slices || !vote.sample.points)
         return false;
-    lay_slices(ballot->query, &shape, sample, slices);
+    plan_slices(input->query, &shape, sample, slices);
     SliceSearch search = {.shape = &shape,
                           .slices = slices,
                           .count = (uint32_t)count,
                           .plane = plane,
                           .replicas = 1,
-                          .least_share =
-                              (float)fmax(SHARE_PER_SCORE * ballot->query->min_score, LEAST_SHARE),
-                          .cast = ON_DEVICE(site.device, cast_classic),
+                          .min_share =
+                              (float)fmax(SHARE_OF_SCORE * input->query->min_score, MIN_SHARE),
+                          .cast = ON_DEVICE(spaces.device, cast_classic),
                           .context = &vote};
-    bool done = search_slices(site, &search, poses);
-    RELEASE(site.device, vote.sample.points);
-    RELEASE(site.host, slices, shape.edges.points);
+    bool done = search_slices(spaces, &search, poses);
+    RELEASE(spaces.device, vote.sample.points);
+    RELEASE(spaces.host, slices, shape.edges.points);
     return done;
 }

@@ -20,12 +20,13 @@ PORTABLE void vote_with_point(const ClassicVote *vote, const SliceStack *stack, 
     const CellPlane plane = stack->plane;
     const Edges scene = vote->scene;
     Slice slice = stack->slices[stack->first + layer];
-    EdgePoint own = vote->sample.points[point];
-    Vector offset = turned(own.place, slice.turn);
-    EdgeArc arc = edges_around(scene, own.bearing + (int32_t)(slice.angle * 65536), CLASSIC_SLACK);
+    EdgePoint model = vote->sample.points[point];
+    Vec2f offset = rotated(model.place, slice.rotation);
+    EdgeRun run =
+        edges_around(scene, model.bearing + (int32_t)(slice.angle * 65536), CLASSIC_SLACK);
     uint32_t *cells = stack->cells + layer * plane_cells(plane);
-    for (uint32_t i = lane; i < arc.count; i += lanes) {
-        Vector place = edge_in_arc(scene, arc, i).place;
+    for (uint32_t i = lane; i < run.count; i += lanes) {
+        Vec2f place = edge_in_run(scene, run, i).place;
         int32_t cell = cell_of_place(plane, place.x - offset.x, place.y - offset.y);
         if (cell < 0)
             continue;
@@ -36,7 +37,7 @@ PORTABLE void vote_with_point(const ClassicVote *vote, const SliceStack *stack, 
 #endif
     }
     if (lane == 0)
-        atomic_add64(&stack->totals->votes, arc.count);
+        atomic_add64(&stack->totals->votes, run.count);
 }
 
 bool gpu_cast_classic(Workspace *workspace, const SliceStack *stack, void *vote);

@@ -3,7 +3,7 @@
 #include "engine/cpu.h"
 
 /* Partners grow with the square of the edges. No more than about these are looked at. */
-#define MOST_PARTNERS ((int64_t)1 << 27)
+#define MAX_PARTNERS ((int64_t)1 << 27)
 
 EDGE_PAIR_PASSES(DEFINE_CPU_PASS)
 
@@ -16,13 +16,15 @@ static bool sum_over_edges(Workspace *workspace, const Pairing *pairing, Pairing
            workspace_copy(workspace, totals, pairing->sums + 2 * (count - 1), 2 * sizeof *totals);
 }
 
-/* Leaves in the sums where each edge's pairs end. */
+/*
+ * Raises the stride until the pairs are few enough. The sums then say where each edge's pairs end.
+ */
 static bool choose_stride(Workspace *workspace, Pairing *pairing)
 {
     int64_t totals[2];
     if (!sum_over_edges(workspace, pairing, ON_DEVICE(workspace, find_partners), totals))
         return false;
-    for (int64_t stride = totals[0] / MOST_PARTNERS + 1;;
+    for (int64_t stride = totals[0] / MAX_PARTNERS + 1;;
          stride = stride * totals[1] / pairing->rule.most + 1) {
         pairing->stride = (uint32_t)LESSER(stride, UINT32_MAX);
         if (!sum_over_edges(workspace, pairing, ON_DEVICE(workspace, count_pairs), totals))
@@ -38,7 +40,7 @@ bool pairs_list(Workspace *workspace, Edges edges, PairRule rule, PairList *list
 {
     Pairing pairing = {.edges = edges,
                        .rule = rule,
-                       .partners = ALLOCATE(workspace, EdgeArc, edges.count),
+                       .partners = ALLOCATE(workspace, EdgeRun, edges.count),
                        .sums = ALLOCATE(workspace, int64_t, 2 * (size_t)edges.count)};
     if (!pairing.partners || !pairing.sums || !choose_stride(workspace, &pairing))
         return false;

@@ -1,4 +1,10 @@
-/* Pairs of edge points whose gradients are at a right angle, which the fast vote is cast with. */
+/*
+ * Pairs of edge points whose gradients are at a right angle, which the fast transform votes with.
+ *
+ * An edge's partners are one run of the list that is sorted by direction. Its pairs are counted,
+ * given their places by a prefix sum, written, and sorted by a key of alpha and heading. If there
+ * are too many, each edge takes every n-th partner, from a start that the seed fixes.
+ */
 #pragma once
 
 #include "common/ordering.h"
@@ -16,12 +22,12 @@ BEGIN_C_LINKAGE
 /* How far from a right angle a pair's gradients may be: 1.5 degrees. */
 #define PAIR_SLACK 273
 
-/* Logarithms of lengths are in these parts of one. */
+/* Logarithms of lengths are in fixed point, and this stands for 1. */
 #define LOG_UNIT 4096
 
 typedef struct __attribute__((aligned(8))) EdgePair {
-    Vector middle;
-    Vector span;      /* from the first point to the second */
+    Vec2f middle;
+    Vec2f span;       /* from the first point to the second */
     uint16_t alpha;   /* from the first gradient to the span, in degrees: no pose changes it */
     uint16_t heading; /* of the span, in degrees */
     int32_t log_length;
@@ -49,7 +55,7 @@ typedef struct Pairing {
     Edges edges;
     PairRule rule;
     uint32_t stride;
-    EdgeArc *partners; /* of each edge, at any distance */
+    EdgeRun *partners; /* of each edge, at any distance */
     int64_t *sums;     /* two for each edge: its partners and its pairs, then the sums of those */
     EdgePair *unsorted;
     uint64_t *keys;
@@ -67,10 +73,10 @@ PORTABLE uint16_t degrees_of_bearing(int32_t bearing)
     return (uint16_t)((((uint32_t)bearing & 0xffff) * PAIR_DEGREES + 32768) / 65536 % PAIR_DEGREES);
 }
 
-PORTABLE EdgePair pair_of(EdgePoint first, EdgePoint second, Vector span)
+PORTABLE EdgePair pair_of(EdgePoint first, EdgePoint second, Vec2f span)
 {
     int32_t heading = bearing_of(span.x, span.y);
-    /* Both gradients tell where the first points, and their mean has less noise. */
+    /* The second gradient less a right angle estimates the first, and their mean has less noise. */
     int32_t bearing = first.bearing + (int16_t)(second.bearing - first.bearing - 16384) / 2;
     EdgePair pair = {{first.place.x + span.x / 2, first.place.y + span.y / 2},
                      span,
@@ -82,10 +88,10 @@ PORTABLE EdgePair pair_of(EdgePoint first, EdgePoint second, Vector span)
 
 PORTABLE void find_partners(const Pairing *pairing, size_t edge)
 {
-    EdgeArc arc =
+    EdgeRun run =
         edges_around(pairing->edges, pairing->edges.points[edge].bearing + 16384, PAIR_SLACK);
-    pairing->partners[edge] = arc;
-    pairing->sums[2 * edge] = arc.count;
+    pairing->partners[edge] = run;
+    pairing->sums[2 * edge] = run.count;
     pairing->sums[2 * edge + 1] = 0;
 }
 
@@ -94,12 +100,12 @@ PORTABLE uint32_t visit_pairs(const Pairing *pairing, size_t edge, bool listing,
 {
     const PairRule rule = pairing->rule;
     EdgePoint first = pairing->edges.points[edge];
-    EdgeArc arc = pairing->partners[edge];
+    EdgeRun run = pairing->partners[edge];
     uint32_t count = 0;
-    for (uint64_t i = random_bits(rule.seed, edge) % pairing->stride; i < arc.count;
+    for (uint64_t i = random_bits(rule.seed, edge) % pairing->stride; i < run.count;
          i += pairing->stride) {
-        EdgePoint second = edge_in_arc(pairing->edges, arc, (uint32_t)i);
-        Vector span = {second.place.x - first.place.x, second.place.y - first.place.y};
+        EdgePoint second = edge_in_run(pairing->edges, run, (uint32_t)i);
+        Vec2f span = {second.place.x - first.place.x, second.place.y - first.place.y};
         float square = dot(span, span);
         bool fits =
             square >= rule.shortest * rule.shortest && square <= rule.longest * rule.longest;

@@ -1,6 +1,20 @@
 /*
- * The Fast GHT, as Gomez-Luna, Gonzalez-Linares, Benavides, Zapata and Guil (2011) run it on a GPU.
- * Pairs of edge points vote for the rotation, then for the scale, and then for the position.
+ * The method `fast`: the Fast GHT, as Gomez-Luna, Gonzalez-Linares, Benavides, Zapata and Guil
+ * (2011) run it on a GPU.
+ *
+ * The classic transform tries every angle and scale. This one finds them first, from pairs of edge
+ * points whose gradients are at a right angle (edge_pairs.h). The angle alpha between a pair's
+ * first gradient and the line that joins it is the same in any pose, so a pair of the scene can
+ * only be a pair of the template with the same alpha. Three stages each join the two lists
+ * (pair_join.h):
+ *
+ * 1. The difference of two pairs' headings votes for the rotation.
+ * 2. For each peak of rotation, the ratio of their lengths votes for the scale.
+ * 3. For each peak of both, they vote for the position, in slices as the classic transform does.
+ *
+ * The first two stages pool the votes of the whole scene, so in clutter a true peak can go unseen.
+ * Votes are integer counts, and long lists of pairs are thinned with a fixed seed, so the result is
+ * the same on every device.
  */
 #include <stdlib.h>
 
@@ -8,63 +22,71 @@
 #include "hough/votes/pair_join.h"
 #include "hough/votes/slices.h"
 
-#define MOST_SHAPE_PAIRS ((uint32_t)1 << 13)
-#define MOST_SCENE_PAIRS ((uint32_t)1 << 21)
-#define MAX_MEETINGS 0x1p32 /* in a later stage, whose cells have 32 bits */
+#define MAX_SHAPE_PAIRS ((uint32_t)1 << 13)
+#define MAX_SCENE_PAIRS ((uint32_t)1 << 21)
+#define MAX_COMPARISONS 0x1p32 /* in a later stage, whose cells have 32 bits */
 
 /* A short pair says little about the angle and the scale. */
-#define SHORTEST_PAIR_PER_RADIUS 0.25F
+#define SHORTEST_PAIR_IN_RADII 0.25F
 
 /* With fewer votes than these for a whole copy, chance decides. */
-#define LEAST_FULL_VOTES 48
-#define LEAST_PEAK_VOTES 4
+#define MIN_EXPECTED_VOTES 48
+#define MIN_PEAK_VOTES 4
 
-#define MOST_ROTATIONS 64
-#define MOST_SCALES 10 /* for each rotation */
-#define MOST_SCALE_CELLS 1024
+#define MAX_ROTATIONS 64
+#define MAX_SCALES 10 /* for each rotation */
+#define MAX_SCALE_CELLS 1024
 
-/* This share of those is kept for the flanks of peaks, where two near ones have merged. */
+/*
+ * This share of the angles or scales is kept for the flanks of peaks, because two objects at nearly
+ * one angle or scale make a single peak.
+ */
 #define FLANK_SHARE 0.3
-#define FLANK_PIXELS (0.6 * SLICE_PIXELS) /* from a peak, at the rim */
+#define FLANK_PIXELS (0.6 * SLICE_PIXELS) /* from a peak, at the farthest point */
 
 /* A peak's prominence is its height over the mean of this many cells on each side. */
 #define BACKGROUND_CELLS 6
-#define LEAST_PROMINENCE 0.125 /* as a share of the votes that a position needs */
+#define MIN_PROMINENCE 0.125 /* as a share of the votes that a position needs */
 
-/* Both points of a pair have to be seen, and noise moves most pairs to a key nearby. */
-#define SHARE_PER_SQUARED_SCORE 0.15
-#define LEAST_SHARE 0.01
+/*
+ * A position needs this times the square of min_score, as a share of a whole copy's votes. Both
+ * points of a pair have to be seen, and noise moves most pairs to a neighbouring key.
+ */
+#define SHARE_OF_SQUARED_SCORE 0.15
+#define MIN_SHARE 0.01
 
 #define AUTO_HINT "Use method \"auto\"."
 
-typedef struct Summit {
+typedef struct Peak {
     double place; /* in cells */
     double prominence;
-} Summit;
+} Peak;
 
 typedef struct FastVote {
-    Site site;
+    Workspaces spaces;
     const ShapeQuery *query;
     CentredEdges shape;
     Join join;
-    double full; /* the votes at the position of a whole copy, at scale 1 */
-    double least_share;
+    double expected_votes; /* the votes at the position of a whole copy, at scale 1 */
+    double min_share;
     int64_t rotations[PAIR_DEGREES];
-    uint32_t dropped_summits;
+    uint32_t dropped_peaks;
 } FastVote;
 
-/* What the template's pairs would cast at its own position, had the scene's not been thinned. */
-static double own_votes(const PairList *list)
+/*
+ * The votes that the template would get at its peak in its own picture, with all the scene's pairs.
+ */
+static double self_match_votes(const PairList *list)
 {
     double others = 0;
     for (uint32_t i = 0; i < list->count; i++) {
-        const EdgePair *own = &list->pairs[i];
-        uint32_t key = key_of_pair(*own);
+        const EdgePair *model = &list->pairs[i];
+        uint32_t key = key_of_pair(*model);
         for (uint32_t j = list->starts[key]; j < list->starts[key + 1]; j++) {
             const EdgePair *seen = &list->pairs[j];
-            others += j != i && spans_agree(own, seen, (Vector){1, 0}) &&
-                      fabsf(seen->middle.x - own->middle.x) < CELL_PIXELS &&
-                      fabsf(seen->middle.y - own->middle.y) < CELL_PIXELS;
+            others += j != i && spans_agree(model, seen, (Vec2f){1, 0}) &&
+                      fabsf(seen->middle.x - model->middle.x) < CELL_PIXELS &&
+                      fabsf(seen->middle.y - model->middle.y) < CELL_PIXELS;
         }
     }
     return list->count + others * list->stride;
@@ -72,52 +94,52 @@ static double own_votes(const PairList *list)
 
 static bool pair_shape(FastVote *vote)
 {
-    Site site = vote->site;
+    Workspaces spaces = vote->spaces;
     float radius = vote->shape.radius;
-    PairRule rule = {SHORTEST_PAIR_PER_RADIUS * radius, 2 * radius, MOST_SHAPE_PAIRS, 1};
+    PairRule rule = {SHORTEST_PAIR_IN_RADII * radius, 2 * radius, MAX_SHAPE_PAIRS, 1};
     PairList list;
-    if (!pairs_list(site.host, vote->shape.edges, rule, &list))
+    if (!pairs_list(spaces.host, vote->shape.edges, rule, &list))
         return false;
-    vote->full = own_votes(&list);
-    if (vote->full < LEAST_FULL_VOTES)
-        return monitor_refuse(workspace_monitor(site.host), SQLSTATE_INVALID_VALUE, AUTO_HINT,
+    vote->expected_votes = self_match_votes(&list);
+    if (vote->expected_votes < MIN_EXPECTED_VOTES)
+        return monitor_refuse(workspace_monitor(spaces.host), SQLSTATE_INVALID_VALUE, AUTO_HINT,
                               "the template has only %u pairs of edge points at a right angle, "
                               "too few for method \"fast\"",
                               list.count);
-    uint32_t *keys = ALLOCATE(site.host, uint32_t, list.count);
+    uint32_t *keys = ALLOCATE(spaces.host, uint32_t, list.count);
     if (!keys)
         return false;
     Join *join = &vote->join;
     for (uint32_t key = 0; key < PAIR_KEYS; key++)
         if (list.starts[key] < list.starts[key + 1])
             keys[join->shape_key_count++] = key;
-    join->shape_keys = UPLOAD(site.device, uint32_t, keys, join->shape_key_count);
-    join->shape = (PairList){UPLOAD(site.device, EdgePair, list.pairs, list.count),
-                             UPLOAD(site.device, uint32_t, list.starts, PAIR_KEYS + 1), list.count,
-                             list.stride};
-    RELEASE(site.host, keys, list.pairs, list.starts);
+    join->shape_keys = UPLOAD(spaces.device, uint32_t, keys, join->shape_key_count);
+    join->shape = (PairList){UPLOAD(spaces.device, EdgePair, list.pairs, list.count),
+                             UPLOAD(spaces.device, uint32_t, list.starts, PAIR_KEYS + 1),
+                             list.count, list.stride};
+    RELEASE(spaces.host, keys, list.pairs, list.starts);
     return join->shape_keys && join->shape.pairs && join->shape.starts;
 }
 
 static bool pair_scene(FastVote *vote, Edges scene)
 {
     float radius = vote->shape.radius;
-    PairRule rule = {fmaxf(SHORTEST_PAIR_PER_RADIUS * radius * (float)vote->query->min_scale, 1),
-                     2 * radius * (float)vote->query->max_scale + AGREEMENT_PIXELS,
-                     MOST_SCENE_PAIRS, 2};
-    if (!pairs_list(vote->site.device, scene, rule, &vote->join.scene))
+    PairRule rule = {fmaxf(SHORTEST_PAIR_IN_RADII * radius * (float)vote->query->min_scale, 1),
+                     2 * radius * (float)vote->query->max_scale + AGREEMENT_PIXELS, MAX_SCENE_PAIRS,
+                     2};
+    if (!pairs_list(vote->spaces.device, scene, rule, &vote->join.scene))
         return false;
-    vote->full /= vote->join.scene.stride;
-    return vote->full >= LEAST_FULL_VOTES ||
-           monitor_refuse(workspace_monitor(vote->site.host), SQLSTATE_LIMIT_EXCEEDED, AUTO_HINT,
+    vote->expected_votes /= vote->join.scene.stride;
+    return vote->expected_votes >= MIN_EXPECTED_VOTES ||
+           monitor_refuse(workspace_monitor(vote->spaces.host), SQLSTATE_LIMIT_EXCEEDED, AUTO_HINT,
                           "the scene's %u edge points make too many pairs for method \"fast\"",
                           scene.count);
 }
 
 static int most_prominent_first(const void *first, const void *second)
 {
-    const Summit *a = first;
-    const Summit *b = second;
+    const Peak *a = first;
+    const Peak *b = second;
     return a->prominence != b->prominence ? (a->prominence < b->prominence ? 1 : -1)
                                           : COMPARE(a->place, b->place);
 }
@@ -126,9 +148,9 @@ static int most_prominent_first(const void *first, const void *second)
  * The peaks of `count` cells, once they are smoothed and their background is taken away, so that a
  * peak on a slope counts too. `votes` has BACKGROUND_CELLS + 1 more on each side.
  */
-static uint32_t find_summits(const double *votes, int32_t count, double least, Summit *summits)
+static uint32_t find_peaks(const double *votes, int32_t count, double least, Peak *peaks)
 {
-    double heights[MOST_SCALE_CELLS + 2];
+    double heights[MAX_SCALE_CELLS + 2];
     for (int32_t i = -1; i <= count; i++) {
         double around = 0;
         for (int32_t j = -BACKGROUND_CELLS; j <= BACKGROUND_CELLS; j++)
@@ -140,38 +162,41 @@ static uint32_t find_summits(const double *votes, int32_t count, double least, S
     for (int32_t i = 0; i < count; i++) {
         const double *height = &heights[i + 1];
         if (*height > height[-1] && *height >= height[1] && *height >= least)
-            summits[found++] = (Summit){i + (double)top_between((float)(height[-1] - *height), 0,
-                                                                (float)(height[1] - *height)),
-                                        *height};
+            peaks[found++] = (Peak){i + (double)parabola_peak((float)(height[-1] - *height), 0,
+                                                              (float)(height[1] - *height)),
+                                    *height};
     }
-    qsort(summits, found, sizeof *summits, most_prominent_first);
+    qsort(peaks, found, sizeof *peaks, most_prominent_first);
     return found;
 }
 
-static double full_at(const FastVote *vote, double scale)
+static double expected_at(const FastVote *vote, double scale)
 {
-    return fmax(vote->full * fmin(scale * scale, 1), LEAST_PEAK_VOTES / vote->least_share);
+    return fmax(vote->expected_votes * fmin(scale * scale, 1), MIN_PEAK_VOTES / vote->min_share);
 }
 
-/* The most prominent peaks, and then the fullest cells that are `apart` from all chosen so far. */
-static uint32_t choose_summits(FastVote *vote, const double *votes, int32_t count, double apart,
-                               uint32_t most, Summit *summits)
+/*
+ * Chooses the most prominent peaks, and then the fullest cells that are at least `apart` from all
+ * chosen so far.
+ */
+static uint32_t choose_peaks(FastVote *vote, const double *votes, int32_t count, double apart,
+                             uint32_t most, Peak *peaks)
 {
-    double least = vote->least_share * full_at(vote, vote->query->min_scale);
-    uint32_t found = find_summits(votes, count, LEAST_PROMINENCE * least, summits);
+    double least = vote->min_share * expected_at(vote, vote->query->min_scale);
+    uint32_t found = find_peaks(votes, count, MIN_PROMINENCE * least, peaks);
     uint32_t chosen = LESSER(found, most - (uint32_t)(FLANK_SHARE * most));
-    vote->dropped_summits += found - chosen;
+    vote->dropped_peaks += found - chosen;
     for (; chosen < most; chosen++) {
         int32_t fullest = -1;
         for (int32_t i = 0; i < count; i++) {
             bool better = votes[i] >= least && (fullest < 0 || votes[i] > votes[fullest]);
             for (uint32_t j = 0; better && j < chosen; j++)
-                better = fabs(summits[j].place - i) >= apart;
+                better = fabs(peaks[j].place - i) >= apart;
             fullest = better ? i : fullest;
         }
         if (fullest < 0)
             break;
-        summits[chosen] = (Summit){fullest, 0};
+        peaks[chosen] = (Peak){fullest, 0};
     }
     return chosen;
 }
@@ -198,36 +223,39 @@ static uint32_t choose_rotations(FastVote *vote, Slice *slices)
         votes[i] =
             (double)vote
                 ->rotations[(first + i - (BACKGROUND_CELLS + 1) + 2 * PAIR_DEGREES) % PAIR_DEGREES];
-    Summit summits[PAIR_DEGREES];
+    Peak peaks[PAIR_DEGREES];
     double apart =
         FLANK_PIXELS / (vote->shape.radius * query->max_scale) * PAIR_DEGREES / RADIANS_PER_TURN;
     uint32_t kept =
-        choose_summits(vote, votes + BACKGROUND_CELLS + 1, count, apart, MOST_ROTATIONS, summits);
-    uint32_t laid = 0;
+        choose_peaks(vote, votes + BACKGROUND_CELLS + 1, count, apart, MAX_ROTATIONS, peaks);
+    uint32_t added = 0;
     for (uint32_t i = 0; i < kept; i++) {
-        double angle = first + summits[i].place;
+        double angle = first + peaks[i].place;
         if (range < DEGREES_PER_TURN)
             angle = fmin(fmax(angle, query->min_angle), query->max_angle);
-        laid = add_new_slice(slices, laid, slice_at(angle, 1, 1));
+        added = add_new_slice(slices, added, slice_at(angle, 1, 1));
     }
-    return laid;
+    return added;
 }
 
-/* The meetings that a later stage has in these slices are the rotation's votes at their angles. */
-static bool check_meetings(const FastVote *vote, const Slice *slices, uint32_t count)
+/*
+ * Refuses a later stage that has too many comparisons. It has as many as the first stage had votes
+ * at its slices' angles.
+ */
+static bool check_comparisons(const FastVote *vote, const Slice *slices, uint32_t count)
 {
-    double meetings = 0;
+    double comparisons = 0;
     for (uint32_t probe = 0; probe < count * HEADING_SHIFTS; probe++)
-        meetings += (double)vote->rotations[rotation_of_probe(slices, probe) % PAIR_DEGREES];
-    return meetings < MAX_MEETINGS ||
-           monitor_refuse(workspace_monitor(vote->site.host), SQLSTATE_LIMIT_EXCEEDED, AUTO_HINT,
+        comparisons += (double)vote->rotations[rotation_of_probe(slices, probe) % PAIR_DEGREES];
+    return comparisons < MAX_COMPARISONS ||
+           monitor_refuse(workspace_monitor(vote->spaces.host), SQLSTATE_LIMIT_EXCEEDED, AUTO_HINT,
                           "method \"fast\" would have to compare %.0f pairs of edge points",
-                          meetings);
+                          comparisons);
 }
 
 static bool vote_for_rotations(FastVote *vote)
 {
-    Workspace *device = vote->site.device;
+    Workspace *device = vote->spaces.device;
     return join_run(device, &vote->join, STAGE_ROTATION, vote->query->schedule) &&
            workspace_copy(device, vote->rotations, vote->join.rotations, sizeof vote->rotations);
 }
@@ -236,23 +264,23 @@ static uint32_t choose_scales(FastVote *vote, const Join *join, const uint32_t *
                               double degrees, Slice *slices)
 {
     const ShapeQuery *query = vote->query;
-    double votes[MOST_SCALE_CELLS];
+    double votes[MAX_SCALE_CELLS];
     for (uint32_t i = 0; i < join->slice_cells; i++)
         votes[i] = cells[i];
-    Summit summits[MOST_SCALE_CELLS];
+    Peak peaks[MAX_SCALE_CELLS];
     int32_t edge = BACKGROUND_CELLS + 1;
     double apart =
         FLANK_PIXELS / (vote->shape.radius * query->max_scale) * LOG_UNIT / join->log_step;
-    uint32_t kept = choose_summits(vote, votes + edge, (int32_t)join->slice_cells - 2 * edge, apart,
-                                   MOST_SCALES, summits);
-    uint32_t laid = 0;
+    uint32_t kept = choose_peaks(vote, votes + edge, (int32_t)join->slice_cells - 2 * edge, apart,
+                                 MAX_SCALES, peaks);
+    uint32_t added = 0;
     for (uint32_t i = 0; i < kept; i++) {
         double scale =
-            exp((join->least_log + (edge + summits[i].place + 0.5) * join->log_step) / LOG_UNIT);
+            exp((join->min_log + (edge + peaks[i].place + 0.5) * join->log_step) / LOG_UNIT);
         scale = fmin(fmax(scale, query->min_scale), query->max_scale);
-        laid = add_new_slice(slices, laid, slice_at(degrees, scale, full_at(vote, scale)));
+        added = add_new_slice(slices, added, slice_at(degrees, scale, expected_at(vote, scale)));
     }
-    return laid;
+    return added;
 }
 
 /* Turns the slices of the rotations into slices of rotations and scales. */
@@ -260,28 +288,28 @@ static bool vote_for_scales(FastVote *vote, const Slice *rotations, uint32_t cou
                             uint32_t *slice_count)
 {
     const ShapeQuery *query = vote->query;
-    Workspace *device = vote->site.device;
+    Workspace *device = vote->spaces.device;
     double range = log(query->max_scale / query->min_scale) * LOG_UNIT;
     double step = LOG_UNIT * SLICE_PIXELS / (vote->shape.radius * query->max_scale);
     int32_t padding = BACKGROUND_CELLS + 2;
     Join join = vote->join;
     join.log_step = (int32_t)fmin(fmax(step, LOG_UNIT / 100.0), LOG_UNIT / 20.0);
-    join.least_log = (int32_t)(log(query->min_scale) * LOG_UNIT) - padding * join.log_step;
-    join.slice_cells = LESSER((int32_t)range / join.log_step + 1 + 2 * padding, MOST_SCALE_CELLS);
+    join.min_log = (int32_t)(log(query->min_scale) * LOG_UNIT) - padding * join.log_step;
+    join.slice_cells = LESSER((int32_t)range / join.log_step + 1 + 2 * padding, MAX_SCALE_CELLS);
     join.slices = UPLOAD(device, Slice, rotations, count);
     join.slice_count = count;
     join.replicas = join_replicas(device, STAGE_SCALE);
     size_t cell_count = (size_t)count * join.slice_cells;
     join.cells = ALLOCATE_ZEROED(device, uint32_t, cell_count * join.replicas);
-    if (!join.slices || !join.cells || !check_meetings(vote, rotations, count) ||
+    if (!join.slices || !join.cells || !check_comparisons(vote, rotations, count) ||
         !join_run(device, &join, STAGE_SCALE, query->schedule))
         return false;
-    uint32_t *cells = DOWNLOAD(device, vote->site.host, uint32_t, join.cells, cell_count);
+    uint32_t *cells = DOWNLOAD(device, vote->spaces.host, uint32_t, join.cells, cell_count);
     for (uint32_t i = 0; cells && i < count; i++)
         *slice_count += choose_scales(vote, &join, cells + (size_t)i * join.slice_cells,
                                       rotations[i].angle * DEGREES_PER_TURN, slices + *slice_count);
     RELEASE(device, join.slices, join.cells);
-    RELEASE(vote->site.host, cells);
+    RELEASE(vote->spaces.host, cells);
     return cells != NULL;
 }
 
@@ -299,59 +327,59 @@ static bool cast_positions(Workspace *device, const SliceStack *stack, void *con
     return join_run(device, &join, STAGE_POSITION, vote->query->schedule);
 }
 
-static bool vote_in_stages(FastVote *vote, CellPlane plane, Findings *poses)
+static bool vote_in_stages(FastVote *vote, CellPlane plane, Detections *poses)
 {
     const ShapeQuery *query = vote->query;
-    Slice rotations[MOST_ROTATIONS];
-    Slice slices[MOST_ROTATIONS * MOST_SCALES];
+    Slice rotations[MAX_ROTATIONS];
+    Slice slices[MAX_ROTATIONS * MAX_SCALES];
     if (!vote_for_rotations(vote))
         return false;
     uint32_t rotation_count = choose_rotations(vote, rotations);
     SliceSearch search = {.shape = &vote->shape,
                           .slices = slices,
                           .plane = plane,
-                          .replicas = join_replicas(vote->site.device, STAGE_POSITION),
-                          .least_share = (float)vote->least_share,
+                          .replicas = join_replicas(vote->spaces.device, STAGE_POSITION),
+                          .min_share = (float)vote->min_share,
                           .cast = cast_positions,
                           .context = vote};
     double scale = (query->min_scale + query->max_scale) / 2;
     if ((query->max_scale - query->min_scale) * vote->shape.radius <= SLICE_PIXELS)
         for (; search.count < rotation_count; search.count++)
             slices[search.count] = slice_at(rotations[search.count].angle * DEGREES_PER_TURN, scale,
-                                            full_at(vote, scale));
+                                            expected_at(vote, scale));
     else if (rotation_count &&
              !vote_for_scales(vote, rotations, rotation_count, slices, &search.count))
         return false;
-    return check_meetings(vote, slices, search.count) &&
-           workspace_copy(vote->site.device, &poses->votes, vote->join.votes,
+    return check_comparisons(vote, slices, search.count) &&
+           workspace_copy(vote->spaces.device, &poses->votes, vote->join.votes,
                           sizeof poses->votes) &&
-           search_slices(vote->site, &search, poses);
+           search_slices(vote->spaces, &search, poses);
 }
 
-bool vote_fast(Site site, const Ballot *ballot, Findings *poses)
+bool vote_fast(Workspaces spaces, const VoteInput *input, Detections *poses)
 {
-    *poses = (Findings){.edges = ballot->scene.count};
-    if (ballot->shape.count == 0 || ballot->scene.count == 0)
+    *poses = (Detections){.edges = input->scene.count};
+    if (input->shape.count == 0 || input->scene.count == 0)
         return true;
-    double score = ballot->query->min_score;
-    FastVote vote = {.site = site,
-                     .query = ballot->query,
-                     .least_share = fmax(SHARE_PER_SQUARED_SCORE * score * score, LEAST_SHARE)};
+    double score = input->query->min_score;
+    FastVote vote = {.spaces = spaces,
+                     .query = input->query,
+                     .min_share = fmax(SHARE_OF_SQUARED_SCORE * score * score, MIN_SHARE)};
     Join *join = &vote.join;
-    join->rotations = ALLOCATE_ZEROED(site.device, int64_t, PAIR_DEGREES);
-    join->votes = ALLOCATE_ZEROED(site.device, int64_t, 1);
-    if (!join->rotations || !join->votes || !edges_centre(site.host, ballot->shape, &vote.shape) ||
-        !pair_shape(&vote) || !pair_scene(&vote, ballot->scene) ||
-        !vote_in_stages(&vote, plane_for(ballot, &vote.shape), poses))
+    join->rotations = ALLOCATE_ZEROED(spaces.device, int64_t, PAIR_DEGREES);
+    join->votes = ALLOCATE_ZEROED(spaces.device, int64_t, 1);
+    if (!join->rotations || !join->votes || !edges_centre(spaces.host, input->shape, &vote.shape) ||
+        !pair_shape(&vote) || !pair_scene(&vote, input->scene) ||
+        !vote_in_stages(&vote, plane_for(input, &vote.shape), poses))
         return false;
-    if (vote.dropped_summits && !poses->notice.message[0]) {
+    if (vote.dropped_peaks && !poses->notice.message[0]) {
         poses->notice = error_make(SQLSTATE_SUCCESS,
                                    "method \"fast\" left out %u weaker peaks of angle or scale",
-                                   vote.dropped_summits);
+                                   vote.dropped_peaks);
         error_hint(&poses->notice, "Method \"auto\" searches the whole ranges.");
     }
-    RELEASE(site.device, join->rotations, join->votes, join->shape_keys, join->shape.pairs,
+    RELEASE(spaces.device, join->rotations, join->votes, join->shape_keys, join->shape.pairs,
             join->shape.starts, join->scene.pairs, join->scene.starts);
-    RELEASE(site.host, vote.shape.edges.points);
+    RELEASE(spaces.host, vote.shape.edges.points);
     return true;
 }

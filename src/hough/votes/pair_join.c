@@ -3,7 +3,7 @@
 #include "engine/cpu.h"
 
 #define ENTRIES_PER_TASK 4096
-#define MEETINGS_PER_TASK ((size_t)1 << 19)
+#define COMPARISONS_PER_TASK ((size_t)1 << 19)
 
 typedef struct JoinPass {
     const Join *join;
@@ -14,20 +14,20 @@ typedef struct JoinPass {
 
 JOIN_PASSES(DEFINE_CPU_PASS)
 
-PORTABLE void weigh_for_pass(const JoinPass *pass, size_t number)
+PORTABLE void count_for_pass(const JoinPass *pass, size_t number)
 {
-    weigh_group(pass->join, pass->stage, (uint32_t)number);
+    count_group(pass->join, pass->stage, (uint32_t)number);
 }
 
-DEFINE_HOST_PASS(INDEX, weigh_for_pass, JoinPass)
+DEFINE_HOST_PASS(INDEX, count_for_pass, JoinPass)
 
-static bool cpu_weigh_groups(Workspace *workspace, const Join *join, Stage stage)
+static bool cpu_count_groups(Workspace *workspace, const Join *join, Stage stage)
 {
-    return cpu_weigh_for_pass(workspace, &(JoinPass){.join = join, .stage = stage},
+    return cpu_count_for_pass(workspace, &(JoinPass){.join = join, .stage = stage},
                               join_groups(join, stage));
 }
 
-/* It is compiled once for each stage. */
+/* This is inlined, so that each stage gets its own copy of the loops. */
 PORTABLE void vote_in_task(const JoinPass *pass, Stage stage, size_t task, uint32_t *replica)
 {
     const Join join = *pass->join;
@@ -59,20 +59,26 @@ static void run_task(const void *context, size_t task, unsigned lane)
 
 static bool cpu_vote_in_join(Workspace *workspace, const Join *join, Stage stage, Schedule schedule)
 {
-    size_t tasks = schedule == SCHEDULE_BALANCED
-                       ? divide_up(group_end(join, join_groups(join, stage) - 1), MEETINGS_PER_TASK)
-                       : divide_up(join_entries(join, stage), ENTRIES_PER_TASK);
+    size_t tasks =
+        schedule == SCHEDULE_BALANCED
+            ? divide_up(group_end(join, join_groups(join, stage) - 1), COMPARISONS_PER_TASK)
+            : divide_up(join_entries(join, stage), ENTRIES_PER_TASK);
     return parallel_for(workspace_monitor(workspace), tasks, run_task,
                         &(JoinPass){join, stage, schedule, tasks});
 }
 
-/* Few cells need many copies. The CPU's threads seldom meet in a slice's. */
+/*
+ * The scale's few cells need many replicas. The CPU's threads seldom collide among the positions.
+ */
 uint32_t join_replicas(const Workspace *device, Stage stage)
 {
     return stage == STAGE_SCALE ? 32 : workspace_is_gpu(device) ? 2 : 1;
 }
 
-/* Balancing wins the first two stages, or loses little. It always loses the third. */
+/*
+ * On a GPU, balancing is faster in the first two stages, or little slower, and always slower in the
+ * third.
+ */
 static Schedule automatic_schedule(const Workspace *device, Stage stage)
 {
     return workspace_is_gpu(device) && stage != STAGE_POSITION ? SCHEDULE_BALANCED
@@ -87,14 +93,14 @@ bool join_run(Workspace *device, const Join *join, Stage stage, Schedule schedul
     if (schedule == SCHEDULE_BALANCED) {
         size_t groups = join_groups(join, stage);
         whole.group_ends = ALLOCATE(device, int64_t, 2 * groups);
-        if (!whole.group_ends || !RUN_PASS(device, weigh_groups, &whole, stage) ||
+        if (!whole.group_ends || !RUN_PASS(device, count_groups, &whole, stage) ||
             !workspace_accumulate_pairs(device, whole.group_ends, groups))
             return false;
     }
     bool done =
         RUN_PASS(device, vote_in_join, &whole, stage, schedule) &&
         (stage == STAGE_ROTATION || join->replicas == 1 ||
-         RUN_PASS(device, fold_replicas, join, (size_t)join->slice_count * join->slice_cells));
+         RUN_PASS(device, sum_replicas, join, (size_t)join->slice_count * join->slice_cells));
     RELEASE(device, whole.group_ends);
     return done;
 }

@@ -1,7 +1,17 @@
 /*
- * A stage of the fast vote, as a join of two sorted lists of pairs: each outer pair meets a range
- * of inner ones, and each meeting may cast a vote. The two schedules share the meetings out in
- * different ways. Both devices run both, with these steps.
+ * One stage of the fast transform (see fast.c), as a join of two sorted lists of pairs.
+ *
+ * Each outer pair is compared with a range of inner pairs, and each comparison may cast a vote. The
+ * ranges differ greatly in length, and the two schedules share out that uneven work:
+ *
+ * - `occupancy` gives each thread one outer pair, and the thread loops over its range. That needs
+ *   no preparation, but a warp waits for its longest range.
+ * - `balanced` numbers all comparisons by a prefix sum over the groups of equal keys, and gives
+ *   each block or task an equal part. A thread has to search for the group of its next comparison.
+ *
+ * Threads add to several replicas of an accumulator, so that fewer atomic additions collide, and
+ * the replicas are summed afterwards. Both devices run both schedules with these steps, and the
+ * votes are always the same.
  */
 #pragma once
 
@@ -23,13 +33,13 @@ typedef enum Stage { STAGE_ROTATION, STAGE_SCALE, STAGE_POSITION } Stage;
 typedef struct Join {
     PairList shape;
     PairList scene;
-    const uint32_t *shape_keys; /* those that occur */
+    const uint32_t *shape_keys; /* the keys that have pairs */
     uint32_t shape_key_count;
 
     const Slice *slices; /* the later stages have an accumulator for each */
     uint32_t slice_count;
     uint32_t slice_cells;
-    int32_t least_log; /* of the scales in the first cell */
+    int32_t min_log; /* the logarithm of the scale where the first cell begins */
     int32_t log_step;
     CellPlane plane;
 
@@ -37,14 +47,15 @@ typedef struct Join {
     uint32_t *cells;    /* zero at first; the votes end up in the first replica */
     uint32_t replicas;
     int64_t *votes;
-    int64_t *group_ends; /* for the balanced schedule: every second number is a sum of products */
+    /* For the balanced schedule, in every second number: the comparisons up to each group's end. */
+    int64_t *group_ends;
 } Join;
 
 /* Adds a stage's votes to the join's accumulators, which have to be zero. */
 bool join_run(Workspace *device, const Join *join, Stage stage, Schedule schedule);
 uint32_t join_replicas(const Workspace *device, Stage stage);
 
-/* All of a run of outer pairs meet all of a run of inner ones. */
+/* Each of a run of outer pairs is compared with each of a run of inner ones. */
 typedef struct PairGroup {
     uint32_t slice;
     uint32_t first_outer;
@@ -54,8 +65,9 @@ typedef struct PairGroup {
 } PairGroup;
 
 /*
- * For the rotation, the scene's pairs are the outer ones and meet the template's with their alpha.
- * Later, the template's are the outer ones, once for each slice and shift, and headings must agree.
+ * For the rotation, the scene's pairs are the outer ones, and are compared with the template's of
+ * the same alpha. In the later stages the template's are the outer ones, once for each slice and
+ * shift, and the headings must agree too.
  */
 PORTABLE size_t join_entries(const Join *join, Stage stage)
 {
@@ -78,7 +90,9 @@ PORTABLE PairGroup group_of_alpha(const Join *join, uint32_t alpha)
     return group;
 }
 
-/* In degrees, with whole turns added to make it positive. `probe` counts all slices' shifts. */
+/*
+ * A probe is one slice with one shift. Its rotation is in degrees, plus whole turns to be positive.
+ */
 PORTABLE uint32_t rotation_of_probe(const Slice *slices, uint32_t probe)
 {
     return (uint32_t)floorf((slices[probe / HEADING_SHIFTS].angle + 2) * PAIR_DEGREES + 0.5F) +
@@ -103,40 +117,40 @@ PORTABLE PairGroup group_at(const Join *join, Stage stage, uint32_t number)
                                                   join->shape_keys[number % join->shape_key_count]);
 }
 
-/* With equal alphas, headings differ as gradients do, and they have less noise. */
-PORTABLE int32_t rotation_between(const EdgePair *own, const EdgePair *seen)
+/* With equal alphas, the headings differ by as much as the gradients do, and have less noise. */
+PORTABLE int32_t rotation_between(const EdgePair *model, const EdgePair *seen)
 {
-    int32_t degrees = seen->heading - own->heading;
+    int32_t degrees = seen->heading - model->heading;
     return degrees < 0 ? degrees + PAIR_DEGREES : degrees;
 }
 
-PORTABLE int32_t scale_cell(const Join *join, const EdgePair *own, const EdgePair *seen)
+PORTABLE int32_t scale_cell(const Join *join, const EdgePair *model, const EdgePair *seen)
 {
-    int32_t above = seen->log_length - own->log_length - join->least_log;
+    int32_t above = seen->log_length - model->log_length - join->min_log;
     return above >= 0 && above < (int32_t)join->slice_cells * join->log_step
                ? above / join->log_step
                : -1;
 }
 
-PORTABLE bool spans_agree(const EdgePair *own, const EdgePair *seen, Vector turn)
+PORTABLE bool spans_agree(const EdgePair *model, const EdgePair *seen, Vec2f rotation)
 {
-    Vector span = turned(own->span, turn);
-    Vector miss = {seen->span.x - span.x, seen->span.y - span.y};
+    Vec2f span = rotated(model->span, rotation);
+    Vec2f miss = {seen->span.x - span.x, seen->span.y - span.y};
     return dot(miss, miss) <= AGREEMENT_PIXELS * AGREEMENT_PIXELS;
 }
 
-PORTABLE int32_t position_cell(CellPlane plane, const EdgePair *own, const EdgePair *seen,
-                               Vector turn)
+PORTABLE int32_t position_cell(CellPlane plane, const EdgePair *model, const EdgePair *seen,
+                               Vec2f rotation)
 {
-    if (!spans_agree(own, seen, turn))
+    if (!spans_agree(model, seen, rotation))
         return -1;
-    Vector middle = turned(own->middle, turn);
+    Vec2f middle = rotated(model->middle, rotation);
     return cell_of_place(plane, seen->middle.x - middle.x, seen->middle.y - middle.y);
 }
 
 /* Returns the votes cast. For the rotation, the replica is a warp's or a CPU thread's own. */
-PORTABLE uint32_t meet(const Join *join, Stage stage, uint32_t slice, uint32_t outer,
-                       uint32_t inner, uint32_t *replica)
+PORTABLE uint32_t compare_pairs(const Join *join, Stage stage, uint32_t slice, uint32_t outer,
+                                uint32_t inner, uint32_t *replica)
 {
     if (stage == STAGE_ROTATION) {
         int32_t cell = rotation_between(&join->shape.pairs[inner], &join->scene.pairs[outer]);
@@ -147,11 +161,11 @@ PORTABLE uint32_t meet(const Join *join, Stage stage, uint32_t slice, uint32_t o
 #endif
         return 1;
     }
-    const EdgePair *own = &join->shape.pairs[outer];
+    const EdgePair *model = &join->shape.pairs[outer];
     const EdgePair *seen = &join->scene.pairs[inner];
     int32_t cell = stage == STAGE_SCALE
-                       ? scale_cell(join, own, seen)
-                       : position_cell(join->plane, own, seen, join->slices[slice].turn);
+                       ? scale_cell(join, model, seen)
+                       : position_cell(join->plane, model, seen, join->slices[slice].rotation);
     if (cell >= 0)
         atomic_add32(&replica[(size_t)slice * join->slice_cells + cell], 1);
     return cell >= 0;
@@ -172,11 +186,11 @@ PORTABLE uint32_t vote_with_entry(const Join *join, Stage stage, size_t entry, u
                                          key_of_pair(join->shape.pairs[outer]));
     uint32_t votes = 0;
     for (uint32_t i = 0; i < group.inners; i++)
-        votes += meet(join, stage, group.slice, outer, group.first_inner + i, replica);
+        votes += compare_pairs(join, stage, group.slice, outer, group.first_inner + i, replica);
     return votes;
 }
 
-PORTABLE void weigh_group(const Join *join, Stage stage, uint32_t number)
+PORTABLE void count_group(const Join *join, Stage stage, uint32_t number)
 {
     PairGroup group = group_at(join, stage, number);
     join->group_ends[2 * (size_t)number] = (int64_t)group.outers * group.inners;
@@ -188,21 +202,25 @@ PORTABLE size_t group_end(const Join *join, uint32_t number)
     return (size_t)join->group_ends[2 * (size_t)number];
 }
 
-/* The group that holds a meeting, which is not before `low`. It is usually near, so this gallops.
+/*
+ * Finds the group of a comparison, from `low` on. It is usually near, so this is a galloping
+ * search.
  */
-PORTABLE uint32_t group_holding(const Join *join, Stage stage, size_t meeting, uint32_t low)
+PORTABLE uint32_t group_holding(const Join *join, Stage stage, size_t comparison, uint32_t low)
 {
     uint32_t last = join_groups(join, stage) - 1;
     uint32_t high = low;
-    for (uint32_t leap = 1; group_end(join, high) <= meeting; leap *= 2) {
+    for (uint32_t leap = 1; group_end(join, high) <= comparison; leap *= 2) {
         low = high + 1;
         high = LESSER(high + leap, last);
     }
-    BISECT(low, high, middle, group_end(join, middle) <= meeting);
+    BISECT(low, high, middle, group_end(join, middle) <= comparison);
     return low;
 }
 
-/* The balanced schedule: one of `parts` equal parts of all meetings, shared by `lanes` threads. */
+/*
+ * The balanced schedule: one of `parts` equal parts of all comparisons, shared by `lanes` threads.
+ */
 PORTABLE uint32_t vote_in_part(const Join *join, Stage stage, size_t part, size_t parts,
                                uint32_t lane, uint32_t lanes, uint32_t *replica)
 {
@@ -211,16 +229,18 @@ PORTABLE uint32_t vote_in_part(const Join *join, Stage stage, size_t part, size_
     size_t end = LESSER((part + 1) * length, total);
     uint32_t votes = 0;
     uint32_t number = 0;
-    for (size_t meeting = part * length + lane; meeting < end;) {
-        number = group_holding(join, stage, meeting, number);
+    for (size_t comparison = part * length + lane; comparison < end;) {
+        number = group_holding(join, stage, comparison, number);
         PairGroup group = group_at(join, stage, number);
-        size_t within = meeting - (number ? group_end(join, number - 1) : 0);
+        size_t within = comparison - (number ? group_end(join, number - 1) : 0);
         uint32_t outer = group.first_outer + (uint32_t)(within / group.inners);
         uint32_t inner = (uint32_t)(within % group.inners);
         uint32_t outer_step = lanes / group.inners;
         uint32_t inner_step = lanes % group.inners;
-        for (size_t stop = LESSER(group_end(join, number), end); meeting < stop; meeting += lanes) {
-            votes += meet(join, stage, group.slice, outer, group.first_inner + inner, replica);
+        for (size_t stop = LESSER(group_end(join, number), end); comparison < stop;
+             comparison += lanes) {
+            votes +=
+                compare_pairs(join, stage, group.slice, outer, group.first_inner + inner, replica);
             inner += inner_step;
             outer += outer_step + (inner >= group.inners);
             inner -= inner >= group.inners ? group.inners : 0;
@@ -229,7 +249,7 @@ PORTABLE uint32_t vote_in_part(const Join *join, Stage stage, size_t part, size_
     return votes;
 }
 
-PORTABLE void fold_replicas(const Join *join, size_t cell)
+PORTABLE void sum_replicas(const Join *join, size_t cell)
 {
     uint32_t sum = 0;
     for (uint32_t replica = 0; replica < join->replicas; replica++)
@@ -237,10 +257,10 @@ PORTABLE void fold_replicas(const Join *join, size_t cell)
     join->cells[cell] = sum;
 }
 
-bool gpu_weigh_groups(Workspace *workspace, const Join *join, Stage stage);
+bool gpu_count_groups(Workspace *workspace, const Join *join, Stage stage);
 bool gpu_vote_in_join(Workspace *workspace, const Join *join, Stage stage, Schedule schedule);
 
-#define JOIN_PASSES(PASS) PASS(INDEX, fold_replicas, Join)
+#define JOIN_PASSES(PASS) PASS(INDEX, sum_replicas, Join)
 JOIN_PASSES(DECLARE_PASS)
 
 END_C_LINKAGE

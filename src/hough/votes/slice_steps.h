@@ -10,10 +10,10 @@ BEGIN_C_LINKAGE
 #define CELL_PIXELS 2
 
 typedef struct Slice {
-    Vector turn; /* its angle and scale as one complex number */
-    float angle; /* in turns */
+    Vec2f rotation; /* its angle and scale as one complex number */
+    float angle;    /* in turns */
     float scale;
-    float full; /* the votes that a whole copy of the shape can expect at its peak */
+    float expected_votes; /* the votes that a whole copy of the shape can expect at its peak */
 } Slice;
 
 /* The cells of a slice. They cover the scene and a margin. */
@@ -25,8 +25,8 @@ typedef struct CellPlane {
 
 /* A square of four cells with more votes than the squares that overlap it. */
 typedef struct SlicePeak {
-    Vector place;
-    float share; /* of its slice's `full` */
+    Vec2f place;
+    float share; /* of its slice's `expected_votes` */
     uint32_t slice;
 } SlicePeak;
 
@@ -42,7 +42,7 @@ typedef struct SliceStack {
     uint32_t count;
     CellPlane plane;
     uint32_t *cells;
-    float least_share;
+    float min_share;
     SlicePeak *peaks;
     SliceTotals *totals;
 } SliceStack;
@@ -52,7 +52,7 @@ PORTABLE size_t plane_cells(CellPlane plane)
     return (size_t)plane.width * plane.height;
 }
 
-/* It is negative beyond the margin. */
+/* The cell of a position, or -1 beyond the margin. */
 PORTABLE int32_t cell_of_place(CellPlane plane, float x, float y)
 {
     float column = (x + plane.margin) * (1.0F / CELL_PIXELS);
@@ -75,8 +75,8 @@ PORTABLE void list_slice_peak(const SliceStack *stack, uint32_t layer, int32_t x
         return;
     const uint32_t *corner = stack->cells + layer * plane_cells(plane) + y * plane.width + x;
     uint32_t votes = square_votes(corner, plane.width);
-    float full = stack->slices[stack->first + layer].full;
-    if (votes == 0 || (float)votes / full < stack->least_share)
+    float expected_votes = stack->slices[stack->first + layer].expected_votes;
+    if (votes == 0 || (float)votes / expected_votes < stack->min_share)
         return;
     for (int32_t i = 0; i < 9; i++)
         if (square_votes(corner + (i / 3 - 1) * plane.width + i % 3 - 1, plane.width) + (i < 4) >
@@ -86,7 +86,7 @@ PORTABLE void list_slice_peak(const SliceStack *stack, uint32_t layer, int32_t x
     float lower = (float)(corner[plane.width] + corner[plane.width + 1]) / (float)votes;
     SlicePeak peak = {{((float)x + 0.5F + right) * CELL_PIXELS - plane.margin,
                        ((float)y + 0.5F + lower) * CELL_PIXELS - plane.margin},
-                      (float)votes / full,
+                      (float)votes / expected_votes,
                       stack->first + layer};
     stack->peaks[atomic_add32(&stack->totals->peaks, 1)] = peak;
 }
@@ -99,24 +99,27 @@ PORTABLE uint32_t first_with_bearing(Edges edges, int32_t bearing)
     return low;
 }
 
-/* Edges in a row, which may go on from the list's end to its start. */
-typedef struct EdgeArc {
+/*
+ * A run of the edges that are sorted by bearing. It may wrap around from the list's end to its
+ * start.
+ */
+typedef struct EdgeRun {
     uint32_t first;
     uint32_t count;
-} EdgeArc;
+} EdgeRun;
 
-PORTABLE EdgeArc edges_around(Edges edges, int32_t bearing, int32_t slack)
+PORTABLE EdgeRun edges_around(Edges edges, int32_t bearing, int32_t slack)
 {
     int32_t from = (bearing - slack) & 0xffff;
     int32_t to = (bearing + slack + 1) & 0xffff;
     uint32_t first = first_with_bearing(edges, from);
-    EdgeArc arc = {first, first_with_bearing(edges, to) + (to < from ? edges.count : 0) - first};
-    return arc;
+    EdgeRun run = {first, first_with_bearing(edges, to) + (to < from ? edges.count : 0) - first};
+    return run;
 }
 
-PORTABLE EdgePoint edge_in_arc(Edges edges, EdgeArc arc, uint32_t i)
+PORTABLE EdgePoint edge_in_run(Edges edges, EdgeRun run, uint32_t i)
 {
-    return edges.points[arc.first + i - (arc.first + i < edges.count ? 0 : edges.count)];
+    return edges.points[run.first + i - (run.first + i < edges.count ? 0 : edges.count)];
 }
 
 bool gpu_list_slice_peaks(Workspace *workspace, const SliceStack *stack);

@@ -1,4 +1,4 @@
-/* What both published votes end with: a search of slices, a few at a time, for poses. */
+/* The search of an accumulator's slices for poses (see slices.c). */
 #pragma once
 
 #include "hough/votes/slice_steps.h"
@@ -11,14 +11,14 @@
 /* A template's edges about the middle of their bounding box, where a wrong angle costs least. */
 typedef struct CentredEdges {
     Edges edges;
-    Vector middle;
+    Vec2f middle;
     float radius;
 } CentredEdges;
 
 bool edges_centre(Workspace *host, Edges shape, CentredEdges *centred);
 
-CellPlane plane_for(const Ballot *ballot, const CentredEdges *shape);
-Slice slice_at(double degrees, double scale, double full);
+CellPlane plane_for(const VoteInput *input, const CentredEdges *shape);
+Slice slice_at(double degrees, double scale, double expected_votes);
 
 /* Fills the stack's cells, which are zero, and adds to its total of votes. */
 typedef bool CastVotes(Workspace *device, const SliceStack *stack, void *context);
@@ -29,10 +29,10 @@ typedef struct SliceSearch {
     uint32_t count;
     CellPlane plane;
     uint32_t replicas; /* the cells have room for this many copies of a stack's */
-    float least_share;
+    float min_share;
     CastVotes *cast;
     void *context;
 } SliceSearch;
 
 /* Gives the poses, with the most votes first, and adds to the counts of votes and candidates. */
-bool search_slices(Site site, const SliceSearch *search, Findings *poses);
+bool search_slices(Workspaces spaces, const SliceSearch *search, Detections *poses);

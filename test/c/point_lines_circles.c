@@ -1,5 +1,5 @@
 /* Lines and circles among generated points, in several units. */
-#include "figures.h"
+#include "lines_and_circles.h"
 
 #define MOST_POINTS 100000
 
@@ -90,16 +90,16 @@ static int compare_points(const void *left, const void *right)
     return a->x != b->x ? (a->x > b->x) - (a->x < b->x) : (a->y > b->y) - (a->y < b->y);
 }
 
-static bool search_lines(Site site, const void *input, Findings *lines)
+static bool search_lines(Workspaces spaces, const void *input, Detections *lines)
 {
     LineQuery query = {DEFAULT_LINE_SCORE, .tolerance = table.tolerance * table.frame.unit};
-    return find_point_lines(site, *(const Points *)input, &query, lines);
+    return find_point_lines(spaces, *(const Points *)input, &query, lines);
 }
 
-static bool search_circles(Site site, const void *input, Findings *circles)
+static bool search_circles(Workspaces spaces, const void *input, Detections *circles)
 {
     CircleQuery query = {DEFAULT_CIRCLE_SCORE, .tolerance = table.tolerance * table.frame.unit};
-    return find_point_circles(site, *(const Points *)input, &query, circles);
+    return find_point_circles(spaces, *(const Points *)input, &query, circles);
 }
 
 static void check(const char *what, int kinds)

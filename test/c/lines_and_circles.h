@@ -22,7 +22,7 @@ typedef struct Known {
 
 enum { LINES = 1, CIRCLES = 2, BOTH = 3 };
 
-typedef bool (*Search)(Site site, const void *input, Findings *findings);
+typedef bool (*Search)(Workspaces spaces, const void *input, Detections *detections);
 
 static uint64_t draws;
 static uint64_t seed;
@@ -58,8 +58,8 @@ static inline bool is_circle(const Circle *row, const Circle *circle, const Know
            fabs(row->radius - circle->radius) <= known->error;
 }
 
-static inline bool is_match(const Findings *found, uint32_t row, const Known *known, uint32_t index,
-                            bool are_lines)
+static inline bool is_match(const Detections *found, uint32_t row, const Known *known,
+                            uint32_t index, bool are_lines)
 {
     return are_lines ? is_line((const Line *)found->items + row, &known->lines[index], known)
                      : is_circle((const Circle *)found->items + row, &known->circles[index], known);
@@ -79,7 +79,7 @@ static inline const char *blame(const char *fault, const double *numbers, bool a
     return fault;
 }
 
-static inline const char *fault_in(const Findings *found, const Known *known, bool are_lines)
+static inline const char *fault_in(const Detections *found, const Known *known, bool are_lines)
 {
     const void *answers = are_lines ? (const void *)known->lines : known->circles;
     uint32_t count = are_lines ? known->line_count : known->circle_count;
@@ -111,9 +111,9 @@ static inline void check_search(const char *name, Search search, const void *inp
 {
     Monitor *monitor = monitor_create(keep_going, NULL);
     Workspace *host = workspace_open(devices_cpu(), monitor);
-    Findings found = {0};
+    Detections found = {0};
     threads_set_limit(3);
-    const char *fault = search((Site){host, host}, input, &found)
+    const char *fault = search((Workspaces){host, host}, input, &found)
                             ? fault_in(&found, known, are_lines)
                             : "it failed";
     report(name, are_lines ? "lines" : "circles", fault);
@@ -123,9 +123,9 @@ static inline void check_search(const char *name, Search search, const void *inp
     if (gpu || seed % 4 == 1) {
         threads_set_limit(1);
         Workspace *device = workspace_open(gpu ? gpu : devices_cpu(), monitor);
-        Findings again = {0};
+        Detections again = {0};
         size_t bytes = found.count * (are_lines ? sizeof(Line) : sizeof(Circle));
-        bool same = device && search((Site){host, device}, input, &again) &&
+        bool same = device && search((Workspaces){host, device}, input, &again) &&
                     again.count == found.count && again.edges == found.edges &&
                     again.candidates == found.candidates &&
                     (bytes == 0 || memcmp(again.items, found.items, bytes) == 0);

@@ -1,6 +1,6 @@
 /* Edges, lines and circles in generated pictures. */
-#include "figures.h"
 #include "hough/edges/edges.h"
+#include "lines_and_circles.h"
 
 typedef struct Canvas {
     Image image;
@@ -135,14 +135,14 @@ static void develop(double noise, double shade)
     }
 }
 
-static bool search_lines(Site site, const void *input, Findings *lines)
+static bool search_lines(Workspaces spaces, const void *input, Detections *lines)
 {
-    return find_lines(site, &canvas.image, input, lines);
+    return find_lines(spaces, &canvas.image, input, lines);
 }
 
-static bool search_circles(Site site, const void *input, Findings *circles)
+static bool search_circles(Workspaces spaces, const void *input, Detections *circles)
 {
-    return find_circles(site, &canvas.image, input, circles);
+    return find_circles(spaces, &canvas.image, input, circles);
 }
 
 static void check(const char *name, int kinds)
@@ -232,9 +232,10 @@ static void check_small_squares(void)
     }
     Monitor *monitor = monitor_create(keep_going, NULL);
     Workspace *host = workspace_open(devices_cpu(), monitor);
-    Findings found = {0};
+    Detections found = {0};
     int upright = 0;
-    if (search_lines((Site){host, host}, &(LineQuery){.min_score = DEFAULT_LINE_SCORE}, &found))
+    if (search_lines((Workspaces){host, host}, &(LineQuery){.min_score = DEFAULT_LINE_SCORE},
+                     &found))
         for (uint32_t i = 0; i < found.count; i++)
             upright += ((const Line *)found.items)[i].theta == 0;
     report("upright sides", "cpu", upright == 2 ? NULL : "theta is not 0");
@@ -370,21 +371,21 @@ static void check_edges(Device *device, Monitor *monitor)
     FOR_EACH_PIXEL(x, y)
     paint(x, y, 1, y < 15 ? 100 - GREATER(4, 40 - x / 5.0) : y < 40 ? 100 : 104);
     develop(0, 1);
-    Site site = {workspace_open(devices_cpu(), monitor), workspace_open(device, monitor)};
+    Workspaces spaces = {workspace_open(devices_cpu(), monitor), workspace_open(device, monitor)};
     Pyramid pyramid;
     Edges edges;
     const EdgePoint *points = NULL;
-    if (pyramid_build(site.device, &canvas.image, 0, 1, &pyramid) &&
-        edges_find(site, pyramid.fields, &edges))
-        points = DOWNLOAD(site.device, site.host, EdgePoint, edges.points, edges.count);
+    if (pyramid_build(spaces.device, &canvas.image, 0, 1, &pyramid) &&
+        edges_find(spaces, pyramid.fields, &edges))
+        points = DOWNLOAD(spaces.device, spaces.host, EdgePoint, edges.points, edges.count);
     const char *fault = points && edges.count == canvas.image.width ? NULL : "not one a column";
     for (uint32_t i = 0; !fault && i < edges.count; i++)
         if (fabsf(points[i].place.y - 14.5F) > 0.1F ||
             (i && points[i].bearing < points[i - 1].bearing))
             fault = "out of place or order";
     report("hysteresis", device == devices_cpu() ? "cpu" : "gpu", fault);
-    workspace_close(site.device);
-    workspace_close(site.host);
+    workspace_close(spaces.device);
+    workspace_close(spaces.host);
 }
 
 /* A number as the argument picks other seeds. */

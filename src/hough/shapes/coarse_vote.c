@@ -1,0 +1,219 @@
+/*
+ * The coarse vote, which proposes poses for the method `auto`.
+ *
+ * In the classic transform each edge scatters votes, so dense clutter outvotes a real object. Here
+ * each cell gathers them. For each of 16 directions, a response map says which pixels have an edge
+ * of that direction nearby. A cell's votes at one angle and scale are the sum of the responses
+ * under 96 points of the template, so a point counts once however dense the clutter. Neighbouring
+ * cells read neighbouring bytes, so they are summed side by side and without atomics.
+ *
+ * Each scale votes on the level where the shape's radius is 16 to 32 pixels. Its angles are cut
+ * into groups, and a cell keeps only the best angle of each group, which bounds the memory. The
+ * cells that are local maxima become candidates. This file plans the groups and runs them in
+ * batches, and coarse_steps.h has the steps.
+ */
+#include "engine/cpu.h"
+#include "hough/shapes/coarse_steps.h"
+
+/* From one angle or scale to the next, the shape's farthest point moves this many pixels. */
+#define STEP_PIXELS 2.0
+
+/*
+ * A peak needs this share of min_score. Votes are more forgiving than the score, but a coarse level
+ * loses some edges.
+ */
+#define VOTE_SHARE 0.85
+#define MIN_VOTE_SHARE 0.2
+
+#define BATCH_CELLS ((size_t)1 << 25)
+#define MAX_BATCH_GROUPS 1024
+#define FIRST_CAPACITY 4096
+#define MAX_CANDIDATES (1U << 22)
+
+COARSE_PASSES(DEFINE_CPU_PASS)
+
+typedef uint8_t VoteBytes __attribute__((vector_size(CELLS_PER_VECTOR), aligned(1), may_alias));
+
+typedef struct CoarsePlan {
+    Workspaces spaces;
+    const ShapeSearch *search;
+    CoarseVote vote;
+    AngleGroup *groups; /* the next batch, on the host */
+    uint32_t group_count;
+    uint32_t max_groups;
+    Scratch pixels, group_copies, best, found;
+    Candidates candidates;
+    uint64_t votes;
+} CoarsePlan;
+
+static VECTORIZED void gather_row(const void *context, size_t row, unsigned lane)
+{
+    (void)lane;
+    const CoarseVote *vote = context;
+    size_t number = row / vote->field.height;
+    const AngleGroup group = vote->groups[number];
+    const uint8_t *responses = vote->responses + row % vote->field.height * vote->map_width;
+    for (int32_t first = 0; first < vote->row_cells; first += CELLS_PER_VECTOR) {
+        const uint32_t *offsets = vote->offsets + number * GROUP_SLICES * (size_t)GATHERED_POINTS;
+        uint16_t best[CELLS_PER_VECTOR] = {0};
+        for (uint32_t slice = 0; slice < group.slices; slice++) {
+            VoteBytes votes[2] = {{0}, {0}};
+            for (int point = 0; point < POINTS_PER_BYTE; point++, offsets += 2) {
+                votes[0] += *(const VoteBytes *)(responses + first + offsets[0]);
+                votes[1] += *(const VoteBytes *)(responses + first + offsets[1]);
+            }
+            uint16_t rank = (uint16_t)slice_rank(&group, slice);
+            for (int i = 0; i < CELLS_PER_VECTOR; i++) {
+                uint16_t key = (uint16_t)((votes[0][i] + votes[1][i]) << SLICE_BITS | rank);
+                best[i] = GREATER(best[i], key);
+            }
+        }
+        uint16_t least = (uint16_t)(group.min_votes << SLICE_BITS);
+        for (int i = 0; i < CELLS_PER_VECTOR; i++)
+            vote->best[row * vote->row_cells + first + i] = best[i] < least ? 0 : best[i];
+    }
+}
+
+bool cpu_gather_votes(Workspace *workspace, const CoarseVote *vote, size_t count)
+{
+    return parallel_for(workspace_monitor(workspace), count * vote->field.height, gather_row, vote);
+}
+
+static size_t group_cells(const CoarseVote *vote)
+{
+    return (size_t)vote->row_cells * vote->field.height;
+}
+
+static bool open_level(CoarsePlan *plan, uint32_t level)
+{
+    Workspace *device = plan->spaces.device;
+    const ShapeSearch *search = plan->search;
+    CoarseVote *vote = &plan->vote;
+    const GradientField *field = &search->pyramid.fields[level];
+    vote->field = *field;
+    vote->level = level;
+    vote->margin = 2 * COARSE_RADIUS + 4;
+    vote->row_cells = (int32_t)round_up(field->width, CELLS_PER_VECTOR);
+    vote->map_width = vote->row_cells + 2 * vote->margin;
+    vote->map_height = field->height + 2 * vote->margin;
+    plan->max_groups = LESSER(BATCH_CELLS / group_cells(vote) + 1, MAX_BATCH_GROUPS);
+    size_t pixels = (size_t)field->width * field->height;
+    size_t map_bytes = (size_t)DIRECTIONS * vote->map_width * vote->map_height;
+    vote->responses =
+        workspace_scratch(device, &plan->pixels, map_bytes + pixels * sizeof(uint16_t));
+    if (!vote->responses)
+        return false;
+    vote->directions = (uint16_t *)(vote->responses + map_bytes);
+    return workspace_zero(device, vote->responses, map_bytes) &&
+           RUN_PASS(device, find_directions, vote, pixels) &&
+           RUN_PASS(device, spread_directions, vote, pixels);
+}
+
+/* If the list of peaks overflows, they are picked again into a larger one. */
+static bool pick_peaks(CoarsePlan *plan)
+{
+    Workspace *device = plan->spaces.device;
+    CoarseVote *vote = &plan->vote;
+    Candidates *candidates = &plan->candidates;
+    uint32_t added = FIRST_CAPACITY;
+    do {
+        if (added > MAX_CANDIDATES - candidates->count)
+            return monitor_refuse(
+                workspace_monitor(device), SQLSTATE_LIMIT_EXCEEDED,
+                "Raise min_score, narrow the angles or scales, or use a template with more detail.",
+                "the template nearly matches at more than %u poses", MAX_CANDIDATES);
+        candidates->items =
+            EXTEND(device, &plan->found, Candidate, candidates->count, candidates->count + added);
+        if (!candidates->items)
+            return false;
+        vote->candidates = candidates->items + candidates->count;
+        vote->candidate_capacity = added;
+        if (!workspace_zero(device, vote->candidate_count, sizeof added) ||
+            !RUN_PASS(device, pick_peak, vote, plan->group_count * group_cells(vote)) ||
+            !workspace_copy(device, &added, vote->candidate_count, sizeof added))
+            return false;
+    } while (added > vote->candidate_capacity);
+    candidates->count += added;
+    return true;
+}
+
+static bool run_batch(CoarsePlan *plan)
+{
+    Workspace *device = plan->spaces.device;
+    CoarseVote *vote = &plan->vote;
+    size_t groups = plan->group_count;
+    size_t offsets = groups * GROUP_SLICES * (size_t)GATHERED_POINTS;
+    AngleGroup *copies =
+        workspace_scratch(device, &plan->group_copies,
+                          groups * sizeof(AngleGroup) + (offsets + 1) * sizeof(uint32_t));
+    vote->best = SCRATCH(device, &plan->best, uint16_t, groups * group_cells(vote));
+    if (!copies || !vote->best)
+        return false;
+    vote->groups = copies;
+    vote->offsets = (uint32_t *)(copies + groups);
+    vote->candidate_count = vote->offsets + offsets;
+    bool done = workspace_copy(device, copies, plan->groups, groups * sizeof(AngleGroup)) &&
+                RUN_PASS(device, find_point_offset, vote, offsets) &&
+                RUN_PASS(device, gather_votes, vote, groups) && pick_peaks(plan) &&
+                monitor_running(workspace_monitor(device));
+    plan->group_count = 0;
+    return done;
+}
+
+static bool add_groups(CoarsePlan *plan, float scale, float sign)
+{
+    const ShapeSearch *search = plan->search;
+    const PoseBounds *bounds = &search->bounds;
+    uint32_t level = plan->vote.level;
+    double radius = search->models.radius * scale / (float)(1U << level);
+    double range = bounds->max_angle - bounds->min_angle;
+    uint32_t angles = (uint32_t)(range * RADIANS_PER_TURN * radius / STEP_PIXELS) + 1;
+    double share = fmax(bounds->min_score * VOTE_SHARE, MIN_VOTE_SHARE);
+    AngleGroup group = {.angle_step = (float)(range / angles),
+                        .scale = scale,
+                        .sign = sign,
+                        .model = search->models.items[model_for(&search->models, scale, level)],
+                        .min_votes = (uint32_t)(share * GATHERED_POINTS * NEAR_VOTE)};
+    for (uint32_t first = 0; first < angles; first += GROUP_SLICES - 2) {
+        if (plan->group_count == plan->max_groups && !run_batch(plan))
+            return false;
+        group.first_angle = bounds->min_angle + ((float)first - 0.5F) * group.angle_step;
+        group.slices = LESSER(angles - first + 2, GROUP_SLICES);
+        group.is_first = !bounds->any_angle && first == 0;
+        group.is_last = !bounds->any_angle && first + group.slices - 2 == angles;
+        plan->groups[plan->group_count++] = group;
+        plan->votes += (uint64_t)group.slices * GATHERED_POINTS * plan->vote.field.width *
+                       plan->vote.field.height;
+    }
+    return true;
+}
+
+bool propose_by_coarse_vote(Workspaces spaces, const ShapeSearch *search, Candidates *candidates,
+                            Detections *detections)
+{
+    CoarsePlan plan = {.spaces = spaces,
+                       .search = search,
+                       .groups = ALLOCATE(spaces.host, AngleGroup, MAX_BATCH_GROUPS)};
+    const PoseBounds *bounds = &search->bounds;
+    bool done = plan.groups != NULL;
+    for (float from = bounds->min_scale, to; done; from = to) {
+        float size = search->models.radius * from;
+        float radius = size / (float)(1U << level_for(size, COARSE_RADIUS));
+        to = fminf(from * (1 + (float)STEP_PIXELS / radius), bounds->max_scale);
+        float scale = (from + to) / 2;
+        uint32_t level = level_for(search->models.radius * scale, COARSE_RADIUS);
+        if (plan.group_count == 0 || level != plan.vote.level)
+            done = (plan.group_count == 0 || run_batch(&plan)) && open_level(&plan, level);
+        done = done && add_groups(&plan, scale, 1) &&
+               (!search->either_polarity || add_groups(&plan, scale, -1));
+        monitor_advance(workspace_monitor(spaces.host), to - bounds->min_scale,
+                        2 * (bounds->max_scale - bounds->min_scale));
+        if (to == bounds->max_scale)
+            break;
+    }
+    done = done && run_batch(&plan);
+    RELEASE(spaces.device, plan.pixels.memory, plan.best.memory);
+    *candidates = plan.candidates;
+    detections->votes = plan.votes;
+    return done;
+}
