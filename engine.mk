@@ -79,6 +79,13 @@ $(KERNEL_DIR)/nvcc.flags: FORCE
 $(KERNEL_DIR)/%.o: kernels/%.cu $(KERNEL_DIR)/nvcc.flags
 	@mkdir -p $(@D)
 	$(NVCC) $(NVCC_FLAGS) -MMD -MP -c $< -o $@
+
+# This test has a pass of its own.
+build/test/c/sum: $(KERNEL_DIR)/sum_kernels.o
+-include $(wildcard $(KERNEL_DIR)/sum_kernels.d)
+
+$(KERNEL_DIR)/sum_kernels.o: test/c/sum_kernels.cu $(KERNEL_DIR)/nvcc.flags
+	$(NVCC) $(NVCC_FLAGS) -MMD -MP -c $< -o $@
 endif
 
 $(ENGINE): build/src/engine/main.o $(ENGINE_OBJECTS) build/link.flags

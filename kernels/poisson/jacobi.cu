@@ -1,5 +1,5 @@
 /* Plain Jacobi sweeps, and the repetition of sweeps or cycles by a CUDA graph. */
-#include "poisson/piece_pass.cuh"
+#include "common/sum.cuh"
 #include "poisson/tiles.cuh"
 
 JACOBI_PASSES(DEFINE_GPU_PASS)
@@ -79,7 +79,7 @@ bool launch_sweep(const Problem *problem, const Relaxation &pass)
 {
     const Stencil &stencil = pass.stencil;
     if (stencil.resistivity || !problem->weights_agree)
-        return gpu_relax_cell(problem->device, &pass, problem->pieces);
+        return gpu_relax_cell(problem->device, &pass, problem->sums);
     bool is_flat = stencil.height == 1;
     uint32_t count = stencil_cells(&stencil);
     uint32_t pitch = is_flat ? STRIP_THREADS : stencil.width;

@@ -1,7 +1,7 @@
 /* Preparing grids, conjugate gradients, and coarse lattices. */
+#include "common/sum.cuh"
 #include "poisson/multigrid/level_steps.h"
 #include "poisson/multigrid/multigrid_steps.h"
-#include "poisson/piece_pass.cuh"
 #include "poisson/problem_steps.h"
 
 PROBLEM_PASSES(DEFINE_GPU_PASS)

@@ -1,7 +1,7 @@
 /* The two Jacobi methods on the CPU, where a tile stays in a core's own cache. */
 #include <string.h>
 
-#include "poisson/cpu_pass.h"
+#include "engine/cpu_sum.h"
 #include "poisson/jacobi.h"
 
 #define MOST_TILE_CELLS (MAX_TILE_2D * MAX_TILE_2D)
@@ -92,7 +92,7 @@ bool cpu_relax(Relaxer *relaxer, uint64_t count)
     Relaxation *pass = &relaxer->pass;
     for (uint64_t done = 0; done < count; done++, swap_buffers(pass))
         if (!(pass->sub_iterations ? run_cycle(problem->device, pass)
-                                   : cpu_relax_cell(problem->device, pass, problem->pieces)))
+                                   : cpu_relax_cell(problem->device, pass, problem->sums)))
             return false;
     return true;
 }

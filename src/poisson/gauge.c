@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "poisson/cpu_pass.h"
+#include "engine/cpu_sum.h"
 
 GAUGE_PASSES(DEFINE_CPU_PASS)
 
@@ -13,7 +13,7 @@ bool gauge_open(const Problem *problem, Gauge *gauge)
                      .value = problem->value,
                      .residual = ALLOCATE(device, float, stencil_cells(&problem->stencil)),
                      .grids = ALLOCATE(device, GridGauge, problem->stencil.grids),
-                     .totals = problem->pieces.totals,
+                     .totals = problem->sums.totals,
                      .verdict = ALLOCATE_ZEROED(device, Verdict, 1),
                      .tolerance = problem->options->tolerance,
                      .initial = problem->options->initial};
@@ -36,8 +36,8 @@ bool gauge_measure(const Problem *problem, Gauge *gauge, Equation equation, Gaug
 {
     Workspace *device = problem->device;
     gauge->stage = stage;
-    if (!(equation == BIHARMONIC ? RUN_PASS(device, biharmonic_residual, gauge, problem->pieces)
-                                 : RUN_PASS(device, harmonic_residual, gauge, problem->pieces)) ||
+    if (!(equation == BIHARMONIC ? RUN_PASS(device, biharmonic_residual, gauge, problem->sums)
+                                 : RUN_PASS(device, harmonic_residual, gauge, problem->sums)) ||
         !RUN_PASS(device, judge_grid, gauge, problem->stencil.grids) ||
         !workspace_copy(device, verdict, gauge->verdict, sizeof *verdict) ||
         !workspace_zero(device, gauge->verdict, sizeof *verdict))
@@ -54,9 +54,8 @@ bool gauge_begin(const Problem *problem, Gauge *gauge, Equation equation)
     Verdict verdict;
     return gauge_measure(problem, gauge, equation, FIND_UNIT, &verdict) &&
            gauge_measure(problem, gauge, equation, FIND_REFERENCE, &verdict) &&
-           (gauge->initial == 0 ||
-            (RUN_PASS(problem->device, place_guess, gauge, problem->pieces) &&
-             gauge_measure(problem, gauge, equation, FIND_UNIT, &verdict)));
+           (gauge->initial == 0 || (RUN_PASS(problem->device, place_guess, gauge, problem->sums) &&
+                                    gauge_measure(problem, gauge, equation, FIND_UNIT, &verdict)));
 }
 
 bool gauge_go_on(const Problem *problem, const Verdict *verdict, uint64_t iterations,

@@ -53,7 +53,7 @@ typedef struct Gauge {
     double *value;
     float *residual;
     GridGauge *grids;
-    const Terms *totals;
+    const SumTerms *totals;
     Verdict *verdict;
     double tolerance;
     double initial;
@@ -67,17 +67,17 @@ PORTABLE void open_gauge(const Gauge *gauge, size_t grid)
 }
 
 /* Where the right side is 0 so is the solution, and no tolerance would be met on the way to it. */
-PORTABLE Terms place_guess(const Gauge *gauge, Place place)
+PORTABLE SumTerms place_guess(const Gauge *gauge, Place place)
 {
-    Terms none = {{0}};
+    SumTerms none = {{0}};
     if (is_free_cell(gauge->stencil.cells[place.cell]) && gauge->grids[place.grid].reference > 0)
         gauge->value[place.cell] = gauge->initial;
     return none;
 }
 DECLARE_CELL_TERMS(place_guess, Gauge, 0, 0)
 
-PORTABLE Terms residual_terms(const Gauge *gauge, Place place, bool is_free, double residual,
-                              double diagonal)
+PORTABLE SumTerms residual_terms(const Gauge *gauge, Place place, bool is_free, double residual,
+                                 double diagonal)
 {
     double unit = READ(gauge->grids[place.grid].unit);
     double own = READ(gauge->value[place.cell]);
@@ -86,11 +86,11 @@ PORTABLE Terms residual_terms(const Gauge *gauge, Place place, bool is_free, dou
     double scaled = residual * unit;
     gauge->residual[place.cell] = (float)scaled;
     double rounding = DBL_EPSILON * own * diagonal * unit;
-    Terms terms = {{scaled * scaled, rounding * rounding, fabs(residual), fabs(own)}};
+    SumTerms terms = {{scaled * scaled, rounding * rounding, fabs(residual), fabs(own)}};
     return terms;
 }
 
-PORTABLE Terms harmonic_residual(const Gauge *gauge, Place place)
+PORTABLE SumTerms harmonic_residual(const Gauge *gauge, Place place)
 {
     Faces faces = faces_at(&gauge->stencil, place);
     double source = source_at(&gauge->stencil, gauge->value, place.cell);
@@ -99,7 +99,7 @@ PORTABLE Terms harmonic_residual(const Gauge *gauge, Place place)
 }
 DECLARE_CELL_TERMS(harmonic_residual, Gauge, MOST_RESIDUAL, RESIDUAL_TERMS)
 
-PORTABLE Terms biharmonic_residual(const Gauge *gauge, Place place)
+PORTABLE SumTerms biharmonic_residual(const Gauge *gauge, Place place)
 {
     Faces faces = faces_at(&gauge->stencil, place);
     double per_area = inverse_area(&gauge->stencil, place);
@@ -161,8 +161,8 @@ PORTABLE void judge_grid(const Gauge *gauge, size_t number)
 
 #define GAUGE_PASSES(PASS)                                                                         \
     PASS(INDEX, open_gauge, Gauge)                                                                 \
-    PASS(PIECE, place_guess, Gauge)                                                                \
-    PASS(PIECE, harmonic_residual, Gauge)                                                          \
-    PASS(PIECE, biharmonic_residual, Gauge)                                                        \
+    PASS(SUM, place_guess, Gauge)                                                                  \
+    PASS(SUM, harmonic_residual, Gauge)                                                            \
+    PASS(SUM, biharmonic_residual, Gauge)                                                          \
     PASS(INDEX, judge_grid, Gauge)
 GAUGE_PASSES(DECLARE_PASS)

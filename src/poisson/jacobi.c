@@ -34,9 +34,9 @@ static bool lay_tiles(const Problem *problem, Relaxation *pass)
         error_hint(&error, "Option \"tile\" must be from 2 to %u.", most);
         return monitor_fail(workspace_monitor(device), &error);
     }
-    Terms *reaches =
-        RUN_PASS(device, reach_of_cell, pass, problem->pieces)
-            ? DOWNLOAD(device, problem->host, Terms, problem->pieces.totals, stencil->grids)
+    SumTerms *reaches =
+        RUN_PASS(device, reach_of_cell, pass, problem->sums)
+            ? DOWNLOAD(device, problem->host, SumTerms, problem->sums.totals, stencil->grids)
             : NULL;
     if (!reaches)
         return false;

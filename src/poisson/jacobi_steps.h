@@ -48,19 +48,19 @@ typedef struct Update {
 typedef enum BoxTerm { FROM_RIGHT, FROM_BOTTOM, FROM_LEFT, FROM_TOP, BOX_TERMS } BoxTerm;
 
 /* How far a free cell's far side is from each edge of the grid. */
-PORTABLE Terms reach_of_cell(const Relaxation *pass, size_t cell)
+PORTABLE SumTerms reach_of_cell(const Relaxation *pass, size_t cell)
 {
     const Stencil *stencil = &pass->stencil;
     uint32_t row = (uint32_t)cell / stencil->width;
     double x = (uint32_t)cell - row * stencil->width;
     double y = row % stencil->height;
-    Terms terms = {{stencil->width - x, stencil->height - y, x + 1, y + 1}};
-    Terms none = {{0}};
+    SumTerms terms = {{stencil->width - x, stencil->height - y, x + 1, y + 1}};
+    SumTerms none = {{0}};
     return is_free_cell(stencil->cells[cell]) ? terms : none;
 }
-DECLARE_INDEX_TERMS(reach_of_cell, Relaxation, 0, BOX_TERMS)
+DECLARE_TERMS(reach_of_cell, Relaxation, 0, BOX_TERMS)
 
-PORTABLE Terms relax_cell(const Relaxation *pass, Place place)
+PORTABLE SumTerms relax_cell(const Relaxation *pass, Place place)
 {
     Faces faces = faces_at(&pass->stencil, place);
     double pull = source_at(&pass->stencil, pass->from, place.cell);
@@ -69,7 +69,7 @@ PORTABLE Terms relax_cell(const Relaxation *pass, Place place)
         pull += faces.weight[side] * READ(pass->from[faces.beyond[side]]);
     double own = READ(pass->from[place.cell]);
     pass->to[place.cell] = faces.is_free ? pull / faces.sum : own;
-    Terms none = {{0}};
+    SumTerms none = {{0}};
     return none;
 }
 DECLARE_CELL_TERMS(relax_cell, Relaxation, 0, 0)
@@ -129,6 +129,6 @@ PORTABLE Update update_in_tile(const Relaxation *pass, const JacobiTile *tile, i
 }
 
 #define JACOBI_PASSES(PASS)                                                                        \
-    PASS(PIECE, reach_of_cell, Relaxation)                                                         \
-    PASS(PIECE, relax_cell, Relaxation)
+    PASS(SUM, reach_of_cell, Relaxation)                                                           \
+    PASS(SUM, relax_cell, Relaxation)
 JACOBI_PASSES(DECLARE_PASS)

@@ -1,6 +1,6 @@
 #include "poisson/problem.h"
 
-#include "poisson/cpu_pass.h"
+#include "engine/cpu_sum.h"
 #include "poisson/problem_steps.h"
 
 /* Past these, rounding in the best conductor hides what happens in the worst. */
@@ -47,7 +47,7 @@ static Spacing spacing_of(const Problem *problem, uint32_t grid)
     return (Spacing){along, along};
 }
 
-static bool check_limits(const Problem *problem, uint32_t grid, const Terms *survey,
+static bool check_limits(const Problem *problem, uint32_t grid, const SumTerms *survey,
                          double magnitude)
 {
     Monitor *monitor = workspace_monitor(problem->device);
@@ -76,7 +76,7 @@ static bool check_limits(const Problem *problem, uint32_t grid, const Terms *sur
 }
 
 /* Puts each grid's scale and weights in the two arrays. */
-static bool choose_scales(Problem *problem, const Terms *surveys, GridScale *scales,
+static bool choose_scales(Problem *problem, const SumTerms *surveys, GridScale *scales,
                           Weights *weights)
 {
     problem->weights_agree = true;
@@ -107,7 +107,7 @@ static bool choose_scales(Problem *problem, const Terms *surveys, GridScale *sca
 }
 
 /* A grid without walls is one region. */
-static bool check_posed(const Problem *problem, const Terms *surveys)
+static bool check_posed(const Problem *problem, const SumTerms *surveys)
 {
     if (problem->has_walls)
         return check_regions(problem);
@@ -117,7 +117,7 @@ static bool check_posed(const Problem *problem, const Terms *surveys)
     return true;
 }
 
-static bool scale_batch(Problem *problem, Preparation *batch, const Terms *surveys)
+static bool scale_batch(Problem *problem, Preparation *batch, const SumTerms *surveys)
 {
     Workspace *device = problem->device;
     uint32_t grids = problem->stencil.grids;
@@ -170,10 +170,11 @@ bool problem_open(Problem *problem)
     batch.has_marks =
         batch.flaws && grids->may_have_marks ? (uint32_t *)(batch.flaws + FLAWS) : NULL;
     if (!monitor_running(workspace_monitor(device)) ||
-        !pieces_open(device, grids->count, grid_cells, &problem->pieces) ||
-        !RUN_PASS(device, survey_cell, &batch, problem->pieces) || !check_numbers(problem, &batch))
+        !sums_open(device, grids->count, grid_cells, &problem->sums) ||
+        !RUN_PASS(device, survey_cell, &batch, problem->sums) || !check_numbers(problem, &batch))
         return false;
-    Terms *surveys = DOWNLOAD(device, problem->host, Terms, problem->pieces.totals, grids->count);
+    SumTerms *surveys =
+        DOWNLOAD(device, problem->host, SumTerms, problem->sums.totals, grids->count);
     if (!surveys || !scale_batch(problem, &batch, surveys) || !check_posed(problem, surveys))
         return false;
     RELEASE(device, batch.flaws, batch.open_cells, batch.scales);
@@ -183,6 +184,6 @@ bool problem_open(Problem *problem)
 
 void problem_close(Problem *problem)
 {
-    RELEASE(problem->device, problem->pieces.totals, problem->stencil.weights,
+    RELEASE(problem->device, problem->sums.totals, problem->stencil.weights,
             problem->own_resistivity);
 }

@@ -11,7 +11,7 @@ typedef struct Problem {
     const Grids *grids;
     const SolverOptions *options;
     Stencil stencil;
-    Pieces pieces;
+    Sums sums;
     double *value;           /* 0 at the cells that are not fixed */
     double *own_resistivity; /* the array from row to row, if that is not the conductivity's */
     bool is_inner;           /* a step toward another problem, whose progress is the one to show */

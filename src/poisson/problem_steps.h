@@ -43,7 +43,7 @@ PORTABLE bool is_finite(double number)
     return fabs(number) < INFINITY;
 }
 
-PORTABLE Terms survey_cell(const Preparation *batch, size_t cell)
+PORTABLE SumTerms survey_cell(const Preparation *batch, size_t cell)
 {
     uint8_t role = READ(batch->cells[cell]) & ROLE_BITS;
     double value = READ(batch->value[cell]);
@@ -62,12 +62,12 @@ PORTABLE Terms survey_cell(const Preparation *batch, size_t cell)
         atomic_raise_flag(batch->has_marks);
     bool conducts = conductivity > 0;
     batch->open_cells[cell] = conducts;
-    Terms terms = {{(double)(role == ROLE_FREE), (double)(role == ROLE_FIXED), (double)!conducts,
-                    conducts ? fabs(value) : 0, fabs(source), conductivity,
-                    batch->conductivity && conducts ? 1 / conductivity : 0}};
+    SumTerms terms = {{(double)(role == ROLE_FREE), (double)(role == ROLE_FIXED), (double)!conducts,
+                       conducts ? fabs(value) : 0, fabs(source), conductivity,
+                       batch->conductivity && conducts ? 1 / conductivity : 0}};
     return terms;
 }
-DECLARE_INDEX_TERMS(survey_cell, Preparation, MOST_VALUE, SURVEY_TERMS)
+DECLARE_TERMS(survey_cell, Preparation, MOST_VALUE, SURVEY_TERMS)
 
 PORTABLE void scale_cell(const Preparation *batch, size_t cell)
 {
@@ -104,6 +104,6 @@ PORTABLE void scale_cell(const Preparation *batch, size_t cell)
 }
 
 #define PROBLEM_PASSES(PASS)                                                                       \
-    PASS(PIECE, survey_cell, Preparation)                                                          \
+    PASS(SUM, survey_cell, Preparation)                                                            \
     PASS(INDEX, scale_cell, Preparation)
 PROBLEM_PASSES(DECLARE_PASS)

@@ -6,6 +6,7 @@
 
 #include <math.h>
 
+#include "engine/loop_hints.h"
 #include "poisson/solve.h"
 
 /* A cell's byte holds its role, and then which of its faces are open. */
@@ -51,20 +52,8 @@ typedef struct Faces {
 /* For what no thread of the pass writes. A GPU may then start the load ahead of earlier stores. */
 #ifdef __CUDA_ARCH__
 #define READ(place) __ldg(&(place))
-#define UNROLLED _Pragma("unroll")
 #else
 #define READ(place) (place)
-#ifdef __CUDACC__
-#define UNROLLED
-#else
-#define UNROLLED _Pragma("GCC unroll 16")
-#endif
-#endif
-
-#if defined(__clang__) || defined(__CUDACC__)
-#define INDEPENDENT
-#else
-#define INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
 PORTABLE size_t stencil_cells(const Stencil *stencil)

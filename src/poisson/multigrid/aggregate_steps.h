@@ -17,7 +17,7 @@ typedef struct Tier {
     float *right_side;
     double *trials[2];
     double *spare;
-    Terms *totals; /* of each trial */
+    SumTerms *totals; /* of each trial */
     int trial_count;
 } Tier;
 
@@ -92,15 +92,15 @@ PORTABLE void gather_cells(const CellPass *pass, size_t group)
     pass->coarse.right_side[group] = (float)sum;
 }
 
-PORTABLE Terms trial_terms(const TierPass *pass, size_t node)
+PORTABLE SumTerms trial_terms(const TierPass *pass, size_t node)
 {
     const Tier *tier = &pass->tier;
     double flow = node_outflow(&tier->network, pass->from, node);
-    Terms terms = {{pass->from[node] * flow, pass->from[node] * tier->right_side[node],
-                    tier->trials[0][node] * flow}};
+    SumTerms terms = {{pass->from[node] * flow, pass->from[node] * tier->right_side[node],
+                       tier->trials[0][node] * flow}};
     return terms;
 }
-DECLARE_INDEX_TERMS(trial_terms, TierPass, TRIAL_TERMS, TRIAL_TERMS)
+DECLARE_TERMS(trial_terms, TierPass, TRIAL_TERMS, TRIAL_TERMS)
 
 PORTABLE double first_length(const Tier *tier)
 {
@@ -150,13 +150,13 @@ PORTABLE void spread_group(const TierPass *pass, size_t node)
         pass->to[node] += pass->coarse.spare[group];
 }
 
-PORTABLE Terms find_remainder(const CellPass *pass, Place place)
+PORTABLE SumTerms find_remainder(const CellPass *pass, Place place)
 {
     Faces faces = faces_at(&pass->stencil, place);
     double remainder =
         READ(pass->right_side[place.cell]) - outflow(&faces, pass->estimate, place.cell);
     pass->remainder[place.cell] = faces.is_free ? (float)remainder : 0;
-    Terms none = {{0}};
+    SumTerms none = {{0}};
     return none;
 }
 DECLARE_CELL_TERMS(find_remainder, CellPass, 0, 0)
@@ -167,10 +167,10 @@ DECLARE_CELL_TERMS(find_remainder, CellPass, 0, 0)
     PASS(INDEX, relax_node, TierPass)                                                              \
     PASS(INDEX, gather_nodes, TierPass)                                                            \
     PASS(INDEX, gather_cells, CellPass)                                                            \
-    PASS(PIECE, trial_terms, TierPass)                                                             \
+    PASS(SUM, trial_terms, TierPass)                                                               \
     PASS(INDEX, spend_trial, TierPass)                                                             \
     PASS(INDEX, blend_trials, TierPass)                                                            \
     PASS(INDEX, solve_node, TierPass)                                                              \
     PASS(INDEX, spread_group, TierPass)                                                            \
-    PASS(PIECE, find_remainder, CellPass)
+    PASS(SUM, find_remainder, CellPass)
 AGGREGATE_PASSES(DECLARE_PASS)

@@ -1,6 +1,6 @@
 #include "poisson/multigrid/aggregates.h"
 
-#include "poisson/cpu_pass.h"
+#include "engine/cpu_sum.h"
 #include "poisson/multigrid/aggregate_steps.h"
 #include "poisson/multigrid/network_inverse.h"
 #include "poisson/multigrid/pairing.h"
@@ -22,7 +22,7 @@ struct Aggregates {
     Tier tiers[MAX_TIERS];
     double *inverse_matrix;
     float *remainder;
-    Terms *partial;
+    Sums sums; /* every level uses its room for partial sums */
 };
 
 static bool build_tiers(Aggregates *aggregates)
@@ -63,7 +63,7 @@ static bool equip_tier(Workspace *device, Tier *tier)
     return (tier->inverses = ALLOCATE(device, float, nodes)) &&
            (tier->right_side = ALLOCATE(device, float, nodes)) &&
            (tier->spare = ALLOCATE(device, double, nodes)) &&
-           (tier->totals = ALLOCATE(device, Terms, 2)) &&
+           (tier->totals = ALLOCATE(device, SumTerms, 2)) &&
            RUN_PASS(device, invert_diagonal, &(TierPass){.tier = *tier}, nodes);
 }
 
@@ -82,10 +82,9 @@ Aggregates *aggregates_open(const Problem *problem)
     aggregates->inverse_matrix =
         network_inverse(device, problem->host, &aggregates->tiers[aggregates->count - 1].network);
     aggregates->remainder = ALLOCATE(device, float, stencil_cells(&problem->stencil));
-    aggregates->partial =
-        ALLOCATE(device, Terms, divide_up(aggregates->tiers[0].network.nodes, GPU_PIECE_CELLS));
-    return aggregates->inverse_matrix && aggregates->remainder && aggregates->partial ? aggregates
-                                                                                      : NULL;
+    bool is_open = aggregates->inverse_matrix && aggregates->remainder &&
+                   sums_open(device, 1, aggregates->tiers[0].network.nodes, &aggregates->sums);
+    return is_open ? aggregates : NULL;
 }
 
 void aggregates_close(Aggregates *aggregates)
@@ -98,7 +97,7 @@ void aggregates_close(Aggregates *aggregates)
         RELEASE(device, tier->inverses, tier->right_side, tier->trials[0], tier->trials[1],
                 tier->spare, tier->totals);
     }
-    RELEASE(device, aggregates->inverse_matrix, aggregates->remainder, aggregates->partial);
+    RELEASE(device, aggregates->inverse_matrix, aggregates->remainder, aggregates->sums.totals);
     RELEASE(aggregates->problem->host, aggregates);
 }
 
@@ -120,7 +119,7 @@ static bool make_trial(const Aggregates *aggregates, int depth, int trial)
            RUN_PASS(device, relax_node, &out, nodes) &&
            RUN_PASS(device, relax_node, &back, nodes) &&
            RUN_PASS(device, trial_terms, &pass,
-                    (Pieces){1, nodes, aggregates->partial, tier->totals + trial});
+                    (Sums){1, nodes, aggregates->sums.partial, tier->totals + trial});
 }
 
 /* From the tier's right side, which it spoils, into its `spare`. */
@@ -159,6 +158,6 @@ bool aggregates_cycle(const Aggregates *aggregates, const float *right_side, dou
            RUN_PASS(device, gather_cells, &pass, coarse->network.nodes) &&
            solve_tier(aggregates, 0) &&
            RUN_PASS(device, spread_group, &spreading, stencil_cells(stencil)) &&
-           RUN_PASS(device, find_remainder, &pass, problem->pieces) &&
+           RUN_PASS(device, find_remainder, &pass, problem->sums) &&
            RUN_PASS(device, smooth, &after);
 }

@@ -1,6 +1,6 @@
 #include "poisson/multigrid/levels.h"
 
-#include "poisson/cpu_pass.h"
+#include "engine/cpu.h"
 #include "poisson/multigrid/level_steps.h"
 #include "poisson/multigrid/smoother.h"
 

@@ -7,7 +7,7 @@
  * What the lattices miss may also leave too small a residual to notice, so where there may be such
  * things the aggregates always have the last word.
  */
-#include "poisson/cpu_pass.h"
+#include "engine/cpu_sum.h"
 #include "poisson/gauge.h"
 #include "poisson/multigrid/aggregates.h"
 #include "poisson/multigrid/levels.h"
@@ -53,7 +53,7 @@ static bool solver_open(Solver *solver)
                   .residual = gauge->residual,
                   .steps = ALLOCATE(problem->device, GridStep, problem->stencil.grids),
                   .gauges = gauge->grids,
-                  .totals = problem->pieces.totals,
+                  .totals = problem->sums.totals,
                   .verdict = gauge->verdict,
                   .is_biharmonic = solver->equation == BIHARMONIC};
     return solver->descent.steps && gauge_begin(problem, gauge, solver->equation);
@@ -74,7 +74,7 @@ static bool iterate(Solver *solver, Preconditioner precondition)
     solver->aggregated_iterations += solver->aggregates != NULL;
     descent->iteration++;
     return precondition(solver) && RUN_PASS(device, choose_step, descent, problem->stencil.grids) &&
-           RUN_PASS(device, take_step, descent, problem->pieces) &&
+           RUN_PASS(device, take_step, descent, problem->sums) &&
            RUN_PASS(device, note_change, descent, problem->stencil.grids) &&
            gauge_measure(problem, &solver->gauge, solver->equation, JUDGE, &solver->verdict);
 }
@@ -114,7 +114,7 @@ static bool by_one_cycle(Solver *solver)
     return (solver->levels
                 ? levels_cycle(solver->levels, descent->residual, descent->estimate)
                 : aggregates_cycle(solver->aggregates, descent->residual, descent->estimate)) &&
-           RUN_PASS(solver->problem->device, harmonic_products, descent, solver->problem->pieces);
+           RUN_PASS(solver->problem->device, harmonic_products, descent, solver->problem->sums);
 }
 
 /* The biharmonic operator is nearly the square of the harmonic one. */
@@ -125,7 +125,7 @@ static bool by_two_cycles(Solver *solver)
     return levels_cycle(solver->levels, descent->residual, descent->estimate) &&
            RUN_PASS(problem->device, narrow_estimate, descent, stencil_cells(&problem->stencil)) &&
            levels_cycle(solver->levels, descent->narrowed, descent->estimate) &&
-           RUN_PASS(problem->device, biharmonic_products, descent, problem->pieces);
+           RUN_PASS(problem->device, biharmonic_products, descent, problem->sums);
 }
 
 static bool solve_inner(const Solver *outer, const double *source, double *solution)
@@ -157,7 +157,7 @@ static bool by_two_solves(Solver *solver)
         solve_inner(solver, descent->estimate, halfway) &&
         (!problem->grids->row_widths || RUN_PASS(problem->device, weigh_by_area, descent, cells)) &&
         solve_inner(solver, halfway, descent->estimate) &&
-        RUN_PASS(problem->device, biharmonic_products, descent, problem->pieces);
+        RUN_PASS(problem->device, biharmonic_products, descent, problem->sums);
     RELEASE(problem->device, halfway);
     return done;
 }

@@ -26,22 +26,23 @@ typedef struct Descent {
     double *halfway; /* between two solves */
     GridStep *steps;
     GridGauge *gauges;
-    const Terms *totals;
+    const SumTerms *totals;
     Verdict *verdict;
     bool is_biharmonic;
     uint64_t iteration; /* since the direction was last 0 */
 } Descent;
 
-PORTABLE Terms product_terms(const Descent *descent, size_t cell, double zz, double zp, double pp)
+PORTABLE SumTerms product_terms(const Descent *descent, size_t cell, double zz, double zp,
+                                double pp)
 {
     double residual = READ(descent->residual[cell]);
-    Terms terms = {{zz, zp, pp, residual * READ(descent->estimate[cell]),
-                    residual * READ(descent->direction[cell])}};
+    SumTerms terms = {{zz, zp, pp, residual * READ(descent->estimate[cell]),
+                       residual * READ(descent->direction[cell])}};
     return terms;
 }
 
 /* Summed over faces, so that nothing cancels. Both vectors are 0 at fixed cells. */
-PORTABLE Terms harmonic_products(const Descent *descent, Place place)
+PORTABLE SumTerms harmonic_products(const Descent *descent, Place place)
 {
     Faces faces = faces_at(&descent->stencil, place);
     double zz = 0, zp = 0, pp = 0;
@@ -58,7 +59,7 @@ PORTABLE Terms harmonic_products(const Descent *descent, Place place)
 }
 DECLARE_CELL_TERMS(harmonic_products, Descent, PRODUCT_TERMS, PRODUCT_TERMS)
 
-PORTABLE Terms biharmonic_products(const Descent *descent, Place place)
+PORTABLE SumTerms biharmonic_products(const Descent *descent, Place place)
 {
     Faces faces = faces_at(&descent->stencil, place);
     double z = outflow(&faces, descent->estimate, place.cell);
@@ -111,7 +112,7 @@ PORTABLE void choose_step(const Descent *descent, size_t grid)
     step->earlier_gain = gain;
 }
 
-PORTABLE Terms take_step(const Descent *descent, Place place)
+PORTABLE SumTerms take_step(const Descent *descent, Place place)
 {
     const GridStep *step = &descent->steps[place.grid];
     /* Each cell is read before it is written, and by no other thread. */
@@ -121,7 +122,7 @@ PORTABLE Terms take_step(const Descent *descent, Place place)
     double value = READ(descent->value[place.cell]);
     descent->direction[place.cell] = direction;
     descent->value[place.cell] = change != 0 ? value + change : value;
-    Terms terms = {{fabs(change), fabs(estimate)}};
+    SumTerms terms = {{fabs(change), fabs(estimate)}};
     return terms;
 }
 DECLARE_CELL_TERMS(take_step, Descent, 0, 2)
@@ -144,13 +145,13 @@ PORTABLE void reopen_grid(const Descent *descent, size_t grid)
 }
 
 #define MULTIGRID_PASSES(PASS)                                                                     \
-    PASS(PIECE, harmonic_products, Descent)                                                        \
-    PASS(PIECE, biharmonic_products, Descent)                                                      \
+    PASS(SUM, harmonic_products, Descent)                                                          \
+    PASS(SUM, biharmonic_products, Descent)                                                        \
     PASS(INDEX, narrow_estimate, Descent)                                                          \
     PASS(INDEX, weigh_by_area, Descent)                                                            \
     PASS(INDEX, widen_residual, Descent)                                                           \
     PASS(INDEX, choose_step, Descent)                                                              \
-    PASS(PIECE, take_step, Descent)                                                                \
+    PASS(SUM, take_step, Descent)                                                                  \
     PASS(INDEX, note_change, Descent)                                                              \
     PASS(INDEX, reopen_grid, Descent)
 MULTIGRID_PASSES(DECLARE_PASS)

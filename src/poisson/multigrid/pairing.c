@@ -1,6 +1,6 @@
 #include "poisson/multigrid/pairing.h"
 
-#include "poisson/cpu_pass.h"
+#include "engine/cpu.h"
 #include "poisson/multigrid/pairing_steps.h"
 
 /* In each, about half of the nodes that could still pair do. */
