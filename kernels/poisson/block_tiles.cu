@@ -5,14 +5,14 @@ namespace
 {
 
 constexpr int THREAD_CELLS = 4;
-constexpr int MOST_THREADS = MAX_TILE_2D * MAX_TILE_2D / THREAD_CELLS;
+constexpr int MAX_BLOCK_THREADS = MAX_TILE_2D * MAX_TILE_2D / THREAD_CELLS;
 
 /*
  * A block to a tile, which lies in shared memory. A thread has a few cells of one column, or of the
  * row if there is only one, and keeps their coefficients in registers.
  */
-template <bool is_flat>
-__global__ void __launch_bounds__(MOST_THREADS)
+template <bool is_1d>
+__global__ void __launch_bounds__(MAX_BLOCK_THREADS)
     block_kernel(const __grid_constant__ Relaxation pass, const uint8_t *skipped,
                  uint32_t first_tile)
 {
@@ -20,8 +20,8 @@ __global__ void __launch_bounds__(MOST_THREADS)
     if (skipped && skipped[first_tile + blockIdx.x])
         return;
     const JacobiTile tile = jacobi_tile_at(&pass, first_tile + blockIdx.x);
-    const int pitch = is_flat ? 1 : tile.across.length;
-    const int length = is_flat ? tile.across.length : tile.down.length;
+    const int pitch = is_1d ? 1 : tile.across.length;
+    const int length = is_1d ? tile.across.length : tile.down.length;
     const int thread = static_cast<int>(threadIdx.x);
     const int aside = thread % pitch;
     const int first = thread / pitch * THREAD_CELLS;
@@ -32,13 +32,13 @@ __global__ void __launch_bounds__(MOST_THREADS)
 
     Update updates[THREAD_CELLS] = {};
     double values[THREAD_CELLS] = {};
-    const size_t step = is_flat ? 1 : pass.stencil.width;
+    const size_t step = is_1d ? 1 : pass.stencil.width;
     const size_t first_cell = tile.first_cell + first * step + aside;
 #pragma unroll
     for (int i = 0; i < THREAD_CELLS; i++)
         if (first + i < length) {
-            updates[i] = is_flat ? update_in_tile(&pass, &tile, first + i, 0)
-                                 : update_in_tile(&pass, &tile, aside, first + i);
+            updates[i] = is_1d ? update_in_tile(&pass, &tile, first + i, 0)
+                               : update_in_tile(&pass, &tile, aside, first + i);
             values[i] = pass.from[first_cell + i * step];
         }
     for (uint32_t sweep = 0; sweep < pass.sub_iterations; sweep++) {
@@ -51,9 +51,9 @@ __global__ void __launch_bounds__(MOST_THREADS)
         for (int i = 0; works && i < THREAD_CELLS; i++) {
             const double *of = updates[i].of;
             double after = i + 1 < THREAD_CELLS ? values[i + 1] : own[THREAD_CELLS * pitch];
-            double next = fma(of[is_flat ? WEST : NORTH], before,
-                              fma(of[is_flat ? EAST : SOUTH], after, updates[i].constant));
-            if constexpr (!is_flat)
+            double next = fma(of[is_1d ? WEST : NORTH], before,
+                              fma(of[is_1d ? EAST : SOUTH], after, updates[i].constant));
+            if constexpr (!is_1d)
                 next = fma(of[WEST], own[i * pitch - 1], fma(of[EAST], own[i * pitch + 1], next));
             before = values[i];
             values[i] = next;
@@ -62,7 +62,7 @@ __global__ void __launch_bounds__(MOST_THREADS)
     }
 #pragma unroll
     for (int i = 0; i < THREAD_CELLS; i++)
-        if ((is_flat ? is_kept(&tile, first + i, 0) : is_kept(&tile, aside, first + i)) &&
+        if ((is_1d ? is_kept(&tile, first + i, 0) : is_kept(&tile, aside, first + i)) &&
             is_free_cell(pass.stencil.cells[first_cell + i * step]))
             pass.to[first_cell + i * step] = values[i];
 }
@@ -71,11 +71,11 @@ __global__ void __launch_bounds__(MOST_THREADS)
 
 bool launch_blocks(Workspace *device, const Relaxation &pass, const uint8_t *skipped)
 {
-    bool is_flat = pass.stencil.height == 1;
+    bool is_1d = pass.stencil.height == 1;
     size_t columns = LESSER(pass.across.size, pass.across.extent);
-    size_t pitch = is_flat ? 1 : columns;
+    size_t pitch = is_1d ? 1 : columns;
     size_t strips =
-        divide_up(is_flat ? columns : LESSER(pass.down.size, pass.down.extent), THREAD_CELLS);
+        divide_up(is_1d ? columns : LESSER(pass.down.size, pass.down.extent), THREAD_CELLS);
     size_t threads = round_up(strips * pitch, WARP);
     size_t bytes = (strips * THREAD_CELLS + 2) * pitch * sizeof(double);
     /* With much overlap a cycle can take a minute, and a cancel must not wait for it. */
@@ -84,7 +84,7 @@ bool launch_blocks(Workspace *device, const Relaxation &pass, const uint8_t *ski
     for (size_t first = 0; first < tiles; first += at_once) {
         if (first > 0 && !(workspace_finish(device) && monitor_running(workspace_monitor(device))))
             return false;
-        if (!launch_with_shared(device, is_flat ? block_kernel<true> : block_kernel<false>,
+        if (!launch_with_shared(device, is_1d ? block_kernel<true> : block_kernel<false>,
                                 LESSER(at_once, tiles - first), threads, bytes, pass, skipped,
                                 static_cast<uint32_t>(first)))
             return false;

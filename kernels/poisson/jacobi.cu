@@ -1,4 +1,9 @@
-/* Plain Jacobi sweeps, and the repetition of sweeps or cycles by a CUDA graph. */
+/*
+ * The Jacobi methods on a GPU; poisson/jacobi.c explains them. This file has the plain sweep, and
+ * chooses among the three kernels for tiles. A solve may take millions of steps of a few
+ * microseconds each, so launching them one by one would take longer than running them. They are
+ * captured once in a CUDA graph, which is launched again and again.
+ */
 #include "common/sum.cuh"
 #include "poisson/tiles.cuh"
 
@@ -13,7 +18,8 @@ constexpr unsigned STRIP_CELLS = 4;
 /* Even, so that the graph ends in the buffer that it began in. */
 constexpr uint64_t GRAPH_STEPS = 32;
 
-constexpr double UPDATES_PER_LAUNCH = 5e5;
+/* A launch takes about as long as this many updates of a cell. */
+constexpr double LAUNCH_COST = 5e5;
 
 struct Plan {
     TilePlan tiles;
@@ -23,10 +29,10 @@ struct Plan {
 
 /*
  * For grids with one conductivity and spacing. A thread goes down a column, so most of what lies
- * above and below a cell is in its registers. Flat grids are cut into rows, which have no such
- * ties.
+ * above and below a cell is in its registers. A 1-D grid is cut into rows, which are not coupled to
+ * each other vertically.
  */
-template <bool is_flat>
+template <bool is_1d>
 __global__ void __launch_bounds__(STRIP_THREADS)
     sweep_kernel(const uint8_t *__restrict__ cells, const double *__restrict__ source,
                  const double *__restrict__ from, double *__restrict__ to, uint32_t count,
@@ -36,10 +42,10 @@ __global__ void __launch_bounds__(STRIP_THREADS)
     uint32_t first = thread / pitch * pitch * (STRIP_CELLS - 1) + thread;
     if (first >= count)
         return;
-    double column[STRIP_CELLS + 2], west[STRIP_CELLS], east[STRIP_CELLS], pull[STRIP_CELLS];
+    double column[STRIP_CELLS + 2], west[STRIP_CELLS], east[STRIP_CELLS], inflow[STRIP_CELLS];
     uint8_t faces[STRIP_CELLS];
 #pragma unroll
-    for (unsigned i = 0; !is_flat && i < STRIP_CELLS + 2; i++) {
+    for (unsigned i = 0; !is_1d && i < STRIP_CELLS + 2; i++) {
         uint32_t cell = first + (i - 1) * pitch;
         column[i] = cell < count ? from[cell] : 0;
     }
@@ -47,22 +53,22 @@ __global__ void __launch_bounds__(STRIP_THREADS)
     for (unsigned i = 0; i < STRIP_CELLS; i++) {
         uint32_t cell = first + i * pitch;
         faces[i] = cell < count ? cells[cell] : 0;
-        pull[i] = cell < count && source ? source[cell] : 0;
+        inflow[i] = cell < count && source ? source[cell] : 0;
         west[i] = cell - 1 < count ? from[cell - 1] : 0;
         east[i] = cell + 1 < count ? from[cell + 1] : 0;
     }
-    constexpr unsigned FULL = ROLE_FREE | (is_flat ? OPEN(WEST) | OPEN(EAST) : ALL_OPEN);
+    constexpr unsigned FULL = ROLE_FREE | (is_1d ? OPEN(WEST) | OPEN(EAST) : ALL_OPEN);
 #pragma unroll
     for (unsigned i = 0; i < STRIP_CELLS; i++) {
         if (faces[i] == FULL) {
-            double sum = fma(weights.across, west[i] + east[i], pull[i]);
-            if constexpr (!is_flat)
+            double sum = fma(weights.across, west[i] + east[i], inflow[i]);
+            if constexpr (!is_1d)
                 sum = fma(weights.down, column[i] + column[i + 2], sum);
             to[first + i * pitch] = sum * full_inverse;
         } else if (is_free_cell(faces[i])) {
-            const double around[SIDES] = {west[i], east[i], is_flat ? 0 : column[i],
-                                          is_flat ? 0 : column[i + 2]};
-            double sum = pull[i], diagonal = 0;
+            const double around[SIDES] = {west[i], east[i], is_1d ? 0 : column[i],
+                                          is_1d ? 0 : column[i + 2]};
+            double sum = inflow[i], diagonal = 0;
 #pragma unroll
             for (int side = 0; side < SIDES; side++) {
                 double weight = side < NORTH ? weights.across : weights.down;
@@ -80,29 +86,30 @@ bool launch_sweep(const Problem *problem, const Relaxation &pass)
     const Stencil &stencil = pass.stencil;
     if (stencil.resistivity || !problem->weights_agree)
         return gpu_relax_cell(problem->device, &pass, problem->sums);
-    bool is_flat = stencil.height == 1;
+    bool is_1d = stencil.height == 1;
     uint32_t count = stencil_cells(&stencil);
-    uint32_t pitch = is_flat ? STRIP_THREADS : stencil.width;
+    uint32_t pitch = is_1d ? STRIP_THREADS : stencil.width;
     Weights weights = problem->first_weights;
     size_t threads = divide_up(count, size_t{pitch} * STRIP_CELLS) * pitch;
-    return launch(problem->device, is_flat ? sweep_kernel<true> : sweep_kernel<false>,
+    return launch(problem->device, is_1d ? sweep_kernel<true> : sweep_kernel<false>,
                   divide_up(threads, STRIP_THREADS), STRIP_THREADS, stencil.cells, stencil.source,
                   pass.from, pass.to, count, pitch, weights,
-                  0.5 / (weights.across + (is_flat ? 0 : weights.down)));
+                  0.5 / (weights.across + (is_1d ? 0 : weights.down)));
 }
 
 bool plan_tiles(Workspace *device, const Relaxation &pass, TilePlan *plan)
 {
     plan->has_others = true;
-    return (pass.stencil.height == 1 ? plan_lines : plan_even_tiles)(device, pass, plan);
+    return (pass.stencil.height == 1 ? plan_lines : plan_uniform_tiles)(device, pass, plan);
 }
 
 bool launch_cycle(const Problem *problem, const Relaxation &pass, const TilePlan &plan)
 {
-    if (plan.coefficients && !(pass.stencil.height == 1 ? launch_lines(problem->device, pass, plan)
-                                                        : launch_even_tiles(problem, pass, plan)))
+    if (plan.coefficients &&
+        !(pass.stencil.height == 1 ? launch_lines(problem->device, pass, plan)
+                                   : launch_uniform_tiles(problem, pass, plan)))
         return false;
-    return !plan.has_others || launch_blocks(problem->device, pass, plan.is_even);
+    return !plan.has_others || launch_blocks(problem->device, pass, plan.is_uniform);
 }
 
 bool launch_step(Relaxer *relaxer, const Plan &plan)
@@ -149,7 +156,7 @@ bool queue_steps(Relaxer *relaxer, Plan *plan, uint64_t count)
 
 double step_cost(const Relaxation &pass)
 {
-    return UPDATES_PER_LAUNCH + static_cast<double>(stencil_cells(&pass.stencil)) +
+    return LAUNCH_COST + static_cast<double>(stencil_cells(&pass.stencil)) +
            static_cast<double>(jacobi_tiles(&pass)) * tile_cost(pass);
 }
 
@@ -185,6 +192,6 @@ void gpu_relaxer_close(Relaxer *relaxer)
         cudaGraphExecDestroy(plan->graph);
     workspace_release(relaxer->problem->device, plan->tiles.coefficients);
     workspace_release(relaxer->problem->device, plan->tiles.free_cells);
-    workspace_release(relaxer->problem->device, plan->tiles.is_even);
+    workspace_release(relaxer->problem->device, plan->tiles.is_uniform);
     workspace_release(relaxer->problem->host, plan);
 }

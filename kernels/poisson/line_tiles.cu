@@ -1,5 +1,5 @@
 /*
- * Tiles of a flat grid, with any walls and conductivities: a few lanes keep each in registers. A
+ * Tiles of a 1-D grid, with any walls and conductivities: a few lanes keep each in registers. A
  * cycle is so short that working out the coefficients would be half of it, so the plan holds them.
  */
 #include "poisson/tiles.cuh"
@@ -31,7 +31,9 @@ struct alignas(8) Lane {
     bool is_last : 1;
 };
 
-/* The plan has these for each cell of each thread. With one conductivity the masks give the shares.
+/*
+ * The plan has these for each cell of each thread. With one conductivity it has only the constants,
+ * since the masks imply the shares.
  */
 enum Plane { CONSTANTS, WEST_SHARES, EAST_SHARES, PLANES };
 
@@ -48,7 +50,7 @@ __device__ size_t own_thread()
     return size_t{blockIdx.x} * LINE_THREADS + threadIdx.x;
 }
 
-/* Counts from the end of the lanes, which come first and take a double's room each. */
+/* Where the plan keeps a coefficient. The Lanes come first, and each takes the room of a double. */
 __device__ size_t own_slot(int cells, bool varies, Plane plane, int cell)
 {
     size_t block = size_t{blockIdx.x} * cells * (varies ? PLANES : 1) + gridDim.x;
@@ -137,8 +139,8 @@ __global__ void __launch_bounds__(LINE_THREADS)
         after = __shfl_down_sync(ALL_LANES, values[0], 1);
 #pragma unroll
         for (int i = 0; i < cells; i++) {
-            double pull = fma(east[i], i + 1 < cells ? values[i + 1] : after, constants[i]);
-            double next = fma(west[i], before, pull);
+            double inflow = fma(east[i], i + 1 < cells ? values[i + 1] : after, constants[i]);
+            double next = fma(west[i], before, inflow);
             before = values[i];
             values[i] = next;
         }

@@ -5,13 +5,13 @@
 namespace
 {
 
-template <Leg leg, bool is_flat, bool is_finest, bool varies>
+template <CycleStage stage, bool is_1d, bool is_finest, bool varies>
 __global__ void __launch_bounds__(SMOOTHER_THREADS, 2)
     smooth_kernel(const __grid_constant__ Smoothing pass)
 {
     __shared__ SharedCells shared;
     OwnCells cells;
-    smooth_tile(&pass, blockIdx.x, Variant{leg, is_flat, is_finest, varies}, &cells, &shared);
+    smooth_tile(&pass, blockIdx.x, Variant{stage, is_1d, is_finest, varies}, &cells, &shared);
 }
 
 } // namespace

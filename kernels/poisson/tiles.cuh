@@ -4,11 +4,16 @@
 #include "common/launch.cuh"
 #include "poisson/jacobi.h"
 
-/* Some 20 ms of work is queued at a time, so that a cancel is seen. This counts cells of a sweep.
+/*
+ * Only this many updates of a cell, about 20 ms of work, are queued at a time, so that a cancel is
+ * seen.
  */
 constexpr double QUEUED_UPDATES = 4e9;
 
-/* An update within a tile costs at most half as much, but no tile costs less than a warp's. */
+/*
+ * In updates of a plain sweep. One within a tile costs at most half as much, but a tile occupies at
+ * least a warp.
+ */
 inline double tile_cost(const Relaxation &pass)
 {
     int cells = pass.across.size * LESSER(pass.down.size, pass.down.extent);
@@ -19,7 +24,7 @@ inline double tile_cost(const Relaxation &pass)
 struct TilePlan {
     double *coefficients; /* in the order that lanes load them; NULL if no tile suits them */
     uint32_t *free_cells; /* in 2-D, a bit for each cell of each lane */
-    uint8_t *is_even;     /* in 2-D, for each tile */
+    uint8_t *is_uniform;  /* in 2-D, for each tile */
     bool has_others;
 };
 
@@ -31,8 +36,8 @@ inline bool fits_in_plan(const Relaxation &pass, size_t slots)
 
 /* Each leaves the plan as it is if it can take no tile. */
 bool plan_lines(Workspace *device, const Relaxation &pass, TilePlan *plan);
-bool plan_even_tiles(Workspace *device, const Relaxation &pass, TilePlan *plan);
+bool plan_uniform_tiles(Workspace *device, const Relaxation &pass, TilePlan *plan);
 
 bool launch_lines(Workspace *device, const Relaxation &pass, const TilePlan &plan);
-bool launch_even_tiles(const Problem *problem, const Relaxation &pass, const TilePlan &plan);
+bool launch_uniform_tiles(const Problem *problem, const Relaxation &pass, const TilePlan &plan);
 bool launch_blocks(Workspace *device, const Relaxation &pass, const uint8_t *skipped);

@@ -1,3 +1,9 @@
+/*
+ * Antialiased strokes, drawn by a distance field. A stroke does not paint. For each pixel that it
+ * reaches, it records how deep within the stroke the pixel lies, unless another stroke has it
+ * deeper. At the end one pass turns the depths into colours: a dark rim at the outside, and the
+ * pen's colour within.
+ */
 #include "image/canvas.h"
 
 #include <math.h>
@@ -15,7 +21,7 @@ bool canvas_open(Workspace *host, const Image *image, double rim, Canvas *canvas
     return canvas->depths && canvas->colours;
 }
 
-/* The greatest depth is that of a pixel that is all ink. */
+/* A depth is a byte, whose greatest value means that the pixel is wholly inside the rim. */
 static double pixels_per_depth(const Canvas *canvas)
 {
     return (canvas->rim + 1) / UINT8_MAX;
@@ -27,7 +33,7 @@ static double reach_of(const Canvas *canvas, Pen pen)
     return pen.radius + canvas->rim + 0.5;
 }
 
-static void touch(const Canvas *canvas, Pen pen, int32_t x, int32_t y, double distance)
+static void cover_pixel(const Canvas *canvas, Pen pen, int32_t x, int32_t y, double distance)
 {
     size_t pixel = (size_t)y * canvas->image.width + x;
     double depth = (reach_of(canvas, pen) - distance) / pixels_per_depth(canvas);
@@ -38,16 +44,16 @@ static void touch(const Canvas *canvas, Pen pen, int32_t x, int32_t y, double di
     }
 }
 
-typedef struct Stretch {
+typedef struct Interval {
     int32_t first;
     int32_t last;
-} Stretch;
+} Interval;
 
-static Stretch stretch_within(double from, double to, uint32_t count)
+static Interval interval_within(double from, double to, uint32_t count)
 {
     if (!(to >= 0 && from <= count - 1.0))
-        return (Stretch){0, -1};
-    return (Stretch){(int32_t)ceil(GREATER(from, 0)), (int32_t)LESSER(to, count - 1.0)};
+        return (Interval){0, -1};
+    return (Interval){(int32_t)ceil(GREATER(from, 0)), (int32_t)LESSER(to, count - 1.0)};
 }
 
 /* Cuts a segment to a range of x, and then swaps x and y. False if nothing is left. */
@@ -79,8 +85,8 @@ void canvas_segment(const Canvas *canvas, Pen pen, Place from, Place to)
     Place step = {ends[1].x - start.x, ends[1].y - start.y};
     double length = sqrt(step.x * step.x + step.y * step.y);
     Place along = length > 0 ? (Place){step.x / length, step.y / length} : (Place){1, 0};
-    Stretch rows = stretch_within(start.y + LESSER(step.y, 0) - reach,
-                                  start.y + GREATER(step.y, 0) + reach, canvas->image.height);
+    Interval rows = interval_within(start.y + LESSER(step.y, 0) - reach,
+                                    start.y + GREATER(step.y, 0) + reach, canvas->image.height);
     for (int32_t y = rows.first; y <= rows.last; y++) {
         double down = y - start.y;
         double left = LESSER(step.x, 0) - reach;
@@ -90,12 +96,12 @@ void canvas_segment(const Canvas *canvas, Pen pen, Place from, Place to)
             left = GREATER(left, middle - reach / fabs(along.y));
             right = LESSER(right, middle + reach / fabs(along.y));
         }
-        Stretch columns = stretch_within(start.x + left, start.x + right, canvas->image.width);
+        Interval columns = interval_within(start.x + left, start.x + right, canvas->image.width);
         for (int32_t x = columns.first; x <= columns.last; x++) {
             double ahead = (x - start.x) * along.x + down * along.y;
             double aside = (x - start.x) * along.y - down * along.x;
             double beyond = ahead < 0 ? ahead : GREATER(ahead - length, 0);
-            touch(canvas, pen, x, y, sqrt(aside * aside + beyond * beyond));
+            cover_pixel(canvas, pen, x, y, sqrt(aside * aside + beyond * beyond));
         }
     }
 }
@@ -108,19 +114,19 @@ static double half_chord(double radius, double offset)
 void canvas_circle(const Canvas *canvas, Pen pen, Place centre, double radius)
 {
     double reach = reach_of(canvas, pen);
-    Stretch rows =
-        stretch_within(centre.y - radius - reach, centre.y + radius + reach, canvas->image.height);
+    Interval rows =
+        interval_within(centre.y - radius - reach, centre.y + radius + reach, canvas->image.height);
     for (int32_t y = rows.first; y <= rows.last; y++) {
         double down = y - centre.y;
         double outer = half_chord(radius + reach, down);
         double inner = half_chord(radius - reach, down);
-        Stretch sides[2] = {
-            stretch_within(centre.x - outer, centre.x - inner, canvas->image.width),
-            stretch_within(centre.x + inner, centre.x + outer, canvas->image.width)};
+        Interval sides[2] = {
+            interval_within(centre.x - outer, centre.x - inner, canvas->image.width),
+            interval_within(centre.x + inner, centre.x + outer, canvas->image.width)};
         for (int side = 0; side < 2; side++)
             for (int32_t x = sides[side].first; x <= sides[side].last; x++) {
                 double across = x - centre.x;
-                touch(canvas, pen, x, y, fabs(sqrt(across * across + down * down) - radius));
+                cover_pixel(canvas, pen, x, y, fabs(sqrt(across * across + down * down) - radius));
             }
     }
 }

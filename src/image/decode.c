@@ -1,3 +1,13 @@
+/*
+ * From the bytes of a file to the pixels that a viewer would show. The first bytes choose a reader:
+ * libpng, libjpeg, or read_pnm.c. The reader checks the size in the header before it allocates, and
+ * stores rows of samples in a Raster. raster_finish.c then does what is the same for all formats.
+ *
+ * The bytes come from users. So large allocations go through the workspace, where the memory limit
+ * counts them; the readers look for a cancel as they go; and they refuse files that would take far
+ * more work than their size in pixels explains. A library reports an error by a long jump, so each
+ * reader keeps what it must free in a struct of its outermost function.
+ */
 #include "image/decode.h"
 
 #include <ctype.h>

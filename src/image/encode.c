@@ -5,7 +5,7 @@
 #include "engine/stored_rows.h"
 #include "image/png_hooks.h"
 
-/* On photographs, the usual effort takes several times as long to save a fifth. */
+/* On photographs, zlib's default level takes several times as long to save a fifth. */
 #define COMPRESSION_LEVEL 2
 
 typedef struct PngWriter {
@@ -54,28 +54,20 @@ static bool write_picture(PngWriter *writer, png_structp png, png_infop info, co
     return true;
 }
 
-char *image_encode_colour(Workspace *host, const Image *image, size_t *length)
+void *image_encode_as_result(Workspace *host, const Image *picture)
 {
     PngWriter writer = {.host = host};
     png_structp png =
         png_create_write_struct_2(PNG_LIBPNG_VER_STRING, host, fail, ignore_png_warning, host,
                                   allocate_for_png, release_for_png);
     png_infop info = png_create_info_struct(png);
-    bool done = info ? write_picture(&writer, png, info, image)
+    bool done = info ? write_picture(&writer, png, info, picture)
                      : refuse_for_png(host, "it could not start");
     png_destroy_write_struct(&png, &info);
-    *length = writer.length;
-    return done ? writer.file.memory : NULL;
-}
-
-void *image_encode_as_result(Workspace *host, const Image *picture)
-{
-    size_t length;
-    char *file = image_encode_colour(host, picture, &length);
     RELEASE(host, picture->pixels);
-    StoredRows *result = file ? stored_bytes_create(host, length) : NULL;
+    StoredRows *result = done ? stored_bytes_create(host, writer.length) : NULL;
     if (result)
-        memcpy(stored_bytes(result), file, length);
-    RELEASE(host, file);
+        memcpy(stored_bytes(result), writer.file.memory, writer.length);
+    RELEASE(host, writer.file.memory);
     return result;
 }

@@ -4,8 +4,8 @@
 #include "engine/workspace.h"
 #include "image/image.h"
 
-/* The image has three bytes for a pixel. Returns memory of `host`, or NULL if the job stopped. */
-char *image_encode_colour(Workspace *host, const Image *image, size_t *length);
-
-/* The same as a result of engine/stored_rows.h. It releases the pixels. */
+/*
+ * Encodes a picture with three bytes for a pixel, and releases its pixels. Returns the file as a
+ * result of engine/stored_rows.h, or NULL if the job has stopped.
+ */
 void *image_encode_as_result(Workspace *host, const Image *picture);

@@ -1,4 +1,4 @@
-/* Which way up a camera was held. */
+/* Reads EXIF's orientation tag, which says which way up the camera was held. */
 #pragma once
 
 #include "common/portable.h"

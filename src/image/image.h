@@ -1,4 +1,4 @@
-/* A picture in grey, as a viewer shows it. */
+/* A decoded picture, with a byte for each pixel, or three if it was asked for in colour. */
 #pragma once
 
 #include "common/portable.h"
@@ -10,5 +10,5 @@ typedef struct Image {
     uint32_t width;
     uint32_t height;
     uint8_t *pixels;       /* on the host, by row, with no padding */
-    bool has_transparency; /* so its background, which the decoder chose, could be any */
+    bool has_transparency; /* if so, the decoder chose its background */
 } Image;

@@ -1,10 +1,10 @@
-/* A picture on its way from a file's samples to what a viewer shows. */
+/* What the readers of all formats fill in: a file's samples, before they become an Image. */
 #pragma once
 
 #include "engine/workspace.h"
 #include "image/image.h"
 
-/* A pixel as a reader hands it over. */
+/* The samples of a pixel, as a reader passes them to raster_store. */
 typedef struct Layout {
     bool has_colour;
     bool has_alpha;
@@ -14,7 +14,7 @@ typedef struct Layout {
 typedef struct Raster {
     Workspace *host;
     Error *error;
-    uint32_t channels; /* that are kept: 1 or 3 */
+    uint32_t channels; /* of the result: 1 or 3 */
     uint32_t width;
     uint32_t height;
     Layout layout;
@@ -24,7 +24,7 @@ typedef struct Raster {
     uint8_t *alphas;
 } Raster;
 
-/* Pixels of one row, which in an interlaced file lie apart. */
+/* Pixels of one row. In a pass of an interlaced file they are `step` apart. */
 typedef struct Run {
     uint32_t y;
     uint32_t x;

@@ -1,3 +1,11 @@
+/*
+ * The steps after a file's samples are read, each of which most pictures skip:
+ *
+ * 1. Samples of more than 8 bits are narrowed to 8, and stretched if they use little of their
+ *    range.
+ * 2. A picture with transparency is composited on black or white, whichever shows its outline.
+ * 3. The EXIF orientation is applied, a tile at a time so that a transposition stays in the cache.
+ */
 #include "image/raster.h"
 
 #include <stddef.h>
@@ -7,10 +15,10 @@
 
 #define TILE 64
 
-typedef struct Tones {
+typedef struct ToneRange {
     uint32_t low;
     uint32_t high;
-} Tones;
+} ToneRange;
 
 static size_t pixel_count(const Raster *raster)
 {
@@ -22,8 +30,11 @@ static bool is_visible(const Raster *raster, size_t pixel)
     return !raster->alphas || raster->alphas[pixel] > 0;
 }
 
-/* Widens a range to the tones that both of two pixels reach, which may be one and the same. */
-static void take_in(const Raster *raster, size_t one, size_t other, Tones *range)
+/*
+ * Widens a range to the tones that both of two pixels reach, so that an outlier in only one does
+ * not count. To count a pixel alone, pass it twice.
+ */
+static void widen_range(const Raster *raster, size_t one, size_t other, ToneRange *range)
 {
     for (size_t c = 0; c < raster->channels && is_visible(raster, other); c++) {
         uint32_t first = raster->wide_tones[one * raster->channels + c];
@@ -33,30 +44,33 @@ static void take_in(const Raster *raster, size_t one, size_t other, Tones *range
     }
 }
 
-/* The tones that become black and white. A sensor seldom fills 16 bits, and 8 would lose it all. */
-static Tones range_to_show(const Raster *raster)
+/*
+ * The tones that become black and white. A sensor seldom fills 16 bits, and the high 8 alone could
+ * then be nearly constant.
+ */
+static ToneRange range_to_show(const Raster *raster)
 {
-    Tones seen = {UINT16_MAX, 0};
-    Tones paired = seen; /* leaves out a sensor's hot and dead pixels */
+    ToneRange seen = {UINT16_MAX, 0};
+    ToneRange paired = seen; /* leaves out a sensor's hot and dead pixels */
     for (size_t y = 0; y < raster->height && raster_running(raster); y++)
         for (size_t x = 0, pixel = y * raster->width; x < raster->width; x++, pixel++) {
             if (!is_visible(raster, pixel))
                 continue;
-            take_in(raster, pixel, pixel, &seen);
+            widen_range(raster, pixel, pixel, &seen);
             if (x > 0)
-                take_in(raster, pixel, pixel - 1, &paired);
+                widen_range(raster, pixel, pixel - 1, &paired);
             if (y > 0)
-                take_in(raster, pixel, pixel - raster->width, &paired);
+                widen_range(raster, pixel, pixel - raster->width, &paired);
         }
     if (paired.low < paired.high && paired.high - paired.low < (seen.high - seen.low) / 4)
         seen = paired;
     bool is_narrow = seen.low < seen.high && seen.high - seen.low < raster->layout.white / 2;
-    return is_narrow ? seen : (Tones){0, raster->layout.white};
+    return is_narrow ? seen : (ToneRange){0, raster->layout.white};
 }
 
 static bool narrow_tones(Raster *raster)
 {
-    Tones range = range_to_show(raster);
+    ToneRange range = range_to_show(raster);
     uint32_t span = range.high - range.low;
     size_t row = (size_t)raster->width * raster->channels;
     for (size_t y = 0; y < raster->height; y++) {
@@ -107,7 +121,7 @@ static uint32_t choose_background(const Raster *raster)
     return lightness > 0 ? 0 : 255;
 }
 
-static bool lay_on_background(Raster *raster)
+static bool composite_on_background(Raster *raster)
 {
     uint32_t background = choose_background(raster);
     size_t width = raster->width;
@@ -164,28 +178,28 @@ static void turn_tile(const Raster *raster, Walk walk, uint32_t left, uint32_t t
     }
 }
 
-typedef struct Turning {
+typedef struct Reorientation {
     const Raster *raster;
     Walk walk;
     uint8_t *turned;
-} Turning;
+} Reorientation;
 
 static void turn_row_of_tiles(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
-    const Turning *turning = context;
-    for (uint32_t left = 0; left < turning->walk.width; left += TILE)
-        turn_tile(turning->raster, turning->walk, left, task * TILE, turning->turned);
+    const Reorientation *shared = context;
+    for (uint32_t left = 0; left < shared->walk.width; left += TILE)
+        turn_tile(shared->raster, shared->walk, left, task * TILE, shared->turned);
 }
 
-static bool turn_upright(Raster *raster)
+static bool apply_orientation(Raster *raster)
 {
     uint8_t *turned = ALLOCATE(raster->host, uint8_t, pixel_count(raster) * raster->channels);
     if (!turned)
         return false;
     Walk walk = upright_walk(raster);
     bool done = parallel_for(workspace_monitor(raster->host), divide_up(walk.height, TILE),
-                             turn_row_of_tiles, &(Turning){raster, walk, turned});
+                             turn_row_of_tiles, &(Reorientation){raster, walk, turned});
     RELEASE(raster->host, raster->tones);
     raster->tones = turned;
     raster->width = walk.width;
@@ -198,11 +212,11 @@ bool raster_finish(Raster *raster, Image *image)
     if (raster->wide_tones && !narrow_tones(raster))
         return false;
     bool has_transparency = raster->alphas && !is_opaque(raster);
-    if (has_transparency && !lay_on_background(raster))
+    if (has_transparency && !composite_on_background(raster))
         return false;
     RELEASE(raster->host, raster->alphas);
     raster->alphas = NULL;
-    if (raster->orientation > 1 && !turn_upright(raster))
+    if (raster->orientation > 1 && !apply_orientation(raster))
         return false;
     *image = (Image){raster->width, raster->height, raster->tones, has_transparency};
     return true;

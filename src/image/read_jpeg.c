@@ -1,3 +1,7 @@
+/*
+ * Reads JPEG with libjpeg. Where data is missing or damaged, libjpeg only warns and makes up
+ * pixels, in which a search would find edges. So nearly every warning is an error here.
+ */
 #include <setjmp.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,7 +13,7 @@
 #include "image/exif.h"
 #include "image/readers.h"
 
-/* Encoders write about ten. Each costs a pass over the picture, however few its bytes. */
+/* Encoders write about ten scans. Each costs a pass over the picture, however few its bytes. */
 #define MAX_SCANS 100
 #define ROWS_AT_ONCE 16
 #define SIMD_ALIGNMENT 64
@@ -22,7 +26,7 @@ typedef struct JpegReader {
     jmp_buf escape;
     Raster *raster;
     size_t length;
-    uint8_t *inks;
+    uint8_t *cmyk_row;
     const void *coefficients[MAX_COMPONENTS];
     int coefficient_arrays;
 } JpegReader;
@@ -58,8 +62,8 @@ static void fail(j_common_ptr jpeg)
     longjmp(reader->escape, 1);
 }
 
-/* After most warnings libjpeg makes up pixels. These few are about quirks of real cameras. */
-static void judge_message(j_common_ptr jpeg, int level)
+/* The warnings that are allowed are about quirks of real cameras. */
+static void fail_on_warning(j_common_ptr jpeg, int level)
 {
     int code = jpeg->err->msg_code;
     if (level < 0 && code != JWRN_EXTRANEOUS_DATA && code != JWRN_JFIF_MAJOR &&
@@ -80,7 +84,10 @@ static void check_progress(j_common_ptr jpeg)
         longjmp(reader->escape, 1);
 }
 
-/* A progressive file's coefficients are all that libjpeg keeps of more than a few rows. */
+/*
+ * The coefficients of a progressive file are libjpeg's only large allocation. They come from the
+ * workspace, so that the memory limit counts them.
+ */
 static jvirt_barray_ptr allocate_coefficients(j_common_ptr jpeg, int pool, boolean zeroed,
                                               JDIMENSION columns, JDIMENSION rows,
                                               JDIMENSION rows_at_once)
@@ -142,13 +149,13 @@ static void read_tones(JpegReader *reader)
     }
 }
 
-static bool read_inks(JpegReader *reader)
+static bool read_cmyk(JpegReader *reader)
 {
     Raster *raster = reader->raster;
-    uint8_t *row = reader->inks = ALLOCATE(raster->host, uint8_t, 4 * raster->width);
+    uint8_t *row = reader->cmyk_row = ALLOCATE(raster->host, uint8_t, 4 * raster->width);
     if (!row)
         return false;
-    /* Adobe's files hold what each ink lets through, and others how much there is of it. */
+    /* Adobe's files store CMYK inverted: how much light each ink lets through. */
     uint32_t flip = reader->jpeg.saw_Adobe_marker ? 0 : 255;
     for (uint32_t y = 0; y < raster->height; y++) {
         jpeg_read_scanlines(&reader->jpeg, &row, 1);
@@ -177,12 +184,12 @@ static bool read_picture(JpegReader *reader, const uint8_t *bytes)
     Layout layout = {.has_colour = true, .white = UINT8_MAX};
     if (!raster_open(raster, jpeg->image_width, jpeg->image_height, layout))
         return false;
-    bool has_inks = jpeg->out_color_space == JCS_CMYK;
-    if (!has_inks)
+    bool is_cmyk = jpeg->out_color_space == JCS_CMYK;
+    if (!is_cmyk)
         jpeg->out_color_space = raster->channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_start_decompress(jpeg);
-    if (has_inks)
-        return read_inks(reader);
+    if (is_cmyk)
+        return read_cmyk(reader);
     read_tones(reader);
     return true;
 }
@@ -199,11 +206,11 @@ bool read_jpeg(Raster *raster, const uint8_t *bytes, size_t length)
     JpegReader reader = {.raster = raster, .length = length};
     reader.jpeg.err = jpeg_std_error(&reader.errors);
     reader.errors.error_exit = fail;
-    reader.errors.emit_message = judge_message;
+    reader.errors.emit_message = fail_on_warning;
     reader.progress.progress_monitor = check_progress;
     bool done = read_catching_errors(&reader, bytes);
     jpeg_destroy_decompress(&reader.jpeg);
     workspace_release_each(raster->host, reader.coefficients, reader.coefficient_arrays);
-    RELEASE(raster->host, reader.inks);
+    RELEASE(raster->host, reader.cmyk_row);
     return done;
 }

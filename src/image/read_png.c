@@ -1,3 +1,4 @@
+/* Reads PNG with libpng, a row at a time. libpng expands palettes and depths of under 8 bits. */
 #include <string.h>
 
 #include "image/exif.h"
@@ -7,7 +8,10 @@
 #define SIGNATURE_BYTES 8
 #define CHUNK_FRAME_BYTES 12
 
-/* libpng inflates whatever follows the last row, and a byte can inflate to a thousand. */
+/*
+ * libpng inflates whatever follows the last row, and one byte can inflate to a thousand. So a row
+ * may read only this much more than its pixels could need.
+ */
 #define SPARE_BYTES_PER_ROW ((size_t)256 << 10)
 
 typedef struct PngReader {
@@ -41,7 +45,7 @@ static void read_bytes(png_structp png, uint8_t *to, size_t count)
 }
 
 /* Finds the orientation, which may follow the pixels. False if the file lacks its end. */
-static bool survey_chunks(PngReader *reader)
+static bool scan_chunks(PngReader *reader)
 {
     size_t at = SIGNATURE_BYTES;
     while (at + CHUNK_FRAME_BYTES <= reader->length) {
@@ -86,7 +90,7 @@ static bool read_picture(PngReader *reader, png_structp png, png_infop info)
     uint32_t width = png_get_image_width(png, info);
     if (!raster_open(raster, width, png_get_image_height(png, info), layout))
         return false;
-    if (!survey_chunks(reader))
+    if (!scan_chunks(reader))
         return raster_truncated(raster, "PNG", reader->length);
     png_set_expand(png);
     png_read_update_info(png, info);

@@ -1,3 +1,6 @@
+/*
+ * Reads Netpbm's formats: P1 to P3 are text and P4 to P6 binary, each as bitmap, grey and colour.
+ */
 #include <ctype.h>
 
 #include "image/readers.h"

@@ -1,4 +1,4 @@
-/* Each opens the raster and fills it from a file that starts as its format should. */
+/* Each is given a file with its format's signature, and opens and fills the raster. */
 #pragma once
 
 #include "image/raster.h"

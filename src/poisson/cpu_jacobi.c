@@ -4,14 +4,14 @@
 #include "engine/cpu_sum.h"
 #include "poisson/jacobi.h"
 
-#define MOST_TILE_CELLS (MAX_TILE_2D * MAX_TILE_2D)
+#define MAX_TILE_CELLS (MAX_TILE_2D * MAX_TILE_2D)
 #define TASK_UPDATES 65536
 
 /* The extra cells keep the arrays from falling on the same sets of the cache. */
 typedef struct TileMemory {
-    double shares[SIDES][MOST_TILE_CELLS + 8];
-    double constants[MOST_TILE_CELLS + 8];
-    double planes[2][MOST_TILE_CELLS + 2 * MAX_TILE_2D + 8];
+    double shares[SIDES][MAX_TILE_CELLS + 8];
+    double constants[MAX_TILE_CELLS + 8];
+    double planes[2][MAX_TILE_CELLS + 2 * MAX_TILE_2D + 8];
 } TileMemory;
 
 typedef struct Cycle {
@@ -24,7 +24,7 @@ JACOBI_PASSES(DEFINE_CPU_PASS)
 PORTABLE void sweep_tile(const TileMemory *memory, const double *restrict from, double *restrict to,
                          int columns, int cells)
 {
-    const double(*shares)[MOST_TILE_CELLS + 8] = memory->shares;
+    const double(*shares)[MAX_TILE_CELLS + 8] = memory->shares;
     if (columns == cells)
         for (int i = 0; i < cells; i++)
             to[i] = memory->constants[i] + shares[WEST][i] * from[i - 1] +

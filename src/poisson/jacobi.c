@@ -1,14 +1,30 @@
-/* Runs either Jacobi method until the residual has fallen by the tolerance. */
+/*
+ * Jacobi's iteration, plain and hierarchical (Islam and Wang, 2022).
+ *
+ * A plain sweep replaces each free cell with the weighted mean of its neighbours, plus its share of
+ * the source. It does little arithmetic for the memory that it reads. A cycle of the hierarchical
+ * method loads a tile into fast memory, sweeps it several times while the cells around it stay as
+ * they were, and writes it back. Tiles overlap, and each cell is taken from the tile in which it
+ * lies furthest from the edge, where the stale neighbours matter least.
+ *
+ * Both read one buffer and write another, so the order of the cells and the tiles cannot show. Both
+ * need sweeps in proportion to the square of the grid's side, so they are here to be studied, and
+ * multigrid is the default. This file lays out the tiles and decides when to measure the residual.
+ * The sweeps are in cpu_jacobi.c and kernels/poisson.
+ */
 #include "poisson/jacobi.h"
 
-#include "poisson/gauge.h"
+#include "poisson/convergence.h"
 
-#define USUAL_SWEEPS 10000000
+#define DEFAULT_MAX_SWEEPS 10000000
 #define SUB_ITERATIONS_1D 16
 #define SUB_ITERATIONS_2D 32
 
-/* Between two looks at the residual. A look costs about two sweeps. */
-#define MOST_STRIDE 65536
+/*
+ * The most iterations between two measurements of the residual, each of which costs about two
+ * sweeps.
+ */
+#define MAX_STRIDE 65536
 
 static TileAxis axis_over(int origin, int end, const SolverOptions *options)
 {
@@ -24,13 +40,13 @@ static bool lay_tiles(const Problem *problem, Relaxation *pass)
     const SolverOptions *options = problem->options;
     const Stencil *stencil = &problem->stencil;
     Workspace *device = problem->device;
-    bool is_flat = stencil->height == 1;
-    uint32_t most = is_flat ? MAX_TILE_1D : MAX_TILE_2D;
+    bool is_1d = stencil->height == 1;
+    uint32_t most = is_1d ? MAX_TILE_1D : MAX_TILE_2D;
     if (options->tile < 2 || options->tile > most || options->overlap >= options->tile ||
         options->overlap % 2 != 0 || options->sub_iterations > MAX_SUB_ITERATIONS) {
         Error error = error_make(SQLSTATE_INVALID_VALUE,
                                  "a tile of %u with an overlap of %u does not suit a %d-D grid",
-                                 options->tile, options->overlap, is_flat ? 1 : 2);
+                                 options->tile, options->overlap, is_1d ? 1 : 2);
         error_hint(&error, "Option \"tile\" must be from 2 to %u.", most);
         return monitor_fail(workspace_monitor(device), &error);
     }
@@ -48,47 +64,48 @@ static bool lay_tiles(const Problem *problem, Relaxation *pass)
     pass->down =
         axis_over((int)(stencil->height - reach[FROM_BOTTOM]), (int)reach[FROM_TOP], options);
     pass->sub_iterations = options->sub_iterations ? options->sub_iterations
-                           : is_flat               ? SUB_ITERATIONS_1D
+                           : is_1d                 ? SUB_ITERATIONS_1D
                                                    : SUB_ITERATIONS_2D;
     RELEASE(problem->host, reaches);
     return true;
 }
 
 /*
- * The residual falls ever more slowly, so its last rate never overstates what is left to do, and
- * the count comes out as if every iteration were checked.
+ * How many iterations to run before the next measurement. The residual falls ever more slowly, so
+ * extrapolating its last rate does not overshoot, and the solve stops at the same count as if every
+ * iteration were measured.
  */
 static uint64_t next_stride(uint64_t stride, double before, double after, double tolerance)
 {
     double left = (double)stride * log(tolerance / after) / log(after / before);
-    double most = LESSER(4 * (double)stride, MOST_STRIDE);
+    double most = LESSER(4 * (double)stride, MAX_STRIDE);
     return (uint64_t)(after < before ? fmax(fmin(0.9 * left, most), 1) : most);
 }
 
-static bool iterate(Relaxer *relaxer, Gauge *gauge, Outcome *outcome)
+static bool iterate(Relaxer *relaxer, Convergence *convergence, Outcome *outcome)
 {
     const Problem *problem = relaxer->problem;
     const SolverOptions *options = problem->options;
     uint64_t limit = options->max_iterations
                          ? options->max_iterations
-                         : USUAL_SWEEPS / GREATER(relaxer->pass.sub_iterations, 1);
+                         : DEFAULT_MAX_SWEEPS / GREATER(relaxer->pass.sub_iterations, 1);
     uint64_t iterations = 0;
-    Verdict verdict;
-    if (!gauge_measure(problem, gauge, HARMONIC, JUDGE, &verdict))
+    BatchStatus status;
+    if (!convergence_measure(problem, convergence, HARMONIC, TEST_CONVERGENCE, &status))
         return false;
-    for (uint64_t stride = 1; verdict.unsolved_grid;) {
-        double before = verdict.unsolved_residual.real;
+    for (uint64_t stride = 1; status.unsolved_grid;) {
+        double before = status.unsolved_residual.real;
         stride = LESSER(stride, limit - iterations);
-        if (!gauge_go_on(problem, &verdict, iterations, limit) ||
+        if (!convergence_may_continue(problem, &status, iterations, limit) ||
             !ON_DEVICE(problem->device, relax)(relaxer, stride))
             return false;
         iterations += stride;
-        gauge->value = relaxer->pass.from;
-        if (!gauge_measure(problem, gauge, HARMONIC, JUDGE, &verdict))
+        convergence->value = relaxer->pass.from;
+        if (!convergence_measure(problem, convergence, HARMONIC, TEST_CONVERGENCE, &status))
             return false;
-        stride = next_stride(stride, before, verdict.unsolved_residual.real, options->tolerance);
+        stride = next_stride(stride, before, status.unsolved_residual.real, options->tolerance);
     }
-    outcome_raise(outcome, &verdict, iterations);
+    outcome_raise(outcome, &status, iterations);
     return true;
 }
 
@@ -98,20 +115,21 @@ bool solve_by_jacobi(const Problem *problem, Outcome *outcome)
     size_t bytes = stencil_cells(&problem->stencil) * sizeof(double);
     double *spare = workspace_allocate(device, bytes);
     Relaxer relaxer = {problem, {problem->stencil, problem->value, spare, {0}, {0}, 0}, NULL};
-    Gauge gauge;
-    Verdict verdict;
+    Convergence convergence;
+    BatchStatus status;
     if (!spare ||
         (problem->options->method == POISSON_HIERARCHICAL && !lay_tiles(problem, &relaxer.pass)) ||
-        !gauge_open(problem, &gauge) || !gauge_begin(problem, &gauge, HARMONIC) ||
-        !gauge_measure(problem, &gauge, HARMONIC, FIND_REFERENCE, &verdict) ||
+        !convergence_open(problem, &convergence) ||
+        !convergence_begin(problem, &convergence, HARMONIC) ||
+        !convergence_measure(problem, &convergence, HARMONIC, FIND_REFERENCE, &status) ||
         !workspace_copy(device, spare, problem->value, bytes))
         return false;
-    bool solved = iterate(&relaxer, &gauge, outcome);
+    bool solved = iterate(&relaxer, &convergence, outcome);
     ON_DEVICE(device, relaxer_close)(&relaxer);
     if (!solved ||
         (relaxer.pass.from == spare && !workspace_copy(device, problem->value, spare, bytes)))
         return false;
-    gauge_close(problem, &gauge);
+    convergence_close(problem, &convergence);
     RELEASE(device, spare);
     return true;
 }

@@ -16,7 +16,7 @@ typedef struct Relaxer {
 bool cpu_relax(Relaxer *relaxer, uint64_t count);
 bool gpu_relax(Relaxer *relaxer, uint64_t count);
 
-/* Also after a failure. */
+/* Must be called after a failure too. */
 void cpu_relaxer_close(Relaxer *relaxer);
 void gpu_relaxer_close(Relaxer *relaxer);
 

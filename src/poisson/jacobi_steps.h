@@ -1,8 +1,4 @@
-/*
- * Jacobi's method, plain and hierarchical (Islam and Wang, 2022). In a cycle of the latter, each
- * tile is swept several times while the cells around it stay as they were. Tiles overlap, and each
- * cell is taken from the tile whose edge is furthest.
- */
+/* The tiles and the update of a cell, which both devices use for the two Jacobi methods. */
 #pragma once
 
 #include "poisson/cell_pass.h"
@@ -16,18 +12,18 @@ typedef struct TileAxis {
     uint32_t tiles;
 } TileAxis;
 
-typedef struct Stretch {
+typedef struct Interval {
     int begin; /* in the grid */
     int length;
     int kept_begin; /* in the tile */
     int kept_end;
-} Stretch;
+} Interval;
 
 typedef struct JacobiTile {
     uint32_t grid;
     size_t first_cell;
-    Stretch across;
-    Stretch down;
+    Interval across;
+    Interval down;
 } JacobiTile;
 
 typedef struct Relaxation {
@@ -47,7 +43,10 @@ typedef struct Update {
 
 typedef enum BoxTerm { FROM_RIGHT, FROM_BOTTOM, FROM_LEFT, FROM_TOP, BOX_TERMS } BoxTerm;
 
-/* How far a free cell's far side is from each edge of the grid. */
+/*
+ * The distance from each edge of the grid to a free cell's far side. The maxima of these give the
+ * bounding box of the free cells.
+ */
 PORTABLE SumTerms reach_of_cell(const Relaxation *pass, size_t cell)
 {
     const Stencil *stencil = &pass->stencil;
@@ -63,12 +62,12 @@ DECLARE_TERMS(reach_of_cell, Relaxation, 0, BOX_TERMS)
 PORTABLE SumTerms relax_cell(const Relaxation *pass, Place place)
 {
     Faces faces = faces_at(&pass->stencil, place);
-    double pull = source_at(&pass->stencil, pass->from, place.cell);
+    double inflow = source_at(&pass->stencil, pass->from, place.cell);
     UNROLLED
     for (int side = 0; side < SIDES; side++)
-        pull += faces.weight[side] * READ(pass->from[faces.beyond[side]]);
+        inflow += faces.weight[side] * READ(pass->from[faces.beyond[side]]);
     double own = READ(pass->from[place.cell]);
-    pass->to[place.cell] = faces.is_free ? pull / faces.sum : own;
+    pass->to[place.cell] = faces.is_free ? inflow / faces.sum : own;
     SumTerms none = {{0}};
     return none;
 }
@@ -79,21 +78,21 @@ PORTABLE size_t jacobi_tiles(const Relaxation *pass)
     return (size_t)pass->stencil.grids * pass->across.tiles * pass->down.tiles;
 }
 
-PORTABLE Stretch stretch_at(const TileAxis *axis, uint32_t tile)
+PORTABLE Interval interval_at(const TileAxis *axis, uint32_t tile)
 {
     int begin = (int)tile * (axis->size - axis->overlap);
     int length = LESSER(axis->size, axis->extent - begin);
-    Stretch stretch = {axis->origin + begin, length, tile == 0 ? 0 : axis->overlap / 2,
-                       tile + 1 == axis->tiles ? length : length - axis->overlap / 2};
-    return stretch;
+    Interval interval = {axis->origin + begin, length, tile == 0 ? 0 : axis->overlap / 2,
+                         tile + 1 == axis->tiles ? length : length - axis->overlap / 2};
+    return interval;
 }
 
 PORTABLE JacobiTile jacobi_tile_at(const Relaxation *pass, uint32_t number)
 {
     uint32_t band = number / pass->across.tiles;
     uint32_t grid = band / pass->down.tiles;
-    Stretch across = stretch_at(&pass->across, number - band * pass->across.tiles);
-    Stretch down = stretch_at(&pass->down, band - grid * pass->down.tiles);
+    Interval across = interval_at(&pass->across, number - band * pass->across.tiles);
+    Interval down = interval_at(&pass->down, band - grid * pass->down.tiles);
     size_t row = (size_t)grid * pass->stencil.height + down.begin;
     JacobiTile tile = {grid, row * pass->stencil.width + across.begin, across, down};
     return tile;

@@ -1,13 +1,18 @@
 /*
- * A mark that is taken for a height drags every void near it down by kilometres. But -9999 is also
- * a depth that the sea has, so the number alone proves nothing. It is suspect where no other value
- * comes near it. The device only notices that there is such a number, which is rare.
+ * Rasters often hold a mark, such as -9999, where data is missing. If that is taken for a height,
+ * it pulls every void near it down by kilometres. But -9999 is also a real depth of the sea, so the
+ * number alone proves nothing, and it is refused only if it lies far outside the grid's other
+ * values. The device just notices that some cell has such a number. That is rare, so the host does
+ * the rest.
  */
 #include "poisson/marks.h"
 
 #include "engine/cpu.h"
 
-/* Of the range of a grid's other values. Real data seldom leaves such a gap before its extreme. */
+/*
+ * A mark is far if it is outside the range of the other values by this share of that range. Real
+ * data seldom has such a gap before its extreme.
+ */
 #define FAR_SHARE 0.1
 
 typedef struct Extremes {

@@ -18,14 +18,14 @@ PORTABLE bool is_all_nines(double size)
            (power <= 1e5 && (narrow == (float)(power - 0.1) || narrow == (float)(power - 0.01)));
 }
 
-/* The ends of the types' ranges are written with various digits. */
+/* The limits of float4 and float8 are matched loosely, since programs round them differently. */
 PORTABLE bool is_usual_mark(double value)
 {
     double size = fabs(value);
     if (size > 3.39e38)
         return size < 3.41e38 || size > 1.79e308;
     float mark = (float)size;
-    /* Small positive ones are too often real. */
+    /* A small positive number is too often a real value to be taken for a mark. */
     if (size < 9999 || mark == 32768)
         return value < 0 &&
                (is_all_nines(size) || mark == 999.25F || mark == 8888 || mark == 32768);
@@ -34,7 +34,7 @@ PORTABLE bool is_usual_mark(double value)
            mark == 9.96921e36F || mark == 1.70141e38F;
 }
 
-/* Fails if one of those stands far from the other fixed values of its grid. */
+/* Fails the job if a usual mark lies far from the other fixed values of its grid. */
 bool check_marks(Workspace *device, Workspace *host, const Grids *grids);
 
 END_C_LINKAGE

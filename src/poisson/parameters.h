@@ -1,4 +1,4 @@
-/* What a backend asks of the jobs on grids, and they of the solvers. */
+/* What a backend asks of the jobs on grids, and what those ask of the solvers. */
 #pragma once
 
 #include <math.h>

@@ -1,9 +1,16 @@
+/*
+ * Prepares a batch for the solvers. One pass finds the numbers that are not valid, and each grid's
+ * extremes. The host checks those against the limits, and chooses a scale for each grid, so that
+ * the larger weight of its best conductor is 1 whatever the user's units. A second pass marks each
+ * cell's open faces, scales the sources, and replaces conductivities with their reciprocals, which
+ * make a harmonic mean a single division. Last comes the check that the system is not singular.
+ */
 #include "poisson/problem.h"
 
 #include "engine/cpu_sum.h"
 #include "poisson/problem_steps.h"
 
-/* Past these, rounding in the best conductor hides what happens in the worst. */
+/* Beyond these ratios, the rounding of the strongest couplings swamps the weakest. */
 #define MAX_CONTRAST 1e12
 #define MAX_SPACING_RATIO 1e4
 
@@ -14,27 +21,27 @@ PROBLEM_PASSES(DEFINE_CPU_PASS)
 
 static bool check_numbers(const Problem *problem, const Preparation *batch)
 {
-    static const char *const names[FLAWS] = {"value", "source", "conductivity"};
-    static const char *const hints[FLAWS] = {
+    static const char *const names[BAD_NUMBERS] = {"value", "source", "conductivity"};
+    static const char *const hints[BAD_NUMBERS] = {
         "A value must be finite. To solve for the cell, make it NULL, or pass option \"nodata\".",
         "A source must be finite. Use 0 where there is none.",
         "A conductivity must be finite and not negative. Use 0 for a wall."};
-    const double *const numbers[FLAWS] = {batch->value, batch->source, batch->conductivity};
-    uint64_t flaws[FLAWS + 1];
-    if (!workspace_copy(problem->device, flaws, batch->flaws, sizeof flaws))
+    const double *const numbers[BAD_NUMBERS] = {batch->value, batch->source, batch->conductivity};
+    uint64_t first_bad[BAD_NUMBERS + 1];
+    if (!workspace_copy(problem->device, first_bad, batch->first_bad, sizeof first_bad))
         return false;
-    for (int flaw = 0; flaw < FLAWS; flaw++) {
+    for (int kind = 0; kind < BAD_NUMBERS; kind++) {
         double number;
-        if (flaws[flaw])
-            return workspace_copy(problem->device, &number, numbers[flaw] + ~flaws[flaw],
+        if (first_bad[kind])
+            return workspace_copy(problem->device, &number, numbers[kind] + ~first_bad[kind],
                                   sizeof number) &&
                    monitor_refuse(
-                       workspace_monitor(problem->device), SQLSTATE_INVALID_VALUE, hints[flaw],
+                       workspace_monitor(problem->device), SQLSTATE_INVALID_VALUE, hints[kind],
                        "%s has the %s %s",
-                       problem->grids->name_cell(problem->grids->context, ~flaws[flaw]).text,
-                       names[flaw], spell_real(number).text);
+                       problem->grids->name_cell(problem->grids->context, ~first_bad[kind]).text,
+                       names[kind], spell_real(number).text);
     }
-    return !flaws[FLAWS] || check_marks(problem->device, problem->host, problem->grids);
+    return !first_bad[BAD_NUMBERS] || check_marks(problem->device, problem->host, problem->grids);
 }
 
 /* A single column is solved as a row, which has the same cells in the same order. */
@@ -52,8 +59,8 @@ static bool check_limits(const Problem *problem, uint32_t grid, const SumTerms *
 {
     Monitor *monitor = workspace_monitor(problem->device);
     Spacing spacing = spacing_of(problem, grid);
-    double most = survey->of[MOST_CONDUCTIVITY];
-    bool too_varied = most * survey->of[MOST_RESISTIVITY] > MAX_CONTRAST * (1 + 1e-6);
+    double most = survey->of[GREATEST_CONDUCTIVITY];
+    bool too_varied = most * survey->of[GREATEST_RESISTIVITY] > MAX_CONTRAST * (1 + 1e-6);
     bool too_long = GREATER(spacing.dx / spacing.dy, spacing.dy / spacing.dx) > MAX_SPACING_RATIO;
     if (!too_varied && !too_long && magnitude <= MAX_MAGNITUDE)
         return true;
@@ -62,7 +69,7 @@ static bool check_limits(const Problem *problem, uint32_t grid, const SumTerms *
         return monitor_refuse(monitor, SQLSTATE_LIMIT_EXCEEDED,
                               "They may differ by a factor of 1e12. Use 0 for an insulator.",
                               "the conductivities of %s range from %.6g to %.6g", name.text,
-                              1 / survey->of[MOST_RESISTIVITY], most);
+                              1 / survey->of[GREATEST_RESISTIVITY], most);
     if (too_long)
         return monitor_refuse(monitor, SQLSTATE_LIMIT_EXCEEDED,
                               "They may differ by a factor of 10000. Give both in the same unit, "
@@ -85,19 +92,20 @@ static bool choose_scales(Problem *problem, const SumTerms *surveys, GridScale *
         const double *survey = surveys[grid].of;
         Spacing spacing = spacing_of(problem, grid);
         double least = LESSER(spacing.dx, spacing.dy);
-        double conductivity = survey[MOST_CONDUCTIVITY] > 0 ? survey[MOST_CONDUCTIVITY] : 1;
+        double conductivity = survey[GREATEST_CONDUCTIVITY] > 0 ? survey[GREATEST_CONDUCTIVITY] : 1;
         GridScale scale = scales[grid] = (GridScale){conductivity, least / sqrt(conductivity)};
         double across = least / spacing.dx;
         double down = least / spacing.dy;
-        double source = survey[MOST_SOURCE] * scale.source_root * scale.source_root;
+        double source = survey[GREATEST_SOURCE] * scale.source_root * scale.source_root;
         weights[grid] = (Weights){across * across, down * down};
-        if (!check_limits(problem, grid, &surveys[grid], GREATER(survey[MOST_VALUE], source)))
+        if (!check_limits(problem, grid, &surveys[grid], GREATER(survey[GREATEST_VALUE], source)))
             return false;
         problem->has_free_cells |= survey[FREE_CELLS] > 0;
         problem->has_walls |= survey[CLOSED_CELLS] > 0;
         problem->weights_agree &=
             weights[grid].across == weights[0].across && weights[grid].down == weights[0].down;
-        problem->contrast = fmax(problem->contrast, scale.conductivity * survey[MOST_RESISTIVITY]);
+        problem->contrast =
+            fmax(problem->contrast, scale.conductivity * survey[GREATEST_RESISTIVITY]);
         problem->anisotropy = fmax(problem->anisotropy, 1 / (across * across * down * down));
     }
     if (problem->grids->row_widths)
@@ -106,7 +114,7 @@ static bool choose_scales(Problem *problem, const SumTerms *surveys, GridScale *
     return true;
 }
 
-/* A grid without walls is one region. */
+/* Every region needs a fixed cell. A grid without walls is one region, so a count settles it. */
 static bool check_posed(const Problem *problem, const SumTerms *surveys)
 {
     if (problem->has_walls)
@@ -164,11 +172,12 @@ bool problem_open(Problem *problem)
                          .row_widths = grids->row_widths,
                          .resistivity_down = resistivity_down,
                          .row_length = grids->width,
-                         .flaws = ALLOCATE_ZEROED(device, uint64_t, FLAWS + 1),
+                         .first_bad = ALLOCATE_ZEROED(device, uint64_t, BAD_NUMBERS + 1),
                          .open_cells = ALLOCATE(device, uint8_t, stencil_cells(&problem->stencil))};
-    /* The flag follows the flaws, so that one copy brings back both. */
-    batch.has_marks =
-        batch.flaws && grids->may_have_marks ? (uint32_t *)(batch.flaws + FLAWS) : NULL;
+    /* The flag is stored after `first_bad`, so that one copy brings back both. */
+    batch.has_marks = batch.first_bad && grids->may_have_marks
+                          ? (uint32_t *)(batch.first_bad + BAD_NUMBERS)
+                          : NULL;
     if (!monitor_running(workspace_monitor(device)) ||
         !sums_open(device, grids->count, grid_cells, &problem->sums) ||
         !RUN_PASS(device, survey_cell, &batch, problem->sums) || !check_numbers(problem, &batch))
@@ -177,7 +186,7 @@ bool problem_open(Problem *problem)
         DOWNLOAD(device, problem->host, SumTerms, problem->sums.totals, grids->count);
     if (!surveys || !scale_batch(problem, &batch, surveys) || !check_posed(problem, surveys))
         return false;
-    RELEASE(device, batch.flaws, batch.open_cells, batch.scales);
+    RELEASE(device, batch.first_bad, batch.open_cells, batch.scales);
     RELEASE(problem->host, surveys);
     return true;
 }

@@ -13,14 +13,14 @@ typedef struct Problem {
     Stencil stencil;
     Sums sums;
     double *value;           /* 0 at the cells that are not fixed */
-    double *own_resistivity; /* the array from row to row, if that is not the conductivity's */
-    bool is_inner;           /* a step toward another problem, whose progress is the one to show */
+    double *own_resistivity; /* resistivity_down, if that was allocated here */
+    bool is_inner;           /* it preconditions another problem, and shows no progress */
     bool has_free_cells;
     bool has_walls;
     bool weights_agree; /* all grids have `first_weights` */
     Weights first_weights;
     double contrast;   /* the greatest ratio of two conductivities in a grid */
-    double anisotropy; /* and of its two weights */
+    double anisotropy; /* the greatest ratio of a grid's two weights */
 } Problem;
 
 bool problem_open(Problem *problem);

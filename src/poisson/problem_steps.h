@@ -5,22 +5,22 @@
 #include "poisson/cell_pass.h"
 #include "poisson/marks.h"
 
-typedef enum Flaw { FLAW_VALUE, FLAW_SOURCE, FLAW_CONDUCTIVITY, FLAWS } Flaw;
+typedef enum BadNumber { BAD_VALUE, BAD_SOURCE, BAD_CONDUCTIVITY, BAD_NUMBERS } BadNumber;
 
 typedef enum SurveyTerm {
     FREE_CELLS,
     FIXED_CELLS,
     CLOSED_CELLS,
-    MOST_VALUE,
-    MOST_SOURCE,
-    MOST_CONDUCTIVITY,
-    MOST_RESISTIVITY,
+    GREATEST_VALUE,
+    GREATEST_SOURCE,
+    GREATEST_CONDUCTIVITY,
+    GREATEST_RESISTIVITY,
     SURVEY_TERMS
 } SurveyTerm;
 
 typedef struct GridScale {
     double conductivity; /* the greatest */
-    double source_root;  /* applied twice, so that nothing overflows on the way */
+    double source_root;  /* the square root of the source's factor, which itself might overflow */
 } GridScale;
 
 typedef struct Preparation {
@@ -33,7 +33,7 @@ typedef struct Preparation {
     double *resistivity_down;
     uint32_t row_length; /* of the grids as they were given */
     uint32_t *has_marks; /* NULL if they are not looked for */
-    uint64_t *flaws;     /* the complement of the first cell with each */
+    uint64_t *first_bad; /* for each BadNumber, the complement of the first such cell, or 0 */
     const GridScale *scales;
     uint8_t *open_cells; /* 1 for a cell that conducts */
 } Preparation;
@@ -52,12 +52,12 @@ PORTABLE SumTerms survey_cell(const Preparation *batch, size_t cell)
     value = role == ROLE_FIXED ? value : 0;
     source = role == ROLE_FREE ? source : 0;
     conductivity = role == ROLE_WALL ? 0 : conductivity;
-    const bool flawed[FLAWS] = {!is_finite(value), !is_finite(source),
-                                !is_finite(conductivity) || conductivity < 0};
+    const bool is_bad[BAD_NUMBERS] = {!is_finite(value), !is_finite(source),
+                                      !is_finite(conductivity) || conductivity < 0};
     UNROLLED
-    for (int flaw = 0; flaw < FLAWS; flaw++)
-        if (flawed[flaw])
-            atomic_raise64(&batch->flaws[flaw], ~(uint64_t)cell);
+    for (int kind = 0; kind < BAD_NUMBERS; kind++)
+        if (is_bad[kind])
+            atomic_raise64(&batch->first_bad[kind], ~(uint64_t)cell);
     if (batch->has_marks && fabs(value) >= LEAST_MARK && is_usual_mark(value))
         atomic_raise_flag(batch->has_marks);
     bool conducts = conductivity > 0;
@@ -67,7 +67,7 @@ PORTABLE SumTerms survey_cell(const Preparation *batch, size_t cell)
                        batch->conductivity && conducts ? 1 / conductivity : 0}};
     return terms;
 }
-DECLARE_TERMS(survey_cell, Preparation, MOST_VALUE, SURVEY_TERMS)
+DECLARE_TERMS(survey_cell, Preparation, GREATEST_VALUE, SURVEY_TERMS)
 
 PORTABLE void scale_cell(const Preparation *batch, size_t cell)
 {
@@ -91,7 +91,10 @@ PORTABLE void scale_cell(const Preparation *batch, size_t cell)
     GridScale scale = batch->scales[grid];
     if (role != ROLE_FIXED)
         batch->value[cell] = 0;
-    /* A narrow cell holds less of the source, and is quicker to cross than to pass along. */
+    /*
+     * On a globe, a narrow cell has less area for its source. It conducts better along its row, and
+     * worse from row to row.
+     */
     double width = batch->row_widths ? batch->row_widths[cell / batch->row_length] : 1;
     double resistivity = batch->conductivity && conducts ? scale.conductivity / conductivity : 1;
     if (batch->source)

@@ -1,7 +1,14 @@
-/* Finds a region of free cells that walls cut off from every fixed one: a union-find over runs. */
+/*
+ * Finds a region of free cells that walls cut off from every fixed one, which would make the system
+ * singular. This is connected-component labelling by runs: a union-find whose elements are the
+ * stretches of a row without a closed face. It runs on the host, in one pass over the cells.
+ */
 #include "poisson/problem.h"
 
-/* Run 0 stands for all fixed cells. A parent is always the earlier run. */
+/*
+ * Run 0 stands for all fixed cells. The earlier of two runs becomes the parent, so the error names
+ * the first cell of a region.
+ */
 #define ANCHOR 0
 #define CELLS_BETWEEN_CHECKS 65536
 
@@ -39,7 +46,7 @@ static bool begins_run(const uint8_t *cells, size_t cell)
     return !(cells[cell] & OPEN(WEST));
 }
 
-/* A run is a stretch of a row with no closed face. `above` follows the runs a row behind. */
+/* `above` is the run of the cell one row up. */
 static bool join_runs(const Problem *problem, const uint8_t *cells, Run *runs)
 {
     const size_t count = stencil_cells(&problem->stencil);

@@ -8,7 +8,7 @@ BEGIN_C_LINKAGE
 
 typedef enum CellRole { ROLE_WALL, ROLE_FIXED, ROLE_FREE } CellRole;
 
-/* The solver keeps notes of its own in the other bits of a role's byte. */
+/* The solver uses the other bits of a role's byte for the cell's open faces. */
 #define ROLE_BITS 3
 
 /* Positive and finite. */
@@ -32,13 +32,13 @@ typedef struct Grids {
     uint32_t height;
     uint8_t *roles;
     double *value;        /* read at fixed cells, which never change, and written at the others */
-    double *source;       /* NULL for 0; read at free cells; spoiled */
-    double *conductivity; /* NULL for 1; not read at walls; spoiled */
+    double *source;       /* NULL for 0; read at free cells; overwritten */
+    double *conductivity; /* NULL for 1; not read at walls; overwritten */
     const Spacing *spacings; /* on the host, one for each grid */
     PlaceName (*name_cell)(const void *context, uint64_t index);
     PlaceName (*name_grid)(const void *context, uint32_t grid);
     const void *context;
-    bool may_have_marks; /* for missing data, which nobody has declared */
+    bool may_have_marks; /* whether to look for undeclared marks for missing data */
     bool has_declared_mark;
     /*
      * NULL on a plane. Otherwise, for each row of each grid, its cells' width as a share of the
@@ -48,7 +48,7 @@ typedef struct Grids {
     double narrowest_row;
 } Grids;
 
-/* Each is the most of any grid. A solve only raises them, so one can serve several batches. */
+/* Each is the greatest of any grid. A solve only raises them, so batches can share an Outcome. */
 typedef struct Outcome {
     uint64_t iterations;
     uint64_t aggregated_iterations; /* those of them that multigrid ran on aggregates */

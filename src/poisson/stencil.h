@@ -14,7 +14,10 @@ typedef enum Side { WEST, EAST, NORTH, SOUTH, SIDES } Side;
 #define OPEN(side) (4U << (side))
 #define ALL_OPEN (OPEN(WEST) | OPEN(EAST) | OPEN(NORTH) | OPEN(SOUTH))
 
-/* Those of a face whose cells have the grid's greatest conductivity. The larger is 1. */
+/*
+ * The weights of the faces within a row and between rows, where both cells have the grid's greatest
+ * conductivity. The larger of the two is 1.
+ */
 typedef struct Weights {
     double across;
     double down;
@@ -33,12 +36,15 @@ typedef struct Stencil {
     const Weights *weights;         /* for each grid */
 } Stencil;
 
-/* A cell. Passes make its two flags constants, so that their loops have no branches. */
+/*
+ * The cell that a step works on. A pass makes the two flags constants at compile time, so that its
+ * loop has no branches.
+ */
 typedef struct Place {
     uint32_t grid;
     size_t cell;
     Weights weights;
-    bool guarded; /* whether a step over a closed face may leave the arrays */
+    bool guarded; /* whether a neighbour behind a closed face may be outside the arrays */
     bool varies;  /* whether there is a resistivity */
 } Place;
 
@@ -49,7 +55,10 @@ typedef struct Faces {
     bool is_free;
 } Faces;
 
-/* For what no thread of the pass writes. A GPU may then start the load ahead of earlier stores. */
+/*
+ * Loads memory that no other thread of the pass writes. A GPU may then start the load ahead of
+ * earlier stores.
+ */
 #ifdef __CUDA_ARCH__
 #define READ(place) __ldg(&(place))
 #else
@@ -105,7 +114,10 @@ PORTABLE Faces faces_at(const Stencil *stencil, Place place)
     return faces;
 }
 
-/* A load that is always made, from `field` if need be, lets the loop be vectorized. */
+/*
+ * Without a source this loads from `field` and multiplies by 0, since a loop that loads only
+ * sometimes is not vectorized.
+ */
 PORTABLE double source_at(const Stencil *stencil, const double *field, size_t cell)
 {
     double loaded = READ((stencil->source ? stencil->source : field)[cell]);
@@ -124,8 +136,8 @@ PORTABLE double outflow(const Faces *faces, const double *field, size_t cell)
 }
 
 /*
- * A biharmonic fill turns flows into curvatures with this. It has no conductivity, so its
- * resistivity comes from the rows' widths alone.
+ * A biharmonic fill divides a cell's outflow by its area to get the Laplacian. It takes no
+ * conductivity, so its resistivity from row to row is just the reciprocal of that area.
  */
 PORTABLE double inverse_area(const Stencil *stencil, Place place)
 {

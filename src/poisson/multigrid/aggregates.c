@@ -1,70 +1,84 @@
+/*
+ * Algebraic multigrid by aggregation, after Notay. Each node of a coarser level is an aggregate of
+ * about four strongly coupled nodes (see pairing.c), so the levels follow walls and conductivities
+ * of any shape. Restriction adds up an aggregate's residuals, and prolongation gives its value to
+ * each member. The last level is small enough to have a dense inverse.
+ *
+ * So crude a prolongation would make a V-cycle worse with each level. The K-cycle makes up for it:
+ * a level is solved by one or two steps of conjugate gradients, each preconditioned by a cycle over
+ * the levels below. A second step doubles the visits to all of those, so a level has one only if
+ * the total work stays in proportion to the cells. All the grids of a batch form one matrix.
+ */
 #include "poisson/multigrid/aggregates.h"
 
 #include "engine/cpu_sum.h"
 #include "poisson/multigrid/aggregate_steps.h"
-#include "poisson/multigrid/network_inverse.h"
 #include "poisson/multigrid/pairing.h"
 #include "poisson/multigrid/smoother.h"
+#include "poisson/multigrid/sparse_inverse.h"
 
-#define MAX_TIERS 64
+#define MAX_AMG_LEVELS 64
 #define LEAST_STRENGTH 0.15
 #define DIRECT_NODES 200
 
-/* A tier has two trials only if the work then still falls by this much from tier to tier. */
+/*
+ * A level has two inner steps only if its work is then within this share, raised to its depth, of
+ * the work on the cells.
+ */
 #define WORK_SHARE 0.8
 
 AGGREGATE_PASSES(DEFINE_CPU_PASS)
 
-/* Tier 0 is the first coarse one. The last is solved directly, and has no trials. */
+/* Level 0 is the first coarse one. The last is solved directly, and has no inner steps. */
 struct Aggregates {
     const Problem *problem;
     int count;
-    Tier tiers[MAX_TIERS];
+    AmgLevel levels[MAX_AMG_LEVELS];
     double *inverse_matrix;
-    float *remainder;
+    float *residual;
     Sums sums; /* every level uses its room for partial sums */
 };
 
-static bool build_tiers(Aggregates *aggregates)
+static bool build_levels(Aggregates *aggregates)
 {
     const Problem *problem = aggregates->problem;
-    Network fine = {.nodes = stencil_cells(&problem->stencil), .stencil = problem->stencil};
+    SparseMatrix fine = {.nodes = stencil_cells(&problem->stencil), .stencil = problem->stencil};
     double least_strength = LEAST_STRENGTH;
     double visits = 1;
     double work = fine.nodes;
     do {
-        if (aggregates->count == MAX_TIERS)
+        if (aggregates->count == MAX_AMG_LEVELS)
             return monitor_refuse(workspace_monitor(problem->device), SQLSTATE_LIMIT_EXCEEDED,
                                   "Use method \"hierarchical\".",
-                                  "the grid could not be coarsened in %d levels", MAX_TIERS);
-        Tier *tier = &aggregates->tiers[aggregates->count++];
-        if (!coarsen_network(problem->device, &fine, least_strength, &tier->grouping,
-                             &tier->network))
+                                  "the grid could not be coarsened in %d levels", MAX_AMG_LEVELS);
+        AmgLevel *level = &aggregates->levels[aggregates->count++];
+        if (!coarsen_by_pairs(problem->device, &fine, least_strength, &level->aggregation,
+                              &level->matrix))
             return false;
-        /* With a low enough bar, every node that has a tie can pair. */
-        if (tier->network.nodes > fine.nodes / 2)
+        /* Coarsening has stalled. With a lower threshold, more nodes can pair. */
+        if (level->matrix.nodes > fine.nodes / 2)
             least_strength /= 2;
-        fine = tier->network;
+        fine = level->matrix;
         work *= WORK_SHARE;
-        tier->trial_count = fine.nodes <= DIRECT_NODES        ? 0
-                            : 2 * visits * fine.nodes <= work ? 2
-                                                              : 1;
-        visits *= tier->trial_count;
+        level->inner_steps = fine.nodes <= DIRECT_NODES        ? 0
+                             : 2 * visits * fine.nodes <= work ? 2
+                                                               : 1;
+        visits *= level->inner_steps;
     } while (fine.nodes > DIRECT_NODES);
     return true;
 }
 
-static bool equip_tier(Workspace *device, Tier *tier)
+static bool allocate_level(Workspace *device, AmgLevel *level)
 {
-    uint32_t nodes = tier->network.nodes;
-    for (int trial = 0; trial < tier->trial_count; trial++)
-        if (!(tier->trials[trial] = ALLOCATE(device, double, nodes)))
+    uint32_t nodes = level->matrix.nodes;
+    for (int step = 0; step < level->inner_steps; step++)
+        if (!(level->directions[step] = ALLOCATE(device, double, nodes)))
             return false;
-    return (tier->inverses = ALLOCATE(device, float, nodes)) &&
-           (tier->right_side = ALLOCATE(device, float, nodes)) &&
-           (tier->spare = ALLOCATE(device, double, nodes)) &&
-           (tier->totals = ALLOCATE(device, SumTerms, 2)) &&
-           RUN_PASS(device, invert_diagonal, &(TierPass){.tier = *tier}, nodes);
+    return (level->inverses = ALLOCATE(device, float, nodes)) &&
+           (level->right_side = ALLOCATE(device, float, nodes)) &&
+           (level->spare = ALLOCATE(device, double, nodes)) &&
+           (level->totals = ALLOCATE(device, SumTerms, 2)) &&
+           RUN_PASS(device, invert_diagonal, &(AmgPass){.level = *level}, nodes);
 }
 
 Aggregates *aggregates_open(const Problem *problem)
@@ -74,16 +88,16 @@ Aggregates *aggregates_open(const Problem *problem)
     if (!aggregates)
         return NULL;
     aggregates->problem = problem;
-    if (!build_tiers(aggregates))
+    if (!build_levels(aggregates))
         return NULL;
     for (int depth = 0; depth < aggregates->count; depth++)
-        if (!equip_tier(device, &aggregates->tiers[depth]))
+        if (!allocate_level(device, &aggregates->levels[depth]))
             return NULL;
     aggregates->inverse_matrix =
-        network_inverse(device, problem->host, &aggregates->tiers[aggregates->count - 1].network);
-    aggregates->remainder = ALLOCATE(device, float, stencil_cells(&problem->stencil));
-    bool is_open = aggregates->inverse_matrix && aggregates->remainder &&
-                   sums_open(device, 1, aggregates->tiers[0].network.nodes, &aggregates->sums);
+        sparse_inverse(device, problem->host, &aggregates->levels[aggregates->count - 1].matrix);
+    aggregates->residual = ALLOCATE(device, float, stencil_cells(&problem->stencil));
+    bool is_open = aggregates->inverse_matrix && aggregates->residual &&
+                   sums_open(device, 1, aggregates->levels[0].matrix.nodes, &aggregates->sums);
     return is_open ? aggregates : NULL;
 }
 
@@ -91,73 +105,73 @@ void aggregates_close(Aggregates *aggregates)
 {
     Workspace *device = aggregates->problem->device;
     for (int depth = 0; depth < aggregates->count; depth++) {
-        const Tier *tier = &aggregates->tiers[depth];
-        network_release(device, &tier->network);
-        grouping_release(device, &tier->grouping);
-        RELEASE(device, tier->inverses, tier->right_side, tier->trials[0], tier->trials[1],
-                tier->spare, tier->totals);
+        const AmgLevel *level = &aggregates->levels[depth];
+        sparse_matrix_release(device, &level->matrix);
+        aggregation_release(device, &level->aggregation);
+        RELEASE(device, level->inverses, level->right_side, level->directions[0],
+                level->directions[1], level->spare, level->totals);
     }
-    RELEASE(device, aggregates->inverse_matrix, aggregates->remainder, aggregates->sums.totals);
+    RELEASE(device, aggregates->inverse_matrix, aggregates->residual, aggregates->sums.totals);
     RELEASE(aggregates->problem->host, aggregates);
 }
 
-static bool solve_tier(const Aggregates *aggregates, int depth);
+static bool solve_level(const Aggregates *aggregates, int depth);
 
-/* NOLINTNEXTLINE(misc-no-recursion): at most MAX_TIERS deep */
-static bool make_trial(const Aggregates *aggregates, int depth, int trial)
+/* NOLINTNEXTLINE(misc-no-recursion): at most MAX_AMG_LEVELS deep */
+static bool find_direction(const Aggregates *aggregates, int depth, int step)
 {
     Workspace *device = aggregates->problem->device;
-    const Tier *tier = &aggregates->tiers[depth];
-    const uint32_t nodes = tier->network.nodes;
-    double *field = tier->trials[trial];
-    TierPass pass = {.tier = *tier, .coarse = tier[1], .from = field, .to = field};
-    TierPass out = {.tier = *tier, .from = field, .to = tier->spare, .damping = SECOND_DAMPING};
-    TierPass back = {.tier = *tier, .from = tier->spare, .to = field, .damping = FIRST_DAMPING};
-    return RUN_PASS(device, begin_node, &pass, nodes) &&
-           RUN_PASS(device, gather_nodes, &pass, tier[1].network.nodes) &&
-           solve_tier(aggregates, depth + 1) && RUN_PASS(device, spread_group, &pass, nodes) &&
+    const AmgLevel *level = &aggregates->levels[depth];
+    const uint32_t nodes = level->matrix.nodes;
+    double *field = level->directions[step];
+    AmgPass pass = {.level = *level, .coarse = level[1], .from = field, .to = field};
+    AmgPass out = {.level = *level, .from = field, .to = level->spare, .damping = SECOND_DAMPING};
+    AmgPass back = {.level = *level, .from = level->spare, .to = field, .damping = FIRST_DAMPING};
+    return RUN_PASS(device, presmooth_node, &pass, nodes) &&
+           RUN_PASS(device, restrict_nodes, &pass, level[1].matrix.nodes) &&
+           solve_level(aggregates, depth + 1) && RUN_PASS(device, prolong_to_node, &pass, nodes) &&
            RUN_PASS(device, relax_node, &out, nodes) &&
            RUN_PASS(device, relax_node, &back, nodes) &&
-           RUN_PASS(device, trial_terms, &pass,
-                    (Sums){1, nodes, aggregates->sums.partial, tier->totals + trial});
+           RUN_PASS(device, k_cycle_products, &pass,
+                    (Sums){1, nodes, aggregates->sums.partial, level->totals + step});
 }
 
-/* From the tier's right side, which it spoils, into its `spare`. */
+/* Solves for the level's right side, which it overwrites, and leaves the solution in `spare`. */
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static bool solve_tier(const Aggregates *aggregates, int depth)
+static bool solve_level(const Aggregates *aggregates, int depth)
 {
     Workspace *device = aggregates->problem->device;
-    const Tier *tier = &aggregates->tiers[depth];
-    const uint32_t nodes = tier->network.nodes;
-    TierPass pass = {.tier = *tier, .inverse_matrix = aggregates->inverse_matrix};
-    if (tier->trial_count == 0)
+    const AmgLevel *level = &aggregates->levels[depth];
+    const uint32_t nodes = level->matrix.nodes;
+    AmgPass pass = {.level = *level, .inverse_matrix = aggregates->inverse_matrix};
+    if (level->inner_steps == 0)
         return RUN_PASS(device, solve_node, &pass, nodes);
-    return make_trial(aggregates, depth, 0) &&
-           (tier->trial_count == 1 ||
-            (RUN_PASS(device, spend_trial, &pass, nodes) && make_trial(aggregates, depth, 1))) &&
-           RUN_PASS(device, blend_trials, &pass, nodes);
+    return find_direction(aggregates, depth, 0) &&
+           (level->inner_steps == 1 || (RUN_PASS(device, update_inner_residual, &pass, nodes) &&
+                                        find_direction(aggregates, depth, 1))) &&
+           RUN_PASS(device, combine_directions, &pass, nodes);
 }
 
-bool aggregates_cycle(const Aggregates *aggregates, const float *right_side, double *estimate)
+bool aggregates_cycle(const Aggregates *aggregates, const float *right_side, double *correction)
 {
     const Problem *problem = aggregates->problem;
     Workspace *device = problem->device;
     const Stencil *stencil = &problem->stencil;
-    const Tier *coarse = aggregates->tiers;
+    const AmgLevel *coarse = aggregates->levels;
     Smoothing before = {.stencil = *stencil,
                         .fine = {.width = stencil->width, .height = stencil->height},
                         .right_side = right_side,
-                        .leg = LEG_ALONE};
-    before.estimate = estimate;
+                        .stage = SMOOTH_ONLY};
+    before.correction = correction;
     Smoothing after = before;
-    after.right_side = aggregates->remainder;
+    after.right_side = aggregates->residual;
     after.adds = true;
-    CellPass pass = {*stencil, *coarse, right_side, aggregates->remainder, estimate};
-    TierPass spreading = {.coarse = *coarse, .to = estimate};
+    CellPass pass = {*stencil, *coarse, right_side, aggregates->residual, correction};
+    AmgPass prolongation = {.coarse = *coarse, .to = correction};
     return RUN_PASS(device, smooth, &before) &&
-           RUN_PASS(device, gather_cells, &pass, coarse->network.nodes) &&
-           solve_tier(aggregates, 0) &&
-           RUN_PASS(device, spread_group, &spreading, stencil_cells(stencil)) &&
-           RUN_PASS(device, find_remainder, &pass, problem->sums) &&
+           RUN_PASS(device, restrict_cells, &pass, coarse->matrix.nodes) &&
+           solve_level(aggregates, 0) &&
+           RUN_PASS(device, prolong_to_node, &prolongation, stencil_cells(stencil)) &&
+           RUN_PASS(device, find_cell_residual, &pass, problem->sums) &&
            RUN_PASS(device, smooth, &after);
 }

@@ -1,4 +1,4 @@
-/* Algebraic multigrid: coarse levels that follow the ties between cells, whatever their shape. */
+/* Algebraic multigrid: coarse levels that follow the couplings between cells. */
 #pragma once
 
 #include "poisson/problem.h"
@@ -9,4 +9,4 @@ Aggregates *aggregates_open(const Problem *problem);
 void aggregates_close(Aggregates *aggregates);
 
 /* One K-cycle from 0, which is not linear. Both vectors are 0 at cells that are not free. */
-bool aggregates_cycle(const Aggregates *aggregates, const float *right_side, double *estimate);
+bool aggregates_cycle(const Aggregates *aggregates, const float *right_side, double *correction);

@@ -6,9 +6,12 @@
 #include <xmmintrin.h>
 #endif
 
-#define TASK_NAME(leg, is_flat, is_finest, varies) smooth_##leg##is_flat##is_finest##varies
+#define TASK_NAME(stage, is_1d, is_finest, varies) smooth_##stage##is_1d##is_finest##varies
 
-/* Far from any residual a correction fades into subnormal floats, which take a hundred cycles. */
+/*
+ * Far from any residual, a correction decays to subnormal floats. Arithmetic on those takes about a
+ * hundred clock cycles, so they are flushed to 0.
+ */
 static unsigned flush_subnormals(void)
 {
 #ifdef __SSE__

@@ -1,4 +1,7 @@
-/* One lattice of the hierarchy: the grids themselves, or every other row and column of the last. */
+/*
+ * One level of geometric multigrid. A row of its operator is kept as couplings, which are the
+ * negated entries off the diagonal, and the row's sum. The diagonal is the sum of all those.
+ */
 #pragma once
 
 #include "poisson/cell_pass.h"
@@ -10,25 +13,25 @@
 #define OFFSET_Y(k) ((k) / 3 - 1)
 
 /*
- * The arrays of a coarse level have a row and a cell of zeros at both ends, and what would reach
- * out of a grid is 0, so that a neighbour can be read without a test.
+ * The arrays of a coarse level are padded with zeros for a row and a cell at both ends, and a
+ * coefficient that points out of a grid is 0. So a neighbour can be read without a test.
  */
 typedef struct Level {
     uint32_t width;
     uint32_t height;
-    uint32_t depth;        /* its cell (x, y) lies on the grids' (x << depth, y << depth) */
-    float *leak;           /* the sum of the operator's row */
-    float *ties[AROUND];   /* the negated entries, stored for the cells after the centre */
-    float *shares[AROUND]; /* of its value, for the cells around it on the finer level */
+    uint32_t depth; /* its cell (x, y) lies on the grids' (x << depth, y << depth) */
+    float *row_sum;
+    float *couplings[AROUND];     /* only those after the centre, since they are symmetric */
+    float *interpolation[AROUND]; /* its weights in the finer cells around it */
     float *right_side;
-    float *smoothed; /* on the way down */
+    float *smoothed; /* the result of presmoothing */
     float *solution;
 } Level;
 
 /* Whether a level has cell k of the block at all. */
-PORTABLE bool is_neighbour(int k, bool is_flat, bool is_finest)
+PORTABLE bool is_neighbour(int k, bool is_1d, bool is_finest)
 {
-    return k != CENTRE && !(is_flat && OFFSET_Y(k) != 0) && !(is_finest && k % 2 == 0);
+    return k != CENTRE && !(is_1d && OFFSET_Y(k) != 0) && !(is_finest && k % 2 == 0);
 }
 
 PORTABLE int side_of(int k)
@@ -51,14 +54,17 @@ PORTABLE bool level_has(const Level *level, int x, int y)
     return (uint32_t)x < level->width && (uint32_t)y < level->height;
 }
 
-PORTABLE float coarse_tie(const Level *level, ptrdiff_t cell, int k)
+PORTABLE float coarse_coupling(const Level *level, ptrdiff_t cell, int k)
 {
-    return k > CENTRE ? READ(level->ties[k][cell])
-                      : READ(level->ties[AROUND - 1 - k][cell + offset_of(k, level->width)]);
+    return k > CENTRE ? READ(level->couplings[k][cell])
+                      : READ(level->couplings[AROUND - 1 - k][cell + offset_of(k, level->width)]);
 }
 
-/* On the finest level, as floats. Guarded unless the cell is known to have all four neighbours. */
-PORTABLE float fine_tie(const Stencil *stencil, Place place, uint8_t cell, int side)
+/*
+ * A coupling of the finest level, as a float. `place` must be guarded unless all four neighbours
+ * are within the arrays.
+ */
+PORTABLE float fine_coupling(const Stencil *stencil, Place place, uint8_t cell, int side)
 {
     bool is_open = cell & OPEN(side);
     float weight = (float)(side < NORTH ? place.weights.across : place.weights.down);

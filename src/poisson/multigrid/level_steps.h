@@ -1,8 +1,4 @@
-/*
- * Making a coarser lattice, after Dendy's black box multigrid. A cell takes from its coarse
- * neighbours in proportion to its ties with them, so a correction stops at a wall and bends at a
- * jump in conductivity. The coarse operator is the Galerkin product, which has nine points.
- */
+/* The steps that make a coarser lattice, its interpolation and its operator, and solve the last. */
 #pragma once
 
 #include "poisson/multigrid/level.h"
@@ -16,25 +12,25 @@ typedef struct Coarsening {
     Level coarse;
 } Coarsening;
 
-/* A row of the operator among the free cells. A tie with a fixed cell counts as a leak. */
+/* A row of the operator among the free cells. A coupling to a fixed cell adds to the row's sum. */
 typedef struct Row {
-    float ties[AROUND];
-    float leak;
+    float couplings[AROUND];
+    float row_sum;
 } Row;
 
-typedef struct Spot {
+typedef struct LevelPoint {
     uint32_t grid;
     int x;
     int y;
-} Spot;
+} LevelPoint;
 
-PORTABLE Spot spot_of(const Level *level, size_t cell)
+PORTABLE LevelPoint point_of(const Level *level, size_t cell)
 {
     uint32_t row = (uint32_t)cell / level->width;
     uint32_t grid = row / level->height;
-    Spot spot = {grid, (int)((uint32_t)cell - row * level->width),
-                 (int)(row - grid * level->height)};
-    return spot;
+    LevelPoint point = {grid, (int)((uint32_t)cell - row * level->width),
+                        (int)(row - grid * level->height)};
+    return point;
 }
 
 PORTABLE Row row_at(const Stencil *stencil, const Level *level, uint32_t grid, int x, int y)
@@ -44,11 +40,11 @@ PORTABLE Row row_at(const Stencil *stencil, const Level *level, uint32_t grid, i
         return row;
     ptrdiff_t cell = level_cell(level, grid, x, y);
     if (level->depth > 0) {
-        row.leak = READ(level->leak[cell]);
+        row.row_sum = READ(level->row_sum[cell]);
         UNROLLED
         for (int k = 0; k < AROUND; k++)
             if (is_neighbour(k, level->height == 1, false))
-                row.ties[k] = coarse_tie(level, cell, k);
+                row.couplings[k] = coarse_coupling(level, cell, k);
         return row;
     }
     uint8_t own = READ(stencil->cells[cell]);
@@ -59,11 +55,11 @@ PORTABLE Row row_at(const Stencil *stencil, const Level *level, uint32_t grid, i
     for (int k = 1; k < AROUND; k += 2) {
         if (!(own & OPEN(side_of(k))))
             continue;
-        float tie = fine_tie(stencil, place, own, side_of(k));
+        float coupling = fine_coupling(stencil, place, own, side_of(k));
         if (is_free_cell(READ(stencil->cells[cell_beyond(stencil, cell, side_of(k))])))
-            row.ties[k] = tie;
+            row.couplings[k] = coupling;
         else
-            row.leak += tie;
+            row.row_sum += coupling;
     }
     return row;
 }
@@ -77,57 +73,62 @@ PORTABLE bool takes_part(const Stencil *stencil, const Level *level, uint32_t gr
     return is_free_cell(READ(stencil->cells[row * stencil->width + ((size_t)x << level->depth)]));
 }
 
-/* The ties with the three cells on the side of k, which is not a corner. */
-PORTABLE float ties_toward(const Row *row, int k)
+/* The couplings to the three cells on the side of k, which is not a corner. */
+PORTABLE float couplings_toward(const Row *row, int k)
 {
     int aside = OFFSET_Y(k) == 0 ? 3 : 1;
-    float sum = row->ties[k - aside] + row->ties[k] + row->ties[k + aside];
+    float sum = row->couplings[k - aside] + row->couplings[k] + row->couplings[k + aside];
     return GREATER(sum, 0);
 }
 
 /*
- * What a cell between two coarse ones takes from the one at k. A leak lowers that only so far as
- * it goes along their line: beside a fixed edge, the cell should still get their mean.
+ * For a fine cell between two coarse ones, the interpolation weight of the one at k. The row's sum
+ * comes from fixed cells, and lowers the weight only so far as those lie along the same line, which
+ * the imbalance of the couplings shows. Beside a fixed edge, the cell should still get the mean of
+ * the two.
  */
-PORTABLE float share_between(const Row *row, int k, bool other_takes_part)
+PORTABLE float weight_between(const Row *row, int k, bool other_takes_part)
 {
     int across = OFFSET_Y(k) == 0 ? 1 : 3;
-    float near = ties_toward(row, k);
-    float far = other_takes_part ? ties_toward(row, AROUND - 1 - k) : 0;
-    float lopsided_along = fabsf(near - far);
-    float lopsided =
-        lopsided_along + fabsf(ties_toward(row, across) - ties_toward(row, AROUND - 1 - across));
-    float leak = GREATER(row->leak, 0) * (lopsided > 0 ? lopsided_along / lopsided : 0.5F);
-    return near > 0 ? near / (near + far + leak) : 0;
+    float near = couplings_toward(row, k);
+    float far = other_takes_part ? couplings_toward(row, AROUND - 1 - k) : 0;
+    float imbalance_along = fabsf(near - far);
+    float imbalance = imbalance_along + fabsf(couplings_toward(row, across) -
+                                              couplings_toward(row, AROUND - 1 - across));
+    float row_sum = GREATER(row->row_sum, 0) * (imbalance > 0 ? imbalance_along / imbalance : 0.5F);
+    return near > 0 ? near / (near + far + row_sum) : 0;
 }
 
-/* A cell amid four coarse ones solves its own equation, given the shares of the cells beside it. */
-PORTABLE float share_amid(const Row *row, int k, const float *shares)
+/*
+ * A cell amid four coarse ones solves its own equation, given the weights of the cells beside it.
+ */
+PORTABLE float weight_amid(const Row *row, int k, const float *interpolation)
 {
-    float diagonal = row->leak;
+    float diagonal = row->row_sum;
     UNROLLED
     for (int i = 0; i < AROUND; i++)
-        diagonal += row->ties[i];
+        diagonal += row->couplings[i];
     int x = OFFSET_X(k);
     int y = OFFSET_Y(k);
-    float pull = row->ties[AROUND - 1 - k] + row->ties[CENTRE - 3 * y] * shares[CENTRE + x] +
-                 row->ties[CENTRE - x] * shares[CENTRE + 3 * y];
-    return diagonal > 0 ? pull / diagonal : 0;
+    float inflow = row->couplings[AROUND - 1 - k] +
+                   row->couplings[CENTRE - 3 * y] * interpolation[CENTRE + x] +
+                   row->couplings[CENTRE - x] * interpolation[CENTRE + 3 * y];
+    return diagonal > 0 ? inflow / diagonal : 0;
 }
 
-PORTABLE void find_shares(const Coarsening *pair, size_t cell)
+PORTABLE void find_interpolation(const Coarsening *pair, size_t cell)
 {
     const Stencil *stencil = &pair->stencil;
-    Spot at = spot_of(&pair->coarse, cell);
-    float shares[AROUND] = {0};
+    LevelPoint at = point_of(&pair->coarse, cell);
+    float interpolation[AROUND] = {0};
     if (takes_part(stencil, &pair->coarse, at.grid, at.x, at.y)) {
         UNROLLED
         for (int k = 1; k < AROUND; k += 2) {
             Row row = row_at(stencil, &pair->fine, at.grid, 2 * at.x + OFFSET_X(k),
                              2 * at.y + OFFSET_Y(k));
-            shares[k] = share_between(&row, AROUND - 1 - k,
-                                      takes_part(stencil, &pair->coarse, at.grid,
-                                                 at.x + OFFSET_X(k), at.y + OFFSET_Y(k)));
+            interpolation[k] = weight_between(&row, AROUND - 1 - k,
+                                              takes_part(stencil, &pair->coarse, at.grid,
+                                                         at.x + OFFSET_X(k), at.y + OFFSET_Y(k)));
         }
         UNROLLED
         for (int k = 0; k < AROUND; k += 2) {
@@ -135,42 +136,47 @@ PORTABLE void find_shares(const Coarsening *pair, size_t cell)
                 continue;
             Row row = row_at(stencil, &pair->fine, at.grid, 2 * at.x + OFFSET_X(k),
                              2 * at.y + OFFSET_Y(k));
-            shares[k] = share_amid(&row, k, shares);
+            interpolation[k] = weight_amid(&row, k, interpolation);
         }
     }
     UNROLLED
     for (int k = 0; k < AROUND; k++)
         if (is_neighbour(k, pair->fine.height == 1, false))
-            pair->coarse.shares[k][cell] = shares[k];
+            pair->coarse.interpolation[k][cell] = interpolation[k];
 }
 
-/* At the centre it is 1 even for a cell that takes no part, which has no ties there. */
-PORTABLE double share_at(const Coarsening *pair, ptrdiff_t cell, int k)
+/* At the centre it is 1 even for a cell that takes no part, whose fine row is empty. */
+PORTABLE double interpolation_at(const Coarsening *pair, ptrdiff_t cell, int k)
 {
     if (k == CENTRE)
         return 1;
-    return is_neighbour(k, pair->fine.height == 1, false) ? READ(pair->coarse.shares[k][cell]) : 0;
+    return is_neighbour(k, pair->fine.height == 1, false)
+               ? READ(pair->coarse.interpolation[k][cell])
+               : 0;
 }
 
-/* In doubles, since a leak is what is left when the entries cancel. */
+/*
+ * One row of the Galerkin product, in doubles, since the row's sum is what is left when its entries
+ * cancel.
+ */
 PORTABLE void find_coarse_row(const Coarsening *pair, size_t cell)
 {
-    Spot at = spot_of(&pair->coarse, cell);
+    LevelPoint at = point_of(&pair->coarse, cell);
     double flow[5][5] = {{0}};
     UNROLLED
     for (int k = 0; k < AROUND; k++) {
         Row row = row_at(&pair->stencil, &pair->fine, at.grid, 2 * at.x + OFFSET_X(k),
                          2 * at.y + OFFSET_Y(k));
-        double share = share_at(pair, (ptrdiff_t)cell, k);
-        double diagonal = row.leak;
+        double weight = interpolation_at(pair, (ptrdiff_t)cell, k);
+        double diagonal = row.row_sum;
         UNROLLED
         for (int i = 0; i < AROUND; i++) {
-            diagonal += row.ties[i];
-            flow[k / 3 + i / 3][k % 3 + i % 3] -= share * row.ties[i];
+            diagonal += row.couplings[i];
+            flow[k / 3 + i / 3][k % 3 + i % 3] -= weight * row.couplings[i];
         }
-        flow[k / 3 + 1][k % 3 + 1] += share * diagonal;
+        flow[k / 3 + 1][k % 3 + 1] += weight * diagonal;
     }
-    double leak = 0;
+    double row_sum = 0;
     UNROLLED
     for (int k = 0; k < AROUND; k++) {
         double entry = 0;
@@ -181,14 +187,14 @@ PORTABLE void find_coarse_row(const Coarsening *pair, size_t cell)
                 int x = 2 + 2 * OFFSET_X(k) + OFFSET_X(i);
                 int y = 2 + 2 * OFFSET_Y(k) + OFFSET_Y(i);
                 if (x >= 0 && x < 5 && y >= 0 && y < 5)
-                    entry += flow[y][x] * share_at(pair, other, i);
+                    entry += flow[y][x] * interpolation_at(pair, other, i);
             }
         }
-        leak += entry;
+        row_sum += entry;
         if (k > CENTRE && is_neighbour(k, pair->coarse.height == 1, false))
-            pair->coarse.ties[k][cell] = (float)-entry;
+            pair->coarse.couplings[k][cell] = (float)-entry;
     }
-    pair->coarse.leak[cell] = (float)leak;
+    pair->coarse.row_sum[cell] = (float)row_sum;
 }
 
 /* Gaussian elimination on the coarse level of one grid. A cell without a pivot gets 0. */
@@ -202,11 +208,11 @@ PORTABLE void solve_coarsest(const Coarsening *pair, size_t grid)
     double least_pivots[COARSEST_CELLS] = {0};
     for (int i = 0; i < count; i++) {
         Row row = row_at(&pair->stencil, level, grid, i % width, i / width);
-        matrix[i][i] = row.leak;
+        matrix[i][i] = row.row_sum;
         for (int k = 0; k < AROUND; k++)
             if (level_has(level, i % width + OFFSET_X(k), i / width + OFFSET_Y(k))) {
-                matrix[i][i] += row.ties[k];
-                matrix[i][i + offset_of(k, width)] -= row.ties[k];
+                matrix[i][i] += row.couplings[k];
+                matrix[i][i + offset_of(k, width)] -= row.couplings[k];
             }
         matrix[i][COARSEST_CELLS] = level->right_side[grid * count + i];
         least_pivots[i] = 1e-12 * fabs(matrix[i][i]);
@@ -236,7 +242,7 @@ PORTABLE void solve_coarsest(const Coarsening *pair, size_t grid)
 }
 
 #define LEVEL_PASSES(PASS)                                                                         \
-    PASS(INDEX, find_shares, Coarsening)                                                           \
+    PASS(INDEX, find_interpolation, Coarsening)                                                    \
     PASS(INDEX, find_coarse_row, Coarsening)                                                       \
     PASS(INDEX, solve_coarsest, Coarsening)
 LEVEL_PASSES(DECLARE_PASS)

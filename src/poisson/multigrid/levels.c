@@ -1,3 +1,14 @@
+/*
+ * Geometric multigrid, after Dendy's black box multigrid. Each level keeps every other row and
+ * column of the one before, until a grid has at most nine cells and is solved directly.
+ *
+ * Bilinear interpolation would carry a correction through walls and across jumps in conductivity.
+ * So the interpolation is derived from the operator: a fine cell takes from the coarse cells around
+ * it in proportion to its couplings toward them. Restriction is the transpose of that, and the
+ * coarse operator is the Galerkin product, which has nine points. A V-cycle smooths each level on
+ * the way down and again on the way up; smoother.h does the transfers between levels in the same
+ * pass.
+ */
 #include "poisson/multigrid/levels.h"
 
 #include "engine/cpu.h"
@@ -26,17 +37,17 @@ static size_t lay_out(Levels *levels, float *memory)
     size_t used = 0;
     for (int depth = 1; depth < levels->count; depth++) {
         Level *level = &levels->levels[depth];
-        bool follows_flat = level[-1].height == 1;
-        float **arrays[2 * AROUND] = {&level->leak, &level->right_side, &level->smoothed,
+        bool follows_1d = level[-1].height == 1;
+        float **arrays[2 * AROUND] = {&level->row_sum, &level->right_side, &level->smoothed,
                                       &level->solution};
         int count = 4;
         for (int k = 0; k < AROUND; k++) {
             if (k > CENTRE && is_neighbour(k, level->height == 1, false))
-                arrays[count++] = &level->ties[k];
-            if (is_neighbour(k, follows_flat, false))
-                arrays[count++] = &level->shares[k];
+                arrays[count++] = &level->couplings[k];
+            if (is_neighbour(k, follows_1d, false))
+                arrays[count++] = &level->interpolation[k];
         }
-        size_t margin = round_up(follows_flat ? 1 : level->width + 1, 32);
+        size_t margin = round_up(follows_1d ? 1 : level->width + 1, 32);
         for (int i = 0; i < count; i++) {
             used += margin;
             *arrays[i] = memory ? memory + used : NULL;
@@ -71,7 +82,7 @@ Levels *levels_open(const Problem *problem)
     for (int depth = 1; depth < levels->count; depth++) {
         Coarsening pair = {problem->stencil, levels->levels[depth - 1], levels->levels[depth]};
         size_t cells = cells_of(levels, &pair.coarse);
-        if (!RUN_PASS(device, find_shares, &pair, cells) ||
+        if (!RUN_PASS(device, find_interpolation, &pair, cells) ||
             !RUN_PASS(device, find_coarse_row, &pair, cells))
             return NULL;
     }
@@ -84,16 +95,16 @@ void levels_close(Levels *levels)
     RELEASE(levels->problem->host, levels);
 }
 
-bool levels_cycle(const Levels *levels, const float *right_side, double *estimate)
+bool levels_cycle(const Levels *levels, const float *right_side, double *correction)
 {
     const Problem *problem = levels->problem;
     const int last = levels->count - 1;
     const Coarsening coarsest = {.stencil = problem->stencil, .coarse = levels->levels[last]};
     Smoothing pass = {.stencil = problem->stencil};
-    pass.estimate = estimate;
+    pass.correction = correction;
     for (int turn = 0; turn < 2 * last; turn++) {
         int depth = turn < last ? turn : 2 * last - 1 - turn;
-        pass.leg = turn < last ? LEG_DOWN : LEG_UP;
+        pass.stage = turn < last ? PRESMOOTH : POSTSMOOTH;
         pass.fine = levels->levels[depth];
         pass.coarse = levels->levels[depth + 1];
         pass.right_side = depth == 0 ? right_side : pass.fine.right_side;

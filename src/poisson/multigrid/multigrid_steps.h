@@ -1,157 +1,172 @@
 /* The steps of flexible conjugate gradients, with each grid's own coefficients. */
 #pragma once
 
-#include "poisson/gauge_steps.h"
+#include "poisson/convergence_steps.h"
 
-/* A grid is slow if this many iterations leave more than this share of a step's energy. */
+/*
+ * A grid is slow if, after this many iterations, a step still has this share of the earlier step's
+ * energy (the square of its A-norm).
+ */
 #define SLOW_WINDOW 4
 #define SLOW_ENERGY_SHARE 0.08
 
-/* Products of the preconditioned residual z, the last direction p and the residual r. */
+/*
+ * Dot products of the correction z (the preconditioned residual), the last direction p and the
+ * residual r. A is the operator.
+ */
 typedef enum ProductTerm { Z_A_Z, Z_A_P, P_A_P, R_Z, R_P, PRODUCT_TERMS } ProductTerm;
 
 typedef struct GridStep {
-    double turn;   /* the new direction is z + turn * p */
-    double length; /* and the values move by this multiple of it */
-    double earlier_gain;
+    double beta;  /* the new direction is z + beta * p */
+    double alpha; /* and the values move by this multiple of it */
+    double earlier_step_norm;
 } GridStep;
 
-typedef struct Descent {
+typedef struct ConjugateGradients {
     Stencil stencil;
     double *value;
     const float *residual;
-    double *estimate; /* z */
+    double *correction; /* z */
     double *direction;
-    float *narrowed; /* z as a right side */
-    double *halfway; /* between two solves */
+    float *narrowed; /* z in floats, as the right side of a second cycle */
+    double *halfway; /* the solution of the first of two inner solves */
     GridStep *steps;
-    GridGauge *gauges;
+    GridConvergence *convergence;
     const SumTerms *totals;
-    Verdict *verdict;
+    BatchStatus *status;
     bool is_biharmonic;
     uint64_t iteration; /* since the direction was last 0 */
-} Descent;
+} ConjugateGradients;
 
-PORTABLE SumTerms product_terms(const Descent *descent, size_t cell, double zz, double zp,
+PORTABLE SumTerms product_terms(const ConjugateGradients *cg, size_t cell, double zz, double zp,
                                 double pp)
 {
-    double residual = READ(descent->residual[cell]);
-    SumTerms terms = {{zz, zp, pp, residual * READ(descent->estimate[cell]),
-                       residual * READ(descent->direction[cell])}};
+    double residual = READ(cg->residual[cell]);
+    SumTerms terms = {
+        {zz, zp, pp, residual * READ(cg->correction[cell]), residual * READ(cg->direction[cell])}};
     return terms;
 }
 
-/* Summed over faces, so that nothing cancels. Both vectors are 0 at fixed cells. */
-PORTABLE SumTerms harmonic_products(const Descent *descent, Place place)
+/*
+ * The products with A are summed over faces, so that no digits cancel. Both vectors are 0 at fixed
+ * cells.
+ */
+PORTABLE SumTerms harmonic_products(const ConjugateGradients *cg, Place place)
 {
-    Faces faces = faces_at(&descent->stencil, place);
+    Faces faces = faces_at(&cg->stencil, place);
     double zz = 0, zp = 0, pp = 0;
     UNROLLED
     for (int side = EAST; side < SIDES; side += SOUTH - EAST) {
         size_t next = faces.beyond[side];
-        double z = READ(descent->estimate[place.cell]) - READ(descent->estimate[next]);
-        double p = READ(descent->direction[place.cell]) - READ(descent->direction[next]);
+        double z = READ(cg->correction[place.cell]) - READ(cg->correction[next]);
+        double p = READ(cg->direction[place.cell]) - READ(cg->direction[next]);
         zz += faces.weight[side] * z * z;
         zp += faces.weight[side] * z * p;
         pp += faces.weight[side] * p * p;
     }
-    return product_terms(descent, place.cell, zz, zp, pp);
+    return product_terms(cg, place.cell, zz, zp, pp);
 }
-DECLARE_CELL_TERMS(harmonic_products, Descent, PRODUCT_TERMS, PRODUCT_TERMS)
+DECLARE_CELL_TERMS(harmonic_products, ConjugateGradients, PRODUCT_TERMS, PRODUCT_TERMS)
 
-PORTABLE SumTerms biharmonic_products(const Descent *descent, Place place)
+PORTABLE SumTerms biharmonic_products(const ConjugateGradients *cg, Place place)
 {
-    Faces faces = faces_at(&descent->stencil, place);
-    double z = outflow(&faces, descent->estimate, place.cell);
-    double p = outflow(&faces, descent->direction, place.cell);
-    double per_area = inverse_area(&descent->stencil, place);
-    return product_terms(descent, place.cell, z * z * per_area, z * p * per_area, p * p * per_area);
+    Faces faces = faces_at(&cg->stencil, place);
+    double z = outflow(&faces, cg->correction, place.cell);
+    double p = outflow(&faces, cg->direction, place.cell);
+    double per_area = inverse_area(&cg->stencil, place);
+    return product_terms(cg, place.cell, z * z * per_area, z * p * per_area, p * p * per_area);
 }
-DECLARE_CELL_TERMS(biharmonic_products, Descent, PRODUCT_TERMS, PRODUCT_TERMS)
+DECLARE_CELL_TERMS(biharmonic_products, ConjugateGradients, PRODUCT_TERMS, PRODUCT_TERMS)
 
-PORTABLE void narrow_estimate(const Descent *descent, size_t cell)
+PORTABLE void narrow_correction(const ConjugateGradients *cg, size_t cell)
 {
-    const double *per_area = descent->stencil.resistivity_down;
-    descent->narrowed[cell] = (float)(descent->estimate[cell] / (per_area ? per_area[cell] : 1));
-}
-
-/* Between two solves on narrowing rows: a curvature, times its cell's area, is a source. */
-PORTABLE void weigh_by_area(const Descent *descent, size_t cell)
-{
-    descent->halfway[cell] /= descent->stencil.resistivity_down[cell];
+    const double *per_area = cg->stencil.resistivity_down;
+    cg->narrowed[cell] = (float)(cg->correction[cell] / (per_area ? per_area[cell] : 1));
 }
 
-PORTABLE void widen_residual(const Descent *descent, size_t cell)
+/*
+ * On a globe, the first inner solution is multiplied by the cells' areas to be the source of the
+ * second.
+ */
+PORTABLE void weigh_by_area(const ConjugateGradients *cg, size_t cell)
 {
-    descent->estimate[cell] = descent->residual[cell];
+    cg->halfway[cell] /= cg->stencil.resistivity_down[cell];
 }
 
-PORTABLE void choose_step(const Descent *descent, size_t grid)
+PORTABLE void widen_residual(const ConjugateGradients *cg, size_t cell)
 {
-    const double *terms = descent->totals[grid].of;
-    const GridGauge *gauge = &descent->gauges[grid];
-    GridStep *step = &descent->steps[grid];
-    double turn = terms[P_A_P] > 0 ? -terms[Z_A_P] / terms[P_A_P] : 0;
-    double energy = terms[Z_A_Z] + turn * terms[Z_A_P];
-    /* Rounding would make up most of a direction that is nearly the last one. */
+    cg->correction[cell] = cg->residual[cell];
+}
+
+PORTABLE void choose_step(const ConjugateGradients *cg, size_t grid)
+{
+    const double *terms = cg->totals[grid].of;
+    const GridConvergence *convergence = &cg->convergence[grid];
+    GridStep *step = &cg->steps[grid];
+    double beta = terms[P_A_P] > 0 ? -terms[Z_A_P] / terms[P_A_P] : 0;
+    double energy = terms[Z_A_Z] + beta * terms[Z_A_P];
+    /*
+     * If z is nearly parallel to p, the new direction would be mostly rounding, so restart from z.
+     */
     if (!(energy > 1e-10 * terms[Z_A_Z])) {
-        turn = 0;
+        beta = 0;
         energy = terms[Z_A_Z];
     }
-    double slope = terms[R_Z] + turn * terms[R_P];
-    bool moves = !gauge->is_solved && energy > 0;
-    step->turn = moves ? turn : 0;
-    step->length = moves ? slope / energy / gauge->stored_unit : 0;
+    double slope = terms[R_Z] + beta * terms[R_P];
+    bool moves = !convergence->is_solved && energy > 0;
+    step->beta = moves ? beta : 0;
+    step->alpha = moves ? slope / energy / convergence->stored_scale : 0;
 
-    double gain = fabs(step->length) * sqrt(GREATER(energy, 0));
-    if (descent->iteration % SLOW_WINDOW != 1)
+    double step_norm = fabs(step->alpha) * sqrt(GREATER(energy, 0));
+    if (cg->iteration % SLOW_WINDOW != 1)
         return;
-    if (descent->iteration > 1 && !gauge->is_solved &&
-        !(gain < sqrt(SLOW_ENERGY_SHARE) * step->earlier_gain))
-        atomic_raise64(&descent->verdict->slow_grid, ~(uint64_t)grid);
-    step->earlier_gain = gain;
+    if (cg->iteration > 1 && !convergence->is_solved &&
+        !(step_norm < sqrt(SLOW_ENERGY_SHARE) * step->earlier_step_norm))
+        atomic_raise64(&cg->status->slow_grid, ~(uint64_t)grid);
+    step->earlier_step_norm = step_norm;
 }
 
-PORTABLE SumTerms take_step(const Descent *descent, Place place)
+PORTABLE SumTerms take_step(const ConjugateGradients *cg, Place place)
 {
-    const GridStep *step = &descent->steps[place.grid];
+    const GridStep *step = &cg->steps[place.grid];
     /* Each cell is read before it is written, and by no other thread. */
-    double estimate = READ(descent->estimate[place.cell]);
-    double direction = estimate + READ(step->turn) * READ(descent->direction[place.cell]);
-    double change = READ(step->length) * direction;
-    double value = READ(descent->value[place.cell]);
-    descent->direction[place.cell] = direction;
-    descent->value[place.cell] = change != 0 ? value + change : value;
-    SumTerms terms = {{fabs(change), fabs(estimate)}};
+    double correction = READ(cg->correction[place.cell]);
+    double direction = correction + READ(step->beta) * READ(cg->direction[place.cell]);
+    double change = READ(step->alpha) * direction;
+    double value = READ(cg->value[place.cell]);
+    cg->direction[place.cell] = direction;
+    cg->value[place.cell] = change != 0 ? value + change : value;
+    SumTerms terms = {{fabs(change), fabs(correction)}};
     return terms;
 }
-DECLARE_CELL_TERMS(take_step, Descent, 0, 2)
+DECLARE_CELL_TERMS(take_step, ConjugateGradients, 0, 2)
 
 /*
  * Biharmonic steps can be tiny while the error is not. But the preconditioner inverts an operator
- * that is weaker than the true one, so its estimate errs on the large side.
+ * that is weaker than the true one, so its correction overestimates the error, and serves as a
+ * bound.
  */
-PORTABLE void note_change(const Descent *descent, size_t grid)
+PORTABLE void note_change(const ConjugateGradients *cg, size_t grid)
 {
-    GridGauge *gauge = &descent->gauges[grid];
-    gauge->change = descent->totals[grid].of[0];
-    gauge->bound = descent->is_biharmonic ? descent->totals[grid].of[1] / gauge->stored_unit : 0;
+    GridConvergence *convergence = &cg->convergence[grid];
+    convergence->change = cg->totals[grid].of[0];
+    convergence->bound = cg->is_biharmonic ? cg->totals[grid].of[1] / convergence->stored_scale : 0;
 }
 
-PORTABLE void reopen_grid(const Descent *descent, size_t grid)
+PORTABLE void reopen_grid(const ConjugateGradients *cg, size_t grid)
 {
-    descent->gauges[grid].change = INFINITY;
-    descent->gauges[grid].is_solved = false;
+    cg->convergence[grid].change = INFINITY;
+    cg->convergence[grid].is_solved = false;
 }
 
 #define MULTIGRID_PASSES(PASS)                                                                     \
-    PASS(SUM, harmonic_products, Descent)                                                          \
-    PASS(SUM, biharmonic_products, Descent)                                                        \
-    PASS(INDEX, narrow_estimate, Descent)                                                          \
-    PASS(INDEX, weigh_by_area, Descent)                                                            \
-    PASS(INDEX, widen_residual, Descent)                                                           \
-    PASS(INDEX, choose_step, Descent)                                                              \
-    PASS(SUM, take_step, Descent)                                                                  \
-    PASS(INDEX, note_change, Descent)                                                              \
-    PASS(INDEX, reopen_grid, Descent)
+    PASS(SUM, harmonic_products, ConjugateGradients)                                               \
+    PASS(SUM, biharmonic_products, ConjugateGradients)                                             \
+    PASS(INDEX, narrow_correction, ConjugateGradients)                                             \
+    PASS(INDEX, weigh_by_area, ConjugateGradients)                                                 \
+    PASS(INDEX, widen_residual, ConjugateGradients)                                                \
+    PASS(INDEX, choose_step, ConjugateGradients)                                                   \
+    PASS(SUM, take_step, ConjugateGradients)                                                       \
+    PASS(INDEX, note_change, ConjugateGradients)                                                   \
+    PASS(INDEX, reopen_grid, ConjugateGradients)
 MULTIGRID_PASSES(DECLARE_PASS)

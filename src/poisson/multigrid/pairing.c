@@ -1,3 +1,18 @@
+/*
+ * Double pairwise aggregation, after Notay: nodes are paired along strong couplings, and the pairs
+ * are paired again.
+ *
+ * A node's mass is the sum of the diagonal entries of the nodes that it stands for. If a coupling
+ * is strong beside the masses at its ends, the smoother evens out the error across it, so one
+ * coarse value can serve for both nodes. A node whose row is diagonally dominant enough joins no
+ * aggregate, since the smoother alone deals with it.
+ *
+ * The matching is by handshakes, so that it is parallel. In each round every unpaired node chooses
+ * its strongest unpaired neighbour, and two that choose each other are a pair. A round reads only
+ * the results of the one before, and aggregates are numbered by a prefix sum and list their members
+ * in order, so the threads cannot show. The coarse matrix is the Galerkin product, which here just
+ * adds up the couplings between two aggregates.
+ */
 #include "poisson/multigrid/pairing.h"
 
 #include "engine/cpu.h"
@@ -8,22 +23,23 @@
 
 PAIRING_PASSES(DEFINE_CPU_PASS)
 
-void network_release(Workspace *device, const Network *network)
+void sparse_matrix_release(Workspace *device, const SparseMatrix *matrix)
 {
-    RELEASE(device, network->starts, network->ties, network->leaks);
+    RELEASE(device, matrix->starts, matrix->couplings, matrix->row_sums);
 }
 
-void grouping_release(Workspace *device, const Grouping *grouping)
+void aggregation_release(Workspace *device, const Aggregation *aggregation)
 {
-    RELEASE(device, grouping->group_of, grouping->starts, grouping->members);
+    RELEASE(device, aggregation->aggregate_of, aggregation->starts, aggregation->members);
 }
 
-/* Sets the grouping's `groups` and `group_of`. */
-static bool pair_nodes(Workspace *device, Pairing pairing, Grouping *grouping)
+/* Sets `aggregate_count` and `aggregate_of`. */
+static bool pair_nodes(Workspace *device, Pairing pairing, Aggregation *aggregation)
 {
-    uint32_t nodes = pairing.network.nodes;
+    uint32_t nodes = pairing.matrix.nodes;
     pairing.numbers = pairing.roots = ALLOCATE(device, uint32_t, nodes);
-    *grouping = (Grouping){.group_of = pairing.choices = ALLOCATE(device, uint32_t, nodes)};
+    *aggregation =
+        (Aggregation){.aggregate_of = pairing.choices = ALLOCATE(device, uint32_t, nodes)};
     if (!pairing.roots || !pairing.choices || !RUN_PASS(device, admit_node, &pairing, nodes))
         return false;
     for (int round = 0; round < PAIRING_ROUNDS; round++)
@@ -32,8 +48,9 @@ static bool pair_nodes(Workspace *device, Pairing pairing, Grouping *grouping)
             return false;
     if (!RUN_PASS(device, join_pair, &pairing, nodes) ||
         !RUN_PASS(device, mark_root, &pairing, nodes) ||
-        (nodes > 0 && !workspace_accumulate(device, pairing.numbers, nodes, &grouping->groups)) ||
-        !RUN_PASS(device, number_group, &pairing, nodes))
+        (nodes > 0 &&
+         !workspace_accumulate(device, pairing.numbers, nodes, &aggregation->aggregate_count)) ||
+        !RUN_PASS(device, number_aggregate, &pairing, nodes))
         return false;
     RELEASE(device, pairing.roots);
     return true;
@@ -41,68 +58,71 @@ static bool pair_nodes(Workspace *device, Pairing pairing, Grouping *grouping)
 
 static bool list_members(Workspace *device, Contraction *pair)
 {
-    Grouping *grouping = &pair->grouping;
+    Aggregation *aggregation = &pair->aggregation;
     uint32_t members;
-    grouping->starts = ALLOCATE_ZEROED(device, uint32_t, grouping->groups + 1);
-    return grouping->starts && RUN_PASS(device, count_member, pair, pair->fine.nodes) &&
-           workspace_accumulate(device, grouping->starts, grouping->groups + 1, &members) &&
-           (grouping->members = ALLOCATE(device, uint32_t, members)) &&
+    aggregation->starts = ALLOCATE_ZEROED(device, uint32_t, aggregation->aggregate_count + 1);
+    return aggregation->starts && RUN_PASS(device, count_member, pair, pair->fine.nodes) &&
+           workspace_accumulate(device, aggregation->starts, aggregation->aggregate_count + 1,
+                                &members) &&
+           (aggregation->members = ALLOCATE(device, uint32_t, members)) &&
            RUN_PASS(device, list_member, pair, pair->fine.nodes) &&
-           RUN_PASS(device, sort_members, pair, grouping->groups);
+           RUN_PASS(device, sort_members, pair, aggregation->aggregate_count);
 }
 
 static bool contract(Workspace *device, Contraction *pair)
 {
-    Network *coarse = &pair->coarse;
-    uint32_t groups = pair->grouping.groups;
-    uint32_t ties;
-    *coarse = (Network){.nodes = groups,
-                        .starts = ALLOCATE_ZEROED(device, uint32_t, groups + 1),
-                        .leaks = ALLOCATE(device, float, groups)};
-    return coarse->starts && coarse->leaks && RUN_PASS(device, contract_group, pair, groups) &&
-           workspace_accumulate(device, coarse->starts, groups + 1, &ties) &&
-           (coarse->ties = ALLOCATE(device, StoredTie, ties)) &&
-           RUN_PASS(device, contract_group, pair, groups);
+    SparseMatrix *coarse = &pair->coarse;
+    uint32_t aggregate_count = pair->aggregation.aggregate_count;
+    uint32_t couplings;
+    *coarse = (SparseMatrix){.nodes = aggregate_count,
+                             .starts = ALLOCATE_ZEROED(device, uint32_t, aggregate_count + 1),
+                             .row_sums = ALLOCATE(device, float, aggregate_count)};
+    return coarse->starts && coarse->row_sums &&
+           RUN_PASS(device, contract_aggregate, pair, aggregate_count) &&
+           workspace_accumulate(device, coarse->starts, aggregate_count + 1, &couplings) &&
+           (coarse->couplings = ALLOCATE(device, StoredCoupling, couplings)) &&
+           RUN_PASS(device, contract_aggregate, pair, aggregate_count);
 }
 
-/* Leaves the grouping without its lists of members. */
+/* Leaves the aggregation without its lists of members. */
 static bool pair_and_contract(Workspace *device, const Pairing *pairing, Contraction *pair,
                               bool keeps_masses)
 {
-    *pair = (Contraction){.fine = pairing->network, .fine_masses = pairing->masses};
-    if (!pair_nodes(device, *pairing, &pair->grouping) || !list_members(device, pair))
+    *pair = (Contraction){.fine = pairing->matrix, .fine_masses = pairing->masses};
+    if (!pair_nodes(device, *pairing, &pair->aggregation) || !list_members(device, pair))
         return false;
-    if (keeps_masses && (!(pair->coarse_masses = ALLOCATE(device, float, pair->grouping.groups)) ||
-                         !RUN_PASS(device, weigh_group, pair, pair->grouping.groups)))
+    if (keeps_masses &&
+        (!(pair->coarse_masses = ALLOCATE(device, float, pair->aggregation.aggregate_count)) ||
+         !RUN_PASS(device, weigh_aggregate, pair, pair->aggregation.aggregate_count)))
         return false;
     RELEASE(device, pairing->masses);
     if (!contract(device, pair))
         return false;
-    RELEASE(device, pair->grouping.starts, pair->grouping.members);
+    RELEASE(device, pair->aggregation.starts, pair->aggregation.members);
     return true;
 }
 
-bool coarsen_network(Workspace *device, const Network *fine, double least_strength,
-                     Grouping *grouping, Network *coarse)
+bool coarsen_by_pairs(Workspace *device, const SparseMatrix *fine, double least_strength,
+                      Aggregation *aggregation, SparseMatrix *coarse)
 {
-    Pairing pairing = {.network = *fine,
+    Pairing pairing = {.matrix = *fine,
                        .masses = ALLOCATE(device, float, fine->nodes),
                        .least_strength = least_strength};
     Contraction first, second;
     if (!pairing.masses || !RUN_PASS(device, weigh_node, &pairing, fine->nodes) ||
         !pair_and_contract(device, &pairing, &first, true))
         return false;
-    pairing.network = first.coarse;
+    pairing.matrix = first.coarse;
     pairing.masses = first.coarse_masses;
     if (!pair_and_contract(device, &pairing, &second, false))
         return false;
-    network_release(device, &first.coarse);
-    first.later_groups = second.grouping.group_of;
-    first.grouping.groups = second.grouping.groups;
-    if (!RUN_PASS(device, follow_group, &first, fine->nodes) || !list_members(device, &first))
+    sparse_matrix_release(device, &first.coarse);
+    first.later_aggregates = second.aggregation.aggregate_of;
+    first.aggregation.aggregate_count = second.aggregation.aggregate_count;
+    if (!RUN_PASS(device, follow_aggregate, &first, fine->nodes) || !list_members(device, &first))
         return false;
-    RELEASE(device, second.grouping.group_of);
-    *grouping = first.grouping;
+    RELEASE(device, second.aggregation.aggregate_of);
+    *aggregation = first.aggregation;
     *coarse = second.coarse;
     return true;
 }

@@ -1,11 +1,11 @@
-/* Makes a network of about a quarter the size, by pairing the nodes and then the pairs. */
+/* Makes a matrix of about a quarter the size, by pairing the nodes and then the pairs. */
 #pragma once
 
-#include "poisson/multigrid/network.h"
+#include "poisson/multigrid/sparse_matrix.h"
 
-/* A pair's tie is at least `least_strength` times half the harmonic mean of its masses. */
-bool coarsen_network(Workspace *device, const Network *fine, double least_strength,
-                     Grouping *grouping, Network *coarse);
+/* A pair's coupling is at least `least_strength` times half the harmonic mean of its masses. */
+bool coarsen_by_pairs(Workspace *device, const SparseMatrix *fine, double least_strength,
+                      Aggregation *aggregation, SparseMatrix *coarse);
 
-void network_release(Workspace *device, const Network *network);
-void grouping_release(Workspace *device, const Grouping *grouping);
+void sparse_matrix_release(Workspace *device, const SparseMatrix *matrix);
+void aggregation_release(Workspace *device, const Aggregation *aggregation);

@@ -1,53 +1,53 @@
-/*
- * Grouping a network's nodes, after Notay's pairwise aggregation. A node's mass is the sum of the
- * diagonals of what it stands for. A tie that is strong beside the masses at its ends lets the
- * smoother even out the pair, so that one coarse value serves for both.
- */
+/* The steps of pairwise aggregation, which pairing.c explains. */
 #pragma once
 
 #include "common/atomics.h"
 #include "common/random.h"
-#include "poisson/multigrid/network.h"
+#include "poisson/multigrid/sparse_matrix.h"
 
-/* A node that leaks this share of its mass is left to the smoother. */
-#define LEAKY_SHARE 0.3
+/* A node whose row sum is this share of its mass is left to the smoother. */
+#define DOMINANT_SHARE 0.3
 
 /* A node's root while it has none. */
 #define UNPAIRED (NO_NODE - 1)
 
-/* How many of a group's neighbours are remembered, to merge the ties with each. */
-#define REMEMBERED_TIES 16
+/* How many of an aggregate's neighbours are remembered, to merge the couplings to each. */
+#define REMEMBERED_COUPLINGS 16
 
 typedef struct Pairing {
-    Network network;
+    SparseMatrix matrix;
     float *masses;
-    uint32_t *roots; /* the node that names its group */
+    uint32_t *roots; /* the node that names its aggregate */
     uint32_t *choices;
-    uint32_t *numbers; /* of the groups, at their roots, from 1 */
+    uint32_t *numbers; /* of the aggregates, at their roots, from 1 */
     double least_strength;
 } Pairing;
 
 typedef struct Contraction {
-    Network fine;
-    Grouping grouping;
-    Network coarse;
+    SparseMatrix fine;
+    Aggregation aggregation;
+    SparseMatrix coarse;
     const float *fine_masses;
     float *coarse_masses;
-    const uint32_t *later_groups;
+    const uint32_t *later_aggregates;
 } Contraction;
 
 PORTABLE void weigh_node(const Pairing *pairing, size_t node)
 {
-    pairing->masses[node] = (float)diagonal_of(&pairing->network, node);
+    pairing->masses[node] = (float)diagonal_of(&pairing->matrix, node);
 }
 
 PORTABLE void admit_node(const Pairing *pairing, size_t node)
 {
-    bool is_leaky = !(leak_of(&pairing->network, node) < LEAKY_SHARE * pairing->masses[node]);
-    pairing->roots[node] = is_leaky ? NO_NODE : UNPAIRED;
+    bool is_dominant =
+        !(row_sum_of(&pairing->matrix, node) < DOMINANT_SHARE * pairing->masses[node]);
+    pairing->roots[node] = is_dominant ? NO_NODE : UNPAIRED;
 }
 
-/* The same from both ends. Without it, the choices along a slope would form one long chain. */
+/*
+ * A factor a little over 1, which is the same from both ends of a coupling. Without it, where
+ * strengths are equal or change steadily, each node would choose the next and few would pair.
+ */
 PORTABLE float jitter(uint32_t first, uint32_t second)
 {
     uint64_t bits = random_bits(LESSER(first, second), GREATER(first, second));
@@ -56,20 +56,20 @@ PORTABLE float jitter(uint32_t first, uint32_t second)
 
 PORTABLE void choose_partner(const Pairing *pairing, size_t node)
 {
-    const Network *network = &pairing->network;
+    const SparseMatrix *matrix = &pairing->matrix;
     uint32_t choice = NO_NODE;
     float best = 0;
     if (pairing->roots[node] == UNPAIRED)
-        FOR_EACH_TIE (i, network, node) {
-            Tie tie = tie_at(network, node, i);
-            if (tie.weight == 0 || pairing->roots[tie.node] != UNPAIRED)
+        FOR_EACH_COUPLING (i, matrix, node) {
+            Coupling coupling = coupling_at(matrix, node, i);
+            if (coupling.weight == 0 || pairing->roots[coupling.node] != UNPAIRED)
                 continue;
-            float strength =
-                (float)tie.weight * (1 / pairing->masses[node] + 1 / pairing->masses[tie.node]);
-            float appeal = strength * jitter(node, tie.node);
-            if (strength >= pairing->least_strength && appeal > best) {
-                best = appeal;
-                choice = tie.node;
+            float strength = (float)coupling.weight *
+                             (1 / pairing->masses[node] + 1 / pairing->masses[coupling.node]);
+            float score = strength * jitter(node, coupling.node);
+            if (strength >= pairing->least_strength && score > best) {
+                best = score;
+                choice = coupling.node;
             }
         }
     pairing->choices[node] = choice;
@@ -83,21 +83,22 @@ PORTABLE void accept_partner(const Pairing *pairing, size_t node)
 }
 
 /*
- * Leaves every node's final root in `choices`. One that is left over may join a pair, but only by
- * a tie that is strong beside its own mass, or two heavy nodes could be joined through a light one.
+ * Leaves every node's final root in `choices`. One that is left over may join a pair, but only by a
+ * coupling that is strong beside its own mass, or two heavy nodes could be joined through a light
+ * one.
  */
 PORTABLE void join_pair(const Pairing *pairing, size_t node)
 {
-    const Network *network = &pairing->network;
+    const SparseMatrix *matrix = &pairing->matrix;
     uint32_t root = pairing->roots[node];
     if (root == UNPAIRED) {
         root = node;
         double best = pairing->least_strength * pairing->masses[node];
-        FOR_EACH_TIE (i, network, node) {
-            Tie tie = tie_at(network, node, i);
-            if (tie.weight > best && pairing->roots[tie.node] < UNPAIRED) {
-                best = tie.weight;
-                root = pairing->roots[tie.node];
+        FOR_EACH_COUPLING (i, matrix, node) {
+            Coupling coupling = coupling_at(matrix, node, i);
+            if (coupling.weight > best && pairing->roots[coupling.node] < UNPAIRED) {
+                best = coupling.weight;
+                root = pairing->roots[coupling.node];
             }
         }
     }
@@ -109,38 +110,40 @@ PORTABLE void mark_root(const Pairing *pairing, size_t node)
     pairing->numbers[node] = pairing->choices[node] == node;
 }
 
-PORTABLE void number_group(const Pairing *pairing, size_t node)
+PORTABLE void number_aggregate(const Pairing *pairing, size_t node)
 {
     uint32_t root = pairing->choices[node];
     pairing->choices[node] = root == NO_NODE ? NO_NODE : pairing->numbers[root] - 1;
 }
 
-PORTABLE void follow_group(const Contraction *pair, size_t node)
+PORTABLE void follow_aggregate(const Contraction *pair, size_t node)
 {
-    uint32_t group = pair->grouping.group_of[node];
-    pair->grouping.group_of[node] = group == NO_NODE ? NO_NODE : pair->later_groups[group];
+    uint32_t aggregate = pair->aggregation.aggregate_of[node];
+    pair->aggregation.aggregate_of[node] =
+        aggregate == NO_NODE ? NO_NODE : pair->later_aggregates[aggregate];
 }
 
 PORTABLE void count_member(const Contraction *pair, size_t node)
 {
-    uint32_t group = pair->grouping.group_of[node];
-    if (group != NO_NODE)
-        atomic_add32(&pair->grouping.starts[group], 1);
+    uint32_t aggregate = pair->aggregation.aggregate_of[node];
+    if (aggregate != NO_NODE)
+        atomic_add32(&pair->aggregation.starts[aggregate], 1);
 }
 
-/* Counts each group's end down to its start. */
+/* Fills each aggregate's list from its end, which leaves `starts` at its start. */
 PORTABLE void list_member(const Contraction *pair, size_t node)
 {
-    uint32_t group = pair->grouping.group_of[node];
-    if (group != NO_NODE)
-        pair->grouping.members[atomic_add32(&pair->grouping.starts[group], UINT32_MAX) - 1] = node;
+    uint32_t aggregate = pair->aggregation.aggregate_of[node];
+    if (aggregate != NO_NODE)
+        pair->aggregation
+            .members[atomic_add32(&pair->aggregation.starts[aggregate], UINT32_MAX) - 1] = node;
 }
 
-/* Shell's sort: nearly every group is tiny, but all the neighbours of a hub may join it. */
-PORTABLE void sort_members(const Contraction *pair, size_t group)
+/* Shellsort: nearly every aggregate is tiny, but all the neighbours of a hub may join it. */
+PORTABLE void sort_members(const Contraction *pair, size_t aggregate)
 {
-    uint32_t *members = pair->grouping.members + pair->grouping.starts[group];
-    uint32_t count = pair->grouping.starts[group + 1] - pair->grouping.starts[group];
+    uint32_t *members = pair->aggregation.members + pair->aggregation.starts[aggregate];
+    uint32_t count = pair->aggregation.starts[aggregate + 1] - pair->aggregation.starts[aggregate];
     for (uint32_t gap = count; gap > 1;) {
         gap = gap / 3 | 1;
         for (uint32_t i = gap; i < count; i++) {
@@ -153,46 +156,50 @@ PORTABLE void sort_members(const Contraction *pair, size_t group)
     }
 }
 
-PORTABLE void weigh_group(const Contraction *pair, size_t group)
+PORTABLE void weigh_aggregate(const Contraction *pair, size_t aggregate)
 {
     float mass = 0;
-    for (uint32_t i = pair->grouping.starts[group]; i < pair->grouping.starts[group + 1]; i++)
-        mass += pair->fine_masses[pair->grouping.members[i]];
-    pair->coarse_masses[group] = mass;
+    for (uint32_t i = pair->aggregation.starts[aggregate];
+         i < pair->aggregation.starts[aggregate + 1]; i++)
+        mass += pair->fine_masses[pair->aggregation.members[i]];
+    pair->coarse_masses[aggregate] = mass;
 }
 
-/* Counts a group's ties if the coarse network has no room for them yet, and else writes them. */
-PORTABLE void contract_group(const Contraction *pair, size_t group)
+/* Runs twice: to count an aggregate's couplings, and, once they have room, to write them. */
+PORTABLE void contract_aggregate(const Contraction *pair, size_t aggregate)
 {
-    const Grouping *grouping = &pair->grouping;
-    StoredTie *ties = pair->coarse.ties ? pair->coarse.ties + pair->coarse.starts[group] : NULL;
-    uint32_t remembered[REMEMBERED_TIES];
+    const Aggregation *aggregation = &pair->aggregation;
+    StoredCoupling *couplings =
+        pair->coarse.couplings ? pair->coarse.couplings + pair->coarse.starts[aggregate] : NULL;
+    uint32_t remembered[REMEMBERED_COUPLINGS];
     uint32_t count = 0;
-    double leak = 0;
-    for (uint32_t place = grouping->starts[group]; place < grouping->starts[group + 1]; place++) {
-        uint32_t member = grouping->members[place];
-        leak += ties ? leak_of(&pair->fine, member) : 0;
-        FOR_EACH_TIE (i, &pair->fine, member) {
-            Tie tie = tie_at(&pair->fine, member, i);
-            uint32_t other = grouping->group_of[tie.node];
-            leak += other == NO_NODE ? tie.weight : 0;
-            if (other == NO_NODE || other == group)
+    double row_sum = 0;
+    for (uint32_t place = aggregation->starts[aggregate];
+         place < aggregation->starts[aggregate + 1]; place++) {
+        uint32_t member = aggregation->members[place];
+        row_sum += couplings ? row_sum_of(&pair->fine, member) : 0;
+        FOR_EACH_COUPLING (i, &pair->fine, member) {
+            Coupling coupling = coupling_at(&pair->fine, member, i);
+            uint32_t other = aggregation->aggregate_of[coupling.node];
+            row_sum += other == NO_NODE ? coupling.weight : 0;
+            if (other == NO_NODE || other == aggregate)
                 continue;
-            uint32_t slot = count - LESSER(count, REMEMBERED_TIES);
-            while (slot < count && remembered[slot % REMEMBERED_TIES] != other)
+            uint32_t slot = count - LESSER(count, REMEMBERED_COUPLINGS);
+            while (slot < count && remembered[slot % REMEMBERED_COUPLINGS] != other)
                 slot++;
-            if (ties) {
-                ties[slot].weight = (float)(tie.weight + (slot < count ? ties[slot].weight : 0));
-                ties[slot].node = other;
+            if (couplings) {
+                couplings[slot].weight =
+                    (float)(coupling.weight + (slot < count ? couplings[slot].weight : 0));
+                couplings[slot].node = other;
             }
             if (slot == count)
-                remembered[count++ % REMEMBERED_TIES] = other;
+                remembered[count++ % REMEMBERED_COUPLINGS] = other;
         }
     }
-    if (ties)
-        pair->coarse.leaks[group] = (float)leak;
+    if (couplings)
+        pair->coarse.row_sums[aggregate] = (float)row_sum;
     else
-        pair->coarse.starts[group + 1] = count;
+        pair->coarse.starts[aggregate + 1] = count;
 }
 
 #define PAIRING_PASSES(PASS)                                                                       \
@@ -202,11 +209,11 @@ PORTABLE void contract_group(const Contraction *pair, size_t group)
     PASS(INDEX, accept_partner, Pairing)                                                           \
     PASS(INDEX, join_pair, Pairing)                                                                \
     PASS(INDEX, mark_root, Pairing)                                                                \
-    PASS(INDEX, number_group, Pairing)                                                             \
-    PASS(INDEX, follow_group, Contraction)                                                         \
+    PASS(INDEX, number_aggregate, Pairing)                                                         \
+    PASS(INDEX, follow_aggregate, Contraction)                                                     \
     PASS(INDEX, count_member, Contraction)                                                         \
     PASS(INDEX, list_member, Contraction)                                                          \
     PASS(INDEX, sort_members, Contraction)                                                         \
-    PASS(INDEX, weigh_group, Contraction)                                                          \
-    PASS(INDEX, contract_group, Contraction)
+    PASS(INDEX, weigh_aggregate, Contraction)                                                      \
+    PASS(INDEX, contract_aggregate, Contraction)
 PAIRING_PASSES(DECLARE_PASS)

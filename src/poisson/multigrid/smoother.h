@@ -1,10 +1,12 @@
 /*
- * The smoother: hierarchical Jacobi, damped. A tile is loaded once with a halo wide enough for all
- * its sweeps, so the result is exactly that of sweeping the whole level, whatever the tiles' shape.
- * The step to or from the coarser level is made while the tile is still at hand.
+ * The smoother of multigrid: three Jacobi sweeps, damped so that together they are a Chebyshev
+ * polynomial. As in hierarchical Jacobi, a tile is loaded once for all its sweeps. Here its halo is
+ * wide enough for them all, so the result is exactly that of sweeping the whole level, whatever the
+ * tiles' shape. Restriction to the coarser level, or interpolation from it, is done while the tile
+ * is still loaded. So a V-cycle passes over each level only twice.
  *
- * A block of a GPU keeps each cell's coefficients in its own thread's registers. One thread of
- * the CPU owns every cell.
+ * On a GPU a block takes a tile, and keeps each cell's coefficients in the registers of the thread
+ * that owns the cell. On the CPU, one thread owns every cell of a tile.
  */
 #pragma once
 
@@ -26,26 +28,26 @@
 #define SMOOTHER_CELLS (SMOOTHER_COLUMNS * SMOOTHER_ROWS)
 #define SMOOTHER_MARGIN (SMOOTHER_COLUMNS + 8)
 
-typedef enum Leg {
-    LEG_DOWN,  /* smooths from 0, and restricts what is left of the right side */
-    LEG_UP,    /* adds the coarse solution, and smooths that */
-    LEG_ALONE, /* smooths from 0, and adds the result to the estimate or replaces it */
-} Leg;
+typedef enum CycleStage {
+    PRESMOOTH,   /* smooths from 0, and restricts the residual */
+    POSTSMOOTH,  /* adds the coarse solution, and smooths that */
+    SMOOTH_ONLY, /* smooths from 0, and adds the result to the correction or replaces it */
+} CycleStage;
 
 typedef struct Smoothing {
     Stencil stencil;
     Level fine;
     Level coarse;
     const float *right_side;
-    double *estimate; /* the solution, on the finest level */
-    Leg leg;
+    double *correction; /* the solution, on the finest level */
+    CycleStage stage;
     bool adds;
 } Smoothing;
 
-/* What is constant in each compiled variant. A flat tile is one long row. */
+/* What is constant in each compiled variant. In one dimension, a tile is one long row. */
 typedef struct Variant {
-    Leg leg;
-    bool is_flat;
+    CycleStage stage;
+    bool is_1d;
     bool is_finest;
     bool varies;
 } Variant;
@@ -64,11 +66,11 @@ typedef struct Tile {
     int y;
     int columns;
     Box loaded; /* what is inside the grid */
-    Box kept;   /* and inside the halo */
+    Box kept;   /* the same, less the halo */
 } Tile;
 
 typedef struct OwnCells {
-    float ties[AROUND][OWN_CELLS];
+    float couplings[AROUND][OWN_CELLS];
     float diagonal[OWN_CELLS];
     float inverse[OWN_CELLS]; /* 0 for a cell that stays 0 */
     float right_side[OWN_CELLS];
@@ -121,11 +123,11 @@ PORTABLE size_t smoother_tiles(const Smoothing *pass)
     return (size_t)pass->stencil.grids * tiles_across(&pass->fine) * tiles_down(&pass->fine);
 }
 
-PORTABLE Tile tile_at(const Level *level, uint32_t number, bool is_flat)
+PORTABLE Tile tile_at(const Level *level, uint32_t number, bool is_1d)
 {
-    const int columns = is_flat ? SMOOTHER_CELLS : SMOOTHER_COLUMNS;
-    const int rows = is_flat ? 1 : SMOOTHER_ROWS;
-    const int halo_rows = is_flat ? 0 : SMOOTHER_HALO;
+    const int columns = is_1d ? SMOOTHER_CELLS : SMOOTHER_COLUMNS;
+    const int rows = is_1d ? 1 : SMOOTHER_ROWS;
+    const int halo_rows = is_1d ? 0 : SMOOTHER_HALO;
     uint32_t band = number / tiles_across(level);
     uint32_t grid = band / tiles_down(level);
     int x =
@@ -158,26 +160,29 @@ PORTABLE void load_tile(const Smoothing *pass, const Tile *tile, Variant variant
         ptrdiff_t cell = origin + row * (ptrdiff_t)pass->fine.width + column;
         place.cell = cell;
         uint8_t faces = variant.is_finest ? READ(pass->stencil.cells[cell]) : 0;
-        float diagonal = variant.is_finest ? 0 : READ(pass->fine.leak[cell]);
-        float contrary = 0;
+        float diagonal = variant.is_finest ? 0 : READ(pass->fine.row_sum[cell]);
+        float negative_sum = 0;
         UNROLLED
         for (int k = 0; k < AROUND; k++) {
-            if (!is_neighbour(k, variant.is_flat, variant.is_finest))
+            if (!is_neighbour(k, variant.is_1d, variant.is_finest))
                 continue;
-            float tie = variant.is_finest ? fine_tie(&pass->stencil, place, faces, side_of(k))
-                                          : coarse_tie(&pass->fine, cell, k);
-            cells->ties[k][own] = tie;
-            diagonal += tie;
-            contrary += variant.is_finest ? 0 : LESSER(tie, 0);
+            float coupling = variant.is_finest
+                                 ? fine_coupling(&pass->stencil, place, faces, side_of(k))
+                                 : coarse_coupling(&pass->fine, cell, k);
+            cells->couplings[k][own] = coupling;
+            diagonal += coupling;
+            negative_sum += variant.is_finest ? 0 : LESSER(coupling, 0);
         }
-        /* Allowing for negative ties keeps the eigenvalues of a sweep within those of five points.
+        /*
+         * A coarse level may have negative couplings. Adding their size to the divisor keeps the
+         * eigenvalues of a sweep within the range that the five-point stencil has.
          */
         bool moves = variant.is_finest ? is_free_cell(faces) : diagonal > 0;
-        float inverse = RECIPROCAL(diagonal - contrary);
+        float inverse = RECIPROCAL(diagonal - negative_sum);
         cells->diagonal[own] = diagonal;
         cells->inverse[own] = moves ? inverse : 0;
         cells->right_side[own] = READ(pass->right_side[cell]);
-        cells->value[own] = variant.leg == LEG_UP ? READ(pass->fine.smoothed[cell]) : 0;
+        cells->value[own] = variant.stage == POSTSMOOTH ? READ(pass->fine.smoothed[cell]) : 0;
     }
 }
 
@@ -187,12 +192,15 @@ PORTABLE float residual_at(const OwnCells *cells, ptrdiff_t own, const float *at
     float residual = MULTIPLY_ADD(-cells->diagonal[own], cells->value[own], cells->right_side[own]);
     UNROLLED
     for (int k = 0; k < AROUND; k++)
-        if (is_neighbour(k, variant.is_flat, variant.is_finest))
-            residual = MULTIPLY_ADD(cells->ties[k][own], at[offset_of(k, pitch)], residual);
+        if (is_neighbour(k, variant.is_1d, variant.is_finest))
+            residual = MULTIPLY_ADD(cells->couplings[k][own], at[offset_of(k, pitch)], residual);
     return residual;
 }
 
-/* Together they are Chebyshev's polynomial for the eigenvalues that a coarser level cannot take. */
+/*
+ * The reciprocals of the roots of Chebyshev's polynomial over the high eigenvalues, whose error a
+ * coarser level cannot represent.
+ */
 PORTABLE float damping_of(int sweep)
 {
     return sweep == 0 ? 0.8511F : sweep == 1 ? 2.1716F : 0.5292F;
@@ -204,8 +212,8 @@ PORTABLE void interpolate(const Smoothing *pass, const Tile *tile, Variant varia
     const Level *coarse = &pass->coarse;
     const ptrdiff_t origin = level_cell(coarse, tile->grid, tile->x / 2, tile->y / 2);
     const Box box = coarse_box(tile->loaded);
-    const int corners = variant.is_flat ? 2 : 4;
-    FOR_EACH_CELL (box, tile->columns / 2, SMOOTHER_CELLS / (variant.is_flat ? 2 : 4)) {
+    const int corners = variant.is_1d ? 2 : 4;
+    FOR_EACH_CELL (box, tile->columns / 2, SMOOTHER_CELLS / (variant.is_1d ? 2 : 4)) {
         ptrdiff_t cell = origin + row * (ptrdiff_t)coarse->width + column;
         float quad[2][2] = {{0}};
         UNROLLED
@@ -219,7 +227,7 @@ PORTABLE void interpolate(const Smoothing *pass, const Tile *tile, Variant varia
                 int k = CENTRE + 3 * (to / 2 - 2 * y) + (to % 2 - 2 * x);
                 if (to % 2 >= x && to / 2 >= y)
                     quad[to / 2][to % 2] +=
-                        k == CENTRE ? value : value * READ(coarse->shares[k][from]);
+                        k == CENTRE ? value : value * READ(coarse->interpolation[k][from]);
             }
         }
         UNROLLED
@@ -234,15 +242,15 @@ PORTABLE void restrict_residual(const Smoothing *pass, const Tile *tile, Variant
     const Level *coarse = &pass->coarse;
     const ptrdiff_t origin = level_cell(coarse, tile->grid, tile->x / 2, tile->y / 2);
     const Box box = coarse_box(tile->kept);
-    FOR_EACH_CELL (box, tile->columns / 2, SMOOTHER_CELLS / (variant.is_flat ? 2 : 4)) {
+    FOR_EACH_CELL (box, tile->columns / 2, SMOOTHER_CELLS / (variant.is_1d ? 2 : 4)) {
         ptrdiff_t cell = origin + row * (ptrdiff_t)coarse->width + column;
         const float *at = plane + 2 * (row * tile->columns + column);
         float sum = *at;
         UNROLLED
         for (int k = 0; k < AROUND; k++)
-            if (is_neighbour(k, variant.is_flat, false))
-                sum = MULTIPLY_ADD(READ(coarse->shares[k][cell]), at[offset_of(k, tile->columns)],
-                                   sum);
+            if (is_neighbour(k, variant.is_1d, false))
+                sum = MULTIPLY_ADD(READ(coarse->interpolation[k][cell]),
+                                   at[offset_of(k, tile->columns)], sum);
         coarse->right_side[cell] = sum;
     }
 }
@@ -253,12 +261,12 @@ PORTABLE void store_tile(const Smoothing *pass, const Tile *tile, Variant varian
     const ptrdiff_t origin = level_cell(&pass->fine, tile->grid, tile->x, tile->y);
     FOR_EACH_CELL (tile->kept, tile->columns, SMOOTHER_CELLS) {
         ptrdiff_t cell = origin + row * (ptrdiff_t)pass->fine.width + column;
-        if (variant.leg == LEG_DOWN)
+        if (variant.stage == PRESMOOTH)
             pass->fine.smoothed[cell] = cells->value[own];
-        else if (variant.leg == LEG_ALONE && pass->adds)
-            pass->estimate[cell] += cells->value[own];
+        else if (variant.stage == SMOOTH_ONLY && pass->adds)
+            pass->correction[cell] += cells->value[own];
         else if (variant.is_finest)
-            pass->estimate[cell] = cells->value[own];
+            pass->correction[cell] = cells->value[own];
         else
             pass->fine.solution[cell] = cells->value[own];
     }
@@ -267,17 +275,19 @@ PORTABLE void store_tile(const Smoothing *pass, const Tile *tile, Variant varian
 PORTABLE void smooth_tile(const Smoothing *pass, uint32_t number, Variant variant, OwnCells *cells,
                           SharedCells *shared)
 {
-    const Tile tile = tile_at(&pass->fine, number, variant.is_flat);
+    const Tile tile = tile_at(&pass->fine, number, variant.is_1d);
     float *const planes[2] = {shared->planes[0] + SMOOTHER_MARGIN,
                               shared->planes[1] + SMOOTHER_MARGIN};
     bool at_edge =
         tile.x <= 0 || tile.x + tile.columns >= (int)pass->fine.width ||
-        (!variant.is_flat && (tile.y <= 0 || tile.y + SMOOTHER_ROWS >= (int)pass->fine.height));
+        (!variant.is_1d && (tile.y <= 0 || tile.y + SMOOTHER_ROWS >= (int)pass->fine.height));
     if (variant.varies && at_edge)
         load_tile(pass, &tile, variant, true, cells);
     else
         load_tile(pass, &tile, variant, false, cells);
-    /* What lies outside the grid or the tile has no weight or does not count, but must be finite.
+    /*
+     * Values outside the grid or the tile are multiplied by 0 or reach only the halo, but they must
+     * be finite.
      */
     FOR_EACH_SHARED (i, at_edge ? SMOOTHER_CELLS + 2 * SMOOTHER_MARGIN : 2 * SMOOTHER_MARGIN) {
         int place = at_edge || i < SMOOTHER_MARGIN ? i : i + SMOOTHER_CELLS;
@@ -285,18 +295,19 @@ PORTABLE void smooth_tile(const Smoothing *pass, uint32_t number, Variant varian
     }
     if (at_edge)
         WAIT_FOR_TILE();
-    if (variant.leg == LEG_UP) {
+    if (variant.stage == POSTSMOOTH) {
         interpolate(pass, &tile, variant, planes[0]);
         WAIT_FOR_TILE();
     }
     FOR_EACH_CELL (tile.loaded, tile.columns, SMOOTHER_CELLS) {
         ptrdiff_t at = row * tile.columns + column;
         planes[0][at] = cells->value[own] =
-            variant.leg == LEG_UP ? cells->value[own] + planes[0][at]
-                                  : damping_of(0) * cells->inverse[own] * cells->right_side[own];
+            variant.stage == POSTSMOOTH
+                ? cells->value[own] + planes[0][at]
+                : damping_of(0) * cells->inverse[own] * cells->right_side[own];
     }
-    const int first = variant.leg == LEG_UP ? 0 : 1;
-    const int end = SMOOTHER_SWEEPS + (variant.leg == LEG_DOWN); /* one more, for the residual */
+    const int first = variant.stage == POSTSMOOTH ? 0 : 1;
+    const int end = SMOOTHER_SWEEPS + (variant.stage == PRESMOOTH); /* one more, for the residual */
     UNROLLED
     for (int sweep = first; sweep < end; sweep++) {
         const float *from = planes[(sweep - first) % 2];
@@ -313,30 +324,30 @@ PORTABLE void smooth_tile(const Smoothing *pass, uint32_t number, Variant varian
         }
     }
     store_tile(pass, &tile, variant, cells);
-    if (variant.leg == LEG_DOWN) {
+    if (variant.stage == PRESMOOTH) {
         WAIT_FOR_TILE();
         restrict_residual(pass, &tile, variant, planes[SMOOTHER_SWEEPS % 2]);
     }
 }
 
-/* Calls `apply(leg, is_flat, is_finest, varies)` for each variant that can be asked for. */
-#define FOR_EACH_SHAPE(apply, leg, is_finest, varies)                                              \
-    apply(leg, 0, is_finest, varies) apply(leg, 1, is_finest, varies)
-#define FOR_EACH_FINEST(apply, leg)                                                                \
-    FOR_EACH_SHAPE(apply, leg, 1, 0) FOR_EACH_SHAPE(apply, leg, 1, 1)
+/* Calls `apply(stage, is_1d, is_finest, varies)` for each variant that can be asked for. */
+#define FOR_EACH_SHAPE(apply, stage, is_finest, varies)                                            \
+    apply(stage, 0, is_finest, varies) apply(stage, 1, is_finest, varies)
+#define FOR_EACH_FINEST(apply, stage)                                                              \
+    FOR_EACH_SHAPE(apply, stage, 1, 0) FOR_EACH_SHAPE(apply, stage, 1, 1)
 #define FOR_EACH_VARIANT(apply)                                                                    \
-    FOR_EACH_FINEST(apply, LEG_DOWN)                                                               \
-    FOR_EACH_FINEST(apply, LEG_UP)                                                                 \
-    FOR_EACH_FINEST(apply, LEG_ALONE)                                                              \
-    FOR_EACH_SHAPE(apply, LEG_DOWN, 0, 0) FOR_EACH_SHAPE(apply, LEG_UP, 0, 0)
+    FOR_EACH_FINEST(apply, PRESMOOTH)                                                              \
+    FOR_EACH_FINEST(apply, POSTSMOOTH)                                                             \
+    FOR_EACH_FINEST(apply, SMOOTH_ONLY)                                                            \
+    FOR_EACH_SHAPE(apply, PRESMOOTH, 0, 0) FOR_EACH_SHAPE(apply, POSTSMOOTH, 0, 0)
 
-#define VARIANT_NUMBER(leg, is_flat, is_finest, varies)                                            \
-    ((leg)*8 + (is_flat)*4 + (is_finest)*2 + (varies))
+#define VARIANT_NUMBER(stage, is_1d, is_finest, varies)                                            \
+    ((stage)*8 + (is_1d)*4 + (is_finest)*2 + (varies))
 
 PORTABLE int variant_number(const Smoothing *pass)
 {
     bool is_finest = pass->fine.depth == 0;
-    return VARIANT_NUMBER((int)pass->leg, pass->fine.height == 1, is_finest,
+    return VARIANT_NUMBER((int)pass->stage, pass->fine.height == 1, is_finest,
                           is_finest && pass->stencil.resistivity);
 }
 

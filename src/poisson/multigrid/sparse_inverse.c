@@ -1,31 +1,34 @@
 /*
- * Elimination in terms of ties and leaks, as Grassmann, Taksar and Heyman do it for Markov chains.
- * Nothing is ever subtracted, so a leak that is tiny beside the ties keeps all its digits.
+ * Gaussian elimination on couplings and row sums, as Grassmann, Taksar and Heyman do it for Markov
+ * chains. Nothing is ever subtracted, so a row sum that is tiny beside the couplings keeps all its
+ * digits. With the usual pivots, a good conductor that barely touches a fixed cell would look
+ * singular.
  */
-#include "poisson/multigrid/network_inverse.h"
+#include "poisson/multigrid/sparse_inverse.h"
 
 typedef struct Dense {
     size_t nodes;
-    double *ties; /* above the diagonal; in the end, each as a share of its row's pivot */
-    double *leaks;
+    double *couplings; /* above the diagonal; in the end, each as a share of its row's pivot */
+    double *row_sums;
     double *inverse;
 } Dense;
 
-static bool fetch(Workspace *device, Workspace *host, const Network *network, const Dense *dense)
+static bool fetch(Workspace *device, Workspace *host, const SparseMatrix *matrix,
+                  const Dense *dense)
 {
     size_t nodes = dense->nodes;
-    uint32_t *starts = DOWNLOAD(device, host, uint32_t, network->starts, nodes + 1);
-    float *leaks = DOWNLOAD(device, host, float, network->leaks, nodes);
-    StoredTie *ties =
-        starts ? DOWNLOAD(device, host, StoredTie, network->ties, starts[nodes]) : NULL;
-    if (!leaks || !ties)
+    uint32_t *starts = DOWNLOAD(device, host, uint32_t, matrix->starts, nodes + 1);
+    float *row_sums = DOWNLOAD(device, host, float, matrix->row_sums, nodes);
+    StoredCoupling *couplings =
+        starts ? DOWNLOAD(device, host, StoredCoupling, matrix->couplings, starts[nodes]) : NULL;
+    if (!row_sums || !couplings)
         return false;
     for (size_t node = 0; node < nodes; node++) {
-        dense->leaks[node] = leaks[node];
+        dense->row_sums[node] = row_sums[node];
         for (uint32_t i = starts[node]; i < starts[node + 1]; i++)
-            dense->ties[node * nodes + ties[i].node] += ties[i].weight;
+            dense->couplings[node * nodes + couplings[i].node] += couplings[i].weight;
     }
-    RELEASE(host, starts, leaks, ties);
+    RELEASE(host, starts, row_sums, couplings);
     return true;
 }
 
@@ -34,16 +37,16 @@ static void eliminate(const Dense *dense)
 {
     size_t nodes = dense->nodes;
     for (size_t node = 0; node < nodes; node++) {
-        double *row = dense->ties + node * nodes;
-        double pivot = dense->leaks[node];
+        double *row = dense->couplings + node * nodes;
+        double pivot = dense->row_sums[node];
         for (size_t later = node + 1; later < nodes; later++)
             pivot += row[later];
         dense->inverse[node * nodes + node] = 1 / pivot;
         for (size_t later = node + 1; later < nodes; later++) {
             double share = row[later] /= pivot;
-            dense->leaks[later] += share * dense->leaks[node];
+            dense->row_sums[later] += share * dense->row_sums[node];
             for (size_t other = later + 1; share > 0 && other < nodes; other++)
-                dense->ties[later * nodes + other] += share * row[other];
+                dense->couplings[later * nodes + other] += share * row[other];
         }
     }
 }
@@ -52,7 +55,7 @@ static void substitute(const Dense *dense)
 {
     size_t nodes = dense->nodes;
     for (size_t node = nodes; node-- > 0;) {
-        const double *shares = dense->ties + node * nodes;
+        const double *shares = dense->couplings + node * nodes;
         double *row = dense->inverse + node * nodes;
         for (size_t later = node + 1; later < nodes; later++)
             for (size_t other = node + 1; shares[later] > 0 && other < nodes; other++)
@@ -64,14 +67,14 @@ static void substitute(const Dense *dense)
     }
 }
 
-double *network_inverse(Workspace *device, Workspace *host, const Network *network)
+double *sparse_inverse(Workspace *device, Workspace *host, const SparseMatrix *matrix)
 {
-    size_t nodes = network->nodes;
+    size_t nodes = matrix->nodes;
     double *memory = ALLOCATE_ZEROED(host, double, (2 * nodes + 1) * nodes);
     if (!memory)
         return NULL;
     Dense dense = {nodes, memory, memory + nodes * nodes, memory + (nodes + 1) * nodes};
-    if (!fetch(device, host, network, &dense))
+    if (!fetch(device, host, matrix, &dense))
         return NULL;
     eliminate(&dense);
     substitute(&dense);

@@ -50,7 +50,7 @@ __global__ void plan_kernel(const __grid_constant__ Relaxation pass, TilePlan pl
     const JacobiTile tile = jacobi_tile_at(&pass, blockIdx.x);
     const double inverse = inverse_diagonal(pass.stencil.weights[tile.grid]);
     uint32_t free_cells = 0;
-    bool is_even = true;
+    bool is_uniform = true;
     for (int i = 0; i < ROWS * COLUMNS; i++) {
         int column = first_column() + i % COLUMNS;
         int row = first_row() + i / COLUMNS;
@@ -58,15 +58,15 @@ __global__ void plan_kernel(const __grid_constant__ Relaxation pass, TilePlan pl
         size_t at = tile.first_cell + row * size_t{pass.stencil.width} + column;
         uint8_t cell = inside ? pass.stencil.cells[at] : 0;
         free_cells |= uint32_t{is_free_cell(cell)} << i;
-        is_even &= !is_free_cell(cell) || (cell & ALL_OPEN) == ALL_OPEN;
+        is_uniform &= !is_free_cell(cell) || (cell & ALL_OPEN) == ALL_OPEN;
         plan.coefficients[own_slot(i)] =
             inside && pass.stencil.source ? inverse * pass.stencil.source[at] : 0;
     }
-    is_even = __all_sync(ALL_LANES, is_even);
-    plan.free_cells[size_t{blockIdx.x} * WARP + threadIdx.x] = is_even ? free_cells : 0;
+    is_uniform = __all_sync(ALL_LANES, is_uniform);
+    plan.free_cells[size_t{blockIdx.x} * WARP + threadIdx.x] = is_uniform ? free_cells : 0;
     if (threadIdx.x == 0)
-        plan.is_even[blockIdx.x] = is_even;
-    if (threadIdx.x == 0 && !is_even)
+        plan.is_uniform[blockIdx.x] = is_uniform;
+    if (threadIdx.x == 0 && !is_uniform)
         atomicOr(others, 1);
 }
 
@@ -143,8 +143,11 @@ __device__ void store_tile(const Relaxation &pass, const Cells &values, double *
             *to = staged[staged_at(lane, row)];
 }
 
-/* 1 toward a lane of the tile and 0 toward its halo. Multiplying by it is free within a sum. */
-struct Gates {
+/*
+ * 1 where the neighbouring lane is in the tile, and 0 at its edge. A fused multiply-add applies
+ * them at no cost.
+ */
+struct HaloMasks {
     double west, east, north, south;
 };
 
@@ -153,16 +156,17 @@ struct Gates {
  * before it on the diagonal, so each such pair is added once.
  */
 template <bool is_masked>
-__device__ void sweep_square(Cells &values, const Cells &constants, const Gates &gates,
-                             uint32_t free_cells)
+__device__ void sweep_isotropic(Cells &values, const Cells &constants, const HaloMasks &halo_masks,
+                                uint32_t free_cells)
 {
     double below[COLUMNS], pairs[COLUMNS];
 #pragma unroll
     for (int x = 0; x < COLUMNS; x++) {
         double above = __shfl_up_sync(ALL_LANES, values[ROWS - 1][x], LANES_ACROSS);
-        double west = x > 0 ? values[0][x - 1]
-                            : gates.west * __shfl_up_sync(ALL_LANES, values[0][COLUMNS - 1], 1);
-        pairs[x] = fma(gates.north, above, west);
+        double west = x > 0
+                          ? values[0][x - 1]
+                          : halo_masks.west * __shfl_up_sync(ALL_LANES, values[0][COLUMNS - 1], 1);
+        pairs[x] = fma(halo_masks.north, above, west);
         below[x] = __shfl_down_sync(ALL_LANES, values[0][x], LANES_ACROSS);
     }
 #pragma unroll
@@ -171,15 +175,15 @@ __device__ void sweep_square(Cells &values, const Cells &constants, const Gates 
         double east = __shfl_down_sync(ALL_LANES, values[y][0], 1);
         if (y + 1 < ROWS) {
             double west = __shfl_up_sync(ALL_LANES, values[y + 1][COLUMNS - 1], 1);
-            next[0] = fma(gates.west, west, values[y][0]);
-            next[COLUMNS] = fma(gates.east, east, values[y + 1][COLUMNS - 1]);
+            next[0] = fma(halo_masks.west, west, values[y][0]);
+            next[COLUMNS] = fma(halo_masks.east, east, values[y + 1][COLUMNS - 1]);
         } else {
-            next[COLUMNS] = fma(gates.east, east, gates.south * below[COLUMNS - 1]);
+            next[COLUMNS] = fma(halo_masks.east, east, halo_masks.south * below[COLUMNS - 1]);
         }
 #pragma unroll
         for (int x = 1; x < COLUMNS; x++)
             next[x] = y + 1 < ROWS ? values[y + 1][x - 1] + values[y][x]
-                                   : fma(gates.south, below[x - 1], values[y][x]);
+                                   : fma(halo_masks.south, below[x - 1], values[y][x]);
 #pragma unroll
         for (int x = 0; x < COLUMNS; x++) {
             double sum = pairs[x] + next[x + 1];
@@ -191,22 +195,23 @@ __device__ void sweep_square(Cells &values, const Cells &constants, const Gates 
     }
 }
 
-__device__ void sweep_oblong(Cells &values, const Cells &constants, const Gates &gates,
-                             Weights shares, uint32_t free_cells)
+__device__ void sweep_anisotropic(Cells &values, const Cells &constants,
+                                  const HaloMasks &halo_masks, Weights shares, uint32_t free_cells)
 {
     double above[COLUMNS], below[COLUMNS];
 #pragma unroll
     for (int x = 0; x < COLUMNS; x++) {
-        above[x] = gates.north * __shfl_up_sync(ALL_LANES, values[ROWS - 1][x], LANES_ACROSS);
-        below[x] = gates.south * __shfl_down_sync(ALL_LANES, values[0][x], LANES_ACROSS);
+        above[x] = halo_masks.north * __shfl_up_sync(ALL_LANES, values[ROWS - 1][x], LANES_ACROSS);
+        below[x] = halo_masks.south * __shfl_down_sync(ALL_LANES, values[0][x], LANES_ACROSS);
     }
 #pragma unroll
     for (int y = 0; y < ROWS; y++) {
-        double west = gates.west * __shfl_up_sync(ALL_LANES, values[y][COLUMNS - 1], 1);
+        double west = halo_masks.west * __shfl_up_sync(ALL_LANES, values[y][COLUMNS - 1], 1);
         double east = __shfl_down_sync(ALL_LANES, values[y][0], 1);
 #pragma unroll
         for (int x = 0; x < COLUMNS; x++) {
-            double across = x + 1 < COLUMNS ? west + values[y][x + 1] : fma(gates.east, east, west);
+            double across =
+                x + 1 < COLUMNS ? west + values[y][x + 1] : fma(halo_masks.east, east, west);
             double down = above[x] + (y + 1 < ROWS ? values[y + 1][x] : below[x]);
             west = above[x] = values[y][x];
             if (free_cells >> (y * COLUMNS + x) & 1)
@@ -215,10 +220,10 @@ __device__ void sweep_oblong(Cells &values, const Cells &constants, const Gates 
     }
 }
 
-template <bool is_square>
+template <bool is_isotropic>
 __global__ void __launch_bounds__(WARP, WARPS_PER_MULTIPROCESSOR)
-    even_kernel(const __grid_constant__ Relaxation pass, const uint32_t *masks,
-                const double *sources)
+    uniform_kernel(const __grid_constant__ Relaxation pass, const uint32_t *masks,
+                   const double *sources)
 {
     const uint32_t free_cells = __ldg(&masks[size_t{blockIdx.x} * WARP + threadIdx.x]);
     if (!__any_sync(ALL_LANES, free_cells))
@@ -227,7 +232,7 @@ __global__ void __launch_bounds__(WARP, WARPS_PER_MULTIPROCESSOR)
     const uint32_t width = pass.stencil.width;
     const auto first_cell = static_cast<uint32_t>(tile.first_cell);
     const auto cells = static_cast<uint32_t>(stencil_cells(&pass.stencil));
-    const Weights weights = is_square ? Weights{1, 1} : pass.stencil.weights[tile.grid];
+    const Weights weights = is_isotropic ? Weights{1, 1} : pass.stencil.weights[tile.grid];
     const double inverse = inverse_diagonal(weights);
     const Weights shares = {weights.across * inverse, weights.down * inverse};
     __shared__ double staged[SIZE * PITCH];
@@ -238,23 +243,24 @@ __global__ void __launch_bounds__(WARP, WARPS_PER_MULTIPROCESSOR)
     else
         load_tile(Window<true>{pass.from, first_cell, width, cells}, sources, shares, staged,
                   values, constants);
-    const Gates gates = {first_column() > 0 ? 1.0 : 0, first_column() + COLUMNS < SIZE ? 1.0 : 0,
-                         first_row() > 0 ? 1.0 : 0, first_row() + ROWS < SIZE ? 1.0 : 0};
-    if constexpr (!is_square)
+    const HaloMasks halo_masks = {first_column() > 0 ? 1.0 : 0,
+                                  first_column() + COLUMNS < SIZE ? 1.0 : 0,
+                                  first_row() > 0 ? 1.0 : 0, first_row() + ROWS < SIZE ? 1.0 : 0};
+    if constexpr (!is_isotropic)
         for (uint32_t sweep = 0; sweep < pass.sub_iterations; sweep++)
-            sweep_oblong(values, constants, gates, shares, free_cells);
+            sweep_anisotropic(values, constants, halo_masks, shares, free_cells);
     else if (__all_sync(ALL_LANES, free_cells == UINT32_MAX))
         for (uint32_t sweep = 0; sweep < pass.sub_iterations; sweep++)
-            sweep_square<false>(values, constants, gates, free_cells);
+            sweep_isotropic<false>(values, constants, halo_masks, free_cells);
     else
         for (uint32_t sweep = 0; sweep < pass.sub_iterations; sweep++)
-            sweep_square<true>(values, constants, gates, free_cells);
+            sweep_isotropic<true>(values, constants, halo_masks, free_cells);
     store_tile(pass, values, staged);
 }
 
 } // namespace
 
-bool plan_even_tiles(Workspace *device, const Relaxation &pass, TilePlan *plan)
+bool plan_uniform_tiles(Workspace *device, const Relaxation &pass, TilePlan *plan)
 {
     size_t tiles = jacobi_tiles(&pass);
     if (pass.stencil.resistivity || pass.across.size != SIZE ||
@@ -262,8 +268,8 @@ bool plan_even_tiles(Workspace *device, const Relaxation &pass, TilePlan *plan)
         return true;
     plan->coefficients = ALLOCATE(device, double, tiles *SIZE *SIZE);
     plan->free_cells = ALLOCATE(device, uint32_t, tiles * WARP + 1);
-    plan->is_even = ALLOCATE(device, uint8_t, tiles);
-    if (!plan->coefficients || !plan->free_cells || !plan->is_even)
+    plan->is_uniform = ALLOCATE(device, uint8_t, tiles);
+    if (!plan->coefficients || !plan->free_cells || !plan->is_uniform)
         return false;
     uint32_t *others = plan->free_cells + tiles * WARP;
     uint32_t found = 0;
@@ -274,9 +280,9 @@ bool plan_even_tiles(Workspace *device, const Relaxation &pass, TilePlan *plan)
     return planned;
 }
 
-bool launch_even_tiles(const Problem *problem, const Relaxation &pass, const TilePlan &plan)
+bool launch_uniform_tiles(const Problem *problem, const Relaxation &pass, const TilePlan &plan)
 {
-    bool is_square = problem->anisotropy == 1;
-    return launch(problem->device, is_square ? even_kernel<true> : even_kernel<false>,
+    bool is_isotropic = problem->anisotropy == 1;
+    return launch(problem->device, is_isotropic ? uniform_kernel<true> : uniform_kernel<false>,
                   jacobi_tiles(&pass), WARP, pass, plan.free_cells, plan.coefficients);
 }
