@@ -73,7 +73,7 @@ def kind_runs(characters: list[str]) -> list[str]:
     return runs
 
 
-def shifts(changes: dict[int, str]) -> list[str]:
+def fold_ranges(changes: dict[int, str]) -> list[str]:
     runs: list[list[int]] = []
     for code, target in ((code, ord(to)) for code, to in changes.items() if len(to) == 1):
         if runs:
@@ -120,7 +120,7 @@ def main() -> None:
         f"/* From Unicode {VERSION}, by scripts/unicode_tables.py. Only unicode.c includes it. */",
         "/* clang-format off */",
         table("uint32_t kind_runs", kind_runs(characters)),
-        table("Shift shifts", shifts(changes)),
+        table("FoldRange fold_ranges", fold_ranges(changes)),
         table(
             "Expansion expansions",
             (f"{{{code},{braced(map(ord, to))}}}" for code, to in expansions.items()),

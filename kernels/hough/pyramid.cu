@@ -56,7 +56,7 @@ bool gpu_halve(Workspace *workspace, const GradientField *from, const GradientFi
                   ROW_THREADS, *from, *to);
 }
 
-bool gpu_compute_gradients(Workspace *workspace, const GradientField *field)
+bool gpu_filter_gradients(Workspace *workspace, const GradientField *field)
 {
     dim3 blocks(divide_up(field->width, ROW_THREADS), divide_up(field->height, ROWS_PER_THREAD));
     return launch(workspace, gradient_kernel, blocks, ROW_THREADS, *field);

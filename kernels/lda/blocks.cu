@@ -10,7 +10,7 @@ size_t shared_bytes(BlockShape shape)
 
 } // namespace
 
-bool launch_blocks(Workspace *workspace, BlockKernel kernel, const Sweep *sweep, Share share,
+bool launch_blocks(Workspace *workspace, BlockKernel kernel, const Sweep *sweep, ItemRange share,
                    BlockShape shape)
 {
     if (share.first == share.end)
@@ -24,8 +24,8 @@ bool launch_blocks(Workspace *workspace, BlockKernel kernel, const Sweep *sweep,
                                                      card->ordinal)))
         return false;
     size_t room = most - declared.sharedSizeBytes;
-    while (shape.threads < MOST_THREADS &&
-           room / GREATER(shared_bytes(shape), 1) * shape.threads < MOST_THREADS)
+    while (shape.threads < MAX_BLOCK_THREADS &&
+           room / GREATER(shared_bytes(shape), 1) * shape.threads < MAX_BLOCK_THREADS)
         shape.threads *= 2;
     while (shape.threads > WARP && shared_bytes(shape) > room)
         shape.threads /= 2;
@@ -35,7 +35,7 @@ bool launch_blocks(Workspace *workspace, BlockKernel kernel, const Sweep *sweep,
                               "%u topics do not fit in the shared memory of an %s",
                               sweep->topic_count, card->name);
 
-    /* The ceiling is the same for every job, since they share it. */
+    /* All jobs share the kernel's limit on shared memory, so each sets it to the same maximum. */
     int at_once = 0;
     if (!gpu_check(workspace, cudaFuncSetAttribute(
                                   kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, room)) ||

@@ -1,15 +1,15 @@
-/* Launches for the sampler, whose blocks keep tables as long as the topics in shared memory. */
+/* Launches for the sampler's kernels, whose blocks keep a table by topic in shared memory. */
 #pragma once
 
 #include "common/launch.cuh"
 #include "lda/ops.h"
 
-constexpr unsigned MOST_THREADS = 1024;
+constexpr unsigned MAX_BLOCK_THREADS = 1024;
 constexpr unsigned LARGE_PIECE_THREADS = 256;
 constexpr unsigned SMALL_PIECE_THREADS = 64;
 
-/* Items for a launch. If there is a counter, blocks take them from it. */
-struct Share {
+/* The items of a launch. If there is a counter, blocks take their next item from it. */
+struct ItemRange {
     uint32_t first;
     uint32_t end;
     uint32_t *counter;
@@ -21,13 +21,14 @@ struct BlockShape {
     size_t bytes_per_thread;
 };
 
-using BlockKernel = void (*)(Sweep, Share);
+using BlockKernel = void (*)(Sweep, ItemRange);
 
-/* One wave of blocks, which loop over the items. Large tables get more threads to share them. */
-bool launch_blocks(Workspace *workspace, BlockKernel kernel, const Sweep *sweep, Share share,
+/* Launches one wave of blocks, which loop over the items. A larger table gets more threads. */
+bool launch_blocks(Workspace *workspace, BlockKernel kernel, const Sweep *sweep, ItemRange share,
                    BlockShape shape);
 
-/* Once for the chunk's large pieces, and once for the rest. `counters` has two zeros, or is null.
+/*
+ * Launches once for the large pieces and once for the rest. `counters` has two zeros, or is null.
  */
 bool launch_on_pieces(Workspace *workspace, BlockKernel kernel, const Sweep *sweep,
                       uint32_t *counters, size_t table_bytes, size_t bytes_per_thread);
@@ -51,7 +52,7 @@ inline __device__ uint32_t *zeroed_table(uint32_t cells)
     return table;
 }
 
-template <typename Number> __device__ Number sum_up_to_lane(Number number)
+template <typename Number> __device__ Number warp_prefix_sum(Number number)
 {
     for (unsigned distance = 1; distance < WARP; distance *= 2) {
         Number below = __shfl_up_sync(ALL_LANES, number, distance);

@@ -9,8 +9,8 @@ constexpr unsigned WORD_THREADS = 64;
 constexpr unsigned DOCUMENT_THREADS = 128;
 constexpr uint32_t TOKENS_PER_SLICE = 16384;
 
-__global__ void __launch_bounds__(MOST_THREADS)
-    count_kernel(const __grid_constant__ Sweep sweep, Share pieces)
+__global__ void __launch_bounds__(MAX_BLOCK_THREADS)
+    count_kernel(const __grid_constant__ Sweep sweep, ItemRange pieces)
 {
     uint32_t *counts = zeroed_table(sweep.topic_count);
     FOR_EACH_IN_SHARE (number, pieces) {
@@ -39,8 +39,8 @@ __global__ void __launch_bounds__(MOST_THREADS)
     }
 }
 
-__global__ void __launch_bounds__(MOST_THREADS)
-    total_kernel(const __grid_constant__ Sweep sweep, Share slices)
+__global__ void __launch_bounds__(MAX_BLOCK_THREADS)
+    total_kernel(const __grid_constant__ Sweep sweep, ItemRange slices)
 {
     uint32_t *totals = zeroed_table(sweep.topic_count);
     FOR_EACH_IN_SHARE (slice, slices) {
@@ -60,33 +60,33 @@ __device__ void add_cell(const CountTransfer *transfer, size_t cell)
 }
 DEFINE_STEP(add_cell, CountTransfer)
 
-/* Afterwards every lane has the best of all the lanes' podiums, whose keys must differ. */
-__device__ void merge_in_warp(Podium *podium)
+/* Leaves the top three of all lanes' keys in every lane. The keys must be distinct. */
+__device__ void merge_in_warp(TopThree *top)
 {
     for (unsigned distance = WARP / 2; distance; distance /= 2) {
-        Podium other;
+        TopThree other;
         for (int place = 0; place < 3; place++)
-            other.keys[place] = __shfl_xor_sync(ALL_LANES, podium->keys[place], distance);
+            other.keys[place] = __shfl_xor_sync(ALL_LANES, top->keys[place], distance);
         for (uint64_t key : other.keys)
-            podium_offer(podium, key);
+            top_insert(top, key);
     }
 }
 
 /* These two return the thread's part of the likelihood. */
-__device__ int64_t rank_dense_row(const Sweep *sweep, uint32_t word, Podium *podium)
+__device__ int64_t rank_dense_row(const Sweep *sweep, uint32_t word, TopThree *top)
 {
     const uint32_t *row = dense_row(sweep, &sweep->counts, word);
     int64_t likelihood = 0;
     FOR_EACH_IN_BLOCK (topic, sweep->topic_count) {
-        podium_offer_count(podium, sweep, topic, row[topic]);
-        if (sweep->tallies_words && row[topic])
+        top_insert_count(top, sweep, topic, row[topic]);
+        if (sweep->measures_words && row[topic])
             likelihood += log_rising(sweep->beta, row[topic]);
     }
     return likelihood;
 }
 
 __device__ int64_t rank_sparse_row(const Sweep *sweep, uint32_t word, uint32_t *counts,
-                                   Podium *podium)
+                                   TopThree *top)
 {
     const uint16_t *topics = sparse_cell(sweep, &sweep->counts, sweep->word_starts[word]);
     uint32_t tokens = word_frequency(sweep, word);
@@ -94,198 +94,207 @@ __device__ int64_t rank_sparse_row(const Sweep *sweep, uint32_t word, uint32_t *
         atomicAdd(&counts[topics[i]], 1);
     __syncthreads();
     FOR_EACH_IN_BLOCK (place, LESSER(sweep->topic_count, 3))
-        if (!counts[sweep->emptiest_topics[place]])
-            podium_offer_count(podium, sweep, sweep->emptiest_topics[place], 0);
+        if (!counts[sweep->smallest_topics[place]])
+            top_insert_count(top, sweep, sweep->smallest_topics[place], 0);
     __syncthreads();
     int64_t likelihood = 0;
     FOR_EACH_IN_BLOCK (i, tokens) {
         uint32_t count = atomicExch(&counts[topics[i]], 0);
         if (count)
-            podium_offer_count(podium, sweep, topics[i], count);
-        if (count && sweep->tallies_words)
+            top_insert_count(top, sweep, topics[i], count);
+        if (count && sweep->measures_words)
             likelihood += log_rising(sweep->beta, count);
     }
     return likelihood;
 }
 
-__global__ void __launch_bounds__(MOST_THREADS)
-    summarize_kernel(const __grid_constant__ Sweep sweep, Share words)
+__global__ void __launch_bounds__(MAX_BLOCK_THREADS)
+    summarize_kernel(const __grid_constant__ Sweep sweep, ItemRange words)
 {
-    __shared__ Podium of_warps[MOST_THREADS / WARP];
+    __shared__ TopThree of_warps[MAX_BLOCK_THREADS / WARP];
     uint32_t *counts = zeroed_table(sweep.topic_count);
     int64_t likelihood = 0;
     FOR_EACH_IN_SHARE (word, words) {
-        Podium podium = {};
-        likelihood += word < sweep.dense_words ? rank_dense_row(&sweep, word, &podium)
-                                               : rank_sparse_row(&sweep, word, counts, &podium);
-        merge_in_warp(&podium);
+        TopThree top = {};
+        likelihood += word < sweep.dense_words ? rank_dense_row(&sweep, word, &top)
+                                               : rank_sparse_row(&sweep, word, counts, &top);
+        merge_in_warp(&top);
         if (threadIdx.x % WARP == 0)
-            of_warps[threadIdx.x / WARP] = podium;
+            of_warps[threadIdx.x / WARP] = top;
         __syncthreads();
         if (threadIdx.x == 0) {
             for (unsigned warp = 1; warp < blockDim.x / WARP; warp++)
                 for (uint64_t key : of_warps[warp].keys)
-                    podium_offer(&podium, key);
-            sweep.summaries[word] = summary_of(&podium);
+                    top_insert(&top, key);
+            sweep.summaries[word] = summary_of(&top);
         }
         __syncthreads();
     }
-    if (sweep.tallies_words)
-        atomic_add_together(&sweep.tally->likelihood, likelihood);
+    if (sweep.measures_words)
+        atomic_add_together(&sweep.sums->likelihood, likelihood);
 }
 
-__global__ void __launch_bounds__(MOST_THREADS)
-    mark_kernel(const __grid_constant__ Sweep sweep, Share pieces)
+__global__ void __launch_bounds__(MAX_BLOCK_THREADS)
+    tag_kernel(const __grid_constant__ Sweep sweep, ItemRange pieces)
 {
     FOR_EACH_IN_SHARE (number, pieces) {
         const Piece piece = sweep.chunk.pieces[number];
         const uint16_t *best = sweep.summaries[piece.word].topics;
-        uint64_t mark = beside_pack(0, best[0], best[1]);
+        uint64_t tag = tag_pack(0, best[0], best[1]);
         uint32_t first = first_in_part(&sweep, piece);
         FOR_EACH_IN_BLOCK (i, piece.count)
-            sweep.beside[piece.first + i] =
-                mark_of(&sweep, mark, first, i, __ldg(&sweep.chunk.topics[piece.first + i]));
+            sweep.tags[piece.first + i] =
+                initial_tag(&sweep, tag, first, i, __ldg(&sweep.chunk.topics[piece.first + i]));
     }
 }
 
-/* A document's counts. For each 32 topics, those that it has, and how many entries come before. */
-struct Census {
+/*
+ * A document's count of each topic. For each group of 32 topics, it also has a bit for those that
+ * are present, and the number of entries before the group.
+ */
+struct TopicHistogram {
     uint32_t *counts;
     uint32_t *present;
     uint32_t *entries_before;
 };
 
-PORTABLE uint32_t census_groups(const Sweep *sweep)
+PORTABLE uint32_t histogram_groups(const Sweep *sweep)
 {
     return round_up(sweep->topic_count, size_t{WARP} * WARP) / WARP;
 }
 
-PORTABLE uint32_t census_cells(const Sweep *sweep)
+PORTABLE uint32_t histogram_cells(const Sweep *sweep)
 {
-    return sweep->topic_count + 2 * census_groups(sweep) + 1;
+    return sweep->topic_count + 2 * histogram_groups(sweep) + 1;
 }
 
 /* One warp does this. The cell after the last group's gets the number of entries. */
-__device__ void number_entries(const Sweep *sweep, Census census)
+__device__ void number_entries(const Sweep *sweep, TopicHistogram histogram)
 {
     uint32_t used = 0;
-    for (uint32_t group = threadIdx.x; group < census_groups(sweep); group += WARP) {
-        uint32_t end = used + sum_up_to_lane(count_bits(census.present[group]));
-        census.entries_before[group + 1] = end;
+    for (uint32_t group = threadIdx.x; group < histogram_groups(sweep); group += WARP) {
+        uint32_t end = used + warp_prefix_sum(count_bits(histogram.present[group]));
+        histogram.entries_before[group + 1] = end;
         used = __shfl_sync(ALL_LANES, end, WARP - 1);
     }
 }
 
-__device__ uint32_t entry_number(Census census, uint32_t topic)
+__device__ uint32_t entry_number(TopicHistogram histogram, uint32_t topic)
 {
-    return census.entries_before[topic / WARP] +
-           count_bits(census.present[topic / WARP] & ((1U << topic % WARP) - 1));
+    return histogram.entries_before[topic / WARP] +
+           count_bits(histogram.present[topic / WARP] & ((1U << topic % WARP) - 1));
 }
 
-/* Moves the counts into the row, half a group a thread. Returns the thread's part of the
- * likelihood. */
-template <bool tallies>
-__device__ int64_t write_row(const Sweep *sweep, Census census, uint32_t document, DocumentRow row)
+/*
+ * Moves the counts into the row, with a thread for each half of a group. Returns the thread's part
+ * of the likelihood.
+ */
+template <bool measures>
+__device__ int64_t write_row(const Sweep *sweep, TopicHistogram histogram, uint32_t document,
+                             DocumentRow row)
 {
     constexpr unsigned HALF = WARP / 2;
     uint32_t *entries = sweep->quads[row.first_quad].entries;
     int64_t likelihood = 0;
-    FOR_EACH_IN_BLOCK (half, 2 * census_groups(sweep)) {
-        uint32_t bits = census.present[half / 2] >> half % 2 * HALF & ((1U << HALF) - 1);
-        uint32_t *entry = entries + entry_number(census, half * HALF);
+    FOR_EACH_IN_BLOCK (half, 2 * histogram_groups(sweep)) {
+        uint32_t bits = histogram.present[half / 2] >> half % 2 * HALF & ((1U << HALF) - 1);
+        uint32_t *entry = entries + entry_number(histogram, half * HALF);
         __syncwarp();
         if (half % 2 == 0)
-            census.present[half / 2] = 0;
+            histogram.present[half / 2] = 0;
         for (; bits; bits &= bits - 1) {
             uint32_t topic = half * HALF + __ffs(static_cast<int>(bits)) - 1;
-            if (tallies)
-                likelihood += tally_entry(sweep, topic, census.counts[topic]);
-            *entry++ = census.counts[topic] << sweep->topic_bits | topic;
-            census.counts[topic] = 0;
+            if (measures)
+                likelihood += measure_entry(sweep, topic, histogram.counts[topic]);
+            *entry++ = histogram.counts[topic] << sweep->topic_bits | topic;
+            histogram.counts[topic] = 0;
         }
     }
-    uint32_t used = census.entries_before[census_groups(sweep)];
+    uint32_t used = histogram.entries_before[histogram_groups(sweep)];
     if (used + threadIdx.x < round_up(used, 4))
         entries[used + threadIdx.x] = 0;
     if (threadIdx.x == 0) {
         sweep->chunk.rows[document].quads = divide_up(used, 4);
-        likelihood -= tallies ? log_rising(sweep->alpha_sum, row.length) : 0;
+        likelihood -= measures ? log_rising(sweep->alpha_sum, row.length) : 0;
     }
     return likelihood;
 }
 
-/* Tokens lie all over the chunk, so a thread asks for several at once, and keeps those. */
+/*
+ * A document's tokens are scattered over the chunk, so a thread loads several at once. It keeps the
+ * last ones in registers for the second pass.
+ */
 constexpr unsigned KEPT_TOKENS = 3;
 
-struct Gathered {
-    uint32_t places[KEPT_TOKENS];
-    uint64_t beside[KEPT_TOKENS];
+struct LoadedTokens {
+    uint32_t positions[KEPT_TOKENS];
+    uint64_t tags[KEPT_TOKENS];
     uint32_t count;
 };
 
-__device__ Gathered gather(const Sweep *sweep, DocumentRow row, uint32_t first)
+__device__ LoadedTokens load_tokens(const Sweep *sweep, DocumentRow row, uint32_t first)
 {
-    Gathered tokens = {};
+    LoadedTokens tokens = {};
 #pragma unroll
     for (unsigned i = 0; i < KEPT_TOKENS; i++) {
         uint32_t token = first + i * blockDim.x + threadIdx.x;
         if (token < row.length) {
-            tokens.places[i] = sweep->chunk.places[row.first_place + token];
+            tokens.positions[i] = sweep->chunk.positions[row.first_position + token];
             tokens.count = i + 1;
         }
     }
 #pragma unroll
     for (unsigned i = 0; i < KEPT_TOKENS; i++)
         if (i < tokens.count)
-            tokens.beside[i] = sweep->beside[tokens.places[i]];
+            tokens.tags[i] = sweep->tags[tokens.positions[i]];
     return tokens;
 }
 
-/* Most sweeps tally nothing, and then twice as many threads fit. */
-template <bool tallies>
-__global__ void __launch_bounds__(MOST_THREADS)
-    rebuild_kernel(const __grid_constant__ Sweep sweep, Share documents)
+/* Most sweeps measure nothing. Compiled without that, the kernel lets twice as many threads run. */
+template <bool measures>
+__global__ void __launch_bounds__(MAX_BLOCK_THREADS)
+    rebuild_kernel(const __grid_constant__ Sweep sweep, ItemRange documents)
 {
-    uint32_t *counts = zeroed_table(census_cells(&sweep));
+    uint32_t *counts = zeroed_table(histogram_cells(&sweep));
     uint32_t *present = counts + sweep.topic_count;
-    const Census census = {counts, present, present + census_groups(&sweep)};
+    const TopicHistogram histogram = {counts, present, present + histogram_groups(&sweep)};
     const uint32_t step = KEPT_TOKENS * blockDim.x;
     int64_t likelihood = 0;
     FOR_EACH_IN_SHARE (document, documents) {
         const DocumentRow row = sweep.chunk.rows[document];
-        Gathered tokens = {};
+        LoadedTokens tokens = {};
         uint32_t end = 0;
         for (; end < row.length; end += step) {
-            tokens = gather(&sweep, row, end);
+            tokens = load_tokens(&sweep, row, end);
 #pragma unroll
             for (unsigned i = 0; i < KEPT_TOKENS; i++) {
-                uint32_t topic = beside_field(tokens.beside[i], BESIDE_OWN);
+                uint32_t topic = tag_field(tokens.tags[i], TAG_OWN);
                 if (i < tokens.count && atomicAdd(&counts[topic], 1) == 0)
                     atomicOr(&present[topic / WARP], 1U << topic % WARP);
             }
         }
         __syncthreads();
         if (threadIdx.x < WARP)
-            number_entries(&sweep, census);
+            number_entries(&sweep, histogram);
         __syncthreads();
         for (; end > 0; end -= step) {
             if (end < row.length)
-                tokens = gather(&sweep, row, end - step);
+                tokens = load_tokens(&sweep, row, end - step);
 #pragma unroll
             for (unsigned i = 0; i < KEPT_TOKENS; i++) {
-                uint64_t mark = tokens.beside[i];
-                if (i < tokens.count && !(mark & BESIDE_RESTING))
-                    sweep.beside[tokens.places[i]] = beside_counts(
-                        mark, counts,
-                        pile_of_entry(entry_number(census, beside_field(mark, BESIDE_OWN))));
+                uint64_t tag = tokens.tags[i];
+                if (i < tokens.count && !(tag & TAG_NOT_DRAWN))
+                    sweep.tags[tokens.positions[i]] = tag_with_counts(
+                        tag, counts,
+                        stripe_of_entry(entry_number(histogram, tag_field(tag, TAG_OWN))));
             }
         }
         __syncthreads();
-        likelihood += write_row<tallies>(&sweep, census, document, row);
+        likelihood += write_row<measures>(&sweep, histogram, document, row);
         __syncthreads();
     }
-    if (tallies)
-        atomic_add_together(&sweep.tally->likelihood, likelihood);
+    if (measures)
+        atomic_add_together(&sweep.sums->likelihood, likelihood);
 }
 
 size_t count_bytes(const Sweep *sweep)
@@ -300,7 +309,7 @@ bool gpu_count_tokens(Workspace *workspace, const Sweep *sweep, Scratch * /* scr
     uint32_t slices = divide_up(sweep->chunk.token_count, TOKENS_PER_SLICE);
     return launch_on_pieces(workspace, count_kernel, sweep, nullptr, count_bytes(sweep), 0) &&
            launch_blocks(workspace, total_kernel, sweep, {0, slices, nullptr},
-                         {MOST_THREADS, count_bytes(sweep), 0});
+                         {MAX_BLOCK_THREADS, count_bytes(sweep), 0});
 }
 
 /* Of the ways to copy, only this one works between any two cards' memory pools. */
@@ -320,15 +329,15 @@ bool gpu_summarize_words(Workspace *workspace, const Sweep *sweep, Scratch * /* 
                          {WORD_THREADS, count_bytes(sweep), 0});
 }
 
-bool gpu_mark_tokens(Workspace *workspace, const Sweep *sweep, Scratch * /* scratch */)
+bool gpu_tag_tokens(Workspace *workspace, const Sweep *sweep, Scratch * /* scratch */)
 {
-    return launch_on_pieces(workspace, mark_kernel, sweep, nullptr, 0, 0);
+    return launch_on_pieces(workspace, tag_kernel, sweep, nullptr, 0, 0);
 }
 
 bool gpu_rebuild_rows(Workspace *workspace, const Sweep *sweep, Scratch * /* scratch */)
 {
     return launch_blocks(workspace,
-                         sweep->tallies_documents ? rebuild_kernel<true> : rebuild_kernel<false>,
+                         sweep->measures_documents ? rebuild_kernel<true> : rebuild_kernel<false>,
                          sweep, {0, sweep->chunk.document_count, nullptr},
-                         {DOCUMENT_THREADS, census_cells(sweep) * sizeof(uint32_t), 0});
+                         {DOCUMENT_THREADS, histogram_cells(sweep) * sizeof(uint32_t), 0});
 }

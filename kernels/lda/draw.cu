@@ -1,7 +1,7 @@
 /*
- * Drawing topics on a GPU. A block takes a piece and spreads its word in shared memory, and a
- * warp takes 32 of its tokens, one for each lane. Where a token needs its document's row, eight
- * lanes read that together, a cache line at a time.
+ * Drawing topics on a GPU (see draw.h). A block takes a piece and expands its word's weights in
+ * shared memory, and a warp takes 32 of its tokens, one for each lane. Where a token needs its
+ * document's row, eight lanes read that together, a cache line at a time.
  */
 #include "common/atomics.h"
 #include "lda/blocks.cuh"
@@ -10,15 +10,15 @@
 namespace
 {
 
-/* A row that tokens wait for. Its odd size spreads the lanes over the memory's banks. */
-struct Waiting {
-    uint64_t piles[PILES];
+/* A row of D that tokens need. Its odd size spreads the lanes over the banks of shared memory. */
+struct PendingRow {
+    uint64_t stripes[STRIPES];
     uint32_t first_quad;
     uint32_t quads;
 };
 
 struct Tables {
-    Waiting *waiting; /* these two have one for each thread */
+    PendingRow *pending; /* these two have one for each thread */
     uint64_t *prior_ends;
     uint32_t *weights;
     uint16_t *sparse_counts; /* a sparse word has fewer tokens than there are topics */
@@ -27,8 +27,8 @@ struct Tables {
 __device__ Tables tables_of(const Sweep *sweep)
 {
     Tables tables;
-    tables.waiting = shared_table<Waiting>();
-    tables.prior_ends = reinterpret_cast<uint64_t *>(tables.waiting + blockDim.x);
+    tables.pending = shared_table<PendingRow>();
+    tables.prior_ends = reinterpret_cast<uint64_t *>(tables.pending + blockDim.x);
     tables.weights = reinterpret_cast<uint32_t *>(tables.prior_ends + blockDim.x);
     tables.sparse_counts = reinterpret_cast<uint16_t *>(tables.weights + sweep->topic_count);
     return tables;
@@ -61,37 +61,38 @@ __device__ uint64_t prior_of_segment(const Sweep *sweep, const uint32_t *weights
     uint32_t topic = first;
     for (; topic + 4 <= end; topic += 4) {
         uint4 weight = *reinterpret_cast<const uint4 *>(weights + topic);
-        uint4 alpha = __ldg(reinterpret_cast<const uint4 *>(sweep->terms.alpha + topic));
+        uint4 alpha = __ldg(reinterpret_cast<const uint4 *>(sweep->factors.alpha + topic));
         sum += prior_mass(weight.x, alpha.x) + prior_mass(weight.y, alpha.y) +
                prior_mass(weight.z, alpha.z) + prior_mass(weight.w, alpha.w);
     }
     for (; topic < end; topic++)
-        sum += prior_mass(weights[topic], __ldg(&sweep->terms.alpha[topic]));
+        sum += prior_mass(weights[topic], __ldg(&sweep->factors.alpha[topic]));
     return sum;
 }
 
-__device__ WordTable spread_word(const Sweep *sweep, const Tables *tables, uint32_t word)
+__device__ WordWeights expand_word(const Sweep *sweep, const Tables *tables, uint32_t word)
 {
-    __shared__ uint64_t warp_sums[MOST_THREADS / WARP];
+    __shared__ uint64_t warp_sums[MAX_BLOCK_THREADS / WARP];
     /* A thread sums a segment. An odd number of fours keeps the lanes on different banks. */
     uint32_t segment_topics =
         4 * ((sweep->topic_count + 4 * blockDim.x - 1) / (4 * blockDim.x) | 1);
-    WordTable table = {sweep->summaries[word], tables->weights, tables->prior_ends,
-                       (sweep->topic_count + segment_topics - 1) / segment_topics, segment_topics};
+    WordWeights table = {sweep->summaries[word], tables->weights, tables->prior_ends,
+                         (sweep->topic_count + segment_topics - 1) / segment_topics,
+                         segment_topics};
     if (word >= sweep->dense_words)
         count_sparse_word(sweep, tables, word);
 #pragma unroll 4
     FOR_EACH_IN_BLOCK (topic, sweep->topic_count) {
         float phi = phi_of(word_count_of(sweep, tables, word, topic), sweep->beta,
-                           __ldg(&sweep->terms.inverse[topic]));
+                           __ldg(&sweep->factors.inverse[topic]));
         tables->weights[topic] =
             topic == table.summary.topics[0] ? 0 : weight_of(phi, table.summary.scale);
     }
     __syncthreads();
 
     uint32_t end = LESSER((threadIdx.x + 1) * segment_topics, sweep->topic_count);
-    uint64_t sum =
-        sum_up_to_lane(prior_of_segment(sweep, tables->weights, threadIdx.x * segment_topics, end));
+    uint64_t sum = warp_prefix_sum(
+        prior_of_segment(sweep, tables->weights, threadIdx.x * segment_topics, end));
     if (threadIdx.x % WARP == WARP - 1)
         warp_sums[threadIdx.x / WARP] = sum;
     __syncthreads();
@@ -108,77 +109,79 @@ __device__ Quad load_quad(const Quad *quad)
     return {{entries.x, entries.y, entries.z, entries.w}};
 }
 
-/* Waiting for rows is most of a draw, so a lane asks for several quads before it uses any. */
+/* Most of a draw is spent waiting for rows, so a lane loads several quads before it uses any. */
 constexpr unsigned QUADS_IN_FLIGHT = 4;
 
-__device__ void sum_piles(const Sweep *sweep, const uint32_t *weights, Waiting *waiting,
-                          unsigned count)
+__device__ void sum_stripes(const Sweep *sweep, const uint32_t *weights, PendingRow *pending,
+                            unsigned count)
 {
-    const unsigned pile = threadIdx.x % PILES;
-    for (unsigned i = threadIdx.x % WARP / PILES; i < count; i += WARP / PILES) {
-        const Quad *row = sweep->quads + waiting[i].first_quad;
-        const uint32_t quads = waiting[i].quads;
+    const unsigned stripe = threadIdx.x % STRIPES;
+    for (unsigned i = threadIdx.x % WARP / STRIPES; i < count; i += WARP / STRIPES) {
+        const Quad *row = sweep->quads + pending[i].first_quad;
+        const uint32_t quads = pending[i].quads;
         uint64_t mass = 0;
-        for (uint32_t quad = pile; quad < quads; quad += QUADS_IN_FLIGHT * PILES) {
+        for (uint32_t quad = stripe; quad < quads; quad += QUADS_IN_FLIGHT * STRIPES) {
             Quad loaded[QUADS_IN_FLIGHT];
 #pragma unroll
             for (unsigned j = 0; j < QUADS_IN_FLIGHT; j++)
-                loaded[j] = quad + j * PILES < quads ? load_quad(row + quad + j * PILES) : Quad{};
+                loaded[j] =
+                    quad + j * STRIPES < quads ? load_quad(row + quad + j * STRIPES) : Quad{};
 #pragma unroll
             for (unsigned j = 0; j < QUADS_IN_FLIGHT; j++)
-                if (quad + j * PILES < quads)
+                if (quad + j * STRIPES < quads)
                     mass += quad_mass(sweep, weights, loaded[j]);
         }
-        waiting[i].piles[pile] = mass;
+        pending[i].stripes[stripe] = mass;
     }
 }
 
-/* Of the lanes that wait for one row, which lie together, only the first has it summed. */
-__device__ unsigned lanes_that_sum(bool waits, uint32_t row)
+/*
+ * Lanes that need the same row are adjacent, and only the first of them asks for it to be summed.
+ */
+__device__ unsigned lanes_that_sum(bool needs_row, uint32_t row)
 {
-    unsigned earlier = __ballot_sync(ALL_LANES, waits) & ((1U << threadIdx.x % WARP) - 1);
+    unsigned earlier = __ballot_sync(ALL_LANES, needs_row) & ((1U << threadIdx.x % WARP) - 1);
     uint32_t last_row =
         __shfl_sync(ALL_LANES, row, WARP - 1 - __clz(static_cast<int>(earlier | 1)));
-    return __ballot_sync(ALL_LANES, waits && (!earlier || last_row != row));
+    return __ballot_sync(ALL_LANES, needs_row && (!earlier || last_row != row));
 }
 
-/* The whole warp calls this. A lane may have no token. Returns whether it skipped. */
-__device__ bool draw_token(const Sweep *sweep, const Tables *tables, const WordTable *word,
+/* The whole warp calls this, even lanes without a token. Returns whether the row was skipped. */
+__device__ bool draw_token(const Sweep *sweep, const Tables *tables, const WordWeights *word,
                            Piece piece, uint32_t number, bool exists)
 {
     const TokenChunk *chunk = &sweep->chunk;
     const uint32_t place = piece.first + (exists ? number : 0);
     const DocumentRow row = chunk->rows[__ldcs(&chunk->documents[place])];
     const uint32_t own = exists ? chunk->topics[place] : 0;
-    const Token token = {
-        own, word_count_of(sweep, tables, piece.word, own), row.length,
-        __ldcs(reinterpret_cast<const unsigned long long *>(&sweep->beside[place])),
-        random_bits(sweep->seed, piece.serial + number)};
-    const Branches branches = branches_of(sweep, word, &token);
+    const Token token = {own, word_count_of(sweep, tables, piece.word, own), row.length,
+                         __ldcs(reinterpret_cast<const unsigned long long *>(&sweep->tags[place])),
+                         random_bits(sweep->seed, piece.serial + number)};
+    const BranchEnds branches = branch_ends(sweep, word, &token);
     uint32_t topic = sweep->skips ? draw_without_row(&word->summary, &token, &branches) : NO_TOPIC;
 
-    const bool waits = exists && topic == NO_TOPIC;
+    const bool needs_row = exists && topic == NO_TOPIC;
     const unsigned lane = threadIdx.x % WARP;
-    const unsigned summing_lanes = lanes_that_sum(waits, row.first_quad);
-    Waiting *of_warp = tables->waiting + (threadIdx.x - lane);
-    Waiting *mine = of_warp + count_bits(summing_lanes << (WARP - 1 - lane)) - 1;
+    const unsigned summing_lanes = lanes_that_sum(needs_row, row.first_quad);
+    PendingRow *of_warp = tables->pending + (threadIdx.x - lane);
+    PendingRow *mine = of_warp + count_bits(summing_lanes << (WARP - 1 - lane)) - 1;
     if (summing_lanes >> lane & 1) {
         mine->first_quad = row.first_quad;
         mine->quads = row.quads;
     }
     __syncwarp();
-    sum_piles(sweep, word->weights, of_warp, count_bits(summing_lanes));
+    sum_stripes(sweep, word->weights, of_warp, count_bits(summing_lanes));
     __syncwarp();
-    if (waits)
+    if (needs_row)
         topic = draw_with_row(sweep, word, &token, &branches, sweep->quads + row.first_quad,
-                              mine->piles);
+                              mine->stripes);
     if (exists)
         chunk->topics[place] = static_cast<uint16_t>(topic);
     __syncwarp();
-    return exists && !waits;
+    return exists && !needs_row;
 }
 
-/* The lanes that take a token in a turn: fewer than all, if that gives every warp as many turns. */
+/* How many lanes take a token in a turn. Fewer than all do, if that gives the warps equal turns. */
 __device__ uint32_t width_of_turns(uint32_t tokens)
 {
     uint32_t turns = (tokens + blockDim.x - 1) / blockDim.x * (blockDim.x / WARP);
@@ -186,8 +189,8 @@ __device__ uint32_t width_of_turns(uint32_t tokens)
 }
 
 /* Without balancing, blocks and warps take their work in a fixed order. */
-__global__ void __launch_bounds__(MOST_THREADS)
-    draw_kernel(const __grid_constant__ Sweep sweep, Share pieces)
+__global__ void __launch_bounds__(MAX_BLOCK_THREADS)
+    draw_kernel(const __grid_constant__ Sweep sweep, ItemRange pieces)
 {
     __shared__ uint32_t next_piece;
     __shared__ uint32_t next_turn;
@@ -205,7 +208,7 @@ __global__ void __launch_bounds__(MOST_THREADS)
             next_turn = warps;
         }
         if (first < piece.count) {
-            const WordTable word = spread_word(&sweep, &tables, piece.word);
+            const WordWeights word = expand_word(&sweep, &tables, piece.word);
             const uint32_t tokens = (piece.count - first - 1) / sweep.parts + 1;
             const uint32_t width = width_of_turns(tokens);
             for (uint32_t turn = threadIdx.x / WARP; turn * width < tokens;) {
@@ -218,7 +221,7 @@ __global__ void __launch_bounds__(MOST_THREADS)
         }
         __syncthreads();
     }
-    atomic_add_together(&sweep.tally->skipped_tokens, skipped);
+    atomic_add_together(&sweep.sums->skipped_tokens, skipped);
 }
 
 } // namespace
@@ -229,5 +232,5 @@ bool gpu_draw_topics(Workspace *workspace, const Sweep *sweep, Scratch *scratch)
     size_t table_bytes = round_up(sweep->topic_count, 2) * (sizeof(uint32_t) + sizeof(uint16_t));
     return counters && workspace_zero(workspace, counters, 2 * sizeof *counters) &&
            launch_on_pieces(workspace, draw_kernel, sweep, sweep->balances ? counters : nullptr,
-                            table_bytes, sizeof(Waiting) + sizeof(uint64_t));
+                            table_bytes, sizeof(PendingRow) + sizeof(uint64_t));
 }

@@ -1,11 +1,12 @@
-/* Learns each topic's alpha from the rows of D, by Minka's fixed-point iteration. */
+/* Estimates each topic's alpha from the document-topic counts (see alpha.c). */
 #pragma once
 
 #include "lda/corpus.h"
 #include "lda/sweep.h"
 
+/* The histogram of the documents' lengths. */
 void count_lengths(const Corpus *corpus, uint32_t lengths[COUNT_BUCKETS]);
 
-/* `histogram` is a sweep's. */
+/* Moves alpha towards its estimate, given the histogram of D that a sweep has measured. */
 void improve_alpha(double *alpha, uint32_t topics, const uint32_t *histogram,
                    const uint32_t lengths[COUNT_BUCKETS]);

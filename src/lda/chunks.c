@@ -11,26 +11,26 @@
 #define ALIGNMENT 256
 
 /* A counting sort, in which each slice of the documents has its own cursor for each word. */
-typedef struct Sort {
+typedef struct ChunkSort {
     const ChunkCutter *cutter;
     TokenChunk view;
     const uint64_t *starts; /* from the chunk's first document */
     uint32_t slices;
     uint32_t *cursors;
-} Sort;
+} ChunkSort;
 
-static uint64_t most_pieces(const Sweep *shape, uint64_t tokens)
+static uint64_t max_pieces(const Sweep *shape, uint64_t tokens)
 {
     return LESSER(shape->word_count, tokens) + tokens / PIECE_TOKENS;
 }
 
 uint64_t chunk_working_bytes(const Sweep *shape, uint64_t documents, uint64_t tokens)
 {
-    size_t a_token = 3 * sizeof(uint32_t) + sizeof(uint16_t) + sizeof(uint64_t);
-    /* Aligning a row can double it, and rounding it up add a quad. */
-    uint64_t spare_quads = documents + LESSER(tokens / 4, documents * PILES);
-    return tokens * a_token + documents * sizeof(DocumentRow) + spare_quads * sizeof(Quad) +
-           most_pieces(shape, tokens) * sizeof(Piece) + (size_t)4 * ALIGNMENT;
+    size_t per_token = 3 * sizeof(uint32_t) + sizeof(uint16_t) + sizeof(uint64_t);
+    /* Aligning a row can double its size, and rounding it up can add a quad. */
+    uint64_t spare_quads = documents + LESSER(tokens / 4, documents * STRIPES);
+    return tokens * per_token + documents * sizeof(DocumentRow) + spare_quads * sizeof(Quad) +
+           max_pieces(shape, tokens) * sizeof(Piece) + (size_t)4 * ALIGNMENT;
 }
 
 static void *take(char **next, size_t bytes)
@@ -44,15 +44,15 @@ TokenChunk chunk_view_at(const PackedChunk *chunk, char *bytes)
 {
     TokenChunk view = chunk->view;
     view.rows = take(&bytes, view.document_count * sizeof *view.rows);
-    view.places = take(&bytes, view.token_count * sizeof *view.places);
+    view.positions = take(&bytes, view.token_count * sizeof *view.positions);
     view.documents = take(&bytes, view.token_count * sizeof *view.documents);
     view.topics = take(&bytes, view.token_count * sizeof *view.topics);
     view.pieces = take(&bytes, 0);
     return view;
 }
 
-/* Slices are of equal tokens, so one may begin or end within a document. */
-static Range slice_tokens(const Sort *sort, size_t slice)
+/* Slices have equally many tokens, so one may begin or end within a document. */
+static Range slice_tokens(const ChunkSort *sort, size_t slice)
 {
     uint64_t tokens = sort->view.token_count;
     return (Range){tokens * slice / sort->slices, tokens * (slice + 1) / sort->slices};
@@ -61,7 +61,7 @@ static Range slice_tokens(const Sort *sort, size_t slice)
 static void count_slice(const void *context, size_t slice, unsigned lane)
 {
     (void)lane;
-    const Sort *sort = context;
+    const ChunkSort *sort = context;
     size_t word_count = sort->cutter->shape->word_count;
     uint32_t *counts = memset(sort->cursors + slice * word_count, 0, word_count * sizeof *counts);
     const uint32_t *words = sort->cutter->corpus->words + sort->starts[0];
@@ -73,7 +73,7 @@ static void count_slice(const void *context, size_t slice, unsigned lane)
 static void scatter_slice(const void *context, size_t slice, unsigned lane)
 {
     (void)lane;
-    const Sort *sort = context;
+    const ChunkSort *sort = context;
     const TokenChunk view = sort->view;
     const Sweep *shape = sort->cutter->shape;
     const uint64_t first = sort->starts[0];
@@ -84,7 +84,7 @@ static void scatter_slice(const void *context, size_t slice, unsigned lane)
     for (size_t token = tokens.begin; token < tokens.end; token++) {
         while (first + token >= sort->starts[document + 1])
             document++;
-        uint32_t place = view.places[token] = cursors[words[token]]++;
+        uint32_t place = view.positions[token] = cursors[words[token]]++;
         view.documents[place] = document;
         view.topics[place] = (uint16_t)point_within(random_bits(sort->cutter->seed, first + token),
                                                     shape->topic_count);
@@ -92,7 +92,7 @@ static void scatter_slice(const void *context, size_t slice, unsigned lane)
 }
 
 /* Turns the counts into cursors, and cuts each word's tokens into even pieces. */
-static void list_pieces(Sort *sort)
+static void list_pieces(ChunkSort *sort)
 {
     const Sweep *shape = sort->cutter->shape;
     TokenChunk *view = &sort->view;
@@ -113,14 +113,17 @@ static void list_pieces(Sort *sort)
     }
 }
 
-/* A row that fills a round of piles begins on a cache line. Returns the quads that all need. */
-static uint32_t place_rows(const Sort *sort)
+/*
+ * Places the rows of D, and returns the quads that they need. A row with a quad in every stripe
+ * begins on a cache line.
+ */
+static uint32_t place_rows(const ChunkSort *sort)
 {
     uint32_t end = 0;
     for (uint32_t document = 0; document < sort->view.document_count; document++) {
         uint32_t length = sort->starts[document + 1] - sort->starts[document];
         uint32_t quads = divide_up(LESSER(length, sort->cutter->shape->topic_count), 4);
-        uint32_t first = quads < PILES ? end : round_up(end, PILES);
+        uint32_t first = quads < STRIPES ? end : round_up(end, STRIPES);
         sort->view.rows[document] =
             (DocumentRow){sort->starts[document] - sort->starts[0], length, first, 0};
         end = first + quads;
@@ -136,7 +139,7 @@ bool chunk_cut(ChunkCutter *cutter, uint32_t end, PackedChunk *chunk)
     uint32_t documents = end - cutter->next_document;
     uint32_t tokens = starts[documents] - starts[0];
     cutter->next_document = end;
-    size_t room = documents * sizeof(DocumentRow) + most_pieces(shape, tokens) * sizeof(Piece) +
+    size_t room = documents * sizeof(DocumentRow) + max_pieces(shape, tokens) * sizeof(Piece) +
                   tokens * (2 * sizeof(uint32_t) + sizeof(uint16_t)) + (size_t)4 * ALIGNMENT;
     *chunk = (PackedChunk){.view = {.token_count = tokens, .document_count = documents},
                            .bytes = SCRATCH(cutter->host, &cutter->block, char, room)};
@@ -147,7 +150,7 @@ bool chunk_cut(ChunkCutter *cutter, uint32_t end, PackedChunk *chunk)
         SCRATCH(cutter->host, &cutter->cursors, uint32_t, (size_t)slices * shape->word_count);
     if (!chunk->bytes || !cursors)
         return false;
-    Sort sort = {cutter, chunk_view_at(chunk, chunk->bytes), starts, slices, cursors};
+    ChunkSort sort = {cutter, chunk_view_at(chunk, chunk->bytes), starts, slices, cursors};
     if (!parallel_for(monitor, slices, count_slice, &sort))
         return false;
     list_pieces(&sort);

@@ -1,4 +1,15 @@
-/* NPMI. A block of documents becomes a bitmap for each top word, and pairs are counted on those. */
+/*
+ * Topic coherence, as normalized pointwise mutual information (NPMI).
+ *
+ * A topic makes sense to a reader if its top words occur together. For two words, NPMI is log(P(a,
+ * b) / (P(a) P(b))) / -log P(a, b), where P is the share of documents that have the words. It runs
+ * from -1, never together, to 1, never apart. The result is the mean over all topics and all pairs
+ * of their ten top words.
+ *
+ * For a block of documents at a time, each top word gets a bitmap of the documents that have it. A
+ * pair's count is then the number of bits that two bitmaps share. Counts are integers and the mean
+ * is summed in order, so the number of threads does not matter.
+ */
 #include "lda/metrics.h"
 #include "lda/model/top_words.h"
 
@@ -17,6 +28,9 @@ typedef struct Coherence {
     uint32_t (*together)[TOP_WORDS][TOP_WORDS]; /* for each topic, the documents with both words */
 } Coherence;
 
+/*
+ * A task takes the documents of one cache line of every bitmap, so that no two tasks share a line.
+ */
 static void mark_line(const void *context, size_t line, unsigned lane)
 {
     (void)lane;
@@ -52,7 +66,7 @@ static void count_pairs(const void *context, size_t topic, unsigned lane)
         }
 }
 
-/* At its two ends the formula has no value, and these are its limits. */
+/* The formula has no value for a pair that is in no document or in all, so it gets its limits. */
 static double pair_npmi(double first, double second, double both, double all)
 {
     if (both == 0 || both == all)

@@ -1,39 +1,50 @@
 /*
- * Rows become a draft, whose words have the numbers that came to hand. Learning then chooses a
- * vocabulary and renumbers them. Last, the documents are copied into one array.
+ * Builds a corpus from rows of text, of arrays of words, or of id, word and count.
+ *
+ * Which words are kept, and in which order, is known only when all the text has been read. So that
+ * it is read only once, the steps are these:
+ *
+ * 1. Threads split the rows into words, and give each distinct spelling a provisional number
+ *    (corpus_rows.c, corpus_spellings.c). The result is the raw corpus.
+ * 2. Rows of id, word and count are grouped into documents (corpus_counts.c).
+ * 3. The spellings are counted, merged and pruned into a vocabulary (corpus_vocabulary.c).
+ * 4. The tokens get their final numbers, and the documents are copied into one array.
+ *
+ * Provisional numbers depend on the threads' timing, but the final ones only on counts and bytes.
+ * When a model is applied, its vocabulary gives the final numbers at once, and step 3 is left out.
  */
 #include <string.h>
 
 #include "engine/threads.h"
-#include "lda/corpus_draft.h"
+#include "lda/corpus_raw.h"
 #include "lda/model/lexicon.h"
 #include "lda/model/word_filter.h"
 
 #define MAX_ROWS (UINT32_MAX - 1)
 
-typedef struct Learning {
+typedef struct WordCollector {
     Monitor *monitor;
     WordFilter filter;
     Spellings *spellings;
-} Learning;
+} WordCollector;
 
-static uint32_t learn_word(const void *context, Word token)
+static uint32_t collect_word(const void *context, Word token)
 {
-    const Learning *learning = context;
-    Word word = word_filter_apply(&learning->filter, token);
+    const WordCollector *collector = context;
+    Word word = word_filter_apply(&collector->filter, token);
     if (word.length > MAX_WORD_BYTES) {
         Error error = error_make(SQLSTATE_LIMIT_EXCEEDED, "a word has %zu bytes", word.length);
         error_hint(&error,
                    "A word may have %d. To have text split into words, pass it as a text "
                    "column.",
                    MAX_WORD_BYTES);
-        monitor_fail(learning->monitor, &error);
+        monitor_fail(collector->monitor, &error);
         return NO_WORD;
     }
     if (word.length == 0 ||
-        (!learning->filter.takes_spellings && !utf8_is_valid(word.bytes, word.length)))
+        (!collector->filter.takes_spellings && !utf8_is_valid(word.bytes, word.length)))
         return NO_WORD;
-    return spellings_number(learning->spellings, word);
+    return spellings_number(collector->spellings, word);
 }
 
 static uint32_t find_token(const void *lexicon, Word word)
@@ -91,133 +102,136 @@ static bool copy_ids(const Input *input, int column, Workspace *host, Corpus *co
     return monitor_running(workspace_monitor(host));
 }
 
-static bool draft_documents(Assignment *assignment, const Input *input, DocumentColumns columns,
-                            const Numbering *numbering, Draft *draft, Corpus *corpus)
+static bool read_documents(Assignment *assignment, const Input *input, DocumentColumns columns,
+                           const Numbering *numbering, RawCorpus *raw, Corpus *corpus)
 {
     *corpus = (Corpus){0};
     if (!check_input(assignment, input, columns))
         return false;
     if (columns.form == FORM_COUNTS)
-        return check_counts(draft->scratch, input, columns) &&
-               draft_rows(draft, input, columns.word, numbering) &&
-               draft_gather(draft, input, columns, assignment->host, corpus);
-    return draft_rows(draft, input, columns.text, numbering) && draft_deal(draft) &&
+        return check_counts(raw->scratch, input, columns) &&
+               raw_read_rows(raw, input, columns.word, numbering) &&
+               raw_group_by_id(raw, input, columns, assignment->host, corpus);
+    return raw_read_rows(raw, input, columns.text, numbering) && raw_plan_tasks(raw) &&
            (columns.id == NO_COLUMN || copy_ids(input, columns.id, assignment->host, corpus));
 }
 
-typedef struct Finish {
-    const Draft *draft;
-    const uint32_t *places;
+typedef struct Compaction {
+    const RawCorpus *raw;
+    const uint32_t *numbers;
     const Corpus *corpus;
-} Finish;
+} Compaction;
 
 static void renumber_documents(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
-    const Draft *draft = ((const Finish *)context)->draft;
-    const uint32_t *places = ((const Finish *)context)->places;
-    Monitor *monitor = workspace_monitor(draft->scratch);
-    for (uint32_t document = draft->task_starts[task]; document < draft->task_starts[task + 1];
+    const RawCorpus *raw = ((const Compaction *)context)->raw;
+    const uint32_t *numbers = ((const Compaction *)context)->numbers;
+    Monitor *monitor = workspace_monitor(raw->scratch);
+    for (uint32_t document = raw->task_starts[task]; document < raw->task_starts[task + 1];
          document++) {
-        uint32_t *words = draft->words[document];
+        uint32_t *words = raw->words[document];
         uint32_t kept = 0;
-        for (uint32_t i = 0, length = draft->lengths[document]; i < length; i++) {
-            uint32_t place = places[words[i]];
-            words[kept] = place;
-            kept += place != NO_WORD;
+        for (uint32_t i = 0, length = raw->lengths[document]; i < length; i++) {
+            uint32_t number = numbers[words[i]];
+            words[kept] = number;
+            kept += number != NO_WORD;
             if ((i + 1) % WORDS_BETWEEN_CHECKS == 0 && !monitor_running(monitor))
                 return;
         }
-        draft->lengths[document] = kept;
+        raw->lengths[document] = kept;
     }
 }
 
 static void copy_documents(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
-    const Draft *draft = ((const Finish *)context)->draft;
-    const Corpus *corpus = ((const Finish *)context)->corpus;
-    for (uint32_t document = draft->task_starts[task]; document < draft->task_starts[task + 1];
+    const RawCorpus *raw = ((const Compaction *)context)->raw;
+    const Corpus *corpus = ((const Compaction *)context)->corpus;
+    for (uint32_t document = raw->task_starts[task]; document < raw->task_starts[task + 1];
          document++) {
-        size_t length = draft->lengths[document];
+        size_t length = raw->lengths[document];
         for (size_t done = 0; done < length; done += WORDS_BETWEEN_CHECKS) {
-            if (done > 0 && !monitor_running(workspace_monitor(draft->scratch)))
+            if (done > 0 && !monitor_running(workspace_monitor(raw->scratch)))
                 return;
-            memcpy(corpus->words + corpus->starts[document] + done, draft->words[document] + done,
+            memcpy(corpus->words + corpus->starts[document] + done, raw->words[document] + done,
                    LESSER(length - done, WORDS_BETWEEN_CHECKS) * sizeof(uint32_t));
         }
     }
 }
 
-/* Without `places`, the draft's numbers stay. */
-static bool finish_corpus(const Draft *draft, const uint32_t *places, Workspace *host,
-                          Corpus *corpus)
+/*
+ * `numbers` has the final number for each provisional one. With NULL, the numbers are final
+ * already.
+ */
+static bool compact_corpus(const RawCorpus *raw, const uint32_t *numbers, Workspace *host,
+                           Corpus *corpus)
 {
     Monitor *monitor = workspace_monitor(host);
-    Finish finish = {draft, places, corpus};
-    if (places && !parallel_for(monitor, draft->tasks, renumber_documents, &finish))
+    Compaction compaction = {raw, numbers, corpus};
+    if (numbers && !parallel_for(monitor, raw->tasks, renumber_documents, &compaction))
         return false;
-    corpus->documents = draft->count;
-    corpus->text_bytes = draft->text_bytes;
-    corpus->starts = ALLOCATE(host, uint64_t, (size_t)draft->count + 1);
+    corpus->documents = raw->count;
+    corpus->text_bytes = raw->text_bytes;
+    corpus->starts = ALLOCATE(host, uint64_t, (size_t)raw->count + 1);
     if (!corpus->starts)
         return false;
     corpus->starts[0] = 0;
-    for (size_t document = 0; document < draft->count; document++)
-        corpus->starts[document + 1] = corpus->starts[document] + draft->lengths[document];
-    corpus->words = ALLOCATE(host, uint32_t, corpus->starts[draft->count]);
-    return corpus->words && parallel_for(monitor, draft->tasks, copy_documents, &finish);
+    for (size_t document = 0; document < raw->count; document++)
+        corpus->starts[document + 1] = corpus->starts[document] + raw->lengths[document];
+    corpus->words = ALLOCATE(host, uint32_t, corpus->starts[raw->count]);
+    return corpus->words && parallel_for(monitor, raw->tasks, copy_documents, &compaction);
 }
 
-static Draft open_draft(const Assignment *assignment)
+static RawCorpus open_raw_corpus(const Assignment *assignment)
 {
     Workspace *host = assignment->host;
-    return (Draft){.scratch = workspace_open(workspace_device(host), workspace_monitor(host))};
+    return (RawCorpus){.scratch = workspace_open(workspace_device(host), workspace_monitor(host))};
 }
 
 bool corpus_learn(Assignment *assignment, const Input *input, DocumentColumns columns,
                   const TextRules *rules, Pruning pruning, Corpus *corpus, Vocabulary *vocabulary)
 {
-    Learning learning = {.monitor = workspace_monitor(assignment->host)};
+    WordCollector collector = {.monitor = workspace_monitor(assignment->host)};
     if (input->rows == 0)
-        return monitor_refuse(learning.monitor, SQLSTATE_INVALID_VALUE,
+        return monitor_refuse(collector.monitor, SQLSTATE_INVALID_VALUE,
                               columns.form == FORM_COUNTS
                                   ? "The input has no rows, or only rows with a NULL."
                                   : "The input has no rows.",
                               "there are no documents to learn from");
-    Draft draft = open_draft(assignment);
-    if (!draft.scratch)
+    RawCorpus raw = open_raw_corpus(assignment);
+    if (!raw.scratch)
         return false;
-    /* The filter has to expect what the columns give. */
+    /* The filter must go by the form of these columns, whatever form the rules name. */
     TextRules own = *rules;
     own.form = columns.form;
-    Arena arena = arena_over(draft.scratch);
-    Numbering numbering = {learn_word, &learning, splits_text(columns, rules),
+    Arena arena = arena_over(raw.scratch);
+    Numbering numbering = {collect_word, &collector, splits_text(columns, rules),
                            rules->folds_accents};
-    learning.spellings = spellings_create(draft.scratch);
-    const uint32_t *places = NULL;
-    if (learning.spellings && word_filter_build(&learning.filter, &own, &arena) &&
-        draft_documents(assignment, input, columns, &numbering, &draft, corpus))
-        places =
-            choose_vocabulary(assignment, &draft, learning.spellings, &own, pruning, vocabulary);
-    bool done = places && finish_corpus(&draft, places, assignment->host, corpus);
-    workspace_close(draft.scratch);
+    collector.spellings = spellings_create(raw.scratch);
+    const uint32_t *numbers = NULL;
+    if (collector.spellings && word_filter_build(&collector.filter, &own, &arena) &&
+        read_documents(assignment, input, columns, &numbering, &raw, corpus))
+        numbers =
+            choose_vocabulary(assignment, &raw, collector.spellings, &own, pruning, vocabulary);
+    bool done = numbers && compact_corpus(&raw, numbers, assignment->host, corpus);
+    workspace_close(raw.scratch);
     return done;
 }
 
 bool corpus_read(Assignment *assignment, const Input *input, DocumentColumns columns,
                  const TextRules *rules, Names words, Corpus *corpus)
 {
-    Draft draft = open_draft(assignment);
-    if (!draft.scratch)
+    RawCorpus raw = open_raw_corpus(assignment);
+    if (!raw.scratch)
         return false;
-    Arena arena = arena_over(draft.scratch);
+    Arena arena = arena_over(raw.scratch);
     bool splits = splits_text(columns, rules);
     Numbering numbering = {splits ? find_token : find_given, lexicon_build(rules, words, &arena),
                            splits, rules->folds_accents};
     bool done = numbering.context &&
-                draft_documents(assignment, input, columns, &numbering, &draft, corpus) &&
-                finish_corpus(&draft, NULL, assignment->host, corpus);
-    workspace_close(draft.scratch);
+                read_documents(assignment, input, columns, &numbering, &raw, corpus) &&
+                compact_corpus(&raw, NULL, assignment->host, corpus);
+    workspace_close(raw.scratch);
     return done;
 }

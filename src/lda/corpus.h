@@ -1,4 +1,4 @@
-/* Documents as numbered words, on the host. */
+/* A corpus: documents as arrays of word numbers, on the host (see corpus.c). */
 #pragma once
 
 #include "engine/algorithm.h"
@@ -11,7 +11,7 @@ typedef struct Corpus {
     uint32_t *words;
     Value *ids;          /* with an id column: integers, or numbers in the job's dictionary */
     uint8_t *id_is_null; /* likewise */
-    uint64_t text_bytes; /* what was read */
+    uint64_t text_bytes; /* of the input */
 } Corpus;
 
 static inline uint64_t corpus_length(const Corpus *corpus, size_t document)
@@ -24,15 +24,16 @@ static inline uint64_t corpus_tokens(const Corpus *corpus)
     return corpus->starts[corpus->documents];
 }
 
-/* By falling frequency, and then in byte order. */
+/* The words, by falling frequency and then in byte order. A word's number is its place here. */
 typedef struct Vocabulary {
     Names words;
     uint32_t *frequencies;
 } Vocabulary;
 
 /*
- * Both are for an algorithm's `unpack`, and allocate each array by itself from assignment->host.
- * The first numbers the words that it finds. The second keeps those that are among `words`.
+ * Both are for an algorithm's `unpack`, and allocate each array separately from assignment->host.
+ * corpus_learn chooses a vocabulary from the documents. corpus_read takes a model's `words`, and
+ * drops all others.
  */
 bool corpus_learn(Assignment *assignment, const Input *input, DocumentColumns columns,
                   const TextRules *rules, Pruning pruning, Corpus *corpus, Vocabulary *vocabulary);

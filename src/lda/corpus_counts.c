@@ -1,12 +1,15 @@
-/* Rows of id, word and count. A stable sort by id brings each document's rows together. */
+/*
+ * Makes documents of rows of id, word and count. A stable sort by id brings each document's rows
+ * together, and documents keep the order of their first rows.
+ */
 #include <math.h>
 #include <stdatomic.h>
 
 #include "engine/threads.h"
-#include "lda/corpus_draft.h"
+#include "lda/corpus_raw.h"
 
 #define GRAIN 256
-#define MAX_WORD_COUNT 2097151 /* a whole training document */
+#define MAX_WORD_COUNT 2097151 /* the most tokens in a training document */
 #define NO_ROW UINT32_MAX
 
 static double count_in(const Chunk *chunk, DocumentColumns columns, uint32_t row)
@@ -29,16 +32,16 @@ typedef struct ChunkSum {
     uint32_t rows; /* before the first whose count is refused */
 } ChunkSum;
 
-typedef struct Check {
+typedef struct CountCheck {
     const Input *input;
     DocumentColumns columns;
     ChunkSum *sums;
-} Check;
+} CountCheck;
 
 static void check_chunk(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
-    const Check *check = context;
+    const CountCheck *check = context;
     const Chunk *chunk = &check->input->chunks[task];
     ChunkSum sum = {0};
     for (; sum.rows < chunk->rows; sum.rows++) {
@@ -67,7 +70,7 @@ static bool refuse_count(Monitor *monitor, const Chunk *chunk, int column, uint3
 bool check_counts(Workspace *scratch, const Input *input, DocumentColumns columns)
 {
     Monitor *monitor = workspace_monitor(scratch);
-    Check check = {input, columns, ALLOCATE(scratch, ChunkSum, input->chunk_count)};
+    CountCheck check = {input, columns, ALLOCATE(scratch, ChunkSum, input->chunk_count)};
     if (!check.sums || !parallel_for(monitor, input->chunk_count, check_chunk, &check))
         return false;
     double total = 0;
@@ -79,10 +82,10 @@ bool check_counts(Workspace *scratch, const Input *input, DocumentColumns column
     return total <= (double)MAX_CORPUS_TOKENS || refuse_token_count(monitor);
 }
 
-typedef struct Gathering {
+typedef struct Grouping {
     const Input *input;
     DocumentColumns columns;
-    const Draft *rows;
+    const RawCorpus *rows;
     uint32_t *counts; /* by row; 0 for one whose word is dropped */
 
     /* The rows that have an id, by id. */
@@ -94,105 +97,102 @@ typedef struct Gathering {
     /* For each document, its first row, and where that is among the sorted ones. */
     uint64_t *first_rows;
     uint32_t *places;
-    Draft documents;
-} Gathering;
+    RawCorpus documents;
+} Grouping;
 
 static void list_rows(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
-    const Gathering *gathering = context;
-    const Chunk *chunk = &gathering->input->chunks[task];
-    int id = gathering->columns.id;
+    const Grouping *grouping = context;
+    const Chunk *chunk = &grouping->input->chunks[task];
+    int id = grouping->columns.id;
     for (uint32_t row = 0; row < chunk->rows; row++) {
         size_t place = chunk->first_row + row;
-        bool has_word = gathering->rows->lengths[place] > 0;
-        gathering->counts[place] =
-            has_word ? (uint32_t)count_in(chunk, gathering->columns, row) : 0;
-        gathering->ids[place] = chunk_value(chunk, id, row)->integer;
-        gathering->sorted_rows[place] = chunk_is_null(chunk, id, row) ? NO_ROW : place;
-        if (gathering->sorted_rows[place] == NO_ROW)
-            *gathering->lacks_an_id = true;
+        bool has_word = grouping->rows->lengths[place] > 0;
+        grouping->counts[place] = has_word ? (uint32_t)count_in(chunk, grouping->columns, row) : 0;
+        grouping->ids[place] = chunk_value(chunk, id, row)->integer;
+        grouping->sorted_rows[place] = chunk_is_null(chunk, id, row) ? NO_ROW : place;
+        if (grouping->sorted_rows[place] == NO_ROW)
+            *grouping->lacks_an_id = true;
     }
 }
 
-static bool starts_document(const Gathering *gathering, size_t place)
+static bool starts_document(const Grouping *grouping, size_t place)
 {
-    return place == 0 || gathering->ids[place] != gathering->ids[place - 1];
+    return place == 0 || grouping->ids[place] != grouping->ids[place - 1];
 }
 
 /* A reader skips rows without an id, so there is hardly ever one to drop here. */
-static void drop_rows_without_id(Gathering *gathering)
+static void drop_rows_without_id(Grouping *grouping)
 {
     uint32_t kept = 0;
-    for (uint32_t place = 0; place < gathering->rows->count; place++) {
-        gathering->ids[kept] = gathering->ids[place];
-        gathering->sorted_rows[kept] = gathering->sorted_rows[place];
-        kept += gathering->sorted_rows[place] != NO_ROW;
+    for (uint32_t place = 0; place < grouping->rows->count; place++) {
+        grouping->ids[kept] = grouping->ids[place];
+        grouping->sorted_rows[kept] = grouping->sorted_rows[place];
+        kept += grouping->sorted_rows[place] != NO_ROW;
     }
-    gathering->with_id = kept;
+    grouping->with_id = kept;
 }
 
-static bool find_documents(Gathering *gathering)
+static bool find_documents(Grouping *grouping)
 {
-    Workspace *scratch = gathering->rows->scratch;
+    Workspace *scratch = grouping->rows->scratch;
     Monitor *monitor = workspace_monitor(scratch);
-    if (!parallel_for(monitor, gathering->input->chunk_count, list_rows, gathering))
+    if (!parallel_for(monitor, grouping->input->chunk_count, list_rows, grouping))
         return false;
-    gathering->with_id = gathering->rows->count;
-    if (*gathering->lacks_an_id)
-        drop_rows_without_id(gathering);
-    if (!workspace_sort_pairs(scratch, gathering->ids, gathering->sorted_rows, gathering->with_id,
-                              64))
+    grouping->with_id = grouping->rows->count;
+    if (*grouping->lacks_an_id)
+        drop_rows_without_id(grouping);
+    if (!workspace_sort_pairs(scratch, grouping->ids, grouping->sorted_rows, grouping->with_id, 64))
         return false;
     uint32_t count = 0;
-    for (size_t place = 0; place < gathering->with_id; place++)
-        count += starts_document(gathering, place);
-    gathering->documents.count = count;
-    gathering->first_rows = ALLOCATE(scratch, uint64_t, count);
-    gathering->places = ALLOCATE(scratch, uint32_t, count);
-    if (!gathering->first_rows || !gathering->places)
+    for (size_t place = 0; place < grouping->with_id; place++)
+        count += starts_document(grouping, place);
+    grouping->documents.count = count;
+    grouping->first_rows = ALLOCATE(scratch, uint64_t, count);
+    grouping->places = ALLOCATE(scratch, uint32_t, count);
+    if (!grouping->first_rows || !grouping->places)
         return false;
-    for (size_t place = 0, document = 0; place < gathering->with_id; place++)
-        if (starts_document(gathering, place)) {
-            gathering->first_rows[document] = gathering->sorted_rows[place];
-            gathering->places[document++] = place;
+    for (size_t place = 0, document = 0; place < grouping->with_id; place++)
+        if (starts_document(grouping, place)) {
+            grouping->first_rows[document] = grouping->sorted_rows[place];
+            grouping->places[document++] = place;
         }
-    return workspace_sort_pairs(scratch, gathering->first_rows, gathering->places, count, 32);
+    return workspace_sort_pairs(scratch, grouping->first_rows, grouping->places, count, 32);
 }
 
-#define FOR_EACH_ROW_OF(place, gathering, document)                                                \
-    for (size_t first = (gathering)->places[document], place = first;                              \
-         place < (gathering)->with_id && (gathering)->ids[place] == (gathering)->ids[first];       \
-         place++)
+#define FOR_EACH_ROW_OF(place, grouping, document)                                                 \
+    for (size_t first = (grouping)->places[document], place = first;                               \
+         place < (grouping)->with_id && (grouping)->ids[place] == (grouping)->ids[first]; place++)
 
 static void measure_documents(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
-    const Gathering *gathering = context;
-    Range range = task_range(task, GRAIN, gathering->documents.count);
+    const Grouping *grouping = context;
+    Range range = task_range(task, GRAIN, grouping->documents.count);
     for (size_t document = range.begin; document < range.end; document++) {
         uint32_t length = 0;
-        FOR_EACH_ROW_OF(place, gathering, document)
-        length += gathering->counts[gathering->sorted_rows[place]];
-        gathering->documents.lengths[document] = length;
+        FOR_EACH_ROW_OF(place, grouping, document)
+        length += grouping->counts[grouping->sorted_rows[place]];
+        grouping->documents.lengths[document] = length;
     }
 }
 
 static void fill_documents(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
-    const Gathering *gathering = context;
-    const Draft *documents = &gathering->documents;
+    const Grouping *grouping = context;
+    const RawCorpus *documents = &grouping->documents;
     Monitor *monitor = workspace_monitor(documents->scratch);
     uint32_t written = 0;
     for (uint32_t document = documents->task_starts[task];
          document < documents->task_starts[task + 1]; document++) {
         uint32_t *next = documents->words[document];
-        FOR_EACH_ROW_OF(place, gathering, document)
+        FOR_EACH_ROW_OF(place, grouping, document)
         {
-            uint32_t row = gathering->sorted_rows[place];
-            for (uint32_t i = 0; i < gathering->counts[row]; i++) {
-                *next++ = gathering->rows->words[row][0];
+            uint32_t row = grouping->sorted_rows[place];
+            for (uint32_t i = 0; i < grouping->counts[row]; i++) {
+                *next++ = grouping->rows->words[row][0];
                 if (++written % WORDS_BETWEEN_CHECKS == 0 && !monitor_running(monitor))
                     return;
             }
@@ -200,52 +200,52 @@ static void fill_documents(const void *context, size_t task, unsigned lane)
     }
 }
 
-static bool make_documents(Gathering *gathering)
+static bool make_documents(Grouping *grouping)
 {
-    Draft *documents = &gathering->documents;
+    RawCorpus *documents = &grouping->documents;
     Workspace *scratch = documents->scratch;
     Monitor *monitor = workspace_monitor(scratch);
     documents->words = ALLOCATE(scratch, uint32_t *, documents->count);
     documents->lengths = ALLOCATE(scratch, uint32_t, documents->count);
     if (!documents->words || !documents->lengths ||
-        !parallel_for(monitor, divide_up(documents->count, GRAIN), measure_documents, gathering))
+        !parallel_for(monitor, divide_up(documents->count, GRAIN), measure_documents, grouping))
         return false;
     size_t tokens = 0;
     for (uint32_t document = 0; document < documents->count; document++)
         tokens += documents->lengths[document];
     uint32_t *next = ALLOCATE(scratch, uint32_t, tokens);
-    if (!next || !draft_deal(documents))
+    if (!next || !raw_plan_tasks(documents))
         return false;
     for (uint32_t document = 0; document < documents->count; next += documents->lengths[document++])
         documents->words[document] = next;
-    return parallel_for(monitor, documents->tasks, fill_documents, gathering);
+    return parallel_for(monitor, documents->tasks, fill_documents, grouping);
 }
 
-bool draft_gather(Draft *draft, const Input *input, DocumentColumns columns, Workspace *host,
-                  Corpus *corpus)
+bool raw_group_by_id(RawCorpus *raw, const Input *input, DocumentColumns columns, Workspace *host,
+                     Corpus *corpus)
 {
-    Workspace *scratch = draft->scratch;
+    Workspace *scratch = raw->scratch;
     atomic_bool lacks_an_id = false;
-    Gathering gathering = {.input = input,
-                           .columns = columns,
-                           .rows = draft,
-                           .counts = ALLOCATE(scratch, uint32_t, draft->count),
-                           .ids = ALLOCATE(scratch, uint64_t, draft->count),
-                           .sorted_rows = ALLOCATE(scratch, uint32_t, draft->count),
-                           .lacks_an_id = &lacks_an_id,
-                           .documents = *draft};
-    if (!gathering.counts || !gathering.ids || !gathering.sorted_rows ||
-        !find_documents(&gathering) || !make_documents(&gathering))
+    Grouping grouping = {.input = input,
+                         .columns = columns,
+                         .rows = raw,
+                         .counts = ALLOCATE(scratch, uint32_t, raw->count),
+                         .ids = ALLOCATE(scratch, uint64_t, raw->count),
+                         .sorted_rows = ALLOCATE(scratch, uint32_t, raw->count),
+                         .lacks_an_id = &lacks_an_id,
+                         .documents = *raw};
+    if (!grouping.counts || !grouping.ids || !grouping.sorted_rows || !find_documents(&grouping) ||
+        !make_documents(&grouping))
         return false;
-    uint32_t count = gathering.documents.count;
+    uint32_t count = grouping.documents.count;
     corpus->ids = ALLOCATE(host, Value, count);
     corpus->id_is_null = ALLOCATE_ZEROED(host, uint8_t, count);
     if (!corpus->ids || !corpus->id_is_null)
         return false;
     for (uint32_t document = 0; document < count; document++)
-        corpus->ids[document].integer = (int64_t)gathering.ids[gathering.places[document]];
-    RELEASE(scratch, gathering.counts, gathering.ids, gathering.sorted_rows, gathering.first_rows,
-            gathering.places, draft->words, draft->lengths);
-    *draft = gathering.documents;
+        corpus->ids[document].integer = (int64_t)grouping.ids[grouping.places[document]];
+    RELEASE(scratch, grouping.counts, grouping.ids, grouping.sorted_rows, grouping.first_rows,
+            grouping.places, raw->words, raw->lengths);
+    *raw = grouping.documents;
     return true;
 }

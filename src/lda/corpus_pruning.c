@@ -1,21 +1,23 @@
-/* Which words are too rare or too common to keep. */
+/* Drops the words that are in too few or too many documents: the options min_df and max_df. */
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "lda/corpus_draft.h"
+#include "lda/corpus_raw.h"
 
-/* The defaults are for text, and only where there is enough of it to tell the words apart. */
+/*
+ * The defaults apply only to text, and only if there is enough to tell rare words from common ones.
+ */
 #define DEFAULT_MIN_DF 3
 #define DEFAULT_MAX_DF 0.5
-#define LEAST_DOCUMENTS_TO_PRUNE 100
-#define LEAST_WORDS_TO_PRUNE 1000
+#define MIN_DOCUMENTS_TO_PRUNE 100
+#define MIN_WORDS_TO_PRUNE 1000
 
 #define NAMED_WORDS 8
 #define MAX_NAMED_BYTES 20
 
-/* In documents. */
+/* Bounds on the number of documents that a word is in. */
 typedef struct Bounds {
     double least;
     double most;
@@ -43,14 +45,17 @@ static double in_documents(DocumentFrequency bound, uint32_t documents, double o
     return fabs(count - rint(count)) <= count * 2 * DBL_EPSILON ? rint(count) : count;
 }
 
-/* The strictest that leave a word. The default share is of the documents that have words. */
-static Bounds with_defaults(const Draft *draft, Pruning pruning, Terms terms, Bounds given)
+/*
+ * Applies as many of the default bounds as leave some word. The default share is of the documents
+ * that have words.
+ */
+static Bounds with_defaults(const RawCorpus *raw, Pruning pruning, Terms terms, Bounds given)
 {
     uint32_t documents = 0;
-    for (uint32_t i = 0; i < draft->count; i++)
-        documents += draft->lengths[i] > 0;
-    if (documents < LEAST_DOCUMENTS_TO_PRUNE ||
-        count_within(terms, (Bounds){0, INFINITY}) < LEAST_WORDS_TO_PRUNE)
+    for (uint32_t i = 0; i < raw->count; i++)
+        documents += raw->lengths[i] > 0;
+    if (documents < MIN_DOCUMENTS_TO_PRUNE ||
+        count_within(terms, (Bounds){0, INFINITY}) < MIN_WORDS_TO_PRUNE)
         return given;
     double least = pruning.least.is_given ? given.least : DEFAULT_MIN_DF;
     double most = pruning.most.is_given ? given.most : DEFAULT_MAX_DF * documents;
@@ -61,7 +66,7 @@ static Bounds with_defaults(const Draft *draft, Pruning pruning, Terms terms, Bo
     return given;
 }
 
-/* A notice is in the server's encoding, which only ASCII is sure to be valid in. */
+/* A notice is in the server's encoding, in which only ASCII is sure to be valid. */
 static bool can_be_named(const char *word)
 {
     size_t length = 0;
@@ -106,7 +111,7 @@ static void report_common_words(Assignment *assignment, Terms terms, double most
     assignment_add_notice(assignment, &notice);
 }
 
-static const char *hint_for_no_tokens(const Draft *draft, const TextRules *rules)
+static const char *hint_for_no_tokens(const RawCorpus *raw, const TextRules *rules)
 {
     if (rules->form == FORM_TEXT && *rules->config)
         return "The documents are empty, or the text search configuration and the option "
@@ -114,24 +119,24 @@ static const char *hint_for_no_tokens(const Draft *draft, const TextRules *rules
     if (rules->form == FORM_COUNTS)
         return "Every word is empty, has the count 0, or is among the option stop_words.";
     if (rules->form != FORM_TEXT)
-        return draft->tokens_seen ? "Every word is among the option stop_words, or is not UTF-8."
-                                  : "Every document is NULL or empty.";
-    return draft->tokens_seen ? "Every word is a stop word or too short. See the options language, "
-                                "stop_words and min_length."
-                              : "Every document is NULL or empty, or has no letters.";
+        return raw->tokens_seen ? "Every word is among the option stop_words, or is not UTF-8."
+                                : "Every document is NULL or empty.";
+    return raw->tokens_seen ? "Every word is a stop word or too short. See the options language, "
+                              "stop_words and min_length."
+                            : "Every document is NULL or empty, or has no letters.";
 }
 
-static void refuse_no_words(Monitor *monitor, const Draft *draft, const TextRules *rules,
+static void refuse_no_words(Monitor *monitor, const RawCorpus *raw, const TextRules *rules,
                             Terms terms, Bounds bounds)
 {
     Error error = error_make(SQLSTATE_INVALID_VALUE, "no word is left in the documents");
     uint32_t words = count_within(terms, (Bounds){0, INFINITY});
     uint32_t rare = words - count_within(terms, (Bounds){bounds.least, INFINITY});
     if (words == 0) {
-        error_hint(&error, "%s", hint_for_no_tokens(draft, rules));
+        error_hint(&error, "%s", hint_for_no_tokens(raw, rules));
     } else {
         error_detail(&error, "Of %u words in %u documents, min_df drops %u and max_df drops %u.",
-                     words, draft->count, rare, words - rare);
+                     words, raw->count, rare, words - rare);
         error_hint(&error, "%s",
                    rare == words ? "Lower the option min_df."
                    : rare == 0   ? "Raise the option max_df."
@@ -140,21 +145,21 @@ static void refuse_no_words(Monitor *monitor, const Draft *draft, const TextRule
     monitor_fail(monitor, &error);
 }
 
-uint32_t prune_terms(Assignment *assignment, const Draft *draft, const TextRules *rules,
+uint32_t prune_terms(Assignment *assignment, const RawCorpus *raw, const TextRules *rules,
                      Pruning pruning, Terms terms)
 {
-    Monitor *monitor = workspace_monitor(draft->scratch);
-    Bounds bounds = {in_documents(pruning.least, draft->count, 0),
-                     in_documents(pruning.most, draft->count, INFINITY)};
+    Monitor *monitor = workspace_monitor(raw->scratch);
+    Bounds bounds = {in_documents(pruning.least, raw->count, 0),
+                     in_documents(pruning.most, raw->count, INFINITY)};
     if (bounds.least > bounds.most)
         return monitor_refuse(monitor, SQLSTATE_INVALID_VALUE, "Lower min_df, or raise max_df.",
                               "min_df means %g documents, which is more than max_df's %g",
                               bounds.least, bounds.most);
     if (rules->form == FORM_TEXT)
-        bounds = with_defaults(draft, pruning, terms, bounds);
+        bounds = with_defaults(raw, pruning, terms, bounds);
     uint32_t kept = count_within(terms, bounds);
     if (kept == 0) {
-        refuse_no_words(monitor, draft, rules, terms, bounds);
+        refuse_no_words(monitor, raw, rules, terms, bounds);
         return 0;
     }
     if (kept > MAX_VOCABULARY)

@@ -1,6 +1,7 @@
 /*
- * Turns each row's text into numbers, a chunk to a task. Every thread has a cache in front of the
- * numbering, and so looks at stop words and the shared table about once for each different word.
+ * Turns each row's text into word numbers, with a task for each chunk of rows. Every thread has a
+ * cache in front of the numbering, so it consults the stop words and the shared table only about
+ * once for each distinct word.
  */
 #include <stdatomic.h>
 #include <string.h>
@@ -8,7 +9,7 @@
 #include "common/random.h"
 #include "engine/slabs.h"
 #include "engine/threads.h"
-#include "lda/corpus_draft.h"
+#include "lda/corpus_raw.h"
 #include "lda/model/tokenizer.h"
 
 #define KEY_PARTS (READABLE_WORD_BYTES / sizeof(uint64_t))
@@ -32,8 +33,8 @@ typedef struct Lane {
     uint32_t batches;
 } Lane;
 
-typedef struct Reading {
-    Draft *draft;
+typedef struct RowReader {
+    RawCorpus *raw;
     const Input *input;
     int column;
     const Numbering *numbering;
@@ -42,7 +43,7 @@ typedef struct Reading {
     uint64_t multipliers[KEY_PARTS];
     Slabs *slabs;
     _Atomic uint64_t *kept;
-} Reading;
+} RowReader;
 
 static inline void load_key(Word word, uint64_t key[KEY_PARTS])
 {
@@ -57,7 +58,7 @@ static inline void load_key(Word word, uint64_t key[KEY_PARTS])
     }
 }
 
-/* Where the probes are all taken, the last gives way. So collisions cost a constant at most. */
+/* If every probed slot is taken, the last is replaced. So collisions cost a constant at most. */
 static inline uint32_t look_up(const Numbering *numbering, CacheSlot *slot, Word word,
                                const uint64_t key[KEY_PARTS])
 {
@@ -71,20 +72,20 @@ static inline uint32_t look_up(const Numbering *numbering, CacheSlot *slot, Word
     return slot->number;
 }
 
-/* All slots are asked for before any is looked at, so that their cache misses overlap. */
-static void number_batch(const Reading *reading, Lane *lane)
+/* All slots are prefetched before any is read, so that their cache misses overlap. */
+static void number_batch(const RowReader *reader, Lane *lane)
 {
-    const Numbering *numbering = reading->numbering;
+    const Numbering *numbering = reader->numbering;
     const Word *words = lane->tokenizer.words;
     size_t count = lane->tokenizer.count;
     uint64_t keys[COUNT_OF(lane->tokenizer.words)][KEY_PARTS];
     CacheSlot *slots[COUNT_OF(lane->tokenizer.words)];
     for (size_t i = 0; i < count; i++) {
         load_key((Word){words[i].bytes, LESSER(words[i].length, READABLE_WORD_BYTES)}, keys[i]);
-        uint64_t hash = keys[i][0] * reading->multipliers[0] +
-                        keys[i][1] * reading->multipliers[1] + keys[i][2] * reading->multipliers[2];
-        hash = (hash ^ hash >> 32) * reading->multipliers[0];
-        slots[i] = &lane->cache[hash >> (64 - reading->cache_bits)];
+        uint64_t hash = keys[i][0] * reader->multipliers[0] + keys[i][1] * reader->multipliers[1] +
+                        keys[i][2] * reader->multipliers[2];
+        hash = (hash ^ hash >> 32) * reader->multipliers[0];
+        slots[i] = &lane->cache[hash >> (64 - reader->cache_bits)];
         __builtin_prefetch(slots[i]);
     }
     uint32_t *next = (uint32_t *)lane->numbers.memory + lane->count;
@@ -99,13 +100,13 @@ static void number_batch(const Reading *reading, Lane *lane)
     lane->seen += count;
 }
 
-static bool number_blob(const Reading *reading, Lane *lane, const Blob *blob)
+static bool number_blob(const RowReader *reader, Lane *lane, const Blob *blob)
 {
-    Workspace *scratch = reading->draft->scratch;
+    Workspace *scratch = reader->raw->scratch;
     Tokenizer *tokenizer = &lane->tokenizer;
-    if (reading->numbering->splits_text)
+    if (reader->numbering->splits_text)
         tokenizer_start_text(tokenizer, blob_bytes(blob), blob->length,
-                             reading->numbering->folds_accents);
+                             reader->numbering->folds_accents);
     else
         tokenizer_start_list(tokenizer, blob_bytes(blob), blob->length);
     while (tokenizer_advance(tokenizer)) {
@@ -113,7 +114,7 @@ static bool number_blob(const Reading *reading, Lane *lane, const Blob *blob)
         if (needed * sizeof(uint32_t) > lane->numbers.bytes &&
             !EXTEND(scratch, &lane->numbers, uint32_t, lane->count, 2 * needed))
             return false;
-        number_batch(reading, lane);
+        number_batch(reader, lane);
         if (++lane->batches % BATCHES_BETWEEN_CHECKS == 0 &&
             !monitor_running(workspace_monitor(scratch)))
             return false;
@@ -121,10 +122,10 @@ static bool number_blob(const Reading *reading, Lane *lane, const Blob *blob)
     return true;
 }
 
-static Lane *open_lane(const Reading *reading)
+static Lane *open_lane(const RowReader *reader)
 {
-    Workspace *scratch = reading->draft->scratch;
-    size_t slots = (size_t)1 << reading->cache_bits;
+    Workspace *scratch = reader->raw->scratch;
+    size_t slots = (size_t)1 << reader->cache_bits;
     Lane *lane = ALLOCATE_ZEROED(scratch, Lane, 1);
     if (!lane || !(lane->cache = ALLOCATE_ZEROED(scratch, CacheSlot, slots + PROBES)))
         return NULL;
@@ -133,86 +134,87 @@ static Lane *open_lane(const Reading *reading)
 
 static void read_chunk(const void *context, size_t task, unsigned lane_number)
 {
-    const Reading *reading = context;
-    Draft *draft = reading->draft;
-    const Chunk *chunk = &reading->input->chunks[task];
-    Lane *lane = reading->lanes[lane_number];
-    if (!lane && !(lane = reading->lanes[lane_number] = open_lane(reading)))
+    const RowReader *reader = context;
+    RawCorpus *raw = reader->raw;
+    const Chunk *chunk = &reader->input->chunks[task];
+    Lane *lane = reader->lanes[lane_number];
+    if (!lane && !(lane = reader->lanes[lane_number] = open_lane(reader)))
         return;
-    uint32_t *lengths = draft->lengths + chunk->first_row;
+    uint32_t *lengths = raw->lengths + chunk->first_row;
     lane->count = 0;
     for (uint32_t row = 0; row < chunk->rows; row++) {
         size_t before = lane->count;
-        if (!chunk_is_null(chunk, reading->column, row) &&
-            !number_blob(reading, lane, chunk_value(chunk, reading->column, row)->blob))
+        if (!chunk_is_null(chunk, reader->column, row) &&
+            !number_blob(reader, lane, chunk_value(chunk, reader->column, row)->blob))
             return;
         lengths[row] = lane->count - before;
     }
-    Monitor *monitor = workspace_monitor(draft->scratch);
-    if (atomic_fetch_add(reading->kept, lane->count) + lane->count > MAX_CORPUS_TOKENS)
+    Monitor *monitor = workspace_monitor(raw->scratch);
+    if (atomic_fetch_add(reader->kept, lane->count) + lane->count > MAX_CORPUS_TOKENS)
         refuse_token_count(monitor);
-    uint32_t *words = slabs_take(reading->slabs, draft->scratch, lane->count * sizeof *words);
+    uint32_t *words = slabs_take(reader->slabs, raw->scratch, lane->count * sizeof *words);
     if (!words)
         return;
     memcpy(words, lane->numbers.memory, lane->count * sizeof *words);
     for (uint32_t row = 0; row < chunk->rows; words += lengths[row++])
-        draft->words[chunk->first_row + row] = words;
-    monitor_advance(monitor, (double)task, (double)reading->input->chunk_count);
+        raw->words[chunk->first_row + row] = words;
+    monitor_advance(monitor, (double)task, (double)reader->input->chunk_count);
 }
 
-typedef struct Weighing {
+typedef struct ByteCount {
     const Input *input;
     int column;
     _Atomic uint64_t *bytes;
-} Weighing;
+} ByteCount;
 
-static void weigh_chunk(const void *context, size_t task, unsigned lane)
+static void count_chunk_bytes(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
-    const Weighing *weighing = context;
-    const Chunk *chunk = &weighing->input->chunks[task];
+    const ByteCount *total = context;
+    const Chunk *chunk = &total->input->chunks[task];
     uint64_t bytes = 0;
     for (uint32_t row = 0; row < chunk->rows; row++)
-        if (!chunk_is_null(chunk, weighing->column, row))
-            bytes += chunk_value(chunk, weighing->column, row)->blob->length;
-    *weighing->bytes += bytes;
+        if (!chunk_is_null(chunk, total->column, row))
+            bytes += chunk_value(chunk, total->column, row)->blob->length;
+    *total->bytes += bytes;
 }
 
-bool draft_rows(Draft *draft, const Input *input, int column, const Numbering *numbering)
+bool raw_read_rows(RawCorpus *raw, const Input *input, int column, const Numbering *numbering)
 {
-    Workspace *scratch = draft->scratch;
+    Workspace *scratch = raw->scratch;
     Monitor *monitor = workspace_monitor(scratch);
     _Atomic uint64_t bytes = 0;
-    if (!parallel_for(monitor, input->chunk_count, weigh_chunk, &(Weighing){input, column, &bytes}))
+    if (!parallel_for(monitor, input->chunk_count, count_chunk_bytes,
+                      &(ByteCount){input, column, &bytes}))
         return false;
-    draft->text_bytes = bytes;
-    draft->count = input->rows;
-    draft->words = ALLOCATE(scratch, uint32_t *, input->rows);
-    draft->lengths = ALLOCATE(scratch, uint32_t, input->rows);
+    raw->text_bytes = bytes;
+    raw->count = input->rows;
+    raw->words = ALLOCATE(scratch, uint32_t *, input->rows);
+    raw->lengths = ALLOCATE(scratch, uint32_t, input->rows);
 
     unsigned lanes = GREATER(LESSER(threads_limit(), input->chunk_count), 1);
     int cache_bits = bit_length(bytes / lanes / BYTES_PER_SLOT + BATCH_WORDS);
     Slabs slabs = NO_SLABS;
     _Atomic uint64_t kept = 0;
-    Reading reading = {draft,
-                       input,
-                       column,
-                       numbering,
-                       ALLOCATE_ZEROED(scratch, Lane *, lanes),
-                       LESSER(cache_bits, MAX_CACHE_BITS),
-                       .slabs = &slabs,
-                       .kept = &kept};
+    RowReader reader = {raw,
+                        input,
+                        column,
+                        numbering,
+                        ALLOCATE_ZEROED(scratch, Lane *, lanes),
+                        LESSER(cache_bits, MAX_CACHE_BITS),
+                        .slabs = &slabs,
+                        .kept = &kept};
     uint64_t seed = word_secret().low;
     for (size_t part = 0; part < KEY_PARTS; part++)
-        reading.multipliers[part] = random_bits(seed, part) | 1;
-    if (!draft->words || !draft->lengths || !reading.lanes ||
-        !parallel_for_lanes(monitor, lanes, input->chunk_count, read_chunk, &reading))
+        reader.multipliers[part] = random_bits(seed, part) | 1;
+    if (!raw->words || !raw->lengths || !reader.lanes ||
+        !parallel_for_lanes(monitor, lanes, input->chunk_count, read_chunk, &reader))
         return false;
     for (unsigned i = 0; i < lanes; i++) {
-        const Lane *lane = reading.lanes[i];
+        const Lane *lane = reader.lanes[i];
         if (!lane)
             continue;
-        draft->tokens_seen += lane->seen;
+        raw->tokens_seen += lane->seen;
         RELEASE(scratch, lane->cache, lane->numbers.memory, lane);
     }
     return true;

@@ -8,7 +8,7 @@
 #include "lda/model/text_rules.h"
 
 #define SHARDS 256
-#define SHARD_SHIFT 40 /* between the bits for a slot's place and those for its tag */
+#define SHARD_SHIFT 40 /* the hash's bits between those of a slot and those of its tag */
 #define FIRST_SLOTS 16
 #define FIRST_TEXT_BYTES 128
 #define MAX_SPELLINGS ((uint32_t)1 << 30)
@@ -46,7 +46,7 @@ Spellings *spellings_create(Workspace *scratch)
     return spellings;
 }
 
-/* The old slots are not reused. All of them together are fewer than the new ones. */
+/* The old slots are abandoned, which wastes less memory in all than the new ones take. */
 static bool grow(Spellings *spellings, Shard *shard)
 {
     WordTable old = shard->table;

@@ -1,6 +1,7 @@
 /*
- * Numbers the words that threads meet, in whatever order that happens. The table is split into
- * shards with a lock each, since the threads' own caches answer nearly every question.
+ * Gives each distinct spelling a provisional number, in whatever order the threads meet them. A
+ * lock for each shard of the table is enough, since the threads' own caches answer nearly every
+ * lookup.
  */
 #pragma once
 
@@ -9,13 +10,13 @@
 
 typedef struct Spellings Spellings;
 
-/* They last until the workspace is closed. */
+/* The table lasts until the workspace is closed. */
 Spellings *spellings_create(Workspace *scratch);
 
-/* For a word that is not empty, of at most MAX_WORD_BYTES. NO_WORD if the job has failed. */
+/* The word must have 1 to MAX_WORD_BYTES bytes. Returns NO_WORD if the job has failed. */
 uint32_t spellings_number(Spellings *spellings, Word word);
 
 uint32_t spellings_count(const Spellings *spellings);
 
-/* All so far, by number, and terminated. NULL if the job has failed. */
+/* All the spellings so far, by number, as C strings. Returns NULL if the job has failed. */
 const char **spellings_list(const Spellings *spellings);

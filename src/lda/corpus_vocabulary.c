@@ -1,67 +1,78 @@
 /*
- * From numbered spellings to a vocabulary. Their numbers depend on the threads' timing, so every
- * choice here goes by counts and bytes alone.
+ * Chooses the vocabulary.
+ *
+ * Spellings with one key, such as "café" and "cafe", are one term, which is shown in its commonest
+ * spelling. Each thread counts tokens and documents in a table of its own, and the tables are
+ * summed. Terms that are in too few or too many documents are dropped (corpus_pruning.c). The rest
+ * are sorted by falling frequency, so that the sampler finds the words with dense rows at the
+ * beginning.
+ *
+ * The provisional numbers depend on the threads' timing, so every choice and tie here goes by
+ * counts and bytes alone.
  */
 #include <string.h>
 
 #include "engine/threads.h"
-#include "lda/corpus_draft.h"
+#include "lda/corpus_raw.h"
 #include "lda/model/word_filter.h"
 
 #define GRAIN 4096
 
-/* What one thread has seen of a number: as a spelling, and as a key. */
-typedef struct Tally {
+/*
+ * One thread's counts for a number: the tokens that it spells, and the documents that it is a key
+ * in.
+ */
+typedef struct WordStats {
     uint32_t tokens;
     uint32_t key; /* a copy, to be in the same cache line */
     uint32_t documents;
     uint32_t last_document; /* plus one */
-} Tally;
+} WordStats;
 
-typedef struct Census {
-    const Draft *draft;
+typedef struct TermCounter {
+    const RawCorpus *raw;
     Spellings *spellings; /* NULL if every word is its own key */
     bool folds_accents;
     const char **words;
     uint32_t word_count;
-    uint32_t *keys;   /* the number of each word's key, which may be beyond the words' */
+    uint32_t *keys;   /* the number of each word's key, which may be a new spelling */
     uint32_t *tokens; /* of each word */
     Terms terms;      /* by the number of their key */
     unsigned lanes;
-    Tally *tallies; /* terms.count for each lane */
-} Census;
+    WordStats *stats; /* terms.count for each lane */
+} TermCounter;
 
 static void number_keys(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
-    const Census *census = context;
-    Range range = task_range(task, GRAIN, census->word_count);
+    const TermCounter *counter = context;
+    Range range = task_range(task, GRAIN, counter->word_count);
     for (size_t i = range.begin; i < range.end; i++) {
-        census->keys[i] = i;
-        if (!census->spellings)
+        counter->keys[i] = i;
+        if (!counter->spellings)
             continue;
         char buffer[MAX_SPELLING_BYTES];
-        Word word = {census->words[i], strlen(census->words[i])};
-        Word key = key_of_spelling(word, census->folds_accents, buffer);
+        Word word = {counter->words[i], strlen(counter->words[i])};
+        Word key = key_of_spelling(word, counter->folds_accents, buffer);
         if (key.length != word.length || memcmp(key.bytes, word.bytes, key.length) != 0)
-            census->keys[i] = spellings_number(census->spellings, key);
+            counter->keys[i] = spellings_number(counter->spellings, key);
     }
 }
 
-static void tally_documents(const void *context, size_t task, unsigned lane)
+static void count_in_documents(const void *context, size_t task, unsigned lane)
 {
-    const Census *census = context;
-    const Draft *draft = census->draft;
-    Monitor *monitor = workspace_monitor(draft->scratch);
-    Tally *tallies = census->tallies + (size_t)lane * census->terms.count;
-    for (uint32_t document = draft->task_starts[task]; document < draft->task_starts[task + 1];
+    const TermCounter *counter = context;
+    const RawCorpus *raw = counter->raw;
+    Monitor *monitor = workspace_monitor(raw->scratch);
+    WordStats *stats = counter->stats + (size_t)lane * counter->terms.count;
+    for (uint32_t document = raw->task_starts[task]; document < raw->task_starts[task + 1];
          document++) {
-        const uint32_t *words = draft->words[document];
-        for (uint32_t i = 0, length = draft->lengths[document]; i < length; i++) {
-            Tally *word = &tallies[words[i]];
+        const uint32_t *words = raw->words[document];
+        for (uint32_t i = 0, length = raw->lengths[document]; i < length; i++) {
+            WordStats *word = &stats[words[i]];
             if (word->tokens++ == 0)
-                word->key = census->keys[words[i]];
-            Tally *key = &tallies[word->key];
+                word->key = counter->keys[words[i]];
+            WordStats *key = &stats[word->key];
             key->documents += key->last_document != document + 1;
             key->last_document = document + 1;
             if ((i + 1) % WORDS_BETWEEN_CHECKS == 0 && !monitor_running(monitor))
@@ -70,30 +81,30 @@ static void tally_documents(const void *context, size_t task, unsigned lane)
     }
 }
 
-static void add_up_tallies(const void *context, size_t task, unsigned lane)
+static void sum_stats(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
-    const Census *census = context;
-    Range range = task_range(task, GRAIN, census->terms.count);
-    for (size_t other = 0; other < census->lanes; other++)
+    const TermCounter *counter = context;
+    Range range = task_range(task, GRAIN, counter->terms.count);
+    for (size_t other = 0; other < counter->lanes; other++)
         for (size_t i = range.begin; i < range.end; i++) {
-            const Tally *tally = &census->tallies[other * census->terms.count + i];
-            census->tokens[i] += tally->tokens;
-            census->terms.items[i].documents += tally->documents;
+            const WordStats *own = &counter->stats[other * counter->terms.count + i];
+            counter->tokens[i] += own->tokens;
+            counter->terms.items[i].documents += own->documents;
         }
 }
 
-static bool merge_spellings(const Census *census)
+static bool merge_spellings(const TermCounter *counter)
 {
-    Monitor *monitor = workspace_monitor(census->draft->scratch);
-    for (uint32_t i = 0; i < census->word_count; i++) {
-        Term *term = &census->terms.items[census->keys[i]];
-        uint32_t tokens = census->tokens[i];
+    Monitor *monitor = workspace_monitor(counter->raw->scratch);
+    for (uint32_t i = 0; i < counter->word_count; i++) {
+        Term *term = &counter->terms.items[counter->keys[i]];
+        uint32_t tokens = counter->tokens[i];
         term->frequency += tokens;
         if (tokens > term->spelling_frequency ||
             (tokens > 0 && tokens == term->spelling_frequency &&
-             strcmp(census->words[i], term->spelling) < 0)) {
-            term->spelling = census->words[i];
+             strcmp(counter->words[i], term->spelling) < 0)) {
+            term->spelling = counter->words[i];
             term->spelling_frequency = tokens;
         }
         if (i % WORDS_BETWEEN_CHECKS == 0 && !monitor_running(monitor))
@@ -102,23 +113,27 @@ static bool merge_spellings(const Census *census)
     return true;
 }
 
-static bool count_terms(Census *census)
+static bool count_terms(TermCounter *counter)
 {
-    const Draft *draft = census->draft;
-    Workspace *scratch = draft->scratch;
+    const RawCorpus *raw = counter->raw;
+    Workspace *scratch = raw->scratch;
     Monitor *monitor = workspace_monitor(scratch);
-    size_t count = census->terms.count;
-    /* Where most words are rare, tallies for every thread would dwarf the documents. */
-    uint64_t affordable = draft->tokens_seen / 2 / (count + 1);
-    census->lanes = GREATER(LESSER(threads_limit(), affordable), 1);
-    census->tallies = ALLOCATE_ZEROED(scratch, Tally, census->lanes * count);
-    census->tokens = ALLOCATE_ZEROED(scratch, uint32_t, count);
-    census->terms.items = ALLOCATE_ZEROED(scratch, Term, count);
-    bool done = census->tallies && census->tokens && census->terms.items &&
-                parallel_for_lanes(monitor, census->lanes, draft->tasks, tally_documents, census) &&
-                parallel_for(monitor, divide_up(count, GRAIN), add_up_tallies, census) &&
-                merge_spellings(census);
-    RELEASE(scratch, census->tallies, census->tokens);
+    size_t count = counter->terms.count;
+    /*
+     * Where most words are rare, a table for every thread would take more memory than the
+     * documents.
+     */
+    uint64_t affordable = raw->tokens_seen / 2 / (count + 1);
+    counter->lanes = GREATER(LESSER(threads_limit(), affordable), 1);
+    counter->stats = ALLOCATE_ZEROED(scratch, WordStats, counter->lanes * count);
+    counter->tokens = ALLOCATE_ZEROED(scratch, uint32_t, count);
+    counter->terms.items = ALLOCATE_ZEROED(scratch, Term, count);
+    bool done =
+        counter->stats && counter->tokens && counter->terms.items &&
+        parallel_for_lanes(monitor, counter->lanes, raw->tasks, count_in_documents, counter) &&
+        parallel_for(monitor, divide_up(count, GRAIN), sum_stats, counter) &&
+        merge_spellings(counter);
+    RELEASE(scratch, counter->stats, counter->tokens);
     return done;
 }
 
@@ -158,28 +173,28 @@ static uint32_t *put_in_order(Workspace *scratch, Workspace *host, Terms terms, 
     return places;
 }
 
-uint32_t *choose_vocabulary(Assignment *assignment, const Draft *draft, Spellings *spellings,
+uint32_t *choose_vocabulary(Assignment *assignment, const RawCorpus *raw, Spellings *spellings,
                             const TextRules *rules, Pruning pruning, Vocabulary *vocabulary)
 {
-    Workspace *scratch = draft->scratch;
+    Workspace *scratch = raw->scratch;
     uint32_t count = spellings_count(spellings);
-    Census census = {.draft = draft,
-                     .spellings = rules_use_tokenizer(rules) ? spellings : NULL,
-                     .folds_accents = rules->folds_accents,
-                     .words = spellings_list(spellings),
-                     .word_count = count,
-                     .keys = ALLOCATE(scratch, uint32_t, count)};
-    if (!census.words || !census.keys ||
-        !parallel_for(workspace_monitor(scratch), divide_up(count, GRAIN), number_keys, &census))
+    TermCounter counter = {.raw = raw,
+                           .spellings = rules_use_tokenizer(rules) ? spellings : NULL,
+                           .folds_accents = rules->folds_accents,
+                           .words = spellings_list(spellings),
+                           .word_count = count,
+                           .keys = ALLOCATE(scratch, uint32_t, count)};
+    if (!counter.words || !counter.keys ||
+        !parallel_for(workspace_monitor(scratch), divide_up(count, GRAIN), number_keys, &counter))
         return NULL;
-    census.terms.count = spellings_count(spellings);
+    counter.terms.count = spellings_count(spellings);
     uint32_t kept =
-        count_terms(&census) ? prune_terms(assignment, draft, rules, pruning, census.terms) : 0;
+        count_terms(&counter) ? prune_terms(assignment, raw, rules, pruning, counter.terms) : 0;
     const uint32_t *places =
-        kept ? put_in_order(scratch, assignment->host, census.terms, kept, vocabulary) : NULL;
+        kept ? put_in_order(scratch, assignment->host, counter.terms, kept, vocabulary) : NULL;
     if (!places)
         return NULL;
     for (uint32_t i = 0; i < count; i++)
-        census.keys[i] = places[census.keys[i]];
-    return census.keys;
+        counter.keys[i] = places[counter.keys[i]];
+    return counter.keys;
 }

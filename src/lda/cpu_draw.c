@@ -5,28 +5,28 @@
 #include "lda/cpu_lanes.h"
 #include "lda/draw.h"
 
-/* Rows lie all over memory, so a batch of tokens asks for its rows before any is read. */
+/* Rows are scattered in memory, so a batch of tokens prefetches its rows before any is read. */
 #define BATCH_TOKENS 16
 #define QUADS_PER_LINE 4
 
-typedef struct Waiting {
+typedef struct PendingToken {
     Token token;
-    Branches branches;
+    BranchEnds branches;
     const Quad *row;
     uint32_t quads;
     uint32_t place;
-} Waiting;
+} PendingToken;
 
-static VECTORIZED WordTable spread_word(const Sweep *sweep, const Lane *lane, uint32_t word,
-                                        const uint32_t *counts)
+static VECTORIZED WordWeights expand_word(const Sweep *sweep, const Lane *lane, uint32_t word,
+                                          const uint32_t *counts)
 {
     const uint32_t topics = sweep->topic_count;
     const float beta = sweep->beta;
-    const float *inverse = sweep->terms.inverse;
-    const uint32_t *alpha = sweep->terms.alpha;
+    const float *inverse = sweep->factors.inverse;
+    const uint32_t *alpha = sweep->factors.alpha;
     uint32_t *restrict weights = lane->weights;
-    WordTable table = {sweep->summaries[word], weights, lane->prior_ends,
-                       divide_up(topics, SEGMENT_TOPICS), SEGMENT_TOPICS};
+    WordWeights table = {sweep->summaries[word], weights, lane->prior_ends,
+                         divide_up(topics, SEGMENT_TOPICS), SEGMENT_TOPICS};
     for (size_t topic = 0; topic < topics; topic++)
         weights[topic] =
             weight_of(phi_of(counts[topic], beta, inverse[topic]), table.summary.scale);
@@ -45,37 +45,40 @@ static VECTORIZED WordTable spread_word(const Sweep *sweep, const Lane *lane, ui
     return table;
 }
 
-/* `summed` is the row that `piles` belong to. A document's tokens come one after another. */
-static inline uint32_t draw_waiting(const Sweep *sweep, const WordTable *word,
-                                    const Waiting *waiting, const Quad **summed,
-                                    uint64_t piles[PILES])
+/*
+ * `summed` is the row that `stripes` has the sums of. A document's tokens are consecutive, so they
+ * share those sums.
+ */
+static inline uint32_t draw_pending(const Sweep *sweep, const WordWeights *word,
+                                    const PendingToken *pending, const Quad **summed,
+                                    uint64_t stripes[STRIPES])
 {
-    if (*summed != waiting->row) {
-        *summed = waiting->row;
-        memset(piles, 0, PILES * sizeof *piles);
-        for (uint32_t quad = 0; quad < waiting->quads; quad++)
-            piles[quad % PILES] += quad_mass(sweep, word->weights, waiting->row[quad]);
+    if (*summed != pending->row) {
+        *summed = pending->row;
+        memset(stripes, 0, STRIPES * sizeof *stripes);
+        for (uint32_t quad = 0; quad < pending->quads; quad++)
+            stripes[quad % STRIPES] += quad_mass(sweep, word->weights, pending->row[quad]);
     }
-    return draw_with_row(sweep, word, &waiting->token, &waiting->branches, waiting->row, piles);
+    return draw_with_row(sweep, word, &pending->token, &pending->branches, pending->row, stripes);
 }
 
 /* Returns how many tokens needed no row. */
 static int64_t draw_piece(const Sweep *sweep, const Lane *lane, Piece piece, const uint32_t *counts)
 {
-    const WordTable word = spread_word(sweep, lane, piece.word, counts);
+    const WordWeights word = expand_word(sweep, lane, piece.word, counts);
     const TokenChunk *chunk = &sweep->chunk;
     int64_t skipped = 0;
     const Quad *summed = NULL;
-    uint64_t piles[PILES] = {0};
+    uint64_t stripes[STRIPES] = {0};
     for (uint32_t next = first_in_part(sweep, piece); next < piece.count;) {
-        Waiting batch[BATCH_TOKENS];
-        uint32_t waiting = 0;
-        for (; next < piece.count && waiting < BATCH_TOKENS; next += sweep->parts) {
+        PendingToken batch[BATCH_TOKENS];
+        uint32_t pending = 0;
+        for (; next < piece.count && pending < BATCH_TOKENS; next += sweep->parts) {
             uint32_t place = piece.first + next;
             const DocumentRow row = chunk->rows[chunk->documents[place]];
             Token token = {chunk->topics[place], counts[chunk->topics[place]], row.length,
-                           sweep->beside[place], random_bits(sweep->seed, piece.serial + next)};
-            Branches branches = branches_of(sweep, &word, &token);
+                           sweep->tags[place], random_bits(sweep->seed, piece.serial + next)};
+            BranchEnds branches = branch_ends(sweep, &word, &token);
             uint32_t topic =
                 sweep->skips ? draw_without_row(&word.summary, &token, &branches) : NO_TOPIC;
             if (topic != NO_TOPIC) {
@@ -86,11 +89,11 @@ static int64_t draw_piece(const Sweep *sweep, const Lane *lane, Piece piece, con
             const Quad *quads = sweep->quads + row.first_quad;
             for (uint32_t quad = 0; quad < row.quads; quad += QUADS_PER_LINE)
                 __builtin_prefetch(quads + quad);
-            batch[waiting++] = (Waiting){token, branches, quads, row.quads, place};
+            batch[pending++] = (PendingToken){token, branches, quads, row.quads, place};
         }
-        for (uint32_t i = 0; i < waiting; i++)
+        for (uint32_t i = 0; i < pending; i++)
             chunk->topics[batch[i].place] =
-                (uint16_t)draw_waiting(sweep, &word, &batch[i], &summed, piles);
+                (uint16_t)draw_pending(sweep, &word, &batch[i], &summed, stripes);
     }
     return skipped;
 }
@@ -116,7 +119,7 @@ static void draw_pieces(const Sweep *shared, const Lane *lane, Range pieces)
         for (uint32_t i = 0; i < tokens; i++)
             lane->counts[topics[i]] = 0;
     }
-    atomic_add64(&sweep.tally->skipped_tokens, skipped);
+    atomic_add64(&sweep.sums->skipped_tokens, skipped);
 }
 
 bool cpu_draw_topics(Workspace *workspace, const Sweep *sweep, Scratch *scratch)

@@ -6,18 +6,18 @@
 
 #define SEGMENT_TOPICS 32
 
-/* The first three are zero between tasks. */
+/* One thread's tables, indexed by topic. The first three are zero at the start of a pass. */
 typedef struct Lane {
     uint32_t *counts;
     uint32_t *totals;
     uint64_t *present; /* a bit for each topic */
     uint32_t *weights;
     uint64_t *prior_ends;
-    uint8_t *piles; /* of each topic's entry in the row at hand */
+    uint8_t *stripes; /* the stripe of each topic's entry in the current row */
 } Lane;
 
 typedef void LaneTask(const Sweep *sweep, const Lane *lane, Range items);
 
-/* Afterwards, what the lanes have in `totals` is added to those of sweep->next. */
+/* Runs a task over `count` items, and then adds the lanes' `totals` to those of sweep->next. */
 bool run_on_lanes(Workspace *workspace, const Sweep *sweep, Scratch *scratch, LaneTask *task,
                   size_t count, size_t grain);

@@ -14,7 +14,10 @@
 #include "common/repeatable_math.h"
 #include "lda/sweep.h"
 
-/* A word's best phi is scaled to just under 2^31. Rows and priors then fit in 2^21 times that. */
+/*
+ * A word's greatest phi is scaled to just under 2^31. The masses of a row and the priors then sum
+ * to at most 2^21 times that, before MASS_BITS of fraction are added.
+ */
 #define BEST_WEIGHT 0x1.ffffp30F
 #define ALPHA_BITS 25
 #define MASS_BITS 10
@@ -42,87 +45,88 @@ PORTABLE uint64_t topic_mass(uint32_t weight, uint32_t alpha, uint32_t count)
     return ((uint64_t)weight * count << MASS_BITS) + prior_mass(weight, alpha);
 }
 
-/* The three greatest of the keys offered. A key orders by phi, and then by the lower topic. */
-typedef struct Podium {
+/* The three greatest of the keys inserted. Keys order by phi, and a tie goes to the lower topic. */
+typedef struct TopThree {
     uint64_t keys[3];
-} Podium;
+} TopThree;
 
-PORTABLE uint64_t podium_key(float phi, uint32_t topic)
+PORTABLE uint64_t rank_key(float phi, uint32_t topic)
 {
     return (uint64_t)bits_of_float(phi) << 32 | (UINT32_MAX - topic);
 }
 
-PORTABLE uint32_t podium_topic(const Podium *podium, int place)
+PORTABLE uint32_t top_topic(const TopThree *top, int place)
 {
-    return UINT32_MAX - (uint32_t)podium->keys[place];
+    return UINT32_MAX - (uint32_t)top->keys[place];
 }
 
-PORTABLE void podium_offer(Podium *podium, uint64_t key)
+PORTABLE void top_insert(TopThree *top, uint64_t key)
 {
-    if (key <= podium->keys[2])
+    if (key <= top->keys[2])
         return;
-    podium->keys[2] = LESSER(key, podium->keys[1]);
-    podium->keys[1] = LESSER(GREATER(key, podium->keys[1]), podium->keys[0]);
-    podium->keys[0] = GREATER(key, podium->keys[0]);
+    top->keys[2] = LESSER(key, top->keys[1]);
+    top->keys[1] = LESSER(GREATER(key, top->keys[1]), top->keys[0]);
+    top->keys[0] = GREATER(key, top->keys[0]);
 }
 
-PORTABLE void podium_offer_count(Podium *podium, const Sweep *sweep, uint32_t topic, uint32_t count)
+PORTABLE void top_insert_count(TopThree *top, const Sweep *sweep, uint32_t topic, uint32_t count)
 {
-    podium_offer(podium,
-                 podium_key(phi_of(count, sweep->beta, sweep->terms.inverse[topic]), topic));
+    top_insert(top, rank_key(phi_of(count, sweep->beta, sweep->factors.inverse[topic]), topic));
 }
 
-PORTABLE WordSummary summary_of(const Podium *podium)
+PORTABLE WordSummary summary_of(const TopThree *top)
 {
     WordSummary summary;
-    summary.scale = BEST_WEIGHT / float_of_bits((uint32_t)(podium->keys[0] >> 32));
+    summary.scale = BEST_WEIGHT / float_of_bits((uint32_t)(top->keys[0] >> 32));
     for (int place = 0; place < 3; place++)
         summary.weights[place] =
-            weight_of(float_of_bits((uint32_t)(podium->keys[place] >> 32)), summary.scale);
-    summary.topics[0] = (uint16_t)podium_topic(podium, 0);
-    summary.topics[1] =
-        (uint16_t)(podium->keys[1] ? podium_topic(podium, 1) : podium_topic(podium, 0));
+            weight_of(float_of_bits((uint32_t)(top->keys[place] >> 32)), summary.scale);
+    summary.topics[0] = (uint16_t)top_topic(top, 0);
+    summary.topics[1] = (uint16_t)(top->keys[1] ? top_topic(top, 1) : top_topic(top, 0));
     return summary;
 }
 
-/* A word's tokens are dealt to the parts of a sweep in turn. This is the piece's first for now. */
+/*
+ * A word's tokens go to the parts of a sweep in turn. Returns the piece's first token in this part.
+ */
 PORTABLE uint32_t first_in_part(const Sweep *sweep, Piece piece)
 {
     uint32_t turn = (uint32_t)random_bits(~sweep->seed, piece.word) + sweep->part;
     return (turn - piece.serial) & (sweep->parts - 1);
 }
 
-/* What lies beside a piece's token until D is rebuilt. */
-PORTABLE uint64_t mark_of(const Sweep *sweep, uint64_t best_topics, uint32_t first, uint32_t number,
-                          uint32_t topic)
+/* A token's tag before D is rebuilt. */
+PORTABLE uint64_t initial_tag(const Sweep *sweep, uint64_t best_topics, uint32_t first,
+                              uint32_t number, uint32_t topic)
 {
-    return best_topics | topic | ((number & (sweep->parts - 1)) == first ? 0 : BESIDE_RESTING);
+    return best_topics | topic | ((number & (sweep->parts - 1)) == first ? 0 : TAG_NOT_DRAWN);
 }
 
-/* A word's row of W, spread out for drawing. */
-typedef struct WordTable {
+/* A word's row of W, expanded to a weight for every topic. */
+typedef struct WordWeights {
     WordSummary summary;
     const uint32_t *weights;    /* for each topic, with 0 for the best */
     const uint64_t *prior_ends; /* the sum of prior_mass up to the end of each segment of topics */
     uint32_t segments;
     uint32_t segment_topics;
-} WordTable;
+} WordWeights;
 
 typedef struct Token {
     uint32_t topic;
     uint32_t word_count; /* W of its word and topic */
     uint32_t length;     /* of its document */
-    uint64_t beside;
+    uint64_t tag;
     uint64_t random;
 } Token;
 
 /* Where the first three parts end. */
-typedef struct Branches {
+typedef struct BranchEnds {
     uint64_t best_end;
     uint64_t own_end;
     uint64_t prior_end;
-} Branches;
+} BranchEnds;
 
+/* Scales 64 random bits to a number below `total`. */
 PORTABLE uint64_t point_within(uint64_t random, uint64_t total)
 {
 #ifdef __CUDA_ARCH__
@@ -132,37 +136,37 @@ PORTABLE uint64_t point_within(uint64_t random, uint64_t total)
 #endif
 }
 
-PORTABLE Branches branches_of(const Sweep *sweep, const WordTable *word, const Token *token)
+PORTABLE BranchEnds branch_ends(const Sweep *sweep, const WordWeights *word, const Token *token)
 {
     const WordSummary *summary = &word->summary;
-    uint32_t alpha = sweep->terms.alpha[token->topic];
-    float phi =
-        phi_of(token->word_count - 1, sweep->beta, sweep->terms.inverse_without_own[token->topic]);
-    uint64_t own = topic_mass(weight_of(phi, summary->scale), alpha,
-                              beside_field(token->beside, BESIDE_OWN) - 1);
+    uint32_t alpha = sweep->factors.alpha[token->topic];
+    float phi = phi_of(token->word_count - 1, sweep->beta,
+                       sweep->factors.inverse_without_own[token->topic]);
+    uint64_t own =
+        topic_mass(weight_of(phi, summary->scale), alpha, tag_field(token->tag, TAG_OWN) - 1);
     uint64_t other_best =
         token->topic == summary->topics[0]
             ? 0
-            : topic_mass(summary->weights[0], sweep->terms.alpha[summary->topics[0]],
-                         beside_field(token->beside, BESIDE_FIRST));
-    Branches branches = {other_best ? other_best : own, other_best + own, 0};
+            : topic_mass(summary->weights[0], sweep->factors.alpha[summary->topics[0]],
+                         tag_field(token->tag, TAG_FIRST));
+    BranchEnds branches = {other_best ? other_best : own, other_best + own, 0};
     branches.prior_end = branches.own_end + word->prior_ends[word->segments - 1] -
                          prior_mass(word->weights[token->topic], alpha);
     return branches;
 }
 
-/* Returns the topic, or NO_TOPIC if it takes the document's row to tell. */
+/* Returns the topic, or NO_TOPIC if it cannot be told without the document's row. */
 PORTABLE uint32_t draw_without_row(const WordSummary *summary, const Token *token,
-                                   const Branches *branches)
+                                   const BranchEnds *branches)
 {
     bool is_first = token->topic == summary->topics[0];
     bool is_second = token->topic == summary->topics[1];
-    uint32_t second = beside_field(token->beside, BESIDE_SECOND);
-    uint32_t others = token->length - beside_field(token->beside, BESIDE_FIRST) - second -
-                      (is_first || is_second ? 0 : beside_field(token->beside, BESIDE_OWN));
+    uint32_t second = tag_field(token->tag, TAG_SECOND);
+    uint32_t others = token->length - tag_field(token->tag, TAG_FIRST) - second -
+                      (is_first || is_second ? 0 : tag_field(token->tag, TAG_OWN));
     uint64_t bound =
         (uint64_t)summary->weights[1] * (is_second ? 0 : second) +
-        (uint64_t)(second < MOST_OF_SECOND ? summary->weights[2] : summary->weights[1]) * others;
+        (uint64_t)(second < MAX_SECOND_COUNT ? summary->weights[2] : summary->weights[1]) * others;
     uint64_t highest = point_within(token->random, branches->prior_end + (bound << MASS_BITS));
     if (highest < branches->best_end)
         return summary->topics[0];
@@ -171,10 +175,13 @@ PORTABLE uint32_t draw_without_row(const WordSummary *summary, const Token *toke
     return stays ? token->topic : NO_TOPIC;
 }
 
-PORTABLE uint32_t draw_by_prior(const Sweep *sweep, const WordTable *word, uint32_t own,
+/*
+ * Finds the topic at a point within the priors' part: its segment by bisection, and then by a scan.
+ */
+PORTABLE uint32_t draw_by_prior(const Sweep *sweep, const WordWeights *word, uint32_t own,
                                 uint64_t point)
 {
-    uint64_t own_mass = prior_mass(word->weights[own], sweep->terms.alpha[own]);
+    uint64_t own_mass = prior_mass(word->weights[own], sweep->factors.alpha[own]);
     uint64_t passed = 0;
     uint32_t segment = 0;
     for (uint32_t last = word->segments - 1; segment < last;) {
@@ -189,7 +196,7 @@ PORTABLE uint32_t draw_by_prior(const Sweep *sweep, const WordTable *word, uint3
         }
     }
     for (uint32_t topic = segment * word->segment_topics;; topic++) {
-        passed += topic == own ? 0 : prior_mass(word->weights[topic], sweep->terms.alpha[topic]);
+        passed += topic == own ? 0 : prior_mass(word->weights[topic], sweep->factors.alpha[topic]);
         if (passed > point)
             return topic;
     }
@@ -213,11 +220,11 @@ PORTABLE uint64_t quad_mass(const Sweep *sweep, const uint32_t *weights, Quad qu
     return mass;
 }
 
-PORTABLE uint32_t draw_from_pile(const Sweep *sweep, const WordTable *word, uint32_t own,
-                                 const Quad *pile, uint64_t point)
+PORTABLE uint32_t draw_from_stripe(const Sweep *sweep, const WordWeights *word, uint32_t own,
+                                   const Quad *stripe, uint64_t point)
 {
-    for (;; pile += PILES) {
-        const Quad quad = *pile;
+    for (;; stripe += STRIPES) {
+        const Quad quad = *stripe;
         uint64_t ends[4];
         uint64_t mass = 0;
         for (int i = 0; i < 4; i++) {
@@ -236,17 +243,18 @@ PORTABLE uint32_t draw_from_pile(const Sweep *sweep, const WordTable *word, uint
 }
 
 /*
- * `piles` has the quad_mass of each pile of the row. The token's own topic is still in it, so that
- * one sum serves all of a word's tokens in a document.
+ * `stripes` has the sum of quad_mass over each stripe of the row. That still includes the token's
+ * own topic, so that one sum serves all of a word's tokens in a document.
  */
-PORTABLE uint32_t draw_with_row(const Sweep *sweep, const WordTable *word, const Token *token,
-                                const Branches *branches, const Quad *row, const uint64_t *piles)
+PORTABLE uint32_t draw_with_row(const Sweep *sweep, const WordWeights *word, const Token *token,
+                                const BranchEnds *branches, const Quad *row,
+                                const uint64_t *stripes)
 {
-    uint64_t own = (uint64_t)beside_field(token->beside, BESIDE_OWN) * word->weights[token->topic];
-    uint64_t ends[PILES];
+    uint64_t own = (uint64_t)tag_field(token->tag, TAG_OWN) * word->weights[token->topic];
+    uint64_t ends[STRIPES];
     uint64_t row_mass = 0;
-    for (uint32_t pile = 0; pile < PILES; pile++)
-        ends[pile] = row_mass += piles[pile] - (pile == beside_pile(token->beside) ? own : 0);
+    for (uint32_t stripe = 0; stripe < STRIPES; stripe++)
+        ends[stripe] = row_mass += stripes[stripe] - (stripe == tag_stripe(token->tag) ? own : 0);
     uint64_t point = point_within(token->random, branches->prior_end + (row_mass << MASS_BITS));
     if (point < branches->own_end)
         return point < branches->best_end ? word->summary.topics[0] : token->topic;
@@ -255,9 +263,9 @@ PORTABLE uint32_t draw_with_row(const Sweep *sweep, const WordTable *word, const
 
     point = (point - branches->prior_end) >> MASS_BITS;
     uint64_t passed = 0;
-    for (int pile = 0; pile < PILES - 1; pile++) {
-        row += ends[pile] <= point;
-        passed = ends[pile] <= point ? ends[pile] : passed;
+    for (int stripe = 0; stripe < STRIPES - 1; stripe++) {
+        row += ends[stripe] <= point;
+        passed = ends[stripe] <= point ? ends[stripe] : passed;
     }
-    return draw_from_pile(sweep, word, token->topic, row, point - passed);
+    return draw_from_stripe(sweep, word, token->topic, row, point - passed);
 }

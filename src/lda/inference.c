@@ -4,13 +4,12 @@
 
 _Static_assert(sizeof(LdaApplyParameters) <= MAX_PARAMETER_BYTES, "must fit in a JobOrder");
 
-/* A batch must fill a GPU, but on the CPU a small one gives a query with a LIMIT its rows sooner.
- */
+/* A GPU needs a large batch. On the CPU, a small one gives a query with a LIMIT its rows sooner. */
 #define GPU_BATCH_BYTES ((int64_t)512 << 20)
 #define CPU_BATCH_BYTES ((int64_t)16 << 20)
 #define BYTES_PER_MASS (3 * sizeof(double))
-#define MOST_BATCH_DOCUMENTS 32768
-#define TOKENS_PER_DOCUMENT 256 /* on average, or the batch has fewer */
+#define MAX_BATCH_DOCUMENTS 32768
+#define TOKENS_PER_DOCUMENT 256 /* on average; a batch of longer documents has fewer */
 #define BAGS_PER_TASK 64
 
 bool inference_unpack(Assignment *assignment, Input *input)
@@ -26,7 +25,7 @@ bool inference_unpack(Assignment *assignment, Input *input)
     if (!topic_model_decode(assignment->arguments, assignment->argument_bytes, &arena, model,
                             &error))
         return monitor_fail(workspace_monitor(assignment->host), &error);
-    if (!mixer_build(model, &arena, &inference->mixer) ||
+    if (!frozen_model_build(model, &arena, &inference->frozen) ||
         !corpus_read(assignment, input, asked->columns, &model->rules, model->words,
                      &inference->corpus))
         return false;
@@ -45,14 +44,14 @@ void *inference_build(Assignment *assignment, Input *input)
     return assignment->unpacked;
 }
 
-bool mixer_upload(Workspace *device, const TopicModel *model, Mixer *mixer)
+bool frozen_model_upload(Workspace *device, const TopicModel *model, FrozenModel *frozen)
 {
-    mixer->alpha = UPLOAD(device, double, mixer->alpha, model->topic_count);
-    mixer->inverse = UPLOAD(device, double, mixer->inverse, model->topic_count);
-    mixer->row_starts = UPLOAD(device, uint32_t, model->row_starts, model->words.count + 1);
-    mixer->counts =
+    frozen->alpha = UPLOAD(device, double, frozen->alpha, model->topic_count);
+    frozen->inverse = UPLOAD(device, double, frozen->inverse, model->topic_count);
+    frozen->row_starts = UPLOAD(device, uint32_t, model->row_starts, model->words.count + 1);
+    frozen->counts =
         UPLOAD(device, TopicCount, model->counts, model->row_starts[model->words.count]);
-    return mixer->alpha && mixer->inverse && mixer->row_starts && mixer->counts;
+    return frozen->alpha && frozen->inverse && frozen->row_starts && frozen->counts;
 }
 
 bool inference_start(Inference *inference)
@@ -61,37 +60,38 @@ bool inference_start(Inference *inference)
     const Corpus *corpus = &inference->corpus;
     const Device *device = workspace_device(assignment->device);
     bool on_gpu = device->status.kind == DEVICE_GPU;
-    Mixing *mixing = &inference->mixing;
+    MixtureBatch *mixtures = &inference->mixtures;
     assignment_set_method(assignment, "fixed point");
     assignment_set_detail(assignment, "documents", corpus->documents);
     assignment_set_detail(assignment, "tokens", corpus_tokens(corpus));
-    mixing->mixer = inference->mixer;
-    if (on_gpu && !mixer_upload(assignment->device, &inference->model, &mixing->mixer))
+    mixtures->frozen = inference->frozen;
+    if (on_gpu && !frozen_model_upload(assignment->device, &inference->model, &mixtures->frozen))
         return false;
 
     int64_t room = device_room(device) / 2;
     room = LESSER(GREATER(room, 0), on_gpu ? GPU_BATCH_BYTES : CPU_BATCH_BYTES);
     size_t documents = room / (inference->model.topic_count * BYTES_PER_MASS +
                                TOKENS_PER_DOCUMENT * sizeof(BagItem));
-    documents = LESSER(documents, LESSER(corpus->documents, MOST_BATCH_DOCUMENTS)) + 1;
+    documents = LESSER(documents, LESSER(corpus->documents, MAX_BATCH_DOCUMENTS)) + 1;
     inference->batch_documents = documents;
-    mixing->bags = ALLOCATE(assignment->host, Bag, documents);
-    mixing->masses = ALLOCATE(assignment->host, double, documents * inference->model.topic_count);
-    return mixing->bags && mixing->masses;
+    mixtures->bags = ALLOCATE(assignment->host, BagOfWords, documents);
+    mixtures->masses = ALLOCATE(assignment->host, double, documents * inference->model.topic_count);
+    return mixtures->bags && mixtures->masses;
 }
 
 static void fill_bags(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
     const Inference *inference = context;
-    const Mixing *mixing = &inference->mixing;
+    const MixtureBatch *mixtures = &inference->mixtures;
     const uint64_t *starts = inference->corpus.starts + inference->batch.begin;
-    Range places = task_range(task, BAGS_PER_TASK, mixing->documents);
+    Range places = task_range(task, BAGS_PER_TASK, mixtures->documents);
     for (size_t place = places.begin; place < places.end; place++) {
         uint32_t first = starts[place] - starts[0];
         uint32_t length = starts[place + 1] - starts[place];
-        mixing->bags[place] = (Bag){first, bag_of_words(inference->corpus.words + starts[place],
-                                                        length, mixing->items + first)};
+        mixtures->bags[place] =
+            (BagOfWords){first, bag_of_words(inference->corpus.words + starts[place], length,
+                                             mixtures->items + first)};
     }
 }
 
@@ -110,16 +110,17 @@ bool inference_next_batch(Inference *inference)
 
     monitor_enter(monitor, PHASE_COMPUTE);
     monitor_advance(monitor, (double)first, corpus->documents);
-    Mixing *mixing = &inference->mixing;
-    mixing->documents = end - first;
-    mixing->item_room = corpus->starts[end] - corpus->starts[first];
-    mixing->items = SCRATCH(assignment->host, &inference->items, BagItem, mixing->item_room);
-    return mixing->items &&
-           parallel_for(monitor, divide_up(mixing->documents, BAGS_PER_TASK), fill_bags, inference);
+    MixtureBatch *mixtures = &inference->mixtures;
+    mixtures->documents = end - first;
+    mixtures->item_capacity = corpus->starts[end] - corpus->starts[first];
+    mixtures->items =
+        SCRATCH(assignment->host, &inference->items, BagItem, mixtures->item_capacity);
+    return mixtures->items && parallel_for(monitor, divide_up(mixtures->documents, BAGS_PER_TASK),
+                                           fill_bags, inference);
 }
 
 bool inference_mix(Inference *inference)
 {
     Workspace *device = inference->assignment->device;
-    return RUN_PASS(device, mix_documents, &inference->mixing, &inference->scratch);
+    return RUN_PASS(device, mix_documents, &inference->mixtures, &inference->scratch);
 }

@@ -1,4 +1,4 @@
-/* A model and the documents that it is applied to, whose mixtures come a batch at a time. */
+/* Applies a model to a corpus, a batch of documents at a time. model/mixture.h has the method. */
 #pragma once
 
 #include "engine/threads.h"
@@ -12,11 +12,11 @@ typedef struct Inference {
     Assignment *assignment;
     TopicModel model;
     Corpus corpus;
-    Mixer mixer; /* on the host */
+    FrozenModel frozen; /* on the host */
 
     Range batch;
     uint32_t batch_documents; /* at most */
-    Mixing mixing;
+    MixtureBatch mixtures;
     Scratch items;
     Scratch scratch;
 } Inference;
@@ -25,20 +25,20 @@ typedef struct Inference {
 bool inference_unpack(Assignment *assignment, Input *input);
 void *inference_build(Assignment *assignment, Input *input);
 
-/* For its `start`. */
+/* For the Algorithm's `start`. */
 bool inference_start(Inference *inference);
 
-/* Fills the bags of the documents after the last batch. This reorders their words. */
+/* Makes the next batch of documents into bags of words. This reorders their words in the corpus. */
 bool inference_next_batch(Inference *inference);
 
-/* Turns the bags into masses. */
+/* Infers the mixtures of the batch. */
 bool inference_mix(Inference *inference);
 
-/* Points the mixer at copies on a device. */
-bool mixer_upload(Workspace *device, const TopicModel *model, Mixer *mixer);
+/* Replaces the frozen model's arrays by copies on a device. */
+bool frozen_model_upload(Workspace *device, const TopicModel *model, FrozenModel *frozen);
 
-/* By the document's place in the batch. */
+/* The masses of the document at this place in the batch. */
 static inline const double *inference_masses(const Inference *inference, size_t place)
 {
-    return inference->mixing.masses + place * inference->model.topic_count;
+    return inference->mixtures.masses + place * inference->model.topic_count;
 }

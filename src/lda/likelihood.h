@@ -10,7 +10,7 @@
 /* Counts below this have a bucket each. Above it, there are 16 for each doubling. */
 #define EXACT_COUNTS 64
 
-/* The logarithm of the gamma function, less a constant, for x of 8 or more. */
+/* Stirling's series: the logarithm of the gamma function, less a constant, for x of 8 or more. */
 PORTABLE double stirling(double x)
 {
     double inverse = 1 / x;
@@ -40,10 +40,10 @@ PORTABLE uint32_t bucket_of(uint32_t count)
     return count < EXACT_COUNTS ? count : 16 * (doublings + 1) + (count >> doublings);
 }
 
-/* Notes one entry of D in the histogram, and returns its term. */
-PORTABLE int64_t tally_entry(const Sweep *sweep, uint32_t topic, uint32_t count)
+/* Adds one entry of D to the histogram, and returns its term of the likelihood. */
+PORTABLE int64_t measure_entry(const Sweep *sweep, uint32_t topic, uint32_t count)
 {
     if (sweep->histogram)
         atomic_add32(&sweep->histogram[topic * COUNT_BUCKETS + bucket_of(count)], 1);
-    return log_rising((double)sweep->terms.alpha[topic] / (1 << ALPHA_BITS), count);
+    return log_rising((double)sweep->factors.alpha[topic] / (1 << ALPHA_BITS), count);
 }

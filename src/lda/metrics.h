@@ -1,4 +1,4 @@
-/* How well a model suits some documents. A value is NaN if they have nothing to measure. */
+/* How well a model fits some documents. A value is NaN if they have nothing to measure. */
 #pragma once
 
 #include "lda/inference.h"

@@ -1,4 +1,4 @@
-/* What a device does for topic models. */
+/* The steps that the CPU and the GPU each implement in their own way, for RUN_PASS. */
 #pragma once
 
 #include "engine/pass.h"
@@ -7,10 +7,10 @@
 
 BEGIN_C_LINKAGE
 
-/* `scratch` is the device's own, and zero at first. */
+/* A step of a sweep. `scratch` belongs to the device, and is zeroed at first. */
 typedef bool SweepStep(Workspace *workspace, const Sweep *sweep, Scratch *scratch);
 
-/* Brings cells of W from another device, and adds them to `sum` if there is one. */
+/* Copies cells of W from another device, and adds them to `sum` unless that is NULL. */
 typedef struct CountTransfer {
     const Device *source;
     const uint32_t *from;
@@ -21,43 +21,33 @@ typedef struct CountTransfer {
 
 typedef bool TransferCounts(Workspace *workspace, const CountTransfer *transfer);
 
-typedef struct Bag {
+/* Where a document's distinct words are among the batch's items. */
+typedef struct BagOfWords {
     uint32_t first;
     uint32_t items;
-} Bag;
+} BagOfWords;
 
-/* Documents whose mixtures are wanted. The mixer is on the device, and the rest on the host. */
-typedef struct Mixing {
-    Mixer mixer;
+/*
+ * A batch of documents whose mixtures are wanted. The model is on the device, the rest on the host.
+ */
+typedef struct MixtureBatch {
+    FrozenModel frozen;
     uint32_t documents;
-    uint32_t item_room;
-    Bag *bags;
+    uint32_t item_capacity;
+    BagOfWords *bags;
     BagItem *items;
-    double *masses; /* the result: for each document, each topic's */
-} Mixing;
+    double *masses; /* the result: a mass for each document and topic */
+} MixtureBatch;
 
-typedef bool MixDocuments(Workspace *workspace, const Mixing *mixing, Scratch *scratch);
+typedef bool MixDocuments(Workspace *workspace, const MixtureBatch *mixtures, Scratch *scratch);
 
-typedef struct LdaOps {
-    SweepStep *summarize_words; /* from `counts`; the other steps are for the chunk at hand */
-    SweepStep *mark_tokens;     /* leaves topics beside them */
-    SweepStep *rebuild_rows;    /* makes D, and leaves counts beside the tokens */
-    SweepStep *draw_topics;
-    SweepStep *count_tokens; /* adds them to `next` */
-    TransferCounts *transfer_counts;
-} LdaOps;
-
-SweepStep cpu_summarize_words, cpu_mark_tokens, cpu_rebuild_rows, cpu_draw_topics, cpu_count_tokens;
-SweepStep gpu_summarize_words, gpu_mark_tokens, gpu_rebuild_rows, gpu_draw_topics, gpu_count_tokens;
+/* Summarizes each word's row of W. The other steps of a sweep are for its current chunk. */
+SweepStep cpu_summarize_words, gpu_summarize_words;
+SweepStep cpu_tag_tokens, gpu_tag_tokens;     /* puts topics into the tags */
+SweepStep cpu_rebuild_rows, gpu_rebuild_rows; /* makes D, and puts its counts into the tags */
+SweepStep cpu_draw_topics, gpu_draw_topics;
+SweepStep cpu_count_tokens, gpu_count_tokens; /* adds them to `next` */
 TransferCounts cpu_transfer_counts, gpu_transfer_counts;
 MixDocuments cpu_mix_documents, gpu_mix_documents;
-
-static inline LdaOps lda_ops(const Workspace *workspace)
-{
-    LdaOps ops = {ON_DEVICE(workspace, summarize_words), ON_DEVICE(workspace, mark_tokens),
-                  ON_DEVICE(workspace, rebuild_rows),    ON_DEVICE(workspace, draw_topics),
-                  ON_DEVICE(workspace, count_tokens),    ON_DEVICE(workspace, transfer_counts)};
-    return ops;
-}
 
 END_C_LINKAGE

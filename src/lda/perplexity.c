@@ -1,3 +1,13 @@
+/*
+ * Perplexity, by document completion.
+ *
+ * Perplexity is exp(-mean log-probability of a token). Inferring a document's mixture from the very
+ * tokens that it then predicts would flatter the model. So each document's tokens are split at
+ * random into two halves. One gives the mixture, and the other is held out and predicted.
+ *
+ * The split is seeded by the document's own words, and the documents' log-likelihoods are summed in
+ * order, so the result depends on neither the device nor the number of threads.
+ */
 #include "lda/draw.h"
 #include "lda/metrics.h"
 
@@ -12,17 +22,20 @@ typedef struct HeldOut {
 
 typedef struct Completion {
     const Inference *inference;
-    double *scaled;     /* for each lane, each topic's */
+    double *scaled;     /* for each lane, a scaled mass for each topic */
     HeldOut *documents; /* of the batch */
-    BagItem *items;     /* laid out as the batch's own */
+    BagItem *items;     /* the held-out words, laid out as the batch's items are */
 } Completion;
 
-/* The halves depend on which words a document has, and not on their order or on its own place. */
+/*
+ * Holds out half of a bag's tokens, by selection sampling. The halves depend only on the words that
+ * the document has, and not on their order or its place in the table.
+ */
 static void halve_bag(const Completion *completion, size_t place)
 {
-    const Mixing *mixing = &completion->inference->mixing;
-    Bag *bag = &mixing->bags[place];
-    BagItem *items = mixing->items + bag->first;
+    const MixtureBatch *mixtures = &completion->inference->mixtures;
+    BagOfWords *bag = &mixtures->bags[place];
+    BagItem *items = mixtures->items + bag->first;
     uint64_t seed = 0;
     uint32_t left = 0;
     for (uint32_t i = 0; i < bag->items; i++) {
@@ -51,7 +64,7 @@ static void halve_bags(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
     const Completion *completion = context;
-    Range places = task_range(task, DOCUMENTS_PER_TASK, completion->inference->mixing.documents);
+    Range places = task_range(task, DOCUMENTS_PER_TASK, completion->inference->mixtures.documents);
     for (size_t place = places.begin; place < places.end; place++)
         halve_bag(completion, place);
 }
@@ -60,28 +73,29 @@ static void complete_document(const void *context, size_t place, unsigned lane)
 {
     const Completion *completion = context;
     const Inference *inference = completion->inference;
-    const Mixer *mixer = &inference->mixer;
+    const FrozenModel *frozen = &inference->frozen;
     const double *masses = inference_masses(inference, place);
-    double *scaled = completion->scaled + (size_t)lane * mixer->topic_count;
-    double scaled_sum = scale_masses(mixer, masses, scaled);
+    double *scaled = completion->scaled + (size_t)lane * frozen->topic_count;
+    double scaled_sum = scale_masses(frozen, masses, scaled);
     double mass = 0;
-    for (uint32_t topic = 0; topic < mixer->topic_count; topic++)
+    for (uint32_t topic = 0; topic < frozen->topic_count; topic++)
         mass += masses[topic];
 
     Monitor *monitor = workspace_monitor(inference->assignment->host);
-    const BagItem *items = completion->items + inference->mixing.bags[place].first;
+    const BagItem *items = completion->items + inference->mixtures.bags[place].first;
     HeldOut *held = &completion->documents[place];
     for (uint32_t i = 0;
          i < held->items && ((i + 1) % ITEMS_PER_HEARTBEAT || monitor_running(monitor)); i++)
         held->log_likelihood +=
-            items[i].count * log(word_chance(mixer, items[i].word, scaled, scaled_sum) / mass);
+            items[i].count *
+            log(word_probability(frozen, items[i].word, scaled, scaled_sum) / mass);
 }
 
 bool measure_perplexity(Inference *inference, double *perplexity)
 {
     Workspace *host = inference->assignment->host;
     Monitor *monitor = workspace_monitor(host);
-    const Mixing *mixing = &inference->mixing;
+    const MixtureBatch *mixtures = &inference->mixtures;
     unsigned lanes = threads_limit();
     Completion completion = {inference,
                              ALLOCATE(host, double, lanes * inference->model.topic_count),
@@ -94,15 +108,16 @@ bool measure_perplexity(Inference *inference, double *perplexity)
     uint64_t tokens = 0;
     while (inference->batch.end < inference->corpus.documents) {
         completion.items = inference_next_batch(inference)
-                               ? SCRATCH(host, &items, BagItem, mixing->item_room)
+                               ? SCRATCH(host, &items, BagItem, mixtures->item_capacity)
                                : NULL;
         if (!completion.items ||
-            !parallel_for(monitor, divide_up(mixing->documents, DOCUMENTS_PER_TASK), halve_bags,
+            !parallel_for(monitor, divide_up(mixtures->documents, DOCUMENTS_PER_TASK), halve_bags,
                           &completion) ||
             !inference_mix(inference) ||
-            !parallel_for_lanes(monitor, lanes, mixing->documents, complete_document, &completion))
+            !parallel_for_lanes(monitor, lanes, mixtures->documents, complete_document,
+                                &completion))
             return false;
-        for (size_t place = 0; place < mixing->documents; place++) {
+        for (size_t place = 0; place < mixtures->documents; place++) {
             sum += completion.documents[place].log_likelihood;
             tokens += completion.documents[place].tokens;
         }

@@ -1,4 +1,6 @@
-/* One sweep: each device takes its chunks in turn, and then their counts are summed. */
+/*
+ * A sweep (see sampler.h): each device takes its chunks in turn, and then their counts are summed.
+ */
 #include "lda/sampler.h"
 
 #include <math.h>
@@ -7,7 +9,8 @@
 #include "engine/threads.h"
 #include "lda/likelihood.h"
 
-typedef struct Round {
+/* What one pass over the chunks does. It prepares by summarizing W and rebuilding D. */
+typedef struct ChunkPass {
     Sampler *sampler;
     bool prepares;
     bool draws;
@@ -15,7 +18,7 @@ typedef struct Round {
     bool measures;
     uint32_t part;
     uint32_t parts;
-} Round;
+} ChunkPass;
 
 WordCounts counts_over(const Sweep *shape, uint32_t *cells)
 {
@@ -24,10 +27,10 @@ WordCounts counts_over(const Sweep *shape, uint32_t *cells)
                         (uint16_t *)(dense + (size_t)shape->dense_words * shape->topic_count)};
 }
 
-TopicTerms terms_over(const Sweep *shape, float *cells)
+TopicFactors factors_over(const Sweep *shape, float *cells)
 {
-    return (TopicTerms){(uint32_t *)cells, cells + shape->topic_count,
-                        cells + 2 * (size_t)shape->topic_count};
+    return (TopicFactors){(uint32_t *)cells, cells + shape->topic_count,
+                          cells + 2 * (size_t)shape->topic_count};
 }
 
 static double beta_sum(const Sampler *sampler)
@@ -35,60 +38,59 @@ static double beta_sum(const Sampler *sampler)
     return sampler->plan.beta * sampler->shape.word_count;
 }
 
-static void work_out_terms(Sampler *sampler)
+static void compute_factors(Sampler *sampler)
 {
     Sweep *shape = &sampler->shape;
-    Podium emptiest = {{0}};
+    TopThree smallest = {{0}};
     shape->alpha_sum = 0;
     for (uint32_t topic = 0; topic < shape->topic_count; topic++) {
         double total = shape->counts.totals[topic];
-        shape->terms.inverse[topic] = (float)(1 / (total + beta_sum(sampler)));
-        shape->terms.inverse_without_own[topic] =
+        shape->factors.inverse[topic] = (float)(1 / (total + beta_sum(sampler)));
+        shape->factors.inverse_without_own[topic] =
             (float)(1 / (GREATER(total, 1) - 1 + beta_sum(sampler)));
-        shape->terms.alpha[topic] =
+        shape->factors.alpha[topic] =
             (uint32_t)llround(sampler->plan.alpha[topic] * (1 << ALPHA_BITS));
-        shape->alpha_sum += (double)shape->terms.alpha[topic] / (1 << ALPHA_BITS);
-        podium_offer_count(&emptiest, shape, topic, 0);
+        shape->alpha_sum += (double)shape->factors.alpha[topic] / (1 << ALPHA_BITS);
+        top_insert_count(&smallest, shape, topic, 0);
     }
     for (int place = 0; place < 3; place++)
-        shape->emptiest_topics[place] = podium_topic(&emptiest, place);
+        shape->smallest_topics[place] = top_topic(&smallest, place);
 }
 
-static bool prepare_worker(const Round *round, Worker *worker)
+static bool prepare_worker(const ChunkPass *pass, Worker *worker)
 {
-    const Sampler *sampler = round->sampler;
+    const Sampler *sampler = pass->sampler;
     const Sweep *shape = &sampler->shape;
     Sweep *sweep = &worker->sweep;
-    memcpy(sweep->emptiest_topics, shape->emptiest_topics, sizeof shape->emptiest_topics);
+    memcpy(sweep->smallest_topics, shape->smallest_topics, sizeof shape->smallest_topics);
     sweep->alpha_sum = shape->alpha_sum;
     sweep->seed = random_bits(~sampler->plan.seed, sampler->sweeps);
-    sweep->part = round->part;
-    sweep->parts = round->parts;
-    sweep->tallies_documents = round->measures;
-    sweep->tallies_words = round->measures && worker == sampler->workers;
+    sweep->part = pass->part;
+    sweep->parts = pass->parts;
+    sweep->measures_documents = pass->measures;
+    sweep->measures_words = pass->measures && worker == sampler->workers;
     size_t column = shape->topic_count * sizeof(uint32_t);
-    return workspace_copy(worker->device, sweep->terms.alpha, shape->terms.alpha,
-                          TERMS_PER_TOPIC * column) &&
-           (!round->measures || !sweep->histogram ||
+    return workspace_copy(worker->device, sweep->factors.alpha, shape->factors.alpha,
+                          FACTORS_PER_TOPIC * column) &&
+           (!pass->measures || !sweep->histogram ||
             workspace_zero(worker->device, sweep->histogram, COUNT_BUCKETS * column)) &&
-           worker->ops.summarize_words(worker->device, sweep, &worker->scratch);
+           RUN_PASS(worker->device, summarize_words, sweep, &worker->scratch);
 }
 
-static bool visit_chunk(const Round *round, Worker *worker, const PlacedChunk *chunk)
+static bool visit_chunk(const ChunkPass *pass, Worker *worker, const PlacedChunk *chunk)
 {
     Workspace *device = worker->device;
     const PackedChunk *packed = &chunk->packed;
-    const LdaOps *ops = &worker->ops;
     Sweep *sweep = &worker->sweep;
     Scratch *scratch = &worker->scratch;
-    sweep->chunk = chunk->is_streamed ? chunk_view_at(packed, worker->transit) : packed->view;
+    sweep->chunk = chunk->is_streamed ? chunk_view_at(packed, worker->staging) : packed->view;
     return (!chunk->is_streamed ||
-            workspace_copy(device, worker->transit, packed->bytes, packed->size)) &&
-           (!round->prepares || (ops->mark_tokens(device, sweep, scratch) &&
-                                 ops->rebuild_rows(device, sweep, scratch))) &&
-           (!round->draws || ops->draw_topics(device, sweep, scratch)) &&
-           (!round->counts || ops->count_tokens(device, sweep, scratch)) &&
-           (!round->draws || !chunk->is_streamed ||
+            workspace_copy(device, worker->staging, packed->bytes, packed->size)) &&
+           (!pass->prepares || (RUN_PASS(device, tag_tokens, sweep, scratch) &&
+                                RUN_PASS(device, rebuild_rows, sweep, scratch))) &&
+           (!pass->draws || RUN_PASS(device, draw_topics, sweep, scratch)) &&
+           (!pass->counts || RUN_PASS(device, count_tokens, sweep, scratch)) &&
+           (!pass->draws || !chunk->is_streamed ||
             workspace_copy(device, packed->view.topics, sweep->chunk.topics,
                            packed->view.token_count * sizeof *packed->view.topics)) &&
            workspace_finish(device) && monitor_running(workspace_monitor(device));
@@ -97,24 +99,26 @@ static bool visit_chunk(const Round *round, Worker *worker, const PlacedChunk *c
 static void run_worker(const void *context, size_t number, unsigned lane)
 {
     (void)lane;
-    const Round *round = context;
-    Sampler *sampler = round->sampler;
+    const ChunkPass *pass = context;
+    Sampler *sampler = pass->sampler;
     Worker *worker = &sampler->workers[number];
     size_t bytes = sampler->count_cells * sizeof(uint32_t);
     bool going =
-        (!round->prepares || prepare_worker(round, worker)) &&
-        (!round->counts || workspace_zero(worker->device, worker->sweep.next.totals, bytes));
+        (!pass->prepares || prepare_worker(pass, worker)) &&
+        (!pass->counts || workspace_zero(worker->device, worker->sweep.next.totals, bytes));
     for (size_t i = number; going && i < sampler->chunk_count; i += sampler->worker_count)
-        going = visit_chunk(round, worker, &sampler->chunks[i]);
+        going = visit_chunk(pass, worker, &sampler->chunks[i]);
 }
 
-static bool run_workers(const Round *round)
+static bool run_workers(const ChunkPass *pass)
 {
-    const Sampler *sampler = round->sampler;
-    return parallel_for(workspace_monitor(sampler->host), sampler->worker_count, run_worker, round);
+    const Sampler *sampler = pass->sampler;
+    return parallel_for(workspace_monitor(sampler->host), sampler->worker_count, run_worker, pass);
 }
 
-/* The first worker adds up the parts, each by way of its spent W, and hands the sum back. */
+/*
+ * The first worker sums all workers' next W, with its old W as the buffer, and sends the sum back.
+ */
 static bool sum_next_counts(const Sampler *sampler)
 {
     const Worker *first = sampler->workers;
@@ -124,12 +128,12 @@ static bool sum_next_counts(const Sampler *sampler)
     for (const Worker *other = first + 1; done && other < end; other++) {
         CountTransfer part = {workspace_device(other->device), other->sweep.next.totals,
                               first->sweep.counts.totals, sum, sampler->count_cells};
-        done = first->ops.transfer_counts(first->device, &part);
+        done = RUN_PASS(first->device, transfer_counts, &part);
     }
     for (const Worker *other = first + 1; done && other < end; other++) {
         CountTransfer whole = {workspace_device(first->device), sum, other->sweep.next.totals, NULL,
                                sampler->count_cells};
-        done = other->ops.transfer_counts(other->device, &whole);
+        done = RUN_PASS(other->device, transfer_counts, &whole);
     }
     return done;
 }
@@ -151,7 +155,7 @@ static bool adopt_next_counts(Sampler *sampler)
 
 bool sampler_count_first_topics(Sampler *sampler)
 {
-    return run_workers(&(Round){sampler, .counts = true}) && adopt_next_counts(sampler);
+    return run_workers(&(ChunkPass){sampler, .counts = true}) && adopt_next_counts(sampler);
 }
 
 static bool gather_histogram(Sampler *sampler)
@@ -171,7 +175,7 @@ static bool gather_histogram(Sampler *sampler)
     return done;
 }
 
-static bool gather_tallies(Sampler *sampler, double *likelihood)
+static bool gather_sums(Sampler *sampler, double *likelihood)
 {
     const Sweep *shape = &sampler->shape;
     int64_t sum = 0;
@@ -179,12 +183,12 @@ static bool gather_tallies(Sampler *sampler, double *likelihood)
         sum -= log_rising(beta_sum(sampler), shape->counts.totals[topic]);
     for (const Worker *worker = sampler->workers; worker < sampler->workers + sampler->worker_count;
          worker++) {
-        Tally tally;
-        if (!workspace_copy(worker->device, &tally, worker->sweep.tally, sizeof tally) ||
-            !workspace_zero(worker->device, worker->sweep.tally, sizeof tally))
+        SweepSums sums;
+        if (!workspace_copy(worker->device, &sums, worker->sweep.sums, sizeof sums) ||
+            !workspace_zero(worker->device, worker->sweep.sums, sizeof sums))
             return false;
-        sum += tally.likelihood;
-        sampler->skipped_tokens += tally.skipped_tokens;
+        sum += sums.likelihood;
+        sampler->skipped_tokens += sums.skipped_tokens;
     }
     *likelihood = (double)sum / LIKELIHOOD_UNIT / shape->word_starts[shape->word_count];
     return !shape->histogram || gather_histogram(sampler);
@@ -195,10 +199,10 @@ bool sampler_sweep(Sampler *sampler, uint32_t parts, double *likelihood)
     bool draws = parts > 0;
     bool done = true;
     for (uint32_t part = 0; done && part < GREATER(parts, 1); part++) {
-        work_out_terms(sampler);
+        compute_factors(sampler);
         bool measures = likelihood && part == 0;
-        Round round = {sampler, true, draws, draws, measures, part, parts};
-        done = run_workers(&round) && (!measures || gather_tallies(sampler, likelihood)) &&
+        ChunkPass pass = {sampler, true, draws, draws, measures, part, parts};
+        done = run_workers(&pass) && (!measures || gather_sums(sampler, likelihood)) &&
                (!draws || adopt_next_counts(sampler));
     }
     sampler->sweeps += draws;

@@ -1,6 +1,24 @@
 /*
- * The Gibbs sampler over a corpus. Its chunks are dealt to the devices in turn. Those that a
- * device has no room to keep wait on the host, and pass through it in each sweep.
+ * Trains latent Dirichlet allocation by collapsed Gibbs sampling, laid out for a GPU as in ezLDA
+ * (Wang, Liu, Gaihre and Yu, 2023).
+ *
+ * The state is a topic for each token. From it follow W, the word-topic counts, and D, the
+ * document-topic counts. A sweep draws each token's topic anew, with a probability proportional to
+ * (D[k] + alpha[k]) phi[k], where phi[k] = (W[k] + beta) / (the tokens of topic k + V beta) and V
+ * is the size of the vocabulary. A serial sampler updates the counts after each token. Here they
+ * stay frozen during a sweep, so that all tokens can be drawn at once. The steps of a sweep are
+ * these:
+ *
+ * 1. Each word's row of W is summarized by its three greatest phi.
+ * 2. For each chunk of documents, D is rebuilt from the tokens' topics, new topics are drawn
+ *    (draw.h), and they are counted into the next W.
+ * 3. The devices' parts of the next W are summed, and it replaces W.
+ *
+ * Chunks go to the devices in turn. Those that a device has no room to keep stay on the host, and
+ * are streamed through it in each sweep.
+ *
+ * A token's random number depends only on the seed, the sweep and its place in the corpus, and
+ * weights and counts are integers. So the model is the same for any devices, threads and chunks.
  */
 #pragma once
 
@@ -30,19 +48,18 @@ typedef struct PlacedChunk {
     bool is_streamed; /* otherwise its bytes are on its device */
 } PlacedChunk;
 
-/* One device's part of the work. */
+/* One device's share of the work. */
 typedef struct Worker {
     Workspace *device;
-    LdaOps ops;
     Sweep sweep;
     Scratch scratch;
-    char *transit; /* where streamed chunks go */
+    char *staging; /* where streamed chunks go */
 } Worker;
 
 typedef struct Sampler {
     SamplerPlan plan;
     Workspace *host;
-    Sweep shape; /* what is the same on every device; its arrays are on the host */
+    Sweep shape; /* the sizes and priors that all devices share; its arrays are on the host */
     size_t count_cells;
     PlacedChunk *chunks;
     uint32_t chunk_count;
@@ -53,23 +70,23 @@ typedef struct Sampler {
     uint64_t skipped_tokens;
 } Sampler;
 
-/* About what the sampler takes of one device, if it streams nothing. */
+/* About how much memory the sampler takes on one device, if it streams nothing. */
 uint64_t sampler_bytes(const SamplerPlan *plan);
 
 /* Gives every token a first topic. The corpus is not needed afterwards. */
 Sampler *sampler_open(Workspace *host, const SamplerPlan *plan);
 
 /*
- * Draws every token's topic anew, in a number of parts that is a power of two; or with 0, none.
- * With `likelihood`, it measures the state before that: the joint log-likelihood for each token,
- * and the histogram in `shape`.
+ * Draws every token's topic anew, in `parts` parts with the counts rebuilt between them. That must
+ * be a power of two, or 0 to draw nothing. With `likelihood`, it first measures the state: the
+ * joint log-likelihood per token, and the histogram in `shape`.
  */
 bool sampler_sweep(Sampler *sampler, uint32_t parts, double *likelihood);
 
-/* Gives W as a model's rows, allocated from `lasting`. */
-bool sampler_harvest(const Sampler *sampler, Workspace *lasting, TopicModel *model);
+/* Converts W to a model's sparse rows, which are allocated from `lasting`. */
+bool sampler_export(const Sampler *sampler, Workspace *lasting, TopicModel *model);
 
-/* Between the sampler's files. */
+/* These are for the sampler's own files. The first two lay their arrays out in one block. */
 WordCounts counts_over(const Sweep *shape, uint32_t *cells);
-TopicTerms terms_over(const Sweep *shape, float *cells);
+TopicFactors factors_over(const Sweep *shape, float *cells);
 bool sampler_count_first_topics(Sampler *sampler);

@@ -1,9 +1,12 @@
 /* Decides how a corpus is cut, and where its chunks stay. */
 #include "lda/sampler.h"
 
-/* Few enough for a chunk's D to stay in a GPU's cache, and enough to repay spreading each word. */
-#define USUAL_CHUNK_TOKENS ((uint64_t)1 << 24)
-#define MOST_CHUNKS 4096
+/*
+ * This is few enough that a chunk's D stays in a GPU's cache, and enough to repay expanding each
+ * word's row of W once for every chunk.
+ */
+#define DEFAULT_CHUNK_TOKENS ((uint64_t)1 << 24)
+#define MAX_CHUNKS 4096
 
 static Sweep shape_of(const SamplerPlan *plan)
 {
@@ -26,18 +29,18 @@ static size_t count_cells(const Sweep *shape, const Corpus *corpus)
            divide_up(corpus_tokens(corpus) - shape->dense_tokens, 2);
 }
 
-/* What a device holds whatever its chunks are. */
+/* The memory that a device needs whatever its chunks are. */
 static uint64_t fixed_bytes(const Sweep *shape, const SamplerPlan *plan)
 {
-    size_t a_topic = TERMS_PER_TOPIC + (plan->keeps_histogram ? COUNT_BUCKETS : 0);
-    size_t cells =
-        2 * count_cells(shape, plan->corpus) + a_topic * shape->topic_count + shape->word_count + 1;
+    size_t per_topic = FACTORS_PER_TOPIC + (plan->keeps_histogram ? COUNT_BUCKETS : 0);
+    size_t cells = 2 * count_cells(shape, plan->corpus) + per_topic * shape->topic_count +
+                   shape->word_count + 1;
     return cells * sizeof(uint32_t) + shape->word_count * sizeof(WordSummary) + 1024;
 }
 
 static uint64_t chunk_tokens(const SamplerPlan *plan)
 {
-    return plan->tuning.chunk_tokens ? plan->tuning.chunk_tokens : USUAL_CHUNK_TOKENS;
+    return plan->tuning.chunk_tokens ? plan->tuning.chunk_tokens : DEFAULT_CHUNK_TOKENS;
 }
 
 uint64_t sampler_bytes(const SamplerPlan *plan)
@@ -45,15 +48,18 @@ uint64_t sampler_bytes(const SamplerPlan *plan)
     Sweep shape = shape_of(plan);
     uint64_t tokens = corpus_tokens(plan->corpus);
     uint64_t all = chunk_working_bytes(&shape, plan->corpus->documents, tokens);
-    /* Packed chunks take about half of that, and the one at hand is given twice its share. */
+    /*
+     * The packed chunks take about half of that, and the current one gets twice its share to work
+     * in.
+     */
     return fixed_bytes(&shape, plan) + all / 2 + 2 * all / (tokens / chunk_tokens(plan) + 1);
 }
 
-/* A row of D packs a count above a topic, and three counts lie beside a token. */
+/* A count must fit both in an entry of D, above its topic, and in a field of a token's tag. */
 static bool check_lengths(const Sampler *sampler)
 {
     const Corpus *corpus = sampler->plan.corpus;
-    uint64_t most = (1U << LESSER(BESIDE_BITS, 32 - sampler->shape.topic_bits)) - 1;
+    uint64_t most = (1U << LESSER(TAG_FIELD_BITS, 32 - sampler->shape.topic_bits)) - 1;
     uint64_t longest = 0;
     for (uint32_t document = 0; document < corpus->documents; document++)
         longest = GREATER(longest, corpus_length(corpus, document));
@@ -70,20 +76,22 @@ static bool open_shape(Sampler *sampler)
 {
     Sweep *shape = &sampler->shape;
     uint32_t *starts = ALLOCATE_ZEROED(sampler->host, uint32_t, shape->word_count + 1);
-    float *terms = ALLOCATE(sampler->host, float, TERMS_PER_TOPIC * shape->topic_count);
+    float *factors = ALLOCATE(sampler->host, float, FACTORS_PER_TOPIC * shape->topic_count);
     shape->counts.totals = ALLOCATE(sampler->host, uint32_t, shape->topic_count);
     if (sampler->plan.keeps_histogram)
         shape->histogram = ALLOCATE(sampler->host, uint32_t, COUNT_BUCKETS * shape->topic_count);
-    if (!starts || !terms || !monitor_running(workspace_monitor(sampler->host)))
+    if (!starts || !factors || !monitor_running(workspace_monitor(sampler->host)))
         return false;
     for (uint32_t word = 0; word < shape->word_count; word++)
         starts[word + 1] = starts[word] + sampler->plan.vocabulary->frequencies[word];
     shape->word_starts = starts;
-    shape->terms = terms_over(shape, terms);
+    shape->factors = factors_over(shape, factors);
     return true;
 }
 
-/* Empty documents count too, so that they cannot swell a chunk. */
+/*
+ * The size by which chunks are cut. Documents count too, so that empty ones cannot swell a chunk.
+ */
 static uint64_t extent(const Corpus *corpus, uint32_t first, uint32_t end)
 {
     return corpus->starts[end] - corpus->starts[first] + (end - first);
@@ -95,7 +103,10 @@ static uint64_t working_bytes(const Sampler *sampler, uint32_t first, uint32_t e
     return chunk_working_bytes(&sampler->shape, end - first, starts[end] - starts[first]);
 }
 
-/* A chunk may take half of the room, since the next may need its room in other arrays. */
+/*
+ * A chunk may take only half of the memory, because each array is sized for the chunk that needs
+ * most of it, and those may be different chunks.
+ */
 static uint32_t chunk_end(const Sampler *sampler, uint32_t first)
 {
     const SamplerPlan *plan = &sampler->plan;
@@ -113,7 +124,7 @@ static uint32_t chunk_end(const Sampler *sampler, uint32_t first)
     for (uint32_t last = corpus->documents; end < last;) {
         uint32_t middle = end + (last - end + 1) / 2;
         uint64_t before = extent(corpus, first, middle - 1);
-        if (before <= whole / MOST_CHUNKS ||
+        if (before <= whole / MAX_CHUNKS ||
             (before < wanted && working_bytes(sampler, first, middle) <= room / 2))
             end = middle;
         else
@@ -122,7 +133,7 @@ static uint32_t chunk_end(const Sampler *sampler, uint32_t first)
     return end;
 }
 
-/* Returns the working bytes of the largest. */
+/* Counts the chunks, and returns the working bytes of the largest. */
 static uint64_t count_chunks(Sampler *sampler)
 {
     uint64_t largest = 0;
@@ -172,35 +183,34 @@ static bool open_worker(Sampler *sampler, uint32_t number)
 {
     size_t tokens = 0;
     size_t quads = 0;
-    size_t transit = 0;
+    size_t staging = 0;
     for (uint32_t i = number; i < sampler->chunk_count; i += sampler->worker_count) {
         const PackedChunk *packed = &sampler->chunks[i].packed;
         tokens = GREATER(tokens, packed->view.token_count);
         quads = GREATER(quads, packed->quads);
-        transit = GREATER(transit, sampler->chunks[i].is_streamed ? packed->size : 0);
+        staging = GREATER(staging, sampler->chunks[i].is_streamed ? packed->size : 0);
     }
     const Sweep *shape = &sampler->shape;
     Workspace *device = sampler->plan.devices[number].workspace;
     Worker *worker = &sampler->workers[number];
-    *worker =
-        (Worker){device, lda_ops(device), *shape, .transit = workspace_allocate(device, transit)};
+    *worker = (Worker){device, *shape, .staging = workspace_allocate(device, staging)};
     Sweep *sweep = &worker->sweep;
     sweep->word_starts = UPLOAD(device, uint32_t, shape->word_starts, shape->word_count + 1);
     sweep->summaries = ALLOCATE(device, WordSummary, shape->word_count);
-    sweep->tally = ALLOCATE_ZEROED(device, Tally, 1);
-    sweep->beside = ALLOCATE(device, uint64_t, tokens);
+    sweep->sums = ALLOCATE_ZEROED(device, SweepSums, 1);
+    sweep->tags = ALLOCATE(device, uint64_t, tokens);
     sweep->quads = ALLOCATE(device, Quad, quads);
     if (shape->histogram)
         sweep->histogram = ALLOCATE(device, uint32_t, COUNT_BUCKETS * shape->topic_count);
     uint32_t *counts = ALLOCATE(device, uint32_t, sampler->count_cells);
     uint32_t *next = ALLOCATE(device, uint32_t, sampler->count_cells);
     /* A failed allocation stops the job, and so fails all that follow it. */
-    float *terms = ALLOCATE(device, float, TERMS_PER_TOPIC * shape->topic_count);
-    if (!terms)
+    float *factors = ALLOCATE(device, float, FACTORS_PER_TOPIC * shape->topic_count);
+    if (!factors)
         return false;
     sweep->counts = counts_over(shape, counts);
     sweep->next = counts_over(shape, next);
-    sweep->terms = terms_over(shape, terms);
+    sweep->factors = factors_over(shape, factors);
     return true;
 }
 

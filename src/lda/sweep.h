@@ -1,48 +1,50 @@
 /*
- * What a sweep of the Gibbs sampler works on, laid out as in ezLDA (Wang, Liu, Gaihre and Yu,
- * 2023). W counts each word's tokens by topic, and D each document's. Both stay frozen while the
- * topics are drawn, so no draw depends on another, or on the chunk or device that makes it.
+ * The data that a sweep of the Gibbs sampler works on (see sampler.h). W has the word-topic counts,
+ * and D the document-topic counts.
  */
 #pragma once
 
 #include "common/portable.h"
 
-/* A run of one word's tokens. */
+/* A run of one word's tokens in a chunk, which is the unit of work for a block or a thread. */
 typedef struct Piece {
     uint32_t word;
     uint32_t first; /* in its chunk */
     uint32_t count;
-    uint32_t serial; /* the place of its first token, if the whole corpus were sorted by word */
+    uint32_t serial; /* its first token's position if the whole corpus were sorted by word */
 } Piece;
 
-/* Four entries of a row of D, each a count above a topic. Zeros fill the last. */
+/*
+ * Four entries of a row of D, each with a count above a topic's bits. Zeros pad a row's last quad.
+ */
 typedef struct __attribute__((aligned(16))) Quad {
     uint32_t entries[4];
 } Quad;
 
 typedef struct __attribute__((aligned(16))) DocumentRow {
-    uint32_t first_place;
+    uint32_t first_position;
     uint32_t length;
     uint32_t first_quad;
     uint32_t quads; /* in use */
 } DocumentRow;
 
-/* Some documents, with their tokens sorted by word. Those with dense rows thus come first. */
+/* Some documents, with their tokens sorted by word. Words with dense rows therefore come first. */
 typedef struct TokenChunk {
     uint32_t token_count;
     uint32_t document_count;
     uint32_t piece_count;
-    uint32_t large_piece_count; /* words come by falling frequency, so these are about the first */
+    uint32_t large_piece_count; /* roughly the first ones, as words come by falling frequency */
     Piece *pieces;
     DocumentRow *rows;
-    uint32_t *places;    /* the inverted index: where each document's tokens are */
-    uint32_t *documents; /* these two are for each token */
+    uint32_t *positions; /* the inverted index: where each document's tokens are */
+    uint32_t *documents; /* for each token, as `topics` is */
     uint16_t *topics;
 } TokenChunk;
 
 /*
- * The hybrid W, in one array of 32-bit cells. A sparse row lists its tokens' topics, each at the
- * place of its serial number. Chunks fill different places, so adding cells joins their lists too.
+ * The hybrid W, in one array of 32-bit cells. A frequent word has a dense row, with a count for
+ * each topic. A rare word's sparse row lists its tokens' topics, by their serial numbers. Chunks
+ * fill different parts of that list, so adding two arrays cell by cell merges both kinds of row.
  */
 typedef struct WordCounts {
     uint32_t *totals; /* for each topic */
@@ -57,21 +59,21 @@ typedef struct WordSummary {
     uint16_t topics[2];
 } WordSummary;
 
-/* For each topic. */
-typedef struct TopicTerms {
-    uint32_t *alpha;            /* in fixed point; it begins the block, and so is aligned */
+/* What a draw needs to know about each topic. */
+typedef struct TopicFactors {
+    uint32_t *alpha;            /* in fixed point; first in the block, for aligned loads */
     float *inverse;             /* 1 / (tokens + V beta) */
     float *inverse_without_own; /* the same with one token fewer */
-} TopicTerms;
+} TopicFactors;
 
-#define TERMS_PER_TOPIC 3
+#define FACTORS_PER_TOPIC 3
 #define COUNT_BUCKETS 304
 
-/* What a device adds up in one sweep. */
-typedef struct Tally {
+/* The sums that a device makes during one sweep. */
+typedef struct SweepSums {
     int64_t likelihood; /* in fixed point */
     int64_t skipped_tokens;
-} Tally;
+} SweepSums;
 
 typedef struct Sweep {
     uint32_t topic_count;
@@ -79,7 +81,8 @@ typedef struct Sweep {
     uint32_t word_count;
     uint32_t dense_words;
     uint32_t dense_tokens;
-    uint32_t emptiest_topics[3]; /* the likeliest for a word that no topic has */
+    /* Those with the fewest tokens, whose phi is greatest for a count of 0. */
+    uint32_t smallest_topics[3];
     float beta;
     double alpha_sum;
     uint64_t seed;
@@ -87,64 +90,69 @@ typedef struct Sweep {
     uint32_t parts;
     bool skips;
     bool balances;
-    bool tallies_words;
-    bool tallies_documents;
+    bool measures_words;
+    bool measures_documents;
 
-    const uint32_t *word_starts; /* serial numbers, with one for the end */
+    const uint32_t *word_starts; /* each word's first serial number, and the end */
     WordCounts counts;
     WordCounts next;
-    TopicTerms terms;
+    TopicFactors factors;
     WordSummary *summaries;
-    Tally *tally;
+    SweepSums *sums;
     uint32_t *histogram; /* for each topic, how many documents have a count in each bucket */
 
     /* For the chunk at hand. */
     TokenChunk chunk;
-    uint64_t *beside;
+    uint64_t *tags;
     Quad *quads;
 } Sweep;
 
-/* A row's quads are dealt into this many piles, which a GPU sums side by side. */
-#define PILES 8
+/*
+ * A row's quads are striped: quad i is in stripe i % STRIPES. A GPU sums the stripes side by side.
+ */
+#define STRIPES 8
 
-PORTABLE uint32_t pile_of_entry(uint32_t entry)
+PORTABLE uint32_t stripe_of_entry(uint32_t entry)
 {
-    return entry / 4 % PILES;
+    return entry / 4 % STRIPES;
 }
 
 /*
- * Beside each token lie three topics: its own and its word's best two. D's counts replace them,
- * with the pile that holds its own. To leave room for that, the count of the second stops short.
+ * Each token has a tag of 64 bits, so that many draws need not read their document's row. At first
+ * it holds three topics: the token's own, and its word's best two. Rebuilding D replaces each by
+ * its count in the document, and adds the stripe that holds the token's own topic. To leave room
+ * for that, the last count has fewer bits, and saturates at MAX_SECOND_COUNT.
  */
-enum { BESIDE_OWN, BESIDE_FIRST, BESIDE_SECOND, BESIDE_BITS = 21, BESIDE_PILE_SHIFT = 61 };
-#define MOST_OF_SECOND ((1U << (BESIDE_PILE_SHIFT - BESIDE_SECOND * BESIDE_BITS)) - 1)
+enum { TAG_OWN, TAG_FIRST, TAG_SECOND, TAG_FIELD_BITS = 21, TAG_STRIPE_SHIFT = 61 };
+#define MAX_SECOND_COUNT ((1U << (TAG_STRIPE_SHIFT - TAG_SECOND * TAG_FIELD_BITS)) - 1)
 
 /* Marks a token that this part of the sweep does not draw. */
-#define BESIDE_RESTING ((uint64_t)1 << BESIDE_PILE_SHIFT)
+#define TAG_NOT_DRAWN ((uint64_t)1 << TAG_STRIPE_SHIFT)
 
-PORTABLE uint64_t beside_pack(uint32_t own, uint32_t first, uint32_t second)
+PORTABLE uint64_t tag_pack(uint32_t own, uint32_t first, uint32_t second)
 {
-    return own | (uint64_t)first << BESIDE_BITS | (uint64_t)second << 2 * BESIDE_BITS;
+    return own | (uint64_t)first << TAG_FIELD_BITS | (uint64_t)second << 2 * TAG_FIELD_BITS;
 }
 
-PORTABLE uint32_t beside_field(uint64_t beside, int field)
+PORTABLE uint32_t tag_field(uint64_t tag, int field)
 {
-    return (uint32_t)(beside >> field * BESIDE_BITS) &
-           (field == BESIDE_SECOND ? MOST_OF_SECOND : (1U << BESIDE_BITS) - 1);
+    return (uint32_t)(tag >> field * TAG_FIELD_BITS) &
+           (field == TAG_SECOND ? MAX_SECOND_COUNT : (1U << TAG_FIELD_BITS) - 1);
 }
 
-PORTABLE uint32_t beside_pile(uint64_t beside)
+PORTABLE uint32_t tag_stripe(uint64_t tag)
 {
-    return (uint32_t)(beside >> BESIDE_PILE_SHIFT);
+    return (uint32_t)(tag >> TAG_STRIPE_SHIFT);
 }
 
-PORTABLE uint64_t beside_counts(uint64_t topics, const uint32_t *document_counts, uint32_t own_pile)
+PORTABLE uint64_t tag_with_counts(uint64_t topics, const uint32_t *document_counts,
+                                  uint32_t own_stripe)
 {
-    uint32_t second = document_counts[beside_field(topics, BESIDE_SECOND)];
-    return beside_pack(document_counts[beside_field(topics, BESIDE_OWN)],
-                       document_counts[beside_field(topics, BESIDE_FIRST)],
-                       LESSER(second, MOST_OF_SECOND)) |
-           (uint64_t)own_pile << BESIDE_PILE_SHIFT;
+    uint32_t second = document_counts[tag_field(topics, TAG_SECOND)];
+    return tag_pack(document_counts[tag_field(topics, TAG_OWN)],
+                    document_counts[tag_field(topics, TAG_FIRST)],
+                    LESSER(second, MAX_SECOND_COUNT)) |
+           (uint64_t)own_stripe << TAG_STRIPE_SHIFT;
 }
 
 PORTABLE uint32_t *dense_row(const Sweep *sweep, const WordCounts *counts, uint32_t word)

@@ -27,11 +27,11 @@ typedef struct Trial {
     uint32_t weights[MOST_TOPICS];
     uint64_t prior_ends[MOST_TOPICS];
     Quad row[MOST_TOPICS / 4];
-    uint64_t piles[PILES];
+    uint64_t stripes[STRIPES];
     Sweep sweep;
-    WordTable word;
+    WordWeights word;
     Token token;
-    Branches branches;
+    BranchEnds branches;
 
     double shares[MOST_TOPICS];
     const char *fault;
@@ -60,36 +60,36 @@ static State make_state(uint64_t seed)
         state.alpha[k] =
             seed % 11 == 0 ? MAX_ALPHA : 0.01 + (double)(random_bits(seed, 400 + k) % 99) / 99;
     }
-    /* A long document on one topic, which has more tokens than can be counted beside one. */
+    /* A long document on one topic, which has more tokens than a tag can count. */
     if (seed % 5 == 1) {
         uint32_t k = random_bits(seed, 2) % state.topics;
-        state.of_document[k] += 3 * MOST_OF_SECOND;
+        state.of_document[k] += 3 * MAX_SECOND_COUNT;
         state.of_word[k] += 40;
-        state.totals[k] += seed % 2 ? 0 : 3 * MOST_OF_SECOND;
+        state.totals[k] += seed % 2 ? 0 : 3 * MAX_SECOND_COUNT;
     }
     return state;
 }
 
-static void spread(const State *state, Trial *trial)
+static void histogram(const State *state, Trial *trial)
 {
     trial->sweep = (Sweep){.topic_count = state->topics,
                            .topic_bits = bit_length(MOST_TOPICS),
                            .beta = (float)state->beta,
-                           .terms = {trial->alpha, trial->inverse[0], trial->inverse[1]}};
-    Podium podium = {{0}};
+                           .factors = {trial->alpha, trial->inverse[0], trial->inverse[1]}};
+    TopThree top = {{0}};
     for (uint32_t k = 0; k < state->topics; k++) {
         for (int less = 0; less < 2; less++)
             trial->inverse[less][k] = (float)(1 / (WORDS * state->beta + state->totals[k] - less));
         trial->alpha[k] = (uint32_t)llround(ldexp(state->alpha[k], ALPHA_BITS));
-        podium_offer_count(&podium, &trial->sweep, k, state->of_word[k]);
+        top_insert_count(&top, &trial->sweep, k, state->of_word[k]);
     }
-    WordSummary summary = summary_of(&podium);
-    trial->word = (WordTable){summary, trial->weights, trial->prior_ends,
-                              divide_up(state->topics, SEGMENT), SEGMENT};
+    WordSummary summary = summary_of(&top);
+    trial->word = (WordWeights){summary, trial->weights, trial->prior_ends,
+                                divide_up(state->topics, SEGMENT), SEGMENT};
     uint64_t prior = 0;
     uint32_t entries = 0;
     uint32_t length = 0;
-    uint32_t own_pile = 0;
+    uint32_t own_stripe = 0;
     for (uint32_t k = 0; k < state->topics; k++) {
         float phi = phi_of(state->of_word[k], trial->sweep.beta, trial->inverse[0][k]);
         trial->weights[k] = k == summary.topics[0] ? 0 : weight_of(phi, summary.scale);
@@ -98,22 +98,23 @@ static void spread(const State *state, Trial *trial)
         if (state->of_document[k] == 0)
             continue;
         uint32_t entry = state->of_document[k] << trial->sweep.topic_bits | k;
-        trial->piles[pile_of_entry(entries)] += entry_mass(&trial->sweep, trial->weights, entry);
-        own_pile = k == state->own ? pile_of_entry(entries) : own_pile;
+        trial->stripes[stripe_of_entry(entries)] +=
+            entry_mass(&trial->sweep, trial->weights, entry);
+        own_stripe = k == state->own ? stripe_of_entry(entries) : own_stripe;
         trial->row[entries / 4].entries[entries % 4] = entry;
         entries++;
     }
-    uint64_t beside = beside_pack(state->own, summary.topics[0], summary.topics[1]);
+    uint64_t tag = tag_pack(state->own, summary.topics[0], summary.topics[1]);
     trial->token = (Token){state->own, state->of_word[state->own], length,
-                           beside_counts(beside, state->of_document, own_pile), 0};
-    trial->branches = branches_of(&trial->sweep, &trial->word, &trial->token);
+                           tag_with_counts(tag, state->of_document, own_stripe), 0};
+    trial->branches = branch_ends(&trial->sweep, &trial->word, &trial->token);
 }
 
 static uint32_t draw(Trial *trial, uint64_t random)
 {
     trial->token.random = random;
     uint32_t topic = draw_with_row(&trial->sweep, &trial->word, &trial->token, &trial->branches,
-                                   trial->row, trial->piles);
+                                   trial->row, trial->stripes);
     uint32_t quick = draw_without_row(&trial->word.summary, &trial->token, &trial->branches);
     skips += quick != NO_TOPIC;
     if (quick != NO_TOPIC && quick != topic)
@@ -152,7 +153,7 @@ static uint64_t first_random_at(uint64_t point, uint64_t total)
 static const char *check(const State *state)
 {
     Trial trial = {0};
-    spread(state, &trial);
+    histogram(state, &trial);
     uint64_t total = trial.branches.prior_end;
     for (uint32_t k = 0; k < state->topics; k++)
         total +=

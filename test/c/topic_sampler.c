@@ -109,11 +109,12 @@ static uint16_t *read_topics(const Test *test, const Sampler *sampler)
         Workspace *holder = sampler->chunks[i].is_streamed
                                 ? test->host
                                 : sampler->workers[i % sampler->worker_count].device;
-        uint32_t *places = DOWNLOAD(holder, test->host, uint32_t, view->places, view->token_count);
+        uint32_t *positions =
+            DOWNLOAD(holder, test->host, uint32_t, view->positions, view->token_count);
         uint16_t *topics = DOWNLOAD(holder, test->host, uint16_t, view->topics, view->token_count);
         for (uint32_t token = 0; token < view->token_count; token++)
-            *next++ = topics[places[token]];
-        RELEASE(test->host, places, topics);
+            *next++ = topics[positions[token]];
+        RELEASE(test->host, positions, topics);
     }
     return all;
 }
@@ -182,21 +183,23 @@ static double *mix(const Test *test, Workspace *device, const TopicModel *model)
     const uint32_t documents = MIXED_DOCUMENTS;
     const uint64_t *starts = test->corpus.starts;
     Arena arena = arena_over(test->host);
-    Mixing mixing = {.documents = documents,
-                     .item_room = starts[documents],
-                     .bags = ALLOCATE(test->host, Bag, documents),
-                     .items = ALLOCATE_ZEROED(test->host, BagItem, starts[documents]),
-                     .masses = ALLOCATE(test->host, double, documents * model->topic_count)};
+    MixtureBatch mixtures = {.documents = documents,
+                             .item_capacity = starts[documents],
+                             .bags = ALLOCATE(test->host, BagOfWords, documents),
+                             .items = ALLOCATE_ZEROED(test->host, BagItem, starts[documents]),
+                             .masses =
+                                 ALLOCATE(test->host, double, documents * model->topic_count)};
     uint32_t *words = UPLOAD(test->host, uint32_t, test->corpus.words, starts[documents]);
     for (uint32_t d = 0; d < documents; d++) {
         uint32_t length = LESSER(corpus_length(&test->corpus, d), 50);
-        mixing.bags[d] =
-            (Bag){starts[d], bag_of_words(words + starts[d], length, mixing.items + starts[d])};
+        mixtures.bags[d] = (BagOfWords){
+            starts[d], bag_of_words(words + starts[d], length, mixtures.items + starts[d])};
     }
-    if (!mixer_build(model, &arena, &mixing.mixer) || !mixer_upload(device, model, &mixing.mixer) ||
-        !RUN_PASS(device, mix_documents, &mixing, &(Scratch){0}))
+    if (!frozen_model_build(model, &arena, &mixtures.frozen) ||
+        !frozen_model_upload(device, model, &mixtures.frozen) ||
+        !RUN_PASS(device, mix_documents, &mixtures, &(Scratch){0}))
         abort();
-    return mixing.masses;
+    return mixtures.masses;
 }
 
 typedef struct Outcome {
@@ -216,8 +219,8 @@ static const char *check_way(const Test *test, Sampler *sampler, const Way *way,
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (!sampler_sweep(sampler, parts[i], i % 2 ? NULL : &outcome.likelihood))
             return "a sweep failed";
-    if (!sampler_harvest(sampler, test->host, &model))
-        return "the harvest failed";
+    if (!sampler_export(sampler, test->host, &model))
+        return "the export failed";
     if (sampler->worker_count != way->workers ||
         !sampler->streamed_chunks != (way->room == ROOMY) ||
         way->tuning.skips != (sampler->skipped_tokens > 0) ||

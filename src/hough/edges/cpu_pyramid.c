@@ -95,7 +95,7 @@ static VECTORIZED void differentiate_rows(const void *context, size_t task, unsi
         }
 }
 
-bool cpu_compute_gradients(Workspace *workspace, const GradientField *field)
+bool cpu_filter_gradients(Workspace *workspace, const GradientField *field)
 {
     return parallel_for(workspace_monitor(workspace),
                         divide_up(field->height, rows_per_task(field)), differentiate_rows, field);

@@ -67,7 +67,7 @@ bool pyramid_build(Workspace *device, const Image *image, uint32_t finest, uint3
         if (level < finest)
             continue;
         field->gradients = ALLOCATE(device, Gradient, pixels);
-        if (!field->gradients || !RUN_PASS(device, compute_gradients, field))
+        if (!field->gradients || !RUN_PASS(device, filter_gradients, field))
             return false;
     }
     return true;

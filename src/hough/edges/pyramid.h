@@ -88,7 +88,7 @@ PORTABLE Gradient gradient_of_sums(int32_t x, int32_t y)
 
 bool cpu_halve(Workspace *workspace, const GradientField *from, const GradientField *to);
 bool gpu_halve(Workspace *workspace, const GradientField *from, const GradientField *to);
-bool cpu_compute_gradients(Workspace *workspace, const GradientField *field);
-bool gpu_compute_gradients(Workspace *workspace, const GradientField *field);
+bool cpu_filter_gradients(Workspace *workspace, const GradientField *field);
+bool gpu_filter_gradients(Workspace *workspace, const GradientField *field);
 
 END_C_LINKAGE

@@ -179,7 +179,7 @@ static bool sample(Assignment *assignment, Training *training, Workspace *host,
     assignment_set_detail(assignment, "devices", sampler->worker_count);
     assignment_set_detail(assignment, "skipped_draws", sampler->skipped_tokens);
     monitor_enter(workspace_monitor(host), PHASE_RETURN);
-    return sampler_harvest(sampler, assignment->host, &training->model);
+    return sampler_export(sampler, assignment->host, &training->model);
 }
 
 static bool sample_on_devices(Assignment *assignment, Training *training)

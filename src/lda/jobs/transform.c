@@ -34,7 +34,7 @@ static void rank_topics(const void *context, size_t task, unsigned lane)
     (void)lane;
     const Transform *transform = context;
     const Inference *inference = transform->inference;
-    Range places = task_range(task, DOCUMENTS_PER_TASK, inference->mixing.documents);
+    Range places = task_range(task, DOCUMENTS_PER_TASK, inference->mixtures.documents);
     size_t first = inference->batch.begin - transform->ranked.begin;
     for (size_t place = places.begin; place < places.end; place++)
         best_shares(inference_masses(inference, place), inference->model.topic_count,
@@ -66,7 +66,7 @@ static bool rank_next_batch(Transform *transform)
     transform->ranked =
         (Range){transform->keeps_all ? 0 : inference->batch.begin, inference->batch.end};
     return parallel_for(workspace_monitor(inference->assignment->host),
-                        divide_up(inference->mixing.documents, DOCUMENTS_PER_TASK), rank_topics,
+                        divide_up(inference->mixtures.documents, DOCUMENTS_PER_TASK), rank_topics,
                         transform);
 }
 

@@ -1,4 +1,6 @@
-/* What makes a topic model valid. Any role can type one, so nothing else may be assumed. */
+/*
+ * Checks that a topic model is valid. Any role can supply one, so other code may assume only this.
+ */
 #include <math.h>
 
 #include "common/cancel.h"

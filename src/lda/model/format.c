@@ -1,10 +1,22 @@
+/*
+ * The stored format of a topic model. docs/models.md lists its parts byte by byte.
+ *
+ * A model stores the sampler's word-topic counts and its priors, and not probabilities. Most counts
+ * are zero and most others small, so a row is its nonzero entries, each a varint for the step from
+ * the last topic and one for the count. That is exact, and mostly two bytes an entry. The rules for
+ * text are stored too, so that later documents are split as the training ones were.
+ *
+ * The pass_ functions measure, write or read, as the stream says, so that the directions cannot
+ * disagree. Any role can supply a model's bytes, so reading checks each length against the bytes
+ * that are left, and topic_model_fault then checks the meaning.
+ */
 #include "lda/model/format.h"
 
 #include "common/cancel.h"
 #include "common/varint.h"
 
-/* The fewest bytes that one of each takes. */
-enum { LEAST_ENTRY_BYTES = 2, CHECKPOINT_BYTES = 20 };
+/* The fewest bytes that an entry and a checkpoint take, which bound their counts when reading. */
+enum { MIN_ENTRY_BYTES = 2, CHECKPOINT_BYTES = 20 };
 
 const ModelFormat lda_format = {
     .type_name = "lda_model",
@@ -86,7 +98,7 @@ static void read_entries(ModelStream *stream, TopicCount *entries, uint32_t coun
 static void read_rows(ModelStream *stream, TopicModel *model)
 {
     uint32_t entries = 0;
-    model->counts = pass_count(stream, &entries, NULL, sizeof(TopicCount), LEAST_ENTRY_BYTES);
+    model->counts = pass_count(stream, &entries, NULL, sizeof(TopicCount), MIN_ENTRY_BYTES);
     model->row_starts = ARENA_ARRAY(stream->arena, uint32_t, (size_t)model->words.count + 1);
     if (!model->row_starts)
         stream_fail(stream, FAULT_NO_MEMORY);

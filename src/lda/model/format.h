@@ -11,14 +11,17 @@ extern const ModelFormat lda_format;
 /* Returns the length. With `bytes` NULL it only measures. */
 size_t topic_model_encode(const TopicModel *model, char *bytes);
 
-/* Trusts nothing. The model's strings point into `bytes`, and their encoding is not checked. */
+/*
+ * The bytes may be anything. The model's strings point into them, and their encoding is not
+ * checked.
+ */
 bool topic_model_decode(const char *bytes, size_t length, const Arena *arena, TopicModel *model,
                         Error *error);
 
 /* Checks all that code using a model relies on. Returns what is wrong, or NULL. */
 const char *topic_model_fault(const TopicModel *model, const Arena *arena);
 
-/* Encoding and decoding for a model's rules alone, which is all that there is before training. */
+/* The same for a model's rules alone, which a backend sends to the engine before training. */
 size_t text_rules_encode(const TextRules *rules, char *bytes);
 bool text_rules_decode(const char *bytes, size_t length, const Arena *arena, TextRules *rules,
                        Error *error);

@@ -7,8 +7,9 @@
 
 struct Lexicon {
     WordTable by_spelling;
-    WordTable by_key;  /* zeroed if no text is ever split by the tokenizer */
-    WordFilter filter; /* zeroed, which stops nothing, unless the tokenizer made the words */
+    WordTable by_key; /* zeroed if no text is ever split by the tokenizer */
+    /* Zeroed, so that it drops nothing, unless the tokenizer made the words. */
+    WordFilter filter;
     bool folds_accents;
 };
 
@@ -30,7 +31,9 @@ static bool is_own_key(Word word, Word key)
     return key.length <= word.length && memcmp(word.bytes, key.bytes, key.length) == 0;
 }
 
-/* The commoner of two words with one key comes first. "John's" comes last, and stands for "john".
+/*
+ * If two words have one key, the commoner gets it. A given word such as "John's" is entered as
+ * "john", in a second round, so that it does so only if no other word has that key.
  */
 static bool add_keys(Lexicon *lexicon, Names words, const Arena *arena)
 {

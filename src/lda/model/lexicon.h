@@ -9,6 +9,9 @@ typedef struct Lexicon Lexicon;
 /* Returns NULL for lack of memory. It keeps pointers into the rules' strings and the words. */
 Lexicon *lexicon_build(const TextRules *rules, Names words, const Arena *arena);
 
-/* Both give a word's place in the model, or NO_WORD: for the tokenizer's words, and for others. */
+/*
+ * Both give a word's number in the model, or NO_WORD. The first takes a spelling from the
+ * tokenizer, and the second a word that came already split.
+ */
 uint32_t lexicon_find_token(const Lexicon *lexicon, Word spelling);
 uint32_t lexicon_find_given(const Lexicon *lexicon, Word word);

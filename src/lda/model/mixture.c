@@ -6,7 +6,7 @@
 #define DIGIT_BITS 8
 #define DIGITS (1 << DIGIT_BITS)
 
-bool mixer_build(const TopicModel *model, const Arena *arena, Mixer *mixer)
+bool frozen_model_build(const TopicModel *model, const Arena *arena, FrozenModel *frozen)
 {
     const uint64_t *totals = topic_totals(model, arena);
     double *inverse = ARENA_ARRAY(arena, double, model->topic_count);
@@ -14,8 +14,8 @@ bool mixer_build(const TopicModel *model, const Arena *arena, Mixer *mixer)
         return false;
     for (uint32_t topic = 0; topic < model->topic_count; topic++)
         inverse[topic] = 1 / ((double)totals[topic] + model->words.count * model->beta);
-    *mixer = (Mixer){model->topic_count, model->beta,  model->alpha, inverse,
-                     model->row_starts,  model->counts};
+    *frozen = (FrozenModel){model->topic_count, model->beta,  model->alpha, inverse,
+                            model->row_starts,  model->counts};
     return true;
 }
 
@@ -57,7 +57,7 @@ static bool ranks_below(TopicShare a, TopicShare b)
     return a.weight < b.weight || (a.weight == b.weight && a.topic > b.topic);
 }
 
-/* Puts a share into a heap, whose root is the lowest, from an empty place downwards. */
+/* Sifts a share down from an empty place of a heap, whose root is the lowest. */
 static void sift(TopicShare *heap, uint32_t size, uint32_t place, TopicShare share)
 {
     for (uint32_t child; (child = 2 * place + 1) < size; place = child) {

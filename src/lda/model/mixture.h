@@ -1,9 +1,16 @@
 /*
- * A document's mixture of topics, under a model that stays fixed. Each round shares every word's
- * tokens among the topics, in proportion to phi and to the last round's mixture, and adds alpha.
- * That climbs a concave function, so there is one answer and no random number.
+ * Inference: a document's mixture of topics, under a model that stays fixed.
  *
- * A warp of a GPU and a thread of a CPU run the same code, and add in the same order.
+ * The method is expectation maximization. A topic's mass is its expected number of the document's
+ * tokens, plus its alpha. Each round shares every word's tokens among the topics, in proportion to
+ * phi times the last round's mass, and adds alpha. That climbs a concave function, so there is one
+ * answer and no random number, which sampling would need.
+ *
+ * Phi is (count + beta) / (the topic's tokens + V beta). The counts are sparse, and beta's part is
+ * the same for every word, so a word costs only as much as it has topics.
+ *
+ * A warp of a GPU and a thread of a CPU run the same code and add in the same order, so a mixture
+ * has the same bits on both, and in a backend.
  */
 #pragma once
 
@@ -15,17 +22,18 @@
 BEGIN_C_LINKAGE
 
 #define MAX_MIXING_ROUNDS 100
-#define MIXING_TOLERANCE 1e-3 /* the share of the tokens that a last round moves */
+#define MIXING_TOLERANCE 1e-3 /* rounds end when one moves less of the tokens than this */
 #define WARP_LANES 32
 
-typedef struct Mixer {
+/* What inference needs of a model. */
+typedef struct FrozenModel {
     uint32_t topic_count;
     double beta;
     const double *alpha;
     const double *inverse; /* 1 / (a topic's tokens + V beta) */
     const uint32_t *row_starts;
     const TopicCount *counts;
-} Mixer;
+} FrozenModel;
 
 typedef struct BagItem {
     uint32_t word;
@@ -37,15 +45,19 @@ typedef struct TopicShare {
     uint32_t topic;
 } TopicShare;
 
-bool mixer_build(const TopicModel *model, const Arena *arena, Mixer *mixer);
+bool frozen_model_build(const TopicModel *model, const Arena *arena, FrozenModel *frozen);
 
-/* Sorts the words, and counts them into `bag`, which has room for as many. Returns its items. */
+/*
+ * Sorts the words and counts them into `bag`, which has room for `count`. Returns how many differ.
+ */
 uint32_t bag_of_words(uint32_t *words, uint32_t count, BagItem *bag);
 
 /* Gives the `wanted` greatest of a document's masses, as shares of them all, best first. */
 void best_shares(const double *masses, uint32_t topics, TopicShare *shares, uint32_t wanted);
 
-/* WARP_SUM adds `term` for i below `count`: into WARP_LANES partial sums, and then those in pairs.
+/*
+ * WARP_SUM adds up `term` for each i below `count`, into WARP_LANES partial sums that are then
+ * added in pairs. The CPU imitates that order.
  */
 #ifdef __CUDA_ARCH__
 #define FOR_EACH_IN_WARP(i, count)                                                                 \
@@ -79,21 +91,22 @@ PORTABLE double sum_in_pairs(double *parts)
     return parts[0];
 }
 
-/* Of the word, and times the sum of the masses. `scaled` has each mass times its inverse. */
-PORTABLE double word_chance(const Mixer *mixer, uint32_t word, const double *scaled,
-                            double scaled_sum)
+/* The word's probability, times the sum of the masses. `scaled` has each mass times its inverse. */
+PORTABLE double word_probability(const FrozenModel *frozen, uint32_t word, const double *scaled,
+                                 double scaled_sum)
 {
-    const TopicCount *row = mixer->counts + mixer->row_starts[word];
-    uint32_t entries = mixer->row_starts[word + 1] - mixer->row_starts[word];
+    const TopicCount *row = frozen->counts + frozen->row_starts[word];
+    uint32_t entries = frozen->row_starts[word + 1] - frozen->row_starts[word];
     double sum;
     WARP_SUM(sum, i, entries, scaled[row[i].topic] * row[i].count);
-    return sum + mixer->beta * scaled_sum;
+    return sum + frozen->beta * scaled_sum;
 }
 
-PORTABLE double scale_masses(const Mixer *mixer, const double *masses, double *scaled)
+PORTABLE double scale_masses(const FrozenModel *frozen, const double *masses, double *scaled)
 {
     double sum;
-    WARP_SUM(sum, topic, mixer->topic_count, scaled[topic] = masses[topic] * mixer->inverse[topic]);
+    WARP_SUM(sum, topic, frozen->topic_count,
+             scaled[topic] = masses[topic] * frozen->inverse[topic]);
     WARP_WAIT();
     return sum;
 }
@@ -106,37 +119,37 @@ PORTABLE double replace_mass(double *mass, double value)
 }
 
 /*
- * `masses` has each topic's tokens plus alpha, and is set by round 0. `spare` has room for twice
- * as many. Returns whether another round is due.
+ * One round. Round 0 initializes `masses`, and `spare` has room for two numbers for each topic.
+ * Returns whether another round is needed.
  */
-PORTABLE bool mixture_improve(const Mixer *mixer, const BagItem *bag, uint32_t items,
+PORTABLE bool mixture_improve(const FrozenModel *frozen, const BagItem *bag, uint32_t items,
                               uint32_t round, double *masses, double *spare)
 {
     double *scaled = spare;
-    double *gains = spare + mixer->topic_count;
-    FOR_EACH_IN_WARP (topic, mixer->topic_count) {
+    double *gains = spare + frozen->topic_count;
+    FOR_EACH_IN_WARP (topic, frozen->topic_count) {
         gains[topic] = 0;
         if (round == 0)
-            masses[topic] = mixer->alpha[topic];
+            masses[topic] = frozen->alpha[topic];
     }
-    double scaled_sum = scale_masses(mixer, masses, scaled);
+    double scaled_sum = scale_masses(frozen, masses, scaled);
     double gain_of_all = 0;
     double tokens = 0;
     for (const BagItem *item = bag; item < bag + items; item++) {
         allow_cancel();
-        double gain = item->count / word_chance(mixer, item->word, scaled, scaled_sum);
-        const TopicCount *row = mixer->counts + mixer->row_starts[item->word];
-        uint32_t entries = mixer->row_starts[item->word + 1] - mixer->row_starts[item->word];
+        double gain = item->count / word_probability(frozen, item->word, scaled, scaled_sum);
+        const TopicCount *row = frozen->counts + frozen->row_starts[item->word];
+        uint32_t entries = frozen->row_starts[item->word + 1] - frozen->row_starts[item->word];
         FOR_EACH_IN_WARP (i, entries)
             gains[row[i].topic] += gain * row[i].count;
         WARP_WAIT();
-        gain_of_all += gain * mixer->beta;
+        gain_of_all += gain * frozen->beta;
         tokens += item->count;
     }
     double change;
-    WARP_SUM(change, topic, mixer->topic_count,
+    WARP_SUM(change, topic, frozen->topic_count,
              replace_mass(&masses[topic],
-                          scaled[topic] * (gains[topic] + gain_of_all) + mixer->alpha[topic]));
+                          scaled[topic] * (gains[topic] + gain_of_all) + frozen->alpha[topic]));
     return change > 2 * MIXING_TOLERANCE * tokens && round + 1 < MAX_MIXING_ROUNDS;
 }
 

@@ -55,7 +55,7 @@ static bool is_latin_or_greek(uint32_t code)
     return code < 0x2b0 || (code >= 0x370 && code < 0x400) || (code >= 0x1e00 && code < 0x2000);
 }
 
-/* For the letters that Unicode does not take apart, what is typed where they are lacking. */
+/* For letters that Unicode does not decompose, the ASCII that people type in their place. */
 static const char *plain_letters(uint32_t code)
 {
     static const struct {

@@ -14,11 +14,13 @@ typedef struct Word {
     size_t length;
 } Word;
 
-/* Of folded codes. It is empty if it would be too long. */
+/* The spelling of folded code points. It is empty if it would be too long. */
 Word spelling_of_codes(const uint32_t *codes, size_t count, bool needs_composing,
                        char buffer[MAX_SPELLING_BYTES]);
 
-/* Of a word that is not to be split. It is empty if that is too long or not UTF-8. */
+/*
+ * The spelling of a word that is not to be split. It is empty if the word is too long or not UTF-8.
+ */
 Word spelling_of_word(Word word, bool folds_accents, char buffer[MAX_SPELLING_BYTES]);
 
 /* A key is never longer than its spelling. */

@@ -3,7 +3,7 @@
 
 #include "common/arena.h"
 
-#define MAX_WORD_BYTES 2047 /* as many as a tsvector's */
+#define MAX_WORD_BYTES 2047 /* the limit of a tsvector's lexeme */
 
 /* What the training documents were. Stored models hold these numbers. */
 typedef enum DocumentForm {

@@ -1,6 +1,15 @@
 /*
- * A word of ASCII letters and digits is lowered and copied eight bytes at a time. One that turns
- * out to hold anything else is read again, a character at a time, into the open word.
+ * The tokenizer, which splits text into words. docs/topics.md gives its rules.
+ *
+ * A word is a run of letters and digits with at least one letter. It is folded to lower case and
+ * composed, by the project's own Unicode tables, so that a model reads text alike on every host and
+ * in every locale. Scripts without spaces give overlapping pairs of characters, which needs no
+ * dictionary.
+ *
+ * Most text is ASCII, so there are two paths. A word of ASCII letters and digits is lowered and
+ * copied eight bytes at a time, within one 64-bit integer. If it turns out to hold anything else,
+ * it is read again a character at a time, into the open word. Words come out in small batches, so
+ * that the caller can prefetch their lookups and check for a cancel, however long the document is.
  */
 #include "lda/model/tokenizer.h"
 
@@ -8,7 +17,7 @@
 #include <string.h>
 
 #define BATCH_BYTES 16384
-#define MAX_MARGIN_BYTES 80 /* of blanks around the end of a line that breaks a word */
+#define MAX_MARGIN_BYTES 80 /* of blanks around a line break within a hyphenated word */
 #define SOFT_HYPHEN 0xad
 #define EACH_BYTE(value) (0x0101010101010101U * (uint64_t)(value))
 
@@ -69,13 +78,13 @@ static void close_word(Tokenizer *tokenizer)
 }
 
 /* A word that fills the array is too long in any form, so what it loses does not matter. */
-static inline void append(OpenWord *open, uint32_t code, Traits traits)
+static inline void append(OpenWord *open, uint32_t code, CharProperties properties)
 {
     if (open->count < MAX_COMPOSED_CODES)
         open->codes[open->count++] = code;
-    open->needs_composing |=
-        traits.composes || (traits.mark_order > 0 && traits.mark_order < open->last_order);
-    open->last_order = traits.mark_order;
+    open->needs_composing |= properties.composes || (properties.mark_order > 0 &&
+                                                     properties.mark_order < open->last_order);
+    open->last_order = properties.mark_order;
 }
 
 /* The second character of one pair, with its marks, is the first of the next. */
@@ -90,21 +99,22 @@ static void begin_next_pair(Tokenizer *tokenizer)
     open->second = open->count;
 }
 
-static inline void add_letter_or_digit(Tokenizer *tokenizer, uint32_t code, Traits traits)
+static inline void add_letter_or_digit(Tokenizer *tokenizer, uint32_t code,
+                                       CharProperties properties)
 {
     OpenWord *open = &tokenizer->open;
-    CharacterKind script = traits.kind == KIND_DIGIT ? KIND_LETTER : traits.kind;
+    CharacterKind script = properties.kind == KIND_DIGIT ? KIND_LETTER : properties.kind;
     if (open->script != KIND_SEPARATOR &&
-        (open->script != script || (open->apostrophe_waits && traits.kind != KIND_LETTER)))
+        (open->script != script || (open->pending_apostrophe && properties.kind != KIND_LETTER)))
         close_word(tokenizer);
-    if (open->apostrophe_waits)
-        append(open, '\'', (Traits){0});
+    if (open->pending_apostrophe)
+        append(open, '\'', (CharProperties){0});
     if (script == KIND_UNSPACED)
         begin_next_pair(tokenizer);
-    open->apostrophe_waits = false;
+    open->pending_apostrophe = false;
     open->script = script;
-    open->has_letter |= traits.kind != KIND_DIGIT;
-    append(open, code, traits);
+    open->has_letter |= properties.kind != KIND_DIGIT;
+    append(open, code, properties);
 }
 
 static const char *pass_blanks(const char *next, const char *end)
@@ -114,11 +124,11 @@ static const char *pass_blanks(const char *next, const char *end)
     return next;
 }
 
-/* After a hyphen: moves on to the rest of the word, if that starts the next line. */
+/* After a hyphen, skips to the rest of the word if that starts the next line. */
 static bool pass_line_break(Tokenizer *tokenizer, char before_hyphen)
 {
     const OpenWord *open = &tokenizer->open;
-    if (open->script != KIND_LETTER || open->apostrophe_waits ||
+    if (open->script != KIND_LETTER || open->pending_apostrophe ||
         is_digit(open->codes[open->count - 1]))
         return false;
     const char *end = tokenizer->next + LESSER(tokenizer->end - tokenizer->next, MAX_MARGIN_BYTES);
@@ -137,34 +147,40 @@ static bool pass_line_break(Tokenizer *tokenizer, char before_hyphen)
     return true;
 }
 
-static inline void add_folded(Tokenizer *tokenizer, uint32_t code, Traits traits, const char *at)
+static inline void add_folded(Tokenizer *tokenizer, uint32_t code, CharProperties properties,
+                              const char *at)
 {
     OpenWord *open = &tokenizer->open;
-    if (traits.kind >= KIND_DIGIT) {
-        add_letter_or_digit(tokenizer, code, traits);
+    if (properties.kind >= KIND_DIGIT) {
+        add_letter_or_digit(tokenizer, code, properties);
     } else if (open->script == KIND_SEPARATOR) {
         return;
-    } else if (traits.kind == KIND_IGNORED) {
+    } else if (properties.kind == KIND_IGNORED) {
         if (code == SOFT_HYPHEN)
             pass_line_break(tokenizer, '\0');
-    } else if (traits.kind != KIND_SEPARATOR) {
-        if (!open->apostrophe_waits && !(traits.kind == KIND_POINT && tokenizer->folds_accents))
-            append(open, code, traits);
-    } else if (code == '\'' && open->script == KIND_LETTER && !open->apostrophe_waits) {
-        open->apostrophe_waits = true;
+    } else if (properties.kind != KIND_SEPARATOR) {
+        if (!open->pending_apostrophe &&
+            !(properties.kind == KIND_POINT && tokenizer->folds_accents))
+            append(open, code, properties);
+    } else if (code == '\'' && open->script == KIND_LETTER && !open->pending_apostrophe) {
+        open->pending_apostrophe = true;
     } else if (code != '-' || !pass_line_break(tokenizer, at[-1])) {
         close_word(tokenizer);
     }
 }
 
-/* Each entry saves three binary searches. A zeroed one is right for NUL. */
-static inline const Character *recall(Tokenizer *tokenizer, uint32_t code)
+/*
+ * Looks a character up through a cache, which saves three binary searches. A zeroed entry is right
+ * for NUL, so the cache needs no other initialization.
+ */
+static inline const Character *look_up_character(Tokenizer *tokenizer, uint32_t code)
 {
     Character *known = &tokenizer->memo[code % MEMO_ENTRIES];
     if (known->code != code) {
         uint32_t folded[MAX_FOLDED_CODES];
         bool is_one = unicode_fold(code, folded) == 1;
-        *known = (Character){code, is_one ? folded[0] : NOT_A_CHARACTER, unicode_traits(folded[0])};
+        *known =
+            (Character){code, is_one ? folded[0] : NOT_A_CHARACTER, unicode_properties(folded[0])};
     }
     return known;
 }
@@ -173,17 +189,17 @@ static inline void read_character(Tokenizer *tokenizer)
 {
     const char *at = tokenizer->next;
     uint32_t code = utf8_read(&tokenizer->next, tokenizer->end);
-    const Character *known = recall(tokenizer, code == NOT_A_CHARACTER ? ' ' : code);
+    const Character *known = look_up_character(tokenizer, code == NOT_A_CHARACTER ? ' ' : code);
     if (known->folded != NOT_A_CHARACTER) {
-        add_folded(tokenizer, known->folded, known->traits, at);
+        add_folded(tokenizer, known->folded, known->properties, at);
         return;
     }
     uint32_t folded[MAX_FOLDED_CODES];
     for (int i = 0, count = unicode_fold(code, folded); i < count; i++)
-        add_folded(tokenizer, folded[i], recall(tokenizer, folded[i])->traits, at);
+        add_folded(tokenizer, folded[i], look_up_character(tokenizer, folded[i])->properties, at);
 }
 
-/* The top bit of each byte that is ASCII and in the range. */
+/* Sets the top bit of each byte that is ASCII and within the range. */
 static inline uint64_t bytes_within(uint64_t bytes, char least, char most)
 {
     uint64_t low = bytes & EACH_BYTE(0x7f);
@@ -191,7 +207,7 @@ static inline uint64_t bytes_within(uint64_t bytes, char least, char most)
            EACH_BYTE(0x80);
 }
 
-/* Past the end there are zeros, which separate. */
+/* Bytes past the end read as zero, which is a separator. */
 static inline uint64_t load_eight(const char *next, const char *end)
 {
     uint64_t bytes = 0;
@@ -202,7 +218,10 @@ static inline uint64_t load_eight(const char *next, const char *end)
     return le64toh(bytes);
 }
 
-/* Returns the number of letters and digits, or more than a word may have. */
+/*
+ * Copies a run of letters and digits in lower case, and returns its length. It gives up once that
+ * is more than a word may have.
+ */
 static inline size_t copy_ascii_run(const char *next, const char *end, char *to, bool *has_letter)
 {
     size_t length = 0;

@@ -11,15 +11,15 @@
 
 typedef struct Character {
     uint32_t code;
-    uint32_t folded; /* NOT_A_CHARACTER if it folds to several */
-    Traits traits;   /* of the folded one */
+    uint32_t folded;           /* NOT_A_CHARACTER if it folds to several */
+    CharProperties properties; /* of the folded one */
 } Character;
 
-/* The word that is being gathered, where ASCII's short cut does not do. */
+/* The word that is being read a character at a time, because it is not plain ASCII. */
 typedef struct OpenWord {
     CharacterKind script; /* KIND_SEPARATOR between words; digits count as KIND_LETTER */
     bool needs_composing;
-    bool apostrophe_waits;
+    bool pending_apostrophe;
     uint8_t last_order;
     bool has_letter;
     uint32_t second; /* where the second character of a pair starts, or 0 */
@@ -42,12 +42,14 @@ typedef struct Tokenizer {
     Character memo[MEMO_ENTRIES];
 } Tokenizer;
 
-/* Any bytes will do. */
+/* The text may be any bytes. Those that are not UTF-8 separate words. */
 void tokenizer_start_text(Tokenizer *tokenizer, const char *text, size_t length,
                           bool folds_accents);
 
-/* For words that are given, each up to a NUL or the end. They come out as they are. */
+/*
+ * For a list of words that are already split, each ended by a NUL or the end. They are not changed.
+ */
 void tokenizer_start_list(Tokenizer *tokenizer, const char *words, size_t length);
 
-/* Fills `words`, perhaps with none, in a bounded time. False if the document had ended. */
+/* Reads the next batch into `words`, in a bounded time, so it may be empty. False at the end. */
 bool tokenizer_advance(Tokenizer *tokenizer);

@@ -8,35 +8,37 @@
 #include "common/cancel.h"
 #include "common/ordering.h"
 
-/* A word with its count in one topic. The greater is the better. */
-typedef uint64_t Standing;
+/*
+ * A word's count in one topic, above its inverted number, so that the greater value ranks higher.
+ */
+typedef uint64_t RankedWord;
 
 typedef struct Heaps {
-    Standing *standings;
+    RankedWord *entries;
     uint32_t first_topic;
     uint32_t topics;
     uint32_t size; /* of each */
 } Heaps;
 
-static Standing standing_of(uint32_t word, uint32_t count)
+static RankedWord ranked_word(uint32_t word, uint32_t count)
 {
     return (uint64_t)count << 32 | ~word;
 }
 
-static Standing *heap_of(const Heaps *heaps, uint32_t topic)
+static RankedWord *heap_of(const Heaps *heaps, uint32_t topic)
 {
-    return heaps->standings + (size_t)(topic - heaps->first_topic) * heaps->size;
+    return heaps->entries + (size_t)(topic - heaps->first_topic) * heaps->size;
 }
 
-static void sink(Standing *heap, uint32_t size, uint32_t place, Standing standing)
+static void sift_down(RankedWord *heap, uint32_t size, uint32_t place, RankedWord ranked)
 {
     for (uint32_t child; (child = 2 * place + 1) < size; place = child) {
         child += child + 1 < size && heap[child + 1] < heap[child];
-        if (standing <= heap[child])
+        if (ranked <= heap[child])
             break;
         heap[place] = heap[child];
     }
-    heap[place] = standing;
+    heap[place] = ranked;
 }
 
 /* The first entry of a word's row whose topic is at least this one, or the row's end. */
@@ -47,18 +49,21 @@ static const TopicCount *entry_from(const TopicModel *model, uint32_t word, uint
     return model->counts + low;
 }
 
-/* One of the first words takes its own place, and any other competes for the top. */
+/*
+ * One of the first words fills its own place in each heap. Any other replaces the top if it is
+ * better.
+ */
 static void enter_word(const TopicModel *model, uint32_t word, Heaps heaps)
 {
     allow_cancel();
     const TopicCount *end = entry_from(model, word, heaps.first_topic + heaps.topics);
     for (const TopicCount *at = entry_from(model, word, heaps.first_topic); at < end; at++) {
-        Standing *heap = heap_of(&heaps, at->topic);
-        Standing standing = standing_of(word, at->count);
+        RankedWord *heap = heap_of(&heaps, at->topic);
+        RankedWord ranked = ranked_word(word, at->count);
         if (word < heaps.size)
-            heap[word] = standing;
-        else if (standing > heap[0])
-            sink(heap, heaps.size, 0, standing);
+            heap[word] = ranked;
+        else if (ranked > heap[0])
+            sift_down(heap, heaps.size, 0, ranked);
     }
 }
 
@@ -66,25 +71,25 @@ static void start_heaps(const TopicModel *model, Heaps heaps)
 {
     for (uint32_t i = 0; i < heaps.topics; i++)
         for (uint32_t word = 0; word < heaps.size; word++)
-            heap_of(&heaps, heaps.first_topic + i)[word] = standing_of(word, 0);
+            heap_of(&heaps, heaps.first_topic + i)[word] = ranked_word(word, 0);
     for (uint32_t word = 0; word < heaps.size; word++)
         enter_word(model, word, heaps);
     for (uint32_t i = 0; i < heaps.topics; i++) {
-        Standing *heap = heap_of(&heaps, heaps.first_topic + i);
+        RankedWord *heap = heap_of(&heaps, heaps.first_topic + i);
         for (uint32_t place = heaps.size / 2; place--;) {
             allow_cancel();
-            sink(heap, heaps.size, place, heap[place]);
+            sift_down(heap, heaps.size, place, heap[place]);
         }
     }
 }
 
-static void empty_heap(Standing *heap, uint32_t size, uint32_t *words, uint32_t *counts)
+static void empty_heap(RankedWord *heap, uint32_t size, uint32_t *words, uint32_t *counts)
 {
     while (size--) {
         allow_cancel();
         words[size] = ~(uint32_t)heap[0];
         counts[size] = (uint32_t)(heap[0] >> 32);
-        sink(heap, size, 0, heap[size]);
+        sift_down(heap, size, 0, heap[size]);
     }
 }
 
@@ -96,16 +101,16 @@ bool top_words_of_topics(const TopicModel *model, uint32_t first_topic, uint32_t
     *top = (TopWords){.per_topic = size};
     if (cells == 0)
         return true;
-    Heaps heaps = {ARENA_ARRAY(arena, Standing, cells), first_topic, topics, size};
+    Heaps heaps = {ARENA_ARRAY(arena, RankedWord, cells), first_topic, topics, size};
     top->words = ARENA_ARRAY(arena, uint32_t, cells);
     top->counts = ARENA_ARRAY(arena, uint32_t, cells);
-    if (!heaps.standings || !top->words || !top->counts)
+    if (!heaps.entries || !top->words || !top->counts)
         return false;
     start_heaps(model, heaps);
     for (uint32_t word = size; word < model->words.count; word++)
         enter_word(model, word, heaps);
     for (size_t at = 0; at < cells; at += size)
-        empty_heap(heaps.standings + at, size, top->words + at, top->counts + at);
+        empty_heap(heaps.entries + at, size, top->words + at, top->counts + at);
     return true;
 }
 

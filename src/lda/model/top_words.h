@@ -3,7 +3,7 @@
 
 #include "lda/model/topic_model.h"
 
-/* A topic after another, each by falling count, and equal counts by the word's place. */
+/* Topic after topic, each by falling count. Equal counts are in the vocabulary's order. */
 typedef struct TopWords {
     uint32_t per_topic; /* as many as were wanted, or the whole vocabulary */
     uint32_t *words;
@@ -15,5 +15,5 @@ bool top_words(const TopicModel *model, uint32_t wanted, const Arena *arena, Top
 bool top_words_of_topics(const TopicModel *model, uint32_t first_topic, uint32_t topics,
                          uint32_t wanted, const Arena *arena, TopWords *top);
 
-/* Each topic's tokens. */
+/* The number of tokens that each topic has. */
 uint64_t *topic_totals(const TopicModel *model, const Arena *arena);

@@ -3,12 +3,12 @@
 #include <string.h>
 
 /* Every `step`th code from `first` to `first + span` folds to the one as far from `to`. */
-typedef struct Shift {
+typedef struct FoldRange {
     uint32_t first;
     uint16_t span;
     uint16_t step;
     uint32_t to;
-} Shift;
+} FoldRange;
 
 typedef struct Expansion {
     uint32_t code;
@@ -22,7 +22,7 @@ typedef struct Composition {
 } Composition;
 
 /* An item of kind_runs is the run's first code, its marks' order, and its kind. */
-enum { KIND_BITS = 3, ORDER_BITS = 8, TRAIT_BITS = KIND_BITS + ORDER_BITS };
+enum { KIND_BITS = 3, ORDER_BITS = 8, PROPERTY_BITS = KIND_BITS + ORDER_BITS };
 
 #include "lda/model/unicode_tables.h"
 
@@ -47,7 +47,7 @@ static const void *find_item(const void *table, size_t count, size_t size, uint3
 
 #define FIND(table, key) find_item(table, COUNT_OF(table), sizeof *(table), key)
 
-/* The first with this mark and at least this base, or NULL. */
+/* The first composition with this mark and at least this base, or NULL. */
 static const Composition *find_composition(uint32_t base, uint32_t mark)
 {
     size_t low = 0;
@@ -66,7 +66,7 @@ static const Composition *find_composition(uint32_t base, uint32_t mark)
 
 static uint32_t run_of(uint32_t code)
 {
-    return *(const uint32_t *)FIND(kind_runs, code << TRAIT_BITS | ((1U << TRAIT_BITS) - 1));
+    return *(const uint32_t *)FIND(kind_runs, code << PROPERTY_BITS | ((1U << PROPERTY_BITS) - 1));
 }
 
 CharacterKind unicode_kind(uint32_t code)
@@ -89,12 +89,12 @@ static bool is_tail(uint32_t code)
     return code > NO_TAIL && code < NO_TAIL + TAILS;
 }
 
-Traits unicode_traits(uint32_t code)
+CharProperties unicode_properties(uint32_t code)
 {
     CharacterKind kind = unicode_kind(code);
     if (kind == KIND_MARK || kind == KIND_POINT)
-        return (Traits){kind, mark_order(code), find_composition(0, code) != NULL};
-    return (Traits){kind, 0, is_vowel(code) || is_tail(code)};
+        return (CharProperties){kind, mark_order(code), find_composition(0, code) != NULL};
+    return (CharProperties){kind, 0, is_vowel(code) || is_tail(code)};
 }
 
 int unicode_fold(uint32_t code, uint32_t folded[MAX_FOLDED_CODES])
@@ -104,9 +104,9 @@ int unicode_fold(uint32_t code, uint32_t folded[MAX_FOLDED_CODES])
         memcpy(folded, expansion->to, sizeof expansion->to);
         return expansion->to[2] ? 3 : 2;
     }
-    const Shift *shift = FIND(shifts, code);
-    uint32_t offset = code - shift->first;
-    folded[0] = offset <= shift->span && offset % shift->step == 0 ? shift->to + offset : code;
+    const FoldRange *range = FIND(fold_ranges, code);
+    uint32_t offset = code - range->first;
+    folded[0] = offset <= range->span && offset % range->step == 0 ? range->to + offset : code;
     return 1;
 }
 
@@ -137,14 +137,14 @@ static uint32_t composite(uint32_t base, uint32_t mark)
     return entry && entry->base == base ? entry->code : 0;
 }
 
-typedef struct Parts {
+typedef struct Decomposition {
     size_t count;
     uint32_t codes[MAX_COMPOSED_CODES * MAX_PARTS];
     uint8_t orders[MAX_COMPOSED_CODES * MAX_PARTS];
-} Parts;
+} Decomposition;
 
 /* Keeps the marks of each letter in their canonical order. */
-static void add_parts(Parts *parts, uint32_t code)
+static void add_parts(Decomposition *parts, uint32_t code)
 {
     const Composition *entry = parts_of(code);
     if (entry) {
@@ -163,7 +163,7 @@ static void add_parts(Parts *parts, uint32_t code)
 
 size_t unicode_compose(const uint32_t *codes, size_t count, uint32_t composed[MAX_COMPOSED_CODES])
 {
-    Parts parts;
+    Decomposition parts;
     parts.count = 0;
     for (size_t i = 0; i < count; i++)
         add_parts(&parts, codes[i]);

@@ -19,16 +19,16 @@ typedef enum CharacterKind {
     KIND_UNSPACED /* a letter of any other script that has no spaces between its words */
 } CharacterKind;
 
-typedef struct Traits {
+typedef struct CharProperties {
     uint8_t kind;
     uint8_t mark_order; /* its canonical combining class */
     bool composes;      /* with some character before it */
-} Traits;
+} CharProperties;
 
 CharacterKind unicode_kind(uint32_t code);
-Traits unicode_traits(uint32_t code);
+CharProperties unicode_properties(uint32_t code);
 
-/* To lower case, without ligatures and special forms. Returns the number of codes. */
+/* Folds to lower case, without ligatures and special forms. Returns the number of codes. */
 int unicode_fold(uint32_t code, uint32_t folded[MAX_FOLDED_CODES]);
 
 /* The character without any of the marks that it is composed with. */
@@ -37,7 +37,7 @@ uint32_t unicode_base(uint32_t code);
 /* Brings up to MAX_COMPOSED_CODES folded codes into normal form C. Returns how many remain. */
 size_t unicode_compose(const uint32_t *codes, size_t count, uint32_t composed[MAX_COMPOSED_CODES]);
 
-/* Passes one character; or one byte, and returns NOT_A_CHARACTER. */
+/* Reads one character. If the bytes are not UTF-8, it skips one and returns NOT_A_CHARACTER. */
 static inline uint32_t utf8_read(const char **next, const char *end)
 {
     static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};

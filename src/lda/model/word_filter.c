@@ -31,7 +31,7 @@ static bool add_spellings(WordFilter *filter, const TextRules *rules, const Aren
         word_table_add(&filter->stop_words, key, 0);
         next += spelling.length + key.length;
     }
-    filter->knows_english = is_stop_word(filter, (Word){"not", 3});
+    filter->has_english_stop_words = is_stop_word(filter, (Word){"not", 3});
     return next != NULL;
 }
 
@@ -71,7 +71,9 @@ static Word without_english_ending(Word word)
     return word;
 }
 
-/* A stop word, perhaps short of its last vowel: l', dell', quest', d'. French has jusqu' too. */
+/*
+ * Whether this is a stop word, perhaps without its last vowel: l', dell', quest', or French jusqu'.
+ */
 static bool is_elided(const WordFilter *filter, Word head)
 {
     if (is_stop_word(filter, head) ||
@@ -93,7 +95,7 @@ static Word without_contraction(const WordFilter *filter, Word word)
     const char *apostrophe = memchr(word.bytes, '\'', word.length);
     if (!apostrophe)
         return word;
-    Word stem = filter->knows_english ? without_english_ending(word) : word;
+    Word stem = filter->has_english_stop_words ? without_english_ending(word) : word;
     size_t head = apostrophe - word.bytes;
     if (stem.length == word.length && is_elided(filter, (Word){word.bytes, head}))
         return (Word){apostrophe + 1, word.length - head - 1};

@@ -1,4 +1,4 @@
-/* Decides which tokens are no words: stop words, contractions of them, and short ones. */
+/* Drops the tokens that should not be words: stop words, their contractions, and short ones. */
 #pragma once
 
 #include "lda/model/text_rules.h"
@@ -7,7 +7,7 @@
 typedef struct WordFilter {
     WordTable stop_words;
     bool takes_spellings; /* from the tokenizer; otherwise words as they were given */
-    bool knows_english;
+    bool has_english_stop_words;
     uint8_t min_length;
 } WordFilter;
 

@@ -8,7 +8,7 @@
 Digest word_secret(void)
 {
     Digest secret;
-    /* Where the stack lies is a weaker secret, and no result depends on which it is. */
+    /* Addresses are a weaker secret, but will do, since no result depends on the secret. */
     if (getrandom(&secret, sizeof secret, GRND_NONBLOCK) != sizeof secret)
         secret = (Digest){(uintptr_t)&secret, (uintptr_t)word_secret};
     return secret;
@@ -36,9 +36,9 @@ void word_slot_fill(WordSlot *slot, Word word, uint64_t hash, uint32_t number)
     *slot = (WordSlot){word.bytes, number, word.length, hash >> TAG_SHIFT};
 }
 
-bool word_table_create(WordTable *table, size_t most_words, const Arena *arena)
+bool word_table_create(WordTable *table, size_t max_words, const Arena *arena)
 {
-    size_t slots = (size_t)1 << bit_length(most_words + most_words / 2 + 1);
+    size_t slots = (size_t)1 << bit_length(max_words + max_words / 2 + 1);
     *table = (WordTable){ARENA_ARRAY(arena, WordSlot, slots), slots - 1, word_secret()};
     return table->slots != NULL;
 }

@@ -30,7 +30,7 @@ WordSlot *word_slot(const WordTable *table, Word word, uint64_t hash);
 void word_slot_fill(WordSlot *slot, Word word, uint64_t hash, uint32_t number);
 
 /* For a table that never grows. Of two equal words, the first stays. */
-bool word_table_create(WordTable *table, size_t most_words, const Arena *arena);
+bool word_table_create(WordTable *table, size_t max_words, const Arena *arena);
 void word_table_add(WordTable *table, Word word, uint32_t number);
 
 /* NO_WORD if it is not there, or the table is still zeroed. */

@@ -19,7 +19,7 @@ enum { MODEL, DOCUMENT };
 typedef struct Unpacked {
     TopicModel model;
     Lexicon *lexicon;
-    Mixer mixer;
+    FrozenModel frozen;
 } Unpacked;
 
 PG_FUNCTION_INFO_V1(gpu_lda_infer);
@@ -30,7 +30,7 @@ static void *unpack(Datum value)
     unpacked->model = topic_model_of(value);
     unpacked->lexicon =
         lexicon_build(&unpacked->model.rules, unpacked->model.words, &backend_arena);
-    mixer_build(&unpacked->model, &backend_arena, &unpacked->mixer);
+    frozen_model_build(&unpacked->model, &backend_arena, &unpacked->frozen);
     return unpacked;
 }
 
@@ -93,7 +93,7 @@ Datum gpu_lda_infer(PG_FUNCTION_ARGS)
     uint32_t topics = unpacked->model.topic_count;
     double *masses = ARENA_ARRAY(&backend_arena, double, topics);
     double *spare = ARENA_ARRAY(&backend_arena, double, 2 * topics);
-    for (uint32_t round = 0; mixture_improve(&unpacked->mixer, bag, items, round, masses, spare);
+    for (uint32_t round = 0; mixture_improve(&unpacked->frozen, bag, items, round, masses, spare);
          round++)
         CHECK_FOR_INTERRUPTS();
     TopicShare *shares = ARENA_ARRAY(&backend_arena, TopicShare, topics);

@@ -1,4 +1,4 @@
-#include "lda/corpus_draft.h"
+#include "lda/corpus_raw.h"
 
 #include <inttypes.h>
 
@@ -10,20 +10,20 @@ bool refuse_token_count(Monitor *monitor)
                           "the documents have more than %" PRIu64 " tokens", MAX_CORPUS_TOKENS);
 }
 
-bool draft_deal(Draft *draft)
+bool raw_plan_tasks(RawCorpus *raw)
 {
     /* An empty list is some work too, so it counts as a word. */
-    size_t most_tasks = (MAX_CORPUS_TOKENS + draft->count) / TASK_WORDS + 1;
-    draft->task_starts = ALLOCATE(draft->scratch, uint32_t, LESSER(most_tasks, draft->count) + 1);
-    if (!draft->task_starts)
+    size_t max_tasks = (MAX_CORPUS_TOKENS + raw->count) / TASK_WORDS + 1;
+    raw->task_starts = ALLOCATE(raw->scratch, uint32_t, LESSER(max_tasks, raw->count) + 1);
+    if (!raw->task_starts)
         return false;
-    draft->tasks = 0;
+    raw->tasks = 0;
     uint64_t words = TASK_WORDS;
-    for (uint32_t list = 0; list < draft->count; words += (uint64_t)draft->lengths[list++] + 1)
+    for (uint32_t list = 0; list < raw->count; words += (uint64_t)raw->lengths[list++] + 1)
         if (words >= TASK_WORDS) {
-            draft->task_starts[draft->tasks++] = list;
+            raw->task_starts[raw->tasks++] = list;
             words = 0;
         }
-    draft->task_starts[draft->tasks] = draft->count;
+    raw->task_starts[raw->tasks] = raw->count;
     return true;
 }

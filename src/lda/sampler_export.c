@@ -1,30 +1,32 @@
-/* Turns the hybrid W into a model's rows. */
+/*
+ * Converts the hybrid W to a model's sparse rows: one pass measures them, and a second fills them.
+ */
 #include "engine/threads.h"
 #include "lda/sampler.h"
 
 #define WORDS_PER_TASK 256
 
-typedef struct Harvest {
+typedef struct Conversion {
     const Sweep *shape;
     WordCounts counts;
-    TopicModel *model; /* while it has no `counts`, the rows are only measured */
-    uint32_t *spreads; /* for each lane, a zero for each topic */
-} Harvest;
+    TopicModel *model;    /* while it has no `counts`, the rows are only measured */
+    uint32_t *histograms; /* for each lane, a count for each topic; zero between words */
+} Conversion;
 
-static void harvest_word(const Harvest *harvest, uint32_t word, uint32_t *spread)
+static void export_word(const Conversion *conversion, uint32_t word, uint32_t *histogram)
 {
-    const Sweep *shape = harvest->shape;
-    const uint32_t *row = spread;
+    const Sweep *shape = conversion->shape;
+    const uint32_t *row = histogram;
     const uint16_t *listed = NULL;
     if (word < shape->dense_words)
-        row = dense_row(shape, &harvest->counts, word);
+        row = dense_row(shape, &conversion->counts, word);
     else
-        listed = sparse_cell(shape, &harvest->counts, shape->word_starts[word]);
+        listed = sparse_cell(shape, &conversion->counts, shape->word_starts[word]);
     uint32_t listed_tokens = listed ? word_frequency(shape, word) : 0;
     for (uint32_t i = 0; i < listed_tokens; i++)
-        spread[listed[i]]++;
+        histogram[listed[i]]++;
 
-    const TopicModel *model = harvest->model;
+    const TopicModel *model = conversion->model;
     const uint32_t topics = shape->topic_count;
     if (model->counts) {
         TopicCount *entry = model->counts + model->row_starts[word];
@@ -38,18 +40,19 @@ static void harvest_word(const Harvest *harvest, uint32_t word, uint32_t *spread
         model->row_starts[word + 1] = entries;
     }
     for (uint32_t i = 0; i < listed_tokens; i++)
-        spread[listed[i]] = 0;
+        histogram[listed[i]] = 0;
 }
 
-static void harvest_words(const void *context, size_t task, unsigned lane)
+static void export_words(const void *context, size_t task, unsigned lane)
 {
-    const Harvest *harvest = context;
-    Range words = task_range(task, WORDS_PER_TASK, harvest->shape->word_count);
+    const Conversion *conversion = context;
+    Range words = task_range(task, WORDS_PER_TASK, conversion->shape->word_count);
     for (uint32_t word = words.begin; word < words.end; word++)
-        harvest_word(harvest, word, harvest->spreads + (size_t)lane * harvest->shape->topic_count);
+        export_word(conversion, word,
+                    conversion->histograms + (size_t)lane * conversion->shape->topic_count);
 }
 
-bool sampler_harvest(const Sampler *sampler, Workspace *lasting, TopicModel *model)
+bool sampler_export(const Sampler *sampler, Workspace *lasting, TopicModel *model)
 {
     const Sweep *shape = &sampler->shape;
     const Worker *worker = sampler->workers;
@@ -59,17 +62,17 @@ bool sampler_harvest(const Sampler *sampler, Workspace *lasting, TopicModel *mod
     uint32_t *cells = worker->sweep.counts.totals;
     if (worker->device != sampler->host)
         cells = DOWNLOAD(worker->device, sampler->host, uint32_t, cells, sampler->count_cells);
-    uint32_t *spreads = ALLOCATE_ZEROED(sampler->host, uint32_t, lanes * shape->topic_count);
+    uint32_t *histograms = ALLOCATE_ZEROED(sampler->host, uint32_t, lanes * shape->topic_count);
     model->row_starts = ALLOCATE_ZEROED(lasting, uint32_t, shape->word_count + 1);
     model->counts = NULL;
-    if (!cells || !spreads || !model->row_starts)
+    if (!cells || !histograms || !model->row_starts)
         return false;
 
-    Harvest harvest = {shape, counts_over(shape, cells), model, spreads};
+    Conversion conversion = {shape, counts_over(shape, cells), model, histograms};
     uint32_t entries;
-    if (!parallel_for_lanes(monitor, lanes, tasks, harvest_words, &harvest) ||
+    if (!parallel_for_lanes(monitor, lanes, tasks, export_words, &conversion) ||
         !workspace_accumulate(lasting, model->row_starts, shape->word_count + 1, &entries))
         return false;
     model->counts = ALLOCATE(lasting, TopicCount, entries);
-    return model->counts && parallel_for_lanes(monitor, lanes, tasks, harvest_words, &harvest);
+    return model->counts && parallel_for_lanes(monitor, lanes, tasks, export_words, &conversion);
 }
