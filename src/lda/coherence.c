@@ -99,7 +99,7 @@ bool measure_coherence(Workspace *host, const TopicModel *model, const Corpus *c
                            .together = workspace_allocate_zeroed(
                                host, model->topic_count * sizeof *coherence.together)};
     if (!coherence.bitmap_of || !coherence.together ||
-        !top_words(model, TOP_WORDS, &arena, &coherence.top))
+        !top_words_of_topics(model, 0, model->topic_count, TOP_WORDS, &arena, &coherence.top))
         return false;
     size_t bitmaps = 1;
     for (size_t i = 0; i < (size_t)model->topic_count * coherence.top.per_topic; i++)

@@ -57,11 +57,6 @@ static uint32_t find_given(const void *lexicon, Word word)
     return lexicon_find_given(lexicon, word);
 }
 
-static bool splits_text(DocumentColumns columns, const TextRules *rules)
-{
-    return columns.form == FORM_TEXT && !*rules->config;
-}
-
 static bool has_kind(const RowShape *shape, int column, CellKind kind)
 {
     return column >= 0 && column < shape->columns && shape->kinds[column] == kind;
@@ -206,7 +201,7 @@ bool corpus_learn(Assignment *assignment, const Input *input, DocumentColumns co
     TextRules own = *rules;
     own.form = columns.form;
     Arena arena = arena_over(raw.scratch);
-    Numbering numbering = {collect_word, &collector, splits_text(columns, rules),
+    Numbering numbering = {collect_word, &collector, rules_use_tokenizer(&own),
                            rules->folds_accents};
     collector.spellings = spellings_create(raw.scratch);
     const uint32_t *numbers = NULL;
@@ -226,7 +221,7 @@ bool corpus_read(Assignment *assignment, const Input *input, DocumentColumns col
     if (!raw.scratch)
         return false;
     Arena arena = arena_over(raw.scratch);
-    bool splits = splits_text(columns, rules);
+    bool splits = columns.form == FORM_TEXT && !*rules->config;
     Numbering numbering = {splits ? find_token : find_given, lexicon_build(rules, words, &arena),
                            splits, rules->folds_accents};
     bool done = numbering.context &&

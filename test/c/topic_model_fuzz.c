@@ -128,7 +128,8 @@ static const char *check_ranking(Trial *trial, const TopicModel *model)
     uint32_t topics = 1 + roll(&trial->dice, LESSER(model->topic_count - first, 8));
     TopWords all, some;
     const uint64_t *totals = topic_totals(model, &trial->arena);
-    if (!totals || !top_words(model, wanted, &trial->arena, &all) ||
+    if (!totals ||
+        !top_words_of_topics(model, 0, model->topic_count, wanted, &trial->arena, &all) ||
         !top_words_of_topics(model, first, topics, wanted, &trial->arena, &some))
         return trial->ran_out ? NULL : "no ranking";
     if (all.per_topic != LESSER(wanted, vocabulary) || some.per_topic != all.per_topic)

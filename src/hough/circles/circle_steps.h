@@ -167,15 +167,12 @@ PORTABLE void test_centre(const CentreVote *vote, int32_t cell, int32_t shift, f
             sum.y += (float)(dy * part);
         }
     float half_band = (RADII_PER_BAND - 1) / 2.0F;
-    Rim rim = {{((float)(x - CENTRE_MARGIN) + sum.x / (float)votes) * vote->cell,
-                ((float)(vote->first_row + y - CENTRE_MARGIN) + sum.y / (float)votes) * vote->cell},
-               (vote->first_radius + half_band) * vote->cell,
-               (half_band + 1) * vote->cell,
-               0,
-               0,
-               0,
-               (int16_t)vote->level,
-               (int16_t)(shift ? -1 : 1)};
+    Vec2f centre = {((float)(x - CENTRE_MARGIN) + sum.x / (float)votes) * vote->cell,
+                    ((float)(vote->first_row + y - CENTRE_MARGIN) + sum.y / (float)votes) *
+                        vote->cell};
+    float radius = (vote->first_radius + half_band) * vote->cell;
+    float reach = (half_band + 1) * vote->cell;
+    Rim rim = {centre, radius, reach, 0, 0, 0, (int16_t)vote->level, (int16_t)(shift ? -1 : 1)};
     append_rim(&vote->peaks, scaled_rim(rim, (float)(1 << vote->level)));
 }
 

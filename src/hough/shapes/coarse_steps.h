@@ -131,13 +131,9 @@ PORTABLE void pick_peak(const CoarseVote *vote, size_t cell)
     uint32_t place = atomic_add32(vote->candidate_count, 1);
     float slice = (float)(*best % (1U << SLICE_BITS));
     Vec2f there = {(float)x, (float)y};
-    Candidate candidate = {{place_in_scene(there, vote->level),
-                            group->first_angle + slice * group->angle_step, group->scale},
-                           group->sign,
-                           vote->level,
-                           0,
-                           0,
-                           {0, 0}};
+    float angle = group->first_angle + slice * group->angle_step;
+    Pose pose = {place_in_scene(there, vote->level), angle, group->scale};
+    Candidate candidate = {pose, group->sign, vote->level, 0, 0, {0, 0}};
     if (place < vote->candidate_capacity)
         vote->candidates[place] = candidate;
 }

@@ -32,12 +32,8 @@ BEGIN_C_LINKAGE
 
 /* The sums are the normal equations' lower triangle and right side, the score, and the support. */
 enum { FIT_X, FIT_Y, FIT_ANGLE, FIT_SCALE, UNKNOWNS };
-enum {
-    SUM_RIGHT = UNKNOWNS * (UNKNOWNS + 1) / 2,
-    SUM_COSINES = SUM_RIGHT + UNKNOWNS,
-    SUM_SUPPORT,
-    SUMS = SUM_SUPPORT + 2
-};
+enum { SUM_RIGHT = UNKNOWNS * (UNKNOWNS + 1) / 2 };
+enum { SUM_COSINES = SUM_RIGHT + UNKNOWNS, SUM_SUPPORT, SUMS = SUM_SUPPORT + 2 };
 
 typedef struct Refinement {
     ShapeSearch search;

@@ -1,14 +1,8 @@
 #include "lda/model/spelling.h"
 
-enum {
-    MICRO = 0xb5,
-    SHARP_S = 0xdf,
-    MU = 0x3bc,
-    FINAL_SIGMA = 0x3c2,
-    SIGMA = 0x3c3,
-    IE = 0x435,
-    IO = 0x451
-};
+/* Code points of Latin-1, and of Greek and Cyrillic letters. */
+enum { MICRO = 0xb5, SHARP_S = 0xdf };
+enum { MU = 0x3bc, FINAL_SIGMA = 0x3c2, SIGMA = 0x3c3, IE = 0x435, IO = 0x451 };
 
 Word spelling_of_codes(const uint32_t *codes, size_t count, bool needs_composing,
                        char buffer[MAX_SPELLING_BYTES])

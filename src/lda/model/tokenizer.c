@@ -78,13 +78,13 @@ static void close_word(Tokenizer *tokenizer)
 }
 
 /* A word that fills the array is too long in any form, so what it loses does not matter. */
-static inline void append(OpenWord *open, uint32_t code, CharProperties properties)
+static inline void append(OpenWord *open, uint32_t code, CharInfo info)
 {
     if (open->count < MAX_COMPOSED_CODES)
         open->codes[open->count++] = code;
-    open->needs_composing |= properties.composes || (properties.mark_order > 0 &&
-                                                     properties.mark_order < open->last_order);
-    open->last_order = properties.mark_order;
+    open->needs_composing |=
+        info.composes || (info.mark_order > 0 && info.mark_order < open->last_order);
+    open->last_order = info.mark_order;
 }
 
 /* The second character of one pair, with its marks, is the first of the next. */
@@ -99,22 +99,21 @@ static void begin_next_pair(Tokenizer *tokenizer)
     open->second = open->count;
 }
 
-static inline void add_letter_or_digit(Tokenizer *tokenizer, uint32_t code,
-                                       CharProperties properties)
+static inline void add_letter_or_digit(Tokenizer *tokenizer, uint32_t code, CharInfo info)
 {
     OpenWord *open = &tokenizer->open;
-    CharacterKind script = properties.kind == KIND_DIGIT ? KIND_LETTER : properties.kind;
+    CharacterKind script = info.kind == KIND_DIGIT ? KIND_LETTER : info.kind;
     if (open->script != KIND_SEPARATOR &&
-        (open->script != script || (open->pending_apostrophe && properties.kind != KIND_LETTER)))
+        (open->script != script || (open->pending_apostrophe && info.kind != KIND_LETTER)))
         close_word(tokenizer);
     if (open->pending_apostrophe)
-        append(open, '\'', (CharProperties){0});
+        append(open, '\'', (CharInfo){0});
     if (script == KIND_UNSPACED)
         begin_next_pair(tokenizer);
     open->pending_apostrophe = false;
     open->script = script;
-    open->has_letter |= properties.kind != KIND_DIGIT;
-    append(open, code, properties);
+    open->has_letter |= info.kind != KIND_DIGIT;
+    append(open, code, info);
 }
 
 static const char *pass_blanks(const char *next, const char *end)
@@ -147,21 +146,19 @@ static bool pass_line_break(Tokenizer *tokenizer, char before_hyphen)
     return true;
 }
 
-static inline void add_folded(Tokenizer *tokenizer, uint32_t code, CharProperties properties,
-                              const char *at)
+static inline void add_folded(Tokenizer *tokenizer, uint32_t code, CharInfo info, const char *at)
 {
     OpenWord *open = &tokenizer->open;
-    if (properties.kind >= KIND_DIGIT) {
-        add_letter_or_digit(tokenizer, code, properties);
+    if (info.kind >= KIND_DIGIT) {
+        add_letter_or_digit(tokenizer, code, info);
     } else if (open->script == KIND_SEPARATOR) {
         return;
-    } else if (properties.kind == KIND_IGNORED) {
+    } else if (info.kind == KIND_IGNORED) {
         if (code == SOFT_HYPHEN)
             pass_line_break(tokenizer, '\0');
-    } else if (properties.kind != KIND_SEPARATOR) {
-        if (!open->pending_apostrophe &&
-            !(properties.kind == KIND_POINT && tokenizer->folds_accents))
-            append(open, code, properties);
+    } else if (info.kind != KIND_SEPARATOR) {
+        if (!open->pending_apostrophe && !(info.kind == KIND_POINT && tokenizer->folds_accents))
+            append(open, code, info);
     } else if (code == '\'' && open->script == KIND_LETTER && !open->pending_apostrophe) {
         open->pending_apostrophe = true;
     } else if (code != '-' || !pass_line_break(tokenizer, at[-1])) {
@@ -179,8 +176,7 @@ static inline const Character *look_up_character(Tokenizer *tokenizer, uint32_t 
     if (known->code != code) {
         uint32_t folded[MAX_FOLDED_CODES];
         bool is_one = unicode_fold(code, folded) == 1;
-        *known =
-            (Character){code, is_one ? folded[0] : NOT_A_CHARACTER, unicode_properties(folded[0])};
+        *known = (Character){code, is_one ? folded[0] : NOT_A_CHARACTER, unicode_info(folded[0])};
     }
     return known;
 }
@@ -191,12 +187,12 @@ static inline void read_character(Tokenizer *tokenizer)
     uint32_t code = utf8_read(&tokenizer->next, tokenizer->end);
     const Character *known = look_up_character(tokenizer, code == NOT_A_CHARACTER ? ' ' : code);
     if (known->folded != NOT_A_CHARACTER) {
-        add_folded(tokenizer, known->folded, known->properties, at);
+        add_folded(tokenizer, known->folded, known->info, at);
         return;
     }
     uint32_t folded[MAX_FOLDED_CODES];
     for (int i = 0, count = unicode_fold(code, folded); i < count; i++)
-        add_folded(tokenizer, folded[i], look_up_character(tokenizer, folded[i])->properties, at);
+        add_folded(tokenizer, folded[i], look_up_character(tokenizer, folded[i])->info, at);
 }
 
 /* Sets the top bit of each byte that is ASCII and within the range. */

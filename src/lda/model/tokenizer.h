@@ -11,8 +11,8 @@
 
 typedef struct Character {
     uint32_t code;
-    uint32_t folded;           /* NOT_A_CHARACTER if it folds to several */
-    CharProperties properties; /* of the folded one */
+    uint32_t folded; /* NOT_A_CHARACTER if it folds to several */
+    CharInfo info;   /* of the folded one */
 } Character;
 
 /* The word that is being read a character at a time, because it is not plain ASCII. */

@@ -114,11 +114,6 @@ bool top_words_of_topics(const TopicModel *model, uint32_t first_topic, uint32_t
     return true;
 }
 
-bool top_words(const TopicModel *model, uint32_t wanted, const Arena *arena, TopWords *top)
-{
-    return top_words_of_topics(model, 0, model->topic_count, wanted, arena, top);
-}
-
 uint64_t *topic_totals(const TopicModel *model, const Arena *arena)
 {
     uint64_t *totals = ARENA_ARRAY(arena, uint64_t, model->topic_count);

@@ -11,7 +11,6 @@ typedef struct TopWords {
 } TopWords;
 
 /* Takes 16 bytes for each word of each topic. To need less, take a few topics at a time. */
-bool top_words(const TopicModel *model, uint32_t wanted, const Arena *arena, TopWords *top);
 bool top_words_of_topics(const TopicModel *model, uint32_t first_topic, uint32_t topics,
                          uint32_t wanted, const Arena *arena, TopWords *top);
 

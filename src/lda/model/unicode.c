@@ -89,12 +89,12 @@ static bool is_tail(uint32_t code)
     return code > NO_TAIL && code < NO_TAIL + TAILS;
 }
 
-CharProperties unicode_properties(uint32_t code)
+CharInfo unicode_info(uint32_t code)
 {
     CharacterKind kind = unicode_kind(code);
     if (kind == KIND_MARK || kind == KIND_POINT)
-        return (CharProperties){kind, mark_order(code), find_composition(0, code) != NULL};
-    return (CharProperties){kind, 0, is_vowel(code) || is_tail(code)};
+        return (CharInfo){kind, mark_order(code), find_composition(0, code) != NULL};
+    return (CharInfo){kind, 0, is_vowel(code) || is_tail(code)};
 }
 
 int unicode_fold(uint32_t code, uint32_t folded[MAX_FOLDED_CODES])

@@ -19,14 +19,14 @@ typedef enum CharacterKind {
     KIND_UNSPACED /* a letter of any other script that has no spaces between its words */
 } CharacterKind;
 
-typedef struct CharProperties {
+typedef struct CharInfo {
     uint8_t kind;
     uint8_t mark_order; /* its canonical combining class */
     bool composes;      /* with some character before it */
-} CharProperties;
+} CharInfo;
 
 CharacterKind unicode_kind(uint32_t code);
-CharProperties unicode_properties(uint32_t code);
+CharInfo unicode_info(uint32_t code);
 
 /* Folds to lower case, without ligatures and special forms. Returns the number of codes. */
 int unicode_fold(uint32_t code, uint32_t folded[MAX_FOLDED_CODES]);
