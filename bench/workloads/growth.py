@@ -43,8 +43,8 @@ def peak_megabytes(bench: Bench, statement: str) -> float:
 
 def prepare(sql: Session, case: Case, size: int) -> None:
     rows = case.rows(size) if callable(case.rows) else case.rows.replace("{n}", str(size))
-    set_up = case.set_up.replace("{n}", str(size))
-    sql.run(f"{set_up}; DROP TABLE IF EXISTS grown; CREATE TABLE grown AS {rows}")
+    sql.run(case.set_up.replace("{n}", str(size)))
+    sql.run(f"DROP TABLE IF EXISTS grown; CREATE TABLE grown AS {rows}")
     sql.run("VACUUM ANALYZE grown")
     sql.run("SET statement_timeout = '30s'; SET jit = off; SET irregpu.enable_resident = off")
 

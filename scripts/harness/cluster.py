@@ -64,7 +64,7 @@ class Cluster:
         pg_config_program: str = PG_CONFIG,
         directory: Path | None = None,
     ):
-        self.settings = {"listen_addresses": "", "fsync": "off", **(settings or {})}
+        self.settings = {"listen_addresses": "", "port": 5432, "fsync": "off", **(settings or {})}
         self.pg_config_program = pg_config_program
         self.bindir = pg_config("--bindir", pg_config_program)
         self.version = major_version(pg_config_program)
@@ -75,17 +75,19 @@ class Cluster:
         self.log = self.directory / "server.log"
         self.server: subprocess.Popen[bytes] | None = None
         self.overrides: Mapping[str, object] = {}  # of settings, from the next start on
-        # No PG* variable may lead a client to the user's own cluster.
-        inherited = {k: v for k, v in os.environ.items() if k[:2] != "PG"}
-        self.environment = inherited | {
+        # None of libpq's variables may lead this process or a child to the user's own cluster.
+        for name in [name for name in os.environ if re.match("PG[A-Z]", name)]:
+            del os.environ[name]
+        self.environment = os.environ | {
             "PG_CONFIG": pg_config_program,
             "PGHOST": str(self.directory),
+            "PGPORT": str(self.settings["port"]),
             "PGUSER": "postgres",
             "PGDATABASE": "postgres",
         }
 
     def __enter__(self) -> "Cluster":
-        # unittest stops for nothing but KeyboardInterrupt, and then skips its clean-ups.
+        # These would otherwise end the process at once, and leave the server running.
         for number in (signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.default_int_handler)
         atexit.register(self.__exit__)
@@ -177,8 +179,10 @@ class Cluster:
         self.stop()
         self.start()
 
-    def connect(self) -> Session:
-        return Session(self.bindir / "psql", self.environment)
+    def connect(self, **parameters: str) -> Session:
+        """The parameters are libpq's, such as `dbname`, `user` and `options`."""
+        address = {"host": str(self.directory), "port": str(self.settings["port"])}
+        return Session(**address | {"user": "postgres", "dbname": "postgres"} | parameters)
 
 
 class KeptCluster(Cluster):

@@ -1,16 +1,18 @@
-"""A connection, held by a psql process so that no database driver has to be installed."""
+"""A connection whose values are text, as psql shows them.
 
-import subprocess
-import tempfile
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+It uses psycopg's binding of libpq and not its cursors, because a test often starts a statement,
+acts while that runs, and only then waits for its rows.
+"""
+
+import select
+from collections.abc import Iterable
+
+from psycopg import OperationalError, pq
+from psycopg.conninfo import make_conninfo
+from psycopg.pq.abc import PGresult
 
 Row = tuple[str | None, ...]
 
-SEPARATOR = "\x1f"
-NULL = "\x1e"
-END = "\x1dend "
-SUCCESS = "00000"
 CONNECTION_LOST = "08006"
 
 
@@ -18,29 +20,31 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def decoded(value: bytes | None) -> str | None:
+    return None if value is None else value.decode()
+
+
 class SqlError(Exception):
-    def __init__(self, sqlstate: str, messages: str):
-        super().__init__(f"{sqlstate}: {messages}")
-        self.sqlstate = sqlstate
+    """Its text has the statement's notices too."""
+
+    def __init__(self, result: PGresult, messages: str):
+        self.sqlstate = decoded(result.error_field(pq.DiagnosticField.SQLSTATE)) or CONNECTION_LOST
+        self.detail = decoded(result.error_field(pq.DiagnosticField.MESSAGE_DETAIL))
+        self.hint = decoded(result.error_field(pq.DiagnosticField.MESSAGE_HINT))
+        super().__init__(f"{self.sqlstate}: {messages}")
 
 
 class Session:
-    """Each call takes one statement. `messages` has the notices and errors of the last one."""
+    """Takes libpq's parameters. `messages` has the notices and errors of the last query."""
 
-    def __init__(self, psql: Path, environment: Mapping[str, str]):
+    def __init__(self, **parameters: str):
+        conninfo = make_conninfo(client_encoding="UTF8", **parameters)
+        self._connection = pq.PGconn.connect(conninfo.encode())
+        if self._connection.status != pq.ConnStatus.OK:
+            raise ConnectionError(self._connection.get_error_message())
+        self._connection.notice_handler = self._note
+        self.pid = self._connection.backend_pid
         self.messages = ""
-        self._errors = tempfile.TemporaryFile("a+")  # noqa: SIM115 (close() closes it)
-        self._psql = subprocess.Popen(
-            [psql, "-XqAt", "-F", SEPARATOR, "-P", f"null={NULL}"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._errors,
-            env=environment,
-            encoding="utf-8",
-        )
-        assert self._psql.stdin and self._psql.stdout
-        self._input, self._output = self._psql.stdin, self._psql.stdout
-        self.pid = int(self.value("SELECT pg_backend_pid()"))
 
     def __enter__(self) -> "Session":
         return self
@@ -49,40 +53,64 @@ class Session:
         self.close()
 
     def close(self) -> None:
-        if self._errors.closed:
-            return
-        self._psql.kill()
-        self._psql.communicate()
-        self._errors.close()
+        self._connection.finish()
 
-    def send(self, statement: str, copy_data: str = "") -> None:
-        """Starts a statement. `wait` gives its rows."""
-        self._input.write(f"{statement};\n{copy_data}\\echo '{END}':SQLSTATE\n")
-        self._input.flush()
+    def _note(self, result: PGresult) -> None:
+        self.messages += result.error_message.decode(errors="replace")
+
+    def _next_result(self) -> PGresult | None:
+        """Waits here and not in libpq, where neither Ctrl-C nor a timeout could interrupt it."""
+        while self._connection.is_busy():
+            socket = select.poll()
+            socket.register(self._connection.socket, select.POLLIN)
+            socket.poll()
+            try:
+                self._connection.consume_input()
+            except OperationalError:
+                break  # libpq reports the lost connection as a result
+        return self._connection.get_result()
+
+    def _last_result(self) -> PGresult:
+        """Reads results until the query has ended or a COPY has begun."""
+        results = []
+        while result := self._next_result():
+            results.append(result)
+            if result.status in (pq.ExecStatus.COPY_IN, pq.ExecStatus.COPY_OUT):
+                break
+        for result in results:
+            if result.status == pq.ExecStatus.FATAL_ERROR:
+                self._note(result)
+                raise SqlError(result, self.messages)
+        return results[-1]
+
+    def send(self, query: str) -> None:
+        """Starts a query. If it has several statements, they are one transaction."""
+        self.messages = ""
+        self._connection.send_query(query.encode())
 
     def wait(self) -> list[Row]:
-        rows = []
-        while (line := self._output.readline()) and not line.startswith(END):
-            rows.append(tuple(None if f == NULL else f for f in line[:-1].split(SEPARATOR)))
-        self._errors.seek(0)
-        self.messages = self._errors.read()
-        self._errors.truncate(0)
-        sqlstate = line[len(END) : -1] or CONNECTION_LOST
-        if sqlstate != SUCCESS:
-            raise SqlError(sqlstate, self.messages)
-        return rows
+        """The rows of the query's last statement."""
+        last = self._last_result()
+        columns = range(last.nfields)
+        return [
+            tuple([decoded(last.get_value(row, column)) for column in columns])
+            for row in range(last.ntuples)
+        ]
 
-    def run(self, statement: str) -> list[Row]:
-        self.send(statement)
+    def run(self, query: str) -> list[Row]:
+        self.send(query)
         return self.wait()
 
-    def value(self, statement: str) -> str:
-        ((value,),) = self.run(statement)
-        assert value is not None, f"NULL from {statement}"
+    def value(self, query: str) -> str:
+        ((value,),) = self.run(query)
+        assert value is not None, f"NULL from {query}"
         return value
 
     def copy_csv(self, table: str, lines: Iterable[str]) -> None:
-        self.send(f"COPY {table} FROM STDIN (FORMAT csv)", "".join(lines) + "\\.\n")
+        self.send(f"COPY {table} FROM STDIN (FORMAT csv)")
+        self._last_result()
+        self._connection.put_copy_data("".join(lines).encode())
+        self._connection.put_copy_end()
         self.wait()
 
     def usable_devices(self) -> list[str]:

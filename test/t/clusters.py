@@ -28,7 +28,6 @@ class Primary(Cluster):
     def __init__(self, settings=None):
         self.port = free_port()
         super().__init__({"listen_addresses": HOST, "port": self.port, **(settings or {})})
-        self.environment["PGPORT"] = str(self.port)
 
     def _initialise(self):
         super()._initialise()

@@ -7,6 +7,8 @@ from collections import Counter
 from contextlib import contextmanager
 from typing import NamedTuple
 
+import pytest
+
 from harness import SqlError
 from watching import WatchedTest, family_of, handles
 from workloads import CALLS, answers, create_tables, digest
@@ -74,11 +76,11 @@ class Member:
 class CrowdTest(WatchedTest):
     settings = {"autovacuum": "off", "max_worker_processes": 16}  # noqa: RUF012 (it is only read)
 
+    @pytest.fixture(scope="class", autouse=True)
     @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
+    def tables(cls, cluster):
         cls.expected = {}
-        with cls.cluster.connect() as sql:
+        with cluster.connect() as sql:
             sql.run("SET irregpu.device = cpu")
             for schema, scale in SCALES.items():
                 sql.run(f"CREATE SCHEMA {schema}")
@@ -110,8 +112,8 @@ class CrowdTest(WatchedTest):
             deadline = time.monotonic() + PATIENCE_SECONDS
             for thread in threads:
                 thread.join(max(deadline - time.monotonic(), 0))
-        self.assertFalse(any(thread.is_alive() for thread in threads), "a call never ended")
-        self.assertEqual([wrong for member in self.crowd for wrong in member.wrong], [])
+        assert not any(thread.is_alive() for thread in threads), "a call never ended"
+        assert [wrong for member in self.crowd for wrong in member.wrong] == []
 
     def right_answers(self):
         return sum((member.right.copy() for member in self.crowd), Counter())
@@ -138,7 +140,7 @@ class CrowdTest(WatchedTest):
         for _ in range(20):
             if (after := self.holdings()) == before:
                 break
-        self.assertEqual(after, before)
+        assert after == before
 
     def backend_bytes(self):
         """The mean of the crowd's."""

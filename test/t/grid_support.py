@@ -1,13 +1,14 @@
 """Carries grid problems to the server, as arrays or as tables, and their answers back."""
 
 import json
-import unittest
+
+import pytest
 
 from grid_oracle import np
 from harness import literal
 from support import ServerTest
 
-needs_scipy = unittest.skipUnless(np, "SciPy is not installed")
+needs_scipy = pytest.mark.skipif(not np, reason="SciPy is not installed")
 
 
 def array_literal(cells):
@@ -90,18 +91,18 @@ def solve_table(session, problems, **options):
 
 
 class GridTest(ServerTest):
-    def setUp(self):
-        super().setUp()
+    @pytest.fixture(autouse=True)
+    def open_sessions(self, server):
         self.sessions = {device: self.connect(device) for device in self.devices}
 
     def on_each_device(self, check, *arguments, **labels):
         for device, session in self.sessions.items():
-            with self.subTest(device=device, **labels):
+            with self.subtests.test(device=device, **labels):
                 check(session, *arguments)
 
     def assert_solves(self, problem, answer, expected, within):
         """The error is relative to the largest value, and fixed cells keep their bits."""
         fixed = problem.present & ~problem.free
-        self.assertEqual(answer[fixed].tobytes(), problem.value[fixed].tobytes())
+        assert answer[fixed].tobytes() == problem.value[fixed].tobytes()
         error = abs(answer - expected)[problem.present].max()
-        self.assertLessEqual(error, within * np.nanmax(abs(expected)))
+        assert error <= within * np.nanmax(abs(expected))

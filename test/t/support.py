@@ -4,41 +4,34 @@ import json
 import os
 import subprocess
 import time
-import unittest
 
-from harness import Cluster, SqlError
+import pytest
+
+from harness import SqlError
 
 # Asks for the tests that take too long for CI.
 LONG = bool(os.environ.get("IRREGPU_LONG"))
 
 
 def details(session):
-    """The figures of the session's last job."""
+    """The measurements of the session's last job."""
     return json.loads(session.value("SELECT details FROM irregpu_last_job()"))
 
 
-class ServerTest(unittest.TestCase):
-    """Gives each test class a cluster of its own, `sql` on it, and the usable `devices`."""
+class ServerTest:
+    """Keeps the fixtures of test/conftest.py as attributes, so that helper methods can use them.
+
+    A subclass fills its cluster in a fixture of class scope that takes `cluster`. A fixture that
+    prepares each test takes `server`, so that it runs after this one.
+    """
 
     settings = None
     data_name = "data"
 
-    @classmethod
-    def setUpClass(cls):
-        cls.cluster = Cluster(cls.settings, cls.data_name).__enter__()
-        cls.addClassCleanup(cls.cluster.__exit__)
-        with cls.cluster.connect() as session:
-            cls.devices = session.usable_devices()
-
-    def setUp(self):
-        self.sql = self.connect()
-
-    def connect(self, device=None):
-        session = self.cluster.connect()
-        self.addCleanup(session.close)
-        if device:
-            session.run(f"SET irregpu.device = {device}")
-        return session
+    @pytest.fixture(autouse=True)
+    def server(self, cluster, devices, connect, sql, cleanup, subtests):
+        self.cluster, self.devices, self.connect, self.sql = cluster, devices, connect, sql
+        self.cleanup, self.subtests = cleanup, subtests
 
     def run_program(self, program, *arguments, text=None):
         command = [self.cluster.bindir / program, *arguments]
@@ -46,17 +39,17 @@ class ServerTest(unittest.TestCase):
         done = subprocess.run(
             command, input=text, env=environment, capture_output=True, check=False
         )
-        self.assertEqual(done.returncode, 0, done.stderr)
+        assert done.returncode == 0, done.stderr.decode(errors="replace")
         return done.stdout
 
     def psql(self, database, statement, text=None):
         return self.run_program("psql", "-XqAt", "-d", database, "-c", statement, text=text)
 
     def assert_fails(self, sqlstate, text, action, *arguments):
-        with self.assertRaises(SqlError) as caught:
+        with pytest.raises(SqlError) as caught:
             action(*arguments)
-        self.assertEqual(caught.exception.sqlstate, sqlstate, caught.exception)
-        self.assertIn(text, str(caught.exception))
+        assert caught.value.sqlstate == sqlstate, caught.value
+        assert text in str(caught.value)
 
     def cancel(self, session):
         self.sql.run(f"SELECT pg_cancel_backend({session.pid})")
@@ -76,13 +69,13 @@ class ServerTest(unittest.TestCase):
         load = f"COPY {table} FROM STDIN (FORMAT binary)"
         self.psql("restored", load, binary)
         counts = f"SELECT count(*), count(DISTINCT model::text) FROM {table}"
-        self.assertEqual(self.psql("restored", counts), b"2|1\n")
+        assert self.psql("restored", counts) == b"2|1\n"
         damaged = binary[:-100] + bytes([binary[-100] ^ 1]) + binary[-99:]
-        with self.assertRaisesRegex(AssertionError, f"invalid {model_type}"):
+        with pytest.raises(AssertionError, match=f"invalid {model_type}"):
             self.psql("restored", load, damaged)
 
     def wait_until(self, condition, what):
         deadline = time.monotonic() + 30
         while not condition():
-            self.assertLess(time.monotonic(), deadline, f"gave up waiting until {what}")
+            assert time.monotonic() < deadline, f"gave up waiting until {what}"
             time.sleep(0.005)

@@ -9,6 +9,8 @@ import mmap
 import re
 import shutil
 
+import pytest
+
 from harness import ROOT, SqlError, pg_config
 from support import LONG, details
 from watching import WatchedTest
@@ -83,27 +85,27 @@ class Plan(ctypes.Structure):
     _fields_ = tuple((name, ctypes.c_int64) for name in ("first", "last", "requests", "held"))
 
 
-class Allocations(WatchedTest):
+class TestAllocations(WatchedTest):
     settings = {"irregpu.threads": 3}  # noqa: RUF012 (it is only read)
 
+    @pytest.fixture(scope="class", autouse=True)
     @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
-        path = cls.cluster.data / "fragile.plan"
+    def fragile_engine(cls, cluster):
+        path = cluster.data / "fragile.plan"
         path.write_bytes(bytes(ctypes.sizeof(Plan)))
         path.chmod(0o666)
         with path.open("r+b") as file:
             cls.plan = Plan.from_buffer(mmap.mmap(file.fileno(), 0))
-        with cls.cluster.connect() as sql:
+        with cluster.connect() as sql:
             create_tables(sql)
             for name, query in MORE_TABLES.items():
                 sql.run(f"CREATE TABLE {name} AS {query}")
-        installed = cls.cluster.staged(pg_config("--pkglibdir")) / "irregpu-engine"
+        installed = cluster.staged(pg_config("--pkglibdir")) / "irregpu-engine"
         installed.unlink()
         shutil.copy(ROOT / "build/fragile/irregpu-engine", installed)
 
-    def setUp(self):
-        super().setUp()
+    @pytest.fixture(autouse=True)
+    def without_engine(self, server):
         self.stop_engine()
 
     def refuse_in_turn(self, session, call, expected, reset, for_good=False):
@@ -115,14 +117,14 @@ class Allocations(WatchedTest):
             self.plan.requests, self.plan.first = 0, number
             self.plan.last = FOR_GOOD if for_good else number
             try:
-                self.assertEqual(answer(session, call), expected, f"request {number}")
+                assert answer(session, call) == expected, f"request {number}"
             except SqlError as error:
-                self.assertEqual(error.sqlstate[:2], "53", f"request {number}: {error}")
+                assert error.sqlstate[:2] == "53", f"request {number}: {error}"
                 errors += 1
             finally:
                 self.plan.last = 0
             if self.plan.requests < number:
-                self.assertGreater(errors, 0)
+                assert errors > 0
                 return number - 1
 
     def assert_nothing_is_held(self):
@@ -134,7 +136,7 @@ class Allocations(WatchedTest):
 
         def check_and_drop_what_is_resident():
             for row in session.run(f"SELECT ({digest(call)}) FROM irregpu_resident"):
-                self.assertEqual(row, (expected,))
+                assert row == (expected,)
                 session.run("SELECT irregpu_evict()")
 
         for for_good in (False, True)[: 1 + LONG]:
@@ -150,9 +152,9 @@ class Allocations(WatchedTest):
             engine = self.engine_pid()
             total = 0
             for name, call in (USUAL_CALLS | VARIANTS).items():
-                with self.subTest(f"{name} on the {device}"):
+                with self.subtests.test(f"{name} on the {device}"):
                     total += self.check_call(session, call)
-            self.assertEqual(self.engine_pid(), engine)
+            assert self.engine_pid() == engine
             print(f"\n{device}: refused each of {total} requests")
 
     def test_the_first_call_of_an_engine(self):
@@ -173,4 +175,4 @@ class Allocations(WatchedTest):
         session.run("SET min_parallel_table_scan_size = 0")
         session.run("SET irregpu.enable_resident = off")
         self.check_call(session, call)
-        self.assertGreater(details(session)["workers"], 0)
+        assert details(session)["workers"] > 0

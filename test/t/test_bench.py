@@ -1,17 +1,12 @@
 """The benchmark's own logic. Nothing here depends on how long anything takes."""
 
 import io
-import sys
 import tempfile
-import unittest
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
-from unittest import mock
 from xml.etree import ElementTree
 
-from harness import ROOT, KeptCluster
-
-sys.path.insert(0, str(ROOT))
+import pytest
 
 from bench import bandwidth, chart, floors, machine
 from bench.loading import data_file, from_query
@@ -20,6 +15,7 @@ from bench.runner import Options, Runner
 from bench.workload import Repetition, Sample, Statement, Table, Workload
 from bench.workloads import GROUPS, choose
 from bench.workloads.crossover import Rung, verdict
+from harness import KeptCluster
 
 MACHINE = {"CPU": "Chip", "GPU": "Card <1>", "cores": "4", "PostgreSQL": "15.1"}
 
@@ -29,18 +25,18 @@ def outcome(name, **times):
     return Outcome(name, "", measurements=measured)
 
 
-class Arithmetic(unittest.TestCase):
+class TestArithmetic:
     def test_repetition(self):
         def median(times, **warm):
             left = list(times)
             sample = Repetition(5, 2000).median(lambda: Sample(left.pop(0)), **warm)
             return sample.total_ms, len(times) - len(left)
 
-        self.assertEqual(median([900, 50, 90, 70, 60, 80, 1]), (70, 6))
-        self.assertEqual(median([50, 90, 70, 60, 80, 1], warm=True), (70, 5))
-        self.assertEqual(median([4000, 3000, 1]), (3000, 2))
-        self.assertEqual(median([30_000, 1]), (30_000, 1))
-        self.assertEqual(median([10] * 99), (10, 21))
+        assert median([900, 50, 90, 70, 60, 80, 1]) == (70, 6)
+        assert median([50, 90, 70, 60, 80, 1], warm=True) == (70, 5)
+        assert median([4000, 3000, 1]) == (3000, 2)
+        assert median([30_000, 1]) == (30_000, 1)
+        assert median([10] * 99) == (10, 21)
 
     def test_floors(self):
         rates = {bandwidth.HOST_MEMORY: 100, bandwidth.HOST_ONE_THREAD: 10, floors.ROW_RATE: 20}
@@ -51,23 +47,23 @@ class Arithmetic(unittest.TestCase):
             found = floors.floors_for(traffic, {"device": device, "workers": workers}, rates)
             return found and [found.phases[p] for p in ("read", "build", "compute", "return")]
 
-        self.assertEqual(phases("cpu", 0), [100, 20, 40, 50])
-        self.assertEqual(phases("cpu", 3), [10, 20, 40, 50])
-        self.assertIsNone(phases("gpu", 3))
+        assert phases("cpu", 0) == [100, 20, 40, 50]
+        assert phases("cpu", 3) == [10, 20, 40, 50]
+        assert phases("gpu", 3) is None
         rates |= {bandwidth.TO_GPU: 50, bandwidth.FROM_GPU: 1, bandwidth.GPU_MEMORY: 2000}
-        self.assertEqual(phases("gpu", 3), [20, 1, 2, 100])
+        assert phases("gpu", 3) == [20, 1, 2, 100]
 
     def test_crossover_is_after_the_last_size_that_the_cpu_wins(self):
         rungs = [Rung(1, 2, 1), Rung(100, 1, 2), Rung(10_000, 8, 4)]
-        self.assertIn("from 10,000 rows, and breaks even near 1,000", verdict(rungs, "rows"))
-        self.assertIn("CPU still wins at 100 rows", verdict(rungs[:2], "rows"))
-        self.assertIn("at every size", verdict(rungs[2:], "rows"))
+        assert "from 10,000 rows, and breaks even near 1,000" in verdict(rungs, "rows")
+        assert "CPU still wins at 100 rows" in verdict(rungs[:2], "rows")
+        assert "at every size" in verdict(rungs[2:], "rows")
 
     def test_names(self):
         names = [workload.name for workload in GROUPS["all"] + GROUPS["growth"]]
-        self.assertEqual(len({*names, *GROUPS}), len(names) + len(GROUPS))
+        assert len({*names, *GROUPS}) == len(names) + len(GROUPS)
         chosen = [workload.name for workload in choose(["cancel", "sharing"])]
-        self.assertEqual(chosen, ["cancel", "busy"])
+        assert chosen == ["cancel", "busy"]
 
     def test_chart(self):
         failed = Outcome("c", "", measurements=[Measurement("irregpu gpu", 5)], failures=["no"])
@@ -76,15 +72,15 @@ class Arithmetic(unittest.TestCase):
             drawn = chart.draw(Results(MACHINE, {}, outcomes), {name: name for name in "abcd"})
         svg = ElementTree.fromstring(drawn)
         one, ten, thousand = (float(dot.get("cx")) for dot in svg.findall("{*}circle"))
-        self.assertAlmostEqual(thousand - ten, 2 * (ten - one), delta=0.3)
-        self.assertIn(MACHINE["GPU"], "".join(svg.itertext()))
+        assert thousand - ten == pytest.approx(2 * (ten - one), abs=0.3)
+        assert MACHINE["GPU"] in "".join(svg.itertext())
 
 
-class Files(unittest.TestCase):
-    def setUp(self):
-        directory = tempfile.TemporaryDirectory(dir="/tmp")
-        self.addCleanup(directory.cleanup)
-        self.directory = Path(directory.name)
+class TestFiles:
+    @pytest.fixture(autouse=True)
+    def folder(self, cleanup):
+        # pytest's own tmp_path is closed to the server's account.
+        self.directory = Path(cleanup.enter_context(tempfile.TemporaryDirectory(dir="/tmp")))
         self.directory.chmod(0o755)
         self.path = self.directory / "results.json"
 
@@ -94,18 +90,17 @@ class Files(unittest.TestCase):
         first.update(Outcome("b", "", measurements=[floored]), keep_others=False)
         first.write(self.path)
         later = Results.resume(self.path, MACHINE)
-        self.assertEqual(later, first)
+        assert later == first
         later.update(outcome("a", gpu=3), keep_others=True)
-        self.assertEqual(later.outcomes, first.outcomes | {"a": outcome("a", gpu=3, cpu=2)})
+        assert later.outcomes == first.outcomes | {"a": outcome("a", gpu=3, cpu=2)}
         later.update(outcome("a", gpu=4), keep_others=False)
-        self.assertEqual(later.outcomes["a"], outcome("a", gpu=4))
+        assert later.outcomes["a"] == outcome("a", gpu=4)
         with redirect_stdout(io.StringIO()):
-            self.assertEqual(Results.resume(self.path, MACHINE | {"GPU": "Other"}).outcomes, {})
-        self.assertEqual(Results.read(self.directory / "results.json.old"), first)
+            assert Results.resume(self.path, MACHINE | {"GPU": "Other"}).outcomes == {}
+        assert Results.read(self.directory / "results.json.old") == first
 
     def run_workloads(self, *workloads):
         with (
-            mock.patch.object(machine, "measure_rates", return_value={}),
             redirect_stdout(io.StringIO()),
             redirect_stderr(io.StringIO()),
             KeptCluster(self.directory, machine.BASE_SETTINGS) as cluster,
@@ -113,7 +108,9 @@ class Files(unittest.TestCase):
             options = Options(self.path, Repetition(1, 0), stock=True)
             return Runner(cluster, options).run_all(workloads)
 
-    def test_failures_stop_nothing_else_and_tables_are_kept(self):
+    def test_failures_stop_nothing_else_and_tables_are_kept(self, monkeypatch):
+        monkeypatch.setattr(machine, "measure_rates", lambda *_, **__: {})
+
         def count(bench):
             statement = Statement("SELECT count(*) FROM gpu_sssp('chain', 1)")
             sample = bench.time(bench.devices[0], statement)
@@ -130,9 +127,9 @@ class Files(unittest.TestCase):
             Workload("wrong", "", [], lambda bench: bench.check_same([1, 1, 2])),
             Workload("good", "", chain(3), count),
         )
-        self.assertEqual(failed, ["unloadable", "raises", "wrong"])
-        self.assertEqual(self.run_workloads(Workload("again", "", chain(9), count)), [])
+        assert failed == ["unloadable", "raises", "wrong"]
+        assert self.run_workloads(Workload("again", "", chain(9), count)) == []
         outcomes = Results.read(self.path).outcomes
-        self.assertEqual(list(outcomes), [*failed, "good", "again"])
+        assert list(outcomes) == [*failed, "good", "again"]
         for name in ("good", "again"):
-            self.assertEqual(outcomes[name].measurements[0].figures, {"vertices": 4})
+            assert outcomes[name].measurements[0].figures == {"vertices": 4}

@@ -1,7 +1,8 @@
 """An input is the same table from the first look at its columns to the last of its rows."""
 
 import time
-import unittest
+
+import pytest
 
 from harness import SqlError
 from support import LONG, ServerTest
@@ -24,20 +25,25 @@ RELOADS = (
 
 
 class BindingTest(ServerTest):
-    def setUp(self):
-        super().setUp()
+    @pytest.fixture(autouse=True)
+    def without_tables(self, server):
         self.start_over()
 
     def start_over(self):
         self.sql.run("DROP SCHEMA IF EXISTS live, next CASCADE")
         self.sql.run("DROP TABLE IF EXISTS roads, roads_2, fresh CASCADE")
 
+    def run_each(self, script, session=None):
+        """Runs each statement as a transaction of its own."""
+        for statement in script.split(";"):
+            (session or self.sql).run(statement)
+
     def wait_for_lock(self, session):
         waits = f"SELECT FROM pg_locks WHERE pid = {session.pid} AND NOT granted"
         self.wait_until(lambda: self.sql.value(f"SELECT EXISTS ({waits})") == "t", "it waited")
 
 
-class Columns(BindingTest):
+class TestColumns(BindingTest):
     def test_ddl_by_the_call_itself(self):
         changes = {
             "RENAME cost TO old; ALTER TABLE roads RENAME other TO cost": [("1.5",)],
@@ -46,7 +52,7 @@ class Columns(BindingTest):
         }
         for change, outcome in changes.items():
             for condition in ("", "WHERE id > 0"):
-                with self.subTest(change, condition=condition):
+                with self.subtests.test(change, condition=condition):
                     self.start_over()
                     self.sql.run(f"""CREATE TABLE roads AS SELECT 1 AS id, 1 AS source, 2 AS target,
                             1.5 AS cost, 7.5::float8 AS other;
@@ -56,9 +62,9 @@ class Columns(BindingTest):
                         'SELECT id, source, target, cost FROM roads {condition}',
                         'SELECT change() AS source, 2 AS target')"""
                     try:
-                        self.assertEqual(self.sql.run(call), outcome)
+                        assert self.sql.run(call) == outcome
                     except SqlError as error:
-                        self.assertEqual(error.sqlstate, outcome, error)
+                        assert error.sqlstate == outcome, error
 
     def swap_schemas_during(self, call):
         """The call waits in gate() between choosing its columns and reading them."""
@@ -68,7 +74,7 @@ class Columns(BindingTest):
         caller = self.connect()
         caller.send(call)
         self.wait_for_lock(caller)
-        self.sql.run("""ALTER SCHEMA live RENAME TO old; ALTER SCHEMA next RENAME TO live;
+        self.run_each("""ALTER SCHEMA live RENAME TO old; ALTER SCHEMA next RENAME TO live;
             ALTER SCHEMA old RENAME TO next; SELECT pg_advisory_unlock(1)""")
         return caller.wait()
 
@@ -84,7 +90,7 @@ class Columns(BindingTest):
             self.create_twins("1 AS id, 1 AS source, 2 AS target, {} AS cost")
             call = f"""SELECT agg_cost FROM gpu_dijkstraCost('SELECT * FROM live.t {condition}',
                 'SELECT gate() AS source, 2 AS target')"""
-            self.assertEqual(self.swap_schemas_during(call), [("1.5",)])
+            assert self.swap_schemas_during(call) == [("1.5",)]
 
     def test_a_second_table_whose_schema_swaps_names(self):
         self.create_twins("1 AS x, {} AS y")
@@ -92,10 +98,10 @@ class Columns(BindingTest):
             CREATE VIEW live.first AS SELECT gate() AS x, 1.5 AS y""")
         call = """SELECT validation FROM gpu_gbdt_history(
             gpu_gbdt_train('live.first', 'y', rounds => 1, validation => 'live.t'))"""
-        self.assertEqual(self.swap_schemas_during(call), [("0",)])
+        assert self.swap_schemas_during(call) == [("0",)]
 
 
-class Snapshots(BindingTest):
+class TestSnapshots(BindingTest):
     def while_reloading(self, caller, statement, reload):
         self.sql.run(f"BEGIN; {reload}")
         caller.send(statement)
@@ -115,22 +121,22 @@ class Snapshots(BindingTest):
         )
         for create, reload in RELOADS:
             for call in calls:
-                with self.subTest(reload, call=call), self.cluster.connect() as caller:
+                with self.subtests.test(reload, call=call), self.cluster.connect() as caller:
                     self.start_over()
-                    self.sql.run(f"""{create}; {ROWS}; ANALYZE roads;
+                    self.run_each(f"""{create}; {ROWS}; ANALYZE roads;
                         CREATE VIEW open_roads AS SELECT * FROM roads WHERE cost > 0""")
                     caller.run(f"""CREATE FUNCTION pg_temp.cached() RETURNS int LANGUAGE plpgsql
                         AS $$ BEGIN RETURN ({call}); END $$""")
                     cached = "SELECT pg_temp.cached()"
-                    self.assertEqual(caller.run(cached), [("2",)])
-                    self.assertEqual(self.while_reloading(caller, cached, reload), [("2",)])
+                    assert caller.run(cached) == [("2",)]
+                    assert self.while_reloading(caller, cached, reload) == [("2",)]
 
     def test_an_input_that_is_locked_too_late_is_refused(self):
         late = ROUTE.format("(SELECT 'roads'::regclass)")
         for create, reload in RELOADS:
-            with self.subTest(reload):
+            with self.subtests.test(reload):
                 self.start_over()
-                self.sql.run(f"{create}; {ROWS}; ANALYZE roads")
+                self.run_each(f"{create}; {ROWS}; ANALYZE roads")
                 arguments = (self.connect(), late, reload)
                 self.assert_fails("40001", "concurrent", self.while_reloading, *arguments)
 
@@ -147,24 +153,27 @@ class Snapshots(BindingTest):
         joined = f"{route}, (SELECT count(*) FROM roads) waits"
         for reload in reloads:
             for statement in (route, "SELECT pg_temp.cached()", joined):
-                with self.subTest(reload, statement=statement), self.cluster.connect() as caller:
+                with (
+                    self.subtests.test(reload, statement=statement),
+                    self.cluster.connect() as caller,
+                ):
                     self.start_over()
-                    self.sql.run(f"{PLAIN}; {ROWS}; {fill}")
+                    self.run_each(f"{PLAIN}; {ROWS}; {fill}")
                     caller.run(f"""CREATE FUNCTION pg_temp.cached() RETURNS int LANGUAGE plpgsql
                         AS $$ BEGIN RETURN ({route}); END $$""")
-                    self.assertEqual(caller.run(statement), [("100",)])
+                    assert caller.run(statement) == [("100",)]
                     arguments = (caller, statement, reload)
                     if statement == joined:
                         self.assert_fails("40001", "rename", self.while_reloading, *arguments)
                     else:
-                        self.assertEqual(self.while_reloading(*arguments), [("2",)])
+                        assert self.while_reloading(*arguments) == [("2",)]
 
     def after_snapshot(self, create, changes):
         self.start_over()
-        self.sql.run(f"{create}; {ROWS}")
+        self.run_each(f"{create}; {ROWS}")
         with self.cluster.connect() as old:
             old.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
-            self.sql.run(changes)
+            self.run_each(changes)
             return old.run(ROUTE.format("'roads'"))
 
     def test_rows_that_an_old_snapshot_has_lost(self):
@@ -178,7 +187,7 @@ class Snapshots(BindingTest):
             (PARTITIONED, f"DROP TABLE roads; {PARTITIONED}; {ROWS}"),
         )
         for create, changes in losses:
-            with self.subTest(changes):
+            with self.subtests.test(changes):
                 self.assert_fails("40001", "concurrent", self.after_snapshot, create, changes)
 
     def test_changes_that_lose_none(self):
@@ -189,30 +198,29 @@ class Snapshots(BindingTest):
             (PLAIN, "DELETE FROM roads; VACUUM FULL roads"),
         )
         for create, changes in harmless:
-            with self.subTest(changes):
-                self.assertEqual(self.after_snapshot(create, changes), [("2",)])
+            with self.subtests.test(changes):
+                assert self.after_snapshot(create, changes) == [("2",)]
 
-    @unittest.skipUnless(LONG, "it takes three minutes; set IRREGPU_LONG")
+    @pytest.mark.skipif(not LONG, reason="it takes three minutes; set IRREGPU_LONG")
     def test_a_snapshot_that_is_too_old(self):
         if self.cluster.version >= 17:
-            self.skipTest("old_snapshot_threshold is gone")
+            pytest.skip("old_snapshot_threshold is gone")
         self.cluster.overrides = {"old_snapshot_threshold": "1min", "autovacuum": "off"}
-        self.addCleanup(self.cluster.restart)
-        self.addCleanup(setattr, self.cluster, "overrides", {})
+        self.cleanup.callback(self.cluster.restart)
+        self.cleanup.callback(setattr, self.cluster, "overrides", {})
         self.cluster.restart()
         sql, old = self.connect(), self.connect()
-        sql.run("CREATE TABLE roads AS SELECT 1 AS source, 3 AS target, 5 AS cost; VACUUM roads")
+        sql.run("CREATE TABLE roads AS SELECT 1 AS source, 3 AS target, 5 AS cost")
+        sql.run("VACUUM roads")
         route = ROUTE.format("'roads'")
         old.run("BEGIN ISOLATION LEVEL REPEATABLE READ")
-        self.assertEqual(old.run(route), [("5",)])
+        assert old.run(route) == [("5",)]
         sql.run("UPDATE roads SET cost = 99")
         # The server maps times to transactions a minute at a time.
         for _ in range(190):
             time.sleep(1)
             sql.run("SELECT txid_current()")
-        sql.run("VACUUM roads; VACUUM roads")
-        self.assertEqual(
-            sql.value("SELECT relallvisible FROM pg_class WHERE relname = 'roads'"), "1"
-        )
-        self.assertEqual(sql.run(route), [("99",)])
+        self.run_each("VACUUM roads; VACUUM roads", sql)
+        assert sql.value("SELECT relallvisible FROM pg_class WHERE relname = 'roads'") == "1"
+        assert sql.run(route) == [("99",)]
         self.assert_fails("72000", "snapshot too old", old.run, route)

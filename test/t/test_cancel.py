@@ -12,6 +12,8 @@ import random
 import struct
 from pathlib import Path
 
+import pytest
+
 from harness import literal
 from support import ServerTest
 
@@ -61,11 +63,11 @@ def topic_model(stop_words):
     )
 
 
-class Cancel(ServerTest):
+class TestCancel(ServerTest):
+    @pytest.fixture(scope="class", autouse=True)
     @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
-        with cls.cluster.connect() as sql:
+    def tables(cls, cluster):
+        with cluster.connect() as sql:
             columns = ", ".join(f"c{i} real" for i in range(1590))
             sql.run(f"CREATE TABLE wide (y real, {columns}, last real[])")
             sql.run("CREATE TABLE posts AS SELECT 'some words' AS body")
@@ -88,7 +90,7 @@ class Cancel(ServerTest):
         # The sleep is for a machine so fast that the work ends before the timeout.
         block = f"DO $$ BEGIN EXECUTE {literal(statement)}; PERFORM pg_sleep(10); END $$"
         self.assert_fails(sqlstate, message, self.sql.run, block)
-        self.assertLess(processor_seconds(self.sql) - before, timeout + GRACE_SECONDS)
+        assert processor_seconds(self.sql) - before < timeout + GRACE_SECONDS
 
     def test_names_are_looked_up_among_many_columns(self):
         exclude = "array_fill('c1'::text, ARRAY[1000000])"
@@ -117,7 +119,7 @@ class Cancel(ServerTest):
     def test_a_document_has_no_words_or_one_endless_word(self):
         self.store_text("lda_model", topic_model(0))
         for character in " 7":
-            with self.subTest(character=character):
+            with self.subtests.test(character=character):
                 document = f"repeat(repeat('{character}', 1000), (SELECT 300000))"
                 self.check_ends(f"SELECT topic FROM given, gpu_lda_infer(value, {document})", 0.5)
 
@@ -131,7 +133,7 @@ class Cancel(ServerTest):
             text = tree_model(categories)
             lines = "\r\n ".join(text[at : at + 77] for at in range(0, len(text), 77))
             digest = self.sql.value(f"SELECT md5('{lines}'::gbdt_model::text)")
-            self.assertEqual(digest, hashlib.md5(text.encode()).hexdigest())
+            assert digest == hashlib.md5(text.encode()).hexdigest()
         for length in range(2**20 - 3, 2**20 + 1):
             typed = f"SELECT ('gbdt:' || repeat('A', {length}) || '€')::gbdt_model"
             self.assert_fails("22023", 'invalid symbol "€"', self.sql.run, typed)
@@ -147,4 +149,4 @@ class Cancel(ServerTest):
         options = json.dumps({"eta": 0.5, "eval_metric": ["auc"], "class_weight": {"true": 2}})
         model = self.sql.value(f"SELECT gpu_gbdt_train('few', 'y', options => '{options}')")
         stored = base64.b64decode(model.removeprefix("gbdt:"))
-        self.assertIn(self.sql.value(f"SELECT '{options}'::jsonb").encode() + b"\0", stored)
+        assert self.sql.value(f"SELECT '{options}'::jsonb").encode() + b"\0" in stored

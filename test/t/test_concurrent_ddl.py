@@ -164,7 +164,7 @@ class Writer:
         return kind.__name__
 
 
-class ConcurrentDdl(ServerTest):
+class TestConcurrentDdl(ServerTest):
     settings = {"deadlock_timeout": "20ms", "client_min_messages": "warning"}  # noqa: RUF012
 
     def prepare_tables(self):
@@ -183,7 +183,7 @@ class ConcurrentDdl(ServerTest):
             expected |= {(name, version): answer(self.sql, call) for name, call in CHOSEN.items()}
         self.sql.run("RESET search_path")
         for name in CHOSEN:
-            self.assertNotEqual(expected[name, "0"], expected[name, "1"], name)
+            assert expected[name, "0"] != expected[name, "1"], name
         return expected
 
     def prepare_statements(self, sql):
@@ -217,10 +217,10 @@ class ConcurrentDdl(ServerTest):
             try:
                 ((result,),) = sql.run(statement)
                 version, _, rows = (result or "0 no rows").partition(" ")
-                self.assertEqual(rows, expected[name, version], f"{name}, {form}")
+                assert rows == expected[name, version], f"{name}, {form}"
                 tally.update((name, form))
             except SqlError as error:
-                self.assertIn(error.sqlstate, ORDINARY, f"{name}, {form}: {error}")
+                assert error.sqlstate in ORDINARY, f"{name}, {form}: {error}"
                 tally["errors"] += 1
             if is_old:
                 sql.run("ROLLBACK")
@@ -254,6 +254,6 @@ class ConcurrentDdl(ServerTest):
                 done.set()
             changing.result()
         print(f"{changes.total()} changes, {3 * ROUNDS} calls, {tally['errors']} ordinary errors")
-        self.assertLessEqual({*CHOSEN, "plain", "prepared", "cached", "late"}, set(tally))
-        self.assertEqual(len(changes), 6)
-        self.assertNotIn("terminated by signal", self.cluster.log.read_text())
+        assert {*CHOSEN, "plain", "prepared", "cached", "late"} <= set(tally)
+        assert len(changes) == 6
+        assert "terminated by signal" not in self.cluster.log.read_text()

@@ -1,7 +1,8 @@
 """Every path and identifier that the pages for developers name is in the tree."""
 
 import re
-import unittest
+
+import pytest
 
 from harness import ROOT
 from manual import PAGES
@@ -12,7 +13,8 @@ MADE_WHEN_RUNNING = ("irregpu.so", "pg_stat_tmp/irregpu.sock", "/dev/shm", "buil
 ELSEWHERE = ("postgres.h",)
 
 
-def source_words():
+@pytest.fixture(scope="module")
+def words():
     files = (file for pattern in SOURCES.split() for file in ROOT.glob(pattern) if file.is_file())
     return {
         word
@@ -41,27 +43,20 @@ def missing_names(text, words):
     return missing
 
 
-class DesignPages(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.words = source_words()
-
-    def test_what_they_name_exists(self):
+class TestDesignPages:
+    def test_what_they_name_exists(self, words):
         for name in ("docs/architecture.md", "docs/development.md"):
             # The data's own folders are not in the tree.
             text = PAGES[name].prose.partition("## Real data")[0]
-            self.assertEqual(missing_names(text, self.words), [], name)
+            assert missing_names(text, words) == [], name
 
-    def test_what_is_gone_is_noticed(self):
+    def test_what_is_gone_is_noticed(self, words):
         text = "`job_run`, `job_walk`, `c/hash`, `c/cash`, `src/<family>/ops.h`, `*_stairs.h`"
-        self.assertEqual(
-            missing_names(text, self.words),
-            [
-                "job_walk",
-                "c/cash",
-                "src/gbdt/ops.h",
-                "src/hough/ops.h",
-                "src/poisson/ops.h",
-                "*_stairs.h",
-            ],
-        )
+        assert missing_names(text, words) == [
+            "job_walk",
+            "c/cash",
+            "src/gbdt/ops.h",
+            "src/hough/ops.h",
+            "src/poisson/ops.h",
+            "*_stairs.h",
+        ]

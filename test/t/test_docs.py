@@ -4,9 +4,9 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
-import unittest
-from pathlib import Path
+from collections import Counter
+
+import pytest
 
 from harness import ROOT, SqlError, literal
 from manual import DOCS, PAGES, README, SQL, Page
@@ -82,13 +82,13 @@ def pattern_of_synopsis(name, arguments, result):
     return rf"{name}\({listed}{rest}\) -> {re.escape(', '.join(outputs) or result)}"
 
 
-class Pages(unittest.TestCase):
+class TestPages:
     def test_no_sql_is_in_a_block_that_is_not_run(self):
         for page in PAGES.values():
-            self.assertNotIn("```", page.prose, f"{page.name} leaves a block open")
+            assert "```" not in page.prose, f"{page.name} leaves a block open"
             for block in page.blocks():
                 if block.language not in ("sql", "sh", "synopsis"):
-                    self.assertNotRegex(block.text, SQL, f"label it sql, in {page.name}")
+                    assert not re.search(SQL, block.text), f"label it sql, in {page.name}"
 
     def test_links_resolve(self):
         broken = [
@@ -97,23 +97,22 @@ class Pages(unittest.TestCase):
             for file, anchor in page.links()
             if not file.exists() or (anchor and anchor not in Page(file).anchors())
         ]
-        self.assertEqual(broken, [])
+        assert broken == []
 
     def test_the_readme_lists_every_page(self):
         listed = {file for file, _ in README.links(README.prose.partition("## Documentation")[2])}
-        self.assertEqual([page.name for page in DOCS if page.path not in listed], [])
+        assert [page.name for page in DOCS if page.path not in listed] == []
 
     def test_the_families_pages_have_one_pattern(self):
         for family in CALLS_WITH_OPTIONS:
-            self.assertEqual(PAGES[f"docs/{family}.md"].headings("##"), SECTIONS, family)
-            self.assertIn(f"docs/tutorials/{family}.md", PAGES)
+            assert PAGES[f"docs/{family}.md"].headings("##") == SECTIONS, family
+            assert f"docs/tutorials/{family}.md" in PAGES
 
 
-class Product(ServerTest):
-    def setUp(self):
-        super().setUp()
-        self.folder = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, self.folder)
+class TestProduct(ServerTest):
+    @pytest.fixture(autouse=True)
+    def in_a_folder(self, tmp_path):
+        self.folder = tmp_path
 
     def execute(self, database, script, language="sql"):
         psql = ["psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-P", "footer=off"]
@@ -128,14 +127,14 @@ class Product(ServerTest):
             text=True,
             check=False,
         )
-        self.assertEqual(done.returncode, 0, script + done.stderr)
-        self.assertNotRegex(done.stderr, "ERROR:|WARNING:", script)
+        assert done.returncode == 0, script + done.stderr
+        assert not re.search("ERROR:|WARNING:", done.stderr), script
         return done.stdout
 
     def require_extensions(self, script):
         for name in re.findall(r"CREATE EXTENSION (post\w+)", script):
             if not self.sql.run(f"SELECT 1 FROM pg_available_extensions WHERE name = '{name}'"):
-                self.skipTest(f"{name} is not installed")
+                pytest.skip(f"{name} is not installed")
 
     def create_database(self, page, set_up=""):
         self.require_extensions(set_up)
@@ -147,7 +146,7 @@ class Product(ServerTest):
         self.require_extensions(example.text)
         output = self.execute(database, example.text, example.language)
         if example.shown is not None:
-            self.assertEqual(trimmed(output), trimmed(example.shown), example.text)
+            assert trimmed(output) == trimmed(example.shown), example.text
         return output
 
     def run_page(self, page, set_up=""):
@@ -158,7 +157,7 @@ class Product(ServerTest):
     def run_pictures(self, page):
         shutil.copy(PICTURE, self.folder / "tray.jpg")
         self.run_page(page)
-        self.assertEqual((self.folder / "copy.jpg").read_bytes(), PICTURE.read_bytes())
+        assert (self.folder / "copy.jpg").read_bytes() == PICTURE.read_bytes()
 
     def run_routing(self, page):
         self.run_page(page, TOWN)
@@ -167,14 +166,14 @@ class Product(ServerTest):
                           ST_AsText(ST_EndPoint(line), 3), abs(seconds - distance) < 1e-9
             FROM (SELECT ST_MakeLine(geom ORDER BY seq) AS line, sum(seconds) AS seconds
                   FROM route) whole, matrix WHERE source = 63 AND target = 0"""
-        self.assertEqual(
-            self.execute(page.name, f"COPY ({facts}) TO STDOUT"),
-            "15\tPOINT(24.958 60.174)\tPOINT(24.93 60.16)\tt\n",
+        assert (
+            self.execute(page.name, f"COPY ({facts}) TO STDOUT")
+            == "15\tPOINT(24.958 60.174)\tPOINT(24.93 60.16)\tt\n"
         )
 
     def run_shards(self, page):
         """The shard is another database of this cluster, and no other host is ever named."""
-        self.assertEqual(re.findall(r"\bhost(?:addr)? ('.*?')", page.text), [SHOWN_HOST])
+        assert re.findall(r"\bhost(?:addr)? ('.*?')", page.text) == [SHOWN_HOST]
         self.create_database(page)
         self.sql.run("CREATE DATABASE shop")
         self.execute("shop", SHARD)
@@ -183,20 +182,18 @@ class Product(ServerTest):
             database = "shop" if text.startswith("-- on each shard") else page.name
             output = self.run_example(database, example._replace(text=text))
         region, mean = trimmed(output)[-1].split("|")
-        self.assertEqual(region.strip(), "north")
-        self.assertAlmostEqual(float(mean), 100_000, delta=100)
+        assert region.strip() == "north"
+        assert float(mean) == pytest.approx(100_000, abs=100)
 
-    def test_examples_run_and_give_what_is_shown(self):
+    @pytest.mark.parametrize("name", [name for name, page in PAGES.items() if page.examples()])
+    def test_examples_run_and_give_what_is_shown(self, name):
         with_surroundings = {
             "docs/images.md": self.run_pictures,
             "docs/tutorials/shortest-paths.md": self.run_routing,
             "docs/replication.md": self.run_shards,
         }
-        self.assertLessEqual(with_surroundings.keys(), PAGES.keys())
-        for page in PAGES.values():
-            if page.examples():
-                with self.subTest(page.name):
-                    with_surroundings.get(page.name, self.run_page)(page)
+        assert with_surroundings.keys() <= PAGES.keys()
+        with_surroundings.get(name, self.run_page)(PAGES[name])
 
     def test_synopses_are_the_catalogues(self):
         written = {
@@ -212,22 +209,22 @@ class Product(ServerTest):
                 continue
             pattern = pattern_of_synopsis(name, arguments, result)
             matching = [synopsis for synopsis in written if re.fullmatch(pattern, synopsis)]
-            self.assertEqual(len(matching), 1, f"{name}({arguments}) -> {result}")
+            assert len(matching) == 1, f"{name}({arguments}) -> {result}"
             page = written.pop(matching[0])
             for column in re.findall(r"\w+_column", arguments):
-                self.assertTrue(f"`{column}`" in page.text, f"{page.name} lacks {column}")
-        self.assertEqual(list(written), [])
+                assert f"`{column}`" in page.text, f"{page.name} lacks {column}"
+        assert list(written) == []
 
     def test_options_are_those_that_are_taken(self):
         self.sql.run("CREATE TABLE anything (u int, v int, w int, x int, y int, value int)")
         for family, call in CALLS_WITH_OPTIONS.items():
-            with self.assertRaises(SqlError) as refusal:
+            with pytest.raises(SqlError) as refusal:
                 self.sql.run("SELECT " + call.format("""options => '{"?": 0}'"""))
-            detail = re.search("The options are .*", str(refusal.exception))[0]
+            detail = re.search("The options are .*", str(refusal.value))[0]
             taken = set(re.findall(r'"(\w+)"', detail))
             section = re.search("(?s)## Options(.*)## Results", PAGES[f"docs/{family}.md"].prose)[1]
             listed = set(re.findall(r"`(\w+)`", "".join(re.findall(r"\n\|[^|]*", section))))
-            self.assertEqual(taken - listed, set(), family)
+            assert taken - listed == set(), family
             for alias in listed - taken:
                 given = call.format(f"""options => '{{"{alias}": []}}'""")
                 self.assert_fails("22023", "invalid value for", self.sql.run, "SELECT " + given)
@@ -237,4 +234,4 @@ class Product(ServerTest):
         defined = self.sql.run("SELECT name, boot_val FROM pg_settings WHERE name ~ '^irregpu'")
         table = r"^\| `(irregpu\.\w+)` \| `(\w+)`"
         listed = re.findall(table, PAGES["docs/administration.md"].text, re.MULTILINE)
-        self.assertCountEqual(listed, map(tuple, defined))
+        assert Counter(listed) == Counter(map(tuple, defined))

@@ -6,8 +6,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+
 import workloads
-from harness import ROOT, Cluster, Session
+from harness import ROOT, Cluster
 from harness.cluster import link_missing, server_account
 from support import ServerTest
 from workloads import TOPICS, TREES, Call
@@ -57,10 +59,6 @@ def digest(session, query):
     return workloads.answer(session, Call("", (), query))
 
 
-def open_database(cluster, database):
-    return Session(cluster.bindir / "psql", cluster.environment | {"PGDATABASE": database})
-
-
 def fill(session, schema):
     session.run(f"SET search_path = public, {schema}")
     workloads.create_tables(session)
@@ -70,16 +68,16 @@ def fill(session, schema):
     session.run("RESET search_path")
 
 
-class DumpAndUpgrade(ServerTest):
+class TestDumpAndUpgrade(ServerTest):
+    @pytest.fixture(scope="class", autouse=True)
     @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
-        with cls.cluster.connect() as sql:
+    def tables(cls, cluster):
+        with cluster.connect() as sql:
             fill(sql, "public")
             cls.expected = {name: digest(sql, query) for name, query in QUERIES.items()}
             sql.run("CREATE ROLE operator")
             sql.run("CREATE DATABASE shop")
-        with open_database(cls.cluster, "shop") as sql:
+        with cluster.connect(dbname="shop") as sql:
             sql.run(f"CREATE SCHEMA {SCHEMA}")
             sql.run(f"CREATE EXTENSION irregpu SCHEMA {SCHEMA}")
             sql.run(f"GRANT EXECUTE ON FUNCTION {SCHEMA}.irregpu_evict() TO operator")
@@ -91,30 +89,30 @@ class DumpAndUpgrade(ServerTest):
     def assert_views_hold(self, sql, kinds=("live", "kept")):
         for kind in kinds:
             answers = {name: digest(sql, f"TABLE {kind}_{name}") for name in QUERIES}
-            self.assertEqual(answers, self.expected, kind)
+            assert answers == self.expected, kind
 
     def assert_arrived(self, cluster, database):
-        with open_database(cluster, database) as sql:
+        with cluster.connect(dbname=database) as sql:
             self.assert_views_hold(sql)
             grant = f"has_function_privilege(role, '{SCHEMA}.irregpu_evict()', 'EXECUTE')"
             rows = sql.run(f"SELECT {grant} FROM unnest(ARRAY['operator', 'public']) role")
-            self.assertEqual(rows, [("t",), ("f",)])
+            assert rows == [("t",), ("f",)]
 
     def test_every_function_has_a_view(self):
         names = self.sql.run(r"SELECT DISTINCT proname FROM pg_proc WHERE proname LIKE 'gpu\_%'")
-        self.assertEqual({name for (name,) in names} - set(QUERIES), set())
+        assert {name for (name,) in names} - set(QUERIES) == set()
 
     def test_any_schema_serves_and_the_extension_moves(self):
         self.assert_arrived(self.cluster, "shop")
-        with open_database(self.cluster, "shop") as sql:
+        with self.cluster.connect(dbname="shop") as sql:
             sql.run("BEGIN")
             sql.run('CREATE SCHEMA "Else.where"')
             sql.run('ALTER EXTENSION irregpu SET SCHEMA "Else.where"')
             sql.run(f"DROP SCHEMA {SCHEMA}")
             self.assert_views_hold(sql, ["live"])
             plan = sql.run("""EXPLAIN SELECT * FROM "Else.where".gpu_sssp('streets', 0)""")
-            self.assertIn("Custom Scan", plan[0][0])
-            self.assertIn(("cpu",), sql.run('SELECT device FROM "Else.where".irregpu_devices'))
+            assert "Custom Scan" in plan[0][0]
+            assert ("cpu",) in sql.run('SELECT device FROM "Else.where".irregpu_devices')
 
     def test_a_plain_dump(self):
         self.sql.run("CREATE DATABASE plain")
@@ -142,7 +140,7 @@ class DumpAndUpgrade(ServerTest):
         logs = [
             Path(path).read_text()[-2000:] for path in re.findall(r'"(/\S+\.log)"', done.stdout)
         ]
-        self.assertEqual(done.returncode, 0, "\n".join([done.stdout, done.stderr, *logs]))
+        assert done.returncode == 0, "\n".join([done.stdout, done.stderr, *logs])
 
     def stop_for_upgrade(self, cluster):
         """Gives a folder of programs whose pg_ctl, which looks beside itself, starts our server."""
@@ -167,7 +165,7 @@ class DumpAndUpgrade(ServerTest):
         with new.connect() as sql:
             sql.run("DROP EXTENSION irregpu")
             checksums = [each.value("SHOW data_checksums") for each in (self.sql, sql)]
-        self.addCleanup(self.cluster.start)
+        self.cleanup.callback(self.cluster.start)
         old_programs, new_programs = map(self.stop_for_upgrade, (self.cluster, new))
         if checksums == ["off", "on"]:
             self.run_as_server(new, "pg_checksums", "--disable", "--no-sync", new.data)
@@ -184,7 +182,7 @@ class DumpAndUpgrade(ServerTest):
             print(f"from {self.cluster.version} to {new.version}", end=" ")
             self.upgrade_to(new)
             self.assert_arrived(new, "shop")
-            with open_database(new, "shop") as sql:
+            with new.connect(dbname="shop") as sql:
                 for name in QUERIES:
                     sql.run(f"REFRESH MATERIALIZED VIEW kept_{name}")
                 self.assert_views_hold(sql, ["kept"])

@@ -6,8 +6,9 @@ import heapq
 import math
 import random
 import re
-import unittest
 from fractions import Fraction
+
+import pytest
 
 from harness import DATA, SqlError
 from support import ServerTest
@@ -40,7 +41,7 @@ class EdgeTest(ServerTest):
         for device in self.devices:
             self.sql.run(f"SET irregpu.device = {device}")
             results.append(self.sql.run(query))
-        self.assertEqual(results, results[:1] * len(results))
+        assert results == results[:1] * len(results)
         return results[0]
 
     def route(self, source, target, arguments="", table="t"):
@@ -52,13 +53,13 @@ class EdgeTest(ServerTest):
         return self.route(1, 3, arguments, table), self.route(3, 1, arguments, table)
 
     def hint(self, sqlstate, pattern, action, *arguments):
-        with self.assertRaises(SqlError) as caught:
+        with pytest.raises(SqlError) as caught:
             action(*arguments)
-        self.assertEqual(caught.exception.sqlstate, sqlstate, caught.exception)
-        return re.search(f"HINT: .*?({pattern})", str(caught.exception))[1]
+        assert caught.value.sqlstate == sqlstate, caught.value
+        return re.search(pattern, caught.value.hint)[0]
 
 
-class Directions(EdgeTest):
+class TestDirections(EdgeTest):
     def test_spellings_of_one_way(self):
         spellings = (
             ("bool", "false", "true", None),
@@ -76,49 +77,49 @@ class Directions(EdgeTest):
             for short, one in (("1, 3", forward), ("3, 1", backward)):
                 if one is None:
                     continue
-                with self.subTest(kind=kind, one=one):
+                with self.subtests.test(kind=kind, one=one):
                     rows = TRIANGLE.format(both=both, short=short, one=one)
                     self.table(f'u int, v int, length int, "OneWay" {kind}', rows)
-                    self.assertEqual(self.both_ways(), (50, 200))
-                    self.assertEqual(self.both_ways("directed => false"), (50, 50))
+                    assert self.both_ways() == (50, 200)
+                    assert self.both_ways("directed => false") == (50, 50)
         self.sql.run("VACUUM t")
-        self.assertEqual(self.both_ways(), (50, 200))
+        assert self.both_ways() == (50, 200)
         self.sql.run("ALTER TYPE way RENAME VALUE '-1' TO 'true'")
-        self.assertEqual(self.both_ways(), (200, 50))
+        assert self.both_ways() == (200, 50)
 
     def test_a_spelling_that_could_mean_either_way(self):
         for kind, one in (("text", "'T'"), ("int", "2"), ("text", "'[False, True]'")):
             rows = TRIANGLE.format(both="NULL", short="1, 3", one=one)
             self.table(f"u int, v int, length int, oneway {kind}", rows)
             ignored = self.hint("22023", "options => '.*'", self.both_ways)
-            self.assertEqual(self.both_ways(ignored), (50, None))
+            assert self.both_ways(ignored) == (50, None)
 
     def test_another_column_by_the_option(self):
         rows = TRIANGLE.format(both="false", short="1, 3", one="true")
         self.table("u int, v int, length int, einbahn bool", rows)
-        self.assertEqual(self.both_ways(), (50, None))
-        self.assertEqual(self.both_ways("""options => '{"oneway_column": "einbahn"}'"""), (50, 200))
+        assert self.both_ways() == (50, None)
+        assert self.both_ways("""options => '{"oneway_column": "einbahn"}'""") == (50, 200)
 
     def test_a_row_for_each_direction_keeps_its_own_cost(self):
         rows = "(1, 3, 10, false), (3, 1, 90, false), (3, 2, 1, true)"
         self.table("u int, v int, length int, oneway bool", rows)
-        self.assertEqual(self.both_ways(), (10, 90))
+        assert self.both_ways() == (10, 90)
         self.sql.run(
             "INSERT INTO t VALUES (2, 4, 1, false); ALTER TABLE t RENAME oneway TO one_way"
         )
         as_directions = self.hint("22023", "options => '.*?'", self.both_ways)
-        self.assertEqual(self.both_ways(as_directions), (10, 90))
+        assert self.both_ways(as_directions) == (10, 90)
         as_streets = self.hint("22023", "options => '[^']*one_way.*?'", self.both_ways)
-        self.assertEqual(self.both_ways(as_streets), (10, 10))
+        assert self.both_ways(as_streets) == (10, 10)
         self.sql.run("INSERT INTO t VALUES (4, 5, 1, false)")
-        self.assertEqual(self.both_ways(), (10, 10))
+        assert self.both_ways() == (10, 10)
 
     def test_reverse_costs_that_may_be_anothers(self):
         rows = "(1, 3, 5, '1', '1')"
         for others in ("bike_cost, bike_cost_rev", "fwd_cost, rev_cost", "a, inverse_cost"):
             self.table(f"u int, v int, cost int, {others.replace(',', ' int,')} int", rows)
             none = self.hint("42702", "reverse_cost_column => ''", self.both_ways)
-            self.assertEqual(self.both_ways(none), (5, None))
+            assert self.both_ways(none) == (5, None)
         self.table("u int, v int, length int, time_forward int, time_backward int", rows)
         self.assert_fails("42702", '"time_backward"', self.both_ways)
         self.table("u int, v int, metres int, cost text, reverse_cost text", rows)
@@ -144,24 +145,24 @@ class Directions(EdgeTest):
                 outcomes.add(self.route(1, 3))
             except SqlError as error:
                 outcomes.add(error.sqlstate)
-        self.assertLessEqual(outcomes, {1, None, "22023", "42702", "42703", "42804"})
-        self.assertGreater(len(outcomes), 3)
+        assert outcomes <= {1, None, "22023", "42702", "42703", "42804"}
+        assert len(outcomes) > 3
 
     def test_spellings_of_a_reverse_cost(self):
         rows = TRIANGLE.format(both="100", short="1, 3", one="-1")
         for name in ("rcost", "rev_cost", "cost_reverse", "reverseCost", "cost_back", "cost_r"):
-            with self.subTest(name):
+            with self.subtests.test(name):
                 self.table(f'source int, target int, cost int, "{name}" int', rows)
-                self.assertEqual(self.both_ways(), (50, 200))
+                assert self.both_ways() == (50, 200)
         self.table("source int, target int, time_forward int, time_backward int", rows)
-        self.assertEqual(self.both_ways("cost_column => 'time_forward'"), (50, 200))
+        assert self.both_ways("cost_column => 'time_forward'") == (50, 200)
 
     def test_another_cost_lends_its_directions(self):
         columns = "source int, target int, length_m int, cost float8, reverse_cost float8"
         self.table(columns, TRIANGLE.format(both=".001, .001", short="1, 3", one=".0005, -.0005"))
         metres = "cost_column => 'length_m'"
-        self.assertEqual(self.both_ways(metres), (50, 200))
-        self.assertEqual(self.both_ways("cost_column => ''"), (1, 2))
+        assert self.both_ways(metres) == (50, 200)
+        assert self.both_ways("cost_column => ''") == (1, 2)
         mixed = f"{metres}, reverse_cost_column => 'reverse_cost'"
         self.hint("42702", "Leave reverse_cost_column out", self.both_ways, mixed)
         self.sql.run("UPDATE t SET reverse_cost = 1000000 WHERE reverse_cost < 0")
@@ -172,19 +173,19 @@ class Directions(EdgeTest):
         self.table("source int, target int, length int, reverse_cost float8", rows)
         reverse = self.hint("42702", "CASE .* AS way_back", self.both_ways)
         self.sql.run(f"CREATE VIEW v AS SELECT *, {reverse} FROM t")
-        self.assertEqual(self.both_ways("reverse_cost_column => 'way_back'", "v"), (50, 200))
+        assert self.both_ways("reverse_cost_column => 'way_back'", "v") == (50, 200)
 
     def test_pairs_that_are_no_costs(self):
         columns = "u int, v int, length int, maxspeed_forward int, maxspeed_backward int"
         self.table(columns, TRIANGLE.format(both="30, 30", short="1, 3", one="30, 30"))
-        self.assertEqual(self.both_ways(), (50, None))
+        assert self.both_ways() == (50, None)
 
     def test_a_one_way_column_that_the_costs_contradict(self):
         rows = TRIANGLE.format(both="100, false", short="1, 3", one="50, true")
         self.table("u int, v int, cost int, reverse_cost int, oneway bool", rows)
         obeyed = self.hint("22023", "options => '.*?'", self.both_ways)
-        self.assertEqual(self.both_ways(obeyed), (50, 200))
-        self.assertEqual(self.both_ways(obeyed.replace('"oneway"', '""')), (50, 50))
+        assert self.both_ways(obeyed) == (50, 200)
+        assert self.both_ways(obeyed.replace('"oneway"', '""')) == (50, 50)
 
     def test_random_streets_against_dijkstra(self):
         for seed in range(12):
@@ -204,18 +205,18 @@ class Directions(EdgeTest):
                 rows = self.on_each_device(f"""SELECT vertex, distance
                     FROM gpu_sssp('{table}', {source}, cost_column => 'metres')""")
                 found = {int(vertex): int(distance) for vertex, distance in rows}
-                self.assertEqual(found, distances_from(arcs, source), (seed, table))
+                assert found == distances_from(arcs, source), (seed, table)
 
 
-class Costs(EdgeTest):
+class TestCosts(EdgeTest):
     def test_an_interval_counts_in_seconds(self):
         rows = "(1, 2, '10 min'), (2, 3, '0.5 s'), (1, 3, '1 day')"
         for name in ("cost", "duration"):
             self.table(f"source int, target int, {name} interval", rows)
-            self.assertEqual(self.route(1, 3), 600.5)
+            assert self.route(1, 3) == 600.5
         self.table("source int, target int, took interval", rows)
         named = self.hint("42703", "cost_column => '.*?'", self.route, 1, 3)
-        self.assertEqual(self.route(1, 3, named), 600.5)
+        assert self.route(1, 3, named) == 600.5
         self.sql.run("ALTER TABLE t ADD reverse_took int")
         self.assert_fails("42804", "that of the cost", self.route, 1, 3, named)
 
@@ -228,13 +229,13 @@ class Costs(EdgeTest):
             "path": ("'[(0,0),(10,0)]'", "'[(10,0),(10,10)]'", "'[(0,0),(0,100)]'"),
         }
         for kind, costs in candidates.items():
-            with self.subTest(kind):
+            with self.subtests.test(kind):
                 rows = "(1, 2, 'a', {}), (2, 3, 'b', {}), (1, 3, 'c', {})".format(*costs)
                 self.table(f'source int, target int, name text, "Its Size" {kind}', rows)
                 cost = self.hint("42703", r'(length)?\(?"Its Size".* AS cost', self.route, 1, 3)
                 self.sql.run(f"CREATE VIEW v AS SELECT source, target, {cost} FROM t")
-                self.assertEqual(self.route(1, 3, table="v"), 20)
-                self.assertEqual(self.route(1, 3, "cost_column => ''"), 1)
+                assert self.route(1, 3, table="v") == 20
+                assert self.route(1, 3, "cost_column => ''") == 1
 
     def test_text_is_judged_by_what_it_holds(self):
         for text in ("1,5 km", "0:45", "€ 3", "1h 30m", "-2", "PT10M"):
@@ -242,10 +243,10 @@ class Costs(EdgeTest):
             self.assert_fails("42703", "note::float8", self.route, 1, 3)
         for text in ("likes", "2024-05-01", "A4", "3rd Avenue", "5f3c" * 8, ""):
             self.table("u int, v int, note text, at date", f"(1, 3, '{text}', '2024-05-01')")
-            self.assertEqual(self.route(1, 3), 1)
+            assert self.route(1, 3) == 1
 
 
-class Ids(EdgeTest):
+class TestIds(EdgeTest):
     def edges(self, table, arguments=""):
         return self.sql.value(f"SELECT array_agg(edge) FROM gpu_path('{table}', 1, 3{arguments})")
 
@@ -255,11 +256,11 @@ class Ids(EdgeTest):
         self.sql.run("CREATE VIEW v AS SELECT * FROM t")
         for table in ("t", "v"):
             named = self.hint("42702", "id_column => '.*?'", self.edges, table)
-            self.assertEqual(self.edges(table, f", {named}"), "{3,1,NULL}")
+            assert self.edges(table, f", {named}") == "{3,1,NULL}"
             closed = f"""{named}, options => '{{"exclude_edges": [3]}}'"""
-            self.assertEqual(self.route(1, 3, closed, table), 10)
+            assert self.route(1, 3, closed, table) == 10
             matrix = f"SELECT distance FROM gpu_distances('{table}', '{{1}}', '{{3}}')"
-            self.assertEqual(self.sql.value(matrix), "2")
+            assert self.sql.value(matrix) == "2"
 
     def test_a_view_has_the_key_that_it_does_not_repeat(self):
         self.table("link int PRIMARY KEY, u int, v int, w int, zone int", "(7, 1, 3, 1, 5)")
@@ -275,29 +276,29 @@ class Ids(EdgeTest):
             "VIEW v AS SELECT link + 1 AS link, u, v, w FROM t": "NULL",
         }
         for view, edge in views.items():
-            with self.subTest(view):
+            with self.subtests.test(view):
                 self.sql.run(f"BEGIN; CREATE {view}")
                 edges = self.edges("v")
                 self.sql.run("ROLLBACK")
-                self.assertEqual(edges, f"{{{edge},NULL}}")
+                assert edges == f"{{{edge},NULL}}"
 
     def test_a_materialized_view_does_not_wait_for_its_table(self):
         self.table("link int PRIMARY KEY, u int, v int", "(7, 1, 3)")
         self.sql.run("CREATE MATERIALIZED VIEW m AS TABLE t; SET lock_timeout = '5s'")
         self.connect().run("BEGIN; TRUNCATE t")
-        self.assertEqual(self.edges("m"), "{7,NULL}")
+        assert self.edges("m") == "{7,NULL}"
 
     def test_ends_are_chosen_as_a_pair(self):
         self.table("source int, from_id int, to_id int, cost int", "(9, 1, 3, 4)")
         pair = self.hint("42702", "source_column => .*'", self.route, 1, 3)
-        self.assertEqual(self.route(1, 3, pair), 4)
+        assert self.route(1, 3, pair) == 4
         self.table("src int, u int, dst int, v int, cost int", "(8, 1, 9, 3, 4)")
-        self.assertEqual(self.route(1, 3, "source_column => 'u'"), 4)
+        assert self.route(1, 3, "source_column => 'u'") == 4
 
     def test_floats_that_are_too_large_to_be_ids(self):
         for kind, limit in (("real", 2**24), ("float8", 2**53)):
             self.table(f"source {kind}, target {kind}, cost int", f"(1, {limit - 1}, 4)")
-            self.assertEqual(self.route(1, limit - 1), 4)
+            assert self.route(1, limit - 1) == 4
             self.sql.run(f"UPDATE t SET target = {limit + 1}")
             self.assert_fails("22003", str(limit), self.route, 1, limit)
 
@@ -308,10 +309,10 @@ class Ids(EdgeTest):
             for ids, distance, unknown in (([-4, 6, 8], "5", None), ([0, 2, 9001], "1", "0")):
                 options = f"""options => '{{"exclude_edges": {ids}}}'"""
                 query = f"SELECT max(distance) FROM {form}('t', {ends}, {options})"
-                self.assertEqual(self.on_each_device(query), [(distance,)])
+                assert self.on_each_device(query) == [(distance,)]
                 named = re.findall(r'excluded edge "?(\w+)"? is the id of no', self.sql.messages)
-                self.assertEqual(len(named), bool(unknown))
-                self.assertLessEqual(set(named), {"0", "9001"})
+                assert len(named) == bool(unknown)
+                assert set(named) <= {"0", "9001"}
 
     def test_a_null_in_a_pair(self):
         self.table("source int, target int, cost int", "(0, 1, 1), (1, 2, 1), (2, 0, 1)")
@@ -320,11 +321,11 @@ class Ids(EdgeTest):
                 f"SELECT * FROM {form}('t', '{{1,NULL,2,NULL}}', '{{NULL,2,0,NULL}}')"
             )
             nulls = [("1", None, None), (None, "2", None), ("2", "0", "1"), (None, None, None)]
-            self.assertEqual(rows, nulls)
-            self.assertEqual(self.sql.messages, "")
+            assert rows == nulls
+            assert self.sql.messages == ""
 
 
-class NegativeCycles(EdgeTest):
+class TestNegativeCycles(EdgeTest):
     def distances(self):
         call = """gpu_sssp('t', 0, options => '{"negative": "allow"}')"""
         return {int(row[0]): float(row[1]) for row in self.on_each_device(f"SELECT * FROM {call}")}
@@ -340,20 +341,20 @@ class NegativeCycles(EdgeTest):
                 arcs = [(i + 1, (i + 1) % len(cycle) + 1, float(c)) for i, c in enumerate(cycle)]
                 rows = ", ".join([f"(0, 1, {approach})", *map(str, arcs)])
                 self.table("source int, target int, cost float8", rows)
-                with self.subTest(rows):
+                with self.subtests.test(rows):
                     if gain:
                         self.assert_fails("22023", "cycle of negative cost", self.distances)
                     else:
-                        self.assertEqual(self.distances()[2], float(approach) + float(costs[0]))
+                        assert self.distances()[2] == float(approach) + float(costs[0])
 
     def test_a_small_gain_far_from_the_source(self):
         rows = "(0, 1, 1e15), (1, 3, 5), (1, 2, 4), (2, 3, -1)"
         self.table("source int, target int, cost float8", rows)
-        self.assertEqual(self.distances()[3], 1e15 + 3)
+        assert self.distances()[3] == 1e15 + 3
 
 
-@unittest.skipUnless(GRAPHS.is_dir(), "IRREGPU_DATA names no folder with graphs/")
-class Helsinki(EdgeTest):
+@pytest.mark.skipif(not GRAPHS.is_dir(), reason="IRREGPU_DATA names no folder with graphs/")
+class TestHelsinki(EdgeTest):
     def load(self, name, types):
         with gzip.open(GRAPHS / f"{name}.csv.gz", "rt") as file:
             lines = file.readlines()
@@ -367,7 +368,7 @@ class Helsinki(EdgeTest):
         types = {"gid": "int PRIMARY KEY", "source": "int", "target": "int", "one_way": "int"}
         ways = self.load("helsinki_ways", types | dict.fromkeys(numbers, "float8"))
         metres = "cost_column => 'length_m'"
-        self.assertAlmostEqual(self.route(1, 500, metres), 2118.911, places=3)
+        assert self.route(1, 500, metres) == pytest.approx(2118.911, abs=5e-4)
         arcs = [
             (int(way[tail]), int(way[head]), float(way["length_m"]))
             for way in ways
@@ -385,7 +386,7 @@ class Helsinki(EdgeTest):
         ):
             self.sql.run(f"ALTER TABLE t DROP {dropped}")
             rows = self.on_each_device(f"SELECT vertex, distance FROM gpu_sssp('t', 1, {metres})")
-            self.assertEqual({int(v): float(d) for v, d in rows}, expected, dropped)
+            assert {int(v): float(d) for v, d in rows} == expected, dropped
 
     def test_an_osmnx_geopackage(self):
         ids = dict.fromkeys(("u", "v", "key", "from", "to"), "bigint")
@@ -393,10 +394,10 @@ class Helsinki(EdgeTest):
             self.load("helsinki_osmnx", ids | {"fid": "int", "length": "float8", "oneway": oneway})
             tree = "SELECT count(*), sum(distance) FROM gpu_sssp('t', 25291537{})"
             ((count, total),) = self.on_each_device(tree.format(""))
-            self.assertEqual(count, "326")
-            self.assertTrue(math.isclose(float(total), 435615.920, abs_tol=1e-3), total)
+            assert count == "326"
+            assert math.isclose(float(total), 435615.920, abs_tol=1e-3), total
         by_u = tree.format(", source_column => 'u', target_column => 'v'")
         pair = self.hint("42702", "source_column => .*'", self.sql.run, by_u)
-        self.assertEqual(self.on_each_device(tree.format(f", {pair}")), [(count, total)])
+        assert self.on_each_device(tree.format(f", {pair}")) == [(count, total)]
         self.sql.run('ALTER TABLE t DROP "from", DROP "to"')
         self.assert_fails("22023", '"from" and "to"', self.sql.run, tree.format(""))

@@ -7,6 +7,8 @@ import socket
 import struct
 from pathlib import Path
 
+import pytest
+
 from harness import pg_config
 from watching import SUPERVISOR, WatchedTest, is_running
 
@@ -23,10 +25,10 @@ ENDLESS = {
 
 
 class EngineTest(WatchedTest):
+    @pytest.fixture(scope="class", autouse=True)
     @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
-        with cls.cluster.connect() as sql:
+    def tables(cls, cluster):
+        with cluster.connect() as sql:
             sql.run("CREATE TABLE pair AS SELECT 1 AS source, 2 AS target, 5 AS cost")
             sql.run("CREATE TABLE fan AS SELECT 0 AS u, v FROM generate_series(1, 600000) v")
             sql.run("CREATE TABLE chain AS SELECT u, u + 1 AS v FROM generate_series(1, 2000000) u")
@@ -35,7 +37,7 @@ class EngineTest(WatchedTest):
             )
 
     def engine_pid(self):
-        self.assertEqual(self.sql.value(QUICK), "5")
+        assert self.sql.value(QUICK) == "5"
         return super().engine_pid()
 
     def start_endless(self, device, phase):
@@ -48,7 +50,7 @@ class EngineTest(WatchedTest):
         return session
 
 
-class Faults(EngineTest):
+class TestFaults(EngineTest):
     def test_killed_engine_fails_only_its_jobs(self):
         for device in self.devices:
             for how in (signal.SIGKILL, signal.SIGSEGV):
@@ -56,35 +58,33 @@ class Faults(EngineTest):
                 victim = self.start_endless(device, "compute")
                 os.kill(engine, how)
                 self.assert_fails("58000", "engine ended unexpectedly", victim.wait)
-                self.assertEqual(victim.run(WHOLE_FAN), FAN_ANSWER)
-                self.assertNotEqual(self.engine_pid(), engine)
+                assert victim.run(WHOLE_FAN) == FAN_ANSWER
+                assert self.engine_pid() != engine
 
     def test_killed_engine_fails_an_open_cursor(self):
         for device in self.devices:
             session = self.connect(device)
             session.run("BEGIN")
             session.run("DECLARE tree CURSOR FOR SELECT * FROM gpu_sssp('fan', 0)")
-            self.assertEqual(session.run("FETCH tree"), [("0", "0", None, None)])
+            assert session.run("FETCH tree") == [("0", "0", None, None)]
             os.kill(self.engine_pid(), signal.SIGKILL)
             self.assert_fails("58000", "engine ended unexpectedly", session.run, "MOVE ALL IN tree")
 
     def test_terminated_supervisor_takes_the_engine_along(self):
         engine = self.engine_pid()
         self.sql.run(f"SELECT pg_terminate_backend(pid, 30000) {SUPERVISOR}")
-        self.assertFalse(is_running(engine))
-        self.assertEqual(self.sql.run("SELECT * FROM irregpu_jobs"), [])
-        self.assertEqual(
-            self.sql.run(f"SELECT pid {SUPERVISOR}"), [], "a look at the jobs started it"
-        )
-        self.assertNotEqual(self.engine_pid(), engine)
+        assert not is_running(engine)
+        assert self.sql.run("SELECT * FROM irregpu_jobs") == []
+        assert self.sql.run(f"SELECT pid {SUPERVISOR}") == [], "a look at the jobs started it"
+        assert self.engine_pid() != engine
 
     def test_many_first_calls_start_one_engine(self):
         sessions = [self.connect() for _ in range(20)]
         self.sql.run(f"SELECT pg_terminate_backend(pid, 30000) {SUPERVISOR}")
         for session in sessions:
             session.send(WHOLE_FAN)
-        self.assertEqual([session.wait() for session in sessions], [FAN_ANSWER] * len(sessions))
-        self.assertEqual(self.sql.value(f"SELECT count(*) {SUPERVISOR}"), "1")
+        assert [session.wait() for session in sessions] == [FAN_ANSWER] * len(sessions)
+        assert self.sql.value(f"SELECT count(*) {SUPERVISOR}") == "1"
 
     def test_cancel_in_each_phase_frees_everything(self):
         engine = self.engine_pid()
@@ -93,7 +93,7 @@ class Faults(EngineTest):
                 session = self.start_endless(device, phase)
                 self.cancel(session)
                 self.assert_idle()
-        self.assertEqual(self.engine_pid(), engine)
+        assert self.engine_pid() == engine
 
     def test_timeouts_at_any_moment_of_a_parallel_read(self):
         for device in self.devices:
@@ -141,25 +141,23 @@ class Faults(EngineTest):
             errors(10)
             files, buffers, memory = errors(10)
             files_after, buffers_after, memory_after = errors(1000)
-            self.assertEqual((files_after, buffers, buffers_after), (files, 0, 0))
-            self.assertLessEqual(memory_after, memory + 100000)
+            assert (files_after, buffers, buffers_after) == (files, 0, 0)
+            assert memory_after <= memory + 100000
 
     def test_long_job_shows_progress_and_survives_a_reload(self):
         self.sql.run("CREATE ROLE onlooker")
         self.sql.run("GRANT SELECT ON pair TO onlooker")
         session = self.start_endless(self.devices[-1], "compute")
         self.change_setting("threads", "3")
-        self.assertEqual(
-            self.sql.value("SELECT threads FROM irregpu_devices WHERE device = 'cpu'"), "3"
-        )
+        assert self.sql.value("SELECT threads FROM irregpu_devices WHERE device = 'cpu'") == "3"
 
         job = "SELECT pid, function, progress BETWEEN 0 AND 1 FROM irregpu_jobs"
         onlooker = self.connect()
         onlooker.run("SET ROLE onlooker")
-        self.assertEqual(onlooker.run(job), [(str(session.pid), None, None)])
+        assert onlooker.run(job) == [(str(session.pid), None, None)]
         self.sql.run("GRANT pg_read_all_stats TO onlooker")
-        self.assertEqual(onlooker.run(job), [(str(session.pid), "gpu_sssp", "t")])
-        self.assertEqual(onlooker.value(QUICK), "5")
+        assert onlooker.run(job) == [(str(session.pid), "gpu_sssp", "t")]
+        assert onlooker.value(QUICK) == "5"
 
         self.wait_until(
             lambda: self.sql.value("SELECT elapsed_ms > 7000 FROM irregpu_jobs") == "t", "7 s"
@@ -172,9 +170,9 @@ class Faults(EngineTest):
         with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as client:
             client.connect(str(self.cluster.data / "pg_stat_tmp/irregpu.sock"))
             client.send(struct.pack("I", 999))
-            self.assertLess(struct.unpack_from("I", client.recv(4096))[0], 999)
-            self.assertEqual(client.recv(4096), b"")
-        self.assertEqual(self.engine_pid(), engine)
+            assert struct.unpack_from("I", client.recv(4096))[0] < 999
+            assert client.recv(4096) == b""
+        assert self.engine_pid() == engine
 
     def test_idle_engine_gives_way_to_a_newly_installed_one(self):
         installed = self.cluster.staged(pg_config("--pkglibdir")) / "irregpu-engine"
@@ -188,26 +186,26 @@ class Faults(EngineTest):
         self.wait_until(lambda: self.engine_pid() != engine, "the new engine took over")
 
 
-class Limits(EngineTest):
+class TestLimits(EngineTest):
     def test_host_memory_limit(self):
         self.change_setting("host_memory_limit", "10MB")
         self.sql.run("SET irregpu.device = cpu")
         self.sql.run("SET min_parallel_table_scan_size = 0")
         self.assert_fails("53200", "irregpu.host_memory_limit", self.sql.run, WHOLE_FAN)
         self.assert_idle()
-        self.assertEqual(self.sql.value(QUICK), "5")
+        assert self.sql.value(QUICK) == "5"
 
     def test_gpu_memory_limit_is_an_error_or_a_fallback(self):
         if "gpu" not in self.devices:
-            self.skipTest("needs a GPU")
+            pytest.skip("needs a GPU")
         self.change_setting("gpu_memory_limit", "4MB")
         self.sql.run("SET min_parallel_table_scan_size = 0")
         for limit, device in (("4MB", "cpu"), ("24MB", "cpu"), ("1GB", "gpu")):
             self.configure("gpu_memory_limit", limit)
             self.sql.run("SELECT irregpu_evict()")
             self.sql.run("SET irregpu.device = auto")
-            self.assertEqual(self.sql.run(WHOLE_FAN), FAN_ANSWER)
-            self.assertEqual(self.sql.value("SELECT device FROM irregpu_last_job()"), device)
+            assert self.sql.run(WHOLE_FAN) == FAN_ANSWER
+            assert self.sql.value("SELECT device FROM irregpu_last_job()") == device
             if device == "cpu":
                 self.sql.run("SET irregpu.device = gpu")
                 self.assert_fails("53200", "irregpu.gpu_memory_limit", self.sql.run, WHOLE_FAN)
@@ -222,7 +220,7 @@ class Limits(EngineTest):
             self.sql.run("SELECT irregpu_evict()")
             for name in "abca":
                 self.sql.run(f"SELECT * FROM gpu_path('fan_{name}', 0, 1)")
-            self.assertEqual(self.sql.value(kept), "fan_a fan_c fan_b")
+            assert self.sql.value(kept) == "fan_a fan_c fan_b"
 
             two_and_a_half = self.sql.value(
                 "SELECT (2.5 * max(bytes) / 2 ^ 20)::int FROM irregpu_resident"
@@ -231,8 +229,8 @@ class Limits(EngineTest):
             used = (
                 f"SELECT memory_used <= memory_limit FROM irregpu_devices WHERE device = '{device}'"
             )
-            self.assertEqual(self.sql.value(used), "t")
-            self.assertEqual(self.sql.value(kept), "fan_a fan_c")
+            assert self.sql.value(used) == "t"
+            assert self.sql.value(kept) == "fan_a fan_c"
             self.limit_memory(device, "0")
 
     def test_jobs_evict_to_fit_and_results_may_exceed_the_limit(self):
@@ -244,27 +242,28 @@ class Limits(EngineTest):
         for device in self.devices:
             self.sql.run(f"SET irregpu.device = {device}")
             for direction in ("true", "false"):
-                self.assertEqual(
-                    self.sql.value(f"SELECT count(*) FROM gpu_path('fan', 0, 1, {direction})"), "2"
+                assert (
+                    self.sql.value(f"SELECT count(*) FROM gpu_path('fan', 0, 1, {direction})")
+                    == "2"
                 )
             # Over a gigabyte of rows.
             everything = self.sql.run("SELECT count(*), sum(distance) FROM gpu_apsp('ring')")
-            self.assertEqual(everything, [(str(6500**2), str(6500 * sum(range(6500))))])
+            assert everything == [(str(6500**2), str(6500 * sum(range(6500))))]
 
     def test_more_than_a_gigabyte_of_input(self):
         self.sql.run("""CREATE VIEW parallel_edges AS
             SELECT i AS id, i % 1000 AS source, (i + 1) % 1000 AS target, 34000001 - i AS cost
             FROM (SELECT generate_series(1, 34000000) AS i) numbers""")
         first_step = "SELECT edge, cost FROM gpu_path('parallel_edges', 0, 1) WHERE seq = 1"
-        self.assertEqual(self.sql.run(first_step), [("34000000", "1")])
+        assert self.sql.run(first_step) == [("34000000", "1")]
         self.assert_idle()
 
     def test_without_a_gpu_auto_uses_the_cpu(self):
         self.change_setting("gpus", "")
-        self.assertEqual(self.sql.run(WHOLE_FAN), FAN_ANSWER)
-        self.assertEqual(self.sql.value("SELECT device FROM irregpu_last_job()"), "cpu")
+        assert self.sql.run(WHOLE_FAN) == FAN_ANSWER
+        assert self.sql.value("SELECT device FROM irregpu_last_job()") == "cpu"
         problem = self.sql.value("SELECT problem FROM irregpu_devices WHERE device = 'gpu'")
-        self.assertEqual(problem, "irregpu.gpus lists no GPU")
+        assert problem == "irregpu.gpus lists no GPU"
         self.sql.run("SET irregpu.device = gpu")
         self.assert_fails("55000", problem, self.sql.run, QUICK)
         self.assert_fails(

@@ -7,9 +7,10 @@ import shutil
 import signal
 import subprocess
 import time
-import unittest
 
-from harness import ROOT, Session
+import pytest
+
+from harness import ROOT
 from support import LONG, details
 from watching import WatchedTest, family_of, handles, is_running, state_and_parent
 from workloads import CALLS, TEMPLATE, answers, create_tables, digest
@@ -49,22 +50,26 @@ int cuDriverGetVersion(int *version) { *version = 11020; return 0; }
 """
 
 
-def shrink_dev_shm():
-    """For this process and its children alone. Returns whether the system allows it."""
-    if ctypes.CDLL(None).unshare(CLONE_NEWNS) != 0:
-        return False
+@pytest.fixture(scope="module")
+def shm_is_small():
+    """Shrinks /dev/shm for this process and its children alone, if the system allows it."""
     steps = (["--make-rprivate", "/"], ["-t", "tmpfs", "-o", "size=64m", "tmpfs", "/dev/shm"])
-    return all(subprocess.call(["mount", *step]) == 0 for step in steps)
+    is_small = ctypes.CDLL(None).unshare(CLONE_NEWNS) == 0 and all(
+        subprocess.call(["mount", *step]) == 0 for step in steps
+    )
+    yield is_small
+    if is_small:  # the process goes on to other tests
+        subprocess.run(["umount", "--lazy", "/dev/shm"], check=True)
 
 
-class Faults(WatchedTest):
+@pytest.mark.usefixtures("shm_is_small")
+class TestFaults(WatchedTest):
     data_name = "a_data_directory_whose_path_is_too_long_for_a_socket_address_" * 3
 
+    @pytest.fixture(scope="class", autouse=True)
     @classmethod
-    def setUpClass(cls):
-        cls.shm_is_small = shrink_dev_shm()
-        super().setUpClass()
-        with cls.cluster.connect() as sql:
+    def tables(cls, cluster):
+        with cluster.connect() as sql:
             create_tables(sql)
             sql.run("CREATE TABLE chain AS SELECT u, u + 1 AS v FROM generate_series(1, 500000) u")
             sql.run("""CREATE VIEW album AS
@@ -116,10 +121,9 @@ class Faults(WatchedTest):
 
     def test_startup_options_do_not_lift_the_limits(self):
         self.change_setting("host_memory_limit", "32MB")
-        options = {"PGOPTIONS": "-c irregpu.host_memory_limit=1GB -c irregpu.device=cpu"}
-        with Session(self.cluster.bindir / "psql", self.cluster.environment | options) as sql:
-            self.assertEqual(sql.value(HOST_LIMIT), str(32 << 20))
-            self.assert_fails("53200", "32 MB", sql.run, "SELECT FROM gpu_bfs('chain', 1)")
+        sql = self.connect(options="-c irregpu.host_memory_limit=1GB -c irregpu.device=cpu")
+        assert sql.value(HOST_LIMIT) == str(32 << 20)
+        self.assert_fails("53200", "32 MB", sql.run, "SELECT FROM gpu_bfs('chain', 1)")
 
     def test_a_reload_reaches_a_statement_that_began_before_it(self):
         self.change_setting("host_memory_limit", "32MB")
@@ -130,9 +134,9 @@ class Faults(WatchedTest):
         waiting = "SELECT 1 FROM pg_locks WHERE objid = 1 AND NOT granted"
         self.wait_until(lambda: self.sql.run(waiting), "it had begun")
         self.configure("host_memory_limit", "1GB")
-        self.assertEqual(self.sql.value(HOST_LIMIT), str(1 << 30))
+        assert self.sql.value(HOST_LIMIT) == str(1 << 30)
         self.open_gate()
-        self.assertEqual(stale.wait()[0][1], str(1 << 30))
+        assert stale.wait()[0][1] == str(1 << 30)
 
     def test_a_killed_engine_fails_each_call_and_the_next_works(self):
         for device in self.devices:
@@ -142,7 +146,7 @@ class Faults(WatchedTest):
             self.open_gate()
             for session in sessions:
                 self.assert_fails("58000", "engine ended unexpectedly", session.wait)
-            self.assertEqual(answers(sessions[-1]), self.expected)
+            assert answers(sessions[-1]) == self.expected
             for session in sessions:
                 session.close()
 
@@ -155,7 +159,7 @@ class Faults(WatchedTest):
                 self.assert_fails("57014", "canceling statement", session.wait)
             self.open_gate()
             self.assert_idle()
-            self.assertEqual(self.engine_pid(), engine)
+            assert self.engine_pid() == engine
             for session in sessions:
                 session.close()
 
@@ -166,7 +170,7 @@ class Faults(WatchedTest):
         self.sql.run("TABLE irregpu_devices")
         self.open_gate()
         for name, session in sessions.items():
-            self.assertEqual(session.wait(), [(self.expected[name],)], name)
+            assert session.wait() == [(self.expected[name],)], name
 
     def test_a_frozen_engine_holds_up_neither_timeouts_nor_its_replacement(self):
         engine = self.engine_pid()
@@ -176,7 +180,7 @@ class Faults(WatchedTest):
         session.run("SET statement_timeout = 100")
         self.assert_fails("57014", "timeout", session.run, digest(CALLS["gpu_path"]))
         self.stop_engine()
-        self.assertEqual(answers(self.sql), self.expected)
+        assert answers(self.sql) == self.expected
 
     def test_a_thousand_caught_errors_leak_nothing(self):
         failing = [
@@ -205,26 +209,26 @@ class Faults(WatchedTest):
             errors(session, 1)
             held, memory = errors(session, 1)
             held_after, memory_after = errors(session, 1000)
-            self.assertEqual(held_after, held)
-            self.assertLess(memory_after, memory + 100_000)
+            assert held_after == held
+            assert memory_after < memory + 100_000
 
-    def test_64_mb_of_dev_shm(self):
-        if not self.shm_is_small:
-            self.skipTest("this process may not make a private mount")
-        self.assertEqual(shutil.disk_usage("/dev/shm").total, 64 << 20)
+    def test_64_mb_of_dev_shm(self, shm_is_small):
+        if not shm_is_small:
+            pytest.skip("this process may not make a private mount")
+        assert shutil.disk_usage("/dev/shm").total == 64 << 20
         # Their buffers alone come to more than that.
         sessions = self.start_reading(self.devices[-1])
         used = self.sql.value("SELECT memory_used FROM irregpu_devices WHERE device = 'cpu'")
-        self.assertGreater(int(used), 64 << 20)
+        assert int(used) > 64 << 20
         self.open_gate()
         for name, session in sessions.items():
-            self.assertEqual(session.wait(), [(self.expected[name],)], name)
+            assert session.wait() == [(self.expected[name],)], name
         self.sql.run("SET min_parallel_table_scan_size = 0")
-        self.assertEqual(self.sql.value("SELECT max(depth) FROM gpu_bfs('chain', 499990)"), "11")
-        self.assertEqual(details(self.sql)["workers"], 2)
+        assert self.sql.value("SELECT max(depth) FROM gpu_bfs('chain', 499990)") == "11"
+        assert details(self.sql)["workers"] == 2
 
     def test_few_worker_slots(self):
-        self.addCleanup(self.restart_with_worker_slots, 8)
+        self.cleanup.callback(self.restart_with_worker_slots, 8)
         # The launcher of logical replication takes one.
         self.restart_with_worker_slots(1)
         sessions = [self.connect() for _ in CALLS]
@@ -235,15 +239,15 @@ class Faults(WatchedTest):
 
         self.restart_with_worker_slots(2)
         self.sql.run("SET min_parallel_table_scan_size = 0")
-        self.assertEqual(answers(self.sql), self.expected)
-        self.assertEqual(self.sql.value("SELECT max(depth) FROM gpu_bfs('chain', 499990)"), "11")
+        assert answers(self.sql) == self.expected
+        assert self.sql.value("SELECT max(depth) FROM gpu_bfs('chain', 499990)") == "11"
 
     def test_no_way_of_stopping_leaves_a_process(self):
         # Smart, fast and immediate shutdowns, and the end of the postmaster alone.
         for how in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT, signal.SIGKILL):
             sessions = self.start_computing(self.devices[-1])
             processes = family_of(self.cluster.server.pid)
-            self.assertIn(self.engine_pid(), processes)
+            assert self.engine_pid() in processes
             if how == signal.SIGTERM:  # it waits for every connection
                 self.sql.run("SELECT pg_cancel_backend(pid) FROM irregpu_jobs")
                 for session in (*sessions, self.sql):
@@ -251,49 +255,47 @@ class Faults(WatchedTest):
             self.cluster.stop(how)
             if how == signal.SIGKILL:
                 self.wait_until(lambda left=processes: not any(map(is_running, left)), "all left")
-            self.assertEqual([pid for pid in processes if is_running(pid)], [], how)
+            assert [pid for pid in processes if is_running(pid)] == [], how
             self.restart()
 
     def test_no_driver_or_an_old_one(self):
         problem = "SELECT max(problem) FROM irregpu_devices"
         if "without CUDA" in str(self.sql.run(problem)):
-            self.skipTest("needs a build with CUDA")
-        self.addCleanup(self.restart)
+            pytest.skip("needs a build with CUDA")
+        self.cleanup.callback(self.restart)
         driver = self.cluster.directory / "libcuda.so.1"
         driver.write_bytes(b"")  # the loader gives up at a file that it cannot read
         for reason in ("no NVIDIA driver is installed", "supports CUDA 11.2, but this build needs"):
             paths = str(driver.parent), os.environ.get("LD_LIBRARY_PATH")
             self.restart(LD_LIBRARY_PATH=":".join(filter(None, paths)))
-            self.assertIn(reason, self.sql.value(problem))
-            self.assertEqual(answers(self.sql), self.expected)
+            assert reason in self.sql.value(problem)
+            assert answers(self.sql) == self.expected
             self.sql.run("SELECT max(depth) FROM gpu_bfs('chain', 499990)")
-            self.assertEqual(self.sql.value("SELECT device FROM irregpu_last_job()"), "cpu")
+            assert self.sql.value("SELECT device FROM irregpu_last_job()") == "cpu"
             self.assert_fails("55000", reason, self.connect("gpu").run, CALLS["gpu_path"].query)
             driver.unlink()
             compiler = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", driver]
             subprocess.run(compiler, input=OLD_DRIVER, text=True, check=True)
 
-    @unittest.skipUnless(LONG, "takes half a minute; set IRREGPU_LONG")
+    @pytest.mark.skipif(not LONG, reason="takes half a minute; set IRREGPU_LONG")
     def test_pools_empty_although_a_monitor_keeps_looking(self):
         answers(self.connect(self.devices[-1]))
         self.assert_idle()
         pooled = "SELECT sum(memory_pooled) FROM irregpu_devices"
-        self.assertNotEqual(self.sql.value(pooled), "0")
+        assert self.sql.value(pooled) != "0"
         time.sleep(20)
         self.wait_until(lambda: self.sql.value(pooled) == "0", "the pools were empty")
 
 
-class Build(unittest.TestCase):
+class TestBuild:
     def test_a_plain_make_does_not_depend_on_this_hosts_card_or_processor(self):
         chosen = ("CUDA_ARCHS", "CARD_ARCHS", "MAKEFLAGS")
         environment = {name: value for name, value in os.environ.items() if name not in chosen}
         show = "flags: ; @echo $(NVCC_FLAGS) $(ENGINE_CFLAGS) $(CFLAGS) $(ENGINE_LINK)"
         command = ["make", "--silent", "--eval", show, "flags"]
         flags = subprocess.check_output(command, cwd=ROOT, env=environment, text=True)
-        self.assertNotIn("native", flags)
+        assert "native" not in flags
         if "HAVE_CUDA" in flags:
-            self.assertLessEqual(
-                {"75", "80", "86", "89", "90"}, set(re.findall(r"sm_(\d+)", flags))
-            )
-            self.assertIn("code=compute_", flags)
-            self.assertIn("--cudart=static", flags)
+            assert {"75", "80", "86", "89", "90"} <= set(re.findall(r"sm_(\d+)", flags))
+            assert "code=compute_" in flags
+            assert "--cudart=static" in flags

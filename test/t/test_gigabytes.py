@@ -1,8 +1,9 @@
 """Inputs and results of over 1 GB, with and without room. test_engine has those of graphs."""
 
 import threading
-import unittest
 from contextlib import contextmanager
+
+import pytest
 
 from support import LONG
 from watching import WatchedTest, resident_bytes
@@ -47,12 +48,12 @@ MIXTURES = (
 )
 
 
-@unittest.skipUnless(LONG, "takes minutes and 8 GB; set IRREGPU_LONG")
-class Gigabytes(WatchedTest):
+@pytest.mark.skipif(not LONG, reason="takes minutes and 8 GB; set IRREGPU_LONG")
+class TestGigabytes(WatchedTest):
+    @pytest.fixture(scope="class", autouse=True)
     @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
-        with cls.cluster.connect() as sql:
+    def tables(cls, cluster):
+        with cluster.connect() as sql:
             for name, query in VIEWS.items():
                 sql.run(f"CREATE VIEW {name} AS {query}")
 
@@ -75,13 +76,13 @@ class Gigabytes(WatchedTest):
             done.set()
             sampler.join()
         print(f"the engine grew by {(max(sizes) - sizes[0]) // MB} MB", end=", ")
-        self.assertLess(max(sizes) - sizes[0], allowed)
+        assert max(sizes) - sizes[0] < allowed
 
     def test_each_family(self):
         self.sql.run(f"SET irregpu.device = {self.devices[-1]}")
         for statement, rows in (TREES, TOPICS, GRID, SCAN, MIXTURES):
-            with self.subTest(statement[:70]):
-                self.assertEqual(self.sql.run(statement), rows)
+            with self.subtests.test(statement[:70]):
+                assert self.sql.run(statement) == rows
                 self.assert_idle()
 
     def test_the_engine_stays_within_its_limit(self):
@@ -93,4 +94,4 @@ class Gigabytes(WatchedTest):
                 self.assert_fails("53200", "irregpu.host_memory_limit", self.sql.run, statement)
         for statement, rows in (SCAN, MIXTURES):
             with self.growth_within(230 * MB):
-                self.assertEqual(self.sql.run(statement), rows)
+                assert self.sql.run(statement) == rows

@@ -1,8 +1,9 @@
 """How the grid methods converge: in order, in iterations, and on a real terrain."""
 
 import itertools
-import unittest
 from dataclasses import replace
+
+import pytest
 
 from grid_oracle import CONTRAST, Problem, framed, np
 from grid_support import GridTest, array_call, needs_scipy, solve_array
@@ -57,7 +58,7 @@ def growing(side):
 
 
 @needs_scipy
-class Convergence(GridTest):
+class TestConvergence(GridTest):
     def test_errors_are_of_second_order(self):
         def check(session, make, method, sizes):
             errors = []
@@ -65,7 +66,7 @@ class Convergence(GridTest):
                 answer = solve_array(session, problem, method=method, tolerance=1e-10)
                 errors.append(abs(answer - exact).max())
             for coarse, fine in itertools.pairwise(errors):
-                self.assertAlmostEqual(np.log2(coarse / fine), 2, delta=0.05, msg=errors)
+                assert np.log2(coarse / fine) == pytest.approx(2, abs=0.05), errors
 
         for make in (rod, plate, insulated):
             for method in ("multigrid", "hierarchical", "jacobi"):
@@ -92,8 +93,8 @@ class Convergence(GridTest):
                 session.run(f"SELECT {array_call(problem)} IS NULL")
                 counts.append(details(session)["iterations"])
             # Plain conjugate gradients would need eight times as many.
-            self.assertLessEqual(counts[-1], 1.5 * counts[0] + 2, counts)
-            self.assertLessEqual(max(counts), 40, counts)
+            assert counts[-1] <= 1.5 * counts[0] + 2, counts
+            assert max(counts) <= 40, counts
 
         sizes = [growing(side) for side in (63, 200, 500)]
         for name in sizes[0]:
@@ -104,7 +105,7 @@ class Convergence(GridTest):
             spacing = 1 / (shape[0] + 1)
             problem = framed(shape, dx=spacing, dy=spacing)
             solve_array(session, problem, initial=1, tolerance=1e-4, **options)
-            self.assertAlmostEqual(details(session)["iterations"], count, delta=count / 1000)
+            assert details(session)["iterations"] == pytest.approx(count, abs=count / 1000)
 
         for shape, sweeps, plain, overlapping, apart in (
             ((1024,), 16, 128_760, 8_094, 19_555),
@@ -120,13 +121,13 @@ class Convergence(GridTest):
 
     def test_the_published_count_on_a_million_cells(self):
         if "gpu" not in self.devices:
-            self.skipTest("it takes minutes without a GPU")
+            pytest.skip("it takes minutes without a GPU")
         session, problem = self.sessions["gpu"], framed((1024, 1024), dx=1 / 1025, dy=1 / 1025)
         answer = solve_array(session, problem, method="jacobi", initial=1, tolerance=1e-4)
-        self.assertAlmostEqual(details(session)["iterations"], 179_306, delta=179)
-        self.assertAlmostEqual(answer[512, 512], 0.721, delta=0.001)
+        assert details(session)["iterations"] == pytest.approx(179_306, abs=179)
+        assert answer[512, 512] == pytest.approx(0.721, abs=0.001)
 
-    @unittest.skipUnless(JACKSBORO.exists(), f"{JACKSBORO} is missing; set IRREGPU_DATA")
+    @pytest.mark.skipif(not JACKSBORO.exists(), reason=f"{JACKSBORO} is missing; set IRREGPU_DATA")
     def test_filling_a_real_terrain(self):
         terrain = np.loadtxt(JACKSBORO, skiprows=6)
         y, x = np.indices(terrain.shape)
@@ -135,7 +136,7 @@ class Convergence(GridTest):
         def check(session, hidden, fill, expected, within):
             answer = solve_array(session, Problem(np.where(hidden, np.nan, terrain)), fill=fill)
             error = np.sqrt(np.mean((answer - terrain)[hidden] ** 2))
-            self.assertAlmostEqual(error, expected, delta=within)
+            assert error == pytest.approx(expected, abs=within)
 
         for hidden, harmonic, biharmonic in (
             (squared <= 5**2, 31.936, 24.5),

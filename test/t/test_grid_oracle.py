@@ -5,6 +5,8 @@ import os
 import re
 from dataclasses import replace
 
+import pytest
+
 from grid_oracle import (
     Equations,
     Problem,
@@ -40,7 +42,7 @@ def seeded(*choices):
 
 
 @needs_scipy
-class AgainstScipy(GridTest):
+class TestAgainstScipy(GridTest):
     def check(self, problem, within=1e-7, label=None, **options):
         """Also recomputes the residual, which the job must have reported truly."""
         options = {"tolerance": 1e-11} | options
@@ -56,9 +58,9 @@ class AgainstScipy(GridTest):
                 (answer,) = solve_table(session, [problem], **options)
             self.assert_solves(problem, answer, expected, within)
             residual = equations.relative_residual(answer, options.get("initial", 0))
-            self.assertLessEqual(residual, 1.05 * options["tolerance"])
-            self.assertAlmostEqual(
-                details(session)["residual"], residual, delta=0.05 * options["tolerance"]
+            assert residual <= 1.05 * options["tolerance"]
+            assert details(session)["residual"] == pytest.approx(
+                residual, abs=0.05 * options["tolerance"]
             )
 
         self.on_each_device(solve, label=label, shape=problem.value.shape, **options)
@@ -70,7 +72,7 @@ class AgainstScipy(GridTest):
         rod = Problem(
             np.array([[0, np.nan, 9]]), np.full((1, 3), 2.25), np.array([[1, 3, 3]]), dx=2
         )
-        self.assertAlmostEqual(Equations(rod).solve()[0, 1], 8, 13)
+        assert Equations(rod).solve()[0, 1] == pytest.approx(8, abs=5e-14)
         cubic = Problem(np.array([[0, 1, np.nan, np.nan, 64, 125]]))
         np.testing.assert_allclose(Equations(cubic, True).solve()[0, 2:4], [8, 27], 1e-14)
 
@@ -114,13 +116,13 @@ class AgainstScipy(GridTest):
         problem = framed((128, 128), conductivity=conductivity)
         equations = Equations(problem)
         expected = equations.solve()
-        self.assertGreater(equations.relative_residual(expected), 1e-10)
+        assert equations.relative_residual(expected) > 1e-10
 
         def check(session):
             answer = solve_array(session, problem, tolerance=1e-10)
             self.assert_solves(problem, answer, expected, 1e-8)
             ratio = details(session)["residual"] / equations.relative_residual(answer)
-            self.assertAlmostEqual(ratio, 1, delta=0.05)
+            assert ratio == pytest.approx(1, abs=0.05)
 
         self.on_each_device(check)
 
@@ -196,7 +198,7 @@ class AgainstScipy(GridTest):
                 solve_array(session, problem, **options),
                 *solve_table(session, [problem], **options),
             ):
-                self.assertEqual(answer[::2].tobytes(), problem.value[::2].tobytes())
+                assert answer[::2].tobytes() == problem.value[::2].tobytes()
 
         for options in ({"fill": "biharmonic"}, *({"method": method} for method in METHODS)):
             self.on_each_device(compare, options, **options)
@@ -214,7 +216,7 @@ class AgainstScipy(GridTest):
             self.assert_fails("22023", "fixed", session.run, statement)
             x0, y0 = origin(problem)
             x, y = map(float, re.search(r"\((\S+), (\S+)\)", session.messages).groups())
-            self.assertTrue(adrift[round(y - y0), round(x - x0)], session.messages)
+            assert adrift[round(y - y0), round(x - x0)], session.messages
 
         for method in METHODS:
             self.on_each_device(refuse, method, method=method)

@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from grid_oracle import Equations, Problem, np, random_problem
 from grid_support import (
     GridTest,
@@ -31,7 +33,7 @@ def pinned(side, **options):
 
 
 @needs_scipy
-class GridServer(GridTest, WatchedTest):
+class TestGridServer(GridTest, WatchedTest):
     def test_compressed_arrays_are_read_whole(self):
         """Byte patterns of every short period, broken now and then, make every kind of match."""
         self.sql.run("CREATE TABLE packed (cells float8[])")
@@ -43,7 +45,7 @@ class GridServer(GridTest, WatchedTest):
             given = array_literal(pattern.view(np.float64))
             self.sql.run(f"TRUNCATE packed; INSERT INTO packed VALUES ({given})")
             same = "pg_column_compression(cells), gpu_poisson_array(cells) = cells"
-            self.assertEqual(list(self.sql.run(f"SELECT {same} FROM packed")[0]), ["pglz", "t"])
+            assert list(self.sql.run(f"SELECT {same} FROM packed")[0]) == ["pglz", "t"]
 
     def test_row_order_and_threads_change_no_bit(self):
         easy = [random_problem(1, (130, 260), 0.3, 0.05, "mild"), random_problem(2, (1, 50), 0.3)]
@@ -54,7 +56,7 @@ class GridServer(GridTest, WatchedTest):
         def check(session, statement, digests):
             device = session.value("SHOW irregpu.device")
             found = session.value(statement)
-            self.assertEqual(found, digests.setdefault((device, statement), found))
+            assert found == digests.setdefault((device, statement), found)
 
         for problems, choices in (
             (easy, [{"method": method} for method in METHODS]),
@@ -84,7 +86,7 @@ class GridServer(GridTest, WatchedTest):
             answer = session.value(statement)
             step = max(round(100 * (time.monotonic() - began)), 1)
             self.check_timeouts(session, statement, answer, range(1, 10 * step, step))
-            self.assertEqual(session.value(statement), answer)
+            assert session.value(statement) == answer
 
         easy = random_problem(5, (150, 200), 0.2, source=False)
         hard = random_problem(6, (150, 200), 0.01, conductivity="two-valued")
@@ -106,18 +108,18 @@ class GridServer(GridTest, WatchedTest):
         field[5:9, 40:] = np.nan
         drawn = self.sql.value(f"SELECT gpu_poisson_draw({array_literal(field)})")
         png = bytes.fromhex(drawn[2:])
-        self.assertEqual(size_of(png), (53, 37))
+        assert size_of(png) == (53, 37)
         pixels = np.array([list(row) for row in rows_of(png)]).reshape(37, 53, 3)
         colours = [np.unique(pixels[field == value], axis=0) for value in range(-20, 20)]
-        self.assertEqual([len(found) for found in colours], [1] * 40)
+        assert [len(found) for found in colours] == [1] * 40
         lightness = np.concatenate(colours) @ [0.299, 0.587, 0.114]
-        self.assertTrue((np.diff(lightness) > 0).all(), lightness)
+        assert (np.diff(lightness) > 0).all(), lightness
         (void,) = np.unique(pixels[np.isnan(field)], axis=0)
-        self.assertGreater(abs(np.concatenate(colours) - void).sum(1).min(), 30)
+        assert abs(np.concatenate(colours) - void).sum(1).min() > 30
 
     def test_a_postgis_raster_makes_the_round_trip(self):
         if not self.sql.run("SELECT 1 FROM pg_available_extensions WHERE name = 'postgis_raster'"):
-            self.skipTest("PostGIS is not installed")
+            pytest.skip("PostGIS is not installed")
         y, x = np.indices((40, 64))
         terrain = (500 + 90 * np.sin(x / 7) * np.cos(y / 5) + x).astype("f4").astype(float)
         void = (np.hypot(x - 20, y - 12) < 8) | ((x > 55) & (y > 30))
@@ -128,7 +130,7 @@ class GridServer(GridTest, WatchedTest):
             ST_AddBand(ST_MakeEmptyRaster(64, 40, 385000, 6672000, 30, -20, 0, 0, 3067),
                        '32BF'::text, -9999, -9999),
             1, 1, 1, {array_literal(np.where(void, -9999, terrain))}) AS rast""")
-        self.assertEqual(int(self.sql.value("SELECT ST_Count(rast) FROM dem")), (~void).sum())
+        assert int(self.sql.value("SELECT ST_Count(rast) FROM dem")) == (~void).sum()
 
         def check(session):
             session.run("""CREATE TEMPORARY TABLE filled AS
@@ -139,6 +141,6 @@ class GridServer(GridTest, WatchedTest):
             self.assert_solves(problem, answer, expected, 2e-7)
             # Through the map's own coordinates: the centre of the pixel in column 22 and row 9.
             height = "SELECT ST_Value(rast, ST_Point(385675, 6671810, 3067)) FROM filled"
-            self.assertAlmostEqual(float(session.value(height)), expected[9, 22], 3)
+            assert float(session.value(height)) == pytest.approx(expected[9, 22], abs=5e-4)
 
         self.on_each_device(check)

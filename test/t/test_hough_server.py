@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 from support import details
 from watching import WatchedTest
 
@@ -25,10 +27,10 @@ def scan(table, arguments=QUICK):
     return f"gpu_hough_scan('{table}', {TEMPLATE}, {arguments})"
 
 
-class HoughServer(WatchedTest):
+class TestHoughServer(WatchedTest):
+    @pytest.fixture(scope="class", autouse=True)
     @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
+    def tables(cls, cluster):
         chance = random.Random(1)
         cls.places = {
             number: [
@@ -37,7 +39,7 @@ class HoughServer(WatchedTest):
             ]
             for number in range(1, 25)
         }
-        with cls.cluster.connect() as sql:
+        with cluster.connect() as sql:
             sql.run(f"CREATE TABLE part AS SELECT {picture(40, 40, [(20, 20)])} AS image")
             sql.run("CREATE TABLE photos (id integer PRIMARY KEY, image bytea)")
             sql.run("ALTER TABLE photos ALTER image SET STORAGE EXTERNAL")
@@ -55,13 +57,12 @@ class HoughServer(WatchedTest):
         lateral = f"""SELECT id, {COLUMNS}, NULL FROM photos
             LEFT JOIN LATERAL gpu_hough(image, {TEMPLATE}, {QUICK}) ON true"""
         expected = self.connect("cpu").run(lateral)
-        self.assertEqual(
-            sorted((int(r[0]), round(float(r[1])), round(float(r[2]))) for r in expected if r[1]),
-            [(number, *place) for number, places in self.places.items() for place in places],
-        )
+        assert sorted(
+            (int(r[0]), round(float(r[1])), round(float(r[2]))) for r in expected if r[1]
+        ) == [(number, *place) for number, places in self.places.items() for place in places]
         for device in self.devices:
             session = self.connect(device)
-            self.assertEqual(session.run(lateral), expected)
+            assert session.run(lateral) == expected
             for setting in (
                 "irregpu.enable_resident = off",
                 "irregpu.enable_direct_read = off",
@@ -70,7 +71,7 @@ class HoughServer(WatchedTest):
             ):
                 session.run("BEGIN")
                 session.run(f"SET LOCAL {setting}")
-                self.assertEqual(session.run(f"SELECT * FROM {scan('photos')}"), expected, setting)
+                assert session.run(f"SELECT * FROM {scan('photos')}") == expected, setting
                 session.run("COMMIT")
 
     def test_parallel_workers_search_pictures(self):
@@ -80,8 +81,8 @@ class HoughServer(WatchedTest):
         for name in ("parallel_setup_cost", "parallel_tuple_cost", "min_parallel_table_scan_size"):
             self.sql.run(f"SET {name} = 0")
         self.sql.run("SET parallel_leader_participation = off")
-        self.assertIn("Gather", str(self.sql.run(f"EXPLAIN {query}")))
-        self.assertEqual(self.sql.run(query), expected)
+        assert "Gather" in str(self.sql.run(f"EXPLAIN {query}"))
+        assert self.sql.run(query) == expected
 
     def test_unreadable_rows_leave_their_neighbours_alone(self):
         self.sql.run("""CREATE VIEW mixed AS SELECT id, CASE id % 4
@@ -91,10 +92,10 @@ class HoughServer(WatchedTest):
             session = self.connect(device)
             whole = session.run(f"SELECT * FROM {scan('photos')} WHERE id::int % 4 = 1")
             rows = session.run(f"SELECT * FROM {scan('mixed')}")
-            self.assertEqual([row for row in rows if int(row[0]) % 4 == 1], whole)
-            self.assertEqual([int(row[0]) for row in rows if row[-1]], list(range(2, 25, 2)))
-            self.assertEqual({int(row[0]) for row in rows}, set(self.places))
-            self.assertEqual(details(session)["errors"], 12)
+            assert [row for row in rows if int(row[0]) % 4 == 1] == whole
+            assert [int(row[0]) for row in rows if row[-1]] == list(range(2, 25, 2))
+            assert {int(row[0]) for row in rows} == set(self.places)
+            assert details(session)["errors"] == 12
         self.assert_idle()
 
     def test_a_table_far_larger_than_the_memory_limit(self):
@@ -104,7 +105,7 @@ class HoughServer(WatchedTest):
         self.change_setting("host_memory_limit", "32MB")
         for device in self.devices:
             counts = f"SELECT count(x), count(error) FROM {scan('heavy')}"
-            self.assertEqual(self.connect(device).run(counts), [("450", "0")])
+            assert self.connect(device).run(counts) == [("450", "0")]
         self.assert_idle()
 
     def test_parallel_readers_bring_long_files_one_at_a_time(self):
@@ -115,8 +116,8 @@ class HoughServer(WatchedTest):
             SELECT generate_series(1, 9), {picture(64, 64, [(30, 30)], 9_000_000)}""")
         self.sql.run("SET min_parallel_table_scan_size = 0")
         self.change_setting("host_memory_limit", "28MB")
-        self.assertEqual(self.sql.value(f"SELECT count(x) FROM {scan('long')}"), "9")
-        self.assertGreater(details(self.sql)["workers"], 0)
+        assert self.sql.value(f"SELECT count(x) FROM {scan('long')}") == "9"
+        assert details(self.sql)["workers"] > 0
         self.assert_idle()
 
     def test_large_pictures_take_turns(self):
@@ -130,7 +131,7 @@ class HoughServer(WatchedTest):
             spare = 0 if device == "gpu" else 10 << 20
             limit = details(session)["peak_bytes"] * 3 // 2 + spare
             self.limit_memory(device, f"{limit >> 10 | 1}kB")
-            self.assertEqual(session.run(f"SELECT {COLUMNS} FROM {scan('posters')}"), one * 9)
+            assert session.run(f"SELECT {COLUMNS} FROM {scan('posters')}") == one * 9
             self.limit_memory(device, "0")
         self.assert_idle()
 
@@ -141,14 +142,14 @@ class HoughServer(WatchedTest):
 
         def run(call, device):
             rows = session.run(f"SELECT * FROM {call}")
-            self.assertEqual(session.value("SELECT device FROM irregpu_last_job()"), device, call)
+            assert session.value("SELECT device FROM irregpu_last_job()") == device, call
             return rows
 
         run(small, "cpu")
         expected = {call: run(call, self.devices[-1]) for call in (large, scan("photos"))}
         self.change_setting("gpu_memory_limit", "1kB")
         for call, rows in expected.items():
-            self.assertEqual(run(call, "cpu"), rows)
+            assert run(call, "cpu") == rows
         self.configure("gpu_memory_limit", "0")
         run(scan("photos"), self.devices[-1])
 
@@ -159,10 +160,9 @@ class HoughServer(WatchedTest):
         self.sql.run("BEGIN")
         self.sql.run(f"DECLARE rows SCROLL CURSOR FOR SELECT id, x > 0 FROM {scan('sparse')}")
         for number in (1, 40000, 9999, 30000, 2):
-            self.assertEqual(
-                self.sql.run(f"FETCH ABSOLUTE {number} rows"),
-                [(f"row {number}", None if number % 10000 else "t")],
-            )
+            assert self.sql.run(f"FETCH ABSOLUTE {number} rows") == [
+                (f"row {number}", None if number % 10000 else "t")
+            ]
         self.sql.run("COMMIT")
         self.assert_idle()
 
@@ -195,7 +195,7 @@ class HoughServer(WatchedTest):
         for device in self.devices:
             limits = [f"{2**step + (1 if device == 'gpu' else 4097)}kB" for step in range(3, 16)]
             outcomes = self.outcomes_under_limits(device, limits, expected)
-            self.assertEqual(outcomes, {"rows", "53200"})
+            assert outcomes == {"rows", "53200"}
 
     def test_privileges_and_row_security(self):
         self.sql.run("CREATE ROLE clerk")
@@ -215,7 +215,7 @@ class HoughServer(WatchedTest):
         self.sql.run("GRANT SELECT ON guarded TO clerk")
         self.sql.run("ALTER TABLE guarded ENABLE ROW LEVEL SECURITY")
         self.sql.run("CREATE POLICY odd ON guarded USING (id % 2 = 1)")
-        self.assertEqual(clerk.run(f"SELECT id FROM {scan('guarded')}"), [("1",), ("3",)])
+        assert clerk.run(f"SELECT id FROM {scan('guarded')}") == [("1",), ("3",)]
 
     def test_a_role_keeps_few_enough_templates_to_spare_the_graphs(self):
         self.assert_idle()
@@ -223,7 +223,6 @@ class HoughServer(WatchedTest):
         self.sql.run("SELECT * FROM gpu_sssp('pair', 1)")
         self.sql.run(f"""SELECT count(*) FROM part, generate_series(1, 70) n,
             gpu_hough(image, overlay(image PLACING n::text::bytea FROM 5 FOR 0), {QUICK})""")
-        self.assertEqual(
-            self.sql.run("SELECT kind, count(*) FROM irregpu_resident GROUP BY 1 ORDER BY 1"),
-            [("graph", "1"), ("template", "64")],
-        )
+        assert self.sql.run(
+            "SELECT kind, count(*) FROM irregpu_resident GROUP BY 1 ORDER BY 1"
+        ) == [("graph", "1"), ("template", "64")]

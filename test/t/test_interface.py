@@ -5,6 +5,8 @@ import os
 import shutil
 from pathlib import Path
 
+import pytest
+
 from harness import ROOT, literal, pg_config
 from support import ServerTest
 
@@ -23,21 +25,21 @@ def changes(listed, installed):
     return [line for line in difflib.unified_diff(listed, installed, n=0) if line[1].isalpha()]
 
 
-class Interface(ServerTest):
-    def setUp(self):
-        super().setUp()
+class TestInterface(ServerTest):
+    @pytest.fixture(autouse=True)
+    def read_listing(self, server):
         version = self.sql.value("SELECT extversion FROM pg_extension WHERE extname = 'irregpu'")
         self.listing = RELEASES / f"{version}.txt"
         if os.environ.get("IRREGPU_LIST_INTERFACE"):
             self.listing.write_text("".join(f"{line}\n" for line in catalogue(self.sql)))
-        self.assertTrue(self.listing.exists(), f"{self.listing} is missing.\n{ADVICE}")
+        assert self.listing.exists(), f"{self.listing} is missing.\n{ADVICE}"
         self.listed = self.listing.read_text().splitlines()
         self.sql.run("BEGIN")
 
     def assert_unchanged(self, differences, listing, subject="The catalogue"):
         if differences:
             heading = f"{subject} (+) differs from {listing.relative_to(ROOT)} (-):"
-            self.fail("\n".join([heading, *differences, ADVICE]))
+            pytest.fail("\n".join([heading, *differences, ADVICE]))
 
     def upgrade_from(self, script):
         folder = self.cluster.staged(pg_config("--sharedir")) / "extension"
@@ -81,5 +83,5 @@ class Interface(ServerTest):
         self.sql.run("SAVEPOINT intact")
         for statement in breaks:
             self.sql.run(statement)
-            self.assertIn(len(changes(intact, catalogue(self.sql))), (1, 2), statement)
+            assert len(changes(intact, catalogue(self.sql))) in (1, 2), statement
             self.sql.run("ROLLBACK TO intact")

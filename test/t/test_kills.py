@@ -14,7 +14,7 @@ FAULTS = int(os.environ.get("IRREGPU_FAULTS", "15"))
 CONNECTIONS = 12
 
 
-class Kills(CrowdTest):
+class TestKills(CrowdTest):
     def find_engine(self):
         """Waits for the crowd to start one."""
         found = {}
@@ -34,7 +34,7 @@ class Kills(CrowdTest):
             how(engine, supervisor)
         self.wait_until(lambda: not is_running(supervisor), "the supervisor left")
         self.outages.append((began, time.monotonic()))
-        self.assertEqual(state_and_parent(engine), (None, None), "the engine outlived it")
+        assert state_and_parent(engine) == (None, None), "the engine outlived it"
 
     def kill_engine(self):
         self.end_engine(lambda engine, _: os.kill(engine, signal.SIGKILL))
@@ -53,11 +53,11 @@ class Kills(CrowdTest):
         for member, name, began, ended, error in self.failures():
             if error.sqlstate == "57014":
                 self.cancels[member] -= 1
-                self.assertGreaterEqual(self.cancels[member], 0, f"{name}: {error}")
+                assert self.cancels[member] >= 0, f"{name}: {error}"
             else:
-                self.assertEqual(error.sqlstate, "58000", f"{name}: {error}")
+                assert error.sqlstate == "58000", f"{name}: {error}"
                 in_outage = any(began < end and start < ended for start, end in self.outages)
-                self.assertTrue(in_outage, f"{name}: {error}")
+                assert in_outage, f"{name}: {error}"
 
     def test_random_faults_fail_only_the_calls_that_they_strike(self):
         self.chance, self.outages, self.cancels = random.Random(1), [], Counter()
@@ -83,11 +83,11 @@ class Kills(CrowdTest):
         self.assert_each_failure_has_its_fault()
         self.assert_holdings_return_to(before)
         bytes_after = self.backend_bytes()
-        self.assertLess(bytes_after, bytes_before + (1 << 20))
+        assert bytes_after < bytes_before + (1 << 20)
         errors = Counter(failure.error.sqlstate for failure in self.failures())
-        self.assertGreater(errors["58000"], 0)
+        assert errors["58000"] > 0
         # A cancel may find its query finished, so only a long run is sure to have some strike.
-        self.assertGreaterEqual(errors["57014"], FAULTS // 30)
+        assert errors["57014"] >= FAULTS // 30
         print(f"""
 {FAULTS} faults in {seconds:.0f} s, under {CONNECTIONS} connections on {" and ".join(self.devices)}
 faults: {dict(Counter(fault.__name__ for fault in faults))}

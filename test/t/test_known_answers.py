@@ -3,7 +3,8 @@
 import csv
 import gzip
 import math
-import unittest
+
+import pytest
 
 from harness import DATA
 from support import ServerTest
@@ -19,8 +20,8 @@ KNOWN = (
 )
 
 
-@unittest.skipUnless(GRAPHS.is_dir(), "IRREGPU_DATA names no folder with graphs/")
-class KnownAnswers(ServerTest):
+@pytest.mark.skipif(not GRAPHS.is_dir(), reason="IRREGPU_DATA names no folder with graphs/")
+class TestKnownAnswers(ServerTest):
     def load(self, path):
         with gzip.open(path, "rt") as lines:
             names = next(lines).strip().split(",")
@@ -45,22 +46,22 @@ class KnownAnswers(ServerTest):
             rows = list(
                 self.results(f"SELECT count(*), max(distance), sum(distance), {digest} FROM {call}")
             )
-            self.assertEqual(rows, rows[:1] * len(rows), name)
+            assert rows == rows[:1] * len(rows), name
             for found, answer in zip(rows[0][0], answers, strict=False):
-                self.assertAlmostEqual(float(found), answer, delta=0.005, msg=name)
+                assert float(found) == pytest.approx(answer, abs=0.005), name
 
     def test_hops_in_the_social_network(self):
         self.load(GRAPHS / "social_github_musae.csv.gz")
         for rows in self.results(
             "SELECT count(*), max(depth), sum(depth) FROM gpu_bfs('edges', 0, {})"
         ):
-            self.assertEqual(rows, [("37700", "8", "137074")])
+            assert rows == [("37700", "8", "137074")]
 
     def test_ldbc_graphalytics(self):
         outputs = [
             p for kind in ("bfs", "sssp") for p in GRAPHS.glob(f"ldbc/*.expected_{kind}.csv.gz")
         ]
-        self.assertEqual(len(outputs), 8)
+        assert len(outputs) == 8
         for path in outputs:
             name, kind = path.name.removesuffix(".csv.gz").split(".expected_")
             self.load(path.with_name(f"{name}.csv.gz"))
@@ -70,7 +71,7 @@ class KnownAnswers(ServerTest):
                 }
             source = 2 if name == "example_undir" else 1
             for rows in self.results(f"SELECT * FROM gpu_{kind}('edges', {source}, {{}})"):
-                self.assertEqual({row[0] for row in rows}, set(expected), path.name)
+                assert {row[0] for row in rows} == set(expected), path.name
                 for vertex, distance, *_ in rows:
                     close = math.isclose(float(distance), expected[vertex], rel_tol=1e-12)
-                    self.assertTrue(close, f"{path.name}: vertex {vertex} at {distance}")
+                    assert close, f"{path.name}: vertex {vertex} at {distance}"

@@ -2,7 +2,8 @@
 
 import csv
 import math
-import unittest
+
+import pytest
 
 from harness import DATA
 from support import ServerTest
@@ -23,27 +24,27 @@ def length(line):
     return math.dist(line[2:4], line[4:6])
 
 
-@unittest.skipUnless(PICTURES.is_dir(), "IRREGPU_DATA names no folder with images/")
-class Photographs(ServerTest):
+@pytest.mark.skipif(not PICTURES.is_dir(), reason="IRREGPU_DATA names no folder with images/")
+class TestPhotographs(ServerTest):
     def find(self, function, name, arguments=""):
         image = f"decode('{(PICTURES / name).read_bytes().hex()}', 'hex')"
         results = []
         for device in self.devices:
             self.sql.run(f"SET irregpu.device = {device}")
             results.append(self.sql.run(f"SELECT * FROM {function}({image}{arguments})"))
-        self.assertEqual(results, results[:1] * len(results))
+        assert results == results[:1] * len(results)
         return [[float(cell) for cell in row] for row in results[0]]
 
     def test_each_coin_once(self):
         found = self.find("gpu_hough_circles", "coins.png")
         with (PICTURES / "coins_circles.csv").open() as lines:
             coins = [[float(row[name]) for name in "xyr"] for row in csv.DictReader(lines)]
-        self.assertEqual(len(found), len(coins))
+        assert len(found) == len(coins)
         # The list comes from OpenCV, which puts three of the centres 4 to 5 pixels off their coins.
         for coin in coins:
             nearest = min(found, key=lambda row, coin=coin: math.dist(row[:2], coin[:2]))
-            self.assertLess(math.dist(nearest[:2], coin[:2]), 5, coin)
-            self.assertAlmostEqual(nearest[2], coin[2], delta=3, msg=coin)
+            assert math.dist(nearest[:2], coin[:2]) < 5, coin
+            assert nearest[2] == pytest.approx(coin[2], abs=3), coin
 
     def test_each_grid_line_once(self):
         found = self.find("gpu_hough_lines", "sudoku.png")
@@ -54,15 +55,15 @@ class Photographs(ServerTest):
                     for line in found
                     if (45 < line[1] < 135) == are_rows and distance(line, x, y) < 7
                 ]
-                self.assertEqual(len(near), 1, (x, y, near))
-                self.assertGreater(length(near[0]), 400, (x, y))
-        self.assertLess(len(found), 32)
+                assert len(near) == 1, (x, y, near)
+                assert length(near[0]) > 400, (x, y)
+        assert len(found) < 32
 
     def test_a_grid_has_no_circles(self):
-        self.assertEqual(self.find("gpu_hough_circles", "sudoku.png", ", min_radius => 12"), [])
+        assert self.find("gpu_hough_circles", "sudoku.png", ", min_radius => 12") == []
 
     def test_a_building_and_not_its_lawn(self):
         found = self.find("gpu_hough_lines", "building.jpg")
-        self.assertGreaterEqual(sum(length(line) > 300 for line in found), 10)
-        self.assertEqual([line for line in found if min(line[3], line[5]) > 555], [])
-        self.assertEqual(self.find("gpu_hough_circles", "building.jpg"), [])
+        assert sum(length(line) > 300 for line in found) >= 10
+        assert [line for line in found if min(line[3], line[5]) > 555] == []
+        assert self.find("gpu_hough_circles", "building.jpg") == []

@@ -6,6 +6,8 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
+import pytest
+
 from crowd import CrowdTest
 from watching import resident_bytes
 
@@ -25,7 +27,7 @@ class Round(NamedTuple):
     backend_at_rest: int
 
 
-class Load(CrowdTest):
+class TestLoad(CrowdTest):
     def watch(self, engine, seconds, meanwhile=lambda: None):
         """Sets the crowd to work. Returns the peaks of the engine's size and of what it counts."""
         peaks = Counter()
@@ -33,7 +35,7 @@ class Load(CrowdTest):
             deadline = time.monotonic() + seconds
             while time.monotonic() < deadline:
                 for device, used, with_pool, limit in self.sql.run(MEMORY):
-                    self.assertLessEqual(int(used), int(limit))
+                    assert int(used) <= int(limit)
                     peaks |= {device: int(with_pool)}
                 meanwhile()
                 for _ in range(10):
@@ -69,13 +71,13 @@ class Load(CrowdTest):
             print(f"{answers:>7}" + "".join(f"{size / MB:>14.1f}" for size in sizes))
         print(f"right answers: {dict(self.right_answers())}; cancelled: {len(self.failures())}")
 
-        self.assertEqual([f.error for f in self.failures() if f.error.sqlstate != "57014"], [])
-        self.assertEqual(self.engine_pid(), engine)
+        assert [f.error for f in self.failures() if f.error.sqlstate != "57014"] == []
+        assert self.engine_pid() == engine
         self.assert_holdings_return_to(before)
         # The first round warms the caches, and what malloc keeps at rest varies by some 10 MB.
         engine_at_first = max(rounds[0].engine_at_rest, rounds[1].engine_at_rest)
-        self.assertLess(rounds[-1].engine_at_rest, 1.05 * engine_at_first + 16 * MB)
-        self.assertLess(rounds[-1].backend_at_rest, rounds[1].backend_at_rest + MB)
+        assert rounds[-1].engine_at_rest < 1.05 * engine_at_first + 16 * MB
+        assert rounds[-1].backend_at_rest < rounds[1].backend_at_rest + MB
 
     def test_work_beyond_the_host_limit_is_refused(self):
         limit = 48 * MB
@@ -93,16 +95,16 @@ class Load(CrowdTest):
         print(f"\nhost limit {limit // MB} MB: the engine grew by at most {growth / MB:.1f} MB;")
         print(f"{answers} right answers, {len(self.failures())} refusals")
 
-        self.assertEqual({failure.error.sqlstate for failure in self.failures()}, {"53200"})
-        self.assertGreater(answers, 0)
+        assert {failure.error.sqlstate for failure in self.failures()} == {"53200"}
+        assert answers > 0
         # CUDA has buffers of its own for each thread that copies.
-        self.assertLess(growth, 1.25 * limit + ("gpu" in self.devices) * len(self.crowd) * 8 * MB)
-        self.assertEqual(self.engine_pid(), engine)
+        assert growth < 1.25 * limit + ("gpu" in self.devices) * len(self.crowd) * 8 * MB
+        assert self.engine_pid() == engine
         self.assert_idle()
 
     def test_work_beyond_the_gpu_limit_falls_back_or_is_refused(self):
         if "gpu" not in self.devices:
-            self.skipTest("needs a GPU")
+            pytest.skip("needs a GPU")
         self.gather(24)
         engine = self.engine_pid()
         self.assert_idle()
@@ -116,7 +118,7 @@ class Load(CrowdTest):
 
         # `auto` cannot start again on the CPU once it has returned rows.
         refusals = {(f.member.device, f.error.sqlstate) for f in self.failures()}
-        self.assertEqual(refusals - {("auto", "53200")}, {("gpu", "53200")})
-        self.assertGreater(answers["auto"], 10 * refused["auto"])
-        self.assertEqual(self.engine_pid(), engine)
+        assert refusals - {("auto", "53200")} == {("gpu", "53200")}
+        assert answers["auto"] > 10 * refused["auto"]
+        assert self.engine_pid() == engine
         self.assert_idle()

@@ -8,9 +8,10 @@ import re
 import shutil
 import subprocess
 import tempfile
-import unittest
 import zipfile
 from pathlib import Path
+
+import pytest
 
 from harness import ROOT, Cluster, pg_config
 
@@ -41,11 +42,13 @@ class InstalledCluster(Cluster):
         self.install = install
 
 
-@unittest.skipUnless((ROOT / ".git").exists() and shutil.which("git"), "this is no git clone")
-class Packages(unittest.TestCase):
-    def setUp(self):
-        self.folder = Path(tempfile.mkdtemp(prefix="irregpu-"))
-        self.addCleanup(shutil.rmtree, self.folder)
+@pytest.mark.skipif(
+    not ((ROOT / ".git").exists() and shutil.which("git")), reason="this is no git clone"
+)
+class TestPackages:
+    @pytest.fixture(autouse=True)
+    def unpack_archive(self, cleanup):
+        self.folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="irregpu-")))
         run("make", "dist")
         self.archive = ROOT / f"build/irregpu-{VERSION}.zip"
         self.source = self.folder / self.archive.stem
@@ -64,35 +67,35 @@ class Packages(unittest.TestCase):
             for device in sql.usable_devices():
                 sql.run(f"SET irregpu.device = {device}")
                 rows = sql.run("SELECT vertex, distance FROM gpu_sssp('edges', 0) ORDER BY 1")
-                self.assertEqual(rows, [("0", "0"), ("1", "3"), ("2", "1")])
+                assert rows == [("0", "0"), ("1", "3"), ("2", "1")]
             sql.run("ALTER EXTENSION irregpu UPDATE TO later")
-            self.assertEqual(sql.value("TABLE news"), "7")
+            assert sql.value("TABLE news") == "7"
 
     def make_install(self, root):
         run("make", f"--jobs={os.cpu_count()}", folder=self.source)
         run("make", "install", f"DESTDIR={root}", folder=self.source)
-        self.assertIn("irregpu-engine", files_under(root))
+        assert "irregpu-engine" in files_under(root)
         run("make", "uninstall", f"DESTDIR={root}", folder=self.source)
-        self.assertEqual(files_under(root), set())
+        assert files_under(root) == set()
         run("make", "install", f"DESTDIR={root}", folder=self.source)
 
     def test_the_archive_describes_itself_to_pgxn(self):
         meta = json.loads((self.source / "META.json").read_text())
-        self.assertEqual(set(meta) - OPTIONAL_KEYS, REQUIRED_KEYS)
-        self.assertEqual((meta["meta-spec"]["version"], meta["license"]), ("1.0.0", "postgresql"))
-        self.assertEqual(f"{meta['name']}-{meta['version']}", self.source.name)
+        assert set(meta) - OPTIONAL_KEYS == REQUIRED_KEYS
+        assert (meta["meta-spec"]["version"], meta["license"]) == ("1.0.0", "postgresql")
+        assert f"{meta['name']}-{meta['version']}" == self.source.name
         for version in meta["version"], meta["prereqs"]["runtime"]["requires"]["PostgreSQL"]:
-            self.assertRegex(version, SEMANTIC_VERSION)
+            assert re.search(SEMANTIC_VERSION, version)
         extension = meta["provides"]["irregpu"]
-        self.assertEqual(extension["version"], VERSION)
+        assert extension["version"] == VERSION
         for key in ("file", "docfile"):
-            self.assertTrue((self.source / extension[key]).is_file(), key)
+            assert (self.source / extension[key]).is_file(), key
 
-    @unittest.skipUnless(FULL, "set IRREGPU_FULL_PACKAGES to build it")
+    @pytest.mark.skipif(not FULL, reason="set IRREGPU_FULL_PACKAGES to build it")
     def test_from_the_archive(self):
         self.assert_works(self.make_install)
 
-    @unittest.skipUnless(FULL, "set IRREGPU_FULL_PACKAGES to build it")
+    @pytest.mark.skipif(not FULL, reason="set IRREGPU_FULL_PACKAGES to build it")
     def test_from_a_clone(self):
         clone = self.folder / "clone"
         run("git", "clone", "--quiet", ROOT, clone)
@@ -100,15 +103,16 @@ class Packages(unittest.TestCase):
         self.source = clone
         self.assert_works(self.make_install)
 
-    @unittest.skipUnless(shutil.which("dh"), "debhelper is not installed")
-    @unittest.skipUnless(
-        pg_config("--bindir").is_relative_to("/usr/lib/postgresql"), "the server is not Debian's"
+    @pytest.mark.skipif(not shutil.which("dh"), reason="debhelper is not installed")
+    @pytest.mark.skipif(
+        not pg_config("--bindir").is_relative_to("/usr/lib/postgresql"),
+        reason="the server is not Debian's",
     )
     def test_from_the_package(self):
         run("make", "deb", folder=self.source)
         (package,) = self.source.glob(f"build/postgresql-*-irregpu_{VERSION}_*.deb")
         needs = re.findall(r"(?:^|, )([a-z]+)", run("dpkg-deb", "--field", package, "Depends"))
-        self.assertLessEqual({"postgresql", "libc", "libjpeg", "libpng"}, set(needs))
+        assert {"postgresql", "libc", "libjpeg", "libpng"} <= set(needs)
 
         def unpack(root):
             run("dpkg-deb", "--extract", package, root)

@@ -79,7 +79,7 @@ class Trial:
         return f"{function}{'_text' if self.text else ''}('edges'{listed}, {named})"
 
 
-class PathQueries(ServerTest):
+class TestPathQueries(ServerTest):
     def rows(self, call):
         """The rows, which must be the same on every device."""
         results = []
@@ -87,11 +87,11 @@ class PathQueries(ServerTest):
             self.sql.run(f"SET irregpu.device = {device}")
             rows = self.sql.run(f"SELECT to_json(result) FROM {call} result")
             results.append([tuple(json.loads(row).values()) for (row,) in rows])
-        self.assertTrue(all(result == results[0] for result in results), f"devices differ: {call}")
+        assert all(result == results[0] for result in results), f"devices differ: {call}"
         return results[0]
 
     def check(self, call, expected):
-        self.assertTrue(self.rows(call) == expected, call)
+        assert self.rows(call) == expected, call
 
     def check_path(self, trial):
         source, target = trial.near(2)
@@ -105,12 +105,12 @@ class PathQueries(ServerTest):
             (seq, here[0], there[3], there[1] - here[1], here[1])
             for seq, (here, there) in enumerate(zip(steps, following, strict=True), 1)
         ]
-        self.assertEqual([(*row[:3], *row[4:]) for row in path], expected)
+        assert [(*row[:3], *row[4:]) for row in path] == expected
         ends = {row[0]: row[1:3] for row in trial.rows}
         for (_, vertex, edge, forward, _, _), onward in pairwise(path):
             travel = (onward[1], vertex) if trial.options["reverse"] else (vertex, onward[1])
             if edge is not None:
-                self.assertEqual(ends[edge], travel if forward else travel[::-1])
+                assert ends[edge] == (travel if forward else travel[::-1])
 
     def check_distances(self, trial):
         rng = trial.rng
@@ -148,7 +148,7 @@ class PathQueries(ServerTest):
             for s in vertices
             for pair in sorted(dijkstra(trial.arcs, cost_of, [s]).items())
         ]
-        self.assertTrue(self.rows(trial.call("gpu_apsp")) == expected, trial.call("gpu_apsp"))
+        assert self.rows(trial.call("gpu_apsp")) == expected, trial.call("gpu_apsp")
 
     def trial(self, seed, rows):
         trial = Trial(seed, rows, text=seed % 3 == 0)
@@ -163,7 +163,7 @@ class PathQueries(ServerTest):
                 rng, vertices, vertices * (1 + seed % 4), EXACT_COSTS[seed % 4], seed % 7 < 3
             )
             trial = self.trial(seed, rows)
-            with self.subTest(seed=seed):
+            with self.subtests.test(seed=seed):
                 for check in (
                     self.check_path,
                     self.check_distances,
@@ -176,7 +176,7 @@ class PathQueries(ServerTest):
         for seed in range(1, 15):
             rows = street_rows(random.Random(seed), 9000, EXACT_COSTS[seed % 4], seed % 7 < 4)
             trial = self.trial(seed, rows)
-            with self.subTest(seed=seed):
+            with self.subtests.test(seed=seed):
                 for check in (
                     self.check_path,
                     self.check_path,
@@ -192,9 +192,7 @@ class PathQueries(ServerTest):
                 seed, random_rows(rng, 130 + 45 * seed, 6000, EXACT_COSTS[seed % 4], False)
             )
             self.check_all_pairs(trial)
-            self.assertEqual(
-                self.sql.value("SELECT method FROM irregpu_last_job()"), "floyd_warshall"
-            )
+            assert self.sql.value("SELECT method FROM irregpu_last_job()") == "floyd_warshall"
 
     def test_hops_in_dense_graphs_go_by_levels(self):
         methods = set()
@@ -209,7 +207,7 @@ class PathQueries(ServerTest):
             call = trial.call("gpu_bfs", source)[:-1] + f", max_depth => {limit})"
             self.check(call, expected_tree(trial.arcs, [source], lambda _: 1, limit))
             methods.add(self.sql.value("SELECT method FROM irregpu_last_job()"))
-        self.assertLessEqual({"levels", "window"}, methods)
+        assert {"levels", "window"} <= methods
 
     def test_inexact_costs_agree_between_devices_and_within_rounding(self):
         rng = random.Random(1)
@@ -218,7 +216,7 @@ class PathQueries(ServerTest):
         d = {s: dijkstra(list(arcs_of(rows, True)), cost_of, [s]) for s in range(200)}
         for call in ("gpu_apsp('edges')", "gpu_distances('edges', '{1,2,3,4,5}', '{7,8}')"):
             for source, target, distance in self.rows(call):
-                self.assertTrue(math.isclose(distance, d[source][target], rel_tol=1e-14))
+                assert math.isclose(distance, d[source][target], rel_tol=1e-14)
 
     def test_negative_costs(self):
         for seed in range(20):
@@ -243,28 +241,26 @@ class PathQueries(ServerTest):
             self.check(f"gpu_distances('edges', '{{0,1,2}}', '{{9}}', {allow})", to_one)
             for source, _, distance in to_one:
                 path = self.rows(f"gpu_path('edges', {source}, 9, {allow})")
-                self.assertEqual((sum(step[4] for step in path), path[-1][5]), (distance, distance))
+                assert (sum(step[4] for step in path), path[-1][5]) == (distance, distance)
 
     def test_work_follows_the_question(self):
         self.sql.run("""CREATE TABLE square AS SELECT u, u + step AS v
             FROM generate_series(0, 999999) u, unnest('{1, 1000}'::int[]) step""")
 
-        def figure(call, name):
+        def detail(call, name):
             self.sql.run(f"SELECT * FROM {call}")
             return details(self.sql)[name]
 
         for device in self.devices:
             self.sql.run(f"SET irregpu.device = {device}")
-            self.assertLess(figure("gpu_path('square', 0, 150150)", "relaxed_arcs"), 400000)
-            peak = figure("gpu_path('square', 0, 5005)", "peak_bytes")
+            assert detail("gpu_path('square', 0, 150150)", "relaxed_arcs") < 400000
+            peak = detail("gpu_path('square', 0, 5005)", "peak_bytes")
             kept = self.sql.value(
                 f"SELECT max(bytes) FROM irregpu_resident WHERE device = '{device}'"
             )
-            self.assertLess(peak - int(kept), 500000)
-            self.assertEqual(
-                figure("gpu_distances('square', '{0,1,2,3}', '{5005}')", "searches"), 1
-            )
-            self.assertLess(figure("gpu_apsp('square') LIMIT 5", "searches"), 100)
+            assert peak - int(kept) < 500000
+            assert detail("gpu_distances('square', '{0,1,2,3}', '{5005}')", "searches") == 1
+            assert detail("gpu_apsp('square') LIMIT 5", "searches") < 100
 
     def test_cursor_goes_back_through_a_result_of_many_parts(self):
         self.sql.run(
@@ -277,4 +273,4 @@ class PathQueries(ServerTest):
             for row in (8999999, 8999000, 4500123, 7):
                 source, target = divmod(row, 3000)
                 expected = tuple(map(str, (source, target, (target - source) % 3000)))
-                self.assertEqual(session.run(f"FETCH ABSOLUTE {row + 1} IN pairs"), [expected])
+                assert session.run(f"FETCH ABSOLUTE {row + 1} IN pairs") == [expected]

@@ -2,8 +2,9 @@
 
 import json
 import random
-import unittest
 from itertools import groupby, pairwise
+
+import pytest
 
 from graph_oracle import arcs_of, load_edges
 from harness import install_pgrouting, literal
@@ -21,12 +22,12 @@ def pick(rows, *names):
     return [tuple(row[name] for name in names) for row in rows]
 
 
-class AgainstPgRouting(ServerTest):
+class TestAgainstPgRouting(ServerTest):
+    @pytest.fixture(scope="class", autouse=True)
     @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
-        if not install_pgrouting(cls.cluster):
-            raise unittest.SkipTest("pgRouting is not installed")
+    def pgrouting(cls, cluster):
+        if not install_pgrouting(cluster):
+            pytest.skip("pgRouting is not installed")
 
     def rows(self, call):
         return [json.loads(row) for (row,) in self.sql.run(f"SELECT to_json(r) FROM {call} r")]
@@ -63,23 +64,23 @@ class AgainstPgRouting(ServerTest):
             yield literal(query), directed, set(arcs_of(table, directed)), unique, some
 
     def check_paths(self, ours, theirs, arcs, unique):
-        self.assertEqual(pick(ours, "seq"), [(i + 1,) for i in range(len(ours))])
+        assert pick(ours, "seq") == [(i + 1,) for i in range(len(ours))]
         for (start, end), steps in groupby(ours, lambda row: (row["start_vid"], row["end_vid"])):
             path = list(steps)
-            self.assertEqual(pick(path, "path_seq"), [(i + 1,) for i in range(len(path))])
-            self.assertEqual((path[0]["node"], path[0]["agg_cost"]), (start, 0))
-            self.assertEqual(pick(path[-1:], "node", "edge", "cost"), [(end, -1, 0)])
+            assert pick(path, "path_seq") == [(i + 1,) for i in range(len(path))]
+            assert (path[0]["node"], path[0]["agg_cost"]) == (start, 0)
+            assert pick(path[-1:], "node", "edge", "cost") == [(end, -1, 0)]
             for here, there in pairwise(path):
-                self.assertIn((here["node"], there["node"], here["cost"], here["edge"]), arcs)
-                self.assertEqual(here["agg_cost"] + here["cost"], there["agg_cost"])
+                assert (here["node"], there["node"], here["cost"], here["edge"]) in arcs
+                assert here["agg_cost"] + here["cost"] == there["agg_cost"]
 
         def outline(rows):
             ends = [row for row in rows if row["path_seq"] == 1 or row["edge"] == -1]
             return pick(ends, "node", "agg_cost")
 
-        self.assertEqual(outline(ours), outline(theirs))
+        assert outline(ours) == outline(theirs)
         if unique and theirs:
-            self.assertEqual(pick(ours, *theirs[0]), pick(theirs, *theirs[0]))
+            assert pick(ours, *theirs[0]) == pick(theirs, *theirs[0])
 
     def test_dijkstra_and_its_cost(self):
         for edges, directed, arcs, unique, some in self.trials():
@@ -101,7 +102,7 @@ class AgainstPgRouting(ServerTest):
                 for ours, theirs in self.both("dijkstra", arguments):
                     self.check_paths(ours, theirs, arcs, unique)
                 for ours, theirs in self.both("dijkstraCost", arguments):
-                    self.assertEqual(ours, theirs)
+                    assert ours == theirs
 
     def test_matrices(self):
         def ordered(rows):
@@ -111,25 +112,25 @@ class AgainstPgRouting(ServerTest):
             for ours, theirs in self.both(
                 "dijkstraCostMatrix", f"{edges}, ARRAY{some(5) + some(1)}, {directed}"
             ):
-                self.assertEqual(ours, theirs)
+                assert ours == theirs
             for function in ("johnson", "floydWarshall"):
                 for ours, theirs in self.both(function, f"{edges}, {directed}"):
-                    self.assertEqual(ordered(ours), ordered(theirs))
+                    assert ordered(ours) == ordered(theirs)
 
     def check_trees(self, ours, arcs):
-        self.assertEqual(pick(ours, "seq"), [(i + 1,) for i in range(len(ours))])
+        assert pick(ours, "seq") == [(i + 1,) for i in range(len(ours))]
         rows = {(row["start_vid"], row["node"]): row for row in ours}
         for (start, node), row in rows.items():
             if node == start:
-                self.assertEqual(
-                    pick([row], "depth", "pred", "edge", "cost", "agg_cost"), [(0, start, -1, 0, 0)]
-                )
+                assert pick([row], "depth", "pred", "edge", "cost", "agg_cost") == [
+                    (0, start, -1, 0, 0)
+                ]
                 continue
             parent = rows[start, row["pred"]]
-            self.assertIn((row["pred"], node, row["cost"], row["edge"]), arcs)
-            self.assertEqual(
-                (row["depth"], row["agg_cost"]),
-                (parent["depth"] + 1, parent["agg_cost"] + row["cost"]),
+            assert (row["pred"], node, row["cost"], row["edge"]) in arcs
+            assert (row["depth"], row["agg_cost"]) == (
+                parent["depth"] + 1,
+                parent["agg_cost"] + row["cost"],
             )
 
     def test_driving_distance(self):
@@ -143,7 +144,7 @@ class AgainstPgRouting(ServerTest):
                     self.check_trees(ours, arcs)
                     for row in theirs:  # pgRouting 3.4 gives a start the edge of a loop on it
                         row |= {"edge": -1, "cost": 0} if row["agg_cost"] == 0 else {}
-                    self.assertEqual(pick(ours, *columns), pick(theirs, *columns))
+                    assert pick(ours, *columns) == pick(theirs, *columns)
 
             # pgRouting 3.4's own equicost loses vertices, so its separate trees are the oracle.
             arguments = f"{edges}, ARRAY{sorted(some(4))}, {reach}, {directed}"
@@ -151,4 +152,4 @@ class AgainstPgRouting(ServerTest):
             nearest = sorted(dict(sorted(separate, reverse=True)).items())
             for ours, _ in self.both("drivingDistance", f"{arguments}, equicost => true"):
                 self.check_trees(ours, arcs)
-                self.assertEqual(sorted(pick(ours, "node", "agg_cost")), nearest)
+                assert sorted(pick(ours, "node", "agg_cost")) == nearest

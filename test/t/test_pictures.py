@@ -3,8 +3,9 @@
 import json
 import math
 import struct
-import unittest
 import zlib
+
+import pytest
 
 from harness import DATA
 from support import ServerTest
@@ -12,7 +13,9 @@ from support import ServerTest
 IMAGES = DATA / "images"
 GREY = 120
 
-needs_images = unittest.skipUnless(IMAGES.is_dir(), "IRREGPU_DATA names no folder with images/")
+needs_images = pytest.mark.skipif(
+    not IMAGES.is_dir(), reason="IRREGPU_DATA names no folder with images/"
+)
 
 
 def pgm(width, height, tone):
@@ -46,7 +49,7 @@ def to_segment(x, y, start, end):
     return abs(offset - step * min(max((offset / step).real, 0), 1))
 
 
-class Pictures(ServerTest):
+class TestPictures(ServerTest):
     def draw(self, image, matches=(), template=None):
         pattern = f"'\\x{template.hex()}'" if template else "NULL"
         call = f"gpu_hough_draw('\\x{image.hex()}', '{json.dumps(matches)}', {pattern})"
@@ -55,18 +58,18 @@ class Pictures(ServerTest):
     def assert_follows(self, match, distance, template=None, slack=0.0):
         """Ink lies on the curve, and all else is as it was. Without a distance, any is right."""
         png = self.draw(pgm(160, 120, lambda _x, _y: GREY), [match], template)
-        self.assertEqual(size_of(png), (160, 120))
+        assert size_of(png) == (160, 120)
         reds = set()
         for y, row in enumerate(rows_of(png)):
             for x in range(160):
                 red, green, blue = row[3 * x : 3 * x + 3]
                 away = distance(x, y)
                 if away is not None and away < 0.5:
-                    self.assertGreater(red - green, 100 if slack else 140, (x, y))
+                    assert red - green > (100 if slack else 140), (x, y)
                 if away is not None and away > 2 + slack:
-                    self.assertEqual((red, green, blue), (GREY,) * 3, (x, y))
+                    assert (red, green, blue) == (GREY,) * 3, (x, y)
                 reds.add(red)
-        self.assertGreater(len(reds), 3, "the stroke is not smooth")
+        assert len(reds) > 3, "the stroke is not smooth"
 
     def test_lines(self):
         for start, end in (
@@ -140,20 +143,20 @@ class Pictures(ServerTest):
     @needs_images
     def test_all_of_pngsuite_decodes(self):
         files = {path.stem: path.read_bytes() for path in (IMAGES / "pngsuite").glob("*.png")}
-        self.assertEqual(len(files), 161)
+        assert len(files) == 161
         drawn = {name: self.draw(file) for name, file in files.items()}
         for name, file in files.items():
-            self.assertEqual(size_of(drawn[name]), size_of(file), name)
+            assert size_of(drawn[name]) == size_of(file), name
             if name.startswith("basi"):
-                self.assertEqual(drawn[name], drawn[name.replace("basi", "basn")], name)
+                assert drawn[name] == drawn[name.replace("basi", "basn")], name
 
     @needs_images
     def test_a_photograph_is_turned_upright(self):
         one, other = (self.draw((IMAGES / f"exif/Landscape_{n}.jpg").read_bytes()) for n in (1, 6))
-        self.assertEqual((size_of(one), size_of(other)), ((1800, 1200), (1800, 1200)))
+        assert (size_of(one), size_of(other)) == ((1800, 1200), (1800, 1200))
         gaps = [
             abs(a - b)
             for upper, lower in zip(rows_of(one, 50), rows_of(other, 50), strict=True)
             for a, b in zip(upper, lower, strict=True)
         ]
-        self.assertLess(sum(gaps) / len(gaps), 4)
+        assert sum(gaps) / len(gaps) < 4

@@ -1,10 +1,13 @@
 """Servers that preload irregpu, or other extensions whose hooks it meets."""
 
 import os
+import re
 import signal
 import subprocess
-import unittest
+from collections import Counter
 from pathlib import Path
+
+import pytest
 
 from harness import ROOT, pg_config
 from support import ServerTest
@@ -14,8 +17,10 @@ READERS = {name: call for name, call in CALLS.items() if call.tables}
 SUPERVISOR = "SELECT pid FROM pg_stat_activity WHERE backend_type = 'irregpu supervisor'"
 
 
-@unittest.skipUnless((pg_config("--pkglibdir") / "pgaudit.so").exists(), "pgaudit is not installed")
-class Pgaudit(ServerTest):
+@pytest.mark.skipif(
+    not (pg_config("--pkglibdir") / "pgaudit.so").exists(), reason="pgaudit is not installed"
+)
+class TestPgaudit(ServerTest):
     settings = {"shared_preload_libraries": "pgaudit"}  # noqa: RUF012
 
     def audited(self, call):
@@ -30,16 +35,16 @@ class Pgaudit(ServerTest):
         for by_relation in ("off", "on"):
             self.sql.run(f"SET pgaudit.log_relation = {by_relation}")
             for name, call in READERS.items():
-                with self.subTest(name, by_relation=by_relation):
+                with self.subtests.test(name, by_relation=by_relation):
                     result, log = self.audited(call)
-                    self.assertEqual(result, expected[name])
-                    self.assertIn(f"{name}(", log)
+                    assert result == expected[name]
+                    assert f"{name}(" in log
                     for table in call.tables:
                         named = f"TABLE,public.{table}," if by_relation == "on" else ",,"
-                        self.assertRegex(log, rf'READ,SELECT,{named}"?SELECT .* FROM \S*{table}')
+                        assert re.search(rf'READ,SELECT,{named}"?SELECT .* FROM \S*{table}', log)
 
 
-class PlannerHook(ServerTest):
+class TestPlannerHook(ServerTest):
     def test_tables_whose_plans_another_extension_makes(self):
         library = self.cluster.staged(pg_config("--pkglibdir")) / "distributed_planner.so"
         folders = ROOT / "src/pg/fallback", pg_config("--includedir-server")
@@ -49,15 +54,15 @@ class PlannerHook(ServerTest):
         create_tables(self.sql)
         expected = answers(self.sql, READERS)
         self.sql.run("SELECT irregpu_evict(); LOAD 'distributed_planner'")
-        self.assertEqual(answers(self.sql, READERS), expected)
+        assert answers(self.sql, READERS) == expected
         answer(self.sql, CALLS["gpu_dijkstra"])
         job = "SELECT resident, details ->> 'reader' FROM irregpu_last_job()"
-        self.assertEqual(self.sql.run(job), [("t", "executor")])
+        assert self.sql.run(job) == [("t", "executor")]
         listed = "SELECT DISTINCT relation::text FROM irregpu_resident WHERE kind = 'graph'"
-        self.assertCountEqual(self.sql.run(listed), [("streets",), ("flights",)])
+        assert Counter(self.sql.run(listed)) == Counter([("streets",), ("flights",)])
 
 
-class ReservedSlot(ServerTest):
+class TestReservedSlot(ServerTest):
     settings = {"shared_preload_libraries": "irregpu", "max_worker_processes": 4}  # noqa: RUF012
 
     def route(self):
@@ -83,20 +88,20 @@ class ReservedSlot(ServerTest):
         old = self.sql.value(SUPERVISOR)
         self.sql.run(f"SELECT pg_terminate_backend({old}, 30000)")
         report = self.take_free_slots()
-        self.assertEqual(self.route(), "2")
+        assert self.route() == "2"
 
         supervisor, engine = self.sql.value(SUPERVISOR), self.engine_pid()
-        self.assertNotEqual(supervisor, old)
+        assert supervisor != old
         os.kill(engine, signal.SIGKILL)
         self.wait_until(lambda: not Path(f"/proc/{engine}").exists(), "the engine was reaped")
-        self.assertEqual(self.route(), "2")
-        self.assertEqual(self.sql.run(SUPERVISOR), [(supervisor,)])
+        assert self.route() == "2"
+        assert self.sql.run(SUPERVISOR) == [(supervisor,)]
         self.cancel(report)
         report.close()
 
         engine = self.engine_pid()
-        scores = (Path(f"/proc/{pid}/oom_score_adj").read_text() for pid in (supervisor, engine))
-        self.assertEqual(*scores)
+        scores = [Path(f"/proc/{pid}/oom_score_adj").read_text() for pid in (supervisor, engine)]
+        assert scores[0] == scores[1]
         self.sql.close()
         self.cluster.stop(signal.SIGTERM)
-        self.assertFalse(Path(f"/proc/{engine}").exists())
+        assert not Path(f"/proc/{engine}").exists()

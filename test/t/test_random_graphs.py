@@ -16,7 +16,7 @@ from graph_oracle import (
 from support import ServerTest, details
 
 
-class RandomGraphs(ServerTest):
+class TestRandomGraphs(ServerTest):
     def tree(self, device, call):
         self.sql.run(f"SET irregpu.device = {device}")
         return [
@@ -42,9 +42,7 @@ class RandomGraphs(ServerTest):
                     options = f"""'{{"method": "{method}", "negative": "skip"}}'"""
                     arguments = f"{source}, {directed}, {argument}, options => {options}"
                     call = f"{function}('edges', {arguments})"
-                    self.assertTrue(
-                        self.tree(device, call) == expected, f"seed {seed}, {device}: {call}"
-                    )
+                    assert self.tree(device, call) == expected, f"seed {seed}, {device}: {call}"
 
     def test_small_graphs(self):
         for seed in range(240):
@@ -81,8 +79,8 @@ class RandomGraphs(ServerTest):
             parents = parents_among(a for a in tight if hops[a[0]] + 1 == hops[a[1]])
             expected = [(v, distances[v], *parents.get(v, (None, None))) for v in sorted(distances)]
             for device in self.devices:
-                self.assertEqual(self.tree(device, call), expected, f"seed {seed}, {device}")
-        self.assertEqual(outcomes, {True, False})
+                assert self.tree(device, call) == expected, f"seed {seed}, {device}"
+        assert outcomes == {True, False}
 
     def test_hub_that_improves_at_every_hop_takes_little_memory(self):
         n = 5000
@@ -92,5 +90,5 @@ class RandomGraphs(ServerTest):
         load_edges(self.sql, rows)
         expected = expected_tree(list(arcs_of(rows, True)), [1], lambda arc: arc[2])
         for device in self.devices:
-            self.assertTrue(self.tree(device, "gpu_sssp('edges', 1)") == expected, device)
-            self.assertLess(details(self.sql)["peak_bytes"], 300 * len(rows))
+            assert self.tree(device, "gpu_sssp('edges', 1)") == expected, device
+            assert details(self.sql)["peak_bytes"] < 300 * len(rows)

@@ -1,5 +1,10 @@
 """More than one machine: hot standbys, and shards behind postgres_fdw."""
 
+from collections import Counter
+from contextlib import ExitStack
+
+import pytest
+
 from clusters import Copy, Primary, add_foreign_server
 from harness import SqlError
 from support import ServerTest
@@ -46,33 +51,30 @@ WRITES = "".join(f"UPDATE {table} SET {CHANGES[table]};" for table in table_quer
 
 
 class Clusters(ServerTest):
+    @pytest.fixture(scope="class")
     @classmethod
-    def setUpClass(cls):
-        cls.cluster = cls.start(Primary({"autovacuum": "off"}))
-        with cls.cluster.connect() as session:
-            create_tables(session)
-
-    @classmethod
-    def start(cls, cluster):
-        cls.addClassCleanup(cluster.__enter__().__exit__)
-        return cluster
+    def cluster(cls):
+        with Primary({"autovacuum": "off"}) as primary:
+            with primary.connect() as session:
+                create_tables(session)
+            yield primary
 
     def connect_to(self, cluster):
-        session = cluster.connect()
-        self.addCleanup(session.close)
-        return session
+        return self.cleanup.enter_context(cluster.connect())
 
 
-class Standby(Clusters):
+class TestStandby(Clusters):
+    @pytest.fixture(scope="class")
     @classmethod
-    def setUpClass(cls):
-        super().setUpClass()  # which leaves an engine running, with its socket in the directory
-        cls.standby = cls.start(Copy(cls.cluster, is_standby=True))
+    def standby(cls, cluster):
+        """It is copied while the primary's engine runs, whose socket is in the data directory."""
+        with Copy(cluster, is_standby=True) as standby:
+            yield standby
 
-    def setUp(self):
-        super().setUp()
-        self.reader = self.connect_to(self.standby)
-        self.assertEqual(self.reader.value("SELECT pg_is_in_recovery()"), "t")
+    @pytest.fixture(autouse=True)
+    def open_reader(self, server, standby):
+        self.reader = self.connect_to(standby)
+        assert self.reader.value("SELECT pg_is_in_recovery()") == "t"
         self.catch_up()
 
     def catch_up(self):
@@ -82,17 +84,17 @@ class Standby(Clusters):
         self.wait_until(lambda: self.reader.value(replayed) == "t", "the standby catches up")
 
     def test_every_function_answers_as_on_the_primary(self):
-        self.assertEqual(answers(self.reader), answers(self.sql))
+        assert answers(self.reader) == answers(self.sql)
         for query in MODEL_QUERIES:
-            self.assertEqual(self.reader.run(query), self.sql.run(query), query)
-        self.assertEqual(self.reader.value("SELECT count(*) FROM irregpu_jobs"), "0")
+            assert self.reader.run(query) == self.sql.run(query), query
+        assert self.reader.value("SELECT count(*) FROM irregpu_jobs") == "0"
         kept = self.reader.value("SELECT count(*) FROM irregpu_resident")
-        self.assertGreater(int(kept), 0)
-        self.assertEqual(self.reader.value("SELECT irregpu_evict()"), kept)
+        assert int(kept) > 0
+        assert self.reader.value("SELECT irregpu_evict()") == kept
 
-    def test_answers_match_the_snapshot_while_writes_are_replayed(self):
+    def test_answers_match_the_snapshot_while_writes_are_replayed(self, standby):
         writer, holder = self.connect(), self.connect()
-        newer = self.connect_to(self.standby)
+        newer = self.connect_to(standby)
         for session in (self.reader, newer):
             session.run("SET min_parallel_table_scan_size = 0")
         earlier = {}
@@ -102,7 +104,7 @@ class Standby(Clusters):
             expected = answers(self.sql, TABLE_CALLS)
             for family in {call.family for call in TABLE_CALLS.values()}:
                 names = [name for name, call in TABLE_CALLS.items() if call.family == family]
-                self.assertTrue(any(expected[name] != earlier.get(name) for name in names), family)
+                assert any(expected[name] != earlier.get(name) for name in names), family
             # The holder does at once what hot_standby_feedback would do within seconds.
             for session in (holder, self.reader):
                 session.run("BEGIN ISOLATION LEVEL REPEATABLE READ")
@@ -114,14 +116,15 @@ class Standby(Clusters):
                 "a write is replayed",
             )
             self.sql.run("VACUUM (TRUNCATE false) streets")
-            self.assertEqual(answers(self.reader, TABLE_CALLS), expected)
+            assert answers(self.reader, TABLE_CALLS) == expected
             self.sql.run(f"SELECT pg_cancel_backend({writer.pid})")
-            self.assertRaises(SqlError, writer.wait)
+            with pytest.raises(SqlError):
+                writer.wait()
             for session in (holder, self.reader):
                 session.run("COMMIT")
             earlier = expected
         self.catch_up()
-        self.assertEqual(answers(newer, TABLE_CALLS), answers(self.sql, TABLE_CALLS))
+        assert answers(newer, TABLE_CALLS) == answers(self.sql, TABLE_CALLS)
 
     def test_a_replayed_truncate_is_not_read_as_an_empty_table(self):
         self.sql.run("CREATE TABLE reloaded AS TABLE streets")
@@ -140,29 +143,30 @@ class Standby(Clusters):
     def test_a_promoted_standby_sees_its_own_writes(self):
         with Copy(self.cluster, is_standby=True) as spare, spare.connect() as session:
             nearest = "SELECT min(distance) FROM gpu_sssp('streets', 0) WHERE vertex <> 0"
-            self.assertEqual(session.value(nearest), self.sql.value(nearest))
-            self.assertEqual(session.value("SELECT pg_promote()"), "t")
+            assert session.value(nearest) == self.sql.value(nearest)
+            assert session.value("SELECT pg_promote()") == "t"
             session.run("UPDATE streets SET cost = 0.25 WHERE source = 0")
             session.run("VACUUM streets")
-            self.assertEqual(session.value(nearest), "0.25")
+            assert session.value(nearest) == "0.25"
 
 
-class Shards(Clusters):
+class TestShards(Clusters):
     """The schema `sharded` has each table, with its rows in the schema `part` of two servers."""
 
+    @pytest.fixture(scope="class", autouse=True)
     @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
-        with cls.cluster.connect() as sql:
+    def tables(cls, cluster):
+        with cluster.connect() as sql, ExitStack() as running:
             sql.run("CREATE SCHEMA part; CREATE SCHEMA sharded; CREATE SCHEMA gathered")
             for table in table_queries():
                 sql.run(f"CREATE TABLE part.{table} (LIKE {table})")
-            cls.shards = [cls.start(Copy(cls.cluster, is_standby=False)) for _ in range(2)]
+            cls.shards = [running.enter_context(Copy(cluster, is_standby=False)) for _ in range(2)]
             for number, shard in enumerate(cls.shards):
                 add_foreign_server(sql, f"shard{number}", shard)
             for table in table_queries():
                 cls.spread(sql, table, f"LIKE {table}")
                 sql.run(f"INSERT INTO sharded.{table} TABLE {table}")
+            yield
 
     @classmethod
     def spread(cls, sql, table, columns):
@@ -180,35 +184,33 @@ class Shards(Clusters):
 
     def test_every_function_reads_shards_as_one_table(self):
         for shard in self.shards:
-            self.assertNotEqual(
-                self.connect_to(shard).value("SELECT count(*) FROM part.posts"), "0"
-            )
+            assert self.connect_to(shard).value("SELECT count(*) FROM part.posts") != "0"
         for table in table_queries():
             self.sql.run(f"CREATE TABLE gathered.{table} AS TABLE sharded.{table}0")
             self.sql.run(f"INSERT INTO gathered.{table} TABLE sharded.{table}1")
         self.sql.run("SET search_path = gathered, public")
         expected = answers(self.sql, TABLE_CALLS)
         self.sql.run("SET search_path = sharded, public")
-        self.assertEqual(answers(self.sql, TABLE_CALLS), expected)
+        assert answers(self.sql, TABLE_CALLS) == expected
 
     def test_a_write_on_a_shard_replaces_the_resident_graph(self):
         nearest = "SELECT min(distance) FROM gpu_sssp('sharded.streets', 0) WHERE vertex <> 0"
         before = self.sql.value(nearest)
-        self.assertEqual(self.sql.value(nearest), before)
-        self.assertEqual(self.sql.value("SELECT resident FROM irregpu_last_job()"), "t")
+        assert self.sql.value(nearest) == before
+        assert self.sql.value("SELECT resident FROM irregpu_last_job()") == "t"
         shard = self.connect_to(self.shards[0])
         shard.run("INSERT INTO part.streets VALUES (-1, 0, 5, 0.25)")
-        self.assertEqual(self.sql.value(nearest), "0.25")
+        assert self.sql.value(nearest) == "0.25"
         shard.run("DELETE FROM part.streets WHERE id = -1")
-        self.assertEqual(self.sql.value(nearest), before)
+        assert self.sql.value(nearest) == before
 
     def test_a_shard_that_is_down_is_an_error_and_not_fewer_rows(self):
         self.shards[1].stop()
-        self.addCleanup(self.shards[1].start)
+        self.cleanup.callback(self.shards[1].start)
         self.sql.run("SET search_path = sharded, public")
         for call in {call.family: call for call in TABLE_CALLS.values()}.values():
             self.assert_fails("08001", "shard1", answer, self.sql, call)
-        self.assertEqual(self.sql.value("SELECT count(*) FROM irregpu_jobs"), "0")
+        assert self.sql.value("SELECT count(*) FROM irregpu_jobs") == "0"
 
     def test_shards_predict_with_a_model_that_is_sent_to_them(self):
         predictions = {
@@ -233,4 +235,4 @@ class Shards(Clusters):
                 remote.run(f"CREATE VIEW {name} AS {query}")
         for name, query in predictions.items():
             self.spread(self.sql, name, "id text, value float8")
-            self.assertCountEqual(self.sql.run(f"TABLE sharded.{name}"), self.sql.run(query))
+            assert Counter(self.sql.run(f"TABLE sharded.{name}")) == Counter(self.sql.run(query))

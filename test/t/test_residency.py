@@ -94,7 +94,7 @@ def transaction(rng):
     )[0]
 
 
-class Residency(ServerTest):
+class TestResidency(ServerTest):
     def write_until(self, done, seed):
         rng = random.Random(seed)
         with self.cluster.connect() as sql:
@@ -109,7 +109,7 @@ class Residency(ServerTest):
         try:
             return sql.run(statement) or True
         except SqlError as error:
-            self.assertIn(error.sqlstate, RETRYABLE, error)
+            assert error.sqlstate in RETRYABLE, error
             return False
 
     def read(self, seed, device, transactions):
@@ -150,13 +150,13 @@ class Residency(ServerTest):
 
     def test_no_result_is_stale_under_concurrent_changes(self):
         tally = self.churn(self.devices, 1500)
-        self.assertEqual(tally["stale"], 0)
-        self.assertGreater(tally["hits"], 1000)
+        assert tally["stale"] == 0
+        assert tally["hits"] > 1000
 
     def install_library_without(self, line):
         """Builds irregpu.so with one line of the fingerprint left out, for this cluster only."""
         source = (ROOT / "src/pg/read/fingerprint.c").read_text()
-        self.assertEqual(source.count(line), 1)
+        assert source.count(line) == 1
         built = ROOT / f"build/postgresql-{self.cluster.version}"
         linked = (built / "link.flags").read_text().split()
         objects = [ROOT / path for path in linked if not path.endswith("/fingerprint.o")]
@@ -164,7 +164,7 @@ class Residency(ServerTest):
         includes = [*(f"-I{folder}" for folder in folders), "-D_GNU_SOURCE"]
         library = self.cluster.staged(pg_config("--pkglibdir")) / "irregpu.so"
         original = library.rename(library.with_suffix(".whole"))
-        self.addCleanup(original.replace, library)
+        self.cleanup.callback(original.replace, library)
         command = [
             "gcc",
             "-w",
@@ -183,11 +183,11 @@ class Residency(ServerTest):
 
     def test_that_test_fails_without_the_lsn(self):
         self.install_library_without("hasher_add_word(hasher, lsn);")
-        self.assertGreater(self.churn(["cpu"], 20000)["stale"], 0)
+        assert self.churn(["cpu"], 20000)["stale"] > 0
 
     def test_that_test_fails_without_the_rows_of_unvouched_pages(self):
         self.install_library_without("hasher_add_bytes(hasher, &rows.digest, sizeof rows.digest);")
-        self.assertGreater(self.churn(["cpu"], 20000)["stale"], 0)
+        assert self.churn(["cpu"], 20000)["stale"] > 0
 
     def make_large_table(self):
         self.sql.run("DROP TABLE IF EXISTS large")
@@ -202,12 +202,12 @@ class Residency(ServerTest):
             sessions = [self.connect(device) for _ in range(8)]
             for session in sessions:
                 session.send("SELECT count(*) FROM gpu_path('large', 1, 9)")
-            self.assertEqual([session.wait() for session in sessions], [[("9",)]] * 8)
+            assert [session.wait() for session in sessions] == [[("9",)]] * 8
             jobs = Counter(
                 s.run("SELECT resident, details -> 'rows_read' FROM irregpu_last_job()")[0]
                 for s in sessions
             )
-            self.assertEqual(jobs, {("f", "3000000"): 1, ("t", "0"): 7})
+            assert jobs == {("f", "3000000"): 1, ("t", "0"): 7}
 
     def test_waiter_builds_when_the_builder_is_cancelled(self):
         self.make_large_table()
@@ -235,5 +235,5 @@ class Residency(ServerTest):
         finally:
             os.kill(builder.pid, signal.SIGCONT)
         self.assert_fails("57014", "canceling", builder.wait)
-        self.assertEqual(waiter.wait(), [("9",)])
-        self.assertEqual(waiter.value("SELECT resident FROM irregpu_last_job()"), "f")
+        assert waiter.wait() == [("9",)]
+        assert waiter.value("SELECT resident FROM irregpu_last_job()") == "f"

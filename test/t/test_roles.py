@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from harness import SqlError
 from support import ServerTest
 
@@ -11,21 +13,21 @@ EARTH_RADIUS = 6371008.8
 
 
 class RolesTest(ServerTest):
-    def setUp(self):
-        super().setUp()
+    @pytest.fixture(autouse=True)
+    def without_tables(self, server):
         self.start_over()
 
     def start_over(self):
         self.sql.run("DROP TABLE IF EXISTS t, other, models CASCADE")
 
     def hint(self, sqlstate, pattern, statement):
-        with self.assertRaises(SqlError) as caught:
+        with pytest.raises(SqlError) as caught:
             self.sql.run(statement)
-        self.assertEqual(caught.exception.sqlstate, sqlstate, caught.exception)
-        return re.search(f"HINT: .*?({pattern})", str(caught.exception))[1]
+        assert caught.value.sqlstate == sqlstate, caught.value
+        return re.search(pattern, caught.value.hint)[0]
 
 
-class Trees(RolesTest):
+class TestTrees(RolesTest):
     def features(self, table, arguments=""):
         model = f"gpu_gbdt_train('{table}', 'y', rounds => 1{arguments})"
         return self.sql.value(f"SELECT features FROM gpu_gbdt_info({model})")
@@ -52,27 +54,27 @@ class Trees(RolesTest):
         for kind in kinds:
             self.start_over()
             self.sql.run(f"CREATE TABLE t (no {kind}, x int, y boolean); {CUSTOMERS}")
-            self.assertEqual(self.features("t"), "{x}", kind)
-            self.assertRegex(self.sql.messages, r"Left out: no \(")
-            self.assertEqual(self.features("t", ", features => '{no,x}'"), "{no,x}")
+            assert self.features("t") == "{x}", kind
+            assert re.search(r"Left out: no \(", self.sql.messages)
+            assert self.features("t", ", features => '{no,x}'") == "{no,x}"
             for view in views:
                 self.sql.run(f"DROP VIEW IF EXISTS v; CREATE VIEW v AS {view}")
-                self.assertEqual(self.features("v"), "{x}", (kind, view))
+                assert self.features("v") == "{x}", (kind, view)
 
     def test_a_lookup_tables_key_is_a_category(self):
         self.sql.run("""CREATE TABLE other (kind text PRIMARY KEY);
             INSERT INTO other VALUES ('a'), ('b');
             CREATE TABLE t AS SELECT kind, kind = 'a' AS y FROM other, generate_series(1, 50);
             CREATE VIEW v AS SELECT other.kind, y FROM other JOIN t USING (kind)""")
-        self.assertEqual(self.features("v"), "{kind}")
+        assert self.features("v") == "{kind}"
 
     def test_a_loaders_key_beside_the_id(self):
         self.sql.run(f"""CREATE TABLE t (id int, x int, y boolean); {CUSTOMERS};
             UPDATE t SET id = -id; ALTER TABLE t ADD ogc_fid serial PRIMARY KEY""")
-        self.assertEqual(self.features("t"), "{x}")
+        assert self.features("t") == "{x}"
         scores = "SELECT min(id::int) FROM gpu_gbdt_score(gpu_gbdt_train('t', 'y'), 't'{})"
         named = self.hint("42702", "id_column => '.*?'", scores.format(""))
-        self.assertEqual(self.sql.value(scores.format(f", {named}")), "-1000")
+        assert self.sql.value(scores.format(f", {named}")) == "-1000"
 
     def test_a_stray_class_is_not_the_positive_one(self):
         self.sql.run("""CREATE TABLE t AS SELECT n AS id, n % 10 AS x,
@@ -83,10 +85,10 @@ class Trees(RolesTest):
             query = f"SELECT {call} FROM {model} m, (VALUES (9)) r (x)"
             self.assert_fails("22023", '"No", "Yes", "yes"', self.sql.run, query.format(""))
             named = query.format(""", options => '{"positive_class": "Yes"}'""")
-            self.assertGreater(float(self.sql.value(named)), 0.98)
+            assert float(self.sql.value(named)) > 0.98
         scores = f"SELECT count(prediction), count(class) FROM gpu_gbdt_score({model}, 't')"
         for device in self.devices:
-            self.assertEqual(self.connect(device).run(scores.format("")), [("0", "1000")])
+            assert self.connect(device).run(scores.format("")) == [("0", "1000")]
 
     def test_times_that_are_equal_predict_alike(self):
         self.sql.run("SET timezone = 'America/Los_Angeles'; SET min_parallel_table_scan_size = 0")
@@ -105,11 +107,11 @@ class Trees(RolesTest):
                     "SELECT id::int, prediction FROM models, gpu_gbdt_score(model, 'other')",
                 ):
                     results.append(self.sql.run(f"{query} ORDER BY 1"))
-            self.assertEqual(results, results[:1] * 6, trained)
-            self.assertGreater(len({value for _, value in results[0]}), 3)
+            assert results == results[:1] * 6, trained
+            assert len({value for _, value in results[0]}) > 3
 
 
-class Topics(RolesTest):
+class TestTopics(RolesTest):
     def test_text_and_lexemes(self):
         self.sql.run("""CREATE TABLE t AS SELECT n AS id,
                 (ARRAY['delayed deliveries', 'duplicate invoices'])[n % 2 + 1] AS body
@@ -127,7 +129,7 @@ class Topics(RolesTest):
                     for call in (f"infer({model}, {document})", f"transform({model}, '{given}')"):
                         query = f"SELECT max(weight) > 0.9 FROM gpu_lda_{call}"
                         if given == trained or options != "{}":
-                            self.assertEqual(self.sql.value(query), "t", query)
+                            assert self.sql.value(query) == "t", query
                         else:
                             self.assert_fails("42804", "option config", self.sql.run, query)
 
@@ -144,7 +146,7 @@ class Topics(RolesTest):
             self.assert_fails("42804", f'"{name}"', self.sql.run, "SELECT gpu_lda('t', 2)")
         self.start_over()
         self.sql.run("CREATE TABLE t AS SELECT 5 AS review, 'good soup' AS comment")
-        self.assertEqual(self.sql.value("SELECT count(*) FROM gpu_lda('t', 1)"), "2")
+        assert self.sql.value("SELECT count(*) FROM gpu_lda('t', 1)") == "2"
 
     def test_words_beside_longer_texts(self):
         self.sql.run("CREATE TABLE t (id int, term text, definition text)")
@@ -156,28 +158,28 @@ class Topics(RolesTest):
         self.assert_fails("22003", "too large", self.sql.run, "SELECT gpu_lda('t', 1)")
 
 
-class Points(RolesTest):
+class TestPoints(RolesTest):
     def test_coordinates_are_chosen_as_a_pair(self):
         self.sql.run("""CREATE TABLE t AS SELECT n AS x, 10 + 3 * cosd(n) AS easting,
             20 + 3 * sind(n) AS northing FROM generate_series(9, 360, 9) n""")
         circles = "SELECT round(x), round(y), round(radius) FROM gpu_hough_point_circles('t'{})"
         pair = self.hint("42702", "x_column => .*'", circles.format(""))
-        self.assertEqual(self.sql.run(circles.format(f", {pair}")), [("10", "20", "3")])
+        assert self.sql.run(circles.format(f", {pair}")) == [("10", "20", "3")]
 
 
-class Grids(RolesTest):
+class TestGrids(RolesTest):
     def middle(self, arguments=""):
         return float(self.sql.value(f"SELECT max(value) FROM gpu_poisson('t'{arguments})"))
 
     def test_columns_named_source_and_conductivity(self):
         self.sql.run("""CREATE TABLE t AS SELECT x, CASE WHEN x IN (0, 10) THEN 20 END AS value,
             2.0 AS source, 0.5 AS conductivity FROM generate_series(0, 10) x""")
-        self.assertAlmostEqual(self.middle(), 70, places=5)
-        self.assertAlmostEqual(self.middle(", source_column => ''"), 20, places=5)
+        assert self.middle() == pytest.approx(70, abs=5e-6)
+        assert self.middle(", source_column => ''") == pytest.approx(20, abs=5e-6)
         self.sql.run("ALTER TABLE t ALTER source TYPE text")
         self.assert_fails("42804", '"source"', self.middle)
         self.sql.run("UPDATE t SET source = 'survey'")
-        self.assertAlmostEqual(self.middle(), 20, places=5)
+        assert self.middle() == pytest.approx(20, abs=5e-6)
 
     def test_undeclared_marks(self):
         marks = ("-9999", "-32768", "65535", "-3.4028235e38", "'-3.40282e38'::real", "9.96921e36")
@@ -187,11 +189,11 @@ class Grids(RolesTest):
             for mark in marks:
                 filled = f"SELECT round((gpu_poisson_array(ARRAY[90, NULL, {mark}, 120]{{}}))[2])"
                 declared = self.hint("22023", "options => '.*?'", filled.format(""))
-                self.assertEqual(self.sql.value(filled.format(f", {declared}")), "100", mark)
+                assert self.sql.value(filled.format(f", {declared}")) == "100", mark
             sea = "SELECT round((gpu_poisson_array('{{-9999, NULL, {}, 0}}'{}))[2])"
-            self.assertEqual(self.sql.value(sea.format(-9801, "")), "-9900")
+            assert self.sql.value(sea.format(-9801, "")) == "-9900"
             trusted = sea.format(1, """, options => '{"nodata": null}'""")
-            self.assertEqual(self.sql.value(trusted), "-4999")
+            assert self.sql.value(trusted) == "-4999"
         two = """SELECT gpu_poisson_array('{1, -9999, -32768}', options => '{"nodata": -9999}')"""
         self.assert_fails("22023", "array_replace", self.sql.run, two)
         self.sql.run("""CREATE TABLE t (g, x, value) AS
@@ -201,7 +203,7 @@ class Grids(RolesTest):
     def test_one_spacing_for_two_dimensions(self):
         plate = "SELECT (gpu_poisson_array('{{{{0,0,0}},{{10,NULL,10}},{{0,0,0}}}}', {}))[2][2]"
         both = self.hint("22023", "options => '.*?'", plate.format("""options => '{"dx": 30}'"""))
-        self.assertAlmostEqual(float(self.sql.value(plate.format(both))), 5)
+        assert float(self.sql.value(plate.format(both))) == pytest.approx(5, abs=5e-8)
 
     def test_a_table_that_looks_two_dimensional(self):
         rows = "VALUES (0, 0, 1), (1, 2, NULL), (2, 1, 3)"
@@ -209,16 +211,16 @@ class Grids(RolesTest):
             self.start_over()
             self.sql.run(f"CREATE TABLE t ({columns}, value) AS {rows}")
             named = self.hint("42702", "y_column => '.*?'", "SELECT gpu_poisson('t')")
-            self.assertIn(columns.split()[1], named)
-            self.assertEqual(self.middle(", y_column => ''"), 3)
+            assert columns.split()[1] in named
+            assert self.middle(", y_column => ''") == 3
         self.start_over()
         self.sql.run(f"CREATE TABLE t (x, station, value) AS {rows}")
-        self.assertEqual(self.middle(), 3)
+        assert self.middle() == 3
 
     def test_degrees_that_cannot_be(self):
         self.sql.run("CREATE TABLE t (lon, lat, value) AS VALUES (60, 120, 1), (61, 120, NULL)")
         self.assert_fails("22023", "latitude 120", self.middle)
-        self.assertAlmostEqual(self.middle(""", options => '{"dx": 1, "dy": 1}'"""), 1)
+        assert self.middle(""", options => '{"dx": 1, "dy": 1}'""") == pytest.approx(1, abs=5e-8)
         self.sql.run("ALTER TABLE t RENAME lon TO x")
         self.assert_fails("42702", "a longitude and a latitude", self.middle)
 
@@ -232,7 +234,7 @@ class Grids(RolesTest):
         below = self.hint("22023", r"below [\d.]*\d", solved.format("")).split()[1]
         self.sql.run(f"""UPDATE t SET "decimalLongitude" = "decimalLongitude" + 360
             WHERE "decimalLongitude" < {below}""")
-        self.assertAlmostEqual(float(self.sql.value(solved.format(""))), 8, places=5)
+        assert float(self.sql.value(solved.format(""))) == pytest.approx(8, abs=5e-6)
         self.hint("22023", "Leave it out", solved.format(""", options => '{"dx": 1}'"""))
 
     def solve_on_globe(self, exact, source, options, latitudes):
@@ -261,15 +263,15 @@ class Grids(RolesTest):
         source = f", 2 * {harmonic} / {EARTH_RADIUS} ^ 2 AS source"
         for method in ("multigrid", "hierarchical", "jacobi"):
             options = f'{{"method": "{method}"}}'
-            self.assertLess(self.solve_on_globe(harmonic, source, options, (40, 70)), 2e-5, method)
-        self.assertLess(self.solve_on_globe(harmonic, source, "{}", (-30, 90)), 2e-3)
+            assert self.solve_on_globe(harmonic, source, options, (40, 70)) < 2e-5, method
+        assert self.solve_on_globe(harmonic, source, "{}", (-30, 90)) < 2e-3
 
     def test_a_biharmonic_fill_on_the_ground(self):
         """The Laplacian of each field is a constant, so that of the Laplacian is 0."""
         error = self.solve_on_globe("ln(cosd(lat))", "", '{"fill": "biharmonic"}', (20, 70))
-        self.assertLess(error, 1e-4)
+        assert error < 1e-4
         polar = self.solve_on_globe("ln(1 + sind(lat))", "", '{"fill": "biharmonic"}', (60, 90))
-        self.assertLess(polar, 1e-4)
+        assert polar < 1e-4
 
     def test_a_single_meridian(self):
         """Between two parallels, a harmonic field is linear in Mercator's coordinate."""
@@ -277,4 +279,4 @@ class Grids(RolesTest):
             CASE WHEN lat IN (0, 70) THEN atanh(sind(lat)) END AS value
             FROM generate_series(0, 70) lat""")
         error = "SELECT max(abs(s.value - exact)) FROM gpu_poisson('t') s JOIN t ON y = lat"
-        self.assertLess(float(self.sql.value(error)), 2e-4)
+        assert float(self.sql.value(error)) < 2e-4

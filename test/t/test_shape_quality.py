@@ -4,7 +4,8 @@ import csv
 import itertools
 import json
 import math
-import unittest
+
+import pytest
 
 from harness import DATA
 from support import ServerTest
@@ -26,8 +27,8 @@ def is_cut_by_the_border_of_the_tray(match):
     return any(not part / 2 <= place <= whole - part / 2 for place, part, whole in places)
 
 
-@unittest.skipUnless(SHAPES.exists(), f"{SHAPES} is missing; set IRREGPU_DATA")
-class ShapeQuality(ServerTest):
+@pytest.mark.skipif(not SHAPES.exists(), reason=f"{SHAPES} is missing; set IRREGPU_DATA")
+class TestShapeQuality(ServerTest):
     def check(self, method, passed_over=()):
         with (SHAPES / "poses.csv").open() as file:
             rows = list(csv.DictReader(file))
@@ -38,13 +39,13 @@ class ShapeQuality(ServerTest):
             pictures = ", ".join(f"'\\x{(SHAPES / name).read_bytes().hex()}'" for name in names)
             options = json.dumps({"method": method})
             search = f"SELECT * FROM gpu_hough({pictures}, options => '{options}')"
-            with self.subTest(names[0]):
+            with self.subtests.test(names[0]):
                 (matches,) = {tuple(self.connect(device).run(search)) for device in self.devices}
                 for pose in (pose for pose in poses if "required" in pose["note"]):
-                    self.assertEqual(sum(is_at(match, pose) for match in matches), 1, pose)
+                    assert sum(is_at(match, pose) for match in matches) == 1, pose
                 for match in matches:
                     is_cut = "tray" in names[0] and is_cut_by_the_border_of_the_tray(match)
-                    self.assertTrue(is_cut or any(is_at(match, pose) for pose in poses), match)
+                    assert is_cut or any(is_at(match, pose) for pose in poses), match
 
     def test_the_defaults(self):
         self.check("auto")

@@ -2,18 +2,20 @@
 
 import random
 
+import pytest
+
 import topic_oracle as oracle
 from support import ServerTest
 
 ALPHA = [0.05, 0.1, 0.1, 0.2, 0.2, 0.4]
 
 
-class PlantedTopics(ServerTest):
+class TestPlantedTopics(ServerTest):
+    @pytest.fixture(scope="class", autouse=True)
     @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
+    def tables(cls, cluster):
         cls.truth, corpus = oracle.planted(1, ALPHA, words=400, documents=3200, length=40)
-        with cls.cluster.connect() as sql:
+        with cluster.connect() as sql:
             oracle.load(sql, "known", corpus[:2000])
             oracle.load(sql, "unseen", corpus[2000:])
             # With topics of such unlike sizes, many Gibbs chains merge two small ones.
@@ -27,9 +29,9 @@ class PlantedTopics(ServerTest):
     def test_topics_and_alpha_are_recovered(self):
         for true_topic, true_alpha in zip(self.truth, ALPHA, strict=True):
             distances = [oracle.distance(true_topic, topic) for topic in self.topics]
-            self.assertLess(min(distances), 0.1)
+            assert min(distances) < 0.1
             learnt = self.alpha[distances.index(min(distances))]
-            self.assertAlmostEqual(learnt / true_alpha, 1, delta=0.2)
+            assert learnt / true_alpha == pytest.approx(1, abs=0.2)
 
     def test_the_defaults_recover_topics_of_like_size(self):
         truth, corpus = oracle.planted(2, [0.1] * 10, words=1000, documents=3000, length=50)
@@ -40,22 +42,22 @@ class PlantedTopics(ServerTest):
                 SELECT gpu_lda_train('even', 10, options => '{{"seed": {seed}}}') AS model""")
             topics = oracle.topics_of(self.sql, f"ten{seed}")
             recovered += all(any(oracle.distance(a, b) < 0.1 for b in topics) for a in truth)
-        self.assertGreaterEqual(recovered, 8)
+        assert recovered >= 8
 
     def test_every_device_trains_the_same_model(self):
         for device in self.devices:
             same = """SELECT gpu_lda_train('known', 6, 300, options => options)::text = model::text
                 FROM m"""
-            self.assertEqual(self.connect(device).value(same), "t")
+            assert self.connect(device).value(same) == "t"
 
     def test_mixtures_are_the_fixed_point(self):
         rows = self.sql.run("""SELECT id, topic, weight, tokens
             FROM m, gpu_lda_transform(model, 'unseen', NULL) WHERE id::int < 40""")
-        self.assertEqual(len(rows), 40 * len(ALPHA))
+        assert len(rows) == 40 * len(ALPHA)
         exact = [oracle.mixture(words, self.topics, self.alpha, 200) for words in self.unseen[:40]]
         for id_, topic, weight, tokens in rows:
-            self.assertAlmostEqual(float(weight), exact[int(id_)][int(topic) - 1], delta=0.005)
-            self.assertEqual(int(tokens), len(self.unseen[int(id_)]))
+            assert float(weight) == pytest.approx(exact[int(id_)][int(topic) - 1], abs=0.005)
+            assert int(tokens) == len(self.unseen[int(id_)])
 
     def test_a_document_gets_the_same_mixture_alone(self):
         self.sql.run("CREATE TABLE many AS SELECT gpu_lda_train('known', 700, 5) AS model")
@@ -66,7 +68,7 @@ class PlantedTopics(ServerTest):
             for device in self.devices:
                 batch = self.connect(device).run(f"""SELECT id, rank, topic, weight
                     FROM {table}, gpu_lda_transform(model, 'unseen', {top}) ORDER BY id::int, 2""")
-                self.assertTrue(batch == alone, (table, device))
+                assert batch == alone, (table, device)
 
     def metrics(self, table):
         evaluate = f"SELECT e.* FROM m, gpu_lda_evaluate(model, '{table}') e"
@@ -78,15 +80,15 @@ class PlantedTopics(ServerTest):
         shuffled = [rng.sample(words, len(words)) for words in self.unseen]
         halves = [(words[: len(words) // 2], words[len(words) // 2 :]) for words in shuffled]
         expected = oracle.perplexity(halves, self.topics, self.alpha)
-        self.assertAlmostEqual(self.metrics("unseen")["perplexity"] / expected, 1, delta=0.02)
+        assert self.metrics("unseen")["perplexity"] / expected == pytest.approx(1, abs=0.02)
 
         # Here it does not matter which half is held out.
         repeats = [[word] * (n % 5 + 1) for n, word in enumerate(self.topics[0])]
         oracle.load(self.sql, "repeats", repeats)
         halves = [(words[: len(words) // 2], words[len(words) // 2 :]) for words in repeats]
         expected = oracle.perplexity(halves, self.topics, self.alpha)
-        self.assertAlmostEqual(self.metrics("repeats")["perplexity"] / expected, 1, delta=0.002)
+        assert self.metrics("repeats")["perplexity"] / expected == pytest.approx(1, abs=0.002)
 
     def test_npmi(self):
         expected = oracle.npmi(oracle.topics_of(self.sql, "m", 10), self.unseen)
-        self.assertAlmostEqual(self.metrics("unseen")["npmi"], expected, places=12)
+        assert self.metrics("unseen")["npmi"] == pytest.approx(expected, abs=5e-13)

@@ -2,8 +2,9 @@
 
 import re
 import statistics
-import unittest
 from collections import Counter
+
+import pytest
 
 import topic_oracle as oracle
 from harness import DATA, load_csv
@@ -20,12 +21,12 @@ def prepared(bodies):
     return [[w for w in words if documents[w] >= 5 and w not in common] for words in corpus]
 
 
-@unittest.skipUnless(SPEECHES.exists(), f"{SPEECHES} is missing; set IRREGPU_DATA")
-class TopicQuality(ServerTest):
+@pytest.mark.skipif(not SPEECHES.exists(), reason=f"{SPEECHES} is missing; set IRREGPU_DATA")
+class TestTopicQuality(ServerTest):
+    @pytest.fixture(scope="class", autouse=True)
     @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
-        with cls.cluster.connect() as sql:
+    def tables(cls, cluster):
+        with cluster.connect() as sql:
             load_csv(sql, "speeches", SPEECHES)
 
     def test_likelihood_and_coherence(self):
@@ -41,18 +42,18 @@ class TopicQuality(ServerTest):
                 SELECT words, tokens, log_likelihood, value FROM m{seed}, gpu_lda_info(model),
                 gpu_lda_evaluate(model, 'split') WHERE metric = 'npmi'""")
             print(f"\n  likelihood {float(likelihood):.3f}, NPMI {float(npmi):.3f}", end=" ")
-            self.assertEqual((words, tokens), ("10640", "751561"))
+            assert (words, tokens) == ("10640", "751561")
             scores.append(
                 (float(likelihood), oracle.npmi(oracle.topics_of(session, f"m{seed}", 10), corpus))
             )
-            self.assertAlmostEqual(float(npmi), scores[-1][1], places=12)
+            assert float(npmi) == pytest.approx(scores[-1][1], abs=5e-13)
         likelihoods, npmis = zip(*scores, strict=True)
-        self.assertGreater(min(likelihoods), MALLET_LIKELIHOOD - 0.05)
-        self.assertGreater(statistics.mean(npmis), 0.145)
+        assert min(likelihoods) > MALLET_LIKELIHOOD - 0.05
+        assert statistics.mean(npmis) > 0.145
 
     def test_the_defaults_find_known_subjects_in_raw_text(self):
         session = self.connect(self.devices[-1])
         session.run("CREATE TABLE m AS SELECT gpu_lda_train('speeches', 20) AS model")
         topics = [set(topic) for topic in oracle.topics_of(session, "m", 20)]
         for subject in ("navy ships", "gold currency", "treaty convention", "health care"):
-            self.assertTrue(any(set(subject.split()) <= topic for topic in topics), subject)
+            assert any(set(subject.split()) <= topic for topic in topics), subject

@@ -1,5 +1,7 @@
 """Topic models in a real server: dumps, several devices, memory and cancelling."""
 
+import pytest
+
 from support import details
 from watching import WatchedTest
 
@@ -7,11 +9,11 @@ TRAIN = "gpu_lda_train('posts', 30, 35, options => '{\"chunk_tokens\": 200000}')
 DIGEST = f"SELECT md5({TRAIN}::text)"
 
 
-class TopicServer(WatchedTest):
+class TestTopicServer(WatchedTest):
+    @pytest.fixture(scope="class", autouse=True)
     @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
-        with cls.cluster.connect() as sql:
+    def tables(cls, cluster):
+        with cluster.connect() as sql:
             sql.run("""CREATE TABLE posts AS SELECT id, string_agg('w' || id % 9 || 'x'
                     || (hashint4(id * 100 + n) & 1023) / (1 + n % 20), ' ') AS body
                 FROM generate_series(1, 6000) id, generate_series(1, 80) n GROUP BY id""")
@@ -27,12 +29,12 @@ class TopicServer(WatchedTest):
             CREATE VIEW v AS SELECT id, weight, word FROM m, gpu_lda_transform(model, 't', 1)
             JOIN gpu_lda_topics(model, 2) USING (topic)""")
         rows = [sorted(self.psql(name, "TABLE v").splitlines()) for name in ("latin", "restored")]
-        self.assertEqual((len(rows[0]), rows[0]), (100, rows[1]))
+        assert (len(rows[0]), rows[0]) == (100, rows[1])
         self.check_binary_copy("m", "lda_model")
 
     def test_the_model_does_not_depend_on_cards_or_their_memory(self):
         if "gpu" not in self.devices:
-            self.skipTest("no GPU is usable")
+            pytest.skip("no GPU is usable")
         expected = self.connect("cpu").value(DIGEST)
         self.change_setting("gpus", "0")
         self.change_setting("gpu_memory_limit", "0")
@@ -40,9 +42,9 @@ class TopicServer(WatchedTest):
             self.configure("gpus", cards)
             self.configure("gpu_memory_limit", limit)
             session = self.connect("gpu")
-            self.assertEqual(session.value(DIGEST), expected, (cards, limit))
+            assert session.value(DIGEST) == expected, (cards, limit)
             devices, streamed = (details(session)[name] for name in ("devices", "streamed_chunks"))
-            self.assertEqual((devices, streamed > 0), (len(cards.split(",")), limit != "0"))
+            assert (devices, streamed > 0) == (len(cards.split(",")), limit != "0")
             self.assert_idle()
 
     def test_cancelled_jobs_free_everything(self):
@@ -59,7 +61,7 @@ class TopicServer(WatchedTest):
         self.sql.run("CREATE TABLE cats AS SELECT 1 AS id, 'cat' AS word, 250000 AS count")
         perplexity = self.sql.value("""SELECT value FROM gpu_lda_evaluate(
             gpu_lda_train('cats', 16384, 1), 'cats') WHERE metric = 'perplexity'""")
-        self.assertAlmostEqual(float(perplexity), 1)
+        assert float(perplexity) == pytest.approx(1, abs=5e-8)
 
     def test_a_timeout_while_words_are_numbered(self):
         digest = "SELECT md5(gpu_lda_train('posts', 2, 1)::text)"
@@ -75,4 +77,4 @@ class TopicServer(WatchedTest):
         for device in self.devices:
             kilobytes = range(50, 2000, 300) if device == "gpu" else range(5001, 60000, 4000)
             outcomes = self.outcomes_under_limits(device, [f"{n}kB" for n in kilobytes], expected)
-            self.assertEqual(outcomes, {"rows", "53200"})
+            assert outcomes == {"rows", "53200"}

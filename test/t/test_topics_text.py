@@ -3,8 +3,7 @@
 import random
 from collections import Counter
 
-from harness import Session
-from harness.session import literal
+from harness import literal
 from support import ServerTest
 
 WORDS = [f"w{number}x" for number in range(3000)]
@@ -18,14 +17,12 @@ def vocabulary(session, table, arguments=KEEP_ALL):
     return {word: int(tokens) for word, tokens in rows}
 
 
-class Encodings(ServerTest):
+class TestEncodings(ServerTest):
     def database(self, encoding):
         self.sql.run(
             f"CREATE DATABASE {encoding} ENCODING {encoding} LOCALE 'C' TEMPLATE template0"
         )
-        environment = {"PGDATABASE": encoding.lower(), "PGCLIENTENCODING": "UTF8"}
-        session = Session(self.cluster.bindir / "psql", self.cluster.environment | environment)
-        self.addCleanup(session.close)
+        session = self.connect(dbname=encoding.lower())
         session.run("CREATE EXTENSION irregpu")
         return session
 
@@ -38,23 +35,23 @@ class Encodings(ServerTest):
             "EUC_KR": ("한글 ㅋㅋ 한글 사전", "사전", {"한글": 2, "ㅋㅋ": 1}),
         }
         for encoding, (text, stop_word, expected) in cases.items():
-            with self.subTest(encoding):
+            with self.subtests.test(encoding):
                 sql = self.database(encoding)
                 sql.run(f"CREATE TABLE t AS SELECT 1 AS id, {literal(text)} AS body")
                 sql.run("CREATE VIEW arrays AS SELECT string_to_array(body, ' ') FROM t")
                 options = f'{{"language": ["english", "russian"], "stop_words": ["{stop_word}"]}}'
-                self.assertEqual(vocabulary(sql, "t", f"options => '{options}'"), expected)
-                self.assertEqual(vocabulary(sql, "arrays"), Counter(text.split()))
+                assert vocabulary(sql, "t", f"options => '{options}'") == expected
+                assert vocabulary(sql, "arrays") == Counter(text.split())
 
     def test_sql_ascii_may_hold_any_bytes(self):
         sql = self.database("SQL_ASCII")
         sql.run(r"CREATE TABLE t AS SELECT 'café ' || E'one\xff' || E'two \xc3' AS body")
         sql.run("CREATE VIEW arrays AS SELECT string_to_array(body, ' ') FROM t")
-        self.assertEqual(vocabulary(sql, "t"), {"café": 1, "one": 1, "two": 1})
-        self.assertEqual(vocabulary(sql, "arrays"), {"café": 1})
+        assert vocabulary(sql, "t") == {"café": 1, "one": 1, "two": 1}
+        assert vocabulary(sql, "arrays") == {"café": 1}
 
 
-class Reading(ServerTest):
+class TestReading(ServerTest):
     def load(self, table, lengths):
         """Even documents repeat themselves, so that they are compressed."""
         chance = random.Random(1)
@@ -79,13 +76,13 @@ class Reading(ServerTest):
         expected = Counter(word for words in documents for word in words)
         self.sql.run(f"CREATE TABLE m AS SELECT gpu_lda_train('books', 2, 1, {KEEP_ALL})")
         for table in ("books", "book_view", "book_arrays"):
-            with self.subTest(table):
-                self.assertEqual(vocabulary(self.sql, table), expected)
-                self.assertEqual(
-                    self.tokens("(TABLE m)", table), {f"d{n}": k for n, k in enumerate(lengths)}
-                )
+            with self.subtests.test(table):
+                assert vocabulary(self.sql, table) == expected
+                assert self.tokens("(TABLE m)", table) == {
+                    f"d{n}": k for n, k in enumerate(lengths)
+                }
         stemmed = vocabulary(self.sql, "books", """options => '{"config": "simple"}'""")
-        self.assertEqual(stemmed, expected)
+        assert stemmed == expected
 
     def test_every_reader_gives_one_model(self):
         self.load("posts", [250_000 if n % 997 == 1 else n * 37 % 700 for n in range(2400)])
@@ -103,7 +100,7 @@ class Reading(ServerTest):
                     f" SELECT gpu_lda_train('posts', 3, 2, options => '{options}') AS model"
                 )
                 how = "SELECT details->>'reader', details->'workers' > '0' FROM irregpu_last_job()"
-                self.assertEqual(sql.run(how), [reader])
+                assert sql.run(how) == [reader]
                 mixtures = sql.run("SELECT t.* FROM m, gpu_lda_transform(model, 'posts') t")
                 results.add((sql.value("SELECT md5(model::text) FROM m"), tuple(mixtures)))
-            self.assertEqual(len(results), 1, options)
+            assert len(results) == 1, options

@@ -5,6 +5,8 @@ import math
 import random
 from itertools import groupby, pairwise, product
 
+import pytest
+
 import tree_oracle as oracle
 from harness import literal
 from support import ServerTest
@@ -42,9 +44,9 @@ def make_row(draw, number):
     )
 
 
-class TreeOracle(ServerTest):
-    def setUp(self):
-        super().setUp()
+class TestTreeOracle(ServerTest):
+    @pytest.fixture(autouse=True)
+    def table(self, server):
         draw = random.Random(4)
         self.rows = [make_row(draw, number) for number in range(90)]
         columns = ", ".join(
@@ -63,7 +65,7 @@ class TreeOracle(ServerTest):
             self.sql.run(f"""UPDATE m SET model = gpu_gbdt_train('t', '{label}', ARRAY{FEATURES},
                 rounds => {rounds}, {arguments}, options => {literal(json.dumps(options))})""")
             models.add(self.sql.value("SELECT model FROM m"))
-        self.assertEqual(len(models), 1)
+        assert len(models) == 1
         nodes = self.sql.run("SELECT to_json(n) FROM m, gpu_gbdt_trees(model) n")
         nodes = [json.loads(node) for (node,) in nodes]
         return [list(tree) for _, tree in groupby(nodes, lambda node: node["tree"])]
@@ -77,7 +79,7 @@ class TreeOracle(ServerTest):
         return {name: float(value) for name, value in rows}
 
     def assert_near(self, ours, expected):
-        self.assertAlmostEqual(ours, expected, delta=2e-5 * max(1, abs(expected)))
+        assert ours == pytest.approx(expected, abs=2e-5 * max(1, abs(expected)))
 
     def check_node(self, tree, node, members, rules):
         """`members` are (row, slope). Yields each leaf with its members."""
@@ -92,7 +94,7 @@ class TreeOracle(ServerTest):
             for sides in oracle.partitions([row[feature] for row, _ in counted])
         )
         if node["feature"] is None:
-            self.assertTrue(node["depth"] == 3 or least < 1e-5, node)
+            assert node["depth"] == 3 or least < 1e-5, node
             yield node, members
             return
         sides = [oracle.goes_right(node, row[node["feature"]]) for row, _ in members]
@@ -136,7 +138,7 @@ class TreeOracle(ServerTest):
 
     def test_every_split_is_the_best_and_every_leaf_right(self):
         for objective, method in product(OBJECTIVES, ("exact", "hist")):
-            with self.subTest(objective=objective, method=method):
+            with self.subtests.test(objective=objective, method=method):
                 self.replay(objective, method)
 
     def test_the_best_set_of_categories_is_found(self):
@@ -148,14 +150,14 @@ class TreeOracle(ServerTest):
             options = {"lambda": 0, "base_score": 0, "tree_method": "hist"} | way
             (tree,) = self.train("amount", options, "weight_column => ''", 1)
             self.assert_near(tree[0]["gain"], best)
-            self.assertEqual(tree[0]["categories"], ["p", "s"])
+            assert tree[0]["categories"] == ["p", "s"]
 
     def test_shap_values(self):
         trees = self.train("amount", {"max_depth": 6})
         for number, feature, contribution in self.sql.run("""SELECT id, feature, contribution
                 FROM m, t, gpu_gbdt_explain(model, t) WHERE id < 12 AND feature !~ 'base'"""):
             expected = oracle.shapley(trees, self.rows[int(number)], FEATURES, feature)
-            self.assertAlmostEqual(float(contribution), expected, delta=1e-9)
+            assert float(contribution) == pytest.approx(expected, abs=1e-9)
 
     def mean(self, label, loss):
         weighted = [
@@ -179,22 +181,24 @@ class TreeOracle(ServerTest):
         for (objective, metric), loss in losses.items():
             label, options = OBJECTIVES[objective]
             self.train(label, options | {"objective": objective})
-            self.assertAlmostEqual(self.metrics()[metric], self.mean(label, loss), 9, metric)
+            assert self.metrics()[metric] == pytest.approx(self.mean(label, loss), abs=5e-10), (
+                metric
+            )
 
         self.train("amount", {})
         squared, center = (
             self.mean("amount", lambda p, y: (p - y) ** 2),
             self.mean("amount", lambda _, y: y),
         )
-        self.assertAlmostEqual(self.metrics()["rmse"], math.sqrt(squared), 9)
+        assert self.metrics()["rmse"] == pytest.approx(math.sqrt(squared), abs=5e-10)
         variance = self.mean("amount", lambda _, y: (y - center) ** 2)
-        self.assertAlmostEqual(self.metrics()["r2"], 1 - squared / variance, 9)
+        assert self.metrics()["r2"] == pytest.approx(1 - squared / variance, abs=5e-10)
 
         self.train("chosen", {}, rounds=1)
         scored = [
             (p, r["chosen"], r["w"]) for p, r in zip(self.predictions(), self.rows, strict=True)
         ]
-        self.assertAlmostEqual(self.metrics()["auc"], oracle.auc(scored), 7)
+        assert self.metrics()["auc"] == pytest.approx(oracle.auc(scored), abs=5e-8)
 
         self.train(
             "grade", {"eval_metric": "ndcg@3", "min_child_weight": 0}, "group_column => 'query'", 1
@@ -202,7 +206,7 @@ class TreeOracle(ServerTest):
         scored = [(p, r["grade"]) for p, r in zip(self.predictions(), self.rows, strict=True)]
         for name, top in (("ndcg", 10), ("ndcg@3", 3)):
             groups = [oracle.ndcg(scored[first : first + 10], top) for first in range(0, 90, 10)]
-            self.assertAlmostEqual(self.metrics()[name], sum(groups) / 9, 9)
+            assert self.metrics()[name] == pytest.approx(sum(groups) / 9, abs=5e-10)
 
     def test_monotone_constraints_hold_everywhere(self):
         grid = """SELECT array_agg(gpu_gbdt_predict(model, r) ORDER BY step)
@@ -220,8 +224,8 @@ class TreeOracle(ServerTest):
                 steps = [
                     sign * (after - value) for curve in curves for value, after in pairwise(curve)
                 ]
-                self.assertGreater(min(steps), -1e-12)
-                self.assertGreater(max(steps), 0.01)
+                assert min(steps) > -1e-12
+                assert max(steps) > 0.01
 
     def test_sampling(self):
         def features(trees):
@@ -231,17 +235,15 @@ class TreeOracle(ServerTest):
         by_tree = features(
             self.train("amount", {"colsample_bytree": 0.5, "eta": 0.01}, unweighted, 60)
         )
-        self.assertEqual(max(map(len, by_tree)), 2)
-        self.assertEqual(len({frozenset(used) for used in by_tree if len(used) == 2}), 6)
+        assert max(map(len, by_tree)) == 2
+        assert len({frozenset(used) for used in by_tree if len(used) == 2}) == 6
         by_level = self.train("amount", {"colsample_bylevel": 0.25, "eta": 0.01}, unweighted, 20)
         levels = [
             list(level) for tree in by_level for _, level in groupby(tree, lambda n: n["depth"])
         ]
-        self.assertEqual(
-            (max(map(len, features(levels))), max(map(len, features(by_level)))), (1, 3)
-        )
+        assert (max(map(len, features(levels))), max(map(len, features(by_level)))) == (1, 3)
         by_node = self.train("amount", {"colsample_bynode": 0.25, "eta": 0.01}, unweighted, 40)
-        self.assertEqual({tree[0]["feature"] for tree in by_node}, set(FEATURES))
+        assert {tree[0]["feature"] for tree in by_node} == set(FEATURES)
 
         covers = [
             [
@@ -250,5 +252,5 @@ class TreeOracle(ServerTest):
             ]
             for seed in (1, 2)
         ]
-        self.assertNotEqual(*covers)
-        self.assertAlmostEqual(sum(covers[0]) / 50, 27, delta=2)
+        assert covers[0] != covers[1]
+        assert sum(covers[0]) / 50 == pytest.approx(27, abs=2)

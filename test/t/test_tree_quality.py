@@ -1,6 +1,6 @@
 """Real tables, against the metrics that XGBoost 3.4.2 reaches with the same settings."""
 
-import unittest
+import pytest
 
 from harness import DATA, load_csv
 from support import ServerTest
@@ -18,8 +18,10 @@ TABLES = {
 }
 
 
-@unittest.skipUnless((DATA / "tables").exists(), f"{DATA} has no tables; set IRREGPU_DATA")
-class TreeQuality(ServerTest):
+@pytest.mark.skipif(
+    not (DATA / "tables").exists(), reason=f"{DATA} has no tables; set IRREGPU_DATA"
+)
+class TestTreeQuality(ServerTest):
     def check(self, table):
         label, arguments, metrics = TABLES[table]
         load_csv(self.sql, table, DATA / f"tables/{table}.csv.gz")
@@ -40,8 +42,8 @@ class TreeQuality(ServerTest):
                     ratio = float(reached[metric]) / peers[place]
                     print(f"\n  {method}, {device}: {metric} {float(reached[metric]):.5g}", end=" ")
                     shortfall = 1 - ratio if metric in ("auc", "accuracy") else ratio - 1
-                    self.assertLess(shortfall, 0.01, (method, device, metric))
-            self.assertEqual(len(models), 1, method)
+                    assert shortfall < 0.01, (method, device, metric)
+            assert len(models) == 1, method
 
     def test_adult(self):
         self.check("adult")

@@ -2,8 +2,10 @@
 
 import json
 
+import pytest
+
 from harness import literal
-from xgboost_support import TRAINABLE, XgboostTest, np, train, xgb
+from xgboost_support import TRAINABLE, XgboostTest, make_frame, np, train, xgb
 
 NUMBERS = ["a", "b", "flag"]
 CHOICES = (
@@ -14,11 +16,11 @@ CHOICES = (
 )
 
 
-class SameAsXgboost(XgboostTest):
+class TestSameAsXgboost(XgboostTest):
+    @pytest.fixture(scope="class", autouse=True)
     @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
-        cls.frame = cls.frame.round({"a": 1})  # so that each value has a bin of its own
+    def seeded_frame(cls):
+        cls.frame = make_frame(1).round({"a": 1})  # so that each value has a bin of its own
 
     def compare(self, label, options, arguments="", **info):
         """Thresholds may differ where no row lies, so only the training rows are compared."""
@@ -37,14 +39,14 @@ class SameAsXgboost(XgboostTest):
             ranks = objective.startswith("rank")
             info = {"qid": self.frame["query"]} if ranks else {}
             for method in () if objective in left_out else ("exact", "hist"):
-                with self.subTest(objective=objective, method=method):
+                with self.subtests.test(objective=objective, method=method):
                     chosen = options | {"objective": objective, "tree_method": method}
                     self.compare(label, chosen, ", group_column => 'query'" * ranks, **info)
 
     def test_options(self):
         for options in CHOICES:
             for method in ("exact", "hist"):
-                with self.subTest(options=options, method=method):
+                with self.subtests.test(options=options, method=method):
                     chosen = options | {"tree_method": method}
                     self.compare(
                         "amount", chosen, ", weight_column => 'size'", weight=self.frame["size"]

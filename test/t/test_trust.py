@@ -3,8 +3,10 @@
 import base64
 import hashlib
 import json
+import re
 
-from harness import Session
+import pytest
+
 from support import ServerTest
 from workloads import CALLS, answer, answers, create_tables, table_queries
 
@@ -26,41 +28,36 @@ HIDDEN_ROWS = {
 RESIDENT = "SELECT resident FROM irregpu_last_job()"
 
 
-class Trust(ServerTest):
+class TestTrust(ServerTest):
+    @pytest.fixture(scope="class", autouse=True)
     @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
-        with cls.cluster.connect() as sql:
+    def tables(cls, cluster):
+        with cluster.connect() as sql:
             create_tables(sql)
             sql.run("CREATE ROLE guest LOGIN; CREATE ROLE rival LOGIN")
-            sql.run("GRANT SELECT ON samples TO PUBLIC; VACUUM")
+            sql.run("GRANT SELECT ON samples TO PUBLIC")
+            sql.run("VACUUM")
             # Which also leaves the graphs resident.
             cls.clean = {name: (answer(sql, call), sql.messages) for name, call in CALLS.items()}
 
-    def setUp(self):
-        super().setUp()
-        self.guest = self.log_in("guest")
+    @pytest.fixture(autouse=True)
+    def guest_without_grants(self, server):
+        self.guest = self.connect(user="guest")
         self.sql.run(f"REVOKE ALL ON {TABLES} FROM guest; DROP SCHEMA IF EXISTS own CASCADE")
         self.sql.run("CREATE SCHEMA own; GRANT ALL ON SCHEMA own TO PUBLIC")
         for session in (self.sql, self.guest):
             session.run("SET search_path = own, public")
 
-    def log_in(self, role, database="postgres"):
-        environment = self.cluster.environment | {"PGUSER": role, "PGDATABASE": database}
-        session = Session(self.cluster.bindir / "psql", environment)
-        self.addCleanup(session.close)
-        return session
-
     def assert_refused(self, calls):
         for name, call in calls.items():
-            with self.subTest(name):
+            with self.subtests.test(name):
                 self.assert_fails("42501", "permission denied", answer, self.guest, call)
-                self.assertNotRegex(self.guest.messages, "NOTICE|DETAIL")
+                assert not re.search("NOTICE|DETAIL", self.guest.messages)
 
     def assert_clean(self, session):
         for name, call in TABLE_CALLS.items():
-            with self.subTest(name):
-                self.assertEqual((answer(session, call), session.messages), self.clean[name])
+            with self.subtests.test(name):
+                assert (answer(session, call), session.messages) == self.clean[name]
 
     def test_each_table_needs_a_grant(self):
         for table in table_queries():
@@ -99,9 +96,7 @@ class Trust(ServerTest):
                 ALTER TABLE {table} ENABLE ROW LEVEL SECURITY; GRANT SELECT ON {table} TO guest;
                 INSERT INTO {table} DEFAULT VALUES;
                 INSERT INTO {table} VALUES {HIDDEN_ROWS[table]}""")
-        self.assertNotEqual(
-            answer(self.sql, CALLS["gpu_sssp_text"]), self.clean["gpu_sssp_text"][0]
-        )
+        assert answer(self.sql, CALLS["gpu_sssp_text"]) != self.clean["gpu_sssp_text"][0]
         self.assert_clean(self.guest)
 
     def create_tenants(self, policy):
@@ -111,13 +106,13 @@ class Trust(ServerTest):
 
     def test_residency_confirms_no_guess_at_another_roles_rows(self):
         self.create_tenants("current_user")
-        for session in (self.log_in("rival"), self.guest):
+        for session in (self.connect(user="rival"), self.guest):
             session.run("INSERT INTO own.roads VALUES (current_user, 1, 2, 31337)")
             session.run("CREATE TEMPORARY TABLE mine AS SELECT 1 AS source, 2 AS target, 7 AS cost")
             for call in ("gpu_sssp('own.roads', 1)", "gpu_johnson('TABLE mine OFFSET 0')"):
                 for is_resident in "ft":
                     session.run(f"SELECT * FROM {call}")
-                    self.assertEqual(session.value(RESIDENT), is_resident, call)
+                    assert session.value(RESIDENT) == is_resident, call
 
     def test_tenants_of_one_role_keep_their_graphs(self):
         self.create_tenants("current_setting('app.tenant')")
@@ -126,24 +121,22 @@ class Trust(ServerTest):
             for tenant in range(1, 10):
                 self.guest.run(f"SET app.tenant = {tenant}")
                 far = self.guest.value("SELECT max(distance) FROM gpu_sssp('roads', 1)")
-                self.assertEqual(far, str(tenant))
+                assert far == str(tenant)
                 if turn == 2:
-                    self.assertEqual(self.guest.value(RESIDENT), "t", tenant)
+                    assert self.guest.value(RESIDENT) == "t", tenant
 
     def test_the_last_job_is_hidden_from_a_role_that_did_not_run_it(self):
         self.sql.run("""CREATE FUNCTION far() RETURNS float8 SECURITY DEFINER
             RETURN (SELECT max(distance) FROM gpu_sssp('streets', 0))""")
         self.guest.run("SELECT far()")
-        self.assertEqual(self.guest.value("SELECT irregpu_last_job() IS NULL"), "t")
+        assert self.guest.value("SELECT irregpu_last_job() IS NULL") == "t"
         answer(self.guest, CALLS["gpu_hough_lines"])
-        self.assertEqual(
-            self.guest.value("SELECT function FROM irregpu_last_job()"), "gpu_hough_lines"
-        )
+        assert self.guest.value("SELECT function FROM irregpu_last_job()") == "gpu_hough_lines"
 
     def test_status_views_hide_other_roles_work(self):
         self.sql.run("BEGIN; DECLARE pairs CURSOR FOR SELECT * FROM gpu_apsp('streets')")
         self.sql.run("FETCH pairs")
-        self.assertEqual(self.guest.run("TABLE irregpu_jobs"), [(str(self.sql.pid), *[None] * 5)])
+        assert self.guest.run("TABLE irregpu_jobs") == [(str(self.sql.pid), *[None] * 5)]
         for statement in (
             "TABLE irregpu_resident",
             "SELECT irregpu_list_resident()",
@@ -160,13 +153,9 @@ class Trust(ServerTest):
             self.guest.run(f"CREATE VIEW paid{cost} AS SELECT * FROM wages WHERE cost = {cost}")
         for is_granted in (False, True):
             for cost in (3, 99):
-                plan = self.guest.run(
-                    f"EXPLAIN (FORMAT json) SELECT * FROM gpu_sssp('paid{cost}', 0)"
-                )
-                estimates[cost] = json.loads("".join(line for (line,) in plan))[0]["Plan"][
-                    "Plan Rows"
-                ]
-            self.assertEqual(estimates[3] != estimates[99], is_granted, estimates)
+                explain = f"EXPLAIN (FORMAT json) SELECT * FROM gpu_sssp('paid{cost}', 0)"
+                estimates[cost] = json.loads(self.guest.value(explain))[0]["Plan"]["Plan Rows"]
+            assert (estimates[3] != estimates[99]) == is_granted, estimates
             self.sql.run("GRANT SELECT ON wages TO guest")
 
     def test_a_hostile_search_path_changes_nothing(self):
@@ -190,21 +179,19 @@ class Trust(ServerTest):
                     query=query.replace(f"FROM {table}", f"FROM public.{table}")
                 )
         self.guest.run("SET search_path = own, pg_temp, pg_catalog, public")
-        self.assertEqual(answers(self.guest, calls), {name: self.clean[name][0] for name in calls})
-        self.assertEqual(self.guest.run(infer), self.sql.run(infer))
+        assert answers(self.guest, calls) == {name: self.clean[name][0] for name in calls}
+        assert self.guest.run(infer) == self.sql.run(infer)
 
     def test_installing_calls_no_function_that_was_planted_in_its_schema(self):
         self.sql.run("CREATE DATABASE planted")
-        owner, guest = self.log_in("postgres", "planted"), self.log_in("guest", "planted")
+        owner, guest = (self.connect(user=user, dbname="planted") for user in ("postgres", "guest"))
         owner.run("GRANT CREATE ON SCHEMA public TO guest")
         # An exact match is preferred to PostgreSQL's variadic function.
         for count in range(1, 9):
             guest.run(f"""CREATE FUNCTION format({", ".join(["text"] * count)}) RETURNS text
                 LANGUAGE plpgsql AS $$ BEGIN RAISE 'called as %', current_user; END $$""")
         owner.run("CREATE EXTENSION irregpu")
-        self.assertEqual(
-            guest.value("SELECT count(*) FROM irregpu_devices WHERE device = 'cpu'"), "1"
-        )
+        assert guest.value("SELECT count(*) FROM irregpu_devices WHERE device = 'cpu'") == "1"
 
     def test_a_model_whose_options_cannot_be_shown_is_refused(self):
         options = """'{"seed": 123456789012}'"""
@@ -218,11 +205,11 @@ class Trust(ServerTest):
                 forged = body.replace(b"123456789012", value.ljust(12))
                 text = base64.b64encode(forged + hashlib.sha256(forged).digest()).decode()
                 cast = f"'{kind}:{text}'::{kind}_model"
-                with self.subTest(kind, value=value):
+                with self.subtests.test(kind, value=value):
                     if value in (b"5", '"é"'.encode()):
                         shown = self.guest.value(
                             f"SELECT options -> 'seed' FROM gpu_{kind}_info({cast})"
                         )
-                        self.assertEqual(shown, value.decode())
+                        assert shown == value.decode()
                     else:
                         self.assert_fails("22P03", "options", self.guest.run, f"SELECT {cast}")

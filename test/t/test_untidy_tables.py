@@ -1,6 +1,11 @@
 """Tables as people have them give a clean table's result, or a message that names the cause."""
 
-from harness import Session, SqlError, literal
+import re
+from collections import Counter
+
+import pytest
+
+from harness import SqlError, literal
 from support import ServerTest
 from workloads import CALLS, SAMPLES, create_tables, table_queries
 
@@ -25,13 +30,11 @@ def results(session, queries=QUERIES):
     return {name: sorted(session.run(query), key=repr) for name, query in queries.items()}
 
 
-class UntidyTables(ServerTest):
-    maxDiff = 2000
-
+class TestUntidyTables(ServerTest):
+    @pytest.fixture(scope="class", autouse=True)
     @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
-        with cls.cluster.connect() as sql:
+    def tables(cls, cluster):
+        with cluster.connect() as sql:
             create_tables(sql)
             cls.clean = results(sql)
             cls.columns = {
@@ -42,8 +45,8 @@ class UntidyTables(ServerTest):
                 for table in table_queries()
             }
 
-    def setUp(self):
-        super().setUp()
+    @pytest.fixture(autouse=True)
+    def empty_schemas(self, server):
         self.sql.run("DROP SCHEMA IF EXISTS untidy, tidied CASCADE")
         self.sql.run("CREATE SCHEMA untidy; CREATE SCHEMA tidied; SET search_path = untidy, public")
 
@@ -54,9 +57,9 @@ class UntidyTables(ServerTest):
 
     def assert_same(self, got, expected):
         for name, rows in got.items():
-            with self.subTest(name):
-                self.assertTrue(rows)
-                self.assertEqual(rows, expected[name])
+            with self.subtests.test(name):
+                assert rows
+                assert rows == expected[name]
 
     def assert_same_as_when_tidied(self):
         """For tables whose values or order differ from the clean ones'."""
@@ -105,7 +108,7 @@ class UntidyTables(ServerTest):
             f"gpu_gbdt_train('houses', {named('price')}, rounds => 4, id_column => {named('id')})"
         )
         scores = f"SELECT * FROM gpu_gbdt_score({model}, 'houses', {named('id')})"
-        self.assertCountEqual(self.sql.run(scores), self.clean["gpu_gbdt_score"])
+        assert Counter(self.sql.run(scores)) == Counter(self.clean["gpu_gbdt_score"])
 
     def test_numeric_columns(self):
         self.copy_tables(lambda column, kind: f"{column}::numeric" if kind in NUMBERS else column)
@@ -152,21 +155,21 @@ class UntidyTables(ServerTest):
                 INSERT INTO {table} DEFAULT VALUES; INSERT INTO {table} TABLE public.{table};
                 INSERT INTO {table} DEFAULT VALUES""")
         for name, query in QUERIES.items():
-            with self.subTest(name):
+            with self.subtests.test(name):
                 if name in TAKE_QUERIES and "WHERE" not in query:
                     self.assert_fails("22004", "holds a NULL", self.sql.run, query)
                     continue
                 # A function with a result for each row has one for these too, with no id.
                 rows = [row for row in self.sql.run(query) if row[0] is not None]
-                self.assertEqual(sorted(rows, key=repr), self.clean[name])
+                assert sorted(rows, key=repr) == self.clean[name]
 
     def assert_same_or_explained(self, name, column):
         try:
             if sorted(self.sql.run(QUERIES[name]), key=repr) == self.clean[name]:
                 return
         except SqlError as error:
-            self.assertEqual(error.sqlstate, "42804", error)
-        self.assertRegex(self.sql.messages, f'"{column}".* (not a number|text)')
+            assert error.sqlstate == "42804", error
+        assert re.search(f'"{column}".* (not a number|text)', self.sql.messages)
 
     def test_numbers_loaded_as_text(self):
         self.copy_tables()
@@ -176,7 +179,7 @@ class UntidyTables(ServerTest):
                 for name, query in QUERIES.items():
                     if table not in CALLS[name].tables or "WHERE" in query:
                         continue
-                    with self.subTest(name, column=column):
+                    with self.subtests.test(name, column=column):
                         self.assert_same_or_explained(name, column)
                 kind = columns[column]
                 self.sql.run(
@@ -185,9 +188,7 @@ class UntidyTables(ServerTest):
 
     def test_a_latin1_database(self):
         self.sql.run("CREATE DATABASE latin ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
-        environment = self.cluster.environment | {"PGDATABASE": "latin", "PGCLIENTENCODING": "UTF8"}
-        latin = Session(self.cluster.bindir / "psql", environment)
-        self.addCleanup(latin.close)
+        latin = self.connect(dbname="latin")
         latin.run("CREATE EXTENSION irregpu")
         for session in (self.sql, latin):
             for table, query in table_queries().items():

@@ -1,6 +1,6 @@
 """What versions after PostgreSQL 15 add, where it touches the way that tables are read."""
 
-import unittest
+import pytest
 
 import workloads
 from harness import SqlError
@@ -12,29 +12,29 @@ WAY = "SELECT details->>'reader', resident FROM irregpu_last_job()"
 
 
 def since(version):
-    return unittest.skipIf(major_version() < version, f"it takes PostgreSQL {version}")
+    return pytest.mark.skipif(major_version() < version, reason=f"it takes PostgreSQL {version}")
 
 
 @since(16)
-class LaterVersions(ServerTest):
+class TestLaterVersions(ServerTest):
+    @pytest.fixture(scope="class", autouse=True)
     @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
-        with cls.cluster.connect() as sql:
+    def tables(cls, cluster):
+        with cluster.connect() as sql:
             workloads.create_tables(sql)
             cls.expected = workloads.answers(sql)
 
     def create_roads(self, cost):
         self.sql.run(f"""CREATE TABLE roads (source int, target int, near float8, far float8,
                          cost float8 GENERATED ALWAYS AS {cost})""")
-        self.addCleanup(self.sql.run, "DROP TABLE roads")
+        self.cleanup.callback(self.sql.run, "DROP TABLE roads")
         self.sql.run("INSERT INTO roads VALUES (0, 1, 1, 10), (1, 2, 2, 20)")
         self.sql.run("VACUUM roads")
 
     def assert_distance(self, expected, reader):
         for resident in "ft":
-            self.assertEqual(self.sql.value(DISTANCE), expected)
-            self.assertEqual(self.sql.run(WAY), [(reader, resident)])
+            assert self.sql.value(DISTANCE) == expected
+            assert self.sql.run(WAY) == [(reader, resident)]
 
     def copy_with_virtual_columns(self, table, schema, expression):
         columns = self.sql.run(f"""SELECT attname, format_type(atttypid, NULL) FROM pg_attribute
@@ -58,7 +58,7 @@ class LaterVersions(ServerTest):
             for table in workloads.table_queries():
                 self.copy_with_virtual_columns(table, schema, expression)
             self.sql.run(f"SET search_path = {schema}, public")
-            self.assertEqual(workloads.answers(self.sql), self.expected, schema)
+            assert workloads.answers(self.sql) == self.expected, schema
 
     @since(18)
     def test_a_new_virtual_expression_is_never_stale(self):
@@ -83,8 +83,8 @@ class LaterVersions(ServerTest):
             "SELECT prediction FROM samples, gpu_gbdt_score(trees, '{}')",
         ):
             stored, virtual = (self.sql.run(query.format(table)) for table in ("houses", "flats"))
-            self.assertEqual(virtual, stored)
-            self.assertGreater(len(set(stored)), 10)
+            assert virtual == stored
+            assert len(set(stored)) > 10
 
     @since(17)
     def test_a_new_stored_expression_is_never_stale(self):
@@ -103,10 +103,10 @@ class LaterVersions(ServerTest):
     def test_transaction_timeout_ends_the_job(self):
         session = self.connect()
         session.run("SET transaction_timeout = 500")
-        with self.assertRaisesRegex(SqlError, "transaction timeout"):
+        with pytest.raises(SqlError, match="transaction timeout"):
             session.run("SELECT gpu_lda_train('posts', 200, 1000000)")
         self.wait_until(lambda: not self.sql.run("TABLE irregpu_jobs"), "the job has ended")
 
     def test_a_generic_plan_is_explained_without_its_arguments(self):
         statement = "EXPLAIN (GENERIC_PLAN) SELECT * FROM gpu_sssp($1, $2, options => $3)"
-        self.assertIn(b"Custom Scan", self.psql("postgres", statement))
+        assert b"Custom Scan" in self.psql("postgres", statement)

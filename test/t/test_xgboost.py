@@ -1,8 +1,10 @@
 """Models that cross to and from the real XGBoost predict the same."""
 
 import json
+import re
 import time
-import unittest
+
+import pytest
 
 from harness import literal
 from xgboost_support import (
@@ -30,7 +32,7 @@ def matrix_of(frame, label="amount", features=FEATURES):
     return xgb.DMatrix(frame[features], frame[label], enable_categorical=True)
 
 
-class Import(XgboostTest):
+class TestImport(XgboostTest):
     def assert_crosses_both_ways(self, booster, matrix, table=TABLE, arguments="", **options):
         self.bring_in(booster, arguments)
         self.assert_predicts_as(booster, matrix, table, **options)
@@ -38,7 +40,7 @@ class Import(XgboostTest):
 
     def test_every_objective(self):
         for objective, (label, parameters) in (TRAINABLE | IMPORT_ONLY).items():
-            with self.subTest(objective):
+            with self.subtests.test(objective):
                 matrix = matrix_of(self.frame, label)
                 if objective.startswith("rank:"):
                     matrix.set_info(qid=self.frame["query"])
@@ -59,14 +61,14 @@ class Import(XgboostTest):
             {"grow_policy": "lossguide", "max_depth": 0, "max_leaves": 40},
             {"max_cat_to_onehot": 100, "tree_method": "approx"},
         ):
-            with self.subTest(parameters):
+            with self.subtests.test(parameters=parameters):
                 classes = {"num_class": 3} if "objective" in parameters else {}
                 self.assert_crosses_both_ways(train(matrix, **parameters, **classes), matrix)
 
     def test_pruned_nodes(self):
         matrix = matrix_of(self.frame, features=NUMBERS)
         booster = train(matrix, tree_method="exact", max_depth=8, gamma=6)
-        self.assertRegex(saved(booster), '"num_deleted":"[1-9]')
+        assert re.search('"num_deleted":"[1-9]', saved(booster))
         self.assert_crosses_both_ways(booster, matrix)
         self.assert_explains_as(booster, matrix, TABLE, NUMBERS)
 
@@ -76,7 +78,7 @@ class Import(XgboostTest):
             ("binary:logistic", 0.9999),
             ("count:poisson", 1e-3),
         ):
-            with self.subTest(objective=objective, score=score):
+            with self.subtests.test(objective=objective, score=score):
                 matrix = matrix_of(self.frame, "chosen")
                 options = {"min_child_weight": 0, "max_delta_step": 5, "lambda": 1e-9}
                 booster = train(matrix, objective=objective, base_score=score, **options)
@@ -88,12 +90,12 @@ class Import(XgboostTest):
         options = {"objective": "multi:softprob", "num_class": 3, "num_parallel_tree": 2, "eta": 1}
         booster = train(matrix, 100, stopping, **options)
         rounds = booster.best_iteration + 1
-        self.assertLess(rounds, booster.num_boosted_rounds())
+        assert rounds < booster.num_boosted_rounds()
         self.bring_in(booster)
-        self.assertIn(f"keeping {6 * rounds} of the {6 * rounds + 18} trees", self.sql.messages)
-        self.assertEqual(self.sql.value(f"SELECT {self.info('rounds')}"), str(rounds))
+        assert f"keeping {6 * rounds} of the {6 * rounds + 18} trees" in self.sql.messages
+        assert self.sql.value(f"SELECT {self.info('rounds')}") == str(rounds)
         self.assert_crosses_both_ways(booster, matrix, iteration_range=(0, rounds))
-        self.assertEqual(self.send_out().num_boosted_rounds(), rounds)
+        assert self.send_out().num_boosted_rounds() == rounds
 
     def test_values_at_thresholds(self):
         booster = train(matrix_of(self.frame, features=["a"]))
@@ -146,10 +148,10 @@ class Import(XgboostTest):
                    CASE WHEN a IS NULL THEN '{2,1}' ELSE '{2,1,0}'::int[] END AS places,
                    array_remove(ARRAY[flag::int, b, a], NULL) AS entries FROM named""")
         for arguments in ("", ", '{dense}'", ", NULL, 'places', 'entries'"):
-            with self.subTest(arguments):
+            with self.subtests.test(arguments):
                 self.assert_crosses_both_ways(train(matrix), matrix, "lists", arguments)
 
-    @unittest.skipIf(VERSION < (3, 1), "this XGBoost does not save categories")
+    @pytest.mark.skipif(VERSION < (3, 1), reason="this XGBoost does not save categories")
     def test_categories_are_matched_by_name(self):
         self.bring_in(train(matrix_of(self.frame)))
         reordered = self.frame.assign(town=self.frame.town.cat.reorder_categories(sorted(TOWNS)))
@@ -159,7 +161,7 @@ class Import(XgboostTest):
             self.send_out(), xgb.DMatrix(codes, feature_names=FEATURES), "named"
         )
 
-    @unittest.skipIf(VERSION < (3, 1), "this XGBoost does not save categories")
+    @pytest.mark.skipif(VERSION < (3, 1), reason="this XGBoost does not save categories")
     def test_long_and_foreign_categories(self):
         for table, suffix in (("long", "x" * 300), ("accented", "é")):
             towns = self.frame.town.cat.rename_categories([town + suffix for town in TOWNS])
@@ -168,7 +170,7 @@ class Import(XgboostTest):
             booster = train(matrix_of(frame, features=["a", "town"]))
             self.bring_in(booster)
             is_garbled = table == "accented" and VERSION < (3, 4)
-            self.assertEqual('"town" takes category codes' in self.sql.messages, is_garbled)
+            assert ('"town" takes category codes' in self.sql.messages) == is_garbled
             matrix = matrix_of(as_codes(frame), features=["a", "town"])
             self.assert_predicts_as(booster, matrix, "coded" if is_garbled else table)
 

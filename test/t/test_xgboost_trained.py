@@ -8,7 +8,7 @@ from xgboost_support import FEATURES, ROWS, TRAINABLE, XgboostTest, loaded, np, 
 METHODS = ("exact", "hist")
 
 
-class Trained(XgboostTest):
+class TestTrained(XgboostTest):
     def train(self, table, label, features, arguments="", **options):
         self.keep(f"""gpu_gbdt_train('{table}', '{label}', ARRAY{features}::text[], rounds => 6,
                       options => {literal(json.dumps({"max_depth": 4} | options))}{arguments})""")
@@ -27,11 +27,11 @@ class Trained(XgboostTest):
 
     def assert_goes_and_returns(self, matrix, table):
         booster = self.send_out()
-        self.assertEqual(self.sql.messages, "")
+        assert self.sql.messages == ""
         self.assert_predicts_as(booster, matrix, table)
         schema, predictions = (self.fields(), self.classes()), self.predictions(table)
         self.bring_in(loaded(saved(booster)))
-        self.assertEqual((self.fields(), self.classes()), schema)
+        assert (self.fields(), self.classes()) == schema
         self.assert_close(self.predictions(table), predictions)
 
     def test_every_objective(self):
@@ -39,7 +39,7 @@ class Trained(XgboostTest):
             group = ", group_column => 'query'" if objective.startswith("rank:") else ""
             features = [name for name in FEATURES if name != "shop"]
             for method in METHODS:
-                with self.subTest(objective=objective, method=method):
+                with self.subtests.test(objective=objective, method=method):
                     chosen = options | {"objective": objective, "tree_method": method}
                     self.train("named", label, features, group, **chosen)
                     matrix = self.matrix(self.frame, features)
@@ -51,9 +51,9 @@ class Trained(XgboostTest):
                         (ARRAY['low', 'fair', 'high'])[grade::int + 1] AS verdict FROM named""")
         frame = self.frame.assign(day=(19723 + np.arange(ROWS)) * 86400)
         for method in METHODS:
-            with self.subTest(method):
+            with self.subtests.test(method):
                 self.train("dated", "verdict", ["a", "day", "town"], tree_method=method)
-                self.assertEqual(self.classes(), ["fair", "high", "low"])
+                assert self.classes() == ["fair", "high", "low"]
                 self.assert_goes_and_returns(self.matrix(frame, ["a", "day", "town"]), "dated")
 
     def test_array_and_sparse_columns(self):
@@ -67,7 +67,7 @@ class Trained(XgboostTest):
         spread[:, 0], spread[:, 1 + 2], spread[:, 1 + 5] = flag, a, b
         sparse = ", index_column => 'places', value_column => 'entries'"
         for method in METHODS:
-            with self.subTest(method):
+            with self.subtests.test(method):
                 self.train("lists", "amount", ["flag", "dense"], tree_method=method)
                 self.assert_goes_and_returns(dense, "lists")
                 self.train("lists", "amount", ["flag"], sparse, tree_method=method)
@@ -75,12 +75,12 @@ class Trained(XgboostTest):
 
     def test_names_that_xgboost_would_mistake_are_left_out(self):
         for names in (["a", "b", "é"], ["a", "b" * 300, "c"]):
-            with self.subTest(names):
+            with self.subtests.test(names=names):
                 self.sql.run(f"""CREATE OR REPLACE TEMP VIEW odd AS SELECT id, id % 3 * 10 AS y,
                                  (ARRAY{names})[id % 3 + 1] AS c FROM named""")
                 self.train("odd", "y", ["c"])
                 booster = self.send_out()
-                self.assertIn("must be given the categories' codes", self.sql.messages)
+                assert "must be given the categories' codes" in self.sql.messages
                 column = pd.Categorical.from_codes(np.arange(ROWS) % 3, names)
                 matrix = xgb.DMatrix(pd.DataFrame({"c": column}), enable_categorical=True)
                 self.assert_predicts_as(booster, matrix, "odd")
@@ -90,5 +90,5 @@ class Trained(XgboostTest):
                         id % 2 * 10.0 AS amount FROM named""")
         self.train("fine", "amount", ["stamp"], tree_method="exact")
         self.send_out()
-        self.assertEqual(self.sql.messages.count("WARNING"), 1)
-        self.assertIn('too coarse for 6 splits on "stamp"', self.sql.messages)
+        assert self.sql.messages.count("WARNING") == 1
+        assert 'too coarse for 6 splits on "stamp"' in self.sql.messages

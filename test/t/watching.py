@@ -6,6 +6,8 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
+
 from harness import SqlError
 from harness.cluster import server_account
 from support import ServerTest
@@ -55,11 +57,12 @@ def handles(pids):
 
 
 class WatchedTest(ServerTest):
-    """Fails if the cluster restarts."""
-
-    def setUp(self):
-        super().setUp()
+    @pytest.fixture(autouse=True)
+    def watch_for_restarts(self, server):
+        """Fails if a crash restarts the cluster."""
         self.changed_settings = set()
+        yield
+        assert "terminating any other active server processes" not in self.cluster.log.read_text()
 
     def engine_pid(self):
         """Starts the engine if need be."""
@@ -95,17 +98,17 @@ class WatchedTest(ServerTest):
             session.run("BEGIN")
             session.run(f"SET LOCAL statement_timeout = {milliseconds}")
             try:
-                self.assertEqual(session.value(statement), answer)
+                assert session.value(statement) == answer
             except SqlError as error:
-                self.assertEqual(error.sqlstate, "57014", error)
+                assert error.sqlstate == "57014", error
                 timeouts += 1
             # PostgreSQL reports a timeout that strikes as a statement ends with the next one.
             try:
                 session.run("ROLLBACK")
             except SqlError as error:
-                self.assertEqual(error.sqlstate, "57014", error)
+                assert error.sqlstate == "57014", error
                 session.run("ROLLBACK")
-        self.assertGreater(timeouts, 0)
+        assert timeouts > 0
         self.assert_idle()
 
     def check_cancel(self, session, statement, condition="true"):
@@ -126,7 +129,7 @@ class WatchedTest(ServerTest):
             self.limit_memory(device, limit)
             for statement, rows in expected.items():
                 try:
-                    self.assertEqual(session.run(statement), rows)
+                    assert session.run(statement) == rows
                     outcomes.add("rows")
                 except SqlError as error:
                     outcomes.add(error.sqlstate)
@@ -148,10 +151,5 @@ class WatchedTest(ServerTest):
         self.sql.run("LOAD 'irregpu'")
         if name not in self.changed_settings:
             self.changed_settings.add(name)
-            self.addCleanup(self.configure, name, self.sql.value(f"SHOW irregpu.{name}"))
+            self.cleanup.callback(self.configure, name, self.sql.value(f"SHOW irregpu.{name}"))
         self.configure(name, value)
-
-    def tearDown(self):
-        self.assertNotIn(
-            "terminating any other active server processes", self.cluster.log.read_text()
-        )

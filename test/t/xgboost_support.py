@@ -1,9 +1,9 @@
 """Made-up rows, as both XGBoost and the server see them, and models carried between the two."""
 
 import tempfile
-import unittest
-import warnings
 from pathlib import Path
+
+import pytest
 
 from harness import literal
 from support import ServerTest
@@ -101,18 +101,17 @@ def train(matrix, rounds=6, stopping=None, **parameters):
     return xgb.train(parameters, matrix, rounds, verbose_eval=False, **(stopping or {}))
 
 
-@unittest.skipUnless(xgb, "XGBoost or pandas is not installed")
+@pytest.mark.skipif(not xgb, reason="XGBoost or pandas is not installed")
 class XgboostTest(ServerTest):
     """`frame` is in the table `named`, and in `coded` with codes for its categories."""
 
+    @pytest.fixture(scope="class", autouse=True)
     @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
+    def seeded_frame(cls):
         cls.frame = make_frame(1)
 
-    def setUp(self):
-        super().setUp()
-        warnings.filterwarnings("ignore", module="xgboost")
+    @pytest.fixture(autouse=True)
+    def store_frame(self, server):
         self.sql.run("CREATE TEMP TABLE kept (model gbdt_model)")
         self.store("named", self.frame, town="text", shop="bigint")
         self.store("coded", as_codes(self.frame), town="int", shop="int")
@@ -156,10 +155,10 @@ class XgboostTest(ServerTest):
 
     def assert_predicts_as(self, booster, matrix, table, **options):
         ours, theirs = self.predictions(table), booster.predict(matrix, **options)
-        self.assertGreater(len(np.unique(theirs)), 1)
+        assert len(np.unique(theirs)) > 1
         if ours.ndim > theirs.ndim:  # multi:softmax shows only the class
             names = [name for (name,) in self.for_rows("gpu_gbdt_classify(model, r)", table)]
-            self.assertEqual(names, list(np.array(self.classes())[theirs.astype(int)]))
+            assert names == list(np.array(self.classes())[theirs.astype(int)])
             powers = np.exp(booster.predict(matrix, output_margin=True, **options))
             theirs = powers / powers.sum(axis=1, keepdims=True)
         self.assert_close(ours, theirs)
