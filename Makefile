@@ -37,8 +37,14 @@ else
 EXTENSION = irregpu
 SQL_PARTS = core models graph pgrouting gbdt lda hough poisson
 
-DATA_built = sql/irregpu--$(EXTENSION_VERSION).sql
-DATA = $(wildcard sql/irregpu--*--*.sql)
+# What is new since the last release is written once, and goes into both scripts.
+LAST_RELEASE = 0.1.0
+SQL_ADDED = $(sort $(wildcard sql/added/*.sql))
+SQL_INSTALL = sql/irregpu--$(EXTENSION_VERSION).sql
+SQL_UPGRADE = sql/irregpu--$(LAST_RELEASE)--$(EXTENSION_VERSION).sql
+
+DATA_built = $(SQL_INSTALL) $(SQL_UPGRADE)
+DATA = $(filter-out $(SQL_UPGRADE),$(wildcard sql/irregpu--*--*.sql))
 
 REGRESS = $(sort $(basename $(notdir $(wildcard test/sql/*.sql))))
 REGRESS_OPTS = --inputdir=test --load-extension=irregpu --encoding=UTF8 --no-locale
@@ -93,7 +99,10 @@ $(LIBRARY): $(LIBRARY_OBJECTS) src/pg/exports.map $(LIBRARY_DIR)/link.flags
 
 -include $(wildcard $(LIBRARY_OBJECTS:.o=.d))
 
-$(DATA_built): $(SQL_PARTS:%=sql/parts/%.sql)
+$(SQL_INSTALL): $(SQL_PARTS:%=sql/parts/%.sql) $(SQL_ADDED)
+	cat $^ > $@
+
+$(SQL_UPGRADE): sql/upgrade.sql $(SQL_ADDED)
 	cat $^ > $@
 
 all: $(LIBRARY) $(ENGINE)

@@ -17,7 +17,7 @@ ENGINE_CC := $(if $(filter command line,$(origin CC)),$(CC),gcc)
 EXACT_MATH = -ffp-contract=off -fno-trapping-math
 ENGINE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -O3 -g -pthread $(EXACT_MATH) -Isrc $(WARNINGS) $(ENGINE_FLAGS)
 ENGINE_LIBRARIES = -lpng -ljpeg -lm
-ENGINE_SOURCES := $(filter-out src/pg/% src/engine/main.c,$(wildcard src/*/*.c src/*/*/*.c))
+ENGINE_SOURCES := $(filter-out src/pg/% src/engine/server/main.c,$(wildcard src/*/*.c src/*/*/*.c))
 
 ifeq ($(HAVE_CUDA),yes)
 KNOWN_ARCHS := $(filter-out 5% 6% 70 72,$(subst sm_,,$(shell $(NVCC) --list-gpu-code)))
@@ -88,7 +88,7 @@ $(KERNEL_DIR)/sum_kernels.o: test/c/sum_kernels.cu $(KERNEL_DIR)/nvcc.flags
 	$(NVCC) $(NVCC_FLAGS) -MMD -MP -c $< -o $@
 endif
 
-$(ENGINE): build/src/engine/main.o $(ENGINE_OBJECTS) build/link.flags
+$(ENGINE): build/src/engine/server/main.o $(ENGINE_OBJECTS) build/link.flags
 	$(ENGINE_LINK) $(filter %.o,$^) $(ENGINE_LIBRARIES) -o $@
 	@echo "irregpu: built the engine $(ENGINE_KIND)"
 
@@ -113,4 +113,4 @@ sanitize: $(filter-out $(addprefix %/,$(HOST_ONLY_TESTS)),$(C_TESTS))
 
 .PHONY: image-libraries kernel-objects c-tests bench-programs sanitize FORCE
 
--include $(wildcard $(ENGINE_OBJECTS:.o=.d) build/src/engine/main.d $(C_TESTS:=.d) $(BENCH_PROGRAMS:=.d))
+-include $(wildcard $(ENGINE_OBJECTS:.o=.d) build/src/engine/server/main.d $(C_TESTS:=.d) $(BENCH_PROGRAMS:=.d))

@@ -45,7 +45,7 @@ static void write_jpeg(uint8_t *pixels, unsigned width, unsigned height)
 
 /* Frees the scene. */
 static void write_row(uint64_t id, const Part *part, uint8_t *scene, unsigned width,
-                      unsigned height, Placement pose)
+                      unsigned height, TruePose pose)
 {
     printf("%llu", (unsigned long long)id);
     write_jpeg(make_template(part), PART_SIDE, PART_SIDE);
@@ -57,7 +57,7 @@ static void write_series(bool is_hard, uint64_t first, uint64_t end)
 {
     for (uint64_t id = first; id < end; id++) {
         Part part = make_part(is_hard ? id : 1);
-        Placement truth[3] = {{0}};
+        TruePose truth[3] = {{0}};
         uint8_t *scene = make_scene(id, &part, is_hard ? HARD_SCENE : BELT_SCENE, truth);
         write_row(id, &part, scene, SCENE_WIDTH, SCENE_HEIGHT, truth[0]);
     }
@@ -70,7 +70,7 @@ static void write_sized(double pixels)
     int height = (int)(SCENE_HEIGHT * sqrt(share));
     Dice dice = {0};
     Part part = make_part(1);
-    Placement pose = {width / 2.0, height / 2.0, 37, 1};
+    TruePose pose = {width / 2.0, height / 2.0, 37, 1};
     Canvas canvas = make_canvas(width, height, 170);
     paint_clutter(&canvas, &dice, (int)(BELT_SCENE.clutter * share));
     paint(&canvas, &part, NULL, pose, PART_GREY);

@@ -73,12 +73,12 @@ static inline double depth_in_part(const Part *part, double x, double y)
     return depth;
 }
 
-typedef struct Placement {
+typedef struct TruePose {
     double x;
     double y;
     double degrees;
     double scale;
-} Placement;
+} TruePose;
 
 typedef struct Canvas {
     int width;
@@ -97,7 +97,7 @@ static inline Canvas make_canvas(int width, int height, float grey)
 }
 
 /* With no part, it paints a box of this half-width and half-height, with rounded corners. */
-static inline void paint(Canvas *canvas, const Part *part, const double box[3], Placement at,
+static inline void paint(Canvas *canvas, const Part *part, const double box[3], TruePose at,
                          double grey)
 {
     double cosine = cos(at.degrees * M_PI / 180) / at.scale;
@@ -124,7 +124,7 @@ static inline void paint_clutter(Canvas *canvas, Dice *dice, int pieces)
         double size = between(dice, 4, 40);
         double boxes[3][3] = {
             {2 * size, 0, between(dice, 1, 3)}, {0, 0, size / 2}, {size, between(dice, 2, 20), 1}};
-        Placement at = {.scale = 1};
+        TruePose at = {.scale = 1};
         at.x = between(dice, 0, canvas->width);
         at.y = between(dice, 0, canvas->height);
         at.degrees = between(dice, 0, 180);
@@ -133,7 +133,7 @@ static inline void paint_clutter(Canvas *canvas, Dice *dice, int pieces)
 }
 
 /* Lays a box over one side of the part, as far as hides this share of its area. */
-static inline void hide_part(Canvas *canvas, Dice *dice, const Part *part, Placement at,
+static inline void hide_part(Canvas *canvas, Dice *dice, const Part *part, TruePose at,
                              double share)
 {
     enum { REACH = (int)PART_RADIUS };
@@ -181,7 +181,7 @@ static inline uint8_t *photograph(Canvas canvas, Dice *dice, double shade, doubl
 static inline uint8_t *make_template(const Part *part)
 {
     Canvas canvas = make_canvas(PART_SIDE, PART_SIDE, 220);
-    paint(&canvas, part, NULL, (Placement){PART_SIDE / 2.0, PART_SIDE / 2.0, 0, 1}, PART_GREY);
+    paint(&canvas, part, NULL, (TruePose){PART_SIDE / 2.0, PART_SIDE / 2.0, 0, 1}, PART_GREY);
     return photograph(canvas, &(Dice){0}, 0, 0);
 }
 
@@ -198,7 +198,7 @@ typedef struct SceneKind {
 #define HARD_SCENE ((SceneKind){1, 2, 150, 0.25})
 #define BELT_SCENE ((SceneKind){3, 1, 60, 0})
 
-static inline uint8_t *make_scene(uint64_t seed, const Part *part, SceneKind kind, Placement *truth)
+static inline uint8_t *make_scene(uint64_t seed, const Part *part, SceneKind kind, TruePose *truth)
 {
     Dice dice = {~seed, 0};
     Canvas canvas = make_canvas(SCENE_WIDTH, SCENE_HEIGHT, 170);
@@ -206,7 +206,7 @@ static inline uint8_t *make_scene(uint64_t seed, const Part *part, SceneKind kin
     int columns = LESSER(kind.parts, 3);
     int rows = (kind.parts + 2) / 3;
     for (int i = 0; i < kind.parts; i++) {
-        Placement *at = &truth[i];
+        TruePose *at = &truth[i];
         at->scale = pow(kind.most_scale, between(&dice, -1, 1));
         at->degrees = between(&dice, 0, 360);
         int cell[2] = {SCENE_WIDTH / columns, SCENE_HEIGHT / rows};

@@ -4,7 +4,7 @@
 
 #include "common/launch.cuh"
 #include "engine/device/gpu.h"
-#include "engine/job/resident.h"
+#include "engine/device/staged_copy.h"
 
 namespace
 {
@@ -69,16 +69,11 @@ void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
 {
     Device *device = workspace_device(workspace);
     void *memory = nullptr;
-    cudaError_t result = cudaSuccess;
-    /* Other programs may have left less of the card than our limit. */
-    do {
-        cudaGetLastError();
-        result =
-            cudaMallocFromPoolAsync(&memory, bytes, driver_of(device).pool, gpu_stream(workspace));
-    } while (result == cudaErrorMemoryAllocation && resident_evict_oldest(device));
+    cudaError_t result =
+        cudaMallocFromPoolAsync(&memory, bytes, driver_of(device).pool, gpu_stream(workspace));
     if (result == cudaErrorMemoryAllocation) {
-        Error error = device_out_of_memory(device, bytes);
-        monitor_fail(workspace_monitor(workspace), &error);
+        cudaGetLastError();
+        return nullptr;
     }
     if (!gpu_check(workspace, result))
         return nullptr;
@@ -119,13 +114,21 @@ void trim(Device *device)
     cudaMemPoolTrimTo(driver_of(device).pool, 0);
 }
 
-const DeviceOps gpu_device_ops = {open_stream,    finish,
-                                  close_stream,   footprint,
-                                  allocate,       release,
-                                  zero,           copy,
-                                  gpu_accumulate, gpu_accumulate_pairs,
-                                  gpu_sort_pairs, gpu_sort_unique,
-                                  pooled_bytes,   trim};
+const DeviceOps gpu_device_ops = {open_stream,
+                                  finish,
+                                  close_stream,
+                                  footprint,
+                                  allocate,
+                                  release,
+                                  zero,
+                                  copy,
+                                  staged_copy,
+                                  gpu_accumulate,
+                                  gpu_accumulate_pairs,
+                                  gpu_sort_pairs,
+                                  gpu_sort_unique,
+                                  pooled_bytes,
+                                  trim};
 
 /* Asking about any kernel tells whether this build has code that the card can run. */
 __global__ void probe_kernel()

@@ -2,13 +2,13 @@
  * What a backend and the engine say to each other. A connection has one purpose, set by its first
  * message; any request may be answered with FAILED.
  *
- *   OPEN_JOB -> READY, then
- *       ARGUMENTS -> TAKEN ...  arrays and strings, if they are too long for the order
- *       FIND -> FOUND           is the input resident? This may come before or after its rows
- *       PATTERN -> TAKEN ...    an input that is one value rather than rows, such as a template
- *       STREAM -> TAKEN         the input is whole; the rows that follow are used as they come
- *       CHUNK -> TAKEN ...      the rows
+ *   OPEN_JOB -> READY, once it is the job's turn. Then, for each input:
+ *       FIND -> FOUND           is it resident? This may come before or after its rows
+ *       PIECE -> TAKEN ...      its bytes, if it is a value that is too long for the order
+ *       START -> TAKEN          ahead of a streamed input, which comes last
+ *       CHUNK -> TAKEN ...      its rows
  *       OVERFLOW -> TAKEN ...   ahead of a chunk, its blobs, if they do not fit in its slot
+ *     and then
  *       RUN -> DONE             with the first batch of the result
  *       FETCH -> BATCH ...
  *   JOIN_JOB -> READY, then CHUNK or OVERFLOW -> TAKEN ...        (a parallel worker)
@@ -23,12 +23,13 @@
  */
 #pragma once
 
+#include "common/algorithms.h"
 #include "common/chunk.h"
 #include "common/error.h"
 #include "common/hash.h"
 
 /* Raise it with any change to this file or to an algorithm's parameters. */
-#define PROTOCOL_VERSION 10
+#define PROTOCOL_VERSION 11
 
 /* Relative to the data directory, whose own path may be too long for a socket address. */
 #define ENGINE_SOCKET_PATH "pg_stat_tmp/irregpu.sock"
@@ -47,42 +48,26 @@ enum { ENGINE_LIFELINE_FD = 0, ENGINE_LISTENER_FD = 3, ENGINE_LOCK_FD = 4 };
 #define SLOT_HEAP_BYTES (SLOT_BYTES - SLOT_HEAP_OFFSET)
 #define MAX_TEXT_BYTES 8191
 
-/* A job may read a second relation of the same shape. Its chunks' positions start here. */
-#define SECOND_SOURCE_POSITION ((uint64_t)1 << 63)
-
+#define MAX_INPUTS 4
 #define MAX_NOTICES 3
 #define MAX_RESULT_COLUMNS 64
 #define MAX_GPUS 16
 #define MAX_THREADS 256
 #define MAX_DETAILS 12
 #define MAX_PARAMETER_BYTES 256
-#define SHORT_ARGUMENT_BYTES 256
+#define SHORT_VALUE_BYTES 1024
 #define NAME_BYTES 32
 
-typedef enum AlgorithmId {
-    ALGORITHM_SHORTEST_PATHS,
-    ALGORITHM_GBDT_TRAIN,
-    ALGORITHM_GBDT_SCORE,
-    ALGORITHM_GBDT_EVALUATE,
-    ALGORITHM_LDA_TRAIN,
-    ALGORITHM_LDA_TRANSFORM,
-    ALGORITHM_LDA_EVALUATE,
-    ALGORITHM_HOUGH_SHAPES,
-    ALGORITHM_HOUGH_LINES,
-    ALGORITHM_HOUGH_CIRCLES,
-    ALGORITHM_HOUGH_SCAN,
-    ALGORITHM_HOUGH_POINT_SHAPES,
-    ALGORITHM_HOUGH_POINT_LINES,
-    ALGORITHM_HOUGH_POINT_CIRCLES,
-    ALGORITHM_HOUGH_DRAW,
-    ALGORITHM_POISSON_TABLE,
-    ALGORITHM_POISSON_ARRAY,
-    ALGORITHM_POISSON_DRAW,
-    ALGORITHM_COUNT
-} AlgorithmId;
 typedef enum DeviceKind { DEVICE_CPU, DEVICE_GPU, DEVICE_KINDS } DeviceKind;
 typedef enum DeviceChoice { CHOOSE_AUTO, CHOOSE_GPU, CHOOSE_CPU, FALL_BACK_ON_CPU } DeviceChoice;
-typedef enum Phase { PHASE_READ, PHASE_BUILD, PHASE_COMPUTE, PHASE_RETURN, PHASE_COUNT } Phase;
+typedef enum Phase {
+    PHASE_READ,
+    PHASE_BUILD,
+    PHASE_COMPUTE,
+    PHASE_RETURN,
+    PHASE_WAIT,
+    PHASE_COUNT
+} Phase;
 
 typedef enum MessageType {
     MESSAGE_OPEN_JOB,
@@ -94,9 +79,8 @@ typedef enum MessageType {
     MESSAGE_FIND,
     MESSAGE_CHUNK,
     MESSAGE_OVERFLOW,
-    MESSAGE_ARGUMENTS,
-    MESSAGE_PATTERN,
-    MESSAGE_STREAM,
+    MESSAGE_PIECE,
+    MESSAGE_START,
     MESSAGE_RUN,
     MESSAGE_FETCH,
     MESSAGE_READY,
@@ -145,21 +129,48 @@ typedef struct RowShape {
     uint8_t kinds[MAX_COLUMNS];
 } RowShape;
 
+typedef enum InputKind { NO_INPUT, ROW_INPUT, VALUE_INPUT } InputKind;
+
+/* Each family's parameters.h names the places of its inputs. */
+typedef struct InputOrder {
+    uint32_t kind;
+    uint32_t has_known_size; /* a table's expected rows are about right, unlike a query's */
+    double expected_rows;
+    uint64_t bytes; /* of a value */
+    union {
+        RowShape shape;
+        char short_value[SHORT_VALUE_BYTES + 1];
+    };
+} InputOrder;
+
+/* What a job that is run again brings from its last attempt. All zero for the first. */
+typedef struct Retry {
+    uint64_t ticket;      /* its place in the queue */
+    uint64_t claim;       /* the memory to wait for */
+    uint32_t device_kind; /* of the claim */
+    uint32_t is_counted;  /* its rows have been counted, and may fit */
+} Retry;
+
 typedef struct JobOrder {
     Settings settings;
     JobOwner owner;
     uint32_t algorithm;
     uint32_t device_choice;
-    RowShape input; /* without columns if the job reads no table */
-    RowShape output;
-    uint64_t argument_bytes;
-    uint64_t pattern_bytes;
-    double expected_rows;
+    uint64_t work; /* if the backend knows it, and it is not the number of rows */
+    Retry retry;
+    InputOrder inputs[MAX_INPUTS];
     char parameters[MAX_PARAMETER_BYTES];
-    char short_arguments[SHORT_ARGUMENT_BYTES];
+    RowShape output;
 } JobOrder;
 
+/* The next bytes of a value, which fill the buffer from its start. */
+typedef struct PieceNote {
+    uint32_t input;
+    uint32_t bytes;
+} PieceNote;
+
 typedef struct ChunkNote {
+    uint32_t input;
     uint32_t slot;
     uint32_t rows;
     uint32_t heap_bytes;
@@ -169,6 +180,7 @@ typedef struct ChunkNote {
 
 /* The next bytes of a chunk's overflow, which fill the slot from its start. */
 typedef struct OverflowNote {
+    uint32_t input;
     uint32_t slot;
     uint32_t bytes;
     uint64_t total_bytes; /* a multiple of 8 */
@@ -177,6 +189,8 @@ typedef struct OverflowNote {
 
 typedef struct Welcome {
     uint64_t job_id;
+    uint32_t prepared_inputs; /* a bit for each; they are sent after the others */
+    uint32_t streamed_inputs; /* and these last */
     Digest secret; /* for hashes; it lasts as long as the engine and its resident inputs */
 } Welcome;
 
@@ -190,12 +204,13 @@ typedef struct ResidentKey {
     Digest exact;  /* equal only for inputs with the same rows */
     Digest family; /* equal for the versions of one input */
     Provenance provenance;
+    uint32_t input;
     uint32_t versions; /* how many of its family a device keeps */
 } ResidentKey;
 
 typedef struct ResidentStatus {
     Provenance provenance;
-    uint32_t algorithm;
+    char type[NAME_BYTES];
     uint32_t device;
     uint32_t jobs;
     uint64_t rows;
@@ -260,9 +275,12 @@ typedef struct JobStatus {
     double elapsed_ms;
 } JobStatus;
 
+typedef enum Remedy { NO_REMEDY, RUN_ON_CPU, RUN_AGAIN } Remedy;
+
 typedef struct Failure {
     Error error;
-    bool cpu_may_succeed;
+    uint32_t remedy;
+    Retry retry;
 } Failure;
 
 typedef struct Message {
@@ -277,8 +295,8 @@ typedef struct Message {
         bool found;              /* FOUND */
         ChunkNote chunk;         /* CHUNK */
         OverflowNote overflow;   /* OVERFLOW */
-        uint32_t argument_bytes; /* ARGUMENTS, PATTERN, which fill the buffer from its start */
-        uint64_t rows_sent;      /* RUN */
+        PieceNote piece;         /* PIECE */
+        uint64_t rows_sent;      /* RUN, of all the inputs */
         Fetch fetch;             /* FETCH */
         Batch batch;             /* DONE (in slot 0), BATCH */
         Progress progress;       /* TAKEN, PROGRESS */

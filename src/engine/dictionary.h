@@ -3,12 +3,6 @@
 
 #include "engine/input.h"
 
-typedef struct Dictionary {
-    const char **words;
-    size_t count;
-    size_t longest;
-} Dictionary;
-
 /*
  * The input is in host memory, and each of its text cells points at a string. Replaces those with
  * numbers. The dictionary is allocated from `home`.

@@ -18,10 +18,9 @@ static bool grow_lists(Input *input)
     void **slabs = realloc(input->slabs, capacity * sizeof *slabs);
     if (slabs)
         input->slabs = slabs;
-    if (!chunks || !slabs) {
-        Error error = error_make(SQLSTATE_OUT_OF_MEMORY, "out of host memory");
-        return monitor_fail(workspace_monitor(input->workspace), &error);
-    }
+    if (!chunks || !slabs)
+        return monitor_refuse(workspace_monitor(input->workspace), SQLSTATE_OUT_OF_MEMORY, "",
+                              "out of host memory");
     input->chunk_capacity = capacity;
     return true;
 }
@@ -93,24 +92,23 @@ bool input_seal(Input *input)
     return input->device_chunks != NULL;
 }
 
-size_t input_first_source_chunks(const Input *input)
+static void forget_rows(Input *input)
 {
-    size_t count = input->chunk_count;
-    while (count > 0 && input->chunks[count - 1].position >= SECOND_SOURCE_POSITION)
-        count--;
-    return count;
+    memset(&input->rows, 0, offsetof(Input, shape) - offsetof(Input, rows));
 }
 
-bool input_split(Input *input, Input *second)
+bool input_move(Input *input, Workspace *to)
 {
-    *second = (Input){.workspace = input->workspace, .columns = input->columns};
-    size_t kept = input_first_source_chunks(input);
-    for (size_t i = kept; i < input->chunk_count; i++)
-        if (!input_append(second, &input->chunks[i]))
-            return false;
-    input->chunk_count = kept;
-    input->rows -= second->rows;
-    return input_seal(second);
+    if (input->workspace == to)
+        return true;
+    Input old = *input;
+    forget_rows(input);
+    input->workspace = to;
+    bool done = true;
+    for (size_t i = 0; done && i < old.chunk_count; i++)
+        done = input_append(input, &old.chunks[i]);
+    input_release(&old);
+    return done;
 }
 
 bool input_read_row(const Input *input, uint64_t number, Chunk *row)
@@ -132,5 +130,5 @@ void input_release(Input *input)
         workspace_release(input->workspace, input->device_chunks);
     free(input->chunks);
     free(input->slabs);
-    *input = (Input){.workspace = input->workspace, .columns = input->columns};
+    forget_rows(input);
 }

@@ -1,9 +1,19 @@
-/* The rows of a job, kept as chunks in the memory of the device that will work on them. */
+/*
+ * One of a job's inputs: a value, or rows. Rows are kept as chunks in the memory of the device that
+ * will work on them.
+ */
 #pragma once
 
 #include "engine/workspace.h"
 
 BEGIN_C_LINKAGE
+
+/* The strings of an input in byte order. Each cell of text holds a place in here. */
+typedef struct Dictionary {
+    const char **words;
+    size_t count;
+    size_t longest;
+} Dictionary;
 
 typedef struct Input {
     Workspace *workspace;
@@ -20,6 +30,13 @@ typedef struct Input {
     char *slab_free;
     size_t slab_room;
     size_t stored_bytes;
+
+    /* These outlast input_release. */
+    const RowShape *shape;        /* NULL unless rows were given */
+    const Dictionary *dictionary; /* NULL unless they have text */
+    double expected_rows;
+    const char *value; /* NULL unless one was given; aligned for any cell, and followed by a NUL */
+    size_t value_bytes;
 } Input;
 
 /* Makes room for a chunk like `model`. The caller then copies the rows into `stored`. */
@@ -31,11 +48,8 @@ bool input_append(Input *input, const Chunk *chunk);
 void input_put_in_order(Input *input);
 bool input_seal(Input *input);
 
-/* How many chunks come from the first source, once they are in order. */
-size_t input_first_source_chunks(const Input *input);
-
-/* Moves the second source's rows out of a sealed input, into one that can outlive it. */
-bool input_split(Input *input, Input *second);
+/* Moves the rows from the host to another workspace. */
+bool input_move(Input *input, Workspace *to);
 
 /* Copies one row of a sealed input into `row`, a host chunk with nulls. */
 bool input_read_row(const Input *input, uint64_t number, Chunk *row);

@@ -13,12 +13,15 @@
 struct Monitor {
     Heartbeat heartbeat;
     void *context;
+    Budget *budget;
+    bool may_wait;
+    atomic_uint waiting_threads;
     _Atomic double next_beat;
     _Atomic double fraction;
     atomic_uint phase;
     atomic_bool stopped;
-    double share_from;
-    double share_to;
+    _Atomic double share_from;
+    _Atomic double share_to;
     double phase_began;
     double phase_ms[PHASE_COUNT];
     pthread_mutex_t error_lock;
@@ -32,6 +35,7 @@ Monitor *monitor_create(Heartbeat heartbeat, void *context)
         return NULL;
     monitor->heartbeat = heartbeat;
     monitor->context = context;
+    monitor->may_wait = true;
     monitor->share_to = 1;
     monitor->phase_began = clock_ms();
     monitor->next_beat = monitor->phase_began + HEARTBEAT_MS;
@@ -45,14 +49,31 @@ static bool whole_is_running(void *whole, Progress progress)
     return monitor_running(whole);
 }
 
-Monitor *monitor_create_part(Monitor *whole)
+void monitor_set_budget(Monitor *monitor, Budget *budget)
+{
+    monitor->budget = budget;
+}
+
+Budget *monitor_budget(const Monitor *monitor)
+{
+    return monitor->budget;
+}
+
+Monitor *monitor_create_part(Monitor *whole, bool may_wait)
 {
     Monitor *part = monitor_create(whole_is_running, whole);
     if (!part) {
-        Error error = error_make(SQLSTATE_OUT_OF_MEMORY, "out of host memory");
-        monitor_fail(whole, &error);
+        monitor_refuse(whole, SQLSTATE_OUT_OF_MEMORY, "", "out of host memory");
+        return NULL;
     }
+    part->budget = whole->budget;
+    part->may_wait = may_wait;
     return part;
+}
+
+bool monitor_may_wait(const Monitor *monitor)
+{
+    return monitor->may_wait;
 }
 
 void monitor_destroy(Monitor *monitor)
@@ -93,6 +114,12 @@ bool monitor_refuse(Monitor *monitor, const char *code, const char *hint, const 
     return monitor_fail(monitor, &error);
 }
 
+bool monitor_fail_protocol(Monitor *monitor, const char *what)
+{
+    return monitor_refuse(monitor, SQLSTATE_PROTOCOL_VIOLATION, "", "the engine got an invalid %s",
+                          what);
+}
+
 void monitor_cancel(Monitor *monitor)
 {
     Error error = error_make(SQLSTATE_CANCELED, "the job was canceled");
@@ -107,15 +134,27 @@ Error monitor_error(Monitor *monitor)
     return error;
 }
 
-void monitor_enter(Monitor *monitor, Phase phase)
+void monitor_begin_wait(Monitor *monitor)
 {
+    monitor->waiting_threads++;
+}
+
+void monitor_end_wait(Monitor *monitor)
+{
+    monitor->waiting_threads--;
+}
+
+Phase monitor_enter(Monitor *monitor, Phase phase)
+{
+    Phase left = monitor->phase;
+    if (phase == left)
+        return left;
     double now = clock_ms();
-    if (phase == monitor->phase)
-        return;
-    monitor->phase_ms[monitor->phase] += now - monitor->phase_began;
+    monitor->phase_ms[left] += now - monitor->phase_began;
     monitor->phase_began = now;
     monitor_set_share(monitor, 0, 1);
     monitor->phase = phase;
+    return left;
 }
 
 void monitor_advance(Monitor *monitor, double done, double total)
@@ -132,7 +171,8 @@ void monitor_set_share(Monitor *monitor, double from, double to)
 
 Progress monitor_progress(Monitor *monitor)
 {
-    return (Progress){monitor->phase, monitor->fraction, monitor->stopped};
+    return (Progress){monitor->waiting_threads ? PHASE_WAIT : monitor->phase, monitor->fraction,
+                      monitor->stopped};
 }
 
 double monitor_phase_ms(Monitor *monitor, Phase phase)

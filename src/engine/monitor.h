@@ -1,7 +1,7 @@
 /* A job's vital signs: its phase and progress, and whether and why it has stopped. Thread-safe. */
 #pragma once
 
-#include "common/protocol.h"
+#include "engine/device.h"
 
 BEGIN_C_LINKAGE
 
@@ -10,10 +10,28 @@ typedef struct Monitor Monitor;
 /* Called now and then from any of the job's threads. Returning false cancels the job. */
 typedef bool (*Heartbeat)(void *context, Progress progress);
 
-Monitor *monitor_create(Heartbeat heartbeat, void *context);
+/* Decides whether a job may have more memory. Without one, only the device's limit does. */
+typedef struct Budget Budget;
+struct Budget {
+    /* Reserves the bytes on the device, waiting if the monitor may. False has stopped the monitor.
+     */
+    bool (*take)(Budget *budget, Monitor *monitor, Device *device, size_t bytes);
+    /* Stops counting them as the job's. They stay reserved. */
+    void (*disown)(Budget *budget, Device *device, size_t bytes);
+    /* Drops one idle resident input for a job that needs so much. False if there is none. */
+    bool (*evict)(Device *device, uint64_t need);
+};
 
-/* For a part of a job that may fail alone. It stops when the whole does. NULL fails the whole. */
-Monitor *monitor_create_part(Monitor *whole);
+Monitor *monitor_create(Heartbeat heartbeat, void *context);
+void monitor_set_budget(Monitor *monitor, Budget *budget);
+Budget *monitor_budget(const Monitor *monitor);
+
+/*
+ * For a part of a job that may fail alone. It stops when the whole does. NULL fails the whole. A
+ * part that can do with less memory should not wait for more.
+ */
+Monitor *monitor_create_part(Monitor *whole, bool may_wait);
+bool monitor_may_wait(const Monitor *monitor);
 void monitor_destroy(Monitor *monitor);
 
 /* False once the job has failed or been cancelled. Cheap: call it every millisecond of work. */
@@ -24,10 +42,17 @@ bool monitor_fail(Monitor *monitor, const Error *error);
 /* The same, with an error that is made here. */
 bool monitor_refuse(Monitor *monitor, const char *code, const char *hint, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
+/* For a request that no backend would make. */
+bool monitor_fail_protocol(Monitor *monitor, const char *what);
 void monitor_cancel(Monitor *monitor);
 Error monitor_error(Monitor *monitor);
 
-void monitor_enter(Monitor *monitor, Phase phase);
+/* While any thread is between these two, the job's phase is PHASE_WAIT. */
+void monitor_begin_wait(Monitor *monitor);
+void monitor_end_wait(Monitor *monitor);
+
+/* Returns the phase that it leaves. */
+Phase monitor_enter(Monitor *monitor, Phase phase);
 void monitor_advance(Monitor *monitor, double done, double total);
 
 /* Until the next phase, monitor_advance covers only this part of the whole. */

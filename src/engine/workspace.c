@@ -3,11 +3,10 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "engine/device/staged_copy.h"
-
 struct Block {
     Block *next;
     Device *device;
+    Budget *budget; /* NULL once it has outlived its job */
     void *memory;
     size_t bytes;
 };
@@ -25,8 +24,7 @@ struct Workspace {
 
 static void *fail_for_bookkeeping(Monitor *monitor)
 {
-    Error error = error_make(SQLSTATE_OUT_OF_MEMORY, "out of host memory");
-    monitor_fail(monitor, &error);
+    monitor_refuse(monitor, SQLSTATE_OUT_OF_MEMORY, "", "out of host memory");
     return NULL;
 }
 
@@ -83,27 +81,56 @@ size_t workspace_lap_bytes(Workspace *workspace)
     return peak;
 }
 
+bool memory_take(Monitor *monitor, Device *device, size_t bytes)
+{
+    Budget *budget = monitor_budget(monitor);
+    if (budget)
+        return budget->take(budget, monitor, device, bytes);
+    if (device_reserve(device, bytes, device_limit(device)))
+        return true;
+    Error error = device_over_limit(device, bytes);
+    return monitor_fail(monitor, &error);
+}
+
+void memory_give_back(Budget *budget, Device *device, size_t bytes)
+{
+    device_unreserve(device, bytes);
+    if (budget)
+        budget->disown(budget, device, bytes);
+}
+
+/* Other programs may have left less of a card than our limit, so idle inputs make way. */
+static void *ask_system(Workspace *workspace, size_t bytes, bool zeroed)
+{
+    Device *device = workspace->device;
+    Budget *budget = monitor_budget(workspace->monitor);
+    do {
+        void *memory = device->ops->allocate(workspace, bytes, zeroed);
+        if (memory)
+            return memory;
+    } while (budget && workspace_is_gpu(workspace) && monitor_running(workspace->monitor) &&
+             budget->evict(device, bytes));
+    Error error = device_out_of_memory(device, bytes);
+    monitor_fail(workspace->monitor, &error);
+    return NULL;
+}
+
 static void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
 {
-    if (!monitor_running(workspace->monitor))
-        return NULL;
+    Monitor *monitor = workspace->monitor;
     bytes = GREATER(bytes, 1);
-    Error error;
     size_t footprint = workspace->device->ops->footprint(bytes);
-    if (!device_reserve(workspace->device, footprint, &error)) {
-        monitor_fail(workspace->monitor, &error);
+    if (!monitor_running(monitor) || !memory_take(monitor, workspace->device, footprint))
         return NULL;
-    }
     Block *block = malloc(sizeof *block);
-    void *memory = block ? workspace->device->ops->allocate(workspace, bytes, zeroed)
-                         : fail_for_bookkeeping(workspace->monitor);
+    void *memory = block ? ask_system(workspace, bytes, zeroed) : fail_for_bookkeeping(monitor);
     if (!memory) {
         free(block);
-        device_unreserve(workspace->device, footprint);
+        memory_give_back(monitor_budget(monitor), workspace->device, footprint);
         return NULL;
     }
     pthread_mutex_lock(&workspace->lock);
-    *block = (Block){workspace->blocks, workspace->device, memory, bytes};
+    *block = (Block){workspace->blocks, workspace->device, monitor_budget(monitor), memory, bytes};
     workspace->blocks = block;
     workspace->bytes += bytes;
     workspace->peak_bytes = GREATER(workspace->peak_bytes, workspace->bytes);
@@ -140,7 +167,7 @@ bool workspace_zero(Workspace *workspace, void *memory, size_t bytes)
 static void release_block(Block *block, Workspace *workspace)
 {
     block->device->ops->release(block->device, workspace, block->memory, block->bytes);
-    device_unreserve(block->device, block->device->ops->footprint(block->bytes));
+    memory_give_back(block->budget, block->device, block->device->ops->footprint(block->bytes));
     free(block);
 }
 
@@ -214,15 +241,23 @@ void *workspace_extend(Workspace *workspace, Scratch *scratch, size_t kept, size
     return larger.memory;
 }
 
-size_t workspace_hand_over(Workspace *workspace, Block **holding)
+void workspace_hand_over(Workspace *workspace, Block **holding)
 {
-    size_t bytes = 0;
     for (Block *block; (block = workspace->blocks); *holding = block) {
         workspace->blocks = block->next;
         block->next = *holding;
-        bytes += block->device->ops->footprint(block->bytes);
     }
-    return bytes;
+}
+
+void holding_disown(Block *holding, uint64_t bytes[DEVICE_KINDS])
+{
+    for (Block *block = holding; block; block = block->next) {
+        size_t footprint = block->device->ops->footprint(block->bytes);
+        bytes[block->device->status.kind] += footprint;
+        if (block->budget)
+            block->budget->disown(block->budget, block->device, footprint);
+        block->budget = NULL;
+    }
 }
 
 Block *holding_join(Block *first, Block *second)
@@ -256,10 +291,10 @@ void *workspace_download(Workspace *workspace, Workspace *host, const void *from
 
 bool workspace_copy(Workspace *workspace, void *to, const void *from, size_t bytes)
 {
-    if (bytes >= STAGED_FROM_BYTES && workspace_is_gpu(workspace))
-        return staged_copy(workspace, to, from, bytes);
+    const DeviceOps *ops = workspace->device->ops;
     return bytes == 0 ||
-           workspace->device->ops->copy(workspace, &(Copy){to, bytes, from, bytes, bytes, 1});
+           (ops->copy_bytes ? ops->copy_bytes(workspace, to, from, bytes)
+                            : ops->copy(workspace, &(Copy){to, bytes, from, bytes, bytes, 1}));
 }
 
 bool workspace_copy_rows(Workspace *workspace, Chunk *to, const Chunk *from, uint64_t first_row,

@@ -5,10 +5,13 @@
 #pragma once
 
 #include "common/arena.h"
-#include "engine/device/device.h"
 #include "engine/monitor.h"
 
 BEGIN_C_LINKAGE
+
+/* Count memory that is not allocated through a workspace. False has stopped the monitor. */
+bool memory_take(Monitor *monitor, Device *device, size_t bytes);
+void memory_give_back(Budget *budget, Device *device, size_t bytes);
 
 /* Returns NULL, having told the monitor why, on failure. So does workspace_allocate. */
 Workspace *workspace_open(Device *device, Monitor *monitor);
@@ -51,9 +54,13 @@ void *workspace_scratch(Workspace *workspace, Scratch *scratch, size_t bytes);
 /* The same, but it keeps its first `kept` bytes, and the rest of new memory is zero. */
 void *workspace_extend(Workspace *workspace, Scratch *scratch, size_t kept, size_t bytes);
 
-/* Moves every allocation to a holding, which outlives the job. They still count in the peak. */
+/* A holding is a list of allocations that outlives their workspace. This moves all of them to one.
+ */
 typedef struct Block Block;
-size_t workspace_hand_over(Workspace *workspace, Block **holding);
+void workspace_hand_over(Workspace *workspace, Block **holding);
+
+/* Lets a holding outlive its job too, and adds its size to `bytes`. */
+void holding_disown(Block *holding, uint64_t bytes[DEVICE_KINDS]);
 Block *holding_join(Block *first, Block *second);
 void holding_release(Block *holding);
 

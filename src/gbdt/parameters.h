@@ -8,7 +8,11 @@
 #define MAX_ROUNDS 1000000
 #define MAX_BINS 65536
 
-/* The input's columns are those of the model's fields, and then these, or NO_COLUMN. */
+/* The inputs. To train, the model is a draft, with nothing but its fields and its columns' names.
+ */
+enum { GBDT_ROWS, GBDT_MODEL, GBDT_VALIDATION, GBDT_PREAMBLE };
+
+/* The rows' columns are those of the model's fields, and then these, or NO_COLUMN. */
 typedef struct RoleColumns {
     int label;
     int weight;
@@ -32,18 +36,15 @@ typedef struct MonotoneConstraint {
 } MonotoneConstraint;
 
 /*
- * The job's arguments are the constraints; the class weights, as doubles; then strings: the
- * positive class if there is one, the class of each weight, and the order of an enum's values;
- * and from `draft_offset`, a model that has nothing but its fields and its columns' names.
+ * The preamble has the constraints; the class weights, as doubles; and then strings: the positive
+ * class if there is one, the class of each weight, and the order of an enum's values.
  */
 typedef struct TrainParameters {
     RoleColumns roles;
     uint32_t constraint_count;
     uint32_t class_weight_count;
     uint32_t class_order_count;
-    uint32_t draft_offset;
     bool has_positive_class;
-    bool has_validation;
     bool features_are_named;
     bool balances_classes;
     uint8_t label_kind;
@@ -74,7 +75,6 @@ typedef struct TrainParameters {
     double column_shares[SAMPLING_STAGES];
 } TrainParameters;
 
-/* To score or evaluate, the job's arguments are a model. */
 typedef struct ApplyParameters {
     RoleColumns roles;
 } ApplyParameters;

@@ -44,7 +44,7 @@ static bool survey_input(const Input *input, const EdgeLayout *layout, Survey *t
 }
 
 static bool refuse_row(const Assignment *assignment, const Input *input, const EdgeLayout *layout,
-                       const char *oneway_name, uint64_t number)
+                       uint64_t number)
 {
     Value values[EDGE_COLUMNS_AT_MOST];
     uint8_t nulls[EDGE_COLUMNS_AT_MOST];
@@ -67,7 +67,7 @@ static bool refuse_row(const Assignment *assignment, const Input *input, const E
         error_hint(&error,
                    "To close that way, pass options => '{\"oneway_column\": \"%.*s\"}'. To go by "
                    "the costs alone, give that option as \"\".",
-                   ONEWAY_NAME_BYTES, oneway_name);
+                   (int)sizeof layout->oneway_name, layout->oneway_name);
     } else if (edge.fault == FAULT_PENALTY) {
         error = error_make(SQLSTATE_INVALID_VALUE,
                            "could not tell whether the edge from %s to %s is one-way, since its "
@@ -168,7 +168,7 @@ static bool number_ids(const Input *input, Build *build, const Survey *survey)
                                           : number_sparse_ids(input, build, greatest_key);
 }
 
-static bool count_degrees(const Input *input, Build *build, const char *oneway_name)
+static bool count_degrees(const Input *input, Build *build)
 {
     Workspace *workspace = input->workspace;
     Graph *graph = &build->graph;
@@ -176,7 +176,7 @@ static bool count_degrees(const Input *input, Build *build, const char *oneway_n
     if (!RUN_PASS(workspace, number_ends, build, input))
         return false;
     RELEASE(workspace, build->bucket_start);
-    if (!detect_twins(input, build, oneway_name))
+    if (!detect_twins(input, build))
         return false;
     graph->first_arc = ALLOCATE_ZEROED(workspace, uint32_t, entries);
     return graph->first_arc && RUN_PASS(workspace, count_arc, build, input) &&
@@ -217,14 +217,14 @@ static bool list_idle_ids(const Input *input, Build *build, uint32_t rows, uint3
 }
 
 bool graph_build(const Assignment *assignment, Input *input, const EdgeLayout *layout,
-                 const char *oneway_name, BuiltGraph *built)
+                 BuiltGraph *built)
 {
     Monitor *monitor = workspace_monitor(input->workspace);
     Survey survey;
     if (!survey_input(input, layout, &survey))
         return false;
     if (survey.first_faulty_row != NO_ROW)
-        return refuse_row(assignment, input, layout, oneway_name, survey.first_faulty_row);
+        return refuse_row(assignment, input, layout, survey.first_faulty_row);
 
     Build build = {.layout = *layout, .graph.cost_range = cost_range_of(&survey)};
     uint32_t idle_id_count;
@@ -235,7 +235,7 @@ bool graph_build(const Assignment *assignment, Input *input, const EdgeLayout *l
         if (!number_ids(input, &build, &survey))
             return false;
         monitor_advance(monitor, 2, BUILD_STAGES);
-        if (!count_degrees(input, &build, oneway_name))
+        if (!count_degrees(input, &build))
             return false;
         monitor_advance(monitor, 3, BUILD_STAGES);
         if (!fill_arcs(input, &build, &survey))

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/algorithm.h"
+#include "engine/algorithm/algorithm.h"
 #include "graph/ops.h"
 
 BEGIN_C_LINKAGE
@@ -8,18 +8,16 @@ BEGIN_C_LINKAGE
 /* A graph, and what is kept with it from one call to the next. */
 typedef struct BuiltGraph {
     Graph graph;
-    Graph turned;       /* the transpose; empty until a search first needs it */
-    EdgeKeys edge_keys; /* empty until a call first excludes an edge */
-    int64_t *idle_ids;  /* of the rows that have no arc */
+    int64_t *idle_ids; /* of the rows that have no arc */
     uint32_t idle_id_count;
     uint64_t rows;
     uint32_t rows_without_arcs;
     uint32_t null_columns;
 } BuiltGraph;
 
-/* Uses up the input. `oneway_name` is for hints, and may fill ONEWAY_NAME_BYTES without a NUL. */
+/* Uses up the input. */
 bool graph_build(const Assignment *assignment, Input *input, const EdgeLayout *layout,
-                 const char *oneway_name, BuiltGraph *built);
+                 BuiltGraph *built);
 
 /* The same graph with every arc reversed. The result shares the vertex ids. */
 bool graph_transpose(Workspace *workspace, const Graph *graph, Graph *transposed);

@@ -35,7 +35,7 @@ bool graph_sort_edge_keys(Workspace *device, const BuiltGraph *built, EdgeKeys *
         return false;
     RELEASE(device, listing.keys, listing.greatest_key, listing.has_ids);
     *sorted = (EdgeKeys){keys, count};
-    return workspace_finish(device);
+    return true;
 }
 
 bool graph_find_unknown_edges(Workspace *device, EdgeKeys known, const int64_t *ids, size_t count,

@@ -3,15 +3,18 @@
 
 #include "common/chunk.h"
 
-/* Hints name the one-way column if it has one of the usual names, which fit in this many bytes. */
-#define ONEWAY_NAME_BYTES 16
+/* The inputs of a job on a graph. Each algorithm says what ids it takes, if any. */
+enum { GRAPH_EDGES, GRAPH_IDS };
 
 /* The input starts with these columns. The optional ones follow, where the layout says. */
 enum { EDGE_SOURCE, EDGE_TARGET, EDGE_COLUMNS_AT_MOST = 7 };
 
 typedef enum NegativeCosts { NEGATIVE_ERROR, NEGATIVE_SKIP, NEGATIVE_ALLOW } NegativeCosts;
 
-/* How rows become arcs. It is hashed into a resident graph's key, so it has no padding. */
+/*
+ * How rows become arcs. The parameters of every job on a graph begin with it. All but the name is
+ * hashed into a resident graph's key, so it has no padding.
+ */
 typedef struct EdgeLayout {
     int cost_column;
     int reverse_cost_column;
@@ -22,6 +25,7 @@ typedef struct EdgeLayout {
     int sign_columns[2];
     int oneway_column; /* 1 for forward only, -1 for backward only, 0 or NULL for both */
     int oneway_rule;
+    char oneway_name[16]; /* for hints; the usual names fit */
 } EdgeLayout;
 
 typedef enum OnewayRule {
@@ -32,7 +36,7 @@ typedef enum OnewayRule {
 } OnewayRule;
 
 /* For an initializer, after `directed`. */
-#define WITHOUT_DIRECTIONS {NO_COLUMN, NO_COLUMN}, NO_COLUMN, ONEWAY_MUST_AGREE
+#define WITHOUT_DIRECTIONS {NO_COLUMN, NO_COLUMN}, NO_COLUMN, ONEWAY_MUST_AGREE, ""
 
 PORTABLE bool costs_tell_directions(const EdgeLayout *layout)
 {

@@ -22,7 +22,7 @@ static bool count_pairs(const Input *input, Build *build, bool is_ordered, size_
     return done;
 }
 
-bool detect_twins(const Input *input, Build *build, const char *oneway_name)
+bool detect_twins(const Input *input, Build *build)
 {
     EdgeLayout *layout = &build->layout;
     if (layout->oneway_column == NO_COLUMN || layout->oneway_rule == ONEWAY_OVERRULES ||
@@ -53,6 +53,7 @@ bool detect_twins(const Input *input, Build *build, const char *oneway_name)
                expects_twins ? "Use the columns \"from\" and \"to\" that osmnx saves."
                              : "If a row is one direction, pass options => "
                                "'{\"oneway_column\": \"\"}'.",
-               expects_twins ? " from \"u\" to \"v\"" : "", ONEWAY_NAME_BYTES, oneway_name);
+               expects_twins ? " from \"u\" to \"v\"" : "", (int)sizeof build->layout.oneway_name,
+               build->layout.oneway_name);
     return monitor_fail(workspace_monitor(input->workspace), &error);
 }

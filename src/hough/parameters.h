@@ -55,6 +55,9 @@ typedef struct HoughParameters {
     CircleQuery circles;
 } HoughParameters;
 
+/* The inputs. A scene is a picture, or rows of pictures or of points. Only drawing takes marks. */
+enum { HOUGH_SCENE, HOUGH_TEMPLATE, HOUGH_MARKS };
+
 /* The columns of the inputs, of which the last is optional, and then of the results. */
 enum { POINT_X, POINT_Y, POINT_ANGLE, POINT_COLUMNS };
 enum { SCANNED_IMAGE, SCANNED_ID };
@@ -91,11 +94,3 @@ typedef struct DrawnMark {
         double radius;
     };
 } DrawnMark;
-
-/* The job's arguments are the marks, then the image, and then the template. */
-typedef struct DrawParameters {
-    uint32_t marks;
-    uint32_t image_bytes;
-    uint32_t template_bytes;
-    bool has_template;
-} DrawParameters;

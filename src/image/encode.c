@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "engine/stored_rows.h"
+#include "engine/result.h"
 #include "image/png_hooks.h"
 
 /* On photographs, zlib's default level takes several times as long to save a fifth. */
@@ -54,7 +54,7 @@ static bool write_picture(PngWriter *writer, png_structp png, png_infop info, co
     return true;
 }
 
-void *image_encode_as_result(Workspace *host, const Image *picture)
+JobResult *image_encode_as_result(Workspace *host, const Image *picture)
 {
     PngWriter writer = {.host = host};
     png_structp png =
@@ -65,9 +65,9 @@ void *image_encode_as_result(Workspace *host, const Image *picture)
                      : refuse_for_png(host, "it could not start");
     png_destroy_write_struct(&png, &info);
     RELEASE(host, picture->pixels);
-    StoredRows *result = done ? stored_bytes_create(host, writer.length) : NULL;
+    JobResult *result = done ? result_of_bytes(host, writer.length) : NULL;
     if (result)
-        memcpy(stored_bytes(result), writer.file.memory, writer.length);
+        memcpy(result_bytes(result), writer.file.memory, writer.length);
     RELEASE(host, writer.file.memory);
     return result;
 }

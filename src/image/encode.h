@@ -1,11 +1,11 @@
 /* Writes PNG. */
 #pragma once
 
-#include "engine/workspace.h"
+#include "engine/result.h"
 #include "image/image.h"
 
 /*
  * Encodes a picture with three bytes for a pixel, and releases its pixels. Returns the file as a
- * result of engine/stored_rows.h, or NULL if the job has stopped.
+ * result of engine/result.h, or NULL if the job has stopped.
  */
-void *image_encode_as_result(Workspace *host, const Image *picture);
+JobResult *image_encode_as_result(Workspace *host, const Image *picture);

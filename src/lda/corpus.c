@@ -64,7 +64,7 @@ static bool has_kind(const RowShape *shape, int column, CellKind kind)
 
 static bool check_input(Assignment *assignment, const Input *input, DocumentColumns columns)
 {
-    const RowShape *shape = assignment->shape;
+    const RowShape *shape = input->shape;
     Monitor *monitor = workspace_monitor(assignment->host);
     bool has_id =
         has_kind(shape, columns.id, CELL_NUMBER) || has_kind(shape, columns.id, CELL_TEXT);

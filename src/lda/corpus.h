@@ -1,7 +1,7 @@
 /* A corpus: documents as arrays of word numbers, on the host (see corpus.c). */
 #pragma once
 
-#include "engine/algorithm.h"
+#include "engine/algorithm/algorithm.h"
 #include "lda/parameters.h"
 
 /* Document d has the tokens `words[starts[d]]` up to `starts[d + 1]`. It may have none. */

@@ -5,15 +5,17 @@
 _Static_assert(sizeof(LdaApplyParameters) <= MAX_PARAMETER_BYTES, "must fit in a JobOrder");
 
 /* A GPU needs a large batch. On the CPU, a small one gives a query with a LIMIT its rows sooner. */
-#define GPU_BATCH_BYTES ((int64_t)512 << 20)
-#define CPU_BATCH_BYTES ((int64_t)16 << 20)
+#define GPU_BATCH_BYTES ((uint64_t)512 << 20)
+#define CPU_BATCH_BYTES ((uint64_t)16 << 20)
 #define BYTES_PER_MASS (3 * sizeof(double))
 #define MAX_BATCH_DOCUMENTS 32768
 #define TOKENS_PER_DOCUMENT 256 /* on average; a batch of longer documents has fewer */
 #define BAGS_PER_TASK 64
 
-bool inference_unpack(Assignment *assignment, Input *input)
+bool inference_unpack(Assignment *assignment, uint64_t *tokens)
 {
+    Input *input = &assignment->inputs[LDA_DOCUMENTS];
+    const Input *given = &assignment->inputs[LDA_MODEL];
     const LdaApplyParameters *asked = assignment->parameters;
     Inference *inference = assignment->unpacked = ALLOCATE_ZEROED(assignment->host, Inference, 1);
     if (!inference)
@@ -22,26 +24,15 @@ bool inference_unpack(Assignment *assignment, Input *input)
     TopicModel *model = &inference->model;
     Arena arena = arena_over(assignment->host);
     Error error;
-    if (!topic_model_decode(assignment->arguments, assignment->argument_bytes, &arena, model,
-                            &error))
+    if (!topic_model_decode(given->value, given->value_bytes, &arena, model, &error))
         return monitor_fail(workspace_monitor(assignment->host), &error);
     if (!frozen_model_build(model, &arena, &inference->frozen) ||
         !corpus_read(assignment, input, asked->columns, &model->rules, model->words,
                      &inference->corpus))
         return false;
     input_release(input);
-    assignment->unpacked_rows = corpus_tokens(&inference->corpus) + inference->corpus.documents;
+    *tokens = corpus_tokens(&inference->corpus) + inference->corpus.documents;
     return true;
-}
-
-void *inference_build(Assignment *assignment, Input *input)
-{
-    (void)input;
-    if (!assignment->unpacked) {
-        Error error = error_make(SQLSTATE_PROTOCOL_VIOLATION, "the engine got no documents");
-        monitor_fail(workspace_monitor(assignment->host), &error);
-    }
-    return assignment->unpacked;
 }
 
 bool frozen_model_upload(Workspace *device, const TopicModel *model, FrozenModel *frozen)
@@ -68,8 +59,7 @@ bool inference_start(Inference *inference)
     if (on_gpu && !frozen_model_upload(assignment->device, &inference->model, &mixtures->frozen))
         return false;
 
-    int64_t room = device_room(device) / 2;
-    room = LESSER(GREATER(room, 0), on_gpu ? GPU_BATCH_BYTES : CPU_BATCH_BYTES);
+    uint64_t room = LESSER(device_room(device) / 2, on_gpu ? GPU_BATCH_BYTES : CPU_BATCH_BYTES);
     size_t documents = room / (inference->model.topic_count * BYTES_PER_MASS +
                                TOKENS_PER_DOCUMENT * sizeof(BagItem));
     documents = LESSER(documents, LESSER(corpus->documents, MAX_BATCH_DOCUMENTS)) + 1;

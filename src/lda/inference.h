@@ -21,11 +21,15 @@ typedef struct Inference {
     Scratch scratch;
 } Inference;
 
-/* An Algorithm's `unpack` and `build`. The second returns the Inference. */
-bool inference_unpack(Assignment *assignment, Input *input);
-void *inference_build(Assignment *assignment, Input *input);
+/* An Algorithm's `estimate`, which leaves the Inference as what is unpacked. */
+bool inference_unpack(Assignment *assignment, uint64_t *tokens);
 
-/* For the Algorithm's `start`. */
+#define APPLYING_TOPICS                                                                            \
+    .inputs = {[LDA_DOCUMENTS] = {"documents", HOST_ROWS, .max_rows = MAX_DOCUMENT_ROWS},          \
+               [LDA_MODEL] = {"model", .form = ONE_VALUE}},                                        \
+    .estimate = inference_unpack, .gpu_pays_from = GPU_MIXES_FROM_TOKENS
+
+/* For its `run`. */
 bool inference_start(Inference *inference);
 
 /* Makes the next batch of documents into bags of words. This reorders their words in the corpus. */

@@ -35,7 +35,10 @@ typedef struct SamplerTuning {
     uint32_t chunk_tokens; /* 0 leaves it to the engine */
 } SamplerTuning;
 
-/* The arguments are each topic's alpha, the options' text with its NUL, and the text rules. */
+/* The inputs. Training takes each topic's alpha, the options' text, and the text rules. */
+enum { LDA_DOCUMENTS, LDA_MODEL };
+enum { LDA_ALPHA = LDA_DOCUMENTS + 1, LDA_OPTIONS, LDA_RULES };
+
 typedef struct LdaTrainParameters {
     DocumentColumns columns;
     Pruning pruning;
@@ -48,7 +51,6 @@ typedef struct LdaTrainParameters {
     bool optimizes_alpha;
 } LdaTrainParameters;
 
-/* The arguments are the model. */
 typedef struct LdaApplyParameters {
     DocumentColumns columns;
     uint32_t top;

@@ -1,9 +1,12 @@
 /* What the jobs on tables and on arrays both report. */
 #pragma once
 
-#include "engine/algorithm.h"
+#include "engine/algorithm/algorithm.h"
 #include "poisson/parameters.h"
 #include "poisson/solve.h"
+
+/* Every method keeps a cell's role, its value, and a second value to iterate with. */
+#define LEAST_BYTES_PER_CELL (1 + 2 * sizeof(double))
 
 #define NULL_CONDUCTIVITY_HINT "Give every cell a conductivity. With 0, nothing flows through it."
 

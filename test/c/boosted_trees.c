@@ -178,19 +178,24 @@ static size_t write_draft(const Case *test, char *bytes)
     return model_encode(&draft, bytes);
 }
 
-static Rows run_on(const Case *test, Way way, JobOrder *order, uint32_t validation_rows,
-                   const void *arguments)
+/* Training also takes the quarter of rows that follow the case's own, and a constraint. */
+static Rows run_on(const Case *test, Way way, JobOrder *order, const char *model, size_t length)
 {
+    static const MonotoneConstraint constraint = {NORMAL, WHOLE_FIELD, 1};
     order->settings = (Settings){.threads = way.threads, .gpus.all = true};
     order->device_choice = way.device;
-    order->input = test->shape;
-    TestInput input = {test,
-                       test->rows + validation_rows,
-                       write_row,
-                       validation_rows,
-                       shape_has_heap(&test->shape) ? heap : NULL,
-                       shape_has_heap(&test->shape) ? sizeof heap : 0};
-    return run_job(order, &input, arguments);
+    TestInput inputs[MAX_INPUTS] = {
+        [GBDT_ROWS] = {test, test->rows, write_row, test->shape,
+                       .heap = shape_has_heap(&test->shape) ? heap : NULL,
+                       .heap_bytes = shape_has_heap(&test->shape) ? sizeof heap : 0},
+        [GBDT_MODEL] = {.value = model, .value_bytes = length}};
+    if (order->algorithm == ALGORITHM_GBDT_TRAIN) {
+        inputs[GBDT_VALIDATION] = inputs[GBDT_ROWS];
+        inputs[GBDT_VALIDATION].first_row = test->rows;
+        inputs[GBDT_VALIDATION].rows = test->rows / 4 + 1;
+        inputs[GBDT_PREAMBLE] = (TestInput){.value = &constraint, .value_bytes = sizeof constraint};
+    }
+    return run_job(order, inputs);
 }
 
 static Rows train(const Case *test, Way way)
@@ -198,15 +203,10 @@ static Rows train(const Case *test, Way way)
     const Recipe *recipe = test->recipe;
     bool extras = recipe->has_extras;
     Loss loss = test->objective->loss;
-    struct {
-        MonotoneConstraint constraint;
-        char draft[4096];
-    } arguments = {{NORMAL, WHOLE_FIELD, 1}, ""};
+    char draft[4096];
     TrainParameters asked = {
         .roles = test->roles,
         .constraint_count = extras,
-        .draft_offset = sizeof(MonotoneConstraint),
-        .has_validation = true,
         .features_are_named = true,
         .method = recipe->method,
         .compression = way.other_layout ? COMPRESS_NEVER : COMPRESS_ALWAYS,
@@ -236,12 +236,9 @@ static Rows train(const Case *test, Way way)
         .scale_pos_weight = 1,
         .subsample = extras ? 0.7 : 1,
         .column_shares = {extras ? 0.9 : 1, 1, extras ? 0.7 : 1}};
-    JobOrder order = {.algorithm = ALGORITHM_GBDT_TRAIN,
-                      .output = shape_of_numbers(1),
-                      .argument_bytes =
-                          sizeof(MonotoneConstraint) + write_draft(test, arguments.draft)};
+    JobOrder order = {.algorithm = ALGORITHM_GBDT_TRAIN, .output = shape_of_numbers(1)};
     memcpy(order.parameters, &asked, sizeof asked);
-    return run_on(test, way, &order, test->rows / 4 + 1, &arguments);
+    return run_on(test, way, &order, draft, write_draft(test, draft));
 }
 
 static Rows apply(const Case *test, Way way, AlgorithmId algorithm, const char *model,
@@ -249,13 +246,12 @@ static Rows apply(const Case *test, Way way, AlgorithmId algorithm, const char *
 {
     JobOrder order = {.algorithm = algorithm,
                       .output =
-                          shape_of_numbers(algorithm == ALGORITHM_GBDT_SCORE ? SCORE_COLUMNS : 2),
-                      .argument_bytes = length};
+                          shape_of_numbers(algorithm == ALGORITHM_GBDT_SCORE ? SCORE_COLUMNS : 2)};
     ApplyParameters asked = {test->roles};
     if (algorithm == ALGORITHM_GBDT_SCORE)
         asked.roles = (RoleColumns){NO_COLUMN, NO_COLUMN, NO_COLUMN, NO_COLUMN};
     memcpy(order.parameters, &asked, sizeof asked);
-    return run_on(test, way, &order, 0, model);
+    return run_on(test, way, &order, model, length);
 }
 
 static const char *logged_fault(const Case *test, Way way, const Model *model, const char *bytes,

@@ -6,20 +6,20 @@
 
 #define GUARD_BYTES 64
 
-static void leave_idle(unsigned count)
+static void leave_idle(Monitor *monitor, unsigned count)
 {
     Buffer *buffers[16];
-    Error error;
     buffers_trim(devices_cpu());
     for (unsigned i = 0; i < count; i++)
-        buffers[i] = buffer_borrow(devices_cpu(), &error);
+        buffers[i] =
+            memory_take(monitor, devices_cpu(), BUFFER_BYTES) ? buffer_create(monitor) : NULL;
     for (unsigned i = 0; i < count; i++)
         buffer_return(devices_cpu(), buffers[i]);
 }
 
 static const char *check(Workspace *device, Workspace *host, size_t bytes, unsigned idle)
 {
-    leave_idle(idle);
+    leave_idle(workspace_monitor(host), idle);
     uint8_t *sent = ALLOCATE_ZEROED(host, uint8_t, bytes + GUARD_BYTES);
     uint8_t *back = ALLOCATE_ZEROED(host, uint8_t, bytes + GUARD_BYTES);
     uint8_t *second = ALLOCATE(device, uint8_t, bytes);

@@ -162,9 +162,9 @@ static void open_trial(Trial *trial)
     shape_add(&trial->shape, CELL_NUMBER);
     shape_add(&trial->shape, CELL_BLOB);
     shape_add(&trial->shape, CELL_NUMBER);
-    trial->assignment =
-        (Assignment){.shape = &trial->shape, .host = workspace_open(devices_cpu(), trial->monitor)};
-    trial->input = (Input){workspace_open(devices_cpu(), trial->monitor), .columns = COLUMNS};
+    trial->assignment = (Assignment){.host = workspace_open(devices_cpu(), trial->monitor)};
+    trial->input = (Input){workspace_open(devices_cpu(), trial->monitor), .columns = COLUMNS,
+                           .shape = &trial->shape};
     size_t bytes = chunk_bytes(trial->chunk_rows, COLUMNS, true);
     trial->open = chunk_over(workspace_allocate_zeroed(trial->input.workspace, bytes),
                              trial->chunk_rows, COLUMNS, true);
@@ -272,7 +272,7 @@ static void check_memory_limits(const char *name, DocumentForm form)
         size_t limit = workspace_peak_bytes(trial.input.workspace) + room;
         devices_configure(&(Settings){.threads = trial.threads, .host_memory_limit = limit});
         Monitor *monitor = monitor_create(keep_going, NULL);
-        Assignment own = {.shape = &trial.shape, .host = workspace_open(devices_cpu(), monitor)};
+        Assignment own = {.host = workspace_open(devices_cpu(), monitor)};
         Corpus corpus;
         Vocabulary vocabulary;
         done = corpus_learn(&own, &trial.input, columns_of(&trial), &rules, (Pruning){0}, &corpus,

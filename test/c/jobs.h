@@ -22,13 +22,17 @@ typedef struct Rows {
     JobReport report;
 } Rows;
 
+/* Either a value, or rows, which are those from `first_row` of what `write_row` makes. */
 typedef struct TestInput {
     const void *context;
     uint32_t rows;
     void (*write_row)(const void *context, uint32_t row, const Chunk *chunk, uint32_t place);
-    uint32_t second_source_rows; /* the last ones */
-    const char *heap;            /* goes with every chunk */
+    RowShape shape;
+    uint32_t first_row;
+    const char *heap; /* goes with every chunk */
     uint32_t heap_bytes;
+    const void *value;
+    size_t value_bytes;
 } TestInput;
 
 static int failures;
@@ -66,25 +70,32 @@ static inline bool keep_going(void *context, Progress progress)
     return true;
 }
 
-/* The chunks come last first, as they might from parallel readers. */
-static inline void send_input(Job *job, Buffer *buffer, const RowShape *shape,
-                              const TestInput *input)
+static inline InputOrder order_of_value(const void *value, size_t bytes)
 {
-    Chunk chunk = slot_chunk(buffer->memory, 0, shape, false);
-    const uint32_t chunk_rows = LESSER(10007, chunk.stride);
-    const uint32_t second_source = input->rows - input->second_source_rows;
+    InputOrder order = {VALUE_INPUT, .bytes = bytes};
+    if (bytes <= SHORT_VALUE_BYTES)
+        memcpy(order.short_value, value, bytes);
+    return order;
+}
+
+/* The chunks come last first, as they might from parallel readers. */
+static inline void send_input(Job *job, Buffer *buffer, uint32_t number, const TestInput *input)
+{
+    if (input->value_bytes > SHORT_VALUE_BYTES) {
+        memcpy(buffer->memory, input->value, input->value_bytes);
+        intake_add_piece(job_intake(job), buffer, (PieceNote){number, input->value_bytes});
+    }
     if (input->heap)
         memcpy(slot_heap(buffer->memory, 0), input->heap, input->heap_bytes);
     for (uint32_t end = input->rows, first; end > 0; end = first) {
-        first =
-            GREATER((end - 1) / chunk_rows * chunk_rows, end > second_source ? second_source : 0);
-        ChunkNote note = {.rows = end - first,
-                          .heap_bytes = input->heap_bytes,
-                          .position =
-                              first + (first >= second_source ? SECOND_SOURCE_POSITION : 0)};
+        Chunk chunk = slot_chunk(buffer->memory, 0, &input->shape, false);
+        const uint32_t chunk_rows = LESSER(10007, chunk.stride);
+        first = (end - 1) / chunk_rows * chunk_rows;
+        ChunkNote note = {number, .rows = end - first, .heap_bytes = input->heap_bytes,
+                          .position = first};
         for (uint32_t place = 0; place < note.rows; place++)
-            input->write_row(input->context, first + place, &chunk, place);
-        job_add_chunk(job, buffer, &note);
+            input->write_row(input->context, input->first_row + first + place, &chunk, place);
+        intake_add_chunk(job_intake(job), buffer, &note);
     }
 }
 
@@ -100,31 +111,38 @@ static inline void append_batch(Rows *rows, const Chunk *slot, uint32_t count)
                 (Cell){*chunk_value(slot, column, row), *chunk_null(slot, column, row)};
 }
 
-static inline Rows run_job(const JobOrder *order, const TestInput *input, const void *arguments)
+static inline Rows run_job(const JobOrder *asked, const TestInput inputs[MAX_INPUTS])
 {
-    Rows rows = {.columns = order->output.columns};
-    devices_configure(&order->settings);
-    Buffer *buffer = buffer_borrow(devices_cpu(), &rows.error);
-    JobOrder whole = *order;
-    memcpy(whole.short_arguments, arguments, LESSER(order->argument_bytes, SHORT_ARGUMENT_BYTES));
-    Job *job = buffer ? job_create(&whole, keep_going, NULL, &rows.error) : NULL;
-    if (job) {
-        send_input(job, buffer, &order->input, input);
-        memcpy(buffer->memory, arguments, order->argument_bytes);
-        if (order->argument_bytes > SHORT_ARGUMENT_BYTES)
-            job_add_arguments(job, buffer, order->argument_bytes);
-        Chunk slot = slot_chunk(buffer->memory, 0, &order->output, true);
+    JobOrder order = *asked;
+    uint64_t rows_sent = 0;
+    for (int i = 0; i < MAX_INPUTS; i++) {
+        if (inputs[i].value)
+            order.inputs[i] = order_of_value(inputs[i].value, inputs[i].value_bytes);
+        else if (inputs[i].write_row)
+            order.inputs[i] = (InputOrder){ROW_INPUT, .shape = inputs[i].shape};
+        rows_sent += inputs[i].rows;
+    }
+    devices_configure(&order.settings);
+    Job *job = job_create(&order, keep_going, NULL);
+    if (!job)
+        abort();
+    Rows rows = {.columns = order.output.columns};
+    Buffer *buffer =
+        job_admit(job) ? account_borrow_buffer(job_account(job), job_monitor(job)) : NULL;
+    if (buffer) {
+        for (int i = 0; i < MAX_INPUTS; i++)
+            send_input(job, buffer, i, &inputs[i]);
+        Chunk slot = slot_chunk(buffer->memory, 0, &order.output, true);
         Batch batch;
-        bool going = job_run(job, input->rows, buffer, &batch);
+        bool going = job_run(job, rows_sent, buffer, &batch);
         for (; going;
              going = !batch.is_last && job_fetch(job, buffer, (Fetch){0, rows.count}, &batch)) {
             append_batch(&rows, &slot, batch.rows);
             rows.report = batch.report;
         }
-        rows.error = job_failure(job).error;
-        job_destroy(job);
+        account_return_buffer(job_account(job), buffer, false);
     }
-    if (buffer)
-        buffer_destroy(devices_cpu(), buffer);
+    rows.error = job_failure(job).error;
+    job_destroy(job);
     return rows;
 }

@@ -110,10 +110,11 @@ static bool exchange(const Script *script, Line *line, const Step *step, Message
 
 static void fill_buffer(const Call *call, const Step *step, char *buffer)
 {
-    const RowShape *shape = &call->order.input;
+    const InputOrder *input = &call->order.inputs[step->message.chunk.input % MAX_INPUTS];
+    const RowShape *shape = &input->shape;
     if (step->payload.length > 0)
         memcpy(buffer, step->payload.start, step->payload.length);
-    if (step->message.type != MESSAGE_CHUNK || shape->columns == 0)
+    if (step->message.type != MESSAGE_CHUNK || input->kind != ROW_INPUT || shape->columns == 0)
         return;
     uint32_t slot = step->message.chunk.slot % SLOT_COUNT;
     Chunk chunk = slot_chunk(buffer, slot, shape, true);

@@ -2,7 +2,7 @@
  * Changes calls and the conversations that carry them. The engine must answer or refuse, stop when
  * its client hangs up, and keep no memory. Usage: message_fuzz [--brief | TRIALS [FIRST_TRIAL]].
  */
-#include "engine/job/resident.h"
+#include "engine/memory/resident.h"
 #include "engine/server/registry.h"
 #include "engine/server/server_settings.h"
 #include "message_client.h"
@@ -18,10 +18,8 @@ static Step *add_step(Script *script, MessageType type, const Store *payload)
 {
     Step *step = &script->steps[script->count++];
     *step = (Step){message_make(type), .length = sizeof(Message)};
-    if (payload) {
+    if (payload)
         step->payload = (Bytes){(char *)payload->bytes, payload->length};
-        step->message.argument_bytes = payload->length;
-    }
     return step;
 }
 
@@ -31,25 +29,28 @@ static void add_find(Script *script)
     Hasher hasher = hasher_start((Digest){0});
     hasher_add_bytes(&hasher, script->call, sizeof *script->call);
     add_step(script, MESSAGE_FIND, NULL)->message.key =
-        (ResidentKey){hasher_finish(hasher), .versions = 1};
+        (ResidentKey){hasher_finish(hasher), .input = script->call->kept_input, .versions = 1};
 }
 
-static void add_chunk(Script *script, uint32_t first_row, uint32_t end, uint64_t position)
+static void add_chunk(Script *script, uint32_t input, uint32_t first_row, uint32_t end,
+                      uint64_t position)
 {
     const Call *call = script->call;
     if (first_row == end)
         return;
-    if (call->order.input.counts[CELL_BLOB] > 0 && first_row > 0) {
+    if (call->order.inputs[input].shape.counts[CELL_BLOB] > 0 && first_row > 0) {
         Step *ahead = add_step(script, MESSAGE_OVERFLOW, &call->heap);
         uint32_t bytes = round_up(call->heap.length, sizeof(Value));
         ahead->payload.length = bytes;
-        ahead->message.overflow = (OverflowNote){0, bytes, bytes, position};
+        ahead->message.overflow = (OverflowNote){input, 0, bytes, bytes, position};
     }
     Step *step = add_step(script, MESSAGE_CHUNK, NULL);
     step->first_row = first_row;
     step->by_worker = first_row == 0;
-    step->message.chunk = (ChunkNote){first_row > 0, end - first_row, call->heap.length, position,
-                                      memchr(call->nulls, true, sizeof call->nulls) != NULL};
+    step->message.chunk =
+        (ChunkNote){input,           first_row > 0,
+                    end - first_row, call->heap.length,
+                    position,        memchr(call->nulls, true, sizeof call->nulls) != NULL};
 }
 
 static void write_script(const Call *call, Script *script)
@@ -59,21 +60,23 @@ static void write_script(const Call *call, Script *script)
     JobOrder *order = &add_step(script, MESSAGE_OPEN_JOB, NULL)->message.order;
     *order = call->order;
     order->settings = settings;
-    order->argument_bytes = call->arguments.length;
-    order->pattern_bytes = call->pattern.length;
-    memcpy(order->short_arguments, call->arguments.bytes, SHORT_ARGUMENT_BYTES);
-    if (call->arguments.length > SHORT_ARGUMENT_BYTES)
-        add_step(script, MESSAGE_ARGUMENTS, &call->arguments);
-    if (call->is_kept)
+    for (int i = 0; i < MAX_INPUTS; i++) {
+        const Store *value = &call->values[i];
+        if (i == call->kept_input && i > 0)
+            add_find(script);
+        if (order->inputs[i].kind == VALUE_INPUT)
+            order->inputs[i] = order_of_value(value->bytes, value->length);
+        if (value->length > SHORT_VALUE_BYTES)
+            add_step(script, MESSAGE_PIECE, value)->message.piece = (PieceNote){i, value->length};
+    }
+    if (call->kept_input == 0)
         add_find(script);
-    if (call->pattern.length > 0)
-        add_step(script, MESSAGE_PATTERN, &call->pattern);
-    if (call->pattern.length > 0 && call->order.input.columns > 0)
-        add_step(script, MESSAGE_STREAM, NULL);
-    uint32_t first_rows = call->rows - LESSER(call->second_source_rows, call->rows);
-    add_chunk(script, first_rows / 2, first_rows, 1);
-    add_chunk(script, 0, first_rows / 2, 0);
-    add_chunk(script, first_rows, call->rows, SECOND_SOURCE_POSITION);
+    if (call->kept_input > 0 && order->inputs[0].kind == ROW_INPUT)
+        add_step(script, MESSAGE_START, NULL);
+    uint32_t first_rows = call->rows - LESSER(call->validation_rows, call->rows);
+    add_chunk(script, 0, first_rows / 2, first_rows, 1);
+    add_chunk(script, 0, 0, first_rows / 2, 0);
+    add_chunk(script, GBDT_VALIDATION, first_rows, call->rows, 0);
     add_step(script, MESSAGE_RUN, NULL)->message.rows_sent = call->rows;
     add_step(script, MESSAGE_FETCH, NULL)->message.fetch = (Fetch){1, 0};
     add_step(script, MESSAGE_FETCH, NULL)->message.fetch = (Fetch){0, CALL_ROWS};
@@ -157,7 +160,7 @@ static void change_parameters(Dice *dice, JobOrder *order)
 
 static void change_cells(Dice *dice, Call *call)
 {
-    uint32_t column = roll(dice, GREATER(call->order.input.columns, 1));
+    uint32_t column = roll(dice, GREATER(call->order.inputs[0].shape.columns, 1));
     uint32_t first = roll(dice, 4) ? roll(dice, call->rows + 1) : 0;
     uint32_t end = first ? LESSER(first + 1 + roll(dice, 2), CALL_ROWS) : CALL_ROWS;
     Value cell = roll(dice, 4) ? odd_cell(dice) : call->cells[column][0];
@@ -171,6 +174,15 @@ static void change_cells(Dice *dice, Call *call)
             call->cells[column][row] = cell;
 }
 
+static Store *some_value(Dice *dice, Call *call)
+{
+    uint32_t first = roll(dice, MAX_INPUTS);
+    for (uint32_t i = first; i < first + MAX_INPUTS; i++)
+        if (call->order.inputs[i % MAX_INPUTS].kind == VALUE_INPUT)
+            return &call->values[i % MAX_INPUTS];
+    return &call->heap;
+}
+
 static void change_call(Trial *trial, Call *call)
 {
     Dice *dice = &trial->dice;
@@ -179,15 +191,19 @@ static void change_call(Trial *trial, Call *call)
         change_parameters(dice, &call->order);
     else if (what < 11)
         change_cells(dice, call);
-    else if (what < 15)
-        change_store(trial, &call->arguments, false);
-    else if (what < 17)
-        change_store(trial, call->pattern.length && what % 2 ? &call->pattern : &call->heap,
-                     what % 2 == 0);
+    else if (what < 16)
+        change_store(trial, some_value(dice, call), false);
+    else if (what == 16)
+        change_store(trial, &call->heap, roll(dice, 2));
     else if (what == 17)
         call->rows = roll(dice, LESSER(call->rows, 5) + 1);
     else if (what == 18)
-        change_shape(dice, roll(dice, 4) ? &call->order.input : &call->order.output);
+        change_shape(
+            dice,
+            roll(dice, 4)
+                ? &call->order.inputs[call->validation_rows && roll(dice, 2) ? GBDT_VALIDATION : 0]
+                       .shape
+                : &call->order.output);
     else
         call->order.algorithm = roll(dice, ALGORITHM_COUNT + 1);
 }
@@ -195,16 +211,18 @@ static void change_call(Trial *trial, Call *call)
 static void change_message(Dice *dice, Message *message)
 {
     JobOrder *order = &message->order;
-    if (message->type == MESSAGE_FIND)
+    if (message->type == MESSAGE_FIND && roll(dice, 2))
         message->key.versions = roll(dice, 3);
+    else if (message->type == MESSAGE_FIND)
+        message->key.input = roll(dice, MAX_INPUTS + 1);
     else if (message->type != MESSAGE_OPEN_JOB)
         change_field(dice, &message->overflow, sizeof message->overflow);
-    else if (roll(dice, 2))
+    else if (roll(dice, 3) == 0)
         change_field(dice, &order->algorithm,
-                     offsetof(JobOrder, input.kinds[CALL_COLUMNS]) - offsetof(JobOrder, algorithm));
+                     offsetof(JobOrder, inputs) - offsetof(JobOrder, algorithm));
     else
-        change_field(dice, &order->argument_bytes,
-                     offsetof(JobOrder, parameters) - offsetof(JobOrder, argument_bytes));
+        change_field(dice, &order->inputs[roll(dice, MAX_INPUTS)],
+                     offsetof(InputOrder, shape.kinds[CALL_COLUMNS]));
 }
 
 static void change_script(Dice *dice, Script *script)
@@ -254,7 +272,7 @@ static const char *play_trial(Trial *trial, Script *script)
         script->steps[0].message.order.settings = settings;
     Outcome outcome = play(script);
     trial->accepted = outcome.has_result;
-    if (!outcome.fault && script->call->is_kept)
+    if (!outcome.fault && script->call->kept_input != NO_COLUMN)
         outcome = play(script);
     return outcome.fault ? outcome.fault : check_memory();
 }
@@ -276,7 +294,7 @@ static const char *try_null_column(Trial *trial)
     Call *call = scratch(trial, sizeof *call);
     *call = calls[trial->dice.seed / CALL_COLUMNS];
     int column = (int)(trial->dice.seed % CALL_COLUMNS);
-    if (column >= call->order.input.columns)
+    if (column >= call->order.inputs[0].shape.columns)
         return NULL;
     memset(call->nulls[column], true, CALL_ROWS);
     Script *script = scratch(trial, sizeof *script);
@@ -301,7 +319,7 @@ static const char *check_sound_calls(void)
         outcome = make_call(call);
         if (outcome.fault || outcome.error.code[0])
             return outcome.fault ? outcome.fault : outcome.error.message;
-        if (call->is_kept && !make_call(call).found)
+        if (call->kept_input != NO_COLUMN && !make_call(call).found)
             return "an input is not kept";
         is_called[call->order.algorithm] |= outcome.first_column.length > 0;
     }

@@ -23,12 +23,11 @@ typedef struct Store {
 /* A cell that is no number is an offset in the heap, which goes with every chunk. */
 typedef struct Call {
     JobOrder order;
-    Store arguments;
-    Store pattern;
+    Store values[MAX_INPUTS]; /* for the inputs that the order says are values */
     Store heap;
     uint32_t rows;
-    uint32_t second_source_rows; /* the last ones */
-    bool is_kept;
+    uint32_t validation_rows; /* the last ones, which go to an input of their own */
+    int kept_input;           /* or NO_COLUMN */
     Value cells[CALL_COLUMNS][CALL_ROWS];
     uint8_t nulls[CALL_COLUMNS][CALL_ROWS];
 } Call;
@@ -87,14 +86,20 @@ static Call *add_call(AlgorithmId algorithm, const void *parameters, size_t size
     if (call_count == MAX_CALLS)
         abort();
     Call *call = &calls[call_count++];
-    call->order = (JobOrder){.algorithm = algorithm,
-                             .device_choice = CHOOSE_CPU,
-                             .input = shape_of(input),
-                             .output = shape_of(output),
-                             .expected_rows = CALL_ROWS};
+    call->order =
+        (JobOrder){.algorithm = algorithm, .device_choice = CHOOSE_CPU, .output = shape_of(output)};
+    if (*input)
+        call->order.inputs[0] = (InputOrder){ROW_INPUT, true, CALL_ROWS, .shape = shape_of(input)};
+    call->kept_input = NO_COLUMN;
     memcpy(call->order.parameters, parameters, size);
     call->rows = *input ? CALL_ROWS : 0;
     return call;
+}
+
+static Store *value_of(Call *call, int input)
+{
+    call->order.inputs[input].kind = VALUE_INPUT;
+    return &call->values[input];
 }
 
 static Value key_cell(Store *strings, bool is_text, uint32_t key)
@@ -123,7 +128,8 @@ static void add_graph_call(Question question, Pairing pairing, RowFormat format,
         .count_hops = format_has(&format, FIELD_HOPS),
         .reverse = call_count % 2};
     Call *call = ADD_CALL(ALGORITHM_SHORTEST_PATHS, asked, is_text ? "ttntn" : "nnnnn", output);
-    call->is_kept = true;
+    call->kept_input = GRAPH_EDGES;
+    Store *ids = value_of(call, GRAPH_IDS);
     for (uint32_t row = 0; row < CALL_ROWS; row++) {
         call->cells[EDGE_SOURCE][row] = key_cell(&call->heap, is_text, row % VERTICES);
         call->cells[EDGE_TARGET][row] = key_cell(&call->heap, is_text, row * row / 3 % VERTICES);
@@ -131,9 +137,9 @@ static void add_graph_call(Question question, Pairing pairing, RowFormat format,
         call->cells[ID][row] = key_cell(&call->heap, is_text, row);
         call->cells[REVERSE_COST][row].real = row % 3 - 1.0;
     }
-    call->arguments.length = IDS * sizeof(Value);
+    ids->length = IDS * sizeof(Value);
     for (uint32_t i = 0; i < IDS; i++)
-        ((Value *)call->arguments.bytes)[i] = key_cell(&call->arguments, is_text, 2 * i + 1);
+        ((Value *)ids->bytes)[i] = key_cell(ids, is_text, 2 * i + 1);
 }
 
 static void add_graph_calls(void)
@@ -167,7 +173,7 @@ static void fill_examples(Call *call)
         call->cells[AN_ARRAY][row].integer = store_pair(&call->heap, row % 4, row % 3);
         call->cells[INDEXES][row].integer = store_pair(&call->heap, row % 3, 3 + row % 2);
         call->cells[VALUES][row].integer = store_pair(&call->heap, row, 1);
-        call->cells[LABEL][row] = is_text_column(&call->order.input, LABEL)
+        call->cells[LABEL][row] = is_text_column(&call->order.inputs[0].shape, LABEL)
                                       ? key_cell(&call->heap, true, row % 3)
                                       : (Value){.real = row % 6 < 3};
         call->cells[WEIGHT][row].real = 1 + (row >> 3);
@@ -213,9 +219,7 @@ static void add_tree_calls(const char *name, TreeMethod method)
                              1,
                              has_names,
                              has_names,
-                             arguments.length,
                              has_names,
-                             .has_validation = true,
                              .label_kind = has_names ? FIELD_CATEGORY : FIELD_NUMBER,
                              .method = method,
                              .objective = objective - objectives,
@@ -236,15 +240,16 @@ static void add_tree_calls(const char *name, TreeMethod method)
                              .subsample = 0.9,
                              .column_shares = {1, 1, 0.9}};
     Call *train = ADD_CALL(ALGORITHM_GBDT_TRAIN, asked, input, "n");
-    train->arguments = arguments;
-    train->second_source_rows = 16;
-    store_draft(&train->arguments);
+    *value_of(train, GBDT_PREAMBLE) = arguments;
+    train->order.inputs[GBDT_VALIDATION] = train->order.inputs[GBDT_ROWS];
+    train->validation_rows = 16;
+    store_draft(value_of(train, GBDT_MODEL));
     fill_examples(train);
 
     ApplyParameters scoring = {{NO_COLUMN, NO_COLUMN, NO_COLUMN, LABEL}};
     Call *score = ADD_CALL(ALGORITHM_GBDT_SCORE, scoring, input, "tntn");
     Call *evaluate = ADD_CALL(ALGORITHM_GBDT_EVALUATE, roles, input, "tn");
-    score->arguments = evaluate->arguments = bytes_from(train);
+    *value_of(score, GBDT_MODEL) = *value_of(evaluate, GBDT_MODEL) = bytes_from(train);
     fill_examples(score);
     fill_examples(evaluate);
 }
@@ -283,9 +288,9 @@ static void add_topic_calls(DocumentForm form)
                                 .cools_alpha = true,
                                 .optimizes_alpha = true};
     Call *train = ADD_CALL(ALGORITHM_LDA_TRAIN, asked, input, "n");
-    Store *arguments = &train->arguments;
-    store(arguments, (double[]){0.1, 0.1, 0.1}, 3 * sizeof(double));
-    store_text(arguments, "{}");
+    Store *arguments = value_of(train, LDA_RULES);
+    store(value_of(train, LDA_ALPHA), (double[]){0.1, 0.1, 0.1}, 3 * sizeof(double));
+    store(value_of(train, LDA_OPTIONS), "{}", 2);
     TextRules rules = {form, "", {(const char *[]){"the"}, 1}, 2, true};
     arguments->length += text_rules_encode(&rules, arguments->bytes + arguments->length);
     fill_documents(train, form);
@@ -293,7 +298,7 @@ static void add_topic_calls(DocumentForm form)
     LdaApplyParameters applying = {columns, 2};
     Call *transform = ADD_CALL(ALGORITHM_LDA_TRANSFORM, applying, input, "tnnnn");
     Call *evaluate = ADD_CALL(ALGORITHM_LDA_EVALUATE, applying, input, "tn");
-    transform->arguments = evaluate->arguments = bytes_from(train);
+    *value_of(transform, LDA_MODEL) = *value_of(evaluate, LDA_MODEL) = bytes_from(train);
     fill_documents(transform, form);
     fill_documents(evaluate, form);
 }
@@ -311,19 +316,23 @@ static void store_picture(Store *to, int side, int radius)
 static void add_picture_calls(HoughParameters asked)
 {
     Call *shapes = ADD_CALL(ALGORITHM_HOUGH_SHAPES, asked, "", "nnnnn");
-    store_picture(&shapes->arguments, 32, 9);
-    store_picture(&shapes->pattern, 24, 9);
-    store_picture(&ADD_CALL(ALGORITHM_HOUGH_LINES, asked, "", "nnnnnnn")->arguments, 72, 34);
-    store_picture(&ADD_CALL(ALGORITHM_HOUGH_CIRCLES, asked, "", "nnnn")->arguments, 48, 16);
+    Store *scene = value_of(shapes, HOUGH_SCENE);
+    Store *template = value_of(shapes, HOUGH_TEMPLATE);
+    store_picture(scene, 32, 9);
+    store_picture(template, 24, 9);
+    store_picture(value_of(ADD_CALL(ALGORITHM_HOUGH_LINES, asked, "", "nnnnnnn"), HOUGH_SCENE), 72,
+                  34);
+    store_picture(value_of(ADD_CALL(ALGORITHM_HOUGH_CIRCLES, asked, "", "nnnn"), HOUGH_SCENE), 48,
+                  16);
 
     asked.shapes.method = SHAPE_CLASSIC;
     Call *scan = ADD_CALL(ALGORITHM_HOUGH_SCAN, asked, "bt", "tnnnnnt");
-    scan->pattern = shapes->pattern;
-    scan->is_kept = shapes->is_kept = true;
+    *value_of(scan, HOUGH_TEMPLATE) = *template;
+    scan->kept_input = shapes->kept_input = HOUGH_TEMPLATE;
     scan->rows = 3;
     for (uint32_t row = 0; row < scan->rows; row++) {
         scan->cells[SCANNED_IMAGE][row].integer =
-            store_blob(&scan->heap, shapes->arguments.bytes, row ? 9 : shapes->arguments.length);
+            store_blob(&scan->heap, scene->bytes, row ? 9 : scene->length);
         scan->cells[SCANNED_ID][row] = key_cell(&scan->heap, true, row);
     }
 
@@ -331,12 +340,10 @@ static void add_picture_calls(HoughParameters asked)
                          {MARK_LINE, 1, 2, {{30, 35}}},
                          {MARK_CIRCLE, 20, 20, {{9, 0}}},
                          {MARK_POINT, 5, 5, {{0, 1}}}};
-    DrawParameters drawing = {COUNT_OF(marks), shapes->arguments.length, shapes->pattern.length,
-                              true};
-    Call *draw = ADD_CALL(ALGORITHM_HOUGH_DRAW, drawing, "", "n");
-    store(&draw->arguments, marks, sizeof marks);
-    store(&draw->arguments, shapes->arguments.bytes, shapes->arguments.length);
-    store(&draw->arguments, shapes->pattern.bytes, shapes->pattern.length);
+    Call *draw = add_call(ALGORITHM_HOUGH_DRAW, "", 0, "", "n");
+    store(value_of(draw, HOUGH_MARKS), marks, sizeof marks);
+    *value_of(draw, HOUGH_SCENE) = *scene;
+    *value_of(draw, HOUGH_TEMPLATE) = *template;
 }
 
 /* Half of the points are on a circle, and the rest on a line. Every other one is the template's. */
@@ -353,7 +360,7 @@ static void add_point_call(AlgorithmId algorithm, HoughParameters asked, const c
         for (int column = 0; column < POINT_COLUMNS; column++)
             call->cells[column][row].real = point[column];
         if (algorithm == ALGORITHM_HOUGH_POINT_SHAPES && row % 2)
-            store(&call->arguments, point, sizeof point);
+            store(value_of(call, HOUGH_TEMPLATE), point, sizeof point);
     }
 }
 

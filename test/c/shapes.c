@@ -52,7 +52,7 @@ static Result search(const Part *part, const Image *scene, ShapeQuery query)
 }
 
 /* The farther of its errors in pixels and in degrees, for the nearest match. */
-static double error_at(const Result *result, Placement truth)
+static double error_at(const Result *result, TruePose truth)
 {
     double least = INFINITY;
     for (const Match *match = result->matches;
@@ -63,7 +63,7 @@ static double error_at(const Result *result, Placement truth)
     return least;
 }
 
-static const char *fault_in(const Result *result, const Placement *truth, uint32_t count)
+static const char *fault_in(const Result *result, const TruePose *truth, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)
         if (error_at(result, truth[i]) > 0.3)
@@ -75,7 +75,7 @@ static const char *fault_in(const Result *result, const Placement *truth, uint32
 }
 
 static void expect(const char *name, const Part *part, const Image *scene, ShapeQuery query,
-                   const Placement *truth, uint32_t count)
+                   const TruePose *truth, uint32_t count)
 {
     Result result = search(part, scene, query);
     report("shapes", name, fault_in(&result, truth, count));
@@ -87,7 +87,7 @@ static void check_hard_scenes(uint32_t scenes)
     uint32_t exact = 0;
     for (uint32_t seed = 0; seed < scenes; seed++) {
         Part part = make_part(seed);
-        Placement truth;
+        TruePose truth;
         Image scene = {SCENE_WIDTH, SCENE_HEIGHT, make_scene(seed, &part, HARD_SCENE, &truth),
                        false};
         Result result =
@@ -105,7 +105,7 @@ static void check_queries(void)
 {
     Part part = make_part(1);
     Part other = make_part(2);
-    const Placement truth[] = {
+    const TruePose truth[] = {
         {50, 60, 350.5, 1}, {345.25, 240.5, 20, 1}, {190, 150, 200, 1}, {265, 115.75, 131, 1}};
     Canvas canvas = make_canvas(401, 299, 170);
     Dice dice = {7, 0};

@@ -222,14 +222,15 @@ static Rows solve(const Case *test, PathParameters asked, Way way)
         .settings = {.threads = way.threads, .gpus.all = true},
         .algorithm = ALGORITHM_SHORTEST_PATHS,
         .device_choice = way.device,
-        .input = shape_of_numbers(COLUMNS),
         .output = shape_of_numbers(asked.format.field_count),
-        .argument_bytes = sizeof ids,
     };
     *(way.device == CHOOSE_GPU ? &order.settings.gpu_memory_limit
                                : &order.settings.host_memory_limit) = way.memory_limit;
     memcpy(order.parameters, &asked, sizeof asked);
-    return run_job(&order, &(TestInput){test, test->arc_count, .write_row = write_arc}, ids);
+    return run_job(
+        &order, (TestInput[MAX_INPUTS]){[GRAPH_EDGES] = {test, test->arc_count, write_arc,
+                                                         .shape = shape_of_numbers(COLUMNS)},
+                                        [GRAPH_IDS] = {.value = ids, .value_bytes = sizeof ids}});
 }
 
 static const char *fault_in_row(const Case *test, const double *distances, const Rows *rows,

@@ -4,7 +4,7 @@ FRAGILE_ENGINE = build/fragile/irregpu-engine
 FRAGILE_SYMBOLS = malloc calloc realloc aligned_alloc free mmap munmap memfd_create fallocate \
 	pthread_create cudaMallocFromPoolAsync cudaFreeAsync cudaStreamCreateWithFlags \
 	cudaStreamDestroy cudaHostRegister cudaHostUnregister
-FRAGILE_OBJECTS = $(patsubst build/%,build/fragile/%,build/src/engine/main.o $(ENGINE_OBJECTS))
+FRAGILE_OBJECTS = $(patsubst build/%,build/fragile/%,build/src/engine/server/main.o $(ENGINE_OBJECTS))
 
 $(FRAGILE_OBJECTS): build/fragile/%: build/% test/fragile/engine.mk
 	@mkdir -p $(@D)

@@ -4,7 +4,7 @@ CREATE TABLE hop AS SELECT 1 AS source, 2 AS target;
 SELECT count(*) FROM gpu_bfs('hop', 1);
 SELECT function, method, resident, least(read_ms, build_ms, compute_ms) > 0 AS timed,
        device = replace(current_setting('irregpu.device'), 'auto', 'cpu') AS on_chosen_device,
-       details - '{rounds, relaxed_arcs, peak_bytes, fingerprint_ms}'::text[] AS details
+       details - '{rounds, relaxed_arcs, peak_bytes, host_peak_bytes, fingerprint_ms}'::text[] AS details
 FROM irregpu_last_job();
 
 -- A job that fails leaves the last one in place.

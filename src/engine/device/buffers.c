@@ -28,21 +28,17 @@ static bool map_new_file(Buffer *buffer)
     return buffer->memory != MAP_FAILED;
 }
 
-static Buffer *create(Device *host, Error *error)
+Buffer *buffer_create(Monitor *monitor)
 {
-    if (!device_reserve(host, BUFFER_BYTES, error))
-        return NULL;
     Buffer *buffer = calloc(1, sizeof *buffer);
     if (buffer && map_new_file(buffer))
         return buffer;
-
-    *error = error_make(SQLSTATE_INSUFFICIENT_RESOURCES, "could not create a shared buffer: %s",
-                        strerror(errno));
-    error_hint(error, "Check the server's free memory and its limit on open files.");
+    monitor_refuse(monitor, SQLSTATE_INSUFFICIENT_RESOURCES,
+                   "Check the server's free memory and its limit on open files.",
+                   "could not create a shared buffer: %s", strerror(errno));
     if (buffer && buffer->fd >= 0)
         close(buffer->fd);
     free(buffer);
-    device_unreserve(host, BUFFER_BYTES);
     return NULL;
 }
 
@@ -56,12 +52,6 @@ Buffer *buffer_borrow_idle(void)
     }
     pthread_mutex_unlock(&lock);
     return buffer;
-}
-
-Buffer *buffer_borrow(Device *host, Error *error)
-{
-    Buffer *buffer = buffer_borrow_idle();
-    return buffer ? buffer : create(host, error);
 }
 
 void buffer_return(Device *host, Buffer *buffer)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "engine/device/device.h"
+#include "engine/monitor.h"
 
 typedef struct Buffer {
     struct Buffer *next;
@@ -13,7 +13,8 @@ typedef struct Buffer {
     Device *pinned_by;
 } Buffer;
 
-Buffer *buffer_borrow(Device *host, Error *error);
+/* The caller has reserved its bytes on the host, and buffer_destroy unreserves them. */
+Buffer *buffer_create(Monitor *monitor);
 Buffer *buffer_borrow_idle(void); /* NULL if the pool is empty */
 
 /* For use once the other side has closed its connection, and so can write no more. */

@@ -31,15 +31,12 @@ static void *map(size_t bytes)
 
 static void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
 {
+    (void)workspace;
     void *memory = bytes < MAPPED_BYTES
                        ? aligned_alloc(CACHE_LINE_BYTES, round_up(bytes, CACHE_LINE_BYTES))
                        : map(mapping_bytes(bytes));
-    if (!memory) {
-        Error error = device_out_of_memory(workspace_device(workspace), bytes);
-        monitor_fail(workspace_monitor(workspace), &error);
-    } else if (zeroed && bytes < MAPPED_BYTES) {
+    if (memory && zeroed && bytes < MAPPED_BYTES)
         memset(memory, 0, bytes);
-    }
     return memory;
 }
 

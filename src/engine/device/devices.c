@@ -31,14 +31,6 @@ static void set_limit(Device *device, uint64_t limit)
     __atomic_store_n(&device->limit, limit, __ATOMIC_RELAXED);
 }
 
-/* A limit may have been lowered below what is resident. */
-static void obey_limit(Device *device)
-{
-    Error still_over;
-    if (device_room(device) < 0)
-        device_reserve(device, 0, &still_over);
-}
-
 static void describe_cpu(void)
 {
     HostLimits limits = host_limits();
@@ -56,16 +48,15 @@ void devices_configure(const Settings *latest)
     threads_set_limit(LESSER(settings.threads ? settings.threads : cores, MAX_THREADS));
     set_limit(&cpu, settings.host_memory_limit);
     pthread_mutex_unlock(&settings_lock);
-    obey_limit(&cpu);
+    if (device_used(&cpu) > device_limit(&cpu))
+        cpu.ops->trim(&cpu);
 
     /* If the lock is busy, whoever holds it is applying the limits too. */
     if (pthread_mutex_trylock(&gpus_lock) != 0)
         return;
     for (Device *gpu = gpus; gpu < gpus + MAX_GPUS; gpu++)
-        if (gpu->ops) {
+        if (gpu->ops)
             set_limit(gpu, latest->gpu_memory_limit);
-            obey_limit(gpu);
-        }
     pthread_mutex_unlock(&gpus_lock);
 }
 
@@ -96,7 +87,6 @@ static void share_host_memory(void)
     integrated_gpus++;
     set_limit(&cpu, settings.host_memory_limit);
     pthread_mutex_unlock(&settings_lock);
-    obey_limit(&cpu);
 }
 
 static Device *start_gpu(int ordinal, uint64_t limit)
@@ -180,8 +170,8 @@ static DeviceStatus status_of(Device *device)
     DeviceStatus status = device->status;
     if (!device->ops)
         return status;
-    status.memory_limit = __atomic_load_n(&device->limit, __ATOMIC_RELAXED);
-    status.memory_used = __atomic_load_n(&device->used, __ATOMIC_RELAXED);
+    status.memory_limit = device_limit(device);
+    status.memory_used = device_used(device);
     status.memory_pooled = device->ops->pooled_bytes(device);
     if (device == &cpu) {
         status.threads = threads_limit();

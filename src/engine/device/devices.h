@@ -1,7 +1,7 @@
 /* The engine's devices under the server's settings. A GPU is started when first needed. */
 #pragma once
 
-#include "engine/device/device.h"
+#include "engine/device.h"
 
 void devices_configure(const Settings *settings);
 Device *devices_cpu(void);

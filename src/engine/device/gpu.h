@@ -1,7 +1,7 @@
 /* The CUDA driver as the engine sees it: kernels/common/ has it, or no_cuda.c stands in. */
 #pragma once
 
-#include "engine/device/device.h"
+#include "engine/device.h"
 
 BEGIN_C_LINKAGE
 

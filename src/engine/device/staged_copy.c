@@ -43,6 +43,8 @@ static void copy_piece(const void *context, size_t task, unsigned lane)
 bool staged_copy(Workspace *gpu, void *to, const void *from, size_t bytes)
 {
     _Static_assert(PIECE_BYTES <= BUFFER_BYTES, "a piece passes through one buffer");
+    if (bytes < STAGED_FROM_BYTES)
+        return copy_directly(gpu, to, from, bytes);
     const Device *device = workspace_device(gpu);
     Staging staging = {gpu, to, from, bytes, .uploads = gpu_finds_pageable(device, from)};
     size_t pieces = divide_up(bytes, PIECE_BYTES);

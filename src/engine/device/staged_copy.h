@@ -6,7 +6,11 @@
 
 #include "engine/workspace.h"
 
+BEGIN_C_LINKAGE
+
 #define STAGED_FROM_BYTES ((size_t)6 << 20)
 
 /* As workspace_copy, for a GPU's workspace. */
 bool staged_copy(Workspace *gpu, void *to, const void *from, size_t bytes);
+
+END_C_LINKAGE

@@ -1,97 +1,304 @@
-/* A job's beginning and end. */
+/*
+ * The course of a job. It waits for its turn and takes in its inputs. Those that are not to be
+ * prepared come first, and the algorithm estimates its work from them. That, and what is found
+ * resident, settles the device. What was not found is then prepared, and the algorithm runs.
+ */
+#include "engine/job/job.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/clock.h"
+#include "engine/algorithm/prepared.h"
 #include "engine/device/devices.h"
-#include "engine/job/job_internal.h"
+#include "engine/job/orders.h"
+#include "engine/job/output.h"
 
-bool job_fail_protocol(Job *job, const char *request)
-{
-    Error error = error_make(SQLSTATE_PROTOCOL_VIOLATION, "the engine got an invalid %s", request);
-    return monitor_fail(job->monitor, &error);
-}
+/* An algorithm states the least memory that it needs, and usually takes more. */
+#define CLAIM_PER_LEAST_BYTE 1.5
 
-static bool is_valid_shape(const RowShape *shape, int most_columns)
-{
-    if (shape->columns < 0 || shape->columns > most_columns)
-        return false;
-    RowShape rebuilt = {0};
-    for (int column = 0; column < shape->columns; column++)
-        shape_add(&rebuilt, shape->kinds[column] % CELL_KINDS);
-    return memcmp(&rebuilt, shape, sizeof rebuilt) == 0;
-}
+typedef enum Stage { RECEIVING, ESTIMATED, STREAMING, RETURNING } Stage;
 
-static bool open_job(Job *job)
-{
-    const JobOrder *order = &job->order;
-    if (order->algorithm >= ALGORITHM_COUNT || order->device_choice > FALL_BACK_ON_CPU ||
-        !is_valid_shape(&order->input, MAX_COLUMNS) || order->output.columns == 0 ||
-        !is_valid_shape(&order->output, MAX_RESULT_COLUMNS) || order->argument_bytes > INT32_MAX ||
-        order->pattern_bytes > INT32_MAX || !algorithms[order->algorithm]->accepts(order))
-        return job_fail_protocol(job, "job");
-    Error error;
-    if (order->device_choice == CHOOSE_GPU && !devices_pick_gpu(&error))
-        return monitor_fail(job->monitor, &error);
-    job->algorithm = algorithms[order->algorithm];
-    job->choice = order->device_choice;
-    job->device_kind = order->device_choice == CHOOSE_AUTO  ? DEVICE_KINDS
-                       : order->device_choice == CHOOSE_GPU ? DEVICE_GPU
-                                                            : DEVICE_CPU;
-    job->input = (Input){.workspace = workspace_open(devices_cpu(), job->monitor),
-                         .columns = order->input.columns};
-    job->assignment.shape = &order->input;
-    job->assignment.expected_rows = order->expected_rows;
-    job->assignment.parameters = job->parameters;
-    job->assignment.host = workspace_open(devices_cpu(), job->monitor);
-    if (!job->input.workspace || !job->assignment.host)
-        return false;
-    job->arguments = workspace_allocate_zeroed(job->assignment.host, order->argument_bytes + 1);
-    if (!job->arguments)
-        return false;
-    job->assignment.arguments = job->arguments;
-    job->assignment.argument_bytes = order->argument_bytes;
-    if (order->argument_bytes <= SHORT_ARGUMENT_BYTES) {
-        memcpy(job->arguments, order->short_arguments, order->argument_bytes);
-        job->arguments_received = order->argument_bytes;
-    }
-    return true;
-}
+struct Job {
+    JobOrder order;
+    const Algorithm *algorithm;
+    Monitor *monitor;
+    double began;
+    Stage stage;
+    bool is_counted; /* it has failed only because its rows were counted and not kept */
+    Placement placement;
+    Assignment assignment;
+    Intake intake;
+    Output output;
+};
 
-Job *job_create(const JobOrder *order, Heartbeat heartbeat, void *context, Error *error)
+_Static_assert(offsetof(JobOrder, parameters) % sizeof(Value) == 0, "they are read in place");
+
+Job *job_create(const JobOrder *order, Heartbeat heartbeat, void *context)
 {
     Job *job = calloc(1, sizeof *job);
     Monitor *monitor = job ? monitor_create(heartbeat, context) : NULL;
-    if (!monitor) {
-        *error = device_out_of_memory(devices_cpu(), sizeof *job);
+    Account *account = monitor ? account_open(order->owner, order->retry.ticket, monitor) : NULL;
+    if (!account) {
+        monitor_destroy(monitor);
         free(job);
         return NULL;
     }
     job->order = *order;
+    job->algorithm = algorithm_for(order);
+    if (job->algorithm)
+        job->placement = placement_of(job->algorithm, order);
     job->monitor = monitor;
     job->began = clock_ms();
-    job->heap_slabs = NO_SLABS;
-    memcpy(job->parameters, order->parameters, sizeof job->parameters);
-    pthread_mutex_init(&job->input_lock, NULL);
-    if (open_job(job))
-        return job;
-    *error = monitor_error(monitor);
-    job_destroy(job);
-    return NULL;
+    job->assignment.parameters = job->order.parameters;
+    job->assignment.account = account;
+    job->intake = (Intake){&job->order, &job->assignment, &job->placement, monitor,
+                           .lock = PTHREAD_MUTEX_INITIALIZER};
+    job->output = (Output){&job->order.output, .assignment = &job->assignment};
+    return job;
 }
 
 void job_destroy(Job *job)
 {
-    stream_destroy(job);
-    input_release(&job->input);
-    /* Closing waits for the device, which may still be reading the resident input. */
-    workspace_close(job->input.workspace);
-    workspace_close(job->heaps);
+    monitor_cancel(job->monitor);
+    account_begin_work(job->assignment.account);
+    /* Closing waits for the device, which may still be reading the resident inputs. */
+    intake_close(&job->intake);
     workspace_close(job->assignment.host);
-    resident_release(job->assignment.resident);
-    pthread_mutex_destroy(&job->input_lock);
+    account_close(job->assignment.account);
     monitor_destroy(job->monitor);
     free(job);
+}
+
+/* A job whose input may be resident claims nothing, since it would then need almost none. */
+static bool wait_for_turn(Job *job)
+{
+    const Retry *retry = &job->order.retry;
+    Placement expected = job->placement;
+    double claim = 0;
+    for (int i = 0; i < MAX_INPUTS; i++) {
+        const InputOrder *given = &job->order.inputs[i];
+        const InputRule *rule = &job->algorithm->inputs[i];
+        if (given->kind != ROW_INPUT || !given->has_known_size || rule->prepared_as)
+            continue;
+        double rows = LESSER(given->expected_rows, (double)rule->max_rows);
+        double cells = rows * given->shape.columns;
+        expected.work = i == 0 && !expected.knows_work ? (uint64_t)rows : expected.work;
+        claim += CLAIM_PER_LEAST_BYTE *
+                 (cells * sizeof(Value) + placement_working_bytes(&expected, rows, cells));
+    }
+    if (retry->claim > 0)
+        expected.choice = retry->device_kind == DEVICE_GPU ? CHOOSE_GPU : CHOOSE_CPU;
+    Error error;
+    Device *device = placement_choose(&expected, NULL, &error);
+    if (!device)
+        return monitor_fail(job->monitor, &error);
+    claim = LESSER(retry->claim > 0 ? (double)retry->claim : claim, (double)device_limit(device));
+    return account_admit(job->assignment.account, device, (uint64_t)claim);
+}
+
+bool job_admit(Job *job)
+{
+    if (!job->algorithm)
+        return monitor_fail_protocol(job->monitor, "job");
+    if (job->placement.choice == CHOOSE_AUTO)
+        account_never_wait_for(job->assignment.account, DEVICE_GPU);
+    return wait_for_turn(job) &&
+           (job->assignment.host = workspace_open(devices_cpu(), job->monitor)) &&
+           intake_open(&job->intake);
+}
+
+void job_describe_inputs(const Job *job, Welcome *welcome)
+{
+    for (int i = 0; i < MAX_INPUTS; i++) {
+        welcome->prepared_inputs |= (job->algorithm->inputs[i].prepared_as != NULL) << i;
+        welcome->streamed_inputs |= (job->algorithm->inputs[i].form == STREAMED_ROWS) << i;
+    }
+}
+
+static bool end_input(Job *job, int input, bool is_needed)
+{
+    if (!intake_end(&job->intake, input, is_needed) || !monitor_running(job->monitor))
+        return false;
+    job->is_counted = job->intake.only_counts && is_needed;
+    return !job->is_counted || monitor_refuse(job->monitor, SQLSTATE_OUT_OF_MEMORY, "",
+                                              "the job only counted its rows");
+}
+
+static bool comes_first(const InputRule *rule)
+{
+    return rule->form != STREAMED_ROWS && !rule->prepared_as;
+}
+
+static bool estimate(Job *job)
+{
+    const Algorithm *algorithm = job->algorithm;
+    Assignment *assignment = &job->assignment;
+    monitor_enter(job->monitor, PHASE_BUILD);
+    if (job->stage != RECEIVING)
+        return true;
+    job->stage = ESTIMATED;
+    for (int i = 0; i < MAX_INPUTS; i++)
+        if (comes_first(&algorithm->inputs[i]) &&
+            !(end_input(job, i, true) && number_text(&assignment->inputs[i], assignment->host)))
+            return false;
+    uint64_t work = job->placement.work;
+    if (algorithm->estimate && !algorithm->estimate(assignment, &work))
+        return false;
+    for (int i = 0; i < MAX_INPUTS; i++)
+        if (comes_first(&algorithm->inputs[i]))
+            heaps_close(job->intake.incoming[i].heaps);
+    pthread_mutex_lock(&job->intake.lock);
+    job->placement.work = algorithm->estimate ? work : job->placement.work;
+    job->placement.knows_work |= algorithm->estimate != NULL;
+    pthread_mutex_unlock(&job->intake.lock);
+    monitor_enter(job->monitor, PHASE_BUILD);
+    return true;
+}
+
+static bool suits_placement(const void *placement, const ResidentThing *thing)
+{
+    Error why;
+    return placement_choose(placement, thing, &why) == thing->device;
+}
+
+/* Waiting for another job to prepare the input counts as building it. */
+static bool acquire(Job *job, int input, const ResidentKey *key)
+{
+    Assignment *assignment = &job->assignment;
+    const PreparedType *type = job->algorithm->inputs[input].prepared_as;
+    ResidentRequest request = {
+        (uintptr_t)type, type->name,     key, .choice = job->placement.choice,
+        suits_placement, &job->placement};
+    assignment->residents[input] = account_acquire(assignment->account, &request);
+    const ResidentThing *found =
+        assignment->residents[input] ? resident_thing(assignment->residents[input]) : NULL;
+    if (found) {
+        job->placement.device = found->device;
+        assignment->report.resident = true;
+    }
+    return assignment->residents[input] != NULL;
+}
+
+bool job_find_input(Job *job, const ResidentKey *key, bool *found)
+{
+    if (key->input >= MAX_INPUTS || !job->algorithm->inputs[key->input].prepared_as ||
+        job->assignment.residents[key->input] || job->stage > ESTIMATED)
+        return monitor_fail_protocol(job->monitor, "key");
+    if (!monitor_running(job->monitor) || !estimate(job) || !acquire(job, (int)key->input, key))
+        return false;
+    monitor_enter(job->monitor, PHASE_READ);
+    *found = resident_thing(job->assignment.residents[key->input]) != NULL;
+    return true;
+}
+
+static bool prepare(Job *job, int place)
+{
+    Assignment *assignment = &job->assignment;
+    Input *input = &assignment->inputs[place];
+    if (!assignment->residents[place] && !acquire(job, place, NULL))
+        return false;
+    Resident *resident = assignment->residents[place];
+    if (!end_input(job, place, !resident_thing(resident)))
+        return false;
+    Incoming *incoming = &job->intake.incoming[place];
+    Workspace *device = resident_thing(resident) ? NULL : intake_place(&job->intake, place);
+    if (device)
+        prepare_input(assignment, job->algorithm->inputs[place].prepared_as, input, device,
+                      resident, incoming->heaps ? incoming->heaps->workspace : NULL);
+    input_release(input);
+    heaps_close(incoming->heaps);
+    RELEASE(assignment->host, incoming->value);
+    if (!resident_thing(resident))
+        return false;
+    assignment->prepared[place] = resident_thing(resident)->data;
+    input->dictionary = resident_thing(resident)->dictionary;
+    return true;
+}
+
+static bool start(Job *job)
+{
+    const Algorithm *algorithm = job->algorithm;
+    Assignment *assignment = &job->assignment;
+    if (!monitor_running(job->monitor) || !estimate(job))
+        return false;
+    for (int i = 0; i < MAX_INPUTS; i++)
+        if (algorithm->inputs[i].prepared_as && job->order.inputs[i].kind != NO_INPUT &&
+            !prepare(job, i))
+            return false;
+    if (!(assignment->device = intake_place(&job->intake, MAX_INPUTS)) ||
+        (!assignment->report.resident &&
+         !intake_check_need(
+             &job->intake, job->placement.device,
+             placement_working_bytes(&job->placement, (double)job->placement.work, 0))))
+        return false;
+    for (int i = 0; i < MAX_INPUTS; i++)
+        if (algorithm->inputs[i].form == DEVICE_ROWS && comes_first(&algorithm->inputs[i]) &&
+            !(input_move(&assignment->inputs[i], assignment->device) &&
+              input_seal(&assignment->inputs[i])))
+            return false;
+    return (job->output.result = algorithm->run(assignment)) != NULL;
+}
+
+/* MAX_INPUTS if the algorithm streams none. */
+static int streamed_input(const Job *job)
+{
+    int input = 0;
+    while (input < MAX_INPUTS && job->algorithm->inputs[input].form != STREAMED_ROWS)
+        input++;
+    return input;
+}
+
+bool job_open_stream(Job *job)
+{
+    if (job->stage > ESTIMATED || streamed_input(job) == MAX_INPUTS)
+        return monitor_fail_protocol(job->monitor, "stream");
+    if (!start(job))
+        return false;
+    job->stage = STREAMING;
+    monitor_enter(job->monitor, PHASE_COMPUTE);
+    return intake_open_stream(&job->intake, streamed_input(job), job->output.result);
+}
+
+bool job_run(Job *job, uint64_t rows_sent, Buffer *buffer, Batch *first)
+{
+    bool streams = streamed_input(job) < MAX_INPUTS;
+    if (streams ? job->stage != STREAMING : job->stage > ESTIMATED)
+        return monitor_fail_protocol(job->monitor, "request to run");
+    for (int i = 0; i < MAX_INPUTS; i++)
+        intake_end(&job->intake, i, false);
+    if (intake_rows(&job->intake) != rows_sent)
+        monitor_fail_protocol(job->monitor, "number of rows");
+    if (streams && monitor_running(job->monitor))
+        stream_close(job->intake.stream);
+    if (!monitor_running(job->monitor) ||
+        !(streams ? job->output.result->end_rows(job->output.result) : start(job)))
+        return false;
+    job->stage = RETURNING;
+    if (!job_fetch(job, buffer, (Fetch){0, 0}, first))
+        return false;
+    account_commit(job->assignment.account);
+    memcpy(first->notices, job->assignment.notices, sizeof first->notices);
+    return true;
+}
+
+bool job_fetch(Job *job, Buffer *buffer, Fetch fetch, Batch *batch)
+{
+    if (job->stage != RETURNING || fetch.slot >= SLOT_COUNT)
+        return monitor_fail_protocol(job->monitor, "request for rows");
+    if (!output_fetch(&job->output, buffer, fetch, batch))
+        return false;
+    Assignment *assignment = &job->assignment;
+    DeviceKind kind = workspace_device(assignment->device)->status.kind;
+    assignment_set_detail(assignment, "peak_bytes", account_peak_bytes(assignment->account, kind));
+    if (kind == DEVICE_GPU)
+        assignment_set_detail(assignment, "host_peak_bytes",
+                              account_peak_bytes(assignment->account, DEVICE_CPU));
+    batch->report = assignment->report;
+    batch->report.device = kind;
+    batch->report.build_ms = monitor_phase_ms(job->monitor, PHASE_BUILD);
+    batch->report.compute_ms = monitor_phase_ms(job->monitor, PHASE_COMPUTE);
+    return true;
 }
 
 Monitor *job_monitor(Job *job)
@@ -99,16 +306,38 @@ Monitor *job_monitor(Job *job)
     return job->monitor;
 }
 
+Account *job_account(Job *job)
+{
+    return job->assignment.account;
+}
+
+Intake *job_intake(Job *job)
+{
+    return &job->intake;
+}
+
 JobStatus job_status(Job *job)
 {
-    return (JobStatus){job->order.owner, job->device_kind, monitor_progress(job->monitor),
+    const Device *device = job->placement.device;
+    DeviceChoice choice = job->placement.choice;
+    DeviceKind kind = device                  ? device->status.kind
+                      : choice == CHOOSE_AUTO ? DEVICE_KINDS
+                      : choice == CHOOSE_GPU  ? DEVICE_GPU
+                                              : DEVICE_CPU;
+    return (JobStatus){job->order.owner, kind, monitor_progress(job->monitor),
                        clock_ms() - job->began};
 }
 
 Failure job_failure(Job *job)
 {
-    Error error = monitor_error(job->monitor);
-    return (Failure){error, job->order.device_choice == CHOOSE_AUTO &&
-                                job->device_kind == DEVICE_GPU &&
-                                strcmp(error.code, SQLSTATE_OUT_OF_MEMORY) == 0};
+    Failure failure = {.error = monitor_error(job->monitor)};
+    if (strcmp(failure.error.code, SQLSTATE_OUT_OF_MEMORY) != 0)
+        return failure;
+    if (account_gave_way(job->assignment.account, &failure.retry) || job->is_counted)
+        failure.remedy = RUN_AGAIN;
+    else if (job->placement.choice == CHOOSE_AUTO && job_status(job).device == DEVICE_GPU)
+        failure.remedy = RUN_ON_CPU;
+    failure.retry.is_counted =
+        failure.remedy == RUN_AGAIN && (job->is_counted || job->order.retry.is_counted);
+    return failure;
 }

@@ -1,24 +1,23 @@
-/* One call of an algorithm, from its first chunk of input to its last batch of output. */
+/* One call of an algorithm, from its wait for a turn to its last batch of output. */
 #pragma once
 
-#include "engine/device/buffers.h"
-#include "engine/monitor.h"
+#include "engine/job/intake.h"
+#include "engine/memory/account.h"
 
 typedef struct Job Job;
 
-Job *job_create(const JobOrder *order, Heartbeat heartbeat, void *context, Error *error);
+/* NULL if there is no memory even for that. */
+Job *job_create(const JobOrder *order, Heartbeat heartbeat, void *context);
 void job_destroy(Job *job);
 
 Monitor *job_monitor(Job *job);
+Account *job_account(Job *job);
+Intake *job_intake(Job *job);
 JobStatus job_status(Job *job);
 
-/* Any number of threads may add chunks until the job runs. A failure shows in the monitor. */
-void job_add_chunk(Job *job, Buffer *buffer, const ChunkNote *note);
-void job_add_overflow(Job *job, const Buffer *buffer, const OverflowNote *note);
-void job_add_arguments(Job *job, const Buffer *buffer, uint32_t bytes);
-void job_add_pattern(Job *job, const Buffer *buffer, uint32_t bytes);
-
-/* When one of these returns false, job_failure says why. */
+/* These come in this order. When one returns false, job_failure says why. */
+bool job_admit(Job *job);
+void job_describe_inputs(const Job *job, Welcome *welcome);
 bool job_find_input(Job *job, const ResidentKey *key, bool *found);
 bool job_open_stream(Job *job);
 bool job_run(Job *job, uint64_t rows_sent, Buffer *buffer, Batch *first);

@@ -6,7 +6,7 @@
 
 #include "common/wire.h"
 #include "engine/device/devices.h"
-#include "engine/job/resident.h"
+#include "engine/memory/resident.h"
 #include "engine/server/registry.h"
 #include "engine/server/server_settings.h"
 
@@ -85,16 +85,21 @@ static void list_residents(int socket, const Message *request)
 static bool take_data(Job *job, Buffer *buffer, bool owner, const Message *request)
 {
     if (request->type == MESSAGE_CHUNK)
-        job_add_chunk(job, buffer, &request->chunk);
+        intake_add_chunk(job_intake(job), buffer, &request->chunk);
     else if (request->type == MESSAGE_OVERFLOW)
-        job_add_overflow(job, buffer, &request->overflow);
-    else if (request->type == MESSAGE_ARGUMENTS && owner)
-        job_add_arguments(job, buffer, request->argument_bytes);
-    else if (request->type == MESSAGE_PATTERN && owner)
-        job_add_pattern(job, buffer, request->argument_bytes);
+        intake_add_overflow(job_intake(job), buffer, &request->overflow);
+    else if (request->type == MESSAGE_PIECE && owner)
+        intake_add_piece(job_intake(job), buffer, request->piece);
     else
         return false;
     return true;
+}
+
+static Message job_failed(Job *job)
+{
+    Message message = message_make(MESSAGE_FAILED);
+    message.failure = job_failure(job);
+    return message;
 }
 
 static Message answer(Job *job, Buffer *buffer, bool owner, const Message *request)
@@ -107,7 +112,7 @@ static Message answer(Job *job, Buffer *buffer, bool owner, const Message *reque
     } else if (request->type == MESSAGE_FIND && owner) {
         reply = message_make(MESSAGE_FOUND);
         done = job_find_input(job, &request->key, &reply.found);
-    } else if (request->type == MESSAGE_STREAM && owner) {
+    } else if (request->type == MESSAGE_START && owner) {
         reply = message_make(MESSAGE_TAKEN);
         done = job_open_stream(job);
     } else if (request->type == MESSAGE_RUN && owner) {
@@ -120,24 +125,36 @@ static Message answer(Job *job, Buffer *buffer, bool owner, const Message *reque
         Error error = unexpected(request);
         return failure_message(&error);
     }
-    if (!done) {
-        reply = message_make(MESSAGE_FAILED);
-        reply.failure = job_failure(job);
-    }
-    return reply;
+    return done ? reply : job_failed(job);
 }
 
 /* Returns whether the client hung up, which it does only after unmapping the buffer. */
-static bool converse(int socket, const Entry *entry, Buffer *buffer, bool owner)
+static bool converse(int socket, Entry *entry, Buffer *buffer, bool owner)
 {
+    Job *job = entry_job(entry);
     Message message = message_make(MESSAGE_READY);
     message.welcome = entry_welcome(entry);
     WireResult result = wire_send(socket, &message, buffer->fd);
     while (result == WIRE_OK && (result = wire_receive(socket, &message, NULL)) == WIRE_OK) {
-        Message reply = answer(entry_job(entry), buffer, owner, &message);
+        account_begin_work(job_account(job));
+        Message reply = answer(job, buffer, owner, &message);
+        account_end_work(job_account(job));
         result = wire_send(socket, &reply, NO_FD);
     }
     return result == WIRE_CLOSED;
+}
+
+/* A worker does not wait for a buffer: without one, it leaves its share to the other readers. */
+static Buffer *borrow_buffer(Job *job, bool owner)
+{
+    account_begin_work(job_account(job));
+    Monitor *part = owner ? NULL : monitor_create_part(job_monitor(job), false);
+    Buffer *buffer = part || (owner && job_admit(job))
+                         ? account_borrow_buffer(job_account(job), part ? part : job_monitor(job))
+                         : NULL;
+    monitor_destroy(part);
+    account_end_work(job_account(job));
+    return buffer;
 }
 
 static void serve_job(int socket, const Message *request)
@@ -146,15 +163,19 @@ static void serve_job(int socket, const Message *request)
     bool owner = request->type == MESSAGE_OPEN_JOB;
     Entry *entry = owner ? registry_open(&request->order, socket, &error)
                          : registry_join(request->welcome.job_id, &error);
-    Buffer *buffer = entry ? buffer_borrow(devices_cpu(), &error) : NULL;
-    if (!buffer)
+    if (!entry) {
         refuse(socket, &error);
-    else if (converse(socket, entry, buffer, owner))
-        buffer_return(devices_cpu(), buffer);
-    else
-        buffer_destroy(devices_cpu(), buffer);
-    if (entry)
-        registry_leave(entry, owner);
+        return;
+    }
+    Job *job = entry_job(entry);
+    Buffer *buffer = borrow_buffer(job, owner);
+    if (buffer) {
+        account_return_buffer(job_account(job), buffer, converse(socket, entry, buffer, owner));
+    } else {
+        Message message = owner ? job_failed(job) : message_make(MESSAGE_END);
+        wire_send(socket, &message, NO_FD);
+    }
+    registry_leave(entry, owner);
 }
 
 void connection_refuse(int socket, const Error *error)
@@ -170,6 +191,7 @@ static void apply_settings(const Settings *seen)
 {
     Settings settings = server_settings_for(seen);
     devices_configure(&settings);
+    residents_obey_limits();
 }
 
 void connection_serve(int socket)

@@ -17,6 +17,7 @@ struct Entry {
     uint64_t id;
     int socket; /* NO_FD once the owner has left */
     unsigned users;
+    _Atomic bool is_welcomed; /* until then it has no inputs for a worker to add to */
     double progress_sent;
 };
 
@@ -52,7 +53,7 @@ static bool heartbeat(void *context, Progress progress)
     double now = clock_ms();
     pthread_mutex_lock(&lock);
     bool connected = owner_is_connected(entry);
-    bool awaited = progress.phase == PHASE_BUILD || progress.phase == PHASE_COMPUTE;
+    bool awaited = progress.phase != PHASE_READ && progress.phase != PHASE_RETURN;
     if (connected && awaited && now - entry->progress_sent >= PROGRESS_EVERY_MS &&
         can_send_at_once(entry->socket)) {
         Message message = message_make(MESSAGE_PROGRESS);
@@ -67,14 +68,10 @@ static bool heartbeat(void *context, Progress progress)
 Entry *registry_open(const JobOrder *order, int socket, Error *error)
 {
     Entry *entry = malloc(sizeof *entry);
-    if (!entry) {
-        *error = device_out_of_memory(devices_cpu(), sizeof *entry);
-        return NULL;
-    }
-    *entry = (Entry){.socket = socket, .users = 1, .progress_sent = clock_ms()};
-    last_opened = entry->progress_sent;
-    entry->job = job_create(order, heartbeat, entry, error);
-    if (!entry->job) {
+    if (entry)
+        *entry = (Entry){.socket = socket, .users = 1, .progress_sent = last_opened = clock_ms()};
+    if (!entry || !(entry->job = job_create(order, heartbeat, entry))) {
+        *error = device_out_of_memory(devices_cpu(), sizeof *order);
         free(entry);
         return NULL;
     }
@@ -90,7 +87,7 @@ Entry *registry_join(uint64_t id, Error *error)
 {
     pthread_mutex_lock(&lock);
     Entry *entry = entries;
-    while (entry && entry->id != id)
+    while (entry && !(entry->id == id && entry->is_welcomed))
         entry = entry->next;
     if (entry)
         entry->users++;
@@ -130,9 +127,12 @@ Job *entry_job(const Entry *entry)
     return entry->job;
 }
 
-Welcome entry_welcome(const Entry *entry)
+Welcome entry_welcome(Entry *entry)
 {
-    return (Welcome){entry->id, secret};
+    entry->is_welcomed = true;
+    Welcome welcome = {entry->id, .secret = secret};
+    job_describe_inputs(entry->job, &welcome);
+    return welcome;
 }
 
 JobStatus *registry_list(size_t *count)

@@ -17,7 +17,7 @@ void registry_leave(Entry *entry, bool owner);
 double registry_last_opened(void);
 
 Job *entry_job(const Entry *entry);
-Welcome entry_welcome(const Entry *entry);
+Welcome entry_welcome(Entry *entry);
 
 /* Returns an array to free(), or NULL when out of memory. */
 JobStatus *registry_list(size_t *count);

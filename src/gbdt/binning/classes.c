@@ -100,7 +100,8 @@ static bool name_classes(Assignment *assignment, const ClassIndex *index, Names 
     for (uint32_t i = 0; i < index->count; i++) {
         double key = index->keys[i].key;
         numbers[i] = spell_real(key);
-        names[i] = model->label_kind == FIELD_CATEGORY  ? assignment->dictionary->words[(size_t)key]
+        names[i] = model->label_kind == FIELD_CATEGORY
+                       ? assignment->inputs[GBDT_ROWS].dictionary->words[(size_t)key]
                    : model->label_kind == FIELD_BOOLEAN ? (key != 0 ? "true" : "false")
                                                         : numbers[i].text;
     }

@@ -1,7 +1,7 @@
 /* What a label means: a value, or one of some classes. */
 #pragma once
 
-#include "engine/algorithm.h"
+#include "engine/algorithm/algorithm.h"
 #include "gbdt/parameters.h"
 
 /* The names among a training job's arguments. */

@@ -119,7 +119,7 @@ static bool number_classes(Loader *loader)
     atomic_bool has_unknown = false;
     Numbering numbering = {loader, .has_unknown = &has_unknown};
     ClassIndex *index = &numbering.index;
-    class_index_build(index, model, loader->assignment->dictionary);
+    class_index_build(index, model, loader->dataset->input->dictionary);
     numbering.takes_probabilities = model->output_count == 1 && model->label_kind == FIELD_NUMBER &&
                                     index->count == 2 && index->keys[0].key == 0 &&
                                     index->keys[1].key == 1;

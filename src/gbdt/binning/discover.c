@@ -151,12 +151,12 @@ static void notice_rare_categories(Assignment *assignment, const Field *field, i
 bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, Table *table)
 {
     Workspace *host = assignment->host;
-    const Dictionary *dictionary = assignment->dictionary;
+    const Dictionary *dictionary = input->dictionary;
     size_t words = dictionary ? dictionary->count : 0;
     ColumnScan scan = {host,
                        dictionary,
                        input->chunks,
-                       input->chunks + input_first_source_chunks(input),
+                       input->chunks + input->chunk_count,
                        .counts = ALLOCATE_ZEROED(host, uint32_t, words),
                        .found = ALLOCATE(host, uint64_t, LESSER(words, input->rows))};
     Model *model = &table->model;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/arena.h"
-#include "engine/algorithm.h"
+#include "engine/algorithm/algorithm.h"
 
 /* Enough of a column's distinct values to tell. */
 #define SAMPLED_VALUES 64

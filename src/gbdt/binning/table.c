@@ -6,17 +6,16 @@
 #include "gbdt/model/format.h"
 #include "gbdt/model/lists.h"
 
-Table *table_open(Assignment *assignment, size_t offset)
+Table *table_open(Assignment *assignment)
 {
     Workspace *host = assignment->host;
     Arena arena = arena_over(host);
     Table *table = ALLOCATE_ZEROED(host, Table, 1);
-    offset = LESSER(offset, assignment->argument_bytes);
+    const Input *given = &assignment->inputs[GBDT_MODEL];
     Error error;
     if (!table)
         return NULL;
-    if (!model_decode(assignment->arguments + offset, assignment->argument_bytes - offset, &arena,
-                      &table->model, &error)) {
+    if (!model_decode(given->value, given->value_bytes, &arena, &table->model, &error)) {
         monitor_fail(workspace_monitor(host), &error);
         return NULL;
     }
@@ -59,16 +58,16 @@ static void mark_categories(const Dictionary *dictionary, Names categories, uint
 
 static bool encode_categories(Assignment *assignment, const Input *input, const Table *table)
 {
-    uint32_t *codes = ALLOCATE_ZEROED(assignment->host, uint32_t, assignment->dictionary->count);
+    uint32_t *codes = ALLOCATE_ZEROED(assignment->host, uint32_t, input->dictionary->count);
     bool done = codes != NULL;
     for (uint32_t i = 0; done && i < table->model.field_count; i++) {
         const Field *field = &table->model.fields[i];
         if (!field_has_names(field->kind))
             continue;
-        mark_categories(assignment->dictionary, field->categories, codes, true);
+        mark_categories(input->dictionary, field->categories, codes, true);
         done = parallel_for(workspace_monitor(assignment->host), input->chunk_count, encode_chunk,
                             &(Coding){input->chunks, table->field_columns[i], codes});
-        mark_categories(assignment->dictionary, field->categories, codes, false);
+        mark_categories(input->dictionary, field->categories, codes, false);
     }
     RELEASE(assignment->host, codes);
     return done;
@@ -173,20 +172,16 @@ static bool gather_entries(Workspace *host, const Table *table, const Chunk *chu
     return done;
 }
 
-bool table_unpack(Assignment *assignment, const Input *input, Table *table)
+bool table_unpack(Assignment *assignment, Table *table, int input)
 {
-    if (assignment->dictionary && !encode_categories(assignment, input, table))
-        return false;
-    size_t ends[] = {0, input_first_source_chunks(input), input->chunk_count};
-    for (int source = 0; assignment->shape->counts[CELL_LIST] && source < SOURCES; source++)
-        if (ends[source] < ends[source + 1] &&
-            !gather_entries(assignment->host, table, input->chunks + ends[source],
-                            ends[source + 1] - ends[source], &table->entries[source]))
-            return false;
-    return true;
+    const Input *rows = &assignment->inputs[input];
+    return rows->rows == 0 || ((!rows->dictionary || encode_categories(assignment, rows, table)) &&
+                               (rows->shape->counts[CELL_LIST] == 0 ||
+                                gather_entries(assignment->host, table, rows->chunks,
+                                               rows->chunk_count, &table->entries[input])));
 }
 
-bool table_upload(Assignment *assignment, Table *table, int source, Values *values)
+bool table_upload(Assignment *assignment, Table *table, int input, Values *values)
 {
     Workspace *device = assignment->device;
     uint32_t count = table->features.count;
@@ -205,7 +200,7 @@ bool table_upload(Assignment *assignment, Table *table, int source, Values *valu
     }
     values->scalars = UPLOAD(device, Scalar, scalars, values->scalar_count);
     values->columns = UPLOAD(device, int, columns, count);
-    const Entries *entries = &table->entries[source];
+    const Entries *entries = &table->entries[input];
     if (entries->first) {
         values->first_entry = UPLOAD(device, uint32_t, entries->first, entries->rows + 1);
         values->entry_features =

@@ -7,14 +7,13 @@
  */
 #pragma once
 
-#include "engine/algorithm.h"
+#include "engine/algorithm/algorithm.h"
 #include "gbdt/binning/ops.h"
+#include "gbdt/parameters.h"
 
 /* A feature may take up to sixteen columns of bins. Rarer categories count as missing. */
 #define MAX_CATEGORIES (16 * COLUMN_BINS)
 #define MAX_ENTRIES 1000000000
-
-enum { FIRST_SOURCE, SECOND_SOURCE, SOURCES };
 
 typedef struct Entries {
     uint32_t *first;
@@ -27,20 +26,20 @@ typedef struct Table {
     Model model;
     int *field_columns;    /* each field's first in the input */
     UsedFeatures features; /* the passes number them by their place here */
-    Entries entries[SOURCES];
+    Entries entries[MAX_INPUTS];
 } Table;
 
-/* Opens the model that is among the job's arguments. */
-Table *table_open(Assignment *assignment, size_t offset);
+/* Opens the model that is among the job's inputs. */
+Table *table_open(Assignment *assignment);
 
 /* For training: finds categories and widths, drops near-unique text, and lists the features. */
 bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, Table *table);
 
 /* Turns categories into codes, in place, and arrays into entries. */
-bool table_unpack(Assignment *assignment, const Input *input, Table *table);
+bool table_unpack(Assignment *assignment, Table *table, int input);
 
-/* Uses up the source's entries. */
-bool table_upload(Assignment *assignment, Table *table, int source, Values *values);
+/* Uses up the input's entries. */
+bool table_upload(Assignment *assignment, Table *table, int input, Values *values);
 void values_release(Workspace *device, const Values *values);
 
 static inline const Field *table_field(const Table *table, uint32_t feature)

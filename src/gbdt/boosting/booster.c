@@ -35,10 +35,14 @@ static const char *next_name(const char **cursor)
     return name;
 }
 
+static const MonotoneConstraint *given_constraints(const Booster *booster)
+{
+    return (const MonotoneConstraint *)booster->assignment->inputs[GBDT_PREAMBLE].value;
+}
+
 static const double *given_class_weights(const Booster *booster)
 {
-    return (const double *)((const MonotoneConstraint *)booster->assignment->arguments +
-                            booster->asked->constraint_count);
+    return (const double *)(given_constraints(booster) + booster->asked->constraint_count);
 }
 
 static bool read_class_names(const Booster *booster, ClassNames *names)
@@ -194,20 +198,21 @@ static bool load_training(Booster *booster)
            (model->base_margins = ALLOCATE_ZEROED(booster->host, double, model->output_count)) &&
            dataset_reset_margins(training, model) && gradients_open(booster, class_weights) &&
            choose_base_margins(booster, class_weights) && dataset_reset_margins(training, model) &&
-           table_upload(assignment, booster->table, FIRST_SOURCE, &training->values);
+           table_upload(assignment, booster->table, GBDT_ROWS, &training->values);
 }
 
 static bool load_validation(Booster *booster)
 {
     Dataset *validation = &booster->validation;
-    *validation = (Dataset){.name = "validation rows", .input = &booster->validation_input};
+    *validation = (Dataset){.name = "validation rows",
+                            .input = &booster->assignment->inputs[GBDT_VALIDATION]};
     Value *labels =
         dataset_read_column(booster->assignment, validation, booster->asked->roles.label);
     return labels &&
            dataset_load_targets(booster->assignment, validation, booster->model,
                                 booster->asked->roles, labels) &&
            dataset_reset_margins(validation, booster->model) &&
-           table_upload(booster->assignment, booster->table, SECOND_SOURCE, &validation->values);
+           table_upload(booster->assignment, booster->table, GBDT_VALIDATION, &validation->values);
 }
 
 /* Returns NULL for a column that was left out, or a position beyond the last. */
@@ -266,8 +271,7 @@ static bool make_rules(Booster *booster, FeatureInfo *feature_info)
             (FeatureInfo){0, field_is_categorical(field->kind), field->categories.count};
     }
     for (uint32_t i = 0; i < asked->constraint_count; i++)
-        if (!constrain(booster, (const MonotoneConstraint *)booster->assignment->arguments + i,
-                       feature_info))
+        if (!constrain(booster, given_constraints(booster) + i, feature_info))
             return false;
 
     /*
@@ -339,13 +343,14 @@ static bool make_grower(Booster *booster, const FeatureInfo *feature_info)
     return booster->grower != NULL;
 }
 
-bool booster_open(Booster *booster, Input *input)
+bool booster_open(Booster *booster)
 {
+    Input *input = &booster->assignment->inputs[GBDT_ROWS];
     booster->training = (Dataset){.name = "training rows", .input = input};
     FeatureInfo *feature_info =
         ALLOCATE_ZEROED(booster->host, FeatureInfo, booster->table->features.count);
-    if (!feature_info || !input_split(input, &booster->validation_input) ||
-        !load_training(booster) || (booster->asked->has_validation && !load_validation(booster)) ||
+    if (!feature_info || !load_training(booster) ||
+        (booster->assignment->inputs[GBDT_VALIDATION].shape && !load_validation(booster)) ||
         !make_rules(booster, feature_info) || !make_grower(booster, feature_info))
         return false;
     values_release(booster->device, &booster->training.values);

@@ -15,7 +15,6 @@ typedef struct Booster {
     Model *model;
     Dataset training;
     Dataset validation; /* without an input if there is none */
-    Input validation_input;
     Metric metrics[MAX_METRICS];
     Cuts cuts;
     Grower *grower;
@@ -30,7 +29,7 @@ typedef struct Booster {
 } Booster;
 
 /* Uses up the input. */
-bool booster_open(Booster *booster, Input *input);
+bool booster_open(Booster *booster);
 
 bool gradients_open(Booster *booster, const double *class_weights);
 bool gradients_begin_round(Booster *booster);

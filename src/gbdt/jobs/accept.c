@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "engine/accept.h"
+#include "engine/algorithm/accept.h"
 
 static bool are_valid_roles(const RowShape *input, RoleColumns roles, bool needs_label)
 {
@@ -52,17 +52,20 @@ bool accepts_training(const JobOrder *order)
 {
     TrainParameters asked;
     READ_PARAMETERS(asked, order);
-    return is_flag(&asked.has_positive_class) && is_flag(&asked.has_validation) &&
-           is_flag(&asked.features_are_named) && is_flag(&asked.balances_classes) &&
-           are_valid_roles(&order->input, asked.roles, true) && is_valid_objective(&asked) &&
-           are_valid_settings(&asked) && is_result_shape(&order->output, 1, 0);
+    return is_flag(&asked.has_positive_class) && is_flag(&asked.features_are_named) &&
+           is_flag(&asked.balances_classes) &&
+           are_valid_roles(input_shape(order, GBDT_ROWS), asked.roles, true) &&
+           (order->inputs[GBDT_VALIDATION].kind == NO_INPUT ||
+            are_valid_roles(input_shape(order, GBDT_VALIDATION), asked.roles, true)) &&
+           is_valid_objective(&asked) && are_valid_settings(&asked) &&
+           is_result_shape(&order->output, 1, 0);
 }
 
 bool accepts_scoring(const JobOrder *order)
 {
     ApplyParameters asked;
     READ_PARAMETERS(asked, order);
-    return are_valid_roles(&order->input, asked.roles, false) &&
+    return are_valid_roles(input_shape(order, GBDT_ROWS), asked.roles, false) &&
            is_result_shape(&order->output, SCORE_COLUMNS, 1 << SCORE_ID | 1 << SCORE_CLASS);
 }
 
@@ -70,7 +73,7 @@ bool accepts_evaluating(const JobOrder *order)
 {
     ApplyParameters asked;
     READ_PARAMETERS(asked, order);
-    return are_valid_roles(&order->input, asked.roles, true) &&
+    return are_valid_roles(input_shape(order, GBDT_ROWS), asked.roles, true) &&
            is_result_shape(&order->output, METRIC_COLUMNS, 1 << METRIC_NAME);
 }
 
@@ -112,16 +115,15 @@ static bool is_bare(const Model *draft)
            draft->history.rounds == 0;
 }
 
-/* What lies ahead of the draft, which is known to start within the arguments. */
-static bool holds_preamble(const char *arguments, const TrainParameters *asked)
+static bool holds_preamble(const Input *preamble, const TrainParameters *asked)
 {
     size_t at = asked->constraint_count * sizeof(MonotoneConstraint) +
                 asked->class_weight_count * sizeof(double);
     uint64_t names =
         (uint64_t)asked->has_positive_class + asked->class_weight_count + asked->class_order_count;
-    for (; names > 0 && at < asked->draft_offset; names--)
-        at += strlen(arguments + at) + 1;
-    return names == 0 && at <= asked->draft_offset;
+    for (; names > 0 && at < preamble->value_bytes; names--)
+        at += strlen(preamble->value + at) + 1;
+    return names == 0 && at <= preamble->value_bytes;
 }
 
 static bool refuse(const Assignment *assignment)
@@ -133,17 +135,19 @@ static bool refuse(const Assignment *assignment)
 bool accept_draft(const Assignment *assignment, const Model *draft)
 {
     const TrainParameters *asked = assignment->parameters;
-    return (is_bare(draft) && holds_preamble(assignment->arguments, asked) &&
-            fits_input(draft, assignment->shape, asked->roles, asked->label_kind)) ||
+    const Input *inputs = assignment->inputs;
+    const RowShape *validation = inputs[GBDT_VALIDATION].shape;
+    return (is_bare(draft) && holds_preamble(&inputs[GBDT_PREAMBLE], asked) &&
+            fits_input(draft, inputs[GBDT_ROWS].shape, asked->roles, asked->label_kind) &&
+            (!validation || fits_input(draft, validation, asked->roles, asked->label_kind))) ||
            refuse(assignment);
 }
 
-bool accept_model(const Assignment *assignment, const Input *input, const Model *model)
+bool accept_model(const Assignment *assignment, const Model *model)
 {
     RoleColumns roles = ((const ApplyParameters *)assignment->parameters)->roles;
     bool needs_groups = roles.label != NO_COLUMN && model->objective->task == TASK_RANKING;
-    return (input_first_source_chunks(input) == input->chunk_count &&
-            needs_groups == (roles.group != NO_COLUMN) &&
-            fits_input(model, assignment->shape, roles, model->label_kind)) ||
+    return (needs_groups == (roles.group != NO_COLUMN) &&
+            fits_input(model, assignment->inputs[GBDT_ROWS].shape, roles, model->label_kind)) ||
            refuse(assignment);
 }

@@ -1,7 +1,7 @@
 /* Whether an order for boosted trees is one that a backend could have given. */
 #pragma once
 
-#include "engine/algorithm.h"
+#include "engine/algorithm/algorithm.h"
 #include "gbdt/parameters.h"
 
 enum { METRIC_NAME, METRIC_VALUE, METRIC_COLUMNS };
@@ -12,4 +12,4 @@ bool accepts_evaluating(const JobOrder *order);
 
 /* The rest is known only once the model is decoded. On failure these stop the monitor. */
 bool accept_draft(const Assignment *assignment, const Model *draft);
-bool accept_model(const Assignment *assignment, const Input *input, const Model *model);
+bool accept_model(const Assignment *assignment, const Model *model);

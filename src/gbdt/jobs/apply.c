@@ -1,32 +1,46 @@
 /* Applying a model to a whole table: its rows' scores, or its metrics. */
-#include "engine/stored_rows.h"
+#include "engine/result.h"
 #include "gbdt/boosting/margins.h"
 #include "gbdt/jobs/accept.h"
 
 typedef struct Applied {
-    StoredRows stored;
+    JobResult result;
     Assignment *assignment;
     const Model *model;
     Metric metrics[METRIC_KINDS];
 } Applied;
 
-static bool unpack(Assignment *assignment, Input *input)
+static bool unpack(Assignment *assignment, uint64_t *rows)
 {
     Arena arena = arena_over(assignment->host);
-    Table *table = assignment->unpacked = table_open(assignment, 0);
-    return table && accept_model(assignment, input, &table->model) &&
+    Table *table = assignment->unpacked = table_open(assignment);
+    *rows = assignment->inputs[GBDT_ROWS].rows;
+    return table && accept_model(assignment, &table->model) &&
            model_used_features(&table->model, &arena, &table->features) &&
-           table_unpack(assignment, input, table);
+           table_unpack(assignment, table, GBDT_ROWS);
+}
+
+static char *spell_score(const void *result, int column, int64_t cell, char *text)
+{
+    const Applied *applied = result;
+    const ApplyParameters *asked = applied->assignment->parameters;
+    if (column == SCORE_CLASS)
+        return stpcpy(text, applied->model->classes.items[cell]);
+    return assignment_write_key(applied->assignment, asked->roles.id, cell, text);
+}
+
+static char *spell_metric(const void *result, int column, int64_t cell, char *text)
+{
+    (void)column;
+    return stpcpy(text, metric_name(((const Applied *)result)->metrics[cell]).text);
 }
 
 static Applied *predict_all(Assignment *assignment, Dataset *dataset)
 {
-    if (!assignment->unpacked && !unpack(assignment, dataset->input))
-        return NULL;
     Table *table = assignment->unpacked;
     const Model *model = &table->model;
     Applied *applied = ALLOCATE(assignment->host, Applied, 1);
-    if (!applied || !table_upload(assignment, table, FIRST_SOURCE, &dataset->values))
+    if (!applied || !table_upload(assignment, table, GBDT_ROWS, &dataset->values))
         return NULL;
     *applied = (Applied){.assignment = assignment, .model = model};
     assignment_set_method(assignment, "trees");
@@ -40,20 +54,24 @@ static Applied *predict_all(Assignment *assignment, Dataset *dataset)
                : NULL;
 }
 
-static void *score(Assignment *assignment, Input *input)
+static JobResult *score(Assignment *assignment)
 {
+    Input *input = &assignment->inputs[GBDT_ROWS];
     const ApplyParameters *asked = assignment->parameters;
     Workspace *device = assignment->device;
     Dataset dataset = {.input = input};
     Applied *applied = predict_all(assignment, &dataset);
     if (!applied)
         return NULL;
-    applied->stored = (StoredRows){workspace_allocate_chunk(device, input->rows, SCORE_COLUMNS),
-                                   .is_on_device = true};
-    const Chunk *rows = &applied->stored.chunk;
+    applied->result = (JobResult){workspace_allocate_chunk(device, input->rows, SCORE_COLUMNS),
+                                  .is_on_device = true, .spell = spell_score};
+    const Chunk *rows = &applied->result.chunk;
     if (!rows->values)
         return NULL;
     const Model *model = applied->model;
+    for (uint32_t i = 0; i < model->classes.count; i++)
+        applied->result.longest_text =
+            GREATER(applied->result.longest_text, strlen(model->classes.items[i]));
     Scoring scoring = {
         dataset.targets,          model->objective->link,       model->positive_class,
         model->classes.count > 0, asked->roles.id != NO_COLUMN, *rows};
@@ -64,7 +82,7 @@ static void *score(Assignment *assignment, Input *input)
         return NULL;
     input_release(input);
     workspace_release_all_but(device, rows->values);
-    return workspace_finish(device) ? applied : NULL;
+    return workspace_finish(device) ? &applied->result : NULL;
 }
 
 static uint32_t choose_metrics(const Model *model, Metric *metrics)
@@ -92,19 +110,22 @@ static uint32_t choose_metrics(const Model *model, Metric *metrics)
     return count;
 }
 
-static void *evaluate(Assignment *assignment, Input *input)
+static JobResult *evaluate(Assignment *assignment)
 {
+    Input *input = &assignment->inputs[GBDT_ROWS];
     const ApplyParameters *asked = assignment->parameters;
     Dataset dataset = {.name = "rows", .input = input};
     Applied *applied = predict_all(assignment, &dataset);
     if (!applied || input->rows == 0)
-        return applied;
+        return (JobResult *)applied;
+    applied->result.spell = spell_metric;
+    applied->result.longest_text = sizeof(MetricName);
     Value *labels = dataset_read_column(assignment, &dataset, asked->roles.label);
     if (!labels ||
         !dataset_load_targets(assignment, &dataset, applied->model, asked->roles, labels))
         return NULL;
     uint32_t count = choose_metrics(applied->model, applied->metrics);
-    Chunk rows = applied->stored.chunk =
+    Chunk rows = applied->result.chunk =
         workspace_allocate_chunk(assignment->host, count, METRIC_COLUMNS);
     for (uint32_t row = 0; row < rows.rows; row++) {
         double value;
@@ -113,44 +134,13 @@ static void *evaluate(Assignment *assignment, Input *input)
         chunk_put(&rows, METRIC_NAME, row, (Value){.integer = row}, false);
         chunk_put(&rows, METRIC_VALUE, row, (Value){.real = value}, isnan(value));
     }
-    return rows.values ? applied : NULL;
+    return rows.values ? &applied->result : NULL;
 }
 
-static void *start_scores(Assignment *assignment, void *built)
-{
-    Applied *applied = built;
-    assignment->longest_text = assignment_longest_key(assignment);
-    for (uint32_t i = 0; i < applied->model->classes.count; i++)
-        assignment->longest_text =
-            GREATER(assignment->longest_text, strlen(applied->model->classes.items[i]));
-    return applied;
-}
+#define APPLYING                                                                                   \
+    .inputs = {[GBDT_ROWS] = {"data", DEVICE_ROWS, .max_rows = MAX_TRAINING_ROWS},                 \
+               [GBDT_MODEL] = {"model", .form = ONE_VALUE}},                                       \
+    .estimate = unpack, .gpu_pays_from = 1000, .bytes_per_work = 16
 
-static void *start_metrics(Assignment *assignment, void *built)
-{
-    assignment->longest_text = sizeof(MetricName);
-    return built;
-}
-
-static char *spell_score(const void *result, int column, int64_t cell, char *text)
-{
-    const Applied *applied = result;
-    const Assignment *assignment = applied->assignment;
-    const ApplyParameters *asked = assignment->parameters;
-    if (column == SCORE_CLASS)
-        return stpcpy(text, applied->model->classes.items[cell]);
-    return assignment_write_key(assignment, asked->roles.id, cell, text);
-}
-
-static char *spell_metric(const void *result, int column, int64_t cell, char *text)
-{
-    (void)column;
-    return stpcpy(text, metric_name(((const Applied *)result)->metrics[cell]).text);
-}
-
-#define APPLYING .unpack = unpack, .max_rows = MAX_TRAINING_ROWS, .gpu_pays_from_rows = 1000
-
-const Algorithm gbdt_score = {APPLYING, .accepts = accepts_scoring, .build = score,
-                              .start = start_scores, .spell = spell_score};
-const Algorithm gbdt_evaluate = {APPLYING, .accepts = accepts_evaluating, .build = evaluate,
-                                 .start = start_metrics, .spell = spell_metric};
+const Algorithm gbdt_score = {APPLYING, .accepts = accepts_scoring, .run = score};
+const Algorithm gbdt_evaluate = {APPLYING, .accepts = accepts_evaluating, .run = evaluate};

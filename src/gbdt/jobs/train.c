@@ -1,23 +1,26 @@
 /* Training as the engine sees it: rows in, and a model's bytes out. */
-#include "engine/stored_rows.h"
+#include "engine/result.h"
 #include "gbdt/boosting/booster.h"
 #include "gbdt/jobs/accept.h"
 #include "gbdt/model/format.h"
 
 #define BYTES_PER_NODE 23 /* halfway between a leaf's and a split's */
 
-static bool unpack(Assignment *assignment, Input *input)
+static bool unpack(Assignment *assignment, uint64_t *rows)
 {
     const TrainParameters *asked = assignment->parameters;
-    size_t training_chunks = input_first_source_chunks(input);
-    if (training_chunks == 0 || (asked->has_validation && training_chunks == input->chunk_count))
+    const Input *validation = &assignment->inputs[GBDT_VALIDATION];
+    *rows = assignment->inputs[GBDT_ROWS].rows;
+    if (*rows == 0 || (validation->shape && validation->rows == 0))
         return monitor_refuse(workspace_monitor(assignment->host), SQLSTATE_INVALID_VALUE,
                               "Rows with a NULL label, weight or group are skipped.",
-                              "there are no %s rows", training_chunks ? "validation" : "training");
-    Table *table = assignment->unpacked = table_open(assignment, asked->draft_offset);
+                              "there are no %s rows", *rows ? "validation" : "training");
+    Table *table = assignment->unpacked = table_open(assignment);
     return table && accept_draft(assignment, &table->model) &&
-           table_discover(assignment, input, asked->features_are_named, table) &&
-           table_unpack(assignment, input, table);
+           table_discover(assignment, &assignment->inputs[GBDT_ROWS], asked->features_are_named,
+                          table) &&
+           table_unpack(assignment, table, GBDT_ROWS) &&
+           table_unpack(assignment, table, GBDT_VALIDATION);
 }
 
 static Tree *add_tree(Booster *booster)
@@ -102,7 +105,7 @@ static bool boost(Booster *booster)
     return true;
 }
 
-static void *write_model(Booster *booster)
+static JobResult *write_model(Booster *booster)
 {
     Model *model = booster->model;
     for (uint32_t tree = 0; tree < model->tree_count; tree++)
@@ -111,18 +114,15 @@ static void *write_model(Booster *booster)
             if (node->kind != NODE_LEAF)
                 node->feature = booster->table->features.features[node->feature];
         }
-    StoredRows *result = stored_bytes_create(booster->host, model_encode(model, NULL));
+    JobResult *result = result_of_bytes(booster->host, model_encode(model, NULL));
     if (result)
-        model_encode(model, stored_bytes(result));
+        model_encode(model, result_bytes(result));
     return result;
 }
 
-/* Nothing stays resident, so all the work is done here, where memory can be given back. */
-static void *build(Assignment *assignment, Input *input)
+static JobResult *train(Assignment *assignment)
 {
-    Table *table = assignment->unpacked || unpack(assignment, input) ? assignment->unpacked : NULL;
-    if (!table)
-        return NULL;
+    Table *table = assignment->unpacked;
     Booster booster = {assignment,
                        assignment->parameters,
                        assignment->device,
@@ -130,7 +130,7 @@ static void *build(Assignment *assignment, Input *input)
                        workspace_monitor(assignment->device),
                        table,
                        .model = &table->model};
-    bool done = booster_open(&booster, input);
+    bool done = booster_open(&booster);
     workspace_lap_bytes(booster.device);
     monitor_enter(booster.monitor, PHASE_COMPUTE);
     done = done && boost(&booster);
@@ -139,7 +139,7 @@ static void *build(Assignment *assignment, Input *input)
     assignment_set_detail(assignment, "trees",
                           (uint64_t)table->model.history.rounds * table->model.output_count);
     assignment_set_detail(assignment, "boosting_bytes", workspace_lap_bytes(booster.device));
-    input_release(&booster.validation_input);
+    input_release(&assignment->inputs[GBDT_VALIDATION]);
     if (!done)
         return NULL;
     workspace_release_all(booster.device);
@@ -147,9 +147,15 @@ static void *build(Assignment *assignment, Input *input)
 }
 
 const Algorithm gbdt_train = {
+    .inputs = {[GBDT_ROWS] = {"data", DEVICE_ROWS, .max_rows = MAX_TRAINING_ROWS},
+               [GBDT_MODEL] = {"draft", .form = ONE_VALUE},
+               [GBDT_VALIDATION] = {"validation", DEVICE_ROWS, MAX_TRAINING_ROWS,
+                                    .is_optional = true},
+               [GBDT_PREAMBLE] = {"preamble", .form = ONE_VALUE}},
     .accepts = accepts_training,
-    .unpack = unpack,
-    .build = build,
-    .max_rows = MAX_TRAINING_ROWS,
-    .gpu_pays_from_rows = 400, /* between those of hist and exact */
+    .estimate = unpack,
+    .run = train,
+    .gpu_pays_from = 400, /* between those of hist and exact */
+    .bytes_per_work = 24,
+    .bytes_per_cell = 1,
 };

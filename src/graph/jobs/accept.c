@@ -1,24 +1,8 @@
 #include "graph/jobs/accept.h"
 
-#include "engine/accept.h"
+#include "engine/algorithm/accept.h"
+#include "graph/jobs/edges.h"
 #include "graph/paths/parameters.h"
-
-static bool is_valid_layout(const EdgeLayout *layout, const RowShape *input)
-{
-    if (!has_column(input, EDGE_SOURCE, KEY_CELLS) || input->columns > EDGE_COLUMNS_AT_MOST)
-        return false;
-    unsigned ids = KIND_BIT(input->kinds[EDGE_SOURCE]);
-    return has_column(input, EDGE_TARGET, ids) && may_have_column(input, layout->id_column, ids) &&
-           may_have_column(input, layout->cost_column, NUMBER_CELLS) &&
-           may_have_column(input, layout->reverse_cost_column, NUMBER_CELLS) &&
-           may_have_column(input, layout->oneway_column, NUMBER_CELLS) &&
-           (layout->sign_columns[0] == NO_COLUMN ||
-            (has_column(input, layout->sign_columns[0], NUMBER_CELLS) &&
-             has_column(input, layout->sign_columns[1], NUMBER_CELLS))) &&
-           is_between(layout->oneway_rule, ONEWAY_MUST_AGREE, ONEWAY_EXPECTS_TWINS) &&
-           (input->counts[CELL_TEXT] > 0) == is_text_column(input, EDGE_SOURCE) &&
-           layout->negative <= NEGATIVE_ALLOW;
-}
 
 static bool is_valid_format(const RowFormat *format, const JobOrder *order)
 {
@@ -27,7 +11,7 @@ static bool is_valid_format(const RowFormat *format, const JobOrder *order)
     uint64_t ids = 0;
     for (int i = 0; i < format->field_count; i++)
         ids |= (uint64_t)is_between(format->fields[i], FIELD_SOURCE, FIELD_EDGE) << i;
-    bool has_text_ids = is_text_column(&order->input, EDGE_SOURCE);
+    bool has_text_ids = is_text_column(input_shape(order, GRAPH_EDGES), EDGE_SOURCE);
     return !(has_text_ids && format->pgrouting) &&
            is_result_shape(&order->output, format->field_count, has_text_ids ? ids : 0);
 }
@@ -49,8 +33,8 @@ bool accepts_paths(const JobOrder *order)
     READ_PARAMETERS(asked, order);
     uint64_t ids =
         (uint64_t)asked.source_count + asked.target_count + asked.excluded_count + asked.null_count;
-    return is_valid_layout(&asked.layout, &order->input) && is_valid_format(&asked.format, order) &&
-           is_valid_question(&asked) && ids * sizeof(Value) <= order->argument_bytes &&
+    return accepts_edges(order) && is_valid_format(&asked.format, order) &&
+           is_valid_question(&asked) && ids * sizeof(Value) <= order->inputs[GRAPH_IDS].bytes &&
            (asked.null_count == 0 || (asked.pairing == ONE_TO_ONE && !asked.format.pgrouting)) &&
            (asked.excluded_count == 0 || asked.layout.id_column != NO_COLUMN) &&
            asked.max_distance >= 0 && asked.max_cost >= 0 && is_flag(&asked.count_hops) &&

@@ -1,19 +1,10 @@
 /* The shortest-path family as the engine sees it. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "graph/jobs/accept.h"
+#include "graph/jobs/edges.h"
 #include "graph/paths/exclusions.h"
-#include "graph/paths/query.h"
-
-static void *build(Assignment *assignment, Input *input)
-{
-    const PathParameters *asked = assignment->parameters;
-    BuiltGraph *built = ALLOCATE(assignment->host, BuiltGraph, 1);
-    return built && graph_build(assignment, input, &asked->layout, asked->oneway_name, built)
-               ? built
-               : NULL;
-}
+#include "graph/paths/ids.h"
 
 static bool refuse_nulls(const Assignment *assignment, const EdgeLayout *layout,
                          uint32_t null_columns)
@@ -27,72 +18,6 @@ static bool refuse_nulls(const Assignment *assignment, const EdgeLayout *layout,
     return monitor_refuse(workspace_monitor(assignment->device), SQLSTATE_NULL_VALUE,
                           "Leave such rows out, or use -1 for a cost that cannot be traveled.",
                           "column \"%s\" of the edges holds a NULL", name);
-}
-
-/* Said on every call, so that a resident graph answers just as a new one does. */
-static bool report_rows(Assignment *assignment, const BuiltGraph *built)
-{
-    const PathParameters *asked = assignment->parameters;
-    if (asked->format.pgrouting)
-        return !built->null_columns ||
-               refuse_nulls(assignment, &asked->layout, built->null_columns);
-    if (built->rows_without_arcs > 0) {
-        Error notice = error_make(SQLSTATE_SUCCESS, "skipped %" PRIu32 " of %" PRIu64 " rows",
-                                  built->rows_without_arcs, built->rows);
-        error_detail(&notice, "A row with a NULL end, or a NULL%s or infinite cost, is no arc.",
-                     asked->layout.negative == NEGATIVE_SKIP ||
-                             costs_tell_directions(&asked->layout)
-                         ? ", negative"
-                         : "");
-        assignment_add_notice(assignment, &notice);
-    }
-    return true;
-}
-
-/* The device workspace must be empty, since all it holds becomes resident. */
-static bool turned_graph(Assignment *assignment, BuiltGraph *built, Graph *turned)
-{
-    monitor_enter(workspace_monitor(assignment->device), PHASE_BUILD);
-    resident_begin_extending(assignment->resident);
-    if (!built->turned.first_arc &&
-        graph_transpose(assignment->device, &built->graph, &built->turned))
-        resident_keep(assignment->resident, assignment->device);
-    *turned = built->turned;
-    resident_end_extending(assignment->resident);
-    return turned->first_arc != NULL;
-}
-
-static void *start(Assignment *assignment, void *resident)
-{
-    BuiltGraph *built = resident;
-    const PathParameters *asked = assignment->parameters;
-    monitor_enter(workspace_monitor(assignment->device), PHASE_COMPUTE);
-    if (assignment->dictionary)
-        assignment->longest_text = assignment_longest_word(assignment);
-    Query *query = ALLOCATE(assignment->host, Query, 1);
-    if (!query)
-        return NULL;
-    *query = (Query){.assignment = assignment, .asked = asked, .graph = built->graph};
-    if (!report_rows(assignment, built) || !plan_query(query, &built->graph) ||
-        !report_unknown_edges(query, built))
-        return NULL;
-    assignment_set_detail(assignment, "vertices", built->graph.vertex_count);
-    assignment_set_detail(assignment, "arcs", built->graph.arc_count);
-
-    bool turns = asked->reverse != query->plan.backward && query->plan.origin_count > 0;
-    query->flips_arcs = turns && !asked->layout.directed;
-    if (turns && asked->layout.directed && !turned_graph(assignment, built, &query->graph))
-        return NULL;
-    return query;
-}
-
-RowWriter query_allocate_part(Query *query, uint32_t rows)
-{
-    int columns = query->asked->format.field_count;
-    query->part = workspace_allocate_chunk(query->assignment->device, rows, columns);
-    query->part.first_row = query->rows_given;
-    query->part_size = rows;
-    return (RowWriter){query->asked->format, query->part, query->flips_arcs};
 }
 
 static bool make_next_part(Query *query)
@@ -164,16 +89,50 @@ static void rewind_rows(void *result)
 static char *spell(const void *result, int column, int64_t cell, char *text)
 {
     (void)column;
-    return stpcpy(text, assignment_word(((const Query *)result)->assignment, cell));
+    return stpcpy(text, query_word(result, cell));
+}
+
+static void *transpose(Assignment *assignment, const void *prepared)
+{
+    const BuiltGraph *built = prepared;
+    Graph *transposed = ALLOCATE(assignment->host, Graph, 1);
+    return transposed && graph_transpose(assignment->device, &built->graph, transposed) ? transposed
+                                                                                        : NULL;
+}
+
+static JobResult *run(Assignment *assignment)
+{
+    const BuiltGraph *built = assignment->prepared[GRAPH_EDGES];
+    const PathParameters *asked = assignment->parameters;
+    monitor_enter(workspace_monitor(assignment->device), PHASE_COMPUTE);
+    Query *query = ALLOCATE(assignment->host, Query, 1);
+    if (!query || (asked->format.pgrouting && built->null_columns &&
+                   !refuse_nulls(assignment, &asked->layout, built->null_columns)))
+        return NULL;
+    *query = (Query){{.next_rows = next_rows, .rewind = rewind_rows, .spell = spell},
+                     assignment,
+                     asked,
+                     .graph = built->graph};
+    query->result.longest_text = query_longest_word(query);
+    report_graph(assignment, built, asked->format.pgrouting);
+    if (!plan_query(query, &built->graph) || !report_unknown_edges(query))
+        return NULL;
+
+    bool turns = asked->reverse != query->plan.backward && query->plan.origin_count > 0;
+    query->flips_arcs = turns && !asked->layout.directed;
+    const Graph *graph = turns && asked->layout.directed
+                             ? assignment_derive(assignment, GRAPH_EDGES, transpose)
+                             : &built->graph;
+    if (!graph)
+        return NULL;
+    query->graph = *graph;
+    return &query->result;
 }
 
 const Algorithm shortest_paths = {
+    .inputs = {EDGES_AS_GRAPH, [GRAPH_IDS] = {"ids", ONE_VALUE, .is_optional = true}},
     .accepts = accepts_paths,
-    .build = build,
-    .start = start,
-    .next_rows = next_rows,
-    .rewind = rewind_rows,
-    .spell = spell,
-    .max_rows = MAX_EDGE_ROWS,
-    .gpu_pays_from_rows = 8000,
+    .run = run,
+    .gpu_pays_from = GRAPH_GPU_PAYS_FROM_ROWS,
+    .bytes_per_cell = GRAPH_BYTES_PER_CELL,
 };

@@ -72,11 +72,11 @@ static uint64_t lanes_that_fit(const Query *query)
     if (query->asked->pairing == NO_TARGETS)
         bytes_per_state +=
             SORT_BYTES_PER_STATE + chunk_bytes(1, query->asked->format.field_count, true);
-    int64_t free_bytes = device_room(workspace_device(query->assignment->device));
+    uint64_t free_bytes = device_room(workspace_device(query->assignment->device));
     uint64_t lanes = is_on_cpu(query)
                          ? GREATER(CPU_STATES / vertices, CPU_LANES_PER_THREAD * threads_limit())
                          : GPU_STATES / vertices;
-    lanes = LESSER(lanes, (uint64_t)GREATER(free_bytes, 0) / 2 / bytes_per_state / vertices);
+    lanes = LESSER(lanes, free_bytes / 2 / bytes_per_state / vertices);
     /* States, and the arcs of one round, are counted in 31 bits. */
     lanes = LESSER(lanes, INT32_MAX / GREATER(vertices, query->graph.arc_count));
     return LESSER(lanes, MAX_LANES);
@@ -253,4 +253,13 @@ bool batch_run_next(Query *query)
     if (query->counts.relaxed_arcs > 0)
         assignment_set_detail(assignment, "relaxed_arcs", query->counts.relaxed_arcs);
     return true;
+}
+
+RowWriter query_allocate_part(Query *query, uint32_t rows)
+{
+    int columns = query->asked->format.field_count;
+    query->part = workspace_allocate_chunk(query->assignment->device, rows, columns);
+    query->part.first_row = query->rows_given;
+    query->part_size = rows;
+    return (RowWriter){query->asked->format, query->part, query->flips_arcs};
 }

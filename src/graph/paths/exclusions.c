@@ -8,38 +8,31 @@
 #include <inttypes.h>
 
 #include "graph/lookup.h"
+#include "graph/paths/ids.h"
 
-static bool resident_edge_keys(Assignment *assignment, BuiltGraph *built, EdgeKeys *keys)
+static void *sort_edge_keys(Assignment *assignment, const void *built)
 {
-    resident_begin_extending(assignment->resident);
-    bool done = built->edge_keys.keys || graph_sort_edge_keys(assignment->device, built, keys);
-    if (done && !built->edge_keys.keys) {
-        resident_keep(assignment->resident, assignment->device);
-        built->edge_keys = *keys;
-    }
-    *keys = built->edge_keys;
-    resident_end_extending(assignment->resident);
-    return done;
+    EdgeKeys *keys = ALLOCATE(assignment->host, EdgeKeys, 1);
+    return keys && graph_sort_edge_keys(assignment->device, built, keys) ? keys : NULL;
 }
 
-bool report_unknown_edges(const Query *query, BuiltGraph *built)
+bool report_unknown_edges(const Query *query)
 {
     Assignment *assignment = query->assignment;
     Workspace *device = assignment->device;
     const Exclusions *exclusions = &query->exclusions;
     if (exclusions->edge_count == 0)
         return true;
-    EdgeKeys known;
+    const EdgeKeys *known = assignment_derive(assignment, GRAPH_EDGES, sort_edge_keys);
     UnknownEdges unknown;
-    if (!resident_edge_keys(assignment, built, &known) ||
-        !graph_find_unknown_edges(device, known, exclusions->edge_ids, exclusions->edge_count,
-                                  &unknown))
+    if (!known || !graph_find_unknown_edges(device, *known, exclusions->edge_ids,
+                                            exclusions->edge_count, &unknown))
         return false;
     if (unknown.count == 0)
         return true;
     int64_t example = exclusions->edge_ids[~unknown.first_complement];
     Error notice = error_make(SQLSTATE_SUCCESS, "excluded edge %s is the id of no edge",
-                              assignment_spell(assignment, example).text);
+                              query_spell(query, example).text);
     if (unknown.count > 1)
         error_detail(&notice, "That holds for %" PRIu32 " of those in exclude_edges.",
                      unknown.count);

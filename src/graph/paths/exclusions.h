@@ -3,5 +3,5 @@
 
 #include "graph/paths/query.h"
 
-/* Adds a notice if one of them is the id of no row. The device workspace must be empty. */
-bool report_unknown_edges(const Query *query, BuiltGraph *built);
+/* Adds a notice if one of them is the id of no row. */
+bool report_unknown_edges(const Query *query);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/algorithm.h"
+#include "engine/algorithm/algorithm.h"
 #include "graph/paths/ops.h"
 
 /* Like cpu_settle and gpu_settle, but it takes negative costs, and also sets the parents. */

@@ -48,7 +48,7 @@ typedef struct RowFormat {
 } RowFormat;
 
 /*
- * The job's arguments are the sources, then the targets, then the ids of the excluded edges. Last
+ * The job's ids are the sources, then the targets, then the ids of the excluded edges. Last
  * come the places, among those, of any source or target that is NULL.
  */
 typedef struct PathParameters {
@@ -66,7 +66,6 @@ typedef struct PathParameters {
     bool vertices_must_exist;
     bool count_hops; /* every arc costs 1 */
     bool reverse;
-    char oneway_name[ONEWAY_NAME_BYTES];
 } PathParameters;
 
 PORTABLE bool format_has(const RowFormat *format, ResultField field)

@@ -20,7 +20,7 @@
 #include "common/ordering.h"
 #include "engine/sort.h"
 #include "graph/lookup.h"
-#include "graph/paths/query.h"
+#include "graph/paths/ids.h"
 
 /* Searching backward gives a matrix by columns, so it has to be held whole before it is sent. */
 #define MAX_HELD_CELLS ((uint64_t)1 << 27)
@@ -62,7 +62,7 @@ static bool read_ids(const Query *query, uint32_t first_cell, uint32_t count, Id
 {
     *list = (IdList){ALLOCATE(query->assignment->host, int64_t, count), .count = count};
     for (uint32_t i = 0; list->ids && i < count; i++)
-        list->ids[i] = assignment_id(query->assignment, first_cell + i);
+        list->ids[i] = query_id(query, first_cell + i);
     return list->ids != NULL;
 }
 
@@ -78,7 +78,7 @@ static bool mark_nulls(const Query *query, Plan *plan)
         return false;
     plan->targets.nulls = nulls + asked->source_count;
     const Value *places =
-        (const Value *)query->assignment->arguments + ends + asked->excluded_count;
+        (const Value *)query->assignment->inputs[GRAPH_IDS].value + ends + asked->excluded_count;
     for (uint32_t i = 0; i < asked->null_count; i++) {
         uint64_t place = (uint64_t)places[i].integer;
         if (place >= ends)
@@ -131,7 +131,7 @@ static bool refuse_vertex(const Query *query, const Graph *graph, const char *ro
 {
     const Assignment *assignment = query->assignment;
     Error error = error_make(SQLSTATE_INVALID_VALUE, "%s vertex %s is in no edge", role,
-                             assignment_spell(assignment, id).text);
+                             query_spell(query, id).text);
     int64_t least;
     int64_t greatest;
     if (graph->vertex_count == 0)
@@ -140,8 +140,8 @@ static bool refuse_vertex(const Query *query, const Graph *graph, const char *ro
              workspace_copy(assignment->device, &greatest,
                             graph->vertex_ids + graph->vertex_count - 1, sizeof greatest))
         error_detail(&error, "The %" PRIu32 " vertex ids lie between %s and %s.",
-                     graph->vertex_count, assignment_spell(assignment, least).text,
-                     assignment_spell(assignment, greatest).text);
+                     graph->vertex_count, query_spell(query, least).text,
+                     query_spell(query, greatest).text);
     error_hint(&error, "Pass an id from the table's source or target column.");
     return monitor_fail(workspace_monitor(assignment->device), &error);
 }
@@ -165,8 +165,8 @@ static bool report_unknown_vertices(const Query *query, const Graph *graph)
         }
     if (unknown[0] + unknown[1] == 0 || query->asked->format.pgrouting)
         return true;
-    Error notice = error_make(SQLSTATE_SUCCESS, "vertex %s is in no edge",
-                              assignment_spell(query->assignment, example).text);
+    Error notice =
+        error_make(SQLSTATE_SUCCESS, "vertex %s is in no edge", query_spell(query, example).text);
     if (unknown[0] + unknown[1] > 1)
         error_detail(&notice,
                      "That holds for %" PRIu32 " of the sources and %" PRIu32 " of the targets.",

@@ -33,6 +33,7 @@ typedef struct Plan {
 } Plan;
 
 typedef struct Query {
+    JobResult result;
     Assignment *assignment;
     const PathParameters *asked;
     Graph graph; /* transposed if the searches need it */

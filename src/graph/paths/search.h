@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/algorithm.h"
+#include "engine/algorithm/algorithm.h"
 #include "graph/paths/ops.h"
 
 typedef struct SearchOptions {

@@ -2,7 +2,7 @@
 
 #include <float.h>
 
-#include "engine/accept.h"
+#include "engine/algorithm/accept.h"
 #include "hough/parameters.h"
 
 static bool is_length(double number)
@@ -45,12 +45,12 @@ static bool is_valid_search(const JobOrder *order)
 
 bool accepts_picture_search(const JobOrder *order)
 {
-    return order->input.columns == 0 && is_valid_search(order);
+    return is_valid_search(order);
 }
 
 bool accepts_scan(const JobOrder *order)
 {
-    const RowShape *input = &order->input;
+    const RowShape *input = input_shape(order, HOUGH_SCENE);
     return has_column(input, SCANNED_IMAGE, KIND_BIT(CELL_BLOB)) &&
            (input->columns == SCANNED_ID || has_column(input, SCANNED_ID, KEY_CELLS)) &&
            is_valid_query(order, MATCH_COLUMNS) &&
@@ -59,16 +59,11 @@ bool accepts_scan(const JobOrder *order)
 
 bool accepts_point_search(const JobOrder *order)
 {
-    return !shape_has_heap(&order->input) && order->input.columns > POINT_Y &&
-           is_valid_search(order);
+    const RowShape *points = input_shape(order, HOUGH_SCENE);
+    return !shape_has_heap(points) && points->columns > POINT_Y && is_valid_search(order);
 }
 
 bool accepts_drawing(const JobOrder *order)
 {
-    DrawParameters asked;
-    READ_PARAMETERS(asked, order);
-    return is_flag(&asked.has_template) && order->input.columns == 0 &&
-           asked.marks * sizeof(DrawnMark) + asked.image_bytes + asked.template_bytes ==
-               order->argument_bytes &&
-           is_result_shape(&order->output, 1, 0);
+    return is_result_shape(&order->output, 1, 0);
 }

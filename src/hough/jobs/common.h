@@ -1,12 +1,12 @@
 /* What the searches' Algorithms share. */
 #pragma once
 
-#include "engine/algorithm.h"
+#include "engine/algorithm/algorithm.h"
 #include "hough/finders.h"
 
 #define GPU_PAYS_FROM_PIXELS 15000
 
-static inline Workspaces site_of(const Assignment *assignment)
+static inline Workspaces workspaces_of(const Assignment *assignment)
 {
     return (Workspaces){assignment->host, assignment->device};
 }
@@ -15,14 +15,13 @@ static inline Workspaces site_of(const Assignment *assignment)
 bool decode_or_fail(Workspace *host, const char *what, const char *bytes, size_t length,
                     Image *image);
 
-/* An Algorithm's `build`: the pattern as a Shape. */
-void *build_shape(Assignment *assignment, Input *input);
+/* It is a Shape. */
+extern const PreparedType shape_type;
 
-/* Another, for a job whose input is ready once it is unpacked. */
-void *build_nothing(Assignment *assignment, Input *input);
+#define TEMPLATE_AS_SHAPE [HOUGH_TEMPLATE] = {"template", ONE_VALUE, .prepared_as = &shape_type}
 
-/* Sets the job's method and figures, and passes on the notice. */
-void report_findings(Assignment *assignment, const Detections *findings);
+/* Sets the job's method and details, and passes on the notice. */
+void report_detections(Assignment *assignment, const Detections *detections);
 
-/* An Algorithm's result: a row of doubles for each finding. It reports them too. */
-void *findings_as_rows(Assignment *assignment, const Detections *findings, int columns);
+/* An Algorithm's result: a row of doubles for each detection. It reports them too. */
+JobResult *detections_as_rows(Assignment *assignment, const Detections *detections, int columns);

@@ -1,4 +1,4 @@
-/* The searches of a table of points. A template's points are the job's arguments. */
+/* The searches of a table of points. A template is a value: its points, one after another. */
 #include <math.h>
 
 #include "common/ordering.h"
@@ -89,9 +89,10 @@ static bool sort_points(Workspace *host, const char *what, const double *cells, 
     return true;
 }
 
-static bool gather_points(Assignment *assignment, Input *input)
+static bool gather_points(Assignment *assignment, uint64_t *work)
 {
-    uint32_t count = input->rows;
+    Input *input = &assignment->inputs[HOUGH_SCENE];
+    uint32_t count = *work = input->rows;
     double *cells = ALLOCATE(assignment->host, double, (size_t)count *POINT_COLUMNS);
     Points *points = assignment->unpacked = ALLOCATE(assignment->host, Points, 1);
     if (!cells || !points)
@@ -122,46 +123,50 @@ static bool begin_search(Assignment *assignment, const Points *scene)
     return scene->count > 0;
 }
 
-static void *start_shapes(Assignment *assignment, void *built)
+static JobResult *search_for_shapes(Assignment *assignment)
 {
     const HoughParameters *asked = assignment->parameters;
-    const Points *scene = built;
+    const Points *scene = assignment->unpacked;
+    const Input *template = &assignment->inputs[HOUGH_TEMPLATE];
     Points shape;
     Detections found = {0};
-    if (!sort_points(assignment->host, "template", (const double *)assignment->arguments,
-                     assignment->argument_bytes / sizeof(Point), &shape) ||
+    if (!sort_points(assignment->host, "template", (const double *)template->value,
+                     template->value_bytes / sizeof(Point), &shape) ||
         (begin_search(assignment, scene) &&
-         !find_point_shapes(site_of(assignment), shape, *scene, &asked->shapes, &found)))
+         !find_point_shapes(workspaces_of(assignment), shape, *scene, &asked->shapes, &found)))
         return NULL;
-    return findings_as_rows(assignment, &found, MATCH_COLUMNS);
+    return detections_as_rows(assignment, &found, MATCH_COLUMNS);
 }
 
-static void *start_lines(Assignment *assignment, void *built)
+static JobResult *search_for_lines(Assignment *assignment)
 {
     const HoughParameters *asked = assignment->parameters;
-    const Points *scene = built;
+    const Points *scene = assignment->unpacked;
     Detections found = {0};
     if (begin_search(assignment, scene) &&
-        !find_point_lines(site_of(assignment), *scene, &asked->lines, &found))
+        !find_point_lines(workspaces_of(assignment), *scene, &asked->lines, &found))
         return NULL;
-    return findings_as_rows(assignment, &found, LINE_COLUMNS);
+    return detections_as_rows(assignment, &found, LINE_COLUMNS);
 }
 
-static void *start_circles(Assignment *assignment, void *built)
+static JobResult *search_for_circles(Assignment *assignment)
 {
     const HoughParameters *asked = assignment->parameters;
-    const Points *scene = built;
+    const Points *scene = assignment->unpacked;
     Detections found = {0};
     if (begin_search(assignment, scene) &&
-        !find_point_circles(site_of(assignment), *scene, &asked->circles, &found))
+        !find_point_circles(workspaces_of(assignment), *scene, &asked->circles, &found))
         return NULL;
-    return findings_as_rows(assignment, &found, CIRCLE_COLUMNS);
+    return detections_as_rows(assignment, &found, CIRCLE_COLUMNS);
 }
 
-#define POINT_SEARCH(gpu_pays_from)                                                                \
-    .accepts = accepts_point_search, .unpack = gather_points, .build = build_nothing,              \
-    .unpacks_numbers = true, .max_rows = MAX_POINT_ROWS, .gpu_pays_from_rows = (gpu_pays_from)
+#define POINT_SEARCH(...)                                                                          \
+    .inputs = {[HOUGH_SCENE] = {"points", HOST_ROWS, .max_rows = MAX_POINT_ROWS}, __VA_ARGS__},    \
+    .accepts = accepts_point_search, .estimate = gather_points, .bytes_per_work = sizeof(Point)
 
-const Algorithm hough_point_shapes = {.start = start_shapes, POINT_SEARCH(4000)};
-const Algorithm hough_point_lines = {.start = start_lines, POINT_SEARCH(100)};
-const Algorithm hough_point_circles = {.start = start_circles, POINT_SEARCH(100)};
+const Algorithm hough_point_shapes = {
+    POINT_SEARCH([HOUGH_TEMPLATE] = {"template", .form = ONE_VALUE}), .run = search_for_shapes,
+    .gpu_pays_from = 4000};
+const Algorithm hough_point_lines = {POINT_SEARCH(), .run = search_for_lines, .gpu_pays_from = 100};
+const Algorithm hough_point_circles = {POINT_SEARCH(), .run = search_for_circles,
+                                       .gpu_pays_from = 100};

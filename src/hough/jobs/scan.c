@@ -7,9 +7,9 @@
 #include "common/ordering.h"
 #include "engine/slabs.h"
 #include "hough/jobs/accept.h"
-#include "hough/jobs/crew.h"
+#include "hough/jobs/picture_pool.h"
 
-#define ERRANDS_AT_ONCE 512
+#define PICTURES_AT_ONCE 512
 
 /* What became of a row of the table. */
 typedef struct Outcome {
@@ -21,50 +21,32 @@ typedef struct Outcome {
 } Outcome;
 
 /* The outcomes of a chunk. */
-typedef struct Parcel {
+typedef struct ChunkOutcomes {
     uint64_t position;
     Outcome *outcomes;
     uint32_t rows;
-} Parcel;
+} ChunkOutcomes;
 
 typedef struct Scan {
+    JobResult result;
     Assignment *assignment;
-    Crew crew;
+    PicturePool pool;
     Slabs slabs;
-    Scratch parcels;
-    size_t parcel_count;
-    size_t errand_count;
-    Errand errands[ERRANDS_AT_ONCE];
-    Outcome *owners[ERRANDS_AT_ONCE];
+    Scratch chunk_outcomes;
+    size_t chunk_count;
+    size_t picture_count;
+    PictureTask pictures[PICTURES_AT_ONCE];
+    Outcome *owners[PICTURES_AT_ONCE];
 
     Detections totals;
     uint64_t pixels;
     uint64_t refused;
     double decode_ms;
 
-    size_t parcel; /* these three are the next row of the result */
+    size_t chunk; /* these three are the next row of the result */
     uint32_t row;
     uint32_t match;
 } Scan;
-
-/* Settles `auto` on the GPU, or a template that once fell back on the CPU would keep scans there.
- */
-static bool choose_device(Assignment *assignment)
-{
-    assignment->unpacked_rows = GPU_PAYS_FROM_PIXELS;
-    return true;
-}
-
-static void *start(Assignment *assignment, void *shape)
-{
-    Scan *scan = ALLOCATE_ZEROED(assignment->host, Scan, 1);
-    if (!scan)
-        return NULL;
-    scan->assignment = assignment;
-    scan->crew = (Crew){assignment, shape, .width = MAX_THREADS};
-    scan->slabs = NO_SLABS;
-    return scan;
-}
 
 /* Failure shows in the monitor. */
 static const void *keep(Scan *scan, const void *bytes, size_t size)
@@ -76,13 +58,13 @@ static const void *keep(Scan *scan, const void *bytes, size_t size)
 static const char *keep_text(Scan *scan, const char *text)
 {
     size_t length = strlen(text);
-    scan->assignment->longest_text = GREATER(scan->assignment->longest_text, length);
+    scan->result.longest_text = GREATER(scan->result.longest_text, length);
     return keep(scan, text, length + 1);
 }
 
 static const char *keep_id(Scan *scan, const Chunk *chunk, uint32_t row)
 {
-    const RowShape *shape = scan->assignment->shape;
+    const RowShape *shape = scan->assignment->inputs[HOUGH_SCENE].shape;
     if (shape->columns <= SCANNED_ID || chunk_is_null(chunk, SCANNED_ID, row))
         return NULL;
     Value id = *chunk_value(chunk, SCANNED_ID, row);
@@ -93,11 +75,11 @@ static const char *keep_id(Scan *scan, const Chunk *chunk, uint32_t row)
     return keep_text(scan, number.text);
 }
 
-static void keep_outcome(Scan *scan, const Errand *errand, Outcome *outcome)
+static void keep_outcome(Scan *scan, const PictureTask *picture, Outcome *outcome)
 {
-    const Detections *found = &errand->found;
-    if (errand->refusal.message[0])
-        outcome->error = keep_text(scan, errand->refusal.message);
+    const Detections *found = &picture->found;
+    if (picture->refusal.message[0])
+        outcome->error = keep_text(scan, picture->refusal.message);
     if (found->notice.message[0])
         outcome->notice = keep(scan, &found->notice, sizeof found->notice);
     if (found->count > 0)
@@ -106,40 +88,40 @@ static void keep_outcome(Scan *scan, const Errand *errand, Outcome *outcome)
     scan->totals.edges += found->edges;
     scan->totals.votes += found->votes;
     scan->totals.candidates += found->candidates;
-    scan->pixels += errand->pixels;
+    scan->pixels += picture->pixels;
     scan->refused += outcome->error != NULL;
-    scan->decode_ms += errand->decode_ms;
+    scan->decode_ms += picture->decode_ms;
 }
 
-static bool run_errands(Scan *scan)
+static bool run_pictures(Scan *scan)
 {
-    bool done = crew_run(&scan->crew, scan->errands, scan->errand_count);
-    for (size_t i = 0; i < scan->errand_count; i++) {
+    bool done = picture_pool_run(&scan->pool, scan->pictures, scan->picture_count);
+    for (size_t i = 0; i < scan->picture_count; i++) {
         if (done)
-            keep_outcome(scan, &scan->errands[i], scan->owners[i]);
-        holding_release(scan->errands[i].holding);
+            keep_outcome(scan, &scan->pictures[i], scan->owners[i]);
+        holding_release(scan->pictures[i].holding);
     }
-    scan->errand_count = 0;
+    scan->picture_count = 0;
     return monitor_running(workspace_monitor(scan->assignment->host));
 }
 
 static bool take_chunk(Scan *scan, const Chunk *chunk)
 {
     Workspace *host = scan->assignment->host;
-    Parcel *parcels =
-        EXTEND(host, &scan->parcels, Parcel, scan->parcel_count, scan->parcel_count + 1);
+    ChunkOutcomes *chunk_outcomes = EXTEND(host, &scan->chunk_outcomes, ChunkOutcomes,
+                                           scan->chunk_count, scan->chunk_count + 1);
     Outcome *outcomes = slabs_take(&scan->slabs, host, chunk->rows * sizeof(Outcome));
-    if (!parcels || !outcomes)
+    if (!chunk_outcomes || !outcomes)
         return false;
-    parcels[scan->parcel_count++] = (Parcel){chunk->position, outcomes, chunk->rows};
+    chunk_outcomes[scan->chunk_count++] = (ChunkOutcomes){chunk->position, outcomes, chunk->rows};
     for (uint32_t row = 0; row < chunk->rows; row++) {
         outcomes[row] = (Outcome){.id = keep_id(scan, chunk, row)};
         if (chunk_is_null(chunk, SCANNED_IMAGE, row))
             continue;
-        scan->owners[scan->errand_count] = &outcomes[row];
-        scan->errands[scan->errand_count++] =
-            (Errand){.image = chunk_value(chunk, SCANNED_IMAGE, row)->blob};
-        if (scan->errand_count == ERRANDS_AT_ONCE && !run_errands(scan))
+        scan->owners[scan->picture_count] = &outcomes[row];
+        scan->pictures[scan->picture_count++] =
+            (PictureTask){.image = chunk_value(chunk, SCANNED_IMAGE, row)->blob};
+        if (scan->picture_count == PICTURES_AT_ONCE && !run_pictures(scan))
             return false;
     }
     return true;
@@ -150,26 +132,26 @@ static bool take_rows(void *result, const Chunk *chunks, size_t count)
     for (size_t i = 0; i < count; i++)
         if (!take_chunk(result, &chunks[i]))
             return false;
-    return run_errands(result);
+    return run_pictures(result);
 }
 
 static int by_position(const void *left, const void *right)
 {
-    const Parcel *a = left;
-    const Parcel *b = right;
+    const ChunkOutcomes *a = left;
+    const ChunkOutcomes *b = right;
     return COMPARE(a->position, b->position);
 }
 
 /* The first picture's notice stands for them all. */
 static void choose_notice(Scan *scan)
 {
-    const Parcel *parcels = scan->parcels.memory;
+    const ChunkOutcomes *chunk_outcomes = scan->chunk_outcomes.memory;
     const Outcome *first = NULL;
     uint64_t count = 0;
-    for (size_t i = 0; i < scan->parcel_count; i++)
-        for (uint32_t row = 0; row < parcels[i].rows; row++)
-            if (parcels[i].outcomes[row].notice && count++ == 0)
-                first = &parcels[i].outcomes[row];
+    for (size_t i = 0; i < scan->chunk_count; i++)
+        for (uint32_t row = 0; row < chunk_outcomes[i].rows; row++)
+            if (chunk_outcomes[i].outcomes[row].notice && count++ == 0)
+                first = &chunk_outcomes[i].outcomes[row];
     if (!first)
         return;
     scan->totals.notice = *first->notice;
@@ -182,13 +164,13 @@ static bool end_rows(void *result)
 {
     Scan *scan = result;
     Assignment *assignment = scan->assignment;
-    if (scan->parcel_count > 0)
-        qsort(scan->parcels.memory, scan->parcel_count, sizeof(Parcel), by_position);
+    if (scan->chunk_count > 0)
+        qsort(scan->chunk_outcomes.memory, scan->chunk_count, sizeof(ChunkOutcomes), by_position);
     choose_notice(scan);
-    report_findings(assignment, &scan->totals);
-    assignment_set_detail(assignment, "images", scan->crew.done);
+    report_detections(assignment, &scan->totals);
+    assignment_set_detail(assignment, "images", scan->pool.done);
     assignment_set_detail(assignment, "errors", scan->refused);
-    assignment_set_detail(assignment, "retries", scan->crew.retries);
+    assignment_set_detail(assignment, "retries", scan->pool.retries);
     assignment_set_detail(assignment, "pixels", scan->pixels);
     assignment_set_detail(assignment, "decode_us", (uint64_t)(1000 * scan->decode_ms));
     return true;
@@ -209,25 +191,26 @@ static bool next_rows(void *result, Chunk *batch, bool *is_last)
 {
     Scan *scan = result;
     uint32_t written = 0;
-    for (; written < batch->rows && scan->parcel < scan->parcel_count; written++) {
-        const Parcel *parcel = (const Parcel *)scan->parcels.memory + scan->parcel;
-        const Outcome *outcome = &parcel->outcomes[scan->row];
+    for (; written < batch->rows && scan->chunk < scan->chunk_count; written++) {
+        const ChunkOutcomes *chunk =
+            (const ChunkOutcomes *)scan->chunk_outcomes.memory + scan->chunk;
+        const Outcome *outcome = &chunk->outcomes[scan->row];
         write_row(outcome, scan->match, batch, written);
         if (++scan->match < outcome->count)
             continue;
         scan->match = 0;
-        scan->row = (scan->row + 1) % parcel->rows;
-        scan->parcel += scan->row == 0;
+        scan->row = (scan->row + 1) % chunk->rows;
+        scan->chunk += scan->row == 0;
     }
     batch->rows = written;
-    *is_last = scan->parcel == scan->parcel_count;
+    *is_last = scan->chunk == scan->chunk_count;
     return true;
 }
 
 static void rewind_rows(void *result)
 {
     Scan *scan = result;
-    scan->parcel = scan->row = scan->match = 0;
+    scan->chunk = scan->row = scan->match = 0;
 }
 
 static char *spell(const void *result, int column, int64_t cell, char *text)
@@ -236,16 +219,36 @@ static char *spell(const void *result, int column, int64_t cell, char *text)
     return stpcpy(text, (Value){.integer = cell}.text);
 }
 
+static JobResult *begin_scan(Assignment *assignment)
+{
+    Scan *scan = ALLOCATE_ZEROED(assignment->host, Scan, 1);
+    if (!scan)
+        return NULL;
+    scan->result = (JobResult){.next_rows = next_rows,
+                               .rewind = rewind_rows,
+                               .spell = spell,
+                               .take_rows = take_rows,
+                               .end_rows = end_rows};
+    scan->assignment = assignment;
+    scan->pool =
+        (PicturePool){assignment, assignment->prepared[HOUGH_TEMPLATE], .width = MAX_THREADS};
+    scan->slabs = NO_SLABS;
+    return &scan->result;
+}
+
+/* No picture has come yet. A table of them is taken to be worth a GPU. */
+static bool estimate_pixels(Assignment *assignment, uint64_t *pixels)
+{
+    (void)assignment;
+    *pixels = GPU_PAYS_FROM_PIXELS;
+    return true;
+}
+
 const Algorithm hough_scan = {
+    .inputs = {[HOUGH_SCENE] = {"images", STREAMED_ROWS, .max_rows = UINT32_MAX},
+               TEMPLATE_AS_SHAPE},
     .accepts = accepts_scan,
-    .unpack_arguments = choose_device,
-    .build = build_shape,
-    .start = start,
-    .take_rows = take_rows,
-    .end_rows = end_rows,
-    .next_rows = next_rows,
-    .rewind = rewind_rows,
-    .spell = spell,
-    .max_rows = UINT32_MAX,
-    .gpu_pays_from_rows = GPU_PAYS_FROM_PIXELS,
+    .estimate = estimate_pixels,
+    .run = begin_scan,
+    .gpu_pays_from = GPU_PAYS_FROM_PIXELS,
 };

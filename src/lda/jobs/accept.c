@@ -1,6 +1,6 @@
 #include "lda/jobs/accept.h"
 
-#include "engine/accept.h"
+#include "engine/algorithm/accept.h"
 #include "lda/parameters.h"
 
 static bool is_valid_frequency(const DocumentFrequency *frequency)
@@ -15,7 +15,7 @@ bool accepts_topic_training(const JobOrder *order)
     const SamplerTuning *tuning = &asked.tuning;
     return is_between(asked.topics, 1, MAX_TOPICS) && asked.sweeps <= MAX_SWEEPS &&
            is_between(asked.beta, MIN_BETA, MAX_BETA) &&
-           asked.topics * sizeof(double) < order->argument_bytes &&
+           asked.topics * sizeof(double) == order->inputs[LDA_ALPHA].bytes &&
            is_valid_frequency(&asked.pruning.least) && is_valid_frequency(&asked.pruning.most) &&
            is_flag(&tuning->skips) && is_flag(&tuning->is_hybrid) && is_flag(&tuning->balances) &&
            tuning->chunk_tokens <= MAX_CHUNK_TOKENS && is_flag(&asked.cools_alpha) &&

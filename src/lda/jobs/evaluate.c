@@ -1,7 +1,7 @@
 /* A model's metrics on some documents, as rows. */
 #include <string.h>
 
-#include "engine/stored_rows.h"
+#include "engine/result.h"
 #include "lda/jobs/accept.h"
 #include "lda/metrics.h"
 
@@ -9,10 +9,16 @@ enum { PERPLEXITY, NPMI, METRICS };
 
 static const char metric_names[METRICS][NAME_BYTES] = {"perplexity", "npmi"};
 
-static void *start(Assignment *assignment, void *built)
+static char *spell(const void *result, int column, int64_t cell, char *text)
 {
-    Inference *inference = built;
-    StoredRows *result = stored_rows_create(assignment->host, METRICS, MEASURE_COLUMNS);
+    (void)result, (void)column;
+    return stpcpy(text, metric_names[cell]);
+}
+
+static JobResult *evaluate(Assignment *assignment)
+{
+    Inference *inference = assignment->unpacked;
+    JobResult *result = result_of_rows(assignment->host, METRICS, MEASURE_COLUMNS);
     double values[METRICS];
     if (!result || !inference_start(inference) ||
         !measure_perplexity(inference, &values[PERPLEXITY]) ||
@@ -23,22 +29,9 @@ static void *start(Assignment *assignment, void *built)
         chunk_put(&result->chunk, MEASURE_VALUE, row, (Value){.real = values[row]},
                   isnan(values[row]));
     }
-    assignment->longest_text = NAME_BYTES;
+    result->spell = spell;
+    result->longest_text = NAME_BYTES;
     return result;
 }
 
-static char *spell(const void *result, int column, int64_t cell, char *text)
-{
-    (void)result, (void)column;
-    return stpcpy(text, metric_names[cell]);
-}
-
-const Algorithm lda_evaluate = {
-    .accepts = accepts_measuring,
-    .unpack = inference_unpack,
-    .build = inference_build,
-    .start = start,
-    .spell = spell,
-    .max_rows = MAX_DOCUMENT_ROWS,
-    .gpu_pays_from_rows = GPU_MIXES_FROM_TOKENS,
-};
+const Algorithm lda_evaluate = {APPLYING_TOPICS, .accepts = accepts_measuring, .run = evaluate};

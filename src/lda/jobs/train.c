@@ -2,7 +2,7 @@
 #include "common/model_stream.h"
 #include "common/repeatable_math.h"
 #include "engine/device/devices.h"
-#include "engine/stored_rows.h"
+#include "engine/memory/resident.h"
 #include "lda/alpha.h"
 #include "lda/jobs/accept.h"
 #include "lda/model/format.h"
@@ -37,63 +37,54 @@ typedef struct Training {
     uint32_t lengths[COUNT_BUCKETS];
 } Training;
 
-static bool refuse_order(const Assignment *assignment)
-{
-    Error error = error_make(SQLSTATE_PROTOCOL_VIOLATION, "the engine got an invalid topic model");
-    return monitor_fail(workspace_monitor(assignment->host), &error);
-}
-
-static bool read_arguments(const Assignment *assignment, Training *training)
+static bool read_values(const Assignment *assignment, Training *training)
 {
     const LdaTrainParameters *asked = training->asked;
     TopicModel *model = &training->model;
-    size_t alpha_bytes = asked->topics * sizeof(double);
+    const Input *alpha = &assignment->inputs[LDA_ALPHA];
+    const Input *rules = &assignment->inputs[LDA_RULES];
     model->topic_count = asked->topics;
     model->beta = asked->beta;
-    model->options = assignment->arguments + alpha_bytes;
-    model->alpha = workspace_upload(assignment->host, assignment->arguments, alpha_bytes);
+    model->options = assignment->inputs[LDA_OPTIONS].value;
+    model->alpha = workspace_upload(assignment->host, alpha->value, alpha->value_bytes);
     model->checkpoints =
         ALLOCATE(assignment->host, Checkpoint, asked->sweeps / SWEEPS_PER_CHECKPOINT + 1);
     if (!model->alpha || !model->checkpoints)
         return false;
     for (uint32_t topic = 0; topic < asked->topics; topic++)
         if (!(model->alpha[topic] >= MIN_ALPHA && model->alpha[topic] <= MAX_ALPHA))
-            return refuse_order(assignment);
+            return monitor_fail_protocol(workspace_monitor(assignment->host), "alpha");
 
-    size_t rules = LESSER(alpha_bytes + strlen(model->options) + 1, assignment->argument_bytes);
     Arena arena = arena_over(assignment->host);
     Error error;
-    return text_rules_decode(assignment->arguments + rules, assignment->argument_bytes - rules,
-                             &arena, &model->rules, &error) ||
+    return text_rules_decode(rules->value, rules->value_bytes, &arena, &model->rules, &error) ||
            monitor_fail(workspace_monitor(assignment->host), &error);
 }
 
-static bool unpack(Assignment *assignment, Input *input)
+static bool unpack(Assignment *assignment, uint64_t *tokens)
 {
+    Input *input = &assignment->inputs[LDA_DOCUMENTS];
     Training *training = assignment->unpacked = ALLOCATE_ZEROED(assignment->host, Training, 1);
     if (!training)
         return false;
     const LdaTrainParameters *asked = training->asked = assignment->parameters;
-    if (!read_arguments(assignment, training) ||
+    if (!read_values(assignment, training) ||
         !corpus_learn(assignment, input, asked->columns, &training->model.rules, asked->pruning,
                       &training->corpus, &training->vocabulary))
         return false;
     input_release(input);
     training->model.documents = training->corpus.documents;
     training->model.words = training->vocabulary.words;
-    assignment->unpacked_rows = corpus_tokens(&training->corpus);
+    *tokens = corpus_tokens(&training->corpus);
     return true;
 }
 
 /* Idle inputs make way for the corpus, since streaming it costs more than reading them again. */
 static uint64_t make_room(Device *gpu, uint64_t wanted)
 {
-    Error not_all;
-    wanted = LESSER(wanted, __atomic_load_n(&gpu->limit, __ATOMIC_RELAXED));
-    if (device_reserve(gpu, wanted, &not_all))
-        device_unreserve(gpu, wanted);
-    int64_t room = device_room(gpu);
-    return GREATER(room, 0);
+    while (device_room(gpu) < wanted && residents_evict_one(gpu, wanted))
+        continue;
+    return device_limit(gpu) - LESSER(device_used(gpu), device_limit(gpu));
 }
 
 /* The job's own GPU comes first. The plan's workspaces after that one are the caller's to close. */
@@ -202,7 +193,7 @@ static bool sample_on_devices(Assignment *assignment, Training *training)
     return done;
 }
 
-static void *write_model(Workspace *host, const TopicModel *model)
+static JobResult *write_model(Workspace *host, const TopicModel *model)
 {
     size_t length = topic_model_encode(model, NULL);
     if (length > MAX_MODEL_BYTES) {
@@ -212,23 +203,17 @@ static void *write_model(Workspace *host, const TopicModel *model)
                        spell_bytes(MAX_MODEL_BYTES).text);
         return NULL;
     }
-    StoredRows *result = stored_bytes_create(host, length);
+    JobResult *result = result_of_bytes(host, length);
     if (!result)
         return NULL;
-    topic_model_encode(model, stored_bytes(result));
+    topic_model_encode(model, result_bytes(result));
     RELEASE(host, model->counts);
     return result;
 }
 
-/* Nothing stays resident, so all the work is done here, where memory can be given back. */
-static void *build(Assignment *assignment, Input *input)
+static JobResult *train(Assignment *assignment)
 {
-    (void)input;
     Training *training = assignment->unpacked;
-    if (!training) {
-        refuse_order(assignment);
-        return NULL;
-    }
     assignment_set_method(assignment, "gibbs");
     assignment_set_detail(assignment, "documents", training->corpus.documents);
     assignment_set_detail(assignment, "text_bytes", training->corpus.text_bytes);
@@ -241,9 +226,12 @@ static void *build(Assignment *assignment, Input *input)
 }
 
 const Algorithm lda_train = {
+    .inputs = {[LDA_DOCUMENTS] = {"documents", HOST_ROWS, .max_rows = MAX_DOCUMENT_ROWS},
+               [LDA_ALPHA] = {"alpha", .form = ONE_VALUE},
+               [LDA_OPTIONS] = {"options", .form = ONE_VALUE},
+               [LDA_RULES] = {"text rules", .form = ONE_VALUE}},
     .accepts = accepts_topic_training,
-    .unpack = unpack,
-    .build = build,
-    .max_rows = MAX_DOCUMENT_ROWS,
-    .gpu_pays_from_rows = 500, /* tokens */
+    .estimate = unpack,
+    .run = train,
+    .gpu_pays_from = 500, /* tokens */
 };

@@ -5,6 +5,7 @@
 #define DOCUMENTS_PER_TASK 64
 
 typedef struct Transform {
+    JobResult result;
     Inference *inference;
     uint32_t top;
     Range ranked; /* the documents that have their shares */
@@ -12,22 +13,6 @@ typedef struct Transform {
     bool keeps_all; /* or else just the batch's */
     uint64_t given; /* rows */
 } Transform;
-
-static void *start(Assignment *assignment, void *built)
-{
-    const LdaApplyParameters *asked = assignment->parameters;
-    Inference *inference = built;
-    Transform *transform = ALLOCATE(assignment->host, Transform, 1);
-    if (!transform || !inference_start(inference))
-        return NULL;
-    assignment->longest_text = assignment_longest_key(assignment);
-    uint32_t top = LESSER(GREATER(asked->top, 1), inference->model.topic_count);
-    *transform = (Transform){
-        .inference = inference,
-        .top = top,
-        .shares = ALLOCATE(assignment->host, TopicShare, inference->batch_documents * top)};
-    return transform->shares ? transform : NULL;
-}
 
 static void rank_topics(const void *context, size_t task, unsigned lane)
 {
@@ -96,29 +81,27 @@ static void rewind_rows(void *result)
     transform->ranked = inference->batch = (Range){0, 0};
     Workspace *host = inference->assignment->host;
     size_t bytes = (size_t)inference->corpus.documents * transform->top * sizeof(TopicShare);
-    transform->keeps_all = (int64_t)bytes < device_room(workspace_device(host)) / 2;
+    transform->keeps_all = bytes < device_room(workspace_device(host)) / 2;
     if (transform->keeps_all) {
         RELEASE(host, transform->shares);
         transform->shares = workspace_allocate(host, bytes);
     }
 }
 
-static char *spell(const void *result, int column, int64_t cell, char *text)
+static JobResult *run(Assignment *assignment)
 {
-    (void)column;
-    const Assignment *assignment = ((const Transform *)result)->inference->assignment;
     const LdaApplyParameters *asked = assignment->parameters;
-    return assignment_write_key(assignment, asked->columns.id, cell, text);
+    Inference *inference = assignment->unpacked;
+    Transform *transform = ALLOCATE(assignment->host, Transform, 1);
+    if (!transform || !inference_start(inference))
+        return NULL;
+    uint32_t top = LESSER(GREATER(asked->top, 1), inference->model.topic_count);
+    *transform = (Transform){
+        {.next_rows = next_rows, .rewind = rewind_rows, .key_column = asked->columns.id},
+        inference,
+        top,
+        .shares = ALLOCATE(assignment->host, TopicShare, inference->batch_documents * top)};
+    return transform->shares ? &transform->result : NULL;
 }
 
-const Algorithm lda_transform = {
-    .accepts = accepts_mixing,
-    .unpack = inference_unpack,
-    .build = inference_build,
-    .start = start,
-    .next_rows = next_rows,
-    .rewind = rewind_rows,
-    .spell = spell,
-    .max_rows = MAX_DOCUMENT_ROWS,
-    .gpu_pays_from_rows = GPU_MIXES_FROM_TOKENS,
-};
+const Algorithm lda_transform = {APPLYING_TOPICS, .accepts = accepts_mixing, .run = run};

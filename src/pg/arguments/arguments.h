@@ -2,18 +2,37 @@
 #pragma once
 
 #include "fmgr.h"
+#include "nodes/primnodes.h"
 #include "pg/read/input_table.h"
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* The arguments of a function that is declared with this many. */
-const NullableDatum *function_arguments(FunctionCallInfo fcinfo, int count);
+/* Arguments are found by the names that the function's declaration gives them. */
+typedef struct Call {
+    const struct RowFunction *function; /* NULL unless it is one */
+    const FuncExpr *expression;         /* the same */
+    const NullableDatum *arguments;     /* NULL while the statement is only being planned */
+    char **names;
+    int count;
+} Call;
+
+Call call_of(FunctionCallInfo fcinfo);
+Call call_of_expression(const struct RowFunction *function, const FuncExpr *expression,
+                        const NullableDatum *arguments);
+
+/* The first returns -1 for a name that the function lacks. The second makes that an error. */
+int argument_place(const Call *call, const char *name);
+NullableDatum argument(const Call *call, const char *name);
+
+/* What the planner knows of it. NULL unless the function has it, and it is a constant. */
+const Const *argument_constant(const Call *call, const char *name);
 
 /* NULL is an error in these. */
-Datum argument_required(NullableDatum argument, const char *name);
-uint32 argument_count(NullableDatum argument, const char *name, int32 most); /* from 1 */
-double argument_between(NullableDatum argument, const char *name, double least, double most);
-InputTable argument_table(NullableDatum argument, const char *name); /* of a regclass */
+Datum value_required(NullableDatum value, const char *name);
+Datum argument_required(const Call *call, const char *name);
+uint32 argument_count(const Call *call, const char *name, int32 most); /* from 1 */
+double argument_between(const Call *call, const char *name, double least, double most);
+InputTable argument_table(const Call *call, const char *name); /* of a regclass */
 
 const char *argument_text_or_null(NullableDatum argument);
 

@@ -139,6 +139,14 @@ AttrNumber require_role(const InputTable *table, const Role *role, NullableDatum
     return attribute;
 }
 
+const NullableDatum *role_arguments(const Call *call, const Role *roles, int count)
+{
+    NullableDatum *names = palloc(count * sizeof *names);
+    for (int i = 0; i < count; i++)
+        names[i] = argument(call, psprintf("%s_column", roles[i].name));
+    return names;
+}
+
 void set_aside_named_roles(InputTable *table, const Role *roles, const NullableDatum *names,
                            int count)
 {

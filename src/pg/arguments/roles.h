@@ -16,6 +16,9 @@ typedef struct Role {
 
 #define USUALLY(...) .usual_names = NAMES(__VA_ARGS__)
 
+/* The <role>_column argument of each role. */
+const NullableDatum *role_arguments(const Call *call, const Role *roles, int count);
+
 /* Keeps the columns that are named for some roles from being found for others. */
 void set_aside_named_roles(InputTable *table, const Role *roles, const NullableDatum *names,
                            int count);

@@ -7,21 +7,16 @@
 #include "pg/gbdt/type.h"
 #include "pg/rows/row_function.h"
 
-enum { MODEL, DATA };
-enum { ID_COLUMN = DATA + 1, SCORE_OPTIONS };
-enum { LABEL = DATA + 1, WEIGHT_COLUMN, GROUP_COLUMN, EVALUATE_OPTIONS };
-
 #define USUAL_METRIC_COUNT 3
 
 /* Returns false if there is no model, and so no rows. */
-static bool open_call(const Call *call, int options, Model *model, InputTable *data)
+static bool open_call(const Call *call, Model *model, InputTable *data)
 {
-    const NullableDatum *given = call_arguments(call, options + 1);
-    options_parse(given[options], NULL, 0, NULL);
-    if (given[MODEL].isnull)
+    options_parse(argument(call, "options"), NULL, 0, NULL);
+    if (argument(call, "model").isnull)
         return false;
-    *model = model_in_server_encoding(given[MODEL].value);
-    *data = argument_table(given[DATA], "data");
+    *model = model_in_server_encoding(argument(call, "model").value);
+    *data = argument_table(call, "data");
     return true;
 }
 
@@ -36,8 +31,7 @@ static RowStream *run(const Call *call, AlgorithmId algorithm, const Model *mode
         .function = call->function->name,
         .algorithm = algorithm,
         .parameters = BYTES_OF(asked),
-        .arguments = {bytes, length},
-        .table = data,
+        .inputs = {[GBDT_ROWS] = {.table = data}, [GBDT_MODEL] = {.value = {bytes, length}}},
         .required_roles = TARGET_ROLES,
         .result = result,
     });
@@ -49,9 +43,9 @@ static RowStream *score(const Call *call)
 {
     Model model;
     InputTable data;
-    if (!open_call(call, SCORE_OPTIONS, &model, &data))
+    if (!open_call(call, &model, &data))
         return NULL;
-    AttrNumber id = require_id_column(&data, call->arguments[ID_COLUMN]);
+    AttrNumber id = require_id_column(&data, argument(call, "id_column"));
     take_fields(&data, &model);
     RoleColumns roles = NO_ROLES;
     roles.id = column_add_key(&data, COLUMN_TEXT, id);
@@ -69,14 +63,15 @@ static RowStream *evaluate(const Call *call)
 {
     Model model;
     InputTable data;
-    if (!open_call(call, EVALUATE_OPTIONS, &model, &data))
+    if (!open_call(call, &model, &data))
         return NULL;
 
-    if (*model.weight && call->arguments[WEIGHT_COLUMN].isnull && !find_column(&data, model.weight))
+    if (*model.weight && argument(call, "weight_column").isnull &&
+        !find_column(&data, model.weight))
         model.weight = "";
-    rename_role(&model.label, call->arguments[LABEL]);
-    rename_role(&model.weight, call->arguments[WEIGHT_COLUMN]);
-    rename_role(&model.group, call->arguments[GROUP_COLUMN]);
+    rename_role(&model.label, argument(call, "label"));
+    rename_role(&model.weight, argument(call, "weight_column"));
+    rename_role(&model.group, argument(call, "group_column"));
     bool ranks = model.objective->task == TASK_RANKING;
     if (!*model.label || (ranks && !*model.group))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

@@ -78,13 +78,13 @@ static void add_sparse_field(Draft *draft, const char *indexes, const char *valu
     add_field(draft, values, indexes, FIELD_SPARSE);
 }
 
-static void choose_fields(Draft *draft, const NullableDatum *arguments)
+static void choose_fields(Draft *draft, const Call *call)
 {
     InputTable *table = &draft->table;
-    const char *indexes = role_name(draft, "index", arguments[INDEX_COLUMN]);
-    const char *values = role_name(draft, "value", arguments[VALUE_COLUMN]);
+    const char *indexes = role_name(draft, "index", argument(call, "index_column"));
+    const char *values = role_name(draft, "value", argument(call, "value_column"));
     InputTable ids = copy_of_table(table);
-    set_aside_id_columns(table, arguments[ID_COLUMN]);
+    set_aside_id_columns(table, argument(call, "id_column"));
     FOR_EACH_FREE_COLUMN (attribute, &ids)
         if (bms_is_member(attribute, table->taken))
             draft->left_out =
@@ -92,13 +92,13 @@ static void choose_fields(Draft *draft, const NullableDatum *arguments)
                         psprintf("%s (the id)", quote_identifier(column_name(table, attribute))));
     Bitmapset *excluded = NULL;
     ListCell *cell;
-    foreach (cell, argument_names(arguments[EXCLUDE], "exclude"))
+    foreach (cell, argument_names(argument(call, "exclude"), "exclude"))
         excluded = bms_add_member(
             excluded, column_set_aside(table, require_column(table, lfirst(cell), "exclude")));
     draft->model.fields = palloc((table->source.row_type->natts + 1) * sizeof(Field));
-    if (arguments[FEATURES].isnull)
+    if (argument(call, "features").isnull)
         add_default_fields(draft);
-    foreach (cell, argument_names(arguments[FEATURES], "features"))
+    foreach (cell, argument_names(argument(call, "features"), "features"))
         add_named_field(draft, lfirst(cell), excluded);
     if (*indexes || *values)
         add_sparse_field(draft, indexes, values);
@@ -110,23 +110,23 @@ static void choose_fields(Draft *draft, const NullableDatum *arguments)
                     "numbers. A key is one only if the argument features names it."));
 }
 
-Draft draft_make(const InputTable *data, const NullableDatum *arguments)
+Draft draft_make(const InputTable *data, const Call *call)
 {
     static double no_margin;
     Draft draft = {.table = whole_table(data)};
     Model *model = &draft.model;
     *model = (Model){.objective = objectives,
                      .method = "",
-                     .options = options_as_text(arguments[OPTIONS]),
+                     .options = options_as_text(argument(call, "options")),
                      .output_count = 1,
                      .base_margins = &no_margin,
                      .trees_per_round = 1};
-    const char *label = TextDatumGetCString(argument_required(arguments[LABEL], "label"));
+    const char *label = TextDatumGetCString(argument_required(call, "label"));
     draft.label = column_set_aside(&draft.table, require_column(&draft.table, label, "label"));
     model->label = column_name(&draft.table, draft.label);
-    model->weight = role_name(&draft, "weight", arguments[WEIGHT_COLUMN]);
-    model->group = role_name(&draft, "group", arguments[GROUP_COLUMN]);
-    choose_fields(&draft, arguments);
+    model->weight = role_name(&draft, "weight", argument(call, "weight_column"));
+    model->group = role_name(&draft, "group", argument(call, "group_column"));
+    choose_fields(&draft, call);
     return draft;
 }
 

@@ -3,23 +3,6 @@
 
 #include "pg/gbdt/roles.h"
 
-/* The arguments of gpu_gbdt_train. */
-enum {
-    DATA,
-    LABEL,
-    FEATURES,
-    EXCLUDE,
-    ROUNDS,
-    VALIDATION,
-    ID_COLUMN,
-    WEIGHT_COLUMN,
-    GROUP_COLUMN,
-    INDEX_COLUMN,
-    VALUE_COLUMN,
-    OPTIONS,
-    TRAIN_ARGUMENTS
-};
-
 /* What the backend knows of the model before the engine has seen the rows. */
 typedef struct Draft {
     Model model;
@@ -28,7 +11,7 @@ typedef struct Draft {
     List *left_out;
 } Draft;
 
-Draft draft_make(const InputTable *data, const NullableDatum *arguments);
+Draft draft_make(const InputTable *data, const Call *call);
 
 /* Tells which columns the trained model uses, and why the others were left out. */
 void draft_notice_features(const Draft *draft, const Model *model);

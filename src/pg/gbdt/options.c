@@ -234,7 +234,7 @@ static void read_constraints(const Option *option, const Model *draft, StringInf
         add_constraint(option, BY_POSITION, foreach_current_index(cell), lfirst(cell), constraints);
 }
 
-static void read_classes(const Option *options, TrainParameters *asked, StringInfo arguments)
+static void read_classes(const Option *options, TrainParameters *asked, StringInfo preamble)
 {
     const Option *option = &options[CLASS_WEIGHT];
     List *weights = NIL;
@@ -249,14 +249,14 @@ static void read_classes(const Option *options, TrainParameters *asked, StringIn
     foreach (cell, weights) {
         double weight = option_number(&(Option){option->key, REAL(0, 0, 1e9)},
                                       &((JsonMember *)lfirst(cell))->value);
-        append_bytes(arguments, BYTES_OF(weight));
+        append_bytes(preamble, BYTES_OF(weight));
     }
     if ((asked->has_positive_class = options[POSITIVE_CLASS].given))
-        append_terminated(arguments,
+        append_terminated(preamble,
                           option_text(&options[POSITIVE_CLASS], options[POSITIVE_CLASS].json));
     foreach (cell, weights) {
         CHECK_FOR_INTERRUPTS();
-        append_terminated(arguments, ((JsonMember *)lfirst(cell))->key);
+        append_terminated(preamble, ((JsonMember *)lfirst(cell))->key);
     }
 }
 
@@ -288,8 +288,8 @@ static void read_numbers(const Option *options, TrainParameters *asked)
         asked->column_shares[stage] = options[COLSAMPLE_BYTREE + stage].number;
 }
 
-void read_training_options(NullableDatum argument, const Model *draft, TrainParameters *asked,
-                           StringInfo arguments)
+void read_training_options(const Call *call, const Model *draft, TrainParameters *asked,
+                           StringInfo preamble)
 {
     const char *trainable[MAX_OBJECTIVES] = {"auto"};
     for (size_t i = 0, count = 1; objectives[i].name; i++)
@@ -298,7 +298,7 @@ void read_training_options(NullableDatum argument, const Model *draft, TrainPara
     Option options[OPTION_COUNT];
     memcpy(options, usual_options, sizeof options);
     options[OBJECTIVE].choices = trainable;
-    options_parse(argument, options, OPTION_COUNT, foreign_options);
+    options_parse(argument(call, "options"), options, OPTION_COUNT, foreign_options);
     options[OBJECTIVE].given = options[OBJECTIVE].choice > 0;
 
     if (options[NUM_ROUND].given && asked->rounds != USUAL_ROUNDS &&
@@ -309,14 +309,14 @@ void read_training_options(NullableDatum argument, const Model *draft, TrainPara
                 errhint("Leave one of them out."));
     read_numbers(options, asked);
     read_objective(options, draft, asked);
-    if (asked->early_stopping_rounds && !asked->has_validation)
+    if (asked->early_stopping_rounds && argument(call, "validation").isnull)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("option \"early_stopping_rounds\" needs rows to validate on"),
                 errhint("Pass a table or view as the argument validation."));
     if (options[EVAL_METRIC].given)
         read_metrics(&options[EVAL_METRIC], asked);
     if (options[MONOTONE_CONSTRAINTS].given)
-        read_constraints(&options[MONOTONE_CONSTRAINTS], draft, arguments);
-    asked->constraint_count = arguments->len / sizeof(MonotoneConstraint);
-    read_classes(options, asked, arguments);
+        read_constraints(&options[MONOTONE_CONSTRAINTS], draft, preamble);
+    asked->constraint_count = preamble->len / sizeof(MonotoneConstraint);
+    read_classes(options, asked, preamble);
 }

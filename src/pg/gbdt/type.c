@@ -1,7 +1,7 @@
 #include "postgres.h"
 
+#include "pg/connection/client.h"
 #include "pg/gbdt/type.h"
-#include "pg/job/client.h"
 
 static void validate(Bytes bytes);
 

@@ -5,8 +5,8 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "pg/arguments/arguments.h"
+#include "pg/connection/client.h"
 #include "pg/gbdt/type.h"
-#include "pg/job/client.h"
 #include "pg/read/values.h"
 #include "utils/builtins.h"
 

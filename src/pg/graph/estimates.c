@@ -46,10 +46,10 @@ double estimate_vertices(Oid edges, double edge_rows)
                                       : edge_rows * GUESSED_VERTICES_PER_EDGE;
 }
 
-double estimate_ids(const Call *call, int argument)
+double estimate_ids(const Call *call, int place)
 {
-    const Node *ids = list_nth(call->expression->args, argument);
-    if (!type_is_array(exprType(ids)))
+    const Node *ids = place < 0 ? NULL : list_nth(call->expression->args, place);
+    if (!ids || !type_is_array(exprType(ids)))
         return 1;
     if (IsA(ids, ArrayExpr))
         return list_length(((const ArrayExpr *)ids)->elements);

@@ -8,6 +8,6 @@
 double estimate_vertices(Oid edges, double edge_rows);
 
 /* An argument's number of ids, where the planner can tell. */
-double estimate_ids(const Call *call, int argument);
+double estimate_ids(const Call *call, int place);
 double estimate_graph_rows(Question question, Pairing pairing, double vertices, double sources,
                            double targets);

@@ -6,68 +6,49 @@
 #include "pg/arguments/arguments.h"
 #include "pg/arguments/options.h"
 #include "pg/graph/estimates.h"
+#include "pg/graph/layout.h"
 #include "pg/graph/query.h"
 #include "utils/builtins.h"
 #include "utils/float.h"
 #include "utils/selfuncs.h"
 
-/* Where a function has each argument. The edges come first, and 0 means that there is none. */
 typedef struct Signature {
     Question question;
     Pairing pairing;
-    bool takes_arrays;
-    int sources;
-    int targets;
-    int directed;
-    int limit;
     RowFormat format;
 } Signature;
 
-/* These follow, in every function. */
-enum { ROLE_NAMES, OPTIONS = ROLE_NAMES + ONEWAY_ROLE, COMMON_ARGUMENTS };
-
-enum { METHOD, NEGATIVE, EXCLUDE_EDGES, MAX_COST, REVERSE, ONEWAY_COLUMN, OPTION_COUNT };
+enum { METHOD, NEGATIVE, EXCLUDE_EDGES, MAX_COST, REVERSE, ONEWAY, OPTION_COUNT };
 
 static const char *const methods[] = {[METHOD_AUTO] = "auto", [METHOD_MASK] = "mask", NULL};
-static const char *const negative_rules[] = {
-    [NEGATIVE_ERROR] = "error", [NEGATIVE_SKIP] = "skip", [NEGATIVE_ALLOW] = "allow", NULL};
-
-static const Signature *signature_of(const Call *call)
-{
-    const Signature *signature = call->function->variant;
-    call_arguments(call, Max(signature->directed, signature->limit) + 1 + COMMON_ARGUMENTS);
-    return signature;
-}
 
 static bool counts_hops(const Signature *signature)
 {
     return format_has(&signature->format, FIELD_HOPS);
 }
 
-static double read_limit(const Signature *signature, const NullableDatum *arguments)
+static const char *limit_name(const Signature *signature)
 {
-    if (!signature->limit || arguments[signature->limit].isnull)
+    return counts_hops(signature) ? "max_depth" : "max_distance";
+}
+
+static double read_limit(const Call *call, const Signature *signature)
+{
+    const char *name = limit_name(signature);
+    if (argument_place(call, name) < 0 || argument(call, name).isnull)
         return get_float8_infinity();
-    Datum given = arguments[signature->limit].value;
+    Datum given = argument(call, name).value;
     double limit = counts_hops(signature) ? DatumGetInt32(given) : DatumGetFloat8(given);
     if (isnan(limit) || limit < 0)
-        refuse_argument(counts_hops(signature) ? "max_depth" : "max_distance", limit,
-                        "Use a number from 0 up, or NULL to reach every vertex.");
+        refuse_argument(name, limit, "Use a number from 0 up, or NULL to reach every vertex.");
     return limit;
 }
 
-/* With a reverse cost the table is in pgRouting's layout, where a negative cost means no arc. */
-static NegativeCosts negative_rule(const Option *option, const EdgeLayout *layout)
+/* A function takes one vertex for an end, an array of them, or neither, which gives -1. */
+static int place_of_vertices(const Call *call, int end)
 {
-    if (layout->reverse_cost_column == NO_COLUMN)
-        return option->choice;
-    if (option->given && option->choice != NEGATIVE_SKIP)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("option \"negative\" cannot be \"%s\" for a table with a reverse cost",
-                       negative_rules[option->choice]),
-                errdetail("In such a table a negative cost means that there is no arc."),
-                errhint("Leave the option out, or pass reverse_cost_column => ''."));
-    return NEGATIVE_SKIP;
+    return Max(argument_place(call, end == EDGE_SOURCE ? "source" : "target"),
+               argument_place(call, end == EDGE_SOURCE ? "sources" : "targets"));
 }
 
 static void add_excluded_edges(GraphQuery *query, const Option *option, ColumnKind id_kind)
@@ -97,68 +78,49 @@ static void add_excluded_edges(GraphQuery *query, const Option *option, ColumnKi
 static void add_vertices(GraphQuery *query, const Call *call, const Signature *signature)
 {
     PathParameters *asked = &query->parameters;
-    bool arrays = signature->takes_arrays;
-    if (signature->sources)
-        asked->source_count = graph_query_add_argument(query, EDGE_SOURCE, call, signature->sources,
-                                                       arrays ? "sources" : "source");
-    if (signature->targets)
-        asked->target_count = graph_query_add_argument(query, EDGE_TARGET, call, signature->targets,
-                                                       arrays ? "targets" : "target");
+    uint32_t *counts[] = {
+        [EDGE_SOURCE] = &asked->source_count, [EDGE_TARGET] = &asked->target_count};
+    for (int end = EDGE_SOURCE; end <= EDGE_TARGET; end++) {
+        int place = place_of_vertices(call, end);
+        *counts[end] =
+            place < 0 ? 0 : graph_query_add_argument(query, end, call, place, call->names[place]);
+    }
     if (signature->pairing == ONE_TO_ONE && asked->source_count != asked->target_count)
         ereport(
             ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
             errmsg("there are %u sources but %u targets", asked->source_count, asked->target_count),
             errhint("Pass arrays of equal length, or use gpu_distances for every combination."));
-    asked->vertices_must_exist = !arrays;
-}
-
-/* As an argument would name it. */
-static NullableDatum column_name_in(const Option *option)
-{
-    if (!option->given || option->json->type == jbvNull)
-        return (NullableDatum){.isnull = true};
-    if (option->json->type != jbvString)
-        option_refuse(option, option->json, "Use a column's name, or \"\" for none.");
-    return (NullableDatum){CStringGetTextDatum(option_text(option, option->json)), false};
+    asked->vertices_must_exist = argument_place(call, "source") >= 0;
 }
 
 static RowStream *start(const Call *call, ColumnKind id_kind)
 {
-    const Signature *signature = signature_of(call);
-    const NullableDatum *common =
-        call->arguments + list_length(call->expression->args) - COMMON_ARGUMENTS;
+    const Signature *signature = call->function->variant;
     Option options[OPTION_COUNT] = {
         [METHOD] = {"method", CHOICE(methods)},
-        [NEGATIVE] = {"negative", CHOICE(negative_rules)},
+        [NEGATIVE] = NEGATIVE_OPTION,
         [EXCLUDE_EDGES] = {"exclude_edges", OPTION_LIST, .items = NIL},
         [MAX_COST] = {"max_cost", REAL(INFINITY, 0, INFINITY)},
         [REVERSE] = {"reverse", SWITCH(false)},
-        [ONEWAY_COLUMN] = {"oneway_column", OPTION_JSON, .json = NULL},
+        [ONEWAY] = ONEWAY_OPTION,
     };
-    options_parse(common[OPTIONS], options, OPTION_COUNT, NULL);
+    options_parse(argument(call, "options"), options, OPTION_COUNT, NULL);
 
     GraphQuery query;
-    graph_query_start(&query, argument_table(call->arguments[0], "edges"), signature->question,
+    graph_query_start(&query, argument_table(call, "edges"), signature->question,
                       signature->pairing, signature->format);
     PathParameters *asked = &query.parameters;
     asked->count_hops = counts_hops(signature);
-    asked->max_distance = read_limit(signature, call->arguments);
+    asked->max_distance = read_limit(call, signature);
     asked->method = options[METHOD].choice;
     asked->max_cost = options[MAX_COST].number;
     asked->reverse = options[REVERSE].is_on;
-    asked->layout.directed =
-        DatumGetBool(argument_required(call->arguments[signature->directed], "directed"));
-    NullableDatum names[EDGE_ROLES] = {[ONEWAY_ROLE] = column_name_in(&options[ONEWAY_COLUMN])};
-    memcpy(names, common + ROLE_NAMES, ONEWAY_ROLE * sizeof *names);
+    bool directed = DatumGetBool(argument_required(call, "directed"));
     EdgeNeeds needs = {id_kind, .adds_costs = !asked->count_hops || options[MAX_COST].given,
                        .shows_ids = format_has(&signature->format, FIELD_EDGE),
                        .closes_edges = options[EXCLUDE_EDGES].items != NIL};
-    find_edge_columns(&query.edges, names, needs, &asked->layout);
-    if (asked->layout.oneway_column != NO_COLUMN)
-        strlcpy(asked->oneway_name,
-                NameStr(query.edges.columns.items[asked->layout.oneway_column].name),
-                sizeof asked->oneway_name);
-    asked->layout.negative = negative_rule(&options[NEGATIVE], &asked->layout);
+    asked->layout =
+        layout_of_edges(call, &query.edges, needs, directed, &options[NEGATIVE], &options[ONEWAY]);
     add_vertices(&query, call, signature);
     add_excluded_edges(&query, &options[EXCLUDE_EDGES], id_kind);
 
@@ -177,16 +139,15 @@ static RowStream *start_with_text_ids(const Call *call)
 
 static double estimate(const Call *call, Oid edges, double edge_rows)
 {
-    const Signature *signature = signature_of(call);
-    const Const *limit = list_nth(call->expression->args, signature->limit);
-    bool unlimited =
-        !signature->limit ||
-        (IsA(limit, Const) && (limit->constisnull || (limit->consttype == FLOAT8OID &&
-                                                      isinf(DatumGetFloat8(limit->constvalue)))));
+    const Signature *signature = call->function->variant;
+    const Const *limit = argument_constant(call, limit_name(signature));
+    bool unlimited = argument_place(call, limit_name(signature)) < 0 ||
+                     (limit && (limit->constisnull || (limit->consttype == FLOAT8OID &&
+                                                       isinf(DatumGetFloat8(limit->constvalue)))));
     double vertices = estimate_vertices(edges, edge_rows) * (unlimited ? 1 : DEFAULT_INEQ_SEL);
     return estimate_graph_rows(signature->question, signature->pairing, vertices,
-                               estimate_ids(call, signature->sources),
-                               estimate_ids(call, signature->targets));
+                               estimate_ids(call, place_of_vertices(call, EDGE_SOURCE)),
+                               estimate_ids(call, place_of_vertices(call, EDGE_TARGET)));
 }
 
 #define TREE FIELD_VERTEX, FIELD_DISTANCE, FIELD_PREDECESSOR, FIELD_EDGE
@@ -201,13 +162,12 @@ static double estimate(const Call *call, Oid edges, double edge_rows)
     DEFINE_ROW_FUNCTION(name##_text, start_with_text_ids, estimate, .variant = &name##_signature)
 
 /* clang-format off */
-/* After the pairing: takes_arrays, and the places of the sources, targets, directed and limit. */
-DEFINE_BOTH_FORMS(gpu_sssp,           ASK_TREES,     NO_TARGETS,        false, 1, 0, 2, 3, FIELDS(TREE))
-DEFINE_BOTH_FORMS(gpu_bfs,            ASK_TREES,     NO_TARGETS,        false, 1, 0, 2, 3, FIELDS(HOPS))
-DEFINE_BOTH_FORMS(gpu_path,           ASK_PATHS,     EVERY_COMBINATION, false, 1, 2, 3, 0, FIELDS(PATH))
-DEFINE_BOTH_FORMS(gpu_distances,      ASK_DISTANCES, EVERY_COMBINATION, true,  1, 2, 3, 0, FIELDS(PAIR))
-DEFINE_BOTH_FORMS(gpu_pair_distances, ASK_DISTANCES, ONE_TO_ONE,        true,  1, 2, 3, 0, FIELDS(PAIR))
-DEFINE_BOTH_FORMS(gpu_within,         ASK_TREES,     NO_TARGETS,        true,  1, 0, 3, 2, FIELDS(TREES))
-DEFINE_BOTH_FORMS(gpu_nearest,        ASK_FOREST,    NO_TARGETS,        true,  1, 0, 2, 3, FIELDS(TREES))
-DEFINE_BOTH_FORMS(gpu_apsp,           ASK_DISTANCES, ALL_VERTICES,      true,  0, 0, 1, 0, FIELDS(PAIR))
+DEFINE_BOTH_FORMS(gpu_sssp,           ASK_TREES,     NO_TARGETS,        FIELDS(TREE))
+DEFINE_BOTH_FORMS(gpu_bfs,            ASK_TREES,     NO_TARGETS,        FIELDS(HOPS))
+DEFINE_BOTH_FORMS(gpu_path,           ASK_PATHS,     EVERY_COMBINATION, FIELDS(PATH))
+DEFINE_BOTH_FORMS(gpu_distances,      ASK_DISTANCES, EVERY_COMBINATION, FIELDS(PAIR))
+DEFINE_BOTH_FORMS(gpu_pair_distances, ASK_DISTANCES, ONE_TO_ONE,        FIELDS(PAIR))
+DEFINE_BOTH_FORMS(gpu_within,         ASK_TREES,     NO_TARGETS,        FIELDS(TREES))
+DEFINE_BOTH_FORMS(gpu_nearest,        ASK_FOREST,    NO_TARGETS,        FIELDS(TREES))
+DEFINE_BOTH_FORMS(gpu_apsp,           ASK_DISTANCES, ALL_VERTICES,      FIELDS(PAIR))
 /* clang-format on */

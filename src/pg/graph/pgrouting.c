@@ -11,7 +11,7 @@
 
 #define GUESSED_COMBINATIONS 100
 
-/* What comes between the edges query and `directed`. */
+/* What comes between the edges query and `directed`. As in pgRouting, these have no names. */
 typedef enum Overload {
     START_AND_END,
     COMBINATIONS,
@@ -26,19 +26,20 @@ typedef struct Signature {
     const RowFormat *format;
 } Signature;
 
-static const struct {
-    Pairing pairing;
-    int directed;
-} overloads[] = {
-    [START_AND_END] = {EVERY_COMBINATION, 3}, [COMBINATIONS] = {ONE_TO_ONE, 2},
-    [ONE_LIST] = {EVERY_COMBINATION, 2},      [START_AND_DISTANCE] = {NO_TARGETS, 3},
-    [EDGES_ALONE] = {ALL_VERTICES, 1},
-};
+static const Pairing pairings[] = {[START_AND_END] = EVERY_COMBINATION,
+                                   [COMBINATIONS] = ONE_TO_ONE,
+                                   [ONE_LIST] = EVERY_COMBINATION,
+                                   [START_AND_DISTANCE] = NO_TARGETS,
+                                   [EDGES_ALONE] = ALL_VERTICES};
 
 static const Signature *signature_of(const Call *call)
 {
     const Signature *signature = call->function->variant;
-    if (list_length(call->expression->args) <= overloads[signature->overload].directed)
+    Overload overload = signature->overload;
+    int unnamed = overload == EDGES_ALONE                            ? 1
+                  : overload == COMBINATIONS || overload == ONE_LIST ? 2
+                                                                     : 3;
+    if (argument_place(call, "directed") != unnamed)
         refuse_declaration();
     return signature;
 }
@@ -58,7 +59,7 @@ static uint32_t add_combinations(GraphQuery *query, NullableDatum query_text)
         const char *name = NameStr(column->name);
         while (held_rows_next(rows)) {
             NullableDatum id = {rows.row->tts_values[end], rows.row->tts_isnull[end]};
-            graph_query_add_id(query, end, name, column->type, argument_required(id, name));
+            graph_query_add_id(query, end, name, column->type, value_required(id, name));
         }
     }
     uint32_t count = tuplestore_tuple_count(rows.store);
@@ -80,9 +81,7 @@ static void add_vertices(GraphQuery *query, const Call *call, Overload overload)
 
 static bool is_equicost(const Call *call)
 {
-    enum { EQUICOST = 4 };
-    return list_length(call->expression->args) > EQUICOST &&
-           DatumGetBool(call->arguments[EQUICOST].value);
+    return argument_place(call, "equicost") >= 0 && DatumGetBool(argument(call, "equicost").value);
 }
 
 static RowStream *start(const Call *call)
@@ -92,10 +91,10 @@ static RowStream *start(const Call *call)
     InputTable edges = table_of_query(call->arguments[0], "the edges query");
     GraphQuery query;
     graph_query_start(&query, edges, is_equicost(call) ? ASK_FOREST : signature->question,
-                      overloads[overload].pairing, *signature->format);
+                      pairings[overload], *signature->format);
     PathParameters *asked = &query.parameters;
     asked->format.pgrouting = true;
-    asked->layout.directed = DatumGetBool(call->arguments[overloads[overload].directed].value);
+    asked->layout.directed = DatumGetBool(argument(call, "directed").value);
     asked->layout.negative = NEGATIVE_SKIP;
     find_pgrouting_columns(&query.edges, overload != EDGES_ALONE, &asked->layout);
     add_vertices(&query, call, overload);
@@ -113,8 +112,7 @@ static double estimate(const Call *call, Oid edges, double edge_rows)
                       (overload == START_AND_DISTANCE ? DEFAULT_INEQ_SEL : 1);
     double sources = overload == COMBINATIONS ? GUESSED_COMBINATIONS : estimate_ids(call, 1);
     double targets = overload == START_AND_END ? estimate_ids(call, 2) : sources;
-    return estimate_graph_rows(signature->question, overloads[overload].pairing, vertices, sources,
-                               targets);
+    return estimate_graph_rows(signature->question, pairings[overload], vertices, sources, targets);
 }
 
 static const RowFormat paths = FIELDS(FIELD_SEQ, FIELD_STEP, FIELD_SOURCE, FIELD_TARGET,

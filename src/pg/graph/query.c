@@ -3,6 +3,7 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "pg/arguments/arguments.h"
+#include "pg/graph/layout.h"
 #include "pg/graph/query.h"
 #include "pg/read/values.h"
 #include "utils/array.h"
@@ -71,11 +72,11 @@ static void add_null(GraphQuery *query, int column, const char *name)
     graph_query_add_id(query, column, name, INT8OID, Int64GetDatum(0));
 }
 
-uint32_t graph_query_add_argument(GraphQuery *query, int column, const Call *call, int argument,
+uint32_t graph_query_add_argument(GraphQuery *query, int column, const Call *call, int place,
                                   const char *name)
 {
-    Datum value = argument_required(call->arguments[argument], name);
-    Oid type = getBaseType(exprType(list_nth(call->expression->args, argument)));
+    Datum value = value_required(call->arguments[place], name);
+    Oid type = getBaseType(exprType(list_nth(call->expression->args, place)));
     if (!type_is_array(type)) {
         graph_query_add_id(query, column, name, type, value);
         return 1;
@@ -120,9 +121,8 @@ RowStream *graph_query_run(GraphQuery *query, const Call *call)
         .function = call->function->name,
         .algorithm = ALGORITHM_SHORTEST_PATHS,
         .parameters = BYTES_OF(*parameters),
-        .shaping = BYTES_OF(parameters->layout),
-        .arguments = bytes_of_buffer(arguments),
-        .table = &query->edges,
+        .inputs = {[GRAPH_EDGES] = edges_as_input(&query->edges, &parameters->layout),
+                   [GRAPH_IDS] = {.value = bytes_of_buffer(arguments)}},
         .result = result_columns(query),
     });
 }

@@ -26,7 +26,7 @@ void graph_query_start(GraphQuery *query, InputTable edges, Question question, P
 void graph_query_add_id(GraphQuery *query, int column, const char *name, Oid type, Datum id);
 
 /* Adds the id, or the array of ids, that is the call's argument. Returns how many. */
-uint32_t graph_query_add_argument(GraphQuery *query, int column, const Call *call, int argument,
+uint32_t graph_query_add_argument(GraphQuery *query, int column, const Call *call, int place,
                                   const char *name);
 
 RowStream *graph_query_run(GraphQuery *query, const Call *call);

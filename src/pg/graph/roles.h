@@ -4,7 +4,6 @@
 #include "graph/parameters.h"
 #include "pg/arguments/roles.h"
 
-/* In the order of the arguments that name them. The option oneway_column is the last. */
 enum { SOURCE_ROLE, TARGET_ROLE, COST_ROLE, REVERSE_COST_ROLE, ID_ROLE, ONEWAY_ROLE, EDGE_ROLES };
 
 extern const Role end_roles[2];

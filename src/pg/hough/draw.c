@@ -7,10 +7,8 @@
 #include "miscadmin.h"
 #include "pg/arguments/arguments.h"
 #include "pg/arguments/json.h"
-#include "pg/rows/row_stream.h"
+#include "pg/job/job.h"
 #include "pg/scratch.h"
-
-enum { IMAGE, MATCHES, TEMPLATE, ARGUMENT_COUNT };
 
 /* From its nearest point to the origin, a line of this half-length crosses any picture. */
 #define ENDLESS 1e5
@@ -134,37 +132,24 @@ static void add_marks(StringInfo marks, Jsonb *matches)
     scratch_leave(scratch);
 }
 
-static uint32 add_picture(StringInfo arguments, Datum value)
-{
-    Bytes picture = bytes_of_bytea(value);
-    if (!AllocSizeIsValid((size_t)arguments->len + picture.size + 1))
-        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-                errmsg("the image, the matches and the template take more than 1 GB"),
-                errhint("Store the pictures as PNG or JPEG."));
-    append_bytes(arguments, picture);
-    return picture.size;
-}
-
 PG_FUNCTION_INFO_V1(gpu_hough_draw);
 Datum gpu_hough_draw(PG_FUNCTION_ARGS)
 {
-    function_arguments(fcinfo, ARGUMENT_COUNT);
-    if (PG_ARGISNULL(IMAGE))
+    Call call = call_of(fcinfo);
+    NullableDatum image = argument(&call, "image");
+    NullableDatum matches = argument(&call, "matches");
+    NullableDatum template = argument(&call, "template");
+    if (image.isnull)
         PG_RETURN_NULL();
-    StringInfo arguments = makeStringInfo();
-    if (!PG_ARGISNULL(MATCHES))
-        add_marks(arguments, PG_GETARG_JSONB_P(MATCHES));
-    DrawParameters asked = {.marks = arguments->len / sizeof(DrawnMark),
-                            .has_template = !PG_ARGISNULL(TEMPLATE)};
-    asked.image_bytes = add_picture(arguments, PG_GETARG_DATUM(IMAGE));
-    if (asked.has_template)
-        asked.template_bytes = add_picture(arguments, PG_GETARG_DATUM(TEMPLATE));
-
+    StringInfo marks = makeStringInfo();
+    if (!matches.isnull)
+        add_marks(marks, DatumGetJsonbP(matches.value));
     JobRequest request = {.function = "gpu_hough_draw",
                           .algorithm = ALGORITHM_HOUGH_DRAW,
-                          .parameters = BYTES_OF(asked),
-                          .arguments = bytes_of_buffer(arguments),
-                          .result = BYTE_RESULT,
-                          .stays_on_cpu = true};
+                          .inputs = {[HOUGH_SCENE] = {.value = bytes_of_bytea(image.value)},
+                                     [HOUGH_MARKS] = {.value = bytes_of_buffer(marks)}},
+                          .result = BYTE_RESULT};
+    if (!template.isnull)
+        request.inputs[HOUGH_TEMPLATE].value = bytes_of_bytea(template.value);
     PG_RETURN_BYTEA_P(row_stream_bytea(job_run(&request)));
 }

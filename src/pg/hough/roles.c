@@ -32,10 +32,11 @@ static AttrNumber find_image_column(const InputTable *table, AttrNumber id, Null
                                "pg_read_binary_file, lo_get or decode.");
 }
 
-void take_scanned_columns(InputTable *table, const NullableDatum *names)
+void take_scanned_columns(InputTable *table, const Call *call)
 {
-    AttrNumber id = require_id_column(table, names[ID_NAME]);
-    take_role(table, &image_role, COLUMN_BYTES, find_image_column(table, id, names[IMAGE_NAME]));
+    AttrNumber id = require_id_column(table, argument(call, "id_column"));
+    take_role(table, &image_role, COLUMN_BYTES,
+              find_image_column(table, id, argument(call, "image_column")));
     column_add_key(table, COLUMN_TEXT, id);
 }
 
@@ -64,7 +65,7 @@ static AttrNumber require_coordinate(const InputTable *table, const Role *role, 
     refuse_missing_role(table, role, hint);
 }
 
-void take_point_columns(InputTable *table, const NullableDatum *names)
+static void take_named_columns(InputTable *table, const NullableDatum *names)
 {
     set_aside_named_roles(table, point_roles, names, POINT_COLUMNS);
     AttrNumber axes[2];
@@ -77,13 +78,19 @@ void take_point_columns(InputTable *table, const NullableDatum *names)
     take_role(table, angle, COLUMN_REAL, find_role(table, angle, names[POINT_ANGLE]));
 }
 
-void take_template_columns(InputTable *table, const NullableDatum *names)
+void take_point_columns(InputTable *table, const Call *call)
 {
+    take_named_columns(table, role_arguments(call, point_roles, POINT_COLUMNS));
+}
+
+void take_template_columns(InputTable *table, const Call *call)
+{
+    const NullableDatum *names = role_arguments(call, point_roles, POINT_COLUMNS);
     NullableDatum own_names[POINT_COLUMNS];
     for (int i = 0; i < POINT_COLUMNS; i++) {
         const char *name = argument_text_or_null(names[i]);
         own_names[i] = names[i];
         own_names[i].isnull = !name || (*name && !column_named(table, &point_roles[i], name));
     }
-    take_point_columns(table, own_names);
+    take_named_columns(table, own_names);
 }

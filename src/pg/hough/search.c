@@ -7,63 +7,49 @@
 #include "pg/read/reader.h"
 #include "pg/rows/row_function.h"
 
-/* Only shapes have a template. Then come the search's arguments, columns' names and options. */
-enum { SCENE, TEMPLATE };
-
-#define USUAL_FINDINGS 10
+#define USUAL_DETECTIONS 10
 
 typedef struct Variant {
     AlgorithmId algorithm;
     Search search;
-    int names;
 } Variant;
 
-typedef struct Order {
-    HoughParameters asked;
-    JobRequest request;
-    const NullableDatum *names;
-} Order;
-
-static void draft_order(const Call *call, bool of_points, Order *order)
+/* Fills in `asked`, which the request points at. */
+static JobRequest request_for(const Call *call, bool of_points, HoughParameters *asked)
 {
     const Variant *variant = call->function->variant;
-    int inputs = (variant->search == SEARCH_SHAPES ? TEMPLATE : SCENE) + 1;
-    int names = inputs + search_argument_count(variant->search);
-    order->names = call_arguments(call, names + variant->names + 1) + names;
-    order->asked = search_parameters(variant->search, of_points, call->arguments + inputs,
-                                     order->names[variant->names]);
-    order->request = (JobRequest){.function = call->function->name,
-                                  .algorithm = variant->algorithm,
-                                  .parameters = BYTES_OF(order->asked),
-                                  .result = search_result(variant->search)};
+    *asked = search_parameters(variant->search, of_points, call);
+    return (JobRequest){.function = call->function->name,
+                        .algorithm = variant->algorithm,
+                        .parameters = BYTES_OF(*asked),
+                        .result = search_result(variant->search)};
 }
 
 static RowStream *search_picture(const Call *call)
 {
-    Order order;
-    draft_order(call, false, &order);
-    const NullableDatum *given = call->arguments;
-    bool has_template = order.request.algorithm == ALGORITHM_HOUGH_SHAPES;
-    if (given[SCENE].isnull || (has_template && given[TEMPLATE].isnull))
+    HoughParameters asked;
+    JobRequest request = request_for(call, false, &asked);
+    bool has_template = request.algorithm == ALGORITHM_HOUGH_SHAPES;
+    if (argument(call, "image").isnull || (has_template && argument(call, "template").isnull))
         return NULL;
-    order.request.arguments = bytes_of_bytea(given[SCENE].value);
+    request.inputs[HOUGH_SCENE].value = bytes_of_bytea(argument(call, "image").value);
     if (has_template)
-        order.request.pattern = bytes_of_bytea(given[TEMPLATE].value);
-    return job_run(&order.request);
+        request.inputs[HOUGH_TEMPLATE].value = bytes_of_bytea(argument(call, "template").value);
+    return job_run(&request);
 }
 
 static RowStream *scan_pictures(const Call *call)
 {
-    Order order;
-    draft_order(call, false, &order);
-    if (call->arguments[TEMPLATE].isnull)
+    HoughParameters asked;
+    JobRequest request = request_for(call, false, &asked);
+    if (argument(call, "template").isnull)
         return NULL;
-    InputTable images = argument_table(call->arguments[SCENE], "images");
-    take_scanned_columns(&images, order.names);
-    order.request.pattern = bytes_of_bytea(call->arguments[TEMPLATE].value);
-    order.request.table = &images;
-    order.request.result = (ResultColumns){SCAN_COLUMNS, TEXT_AT(SCAN_ID) | TEXT_AT(SCAN_ERROR)};
-    return job_run(&order.request);
+    InputTable images = argument_table(call, "images");
+    take_scanned_columns(&images, call);
+    request.inputs[HOUGH_SCENE].table = &images;
+    request.inputs[HOUGH_TEMPLATE].value = bytes_of_bytea(argument(call, "template").value);
+    request.result = (ResultColumns){SCAN_COLUMNS, TEXT_AT(SCAN_ID) | TEXT_AT(SCAN_ERROR)};
+    return job_run(&request);
 }
 
 /* Returns false for a row that is skipped. */
@@ -81,10 +67,10 @@ static bool add_point(StringInfo points, const ColumnList *columns, const TupleT
     return true;
 }
 
-static Bytes read_template(NullableDatum argument, const NullableDatum *names, ReadTally *tally)
+static Bytes read_template(const Call *call, ReadTally *tally)
 {
-    InputTable template = argument_table(argument, "template");
-    take_template_columns(&template, names);
+    InputTable template = argument_table(call, "template");
+    take_template_columns(&template, call);
     StringInfo points = makeStringInfo();
     HeldRows rows = held_rows_read(&template, ALL_ROWS);
     while (held_rows_next(rows))
@@ -103,32 +89,29 @@ static Bytes read_template(NullableDatum argument, const NullableDatum *names, R
 
 static RowStream *search_points(const Call *call)
 {
-    Order order;
-    draft_order(call, true, &order);
-    InputTable points = argument_table(call->arguments[SCENE], "points");
-    take_point_columns(&points, order.names);
+    HoughParameters asked;
+    JobRequest request = request_for(call, true, &asked);
+    InputTable points = argument_table(call, "points");
+    take_point_columns(&points, call);
+    request.inputs[HOUGH_SCENE].table = &points;
     ReadTally template = NOTHING_READ;
-    if (order.request.algorithm == ALGORITHM_HOUGH_POINT_SHAPES)
-        order.request.arguments = read_template(call->arguments[TEMPLATE], order.names, &template);
-    order.request.table = &points;
-    RowStream *stream = job_run(&order.request);
+    if (request.algorithm == ALGORITHM_HOUGH_POINT_SHAPES)
+        request.inputs[HOUGH_TEMPLATE].value = read_template(call, &template);
+    RowStream *stream = job_run(&request);
     /* One notice counts the rows of both tables. */
     notice_skipped_rows(tally_sum(stream->summary.sent, template), "x or y");
     return stream;
 }
 
 #define DEFINE_SEARCH(symbol, start, ...)                                                          \
-    DEFINE_ROW_FUNCTION(symbol, start, .most_rows = USUAL_FINDINGS,                                \
+    DEFINE_ROW_FUNCTION(symbol, start, .most_rows = USUAL_DETECTIONS,                              \
                         .variant = &(const Variant){__VA_ARGS__})
 
-DEFINE_SEARCH(gpu_hough, search_picture, ALGORITHM_HOUGH_SHAPES, SEARCH_SHAPES, 0)
-DEFINE_SEARCH(gpu_hough_lines, search_picture, ALGORITHM_HOUGH_LINES, SEARCH_LINES, 0)
-DEFINE_SEARCH(gpu_hough_circles, search_picture, ALGORITHM_HOUGH_CIRCLES, SEARCH_CIRCLES, 0)
-DEFINE_SEARCH(gpu_hough_points, search_points, ALGORITHM_HOUGH_POINT_SHAPES, SEARCH_SHAPES,
-              POINT_COLUMNS)
-DEFINE_SEARCH(gpu_hough_point_lines, search_points, ALGORITHM_HOUGH_POINT_LINES, SEARCH_LINES,
-              POINT_COLUMNS)
-DEFINE_SEARCH(gpu_hough_point_circles, search_points, ALGORITHM_HOUGH_POINT_CIRCLES, SEARCH_CIRCLES,
-              POINT_COLUMNS)
+DEFINE_SEARCH(gpu_hough, search_picture, ALGORITHM_HOUGH_SHAPES, SEARCH_SHAPES)
+DEFINE_SEARCH(gpu_hough_lines, search_picture, ALGORITHM_HOUGH_LINES, SEARCH_LINES)
+DEFINE_SEARCH(gpu_hough_circles, search_picture, ALGORITHM_HOUGH_CIRCLES, SEARCH_CIRCLES)
+DEFINE_SEARCH(gpu_hough_points, search_points, ALGORITHM_HOUGH_POINT_SHAPES, SEARCH_SHAPES)
+DEFINE_SEARCH(gpu_hough_point_lines, search_points, ALGORITHM_HOUGH_POINT_LINES, SEARCH_LINES)
+DEFINE_SEARCH(gpu_hough_point_circles, search_points, ALGORITHM_HOUGH_POINT_CIRCLES, SEARCH_CIRCLES)
 DEFINE_ROW_FUNCTION(gpu_hough_scan, scan_pictures,
-                    .variant = &(const Variant){ALGORITHM_HOUGH_SCAN, SEARCH_SHAPES, SCAN_NAMES})
+                    .variant = &(const Variant){ALGORITHM_HOUGH_SCAN, SEARCH_SHAPES})

@@ -2,15 +2,18 @@
 
 #include "common/clock.h"
 #include "miscadmin.h"
+#include "pg/connection/settings.h"
 #include "pg/job/job.h"
 #include "pg/job/resident_keys.h"
-#include "pg/rows/row_stream.h"
-#include "pg/server/settings.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
+/* Keeps a job that gives way again and again from spinning. */
+#define PAUSE_BEFORE_RETRY_US 2000
+
 typedef struct Attempt {
     const JobRequest *request;
+    Reader readers[MAX_INPUTS];
     Client *client;
     Welcome welcome;
     JobSummary summary;
@@ -25,8 +28,24 @@ static RowShape shape_of_result(ResultColumns result)
     return shape;
 }
 
-static Message order_for(const JobRequest *request, DeviceChoice choice, double expected_rows)
+static void describe_input(const RequestInput *input, const Reader *reader, InputOrder *order)
 {
+    if (input->table) {
+        *order = (InputOrder){ROW_INPUT, reader->direct != NULL, reader->expected_rows,
+                              .shape = shape_of_columns(&input->table->columns)};
+    } else if (input->feed) {
+        *order = (InputOrder){ROW_INPUT, true, .expected_rows = (double)input->feed->rows};
+        shape_add(&order->shape, CELL_NUMBER);
+    } else if (input->value.data) {
+        *order = (InputOrder){VALUE_INPUT, .bytes = input->value.size};
+        if (order->bytes <= SHORT_VALUE_BYTES)
+            memcpy(order->short_value, input->value.data, order->bytes);
+    }
+}
+
+static Message order_for(const Attempt *attempt, DeviceChoice choice, Retry retry)
+{
+    const JobRequest *request = attempt->request;
     Message message = message_make(MESSAGE_OPEN_JOB);
     JobOrder *order = &message.order;
     order->settings = settings_for_engine();
@@ -35,17 +54,13 @@ static Message order_for(const JobRequest *request, DeviceChoice choice, double 
     strlcpy(order->owner.function, request->function, sizeof order->owner.function);
     order->algorithm = request->algorithm;
     order->device_choice = choice;
-    if (request->table)
-        order->input = shape_of_columns(&request->table->columns);
-    if (request->feed)
-        shape_add(&order->input, CELL_NUMBER);
+    order->work = request->work;
+    order->retry = retry;
+    for (int i = 0; i < MAX_INPUTS; i++)
+        describe_input(&request->inputs[i], &attempt->readers[i], &order->inputs[i]);
     order->output = shape_of_result(request->result);
-    order->argument_bytes = request->arguments.size;
-    order->pattern_bytes = request->pattern.size;
-    order->expected_rows = request->feed ? (double)request->feed->rows : expected_rows;
-    memcpy(order->parameters, request->parameters.data, request->parameters.size);
-    if (order->argument_bytes > 0 && order->argument_bytes <= SHORT_ARGUMENT_BYTES)
-        memcpy(order->short_arguments, request->arguments.data, order->argument_bytes);
+    if (request->parameters.data)
+        memcpy(order->parameters, request->parameters.data, request->parameters.size);
     return message;
 }
 
@@ -60,16 +75,13 @@ static bool ask(Attempt *attempt, const Message *request, MessageType answer)
     return true;
 }
 
-static bool find_resident(Attempt *attempt, ResidentKey key)
+/* Returns whether the input has still to be sent. */
+static bool is_missing(Attempt *attempt, int input, ResidentKey key)
 {
     Message find = message_make(MESSAGE_FIND);
     find.key = key;
-    return ask(attempt, &find, MESSAGE_FOUND);
-}
-
-static bool keeps_input(const Attempt *attempt)
-{
-    return irregpu_enable_resident && attempt->request->shaping.data;
+    find.key.input = input;
+    return ask(attempt, &find, MESSAGE_FOUND) && !attempt->reply.found;
 }
 
 static ReadTally send_rows(Attempt *attempt, Reader *reader, const Digest *secret)
@@ -84,161 +96,137 @@ static ReadTally send_rows(Attempt *attempt, Reader *reader, const Digest *secre
     return rows;
 }
 
-/* Tables can be read twice, so they are sent only if the fingerprint finds nothing. */
-static bool supply_directly(Attempt *attempt, Reader *reader)
+/*
+ * Plain tables can be read twice, so they are sent only if their fingerprint finds nothing. A query
+ * may be slow or volatile, so its rows are hashed as they are sent.
+ */
+static void supply_table(Attempt *attempt, int place, bool is_kept)
 {
+    const RequestInput *input = &attempt->request->inputs[place];
+    Reader *reader = &attempt->readers[place];
     JobSummary *summary = &attempt->summary;
-    if (keeps_input(attempt)) {
-        double began = clock_ms();
-        ResidentKey key =
-            key_of_tables(attempt->request, reader, attempt->welcome.secret, &summary->rows_hashed);
-        summary->read_ms = summary->fingerprint_ms = clock_ms() - began;
-        if (!find_resident(attempt, key))
-            return false;
-    }
-    if (!keeps_input(attempt) || !attempt->reply.found)
+    Digest secret = attempt->welcome.secret;
+    if (!is_kept) {
         send_rows(attempt, reader, NULL);
-    summary->reader = "direct";
-    summary->workers = reader->direct->workers;
-    return true;
+    } else if (reader->direct) {
+        double began = clock_ms();
+        ResidentKey key = key_of_tables(input, reader, secret, &summary->rows_hashed);
+        summary->read_ms += summary->fingerprint_ms = clock_ms() - began;
+        if (is_missing(attempt, place, key))
+            send_rows(attempt, reader, NULL);
+    } else {
+        ReadTally rows = send_rows(attempt, reader, &secret);
+        summary->rows_hashed = rows.rows;
+        is_missing(attempt, place, key_of_rows(input, reader, secret, rows.digest));
+    }
+    if (place == 0) {
+        summary->reader = reader->direct ? "direct" : "executor";
+        summary->workers = reader->direct ? reader->direct->workers : 0;
+    }
 }
 
-/* A query may be slow or volatile, so it runs once, and its rows are hashed as they are sent. */
-static bool supply_by_executor(Attempt *attempt, Reader *reader)
+static void supply_value(Attempt *attempt, int place, bool is_kept)
 {
-    ReadTally rows =
-        send_rows(attempt, reader, keeps_input(attempt) ? &attempt->welcome.secret : NULL);
-    if (!keeps_input(attempt))
-        return true;
-    attempt->summary.rows_hashed = rows.rows;
-    return find_resident(
-        attempt, key_of_rows(attempt->request, reader, attempt->welcome.secret, rows.digest));
-}
-
-static bool send_in_pieces(Attempt *attempt, MessageType type, Bytes bytes)
-{
-    Message piece = message_make(type);
-    for (size_t sent = 0; sent < bytes.size; sent += piece.argument_bytes) {
+    Bytes value = attempt->request->inputs[place].value;
+    if ((is_kept && !is_missing(attempt, place, key_of_value(value, attempt->welcome.secret))) ||
+        value.size <= SHORT_VALUE_BYTES)
+        return;
+    Message message = message_make(MESSAGE_PIECE);
+    for (size_t sent = 0; sent < value.size; sent += message.piece.bytes) {
         CHECK_FOR_INTERRUPTS();
-        piece.argument_bytes = Min(bytes.size - sent, BUFFER_BYTES);
-        memcpy(attempt->client->buffer, (const char *)bytes.data + sent, piece.argument_bytes);
-        if (!ask(attempt, &piece, MESSAGE_TAKEN))
-            return false;
+        message.piece = (PieceNote){place, Min(value.size - sent, BUFFER_BYTES)};
+        memcpy(attempt->client->buffer, (const char *)value.data + sent, message.piece.bytes);
+        if (!ask(attempt, &message, MESSAGE_TAKEN) || attempt->reply.progress.stopped)
+            return;
     }
-    return true;
 }
 
-static bool supply_pattern(Attempt *attempt)
+static void supply_feed(Attempt *attempt, int place)
 {
-    Bytes pattern = attempt->request->pattern;
-    if (irregpu_enable_resident &&
-        !find_resident(attempt, key_of_pattern(pattern, attempt->welcome.secret)))
-        return false;
-    bool found = irregpu_enable_resident && attempt->reply.found;
-    if (!found && !send_in_pieces(attempt, MESSAGE_PATTERN, pattern))
-        return false;
-    Message stream = message_make(MESSAGE_STREAM);
-    return !attempt->request->table || ask(attempt, &stream, MESSAGE_TAKEN);
-}
-
-static bool supply_values(Attempt *attempt)
-{
-    const JobRequest *request = attempt->request;
-    return (request->arguments.size <= SHORT_ARGUMENT_BYTES ||
-            send_in_pieces(attempt, MESSAGE_ARGUMENTS, request->arguments)) &&
-           (!request->pattern.data || supply_pattern(attempt));
-}
-
-static bool supply_rows(Attempt *attempt, Reader *reader)
-{
-    bool supplied =
-        reader->direct ? supply_directly(attempt, reader) : supply_by_executor(attempt, reader);
-    const JobRequest *request = attempt->request;
-    reader_close(reader);
-    if (supplied && request->second_table) {
-        Reader second = reader_open(request->second_table, SECOND_SOURCE_POSITION);
-        send_rows(attempt, &second, NULL);
-        reader_close(&second);
-    }
-    return supplied;
-}
-
-static void supply_feed(Attempt *attempt)
-{
-    const Feed *feed = attempt->request->feed;
+    const Feed *feed = attempt->request->inputs[place].feed;
     double began = clock_ms();
     ColumnList numbers = {1, &(Column){.type = FLOAT8OID, .kind = COLUMN_REAL}};
-    ChunkWriter writer = chunk_writer_start(&numbers, attempt->client, NULL, 0);
+    ChunkWriter writer = chunk_writer_start(&numbers, attempt->client, NULL, place);
     feed->write(feed->context, &writer);
-    attempt->summary.sent = chunk_writer_finish(&writer);
-    attempt->summary.read_ms = clock_ms() - began;
+    attempt->summary.sent = tally_sum(attempt->summary.sent, chunk_writer_finish(&writer));
+    attempt->summary.read_ms += clock_ms() - began;
 }
 
-static void converse(Attempt *attempt, Reader *reader)
+/* `inputs` has a bit for each. */
+static void supply(Attempt *attempt, uint32_t inputs, bool are_kept)
 {
-    client_expect(&attempt->reply, MESSAGE_READY);
-    attempt->welcome = attempt->reply.welcome;
-    bool supplied = supply_values(attempt);
-    if (supplied && attempt->request->table)
-        supplied = supply_rows(attempt, reader);
-    else if (attempt->request->table)
-        reader_close(reader);
-    else if (supplied && attempt->request->feed)
-        supply_feed(attempt);
+    for (int i = 0; i < MAX_INPUTS && attempt->reply.type != MESSAGE_FAILED; i++) {
+        const RequestInput *input = &attempt->request->inputs[i];
+        if (!(inputs >> i & 1))
+            continue;
+        if (input->table)
+            supply_table(attempt, i, are_kept);
+        else if (input->feed)
+            supply_feed(attempt, i);
+        else if (input->value.data)
+            supply_value(attempt, i, are_kept);
+    }
+}
+
+static void converse(Attempt *attempt)
+{
+    if (attempt->reply.type != MESSAGE_FAILED) {
+        client_expect(&attempt->reply, MESSAGE_READY);
+        Welcome welcome = attempt->welcome = attempt->reply.welcome;
+        supply(attempt, ~(welcome.prepared_inputs | welcome.streamed_inputs), false);
+        supply(attempt, welcome.prepared_inputs, irregpu_enable_resident);
+        Message start = message_make(MESSAGE_START);
+        if (welcome.streamed_inputs && attempt->reply.type != MESSAGE_FAILED)
+            ask(attempt, &start, MESSAGE_TAKEN);
+        supply(attempt, welcome.streamed_inputs, false);
+    }
+    /* Readers change settings, which are restored in the reverse order. */
+    for (int i = MAX_INPUTS - 1; i >= 0; i--)
+        if (attempt->request->inputs[i].table)
+            reader_close(&attempt->readers[i]);
     Message run = message_make(MESSAGE_RUN);
     run.rows_sent = attempt->summary.sent.rows;
-    if (supplied)
+    if (attempt->reply.type != MESSAGE_FAILED)
         ask(attempt, &run, MESSAGE_DONE);
 }
 
 /* Leaves DONE, or FAILED and a closed client, in the attempt. */
-static void try_on(DeviceChoice choice, const JobRequest *request, Attempt *attempt)
+static void try_job(const JobRequest *request, DeviceChoice choice, Retry retry, Attempt *attempt)
 {
     *attempt = (Attempt){.request = request,
                          .summary = {.function = request->function,
                                      .role = GetUserId(),
-                                     .reader = request->table ? "executor" : "none",
+                                     .reader = "none",
                                      .sent = NOTHING_READ}};
     MemoryContext scratch =
         AllocSetContextCreate(CurrentMemoryContext, "irregpu job", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(scratch);
-    Reader reader = request->table ? reader_open(request->table, 0) : (Reader){0};
-    Message order = order_for(request, choice, reader.expected_rows);
+    for (int i = 0; i < MAX_INPUTS; i++)
+        if (request->inputs[i].table)
+            attempt->readers[i] = reader_open(request->inputs[i].table, i);
+    Message order = order_for(attempt, choice, retry);
     MemoryContextSwitchTo(caller);
     attempt->client = client_open(&order, &attempt->reply, START_ENGINE);
-    attempt->client->notices = progress_start(request->function);
 
     MemoryContextSwitchTo(scratch);
-    CLOSING_ON_ERROR(attempt->client, converse(attempt, &reader));
+    CLOSING_ON_ERROR(attempt->client, converse(attempt));
     MemoryContextSwitchTo(caller);
     MemoryContextDelete(scratch);
     if (attempt->reply.type == MESSAGE_FAILED)
         client_close(attempt->client);
 }
 
-/* The engine reads both tables in the shape of the first. */
-static void check_alike(const InputTable *table, const InputTable *other)
-{
-    for (int i = 0; i < table->columns.count; i++) {
-        const Column *first = &table->columns.items[i];
-        const Column *second = &other->columns.items[i];
-        if (first->kind != second->kind)
-            ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-                    errmsg("column \"%s\" has type %s in %s, but %s in %s", NameStr(first->name),
-                           format_type_be(first->type), table->source.label,
-                           format_type_be(second->type), other->source.label),
-                    errhint("Cast one of them in a view."));
-    }
-}
-
 RowStream *job_run(const JobRequest *request)
 {
-    if (request->second_table)
-        check_alike(request->table, request->second_table);
     Attempt attempt;
-    try_on(request->stays_on_cpu ? CHOOSE_CPU : irregpu_device, request, &attempt);
-    if (attempt.reply.type == MESSAGE_FAILED && attempt.reply.failure.cpu_may_succeed)
-        try_on(FALL_BACK_ON_CPU, request, &attempt);
+    DeviceChoice choice = irregpu_device;
+    try_job(request, choice, (Retry){0}, &attempt);
+    while (attempt.reply.type == MESSAGE_FAILED && attempt.reply.failure.remedy != NO_REMEDY) {
+        choice = attempt.reply.failure.remedy == RUN_ON_CPU ? FALL_BACK_ON_CPU : choice;
+        pg_usleep(PAUSE_BEFORE_RETRY_US);
+        CHECK_FOR_INTERRUPTS();
+        try_job(request, choice, attempt.reply.failure.retry, &attempt);
+    }
     client_expect(&attempt.reply, MESSAGE_DONE);
     Batch *first = &attempt.reply.batch;
     for (size_t i = 0; i < MAX_NOTICES; i++)
@@ -246,10 +234,9 @@ RowStream *job_run(const JobRequest *request)
             client_report(NOTICE, &first->notices[i]);
     if (request->required_roles)
         notice_skipped_rows(attempt.summary.sent, request->required_roles);
-    if (request->table)
-        source_close(&request->table->source);
-    if (request->second_table)
-        source_close(&request->second_table->source);
+    for (int i = 0; i < MAX_INPUTS; i++)
+        if (request->inputs[i].table)
+            source_close(&request->inputs[i].table->source);
     RowShape shape = shape_of_result(request->result);
     return row_stream_open(attempt.client, &shape, &attempt.summary, first);
 }

@@ -23,17 +23,20 @@ typedef struct ResultColumns {
 #define BYTE_RESULT NUMBER_COLUMNS(1)
 #define METRIC_RESULT ((ResultColumns){2, TEXT_AT(0)}) /* a name and a value */
 
+/* One of a table, a feed and a value, or none for an optional input that is not given. */
+typedef struct RequestInput {
+    const InputTable *table;
+    const Feed *feed;
+    Bytes value;
+    Bytes shaping; /* if the engine prepares it, the parameters on which that depends */
+} RequestInput;
+
 typedef struct JobRequest {
     const char *function;
     AlgorithmId algorithm;
     Bytes parameters;
-    Bytes shaping; /* the parameters that a resident input depends on; none if it is not kept */
-    Bytes arguments;
-    Bytes pattern; /* an input of one value, kept for this role; any rows stream past it */
-    const InputTable *table;        /* NULL for a job that reads none */
-    const InputTable *second_table; /* optional, and only for an input that is not kept */
-    const char *required_roles;     /* for a notice of the rows that were skipped, if one is due */
-    const Feed *feed;               /* in place of a table */
+    RequestInput inputs[MAX_INPUTS];
+    uint64_t work;              /* see JobOrder */
+    const char *required_roles; /* for a notice of the rows that were skipped, if one is due */
     ResultColumns result;
-    bool stays_on_cpu; /* whatever irregpu.device says */
 } JobRequest;

@@ -6,9 +6,6 @@
 #include "pg/lda/type.h"
 #include "pg/rows/row_function.h"
 
-/* Only gpu_lda_transform has `top`. The columns' names follow, and then the options. */
-enum { MODEL, DOCUMENTS, TOP };
-
 #define METRIC_COUNT 2
 #define USUAL_TOP 3
 #define USUAL_TOPICS 20
@@ -16,25 +13,22 @@ enum { MODEL, DOCUMENTS, TOP };
 static RowStream *run(const Call *call, AlgorithmId algorithm, ResultColumns result)
 {
     bool transforms = algorithm == ALGORITHM_LDA_TRANSFORM;
-    int names = (transforms ? TOP : DOCUMENTS) + 1;
-    const NullableDatum *given = call_arguments(call, names + DOCUMENT_ROLES + 1);
-    options_parse(given[names + DOCUMENT_ROLES], NULL, 0, NULL);
+    options_parse(argument(call, "options"), NULL, 0, NULL);
     LdaApplyParameters asked = {.top = MAX_TOPICS};
-    if (transforms && !given[TOP].isnull)
-        asked.top = argument_count(given[TOP], "top", PG_INT32_MAX);
-    if (given[MODEL].isnull)
+    if (transforms && !argument(call, "top").isnull)
+        asked.top = argument_count(call, "top", PG_INT32_MAX);
+    if (argument(call, "model").isnull)
         return NULL;
 
-    Bytes bytes = topic_model_bytes(given[MODEL].value);
+    Bytes bytes = topic_model_bytes(argument(call, "model").value);
     TopicModel model = topic_model_from_bytes(bytes);
-    InputTable documents = argument_table(given[DOCUMENTS], "documents");
-    asked.columns = take_documents(&documents, given + names, &model.rules, transforms);
+    InputTable documents = argument_table(call, "documents");
+    asked.columns = take_documents(&documents, call, &model.rules, transforms);
     return job_run(&(JobRequest){
         .function = call->function->name,
         .algorithm = algorithm,
         .parameters = BYTES_OF(asked),
-        .arguments = bytes,
-        .table = &documents,
+        .inputs = {[LDA_DOCUMENTS] = {.table = &documents}, [LDA_MODEL] = {.value = bytes}},
         .required_roles = "id",
         .result = result,
     });
@@ -54,9 +48,8 @@ static RowStream *evaluate(const Call *call)
 static double a_row_for_each_topic(const Call *call, Oid documents, double rows)
 {
     (void)documents;
-    const Const *top =
-        list_length(call->expression->args) > TOP ? list_nth(call->expression->args, TOP) : NULL;
-    if (!top || !IsA(top, Const))
+    const Const *top = argument_constant(call, "top");
+    if (!top)
         return rows * USUAL_TOP;
     return rows *
            (top->constisnull ? USUAL_TOPICS : Min(DatumGetInt32(top->constvalue), MAX_TOPICS));

@@ -6,7 +6,7 @@
 #include "pg/lda/roles.h"
 #include "utils/lsyscache.h"
 
-enum { ID_ROLE, TEXT_ROLE, WORD_ROLE, COUNT_ROLE };
+enum { ID_ROLE, TEXT_ROLE, WORD_ROLE, COUNT_ROLE, DOCUMENT_ROLES };
 
 #define FOR_WORD_ROWS ", which rows of words need"
 
@@ -138,11 +138,12 @@ static DocumentColumns take_columns(InputTable *table, const NullableDatum *name
     return columns;
 }
 
-DocumentColumns take_training_documents(InputTable *table, const NullableDatum *names,
+DocumentColumns take_training_documents(InputTable *table, const Call *call,
                                         const Option options[TEXT_OPTIONS], TextRules *rules,
                                         Pruning *pruning)
 {
-    DocumentColumns columns = take_columns(table, names, false);
+    DocumentColumns columns =
+        take_columns(table, role_arguments(call, roles, DOCUMENT_ROLES), false);
     *rules = text_options_rules(options, columns.form);
     *pruning = text_options_pruning(options);
     if (columns.text != NO_COLUMN)
@@ -178,10 +179,11 @@ static void check_form(DocumentForm form, const TextRules *rules)
                         "option config, set to the configuration that made the tsvector."));
 }
 
-DocumentColumns take_documents(InputTable *table, const NullableDatum *names,
-                               const TextRules *rules, bool wants_id)
+DocumentColumns take_documents(InputTable *table, const Call *call, const TextRules *rules,
+                               bool wants_id)
 {
-    DocumentColumns columns = take_columns(table, names, wants_id);
+    DocumentColumns columns =
+        take_columns(table, role_arguments(call, roles, DOCUMENT_ROLES), wants_id);
     check_form(columns.form, rules);
     if (columns.text != NO_COLUMN)
         set_reading(&table->columns.items[columns.text], columns.form, rules);

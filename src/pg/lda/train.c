@@ -3,14 +3,10 @@
 
 #include "funcapi.h"
 #include "pg/arguments/arguments.h"
+#include "pg/job/job.h"
 #include "pg/lda/inspect.h"
 #include "pg/lda/roles.h"
 #include "pg/lda/type.h"
-#include "pg/rows/row_stream.h"
-
-/* gpu_lda has its `words` before the iterations, which moves the rest along. */
-enum { DOCUMENTS, TOPICS, WORDS };
-enum { ITERATIONS, COLUMN_NAMES, OPTIONS = COLUMN_NAMES + DOCUMENT_ROLES, LATER_ARGUMENTS };
 
 enum {
     ALPHA = TEXT_OPTIONS,
@@ -55,7 +51,7 @@ static void parse_options(NullableDatum argument, Option *options)
         options[OPTIMIZE_ALPHA].is_on = false;
 }
 
-static void append_alpha(StringInfo arguments, const Option *option, uint32_t topics)
+static void append_alpha(StringInfo alphas, const Option *option, uint32_t topics)
 {
     List *items = option->given ? option_one_or_several(option) : NIL;
     uint32_t given = list_length(items);
@@ -66,38 +62,39 @@ static void append_alpha(StringInfo arguments, const Option *option, uint32_t to
     for (uint32_t topic = 0; topic < topics; topic++) {
         double alpha = given ? option_number(option, list_nth(items, (int)(topic % given)))
                              : Min(USUAL_ALPHA, USUAL_ALPHA_SUM / topics);
-        append_bytes(arguments, BYTES_OF(alpha));
+        append_bytes(alphas, BYTES_OF(alpha));
     }
 }
 
-static Bytes train(const char *function, const NullableDatum *first, const NullableDatum *later)
+static Bytes train(const char *function, const Call *call)
 {
     Option options[ALL_OPTIONS];
-    parse_options(later[OPTIONS], options);
+    parse_options(argument(call, "options"), options);
     LdaTrainParameters asked = {.tuning = {options[SKIP].is_on, options[HYBRID].is_on,
                                            options[BALANCE].is_on, (uint32_t)options[CHUNK].number},
-                                .topics = argument_count(first[TOPICS], "topics", MAX_TOPICS),
-                                .sweeps =
-                                    argument_count(later[ITERATIONS], "iterations", MAX_SWEEPS),
+                                .topics = argument_count(call, "topics", MAX_TOPICS),
+                                .sweeps = argument_count(call, "iterations", MAX_SWEEPS),
                                 .seed = (uint64_t)(int64_t)options[SEED].number,
                                 .beta = options[BETA].number,
                                 .cools_alpha = !options[ALPHA].given,
                                 .optimizes_alpha = options[OPTIMIZE_ALPHA].is_on};
-    StringInfo arguments = makeStringInfo();
-    append_alpha(arguments, &options[ALPHA], asked.topics);
-    append_terminated(arguments, text_to_utf8(options_as_text(later[OPTIONS])));
+    StringInfo alpha = makeStringInfo();
+    append_alpha(alpha, &options[ALPHA], asked.topics);
+    const char *options_text = text_to_utf8(options_as_text(argument(call, "options")));
 
-    InputTable documents = argument_table(first[DOCUMENTS], "documents");
+    InputTable documents = argument_table(call, "documents");
     TextRules rules;
-    asked.columns =
-        take_training_documents(&documents, later + COLUMN_NAMES, options, &rules, &asked.pruning);
-    text_rules_encode(&rules, append_space(arguments, text_rules_encode(&rules, NULL)));
+    asked.columns = take_training_documents(&documents, call, options, &rules, &asked.pruning);
+    StringInfo rule_bytes = makeStringInfo();
+    text_rules_encode(&rules, append_space(rule_bytes, text_rules_encode(&rules, NULL)));
     return row_stream_bytes(job_run(&(JobRequest){
         .function = function,
         .algorithm = ALGORITHM_LDA_TRAIN,
         .parameters = BYTES_OF(asked),
-        .arguments = bytes_of_buffer(arguments),
-        .table = &documents,
+        .inputs = {[LDA_DOCUMENTS] = {.table = &documents},
+                   [LDA_ALPHA] = {.value = bytes_of_buffer(alpha)},
+                   [LDA_OPTIONS] = {.value = {options_text, strlen(options_text)}},
+                   [LDA_RULES] = {.value = bytes_of_buffer(rule_bytes)}},
         .required_roles = "id",
         .result = BYTE_RESULT,
     }));
@@ -105,16 +102,16 @@ static Bytes train(const char *function, const NullableDatum *first, const Nulla
 
 Datum gpu_lda_train(PG_FUNCTION_ARGS)
 {
-    const NullableDatum *given = function_arguments(fcinfo, TOPICS + 1 + LATER_ARGUMENTS);
-    return topic_model_value(train("gpu_lda_train", given, given + TOPICS + 1));
+    Call call = call_of(fcinfo);
+    return topic_model_value(train("gpu_lda_train", &call));
 }
 
 Datum gpu_lda(PG_FUNCTION_ARGS)
 {
-    const NullableDatum *given = function_arguments(fcinfo, WORDS + 1 + LATER_ARGUMENTS);
+    Call call = call_of(fcinfo);
     InitMaterializedSRF(fcinfo, 0);
-    uint32_t words = words_argument(given[WORDS]);
-    TopicModel model = topic_model_from_bytes(train("gpu_lda", given, given + WORDS + 1));
+    uint32_t words = words_argument(argument(&call, "words"));
+    TopicModel model = topic_model_from_bytes(train("gpu_lda", &call));
     store_top_words(fcinfo, &model, words);
     PG_RETURN_VOID();
 }

@@ -1,6 +1,6 @@
 #include "postgres.h"
 
-#include "pg/job/client.h"
+#include "pg/connection/client.h"
 #include "pg/lda/type.h"
 
 static void validate(Bytes bytes);

@@ -2,13 +2,10 @@
 #include "postgres.h"
 
 #include "pg/arguments/arguments.h"
+#include "pg/job/job.h"
 #include "pg/poisson/options.h"
 #include "pg/poisson/stored_array.h"
-#include "pg/rows/row_stream.h"
-#include "pg/server/settings.h"
 #include "utils/memutils.h"
-
-enum { OPTIONS = GRID_ARRAYS, ARGUMENT_COUNT };
 
 /* The result has no NULL, and must fit in one value. */
 #define MAX_ARRAY_CELLS ((MaxAllocSize - ARR_OVERHEAD_NONULLS(2)) / sizeof(float8))
@@ -74,7 +71,8 @@ static RowStream *run_on_arrays(JobRequest request, GridOptions options, StoredA
         feed.rows += arrays[i].layout.bitmap_words + arrays[i].layout.elements;
     }
     request.parameters = BYTES_OF(asked);
-    request.feed = &feed;
+    request.inputs[0].feed = &feed;
+    request.work = shape->cells;
     request.result = NUMBER_COLUMNS(1);
     RowStream *stream = job_run(&request);
     for (int i = 0; i < GRID_ARRAYS; i++)
@@ -85,25 +83,26 @@ static RowStream *run_on_arrays(JobRequest request, GridOptions options, StoredA
 PG_FUNCTION_INFO_V1(gpu_poisson_array);
 Datum gpu_poisson_array(PG_FUNCTION_ARGS)
 {
-    const NullableDatum *given = function_arguments(fcinfo, ARGUMENT_COUNT);
-    GridOptions options = grid_options_parse(given[OPTIONS], !PG_ARGISNULL(ARRAY_SOURCE),
-                                             !PG_ARGISNULL(ARRAY_CONDUCTIVITY), NULL);
-    if (PG_ARGISNULL(ARRAY_VALUE))
+    Call call = call_of(fcinfo);
+    NullableDatum given[GRID_ARRAYS];
+    for (int i = 0; i < GRID_ARRAYS; i++)
+        given[i] = argument(&call, array_names[i]);
+    GridOptions options =
+        grid_options_parse(argument(&call, "options"), !given[ARRAY_SOURCE].isnull,
+                           !given[ARRAY_CONDUCTIVITY].isnull, NULL);
+    if (given[ARRAY_VALUE].isnull)
         PG_RETURN_NULL();
-    StoredArray arrays[GRID_ARRAYS] = {open_value(PG_GETARG_DATUM(ARRAY_VALUE))};
+    StoredArray arrays[GRID_ARRAYS] = {open_value(given[ARRAY_VALUE].value)};
     ArrayShape shape = arrays[ARRAY_VALUE].shape;
     for (int i = ARRAY_SOURCE; i < GRID_ARRAYS; i++)
-        if (!PG_ARGISNULL(i))
-            arrays[i] = open_alike(PG_GETARG_DATUM(i), array_names[i], &shape);
+        if (!given[i].isnull)
+            arrays[i] = open_alike(given[i].value, array_names[i], &shape);
     if (shape.cells == 0)
         PG_RETURN_ARRAYTYPE_P(construct_empty_array(FLOAT8OID));
     if (shape.dimensions == 2)
         require_both_spacings(&options, false);
 
-    JobRequest request = {.function = "gpu_poisson_array",
-                          .algorithm = ALGORITHM_POISSON_ARRAY,
-                          .stays_on_cpu =
-                              irregpu_device == CHOOSE_AUTO && shape.cells < GPU_PAYS_FROM_CELLS};
+    JobRequest request = {.function = "gpu_poisson_array", .algorithm = ALGORITHM_POISSON_ARRAY};
     RowStream *stream = run_on_arrays(request, options, arrays);
     ArrayType *result = array_of_shape(&shape);
     row_stream_copy(stream, 0, shape.cells * sizeof(float8), ARR_DATA_PTR(result));
@@ -113,9 +112,8 @@ Datum gpu_poisson_array(PG_FUNCTION_ARGS)
 PG_FUNCTION_INFO_V1(gpu_poisson_draw);
 Datum gpu_poisson_draw(PG_FUNCTION_ARGS)
 {
-    if (function_arguments(fcinfo, 1)->isnull)
-        refuse_declaration();
-    StoredArray arrays[GRID_ARRAYS] = {open_value(PG_GETARG_DATUM(0))};
+    Call call = call_of(fcinfo);
+    StoredArray arrays[GRID_ARRAYS] = {open_value(argument_required(&call, "value"))};
     const ArrayShape *shape = &arrays[ARRAY_VALUE].shape;
     if (shape->cells == 0)
         PG_RETURN_NULL();
@@ -123,7 +121,6 @@ Datum gpu_poisson_draw(PG_FUNCTION_ARGS)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("cannot draw an array of %s", spell_shape(shape)),
                 errhint("Draw a slice of it, with at most %d on a side.", MAX_HEAT_MAP_SIDE));
-    JobRequest request = {
-        .function = "gpu_poisson_draw", .algorithm = ALGORITHM_POISSON_DRAW, .stays_on_cpu = true};
+    JobRequest request = {.function = "gpu_poisson_draw", .algorithm = ALGORITHM_POISSON_DRAW};
     PG_RETURN_BYTEA_P(row_stream_bytea(run_on_arrays(request, (GridOptions){0}, arrays)));
 }

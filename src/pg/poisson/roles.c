@@ -35,9 +35,9 @@ static bool holds_numbers(const InputTable *cells, AttrNumber attribute)
     return type_is_number(column_type(cells, attribute)) || first_text_of_quantities(&alone);
 }
 
-void take_cell_columns(InputTable *cells, const NullableDatum names[GRID_COLUMNS],
-                       TableParameters *asked)
+void take_cell_columns(InputTable *cells, const Call *call, TableParameters *asked)
 {
+    const NullableDatum *names = role_arguments(call, roles, GRID_COLUMNS);
     set_aside_named_roles(cells, roles, names, GRID_COLUMNS);
     AttrNumber axes[AXES];
     find_pair_of_roles(cells, roles, names, axes);
@@ -95,9 +95,9 @@ static void check_one_dimension(const InputTable *cells, const char *x, bool may
                         quote_literal_cstr(column_name(cells, y))));
 }
 
-void settle_axes(const InputTable *cells, const NullableDatum names[GRID_COLUMNS],
-                 TableParameters *asked)
+void settle_axes(const InputTable *cells, const Call *call, TableParameters *asked)
 {
+    const NullableDatum *names = role_arguments(call, roles, GRID_COLUMNS);
     const char *x = NameStr(cells->columns.items[asked->columns[GRID_X]].name);
     if (asked->columns[GRID_Y] == NO_COLUMN) {
         if (names[GRID_Y].isnull)

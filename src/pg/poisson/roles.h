@@ -4,9 +4,7 @@
 #include "pg/arguments/roles.h"
 #include "poisson/parameters.h"
 
-void take_cell_columns(InputTable *cells, const NullableDatum names[GRID_COLUMNS],
-                       TableParameters *asked);
+void take_cell_columns(InputTable *cells, const Call *call, TableParameters *asked);
 
 /* Once the options are known: makes sure of the number of dimensions, and of their units. */
-void settle_axes(const InputTable *cells, const NullableDatum names[GRID_COLUMNS],
-                 TableParameters *asked);
+void settle_axes(const InputTable *cells, const Call *call, TableParameters *asked);

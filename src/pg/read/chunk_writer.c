@@ -23,11 +23,11 @@ static void open_chunk(ChunkWriter *writer, uint64_t position)
 }
 
 ChunkWriter chunk_writer_start(const ColumnList *columns, Client *client, const Digest *secret,
-                               uint64_t first_position)
+                               int input)
 {
     ChunkWriter writer = {.columns = columns,
                           .shape = shape_of_columns(columns),
-                          .first_position = first_position,
+                          .input = input,
                           .tally = NOTHING_READ,
                           .client = client,
                           .secret = secret,
@@ -40,7 +40,7 @@ ChunkWriter chunk_writer_start(const ColumnList *columns, Client *client, const 
         writer.blob_scratch =
             AllocSetContextCreate(CurrentMemoryContext, "irregpu blobs", ALLOCSET_DEFAULT_SIZES);
     }
-    open_chunk(&writer, first_position);
+    open_chunk(&writer, 0);
     return writer;
 }
 
@@ -82,8 +82,8 @@ static void send_chunk(ChunkWriter *writer)
 {
     const Chunk *chunk = &writer->chunk;
     Message message = message_make(MESSAGE_CHUNK);
-    message.chunk = (ChunkNote){writer->slot, chunk->rows, writer->heap_bytes, chunk->position,
-                                chunk->nulls != NULL};
+    message.chunk = (ChunkNote){writer->input,      writer->slot,    chunk->rows,
+                                writer->heap_bytes, chunk->position, chunk->nulls != NULL};
     send_slot(writer, &message);
 }
 
@@ -119,7 +119,7 @@ static void close_chunk(ChunkWriter *writer)
 void chunk_writer_begin_part(ChunkWriter *writer, uint32_t part)
 {
     close_chunk(writer);
-    writer->chunk.position = writer->first_position + ((uint64_t)part << 32);
+    writer->chunk.position = (uint64_t)part << 32;
 }
 
 ReadTally chunk_writer_finish(ChunkWriter *writer)
@@ -226,8 +226,8 @@ static void add_to_overflow(ChunkWriter *writer, const void *bytes, size_t lengt
             writer->tally.digest = digest_sum(writer->tally.digest, hasher_finish(hasher));
         }
         Message message = message_make(MESSAGE_OVERFLOW);
-        message.overflow = (OverflowNote){writer->slot, filled + piece, writer->overflow_bytes,
-                                          writer->chunk.position};
+        message.overflow = (OverflowNote){writer->input, writer->slot, filled + piece,
+                                          writer->overflow_bytes, writer->chunk.position};
         if (writer->client)
             send_slot(writer, &message);
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "executor/tuptable.h"
-#include "pg/job/client.h"
+#include "pg/connection/client.h"
 #include "pg/read/values.h"
 
 typedef struct ReadTally {
@@ -19,7 +19,7 @@ ReadTally tally_sum(ReadTally a, ReadTally b);
 typedef struct ChunkWriter {
     const ColumnList *columns;
     RowShape shape;
-    uint64_t first_position;
+    int input;
     Client *client;
     const Digest *secret;
     void *buffer;
@@ -38,7 +38,7 @@ typedef struct ChunkWriter {
 
 /* Sends nothing without a client, and hashes nothing without a secret. */
 ChunkWriter chunk_writer_start(const ColumnList *columns, Client *client, const Digest *secret,
-                               uint64_t first_position);
+                               int input);
 
 /* The rows that follow belong to this part of the input. Parts may come in any order. */
 void chunk_writer_begin_part(ChunkWriter *writer, uint32_t part);

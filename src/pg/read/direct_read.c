@@ -7,9 +7,9 @@
 #include "optimizer/cost.h"
 #include "optimizer/paths.h"
 #include "parser/parsetree.h"
+#include "pg/connection/supervisor.h"
 #include "pg/read/direct_read.h"
 #include "pg/read/heap_pages.h"
-#include "pg/server/supervisor.h"
 #include "port/atomics.h"
 #include "port/pg_bitutils.h"
 #include "storage/bufmgr.h"
@@ -25,7 +25,7 @@
 /* One pass over the leaves. Workers get a copy, so it holds no pointers. */
 typedef struct Pass {
     int column_count; /* the columns follow the leaves */
-    uint64_t first_position;
+    int input;
     Welcome job;
     bool only_hashes; /* then a bitmap follows those: the pages to read, a part after another */
     uint32 parts;
@@ -167,7 +167,7 @@ static void read_parts(Pass *pass, Client *client)
 {
     const ColumnList columns = {pass->column_count, columns_of(pass)};
     ChunkWriter writer = chunk_writer_start(
-        &columns, client, pass->only_hashes ? &pass->job.secret : NULL, pass->first_position);
+        &columns, client, pass->only_hashes ? &pass->job.secret : NULL, pass->input);
     const Leaf *leaf = pass->leaves;
     uint32 slice = pg_atomic_fetch_add_u32(&pass->next_slice, 1);
     while (slice / pass->slices < pass->parts && !writer.stopped) {
@@ -250,7 +250,7 @@ static ReadTally run_pass(DirectRead *read, Client *client, Welcome job, const u
 
     Pass *pass = context ? shm_toc_allocate(context->toc, bytes) : palloc(bytes);
     *pass = (Pass){.column_count = read->columns->count,
-                   .first_position = read->first_position,
+                   .input = read->input,
                    .job = job,
                    .tally = NOTHING_READ,
                    .only_hashes = bitmap != NULL,

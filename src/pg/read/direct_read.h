@@ -19,7 +19,7 @@ typedef struct Leaf {
 
 typedef struct DirectRead {
     const ColumnList *columns;
-    uint64_t first_position; /* of its chunks */
+    int input; /* its place among the job's */
     Leaf *leaves;
     int leaf_count;
     uint64 pages;

@@ -4,9 +4,9 @@
 #include "executor/tstoreReceiver.h"
 #include "miscadmin.h"
 #include "pg/compat.h"
+#include "pg/connection/settings.h"
 #include "pg/read/reader.h"
 #include "pg/read/rewrite_check.h"
-#include "pg/server/settings.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
@@ -40,19 +40,18 @@ static void check_types(const Source *source, const ColumnList *columns, TupleDe
     }
 }
 
-Reader reader_open(const InputTable *table, uint64_t first_position)
+Reader reader_open(const InputTable *table, int input)
 {
     const Source *source = &table->source;
     const ColumnList *columns = &table->columns;
-    Reader reader = {
-        .columns = columns, .first_position = first_position, .settings_level = NewGUCNestLevel()};
+    Reader reader = {.columns = columns, .input = input, .settings_level = NewGUCNestLevel()};
     /* Each of these would take rows out of their physical order. */
     turn_off("synchronize_seqscans");
     turn_off("enable_async_append");
     PlannedStmt *plan = plan_reading(source, columns, &reader.direct);
     reader.expected_rows = plan->planTree->plan_rows;
     if (reader.direct) {
-        reader.direct->first_position = first_position;
+        reader.direct->input = input;
         /* The estimated cost of a large table would have the JIT prepare a scan that never runs. */
         plan->jitFlags = 0;
     }
@@ -130,8 +129,7 @@ static bool receive_row(TupleTableSlot *row, DestReceiver *destination)
 
 ReadTally reader_run_executor(Reader *reader, Client *client, const Digest *secret)
 {
-    ChunkWriter writer =
-        chunk_writer_start(reader->columns, client, secret, reader->first_position);
+    ChunkWriter writer = chunk_writer_start(reader->columns, client, secret, reader->input);
     Receiver receiver = {
         *None_Receiver,
         &writer,

@@ -11,7 +11,7 @@
 
 typedef struct Reader {
     const ColumnList *columns;
-    uint64_t first_position; /* of its chunks */
+    int input; /* its place among the job's */
     QueryDesc *query;
     DirectRead *direct; /* NULL if the executor has to run */
     int settings_level;
@@ -19,7 +19,7 @@ typedef struct Reader {
 } Reader;
 
 /* Raises the error that SELECT would, if the caller may not read these columns. */
-Reader reader_open(const InputTable *table, uint64_t first_position);
+Reader reader_open(const InputTable *table, int input);
 void reader_close(Reader *reader);
 
 /* Sends every row, or until the job fails. With a secret it also hashes them. */

@@ -5,9 +5,9 @@
 #include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
 #include "optimizer/tlist.h"
+#include "pg/connection/settings.h"
 #include "pg/rows/custom_scan.h"
 #include "pg/rows/row_function.h"
-#include "pg/server/settings.h"
 
 static set_rel_pathlist_hook_type next_hook;
 

@@ -65,7 +65,7 @@ static pg_noinline void start_job(StreamScan *scan)
         value->value = ExecEvalExpr(lfirst(cell), scan->node.ss.ps.ps_ExprContext, &value->isnull);
     }
     estate->es_direction = direction;
-    scan->stream = row_function_start(&(Call){scan->function, scan->call, values});
+    scan->stream = row_function_start(scan->function, scan->call, values);
     scan->started = true;
     MemoryContextSwitchTo(caller);
 }

@@ -62,10 +62,10 @@ static bool estimate_rows(SupportRequestRows *request)
     PlannedInput input;
     if (!plan_inputs(request->root, folded.args, &input))
         return false;
-    double rows =
-        function->estimate_rows
-            ? function->estimate_rows(&(Call){function, &folded, NULL}, input.relation, input.rows)
-            : input.rows;
+    Call call = call_of_expression(function, &folded, NULL);
+    double rows = function->estimate_rows
+                      ? function->estimate_rows(&call, input.relation, input.rows)
+                      : input.rows;
     request->rows = clamp_row_est(function->most_rows > 0 ? Min(rows, function->most_rows) : rows);
     return true;
 }

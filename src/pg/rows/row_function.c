@@ -8,13 +8,6 @@
 
 slist_head row_functions = SLIST_STATIC_INIT(row_functions);
 
-const NullableDatum *call_arguments(const Call *call, int count)
-{
-    if (list_length(call->expression->args) != count)
-        refuse_declaration();
-    return call->arguments;
-}
-
 static bool is_declared_as(const FuncExpr *expression, const RowShape *shape)
 {
     TupleDesc row_type = get_expr_result_tupdesc((Node *)expression, true);
@@ -28,14 +21,16 @@ static bool is_declared_as(const FuncExpr *expression, const RowShape *shape)
     return true;
 }
 
-RowStream *row_function_start(const Call *call)
+RowStream *row_function_start(const RowFunction *function, const FuncExpr *expression,
+                              const NullableDatum *arguments)
 {
-    bool is_strict = func_strict(call->expression->funcid);
-    for (int i = 0; is_strict && i < list_length(call->expression->args); i++)
-        if (call->arguments[i].isnull)
+    Call call = call_of_expression(function, expression, arguments);
+    bool is_strict = func_strict(expression->funcid);
+    for (int i = 0; is_strict && i < call.count; i++)
+        if (arguments[i].isnull)
             return NULL;
-    RowStream *stream = call->function->start(call);
-    if (stream && !is_declared_as(call->expression, &stream->shape))
+    RowStream *stream = function->start(&call);
+    if (stream && !is_declared_as(expression, &stream->shape))
         refuse_declaration();
     return stream;
 }
@@ -48,8 +43,7 @@ Datum row_function_call(const RowFunction *function, FunctionCallInfo fcinfo)
             refuse_declaration();
         FuncCallContext *first = SRF_FIRSTCALL_INIT();
         MemoryContext caller = MemoryContextSwitchTo(first->multi_call_memory_ctx);
-        first->user_fctx =
-            row_function_start(&(Call){function, (const FuncExpr *)expression, fcinfo->args});
+        first->user_fctx = row_function_start(function, (const FuncExpr *)expression, fcinfo->args);
         first->tuple_desc = BlessTupleDesc(get_expr_result_tupdesc((Node *)expression, false));
         MemoryContextSwitchTo(caller);
     }

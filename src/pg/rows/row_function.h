@@ -3,15 +3,10 @@
 
 #include "fmgr.h"
 #include "lib/ilist.h"
-#include "pg/rows/row_stream.h"
+#include "pg/arguments/arguments.h"
+#include "pg/job/job.h"
 
 typedef struct RowFunction RowFunction;
-
-typedef struct Call {
-    const RowFunction *function;
-    const FuncExpr *expression;
-    const NullableDatum *arguments; /* NULL while the statement is only being planned */
-} Call;
 
 struct RowFunction {
     const char *name;
@@ -47,9 +42,6 @@ typedef struct RegisteredFunction {
 /* Filled as the library is loaded. */
 extern slist_head row_functions;
 
-/* The arguments of a call whose function is declared with this many. */
-const NullableDatum *call_arguments(const Call *call, int count);
-
 /* The RowFunction behind a catalogue entry, or NULL if it is some other function. */
 const RowFunction *row_function_find(Oid function);
 
@@ -57,4 +49,5 @@ const RowFunction *row_function_find(Oid function);
 Datum row_function_call(const RowFunction *function, FunctionCallInfo fcinfo);
 
 /* Runs the job. Returns NULL, for no rows, if the function is strict and an argument is NULL. */
-RowStream *row_function_start(const Call *call);
+RowStream *row_function_start(const RowFunction *function, const FuncExpr *expression,
+                              const NullableDatum *arguments);

@@ -2,10 +2,10 @@
 
 #include "fmgr.h"
 #include "miscadmin.h"
+#include "pg/connection/settings.h"
+#include "pg/connection/supervisor.h"
 #include "pg/rows/custom_scan.h"
 #include "pg/rows/planned_input.h"
-#include "pg/server/settings.h"
-#include "pg/server/supervisor.h"
 
 PG_MODULE_MAGIC;
 

@@ -5,9 +5,9 @@
 #include "commands/dbcommands.h"
 #include "funcapi.h"
 #include "miscadmin.h"
+#include "pg/connection/settings.h"
 #include "pg/job/summary.h"
 #include "pg/rows/result_row.h"
-#include "pg/server/settings.h"
 #include "utils/acl.h"
 #include "utils/fmgrprotos.h"
 #include "utils/json.h"
@@ -17,9 +17,6 @@ PG_FUNCTION_INFO_V1(irregpu_list_jobs);
 PG_FUNCTION_INFO_V1(irregpu_list_resident);
 PG_FUNCTION_INFO_V1(irregpu_evict);
 PG_FUNCTION_INFO_V1(irregpu_last_job);
-
-static const char *const algorithm_names[ALGORITHM_COUNT] = {
-    [ALGORITHM_SHORTEST_PATHS] = "graph", [ALGORITHM_HOUGH_SHAPES] = "template"};
 
 static Row device_row(Message *message)
 {
@@ -66,14 +63,15 @@ static Row job_row(Message *message)
 
 static Row resident_row(Message *message)
 {
-    const ResidentStatus *resident = &message->resident;
+    ResidentStatus *resident = &message->resident;
+    TERMINATE(resident->type);
     Provenance from = resident->provenance;
     const char *database = get_database_name(from.database);
     Row row = {0};
     row_add_name(&row, database);
     row_add(&row, ObjectIdGetDatum(from.relation),
             from.database == MyDatabaseId && OidIsValid(from.relation));
-    row_add_name(&row, algorithm_names[Min(resident->algorithm, ALGORITHM_COUNT - 1)]);
+    row_add_name(&row, resident->type);
     row_add_name(&row, device_name(resident->device));
     row_add(&row, UInt64GetDatum(resident->rows), true);
     row_add(&row, UInt64GetDatum(resident->bytes), true);

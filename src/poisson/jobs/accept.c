@@ -1,6 +1,6 @@
 #include "poisson/jobs/accept.h"
 
-#include "engine/accept.h"
+#include "engine/algorithm/accept.h"
 #include "poisson/parameters.h"
 
 static bool is_spacing(double given)
@@ -30,12 +30,12 @@ bool accepts_grid_table(const JobOrder *order)
     bool has_key = columns[GRID_KEY] != NO_COLUMN;
     bool valid = columns[GRID_X] != NO_COLUMN && columns[GRID_VALUE] != NO_COLUMN;
     for (int role = 0; role < GRID_COLUMNS; role++)
-        valid &= may_have_column(&order->input, columns[role],
+        valid &= may_have_column(input_shape(order, 0), columns[role],
                                  role == GRID_KEY ? KEY_CELLS : NUMBER_CELLS);
     /* A dictionary tells that the key is text, so no other column may be. */
     return valid && is_flag(&asked.is_float4[GRID_X]) && is_flag(&asked.is_float4[GRID_Y]) &&
-           order->input.counts[CELL_TEXT] ==
-               (has_key && is_text_column(&order->input, columns[GRID_KEY])) &&
+           input_shape(order, 0)->counts[CELL_TEXT] ==
+               (has_key && is_text_column(input_shape(order, 0), columns[GRID_KEY])) &&
            is_flag(&asked.is_on_globe) && asked.absent <= ABSENT_SOLVE &&
            are_valid_options(&asked.options, columns[GRID_SOURCE] != NO_COLUMN ||
                                                  columns[GRID_CONDUCTIVITY] != NO_COLUMN) &&
@@ -51,7 +51,7 @@ static bool are_valid_arrays(const JobOrder *order, const ArrayParameters *asked
                                          : array->elements == 0 || array->elements == cells;
     return valid && is_flag(&asked->options.nodata.is_given) &&
            (asked->dimensions == 2 || (asked->dimensions == 1 && asked->height == 1)) &&
-           is_result_shape(&order->input, 1, 0) && is_result_shape(&order->output, 1, 0);
+           is_result_shape(input_shape(order, 0), 1, 0) && is_result_shape(&order->output, 1, 0);
 }
 
 bool accepts_grid_arrays(const JobOrder *order)
@@ -67,5 +67,5 @@ bool accepts_heat_map(const JobOrder *order)
 {
     ArrayParameters asked;
     READ_PARAMETERS(asked, order);
-    return are_valid_arrays(order, &asked) && order->device_choice == CHOOSE_CPU;
+    return are_valid_arrays(order, &asked);
 }

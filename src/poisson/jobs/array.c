@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "engine/stored_rows.h"
+#include "engine/result.h"
 #include "poisson/jobs/accept.h"
 #include "poisson/jobs/spread.h"
 #include "poisson/report.h"
@@ -63,8 +63,9 @@ static bool spread_arrays(Assignment *assignment, const Input *input, Grids *gri
     return grids->value != NULL;
 }
 
-static void *solve_arrays(Assignment *assignment, Input *input)
+static JobResult *solve_arrays(Assignment *assignment)
 {
+    Input *input = &assignment->inputs[0];
     const ArrayParameters *asked = assignment->parameters;
     const GridOptions *options = &asked->options;
     Workspace *device = assignment->device;
@@ -78,7 +79,7 @@ static void *solve_arrays(Assignment *assignment, Input *input)
                    .context = asked,
                    .may_have_marks = !options->trusts_values,
                    .has_declared_mark = options->nodata.is_given};
-    StoredRows *solution = ALLOCATE(assignment->host, StoredRows, 1);
+    JobResult *solution = ALLOCATE(assignment->host, JobResult, 1);
     if (!solution || !spread_arrays(assignment, input, &grids))
         return NULL;
     input_release(input);
@@ -89,15 +90,16 @@ static void *solve_arrays(Assignment *assignment, Input *input)
         return NULL;
     uint32_t cells = asked->width * asked->height;
     *solution =
-        (StoredRows){{(Value *)grids.value, .stride = cells, .rows = cells}, .is_on_device = true};
+        (JobResult){{(Value *)grids.value, .stride = cells, .rows = cells}, .is_on_device = true};
     report_solve(assignment, &options->solver, &outcome, cells, 1);
     RELEASE(device, grids.roles, grids.source, grids.conductivity);
     return solution;
 }
 
 const Algorithm poisson_array = {
+    .inputs = {{"arrays", DEVICE_ROWS, .max_rows = UINT32_MAX}},
     .accepts = accepts_grid_arrays,
-    .build = solve_arrays,
-    .max_rows = UINT32_MAX,
-    .gpu_pays_from_rows = 0, /* rows are not cells, so the backend keeps small grids on the CPU */
+    .run = solve_arrays,
+    .gpu_pays_from = GPU_PAYS_FROM_CELLS, /* rows are not cells, so the backend gives the work */
+    .bytes_per_work = LEAST_BYTES_PER_CELL,
 };

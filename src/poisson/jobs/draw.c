@@ -1,12 +1,13 @@
 /* The job behind gpu_poisson_draw. */
-#include "engine/algorithm.h"
+#include "engine/algorithm/algorithm.h"
 #include "image/encode.h"
 #include "poisson/heat_map.h"
 #include "poisson/jobs/accept.h"
 #include "poisson/jobs/spread.h"
 
-static void *draw_array(Assignment *assignment, Input *input)
+static JobResult *draw_array(Assignment *assignment)
 {
+    Input *input = &assignment->inputs[0];
     const ArrayParameters *asked = assignment->parameters;
     const double *cells = check_stored_arrays(input, asked)
                               ? spread_array(input, asked, ARRAY_VALUE, NAN, NULL)
@@ -22,8 +23,8 @@ static void *draw_array(Assignment *assignment, Input *input)
 }
 
 const Algorithm poisson_draw = {
+    .inputs = {{"array", DEVICE_ROWS, .max_rows = UINT32_MAX}},
     .accepts = accepts_heat_map,
-    .build = draw_array,
-    .max_rows = UINT32_MAX,
-    .gpu_pays_from_rows = UINT64_MAX,
+    .run = draw_array,
+    .gpu_pays_from = ONLY_ON_CPU,
 };

@@ -3,35 +3,23 @@
 #include "poisson/table/table.h"
 
 typedef struct Cursor {
+    JobResult result;
     const Table *table;
     const TableGrid *grid;
     uint32_t cell;
 } Cursor;
 
-static bool arrange_cells(Assignment *assignment, Input *input)
+static bool arrange_cells(Assignment *assignment, uint64_t *cells)
 {
+    Input *input = &assignment->inputs[0];
     Table *table = assignment->unpacked = ALLOCATE(assignment->host, Table, 1);
     if (!table)
         return false;
     *table = (Table){assignment, assignment->parameters, .host = assignment->host};
     bool done = input->rows == 0 || (table_gather_rows(table, input) &&
                                      table_find_lattices(table) && table_place_rows(table));
-    assignment->unpacked_rows = table->cell_count;
+    *cells = table->cell_count;
     return done;
-}
-
-static void *solve_cells(Assignment *assignment, Input *input)
-{
-    (void)input;
-    Table *table = assignment->unpacked;
-    Outcome outcome = {0};
-    if (table->cell_count > 0 && !table_solve(table, assignment->device, &outcome))
-        return NULL;
-    report_solve(assignment, &table->asked->options.solver, &outcome, table->cell_count,
-                 table->grid_count);
-    RELEASE(table->host, table->numbers[GRID_VALUE], table->numbers[GRID_SOURCE],
-            table->numbers[GRID_CONDUCTIVITY]);
-    return table;
 }
 
 static void rewind_rows(void *result)
@@ -39,16 +27,6 @@ static void rewind_rows(void *result)
     Cursor *cursor = result;
     cursor->grid = cursor->table->grids;
     cursor->cell = 0;
-}
-
-static void *start(Assignment *assignment, void *built)
-{
-    const Table *table = built;
-    Cursor *cursor = ALLOCATE(assignment->host, Cursor, 1);
-    if (cursor)
-        *cursor = (Cursor){table, table->grids, 0};
-    assignment->longest_text = assignment_longest_key(assignment);
-    return cursor;
 }
 
 static void put(Chunk *batch, int column, Value value, bool is_known)
@@ -80,22 +58,31 @@ static bool next_rows(void *result, Chunk *batch, bool *is_last)
     return true;
 }
 
-static char *spell(const void *result, int column, int64_t cell, char *text)
+static JobResult *solve_cells(Assignment *assignment)
 {
-    (void)column;
-    const Table *table = ((const Cursor *)result)->table;
-    return assignment_write_key(table->assignment, table->asked->columns[GRID_KEY], cell, text);
+    Table *table = assignment->unpacked;
+    Outcome outcome = {0};
+    if (table->cell_count > 0 && !table_solve(table, assignment->device, &outcome))
+        return NULL;
+    report_solve(assignment, &table->asked->options.solver, &outcome, table->cell_count,
+                 table->grid_count);
+    RELEASE(table->host, table->numbers[GRID_VALUE], table->numbers[GRID_SOURCE],
+            table->numbers[GRID_CONDUCTIVITY]);
+    Cursor *cursor = ALLOCATE(assignment->host, Cursor, 1);
+    if (cursor)
+        *cursor = (Cursor){{.next_rows = next_rows,
+                            .rewind = rewind_rows,
+                            .key_column = table->asked->columns[GRID_KEY]},
+                           table,
+                           table->grids,
+                           0};
+    return (JobResult *)cursor;
 }
 
 const Algorithm poisson_table = {
+    .inputs = {{"cells", HOST_ROWS, .max_rows = MAX_GRID_CELLS}},
     .accepts = accepts_grid_table,
-    .unpack = arrange_cells,
-    .build = solve_cells,
-    .start = start,
-    .next_rows = next_rows,
-    .rewind = rewind_rows,
-    .spell = spell,
-    .unpacks_numbers = true,
-    .max_rows = MAX_GRID_CELLS,
-    .gpu_pays_from_rows = GPU_PAYS_FROM_CELLS,
+    .estimate = arrange_cells,
+    .run = solve_cells,
+    .gpu_pays_from = GPU_PAYS_FROM_CELLS,
 };

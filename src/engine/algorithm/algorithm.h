@@ -1,0 +1,104 @@
+/*
+ * What an algorithm is to the engine. It names its inputs, says which of them it wants prepared,
+ * and has a function that turns them into a result. The engine does the rest: it receives the
+ * inputs, chooses the device, keeps what is prepared for later jobs, and hands out the rows.
+ */
+#pragma once
+
+#include "engine/dictionary.h"
+#include "engine/result.h"
+
+BEGIN_C_LINKAGE
+
+/* What a job gives its algorithm. */
+typedef struct Assignment {
+    const void *parameters;
+    Input inputs[MAX_INPUTS];
+    void *prepared[MAX_INPUTS]; /* for the inputs that are wanted so */
+    void *unpacked;             /* left by `estimate` for `run` */
+    Workspace *host;
+    Workspace *device;       /* NULL until the device is chosen; on the CPU, still not `host` */
+    struct Account *account; /* these two are the engine's */
+    struct Resident *residents[MAX_INPUTS];
+    JobReport report;
+    Error notices[MAX_NOTICES];
+} Assignment;
+
+/*
+ * Something that is made from one input and stays resident, such as a graph. Every algorithm that
+ * wants the same type of the same input shares it, so none may change it.
+ */
+typedef struct PreparedType {
+    const char *name; /* as irregpu_resident shows it */
+    /*
+     * Uses up the input. The assignment has workspaces of its own, and all that is left in them
+     * stays resident. Parameters that matter must be in the key that the backend gives.
+     */
+    void *(*prepare)(Assignment *assignment, Input *input);
+} PreparedType;
+
+/* Makes something from a prepared thing, such as a graph's reverse, in the same way. */
+typedef void *Derivation(Assignment *assignment, const void *prepared);
+
+typedef enum InputForm {
+    NOT_TAKEN,
+    ONE_VALUE,
+    DEVICE_ROWS,  /* on the device by the time of `run`; numbers go there as they come */
+    HOST_ROWS,    /* `estimate` uses them up */
+    STREAMED_ROWS /* given to the result's `take_rows`, after `run` */
+} InputForm;
+
+typedef struct InputRule {
+    const char *name;
+    InputForm form;
+    uint64_t max_rows;
+    const PreparedType *prepared_as; /* optional */
+    bool is_optional;
+} InputRule;
+
+/* For `gpu_pays_from`: the algorithm runs on the CPU whatever irregpu.device says. */
+#define ONLY_ON_CPU UINT64_MAX
+
+typedef struct Algorithm {
+    InputRule inputs[MAX_INPUTS];
+    /* Whether the order's parameters and shapes are safe to run. See accept.h. */
+    bool (*accepts)(const JobOrder *order);
+    /*
+     * Optional. Unpacks the inputs that are not prepared, before the device is chosen, and may
+     * change `work`, which starts as the rows of the first. Rows with text, lists or blobs are on
+     * the host, and what those cells point at is freed afterwards.
+     */
+    bool (*estimate)(Assignment *assignment, uint64_t *work);
+    JobResult *(*run)(Assignment *assignment);
+    uint64_t
+        gpu_pays_from; /* the work from which `auto` takes a GPU, by the crossover benchmarks */
+    /* The least memory that it needs beside its inputs. A job may well take twice as much. */
+    uint32_t bytes_per_work;
+    uint32_t bytes_per_cell;
+} Algorithm;
+
+/*
+ * Returns what is derived from a prepared input. It is made once for all jobs, and may be evicted
+ * when none is using it. Waiting for another job to make it can be cancelled. NULL on failure.
+ */
+void *assignment_derive(Assignment *assignment, int input, Derivation *derivation);
+
+/* A key from the first input for a message, quoted and clipped if it is text. */
+typedef struct IdSpelling {
+    char text[72];
+} IdSpelling;
+IdSpelling assignment_spell(const Assignment *assignment, int64_t id);
+IdSpelling spell_word(const char *word);
+
+/* Writes a cell of the first input's integers or text, as a result's `spell` does. */
+char *assignment_write_key(const Assignment *assignment, int column, int64_t cell, char *text);
+size_t assignment_longest_key(const Assignment *assignment);
+
+void assignment_add_notice(Assignment *assignment, const Error *notice);
+void assignment_set_method(Assignment *assignment, const char *method);
+
+/* Sets a number in the `details` of irregpu_last_job(). */
+void assignment_set_detail(Assignment *assignment, const char *name, uint64_t value);
+void assignment_set_real_detail(Assignment *assignment, const char *name, double value);
+
+END_C_LINKAGE

@@ -1,0 +1,512 @@
+/*
+ * Shares out each device's memory between jobs, so that all that fit alone finish.
+ *
+ * Nobody knows beforehand exactly what a job will need, so memory is granted as it is asked for,
+ * and jobs may collide. Collisions are settled by age, as in a database's wait-die rule. Each job
+ * has a ticket. When memory is short, the oldest large job waits where it stands. A younger one
+ * gives way: it frees everything, and its backend sends it again with the same ticket and a claim
+ * of twice what it had reached. It then waits in the queue, holding nothing, until that claim fits.
+ * A job on plain tables has a claim from the start, which saves most collisions.
+ *
+ * Short calls pass the queue: small jobs, and those that found their input resident. They may use
+ * the device's headroom, which is closed to large jobs other than the oldest, and to a role whose
+ * open results already hold as much.
+ *
+ * No wait can deadlock, because a job waits for good only for memory that running jobs will free.
+ * Memory that is held by its own statement, or by one that is itself stuck, is never waited for.
+ * That of idle jobs, such as open cursors, is waited for only a while, since their backends may be
+ * waiting for one of the job's locks, which the engine cannot see.
+ */
+#include "engine/memory/account.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "engine/device/devices.h"
+
+#define POLL_US 2000
+#define IDLE_AFTER_MS 1000
+#define PATIENCE_MS 10000
+#define MAX_PINS (4 * MAX_INPUTS)
+
+/* The jobs of one backend move together: while one of them waits, the others cannot end. */
+typedef struct Backend {
+    int32_t pid;
+    unsigned jobs;
+    unsigned waits;
+    bool is_stuck; /* it waits, and cannot free all that it holds by giving way */
+    atomic_uint requests;
+    _Atomic double last_active;
+} Backend;
+
+struct Account {
+    Budget budget;
+    Account *next;
+    Backend *backend;
+    uint32_t role;
+    Monitor *monitor;
+    uint64_t ticket;
+    Retry retry; /* with a claim, once it has given way */
+    bool never_waits[DEVICE_KINDS];
+    atomic_bool is_committed;
+    atomic_bool found_resident;
+
+    _Atomic uint64_t held[1 + MAX_GPUS];   /* by device */
+    _Atomic uint64_t in_use[1 + MAX_GPUS]; /* without its buffers, but with its residents */
+    _Atomic uint64_t peak[DEVICE_KINDS];   /* of that */
+    atomic_uint buffers_borrowed;
+    Resident *pins[MAX_PINS];
+    int pin_count;
+
+    const Device *_Atomic admitted_to; /* once it has had its turn as a large job */
+    _Atomic uint64_t claim;
+    const Device *awaited; /* while it waits for memory that running jobs will free */
+    bool is_queued;
+};
+
+/* What the jobs hold of a device, by how soon they will free it, as one of them sees it. */
+typedef struct Outlook {
+    uint64_t own; /* by its own backend */
+    uint64_t stuck;
+    uint64_t idle;
+    uint64_t claimed;              /* by the large jobs that are under way */
+    uint64_t role_results;         /* the open results of its role */
+    uint64_t lasting_role_results; /* those of them that no running job will close */
+    uint64_t other_results;
+    bool has_running;
+    bool has_older_rival;   /* a large job that is under way */
+    bool has_older_waiter;  /* in the queue, or where it stands */
+    bool has_older_blocked; /* where it stands */
+} Outlook;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Account *accounts;
+static uint64_t last_ticket;
+static uint64_t last_stamp;
+
+static int place_of(const Device *device)
+{
+    return device->status.ordinal + 1;
+}
+
+static bool is_small(const Device *device, uint64_t bytes)
+{
+    return bytes <= GREATER(device_headroom(device) / 2, BUFFER_BYTES + SLOT_BYTES);
+}
+
+/* From here to `take`, the lock is held. A resident that jobs share counts once for each stamp. */
+static uint64_t bytes_of(const Account *account, const Device *device, uint64_t stamp)
+{
+    uint64_t bytes = account->held[place_of(device)];
+    for (int i = 0; i < account->pin_count; i++)
+        bytes += resident_bytes_once(account->pins[i], device, stamp);
+    return bytes;
+}
+
+static bool is_idle(const Backend *backend)
+{
+    return backend->requests == 0 && clock_ms() - backend->last_active > IDLE_AFTER_MS;
+}
+
+static void add_up_holdings(const Account *own, const Device *device, Outlook *outlook)
+{
+    uint64_t stamp = ++last_stamp;
+    for (const Account *each = accounts; each; each = each->next)
+        outlook->own += each->backend == own->backend ? bytes_of(each, device, stamp) : 0;
+    for (const Account *each = accounts; each; each = each->next)
+        if (each->backend != own->backend && each->backend->is_stuck)
+            outlook->stuck += bytes_of(each, device, stamp);
+    for (const Account *each = accounts; each; each = each->next)
+        outlook->idle += is_idle(each->backend) ? bytes_of(each, device, stamp) : 0;
+    stamp = ++last_stamp;
+    for (const Account *each = accounts; each; each = each->next) {
+        if (each->is_committed && each->role != own->role)
+            outlook->other_results += bytes_of(each, device, stamp);
+        if (!each->is_committed || each->role != own->role || each == own)
+            continue;
+        const Backend *backend = each->backend;
+        outlook->role_results += each->held[place_of(device)];
+        if (backend == own->backend || backend->is_stuck || is_idle(backend))
+            outlook->lasting_role_results += each->held[place_of(device)];
+    }
+}
+
+static Outlook outlook_of(const Account *own, const Device *device)
+{
+    Outlook outlook = {0};
+    add_up_holdings(own, device, &outlook);
+    for (const Account *other = accounts; other; other = other->next) {
+        if (other->backend == own->backend || is_idle(other->backend))
+            continue;
+        bool is_older = other->ticket < own->ticket;
+        bool is_running = !other->is_queued && !other->backend->is_stuck;
+        bool is_blocked = !other->is_queued && other->awaited == device;
+        bool is_rival = (is_running || is_blocked) && other->admitted_to == device;
+        outlook.claimed += is_rival ? GREATER(other->claim, other->held[place_of(device)]) : 0;
+        outlook.has_running |= is_running;
+        outlook.has_older_rival |= is_older && is_rival;
+        outlook.has_older_waiter |= is_older && other->awaited == device;
+        outlook.has_older_blocked |= is_older && is_blocked;
+    }
+    return outlook;
+}
+
+/* Whether giving way would free all that the job's statement holds. */
+static bool can_free_all(const Account *account)
+{
+    return account->backend->jobs == 1 && !account->is_committed;
+}
+
+/* Sleeps a moment without the lock. False if the monitor has stopped. */
+static bool pause_job(Account *account, Monitor *monitor, const Device *awaited)
+{
+    Backend *backend = account->backend;
+    account->awaited = awaited;
+    backend->waits++;
+    backend->is_stuck = !can_free_all(account);
+    pthread_mutex_unlock(&lock);
+    usleep(POLL_US);
+    bool is_running = monitor_running(monitor);
+    pthread_mutex_lock(&lock);
+    if (--backend->waits == 0) {
+        backend->is_stuck = false;
+        account->awaited = NULL;
+    }
+    return is_running;
+}
+
+static bool give_way(Account *account, const Device *device, uint64_t claim, uint64_t ticket)
+{
+    claim = GREATER(claim, account->admitted_to == device ? 2 * account->claim : 0);
+    account->retry =
+        (Retry){ticket, LESSER(claim, device_limit(device)), .device_kind = device->status.kind};
+    return monitor_refuse(account->monitor, SQLSTATE_OUT_OF_MEMORY, "", "the job gave way");
+}
+
+static bool refuse(Monitor *monitor, const Device *device, size_t bytes, bool results_hold_it)
+{
+    Error error = device_over_limit(device, bytes);
+    if (results_hold_it)
+        error_hint(&error,
+                   "Close the cursors or other open results that irregpu_jobs lists, or raise "
+                   "irregpu.%s_memory_limit.",
+                   device->status.kind == DEVICE_GPU ? "gpu" : "host");
+    return monitor_fail(monitor, &error);
+}
+
+/* Empties the pool and evicts idle residents, but only if that will be enough. */
+static bool make_room(Device *device, size_t bytes, uint64_t need, uint64_t ceiling)
+{
+    uint64_t pooled = device == devices_cpu() ? buffers_idle_bytes(device) : 0;
+    if (device_used(device) + bytes > ceiling + pooled + residents_idle_bytes(device))
+        return false;
+    pthread_mutex_unlock(&lock);
+    device->ops->trim(device);
+    while (device_used(device) + bytes > ceiling && residents_evict_one(device, need))
+        continue;
+    pthread_mutex_lock(&lock);
+    return true;
+}
+
+typedef enum Verdict { GRANTED, FAILED, LOOK_AGAIN, WAIT_FOR_RUNNING, WAIT_FOR_IDLE } Verdict;
+
+static Verdict when_short(Account *account, Monitor *monitor, const Device *device, size_t bytes,
+                          const Outlook *seen, bool is_short_call)
+{
+    uint64_t limit = device_limit(device);
+    uint64_t headroom = device_headroom(device);
+    uint64_t held = account->held[place_of(device)];
+    bool yields = seen->has_older_blocked || (seen->has_older_rival && !is_short_call);
+    if (yields && held > 0 && !account->is_committed)
+        give_way(account, device, (is_short_call ? 1 : 2) * (held + bytes), account->ticket);
+    else if (seen->own + seen->stuck + bytes <= limit && (seen->has_running || seen->idle > 0)) {
+        uint64_t lasting = seen->own + seen->stuck + seen->idle +
+                           (seen->lasting_role_results > headroom ? headroom : 0);
+        return seen->has_running && lasting + bytes <= limit ? WAIT_FOR_RUNNING : WAIT_FOR_IDLE;
+    } else if (seen->stuck > 0 && can_free_all(account) && held == 0)
+        return WAIT_FOR_RUNNING;
+    else if (seen->stuck > 0 && can_free_all(account))
+        give_way(account, device, held + bytes, 0); /* to the back, so that the stuck can finish */
+    else
+        refuse(monitor, device, bytes, seen->stuck > 0 || account->backend->jobs > 1);
+    return FAILED;
+}
+
+static Verdict judge(Account *account, Monitor *monitor, Device *device, size_t bytes)
+{
+    uint64_t limit = device_limit(device);
+    uint64_t headroom = device_headroom(device);
+    uint64_t need = account->held[place_of(device)] + bytes;
+    bool may_wait = monitor_may_wait(monitor) && !account->never_waits[device->status.kind];
+    Outlook seen = outlook_of(account, device);
+    if (bytes > limit || seen.own + bytes > limit) {
+        refuse(monitor, device, bytes, account->backend->jobs > 1);
+        return FAILED;
+    }
+    bool is_short_call = is_small(device, need) || (account->found_resident && need <= headroom);
+    if (!is_short_call && !account->found_resident && account->admitted_to != device) {
+        if (may_wait && seen.has_older_waiter && can_free_all(account)) {
+            give_way(account, device, 2 * need, account->ticket);
+            return FAILED;
+        }
+        /* A job on a GPU keeps its place there, whatever it takes on the host. */
+        if (!account->admitted_to || device != devices_cpu())
+            account->admitted_to = device;
+    }
+
+    bool has_headroom = (is_short_call || !seen.has_older_rival) && seen.role_results <= headroom;
+    uint64_t ceiling = has_headroom ? limit : limit - headroom;
+    if (device_reserve(device, bytes, ceiling))
+        return GRANTED;
+    if (make_room(device, bytes, need, ceiling))
+        return LOOK_AGAIN;
+    /* A job that ran alone may have kept the headroom too, and must not shut other roles out. */
+    if (is_short_call && has_headroom &&
+        GREATER(seen.other_results, seen.idle) > limit - headroom &&
+        device_reserve(device, bytes, limit + headroom))
+        return GRANTED;
+    if (may_wait)
+        return when_short(account, monitor, device, bytes, &seen, is_short_call);
+    refuse(monitor, device, bytes, false);
+    return FAILED;
+}
+
+static bool reserve_in_turn(Account *account, Monitor *monitor, Device *device, size_t bytes)
+{
+    Verdict verdict;
+    bool has_waited = false;
+    pthread_mutex_lock(&lock);
+    for (double hopeful_at = clock_ms();
+         (verdict = judge(account, monitor, device, bytes)) > FAILED;) {
+        if (verdict == LOOK_AGAIN)
+            continue;
+        if (!has_waited)
+            monitor_begin_wait(account->monitor);
+        has_waited = true;
+        hopeful_at = verdict == WAIT_FOR_RUNNING ? clock_ms() : hopeful_at;
+        if (clock_ms() - hopeful_at > PATIENCE_MS
+                ? !refuse(monitor, device, bytes, true)
+                : !pause_job(account, monitor, verdict == WAIT_FOR_RUNNING ? device : NULL))
+            break;
+    }
+    pthread_mutex_unlock(&lock);
+    if (has_waited)
+        monitor_end_wait(account->monitor);
+    return verdict == GRANTED;
+}
+
+static bool reserve(Account *account, Monitor *monitor, Device *device, size_t bytes)
+{
+    _Atomic uint64_t *held = &account->held[place_of(device)];
+    bool has_had_turn = account->admitted_to == device || account->found_resident ||
+                        is_small(device, *held + bytes);
+    if (!(has_had_turn &&
+          device_reserve(device, bytes, device_limit(device) - device_headroom(device))) &&
+        !reserve_in_turn(account, monitor, device, bytes))
+        return false;
+    *held += bytes;
+    return true;
+}
+
+static void count_in_use(Account *account, const Device *device, uint64_t bytes)
+{
+    _Atomic uint64_t *peak = &account->peak[device->status.kind];
+    uint64_t in_use = account->in_use[place_of(device)] += bytes;
+    for (uint64_t seen = *peak; seen < in_use;)
+        if (atomic_compare_exchange_weak(peak, &seen, in_use))
+            break;
+}
+
+static bool take(Budget *budget, Monitor *monitor, Device *device, size_t bytes)
+{
+    if (!reserve((Account *)budget, monitor, device, bytes))
+        return false;
+    count_in_use((Account *)budget, device, bytes);
+    return true;
+}
+
+static void disown(Budget *budget, Device *device, size_t bytes)
+{
+    ((Account *)budget)->held[place_of(device)] -= bytes;
+    ((Account *)budget)->in_use[place_of(device)] -= bytes;
+}
+
+Account *account_open(JobOwner owner, uint64_t ticket, Monitor *monitor)
+{
+    Account *account = calloc(1, sizeof *account);
+    Backend *backend = calloc(1, sizeof *backend);
+    if (!account || !backend) {
+        free(account);
+        free(backend);
+        return NULL;
+    }
+    *account =
+        (Account){{take, disown, residents_evict_one}, .backend = backend, owner.role, monitor};
+    backend->pid = owner.pid;
+    pthread_mutex_lock(&lock);
+    for (const Account *other = accounts; other; other = other->next)
+        account->backend = other->backend->pid == owner.pid ? other->backend : account->backend;
+    account->backend->jobs++;
+    account->backend->last_active = clock_ms();
+    account->ticket = ticket ? ticket : ++last_ticket;
+    account->next = accounts;
+    accounts = account;
+    pthread_mutex_unlock(&lock);
+    if (account->backend != backend)
+        free(backend);
+    monitor_set_budget(monitor, &account->budget);
+    return account;
+}
+
+void account_close(Account *account)
+{
+    pthread_mutex_lock(&lock);
+    int pins = account->pin_count;
+    account->pin_count = 0;
+    pthread_mutex_unlock(&lock);
+    while (pins > 0)
+        resident_release(account->pins[--pins]);
+
+    pthread_mutex_lock(&lock);
+    Account **link = &accounts;
+    while (*link != account)
+        link = &(*link)->next;
+    *link = account->next;
+    account_end_work(account);
+    if (--account->backend->jobs == 0)
+        free(account->backend);
+    pthread_mutex_unlock(&lock);
+    free(account);
+}
+
+void account_begin_work(Account *account)
+{
+    account->backend->requests++;
+}
+
+void account_end_work(Account *account)
+{
+    account->backend->last_active = clock_ms();
+    account->backend->requests--;
+}
+
+bool account_admit(Account *account, Device *device, uint64_t claim)
+{
+    if (is_small(device, claim) || account->never_waits[device->status.kind])
+        return true;
+    monitor_begin_wait(account->monitor);
+    pthread_mutex_lock(&lock);
+    account->is_queued = true;
+    bool is_running = true;
+    while (is_running) {
+        Outlook seen = outlook_of(account, device);
+        uint64_t taken = seen.own + seen.stuck + seen.idle + seen.claimed + device_headroom(device);
+        /* The jobs ahead may be waiting for what this one's statement holds. */
+        if (!(seen.has_older_waiter && can_free_all(account)) &&
+            (seen.claimed == 0 || taken + claim <= device_limit(device)))
+            break;
+        is_running = pause_job(account, account->monitor, device);
+    }
+    account->is_queued = false;
+    account->admitted_to = device;
+    account->claim = claim;
+    pthread_mutex_unlock(&lock);
+    monitor_end_wait(account->monitor);
+    return is_running;
+}
+
+void account_never_wait_for(Account *account, DeviceKind kind)
+{
+    account->never_waits[kind] = true;
+}
+
+void account_commit(Account *account)
+{
+    account->is_committed = true;
+    account->claim = 0;
+}
+
+bool account_gave_way(const Account *account, Retry *retry)
+{
+    pthread_mutex_lock(&lock);
+    *retry = account->retry;
+    pthread_mutex_unlock(&lock);
+    return retry->claim > 0;
+}
+
+/* Readers' buffers are counted as if they stayed to the end, since they go when they please. */
+uint64_t account_peak_bytes(const Account *account, DeviceKind kind)
+{
+    return account->peak[kind] +
+           (kind == DEVICE_CPU ? account->buffers_borrowed * BUFFER_BYTES : 0);
+}
+
+Buffer *account_borrow_buffer(Account *account, Monitor *monitor)
+{
+    Device *host = devices_cpu();
+    Buffer *buffer = buffer_borrow_idle();
+    if (buffer) {
+        account->held[place_of(host)] += BUFFER_BYTES;
+    } else if (reserve(account, monitor, host, BUFFER_BYTES) &&
+               !(buffer = buffer_create(monitor))) {
+        account->held[place_of(host)] -= BUFFER_BYTES;
+        device_unreserve(host, BUFFER_BYTES);
+    }
+    account->buffers_borrowed += buffer != NULL;
+    return buffer;
+}
+
+void account_return_buffer(Account *account, Buffer *buffer, bool is_reusable)
+{
+    (is_reusable ? buffer_return : buffer_destroy)(devices_cpu(), buffer);
+    account->held[place_of(devices_cpu())] -= BUFFER_BYTES;
+}
+
+static void count_resident(Account *account, const Resident *resident)
+{
+    const Device *device = resident_thing(resident)->device;
+    count_in_use(account, device, resident_bytes(resident, device));
+    if (device != devices_cpu())
+        count_in_use(account, devices_cpu(), resident_bytes(resident, devices_cpu()));
+}
+
+/* The builder may be waiting for the very memory that this job holds. */
+static bool wait_for_builder(Account *account)
+{
+    pthread_mutex_lock(&lock);
+    bool is_in_the_way = false;
+    for (const Account *other = accounts; other; other = other->next)
+        is_in_the_way |= other->awaited && !other->is_queued;
+    bool is_running = is_in_the_way && can_free_all(account)
+                          ? give_way(account, devices_cpu(), device_headroom(devices_cpu()), 0)
+                          : pause_job(account, account->monitor, NULL);
+    pthread_mutex_unlock(&lock);
+    return is_running;
+}
+
+Resident *account_acquire(Account *account, const ResidentRequest *request)
+{
+    if (account->pin_count == MAX_PINS)
+        abort();
+    Resident *resident;
+    while (!(resident = resident_acquire(request, account->monitor)))
+        if (!wait_for_builder(account))
+            return NULL;
+    pthread_mutex_lock(&lock);
+    account->pins[account->pin_count++] = resident;
+    pthread_mutex_unlock(&lock);
+    if (resident_thing(resident)) {
+        account->found_resident = true;
+        count_resident(account, resident);
+    }
+    return resident;
+}
+
+void account_publish(Account *account, Resident *resident, ResidentThing thing, Block *holding)
+{
+    resident_publish(resident, thing, holding);
+    count_resident(account, resident);
+}

@@ -1,0 +1,42 @@
+/* A job's share of the memory, and its place among the jobs that wait for more. */
+#pragma once
+
+#include "engine/device/buffers.h"
+#include "engine/memory/resident.h"
+
+typedef struct Account Account;
+
+/* Becomes the monitor's budget. A ticket of 0 goes to the back of the queue. NULL on failure. */
+Account *account_open(JobOwner owner, uint64_t ticket, Monitor *monitor);
+
+/* Ends a piece of work, in which all the job's own memory was given back. Releases its residents.
+ */
+void account_close(Account *account);
+
+/* Around the handling of each request. A job that has had none for a while is idle. */
+void account_begin_work(Account *account);
+void account_end_work(Account *account);
+
+/* Waits until it is the job's turn and its claim fits beside those of the running jobs. */
+bool account_admit(Account *account, Device *device, uint64_t claim);
+
+/* For a job that has another way when this kind of device is short of memory. */
+void account_never_wait_for(Account *account, DeviceKind kind);
+
+/* From here on the job has returned rows, so it cannot be run again. */
+void account_commit(Account *account);
+
+/* Whether the job failed only to give way to another, and if so what to bring when it comes back.
+ */
+bool account_gave_way(const Account *account, Retry *retry);
+
+/* A limit on this kind of device with which the job, run alone, would have had enough. */
+uint64_t account_peak_bytes(const Account *account, DeviceKind kind);
+
+/* A connection's buffer. `monitor` is the job's or that of a part. */
+Buffer *account_borrow_buffer(Account *account, Monitor *monitor);
+void account_return_buffer(Account *account, Buffer *buffer, bool is_reusable);
+
+/* As resident_acquire, but it waits for another job's building. It lasts as long as the account. */
+Resident *account_acquire(Account *account, const ResidentRequest *request);
+void account_publish(Account *account, Resident *resident, ResidentThing thing, Block *holding);

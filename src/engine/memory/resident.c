@@ -1,0 +1,326 @@
+/*
+ * The least recently used thing is evicted first, with one exception: something small never pushes
+ * out something far larger while anything else can go. Otherwise a stream of tiny queries, from any
+ * role, would flush a graph that takes seconds to read again.
+ *
+ * A derived thing is listed like any other, and can be evicted alone. It may point into its parent,
+ * so it goes when that does. A job that uses it also uses the parent.
+ */
+#include "engine/memory/resident.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "engine/device/devices.h"
+#include "engine/memory/displaced.h"
+
+#define MAX_RESIDENTS 256 /* that are prepared */
+#define MAX_FAMILY 64     /* with the versions that have come back */
+#define FAR_LARGER 2
+
+struct Resident {
+    Resident *next;
+    Resident *parent;
+    uintptr_t type;
+    const char *type_name;
+    ResidentKey key;
+    ResidentThing thing;
+    Block *holding;
+    uint64_t bytes[DEVICE_KINDS];
+    bool listed;
+    bool came_back;
+    unsigned users;
+    uint64_t hits;
+    uint64_t stamp;
+    double last_used;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Resident *residents; /* the most recently used first */
+
+static void unlist(Resident *resident)
+{
+    Resident **link = &residents;
+    while (*link != resident)
+        link = &(*link)->next;
+    *link = resident->next;
+    resident->listed = false;
+}
+
+static void list_first(Resident *resident)
+{
+    if (resident->listed)
+        unlist(resident);
+    resident->next = residents;
+    residents = resident;
+    resident->listed = true;
+    resident->last_used = clock_ms();
+}
+
+/* Freeing takes long, so it is done after the lock is let go, from a list of the dead. */
+static void evict(Resident *resident, Resident **dead)
+{
+    if (resident->listed)
+        unlist(resident);
+    if (resident->users == 0) {
+        resident->next = *dead;
+        *dead = resident;
+    }
+}
+
+static void unlock_and_free(Resident *dead)
+{
+    for (const Resident *parent = dead; parent; parent = parent->next)
+        for (Resident *child = residents, *next; child; child = next) {
+            next = child->next;
+            if (child->parent == parent)
+                evict(child, &dead);
+        }
+    pthread_mutex_unlock(&lock);
+    for (Resident *next; dead; dead = next) {
+        next = dead->next;
+        holding_release(dead->holding);
+        free(dead);
+    }
+}
+
+static uint32_t device_bit(const Device *device)
+{
+    return 1U << (device->status.ordinal + 1);
+}
+
+/* One that is built wins over one that a job with the same choice of device is building. */
+static Resident *find(const ResidentRequest *request, uint32_t unsuitable_devices)
+{
+    Resident *unbuilt = NULL;
+    for (Resident *resident = residents; resident; resident = resident->next) {
+        if (resident->type != request->type || resident->parent != request->parent ||
+            (request->key && !digests_equal(resident->key.exact, request->key->exact)))
+            continue;
+        if (resident->thing.data && !(device_bit(resident->thing.device) & unsuitable_devices))
+            return resident;
+        if (!resident->thing.data && resident->thing.choice == request->choice)
+            unbuilt = resident;
+    }
+    return unbuilt;
+}
+
+/* Asking may start a GPU, which takes long, so the lock is let go for it. */
+static Resident *find_suitable(const ResidentRequest *request)
+{
+    for (uint32_t asked = 0, unsuitable = 0;;) {
+        Resident *found = find(request, unsuitable);
+        if (!found || !found->thing.data || !request->suits ||
+            device_bit(found->thing.device) & asked)
+            return found;
+        ResidentThing thing = found->thing;
+        pthread_mutex_unlock(&lock);
+        asked |= device_bit(thing.device);
+        unsuitable |= request->suits(request->context, &thing) ? 0 : device_bit(thing.device);
+        pthread_mutex_lock(&lock);
+    }
+}
+
+Resident *resident_acquire(const ResidentRequest *request, Monitor *monitor)
+{
+    bool is_shared = request->key || request->parent;
+    pthread_mutex_lock(&lock);
+    Resident *resident = is_shared ? find_suitable(request) : NULL;
+    if (resident && !resident->thing.data) {
+        resident = NULL;
+    } else if (resident) {
+        resident->users++;
+        resident->hits++;
+    } else if ((resident = malloc(sizeof *resident))) {
+        *resident = (Resident){.parent = request->parent,
+                               .type = request->type,
+                               .type_name = request->type_name,
+                               .thing = {.choice = request->choice},
+                               .users = 1};
+        if (request->key)
+            resident->key = *request->key;
+    } else {
+        monitor_refuse(monitor, SQLSTATE_OUT_OF_MEMORY, "", "out of host memory");
+    }
+    if (resident && is_shared)
+        list_first(resident);
+    pthread_mutex_unlock(&lock);
+    return resident;
+}
+
+void resident_release(Resident *resident)
+{
+    Resident *dead = NULL;
+    pthread_mutex_lock(&lock);
+    resident->users--;
+    if (!resident->listed || !resident->thing.data)
+        evict(resident, &dead);
+    unlock_and_free(dead);
+}
+
+const ResidentThing *resident_thing(const Resident *resident)
+{
+    return resident->thing.data ? &resident->thing : NULL;
+}
+
+/* A thing on a GPU keeps its text, and a little more, on the host. */
+uint64_t resident_bytes(const Resident *resident, const Device *device)
+{
+    bool is_there = device == resident->thing.device || device->status.kind == DEVICE_CPU;
+    return is_there ? resident->bytes[device->status.kind] : 0;
+}
+
+uint64_t resident_bytes_once(Resident *resident, const Device *device, uint64_t stamp)
+{
+    pthread_mutex_lock(&lock);
+    uint64_t bytes = resident->stamp == stamp ? 0 : resident_bytes(resident, device);
+    resident->stamp = stamp;
+    pthread_mutex_unlock(&lock);
+    return bytes;
+}
+
+static uint64_t all_bytes(const Resident *resident)
+{
+    return resident->bytes[DEVICE_CPU] + resident->bytes[DEVICE_GPU];
+}
+
+static bool is_prepared(const Resident *resident)
+{
+    return resident->thing.data && !resident->parent;
+}
+
+static void displace_old_versions(const Resident *newest, Resident **dead)
+{
+    unsigned versions = 0;
+    unsigned family = 0;
+    for (Resident *other = residents, *next; other; other = next) {
+        next = other->next;
+        if (is_prepared(other) && other->thing.device == newest->thing.device &&
+            digests_equal(other->key.family, newest->key.family) &&
+            ((!other->came_back && ++versions > newest->key.versions) || ++family > MAX_FAMILY)) {
+            displaced_add(other->key.exact);
+            evict(other, dead);
+        }
+    }
+}
+
+static void keep_to_count(Resident **dead)
+{
+    uint64_t count = 0;
+    uint64_t bytes = 0;
+    for (const Resident *other = residents; other; other = other->next) {
+        count += is_prepared(other);
+        bytes += is_prepared(other) ? all_bytes(other) : 0;
+    }
+    Resident *oldest = NULL;
+    for (Resident *other = residents; other && count > MAX_RESIDENTS; other = other->next)
+        if (is_prepared(other) && all_bytes(other) <= FAR_LARGER * bytes / count)
+            oldest = other;
+    if (oldest)
+        evict(oldest, dead);
+}
+
+void resident_publish(Resident *resident, ResidentThing thing, Block *holding)
+{
+    Resident *dead = NULL;
+    pthread_mutex_lock(&lock);
+    holding_disown(holding, resident->bytes);
+    thing.choice = resident->thing.choice;
+    resident->thing = thing;
+    resident->holding = holding;
+    if (resident->listed && !resident->parent) {
+        resident->came_back = displaced_has(resident->key.exact);
+        list_first(resident);
+        displace_old_versions(resident, &dead);
+        keep_to_count(&dead);
+    }
+    unlock_and_free(dead);
+}
+
+/* A graph on a GPU is not worth losing for the few bytes that it has on the host. */
+static uint64_t bytes_to_gain(const Resident *resident, const Device *device)
+{
+    uint64_t bytes = resident->users == 0 ? resident_bytes(resident, device) : 0;
+    return resident->thing.device == device || bytes >= SLOT_BYTES ? bytes : 0;
+}
+
+uint64_t residents_idle_bytes(const Device *device)
+{
+    uint64_t bytes = 0;
+    pthread_mutex_lock(&lock);
+    for (const Resident *resident = residents; resident; resident = resident->next)
+        bytes += bytes_to_gain(resident, device);
+    pthread_mutex_unlock(&lock);
+    return bytes;
+}
+
+bool residents_evict_one(Device *device, uint64_t need)
+{
+    Resident *oldest = NULL;
+    Resident *oldest_comparable = NULL;
+    pthread_mutex_lock(&lock);
+    for (Resident *resident = residents; resident; resident = resident->next) {
+        uint64_t bytes = bytes_to_gain(resident, device);
+        oldest = bytes > 0 ? resident : oldest;
+        oldest_comparable = bytes > 0 && bytes / FAR_LARGER <= need ? resident : oldest_comparable;
+    }
+    Resident *dead = NULL;
+    if (oldest)
+        evict(oldest_comparable ? oldest_comparable : oldest, &dead);
+    unlock_and_free(dead);
+    return oldest != NULL;
+}
+
+void residents_obey_limits(void)
+{
+    Device *holders[1 + MAX_GPUS] = {devices_cpu()};
+    pthread_mutex_lock(&lock);
+    for (const Resident *resident = residents; resident; resident = resident->next)
+        if (resident->thing.data)
+            holders[resident->thing.device->status.ordinal + 1] = resident->thing.device;
+    pthread_mutex_unlock(&lock);
+    for (Device **device = holders; device < holders + COUNT_OF(holders); device++)
+        while (*device && device_used(*device) > device_limit(*device) &&
+               residents_evict_one(*device, UINT64_MAX))
+            continue;
+}
+
+/* Its bytes include those of what is derived from it. */
+static ResidentStatus status_of(const Resident *resident)
+{
+    ResidentStatus status = {resident->key.provenance,
+                             .device = resident->thing.device->status.kind,
+                             .jobs = resident->users,
+                             .rows = resident->thing.rows,
+                             .bytes = all_bytes(resident),
+                             .hits = resident->hits,
+                             .idle_ms = clock_ms() - resident->last_used};
+    snprintf(status.type, sizeof status.type, "%s", resident->type_name);
+    for (const Resident *child = residents; child; child = child->next)
+        status.bytes += child->parent == resident ? all_bytes(child) : 0;
+    return status;
+}
+
+ResidentStatus *resident_list(Provenance filter, bool evicting, size_t *count)
+{
+    *count = 0;
+    ResidentStatus *statuses = malloc(MAX_RESIDENTS * sizeof *statuses);
+    if (!statuses)
+        return NULL;
+    Resident *dead = NULL;
+    pthread_mutex_lock(&lock);
+    for (Resident *resident = residents, *next; resident; resident = next) {
+        next = resident->next;
+        const Provenance *own = &resident->key.provenance;
+        if (!is_prepared(resident) || (filter.relation && (own->relation != filter.relation ||
+                                                           own->database != filter.database)))
+            continue;
+        statuses[(*count)++] = status_of(resident);
+        if (evicting)
+            evict(resident, &dead);
+    }
+    unlock_and_free(dead);
+    return statuses;
+}

@@ -1,0 +1,59 @@
+/*
+ * Things that stay built between jobs, for all connections: those prepared from an input, and those
+ * derived from one of these. The engine knows nothing of tables: a backend works out a key that is
+ * equal only for equal rows, and checks privileges itself.
+ */
+#pragma once
+
+#include "engine/input.h"
+
+typedef struct Resident Resident;
+
+/* What never changes once a resident is published. */
+typedef struct ResidentThing {
+    void *data;
+    Device *device;
+    uint64_t rows;
+    DeviceChoice choice;          /* of the job that made it */
+    const Dictionary *dictionary; /* of its input's text, if that had any */
+} ResidentThing;
+
+typedef struct ResidentRequest {
+    uintptr_t type;         /* the address of what makes it */
+    const char *type_name;  /* only for a prepared thing, as is the key */
+    const ResidentKey *key; /* NULL if it is not to be shared */
+    Resident *parent;       /* only for a derived thing; the caller is using it */
+    DeviceChoice choice;
+    /* Optional. Whether a copy on this device will do. It is called without any lock. */
+    bool (*suits)(const void *context, const ResidentThing *thing);
+    const void *context;
+} ResidentRequest;
+
+/*
+ * Returns the thing if it is built. Otherwise returns an empty one, which the caller must publish
+ * or release. Returns NULL if another job is building it, or if it has stopped the monitor.
+ */
+Resident *resident_acquire(const ResidentRequest *request, Monitor *monitor);
+void resident_release(Resident *resident);
+
+/* NULL until it is published. */
+const ResidentThing *resident_thing(const Resident *resident);
+uint64_t resident_bytes(const Resident *resident, const Device *device);
+
+/* Takes over the memory, and lets other jobs find the thing. */
+void resident_publish(Resident *resident, ResidentThing thing, Block *holding);
+
+/* For adding up residents that jobs share: its bytes, unless it was asked with this stamp last. */
+uint64_t resident_bytes_once(Resident *resident, const Device *device, uint64_t stamp);
+
+/* What evicting all that no job is using would free. */
+uint64_t residents_idle_bytes(const Device *device);
+
+/* Frees one of those, for a job that needs so much in all. False if there is none. */
+bool residents_evict_one(Device *device, uint64_t need);
+
+/* Evicts what a lowered limit has no room for. */
+void residents_obey_limits(void);
+
+/* Returns an array to free(), or NULL when out of memory. An evicted input lasts for its jobs. */
+ResidentStatus *resident_list(Provenance filter, bool evicting, size_t *count);

@@ -1,0 +1,48 @@
+#include "graph/jobs/edges.h"
+
+#include <inttypes.h>
+
+#include "engine/algorithm/accept.h"
+
+static void *prepare_graph(Assignment *assignment, Input *edges)
+{
+    BuiltGraph *built = ALLOCATE(assignment->host, BuiltGraph, 1);
+    return built && graph_build(assignment, edges, assignment->parameters, built) ? built : NULL;
+}
+
+const PreparedType graph_type = {"graph", prepare_graph};
+
+bool accepts_edges(const JobOrder *order)
+{
+    const EdgeLayout *layout = (const EdgeLayout *)order->parameters;
+    const RowShape *input = input_shape(order, GRAPH_EDGES);
+    if (!has_column(input, EDGE_SOURCE, KEY_CELLS) || input->columns > EDGE_COLUMNS_AT_MOST)
+        return false;
+    unsigned ids = KIND_BIT(input->kinds[EDGE_SOURCE]);
+    return has_column(input, EDGE_TARGET, ids) && may_have_column(input, layout->id_column, ids) &&
+           may_have_column(input, layout->cost_column, NUMBER_CELLS) &&
+           may_have_column(input, layout->reverse_cost_column, NUMBER_CELLS) &&
+           may_have_column(input, layout->oneway_column, NUMBER_CELLS) &&
+           (layout->sign_columns[0] == NO_COLUMN ||
+            (has_column(input, layout->sign_columns[0], NUMBER_CELLS) &&
+             has_column(input, layout->sign_columns[1], NUMBER_CELLS))) &&
+           is_between(layout->oneway_rule, ONEWAY_MUST_AGREE, ONEWAY_EXPECTS_TWINS) &&
+           (input->counts[CELL_TEXT] > 0) == is_text_column(input, EDGE_SOURCE) &&
+           layout->negative <= NEGATIVE_ALLOW;
+}
+
+/* It is said on every call, so that a resident graph answers just as a new one does. */
+void report_graph(Assignment *assignment, const BuiltGraph *built, bool is_silent)
+{
+    const EdgeLayout *layout = assignment->parameters;
+    assignment_set_detail(assignment, "vertices", built->graph.vertex_count);
+    assignment_set_detail(assignment, "arcs", built->graph.arc_count);
+    if (built->rows_without_arcs == 0 || is_silent)
+        return;
+    Error notice = error_make(SQLSTATE_SUCCESS, "skipped %" PRIu32 " of %" PRIu64 " rows",
+                              built->rows_without_arcs, built->rows);
+    error_detail(&notice, "A row with a NULL end, or a NULL%s or infinite cost, is no arc.",
+                 layout->negative == NEGATIVE_SKIP || costs_tell_directions(layout) ? ", negative"
+                                                                                    : "");
+    assignment_add_notice(assignment, &notice);
+}

@@ -1,0 +1,20 @@
+/* The graph as a prepared input, which every algorithm on it shares. */
+#pragma once
+
+#include "graph/build.h"
+
+/* It is a BuiltGraph. */
+extern const PreparedType graph_type;
+
+#define EDGES_AS_GRAPH [GRAPH_EDGES] = {"edges", DEVICE_ROWS, MAX_EDGE_ROWS, &graph_type}
+
+#define GRAPH_GPU_PAYS_FROM_ROWS 8000
+
+/* The arcs, and the numbering of the vertices, take at least this for each cell of the rows. */
+#define GRAPH_BYTES_PER_CELL 3
+
+/* For an Algorithm's `accepts`. */
+bool accepts_edges(const JobOrder *order);
+
+/* Reports the graph's size. Unless it is silent, a notice counts the rows that have no arc. */
+void report_graph(Assignment *assignment, const BuiltGraph *built, bool is_silent);

@@ -1,0 +1,164 @@
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "pg/compat.h"
+#include "pg/job/row_stream.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
+static void request_batch(RowStream *stream, uint64_t row)
+{
+    Message message = message_make(MESSAGE_FETCH);
+    message.fetch = (Fetch){(stream->fetch.slot + 1) % SLOT_COUNT, row};
+    client_send(stream->client, &message);
+    stream->fetch = message.fetch;
+    stream->fetching = true;
+}
+
+static void make_text_datums(RowStream *stream, int column)
+{
+    const char *strings = slot_heap(stream->client->buffer, stream->fetch.slot);
+    for (uint32_t row = 0; row < stream->batch.rows; row++) {
+        if (*chunk_null(&stream->batch, column, row))
+            continue;
+        Value *cell = chunk_value(&stream->batch, column, row);
+        uint64_t offset = cell->integer;
+        client_check(offset < SLOT_HEAP_BYTES);
+        int length = (int)strnlen(strings + offset, SLOT_HEAP_BYTES - offset);
+        cell->text = (const char *)cstring_to_text_with_len(strings + offset, length);
+    }
+}
+
+static void copy_out_of_slot(RowStream *stream)
+{
+    MemoryContextReset(stream->batch_context);
+    MemoryContext caller = MemoryContextSwitchTo(stream->batch_context);
+    const Chunk slot = stream->batch;
+    int columns = stream->shape.columns;
+    Chunk *own = &stream->batch;
+    *own = chunk_over(palloc(chunk_bytes(slot.rows, columns, true)), slot.rows, columns, true);
+    own->first_row = slot.first_row;
+    own->rows = slot.rows;
+    for (int column = 0; column < columns; column++) {
+        memcpy(chunk_value(own, column, 0), chunk_value(&slot, column, 0),
+               own->rows * sizeof(Value));
+        memcpy(chunk_null(own, column, 0), chunk_null(&slot, column, 0), own->rows);
+        if (is_text_column(&stream->shape, column))
+            make_text_datums(stream, column);
+    }
+    MemoryContextSwitchTo(caller);
+}
+
+static void take_batch(RowStream *stream, Batch *batch)
+{
+    Chunk rows = slot_chunk(stream->client->buffer, stream->fetch.slot, &stream->shape, true);
+    rows.first_row = batch->first_row;
+    rows.rows = batch->rows;
+    client_check(rows.rows <= rows.stride && rows.first_row <= stream->fetch.row &&
+                 (batch->is_last || stream->fetch.row - rows.first_row < rows.rows));
+    job_update(&stream->summary, &batch->report);
+    stream->batch = rows;
+    if (batch->is_last)
+        stream->row_count = (int64)(rows.first_row + rows.rows);
+
+    /* A small result lets go of the engine at once, however long its cursor stays open. */
+    bool is_whole = batch->is_last && rows.first_row == 0;
+    if (is_whole || shape_has_heap(&stream->shape))
+        copy_out_of_slot(stream);
+    if (is_whole)
+        client_close(stream->client);
+}
+
+static void await_batch(RowStream *stream)
+{
+    Message reply;
+    client_receive(stream->client, &reply);
+    stream->fetching = false;
+    client_expect(&reply, MESSAGE_BATCH);
+    take_batch(stream, &reply.batch);
+}
+
+/* The engine fills the other slot while this one is read. */
+static void fetch_ahead(RowStream *stream)
+{
+    int64 next_row = (int64)(stream->batch.first_row + stream->batch.rows);
+    if (next_row < stream->row_count)
+        request_batch(stream, next_row);
+}
+
+static void load(RowStream *stream, int64 row)
+{
+    bool forward = (uint64_t)row >= stream->batch.first_row;
+    if (stream->fetching)
+        await_batch(stream);
+    if (row < stream->row_count && row - stream->batch.first_row >= stream->batch.rows) {
+        request_batch(stream, row);
+        await_batch(stream);
+    }
+    if (forward)
+        fetch_ahead(stream);
+}
+
+bool row_stream_load(RowStream *stream, int64 row)
+{
+    CHECK_FOR_INTERRUPTS();
+    if (row < 0 || row >= stream->row_count)
+        return false;
+    CLOSING_ON_ERROR(stream->client, load(stream, row));
+    return row < stream->row_count;
+}
+
+RowStream *row_stream_open(Client *client, const RowShape *shape, const JobSummary *summary,
+                           Batch *first)
+{
+    RowStream *stream = palloc(sizeof *stream);
+    *stream = (RowStream){.client = client,
+                          .shape = *shape,
+                          .summary = *summary,
+                          .row_count = PG_INT64_MAX,
+                          .batch_context = AllocSetContextCreate(
+                              CurrentMemoryContext, "irregpu rows", ALLOCSET_DEFAULT_SIZES)};
+    take_batch(stream, first);
+    fetch_ahead(stream);
+    return stream;
+}
+
+void row_stream_copy(RowStream *stream, int64 row, size_t bytes, char *to)
+{
+    while (bytes > 0) {
+        client_check(row_stream_seek(stream, row));
+        uint64_t place = row - stream->batch.first_row;
+        size_t piece = Min(bytes, (stream->batch.rows - place) * sizeof(Value));
+        memcpy(to, chunk_value(&stream->batch, 0, place), piece);
+        to += piece;
+        bytes -= piece;
+        row += (int64)(piece / sizeof(Value));
+    }
+    client_close(stream->client);
+}
+
+static size_t length_of_bytes(RowStream *stream)
+{
+    bool is_null;
+    client_check(row_stream_seek(stream, 0));
+    uint64 length = row_stream_datum(stream, 0, 0, &is_null);
+    client_check(AllocHugeSizeIsValid(length));
+    return length;
+}
+
+Bytes row_stream_bytes(RowStream *stream)
+{
+    size_t length = length_of_bytes(stream);
+    char *bytes = palloc_extended(length, MCXT_ALLOC_HUGE);
+    row_stream_copy(stream, 1, length, bytes);
+    return (Bytes){bytes, length};
+}
+
+bytea *row_stream_bytea(RowStream *stream)
+{
+    size_t length = length_of_bytes(stream);
+    bytea *result = palloc(VARHDRSZ + length);
+    SET_VARSIZE(result, VARHDRSZ + length);
+    row_stream_copy(stream, 1, length, VARDATA(result));
+    return result;
+}

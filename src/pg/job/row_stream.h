@@ -1,0 +1,42 @@
+/* A job's result. It comes from the engine in batches, which are computed as they are read. */
+#pragma once
+
+#include "pg/bytes.h"
+#include "pg/job/summary.h"
+
+typedef struct RowStream {
+    Client *client;
+    RowShape shape;
+    JobSummary summary;
+    int64 row_count; /* PG_INT64_MAX until the last batch has been seen */
+    Chunk batch;
+    MemoryContext batch_context;
+    bool fetching;
+    Fetch fetch; /* the latest request */
+} RowStream;
+
+RowStream *row_stream_open(Client *client, const RowShape *shape, const JobSummary *summary,
+                           Batch *first);
+bool row_stream_load(RowStream *stream, int64 row);
+
+/* Copies the first column's cells from `row` on, and closes the client. */
+void row_stream_copy(RowStream *stream, int64 row, size_t bytes, char *to);
+
+/* These read all of a result that engine/result.h made, and close the client. */
+Bytes row_stream_bytes(RowStream *stream);
+bytea *row_stream_bytea(RowStream *stream);
+
+/* Makes stream->batch the one that holds the row. False if there is no such row. */
+static inline bool row_stream_seek(RowStream *stream, int64 row)
+{
+    return likely(row - stream->batch.first_row < stream->batch.rows) ||
+           row_stream_load(stream, row);
+}
+
+/* A Value has the bits of its Datum. Text lasts until the next seek. */
+static inline Datum row_stream_datum(const RowStream *stream, int column, int64 row, bool *is_null)
+{
+    uint64_t place = row - stream->batch.first_row;
+    *is_null = *chunk_null(&stream->batch, column, place) != 0;
+    return Int64GetDatum(chunk_value(&stream->batch, column, place)->integer);
+}
