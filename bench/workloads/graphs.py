@@ -109,6 +109,10 @@ def hops(table: Table) -> list[Contender]:
     return ours(f"SELECT vertex, depth FROM gpu_bfs('{table.name}', 0)", resident=True)
 
 
+def components(table: Table) -> list[Contender]:
+    return ours(f"SELECT vertex, size FROM gpu_components('{table.name}')", resident=True)
+
+
 def route(table: Table, source: int, target: int) -> list[Contender]:
     """Equally short paths may differ, so only their ends are compared."""
     call = f"gpu_path('{table.name}', {source}, {target})"
@@ -311,6 +315,8 @@ def on_generated() -> list[Workload]:
             by_mask(RMAT, 0),
         ),
         workload("rmat_bfs", "hops to every vertex, resident", RMAT, *hops(RMAT)),
+        workload("rmat_components", "connected components, resident", RMAT, *components(RMAT)),
+        workload("grid_components", "connected components, resident", GRID, *components(GRID)),
         Workload(
             "grid_x10",
             "all distances on a 6476 x 6476 grid, 168 M arcs, read anew, past shared_buffers",

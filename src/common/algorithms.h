@@ -4,6 +4,7 @@
 
 #define ALGORITHMS(ENTRY)                                                                          \
     ENTRY(ALGORITHM_SHORTEST_PATHS, shortest_paths)                                                \
+    ENTRY(ALGORITHM_COMPONENTS, components)                                                        \
     ENTRY(ALGORITHM_GBDT_TRAIN, gbdt_train)                                                        \
     ENTRY(ALGORITHM_GBDT_SCORE, gbdt_score)                                                        \
     ENTRY(ALGORITHM_GBDT_EVALUATE, gbdt_evaluate)                                                  \

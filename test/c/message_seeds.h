@@ -142,6 +142,18 @@ static void add_graph_call(Question question, Pairing pairing, RowFormat format,
         ((Value *)ids->bytes)[i] = key_cell(ids, is_text, 2 * i + 1);
 }
 
+/* On the edges of the call before. */
+static void add_components_call(void)
+{
+    const Call *before = &calls[call_count - 1];
+    bool is_text = is_text_column(&before->order.inputs[GRAPH_EDGES].shape, EDGE_SOURCE);
+    Call *call = add_call(ALGORITHM_COMPONENTS, before->order.parameters, sizeof(EdgeLayout),
+                          is_text ? "ttntn" : "nnnnn", is_text ? "ttn" : "nnn");
+    call->kept_input = GRAPH_EDGES;
+    call->heap = before->heap;
+    memcpy(call->cells, before->cells, sizeof call->cells);
+}
+
 static void add_graph_calls(void)
 {
     const RowFormat tree = {
@@ -160,6 +172,7 @@ static void add_graph_calls(void)
     add_graph_call(ASK_DISTANCES, EVERY_COMBINATION, pair, "nnn");
     add_graph_call(ASK_DISTANCES, ONE_TO_ONE, pair, "ttn");
     add_graph_call(ASK_DISTANCES, ALL_VERTICES, pair, "nnn");
+    add_components_call();
 }
 
 enum { A_NUMBER, A_TOWN, AN_ARRAY, INDEXES, VALUES, LABEL, WEIGHT, GROUP };

@@ -98,6 +98,8 @@ def graph_calls():
         words = re.sub(r"<(\d+)>|(\d+)(?=[,\d]*\])", r"'p\1\2'", arguments).replace("[", "ARRAY[")
         yield name, "streets", f"'streets', {numbers}"
         yield f"{name}_text", "flights", f"'flights', {words}"
+    yield "gpu_components", "streets", "'streets'"
+    yield "gpu_components_text", "flights", "'flights'"
     yield "gpu_apsp", "streets", """'streets', options => '{"max_cost": 5}'"""
     yield "gpu_apsp_text", "flights", """'flights', options => '{"max_cost": 2}'"""
     yield "gpu_dijkstra", "streets", f"{STREETS}, 0, 37"

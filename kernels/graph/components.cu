@@ -1,0 +1,5 @@
+/* The passes of connected components on a GPU. */
+#include "graph/arc_pass.cuh"
+#include "graph/components/steps.h"
+
+COMPONENT_PASSES(DEFINE_GPU_PASS)

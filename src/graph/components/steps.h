@@ -1,0 +1,99 @@
+/* The steps of components.c, which both devices run. */
+#pragma once
+
+#include "common/atomics.h"
+#include "graph/arc_pass.h"
+
+enum { COMPONENT_VERTEX, COMPONENT_NAME, COMPONENT_SIZE, COMPONENT_COLUMNS };
+
+/* Linking this many arcs of each vertex joins most of a large component. */
+#define SAMPLED_ARCS 2
+
+typedef struct UnionFind {
+    Graph graph;
+    uint64_t *parents; /* never greater than the vertex itself, so a root is its tree's least */
+    uint32_t *sizes;   /* of the roots' trees */
+    Chunk rows;
+} UnionFind;
+
+PORTABLE void make_set(const UnionFind *sets, size_t vertex)
+{
+    sets->parents[vertex] = vertex;
+}
+
+/* Halves the path on its way. Any ancestor will do as a parent, so threads cannot spoil it. */
+PORTABLE uint64_t find_root(const UnionFind *sets, uint64_t vertex)
+{
+    uint64_t parent = atomic_peek64(&sets->parents[vertex]);
+    while (parent != vertex) {
+        uint64_t grandparent = atomic_peek64(&sets->parents[parent]);
+        if (grandparent != parent)
+            atomic_put64(&sets->parents[vertex], grandparent);
+        vertex = parent;
+        parent = grandparent;
+    }
+    return vertex;
+}
+
+/* The greater root is hung under the lesser. If another thread has moved it first, it tries again.
+ */
+PORTABLE void link_arc(const UnionFind *sets, uint32_t base, uint32_t tail, uint32_t arc)
+{
+    (void)base;
+    uint64_t one = atomic_peek64(&sets->parents[tail]);
+    uint64_t other = atomic_peek64(&sets->parents[sets->graph.heads[arc]]);
+    while (one != other) {
+        one = find_root(sets, one);
+        other = find_root(sets, other);
+        uint64_t greater = GREATER(one, other);
+        if (one != other &&
+            atomic_swap_if64(&sets->parents[greater], greater, LESSER(one, other)) == greater)
+            return;
+    }
+}
+
+PORTABLE void link_first_arcs(const UnionFind *sets, size_t tail)
+{
+    const uint32_t *first = &sets->graph.first_arc[tail];
+    for (uint32_t arc = first[0]; arc < LESSER(first[0] + SAMPLED_ARCS, first[1]); arc++)
+        link_arc(sets, 0, tail, arc);
+}
+
+PORTABLE void flatten_set(const UnionFind *sets, size_t vertex)
+{
+    atomic_put64(&sets->parents[vertex], find_root(sets, vertex));
+}
+
+/* Runs of one root are added at once, or a large component's threads would queue for its counter.
+ */
+PORTABLE void count_members(const UnionFind *sets, Span vertices)
+{
+    uint64_t root = 0;
+    uint32_t members = 0;
+    FOR_EACH_IN_SPAN (vertex, vertices) {
+        uint64_t own = find_root(sets, vertex);
+        if (own != root && members > 0)
+            atomic_add32(&sets->sizes[root], members);
+        members = own == root ? members + 1 : 1;
+        root = own;
+    }
+    if (members > 0)
+        atomic_add32(&sets->sizes[root], members);
+}
+
+PORTABLE void write_component(const UnionFind *sets, size_t vertex)
+{
+    uint64_t root = find_root(sets, vertex);
+    chunk_value(&sets->rows, COMPONENT_VERTEX, vertex)->integer = sets->graph.vertex_ids[vertex];
+    chunk_value(&sets->rows, COMPONENT_NAME, vertex)->integer = sets->graph.vertex_ids[root];
+    chunk_value(&sets->rows, COMPONENT_SIZE, vertex)->integer = sets->sizes[root];
+}
+
+#define COMPONENT_PASSES(PASS)                                                                     \
+    PASS(INDEX, make_set, UnionFind)                                                               \
+    PASS(INDEX, link_first_arcs, UnionFind)                                                        \
+    PASS(INDEX, flatten_set, UnionFind)                                                            \
+    PASS(ARC, link_arc, UnionFind, any_tail)                                                       \
+    PASS(SPAN, count_members, UnionFind, CPU_GRAIN, 32)                                            \
+    PASS(INDEX, write_component, UnionFind)
+COMPONENT_PASSES(DECLARE_PASS)

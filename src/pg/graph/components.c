@@ -1,0 +1,39 @@
+/* gpu_components. */
+#include "postgres.h"
+
+#include "pg/graph/estimates.h"
+#include "pg/graph/layout.h"
+
+static RowStream *start(const Call *call)
+{
+    ColumnKind id_kind = *(const ColumnKind *)call->function->variant;
+    if (DatumGetBool(argument_required(call, "strong")))
+        ereport(
+            ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("strong components are not supported"),
+            errhint("Leave the argument strong out, for the components that ignore directions."));
+    Option options[] = {NEGATIVE_OPTION, ONEWAY_OPTION};
+    options_parse(argument(call, "options"), options, lengthof(options), NULL);
+    InputTable edges = argument_table(call, "edges");
+    /* Directions do not matter, but the directed graph is the one that routes keep resident. */
+    EdgeLayout layout = layout_of_edges(call, &edges, (EdgeNeeds){.id_kind = id_kind}, true,
+                                        &options[0], &options[1]);
+    return job_run(&(JobRequest){
+        .function = call->function->name,
+        .algorithm = ALGORITHM_COMPONENTS,
+        .parameters = BYTES_OF(layout),
+        .inputs = {[GRAPH_EDGES] = edges_as_input(&edges, &layout)},
+        .result = {3, id_kind == COLUMN_TEXT ? TEXT_AT(0) | TEXT_AT(1) : 0},
+    });
+}
+
+static double a_row_for_each_vertex(const Call *call, Oid edges, double edge_rows)
+{
+    (void)call;
+    return estimate_vertices(edges, edge_rows);
+}
+
+DEFINE_ROW_FUNCTION(gpu_components, start, a_row_for_each_vertex,
+                    .variant = &(const ColumnKind){COLUMN_INTEGER})
+DEFINE_ROW_FUNCTION(gpu_components_text, start, a_row_for_each_vertex,
+                    .variant = &(const ColumnKind){COLUMN_TEXT})
