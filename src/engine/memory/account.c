@@ -9,8 +9,8 @@
  * A job on plain tables has a claim from the start, which saves most collisions.
  *
  * Short calls pass the queue: small jobs, and those that found their input resident. They may use
- * the device's headroom, which is closed to large jobs other than the oldest, and to a role whose
- * open results already hold as much.
+ * the device's headroom, unless their role's open results already hold as much. Of the large jobs
+ * only the oldest may, so that one alone can have the whole limit.
  *
  * No wait can deadlock, because a job waits for good only for memory that running jobs will free.
  * Memory that is held by its own statement, or by one that is itself stuck, is never waited for.
@@ -224,7 +224,7 @@ static Verdict when_short(Account *account, Monitor *monitor, const Device *devi
         give_way(account, device, (is_short_call ? 1 : 2) * (held + bytes), account->ticket);
     else if (seen->own + seen->stuck + bytes <= limit && (seen->has_running || seen->idle > 0)) {
         uint64_t lasting = seen->own + seen->stuck + seen->idle +
-                           (seen->lasting_role_results > headroom ? headroom : 0);
+                           (is_short_call && seen->lasting_role_results > headroom ? headroom : 0);
         return seen->has_running && lasting + bytes <= limit ? WAIT_FOR_RUNNING : WAIT_FOR_IDLE;
     } else if (seen->stuck > 0 && can_free_all(account) && held == 0)
         return WAIT_FOR_RUNNING;
@@ -257,7 +257,7 @@ static Verdict judge(Account *account, Monitor *monitor, Device *device, size_t 
             account->admitted_to = device;
     }
 
-    bool has_headroom = (is_short_call || !seen.has_older_rival) && seen.role_results <= headroom;
+    bool has_headroom = is_short_call ? seen.role_results <= headroom : !seen.has_older_rival;
     uint64_t ceiling = has_headroom ? limit : limit - headroom;
     if (device_reserve(device, bytes, ceiling))
         return GRANTED;

@@ -1,0 +1,274 @@
+"""Jobs that want more memory than there is: they take turns, and no role shuts out another."""
+
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from harness import SqlError
+from harness.cluster import server_account
+from support import details
+from watching import WatchedTest
+from workloads import CALLS, answer, create_tables
+
+MB = 1 << 20
+
+TRAIN = "SELECT md5(gpu_gbdt_train('{}', 'y', rounds => 3)::text)"
+ENDLESS = """SELECT gpu_gbdt_train('examples', 'y', rounds => 50000, options => '{"max_depth": 1}')"""
+TREE = "SELECT count(*), sum(distance) FROM gpu_sssp('{}', 1)"
+SMALL = "SELECT count(*) FROM gpu_sssp('pair', 1)"
+
+TABLES = """
+    CREATE TABLE examples AS SELECT hashint4(i) % 999 AS a, hashint4(-i) % 99 AS b, i % 7 AS c,
+        i % 11 AS d, i % 13 AS e, i % 101 + 0.5::float8 AS y FROM generate_series(1, 400000) i;
+    CREATE VIEW filtered AS SELECT * FROM examples WHERE c < 99;
+    CREATE TABLE fan AS SELECT 1 AS source, i AS target, 1.0::float8 AS cost
+        FROM generate_series(2, 600000) i;
+    CREATE VIEW filtered_fan AS SELECT * FROM fan WHERE cost > 0;
+    CREATE TABLE star AS SELECT 0 AS source, i AS target FROM generate_series(1, 300) i;
+    CREATE TABLE pair AS SELECT 1 AS source, 2 AS target;
+    CREATE ROLE hog LOGIN;
+    CREATE ROLE guest LOGIN;
+    GRANT SELECT ON ALL TABLES IN SCHEMA public TO PUBLIC"""
+
+
+class TestFairness(WatchedTest):
+    @pytest.fixture(scope="class", autouse=True)
+    @classmethod
+    def fill(cls, cluster):
+        with cluster.connect() as sql:
+            create_tables(sql)
+            sql.run(TABLES)
+            sql.run("VACUUM ANALYZE")
+
+    @pytest.fixture(autouse=True)
+    def start_idle(self, server):
+        self.assert_idle()
+
+    def trial(self, device, statement):
+        """Its rows, and the limit that it needs alone."""
+        session = self.connect(device)
+        rows = session.run(statement)
+        self.assert_idle()
+        return rows, details(session)["peak_bytes"]
+
+    def set_limit(self, device, size):
+        """The server shows it in the largest unit that divides it, and an odd number has only one."""
+        self.limit_memory(device, f"{-(-int(size) // 1024) | 1}kB")
+
+    def all_at_once(self, device, statements):
+        """Each one's rows, or its SQLSTATE."""
+
+        def run(session, statement):
+            try:
+                return session.run(statement)
+            except SqlError as error:
+                return error.sqlstate
+
+        sessions = [self.connect(device) for _ in statements]
+        with ThreadPoolExecutor(len(sessions)) as threads:
+            return list(threads.map(run, sessions, statements))
+
+    def wait_for_phase(self, session, phase):
+        job = f"SELECT FROM irregpu_jobs WHERE pid = {session.pid} AND phase = '{phase}'"
+        self.wait_until(lambda: self.sql.run(job), f"its phase was {phase}")
+
+    def resident_rows(self):
+        return sorted(int(rows) for (rows,) in self.sql.run("SELECT rows FROM irregpu_resident"))
+
+    def open_cursors(self, session, call):
+        """As many as it may. Returns the error that stopped it."""
+        session.run("BEGIN")
+        for number in range(10_000):
+            session.run("SAVEPOINT before")
+            try:
+                session.run(f"DECLARE c{number} CURSOR FOR SELECT * FROM {call}; FETCH c{number}")
+            except SqlError as error:
+                session.run("ROLLBACK TO before")
+                return error
+        raise AssertionError("nothing limits its cursors")
+
+    def test_peak_bytes_is_a_limit_that_suffices(self):
+        for device in self.devices:
+            session = self.connect(device)
+            for statement in (TRAIN.format("examples"), TRAIN.format("filtered"), TREE.format("fan")):
+                self.limit_memory(device, "0")
+                rows, peak = self.trial(device, statement)
+                self.set_limit(device, peak)
+                assert session.run(statement) == rows
+                self.assert_idle()
+                self.set_limit(device, peak // 3)
+                self.assert_fails("53200", "memory_limit", session.run, statement)
+            self.limit_memory(device, "0")
+
+    def test_peak_bytes_suffices_for_every_function(self):
+        for device in self.devices:
+            session = self.connect(device)
+            for name, call in CALLS.items():
+                self.limit_memory(device, "0")
+                expected = answer(session, call)
+                self.assert_idle()
+                if session.run("SELECT device FROM irregpu_last_job()") == [(device,)]:
+                    self.set_limit(device, details(session)["peak_bytes"])
+                    assert answer(session, call) == expected, name
+                    self.assert_idle()
+                session = self.connect(device)
+            self.limit_memory(device, "0")
+
+    @pytest.mark.parametrize("fit", [1, 2.5])
+    @pytest.mark.parametrize("job", [TRAIN.format("examples"), TRAIN.format("filtered"), TREE.format("filtered_fan")], ids=["table", "view", "graph"])
+    def test_jobs_that_each_fit_all_finish(self, job, fit):
+        for device in self.devices:
+            rows, peak = self.trial(device, job)
+            self.set_limit(device, 1.1 * peak * fit)
+            assert self.all_at_once(device, [job] * 6) == [rows] * 6
+            self.limit_memory(device, "0")
+            self.assert_idle()
+
+    def test_a_wait_shows_and_can_be_cancelled_and_routes_pass_it(self):
+        for device in self.devices:
+            job = TRAIN.format("examples")
+            rows, peak = self.trial(device, job)
+            self.set_limit(device, 1.1 * peak)
+            first, second, third = (self.connect(device) for _ in range(3))
+            first.send(ENDLESS)
+            self.wait_for_phase(first, "compute")
+            for session in (second, third):
+                session.send(job)
+                self.wait_for_phase(session, "wait")
+            assert self.connect(device).value(SMALL) == "2"
+            self.cancel(second)
+            self.cancel(first)
+            assert third.wait() == rows
+            self.limit_memory(device, "0")
+            self.assert_idle()
+
+    def hold_open_result(self, session):
+        session.run("BEGIN; DECLARE held CURSOR FOR SELECT * FROM gpu_sssp('fan', 1); FETCH held")
+
+    def test_an_open_result_is_waited_for_but_not_for_ever(self):
+        job = TRAIN.format("examples")
+        rows, peak = self.trial("cpu", job)
+        self.set_limit("cpu", max(peak, self.trial("cpu", TREE.format("fan"))[1]))
+        holder, waiter = self.connect("cpu"), self.connect("cpu")
+        self.hold_open_result(holder)
+        waiter.send(job)
+        self.wait_for_phase(waiter, "wait")
+        holder.run("COMMIT")
+        assert waiter.wait() == rows
+
+        # The holder now waits for the waiter's lock, which no engine can know.
+        self.hold_open_result(holder)
+        waiter.run("BEGIN; SELECT pg_advisory_xact_lock(1)")
+        holder.send("SELECT pg_advisory_xact_lock(1)")
+        self.assert_fails("53200", "Close the cursors", waiter.run, job)
+        assert "waiting for memory" in waiter.messages
+        holder.wait()
+
+    def test_statements_that_hold_one_job_and_need_another_do_not_deadlock(self):
+        job = TRAIN.format("examples")
+        rows, peak = self.trial("cpu", job)
+        sessions = [self.connect("cpu") for _ in range(2)]
+        for session in sessions:
+            self.hold_open_result(session)
+        held = int(self.sql.value("SELECT memory_used FROM irregpu_devices WHERE device = 'cpu'"))
+        self.set_limit("cpu", held + peak - 20 * MB)
+
+        def finish(session):
+            try:
+                return session.run(job)
+            except SqlError as error:
+                return error.sqlstate
+            finally:
+                session.run("ROLLBACK")
+
+        with ThreadPoolExecutor(2) as threads:
+            outcomes = list(threads.map(finish, sessions))
+        assert sorted(outcomes, key=str) == ["53200", rows]
+
+    def test_a_job_within_a_job(self):
+        self.sql.run("""CREATE OR REPLACE VIEW derived AS
+            SELECT vertex % 7 AS a, vertex % 5 + distance AS y FROM gpu_sssp('fan', 1)""")
+        job = TRAIN.format("derived")
+        rows, outer = self.trial("cpu", job)
+        self.set_limit("cpu", 1.2 * (outer + self.trial("cpu", TREE.format("fan"))[1]))
+        assert self.all_at_once("cpu", [job] * 4) == [rows] * 4
+
+    def test_idle_cursors_leave_room_for_other_roles(self):
+        for device in self.devices:
+            self.limit_memory("cpu", "200MB")
+            hogs = [self.connect(device, user="hog") for _ in range(2)]
+            assert self.open_cursors(hogs[0], "gpu_apsp('star', false)").sqlstate == "53200"
+            assert self.open_cursors(hogs[1], "gpu_apsp('star', false)").sqlstate == "53200"
+            used = self.sql.value("SELECT memory_used FROM irregpu_devices WHERE device = 'cpu'")
+            assert 170 * MB < int(used) <= 200 * MB
+            assert self.connect(device, user="guest").value(SMALL) == "2"
+            for hog in hogs:
+                hog.close()
+            self.assert_idle()
+
+    def test_one_result_that_fills_the_memory_leaves_room_too(self):
+        hog = self.connect("cpu", user="hog")
+        self.hold_open_result(hog)
+        self.set_limit("cpu", self.sql.value("SELECT memory_used FROM irregpu_devices WHERE device = 'cpu'"))
+        assert self.connect("cpu", user="guest").value(SMALL) == "2"
+        assert len(hog.run("FETCH 100000 FROM held")) == 100_000
+
+    def test_small_inputs_do_not_flush_a_large_one(self):
+        self.connect("cpu").run(TREE.format("fan"))
+        hog = self.connect("cpu", user="hog")
+        for cost in range(300):
+            hog.run(f"SELECT gpu_dijkstra('SELECT 1 id, 1 source, 2 target, {cost} AS cost', 1, 2)")
+        assert self.resident_rows() == [1] * 255 + [599_999]
+
+        large = int(self.sql.value("SELECT max(bytes) FROM irregpu_resident"))
+        self.set_limit("cpu", large + 12 * MB)
+        edges = "SELECT i id, i source, i + 1 target, {} AS cost FROM generate_series(1, 10000) i"
+        for cost in range(60):
+            hog.run(f"SELECT gpu_dijkstra('{edges.format(cost)}', 1, 2)")
+        assert self.resident_rows()[-1] == 599_999
+        assert 0 < self.resident_rows().count(10_000) < 60
+
+    @pytest.mark.parametrize("job", [TRAIN.format("examples"), TRAIN.format("filtered"), TREE.format("fan")], ids=["table", "view", "graph"])
+    def test_a_job_that_can_never_fit_evicts_nothing(self, job):
+        for device in self.devices:
+            _, peak = self.trial(device, job)
+            session = self.connect(device)
+            session.run("SELECT FROM gpu_sssp('star', 0)")
+            for share in (0.25, 0.5):
+                self.set_limit(device, share * peak)
+                self.assert_fails("53200", "memory_limit", session.run, job)
+                assert self.resident_rows() == [300]
+            self.limit_memory(device, "0")
+            self.assert_idle()
+
+    def test_a_job_that_only_the_planner_thinks_too_large_runs(self):
+        self.sql.run("""CREATE OR REPLACE FUNCTION few() RETURNS TABLE (source int, target int)
+            LANGUAGE plpgsql ROWS 1e9 AS 'BEGIN RETURN QUERY TABLE pair; END';
+            CREATE OR REPLACE VIEW overrated AS SELECT * FROM few()""")
+        session = self.connect("cpu")
+        session.run("SELECT FROM gpu_sssp('star', 0)")
+        self.limit_memory("cpu", "100MB")
+        assert session.run(TREE.format("overrated")) == [("2", "1")]
+        assert self.resident_rows() == [1, 300]
+
+    def test_a_backend_that_runs_out_of_descriptors(self):
+        session = self.connect("cpu")
+        error = self.open_cursors(session, "gpu_apsp('star', false)")
+        assert error.sqlstate == "53000"
+        assert "too many irregpu results are open" in str(error)
+        assert len(session.run("FETCH ALL FROM c0")) == 301 * 301 - 1
+
+    def test_an_engine_that_runs_out_of_descriptors(self):
+        self.cleanup.callback(self.stop_engine)
+        for files in (120, 121):
+            self.stop_engine()
+            session = self.connect("cpu")
+            session.run(SMALL)
+            engine = self.engine_pid()
+            command = ["prlimit", f"--pid={engine}", f"--nofile={files}"]
+            subprocess.run(command, check=True, cwd="/", **server_account())
+            assert self.open_cursors(session, "gpu_apsp('star', false)").sqlstate == "53000"
+            session.close()
+            self.assert_idle()
+            assert self.connect("cpu").value(SMALL) == "2"
