@@ -12,7 +12,19 @@ pytest.register_assert_rewrite("crowd", "grid_support", "support", "watching", "
 from harness import Cluster  # noqa: E402
 
 # These go first, so that no worker is left with a long one when the others are done.
-SLOWEST = ("test_c_programs", "test_installcheck", "test_packages")
+SLOWEST = (
+    "test_c_programs",
+    "test_packages",
+    "test_topic_quality",
+    "test_allocations",
+    "test_tree_quality",
+    "test_random_graphs",
+    "test_topics_text",
+    "test_path_queries",
+    "test_grid_convergence",
+    "test_load",
+    "test_installcheck",
+)
 
 # Each makes some test longer.
 LONG_RUNS = (
