@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from harness import Cluster, Session, literal
-from harness.session import Row
+from harness.session import Row, rows_of
 
 from .floors import Traffic, floors_for
 from .records import Figure, Measurement, Outcome
@@ -116,9 +116,13 @@ def time_call(call: Callable[[], Any]) -> Sample:
 
 
 def time_query(sql: Session, statement: Statement) -> Sample:
+    """Until the client has every row. Python then takes microseconds to convert each value."""
     if statement.before:
         sql.run(statement.before)
-    return time_call(lambda: sql.run(statement.sql))
+    began = time.perf_counter()
+    sql.send(statement.sql)
+    result = sql.receive()
+    return Sample(ms_since(began), rows_of(result))
 
 
 def time_job(sql: Session, statement: Statement) -> Sample:

@@ -24,6 +24,14 @@ def decoded(value: bytes | None) -> str | None:
     return None if value is None else value.decode()
 
 
+def rows_of(result: PGresult) -> list[Row]:
+    columns = range(result.nfields)
+    return [
+        tuple([decoded(result.get_value(row, column)) for column in columns])
+        for row in range(result.ntuples)
+    ]
+
+
 class SqlError(Exception):
     """Its text has the statement's notices too."""
 
@@ -70,8 +78,13 @@ class Session:
                 break  # libpq reports the lost connection as a result
         return self._connection.get_result()
 
-    def _last_result(self) -> PGresult:
-        """Reads results until the query has ended or a COPY has begun."""
+    def send(self, query: str) -> None:
+        """Starts a query. If it has several statements, they are one transaction."""
+        self.messages = ""
+        self._connection.send_query(query.encode())
+
+    def receive(self) -> PGresult:
+        """Waits until the query has ended or a COPY has begun, and gives its last result."""
         results = []
         while result := self._next_result():
             results.append(result)
@@ -83,19 +96,8 @@ class Session:
                 raise SqlError(result, self.messages)
         return results[-1]
 
-    def send(self, query: str) -> None:
-        """Starts a query. If it has several statements, they are one transaction."""
-        self.messages = ""
-        self._connection.send_query(query.encode())
-
     def wait(self) -> list[Row]:
-        """The rows of the query's last statement."""
-        last = self._last_result()
-        columns = range(last.nfields)
-        return [
-            tuple([decoded(last.get_value(row, column)) for column in columns])
-            for row in range(last.ntuples)
-        ]
+        return rows_of(self.receive())
 
     def run(self, query: str) -> list[Row]:
         self.send(query)
@@ -108,7 +110,7 @@ class Session:
 
     def copy_csv(self, table: str, lines: Iterable[str]) -> None:
         self.send(f"COPY {table} FROM STDIN (FORMAT csv)")
-        self._last_result()
+        self.receive()
         self._connection.put_copy_data("".join(lines).encode())
         self._connection.put_copy_end()
         self.wait()
