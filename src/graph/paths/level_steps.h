@@ -18,7 +18,7 @@ PORTABLE void start_level(const LevelSearch *by_level, size_t state)
 
 PORTABLE bool is_on_level(const LevelSearch *by_level, uint32_t state)
 {
-    return by_level->levels[state] == by_level->level;
+    return atomic_peek8(&by_level->levels[state]) == by_level->level;
 }
 
 PORTABLE void leave_level(const LevelSearch *by_level, uint32_t base, uint32_t tail, uint32_t arc)
