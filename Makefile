@@ -74,6 +74,7 @@ override CFLAGS := $(filter-out -Wmissing-variable-declarations,$(CFLAGS))
 endif
 
 include engine.mk
+-include test/c/races.mk
 
 # MODULE_big would build in the source tree. With a folder for each major version, they share one
 # engine and do not undo each other's work.
