@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "common/random.h"
-#include "engine/device/default_limits.h"
 #include "engine/device/host.h"
 #include "jobs.h"
 

@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "engine/device/cpu_device.h"
-#include "engine/device/default_limits.h"
 #include "engine/device/gpu.h"
 #include "engine/device/host.h"
 #include "engine/threads.h"

@@ -3,7 +3,7 @@
 
 #include "pg/arguments/arguments.h"
 #include "pg/arguments/options.h"
-#include "pg/gbdt/roles.h"
+#include "pg/gbdt/fields.h"
 #include "pg/gbdt/type.h"
 #include "pg/rows/row_function.h"
 

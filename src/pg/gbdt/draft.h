@@ -1,7 +1,7 @@
 /* Chooses the columns that a model is to learn from. */
 #pragma once
 
-#include "pg/gbdt/roles.h"
+#include "pg/gbdt/fields.h"
 
 /* What the backend knows of the model before the engine has seen the rows. */
 typedef struct Draft {

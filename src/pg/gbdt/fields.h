@@ -1,8 +1,8 @@
-/* Between a model's fields and the columns of a table or a row. */
+/* Matches a model's features, label, weight and group with the columns of a table or a row. */
 #pragma once
 
-#include "gbdt/model/model.h"
-#include "pg/read/input_table.h"
+#include "gbdt/parameters.h"
+#include "pg/arguments/roles.h"
 
 /* FIELD_KINDS for a type that cannot be a feature. */
 FieldKind field_kind_of(Oid type);
@@ -10,3 +10,12 @@ const char *field_kind_name(FieldKind kind);
 
 /* Adds a column for each field, in order; for a sparse one, its indexes and then its values. */
 void take_fields(InputTable *table, const Model *model);
+
+#define NO_ROLES ((RoleColumns){NO_COLUMN, NO_COLUMN, NO_COLUMN, NO_COLUMN})
+
+/* A number, boolean or category; anything else is an error. */
+FieldKind label_kind_of(const InputTable *table, AttrNumber attribute);
+
+/* Adds the columns that the model names, after its fields'. Rows with a NULL in one are skipped. */
+RoleColumns take_targets(InputTable *table, const Model *model);
+#define TARGET_ROLES "label, weight or group"

@@ -12,7 +12,7 @@ static RowStream *start(const Call *call)
             ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("strong components are not supported"),
             errhint("Leave the argument strong out, for the components that ignore directions."));
-    Option options[] = {NEGATIVE_OPTION, ONEWAY_OPTION};
+    Option options[] = {negative_option, oneway_option};
     options_parse(argument(call, "options"), options, lengthof(options), NULL);
     InputTable edges = argument_table(call, "edges");
     /* Directions do not matter, but the directed graph is the one that routes keep resident. */

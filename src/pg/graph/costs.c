@@ -2,7 +2,6 @@
 
 #include "catalog/pg_type.h"
 #include "pg/graph/costs.h"
-#include "pg/graph/reverse_names.h"
 #include "pg/read/glance.h"
 #include "utils/builtins.h"
 #include "utils/formatting.h"
@@ -94,6 +93,70 @@ AttrNumber find_unnamed_cost(const InputTable *table)
     return InvalidAttrNumber;
 }
 
+static const char *const forward_words[] = {"forward", "fwd", "fw", "ft", "ab", NULL};
+static const char *const backward_words[] = {
+    "reverse", "reversed", "rev", "backward", "backwards", "back", "bwd", "bw", "tf", "ba", NULL};
+static const char *const doubtful_words[] = {"return", "inverse", "inv", "opposite", NULL};
+
+/* In lower case, and without what separates its words. */
+static NameData run_together(const char *name)
+{
+    NameData letters = {0};
+    for (size_t length = 0; *name && length < NAMEDATALEN - 1; name++)
+        if (!strchr("_- :.", *name))
+            NameStr(letters)[length++] = (char)pg_ascii_tolower(*name);
+    return letters;
+}
+
+/* Whether taking `word` out of `name` at some place leaves `rest`. */
+static bool leaves(const char *name, const char *word, const char *rest)
+{
+    for (const char *at = name; (at = strstr(at, word)); at++)
+        if (strncmp(name, rest, at - name) == 0 &&
+            strcmp(at + strlen(word), rest + (at - name)) == 0)
+            return true;
+    return false;
+}
+
+static bool adds_word(const char *name, const char *const *words, const char *stem)
+{
+    for (const char *const *word = words; *word; word++)
+        if (leaves(name, *word, stem))
+            return true;
+    return false;
+}
+
+/* Matches reverse_cost, rcost or costRev for cost, and time_backward for time_forward. */
+static bool names_reverse_of(const char *name, const char *cost)
+{
+    NameData own = run_together(name);
+    NameData stem = run_together(cost);
+    /* A lone r is too common a letter to count anywhere but at the ends. */
+    size_t length = strlen(cost);
+    if (adds_word(NameStr(own), backward_words, NameStr(stem)) ||
+        (NameStr(own)[0] == 'r' && strcmp(NameStr(own) + 1, NameStr(stem)) == 0) ||
+        (pg_strncasecmp(name, cost, length) == 0 && pg_strcasecmp(name + length, "_r") == 0))
+        return true;
+    for (const char *const *word = forward_words; *word; word++) {
+        NameData neutral = stem;
+        char *at = strstr(NameStr(neutral), *word);
+        if (!at)
+            continue;
+        memmove(at, at + strlen(*word), strlen(at + strlen(*word)) + 1);
+        if (adds_word(NameStr(own), backward_words, NameStr(neutral)))
+            return true;
+    }
+    return false;
+}
+
+/* Also matches names such as return_cost and inverse_cost, which could mean something else. */
+static bool may_name_reverse_of(const char *name, const char *cost)
+{
+    NameData own = run_together(name);
+    NameData stem = run_together(cost);
+    return adds_word(NameStr(own), doubtful_words, NameStr(stem)) || names_reverse_of(name, cost);
+}
+
 static AttrNumber find_reverse_of(const InputTable *table, AttrNumber cost)
 {
     const char *name = column_name(table, cost);
@@ -136,12 +199,12 @@ static bool is_named_like_a_reverse(const InputTable *table, AttrNumber attribut
     return pg_strncasecmp(name, REVERSE_PREFIX, strlen(REVERSE_PREFIX)) == 0 && can_be_cost(type);
 }
 
-static AttrNumber first_reverse_column(const InputTable *table)
+bool has_reverse_column(const InputTable *table)
 {
     FOR_EACH_FREE_COLUMN (attribute, table)
         if (is_named_like_a_reverse(table, attribute))
-            return attribute;
-    return InvalidAttrNumber;
+            return true;
+    return false;
 }
 
 /* A free column that the reverse cost goes with by its name. */
@@ -152,11 +215,6 @@ static AttrNumber find_forward_of(const InputTable *table, AttrNumber reverse_co
             can_be_cost(column_type(table, other)))
             return other;
     return InvalidAttrNumber;
-}
-
-bool has_reverse_column(const InputTable *table)
-{
-    return first_reverse_column(table) != InvalidAttrNumber;
 }
 
 static void refuse_to_guess_reverse(const InputTable *table, AttrNumber cost, AttrNumber reverse)

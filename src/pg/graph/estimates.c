@@ -8,7 +8,7 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "pg/graph/estimates.h"
-#include "pg/graph/roles.h"
+#include "pg/graph/layout.h"
 #include "utils/acl.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"

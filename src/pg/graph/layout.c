@@ -1,10 +1,159 @@
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
+#include "pg/graph/costs.h"
 #include "pg/graph/layout.h"
+#include "pg/read/values.h"
 #include "utils/builtins.h"
 
-const char *const negative_rules[] = {
+static const char *const negative_rules[] = {
     [NEGATIVE_ERROR] = "error", [NEGATIVE_SKIP] = "skip", [NEGATIVE_ALLOW] = "allow", NULL};
+const Option negative_option = {"negative", CHOICE(negative_rules)};
+const Option oneway_option = {.key = "oneway_column", .kind = OPTION_JSON};
+
+const Role end_roles[2] = {
+    {"source", USUALLY("source", "src", "from", "from_id", "u", "source_id", "src_id", "from_node",
+                       "from_vertex", "start_id", "start_node", "start_vid", "src", "source")},
+    {"target", USUALLY("target", "dst", "to", "to_id", "v", "target_id", "dst_id", "to_node",
+                       "to_vertex", "end_id", "end_node", "end_vid", "dest", "destination")},
+};
+static const Role id_role = {"id", USUALLY("id", "gid", "edge_id")};
+
+/*
+ * osmnx saves a row for each street, which runs "from" "to", while "u" and "v" may be either way
+ * round. Its graph in memory has a row for each direction, from "u" to "v".
+ */
+typedef enum OsmnxForm { NOT_OSMNX, OSMNX_STREETS, OSMNX_DIRECTIONS } OsmnxForm;
+
+static bool has_column(const InputTable *table, const char *name)
+{
+    InputTable whole = whole_table(table);
+    FOR_EACH_FREE_COLUMN (attribute, &whole)
+        if (pg_strcasecmp(column_name(table, attribute), name) == 0)
+            return true;
+    return false;
+}
+
+static OsmnxForm osmnx_form(const InputTable *table)
+{
+    if (!has_column(table, "u") || !has_column(table, "v"))
+        return NOT_OSMNX;
+    bool has_key = has_column(table, "key");
+    if (!has_column(table, "from") || !has_column(table, "to"))
+        return has_key && has_column(table, "reversed") ? OSMNX_DIRECTIONS : NOT_OSMNX;
+    return has_key || has_column(table, "osmid") || has_column(table, "oneway") ? OSMNX_STREETS
+                                                                                : NOT_OSMNX;
+}
+
+static bool starts_at_u(const InputTable *table)
+{
+    return is_one_of(NameStr(table->columns.items[EDGE_SOURCE].name), NAMES("u"));
+}
+
+static void take_ends(InputTable *table, const NullableDatum *names, ColumnKind kind)
+{
+    InputTable candidates = copy_of_table(table);
+    if (osmnx_form(table) == OSMNX_STREETS && names[SOURCE_ROLE].isnull &&
+        names[TARGET_ROLE].isnull) {
+        column_set_aside(&candidates, find_column(table, "u"));
+        column_set_aside(&candidates, find_column(table, "v"));
+    }
+    AttrNumber ends[2];
+    find_pair_of_roles(&candidates, end_roles, names, ends);
+    for (int end = SOURCE_ROLE; end <= TARGET_ROLE; end++) {
+        if (!ends[end])
+            refuse_missing_role(table, &end_roles[end], NULL);
+        take_role(table, &end_roles[end], kind, ends[end]);
+    }
+}
+
+/* Sets aside both the key and the column with a usual name, so that neither passes for a cost. */
+static AttrNumber find_id(InputTable *table, EdgeNeeds needs)
+{
+    AttrNumber key = column_of_primary_key(table);
+    InputTable others = copy_of_table(table);
+    column_set_aside(&others, key);
+    AttrNumber named = key && pg_strcasecmp(column_name(table, key), id_role.name) == 0
+                           ? InvalidAttrNumber
+                           : column_by_usual_name(&others, &id_role);
+    bool key_serves = key && column_can_be(table, key, needs.id_kind);
+    bool named_serves = named && column_can_be(table, named, needs.id_kind);
+    /* Such an id may well be what exclude_edges means, even if it has to be cast first. */
+    if (key_serves && (needs.closes_edges || (needs.shows_ids && named_serves)))
+        sole_candidate(table, &id_role, named, key);
+    if (named_serves || key_serves) {
+        column_set_aside(table, key);
+        column_set_aside(table, named);
+        return named_serves ? named : key;
+    }
+    if (named || key)
+        ereport(NOTICE,
+                errmsg("edge is NULL in the result, since the id column \"%s\" is not %s",
+                       column_name(table, named ? named : key), types_of_kind(needs.id_kind)),
+                errhint("Name another with id_column, or pass id_column => ''."));
+    return InvalidAttrNumber;
+}
+
+static AttrNumber find_oneway(const InputTable *table, const NullableDatum *names)
+{
+    /* A reverse cost that is named says all that there is to say about directions. */
+    const char *reverse_cost = argument_text_or_null(names[REVERSE_COST_ROLE]);
+    if (names[ONEWAY_ROLE].isnull && reverse_cost && *reverse_cost)
+        return InvalidAttrNumber;
+    return find_role(table, &oneway_role, names[ONEWAY_ROLE]);
+}
+
+static int take_oneway(InputTable *table, AttrNumber oneway)
+{
+    if (!oneway)
+        return NO_COLUMN;
+    Oid type = column_type(table, oneway);
+    if (!type_can_be_direction(type))
+        refuse_role_type(table, &oneway_role, oneway, "a boolean, a number or text",
+                         "Cast it in a view, or pass options => '{\"oneway_column\": \"\"}'.");
+    if (starts_at_u(table) && osmnx_form(table) == OSMNX_STREETS)
+        ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+                errmsg("the one-way streets of %s may run from \"u\" to \"v\" or the other way",
+                       table->source.label),
+                errhint("Pass source_column => 'from', target_column => 'to'."));
+    return column_add(table, type == BOOLOID ? COLUMN_INTEGER : COLUMN_DIRECTION, oneway);
+}
+
+static void find_edge_columns(InputTable *table, const NullableDatum names[EDGE_ROLES],
+                              EdgeNeeds needs, EdgeLayout *layout)
+{
+    const Role roles[EDGE_ROLES] = {end_roles[0],      end_roles[1], cost_role,
+                                    reverse_cost_role, id_role,      oneway_role};
+    set_aside_named_roles(table, roles, names, EDGE_ROLES);
+    take_ends(table, names, needs.id_kind);
+    AttrNumber cost = column_set_aside(table, find_role(table, &cost_role, names[COST_ROLE]));
+    AttrNumber id =
+        names[ID_ROLE].isnull ? find_id(table, needs) : find_role(table, &id_role, names[ID_ROLE]);
+    AttrNumber oneway = find_oneway(table, names);
+    for (const char *const *name = oneway_role.usual_names; *name; name++)
+        column_set_aside(table, column_named(table, &oneway_role, *name));
+
+    /* Counting hops needs no costs, unless they say which way an edge may be traveled. */
+    ReverseColumns reverse = {find_role(table, &reverse_cost_role, names[REVERSE_COST_ROLE]), {0}};
+    if (!cost && names[COST_ROLE].isnull &&
+        (needs.adds_costs || reverse.cost || has_reverse_column(table)))
+        cost = column_set_aside(table, find_unnamed_cost(table));
+    layout->cost_column = take_cost(table, &cost_role, cost);
+    layout->id_column = take_role(table, &id_role, needs.id_kind, id);
+    if (names[REVERSE_COST_ROLE].isnull)
+        reverse = find_reverse_columns(table, cost);
+    layout->reverse_cost_column = take_cost(table, &reverse_cost_role, reverse.cost);
+    check_cost_types(table, cost, reverse.cost);
+    check_cost_units(table, cost, reverse.cost);
+    layout->sign_columns[0] = take_cost(table, &cost_role, reverse.signs[0]);
+    layout->sign_columns[1] = take_cost(table, &reverse_cost_role, reverse.signs[1]);
+    layout->oneway_column = layout->directed ? take_oneway(table, oneway) : NO_COLUMN;
+    if (layout->oneway_column != NO_COLUMN && !names[ONEWAY_ROLE].isnull)
+        layout->oneway_rule = ONEWAY_OVERRULES;
+    else if (layout->oneway_column != NO_COLUMN && starts_at_u(table) &&
+             osmnx_form(table) == OSMNX_DIRECTIONS)
+        layout->oneway_rule = ONEWAY_EXPECTS_TWINS;
+}
 
 /* With a reverse cost the table is in pgRouting's layout, where a negative cost means no arc. */
 static NegativeCosts negative_rule(const Option *option, const EdgeLayout *layout)
@@ -46,4 +195,30 @@ EdgeLayout layout_of_edges(const Call *call, InputTable *edges, EdgeNeeds needs,
                 sizeof layout.oneway_name);
     layout.negative = negative_rule(negative, &layout);
     return layout;
+}
+
+static AttrNumber by_role_name(const InputTable *table, const Role *role, bool required)
+{
+    AttrNumber attribute = column_named_exactly(table, role->name);
+    if (!attribute && required)
+        refuse_missing_role(table, role, psprintf("Give one that name with AS %s.", role->name));
+    return attribute;
+}
+
+/* In the order of find_edge_columns, so that both ways of asking share one resident graph. */
+void find_pgrouting_columns(InputTable *table, bool needs_id, EdgeLayout *layout)
+{
+    for (const Role *end = end_roles; end < end_roles + lengthof(end_roles); end++)
+        take_role(table, end, COLUMN_INTEGER, by_role_name(table, end, true));
+    if (!layout)
+        return;
+    AttrNumber cost = by_role_name(table, &cost_role, true);
+    layout->cost_column = take_cost(table, &cost_role, cost);
+    layout->id_column =
+        needs_id ? take_role(table, &id_role, COLUMN_INTEGER, by_role_name(table, &id_role, true))
+                 : NO_COLUMN;
+    AttrNumber reverse_cost = by_role_name(table, &reverse_cost_role, false);
+    layout->reverse_cost_column = take_cost(table, &reverse_cost_role, reverse_cost);
+    check_cost_types(table, cost, reverse_cost);
+    layout->sign_columns[0] = layout->sign_columns[1] = layout->oneway_column = NO_COLUMN;
 }

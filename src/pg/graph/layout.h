@@ -1,24 +1,32 @@
 /* How a call's edge table becomes a graph. Calls that agree on this share one resident graph. */
 #pragma once
 
+#include "graph/parameters.h"
 #include "pg/arguments/options.h"
-#include "pg/graph/roles.h"
-#include "pg/job/request.h"
+#include "pg/arguments/roles.h"
+#include "pg/job/job.h"
+
+enum { SOURCE_ROLE, TARGET_ROLE, COST_ROLE, REVERSE_COST_ROLE, ID_ROLE, ONEWAY_ROLE, EDGE_ROLES };
+
+extern const Role end_roles[2];
 
 /* Every function on an edge table lists these two among its options. */
-extern const char *const negative_rules[];
-#define NEGATIVE_OPTION                                                                            \
-    {                                                                                              \
-        "negative", CHOICE(negative_rules)                                                         \
-    }
-#define ONEWAY_OPTION                                                                              \
-    {                                                                                              \
-        "oneway_column", OPTION_JSON, .json = NULL                                                 \
-    }
+extern const Option negative_option, oneway_option;
+
+/* What a call's result depends on. A column that cannot change the result may be ambiguous. */
+typedef struct EdgeNeeds {
+    ColumnKind id_kind;
+    bool adds_costs;
+    bool shows_ids;
+    bool closes_edges;
+} EdgeNeeds;
 
 /* Takes the columns, by the call's <role>_column arguments and those options. */
 EdgeLayout layout_of_edges(const Call *call, InputTable *edges, EdgeNeeds needs, bool directed,
                            const Option *negative, const Option *oneway);
+
+/* pgRouting's queries have fixed column names. With no layout, only the source and the target. */
+void find_pgrouting_columns(InputTable *table, bool needs_id, EdgeLayout *layout);
 
 static inline RequestInput edges_as_input(const InputTable *edges, const EdgeLayout *layout)
 {

@@ -3,10 +3,7 @@
 
 #include <math.h>
 
-#include "pg/arguments/arguments.h"
-#include "pg/arguments/options.h"
 #include "pg/graph/estimates.h"
-#include "pg/graph/layout.h"
 #include "pg/graph/query.h"
 #include "utils/builtins.h"
 #include "utils/float.h"
@@ -98,11 +95,11 @@ static RowStream *start(const Call *call, ColumnKind id_kind)
     const Signature *signature = call->function->variant;
     Option options[OPTION_COUNT] = {
         [METHOD] = {"method", CHOICE(methods)},
-        [NEGATIVE] = NEGATIVE_OPTION,
+        [NEGATIVE] = negative_option,
         [EXCLUDE_EDGES] = {"exclude_edges", OPTION_LIST, .items = NIL},
         [MAX_COST] = {"max_cost", REAL(INFINITY, 0, INFINITY)},
         [REVERSE] = {"reverse", SWITCH(false)},
-        [ONEWAY] = ONEWAY_OPTION,
+        [ONEWAY] = oneway_option,
     };
     options_parse(argument(call, "options"), options, OPTION_COUNT, NULL);
 

@@ -2,7 +2,6 @@
 #include "postgres.h"
 
 #include "executor/tuptable.h"
-#include "pg/arguments/arguments.h"
 #include "pg/graph/estimates.h"
 #include "pg/graph/query.h"
 #include "pg/read/reader.h"

@@ -2,8 +2,6 @@
 
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "pg/arguments/arguments.h"
-#include "pg/graph/layout.h"
 #include "pg/graph/query.h"
 #include "pg/read/values.h"
 #include "utils/array.h"

@@ -3,7 +3,7 @@
 
 #include "graph/paths/parameters.h"
 #include "lib/stringinfo.h"
-#include "pg/graph/roles.h"
+#include "pg/graph/layout.h"
 #include "pg/rows/row_function.h"
 
 #define FIELDS(...)                                                                                \

@@ -1,7 +1,7 @@
 /* The keys under which the engine keeps inputs. They are hashed with the engine's secret. */
 #pragma once
 
-#include "pg/job/request.h"
+#include "pg/job/job.h"
 #include "pg/read/reader.h"
 
 /* For tables that are read directly, from their fingerprint. Tells how many rows that took. */

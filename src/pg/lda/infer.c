@@ -10,7 +10,7 @@
 #include "pg/lda/roles.h"
 #include "pg/lda/type.h"
 #include "pg/models/model_cache.h"
-#include "pg/read/blobs.h"
+#include "pg/read/values.h"
 #include "pg/rows/result_row.h"
 #include "utils/lsyscache.h"
 

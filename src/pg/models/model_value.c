@@ -23,6 +23,21 @@ static void *allocate(void *unused, size_t bytes)
 
 const Arena backend_arena = {allocate, NULL};
 
+bool text_is_utf8(const char *text)
+{
+    return pg_verify_mbstr(PG_UTF8, text, (int)strlen(text), true);
+}
+
+const char *text_from_utf8(const char *text)
+{
+    return pg_any_to_server(text, (int)strlen(text), PG_UTF8);
+}
+
+const char *text_to_utf8(const char *text)
+{
+    return pg_server_to_any(text, (int)strlen(text), PG_UTF8);
+}
+
 void model_value_refuse(const ModelType *type, const char *fault)
 {
     ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),

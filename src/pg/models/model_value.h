@@ -5,7 +5,6 @@
 #include "common/sha2.h"
 #include "fmgr.h"
 #include "pg/bytes.h"
-#include "pg/models/utf8.h"
 
 #define MODEL_DIGEST_BYTES PG_SHA256_DIGEST_LENGTH
 
@@ -52,3 +51,10 @@ void model_value_refuse(const ModelType *type, const char *fault) __attribute__(
 
 /* Refuses options, in UTF-8, that are neither "" nor a jsonb. */
 void model_value_check_options(const ModelType *type, const char *options);
+
+/* A model's strings are in UTF-8, whatever the database's encoding. */
+bool text_is_utf8(const char *text);
+
+/* A conversion may return its argument, and fails on what has no match. */
+const char *text_from_utf8(const char *text);
+const char *text_to_utf8(const char *text);

@@ -1,10 +1,11 @@
+/* Makes blobs of documents and pictures. values.h says what each kind of column gives. */
 #include "postgres.h"
 
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
 #include "pg/bytes.h"
 #include "pg/compat.h"
-#include "pg/read/blobs.h"
+#include "pg/read/values.h"
 #include "pg/scratch.h"
 #include "tsearch/ts_utils.h"
 #include "utils/array.h"

@@ -2,9 +2,7 @@
 
 #include "access/tupmacs.h"
 #include "miscadmin.h"
-#include "pg/read/blobs.h"
 #include "pg/read/chunk_writer.h"
-#include "pg/read/directions.h"
 #include "utils/memutils.h"
 
 ReadTally tally_sum(ReadTally a, ReadTally b)

@@ -4,7 +4,7 @@
 #include "access/attnum.h"
 #include "common/protocol.h"
 
-/* See values.h, directions.h and blobs.h for what each kind makes of a value. */
+/* See values.h for what each kind makes of a value. */
 typedef enum ColumnKind {
     COLUMN_INTEGER,
     COLUMN_REAL,

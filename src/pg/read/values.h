@@ -17,6 +17,21 @@ Text value_as_text(const Column *column, Datum datum);
 Text text_as_category(Text text);
 Text value_as_whole_text(const Column *column, Datum datum);
 
+/*
+ * A blob may be of any length. What it holds depends on the kind of the column:
+ *
+ * COLUMN_UTF8   the text of any type, in UTF-8.
+ * COLUMN_WORDS  words in UTF-8, each ending with a NUL: an array's elements, a tsvector's lexemes
+ *               by position, or what the column's configuration makes of a string.
+ * COLUMN_BYTES  a bytea as it is.
+ */
+Text value_as_blob(const Column *column, Datum datum);
+
+/* Reads the ways in which tables say that a street is one-way. The result is 1 for source to target
+ * only, -1 for the other way only, or 0 for both. Anything else is an error. */
+int64 value_as_direction(const Column *column, Datum datum);
+bool type_can_be_direction(Oid type);
+
 /* The elements in the order of their storage, whatever the bounds and dimensions. */
 NumberList *value_as_list(const Column *column, Datum datum);
 

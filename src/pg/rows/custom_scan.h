@@ -1,14 +1,4 @@
-/*
- * PostgreSQL copies every row of a function in FROM into a tuplestore, which takes longer than
- * the job. This scan takes that node's place and reads the result's columns where they lie.
- */
 #pragma once
 
-#include "nodes/extensible.h"
-
-#define CUSTOM_SCAN_NAME "irregpu"
-
+/* Has the planner use the custom scan in place of a function scan over one of our functions. */
 void custom_scan_install(void);
-
-/* The plan's custom_exprs is the call, and its custom_scan_tlist the columns that are used. */
-extern const CustomScanMethods custom_scan_methods;

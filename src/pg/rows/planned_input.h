@@ -18,4 +18,12 @@ typedef struct PlannedInput {
  */
 bool plan_input(PlannerInfo *root, const Node *argument, PlannedInput *input);
 
+/*
+ * Locks each constant regclass among a call's arguments, and points it at the table that has its
+ * name once the lock is held. A loader often fills a new table and gives it the old one's name. A
+ * plain SELECT that has waited for its lock looks the name up again, but a regclass literal is
+ * looked up once, without a lock, and would go on to read the table that has been put aside.
+ */
+void follow_renamed_inputs(List *arguments);
+
 void planned_inputs_install(void);

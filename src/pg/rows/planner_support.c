@@ -5,7 +5,6 @@
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
 #include "pg/rows/planned_input.h"
-#include "pg/rows/renamed_input.h"
 #include "pg/rows/row_function.h"
 #include "utils/lsyscache.h"
 
