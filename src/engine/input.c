@@ -126,8 +126,7 @@ void input_release(Input *input)
 {
     for (size_t i = 0; i < input->slab_count; i++)
         workspace_release(input->workspace, input->slabs[i]);
-    if (input->device_chunks)
-        workspace_release(input->workspace, input->device_chunks);
+    RELEASE(input->workspace, input->device_chunks);
     free(input->chunks);
     free(input->slabs);
     forget_rows(input);

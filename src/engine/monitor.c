@@ -122,8 +122,7 @@ bool monitor_fail_protocol(Monitor *monitor, const char *what)
 
 void monitor_cancel(Monitor *monitor)
 {
-    Error error = error_make(SQLSTATE_CANCELED, "the job was canceled");
-    monitor_fail(monitor, &error);
+    monitor_refuse(monitor, SQLSTATE_CANCELED, "", "the job was canceled");
 }
 
 Error monitor_error(Monitor *monitor)

@@ -18,8 +18,7 @@ struct Workspace {
     pthread_mutex_t lock;
     Block *blocks;
     size_t bytes;
-    size_t peak_bytes;
-    size_t lap_bytes;
+    size_t peak_bytes; /* since workspace_lap_bytes was last called */
 };
 
 static void *fail_for_bookkeeping(Monitor *monitor)
@@ -69,15 +68,10 @@ void *workspace_stream(const Workspace *workspace)
     return workspace->stream;
 }
 
-size_t workspace_peak_bytes(const Workspace *workspace)
-{
-    return workspace->peak_bytes;
-}
-
 size_t workspace_lap_bytes(Workspace *workspace)
 {
-    size_t peak = workspace->lap_bytes;
-    workspace->lap_bytes = workspace->bytes;
+    size_t peak = workspace->peak_bytes;
+    workspace->peak_bytes = workspace->bytes;
     return peak;
 }
 
@@ -92,7 +86,7 @@ bool memory_take(Monitor *monitor, Device *device, size_t bytes)
     return monitor_fail(monitor, &error);
 }
 
-void memory_give_back(Budget *budget, Device *device, size_t bytes)
+static void memory_give_back(Budget *budget, Device *device, size_t bytes)
 {
     device_unreserve(device, bytes);
     if (budget)
@@ -134,7 +128,6 @@ static void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
     workspace->blocks = block;
     workspace->bytes += bytes;
     workspace->peak_bytes = GREATER(workspace->peak_bytes, workspace->bytes);
-    workspace->lap_bytes = GREATER(workspace->lap_bytes, workspace->bytes);
     pthread_mutex_unlock(&workspace->lock);
     return memory;
 }
@@ -222,8 +215,7 @@ void *workspace_scratch(Workspace *workspace, Scratch *scratch, size_t bytes)
 {
     if (scratch->memory && bytes <= scratch->bytes)
         return scratch->memory;
-    if (scratch->memory)
-        workspace_release(workspace, scratch->memory);
+    RELEASE(workspace, scratch->memory);
     /* Creeping growth must not allocate every time. */
     scratch->bytes = GREATER(bytes, scratch->bytes + scratch->bytes / 8);
     return scratch->memory = workspace_allocate(workspace, scratch->bytes);

@@ -11,7 +11,6 @@ BEGIN_C_LINKAGE
 
 /* Count memory that is not allocated through a workspace. False has stopped the monitor. */
 bool memory_take(Monitor *monitor, Device *device, size_t bytes);
-void memory_give_back(Budget *budget, Device *device, size_t bytes);
 
 /* Returns NULL, having told the monitor why, on failure. So does workspace_allocate. */
 Workspace *workspace_open(Device *device, Monitor *monitor);
@@ -20,7 +19,6 @@ void workspace_close(Workspace *workspace);
 Device *workspace_device(const Workspace *workspace);
 Monitor *workspace_monitor(const Workspace *workspace);
 void *workspace_stream(const Workspace *workspace);
-size_t workspace_peak_bytes(const Workspace *workspace);
 
 static inline bool workspace_is_gpu(const Workspace *workspace)
 {

@@ -34,23 +34,14 @@ static inline void executor_run(QueryDesc *query, uint64 most_rows)
 #endif
 }
 
-static inline AclResult check_execute_privilege(Oid function)
+#if PG_VERSION_NUM < 160000
+/* As in later versions, but only for a function or a schema. */
+static inline AclResult object_aclcheck(Oid catalog, Oid object, Oid role, AclMode mode)
 {
-#if PG_VERSION_NUM >= 160000
-    return object_aclcheck(ProcedureRelationId, function, GetUserId(), ACL_EXECUTE);
-#else
-    return pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE);
-#endif
+    return catalog == ProcedureRelationId ? pg_proc_aclcheck(object, role, mode)
+                                          : pg_namespace_aclcheck(object, role, mode);
 }
-
-static inline bool may_use_schema(Oid schema)
-{
-#if PG_VERSION_NUM >= 160000
-    return object_aclcheck(NamespaceRelationId, schema, GetUserId(), ACL_USAGE) == ACLCHECK_OK;
-#else
-    return pg_namespace_aclcheck(schema, GetUserId(), ACL_USAGE) == ACLCHECK_OK;
 #endif
-}
 
 /* A list of the relations that a plan reads, each with the privileges that it needs. */
 #if PG_VERSION_NUM >= 160000

@@ -268,8 +268,9 @@ static void check_memory_limits(const char *name, DocumentForm form)
     TextRules rules = rules_of(&trial);
     const char *fault = NULL;
     bool done = false;
+    size_t input_bytes = workspace_lap_bytes(trial.input.workspace);
     for (size_t room = LEAST_ROOM; !done && !fault; room += room / 4) {
-        size_t limit = workspace_peak_bytes(trial.input.workspace) + room;
+        size_t limit = input_bytes + room;
         devices_configure(&(Settings){.threads = trial.threads, .host_memory_limit = limit});
         Monitor *monitor = monitor_create(keep_going, NULL);
         Assignment own = {.host = workspace_open(devices_cpu(), monitor)};

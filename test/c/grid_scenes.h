@@ -319,7 +319,7 @@ static inline Solved solve_on(Device *on, const Scene *scene, SolverOptions opti
         workspace_copy(device, solved.value, grids.value, cells * sizeof(double));
     solved.error = monitor_error(monitor);
     solved.ms = monitor_phase_ms(monitor, PHASE_COMPUTE);
-    solved.peak_bytes = workspace_peak_bytes(device);
+    solved.peak_bytes = workspace_lap_bytes(device);
     workspace_close(host);
     workspace_close(device);
     monitor_destroy(monitor);

@@ -1,8 +1,8 @@
 /* The threaded counterparts of CUB's scan, radix sort and unique. */
 #include <string.h>
 
-#include "engine/cpu.h"
 #include "engine/device/cpu_device.h"
+#include "engine/threads.h"
 
 #define DIGIT_BITS 11
 #define DIGITS (1U << DIGIT_BITS)
@@ -13,7 +13,7 @@
 typedef struct Scan {
     uint32_t *numbers;
     size_t count;
-    uint32_t *carries; /* each task's sum, then the sum of all tasks before it */
+    uint32_t *carries; /* for each task, the sum of the one before it; later, of all before it */
 } Scan;
 
 static void sum_part(const void *context, size_t task, unsigned lane)
@@ -24,7 +24,7 @@ static void sum_part(const void *context, size_t task, unsigned lane)
     uint32_t sum = 0;
     for (size_t i = range.begin; i < range.end; i++)
         sum += scan->numbers[i];
-    scan->carries[task] = sum;
+    scan->carries[task + 1] = sum;
 }
 
 static void accumulate_part(const void *context, size_t task, unsigned lane)
@@ -37,23 +37,15 @@ static void accumulate_part(const void *context, size_t task, unsigned lane)
         scan->numbers[i] = sum += scan->numbers[i];
 }
 
-static uint32_t exchange_for_sum(uint32_t *number, uint32_t sum)
-{
-    uint32_t next = sum + *number;
-    *number = sum;
-    return next;
-}
-
 bool cpu_accumulate(Workspace *workspace, uint32_t *numbers, size_t count)
 {
     Monitor *monitor = workspace_monitor(workspace);
-    size_t tasks = divide_up(count, SCAN_GRAIN);
-    Scan scan = {numbers, count, ALLOCATE(workspace, uint32_t, tasks)};
-    if (!scan.carries || !parallel_for(monitor, tasks, sum_part, &scan))
+    size_t tasks = GREATER(divide_up(count, SCAN_GRAIN), 1);
+    Scan scan = {numbers, count, ALLOCATE_ZEROED(workspace, uint32_t, tasks)};
+    if (!scan.carries || !parallel_for(monitor, tasks - 1, sum_part, &scan))
         return false;
-    uint32_t sum = 0;
-    for (size_t task = 0; task < tasks; task++)
-        sum = exchange_for_sum(&scan.carries[task], sum);
+    for (size_t task = 1; task < tasks; task++)
+        scan.carries[task] += scan.carries[task - 1];
     bool done = parallel_for(monitor, tasks, accumulate_part, &scan);
     RELEASE(workspace, scan.carries);
     return done;
@@ -154,8 +146,11 @@ static bool find_places(const Sort *sort, size_t tasks)
     uint32_t sum = 0;
     for (size_t digit = 0; digit < DIGITS; digit++) {
         uint32_t before = sum;
-        for (size_t task = 0; task < tasks; task++)
-            sum = exchange_for_sum(&sort->places[task * DIGITS + digit], sum);
+        for (size_t task = 0; task < tasks; task++) {
+            uint32_t count = sort->places[task * DIGITS + digit];
+            sort->places[task * DIGITS + digit] = sum;
+            sum += count;
+        }
         if (sum - before == sort->count)
             return false;
     }

@@ -90,7 +90,9 @@ double argument_between(const Call *call, const char *name, double least, double
 
 InputTable argument_table(const Call *call, const char *name)
 {
-    return table_of_relation(DatumGetObjectId(argument_required(call, name)));
+    Oid relation = DatumGetObjectId(argument_required(call, name));
+    Source source = source_of_relation(relation); /* first, since it takes the lock */
+    return (InputTable){.source = source, .keys = keys_of_relation(relation)};
 }
 
 const char *argument_text_or_null(NullableDatum argument)

@@ -11,12 +11,6 @@
 
 #define TYPO_EDITS 3
 
-static bool is_string(const JsonbValue *value, const char *text)
-{
-    return value->type == jbvString && (size_t)value->val.string.len == strlen(text) &&
-           memcmp(value->val.string.val, text, strlen(text)) == 0;
-}
-
 /* Its key, then its aliases, then NULL. */
 static const char *name_of(const Option *option, int number)
 {
@@ -73,9 +67,10 @@ void option_refuse(const Option *option, JsonbValue *value, const char *hint)
 
 static int parse_choice(const Option *option, JsonbValue *value)
 {
+    const char *given = value->type == jbvString ? option_text(option, value) : "";
     StringInfo choices = makeStringInfo();
     for (int i = 0; option->choices[i]; i++) {
-        if (is_string(value, option->choices[i]))
+        if (strcmp(given, option->choices[i]) == 0)
             return i;
         appendStringInfo(choices, "%s\"%s\"", i ? ", " : "", option->choices[i]);
     }

@@ -1,7 +1,6 @@
 /* The SQL functions that apply a model to a whole table, in the engine. */
 #include "postgres.h"
 
-#include "pg/arguments/arguments.h"
 #include "pg/arguments/options.h"
 #include "pg/gbdt/fields.h"
 #include "pg/gbdt/type.h"

@@ -2,9 +2,9 @@
 
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "parser/parse_coerce.h"
 #include "pg/gbdt/fields.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 
 FieldKind field_kind_of(Oid type)
 {
@@ -14,9 +14,7 @@ FieldKind field_kind_of(Oid type)
         return FIELD_BOOLEAN;
     if (type_is_time(type))
         return type == TIMESTAMPTZOID ? FIELD_INSTANT : FIELD_LOCAL_TIME;
-    char category;
-    bool is_preferred;
-    get_type_category_preferred(type, &category, &is_preferred);
+    TYPCATEGORY category = TypeCategory(type);
     if (category == TYPCATEGORY_STRING || category == TYPCATEGORY_ENUM || type == UUIDOID ||
         type == CHAROID || type == UNKNOWNOID)
         return FIELD_CATEGORY;

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "miscadmin.h"
-#include "pg/arguments/arguments.h"
 #include "pg/arguments/options.h"
 #include "pg/bytes.h"
 #include "pg/gbdt/options.h"

@@ -1,7 +1,6 @@
 /* The options of gpu_gbdt_train, under XGBoost's names. */
 #pragma once
 
-#include "fmgr.h"
 #include "gbdt/parameters.h"
 #include "lib/stringinfo.h"
 #include "pg/arguments/arguments.h"

@@ -2,7 +2,6 @@
 #include "postgres.h"
 
 #include "nodes/makefuncs.h"
-#include "pg/arguments/arguments.h"
 #include "pg/gbdt/draft.h"
 #include "pg/gbdt/options.h"
 #include "pg/gbdt/type.h"
@@ -61,23 +60,24 @@ static void warn_of_inexact_feature(const InputTable *data, int column, RoleColu
             errhint("They are 2^53 or more. In a view, subtract an offset or cast it to text."));
 }
 
-static Datum train(const Call *call)
+Datum gpu_gbdt_train(PG_FUNCTION_ARGS)
 {
-    InputTable data = argument_table(call, "data");
-    Draft draft = draft_make(&data, call);
-    TrainParameters asked = {.rounds = argument_count(call, "rounds", MAX_ROUNDS),
-                             .features_are_named = !argument(call, "features").isnull,
+    Call call = call_of(fcinfo);
+    InputTable data = argument_table(&call, "data");
+    Draft draft = draft_make(&data, &call);
+    TrainParameters asked = {.rounds = argument_count(&call, "rounds", MAX_ROUNDS),
+                             .features_are_named = !argument(&call, "features").isnull,
                              .label_kind = label_kind_of(&data, draft.label)};
     StringInfo preamble = makeStringInfo();
-    read_training_options(call, &draft.model, &asked, preamble);
+    read_training_options(&call, &draft.model, &asked, preamble);
     asked.roles = take_columns(&data, draft.model, asked.label_kind);
     add_class_order(&data.columns.items[asked.roles.label], &asked, preamble);
     StringInfo draft_bytes = makeStringInfo();
     model_encode(&draft.model, append_space(draft_bytes, model_encode(&draft.model, NULL)));
-    bool has_validation = !argument(call, "validation").isnull;
+    bool has_validation = !argument(&call, "validation").isnull;
     InputTable validation;
     if (has_validation) {
-        validation = argument_table(call, "validation");
+        validation = argument_table(&call, "validation");
         take_columns(&validation, draft.model, asked.label_kind);
         if (asked.roles.group != NO_COLUMN)
             check_groups_alike(&data, &validation, asked.roles.group);
@@ -100,10 +100,4 @@ static Datum train(const Call *call)
         draft_notice_features(&draft, &model);
     model_convert_text(&model, text_to_utf8);
     return model_value(&model);
-}
-
-Datum gpu_gbdt_train(PG_FUNCTION_ARGS)
-{
-    Call call = call_of(fcinfo);
-    return train(&call);
 }

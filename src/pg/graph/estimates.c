@@ -5,11 +5,9 @@
 #include "access/htup_details.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_statistic.h"
-#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "pg/graph/estimates.h"
 #include "pg/graph/layout.h"
-#include "utils/acl.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
 #include "utils/rls.h"
@@ -25,8 +23,7 @@ static double distinct_values(Oid id, const Role *role, double rows)
         attribute = get_attnum(id, *name);
     /* The same rule as the pg_stats view's. */
     if (!attribute || check_enable_rls(id, InvalidOid, true) == RLS_ENABLED ||
-        (pg_class_aclcheck(id, GetUserId(), ACL_SELECT) != ACLCHECK_OK &&
-         pg_attribute_aclcheck(id, attribute, GetUserId(), ACL_SELECT) != ACLCHECK_OK))
+        !may_read_column(id, attribute))
         return 0;
     HeapTuple statistics =
         SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(id), Int16GetDatum(attribute),

@@ -10,6 +10,7 @@
 #include "utils/selfuncs.h"
 
 typedef struct Signature {
+    ColumnKind id_kind;
     Question question;
     Pairing pairing;
     RowFormat format;
@@ -90,7 +91,7 @@ static void add_vertices(GraphQuery *query, const Call *call, const Signature *s
     asked->vertices_must_exist = argument_place(call, "source") >= 0;
 }
 
-static RowStream *start(const Call *call, ColumnKind id_kind)
+static RowStream *start(const Call *call)
 {
     const Signature *signature = call->function->variant;
     Option options[OPTION_COUNT] = {
@@ -113,25 +114,16 @@ static RowStream *start(const Call *call, ColumnKind id_kind)
     asked->max_cost = options[MAX_COST].number;
     asked->reverse = options[REVERSE].is_on;
     bool directed = DatumGetBool(argument_required(call, "directed"));
-    EdgeNeeds needs = {id_kind, .adds_costs = !asked->count_hops || options[MAX_COST].given,
+    EdgeNeeds needs = {signature->id_kind,
+                       .adds_costs = !asked->count_hops || options[MAX_COST].given,
                        .shows_ids = format_has(&signature->format, FIELD_EDGE),
                        .closes_edges = options[EXCLUDE_EDGES].items != NIL};
     asked->layout =
         layout_of_edges(call, &query.edges, needs, directed, &options[NEGATIVE], &options[ONEWAY]);
     add_vertices(&query, call, signature);
-    add_excluded_edges(&query, &options[EXCLUDE_EDGES], id_kind);
+    add_excluded_edges(&query, &options[EXCLUDE_EDGES], signature->id_kind);
 
     return graph_query_run(&query, call);
-}
-
-static RowStream *start_with_integer_ids(const Call *call)
-{
-    return start(call, COLUMN_INTEGER);
-}
-
-static RowStream *start_with_text_ids(const Call *call)
-{
-    return start(call, COLUMN_TEXT);
 }
 
 static double estimate(const Call *call, Oid edges, double edge_rows)
@@ -154,9 +146,10 @@ static double estimate(const Call *call, Oid edges, double edge_rows)
 #define PAIR FIELD_SOURCE, FIELD_TARGET, FIELD_DISTANCE
 
 #define DEFINE_BOTH_FORMS(name, ...)                                                               \
-    static const Signature name##_signature = {__VA_ARGS__};                                       \
-    DEFINE_ROW_FUNCTION(name, start_with_integer_ids, estimate, .variant = &name##_signature)      \
-    DEFINE_ROW_FUNCTION(name##_text, start_with_text_ids, estimate, .variant = &name##_signature)
+    DEFINE_ROW_FUNCTION(name, start, estimate,                                                     \
+                        .variant = &(const Signature){COLUMN_INTEGER, __VA_ARGS__})                \
+    DEFINE_ROW_FUNCTION(name##_text, start, estimate,                                              \
+                        .variant = &(const Signature){COLUMN_TEXT, __VA_ARGS__})
 
 /* clang-format off */
 DEFINE_BOTH_FORMS(gpu_sssp,           ASK_TREES,     NO_TARGETS,        FIELDS(TREE))

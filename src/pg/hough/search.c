@@ -92,14 +92,6 @@ static ShapeQuery shape_query(const Call *call, const Option *options)
     return query;
 }
 
-static LineQuery line_query(const Call *call, const Option *options)
-{
-    LineQuery query = {.tolerance = options[TOLERANCE].number};
-    query.min_score = score_or(call, DEFAULT_LINE_SCORE);
-    query.max_matches = match_limit(call);
-    return query;
-}
-
 static CircleQuery circle_query(const Call *call, const Option *options)
 {
     CircleQuery query = {.tolerance = options[TOLERANCE].number};
@@ -123,12 +115,15 @@ static HoughParameters search_parameters(Search search, bool of_points, const Ca
     options_parse(argument(call, "options"), known + first,
                   (of_points ? OPTIONS : TOLERANCE) - first, only_for_points);
     HoughParameters asked = {0};
-    if (search == SEARCH_SHAPES)
+    if (search == SEARCH_SHAPES) {
         asked.shapes = shape_query(call, known);
-    else if (search == SEARCH_LINES)
-        asked.lines = line_query(call, known);
-    else
+    } else if (search == SEARCH_CIRCLES) {
         asked.circles = circle_query(call, known);
+    } else {
+        asked.lines.tolerance = known[TOLERANCE].number;
+        asked.lines.min_score = score_or(call, DEFAULT_LINE_SCORE);
+        asked.lines.max_matches = match_limit(call);
+    }
     return asked;
 }
 

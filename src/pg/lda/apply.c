@@ -1,7 +1,6 @@
 /* The SQL functions that apply a topic model to a whole table, in the engine. */
 #include "postgres.h"
 
-#include "pg/arguments/arguments.h"
 #include "pg/lda/roles.h"
 #include "pg/lda/type.h"
 #include "pg/rows/row_function.h"
@@ -10,8 +9,9 @@
 #define USUAL_TOP 3
 #define USUAL_TOPICS 20
 
-static RowStream *run(const Call *call, AlgorithmId algorithm, ResultColumns result)
+static RowStream *apply(const Call *call)
 {
+    AlgorithmId algorithm = *(const AlgorithmId *)call->function->variant;
     bool transforms = algorithm == ALGORITHM_LDA_TRANSFORM;
     options_parse(argument(call, "options"), NULL, 0, NULL);
     LdaApplyParameters asked = {.top = MAX_TOPICS};
@@ -30,19 +30,9 @@ static RowStream *run(const Call *call, AlgorithmId algorithm, ResultColumns res
         .parameters = BYTES_OF(asked),
         .inputs = {[LDA_DOCUMENTS] = {.table = &documents}, [LDA_MODEL] = {.value = bytes}},
         .required_roles = "id",
-        .result = result,
+        .result =
+            transforms ? (ResultColumns){MIXTURE_COLUMNS, TEXT_AT(MIXTURE_ID)} : METRIC_RESULT,
     });
-}
-
-static RowStream *transform(const Call *call)
-{
-    return run(call, ALGORITHM_LDA_TRANSFORM,
-               (ResultColumns){MIXTURE_COLUMNS, TEXT_AT(MIXTURE_ID)});
-}
-
-static RowStream *evaluate(const Call *call)
-{
-    return run(call, ALGORITHM_LDA_EVALUATE, METRIC_RESULT);
 }
 
 static double a_row_for_each_topic(const Call *call, Oid documents, double rows)
@@ -55,5 +45,7 @@ static double a_row_for_each_topic(const Call *call, Oid documents, double rows)
            (top->constisnull ? USUAL_TOPICS : Min(DatumGetInt32(top->constvalue), MAX_TOPICS));
 }
 
-DEFINE_ROW_FUNCTION(gpu_lda_transform, transform, .estimate_rows = a_row_for_each_topic)
-DEFINE_ROW_FUNCTION(gpu_lda_evaluate, evaluate, .most_rows = METRIC_COUNT)
+DEFINE_ROW_FUNCTION(gpu_lda_transform, apply, a_row_for_each_topic,
+                    .variant = &(const AlgorithmId){ALGORITHM_LDA_TRANSFORM})
+DEFINE_ROW_FUNCTION(gpu_lda_evaluate, apply, .most_rows = METRIC_COUNT,
+                    .variant = &(const AlgorithmId){ALGORITHM_LDA_EVALUATE})

@@ -128,9 +128,9 @@ Datum gpu_lda_info(PG_FUNCTION_ARGS)
     row_add(&row, UInt64GetDatum(tokens), true);
     row_add_integer(&row, last->iteration, true);
     row_add_real(&row, last->log_likelihood);
-    row_add_array(&row, alpha);
+    row_add(&row, makeArrayResult(alpha, CurrentMemoryContext), true);
     row_add_real(&row, model.beta);
-    row_add_array(&row, topic_tokens);
+    row_add(&row, makeArrayResult(topic_tokens, CurrentMemoryContext), true);
     add_rules(&row, &model.rules);
     row_add_json(&row, text_from_utf8(model.options));
     row_add_integer(&row, TOPIC_FORMAT_VERSION, true);

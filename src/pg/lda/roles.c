@@ -1,7 +1,6 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
-#include "pg/arguments/arguments.h"
 #include "pg/arguments/roles.h"
 #include "pg/lda/roles.h"
 #include "utils/lsyscache.h"
@@ -123,8 +122,9 @@ static DocumentColumns take_word_rows(InputTable *table, const NullableDatum *na
     return columns;
 }
 
-static DocumentColumns take_columns(InputTable *table, const NullableDatum *names, bool wants_id)
+static DocumentColumns take_columns(InputTable *table, const Call *call, bool wants_id)
 {
+    const NullableDatum *names = role_arguments(call, roles, DOCUMENT_ROLES);
     AttrNumber text = find_text_column(table, names);
     if (!text)
         return take_word_rows(table, names);
@@ -139,13 +139,10 @@ static DocumentColumns take_columns(InputTable *table, const NullableDatum *name
 }
 
 DocumentColumns take_training_documents(InputTable *table, const Call *call,
-                                        const Option options[TEXT_OPTIONS], TextRules *rules,
-                                        Pruning *pruning)
+                                        const Option options[TEXT_OPTIONS], TextRules *rules)
 {
-    DocumentColumns columns =
-        take_columns(table, role_arguments(call, roles, DOCUMENT_ROLES), false);
+    DocumentColumns columns = take_columns(table, call, false);
     *rules = text_options_rules(options, columns.form);
-    *pruning = text_options_pruning(options);
     if (columns.text != NO_COLUMN)
         set_reading(&table->columns.items[columns.text], columns.form, rules);
     return columns;
@@ -182,8 +179,7 @@ static void check_form(DocumentForm form, const TextRules *rules)
 DocumentColumns take_documents(InputTable *table, const Call *call, const TextRules *rules,
                                bool wants_id)
 {
-    DocumentColumns columns =
-        take_columns(table, role_arguments(call, roles, DOCUMENT_ROLES), wants_id);
+    DocumentColumns columns = take_columns(table, call, wants_id);
     check_form(columns.form, rules);
     if (columns.text != NO_COLUMN)
         set_reading(&table->columns.items[columns.text], columns.form, rules);

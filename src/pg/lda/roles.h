@@ -1,13 +1,11 @@
 /* The columns that hold documents, and how the reader is to take them. */
 #pragma once
 
-#include "pg/arguments/arguments.h"
 #include "pg/lda/text_options.h"
 
 /* For training, once the options are parsed. The id is read only where it gathers rows. */
 DocumentColumns take_training_documents(InputTable *table, const Call *call,
-                                        const Option options[TEXT_OPTIONS], TextRules *rules,
-                                        Pruning *pruning);
+                                        const Option options[TEXT_OPTIONS], TextRules *rules);
 
 /* For a model that exists. */
 DocumentColumns take_documents(InputTable *table, const Call *call, const TextRules *rules,

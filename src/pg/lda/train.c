@@ -84,7 +84,8 @@ static Bytes train(const char *function, const Call *call)
 
     InputTable documents = argument_table(call, "documents");
     TextRules rules;
-    asked.columns = take_training_documents(&documents, call, options, &rules, &asked.pruning);
+    asked.columns = take_training_documents(&documents, call, options, &rules);
+    asked.pruning = text_options_pruning(options);
     StringInfo rule_bytes = makeStringInfo();
     text_rules_encode(&rules, append_space(rule_bytes, text_rules_encode(&rules, NULL)));
     return row_stream_bytes(job_run(&(JobRequest){

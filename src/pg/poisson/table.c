@@ -81,7 +81,8 @@ static void check_one_dimension(const InputTable *cells, const char *x, bool may
                             NAMES("y", "ycoord", "z", "j", "lat", "latitude", "north", "northing",
                                   "row", "line", "depth"))))
             y = attribute;
-    set_aside_numbering(&numbers);
+    /* Keys and serial columns are not coordinates. */
+    numbers.taken = bms_union(numbers.taken, cells->keys.numbering);
     for (const char *const *other = NAMES("id", "source", "conductivity"); *other; other++)
         column_set_aside(&numbers, column_named_exactly(&numbers, *other));
     bool is_one_of_two = !is_one_of(x, NAMES("x")) && is_one_of(x, roles[GRID_X].usual_names);

@@ -2,6 +2,7 @@
 
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
+#include "parser/parse_coerce.h"
 #include "pg/read/columns.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -46,10 +47,7 @@ bool type_is_postgis(Oid type)
 
 bool type_is_string(Oid type)
 {
-    char category;
-    bool is_preferred;
-    get_type_category_preferred(type, &category, &is_preferred);
-    return category == TYPCATEGORY_STRING;
+    return TypeCategory(type) == TYPCATEGORY_STRING;
 }
 
 bool type_is_time(Oid type)

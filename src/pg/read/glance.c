@@ -2,11 +2,11 @@
 
 #include <ctype.h>
 
-#include "pg/compat.h"
 #include "pg/read/glance.h"
 #include "pg/read/reader.h"
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
+#include "utils/rel.h"
 
 #define GLANCED_ROWS 200
 
@@ -32,13 +32,6 @@ static bool is_quantity(Text text)
     return true;
 }
 
-static bool may_read(Relation relation, AttrNumber attribute)
-{
-    Oid id = RelationGetRelid(relation);
-    return pg_class_aclcheck(id, GetUserId(), ACL_SELECT) == ACLCHECK_OK ||
-           pg_attribute_aclcheck(id, attribute, GetUserId(), ACL_SELECT) == ACLCHECK_OK;
-}
-
 /* A loader may have left a header or a mark such as "n/a" among them. */
 static bool holds_quantities(HeldRows rows, const Column *column, int place)
 {
@@ -60,7 +53,7 @@ static InputTable readable_columns(const InputTable *table, bool (*suits)(Oid ty
 {
     InputTable chosen = narrowed_table(table, suits);
     FOR_EACH_FREE_COLUMN (attribute, &chosen)
-        if (may_read(table->source.relation, attribute))
+        if (may_read_column(RelationGetRelid(table->source.relation), attribute))
             column_add(&chosen, COLUMN_UTF8, attribute);
     return chosen;
 }

@@ -68,13 +68,6 @@ static inline bool is_plain(HeapTupleHeader header, AttrNumber last_attribute)
     return true;
 }
 
-static void deform_row(HeapPages *pages, HeapTupleData *tuple, ChunkWriter *writer)
-{
-    ExecStoreHeapTuple(tuple, pages->row, false);
-    slot_getsomeattrs(pages->row, pages->last_attribute);
-    chunk_writer_add_row(writer, pages->row, pages->attributes);
-}
-
 static void read_page(HeapPages *pages, HeapScanDesc scan, ChunkWriter *writer)
 {
     Page page = BufferGetPage(scan->rs_cbuf);
@@ -93,8 +86,10 @@ static void read_page(HeapPages *pages, HeapScanDesc scan, ChunkWriter *writer)
         if (plain_count > 0)
             chunk_writer_add_plain_rows(writer, plain_rows, plain_count, pages->offsets);
         plain_count = 0;
-        deform_row(pages, &(HeapTupleData){.t_len = ItemIdGetLength(item), .t_data = header},
-                   writer);
+        HeapTupleData tuple = {.t_len = ItemIdGetLength(item), .t_data = header};
+        ExecStoreHeapTuple(&tuple, pages->row, false);
+        slot_getsomeattrs(pages->row, last_attribute);
+        chunk_writer_add_row(writer, pages->row, pages->attributes);
     }
     if (plain_count > 0)
         chunk_writer_add_plain_rows(writer, plain_rows, plain_count, pages->offsets);

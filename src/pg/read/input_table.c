@@ -6,19 +6,12 @@
 #include "port/pg_bitutils.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
 
 #define MAX_LISTED_COLUMNS 50
 
 static Form_pg_attribute definition_of(const InputTable *table, AttrNumber attribute)
 {
     return TupleDescAttr(table->source.row_type, attribute - 1);
-}
-
-InputTable table_of_relation(Oid relation)
-{
-    Source source = source_of_relation(relation);
-    return (InputTable){.source = source, .keys = keys_of_relation(relation)};
 }
 
 InputTable whole_table(const InputTable *table)
@@ -84,15 +77,8 @@ AttrNumber column_of_primary_key(const InputTable *table)
 
 AttrNumber first_number_column(const InputTable *table)
 {
-    FOR_EACH_FREE_COLUMN (attribute, table)
-        if (type_is_number(column_type(table, attribute)))
-            return attribute;
-    return InvalidAttrNumber;
-}
-
-void set_aside_numbering(InputTable *table)
-{
-    table->taken = bms_union(table->taken, table->keys.numbering);
+    InputTable numbers = narrowed_table(table, type_is_number);
+    return next_free_column(&numbers, InvalidAttrNumber);
 }
 
 AttrNumber column_set_aside(InputTable *table, AttrNumber attribute)

@@ -12,8 +12,6 @@ typedef struct InputTable {
     Bitmapset *taken; /* the attributes that are among those, or are set aside */
 } InputTable;
 
-InputTable table_of_relation(Oid relation);
-
 /* The same source, with every column free. */
 InputTable whole_table(const InputTable *table);
 
@@ -41,9 +39,6 @@ Oid column_type(const InputTable *table, AttrNumber attribute); /* with domains 
 
 /* Takes the column, if it is valid, without reading it. Returns its argument. */
 AttrNumber column_set_aside(InputTable *table, AttrNumber attribute);
-
-/* Takes the keys and the serial columns. */
-void set_aside_numbering(InputTable *table);
 
 /* These take the column and return its place, or NO_COLUMN for InvalidAttrNumber. */
 int column_add(InputTable *table, ColumnKind kind, AttrNumber attribute);

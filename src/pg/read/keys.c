@@ -8,16 +8,14 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "catalog/pg_attrdef.h"
 #include "catalog/pg_index.h"
 #include "catalog/pg_rewrite.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
+#include "pg/catalog.h"
 #include "pg/compat.h"
 #include "pg/read/columns.h"
 #include "pg/read/keys.h"
@@ -50,27 +48,11 @@ static void add_key(Keys *keys, AttrNumber attribute, bool is_unique, bool is_pr
         keys->primary = bms_add_member(keys->primary, attribute);
 }
 
-static void scan_catalogue(Oid catalog_id, Oid index, Oid table, Keys *keys,
-                           void (*visit)(HeapTuple entry, TupleDesc type, Keys *keys))
-{
-    /* In both catalogues the table's OID is the second column. */
-    StaticAssertStmt(Anum_pg_index_indrelid == Anum_pg_attrdef_adrelid, "a catalogue has changed");
-    ScanKeyData key;
-    ScanKeyInit(&key, Anum_pg_index_indrelid, BTEqualStrategyNumber, F_OIDEQ,
-                ObjectIdGetDatum(table));
-    Relation catalog = table_open(catalog_id, AccessShareLock);
-    SysScanDesc scan = systable_beginscan(catalog, index, true, NULL, 1, &key);
-    for (HeapTuple entry; (entry = systable_getnext(scan));)
-        visit(entry, RelationGetDescr(catalog), keys);
-    systable_endscan(scan);
-    table_close(catalog, AccessShareLock);
-}
-
-static void visit_index(HeapTuple entry, TupleDesc type, Keys *keys)
+static void add_index_keys(HeapTuple entry, Keys *keys)
 {
     Form_pg_index index = (Form_pg_index)GETSTRUCT(entry);
     if (!index->indisunique || !index->indisvalid ||
-        !heap_attisnull(entry, Anum_pg_index_indpred, type))
+        !heap_attisnull(entry, Anum_pg_index_indpred, NULL))
         return;
     for (int i = 0; i < index->indnkeyatts; i++) {
         AttrNumber attribute = index->indkey.values[i];
@@ -101,7 +83,7 @@ static const Node *without_casts(const Node *expression)
     }
 }
 
-static void visit_default(HeapTuple entry, TupleDesc type, Keys *keys)
+static void add_if_serial(HeapTuple entry, TupleDesc type, Keys *keys)
 {
     bool is_null;
     Datum stored = heap_getattr(entry, Anum_pg_attrdef_adbin, type, &is_null);
@@ -112,8 +94,15 @@ static void visit_default(HeapTuple entry, TupleDesc type, Keys *keys)
 
 static void add_declared_keys(Oid table, Keys *keys)
 {
-    scan_catalogue(IndexRelationId, IndexIndrelidIndexId, table, keys, visit_index);
-    scan_catalogue(AttrDefaultRelationId, AttrDefaultIndexId, table, keys, visit_default);
+    ListCell *cell;
+    foreach (cell, catalog_rows(IndexRelationId, IndexIndrelidIndexId, Anum_pg_index_indrelid,
+                                table, NULL))
+        add_index_keys(lfirst(cell), keys);
+    Relation defaults = table_open(AttrDefaultRelationId, AccessShareLock);
+    foreach (cell, catalog_rows(AttrDefaultRelationId, AttrDefaultIndexId, Anum_pg_attrdef_adrelid,
+                                table, NULL))
+        add_if_serial(lfirst(cell), RelationGetDescr(defaults), keys);
+    table_close(defaults, AccessShareLock);
     HeapTuple entry;
     for (AttrNumber attribute = 1;
          (entry = SearchSysCache2(ATTNUM, ObjectIdGetDatum(table), Int16GetDatum(attribute)));

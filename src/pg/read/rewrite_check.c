@@ -13,32 +13,26 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
-#include "access/heapam.h"
 #include "access/htup_details.h"
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "catalog/pg_inherits.h"
-#include "pg/compat.h"
+#include "pg/catalog.h"
 #include "pg/read/rewrite_check.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 /* Of each version of the relation's entry that the snapshot sees, the number of its file. */
 static List *files_of(Oid relation, Snapshot snapshot, Oid rewrite_of)
 {
-    ScanKeyData key;
-    ScanKeyInit(&key, Anum_pg_class_oid, BTEqualStrategyNumber, F_OIDEQ,
-                ObjectIdGetDatum(relation));
-    Relation catalog = table_open(RelationRelationId, AccessShareLock);
-    SysScanDesc scan = systable_beginscan(catalog, ClassOidIndexId, true, snapshot, 1, &key);
     List *files = NIL;
-    for (HeapTuple entry; (entry = systable_getnext(scan));)
-        if (((Form_pg_class)GETSTRUCT(entry))->relrewrite == rewrite_of)
-            files = lappend_oid(files, ((Form_pg_class)GETSTRUCT(entry))->relfilenode);
-    systable_endscan(scan);
-    table_close(catalog, AccessShareLock);
+    ListCell *cell;
+    foreach (cell, catalog_rows(RelationRelationId, ClassOidIndexId, Anum_pg_class_oid, relation,
+                                snapshot)) {
+        Form_pg_class entry = (Form_pg_class)GETSTRUCT((HeapTuple)lfirst(cell));
+        if (entry->relrewrite == rewrite_of)
+            files = lappend_oid(files, entry->relfilenode);
+    }
     return files;
 }
 
@@ -103,24 +97,20 @@ static bool was_emptied_unseen(Relation table, const PlannedStmt *plan, Snapshot
     return !was_always_empty && !has_row_from_others(table, snapshot);
 }
 
-static bool has_lost_a_child(Relation table, Snapshot snapshot)
+static bool has_lost_a_child(Oid table, Snapshot snapshot)
 {
-    ScanKeyData key;
-    ScanKeyInit(&key, Anum_pg_inherits_inhparent, BTEqualStrategyNumber, F_OIDEQ,
-                ObjectIdGetDatum(RelationGetRelid(table)));
-    Relation catalog = table_open(InheritsRelationId, AccessShareLock);
-    SysScanDesc scan = systable_beginscan(catalog, InheritsParentIndexId, true, snapshot, 1, &key);
-    bool lost = false;
-    for (HeapTuple entry; !lost && (entry = systable_getnext(scan));) {
+    ListCell *cell;
+    foreach (cell, catalog_rows(InheritsRelationId, InheritsParentIndexId,
+                                Anum_pg_inherits_inhparent, table, snapshot)) {
         CHECK_FOR_INTERRUPTS();
+        HeapTuple entry = lfirst(cell);
         Form_pg_inherits link = (Form_pg_inherits)GETSTRUCT(entry);
         bool may_be_deleted = !(entry->t_data->t_infomask & HEAP_XMAX_INVALID);
-        lost = may_be_deleted && !link->inhdetachpending &&
-               !list_member_oid(find_inheritance_children(link->inhparent, NoLock), link->inhrelid);
+        if (may_be_deleted && !link->inhdetachpending &&
+            !list_member_oid(find_inheritance_children(table, NoLock), link->inhrelid))
+            return true;
     }
-    systable_endscan(scan);
-    table_close(catalog, AccessShareLock);
-    return lost;
+    return false;
 }
 
 static void refuse_concurrent(Relation table, const char *change, const char *detail)
@@ -134,7 +124,7 @@ static void refuse_concurrent(Relation table, const char *change, const char *de
 
 static void check_table(Relation table, const PlannedStmt *plan, Snapshot snapshot)
 {
-    if (has_lost_a_child(table, snapshot))
+    if (has_lost_a_child(RelationGetRelid(table), snapshot))
         refuse_concurrent(table, "change of partitions", "One was dropped or detached");
     if (!RELKIND_HAS_TABLE_AM(table->rd_rel->relkind) || !was_emptied_unseen(table, plan, snapshot))
         return;

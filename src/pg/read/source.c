@@ -22,6 +22,12 @@ bool relation_has_rows(Relation relation)
            kind == RELKIND_MATVIEW || kind == RELKIND_FOREIGN_TABLE;
 }
 
+bool may_read_column(Oid relation, AttrNumber attribute)
+{
+    return pg_class_aclcheck(relation, GetUserId(), ACL_SELECT) == ACLCHECK_OK ||
+           pg_attribute_aclcheck(relation, attribute, GetUserId(), ACL_SELECT) == ACLCHECK_OK;
+}
+
 Source source_of_relation(Oid relation_id)
 {
     Relation relation = try_relation_open(relation_id, AccessShareLock);
@@ -39,8 +45,9 @@ Source source_of_relation(Oid relation_id)
                 errmsg("%s is a temporary table of another session", label),
                 errhint("Copy its rows into an ordinary table."));
     /* An OID can be passed without the look-up that would have checked this. */
-    const char *schema = get_namespace_name(RelationGetNamespace(relation));
-    if (!may_use_schema(RelationGetNamespace(relation)))
+    Oid schema_id = RelationGetNamespace(relation);
+    const char *schema = get_namespace_name(schema_id);
+    if (object_aclcheck(NamespaceRelationId, schema_id, GetUserId(), ACL_USAGE) != ACLCHECK_OK)
         aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_SCHEMA, schema);
     return (Source){.relation = relation,
                     .text = quote_qualified_identifier(schema, RelationGetRelationName(relation)),

@@ -21,6 +21,7 @@ typedef struct Source {
 } Source;
 
 bool relation_has_rows(Relation relation);
+bool may_read_column(Oid relation, AttrNumber attribute);
 
 Source source_of_relation(Oid relation_id);
 

@@ -37,7 +37,7 @@ static void begin(CustomScanState *node, EState *estate, int flags)
     const CustomScan *plan = (CustomScan *)node->ss.ps.plan;
     scan->call = linitial_node(FuncExpr, plan->custom_exprs);
     Oid function = scan->call->funcid;
-    AclResult permission = check_execute_privilege(function);
+    AclResult permission = object_aclcheck(ProcedureRelationId, function, GetUserId(), ACL_EXECUTE);
     if (permission != ACLCHECK_OK)
         aclcheck_error(permission, OBJECT_FUNCTION, get_func_name(function));
     InvokeFunctionExecuteHook(function);

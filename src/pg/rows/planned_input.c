@@ -1,22 +1,19 @@
 #include "postgres.h"
 
-#include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/sysattr.h"
-#include "access/table.h"
 #include "access/xact.h"
-#include "catalog/namespace.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/planner.h"
+#include "pg/catalog.h"
 #include "pg/compat.h"
 #include "pg/read/source.h"
 #include "pg/rows/planned_input.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/resowner.h"
 #include "utils/snapmgr.h"
@@ -62,7 +59,8 @@ static const PlannedStmt *plan_relation(Oid relation_id)
     if (!relation)
         return NULL;
     bool is_readable = relation_has_rows(relation) && !RELATION_IS_OTHER_TEMP(relation) &&
-                       may_use_schema(RelationGetNamespace(relation)) &&
+                       object_aclcheck(NamespaceRelationId, RelationGetNamespace(relation),
+                                       GetUserId(), ACL_USAGE) == ACLCHECK_OK &&
                        may_select(relation_id, GetUserId(), NULL);
     relation_close(relation, NoLock);
     if (!is_readable)
@@ -137,18 +135,10 @@ bool plan_input(PlannerInfo *root, const Node *argument, PlannedInput *input)
 /* The relation that now has the name which this one had in the snapshot, if there is one. */
 static Oid heir_since(Oid relation, Snapshot snapshot)
 {
-    ScanKeyData key;
-    ScanKeyInit(&key, Anum_pg_class_oid, BTEqualStrategyNumber, F_OIDEQ,
-                ObjectIdGetDatum(relation));
-    Relation catalog = table_open(RelationRelationId, AccessShareLock);
-    SysScanDesc scan = systable_beginscan(catalog, ClassOidIndexId, true, snapshot, 1, &key);
-    HeapTuple entry = systable_getnext(scan);
-    Form_pg_class former = entry ? (Form_pg_class)GETSTRUCT(entry) : NULL;
-    Oid heir =
-        former ? get_relname_relid(NameStr(former->relname), former->relnamespace) : InvalidOid;
-    systable_endscan(scan);
-    table_close(catalog, AccessShareLock);
-    return heir;
+    List *rows =
+        catalog_rows(RelationRelationId, ClassOidIndexId, Anum_pg_class_oid, relation, snapshot);
+    Form_pg_class former = rows ? (Form_pg_class)GETSTRUCT((HeapTuple)linitial(rows)) : NULL;
+    return former ? get_relname_relid(NameStr(former->relname), former->relnamespace) : InvalidOid;
 }
 
 /* The name may have changed hands before we saw it, and then it is unknown which table was meant.

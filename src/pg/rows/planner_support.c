@@ -25,7 +25,7 @@ const RowFunction *row_function_find(Oid function)
     PGFunction address = address_of(function);
     slist_iter each;
     slist_foreach (each, &row_functions) {
-        const RowFunction *member = slist_container(RegisteredFunction, link, each.cur)->function;
+        const RowFunction *member = slist_container(RowFunction, link, each.cur);
         if (member->entry_point == address)
             return member;
     }

@@ -56,11 +56,6 @@ void text_array_add(TextArray *array, const char *text)
     cancellable_copy(VARDATA(element), text, length);
 }
 
-void row_add_array(Row *row, ArrayBuildState *array)
-{
-    row_add(row, array ? makeArrayResult(array, CurrentMemoryContext) : 0, array != NULL);
-}
-
 void row_add_texts(Row *row, const TextArray *array)
 {
     ArrayType *header = (ArrayType *)array->bytes.data;

@@ -29,8 +29,7 @@ typedef struct TextArray {
 
 void text_array_add(TextArray *array, const char *text); /* it starts out zeroed */
 
-/* An array that is still NULL, or has no texts or names, gives NULL. */
-void row_add_array(Row *row, ArrayBuildState *array);
+/* An array that has no elements gives NULL. */
 void row_add_texts(Row *row, const TextArray *array);
 void row_add_names(Row *row, Names names);
 

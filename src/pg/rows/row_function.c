@@ -2,7 +2,6 @@
 
 #include "access/htup_details.h"
 #include "funcapi.h"
-#include "pg/arguments/arguments.h"
 #include "pg/rows/row_function.h"
 #include "utils/lsyscache.h"
 

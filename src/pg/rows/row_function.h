@@ -6,38 +6,31 @@
 #include "pg/arguments/arguments.h"
 #include "pg/job/job.h"
 
-typedef struct RowFunction RowFunction;
-
-struct RowFunction {
+typedef struct RowFunction {
     const char *name;
     PGFunction entry_point;
-    RowStream *(*start)(const Call *call); /* NULL for no rows */
+    RowStream *(*start)(const Call *call); /* returns NULL for no rows */
     /* The arguments are folded where possible. `input` is InvalidOid if it is a query. */
     double (*estimate_rows)(const Call *call, Oid input, double input_rows);
-    double most_rows;    /* without that, a row is expected for each of the input's, up to any such
-                            limit */
-    const void *variant; /* for those two functions */
-};
+    /* Caps the estimate, unless it is 0. Without estimate_rows, that is the input's rows. */
+    double most_rows;
+    const void *variant; /* lets several SQL functions share start and estimate_rows */
+    slist_node link;     /* in row_functions */
+} RowFunction;
 
 /* Defines and registers a C function for the catalogue. The fields from `start` on follow. */
 #define DEFINE_ROW_FUNCTION(symbol, ...) DEFINE_ROW_FUNCTION_AS(symbol, #symbol, __VA_ARGS__)
 #define DEFINE_ROW_FUNCTION_AS(symbol, name, ...)                                                  \
     PG_FUNCTION_INFO_V1(symbol);                                                                   \
-    static const RowFunction symbol##_function = {name, symbol, __VA_ARGS__};                      \
+    static RowFunction symbol##_function = {name, symbol, __VA_ARGS__};                            \
     static __attribute__((constructor)) void symbol##_register(void)                               \
     {                                                                                              \
-        static RegisteredFunction entry = {.function = &symbol##_function};                        \
-        slist_push_head(&row_functions, &entry.link);                                              \
+        slist_push_head(&row_functions, &symbol##_function.link);                                  \
     }                                                                                              \
     Datum symbol(PG_FUNCTION_ARGS)                                                                 \
     {                                                                                              \
         return row_function_call(&symbol##_function, fcinfo);                                      \
     }
-
-typedef struct RegisteredFunction {
-    slist_node link;
-    const RowFunction *function;
-} RegisteredFunction;
 
 /* Filled as the library is loaded. */
 extern slist_head row_functions;
