@@ -235,10 +235,8 @@ void *workspace_extend(Workspace *workspace, Scratch *scratch, size_t kept, size
 
 void workspace_hand_over(Workspace *workspace, Block **holding)
 {
-    for (Block *block; (block = workspace->blocks); *holding = block) {
-        workspace->blocks = block->next;
-        block->next = *holding;
-    }
+    *holding = holding_join(workspace->blocks, *holding);
+    workspace->blocks = NULL;
 }
 
 void holding_disown(Block *holding, uint64_t bytes[DEVICE_KINDS])

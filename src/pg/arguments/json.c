@@ -81,8 +81,7 @@ static void append_scalar(StringInfo text, const JsonbValue *value)
     }
 }
 
-/* It may stop once it has more than `wanted` bytes. */
-static char *spell_json(const JsonbValue *value, int wanted)
+char *json_as_text(const JsonbValue *value, int wanted)
 {
     StringInfo text = makeStringInfo();
     JsonbValue part = *value;
@@ -110,11 +109,6 @@ static char *spell_json(const JsonbValue *value, int wanted)
     return text->data;
 }
 
-char *json_as_text(const JsonbValue *value)
-{
-    return spell_json(value, PG_INT32_MAX);
-}
-
 char *shown_text(const char *text)
 {
     int length = (int)strlen(text);
@@ -124,5 +118,5 @@ char *shown_text(const char *text)
 
 char *shown_json(JsonbValue *value)
 {
-    return shown_text(spell_json(value, MAX_SHOWN_BYTES));
+    return shown_text(json_as_text(value, MAX_SHOWN_BYTES));
 }

@@ -16,8 +16,9 @@ List *json_members(const JsonbValue *object);
 /* Of a numeric value. One that is too large gives infinity. */
 double json_number(const JsonbValue *number);
 
-/* The same text as jsonb_out gives, but a cancel does not have to wait for it. */
-char *json_as_text(const JsonbValue *value);
+/* The same text as jsonb_out gives, but it can be cancelled, and may stop once it has more than
+ * `wanted` bytes. */
+char *json_as_text(const JsonbValue *value, int wanted);
 
 /* These are cut short enough for a message. */
 char *shown_text(const char *text);

@@ -171,5 +171,6 @@ void options_parse(NullableDatum argument, Option *options, int count, const For
 
 const char *options_as_text(NullableDatum argument)
 {
-    return argument.isnull ? "{}" : json_as_text(json_root(DatumGetJsonbP(argument.value)));
+    return argument.isnull ? "{}"
+                           : json_as_text(json_root(DatumGetJsonbP(argument.value)), INT_MAX);
 }

@@ -110,11 +110,10 @@ static void refuse_pairing(const char *what, const char *objective, const char *
 
 static void read_objective(const Option *options, const Model *draft, TrainParameters *asked)
 {
-    const Objective *objective =
-        options[OBJECTIVE].given
-            ? objective_named(options[OBJECTIVE].choices[options[OBJECTIVE].choice])
-        : *draft->group ? objective_named("rank:ndcg")
-                        : NULL;
+    int chosen = options[OBJECTIVE].choice; /* the first choice is "auto" */
+    const Objective *objective = chosen > 0 ? objective_named(options[OBJECTIVE].choices[chosen])
+                                 : *draft->group ? objective_named("rank:ndcg")
+                                                 : NULL;
     const char *name = objective ? objective->name : "auto";
     Loss loss = objective ? objective->loss : LOSS_NONE;
     bool ranks = objective && objective->task == TASK_RANKING;
@@ -298,7 +297,6 @@ void read_training_options(const Call *call, const Model *draft, TrainParameters
     memcpy(options, usual_options, sizeof options);
     options[OBJECTIVE].choices = trainable;
     options_parse(argument(call, "options"), options, OPTION_COUNT, foreign_options);
-    options[OBJECTIVE].given = options[OBJECTIVE].choice > 0;
 
     if (options[NUM_ROUND].given && asked->rounds != USUAL_ROUNDS &&
         asked->rounds != options[NUM_ROUND].number)

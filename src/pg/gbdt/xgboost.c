@@ -8,7 +8,6 @@
 #include "pg/connection/client.h"
 #include "pg/gbdt/type.h"
 #include "pg/read/values.h"
-#include "utils/builtins.h"
 
 PG_FUNCTION_INFO_V1(gpu_gbdt_to_xgboost);
 PG_FUNCTION_INFO_V1(gpu_gbdt_from_xgboost);

@@ -2,7 +2,6 @@
 #include "postgres.h"
 
 #include "funcapi.h"
-#include "pg/arguments/arguments.h"
 #include "pg/job/job.h"
 #include "pg/lda/inspect.h"
 #include "pg/lda/roles.h"

@@ -76,15 +76,6 @@ static void send_slot(ChunkWriter *writer, const Message *message)
     await_answers(writer, SLOT_COUNT - 1);
 }
 
-static void send_chunk(ChunkWriter *writer)
-{
-    const Chunk *chunk = &writer->chunk;
-    Message message = message_make(MESSAGE_CHUNK);
-    message.chunk = (ChunkNote){writer->input,      writer->slot,    chunk->rows,
-                                writer->heap_bytes, chunk->position, chunk->nulls != NULL};
-    send_slot(writer, &message);
-}
-
 static int find_inexact_column(const ChunkWriter *writer)
 {
     for (int i = 0; i < writer->columns->count; i++) {
@@ -102,16 +93,20 @@ static int find_inexact_column(const ChunkWriter *writer)
 
 static void close_chunk(ChunkWriter *writer)
 {
-    if (writer->chunk.rows == 0)
+    const Chunk *chunk = &writer->chunk;
+    if (chunk->rows == 0)
         return;
-    writer->tally =
-        tally_sum(writer->tally,
-                  (ReadTally){writer->chunk.rows, .inexact_column = find_inexact_column(writer)});
+    ReadTally own = {chunk->rows, .inexact_column = find_inexact_column(writer)};
+    writer->tally = tally_sum(writer->tally, own);
     if (writer->secret)
         hash_chunk(writer);
-    if (writer->client)
-        send_chunk(writer);
-    open_chunk(writer, writer->chunk.position + 1);
+    if (writer->client) {
+        Message message = message_make(MESSAGE_CHUNK);
+        message.chunk = (ChunkNote){writer->input,      writer->slot,    chunk->rows,
+                                    writer->heap_bytes, chunk->position, chunk->nulls != NULL};
+        send_slot(writer, &message);
+    }
+    open_chunk(writer, chunk->position + 1);
 }
 
 void chunk_writer_begin_part(ChunkWriter *writer, uint32_t part)

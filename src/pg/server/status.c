@@ -6,7 +6,7 @@
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "pg/connection/settings.h"
-#include "pg/job/summary.h"
+#include "pg/job/row_stream.h"
 #include "pg/rows/result_row.h"
 #include "utils/acl.h"
 #include "utils/fmgrprotos.h"
