@@ -18,7 +18,7 @@ typedef struct ModelFormat {
     const char *type_name;
     uint32_t version; /* the latest */
     char magic[4];
-    const char *hint; /* where a sound value comes from */
+    const char *hint; /* where a valid value comes from */
 } ModelFormat;
 
 /* After a fault, nothing more is read. */

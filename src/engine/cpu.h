@@ -7,7 +7,7 @@
 /* Items to a task: enough to hide the cost of claiming it, few enough to balance and cancel. */
 #define CPU_GRAIN 16384
 
-/* A pass over few items may be one over long ones, such as paths. */
+/* Few items may each be slow, as paths are, so a short pass gets smaller tasks. */
 static inline size_t cpu_grain(size_t count)
 {
     return count < 16 * CPU_GRAIN ? CPU_GRAIN / 4 : CPU_GRAIN;

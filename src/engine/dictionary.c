@@ -1,6 +1,13 @@
 /*
- * A small cache finds most of the repeats within a chunk, and sorting numbers the rest. With no
- * hash table to probe, no input can make it quadratic.
+ * Dictionary encoding: each string of an input is replaced with its rank among the distinct
+ * strings, so that algorithms on either device see only integers. The ranks follow byte order, so
+ * they do not depend on the order of the rows or on the number of threads.
+ *
+ * It works by sorting, since with no hash table to probe, no input can make it quadratic. First, a
+ * small direct-mapped cache finds most of the repeats within each chunk, and marks them with the
+ * row that they repeat. The other cells are sorted, by a copy of their first eight bytes where that
+ * decides. One walk through the sorted list numbers them, and lists each distinct string once.
+ * Last, each repeat takes the number of its row.
  */
 #include "engine/dictionary.h"
 
@@ -31,7 +38,7 @@ static int compare(const void *left, const void *right)
     return ends_within_prefix ? 0 : strcmp(a->word, b->word);
 }
 
-static bool keep_going(Monitor *monitor, size_t step)
+static bool is_still_running(Monitor *monitor, size_t step)
 {
     return step % STEPS_BETWEEN_CHECKS != 0 || monitor_running(monitor);
 }
@@ -43,11 +50,12 @@ static Occurrence occurrence_in(Value *cell)
     return (Occurrence){be64toh(bytes), cell->text, cell};
 }
 
-/* A repeat's cell holds the complement of the row that it repeats. No pointer is negative. */
+/* A repeat's cell holds the bitwise complement of an earlier row. That is negative, and a pointer
+ * never is. */
 typedef struct Repeats {
     const Input *input;
     const RowShape *shape;
-    size_t *first_occurrence; /* of each chunk; at first, how many the one before it has */
+    size_t *first_occurrence; /* of each chunk; until summed, the previous chunk's count */
     Occurrence *occurrences;
     size_t count; /* of the occurrences */
 } Repeats;
@@ -89,7 +97,7 @@ static void mark_repeats(const void *context, size_t task, unsigned lane)
                 mark_repeats_in(&repeats->input->chunks[task], column);
 }
 
-/* Lists the cells that are no repeats; or, once those are numbered, numbers the repeats. */
+/* Lists the cells that are not repeats; or, once those are numbered, numbers the repeats. */
 static void visit_cells(const void *context, size_t task, unsigned lane)
 {
     (void)lane;
@@ -100,7 +108,7 @@ static void visit_cells(const void *context, size_t task, unsigned lane)
         for (uint32_t row = 0; is_text_column(repeats->shape, column) && row < chunk->rows; row++) {
             Value *cell = chunk_value(chunk, column, row);
             if (chunk_is_null(chunk, column, row))
-                cell->integer = 0; /* a word even so, in case a column should have had no NULL */
+                cell->integer = 0; /* a valid number, in case a reader ignores the null flag */
             else if (repeats->occurrences && cell->integer >= 0)
                 repeats->occurrences[next++] = occurrence_in(cell);
             else if (!repeats->occurrences && cell->integer < 0)
@@ -108,7 +116,7 @@ static void visit_cells(const void *context, size_t task, unsigned lane)
         }
 }
 
-/* Lists the cells that are no repeats, in the order of their words. */
+/* Lists the cells that are not repeats, in the order of their words. */
 static bool sort_occurrences(Repeats *repeats)
 {
     Workspace *scratch = repeats->input->workspace;
@@ -130,7 +138,7 @@ static size_t number_words(Monitor *monitor, const Repeats *repeats, Dictionary 
 {
     Occurrence *sorted = repeats->occurrences;
     size_t bytes = 0;
-    for (size_t i = 0; i < repeats->count && keep_going(monitor, i); i++) {
+    for (size_t i = 0; i < repeats->count && is_still_running(monitor, i); i++) {
         Occurrence item = sorted[i];
         if (i == 0 || compare(&sorted[dictionary->count - 1], &item) != 0) {
             size_t length = strlen(item.word);
@@ -157,7 +165,7 @@ bool dictionary_encode(Input *input, const RowShape *shape, Workspace *home, Dic
     if (!next || !dictionary->words)
         return false;
     dictionary->words[0] = "";
-    for (size_t i = 0; i < dictionary->count && keep_going(monitor, i); i++) {
+    for (size_t i = 0; i < dictionary->count && is_still_running(monitor, i); i++) {
         dictionary->words[i] = next;
         next = stpcpy(next, repeats.occurrences[i].word) + 1;
     }

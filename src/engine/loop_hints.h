@@ -10,7 +10,7 @@
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
 
-/* No turn of the loop reads what another writes, so it may be vectorized. */
+/* No iteration of the loop reads what another writes, so it may be vectorized. */
 #if defined(__clang__) || defined(__CUDACC__)
 #define INDEPENDENT
 #else

@@ -1,4 +1,4 @@
-/* A job's vital signs: its phase and progress, and whether and why it has stopped. Thread-safe. */
+/* A job's state: its phase and progress, and whether and why it has stopped. Thread-safe. */
 #pragma once
 
 #include "engine/device.h"
@@ -13,7 +13,7 @@ typedef bool (*Heartbeat)(void *context, Progress progress);
 /* Decides whether a job may have more memory. Without one, only the device's limit does. */
 typedef struct Budget Budget;
 struct Budget {
-    /* Reserves the bytes on the device, waiting if the monitor may. False has stopped the monitor.
+    /* Reserves the bytes on the device, waiting if the monitor may. A failure stops the monitor.
      */
     bool (*take)(Budget *budget, Monitor *monitor, Device *device, size_t bytes);
     /* Stops counting them as the job's. They stay reserved. */

@@ -9,8 +9,8 @@ typedef struct JobResult {
     bool is_on_device;
 
     /*
-     * A pair, for rows that are computed as they are read. The first writes the next rows, up to
-     * batch->rows of them, and lowers that to the number written.
+     * These two are for rows that are computed as they are read. The first writes the next rows, up
+     * to batch->rows of them, and lowers that to the number written.
      */
     bool (*next_rows)(void *result, Chunk *batch, bool *is_last);
     void (*rewind)(void *result);
@@ -24,14 +24,14 @@ typedef struct JobResult {
     int key_column;
 
     /*
-     * A pair, for a streamed input. Its chunks come some at a time, in no order, on the host, and
-     * last only for the length of the call.
+     * These two are for a streamed input. Its chunks come some at a time, in no order, on the host,
+     * and last only for the length of the call.
      */
     bool (*take_rows)(void *result, const Chunk *chunks, size_t count);
     bool (*end_rows)(void *result);
 } JobResult;
 
-/* So many rows on the host, with no cell NULL yet. */
+/* A result of that many rows on the host, all zero and none NULL. */
 JobResult *result_of_rows(Workspace *host, uint32_t rows, int columns);
 
 /* Bytes are one column: their number, and then eight of them to a row. */

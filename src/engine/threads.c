@@ -1,3 +1,19 @@
+/*
+ * The thread pool, which runs the parallel loops of all jobs.
+ *
+ * A loop is a number of tasks, which threads claim one at a time from an atomic counter. The
+ * calling thread posts the loop on a list and starts on it at once. Idle workers join it, until it
+ * has as many threads as it allows or the pool has reached irregpu.threads. When no task is left,
+ * the caller takes the loop off the list and waits for the workers that are still in a task. So a
+ * loop never waits for a free thread, and many jobs together use no more workers than one may.
+ *
+ * Each thread in a loop has a lane, a small number with which a task can find scratch memory of its
+ * own. Which thread runs which task differs from run to run, so a result must not depend on it. The
+ * job's monitor is checked before each task, so short tasks make a loop quick to cancel.
+ *
+ * Workers are started when they are first needed, and never exit. An idle one spins for a moment
+ * before it sleeps.
+ */
 #include "engine/threads.h"
 
 #include <pthread.h>
@@ -18,7 +34,7 @@ typedef struct Loop {
     size_t count;
     unsigned lanes;
     unsigned joined;
-    atomic_uint helping;
+    atomic_uint active_workers;
     _Alignas(64) atomic_size_t next_task;
 } Loop;
 
@@ -26,7 +42,7 @@ static struct {
     pthread_mutex_t lock;
     pthread_cond_t wake;
     Loop *loops;
-    unsigned helpers;
+    unsigned workers;
     unsigned busy;
     atomic_uint limit;
     _Alignas(64) atomic_uint loops_posted;
@@ -66,7 +82,7 @@ static void work_on(Loop *loop, unsigned lane)
         loop->task(loop->context, task, lane);
 }
 
-static Loop *loop_needing_help(void)
+static Loop *loop_needing_workers(void)
 {
     if (pool.busy + 1 >= pool.limit)
         return NULL;
@@ -87,21 +103,21 @@ static void wait_for_next_loop(void)
         pthread_cond_wait(&pool.wake, &pool.lock);
 }
 
-static void *help(void *unused)
+static void *run_worker(void *unused)
 {
     pthread_mutex_lock(&pool.lock);
     for (;;) {
-        Loop *loop = loop_needing_help();
+        Loop *loop = loop_needing_workers();
         if (!loop) {
             wait_for_next_loop();
             continue;
         }
         unsigned lane = loop->joined++;
-        loop->helping++;
+        loop->active_workers++;
         pool.busy++;
         pthread_mutex_unlock(&pool.lock);
         work_on(loop, lane);
-        loop->helping--;
+        loop->active_workers--;
         pthread_mutex_lock(&pool.lock);
         pool.busy--;
     }
@@ -111,9 +127,9 @@ static void *help(void *unused)
 static void post(Loop *loop)
 {
     pthread_mutex_lock(&pool.lock);
-    /* A helper that cannot be started only makes the loop slower. */
-    for (pthread_t thread; pool.helpers + 1 < loop->lanes; pool.helpers++) {
-        if (pthread_create(&thread, NULL, help, NULL) != 0)
+    /* A worker that cannot be started only makes the loop slower. */
+    for (pthread_t thread; pool.workers + 1 < loop->lanes; pool.workers++) {
+        if (pthread_create(&thread, NULL, run_worker, NULL) != 0)
             break;
         pthread_detach(thread);
     }
@@ -132,7 +148,7 @@ static void withdraw(Loop *loop)
         link = &(*link)->next;
     *link = loop->next;
     pthread_mutex_unlock(&pool.lock);
-    while (loop->helping)
+    while (loop->active_workers)
         sched_yield();
 }
 

@@ -1,7 +1,4 @@
-/*
- * The threads that all jobs share. The caller of a loop always works on it and idle helpers join
- * in, so a loop never waits for a thread and many jobs do not multiply the helpers.
- */
+/* Parallel loops, on the thread pool that all jobs share. */
 #pragma once
 
 #include "engine/monitor.h"
@@ -12,7 +9,7 @@ typedef void (*Task)(const void *context, size_t task, unsigned lane);
 void threads_set_limit(unsigned threads);
 unsigned threads_limit(void);
 
-/* How many helpers a loop could have now, for work that costs more when it is shared. */
+/* How many workers a loop could have now, for work that costs more when it is shared. */
 unsigned threads_idle(void);
 
 /* The error for a failure of pthread_create. */

@@ -216,7 +216,7 @@ void *workspace_scratch(Workspace *workspace, Scratch *scratch, size_t bytes)
     if (scratch->memory && bytes <= scratch->bytes)
         return scratch->memory;
     RELEASE(workspace, scratch->memory);
-    /* Creeping growth must not allocate every time. */
+    /* Grow by at least an eighth, so that slowly rising sizes do not allocate every time. */
     scratch->bytes = GREATER(bytes, scratch->bytes + scratch->bytes / 8);
     return scratch->memory = workspace_allocate(workspace, scratch->bytes);
 }

@@ -9,7 +9,7 @@
 
 BEGIN_C_LINKAGE
 
-/* Count memory that is not allocated through a workspace. False has stopped the monitor. */
+/* Charges memory to the job. If it returns false, it has stopped the monitor. */
 bool memory_take(Monitor *monitor, Device *device, size_t bytes);
 
 /* Returns NULL, having told the monitor why, on failure. So does workspace_allocate. */
@@ -25,7 +25,7 @@ static inline bool workspace_is_gpu(const Workspace *workspace)
     return workspace_device(workspace)->status.kind == DEVICE_GPU;
 }
 
-/* The peak since the last call. */
+/* The most that it has held since the last call, or since it was opened. */
 size_t workspace_lap_bytes(Workspace *workspace);
 
 void *workspace_allocate(Workspace *workspace, size_t bytes);
@@ -35,7 +35,8 @@ void workspace_release_each(Workspace *workspace, const void *const *blocks, siz
 void workspace_release_all(Workspace *workspace);
 void workspace_release_all_but(Workspace *workspace, const void *kept);
 
-/* So many rows, with nulls. Releasing its values releases it. All zero on failure. */
+/* A chunk of that many rows, with null flags. Releasing its values releases it. All zero on
+ * failure. */
 Chunk workspace_allocate_chunk(Workspace *workspace, uint32_t rows, int columns);
 
 Arena arena_over(Workspace *host);

@@ -1,3 +1,4 @@
+/* The backend's side of common/cancel.h. */
 #include "postgres.h"
 
 #include "common/cancel.h"
@@ -43,8 +44,9 @@ static void merge_sort(char *items, size_t count, size_t size, Comparison compar
 }
 
 /*
- * A cancel would leak the memory that the C library's qsort takes. PostgreSQL's takes none, but a
- * chosen order makes it quadratic.
+ * A merge sort, because neither qsort will do. A cancel would leak the memory that the C library's
+ * takes. PostgreSQL's takes none, but it is not stable, and any role could make it quadratic with a
+ * model whose names are in a chosen order.
  */
 void backend_sort(void *items, size_t count, size_t size, Comparison compare)
 {

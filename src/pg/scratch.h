@@ -1,4 +1,4 @@
-/* Memory for the turns of a loop. It is the current context from `enter` to `leave`. */
+/* Memory for one iteration of a loop. It is the current context from `enter` to `leave`. */
 #pragma once
 
 #include "utils/memutils.h"

@@ -39,8 +39,8 @@ static uint64_t read_limit(const char *directory, const char *file)
     return limit > 0 ? 1 + (uint64_t)(limit - 1) / GREATER(period, 1) : UINT64_MAX;
 }
 
-/* Each of these files is in the groups of only one version and controller. */
-static void obey_group(const char *directory, HostLimits *limits)
+/* Tries the files of both cgroup versions. One that is missing sets no limit. */
+static void apply_cgroup_limits(const char *directory, HostLimits *limits)
 {
     static const char *const memory_files[] = {"memory.max", "memory.high",
                                                "memory.limit_in_bytes"};
@@ -72,7 +72,7 @@ HostLimits host_limits_within_cgroups(HostLimits limits, const char *membership,
             *end = '\0';
             char directory[2 * PATH_MAX];
             snprintf(directory, sizeof directory, "%s/%s%s", mount, controllers, group);
-            obey_group(directory, &limits);
+            apply_cgroup_limits(directory, &limits);
         }
     }
     if (file)

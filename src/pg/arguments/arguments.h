@@ -9,8 +9,8 @@
 
 /* Arguments are found by the names that the function's declaration gives them. */
 typedef struct Call {
-    const struct RowFunction *function; /* NULL unless it is one */
-    const FuncExpr *expression;         /* the same */
+    const struct RowFunction *function; /* NULL unless it is a row function */
+    const FuncExpr *expression;         /* likewise */
     const NullableDatum *arguments;     /* NULL while the statement is only being planned */
     char **names;
     int count;
@@ -27,7 +27,7 @@ NullableDatum argument(const Call *call, const char *name);
 /* What the planner knows of it. NULL unless the function has it, and it is a constant. */
 const Const *argument_constant(const Call *call, const char *name);
 
-/* NULL is an error in these. */
+/* These raise an error if the value is NULL. */
 Datum value_required(NullableDatum value, const char *name);
 Datum argument_required(const Call *call, const char *name);
 uint32 argument_count(const Call *call, const char *name, int32 most); /* from 1 */
@@ -41,5 +41,5 @@ List *argument_names(NullableDatum argument, const char *name);
 
 void refuse_argument(const char *name, double value, const char *hint) __attribute__((noreturn));
 
-/* For a function whose catalogue entry has other arguments or columns than the library expects. */
+/* For a function whose catalog entry has other arguments or columns than the library expects. */
 void refuse_declaration(void) __attribute__((noreturn));

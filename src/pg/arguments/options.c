@@ -17,8 +17,7 @@ static const char *name_of(const Option *option, int number)
     return number == 0 ? option->key : option->aliases ? option->aliases[number - 1] : NULL;
 }
 
-static Option *find_option(const char *key, Option *options, int count,
-                           const ForeignOption *foreign)
+static Option *find_option(const char *key, Option *options, int count, const OptionHint *hints)
 {
     for (int i = 0; i < count; i++)
         for (int n = 0; name_of(&options[i], n); n++)
@@ -26,11 +25,9 @@ static Option *find_option(const char *key, Option *options, int count,
                 return &options[i];
 
     char *given = shown_text(key);
-    while (foreign && foreign->key && strcmp(foreign->key, key) != 0)
-        foreign++;
-    const char *hint = count == 0 ? "This function has no options."
-                       : foreign  ? foreign->hint
-                                  : NULL;
+    while (hints && hints->key && strcmp(hints->key, key) != 0)
+        hints++;
+    const char *hint = count == 0 ? "This function has no options." : hints ? hints->hint : NULL;
     if (hint)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("unknown option \"%s\"", given), errhint("%s", hint));
@@ -152,7 +149,7 @@ static void parse_value(Option *option, JsonbValue *value)
     }
 }
 
-void options_parse(NullableDatum argument, Option *options, int count, const ForeignOption *foreign)
+void options_parse(NullableDatum argument, Option *options, int count, const OptionHint *hints)
 {
     if (argument.isnull)
         return;
@@ -165,7 +162,7 @@ void options_parse(NullableDatum argument, Option *options, int count, const For
     ListCell *cell;
     foreach (cell, json_members(object)) {
         JsonMember *member = lfirst(cell);
-        parse_value(find_option(member->key, options, count, foreign), &member->value);
+        parse_value(find_option(member->key, options, count, hints), &member->value);
     }
 }
 

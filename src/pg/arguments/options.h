@@ -16,7 +16,7 @@ typedef enum OptionKind {
 typedef struct Option {
     const char *key;
     OptionKind kind;
-    const char *const *aliases; /* these two are NAMES() */
+    const char *const *aliases; /* this and the next are made with NAMES() */
     const char *const *choices;
     double least;
     double most;
@@ -34,26 +34,25 @@ typedef struct Option {
 
 /* These follow the key in an Option's initializer. */
 #define CHOICE(names) OPTION_CHOICE, .choices = (names) /* the first is the default */
-#define SWITCH(usual) OPTION_SWITCH, .is_on = (usual)
-#define REAL(usual, from, to) OPTION_NUMBER, .number = (usual), .least = (from), .most = (to)
-#define WHOLE(usual, from, to) REAL(usual, from, to), .is_whole = true
+#define SWITCH(initial) OPTION_SWITCH, .is_on = (initial)
+#define REAL(initial, from, to) OPTION_NUMBER, .number = (initial), .least = (from), .most = (to)
+#define WHOLE(initial, from, to) REAL(initial, from, to), .is_whole = true
 #define RANDOM_SEED WHOLE(0, -1e15, 1e15)
 
-/* An unknown key that has a hint of its own. A list of them, which is optional, ends with NULL. */
-typedef struct ForeignOption {
+/* The hint for a key that is no option here, but that users may try. A list ends with NULL. */
+typedef struct OptionHint {
     const char *key;
     const char *hint;
-} ForeignOption;
+} OptionHint;
 
-void options_parse(NullableDatum argument, Option *options, int count,
-                   const ForeignOption *foreign);
+void options_parse(NullableDatum argument, Option *options, int count, const OptionHint *hints);
 void option_refuse(const Option *option, JsonbValue *value, const char *hint)
     __attribute__((noreturn));
 
-/* As a model remembers them. */
+/* The options as JSON text, which a model stores. */
 const char *options_as_text(NullableDatum argument);
 
-/* For an option that has several forms. Each of these refuses a value of another. */
+/* For an option that has several forms. Each of these reads one form, and refuses the others. */
 double option_number(const Option *option, JsonbValue *value);
 char *option_text(const Option *option, JsonbValue *value); /* of a string, number or boolean */
 List *option_items(const Option *option, JsonbValue *value);

@@ -71,9 +71,9 @@ bool has_word(const char *name, const char *const *words)
     size_t length = 0;
     for (const char *next = name;; next++) {
         bool is_letter = isalpha((unsigned char)*next) || IS_HIGHBIT_SET(*next);
-        bool is_hump =
+        bool starts_camel_word =
             length > 0 && isupper((unsigned char)*next) && islower((unsigned char)next[-1]);
-        if (!is_letter || is_hump) {
+        if (!is_letter || starts_camel_word) {
             word[length] = '\0';
             if (is_one_of(word, words))
                 return true;
@@ -206,7 +206,7 @@ static __attribute__((noreturn)) void refuse_pair(const InputTable *table, const
                     quote_literal_cstr(column_name(table, offered[1]))));
 }
 
-static bool bears_own_name(const InputTable *table, const Role *role, AttrNumber attribute)
+static bool has_primary_name(const InputTable *table, const Role *role, AttrNumber attribute)
 {
     return attribute && pg_strcasecmp(column_name(table, attribute), role->usual_names[0]) == 0;
 }
@@ -223,7 +223,7 @@ void find_pair_of_roles(const InputTable *table, const Role pair[2], const Nulla
             continue;
         AttrNumber partner = partner_of(table, pair, !side, found[!side]);
         /* A role's own name wins, unless the other role's column goes with a rival. */
-        if (bears_own_name(table, &pair[side], found[side])) {
+        if (has_primary_name(table, &pair[side], found[side])) {
             if (partner && partner != found[side])
                 refuse_pair(table, pair, side, found[side], partner, found[!side]);
         } else if (partner && !names[!side].isnull) {
@@ -234,7 +234,8 @@ void find_pair_of_roles(const InputTable *table, const Role pair[2], const Nulla
     }
 }
 
-/* Such a column may have a usual name and still be plainly something else, as a frame's number. */
+/* A column of these types is not content even if it has a usual name, as an integer "frame" is no
+ * picture. */
 static bool may_hold_content(Oid type)
 {
     return !type_is_number(type) && !type_is_time(type) && type != BOOLOID && type != UUIDOID;

@@ -49,7 +49,8 @@ void set_aside_id_columns(InputTable *table, NullableDatum name);
 /* As column_add, but it checks the column's type. */
 int take_role(InputTable *table, const Role *role, ColumnKind kind, AttrNumber attribute);
 
-/* The steps of those, for a role with rules of its own. A name may differ in letter case. */
+/* The parts of the functions above, for a role with rules of its own. A name may differ in letter
+ * case. */
 AttrNumber column_named(const InputTable *table, const Role *role, const char *name);
 AttrNumber column_by_usual_name(const InputTable *table, const Role *role);
 bool column_can_be(const InputTable *table, AttrNumber attribute, ColumnKind kind);

@@ -1,10 +1,17 @@
 /*
- * When a child of the postmaster crashes, the whole cluster restarts. So the engine is not one: it
- * is a child of this worker, which does nothing that could crash. The first call launches the
- * worker. It leaves when the engine does, and the next call starts both again.
+ * The supervisor: a background worker whose child process is the engine.
  *
- * If the library is preloaded, the worker starts with the server instead, and keeps its slot for
- * good. It holds the socket open while there is no engine, and starts one when a client connects.
+ * When a child of the postmaster crashes, the whole cluster restarts. So the engine, which runs the
+ * GPU's driver, is a child of this worker, and the worker does nothing that could crash. It takes a
+ * file lock, so that a cluster has only one engine, opens the socket, and spawns the engine with
+ * both. It then waits for the engine to exit, and kills it if it has to exit first. A pipe, the
+ * lifeline, carries the settings to the engine after each reload, and tells the engine by closing
+ * that the supervisor has died.
+ *
+ * The first call launches the worker. It exits when the engine does, and the next call starts both
+ * again. If the library is preloaded, the worker starts with the server instead, and keeps its
+ * slot. It then holds the socket open while there is no engine, and starts one when a client
+ * connects.
  */
 #include "postgres.h"
 
@@ -145,7 +152,7 @@ static bool reload_settings(void)
 }
 
 /* Moves a descriptor clear of the numbers that the engine's descriptors get. */
-static int checked(int fd, const char *what)
+static int move_descriptor(int fd, const char *what)
 {
     int moved = fd < 0 ? fd : fcntl(fd, F_DUPFD_CLOEXEC, ENGINE_LOCK_FD + 1);
     if (moved < 0)
@@ -163,8 +170,8 @@ static bool engine_is_listening(void)
 /* The engine inherits the lock, so it is free only once the last engine has truly gone. */
 static int take_lock(void)
 {
-    int lock =
-        checked(open(ENGINE_LOCK_PATH, O_RDWR | O_CREAT, S_IRUSR | S_IWUSR), ENGINE_LOCK_PATH);
+    int lock = move_descriptor(open(ENGINE_LOCK_PATH, O_RDWR | O_CREAT, S_IRUSR | S_IWUSR),
+                               ENGINE_LOCK_PATH);
     while (flock(lock, LOCK_EX | LOCK_NB) != 0) {
         if (errno != EWOULDBLOCK && errno != EINTR)
             ereport(ERROR, errcode_for_file_access(),
@@ -179,7 +186,7 @@ static int take_lock(void)
 static int listen_for_clients(void)
 {
     struct sockaddr_un address = {AF_UNIX, ENGINE_SOCKET_PATH};
-    int listener = checked(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0), "a socket");
+    int listener = move_descriptor(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0), "a socket");
     unlink(ENGINE_SOCKET_PATH);
     if (bind(listener, (struct sockaddr *)&address, sizeof address) != 0 ||
         chmod(ENGINE_SOCKET_PATH, S_IRUSR | S_IWUSR) != 0 || listen(listener, SOMAXCONN) != 0)
@@ -201,7 +208,7 @@ static int spawn_engine(int lock, int listener)
 {
     int lifeline[2] = {-1, -1};
     int lifeline_end =
-        checked(pipe2(lifeline, O_CLOEXEC | O_NONBLOCK) == 0 ? lifeline[0] : -1, "a pipe");
+        move_descriptor(pipe2(lifeline, O_CLOEXEC | O_NONBLOCK) == 0 ? lifeline[0] : -1, "a pipe");
     send_settings(lifeline[1]);
     char *arguments[] = {engine_path(), NULL};
 

@@ -1,4 +1,4 @@
-/* The background worker that starts the engine, reaps it, and never outlives it or leaves it. */
+/* The background worker that starts the engine, waits for it, and kills it on exit. */
 #pragma once
 
 #include "postmaster/bgworker.h"

@@ -6,7 +6,7 @@
 #include "pg/gbdt/type.h"
 #include "pg/rows/row_function.h"
 
-#define USUAL_METRIC_COUNT 3
+#define ESTIMATED_METRICS 3
 
 /* Returns false if there is no model, and so no rows. */
 static bool open_call(const Call *call, Model *model, InputTable *data)
@@ -88,4 +88,4 @@ static RowStream *evaluate(const Call *call)
 }
 
 DEFINE_ROW_FUNCTION(gpu_gbdt_score, .start = score)
-DEFINE_ROW_FUNCTION(gpu_gbdt_evaluate, evaluate, .most_rows = USUAL_METRIC_COUNT)
+DEFINE_ROW_FUNCTION(gpu_gbdt_evaluate, evaluate, .most_rows = ESTIMATED_METRICS)

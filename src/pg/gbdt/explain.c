@@ -16,11 +16,11 @@
 
 PG_FUNCTION_INFO_V1(gpu_gbdt_explain);
 
-typedef struct Line {
+typedef struct Contribution {
     uint32_t feature;
     const char *value;
     double contribution;
-} Line;
+} Contribution;
 
 static uint32_t class_to_explain(Predictor *predictor, const char *name)
 {
@@ -59,8 +59,9 @@ static const char *scalar_as_text(const Predictor *predictor, const Column *colu
     return pnstrdup(text.bytes, text.length);
 }
 
-/* Every plain column gets a line. Of an array, only the elements that the model uses do. */
-static size_t collect_lines(const Predictor *predictor, const double *contributions, Line *lines)
+/* Every plain column gets a row. Of an array, only the elements that the model uses do. */
+static size_t collect_contributions(const Predictor *predictor, const double *contributions,
+                                    Contribution *items)
 {
     size_t count = 0;
     const Column *column = predictor->row->columns.items;
@@ -70,14 +71,14 @@ static size_t collect_lines(const Predictor *predictor, const double *contributi
         uint32_t end = predictor->first_used[number + 1];
         column += field->kind == FIELD_SPARSE;
         if (!field_is_list(field->kind))
-            lines[count++] = (Line){field->first, scalar_as_text(predictor, column),
-                                    first < end ? contributions[first] : 0};
+            items[count++] = (Contribution){field->first, scalar_as_text(predictor, column),
+                                            first < end ? contributions[first] : 0};
         for (uint32_t i = first; field_is_list(field->kind) && i < end; i++) {
             CHECK_FOR_INTERRUPTS();
             double value = predictor->slots[2 * (size_t)i];
-            lines[count++] =
-                (Line){predictor->used.features[i], isnan(value) ? NULL : float8out_internal(value),
-                       contributions[i]};
+            items[count++] =
+                (Contribution){predictor->used.features[i],
+                               isnan(value) ? NULL : float8out_internal(value), contributions[i]};
         }
     }
     return count;
@@ -85,15 +86,15 @@ static size_t collect_lines(const Predictor *predictor, const double *contributi
 
 static int largest_first(const void *left, const void *right)
 {
-    const Line *a = left;
-    const Line *b = right;
+    const Contribution *a = left;
+    const Contribution *b = right;
     if (fabs(a->contribution) != fabs(b->contribution))
         return fabs(a->contribution) > fabs(b->contribution) ? -1 : 1;
     return (a->feature > b->feature) - (a->feature < b->feature);
 }
 
-static void store_line(FunctionCallInfo fcinfo, const char *feature, const char *value,
-                       double contribution, const char *class_name)
+static void store_contribution(FunctionCallInfo fcinfo, const char *feature, const char *value,
+                               double contribution, const char *class_name)
 {
     Row row = {0};
     row_add_text(&row, feature);
@@ -116,13 +117,13 @@ Datum gpu_gbdt_explain(PG_FUNCTION_ARGS)
     double sign = model->output_count == 1 && chosen != model->positive_class ? -1 : 1;
     Explanation explanation = explain(predictor, model->output_count > 1 ? chosen : 0);
 
-    Line *lines =
-        ARENA_ARRAY(&backend_arena, Line, (size_t)model->field_count + predictor->used.count);
-    size_t count = collect_lines(predictor, explanation.contributions, lines);
-    cancellable_sort(lines, count, sizeof *lines, largest_first);
-    store_line(fcinfo, BASE_ROW_NAME, NULL, sign * explanation.base, class_name);
-    for (const Line *line = lines; line < lines + count; line++)
-        store_line(fcinfo, model_feature_name(model, line->feature), line->value,
-                   sign * line->contribution, class_name);
+    Contribution *items = ARENA_ARRAY(&backend_arena, Contribution,
+                                      (size_t)model->field_count + predictor->used.count);
+    size_t count = collect_contributions(predictor, explanation.contributions, items);
+    cancellable_sort(items, count, sizeof *items, largest_first);
+    store_contribution(fcinfo, BASE_ROW_NAME, NULL, sign * explanation.base, class_name);
+    for (const Contribution *item = items; item < items + count; item++)
+        store_contribution(fcinfo, model_feature_name(model, item->feature), item->value,
+                           sign * item->contribution, class_name);
     PG_RETURN_VOID();
 }

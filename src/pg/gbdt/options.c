@@ -10,7 +10,7 @@
 
 #define LARGEST_SETTING 1e30
 #define POISSON_MAX_DELTA_STEP 0.7
-#define USUAL_ROUNDS 100
+#define DEFAULT_ROUNDS 100
 #define MAX_OBJECTIVES 32
 
 enum {
@@ -53,7 +53,7 @@ enum {
 static const char *const methods[] = {
     [TREE_AUTO] = "auto", [TREE_EXACT] = "exact", [TREE_HIST] = "hist", NULL};
 
-static const Option usual_options[OPTION_COUNT] = {
+static const Option default_options[OPTION_COUNT] = {
     [OBJECTIVE] = {"objective", OPTION_CHOICE, .choice = 0},
     [TREE_METHOD] = {"tree_method", CHOICE(methods)},
     [NUM_ROUND] = {"num_boost_round", WHOLE(0, 1, MAX_ROUNDS),
@@ -89,8 +89,8 @@ static const Option usual_options[OPTION_COUNT] = {
     [COMPRESS_RUNS] = {"compress_runs", SWITCH(false)},
 };
 
-/* XGBoost's that a copied recipe may hold. The nearest of our names would only mislead. */
-static const ForeignOption foreign_options[] = {
+/* XGBoost's parameters that we lack. Suggesting the nearest of our names would mislead. */
+static const OptionHint option_hints[] = {
     {"booster", "Leave it out: the booster is always gbtree."},
     {"device", "Leave it out, and use the setting irregpu.device."},
     {"enable_categorical", "Leave it out: text and enum columns are always categories."},
@@ -294,11 +294,11 @@ void read_training_options(const Call *call, const Model *draft, TrainParameters
         if (objectives[i].loss != LOSS_NONE)
             trainable[count++] = objectives[i].name;
     Option options[OPTION_COUNT];
-    memcpy(options, usual_options, sizeof options);
+    memcpy(options, default_options, sizeof options);
     options[OBJECTIVE].choices = trainable;
-    options_parse(argument(call, "options"), options, OPTION_COUNT, foreign_options);
+    options_parse(argument(call, "options"), options, OPTION_COUNT, option_hints);
 
-    if (options[NUM_ROUND].given && asked->rounds != USUAL_ROUNDS &&
+    if (options[NUM_ROUND].given && asked->rounds != DEFAULT_ROUNDS &&
         asked->rounds != options[NUM_ROUND].number)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("rounds is %u, but an option asks for %.0f", asked->rounds,

@@ -32,7 +32,7 @@ static void *unpack(Datum value)
         if (field_has_names(field->kind))
             name_index_build(&predictor->categories[i], field->categories, &backend_arena);
     }
-    /* Leaves look at the first slot. */
+    /* A leaf reads the first slot too, so there must be one even if no feature is used. */
     predictor->slots = ARENA_ARRAY(&backend_arena, double, 2 * (size_t)used->count + 1);
     predictor->margins = ARENA_ARRAY(&backend_arena, double, model->output_count);
     return predictor;

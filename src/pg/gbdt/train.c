@@ -1,4 +1,7 @@
-/* gpu_gbdt_train. */
+/*
+ * gpu_gbdt_train. The backend chooses the features, and sends them to the engine as a draft: a
+ * model without trees. The engine returns the trained model.
+ */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
@@ -19,7 +22,7 @@ PG_FUNCTION_INFO_V1(gpu_gbdt_train);
 /* What the backend knows of the model before the engine has seen the rows. */
 typedef struct Draft {
     Model model;
-    InputTable table; /* `taken` has those that are no default features */
+    InputTable table; /* its free columns are the default features */
     AttrNumber label;
     List *left_out;
 } Draft;

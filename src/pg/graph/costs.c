@@ -1,8 +1,12 @@
+/*
+ * Tables name their costs in many ways. A column is taken only if its name leaves no doubt, because
+ * a wrong guess would give wrong routes silently. Otherwise the error says what to pass.
+ */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
 #include "pg/graph/costs.h"
-#include "pg/read/glance.h"
+#include "pg/read/sample.h"
 #include "utils/builtins.h"
 #include "utils/formatting.h"
 
@@ -49,7 +53,7 @@ static const char *cost_expression(const InputTable *table, AttrNumber attribute
         return psprintf("%s[1] AS cost", quoted);
     if (type == PATHOID || type == LSEGOID)
         return psprintf("length(%s) AS cost", quoted);
-    /* Without PostGIS, a loader leaves a geometry as bytes or as text. */
+    /* Without PostGIS, a loader equals_without a geometry as bytes or as text. */
     if (type_is_postgis(type) ||
         ((type == BYTEAOID || type_is_string(type)) &&
          is_one_of(name, NAMES("geom", "the_geom", "geometry", "wkb_geometry", "wkb", "wkt"))))
@@ -99,7 +103,7 @@ static const char *const backward_words[] = {
 static const char *const doubtful_words[] = {"return", "inverse", "inv", "opposite", NULL};
 
 /* In lower case, and without what separates its words. */
-static NameData run_together(const char *name)
+static NameData normalize_name(const char *name)
 {
     NameData letters = {0};
     for (size_t length = 0; *name && length < NAMEDATALEN - 1; name++)
@@ -109,7 +113,7 @@ static NameData run_together(const char *name)
 }
 
 /* Whether taking `word` out of `name` at some place leaves `rest`. */
-static bool leaves(const char *name, const char *word, const char *rest)
+static bool equals_without(const char *name, const char *word, const char *rest)
 {
     for (const char *at = name; (at = strstr(at, word)); at++)
         if (strncmp(name, rest, at - name) == 0 &&
@@ -121,7 +125,7 @@ static bool leaves(const char *name, const char *word, const char *rest)
 static bool adds_word(const char *name, const char *const *words, const char *stem)
 {
     for (const char *const *word = words; *word; word++)
-        if (leaves(name, *word, stem))
+        if (equals_without(name, *word, stem))
             return true;
     return false;
 }
@@ -129,8 +133,8 @@ static bool adds_word(const char *name, const char *const *words, const char *st
 /* Matches reverse_cost, rcost or costRev for cost, and time_backward for time_forward. */
 static bool names_reverse_of(const char *name, const char *cost)
 {
-    NameData own = run_together(name);
-    NameData stem = run_together(cost);
+    NameData own = normalize_name(name);
+    NameData stem = normalize_name(cost);
     /* A lone r is too common a letter to count anywhere but at the ends. */
     size_t length = strlen(cost);
     if (adds_word(NameStr(own), backward_words, NameStr(stem)) ||
@@ -152,8 +156,8 @@ static bool names_reverse_of(const char *name, const char *cost)
 /* Also matches names such as return_cost and inverse_cost, which could mean something else. */
 static bool may_name_reverse_of(const char *name, const char *cost)
 {
-    NameData own = run_together(name);
-    NameData stem = run_together(cost);
+    NameData own = normalize_name(name);
+    NameData stem = normalize_name(cost);
     return adds_word(NameStr(own), doubtful_words, NameStr(stem)) || names_reverse_of(name, cost);
 }
 

@@ -13,8 +13,8 @@
 #include "utils/rls.h"
 #include "utils/syscache.h"
 
-#define GUESSED_VERTICES_PER_EDGE 0.5
-#define GUESSED_IDS 10
+#define ESTIMATED_VERTICES_PER_EDGE 0.5
+#define ESTIMATED_IDS 10
 
 static double distinct_values(Oid id, const Role *role, double rows)
 {
@@ -40,7 +40,7 @@ double estimate_vertices(Oid edges, double edge_rows)
     double sources = distinct_values(edges, &end_roles[SOURCE_ROLE], edge_rows);
     double targets = distinct_values(edges, &end_roles[TARGET_ROLE], edge_rows);
     return sources > 0 || targets > 0 ? Max(sources, targets)
-                                      : edge_rows * GUESSED_VERTICES_PER_EDGE;
+                                      : edge_rows * ESTIMATED_VERTICES_PER_EDGE;
 }
 
 double estimate_ids(const Call *call, int place)
@@ -51,7 +51,7 @@ double estimate_ids(const Call *call, int place)
     if (IsA(ids, ArrayExpr))
         return list_length(((const ArrayExpr *)ids)->elements);
     if (!IsA(ids, Const) || ((const Const *)ids)->constisnull)
-        return GUESSED_IDS;
+        return ESTIMATED_IDS;
     const ArrayType *array = DatumGetArrayTypeP(((const Const *)ids)->constvalue);
     return ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
 }

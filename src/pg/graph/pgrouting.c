@@ -8,7 +8,7 @@
 #include "utils/builtins.h"
 #include "utils/selfuncs.h"
 
-#define GUESSED_COMBINATIONS 100
+#define ESTIMATED_COMBINATIONS 100
 
 /* What comes between the edges query and `directed`. As in pgRouting, these have no names. */
 typedef enum Overload {
@@ -52,17 +52,17 @@ static uint32_t add_combinations(GraphQuery *query, NullableDatum query_text)
 {
     InputTable pairs = table_of_query(query_text, "the combinations query");
     find_pgrouting_columns(&pairs, false, NULL);
-    HeldRows rows = held_rows_read(&pairs, ALL_ROWS);
+    BufferedRows rows = buffered_rows_read(&pairs, ALL_ROWS);
     for (int end = EDGE_SOURCE; end <= EDGE_TARGET; end++) {
         const Column *column = &pairs.columns.items[end];
         const char *name = NameStr(column->name);
-        while (held_rows_next(rows)) {
+        while (buffered_rows_next(rows)) {
             NullableDatum id = {rows.row->tts_values[end], rows.row->tts_isnull[end]};
             graph_query_add_id(query, end, name, column->type, value_required(id, name));
         }
     }
     uint32_t count = tuplestore_tuple_count(rows.store);
-    held_rows_free(rows);
+    buffered_rows_free(rows);
     return count;
 }
 
@@ -109,7 +109,7 @@ static double estimate(const Call *call, Oid edges, double edge_rows)
     Overload overload = signature->overload;
     double vertices = estimate_vertices(edges, edge_rows) *
                       (overload == START_AND_DISTANCE ? DEFAULT_INEQ_SEL : 1);
-    double sources = overload == COMBINATIONS ? GUESSED_COMBINATIONS : estimate_ids(call, 1);
+    double sources = overload == COMBINATIONS ? ESTIMATED_COMBINATIONS : estimate_ids(call, 1);
     double targets = overload == START_AND_END ? estimate_ids(call, 2) : sources;
     return estimate_graph_rows(signature->question, pairings[overload], vertices, sources, targets);
 }

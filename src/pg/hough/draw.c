@@ -11,7 +11,7 @@
 #include "pg/scratch.h"
 
 /* From its nearest point to the origin, a line of this half-length crosses any picture. */
-#define ENDLESS 1e5
+#define LINE_HALF_LENGTH 1e5
 
 #define SHAPE_HINT "Pass jsonb_agg(m), where m is a row that gpu_hough or one of its kin returns."
 
@@ -56,15 +56,15 @@ static double size_of(Match match, const char *key)
     return size;
 }
 
-static void read_endless_line(Match match, DrawnMark *mark)
+static void read_polar_line(Match match, DrawnMark *mark)
 {
     double rho = number_of(match, "rho");
     double theta = fmod(number_of(match, "theta"), 360) * (M_PI / 180);
     mark->kind = MARK_LINE;
-    mark->x = rho * cos(theta) + ENDLESS * sin(theta);
-    mark->y = rho * sin(theta) - ENDLESS * cos(theta);
-    mark->x2 = rho * cos(theta) - ENDLESS * sin(theta);
-    mark->y2 = rho * sin(theta) + ENDLESS * cos(theta);
+    mark->x = rho * cos(theta) + LINE_HALF_LENGTH * sin(theta);
+    mark->y = rho * sin(theta) - LINE_HALF_LENGTH * cos(theta);
+    mark->x2 = rho * cos(theta) - LINE_HALF_LENGTH * sin(theta);
+    mark->y2 = rho * sin(theta) + LINE_HALF_LENGTH * cos(theta);
 }
 
 /* Returns false for a row that stands for no match, as from a scan or an outer join. */
@@ -79,7 +79,7 @@ static bool read_mark(Match match, DrawnMark *mark)
         return true;
     }
     if (has_value(match, "rho")) {
-        read_endless_line(match, mark);
+        read_polar_line(match, mark);
         return true;
     }
     if (!has_value(match, "x") &&

@@ -1,4 +1,7 @@
-/* The SQL functions that search pictures and tables of points. */
+/*
+ * The SQL functions that search pictures and tables of points. The arguments and options become a
+ * query, the roles are matched with columns, and then the job runs.
+ */
 #include "postgres.h"
 
 #include <math.h>
@@ -14,7 +17,7 @@
 #define FULL_TURN 360.0
 #define MAX_TOLERANCE 1e100
 
-#define USUAL_DETECTIONS 10
+#define ESTIMATED_MATCHES 10
 
 typedef enum Search { SEARCH_SHAPES, SEARCH_LINES, SEARCH_CIRCLES } Search;
 
@@ -23,12 +26,12 @@ typedef struct Variant {
     Search search;
 } Variant;
 
-/* Pictures lack the last, and lines and circles have no other. */
+/* Only searches of points have a tolerance, and only searches for shapes have the others. */
 enum { METHOD, SCHEDULE, POLARITY, TOLERANCE, OPTIONS };
 
 static const char *const schedules[] = {"auto", "balanced", "occupancy", NULL};
 static const char *const polarities[] = {"auto", "same", "either", NULL};
-static const ForeignOption only_for_points[] = {
+static const OptionHint only_for_points[] = {
     {"tolerance", "It is an option of the functions that search tables of points."}, {0}};
 
 static void check_order(const char *what, double least, double most)
@@ -273,13 +276,13 @@ static Bytes read_template(const Call *call, ReadTally *tally)
     InputTable template = argument_table(call, "template");
     take_template_columns(&template, call);
     StringInfo points = makeStringInfo();
-    HeldRows rows = held_rows_read(&template, ALL_ROWS);
-    while (held_rows_next(rows))
+    BufferedRows rows = buffered_rows_read(&template, ALL_ROWS);
+    while (buffered_rows_next(rows))
         if (add_point(points, &template.columns, rows.row))
             tally->rows++;
         else
             tally->skipped++;
-    held_rows_free(rows);
+    buffered_rows_free(rows);
     source_close(&template.source);
     if (tally->rows == 0)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -305,7 +308,7 @@ static RowStream *search_points(const Call *call)
 }
 
 #define DEFINE_SEARCH(symbol, start, ...)                                                          \
-    DEFINE_ROW_FUNCTION(symbol, start, .most_rows = USUAL_DETECTIONS,                              \
+    DEFINE_ROW_FUNCTION(symbol, start, .most_rows = ESTIMATED_MATCHES,                             \
                         .variant = &(const Variant){__VA_ARGS__})
 
 DEFINE_SEARCH(gpu_hough, search_picture, ALGORITHM_HOUGH_SHAPES, SEARCH_SHAPES)

@@ -23,7 +23,7 @@ static Hasher start_key(const RequestInput *input, Digest secret)
     return hasher;
 }
 
-/* Which input the user means, whatever rows it has today. */
+/* A family is all the versions of one input, so its hash leaves the rows out. */
 static Hasher start_family(const RequestInput *input, const Reader *reader, Digest secret)
 {
     const Source *source = &input->table->source;
@@ -41,7 +41,7 @@ static Hasher start_family(const RequestInput *input, const Reader *reader, Dige
     return hasher;
 }
 
-/* What is read directly is shared with every plain view of its table, so it goes by the table. */
+/* A table and its plain views share one resident input, which is listed under the table. */
 static Oid relation_to_list(const Source *source, const Reader *reader)
 {
     if (source->relation && !(reader->direct && source->relation->rd_rel->relkind == RELKIND_VIEW))

@@ -8,7 +8,7 @@
 typedef struct JobSummary {
     uint64_t number;      /* within this connection */
     const char *function; /* a string literal */
-    const char *reader;   /* another */
+    const char *reader;   /* also a literal */
     Oid role;
     int workers;
     ReadTally sent;

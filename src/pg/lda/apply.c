@@ -6,8 +6,8 @@
 #include "pg/rows/row_function.h"
 
 #define METRIC_COUNT 2
-#define USUAL_TOP 3
-#define USUAL_TOPICS 20
+#define ESTIMATED_TOP 3
+#define ESTIMATED_TOPICS 20
 
 static RowStream *apply(const Call *call)
 {
@@ -35,17 +35,17 @@ static RowStream *apply(const Call *call)
     });
 }
 
-static double a_row_for_each_topic(const Call *call, Oid documents, double rows)
+static double estimate_rows(const Call *call, Oid documents, double rows)
 {
     (void)documents;
     const Const *top = argument_constant(call, "top");
     if (!top)
-        return rows * USUAL_TOP;
+        return rows * ESTIMATED_TOP;
     return rows *
-           (top->constisnull ? USUAL_TOPICS : Min(DatumGetInt32(top->constvalue), MAX_TOPICS));
+           (top->constisnull ? ESTIMATED_TOPICS : Min(DatumGetInt32(top->constvalue), MAX_TOPICS));
 }
 
-DEFINE_ROW_FUNCTION(gpu_lda_transform, apply, a_row_for_each_topic,
+DEFINE_ROW_FUNCTION(gpu_lda_transform, apply, estimate_rows,
                     .variant = &(const AlgorithmId){ALGORITHM_LDA_TRANSFORM})
 DEFINE_ROW_FUNCTION(gpu_lda_evaluate, apply, .most_rows = METRIC_COUNT,
                     .variant = &(const AlgorithmId){ALGORITHM_LDA_EVALUATE})

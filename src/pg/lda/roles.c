@@ -149,8 +149,8 @@ DocumentColumns take_training_documents(InputTable *table, const Call *call,
 }
 
 /*
- * A tsvector holds the stems of some configuration, and does not say which. So it can meet the
- * words of another form only if the model was given that configuration.
+ * A tsvector holds the stems of some configuration, and does not say which. So it can be matched
+ * with the words of another form only if the model was given that configuration.
  */
 static void check_form(DocumentForm form, const TextRules *rules)
 {

@@ -1,3 +1,7 @@
+/*
+ * How documents become words: the text search configuration, the limits on a word's frequency, and
+ * the stop words, which are those of PostgreSQL's files and the user's own.
+ */
 #include "postgres.h"
 
 #include <math.h>
@@ -211,7 +215,7 @@ static List *add_parts(List *words, const char *word, bool folds_accents)
     return words;
 }
 
-/* They have to meet the documents' words, so they are stemmed or split as those are. */
+/* They have to match the documents' words, so they are stemmed or split as those are. */
 static List *add_own_stop_words(List *words, const Option *option, Oid config,
                                 const TextRules *rules)
 {

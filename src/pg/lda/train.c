@@ -19,14 +19,14 @@ enum {
     ALL_OPTIONS
 };
 
-#define USUAL_ALPHA 0.1
-#define USUAL_ALPHA_SUM 50.0 /* at most */
-#define USUAL_BETA 0.01
+#define DEFAULT_ALPHA 0.1
+#define MAX_DEFAULT_ALPHA_SUM 50.0
+#define DEFAULT_BETA 0.01
 
 PG_FUNCTION_INFO_V1(gpu_lda_train);
 PG_FUNCTION_INFO_V1(gpu_lda);
 
-static const ForeignOption foreign_options[] = {
+static const OptionHint option_hints[] = {
     {"iterations", "It is an argument, as in iterations => 500."},
     {"max_iter", "Use the argument iterations, as in iterations => 500."},
     {"topics", "It is the second argument."},
@@ -38,14 +38,14 @@ static void parse_options(NullableDatum argument, Option *options)
 {
     text_options_declare(options);
     options[ALPHA] = (Option){"alpha", OPTION_JSON, .least = MIN_ALPHA, .most = MAX_ALPHA};
-    options[BETA] = (Option){"beta", REAL(USUAL_BETA, MIN_BETA, MAX_BETA)};
+    options[BETA] = (Option){"beta", REAL(DEFAULT_BETA, MIN_BETA, MAX_BETA)};
     options[SEED] = (Option){"seed", RANDOM_SEED};
     options[OPTIMIZE_ALPHA] = (Option){"optimize_alpha", SWITCH(true)};
     options[SKIP] = (Option){"skip", SWITCH(true)};
     options[HYBRID] = (Option){"hybrid", SWITCH(true)};
     options[BALANCE] = (Option){"balance", SWITCH(true)};
     options[CHUNK] = (Option){"chunk_tokens", WHOLE(0, 1, MAX_CHUNK_TOKENS)};
-    options_parse(argument, options, ALL_OPTIONS, foreign_options);
+    options_parse(argument, options, ALL_OPTIONS, option_hints);
     if (options[ALPHA].given && !options[OPTIMIZE_ALPHA].given)
         options[OPTIMIZE_ALPHA].is_on = false;
 }
@@ -60,7 +60,7 @@ static void append_alpha(StringInfo alphas, const Option *option, uint32_t topic
                 errhint("Give one number for all of them, or one for each."));
     for (uint32_t topic = 0; topic < topics; topic++) {
         double alpha = given ? option_number(option, list_nth(items, (int)(topic % given)))
-                             : Min(USUAL_ALPHA, USUAL_ALPHA_SUM / topics);
+                             : Min(DEFAULT_ALPHA, MAX_DEFAULT_ALPHA_SUM / topics);
         append_bytes(alphas, BYTES_OF(alpha));
     }
 }

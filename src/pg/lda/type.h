@@ -7,7 +7,7 @@
 /* The model is a copy, in the current memory context. Its strings stay in UTF-8. */
 TopicModel topic_model_of(Datum value);
 
-/* Its two steps. */
+/* The two steps of topic_model_of. */
 Bytes topic_model_bytes(Datum value);
 TopicModel topic_model_from_bytes(Bytes bytes);
 

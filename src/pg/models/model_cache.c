@@ -1,6 +1,14 @@
 /*
- * Unpacked models stay in the backend under their digests, so that triggers and functions that
- * predict a row at a time do not unpack for each. A caller has had to read a model to name one.
+ * The model cache: a backend's unpacked models, of which the least recently used is evicted first.
+ *
+ * A function that predicts for one row gets the whole model with every call, and unpacking it takes
+ * far longer than predicting. A trigger runs a new query for each row, so fn_extra would not last
+ * long enough. The unpacked model is therefore kept in the backend, under the SHA-256 with which
+ * its value ends. A model in a TOAST table is recognized by fetching only that slice. The cache
+ * needs no check of privileges, since a caller can name an entry only by having the model.
+ *
+ * Each entry is a memory context. The cache has a large budget within a transaction, for a query
+ * that joins rows to many models, and is trimmed to a small one when the transaction ends.
  */
 #include "postgres.h"
 
@@ -15,36 +23,37 @@
 
 #define BYTES_PER_TRANSACTION ((Size)256 << 20)
 #define BYTES_BETWEEN_TRANSACTIONS ((Size)32 << 20)
-#define KNOWN_POINTERS 509
+#define TOAST_DIGEST_SLOTS 509
 
 typedef struct ModelDigest {
     char bytes[MODEL_DIGEST_BYTES];
 } ModelDigest;
 
 /* One model may be unpacked in several ways. */
-typedef struct KeptKey {
+typedef struct CacheKey {
     ModelDigest digest;
     void *(*unpack)(Datum value);
-} KeptKey;
+} CacheKey;
 
-typedef struct Kept {
-    KeptKey key;
+typedef struct CacheEntry {
+    CacheKey key;
     dlist_node link;
     Size bytes;
     MemoryContext context;
     void *unpacked;
-} Kept;
+} CacheEntry;
 
-/* A TOAST pointer stands for one value only as long as a query lasts, so these are the call's. */
-typedef struct KnownPointer {
+/* The digest behind a TOAST pointer. It is in fn_extra, since OIDs may be reused later.
+ */
+typedef struct ToastDigest {
     Oid table;
     Oid value;
     ModelDigest digest;
-} KnownPointer;
+} ToastDigest;
 
 static HTAB *by_digest;
-static dlist_head by_use = DLIST_STATIC_INIT(by_use); /* the latest first */
-static Size kept_bytes;
+static dlist_head lru_list = DLIST_STATIC_INIT(lru_list); /* most recently used first */
+static Size cached_bytes;
 
 static ModelDigest last_bytes(const struct varlena *value)
 {
@@ -62,35 +71,35 @@ static ModelDigest digest_of(FunctionCallInfo fcinfo)
     FmgrInfo *call = fcinfo->flinfo;
     if (!call->fn_extra)
         call->fn_extra =
-            MemoryContextAllocZero(call->fn_mcxt, KNOWN_POINTERS * sizeof(KnownPointer));
+            MemoryContextAllocZero(call->fn_mcxt, TOAST_DIGEST_SLOTS * sizeof(ToastDigest));
     varatt_external pointer;
     VARATT_EXTERNAL_GET_POINTER(pointer, value);
-    KnownPointer *known = (KnownPointer *)call->fn_extra + pointer.va_valueid % KNOWN_POINTERS;
+    ToastDigest *known = (ToastDigest *)call->fn_extra + pointer.va_valueid % TOAST_DIGEST_SLOTS;
     if (known->table != pointer.va_toastrelid || known->value != pointer.va_valueid) {
         int32 offset = Max(pointer.va_rawsize - VARHDRSZ - MODEL_DIGEST_BYTES, 0);
-        *known = (KnownPointer){pointer.va_toastrelid, pointer.va_valueid,
-                                last_bytes(detoast_attr_slice(value, offset, MODEL_DIGEST_BYTES))};
+        *known = (ToastDigest){pointer.va_toastrelid, pointer.va_valueid,
+                               last_bytes(detoast_attr_slice(value, offset, MODEL_DIGEST_BYTES))};
     }
     return known->digest;
 }
 
-/* A model may grow with the rows that it meets, so it is weighed again after its use. */
-static void weigh_latest(void)
+/* An entry grows when it meets a new row type, so it is measured again after each use. */
+static void measure_latest(void)
 {
-    if (dlist_is_empty(&by_use))
+    if (dlist_is_empty(&lru_list))
         return;
-    Kept *latest = dlist_head_element(Kept, link, &by_use);
-    kept_bytes -= latest->bytes;
-    kept_bytes += latest->bytes = MemoryContextMemAllocated(latest->context, true);
+    CacheEntry *latest = dlist_head_element(CacheEntry, link, &lru_list);
+    cached_bytes -= latest->bytes;
+    cached_bytes += latest->bytes = MemoryContextMemAllocated(latest->context, true);
 }
 
 static void trim_to(Size bytes)
 {
-    weigh_latest();
-    while (kept_bytes > bytes) {
-        Kept *oldest = dlist_tail_element(Kept, link, &by_use);
+    measure_latest();
+    while (cached_bytes > bytes) {
+        CacheEntry *oldest = dlist_tail_element(CacheEntry, link, &lru_list);
         dlist_delete(&oldest->link);
-        kept_bytes -= oldest->bytes;
+        cached_bytes -= oldest->bytes;
         MemoryContextDelete(oldest->context);
         hash_search(by_digest, &oldest->key, HASH_REMOVE, NULL);
     }
@@ -103,38 +112,38 @@ static void on_transaction_event(XactEvent event, void *unused)
         trim_to(BYTES_BETWEEN_TRANSACTIONS);
 }
 
-static Kept *keep(const KeptKey *key, Datum value)
+static CacheEntry *add_entry(const CacheKey *key, Datum value)
 {
     trim_to(BYTES_PER_TRANSACTION);
-    /* It goes with the caller's memory if the model cannot be opened. */
+    /* The context starts as a child of the caller's, so that an error in unpacking frees it. */
     MemoryContext context =
         AllocSetContextCreate(CurrentMemoryContext, "irregpu model", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
     void *unpacked = key->unpack(value);
     MemoryContextSwitchTo(caller);
-    Kept *kept = hash_search(by_digest, key, HASH_ENTER, NULL);
+    CacheEntry *entry = hash_search(by_digest, key, HASH_ENTER, NULL);
     MemoryContextSetParent(context, TopMemoryContext);
-    kept->context = context;
-    kept->unpacked = unpacked;
-    kept->bytes = 0;
-    dlist_push_head(&by_use, &kept->link);
-    return kept;
+    entry->context = context;
+    entry->unpacked = unpacked;
+    entry->bytes = 0;
+    dlist_push_head(&lru_list, &entry->link);
+    return entry;
 }
 
 void *model_cache_get(FunctionCallInfo fcinfo, void *(*unpack)(Datum value))
 {
     if (!by_digest) {
-        HASHCTL sizes = {.keysize = sizeof(KeptKey), .entrysize = sizeof(Kept)};
+        HASHCTL sizes = {.keysize = sizeof(CacheKey), .entrysize = sizeof(CacheEntry)};
         by_digest = hash_create("irregpu models", 16, &sizes, HASH_ELEM | HASH_BLOBS);
         RegisterXactCallback(on_transaction_event, NULL);
     }
-    KeptKey key = {digest_of(fcinfo), unpack};
-    Kept *kept = hash_search(by_digest, &key, HASH_FIND, NULL);
-    if (!kept)
-        return keep(&key, PG_GETARG_DATUM(0))->unpacked;
-    if (dlist_head_node(&by_use) != &kept->link) {
-        weigh_latest();
-        dlist_move_head(&by_use, &kept->link);
+    CacheKey key = {digest_of(fcinfo), unpack};
+    CacheEntry *entry = hash_search(by_digest, &key, HASH_FIND, NULL);
+    if (!entry)
+        return add_entry(&key, PG_GETARG_DATUM(0))->unpacked;
+    if (dlist_head_node(&lru_list) != &entry->link) {
+        measure_latest();
+        dlist_move_head(&lru_list, &entry->link);
     }
-    return kept->unpacked;
+    return entry->unpacked;
 }

@@ -86,7 +86,7 @@ static size_t body_length(const ModelType *type, const bytea *value)
     return VARSIZE_ANY_EXHDR(value) - MODEL_DIGEST_BYTES;
 }
 
-static void take_digest(const char *bytes, size_t length, uint8 *digest)
+static void compute_digest(const char *bytes, size_t length, uint8 *digest)
 {
     pg_cryptohash_ctx *hash = pg_cryptohash_create(PG_SHA256);
     bool failed = pg_cryptohash_init(hash) < 0;
@@ -109,14 +109,14 @@ static void validate(const ModelType *type, Bytes bytes)
 }
 
 /* The cache tells models apart by their digests, so a wrong one must never get in. */
-static Datum admit(const ModelType *type, bytea *value)
+static Datum verify_input(const ModelType *type, bytea *value)
 {
     const char *bytes = VARDATA_ANY(value);
     size_t length = body_length(type, value);
     check_size(type, length);
     validate(type, (Bytes){bytes, length});
     uint8 digest[MODEL_DIGEST_BYTES];
-    take_digest(bytes, length, digest);
+    compute_digest(bytes, length, digest);
     if (memcmp(digest, bytes + length, sizeof digest) != 0)
         model_value_refuse(type, "its checksum does not match");
     return PointerGetDatum(value);
@@ -134,7 +134,7 @@ Datum model_value_seal(const ModelType *type, bytea *value)
 {
     size_t length = body_length(type, value);
     validate(type, (Bytes){VARDATA(value), length});
-    take_digest(VARDATA(value), length, (uint8 *)VARDATA(value) + length);
+    compute_digest(VARDATA(value), length, (uint8 *)VARDATA(value) + length);
     return PointerGetDatum(value);
 }
 
@@ -195,7 +195,7 @@ Datum model_value_in(const ModelType *type, const char *spelled)
                 errmsg("invalid input syntax for type %s: \"%.*s\"", type->format->type_name,
                        pg_mbcliplen(spelled, (int)strnlen(spelled, 64), 40), spelled),
                 errhint("A model begins with \"%s\". %s", type->prefix, type->syntax_hint));
-    return admit(type, decode_base64(spelled + prefix_length));
+    return verify_input(type, decode_base64(spelled + prefix_length));
 }
 
 Datum model_value_out(const ModelType *type, Datum value)
@@ -219,5 +219,5 @@ Datum model_value_recv(const ModelType *type, Datum message)
 {
     StringInfo buffer = (StringInfo)DatumGetPointer(message);
     int length = buffer->len - buffer->cursor;
-    return admit(type, bytea_of_bytes((Bytes){pq_getmsgbytes(buffer, length), length}));
+    return verify_input(type, bytea_of_bytes((Bytes){pq_getmsgbytes(buffer, length), length}));
 }

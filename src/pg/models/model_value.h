@@ -13,7 +13,7 @@ typedef struct ModelType {
     const char *prefix;      /* of its text, before the base64 */
     const char *syntax_hint; /* for text that lacks the prefix */
     const char *size_hint;   /* how to get a smaller model */
-    /* Raises an error unless the bytes are a sound model. What it allocates is freed after. */
+    /* Raises an error unless the bytes are a valid model. What it allocates is freed after. */
     void (*validate)(Bytes bytes);
 } ModelType;
 

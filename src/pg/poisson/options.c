@@ -5,7 +5,7 @@
 #include "pg/arguments/options.h"
 #include "pg/poisson/options.h"
 
-#define USUAL_OVERLAP 4
+#define DEFAULT_OVERLAP 4
 
 enum {
     METHOD,
@@ -44,7 +44,7 @@ static const Option defaults[OPTION_COUNT] = {
     [ABSENT] = {"absent", CHOICE(absences)},
 };
 
-static const ForeignOption table_options[] = {
+static const OptionHint table_options[] = {
     {"absent", "An array has no absent cells. A conductivity of 0 closes a cell."}, {NULL, NULL}};
 
 static double nodata_number(const Option *option)
@@ -62,7 +62,8 @@ static double nodata_number(const Option *option)
     return option_number(&(Option){option->key, .least = -DBL_MAX, .most = DBL_MAX}, value);
 }
 
-/* A raster without such a value gives null. Values may have been float4, whatever they are now. */
+/* A raster's metadata gives JSON null if it has no nodata value. The cells may have passed through
+ * float4, so the value is also matched as float4 rounds it. */
 static NoData parse_nodata(const Option *option)
 {
     if (!option->given || option->json->type == jbvNull)
@@ -75,7 +76,7 @@ static NoData parse_nodata(const Option *option)
 static uint32_t parse_overlap(const Option *option, uint32_t tile)
 {
     uint32_t most = (tile - 1) / 2 * 2;
-    uint32_t overlap = option->given ? (uint32_t)option->number : Min(USUAL_OVERLAP, most);
+    uint32_t overlap = option->given ? (uint32_t)option->number : Min(DEFAULT_OVERLAP, most);
     if (overlap % 2 != 0 || overlap > most)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("invalid value for option \"overlap\": %u", overlap),

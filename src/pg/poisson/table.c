@@ -1,10 +1,10 @@
-/* gpu_poisson: solves the grids of a table. */
+/* gpu_poisson: finds the columns of a table of cells, and solves its grids. */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
 #include "pg/arguments/roles.h"
 #include "pg/poisson/options.h"
-#include "pg/read/glance.h"
+#include "pg/read/sample.h"
 #include "pg/rows/row_function.h"
 #include "utils/builtins.h"
 
@@ -98,7 +98,8 @@ static void check_one_dimension(const InputTable *cells, const char *x, bool may
 }
 
 /* Once the options are known, this checks the number of dimensions and decides their units. */
-static void settle_axes(const InputTable *cells, const NullableDatum *names, TableParameters *asked)
+static void resolve_axes(const InputTable *cells, const NullableDatum *names,
+                         TableParameters *asked)
 {
     const char *x = NameStr(cells->columns.items[asked->columns[GRID_X]].name);
     if (asked->columns[GRID_Y] == NO_COLUMN) {
@@ -133,7 +134,7 @@ static RowStream *solve_table(const Call *call)
     asked.options =
         grid_options_parse(argument(call, "options"), asked.columns[GRID_SOURCE] != NO_COLUMN,
                            asked.columns[GRID_CONDUCTIVITY] != NO_COLUMN, &asked.absent);
-    settle_axes(&cells, names, &asked);
+    resolve_axes(&cells, names, &asked);
     return job_run(&(JobRequest){
         .function = call->function->name,
         .algorithm = ALGORITHM_POISSON_TABLE,

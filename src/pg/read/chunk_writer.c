@@ -1,3 +1,10 @@
+/*
+ * Rows are written by column, straight into a slot of the buffer that is shared with the engine. A
+ * full chunk is sent, and the next is written into the other slot while the engine copies it. Text,
+ * lists and blobs go into the slot's heap, and their cells hold offsets. Blobs that are too large
+ * for the heap are sent ahead of their row, in as many slots as they need; that is called the
+ * overflow.
+ */
 #include "postgres.h"
 
 #include "access/tupmacs.h"
@@ -226,7 +233,7 @@ static void add_to_overflow(ChunkWriter *writer, const void *bytes, size_t lengt
     }
 }
 
-/* The row then gets a chunk to itself. */
+/* Sends a row's blobs as an overflow. The row then gets a chunk to itself. */
 static void send_blobs_ahead(ChunkWriter *writer, size_t bytes)
 {
     static const char zeros[sizeof(Value)];
@@ -345,7 +352,8 @@ static pg_attribute_always_inline void copy_column(const Column *column, Oid typ
 {
     static const Column reals = {.kind = COLUMN_REAL};
     static const Column integers = {.kind = COLUMN_INTEGER};
-    bool may_be_refused = type == FLOAT4OID || type == FLOAT8OID; /* by the column's name */
+    bool may_be_refused =
+        type == FLOAT4OID || type == FLOAT8OID; /* and the error names the column */
     if (column->kind == COLUMN_REAL)
         copy_values(&reals, type, length, rows, count, offset, values);
     else

@@ -8,7 +8,7 @@
 typedef struct ReadTally {
     uint64_t rows;
     uint64_t skipped;   /* for a NULL in a required column */
-    int inexact_column; /* of exact numbers, some too large to stay so; or NO_COLUMN */
+    int inexact_column; /* a bigint or numeric too large for float8; or NO_COLUMN */
     Digest digest;
 } ReadTally;
 
@@ -26,7 +26,7 @@ typedef struct ChunkWriter {
     MemoryContext scratch; /* for text and lists */
     MemoryContext blob_scratch;
     Text *blobs;           /* of the row being added, by column */
-    size_t overflow_bytes; /* if those have gone ahead of it */
+    size_t overflow_bytes; /* of those blobs, if they were sent ahead of the row */
     size_t overflow_placed;
     Chunk chunk;
     uint32_t heap_bytes;
@@ -47,7 +47,7 @@ void chunk_writer_begin_part(ChunkWriter *writer, uint32_t part);
 void chunk_writer_add_row(ChunkWriter *writer, const TupleTableSlot *row,
                           const AttrNumber *attributes);
 
-/* Whether its columns are all numbers that need no more than widening, as the next one asks. */
+/* Whether the next function may be used: all columns are numbers that need only widening. */
 bool chunk_writer_takes_plain_rows(const ChunkWriter *writer);
 
 /* Adds rows of numbers without nulls, whose columns lie at the same `offsets` from each of `rows`.

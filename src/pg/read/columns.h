@@ -26,7 +26,7 @@ typedef struct Column {
     Oid config;    /* the text search configuration that makes words of a string */
     Oid time_type; /* if it is valid, a time is first cast to this, in the session's zone */
     bool is_enum;
-    bool is_key;      /* its values must not have run together */
+    bool is_key;      /* distinct values must stay distinct as text */
     bool is_required; /* a row with a NULL here is skipped */
 } Column;
 

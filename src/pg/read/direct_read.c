@@ -1,3 +1,18 @@
+/*
+ * The direct reader: a parallel sequential scan that bypasses the executor, whose work for each row
+ * costs more than most jobs do.
+ *
+ * It is used when the planner's plan for the input is only sequential scans of heap tables, perhaps
+ * under an Append, with no filter and no expression. Each scanned table is a leaf. A leaf's pages
+ * are cut into parts of a fixed size, and a part into slices if its pages are costly to read. This
+ * backend and its parallel workers claim slices from an atomic counter, read them with heap_pages.c
+ * under the statement's snapshot, and each send their chunks over their own connection to the
+ * engine.
+ *
+ * A chunk carries the number of its slice, so the engine can put the rows back in table order,
+ * however many workers there were. The same scan serves the fingerprint. It then reads only the
+ * pages in a bitmap, and hashes their rows without sending them.
+ */
 #include "postgres.h"
 
 #include "access/parallel.h"
@@ -18,33 +33,33 @@
 
 #define SHARED_READ_KEY 1
 
-/* How many pages of numbers are read in the time of one with blobs, or one that is parsed. */
+/* The time to read a page of blobs, or of text to be parsed, relative to a page of numbers. */
 #define BLOB_PAGE_COST 8
 #define PARSED_PAGE_COST 64
 
-/* One pass over the leaves. Workers get a copy, so it holds no pointers. */
-typedef struct Pass {
+/* The state of one scan of all the leaves. Workers get a copy, so it holds no pointers. */
+typedef struct SharedScan {
     int column_count; /* the columns follow the leaves */
     int input;
     Welcome job;
-    bool only_hashes; /* then a bitmap follows those: the pages to read, a part after another */
+    bool only_hashes; /* if so, a bitmap of the pages to read follows the columns */
     uint32 parts;
-    uint32 slices; /* of each part; a reader takes one at a time */
+    uint32 slices; /* in each part */
     pg_atomic_uint32 next_slice;
     slock_t tally_lock;
     ReadTally tally;
     int leaf_count;
     Leaf leaves[FLEXIBLE_ARRAY_MEMBER];
-} Pass;
+} SharedScan;
 
-static Column *columns_of(const Pass *pass)
+static Column *columns_of(const SharedScan *shared)
 {
-    return (Column *)&pass->leaves[pass->leaf_count];
+    return (Column *)&shared->leaves[shared->leaf_count];
 }
 
-static uint8 *bitmap_of(const Pass *pass)
+static uint8 *bitmap_of(const SharedScan *shared)
 {
-    return (uint8 *)(columns_of(pass) + pass->column_count);
+    return (uint8 *)(columns_of(shared) + shared->column_count);
 }
 
 static bool collect_scans(const Plan *plan, List **scans)
@@ -121,7 +136,7 @@ static bool add_leaf(DirectRead *read, const Scan *scan, List *range_table)
 
 DirectRead *direct_read_plan(const PlannedStmt *plan, const ColumnList *columns)
 {
-    /* Renaming an enum's value changes a direction, and no page that a fingerprint would see. */
+    /* Renaming an enum's value changes a direction, but no page, so a fingerprint would miss it. */
     for (int i = 0; i < columns->count; i++)
         if (columns->items[i].kind == COLUMN_DIRECTION && columns->items[i].is_enum)
             return NULL;
@@ -144,15 +159,16 @@ static bool page_is_wanted(const uint8 *wanted, BlockNumber page)
     return !wanted || (wanted[page / BITS_PER_BYTE] >> page % BITS_PER_BYTE & 1);
 }
 
-static void read_slice(const Pass *pass, const Leaf *leaf, uint32 slice, HeapPages *pages,
+static void read_slice(const SharedScan *shared, const Leaf *leaf, uint32 slice, HeapPages *pages,
                        ChunkWriter *writer)
 {
-    uint32 part = slice / pass->slices;
-    const uint8 *bitmap = bitmap_of(pass);
-    const uint8 *wanted = pass->only_hashes ? bitmap + (size_t)part * BITMAP_BYTES_PER_PART : NULL;
+    uint32 part = slice / shared->slices;
+    const uint8 *bitmap = bitmap_of(shared);
+    const uint8 *wanted =
+        shared->only_hashes ? bitmap + (size_t)part * BITMAP_BYTES_PER_PART : NULL;
     BlockNumber first = (part - leaf->first_part) * PAGES_PER_PART;
-    BlockNumber length = PAGES_PER_PART / pass->slices;
-    BlockNumber start = slice % pass->slices * length;
+    BlockNumber length = PAGES_PER_PART / shared->slices;
+    BlockNumber start = slice % shared->slices * length;
     BlockNumber count = Min(start + length, leaf->pages - first);
     chunk_writer_begin_part(writer, slice);
     for (BlockNumber begin = start, end; begin < count; begin = end + 1) {
@@ -163,49 +179,49 @@ static void read_slice(const Pass *pass, const Leaf *leaf, uint32 slice, HeapPag
     }
 }
 
-static void read_parts(Pass *pass, Client *client)
+static void read_parts(SharedScan *shared, Client *client)
 {
-    const ColumnList columns = {pass->column_count, columns_of(pass)};
+    const ColumnList columns = {shared->column_count, columns_of(shared)};
     ChunkWriter writer = chunk_writer_start(
-        &columns, client, pass->only_hashes ? &pass->job.secret : NULL, pass->input);
-    const Leaf *leaf = pass->leaves;
-    uint32 slice = pg_atomic_fetch_add_u32(&pass->next_slice, 1);
-    while (slice / pass->slices < pass->parts && !writer.stopped) {
-        while (slice / pass->slices >= leaf->end_part)
+        &columns, client, shared->only_hashes ? &shared->job.secret : NULL, shared->input);
+    const Leaf *leaf = shared->leaves;
+    uint32 slice = pg_atomic_fetch_add_u32(&shared->next_slice, 1);
+    while (slice / shared->slices < shared->parts && !writer.stopped) {
+        while (slice / shared->slices >= leaf->end_part)
             leaf++;
         HeapPages pages;
         heap_pages_open(&pages, leaf->table, leaf->attributes, &writer);
-        for (; slice / pass->slices < leaf->end_part && !writer.stopped;
-             slice = pg_atomic_fetch_add_u32(&pass->next_slice, 1))
-            read_slice(pass, leaf, slice, &pages, &writer);
+        for (; slice / shared->slices < leaf->end_part && !writer.stopped;
+             slice = pg_atomic_fetch_add_u32(&shared->next_slice, 1))
+            read_slice(shared, leaf, slice, &pages, &writer);
         heap_pages_close(&pages);
     }
     ReadTally own = chunk_writer_finish(&writer);
-    SpinLockAcquire(&pass->tally_lock);
-    pass->tally = tally_sum(pass->tally, own);
-    SpinLockRelease(&pass->tally_lock);
+    SpinLockAcquire(&shared->tally_lock);
+    shared->tally = tally_sum(shared->tally, own);
+    SpinLockRelease(&shared->tally_lock);
 }
 
 void irregpu_read_worker_main(dsm_segment *segment, shm_toc *contents)
 {
     (void)segment;
-    Pass *pass = shm_toc_lookup(contents, SHARED_READ_KEY, false);
-    if (pass->only_hashes) {
-        read_parts(pass, NULL);
+    SharedScan *shared = shm_toc_lookup(contents, SHARED_READ_KEY, false);
+    if (shared->only_hashes) {
+        read_parts(shared, NULL);
         return;
     }
     Message request = message_make(MESSAGE_JOIN_JOB);
-    request.welcome = pass->job;
+    request.welcome = shared->job;
     Message reply;
     Client *client = client_open(&request, &reply, ONLY_IF_RUNNING);
     /* A worker that gets no buffer leaves its share to the others. */
     if (!client || reply.type != MESSAGE_READY)
         return;
-    read_parts(pass, client);
+    read_parts(shared, client);
     client_close(client);
 }
 
-/* With the TOAST pages that it points at, a slice is about as large as a part without any. */
+/* Sizes a slice so that, with its TOAST pages, it has about as many pages as a plain part. */
 static uint32 slices_per_part(const DirectRead *read)
 {
     uint64 growth = 1 + read->toast_pages / Max(read->pages, 1);
@@ -220,7 +236,7 @@ static int workers_wanted(const DirectRead *read, uint64 pages)
         return 0;
     uint64 toast_pages = read->toast_pages / Max(read->pages, 1) * pages;
     uint64 work = (pages + toast_pages) * page_cost(read->columns);
-    /* A worker takes milliseconds to start, which is what reading a few times this many takes. */
+    /* Starting a worker takes as long as reading a few times min_parallel_table_scan_size. */
     uint64 worthwhile = work / Max(4 * (uint64)min_parallel_table_scan_size, 1);
     uint64 slices =
         Max(read->parts, divide_up(read->pages, PAGES_PER_PART / slices_per_part(read)));
@@ -238,42 +254,42 @@ static ParallelContext *prepare_workers(int count, Size shared_bytes)
     return context;
 }
 
-static ReadTally run_pass(DirectRead *read, Client *client, Welcome job, const uint8 *bitmap,
+static ReadTally run_scan(DirectRead *read, Client *client, Welcome job, const uint8 *bitmap,
                           uint64 pages)
 {
     Size leaf_bytes = read->leaf_count * sizeof(Leaf);
     Size bitmap_bytes = bitmap ? (Size)read->parts * BITMAP_BYTES_PER_PART : 0;
     Size column_bytes = read->columns->count * sizeof(Column);
-    Size bytes = sizeof(Pass) + leaf_bytes + column_bytes + bitmap_bytes;
+    Size bytes = sizeof(SharedScan) + leaf_bytes + column_bytes + bitmap_bytes;
     int wanted = workers_wanted(read, pages);
     ParallelContext *context = wanted > 0 ? prepare_workers(wanted, bytes) : NULL;
 
-    Pass *pass = context ? shm_toc_allocate(context->toc, bytes) : palloc(bytes);
-    *pass = (Pass){.column_count = read->columns->count,
-                   .input = read->input,
-                   .job = job,
-                   .tally = NOTHING_READ,
-                   .only_hashes = bitmap != NULL,
-                   .parts = read->parts,
-                   .slices = slices_per_part(read),
-                   .leaf_count = read->leaf_count};
-    pg_atomic_init_u32(&pass->next_slice, 0);
-    SpinLockInit(&pass->tally_lock);
-    memcpy(pass->leaves, read->leaves, leaf_bytes);
-    memcpy(columns_of(pass), read->columns->items, column_bytes);
+    SharedScan *shared = context ? shm_toc_allocate(context->toc, bytes) : palloc(bytes);
+    *shared = (SharedScan){.column_count = read->columns->count,
+                           .input = read->input,
+                           .job = job,
+                           .tally = NOTHING_READ,
+                           .only_hashes = bitmap != NULL,
+                           .parts = read->parts,
+                           .slices = slices_per_part(read),
+                           .leaf_count = read->leaf_count};
+    pg_atomic_init_u32(&shared->next_slice, 0);
+    SpinLockInit(&shared->tally_lock);
+    memcpy(shared->leaves, read->leaves, leaf_bytes);
+    memcpy(columns_of(shared), read->columns->items, column_bytes);
     if (bitmap)
-        memcpy(bitmap_of(pass), bitmap, bitmap_bytes);
+        memcpy(bitmap_of(shared), bitmap, bitmap_bytes);
 
     if (context) {
-        shm_toc_insert(context->toc, SHARED_READ_KEY, pass);
+        shm_toc_insert(context->toc, SHARED_READ_KEY, shared);
         LaunchParallelWorkers(context);
         read->workers = Max(read->workers, context->nworkers_launched);
     }
-    read_parts(pass, client);
+    read_parts(shared, client);
     if (!context)
-        return pass->tally;
+        return shared->tally;
     WaitForParallelWorkersToFinish(context);
-    ReadTally tally = pass->tally;
+    ReadTally tally = shared->tally;
     DestroyParallelContext(context);
     ExitParallelMode();
     return tally;
@@ -281,11 +297,11 @@ static ReadTally run_pass(DirectRead *read, Client *client, Welcome job, const u
 
 ReadTally direct_read_send(DirectRead *read, Client *client, Welcome job)
 {
-    return run_pass(read, client, job, NULL, read->pages);
+    return run_scan(read, client, job, NULL, read->pages);
 }
 
 ReadTally direct_read_hash(DirectRead *read, Digest secret, const uint8 *bitmap)
 {
     uint64 pages = pg_popcount((const char *)bitmap, (int)(read->parts * BITMAP_BYTES_PER_PART));
-    return run_pass(read, NULL, (Welcome){.secret = secret}, bitmap, pages);
+    return run_scan(read, NULL, (Welcome){.secret = secret}, bitmap, pages);
 }

@@ -9,6 +9,7 @@
 #define PAGES_PER_PART 256
 #define BITMAP_BYTES_PER_PART (PAGES_PER_PART / BITS_PER_BYTE)
 
+/* A heap table that is scanned: the input itself, or one of its partitions or children. */
 typedef struct Leaf {
     Oid table;
     BlockNumber pages; /* any added since hold only rows that our snapshot cannot see */
@@ -26,7 +27,7 @@ typedef struct DirectRead {
     uint64 toast_pages; /* counted only if blobs are read */
     uint32 parts;
     bool has_temporary_table;
-    int workers; /* the most that have taken part in a pass */
+    int workers; /* the most that have taken part in a scan */
 } DirectRead;
 
 /* Returns NULL unless the plan only scans whole heap tables and passes on their columns. */

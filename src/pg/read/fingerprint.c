@@ -1,10 +1,17 @@
 /*
- * Tells whether tables hold what they held before, mostly without reading them.
+ * The fingerprint: a hash that tells whether tables hold the same rows as before, mostly without
+ * reading them. It lets a call reuse a resident input with no trigger on the table, and without
+ * ever seeing stale rows.
  *
- * A page that the visibility map calls all-visible looks the same to every snapshot. Any write
+ * A page that the visibility map marks all-visible looks the same to every snapshot. Any write
  * clears its bit, and setting the bit again moves the LSN of the map's page. So a map page's bits
- * and LSN, read together after the snapshot is taken, stand for all the pages that it vouches for.
- * The rows of every other page are read and hashed.
+ * and LSN, read together after the snapshot is taken, identify the contents of all the pages that
+ * it marks. The visible rows of every other page are read and hashed, as are all rows where the map
+ * cannot be relied on.
+ *
+ * The hash also covers what can change rows without a write to their pages: the table's file, its
+ * length, and the defaults of columns that were added later. The same rows may get a new
+ * fingerprint, as after VACUUM, which only costs a rebuild.
  */
 #include "postgres.h"
 
@@ -25,7 +32,7 @@
 StaticAssertDecl(BITS_PER_HEAPBLOCK == 2 && VISIBILITYMAP_ALL_VISIBLE == 1 && MAP_BYTES % 2 == 0,
                  "the layout of the visibility map has changed");
 
-static bool map_can_vouch(Relation table)
+static bool map_is_reliable(Relation table)
 {
     /*
      * Without WAL the LSN stands still. COPY FREEZE fills a new file's pages under a set bit. A
@@ -44,8 +51,8 @@ static uint8 all_visible_bits(const uint8 *map)
     return (uint8)(bits | bits >> 4);
 }
 
-/* Clears the bit in `unvouched` of each page from `first` on that this map page vouches for. */
-static void read_map_page(Relation table, BlockNumber first, size_t bytes, uint8 *unvouched,
+/* Clears the bit in `to_read` of each page from `first` on that this map page marks all-visible. */
+static void read_map_page(Relation table, BlockNumber first, size_t bytes, uint8 *to_read,
                           Hasher *hasher)
 {
     Buffer buffer = InvalidBuffer;
@@ -57,14 +64,14 @@ static void read_map_page(Relation table, BlockNumber first, size_t bytes, uint8
         lsn = BufferGetLSNAtomic(buffer);
         const uint8 *map = (const uint8 *)PageGetContents(BufferGetPage(buffer));
         for (size_t i = 0; i < bytes; i++)
-            unvouched[i] &= ~all_visible_bits(map + 2 * i);
+            to_read[i] &= ~all_visible_bits(map + 2 * i);
         UnlockReleaseBuffer(buffer);
     }
     hasher_add_word(hasher, lsn);
-    hasher_add_bytes(hasher, unvouched, bytes);
+    hasher_add_bytes(hasher, to_read, bytes);
 }
 
-/* Rows from before an ADD COLUMN take their value from the catalogue, not from their page. */
+/* Rows from before an ADD COLUMN take their value from the catalog, not from their page. */
 static void hash_column(Relation table, AttrNumber attribute, Hasher *hasher)
 {
     Form_pg_attribute definition = TupleDescAttr(RelationGetDescr(table), attribute - 1);
@@ -80,46 +87,45 @@ static void hash_column(Relation table, AttrNumber attribute, Hasher *hasher)
 }
 
 /* Returns whether any of its pages has to be read. */
-static bool hash_leaf(const Leaf *leaf, int columns, uint8 *unvouched, Hasher *hasher)
+static bool hash_leaf(const Leaf *leaf, int columns, uint8 *to_read, Hasher *hasher)
 {
     Relation table = table_open(leaf->table, NoLock);
-    bool can_vouch = map_can_vouch(table);
+    bool uses_map = map_is_reliable(table);
     hasher_add_word(hasher, leaf->table);
     hasher_add_word(hasher, table->rd_rel->relfilenode);
     hasher_add_word(hasher, leaf->pages);
-    hasher_add_word(hasher, can_vouch);
+    hasher_add_word(hasher, uses_map);
     for (int i = 0; i < columns; i++)
         hash_column(table, leaf->attributes[i], hasher);
 
     size_t bytes = divide_up(leaf->pages, BITS_PER_BYTE);
-    memset(unvouched, 0xff, bytes);
+    memset(to_read, 0xff, bytes);
     if (leaf->pages % BITS_PER_BYTE)
-        unvouched[bytes - 1] = (1 << leaf->pages % BITS_PER_BYTE) - 1;
-    for (uint64 first = 0; can_vouch && first < leaf->pages; first += PAGES_PER_MAP_PAGE) {
+        to_read[bytes - 1] = (1 << leaf->pages % BITS_PER_BYTE) - 1;
+    for (uint64 first = 0; uses_map && first < leaf->pages; first += PAGES_PER_MAP_PAGE) {
         CHECK_FOR_INTERRUPTS();
         size_t offset = first / BITS_PER_BYTE;
-        read_map_page(table, first, Min(MAP_BYTES / 2, bytes - offset), unvouched + offset, hasher);
+        read_map_page(table, first, Min(MAP_BYTES / 2, bytes - offset), to_read + offset, hasher);
     }
     table_close(table, NoLock);
 
     uint8 any = 0;
     for (size_t i = 0; i < bytes; i++)
-        any |= unvouched[i];
-    /* Even an empty table is scanned then, for its predicate lock. */
-    return any || !can_vouch;
+        any |= to_read[i];
+    /* Without the map even an empty table is scanned, to take its predicate lock. */
+    return any || !uses_map;
 }
 
 uint64_t fingerprint_tables(DirectRead *read, Digest secret, Hasher *hasher)
 {
-    uint8 *unvouched = palloc0((size_t)read->parts * BITMAP_BYTES_PER_PART);
+    uint8 *to_read = palloc0((size_t)read->parts * BITMAP_BYTES_PER_PART);
     bool must_read = false;
     hasher_add_word(hasher, read->leaf_count);
     for (const Leaf *leaf = read->leaves; leaf < read->leaves + read->leaf_count; leaf++)
-        must_read |=
-            hash_leaf(leaf, read->columns->count,
-                      unvouched + (size_t)leaf->first_part * BITMAP_BYTES_PER_PART, hasher);
-    ReadTally rows = must_read ? direct_read_hash(read, secret, unvouched) : (ReadTally){0};
+        must_read |= hash_leaf(leaf, read->columns->count,
+                               to_read + (size_t)leaf->first_part * BITMAP_BYTES_PER_PART, hasher);
+    ReadTally rows = must_read ? direct_read_hash(read, secret, to_read) : (ReadTally){0};
     hasher_add_bytes(hasher, &rows.digest, sizeof rows.digest);
-    pfree(unvouched);
+    pfree(to_read);
     return rows.rows;
 }

@@ -1,7 +1,8 @@
 /*
- * heap_getnext() is called once for each page. That has PostgreSQL pin the page, decide which rows
- * are visible and note serializable conflicts; the rows it lists in rs_vistuples are then copied
- * out a column at a time.
+ * Reads a heap table a page at a time. heap_getnext() is called once for each page, so that
+ * PostgreSQL pins the page, decides which rows are visible and notes serializable conflicts. The
+ * rows that it lists in rs_vistuples are then copied out. Those whose columns lie at fixed offsets
+ * are copied a column at a time, and the others are deformed one by one.
  */
 #include "postgres.h"
 
@@ -44,7 +45,8 @@ void heap_pages_open(HeapPages *pages, Oid table, const AttrNumber *attributes,
     pages->scratch =
         AllocSetContextCreate(CurrentMemoryContext, "irregpu page", ALLOCSET_DEFAULT_SIZES);
     pages->scan = table_beginscan_strat(pages->table, GetActiveSnapshot(), 0, NULL, true, false);
-    /* The predicate lock is taken and the scan counted; each run of pages is not another scan. */
+    /* Beginning the scan has taken the predicate lock and counted it. Without this flag, the rescan
+     * for each run of pages is not counted as another scan. */
     pages->scan->rs_flags &= ~SO_TYPE_SEQSCAN;
 }
 
@@ -108,6 +110,7 @@ void heap_pages_read(HeapPages *pages, BlockNumber first, BlockNumber count, Chu
         MemoryContextSwitchTo(caller);
         MemoryContextReset(pages->scratch);
 
+        /* Skip the rest of the page, but count its rows as heap_getnext() would. */
         count_rows_returned(pages->table, (int)scan->rs_ntuples - 1);
         scan->rs_cindex = scan->rs_ntuples - 1;
     }

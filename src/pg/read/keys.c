@@ -3,7 +3,7 @@
  * table that it comes from. A key is still one in the view unless the view repeats its rows, which
  * a join does unless every other table is joined on a key of its own.
  *
- * All of this reads the catalogues, and locks no table. A materialized view must stay readable
+ * All of this reads the catalogs, and locks no table. A materialized view must stay readable
  * while the tables behind it are being loaded.
  */
 #include "postgres.h"
@@ -134,7 +134,7 @@ static const Trace *level_above(const Trace *trace, Index levels)
     return trace;
 }
 
-/* While one is being traced it has no keys, which ends the recursion of a recursive one. */
+/* A WITH query has no keys while it is being traced, so that a recursive one ends. */
 static Keys keys_of_common_table(const Trace *owner, const char *name)
 {
     ListCell *cell;
@@ -211,7 +211,7 @@ static void add_from_item(Trace *trace, const Node *item)
 }
 
 /* Whether a row of this item of FROM meets at most one row of each of the others. */
-static bool keeps_rows_single(const Trace *trace, int place)
+static bool joins_preserve_rows(const Trace *trace, int place)
 {
     Bitmapset *single = bms_make_singleton(place);
     for (int count = 0; count < bms_num_members(single);) {
@@ -239,10 +239,11 @@ static bool stays_unique(const Trace *trace, const TargetEntry *output, const Va
     bool is_the_group = list_length(query->groupClause) == 1 &&
                         linitial_node(SortGroupClause, query->groupClause)->tleSortGroupRef ==
                             output->ressortgroupref;
-    return is_the_group || keeps_rows_single(trace, column->varno);
+    return is_the_group || joins_preserve_rows(trace, column->varno);
 }
 
-/* A key of text or dates that repeats is a category. One of integers still only numbers things. */
+/* Whether the values only identify rows. A key of text or dates that repeats here is a category
+ * instead, but one of numbers remains an identifier. */
 static bool is_numbering(const Trace *trace, const Node *expression)
 {
     check_stack_depth();
@@ -253,7 +254,7 @@ static bool is_numbering(const Trace *trace, const Node *expression)
                !list_nth_node(WindowClause, trace->query->windowClause, call->winref - 1)
                     ->partitionClause;
     }
-    /* A full join merges two columns so. */
+    /* FULL JOIN ... USING merges its two columns with COALESCE. */
     if (expression && IsA(expression, CoalesceExpr))
         return is_numbering(trace, linitial(((const CoalesceExpr *)expression)->args)) ||
                is_numbering(trace, llast(((const CoalesceExpr *)expression)->args));

@@ -1,4 +1,4 @@
-/* Which columns of a relation tell its rows apart, as the catalogues have it. */
+/* Which columns of a relation tell its rows apart, as the catalogs have it. */
 #pragma once
 
 #include "nodes/bitmapset.h"

@@ -29,7 +29,7 @@ static PlannedStmt *plan_reading(const Source *source, const ColumnList *columns
     return *direct || is_table ? plan : source_plan(source, columns);
 }
 
-/* A Datum of another type would be followed as a pointer, or read as a number. */
+/* Refuses a column whose type has changed, since its Datums would be misread. */
 static void check_types(const Source *source, const ColumnList *columns, TupleDesc planned)
 {
     for (int i = 0; i < columns->count; i++) {
@@ -78,10 +78,10 @@ static void run_into(Reader *reader, DestReceiver *destination, uint64 most_rows
     reader->query->dest = None_Receiver;
 }
 
-HeldRows held_rows_read(const InputTable *table, uint64 most_rows)
+BufferedRows buffered_rows_read(const InputTable *table, uint64 most_rows)
 {
     Reader reader = reader_open(table, 0);
-    HeldRows rows = {
+    BufferedRows rows = {
         tuplestore_begin_heap(false, false, work_mem),
         MakeSingleTupleTableSlot(CreateTupleDescCopy(reader.query->tupDesc), &TTSOpsMinimalTuple)};
     DestReceiver *destination = CreateTuplestoreDestReceiver();
@@ -92,7 +92,7 @@ HeldRows held_rows_read(const InputTable *table, uint64 most_rows)
     return rows;
 }
 
-bool held_rows_next(HeldRows rows)
+bool buffered_rows_next(BufferedRows rows)
 {
     CHECK_FOR_INTERRUPTS();
     bool found = tuplestore_gettupleslot(rows.store, true, false, rows.row);
@@ -103,7 +103,7 @@ bool held_rows_next(HeldRows rows)
     return found;
 }
 
-void held_rows_free(HeldRows rows)
+void buffered_rows_free(BufferedRows rows)
 {
     ExecDropSingleTupleTableSlot(rows.row);
     tuplestore_end(rows.store);

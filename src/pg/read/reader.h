@@ -25,14 +25,14 @@ void reader_close(Reader *reader);
 /* Sends every row, or until the job fails. With a secret it also hashes them. */
 ReadTally reader_run_executor(Reader *reader, Client *client, const Digest *secret);
 
-/* The rows of a small table that holds arguments, or the first of any other. */
-typedef struct HeldRows {
+/* Rows that the backend itself reads: all of a small table of arguments, or a sample. */
+typedef struct BufferedRows {
     Tuplestorestate *store;
     TupleTableSlot *row;
-} HeldRows;
+} BufferedRows;
 
 #define ALL_ROWS 0
 
-HeldRows held_rows_read(const InputTable *table, uint64 most_rows);
-bool held_rows_next(HeldRows rows); /* after the last row, it starts again */
-void held_rows_free(HeldRows rows);
+BufferedRows buffered_rows_read(const InputTable *table, uint64 most_rows);
+bool buffered_rows_next(BufferedRows rows); /* after the last row, it starts again */
+void buffered_rows_free(BufferedRows rows);

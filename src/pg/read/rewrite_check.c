@@ -1,7 +1,7 @@
 /*
  * Some DDL takes rows away from snapshots that should still see them. A plain SELECT locks its
  * tables before its snapshot is taken, and so meets that only under REPEATABLE READ. An input that
- * is not known until the call runs is locked after. The catalogues are ordinary tables, so reading
+ * is not known until the call runs is locked after. The catalogs are ordinary tables, so reading
  * them with our own snapshot shows what has happened since it was taken.
  *
  * A partition that has been dropped or detached is simply missing from the plan.
@@ -85,7 +85,7 @@ static bool is_part_of_known_table(Relation table, const PlannedStmt *plan, Snap
     return false;
 }
 
-static bool was_emptied_unseen(Relation table, const PlannedStmt *plan, Snapshot snapshot)
+static bool was_emptied_since_snapshot(Relation table, const PlannedStmt *plan, Snapshot snapshot)
 {
     List *known_files = files_of(RelationGetRelid(table), snapshot, InvalidOid);
     /* A partition that has been added since the snapshot had no rows to lose. */
@@ -126,7 +126,8 @@ static void check_table(Relation table, const PlannedStmt *plan, Snapshot snapsh
 {
     if (has_lost_a_child(RelationGetRelid(table), snapshot))
         refuse_concurrent(table, "change of partitions", "One was dropped or detached");
-    if (!RELKIND_HAS_TABLE_AM(table->rd_rel->relkind) || !was_emptied_unseen(table, plan, snapshot))
+    if (!RELKIND_HAS_TABLE_AM(table->rd_rel->relkind) ||
+        !was_emptied_since_snapshot(table, plan, snapshot))
         return;
     if (file_is_from_this_transaction(table))
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),

@@ -1,4 +1,14 @@
-/* Statements are put together as parse trees, so no name or text of the user's is ever spliced. */
+/*
+ * Binding a source: from a regclass or a query's text to a planned SELECT of the chosen columns.
+ *
+ * Choosing the columns and reading them are separate steps, and a name could come to mean something
+ * else in between. So a source is resolved only once. A relation is opened and locked, a query is
+ * parsed and analyzed, and the row type of either is copied.
+ *
+ * The SELECT is then built as a Query tree from OIDs and attribute numbers, so no name or text of
+ * the user's is ever spliced into SQL. It goes through PostgreSQL's rewriter and planner, so views,
+ * row-level security and privileges apply as they do to any other statement.
+ */
 #include "postgres.h"
 
 #include "access/relation.h"

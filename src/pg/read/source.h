@@ -2,8 +2,9 @@
  * Where a job's rows come from: a relation, or the text of a query.
  *
  * Names are resolved once, when the Source is made, and the locks that this takes last to the end
- * of the transaction. From then on it goes by OIDs and attribute numbers. A lock keeps neither a
- * schema's name nor this backend's own DDL still, so a second look-up could find other columns.
+ * of the transaction. From then on it goes by OIDs and attribute numbers. A lock does not prevent
+ * the renaming of a schema, or this backend's own DDL, so a second look-up could find other
+ * columns.
  */
 #pragma once
 
@@ -29,7 +30,7 @@ Source source_of_relation(Oid relation_id);
 Source source_of_query(const char *text, const char *label);
 void source_close(const Source *source);
 
-/* The SELECT of these columns in words, for other extensions' logs. It is never parsed. */
+/* The SELECT of these columns as text, for other extensions' logs. It is never parsed. */
 const char *source_statement(const Source *source, const ColumnList *columns);
 
 /* Plans that SELECT, which takes every lock that it needs. */

@@ -115,7 +115,7 @@ Text value_as_whole_text(const Column *column, Datum datum)
     }
     if (type == NUMERICOID && column->kind == COLUMN_CATEGORY)
         datum = DirectFunctionCall1(numeric_trim_scale, datum); /* 1.0 is 1 */
-    /* The usual types are spared the catalogue lookups. */
+    /* The usual types are spared the catalog lookups. */
     PGFunction output = column->is_enum      ? enum_out
                         : type == UUIDOID    ? uuid_out
                         : type == NUMERICOID ? numeric_out

@@ -1,4 +1,20 @@
-/* Running the custom scan. To its user it must behave just as a FunctionScan does. */
+/*
+ * The custom scan, which returns a job's rows without materializing them.
+ *
+ * A FunctionScan copies every row of a function in FROM into a tuplestore before it returns the
+ * first, which often takes longer than the job. So a planner hook replaces the function scan's path
+ * with a custom path of the same cost. Its node starts the job when the first row is asked for, and
+ * fills a virtual slot straight from the current batch, with only the columns that are used. A
+ * LIMIT can stop the engine from computing the later batches.
+ *
+ * The node must behave just as a FunctionScan does. It checks the EXECUTE privilege, scans
+ * backward, and on a rescan runs the job again only if the arguments may have changed. Calls that
+ * it does not handle, such as WITH ORDINALITY or a whole-row reference, keep the ordinary path in
+ * row_function.c.
+ *
+ * The executor's callbacks come first in this file, and then the planner's. In the plan,
+ * custom_exprs holds the call, and custom_scan_tlist the columns that are used.
+ */
 #include "postgres.h"
 
 #include "nodes/extensible.h"

@@ -133,7 +133,7 @@ bool plan_input(PlannerInfo *root, const Node *argument, PlannedInput *input)
 }
 
 /* The relation that now has the name which this one had in the snapshot, if there is one. */
-static Oid heir_since(Oid relation, Snapshot snapshot)
+static Oid successor_since(Oid relation, Snapshot snapshot)
 {
     List *rows =
         catalog_rows(RelationRelationId, ClassOidIndexId, Anum_pg_class_oid, relation, snapshot);
@@ -141,17 +141,17 @@ static Oid heir_since(Oid relation, Snapshot snapshot)
     return former ? get_relname_relid(NameStr(former->relname), former->relnamespace) : InvalidOid;
 }
 
-/* The name may have changed hands before we saw it, and then it is unknown which table was meant.
+/* If the name moved to another table before we locked this one, either could be meant.
  */
 static void refuse_if_replaced_earlier(Oid relation)
 {
     /* A transaction's own snapshot still sees the old table's rows, and may be much older. */
     if (IsolationUsesXactSnapshot() || !ActiveSnapshotSet())
         return;
-    Oid heir = heir_since(relation, GetActiveSnapshot());
-    if (OidIsValid(heir) && heir != relation)
+    Oid successor = successor_since(relation, GetActiveSnapshot());
+    if (OidIsValid(successor) && successor != relation)
         ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-                errmsg("could not read \"%s\" due to a concurrent rename", get_rel_name(heir)),
+                errmsg("could not read \"%s\" due to a concurrent rename", get_rel_name(successor)),
                 errhint("Run the transaction again."));
 }
 
@@ -162,10 +162,10 @@ static Oid lock_by_name(Oid relation)
     Oid schema = get_rel_namespace(relation);
     for (;;) {
         LockRelationOid(relation, AccessShareLock);
-        Oid heir = name ? get_relname_relid(name, schema) : InvalidOid;
-        if (!OidIsValid(heir) || heir == relation)
+        Oid successor = name ? get_relname_relid(name, schema) : InvalidOid;
+        if (!OidIsValid(successor) || successor == relation)
             return relation;
-        relation = heir;
+        relation = successor;
     }
 }
 
@@ -188,7 +188,7 @@ void follow_renamed_inputs(List *arguments)
     }
 }
 
-/* Nothing scans it. The call checks its own privileges when it runs. */
+/* The entry is only locked, never scanned. The call checks its own privileges when it runs. */
 static RangeTblEntry *entry_to_lock(Oid relation)
 {
     LockRelationOid(relation, AccessShareLock);

@@ -1,4 +1,4 @@
-/* A row that the backend makes by itself, a column after another. */
+/* A row that the backend makes by itself, one column after another. */
 #pragma once
 
 #include "common/arena.h"
@@ -6,12 +6,12 @@
 #include "lib/stringinfo.h"
 #include "utils/array.h"
 
-#define MAX_MADE_COLUMNS 16
+#define MAX_ROW_COLUMNS 16
 
 typedef struct Row {
     int count;
-    Datum values[MAX_MADE_COLUMNS];
-    bool nulls[MAX_MADE_COLUMNS];
+    Datum values[MAX_ROW_COLUMNS];
+    bool nulls[MAX_ROW_COLUMNS];
 } Row;
 
 void row_add(Row *row, Datum value, bool known);

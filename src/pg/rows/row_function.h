@@ -18,7 +18,7 @@ typedef struct RowFunction {
     slist_node link;     /* in row_functions */
 } RowFunction;
 
-/* Defines and registers a C function for the catalogue. The fields from `start` on follow. */
+/* Defines and registers a C function for the catalog. The fields from `start` on follow. */
 #define DEFINE_ROW_FUNCTION(symbol, ...) DEFINE_ROW_FUNCTION_AS(symbol, #symbol, __VA_ARGS__)
 #define DEFINE_ROW_FUNCTION_AS(symbol, name, ...)                                                  \
     PG_FUNCTION_INFO_V1(symbol);                                                                   \
@@ -35,7 +35,7 @@ typedef struct RowFunction {
 /* Filled as the library is loaded. */
 extern slist_head row_functions;
 
-/* The RowFunction behind a catalogue entry, or NULL if it is some other function. */
+/* The RowFunction behind a catalog entry, or NULL if it is some other function. */
 const RowFunction *row_function_find(Oid function);
 
 /* Returns one row for each call, as any set-returning function does. */

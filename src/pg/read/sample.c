@@ -2,18 +2,18 @@
 
 #include <ctype.h>
 
-#include "pg/read/glance.h"
 #include "pg/read/reader.h"
+#include "pg/read/sample.h"
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
 #include "utils/rel.h"
 
-#define GLANCED_ROWS 200
+#define SAMPLED_ROWS 200
 
 /* Room for "2 hours 30 minutes", and not for a hash or a sentence. */
 #define LONGEST_QUANTITY 24
 
-/* A number, perhaps with a sign, a currency or a unit. A date is none, nor is 3rd Avenue. */
+/* A number, perhaps with a sign, a currency or a unit. Dates and "3rd Avenue" do not count. */
 static bool is_quantity(Text text)
 {
     size_t at = text.length > 2 && strncmp(text.bytes, "PT", 2) == 0 ? 2 : 0; /* as in PT10M */
@@ -32,12 +32,12 @@ static bool is_quantity(Text text)
     return true;
 }
 
-/* A loader may have left a header or a mark such as "n/a" among them. */
-static bool holds_quantities(HeldRows rows, const Column *column, int place)
+/* Half is enough, since a loader may have left a header or a mark such as "n/a" among them. */
+static bool holds_quantities(BufferedRows rows, const Column *column, int place)
 {
     int quantities = 0;
     int others = 0;
-    while (held_rows_next(rows)) {
+    while (buffered_rows_next(rows)) {
         if (rows.row->tts_isnull[place])
             continue;
         Text text = value_as_whole_text(column, rows.row->tts_values[place]);
@@ -63,12 +63,12 @@ AttrNumber first_text_of_quantities(const InputTable *table)
     InputTable texts = readable_columns(table, type_is_string);
     if (texts.columns.count == 0)
         return InvalidAttrNumber;
-    HeldRows rows = held_rows_read(&texts, GLANCED_ROWS);
+    BufferedRows rows = buffered_rows_read(&texts, SAMPLED_ROWS);
     AttrNumber found = InvalidAttrNumber;
     for (int i = 0; i < texts.columns.count && !found; i++)
         if (holds_quantities(rows, &texts.columns.items[i], i))
             found = texts.columns.items[i].attribute;
-    held_rows_free(rows);
+    buffered_rows_free(rows);
     return found;
 }
 
@@ -93,13 +93,13 @@ AttrNumber first_json_with_key(const InputTable *table, const char *const *keys,
     InputTable objects = readable_columns(table, is_json);
     if (objects.columns.count == 0)
         return InvalidAttrNumber;
-    HeldRows rows = held_rows_read(&objects, GLANCED_ROWS);
+    BufferedRows rows = buffered_rows_read(&objects, SAMPLED_ROWS);
     AttrNumber found = InvalidAttrNumber;
-    while (!found && held_rows_next(rows))
+    while (!found && buffered_rows_next(rows))
         for (int i = 0; i < objects.columns.count && !found; i++)
             if (!rows.row->tts_isnull[i] &&
                 (*key = first_key_in(&objects.columns.items[i], rows.row->tts_values[i], keys)))
                 found = objects.columns.items[i].attribute;
-    held_rows_free(rows);
+    buffered_rows_free(rows);
     return found;
 }
