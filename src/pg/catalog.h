@@ -6,8 +6,7 @@
 #include "pg/compat.h"
 #include "utils/fmgroids.h"
 
-/* Copies of the rows that have this OID in an indexed column. With no snapshot, the current ones.
- */
+/* Copies of the rows that have this OID in an indexed column. The snapshot may be NULL. */
 static inline List *catalog_rows(Oid catalog_id, Oid index, AttrNumber column, Oid value,
                                  Snapshot snapshot)
 {

@@ -43,8 +43,7 @@ typedef struct CacheEntry {
     void *unpacked;
 } CacheEntry;
 
-/* The digest behind a TOAST pointer. It is in fn_extra, since OIDs may be reused later.
- */
+/* The digest behind a TOAST pointer. It is in fn_extra, since OIDs may be reused later. */
 typedef struct ToastDigest {
     Oid table;
     Oid value;

@@ -141,8 +141,7 @@ static Oid successor_since(Oid relation, Snapshot snapshot)
     return former ? get_relname_relid(NameStr(former->relname), former->relnamespace) : InvalidOid;
 }
 
-/* If the name moved to another table before we locked this one, either could be meant.
- */
+/* If the name moved to another table before we locked this one, either could be meant. */
 static void refuse_if_replaced_earlier(Oid relation)
 {
     /* A transaction's own snapshot still sees the old table's rows, and may be much older. */
