@@ -61,7 +61,8 @@ struct Account {
     Resident *pins[MAX_PINS];
     int pin_count;
 
-    const Device *_Atomic admitted_to; /* once it has had its turn as a large job */
+    atomic_bool is_admitted[1 + MAX_GPUS]; /* it has had its turn there, as a large job */
+    const Device *claimed_on;
     _Atomic uint64_t claim;
     const Device *awaited; /* while it waits for memory that running jobs will free */
     bool is_queued;
@@ -106,6 +107,11 @@ static uint64_t bytes_of(const Account *account, const Device *device, uint64_t 
     return bytes;
 }
 
+static uint64_t claim_on(const Account *account, const Device *device)
+{
+    return account->claimed_on == device ? account->claim : 0;
+}
+
 static bool is_idle(const Backend *backend)
 {
     return backend->requests == 0 && clock_ms() - backend->last_active > IDLE_AFTER_MS;
@@ -144,8 +150,9 @@ static Outlook outlook_of(const Account *own, const Device *device)
         bool is_older = other->ticket < own->ticket;
         bool is_running = !other->is_queued && !other->backend->is_stuck;
         bool is_blocked = !other->is_queued && other->awaited == device;
-        bool is_rival = (is_running || is_blocked) && other->admitted_to == device;
-        outlook.claimed += is_rival ? GREATER(other->claim, other->held[place_of(device)]) : 0;
+        bool is_rival = (is_running || is_blocked) && other->is_admitted[place_of(device)];
+        outlook.claimed +=
+            is_rival ? GREATER(claim_on(other, device), other->held[place_of(device)]) : 0;
         outlook.has_running |= is_running;
         outlook.has_older_rival |= is_older && is_rival;
         outlook.has_older_waiter |= is_older && other->awaited == device;
@@ -180,7 +187,7 @@ static bool pause_job(Account *account, Monitor *monitor, const Device *awaited)
 
 static bool give_way(Account *account, const Device *device, uint64_t claim, uint64_t ticket)
 {
-    claim = GREATER(claim, account->admitted_to == device ? 2 * account->claim : 0);
+    claim = GREATER(claim, 2 * claim_on(account, device));
     account->retry =
         (Retry){ticket, LESSER(claim, device_limit(device)), .device_kind = device->status.kind};
     return monitor_refuse(account->monitor, SQLSTATE_OUT_OF_MEMORY, "", "the job gave way");
@@ -247,14 +254,12 @@ static Verdict judge(Account *account, Monitor *monitor, Device *device, size_t 
         return FAILED;
     }
     bool is_short_call = is_small(device, need) || (account->found_resident && need <= headroom);
-    if (!is_short_call && !account->found_resident && account->admitted_to != device) {
+    if (!is_short_call && !account->found_resident && !account->is_admitted[place_of(device)]) {
         if (may_wait && seen.has_older_waiter && can_free_all(account)) {
             give_way(account, device, 2 * need, account->ticket);
             return FAILED;
         }
-        /* A job on a GPU keeps its place there, whatever it takes on the host. */
-        if (!account->admitted_to || device != devices_cpu())
-            account->admitted_to = device;
+        account->is_admitted[place_of(device)] = true;
     }
 
     bool has_headroom = is_short_call ? seen.role_results <= headroom : !seen.has_older_rival;
@@ -301,7 +306,7 @@ static bool reserve_in_turn(Account *account, Monitor *monitor, Device *device, 
 static bool reserve(Account *account, Monitor *monitor, Device *device, size_t bytes)
 {
     _Atomic uint64_t *held = &account->held[place_of(device)];
-    bool has_had_turn = account->admitted_to == device || account->found_resident ||
+    bool has_had_turn = account->is_admitted[place_of(device)] || account->found_resident ||
                         is_small(device, *held + bytes);
     if (!(has_had_turn &&
           device_reserve(device, bytes, device_limit(device) - device_headroom(device))) &&
@@ -411,7 +416,8 @@ bool account_admit(Account *account, Device *device, uint64_t claim)
         is_running = pause_job(account, account->monitor, device);
     }
     account->is_queued = false;
-    account->admitted_to = device;
+    account->is_admitted[place_of(device)] = true;
+    account->claimed_on = device;
     account->claim = claim;
     pthread_mutex_unlock(&lock);
     monitor_end_wait(account->monitor);
