@@ -19,8 +19,17 @@ typedef struct Loop {
     unsigned lanes;
     unsigned joined;
     atomic_uint helping;
+    _Atomic int64_t held[DEVICE_KINDS]; /* by the tasks that are running */
     _Alignas(64) atomic_size_t next_task;
 } Loop;
+
+/* The task that this thread is running, and the memory that it has taken so far. */
+typedef struct RunningTask {
+    Loop *loop;
+    int64_t held[DEVICE_KINDS];
+} RunningTask;
+
+static _Thread_local RunningTask *running_task;
 
 static struct {
     pthread_mutex_t lock;
@@ -60,10 +69,27 @@ Error threads_refusal(int cause)
     return error;
 }
 
+uint64_t task_count_memory(DeviceKind kind, int64_t bytes)
+{
+    if (!running_task)
+        return 0;
+    int64_t own = running_task->held[kind] += bytes;
+    int64_t all = running_task->loop->held[kind] += bytes;
+    return GREATER(own * running_task->loop->lanes - all, 0);
+}
+
 static void work_on(Loop *loop, unsigned lane)
 {
-    for (size_t task; (task = loop->next_task++) < loop->count && monitor_running(loop->monitor);)
+    RunningTask *outer = running_task;
+    for (size_t task; (task = loop->next_task++) < loop->count && monitor_running(loop->monitor);) {
+        RunningTask own = {.loop = loop};
+        running_task = loop->lanes > 1 ? &own : outer;
         loop->task(loop->context, task, lane);
+        for (int kind = 0; kind < DEVICE_KINDS; kind++)
+            if (own.held[kind] != 0)
+                loop->held[kind] -= own.held[kind];
+        running_task = outer;
+    }
 }
 
 static Loop *loop_needing_help(void)

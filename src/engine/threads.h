@@ -15,6 +15,12 @@ unsigned threads_limit(void);
 /* How many helpers a loop could have now, for work that costs more when it is shared. */
 unsigned threads_idle(void);
 
+/*
+ * Counts memory that the calling task takes, or gives back. Returns how much more its loop would
+ * hold if every lane were at that point too, as they may be on another run.
+ */
+uint64_t task_count_memory(DeviceKind kind, int64_t bytes);
+
 /* The error for a failure of pthread_create. */
 Error threads_refusal(int cause);
 

@@ -18,6 +18,12 @@ def details(session):
     return json.loads(session.value("SELECT details FROM irregpu_last_job()"))
 
 
+def working_bytes(session):
+    """The last job's peak, less the margin and the one shared buffer that that has on the CPU."""
+    is_on_cpu = session.value("SELECT device FROM irregpu_last_job()") == "cpu"
+    return (details(session)["peak_bytes"] - is_on_cpu * (4 << 20)) * 64 // 65
+
+
 class ServerTest:
     """Keeps the fixtures of test/conftest.py as attributes, so that helper methods can use them.
 

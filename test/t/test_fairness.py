@@ -14,7 +14,9 @@ from workloads import CALLS, answer, create_tables
 MB = 1 << 20
 
 TRAIN = "SELECT md5(gpu_gbdt_train('{}', 'y', rounds => 3)::text)"
-ENDLESS = """SELECT gpu_gbdt_train('examples', 'y', rounds => 50000, options => '{"max_depth": 1}')"""
+ENDLESS = (
+    """SELECT gpu_gbdt_train('examples', 'y', rounds => 50000, options => '{"max_depth": 1}')"""
+)
 TREE = "SELECT count(*), sum(distance) FROM gpu_sssp('{}', 1)"
 SMALL = "SELECT count(*) FROM gpu_sssp('pair', 1)"
 
@@ -91,7 +93,11 @@ class TestFairness(WatchedTest):
     def test_peak_bytes_is_a_limit_that_suffices(self):
         for device in self.devices:
             session = self.connect(device)
-            for statement in (TRAIN.format("examples"), TRAIN.format("filtered"), TREE.format("fan")):
+            for statement in (
+                TRAIN.format("examples"),
+                TRAIN.format("filtered"),
+                TREE.format("fan"),
+            ):
                 self.limit_memory(device, "0")
                 rows, peak = self.trial(device, statement)
                 self.set_limit(device, peak)
@@ -116,7 +122,11 @@ class TestFairness(WatchedTest):
             self.limit_memory(device, "0")
 
     @pytest.mark.parametrize("fit", [1, 2.5])
-    @pytest.mark.parametrize("job", [TRAIN.format("examples"), TRAIN.format("filtered"), TREE.format("filtered_fan")], ids=["table", "view", "graph"])
+    @pytest.mark.parametrize(
+        "job",
+        [TRAIN.format("examples"), TRAIN.format("filtered"), TREE.format("filtered_fan")],
+        ids=["table", "view", "graph"],
+    )
     def test_jobs_that_each_fit_all_finish(self, job, fit):
         for device in self.devices:
             rows, peak = self.trial(device, job)
@@ -210,7 +220,9 @@ class TestFairness(WatchedTest):
     def test_one_result_that_fills_the_memory_leaves_room_too(self):
         hog = self.connect("cpu", user="hog")
         self.hold_open_result(hog)
-        self.set_limit("cpu", self.sql.value("SELECT memory_used FROM irregpu_devices WHERE device = 'cpu'"))
+        self.set_limit(
+            "cpu", self.sql.value("SELECT memory_used FROM irregpu_devices WHERE device = 'cpu'")
+        )
         assert self.connect("cpu", user="guest").value(SMALL) == "2"
         assert len(hog.run("FETCH 100000 FROM held")) == 100_000
 
@@ -229,7 +241,11 @@ class TestFairness(WatchedTest):
         assert self.resident_rows()[-1] == 599_999
         assert 0 < self.resident_rows().count(10_000) < 60
 
-    @pytest.mark.parametrize("job", [TRAIN.format("examples"), TRAIN.format("filtered"), TREE.format("fan")], ids=["table", "view", "graph"])
+    @pytest.mark.parametrize(
+        "job",
+        [TRAIN.format("examples"), TRAIN.format("filtered"), TREE.format("fan")],
+        ids=["table", "view", "graph"],
+    )
     def test_a_job_that_can_never_fit_evicts_nothing(self, job):
         for device in self.devices:
             _, peak = self.trial(device, job)

@@ -79,7 +79,7 @@ class TestLoad(CrowdTest):
         assert rounds[-1].engine_at_rest < 1.05 * engine_at_first + 16 * MB
         assert rounds[-1].backend_at_rest < rounds[1].backend_at_rest + MB
 
-    def test_work_beyond_the_host_limit_is_refused(self):
+    def test_work_beyond_the_host_limit_takes_turns(self):
         limit = 48 * MB
         self.gather(16)
         engine = self.engine_pid()
@@ -95,7 +95,7 @@ class TestLoad(CrowdTest):
         print(f"\nhost limit {limit // MB} MB: the engine grew by at most {growth / MB:.1f} MB;")
         print(f"{answers} right answers, {len(self.failures())} refusals")
 
-        assert {failure.error.sqlstate for failure in self.failures()} == {"53200"}
+        assert [str(failure.error) for failure in self.failures()] == []
         assert answers > 0
         # CUDA has buffers of its own for each thread that copies.
         assert growth < 1.25 * limit + ("gpu" in self.devices) * len(self.crowd) * 8 * MB

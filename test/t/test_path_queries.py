@@ -6,7 +6,7 @@ import random
 from itertools import pairwise
 
 from graph_oracle import arcs_of, dijkstra, expected_tree, load_edges, random_rows
-from support import ServerTest, details
+from support import ServerTest, details, working_bytes
 
 # Sums of these are exact, so a search from the other end gives the very same distances.
 EXACT_COSTS = (
@@ -254,7 +254,8 @@ class TestPathQueries(ServerTest):
         for device in self.devices:
             self.sql.run(f"SET irregpu.device = {device}")
             assert detail("gpu_path('square', 0, 150150)", "relaxed_arcs") < 400000
-            peak = detail("gpu_path('square', 0, 5005)", "peak_bytes")
+            self.sql.run("SELECT * FROM gpu_path('square', 0, 5005)")
+            peak = working_bytes(self.sql)
             kept = self.sql.value(
                 f"SELECT max(bytes) FROM irregpu_resident WHERE device = '{device}'"
             )

@@ -13,7 +13,7 @@ from graph_oracle import (
     parents_among,
     random_rows,
 )
-from support import ServerTest, details
+from support import ServerTest, working_bytes
 
 
 class TestRandomGraphs(ServerTest):
@@ -91,4 +91,4 @@ class TestRandomGraphs(ServerTest):
         expected = expected_tree(list(arcs_of(rows, True)), [1], lambda arc: arc[2])
         for device in self.devices:
             assert self.tree(device, "gpu_sssp('edges', 1)") == expected, device
-            assert details(self.sql)["peak_bytes"] < 300 * len(rows)
+            assert working_bytes(self.sql) < 300 * len(rows)

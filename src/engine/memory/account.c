@@ -26,10 +26,12 @@
 
 #include "common/clock.h"
 #include "engine/device/devices.h"
+#include "engine/threads.h"
 
 #define POLL_US 2000
 #define IDLE_AFTER_MS 1000
 #define PATIENCE_MS 10000
+#define PEAK_MARGIN_DIVISOR 64
 #define MAX_PINS (4 * MAX_INPUTS)
 
 /* The jobs of one backend move together: while one of them waits, the others cannot end. */
@@ -319,7 +321,8 @@ static bool reserve(Account *account, Monitor *monitor, Device *device, size_t b
 static void count_in_use(Account *account, const Device *device, uint64_t bytes)
 {
     _Atomic uint64_t *peak = &account->peak[device->status.kind];
-    uint64_t in_use = account->in_use[place_of(device)] += bytes;
+    uint64_t in_use = (account->in_use[place_of(device)] += bytes) +
+                      task_count_memory(device->status.kind, (int64_t)bytes);
     for (uint64_t seen = *peak; seen < in_use;)
         if (atomic_compare_exchange_weak(peak, &seen, in_use))
             break;
@@ -337,6 +340,7 @@ static void disown(Budget *budget, Device *device, size_t bytes)
 {
     ((Account *)budget)->held[place_of(device)] -= bytes;
     ((Account *)budget)->in_use[place_of(device)] -= bytes;
+    task_count_memory(device->status.kind, -(int64_t)bytes);
 }
 
 Account *account_open(JobOwner owner, uint64_t ticket, Monitor *monitor)
@@ -443,11 +447,14 @@ bool account_gave_way(const Account *account, Retry *retry)
     return retry->claim > 0;
 }
 
-/* Readers' buffers are counted as if they stayed to the end, since they go when they please. */
+/*
+ * Readers' buffers count as if they stayed to the end, since they go when they please. A little is
+ * added because chunks that arrive in another order leave other gaps in their slabs.
+ */
 uint64_t account_peak_bytes(const Account *account, DeviceKind kind)
 {
-    return account->peak[kind] +
-           (kind == DEVICE_CPU ? account->buffers_borrowed * BUFFER_BYTES : 0);
+    uint64_t buffers = kind == DEVICE_CPU ? account->buffers_borrowed * BUFFER_BYTES : 0;
+    return account->peak[kind] + account->peak[kind] / PEAK_MARGIN_DIVISOR + buffers;
 }
 
 Buffer *account_borrow_buffer(Account *account, Monitor *monitor)

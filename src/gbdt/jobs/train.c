@@ -156,6 +156,6 @@ const Algorithm gbdt_train = {
     .estimate = unpack,
     .run = train,
     .gpu_pays_from = 400, /* between those of hist and exact */
-    .bytes_per_work = 36,
+    .bytes_per_work = 32,
     .bytes_per_cell = 1,
 };

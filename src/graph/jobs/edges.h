@@ -11,7 +11,7 @@ extern const PreparedType graph_type;
 #define GRAPH_GPU_PAYS_FROM_ROWS 8000
 
 /* The arcs, and the numbering of the vertices, take at least this for each cell of the rows. */
-#define GRAPH_BYTES_PER_CELL 3
+#define GRAPH_BYTES_PER_CELL 2
 
 /* For an Algorithm's `accepts`. */
 bool accepts_edges(const JobOrder *order);
