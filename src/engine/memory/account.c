@@ -26,10 +26,12 @@
 
 #include "common/clock.h"
 #include "engine/device/devices.h"
+#include "engine/threads.h"
 
 #define POLL_US 2000
 #define IDLE_AFTER_MS 1000
 #define PATIENCE_MS 10000
+#define PEAK_MARGIN_DIVISOR 64
 #define MAX_PINS (4 * MAX_INPUTS)
 
 /* The jobs of one backend move together: while one of them waits, the others cannot end. */
@@ -61,7 +63,8 @@ struct Account {
     Resident *pins[MAX_PINS];
     int pin_count;
 
-    const Device *_Atomic admitted_to; /* once it has had its turn as a large job */
+    atomic_bool is_admitted[1 + MAX_GPUS]; /* it has had its turn there, as a large job */
+    const Device *claimed_on;
     _Atomic uint64_t claim;
     const Device *awaited; /* while it waits for memory that running jobs will free */
     bool is_queued;
@@ -106,6 +109,11 @@ static uint64_t bytes_of(const Account *account, const Device *device, uint64_t 
     return bytes;
 }
 
+static uint64_t claim_on(const Account *account, const Device *device)
+{
+    return account->claimed_on == device ? account->claim : 0;
+}
+
 static bool is_idle(const Backend *backend)
 {
     return backend->requests == 0 && clock_ms() - backend->last_active > IDLE_AFTER_MS;
@@ -144,8 +152,9 @@ static Outlook outlook_of(const Account *own, const Device *device)
         bool is_older = other->ticket < own->ticket;
         bool is_running = !other->is_queued && !other->backend->is_stuck;
         bool is_blocked = !other->is_queued && other->awaited == device;
-        bool is_rival = (is_running || is_blocked) && other->admitted_to == device;
-        outlook.claimed += is_rival ? GREATER(other->claim, other->held[place_of(device)]) : 0;
+        bool is_rival = (is_running || is_blocked) && other->is_admitted[place_of(device)];
+        outlook.claimed +=
+            is_rival ? GREATER(claim_on(other, device), other->held[place_of(device)]) : 0;
         outlook.has_running |= is_running;
         outlook.has_older_rival |= is_older && is_rival;
         outlook.has_older_waiter |= is_older && other->awaited == device;
@@ -180,7 +189,7 @@ static bool pause_job(Account *account, Monitor *monitor, const Device *awaited)
 
 static bool give_way(Account *account, const Device *device, uint64_t claim, uint64_t ticket)
 {
-    claim = GREATER(claim, account->admitted_to == device ? 2 * account->claim : 0);
+    claim = GREATER(claim, 2 * claim_on(account, device));
     account->retry =
         (Retry){ticket, LESSER(claim, device_limit(device)), .device_kind = device->status.kind};
     return monitor_refuse(account->monitor, SQLSTATE_OUT_OF_MEMORY, "", "the job gave way");
@@ -247,14 +256,12 @@ static Verdict judge(Account *account, Monitor *monitor, Device *device, size_t 
         return FAILED;
     }
     bool is_short_call = is_small(device, need) || (account->found_resident && need <= headroom);
-    if (!is_short_call && !account->found_resident && account->admitted_to != device) {
+    if (!is_short_call && !account->found_resident && !account->is_admitted[place_of(device)]) {
         if (may_wait && seen.has_older_waiter && can_free_all(account)) {
             give_way(account, device, 2 * need, account->ticket);
             return FAILED;
         }
-        /* A job on a GPU keeps its place there, whatever it takes on the host. */
-        if (!account->admitted_to || device != devices_cpu())
-            account->admitted_to = device;
+        account->is_admitted[place_of(device)] = true;
     }
 
     bool has_headroom = is_short_call ? seen.role_results <= headroom : !seen.has_older_rival;
@@ -301,7 +308,7 @@ static bool reserve_in_turn(Account *account, Monitor *monitor, Device *device, 
 static bool reserve(Account *account, Monitor *monitor, Device *device, size_t bytes)
 {
     _Atomic uint64_t *held = &account->held[place_of(device)];
-    bool has_had_turn = account->admitted_to == device || account->found_resident ||
+    bool has_had_turn = account->is_admitted[place_of(device)] || account->found_resident ||
                         is_small(device, *held + bytes);
     if (!(has_had_turn &&
           device_reserve(device, bytes, device_limit(device) - device_headroom(device))) &&
@@ -314,7 +321,8 @@ static bool reserve(Account *account, Monitor *monitor, Device *device, size_t b
 static void count_in_use(Account *account, const Device *device, uint64_t bytes)
 {
     _Atomic uint64_t *peak = &account->peak[device->status.kind];
-    uint64_t in_use = account->in_use[place_of(device)] += bytes;
+    uint64_t in_use = (account->in_use[place_of(device)] += bytes) +
+                      task_count_memory(device->status.kind, (int64_t)bytes);
     for (uint64_t seen = *peak; seen < in_use;)
         if (atomic_compare_exchange_weak(peak, &seen, in_use))
             break;
@@ -332,6 +340,7 @@ static void disown(Budget *budget, Device *device, size_t bytes)
 {
     ((Account *)budget)->held[place_of(device)] -= bytes;
     ((Account *)budget)->in_use[place_of(device)] -= bytes;
+    task_count_memory(device->status.kind, -(int64_t)bytes);
 }
 
 Account *account_open(JobOwner owner, uint64_t ticket, Monitor *monitor)
@@ -411,7 +420,8 @@ bool account_admit(Account *account, Device *device, uint64_t claim)
         is_running = pause_job(account, account->monitor, device);
     }
     account->is_queued = false;
-    account->admitted_to = device;
+    account->is_admitted[place_of(device)] = true;
+    account->claimed_on = device;
     account->claim = claim;
     pthread_mutex_unlock(&lock);
     monitor_end_wait(account->monitor);
@@ -437,11 +447,14 @@ bool account_gave_way(const Account *account, Retry *retry)
     return retry->claim > 0;
 }
 
-/* Readers' buffers are counted as if they stayed to the end, since they go when they please. */
+/*
+ * Readers' buffers count as if they stayed to the end, since they go when they please. A little is
+ * added because chunks that arrive in another order leave other gaps in their slabs.
+ */
 uint64_t account_peak_bytes(const Account *account, DeviceKind kind)
 {
-    return account->peak[kind] +
-           (kind == DEVICE_CPU ? account->buffers_borrowed * BUFFER_BYTES : 0);
+    uint64_t buffers = kind == DEVICE_CPU ? account->buffers_borrowed * BUFFER_BYTES : 0;
+    return account->peak[kind] + account->peak[kind] / PEAK_MARGIN_DIVISOR + buffers;
 }
 
 Buffer *account_borrow_buffer(Account *account, Monitor *monitor)
