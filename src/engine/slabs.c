@@ -1,7 +1,5 @@
 #include "engine/slabs.h"
 
-#define MAX_SLAB_BYTES ((size_t)64 << 20)
-
 void *slabs_take(Slabs *slabs, Workspace *host, size_t bytes)
 {
     bytes = round_up(GREATER(bytes, 1), sizeof(Value));

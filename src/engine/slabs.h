@@ -13,6 +13,7 @@ typedef struct Slabs {
     size_t bytes_taken;
 } Slabs;
 
+#define MAX_SLAB_BYTES ((size_t)64 << 20)
 #define NO_SLABS ((Slabs){.lock = PTHREAD_MUTEX_INITIALIZER})
 
 /* Aligned for any cell, and not zeroed. */

@@ -27,6 +27,7 @@ typedef struct Loop {
 typedef struct RunningTask {
     Loop *loop;
     int64_t held[DEVICE_KINDS];
+    int64_t peak[DEVICE_KINDS];
 } RunningTask;
 
 static _Thread_local RunningTask *running_task;
@@ -75,7 +76,9 @@ uint64_t task_count_memory(DeviceKind kind, int64_t bytes)
         return 0;
     int64_t own = running_task->held[kind] += bytes;
     int64_t all = running_task->loop->held[kind] += bytes;
-    return GREATER(own * running_task->loop->lanes - all, 0);
+    running_task->peak[kind] = GREATER(running_task->peak[kind], own);
+    int64_t scratch = running_task->peak[kind] - own;
+    return GREATER(scratch * running_task->loop->lanes - GREATER(all - own, 0), 0);
 }
 
 static void work_on(Loop *loop, unsigned lane)

@@ -16,8 +16,8 @@ unsigned threads_limit(void);
 unsigned threads_idle(void);
 
 /*
- * Counts memory that the calling task takes, or gives back. Returns how much more its loop would
- * hold if every lane were at that point too, as they may be on another run.
+ * Counts memory that the calling task takes, or gives back. What it gives back was scratch space.
+ * Returns how much more its loop would hold if every lane had as much at once, as on another run.
  */
 uint64_t task_count_memory(DeviceKind kind, int64_t bytes);
 

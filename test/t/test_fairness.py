@@ -55,7 +55,7 @@ class TestFairness(WatchedTest):
         return rows, details(session)["peak_bytes"]
 
     def set_limit(self, device, size):
-        """The server shows it in the largest unit that divides it, and an odd number has only one."""
+        """In an odd number of kB, so that the server shows it as it was given."""
         self.limit_memory(device, f"{-(-int(size) // 1024) | 1}kB")
 
     def all_at_once(self, device, statements):
@@ -275,16 +275,40 @@ class TestFairness(WatchedTest):
         assert "too many irregpu results are open" in str(error)
         assert len(session.run("FETCH ALL FROM c0")) == 301 * 301 - 1
 
-    def test_an_engine_that_runs_out_of_descriptors(self):
+    @pytest.mark.parametrize("files", [120, 121], ids=["even", "odd"])
+    def test_an_engine_with_few_descriptors(self, files):
+        """A job takes two, so the last may be missed by its socket or by its buffer."""
+        self.stop_engine()
         self.cleanup.callback(self.stop_engine)
-        for files in (120, 121):
-            self.stop_engine()
-            session = self.connect("cpu")
-            session.run(SMALL)
-            engine = self.engine_pid()
-            command = ["prlimit", f"--pid={engine}", f"--nofile={files}"]
-            subprocess.run(command, check=True, cwd="/", **server_account())
-            assert self.open_cursors(session, "gpu_apsp('star', false)").sqlstate == "53000"
-            session.close()
-            self.assert_idle()
-            assert self.connect("cpu").value(SMALL) == "2"
+        self.change_setting("gpus", "")
+        command = ["prlimit", f"--pid={self.engine_pid()}", f"--nofile={files}"]
+        subprocess.run(command, check=True, cwd="/", **server_account())
+        hog, guest = self.connect("cpu", user="hog"), self.connect("cpu", user="guest")
+        error = self.open_cursors(hog, "gpu_apsp('star', false)")
+        assert (error.sqlstate, "open for this role" in str(error)) == ("53000", True)
+        assert guest.value(SMALL) == "2"
+        error = self.open_cursors(guest, "gpu_apsp('star', false)")
+        assert (error.sqlstate, "open files" in str(error)) == ("53000", True)
+        assert len(guest.run("FETCH ALL FROM c0")) == 301 * 301 - 1
+
+    def test_a_slow_reader_is_waited_for_as_long_as_it_works(self):
+        self.sql.run("""CREATE FUNCTION slowly() RETURNS SETOF examples LANGUAGE plpgsql AS $$
+            BEGIN
+                WHILE EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory') LOOP END LOOP;
+                RETURN QUERY TABLE examples LIMIT 9;
+            END $$;
+            CREATE VIEW slow AS SELECT * FROM slowly()""")
+        job = TRAIN.format("examples")
+        rows, peak = self.trial("cpu", job)
+        self.set_limit("cpu", 1.1 * peak)
+        reader, waiter = self.connect("cpu"), self.connect("cpu")
+        self.sql.run("SELECT pg_advisory_lock(2)")
+        reader.send("SELECT gpu_gbdt_train('examples', 'y', rounds => 1, validation => 'slow')")
+        self.wait_for_phase(reader, "read")
+        waiter.send(job)
+        self.wait_for_phase(waiter, "wait")
+        waited = f"SELECT FROM irregpu_jobs WHERE pid = {waiter.pid} AND elapsed_ms > 13000"
+        self.wait_until(lambda: self.sql.run(waited), "it had waited longer than for the idle")
+        self.sql.run("SELECT pg_advisory_unlock(2)")
+        reader.wait()
+        assert waiter.wait() == rows

@@ -22,16 +22,22 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include "common/atomics.h"
 #include "common/clock.h"
 #include "engine/device/devices.h"
+#include "engine/slabs.h"
 #include "engine/threads.h"
 
 #define POLL_US 2000
 #define IDLE_AFTER_MS 1000
+#define BUSY_FROM_MS 10 /* more than a waiting backend spends on its signals and timers */
 #define PATIENCE_MS 10000
 #define PEAK_MARGIN_DIVISOR 64
+/* Each has a thread, two descriptors and several mappings, of which the system has only so many. */
+#define MAX_RESULTS_PER_ROLE 2000
 #define MAX_PINS (4 * MAX_INPUTS)
 
 /* The jobs of one backend move together: while one of them waits, the others cannot end. */
@@ -42,6 +48,7 @@ typedef struct Backend {
     bool is_stuck; /* it waits, and cannot free all that it holds by giving way */
     atomic_uint requests;
     _Atomic double last_active;
+    double processor_ms; /* that the process had used when it was last looked at */
 } Backend;
 
 struct Account {
@@ -58,7 +65,7 @@ struct Account {
 
     _Atomic uint64_t held[1 + MAX_GPUS];   /* by device */
     _Atomic uint64_t in_use[1 + MAX_GPUS]; /* without its buffers, but with its residents */
-    _Atomic uint64_t peak[DEVICE_KINDS];   /* of that */
+    uint64_t peak[DEVICE_KINDS];           /* of that */
     atomic_uint buffers_borrowed;
     Resident *pins[MAX_PINS];
     int pin_count;
@@ -119,8 +126,26 @@ static bool is_idle(const Backend *backend)
     return backend->requests == 0 && clock_ms() - backend->last_active > IDLE_AFTER_MS;
 }
 
+/* A backend that is still reading a slow query sends nothing for long, but is not idle. */
+static void notice_busy_reader(const Account *account)
+{
+    Backend *backend = account->backend;
+    clockid_t clock;
+    struct timespec used;
+    if (account->is_committed || !is_idle(backend) ||
+        clock_getcpuclockid(backend->pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
+        return;
+    double processor_ms = 1e3 * (double)used.tv_sec + 1e-6 * (double)used.tv_nsec;
+    if (processor_ms > backend->processor_ms + BUSY_FROM_MS) {
+        backend->processor_ms = processor_ms;
+        backend->last_active = clock_ms();
+    }
+}
+
 static void add_up_holdings(const Account *own, const Device *device, Outlook *outlook)
 {
+    for (const Account *each = accounts; each; each = each->next)
+        notice_busy_reader(each);
     uint64_t stamp = ++last_stamp;
     for (const Account *each = accounts; each; each = each->next)
         outlook->own += each->backend == own->backend ? bytes_of(each, device, stamp) : 0;
@@ -318,29 +343,25 @@ static bool reserve(Account *account, Monitor *monitor, Device *device, size_t b
     return true;
 }
 
-static void count_in_use(Account *account, const Device *device, uint64_t bytes)
+static void count_in_use(Account *account, const Device *device, int64_t bytes)
 {
-    _Atomic uint64_t *peak = &account->peak[device->status.kind];
-    uint64_t in_use = (account->in_use[place_of(device)] += bytes) +
-                      task_count_memory(device->status.kind, (int64_t)bytes);
-    for (uint64_t seen = *peak; seen < in_use;)
-        if (atomic_compare_exchange_weak(peak, &seen, in_use))
-            break;
+    uint64_t in_use = account->in_use[place_of(device)] += bytes;
+    atomic_raise64(&account->peak[device->status.kind],
+                   in_use + task_count_memory(device->status.kind, bytes));
 }
 
 static bool take(Budget *budget, Monitor *monitor, Device *device, size_t bytes)
 {
     if (!reserve((Account *)budget, monitor, device, bytes))
         return false;
-    count_in_use((Account *)budget, device, bytes);
+    count_in_use((Account *)budget, device, (int64_t)bytes);
     return true;
 }
 
 static void disown(Budget *budget, Device *device, size_t bytes)
 {
     ((Account *)budget)->held[place_of(device)] -= bytes;
-    ((Account *)budget)->in_use[place_of(device)] -= bytes;
-    task_count_memory(device->status.kind, -(int64_t)bytes);
+    count_in_use((Account *)budget, device, -(int64_t)bytes);
 }
 
 Account *account_open(JobOwner owner, uint64_t ticket, Monitor *monitor)
@@ -402,8 +423,26 @@ void account_end_work(Account *account)
     account->backend->requests--;
 }
 
+static bool role_may_open_more(const Account *account)
+{
+    struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &files);
+    unsigned most = LESSER(MAX_RESULTS_PER_ROLE, files.rlim_cur / 4);
+    unsigned results = 0;
+    pthread_mutex_lock(&lock);
+    for (const Account *each = accounts; each; each = each->next)
+        results += each->role == account->role && each->is_committed;
+    pthread_mutex_unlock(&lock);
+    return results < most ||
+           monitor_refuse(account->monitor, SQLSTATE_INSUFFICIENT_RESOURCES, "Close some cursors.",
+                          "too many irregpu results are open for this role, which may have %u",
+                          most);
+}
+
 bool account_admit(Account *account, Device *device, uint64_t claim)
 {
+    if (!role_may_open_more(account))
+        return false;
     if (is_small(device, claim) || account->never_waits[device->status.kind])
         return true;
     monitor_begin_wait(account->monitor);
@@ -448,13 +487,16 @@ bool account_gave_way(const Account *account, Retry *retry)
 }
 
 /*
- * Readers' buffers count as if they stayed to the end, since they go when they please. A little is
- * added because chunks that arrive in another order leave other gaps in their slabs.
+ * The margin is for threads that race otherwise on the next run. The chunks of parallel readers
+ * come in any order, which can cost one more slab. Their buffers count as if they stayed to the
+ * end.
  */
 uint64_t account_peak_bytes(const Account *account, DeviceKind kind)
 {
+    uint64_t peak = atomic_peek64(&account->peak[kind]);
+    uint64_t slab = account->buffers_borrowed > 1 ? LESSER(peak / 8, MAX_SLAB_BYTES) : 0;
     uint64_t buffers = kind == DEVICE_CPU ? account->buffers_borrowed * BUFFER_BYTES : 0;
-    return account->peak[kind] + account->peak[kind] / PEAK_MARGIN_DIVISOR + buffers;
+    return peak + GREATER(peak / PEAK_MARGIN_DIVISOR, slab) + buffers;
 }
 
 Buffer *account_borrow_buffer(Account *account, Monitor *monitor)
@@ -481,9 +523,9 @@ void account_return_buffer(Account *account, Buffer *buffer, bool is_reusable)
 static void count_resident(Account *account, const Resident *resident)
 {
     const Device *device = resident_thing(resident)->device;
-    count_in_use(account, device, resident_bytes(resident, device));
+    count_in_use(account, device, (int64_t)resident_bytes(resident, device));
     if (device != devices_cpu())
-        count_in_use(account, devices_cpu(), resident_bytes(resident, devices_cpu()));
+        count_in_use(account, devices_cpu(), (int64_t)resident_bytes(resident, devices_cpu()));
 }
 
 /* The builder may be waiting for the very memory that this job holds. */
