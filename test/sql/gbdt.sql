@@ -113,7 +113,8 @@ FROM unnest('{auto,hist}'::text[]) asked,
      gpu_gbdt_train('bags', 'y', '{}', rounds => 1, index_column => 'words', value_column => 'counts',
                     options => jsonb_build_object('tree_method', asked)) model, gpu_gbdt_info(model) i, gpu_gbdt_trees(model) t
 WHERE node = 0;
-SELECT (details ->> 'peak_bytes')::bigint - (device = 'cpu')::int * 4194304 < 2e6 AS is_small FROM irregpu_last_job();
+-- On the host there is also the shared buffer, of 4 MB, and 2 MB in which to sort a row.
+SELECT (details ->> 'peak_bytes')::bigint - (device = 'cpu')::int * 6291456 < 1e6 AS is_small FROM irregpu_last_job();
 
 -- Bins go where the values and the weights are. A very common value takes one, wherever it lies.
 CREATE TABLE capped AS SELECT least(i % 5000, 1000) AS x, least(i % 5000, 1000) AS y, (i % 5000 < 100)::int AS w FROM generate_series(1, 10000) i;
