@@ -254,15 +254,13 @@ bool count_histograms(Workspace *workspace, const HistogramLevel *level)
     dim3 blocks(
         LESSER(GREATER(wave / column_blocks, 1), divide_up(level->bins.rows, MIN_SHARE_ROWS)),
         column_blocks);
-    cudaLaunchConfig_t shape = {blocks, COUNT_THREADS, cell_bytes, gpu_stream(workspace), nullptr,
-                                0};
     return (level->depth > 0 ||
             gpu_check(workspace, cudaFuncSetAttribute(count_kernel,
                                                       cudaFuncAttributeMaxDynamicSharedMemorySize,
                                                       cell_bytes))) &&
            workspace_zero(workspace, level->histograms,
                           level->batch_size * level->bins.slot_count * sizeof(Sum)) &&
-           gpu_check(workspace, cudaLaunchKernelEx(&shape, count_kernel, *level));
+           launch_with_shared(workspace, count_kernel, blocks, COUNT_THREADS, cell_bytes, *level);
 }
 
 } // namespace

@@ -15,7 +15,6 @@ bool launch_blocks(Workspace *workspace, BlockKernel kernel, const Sweep *sweep,
 {
     if (share.first == share.end)
         return true;
-    cudaStream_t stream = gpu_stream(workspace);
     const DeviceStatus *card = &workspace_device(workspace)->status;
     int most = 0;
     cudaFuncAttributes declared;
@@ -43,13 +42,8 @@ bool launch_blocks(Workspace *workspace, BlockKernel kernel, const Sweep *sweep,
                                   &at_once, kernel, shape.threads, shared_bytes(shape))))
         return false;
     unsigned wave = GREATER(at_once, 1) * gpu_multiprocessors(workspace);
-    cudaLaunchConfig_t config = {LESSER(wave, share.end - share.first),
-                                 shape.threads,
-                                 shared_bytes(shape),
-                                 stream,
-                                 nullptr,
-                                 0};
-    return gpu_check(workspace, cudaLaunchKernelEx(&config, kernel, *sweep, share));
+    return launch_with_shared(workspace, kernel, LESSER(wave, share.end - share.first),
+                              shape.threads, shared_bytes(shape), *sweep, share);
 }
 
 bool launch_on_pieces(Workspace *workspace, BlockKernel kernel, const Sweep *sweep,

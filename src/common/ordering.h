@@ -11,6 +11,11 @@ static inline int compare_numbers(const void *left, const void *right)
     return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
+static inline int compare_keys(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
 static inline int compare_reals(const void *left, const void *right)
 {
     return COMPARE(*(const double *)left, *(const double *)right);
@@ -39,3 +44,10 @@ PORTABLE double value_of_key(uint64_t key)
                 beyond = (middle);                                                                 \
         }                                                                                          \
     } while (0)
+
+PORTABLE uint32_t first_key_not_below(const uint64_t *keys, uint32_t count, uint64_t wanted)
+{
+    uint32_t low = 0;
+    BISECT(low, count, middle, keys[middle] < wanted);
+    return low;
+}

@@ -17,8 +17,6 @@
  */
 #include "graph/build.h"
 
-#include "graph/twins.h"
-
 #define SURVEYS_PER_COPY 256
 #define BUILD_STAGES 4
 
@@ -262,17 +260,20 @@ bool graph_allocate_like(Workspace *workspace, const Graph *model, Graph *graph)
     return monitor_running(workspace_monitor(workspace));
 }
 
-bool graph_transpose(Workspace *workspace, const Graph *graph, Graph *transposed)
+void *graph_transpose(Assignment *assignment, const void *built)
 {
+    Workspace *workspace = assignment->device;
+    const Graph *graph = &((const BuiltGraph *)built)->graph;
+    Graph *transposed = ALLOCATE(assignment->host, Graph, 1);
     Transposition transposition = {*graph, *graph};
     Graph *new = &transposition.transposed;
-    if (!graph_allocate_like(workspace, graph, new) ||
+    if (!transposed || !graph_allocate_like(workspace, graph, new) ||
         !RUN_PASS(workspace, count_transposed_arc, &transposition, graph, 1) ||
         !workspace_accumulate(workspace, new->first_arc, (size_t) new->vertex_count + 1,
                               &new->arc_count) ||
         !RUN_PASS(workspace, place_transposed_arc, &transposition, graph, 1) ||
         !workspace_finish(workspace))
-        return false;
+        return NULL;
     *transposed = *new;
-    return true;
+    return transposed;
 }

@@ -19,8 +19,11 @@ typedef struct BuiltGraph {
 bool graph_build(const Assignment *assignment, Input *input, const EdgeLayout *layout,
                  BuiltGraph *built);
 
-/* The same graph with every arc reversed. The result shares the vertex ids. */
-bool graph_transpose(Workspace *workspace, const Graph *graph, Graph *transposed);
+/* Decides whether the rows have twins, and updates the layout. Their ends must be numbered. */
+bool detect_twins(const Input *input, Build *build);
+
+/* Derives from a BuiltGraph the Graph with every arc reversed, which shares the vertex ids. */
+void *graph_transpose(Assignment *assignment, const void *built);
 
 /* Allocates the arrays of arcs that `model` has, for a graph whose counts are already set. */
 bool graph_allocate_like(Workspace *workspace, const Graph *model, Graph *graph);

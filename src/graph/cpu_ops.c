@@ -1,4 +1,5 @@
 /* The graph passes on CPU threads. */
+#include "engine/cpu.h"
 #include "graph/cpu_arc_pass.h"
 #include "graph/ops.h"
 
@@ -8,22 +9,21 @@ typedef struct SurveyPass {
     Survey *surveys;
 } SurveyPass;
 
-static void survey_chunk(const void *context, size_t task, unsigned lane)
+static void survey_chunk(const SurveyPass *pass, size_t task)
 {
-    (void)lane;
-    const SurveyPass *pass = context;
     const Chunk *chunk = &pass->chunks[task];
     Survey survey = empty_survey();
     for (uint32_t row = 0; row < chunk->rows; row++)
         survey_row(&survey, &pass->layout, chunk, row);
     pass->surveys[task] = survey;
 }
+DEFINE_HOST_PASS(TEAM, survey_chunk, SurveyPass)
 
 bool cpu_survey_chunks(Workspace *workspace, const Input *input, const EdgeLayout *layout,
                        Survey *surveys)
 {
-    return parallel_for(workspace_monitor(workspace), input->chunk_count, survey_chunk,
-                        &(SurveyPass){input->chunks, *layout, surveys});
+    return cpu_survey_chunk(workspace, &(SurveyPass){input->chunks, *layout, surveys},
+                            input->chunk_count);
 }
 
 /*

@@ -69,10 +69,8 @@ typedef struct EdgeLookup {
 PORTABLE void look_up_edge(const EdgeLookup *lookup, size_t item)
 {
     uint64_t key = (uint64_t)lookup->ids[item];
-    uint32_t begin = 0;
-    uint32_t end = (uint32_t)lookup->known.count;
-    BISECT(begin, end, middle, lookup->known.keys[middle] < key);
-    if (begin < lookup->known.count && lookup->known.keys[begin] == key)
+    uint32_t place = first_key_not_below(lookup->known.keys, (uint32_t)lookup->known.count, key);
+    if (place < lookup->known.count && lookup->known.keys[place] == key)
         return;
     atomic_add32(&lookup->unknown->count, 1);
     atomic_raise64(&lookup->unknown->first_complement, ~(uint64_t)item);

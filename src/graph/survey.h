@@ -1,8 +1,6 @@
 /* What one look at every row tells: the sizes to allocate, and the first row that is at fault. */
 #pragma once
 
-#include <string.h>
-
 #include "graph/edge.h"
 
 #define NO_ROW UINT64_MAX
@@ -29,9 +27,7 @@ PORTABLE Survey empty_survey(void)
 
 PORTABLE int binary_exponent(double positive)
 {
-    uint64_t bits;
-    memcpy(&bits, &positive, sizeof bits);
-    return (int)(bits >> 52) - 1023;
+    return (int)(bits_of_double(positive) >> 52) - 1023;
 }
 
 PORTABLE void survey_arc(Survey *survey, double cost)

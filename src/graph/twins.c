@@ -4,7 +4,7 @@
  * not be given a backward arc that would undercut it. Counting the twins tells the kinds apart.
  * Some streets are parallel, so a few twins prove nothing.
  */
-#include "graph/twins.h"
+#include "graph/build.h"
 
 /* How many different pairs of vertices the two-way rows join. */
 static bool count_pairs(const Input *input, Build *build, bool is_ordered, size_t *count)

@@ -9,8 +9,6 @@
 #include "hough/parameters.h"
 #include "image/image.h"
 
-BEGIN_C_LINKAGE
-
 /* A search keeps its bulk on a device, and finishes on the host. The device may be the CPU. */
 typedef struct Workspaces {
     Workspace *host;
@@ -82,5 +80,3 @@ bool find_point_shapes(Workspaces spaces, Points shape, Points scene, const Shap
 bool find_point_lines(Workspaces spaces, Points scene, const LineQuery *query, Detections *lines);
 bool find_point_circles(Workspaces spaces, Points scene, const CircleQuery *query,
                         Detections *circles);
-
-END_C_LINKAGE

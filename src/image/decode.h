@@ -4,8 +4,6 @@
 #include "engine/workspace.h"
 #include "image/image.h"
 
-BEGIN_C_LINKAGE
-
 /*
  * The pixels are one allocation of `host`, and a failure leaves none. On failure `error` says why.
  * If monitor_running still holds, the picture is at fault and the job may go on to the next;
@@ -19,5 +17,3 @@ bool image_decode_colour(Workspace *host, const char *bytes, size_t length, Imag
 
 /* Stops the job with a decoder's error, which calls the picture `what`. Always returns false. */
 bool image_fail(Workspace *host, const char *what, const Error *cause);
-
-END_C_LINKAGE

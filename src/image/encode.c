@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "engine/result.h"
 #include "image/png_hooks.h"
 
 /* On photographs, zlib's default level takes several times as long to save a fifth. */

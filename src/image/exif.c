@@ -1,4 +1,4 @@
-#include "image/exif.h"
+#include "image/raster.h"
 
 #include <string.h>
 

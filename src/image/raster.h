@@ -53,3 +53,14 @@ bool raster_finish(Raster *raster, Image *image);
 /* These set the error and return false. */
 bool raster_damaged(Raster *raster, const char *format_name, const char *problem);
 bool raster_truncated(Raster *raster, const char *format_name, size_t length);
+
+/* Each is given a file with its format's signature, and opens and fills the raster. */
+bool read_png(Raster *raster, const uint8_t *bytes, size_t length);
+bool read_jpeg(Raster *raster, const uint8_t *bytes, size_t length);
+bool read_pnm(Raster *raster, const uint8_t *bytes, size_t length);
+
+/*
+ * EXIF's orientation tag, which says which way up the camera was held: from 1 to 8, or 0 if the
+ * data, which starts with a TIFF header, is damaged or does not say.
+ */
+int exif_orientation(const uint8_t *tiff, size_t length);

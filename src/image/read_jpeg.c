@@ -10,8 +10,7 @@
 
 #include <jerror.h>
 
-#include "image/exif.h"
-#include "image/readers.h"
+#include "image/raster.h"
 
 /* Encoders write about ten scans. Each costs a pass over the picture, however few its bytes. */
 #define MAX_SCANS 100

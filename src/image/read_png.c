@@ -1,9 +1,8 @@
 /* Reads PNG with libpng, a row at a time. libpng expands palettes and depths of under 8 bits. */
 #include <string.h>
 
-#include "image/exif.h"
 #include "image/png_hooks.h"
-#include "image/readers.h"
+#include "image/raster.h"
 
 #define SIGNATURE_BYTES 8
 #define CHUNK_FRAME_BYTES 12

@@ -3,7 +3,7 @@
  */
 #include <ctype.h>
 
-#include "image/readers.h"
+#include "image/raster.h"
 
 typedef struct PnmReader {
     Raster *raster;

@@ -11,7 +11,7 @@
  * logarithm is close enough. The histograms are integers and the logarithm is the project's own, so
  * the estimate is the same everywhere.
  */
-#include "lda/alpha.h"
+#include "lda/sampler.h"
 
 #include "lda/likelihood.h"
 

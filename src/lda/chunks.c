@@ -1,8 +1,9 @@
-#include "lda/chunks.h"
+/* Cuts a corpus into chunks, and sorts each one's tokens by word. */
+#include "lda/sampler.h"
 
 #include <string.h>
 
-#include "engine/threads.h"
+#include "engine/cpu.h"
 #include "lda/draw.h"
 
 #define PIECE_TOKENS 8192
@@ -58,10 +59,8 @@ static Range slice_tokens(const ChunkSort *sort, size_t slice)
     return (Range){tokens * slice / sort->slices, tokens * (slice + 1) / sort->slices};
 }
 
-static void count_slice(const void *context, size_t slice, unsigned lane)
+static void count_slice(const ChunkSort *sort, size_t slice)
 {
-    (void)lane;
-    const ChunkSort *sort = context;
     size_t word_count = sort->cutter->shape->word_count;
     uint32_t *counts = memset(sort->cursors + slice * word_count, 0, word_count * sizeof *counts);
     const uint32_t *words = sort->cutter->corpus->words + sort->starts[0];
@@ -69,11 +68,10 @@ static void count_slice(const void *context, size_t slice, unsigned lane)
     for (size_t token = tokens.begin; token < tokens.end; token++)
         counts[words[token]]++;
 }
+DEFINE_HOST_PASS(TEAM, count_slice, ChunkSort)
 
-static void scatter_slice(const void *context, size_t slice, unsigned lane)
+static void scatter_slice(const ChunkSort *sort, size_t slice)
 {
-    (void)lane;
-    const ChunkSort *sort = context;
     const TokenChunk view = sort->view;
     const Sweep *shape = sort->cutter->shape;
     const uint64_t first = sort->starts[0];
@@ -90,6 +88,7 @@ static void scatter_slice(const void *context, size_t slice, unsigned lane)
                                                     shape->topic_count);
     }
 }
+DEFINE_HOST_PASS(TEAM, scatter_slice, ChunkSort)
 
 /* Turns the counts into cursors, and cuts each word's tokens into even pieces. */
 static void list_pieces(ChunkSort *sort)
@@ -134,7 +133,6 @@ static uint32_t place_rows(const ChunkSort *sort)
 bool chunk_cut(ChunkCutter *cutter, uint32_t end, PackedChunk *chunk)
 {
     const Sweep *shape = cutter->shape;
-    Monitor *monitor = workspace_monitor(cutter->host);
     const uint64_t *starts = cutter->corpus->starts + cutter->next_document;
     uint32_t documents = end - cutter->next_document;
     uint32_t tokens = starts[documents] - starts[0];
@@ -151,11 +149,11 @@ bool chunk_cut(ChunkCutter *cutter, uint32_t end, PackedChunk *chunk)
     if (!chunk->bytes || !cursors)
         return false;
     ChunkSort sort = {cutter, chunk_view_at(chunk, chunk->bytes), starts, slices, cursors};
-    if (!parallel_for(monitor, slices, count_slice, &sort))
+    if (!cpu_count_slice(cutter->host, &sort, slices))
         return false;
     list_pieces(&sort);
     chunk->quads = place_rows(&sort);
     chunk->view = sort.view;
     chunk->size = (char *)(sort.view.pieces + sort.view.piece_count) - chunk->bytes;
-    return parallel_for(monitor, slices, scatter_slice, &sort);
+    return cpu_scatter_slice(cutter->host, &sort, slices);
 }

@@ -10,7 +10,8 @@
  * pair's count is then the number of bits that two bitmaps share. Counts are integers and the mean
  * is summed in order, so the number of threads does not matter.
  */
-#include "lda/metrics.h"
+#include "engine/cpu.h"
+#include "lda/inference.h"
 #include "lda/model/top_words.h"
 
 #define TOP_WORDS 10
@@ -31,19 +32,16 @@ typedef struct Coherence {
 /*
  * A task takes the documents of one cache line of every bitmap, so that no two tasks share a line.
  */
-static void mark_line(const void *context, size_t line, unsigned lane)
+static void mark_line(const Coherence *coherence, Span span)
 {
-    (void)lane;
-    const Coherence *coherence = context;
     const uint64_t *starts = coherence->corpus->starts + coherence->block.begin;
-    Range places =
-        task_range(line, DOCUMENTS_PER_LINE, coherence->block.end - coherence->block.begin);
-    for (size_t place = places.begin; place < places.end; place++)
+    FOR_EACH_IN_SPAN (place, span)
         for (uint64_t token = starts[place]; token < starts[place + 1]; token++) {
             size_t bitmap = coherence->bitmap_of[coherence->corpus->words[token]];
             coherence->bitmaps[bitmap * coherence->cells + place / 64] |= (uint64_t)1 << place % 64;
         }
 }
+DEFINE_HOST_PASS(SPAN, mark_line, Coherence, DOCUMENTS_PER_LINE)
 
 static const uint64_t *bitmap_at(const Coherence *coherence, size_t topic, uint32_t rank)
 {
@@ -51,10 +49,8 @@ static const uint64_t *bitmap_at(const Coherence *coherence, size_t topic, uint3
     return coherence->bitmaps + coherence->bitmap_of[word] * coherence->cells;
 }
 
-static void count_pairs(const void *context, size_t topic, unsigned lane)
+static void count_pairs(const Coherence *coherence, size_t topic)
 {
-    (void)lane;
-    const Coherence *coherence = context;
     for (uint32_t i = 0; i < coherence->top.per_topic; i++)
         for (uint32_t j = 0; j <= i; j++) {
             const uint64_t *first = bitmap_at(coherence, topic, i);
@@ -65,6 +61,7 @@ static void count_pairs(const void *context, size_t topic, unsigned lane)
             coherence->together[topic][i][j] += documents;
         }
 }
+DEFINE_HOST_PASS(TEAM, count_pairs, Coherence)
 
 /* The formula has no value for a pair that is in no document or in all, so it gets its limits. */
 static double pair_npmi(double first, double second, double both, double all)
@@ -92,7 +89,6 @@ static double mean_npmi(const Coherence *coherence, uint32_t topics)
 
 bool measure_coherence(Workspace *host, const TopicModel *model, const Corpus *corpus, double *npmi)
 {
-    Monitor *monitor = workspace_monitor(host);
     Arena arena = arena_over(host);
     Coherence coherence = {.corpus = corpus,
                            .bitmap_of = ALLOCATE_ZEROED(host, uint32_t, model->words.count),
@@ -116,8 +112,8 @@ bool measure_coherence(Workspace *host, const TopicModel *model, const Corpus *c
         coherence.block = task_range(block, lines * DOCUMENTS_PER_LINE, corpus->documents);
         done =
             workspace_zero(host, coherence.bitmaps, bitmaps * coherence.cells * sizeof(uint64_t)) &&
-            parallel_for(monitor, lines, mark_line, &coherence) &&
-            parallel_for(monitor, model->topic_count, count_pairs, &coherence);
+            cpu_mark_line(host, &coherence, coherence.block.end - coherence.block.begin) &&
+            cpu_count_pairs(host, &coherence, model->topic_count);
     }
     RELEASE(host, coherence.bitmaps);
     *npmi = mean_npmi(&coherence, model->topic_count);

@@ -13,14 +13,41 @@
  * Provisional numbers depend on the threads' timing, but the final ones only on counts and bytes.
  * When a model is applied, its vocabulary gives the final numbers at once, and step 3 is left out.
  */
+#include <inttypes.h>
 #include <string.h>
 
-#include "engine/threads.h"
+#include "engine/algorithm/accept.h"
+#include "engine/cpu.h"
 #include "lda/corpus_raw.h"
 #include "lda/model/lexicon.h"
 #include "lda/model/word_filter.h"
 
 #define MAX_ROWS (UINT32_MAX - 1)
+#define TASK_WORDS ((uint64_t)1 << 17)
+
+bool refuse_token_count(Monitor *monitor)
+{
+    return monitor_refuse(monitor, SQLSTATE_LIMIT_EXCEEDED, "Pass a view of part of the table.",
+                          "the documents have more than %" PRIu64 " tokens", MAX_CORPUS_TOKENS);
+}
+
+bool raw_plan_tasks(RawCorpus *raw)
+{
+    /* An empty list is some work too, so it counts as a word. */
+    size_t max_tasks = (MAX_CORPUS_TOKENS + raw->count) / TASK_WORDS + 1;
+    raw->task_starts = ALLOCATE(raw->scratch, uint32_t, LESSER(max_tasks, raw->count) + 1);
+    if (!raw->task_starts)
+        return false;
+    raw->tasks = 0;
+    uint64_t words = TASK_WORDS;
+    for (uint32_t list = 0; list < raw->count; words += (uint64_t)raw->lengths[list++] + 1)
+        if (words >= TASK_WORDS) {
+            raw->task_starts[raw->tasks++] = list;
+            words = 0;
+        }
+    raw->task_starts[raw->tasks] = raw->count;
+    return true;
+}
 
 typedef struct WordCollector {
     Monitor *monitor;
@@ -57,22 +84,16 @@ static uint32_t find_given(const void *lexicon, Word word)
     return lexicon_find_given(lexicon, word);
 }
 
-static bool has_kind(const RowShape *shape, int column, CellKind kind)
-{
-    return column >= 0 && column < shape->columns && shape->kinds[column] == kind;
-}
-
 static bool check_input(Assignment *assignment, const Input *input, DocumentColumns columns)
 {
     const RowShape *shape = input->shape;
     Monitor *monitor = workspace_monitor(assignment->host);
-    bool has_id =
-        has_kind(shape, columns.id, CELL_NUMBER) || has_kind(shape, columns.id, CELL_TEXT);
-    bool fits =
-        columns.form == FORM_COUNTS
-            ? has_id && has_kind(shape, columns.word, CELL_BLOB) &&
-                  (columns.count == NO_COLUMN || has_kind(shape, columns.count, CELL_NUMBER))
-            : (has_id || columns.id == NO_COLUMN) && has_kind(shape, columns.text, CELL_BLOB);
+    bool fits = columns.form == FORM_COUNTS
+                    ? has_column(shape, columns.id, KEY_CELLS) &&
+                          has_column(shape, columns.word, KIND_BIT(CELL_BLOB)) &&
+                          may_have_column(shape, columns.count, NUMBER_CELLS)
+                    : may_have_column(shape, columns.id, KEY_CELLS) &&
+                          has_column(shape, columns.text, KIND_BIT(CELL_BLOB));
     if (!fits)
         return monitor_refuse(monitor, SQLSTATE_PROTOCOL_VIOLATION, "",
                               "the engine got invalid columns of documents");
@@ -117,11 +138,10 @@ typedef struct Compaction {
     const Corpus *corpus;
 } Compaction;
 
-static void renumber_documents(const void *context, size_t task, unsigned lane)
+static void renumber_documents(const Compaction *compaction, size_t task)
 {
-    (void)lane;
-    const RawCorpus *raw = ((const Compaction *)context)->raw;
-    const uint32_t *numbers = ((const Compaction *)context)->numbers;
+    const RawCorpus *raw = compaction->raw;
+    const uint32_t *numbers = compaction->numbers;
     Monitor *monitor = workspace_monitor(raw->scratch);
     for (uint32_t document = raw->task_starts[task]; document < raw->task_starts[task + 1];
          document++) {
@@ -137,12 +157,12 @@ static void renumber_documents(const void *context, size_t task, unsigned lane)
         raw->lengths[document] = kept;
     }
 }
+DEFINE_HOST_PASS(TEAM, renumber_documents, Compaction)
 
-static void copy_documents(const void *context, size_t task, unsigned lane)
+static void copy_documents(const Compaction *compaction, size_t task)
 {
-    (void)lane;
-    const RawCorpus *raw = ((const Compaction *)context)->raw;
-    const Corpus *corpus = ((const Compaction *)context)->corpus;
+    const RawCorpus *raw = compaction->raw;
+    const Corpus *corpus = compaction->corpus;
     for (uint32_t document = raw->task_starts[task]; document < raw->task_starts[task + 1];
          document++) {
         size_t length = raw->lengths[document];
@@ -154,6 +174,7 @@ static void copy_documents(const void *context, size_t task, unsigned lane)
         }
     }
 }
+DEFINE_HOST_PASS(TEAM, copy_documents, Compaction)
 
 /*
  * `numbers` has the final number for each provisional one. With NULL, the numbers are final
@@ -162,9 +183,8 @@ static void copy_documents(const void *context, size_t task, unsigned lane)
 static bool compact_corpus(const RawCorpus *raw, const uint32_t *numbers, Workspace *host,
                            Corpus *corpus)
 {
-    Monitor *monitor = workspace_monitor(host);
     Compaction compaction = {raw, numbers, corpus};
-    if (numbers && !parallel_for(monitor, raw->tasks, renumber_documents, &compaction))
+    if (numbers && !cpu_renumber_documents(host, &compaction, raw->tasks))
         return false;
     corpus->documents = raw->count;
     corpus->text_bytes = raw->text_bytes;
@@ -175,7 +195,7 @@ static bool compact_corpus(const RawCorpus *raw, const uint32_t *numbers, Worksp
     for (size_t document = 0; document < raw->count; document++)
         corpus->starts[document + 1] = corpus->starts[document] + raw->lengths[document];
     corpus->words = ALLOCATE(host, uint32_t, corpus->starts[raw->count]);
-    return corpus->words && parallel_for(monitor, raw->tasks, copy_documents, &compaction);
+    return corpus->words && cpu_copy_documents(host, &compaction, raw->tasks);
 }
 
 static RawCorpus open_raw_corpus(const Assignment *assignment)

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdatomic.h>
 
-#include "engine/threads.h"
+#include "engine/cpu.h"
 #include "lda/corpus_raw.h"
 
 #define GRAIN 256
@@ -38,10 +38,8 @@ typedef struct CountCheck {
     ChunkSum *sums;
 } CountCheck;
 
-static void check_chunk(const void *context, size_t task, unsigned lane)
+static void check_chunk(const CountCheck *check, size_t task)
 {
-    (void)lane;
-    const CountCheck *check = context;
     const Chunk *chunk = &check->input->chunks[task];
     ChunkSum sum = {0};
     for (; sum.rows < chunk->rows; sum.rows++) {
@@ -52,6 +50,7 @@ static void check_chunk(const void *context, size_t task, unsigned lane)
     }
     check->sums[task] = sum;
 }
+DEFINE_HOST_PASS(TEAM, check_chunk, CountCheck)
 
 static bool refuse_count(Monitor *monitor, const Chunk *chunk, int column, uint32_t row)
 {
@@ -71,7 +70,7 @@ bool check_counts(Workspace *scratch, const Input *input, DocumentColumns column
 {
     Monitor *monitor = workspace_monitor(scratch);
     CountCheck check = {input, columns, ALLOCATE(scratch, ChunkSum, input->chunk_count)};
-    if (!check.sums || !parallel_for(monitor, input->chunk_count, check_chunk, &check))
+    if (!check.sums || !cpu_check_chunk(scratch, &check, input->chunk_count))
         return false;
     double total = 0;
     for (size_t i = 0; i < input->chunk_count; i++) {
@@ -100,22 +99,18 @@ typedef struct Grouping {
     RawCorpus documents;
 } Grouping;
 
-static void list_rows(const void *context, size_t task, unsigned lane)
+static void list_row(const Grouping *grouping, const Chunk *chunk, uint32_t row)
 {
-    (void)lane;
-    const Grouping *grouping = context;
-    const Chunk *chunk = &grouping->input->chunks[task];
     int id = grouping->columns.id;
-    for (uint32_t row = 0; row < chunk->rows; row++) {
-        size_t place = chunk->first_row + row;
-        bool has_word = grouping->rows->lengths[place] > 0;
-        grouping->counts[place] = has_word ? (uint32_t)count_in(chunk, grouping->columns, row) : 0;
-        grouping->ids[place] = chunk_value(chunk, id, row)->integer;
-        grouping->sorted_rows[place] = chunk_is_null(chunk, id, row) ? NO_ROW : place;
-        if (grouping->sorted_rows[place] == NO_ROW)
-            *grouping->lacks_an_id = true;
-    }
+    size_t place = chunk->first_row + row;
+    bool has_word = grouping->rows->lengths[place] > 0;
+    grouping->counts[place] = has_word ? (uint32_t)count_in(chunk, grouping->columns, row) : 0;
+    grouping->ids[place] = chunk_value(chunk, id, row)->integer;
+    grouping->sorted_rows[place] = chunk_is_null(chunk, id, row) ? NO_ROW : place;
+    if (grouping->sorted_rows[place] == NO_ROW)
+        *grouping->lacks_an_id = true;
 }
+DEFINE_HOST_PASS(ROW, list_row, Grouping)
 
 static bool starts_document(const Grouping *grouping, size_t place)
 {
@@ -137,8 +132,7 @@ static void drop_rows_without_id(Grouping *grouping)
 static bool find_documents(Grouping *grouping)
 {
     Workspace *scratch = grouping->rows->scratch;
-    Monitor *monitor = workspace_monitor(scratch);
-    if (!parallel_for(monitor, grouping->input->chunk_count, list_rows, grouping))
+    if (!cpu_list_row(scratch, grouping, grouping->input))
         return false;
     grouping->with_id = grouping->rows->count;
     if (*grouping->lacks_an_id)
@@ -165,23 +159,19 @@ static bool find_documents(Grouping *grouping)
     for (size_t first = (grouping)->places[document], place = first;                               \
          place < (grouping)->with_id && (grouping)->ids[place] == (grouping)->ids[first]; place++)
 
-static void measure_documents(const void *context, size_t task, unsigned lane)
+static void measure_documents(const Grouping *grouping, Span span)
 {
-    (void)lane;
-    const Grouping *grouping = context;
-    Range range = task_range(task, GRAIN, grouping->documents.count);
-    for (size_t document = range.begin; document < range.end; document++) {
+    FOR_EACH_IN_SPAN (document, span) {
         uint32_t length = 0;
         FOR_EACH_ROW_OF(place, grouping, document)
         length += grouping->counts[grouping->sorted_rows[place]];
         grouping->documents.lengths[document] = length;
     }
 }
+DEFINE_HOST_PASS(SPAN, measure_documents, Grouping, GRAIN)
 
-static void fill_documents(const void *context, size_t task, unsigned lane)
+static void fill_documents(const Grouping *grouping, size_t task)
 {
-    (void)lane;
-    const Grouping *grouping = context;
     const RawCorpus *documents = &grouping->documents;
     Monitor *monitor = workspace_monitor(documents->scratch);
     uint32_t written = 0;
@@ -199,16 +189,16 @@ static void fill_documents(const void *context, size_t task, unsigned lane)
         }
     }
 }
+DEFINE_HOST_PASS(TEAM, fill_documents, Grouping)
 
 static bool make_documents(Grouping *grouping)
 {
     RawCorpus *documents = &grouping->documents;
     Workspace *scratch = documents->scratch;
-    Monitor *monitor = workspace_monitor(scratch);
     documents->words = ALLOCATE(scratch, uint32_t *, documents->count);
     documents->lengths = ALLOCATE(scratch, uint32_t, documents->count);
     if (!documents->words || !documents->lengths ||
-        !parallel_for(monitor, divide_up(documents->count, GRAIN), measure_documents, grouping))
+        !cpu_measure_documents(scratch, grouping, documents->count))
         return false;
     size_t tokens = 0;
     for (uint32_t document = 0; document < documents->count; document++)
@@ -218,7 +208,7 @@ static bool make_documents(Grouping *grouping)
         return false;
     for (uint32_t document = 0; document < documents->count; next += documents->lengths[document++])
         documents->words[document] = next;
-    return parallel_for(monitor, documents->tasks, fill_documents, grouping);
+    return cpu_fill_documents(scratch, grouping, documents->tasks);
 }
 
 bool raw_group_by_id(RawCorpus *raw, const Input *input, DocumentColumns columns, Workspace *host,

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "common/random.h"
+#include "engine/cpu.h"
 #include "engine/slabs.h"
-#include "engine/threads.h"
 #include "lda/corpus_raw.h"
 #include "lda/model/tokenizer.h"
 
@@ -167,10 +167,8 @@ typedef struct ByteCount {
     _Atomic uint64_t *bytes;
 } ByteCount;
 
-static void count_chunk_bytes(const void *context, size_t task, unsigned lane)
+static void count_chunk_bytes(const ByteCount *total, size_t task)
 {
-    (void)lane;
-    const ByteCount *total = context;
     const Chunk *chunk = &total->input->chunks[task];
     uint64_t bytes = 0;
     for (uint32_t row = 0; row < chunk->rows; row++)
@@ -178,14 +176,14 @@ static void count_chunk_bytes(const void *context, size_t task, unsigned lane)
             bytes += chunk_value(chunk, total->column, row)->blob->length;
     *total->bytes += bytes;
 }
+DEFINE_HOST_PASS(TEAM, count_chunk_bytes, ByteCount)
 
 bool raw_read_rows(RawCorpus *raw, const Input *input, int column, const Numbering *numbering)
 {
     Workspace *scratch = raw->scratch;
     Monitor *monitor = workspace_monitor(scratch);
     _Atomic uint64_t bytes = 0;
-    if (!parallel_for(monitor, input->chunk_count, count_chunk_bytes,
-                      &(ByteCount){input, column, &bytes}))
+    if (!cpu_count_chunk_bytes(scratch, &(ByteCount){input, column, &bytes}, input->chunk_count))
         return false;
     raw->text_bytes = bytes;
     raw->count = input->rows;

@@ -1,11 +1,10 @@
-#include "lda/corpus_spellings.h"
+#include "lda/corpus_raw.h"
 
 #include <stdatomic.h>
 #include <string.h>
 
+#include "engine/cpu.h"
 #include "engine/slabs.h"
-#include "engine/threads.h"
-#include "lda/model/text_rules.h"
 
 #define SHARDS 256
 #define SHARD_SHIFT 40 /* the hash's bits between those of a slot and those of its tag */
@@ -123,21 +122,19 @@ typedef struct Listing {
     const char **words;
 } Listing;
 
-static void list_shard(const void *context, size_t task, unsigned lane)
+static void list_shard(const Listing *listing, size_t task)
 {
-    (void)lane;
-    const Listing *listing = context;
     const WordTable *table = &listing->spellings->shards[task].table;
     for (const WordSlot *slot = table->slots; slot <= table->slots + table->mask; slot++)
         if (slot->bytes)
             listing->words[slot->number] = slot->bytes;
 }
+DEFINE_HOST_PASS(TEAM, list_shard, Listing)
 
 const char **spellings_list(const Spellings *spellings)
 {
     Workspace *scratch = spellings->scratch;
     Listing listing = {spellings, ALLOCATE(scratch, const char *, spellings->count)};
-    bool done =
-        listing.words && parallel_for(workspace_monitor(scratch), SHARDS, list_shard, &listing);
+    bool done = listing.words && cpu_list_shard(scratch, &listing, SHARDS);
     return done ? listing.words : NULL;
 }

@@ -12,9 +12,8 @@
  */
 #include <string.h>
 
-#include "engine/threads.h"
+#include "engine/cpu.h"
 #include "lda/corpus_raw.h"
-#include "lda/model/word_filter.h"
 
 #define GRAIN 4096
 
@@ -42,12 +41,9 @@ typedef struct TermCounter {
     WordStats *stats; /* terms.count for each lane */
 } TermCounter;
 
-static void number_keys(const void *context, size_t task, unsigned lane)
+static void number_keys(const TermCounter *counter, Span span)
 {
-    (void)lane;
-    const TermCounter *counter = context;
-    Range range = task_range(task, GRAIN, counter->word_count);
-    for (size_t i = range.begin; i < range.end; i++) {
+    FOR_EACH_IN_SPAN (i, span) {
         counter->keys[i] = i;
         if (!counter->spellings)
             continue;
@@ -58,6 +54,7 @@ static void number_keys(const void *context, size_t task, unsigned lane)
             counter->keys[i] = spellings_number(counter->spellings, key);
     }
 }
+DEFINE_HOST_PASS(SPAN, number_keys, TermCounter, GRAIN)
 
 static void count_in_documents(const void *context, size_t task, unsigned lane)
 {
@@ -81,18 +78,16 @@ static void count_in_documents(const void *context, size_t task, unsigned lane)
     }
 }
 
-static void sum_stats(const void *context, size_t task, unsigned lane)
+static void sum_stats(const TermCounter *counter, Span span)
 {
-    (void)lane;
-    const TermCounter *counter = context;
-    Range range = task_range(task, GRAIN, counter->terms.count);
     for (size_t other = 0; other < counter->lanes; other++)
-        for (size_t i = range.begin; i < range.end; i++) {
+        FOR_EACH_IN_SPAN (i, span) {
             const WordStats *own = &counter->stats[other * counter->terms.count + i];
             counter->tokens[i] += own->tokens;
             counter->terms.items[i].documents += own->documents;
         }
 }
+DEFINE_HOST_PASS(SPAN, sum_stats, TermCounter, GRAIN)
 
 static bool merge_spellings(const TermCounter *counter)
 {
@@ -131,8 +126,7 @@ static bool count_terms(TermCounter *counter)
     bool done =
         counter->stats && counter->tokens && counter->terms.items &&
         parallel_for_lanes(monitor, counter->lanes, raw->tasks, count_in_documents, counter) &&
-        parallel_for(monitor, divide_up(count, GRAIN), sum_stats, counter) &&
-        merge_spellings(counter);
+        cpu_sum_stats(scratch, counter, count) && merge_spellings(counter);
     RELEASE(scratch, counter->stats, counter->tokens);
     return done;
 }
@@ -184,8 +178,7 @@ uint32_t *choose_vocabulary(Assignment *assignment, const RawCorpus *raw, Spelli
                            .words = spellings_list(spellings),
                            .word_count = count,
                            .keys = ALLOCATE(scratch, uint32_t, count)};
-    if (!counter.words || !counter.keys ||
-        !parallel_for(workspace_monitor(scratch), divide_up(count, GRAIN), number_keys, &counter))
+    if (!counter.words || !counter.keys || !cpu_number_keys(scratch, &counter, count))
         return NULL;
     counter.terms.count = spellings_count(spellings);
     uint32_t kept =

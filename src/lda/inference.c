@@ -1,5 +1,6 @@
 #include "lda/inference.h"
 
+#include "engine/cpu.h"
 #include "lda/model/format.h"
 
 _Static_assert(sizeof(LdaApplyParameters) <= MAX_PARAMETER_BYTES, "must fit in a JobOrder");
@@ -69,14 +70,11 @@ bool inference_start(Inference *inference)
     return mixtures->bags && mixtures->masses;
 }
 
-static void fill_bags(const void *context, size_t task, unsigned lane)
+static void fill_bags(const Inference *inference, Span span)
 {
-    (void)lane;
-    const Inference *inference = context;
     const MixtureBatch *mixtures = &inference->mixtures;
     const uint64_t *starts = inference->corpus.starts + inference->batch.begin;
-    Range places = task_range(task, BAGS_PER_TASK, mixtures->documents);
-    for (size_t place = places.begin; place < places.end; place++) {
+    FOR_EACH_IN_SPAN (place, span) {
         uint32_t first = starts[place] - starts[0];
         uint32_t length = starts[place + 1] - starts[place];
         mixtures->bags[place] =
@@ -84,6 +82,7 @@ static void fill_bags(const void *context, size_t task, unsigned lane)
                                              mixtures->items + first)};
     }
 }
+DEFINE_HOST_PASS(SPAN, fill_bags, Inference, BAGS_PER_TASK)
 
 bool inference_next_batch(Inference *inference)
 {
@@ -105,8 +104,7 @@ bool inference_next_batch(Inference *inference)
     mixtures->item_capacity = corpus->starts[end] - corpus->starts[first];
     mixtures->items =
         SCRATCH(assignment->host, &inference->items, BagItem, mixtures->item_capacity);
-    return mixtures->items && parallel_for(monitor, divide_up(mixtures->documents, BAGS_PER_TASK),
-                                           fill_bags, inference);
+    return mixtures->items && cpu_fill_bags(assignment->host, inference, mixtures->documents);
 }
 
 bool inference_mix(Inference *inference)

@@ -38,6 +38,15 @@ bool inference_next_batch(Inference *inference);
 /* Infers the mixtures of the batch. */
 bool inference_mix(Inference *inference);
 
+/* The two measures of how well the model fits are NaN if the documents have nothing to measure. */
+
+/* By document completion: half of each document gives its mixture, which predicts the rest. */
+bool measure_perplexity(Inference *inference, double *perplexity);
+
+/* The mean, over the topics and the pairs of their ten top words, of NPMI across the documents. */
+bool measure_coherence(Workspace *host, const TopicModel *model, const Corpus *corpus,
+                       double *npmi);
+
 /* Replaces the frozen model's arrays by copies on a device. */
 bool frozen_model_upload(Workspace *device, const TopicModel *model, FrozenModel *frozen);
 

@@ -8,8 +8,9 @@
  * The split is seeded by the document's own words, and the documents' log-likelihoods are summed in
  * order, so the result depends on neither the device nor the number of threads.
  */
+#include "engine/cpu.h"
 #include "lda/draw.h"
-#include "lda/metrics.h"
+#include "lda/inference.h"
 
 #define DOCUMENTS_PER_TASK 16
 #define ITEMS_PER_HEARTBEAT 256
@@ -28,46 +29,40 @@ typedef struct Completion {
 } Completion;
 
 /*
- * Holds out half of a bag's tokens, by selection sampling. The halves depend only on the words that
- * the document has, and not on their order or its place in the table.
+ * Holds out half of each bag's tokens, by selection sampling. The halves depend only on the words
+ * that the document has, and not on their order or its place in the table.
  */
-static void halve_bag(const Completion *completion, size_t place)
+static void halve_bags(const Completion *completion, Span span)
 {
     const MixtureBatch *mixtures = &completion->inference->mixtures;
-    BagOfWords *bag = &mixtures->bags[place];
-    BagItem *items = mixtures->items + bag->first;
-    uint64_t seed = 0;
-    uint32_t left = 0;
-    for (uint32_t i = 0; i < bag->items; i++) {
-        seed = random_bits(seed, (uint64_t)items[i].word << 32 | items[i].count);
-        left += items[i].count;
+    FOR_EACH_IN_SPAN (place, span) {
+        BagOfWords *bag = &mixtures->bags[place];
+        BagItem *items = mixtures->items + bag->first;
+        uint64_t seed = 0;
+        uint32_t left = 0;
+        for (uint32_t i = 0; i < bag->items; i++) {
+            seed = random_bits(seed, (uint64_t)items[i].word << 32 | items[i].count);
+            left += items[i].count;
+        }
+        HeldOut held = {.tokens = left - left / 2};
+        uint32_t wanted = held.tokens;
+        uint32_t kept = 0;
+        for (uint32_t i = 0; i < bag->items; i++) {
+            BagItem item = items[i];
+            uint32_t taken = 0;
+            for (uint32_t token = 0; token < item.count; token++, left--)
+                taken += point_within(random_bits(seed, left), left) < wanted - taken;
+            wanted -= taken;
+            if (taken > 0)
+                completion->items[bag->first + held.items++] = (BagItem){item.word, taken};
+            if (taken < item.count)
+                items[kept++] = (BagItem){item.word, item.count - taken};
+        }
+        bag->items = kept;
+        completion->documents[place] = held;
     }
-    HeldOut held = {.tokens = left - left / 2};
-    uint32_t wanted = held.tokens;
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < bag->items; i++) {
-        BagItem item = items[i];
-        uint32_t taken = 0;
-        for (uint32_t token = 0; token < item.count; token++, left--)
-            taken += point_within(random_bits(seed, left), left) < wanted - taken;
-        wanted -= taken;
-        if (taken > 0)
-            completion->items[bag->first + held.items++] = (BagItem){item.word, taken};
-        if (taken < item.count)
-            items[kept++] = (BagItem){item.word, item.count - taken};
-    }
-    bag->items = kept;
-    completion->documents[place] = held;
 }
-
-static void halve_bags(const void *context, size_t task, unsigned lane)
-{
-    (void)lane;
-    const Completion *completion = context;
-    Range places = task_range(task, DOCUMENTS_PER_TASK, completion->inference->mixtures.documents);
-    for (size_t place = places.begin; place < places.end; place++)
-        halve_bag(completion, place);
-}
+DEFINE_HOST_PASS(SPAN, halve_bags, Completion, DOCUMENTS_PER_TASK)
 
 static void complete_document(const void *context, size_t place, unsigned lane)
 {
@@ -110,9 +105,7 @@ bool measure_perplexity(Inference *inference, double *perplexity)
         completion.items = inference_next_batch(inference)
                                ? SCRATCH(host, &items, BagItem, mixtures->item_capacity)
                                : NULL;
-        if (!completion.items ||
-            !parallel_for(monitor, divide_up(mixtures->documents, DOCUMENTS_PER_TASK), halve_bags,
-                          &completion) ||
+        if (!completion.items || !cpu_halve_bags(host, &completion, mixtures->documents) ||
             !inference_mix(inference) ||
             !parallel_for_lanes(monitor, lanes, mixtures->documents, complete_document,
                                 &completion))

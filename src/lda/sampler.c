@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "engine/threads.h"
+#include "engine/cpu.h"
 #include "lda/likelihood.h"
 
 /* What one pass over the chunks does. It prepares by summarizing W and rebuilding D. */
@@ -96,10 +96,8 @@ static bool visit_chunk(const ChunkPass *pass, Worker *worker, const PlacedChunk
            workspace_finish(device) && monitor_running(workspace_monitor(device));
 }
 
-static void run_worker(const void *context, size_t number, unsigned lane)
+static void run_worker(const ChunkPass *pass, size_t number)
 {
-    (void)lane;
-    const ChunkPass *pass = context;
     Sampler *sampler = pass->sampler;
     Worker *worker = &sampler->workers[number];
     size_t bytes = sampler->count_cells * sizeof(uint32_t);
@@ -109,11 +107,12 @@ static void run_worker(const void *context, size_t number, unsigned lane)
     for (size_t i = number; going && i < sampler->chunk_count; i += sampler->worker_count)
         going = visit_chunk(pass, worker, &sampler->chunks[i]);
 }
+DEFINE_HOST_PASS(TEAM, run_worker, ChunkPass)
 
 static bool run_workers(const ChunkPass *pass)
 {
     const Sampler *sampler = pass->sampler;
-    return parallel_for(workspace_monitor(sampler->host), sampler->worker_count, run_worker, pass);
+    return cpu_run_worker(sampler->host, pass, sampler->worker_count);
 }
 
 /*

@@ -22,8 +22,38 @@
  */
 #pragma once
 
-#include "lda/chunks.h"
+#include "lda/corpus.h"
 #include "lda/ops.h"
+
+/* A chunk in one block of memory, which one copy takes to a device. */
+typedef struct PackedChunk {
+    TokenChunk view; /* into `bytes` */
+    char *bytes;
+    size_t size;
+    uint32_t quads; /* how many its rows of D need */
+} PackedChunk;
+
+typedef struct ChunkCutter {
+    Workspace *host;
+    const Corpus *corpus;
+    const Sweep *shape; /* for its sizes, and its word_starts on the host */
+    uint64_t seed;
+    uint32_t next_document;
+    uint32_t *next_serials; /* for each word */
+    Scratch cursors;
+    Scratch block; /* the last chunk's bytes; a caller that keeps them zeroes this */
+} ChunkCutter;
+
+/* An upper bound on what documents take on a device, with the space to work on them. */
+uint64_t chunk_working_bytes(const Sweep *shape, uint64_t documents, uint64_t tokens);
+
+/*
+ * Packs the documents from the cutter's next one up to `end`, and gives their tokens random topics.
+ */
+bool chunk_cut(ChunkCutter *cutter, uint32_t end, PackedChunk *chunk);
+
+/* The view of a chunk whose bytes have been copied to `bytes`. */
+TokenChunk chunk_view_at(const PackedChunk *chunk, char *bytes);
 
 typedef struct SamplerDevice {
     Workspace *workspace;
@@ -85,6 +115,13 @@ bool sampler_sweep(Sampler *sampler, uint32_t parts, double *likelihood);
 
 /* Converts W to a model's sparse rows, which are allocated from `lasting`. */
 bool sampler_export(const Sampler *sampler, Workspace *lasting, TopicModel *model);
+
+/* The histogram of the documents' lengths. */
+void count_lengths(const Corpus *corpus, uint32_t lengths[COUNT_BUCKETS]);
+
+/* Moves alpha towards its estimate, given the histogram of D that a sweep has measured. */
+void improve_alpha(double *alpha, uint32_t topics, const uint32_t *histogram,
+                   const uint32_t lengths[COUNT_BUCKETS]);
 
 /* These are for the sampler's own files. The first two lay their arrays out in one block. */
 WordCounts counts_over(const Sweep *shape, uint32_t *cells);

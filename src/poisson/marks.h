@@ -3,8 +3,6 @@
 
 #include "poisson/solve.h"
 
-BEGIN_C_LINKAGE
-
 #define LEAST_MARK 99
 
 /* Such as 9999 or 999.99, as it is or as a float4 has it. */
@@ -36,5 +34,3 @@ PORTABLE bool is_usual_mark(double value)
 
 /* Fails the job if a usual mark lies far from the other fixed values of its grid. */
 bool check_marks(Workspace *device, Workspace *host, const Grids *grids);
-
-END_C_LINKAGE

@@ -3,8 +3,6 @@
 
 #include "poisson/cell_pass.h"
 
-BEGIN_C_LINKAGE
-
 typedef struct Problem {
     Workspace *device;
     Workspace *host;
@@ -23,14 +21,9 @@ typedef struct Problem {
     double anisotropy; /* the greatest ratio of a grid's two weights */
 } Problem;
 
-bool problem_open(Problem *problem);
-void problem_close(Problem *problem);
-
 /* Fails unless every free cell has a path of open faces to a fixed one. */
 bool check_regions(const Problem *problem);
 bool refuse_region(const Problem *problem, uint64_t cell);
 
 bool solve_by_jacobi(const Problem *problem, Outcome *outcome);
 bool solve_by_multigrid(const Problem *problem, Outcome *outcome);
-
-END_C_LINKAGE

@@ -4,8 +4,6 @@
 #include "engine/workspace.h"
 #include "poisson/parameters.h"
 
-BEGIN_C_LINKAGE
-
 typedef enum CellRole { ROLE_WALL, ROLE_FIXED, ROLE_FREE } CellRole;
 
 /* The solver uses the other bits of a role's byte for the cell's open faces. */
@@ -58,5 +56,3 @@ typedef struct Outcome {
 /* Enters PHASE_COMPUTE. On success it has released all that it allocated. */
 bool poisson_solve(Workspace *device, Workspace *host, const Grids *grids,
                    const SolverOptions *options, Outcome *outcome);
-
-END_C_LINKAGE

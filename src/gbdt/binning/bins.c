@@ -1,4 +1,4 @@
-#include "gbdt/binning/bins.h"
+#include "gbdt/binning/cuts.h"
 
 /* A matrix of this size stays in a GPU's cache, where reading a column across rows is cheap. */
 #define GPU_CACHED_BYTES ((size_t)4 << 20)

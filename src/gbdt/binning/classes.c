@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "gbdt/binning/numbers_as_text.h"
+#include "gbdt/binning/table.h"
 
 static double key_of_name(const Model *model, const char *name)
 {

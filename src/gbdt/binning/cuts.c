@@ -3,7 +3,7 @@
  *
  * The histogram method splits only between bins, so the bins should hold about equal weights of
  * rows: the cuts are quantiles. XGBoost estimates them with a sketch. Here, as in LightGBM, they
- * come from a sample of the rows, which sample.c sorts.
+ * come from a sample of the rows, which is sorted on the device.
  *
  * 1. A feature with no more distinct values than there are bins gets a cut between each two. The
  *    least and greatest values of the whole table count too, so that a rare flag is not lost
@@ -20,8 +20,112 @@
  */
 #include "gbdt/binning/cuts.h"
 
-#include "engine/threads.h"
-#include "gbdt/binning/sample.h"
+#include "engine/cpu.h"
+#include "gbdt/binning/order.h"
+
+/*
+ * The sorted sample that cuts are chosen from. Its values stay on the device: the host learns only
+ * where they change, and then asks for those beside its cuts.
+ *
+ * Sorting a whole table would take much time and memory, and a few hundred thousand rows place a
+ * few hundred cuts well enough. A wide table gets fewer rows, to bound the number of values. A row
+ * is drawn if a hash of its number is below a bound, so every device draws the same rows, whatever
+ * the training's seed.
+ */
+typedef struct Sample {
+    Workspace *device;
+    Workspace *host;
+    double *values;   /* on the device; the rest is on the host */
+    uint32_t *first;  /* for each feature and the end, its first place */
+    uint32_t *starts; /* a bit for each place whose value differs from the one before */
+    Extent *extents;  /* for each feature, in the sample */
+    Extent *whole_extents;
+    uint32_t *rows; /* these two only with weights */
+    double *weights;
+} Sample;
+
+static bool sample_starts_run(const Sample *sample, size_t place)
+{
+    return sample->starts[place / 32] >> place % 32 & 1;
+}
+
+#define SAMPLE_ROWS 262144
+#define MIN_SAMPLE_ROWS 16384
+#define SAMPLE_VALUES 16777216
+
+static double share_to_sample(double rows, double present_values)
+{
+    double share = LESSER(SAMPLE_ROWS / rows,
+                          GREATER(SAMPLE_VALUES / (present_values + 1), MIN_SAMPLE_ROWS / rows));
+    return LESSER(share, MAX_ENTRIES / (present_values + 1));
+}
+
+static bool download_summary(const Dataset *dataset, const SortedValues *sorted,
+                             uint32_t feature_count, bool is_whole, Sample *sample)
+{
+    Workspace *device = sample->device;
+    Workspace *host = sample->host;
+    size_t words = divide_up(sorted->count, 32);
+    SampleSummary summary = {*sorted, ALLOCATE(device, uint32_t, words),
+                             ALLOCATE(device, Extent, feature_count)};
+    ExtentUpdate update = {dataset->values, summary.extents,
+                           ALLOCATE(device, Extent, feature_count)};
+    bool done =
+        summary.starts && summary.extents && update.whole &&
+        RUN_PASS(device, flag_starts, &summary, words) &&
+        RUN_PASS(device, find_extent, &summary, feature_count) &&
+        workspace_copy(device, update.whole, summary.extents, feature_count * sizeof(Extent)) &&
+        (is_whole || RUN_PASS(device, widen_extent, &update, dataset->input)) &&
+        (sample->first = DOWNLOAD(device, host, uint32_t, sorted->first, feature_count + 1)) &&
+        (sample->starts = DOWNLOAD(device, host, uint32_t, summary.starts, words)) &&
+        (sample->extents = DOWNLOAD(device, host, Extent, summary.extents, feature_count)) &&
+        (sample->whole_extents = DOWNLOAD(device, host, Extent, update.whole, feature_count));
+    RELEASE(device, summary.starts, summary.extents, update.whole);
+    return done;
+}
+
+static bool sample_take(Workspace *host, const Dataset *dataset, uint32_t feature_count,
+                        uint64_t present_values, Sample *sample)
+{
+    const Input *input = dataset->input;
+    const Targets *targets = &dataset->targets;
+    Workspace *device = input->workspace;
+    double share = share_to_sample((double)input->rows, (double)present_values);
+    bool by_column = !workspace_is_gpu(device) && !targets->weights && !dataset->values.first_entry;
+    SortedValues sorted;
+    if (!(by_column ? cpu_sort_columns(input, &dataset->values, share, &sorted)
+                    : sort_values(input, &dataset->values, feature_count, share, &sorted)))
+        return false;
+    *sample = (Sample){device, host, .values = sorted.values};
+    if (targets->weights) {
+        sample->rows = DOWNLOAD(device, host, uint32_t, sorted.rows, sorted.count);
+        sample->weights = DOWNLOAD(device, host, double, targets->weights, targets->rows);
+    }
+    bool done = monitor_running(workspace_monitor(host)) &&
+                download_summary(dataset, &sorted, feature_count, share >= 1, sample);
+    RELEASE(device, sorted.first, sorted.rows, sorted.features);
+    return done;
+}
+
+/* The values on either side of each place, in host memory. */
+static Gap *sample_gaps(const Sample *sample, const uint32_t *places, size_t count)
+{
+    Workspace *device = sample->device;
+    GapLookup lookup = {sample->values, UPLOAD(device, uint32_t, places, count),
+                        ALLOCATE(device, Gap, count)};
+    Gap *gaps = lookup.places && lookup.gaps && RUN_PASS(device, read_gap, &lookup, count)
+                    ? DOWNLOAD(device, sample->host, Gap, lookup.gaps, count)
+                    : NULL;
+    RELEASE(device, lookup.places, lookup.gaps);
+    return gaps;
+}
+
+static void sample_release(const Sample *sample)
+{
+    RELEASE(sample->device, sample->values);
+    RELEASE(sample->host, sample->first, sample->starts, sample->extents, sample->whole_extents,
+            sample->rows, sample->weights);
+}
 
 #define MAX_CAPPING_PASSES 8
 
@@ -150,10 +254,8 @@ typedef struct CutSearch {
     FeatureCuts *per_feature;
 } CutSearch;
 
-static void place_cuts(const void *context, size_t feature, unsigned lane)
+static void place_cuts(const CutSearch *search, size_t feature)
 {
-    (void)lane;
-    const CutSearch *search = context;
     const Sample *sample = &search->sample;
     if (search->feature_info[feature].is_category)
         return;
@@ -173,6 +275,7 @@ static void place_cuts(const void *context, size_t feature, unsigned lane)
         place_at_quantiles(feature_cuts, sample, own, search->max_bins);
     }
 }
+DEFINE_HOST_PASS(TEAM, place_cuts, CutSearch)
 
 static void cut_in_gap(FeatureCuts *feature_cuts, Gap gap)
 {
@@ -180,10 +283,8 @@ static void cut_in_gap(FeatureCuts *feature_cuts, Gap gap)
         add_cut(feature_cuts, threshold_between(gap.below, gap.above));
 }
 
-static void make_cuts(const void *context, size_t feature, unsigned lane)
+static void make_cuts(const CutSearch *search, size_t feature)
 {
-    (void)lane;
-    const CutSearch *search = context;
     if (search->feature_info[feature].is_category)
         return;
     FeatureCuts *feature_cuts = &search->per_feature[feature];
@@ -200,6 +301,7 @@ static void make_cuts(const void *context, size_t feature, unsigned lane)
         cut_in_gap(feature_cuts, gaps[i]);
     cut_in_gap(feature_cuts, tails.high);
 }
+DEFINE_HOST_PASS(TEAM, make_cuts, CutSearch)
 
 /* Each feature gets space for the most places that it can have, and they are packed afterwards. */
 static Gap *find_gaps(Workspace *host, const CutSearch *search, size_t *count)
@@ -214,7 +316,7 @@ static Gap *find_gaps(Workspace *host, const CutSearch *search, size_t *count)
         search->per_feature[i] = (FeatureCuts){.places = places + next};
         next += LESSER(search->max_bins, first[i + 1] - first[i]);
     }
-    if (!parallel_for(workspace_monitor(host), features, place_cuts, search))
+    if (!cpu_place_cuts(host, search, features))
         return NULL;
     *count = 0;
     for (const FeatureCuts *feature_cuts = search->per_feature;
@@ -228,7 +330,7 @@ static Gap *find_gaps(Workspace *host, const CutSearch *search, size_t *count)
 }
 
 /* The cuts are packed in the same way. The tails may add two to each feature. */
-static bool cut_all(Monitor *monitor, const CutSearch *search, const Gap *gaps, double *bounds,
+static bool cut_all(Workspace *host, const CutSearch *search, const Gap *gaps, double *bounds,
                     Cuts *cuts)
 {
     for (size_t i = 0, places = 0; i < search->feature_count; i++) {
@@ -238,7 +340,7 @@ static bool cut_all(Monitor *monitor, const CutSearch *search, const Gap *gaps, 
         feature_cuts->bounds = bounds + places + 2 * i;
         places += feature_cuts->place_count;
     }
-    if (!parallel_for(monitor, search->feature_count, make_cuts, search))
+    if (!cpu_make_cuts(host, search, search->feature_count))
         return false;
     for (uint32_t i = 0; i < search->feature_count; i++) {
         const FeatureCuts *feature_cuts = &search->per_feature[i];
@@ -268,8 +370,7 @@ bool cuts_find(Workspace *host, const Dataset *dataset, const FeatureInfo *featu
     double *bounds = ALLOCATE(host, double, most);
     *cuts = (Cuts){ALLOCATE_ZEROED(host, uint32_t, feature_count + 1),
                    .thresholds = ALLOCATE(host, Threshold, most)};
-    if (!bounds || !cuts->first || !cuts->thresholds ||
-        !cut_all(workspace_monitor(host), &search, gaps, bounds, cuts))
+    if (!bounds || !cuts->first || !cuts->thresholds || !cut_all(host, &search, gaps, bounds, cuts))
         return false;
     cuts->on_device = (Bounds){UPLOAD(device, uint32_t, cuts->first, feature_count + 1),
                                UPLOAD(device, double, bounds, cuts->first[feature_count])};

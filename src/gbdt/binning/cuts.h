@@ -28,3 +28,14 @@ static inline Threshold cut_after(const Cuts *cuts, uint32_t feature, uint32_t b
 
 bool cuts_find(Workspace *host, const Dataset *dataset, const FeatureInfo *feature_info,
                uint32_t feature_count, uint64_t present_values, uint32_t max_bins, Cuts *cuts);
+
+/* Dense features as bytes. Growing a tree only reads them, so they serve any number of models. */
+typedef struct BinnedMatrix {
+    Bins bins;              /* on the device */
+    BinColumn *columns;     /* these two on the host */
+    uint32_t *first_column; /* for each feature and the end */
+} BinnedMatrix;
+
+/* `traits` is on the device. */
+bool bin_dataset(Workspace *host, const Table *table, const Dataset *dataset, const Cuts *cuts,
+                 const FeatureInfo *feature_info, BinnedMatrix *binned);

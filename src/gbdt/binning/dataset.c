@@ -1,7 +1,7 @@
 /* Labels, weights and groups: checked on the host, and then put on the device. */
 #include <stdatomic.h>
 
-#include "engine/threads.h"
+#include "engine/cpu.h"
 #include "gbdt/binning/classes.h"
 #include "gbdt/binning/dataset.h"
 #include "gbdt/binning/order.h"
@@ -93,14 +93,11 @@ typedef struct Numbering {
 } Numbering;
 
 /* A label of no class becomes -1, and one that is not finite stays as it is. */
-static void number_block(const void *context, size_t task, unsigned lane)
+static void number_block(const Numbering *numbering, Span span)
 {
-    (void)lane;
-    const Numbering *numbering = context;
     const Loader *loader = numbering->loader;
-    Range rows = task_range(task, BLOCK_ROWS, loader->rows);
     bool has_unknown = false;
-    for (size_t row = rows.begin; row < rows.end; row++) {
+    FOR_EACH_IN_SPAN (row, span) {
         double label = label_key(loader->model, loader->labels[row]);
         if (numbering->takes_probabilities && label >= 0 && label <= 1)
             label = numbering->index.keys[1].number ? label : 1 - label;
@@ -112,6 +109,7 @@ static void number_block(const void *context, size_t task, unsigned lane)
     if (has_unknown)
         *numbering->has_unknown = true;
 }
+DEFINE_HOST_PASS(SPAN, number_block, Numbering, BLOCK_ROWS)
 
 static bool number_classes(Loader *loader)
 {
@@ -123,8 +121,7 @@ static bool number_classes(Loader *loader)
     numbering.takes_probabilities = model->output_count == 1 && model->label_kind == FIELD_NUMBER &&
                                     index->count == 2 && index->keys[0].key == 0 &&
                                     index->keys[1].key == 1;
-    if (!parallel_for(loader->monitor, divide_up(loader->rows, BLOCK_ROWS), number_block,
-                      &numbering))
+    if (!cpu_number_block(loader->assignment->host, &numbering, loader->rows))
         return false;
     size_t unknown = 0;
     for (size_t row = 0; has_unknown && has_row(loader, row); row++) {
@@ -183,10 +180,8 @@ static void add_moments(Moments *total, Moments more)
     total->log_factorials += more.log_factorials;
 }
 
-static void sum_block(const void *context, size_t task, unsigned lane)
+static void sum_block(const MomentSums *sums, size_t task)
 {
-    (void)lane;
-    const MomentSums *sums = context;
     const Loader *loader = sums->loader;
     bool are_counts = loader->model->objective->link == LINK_LOG;
     Range rows = task_range(task, BLOCK_ROWS, loader->rows);
@@ -200,13 +195,14 @@ static void sum_block(const void *context, size_t task, unsigned lane)
     }
     sums->blocks[task] = block;
 }
+DEFINE_HOST_PASS(TEAM, sum_block, MomentSums)
 
 /* The blocks are added in order, so the number of threads does not show. */
 static bool sum_labels(const Loader *loader, Moments *total)
 {
     size_t count = divide_up(loader->rows, BLOCK_ROWS);
     MomentSums sums = {loader, ALLOCATE(loader->assignment->host, Moments, count)};
-    if (!sums.blocks || !parallel_for(loader->monitor, count, sum_block, &sums))
+    if (!sums.blocks || !cpu_sum_block(loader->assignment->host, &sums, count))
         return false;
     for (size_t block = 0; block < count; block++)
         add_moments(total, sums.blocks[block]);

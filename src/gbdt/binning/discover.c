@@ -1,5 +1,4 @@
 /* Learns from the training rows what the backend could not know of the fields. */
-#include "gbdt/binning/numbers_as_text.h"
 #include "gbdt/binning/table.h"
 #include "gbdt/model/lists.h"
 

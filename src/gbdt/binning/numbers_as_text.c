@@ -1,4 +1,4 @@
-#include "gbdt/binning/numbers_as_text.h"
+#include "gbdt/binning/table.h"
 
 #include <string.h>
 

@@ -1,8 +1,6 @@
 #include "gbdt/binning/table.h"
 
-#include <stdlib.h>
-
-#include "engine/threads.h"
+#include "engine/cpu.h"
 #include "gbdt/model/format.h"
 #include "gbdt/model/lists.h"
 
@@ -28,23 +26,17 @@ Table *table_open(Assignment *assignment)
 }
 
 typedef struct Coding {
-    const Chunk *chunks;
     int column;
     const uint32_t *codes; /* for each word of the dictionary: its code plus one, or 0 */
 } Coding;
 
-static void encode_chunk(const void *context, size_t task, unsigned lane)
+static void encode_cell(const Coding *coding, const Chunk *chunk, uint32_t row)
 {
-    (void)lane;
-    const Coding *coding = context;
-    const Chunk *chunk = &coding->chunks[task];
-    for (uint32_t row = 0; row < chunk->rows; row++) {
-        Value *cell = chunk_value(chunk, coding->column, row);
-        uint32_t code =
-            chunk_is_null(chunk, coding->column, row) ? 0 : coding->codes[cell->integer];
-        cell->real = code ? code - 1.0 : NAN;
-    }
+    Value *cell = chunk_value(chunk, coding->column, row);
+    uint32_t code = chunk_is_null(chunk, coding->column, row) ? 0 : coding->codes[cell->integer];
+    cell->real = code ? code - 1.0 : NAN;
 }
+DEFINE_HOST_PASS(ROW, encode_cell, Coding)
 
 static void mark_categories(const Dictionary *dictionary, Names categories, uint32_t *codes,
                             bool on)
@@ -65,8 +57,7 @@ static bool encode_categories(Assignment *assignment, const Input *input, const 
         if (!field_has_names(field->kind))
             continue;
         mark_categories(input->dictionary, field->categories, codes, true);
-        done = parallel_for(workspace_monitor(assignment->host), input->chunk_count, encode_chunk,
-                            &(Coding){input->chunks, table->field_columns[i], codes});
+        done = cpu_encode_cell(assignment->host, &(Coding){table->field_columns[i], codes}, input);
         mark_categories(input->dictionary, field->categories, codes, false);
     }
     RELEASE(assignment->host, codes);

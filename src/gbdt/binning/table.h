@@ -51,3 +51,15 @@ static inline NumberList *list_at(const Chunk *chunk, int column, uint32_t row)
 {
     return chunk_is_null(chunk, column, row) ? NULL : chunk_value(chunk, column, row)->list;
 }
+
+/*
+ * A CSV file's numbers are often loaded as text, which trains without an error, and badly. This
+ * many of a column's distinct values are enough to tell.
+ */
+#define SAMPLED_VALUES 64
+
+/* True if most do. A few such as "NA" are allowed, since they are often why the column is text. */
+bool look_like_numbers(Names values);
+
+/* `detail` is a sentence about what became of the column. */
+void notice_numbers_as_text(Assignment *assignment, const char *column, const char *detail);

@@ -188,13 +188,6 @@ PORTABLE void key_by_group(const Ordering *ordering, size_t place)
     ordering->keys[place] = ordering->groups[ordering->order[place]];
 }
 
-PORTABLE uint32_t first_key_not_below(const uint64_t *keys, uint32_t count, uint64_t wanted)
-{
-    uint32_t low = 0;
-    BISECT(low, count, middle, keys[middle] < wanted);
-    return low;
-}
-
 /* Present values by feature, then value, then row. */
 typedef struct SortedValues {
     uint32_t count;

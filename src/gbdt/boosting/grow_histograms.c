@@ -1,6 +1,6 @@
 /*
  * Grows trees by the histogram method, as LightGBM and XGBoost's `hist` do. It is for dense data,
- * in which each value is a byte, the number of its bin (binning/bins.h).
+ * in which each value is a byte, the number of its bin (binning/bins.c).
  *
  * Rows are kept grouped by node. Each level takes three steps:
  *

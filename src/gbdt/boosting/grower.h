@@ -1,7 +1,7 @@
 /* The two ways of growing a tree. Both go level by level, and number its nodes breadth first. */
 #pragma once
 
-#include "gbdt/binning/bins.h"
+#include "gbdt/binning/cuts.h"
 #include "gbdt/boosting/ops.h"
 
 #define MAX_SET_WORDS ((MAX_CATEGORIES + 31) / 32)

@@ -226,13 +226,7 @@ PORTABLE void weigh_residual(const Quantiles *quantiles, size_t place)
 PORTABLE double residual_reaching(const Quantiles *quantiles, uint32_t low, uint32_t high,
                                   int64_t weight)
 {
-    while (low + 1 < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (quantiles->weight_before[middle].h < weight)
-            low = middle;
-        else
-            high = middle;
-    }
+    BISECT(low, high - 1, middle, quantiles->weight_before[middle + 1].h < weight);
     return quantiles->residuals[quantiles->order[low]];
 }
 

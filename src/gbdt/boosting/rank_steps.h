@@ -51,44 +51,40 @@ PORTABLE void compute_ndcg(const Ranking *ranking, Span span)
     }
 }
 
-PORTABLE void sum_pairs_of(const Ranking *ranking, size_t place)
-{
-    const double *labels = ranking->targets.labels;
-    const double *margins = ranking->targets.margins;
-    uint32_t row = ranking->order[place];
-    uint32_t group = ranking->groups.of_row[row];
-    const uint32_t *members = ranking->order + ranking->groups.first[group];
-    uint32_t size = ranking->groups.first[group + 1] - ranking->groups.first[group];
-    uint32_t rank = (uint32_t)place - ranking->groups.first[group];
-    bool all_tied = margins[members[0]] == margins[members[size - 1]];
-    GradientPair sum = {0, 0};
-    double lambda_sum = 0;
-    for (uint32_t other = 0; other < (rank < ranking->top ? size : ranking->top); other++) {
-        double better_by = labels[row] - labels[members[other]];
-        if (better_by == 0)
-            continue;
-        double sign = better_by > 0 ? 1 : -1;
-        double margin_gap = sign * (margins[row] - margins[members[other]]);
-        double pair_weight = ranking->weighs_by_ndcg
-                                 ? fabs(better_by * (ranking->groups.discounts[rank] -
-                                                     ranking->groups.discounts[other]))
-                                 : 1;
-        pair_weight /= all_tied ? 1 : fabs(margin_gap) + 0.01;
-        /* The probability that the margins give to the wrong order. */
-        double rho = sigmoid(-margin_gap);
-        sum.g -= sign * rho * pair_weight;
-        sum.h += 2 * GREATER(rho * (1 - rho), 1e-16) * pair_weight;
-        lambda_sum += rho * pair_weight;
-    }
-    Gradient gradient = {{(float)sum.g, (float)sum.h}};
-    ranking->gradients[row] = gradient;
-    ranking->lambda_sums[place] = lambda_sum;
-}
-
 PORTABLE void sum_pairs(const Ranking *ranking, Span span)
 {
-    FOR_EACH_IN_SPAN (place, span)
-        sum_pairs_of(ranking, place);
+    FOR_EACH_IN_SPAN (place, span) {
+        const double *labels = ranking->targets.labels;
+        const double *margins = ranking->targets.margins;
+        uint32_t row = ranking->order[place];
+        uint32_t group = ranking->groups.of_row[row];
+        const uint32_t *members = ranking->order + ranking->groups.first[group];
+        uint32_t size = ranking->groups.first[group + 1] - ranking->groups.first[group];
+        uint32_t rank = (uint32_t)place - ranking->groups.first[group];
+        bool all_tied = margins[members[0]] == margins[members[size - 1]];
+        GradientPair sum = {0, 0};
+        double lambda_sum = 0;
+        for (uint32_t other = 0; other < (rank < ranking->top ? size : ranking->top); other++) {
+            double better_by = labels[row] - labels[members[other]];
+            if (better_by == 0)
+                continue;
+            double sign = better_by > 0 ? 1 : -1;
+            double margin_gap = sign * (margins[row] - margins[members[other]]);
+            double pair_weight = ranking->weighs_by_ndcg
+                                     ? fabs(better_by * (ranking->groups.discounts[rank] -
+                                                         ranking->groups.discounts[other]))
+                                     : 1;
+            pair_weight /= all_tied ? 1 : fabs(margin_gap) + 0.01;
+            /* The probability that the margins give to the wrong order. */
+            double rho = sigmoid(-margin_gap);
+            sum.g -= sign * rho * pair_weight;
+            sum.h += 2 * GREATER(rho * (1 - rho), 1e-16) * pair_weight;
+            lambda_sum += rho * pair_weight;
+        }
+        Gradient gradient = {{(float)sum.g, (float)sum.h}};
+        ranking->gradients[row] = gradient;
+        ranking->lambda_sums[place] = lambda_sum;
+    }
 }
 
 /*

@@ -12,7 +12,6 @@
 #include "gbdt/model/forest.h"
 
 #include "common/cancel.h"
-#include "common/ordering.h"
 
 /* How many trees are walked side by side. */
 #define TREES_AT_ONCE 64

@@ -10,8 +10,6 @@
 #include "common/ordering.h"
 #include "gbdt/model/model.h"
 
-BEGIN_C_LINKAGE
-
 #define STEP_BY_CATEGORY 0x80000000U
 
 /*
@@ -96,5 +94,3 @@ static inline void row_set(double *slots, uint32_t feature, double value)
 
 /* Adds each tree's leaf to its margin, in the order of the trees. */
 void forest_add_margins(const Forest *forest, const double *slots, double *margins);
-
-END_C_LINKAGE

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "common/cancel.h"
+#include "common/utf8.h"
 
 #define SHOWN_BYTES 24
 #define SPACES " \t\r\n"
@@ -262,16 +263,6 @@ uint32_t json_count(Json array)
     return count;
 }
 
-static char *put_utf8(char *next, uint32_t code)
-{
-    static const uint8_t leads[] = {0, 0xC0, 0xE0, 0xF0};
-    int tail = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *next++ = (char)(leads[tail] | code >> 6 * tail);
-    while (tail--)
-        *next++ = (char)(0x80 | (code >> 6 * tail & 0x3F));
-    return next;
-}
-
 const char *json_string(Json value)
 {
     expect(value, *value.at == '"', "a string");
@@ -281,7 +272,7 @@ const char *json_string(Json value)
     for (const char *at = value.at + 1; *at != '"';) {
         allow_cancel();
         if (*at == '\\')
-            next = put_utf8(next, take_escape(value.text, &at));
+            next = utf8_write(next, take_escape(value.text, &at));
         else
             *next++ = *at++;
     }

@@ -15,13 +15,6 @@ bool array_fits(const Field *field, size_t length, Error *error)
     return false;
 }
 
-static int by_index(const void *left, const void *right)
-{
-    const SparseEntry *a = left;
-    const SparseEntry *b = right;
-    return COMPARE(a->index, b->index);
-}
-
 static bool lengths_fit(const Field *field, size_t indexes, size_t values, Error *error)
 {
     if (indexes != values) {
@@ -57,7 +50,7 @@ bool sparse_entries(const Field *field, NumberList *indexes, NumberList *values,
     }
     if (ascending)
         return true;
-    qsort(entries, count, sizeof *entries, by_index);
+    qsort(entries, count, sizeof *entries, compare_numbers);
     for (size_t i = 1; i < count; i++)
         if (entries[i - 1].index == entries[i].index) {
             *error = error_make(SQLSTATE_INVALID_VALUE, "a row has the index %u twice in \"%s\"",

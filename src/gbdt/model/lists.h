@@ -8,7 +8,7 @@
 #define MAX_SPARSE_INDEX 1000000000
 
 typedef struct SparseEntry {
-    uint32_t index;
+    uint32_t index; /* first, for compare_numbers */
     double value;
 } SparseEntry;
 

@@ -5,8 +5,6 @@
 #include "common/name_index.h"
 #include "gbdt/model/objective.h"
 
-BEGIN_C_LINKAGE
-
 #define MAX_TREE_DEPTH 255
 #define MAX_CLASSES 1000
 #define NO_CLASS UINT32_MAX
@@ -139,5 +137,3 @@ uint32_t model_largest_tree(const Model *model);
 
 /* Replaces every string of the model with what `convert` makes of it. */
 void model_convert_text(Model *model, const char *(*convert)(const char *text));
-
-END_C_LINKAGE

@@ -3,8 +3,6 @@
 
 #include "common/repeatable_math.h"
 
-BEGIN_C_LINKAGE
-
 typedef enum Loss {
     LOSS_NONE, /* such a model can be imported, but not trained */
     LOSS_SQUARED,
@@ -137,5 +135,3 @@ PORTABLE double prediction_of(Margins margins, Link link, uint32_t positive_clas
     return link == LINK_SOFTMAX ? class_probability(margins, positive_class)
                                 : apply_link(link, margins.first[0]);
 }
-
-END_C_LINKAGE

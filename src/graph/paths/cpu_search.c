@@ -18,7 +18,7 @@
 #include <float.h>
 #include <string.h>
 
-#include "engine/cpu.h"
+#include "graph/cpu_arc_pass.h"
 #include "graph/paths/ops.h"
 
 #define SLICE_VISITS 128
@@ -307,3 +307,5 @@ bool cpu_settle(Workspace *workspace, const Search *search, SearchCounts *counts
     counts->relaxed_arcs += own.relaxed_arcs;
     return done;
 }
+
+PATH_PASSES(DEFINE_CPU_PASS)

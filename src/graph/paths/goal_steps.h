@@ -20,13 +20,7 @@ PORTABLE uint32_t state_of_item(const Search *search, uint32_t item)
     if (!search->goals)
         return item;
     uint32_t lane = 0;
-    for (uint32_t end = search->lane_count; end - lane > 1;) {
-        uint32_t middle = lane + (end - lane) / 2;
-        if (search->lanes[middle].first_item <= item)
-            lane = middle;
-        else
-            end = middle;
-    }
+    BISECT(lane, search->lane_count - 1, middle, search->lanes[middle + 1].first_item <= item);
     const SearchLane *owner = &search->lanes[lane];
     return lane * search->graph.vertex_count +
            search->goals[owner->first_goal + item - owner->first_item];

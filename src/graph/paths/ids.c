@@ -1,4 +1,4 @@
-#include "graph/paths/ids.h"
+#include "graph/paths/query.h"
 
 #include <string.h>
 

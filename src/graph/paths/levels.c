@@ -14,7 +14,7 @@
  * A high average degree is taken as the sign of a shallow graph. If the search has not ended after
  * MAX_LEVELS, it is abandoned for the general one.
  */
-#include "graph/paths/levels.h"
+#include "graph/paths/search.h"
 
 #define MAX_LEVELS 16
 #define SHALLOW_FROM_DEGREE 8

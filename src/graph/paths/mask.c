@@ -13,18 +13,7 @@
  * them, so every round is repeatable. But each round visits every vertex, and a path of n arcs
  * takes n rounds, which makes the method slow on a deep graph such as a road network.
  */
-#include "graph/paths/mask.h"
-
-static bool run_round(Workspace *workspace, const MaskSearch *state, uint32_t *improved)
-{
-    uint32_t count = state->search.state_count;
-    uint32_t *flag = &state->search.flags->improved;
-    return monitor_running(workspace_monitor(workspace)) &&
-           workspace_zero(workspace, flag, sizeof *flag) &&
-           RUN_PASS(workspace, propose_distances, state, count) &&
-           RUN_PASS(workspace, accept_proposal, state, count) &&
-           workspace_copy(workspace, improved, flag, sizeof *improved);
-}
+#include "graph/paths/search.h"
 
 bool mask_settle(Workspace *workspace, const Search *search, SearchCounts *counts)
 {
@@ -34,8 +23,13 @@ bool mask_settle(Workspace *workspace, const Search *search, SearchCounts *count
     if (!monitor_running(workspace_monitor(workspace)) ||
         !RUN_PASS(workspace, start_mask, &state, count))
         return false;
+    uint32_t *flag = &search->flags->improved;
     for (uint32_t improved = count, round = 1; improved; round++, counts->rounds++) {
-        if (!run_round(workspace, &state, &improved))
+        if (!monitor_running(workspace_monitor(workspace)) ||
+            !workspace_zero(workspace, flag, sizeof *flag) ||
+            !RUN_PASS(workspace, propose_distances, &state, count) ||
+            !RUN_PASS(workspace, accept_proposal, &state, count) ||
+            !workspace_copy(workspace, &improved, flag, sizeof improved))
             return false;
         monitor_advance(workspace_monitor(workspace), round, search->graph.vertex_count);
     }

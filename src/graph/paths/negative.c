@@ -18,7 +18,7 @@
  * has to gain more than the tolerances of its own costs. The distances that are reported are plain
  * sums along the chosen paths.
  */
-#include "graph/paths/negative.h"
+#include "graph/paths/search.h"
 
 #include <float.h>
 

@@ -19,8 +19,7 @@
 
 #include "common/ordering.h"
 #include "engine/sort.h"
-#include "graph/lookup.h"
-#include "graph/paths/ids.h"
+#include "graph/paths/query.h"
 
 /* Searching backward gives a matrix by columns, so it has to be held whole before it is sent. */
 #define MAX_HELD_CELLS ((uint64_t)1 << 27)
@@ -121,8 +120,13 @@ static bool look_up(const Query *query, const Graph *graph, IdList *sources, IdL
     targets->vertices = sources->vertices + sources->count;
     memcpy(ids, sources->ids, sources->count * sizeof *ids);
     memcpy(ids + sources->count, targets->ids, targets->count * sizeof *ids);
+    Workspace *device = query->assignment->device;
+    VertexLookup lookup = {*graph, UPLOAD(device, int64_t, ids, count),
+                           ALLOCATE(device, uint32_t, count)};
     bool done =
-        graph_find_vertices(query->assignment->device, graph, ids, count, sources->vertices);
+        lookup.ids && lookup.vertices && RUN_PASS(device, look_up_vertex, &lookup, count) &&
+        workspace_copy(device, sources->vertices, lookup.vertices, count * sizeof(uint32_t));
+    RELEASE(device, lookup.ids, lookup.vertices);
     RELEASE(host, ids);
     return done;
 }

@@ -65,6 +65,21 @@ typedef struct Query {
     uint32_t next_item;
 } Query;
 
+/*
+ * The ids that a call names are cells of eight bytes, which for a graph with text ids are the
+ * offsets of strings that follow them. A string that the graph lacks gets a negative id of its own.
+ */
+int64_t query_id(const Query *query, size_t cell);
+
+/* The string behind an id, and the length of the longest that the call names. */
+const char *query_word(const Query *query, int64_t id);
+size_t query_longest_word(const Query *query);
+
+IdSpelling query_spell(const Query *query, int64_t id);
+
+/* Adds a notice if an edge that the call excludes is the id of no row. */
+bool report_unknown_edges(const Query *query);
+
 /* Finds the sources and targets in the graph, and decides which way to search. */
 bool plan_query(Query *query, const Graph *graph);
 

@@ -15,10 +15,6 @@
  */
 #include "graph/paths/search.h"
 
-#include "graph/paths/levels.h"
-#include "graph/paths/mask.h"
-#include "graph/paths/negative.h"
-
 const CostRange unit_costs = {.least_positive = 1, .typical = 1, .largest_magnitude = 1};
 
 /*

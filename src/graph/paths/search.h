@@ -17,3 +17,15 @@ bool search_may_overflow(const Search *search);
 /* Finds the distances, unless a scout has, and the parents of a search that has lanes and seeds. */
 bool search_run(Assignment *assignment, Search *search, SearchOptions options,
                 SearchCounts *counts);
+
+/* The methods that it chooses among, besides cpu_settle and gpu_settle. */
+Settle mask_settle;
+
+bool levels_may_pay(const Search *search);
+
+/* If `finished` is false, the distances are untouched, and the parents set so far are right. */
+bool levels_search(Workspace *workspace, const Search *search, SearchCounts *counts,
+                   bool *finished);
+
+/* Like cpu_settle and gpu_settle, but it takes negative costs, and also sets the parents. */
+bool negative_settle(const Assignment *assignment, const Search *search, SearchCounts *counts);

@@ -1,8 +1,6 @@
 /* The steps that turn a finished search into a row for each state that it reached. */
 #pragma once
 
-#include <string.h>
-
 #include "graph/paths/record.h"
 #include "graph/paths/search_steps.h"
 
@@ -77,17 +75,10 @@ PORTABLE void write_row(const TreeRows *tree, size_t state)
 }
 
 /* Only trees without negative distances are sorted, and such doubles order as their bits do. */
-PORTABLE int64_t distance_bits(const TreeRows *tree, size_t state)
-{
-    int64_t bits;
-    memcpy(&bits, &tree->search.distances[state], sizeof bits);
-    return bits;
-}
-
 PORTABLE void key_by_distance(const TreeRows *tree, size_t state)
 {
     if (is_reached(&tree->search, state))
-        tree->keys[tree->rows_through[state] - 1] = distance_bits(tree, state);
+        tree->keys[tree->rows_through[state] - 1] = bits_of_double(tree->search.distances[state]);
 }
 
 PORTABLE void key_by_rank(const TreeRows *tree, size_t state)
@@ -95,7 +86,7 @@ PORTABLE void key_by_rank(const TreeRows *tree, size_t state)
     if (!is_reached(&tree->search, state))
         return;
     uint32_t rank = first_at_least((const int64_t *)tree->keys, 0, tree->distinct_distances,
-                                   distance_bits(tree, state));
+                                   (int64_t)bits_of_double(tree->search.distances[state]));
     tree->by_distance[tree->rows_through[state] - 1] = packed(rank, state);
 }
 

@@ -3,8 +3,6 @@
 
 #include "hough/edges/edges.h"
 
-BEGIN_C_LINKAGE
-
 #define MAX_RAYS 384
 #define RAY_COSINE 0.94F   /* the least cosine between an edge's gradient and the radius */
 #define RAY_BEARINGS 12288 /* a looser and quicker test of that angle, in bearings */
@@ -151,5 +149,3 @@ PORTABLE RayHit hit_of_ray(const RayCaster *caster, uint32_t ray)
     return caster->hits[ray];
 }
 #endif
-
-END_C_LINKAGE

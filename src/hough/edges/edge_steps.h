@@ -5,8 +5,6 @@
 #include "engine/pass.h"
 #include "hough/edges/edges.h"
 
-BEGIN_C_LINKAGE
-
 /*
  * The high threshold is well above the noise floor, and at least a share of the longest gradient in
  * the picture. The low threshold is half of it, but also stays above the floor.
@@ -86,31 +84,27 @@ PORTABLE float high_threshold(const Canny *canny, PixelWord word)
     return GREATER(HIGH_OVER_FLOOR * (float)canny->field.floor, GREATER(by_near, by_all));
 }
 
-PORTABLE void suppress_in_word(const Canny *canny, size_t index)
-{
-    PixelWord word = word_at(&canny->map, index);
-    const Gradient *gradients = &canny->field.gradients[word.y * canny->field.width + word.x];
-    float high = high_threshold(canny, word);
-    float low = GREATER(LOW_OVER_FLOOR * (float)canny->field.floor, LOW_SHARE_OF_HIGH * high);
-    uint32_t steep = 0;
-    for (int32_t i = 0; i < word.pixels; i++)
-        steep |= (uint32_t)((float)gradient_square(gradients[i]) >= low * low) << i;
-    uint32_t ridges = 0;
-    uint32_t strong = 0;
-    for (; steep; steep &= steep - 1) {
-        int32_t i = lowest_bit(steep);
-        ridges |= (uint32_t)is_ridge(&canny->field, word.x + i, word.y) << i;
-        strong |= (uint32_t)((float)gradient_square(gradients[i]) >= high * high) << i;
-    }
-    canny->map.ridges[index] = ridges;
-    canny->map.ends[index] = count_bits(ridges);
-    canny->strong[index] = strong;
-}
-
 PORTABLE void suppress_non_maxima(const Canny *canny, Span words)
 {
-    FOR_EACH_IN_SPAN (index, words)
-        suppress_in_word(canny, index);
+    FOR_EACH_IN_SPAN (index, words) {
+        PixelWord word = word_at(&canny->map, index);
+        const Gradient *gradients = &canny->field.gradients[word.y * canny->field.width + word.x];
+        float high = high_threshold(canny, word);
+        float low = GREATER(LOW_OVER_FLOOR * (float)canny->field.floor, LOW_SHARE_OF_HIGH * high);
+        uint32_t steep = 0;
+        for (int32_t i = 0; i < word.pixels; i++)
+            steep |= (uint32_t)((float)gradient_square(gradients[i]) >= low * low) << i;
+        uint32_t ridges = 0;
+        uint32_t strong = 0;
+        for (; steep; steep &= steep - 1) {
+            int32_t i = lowest_bit(steep);
+            ridges |= (uint32_t)is_ridge(&canny->field, word.x + i, word.y) << i;
+            strong |= (uint32_t)((float)gradient_square(gradients[i]) >= high * high) << i;
+        }
+        canny->map.ridges[index] = ridges;
+        canny->map.ends[index] = count_bits(ridges);
+        canny->strong[index] = strong;
+    }
 }
 
 PORTABLE void init_ridge_forest(const Canny *canny, size_t index)
@@ -152,25 +146,21 @@ PORTABLE void unite(uint64_t *parents, uint64_t a, uint64_t b)
 }
 
 /* Only weak ridges look at their neighbours, since the strong ones already share a root. */
-PORTABLE void join_ridges_of_word(const Canny *canny, size_t index)
-{
-    const EdgeMap *map = &canny->map;
-    PixelWord word = word_at(map, index);
-    for (uint32_t bits = map->ridges[index] & ~canny->strong[index]; bits; bits &= bits - 1) {
-        int32_t x = word.x + lowest_bit(bits);
-        int32_t ridge = ridge_among(map, map->ridges, x, word.y);
-        for (int32_t i = 0; i < 9; i++) {
-            int32_t other = ridge_among(map, map->ridges, x + i % 3 - 1, word.y + i / 3 - 1);
-            if (other >= 0 && other != ridge)
-                unite(canny->parents, ridge + 1, other + 1);
-        }
-    }
-}
-
 PORTABLE void join_ridges(const Canny *canny, Span words)
 {
-    FOR_EACH_IN_SPAN (index, words)
-        join_ridges_of_word(canny, index);
+    FOR_EACH_IN_SPAN (index, words) {
+        const EdgeMap *map = &canny->map;
+        PixelWord word = word_at(map, index);
+        for (uint32_t bits = map->ridges[index] & ~canny->strong[index]; bits; bits &= bits - 1) {
+            int32_t x = word.x + lowest_bit(bits);
+            int32_t ridge = ridge_among(map, map->ridges, x, word.y);
+            for (int32_t i = 0; i < 9; i++) {
+                int32_t other = ridge_among(map, map->ridges, x + i % 3 - 1, word.y + i / 3 - 1);
+                if (other >= 0 && other != ridge)
+                    unite(canny->parents, ridge + 1, other + 1);
+            }
+        }
+    }
 }
 
 /* Keeps the ridges that are connected to a strong one, and returns how many. */
@@ -225,5 +215,3 @@ PORTABLE void list_edges(const EdgeSort *sort, size_t place)
     PASS(INDEX, key_edges, EdgeSort)                                                               \
     PASS(INDEX, list_edges, EdgeSort)
 EDGE_PASSES(DECLARE_PASS)
-
-END_C_LINKAGE

@@ -23,8 +23,6 @@
 #include "hough/angles.h"
 #include "hough/edges/pyramid.h"
 
-BEGIN_C_LINKAGE
-
 typedef struct EdgePoint {
     Vec2f place;       /* in the level's pixels, with a fraction */
     uint16_t bearing;  /* of its gradient */
@@ -127,5 +125,3 @@ PORTABLE EdgePoint edge_point_at(const GradientField *field, int32_t x, int32_t 
                        (uint16_t)lengths[1]};
     return point;
 }
-
-END_C_LINKAGE

@@ -51,7 +51,7 @@ int32_t noise_floor(double noise, uint32_t level)
 bool pyramid_build(Workspace *device, const Image *image, uint32_t finest, uint32_t levels,
                    Pyramid *pyramid)
 {
-    *pyramid = (Pyramid){.levels = levels};
+    *pyramid = (Pyramid){0};
     double noise = image_noise(image);
     for (uint32_t level = 0; level < levels; level++) {
         GradientField *field = &pyramid->fields[level];

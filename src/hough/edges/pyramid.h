@@ -42,7 +42,6 @@ typedef struct GradientField {
 } GradientField;
 
 typedef struct Pyramid {
-    uint32_t levels;
     GradientField fields[MAX_LEVELS];
 } Pyramid;
 

@@ -1,4 +1,4 @@
-#include "hough/jobs/accept.h"
+#include "hough/jobs/common.h"
 
 #include <float.h>
 
@@ -33,7 +33,7 @@ static bool is_valid_query(const JobOrder *order, int columns)
            is_between(shapes->max_scale, shapes->min_scale, MAX_SHAPE_SCALE);
 }
 
-static bool is_valid_search(const JobOrder *order)
+bool accepts_search(const JobOrder *order)
 {
     AlgorithmId id = order->algorithm;
     int columns = id == ALGORITHM_HOUGH_LINES || id == ALGORITHM_HOUGH_POINT_LINES ? LINE_COLUMNS
@@ -41,11 +41,6 @@ static bool is_valid_search(const JobOrder *order)
                       ? CIRCLE_COLUMNS
                       : MATCH_COLUMNS;
     return is_valid_query(order, columns) && is_result_shape(&order->output, columns, 0);
-}
-
-bool accepts_picture_search(const JobOrder *order)
-{
-    return is_valid_search(order);
 }
 
 bool accepts_scan(const JobOrder *order)
@@ -60,10 +55,5 @@ bool accepts_scan(const JobOrder *order)
 bool accepts_point_search(const JobOrder *order)
 {
     const RowShape *points = input_shape(order, HOUGH_SCENE);
-    return !shape_has_heap(points) && points->columns > POINT_Y && is_valid_search(order);
-}
-
-bool accepts_drawing(const JobOrder *order)
-{
-    return is_result_shape(&order->output, 1, 0);
+    return !shape_has_heap(points) && points->columns > POINT_Y && accepts_search(order);
 }

@@ -11,6 +11,11 @@ static inline Workspaces workspaces_of(const Assignment *assignment)
     return (Workspaces){assignment->host, assignment->device};
 }
 
+/* Whether an order is one that a backend could have given. */
+bool accepts_search(const JobOrder *order);
+bool accepts_scan(const JobOrder *order);
+bool accepts_point_search(const JobOrder *order);
+
 /* Stops the workspace's monitor on any failure. `what` is "image" or "template". */
 bool decode_or_fail(Workspace *host, const char *what, const char *bytes, size_t length,
                     Image *image);

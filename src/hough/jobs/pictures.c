@@ -1,6 +1,5 @@
 /* The searches of one picture. */
 #include "common/clock.h"
-#include "hough/jobs/accept.h"
 #include "hough/jobs/common.h"
 
 static bool decode_scene(Assignment *assignment, uint64_t *pixels)
@@ -53,8 +52,7 @@ static JobResult *search_for_circles(Assignment *assignment)
 
 #define PICTURE_SEARCH(...)                                                                        \
     .inputs = {[HOUGH_SCENE] = {"image", .form = ONE_VALUE}, __VA_ARGS__},                         \
-    .accepts = accepts_picture_search, .estimate = decode_scene,                                   \
-    .gpu_pays_from = GPU_PAYS_FROM_PIXELS
+    .accepts = accepts_search, .estimate = decode_scene, .gpu_pays_from = GPU_PAYS_FROM_PIXELS
 
 const Algorithm hough_shapes = {PICTURE_SEARCH(TEMPLATE_AS_SHAPE), .run = search_for_shapes};
 const Algorithm hough_lines = {PICTURE_SEARCH(), .run = search_for_lines};

@@ -2,8 +2,7 @@
 #include <math.h>
 
 #include "common/ordering.h"
-#include "engine/threads.h"
-#include "hough/jobs/accept.h"
+#include "engine/cpu.h"
 #include "hough/jobs/common.h"
 
 #define POINTS_PER_TASK 65536
@@ -13,7 +12,6 @@ _Static_assert(sizeof(Point) == POINT_COLUMNS * sizeof(double), "a point's field
 
 typedef struct Sorting {
     const double *cells; /* by row */
-    uint32_t count;
     int column;
     uint64_t *keys;
     uint32_t *order;
@@ -26,30 +24,26 @@ static double canonical(double number)
     return isnan(number) ? NAN : number + 0.0;
 }
 
-static void make_keys(const void *context, size_t task, unsigned lane)
+static void make_keys(const Sorting *sorting, Span span)
 {
-    (void)lane;
-    const Sorting *sorting = context;
-    Range places = task_range(task, POINTS_PER_TASK, sorting->count);
-    for (size_t i = places.begin; i < places.end; i++) {
+    FOR_EACH_IN_SPAN (i, span) {
         if (sorting->column == POINT_ANGLE)
             sorting->order[i] = i;
         size_t cell = (size_t)sorting->order[i] * POINT_COLUMNS + sorting->column;
         sorting->keys[i] = order_key(canonical(sorting->cells[cell]));
     }
 }
+DEFINE_HOST_PASS(SPAN, make_keys, Sorting, POINTS_PER_TASK)
 
-static void move_points(const void *context, size_t task, unsigned lane)
+static void move_points(const Sorting *sorting, Span span)
 {
-    (void)lane;
-    const Sorting *sorting = context;
-    Range places = task_range(task, POINTS_PER_TASK, sorting->count);
-    for (size_t i = places.begin; i < places.end; i++) {
+    FOR_EACH_IN_SPAN (i, span) {
         const double *row = sorting->cells + (size_t)sorting->order[i] * POINT_COLUMNS;
         sorting->sorted[i] =
             (Point){canonical(row[POINT_X]), canonical(row[POINT_Y]), canonical(row[POINT_ANGLE])};
     }
 }
+DEFINE_HOST_PASS(SPAN, move_points, Sorting, POINTS_PER_TASK)
 
 static bool check_cells(Monitor *monitor, const char *what, const double *cells, uint32_t count)
 {
@@ -70,19 +64,18 @@ static bool check_cells(Monitor *monitor, const char *what, const double *cells,
 static bool sort_points(Workspace *host, const char *what, const double *cells, uint32_t count,
                         Points *points)
 {
-    Monitor *monitor = workspace_monitor(host);
-    Sorting sorting = {cells, count, .keys = ALLOCATE(host, uint64_t, count),
+    Sorting sorting = {cells, .keys = ALLOCATE(host, uint64_t, count),
                        .order = ALLOCATE(host, uint32_t, count)};
-    if (!sorting.keys || !sorting.order || !check_cells(monitor, what, cells, count))
+    if (!sorting.keys || !sorting.order ||
+        !check_cells(workspace_monitor(host), what, cells, count))
         return false;
-    size_t tasks = divide_up(count, POINTS_PER_TASK);
     for (sorting.column = POINT_ANGLE; sorting.column >= POINT_X; sorting.column--)
-        if (!parallel_for(monitor, tasks, make_keys, &sorting) ||
+        if (!cpu_make_keys(host, &sorting, count) ||
             !workspace_sort_pairs(host, sorting.keys, sorting.order, count, 64))
             return false;
     RELEASE(host, sorting.keys);
     sorting.sorted = ALLOCATE(host, Point, count);
-    if (!sorting.sorted || !parallel_for(monitor, tasks, move_points, &sorting))
+    if (!sorting.sorted || !cpu_move_points(host, &sorting, count))
         return false;
     RELEASE(host, sorting.order);
     *points = (Points){sorting.sorted, count};

@@ -6,8 +6,8 @@
  * free in its turn, it would choose the same ones again, so it is accepted. The few others are
  * grown again. So the number of threads cannot change the result.
  */
-#include "engine/threads.h"
-#include "hough/lines/line_chains.h"
+#include "engine/cpu.h"
+#include "hough/lines/line_segments.h"
 
 #define LONGEST_PIECE 96
 #define MAX_LINKS 4096
@@ -46,16 +46,15 @@ static uint32_t order_seeds(const LineVote *vote, uint32_t piece_count, uint32_t
     return places[LONGEST_PIECE - MIN_SEED_LENGTH];
 }
 
-static void grow_speculatively(const void *context, size_t task, unsigned lane)
+static void grow_speculatively(const Chaining *chaining, Span span)
 {
-    (void)lane;
-    const Chaining *chaining = context;
-    Range range = task_range(task, SEEDS_PER_TASK, chaining->attempt_count);
-    for (Speculation *attempt = chaining->attempts + range.begin;
-         attempt < chaining->attempts + range.end; attempt++)
+    FOR_EACH_IN_SPAN (i, span) {
+        Speculation *attempt = &chaining->attempts[i];
         attempt->grown =
             grow_from_seed(&chaining->pool, attempt->seed, attempt->links, SPECULATIVE_LINKS);
+    }
 }
+DEFINE_HOST_PASS(SPAN, grow_speculatively, Chaining, SEEDS_PER_TASK)
 
 static bool is_still_valid(const Speculation *attempt, const bool *is_taken)
 {
@@ -87,9 +86,8 @@ static bool run_round(Chaining *chaining)
     segments->items = EXTEND(chaining->host, &chaining->segment_memory, Segment, segments->count,
                              segments->count + 2 * count);
     bool speculates = threads_idle() >= MIN_IDLE_THREADS;
-    if (!segments->items || !parallel_for(workspace_monitor(chaining->host),
-                                          speculates ? divide_up(count, SEEDS_PER_TASK) : 0,
-                                          grow_speculatively, chaining))
+    if (!segments->items ||
+        !cpu_grow_speculatively(chaining->host, chaining, speculates ? count : 0))
         return false;
     uint32_t links[MAX_LINKS];
     for (const Speculation *attempt = chaining->attempts; attempt < chaining->attempts + count;

@@ -14,8 +14,6 @@
 #include "hough/edges/edges.h"
 #include "hough/team_counters.h"
 
-BEGIN_C_LINKAGE
-
 #define LINE_TILE 64
 #define WORDS_PER_TILE (LINE_TILE * LINE_TILE / WORD_PIXELS)
 
@@ -262,5 +260,3 @@ PORTABLE void fit_piece(const LineVote *vote, size_t index)
     PASS(TEAM, vote_in_tile, LineVote)                                                             \
     PASS(INDEX, fit_piece, LineVote)
 LINE_PASSES(DECLARE_PASS)
-
-END_C_LINKAGE

@@ -14,8 +14,6 @@
 #include "hough/axis.h"
 #include "hough/team_counters.h"
 
-BEGIN_C_LINKAGE
-
 #define FACING_COSINE 0.9 /* between a point's normal and a figure's */
 
 #define MOST_VOTERS 256
@@ -228,5 +226,3 @@ PORTABLE void sweep_theta(const Sweep *sweep, size_t theta)
     PASS(INDEX, run_trial, Trials)                                                                 \
     PASS(TEAM, sweep_theta, Sweep)
 FIGURE_PASSES(DECLARE_PASS)
-
-END_C_LINKAGE

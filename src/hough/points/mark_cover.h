@@ -6,8 +6,6 @@
 
 #include "hough/points/mark_grid.h"
 
-BEGIN_C_LINKAGE
-
 typedef struct MarkCover {
     uint32_t *words; /* or NULL, if there is no cover */
     uint32_t mask;
@@ -36,5 +34,3 @@ PORTABLE uint32_t is_covered(const MarkCover *cover, Planar at)
     uint32_t bit = cover_bit(cover, cover_line(cover, at.x), cover_line(cover, at.y));
     return cover->words[bit / 32] >> bit % 32 & 1;
 }
-
-END_C_LINKAGE

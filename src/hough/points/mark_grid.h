@@ -6,8 +6,6 @@
 #include "hough/angles.h"
 #include "hough/finders.h"
 
-BEGIN_C_LINKAGE
-
 /* A place, or a turn and a scale as one complex number. */
 typedef struct Planar {
     double x;
@@ -129,5 +127,3 @@ PORTABLE bool walk_on(const MarkGrid *grid, GridWalk *walk, uint32_t *mark)
     *mark = walk->next++;
     return true;
 }
-
-END_C_LINKAGE

@@ -8,8 +8,6 @@
 #include "engine/pass.h"
 #include "hough/points/mark_cover.h"
 
-BEGIN_C_LINKAGE
-
 #define MOST_BASES 64
 #define MOST_VOTERS 32
 #define LEAST_MATCHED_POINTS 3
@@ -356,5 +354,3 @@ typedef bool PatternPass(Workspace *workspace, const PatternSearch *search, size
     PASS(INDEX, refine_placement, PatternSearch)                                                   \
     PASS(INDEX, count_matched_points, PatternSearch)
 PATTERN_PASSES(DECLARE_PASS)
-
-END_C_LINKAGE

@@ -5,8 +5,6 @@
 #include "engine/pass.h"
 #include "hough/shapes/shape.h"
 
-BEGIN_C_LINKAGE
-
 /* A point votes this much if an edge of its direction is within a pixel, and 1 more if on it. */
 #define NEAR_VOTE 4
 
@@ -147,5 +145,3 @@ DECLARE_PASS(INDEX, gather_votes, CoarseVote)
     PASS(INDEX, find_point_offset, CoarseVote)                                                     \
     PASS(INDEX, pick_peak, CoarseVote)
 COARSE_PASSES(DECLARE_PASS)
-
-END_C_LINKAGE

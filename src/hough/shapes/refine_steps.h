@@ -12,8 +12,6 @@
 #include "engine/pass.h"
 #include "hough/shapes/shape.h"
 
-BEGIN_C_LINKAGE
-
 /* An edge is sought this many pixels to each side, and its gradient must be near the normal. */
 #define SEARCH_REACH 3
 #define MIN_COSINE 0.8F
@@ -262,5 +260,3 @@ PORTABLE void refine_candidate(const Refinement *refinement, size_t number)
 
 #define REFINE_PASSES(PASS) PASS(TEAM, refine_candidate, Refinement)
 REFINE_PASSES(DECLARE_PASS)
-
-END_C_LINKAGE

@@ -3,8 +3,6 @@
 
 #include "hough/votes/voting.h"
 
-BEGIN_C_LINKAGE
-
 /*
  * An edge model has the template's edges at one size. Each is sqrt(2) times smaller than the last.
  */
@@ -152,5 +150,3 @@ bool propose_by_coarse_vote(Workspaces spaces, const ShapeSearch *search, Candid
  */
 bool keep_distinct(Workspace *host, const Shape *shape, const Image *scene, Candidate *candidates,
                    uint32_t count, const ShapeQuery *query, Detections *matches);
-
-END_C_LINKAGE

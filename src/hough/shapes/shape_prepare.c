@@ -6,8 +6,8 @@
  * sqrt(2) apart.
  */
 #include "common/ordering.h"
+#include "engine/cpu.h"
 #include "engine/sort.h"
-#include "engine/threads.h"
 #include "hough/shapes/shape.h"
 
 #define MAX_TEMPLATE_PIXELS ((uint64_t)1 << 25)
@@ -32,7 +32,7 @@ typedef struct PaddedTemplate {
 } PaddedTemplate;
 
 typedef struct KeyedPoint {
-    uint64_t key;
+    uint64_t key; /* first, for compare_keys */
     ModelPoint point;
 } KeyedPoint;
 
@@ -56,14 +56,13 @@ static double in_template(const PaddedTemplate *padded, double place)
     return (place + 0.5) * padded->step - 0.5 - padded->margin;
 }
 
-static void fill_row(const void *context, size_t y, unsigned lane)
+static void fill_row(const PaddedTemplate *padded, size_t y)
 {
-    (void)lane;
-    const PaddedTemplate *padded = context;
     for (size_t x = 0; x < padded->image.width; x++)
         padded->image.pixels[y * padded->image.width + x] = (uint8_t)lround(bilinear_grey(
             padded->picture, in_template(padded, (double)x), in_template(padded, (double)y)));
 }
+DEFINE_HOST_PASS(TEAM, fill_row, PaddedTemplate)
 
 static bool pad_template(Workspace *host, const Image *picture, double step, PaddedTemplate *padded)
 {
@@ -75,8 +74,7 @@ static bool pad_template(Workspace *host, const Image *picture, double step, Pad
                                margin};
     padded->image.pixels =
         ALLOCATE(host, uint8_t, (size_t)padded->image.width * padded->image.height);
-    return padded->image.pixels &&
-           parallel_for(workspace_monitor(host), padded->image.height, fill_row, padded);
+    return padded->image.pixels && cpu_fill_row(host, padded, padded->image.height);
 }
 
 /* Whether the pixel has an edge that lies within the template. Its place is from the corner. */
@@ -128,24 +126,17 @@ static uint64_t morton_key(uint32_t x, uint32_t y)
     return key;
 }
 
-static int by_key(const void *a, const void *b)
-{
-    uint64_t first = ((const KeyedPoint *)a)->key;
-    uint64_t second = ((const KeyedPoint *)b)->key;
-    return COMPARE(first, second);
-}
-
 /*
  * Orders the points by steps of the golden ratio along that curve, so that any number of the first
  * leave no large gap.
  */
 static bool order_evenly(Workspace *lasting, KeyedPoint *found, size_t count, EdgeModel *model)
 {
-    if (!sort_items(lasting, found, count, sizeof *found, by_key))
+    if (!sort_items(lasting, found, count, sizeof *found, compare_keys))
         return false;
     for (size_t i = 0; i < count; i++)
         found[i].key = i * 0x9e3779b97f4a7c15U;
-    if (!sort_items(lasting, found, count, sizeof *found, by_key))
+    if (!sort_items(lasting, found, count, sizeof *found, compare_keys))
         return false;
     model->count = LESSER(count, MAX_MODEL_POINTS);
     ModelPoint *points = ALLOCATE(lasting, ModelPoint, model->count);

@@ -13,8 +13,6 @@
 #include "engine/pass.h"
 #include "hough/votes/slice_steps.h"
 
-BEGIN_C_LINKAGE
-
 #define PAIR_DEGREES 360
 #define PAIR_KEYS (PAIR_DEGREES * PAIR_DEGREES)
 #define PAIR_KEY_BITS 17
@@ -152,5 +150,3 @@ typedef bool PairingPass(Workspace *workspace, const Pairing *pairing, size_t co
     PASS(INDEX, compact_pairs, Pairing)                                                            \
     PASS(INDEX, arrange_pairs, Pairing)
 EDGE_PAIR_PASSES(DECLARE_PASS)
-
-END_C_LINKAGE

@@ -253,13 +253,6 @@ static bool check_comparisons(const FastVote *vote, const Slice *slices, uint32_
                           comparisons);
 }
 
-static bool vote_for_rotations(FastVote *vote)
-{
-    Workspace *device = vote->spaces.device;
-    return join_run(device, &vote->join, STAGE_ROTATION, vote->query->schedule) &&
-           workspace_copy(device, vote->rotations, vote->join.rotations, sizeof vote->rotations);
-}
-
 static uint32_t choose_scales(FastVote *vote, const Join *join, const uint32_t *cells,
                               double degrees, Slice *slices)
 {
@@ -332,7 +325,9 @@ static bool vote_in_stages(FastVote *vote, CellPlane plane, Detections *poses)
     const ShapeQuery *query = vote->query;
     Slice rotations[MAX_ROTATIONS];
     Slice slices[MAX_ROTATIONS * MAX_SCALES];
-    if (!vote_for_rotations(vote))
+    if (!join_run(vote->spaces.device, &vote->join, STAGE_ROTATION, query->schedule) ||
+        !workspace_copy(vote->spaces.device, vote->rotations, vote->join.rotations,
+                        sizeof vote->rotations))
         return false;
     uint32_t rotation_count = choose_rotations(vote, rotations);
     SliceSearch search = {.shape = &vote->shape,

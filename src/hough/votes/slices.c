@@ -84,25 +84,22 @@ static VECTORIZED uint32_t most_in_squares(const uint32_t *row, int32_t width)
     return most;
 }
 
-static void list_peaks_of_rows(const void *context, size_t task, unsigned lane)
+static void list_row_peaks(const SliceStack *stack, Span rows)
 {
-    (void)lane;
-    const SliceStack stack = *(const SliceStack *)context;
-    Range rows = task_range(task, ROWS_PER_TASK, (size_t)stack.count * stack.plane.height - 1);
-    for (size_t row = rows.begin; row < rows.end; row++) {
-        uint32_t layer = row / stack.plane.height;
-        uint32_t most = most_in_squares(stack.cells + row * stack.plane.width, stack.plane.width);
-        if ((float)most / stack.slices[stack.first + layer].expected_votes >= stack.min_share)
-            for (int32_t x = 0; x < stack.plane.width; x++)
-                list_slice_peak(&stack, layer, x, (int32_t)(row % stack.plane.height));
+    FOR_EACH_IN_SPAN (row, rows) {
+        uint32_t layer = row / stack->plane.height;
+        uint32_t most =
+            most_in_squares(stack->cells + row * stack->plane.width, stack->plane.width);
+        if ((float)most / stack->slices[stack->first + layer].expected_votes >= stack->min_share)
+            for (int32_t x = 0; x < stack->plane.width; x++)
+                list_slice_peak(stack, layer, x, (int32_t)(row % stack->plane.height));
     }
 }
+DEFINE_HOST_PASS(SPAN, list_row_peaks, SliceStack, ROWS_PER_TASK)
 
 static bool cpu_list_slice_peaks(Workspace *workspace, const SliceStack *stack)
 {
-    return parallel_for(workspace_monitor(workspace),
-                        divide_up((size_t)stack->count * stack->plane.height - 1, ROWS_PER_TASK),
-                        list_peaks_of_rows, stack);
+    return cpu_list_row_peaks(workspace, stack, (size_t)stack->count * stack->plane.height - 1);
 }
 
 static int by_place(const void *first, const void *second)

@@ -3,8 +3,6 @@
 
 #include "hough/edges/edges.h"
 
-BEGIN_C_LINKAGE
-
 /* In the pixels of the scene's edges. The angle is in turns. */
 typedef struct Pose {
     Vec2f place;
@@ -23,5 +21,3 @@ typedef struct VoteInput {
 /* Both give Poses, to within about two pixels at any point of the shape. */
 bool vote_classic(Workspaces spaces, const VoteInput *input, Detections *poses);
 bool vote_fast(Workspaces spaces, const VoteInput *input, Detections *poses);
-
-END_C_LINKAGE

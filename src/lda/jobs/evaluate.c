@@ -1,9 +1,9 @@
 /* A model's metrics on some documents, as rows. */
 #include <string.h>
 
+#include "engine/algorithm/accept.h"
 #include "engine/result.h"
-#include "lda/jobs/accept.h"
-#include "lda/metrics.h"
+#include "lda/inference.h"
 
 enum { PERPLEXITY, NPMI, METRICS };
 
@@ -32,6 +32,11 @@ static JobResult *evaluate(Assignment *assignment)
     result->spell = spell;
     result->longest_text = NAME_BYTES;
     return result;
+}
+
+static bool accepts_measuring(const JobOrder *order)
+{
+    return is_result_shape(&order->output, MEASURE_COLUMNS, 1 << MEASURE_NAME);
 }
 
 const Algorithm lda_evaluate = {APPLYING_TOPICS, .accepts = accepts_measuring, .run = evaluate};

@@ -1,10 +1,9 @@
 /* Training as the engine sees it: documents in, and a model's bytes out. */
 #include "common/model_stream.h"
 #include "common/repeatable_math.h"
+#include "engine/algorithm/accept.h"
 #include "engine/device/devices.h"
 #include "engine/memory/resident.h"
-#include "lda/alpha.h"
-#include "lda/jobs/accept.h"
 #include "lda/model/format.h"
 #include "lda/sampler.h"
 
@@ -223,6 +222,25 @@ static JobResult *train(Assignment *assignment)
         return NULL;
     workspace_release_all(assignment->device);
     return write_model(assignment->host, &training->model);
+}
+
+static bool is_valid_frequency(const DocumentFrequency *frequency)
+{
+    return is_flag(&frequency->is_share) && is_flag(&frequency->is_given) && frequency->value >= 0;
+}
+
+static bool accepts_topic_training(const JobOrder *order)
+{
+    LdaTrainParameters asked;
+    READ_PARAMETERS(asked, order);
+    const SamplerTuning *tuning = &asked.tuning;
+    return is_between(asked.topics, 1, MAX_TOPICS) && asked.sweeps <= MAX_SWEEPS &&
+           is_between(asked.beta, MIN_BETA, MAX_BETA) &&
+           asked.topics * sizeof(double) == order->inputs[LDA_ALPHA].bytes &&
+           is_valid_frequency(&asked.pruning.least) && is_valid_frequency(&asked.pruning.most) &&
+           is_flag(&tuning->skips) && is_flag(&tuning->is_hybrid) && is_flag(&tuning->balances) &&
+           tuning->chunk_tokens <= MAX_CHUNK_TOKENS && is_flag(&asked.cools_alpha) &&
+           is_flag(&asked.optimizes_alpha) && is_result_shape(&order->output, 1, 0);
 }
 
 const Algorithm lda_train = {

@@ -1,6 +1,7 @@
 /* Each document's greatest topics, as rows. */
+#include "engine/algorithm/accept.h"
+#include "engine/cpu.h"
 #include "lda/inference.h"
-#include "lda/jobs/accept.h"
 
 #define DOCUMENTS_PER_TASK 64
 
@@ -14,17 +15,15 @@ typedef struct Transform {
     uint64_t given; /* rows */
 } Transform;
 
-static void rank_topics(const void *context, size_t task, unsigned lane)
+static void rank_topics(const Transform *transform, Span span)
 {
-    (void)lane;
-    const Transform *transform = context;
     const Inference *inference = transform->inference;
-    Range places = task_range(task, DOCUMENTS_PER_TASK, inference->mixtures.documents);
     size_t first = inference->batch.begin - transform->ranked.begin;
-    for (size_t place = places.begin; place < places.end; place++)
+    FOR_EACH_IN_SPAN (place, span)
         best_shares(inference_masses(inference, place), inference->model.topic_count,
                     transform->shares + (first + place) * transform->top, transform->top);
 }
+DEFINE_HOST_PASS(SPAN, rank_topics, Transform, DOCUMENTS_PER_TASK)
 
 static void write_row(const Transform *transform, const Chunk *batch, uint32_t row)
 {
@@ -50,9 +49,7 @@ static bool rank_next_batch(Transform *transform)
         return false;
     transform->ranked =
         (Range){transform->keeps_all ? 0 : inference->batch.begin, inference->batch.end};
-    return parallel_for(workspace_monitor(inference->assignment->host),
-                        divide_up(inference->mixtures.documents, DOCUMENTS_PER_TASK), rank_topics,
-                        transform);
+    return cpu_rank_topics(inference->assignment->host, transform, inference->mixtures.documents);
 }
 
 static bool next_rows(void *result, Chunk *batch, bool *is_last)
@@ -102,6 +99,11 @@ static JobResult *run(Assignment *assignment)
         top,
         .shares = ALLOCATE(assignment->host, TopicShare, inference->batch_documents * top)};
     return transform->shares ? &transform->result : NULL;
+}
+
+static bool accepts_mixing(const JobOrder *order)
+{
+    return is_result_shape(&order->output, MIXTURE_COLUMNS, 1 << MIXTURE_ID);
 }
 
 const Algorithm lda_transform = {APPLYING_TOPICS, .accepts = accepts_mixing, .run = run};

@@ -1,6 +1,5 @@
 #include "lda/model/mixture.h"
 
-#include "common/cancel.h"
 #include "lda/model/top_words.h"
 
 #define DIGIT_BITS 8
@@ -34,6 +33,11 @@ static void sort_by_digit(const uint32_t *from, uint32_t *to, uint32_t count, in
     }
 }
 
+/*
+ * A mixture takes only a few rounds, so sorting is a large part of its cost. With cancellable_sort,
+ * a document of 200 words takes 30 to 50% longer, and one of 2,000 about twice as long. The
+ * engine's radix sort needs a workspace, which a backend lacks.
+ */
 uint32_t bag_of_words(uint32_t *words, uint32_t count, BagItem *bag)
 {
     _Static_assert(MAX_VOCABULARY <= 1 << 3 * DIGIT_BITS, "three passes must sort a word");

@@ -19,8 +19,6 @@
 #include "common/cancel.h"
 #include "lda/model/topic_model.h"
 
-BEGIN_C_LINKAGE
-
 #define MAX_MIXING_ROUNDS 100
 #define MIXING_TOLERANCE 1e-3 /* rounds end when one moves less of the tokens than this */
 #define WARP_LANES 32
@@ -152,5 +150,3 @@ PORTABLE bool mixture_improve(const FrozenModel *frozen, const BagItem *bag, uin
                           scaled[topic] * (gains[topic] + gain_of_all) + frozen->alpha[topic]));
     return change > 2 * MIXING_TOLERANCE * tokens && round + 1 < MAX_MIXING_ROUNDS;
 }
-
-END_C_LINKAGE

@@ -24,6 +24,7 @@ typedef struct Composition {
 /* An item of kind_runs is the run's first code, its marks' order, and its kind. */
 enum { KIND_BITS = 3, ORDER_BITS = 8, PROPERTY_BITS = KIND_BITS + ORDER_BITS };
 
+#include "common/ordering.h"
 #include "lda/model/unicode_tables.h"
 
 #define MAX_PARTS 4
@@ -47,18 +48,17 @@ static const void *find_item(const void *table, size_t count, size_t size, uint3
 
 #define FIND(table, key) find_item(table, COUNT_OF(table), sizeof *(table), key)
 
+static bool is_before(const Composition *entry, uint32_t base, uint32_t mark)
+{
+    return entry->mark < mark || (entry->mark == mark && entry->base < base);
+}
+
 /* The first composition with this mark and at least this base, or NULL. */
 static const Composition *find_composition(uint32_t base, uint32_t mark)
 {
-    size_t low = 0;
-    for (size_t high = COUNT_OF(compositions); low < high;) {
-        size_t middle = (low + high) / 2;
-        const Composition *entry = &compositions[compositions_by_mark[middle]];
-        if (entry->mark < mark || (entry->mark == mark && entry->base < base))
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    uint32_t low = 0;
+    BISECT(low, COUNT_OF(compositions), middle,
+           is_before(&compositions[compositions_by_mark[middle]], base, mark));
     bool found =
         low < COUNT_OF(compositions) && compositions[compositions_by_mark[low]].mark == mark;
     return found ? &compositions[compositions_by_mark[low]] : NULL;

@@ -1,4 +1,4 @@
-#include "poisson/jobs/accept.h"
+#include "poisson/jobs/common.h"
 
 #include "engine/algorithm/accept.h"
 #include "poisson/parameters.h"

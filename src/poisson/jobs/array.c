@@ -3,8 +3,7 @@
 #include <stdio.h>
 
 #include "engine/result.h"
-#include "poisson/jobs/accept.h"
-#include "poisson/jobs/spread.h"
+#include "poisson/jobs/common.h"
 #include "poisson/report.h"
 
 static PlaceName name_cell(const void *context, uint64_t index)

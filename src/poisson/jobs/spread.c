@@ -1,4 +1,4 @@
-#include "poisson/jobs/spread.h"
+#include "poisson/jobs/common.h"
 
 #include "engine/cpu.h"
 #include "poisson/jobs/spread_steps.h"

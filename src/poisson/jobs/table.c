@@ -1,5 +1,5 @@
 /* The job behind gpu_poisson, and its rows. */
-#include "poisson/jobs/accept.h"
+#include "poisson/jobs/common.h"
 #include "poisson/table/table.h"
 
 typedef struct Cursor {

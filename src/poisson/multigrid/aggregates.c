@@ -9,13 +9,12 @@
  * the levels below. A second step doubles the visits to all of those, so a level has one only if
  * the total work stays in proportion to the cells. All the grids of a batch form one matrix.
  */
-#include "poisson/multigrid/aggregates.h"
+#include "poisson/multigrid/cycles.h"
 
 #include "engine/cpu_sum.h"
 #include "poisson/multigrid/aggregate_steps.h"
-#include "poisson/multigrid/pairing.h"
 #include "poisson/multigrid/smoother.h"
-#include "poisson/multigrid/sparse_inverse.h"
+#include "poisson/multigrid/sparse_matrix.h"
 
 #define MAX_AMG_LEVELS 64
 #define LEAST_STRENGTH 0.15
@@ -107,9 +106,9 @@ void aggregates_close(Aggregates *aggregates)
     for (int depth = 0; depth < aggregates->count; depth++) {
         const AmgLevel *level = &aggregates->levels[depth];
         sparse_matrix_release(device, &level->matrix);
-        aggregation_release(device, &level->aggregation);
-        RELEASE(device, level->inverses, level->right_side, level->directions[0],
-                level->directions[1], level->spare, level->totals);
+        RELEASE(device, level->aggregation.aggregate_of, level->aggregation.starts,
+                level->aggregation.members, level->inverses, level->right_side,
+                level->directions[0], level->directions[1], level->spare, level->totals);
     }
     RELEASE(device, aggregates->inverse_matrix, aggregates->residual, aggregates->sums.totals);
     RELEASE(aggregates->problem->host, aggregates);

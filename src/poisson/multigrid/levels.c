@@ -9,7 +9,7 @@
  * the way down and again on the way up; smoother.h does the transfers between levels in the same
  * pass.
  */
-#include "poisson/multigrid/levels.h"
+#include "poisson/multigrid/cycles.h"
 
 #include "engine/cpu.h"
 #include "poisson/multigrid/level_steps.h"

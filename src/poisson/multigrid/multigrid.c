@@ -19,8 +19,7 @@
  */
 #include "engine/cpu_sum.h"
 #include "poisson/convergence.h"
-#include "poisson/multigrid/aggregates.h"
-#include "poisson/multigrid/levels.h"
+#include "poisson/multigrid/cycles.h"
 #include "poisson/multigrid/multigrid_steps.h"
 
 #define DEFAULT_MAX_ITERATIONS 2000

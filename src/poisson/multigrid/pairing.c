@@ -13,7 +13,7 @@
  * in order, so the threads cannot show. The coarse matrix is the Galerkin product, which here just
  * adds up the couplings between two aggregates.
  */
-#include "poisson/multigrid/pairing.h"
+#include "poisson/multigrid/sparse_matrix.h"
 
 #include "engine/cpu.h"
 #include "poisson/multigrid/pairing_steps.h"
@@ -26,11 +26,6 @@ PAIRING_PASSES(DEFINE_CPU_PASS)
 void sparse_matrix_release(Workspace *device, const SparseMatrix *matrix)
 {
     RELEASE(device, matrix->starts, matrix->couplings, matrix->row_sums);
-}
-
-void aggregation_release(Workspace *device, const Aggregation *aggregation)
-{
-    RELEASE(device, aggregation->aggregate_of, aggregation->starts, aggregation->members);
 }
 
 /* Sets `aggregate_count` and `aggregate_of`. */

@@ -4,7 +4,7 @@
  * digits. With the usual pivots, a good conductor that barely touches a fixed cell would look
  * singular.
  */
-#include "poisson/multigrid/sparse_inverse.h"
+#include "poisson/multigrid/sparse_matrix.h"
 
 typedef struct Dense {
     size_t nodes;

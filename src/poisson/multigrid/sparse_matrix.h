@@ -104,3 +104,15 @@ PORTABLE double node_outflow(const SparseMatrix *matrix, const double *field, ui
         flow += matrix->couplings[i].weight * (own - field[matrix->couplings[i].node]);
     return flow;
 }
+
+/*
+ * Makes a matrix of about a quarter the size, by pairing the nodes and then the pairs. A pair's
+ * coupling is at least `least_strength` times half the harmonic mean of its masses.
+ */
+bool coarsen_by_pairs(Workspace *device, const SparseMatrix *fine, double least_strength,
+                      Aggregation *aggregation, SparseMatrix *coarse);
+
+void sparse_matrix_release(Workspace *device, const SparseMatrix *matrix);
+
+/* The dense inverse of a small stored matrix, on the device. NULL on failure. */
+double *sparse_inverse(Workspace *device, Workspace *host, const SparseMatrix *matrix);

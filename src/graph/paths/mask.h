@@ -1,5 +1,0 @@
-#pragma once
-
-#include "graph/paths/ops.h"
-
-Settle mask_settle;

@@ -1,0 +1,20 @@
+/* What the grids' Algorithms share. */
+#pragma once
+
+#include "engine/input.h"
+#include "poisson/parameters.h"
+
+/* Whether an order is one that a backend could have given. */
+bool accepts_grid_table(const JobOrder *order);
+bool accepts_grid_arrays(const JobOrder *order);
+bool accepts_heat_map(const JobOrder *order);
+
+/* Whether the input has the words that the parameters promise. It comes before spread_array. */
+bool check_stored_arrays(const Input *input, const ArrayParameters *asked);
+
+/*
+ * Makes a dense array of a stored one, on the device that holds it. Returns NULL on failure.
+ * `roles` is optional, and tells the known cells from the others.
+ */
+double *spread_array(const Input *input, const ArrayParameters *asked, GridArray array,
+                     double for_null, uint8_t *roles);
