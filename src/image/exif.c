@@ -1,6 +1,6 @@
-#include "image/raster.h"
-
 #include <string.h>
+
+#include "image/raster.h"
 
 #define HEADER_BYTES 8
 #define ENTRY_BYTES 12

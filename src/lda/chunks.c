@@ -1,10 +1,9 @@
 /* Cuts a corpus into chunks, and sorts each one's tokens by word. */
-#include "lda/sampler.h"
-
 #include <string.h>
 
 #include "engine/cpu.h"
 #include "lda/draw.h"
+#include "lda/sampler.h"
 
 #define PIECE_TOKENS 8192
 #define LARGE_PIECE_TOKENS 512

@@ -1,10 +1,9 @@
-#include "lda/corpus_raw.h"
-
 #include <stdatomic.h>
 #include <string.h>
 
 #include "engine/cpu.h"
 #include "engine/slabs.h"
+#include "lda/corpus_raw.h"
 
 #define SHARDS 256
 #define SHARD_SHIFT 40 /* the hash's bits between those of a slot and those of its tag */

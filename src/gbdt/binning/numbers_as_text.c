@@ -1,6 +1,6 @@
-#include "gbdt/binning/table.h"
-
 #include <string.h>
+
+#include "gbdt/binning/table.h"
 
 #define DIGITS "0123456789"
 

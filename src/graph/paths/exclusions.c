@@ -3,9 +3,9 @@
  * at every arc on every call would cost more than a short route, so the first call that excludes an
  * edge sorts the ids, and that list stays resident with the graph.
  */
-#include "graph/paths/query.h"
-
 #include <inttypes.h>
+
+#include "graph/paths/query.h"
 
 /* Lists the ids of all rows, also of those without an arc. The graph must have edge ids. */
 static void *sort_edge_keys(Assignment *assignment, const void *prepared)

@@ -1,6 +1,6 @@
-#include "graph/paths/query.h"
-
 #include <string.h>
+
+#include "graph/paths/query.h"
 
 static const Dictionary *dictionary_of(const Query *query)
 {

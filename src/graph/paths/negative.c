@@ -18,9 +18,9 @@
  * has to gain more than the tolerances of its own costs. The distances that are reported are plain
  * sums along the chosen paths.
  */
-#include "graph/paths/search.h"
-
 #include <float.h>
+
+#include "graph/paths/search.h"
 
 #define FIRST_CYCLE_CHECK 16
 #define STEPS_BETWEEN_CHECKS 65536

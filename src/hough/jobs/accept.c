@@ -1,8 +1,7 @@
-#include "hough/jobs/common.h"
-
 #include <float.h>
 
 #include "engine/algorithm/accept.h"
+#include "hough/jobs/common.h"
 #include "hough/parameters.h"
 
 static bool is_length(double number)

@@ -6,9 +6,9 @@
  * Growth may pass a poor stretch, but the chain ends where its support was greatest. A finished
  * chain is split if it turned at a crossing, and dropped if it is a curve. Lengths are in pixels.
  */
-#include "hough/lines/line_segments.h"
-
 #include <stdlib.h>
+
+#include "hough/lines/line_segments.h"
 
 #define PIECES_AT_ONCE 32
 
