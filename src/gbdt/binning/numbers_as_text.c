@@ -1,6 +1,6 @@
-#include "gbdt/binning/numbers_as_text.h"
-
 #include <string.h>
+
+#include "gbdt/binning/table.h"
 
 #define DIGITS "0123456789"
 
