@@ -114,6 +114,8 @@ typedef struct Settings {
 typedef struct JobOwner {
     int32_t pid;
     uint32_t role;
+    uint32_t open_jobs;    /* this one, and the others that the backend has not closed */
+    uint32_t has_siblings; /* its statement may start other jobs while its result is open */
     char function[NAME_BYTES];
 } JobOwner;
 
@@ -145,10 +147,11 @@ typedef struct InputOrder {
 
 /* What a job that is run again brings from its last attempt. All zero for the first. */
 typedef struct Retry {
-    uint64_t ticket;      /* its place in the queue */
-    uint64_t claim;       /* the memory to wait for */
-    uint32_t device_kind; /* of the claim */
-    uint32_t is_counted;  /* its rows have been counted, and may fit */
+    uint64_t ticket;         /* its place in the queue */
+    uint64_t claim;          /* the memory to wait for */
+    uint32_t device_kind;    /* of the claim */
+    uint32_t waits_for_idle; /* it has lost patience with idle jobs */
+    uint32_t is_counted;     /* its rows have been counted, and may fit */
 } Retry;
 
 typedef struct JobOrder {
@@ -222,7 +225,8 @@ typedef struct ResidentStatus {
 typedef struct Progress {
     uint32_t phase;
     double fraction;
-    bool stopped; /* the job has failed: stop reading, and send RUN to learn why */
+    bool stopped;        /* the job has failed: stop reading, and send RUN to learn why */
+    int32_t awaited_pid; /* of a long silent backend whose memory it waits for, or 0 */
 } Progress;
 
 typedef struct Detail {

@@ -16,6 +16,7 @@ struct Monitor {
     Budget *budget;
     bool may_wait;
     atomic_uint waiting_threads;
+    atomic_int awaited_pid;
     _Atomic double next_beat;
     _Atomic double fraction;
     atomic_uint phase;
@@ -143,6 +144,11 @@ void monitor_end_wait(Monitor *monitor)
     monitor->waiting_threads--;
 }
 
+void monitor_set_awaited_pid(Monitor *monitor, int32_t pid)
+{
+    monitor->awaited_pid = pid;
+}
+
 Phase monitor_enter(Monitor *monitor, Phase phase)
 {
     Phase left = monitor->phase;
@@ -171,7 +177,7 @@ void monitor_set_share(Monitor *monitor, double from, double to)
 Progress monitor_progress(Monitor *monitor)
 {
     return (Progress){monitor->waiting_threads ? PHASE_WAIT : monitor->phase, monitor->fraction,
-                      monitor->stopped};
+                      monitor->stopped, monitor->awaited_pid};
 }
 
 double monitor_phase_ms(Monitor *monitor, Phase phase)

@@ -50,6 +50,7 @@ Error monitor_error(Monitor *monitor);
 /* While any thread is between these two, the job's phase is PHASE_WAIT. */
 void monitor_begin_wait(Monitor *monitor);
 void monitor_end_wait(Monitor *monitor);
+void monitor_set_awaited_pid(Monitor *monitor, int32_t pid); /* see Progress */
 
 /* Returns the phase that it leaves. */
 Phase monitor_enter(Monitor *monitor, Phase phase);

@@ -91,7 +91,7 @@ uint64_t task_count_memory(DeviceKind kind, int64_t bytes)
     if (!running_task)
         return 0;
     int64_t own = running_task->held[kind] += bytes;
-    int64_t all = running_task->loop->held[kind] += bytes;
+    int64_t all = atomic_fetch_add(&running_task->loop->held[kind], bytes) + bytes;
     running_task->peak[kind] = GREATER(running_task->peak[kind], own);
     int64_t scratch = running_task->peak[kind] - own;
     return GREATER(scratch * running_task->loop->lanes - GREATER(all - own, 0), 0);

@@ -64,7 +64,7 @@ JobResult *image_encode_as_result(Workspace *host, const Image *picture)
                      : refuse_for_png(host, "it could not start");
     png_destroy_write_struct(&png, &info);
     RELEASE(host, picture->pixels);
-    JobResult *result = done ? result_of_bytes(host, writer.length) : NULL;
+    JobResult *result = done && writer.file.memory ? result_of_bytes(host, writer.length) : NULL;
     if (result)
         memcpy(result_bytes(result), writer.file.memory, writer.length);
     RELEASE(host, writer.file.memory);

@@ -5,8 +5,12 @@
 #include "poisson/parameters.h"
 #include "poisson/solve.h"
 
-/* Every method keeps a cell's role, its value, and a second value to iterate with. */
-#define LEAST_BYTES_PER_CELL (1 + 2 * sizeof(double))
+/* Jacobi keeps a cell's role and two values. Multigrid adds its levels and its search directions.
+ */
+static inline uint32_t least_bytes_per_cell(const SolverOptions *options)
+{
+    return 1 + (options->method == POISSON_MULTIGRID ? 4 : 2) * sizeof(double);
+}
 
 #define NULL_CONDUCTIVITY_HINT "Give every cell a conductivity. With 0, nothing flows through it."
 

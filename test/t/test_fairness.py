@@ -27,6 +27,9 @@ TABLES = """
     CREATE TABLE fan AS SELECT 1 AS source, i AS target, 1.0::float8 AS cost
         FROM generate_series(2, 600000) i;
     CREATE VIEW filtered_fan AS SELECT * FROM fan WHERE cost > 0;
+    CREATE VIEW derived AS SELECT vertex % 7 AS a, vertex % 5 + distance AS y
+        FROM gpu_sssp('fan', 1);
+    CREATE TABLE medium AS SELECT i AS source, i + 1 AS target FROM generate_series(1, 200000) i;
     CREATE TABLE star AS SELECT 0 AS source, i AS target FROM generate_series(1, 300) i;
     CREATE TABLE pair AS SELECT 1 AS source, 2 AS target;
     CREATE ROLE hog LOGIN;
@@ -196,14 +199,6 @@ class TestFairness(WatchedTest):
             outcomes = list(threads.map(finish, sessions))
         assert sorted(outcomes, key=str) == ["53200", rows]
 
-    def test_a_job_within_a_job(self):
-        self.sql.run("""CREATE OR REPLACE VIEW derived AS
-            SELECT vertex % 7 AS a, vertex % 5 + distance AS y FROM gpu_sssp('fan', 1)""")
-        job = TRAIN.format("derived")
-        rows, outer = self.trial("cpu", job)
-        self.set_limit("cpu", 1.2 * (outer + self.trial("cpu", TREE.format("fan"))[1]))
-        assert self.all_at_once("cpu", [job] * 4) == [rows] * 4
-
     def test_idle_cursors_leave_room_for_other_roles(self):
         for device in self.devices:
             self.limit_memory("cpu", "200MB")
@@ -250,11 +245,11 @@ class TestFairness(WatchedTest):
         for device in self.devices:
             _, peak = self.trial(device, job)
             session = self.connect(device)
-            session.run("SELECT FROM gpu_sssp('star', 0)")
-            for share in (0.25, 0.5):
+            session.run("SELECT FROM gpu_path('medium', 1, 2)")
+            for share in (0.2, 0.25):
                 self.set_limit(device, share * peak)
                 self.assert_fails("53200", "memory_limit", session.run, job)
-                assert self.resident_rows() == [300]
+                assert self.resident_rows() == [200_000]
             self.limit_memory(device, "0")
             self.assert_idle()
 
@@ -291,10 +286,12 @@ class TestFairness(WatchedTest):
         assert (error.sqlstate, "open files" in str(error)) == ("53000", True)
         assert len(guest.run("FETCH ALL FROM c0")) == 301 * 301 - 1
 
-    def test_a_slow_reader_is_waited_for_as_long_as_it_works(self):
+    def test_a_silent_statement_is_waited_for_as_long_as_it_runs(self):
         self.sql.run("""CREATE FUNCTION slowly() RETURNS SETOF examples LANGUAGE plpgsql AS $$
             BEGIN
-                WHILE EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory') LOOP END LOOP;
+                WHILE EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory') LOOP
+                    PERFORM pg_sleep(0.05);
+                END LOOP;
                 RETURN QUERY TABLE examples LIMIT 9;
             END $$;
             CREATE VIEW slow AS SELECT * FROM slowly()""")
@@ -304,11 +301,58 @@ class TestFairness(WatchedTest):
         reader, waiter = self.connect("cpu"), self.connect("cpu")
         self.sql.run("SELECT pg_advisory_lock(2)")
         reader.send("SELECT gpu_gbdt_train('examples', 'y', rounds => 1, validation => 'slow')")
-        self.wait_for_phase(reader, "read")
+        asleep = f"SELECT FROM pg_stat_activity WHERE pid = {reader.pid} AND wait_event = 'PgSleep'"
+        self.wait_until(lambda: self.sql.run(asleep), "it had read its first table")
         waiter.send(job)
         self.wait_for_phase(waiter, "wait")
-        waited = f"SELECT FROM irregpu_jobs WHERE pid = {waiter.pid} AND elapsed_ms > 13000"
-        self.wait_until(lambda: self.sql.run(waited), "it had waited longer than for the idle")
+        self.sql.run("SELECT pg_sleep(15)")  # longer than it would wait for a cursor
         self.sql.run("SELECT pg_advisory_unlock(2)")
         reader.wait()
         assert waiter.wait() == rows
+
+    def test_a_forgotten_cursor_on_a_busy_connection_holds_up_nobody_for_ever(self):
+        job = TRAIN.format("examples")
+        self.limit_memory("cpu", "80MB")
+        holder, waiter = self.connect("cpu", user="hog"), self.connect("cpu")
+        self.hold_open_result(holder)
+        with ThreadPoolExecutor(1) as thread:
+            outcome = thread.submit(self.assert_fails, "53200", "cursors", waiter.run, job)
+            while not outcome.done():
+                assert holder.value(SMALL) == "2"
+                self.sql.run("SELECT pg_sleep(0.1)")
+            outcome.result()
+
+    def test_a_job_that_was_just_closed_is_waited_for(self):
+        session = self.connect("cpu")
+        self.set_limit("cpu", self.trial("cpu", SMALL)[1] + MB)
+        routes = "SELECT count(*) FROM generate_series(1, 500) i, gpu_sssp('pair', 1 + i % 2)"
+        assert session.value(routes) == "750"
+
+    @pytest.mark.parametrize(
+        "statement",
+        [
+            "SELECT count(*) FROM gpu_components('fan') JOIN gpu_sssp('fan', 1) USING (vertex)",
+            """SELECT count(*) FROM gpu_sssp('fan', 1) near, gpu_sssp('fan', near.vertex - 1) far
+               WHERE near.vertex = 2""",
+            TRAIN.format("derived"),
+        ],
+        ids=["join", "lateral", "view"],
+    )
+    def test_statements_with_two_calls_all_finish(self, statement):
+        rows = self.connect("cpu").run(statement)
+        for limit in range(80, 200, 10):
+            self.assert_idle()
+            self.limit_memory("cpu", f"{limit}MB")
+            if self.all_at_once("cpu", [statement]) == [rows]:
+                break
+        self.limit_memory("cpu", f"{limit + 20}MB")
+        assert self.all_at_once("cpu", [statement] * 5) == [rows] * 5
+
+    def test_a_far_larger_input_than_the_planner_expects_evicts_nothing(self):
+        self.sql.run("""CREATE VIEW underrated AS SELECT source, target + k AS target, cost
+            FROM fan, generate_series(1, 20) k WHERE (target + k) % 1 = 0""")
+        session = self.connect("cpu")
+        session.run(TREE.format("fan"))
+        self.limit_memory("cpu", "100MB")
+        self.assert_fails("53200", "memory_limit", session.run, TREE.format("underrated"))
+        assert self.resident_rows() == [599_999]

@@ -72,9 +72,8 @@ typedef struct Algorithm {
     JobResult *(*run)(Assignment *assignment);
     uint64_t
         gpu_pays_from; /* the work from which `auto` takes a GPU, by the crossover benchmarks */
-    /* The least memory that it needs beside its inputs. A job may well take twice as much. */
-    uint32_t bytes_per_work;
-    uint32_t bytes_per_cell;
+    /* Optional. The least memory that it needs for each unit of work, beside its inputs. */
+    uint32_t (*least_bytes)(const JobOrder *order);
 } Algorithm;
 
 /*

@@ -58,7 +58,8 @@ void intake_close(Intake *intake)
 Workspace *intake_place(Intake *intake, int input)
 {
     Error error;
-    Device *device = intake->placement->device = placement_choose(intake->placement, NULL, &error);
+    Device *device = placement_choose(intake->placement, NULL, &error);
+    intake->placement->device = device;
     Incoming *home = home_of(intake, input);
     if (!device)
         monitor_fail(intake->monitor, &error);
@@ -79,21 +80,23 @@ bool intake_check_need(const Intake *intake, const Device *device, double bytes)
 }
 
 /*
- * A job that grows as it reads would evict everything before it failed. So if the rows so far, at
- * the number that the planner expects, would never fit, the rest are only counted. The job then
- * either is refused, or is run again in the knowledge that it fits.
+ * A job that grows as it reads would evict everything before it failed. So its rows are only
+ * counted if, at the number that the planner expects, they would never fit; or if they are far past
+ * that number, and room is getting short. The job is then refused, or run again knowing that it may
+ * fit.
  */
 static bool foresee_need(Intake *intake, int input)
 {
-    const Incoming *incoming = &intake->incoming[input];
     const Input *rows = &intake->assignment->inputs[input];
     const Device *device = workspace_device(rows->workspace);
-    double count = (double)incoming->received;
-    double need = incoming->bytes;
-    if (device == intake->placement->device && rule_of(intake, input)->form == DEVICE_ROWS)
-        need += placement_working_bytes(intake->placement, count, count * rows->columns);
+    double count = (double)intake->incoming[input].received;
+    double need = intake->incoming[input].bytes;
+    if (input == 0 && device == intake->placement->device && !intake->placement->knows_work)
+        need += placement_working_bytes(intake->placement, count);
+    bool is_large = need > (double)GREATER(device_headroom(device), device_room(device));
     if (!intake->order->retry.is_counted &&
-        need * rows->expected_rows / count > (double)device_limit(device))
+        (need * rows->expected_rows / count > (double)device_limit(device) ||
+         (is_large && count > 2 * rows->expected_rows)))
         intake->only_counts |= residents_idle_bytes(device) > 0;
     return intake_check_need(intake, device, need);
 }
@@ -115,9 +118,11 @@ static bool admit_rows(Intake *intake, int input, uint32_t count)
     Placement *placement = intake->placement;
     if (input == 0 && !placement->knows_work)
         placement->work = incoming->received;
-    if (rule->form == DEVICE_ROWS && placement_is_certain(placement)) {
+    /* Rows that `estimate` unpacks are never more than the work, where it has a price. */
+    if ((rule->form == DEVICE_ROWS || placement->bytes_per_work > 0) &&
+        placement_is_certain(placement)) {
         Workspace *device = intake_place(intake, input);
-        if (!device || (!incoming->heaps && !input_move(rows, device)))
+        if (!device || (rule->form == DEVICE_ROWS && !incoming->heaps && !input_move(rows, device)))
             return false;
     }
     return foresee_need(intake, input);

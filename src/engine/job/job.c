@@ -85,7 +85,7 @@ static bool wait_for_turn(Job *job)
         double cells = rows * given->shape.columns;
         expected.work = i == 0 && !expected.knows_work ? (uint64_t)rows : expected.work;
         claim += CLAIM_PER_LEAST_BYTE *
-                 (cells * sizeof(Value) + placement_working_bytes(&expected, rows, cells));
+                 (cells * sizeof(Value) + placement_working_bytes(&expected, rows) * (i == 0));
     }
     if (retry->claim > 0)
         expected.choice = retry->device_kind == DEVICE_GPU ? CHOOSE_GPU : CHOOSE_CPU;
@@ -94,7 +94,7 @@ static bool wait_for_turn(Job *job)
     if (!device)
         return monitor_fail(job->monitor, &error);
     claim = LESSER(retry->claim > 0 ? (double)retry->claim : claim, (double)device_limit(device));
-    return account_admit(job->assignment.account, device, (uint64_t)claim);
+    return account_admit(job->assignment.account, device, (uint64_t)claim, retry->waits_for_idle);
 }
 
 bool job_admit(Job *job)
@@ -228,9 +228,8 @@ static bool start(Job *job)
             return false;
     if (!(assignment->device = intake_place(&job->intake, MAX_INPUTS)) ||
         (!assignment->report.resident &&
-         !intake_check_need(
-             &job->intake, job->placement.device,
-             placement_working_bytes(&job->placement, (double)job->placement.work, 0))))
+         !intake_check_need(&job->intake, job->placement.device,
+                            placement_working_bytes(&job->placement, (double)job->placement.work))))
         return false;
     for (int i = 0; i < MAX_INPUTS; i++)
         if (algorithm->inputs[i].form == DEVICE_ROWS && comes_first(&algorithm->inputs[i]) &&
@@ -275,9 +274,9 @@ bool job_run(Job *job, uint64_t rows_sent, Buffer *buffer, Batch *first)
         !(streams ? job->output.result->end_rows(job->output.result) : start(job)))
         return false;
     job->stage = RETURNING;
-    if (!job_fetch(job, buffer, (Fetch){0, 0}, first))
+    if (!job_fetch(job, buffer, (Fetch){0, 0}, first) ||
+        !account_commit(job->assignment.account, job->placement.device, !first->is_last))
         return false;
-    account_commit(job->assignment.account);
     memcpy(first->notices, job->assignment.notices, sizeof first->notices);
     return true;
 }

@@ -6,7 +6,8 @@ Placement placement_of(const Algorithm *algorithm, const JobOrder *order)
 {
     return (Placement){algorithm,
                        algorithm->gpu_pays_from == ONLY_ON_CPU ? CHOOSE_CPU : order->device_choice,
-                       order->work, .knows_work = order->work > 0};
+                       order->work, algorithm->least_bytes ? algorithm->least_bytes(order) : 0,
+                       .knows_work = order->work > 0};
 }
 
 Device *placement_choose(const Placement *placement, const ResidentThing *resident, Error *error)
@@ -34,8 +35,7 @@ bool placement_is_certain(const Placement *placement)
            placement->work >= placement->algorithm->gpu_pays_from;
 }
 
-double placement_working_bytes(const Placement *placement, double work, double cells)
+double placement_working_bytes(const Placement *placement, double rows)
 {
-    return work * placement->algorithm->bytes_per_work +
-           cells * placement->algorithm->bytes_per_cell;
+    return (placement->knows_work ? (double)placement->work : rows) * placement->bytes_per_work;
 }

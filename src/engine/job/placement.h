@@ -8,6 +8,7 @@ typedef struct Placement {
     const Algorithm *algorithm;
     DeviceChoice choice;
     uint64_t work;
+    uint32_t bytes_per_work;
     bool knows_work;        /* or else that is only how many rows have come so far */
     Device *_Atomic device; /* NULL until it is settled */
 } Placement;
@@ -23,5 +24,5 @@ Device *placement_choose(const Placement *placement, const ResidentThing *reside
 /* Whether more rows could not change that choice. */
 bool placement_is_certain(const Placement *placement);
 
-/* What the algorithm needs at least, beside an input of so many cells. */
-double placement_working_bytes(const Placement *placement, double work, double cells);
+/* What the algorithm needs at least beside its inputs, for the known work or else so many rows. */
+double placement_working_bytes(const Placement *placement, double rows);

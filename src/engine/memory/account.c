@@ -12,10 +12,15 @@
  * the device's headroom, unless their role's open results already hold as much. Of the large jobs
  * only the oldest may, so that one alone can have the whole limit.
  *
+ * A job that has returned rows cannot give way. So statements that keep one result open while they
+ * run another job could block each other. They take turns, unless those results are small.
+ *
  * No wait can deadlock, because a job waits for good only for memory that running jobs will free.
  * Memory that is held by its own statement, or by one that is itself stuck, is never waited for.
- * That of idle jobs, such as open cursors, is waited for only a while, since their backends may be
- * waiting for one of the job's locks, which the engine cannot see.
+ * That of idle jobs, whose backends have been silent, is in doubt: they may be slow, or open
+ * cursors, or waiting for one of the job's locks. The engine cannot tell. So after a while the job
+ * goes back to the queue, where it holds nobody up, and its own backend looks at what theirs is
+ * doing.
  */
 #include "engine/memory/account.h"
 
@@ -33,7 +38,6 @@
 
 #define POLL_US 2000
 #define IDLE_AFTER_MS 1000
-#define BUSY_FROM_MS 10 /* more than a waiting backend spends on its signals and timers */
 #define PATIENCE_MS 10000
 #define PEAK_MARGIN_DIVISOR 64
 /* Each has a thread, two descriptors and several mappings, of which the system has only so many. */
@@ -44,24 +48,24 @@
 typedef struct Backend {
     int32_t pid;
     unsigned jobs;
+    unsigned open_jobs; /* as it said last; any more have been closed, and are about to end */
     unsigned waits;
     bool is_stuck; /* it waits, and cannot free all that it holds by giving way */
-    atomic_uint requests;
-    _Atomic double last_active;
-    double processor_ms; /* that the process had used when it was last looked at */
 } Backend;
 
 struct Account {
     Budget budget;
     Account *next;
     Backend *backend;
-    uint32_t role;
+    JobOwner owner;
     Monitor *monitor;
     uint64_t ticket;
     Retry retry; /* with a claim, once it has given way */
     bool never_waits[DEVICE_KINDS];
     atomic_bool is_committed;
     atomic_bool found_resident;
+    atomic_uint requests;
+    _Atomic double last_active;
 
     _Atomic uint64_t held[1 + MAX_GPUS];   /* by device */
     _Atomic uint64_t in_use[1 + MAX_GPUS]; /* without its buffers, but with its residents */
@@ -74,6 +78,7 @@ struct Account {
     const Device *claimed_on;
     _Atomic uint64_t claim;
     const Device *awaited; /* while it waits for memory that running jobs will free */
+    unsigned waiting_threads;
     bool is_queued;
 };
 
@@ -82,6 +87,7 @@ typedef struct Outlook {
     uint64_t own; /* by its own backend */
     uint64_t stuck;
     uint64_t idle;
+    int32_t idle_pid;              /* of the backend that has most of that */
     uint64_t claimed;              /* by the large jobs that are under way */
     uint64_t role_results;         /* the open results of its role */
     uint64_t lasting_role_results; /* those of them that no running job will close */
@@ -121,48 +127,36 @@ static uint64_t claim_on(const Account *account, const Device *device)
     return account->claimed_on == device ? account->claim : 0;
 }
 
-static bool is_idle(const Backend *backend)
+static bool is_idle(const Account *account)
 {
-    return backend->requests == 0 && clock_ms() - backend->last_active > IDLE_AFTER_MS;
-}
-
-/* A backend that is still reading a slow query sends nothing for long, but is not idle. */
-static void notice_busy_reader(const Account *account)
-{
-    Backend *backend = account->backend;
-    clockid_t clock;
-    struct timespec used;
-    if (account->is_committed || !is_idle(backend) ||
-        clock_getcpuclockid(backend->pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
-        return;
-    double processor_ms = 1e3 * (double)used.tv_sec + 1e-6 * (double)used.tv_nsec;
-    if (processor_ms > backend->processor_ms + BUSY_FROM_MS) {
-        backend->processor_ms = processor_ms;
-        backend->last_active = clock_ms();
-    }
+    return account->requests == 0 && clock_ms() - account->last_active > IDLE_AFTER_MS;
 }
 
 static void add_up_holdings(const Account *own, const Device *device, Outlook *outlook)
 {
-    for (const Account *each = accounts; each; each = each->next)
-        notice_busy_reader(each);
     uint64_t stamp = ++last_stamp;
     for (const Account *each = accounts; each; each = each->next)
         outlook->own += each->backend == own->backend ? bytes_of(each, device, stamp) : 0;
     for (const Account *each = accounts; each; each = each->next)
         if (each->backend != own->backend && each->backend->is_stuck)
             outlook->stuck += bytes_of(each, device, stamp);
-    for (const Account *each = accounts; each; each = each->next)
-        outlook->idle += is_idle(each->backend) ? bytes_of(each, device, stamp) : 0;
+    uint64_t most = 0;
+    for (const Account *each = accounts; each; each = each->next) {
+        bool is_counted = each->backend == own->backend || each->backend->is_stuck;
+        uint64_t bytes = is_idle(each) && !is_counted ? bytes_of(each, device, stamp) : 0;
+        outlook->idle += bytes;
+        outlook->idle_pid = bytes > most ? each->backend->pid : outlook->idle_pid;
+        most = GREATER(most, bytes);
+    }
     stamp = ++last_stamp;
     for (const Account *each = accounts; each; each = each->next) {
-        if (each->is_committed && each->role != own->role)
+        if (each->is_committed && each->owner.role != own->owner.role)
             outlook->other_results += bytes_of(each, device, stamp);
-        if (!each->is_committed || each->role != own->role || each == own)
+        if (!each->is_committed || each->owner.role != own->owner.role || each == own)
             continue;
         const Backend *backend = each->backend;
         outlook->role_results += each->held[place_of(device)];
-        if (backend == own->backend || backend->is_stuck || is_idle(backend))
+        if (backend == own->backend || backend->is_stuck || is_idle(each))
             outlook->lasting_role_results += each->held[place_of(device)];
     }
 }
@@ -172,7 +166,7 @@ static Outlook outlook_of(const Account *own, const Device *device)
     Outlook outlook = {0};
     add_up_holdings(own, device, &outlook);
     for (const Account *other = accounts; other; other = other->next) {
-        if (other->backend == own->backend || is_idle(other->backend))
+        if (other->backend == own->backend || is_idle(other))
             continue;
         bool is_older = other->ticket < own->ticket;
         bool is_running = !other->is_queued && !other->backend->is_stuck;
@@ -188,10 +182,22 @@ static Outlook outlook_of(const Account *own, const Device *device)
     return outlook;
 }
 
-/* Whether giving way would free all that the job's statement holds. */
+static bool has_closed_jobs(const Backend *backend)
+{
+    return backend->jobs > backend->open_jobs;
+}
+
+static bool has_other_jobs(const Backend *backend)
+{
+    return LESSER(backend->jobs, backend->open_jobs) > 1;
+}
+
+/* Whether giving way would free all that its backend holds. Jobs that its input calls go with it.
+ */
 static bool can_free_all(const Account *account)
 {
-    return account->backend->jobs == 1 && !account->is_committed;
+    return (account->owner.open_jobs <= 1 || !has_other_jobs(account->backend)) &&
+           !account->is_committed;
 }
 
 /* Sleeps a moment without the lock. False if the monitor has stopped. */
@@ -199,16 +205,15 @@ static bool pause_job(Account *account, Monitor *monitor, const Device *awaited)
 {
     Backend *backend = account->backend;
     account->awaited = awaited;
+    account->waiting_threads++;
     backend->waits++;
     backend->is_stuck = !can_free_all(account);
     pthread_mutex_unlock(&lock);
     usleep(POLL_US);
     bool is_running = monitor_running(monitor);
     pthread_mutex_lock(&lock);
-    if (--backend->waits == 0) {
-        backend->is_stuck = false;
-        account->awaited = NULL;
-    }
+    backend->is_stuck &= --backend->waits > 0;
+    account->awaited = --account->waiting_threads > 0 ? account->awaited : NULL;
     return is_running;
 }
 
@@ -224,10 +229,10 @@ static bool refuse(Monitor *monitor, const Device *device, size_t bytes, bool re
 {
     Error error = device_over_limit(device, bytes);
     if (results_hold_it)
-        error_hint(&error,
-                   "Close the cursors or other open results that irregpu_jobs lists, or raise "
-                   "irregpu.%s_memory_limit.",
-                   device->status.kind == DEVICE_GPU ? "gpu" : "host");
+        error_hint(
+            &error,
+            "Open results hold the memory. Close the cursors that irregpu_jobs lists, if any, and try again; or raise irregpu.%s_memory_limit.",
+            device->status.kind == DEVICE_GPU ? "gpu" : "host");
     return monitor_fail(monitor, &error);
 }
 
@@ -265,7 +270,7 @@ static Verdict when_short(Account *account, Monitor *monitor, const Device *devi
     else if (seen->stuck > 0 && can_free_all(account))
         give_way(account, device, held + bytes, 0); /* to the back, so that the stuck can finish */
     else
-        refuse(monitor, device, bytes, seen->stuck > 0 || account->backend->jobs > 1);
+        refuse(monitor, device, bytes, seen->stuck > 0 || has_other_jobs(account->backend));
     return FAILED;
 }
 
@@ -276,8 +281,11 @@ static Verdict judge(Account *account, Monitor *monitor, Device *device, size_t 
     uint64_t need = account->held[place_of(device)] + bytes;
     bool may_wait = monitor_may_wait(monitor) && !account->never_waits[device->status.kind];
     Outlook seen = outlook_of(account, device);
+    /* A backend does not wait for the end of a job that it has closed, so its next one has to. */
+    if (has_closed_jobs(account->backend) && device_used(device) + bytes > limit - headroom)
+        return WAIT_FOR_RUNNING;
     if (bytes > limit || seen.own + bytes > limit) {
-        refuse(monitor, device, bytes, account->backend->jobs > 1);
+        refuse(monitor, device, bytes, has_other_jobs(account->backend));
         return FAILED;
     }
     bool is_short_call = is_small(device, need) || (account->found_resident && need <= headroom);
@@ -306,6 +314,17 @@ static Verdict judge(Account *account, Monitor *monitor, Device *device, size_t 
     return FAILED;
 }
 
+static bool lose_patience(Account *account, Monitor *monitor, const Device *device, size_t bytes)
+{
+    Outlook seen = outlook_of(account, device);
+    if (account->is_committed || seen.own + seen.stuck + seen.idle + bytes <= device_limit(device))
+        return refuse(monitor, device, bytes, true);
+    give_way(account, device, 0, account->ticket);
+    account->retry.claim = account->held[place_of(device)] + bytes;
+    account->retry.waits_for_idle = true;
+    return false;
+}
+
 static bool reserve_in_turn(Account *account, Monitor *monitor, Device *device, size_t bytes)
 {
     Verdict verdict;
@@ -320,7 +339,7 @@ static bool reserve_in_turn(Account *account, Monitor *monitor, Device *device, 
         has_waited = true;
         hopeful_at = verdict == WAIT_FOR_RUNNING ? clock_ms() : hopeful_at;
         if (clock_ms() - hopeful_at > PATIENCE_MS
-                ? !refuse(monitor, device, bytes, true)
+                ? !lose_patience(account, monitor, device, bytes)
                 : !pause_job(account, monitor, verdict == WAIT_FOR_RUNNING ? device : NULL))
             break;
     }
@@ -345,7 +364,7 @@ static bool reserve(Account *account, Monitor *monitor, Device *device, size_t b
 
 static void count_in_use(Account *account, const Device *device, int64_t bytes)
 {
-    uint64_t in_use = account->in_use[place_of(device)] += bytes;
+    uint64_t in_use = atomic_fetch_add(&account->in_use[place_of(device)], bytes) + bytes;
     atomic_raise64(&account->peak[device->status.kind],
                    in_use + task_count_memory(device->status.kind, bytes));
 }
@@ -373,14 +392,14 @@ Account *account_open(JobOwner owner, uint64_t ticket, Monitor *monitor)
         free(backend);
         return NULL;
     }
-    *account =
-        (Account){{take, disown, residents_evict_one}, .backend = backend, owner.role, monitor};
+    *account = (Account){{take, disown, residents_evict_one}, .backend = backend, owner, monitor};
     backend->pid = owner.pid;
     pthread_mutex_lock(&lock);
     for (const Account *other = accounts; other; other = other->next)
         account->backend = other->backend->pid == owner.pid ? other->backend : account->backend;
     account->backend->jobs++;
-    account->backend->last_active = clock_ms();
+    account->backend->open_jobs = GREATER(owner.open_jobs, 1);
+    account->last_active = clock_ms();
     account->ticket = ticket ? ticket : ++last_ticket;
     account->next = accounts;
     accounts = account;
@@ -405,7 +424,6 @@ void account_close(Account *account)
     while (*link != account)
         link = &(*link)->next;
     *link = account->next;
-    account_end_work(account);
     if (--account->backend->jobs == 0)
         free(account->backend);
     pthread_mutex_unlock(&lock);
@@ -414,13 +432,13 @@ void account_close(Account *account)
 
 void account_begin_work(Account *account)
 {
-    account->backend->requests++;
+    account->requests++;
 }
 
 void account_end_work(Account *account)
 {
-    account->backend->last_active = clock_ms();
-    account->backend->requests--;
+    account->last_active = clock_ms();
+    account->requests--;
 }
 
 static bool role_may_open_more(const Account *account)
@@ -431,7 +449,7 @@ static bool role_may_open_more(const Account *account)
     unsigned results = 0;
     pthread_mutex_lock(&lock);
     for (const Account *each = accounts; each; each = each->next)
-        results += each->role == account->role && each->is_committed;
+        results += each->owner.role == account->owner.role && each->is_committed;
     pthread_mutex_unlock(&lock);
     return results < most ||
            monitor_refuse(account->monitor, SQLSTATE_INSUFFICIENT_RESOURCES, "Close some cursors.",
@@ -439,11 +457,11 @@ static bool role_may_open_more(const Account *account)
                           most);
 }
 
-bool account_admit(Account *account, Device *device, uint64_t claim)
+bool account_admit(Account *account, Device *device, uint64_t claim, bool waits_for_idle)
 {
     if (!role_may_open_more(account))
         return false;
-    if (is_small(device, claim) || account->never_waits[device->status.kind])
+    if ((is_small(device, claim) && !waits_for_idle) || account->never_waits[device->status.kind])
         return true;
     monitor_begin_wait(account->monitor);
     pthread_mutex_lock(&lock);
@@ -451,12 +469,17 @@ bool account_admit(Account *account, Device *device, uint64_t claim)
     bool is_running = true;
     while (is_running) {
         Outlook seen = outlook_of(account, device);
-        uint64_t taken = seen.own + seen.stuck + seen.idle + seen.claimed + device_headroom(device);
+        uint64_t limit = device_limit(device);
+        uint64_t lasting = seen.own + seen.stuck + seen.idle;
+        bool is_behind_idle = waits_for_idle && seen.idle > 0 && lasting + claim > limit;
         /* The jobs ahead may be waiting for what this one's statement holds. */
-        if (!(seen.has_older_waiter && can_free_all(account)) &&
-            (seen.claimed == 0 || taken + claim <= device_limit(device)))
+        bool is_behind_others =
+            (seen.has_older_waiter && can_free_all(account)) ||
+            (seen.claimed > 0 && lasting + seen.claimed + claim > limit - device_headroom(device));
+        monitor_set_awaited_pid(account->monitor, is_behind_idle ? seen.idle_pid : 0);
+        if (!is_behind_idle && !is_behind_others)
             break;
-        is_running = pause_job(account, account->monitor, device);
+        is_running = pause_job(account, account->monitor, is_behind_idle ? NULL : device);
     }
     account->is_queued = false;
     account->is_admitted[place_of(device)] = true;
@@ -472,10 +495,30 @@ void account_never_wait_for(Account *account, DeviceKind kind)
     account->never_waits[kind] = true;
 }
 
-void account_commit(Account *account)
+bool account_commit(Account *account, const Device *device, bool stays_open)
 {
-    account->is_committed = true;
-    account->claim = 0;
+    pthread_mutex_lock(&lock);
+    uint64_t all = account->held[place_of(device)];
+    uint64_t largest = all;
+    for (const Account *other = accounts; other; other = other->next)
+        if (other->owner.has_siblings && other->is_committed &&
+            other->backend != account->backend &&
+            (!is_idle(other) || has_other_jobs(other->backend))) {
+            all += other->held[place_of(device)];
+            largest = GREATER(largest, other->held[place_of(device)]);
+        }
+    bool has_siblings = account->owner.has_siblings && stays_open;
+    if (has_siblings && all - largest > device_headroom(device) && can_free_all(account) &&
+        !account->never_waits[device->status.kind]) {
+        give_way(account, device, device_limit(device), 0);
+    } else {
+        if (has_siblings)
+            account->is_admitted[place_of(device)] = true;
+        account->is_committed = true;
+        account->claim = 0;
+    }
+    pthread_mutex_unlock(&lock);
+    return account->is_committed;
 }
 
 bool account_gave_way(const Account *account, Retry *retry)

@@ -9,8 +9,7 @@ typedef struct Account Account;
 /* Becomes the monitor's budget. A ticket of 0 goes to the back of the queue. NULL on failure. */
 Account *account_open(JobOwner owner, uint64_t ticket, Monitor *monitor);
 
-/* Ends a piece of work, in which all the job's own memory was given back. Releases its residents.
- */
+/* Releases its residents. All the job's own memory must have been given back. */
 void account_close(Account *account);
 
 /* Around the handling of each request. A job that has had none for a while is idle. */
@@ -18,13 +17,13 @@ void account_begin_work(Account *account);
 void account_end_work(Account *account);
 
 /* Waits until it is the job's turn and its claim fits beside those of the running jobs. */
-bool account_admit(Account *account, Device *device, uint64_t claim);
+bool account_admit(Account *account, Device *device, uint64_t claim, bool waits_for_idle);
 
 /* For a job that has another way when this kind of device is short of memory. */
 void account_never_wait_for(Account *account, DeviceKind kind);
 
-/* From here on the job has returned rows, so it cannot be run again. */
-void account_commit(Account *account);
+/* The job is about to return rows, and can then not be run again. False if it gives way first. */
+bool account_commit(Account *account, const Device *device, bool stays_open);
 
 /* Whether the job failed only to give way to another, and if so what to bring when it comes back.
  */

@@ -69,7 +69,8 @@ Entry *registry_open(const JobOrder *order, int socket, Error *error)
 {
     Entry *entry = malloc(sizeof *entry);
     if (entry)
-        *entry = (Entry){.socket = socket, .users = 1, .progress_sent = last_opened = clock_ms()};
+        *entry = (Entry){.socket = socket, .users = 1, .progress_sent = clock_ms()};
+    last_opened = clock_ms();
     if (!entry || !(entry->job = job_create(order, heartbeat, entry))) {
         *error = device_out_of_memory(devices_cpu(), sizeof *order);
         free(entry);

@@ -140,7 +140,7 @@ static JobResult *evaluate(Assignment *assignment)
 #define APPLYING                                                                                   \
     .inputs = {[GBDT_ROWS] = {"data", DEVICE_ROWS, .max_rows = MAX_TRAINING_ROWS},                 \
                [GBDT_MODEL] = {"model", .form = ONE_VALUE}},                                       \
-    .estimate = unpack, .gpu_pays_from = 1000, .bytes_per_work = 16
+    .estimate = unpack, .gpu_pays_from = 1000
 
 const Algorithm gbdt_score = {APPLYING, .accepts = accepts_scoring, .run = score};
 const Algorithm gbdt_evaluate = {APPLYING, .accepts = accepts_evaluating, .run = evaluate};

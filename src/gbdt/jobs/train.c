@@ -146,6 +146,12 @@ static JobResult *train(Assignment *assignment)
     return write_model(&booster);
 }
 
+/* A label, a margin, a gradient pair and a place in a node, and a bin for each feature. */
+static uint32_t bytes_per_row(const JobOrder *order)
+{
+    return 4 * sizeof(double) + order->inputs[GBDT_ROWS].shape.columns;
+}
+
 const Algorithm gbdt_train = {
     .inputs = {[GBDT_ROWS] = {"data", DEVICE_ROWS, .max_rows = MAX_TRAINING_ROWS},
                [GBDT_MODEL] = {"draft", .form = ONE_VALUE},
@@ -156,6 +162,5 @@ const Algorithm gbdt_train = {
     .estimate = unpack,
     .run = train,
     .gpu_pays_from = 400, /* between those of hist and exact */
-    .bytes_per_work = 32,
-    .bytes_per_cell = 1,
+    .least_bytes = bytes_per_row,
 };

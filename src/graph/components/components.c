@@ -57,5 +57,5 @@ const Algorithm components = {
     .accepts = accepts,
     .run = find_components,
     .gpu_pays_from = GRAPH_GPU_PAYS_FROM_ROWS,
-    .bytes_per_cell = GRAPH_BYTES_PER_CELL,
+    .least_bytes = graph_bytes_per_row,
 };

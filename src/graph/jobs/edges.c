@@ -12,6 +12,13 @@ static void *prepare_graph(Assignment *assignment, Input *edges)
 
 const PreparedType graph_type = {"graph", prepare_graph};
 
+uint32_t graph_bytes_per_row(const JobOrder *order)
+{
+    const EdgeLayout *layout = (const EdgeLayout *)order->parameters;
+    uint32_t columns = (layout->cost_column != NO_COLUMN) + (layout->id_column != NO_COLUMN);
+    return (layout->directed ? 1 : 2) * (sizeof(uint32_t) + columns * sizeof(Value));
+}
+
 bool accepts_edges(const JobOrder *order)
 {
     const EdgeLayout *layout = (const EdgeLayout *)order->parameters;

@@ -10,8 +10,8 @@ extern const PreparedType graph_type;
 
 #define GRAPH_GPU_PAYS_FROM_ROWS 8000
 
-/* The arcs, and the numbering of the vertices, take at least this for each cell of the rows. */
-#define GRAPH_BYTES_PER_CELL 2
+/* For an Algorithm's `least_bytes`: what a row's arcs take. */
+uint32_t graph_bytes_per_row(const JobOrder *order);
 
 /* For an Algorithm's `accepts`. */
 bool accepts_edges(const JobOrder *order);

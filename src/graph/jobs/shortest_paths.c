@@ -162,5 +162,5 @@ const Algorithm shortest_paths = {
     .accepts = accepts_paths,
     .run = run,
     .gpu_pays_from = GRAPH_GPU_PAYS_FROM_ROWS,
-    .bytes_per_cell = GRAPH_BYTES_PER_CELL,
+    .least_bytes = graph_bytes_per_row,
 };

@@ -155,7 +155,7 @@ static JobResult *search_for_circles(Assignment *assignment)
 
 #define POINT_SEARCH(...)                                                                          \
     .inputs = {[HOUGH_SCENE] = {"points", HOST_ROWS, .max_rows = MAX_POINT_ROWS}, __VA_ARGS__},    \
-    .accepts = accepts_point_search, .estimate = gather_points, .bytes_per_work = sizeof(Point)
+    .accepts = accepts_point_search, .estimate = gather_points
 
 const Algorithm hough_point_shapes = {
     POINT_SEARCH([HOUGH_TEMPLATE] = {"template", .form = ONE_VALUE}), .run = search_for_shapes,

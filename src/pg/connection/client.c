@@ -19,6 +19,13 @@
 #define START_PATIENCE_MS 60000
 #define OPEN_ATTEMPTS 4
 
+static uint32 open_sockets;
+
+uint32 client_open_count(void)
+{
+    return open_sockets;
+}
+
 static void acquire_descriptor(void)
 {
     if (!AcquireExternalFD())
@@ -46,6 +53,7 @@ void client_close(Client *client)
         munmap(client->buffer, BUFFER_BYTES);
     if (client->socket != NO_FD) {
         close(client->socket);
+        open_sockets--;
         ReleaseExternalFD();
     }
     client->buffer = NULL;
@@ -73,6 +81,7 @@ static bool try_connect(Client *client)
         acquire_descriptor();
         client->socket = wire_connect();
         if (client->socket != NO_FD) {
+            open_sockets++;
             /* One is left over, so that the results that are open can still be read. */
             acquire_descriptor();
             ReleaseExternalFD();

@@ -19,6 +19,7 @@ typedef enum EngineNeed { START_ENGINE, ONLY_IF_RUNNING } EngineNeed;
  */
 Client *client_open(const Message *request, Message *reply, EngineNeed need);
 void client_close(Client *client);
+uint32 client_open_count(void);
 
 void client_send(Client *client, const Message *message);
 

@@ -3,17 +3,37 @@
 #include "common/clock.h"
 #include "pg/connection/client.h"
 #include "pg/connection/progress.h"
+#include "pgstat.h"
+#include "storage/proc.h"
+#include "storage/procarray.h"
 
 #define NOTICE_EVERY_MS 5000
 
 ProgressNotices progress_start(const char *function)
 {
     double now = clock_ms();
-    return (ProgressNotices){function, now, now};
+    return (ProgressNotices){function, now, now, 0};
+}
+
+/* One that waits for its client has an open cursor, and one that waits for a lock may want ours. */
+static bool is_at_work(int pid)
+{
+    const volatile PGPROC *backend = BackendPidGetProc(pid);
+    uint32 wait_class = backend ? backend->wait_event_info & 0xFF000000 : 0;
+    return wait_class != PG_WAIT_CLIENT && wait_class != PG_WAIT_LOCK;
 }
 
 void progress_notice(ProgressNotices *notices, Progress progress)
 {
+    /* The first look may have come just as that backend ended its statement. */
+    if (progress.awaited_pid && !is_at_work(progress.awaited_pid) && notices->hopeless_looks++ > 0)
+        ereport(
+            ERROR, errcode(ERRCODE_OUT_OF_MEMORY),
+            errmsg("%s cannot get its memory", notices->function),
+            errdetail("Process %d holds the memory, and waits for its client or for a lock.",
+                      progress.awaited_pid),
+            errhint(
+                "Close the cursors that irregpu_jobs lists and try again, or raise irregpu.host_memory_limit or irregpu.gpu_memory_limit."));
     double now = clock_ms();
     if (!notices->function || now - notices->last_ms < NOTICE_EVERY_MS)
         return;

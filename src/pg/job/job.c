@@ -11,6 +11,8 @@
 /* Keeps a job that gives way again and again from spinning. */
 #define PAUSE_BEFORE_RETRY_US 2000
 
+bool next_job_has_siblings;
+
 typedef struct Attempt {
     const JobRequest *request;
     Reader readers[MAX_INPUTS];
@@ -51,6 +53,7 @@ static Message order_for(const Attempt *attempt, DeviceChoice choice, Retry retr
     order->settings = settings_for_engine();
     order->owner.pid = MyProcPid;
     order->owner.role = GetUserId();
+    order->owner.open_jobs = client_open_count() + 1;
     strlcpy(order->owner.function, request->function, sizeof order->owner.function);
     order->algorithm = request->algorithm;
     order->device_choice = choice;
@@ -191,7 +194,8 @@ static void converse(Attempt *attempt)
 }
 
 /* Leaves DONE, or FAILED and a closed client, in the attempt. */
-static void try_job(const JobRequest *request, DeviceChoice choice, Retry retry, Attempt *attempt)
+static void try_job(const JobRequest *request, bool has_siblings, DeviceChoice choice, Retry retry,
+                    Attempt *attempt)
 {
     *attempt = (Attempt){.request = request,
                          .summary = {.function = request->function,
@@ -205,6 +209,7 @@ static void try_job(const JobRequest *request, DeviceChoice choice, Retry retry,
         if (request->inputs[i].table)
             attempt->readers[i] = reader_open(request->inputs[i].table, i);
     Message order = order_for(attempt, choice, retry);
+    order.order.owner.has_siblings = has_siblings;
     MemoryContextSwitchTo(caller);
     attempt->client = client_open(&order, &attempt->reply, START_ENGINE);
 
@@ -220,12 +225,14 @@ RowStream *job_run(const JobRequest *request)
 {
     Attempt attempt;
     DeviceChoice choice = irregpu_device;
-    try_job(request, choice, (Retry){0}, &attempt);
+    bool has_siblings = next_job_has_siblings;
+    next_job_has_siblings = false;
+    try_job(request, has_siblings, choice, (Retry){0}, &attempt);
     while (attempt.reply.type == MESSAGE_FAILED && attempt.reply.failure.remedy != NO_REMEDY) {
         choice = attempt.reply.failure.remedy == RUN_ON_CPU ? FALL_BACK_ON_CPU : choice;
         pg_usleep(PAUSE_BEFORE_RETRY_US);
         CHECK_FOR_INTERRUPTS();
-        try_job(request, choice, attempt.reply.failure.retry, &attempt);
+        try_job(request, has_siblings, choice, attempt.reply.failure.retry, &attempt);
     }
     client_expect(&attempt.reply, MESSAGE_DONE);
     Batch *first = &attempt.reply.batch;

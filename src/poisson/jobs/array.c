@@ -95,10 +95,15 @@ static JobResult *solve_arrays(Assignment *assignment)
     return solution;
 }
 
+static uint32_t bytes_per_cell(const JobOrder *order)
+{
+    return least_bytes_per_cell(&((const ArrayParameters *)order->parameters)->options.solver);
+}
+
 const Algorithm poisson_array = {
     .inputs = {{"arrays", DEVICE_ROWS, .max_rows = UINT32_MAX}},
     .accepts = accepts_grid_arrays,
     .run = solve_arrays,
     .gpu_pays_from = GPU_PAYS_FROM_CELLS, /* rows are not cells, so the backend gives the work */
-    .bytes_per_work = LEAST_BYTES_PER_CELL,
+    .least_bytes = bytes_per_cell,
 };

@@ -79,10 +79,18 @@ static JobResult *solve_cells(Assignment *assignment)
     return (JobResult *)cursor;
 }
 
+/* Several grids are solved in batches, which need not hold many of the cells. */
+static uint32_t bytes_per_cell(const JobOrder *order)
+{
+    const TableParameters *asked = (const TableParameters *)order->parameters;
+    return asked->columns[GRID_KEY] == NO_COLUMN ? least_bytes_per_cell(&asked->options.solver) : 0;
+}
+
 const Algorithm poisson_table = {
     .inputs = {{"cells", HOST_ROWS, .max_rows = MAX_GRID_CELLS}},
     .accepts = accepts_grid_table,
     .estimate = arrange_cells,
     .run = solve_cells,
     .gpu_pays_from = GPU_PAYS_FROM_CELLS,
+    .least_bytes = bytes_per_cell,
 };
