@@ -156,6 +156,15 @@ class TestFairness(WatchedTest):
             self.limit_memory(device, "0")
             self.assert_idle()
 
+    def test_a_graph_in_use_is_not_evicted_to_train_side_by_side(self):
+        job = TRAIN.format("filtered")
+        rows, peak = self.trial("cpu", job)
+        self.connect("cpu").run("SELECT FROM gpu_path('fan', 1, 2)")
+        graph = int(self.sql.value("SELECT bytes FROM irregpu_resident"))
+        self.set_limit("cpu", peak + graph + 30 * MB)
+        assert self.all_at_once("cpu", [job] * 3) == [rows] * 3
+        assert self.resident_rows() == [599_999]
+
     def hold_open_result(self, session):
         session.run("BEGIN; DECLARE held CURSOR FOR SELECT * FROM gpu_sssp('fan', 1); FETCH held")
 

@@ -71,7 +71,7 @@ Workspace *intake_place(Intake *intake, int input)
 bool intake_check_need(const Intake *intake, const Device *device, double bytes)
 {
     if (bytes <= (double)device_limit(device) ||
-        (!intake->only_counts && residents_idle_bytes(device) == 0))
+        (!intake->only_counts && residents_idle_bytes(device, 0) == 0))
         return true;
     Error error = device_over_limit(device, 0);
     error_detail(&error, "The job needs more than the limit of %s.",
@@ -97,7 +97,7 @@ static bool foresee_need(Intake *intake, int input)
     if (!intake->order->retry.is_counted &&
         (need * rows->expected_rows / count > (double)device_limit(device) ||
          (is_large && count > 2 * rows->expected_rows)))
-        intake->only_counts |= residents_idle_bytes(device) > 0;
+        intake->only_counts |= residents_idle_bytes(device, 0) > 0;
     return intake_check_need(intake, device, need);
 }
 

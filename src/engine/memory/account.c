@@ -38,7 +38,8 @@
 
 #define POLL_US 2000
 #define IDLE_AFTER_MS 1000
-#define PATIENCE_MS 10000
+#define PATIENCE_MS 5000
+#define IN_DEMAND_MS 10000
 #define PEAK_MARGIN_DIVISOR 64
 /* Each has a thread, two descriptors and several mappings, of which the system has only so many. */
 #define MAX_RESULTS_PER_ROLE 2000
@@ -225,6 +226,15 @@ static bool give_way(Account *account, const Device *device, uint64_t claim, uin
     return monitor_refuse(account->monitor, SQLSTATE_OUT_OF_MEMORY, "", "the job gave way");
 }
 
+/* Gives way for want of memory that is not moving, and will not come back before that has. */
+static bool step_aside(Account *account, const Device *device, size_t bytes, uint64_t ticket)
+{
+    give_way(account, device, 0, ticket);
+    account->retry.claim = account->held[place_of(device)] + bytes;
+    account->retry.waits_for_idle = true;
+    return false;
+}
+
 static bool refuse(Monitor *monitor, const Device *device, size_t bytes, bool results_hold_it)
 {
     Error error = device_over_limit(device, bytes);
@@ -237,10 +247,11 @@ static bool refuse(Monitor *monitor, const Device *device, size_t bytes, bool re
 }
 
 /* Empties the pool and evicts idle residents, but only if that will be enough. */
-static bool make_room(Device *device, size_t bytes, uint64_t need, uint64_t ceiling)
+static bool make_room(Device *device, size_t bytes, uint64_t need, uint64_t ceiling,
+                      double unused_ms)
 {
     uint64_t pooled = device == devices_cpu() ? buffers_idle_bytes(device) : 0;
-    if (device_used(device) + bytes > ceiling + pooled + residents_idle_bytes(device))
+    if (device_used(device) + bytes > ceiling + pooled + residents_idle_bytes(device, unused_ms))
         return false;
     pthread_mutex_unlock(&lock);
     device->ops->trim(device);
@@ -268,7 +279,7 @@ static Verdict when_short(Account *account, Monitor *monitor, const Device *devi
     } else if (seen->stuck > 0 && can_free_all(account) && held == 0)
         return WAIT_FOR_RUNNING;
     else if (seen->stuck > 0 && can_free_all(account))
-        give_way(account, device, held + bytes, 0); /* to the back, so that the stuck can finish */
+        step_aside(account, device, bytes, 0); /* to the back, so that the stuck can finish */
     else
         refuse(monitor, device, bytes, seen->stuck > 0 || has_other_jobs(account->backend));
     return FAILED;
@@ -301,7 +312,9 @@ static Verdict judge(Account *account, Monitor *monitor, Device *device, size_t 
     uint64_t ceiling = has_headroom ? limit : limit - headroom;
     if (device_reserve(device, bytes, ceiling))
         return GRANTED;
-    if (make_room(device, bytes, need, ceiling))
+    /* A graph that routes are using is not given up only to run two large jobs side by side. */
+    bool can_follow_rival = may_wait && !is_short_call && seen.claimed > 0 && seen.stuck == 0;
+    if (make_room(device, bytes, need, ceiling, can_follow_rival ? IN_DEMAND_MS : 0))
         return LOOK_AGAIN;
     /* A job that ran alone may have kept the headroom too, and must not shut other roles out. */
     if (is_short_call && has_headroom &&
@@ -319,10 +332,7 @@ static bool lose_patience(Account *account, Monitor *monitor, const Device *devi
     Outlook seen = outlook_of(account, device);
     if (account->is_committed || seen.own + seen.stuck + seen.idle + bytes <= device_limit(device))
         return refuse(monitor, device, bytes, true);
-    give_way(account, device, 0, account->ticket);
-    account->retry.claim = account->held[place_of(device)] + bytes;
-    account->retry.waits_for_idle = true;
-    return false;
+    return step_aside(account, device, bytes, account->ticket);
 }
 
 static bool reserve_in_turn(Account *account, Monitor *monitor, Device *device, size_t bytes)

@@ -246,12 +246,13 @@ static uint64_t bytes_to_gain(const Resident *resident, const Device *device)
     return resident->thing.device == device || bytes >= SLOT_BYTES ? bytes : 0;
 }
 
-uint64_t residents_idle_bytes(const Device *device)
+uint64_t residents_idle_bytes(const Device *device, double unused_ms)
 {
+    double used_before = clock_ms() - unused_ms;
     uint64_t bytes = 0;
     pthread_mutex_lock(&lock);
     for (const Resident *resident = residents; resident; resident = resident->next)
-        bytes += bytes_to_gain(resident, device);
+        bytes += resident->last_used <= used_before ? bytes_to_gain(resident, device) : 0;
     pthread_mutex_unlock(&lock);
     return bytes;
 }

@@ -46,8 +46,8 @@ void resident_publish(Resident *resident, ResidentThing thing, Block *holding);
 /* For adding up residents that jobs share: its bytes, unless it was asked with this stamp last. */
 uint64_t resident_bytes_once(Resident *resident, const Device *device, uint64_t stamp);
 
-/* What evicting all that no job is using would free. */
-uint64_t residents_idle_bytes(const Device *device);
+/* What evicting all that no job is using, or has asked for in so long, would free. */
+uint64_t residents_idle_bytes(const Device *device, double unused_ms);
 
 /* Frees one of those, for a job that needs so much in all. False if there is none. */
 bool residents_evict_one(Device *device, uint64_t need);

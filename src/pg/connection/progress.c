@@ -8,6 +8,7 @@
 #include "storage/procarray.h"
 
 #define NOTICE_EVERY_MS 5000
+#define MAX_HOPELESS_LOOKS 10 /* the engine reports twice a second */
 
 ProgressNotices progress_start(const char *function)
 {
@@ -25,8 +26,8 @@ static bool is_at_work(int pid)
 
 void progress_notice(ProgressNotices *notices, Progress progress)
 {
-    /* The first look may have come just as that backend ended its statement. */
-    if (progress.awaited_pid && !is_at_work(progress.awaited_pid) && notices->hopeless_looks++ > 0)
+    if (progress.awaited_pid && !is_at_work(progress.awaited_pid) &&
+        notices->hopeless_looks++ == MAX_HOPELESS_LOOKS)
         ereport(
             ERROR, errcode(ERRCODE_OUT_OF_MEMORY),
             errmsg("%s cannot get its memory", notices->function),
