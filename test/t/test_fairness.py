@@ -38,6 +38,8 @@ TABLES = """
 
 
 class TestFairness(WatchedTest):
+    settings = {"irregpu.threads": 8}  # noqa: RUF012 (it is only read)
+
     @pytest.fixture(scope="class", autouse=True)
     @classmethod
     def fill(cls, cluster):

@@ -270,9 +270,12 @@ static Verdict when_short(Account *account, Monitor *monitor, const Device *devi
     uint64_t headroom = device_headroom(device);
     uint64_t held = account->held[place_of(device)];
     bool yields = seen->has_older_blocked || (seen->has_older_rival && !is_short_call);
+    /* If nobody seems to hold the memory, another thread is freeing a resident at this moment. */
+    bool may_be_freed =
+        seen->has_running || seen->idle > 0 || !is_short_call || seen->role_results <= headroom;
     if (yields && held > 0 && !account->is_committed)
         give_way(account, device, (is_short_call ? 1 : 2) * (held + bytes), account->ticket);
-    else if (seen->own + seen->stuck + bytes <= limit && (seen->has_running || seen->idle > 0)) {
+    else if (seen->own + seen->stuck + bytes <= limit && may_be_freed) {
         uint64_t lasting = seen->own + seen->stuck + seen->idle +
                            (is_short_call && seen->lasting_role_results > headroom ? headroom : 0);
         return seen->has_running && lasting + bytes <= limit ? WAIT_FOR_RUNNING : WAIT_FOR_IDLE;
