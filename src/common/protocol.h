@@ -287,6 +287,7 @@ typedef struct Failure {
     Retry retry;
 } Failure;
 
+/* Only an order and a batch may be larger than a Failure; see wire.c. */
 typedef struct Message {
     uint32_t version; /* first in every version */
     uint32_t type;

@@ -32,9 +32,19 @@ Message message_make(MessageType type)
     return message;
 }
 
+/* An order is several times the size of any other message, and short calls would feel the copying.
+ */
+static size_t message_bytes(uint32_t type)
+{
+    bool has_batch = type == MESSAGE_DONE || type == MESSAGE_BATCH;
+    return offsetof(Message, order) + (type == MESSAGE_OPEN_JOB ? sizeof(JobOrder)
+                                       : has_batch              ? sizeof(Batch)
+                                                                : sizeof(Failure));
+}
+
 WireResult wire_send(int socket, const Message *message, int fd)
 {
-    struct iovec body = {(void *)message, sizeof *message};
+    struct iovec body = {(void *)message, message_bytes(message->type)};
     struct msghdr packet = {.msg_iov = &body, .msg_iovlen = 1};
     Attachment attachment = {.bytes = {0}};
     if (fd != NO_FD) {
@@ -73,5 +83,8 @@ WireResult wire_receive(int socket, Message *message, int *fd)
         memcpy(fd, CMSG_DATA(header), sizeof *fd);
     if ((size_t)length >= sizeof message->version && message->version != PROTOCOL_VERSION)
         return WIRE_OTHER_VERSION;
-    return length == sizeof *message && !(packet.msg_flags & MSG_TRUNC) ? WIRE_OK : WIRE_GARBLED;
+    return (size_t)length >= offsetof(Message, order) &&
+                   (size_t)length >= message_bytes(message->type) && !(packet.msg_flags & MSG_TRUNC)
+               ? WIRE_OK
+               : WIRE_GARBLED;
 }

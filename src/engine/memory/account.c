@@ -9,8 +9,8 @@
  * A job on plain tables has a claim from the start, which saves most collisions.
  *
  * Short calls pass the queue: small jobs, and those that found their input resident. They may use
- * the device's headroom, unless their role's open results already hold as much. Of the large jobs
- * only the oldest may, so that one alone can have the whole limit.
+ * the device's headroom, unless their role's open results already hold as much. A large job may
+ * only when no other is under way, so that one alone can have the whole limit.
  *
  * A job that has returned rows cannot give way. So statements that keep one result open while they
  * run another job could block each other. They take turns, unless those results are small.
@@ -93,6 +93,7 @@ typedef struct Outlook {
     uint64_t role_results;         /* the open results of its role */
     uint64_t lasting_role_results; /* those of them that no running job will close */
     uint64_t other_results;
+    uint64_t passing; /* held by the short calls that are running */
     bool has_running;
     bool has_older_rival;   /* a large job that is under way */
     bool has_older_waiter;  /* in the queue, or where it stands */
@@ -133,17 +134,23 @@ static bool is_idle(const Account *account)
     return account->requests == 0 && clock_ms() - account->last_active > IDLE_AFTER_MS;
 }
 
+/* The job that waits can still free its own memory, unless it has returned rows. */
+static bool is_stuck(const Account *account)
+{
+    return account->backend->is_stuck && (account->is_committed || account->waiting_threads == 0);
+}
+
 static void add_up_holdings(const Account *own, const Device *device, Outlook *outlook)
 {
     uint64_t stamp = ++last_stamp;
     for (const Account *each = accounts; each; each = each->next)
         outlook->own += each->backend == own->backend ? bytes_of(each, device, stamp) : 0;
     for (const Account *each = accounts; each; each = each->next)
-        if (each->backend != own->backend && each->backend->is_stuck)
+        if (each->backend != own->backend && is_stuck(each))
             outlook->stuck += bytes_of(each, device, stamp);
     uint64_t most = 0;
     for (const Account *each = accounts; each; each = each->next) {
-        bool is_counted = each->backend == own->backend || each->backend->is_stuck;
+        bool is_counted = each->backend == own->backend || is_stuck(each);
         uint64_t bytes = is_idle(each) && !is_counted ? bytes_of(each, device, stamp) : 0;
         outlook->idle += bytes;
         outlook->idle_pid = bytes > most ? each->backend->pid : outlook->idle_pid;
@@ -170,11 +177,12 @@ static Outlook outlook_of(const Account *own, const Device *device)
         if (other->backend == own->backend || is_idle(other))
             continue;
         bool is_older = other->ticket < own->ticket;
-        bool is_running = !other->is_queued && !other->backend->is_stuck;
+        bool is_running = !other->is_queued && !is_stuck(other);
         bool is_blocked = !other->is_queued && other->awaited == device;
         bool is_rival = (is_running || is_blocked) && other->is_admitted[place_of(device)];
         outlook.claimed +=
             is_rival ? GREATER(claim_on(other, device), other->held[place_of(device)]) : 0;
+        outlook.passing += is_running && !is_rival ? other->held[place_of(device)] : 0;
         outlook.has_running |= is_running;
         outlook.has_older_rival |= is_older && is_rival;
         outlook.has_older_waiter |= is_older && other->awaited == device;
@@ -311,13 +319,18 @@ static Verdict judge(Account *account, Monitor *monitor, Device *device, size_t 
         account->is_admitted[place_of(device)] = true;
     }
 
-    bool has_headroom = is_short_call ? seen.role_results <= headroom : !seen.has_older_rival;
+    bool has_company = seen.claimed > 0 && seen.stuck == 0;
+    bool has_headroom =
+        is_short_call ? seen.role_results <= headroom : !seen.has_older_rival && !has_company;
     uint64_t ceiling = has_headroom ? limit : limit - headroom;
     if (device_reserve(device, bytes, ceiling))
         return GRANTED;
-    /* A graph that routes are using is not given up only to run two large jobs side by side. */
-    bool can_follow_rival = may_wait && !is_short_call && seen.claimed > 0 && seen.stuck == 0;
-    if (make_room(device, bytes, need, ceiling, can_follow_rival ? IN_DEMAND_MS : 0))
+    /* A graph that routes are using is not given up only so that other jobs can run side by side.
+     */
+    bool can_follow = is_short_call
+                          ? has_company && device_used(device) + bytes <= ceiling + seen.passing
+                          : has_company;
+    if (make_room(device, bytes, need, ceiling, may_wait && can_follow ? IN_DEMAND_MS : 0))
         return LOOK_AGAIN;
     /* A job that ran alone may have kept the headroom too, and must not shut other roles out. */
     if (is_short_call && has_headroom &&
@@ -591,7 +604,7 @@ static bool wait_for_builder(Account *account)
     bool is_in_the_way = false;
     for (const Account *other = accounts; other; other = other->next)
         is_in_the_way |= other->awaited && !other->is_queued;
-    bool is_running = is_in_the_way && can_free_all(account)
+    bool is_running = is_in_the_way && !account->is_committed
                           ? give_way(account, devices_cpu(), device_headroom(devices_cpu()), 0)
                           : pause_job(account, account->monitor, NULL);
     pthread_mutex_unlock(&lock);
