@@ -10,7 +10,7 @@ typedef struct Case {
 
 static uint32_t end_of(const Case *test, uint32_t row, int end)
 {
-    return row < test->vertices ? row : random_bits(end + 1, row) % test->vertices;
+    return row < test->vertices ? row : random_bits(end + 1, row) % GREATER(test->vertices, 1);
 }
 
 static void write_edge(const void *context, uint32_t row, const Chunk *chunk, uint32_t place)
