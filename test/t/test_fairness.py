@@ -161,11 +161,21 @@ class TestFairness(WatchedTest):
     def test_a_graph_in_use_is_not_evicted_to_train_side_by_side(self):
         job = TRAIN.format("filtered")
         rows, peak = self.trial("cpu", job)
-        self.connect("cpu").run("SELECT FROM gpu_path('fan', 1, 2)")
+        first, second = self.connect("cpu"), self.connect("cpu")
+        first.send(ENDLESS)
+        self.wait_for_phase(first, "compute")
+        route = "SELECT FROM gpu_path('fan', 1, 2)"
+        second.run(route)
         graph = int(self.sql.value("SELECT bytes FROM irregpu_resident"))
-        self.set_limit("cpu", peak + graph + 30 * MB)
-        assert self.all_at_once("cpu", [job] * 3) == [rows] * 3
+        used = int(self.sql.value("SELECT memory_used FROM irregpu_devices WHERE device = 'cpu'"))
+        # Beside the headroom, the second would fit only in place of the graph.
+        self.set_limit("cpu", used + peak + 16 * MB - 0.9 * graph)
+        second.run(route)
+        second.send(job)
+        self.wait_for_phase(second, "wait")
         assert self.resident_rows() == [599_999]
+        self.cancel(first)
+        assert second.wait() == rows
 
     def hold_open_result(self, session):
         session.run("BEGIN; DECLARE held CURSOR FOR SELECT * FROM gpu_sssp('fan', 1); FETCH held")
