@@ -1,5 +1,6 @@
 """More than one machine: hot standbys, and shards behind postgres_fdw."""
 
+import random
 from collections import Counter
 from contextlib import ExitStack
 
@@ -7,7 +8,9 @@ import pytest
 
 from clusters import Copy, Primary, add_foreign_server
 from harness import SqlError
-from support import ServerTest
+from schedules import COLUMNS, HOLD, REPLAYABLE, Stage, fill, write
+from shifting_inputs import ROWS, SETTINGS, comparison
+from support import LONG, ServerTest, details
 from workloads import CALLS, TEMPLATE, TOPICS, TREES, answer, answers, create_tables, table_queries
 
 TABLE_CALLS = {name: call for name, call in CALLS.items() if call.tables}
@@ -148,6 +151,123 @@ class TestStandby(Clusters):
             session.run("UPDATE streets SET cost = 0.25 WHERE source = 0")
             session.run("VACUUM streets")
             assert session.value(nearest) == "0.25"
+
+
+class TestReplay(ServerTest):
+    """The quick check on a standby, whose pages and visibility map are written by replay."""
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def cluster(cls):
+        with Primary(SETTINGS | {"max_standby_streaming_delay": 0}) as primary:
+            yield primary
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def standby(cls, cluster):
+        with Copy(cluster, is_standby=True) as standby:
+            yield standby
+
+    @pytest.fixture
+    def stage(self, server, standby):
+        """With the table `t`, vacuumed."""
+        with Stage(self.connect, standby.connect) as stage:
+            stage.play_schedule("new: check")
+            yield stage
+            stage.session("new").run("SELECT pg_wal_replay_resume()")
+
+    @pytest.mark.parametrize("name", REPLAYABLE)
+    def test_a_schedule_is_never_stale(self, standby, name):
+        for kind in ("vacuumed", "fresh"):
+            with self.subtests.test(kind), Stage(self.connect, standby.connect) as stage:
+                stage.play_schedule(REPLAYABLE[name], kind)
+
+    def work(self, stage):
+        """The rows that a call reads and hashes. Its snapshot differs from every earlier one."""
+        stage.run("one", "SELECT pg_current_xact_id()")
+        stage.check("new", "t")
+        job = details(stage.session("new"))
+        return job["rows_read"], job["rows_hashed"]
+
+    def test_only_what_replay_changed_is_hashed_and_read(self, stage):
+        assert self.work(stage) == (0, 0)
+        stage.run("one", write(400))
+        assert all(0 < rows < ROWS / 4 for rows in self.work(stage))
+        assert self.work(stage) == (0, 0)
+        stage.run("one", "VACUUM t")
+        assert self.work(stage)[0] == 0
+        assert self.work(stage) == (0, 0)
+
+    def test_a_snapshot_that_the_map_has_overtaken_is_cancelled(self, stage):
+        """Nothing holds VACUUM back here, so it marks a row that the snapshot must not see."""
+        old = stage.session("old")
+        old.run(HOLD)
+        stage.check("old", "t")
+        stage.run("one", "INSERT INTO t VALUES (0, 9999, 1)")
+        stage.run("one", "VACUUM t")
+        stage.check("new", "t")
+        with pytest.raises(SqlError, match="conflict with recovery"):
+            old.run(comparison("t"))
+
+    def test_no_result_is_stale_while_replay_stops_and_goes(self, stage):
+        """Calls race with the replay of what was written during a pause, and none waits for it."""
+        rng, tally = random.Random(0), Counter()
+        new, old = stage.session("new"), stage.session("old")
+
+        def check(session):
+            ((ours, plain),) = session.run(comparison("t"))
+            assert ours == plain
+            job = details(session)
+            tally["not hashed"] += job["rows_hashed"] == 0
+            tally["revised"] += "rows_kept" in job
+            return plain
+
+        for _ in range(200 if LONG else 12):
+            stage.run("old", HOLD)
+            held = check(old)
+            for _ in range(3):
+                new.run("SELECT pg_wal_replay_pause()")
+                for _ in range(rng.randint(1, 4)):
+                    target, end = rng.randint(1, ROWS), rng.choice(("COMMIT", "COMMIT", "ROLLBACK"))
+                    change = rng.choice((write(target), f"DELETE FROM t WHERE target = {target}"))
+                    stage.run("one", f"BEGIN; {change}; {end}")
+                    stage.run("one", rng.choice(("", "VACUUM (TRUNCATE false) t")))
+                    check(new)
+                new.run("SELECT pg_wal_replay_resume()")
+                for _ in range(3):
+                    check(new)
+                    assert check(old) == held
+            stage.run("old", "COMMIT")
+            stage.run("one", "VACUUM (TRUNCATE false) t")
+            check(new)
+            stage.check("new", "t")
+        assert tally["not hashed"] > 50
+        assert tally["revised"] > 10
+
+    def test_promotion_ends_open_writes_and_begins_new_ones(self):
+        """The last writes on the primary are lost, so their LSNs and transaction ids come again."""
+        self.sql.run(f"CREATE TABLE public.kept {COLUMNS}; {fill(1, 'kept')}")
+        self.sql.run("VACUUM kept")
+        change = "UPDATE kept SET cost = cost + 1 WHERE target = {}".format
+        with (
+            Copy(self.cluster, is_standby=True) as spare,
+            Stage(self.connect, spare.connect) as stage,
+        ):
+            stage.run("open", f"BEGIN; {change(1)}")
+            stage.run("one", f"BEGIN; {change(400)}; PREPARE TRANSACTION 'p'")
+            stage.run("old", "BEGIN ISOLATION LEVEL REPEATABLE READ")
+            answers = [stage.check(name, "kept") for name in ("old", "new")]
+            assert stage.run("new", "SELECT pg_promote()") == [("t",)]
+            new, old = stage.session("new"), stage.session("old")
+            for statement in ("COMMIT PREPARED 'p'", change(1), change(800)):
+                new.run(statement)
+                for _ in range(2):
+                    ((ours, plain),) = new.run(comparison("kept"))
+                    assert ours == plain
+                    assert old.run(comparison("kept")) == [(answers[0], answers[0])]
+                    new.run("VACUUM kept")
+                assert plain not in answers
+                answers.append(plain)
 
 
 class TestShards(Clusters):
