@@ -3,7 +3,16 @@
 
 #include "common/portable.h"
 
-/* These three return the value from before the change. */
+/* These four return the value from before the change. */
+PORTABLE uint32_t atomic_or32(uint32_t *cell, uint32_t bits)
+{
+#ifdef __CUDA_ARCH__
+    return atomicOr(cell, bits);
+#else
+    return __atomic_fetch_or(cell, bits, __ATOMIC_RELAXED);
+#endif
+}
+
 PORTABLE uint32_t atomic_add32(uint32_t *cell, uint32_t amount)
 {
 #ifdef __CUDA_ARCH__

@@ -50,6 +50,11 @@ typedef struct Chunk {
     uint32_t rows;
 } Chunk;
 
+PORTABLE uint32_t chunk_part(const Chunk *chunk)
+{
+    return (uint32_t)(chunk->position >> 32);
+}
+
 PORTABLE Value *chunk_value(const Chunk *chunk, int column, uint64_t row)
 {
     return &chunk->values[column * chunk->stride + row];

@@ -3,7 +3,9 @@
  * message; any request may be answered with FAILED.
  *
  *   OPEN_JOB -> READY, once it is the job's turn. Then, for each input:
+ *       RECALL -> NOTES         what backends have found out about the pages of its tables
  *       FIND -> FOUND           is it resident? This may come before or after its rows
+ *       REMEMBER -> TAKEN       what this one has found out
  *       PIECE -> TAKEN ...      its bytes, if it is a value that is too long for the order
  *       START -> TAKEN          ahead of a streamed input, which comes last
  *       CHUNK -> TAKEN ...      its rows
@@ -29,7 +31,7 @@
 #include "common/hash.h"
 
 /* Raise it with any change to this file or to an algorithm's parameters. */
-#define PROTOCOL_VERSION 11
+#define PROTOCOL_VERSION 13
 
 /* Relative to the data directory, whose own path may be too long for a socket address. */
 #define ENGINE_SOCKET_PATH "pg_stat_tmp/irregpu.sock"
@@ -76,7 +78,9 @@ typedef enum MessageType {
     MESSAGE_LIST_JOBS,
     MESSAGE_LIST_RESIDENTS,
     MESSAGE_EVICT,
+    MESSAGE_RECALL,
     MESSAGE_FIND,
+    MESSAGE_REMEMBER,
     MESSAGE_CHUNK,
     MESSAGE_OVERFLOW,
     MESSAGE_PIECE,
@@ -84,6 +88,7 @@ typedef enum MessageType {
     MESSAGE_RUN,
     MESSAGE_FETCH,
     MESSAGE_READY,
+    MESSAGE_NOTES,
     MESSAGE_FOUND,
     MESSAGE_TAKEN,
     MESSAGE_PROGRESS,
@@ -152,6 +157,7 @@ typedef struct Retry {
     uint32_t device_kind;    /* of the claim */
     uint32_t waits_for_idle; /* it has lost patience with idle jobs */
     uint32_t is_counted;     /* its rows have been counted, and may fit */
+    uint32_t reads_whole;    /* it could not derive an input from an older version */
 } Retry;
 
 typedef struct JobOrder {
@@ -203,13 +209,37 @@ typedef struct Provenance {
     uint32_t relation;
 } Provenance;
 
+/* A part is a run of a table's pages. A chunk's position has its part's index in the upper half. */
+#define MAX_PARTS 32768
+#define NO_PART UINT16_MAX
+
+typedef struct PartKey {
+    uint64_t place; /* the same in every version of the input; they ascend */
+    Digest rows;    /* zero if it has none */
+} PartKey;
+
+/*
+ * Slot 0 has a PartKey for each part. Unless the input is found, the reply leaves a byte there for
+ * each, which is 1 if its rows are wanted.
+ */
 typedef struct ResidentKey {
-    Digest exact;  /* equal only for inputs with the same rows */
-    Digest family; /* equal for the versions of one input */
+    Digest exact;   /* equal only for inputs with the same rows */
+    Digest lineage; /* equal only for inputs whose rows are the same where their parts are */
+    Digest family;  /* equal for the versions of one input */
     Provenance provenance;
     uint32_t input;
     uint32_t versions; /* how many of its family a device keeps */
+    uint32_t part_count;
+    uint32_t can_send_parts; /* no rows have been sent yet, and any parts can be */
 } ResidentKey;
+
+/* Page notes are bytes in slot 0, which only backends understand. */
+typedef struct NotesKey {
+    Digest tables;
+    Digest lineage; /* for RECALL: if there are no notes, one job at a time reads this */
+    Provenance provenance;
+    uint32_t bytes;
+} NotesKey;
 
 typedef struct ResidentStatus {
     Provenance provenance;
@@ -298,6 +328,7 @@ typedef struct Message {
         Provenance filter;       /* LIST_RESIDENTS, EVICT */
         ResidentKey key;         /* FIND */
         bool found;              /* FOUND */
+        NotesKey notes;          /* RECALL, NOTES, REMEMBER */
         ChunkNote chunk;         /* CHUNK */
         OverflowNote overflow;   /* OVERFLOW */
         PieceNote piece;         /* PIECE */
@@ -311,6 +342,11 @@ typedef struct Message {
         Failure failure;         /* FAILED */
     };
 } Message;
+
+static inline bool provenance_matches(Provenance own, Provenance filter)
+{
+    return !filter.relation || (own.relation == filter.relation && own.database == filter.database);
+}
 
 static inline void shape_add(RowShape *shape, CellKind kind)
 {

@@ -15,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/ordering.h"
 #include "engine/sort.h"
 #include "engine/threads.h"
 
@@ -160,11 +161,14 @@ bool dictionary_encode(Input *input, const RowShape *shape, Workspace *home, Dic
         return false;
 
     *dictionary = (Dictionary){0};
-    char *next = workspace_allocate(home, number_words(monitor, &repeats, dictionary));
+    size_t bytes = number_words(monitor, &repeats, dictionary);
+    char *next = workspace_allocate(home, bytes);
     dictionary->words = ALLOCATE(home, const char *, GREATER(dictionary->count, 1));
     if (!next || !dictionary->words)
         return false;
     dictionary->words[0] = "";
+    dictionary->text = next;
+    dictionary->text_bytes = bytes;
     for (size_t i = 0; i < dictionary->count && is_still_running(monitor, i); i++) {
         dictionary->words[i] = next;
         next = stpcpy(next, repeats.occurrences[i].word) + 1;
@@ -192,14 +196,95 @@ bool dictionary_encode_cells(Value *cells, size_t count, Workspace *scratch, Wor
     return done;
 }
 
-static int compare_with_entry(const void *word, const void *entry)
+/* How many of the dictionary's words come before this one. */
+static size_t rank_of(const Dictionary *dictionary, const char *word)
 {
-    return strcmp(word, *(const char *const *)entry);
+    uint32_t rank = 0;
+    BISECT(rank, dictionary->count, middle, strcmp(dictionary->words[middle], word) < 0);
+    return rank;
+}
+
+static const char *start_of_word(const Dictionary *dictionary, size_t number)
+{
+    return number < dictionary->count ? dictionary->words[number]
+                                      : dictionary->text + dictionary->text_bytes;
+}
+
+/* `ranks` has each of `own`'s words' rank in `old`, and gets its number in `merged`. */
+static void merge_words(const Dictionary *old, const Dictionary *own, int64_t *ranks,
+                        uint32_t *new_words, Dictionary *merged)
+{
+    char *next = (char *)merged->text;
+    for (size_t i = 0, first = 0; i <= own->count; i++) {
+        size_t end = i < own->count ? (size_t)ranks[i] : old->count;
+        const char *run = start_of_word(old, first);
+        size_t run_bytes = start_of_word(old, end) - run;
+        for (; first < end; first++) {
+            new_words[first] = (uint32_t)merged->count;
+            merged->words[merged->count++] = next + (old->words[first] - run);
+        }
+        next = mempcpy(next, run, run_bytes);
+        if (i == own->count)
+            break;
+        ranks[i] = (int64_t)merged->count;
+        if (end == old->count || strcmp(old->words[end], own->words[i]) != 0) {
+            merged->words[merged->count++] = next;
+            next = stpcpy(next, own->words[i]) + 1;
+        }
+    }
+}
+
+static void renumber_cells(const Input *input, const int64_t *numbers)
+{
+    for (const Chunk *chunk = input->chunks; chunk < input->chunks + input->chunk_count; chunk++)
+        for (int column = 0; column < input->columns; column++)
+            for (uint32_t row = 0; is_text_column(input->shape, column) && row < chunk->rows;
+                 row++) {
+                Value *cell = chunk_value(chunk, column, row);
+                cell->integer = chunk_is_null(chunk, column, row) ? 0 : numbers[cell->integer];
+            }
+}
+
+bool dictionary_extend(Input *input, const Dictionary *old, Block *holding, Workspace *home,
+                       const uint32_t **new_words)
+{
+    const Dictionary *own = input->dictionary;
+    Dictionary *merged = UPLOAD(home, Dictionary, old, 1);
+    int64_t *ranks = ALLOCATE(home, int64_t, own->count);
+    if (!merged || !ranks)
+        return false;
+    size_t added = 0;
+    for (size_t i = 0; i < own->count; i++) {
+        if (!is_still_running(workspace_monitor(home), i))
+            return false;
+        size_t rank = rank_of(old, own->words[i]);
+        bool is_new = rank == old->count || strcmp(old->words[rank], own->words[i]) != 0;
+        ranks[i] = (int64_t)rank;
+        added += is_new;
+        merged->text_bytes += is_new ? strlen(own->words[i]) + 1 : 0;
+    }
+    if (added > 0) {
+        uint32_t *numbers = ALLOCATE(home, uint32_t, old->count);
+        *merged = (Dictionary){ALLOCATE(home, const char *, old->count + added), 0,
+                               GREATER(old->longest, own->longest),
+                               workspace_allocate(home, merged->text_bytes), merged->text_bytes};
+        if (!numbers || !merged->words || !merged->text)
+            return false;
+        merge_words(old, own, ranks, numbers, merged);
+        *new_words = numbers;
+    } else if (!workspace_share(home, holding, old->words) ||
+               !workspace_share(home, holding, old->text)) {
+        return false;
+    }
+    renumber_cells(input, ranks);
+    RELEASE(home, ranks, own->words, own->text, own);
+    input->dictionary = merged;
+    return true;
 }
 
 int64_t dictionary_find(const Dictionary *dictionary, const char *word)
 {
-    const char **entry =
-        bsearch(word, dictionary->words, dictionary->count, sizeof *entry, compare_with_entry);
-    return entry ? entry - dictionary->words : -1;
+    size_t rank = rank_of(dictionary, word);
+    bool is_there = rank < dictionary->count && strcmp(dictionary->words[rank], word) == 0;
+    return is_there ? (int64_t)rank : -1;
 }

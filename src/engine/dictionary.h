@@ -14,5 +14,13 @@ bool dictionary_encode(Input *input, const RowShape *shape, Workspace *home,
 bool dictionary_encode_cells(Value *cells, size_t count, Workspace *scratch, Workspace *home,
                              Dictionary *dictionary);
 
+/*
+ * For an input that has been numbered, with its dictionary in `home`. Replaces that with one that
+ * also has the words of `old`, which lies in `holding`, and numbers the cells again. If it is not
+ * just the old one, `new_words` gets the new number of each old word, in `home`.
+ */
+bool dictionary_extend(Input *input, const Dictionary *old, Block *holding, Workspace *home,
+                       const uint32_t **new_words);
+
 /* Returns -1 for a string that is not there. */
 int64_t dictionary_find(const Dictionary *dictionary, const char *word);

@@ -13,6 +13,8 @@ typedef struct Dictionary {
     const char **words;
     size_t count;
     size_t longest;
+    const char *text; /* where the words lie, one after another */
+    size_t text_bytes;
 } Dictionary;
 
 typedef struct Input {
@@ -35,6 +37,8 @@ typedef struct Input {
     const RowShape *shape;        /* NULL unless rows were given */
     const Dictionary *dictionary; /* NULL unless they have text */
     double expected_rows;
+    const PartKey *parts; /* of the whole input, if later versions may be derived from this one */
+    uint32_t part_count;
     const char *value; /* NULL unless one was given; aligned for any cell, and followed by a NUL */
     size_t value_bytes;
 } Input;

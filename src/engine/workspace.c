@@ -1,6 +1,7 @@
 #include "engine/workspace.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 struct Block {
@@ -9,6 +10,8 @@ struct Block {
     Budget *budget; /* NULL once it has outlived its job */
     void *memory;
     size_t bytes;
+    Block *lender;       /* the block that allocated the memory, if this one only shares it */
+    atomic_uint sharers; /* of a lender */
 };
 
 struct Workspace {
@@ -109,6 +112,16 @@ static void *ask_system(Workspace *workspace, size_t bytes, bool zeroed)
     return NULL;
 }
 
+static void add_block(Workspace *workspace, Block *block)
+{
+    pthread_mutex_lock(&workspace->lock);
+    block->next = workspace->blocks;
+    workspace->blocks = block;
+    workspace->bytes += block->bytes;
+    workspace->peak_bytes = GREATER(workspace->peak_bytes, workspace->bytes);
+    pthread_mutex_unlock(&workspace->lock);
+}
+
 static void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
 {
     Monitor *monitor = workspace->monitor;
@@ -123,13 +136,26 @@ static void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
         memory_give_back(monitor_budget(monitor), workspace->device, footprint);
         return NULL;
     }
-    pthread_mutex_lock(&workspace->lock);
-    *block = (Block){workspace->blocks, workspace->device, monitor_budget(monitor), memory, bytes};
-    workspace->blocks = block;
-    workspace->bytes += bytes;
-    workspace->peak_bytes = GREATER(workspace->peak_bytes, workspace->bytes);
-    pthread_mutex_unlock(&workspace->lock);
+    *block = (Block){NULL, workspace->device, monitor_budget(monitor), memory, .bytes = bytes};
+    add_block(workspace, block);
     return memory;
+}
+
+bool workspace_share(Workspace *workspace, Block *holding, const void *memory)
+{
+    while (holding && holding->memory != memory)
+        holding = holding->next;
+    if (!holding)
+        return !memory;
+    Block *block = malloc(sizeof *block);
+    if (!block)
+        return fail_for_bookkeeping(workspace->monitor);
+    *block = (Block){NULL,           holding->device,
+                     NULL,           holding->memory,
+                     holding->bytes, .lender = holding->lender ? holding->lender : holding};
+    block->lender->sharers++;
+    add_block(workspace, block);
+    return true;
 }
 
 void *workspace_allocate(Workspace *workspace, size_t bytes)
@@ -159,6 +185,13 @@ bool workspace_zero(Workspace *workspace, void *memory, size_t bytes)
 
 static void release_block(Block *block, Workspace *workspace)
 {
+    Block *lender = block->lender;
+    if (lender) {
+        free(block);
+        block = lender;
+    }
+    if (atomic_fetch_sub(&block->sharers, 1) > 0)
+        return;
     block->device->ops->release(block->device, workspace, block->memory, block->bytes);
     memory_give_back(block->budget, block->device, block->device->ops->footprint(block->bytes));
     free(block);

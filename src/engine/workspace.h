@@ -58,6 +58,9 @@ void *workspace_extend(Workspace *workspace, Scratch *scratch, size_t kept, size
 typedef struct Block Block;
 void workspace_hand_over(Workspace *workspace, Block **holding);
 
+/* Makes the workspace an owner too of an allocation in a disowned holding. It may be NULL. */
+bool workspace_share(Workspace *workspace, Block *holding, const void *memory);
+
 /* Lets a holding outlive its job too, and adds its size to `bytes`. */
 void holding_disown(Block *holding, uint64_t bytes[DEVICE_KINDS]);
 Block *holding_join(Block *first, Block *second);

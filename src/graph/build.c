@@ -20,9 +20,11 @@
 #define SURVEYS_PER_COPY 256
 #define BUILD_STAGES 4
 
-static bool survey_input(const Input *input, const EdgeLayout *layout, Survey *total)
+static bool survey_input(const Input *input, const EdgeLayout *layout, BuiltGraph *built)
 {
-    *total = empty_survey();
+    built->survey = empty_survey();
+    for (uint32_t part = 0; part < input->part_count; part++)
+        built->part_surveys[part] = empty_survey();
     if (input->chunk_count == 0)
         return true;
     Workspace *workspace = input->workspace;
@@ -30,12 +32,16 @@ static bool survey_input(const Input *input, const EdgeLayout *layout, Survey *t
     if (!surveys || !RUN_PASS(workspace, survey_chunks, input, layout, surveys))
         return false;
     for (size_t first = 0; first < input->chunk_count; first += SURVEYS_PER_COPY) {
-        Survey parts[SURVEYS_PER_COPY];
+        Survey copies[SURVEYS_PER_COPY];
         size_t count = LESSER(input->chunk_count - first, SURVEYS_PER_COPY);
-        if (!workspace_copy(workspace, parts, surveys + first, count * sizeof *parts))
+        if (!workspace_copy(workspace, copies, surveys + first, count * sizeof *copies))
             return false;
-        for (size_t i = 0; i < count; i++)
-            *total = survey_merge(*total, &parts[i]);
+        for (size_t i = 0; i < count; i++) {
+            built->survey = survey_merge(built->survey, &copies[i]);
+            uint32_t part = chunk_part(&input->chunks[first + i]);
+            if (input->parts)
+                built->part_surveys[part] = survey_merge(built->part_surveys[part], &copies[i]);
+        }
     }
     RELEASE(workspace, surveys);
     return true;
@@ -88,7 +94,7 @@ static bool refuse_row(const Assignment *assignment, const Input *input, const E
     return monitor_fail(workspace_monitor(input->workspace), &error);
 }
 
-static CostRange cost_range_of(const Survey *survey)
+CostRange cost_range_of(const Survey *survey)
 {
     CostRange range = {1, 1, survey->largest_magnitude, survey->has_zero_costs,
                        survey->has_negative_costs};
@@ -166,7 +172,7 @@ static bool number_ids(const Input *input, Build *build, const Survey *survey)
                                           : number_sparse_ids(input, build, greatest_key);
 }
 
-static bool count_degrees(const Input *input, Build *build)
+static bool count_degrees(const Input *input, Build *build, const BuiltGraph *whole)
 {
     Workspace *workspace = input->workspace;
     Graph *graph = &build->graph;
@@ -174,18 +180,18 @@ static bool count_degrees(const Input *input, Build *build)
     if (!RUN_PASS(workspace, number_ends, build, input))
         return false;
     RELEASE(workspace, build->bucket_start);
-    if (!detect_twins(input, build))
+    if (whole && whole->has_twins)
+        build->layout.oneway_rule = ONEWAY_HAS_TWINS;
+    else if (!whole && !detect_twins_in_rows(input, build))
         return false;
     graph->first_arc = ALLOCATE_ZEROED(workspace, uint32_t, entries);
     return graph->first_arc && RUN_PASS(workspace, count_arc, build, input) &&
            workspace_accumulate(workspace, graph->first_arc, entries, &graph->arc_count);
 }
 
-static bool fill_arcs(const Input *input, Build *build, const Survey *survey)
+bool graph_allocate_arcs(Workspace *workspace, const EdgeLayout *layout, const Survey *survey,
+                         Graph *graph)
 {
-    Workspace *workspace = input->workspace;
-    const EdgeLayout *layout = &build->layout;
-    Graph *graph = &build->graph;
     graph->heads = ALLOCATE(workspace, uint32_t, graph->arc_count);
     if (layout->cost_column != NO_COLUMN || layout->reverse_cost_column != NO_COLUMN)
         graph->costs = ALLOCATE(workspace, double, graph->arc_count);
@@ -195,56 +201,62 @@ static bool fill_arcs(const Input *input, Build *build, const Survey *survey)
         layout->id_column != NO_COLUMN && (survey->null_columns >> layout->id_column & 1);
     if (has_null_ids || last_tail_end(layout) == EDGE_TARGET)
         graph->arc_flags = ALLOCATE(workspace, uint8_t, graph->arc_count);
-    return monitor_running(workspace_monitor(workspace)) &&
+    return monitor_running(workspace_monitor(workspace));
+}
+
+static bool fill_arcs(const Input *input, Build *build, const Survey *survey)
+{
+    Workspace *workspace = input->workspace;
+    if (input->parts)
+        build->arc_parts = ALLOCATE(workspace, uint16_t, build->graph.arc_count);
+    return graph_allocate_arcs(workspace, &build->layout, survey, &build->graph) &&
            RUN_PASS(workspace, place_arc, build, input);
 }
 
-static bool list_idle_ids(const Input *input, Build *build, uint32_t rows, uint32_t *count)
+static bool list_idle_rows(const Input *input, Build *build, uint32_t count)
 {
     Workspace *workspace = input->workspace;
-    *count = 0;
-    if (rows == 0 || build->layout.id_column == NO_COLUMN)
+    if (count == 0)
         return true;
-    build->idle_ids = ALLOCATE(workspace, int64_t, rows);
-    build->idle_id_count = ALLOCATE_ZEROED(workspace, uint32_t, 1);
-    bool done = build->idle_ids && build->idle_id_count &&
-                RUN_PASS(workspace, list_idle_id, build, input) &&
-                workspace_copy(workspace, count, build->idle_id_count, sizeof *count);
-    RELEASE(workspace, build->idle_id_count);
+    build->idle_rows = ALLOCATE(workspace, IdleRow, count);
+    build->idle_rows_listed = ALLOCATE_ZEROED(workspace, uint32_t, 1);
+    bool done = build->idle_rows && build->idle_rows_listed &&
+                RUN_PASS(workspace, list_idle_row, build, input);
+    RELEASE(workspace, build->idle_rows_listed);
     return done;
 }
 
 bool graph_build(const Assignment *assignment, Input *input, const EdgeLayout *layout,
-                 BuiltGraph *built)
+                 const BuiltGraph *whole, BuiltGraph *built)
 {
     Monitor *monitor = workspace_monitor(input->workspace);
-    Survey survey;
-    if (!survey_input(input, layout, &survey))
+    *built = (BuiltGraph){.rows = input->rows};
+    const Survey *survey = &built->survey;
+    if (input->parts)
+        built->part_surveys = ALLOCATE(assignment->host, Survey, input->part_count);
+    if (!monitor_running(monitor) || !survey_input(input, layout, built))
         return false;
-    if (survey.first_faulty_row != NO_ROW)
-        return refuse_row(assignment, input, layout, survey.first_faulty_row);
+    if (survey->first_faulty_row != NO_ROW)
+        return refuse_row(assignment, input, layout, survey->first_faulty_row);
 
-    Build build = {.layout = *layout, .graph.cost_range = cost_range_of(&survey)};
-    uint32_t idle_id_count;
-    if (!list_idle_ids(input, &build, survey.rows_without_arcs, &idle_id_count))
+    Build build = {.layout = *layout, .graph.cost_range = cost_range_of(survey)};
+    if (!list_idle_rows(input, &build, survey->rows_without_arcs))
         return false;
-    if (survey.least_id <= survey.greatest_id) {
+    if (survey->least_id <= survey->greatest_id) {
         monitor_advance(monitor, 1, BUILD_STAGES);
-        if (!number_ids(input, &build, &survey))
+        if (!number_ids(input, &build, survey))
             return false;
         monitor_advance(monitor, 2, BUILD_STAGES);
-        if (!count_degrees(input, &build))
+        if (!count_degrees(input, &build, whole))
             return false;
         monitor_advance(monitor, 3, BUILD_STAGES);
-        if (!fill_arcs(input, &build, &survey))
+        if (!fill_arcs(input, &build, survey))
             return false;
     }
-    *built = (BuiltGraph){.graph = build.graph,
-                          .idle_ids = build.idle_ids,
-                          .idle_id_count = idle_id_count,
-                          .rows = input->rows,
-                          .rows_without_arcs = survey.rows_without_arcs,
-                          .null_columns = survey.null_columns};
+    built->graph = build.graph;
+    built->idle_rows = build.idle_rows;
+    built->arc_parts = build.arc_parts;
+    built->has_twins = build.layout.oneway_rule == ONEWAY_HAS_TWINS;
     input_release(input);
     return workspace_finish(input->workspace);
 }

@@ -8,19 +8,35 @@ BEGIN_C_LINKAGE
 /* A graph, and what is kept with it from one call to the next. */
 typedef struct BuiltGraph {
     Graph graph;
-    int64_t *idle_ids; /* of the rows that have no arc */
-    uint32_t idle_id_count;
     uint64_t rows;
-    uint32_t rows_without_arcs;
-    uint32_t null_columns;
+    Survey survey;
+    IdleRow *idle_rows; /* as many as the survey counts */
+    bool has_twins;
+
+    /* These are for revise.c, and are NULL unless the input has parts. */
+    uint16_t *arc_parts;  /* the part of each arc's row */
+    Survey *part_surveys; /* on the host */
 } BuiltGraph;
 
-/* Uses up the input. */
+/* Uses up the input. If that is only some rows of a graph, `whole` is an older version of that. */
 bool graph_build(const Assignment *assignment, Input *input, const EdgeLayout *layout,
-                 BuiltGraph *built);
+                 const BuiltGraph *whole, BuiltGraph *built);
+
+/* As PreparedType's `revise`. */
+bool graph_revise(const Assignment *assignment, Input *input, const EdgeLayout *layout,
+                  const Revision *revision, BuiltGraph *built);
 
 /* Decides whether the rows have twins, and updates the layout. Their ends must be numbered. */
-bool detect_twins(const Input *input, Build *build);
+bool detect_twins_in_rows(const Input *input, Build *build);
+
+/* The same for the rows that a graph was made from. */
+bool detect_twins_in_graph(Workspace *workspace, const BuiltGraph *built, EdgeLayout *layout);
+
+CostRange cost_range_of(const Survey *survey);
+
+/* Allocates the arrays of arcs that such rows need, for a graph whose counts are already set. */
+bool graph_allocate_arcs(Workspace *workspace, const EdgeLayout *layout, const Survey *survey,
+                         Graph *graph);
 
 /* Derives from a BuiltGraph the Graph with every arc reversed, which shares the vertex ids. */
 void *graph_transpose(Assignment *assignment, const void *built);

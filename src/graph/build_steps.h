@@ -20,8 +20,9 @@ typedef struct Build {
     int key_column;
     bool orders_pairs;
 
-    int64_t *idle_ids;
-    uint32_t *idle_id_count;
+    uint16_t *arc_parts;
+    IdleRow *idle_rows;
+    uint32_t *idle_rows_listed;
 } Build;
 
 PORTABLE uint64_t key_of(const Build *build, int64_t id)
@@ -90,25 +91,53 @@ PORTABLE void number_ends(const Build *build, const Chunk *chunk, uint32_t row)
     }
 }
 
-/* Gives a two-way row the key of the vertices that it joins, for twins.c. They must be numbered. */
-PORTABLE void gather_two_way_pair(const Build *build, const Chunk *chunk, uint32_t row)
+/* For twins.c, the next three give each two-way row the key of the vertices that it joins. */
+PORTABLE uint64_t key_of_pair(const Build *build, uint64_t tail, uint64_t head)
 {
-    uint64_t tail = (uint64_t)chunk_value(chunk, EDGE_SOURCE, row)->integer;
-    uint64_t head = (uint64_t)chunk_value(chunk, EDGE_TARGET, row)->integer;
-    if (!row_has_ends(chunk, row) || tail == head || oneway_of(&build->layout, chunk, row) != 0)
-        return;
     uint64_t first = build->orders_pairs ? tail : LESSER(tail, head);
-    build->keys[chunk->first_row + row] = first * build->graph.vertex_count + tail + head - first;
+    return tail == head ? 0 : first * build->graph.vertex_count + tail + head - first;
 }
 
-PORTABLE void list_idle_id(const Build *build, const Chunk *chunk, uint32_t row)
+/* The row's ends must have been numbered. */
+PORTABLE void gather_two_way_pair(const Build *build, const Chunk *chunk, uint32_t row)
+{
+    if (row_has_ends(chunk, row) && oneway_of(&build->layout, chunk, row) == 0)
+        build->keys[chunk->first_row + row] =
+            key_of_pair(build, (uint64_t)chunk_value(chunk, EDGE_SOURCE, row)->integer,
+                        (uint64_t)chunk_value(chunk, EDGE_TARGET, row)->integer);
+}
+
+PORTABLE void gather_two_way_arc(const Build *build, uint32_t base, uint32_t tail, uint32_t arc)
+{
+    (void)base;
+    if (arc_has_flag(&build->graph, arc, ARC_OF_TWO_WAY_ROW))
+        build->keys[arc] = key_of_pair(build, tail, build->graph.heads[arc]);
+}
+
+PORTABLE void gather_two_way_idle_row(const Build *build, size_t place)
+{
+    const Graph *graph = &build->graph;
+    const IdleRow *row = &build->idle_rows[place];
+    if (row->has_ends && row->is_two_way)
+        build->keys[graph->arc_count + place] =
+            key_of_pair(build, place_of_id(graph->vertex_ids, graph->vertex_count, row->ends[0]),
+                        place_of_id(graph->vertex_ids, graph->vertex_count, row->ends[1]));
+}
+
+PORTABLE void list_idle_row(const Build *build, const Chunk *chunk, uint32_t row)
 {
     Edge edge = read_edge(&build->layout, chunk, row);
+    if (edge.forward != INFINITE_COST || edge.backward != INFINITE_COST)
+        return;
     int column = build->layout.id_column;
-    if (edge.forward == INFINITE_COST && edge.backward == INFINITE_COST &&
-        !chunk_is_null(chunk, column, row))
-        build->idle_ids[atomic_add32(build->idle_id_count, 1)] =
-            chunk_value(chunk, column, row)->integer;
+    bool has_id = column != NO_COLUMN && !chunk_is_null(chunk, column, row);
+    IdleRow idle = {{edge.source, edge.target},
+                    has_id ? chunk_value(chunk, column, row)->integer : 0,
+                    (uint16_t)chunk_part(chunk),
+                    edge.has_ends,
+                    has_id,
+                    oneway_of(&build->layout, chunk, row) == 0};
+    build->idle_rows[atomic_add32(build->idle_rows_listed, 1)] = idle;
 }
 
 /*
@@ -151,9 +180,13 @@ PORTABLE void place_arc(const Build *build, const Chunk *chunk, uint32_t row, in
         graph->edge_ids[arc] = chunk_value(chunk, build->layout.id_column, row)->integer;
     if (graph->arc_flags) {
         bool id_is_null = graph->edge_ids && chunk_is_null(chunk, build->layout.id_column, row);
+        bool is_two_way = end == EDGE_SOURCE && oneway_of(&build->layout, chunk, row) == 0;
         graph->arc_flags[arc] =
-            (end == EDGE_TARGET ? ARC_RUNS_BACKWARD : 0) | (id_is_null ? ARC_ID_IS_NULL : 0);
+            (end == EDGE_TARGET ? ARC_RUNS_BACKWARD : 0) | (id_is_null ? ARC_ID_IS_NULL : 0) |
+            (is_two_way && may_have_twins(&build->layout) ? ARC_OF_TWO_WAY_ROW : 0);
     }
+    if (build->arc_parts)
+        build->arc_parts[arc] = (uint16_t)chunk_part(chunk);
 }
 
 /*

@@ -20,7 +20,18 @@
 
 #define NO_VERTEX UINT32_MAX
 
-enum { ARC_RUNS_BACKWARD = 1, ARC_ID_IS_NULL = 2 };
+/* The last is on the forward arc of a row that its one-way column calls two-way; see twins.c. */
+enum { ARC_RUNS_BACKWARD = 1, ARC_ID_IS_NULL = 2, ARC_OF_TWO_WAY_ROW = 4 };
+
+/* A row that has no arc. Its ends, if it has both, are vertices all the same. */
+typedef struct IdleRow {
+    int64_t ends[2];
+    int64_t id;
+    uint16_t part;
+    bool has_ends;
+    bool has_id;
+    bool is_two_way;
+} IdleRow;
 
 typedef struct CostRange {
     double least_positive;
@@ -42,9 +53,14 @@ typedef struct Graph {
     CostRange cost_range;
 } Graph;
 
+PORTABLE uint8_t flags_of_arc(const Graph *graph, uint32_t arc)
+{
+    return graph->arc_flags ? graph->arc_flags[arc] : 0;
+}
+
 PORTABLE bool arc_has_flag(const Graph *graph, uint32_t arc, uint8_t flag)
 {
-    return graph->arc_flags && (graph->arc_flags[arc] & flag);
+    return flags_of_arc(graph, arc) & flag;
 }
 
 PORTABLE bool arc_has_id(const Graph *graph, uint32_t arc)
@@ -64,8 +80,8 @@ PORTABLE void copy_arc(const Graph *to, uint32_t place, const Graph *from, uint3
         to->costs[place] = from->costs[arc];
     if (from->edge_ids)
         to->edge_ids[place] = from->edge_ids[arc];
-    if (from->arc_flags)
-        to->arc_flags[place] = from->arc_flags[arc];
+    if (to->arc_flags)
+        to->arc_flags[place] = flags_of_arc(from, arc);
 }
 
 /* The first place in [begin, end) of an ascending list whose id is at least `id`. */

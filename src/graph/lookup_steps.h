@@ -24,7 +24,7 @@ typedef struct EdgeKeys {
 
 typedef struct EdgeListing {
     Graph graph;
-    const int64_t *idle_ids; /* these follow the arcs */
+    const IdleRow *idle_rows; /* these follow the arcs */
     uint64_t *keys;
     uint64_t *greatest_key;
     uint32_t *has_ids;
@@ -34,8 +34,9 @@ PORTABLE bool listed_key(const EdgeListing *listing, size_t item, uint64_t *key)
 {
     const Graph *graph = &listing->graph;
     bool is_arc = item < graph->arc_count;
-    *key = (uint64_t)(is_arc ? graph->edge_ids[item] : listing->idle_ids[item - graph->arc_count]);
-    return !is_arc || arc_has_id(graph, (uint32_t)item);
+    const IdleRow *idle = is_arc ? NULL : &listing->idle_rows[item - graph->arc_count];
+    *key = (uint64_t)(is_arc ? graph->edge_ids[item] : idle->id);
+    return is_arc ? arc_has_id(graph, (uint32_t)item) : idle->has_id;
 }
 
 PORTABLE void survey_edge_key(const EdgeListing *listing, size_t item)

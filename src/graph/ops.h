@@ -16,7 +16,9 @@ BEGIN_C_LINKAGE
     PASS(ROW, gather_key, Build)                                                                   \
     PASS(ROW, number_ends, Build)                                                                  \
     PASS(ROW, gather_two_way_pair, Build)                                                          \
-    PASS(ROW, list_idle_id, Build)                                                                 \
+    PASS(ROW, list_idle_row, Build)                                                                \
+    PASS(ARC, gather_two_way_arc, Build, any_tail)                                                 \
+    PASS(INDEX, gather_two_way_idle_row, Build)                                                    \
     PASS(END, count_arc, Build)                                                                    \
     PASS(END, place_arc, Build)                                                                    \
     PASS(INDEX, list_marked_id, Build)                                                             \

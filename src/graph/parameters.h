@@ -42,3 +42,10 @@ PORTABLE bool costs_tell_directions(const EdgeLayout *layout)
 {
     return layout->reverse_cost_column != NO_COLUMN || layout->sign_columns[0] != NO_COLUMN;
 }
+
+/* Whether only the rows can tell if each is a street or one direction. */
+PORTABLE bool may_have_twins(const EdgeLayout *layout)
+{
+    return layout->oneway_column != NO_COLUMN && layout->oneway_rule != ONEWAY_OVERRULES &&
+           !costs_tell_directions(layout);
+}

@@ -83,6 +83,19 @@ static inline const List *aliased_columns(const RangeTblEntry *entry)
     return entry->rtekind == RTE_JOIN ? entry->joinaliasvars : NIL;
 }
 
+/* These can write any type as text, or read a time from it, without a call that shows. */
+static inline bool is_sql_json(const Node *node)
+{
+#if PG_VERSION_NUM >= 170000
+    return IsA(node, JsonConstructorExpr) || IsA(node, JsonExpr);
+#elif PG_VERSION_NUM >= 160000
+    return IsA(node, JsonConstructorExpr);
+#else
+    (void)node;
+    return false;
+#endif
+}
+
 /* Under old_snapshot_threshold, a page that has changed may lack rows that the snapshot needs. */
 static inline void refuse_page_if_snapshot_is_too_old(Relation table, Page page)
 {

@@ -44,7 +44,7 @@ COPY roads FROM stdin (FREEZE);
 SELECT * FROM route('roads');
 COMMIT;
 
--- Now the map vouches for every page, and no row is read.
+-- Once its transaction has ended, no row is hashed again.
 SELECT * FROM route('roads');
 SELECT * FROM route('roads');
 
@@ -73,15 +73,15 @@ SELECT irregpu_evict() > 0 AS some;
 DO $$ BEGIN FOR i IN 1..9 LOOP UPDATE roads SET cost = i; PERFORM route('roads'); END LOOP; END $$;
 SELECT count(*) FROM irregpu_resident;
 
--- Tables without WAL are always hashed.
+-- Tables without WAL have no LSNs to go by.
 CREATE UNLOGGED TABLE unlogged AS TABLE roads;
 CREATE TEMP TABLE temporary AS TABLE roads;
 VACUUM unlogged, temporary;
-SELECT name, route.* FROM unnest('{unlogged, temporary, unlogged, temporary}'::regclass[]) name, route(name);
+SELECT name, distance, resident FROM unnest('{unlogged, temporary, unlogged, temporary}'::regclass[]) name, route(name);
 UPDATE unlogged SET cost = 2;
 UPDATE temporary SET cost = 3;
 VACUUM unlogged, temporary;
-SELECT name, route.* FROM unnest('{unlogged, temporary}'::regclass[]) name, route(name);
+SELECT name, distance, resident FROM unnest('{unlogged, temporary}'::regclass[]) name, route(name);
 
 -- Partitions come and go.
 CREATE TABLE parted (id int, source int, target int, cost float8) PARTITION BY LIST (id);
@@ -95,7 +95,7 @@ SELECT distance, resident FROM route('parted');
 ALTER TABLE parted DETACH PARTITION fast;
 SELECT distance, resident FROM route('parted');
 
--- A view that needs the executor is kept by its content.
+-- A setting that a view reads is part of its key.
 CREATE VIEW tolls AS SELECT id, source, target, cost + current_setting('test.toll')::int AS cost FROM slow;
 SET test.toll = 1;
 SELECT * FROM route('tolls');

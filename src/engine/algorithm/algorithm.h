@@ -24,6 +24,19 @@ typedef struct Assignment {
     Error notices[MAX_NOTICES];
 } Assignment;
 
+/* An older version of a prepared thing, and how its input has changed since. */
+typedef struct Revision {
+    const void *base;
+    Block *holding; /* the base's memory, for workspace_share */
+    /* For each of the base's parts, its index now, or NO_PART if its rows are to be replaced. */
+    const uint16_t *new_parts;
+    uint32_t old_part_count;
+    /* For each word of the base's dictionary, its number now. NULL if none has changed. */
+    const uint32_t *new_words;
+    size_t old_word_count;
+    uint64_t rows; /* those that are kept, and the input's */
+} Revision;
+
 /*
  * Something that is made from one input and stays resident, such as a graph. Every algorithm that
  * wants the same type of the same input shares it, so none may change it.
@@ -35,6 +48,12 @@ typedef struct PreparedType {
      * stays resident. Parameters that matter must be in the key that the backend gives.
      */
     void *(*prepare)(Assignment *assignment, Input *input);
+    /*
+     * Optional. Makes the same from a base, and an input that has only the rows of the parts that
+     * have changed. If it returns NULL while the job is running, the job starts again without a
+     * base.
+     */
+    void *(*revise)(Assignment *assignment, Input *input, const Revision *revision);
 } PreparedType;
 
 /* Makes something from a prepared thing, such as a graph's reverse, in the same way. */

@@ -17,27 +17,92 @@ static bool publish(Assignment *assignment, Resident *resident, ResidentThing th
 {
     if (!thing.data || !workspace_finish(assignment->device))
         return false;
-    Block *holding = NULL;
-    workspace_hand_over(assignment->device, &holding);
-    workspace_hand_over(assignment->host, &holding);
+    workspace_hand_over(assignment->device, &thing.holding);
+    workspace_hand_over(assignment->host, &thing.holding);
     thing.device = workspace_device(assignment->device);
-    account_publish(assignment->account, resident, thing, holding);
+    account_publish(assignment->account, resident, thing);
     return true;
 }
 
-bool prepare_input(Assignment *assignment, const PreparedType *type, Input *input,
-                   Workspace *device, Resident *resident, Workspace *heaps)
+/* Counts the rows of each part, so that a later version knows how many it keeps. */
+static bool list_parts(Workspace *host, const Preparation *preparation, ResidentThing *thing)
 {
+    const Input *input = preparation->input;
+    if (!input->parts)
+        return true;
+    thing->part_count = input->part_count;
+    thing->parts = UPLOAD(host, PartKey, input->parts, input->part_count);
+    uint64_t *rows = ALLOCATE_ZEROED(host, uint64_t, input->part_count);
+    if (!thing->parts || !rows)
+        return false;
+    for (const Chunk *chunk = input->chunks; chunk < input->chunks + input->chunk_count; chunk++) {
+        if (chunk_part(chunk) >= input->part_count)
+            return monitor_fail_protocol(workspace_monitor(host), "part");
+        rows[chunk_part(chunk)] += chunk->rows;
+    }
+    const Revision *revision = &preparation->revision;
+    for (uint32_t old = 0; old < revision->old_part_count; old++)
+        if (revision->new_parts[old] != NO_PART) {
+            rows[revision->new_parts[old]] += preparation->base->part_rows[old];
+            thing->rows += preparation->base->part_rows[old];
+        }
+    thing->part_rows = rows;
+    return true;
+}
+
+/* The job's failure says only that it should be run again. */
+static void *give_up_base(const Assignment *assignment)
+{
+    monitor_refuse(workspace_monitor(assignment->host), SQLSTATE_OUT_OF_MEMORY, "",
+                   "the input could not be derived from an older version");
+    return NULL;
+}
+
+/* Numbers the input's text in a dictionary that also has all the words of the base's. */
+static bool extend_dictionary(Assignment *assignment, Preparation *preparation, uint64_t rows)
+{
+    Input *input = preparation->input;
+    const Dictionary *old = preparation->base->dictionary;
+    Revision *revision = &preparation->revision;
+    /* The words of deleted rows stay, until they are certainly more than half of all. */
+    if (old->count > 2 * rows * input->shape->counts[CELL_TEXT])
+        return give_up_base(assignment);
+    revision->old_word_count = old->count;
+    return dictionary_extend(input, old, revision->holding, assignment->host, &revision->new_words);
+}
+
+static void *make_thing(Assignment *assignment, Preparation *preparation, uint64_t rows)
+{
+    Input *input = preparation->input;
+    const ResidentThing *base = preparation->base;
+    bool is_numbered =
+        number_text(input, assignment->host) &&
+        (!base || !input->dictionary || extend_dictionary(assignment, preparation, rows));
+    if (preparation->heaps)
+        workspace_release_all(preparation->heaps);
+    uint64_t rows_kept = rows - input->rows;
+    if (!is_numbered || !input_move(input, preparation->device) || !input_seal(input))
+        return NULL;
+    if (!base)
+        return preparation->type->prepare(assignment, input);
+    preparation->revision.rows = rows;
+    void *revised = preparation->type->revise(assignment, input, &preparation->revision);
+    RELEASE(assignment->host, preparation->revision.new_words);
+    assignment_set_detail(assignment, "rows_kept", rows_kept);
+    return revised ? revised : give_up_base(assignment);
+}
+
+bool prepare_input(Assignment *assignment, Preparation *preparation)
+{
+    Input *input = preparation->input;
+    Resident *resident = preparation->resident;
     Workspace *own_host = assignment->host;
     Workspace *own_device = assignment->device;
     assignment->host = workspace_open(workspace_device(own_host), workspace_monitor(own_host));
-    assignment->device = device;
+    assignment->device = preparation->device;
     ResidentThing thing = {.rows = input->rows};
-    bool is_numbered = assignment->host && number_text(input, assignment->host);
-    if (heaps)
-        workspace_release_all(heaps);
-    if (is_numbered && input_move(input, device) && input_seal(input))
-        thing.data = type->prepare(assignment, input);
+    if (assignment->host && list_parts(assignment->host, preparation, &thing))
+        thing.data = make_thing(assignment, preparation, thing.rows);
     thing.dictionary = input->dictionary;
     input_release(input);
     bool done = publish(assignment, resident, thing);

@@ -7,9 +7,15 @@
 /* Numbers the text of an input whose rows are on the host, and puts its chunks in order. */
 bool number_text(Input *input, Workspace *home);
 
-/*
- * Fills an empty resident from an input, on a workspace that holds nothing else. `heaps`, which may
- * be NULL, has the input's text, and is emptied once that is numbered.
- */
-bool prepare_input(Assignment *assignment, const PreparedType *type, Input *input,
-                   Workspace *device, Resident *resident, Workspace *heaps);
+typedef struct Preparation {
+    const PreparedType *type;
+    Input *input;
+    Workspace *device; /* which holds nothing else */
+    Workspace *heaps;  /* optional; it has the input's text, and is emptied once that is numbered */
+    Resident *resident;        /* empty */
+    const ResidentThing *base; /* optional; the input then has only the parts that have changed */
+    Revision revision;         /* of that */
+} Preparation;
+
+/* Fills the resident from the input. */
+bool prepare_input(Assignment *assignment, Preparation *preparation);

@@ -29,6 +29,7 @@ struct Job {
     Placement placement;
     Assignment assignment;
     Intake intake;
+    Lookup lookup;
     Output output;
 };
 
@@ -54,6 +55,7 @@ Job *job_create(const JobOrder *order, Heartbeat heartbeat, void *context)
     job->assignment.account = account;
     job->intake = (Intake){&job->order, &job->assignment, &job->placement, monitor,
                            .lock = PTHREAD_MUTEX_INITIALIZER};
+    job->lookup.intake = &job->intake;
     job->output = (Output){&job->order.output, .assignment = &job->assignment};
     return job;
 }
@@ -156,47 +158,25 @@ static bool estimate(Job *job)
     return true;
 }
 
-static bool suits_placement(const void *placement, const ResidentThing *thing)
-{
-    Error why;
-    return placement_choose(placement, thing, &why) == thing->device;
-}
-
 /* Waiting for another job to prepare the input counts as building it. */
-static bool acquire(Job *job, int input, const ResidentKey *key)
-{
-    Assignment *assignment = &job->assignment;
-    const PreparedType *type = job->algorithm->inputs[input].prepared_as;
-    ResidentRequest request = {
-        (uintptr_t)type, type->name,     key, .choice = job->placement.choice,
-        suits_placement, &job->placement};
-    assignment->residents[input] = account_acquire(assignment->account, &request);
-    const ResidentThing *found =
-        assignment->residents[input] ? resident_thing(assignment->residents[input]) : NULL;
-    if (found) {
-        job->placement.device = found->device;
-        assignment->report.resident = true;
-    }
-    return assignment->residents[input] != NULL;
-}
-
-bool job_find_input(Job *job, const ResidentKey *key, bool *found)
+bool job_find_input(Job *job, const ResidentKey *key, Buffer *buffer, bool *found)
 {
     if (key->input >= MAX_INPUTS || !job->algorithm->inputs[key->input].prepared_as ||
         job->assignment.residents[key->input] || job->stage > ESTIMATED)
         return monitor_fail_protocol(job->monitor, "key");
-    if (!monitor_running(job->monitor) || !estimate(job) || !acquire(job, (int)key->input, key))
+    if (!monitor_running(job->monitor) || !estimate(job) ||
+        !lookup_input(&job->lookup, (int)key->input, key))
         return false;
     monitor_enter(job->monitor, PHASE_READ);
     *found = resident_thing(job->assignment.residents[key->input]) != NULL;
-    return true;
+    return *found || lookup_parts(&job->lookup, key, buffer->memory);
 }
 
 static bool prepare(Job *job, int place)
 {
     Assignment *assignment = &job->assignment;
     Input *input = &assignment->inputs[place];
-    if (!assignment->residents[place] && !acquire(job, place, NULL))
+    if (!assignment->residents[place] && !lookup_input(&job->lookup, place, NULL))
         return false;
     Resident *resident = assignment->residents[place];
     if (!end_input(job, place, !resident_thing(resident)))
@@ -204,8 +184,7 @@ static bool prepare(Job *job, int place)
     Incoming *incoming = &job->intake.incoming[place];
     Workspace *device = resident_thing(resident) ? NULL : intake_place(&job->intake, place);
     if (device)
-        prepare_input(assignment, job->algorithm->inputs[place].prepared_as, input, device,
-                      resident, incoming->heaps ? incoming->heaps->workspace : NULL);
+        lookup_prepare(&job->lookup, place, device);
     input_release(input);
     heaps_close(incoming->heaps);
     RELEASE(assignment->host, incoming->value);
@@ -315,6 +294,11 @@ Intake *job_intake(Job *job)
     return &job->intake;
 }
 
+Lookup *job_lookup(Job *job)
+{
+    return &job->lookup;
+}
+
 JobStatus job_status(Job *job)
 {
     const Device *device = job->placement.device;
@@ -334,8 +318,11 @@ Failure job_failure(Job *job)
         return failure;
     if (account_gave_way(job->assignment.account, &failure.retry) || job->is_counted)
         failure.remedy = RUN_AGAIN;
+    else if ((failure.retry.reads_whole = job->lookup.has_used_base))
+        failure.remedy = RUN_AGAIN;
     else if (job->placement.choice == CHOOSE_AUTO && job_status(job).device == DEVICE_GPU)
         failure.remedy = RUN_ON_CPU;
+    failure.retry.reads_whole |= job->order.retry.reads_whole;
     failure.retry.is_counted =
         failure.remedy == RUN_AGAIN && (job->is_counted || job->order.retry.is_counted);
     return failure;

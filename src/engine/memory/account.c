@@ -589,12 +589,13 @@ void account_return_buffer(Account *account, Buffer *buffer, bool is_reusable)
     account->held[place_of(devices_cpu())] -= BUFFER_BYTES;
 }
 
-static void count_resident(Account *account, const Resident *resident)
+static void count_resident(Account *account, const Resident *resident, int64_t sign)
 {
     const Device *device = resident_thing(resident)->device;
-    count_in_use(account, device, (int64_t)resident_bytes(resident, device));
+    count_in_use(account, device, sign * (int64_t)resident_bytes(resident, device));
     if (device != devices_cpu())
-        count_in_use(account, devices_cpu(), (int64_t)resident_bytes(resident, devices_cpu()));
+        count_in_use(account, devices_cpu(),
+                     sign * (int64_t)resident_bytes(resident, devices_cpu()));
 }
 
 /* The builder may be waiting for the very memory that this job holds. */
@@ -611,26 +612,55 @@ static bool wait_for_builder(Account *account)
     return is_running;
 }
 
-Resident *account_acquire(Account *account, const ResidentRequest *request)
+static Resident *pin(Account *account, Resident *resident)
 {
     if (account->pin_count == MAX_PINS)
         abort();
+    pthread_mutex_lock(&lock);
+    account->pins[account->pin_count++] = resident;
+    pthread_mutex_unlock(&lock);
+    if (resident_thing(resident))
+        count_resident(account, resident, 1);
+    return resident;
+}
+
+Resident *account_acquire(Account *account, const ResidentRequest *request)
+{
     Resident *resident;
     while (!(resident = resident_acquire(request, account->monitor)))
         if (!wait_for_builder(account))
             return NULL;
-    pthread_mutex_lock(&lock);
-    account->pins[account->pin_count++] = resident;
-    pthread_mutex_unlock(&lock);
-    if (resident_thing(resident)) {
+    if (resident_thing(resident))
         account->found_resident = true;
-        count_resident(account, resident);
-    }
-    return resident;
+    return pin(account, resident);
 }
 
-void account_publish(Account *account, Resident *resident, ResidentThing thing, Block *holding)
+Resident *account_acquire_base(Account *account, const ResidentRequest *request)
 {
-    resident_publish(resident, thing, holding);
-    count_resident(account, resident);
+    Resident *base = resident_acquire_base(request);
+    return base ? pin(account, base) : NULL;
+}
+
+void account_keep_base(Account *account)
+{
+    account->found_resident = true;
+}
+
+void account_release(Account *account, Resident *resident)
+{
+    if (resident_thing(resident))
+        count_resident(account, resident, -1);
+    pthread_mutex_lock(&lock);
+    Resident **place = account->pins;
+    while (*place != resident)
+        place++;
+    *place = account->pins[--account->pin_count];
+    pthread_mutex_unlock(&lock);
+    resident_release(resident);
+}
+
+void account_publish(Account *account, Resident *resident, ResidentThing thing)
+{
+    resident_publish(resident, thing);
+    count_resident(account, resident, 1);
 }

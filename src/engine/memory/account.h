@@ -38,4 +38,10 @@ void account_return_buffer(Account *account, Buffer *buffer, bool is_reusable);
 
 /* As resident_acquire, but it waits for another job's building. It lasts as long as the account. */
 Resident *account_acquire(Account *account, const ResidentRequest *request);
-void account_publish(Account *account, Resident *resident, ResidentThing thing, Block *holding);
+
+/* As resident_acquire_base. A job that keeps the base, to derive its input, is a short call. */
+Resident *account_acquire_base(Account *account, const ResidentRequest *request);
+void account_keep_base(Account *account);
+
+void account_release(Account *account, Resident *resident);
+void account_publish(Account *account, Resident *resident, ResidentThing thing);

@@ -27,7 +27,6 @@ struct Resident {
     const char *type_name;
     ResidentKey key;
     ResidentThing thing;
-    Block *holding;
     uint64_t bytes[DEVICE_KINDS];
     bool listed;
     bool came_back;
@@ -81,7 +80,7 @@ static void unlock_and_free(Resident *dead)
     pthread_mutex_unlock(&lock);
     for (Resident *next; dead; dead = next) {
         next = dead->next;
-        holding_release(dead->holding);
+        holding_release(dead->thing.holding);
         free(dead);
     }
 }
@@ -91,13 +90,23 @@ static uint32_t device_bit(const Device *device)
     return 1U << (device->status.ordinal + 1);
 }
 
+typedef enum Match { SAME_ROWS, SAME_LINEAGE } Match;
+
+static bool matches(const Resident *resident, const ResidentRequest *request, Match match)
+{
+    if (resident->type != request->type || resident->parent != request->parent)
+        return false;
+    if (match == SAME_LINEAGE)
+        return resident->thing.data && digests_equal(resident->key.lineage, request->key->lineage);
+    return !request->key || digests_equal(resident->key.exact, request->key->exact);
+}
+
 /* One that is built wins over one that a job with the same choice of device is building. */
-static Resident *find(const ResidentRequest *request, uint32_t unsuitable_devices)
+static Resident *find(const ResidentRequest *request, Match match, uint32_t unsuitable_devices)
 {
     Resident *unbuilt = NULL;
     for (Resident *resident = residents; resident; resident = resident->next) {
-        if (resident->type != request->type || resident->parent != request->parent ||
-            (request->key && !digests_equal(resident->key.exact, request->key->exact)))
+        if (!matches(resident, request, match))
             continue;
         if (resident->thing.data && !(device_bit(resident->thing.device) & unsuitable_devices))
             return resident;
@@ -108,10 +117,10 @@ static Resident *find(const ResidentRequest *request, uint32_t unsuitable_device
 }
 
 /* Asking may start a GPU, which takes long, so the lock is let go for it. */
-static Resident *find_suitable(const ResidentRequest *request)
+static Resident *find_suitable(const ResidentRequest *request, Match match)
 {
     for (uint32_t asked = 0, unsuitable = 0;;) {
-        Resident *found = find(request, unsuitable);
+        Resident *found = find(request, match, unsuitable);
         if (!found || !found->thing.data || !request->suits ||
             device_bit(found->thing.device) & asked)
             return found;
@@ -127,7 +136,7 @@ Resident *resident_acquire(const ResidentRequest *request, Monitor *monitor)
 {
     bool is_shared = request->key || request->parent;
     pthread_mutex_lock(&lock);
-    Resident *resident = is_shared ? find_suitable(request) : NULL;
+    Resident *resident = is_shared ? find_suitable(request, SAME_ROWS) : NULL;
     if (resident && !resident->thing.data) {
         resident = NULL;
     } else if (resident) {
@@ -148,6 +157,16 @@ Resident *resident_acquire(const ResidentRequest *request, Monitor *monitor)
         list_first(resident);
     pthread_mutex_unlock(&lock);
     return resident;
+}
+
+Resident *resident_acquire_base(const ResidentRequest *request)
+{
+    pthread_mutex_lock(&lock);
+    Resident *base = find_suitable(request, SAME_LINEAGE);
+    if (base)
+        base->users++;
+    pthread_mutex_unlock(&lock);
+    return base;
 }
 
 void resident_release(Resident *resident)
@@ -191,16 +210,23 @@ static bool is_prepared(const Resident *resident)
     return resident->thing.data && !resident->parent;
 }
 
+/* A lineage that has come back is one of several in use, so only its own versions push it out. */
 static void displace_old_versions(const Resident *newest, Resident **dead)
 {
+    unsigned lineage = 0;
     unsigned versions = 0;
     unsigned family = 0;
     for (Resident *other = residents, *next; other; other = next) {
         next = other->next;
-        if (is_prepared(other) && other->thing.device == newest->thing.device &&
-            digests_equal(other->key.family, newest->key.family) &&
-            ((!other->came_back && ++versions > newest->key.versions) || ++family > MAX_FAMILY)) {
-            displaced_add(other->key.exact);
+        if (!is_prepared(other) || other->thing.device != newest->thing.device)
+            continue;
+        if (digests_equal(other->key.lineage, newest->key.lineage) &&
+            ++lineage > newest->key.versions) {
+            evict(other, dead);
+        } else if (digests_equal(other->key.family, newest->key.family) &&
+                   ((!other->came_back && ++versions > newest->key.versions) ||
+                    ++family > MAX_FAMILY)) {
+            displaced_add(other->key.lineage);
             evict(other, dead);
         }
     }
@@ -222,16 +248,15 @@ static void keep_to_count(Resident **dead)
         evict(oldest, dead);
 }
 
-void resident_publish(Resident *resident, ResidentThing thing, Block *holding)
+void resident_publish(Resident *resident, ResidentThing thing)
 {
     Resident *dead = NULL;
     pthread_mutex_lock(&lock);
-    holding_disown(holding, resident->bytes);
+    holding_disown(thing.holding, resident->bytes);
     thing.choice = resident->thing.choice;
     resident->thing = thing;
-    resident->holding = holding;
     if (resident->listed && !resident->parent) {
-        resident->came_back = displaced_has(resident->key.exact);
+        resident->came_back = displaced_has(resident->key.lineage);
         list_first(resident);
         displace_old_versions(resident, &dead);
         keep_to_count(&dead);
@@ -314,9 +339,7 @@ ResidentStatus *resident_list(Provenance filter, bool evicting, size_t *count)
     pthread_mutex_lock(&lock);
     for (Resident *resident = residents, *next; resident; resident = next) {
         next = resident->next;
-        const Provenance *own = &resident->key.provenance;
-        if (!is_prepared(resident) || (filter.relation && (own->relation != filter.relation ||
-                                                           own->database != filter.database)))
+        if (!is_prepared(resident) || !provenance_matches(resident->key.provenance, filter))
             continue;
         statuses[(*count)++] = status_of(resident);
         if (evicting)

@@ -16,6 +16,10 @@ typedef struct ResidentThing {
     uint64_t rows;
     DeviceChoice choice;          /* of the job that made it */
     const Dictionary *dictionary; /* of its input's text, if that had any */
+    const PartKey *parts;         /* of its input */
+    const uint64_t *part_rows;
+    uint32_t part_count;
+    Block *holding; /* all its memory */
 } ResidentThing;
 
 typedef struct ResidentRequest {
@@ -36,12 +40,15 @@ typedef struct ResidentRequest {
 Resident *resident_acquire(const ResidentRequest *request, Monitor *monitor);
 void resident_release(Resident *resident);
 
+/* The built thing of the key's lineage that was used last, or NULL. It too must be released. */
+Resident *resident_acquire_base(const ResidentRequest *request);
+
 /* NULL until it is published. */
 const ResidentThing *resident_thing(const Resident *resident);
 uint64_t resident_bytes(const Resident *resident, const Device *device);
 
 /* Takes over the memory, and lets other jobs find the thing. */
-void resident_publish(Resident *resident, ResidentThing thing, Block *holding);
+void resident_publish(Resident *resident, ResidentThing thing);
 
 /* For adding up residents that jobs share: its bytes, unless it was asked with this stamp last. */
 uint64_t resident_bytes_once(Resident *resident, const Device *device, uint64_t stamp);

@@ -6,6 +6,7 @@
 
 #include "common/wire.h"
 #include "engine/device/devices.h"
+#include "engine/memory/page_notes.h"
 #include "engine/memory/resident.h"
 #include "engine/server/registry.h"
 #include "engine/server/server_settings.h"
@@ -75,6 +76,8 @@ static void list_jobs(int socket)
 
 static void list_residents(int socket, const Message *request)
 {
+    if (request->type == MESSAGE_EVICT)
+        page_notes_forget(request->filter);
     size_t count;
     ResidentStatus *statuses =
         resident_list(request->filter, request->type == MESSAGE_EVICT, &count);
@@ -111,7 +114,13 @@ static Message answer(Job *job, Buffer *buffer, bool owner, const Message *reque
         reply.progress = monitor_progress(job_monitor(job));
     } else if (request->type == MESSAGE_FIND && owner) {
         reply = message_make(MESSAGE_FOUND);
-        done = job_find_input(job, &request->key, &reply.found);
+        done = job_find_input(job, &request->key, buffer, &reply.found);
+    } else if (request->type == MESSAGE_RECALL && owner) {
+        reply = message_make(MESSAGE_NOTES);
+        done = lookup_recall(job_lookup(job), &request->notes, buffer, &reply.notes.bytes);
+    } else if (request->type == MESSAGE_REMEMBER && owner) {
+        reply = message_make(MESSAGE_TAKEN);
+        done = lookup_remember(job_lookup(job), &request->notes, buffer);
     } else if (request->type == MESSAGE_START && owner) {
         reply = message_make(MESSAGE_TAKEN);
         done = job_open_stream(job);

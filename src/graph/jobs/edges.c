@@ -7,10 +7,18 @@
 static void *prepare_graph(Assignment *assignment, Input *edges)
 {
     BuiltGraph *built = ALLOCATE(assignment->host, BuiltGraph, 1);
-    return built && graph_build(assignment, edges, assignment->parameters, built) ? built : NULL;
+    return built && graph_build(assignment, edges, assignment->parameters, NULL, built) ? built
+                                                                                        : NULL;
 }
 
-const PreparedType graph_type = {"graph", prepare_graph};
+static void *revise_graph(Assignment *assignment, Input *edges, const Revision *revision)
+{
+    BuiltGraph *built = ALLOCATE(assignment->host, BuiltGraph, 1);
+    return built && graph_revise(assignment, edges, assignment->parameters, revision, built) ? built
+                                                                                             : NULL;
+}
+
+const PreparedType graph_type = {"graph", prepare_graph, revise_graph};
 
 uint32_t graph_bytes_per_row(const JobOrder *order)
 {
@@ -44,10 +52,10 @@ void report_graph(Assignment *assignment, const BuiltGraph *built, bool is_silen
     const EdgeLayout *layout = assignment->parameters;
     assignment_set_detail(assignment, "vertices", built->graph.vertex_count);
     assignment_set_detail(assignment, "arcs", built->graph.arc_count);
-    if (built->rows_without_arcs == 0 || is_silent)
+    if (built->survey.rows_without_arcs == 0 || is_silent)
         return;
     Error notice = error_make(SQLSTATE_SUCCESS, "skipped %" PRIu32 " of %" PRIu64 " rows",
-                              built->rows_without_arcs, built->rows);
+                              built->survey.rows_without_arcs, built->rows);
     error_detail(&notice, "A row with a NULL end, or a NULL%s or infinite cost, is no arc.",
                  layout->negative == NEGATIVE_SKIP || costs_tell_directions(layout) ? ", negative"
                                                                                     : "");

@@ -134,8 +134,8 @@ static JobResult *run(Assignment *assignment)
     const PathParameters *asked = assignment->parameters;
     monitor_enter(workspace_monitor(assignment->device), PHASE_COMPUTE);
     Query *query = ALLOCATE(assignment->host, Query, 1);
-    if (!query || (asked->format.pgrouting && built->null_columns &&
-                   !refuse_nulls(assignment, &asked->layout, built->null_columns)))
+    if (!query || (asked->format.pgrouting && built->survey.null_columns &&
+                   !refuse_nulls(assignment, &asked->layout, built->survey.null_columns)))
         return NULL;
     *query = (Query){{.next_rows = next_rows, .rewind = rewind_rows, .spell = spell},
                      assignment,

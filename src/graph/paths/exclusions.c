@@ -13,8 +13,8 @@ static void *sort_edge_keys(Assignment *assignment, const void *prepared)
     Workspace *device = assignment->device;
     const BuiltGraph *built = prepared;
     const Graph *graph = &built->graph;
-    EdgeListing listing = {.graph = *graph, .idle_ids = built->idle_ids};
-    size_t count = (size_t)graph->arc_count + built->idle_id_count;
+    EdgeListing listing = {.graph = *graph, .idle_rows = built->idle_rows};
+    size_t count = (size_t)graph->arc_count + built->survey.rows_without_arcs;
     listing.keys = ALLOCATE(device, uint64_t, count);
     listing.greatest_key = ALLOCATE_ZEROED(device, uint64_t, 1);
     listing.has_ids = ALLOCATE_ZEROED(device, uint32_t, 1);

@@ -26,7 +26,7 @@ static void *prepare_shape(Assignment *assignment, Input *template)
     return shape;
 }
 
-const PreparedType shape_type = {"template", prepare_shape};
+const PreparedType shape_type = {"template", .prepare = prepare_shape};
 
 void report_detections(Assignment *assignment, const Detections *detections)
 {

@@ -234,6 +234,16 @@ void client_receive(Client *client, Message *message)
     client_check(result == WIRE_OK);
 }
 
+bool client_ask(Client *client, const Message *request, MessageType answer, Message *reply)
+{
+    client_send(client, request);
+    client_receive(client, reply);
+    if (reply->type == MESSAGE_FAILED)
+        return false;
+    client_expect(reply, answer);
+    return true;
+}
+
 void client_expect(Message *message, MessageType type)
 {
     if (message->type == MESSAGE_FAILED)

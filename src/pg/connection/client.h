@@ -26,6 +26,9 @@ void client_send(Client *client, const Message *message);
 /* Turns any PROGRESS that comes first into notices. */
 void client_receive(Client *client, Message *message);
 
+/* Sends a request and receives its reply. Returns false if that says that the job has failed. */
+bool client_ask(Client *client, const Message *request, MessageType answer, Message *reply);
+
 /* Raises the error in a FAILED message, and refuses any other of the wrong type. */
 void client_expect(Message *message, MessageType type);
 void client_check(bool reply_is_valid);

@@ -28,7 +28,8 @@ EdgeLayout layout_of_edges(const Call *call, InputTable *edges, EdgeNeeds needs,
 /* pgRouting's queries have fixed column names. With no layout, only the source and the target. */
 void find_pgrouting_columns(InputTable *table, bool needs_id, EdgeLayout *layout);
 
-static inline RequestInput edges_as_input(const InputTable *edges, const EdgeLayout *layout)
+static inline RequestInput edges_as_input(InputTable *edges, const EdgeLayout *layout)
 {
+    edges->is_in_any_order = true;
     return (RequestInput){edges, .shaping = {layout, offsetof(EdgeLayout, oneway_name)}};
 }

@@ -4,6 +4,7 @@
 #include "miscadmin.h"
 #include "pg/connection/settings.h"
 #include "pg/job/job.h"
+#include "pg/job/kept_table.h"
 #include "pg/job/resident_keys.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
@@ -33,7 +34,7 @@ static RowShape shape_of_result(ResultColumns result)
 static void describe_input(const RequestInput *input, const Reader *reader, InputOrder *order)
 {
     if (input->table) {
-        *order = (InputOrder){ROW_INPUT, reader->direct != NULL, reader->expected_rows,
+        *order = (InputOrder){ROW_INPUT, is_whole(reader), reader->expected_rows,
                               .shape = shape_of_columns(&input->table->columns)};
     } else if (input->feed) {
         *order = (InputOrder){ROW_INPUT, true, .expected_rows = (double)input->feed->rows};
@@ -70,12 +71,7 @@ static Message order_for(const Attempt *attempt, DeviceChoice choice, Retry retr
 /* Returns false if the job has failed. */
 static bool ask(Attempt *attempt, const Message *request, MessageType answer)
 {
-    client_send(attempt->client, request);
-    client_receive(attempt->client, &attempt->reply);
-    if (attempt->reply.type == MESSAGE_FAILED)
-        return false;
-    client_expect(&attempt->reply, answer);
-    return true;
+    return client_ask(attempt->client, request, answer, &attempt->reply);
 }
 
 /* Returns whether the input has still to be sent. */
@@ -87,44 +83,20 @@ static bool is_missing(Attempt *attempt, int input, ResidentKey key)
     return ask(attempt, &find, MESSAGE_FOUND) && !attempt->reply.found;
 }
 
-static ReadTally send_rows(Attempt *attempt, Reader *reader, const Digest *secret)
-{
-    JobSummary *summary = &attempt->summary;
-    double began = clock_ms();
-    ReadTally rows = reader->direct
-                         ? direct_read_send(reader->direct, attempt->client, attempt->welcome)
-                         : reader_run_executor(reader, attempt->client, secret);
-    summary->read_ms += clock_ms() - began;
-    summary->sent = tally_sum(summary->sent, rows);
-    return rows;
-}
-
-/*
- * Plain tables can be read twice, so they are sent only if their fingerprint finds nothing. A query
- * may be slow or volatile, so its rows are hashed as they are sent.
- */
 static void supply_table(Attempt *attempt, int place, bool is_kept)
 {
-    const RequestInput *input = &attempt->request->inputs[place];
     Reader *reader = &attempt->readers[place];
     JobSummary *summary = &attempt->summary;
-    Digest secret = attempt->welcome.secret;
-    if (!is_kept) {
-        send_rows(attempt, reader, NULL);
-    } else if (reader->direct) {
-        double began = clock_ms();
-        ResidentKey key = key_of_tables(input, reader, secret, &summary->rows_hashed);
-        summary->read_ms += summary->fingerprint_ms = clock_ms() - began;
-        if (is_missing(attempt, place, key))
-            send_rows(attempt, reader, NULL);
-    } else {
-        ReadTally rows = send_rows(attempt, reader, &secret);
-        summary->rows_hashed = rows.rows;
-        is_missing(attempt, place, key_of_rows(input, reader, secret, rows.digest));
-    }
+    double began = clock_ms();
+    ReadTally rows = is_kept ? supply_kept_table(&(TableSupply){
+                                   &attempt->request->inputs[place], reader, attempt->client,
+                                   attempt->welcome, &attempt->reply, summary})
+                             : reader_send(reader, attempt->client, attempt->welcome, false);
+    summary->read_ms += clock_ms() - began;
+    summary->sent = tally_sum(summary->sent, rows);
     if (place == 0) {
-        summary->reader = reader->direct ? "direct" : "executor";
-        summary->workers = reader->direct ? reader->direct->workers : 0;
+        summary->reader = is_direct(reader) ? "direct" : "executor";
+        summary->workers = reader->direct.workers;
     }
 }
 

@@ -1,14 +1,37 @@
+/*
+ * A resident input is found by a hash of everything that its rows depend on:
+ *
+ * - the columns, and the arguments that shape what is built from them;
+ * - for whole tables, which attributes are read. For anything else, the role, and the rewritten
+ *   query, in which views and policies are written out and stable expressions have their values;
+ * - each table's definition, and any settings and catalogs that purity.c says the query reads;
+ * - the fingerprint of every table that the plan scans.
+ *
+ * The lineage leaves out only the rows of the leaves. So within one, equal parts give equal rows.
+ */
 #include "postgres.h"
 
+#include "access/table.h"
 #include "miscadmin.h"
 #include "pg/job/resident_keys.h"
-#include "pg/read/fingerprint.h"
+#include "pg/read/definitions.h"
 #include "utils/rel.h"
 
 /* A table that keeps changing would otherwise fill the memory with versions nobody can ask for. */
 #define MAX_VERSIONS 4
 /* A table of templates would otherwise push out every graph. */
 #define MAX_VALUES 64
+
+bool is_whole(const Reader *reader)
+{
+    return scans_are_whole(&reader->direct.scans, reader->direct.columns->count);
+}
+
+/* A query's rows may depend on who asks, and finding them resident would confirm a guess. */
+static void hash_role(Hasher *hasher)
+{
+    hasher_add_word(hasher, (uint64_t)GetSessionUserId() << 32 | GetUserId());
+}
 
 /* What, besides the rows, decides what the engine builds. */
 static Hasher start_key(const RequestInput *input, Digest secret)
@@ -30,9 +53,8 @@ static Hasher start_family(const RequestInput *input, const Reader *reader, Dige
     const ColumnList *columns = &input->table->columns;
     Hasher hasher = start_key(input, secret);
     hasher_add_word(&hasher, source->relation ? RelationGetRelid(source->relation) : InvalidOid);
-    /* A query's rows may depend on who asks, and finding them resident would confirm a guess. */
-    if (!reader->direct)
-        hasher_add_word(&hasher, (uint64_t)GetSessionUserId() << 32 | GetUserId());
+    if (!is_whole(reader))
+        hash_role(&hasher);
     hasher_add_bytes(&hasher, source->text, strlen(source->text));
     for (int i = 0; i < columns->count; i++) {
         const char *name = NameStr(columns->items[i].name);
@@ -44,7 +66,8 @@ static Hasher start_family(const RequestInput *input, const Reader *reader, Dige
 /* A table and its plain views share one resident input, which is listed under the table. */
 static Oid relation_to_list(const Source *source, const Reader *reader)
 {
-    if (source->relation && !(reader->direct && source->relation->rd_rel->relkind == RELKIND_VIEW))
+    if (source->relation &&
+        !(is_whole(reader) && source->relation->rd_rel->relkind == RELKIND_VIEW))
         return RelationGetRelid(source->relation);
     ListCell *cell;
     foreach (cell, reader->query->plannedstmt->rtable) {
@@ -56,27 +79,110 @@ static Oid relation_to_list(const Source *source, const Reader *reader)
 }
 
 static ResidentKey finish_key(const RequestInput *input, const Reader *reader, Digest secret,
-                              Hasher exact)
+                              Digest exact, Digest lineage)
 {
-    return (ResidentKey){hasher_finish(exact),
+    return (ResidentKey){exact,
+                         lineage,
                          hasher_finish(start_family(input, reader, secret)),
                          {MyDatabaseId, relation_to_list(&input->table->source, reader)},
                          .versions = MAX_VERSIONS};
 }
 
-ResidentKey key_of_tables(const RequestInput *input, const Reader *reader, Digest secret,
-                          uint64_t *rows_hashed)
+static void hash_definitions(const PlannedStmt *plan, Hasher *hasher)
 {
-    Hasher exact = start_key(input, secret);
-    *rows_hashed = fingerprint_tables(reader->direct, secret, &exact);
-    return finish_key(input, reader, secret, exact);
+    ListCell *cell;
+    foreach (cell, plan->rtable) {
+        const RangeTblEntry *entry = lfirst(cell);
+        if (entry->rtekind != RTE_RELATION || entry->relkind == RELKIND_VIEW)
+            continue;
+        Relation table = table_open(entry->relid, NoLock);
+        hash_table_definition(table, hasher);
+        table_close(table, NoLock);
+    }
+}
+
+/* One table can be the leaf of several branches, so each is known by its place in the query. */
+static void hash_leaves(const Scans *scans, bool are_whole, int columns, Hasher *hasher)
+{
+    hasher_add_word(hasher, scans->leaf_count);
+    for (const Leaf *leaf = scans->leaves; leaf < scans->leaves + scans->leaf_count; leaf++) {
+        for (int column = 0; are_whole && column < columns; column++)
+            hasher_add_word(hasher, leaf_attribute(leaf, column));
+        if (!are_whole)
+            hasher_add_word(hasher, ((const Scan *)leaf->scan->ss.ps.plan)->scanrelid);
+    }
+}
+
+/* Some columns are sent as their text, which can change without the table. */
+static Purity purity_of_columns(const ColumnList *columns, Purity purity)
+{
+    for (const Column *column = columns->items; column < columns->items + columns->count;
+         column++) {
+        purity.is_impure |= OidIsValid(column->time_type) || OidIsValid(column->config);
+        if (column->kind == COLUMN_INTEGER || column->kind == COLUMN_REAL)
+            continue;
+        purity.reads_catalogs |= column->is_enum;
+        purity.is_impure |= !column->is_enum && !type_has_fixed_text(column->type);
+    }
+    return purity;
+}
+
+bool hash_query(const RequestInput *input, const Reader *reader, Digest secret, Digest *query)
+{
+    const Scans *scans = &reader->direct.scans;
+    const ColumnList *columns = &input->table->columns;
+    bool whole = is_whole(reader);
+    Purity purity = purity_of_columns(columns, whole ? (Purity){0} : reader->purity);
+    if (purity.is_impure || !scans->are_all_heaps || scans->parts > MAX_PARTS)
+        return false;
+    Hasher hasher = start_key(input, secret);
+    hasher_add_word(&hasher, whole);
+    hash_leaves(scans, whole, columns->count, &hasher);
+    hash_definitions(reader->query->plannedstmt, &hasher);
+    if (!whole) {
+        const char *tree = nodeToString(reader->simplified);
+        hasher_add_bytes(&hasher, tree, strlen(tree));
+        hash_role(&hasher);
+    }
+    if (purity.reads_settings)
+        hash_settings(&hasher);
+    if (purity.reads_catalogs)
+        hash_catalogs(&hasher);
+    *query = hasher_finish(hasher);
+    /* The plan may have been made from a definition older than the one that was hashed. */
+    return !purity.reads_catalogs || reader->catalog_generation == catalog_generation();
+}
+
+static void hash_parts(const Fingerprint *fingerprint, uint32 first, uint32 end, Hasher *hasher)
+{
+    /* VACUUM may cut empty parts off a table's end, so they do not count. */
+    for (const PageNote *note = fingerprint->notes + first; note < fingerprint->notes + end; note++)
+        if (!digests_equal(note->part.rows, (Digest){0}))
+            hasher_add_bytes(hasher, &note->part, sizeof note->part);
+}
+
+ResidentKey key_of_tables(const RequestInput *input, const Reader *reader, Digest query,
+                          const Fingerprint *fingerprint)
+{
+    const Scans *scans = &reader->direct.scans;
+    Hasher hasher = hasher_start(fingerprint->secret);
+    hasher_add_bytes(&hasher, &query, sizeof query);
+    hasher_add_bytes(&hasher, &fingerprint->tables, sizeof fingerprint->tables);
+    hash_parts(fingerprint, scans->leaf_parts, scans->parts, &hasher);
+    Digest lineage = hasher_finish(hasher);
+    hash_parts(fingerprint, 0, scans->leaf_parts, &hasher);
+    ResidentKey key =
+        finish_key(input, reader, fingerprint->secret, hasher_finish(hasher), lineage);
+    key.part_count = scans->leaf_parts;
+    return key;
 }
 
 ResidentKey key_of_rows(const RequestInput *input, const Reader *reader, Digest secret, Digest rows)
 {
-    Hasher exact = start_family(input, reader, secret);
-    hasher_add_bytes(&exact, &rows, sizeof rows);
-    return finish_key(input, reader, secret, exact);
+    Hasher hasher = start_family(input, reader, secret);
+    hasher_add_bytes(&hasher, &rows, sizeof rows);
+    Digest exact = hasher_finish(hasher);
+    return finish_key(input, reader, secret, exact, exact);
 }
 
 /* The role is in the key, or finding a value resident would tell that another role has it. */
@@ -88,6 +194,7 @@ ResidentKey key_of_value(Bytes value, Digest secret)
     Hasher exact = family;
     hasher_add_bytes(&exact, value.data, value.size);
     return (ResidentKey){hasher_finish(exact),
+                         hasher_finish(exact),
                          hasher_finish(family),
                          {MyDatabaseId, InvalidOid},
                          .versions = MAX_VALUES};

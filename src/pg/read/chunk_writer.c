@@ -371,30 +371,31 @@ bool chunk_writer_takes_plain_rows(const ChunkWriter *writer)
     return true;
 }
 
-void chunk_writer_add_plain_rows(ChunkWriter *writer, const char *const *rows, int count,
-                                 const int *offsets)
+void chunk_writer_add_plain_rows(ChunkWriter *writer, const PlainColumn *columns, int count)
 {
     make_room(writer, count);
     Chunk *chunk = &writer->chunk;
     for (int i = 0; i < writer->columns->count; i++) {
         const Column *column = &writer->columns->items[i];
+        const char *const *rows = columns[i].rows;
         Value *values = chunk_value(chunk, i, chunk->rows);
         if (column->type == INT2OID)
-            copy_column(column, INT2OID, sizeof(int16), rows, count, offsets[i], values);
+            copy_column(column, INT2OID, sizeof(int16), rows, count, columns[i].offset, values);
         else if (column->type == INT4OID)
-            copy_column(column, INT4OID, sizeof(int32), rows, count, offsets[i], values);
+            copy_column(column, INT4OID, sizeof(int32), rows, count, columns[i].offset, values);
         else if (column->type == INT8OID)
-            copy_column(column, INT8OID, sizeof(int64), rows, count, offsets[i], values);
+            copy_column(column, INT8OID, sizeof(int64), rows, count, columns[i].offset, values);
         else if (column->type == FLOAT4OID)
-            copy_column(column, FLOAT4OID, sizeof(float4), rows, count, offsets[i], values);
+            copy_column(column, FLOAT4OID, sizeof(float4), rows, count, columns[i].offset, values);
         else if (column->type == FLOAT8OID)
-            copy_column(column, FLOAT8OID, sizeof(float8), rows, count, offsets[i], values);
+            copy_column(column, FLOAT8OID, sizeof(float8), rows, count, columns[i].offset, values);
         else if (column->type == BOOLOID)
-            copy_column(column, BOOLOID, sizeof(bool), rows, count, offsets[i], values);
+            copy_column(column, BOOLOID, sizeof(bool), rows, count, columns[i].offset, values);
         else if (column->type == DATEOID)
-            copy_column(column, DATEOID, sizeof(DateADT), rows, count, offsets[i], values);
+            copy_column(column, DATEOID, sizeof(DateADT), rows, count, columns[i].offset, values);
         else
-            copy_column(column, TIMESTAMPOID, sizeof(Timestamp), rows, count, offsets[i], values);
+            copy_column(column, TIMESTAMPOID, sizeof(Timestamp), rows, count, columns[i].offset,
+                        values);
     }
     chunk->rows += count;
 }

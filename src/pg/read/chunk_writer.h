@@ -50,10 +50,14 @@ void chunk_writer_add_row(ChunkWriter *writer, const TupleTableSlot *row,
 /* Whether the next function may be used: all columns are numbers that need only widening. */
 bool chunk_writer_takes_plain_rows(const ChunkWriter *writer);
 
-/* Adds rows of numbers without nulls, whose columns lie at the same `offsets` from each of `rows`.
- */
-void chunk_writer_add_plain_rows(ChunkWriter *writer, const char *const *rows, int count,
-                                 const int *offsets);
+/* A column whose value lies at the same offset from each of its `rows`. */
+typedef struct PlainColumn {
+    const char *const *rows;
+    int offset;
+} PlainColumn;
+
+/* Adds rows of numbers without nulls. */
+void chunk_writer_add_plain_rows(ChunkWriter *writer, const PlainColumn *columns, int count);
 
 /* For one column of numbers. Lowers `rows` to what fits, and returns where to write that many. */
 Value *chunk_writer_claim(ChunkWriter *writer, size_t *rows);

@@ -50,6 +50,11 @@ bool type_is_string(Oid type)
     return TypeCategory(type) == TYPCATEGORY_STRING;
 }
 
+bool type_has_fixed_text(Oid type)
+{
+    return type_is_string(type) || type_is_number(type) || type == BOOLOID || type == UUIDOID;
+}
+
 bool type_is_time(Oid type)
 {
     return type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID;

@@ -42,4 +42,5 @@ bool type_is_number(Oid type);
 bool type_is_number_array(Oid type);
 bool type_is_postgis(Oid type); /* a geometry or a geography */
 bool type_is_string(Oid type);
-bool type_is_time(Oid type); /* a date or a timestamp, with or without a zone */
+bool type_has_fixed_text(Oid type); /* no setting or catalog changes how a value is written */
+bool type_is_time(Oid type);        /* a date or a timestamp, with or without a zone */

@@ -1,27 +1,26 @@
 /*
- * The direct reader: a parallel sequential scan that bypasses the executor, whose work for each row
- * costs more than most jobs do.
+ * The direct reader: a parallel scan that keeps rows in their order, and that for most plans
+ * bypasses the executor, whose work for each row costs more than most jobs do.
  *
- * It is used when the planner's plan for the input is only sequential scans of heap tables, perhaps
- * under an Append, with no filter and no expression. Each scanned table is a leaf. A leaf's pages
- * are cut into parts of a fixed size, and a part into slices if its pages are costly to read. This
- * backend and its parallel workers claim slices from an atomic counter, read them with heap_pages.c
- * under the statement's snapshot, and each send their chunks over their own connection to the
- * engine.
+ * It is used when the plan's result is that of its leaves (see scans.h). A leaf's pages are cut
+ * into parts, and a part into slices if its pages are costly to read. This backend and its parallel
+ * workers each start an executor on the plan. They claim slices from an atomic counter, read them
+ * with heap_pages.c under the statement's snapshot, and each send their chunks over their own
+ * connection to the engine.
  *
  * A chunk carries the number of its slice, so the engine can put the rows back in table order,
- * however many workers there were. The same scan serves the fingerprint. It then reads only the
- * pages in a bitmap, and hashes their rows without sending them.
+ * however many workers there were. The same pass makes the notes of row_versions.c, for any plan.
  */
 #include "postgres.h"
 
 #include "access/parallel.h"
-#include "access/tableam.h"
+#include "access/table.h"
 #include "access/xact.h"
 #include "miscadmin.h"
 #include "optimizer/cost.h"
 #include "optimizer/paths.h"
-#include "parser/parsetree.h"
+#include "pg/bytes.h"
+#include "pg/compat.h"
 #include "pg/connection/supervisor.h"
 #include "pg/read/direct_read.h"
 #include "pg/read/heap_pages.h"
@@ -30,53 +29,151 @@
 #include "storage/bufmgr.h"
 #include "storage/spin.h"
 #include "utils/rel.h"
-
-#define SHARED_READ_KEY 1
+#include "utils/snapmgr.h"
 
 /* The time to read a page of blobs, or of text to be parsed, relative to a page of numbers. */
 #define BLOB_PAGE_COST 8
 #define PARSED_PAGE_COST 64
+#define MAX_SLICES 256
 
-/* The state of one scan of all the leaves. Workers get a copy, so it holds no pointers. */
-typedef struct SharedScan {
-    int column_count; /* the columns follow the leaves */
+/* The state of one pass, and the keys of what workers find beside it. */
+enum { PROGRESS_KEY = 1, TABLES_KEY, COLUMNS_KEY, ACTIONS_KEY, NOTES_KEY, PLAN_KEY };
+
+typedef struct PassProgress {
+    int table_count;
+    int leaf_count;
+    int column_count;
     int input;
     Welcome job;
-    bool only_hashes; /* if so, a bitmap of the pages to read follows the columns */
+    Moment now;
+    bool sends_rows;
+    bool hashes_rows;
     uint32 parts;
     uint32 slices; /* in each part */
     pg_atomic_uint32 next_slice;
     slock_t tally_lock;
     ReadTally tally;
-    int leaf_count;
-    Leaf leaves[FLEXIBLE_ARRAY_MEMBER];
-} SharedScan;
+    uint64 rows_hashed;
+} PassProgress;
 
-static Column *columns_of(const SharedScan *shared)
+/* One process's view of the pass. */
+typedef struct Participant {
+    PassProgress *shared;
+    const ScannedTable *tables;
+    ColumnList columns;
+    const uint8 *actions;
+    PageNote *notes;
+    const Leaf *leaves;
+    ChunkWriter writer;
+    uint32 slice;
+    uint64 rows_hashed;
+} Participant;
+
+static uint32 part_claimed(const Participant *own)
 {
-    return (Column *)&shared->leaves[shared->leaf_count];
+    return own->slice / own->shared->slices;
 }
 
-static uint8 *bitmap_of(const SharedScan *shared)
+static void claim_slice(Participant *own)
 {
-    return (uint8 *)(columns_of(shared) + shared->column_count);
+    do
+        own->slice = pg_atomic_fetch_add_u32(&own->shared->next_slice, 1);
+    while (part_claimed(own) < own->shared->parts && !own->actions[part_claimed(own)]);
 }
 
-static bool collect_scans(const Plan *plan, List **scans)
+/* Only a part that is one slice has a note made while its rows are sent. */
+static void read_slice(Participant *own, const ScannedTable *table, HeapPages *pages,
+                       TableVersions *versions)
 {
-    if (plan->qual || plan->initPlan)
-        return false;
-    if (IsA(plan, SeqScan)) {
-        *scans = lappend(*scans, (void *)plan);
-        return true;
+    uint32 part = part_claimed(own);
+    PageRun run = pages_of_part(table, part);
+    bool makes_note = own->actions[part] & MAKE_NOTE;
+    PartLook look = makes_note ? part_look_begin(versions, run) : (PartLook){0};
+    if (own->actions[part] & SEND_ROWS) {
+        uint64 slices = own->shared->slices;
+        BlockNumber begin = run.count * (own->slice % slices) / slices;
+        BlockNumber end = run.count * (own->slice % slices + 1) / slices;
+        chunk_writer_begin_part(&own->writer, own->slice);
+        heap_pages_read(pages, (PageRun){run.first + begin, end - begin}, &own->writer,
+                        makes_note ? &look : NULL);
     }
-    if (!IsA(plan, Append))
-        return false;
-    ListCell *cell;
-    foreach (cell, ((const Append *)plan)->appendplans)
-        if (!collect_scans(lfirst(cell), scans))
-            return false;
-    return true;
+    if (makes_note)
+        part_look_finish(&look, &own->notes[part]);
+}
+
+static void read_table(Participant *own, const ScannedTable *table)
+{
+    const PassProgress *shared = own->shared;
+    bool is_read = shared->sends_rows && table < own->tables + shared->leaf_count;
+    HeapPages pages;
+    TableVersions versions = {0};
+    if (is_read)
+        heap_pages_open(&pages, &own->leaves[table - own->tables], &own->writer);
+    if (own->notes)
+        versions = table_versions_open(table, shared->now, shared->job.secret);
+    for (; part_claimed(own) < table->end_part && !own->writer.stopped; claim_slice(own))
+        read_slice(own, table, &pages, &versions);
+    own->rows_hashed += versions.rows_hashed;
+    if (own->notes)
+        table_versions_close(&versions);
+    if (is_read)
+        heap_pages_close(&pages);
+}
+
+static void take_part(Participant *own, Client *client)
+{
+    PassProgress *shared = own->shared;
+    if (shared->sends_rows) {
+        own->writer = chunk_writer_start(
+            &own->columns, client, shared->hashes_rows ? &shared->job.secret : NULL, shared->input);
+        for (int i = 0; i < shared->leaf_count; i++)
+            leaf_shut(&own->leaves[i]);
+    }
+    claim_slice(own);
+    for (int i = 0; i < shared->table_count && !own->writer.stopped; i++)
+        if (part_claimed(own) < own->tables[i].end_part)
+            read_table(own, &own->tables[i]);
+    ReadTally tally = shared->sends_rows ? chunk_writer_finish(&own->writer) : NOTHING_READ;
+    SpinLockAcquire(&shared->tally_lock);
+    shared->tally = tally_sum(shared->tally, tally);
+    shared->rows_hashed += own->rows_hashed;
+    SpinLockRelease(&shared->tally_lock);
+}
+
+/* A worker that gets no buffer, or finds other leaves, leaves its share to the others. */
+static void send_as_worker(Participant *own, const char *plan)
+{
+    QueryDesc *query = CreateQueryDesc(stringToNode(plan), "", GetActiveSnapshot(), InvalidSnapshot,
+                                       None_Receiver, NULL, NULL, 0);
+    /* Other extensions' hooks have seen this query start in the leader. */
+    standard_ExecutorStart(query, 0);
+    own->leaves = leaves_of(query, own->tables, own->shared->leaf_count);
+    Message request = message_make(MESSAGE_JOIN_JOB);
+    request.welcome = own->shared->job;
+    Message reply;
+    Client *client = own->leaves ? client_open(&request, &reply, ONLY_IF_RUNNING) : NULL;
+    if (client && reply.type == MESSAGE_READY)
+        take_part(own, client);
+    if (client)
+        client_close(client);
+    standard_ExecutorFinish(query);
+    standard_ExecutorEnd(query);
+    FreeQueryDesc(query);
+}
+
+void irregpu_read_worker_main(dsm_segment *segment, shm_toc *contents)
+{
+    (void)segment;
+    PassProgress *shared = shm_toc_lookup(contents, PROGRESS_KEY, false);
+    Participant own = {shared,
+                       shm_toc_lookup(contents, TABLES_KEY, false),
+                       {shared->column_count, shm_toc_lookup(contents, COLUMNS_KEY, false)},
+                       shm_toc_lookup(contents, ACTIONS_KEY, false),
+                       .notes = shm_toc_lookup(contents, NOTES_KEY, true)};
+    if (shared->sends_rows)
+        send_as_worker(&own, shm_toc_lookup(contents, PLAN_KEY, false));
+    else
+        take_part(&own, NULL);
 }
 
 static uint64 page_cost(const ColumnList *columns)
@@ -87,221 +184,119 @@ static uint64 page_cost(const ColumnList *columns)
     return shape_of_columns(columns).counts[CELL_BLOB] > 0 ? BLOB_PAGE_COST : 1;
 }
 
-static BlockNumber count_toast_pages(Relation table)
+/* How many pages are read for each of the leaves' own, with those of blobs in TOAST tables. */
+static uint64 toast_growth(const DirectRead *read)
 {
-    if (!OidIsValid(table->rd_rel->reltoastrelid))
+    uint64 own_pages = 0;
+    uint64 toast_pages = 0;
+    for (int i = 0; i < read->scans.leaf_count && page_cost(read->columns) > 1; i++) {
+        Oid toast_id = read->scans.leaves[i].scan->ss.ss_currentRelation->rd_rel->reltoastrelid;
+        own_pages += read->scans.tables[i].pages;
+        if (!OidIsValid(toast_id))
+            continue;
+        Relation toast = table_open(toast_id, AccessShareLock);
+        toast_pages += RelationGetNumberOfBlocks(toast);
+        table_close(toast, AccessShareLock);
+    }
+    return 1 + toast_pages / Max(own_pages, 1);
+}
+
+static int workers_wanted(const DirectRead *read, const Participant *own, uint64 growth)
+{
+    const PassProgress *shared = own->shared;
+    if (read->scans.has_temporary_table || IsParallelWorker() ||
+        (shared->sends_rows && read->needs_leader))
         return 0;
-    Relation toast = table_open(table->rd_rel->reltoastrelid, AccessShareLock);
-    BlockNumber pages = RelationGetNumberOfBlocks(toast);
-    table_close(toast, AccessShareLock);
-    return pages;
-}
-
-/* A column that this backend has altered since the query was analyzed is left to the executor. */
-static bool find_attributes(const ColumnList *columns, const Scan *scan, Relation table, Leaf *leaf)
-{
-    if (list_length(scan->plan.targetlist) != columns->count)
-        return false;
-    for (int i = 0; i < columns->count; i++) {
-        const Var *column = (Var *)list_nth_node(TargetEntry, scan->plan.targetlist, i)->expr;
-        if (!IsA(column, Var) || column->varattno <= 0 ||
-            column->varattno > RelationGetNumberOfAttributes(table) ||
-            TupleDescAttr(RelationGetDescr(table), column->varattno - 1)->atttypid !=
-                column->vartype)
-            return false;
-        leaf->attributes[i] = column->varattno;
-    }
-    return true;
-}
-
-static bool add_leaf(DirectRead *read, const Scan *scan, List *range_table)
-{
-    Leaf *leaf = &read->leaves[read->leaf_count++];
-    leaf->table = rt_fetch(scan->scanrelid, range_table)->relid;
-    Relation table = table_open(leaf->table, NoLock);
-    bool is_plain = table->rd_tableam == GetHeapamTableAmRoutine() &&
-                    find_attributes(read->columns, scan, table, leaf);
-    leaf->pages = is_plain ? RelationGetNumberOfBlocks(table) : 0;
-    if (is_plain && page_cost(read->columns) > 1)
-        read->toast_pages += count_toast_pages(table);
-    read->has_temporary_table |= RelationUsesLocalBuffers(table);
-    table_close(table, NoLock);
-
-    /* An empty table still gets a part: scanning it takes the predicate lock. */
-    leaf->first_part = read->parts;
-    leaf->end_part = read->parts += Max(divide_up(leaf->pages, PAGES_PER_PART), 1);
-    read->pages += leaf->pages;
-    return is_plain;
-}
-
-DirectRead *direct_read_plan(const PlannedStmt *plan, const ColumnList *columns)
-{
-    /* Renaming an enum's value changes a direction, but no page, so a fingerprint would miss it. */
-    for (int i = 0; i < columns->count; i++)
-        if (columns->items[i].kind == COLUMN_DIRECTION && columns->items[i].is_enum)
-            return NULL;
-    List *scans = NIL;
-    if (!collect_scans(plan->planTree, &scans))
-        return NULL;
-    DirectRead *read = palloc(sizeof *read);
-    *read = (DirectRead){.columns = columns, .leaves = palloc0(list_length(scans) * sizeof(Leaf))};
-    ListCell *cell;
-    foreach (cell, scans) {
-        CHECK_FOR_INTERRUPTS();
-        if (!add_leaf(read, lfirst(cell), plan->rtable))
-            return NULL;
-    }
-    return read;
-}
-
-static bool page_is_wanted(const uint8 *wanted, BlockNumber page)
-{
-    return !wanted || (wanted[page / BITS_PER_BYTE] >> page % BITS_PER_BYTE & 1);
-}
-
-static void read_slice(const SharedScan *shared, const Leaf *leaf, uint32 slice, HeapPages *pages,
-                       ChunkWriter *writer)
-{
-    uint32 part = slice / shared->slices;
-    const uint8 *bitmap = bitmap_of(shared);
-    const uint8 *wanted =
-        shared->only_hashes ? bitmap + (size_t)part * BITMAP_BYTES_PER_PART : NULL;
-    BlockNumber first = (part - leaf->first_part) * PAGES_PER_PART;
-    BlockNumber length = PAGES_PER_PART / shared->slices;
-    BlockNumber start = slice % shared->slices * length;
-    BlockNumber count = Min(start + length, leaf->pages - first);
-    chunk_writer_begin_part(writer, slice);
-    for (BlockNumber begin = start, end; begin < count; begin = end + 1) {
-        for (end = begin; end < count && page_is_wanted(wanted, end);)
-            end++;
-        if (end > begin)
-            heap_pages_read(pages, first + begin, end - begin, writer);
-    }
-}
-
-static void read_parts(SharedScan *shared, Client *client)
-{
-    const ColumnList columns = {shared->column_count, columns_of(shared)};
-    ChunkWriter writer = chunk_writer_start(
-        &columns, client, shared->only_hashes ? &shared->job.secret : NULL, shared->input);
-    const Leaf *leaf = shared->leaves;
-    uint32 slice = pg_atomic_fetch_add_u32(&shared->next_slice, 1);
-    while (slice / shared->slices < shared->parts && !writer.stopped) {
-        while (slice / shared->slices >= leaf->end_part)
-            leaf++;
-        HeapPages pages;
-        heap_pages_open(&pages, leaf->table, leaf->attributes, &writer);
-        for (; slice / shared->slices < leaf->end_part && !writer.stopped;
-             slice = pg_atomic_fetch_add_u32(&shared->next_slice, 1))
-            read_slice(shared, leaf, slice, &pages, &writer);
-        heap_pages_close(&pages);
-    }
-    ReadTally own = chunk_writer_finish(&writer);
-    SpinLockAcquire(&shared->tally_lock);
-    shared->tally = tally_sum(shared->tally, own);
-    SpinLockRelease(&shared->tally_lock);
-}
-
-void irregpu_read_worker_main(dsm_segment *segment, shm_toc *contents)
-{
-    (void)segment;
-    SharedScan *shared = shm_toc_lookup(contents, SHARED_READ_KEY, false);
-    if (shared->only_hashes) {
-        read_parts(shared, NULL);
-        return;
-    }
-    Message request = message_make(MESSAGE_JOIN_JOB);
-    request.welcome = shared->job;
-    Message reply;
-    Client *client = client_open(&request, &reply, ONLY_IF_RUNNING);
-    /* A worker that gets no buffer leaves its share to the others. */
-    if (!client || reply.type != MESSAGE_READY)
-        return;
-    read_parts(shared, client);
-    client_close(client);
-}
-
-/* Sizes a slice so that, with its TOAST pages, it has about as many pages as a plain part. */
-static uint32 slices_per_part(const DirectRead *read)
-{
-    uint64 growth = 1 + read->toast_pages / Max(read->pages, 1);
-    /* Parsing is slow enough to share out a table of one part. */
-    growth *= divide_up(page_cost(read->columns), BLOB_PAGE_COST);
-    return pg_prevpower2_32((uint32)Min(growth, PAGES_PER_PART));
-}
-
-static int workers_wanted(const DirectRead *read, uint64 pages)
-{
-    if (read->has_temporary_table || IsParallelWorker())
-        return 0;
-    uint64 toast_pages = read->toast_pages / Max(read->pages, 1) * pages;
-    uint64 work = (pages + toast_pages) * page_cost(read->columns);
+    uint64 pages = 0;
+    uint64 slices = 0;
+    for (const ScannedTable *table = own->tables; table < own->tables + shared->table_count;
+         table++)
+        for (uint32 part = table->first_part; part < table->end_part; part++) {
+            BlockNumber count = own->actions[part] ? pages_of_part(table, part).count : 0;
+            pages += count;
+            slices += Min(count, shared->slices);
+        }
+    uint64 work = shared->sends_rows ? pages * growth * page_cost(read->columns) : pages;
     /* Starting a worker takes as long as reading a few times min_parallel_table_scan_size. */
     uint64 worthwhile = work / Max(4 * (uint64)min_parallel_table_scan_size, 1);
-    uint64 slices =
-        Max(read->parts, divide_up(read->pages, PAGES_PER_PART / slices_per_part(read)));
-    return (int)Min(Min(worthwhile, slices - 1), (uint64)max_parallel_workers_per_gather);
+    return (int)Min(Min(worthwhile, Max(slices, 1) - 1), (uint64)max_parallel_workers_per_gather);
 }
 
-static ParallelContext *prepare_workers(int count, Size shared_bytes)
+static void run_with_workers(DirectRead *read, Participant *own, Client *client, int workers)
 {
+    PassProgress *progress = own->shared;
+    PageNote *notes = own->notes;
+    const char *plan = progress->sends_rows ? nodeToString(read->query->plannedstmt) : "";
+    const Bytes pieces[] = {
+        [PROGRESS_KEY] = BYTES_OF(*progress),
+        [TABLES_KEY] = {own->tables, progress->table_count * sizeof(ScannedTable)},
+        [COLUMNS_KEY] = {own->columns.items, own->columns.count * sizeof(Column)},
+        [ACTIONS_KEY] = {own->actions, progress->parts},
+        [NOTES_KEY] = {notes, notes ? progress->parts * sizeof *notes : 0},
+        [PLAN_KEY] = {plan, strlen(plan) + 1}};
     EnterParallelMode();
     ParallelContext *context =
-        CreateParallelContext(LIBRARY_NAME, "irregpu_read_worker_main", count);
-    shm_toc_estimate_chunk(&context->estimator, shared_bytes);
-    shm_toc_estimate_keys(&context->estimator, 1);
+        CreateParallelContext(LIBRARY_NAME, "irregpu_read_worker_main", workers);
+    for (size_t key = PROGRESS_KEY; key < lengthof(pieces); key++)
+        shm_toc_estimate_chunk(&context->estimator, pieces[key].size);
+    shm_toc_estimate_keys(&context->estimator, lengthof(pieces));
     InitializeParallelDSM(context);
-    return context;
-}
+    for (size_t key = PROGRESS_KEY; key < lengthof(pieces); key++)
+        if (pieces[key].data)
+            shm_toc_insert(context->toc, key,
+                           memcpy(shm_toc_allocate(context->toc, pieces[key].size),
+                                  pieces[key].data, pieces[key].size));
+    own->shared = shm_toc_lookup(context->toc, PROGRESS_KEY, false);
+    own->notes = shm_toc_lookup(context->toc, NOTES_KEY, true);
+    LaunchParallelWorkers(context);
+    read->workers = Max(read->workers, context->nworkers_launched);
 
-static ReadTally run_scan(DirectRead *read, Client *client, Welcome job, const uint8 *bitmap,
-                          uint64 pages)
-{
-    Size leaf_bytes = read->leaf_count * sizeof(Leaf);
-    Size bitmap_bytes = bitmap ? (Size)read->parts * BITMAP_BYTES_PER_PART : 0;
-    Size column_bytes = read->columns->count * sizeof(Column);
-    Size bytes = sizeof(SharedScan) + leaf_bytes + column_bytes + bitmap_bytes;
-    int wanted = workers_wanted(read, pages);
-    ParallelContext *context = wanted > 0 ? prepare_workers(wanted, bytes) : NULL;
-
-    SharedScan *shared = context ? shm_toc_allocate(context->toc, bytes) : palloc(bytes);
-    *shared = (SharedScan){.column_count = read->columns->count,
-                           .input = read->input,
-                           .job = job,
-                           .tally = NOTHING_READ,
-                           .only_hashes = bitmap != NULL,
-                           .parts = read->parts,
-                           .slices = slices_per_part(read),
-                           .leaf_count = read->leaf_count};
-    pg_atomic_init_u32(&shared->next_slice, 0);
-    SpinLockInit(&shared->tally_lock);
-    memcpy(shared->leaves, read->leaves, leaf_bytes);
-    memcpy(columns_of(shared), read->columns->items, column_bytes);
-    if (bitmap)
-        memcpy(bitmap_of(shared), bitmap, bitmap_bytes);
-
-    if (context) {
-        shm_toc_insert(context->toc, SHARED_READ_KEY, shared);
-        LaunchParallelWorkers(context);
-        read->workers = Max(read->workers, context->nworkers_launched);
-    }
-    read_parts(shared, client);
-    if (!context)
-        return shared->tally;
+    take_part(own, client);
     WaitForParallelWorkersToFinish(context);
-    ReadTally tally = shared->tally;
+    *progress = *own->shared;
+    if (notes)
+        memcpy(notes, own->notes, pieces[NOTES_KEY].size);
     DestroyParallelContext(context);
     ExitParallelMode();
-    return tally;
 }
 
-ReadTally direct_read_send(DirectRead *read, Client *client, Welcome job)
+ReadTally direct_read_run(DirectRead *read, ReadPass pass, Client *client, Welcome job)
 {
-    return run_scan(read, client, job, NULL, read->pages);
-}
-
-ReadTally direct_read_hash(DirectRead *read, Digest secret, const uint8 *bitmap)
-{
-    uint64 pages = pg_popcount((const char *)bitmap, (int)(read->parts * BITMAP_BYTES_PER_PART));
-    return run_scan(read, NULL, (Welcome){.secret = secret}, bitmap, pages);
+    const Scans *scans = &read->scans;
+    const uint8 *actions =
+        pass.actions ? pass.actions : memset(palloc0(scans->parts), SEND_ROWS, scans->leaf_parts);
+    uint8 all_actions = 0;
+    for (uint32 part = 0; part < scans->parts; part++)
+        all_actions |= actions[part];
+    if (!all_actions)
+        return NOTHING_READ;
+    /* A slice has about as much to read as a part of plain numbers. Parsing is slower still. */
+    uint64 growth = pass.actions ? 1 : toast_growth(read);
+    uint64 slices = pass.actions ? 1 : growth * divide_up(page_cost(read->columns), BLOB_PAGE_COST);
+    PassProgress progress = {scans->table_count,
+                             scans->leaf_count,
+                             read->columns->count,
+                             read->input,
+                             job,
+                             pass.now,
+                             all_actions & SEND_ROWS,
+                             pass.hashes_rows,
+                             scans->parts,
+                             Min(slices, MAX_SLICES),
+                             .tally = NOTHING_READ};
+    pg_atomic_init_u32(&progress.next_slice, 0);
+    SpinLockInit(&progress.tally_lock);
+    Participant own = {&progress,
+                       scans->tables,
+                       *read->columns,
+                       actions,
+                       all_actions & MAKE_NOTE ? pass.notes : NULL,
+                       .leaves = scans->leaves};
+    int workers = workers_wanted(read, &own, growth);
+    if (workers > 0)
+        run_with_workers(read, &own, client, workers);
+    else
+        take_part(&own, client);
+    read->rows_hashed += progress.rows_hashed;
+    return progress.tally;
 }

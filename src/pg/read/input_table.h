@@ -9,7 +9,8 @@ typedef struct InputTable {
     Source source;
     Keys keys;
     ColumnList columns;
-    Bitmapset *taken; /* the attributes that are among those, or are set aside */
+    Bitmapset *taken;     /* the attributes that are among those, or are set aside */
+    bool is_in_any_order; /* the order of its rows makes no difference to the job */
 } InputTable;
 
 /* The same source, with every column free. */

@@ -1,32 +1,69 @@
 #include "postgres.h"
 
+#include "access/table.h"
 #include "executor/executor.h"
 #include "executor/tstoreReceiver.h"
 #include "miscadmin.h"
+#include "parser/parsetree.h"
 #include "pg/compat.h"
 #include "pg/connection/settings.h"
+#include "pg/read/definitions.h"
 #include "pg/read/reader.h"
 #include "pg/read/rewrite_check.h"
+#include "pg/read/simplify.h"
 #include "utils/guc.h"
+#include "utils/inval.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
+
+#define LEAST_SHARE_FOR_SCAN (1.0 / 16)
 
 static void turn_off(const char *setting)
 {
     set_config_option(setting, "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 }
 
-/* A covering index must not keep a plain SELECT from the direct path, but may serve any other. */
-static PlannedStmt *plan_reading(const Source *source, const ColumnList *columns,
-                                 DirectRead **direct)
+/* Counts the rows of the tables. False if the plan does more than scan them. */
+static bool count_scanned_rows(const Plan *plan, const List *range_table, double *rows)
 {
-    int settings_level = NewGUCNestLevel();
-    turn_off("enable_indexonlyscan");
-    PlannedStmt *plan = source_plan(source, columns);
-    AtEOXact_GUC(true, settings_level);
-    *direct = irregpu_enable_direct_read ? direct_read_plan(plan, columns) : NULL;
-    bool is_table = source->relation && source->relation->rd_rel->relkind != RELKIND_VIEW;
-    return *direct || is_table ? plan : source_plan(source, columns);
+    if (IsA(plan, SeqScan)) {
+        Relation table =
+            table_open(rt_fetch(((Scan *)plan)->scanrelid, range_table)->relid, NoLock);
+        *rows += plan->qual ? table->rd_rel->reltuples : 0;
+        table_close(table, NoLock);
+        return true;
+    }
+    const Plan *child = IsA(plan, SubqueryScan) ? ((SubqueryScan *)plan)->subplan
+                        : IsA(plan, Result)     ? plan->lefttree
+                                                : NULL;
+    if (!IsA(plan, Append))
+        return child && count_scanned_rows(child, range_table, rows);
+    ListCell *cell;
+    foreach (cell, ((const Append *)plan)->appendplans)
+        if (!count_scanned_rows(lfirst(cell), range_table, rows))
+            return false;
+    return true;
+}
+
+/*
+ * The planner does not know that the direct reader is many times quicker for each row, or that only
+ * it can read just what a write has changed. So an index is used only where it leaves few rows.
+ */
+static PlannedStmt *plan_reading(const Reader *reader, const char *text)
+{
+    if (irregpu_enable_direct_read && !reader->purity.has_joins) {
+        int settings_level = NewGUCNestLevel();
+        turn_off("enable_indexscan");
+        turn_off("enable_indexonlyscan");
+        turn_off("enable_bitmapscan");
+        PlannedStmt *plan = plan_statement(copyObjectImpl(reader->simplified), text);
+        AtEOXact_GUC(true, settings_level);
+        double rows = 0;
+        if (count_scanned_rows(plan->planTree, plan->rtable, &rows) &&
+            plan->planTree->plan_rows >= rows * LEAST_SHARE_FOR_SCAN)
+            return plan;
+    }
+    return plan_statement(copyObjectImpl(reader->simplified), text);
 }
 
 /* Refuses a column whose type has changed, since its Datums would be misread. */
@@ -44,22 +81,27 @@ Reader reader_open(const InputTable *table, int input)
 {
     const Source *source = &table->source;
     const ColumnList *columns = &table->columns;
-    Reader reader = {.columns = columns, .input = input, .settings_level = NewGUCNestLevel()};
+    Reader reader = {.settings_level = NewGUCNestLevel()};
     /* Each of these would take rows out of their physical order. */
     turn_off("synchronize_seqscans");
     turn_off("enable_async_append");
-    PlannedStmt *plan = plan_reading(source, columns, &reader.direct);
+    AcceptInvalidationMessages();
+    reader.catalog_generation = catalog_generation();
+    reader.simplified =
+        simplify_query(source_rewrite(source, columns), table->is_in_any_order, &reader.purity);
+    const char *text = source_statement(source, columns);
+    PlannedStmt *plan = plan_reading(&reader, text);
     reader.expected_rows = plan->planTree->plan_rows;
-    if (reader.direct) {
-        reader.direct->input = input;
-        /* The estimated cost of a large table would have the JIT prepare a scan that never runs. */
-        plan->jitFlags = 0;
-    }
-    reader.query = CreateQueryDesc(plan, source_statement(source, columns), GetActiveSnapshot(),
-                                   InvalidSnapshot, None_Receiver, NULL, NULL, 0);
+    /* The estimated cost of a large table would have the JIT prepare a plan that may never run. */
+    plan->jitFlags = 0;
+    reader.query = CreateQueryDesc(plan, text, GetActiveSnapshot(), InvalidSnapshot, None_Receiver,
+                                   NULL, NULL, 0);
     ExecutorStart(reader.query, 0);
     check_types(source, columns, reader.query->tupDesc);
     refuse_rewritten_tables(plan, GetActiveSnapshot());
+    Scans scans = scans_of(reader.query, irregpu_enable_direct_read && !reader.purity.is_volatile);
+    reader.direct = (DirectRead){reader.query, scans, columns, input,
+                                 .needs_leader = reader.purity.needs_leader};
     return reader;
 }
 
@@ -127,16 +169,21 @@ static bool receive_row(TupleTableSlot *row, DestReceiver *destination)
     return !receiver->writer->stopped;
 }
 
-ReadTally reader_run_executor(Reader *reader, Client *client, const Digest *secret)
+ReadTally reader_send(Reader *reader, Client *client, Welcome job, bool hashes_rows)
 {
-    ChunkWriter writer = chunk_writer_start(reader->columns, client, secret, reader->input);
+    if (is_direct(reader))
+        return direct_read_run(&reader->direct, (ReadPass){.hashes_rows = hashes_rows}, client,
+                               job);
+    const ColumnList *columns = reader->direct.columns;
+    ChunkWriter writer =
+        chunk_writer_start(columns, client, hashes_rows ? &job.secret : NULL, reader->direct.input);
     Receiver receiver = {
         *None_Receiver,
         &writer,
         AllocSetContextCreate(CurrentMemoryContext, "irregpu row", ALLOCSET_SMALL_SIZES),
         {0}};
     receiver.destination.receiveSlot = receive_row;
-    for (int i = 0; i < reader->columns->count; i++)
+    for (int i = 0; i < columns->count; i++)
         receiver.attributes[i] = (AttrNumber)(i + 1);
     run_into(reader, &receiver.destination, ALL_ROWS);
     MemoryContextDelete(receiver.scratch);

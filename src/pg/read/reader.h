@@ -1,29 +1,36 @@
 /*
  * Reads columns of a source into the engine. It plans the SELECT that a user would write, so
- * privileges and row-level security are PostgreSQL's own. If that plan is nothing but whole scans
- * of heap tables, the pages are read directly and in parallel; otherwise the executor runs it.
+ * privileges and row-level security are PostgreSQL's own. If that plan can be run a part of its
+ * tables at a time, the pages are read directly and in parallel; otherwise the executor runs it.
  */
 #pragma once
 
 #include "executor/execdesc.h"
 #include "pg/read/direct_read.h"
 #include "pg/read/input_table.h"
+#include "pg/read/purity.h"
 
 typedef struct Reader {
-    const ColumnList *columns;
-    int input; /* its place among the job's */
     QueryDesc *query;
-    DirectRead *direct; /* NULL if the executor has to run */
+    const Query *simplified;   /* what was planned */
+    Purity purity;             /* of that */
+    uint64 catalog_generation; /* from before it was made */
+    DirectRead direct;
     int settings_level;
     double expected_rows;
 } Reader;
+
+static inline bool is_direct(const Reader *reader)
+{
+    return reader->direct.scans.has_leaves;
+}
 
 /* Raises the error that SELECT would, if the caller may not read these columns. */
 Reader reader_open(const InputTable *table, int input);
 void reader_close(Reader *reader);
 
-/* Sends every row, or until the job fails. With a secret it also hashes them. */
-ReadTally reader_run_executor(Reader *reader, Client *client, const Digest *secret);
+/* Sends every row, or until the job fails. */
+ReadTally reader_send(Reader *reader, Client *client, Welcome job, bool hashes_rows);
 
 /* Rows that the backend itself reads: all of a small table of arguments, or a sample. */
 typedef struct BufferedRows {

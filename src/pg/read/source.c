@@ -158,17 +158,25 @@ static Query *select_columns(const Source *source, const ColumnList *columns)
     return query;
 }
 
-PlannedStmt *source_plan(const Source *source, const ColumnList *columns)
+Query *source_rewrite(const Source *source, const ColumnList *columns)
 {
     check_stack_depth();
-    const char *text = source_statement(source, columns);
+    return linitial_node(Query, pg_rewrite_query(select_columns(source, columns)));
+}
+
+PlannedStmt *plan_statement(Query *query, const char *text)
+{
     ErrorContextCallback context = {error_context_stack, relocate_error, (void *)text};
     error_context_stack = &context;
-    List *queries = pg_rewrite_query(select_columns(source, columns));
     /* Without CURSOR_OPT_PARALLEL_OK: a Gather would return rows in a different order each time. */
-    PlannedStmt *plan = pg_plan_query(linitial_node(Query, queries), text, 0, NULL);
+    PlannedStmt *plan = pg_plan_query(query, text, 0, NULL);
     error_context_stack = context.previous;
     return plan;
+}
+
+PlannedStmt *source_plan(const Source *source, const ColumnList *columns)
+{
+    return plan_statement(source_rewrite(source, columns), source_statement(source, columns));
 }
 
 void source_refuse_changed(const Source *source, const Column *column)

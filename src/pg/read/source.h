@@ -33,7 +33,13 @@ void source_close(const Source *source);
 /* The SELECT of these columns as text, for other extensions' logs. It is never parsed. */
 const char *source_statement(const Source *source, const ColumnList *columns);
 
-/* Plans that SELECT, which takes every lock that it needs. */
+/* That SELECT, with its views and policies written out. */
+Query *source_rewrite(const Source *source, const ColumnList *columns);
+
+/* Planning takes every lock that the query needs, and scribbles on it. */
+PlannedStmt *plan_statement(Query *query, const char *text);
+
+/* Both of those. */
 PlannedStmt *source_plan(const Source *source, const ColumnList *columns);
 
 /* For a column that is no longer what it was when the Source was made. */

@@ -12,10 +12,10 @@
 #include "pg/compat.h"
 #include "pg/read/source.h"
 #include "pg/rows/planned_input.h"
+#include "pg/trial.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/resowner.h"
 #include "utils/snapmgr.h"
 
 static create_upper_paths_hook_type next_hook;
@@ -71,37 +71,29 @@ static const PlannedStmt *plan_relation(Oid relation_id)
     return plan;
 }
 
+typedef struct QueryToPlan {
+    const char *text;
+    const PlannedStmt *plan;
+} QueryToPlan;
+
+static void plan_text(void *argument)
+{
+    QueryToPlan *query = argument;
+    Source source = source_of_query(query->text, "the query");
+    query->plan = source_plan(&source, &no_columns);
+}
+
 /* A query may name what exists only by the time it runs, so a mistake in it can wait until then. */
 static const PlannedStmt *plan_query(const char *text)
 {
     if (IsInParallelMode())
         return NULL;
-    MemoryContext context = CurrentMemoryContext;
-    ResourceOwner owner = CurrentResourceOwner;
-    const PlannedStmt *volatile plan = NULL;
-    ErrorData *volatile error = NULL;
-    BeginInternalSubTransaction(NULL);
-    MemoryContextSwitchTo(context);
-    PG_TRY();
-    {
-        Source source = source_of_query(text, "the query");
-        plan = source_plan(&source, &no_columns);
-        ReleaseCurrentSubTransaction();
-    }
-    PG_CATCH();
-    {
-        MemoryContextSwitchTo(context);
-        error = CopyErrorData();
-        FlushErrorState();
-        RollbackAndReleaseCurrentSubTransaction();
-    }
-    PG_END_TRY();
-    MemoryContextSwitchTo(context);
-    CurrentResourceOwner = owner;
+    QueryToPlan query = {text, NULL};
+    ErrorData *error = try_in_subtransaction(plan_text, &query);
     if (error && error->sqlerrcode != ERRCODE_UNDEFINED_SCHEMA &&
         ERRCODE_TO_CATEGORY(error->sqlerrcode) != ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION)
         ReThrowError(error);
-    return plan;
+    return query.plan;
 }
 
 /* From the range table, since a planner hook may leave a plan's own dependencies empty. */

@@ -1,0 +1,159 @@
+/*
+ * An input that is not resident may differ from one that is in only a few parts, as a table does
+ * after a write. That older version then serves as a base: the backend sends only the parts whose
+ * keys differ, and the prepared type derives the new version. The base is not changed, since older
+ * snapshots may still be using it.
+ */
+#include "engine/job/lookup.h"
+
+#include <string.h>
+
+#include "engine/algorithm/prepared.h"
+#include "engine/memory/page_notes.h"
+
+static const PreparedType *type_of(const Lookup *lookup, int input)
+{
+    return lookup->intake->placement->algorithm->inputs[input].prepared_as;
+}
+
+static void end_turn(Lookup *lookup)
+{
+    if (lookup->turn)
+        account_release(lookup->intake->assignment->account, lookup->turn);
+    lookup->turn = NULL;
+}
+
+/*
+ * A backend without notes learns its key only by reading all the rows. So that many who ask
+ * together do not all read them, it holds an empty resident meanwhile, which the others wait for.
+ */
+bool lookup_recall(Lookup *lookup, const NotesKey *key, Buffer *buffer, uint32_t *bytes)
+{
+    end_turn(lookup);
+    if ((*bytes = page_notes_recall(key->tables, buffer->memory)) > 0)
+        return true;
+    ResidentRequest request = {(uintptr_t)lookup_recall,
+                               .key = &(ResidentKey){.exact = key->lineage}};
+    if (!(lookup->turn = account_acquire(lookup->intake->assignment->account, &request)))
+        return false;
+    if ((*bytes = page_notes_recall(key->tables, buffer->memory)) > 0)
+        end_turn(lookup);
+    return true;
+}
+
+bool lookup_remember(Lookup *lookup, const NotesKey *key, const Buffer *buffer)
+{
+    if (key->bytes > SLOT_BYTES)
+        return monitor_fail_protocol(lookup->intake->monitor, "page notes");
+    if (key->bytes > 0)
+        page_notes_remember(key, buffer->memory);
+    end_turn(lookup);
+    return true;
+}
+
+static bool suits_placement(const void *placement, const ResidentThing *thing)
+{
+    Error why;
+    return placement_choose(placement, thing, &why) == thing->device;
+}
+
+static ResidentRequest request_for(const Lookup *lookup, int input, const ResidentKey *key)
+{
+    const PreparedType *type = type_of(lookup, input);
+    const Placement *placement = lookup->intake->placement;
+    return (ResidentRequest){(uintptr_t)type, type->name, key, .choice = placement->choice,
+                             suits_placement, placement};
+}
+
+bool lookup_input(Lookup *lookup, int input, const ResidentKey *key)
+{
+    Assignment *assignment = lookup->intake->assignment;
+    ResidentRequest request = request_for(lookup, input, key);
+    Resident *resident = account_acquire(assignment->account, &request);
+    if (resident && resident_thing(resident)) {
+        lookup->intake->placement->device = resident_thing(resident)->device;
+        assignment->report.resident = true;
+    }
+    return (assignment->residents[input] = resident) != NULL;
+}
+
+/* Both lists ascend. Clears the wanted flag of each part that the base has, or that is empty. */
+static uint32_t match_parts(const ResidentThing *base, const Input *input, uint16_t *new_parts,
+                            uint8_t *is_wanted)
+{
+    uint32_t wanted = 0;
+    memset(new_parts, 0xff, base->part_count * sizeof *new_parts);
+    for (uint32_t part = 0, old = 0; part < input->part_count; part++) {
+        const PartKey *key = &input->parts[part];
+        while (old < base->part_count && base->parts[old].place < key->place)
+            old++;
+        bool is_kept = old < base->part_count && base->parts[old].place == key->place &&
+                       digests_equal(base->parts[old].rows, key->rows);
+        if (is_kept)
+            new_parts[old++] = (uint16_t)part;
+        wanted += is_wanted[part] = !is_kept && !digests_equal(key->rows, (Digest){0});
+    }
+    return wanted;
+}
+
+static bool choose_base(Lookup *lookup, const ResidentKey *key, uint8_t *is_wanted)
+{
+    Intake *intake = lookup->intake;
+    Assignment *assignment = intake->assignment;
+    Input *input = &assignment->inputs[key->input];
+    ResidentRequest request = request_for(lookup, (int)key->input, key);
+    Resident *resident = account_acquire_base(assignment->account, &request);
+    if (!resident)
+        return true;
+    const ResidentThing *base = resident_thing(resident);
+    uint16_t *new_parts = ALLOCATE(assignment->host, uint16_t, base->part_count);
+    if (!new_parts)
+        return false;
+    uint32_t wanted = match_parts(base, input, new_parts, is_wanted);
+    /* Deriving builds the new rows and then copies everything, so it pays only for a minority. */
+    if (base->part_count == 0 || wanted > input->part_count / 2) {
+        memset(is_wanted, true, input->part_count);
+        account_release(assignment->account, resident);
+        return true;
+    }
+    account_keep_base(assignment->account);
+    lookup->bases[key->input] = resident;
+    lookup->revisions[key->input] =
+        (Revision){base->data, base->holding, new_parts, .old_part_count = base->part_count};
+    lookup->has_used_base = true;
+    pthread_mutex_lock(&intake->lock);
+    intake->placement->device = base->device;
+    input->expected_rows *= (double)wanted / input->part_count;
+    pthread_mutex_unlock(&intake->lock);
+    return true;
+}
+
+bool lookup_parts(Lookup *lookup, const ResidentKey *key, void *slot)
+{
+    Intake *intake = lookup->intake;
+    Input *input = &intake->assignment->inputs[key->input];
+    if (key->part_count > MAX_PARTS)
+        return monitor_fail_protocol(intake->monitor, "key");
+    if (key->part_count > 0 && type_of(lookup, (int)key->input)->revise) {
+        if (!(input->parts = UPLOAD(intake->assignment->host, PartKey, slot, key->part_count)))
+            return false;
+        input->part_count = key->part_count;
+    }
+    memset(slot, true, key->part_count);
+    return !input->parts || !key->can_send_parts || intake->order->retry.reads_whole ||
+           choose_base(lookup, key, slot);
+}
+
+void lookup_prepare(Lookup *lookup, int input, Workspace *device)
+{
+    Assignment *assignment = lookup->intake->assignment;
+    Heaps *heaps = lookup->intake->incoming[input].heaps;
+    Resident *base = lookup->bases[input];
+    prepare_input(assignment,
+                  &(Preparation){type_of(lookup, input), &assignment->inputs[input], device,
+                                 heaps ? heaps->workspace : NULL, assignment->residents[input],
+                                 base ? resident_thing(base) : NULL, lookup->revisions[input]});
+    if (base)
+        account_release(assignment->account, base);
+    lookup->bases[input] = NULL;
+}

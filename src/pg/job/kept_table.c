@@ -1,0 +1,126 @@
+/*
+ * A pure query is known by its fingerprint, so it is run only if that finds nothing resident, and
+ * then only over the parts that the engine asks for. Any other is run on every call, and is known
+ * by the hash of its rows.
+ */
+#include "postgres.h"
+
+#include "common/clock.h"
+#include "pg/job/kept_table.h"
+#include "pg/job/resident_keys.h"
+
+StaticAssertDecl(MAX_PARTS * sizeof(PageNote) <= SLOT_BYTES,
+                 "a slot must hold a note of each part");
+
+static bool ask(const TableSupply *supply, const Message *request, MessageType answer)
+{
+    return client_ask(supply->client, request, answer, supply->reply);
+}
+
+static bool is_missing(const TableSupply *supply, ResidentKey key)
+{
+    Message find = message_make(MESSAGE_FIND);
+    find.key = key;
+    find.key.input = supply->reader->direct.input;
+    return ask(supply, &find, MESSAGE_FOUND) && !supply->reply->found;
+}
+
+static ReadTally supply_by_content(const TableSupply *supply)
+{
+    ReadTally rows = reader_send(supply->reader, supply->client, supply->job, true);
+    supply->summary->rows_hashed = rows.rows;
+    is_missing(supply, key_of_rows(supply->input, supply->reader, supply->job.secret, rows.digest));
+    return rows;
+}
+
+/* Returns whether there were any notes. */
+static bool recall_notes(const TableSupply *supply, Fingerprint *fingerprint, Digest query)
+{
+    Message recall = message_make(MESSAGE_RECALL);
+    recall.notes = (NotesKey){fingerprint->tables, .lineage = query};
+    if (!ask(supply, &recall, MESSAGE_NOTES) || supply->reply->notes.bytes == 0)
+        return false;
+    client_check(supply->reply->notes.bytes <= SLOT_BYTES);
+    fingerprint_check(fingerprint, supply->client->buffer,
+                      supply->reply->notes.bytes / sizeof(PageNote));
+    return true;
+}
+
+/* Without a fingerprint it only lets go those who are waiting for its notes. */
+static void remember_notes(const TableSupply *supply, const Fingerprint *fingerprint,
+                           Provenance provenance)
+{
+    Message remember = message_make(MESSAGE_REMEMBER);
+    if (fingerprint)
+        remember.notes = (NotesKey){fingerprint->tables, .provenance = provenance,
+                                    fingerprint_write_notes(fingerprint, supply->client->buffer)};
+    if (supply->reply->type != MESSAGE_FAILED)
+        ask(supply, &remember, MESSAGE_TAKEN);
+}
+
+/*
+ * A query that an index answers may cost far less than the first look at its tables. As one rents
+ * skis until the rent would have bought them, such queries are run until they have cost as much.
+ */
+static bool first_look_pays(const Reader *reader)
+{
+    static double pages_paid;
+    pages_paid += reader->query->plannedstmt->planTree->total_cost;
+    if (!is_direct(reader) && pages_paid < (double)reader->direct.scans.pages)
+        return false;
+    pages_paid = 0;
+    return true;
+}
+
+/* Returns the actions that send what the engine lacks, or NULL if that is nothing. */
+static uint8 *find_missing_parts(const TableSupply *supply, const Fingerprint *fingerprint,
+                                 ResidentKey key)
+{
+    PartKey *parts = supply->client->buffer;
+    for (uint32 part = 0; part < key.part_count; part++)
+        parts[part] = fingerprint->notes[part].part;
+    if (!is_missing(supply, key))
+        return NULL;
+    const uint8 *is_wanted = supply->client->buffer;
+    uint8 *actions = palloc0(supply->reader->direct.scans.parts);
+    for (uint32 part = 0; part < key.part_count; part++)
+        actions[part] = is_wanted[part] ? SEND_ROWS : 0;
+    return actions;
+}
+
+ReadTally supply_kept_table(const TableSupply *supply)
+{
+    Reader *reader = supply->reader;
+    double began = clock_ms();
+    Digest query;
+    if (!hash_query(supply->input, reader, supply->job.secret, &query))
+        return supply_by_content(supply);
+    Fingerprint fingerprint = fingerprint_start(&reader->direct, supply->job.secret);
+    bool has_notes = recall_notes(supply, &fingerprint, query);
+    if (supply->reply->type == MESSAGE_FAILED)
+        return NOTHING_READ;
+    if (!has_notes && !first_look_pays(reader)) {
+        remember_notes(supply, NULL, (Provenance){0});
+        return supply->reply->type == MESSAGE_FAILED ? NOTHING_READ : supply_by_content(supply);
+    }
+
+    /* Tables that have no notes are hardly resident, so one pass makes the notes and sends the
+     * rows. */
+    bool sends_first = !has_notes && is_direct(reader);
+    ReadTally rows =
+        fingerprint_complete(&fingerprint, sends_first ? supply->client : NULL, supply->job);
+    ResidentKey key = key_of_tables(supply->input, reader, query, &fingerprint);
+    key.can_send_parts = !sends_first;
+    supply->summary->fingerprint_ms = sends_first ? 0 : clock_ms() - began;
+    /* The number would tell how many rows a policy or a view hides. */
+    supply->summary->rows_hashed = is_whole(reader) ? reader->direct.rows_hashed : 0;
+
+    uint8 *actions = find_missing_parts(supply, &fingerprint, key);
+    if (fingerprint.is_worth_keeping || !has_notes)
+        remember_notes(supply, &fingerprint, key.provenance);
+    if (!actions || sends_first || supply->reply->type == MESSAGE_FAILED)
+        return rows;
+    return is_direct(reader) ? direct_read_run(&reader->direct, (ReadPass){.actions = actions},
+                                               supply->client, supply->job)
+                             : reader_send(reader, supply->client, supply->job, false);
+}
