@@ -3,7 +3,8 @@
  * PostgreSQL pins the page, decides which rows are visible and notes serializable conflicts. The
  * rows that it lists in rs_vistuples then go through the scan's own filter, whose conditions are in
  * the planner's order, so that a policy or a security barrier comes first. Those whose columns lie
- * at fixed offsets are copied a column at a time, and the others are deformed one by one.
+ * at fixed offsets are filtered, computed and copied a column at a time. The others are deformed
+ * one by one, for the executor's own ExecQual and ExecProject.
  *
  * If the plan has more above the scan, such as a join, the executor runs all of that, with the scan
  * limited to the run of pages.
@@ -14,8 +15,8 @@
 #include "access/tableam.h"
 #include "access/tupmacs.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
 #include "pg/compat.h"
 #include "pg/read/heap_pages.h"
 #include "storage/bufmgr.h"
@@ -24,7 +25,7 @@
 #include "utils/rel.h"
 
 typedef struct ComputedColumn {
-    ExprState *expression;
+    VectorStep *expression;
     int16 length;
     Datum cells[MaxHeapTuplesPerPage];
     const char *rows[MaxHeapTuplesPerPage];
@@ -40,42 +41,37 @@ static bool is_bare_scan(const Leaf *leaf)
     return leaf->top == &leaf->scan->ss.ps;
 }
 
-static bool find_fixed_offsets(HeapPages *pages, int columns)
+static ComputedColumn *compile_column(const Expr *value, FixedLayout *layout)
 {
-    uintptr_t offset = 0;
-    for (AttrNumber attribute = 1; attribute <= pages->last_attribute; attribute++) {
-        Form_pg_attribute definition =
-            TupleDescAttr(RelationGetDescr(table_of(pages)), attribute - 1);
-        if (definition->attlen < 0)
-            return false;
-        offset = att_align_nominal(offset, definition->attalign);
-        for (int i = 0; i < columns; i++)
-            if (pages->attributes[i] == attribute)
-                pages->plain[i] = (PlainColumn){pages->rows, (int)offset};
-        offset += definition->attlen;
-    }
-    return true;
+    ComputedColumn *column = palloc(sizeof *column);
+    bool is_by_value;
+    get_typlenbyval(exprType((const Node *)value), &column->length, &is_by_value);
+    for (int row = 0; row < MaxHeapTuplesPerPage; row++)
+        column->rows[row] = (const char *)&column->cells[row];
+    return is_by_value && (column->expression = vector_compile(value, layout)) ? column : NULL;
 }
 
-static bool compile_computed_columns(HeapPages *pages, int columns)
+static bool plan_copying(HeapPages *pages, int columns)
 {
-    PlanState *node = pages->leaf.top;
-    pages->computed = palloc(pages->computed_count * sizeof(ComputedColumn));
-    ComputedColumn *column = pages->computed;
+    const Plan *plan = pages->leaf.top->plan;
+    FixedLayout *layout = &pages->layout;
+    *layout = fixed_layout_of(RelationGetDescr(table_of(pages)));
+    layout->last_used = pages->last_attribute;
+    if (layout->last_used > layout->last_fixed)
+        return false;
+    pages->plain = palloc(columns * sizeof(PlainColumn));
+    pages->computed = palloc0(columns * sizeof(ComputedColumn *));
     for (int i = 0; i < columns; i++) {
+        const Expr *value = list_nth_node(TargetEntry, plan->targetlist, i)->expr;
         if (pages->attributes[i])
-            continue;
-        Expr *value = list_nth_node(TargetEntry, node->plan->targetlist, i)->expr;
-        bool is_by_value;
-        get_typlenbyval(exprType((Node *)value), &column->length, &is_by_value);
-        if (!is_by_value || contain_subplans((Node *)value))
+            pages->plain[i] =
+                (PlainColumn){pages->stored_rows, layout->offsets[pages->attributes[i]]};
+        else if ((pages->computed[i] = compile_column(value, layout)))
+            pages->plain[i] = (PlainColumn){pages->computed[i]->rows, 0};
+        else
             return false;
-        column->expression = ExecInitExpr(value, node);
-        for (int row = 0; row < MaxHeapTuplesPerPage; row++)
-            column->rows[row] = (const char *)&column->cells[row];
-        pages->plain[i] = (PlainColumn){column->rows, 0};
-        column++;
     }
+    pages->filter = plan->qual ? vector_compile(make_ands_explicit(plan->qual), layout) : NULL;
     return true;
 }
 
@@ -95,23 +91,22 @@ void heap_pages_open(HeapPages *pages, const Leaf *leaf, const ChunkWriter *writ
     int columns = writer->columns->count;
     ScanState *node = &leaf->scan->ss;
     *pages = (HeapPages){.leaf = *leaf,
-                         .attributes = palloc(columns * sizeof(AttrNumber)),
-                         .plain = palloc(columns * sizeof(PlainColumn)),
-                         .rows = palloc(MaxHeapTuplesPerPage * sizeof(char *))};
+                         .memory = AllocSetContextCreate(CurrentMemoryContext, "irregpu leaf",
+                                                         ALLOCSET_DEFAULT_SIZES)};
+    MemoryContext caller = MemoryContextSwitchTo(pages->memory);
+    pages->scratch = AllocSetContextCreate(pages->memory, "irregpu row", ALLOCSET_DEFAULT_SIZES);
+    pages->attributes = palloc(columns * sizeof(AttrNumber));
     for (int i = 0; i < columns; i++) {
         pages->attributes[i] = leaf_attribute(leaf, i);
         pages->last_attribute = Max(pages->last_attribute, pages->attributes[i]);
-        pages->computed_count += !pages->attributes[i];
+        pages->is_projected |= !pages->attributes[i];
     }
-    pages->has_fixed_offsets = is_bare_scan(leaf) && chunk_writer_takes_plain_rows(writer) &&
-                               find_fixed_offsets(pages, columns) &&
-                               compile_computed_columns(pages, columns);
-    pages->is_projected = pages->computed_count > 0;
+    pages->copies_rows =
+        is_bare_scan(leaf) && chunk_writer_takes_plain_rows(writer) && plan_copying(pages, columns);
     for (int i = 0; pages->is_projected && i < columns; i++)
         pages->attributes[i] = (AttrNumber)(i + 1);
+    MemoryContextSwitchTo(caller);
 
-    pages->scratch =
-        AllocSetContextCreate(CurrentMemoryContext, "irregpu page", ALLOCSET_DEFAULT_SIZES);
     pages->scan = node->ss_currentScanDesc =
         table_beginscan_strat(table_of(pages), node->ps.state->es_snapshot, 0, NULL, true, false);
     /* Beginning the scan has taken the predicate lock and counted it. Without this flag, the rescan
@@ -126,9 +121,7 @@ void heap_pages_close(HeapPages *pages)
     ExecClearTuple(pages->leaf.scan->ss.ss_ScanTupleSlot);
     pages->leaf.scan->ss.ss_currentScanDesc = NULL;
     table_endscan(pages->scan);
-    MemoryContextDelete(pages->scratch);
-    if (pages->computed)
-        pfree(pages->computed);
+    MemoryContextDelete(pages->memory);
 }
 
 /* Rows from before an ADD COLUMN are shorter, and a null shifts what follows it. */
@@ -143,22 +136,37 @@ static inline bool is_plain(HeapTupleHeader header, AttrNumber last_attribute)
     return true;
 }
 
-/* False if one of them is null. */
-static inline bool compute_columns(const HeapPages *pages, ExprContext *context, int row)
+/* The rows of a page that wait to be copied together. */
+typedef struct PendingRows {
+    int count;
+    const char *data[MaxHeapTuplesPerPage];
+    OffsetNumber offsets[MaxHeapTuplesPerPage];
+} PendingRows;
+
+/* Puts the row in the scan's slot, where it stays until the next. */
+static bool passes_filter(HeapPages *pages, OffsetNumber offset)
 {
-    for (int i = 0; i < pages->computed_count; i++) {
-        ComputedColumn *column = &pages->computed[i];
-        bool is_null;
-        Datum value = ExecEvalExpr(column->expression, context, &is_null);
-        if (is_null)
-            return false;
-        store_att_byval(&column->cells[row], value, column->length);
-    }
-    return true;
+    CHECK_FOR_INTERRUPTS();
+    HeapScanDesc scan = (HeapScanDesc)pages->scan;
+    ScanState *node = &pages->leaf.scan->ss;
+    Page page = BufferGetPage(scan->rs_cbuf);
+    ItemId item = PageGetItemId(page, offset);
+    pages->row =
+        (HeapTupleData){ItemIdGetLength(item), .t_tableOid = RelationGetRelid(table_of(pages)),
+                        .t_data = (HeapTupleHeader)PageGetItem(page, item)};
+    ItemPointerSet(&pages->row.t_self, scan->rs_cblock, offset);
+    ExprContext *context = node->ps.ps_ExprContext;
+    if (!context->ecxt_per_tuple_memory->isReset)
+        ResetExprContext(context);
+    context->ecxt_scantuple =
+        ExecStoreBufferHeapTuple(&pages->row, node->ss_ScanTupleSlot, scan->rs_cbuf);
+    return ExecQual(node->ps.qual, context);
 }
 
-static void add_row(const HeapPages *pages, ChunkWriter *writer)
+static void add_row(HeapPages *pages, OffsetNumber offset, ChunkWriter *writer)
 {
+    if (!passes_filter(pages, offset))
+        return;
     ScanState *node = &pages->leaf.scan->ss;
     TupleTableSlot *row = node->ss_ScanTupleSlot;
     if (pages->is_projected && node->ps.ps_ProjInfo)
@@ -169,47 +177,70 @@ static void add_row(const HeapPages *pages, ChunkWriter *writer)
     chunk_writer_add_row(writer, row, pages->attributes);
 }
 
-/* It runs in the memory of the scan's expressions, which is emptied after each row that used it. */
+/* Returns how many rows pass the filter, or -1 if a null was met. */
+static int filter_and_compute(HeapPages *pages, const PendingRows *rows, int columns)
+{
+    Selection kept;
+    kept.count = rows->count;
+    for (int i = 0; i < rows->count; i++)
+        kept.rows[i] = i;
+    if (pages->filter && !vector_filter(pages->filter, rows->data, &kept))
+        return -1;
+    for (int i = 0; i < kept.count; i++)
+        pages->stored_rows[i] = rows->data[kept.rows[i]];
+    for (ComputedColumn **next = pages->computed; next < pages->computed + columns; next++) {
+        ComputedColumn *column = *next;
+        const Datum *values =
+            column ? vector_evaluate(column->expression, rows->data, &kept) : NULL;
+        if (column && !values)
+            return -1;
+        for (int i = 0; column && i < kept.count; i++)
+            store_att_byval(&column->cells[i], values[kept.rows[i]], column->length);
+    }
+    return kept.count;
+}
+
+static void copy_rows(HeapPages *pages, PendingRows *rows, ChunkWriter *writer)
+{
+    if (rows->count == 0)
+        return;
+    int kept = rows->count;
+    if (pages->filter || pages->is_projected)
+        kept = filter_and_compute(pages, rows, writer->columns->count);
+    else
+        memcpy(pages->stored_rows, rows->data, kept * sizeof *rows->data);
+    if (kept > 0)
+        chunk_writer_add_plain_rows(writer, pages->plain, kept);
+    for (int i = 0; kept < 0 && i < rows->count; i++)
+        add_row(pages, rows->offsets[i], writer);
+    rows->count = 0;
+}
+
+/* It runs in the memory of the scan's expressions. */
 static void read_page(HeapPages *pages, HeapScanDesc scan, ChunkWriter *writer)
 {
     ScanState *node = &pages->leaf.scan->ss;
-    ExprContext *context = node->ps.ps_ExprContext;
     Page page = BufferGetPage(scan->rs_cbuf);
-    HeapTupleData tuple = {.t_tableOid = RelationGetRelid(table_of(pages))};
-    int plain_count = 0;
+    PendingRows pending;
+    pending.count = 0;
     const int count = (int)scan->rs_ntuples;
-    const bool has_fixed_offsets = pages->has_fixed_offsets;
-    const bool has_expressions = node->ps.qual || pages->is_projected;
-    const AttrNumber last_attribute = pages->last_attribute;
-    context->ecxt_scantuple = node->ss_ScanTupleSlot;
+    const bool copies_rows = pages->copies_rows;
+    const bool filters_each_row = node->ps.qual && !pages->filter;
+    const AttrNumber last_attribute = pages->layout.last_used;
     for (int i = 0; i < count; i++) {
-        ItemId item = PageGetItemId(page, scan->rs_vistuples[i]);
-        HeapTupleHeader header = (HeapTupleHeader)PageGetItem(page, item);
-        bool is_copied = has_fixed_offsets && is_plain(header, last_attribute);
-        if (has_expressions || !is_copied) {
-            CHECK_FOR_INTERRUPTS();
-            if (!context->ecxt_per_tuple_memory->isReset)
-                ResetExprContext(context);
-            tuple.t_len = ItemIdGetLength(item);
-            tuple.t_data = header;
-            ItemPointerSet(&tuple.t_self, scan->rs_cblock, scan->rs_vistuples[i]);
-            ExecStoreBufferHeapTuple(&tuple, node->ss_ScanTupleSlot, scan->rs_cbuf);
-            if (!ExecQual(node->ps.qual, context))
-                continue;
-            is_copied = is_copied && compute_columns(pages, context, plain_count);
+        OffsetNumber offset = scan->rs_vistuples[i];
+        HeapTupleHeader header = (HeapTupleHeader)PageGetItem(page, PageGetItemId(page, offset));
+        if (!copies_rows || !is_plain(header, last_attribute)) {
+            copy_rows(pages, &pending, writer);
+            add_row(pages, offset, writer);
+        } else if (!filters_each_row || passes_filter(pages, offset)) {
+            pending.data[pending.count] = (const char *)header + header->t_hoff;
+            pending.offsets[pending.count++] = offset;
         }
-        if (is_copied) {
-            pages->rows[plain_count++] = (const char *)header + header->t_hoff;
-            continue;
-        }
-        if (plain_count > 0)
-            chunk_writer_add_plain_rows(writer, pages->plain, plain_count);
-        plain_count = 0;
-        add_row(pages, writer);
     }
-    if (plain_count > 0)
-        chunk_writer_add_plain_rows(writer, pages->plain, plain_count);
+    copy_rows(pages, &pending, writer);
     ExecClearTuple(node->ss_ScanTupleSlot);
+    ResetExprContext(node->ps.ps_ExprContext);
 }
 
 static void read_bare_scan(HeapPages *pages, ChunkWriter *writer, PartLook *look)

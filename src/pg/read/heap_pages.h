@@ -4,24 +4,28 @@
 #include "access/heapam.h"
 #include "pg/read/chunk_writer.h"
 #include "pg/read/row_versions.h"
+#include "pg/read/vector.h"
 
 typedef struct HeapPages {
     Leaf leaf;
     TableScanDesc scan;
+    HeapTupleData row; /* that is in the scan's slot */
+    MemoryContext memory;
     MemoryContext scratch;
     AttrNumber *attributes; /* of each column, in the slot that has its value */
     bool is_projected;      /* that slot is not the scan's own */
     AttrNumber last_attribute;
 
     /*
-     * All the columns that are stored lie before any of varying length, so a row without nulls
-     * needs no deforming. The others are computed into cells of their own.
+     * Rows without nulls are copied without being deformed, if each column is a number that lies at
+     * a fixed offset, or that vector.c can compute.
      */
-    bool has_fixed_offsets;
+    bool copies_rows;
+    FixedLayout layout;
+    VectorStep *filter; /* if there is one, and that can do it too */
     PlainColumn *plain;
-    const char **rows;
-    struct ComputedColumn *computed;
-    int computed_count;
+    struct ComputedColumn **computed; /* NULL for a column that is stored */
+    const char *stored_rows[MaxHeapTuplesPerPage];
 } HeapPages;
 
 /* Until it is opened, a leaf that shares its top with others gives no rows. */

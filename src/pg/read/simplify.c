@@ -117,6 +117,18 @@ static bool may_hide_expression(Oid function, void *context)
     return is_user_defined(function) || func_volatile(function) == PROVOLATILE_STABLE;
 }
 
+/* Policies often say (SELECT current_setting(...)), to have it evaluated once. That is a constant.
+ */
+static Node *unwrap_subquery(SubLink *link)
+{
+    const Query *query = (Query *)link->subselect;
+    if (link->subLinkType != EXPR_SUBLINK || query->rtable || query->jointree->quals ||
+        query->hasTargetSRFs || !is_row_by_row(query))
+        return (Node *)link;
+    Node *value = (Node *)linitial_node(TargetEntry, query->targetList)->expr;
+    return IsA(value, Const) ? value : (Node *)link;
+}
+
 typedef struct Folding {
     Query *query;
     bool has_instant;
@@ -128,6 +140,8 @@ static Node *fold(Node *node, void *context)
         return NULL;
     if (IsA(node, Query))
         return (Node *)query_tree_mutator((Query *)node, fold, context, QTW_IGNORE_JOINALIASES);
+    if (IsA(node, SubLink))
+        return unwrap_subquery((SubLink *)expression_tree_mutator(node, fold, context));
     /* This fills in default arguments, and puts the body of a simple SQL function in its place. */
     if ((IsA(node, FuncExpr) || IsA(node, OpExpr)) && !expression_returns_set(node) &&
         check_functions_in_node(node, may_hide_expression, NULL))
