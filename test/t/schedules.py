@@ -1,13 +1,10 @@
 """Orders of writes and calls in several sessions, each of which could show a stale row.
 
-A line is a session's name and a statement. "check" compares a call on the table `t`, or on the
-relation named after it, with plain SQL. The sessions `old` and `new` never write.
+A line is a session's name, and a statement or one of the verbs of `Stage`. The sessions `old` and
+`new` never write, so they can be on a standby.
 """
 
-import time
-
-from shifting_inputs import CASES, EMPTY_STAGE, PADDING, ROOMY, ROWS, TABLES, comparison, function
-from support import details
+from shifting_inputs import PADDING, ROOMY, ROWS, function
 
 COLUMNS = f"(source int, target int, cost int, {PADDING}) {ROOMY}"
 HOLD = "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1"
@@ -19,6 +16,11 @@ def fill(cost, table="t"):
 
 def write(target=1):
     return f"UPDATE t SET cost = cost + 1 WHERE target = {target}"
+
+
+def frozen(first, last):
+    program = f"seq -f 0,%g,1 {first} {last}"
+    return f"COPY t (source, target, cost) FROM PROGRAM '{program}' (FORMAT csv, FREEZE)"
 
 
 def in_subtransactions(statement):
@@ -54,6 +56,16 @@ WRITES = {
         one: DELETE FROM t WHERE target = 5
         new: check
         one: {write(6)}
+        new: check""",
+    "other_page_of_the_part": """one: BEGIN; DELETE FROM t WHERE target IN (1, 2)
+        one: check
+        one: ROLLBACK
+        one: DELETE FROM t WHERE target IN (3, 4)
+        new: check""",
+    "other_part_of_the_table": """one: BEGIN; DELETE FROM t WHERE target > 128
+        one: check
+        one: ROLLBACK
+        one: DELETE FROM t WHERE target NOT BETWEEN 129 AND 256
         new: check""",
     "shrink_and_grow": """new: check
         one: DELETE FROM t WHERE target > 790
@@ -161,6 +173,17 @@ OWN_WRITES = {
         one: check
         one: ROLLBACK
         one: check""",
+    "own_write_overtaken": f"""one: BEGIN; {write()}
+        {OVERTAKE}
+        one: check
+        one: ROLLBACK
+        new: check""",
+    "own_id_in_no_snapshot": f"""one: BEGIN; SELECT pg_current_xact_id()
+        two: BEGIN; SELECT pg_current_xact_id()
+        {OVERTAKE}
+        one: check
+        two: {write()}; COMMIT
+        new: check""",
     "own_savepoint": f"""one: {HOLD}; {write(400)}; SAVEPOINT s; {write()}
         one: check
         one: ROLLBACK TO s
@@ -192,13 +215,20 @@ FILES = {
         one: {fill(2, "a")}; {fill(3, "b")}
         new: check a
         new: check b""",
-    "frozen_copy": """one: BEGIN; TRUNCATE t
-        one: COPY t (source, target, cost) FROM PROGRAM 'echo 0,1,1' (FORMAT csv, FREEZE)
+    "frozen_copy": f"""one: BEGIN; TRUNCATE t; {frozen(1, 799)}
         one: check
-        one: COPY t (source, target, cost) FROM PROGRAM 'echo 0,2,1' (FORMAT csv, FREEZE)
-        one: check
-        one: COMMIT
+        one: {frozen(800, 800)}
         one: check""",
+    "frozen_copy_committed": f"""one: BEGIN; TRUNCATE t; {frozen(1, 799)}
+        one: check
+        one: {frozen(800, 800)}; COMMIT
+        new: check""",
+    "other_arguments": """one: INSERT INTO t VALUES (9999, 0, 1)
+        new: SELECT gpu_sssp('t', 0, directed => false)
+        new: check t where source = 0""",
+    "other_column": """one: ALTER TABLE t ADD spare int DEFAULT 7
+        new: SELECT gpu_sssp('t', 0, cost_column => 'spare')
+        new: check""",
     "swapped_columns": """one: ALTER TABLE t ADD spare int; UPDATE t SET spare = 7
         new: check
         one: ALTER TABLE t RENAME cost TO former; ALTER TABLE t RENAME spare TO cost
@@ -232,6 +262,12 @@ def scaled_by(factor):
 
 SCALED = f"""one: {scaled_by(1)}
     one: CREATE VIEW v AS SELECT source, target, scaled(cost) AS cost FROM t"""
+# The row for vertex 400 waits here for a lock, and then hears of changes to the catalogs.
+GATE = """CREATE FUNCTION gate(n int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN \
+    IF n = 400 THEN PERFORM pg_advisory_xact_lock_shared(1); PERFORM FROM pg_am; END IF; \
+    RETURN n; END $$"""
+FACTORS = """CREATE OR REPLACE FUNCTION factors() RETURNS SETOF int LANGUAGE sql IMMUTABLE \
+    AS 'SELECT {} * gate(400)'"""
 DEFINITIONS = {
     "replaced_after_a_snapshot": f"""{SCALED}
         old: {HOLD}
@@ -256,94 +292,92 @@ DEFINITIONS = {
         one: check v
         one: ROLLBACK
         one: check v""",
+    "replaced_twice_in_a_transaction": f"""{SCALED}
+        one: BEGIN; {scaled_by(2)}
+        one: check v
+        one: {scaled_by(3)}
+        one: check v""",
+    # Sooner or later a new definition lies where an old one did.
+    "replaced_and_vacuumed": SCALED
+    + "".join(
+        f"\n one: {scaled_by(factor)} \n one: VACUUM pg_proc \n new: check v"
+        for factor in range(2, 8)
+    ),
+    # The call computes rows by both definitions, and no later one may be given those.
+    "replaced_during_a_call": f"""{SCALED}; {GATE}
+        one: CREATE VIEW w AS SELECT source, target, scaled(gate(target)) AS cost FROM t
+        one: SELECT pg_advisory_lock(1)
+        caller: start SELECT gpu_sssp('w', 0)
+        one: {scaled_by(2)}
+        one: SELECT pg_advisory_unlock(1)
+        caller: finish
+        two: check w
+        one: {scaled_by(1)}
+        one: check w""",
+    "replaced_during_planning": f"""one: {GATE}; {FACTORS.format(1)}
+        one: CREATE VIEW v AS SELECT source, target, factor AS cost FROM t, factors() factor
+        one: SELECT pg_advisory_lock(1)
+        caller: start SELECT gpu_sssp('v', 0)
+        one: {FACTORS.format(2)}
+        one: SELECT pg_advisory_unlock(1)
+        caller: finish
+        one: check v""",
+    "constraint_of_a_domain": """one: CREATE DOMAIN small AS int
+        one: CREATE VIEW v AS SELECT source, target, target::small AS cost FROM t
+        new: check v
+        one: ALTER DOMAIN small ADD CHECK (VALUE < 9)
+        new: fail 23514 SELECT gpu_sssp('v', 0)""",
 }
 
-SCHEDULES = WRITES | OPEN_WRITES | SNAPSHOTS | OWN_WRITES | FILES | DEFINITIONS
+# A quick answer would confirm a guess at another role's rows.
+STRANGERS = {
+    f"stranger_{name}": f"""one: CREATE VIEW v AS SELECT * FROM t WHERE {condition}
+        new: SET ROLE ann
+        new: check v
+        new: SET ROLE bob
+        new: check v
+        new: built"""
+    for name, condition in {"by_tables": "target > 1", "by_content": "random() < 2"}.items()
+}
+
+# Each transaction inserts a row that the other's call does not see.
+INSERT = "INSERT INTO t VALUES (0, 9999, 1)"
+SKEWS = {
+    f"skew_{name}": f"""new: check
+        one: BEGIN ISOLATION LEVEL SERIALIZABLE; {first}
+        two: BEGIN ISOLATION LEVEL SERIALIZABLE; {first}
+        one: {second}; COMMIT
+        two: fail 40001 {second}; COMMIT"""
+    for name, (first, second) in {
+        "read_first": ("SELECT gpu_path('t', 0, 1)", INSERT),
+        "write_first": (INSERT, "SELECT gpu_path('t', 0, 1)"),
+    }.items()
+}
+SKEWS["skew_of_a_reader"] = f"""one: CREATE TABLE u ()
+    one: BEGIN ISOLATION LEVEL SERIALIZABLE; TABLE u; {INSERT}
+    new: check
+    two: BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT gpu_path('t', 0, 1)
+    one: COMMIT
+    two: fail 40001 INSERT INTO u DEFAULT VALUES; COMMIT"""
+
+# These change with the date or the plan, which a test cannot bring about. So they must be run.
+RERUNS = {
+    f"rerun_{name}": f"""one: CREATE VIEW v AS SELECT source, target, {cost} AS cost FROM {rest}
+        new: check v
+        new: check v
+        new: read"""
+    for name, (cost, rest) in {
+        "time_with_zone": ("extract(hour FROM make_time(cost, 0, 0)::timetz)", "t"),
+        "limit": ("cost", "t LIMIT 9"),
+    }.items()
+}
+
+SCHEDULES = (
+    WRITES | OPEN_WRITES | SNAPSHOTS | OWN_WRITES | FILES | DEFINITIONS | STRANGERS | SKEWS | RERUNS
+)
 # Those in which the sessions that never write make the calls.
-REPLAYABLE = {name: lines for name, lines in SCHEDULES.items() if "one: check" not in lines}
-
-# How `t` is made, and what then happens to it before a schedule starts.
-KINDS = {
-    "vacuumed": ("TABLE", "VACUUM t"),
-    "fresh": ("TABLE", ""),
-    "unlogged": ("UNLOGGED TABLE", "VACUUM t"),
+REPLAYABLE = {
+    name: lines
+    for name, lines in (WRITES | OPEN_WRITES | SNAPSHOTS | FILES | DEFINITIONS).items()
+    if "one: check" not in lines
 }
-
-
-class StaleError(AssertionError):
-    pass
-
-
-class Stage:
-    """Plays schedules and cases in the schema `stage`. `old` and `new` may be on a standby."""
-
-    def __init__(self, connect, connect_to_standby=None):
-        self.connect, self.connect_to_standby, self.sessions = connect, connect_to_standby, {}
-
-    def __enter__(self):
-        self.run("owner", EMPTY_STAGE)
-        return self
-
-    def __exit__(self, *_):
-        for session in self.sessions.values():
-            session.close()
-        with self.connect() as session:
-            for (name,) in session.run("SELECT gid FROM pg_prepared_xacts"):
-                session.run(f"ROLLBACK PREPARED '{name}'")
-
-    def is_on_standby(self, name):
-        return self.connect_to_standby and name in ("old", "new")
-
-    def session(self, name):
-        if name not in self.sessions:
-            connect = self.connect_to_standby if self.is_on_standby(name) else self.connect
-            self.sessions[name] = connect()
-        return self.sessions[name]
-
-    def catch_up(self):
-        """The message's commit flushes what open transactions have written too."""
-        self.run("owner", "SELECT pg_logical_emit_message(true, 'flush', '')")
-        written = self.session("owner").value("SELECT pg_current_wal_lsn()")
-        while self.session("new").value(f"SELECT pg_last_wal_replay_lsn() < '{written}'") == "t":
-            time.sleep(0.001)
-
-    def run(self, name, statement):
-        if name == "old" and self.connect_to_standby and statement in (HOLD, "COMMIT"):
-            self.run("feedback", statement)  # as hot_standby_feedback would, but at once
-        if self.is_on_standby(name):
-            self.catch_up()
-        return self.session(name).run(statement)
-
-    def check(self, name, *edges):
-        ((ours, plain),) = self.run(name, comparison(*edges))
-        assert plain
-        if ours != plain:
-            raise StaleError(f"{name} got {ours} from {edges[0]}, where SQL gives {plain}")
-        return plain
-
-    def play_schedule(self, schedule, kind="vacuumed"):
-        table, afterwards = KINDS[kind]
-        self.run("owner", f"CREATE {table} t {COLUMNS}; {fill(1)}")
-        self.run("owner", afterwards)
-        for line in filter(str.strip, schedule.splitlines()):
-            name, statement = line.strip().split(": ", 1)
-            if statement.startswith("check"):
-                self.check(name, statement.removeprefix("check").strip() or "t")
-            else:
-                self.run(name, statement)
-
-    def play_case(self, name):
-        """Gives the rows that each repeated call read."""
-        case, answers, rows_read = CASES[name], [], []
-        self.run("owner", TABLES)
-        case.create(self.session("owner"), name)
-        self.run("owner", "VACUUM arcs, zones")
-        for change in 2 * (case.changes or ("",)):
-            self.run("owner", change)
-            for setting in case.settings or ("",):
-                self.run("new", setting)
-                answers.append(self.check("new", case.source(name), case.arcs_where))
-                assert answers[-2:-1] != answers[-1:], "the case changes no row"
-                self.check("new", case.source(name), case.arcs_where)
-                rows_read.append(details(self.session("new"))["rows_read"])
-        return rows_read

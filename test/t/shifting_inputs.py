@@ -17,7 +17,12 @@ EMPTY_STAGE = """SET client_min_messages = warning;
     DROP SCHEMA IF EXISTS stage, east, west, north, south CASCADE;
     RESET client_min_messages; CREATE SCHEMA stage; GRANT ALL ON SCHEMA stage TO PUBLIC;
     ALTER DEFAULT PRIVILEGES IN SCHEMA stage GRANT ALL ON TABLES TO PUBLIC"""
-SETTINGS = {"search_path": "stage, public", "max_prepared_transactions": 4, "autovacuum": "off"}
+SETTINGS = {
+    "search_path": "stage, public",
+    "max_prepared_transactions": 4,
+    "autovacuum": "off",
+}
+WITH_WORKERS = """SET min_parallel_table_scan_size = 0; SET parallel_leader_participation = off"""
 ROLES = "CREATE ROLE tenant; CREATE ROLE ann; CREATE ROLE bob; CREATE ROLE eve; CREATE ROLE crew"
 
 TABLES = f"""CREATE TYPE surface AS ENUM ('paved', 'rough');
@@ -102,6 +107,7 @@ OTHER_ZONE = each("UPDATE zones SET toll = CASE zone WHEN {} THEN 0 ELSE 1 + zon
 TOLL = "(SELECT toll FROM zones WHERE zone = {})"
 NEW_PEAK = each("UPDATE arcs SET cost = {}00 WHERE target = 5")
 SQL_FUNCTION = "CREATE OR REPLACE FUNCTION {}(x int) RETURNS int LANGUAGE sql IMMUTABLE "
+AGGREGATE = "CREATE OR REPLACE AGGREGATE total(int) (SFUNC = int4pl, STYPE = int, INITCOND = '{}')"
 
 FUNCTIONS = {
     "sql_function": replaced(
@@ -141,10 +147,20 @@ FUNCTIONS = {
             ("int4pl", "int4mul"),
         ),
     ),
-    "aggregate": replaced(
-        "total(cost)",
-        "CREATE OR REPLACE AGGREGATE total(int) (SFUNC = int4pl, STYPE = int, INITCOND = '{}')",
-    )._replace(edges=costing("total(cost)", "arcs GROUP BY source, target")),
+    "whole_row": Case(
+        costing("first_of(pairs)", "pairs"),
+        """CREATE TABLE pairs AS SELECT source, target, 2 AS p, 3 AS q FROM arcs;"""
+        + function("first_of(x pairs)", "to_jsonb(x) -> 'p'"),
+        swap("ALTER TABLE pairs RENAME {} TO {}", "p", "q"),
+    ),
+    "whole_row_collation": Case(
+        costing("capital(spelt)", "spelt"),
+        "CREATE TABLE spelt AS SELECT source, target, 'é' AS word FROM arcs WHERE zone = 0;"
+        + SQL_FUNCTION.format("capital").replace("x int", "x spelt")
+        + "AS 'SELECT (SELECT ascii(upper(x.word)))'",
+        each('ALTER TABLE spelt ALTER word TYPE text COLLATE "{}"', ("C", "default")),
+        is_text=True,
+    ),
     "search_path": Case(
         costing("searching(cost)"),
         "CREATE SCHEMA east; CREATE SCHEMA west;"
@@ -244,6 +260,15 @@ SESSIONS = {
         costing("length(sha224(int4send(target))::text)"),
         settings=each("SET bytea_output = {}", ("hex", "escape")),
     ),
+    "zone_abbreviations": Case(
+        costing("extract(hour FROM seen AT TIME ZONE 'IST')"),
+        settings=each("SET timezone_abbreviations = '{}'", ("Default", "India")),
+    ),
+    "zone_in_a_function": Case(
+        costing("hour_of(seen)"),
+        function("hour_of(x timestamptz)", "extract(hour FROM x AT TIME ZONE 'IST')"),
+        settings=each("SET timezone_abbreviations = '{}'", ("Default", "India")),
+    ),
     "setting_in_a_function": Case(
         costing("cost * chosen()"),
         function("chosen()", "current_setting('app.factor')", "STABLE"),
@@ -306,6 +331,42 @@ UNVOUCHED = {
             costing("cost + turns()", "arcs WHERE target % 40 = 1"),
             "CREATE SEQUENCE turn;" + function("turns()", "last_value FROM turn", "VOLATILE"),
             ("SELECT nextval('turn'), nextval('turn')",),
+        ),
+        "setting_made_by_each_row": Case(
+            costing(
+                f"current_setting('app.row')::int + {TOLL.format(1)}",
+                "arcs WHERE set_config('app.row', target::text, true) <> ''",
+            ),
+            changes=NEW_TOLL,
+            settings=("SET app.row = 1",),
+        ),
+        "stable_aggregate": Case(
+            costing("tolled(zone)", "arcs WHERE target % 40 = 1 GROUP BY source, target"),
+            function("add_toll(sum int, z int)", TOLL.format("z"), "STABLE")
+            + "CREATE AGGREGATE tolled(int) (SFUNC = add_toll, STYPE = int)",
+            NEW_TOLL,
+        ),
+        "json_aggregate": Case(
+            costing(
+                "hashtext(jsonb_object_agg('at', seen) ->> 'at') & 255",
+                "arcs GROUP BY source, target",
+            ),
+            settings=each("SET TimeZone = 'Etc/GMT-{}'"),
+        ),
+        "stable_default": Case(
+            costing("cost * factor", "arcs, factors() factor"),
+            """CREATE FUNCTION factors(x int = current_setting('app.factor')::int) RETURNS SETOF int
+            LANGUAGE plpgsql IMMUTABLE ROWS 1 AS 'BEGIN RETURN NEXT x; END'""",
+            settings=each("SET app.factor = {}"),
+        ),
+        "foreign_partition": Case(
+            "SELECT * FROM sharded WHERE cost > 0",
+            """CREATE EXTENSION IF NOT EXISTS file_fdw SCHEMA stage;
+            CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
+            CREATE TABLE sharded (source int, target int, cost int) PARTITION BY LIST (source);
+            CREATE FOREIGN TABLE shard PARTITION OF sharded DEFAULT
+            SERVER files OPTIONS (filename 'shard.csv', format 'csv')""",
+            each("COPY (VALUES (0, 1, {})) TO PROGRAM 'cat > shard.csv' (FORMAT csv)"),
         ),
         "stable_rows": Case(
             costing("cost + toll", "arcs JOIN tolls() USING (zone)"),
@@ -388,6 +449,11 @@ CATALOGS = {
             """CREATE TYPE couple AS (p int, q int); CREATE FUNCTION first_field(x couple)
             RETURNS int LANGUAGE sql IMMUTABLE AS 'SELECT (SELECT x.p)'""",
             swap("ALTER TYPE couple RENAME ATTRIBUTE {} TO {}", "p", "q"),
+        ),
+        "replaced_aggregate": Case(
+            costing("total(cost)", "arcs GROUP BY source, target"),
+            AGGREGATE.format(1),
+            each(AGGREGATE),
         ),
         "text_search": Case(
             costing("1 + length(to_tsvector('wording', said))"),

@@ -2,13 +2,14 @@
 
 import pytest
 
+from shifting_inputs import WITH_WORKERS
 from support import ServerTest, details
 from workloads import CALLS, Call, answer, create_tables
 
 READERS = {
     "executor": "SET irregpu.enable_direct_read = off",
     "alone": "SET max_parallel_workers_per_gather = 0",
-    "workers": "SET max_parallel_workers_per_gather = 3; SET min_parallel_table_scan_size = 0",
+    "workers": f"SET max_parallel_workers_per_gather = 3; {WITH_WORKERS}",
 }
 FUNCTIONS = {
     name: CALLS[name]
@@ -193,6 +194,13 @@ class TestPageReader(ServerTest):
         for name in READERS:
             self.sql.run("ALTER SEQUENCE calls RESTART")
             assert self.reader(name).value(order) == f"{{{','.join(map(str, range(rows + 1)))}}}"
+
+    def test_a_volatile_function_follows_the_order_that_the_view_asks_for(self):
+        self.sql.run("""CREATE SEQUENCE ranks; CREATE VIEW ranked AS
+            SELECT 0 AS source, n AS target, nextval('ranks') AS cost
+            FROM (SELECT n FROM spread.streets ORDER BY n DESC) sorted""")
+        first = "SELECT vertex FROM gpu_sssp('ranked', 0) WHERE distance = 1"
+        assert self.sql.value(first) == self.sql.value("SELECT max(n) FROM spread.streets")
 
     def test_workers_have_the_callers_settings_role_and_own_writes(self):
         self.star(

@@ -8,8 +8,9 @@ import pytest
 
 from clusters import Copy, Primary, add_foreign_server
 from harness import SqlError
-from schedules import COLUMNS, HOLD, REPLAYABLE, Stage, fill, write
+from schedules import COLUMNS, HOLD, REPLAYABLE, fill, write
 from shifting_inputs import ROWS, SETTINGS, comparison
+from stage import PROMPT_WAL, Stage
 from support import LONG, ServerTest, details
 from workloads import CALLS, TEMPLATE, TOPICS, TREES, answer, answers, create_tables, table_queries
 
@@ -159,7 +160,7 @@ class TestReplay(ServerTest):
     @pytest.fixture(scope="class")
     @classmethod
     def cluster(cls):
-        with Primary(SETTINGS | {"max_standby_streaming_delay": 0}) as primary:
+        with Primary(SETTINGS | PROMPT_WAL | {"max_standby_streaming_delay": 0}) as primary:
             yield primary
 
     @pytest.fixture(scope="class")

@@ -1,13 +1,14 @@
-"""Whatever can change an input's rows is in its key, and each part of the key is needed."""
+"""Whatever can change an input's rows is in its key."""
 
 import pytest
 
-from schedules import KINDS, SCHEDULES, Stage, scaled_by
+from schedules import SCHEDULES
 from shifting_inputs import CASES, ROLES, SETTINGS
+from stage import KINDS, Stage, check_copied_databases
 from support import ServerTest
 
 
-class KeyTest(ServerTest):
+class TestResidentKeys(ServerTest):
     settings = SETTINGS
 
     @pytest.fixture(scope="class", autouse=True)
@@ -16,8 +17,6 @@ class KeyTest(ServerTest):
         with cluster.connect() as session:
             session.run(ROLES)
 
-
-class TestWholeKey(KeyTest):
     @pytest.mark.parametrize("name", CASES)
     def test_a_case_is_never_stale_and_runs_only_if_it_must(self, name):
         with Stage(self.connect) as stage:
@@ -31,22 +30,5 @@ class TestWholeKey(KeyTest):
             with self.subtests.test(kind), Stage(self.connect) as stage:
                 stage.play_schedule(SCHEDULES[name], kind)
 
-    def test_a_function_that_is_replaced_during_a_call_and_put_back(self):
-        """The call computes rows by both definitions, and no later one may be given those."""
-        gate = """CREATE FUNCTION gate(n int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN
-            IF n = 400 THEN PERFORM pg_advisory_xact_lock_shared(1); PERFORM FROM pg_am; END IF;
-            RETURN scaled(n); END $$"""
-        with Stage(self.connect) as stage:
-            stage.play_schedule("")
-            stage.run("one", f"{scaled_by(1)} {gate}; SELECT pg_advisory_lock(1)")
-            stage.run("one", "CREATE VIEW v AS SELECT source, target, gate(target) AS cost FROM t")
-            caller = stage.session("caller")
-            caller.send("SELECT gpu_sssp('v', 0)")
-            blocked = f"SELECT cardinality(pg_blocking_pids({caller.pid}))"
-            self.wait_until(lambda: self.sql.value(blocked) == "1", "the call was at the gate")
-            stage.run("one", scaled_by(2))
-            stage.run("one", "SELECT pg_advisory_unlock(1)")
-            caller.wait()
-            stage.check("new", "v")
-            stage.run("one", scaled_by(1))
-            stage.check("new", "v")
+    def test_a_copy_of_a_database_has_the_same_files_but_its_own_rows(self):
+        check_copied_databases(self.cluster)

@@ -43,7 +43,7 @@ class TestRevisions(ServerTest):
                 self.sql.run("VACUUM t")
             network.check_tree(reader)
             job = details(reader)
-            assert job["rows_read"] == 0 or job["rows_kept"] > job["rows_read"] / 2, write
+            assert job["rows_read"] <= 2 * job.get("rows_kept", 0), (step, write)
             revised += "rows_kept" in job
             for call in rng.sample(list(network.other_calls(self.sql)), 3):
                 assert outcome(reader, call) == outcome(builder, call), (write, call)

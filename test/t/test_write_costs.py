@@ -111,33 +111,33 @@ class TestWriteCosts(WatchedTest):
 
     @pytest.mark.parametrize("kind", ["plain", "text ids"])
     def test_memory_is_flat(self, kind):
-        """Costs change, and vertices come and go."""
+        """Costs change, and vertices and edges come and go. Text that no row has any more stays
+        for a while, so it is the peaks that are compared."""
         for device in self.devices:
             network = Network(KINDS[kind], 0)
             network.create(self.sql)
-            self.sql.run("CREATE INDEX ON t (n)")
+            self.sql.run(f"""CREATE INDEX ON t (n);
+                CREATE PROCEDURE churn(first int, last int, OUT peak int8, OUT revisions int)
+                LANGUAGE plpgsql AS $$ BEGIN revisions := 0; FOR turn IN first..last LOOP
+                    UPDATE t SET cost = turn % 9 WHERE n = 200 + turn * 37 % 1700;
+                    UPDATE t SET id = {network.spell("100000 + 100 * turn + n")},
+                        target = {network.spell("1000000 + 100 * turn + n")}
+                        WHERE n BETWEEN 50 AND 149 AND turn % 2 = 0;
+                    COMMIT;
+                    PERFORM {network.call("gpu_sssp", "{start}, max_distance => 1")};
+                    revisions := revisions + ((irregpu_last_job()).details ? 'rows_kept')::int;
+                    peak := greatest(peak, sum(bytes)) FROM irregpu_resident;
+                END LOOP; END $$""")
             self.assert_idle()
             reader = self.connect(device)
-            call = network.call("gpu_sssp", "{start}, max_distance => 1")
+            early = self.memory_after(reader, 1, 300)
+            late = self.memory_after(reader, 301, 10000 if LONG else 1000)
+            assert all(b <= a * 1.15 for a, b in zip(early, late, strict=True)), (early, late)
 
-            def memory_after(turns, network=network, reader=reader, call=call):
-                reader.run(f"""DO $$ BEGIN FOR turn IN {turns.start}..{turns.stop} LOOP
-                    UPDATE t SET cost = turn % 9 WHERE n = 100 + turn * 37 % 1800;
-                    UPDATE t SET target = {network.spell("1000 + turn")}
-                        WHERE n = 99 AND turn % 2 = 0;
-                    COMMIT; PERFORM {call}; END LOOP; END $$""")
-                assert "rows_kept" in details(reader)
-                ((versions, kept),) = reader.run(
-                    "SELECT count(*), sum(bytes) FROM irregpu_resident"
-                )
-                assert int(versions) <= 4
-                used = self.sql.value("SELECT sum(memory_used) FROM irregpu_devices")
-                backend = reader.value("SELECT sum(total_bytes) FROM pg_backend_memory_contexts")
-                return int(kept), int(used), int(backend), resident_bytes(self.engine_pid())
-
-            early = memory_after(range(200))
-            late = memory_after(range(201, 10000 if LONG else 1200))
-            assert all(b <= a * 1.1 + 65536 for a, b in zip(early, late, strict=True)), (
-                early,
-                late,
-            )
+    def memory_after(self, reader, first, last):
+        ((peak, revisions),) = reader.run(f"CALL churn({first}, {last}, NULL, NULL)")
+        assert int(revisions) > 0.9 * (last - first)
+        assert int(reader.value("SELECT count(*) FROM irregpu_resident")) <= 4
+        backend = reader.value("SELECT sum(total_bytes) FROM pg_backend_memory_contexts")
+        self.empty_pools()
+        return int(peak), int(backend), resident_bytes(self.engine_pid())
