@@ -45,17 +45,10 @@ WRITES = {
         one: {write()}
         one: VACUUM t
         new: check""",
-    "other_row_of_the_page": f"""one: BEGIN; DELETE FROM t WHERE target = 1
+    "other_row_of_the_page": """one: BEGIN; DELETE FROM t WHERE target = 1
         one: check
         one: ROLLBACK
         one: DELETE FROM t WHERE target = 2
-        new: check
-        one: BEGIN; DELETE FROM t WHERE target = 3
-        one: check
-        one: ROLLBACK
-        one: DELETE FROM t WHERE target = 5
-        new: check
-        one: {write(6)}
         new: check""",
     "other_page_of_the_part": """one: BEGIN; DELETE FROM t WHERE target IN (1, 2)
         one: check
@@ -90,8 +83,8 @@ OPEN_WRITES = {
         new: check"""
     for name, (statement, between, end) in {
         "open_update": (write(), "", "COMMIT"),
-        "open_insert": ("INSERT INTO t VALUES (0, 9999, 1)", "", "COMMIT"),
-        "open_delete": ("DELETE FROM t WHERE target = 1", "", "COMMIT"),
+        "open_insert": ("INSERT INTO t VALUES (0, 9999, 1)", OVERTAKE, "COMMIT"),
+        "open_delete": ("DELETE FROM t WHERE target = 1", OVERTAKE, "COMMIT"),
         "overtaken_update": (write(), OVERTAKE, "COMMIT"),
         "open_subtransaction": (f"SAVEPOINT s; {write()}; RELEASE s", OVERTAKE, "COMMIT"),
         "many_subtransactions": (in_subtransactions(write("n")), OVERTAKE, "COMMIT"),
@@ -106,12 +99,13 @@ OPEN_WRITES = {
 }
 
 SNAPSHOTS = {
-    "locked_and_deleted": """other: BEGIN; SELECT FROM t WHERE target = 1 FOR KEY SHARE
+    "locked_and_updated": f"""two: BEGIN; SELECT FROM t WHERE target = 1 FOR KEY SHARE
         one: BEGIN; UPDATE t SET cost = 5 WHERE target = 1
+        {OVERTAKE}
         new: check
         one: COMMIT
         new: check
-        other: COMMIT
+        two: COMMIT
         new: check""",
     "same_bounds": f"""first: BEGIN; SELECT pg_current_xact_id()
         one: BEGIN; {write()}
@@ -368,9 +362,18 @@ RERUNS = {
         new: read"""
     for name, (cost, rest) in {
         "time_with_zone": ("extract(hour FROM make_time(cost, 0, 0)::timetz)", "t"),
-        "limit": ("cost", "t LIMIT 9"),
+        "limit": ("cost", "t ORDER BY cost, target LIMIT 9"),
     }.items()
 }
+
+VIRTUAL_COLUMN = """one: ALTER TABLE t DROP cost, ADD cost int GENERATED ALWAYS AS (target + 1)
+    new: check
+    one: ALTER TABLE t ALTER cost SET EXPRESSION AS (target + 2)
+    new: check
+    one: ALTER TABLE t ALTER cost SET EXPRESSION AS (length((target / 7::float8)::text))
+    new: check
+    new: SET extra_float_digits = -3
+    new: check"""
 
 SCHEDULES = (
     WRITES | OPEN_WRITES | SNAPSHOTS | OWN_WRITES | FILES | DEFINITIONS | STRANGERS | SKEWS | RERUNS

@@ -3,7 +3,7 @@
 import time
 
 from harness import SqlError
-from schedules import COLUMNS, HOLD, fill
+from schedules import COLUMNS, HOLD, fill, write
 from shifting_inputs import CASES, EMPTY_STAGE, TABLES, WITH_WORKERS, comparison
 from support import details
 
@@ -137,12 +137,13 @@ class Stage:
 def check_copied_databases(cluster):
     """A copy has its original's OIDs, and no transaction ends between the calls in the two."""
     with cluster.connect() as sql:
-        for statement in ("CREATE DATABASE original", "CREATE DATABASE copy TEMPLATE original"):
-            sql.run(statement)
-            with cluster.connect(dbname=statement.split()[2]) as session:
-                session.run(f"""CREATE EXTENSION IF NOT EXISTS irregpu;
-                    CREATE TABLE IF NOT EXISTS t {COLUMNS}; DELETE FROM t; {fill(session.pid)}""")
-        for name in ("original", "copy"):
-            with cluster.connect(dbname=name) as session:
+        sql.run("CREATE DATABASE original")
+        with cluster.connect(dbname="original") as original:
+            original.run(f"CREATE EXTENSION irregpu; CREATE TABLE t {COLUMNS}; {fill(1)}")
+        sql.run("CREATE DATABASE copy TEMPLATE original")
+    with cluster.connect(dbname="original") as original, cluster.connect(dbname="copy") as copy:
+        for _ in range(2):
+            copy.run(write())
+            for session in (original, copy):
                 ((ours, plain),) = session.run(comparison("t"))
-            promise(ours == plain, f"{name} got {ours}, where SQL gives {plain}")
+                promise(ours == plain, f"a call gave {ours}, where SQL gives {plain}")

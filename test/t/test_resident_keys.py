@@ -2,7 +2,7 @@
 
 import pytest
 
-from schedules import SCHEDULES
+from schedules import SCHEDULES, VIRTUAL_COLUMN
 from shifting_inputs import CASES, ROLES, SETTINGS
 from stage import KINDS, Stage, check_copied_databases
 from support import ServerTest
@@ -29,6 +29,12 @@ class TestResidentKeys(ServerTest):
         for kind in KINDS:
             with self.subtests.test(kind), Stage(self.connect) as stage:
                 stage.play_schedule(SCHEDULES[name], kind)
+
+    def test_a_virtual_column_gets_another_expression(self):
+        if self.cluster.version < 18:
+            pytest.skip("virtual columns came with PostgreSQL 18")
+        with Stage(self.connect) as stage:
+            stage.play_schedule(VIRTUAL_COLUMN)
 
     def test_a_copy_of_a_database_has_the_same_files_but_its_own_rows(self):
         check_copied_databases(self.cluster)
