@@ -88,6 +88,13 @@ def function(signature, body, marks="IMMUTABLE PARALLEL SAFE"):
         AS $body$ BEGIN RETURN {body}; END $body$;"""
 
 
+def unplanned(signature, body):
+    """A session may keep the plan of a function's body when a cast or a column has changed."""
+    return f"""CREATE FUNCTION {signature} RETURNS int LANGUAGE plpgsql IMMUTABLE AS $body$
+        DECLARE result int; BEGIN EXECUTE {literal(f"SELECT {body}")} INTO result USING x;
+        RETURN result; END $body$;"""
+
+
 def replaced(cost, definition, set_up=""):
     return Case(costing(cost), definition.format(1) + ";" + set_up, each(definition))
 
@@ -102,6 +109,7 @@ def under_policy(role, condition, *settings, set_up="", changes=()):
     return Case("arcs", f"{set_up}; {policy}", changes, each(f"SET ROLE {role}; {{}}", settings))
 
 
+FEW_ARCS = "arcs WHERE target % 40 = 1"
 NEW_TOLL = ("UPDATE zones SET toll = toll % 50 + 1 WHERE zone = 1",)
 OTHER_ZONE = each("UPDATE zones SET toll = CASE zone WHEN {} THEN 0 ELSE 1 + zone END")
 TOLL = "(SELECT toll FROM zones WHERE zone = {})"
@@ -155,9 +163,8 @@ FUNCTIONS = {
     ),
     "whole_row_collation": Case(
         costing("capital(spelt)", "spelt"),
-        "CREATE TABLE spelt AS SELECT source, target, 'é' AS word FROM arcs WHERE zone = 0;"
-        + SQL_FUNCTION.format("capital").replace("x int", "x spelt")
-        + "AS 'SELECT (SELECT ascii(upper(x.word)))'",
+        "CREATE TABLE spelt AS SELECT source, target, 'é' AS word FROM arcs LIMIT 9;"
+        + unplanned("capital(x spelt)", "ascii(upper($1.word))"),
         each('ALTER TABLE spelt ALTER word TYPE text COLLATE "{}"', ("C", "default")),
         is_text=True,
     ),
@@ -323,12 +330,12 @@ UNVOUCHED = {
     name: case._replace(is_rerun=True)
     for name, case in {
         "stable_with_column": Case(
-            costing("cost + toll_of(zone)", "arcs WHERE target % 40 = 1"),
+            costing("cost + toll_of(zone)", FEW_ARCS),
             function("toll_of(z int)", TOLL.format("z"), "STABLE PARALLEL SAFE"),
             NEW_TOLL,
         ),
         "volatile_function": Case(
-            costing("cost + turns()", "arcs WHERE target % 40 = 1"),
+            costing("cost + turns()", FEW_ARCS),
             "CREATE SEQUENCE turn;" + function("turns()", "last_value FROM turn", "VOLATILE"),
             ("SELECT nextval('turn'), nextval('turn')",),
         ),
@@ -341,7 +348,7 @@ UNVOUCHED = {
             settings=("SET app.row = 1",),
         ),
         "stable_aggregate": Case(
-            costing("tolled(zone)", "arcs WHERE target % 40 = 1 GROUP BY source, target"),
+            costing("tolled(zone)", f"{FEW_ARCS} GROUP BY source, target"),
             function("add_toll(sum int, z int)", TOLL.format("z"), "STABLE")
             + "CREATE AGGREGATE tolled(int) (SFUNC = add_toll, STYPE = int)",
             NEW_TOLL,
@@ -445,9 +452,8 @@ CATALOGS = {
             swap("ALTER TYPE pair RENAME ATTRIBUTE {} TO {}", "p", "q"),
         ),
         "field_in_a_function": Case(
-            costing("first_field(ROW(cost, 9))"),
-            """CREATE TYPE couple AS (p int, q int); CREATE FUNCTION first_field(x couple)
-            RETURNS int LANGUAGE sql IMMUTABLE AS 'SELECT (SELECT x.p)'""",
+            costing("first_field(ROW(cost, 9))", FEW_ARCS),
+            "CREATE TYPE couple AS (p int, q int);" + unplanned("first_field(x couple)", "$1.p"),
             swap("ALTER TYPE couple RENAME ATTRIBUTE {} TO {}", "p", "q"),
         ),
         "replaced_aggregate": Case(
@@ -472,13 +478,12 @@ CATALOGS = {
             swap("ALTER SCHEMA {} RENAME TO {}", "north", "south"),
         ),
         "cast_in_a_function": Case(
-            costing("casting(cost)"),
+            costing("casting(cost)", FEW_ARCS),
             "CREATE TYPE grade AS ENUM ('only');"
             + function("as_2(x grade)", "2")
             + function("as_3(x grade)", "3")
             + "CREATE CAST (grade AS int) WITH FUNCTION as_3(grade);"
-            + SQL_FUNCTION.format("casting")
-            + "AS $$ SELECT (SELECT x * 'only'::grade::int) $$",
+            + unplanned("casting(x int)", "$1 * 'only'::grade::int"),
             each(
                 """DROP CAST (grade AS int);
                 CREATE CAST (grade AS int) WITH FUNCTION as_{}(grade)"""
