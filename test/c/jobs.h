@@ -33,6 +33,9 @@ typedef struct TestInput {
     uint32_t heap_bytes;
     const void *value;
     size_t value_bytes;
+    /* Optional, for rows that stay resident. Each part has an equal share of them. */
+    const ResidentKey *key;
+    const PartKey *parts;
 } TestInput;
 
 static int failures;
@@ -99,6 +102,29 @@ static inline void send_input(Job *job, Buffer *buffer, uint32_t number, const T
     }
 }
 
+/* Sends the parts that the engine asks for, and returns how many rows that was. */
+static inline uint32_t send_parts(Job *job, Buffer *buffer, const TestInput *input)
+{
+    uint32_t parts = input->key->part_count;
+    bool found;
+    memcpy(buffer->memory, input->parts, parts * sizeof *input->parts);
+    if (!job_find_input(job, input->key, buffer, &found) || found)
+        return 0;
+    const uint8_t *is_wanted = buffer->memory;
+    Chunk chunk = slot_chunk(buffer->memory, 1, &input->shape, false);
+    uint32_t sent = 0;
+    for (uint32_t part = 0; part < parts; part++) {
+        ChunkNote note = {input->key->input, 1, input->rows / parts,
+                          .position = (uint64_t)part << 32};
+        for (uint32_t place = 0; is_wanted[part] && place < note.rows; place++)
+            input->write_row(input->context, part * note.rows + place, &chunk, place);
+        if (is_wanted[part])
+            intake_add_chunk(job_intake(job), buffer, &note);
+        sent += is_wanted[part] ? note.rows : 0;
+    }
+    return sent;
+}
+
 static inline void append_batch(Rows *rows, const Chunk *slot, uint32_t count)
 {
     Cell *cells = realloc(rows->cells, (rows->count + count + 1) * rows->columns * sizeof(Cell));
@@ -120,7 +146,7 @@ static inline Rows run_job(const JobOrder *asked, const TestInput inputs[MAX_INP
             order.inputs[i] = order_of_value(inputs[i].value, inputs[i].value_bytes);
         else if (inputs[i].write_row)
             order.inputs[i] = (InputOrder){ROW_INPUT, .shape = inputs[i].shape};
-        rows_sent += inputs[i].rows;
+        rows_sent += inputs[i].key ? 0 : inputs[i].rows;
     }
     devices_configure(&order.settings);
     Job *job = job_create(&order, keep_going, NULL);
@@ -131,7 +157,10 @@ static inline Rows run_job(const JobOrder *asked, const TestInput inputs[MAX_INP
         job_admit(job) ? account_borrow_buffer(job_account(job), job_monitor(job)) : NULL;
     if (buffer) {
         for (int i = 0; i < MAX_INPUTS; i++)
-            send_input(job, buffer, i, &inputs[i]);
+            if (!inputs[i].key)
+                send_input(job, buffer, i, &inputs[i]);
+        for (int i = 0; i < MAX_INPUTS; i++)
+            rows_sent += inputs[i].key ? send_parts(job, buffer, &inputs[i]) : 0;
         Chunk slot = slot_chunk(buffer->memory, 0, &order.output, true);
         Batch batch;
         bool going = job_run(job, rows_sent, buffer, &batch);

@@ -11,7 +11,7 @@
 #include "engine/server/connection.h"
 #include "message_seeds.h"
 
-#define MAX_STEPS 24
+#define MAX_STEPS 28
 #define POLL_MS 5
 #define SILENT_POLLS 200 /* a job may wait for what a changed script never sends */
 #define STOP_SECONDS 120
@@ -27,6 +27,7 @@ typedef struct Step {
 typedef struct Script {
     const Call *call;
     double patience_ms; /* of processor time, before it hangs up; 0 for no end */
+    PartKey parts[2];
     size_t count;
     Step steps[MAX_STEPS];
 } Script;

@@ -23,13 +23,30 @@ static Step *add_step(Script *script, MessageType type, const Store *payload)
     return step;
 }
 
-/* A key stands for its input, so it is a hash of all of the call. */
+/*
+ * A key stands for its input, so it is a hash of all of the call. Calls with one order are of one
+ * lineage, and seem to differ only in the second of their two parts.
+ */
 static void add_find(Script *script)
 {
     Hasher hasher = hasher_start((Digest){0});
+    hasher_add_bytes(&hasher, &script->call->order, sizeof script->call->order);
+    Digest lineage = hasher_finish(hasher);
     hasher_add_bytes(&hasher, script->call, sizeof *script->call);
-    add_step(script, MESSAGE_FIND, NULL)->message.key =
-        (ResidentKey){hasher_finish(hasher), .input = script->call->kept_input, .versions = 1};
+    Digest exact = hasher_finish(hasher);
+    script->parts[0] = (PartKey){0, lineage};
+    script->parts[1] = (PartKey){1, exact};
+    NotesKey notes = {lineage, lineage, .bytes = sizeof script->parts};
+    add_step(script, MESSAGE_RECALL, NULL)->message.notes = notes;
+    Step *find = add_step(script, MESSAGE_FIND, NULL);
+    find->payload = (Bytes){(char *)script->parts, sizeof script->parts};
+    find->message.key = (ResidentKey){exact,
+                                      lineage,
+                                      .input = script->call->kept_input,
+                                      .versions = 1,
+                                      COUNT_OF(script->parts),
+                                      .can_send_parts = true};
+    add_step(script, MESSAGE_REMEMBER, NULL)->message.notes = notes;
 }
 
 static void add_chunk(Script *script, uint32_t input, uint32_t first_row, uint32_t end,
@@ -74,7 +91,7 @@ static void write_script(const Call *call, Script *script)
     if (call->kept_input > 0 && order->inputs[0].kind == ROW_INPUT)
         add_step(script, MESSAGE_START, NULL);
     uint32_t first_rows = call->rows - LESSER(call->validation_rows, call->rows);
-    add_chunk(script, 0, first_rows / 2, first_rows, 1);
+    add_chunk(script, 0, first_rows / 2, first_rows, (uint64_t)1 << 32);
     add_chunk(script, 0, 0, first_rows / 2, 0);
     add_chunk(script, GBDT_VALIDATION, first_rows, call->rows, 0);
     add_step(script, MESSAGE_RUN, NULL)->message.rows_sent = call->rows;
@@ -213,8 +230,12 @@ static void change_message(Dice *dice, Message *message)
     JobOrder *order = &message->order;
     if (message->type == MESSAGE_FIND && roll(dice, 2))
         message->key.versions = roll(dice, 3);
+    else if (message->type == MESSAGE_FIND && roll(dice, 2))
+        change_field(dice, &message->key.part_count, 2 * sizeof(uint32_t));
     else if (message->type == MESSAGE_FIND)
         message->key.input = roll(dice, MAX_INPUTS + 1);
+    else if (message->type == MESSAGE_RECALL || message->type == MESSAGE_REMEMBER)
+        change_field(dice, &message->notes, sizeof message->notes);
     else if (message->type != MESSAGE_OPEN_JOB)
         change_field(dice, &message->overflow, sizeof message->overflow);
     else if (roll(dice, 3) == 0)
@@ -288,6 +309,24 @@ static const char *try_call(Trial *trial)
     return play_trial(trial, script);
 }
 
+/* A sound graph is resident, and the changed one is derived from it. */
+static const char *try_revision(Trial *trial)
+{
+    Call *call = scratch(trial, sizeof *call);
+    do
+        *call = calls[roll(&trial->dice, call_count)];
+    while (call->kept_input != GRAPH_EDGES);
+    make_call(call);
+    change_cells(&trial->dice, call);
+    if (roll(&trial->dice, 2))
+        change_store(trial, &call->heap, true);
+    Script *script = scratch(trial, sizeof *script);
+    write_script(call, script);
+    if (roll(&trial->dice, 2))
+        change_script(&trial->dice, script);
+    return play_trial(trial, script);
+}
+
 /* Each column of each call in turn, including those in which no backend leaves a NULL. */
 static const char *try_null_column(Trial *trial)
 {
@@ -339,5 +378,6 @@ int main(int argc, char **argv)
     uint64_t count = divide_up(trials.count, USUAL_TRIALS_PER_CONVERSATION);
     run_trials("changed calls", try_call, trials.first, count);
     run_trials("changed conversations", try_conversation, trials.first, divide_up(count, 2));
+    run_trials("revisions", try_revision, trials.first, divide_up(count, 4));
     return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

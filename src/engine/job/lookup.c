@@ -61,8 +61,13 @@ static ResidentRequest request_for(const Lookup *lookup, int input, const Reside
 {
     const PreparedType *type = type_of(lookup, input);
     const Placement *placement = lookup->intake->placement;
-    return (ResidentRequest){(uintptr_t)type, type->name, key, .choice = placement->choice,
-                             suits_placement, placement};
+    return (ResidentRequest){(uintptr_t)type,
+                             type->name,
+                             key,
+                             .choice = placement->choice,
+                             suits_placement,
+                             placement,
+                             &lookup->intake->assignment->inputs[input]};
 }
 
 bool lookup_input(Lookup *lookup, int input, const ResidentKey *key)
@@ -77,22 +82,15 @@ bool lookup_input(Lookup *lookup, int input, const ResidentKey *key)
     return (assignment->residents[input] = resident) != NULL;
 }
 
-/* Both lists ascend. Clears the wanted flag of each part that the base has, or that is empty. */
-static uint32_t match_parts(const ResidentThing *base, const Input *input, uint16_t *new_parts,
-                            uint8_t *is_wanted)
+/* Clears the flag of each part that the base has, or that is empty. Returns how many are left. */
+static uint32_t unflag_parts(const Input *input, const Revision *revision, uint8_t *is_wanted)
 {
+    for (uint32_t old = 0; old < revision->old_part_count; old++)
+        if (revision->new_parts[old] != NO_PART)
+            is_wanted[revision->new_parts[old]] = false;
     uint32_t wanted = 0;
-    memset(new_parts, 0xff, base->part_count * sizeof *new_parts);
-    for (uint32_t part = 0, old = 0; part < input->part_count; part++) {
-        const PartKey *key = &input->parts[part];
-        while (old < base->part_count && base->parts[old].place < key->place)
-            old++;
-        bool is_kept = old < base->part_count && base->parts[old].place == key->place &&
-                       digests_equal(base->parts[old].rows, key->rows);
-        if (is_kept)
-            new_parts[old++] = (uint16_t)part;
-        wanted += is_wanted[part] = !is_kept && !digests_equal(key->rows, (Digest){0});
-    }
+    for (uint32_t part = 0; part < input->part_count; part++)
+        wanted += is_wanted[part] &= !digests_equal(input->parts[part].rows, (Digest){0});
     return wanted;
 }
 
@@ -109,17 +107,18 @@ static bool choose_base(Lookup *lookup, const ResidentKey *key, uint8_t *is_want
     uint16_t *new_parts = ALLOCATE(assignment->host, uint16_t, base->part_count);
     if (!new_parts)
         return false;
-    uint32_t wanted = match_parts(base, input, new_parts, is_wanted);
+    match_parts(base, input, new_parts);
+    Revision revision = {base->data, base->holding, new_parts, .old_part_count = base->part_count};
+    uint32_t wanted = unflag_parts(input, &revision, is_wanted);
     /* Deriving builds the new rows and then copies everything, so it pays only for a minority. */
-    if (base->part_count == 0 || wanted > input->part_count / 2) {
+    if (wanted > input->part_count / 2) {
         memset(is_wanted, true, input->part_count);
         account_release(assignment->account, resident);
         return true;
     }
     account_keep_base(assignment->account);
     lookup->bases[key->input] = resident;
-    lookup->revisions[key->input] =
-        (Revision){base->data, base->holding, new_parts, .old_part_count = base->part_count};
+    lookup->revisions[key->input] = revision;
     lookup->has_used_base = true;
     pthread_mutex_lock(&intake->lock);
     intake->placement->device = base->device;
@@ -140,8 +139,9 @@ bool lookup_parts(Lookup *lookup, const ResidentKey *key, void *slot)
         input->part_count = key->part_count;
     }
     memset(slot, true, key->part_count);
-    return !input->parts || !key->can_send_parts || intake->order->retry.reads_whole ||
-           choose_base(lookup, key, slot);
+    bool may_derive = input->parts && key->can_send_parts && !intake->order->retry.reads_whole &&
+                      intake->incoming[key->input].received == 0;
+    return !may_derive || choose_base(lookup, key, slot);
 }
 
 void lookup_prepare(Lookup *lookup, int input, Workspace *device)

@@ -90,25 +90,38 @@ static uint32_t device_bit(const Device *device)
     return 1U << (device->status.ordinal + 1);
 }
 
-typedef enum Match { SAME_ROWS, SAME_LINEAGE } Match;
-
-static bool matches(const Resident *resident, const ResidentRequest *request, Match match)
+/* Both lists ascend. */
+uint32_t match_parts(const ResidentThing *thing, const Input *input, uint16_t *new_parts)
 {
-    if (resident->type != request->type || resident->parent != request->parent)
-        return false;
-    if (match == SAME_LINEAGE)
-        return resident->thing.data && digests_equal(resident->key.lineage, request->key->lineage);
-    return !request->key || digests_equal(resident->key.exact, request->key->exact);
+    uint32_t shared = 0;
+    for (uint32_t old = 0, part = 0; old < thing->part_count; old++) {
+        const PartKey *key = &thing->parts[old];
+        while (part < input->part_count && input->parts[part].place < key->place)
+            part++;
+        bool is_shared = part < input->part_count && input->parts[part].place == key->place &&
+                         digests_equal(input->parts[part].rows, key->rows);
+        if (new_parts)
+            new_parts[old] = is_shared ? (uint16_t)part : NO_PART;
+        shared += is_shared;
+        part += is_shared;
+    }
+    return shared;
+}
+
+static bool is_usable(const Resident *resident, uint32_t unsuitable_devices)
+{
+    return resident->thing.data && !(device_bit(resident->thing.device) & unsuitable_devices);
 }
 
 /* One that is built wins over one that a job with the same choice of device is building. */
-static Resident *find(const ResidentRequest *request, Match match, uint32_t unsuitable_devices)
+static Resident *find_same(const ResidentRequest *request, uint32_t unsuitable_devices)
 {
     Resident *unbuilt = NULL;
     for (Resident *resident = residents; resident; resident = resident->next) {
-        if (!matches(resident, request, match))
+        if (resident->type != request->type || resident->parent != request->parent ||
+            (request->key && !digests_equal(resident->key.exact, request->key->exact)))
             continue;
-        if (resident->thing.data && !(device_bit(resident->thing.device) & unsuitable_devices))
+        if (is_usable(resident, unsuitable_devices))
             return resident;
         if (!resident->thing.data && resident->thing.choice == request->choice)
             unbuilt = resident;
@@ -116,11 +129,28 @@ static Resident *find(const ResidentRequest *request, Match match, uint32_t unsu
     return unbuilt;
 }
 
+static Resident *find_base(const ResidentRequest *request, uint32_t unsuitable_devices)
+{
+    Resident *best = NULL;
+    uint32_t most = 0;
+    for (Resident *resident = residents; resident; resident = resident->next) {
+        if (resident->type != request->type || !is_usable(resident, unsuitable_devices) ||
+            !digests_equal(resident->key.lineage, request->key->lineage))
+            continue;
+        uint32_t shared = match_parts(&resident->thing, request->input, NULL);
+        best = shared > most ? resident : best;
+        most = GREATER(most, shared);
+    }
+    return best;
+}
+
+typedef Resident *Search(const ResidentRequest *request, uint32_t unsuitable_devices);
+
 /* Asking may start a GPU, which takes long, so the lock is let go for it. */
-static Resident *find_suitable(const ResidentRequest *request, Match match)
+static Resident *find_suitable(const ResidentRequest *request, Search *find)
 {
     for (uint32_t asked = 0, unsuitable = 0;;) {
-        Resident *found = find(request, match, unsuitable);
+        Resident *found = find(request, unsuitable);
         if (!found || !found->thing.data || !request->suits ||
             device_bit(found->thing.device) & asked)
             return found;
@@ -136,7 +166,7 @@ Resident *resident_acquire(const ResidentRequest *request, Monitor *monitor)
 {
     bool is_shared = request->key || request->parent;
     pthread_mutex_lock(&lock);
-    Resident *resident = is_shared ? find_suitable(request, SAME_ROWS) : NULL;
+    Resident *resident = is_shared ? find_suitable(request, find_same) : NULL;
     if (resident && !resident->thing.data) {
         resident = NULL;
     } else if (resident) {
@@ -162,7 +192,7 @@ Resident *resident_acquire(const ResidentRequest *request, Monitor *monitor)
 Resident *resident_acquire_base(const ResidentRequest *request)
 {
     pthread_mutex_lock(&lock);
-    Resident *base = find_suitable(request, SAME_LINEAGE);
+    Resident *base = find_suitable(request, find_base);
     if (base)
         base->users++;
     pthread_mutex_unlock(&lock);

@@ -31,6 +31,7 @@ typedef struct ResidentRequest {
     /* Optional. Whether a copy on this device will do. It is called without any lock. */
     bool (*suits)(const void *context, const ResidentThing *thing);
     const void *context;
+    const Input *input; /* only for a base: what is to be derived from it */
 } ResidentRequest;
 
 /*
@@ -40,8 +41,14 @@ typedef struct ResidentRequest {
 Resident *resident_acquire(const ResidentRequest *request, Monitor *monitor);
 void resident_release(Resident *resident);
 
-/* The built thing of the key's lineage that was used last, or NULL. It too must be released. */
+/* The built thing of the key's lineage that shares most parts, or NULL. It too must be released. */
 Resident *resident_acquire_base(const ResidentRequest *request);
+
+/*
+ * Returns how many of the input's parts the thing has too. `new_parts` is optional, and gets each
+ * of the thing's parts' index in the input, or NO_PART.
+ */
+uint32_t match_parts(const ResidentThing *thing, const Input *input, uint16_t *new_parts);
 
 /* NULL until it is published. */
 const ResidentThing *resident_thing(const Resident *resident);

@@ -6,11 +6,12 @@
 
 void hash_table_definition(Relation table, Hasher *hasher);
 
-/* Those that say how times and numbers are written, and what a function's names mean. */
+/* Those that say how times and numbers are written. */
 void hash_settings(Hasher *hasher);
 
 /* A number that changes whenever this backend learns that the next hash may have. */
 uint64 catalog_generation(void);
 
-/* All the functions, operators and enum labels that users have made. */
+/* All the functions, types and the like that users have made, and the path by which they are found.
+ */
 void hash_catalogs(Hasher *hasher);

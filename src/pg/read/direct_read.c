@@ -18,6 +18,7 @@
 #include "access/xact.h"
 #include "miscadmin.h"
 #include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
 #include "optimizer/paths.h"
 #include "pg/bytes.h"
 #include "pg/compat.h"
@@ -251,6 +252,8 @@ static void run_with_workers(DirectRead *read, Participant *own, Client *client,
     LaunchParallelWorkers(context);
     read->workers = Max(read->workers, context->nworkers_launched);
 
+    if (!parallel_leader_participation)
+        WaitForParallelWorkersToFinish(context);
     take_part(own, client);
     WaitForParallelWorkersToFinish(context);
     *progress = *own->shared;

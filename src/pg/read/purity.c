@@ -27,8 +27,9 @@ bool is_user_defined(Oid object)
 }
 
 /*
- * Those that take a time are stable only for the time zone and the styles. One that makes a time of
- * text is not among them, since the text may be "today". A timetz takes its zone from today's date.
+ * Those that take a time may read the time zone, its abbreviations and the styles. One that makes a
+ * time of text is not among them, since the text may be "today". A timetz takes its zone from
+ * today's date.
  */
 static bool depends_only_on_settings(Oid function)
 {
@@ -58,10 +59,13 @@ static bool note_function(Oid function, void *context)
         purity->is_impure |=
             volatility != PROVOLATILE_IMMUTABLE || get_func_prokind(function) != PROKIND_FUNCTION;
         purity->reads_catalogs = purity->reads_settings = true;
-    } else if (volatility == PROVOLATILE_STABLE && depends_only_on_settings(function)) {
+    } else if (volatility != PROVOLATILE_VOLATILE && depends_only_on_settings(function)) {
         purity->reads_settings = true;
     } else if (function != F_ENUM_OUT && function != F_ENUM_IN) {
         purity->is_impure |= volatility != PROVOLATILE_IMMUTABLE;
+        /* These are called immutable, and obey a setting all the same. */
+        purity->reads_settings |=
+            function == F_QUOTE_IDENT || get_func_rettype(function) == CSTRINGOID;
     }
     return false;
 }

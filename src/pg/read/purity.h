@@ -7,7 +7,7 @@ typedef struct Purity {
     bool is_volatile;    /* the executor has to run it, once and in order */
     bool is_impure;      /* its rows may change while its tables, and all below, do not */
     bool reads_settings; /* those that say how times and numbers are written */
-    bool reads_catalogs; /* the definitions of functions, operators or enums that users have made */
+    bool reads_catalogs; /* the definitions of functions or types that users have made */
     bool needs_leader;   /* it cannot run in a parallel worker */
     bool has_joins;      /* or subqueries in expressions */
 } Purity;

@@ -79,13 +79,14 @@ TableVersions table_versions_open(const ScannedTable *scanned, Moment now, Diges
     PredicateLockRelation(table, GetActiveSnapshot());
     bool is_large = !RelationUsesLocalBuffers(table) && scanned->pages > (BlockNumber)NBuffers / 4;
     /* Without WAL an LSN stands still, and COPY FREEZE fills a new file's pages under a set bit. */
-    bool has_lsns = RelationIsPermanent(table) && !file_is_from_this_transaction(table);
+    bool has_lsns = RelationIsPermanent(table) && !scanned->file_is_own;
     return (TableVersions){table,
                            GetActiveSnapshot(),
                            now,
                            secret,
                            is_large ? GetAccessStrategy(BAS_BULKREAD) : NULL,
-                           .has_lsns = has_lsns};
+                           .has_lsns = has_lsns,
+                           scanned->file_is_own};
 }
 
 void table_versions_close(TableVersions *versions)
@@ -201,7 +202,6 @@ static void hash_page(PartLook *look, BlockNumber number, Buffer buffer)
     TableVersions *versions = look->versions;
     Page page = BufferGetPage(buffer);
     bool is_all_visible = PageIsAllVisible(page) && !versions->snapshot->takenDuringRecovery;
-    bool file_is_own = file_is_from_this_transaction(versions->table);
     uint64 words[2 * MaxHeapTuplesPerPage + 1];
     size_t count = 0;
     OffsetNumber last = Min(PageGetMaxOffsetNumber(page), MaxHeapTuplesPerPage);
@@ -220,7 +220,7 @@ static void hash_page(PartLook *look, BlockNumber number, Buffer buffer)
         TransactionId xmin = HeapTupleHeaderGetRawXmin(header);
         words[count++] = (uint64)xmin << 32 | offset;
         versions->rows_hashed++;
-        if (file_is_own && TransactionIdIsCurrentTransactionId(xmin))
+        if (versions->file_is_own && TransactionIdIsCurrentTransactionId(xmin))
             words[count++] = (uint64)HeapTupleHeaderGetCmin(header) << 32;
     }
     if (count == 0)

@@ -30,6 +30,7 @@ typedef struct TableVersions {
     BufferAccessStrategy strategy;
     Buffer map;
     bool has_lsns;
+    bool file_is_own;
     uint64 pages_visited;
     uint64 rows_hashed;
 } TableVersions;

@@ -5,6 +5,7 @@
 #include "executor/nodeHash.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "pg/compat.h"
 #include "pg/read/scans.h"
 #include "storage/bufmgr.h"
 #include "utils/rel.h"
@@ -142,7 +143,8 @@ static void add_table(Scans *scans, const ScanState *scan)
     Relation table = scan->ss_currentRelation;
     BlockNumber pages = RelationGetNumberOfBlocks(table);
     scans->tables[scans->table_count++] =
-        (ScannedTable){RelationGetRelid(table), scan->ps.plan->plan_node_id, .pages = pages};
+        (ScannedTable){RelationGetRelid(table), scan->ps.plan->plan_node_id, pages,
+                       .file_is_own = file_is_from_this_transaction(table)};
     scans->pages += pages;
     scans->has_temporary_table |= RelationUsesLocalBuffers(table);
 }

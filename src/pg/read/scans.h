@@ -14,6 +14,7 @@ typedef struct ScannedTable {
     int scan_id;       /* of its node in the plan */
     BlockNumber pages; /* any added since hold only rows that our snapshot cannot see */
     int coarseness;    /* parts are 2 to this power times their usual size */
+    bool file_is_own;  /* this transaction has made it, which only the leader can tell */
     uint32 first_part; /* among those of all the tables */
     uint32 end_part;
 } ScannedTable;

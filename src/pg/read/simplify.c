@@ -172,7 +172,7 @@ static bool is_about_the_server(const ErrorData *error)
 
 Query *simplify_query(Query *query, bool in_any_order, Purity *purity)
 {
-    drop_what_cannot_matter(query, in_any_order);
+    drop_what_cannot_matter(query, in_any_order && !contain_volatile_functions((Node *)query));
     *purity = purity_of(query);
     /* A volatile function could change a setting as the rows go by. */
     if (!(purity->is_impure || purity->reads_settings) || purity->is_volatile || IsInParallelMode())
