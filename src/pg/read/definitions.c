@@ -1,13 +1,13 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "access/relation.h"
 #include "access/transam.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_cast.h"
 #include "catalog/pg_collation.h"
 #include "catalog/pg_enum.h"
 #include "catalog/pg_operator.h"
+#include "catalog/pg_type.h"
 #include "pg/catalog.h"
 #include "pg/read/definitions.h"
 #include "utils/datum.h"
@@ -116,13 +116,15 @@ static bool comes_with_tables(const Catalog *catalog, HeapTuple row)
                                       get_rel_relkind(type->typrelid) != RELKIND_COMPOSITE_TYPE));
 }
 
-static void hash_fields(Oid composite, Hasher *hasher)
+/* Takes what a search of a cache has returned. False if that is nothing. */
+static bool hash_version(HeapTuple cached, Hasher *hasher)
 {
-    Relation type = try_relation_open(composite, AccessShareLock);
-    if (!type)
-        return;
-    hash_row_type(RelationGetDescr(type), hasher);
-    relation_close(type, AccessShareLock);
+    if (!cached)
+        return false;
+    hasher_add_word(hasher, HeapTupleHeaderGetRawXmin(cached->t_data));
+    hasher_add_bytes(hasher, &cached->t_self, sizeof cached->t_self);
+    ReleaseSysCache(cached);
+    return true;
 }
 
 /*
@@ -137,13 +139,14 @@ static void hash_entry(const Catalog *catalog, HeapTuple row, Hasher *hasher)
             ? SearchSysCache2(catalog->cache, ObjectIdGetDatum(cast->castsource),
                               ObjectIdGetDatum(cast->casttarget))
             : SearchSysCache1(catalog->cache, ObjectIdGetDatum(*(const Oid *)GETSTRUCT(row)));
-    if (!cached)
-        return;
-    hasher_add_word(hasher, HeapTupleHeaderGetRawXmin(cached->t_data));
-    hasher_add_bytes(hasher, &cached->t_self, sizeof cached->t_self);
-    ReleaseSysCache(cached);
-    if (catalog->table == TypeRelationId && OidIsValid(((Form_pg_type)GETSTRUCT(row))->typrelid))
-        hash_fields(((Form_pg_type)GETSTRUCT(row))->typrelid, hasher);
+    hash_version(cached, hasher);
+    Oid composite =
+        catalog->table == TypeRelationId ? ((Form_pg_type)GETSTRUCT(row))->typrelid : InvalidOid;
+    for (AttrNumber field = 1;
+         composite &&
+         hash_version(SearchSysCache2(ATTNUM, ObjectIdGetDatum(composite), Int16GetDatum(field)),
+                      hasher);)
+        field++;
 }
 
 static void hash_catalog(const Catalog *catalog, Hasher *hasher)
