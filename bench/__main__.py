@@ -25,7 +25,9 @@ def make_parser() -> argparse.ArgumentParser:
     )
     parser = argparse.ArgumentParser(
         prog='make bench ARGS="..."',
-        epilog="\n".join(["Groups and their workloads:", *listed, "all: every group but growth"]),
+        epilog="\n".join(
+            ["Groups and their workloads:", *listed, "all: every group but growth and live"]
+        ),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument

@@ -74,7 +74,7 @@ def load_tables(cluster: Cluster, tables: Iterable[Table]) -> dict[Table, BaseEx
     missing = [table for table in dict.fromkeys(tables) if table.name not in loaded]
 
     def load(table: Table) -> None:
-        execute(cluster, f"DROP TABLE IF EXISTS {table.name}")
+        execute(cluster, f"DROP TABLE IF EXISTS {table.name} CASCADE")
         table.load(cluster)
 
     def finish(table: Table) -> None:

@@ -3,7 +3,19 @@
 from collections.abc import Iterable
 
 from ..workload import Workload
-from . import crossover, graphs, grids, growth, jacobi, newcomer, shapes, sharing, topics, trees
+from . import (
+    crossover,
+    graphs,
+    grids,
+    growth,
+    jacobi,
+    live,
+    newcomer,
+    shapes,
+    sharing,
+    topics,
+    trees,
+)
 
 GROUPS: dict[str, list[Workload]] = {
     "graphs": graphs.workloads(),
@@ -18,6 +30,7 @@ GROUPS: dict[str, list[Workload]] = {
 ALL = [workload for group in GROUPS.values() for workload in group]
 GROUPS |= {
     "growth": growth.workloads(),
+    "live": live.workloads(),
     "headline": [workload for workload in ALL if workload.headline],
     "default": [workload for workload in ALL if workload.by_default],
     "all": ALL,

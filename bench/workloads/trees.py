@@ -144,6 +144,7 @@ class Training:
 
 
 MILLION = Training(1_000_000)
+TEN_MILLION = Training(10_000_000, depth=8)
 
 
 def compression(name: str, description: str, table: Table, arguments: str) -> Workload:
@@ -226,7 +227,7 @@ def workloads() -> list[Workload]:
             by_default=True,
             headline=f"Boosted trees: {ROUNDS} trees on 1 M rows of {FEATURES} features",
         ),
-        Training(10_000_000, depth=8).workload("trees_10m"),
+        TEN_MILLION.workload("trees_10m"),
         replace(MILLION, method="exact").workload("trees_exact"),
         Workload(
             "trees_predict",

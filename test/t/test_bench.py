@@ -13,8 +13,10 @@ from bench.loading import data_file, from_query
 from bench.records import Floors, Measurement, Outcome, Results
 from bench.runner import Options, Runner
 from bench.workload import Repetition, Sample, Statement, Table, Workload
-from bench.workloads import GROUPS, choose
+from bench.workloads import GROUPS, choose, live
 from bench.workloads.crossover import Rung, verdict
+from bench.workloads.roads import Roads
+from bench.workloads.trees import Training
 from harness import KeptCluster
 
 MACHINE = {"CPU": "Chip", "GPU": "Card <1>", "cores": "4", "PostgreSQL": "15.1"}
@@ -60,7 +62,7 @@ class TestArithmetic:
         assert "at every size" in verdict(rungs[2:], "rows")
 
     def test_names(self):
-        names = [workload.name for workload in GROUPS["all"] + GROUPS["growth"]]
+        names = [workload.name for workload in GROUPS["all"] + GROUPS["growth"] + GROUPS["live"]]
         assert len({*names, *GROUPS}) == len(names) + len(GROUPS)
         chosen = [workload.name for workload in choose(["cancel", "sharing"])]
         assert chosen == ["cancel", "busy"]
@@ -133,3 +135,12 @@ class TestFiles:
         assert list(outcomes) == [*failed, "good", "again"]
         for name in ("good", "again"):
             assert outcomes[name].measurements[0].figures == {"vertices": 4}
+
+    def test_live_workloads_check_their_answers_at_a_small_scale(self, monkeypatch):
+        monkeypatch.setattr(machine, "measure_rates", lambda *_, **__: {})
+        city, continent = Roads("town", 1, 2500), Roads("county", 2, 2500)
+        workloads = live.workloads(city, continent, Training(300, depth=2), updates=100)
+        self.run_workloads(*workloads)
+        outcomes = Results.read(self.path).outcomes
+        failures = {name: each.failures for name, each in outcomes.items() if each.measurements}
+        assert failures == {workload.name: [] for workload in GROUPS["live"]}
