@@ -263,6 +263,33 @@ class TestPathQueries(ServerTest):
             assert detail("gpu_distances('square', '{0,1,2,3}', '{5005}')", "searches") == 1
             assert detail("gpu_apsp('square') LIMIT 5", "searches") < 100
 
+    def test_sources_on_islands_search_only_their_own(self):
+        """Islands of four vertices. Vertex 40 also leads to a mainland, too large to scout."""
+        for name, vertices in (("few", 400), ("many", 64000)):
+            self.sql.run(f"""CREATE TABLE {name} AS
+                SELECT v AS id, v AS source, v + 1 AS target, v % 7 * 0.1::float8 AS cost
+                FROM generate_series(0, {vertices} - 1) v WHERE v % 4 < 3
+                UNION ALL SELECT -v, 40, {vertices} + v, 1
+                FROM generate_series(1, {vertices} / 10) v""")
+        sources = "ARRAY(SELECT generate_series(0, 300))"
+        mask = """options => '{"method": "mask"}'"""
+        for device in self.devices:
+            self.sql.run(f"SET irregpu.device = {device}")
+            for call, rows in (
+                ("gpu_apsp('few'", "ALL"),
+                ("gpu_apsp('few', false", "ALL"),
+                ("gpu_apsp('many'", 6800),
+                (f"gpu_within('few', {sources}, 'Infinity'", "ALL"),
+            ):
+                expected = self.sql.run(f"SELECT * FROM {call}, {mask}) LIMIT {rows}")
+                assert self.sql.run(f"SELECT * FROM {call}) LIMIT {rows}") == expected, call
+            scouted = ["gpu_apsp('many') LIMIT 20", "gpu_johnson('TABLE many') LIMIT 20"]
+            if device == "cpu":
+                scouted.append("gpu_within('many', '{0, 4, 8}', 'Infinity')")
+            for call in scouted:
+                self.sql.run(f"SELECT * FROM {call}")
+                assert self.sql.value("SELECT method FROM irregpu_last_job()") == "scout", call
+
     def test_cursor_goes_back_through_a_result_of_many_parts(self):
         self.sql.run(
             "CREATE TABLE ring AS SELECT u, (u + 1) % 3000 AS v FROM generate_series(0, 2999) u"

@@ -6,9 +6,10 @@
  * half of its free memory. Where the order of the result allows, its rows are returned before the
  * next batch runs, so a LIMIT saves work, and memory does not grow with the number of origins.
  *
- * A search that has goals or a greatest distance may stay near its origin. It is first tried by a
- * scout (cpu_scout.c), whose cost does not depend on the size of the graph. After each failure in a
- * row, about twice as many batches pass before the next attempt, so long routes lose little to it.
+ * A search that has goals or a greatest distance may stay near its origin, and so may each of many
+ * in a graph of small pieces. It is first tried by a scout (cpu_scout.c), whose cost does not
+ * depend on the size of the graph. After each failure in a row, about twice as many batches pass
+ * before the next attempt, so long routes lose little to it.
  *
  * Lanes do not affect each other, so the rows are the same however the origins are batched.
  */
@@ -28,6 +29,8 @@
 #define MAX_SCOUT_FAILURES 10
 /* In a smaller graph, a GPU serves many origins sooner side by side than by scouting each. */
 #define GPU_SCOUTS_EACH_FROM_VERTICES ((uint32_t)1 << 23)
+/* All pairs gain sooner, since the host looks at a cell for each vertex that was searched. */
+#define GPU_SCOUTS_ALL_PAIRS_FROM_VERTICES ((uint32_t)1 << 16)
 
 static bool is_on_cpu(const Query *query)
 {
@@ -162,9 +165,12 @@ static bool worth_scouting(Query *query)
 {
     bool is_bounded = query->search.stops_early || query->asked->max_distance != INFINITE_COST;
     bool is_one_search = query->plan.origin_count == 1 || query->asked->question == ASK_FOREST;
-    if (!is_bounded || is_masked(query) ||
-        !(is_on_cpu(query) || is_one_search ||
-          query->graph.vertex_count >= GPU_SCOUTS_EACH_FROM_VERTICES))
+    uint32_t on_gpu_from = query->asked->pairing == ALL_VERTICES
+                               ? GPU_SCOUTS_ALL_PAIRS_FROM_VERTICES
+                               : GPU_SCOUTS_EACH_FROM_VERTICES;
+    bool may_pay =
+        is_one_search ? is_bounded : is_on_cpu(query) || query->graph.vertex_count >= on_gpu_from;
+    if (!may_pay || is_masked(query))
         return false;
     if (query->scout_backoff == 0)
         return true;

@@ -34,6 +34,21 @@ static bool read_goals(const Query *query, double *cells)
            workspace_copy(device, cells, goals.distances, query->item_count * sizeof *cells);
 }
 
+/* All pairs have a cell for each vertex that was searched, and a scout searches only a few. */
+static bool narrow_targets(Query *query)
+{
+    if (query->asked->pairing != ALL_VERTICES)
+        return true;
+    const Graph *searched = &query->search.graph;
+    RELEASE(query->assignment->host, query->searched_ids);
+    query->searched_ids = ALLOCATE(query->assignment->host, int64_t, searched->vertex_count);
+    query->plan.targets = (IdList){query->searched_ids, .count = searched->vertex_count};
+    query->item_count = query->search.state_count;
+    return query->searched_ids &&
+           workspace_copy(query->assignment->device, query->searched_ids, searched->vertex_ids,
+                          searched->vertex_count * sizeof(int64_t));
+}
+
 static bool search_everything(Query *query)
 {
     const Plan *plan = &query->plan;
@@ -104,8 +119,8 @@ bool distances_next_part(Query *query)
     else if (floyd_warshall_wins(query))
         done = read_matrix_rows(query);
     else
-        done = batch_run_next(query) && allocate_cells(query, query->item_count) &&
-               read_goals(query, query->cells);
+        done = batch_run_next(query) && narrow_targets(query) &&
+               allocate_cells(query, query->item_count) && read_goals(query, query->cells);
     query->is_last_part = query->next_origin == query->plan.origin_count;
     return done;
 }

@@ -59,6 +59,7 @@ typedef struct Query {
     uint64_t rows_given;
     Chunk part;
     double *cells;
+    int64_t *searched_ids; /* on the host; for all pairs, the targets of those cells */
     double *matrix;
     uint32_t *path_lengths; /* on the host */
     uint32_t *device_path_lengths;
