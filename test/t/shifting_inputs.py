@@ -263,6 +263,14 @@ SESSIONS = {
         costing("length((cost / 9::float8)::text)"),
         settings=each("SET extra_float_digits = -{}"),
     ),
+    "output_function": Case(
+        costing("length(textin(float8out(cost / 9::float8)))"),
+        settings=each("SET extra_float_digits = -{}"),
+    ),
+    "quoting": Case(
+        costing("length(quote_ident(said))"),
+        settings=each("SET quote_all_identifiers = {}", ("on", "off")),
+    ),
     "bytea_output": Case(
         costing("length(sha224(int4send(target))::text)"),
         settings=each("SET bytea_output = {}", ("hex", "escape")),
@@ -476,6 +484,19 @@ CATALOGS = {
             + function("south.rated(x int)", "3 * x")
             + function("qualified(x int)", "north.rated(x)"),
             swap("ALTER SCHEMA {} RENAME TO {}", "north", "south"),
+        ),
+        "type_in_a_function": Case(
+            costing("rounding(cost)", FEW_ARCS),
+            "CREATE DOMAIN coarse AS numeric(9); CREATE DOMAIN fine AS numeric(9, 1);"
+            + unplanned("rounding(x int)", "($1 + 0.3)::coarse * 10"),
+            swap("ALTER DOMAIN {} RENAME TO {}", "coarse", "fine"),
+        ),
+        "collation_in_a_function": Case(
+            costing("lettering(cost)", FEW_ARCS),
+            """CREATE COLLATION narrow (LOCALE = 'C');
+            CREATE COLLATION broad (LOCALE = 'C.UTF-8');"""
+            + unplanned("lettering(x int)", "ascii(upper('é' COLLATE narrow))"),
+            swap("ALTER COLLATION {} RENAME TO {}", "narrow", "broad"),
         ),
         "cast_in_a_function": Case(
             costing("casting(cost)", FEW_ARCS),

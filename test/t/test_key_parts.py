@@ -29,7 +29,7 @@ def setting(name, script):
 
 
 def catalog(index, script):
-    call = "hash_catalog(catalogs[i].table,"
+    call = "hash_catalog(&catalogs[i],"
     return Omission(call, script, f"if (catalogs[i].index != {index}) {call}")
 
 
@@ -83,7 +83,7 @@ OMISSIONS = {
         "LSNs of unmarked pages": Omission("hasher_add_word(&look->map, lsn)", "update fresh"),
         "LSNs of all pages": Omission("hasher_add_word(&look->lsns, lsn);", "update"),
         "logged tables": Omission("RelationIsPermanent(table) &&", "update unlogged"),
-        "own files": Omission("&& !file_is_from_this_transaction(table)", "frozen_copy"),
+        "own files": Omission("&& !scanned->file_is_own", "frozen_copy"),
         "inserters": Omission(
             "note_transaction(look, HeapTupleHeaderGetRawXmin(header))", "open_insert"
         ),
@@ -128,9 +128,17 @@ OMISSIONS = {
         "IntervalStyle": setting("IntervalStyle", "interval_style"),
         "float digits": setting("extra_float_digits", "float_digits"),
         "bytea_output": setting("bytea_output", "bytea_output"),
-        "search_path": setting("search_path", "search_path"),
+        "search_path": Omission("hash_string(namespace_search_path, hasher);", "search_path"),
+        "quoting": setting("quote_all_identifiers", "quoting"),
         "functions": catalog("ProcedureOidIndexId", "plpgsql_function"),
         "operators": catalog("OperatorOidIndexId", "nested_operator"),
+        "types": catalog("TypeOidIndexId", "type_in_a_function"),
+        "casts": catalog("CastOidIndexId", "cast_in_a_function"),
+        "collations": catalog("CollationOidIndexId", "collation_in_a_function"),
+        "schemas": catalog("NamespaceOidIndexId", "swapped_schemas"),
+        "fields": Omission(
+            "CacheRegisterSyscacheCallback(ATTNUM, count_change, 0);", "field_in_a_function"
+        ),
         "labels": catalog("EnumOidIndexId", "enum_label"),
         "xmin of a definition": Omission(
             "hasher_add_word(hasher, HeapTupleHeaderGetRawXmin(cached->t_data));",
@@ -155,6 +163,14 @@ OMISSIONS = {
         "JSON aggregates": Omission(
             "purity->is_impure |= is_json_type(exprType(node));", "json_aggregate"
         ),
+        "immutable times": Omission(
+            "volatility != PROVOLATILE_VOLATILE &&",
+            "zone_abbreviations",
+            "volatility == PROVOLATILE_STABLE &&",
+        ),
+        "output functions": Omission(
+            "|| get_func_rettype(function) == CSTRINGOID", "output_function"
+        ),
         "users' types": Omission("purity->reads_catalogs |= is_user_defined(type);", "enum_label"),
         "text search": Omission("type == REGCONFIGOID ||", "text_search"),
         "catalogs as tables": Omission(
@@ -176,6 +192,9 @@ OMISSIONS = {
         "order under a limit": Omission("!query->limitCount &&", "limited"),
     },
     "read/scans.c": {
+        "own files in workers": Omission(
+            ".file_is_own = file_is_from_this_transaction(table)", "refilled_in_place workers"
+        ),
         "filters": Omission("|| leaf->top->qual", "policy_setting"),
         "outer joins": Omission("keeps_no_inner_rows ?", "nullable_side", "true ?"),
     },

@@ -10,12 +10,23 @@ import pytest
 
 from harness import SqlError
 from schedules import COLUMNS, fill
-from shifting_inputs import CASES, EMPTY_STAGE, ROLES, ROOMY, ROWS, SETTINGS, TABLES, comparison
+from shifting_inputs import (
+    CASES,
+    EMPTY_STAGE,
+    ROLES,
+    ROOMY,
+    ROWS,
+    SETTINGS,
+    TABLES,
+    WITH_WORKERS,
+    comparison,
+)
 from support import LONG, ServerTest, details
 
 # What concurrent DDL and strict isolation may rightly cause.
 RETRYABLE = ("40001", "40P01")
 LEVELS = ("READ COMMITTED", "REPEATABLE READ", "REPEATABLE READ", "SERIALIZABLE")
+WITHOUT_WORKERS = "RESET min_parallel_table_scan_size"
 
 SPARE_BOUNDS = "FOR VALUES FROM (600) TO (900)"
 WHOLE_TABLES = f"""CREATE TABLE plain {COLUMNS}; CREATE UNLOGGED TABLE unlogged {COLUMNS};
@@ -157,7 +168,9 @@ class TestResidency(ServerTest):
         with self.cluster.connect() as sql:
             sql.run(f"SET irregpu.device = {self.devices[seed % len(self.devices)]}")
             sql.run(f"CREATE TEMP TABLE mine {COLUMNS}; {fill(1, 'mine')}")
-            for transaction in transactions(random.Random(seed)):
+            rng = random.Random(seed)
+            for transaction in transactions(rng):
+                sql.run(WITH_WORKERS if rng.random() < 0.05 else WITHOUT_WORKERS)
                 for statement in transaction:
                     if (rows := attempt(sql, statement)) is None:
                         break
