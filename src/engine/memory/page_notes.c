@@ -52,6 +52,25 @@ uint32_t page_notes_recall(Digest tables, void *slot)
     return bytes;
 }
 
+/* As with residents, a stream of small tables does not push out the notes of a large one. */
+static bool forget_one_if_over_limit(void)
+{
+    size_t count = 0;
+    size_t bytes = 0;
+    for (const Notes *notes = all_notes; notes; notes = notes->next) {
+        count++;
+        bytes += notes->key.bytes;
+    }
+    if (count <= MAX_NOTES && bytes <= MAX_NOTE_BYTES)
+        return false;
+    Notes **oldest = &all_notes;
+    for (Notes **link = &all_notes; *link; link = &(*link)->next)
+        if (bytes > MAX_NOTE_BYTES || (*link)->key.bytes <= 2 * bytes / count)
+            oldest = link;
+    free(unlist(oldest));
+    return true;
+}
+
 void page_notes_remember(const NotesKey *key, const void *slot)
 {
     Notes *notes = malloc(sizeof *notes + key->bytes);
@@ -62,12 +81,8 @@ void page_notes_remember(const NotesKey *key, const void *slot)
     pthread_mutex_lock(&lock);
     free(unlist(link_to(key->tables)));
     list_first(notes);
-    Notes **end = &all_notes;
-    for (size_t count = 0, bytes = 0;
-         *end && ++count <= MAX_NOTES && (bytes += (*end)->key.bytes) <= MAX_NOTE_BYTES;)
-        end = &(*end)->next;
-    while (*end)
-        free(unlist(end));
+    while (forget_one_if_over_limit())
+        continue;
     pthread_mutex_unlock(&lock);
 }
 

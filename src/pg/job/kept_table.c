@@ -9,6 +9,9 @@
 #include "pg/job/kept_table.h"
 #include "pg/job/resident_keys.h"
 
+/* How many unvacuumed pages are checked in the time that the planner gives for reading one. */
+#define PAGES_CHECKED_PER_COST 32
+
 StaticAssertDecl(MAX_PARTS * sizeof(PageNote) <= SLOT_BYTES,
                  "a slot must hold a note of each part");
 
@@ -58,17 +61,29 @@ static void remember_notes(const TableSupply *supply, const Fingerprint *fingerp
         ask(supply, &remember, MESSAGE_TAKEN);
 }
 
+/* In the planner's unit, the reading of a page. A direct read costs at least that for each. */
+static double cost_of_running(const Reader *reader)
+{
+    return is_direct(reader) ? INFINITY : reader->query->plannedstmt->planTree->total_cost;
+}
+
+/* An index may find a query's few rows sooner than all its tables are checked. */
+static bool check_pays(const Reader *reader)
+{
+    return cost_of_running(reader) * PAGES_CHECKED_PER_COST >= (double)reader->direct.scans.pages;
+}
+
 /*
- * A query that an index answers may cost far less than the first look at its tables. As one rents
- * skis until the rent would have bought them, such queries are run until they have cost as much.
+ * The first look at the tables reads them all. As one rents skis until the rent would have bought
+ * them, cheaper queries are run until they have cost as much.
  */
 static bool first_look_pays(const Reader *reader)
 {
-    static double pages_paid;
-    pages_paid += reader->query->plannedstmt->planTree->total_cost;
-    if (!is_direct(reader) && pages_paid < (double)reader->direct.scans.pages)
+    static double cost_so_far;
+    cost_so_far += cost_of_running(reader);
+    if (cost_so_far < (double)reader->direct.scans.pages)
         return false;
-    pages_paid = 0;
+    cost_so_far = 0;
     return true;
 }
 
@@ -93,7 +108,7 @@ ReadTally supply_kept_table(const TableSupply *supply)
     Reader *reader = supply->reader;
     double began = clock_ms();
     Digest query;
-    if (!hash_query(supply->input, reader, supply->job.secret, &query))
+    if (!check_pays(reader) || !hash_query(supply->input, reader, supply->job.secret, &query))
         return supply_by_content(supply);
     Fingerprint fingerprint = fingerprint_start(&reader->direct, supply->job.secret);
     bool has_notes = recall_notes(supply, &fingerprint, query);

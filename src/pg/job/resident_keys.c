@@ -127,13 +127,22 @@ static Purity purity_of_columns(const ColumnList *columns, Purity purity)
     return purity;
 }
 
+/* A catalog's rows can be overwritten in place, and its file replaced under the same number. */
+static bool can_be_fingerprinted(const Scans *scans)
+{
+    for (int i = 0; i < scans->table_count; i++)
+        if (!is_user_defined(scans->tables[i].table))
+            return false;
+    return scans->are_all_heaps && scans->parts <= MAX_PARTS;
+}
+
 bool hash_query(const RequestInput *input, const Reader *reader, Digest secret, Digest *query)
 {
     const Scans *scans = &reader->direct.scans;
     const ColumnList *columns = &input->table->columns;
     bool whole = is_whole(reader);
     Purity purity = purity_of_columns(columns, whole ? (Purity){0} : reader->purity);
-    if (purity.is_impure || !scans->are_all_heaps || scans->parts > MAX_PARTS)
+    if (purity.is_impure || !can_be_fingerprinted(scans))
         return false;
     Hasher hasher = start_key(input, secret);
     hasher_add_word(&hasher, whole);

@@ -85,10 +85,9 @@ static void note_type(Oid type, Purity *purity)
 
 static bool has_changing_rows(const RangeTblEntry *entry)
 {
-    /* The rows of the catalogs can be overwritten in place. */
     return entry->rtekind == RTE_RELATION
-               ? entry->tablesample || !is_user_defined(entry->relid) ||
-                     entry->relkind == RELKIND_SEQUENCE || entry->relkind == RELKIND_FOREIGN_TABLE
+               ? entry->tablesample || entry->relkind == RELKIND_SEQUENCE ||
+                     entry->relkind == RELKIND_FOREIGN_TABLE
                : entry->rtekind == RTE_TABLEFUNC || entry->rtekind == RTE_NAMEDTUPLESTORE;
 }
 

@@ -221,7 +221,8 @@ static void hash_page(PartLook *look, BlockNumber number, Buffer buffer)
         words[count++] = (uint64)xmin << 32 | offset;
         versions->rows_hashed++;
         if (versions->file_is_own && TransactionIdIsCurrentTransactionId(xmin))
-            words[count++] = (uint64)HeapTupleHeaderGetCmin(header) << 32;
+            words[count++] = (uint64)HeapTupleHeaderGetRawCommandId(header) << 32 |
+                             (uint64)(header->t_infomask & HEAP_COMBOCID) << 16;
     }
     if (count == 0)
         return;

@@ -21,6 +21,7 @@
 
 /* How many times its planned size, or that of its tables, a join's hash table is allowed for. */
 #define HASH_TABLE_MARGIN 2
+#define HASH_ENTRY_OVERHEAD 48
 
 static uint64 first_page_of_part(uint64 part, int coarseness)
 {
@@ -67,12 +68,15 @@ static bool is_heap(Relation table)
 typedef struct TableSearch {
     List *scans;
     bool has_others;
+    bool has_unknown_size; /* some rows come from neither a table nor a list */
 } TableSearch;
 
 static bool find_tables(PlanState *node, void *context)
 {
     TableSearch *search = context;
     CHECK_FOR_INTERRUPTS();
+    search->has_unknown_size |= IsA(node, FunctionScanState) || IsA(node, TableFuncScanState) ||
+                                IsA(node, ProjectSetState) || IsA(node, CteScanState);
     if (IsA(node, ForeignScanState) || IsA(node, CustomScanState) || IsA(node, SampleScanState)) {
         search->has_others = true;
     } else if (IsA(node, SeqScanState) || IsA(node, IndexScanState) ||
@@ -96,8 +100,9 @@ static bool fits_in_memory(PlanState *hash)
     foreach (cell, search.scans)
         table_bytes += (double)BLCKSZ *
                        RelationGetNumberOfBlocks(((ScanState *)lfirst(cell))->ss_currentRelation);
-    double planned_bytes = hash->plan->plan_rows * (hash->plan->plan_width + 48);
-    return HASH_TABLE_MARGIN * Max(table_bytes, planned_bytes) <= (double)get_hash_memory_limit();
+    double planned_bytes = hash->plan->plan_rows * (hash->plan->plan_width + HASH_ENTRY_OVERHEAD);
+    return !search.has_unknown_size &&
+           HASH_TABLE_MARGIN * Max(table_bytes, planned_bytes) <= (double)get_hash_memory_limit();
 }
 
 /* The child whose rows this node handles one at a time, if it has one. */
