@@ -3,9 +3,10 @@
  * things that are cheap to put in a key. It then need not be run again to learn that its result is
  * the same.
  *
- * Immutable functions are taken at their word, as an index takes them. Stable ones may read any
- * table or setting, so they are impure, but for some of PostgreSQL's own whose reasons are known.
- * Most stable calls have no columns in them, and simplify.c has replaced those with their values.
+ * Immutable functions are taken at their word, unless their text belies it. Stable ones may read
+ * any table or setting, so they are impure, but for some of PostgreSQL's own whose reasons are
+ * known. Most stable calls have no columns in them, and simplify.c has replaced those with their
+ * values.
  */
 #include "postgres.h"
 
@@ -17,6 +18,7 @@
 #include "nodes/nodeFuncs.h"
 #include "pg/compat.h"
 #include "pg/read/columns.h"
+#include "pg/read/function_text.h"
 #include "pg/read/purity.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -28,16 +30,14 @@ bool is_user_defined(Oid object)
 
 /*
  * Those that take a time may read the time zone, its abbreviations and the styles. One that makes a
- * time of text is not among them, since the text may be "today". A timetz takes its zone from
- * today's date.
+ * time of text is not among them, since the text may be "today".
  */
 static bool depends_only_on_settings(Oid function)
 {
     Oid *types;
     int count;
     bool takes_time = false;
-    if (get_func_signature(function, &types, &count) == TIMETZOID)
-        return false;
+    get_func_signature(function, &types, &count);
     for (int i = 0; i < count; i++) {
         takes_time |= type_is_time(types[i]) || types[i] == INTERVALOID;
         if (!type_is_time(types[i]) && types[i] != INTERVALOID && types[i] != TEXTOID &&
@@ -48,6 +48,13 @@ static bool depends_only_on_settings(Oid function)
     return takes_time && function != F_AGE_TIMESTAMP && function != F_AGE_TIMESTAMPTZ;
 }
 
+static bool builtin_is_pure(Oid function)
+{
+    char volatility = func_volatile(function);
+    return volatility == PROVOLATILE_IMMUTABLE || function == F_ENUM_OUT || function == F_ENUM_IN ||
+           (volatility == PROVOLATILE_STABLE && depends_only_on_settings(function));
+}
+
 static bool note_function(Oid function, void *context)
 {
     Purity *purity = context;
@@ -56,16 +63,15 @@ static bool note_function(Oid function, void *context)
     purity->is_volatile |= volatility == PROVOLATILE_VOLATILE;
     if (is_user_defined(function)) {
         /* An aggregate is called immutable whatever it is made of. */
-        purity->is_impure |=
-            volatility != PROVOLATILE_IMMUTABLE || get_func_prokind(function) != PROKIND_FUNCTION;
+        purity->is_impure = purity->is_impure || volatility != PROVOLATILE_IMMUTABLE ||
+                            get_func_prokind(function) != PROKIND_FUNCTION ||
+                            function_seems_mutable(function, builtin_is_pure);
         purity->reads_catalogs = purity->reads_settings = true;
-    } else if (volatility != PROVOLATILE_VOLATILE && depends_only_on_settings(function)) {
-        purity->reads_settings = true;
-    } else if (function != F_ENUM_OUT && function != F_ENUM_IN) {
-        purity->is_impure |= volatility != PROVOLATILE_IMMUTABLE;
-        /* These are called immutable, and obey a setting all the same. */
-        purity->reads_settings |=
-            function == F_QUOTE_IDENT || get_func_rettype(function) == CSTRINGOID;
+    } else {
+        purity->is_impure |= !builtin_is_pure(function);
+        /* Some of these are called immutable, and obey a setting all the same. */
+        purity->reads_settings |= depends_only_on_settings(function) || function == F_QUOTE_IDENT ||
+                                  get_func_rettype(function) == CSTRINGOID;
     }
     return false;
 }
