@@ -131,7 +131,6 @@ class Network:
             f"cost = {rng.choice(('NULL', literal('Infinity')))}",
             "reverse_cost = -reverse_cost",
             f"oneway = {rng.choice((0, 1, -1, 'NULL'))}",
-            "zone = (zone + 1) % 4",
             "pad = 'unread'",
             "source = target, target = source",
             f"target = {self.spell(new)}",
@@ -141,6 +140,8 @@ class Network:
         return [
             *(f"UPDATE t SET {change} WHERE {few}" for change in changes),
             f"UPDATE t SET cost = 1 WHERE n IN ({n}, {n - 50}) OR {few} AND cost IS NULL",
+            # A row that changes its partition may land in any part, so there are only two.
+            f"UPDATE t SET zone = (zone + 1) % 4 WHERE n IN ({n}, {n + 1})",
             self.insertion(rng.randrange(9), near),
             self.insertion(near, new),
             self.insertion(new, new),
