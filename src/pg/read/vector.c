@@ -66,8 +66,9 @@ static VectorStep *make_step(StepKind kind, const List *arguments, Compiler comp
     step->kind = kind;
     step->argument_count = list_length(arguments);
     step->arguments = palloc(step->argument_count * sizeof(VectorStep *));
-    for (int i = 0; i < step->argument_count; i++)
-        if (!(step->arguments[i] = compile(list_nth(arguments, i), compiler)))
+    ListCell *cell;
+    foreach (cell, arguments)
+        if (!(step->arguments[foreach_current_index(cell)] = compile(lfirst(cell), compiler)))
             return NULL;
     return step;
 }
