@@ -256,10 +256,13 @@ def scaled_by(factor):
 
 SCALED = f"""one: {scaled_by(1)}
     one: CREATE VIEW v AS SELECT source, target, scaled(cost) AS cost FROM t"""
-# The row for vertex 400 waits here for a lock, and then hears of changes to the catalogs.
-GATE = """CREATE FUNCTION gate(n int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN \
-    IF n = 400 THEN PERFORM pg_advisory_xact_lock_shared(1); PERFORM FROM pg_am; END IF; \
-    RETURN n; END $$"""
+# The row for vertex 400 waits here for a lock, and then takes another, which is when a session
+# hears of changes to the catalogs. Both go by other names, so that the function passes for pure.
+GATE = """CREATE FUNCTION await(int8) RETURNS void LANGUAGE internal IMMUTABLE \
+    AS 'pg_advisory_xact_lock_shared_int8'; \
+    CREATE FUNCTION touch(regclass) RETURNS int8 LANGUAGE internal IMMUTABLE AS 'pg_table_size'; \
+    CREATE FUNCTION gate(n int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN \
+    IF n = 400 THEN PERFORM await(1); PERFORM touch('pg_am'); END IF; RETURN n; END $$"""
 FACTORS = """CREATE OR REPLACE FUNCTION factors() RETURNS SETOF int LANGUAGE sql IMMUTABLE \
     AS 'SELECT {} * gate(400)'"""
 DEFINITIONS = {

@@ -88,13 +88,6 @@ def function(signature, body, marks="IMMUTABLE PARALLEL SAFE"):
         AS $body$ BEGIN RETURN {body}; END $body$;"""
 
 
-def unplanned(signature, body):
-    """A session may keep the plan of a function's body when a cast or a column has changed."""
-    return f"""CREATE FUNCTION {signature} RETURNS int LANGUAGE plpgsql IMMUTABLE AS $body$
-        DECLARE result int; BEGIN EXECUTE {literal(f"SELECT {body}")} INTO result USING x;
-        RETURN result; END $body$;"""
-
-
 def replaced(cost, definition, set_up=""):
     return Case(costing(cost), definition.format(1) + ";" + set_up, each(definition))
 
@@ -109,6 +102,8 @@ def under_policy(role, condition, *settings, set_up="", changes=()):
     return Case("arcs", f"{set_up}; {policy}", changes, each(f"SET ROLE {role}; {{}}", settings))
 
 
+# A session may keep the plan of a function's body when something that it names has changed.
+REPLAN = ("DISCARD PLANS",)
 FEW_ARCS = "arcs WHERE target % 40 = 1"
 NEW_TOLL = ("UPDATE zones SET toll = toll % 50 + 1 WHERE zone = 1",)
 OTHER_ZONE = each("UPDATE zones SET toll = CASE zone WHEN {} THEN 0 ELSE 1 + zone END")
@@ -158,14 +153,16 @@ FUNCTIONS = {
     "whole_row": Case(
         costing("first_of(pairs)", "pairs"),
         """CREATE TABLE pairs AS SELECT source, target, 2 AS p, 3 AS q FROM arcs;"""
-        + function("first_of(x pairs)", "to_jsonb(x) -> 'p'"),
+        + function("first_of(x pairs)", "x.p"),
         swap("ALTER TABLE pairs RENAME {} TO {}", "p", "q"),
+        REPLAN,
     ),
     "whole_row_collation": Case(
         costing("capital(spelt)", "spelt"),
         "CREATE TABLE spelt AS SELECT source, target, 'é' AS word FROM arcs LIMIT 9;"
-        + unplanned("capital(x spelt)", "ascii(upper($1.word))"),
+        + function("capital(x spelt)", "ascii(upper(x.word))"),
         each('ALTER TABLE spelt ALTER word TYPE text COLLATE "{}"', ("C", "default")),
+        REPLAN,
         is_text=True,
     ),
     "search_path": Case(
@@ -342,6 +339,12 @@ UNVOUCHED = {
             function("toll_of(z int)", TOLL.format("z"), "STABLE PARALLEL SAFE"),
             NEW_TOLL,
         ),
+        "stable_in_c": Case(
+            costing("shown('app.zone' || zone % 1)::int"),
+            """CREATE FUNCTION shown(text) RETURNS text LANGUAGE internal STABLE
+            AS 'show_config_by_name'""",
+            settings=each("SET app.zone0 = {}"),
+        ),
         "volatile_function": Case(
             costing("cost + turns()", FEW_ARCS),
             "CREATE SEQUENCE turn;" + function("turns()", "last_value FROM turn", "VOLATILE"),
@@ -461,8 +464,9 @@ CATALOGS = {
         ),
         "field_in_a_function": Case(
             costing("first_field(ROW(cost, 9))", FEW_ARCS),
-            "CREATE TYPE couple AS (p int, q int);" + unplanned("first_field(x couple)", "$1.p"),
+            "CREATE TYPE couple AS (p int, q int);" + function("first_field(x couple)", "x.p"),
             swap("ALTER TYPE couple RENAME ATTRIBUTE {} TO {}", "p", "q"),
+            REPLAN,
         ),
         "replaced_aggregate": Case(
             costing("total(cost)", "arcs GROUP BY source, target"),
@@ -488,15 +492,17 @@ CATALOGS = {
         "type_in_a_function": Case(
             costing("rounding(cost)", FEW_ARCS),
             "CREATE DOMAIN coarse AS numeric(9); CREATE DOMAIN fine AS numeric(9, 1);"
-            + unplanned("rounding(x int)", "($1 + 0.3)::coarse * 10"),
+            + function("rounding(x int)", "(x + 0.3)::coarse * 10"),
             swap("ALTER DOMAIN {} RENAME TO {}", "coarse", "fine"),
+            REPLAN,
         ),
         "collation_in_a_function": Case(
             costing("lettering(cost)", FEW_ARCS),
             """CREATE COLLATION narrow (LOCALE = 'C');
             CREATE COLLATION broad (LOCALE = 'C.UTF-8');"""
-            + unplanned("lettering(x int)", "ascii(upper('é' COLLATE narrow))"),
+            + function("lettering(x int)", "ascii(upper('é' COLLATE narrow))"),
             swap("ALTER COLLATION {} RENAME TO {}", "narrow", "broad"),
+            REPLAN,
         ),
         "cast_in_a_function": Case(
             costing("casting(cost)", FEW_ARCS),
@@ -504,13 +510,44 @@ CATALOGS = {
             + function("as_2(x grade)", "2")
             + function("as_3(x grade)", "3")
             + "CREATE CAST (grade AS int) WITH FUNCTION as_3(grade);"
-            + unplanned("casting(x int)", "$1 * 'only'::grade::int"),
+            + function("casting(x int)", "x * 'only'::grade::int"),
             each(
                 """DROP CAST (grade AS int);
                 CREATE CAST (grade AS int) WITH FUNCTION as_{}(grade)"""
             ),
+            REPLAN,
         ),
     }.items()
 }
 
+
+def lie(name, body, set_up="", **shifts):
+    set_up += function(f"{name}(z int)", body)
+    return Case(costing(f"cost + {name}(zone)", FEW_ARCS), set_up, is_rerun=True, **shifts)
+
+
+# Functions that are declared IMMUTABLE and are not. A plain SELECT gives the right rows.
+LIES = {
+    "lie_about_a_table": lie("looks_up", TOLL.format("z"), changes=NEW_TOLL),
+    "lie_about_a_quoted_table": lie(
+        "quotes",
+        '(SELECT toll FROM "All Zones" WHERE zone = z)',
+        'CREATE VIEW "All Zones" AS TABLE zones;',
+        changes=NEW_TOLL,
+    ),
+    "lie_about_a_setting": lie(
+        "asks", "current_setting('app.factor')", settings=each("SET app.factor = {}")
+    ),
+    "lie_about_the_clock": lie(
+        "tells_time", "extract(microseconds FROM localtimestamp)", changes=("SELECT 1",)
+    ),
+    "lie_by_another": lie(
+        "delegates",
+        "deputy(z)",
+        SQL_FUNCTION.format("deputy") + f"RETURN {TOLL.format('x')};",
+        changes=NEW_TOLL,
+    ),
+}
+
 CASES = FUNCTIONS | DEFINITIONS | POLICIES | SESSIONS | OTHER_TABLES | WHOLES | UNVOUCHED | CATALOGS
+CASES |= LIES

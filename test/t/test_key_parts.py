@@ -56,7 +56,10 @@ OMISSIONS = {
             "reader->catalog_generation == catalog_generation()", "replaced_during_planning", "true"
         ),
         "enum columns": Omission("purity.reads_catalogs |= column->is_enum;", "enum_direction"),
-        "only heaps": Omission("|| !scans->are_all_heaps", "foreign_partition"),
+        "catalogs as tables": Omission(
+            "!is_user_defined(scans->tables[i].table)", "catalog_updated_in_place", "false"
+        ),
+        "only heaps": Omission("scans->are_all_heaps &&", "foreign_partition"),
         "files": Omission(
             "hasher_add_bytes(&hasher, &fingerprint->tables, sizeof fingerprint->tables);", "packed"
         ),
@@ -75,7 +78,7 @@ OMISSIONS = {
         "offset": Omission("| offset;", "other_row_of_the_page", ";"),
         "page": Omission("words[count++] = number;", "other_page_of_the_part"),
         "cmin": Omission(
-            "words[count++] = (uint64)HeapTupleHeaderGetCmin(header) << 32", "refilled_in_place"
+            "(uint64)HeapTupleHeaderGetRawCommandId(header) << 32 |", "refilled_in_place"
         ),
         "LSN of the map": Omission(
             "hasher_add_word(&look->map, BufferGetLSNAtomic(versions->map));", "update_and_vacuum"
@@ -151,31 +154,23 @@ OMISSIONS = {
         "invalidation": Omission("generation++;", "plpgsql_function"),
     },
     "read/purity.c": {
-        "stable functions": Omission(
-            "volatility != PROVOLATILE_IMMUTABLE ||", "stable_with_column"
-        ),
+        "stable functions": Omission("volatility != PROVOLATILE_IMMUTABLE ||", "stable_in_c"),
         "stable built-ins": Omission(
-            "purity->is_impure |= volatility != PROVOLATILE_IMMUTABLE;", "setting_named_by_a_column"
+            "purity->is_impure |= !builtin_is_pure(function);", "setting_named_by_a_column"
         ),
         "aggregates": Omission(
-            "|| get_func_prokind(function) != PROKIND_FUNCTION", "stable_aggregate"
+            "get_func_prokind(function) != PROKIND_FUNCTION ||", "stable_aggregate"
         ),
         "JSON aggregates": Omission(
             "purity->is_impure |= is_json_type(exprType(node));", "json_aggregate"
         ),
-        "immutable times": Omission(
-            "volatility != PROVOLATILE_VOLATILE &&",
-            "zone_abbreviations",
-            "volatility == PROVOLATILE_STABLE &&",
+        "times": Omission("depends_only_on_settings(function) ||", "zone_abbreviations"),
+        "texts of functions": Omission(
+            "function_seems_mutable(function, builtin_is_pure)", "lie_about_a_table", "false"
         ),
-        "output functions": Omission(
-            "|| get_func_rettype(function) == CSTRINGOID", "output_function"
-        ),
+        "output functions": Omission("== CSTRINGOID", "output_function", "== InvalidOid"),
         "users' types": Omission("purity->reads_catalogs |= is_user_defined(type);", "enum_label"),
         "text search": Omission("type == REGCONFIGOID ||", "text_search"),
-        "catalogs as tables": Omission(
-            "|| !is_user_defined(entry->relid)", "catalog_updated_in_place"
-        ),
         "system columns": Omission("attribute < 0", "system_column", "false"),
         "default arguments": Omission(
             "is_user_defined(((FuncExpr *)node)->funcid)", "stable_default", "false"
@@ -186,6 +181,14 @@ OMISSIONS = {
             "purity->needs_leader",
         ),
         "limits": Omission("query->limitCount ||", "rerun_limit"),
+    },
+    "read/function_text.c": {
+        "tables in a text": Omission("(reads_rows && has_table) ||", "lie_about_a_quoted_table"),
+        "words in a text": Omission("is_among(word, mutables) ||", "lie_about_the_clock"),
+        "calls in a text": Omission("(is_call &&", "lie_about_a_setting", "(false &&"),
+        "texts of those called": Omission(
+            "is_suspect(function->oid, inquiry)", "lie_by_another", "false"
+        ),
     },
     "read/simplify.c": {
         "volatile functions": Omission("|| purity->is_volatile", "setting_made_by_each_row"),

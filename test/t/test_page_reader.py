@@ -202,6 +202,20 @@ class TestPageReader(ServerTest):
         first = "SELECT vertex FROM gpu_sssp('ranked', 0) WHERE distance = 1"
         assert self.sql.value(first) == self.sql.value("SELECT max(n) FROM spread.streets")
 
+    def test_a_join_whose_hash_table_outgrows_its_memory(self):
+        """The planner expects a few rows of the second, where there are many."""
+        self.sql.run("CREATE TABLE many AS SELECT generate_series(1, 30000) AS m")
+        self.sql.run("""CREATE FUNCTION a_few() RETURNS SETOF int LANGUAGE plpgsql IMMUTABLE ROWS 9
+            PARALLEL SAFE AS 'BEGIN RETURN QUERY SELECT generate_series(1, 30000); END'""")
+        for other in ("many", "a_few() m", "many WHERE m + 0 = m AND m - 0 = m"):
+            self.star(condition=f"n IN (SELECT m FROM {other})")
+            for name in READERS:
+                session = self.reader(name)
+                session.run(
+                    "SET work_mem = 64; SET enable_mergejoin = off; SET enable_nestloop = off"
+                )
+                self.assert_as_sql(session)
+
     def test_workers_have_the_callers_settings_role_and_own_writes(self):
         self.star(
             "cost + extract(hour FROM to_timestamp(n)) + length(current_user)",
