@@ -14,12 +14,9 @@
 /* Work that cannot be interrupted inside, such as a copy, is done in pieces of this size. */
 #define BYTES_BETWEEN_CANCELS ((size_t)1 << 20)
 
-typedef int (*Comparison)(const void *left, const void *right);
-
 /* src/pg/cancel.c defines these, since only that folder may include PostgreSQL's headers. */
 extern const volatile sig_atomic_t *const backend_is_interrupted;
 void backend_take_interrupts(void) __attribute__((cold));
-void backend_sort(void *items, size_t count, size_t size, Comparison compare);
 
 /* It only tests a flag, so it suits even an inner loop. */
 PORTABLE void allow_cancel(void)
@@ -27,15 +24,6 @@ PORTABLE void allow_cancel(void)
 #ifdef IN_BACKEND
     if (*backend_is_interrupted)
         backend_take_interrupts();
-#endif
-}
-
-static inline void cancellable_sort(void *items, size_t count, size_t size, Comparison compare)
-{
-#ifdef IN_BACKEND
-    backend_sort(items, count, size, compare);
-#else
-    qsort(items, count, size, compare);
 #endif
 }
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/cancel.h"
+#include "common/merge_sort.h"
 
 static int by_name(const void *left, const void *right)
 {
@@ -18,8 +18,7 @@ bool name_index_build(NameIndex *index, Names names, const Arena *arena)
         allow_cancel();
         index->sorted[i] = &names.items[i];
     }
-    cancellable_sort(index->sorted, names.count, sizeof *index->sorted, by_name);
-    return true;
+    return sort_in_arena(arena, index->sorted, names.count, sizeof *index->sorted, by_name);
 }
 
 int64_t name_index_find(const NameIndex *index, const char *name, size_t length)

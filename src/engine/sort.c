@@ -1,6 +1,6 @@
 /*
- * A parallel merge sort. Threads sort short runs with qsort, and then merge pairs of runs, level by
- * level, between the list and a spare copy.
+ * Spreads the merge sort of common/merge_sort.h over threads. They sort short runs, and then merge
+ * pairs of runs, level by level, between the list and a spare copy.
  *
  * The last levels have only a few long merges. So that all threads can still work on them, a task
  * writes one short stretch of a merge's output, and finds where that begins in the two runs by a
@@ -8,9 +8,6 @@
  * depend on the number of threads, and the left run wins a tie, so neither does the result.
  */
 #include "engine/sort.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 #include "engine/threads.h"
 
@@ -34,18 +31,8 @@ static void sort_run(const void *context, size_t task, unsigned lane)
     size_t offset = run.begin * sort->size;
     if (sort->from != sort->items)
         memcpy(sort->from + offset, sort->items + offset, (run.end - run.begin) * sort->size);
-    qsort(sort->from + offset, run.end - run.begin, sort->size, sort->compare);
-}
-
-/* Returns the next item. Most items are a few words, which are quicker to copy without a call. */
-static inline const char *move_item(char *to, const char *from, size_t size)
-{
-    if (size % sizeof(uint64_t) != 0)
-        memcpy(to, from, size);
-    else
-        for (size_t at = 0; at < size; at += sizeof(uint64_t))
-            memcpy(to + at, from + at, sizeof(uint64_t));
-    return from + size;
+    merge_sort(sort->from + offset, sort->to + offset, run.end - run.begin, sort->size,
+               sort->compare);
 }
 
 static void merge_stretch(const void *context, size_t task, unsigned lane)
@@ -67,30 +54,20 @@ static void merge_stretch(const void *context, size_t task, unsigned lane)
         else
             high = probe;
     }
-    const char *left = sort.from + low * size;
-    const char *right = sort.from + (places - low) * size;
-    const char *left_end = sort.from + middle * size;
-    const char *right_end = sort.from + both.end * size;
-    for (char *to = sort.to + out.begin * size; to < sort.to + out.end * size; to += size) {
-        if (right == right_end || (left < left_end && sort.compare(left, right) <= 0))
-            left = move_item(to, left, size);
-        else
-            right = move_item(to, right, size);
-    }
+    SortedRun left = {sort.from + low * size, sort.from + middle * size};
+    SortedRun right = {sort.from + (places - low) * size, sort.from + both.end * size};
+    merge_runs(sort.to + out.begin * size, out.end - out.begin, size, sort.compare, left, right);
 }
 
 bool sort_items(Workspace *host, void *items, size_t count, size_t size, Comparison compare)
 {
-    if (count <= RUN_LENGTH) {
-        if (count > 1)
-            qsort(items, count, size, compare);
+    if (count < 2)
         return true;
-    }
     Monitor *monitor = workspace_monitor(host);
     size_t tasks = divide_up(count, RUN_LENGTH);
     char *spare = workspace_allocate(host, count * size);
     /* Each level changes sides, and the last must end in `items`. */
-    bool is_odd = bit_length(tasks - 1) % 2;
+    bool is_odd = tasks > 1 && bit_length(tasks - 1) % 2;
     Sort sort = {compare, items,     is_odd ? spare : items, is_odd ? items : spare, count,
                  size,    RUN_LENGTH};
     bool done = spare && parallel_for(monitor, tasks, sort_run, &sort);

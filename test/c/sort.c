@@ -10,6 +10,11 @@ typedef struct Item {
     uint32_t place;
 } Item;
 
+static int by_key(const void *left, const void *right)
+{
+    return (int)((const Item *)left)->key - (int)((const Item *)right)->key;
+}
+
 static int by_key_and_place(const void *left, const void *right)
 {
     const Item *a = left;
@@ -26,13 +31,13 @@ static uint32_t key_at(Order order, uint32_t place)
                                 : INT32_MAX - place;
 }
 
-/* Items that ascend strictly, and that each come from the input, are all of it. */
+/* Items that ascend strictly and come from the input are all of it, with ties in their order. */
 static const char *check(Workspace *host, uint32_t count, size_t size, Order order)
 {
     char *items = workspace_allocate_zeroed(host, count * size);
     for (uint32_t i = 0; items && i < count; i++)
         *(Item *)(items + i * size) = (Item){key_at(order, i), i};
-    if (!items || !sort_items(host, items, count, size, by_key_and_place))
+    if (!items || !sort_items(host, items, count, size, by_key))
         return "it failed";
     for (uint32_t i = 0; i < count; i++) {
         const Item *item = (const Item *)(items + i * size);
@@ -49,7 +54,7 @@ int main(void)
     devices_configure(&(Settings){.threads = 3});
     Monitor *monitor = monitor_create(keep_going, NULL);
     Workspace *host = workspace_open(devices_cpu(), monitor);
-    const uint32_t counts[] = {0, 1, 2, 16384, 16385, 32768, 32769, 65537, 300001};
+    const uint32_t counts[] = {0, 1, 2, 3, 7, 1000, 16384, 16385, 32768, 32769, 65537, 300001};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         char variant[NAME_BYTES];
         snprintf(variant, sizeof variant, "%u items", counts[i]);

@@ -11,7 +11,7 @@
  */
 #include "gbdt/model/forest.h"
 
-#include "common/cancel.h"
+#include "common/merge_sort.h"
 
 /* How many trees are walked side by side. */
 #define TREES_AT_ONCE 64
@@ -52,7 +52,8 @@ bool model_used_features(const Model *model, const Arena *arena, UsedFeatures *u
                 used->features[count++] = node->feature;
             }
         }
-    cancellable_sort(used->features, count, sizeof(uint32_t), compare_numbers);
+    if (!sort_in_arena(arena, used->features, count, sizeof(uint32_t), compare_numbers))
+        return false;
     for (size_t i = 0; i < count; i++)
         if (i == 0 || used->features[i] != used->features[used->count - 1])
             used->features[used->count++] = used->features[i];

@@ -1,8 +1,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/cancel.h"
 #include "common/category.h"
+#include "common/merge_sort.h"
 #include "common/ordering.h"
 #include "gbdt/model/format.h"
 #include "gbdt/model/xgboost_export.h"
@@ -185,7 +185,8 @@ static void put_sorted_codes(JsonWriter *writer, const Field *field)
 {
     NameIndex index = attempt_name_index(writer->attempt, field->categories);
     if (field->kind == FIELD_INTEGER_CATEGORY)
-        cancellable_sort(index.sorted, index.names.count, sizeof *index.sorted, by_number);
+        merge_sort(index.sorted, ATTEMPT_ARRAY(writer->attempt, void *, index.names.count),
+                   index.names.count, sizeof *index.sorted, by_number);
     for (uint32_t i = 0; i < index.names.count; i++)
         json_put_integer(writer, NULL, index.sorted[i] - index.names.items);
 }

@@ -1,9 +1,8 @@
 #include "lda/model/mixture.h"
 
+#include "common/merge_sort.h"
+#include "common/ordering.h"
 #include "lda/model/top_words.h"
-
-#define DIGIT_BITS 8
-#define DIGITS (1 << DIGIT_BITS)
 
 bool frozen_model_build(const TopicModel *model, const Arena *arena, FrozenModel *frozen)
 {
@@ -18,33 +17,9 @@ bool frozen_model_build(const TopicModel *model, const Arena *arena, FrozenModel
     return true;
 }
 
-static void sort_by_digit(const uint32_t *from, uint32_t *to, uint32_t count, int shift)
-{
-    uint32_t starts[DIGITS + 1] = {0};
-    for (uint32_t i = 0; i < count; i++) {
-        allow_cancel();
-        starts[(from[i] >> shift) % DIGITS + 1]++;
-    }
-    for (int digit = 1; digit < DIGITS; digit++)
-        starts[digit] += starts[digit - 1];
-    for (uint32_t i = 0; i < count; i++) {
-        allow_cancel();
-        to[starts[(from[i] >> shift) % DIGITS]++] = from[i];
-    }
-}
-
-/*
- * A mixture takes only a few rounds, so sorting is a large part of its cost. With cancellable_sort,
- * a document of 200 words takes 30 to 50% longer, and one of 2,000 about twice as long. The
- * engine's radix sort needs a workspace, which a backend lacks.
- */
 uint32_t bag_of_words(uint32_t *words, uint32_t count, BagItem *bag)
 {
-    _Static_assert(MAX_VOCABULARY <= 1 << 3 * DIGIT_BITS, "three passes must sort a word");
-    uint32_t *spare = (uint32_t *)bag;
-    sort_by_digit(words, spare, count, 0);
-    sort_by_digit(spare, spare + count, count, DIGIT_BITS);
-    sort_by_digit(spare + count, words, count, 2 * DIGIT_BITS);
+    merge_sort(words, bag, count, sizeof *words, compare_numbers);
     uint32_t items = 0;
     for (uint32_t i = 0; i < count; i++) {
         allow_cancel();

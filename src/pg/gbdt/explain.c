@@ -1,7 +1,7 @@
 /* gpu_gbdt_explain: what each feature adds to one row's margin. */
 #include "postgres.h"
 
-#include "common/cancel.h"
+#include "common/merge_sort.h"
 #include "funcapi.h"
 #include "gbdt/model/shap.h"
 #include "miscadmin.h"
@@ -120,7 +120,7 @@ Datum gpu_gbdt_explain(PG_FUNCTION_ARGS)
     Contribution *items = ARENA_ARRAY(&backend_arena, Contribution,
                                       (size_t)model->field_count + predictor->used.count);
     size_t count = collect_contributions(predictor, explanation.contributions, items);
-    cancellable_sort(items, count, sizeof *items, largest_first);
+    sort_in_arena(&backend_arena, items, count, sizeof *items, largest_first);
     store_contribution(fcinfo, BASE_ROW_NAME, NULL, sign * explanation.base, class_name);
     for (const Contribution *item = items; item < items + count; item++)
         store_contribution(fcinfo, model_feature_name(model, item->feature), item->value,

@@ -1,7 +1,7 @@
 /* The SQL functions that show what is in a model. */
 #include "postgres.h"
 
-#include "common/cancel.h"
+#include "common/merge_sort.h"
 #include "common/shortest_dec.h"
 #include "funcapi.h"
 #include "gbdt/model/forest.h"
@@ -124,7 +124,7 @@ Datum gpu_gbdt_importance(PG_FUNCTION_ARGS)
             (place == used.count || used.features[place] != field->first))
             items[count++].feature = field->first;
     }
-    cancellable_sort(items, count, sizeof *items, most_gain_first);
+    sort_in_arena(&backend_arena, items, count, sizeof *items, most_gain_first);
     for (const Importance *item = items; item < items + count; item++) {
         Row row = {0};
         row_add_text(&row, model_feature_name(&model, item->feature));
