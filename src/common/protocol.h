@@ -29,7 +29,7 @@
 #include "common/hash.h"
 
 /* Raise it with any change to this file or to an algorithm's parameters. */
-#define PROTOCOL_VERSION 11
+#define PROTOCOL_VERSION 12
 
 /* Relative to the data directory, whose own path may be too long for a socket address. */
 #define ENGINE_SOCKET_PATH "pg_stat_tmp/irregpu.sock"
@@ -114,8 +114,8 @@ typedef struct Settings {
 typedef struct JobOwner {
     int32_t pid;
     uint32_t role;
-    uint32_t open_jobs;    /* this one, and the others that the backend has not closed */
-    uint32_t has_siblings; /* its statement may start other jobs while its result is open */
+    uint32_t open_jobs;     /* this one, and the others that the backend has not closed */
+    uint32_t keeps_results; /* one of those has a result that cannot be spooled */
     char function[NAME_BYTES];
 } JobOwner;
 
@@ -255,6 +255,8 @@ typedef struct Fetch {
 typedef struct Batch {
     uint64_t first_row;
     uint32_t rows;
+    uint32_t text_bytes; /* in the slot's heap */
+    uint64_t peak_bytes; /* of the job so far, on the host and its device together */
     bool is_last;
     JobReport report;
     Error notices[MAX_NOTICES]; /* in DONE; those with a message */

@@ -31,6 +31,9 @@ TABLES = """
         FROM gpu_sssp('fan', 1);
     CREATE TABLE medium AS SELECT i AS source, i + 1 AS target FROM generate_series(1, 200000) i;
     CREATE TABLE star AS SELECT 0 AS source, i AS target FROM generate_series(1, 300) i;
+    CREATE TABLE galaxy AS SELECT 0 AS source, i AS target FROM generate_series(1, 20000) i;
+    CREATE TABLE named_fan AS SELECT 'hub' AS source, 'v' || i AS target
+        FROM generate_series(2, 600000) i;
     CREATE TABLE pair AS SELECT 1 AS source, 2 AS target;
     CREATE ROLE hog LOGIN;
     CREATE ROLE guest LOGIN;
@@ -209,23 +212,77 @@ class TestFairness(WatchedTest):
         self.set_limit("cpu", held + peak - 20 * MB)
 
         def finish(session):
-            try:
-                return session.run(job)
-            except SqlError as error:
-                return error.sqlstate
-            finally:
-                session.run("ROLLBACK")
+            return session.run(job), len(session.run("FETCH ALL FROM held"))
 
         with ThreadPoolExecutor(2) as threads:
-            outcomes = list(threads.map(finish, sessions))
-        assert sorted(outcomes, key=str) == ["53200", rows]
+            assert list(threads.map(finish, sessions)) == [(rows, 599_999)] * 2
+
+    def spooled_bytes(self):
+        return int(self.sql.value("SELECT coalesce(sum(size), 0) FROM pg_ls_tmpdir()"))
+
+    def hold_and_leave_no_room(self, call):
+        """A session with a cursor on the call, beside which training does not fit."""
+        _, peak = self.trial("cpu", TRAIN.format("examples"))
+        session = self.connect("cpu")
+        session.run(f"BEGIN; DECLARE held SCROLL CURSOR FOR SELECT * FROM {call}; MOVE held")
+        held = self.sql.value("SELECT memory_used FROM irregpu_devices WHERE device = 'cpu'")
+        self.set_limit("cpu", max(peak, int(held)) + MB)
+        return session
+
+    @pytest.mark.parametrize(
+        "call", ["gpu_sssp('fan', 1)", "gpu_sssp_text('named_fan', 'hub')"], ids=["numbers", "text"]
+    )
+    def test_a_spooled_cursor_scrolls(self, call):
+        session = self.hold_and_leave_no_room(call)
+        moves = ["ABSOLUTE 200000", "150000", "BACKWARD 300000", "LAST", "NEXT", "PRIOR", "FIRST"]
+        expected = [session.run(f"FETCH {move} FROM held") for move in moves]
+        session.run(f"MOVE {moves[0]} FROM held; SAVEPOINT before")
+        session.run(TRAIN.format("examples"))
+        session.run("ROLLBACK TO before")
+        assert self.spooled_bytes() > 10 * MB
+        self.assert_idle()
+        assert [session.run(f"FETCH {move} FROM held") for move in moves[1:]] == expected[1:]
+        session.run("CLOSE held")
+        assert self.spooled_bytes() == 0
+
+    def test_spooling_obeys_temp_file_limit_and_spares_the_cursor(self):
+        session = self.hold_and_leave_no_room("gpu_sssp('fan', 1)")
+        session.run("SAVEPOINT before; SET LOCAL temp_file_limit = '5MB'")
+        self.assert_fails("53400", "temp_file_limit", session.run, TRAIN.format("examples"))
+        session.run("ROLLBACK TO before")
+        assert len(session.run("FETCH ALL FROM held")) == 599_999
+        session.run("ROLLBACK")
+        assert self.spooled_bytes() == 0
+
+    def test_a_result_far_larger_than_its_memory_is_not_spooled(self):
+        session = self.hold_and_leave_no_room("gpu_apsp('galaxy', false)")
+        expected = session.run("FETCH 100000 FROM held")
+        session.run("MOVE ABSOLUTE 1 FROM held; SAVEPOINT before")
+        self.assert_fails("53200", "Close the cursors", session.run, TRAIN.format("examples"))
+        session.run("ROLLBACK TO before")
+        assert self.spooled_bytes() == 0
+        assert session.run("FETCH 100000 FROM held") == expected
+
+    def test_spooled_cursors_leave_room_for_other_roles(self):
+        self.limit_memory("cpu", "100MB")
+        hog = self.connect("cpu", user="hog")
+        call = "gpu_apsp('star', false)"
+        hog.run("BEGIN")
+        for number in range(40):
+            hog.run(f"DECLARE c{number} CURSOR FOR SELECT * FROM {call}; FETCH c{number}")
+        assert self.connect("cpu", user="guest").value(SMALL) == "2"
+        assert len(hog.run("FETCH ALL FROM c0")) == 301 * 301 - 1
 
     def test_idle_cursors_leave_room_for_other_roles(self):
         for device in self.devices:
             self.limit_memory("cpu", "200MB")
-            hogs = [self.connect(device, user="hog") for _ in range(2)]
-            assert self.open_cursors(hogs[0], "gpu_apsp('star', false)").sqlstate == "53200"
-            assert self.open_cursors(hogs[1], "gpu_apsp('star', false)").sqlstate == "53200"
+            hogs = [self.connect("cpu", user="hog") for _ in range(2)]
+            for hog in hogs:
+                # This one cannot be spooled, and so the connection's others stay as well.
+                hog.run("BEGIN; DECLARE vast CURSOR FOR SELECT * FROM gpu_apsp('galaxy', false)")
+                hog.run(f"FETCH vast; SET irregpu.device = {device}")
+            for hog in hogs:
+                assert self.open_cursors(hog, "gpu_apsp('star', false)").sqlstate == "53200"
             used = self.sql.value("SELECT memory_used FROM irregpu_devices WHERE device = 'cpu'")
             assert 170 * MB < int(used) <= 200 * MB
             assert self.connect(device, user="guest").value(SMALL) == "2"
@@ -360,14 +417,13 @@ class TestFairness(WatchedTest):
         ids=["join", "lateral", "view"],
     )
     def test_statements_with_two_calls_all_finish(self, statement):
-        rows = self.connect("cpu").run(statement)
-        for limit in range(80, 200, 10):
+        """The limit is enough for either call, and for the buffer of one that reads the other."""
+        rows, peak = self.trial("cpu", statement)
+        self.set_limit("cpu", max(peak, self.trial("cpu", TREE.format("fan"))[1]) + 5 * MB)
+        assert self.all_at_once("cpu", [statement]) == [rows]
+        for _ in range(3):
             self.assert_idle()
-            self.limit_memory("cpu", f"{limit}MB")
-            if self.all_at_once("cpu", [statement]) == [rows]:
-                break
-        self.limit_memory("cpu", f"{limit + 20}MB")
-        assert self.all_at_once("cpu", [statement] * 5) == [rows] * 5
+            assert self.all_at_once("cpu", [statement] * 5) == [rows] * 5
 
     def test_a_far_larger_input_than_the_planner_expects_evicts_nothing(self):
         self.sql.run("""CREATE VIEW underrated AS SELECT source, target + k AS target, cost

@@ -38,7 +38,7 @@ Job *job_create(const JobOrder *order, Heartbeat heartbeat, void *context)
 {
     Job *job = calloc(1, sizeof *job);
     Monitor *monitor = job ? monitor_create(heartbeat, context) : NULL;
-    Account *account = monitor ? account_open(order->owner, order->retry.ticket, monitor) : NULL;
+    Account *account = monitor ? account_open(order->owner, &order->retry, monitor) : NULL;
     if (!account) {
         monitor_destroy(monitor);
         free(job);
@@ -274,9 +274,9 @@ bool job_run(Job *job, uint64_t rows_sent, Buffer *buffer, Batch *first)
         !(streams ? job->output.result->end_rows(job->output.result) : start(job)))
         return false;
     job->stage = RETURNING;
-    if (!job_fetch(job, buffer, (Fetch){0, 0}, first) ||
-        !account_commit(job->assignment.account, job->placement.device, !first->is_last))
+    if (!job_fetch(job, buffer, (Fetch){0, 0}, first))
         return false;
+    account_commit(job->assignment.account);
     memcpy(first->notices, job->assignment.notices, sizeof first->notices);
     return true;
 }
@@ -289,10 +289,13 @@ bool job_fetch(Job *job, Buffer *buffer, Fetch fetch, Batch *batch)
         return false;
     Assignment *assignment = &job->assignment;
     DeviceKind kind = workspace_device(assignment->device)->status.kind;
-    assignment_set_detail(assignment, "peak_bytes", account_peak_bytes(assignment->account, kind));
-    if (kind == DEVICE_GPU)
-        assignment_set_detail(assignment, "host_peak_bytes",
-                              account_peak_bytes(assignment->account, DEVICE_CPU));
+    batch->peak_bytes = account_peak_bytes(assignment->account, kind);
+    assignment_set_detail(assignment, "peak_bytes", batch->peak_bytes);
+    if (kind == DEVICE_GPU) {
+        uint64_t host_bytes = account_peak_bytes(assignment->account, DEVICE_CPU);
+        assignment_set_detail(assignment, "host_peak_bytes", host_bytes);
+        batch->peak_bytes += host_bytes;
+    }
     batch->report = assignment->report;
     batch->report.device = kind;
     batch->report.build_ms = monitor_phase_ms(job->monitor, PHASE_BUILD);

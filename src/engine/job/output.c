@@ -11,7 +11,8 @@ static uint32_t batch_capacity(const Output *output, const Chunk *slot)
     return text_per_row ? LESSER(slot->stride, SLOT_HEAP_BYTES / text_per_row) : slot->stride;
 }
 
-static void spell_cells(const Output *output, const Chunk *rows, char *text)
+/* Returns how many bytes of text it wrote. */
+static uint32_t spell_cells(const Output *output, const Chunk *rows, char *text)
 {
     const JobResult *result = output->result;
     char *next = text;
@@ -26,6 +27,7 @@ static void spell_cells(const Output *output, const Chunk *rows, char *text)
             cell->integer = next - text;
             next = end + 1;
         }
+    return next - text;
 }
 
 static bool next_rows(Output *output, Chunk *batch)
@@ -67,8 +69,8 @@ bool output_fetch(Output *output, Buffer *buffer, Fetch fetch, Batch *batch)
             return false;
         output->next_row += rows.rows;
     }
-    spell_cells(output, &rows, slot_heap(buffer->memory, fetch.slot));
+    uint32_t text_bytes = spell_cells(output, &rows, slot_heap(buffer->memory, fetch.slot));
     monitor_enter(monitor, PHASE_RETURN);
-    *batch = (Batch){.first_row = rows.first_row, .rows = rows.rows, .is_last = output->at_end};
+    *batch = (Batch){rows.first_row, rows.rows, text_bytes, .is_last = output->at_end};
     return true;
 }

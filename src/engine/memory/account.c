@@ -12,8 +12,12 @@
  * the device's headroom, unless their role's open results already hold as much. A large job may
  * only when no other is under way, so that one alone can have the whole limit.
  *
- * A job that has returned rows cannot give way. So statements that keep one result open while they
- * run another job could block each other. They take turns, unless those results are small.
+ * A backend may have several jobs: open results, and jobs whose inputs call the one at hand. If it
+ * held those while it waited, two backends could block each other. So they go when that job gives
+ * way: the backend spools the results to temporary files, and starts the calling jobs again. A job
+ * also gives way, once, if it is these that are in its way. A backend that waits all the same is
+ * stuck. That happens if it has a result that is too large to spool, or if the job that waits has
+ * returned rows, and so cannot give way.
  *
  * No wait can deadlock, because a job waits for good only for memory that running jobs will free.
  * Memory that is held by its own statement, or by one that is itself stuck, is never waited for.
@@ -61,7 +65,8 @@ struct Account {
     JobOwner owner;
     Monitor *monitor;
     uint64_t ticket;
-    Retry retry; /* with a claim, once it has given way */
+    Retry retry;        /* with a claim, once it has given way */
+    bool has_come_back; /* after giving way; or the job whose input calls it has */
     bool never_waits[DEVICE_KINDS];
     atomic_bool is_committed;
     atomic_bool found_resident;
@@ -201,12 +206,21 @@ static bool has_other_jobs(const Backend *backend)
     return LESSER(backend->jobs, backend->open_jobs) > 1;
 }
 
-/* Whether giving way would free all that its backend holds. Jobs that its input calls go with it.
- */
+/* Whether giving way would free all that its backend holds. */
 static bool can_free_all(const Account *account)
 {
-    return (account->owner.open_jobs <= 1 || !has_other_jobs(account->backend)) &&
+    return !(account->owner.keeps_results && has_other_jobs(account->backend)) &&
            !account->is_committed;
+}
+
+static bool can_free_others(const Account *account)
+{
+    return has_other_jobs(account->backend) && can_free_all(account);
+}
+
+static bool may_wait_for(const Account *account, const Monitor *monitor, const Device *device)
+{
+    return monitor_may_wait(monitor) && !account->never_waits[device->status.kind];
 }
 
 /* Sleeps a moment without the lock. False if the monitor has stopped. */
@@ -254,6 +268,17 @@ static bool refuse(Monitor *monitor, const Device *device, size_t bytes, bool re
     return monitor_fail(monitor, &error);
 }
 
+/* For memory that no wait would bring. The job first tries without its backend's other jobs. */
+static bool give_up(Account *account, Monitor *monitor, const Device *device, size_t bytes,
+                    bool results_hold_it)
+{
+    uint64_t need = account->held[place_of(device)] + bytes;
+    return may_wait_for(account, monitor, device) && can_free_others(account) &&
+                   !account->has_come_back && need <= device_limit(device)
+               ? give_way(account, device, 2 * need, account->ticket)
+               : refuse(monitor, device, bytes, results_hold_it);
+}
+
 /* Empties the pool and evicts idle residents, but only if that will be enough. */
 static bool make_room(Device *device, size_t bytes, uint64_t need, uint64_t ceiling,
                       double unused_ms)
@@ -281,18 +306,20 @@ static Verdict when_short(Account *account, Monitor *monitor, const Device *devi
     /* If nobody seems to hold the memory, another thread is freeing a resident at this moment. */
     bool may_be_freed =
         seen->has_running || seen->idle > 0 || !is_short_call || seen->role_results <= headroom;
-    if (yields && held > 0 && !account->is_committed)
+    bool has_memory = held > 0 || can_free_others(account);
+    if (yields && has_memory && !account->is_committed)
         give_way(account, device, (is_short_call ? 1 : 2) * (held + bytes), account->ticket);
     else if (seen->own + seen->stuck + bytes <= limit && may_be_freed) {
         uint64_t lasting = seen->own + seen->stuck + seen->idle +
                            (is_short_call && seen->lasting_role_results > headroom ? headroom : 0);
         return seen->has_running && lasting + bytes <= limit ? WAIT_FOR_RUNNING : WAIT_FOR_IDLE;
-    } else if (seen->stuck > 0 && can_free_all(account) && held == 0)
+    } else if (seen->stuck > 0 && can_free_all(account) && !has_memory)
         return WAIT_FOR_RUNNING;
     else if (seen->stuck > 0 && can_free_all(account))
         step_aside(account, device, bytes, 0); /* to the back, so that the stuck can finish */
     else
-        refuse(monitor, device, bytes, seen->stuck > 0 || has_other_jobs(account->backend));
+        give_up(account, monitor, device, bytes,
+                seen->stuck > 0 || has_other_jobs(account->backend));
     return FAILED;
 }
 
@@ -301,13 +328,16 @@ static Verdict judge(Account *account, Monitor *monitor, Device *device, size_t 
     uint64_t limit = device_limit(device);
     uint64_t headroom = device_headroom(device);
     uint64_t need = account->held[place_of(device)] + bytes;
-    bool may_wait = monitor_may_wait(monitor) && !account->never_waits[device->status.kind];
+    bool may_wait = may_wait_for(account, monitor, device);
     Outlook seen = outlook_of(account, device);
     /* A backend does not wait for the end of a job that it has closed, so its next one has to. */
     if (has_closed_jobs(account->backend) && device_used(device) + bytes > limit - headroom)
         return WAIT_FOR_RUNNING;
-    if (bytes > limit || seen.own + bytes > limit) {
-        refuse(monitor, device, bytes, has_other_jobs(account->backend));
+    if (seen.own + bytes > limit) {
+        /* A job that its input calls may have been spooled and closed a moment ago. */
+        if (may_wait && account->has_come_back && account->backend->jobs > account->owner.open_jobs)
+            return WAIT_FOR_IDLE;
+        give_up(account, monitor, device, bytes, has_other_jobs(account->backend));
         return FAILED;
     }
     bool is_short_call = is_small(device, need) || (account->found_resident && need <= headroom);
@@ -320,8 +350,10 @@ static Verdict judge(Account *account, Monitor *monitor, Device *device, size_t 
     }
 
     bool has_company = seen.claimed > 0 && seen.stuck == 0;
+    /* A result that computes its next batch cannot give way, and its backend may have moved on. */
     bool has_headroom =
-        is_short_call ? seen.role_results <= headroom : !seen.has_older_rival && !has_company;
+        account->is_committed ||
+        (is_short_call ? seen.role_results <= headroom : !seen.has_older_rival && !has_company);
     uint64_t ceiling = has_headroom ? limit : limit - headroom;
     if (device_reserve(device, bytes, ceiling))
         return GRANTED;
@@ -333,7 +365,7 @@ static Verdict judge(Account *account, Monitor *monitor, Device *device, size_t 
     if (make_room(device, bytes, need, ceiling, may_wait && can_follow ? IN_DEMAND_MS : 0))
         return LOOK_AGAIN;
     /* A job that ran alone may have kept the headroom too, and must not shut other roles out. */
-    if (is_short_call && has_headroom &&
+    if (is_short_call && seen.role_results <= headroom &&
         GREATER(seen.other_results, seen.idle) > limit - headroom &&
         device_reserve(device, bytes, limit + headroom))
         return GRANTED;
@@ -346,8 +378,9 @@ static Verdict judge(Account *account, Monitor *monitor, Device *device, size_t 
 static bool lose_patience(Account *account, Monitor *monitor, const Device *device, size_t bytes)
 {
     Outlook seen = outlook_of(account, device);
-    if (account->is_committed || seen.own + seen.stuck + seen.idle + bytes <= device_limit(device))
-        return refuse(monitor, device, bytes, true);
+    if (account->is_committed || seen.own + bytes > device_limit(device) ||
+        seen.own + seen.stuck + seen.idle + bytes <= device_limit(device))
+        return give_up(account, monitor, device, bytes, true);
     return step_aside(account, device, bytes, account->ticket);
 }
 
@@ -409,7 +442,7 @@ static void disown(Budget *budget, Device *device, size_t bytes)
     count_in_use((Account *)budget, device, -(int64_t)bytes);
 }
 
-Account *account_open(JobOwner owner, uint64_t ticket, Monitor *monitor)
+Account *account_open(JobOwner owner, const Retry *retry, Monitor *monitor)
 {
     Account *account = calloc(1, sizeof *account);
     Backend *backend = calloc(1, sizeof *backend);
@@ -421,12 +454,21 @@ Account *account_open(JobOwner owner, uint64_t ticket, Monitor *monitor)
     *account = (Account){{take, disown, residents_evict_one}, .backend = backend, owner, monitor};
     backend->pid = owner.pid;
     pthread_mutex_lock(&lock);
-    for (const Account *other = accounts; other; other = other->next)
-        account->backend = other->backend->pid == owner.pid ? other->backend : account->backend;
+    account->ticket = retry->ticket ? retry->ticket : ++last_ticket;
+    account->has_come_back = retry->claim > 0;
+    for (const Account *other = accounts; other; other = other->next) {
+        if (other->owner.pid != owner.pid)
+            continue;
+        account->backend = other->backend;
+        /* A job that another's input calls is as old as that one. */
+        if (!other->is_committed && other->owner.open_jobs < owner.open_jobs) {
+            account->ticket = LESSER(account->ticket, other->ticket);
+            account->has_come_back |= other->has_come_back;
+        }
+    }
     account->backend->jobs++;
     account->backend->open_jobs = GREATER(owner.open_jobs, 1);
     account->last_active = clock_ms();
-    account->ticket = ticket ? ticket : ++last_ticket;
     account->next = accounts;
     accounts = account;
     pthread_mutex_unlock(&lock);
@@ -493,7 +535,9 @@ bool account_admit(Account *account, Device *device, uint64_t claim, bool waits_
     pthread_mutex_lock(&lock);
     account->is_queued = true;
     bool is_running = true;
-    while (is_running) {
+    /* Its backend's other jobs would wait with it. It goes ahead, and frees them if it gives way.
+     */
+    while (is_running && !can_free_others(account)) {
         Outlook seen = outlook_of(account, device);
         uint64_t limit = device_limit(device);
         uint64_t lasting = seen.own + seen.stuck + seen.idle;
@@ -521,30 +565,12 @@ void account_never_wait_for(Account *account, DeviceKind kind)
     account->never_waits[kind] = true;
 }
 
-bool account_commit(Account *account, const Device *device, bool stays_open)
+void account_commit(Account *account)
 {
     pthread_mutex_lock(&lock);
-    uint64_t all = account->held[place_of(device)];
-    uint64_t largest = all;
-    for (const Account *other = accounts; other; other = other->next)
-        if (other->owner.has_siblings && other->is_committed &&
-            other->backend != account->backend &&
-            (!is_idle(other) || has_other_jobs(other->backend))) {
-            all += other->held[place_of(device)];
-            largest = GREATER(largest, other->held[place_of(device)]);
-        }
-    bool has_siblings = account->owner.has_siblings && stays_open;
-    if (has_siblings && all - largest > device_headroom(device) && can_free_all(account) &&
-        !account->never_waits[device->status.kind]) {
-        give_way(account, device, device_limit(device), 0);
-    } else {
-        if (has_siblings)
-            account->is_admitted[place_of(device)] = true;
-        account->is_committed = true;
-        account->claim = 0;
-    }
+    account->is_committed = true;
+    account->claim = 0;
     pthread_mutex_unlock(&lock);
-    return account->is_committed;
 }
 
 bool account_gave_way(const Account *account, Retry *retry)

@@ -7,7 +7,7 @@
 typedef struct Account Account;
 
 /* Becomes the monitor's budget. A ticket of 0 goes to the back of the queue. NULL on failure. */
-Account *account_open(JobOwner owner, uint64_t ticket, Monitor *monitor);
+Account *account_open(JobOwner owner, const Retry *retry, Monitor *monitor);
 
 /* Releases its residents. All the job's own memory must have been given back. */
 void account_close(Account *account);
@@ -22,8 +22,8 @@ bool account_admit(Account *account, Device *device, uint64_t claim, bool waits_
 /* For a job that has another way when this kind of device is short of memory. */
 void account_never_wait_for(Account *account, DeviceKind kind);
 
-/* The job is about to return rows, and can then not be run again. False if it gives way first. */
-bool account_commit(Account *account, const Device *device, bool stays_open);
+/* The job is about to return rows, and can then not be run again. */
+void account_commit(Account *account);
 
 /* Whether the job failed only to give way to another, and if so what to bring when it comes back.
  */

@@ -9,7 +9,6 @@
 #include "pg/connection/client.h"
 #include "pg/connection/supervisor.h"
 #include "pgstat.h"
-#include "storage/fd.h"
 #include "storage/latch.h"
 #include "storage/lock.h"
 
@@ -19,12 +18,7 @@
 #define START_PATIENCE_MS 60000
 #define OPEN_ATTEMPTS 4
 
-static uint32 open_sockets;
-
-uint32 client_open_count(void)
-{
-    return open_sockets;
-}
+dlist_head open_clients = DLIST_STATIC_INIT(open_clients);
 
 static void acquire_descriptor(void)
 {
@@ -46,18 +40,40 @@ static void wait_for(int socket, int socket_events, long timeout_ms)
     CHECK_FOR_INTERRUPTS();
 }
 
+static void disconnect(Client *client)
+{
+    if (client->socket == NO_FD)
+        return;
+    close(client->socket);
+    client->socket = NO_FD;
+    dlist_delete(&client->link);
+    ReleaseExternalFD();
+}
+
+void client_drop_spool(Client *client)
+{
+    if (client->spool)
+        FileClose(client->spool);
+    client->spool = 0;
+}
+
 void client_close(Client *client)
 {
     /* In this order: once the socket is closed, the engine lends the buffer to another. */
     if (client->buffer)
         munmap(client->buffer, BUFFER_BYTES);
-    if (client->socket != NO_FD) {
-        close(client->socket);
-        open_sockets--;
-        ReleaseExternalFD();
-    }
     client->buffer = NULL;
-    client->socket = NO_FD;
+    disconnect(client);
+    client_drop_spool(client);
+}
+
+void client_leave(Client *client)
+{
+    if (mmap(client->buffer, BUFFER_BYTES, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, NO_FD, 0) == MAP_FAILED)
+        ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("could not map a buffer: %m"));
+    client->has_left = true;
+    disconnect(client);
 }
 
 static __attribute__((noreturn)) void client_lost(void)
@@ -81,7 +97,7 @@ static bool try_connect(Client *client)
         acquire_descriptor();
         client->socket = wire_connect();
         if (client->socket != NO_FD) {
-            open_sockets++;
+            dlist_push_head(&open_clients, &client->link);
             /* One is left over, so that the results that are open can still be read. */
             acquire_descriptor();
             ReleaseExternalFD();
@@ -222,12 +238,16 @@ Client *client_open(const Message *request, Message *reply, EngineNeed need)
 
 void client_send(Client *client, const Message *message)
 {
-    if (!try_send(client, message))
+    if (!client->has_left && !try_send(client, message))
         client_lost();
 }
 
 void client_receive(Client *client, Message *message)
 {
+    if (client->has_left) {
+        *message = (Message){.type = MESSAGE_TAKEN, .progress.stopped = true};
+        return;
+    }
     WireResult result = try_receive(client, message, NULL);
     if (result == WIRE_CLOSED)
         client_lost();

@@ -2,14 +2,24 @@
 #pragma once
 
 #include "common/wire.h"
+#include "lib/ilist.h"
 #include "pg/connection/progress.h"
+#include "storage/fd.h"
 
 typedef struct Client {
     int socket;
     void *buffer; /* the shared buffer, if the engine sent one */
     ProgressNotices notices;
     MemoryContextCallback on_reset;
+    dlist_node link;
+    struct RowStream *result; /* NULL while its job is reading its inputs */
+    Retry retry;              /* what its job came with; once it has left, what to come back with */
+    bool has_left;
+    File spool; /* a temporary file with its result, or 0 */
 } Client;
+
+/* Those that are connected, the newest first. */
+extern dlist_head open_clients;
 
 typedef enum EngineNeed { START_ENGINE, ONLY_IF_RUNNING } EngineNeed;
 
@@ -19,7 +29,13 @@ typedef enum EngineNeed { START_ENGINE, ONLY_IF_RUNNING } EngineNeed;
  */
 Client *client_open(const Message *request, Message *reply, EngineNeed need);
 void client_close(Client *client);
-uint32 client_open_count(void);
+
+/*
+ * Ends the job, but lets whoever is using the client go on. The buffer becomes blank memory of the
+ * backend's own, and any rows that are still sent are answered as if the job had stopped.
+ */
+void client_leave(Client *client);
+void client_drop_spool(Client *client);
 
 void client_send(Client *client, const Message *message);
 

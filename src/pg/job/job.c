@@ -5,13 +5,10 @@
 #include "pg/connection/settings.h"
 #include "pg/job/job.h"
 #include "pg/job/resident_keys.h"
-#include "utils/builtins.h"
 #include "utils/memutils.h"
 
 /* Keeps a job that gives way again and again from spinning. */
 #define PAUSE_BEFORE_RETRY_US 2000
-
-bool next_job_has_siblings;
 
 typedef struct Attempt {
     const JobRequest *request;
@@ -53,7 +50,13 @@ static Message order_for(const Attempt *attempt, DeviceChoice choice, Retry retr
     order->settings = settings_for_engine();
     order->owner.pid = MyProcPid;
     order->owner.role = GetUserId();
-    order->owner.open_jobs = client_open_count() + 1;
+    order->owner.open_jobs = 1;
+    dlist_iter each;
+    dlist_foreach (each, &open_clients) {
+        const RowStream *result = dlist_container(Client, link, each.cur)->result;
+        order->owner.open_jobs++;
+        order->owner.keeps_results |= result && result->cannot_spool;
+    }
     strlcpy(order->owner.function, request->function, sizeof order->owner.function);
     order->algorithm = request->algorithm;
     order->device_choice = choice;
@@ -70,6 +73,12 @@ static Message order_for(const Attempt *attempt, DeviceChoice choice, Retry retr
 /* Returns false if the job has failed. */
 static bool ask(Attempt *attempt, const Message *request, MessageType answer)
 {
+    if (attempt->client->has_left)
+        attempt->reply =
+            (Message){.type = MESSAGE_FAILED,
+                      .failure = {.remedy = RUN_AGAIN, .retry = attempt->client->retry}};
+    if (attempt->reply.type == MESSAGE_FAILED)
+        return false;
     client_send(attempt->client, request);
     client_receive(attempt->client, &attempt->reply);
     if (attempt->reply.type == MESSAGE_FAILED)
@@ -179,7 +188,7 @@ static void converse(Attempt *attempt)
         supply(attempt, ~(welcome.prepared_inputs | welcome.streamed_inputs), false);
         supply(attempt, welcome.prepared_inputs, irregpu_enable_resident);
         Message start = message_make(MESSAGE_START);
-        if (welcome.streamed_inputs && attempt->reply.type != MESSAGE_FAILED)
+        if (welcome.streamed_inputs)
             ask(attempt, &start, MESSAGE_TAKEN);
         supply(attempt, welcome.streamed_inputs, false);
     }
@@ -189,13 +198,11 @@ static void converse(Attempt *attempt)
             reader_close(&attempt->readers[i]);
     Message run = message_make(MESSAGE_RUN);
     run.rows_sent = attempt->summary.sent.rows;
-    if (attempt->reply.type != MESSAGE_FAILED)
-        ask(attempt, &run, MESSAGE_DONE);
+    ask(attempt, &run, MESSAGE_DONE);
 }
 
 /* Leaves DONE, or FAILED and a closed client, in the attempt. */
-static void try_job(const JobRequest *request, bool has_siblings, DeviceChoice choice, Retry retry,
-                    Attempt *attempt)
+static void try_job(const JobRequest *request, DeviceChoice choice, Retry retry, Attempt *attempt)
 {
     *attempt = (Attempt){.request = request,
                          .summary = {.function = request->function,
@@ -209,9 +216,9 @@ static void try_job(const JobRequest *request, bool has_siblings, DeviceChoice c
         if (request->inputs[i].table)
             attempt->readers[i] = reader_open(request->inputs[i].table, i);
     Message order = order_for(attempt, choice, retry);
-    order.order.owner.has_siblings = has_siblings;
     MemoryContextSwitchTo(caller);
     attempt->client = client_open(&order, &attempt->reply, START_ENGINE);
+    attempt->client->retry = retry;
 
     MemoryContextSwitchTo(scratch);
     CLOSING_ON_ERROR(attempt->client, converse(attempt));
@@ -221,18 +228,51 @@ static void try_job(const JobRequest *request, bool has_siblings, DeviceChoice c
         client_close(attempt->client);
 }
 
+/*
+ * A job that gives way takes its backend's other jobs with it, so that nobody waits while holding
+ * memory. Results are spooled. A job whose input made this call starts again afterwards.
+ */
+static void close_other_jobs(Retry retry)
+{
+    dlist_mutable_iter each;
+    dlist_foreach_modify (each, &open_clients) {
+        Client *client = dlist_container(Client, link, each.cur);
+        if (!client->result) {
+            client->retry.ticket = retry.ticket;
+            client->retry.claim = retry.claim;
+            client->retry.device_kind = retry.device_kind;
+            client_leave(client);
+        } else if (!row_stream_spool(client->result)) {
+            return;
+        }
+    }
+}
+
+/* Whether this call is in the input of a job that has had to give way, perhaps to this very call.
+ */
+static bool caller_is_short_of_memory(void)
+{
+    dlist_iter each;
+    dlist_foreach (each, &open_clients) {
+        const Client *client = dlist_container(Client, link, each.cur);
+        if (!client->result && client->retry.claim > 0)
+            return true;
+    }
+    return false;
+}
+
 RowStream *job_run(const JobRequest *request)
 {
     Attempt attempt;
     DeviceChoice choice = irregpu_device;
-    bool has_siblings = next_job_has_siblings;
-    next_job_has_siblings = false;
-    try_job(request, has_siblings, choice, (Retry){0}, &attempt);
+    try_job(request, choice, (Retry){0}, &attempt);
     while (attempt.reply.type == MESSAGE_FAILED && attempt.reply.failure.remedy != NO_REMEDY) {
         choice = attempt.reply.failure.remedy == RUN_ON_CPU ? FALL_BACK_ON_CPU : choice;
+        if (attempt.reply.failure.retry.claim > 0)
+            close_other_jobs(attempt.reply.failure.retry);
         pg_usleep(PAUSE_BEFORE_RETRY_US);
         CHECK_FOR_INTERRUPTS();
-        try_job(request, has_siblings, choice, attempt.reply.failure.retry, &attempt);
+        try_job(request, choice, attempt.reply.failure.retry, &attempt);
     }
     client_expect(&attempt.reply, MESSAGE_DONE);
     Batch *first = &attempt.reply.batch;
@@ -245,7 +285,10 @@ RowStream *job_run(const JobRequest *request)
         if (request->inputs[i].table)
             source_close(&request->inputs[i].table->source);
     RowShape shape = shape_of_result(request->result);
-    return row_stream_open(attempt.client, &shape, &attempt.summary, first);
+    RowStream *stream = row_stream_open(attempt.client, &shape, &attempt.summary, first);
+    if (caller_is_short_of_memory())
+        CLOSING_ON_ERROR(attempt.client, row_stream_spool(stream));
+    return stream;
 }
 
 void notice_skipped_rows(ReadTally rows, const char *roles)

@@ -40,9 +40,6 @@ typedef struct JobRequest {
     ResultColumns result;
 } JobRequest;
 
-/* Set by a scan whose statement has others. The next job takes it, and clears it. */
-extern bool next_job_has_siblings;
-
 /* Closes the request's tables. The result lives as long as the current memory context. */
 RowStream *job_run(const JobRequest *request);
 

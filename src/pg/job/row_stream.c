@@ -2,8 +2,14 @@
 
 #include "miscadmin.h"
 #include "pg/job/row_stream.h"
+#include "pgstat.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
+
+/* A result such as all pairs of vertices may be far larger than the memory that its job holds. */
+#define MAX_SPOOL_PER_PEAK_BYTE 4
+
+typedef enum Direction { FROM_SPOOL, TO_SPOOL } Direction;
 
 static JobSummary last_job;
 
@@ -94,13 +100,85 @@ static void take_batch(RowStream *stream, Batch *batch)
         client_close(stream->client);
 }
 
-static void await_batch(RowStream *stream)
+static Message await_reply(RowStream *stream)
 {
     Message reply;
     client_receive(stream->client, &reply);
     stream->fetching = false;
+    return reply;
+}
+
+static void await_batch(RowStream *stream)
+{
+    Message reply = await_reply(stream);
     client_expect(&reply, MESSAGE_BATCH);
     take_batch(stream, &reply.batch);
+}
+
+static void move_bytes(RowStream *stream, Direction way, void *memory, int bytes)
+{
+    File file = stream->client->spool;
+    off_t at = stream->spool_offset;
+    if (bytes > 0 &&
+        bytes != (way == TO_SPOOL ? FileWrite(file, memory, bytes, at, PG_WAIT_EXTENSION)
+                                  : FileRead(file, memory, bytes, at, PG_WAIT_EXTENSION)))
+        ereport(ERROR, errcode_for_file_access(),
+                errmsg("could not use temporary file \"%s\": %m", FilePathName(file)));
+    stream->spool_offset += bytes;
+}
+
+/* Moves a batch's description, and the parts of the slot that it fills. */
+static void move_batch(RowStream *stream, Direction way, Batch *batch)
+{
+    CHECK_FOR_INTERRUPTS();
+    move_bytes(stream, way, batch, offsetof(Batch, notices));
+    Chunk rows = slot_chunk(stream->client->buffer, stream->fetch.slot, &stream->shape, true);
+    client_check(batch->rows <= rows.stride && batch->text_bytes <= SLOT_HEAP_BYTES);
+    for (int column = 0; column < stream->shape.columns; column++) {
+        move_bytes(stream, way, chunk_value(&rows, column, 0), (int)(batch->rows * sizeof(Value)));
+        move_bytes(stream, way, chunk_null(&rows, column, 0), (int)batch->rows);
+    }
+    move_bytes(stream, way, slot_heap(stream->client->buffer, stream->fetch.slot),
+               (int)batch->text_bytes);
+}
+
+/* It starts from the first row, because a scan may go backward or start again. */
+bool row_stream_spool(RowStream *stream)
+{
+    Client *client = stream->client;
+    if (client->socket == NO_FD || stream->cannot_spool)
+        return !stream->cannot_spool;
+    if (stream->fetching)
+        await_reply(stream);
+    stream->batch = (Chunk){0};
+    stream->spool_offset = 0;
+    /* A cursor outlives the statement that spools it, so no resource owner may close the file. */
+    client->spool = client->spool ? client->spool : OpenTemporaryFile(true);
+    for (Message reply = message_make(MESSAGE_BATCH); !reply.batch.is_last;
+         move_batch(stream, TO_SPOOL, &reply.batch)) {
+        request_batch(stream, reply.batch.first_row + reply.batch.rows);
+        reply = await_reply(stream);
+        if (reply.type != MESSAGE_BATCH ||
+            (uint64)stream->spool_offset > MAX_SPOOL_PER_PEAK_BYTE * reply.batch.peak_bytes) {
+            stream->cannot_spool = true;
+            client_drop_spool(client);
+            return false;
+        }
+    }
+    stream->spool_offset = 0;
+    client_leave(client);
+    return true;
+}
+
+static void load_from_spool(RowStream *stream, uint64 row)
+{
+    Batch batch;
+    stream->spool_offset = row < stream->batch.first_row ? 0 : stream->spool_offset;
+    stream->fetch.row = row;
+    do
+        move_batch(stream, FROM_SPOOL, &batch);
+    while (!batch.is_last && row >= batch.first_row + batch.rows);
+    take_batch(stream, &batch);
 }
 
 /* The engine fills the other slot while this one is read. */
@@ -129,7 +207,8 @@ bool row_stream_load(RowStream *stream, int64 row)
     CHECK_FOR_INTERRUPTS();
     if (row < 0 || row >= stream->row_count)
         return false;
-    CLOSING_ON_ERROR(stream->client, load(stream, row));
+    CLOSING_ON_ERROR(stream->client,
+                     stream->client->has_left ? load_from_spool(stream, row) : load(stream, row));
     return row < stream->row_count;
 }
 
@@ -143,6 +222,7 @@ RowStream *row_stream_open(Client *client, const RowShape *shape, const JobSumma
                           .row_count = PG_INT64_MAX,
                           .batch_context = AllocSetContextCreate(
                               CurrentMemoryContext, "irregpu rows", ALLOCSET_DEFAULT_SIZES)};
+    client->result = stream;
     take_batch(stream, first);
     fetch_ahead(stream);
     return stream;

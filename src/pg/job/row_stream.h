@@ -1,4 +1,8 @@
-/* A job's result. It comes from the engine in batches, which are computed as they are read. */
+/*
+ * A job's result. It comes from the engine in batches, which are computed as they are read. When
+ * its memory is wanted, it can be spooled: all the batches go to a temporary file, which then takes
+ * the engine's place.
+ */
 #pragma once
 
 #include "pg/bytes.h"
@@ -32,11 +36,16 @@ typedef struct RowStream {
     MemoryContext batch_context;
     bool fetching;
     Fetch fetch; /* the latest request */
+    off_t spool_offset;
+    bool cannot_spool; /* it is too large, or its job has failed */
 } RowStream;
 
 RowStream *row_stream_open(Client *client, const RowShape *shape, const JobSummary *summary,
                            Batch *first);
 bool row_stream_load(RowStream *stream, int64 row);
+
+/* Ends the job, and keeps its rows. False if it cannot. Text that has been read stays valid. */
+bool row_stream_spool(RowStream *stream);
 
 /* Copies the first column's cells from `row` on, and closes the client. */
 void row_stream_copy(RowStream *stream, int64 row, size_t bytes, char *to);

@@ -74,15 +74,6 @@ static void begin(CustomScanState *node, EState *estate, int flags)
             castNode(Var, lfirst_node(TargetEntry, cell)->expr)->varattno - 1;
 }
 
-static int count_function_scans(const EState *estate)
-{
-    int count = 0;
-    ListCell *cell;
-    foreach (cell, estate->es_range_table)
-        count += lfirst_node(RangeTblEntry, cell)->rtekind == RTE_FUNCTION;
-    return count;
-}
-
 static pg_noinline void start_job(StreamScan *scan)
 {
     MemoryContext caller = MemoryContextSwitchTo(scan->job_context);
@@ -97,7 +88,6 @@ static pg_noinline void start_job(StreamScan *scan)
         value->value = ExecEvalExpr(lfirst(cell), scan->node.ss.ps.ps_ExprContext, &value->isnull);
     }
     estate->es_direction = direction;
-    next_job_has_siblings = count_function_scans(estate) > 1;
     scan->stream = row_function_start(scan->function, scan->call, values);
     scan->started = true;
     MemoryContextSwitchTo(caller);
