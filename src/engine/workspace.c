@@ -86,6 +86,12 @@ bool memory_take(Monitor *monitor, Device *device, size_t bytes)
     return monitor_fail(monitor, &error);
 }
 
+bool workspace_expect(Workspace *workspace, double bytes)
+{
+    Budget *budget = monitor_budget(workspace->monitor);
+    return !budget || budget->expect(budget, workspace->monitor, workspace->device, bytes);
+}
+
 static void memory_give_back(Budget *budget, Device *device, size_t bytes)
 {
     device_unreserve(device, bytes);

@@ -42,3 +42,10 @@ PORTABLE bool costs_tell_directions(const EdgeLayout *layout)
 {
     return layout->reverse_cost_column != NO_COLUMN || layout->sign_columns[0] != NO_COLUMN;
 }
+
+/* What a row's arcs take in a graph. */
+static inline uint32_t least_bytes_per_row(const EdgeLayout *layout)
+{
+    uint32_t columns = (layout->cost_column != NO_COLUMN) + (layout->id_column != NO_COLUMN);
+    return (layout->directed ? 1 : 2) * (sizeof(uint32_t) + columns * sizeof(Value));
+}

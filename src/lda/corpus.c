@@ -22,7 +22,6 @@
 #include "lda/model/lexicon.h"
 #include "lda/model/word_filter.h"
 
-#define MAX_ROWS (UINT32_MAX - 1)
 #define TASK_WORDS ((uint64_t)1 << 17)
 
 bool refuse_token_count(Monitor *monitor)
@@ -87,19 +86,14 @@ static uint32_t find_given(const void *lexicon, Word word)
 static bool check_input(Assignment *assignment, const Input *input, DocumentColumns columns)
 {
     const RowShape *shape = input->shape;
-    Monitor *monitor = workspace_monitor(assignment->host);
     bool fits = columns.form == FORM_COUNTS
                     ? has_column(shape, columns.id, KEY_CELLS) &&
                           has_column(shape, columns.word, KIND_BIT(CELL_BLOB)) &&
                           may_have_column(shape, columns.count, NUMBER_CELLS)
                     : may_have_column(shape, columns.id, KEY_CELLS) &&
                           has_column(shape, columns.text, KIND_BIT(CELL_BLOB));
-    if (!fits)
-        return monitor_refuse(monitor, SQLSTATE_PROTOCOL_VIOLATION, "",
-                              "the engine got invalid columns of documents");
-    return input->rows <= MAX_ROWS ||
-           monitor_refuse(monitor, SQLSTATE_LIMIT_EXCEEDED, "Pass a view of part of the table.",
-                          "the input has more than %u rows", MAX_ROWS);
+    return fits ||
+           monitor_fail_protocol(workspace_monitor(assignment->host), "column of documents");
 }
 
 static bool copy_ids(const Input *input, int column, Workspace *host, Corpus *corpus)

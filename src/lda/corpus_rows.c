@@ -38,7 +38,7 @@ typedef struct RowReader {
     const Input *input;
     int column;
     const Numbering *numbering;
-    Lane **lanes;
+    Lane *lanes;
     int cache_bits;
     uint64_t multipliers[KEY_PARTS];
     Slabs *slabs;
@@ -122,24 +122,12 @@ static bool number_blob(const RowReader *reader, Lane *lane, const Blob *blob)
     return true;
 }
 
-static Lane *open_lane(const RowReader *reader)
-{
-    Workspace *scratch = reader->raw->scratch;
-    size_t slots = (size_t)1 << reader->cache_bits;
-    Lane *lane = ALLOCATE_ZEROED(scratch, Lane, 1);
-    if (!lane || !(lane->cache = ALLOCATE_ZEROED(scratch, CacheSlot, slots + PROBES)))
-        return NULL;
-    return SCRATCH(scratch, &lane->numbers, uint32_t, 2 * slots) ? lane : NULL;
-}
-
 static void read_chunk(const void *context, size_t task, unsigned lane_number)
 {
     const RowReader *reader = context;
     RawCorpus *raw = reader->raw;
     const Chunk *chunk = &reader->input->chunks[task];
-    Lane *lane = reader->lanes[lane_number];
-    if (!lane && !(lane = reader->lanes[lane_number] = open_lane(reader)))
-        return;
+    Lane *lane = &reader->lanes[lane_number];
     uint32_t *lengths = raw->lengths + chunk->first_row;
     lane->count = 0;
     for (uint32_t row = 0; row < chunk->rows; row++) {
@@ -198,22 +186,26 @@ bool raw_read_rows(RawCorpus *raw, const Input *input, int column, const Numberi
                         input,
                         column,
                         numbering,
-                        ALLOCATE_ZEROED(scratch, Lane *, lanes),
+                        ALLOCATE_ZEROED(scratch, Lane, lanes),
                         LESSER(cache_bits, MAX_CACHE_BITS),
                         .slabs = &slabs,
                         .kept = &kept};
     uint64_t seed = word_secret().low;
     for (size_t part = 0; part < KEY_PARTS; part++)
         reader.multipliers[part] = random_bits(seed, part) | 1;
-    if (!raw->words || !raw->lengths || !reader.lanes ||
-        !parallel_for_lanes(monitor, lanes, input->chunk_count, read_chunk, &reader))
+    size_t slots = (size_t)1 << reader.cache_bits;
+    CacheSlot *caches = ALLOCATE_ZEROED(scratch, CacheSlot, lanes * (slots + PROBES));
+    for (unsigned i = 0; caches && reader.lanes && i < lanes; i++) {
+        reader.lanes[i].cache = caches + i * (slots + PROBES);
+        SCRATCH(scratch, &reader.lanes[i].numbers, uint32_t, 2 * slots);
+    }
+    /* A failed allocation has stopped the job. */
+    if (!parallel_for_lanes(monitor, lanes, input->chunk_count, read_chunk, &reader))
         return false;
     for (unsigned i = 0; i < lanes; i++) {
-        const Lane *lane = reader.lanes[i];
-        if (!lane)
-            continue;
-        raw->tokens_seen += lane->seen;
-        RELEASE(scratch, lane->cache, lane->numbers.memory, lane);
+        raw->tokens_seen += reader.lanes[i].seen;
+        RELEASE(scratch, reader.lanes[i].numbers.memory);
     }
+    RELEASE(scratch, caches, reader.lanes);
     return true;
 }

@@ -9,7 +9,7 @@
  */
 static inline uint32_t least_bytes_per_cell(const SolverOptions *options)
 {
-    return 1 + (options->method == POISSON_MULTIGRID ? 4 : 2) * sizeof(double);
+    return 1 + (options->method == POISSON_MULTIGRID ? 5 : 2) * sizeof(double);
 }
 
 #define NULL_CONDUCTIVITY_HINT "Give every cell a conductivity. With 0, nothing flows through it."

@@ -9,7 +9,7 @@ from harness import SqlError
 from harness.cluster import server_account
 from support import details
 from watching import WatchedTest
-from workloads import CALLS, answer, create_tables
+from workloads import CALLS, UPRIGHT, answer, create_tables, picture
 
 MB = 1 << 20
 
@@ -35,9 +35,42 @@ TABLES = """
     CREATE TABLE named_fan AS SELECT 'hub' AS source, 'v' || i AS target
         FROM generate_series(2, 600000) i;
     CREATE TABLE pair AS SELECT 1 AS source, 2 AS target;
+    CREATE TABLE articles AS SELECT id, string_agg('w' || id % 20 || 'x'
+            || (hashint4(id * 1000 + n) & 1023) / (1 + n % 5), ' ' ORDER BY n) AS body
+        FROM generate_series(1, 20000) id, generate_series(1, 100) n GROUP BY id;
+    CREATE TABLE plate AS SELECT x, y, CASE WHEN (x + 3 * y) % 11 = 0 THEN x % 64.0 END AS value
+        FROM generate_series(0, 799) y, generate_series(0, 799) x;
+    CREATE TABLE plate_array AS SELECT array_agg(line ORDER BY y) AS cells
+        FROM (SELECT y, array_agg(value::float8 ORDER BY x) AS line FROM plate GROUP BY y) lines;
     CREATE ROLE hog LOGIN;
     CREATE ROLE guest LOGIN;
     GRANT SELECT ON ALL TABLES IN SCHEMA public TO PUBLIC"""
+
+
+# Each call, and the least and greatest limits, in percent of its peak, at which it evicts nothing.
+# Outside them, it needs the resident graph's room before it knows enough of its own size.
+FORESEEN = {
+    "trees": ("gpu_gbdt_train('examples', 'y', rounds => 1)", 20, 65),
+    "trees of a view": ("gpu_gbdt_train('filtered', 'y', rounds => 1)", 20, 65),
+    "exact trees": (
+        """gpu_gbdt_train('examples', 'y', rounds => 1, options => '{"tree_method": "exact"}')""",
+        20,
+        90,
+    ),
+    "classes": (
+        """gpu_gbdt_train('examples', 'e', rounds => 1,
+            options => '{"objective": "multi:softprob"}')""",
+        20,
+        80,
+    ),
+    "paths": ("gpu_sssp('fan', 1)", 20, 30),
+    "components": ("gpu_components('fan')", 20, 40),
+    "topics": ("gpu_lda_train('articles', 50, 1)", 40, 45),
+    "shapes": (f"gpu_hough((TABLE poster), (SELECT template FROM samples), {UPRIGHT})", 20, 90),
+    "circles": ("gpu_hough_circles((TABLE poster))", 45, 75),
+    "grid": ("gpu_poisson('plate')", 20, 90),
+    "array": ("gpu_poisson_array((TABLE plate_array))", 30, 80),
+}
 
 
 class TestFairness(WatchedTest):
@@ -49,6 +82,7 @@ class TestFairness(WatchedTest):
         with cluster.connect() as sql:
             create_tables(sql)
             sql.run(TABLES)
+            sql.run(f"CREATE TABLE poster AS SELECT {picture(3000, 2000, [(99, 99)])}")
             sql.run("VACUUM ANALYZE")
 
     @pytest.fixture(autouse=True)
@@ -123,7 +157,9 @@ class TestFairness(WatchedTest):
                 expected = answer(session, call)
                 self.assert_idle()
                 if session.run("SELECT device FROM irregpu_last_job()") == [(device,)]:
-                    self.set_limit(device, details(session)["peak_bytes"])
+                    peak = details(session)["peak_bytes"]
+                    session.run(SMALL)  # only with something to evict is a need judged ahead
+                    self.set_limit(device, peak)
                     assert answer(session, call) == expected, name
                     self.assert_idle()
                 session = self.connect(device)
@@ -314,20 +350,21 @@ class TestFairness(WatchedTest):
         assert self.resident_rows()[-1] == 599_999
         assert 0 < self.resident_rows().count(10_000) < 60
 
-    @pytest.mark.parametrize(
-        "job",
-        [TRAIN.format("examples"), TRAIN.format("filtered"), TREE.format("fan")],
-        ids=["table", "view", "graph"],
-    )
-    def test_a_job_that_can_never_fit_evicts_nothing(self, job):
-        for device in self.devices:
-            _, peak = self.trial(device, job)
+    @pytest.mark.parametrize("name", FORESEEN)
+    def test_a_job_that_can_never_fit_evicts_nothing(self, name):
+        call, least, most = FORESEEN[name]
+        job = f"SELECT count(*) FROM {call}"
+        # On a GPU, topics fit in less by streaming, and sorts take room that no job can state.
+        for device in ["cpu"] if name == "topics" else self.devices:
+            rows, peak = self.trial(device, job)
             session = self.connect(device)
             session.run("SELECT FROM gpu_path('medium', 1, 2)")
-            for share in (0.2, 0.25):
-                self.set_limit(device, share * peak)
+            for percent in range(least, (most if device == "cpu" else min(most, 70)) + 1, 5):
+                self.set_limit(device, peak * percent / 100)
                 self.assert_fails("53200", "memory_limit", session.run, job)
-                assert self.resident_rows() == [200_000]
+                assert 200_000 in self.resident_rows(), percent
+            self.set_limit(device, peak)
+            assert session.run(job) == rows
             self.limit_memory(device, "0")
             self.assert_idle()
 

@@ -68,17 +68,6 @@ Workspace *intake_place(Intake *intake, int input)
     return device == devices_cpu() ? home->on_host : home->on_gpu;
 }
 
-bool intake_check_need(const Intake *intake, const Device *device, double bytes)
-{
-    if (bytes <= (double)device_limit(device) ||
-        (!intake->only_counts && residents_idle_bytes(device, 0) == 0))
-        return true;
-    Error error = device_over_limit(device, 0);
-    error_detail(&error, "The job needs more than the limit of %s.",
-                 spell_bytes(device_limit(device)).text);
-    return monitor_fail(intake->monitor, &error);
-}
-
 /*
  * A job that grows as it reads would evict everything before it failed. So its rows are only
  * counted if, at the number that the planner expects, they would never fit; or if they are far past
@@ -89,16 +78,18 @@ static bool foresee_need(Intake *intake, int input)
 {
     const Input *rows = &intake->assignment->inputs[input];
     const Device *device = workspace_device(rows->workspace);
-    double count = (double)intake->incoming[input].received;
-    double need = intake->incoming[input].bytes;
+    Incoming *incoming = &intake->incoming[input];
+    double count = (double)incoming->received;
+    double need = incoming->bytes;
     if (input == 0 && device == intake->placement->device && !intake->placement->knows_work)
         need += placement_working_bytes(intake->placement, count);
+    incoming->kept_bytes = intake->only_counts ? incoming->kept_bytes : incoming->bytes;
     bool is_large = need > (double)GREATER(device_headroom(device), device_room(device));
     if (!intake->order->retry.is_counted &&
-        (need * rows->expected_rows / count > (double)device_limit(device) ||
+        (need * rows->expected_rows / count + BUFFER_BYTES > (double)device_limit(device) ||
          (is_large && count > 2 * rows->expected_rows)))
         intake->only_counts |= residents_idle_bytes(device, 0) > 0;
-    return intake_check_need(intake, device, need);
+    return workspace_expect(rows->workspace, need - incoming->kept_bytes);
 }
 
 /* Needs the lock. Numbers go to the device as soon as it is certain which that is. */

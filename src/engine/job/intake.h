@@ -14,6 +14,7 @@ typedef struct Incoming {
     char *value;
     uint64_t received; /* rows, or bytes of a value */
     double bytes;      /* of those rows, with all that they point at */
+    double kept_bytes; /* those of them that came before the job began only to count */
     bool is_open;
 } Incoming;
 
@@ -45,9 +46,6 @@ bool intake_open_stream(Intake *intake, int input, JobResult *result);
 /* Takes no more of the input. False if it is not whole; a value that is resident need not be. */
 bool intake_end(Intake *intake, int input, bool is_needed);
 uint64_t intake_rows(const Intake *intake);
-
-/* Fails the job if it needs more than the limit, where running it would evict others' inputs. */
-bool intake_check_need(const Intake *intake, const Device *device, double bytes);
 
 /* Settles the device, and returns the input's workspace there; for MAX_INPUTS, the shared one. */
 Workspace *intake_place(Intake *intake, int input);

@@ -226,10 +226,7 @@ static bool start(Job *job)
         if (algorithm->inputs[i].prepared_as && job->order.inputs[i].kind != NO_INPUT &&
             !prepare(job, i))
             return false;
-    if (!(assignment->device = intake_place(&job->intake, MAX_INPUTS)) ||
-        (!assignment->report.resident &&
-         !intake_check_need(&job->intake, job->placement.device,
-                            placement_working_bytes(&job->placement, (double)job->placement.work))))
+    if (!(assignment->device = intake_place(&job->intake, MAX_INPUTS)))
         return false;
     for (int i = 0; i < MAX_INPUTS; i++)
         if (algorithm->inputs[i].form == DEVICE_ROWS && comes_first(&algorithm->inputs[i]) &&

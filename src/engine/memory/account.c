@@ -257,8 +257,14 @@ static bool step_aside(Account *account, const Device *device, size_t bytes, uin
     return false;
 }
 
-static bool refuse(Monitor *monitor, const Device *device, size_t bytes, bool results_hold_it)
+/* For memory that no wait would bring. The job first tries without its backend's other jobs. */
+static bool give_up(Account *account, Monitor *monitor, const Device *device, size_t bytes,
+                    bool results_hold_it)
 {
+    uint64_t need = account->held[place_of(device)] + bytes;
+    if (may_wait_for(account, monitor, device) && can_free_others(account) &&
+        !account->has_come_back && need <= device_limit(device))
+        return give_way(account, device, 2 * need, account->ticket);
     Error error = device_over_limit(device, bytes);
     if (results_hold_it)
         error_hint(
@@ -266,17 +272,6 @@ static bool refuse(Monitor *monitor, const Device *device, size_t bytes, bool re
             "Open results hold the memory. Close the cursors that irregpu_jobs lists, if any, and try again; or raise irregpu.%s_memory_limit.",
             device->status.kind == DEVICE_GPU ? "gpu" : "host");
     return monitor_fail(monitor, &error);
-}
-
-/* For memory that no wait would bring. The job first tries without its backend's other jobs. */
-static bool give_up(Account *account, Monitor *monitor, const Device *device, size_t bytes,
-                    bool results_hold_it)
-{
-    uint64_t need = account->held[place_of(device)] + bytes;
-    return may_wait_for(account, monitor, device) && can_free_others(account) &&
-                   !account->has_come_back && need <= device_limit(device)
-               ? give_way(account, device, 2 * need, account->ticket)
-               : refuse(monitor, device, bytes, results_hold_it);
 }
 
 /* Empties the pool and evicts idle residents, but only if that will be enough. */
@@ -371,7 +366,7 @@ static Verdict judge(Account *account, Monitor *monitor, Device *device, size_t 
         return GRANTED;
     if (may_wait)
         return when_short(account, monitor, device, bytes, &seen, is_short_call);
-    refuse(monitor, device, bytes, false);
+    give_up(account, monitor, device, bytes, false);
     return FAILED;
 }
 
@@ -436,6 +431,20 @@ static bool take(Budget *budget, Monitor *monitor, Device *device, size_t bytes)
     return true;
 }
 
+/* A part cannot tell what the others will free. With nothing to evict, the job may as well try. */
+static bool expect(Budget *budget, Monitor *monitor, Device *device, double bytes)
+{
+    const Account *account = (Account *)budget;
+    bytes += (double)(account->in_use[place_of(device)] + (device == devices_cpu()) * BUFFER_BYTES);
+    if (bytes <= (double)device_limit(device) || monitor != account->monitor ||
+        residents_idle_bytes(device, 0) == 0)
+        return true;
+    Error error = device_over_limit(device, 0);
+    error_detail(&error, "The job needs more than the limit of %s.",
+                 spell_bytes(device_limit(device)).text);
+    return monitor_fail(monitor, &error);
+}
+
 static void disown(Budget *budget, Device *device, size_t bytes)
 {
     ((Account *)budget)->held[place_of(device)] -= bytes;
@@ -451,7 +460,8 @@ Account *account_open(JobOwner owner, const Retry *retry, Monitor *monitor)
         free(backend);
         return NULL;
     }
-    *account = (Account){{take, disown, residents_evict_one}, .backend = backend, owner, monitor};
+    *account =
+        (Account){{take, expect, disown, residents_evict_one}, .backend = backend, owner, monitor};
     backend->pid = owner.pid;
     pthread_mutex_lock(&lock);
     account->ticket = retry->ticket ? retry->ticket : ++last_ticket;

@@ -180,7 +180,20 @@ static bool choose_metrics(Booster *booster)
     return true;
 }
 
-static bool load_training(Booster *booster)
+/* Each row's margins and gradient, and beside them the values that are sorted at once. */
+static bool expect_memory(const Booster *booster, double present)
+{
+    const TrainParameters *asked = booster->asked;
+    double rows = (double)booster->model->rows;
+    double share = asked->method == TREE_EXACT ? 1 : LESSER(share_to_sample(rows, present), 1);
+    bool may_sort_columns = !workspace_is_gpu(booster->device) && asked->method != TREE_EXACT &&
+                            asked->roles.weight == NO_COLUMN;
+    double per_value = may_sort_columns ? sizeof(double) : SORTING_BYTES_PER_VALUE;
+    double per_row = (double)(booster->model->output_count * sizeof(double) + sizeof(Gradient));
+    return workspace_expect(booster->device, rows * per_row + share * present * per_value);
+}
+
+static bool load_training(Booster *booster, uint64_t present)
 {
     Assignment *assignment = booster->assignment;
     Model *model = booster->model;
@@ -192,13 +205,12 @@ static bool load_training(Booster *booster)
     model->objective_parameter = booster->asked->objective_parameter;
     return labels && read_class_names(booster, &names) &&
            choose_classes(assignment, &names, labels, model->rows, model) &&
-           choose_metrics(booster) &&
+           expect_memory(booster, (double)present) && choose_metrics(booster) &&
            dataset_load_targets(assignment, training, model, booster->asked->roles, labels) &&
            weigh_classes_as_asked(booster, names.weighted, &class_weights) &&
            (model->base_margins = ALLOCATE_ZEROED(booster->host, double, model->output_count)) &&
            dataset_reset_margins(training, model) && gradients_open(booster, class_weights) &&
-           choose_base_margins(booster, class_weights) && dataset_reset_margins(training, model) &&
-           table_upload(assignment, booster->table, GBDT_ROWS, &training->values);
+           choose_base_margins(booster, class_weights) && dataset_reset_margins(training, model);
 }
 
 static bool load_validation(Booster *booster)
@@ -296,14 +308,11 @@ static bool make_rules(Booster *booster, FeatureInfo *feature_info)
     return rules->feature_info != NULL;
 }
 
-static bool make_grower(Booster *booster, const FeatureInfo *feature_info)
+static bool make_grower(Booster *booster, const FeatureInfo *feature_info, uint64_t present)
 {
     const TrainParameters *asked = booster->asked;
     const Dataset *training = &booster->training;
     uint32_t features = booster->table->features.count;
-    uint64_t present;
-    if (!count_present(training->input, &training->values, &present))
-        return false;
     assignment_set_detail(booster->assignment, "values", present);
     double dense_from = DENSE_SHARE * features * training->targets.rows;
     bool is_exact =
@@ -349,11 +358,14 @@ bool booster_open(Booster *booster)
     booster->training = (Dataset){.name = "training rows", .input = input};
     FeatureInfo *feature_info =
         ALLOCATE_ZEROED(booster->host, FeatureInfo, booster->table->features.count);
-    if (!feature_info || !load_training(booster) ||
+    Values *values = &booster->training.values;
+    uint64_t present;
+    if (!feature_info || !table_upload(booster->assignment, booster->table, GBDT_ROWS, values) ||
+        !count_present(input, values, &present) || !load_training(booster, present) ||
         (booster->assignment->inputs[GBDT_VALIDATION].shape && !load_validation(booster)) ||
-        !make_rules(booster, feature_info) || !make_grower(booster, feature_info))
+        !make_rules(booster, feature_info) || !make_grower(booster, feature_info, present))
         return false;
-    values_release(booster->device, &booster->training.values);
+    values_release(booster->device, values);
     input_release(input);
     return workspace_finish(booster->device);
 }

@@ -14,9 +14,7 @@ const PreparedType graph_type = {"graph", prepare_graph};
 
 uint32_t graph_bytes_per_row(const JobOrder *order)
 {
-    const EdgeLayout *layout = (const EdgeLayout *)order->parameters;
-    uint32_t columns = (layout->cost_column != NO_COLUMN) + (layout->id_column != NO_COLUMN);
-    return (layout->directed ? 1 : 2) * (sizeof(uint32_t) + columns * sizeof(Value));
+    return least_bytes_per_row((const EdgeLayout *)order->parameters);
 }
 
 bool accepts_edges(const JobOrder *order)
