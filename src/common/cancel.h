@@ -6,7 +6,6 @@
 #pragma once
 
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/portable.h"

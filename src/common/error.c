@@ -3,17 +3,7 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
-
-#define FORMAT_INTO(field, format)                                                                 \
-    do {                                                                                           \
-        va_list arguments;                                                                         \
-        va_start(arguments, format);                                                               \
-        vsnprintf(field, sizeof(field), format, arguments);                                        \
-        va_end(arguments);                                                                         \
-    } while (0)
 
 Error error_make(const char *code, const char *format, ...)
 {

@@ -1,6 +1,9 @@
 /* An error or notice as a value. The backend turns it into one ereport. */
 #pragma once
 
+#include <stdarg.h>
+#include <stdio.h>
+
 #include "common/portable.h"
 
 BEGIN_C_LINKAGE
@@ -30,6 +33,15 @@ typedef struct Error {
 } Error;
 
 #define PRINTF_LIKE __attribute__((format(printf, 2, 3)))
+
+/* Prints the arguments of the function at hand, those after `format`, into a field of an error. */
+#define FORMAT_INTO(field, format)                                                                 \
+    do {                                                                                           \
+        va_list arguments;                                                                         \
+        va_start(arguments, format);                                                               \
+        vsnprintf(field, sizeof(field), format, arguments);                                        \
+        va_end(arguments);                                                                         \
+    } while (0)
 
 Error error_make(const char *code, const char *format, ...) PRINTF_LIKE;
 void error_detail(Error *error, const char *format, ...) PRINTF_LIKE;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/merge_sort.h"
+#include "common/ordering.h"
 
 static int by_name(const void *left, const void *right)
 {
@@ -23,18 +24,11 @@ bool name_index_build(NameIndex *index, Names names, const Arena *arena)
 
 int64_t name_index_find(const NameIndex *index, const char *name, size_t length)
 {
-    for (uint32_t low = 0, high = index->names.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        const char *candidate = *index->sorted[middle];
-        int order = strncmp(candidate, name, length);
-        if (order == 0 && candidate[length] == '\0')
-            return index->sorted[middle] - index->names.items;
-        if (order < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return -1;
+    uint32_t place = 0;
+    BISECT(place, index->names.count, middle, strncmp(*index->sorted[middle], name, length) < 0);
+    const char *found = place < index->names.count ? *index->sorted[place] : NULL;
+    bool is_same = found && strncmp(found, name, length) == 0 && found[length] == '\0';
+    return is_same ? index->sorted[place] - index->names.items : -1;
 }
 
 const char *name_index_repeat(const NameIndex *index)

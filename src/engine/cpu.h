@@ -33,28 +33,32 @@ typedef struct Pass {
     static kind##_SIGNATURE(cpu_##step, Type);                                                     \
     DEFINE_CPU_PASS(kind, step, Type, ##__VA_ARGS__)
 
-/* Macros, so that the step is compiled into its loop. Copied arguments can stay in registers. */
-#define DEFINE_CPU_INDEX_PASS(step, Type)                                                          \
-    static void step##_task(const void *context, size_t task, unsigned lane)                       \
+#define DEFINE_CPU_INDEX_PASS(step, Type) DEFINE_CPU_GRAIN_PASS(step, Type, cpu_grain(count))
+
+/*
+ * Macros, so that the step is compiled into its loop. Copied arguments can stay in registers.
+ * `items_per_task` is an expression of `arguments` and `count`.
+ */
+#define DEFINE_CPU_GRAIN_PASS(step, Type, items_per_task)                                          \
+    static void step##_task(const void *context, size_t task)                                      \
     {                                                                                              \
-        (void)lane;                                                                                \
         const Pass *pass = context;                                                                \
         const Type arguments = *(const Type *)pass->arguments;                                     \
-        Range range = task_range(task, cpu_grain(pass->count), pass->count);                       \
+        Range range = task_range(task, *(const size_t *)pass->items, pass->count);                 \
         for (size_t index = range.begin; index < range.end; index++)                               \
             step(&arguments, index);                                                               \
     }                                                                                              \
     INDEX_SIGNATURE(cpu_##step, Type)                                                              \
     {                                                                                              \
-        return parallel_for(workspace_monitor(workspace), divide_up(count, cpu_grain(count)),      \
-                            step##_task, &(Pass){arguments, NULL, count});                         \
+        size_t grain = items_per_task;                                                             \
+        return parallel_for(workspace_monitor(workspace), divide_up(count, grain), step##_task,    \
+                            &(Pass){arguments, &grain, count});                                    \
     }
 
 /* A team's step is long enough to be a task by itself. */
 #define DEFINE_CPU_TEAM_PASS(step, Type)                                                           \
-    static VECTORIZED void step##_task(const void *context, size_t task, unsigned lane)            \
+    static VECTORIZED void step##_task(const void *context, size_t task)                           \
     {                                                                                              \
-        (void)lane;                                                                                \
         step((const Type *)context, task);                                                         \
     }                                                                                              \
     TEAM_SIGNATURE(cpu_##step, Type)                                                               \
@@ -64,9 +68,8 @@ typedef struct Pass {
 
 /* A span begins at a multiple of `grain`. */
 #define DEFINE_CPU_SPAN_PASS(step, Type, grain, ...)                                               \
-    static VECTORIZED void step##_task(const void *context, size_t task, unsigned lane)            \
+    static VECTORIZED void step##_task(const void *context, size_t task)                           \
     {                                                                                              \
-        (void)lane;                                                                                \
         const Pass *pass = context;                                                                \
         const Type arguments = *(const Type *)pass->arguments;                                     \
         Range range = task_range(task, grain, pass->count);                                        \
@@ -79,9 +82,8 @@ typedef struct Pass {
     }
 
 #define DEFINE_CPU_ROW_PASS(step, Type)                                                            \
-    static void step##_task(const void *context, size_t task, unsigned lane)                       \
+    static void step##_task(const void *context, size_t task)                                      \
     {                                                                                              \
-        (void)lane;                                                                                \
         const Pass *pass = context;                                                                \
         const Type arguments = *(const Type *)pass->arguments;                                     \
         const Chunk chunk = ((const Chunk *)pass->items)[task];                                    \

@@ -15,9 +15,8 @@ bool cpu_sum_pass(Workspace *workspace, Task task, const void *arguments, Sums s
                   int count);
 
 #define DEFINE_CPU_SUM_PASS(step, Type)                                                            \
-    static VECTORIZED void step##_task(const void *context, size_t task, unsigned lane)            \
+    static VECTORIZED void step##_task(const void *context, size_t task)                           \
     {                                                                                              \
-        (void)lane;                                                                                \
         const SumPass pass = *(const SumPass *)context;                                            \
         const Type arguments = *(const Type *)pass.arguments;                                      \
         Range range = task_range(task, pass.per_task, pass.count);                                 \

@@ -87,9 +87,8 @@ static size_t mark_repeats_in(const Chunk *chunk, int column)
     return others;
 }
 
-static void mark_repeats(const void *context, size_t task, unsigned lane)
+static void mark_repeats(const void *context, size_t task)
 {
-    (void)lane;
     const Repeats *repeats = context;
     for (int column = 0; column < repeats->shape->columns; column++)
         if (is_text_column(repeats->shape, column))
@@ -98,9 +97,8 @@ static void mark_repeats(const void *context, size_t task, unsigned lane)
 }
 
 /* Lists the cells that are not repeats; or, once those are numbered, numbers the repeats. */
-static void visit_cells(const void *context, size_t task, unsigned lane)
+static void visit_cells(const void *context, size_t task)
 {
-    (void)lane;
     const Repeats *repeats = context;
     const Chunk *chunk = &repeats->input->chunks[task];
     size_t next = repeats->first_occurrence[task];

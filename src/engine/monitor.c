@@ -1,9 +1,7 @@
 #include "engine/monitor.h"
 
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/clock.h"
@@ -15,7 +13,7 @@ struct Monitor {
     void *context;
     Budget *budget;
     bool may_wait;
-    atomic_uint waiting_threads;
+    atomic_int waiting_threads;
     atomic_int awaited_pid;
     _Atomic double next_beat;
     _Atomic double fraction;
@@ -107,10 +105,7 @@ bool monitor_fail(Monitor *monitor, const Error *error)
 bool monitor_refuse(Monitor *monitor, const char *code, const char *hint, const char *format, ...)
 {
     Error error = error_make(code, "%s", "");
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(error.message, sizeof error.message, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(error.message, format);
     error_hint(&error, "%s", hint);
     return monitor_fail(monitor, &error);
 }
@@ -134,14 +129,9 @@ Error monitor_error(Monitor *monitor)
     return error;
 }
 
-void monitor_begin_wait(Monitor *monitor)
+void monitor_count_waiters(Monitor *monitor, int change)
 {
-    monitor->waiting_threads++;
-}
-
-void monitor_end_wait(Monitor *monitor)
-{
-    monitor->waiting_threads--;
+    monitor->waiting_threads += change;
 }
 
 void monitor_set_awaited_pid(Monitor *monitor, int32_t pid)

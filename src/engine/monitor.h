@@ -49,9 +49,8 @@ bool monitor_fail_protocol(Monitor *monitor, const char *what);
 void monitor_cancel(Monitor *monitor);
 Error monitor_error(Monitor *monitor);
 
-/* While any thread is between these two, the job's phase is PHASE_WAIT. */
-void monitor_begin_wait(Monitor *monitor);
-void monitor_end_wait(Monitor *monitor);
+/* A thread adds 1 while it waits for memory. As long as any does, the phase is PHASE_WAIT. */
+void monitor_count_waiters(Monitor *monitor, int change);
 void monitor_set_awaited_pid(Monitor *monitor, int32_t pid); /* see Progress */
 
 /* Returns the phase that it leaves. */

@@ -23,9 +23,8 @@ typedef struct Sort {
     size_t run_length;
 } Sort;
 
-static void sort_run(const void *context, size_t task, unsigned lane)
+static void sort_run(const void *context, size_t task)
 {
-    (void)lane;
     const Sort *sort = context;
     Range run = task_range(task, RUN_LENGTH, sort->count);
     size_t offset = run.begin * sort->size;
@@ -35,9 +34,8 @@ static void sort_run(const void *context, size_t task, unsigned lane)
                sort->compare);
 }
 
-static void merge_stretch(const void *context, size_t task, unsigned lane)
+static void merge_stretch(const void *context, size_t task)
 {
-    (void)lane;
     const Sort sort = *(const Sort *)context;
     const size_t size = sort.size;
     Range out = task_range(task, RUN_LENGTH, sort.count);

@@ -47,6 +47,7 @@ typedef struct RunningTask {
 } RunningTask;
 
 static _Thread_local RunningTask *running_task;
+static _Thread_local unsigned running_lane;
 
 static struct {
     pthread_mutex_t lock;
@@ -97,18 +98,26 @@ uint64_t task_count_memory(DeviceKind kind, int64_t bytes)
     return GREATER(scratch * running_task->loop->lanes - GREATER(all - own, 0), 0);
 }
 
+unsigned task_lane(void)
+{
+    return running_lane;
+}
+
 static void work_on(Loop *loop, unsigned lane)
 {
+    unsigned outer_lane = running_lane;
+    running_lane = lane;
     RunningTask *outer = running_task;
     for (size_t task; (task = loop->next_task++) < loop->count && monitor_running(loop->monitor);) {
         RunningTask own = {.loop = loop};
         running_task = loop->lanes > 1 ? &own : outer;
-        loop->task(loop->context, task, lane);
+        loop->task(loop->context, task);
         for (int kind = 0; kind < DEVICE_KINDS; kind++)
             if (own.held[kind] != 0)
                 loop->held[kind] -= own.held[kind];
         running_task = outer;
     }
+    running_lane = outer_lane;
 }
 
 static Loop *loop_needing_workers(void)

@@ -3,8 +3,10 @@
 
 #include "engine/monitor.h"
 
-/* `lane` differs between tasks that run at the same time. */
-typedef void (*Task)(const void *context, size_t task, unsigned lane);
+typedef void (*Task)(const void *context, size_t task);
+
+/* The calling task's lane, which differs between the tasks of a loop that run at the same time. */
+unsigned task_lane(void);
 
 void threads_set_limit(unsigned threads);
 unsigned threads_limit(void);

@@ -275,8 +275,7 @@ void holding_release(Block *holding)
 
 void *workspace_upload(Workspace *workspace, const void *from, size_t bytes)
 {
-    void *copy = workspace_allocate(workspace, bytes);
-    return copy && workspace_copy(workspace, copy, from, bytes) ? copy : NULL;
+    return workspace_download(workspace, workspace, from, bytes);
 }
 
 void *workspace_download(Workspace *workspace, Workspace *host, const void *from, size_t bytes)

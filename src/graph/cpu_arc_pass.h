@@ -13,9 +13,8 @@ static inline uint32_t tail_of(const Graph *graph, size_t arc)
 
 /* Tasks are runs of arcs, not of vertices, so a hub is shared between threads. */
 #define DEFINE_CPU_ARC_PASS(step, Type, test)                                                      \
-    static void step##_task(const void *context, size_t task, unsigned lane)                       \
+    static void step##_task(const void *context, size_t task)                                      \
     {                                                                                              \
-        (void)lane;                                                                                \
         const Pass *pass = context;                                                                \
         const Type arguments = *(const Type *)pass->arguments;                                     \
         const Graph *graph = pass->items;                                                          \

@@ -74,9 +74,8 @@ PORTABLE void visit_own_ends(const EndPass *pass, uint32_t owner, EndStep step)
 }
 
 #define DEFINE_CPU_END_PASS(step, Type)                                                            \
-    static void step##_task(const void *context, size_t owner, unsigned lane)                      \
+    static void step##_task(const void *context, size_t owner)                                     \
     {                                                                                              \
-        (void)lane;                                                                                \
         visit_own_ends(context, owner, step);                                                      \
     }                                                                                              \
     END_SIGNATURE(cpu_##step, Type)                                                                \

@@ -90,8 +90,10 @@ static bool read_samples(Raster *raster, const uint8_t *bytes, size_t length)
     return false;
 }
 
-static bool decode(Raster *raster, const char *bytes, size_t length, Image *image)
+bool image_decode(Workspace *host, const char *bytes, size_t length, int channels, Image *image,
+                  Error *error)
 {
+    Raster *raster = &(Raster){.host = host, .error = error, .channels = channels};
     if (read_samples(raster, (const uint8_t *)bytes, length) && raster_finish(raster, image))
         return true;
     RELEASE(raster->host, raster->tones, raster->wide_tones, raster->alphas);
@@ -99,17 +101,6 @@ static bool decode(Raster *raster, const char *bytes, size_t length, Image *imag
     if (!raster_running(raster))
         *raster->error = monitor_error(workspace_monitor(raster->host));
     return false;
-}
-
-bool image_decode(Workspace *host, const char *bytes, size_t length, Image *image, Error *error)
-{
-    return decode(&(Raster){.host = host, .error = error, .channels = 1}, bytes, length, image);
-}
-
-bool image_decode_colour(Workspace *host, const char *bytes, size_t length, Image *image,
-                         Error *error)
-{
-    return decode(&(Raster){.host = host, .error = error, .channels = 3}, bytes, length, image);
 }
 
 bool image_fail(Workspace *host, const char *what, const Error *cause)

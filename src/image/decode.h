@@ -7,13 +7,11 @@
 /*
  * The pixels are one allocation of `host`, and a failure leaves none. On failure `error` says why.
  * If monitor_running still holds, the picture is at fault and the job may go on to the next;
- * otherwise memory ran out or the job was canceled.
+ * otherwise memory ran out or the job was canceled. A pixel has 1 channel, grey, or 3: red, green
+ * and blue.
  */
-bool image_decode(Workspace *host, const char *bytes, size_t length, Image *image, Error *error);
-
-/* The same, with three bytes for a pixel: red, green and blue. */
-bool image_decode_colour(Workspace *host, const char *bytes, size_t length, Image *image,
-                         Error *error);
+bool image_decode(Workspace *host, const char *bytes, size_t length, int channels, Image *image,
+                  Error *error);
 
 /* Stops the job with a decoder's error, which calls the picture `what`. Always returns false. */
 bool image_fail(Workspace *host, const char *what, const Error *cause);

@@ -184,9 +184,8 @@ typedef struct Reorientation {
     uint8_t *turned;
 } Reorientation;
 
-static void turn_row_of_tiles(const void *context, size_t task, unsigned lane)
+static void turn_row_of_tiles(const void *context, size_t task)
 {
-    (void)lane;
     const Reorientation *shared = context;
     for (uint32_t left = 0; left < shared->walk.width; left += TILE)
         turn_tile(shared->raster, shared->walk, left, task * TILE, shared->turned);

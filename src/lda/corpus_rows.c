@@ -122,12 +122,12 @@ static bool number_blob(const RowReader *reader, Lane *lane, const Blob *blob)
     return true;
 }
 
-static void read_chunk(const void *context, size_t task, unsigned lane_number)
+static void read_chunk(const void *context, size_t task)
 {
     const RowReader *reader = context;
     RawCorpus *raw = reader->raw;
     const Chunk *chunk = &reader->input->chunks[task];
-    Lane *lane = &reader->lanes[lane_number];
+    Lane *lane = &reader->lanes[task_lane()];
     uint32_t *lengths = raw->lengths + chunk->first_row;
     lane->count = 0;
     for (uint32_t row = 0; row < chunk->rows; row++) {

@@ -56,12 +56,12 @@ static void number_keys(const TermCounter *counter, Span span)
 }
 DEFINE_HOST_PASS(SPAN, number_keys, TermCounter, GRAIN)
 
-static void count_in_documents(const void *context, size_t task, unsigned lane)
+static void count_in_documents(const void *context, size_t task)
 {
     const TermCounter *counter = context;
     const RawCorpus *raw = counter->raw;
     Monitor *monitor = workspace_monitor(raw->scratch);
-    WordStats *stats = counter->stats + (size_t)lane * counter->terms.count;
+    WordStats *stats = counter->stats + (size_t)task_lane() * counter->terms.count;
     for (uint32_t document = raw->task_starts[task]; document < raw->task_starts[task + 1];
          document++) {
         const uint32_t *words = raw->words[document];

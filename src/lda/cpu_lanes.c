@@ -23,10 +23,10 @@ static Lane lane_of(const LanePass *pass, unsigned lane)
                   (uint8_t *)(first + 5 * cells)};
 }
 
-static void run_task(const void *context, size_t task, unsigned number)
+static void run_task(const void *context, size_t task)
 {
     const LanePass *pass = context;
-    Lane lane = lane_of(pass, number);
+    Lane lane = lane_of(pass, task_lane());
     pass->task(pass->sweep, &lane, task_range(task, pass->grain, pass->count));
 }
 

@@ -12,7 +12,7 @@ typedef struct MixtureWork {
     size_t lane_cells;
 } MixtureWork;
 
-static VECTORIZED void mix_document(const void *context, size_t document, unsigned lane)
+static VECTORIZED void mix_document(const void *context, size_t document)
 {
     const MixtureWork *work = context;
     const FrozenModel frozen = work->mixtures->frozen;
@@ -20,7 +20,7 @@ static VECTORIZED void mix_document(const void *context, size_t document, unsign
     for (uint32_t round = 0;
          mixture_improve(&frozen, work->mixtures->items + bag.first, bag.items, round,
                          work->mixtures->masses + document * frozen.topic_count,
-                         work->spares + lane * work->lane_cells);
+                         work->spares + task_lane() * work->lane_cells);
          round++)
         if (bag.items > QUICK_ITEMS && !monitor_running(work->monitor))
             return;

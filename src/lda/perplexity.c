@@ -64,13 +64,13 @@ static void halve_bags(const Completion *completion, Span span)
 }
 DEFINE_HOST_PASS(SPAN, halve_bags, Completion, DOCUMENTS_PER_TASK)
 
-static void complete_document(const void *context, size_t place, unsigned lane)
+static void complete_document(const void *context, size_t place)
 {
     const Completion *completion = context;
     const Inference *inference = completion->inference;
     const FrozenModel *frozen = &inference->frozen;
     const double *masses = inference_masses(inference, place);
-    double *scaled = completion->scaled + (size_t)lane * frozen->topic_count;
+    double *scaled = completion->scaled + (size_t)task_lane() * frozen->topic_count;
     double scaled_sum = scale_masses(frozen, masses, scaled);
     double mass = 0;
     for (uint32_t topic = 0; topic < frozen->topic_count; topic++)

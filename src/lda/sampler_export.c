@@ -43,13 +43,13 @@ static void export_word(const Conversion *conversion, uint32_t word, uint32_t *h
         histogram[listed[i]] = 0;
 }
 
-static void export_words(const void *context, size_t task, unsigned lane)
+static void export_words(const void *context, size_t task)
 {
     const Conversion *conversion = context;
     Range words = task_range(task, WORDS_PER_TASK, conversion->shape->word_count);
     for (uint32_t word = words.begin; word < words.end; word++)
         export_word(conversion, word,
-                    conversion->histograms + (size_t)lane * conversion->shape->topic_count);
+                    conversion->histograms + (size_t)task_lane() * conversion->shape->topic_count);
 }
 
 bool sampler_export(const Sampler *sampler, Workspace *lasting, TopicModel *model)

@@ -1,6 +1,8 @@
 /* Decides how a corpus is cut, and where its chunks stay. */
 #include "lda/sampler.h"
 
+#include "common/ordering.h"
+
 /*
  * This is few enough that a chunk's D stays in a GPU's cache, and enough to repay expanding each
  * word's row of W once for every chunk.
@@ -121,15 +123,10 @@ static uint32_t chunk_end(const Sampler *sampler, uint32_t first)
     uint64_t wanted = divide_up(whole, is_shared ? round_up(parts, plan->device_count) : parts);
 
     uint32_t end = first + 1;
-    for (uint32_t last = corpus->documents; end < last;) {
-        uint32_t middle = end + (last - end + 1) / 2;
-        uint64_t before = extent(corpus, first, middle - 1);
-        if (before <= whole / MAX_CHUNKS ||
-            (before < wanted && working_bytes(sampler, first, middle) <= room / 2))
-            end = middle;
-        else
-            last = middle - 1;
-    }
+    BISECT(end, corpus->documents, last,
+           extent(corpus, first, last) <= whole / MAX_CHUNKS ||
+               (extent(corpus, first, last) < wanted &&
+                working_bytes(sampler, first, last + 1) <= room / 2));
     return end;
 }
 

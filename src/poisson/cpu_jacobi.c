@@ -66,9 +66,8 @@ PORTABLE void cycle_tile(const Relaxation *pass, uint32_t number, TileMemory *me
         }
 }
 
-static VECTORIZED void cycle_task(const void *context, size_t task, unsigned lane)
+static VECTORIZED void cycle_task(const void *context, size_t task)
 {
-    (void)lane;
     const Cycle *cycle = context;
     const Relaxation pass = *cycle->pass;
     TileMemory memory;

@@ -120,7 +120,7 @@ static const char *check_cover(Workspace *host, double offset, double width)
         for (int i = 0; i < PLACES_PER_MARK; i++) {
             double angle = uniform(0, RADIANS_PER_TURN);
             double length = distance * (i % 2 ? uniform(0.9, 1) : uniform(3, 100));
-            Planar at = planar(mark->at.x + length * cos(angle), mark->at.y + length * sin(angle));
+            Vec2d at = planar(mark->at.x + length * cos(angle), mark->at.y + length * sin(angle));
             if (squared_distance(at, mark->at) <= distance * distance && !is_covered(&cover, at))
                 return "a near place is not covered";
             far_but_covered += i % 2 == 0 && is_covered(&cover, at);

@@ -280,8 +280,7 @@ static inline Decoded decode_under(Monitor *monitor, const void *bytes, size_t l
     /* With no byte to spare, so that a sanitizer sees any reading past the end. */
     char *exact = memcpy(malloc(GREATER(length, 1)), bytes, length);
     Image *image = &result.image;
-    if ((channels == 1 ? image_decode : image_decode_colour)(host, exact, length, image,
-                                                             &result.error))
+    if (image_decode(host, exact, length, channels, image, &result.error))
         image->pixels =
             file_of(image->pixels, (size_t)image->width * image->height * channels).bytes;
     result.stopped = !monitor_running(monitor);

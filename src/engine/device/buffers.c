@@ -14,7 +14,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Buffer *idle;
-static size_t idle_count;
+static _Atomic size_t idle_count;
 
 /* The pages exist from the start and cannot be taken away, so no backend can get a SIGBUS. */
 static bool map_new_file(Buffer *buffer)
@@ -88,10 +88,7 @@ void buffer_prepare_for(Buffer *buffer, Device *device)
 uint64_t buffers_idle_bytes(Device *host)
 {
     (void)host;
-    pthread_mutex_lock(&lock);
-    uint64_t bytes = idle_count * BUFFER_BYTES;
-    pthread_mutex_unlock(&lock);
-    return bytes;
+    return idle_count * BUFFER_BYTES;
 }
 
 void buffers_trim(Device *host)

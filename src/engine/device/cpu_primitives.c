@@ -10,89 +10,49 @@
 #define PAIR_GRAIN ((size_t)1 << 15)
 #define SORT_GRAIN ((size_t)1 << 17)
 
-typedef struct Scan {
-    uint32_t *numbers;
-    size_t count;
-    uint32_t *carries; /* for each task, the sum of the one before it; later, of all before it */
-} Scan;
-
-static void sum_part(const void *context, size_t task, unsigned lane)
-{
-    (void)lane;
-    const Scan *scan = context;
-    Range range = task_range(task, SCAN_GRAIN, scan->count);
-    uint32_t sum = 0;
-    for (size_t i = range.begin; i < range.end; i++)
-        sum += scan->numbers[i];
-    scan->carries[task + 1] = sum;
-}
-
-static void accumulate_part(const void *context, size_t task, unsigned lane)
-{
-    (void)lane;
-    const Scan *scan = context;
-    Range range = task_range(task, SCAN_GRAIN, scan->count);
-    uint32_t sum = scan->carries[task];
-    for (size_t i = range.begin; i < range.end; i++)
-        scan->numbers[i] = sum += scan->numbers[i];
-}
-
-bool cpu_accumulate(Workspace *workspace, uint32_t *numbers, size_t count)
-{
-    Monitor *monitor = workspace_monitor(workspace);
-    size_t tasks = GREATER(divide_up(count, SCAN_GRAIN), 1);
-    Scan scan = {numbers, count, ALLOCATE_ZEROED(workspace, uint32_t, tasks)};
-    if (!scan.carries || !parallel_for(monitor, tasks - 1, sum_part, &scan))
-        return false;
-    for (size_t task = 1; task < tasks; task++)
-        scan.carries[task] += scan.carries[task - 1];
-    bool done = parallel_for(monitor, tasks, accumulate_part, &scan);
-    RELEASE(workspace, scan.carries);
-    return done;
-}
-
 typedef int64_t Pair __attribute__((vector_size(16)));
 
-typedef struct PairScan {
-    Pair *pairs;
+typedef struct Scan {
+    void *items;
     size_t count;
-    Pair *carries;
-} PairScan;
+    void *carries; /* for each task, the sum of the one before it; later, of all before it */
+} Scan;
 
-static void sum_pairs(const void *context, size_t task, unsigned lane)
-{
-    (void)lane;
-    const PairScan scan = *(const PairScan *)context;
-    Range range = task_range(task, PAIR_GRAIN, scan.count);
-    Pair sum = {0};
-    for (size_t i = range.begin; i < range.end; i++)
-        sum += scan.pairs[i];
-    scan.carries[task + 1] = sum;
-}
+/* Prefix sums in two passes: each task's sum, and then its items' sums from those before it. */
+#define DEFINE_SCAN(name, Given, Item, grain)                                                      \
+    static void name##_sum(const void *context, size_t task)                                       \
+    {                                                                                              \
+        const Scan scan = *(const Scan *)context;                                                  \
+        Range range = task_range(task, grain, scan.count);                                         \
+        Item sum = {0};                                                                            \
+        for (size_t i = range.begin; i < range.end; i++)                                           \
+            sum += ((const Item *)scan.items)[i];                                                  \
+        ((Item *)scan.carries)[task + 1] = sum;                                                    \
+    }                                                                                              \
+    static void name##_part(const void *context, size_t task)                                      \
+    {                                                                                              \
+        const Scan scan = *(const Scan *)context;                                                  \
+        Range range = task_range(task, grain, scan.count);                                         \
+        Item sum = ((const Item *)scan.carries)[task];                                             \
+        for (size_t i = range.begin; i < range.end; i++)                                           \
+            ((Item *)scan.items)[i] = sum += ((const Item *)scan.items)[i];                        \
+    }                                                                                              \
+    bool name(Workspace *workspace, Given items[], size_t count)                                   \
+    {                                                                                              \
+        Monitor *monitor = workspace_monitor(workspace);                                           \
+        size_t tasks = GREATER(divide_up(count, grain), 1);                                        \
+        Scan scan = {items, count, ALLOCATE_ZEROED(workspace, Item, tasks)};                       \
+        if (!scan.carries || !parallel_for(monitor, tasks - 1, name##_sum, &scan))                 \
+            return false;                                                                          \
+        for (size_t task = 1; task < tasks; task++)                                                \
+            ((Item *)scan.carries)[task] += ((Item *)scan.carries)[task - 1];                      \
+        bool done = parallel_for(monitor, tasks, name##_part, &scan);                              \
+        RELEASE(workspace, scan.carries);                                                          \
+        return done;                                                                               \
+    }
 
-static void accumulate_pairs(const void *context, size_t task, unsigned lane)
-{
-    (void)lane;
-    const PairScan scan = *(const PairScan *)context;
-    Range range = task_range(task, PAIR_GRAIN, scan.count);
-    Pair sum = scan.carries[task];
-    for (size_t i = range.begin; i < range.end; i++)
-        scan.pairs[i] = sum += scan.pairs[i];
-}
-
-bool cpu_accumulate_pairs(Workspace *workspace, int64_t *pairs, size_t count)
-{
-    Monitor *monitor = workspace_monitor(workspace);
-    size_t tasks = GREATER(divide_up(count, PAIR_GRAIN), 1);
-    PairScan scan = {(Pair *)pairs, count, ALLOCATE_ZEROED(workspace, Pair, tasks)};
-    if (!scan.carries || !parallel_for(monitor, tasks - 1, sum_pairs, &scan))
-        return false;
-    for (size_t task = 1; task < tasks; task++)
-        scan.carries[task] += scan.carries[task - 1];
-    bool done = parallel_for(monitor, tasks, accumulate_pairs, &scan);
-    RELEASE(workspace, scan.carries);
-    return done;
-}
+DEFINE_SCAN(cpu_accumulate, uint32_t, uint32_t, SCAN_GRAIN)
+DEFINE_SCAN(cpu_accumulate_pairs, int64_t, Pair, PAIR_GRAIN)
 
 typedef struct Sort {
     uint64_t *from;
@@ -104,9 +64,8 @@ typedef struct Sort {
     uint32_t *places; /* for each task and digit: a count, then where those keys go */
 } Sort;
 
-static void count_digits(const void *context, size_t task, unsigned lane)
+static void count_digits(const void *context, size_t task)
 {
-    (void)lane;
     const Sort sort = *(const Sort *)context;
     uint32_t *counts = memset(sort.places + task * DIGITS, 0, DIGITS * sizeof *counts);
     Range range = task_range(task, SORT_GRAIN, sort.count);
@@ -114,9 +73,8 @@ static void count_digits(const void *context, size_t task, unsigned lane)
         counts[(sort.from[i] >> sort.shift) % DIGITS]++;
 }
 
-static void move_keys(const void *context, size_t task, unsigned lane)
+static void move_keys(const void *context, size_t task)
 {
-    (void)lane;
     const Sort sort = *(const Sort *)context;
     uint32_t *places = sort.places + task * DIGITS;
     Range range = task_range(task, SORT_GRAIN, sort.count);
@@ -128,9 +86,8 @@ static void move_keys(const void *context, size_t task, unsigned lane)
     }
 }
 
-static void copy_back(const void *context, size_t task, unsigned lane)
+static void copy_back(const void *context, size_t task)
 {
-    (void)lane;
     const Sort *sort = context;
     Range range = task_range(task, SORT_GRAIN, sort->count);
     size_t count = range.end - range.begin;

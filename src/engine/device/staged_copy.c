@@ -25,14 +25,14 @@ static bool copy_directly(Workspace *gpu, void *to, const void *from, size_t byt
     return workspace_device(gpu)->ops->copy(gpu, &(Copy){to, bytes, from, bytes, bytes, 1});
 }
 
-static void copy_piece(const void *context, size_t task, unsigned lane)
+static void copy_piece(const void *context, size_t task)
 {
     const Staging *staging = context;
     Range piece = task_range(task, PIECE_BYTES, staging->bytes);
     size_t bytes = piece.end - piece.begin;
     char *to = staging->to + piece.begin;
     const char *from = staging->from + piece.begin;
-    Buffer *stage = staging->buffers[lane];
+    Buffer *stage = staging->buffers[task_lane()];
     buffer_prepare_for(stage, workspace_device(staging->gpu));
     if (staging->uploads)
         copy_directly(staging->gpu, to, memcpy(stage->memory, from, bytes), bytes);

@@ -94,15 +94,14 @@ static bool wait_for_turn(Job *job)
     if (!device)
         return monitor_fail(job->monitor, &error);
     claim = LESSER(retry->claim > 0 ? (double)retry->claim : claim, (double)device_limit(device));
-    return account_admit(job->assignment.account, device, (uint64_t)claim, retry->waits_for_idle);
+    return account_admit(job->assignment.account, device, (uint64_t)claim, retry->waits_for_idle,
+                         job->placement.choice == CHOOSE_AUTO);
 }
 
 bool job_admit(Job *job)
 {
     if (!job->algorithm)
         return monitor_fail_protocol(job->monitor, "job");
-    if (job->placement.choice == CHOOSE_AUTO)
-        account_never_wait_for(job->assignment.account, DEVICE_GPU);
     return wait_for_turn(job) &&
            (job->assignment.host = workspace_open(devices_cpu(), job->monitor)) &&
            intake_open(&job->intake);

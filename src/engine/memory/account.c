@@ -19,6 +19,10 @@
  * stuck. That happens if it has a result that is too large to spool, or if the job that waits has
  * returned rows, and so cannot give way.
  *
+ * Idle residents are evicted for an allocation only if that makes it fit. A job that can never fit
+ * would still evict them piece by piece, so it says what it expects to need as soon as it can tell,
+ * and is refused there.
+ *
  * No wait can deadlock, because a job waits for good only for memory that running jobs will free.
  * Memory that is held by its own statement, or by one that is itself stuck, is never waited for.
  * That of idle jobs, whose backends have been silent, is in doubt: they may be slow, or open
@@ -196,11 +200,6 @@ static Outlook outlook_of(const Account *own, const Device *device)
     return outlook;
 }
 
-static bool has_closed_jobs(const Backend *backend)
-{
-    return backend->jobs > backend->open_jobs;
-}
-
 static bool has_other_jobs(const Backend *backend)
 {
     return LESSER(backend->jobs, backend->open_jobs) > 1;
@@ -326,7 +325,8 @@ static Verdict judge(Account *account, Monitor *monitor, Device *device, size_t 
     bool may_wait = may_wait_for(account, monitor, device);
     Outlook seen = outlook_of(account, device);
     /* A backend does not wait for the end of a job that it has closed, so its next one has to. */
-    if (has_closed_jobs(account->backend) && device_used(device) + bytes > limit - headroom)
+    if (account->backend->jobs > account->backend->open_jobs &&
+        device_used(device) + bytes > limit - headroom)
         return WAIT_FOR_RUNNING;
     if (seen.own + bytes > limit) {
         /* A job that its input calls may have been spooled and closed a moment ago. */
@@ -389,7 +389,7 @@ static bool reserve_in_turn(Account *account, Monitor *monitor, Device *device, 
         if (verdict == LOOK_AGAIN)
             continue;
         if (!has_waited)
-            monitor_begin_wait(account->monitor);
+            monitor_count_waiters(account->monitor, 1);
         has_waited = true;
         hopeful_at = verdict == WAIT_FOR_RUNNING ? clock_ms() : hopeful_at;
         if (clock_ms() - hopeful_at > PATIENCE_MS
@@ -399,7 +399,7 @@ static bool reserve_in_turn(Account *account, Monitor *monitor, Device *device, 
     }
     pthread_mutex_unlock(&lock);
     if (has_waited)
-        monitor_end_wait(account->monitor);
+        monitor_count_waiters(account->monitor, -1);
     return verdict == GRANTED;
 }
 
@@ -535,13 +535,15 @@ static bool role_may_open_more(const Account *account)
                           most);
 }
 
-bool account_admit(Account *account, Device *device, uint64_t claim, bool waits_for_idle)
+bool account_admit(Account *account, Device *device, uint64_t claim, bool waits_for_idle,
+                   bool can_fall_back)
 {
+    account->never_waits[DEVICE_GPU] = can_fall_back;
     if (!role_may_open_more(account))
         return false;
     if ((is_small(device, claim) && !waits_for_idle) || account->never_waits[device->status.kind])
         return true;
-    monitor_begin_wait(account->monitor);
+    monitor_count_waiters(account->monitor, 1);
     pthread_mutex_lock(&lock);
     account->is_queued = true;
     bool is_running = true;
@@ -566,13 +568,8 @@ bool account_admit(Account *account, Device *device, uint64_t claim, bool waits_
     account->claimed_on = device;
     account->claim = claim;
     pthread_mutex_unlock(&lock);
-    monitor_end_wait(account->monitor);
+    monitor_count_waiters(account->monitor, -1);
     return is_running;
-}
-
-void account_never_wait_for(Account *account, DeviceKind kind)
-{
-    account->never_waits[kind] = true;
 }
 
 void account_commit(Account *account)

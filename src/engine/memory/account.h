@@ -16,11 +16,12 @@ void account_close(Account *account);
 void account_begin_work(Account *account);
 void account_end_work(Account *account);
 
-/* Waits until it is the job's turn and its claim fits beside those of the running jobs. */
-bool account_admit(Account *account, Device *device, uint64_t claim, bool waits_for_idle);
-
-/* For a job that has another way when this kind of device is short of memory. */
-void account_never_wait_for(Account *account, DeviceKind kind);
+/*
+ * Waits until it is the job's turn and its claim fits beside those of the running jobs. A job that
+ * `can_fall_back` on the CPU never waits for a GPU, now or later.
+ */
+bool account_admit(Account *account, Device *device, uint64_t claim, bool waits_for_idle,
+                   bool can_fall_back);
 
 /* The job is about to return rows, and can then not be run again. */
 void account_commit(Account *account);

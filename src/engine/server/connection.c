@@ -12,16 +12,16 @@
 
 #define REFUSAL_PATIENCE_MS 200
 
-static Message failure_message(const Error *error)
+static Message failure_message(Failure failure)
 {
     Message message = message_make(MESSAGE_FAILED);
-    message.failure.error = *error;
+    message.failure = failure;
     return message;
 }
 
-static void refuse(int socket, const Error *error)
+static void refuse(int socket, Error error)
 {
-    Message message = failure_message(error);
+    Message message = failure_message((Failure){.error = error});
     wire_send(socket, &message, NO_FD);
 }
 
@@ -37,33 +37,33 @@ static void send_end(int socket)
     wire_send(socket, &end, NO_FD);
 }
 
-static void list_devices(int socket)
+/* Sends each item of an array as a message of its own. */
+static void send_items(int socket, MessageType type, const void *items, size_t item_size,
+                       size_t count)
 {
-    DeviceStatus statuses[1 + MAX_GPUS];
-    size_t count = devices_list(statuses);
-    Message message = message_make(MESSAGE_DEVICE);
+    Message message = message_make(type);
     for (size_t i = 0; i < count; i++) {
-        message.device = statuses[i];
+        memcpy(&message.order, (const char *)items + i * item_size, item_size);
         wire_send(socket, &message, NO_FD);
     }
     send_end(socket);
 }
 
-/* Sends each item of an array from malloc as a message of its own, and frees it. */
+/* The same for an array from malloc, which it frees, or NULL. */
 static void send_list(int socket, MessageType type, void *items, size_t item_size, size_t count)
 {
-    if (!items) {
-        Error error = device_out_of_memory(devices_cpu(), item_size);
-        refuse(socket, &error);
-        return;
-    }
-    Message message = message_make(type);
-    for (size_t i = 0; i < count; i++) {
-        memcpy(&message.order, (char *)items + i * item_size, item_size);
-        wire_send(socket, &message, NO_FD);
-    }
+    if (items)
+        send_items(socket, type, items, item_size, count);
+    else
+        refuse(socket, device_out_of_memory(devices_cpu(), item_size));
     free(items);
-    send_end(socket);
+}
+
+static void list_devices(int socket)
+{
+    DeviceStatus statuses[1 + MAX_GPUS];
+    size_t count = devices_list(statuses);
+    send_items(socket, MESSAGE_DEVICE, statuses, sizeof *statuses, count);
 }
 
 static void list_jobs(int socket)
@@ -95,13 +95,6 @@ static bool take_data(Job *job, Buffer *buffer, bool owner, const Message *reque
     return true;
 }
 
-static Message job_failed(Job *job)
-{
-    Message message = message_make(MESSAGE_FAILED);
-    message.failure = job_failure(job);
-    return message;
-}
-
 static Message answer(Job *job, Buffer *buffer, bool owner, const Message *request)
 {
     Message reply;
@@ -122,10 +115,9 @@ static Message answer(Job *job, Buffer *buffer, bool owner, const Message *reque
         reply = message_make(MESSAGE_BATCH);
         done = job_fetch(job, buffer, request->fetch, &reply.batch);
     } else {
-        Error error = unexpected(request);
-        return failure_message(&error);
+        return failure_message((Failure){.error = unexpected(request)});
     }
-    return done ? reply : job_failed(job);
+    return done ? reply : failure_message(job_failure(job));
 }
 
 /* Returns whether the client hung up, which it does only after unmapping the buffer. */
@@ -164,7 +156,7 @@ static void serve_job(int socket, const Message *request)
     Entry *entry = owner ? registry_open(&request->order, socket, &error)
                          : registry_join(request->welcome.job_id, &error);
     if (!entry) {
-        refuse(socket, &error);
+        refuse(socket, error);
         return;
     }
     Job *job = entry_job(entry);
@@ -172,7 +164,7 @@ static void serve_job(int socket, const Message *request)
     if (buffer) {
         account_return_buffer(job_account(job), buffer, converse(socket, entry, buffer, owner));
     } else {
-        Message message = owner ? job_failed(job) : message_make(MESSAGE_END);
+        Message message = owner ? failure_message(job_failure(job)) : message_make(MESSAGE_END);
         wire_send(socket, &message, NO_FD);
     }
     registry_leave(entry, owner);
@@ -184,7 +176,7 @@ void connection_refuse(int socket, const Error *error)
     Message request;
     if (poll(&(struct pollfd){socket, POLLIN, 0}, 1, REFUSAL_PATIENCE_MS) > 0)
         wire_receive(socket, &request, NULL);
-    refuse(socket, error);
+    refuse(socket, *error);
 }
 
 static void apply_settings(const Settings *seen)
@@ -222,9 +214,7 @@ void connection_serve(int socket)
     case MESSAGE_EVICT:
         list_residents(socket, &request);
         break;
-    default: {
-        Error error = unexpected(&request);
-        refuse(socket, &error);
-    }
+    default:
+        refuse(socket, unexpected(&request));
     }
 }

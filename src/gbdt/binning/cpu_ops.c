@@ -14,9 +14,8 @@ PORTABLE void read_values(const Chunk *chunk, int column, Range rows, double *va
 
 /* A column at a time, as the values lie in memory, for as many rows as stay in the cache. */
 #define DEFINE_CPU_VALUE_PASS(step, Type)                                                          \
-    static void step##_task(const void *context, size_t task, unsigned lane)                       \
+    static void step##_task(const void *context, size_t task)                                      \
     {                                                                                              \
-        (void)lane;                                                                                \
         const Pass *pass = context;                                                                \
         const Type arguments = *(const Type *)pass->arguments;                                     \
         const Chunk chunk = ((const Chunk *)pass->items)[task / TASKS_PER_CHUNK];                  \

@@ -17,9 +17,8 @@ typedef struct ColumnSort {
     uint64_t *keys; /* NULL while counting */
 } ColumnSort;
 
-static void list_chunk(const void *context, size_t task, unsigned lane)
+static void list_chunk(const void *context, size_t task)
 {
-    (void)lane;
     const ColumnSort sort = *(const ColumnSort *)context;
     const Chunk chunk = sort.input->chunks[task];
     uint32_t feature_count = sort.values->scalar_count;
@@ -45,9 +44,8 @@ static void list_chunk(const void *context, size_t task, unsigned lane)
     }
 }
 
-static void sort_feature(const void *context, size_t feature, unsigned lane)
+static void sort_feature(const void *context, size_t feature)
 {
-    (void)lane;
     const ColumnSort *sort = context;
     uint64_t *keys = sort->keys + sort->first[feature];
     size_t count = sort->first[feature + 1] - sort->first[feature];

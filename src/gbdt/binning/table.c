@@ -114,7 +114,7 @@ static bool add_list(const Gathering *gathering, RowEntries *entries, const Fiel
     return true;
 }
 
-static void gather_chunk(const void *context, size_t task, unsigned lane)
+static void gather_chunk(const void *context, size_t task)
 {
     const Gathering *gathering = context;
     const Table *table = gathering->table;
@@ -128,7 +128,7 @@ static void gather_chunk(const void *context, size_t task, unsigned lane)
             if (field_is_list(field->kind) &&
                 !add_list(gathering, &entries, field, list_at(chunk, column, row),
                           field->kind == FIELD_SPARSE ? list_at(chunk, column + 1, row) : NULL,
-                          gathering->sort_buffers + (size_t)lane * MAX_SPARSE_ENTRIES))
+                          gathering->sort_buffers + (size_t)task_lane() * MAX_SPARSE_ENTRIES))
                 return;
         }
         if (!gathering->writes)

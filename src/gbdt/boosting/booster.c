@@ -159,7 +159,7 @@ static bool choose_metrics(Booster *booster)
     const Objective *objective = booster->model->objective;
     History *history = &booster->model->history;
     uint32_t count = history->metrics.count = GREATER(asked->metric_count, 1);
-    MetricName *names = ALLOCATE(booster->host, MetricName, count);
+    Spelling *names = ALLOCATE(booster->host, Spelling, count);
     history->metrics.items = ALLOCATE(booster->host, const char *, count);
     history->values = ALLOCATE(booster->host, double, 2 * (size_t)count * asked->rounds);
     if (!names || !history->metrics.items || !history->values)

@@ -31,7 +31,7 @@ typedef struct Cursor {
     const Tiles *tiles;
     uint32_t node;
     size_t next_tile;
-    RowRange piece;
+    ListRange piece;
     size_t to_skip;
     size_t to_take;
 } Cursor;
@@ -39,7 +39,7 @@ typedef struct Cursor {
 PORTABLE void list_rows(Cursor *cursor, RowList *list)
 {
     const uint32_t *order = cursor->level->order;
-    RowRange *piece = &cursor->piece;
+    ListRange *piece = &cursor->piece;
     size_t wanted = LESSER(cursor->to_take, BATCH_ROWS);
     cursor->to_take -= wanted;
     for (list->count = 0; list->count < wanted;) {

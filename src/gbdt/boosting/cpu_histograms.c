@@ -29,9 +29,8 @@ static Sum *histogram_of(const HistogramTasks *tasks, uint32_t number)
     return level->histograms + (number - tasks->batch.first) * level->bins.slot_count;
 }
 
-static void count_share(const void *context, size_t task, unsigned lane)
+static void count_share(const void *context, size_t task)
 {
-    (void)lane;
     const HistogramTasks *tasks = context;
     const HistogramLevel *level = tasks->level;
     size_t share = task % tasks->share_count;
@@ -83,9 +82,8 @@ static VECTORIZED void subtract(Sum *own, const Sum *parent, const Sum *other, s
 }
 
 /* A task is a few columns of two siblings, or of the root. */
-static void search_siblings(const void *context, size_t task, unsigned lane)
+static void search_siblings(const void *context, size_t task)
 {
-    (void)lane;
     const HistogramTasks *tasks = context;
     const HistogramLevel *level = tasks->level;
     size_t parts = divide_up(level->bins.column_count, tasks->columns_per_search);

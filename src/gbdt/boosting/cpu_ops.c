@@ -9,12 +9,12 @@ typedef struct PredictionTasks {
     double *lanes; /* for each, a row's margins and slots; the slots are missing between rows */
 } PredictionTasks;
 
-static void add_trees_task(const void *context, size_t task, unsigned lane)
+static void add_trees_task(const void *context, size_t task)
 {
     const PredictionTasks *work = context;
     const Prediction *prediction = work->prediction;
     const Chunk *chunk = &work->chunks[task / TASKS_PER_CHUNK];
-    double *margins = work->lanes + lane * work->lane_size;
+    double *margins = work->lanes + task_lane() * work->lane_size;
     double *slots = margins + prediction->output_count;
     Range rows = task_rows(chunk, task);
     for (size_t row = rows.begin; row < rows.end; row++) {

@@ -47,7 +47,7 @@ PORTABLE bool goes_right(SplitTest test, uint32_t row)
 }
 
 /* Writes left rows from the front and right rows from the back, and returns where they meet. */
-static uint32_t partition_rows(SplitTest test, const uint32_t *order, RowRange piece,
+static uint32_t partition_rows(SplitTest test, const uint32_t *order, ListRange piece,
                                uint32_t *next)
 {
     size_t rights = 0;
@@ -60,7 +60,7 @@ static uint32_t partition_rows(SplitTest test, const uint32_t *order, RowRange p
     return piece.end - rights;
 }
 
-static void note_leaves(SplitTest test, const uint32_t *order, RowRange piece, uint32_t left,
+static void note_leaves(SplitTest test, const uint32_t *order, ListRange piece, uint32_t left,
                         Gradient *gradients)
 {
     for (size_t place = piece.begin; place < piece.end; place++) {
@@ -69,15 +69,14 @@ static void note_leaves(SplitTest test, const uint32_t *order, RowRange piece, u
     }
 }
 
-static void move_tile(const void *context, size_t tile, unsigned lane)
+static void move_tile(const void *context, size_t tile)
 {
-    (void)lane;
     const Partition *partition = context;
     const HistogramLevel *level = partition->level;
     const Tiles *next = &partition->next;
     for (uint32_t number = partition->tiles.first_node; number < next->first_node; number++) {
         const GrownNode *node = &level->nodes[number];
-        RowRange piece = piece_of(level, &partition->tiles, tile, number);
+        ListRange piece = piece_of(level, &partition->tiles, tile, number);
         if (!node->left) {
             for (size_t place = piece.begin; place < piece.end; place++)
                 level->gradients[level->order ? level->order[place] : place].leaf = number;
@@ -89,9 +88,10 @@ static void move_tile(const void *context, size_t tile, unsigned lane)
             continue;
         }
         uint32_t middle = partition_rows(test, level->order, piece, level->next_order);
-        RowRange *children = next->pieces + tile * next->node_count + node->left - next->first_node;
-        children[0] = (RowRange){piece.begin, middle};
-        children[1] = (RowRange){middle, piece.end};
+        ListRange *children =
+            next->pieces + tile * next->node_count + node->left - next->first_node;
+        children[0] = (ListRange){piece.begin, middle};
+        children[1] = (ListRange){middle, piece.end};
     }
 }
 
@@ -103,7 +103,7 @@ static void count_lefts(const Partition *partition)
     for (size_t tile = 0; tile < next->count; tile++)
         for (uint32_t left = next->first_node; left < next->first_node + next->node_count;
              left += 2) {
-            RowRange piece = piece_of(level, next, tile, left);
+            ListRange piece = piece_of(level, next, tile, left);
             level->nodes[level->nodes[left].parent].front += piece.end - piece.begin;
         }
 }
@@ -116,7 +116,7 @@ bool cpu_move_rows(Workspace *workspace, const HistogramLevel *level, LevelScrat
     Tiles *next = &partition.next;
     if (level->is_last)
         next->node_count = 0;
-    next->pieces = SCRATCH(workspace, &scratch->pieces[(depth + 1) % 2], RowRange,
+    next->pieces = SCRATCH(workspace, &scratch->pieces[(depth + 1) % 2], ListRange,
                            (size_t)next->count * next->node_count);
     if (!next->pieces ||
         !parallel_for(workspace_monitor(workspace), next->count, move_tile, &partition))

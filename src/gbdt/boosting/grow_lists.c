@@ -78,7 +78,7 @@ static bool list_categories(ListGrower *self, ListLevel *level, uint32_t *items)
         (segments > 0 && !workspace_accumulate(device, sets->first, segments + 1, items)))
         return false;
     sets->segments = SCRATCH(device, &scratch->segments, uint32_t, *items);
-    sets->runs = SCRATCH(device, &scratch->runs, RunRange, *items);
+    sets->runs = SCRATCH(device, &scratch->runs, ListRange, *items);
     sets->ratios = SCRATCH(device, &scratch->ratios, double, *items);
     sets->order = SCRATCH(device, &scratch->order, uint32_t, *items);
     sets->before = SCRATCH(device, &scratch->before, Sum, *items + 1);

@@ -22,10 +22,10 @@ PORTABLE void count_categories(const ListLevel *level, size_t number)
 }
 
 /* An item is a run or, in a segment with more runs than there are categories, a value. */
-PORTABLE RunRange runs_of_item(const ListLevel *level, const Segment *segment, uint32_t item)
+PORTABLE ListRange runs_of_item(const ListLevel *level, const Segment *segment, uint32_t item)
 {
     uint32_t first = segment->first_run;
-    RunRange runs = {first + item, first + item + 1};
+    ListRange runs = {first + item, first + item + 1};
     if (level->lists.run_begin)
         return runs;
     const uint32_t *ranks = level->lists.run_rank + first;
@@ -46,7 +46,7 @@ PORTABLE void list_category(const ListLevel *level, size_t item)
     const CategorySets *sets = &level->sets;
     uint32_t number = sets->segments[item] =
         first_not_below(sets->first, level->lists.segment_count, (uint32_t)item + 1) - 1;
-    RunRange runs = sets->runs[item] =
+    ListRange runs = sets->runs[item] =
         runs_of_item(level, &level->lists.segments[number], (uint32_t)item - sets->first[number]);
     Sum sum = sum_between(level, runs.begin, runs.end);
     sets->ratios[item] = sum.h ? category_ratio(&level->rules, sum) : INFINITY;
@@ -67,7 +67,7 @@ PORTABLE void rank_by_counting(const ListLevel *level, size_t item)
 PORTABLE void sum_category(const ListLevel *level, size_t place)
 {
     const CategorySets *sets = &level->sets;
-    RunRange runs = sets->runs[sets->order[place]];
+    ListRange runs = sets->runs[sets->order[place]];
     Sum sum = sets->before[place + 1] = sum_between(level, runs.begin, runs.end);
     Sum none = {0, 0};
     if (place == 0)

@@ -141,11 +141,6 @@ PORTABLE bool any_used(const Slots *slots, int side, size_t begin, size_t end)
     return slot_number(slots, side, begin) < slot_number(slots, side, end);
 }
 
-typedef struct RunRange {
-    uint32_t begin;
-    uint32_t end;
-} RunRange;
-
 /* The key of a segment's best set, and how many of its categories have any weight. */
 typedef struct SetChoice {
     uint64_t key;
@@ -157,7 +152,7 @@ typedef struct CategorySets {
     uint32_t *first;    /* for each segment and the end, its first item */
     SetChoice *choices; /* for each segment */
     uint32_t *segments; /* these three for each item */
-    RunRange *runs;
+    ListRange *runs;
     double *ratios;
     uint32_t *order; /* the items, by segment and then by ratio */
     Sum *before;     /* for each place in that order, and the end */

@@ -42,6 +42,12 @@ typedef union __attribute__((aligned(8))) Gradient {
     uint32_t leaf;
 } Gradient;
 
+/* Neighbouring rows, or runs of them, in a list. */
+typedef struct ListRange {
+    uint32_t begin;
+    uint32_t end;
+} ListRange;
+
 /*
  * The sums of some rows' gradients and Hessians, in fixed point. Every row that has any effect has
  * a positive Hessian, so h is 0 only if there are no such rows.

@@ -119,7 +119,7 @@ static JobResult *evaluate(Assignment *assignment)
     if (!applied || input->rows == 0)
         return (JobResult *)applied;
     applied->result.spell = spell_metric;
-    applied->result.longest_text = sizeof(MetricName);
+    applied->result.longest_text = sizeof(Spelling);
     Value *labels = dataset_read_column(assignment, &dataset, asked->roles.label);
     if (!labels ||
         !dataset_load_targets(assignment, &dataset, applied->model, asked->roles, labels))

@@ -43,15 +43,13 @@ bool model_used_features(const Model *model, const Arena *arena, UsedFeatures *u
      */
     uint32_t listed[1024] = {0};
     size_t count = 0;
-    for (const Tree *tree = model->trees; tree < model->trees + model->tree_count; tree++)
-        for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
-            allow_cancel();
-            uint32_t *mark = &listed[node->feature % COUNT_OF(listed)];
-            if (node->kind != NODE_LEAF && *mark != node->feature + 1) {
-                *mark = node->feature + 1;
-                used->features[count++] = node->feature;
-            }
+    FOR_EACH_NODE (node, model) {
+        uint32_t *mark = &listed[node->feature % COUNT_OF(listed)];
+        if (node->kind != NODE_LEAF && *mark != node->feature + 1) {
+            *mark = node->feature + 1;
+            used->features[count++] = node->feature;
         }
+    }
     if (!sort_in_arena(arena, used->features, count, sizeof(uint32_t), compare_numbers))
         return false;
     for (size_t i = 0; i < count; i++)

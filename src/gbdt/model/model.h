@@ -1,6 +1,7 @@
 /* A boosted-tree model in memory. This folder is compiled into both programs. */
 #pragma once
 
+#include "common/cancel.h"
 #include "common/error.h"
 #include "common/name_index.h"
 #include "gbdt/model/objective.h"
@@ -121,6 +122,12 @@ static inline double *history_at(const History *history, uint32_t round, uint32_
 {
     return history->values + 2 * ((size_t)round * history->metrics.count + metric);
 }
+
+/* Every node of every tree. A backend can be cancelled after each. */
+#define FOR_EACH_NODE(node, model)                                                                 \
+    for (const Tree *tree = (model)->trees; tree < (model)->trees + (model)->tree_count; tree++)   \
+        for (TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count;                  \
+             node++, allow_cancel())
 
 uint32_t model_feature_count(const Model *model);
 const Field *model_field_of(const Model *model, uint32_t feature);

@@ -69,9 +69,9 @@ bool metric_parse(const char *name, Metric *metric)
     return !*end && top >= 1 && top <= MAX_NDCG_TOP;
 }
 
-MetricName metric_name(Metric metric)
+Spelling metric_name(Metric metric)
 {
-    MetricName name;
+    Spelling name;
     snprintf(name.text, sizeof name.text, metric.top ? "%s@%u" : "%s", metric_names[metric.kind],
              metric.top);
     return name;

@@ -1,6 +1,7 @@
 /* The objectives and metrics, under XGBoost's names. Stored models hold the names. */
 #pragma once
 
+#include "common/error.h"
 #include "common/repeatable_math.h"
 
 typedef enum Loss {
@@ -61,11 +62,7 @@ const Objective *objective_named(const char *name); /* or NULL */
 bool metric_parse(const char *name, Metric *metric);
 bool metric_suits(MetricKind kind, const Objective *objective);
 
-typedef struct MetricName {
-    char text[32];
-} MetricName;
-
-MetricName metric_name(Metric metric);
+Spelling metric_name(Metric metric);
 
 static inline bool metric_is_better_high(MetricKind kind)
 {

@@ -303,19 +303,17 @@ static void warn_of_precise_splits(const Model *model, Error *warning)
     const Field *named[NAMES_IN_WARNING + 1];
     size_t names = 0;
     size_t splits = 0;
-    for (const Tree *tree = model->trees; tree < model->trees + model->tree_count; tree++)
-        for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
-            allow_cancel();
-            if (node->kind != NODE_PRECISE || isinf(node->value))
-                continue;
-            splits++;
-            const Field *field = model_field_of(model, node->feature);
-            size_t place = 0;
-            while (place < names && named[place] != field)
-                place++;
-            if (place == names && names < COUNT_OF(named))
-                named[names++] = field;
-        }
+    FOR_EACH_NODE (node, model) {
+        if (node->kind != NODE_PRECISE || isinf(node->value))
+            continue;
+        splits++;
+        const Field *field = model_field_of(model, node->feature);
+        size_t place = 0;
+        while (place < names && named[place] != field)
+            place++;
+        if (place == names && names < COUNT_OF(named))
+            named[names++] = field;
+    }
     if (splits == 0)
         return;
     char list[sizeof warning->message] = "";

@@ -21,7 +21,6 @@
 
 #include <stdlib.h>
 
-#include "common/cancel.h"
 #include "gbdt/model/format.h"
 
 #define SAVE_AS_JSON "Pass the text of a file written by XGBoost's save_model(\"model.json\")."
@@ -268,14 +267,11 @@ static void read_trees(Import *import, Json ensemble, Json weight_list, Rounds *
 
 static void restore_empty_sets(Model *model)
 {
-    for (Tree *tree = model->trees; tree < model->trees + model->tree_count; tree++)
-        for (TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
-            allow_cancel();
-            if (stands_for_empty_set(node) &&
-                field_is_categorical(model_field_of(model, node->feature)->kind)) {
-                node->kind = NODE_CATEGORY;
-                node->value = 0;
-            }
+    FOR_EACH_NODE (node, model)
+        if (stands_for_empty_set(node) &&
+            field_is_categorical(model_field_of(model, node->feature)->kind)) {
+            node->kind = NODE_CATEGORY;
+            node->value = 0;
         }
 }
 

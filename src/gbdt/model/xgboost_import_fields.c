@@ -169,12 +169,9 @@ static void note_category_split(Import *import, const TreeNode *node)
 static void visit_splits(Import *import, void (*visit)(Import *import, const TreeNode *node))
 {
     const Model *model = import->model;
-    for (const Tree *tree = model->trees; tree < model->trees + model->tree_count; tree++)
-        for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
-            allow_cancel();
-            if (node->kind != NODE_LEAF && !stands_for_empty_set(node))
-                visit(import, node);
-        }
+    FOR_EACH_NODE (node, model)
+        if (node->kind != NODE_LEAF && !stands_for_empty_set(node))
+            visit(import, node);
 }
 
 void import_fields(Import *import)

@@ -68,13 +68,9 @@ static bool split_suits(const TreeNode *node, const Field *field)
 
 static bool splits_agree(const Model *model, const Model *schema)
 {
-    for (const Tree *tree = model->trees; tree < model->trees + model->tree_count; tree++)
-        for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
-            allow_cancel();
-            if (node->kind != NODE_LEAF &&
-                !split_suits(node, model_field_of(schema, node->feature)))
-                return false;
-        }
+    FOR_EACH_NODE (node, model)
+        if (node->kind != NODE_LEAF && !split_suits(node, model_field_of(schema, node->feature)))
+            return false;
     return true;
 }
 

@@ -66,9 +66,8 @@ WIDEST_VECTORS static void relax_apart(double *tile, const double *left, const d
     }
 }
 
-static void relax_cross(const void *context, size_t other, unsigned lane)
+static void relax_cross(const void *context, size_t other)
 {
-    (void)lane;
     const Stage *stage = context;
     const Matrix *matrix = stage->matrix;
     if (other == stage->pivot)
@@ -80,9 +79,8 @@ static void relax_cross(const void *context, size_t other, unsigned lane)
     relax_in_steps(in_column, in_column, pivot, matrix->side);
 }
 
-static void relax_rest(const void *context, size_t row, unsigned lane)
+static void relax_rest(const void *context, size_t row)
 {
-    (void)lane;
     const Stage *stage = context;
     const Matrix *matrix = stage->matrix;
     for (size_t column = 0; row != stage->pivot && column < matrix->side / MATRIX_TILE; column++)

@@ -161,7 +161,7 @@ static inline void expand_all(const Round *round, Worker *worker, Visit *queue, 
     }
 }
 
-static void visit_slice(const void *context, size_t slice, unsigned thread)
+static void visit_slice(const void *context, size_t slice)
 {
     const Round *round = context;
     const Worker *owner = &round->workers[round->worker_count - 1];
@@ -169,7 +169,7 @@ static void visit_slice(const void *context, size_t slice, unsigned thread)
         owner--;
     Range range = task_range(slice - owner->first_slice, SLICE_VISITS, owner->waiting.count);
 
-    Worker *worker = &round->workers[thread];
+    Worker *worker = &round->workers[task_lane()];
     Visit queue[LOCAL_VISITS];
     size_t count = 0;
     for (size_t i = range.begin; i < range.end; i++) {
@@ -271,9 +271,8 @@ static void run_rounds(const LaneSearches *searches, uint32_t search_lane, Round
     }
 }
 
-static void settle_lane(const void *context, size_t search_lane, unsigned thread)
+static void settle_lane(const void *context, size_t search_lane)
 {
-    (void)thread;
     const LaneSearches *searches = context;
     const Search *search = searches->search;
     Workspace *workspace = searches->workspace;

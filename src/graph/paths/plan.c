@@ -32,9 +32,7 @@ typedef struct Pair {
 
 static int compare_ids(const void *left, const void *right)
 {
-    int64_t a = *(const int64_t *)left;
-    int64_t b = *(const int64_t *)right;
-    return COMPARE(a, b);
+    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
 }
 
 static int compare_pairs(const void *left, const void *right)

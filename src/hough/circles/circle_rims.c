@@ -109,11 +109,7 @@ static int compare_rims(const void *left, const void *right)
 
 static int compare_ranked(const void *left, const void *right)
 {
-    const RankedRim *a = left;
-    const RankedRim *b = right;
-    if (a->priority != b->priority)
-        return a->priority > b->priority ? -1 : 1;
-    return COMPARE(a->rim, b->rim);
+    return COMPARE(((const RankedRim *)right)->priority, ((const RankedRim *)left)->priority);
 }
 
 /* Of two rims that score alike, the one from the finer level is more exact. */

@@ -71,7 +71,7 @@ PORTABLE void find_centres_from(const CentreVote *vote, ptrdiff_t first, ptrdiff
         find_centres(vote, first + (at - has_enough));
 }
 
-static VECTORIZED void vote_in_strip(const void *context, size_t task, unsigned lane)
+static VECTORIZED void vote_in_strip(const void *context, size_t task)
 {
     const Strips *strips = context;
     size_t band = 0;
@@ -80,7 +80,7 @@ static VECTORIZED void vote_in_strip(const void *context, size_t task, unsigned 
     CentreVote vote = strips->bands[band];
     vote.first_row = (int32_t)(task - (band ? strips->ends[band - 1] : 0)) * STRIP_ROWS;
     vote.rows = LESSER(STRIP_ROWS + 2 * PEAK_REACH, vote.rows - vote.first_row);
-    vote.cells = strips->cells + lane * strips->cells_per_lane + 1;
+    vote.cells = strips->cells + task_lane() * strips->cells_per_lane + 1;
     memset(vote.cells, 0, (size_t)vote.rows * vote.columns * sizeof *vote.cells);
 
     /* Votes come from this far: the largest radius, and two cells for rounding. */

@@ -38,9 +38,8 @@ static inline void repeat_ends(int16_t *sums, ptrdiff_t begin, ptrdiff_t end)
 
 #define DOWN(i) rows[TAP_REACH + (i)][first + x]
 
-static VECTORIZED void halve_rows(const void *context, size_t task, unsigned lane)
+static VECTORIZED void halve_rows(const void *context, size_t task)
 {
-    (void)lane;
     const Filtering pass = *(const Filtering *)context;
     int16_t buffer[BLOCK_PIXELS + 4 * TAP_REACH] = {0};
     int16_t *sums = buffer + 2L * TAP_REACH;
@@ -67,9 +66,8 @@ bool cpu_halve(Workspace *workspace, const GradientField *from, const GradientFi
                         halve_rows, &(Filtering){*from, *to});
 }
 
-static VECTORIZED void differentiate_rows(const void *context, size_t task, unsigned lane)
+static VECTORIZED void differentiate_rows(const void *context, size_t task)
 {
-    (void)lane;
     const GradientField field = *(const GradientField *)context;
     int16_t buffer[2][BLOCK_PIXELS + 4 * TAP_REACH] = {{0}};
     int16_t *blurred = buffer[0] + 2L * TAP_REACH;

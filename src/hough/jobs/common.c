@@ -12,7 +12,7 @@ bool decode_or_fail(Workspace *host, const char *what, const char *bytes, size_t
                     Image *image)
 {
     Error cause;
-    return image_decode(host, bytes, length, image, &cause) || image_fail(host, what, &cause);
+    return image_decode(host, bytes, length, 1, image, &cause) || image_fail(host, what, &cause);
 }
 
 static void *prepare_shape(Assignment *assignment, Input *template)

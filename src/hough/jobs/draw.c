@@ -197,7 +197,7 @@ static JobResult *draw(Assignment *assignment)
     monitor_enter(workspace_monitor(host), PHASE_COMPUTE);
     Image picture, template = {0};
     Error error;
-    if (!image_decode_colour(host, image->value, image->value_bytes, &picture, &error)) {
+    if (!image_decode(host, image->value, image->value_bytes, 3, &picture, &error)) {
         image_fail(host, "image", &error);
         return NULL;
     }

@@ -114,12 +114,12 @@ static bool handle_failure(Round *round, Lane *lane, PictureTask *picture)
     return picture->refusal.message[0];
 }
 
-static void run_picture(const void *context, size_t task, unsigned number)
+static void run_picture(const void *context, size_t task)
 {
     Round *round = (Round *)context;
     PicturePool *pool = round->pool;
     PictureTask *picture = &round->pictures[task];
-    Lane *lane = &round->lanes[number];
+    Lane *lane = &round->lanes[task_lane()];
     if (!picture->image || round->shortages > 0)
         return;
     if (!(open_lane(round, lane) && search(pool, lane->workspaces, picture)) &&

@@ -14,7 +14,7 @@ static size_t word_count(const MarkCover *cover)
     return cover->mask / 32 + 1;
 }
 
-static void cover_disc(const MarkCover *cover, Planar centre, double radius)
+static void cover_disc(const MarkCover *cover, Vec2d centre, double radius)
 {
     int64_t own = cover_line(cover, centre.y);
     int64_t last_row = cover_line(cover, centre.y + radius);

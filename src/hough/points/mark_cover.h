@@ -29,7 +29,7 @@ PORTABLE uint32_t cover_bit(const MarkCover *cover, int64_t column, int64_t row)
     return ((uint32_t)row * cover->row_stride + (uint32_t)column) & cover->mask;
 }
 
-PORTABLE uint32_t is_covered(const MarkCover *cover, Planar at)
+PORTABLE uint32_t is_covered(const MarkCover *cover, Vec2d at)
 {
     uint32_t bit = cover_bit(cover, cover_line(cover, at.x), cover_line(cover, at.y));
     return cover->words[bit / 32] >> bit % 32 & 1;

@@ -4,16 +4,11 @@
 
 #include "common/random.h"
 #include "hough/angles.h"
+#include "hough/axis.h"
 #include "hough/finders.h"
 
-/* A place, or a turn and a scale as one complex number. */
-typedef struct Planar {
-    double x;
-    double y;
-} Planar;
-
 typedef struct Mark {
-    Planar at;
+    Vec2d at;
     Vec2f normal; /* zero if it has none */
 } Mark;
 
@@ -37,33 +32,34 @@ bool mark_grid_send(Workspaces spaces, const MarkGrid *grid, MarkGrid *sent);
 /* A new list with the first mark of each cell and direction. */
 bool marks_thin(Workspace *host, Marks marks, double cell, Marks *thinned);
 
-PORTABLE Planar planar(double x, double y)
+/* A vector is a place, or a turn and a scale as one complex number. */
+PORTABLE Vec2d planar(double x, double y)
 {
-    Planar result = {x, y};
+    Vec2d result = {x, y};
     return result;
 }
 
-PORTABLE Planar planar_minus(Planar a, Planar b)
+PORTABLE Vec2d planar_minus(Vec2d a, Vec2d b)
 {
     return planar(a.x - b.x, a.y - b.y);
 }
 
-PORTABLE Planar planar_times(Planar a, Planar b)
+PORTABLE Vec2d planar_times(Vec2d a, Vec2d b)
 {
     return planar(a.x * b.x - a.y * b.y, a.y * b.x + a.x * b.y);
 }
 
-PORTABLE Planar planar_scaled(Planar a, double factor)
+PORTABLE Vec2d planar_scaled(Vec2d a, double factor)
 {
     return planar(a.x * factor, a.y * factor);
 }
 
-PORTABLE double planar_dot(Planar a, Planar b)
+PORTABLE double planar_dot(Vec2d a, Vec2d b)
 {
     return a.x * b.x + a.y * b.y;
 }
 
-PORTABLE double squared_distance(Planar a, Planar b)
+PORTABLE double squared_distance(Vec2d a, Vec2d b)
 {
     return planar_dot(planar_minus(a, b), planar_minus(a, b));
 }
@@ -92,7 +88,7 @@ typedef struct GridWalk {
     uint32_t end;
 } GridWalk;
 
-PORTABLE GridWalk walk_around(const MarkGrid *grid, Planar centre, double radius)
+PORTABLE GridWalk walk_around(const MarkGrid *grid, Vec2d centre, double radius)
 {
     int64_t first_column = grid_line(grid, centre.x - radius);
     GridWalk walk = {first_column,

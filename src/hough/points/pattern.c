@@ -20,13 +20,13 @@
 #define STRAIGHT_SPREAD 0.08 /* the variance across the row, over that along it */
 #define STRAIGHT_SHARE 0.6
 
-static Planar direction_in_degrees(double degrees)
+static Vec2d direction_in_degrees(double degrees)
 {
     double radians = fmod(degrees, DEGREES_PER_TURN) * (RADIANS_PER_TURN / DEGREES_PER_TURN);
     return planar(cos(radians), sin(radians));
 }
 
-bool marks_of_points(Workspace *host, Points points, Planar origin, double unit, Marks *marks)
+bool marks_of_points(Workspace *host, Points points, Vec2d origin, double unit, Marks *marks)
 {
     *marks = (Marks){ALLOCATE(host, Mark, points.count), 0};
     for (uint32_t i = 0; marks->items && i < points.count; i++) {
@@ -34,7 +34,7 @@ bool marks_of_points(Workspace *host, Points points, Planar origin, double unit,
         if (i > 0 && point->x == point[-1].x && point->y == point[-1].y &&
             (point->angle == point[-1].angle || (isnan(point->angle) && isnan(point[-1].angle))))
             continue;
-        Planar normal = isfinite(point->angle) ? direction_in_degrees(point->angle) : planar(0, 0);
+        Vec2d normal = isfinite(point->angle) ? direction_in_degrees(point->angle) : planar(0, 0);
         marks->items[marks->count++] =
             (Mark){{(point->x - origin.x) / unit, (point->y - origin.y) / unit},
                    {(float)normal.x, (float)normal.y}};
@@ -58,8 +58,8 @@ static bool refuse_few_points(Workspace *host, uint32_t distinct)
 
 static bool take_points(Workspace *host, Points shape, Pattern *pattern)
 {
-    Planar low = planar(INFINITY, INFINITY);
-    Planar high = planar(-INFINITY, -INFINITY);
+    Vec2d low = planar(INFINITY, INFINITY);
+    Vec2d high = planar(-INFINITY, -INFINITY);
     uint32_t distinct = 0;
     for (uint32_t i = 0; i < shape.count; i++) {
         const Point *point = &shape.items[i];
@@ -69,7 +69,7 @@ static bool take_points(Workspace *host, Points shape, Pattern *pattern)
     }
     if (distinct < LEAST_MATCHED_POINTS)
         return refuse_few_points(host, distinct);
-    Planar centre = planar(low.x / 2 + high.x / 2, low.y / 2 + high.y / 2);
+    Vec2d centre = planar(low.x / 2 + high.x / 2, low.y / 2 + high.y / 2);
     for (uint32_t i = 0; i < shape.count; i++)
         pattern->radius =
             fmax(pattern->radius, hypot(shape.items[i].x - centre.x, shape.items[i].y - centre.y));
@@ -105,7 +105,7 @@ static bool take_sample(Workspace *host, PatternSearch *search)
            refuse_few_points(host, search->sample.count);
 }
 
-static void find_nearest(Marks points, Planar at, double squares[NEAREST])
+static void find_nearest(Marks points, Vec2d at, double squares[NEAREST])
 {
     for (int rank = 0; rank < NEAREST; rank++)
         squares[rank] = INFINITY;
@@ -120,17 +120,17 @@ static void find_nearest(Marks points, Planar at, double squares[NEAREST])
 }
 
 /* The direction across the points near a place, or zero unless they are in a row. */
-static Planar direction_across(Marks points, Planar at, double squared_reach)
+static Vec2d direction_across(Marks points, Vec2d at, double squared_reach)
 {
     double count = 0;
     double squares = 0;
-    Planar sum = planar(0, 0);
-    Planar doubled = planar(0, 0); /* complex squares, whose angle is twice the row's */
+    Vec2d sum = planar(0, 0);
+    Vec2d doubled = planar(0, 0); /* complex squares, whose angle is twice the row's */
     for (uint32_t i = 0; i < points.count; i++) {
-        Planar offset = planar_minus(points.items[i].at, at);
+        Vec2d offset = planar_minus(points.items[i].at, at);
         if (planar_dot(offset, offset) > squared_reach)
             continue;
-        Planar square = planar_times(offset, offset);
+        Vec2d square = planar_times(offset, offset);
         count++;
         squares += planar_dot(offset, offset);
         sum = planar(sum.x + offset.x, sum.y + offset.y);
@@ -149,7 +149,7 @@ static bool tell_outline(Workspace *host, Pattern *pattern)
 {
     PatternSearch *search = &pattern->search;
     uint32_t count = search->sample.count;
-    search->across = ALLOCATE(host, Planar, count);
+    search->across = ALLOCATE(host, Vec2d, count);
     if (!search->across)
         return false;
     double nearest[MOST_SAMPLED];
@@ -157,7 +157,7 @@ static bool tell_outline(Workspace *host, Pattern *pattern)
     uint32_t straight = 0;
     for (uint32_t i = 0; i < count; i++) {
         double squares[NEAREST];
-        Planar at = search->sample.items[i].at;
+        Vec2d at = search->sample.items[i].at;
         find_nearest(search->points, at, squares);
         nearest[i] = sqrt(squares[0]);
         steps[i] = sqrt(squares[NEAREST - 1]) * 2 / NEAREST;
@@ -167,7 +167,7 @@ static bool tell_outline(Workspace *host, Pattern *pattern)
     }
     search->is_outline = count >= LEAST_OUTLINE_POINTS && straight >= STRAIGHT_SHARE * count;
     pattern->spacing = median_of_lengths(search->is_outline ? steps : nearest, count);
-    return search->is_outline || workspace_zero(host, search->across, count * sizeof(Planar));
+    return search->is_outline || workspace_zero(host, search->across, count * sizeof(Vec2d));
 }
 
 /* Long bases fix a pose best, and those that share no end are not lost together. */

@@ -7,7 +7,7 @@
 
 typedef struct Pattern {
     PatternSearch search;
-    Planar origin;  /* of the scene, and */
+    Vec2d origin;   /* of the scene, and */
     double radius;  /* the unit of length, both in the table's units */
     double spacing; /* between the template's points */
 } Pattern;
@@ -19,6 +19,6 @@ bool pattern_prepare(Workspace *host, Points shape, const ShapeQuery *query, Pat
 bool pattern_survey(Workspace *host, Points scene, const ShapeQuery *query, Pattern *pattern);
 
 /* A new list of the distinct points, measured from `origin` in units of `unit`. */
-bool marks_of_points(Workspace *host, Points points, Planar origin, double unit, Marks *marks);
+bool marks_of_points(Workspace *host, Points points, Vec2d origin, double unit, Marks *marks);
 
 double median_of_lengths(double *lengths, size_t count);

@@ -21,15 +21,15 @@
 #define SLIDING_WEIGHT 0.01
 
 typedef struct Placement {
-    Planar place;
-    Planar turn;
+    Vec2d place;
+    Vec2d turn;
 } Placement;
 
 typedef struct Base {
     uint32_t first; /* both are in the sample */
     uint32_t second;
     uint32_t last_voter; /* each base's count begins elsewhere */
-    Planar inverse;      /* of its span */
+    Vec2d inverse;       /* of its span */
     double least_square; /* of its length in the scene */
     double most_square;
 } Base;
@@ -37,8 +37,8 @@ typedef struct Base {
 typedef struct PoseRange {
     double min_scale;
     double max_scale;
-    Planar middle; /* the direction of the middle angle */
-    Planar half;   /* that of half of the range */
+    Vec2d middle; /* the direction of the middle angle */
+    Vec2d half;   /* that of half of the range */
 } PoseRange;
 
 /* For a copy at scale s, it is s times `a_scale`, but from `least` to `most`. */
@@ -50,8 +50,8 @@ typedef struct Leeway {
 
 typedef struct PatternSearch {
     Marks points;
-    Marks sample;   /* each of its beginnings is spread over the template */
-    Planar *across; /* for each of the sample: the direction across an outline, or zero */
+    Marks sample;  /* each of its beginnings is spread over the template */
+    Vec2d *across; /* for each of the sample: the direction across an outline, or zero */
     bool is_outline;
     bool either_way; /* opposite normals agree */
     PoseRange range;
@@ -78,33 +78,33 @@ typedef struct PatternSearch {
     double *misfits;   /* the mean square of its sample's distances */
 } PatternSearch;
 
-PORTABLE Planar placed(Placement placement, Planar point)
+PORTABLE Vec2d placed(Placement placement, Vec2d point)
 {
-    Planar offset = planar_times(point, placement.turn);
+    Vec2d offset = planar_times(point, placement.turn);
     return planar(placement.place.x + offset.x, placement.place.y + offset.y);
 }
 
-PORTABLE double leeway_at(Leeway leeway, Planar turn)
+PORTABLE double leeway_at(Leeway leeway, Vec2d turn)
 {
     double length = leeway.a_scale * sqrt(planar_dot(turn, turn));
     return LESSER(GREATER(length, leeway.least), leeway.most);
 }
 
 /* The nearest turn that the query allows. */
-PORTABLE Planar within_range(const PoseRange *range, Planar turn)
+PORTABLE Vec2d within_range(const PoseRange *range, Vec2d turn)
 {
     double scale = sqrt(planar_dot(turn, turn));
     if (!(scale > 0))
         return planar_scaled(range->middle, range->min_scale);
     double allowed = LESSER(GREATER(scale, range->min_scale), range->max_scale);
-    Planar off = planar_times(turn, planar(range->middle.x, -range->middle.y));
+    Vec2d off = planar_times(turn, planar(range->middle.x, -range->middle.y));
     if (off.x >= range->half.x * scale)
         return planar_scaled(turn, allowed / scale);
-    Planar end = planar(range->half.x, off.y < 0 ? -range->half.y : range->half.y);
+    Vec2d end = planar(range->half.x, off.y < 0 ? -range->half.y : range->half.y);
     return planar_scaled(planar_times(range->middle, end), allowed);
 }
 
-PORTABLE bool normals_agree(const PatternSearch *search, Vec2f own, Planar turn, Vec2f seen)
+PORTABLE bool normals_agree(const PatternSearch *search, Vec2f own, Vec2d turn, Vec2f seen)
 {
     if (dot(own, own) == 0 || dot(seen, seen) == 0)
         return true;
@@ -117,7 +117,7 @@ PORTABLE bool normals_agree(const PatternSearch *search, Vec2f own, Planar turn,
 PORTABLE const Mark *match_of(const PatternSearch *search, const MarkGrid *grid, const Mark *own,
                               Placement placement, double tolerance, bool any)
 {
-    Planar at = placed(placement, own->at);
+    Vec2d at = placed(placement, own->at);
     const Mark *match = NULL;
     double nearest = tolerance * tolerance;
     GridWalk walk = walk_around(grid, at, tolerance);
@@ -132,14 +132,14 @@ PORTABLE const Mark *match_of(const PatternSearch *search, const MarkGrid *grid,
     return match;
 }
 
-PORTABLE Placement lay_base(const PatternSearch *search, const Base *base, Planar first,
-                            Planar second)
+PORTABLE Placement lay_base(const PatternSearch *search, const Base *base, Vec2d first,
+                            Vec2d second)
 {
-    Planar own = search->sample.items[base->first].at;
-    Planar span = planar_minus(search->sample.items[base->second].at, own);
-    Planar seen = planar_minus(second, first);
-    Planar turn = within_range(&search->range, planar_times(seen, base->inverse));
-    Planar middle = planar_times(planar(own.x + span.x / 2, own.y + span.y / 2), turn);
+    Vec2d own = search->sample.items[base->first].at;
+    Vec2d span = planar_minus(search->sample.items[base->second].at, own);
+    Vec2d seen = planar_minus(second, first);
+    Vec2d turn = within_range(&search->range, planar_times(seen, base->inverse));
+    Vec2d middle = planar_times(planar(own.x + span.x / 2, own.y + span.y / 2), turn);
     Placement placement = {planar(first.x + seen.x / 2 - middle.x, first.y + seen.y / 2 - middle.y),
                            turn};
     return placement;
@@ -243,7 +243,7 @@ typedef struct PoseEquations {
 } PoseEquations;
 
 /* Asks that a point which is `arm` from the centre moves by `miss`, as seen along `direction`. */
-PORTABLE void add_pose_equation(PoseEquations *equations, Planar arm, Planar miss, Planar direction,
+PORTABLE void add_pose_equation(PoseEquations *equations, Vec2d arm, Vec2d miss, Vec2d direction,
                                 double weight)
 {
     double terms[5] = {direction.x, direction.y, direction.y * arm.x - direction.x * arm.y,
@@ -263,10 +263,10 @@ PORTABLE PoseEquations gather_equations(const PatternSearch *search, Placement p
         const Mark *seen = match_of(search, &search->scene, own, placement, tolerance, false);
         if (!seen)
             continue;
-        Planar arm = planar_times(own->at, placement.turn);
-        Planar miss = planar_minus(planar_minus(seen->at, placement.place), arm);
-        Planar across = planar_scaled(planar_times(search->across[i], placement.turn),
-                                      1 / sqrt(planar_dot(placement.turn, placement.turn)));
+        Vec2d arm = planar_times(own->at, placement.turn);
+        Vec2d miss = planar_minus(planar_minus(seen->at, placement.place), arm);
+        Vec2d across = planar_scaled(planar_times(search->across[i], placement.turn),
+                                     1 / sqrt(planar_dot(placement.turn, placement.turn)));
         bool slides = planar_dot(across, across) > 0;
         double square =
             slides ? planar_dot(across, miss) * planar_dot(across, miss) : planar_dot(miss, miss);
@@ -296,8 +296,8 @@ PORTABLE Placement solve_placement(const PoseRange *range, PoseEquations *equati
     double grown = scale * (1 + rows[3][4] / rows[3][3]);
     grown = LESSER(GREATER(grown, range->min_scale), range->max_scale);
     double angle = (rows[2][4] - rows[2][3] * (grown / scale - 1)) / rows[2][2];
-    Planar change = planar_scaled(planar(1, angle), grown / scale / sqrt(1 + angle * angle));
-    Planar turn = within_range(range, planar_times(from.turn, change));
+    Vec2d change = planar_scaled(planar(1, angle), grown / scale / sqrt(1 + angle * angle));
+    Vec2d turn = within_range(range, planar_times(from.turn, change));
     change = planar_scaled(planar_times(turn, planar(from.turn.x, -from.turn.y)),
                            1 / planar_dot(from.turn, from.turn));
     double y = (rows[1][4] - rows[1][2] * change.y - rows[1][3] * (change.x - 1)) / rows[1][1];

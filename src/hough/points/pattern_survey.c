@@ -64,7 +64,7 @@ static bool measure_crowd(Workspace *host, Marks scene, const PatternSearch *sea
     double sum = 0;
     double squares = 0;
     for (uint32_t i = 0; i < surveyed; i++) {
-        Planar at = surveyed_mark(scene, i)->at;
+        Vec2d at = surveyed_mark(scene, i)->at;
         double count = 0;
         nearest[i] = reach * reach;
         GridWalk walk = walk_around(&grid, at, reach);
@@ -177,8 +177,8 @@ static void stretch_bases(PatternSearch *search)
     double most = search->range.max_scale;
     for (uint32_t i = 0; i < search->base_count; i++) {
         Base *base = &search->bases[i];
-        Planar span = planar_minus(search->sample.items[base->second].at,
-                                   search->sample.items[base->first].at);
+        Vec2d span = planar_minus(search->sample.items[base->second].at,
+                                  search->sample.items[base->first].at);
         base->inverse = planar_scaled(planar(span.x, -span.y), 1 / planar_dot(span, span));
         double length = sqrt(planar_dot(span, span));
         double slack = search->is_outline ? 0.7 : 2 / ROUGH_TOLERANCE;
@@ -198,7 +198,7 @@ static bool check_work(Workspace *host, PatternSearch *search)
     double limit = MAX_PATTERN_WORK / grid->marks.count * surveyed;
     double work = 0;
     for (uint32_t i = 0; i < surveyed && work <= limit; i++) {
-        Planar at = surveyed_mark(grid->marks, i)->at;
+        Vec2d at = surveyed_mark(grid->marks, i)->at;
         GridWalk walk = walk_around(grid, at, search->reach);
         for (uint32_t other; walk_on(grid, &walk, &other); work++) {
             double square = squared_distance(grid->marks.items[other].at, at);

@@ -29,28 +29,15 @@ typedef struct Candidates {
 
 /* Items take long here, so a task has far fewer than an index pass would give it. */
 #define DEFINE_CPU_PATTERN_PASS(step, work)                                                        \
-    static void step##_task(const void *context, size_t task, unsigned lane)                       \
-    {                                                                                              \
-        (void)lane;                                                                                \
-        const Pass *pass = context;                                                                \
-        Range range = task_range(task, *(const size_t *)pass->items, pass->count);                 \
-        for (size_t item = range.begin; item < range.end; item++)                                  \
-            step(pass->arguments, item);                                                           \
-    }                                                                                              \
-    bool cpu_##step(Workspace *workspace, const PatternSearch *search, size_t count)               \
-    {                                                                                              \
-        size_t grain = (size_t)(WORK_PER_TASK / (work)) + 1;                                       \
-        return parallel_for(workspace_monitor(workspace), divide_up(count, grain), step##_task,    \
-                            &(Pass){search, &grain, count});                                       \
-    }
+    DEFINE_CPU_GRAIN_PASS(step, PatternSearch, (size_t)(WORK_PER_TASK / (work)) + 1)
 
 static double work_to_refine(const PatternSearch *search)
 {
     return WORK_PER_LOOKUP * FITTING_ROUNDS * search->sample.count;
 }
 
-DEFINE_CPU_PATTERN_PASS(propose_at_anchor, search->anchor_work)
-DEFINE_CPU_PATTERN_PASS(refine_placement, work_to_refine(search))
+DEFINE_CPU_PATTERN_PASS(propose_at_anchor, arguments->anchor_work)
+DEFINE_CPU_PATTERN_PASS(refine_placement, work_to_refine(arguments))
 DEFINE_CPU_PATTERN_PASS(count_matched_points, (WORK_PER_LOOKUP * POINTS_PER_RUN))
 
 /* Runs a pass over anchors or candidates, each of which is `parts` of its items. */
@@ -72,7 +59,7 @@ static bool send_search(Workspaces spaces, const PatternSearch *own, PatternSear
     *sent = *own;
     sent->points.items = UPLOAD(spaces.device, Mark, own->points.items, own->points.count);
     sent->sample.items = UPLOAD(spaces.device, Mark, own->sample.items, own->sample.count);
-    sent->across = UPLOAD(spaces.device, Planar, own->across, own->sample.count);
+    sent->across = UPLOAD(spaces.device, Vec2d, own->across, own->sample.count);
     sent->bases = UPLOAD(spaces.device, Base, own->bases, own->base_count);
     sent->lanes = workspace_is_gpu(spaces.device) ? GPU_LANES : 1;
     return sent->points.items && sent->sample.items && sent->across && sent->bases &&
@@ -204,7 +191,7 @@ static void claim(const PatternSearch *search, Placement placement, bool *claime
     double reach = leeway_at(search->vote_tolerance, placement.turn);
     for (uint32_t i = 0; i < search->points.count; i++) {
         const Mark *own = &search->points.items[i];
-        Planar at = placed(placement, own->at);
+        Vec2d at = placed(placement, own->at);
         GridWalk walk = walk_around(&search->scene, at, reach);
         for (uint32_t mark; walk_on(&search->scene, &walk, &mark);) {
             const Mark *seen = &search->scene.marks.items[mark];

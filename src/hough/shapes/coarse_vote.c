@@ -46,9 +46,8 @@ typedef struct CoarsePlan {
     uint64_t votes;
 } CoarsePlan;
 
-static VECTORIZED void gather_row(const void *context, size_t row, unsigned lane)
+static VECTORIZED void gather_row(const void *context, size_t row)
 {
-    (void)lane;
     const CoarseVote *vote = context;
     size_t number = row / vote->field.height;
     const AngleGroup group = vote->groups[number];

@@ -35,9 +35,8 @@ typedef struct ClassicCast {
     Monitor *monitor;
 } ClassicCast;
 
-static void cast_in_slice(const void *context, size_t layer, unsigned lane)
+static void cast_in_slice(const void *context, size_t layer)
 {
-    (void)lane;
     const ClassicCast *cast = context;
     for (uint32_t point = 0; point < cast->vote->sample.count; point++) {
         if (point % 64 == 63 && !monitor_running(cast->monitor))

@@ -42,8 +42,9 @@ PORTABLE void vote_in_task(const JoinPass *pass, Stage stage, size_t task, uint3
     atomic_add64(join.votes, votes);
 }
 
-static void run_task(const void *context, size_t task, unsigned lane)
+static void run_task(const void *context, size_t task)
 {
+    unsigned lane = task_lane();
     const JoinPass *pass = context;
     if (pass->stage == STAGE_ROTATION) {
         uint32_t replica[PAIR_DEGREES] = {0};

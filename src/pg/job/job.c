@@ -16,7 +16,8 @@ typedef struct Attempt {
     Client *client;
     Welcome welcome;
     JobSummary summary;
-    Message reply; /* the latest; the attempt ends at the first FAILED */
+    bool is_in_the_way; /* of a job whose input calls it, and which has had to give way */
+    Message reply;      /* the latest; the attempt ends at the first FAILED */
 } Attempt;
 
 static RowShape shape_of_result(ResultColumns result)
@@ -42,7 +43,7 @@ static void describe_input(const RequestInput *input, const Reader *reader, Inpu
     }
 }
 
-static Message order_for(const Attempt *attempt, DeviceChoice choice, Retry retry)
+static Message order_for(Attempt *attempt, DeviceChoice choice, Retry retry)
 {
     const JobRequest *request = attempt->request;
     Message message = message_make(MESSAGE_OPEN_JOB);
@@ -53,9 +54,10 @@ static Message order_for(const Attempt *attempt, DeviceChoice choice, Retry retr
     order->owner.open_jobs = 1;
     dlist_iter each;
     dlist_foreach (each, &open_clients) {
-        const RowStream *result = dlist_container(Client, link, each.cur)->result;
+        const Client *other = dlist_container(Client, link, each.cur);
         order->owner.open_jobs++;
-        order->owner.keeps_results |= result && result->cannot_spool;
+        order->owner.keeps_results |= other->result && other->result->cannot_spool;
+        attempt->is_in_the_way |= !other->result && other->retry.claim > 0;
     }
     strlcpy(order->owner.function, request->function, sizeof order->owner.function);
     order->algorithm = request->algorithm;
@@ -248,19 +250,6 @@ static void close_other_jobs(Retry retry)
     }
 }
 
-/* Whether this call is in the input of a job that has had to give way, perhaps to this very call.
- */
-static bool caller_is_short_of_memory(void)
-{
-    dlist_iter each;
-    dlist_foreach (each, &open_clients) {
-        const Client *client = dlist_container(Client, link, each.cur);
-        if (!client->result && client->retry.claim > 0)
-            return true;
-    }
-    return false;
-}
-
 RowStream *job_run(const JobRequest *request)
 {
     Attempt attempt;
@@ -286,7 +275,7 @@ RowStream *job_run(const JobRequest *request)
             source_close(&request->inputs[i].table->source);
     RowShape shape = shape_of_result(request->result);
     RowStream *stream = row_stream_open(attempt.client, &shape, &attempt.summary, first);
-    if (caller_is_short_of_memory())
+    if (attempt.is_in_the_way)
         CLOSING_ON_ERROR(attempt.client, row_stream_spool(stream));
     return stream;
 }

@@ -33,9 +33,8 @@ static void restore_mode(unsigned mode)
 }
 
 #define DEFINE_TASK(...)                                                                           \
-    static VECTORIZED void TASK_NAME(__VA_ARGS__)(const void *context, size_t task, unsigned lane) \
+    static VECTORIZED void TASK_NAME(__VA_ARGS__)(const void *context, size_t task)                \
     {                                                                                              \
-        (void)lane;                                                                                \
         const Smoothing pass = *(const Smoothing *)context;                                        \
         OwnCells cells;                                                                            \
         SharedCells shared;                                                                        \

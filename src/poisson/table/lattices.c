@@ -149,7 +149,7 @@ static bool find_lattice(const Table *table, TableGrid *grid, double *scratch, b
 }
 
 /* A task takes the grids that start among its rows. */
-static void survey_small_grids(const void *context, size_t task, unsigned lane)
+static void survey_small_grids(const void *context, size_t task)
 {
     const Survey *survey = context;
     const Table *table = survey->table;
@@ -157,7 +157,7 @@ static void survey_small_grids(const void *context, size_t task, unsigned lane)
     uint32_t number = (uint32_t)(table_grid_at(table, BY_ROW, rows.begin) - table->grids);
     for (TableGrid *grid; (grid = &table->grids[number])->first[BY_ROW] < rows.end; number++)
         if (grid->first[BY_ROW] >= rows.begin && !is_large(grid) &&
-            !find_lattice(table, grid, survey->scratch + lane * survey->room, false))
+            !find_lattice(table, grid, survey->scratch + task_lane() * survey->room, false))
             earliest_note(survey->faulty, number);
 }
 
