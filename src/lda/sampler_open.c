@@ -225,7 +225,7 @@ Sampler *sampler_open(Workspace *host, const SamplerPlan *plan)
     sampler->chunks = ALLOCATE(host, PlacedChunk, sampler->chunk_count);
     /* A GPU may have only one packed chunk at a time. One chunk's tokens have tags. */
     Workspace *first = plan->devices[0].workspace;
-    uint64_t tokens = corpus_tokens(plan->corpus) / sampler->chunk_count;
+    uint64_t tokens = corpus_tokens(plan->corpus) / GREATER(sampler->chunk_count, 1);
     uint64_t packed = first == host ? corpus_tokens(plan->corpus) : tokens;
     uint64_t bytes = fixed_bytes(&sampler->shape, plan) + packed * PACKED_TOKEN_BYTES +
                      tokens * sizeof(uint64_t);
