@@ -89,6 +89,12 @@ bool memory_take(Monitor *monitor, Device *device, size_t bytes)
     return monitor_fail(monitor, &error);
 }
 
+bool workspace_expect(Workspace *workspace, double bytes)
+{
+    Budget *budget = monitor_budget(workspace->monitor);
+    return !budget || budget->expect(budget, workspace->monitor, workspace->device, bytes);
+}
+
 static void memory_give_back(Budget *budget, Device *device, size_t bytes)
 {
     device_unreserve(device, bytes);
@@ -302,8 +308,7 @@ void holding_release(Block *holding)
 
 void *workspace_upload(Workspace *workspace, const void *from, size_t bytes)
 {
-    void *copy = workspace_allocate(workspace, bytes);
-    return copy && workspace_copy(workspace, copy, from, bytes) ? copy : NULL;
+    return workspace_download(workspace, workspace, from, bytes);
 }
 
 void *workspace_download(Workspace *workspace, Workspace *host, const void *from, size_t bytes)

@@ -9,7 +9,7 @@ from harness import SqlError
 from harness.cluster import server_account
 from support import details
 from watching import WatchedTest
-from workloads import CALLS, answer, create_tables
+from workloads import CALLS, UPRIGHT, answer, create_tables, picture
 
 MB = 1 << 20
 
@@ -31,10 +31,46 @@ TABLES = """
         FROM gpu_sssp('fan', 1);
     CREATE TABLE medium AS SELECT i AS source, i + 1 AS target FROM generate_series(1, 200000) i;
     CREATE TABLE star AS SELECT 0 AS source, i AS target FROM generate_series(1, 300) i;
+    CREATE TABLE galaxy AS SELECT 0 AS source, i AS target FROM generate_series(1, 20000) i;
+    CREATE TABLE named_fan AS SELECT 'hub' AS source, 'v' || i AS target
+        FROM generate_series(2, 600000) i;
     CREATE TABLE pair AS SELECT 1 AS source, 2 AS target;
+    CREATE TABLE articles AS SELECT id, string_agg('w' || id % 20 || 'x'
+            || (hashint4(id * 1000 + n) & 1023) / (1 + n % 5), ' ' ORDER BY n) AS body
+        FROM generate_series(1, 20000) id, generate_series(1, 100) n GROUP BY id;
+    CREATE TABLE plate AS SELECT x, y, CASE WHEN (x + 3 * y) % 11 = 0 THEN x % 64.0 END AS value
+        FROM generate_series(0, 799) y, generate_series(0, 799) x;
+    CREATE TABLE plate_array AS SELECT array_agg(line ORDER BY y) AS cells
+        FROM (SELECT y, array_agg(value::float8 ORDER BY x) AS line FROM plate GROUP BY y) lines;
     CREATE ROLE hog LOGIN;
     CREATE ROLE guest LOGIN;
     GRANT SELECT ON ALL TABLES IN SCHEMA public TO PUBLIC"""
+
+
+# Each call, and the least and greatest limits, in percent of its peak, at which it evicts nothing.
+# Outside them, it needs the resident graph's room before it knows enough of its own size.
+FORESEEN = {
+    "trees": ("gpu_gbdt_train('examples', 'y', rounds => 1)", 20, 65),
+    "trees of a view": ("gpu_gbdt_train('filtered', 'y', rounds => 1)", 20, 65),
+    "exact trees": (
+        """gpu_gbdt_train('examples', 'y', rounds => 1, options => '{"tree_method": "exact"}')""",
+        20,
+        90,
+    ),
+    "classes": (
+        """gpu_gbdt_train('examples', 'e', rounds => 1,
+            options => '{"objective": "multi:softprob"}')""",
+        20,
+        80,
+    ),
+    "paths": ("gpu_sssp('fan', 1)", 20, 30),
+    "components": ("gpu_components('fan')", 20, 40),
+    "topics": ("gpu_lda_train('articles', 50, 1)", 40, 45),
+    "shapes": (f"gpu_hough((TABLE poster), (SELECT template FROM samples), {UPRIGHT})", 20, 90),
+    "circles": ("gpu_hough_circles((TABLE poster))", 45, 75),
+    "grid": ("gpu_poisson('plate')", 20, 90),
+    "array": ("gpu_poisson_array((TABLE plate_array))", 30, 80),
+}
 
 
 class TestFairness(WatchedTest):
@@ -46,6 +82,7 @@ class TestFairness(WatchedTest):
         with cluster.connect() as sql:
             create_tables(sql)
             sql.run(TABLES)
+            sql.run(f"CREATE TABLE poster AS SELECT {picture(3000, 2000, [(99, 99)])}")
             sql.run("VACUUM ANALYZE")
 
     @pytest.fixture(autouse=True)
@@ -120,7 +157,9 @@ class TestFairness(WatchedTest):
                 expected = answer(session, call)
                 self.assert_idle()
                 if session.run("SELECT device FROM irregpu_last_job()") == [(device,)]:
-                    self.set_limit(device, details(session)["peak_bytes"])
+                    peak = details(session)["peak_bytes"]
+                    session.run(SMALL)  # only with something to evict is a need judged ahead
+                    self.set_limit(device, peak)
                     assert answer(session, call) == expected, name
                     self.assert_idle()
                 session = self.connect(device)
@@ -209,23 +248,77 @@ class TestFairness(WatchedTest):
         self.set_limit("cpu", held + peak - 20 * MB)
 
         def finish(session):
-            try:
-                return session.run(job)
-            except SqlError as error:
-                return error.sqlstate
-            finally:
-                session.run("ROLLBACK")
+            return session.run(job), len(session.run("FETCH ALL FROM held"))
 
         with ThreadPoolExecutor(2) as threads:
-            outcomes = list(threads.map(finish, sessions))
-        assert sorted(outcomes, key=str) == ["53200", rows]
+            assert list(threads.map(finish, sessions)) == [(rows, 599_999)] * 2
+
+    def spooled_bytes(self):
+        return int(self.sql.value("SELECT coalesce(sum(size), 0) FROM pg_ls_tmpdir()"))
+
+    def hold_and_leave_no_room(self, call):
+        """A session with a cursor on the call, beside which training does not fit."""
+        _, peak = self.trial("cpu", TRAIN.format("examples"))
+        session = self.connect("cpu")
+        session.run(f"BEGIN; DECLARE held SCROLL CURSOR FOR SELECT * FROM {call}; MOVE held")
+        held = self.sql.value("SELECT memory_used FROM irregpu_devices WHERE device = 'cpu'")
+        self.set_limit("cpu", max(peak, int(held)) + MB)
+        return session
+
+    @pytest.mark.parametrize(
+        "call", ["gpu_sssp('fan', 1)", "gpu_sssp_text('named_fan', 'hub')"], ids=["numbers", "text"]
+    )
+    def test_a_spooled_cursor_scrolls(self, call):
+        session = self.hold_and_leave_no_room(call)
+        moves = ["ABSOLUTE 200000", "150000", "BACKWARD 300000", "LAST", "NEXT", "PRIOR", "FIRST"]
+        expected = [session.run(f"FETCH {move} FROM held") for move in moves]
+        session.run(f"MOVE {moves[0]} FROM held; SAVEPOINT before")
+        session.run(TRAIN.format("examples"))
+        session.run("ROLLBACK TO before")
+        assert self.spooled_bytes() > 10 * MB
+        self.assert_idle()
+        assert [session.run(f"FETCH {move} FROM held") for move in moves[1:]] == expected[1:]
+        session.run("CLOSE held")
+        assert self.spooled_bytes() == 0
+
+    def test_spooling_obeys_temp_file_limit_and_spares_the_cursor(self):
+        session = self.hold_and_leave_no_room("gpu_sssp('fan', 1)")
+        session.run("SAVEPOINT before; SET LOCAL temp_file_limit = '5MB'")
+        self.assert_fails("53400", "temp_file_limit", session.run, TRAIN.format("examples"))
+        session.run("ROLLBACK TO before")
+        assert len(session.run("FETCH ALL FROM held")) == 599_999
+        session.run("ROLLBACK")
+        assert self.spooled_bytes() == 0
+
+    def test_a_result_far_larger_than_its_memory_is_not_spooled(self):
+        session = self.hold_and_leave_no_room("gpu_apsp('galaxy', false)")
+        expected = session.run("FETCH 100000 FROM held")
+        session.run("MOVE ABSOLUTE 1 FROM held; SAVEPOINT before")
+        self.assert_fails("53200", "Close the cursors", session.run, TRAIN.format("examples"))
+        session.run("ROLLBACK TO before")
+        assert self.spooled_bytes() == 0
+        assert session.run("FETCH 100000 FROM held") == expected
+
+    def test_spooled_cursors_leave_room_for_other_roles(self):
+        self.limit_memory("cpu", "100MB")
+        hog = self.connect("cpu", user="hog")
+        call = "gpu_apsp('star', false)"
+        hog.run("BEGIN")
+        for number in range(40):
+            hog.run(f"DECLARE c{number} CURSOR FOR SELECT * FROM {call}; FETCH c{number}")
+        assert self.connect("cpu", user="guest").value(SMALL) == "2"
+        assert len(hog.run("FETCH ALL FROM c0")) == 301 * 301 - 1
 
     def test_idle_cursors_leave_room_for_other_roles(self):
         for device in self.devices:
             self.limit_memory("cpu", "200MB")
-            hogs = [self.connect(device, user="hog") for _ in range(2)]
-            assert self.open_cursors(hogs[0], "gpu_apsp('star', false)").sqlstate == "53200"
-            assert self.open_cursors(hogs[1], "gpu_apsp('star', false)").sqlstate == "53200"
+            hogs = [self.connect("cpu", user="hog") for _ in range(2)]
+            for hog in hogs:
+                # This one cannot be spooled, and so the connection's others stay as well.
+                hog.run("BEGIN; DECLARE vast CURSOR FOR SELECT * FROM gpu_apsp('galaxy', false)")
+                hog.run(f"FETCH vast; SET irregpu.device = {device}")
+            for hog in hogs:
+                assert self.open_cursors(hog, "gpu_apsp('star', false)").sqlstate == "53200"
             used = self.sql.value("SELECT memory_used FROM irregpu_devices WHERE device = 'cpu'")
             assert 170 * MB < int(used) <= 200 * MB
             assert self.connect(device, user="guest").value(SMALL) == "2"
@@ -257,20 +350,21 @@ class TestFairness(WatchedTest):
         assert self.resident_rows()[-1] == 599_999
         assert 0 < self.resident_rows().count(10_000) < 60
 
-    @pytest.mark.parametrize(
-        "job",
-        [TRAIN.format("examples"), TRAIN.format("filtered"), TREE.format("fan")],
-        ids=["table", "view", "graph"],
-    )
-    def test_a_job_that_can_never_fit_evicts_nothing(self, job):
-        for device in self.devices:
-            _, peak = self.trial(device, job)
+    @pytest.mark.parametrize("name", FORESEEN)
+    def test_a_job_that_can_never_fit_evicts_nothing(self, name):
+        call, least, most = FORESEEN[name]
+        job = f"SELECT count(*) FROM {call}"
+        # On a GPU, topics fit in less by streaming, and sorts take room that no job can state.
+        for device in ["cpu"] if name == "topics" else self.devices:
+            rows, peak = self.trial(device, job)
             session = self.connect(device)
             session.run("SELECT FROM gpu_path('medium', 1, 2)")
-            for share in (0.2, 0.25):
-                self.set_limit(device, share * peak)
+            for percent in range(least, (most if device == "cpu" else min(most, 70)) + 1, 5):
+                self.set_limit(device, peak * percent / 100)
                 self.assert_fails("53200", "memory_limit", session.run, job)
-                assert self.resident_rows() == [200_000]
+                assert 200_000 in self.resident_rows(), percent
+            self.set_limit(device, peak)
+            assert session.run(job) == rows
             self.limit_memory(device, "0")
             self.assert_idle()
 
@@ -360,14 +454,13 @@ class TestFairness(WatchedTest):
         ids=["join", "lateral", "view"],
     )
     def test_statements_with_two_calls_all_finish(self, statement):
-        rows = self.connect("cpu").run(statement)
-        for limit in range(80, 200, 10):
+        """The limit is enough for either call, and for the buffer of one that reads the other."""
+        rows, peak = self.trial("cpu", statement)
+        self.set_limit("cpu", max(peak, self.trial("cpu", TREE.format("fan"))[1]) + 5 * MB)
+        assert self.all_at_once("cpu", [statement]) == [rows]
+        for _ in range(3):
             self.assert_idle()
-            self.limit_memory("cpu", f"{limit}MB")
-            if self.all_at_once("cpu", [statement]) == [rows]:
-                break
-        self.limit_memory("cpu", f"{limit + 20}MB")
-        assert self.all_at_once("cpu", [statement] * 5) == [rows] * 5
+            assert self.all_at_once("cpu", [statement] * 5) == [rows] * 5
 
     def test_a_far_larger_input_than_the_planner_expects_evicts_nothing(self):
         self.sql.run("""CREATE VIEW underrated AS SELECT source, target + k AS target, cost

@@ -39,7 +39,7 @@ Job *job_create(const JobOrder *order, Heartbeat heartbeat, void *context)
 {
     Job *job = calloc(1, sizeof *job);
     Monitor *monitor = job ? monitor_create(heartbeat, context) : NULL;
-    Account *account = monitor ? account_open(order->owner, order->retry.ticket, monitor) : NULL;
+    Account *account = monitor ? account_open(order->owner, &order->retry, monitor) : NULL;
     if (!account) {
         monitor_destroy(monitor);
         free(job);
@@ -96,15 +96,14 @@ static bool wait_for_turn(Job *job)
     if (!device)
         return monitor_fail(job->monitor, &error);
     claim = LESSER(retry->claim > 0 ? (double)retry->claim : claim, (double)device_limit(device));
-    return account_admit(job->assignment.account, device, (uint64_t)claim, retry->waits_for_idle);
+    return account_admit(job->assignment.account, device, (uint64_t)claim, retry->waits_for_idle,
+                         job->placement.choice == CHOOSE_AUTO);
 }
 
 bool job_admit(Job *job)
 {
     if (!job->algorithm)
         return monitor_fail_protocol(job->monitor, "job");
-    if (job->placement.choice == CHOOSE_AUTO)
-        account_never_wait_for(job->assignment.account, DEVICE_GPU);
     return wait_for_turn(job) &&
            (job->assignment.host = workspace_open(devices_cpu(), job->monitor)) &&
            intake_open(&job->intake);
@@ -205,10 +204,7 @@ static bool start(Job *job)
         if (algorithm->inputs[i].prepared_as && job->order.inputs[i].kind != NO_INPUT &&
             !prepare(job, i))
             return false;
-    if (!(assignment->device = intake_place(&job->intake, MAX_INPUTS)) ||
-        (!assignment->report.resident &&
-         !intake_check_need(&job->intake, job->placement.device,
-                            placement_working_bytes(&job->placement, (double)job->placement.work))))
+    if (!(assignment->device = intake_place(&job->intake, MAX_INPUTS)))
         return false;
     for (int i = 0; i < MAX_INPUTS; i++)
         if (algorithm->inputs[i].form == DEVICE_ROWS && comes_first(&algorithm->inputs[i]) &&
@@ -253,9 +249,9 @@ bool job_run(Job *job, uint64_t rows_sent, Buffer *buffer, Batch *first)
         !(streams ? job->output.result->end_rows(job->output.result) : start(job)))
         return false;
     job->stage = RETURNING;
-    if (!job_fetch(job, buffer, (Fetch){0, 0}, first) ||
-        !account_commit(job->assignment.account, job->placement.device, !first->is_last))
+    if (!job_fetch(job, buffer, (Fetch){0, 0}, first))
         return false;
+    account_commit(job->assignment.account);
     memcpy(first->notices, job->assignment.notices, sizeof first->notices);
     return true;
 }
@@ -268,10 +264,13 @@ bool job_fetch(Job *job, Buffer *buffer, Fetch fetch, Batch *batch)
         return false;
     Assignment *assignment = &job->assignment;
     DeviceKind kind = workspace_device(assignment->device)->status.kind;
-    assignment_set_detail(assignment, "peak_bytes", account_peak_bytes(assignment->account, kind));
-    if (kind == DEVICE_GPU)
-        assignment_set_detail(assignment, "host_peak_bytes",
-                              account_peak_bytes(assignment->account, DEVICE_CPU));
+    batch->peak_bytes = account_peak_bytes(assignment->account, kind);
+    assignment_set_detail(assignment, "peak_bytes", batch->peak_bytes);
+    if (kind == DEVICE_GPU) {
+        uint64_t host_bytes = account_peak_bytes(assignment->account, DEVICE_CPU);
+        assignment_set_detail(assignment, "host_peak_bytes", host_bytes);
+        batch->peak_bytes += host_bytes;
+    }
     batch->report = assignment->report;
     batch->report.device = kind;
     batch->report.build_ms = monitor_phase_ms(job->monitor, PHASE_BUILD);
@@ -316,13 +315,14 @@ Failure job_failure(Job *job)
     Failure failure = {.error = monitor_error(job->monitor)};
     if (strcmp(failure.error.code, SQLSTATE_OUT_OF_MEMORY) != 0)
         return failure;
-    if (account_gave_way(job->assignment.account, &failure.retry) || job->is_counted)
-        failure.remedy = RUN_AGAIN;
-    else if ((failure.retry.reads_whole = job->lookup.has_used_base))
+    bool gave_way = account_gave_way(job->assignment.account, &failure.retry);
+    /* A base takes memory too, so a job may fit without one. */
+    failure.retry.reads_whole =
+        job->order.retry.reads_whole || (job->lookup.has_used_base && !gave_way);
+    if (gave_way || job->is_counted || job->lookup.has_used_base)
         failure.remedy = RUN_AGAIN;
     else if (job->placement.choice == CHOOSE_AUTO && job_status(job).device == DEVICE_GPU)
         failure.remedy = RUN_ON_CPU;
-    failure.retry.reads_whole |= job->order.retry.reads_whole;
     failure.retry.is_counted =
         failure.remedy == RUN_AGAIN && (job->is_counted || job->order.retry.is_counted);
     return failure;

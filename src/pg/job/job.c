@@ -6,13 +6,10 @@
 #include "pg/job/job.h"
 #include "pg/job/kept_table.h"
 #include "pg/job/resident_keys.h"
-#include "utils/builtins.h"
 #include "utils/memutils.h"
 
 /* Keeps a job that gives way again and again from spinning. */
 #define PAUSE_BEFORE_RETRY_US 2000
-
-bool next_job_has_siblings;
 
 typedef struct Attempt {
     const JobRequest *request;
@@ -20,7 +17,8 @@ typedef struct Attempt {
     Client *client;
     Welcome welcome;
     JobSummary summary;
-    Message reply; /* the latest; the attempt ends at the first FAILED */
+    bool is_in_the_way; /* of a job whose input calls it, and which has had to give way */
+    Message reply;      /* the latest; the attempt ends at the first FAILED */
 } Attempt;
 
 static RowShape shape_of_result(ResultColumns result)
@@ -46,7 +44,7 @@ static void describe_input(const RequestInput *input, const Reader *reader, Inpu
     }
 }
 
-static Message order_for(const Attempt *attempt, DeviceChoice choice, Retry retry)
+static Message order_for(Attempt *attempt, DeviceChoice choice, Retry retry)
 {
     const JobRequest *request = attempt->request;
     Message message = message_make(MESSAGE_OPEN_JOB);
@@ -54,7 +52,14 @@ static Message order_for(const Attempt *attempt, DeviceChoice choice, Retry retr
     order->settings = settings_for_engine();
     order->owner.pid = MyProcPid;
     order->owner.role = GetUserId();
-    order->owner.open_jobs = client_open_count() + 1;
+    order->owner.open_jobs = 1;
+    dlist_iter each;
+    dlist_foreach (each, &open_clients) {
+        const Client *other = dlist_container(Client, link, each.cur);
+        order->owner.open_jobs++;
+        order->owner.keeps_results |= other->result && other->result->cannot_spool;
+        attempt->is_in_the_way |= !other->result && other->retry.claim > 0;
+    }
     strlcpy(order->owner.function, request->function, sizeof order->owner.function);
     order->algorithm = request->algorithm;
     order->device_choice = choice;
@@ -151,7 +156,7 @@ static void converse(Attempt *attempt)
         supply(attempt, ~(welcome.prepared_inputs | welcome.streamed_inputs), false);
         supply(attempt, welcome.prepared_inputs, irregpu_enable_resident);
         Message start = message_make(MESSAGE_START);
-        if (welcome.streamed_inputs && attempt->reply.type != MESSAGE_FAILED)
+        if (welcome.streamed_inputs)
             ask(attempt, &start, MESSAGE_TAKEN);
         supply(attempt, welcome.streamed_inputs, false);
     }
@@ -161,13 +166,11 @@ static void converse(Attempt *attempt)
             reader_close(&attempt->readers[i]);
     Message run = message_make(MESSAGE_RUN);
     run.rows_sent = attempt->summary.sent.rows;
-    if (attempt->reply.type != MESSAGE_FAILED)
-        ask(attempt, &run, MESSAGE_DONE);
+    ask(attempt, &run, MESSAGE_DONE);
 }
 
 /* Leaves DONE, or FAILED and a closed client, in the attempt. */
-static void try_job(const JobRequest *request, bool has_siblings, DeviceChoice choice, Retry retry,
-                    Attempt *attempt)
+static void try_job(const JobRequest *request, DeviceChoice choice, Retry retry, Attempt *attempt)
 {
     *attempt = (Attempt){.request = request,
                          .summary = {.function = request->function,
@@ -181,9 +184,9 @@ static void try_job(const JobRequest *request, bool has_siblings, DeviceChoice c
         if (request->inputs[i].table)
             attempt->readers[i] = reader_open(request->inputs[i].table, i);
     Message order = order_for(attempt, choice, retry);
-    order.order.owner.has_siblings = has_siblings;
     MemoryContextSwitchTo(caller);
     attempt->client = client_open(&order, &attempt->reply, START_ENGINE);
+    attempt->client->retry = retry;
 
     MemoryContextSwitchTo(scratch);
     CLOSING_ON_ERROR(attempt->client, converse(attempt));
@@ -193,18 +196,38 @@ static void try_job(const JobRequest *request, bool has_siblings, DeviceChoice c
         client_close(attempt->client);
 }
 
+/*
+ * A job that gives way takes its backend's other jobs with it, so that nobody waits while holding
+ * memory. Results are spooled. A job whose input made this call starts again afterwards.
+ */
+static void close_other_jobs(Retry retry)
+{
+    dlist_mutable_iter each;
+    dlist_foreach_modify (each, &open_clients) {
+        Client *client = dlist_container(Client, link, each.cur);
+        if (!client->result) {
+            client->retry.ticket = retry.ticket;
+            client->retry.claim = retry.claim;
+            client->retry.device_kind = retry.device_kind;
+            client_leave(client);
+        } else if (!row_stream_spool(client->result)) {
+            return;
+        }
+    }
+}
+
 RowStream *job_run(const JobRequest *request)
 {
     Attempt attempt;
     DeviceChoice choice = irregpu_device;
-    bool has_siblings = next_job_has_siblings;
-    next_job_has_siblings = false;
-    try_job(request, has_siblings, choice, (Retry){0}, &attempt);
+    try_job(request, choice, (Retry){0}, &attempt);
     while (attempt.reply.type == MESSAGE_FAILED && attempt.reply.failure.remedy != NO_REMEDY) {
         choice = attempt.reply.failure.remedy == RUN_ON_CPU ? FALL_BACK_ON_CPU : choice;
+        if (attempt.reply.failure.retry.claim > 0)
+            close_other_jobs(attempt.reply.failure.retry);
         pg_usleep(PAUSE_BEFORE_RETRY_US);
         CHECK_FOR_INTERRUPTS();
-        try_job(request, has_siblings, choice, attempt.reply.failure.retry, &attempt);
+        try_job(request, choice, attempt.reply.failure.retry, &attempt);
     }
     client_expect(&attempt.reply, MESSAGE_DONE);
     Batch *first = &attempt.reply.batch;
@@ -217,7 +240,10 @@ RowStream *job_run(const JobRequest *request)
         if (request->inputs[i].table)
             source_close(&request->inputs[i].table->source);
     RowShape shape = shape_of_result(request->result);
-    return row_stream_open(attempt.client, &shape, &attempt.summary, first);
+    RowStream *stream = row_stream_open(attempt.client, &shape, &attempt.summary, first);
+    if (attempt.is_in_the_way)
+        CLOSING_ON_ERROR(attempt.client, row_stream_spool(stream));
+    return stream;
 }
 
 void notice_skipped_rows(ReadTally rows, const char *roles)

@@ -119,7 +119,8 @@ static VectorStep *compile_list(const ScalarArrayOpExpr *test, Compiler compiler
     if (!IsA(list, Const) || list->constisnull)
         return NULL;
     ArrayType *array = DatumGetArrayTypeP(list->constvalue);
-    if (ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)) > MAX_LISTED_VALUES)
+    int count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+    if (count == 0 || count > MAX_LISTED_VALUES)
         return NULL;
     int16 length;
     bool is_by_value;
