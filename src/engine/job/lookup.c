@@ -34,8 +34,10 @@ bool lookup_recall(Lookup *lookup, const NotesKey *key, Buffer *buffer, uint32_t
         return true;
     ResidentRequest request = {(uintptr_t)lookup_recall,
                                .key = &(ResidentKey){.exact = key->lineage}};
+    Phase phase = monitor_enter(lookup->intake->monitor, PHASE_BUILD);
     if (!(lookup->turn = account_acquire(lookup->intake->assignment->account, &request)))
         return false;
+    monitor_enter(lookup->intake->monitor, phase);
     if ((*bytes = page_notes_recall(key->tables, buffer->memory)) > 0)
         end_turn(lookup);
     return true;

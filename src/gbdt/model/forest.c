@@ -11,7 +11,7 @@
  */
 #include "gbdt/model/forest.h"
 
-#include "common/cancel.h"
+#include "common/merge_sort.h"
 
 /* How many trees are walked side by side. */
 #define TREES_AT_ONCE 64
@@ -43,16 +43,15 @@ bool model_used_features(const Model *model, const Arena *arena, UsedFeatures *u
      */
     uint32_t listed[1024] = {0};
     size_t count = 0;
-    for (const Tree *tree = model->trees; tree < model->trees + model->tree_count; tree++)
-        for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
-            allow_cancel();
-            uint32_t *mark = &listed[node->feature % COUNT_OF(listed)];
-            if (node->kind != NODE_LEAF && *mark != node->feature + 1) {
-                *mark = node->feature + 1;
-                used->features[count++] = node->feature;
-            }
+    FOR_EACH_NODE (node, model) {
+        uint32_t *mark = &listed[node->feature % COUNT_OF(listed)];
+        if (node->kind != NODE_LEAF && *mark != node->feature + 1) {
+            *mark = node->feature + 1;
+            used->features[count++] = node->feature;
         }
-    cancellable_sort(used->features, count, sizeof(uint32_t), compare_numbers);
+    }
+    if (!sort_in_arena(arena, used->features, count, sizeof(uint32_t), compare_numbers))
+        return false;
     for (size_t i = 0; i < count; i++)
         if (i == 0 || used->features[i] != used->features[used->count - 1])
             used->features[used->count++] = used->features[i];

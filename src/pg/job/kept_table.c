@@ -57,8 +57,7 @@ static void remember_notes(const TableSupply *supply, const Fingerprint *fingerp
     if (fingerprint)
         remember.notes = (NotesKey){fingerprint->tables, .provenance = provenance,
                                     fingerprint_write_notes(fingerprint, supply->client->buffer)};
-    if (supply->reply->type != MESSAGE_FAILED)
-        ask(supply, &remember, MESSAGE_TAKEN);
+    ask(supply, &remember, MESSAGE_TAKEN);
 }
 
 /* In the planner's unit, the reading of a page. A direct read costs at least that for each. */
