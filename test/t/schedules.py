@@ -209,9 +209,9 @@ FILES = {
         one: {fill(2, "a")}; {fill(3, "b")}
         new: check a
         new: check b""",
-    "frozen_copy": f"""one: BEGIN; TRUNCATE t; {frozen(1, 799)}
+    "frozen_copy": f"""one: BEGIN; TRUNCATE t; {frozen(1, 1)}
         one: check
-        one: {frozen(800, 800)}
+        one: {frozen(2, 2)}
         one: check""",
     "frozen_copy_committed": f"""one: BEGIN; TRUNCATE t; {frozen(1, 799)}
         one: check
