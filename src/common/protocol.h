@@ -225,7 +225,9 @@ typedef struct PartKey {
 typedef struct ResidentKey {
     Digest exact;   /* equal only for inputs with the same rows */
     Digest lineage; /* equal only for inputs whose rows are the same where their parts are */
-    Digest family;  /* equal for the versions of one input */
+    Digest
+        variant; /* equal for the versions of one query with the same values, such as a tenant's */
+    Digest family; /* equal for the versions of one input */
     Provenance provenance;
     uint32_t input;
     uint32_t versions; /* how many of its family a device keeps */

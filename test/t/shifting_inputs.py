@@ -352,9 +352,10 @@ UNVOUCHED = {
         ),
         "setting_made_by_each_row": Case(
             costing(
-                f"current_setting('app.row')::int + {TOLL.format(1)}",
+                f"current_setting('app.row')::int + same({TOLL.format(1)})",
                 "arcs WHERE set_config('app.row', target::text, true) <> ''",
             ),
+            SQL_FUNCTION.format("same") + "RETURN x",
             changes=NEW_TOLL,
             settings=("SET app.row = 1",),
         ),
@@ -527,6 +528,9 @@ def lie(name, body, set_up="", **shifts):
 
 
 # Functions that are declared IMMUTABLE and are not. A plain SELECT gives the right rows.
+STABLE_TOLL = (
+    "CREATE FUNCTION {}(x int) RETURNS int STABLE RETURN (SELECT toll FROM zones WHERE zone = x);"
+)
 LIES = {
     "lie_about_a_table": lie("looks_up", TOLL.format("z"), changes=NEW_TOLL),
     "lie_about_a_quoted_table": lie(
@@ -547,7 +551,57 @@ LIES = {
         SQL_FUNCTION.format("deputy") + f"RETURN {TOLL.format('x')};",
         changes=NEW_TOLL,
     ),
+    "lie_by_a_quoted_name": lie(
+        "quotes_another",
+        '"getToll" /* of the zone */ (z)',
+        STABLE_TOLL.format('"getToll"'),
+        changes=NEW_TOLL,
+    ),
+    "lie_by_an_overload": lie(
+        "overloads", "width(z)", STABLE_TOLL.format("width"), changes=NEW_TOLL
+    ),
+    "lie_by_an_operator": lie(
+        "operates",
+        "(@@@ z)",
+        STABLE_TOLL.format("toll_at") + "CREATE OPERATOR @@@ (RIGHTARG = int, FUNCTION = toll_at);",
+        changes=NEW_TOLL,
+    ),
+    "lie_by_a_default": lie(
+        "omits",
+        "factor_or()",
+        """CREATE FUNCTION factor_or(f text DEFAULT current_setting('app.factor')) RETURNS text
+            IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN f; END';""",
+        settings=each("SET app.factor = {}"),
+    ),
+}
+
+# What is folded or written out before the query is judged.
+SIMPLIFIED = {
+    "stable_set": Case(
+        costing("cost") + " WHERE zone IN (SELECT cheap_zones())",
+        """CREATE FUNCTION cheap_zones() RETURNS SETOF int STABLE LANGUAGE plpgsql AS
+            'BEGIN RETURN QUERY SELECT generate_series(0, current_setting(''app.factor'')::int % 4); END'""",
+        settings=each("SET app.factor = {}"),
+    ),
+    "field_of_a_stable_row": Case(
+        costing("cost + (first_zone()).toll"),
+        """CREATE FUNCTION first_zone() RETURNS zones STABLE LANGUAGE plpgsql AS
+            'BEGIN RETURN (SELECT z FROM zones z WHERE zone = 1); END'""",
+        changes=NEW_TOLL,
+    ),
+    "function_without_a_label": Case(
+        costing("unlabelled(cost)"),
+        "CREATE FUNCTION unlabelled(x int) RETURNS int RETURN x",
+        changes=each("CREATE OR REPLACE FUNCTION unlabelled(x int) RETURNS int RETURN x * {}"),
+    ),
+    "grouping_sets": Case(
+        """SELECT 0 AS source, 1 + (current_setting('app.factor') IS NULL)::int AS target,
+            sum(cost) * max(current_setting('app.factor')::int) AS cost
+            FROM arcs GROUP BY ROLLUP (current_setting('app.factor'))""",
+        settings=each("SET app.factor = {}"),
+        is_rerun=True,
+    ),
 }
 
 CASES = FUNCTIONS | DEFINITIONS | POLICIES | SESSIONS | OTHER_TABLES | WHOLES | UNVOUCHED | CATALOGS
-CASES |= LIES
+CASES |= LIES | SIMPLIFIED

@@ -172,9 +172,6 @@ OMISSIONS = {
         "users' types": Omission("purity->reads_catalogs |= is_user_defined(type);", "enum_label"),
         "text search": Omission("type == REGCONFIGOID ||", "text_search"),
         "system columns": Omission("attribute < 0", "system_column", "false"),
-        "default arguments": Omission(
-            "is_user_defined(((FuncExpr *)node)->funcid)", "stable_default", "false"
-        ),
         "domains": Omission(
             "purity->is_impure = purity->needs_leader",
             "constraint_of_a_domain",
@@ -187,11 +184,16 @@ OMISSIONS = {
         "words in a text": Omission("is_among(word, mutables) ||", "lie_about_the_clock"),
         "calls in a text": Omission("(is_call &&", "lie_about_a_setting", "(false &&"),
         "texts of those called": Omission(
-            "is_suspect(function->oid, inquiry)", "lie_by_another", "false"
+            "||\n           is_suspect(function, inquiry)", "lie_by_another"
         ),
+        "operators in a text": Omission(
+            "has_mutable_operator(text, inquiry)", "lie_by_an_operator", "false"
+        ),
+        "defaults in a text": Omission("has_defaults ?", "lie_by_a_default", "false ?"),
     },
     "read/simplify.c": {
-        "volatile functions": Omission("|| purity->is_volatile", "setting_made_by_each_row"),
+        "volatile functions": Omission("|| folded.is_volatile", "setting_made_by_each_row"),
+        "grouping sets": Omission("((Query *)node)->groupingSets", "grouping_sets", "false"),
         "order under a limit": Omission("!query->limitCount &&", "limited"),
     },
     "read/scans.c": {

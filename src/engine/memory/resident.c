@@ -240,23 +240,23 @@ static bool is_prepared(const Resident *resident)
     return resident->thing.data && !resident->parent;
 }
 
-/* A lineage that has come back is one of several in use, so only its own versions push it out. */
+/* A variant that has come back is one of several in use, so only its own versions push it out. */
 static void displace_old_versions(const Resident *newest, Resident **dead)
 {
-    unsigned lineage = 0;
+    unsigned own = 0;
     unsigned versions = 0;
     unsigned family = 0;
     for (Resident *other = residents, *next; other; other = next) {
         next = other->next;
         if (!is_prepared(other) || other->thing.device != newest->thing.device)
             continue;
-        if (digests_equal(other->key.lineage, newest->key.lineage) &&
-            ++lineage > newest->key.versions) {
+        if (digests_equal(other->key.variant, newest->key.variant) &&
+            ++own > newest->key.versions) {
             evict(other, dead);
         } else if (digests_equal(other->key.family, newest->key.family) &&
                    ((!other->came_back && ++versions > newest->key.versions) ||
                     ++family > MAX_FAMILY)) {
-            displaced_add(other->key.lineage);
+            displaced_add(other->key.variant);
             evict(other, dead);
         }
     }
@@ -286,7 +286,7 @@ void resident_publish(Resident *resident, ResidentThing thing)
     thing.choice = resident->thing.choice;
     resident->thing = thing;
     if (resident->listed && !resident->parent) {
-        resident->came_back = displaced_has(resident->key.lineage);
+        resident->came_back = displaced_has(resident->key.variant);
         list_first(resident);
         displace_old_versions(resident, &dead);
         keep_to_count(&dead);

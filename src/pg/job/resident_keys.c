@@ -79,10 +79,11 @@ static Oid relation_to_list(const Source *source, const Reader *reader)
 }
 
 static ResidentKey finish_key(const RequestInput *input, const Reader *reader, Digest secret,
-                              Digest exact, Digest lineage)
+                              Digest exact, Digest lineage, Digest variant)
 {
     return (ResidentKey){exact,
                          lineage,
+                         variant,
                          hasher_finish(start_family(input, reader, secret)),
                          {MyDatabaseId, relation_to_list(&input->table->source, reader)},
                          .versions = MAX_VERSIONS};
@@ -181,7 +182,7 @@ ResidentKey key_of_tables(const RequestInput *input, const Reader *reader, Diges
     Digest lineage = hasher_finish(hasher);
     hash_parts(fingerprint, 0, scans->leaf_parts, &hasher);
     ResidentKey key =
-        finish_key(input, reader, fingerprint->secret, hasher_finish(hasher), lineage);
+        finish_key(input, reader, fingerprint->secret, hasher_finish(hasher), lineage, query);
     key.part_count = scans->leaf_parts;
     return key;
 }
@@ -191,7 +192,7 @@ ResidentKey key_of_rows(const RequestInput *input, const Reader *reader, Digest 
     Hasher hasher = start_family(input, reader, secret);
     hasher_add_bytes(&hasher, &rows, sizeof rows);
     Digest exact = hasher_finish(hasher);
-    return finish_key(input, reader, secret, exact, exact);
+    return finish_key(input, reader, secret, exact, exact, exact);
 }
 
 /* The role is in the key, or finding a value resident would tell that another role has it. */
@@ -202,9 +203,6 @@ ResidentKey key_of_value(Bytes value, Digest secret)
     hasher_add_word(&family, GetUserId());
     Hasher exact = family;
     hasher_add_bytes(&exact, value.data, value.size);
-    return (ResidentKey){hasher_finish(exact),
-                         hasher_finish(exact),
-                         hasher_finish(family),
-                         {MyDatabaseId, InvalidOid},
-                         .versions = MAX_VALUES};
+    return (ResidentKey){hasher_finish(exact),  hasher_finish(exact),       hasher_finish(exact),
+                         hasher_finish(family), {MyDatabaseId, InvalidOid}, .versions = MAX_VALUES};
 }

@@ -14,6 +14,7 @@
 #include "utils/guc.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
+#include "utils/plancache.h"
 #include "utils/syscache.h"
 
 static void hash_string(const char *text, Hasher *hasher)
@@ -55,8 +56,11 @@ void hash_table_definition(Relation table, Hasher *hasher)
     /* A virtual column's expression is put in its place only by the planner. */
     for (int i = 0; row_type->constr && i < row_type->constr->num_defval; i++) {
         const AttrDefault *expression = &row_type->constr->defval[i];
-        if (TupleDescAttr(row_type, expression->adnum - 1)->attgenerated)
+        char kind = TupleDescAttr(row_type, expression->adnum - 1)->attgenerated;
+        if (kind && kind != ATTRIBUTE_GENERATED_STORED) {
             hash_string(expression->adbin, hasher);
+            hash_settings(hasher);
+        }
     }
 }
 
@@ -174,6 +178,10 @@ void hash_catalogs(Hasher *hasher)
         Hasher all = hasher_start((Digest){0});
         for (size_t i = 0; i < lengthof(catalogs); i++)
             hash_catalog(&catalogs[i], &all);
+        /* A function's cached plan outlives some changes, such as a cast's, and others would get
+         * its rows. */
+        if (!digests_equal(digest, hasher_finish(all)))
+            ResetPlanCache();
         digest = hasher_finish(all);
         hashed_in = now;
     }

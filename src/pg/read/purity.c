@@ -107,17 +107,11 @@ static void note_node(Node *node, Purity *purity)
         note_type(exprType(node), purity);
         break;
     }
-    case T_FuncExpr:
-        /* An argument that is left out has a default, which has not been seen. */
-        purity->is_impure |=
-            is_user_defined(((FuncExpr *)node)->funcid) &&
-            get_func_nargs(((FuncExpr *)node)->funcid) > list_length(((FuncExpr *)node)->args);
-        note_type(exprType(node), purity);
-        break;
     case T_CoerceViaIO:
         purity->reads_settings = true;
         note_type(exprType(node), purity);
         break;
+    case T_FuncExpr:
     case T_Const:
         note_type(exprType(node), purity);
         break;
@@ -133,11 +127,7 @@ static void note_node(Node *node, Purity *purity)
         purity->is_impure = true;
         break;
     case T_FromExpr:
-        purity->has_joins |= list_length(((FromExpr *)node)->fromlist) > 1;
-        break;
-    case T_JoinExpr:
-    case T_SubLink:
-        purity->has_joins = true;
+        purity->has_filter |= ((FromExpr *)node)->quals != NULL;
         break;
     default:
         purity->is_impure |= is_sql_json(node);
@@ -151,6 +141,7 @@ static bool note_tree(Node *node, void *context)
         return false;
     if (IsA(node, RangeTblEntry)) {
         purity->is_impure |= has_changing_rows((RangeTblEntry *)node);
+        purity->has_filter |= ((RangeTblEntry *)node)->securityQuals != NIL;
         return false;
     }
     if (IsA(node, Query)) {

@@ -9,7 +9,7 @@ typedef struct Purity {
     bool reads_settings; /* those that say how times and numbers are written */
     bool reads_catalogs; /* the definitions of functions or types that users have made */
     bool needs_leader;   /* it cannot run in a parallel worker */
-    bool has_joins;      /* or subqueries in expressions */
+    bool has_filter;
 } Purity;
 
 /* The query has been rewritten, so its views and policies are part of it. */

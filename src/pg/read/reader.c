@@ -1,10 +1,8 @@
 #include "postgres.h"
 
-#include "access/table.h"
 #include "executor/executor.h"
 #include "executor/tstoreReceiver.h"
 #include "miscadmin.h"
-#include "parser/parsetree.h"
 #include "pg/compat.h"
 #include "pg/connection/settings.h"
 #include "pg/read/definitions.h"
@@ -16,54 +14,57 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
-#define LEAST_SHARE_FOR_SCAN (1.0 / 16)
+/* Subqueries lose their indexes too, and gain nothing from the direct reader. */
+#define GAIN_OF_DIRECT_READ 16
+#define GAIN_WITH_SUBQUERIES 2
 
 static void turn_off(const char *setting)
 {
     set_config_option(setting, "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 }
 
-/* Counts the rows of the tables. False if the plan does more than scan them. */
-static bool count_scanned_rows(const Plan *plan, const List *range_table, double *rows)
+/* Whether the plan only filters the rows of tables, by scans of this kind or, with 0, of any. */
+static bool is_only_scans(const Plan *plan, NodeTag kind)
 {
-    if (IsA(plan, SeqScan)) {
-        Relation table =
-            table_open(rt_fetch(((Scan *)plan)->scanrelid, range_table)->relid, NoLock);
-        *rows += plan->qual ? table->rd_rel->reltuples : 0;
-        table_close(table, NoLock);
-        return true;
-    }
-    const Plan *child = IsA(plan, SubqueryScan) ? ((SubqueryScan *)plan)->subplan
-                        : IsA(plan, Result)     ? plan->lefttree
-                                                : NULL;
+    if (IsA(plan, SeqScan) || IsA(plan, IndexScan) || IsA(plan, IndexOnlyScan) ||
+        IsA(plan, BitmapHeapScan))
+        return !kind || nodeTag(plan) == kind;
+    if (IsA(plan, SubqueryScan))
+        return is_only_scans(((SubqueryScan *)plan)->subplan, kind);
     if (!IsA(plan, Append))
-        return child && count_scanned_rows(child, range_table, rows);
+        return IsA(plan, Result) && (!plan->lefttree || is_only_scans(plan->lefttree, kind));
     ListCell *cell;
     foreach (cell, ((const Append *)plan)->appendplans)
-        if (!count_scanned_rows(lfirst(cell), range_table, rows))
+        if (!is_only_scans(lfirst(cell), kind))
             return false;
     return true;
 }
 
 /*
  * The planner does not know that the direct reader is many times quicker for each row, or that only
- * it can read just what a write has changed. So an index is used only where it leaves few rows.
+ * it can read just what a write has changed. So an index is used only where it makes a filter far
+ * cheaper.
+ *
+ * The usual plan comes first, since the planner calls users' functions, and they keep their own
+ * plans.
  */
 static PlannedStmt *plan_reading(const Reader *reader, const char *text)
 {
-    if (irregpu_enable_direct_read && !reader->purity.has_joins) {
-        int settings_level = NewGUCNestLevel();
-        turn_off("enable_indexscan");
-        turn_off("enable_indexonlyscan");
-        turn_off("enable_bitmapscan");
-        PlannedStmt *plan = plan_statement(copyObjectImpl(reader->simplified), text);
-        AtEOXact_GUC(true, settings_level);
-        double rows = 0;
-        if (count_scanned_rows(plan->planTree, plan->rtable, &rows) &&
-            plan->planTree->plan_rows >= rows * LEAST_SHARE_FOR_SCAN)
-            return plan;
-    }
-    return plan_statement(copyObjectImpl(reader->simplified), text);
+    PlannedStmt *usual = plan_statement(copyObjectImpl(reader->simplified), text);
+    if (!irregpu_enable_direct_read || reader->purity.is_volatile ||
+        !is_only_scans(usual->planTree, T_Invalid) || is_only_scans(usual->planTree, T_SeqScan))
+        return usual;
+    int settings_level = NewGUCNestLevel();
+    turn_off("enable_indexscan");
+    turn_off("enable_indexonlyscan");
+    turn_off("enable_bitmapscan");
+    PlannedStmt *plan = plan_statement(copyObjectImpl(reader->simplified), text);
+    AtEOXact_GUC(true, settings_level);
+    double gain = plan->subplans ? GAIN_WITH_SUBQUERIES : GAIN_OF_DIRECT_READ;
+    bool is_better = is_only_scans(plan->planTree, T_SeqScan) &&
+                     (!reader->purity.has_filter ||
+                      plan->planTree->total_cost <= gain * usual->planTree->total_cost);
+    return is_better ? plan : usual;
 }
 
 /* Refuses a column whose type has changed, since its Datums would be misread. */

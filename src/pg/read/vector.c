@@ -26,17 +26,22 @@
 /* The executor looks a value up in a longer list by hashing. */
 #define MAX_LISTED_VALUES 8
 
-typedef enum StepKind { CONSTANT, COLUMN, CALL, NOT, AND, OR, CASE } StepKind;
+/* Each step has room for a page's values, so an expression of more is left to the executor. */
+#define MAX_STEPS 4096
+
+/* A step that is GIVEN has its values already: a constant's, or those of a subject. */
+typedef enum StepKind { GIVEN, COLUMN, CALL, NOT, AND, OR, CASE } StepKind;
 
 struct VectorStep {
     StepKind kind;
+    VectorStep *subject; /* the x of CASE x WHEN or of x IN, which is evaluated first */
     /* Those of a CASE are each condition and its result, and then the default. */
     VectorStep **arguments;
     int argument_count;
     FunctionCallInfo call;
     Form_pg_attribute column;
     int offset;
-    Datum values[MaxHeapTuplesPerPage];
+    Datum *values; /* by row */
 };
 
 FixedLayout fixed_layout_of(TupleDesc row_type)
@@ -55,15 +60,18 @@ FixedLayout fixed_layout_of(TupleDesc row_type)
 
 typedef struct Compiler {
     FixedLayout *layout;
-    const Expr *case_subject; /* the x of the nearest CASE x WHEN */
+    VectorStep *subject; /* the nearest, for which a CaseTestExpr stands */
 } Compiler;
 
 static VectorStep *compile(const Expr *expression, Compiler compiler);
 
 static VectorStep *make_step(StepKind kind, const List *arguments, Compiler compiler)
 {
-    VectorStep *step = palloc(sizeof *step);
+    if (++compiler.layout->steps > MAX_STEPS)
+        return NULL;
+    VectorStep *step = palloc0(sizeof *step);
     step->kind = kind;
+    step->values = palloc(MaxHeapTuplesPerPage * sizeof(Datum));
     step->argument_count = list_length(arguments);
     step->arguments = palloc(step->argument_count * sizeof(VectorStep *));
     ListCell *cell;
@@ -73,11 +81,31 @@ static VectorStep *make_step(StepKind kind, const List *arguments, Compiler comp
     return step;
 }
 
-static VectorStep *compile_constant(Datum value)
+static VectorStep *compile_constant(Datum value, Compiler compiler)
 {
-    VectorStep *step = make_step(CONSTANT, NIL, (Compiler){0});
-    for (int row = 0; row < MaxHeapTuplesPerPage; row++)
+    VectorStep *step = make_step(GIVEN, NIL, compiler);
+    for (int row = 0; step && row < MaxHeapTuplesPerPage; row++)
         step->values[row] = value;
+    return step;
+}
+
+/* The subject is optional. */
+static VectorStep *compile_about(const Expr *subject, StepKind kind, const List *arguments,
+                                 Compiler compiler)
+{
+    if (subject && !(compiler.subject = compile(subject, compiler)))
+        return NULL;
+    VectorStep *step = make_step(kind, arguments, compiler);
+    if (step && subject)
+        step->subject = compiler.subject;
+    return step;
+}
+
+static VectorStep *refer_to_subject(Compiler compiler)
+{
+    VectorStep *step = compiler.subject ? make_step(GIVEN, NIL, compiler) : NULL;
+    if (step)
+        step->values = compiler.subject->values;
     return step;
 }
 
@@ -86,7 +114,9 @@ static VectorStep *compile_column(const Var *column, FixedLayout *layout)
     if (column->varattno <= 0 || column->varattno > layout->last_fixed ||
         TupleDescAttr(layout->row_type, column->varattno - 1)->atttypid != column->vartype)
         return NULL;
-    VectorStep *step = make_step(COLUMN, NIL, (Compiler){0});
+    VectorStep *step = make_step(COLUMN, NIL, (Compiler){layout, NULL});
+    if (!step)
+        return NULL;
     step->column = TupleDescAttr(layout->row_type, column->varattno - 1);
     step->offset = layout->offsets[column->varattno];
     layout->last_used = Max(layout->last_used, column->varattno);
@@ -126,31 +156,30 @@ static VectorStep *compile_list(const ScalarArrayOpExpr *test, Compiler compiler
     bool is_by_value;
     get_typlenbyval(ARR_ELEMTYPE(array), &length, &is_by_value);
     ArrayIterator elements = array_create_iterator(array, 0, NULL);
+    CaseTestExpr *subject = makeNode(CaseTestExpr);
+    subject->typeId = exprType(linitial(test->args));
+    subject->typeMod = -1;
     List *comparisons = NIL;
     Datum value;
     for (bool is_null; array_iterate(elements, &value, &is_null);) {
         Const *element = makeConst(ARR_ELEMTYPE(array), -1, list->constcollid, length, value,
                                    is_null, is_by_value);
         comparisons =
-            lappend(comparisons,
-                    makeFuncExpr(test->opfuncid, BOOLOID, list_make2(linitial(test->args), element),
-                                 InvalidOid, test->inputcollid, COERCE_EXPLICIT_CALL));
+            lappend(comparisons, makeFuncExpr(test->opfuncid, BOOLOID, list_make2(subject, element),
+                                              InvalidOid, test->inputcollid, COERCE_EXPLICIT_CALL));
     }
-    return make_step(test->useOr ? OR : AND, comparisons, compiler);
+    return compile_about(linitial(test->args), test->useOr ? OR : AND, comparisons, compiler);
 }
 
 static VectorStep *compile_case(const CaseExpr *choice, Compiler compiler)
 {
-    if (choice->arg && compiler.case_subject)
-        return NULL;
-    compiler.case_subject = choice->arg ? choice->arg : compiler.case_subject;
     List *arguments = NIL;
     ListCell *cell;
     foreach (cell, choice->args) {
         const CaseWhen *branch = lfirst(cell);
         arguments = lappend(lappend(arguments, branch->expr), branch->result);
     }
-    return make_step(CASE, lappend(arguments, choice->defresult), compiler);
+    return compile_about(choice->arg, CASE, lappend(arguments, choice->defresult), compiler);
 }
 
 static VectorStep *compile(const Expr *expression, Compiler compiler)
@@ -159,7 +188,7 @@ static VectorStep *compile(const Expr *expression, Compiler compiler)
     switch (nodeTag(expression)) {
     case T_Const: {
         const Const *constant = (Const *)expression;
-        return constant->constisnull ? NULL : compile_constant(constant->constvalue);
+        return constant->constisnull ? NULL : compile_constant(constant->constvalue, compiler);
     }
     case T_Var:
         return compile_column((Var *)expression, compiler.layout);
@@ -170,7 +199,7 @@ static VectorStep *compile(const Expr *expression, Compiler compiler)
     case T_NullTest: {
         const NullTest *test = (NullTest *)expression;
         return !test->argisrow && IsA(test->arg, Var) && compile(test->arg, compiler)
-                   ? compile_constant(BoolGetDatum(test->nulltesttype == IS_NOT_NULL))
+                   ? compile_constant(BoolGetDatum(test->nulltesttype == IS_NOT_NULL), compiler)
                    : NULL;
     }
     case T_FuncExpr: {
@@ -191,9 +220,7 @@ static VectorStep *compile(const Expr *expression, Compiler compiler)
     case T_CaseExpr:
         return compile_case((CaseExpr *)expression, compiler);
     case T_CaseTestExpr:
-        return compiler.case_subject
-                   ? compile(compiler.case_subject, (Compiler){compiler.layout, NULL})
-                   : NULL;
+        return refer_to_subject(compiler);
     default:
         return NULL;
     }
@@ -308,6 +335,8 @@ const Datum *vector_evaluate(VectorStep *step, const char *const *data, const Se
 {
     check_stack_depth();
     CHECK_FOR_INTERRUPTS();
+    if (step->subject && !vector_evaluate(step->subject, data, selection))
+        return NULL;
     bool is_known = true;
     if (step->kind == COLUMN)
         fetch_column(step, data, selection);
@@ -315,7 +344,7 @@ const Datum *vector_evaluate(VectorStep *step, const char *const *data, const Se
         is_known = run_call(step, data, selection);
     else if (step->kind == CASE)
         is_known = run_case(step, data, selection);
-    else if (step->kind != CONSTANT)
+    else if (step->kind != GIVEN)
         is_known = run_logic(step, step->kind != AND, data, selection);
     return is_known ? step->values : NULL;
 }

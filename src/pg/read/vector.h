@@ -10,6 +10,7 @@ typedef struct FixedLayout {
     int *offsets; /* by attribute number */
     AttrNumber last_fixed;
     AttrNumber last_used; /* by what has been compiled, so a row must have no null up to there */
+    int steps;            /* that have been compiled */
 } FixedLayout;
 
 /* Some of the rows, by their index in the list of those rows' data. */
