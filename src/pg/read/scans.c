@@ -8,6 +8,7 @@
 #include "pg/compat.h"
 #include "pg/read/scans.h"
 #include "storage/bufmgr.h"
+#include "utils/fmgroids.h"
 #include "utils/rel.h"
 
 /*
@@ -71,12 +72,32 @@ typedef struct TableSearch {
     bool has_unknown_size; /* some rows come from neither a table nor a list */
 } TableSearch;
 
+/* The planner counts the elements of a constant array, and guesses the size of any other set. */
+static bool has_guessed_set(Node *node, void *context)
+{
+    if (!node)
+        return false;
+    const FuncExpr *call = (FuncExpr *)node;
+    if (IsA(node, FuncExpr) && call->funcretset)
+        return call->funcid != F_UNNEST_ANYARRAY || !IsA(linitial(call->args), Const);
+    return (IsA(node, OpExpr) && ((OpExpr *)node)->opretset) ||
+           expression_tree_walker(node, has_guessed_set, context);
+}
+
+static bool size_is_unknown(const Plan *plan)
+{
+    if (IsA(plan, FunctionScan))
+        return has_guessed_set((Node *)((const FunctionScan *)plan)->functions, NULL);
+    if (IsA(plan, ProjectSet))
+        return has_guessed_set((Node *)plan->targetlist, NULL);
+    return IsA(plan, TableFuncScan) || IsA(plan, CteScan);
+}
+
 static bool find_tables(PlanState *node, void *context)
 {
     TableSearch *search = context;
     CHECK_FOR_INTERRUPTS();
-    search->has_unknown_size |= IsA(node, FunctionScanState) || IsA(node, TableFuncScanState) ||
-                                IsA(node, ProjectSetState) || IsA(node, CteScanState);
+    search->has_unknown_size |= size_is_unknown(node->plan);
     if (IsA(node, ForeignScanState) || IsA(node, CustomScanState) || IsA(node, SampleScanState)) {
         search->has_others = true;
     } else if (IsA(node, SeqScanState) || IsA(node, IndexScanState) ||
