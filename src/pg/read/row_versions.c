@@ -32,6 +32,7 @@
 #include "lib/qunique.h"
 #include "pg/compat.h"
 #include "pg/read/row_versions.h"
+#include "port/pg_bitutils.h"
 #include "storage/predicate.h"
 #include "utils/builtins.h"
 
@@ -147,21 +148,17 @@ static bool is_marked(const PartLook *look, BlockNumber page)
     return look->is_marked[bit / BITS_PER_BYTE] >> bit % BITS_PER_BYTE & 1;
 }
 
-static Buffer lock_page(TableVersions *versions, BlockNumber page)
+static Buffer pin_page(TableVersions *versions, BlockNumber page)
 {
     CHECK_FOR_INTERRUPTS();
-    Buffer buffer =
-        ReadBufferExtended(versions->table, MAIN_FORKNUM, page, RBM_NORMAL, versions->strategy);
-    LockBuffer(buffer, BUFFER_LOCK_SHARE);
-    refuse_page_if_snapshot_is_too_old(versions->table, BufferGetPage(buffer));
     versions->pages_visited++;
-    return buffer;
+    return ReadBufferExtended(versions->table, MAIN_FORKNUM, page, RBM_NORMAL, versions->strategy);
 }
 
-static void stamp_and_unlock(PartLook *look, BlockNumber page, Buffer buffer)
+static void stamp(PartLook *look, BlockNumber page, Buffer buffer)
 {
-    XLogRecPtr lsn = BufferGetLSNAtomic(buffer);
-    UnlockReleaseBuffer(buffer);
+    refuse_page_if_snapshot_is_too_old(look->versions->table, BufferGetPage(buffer));
+    XLogRecPtr lsn = PageGetLSN(BufferGetPage(buffer));
     hasher_add_word(&look->lsns, lsn);
     if (!is_marked(look, page))
         hasher_add_word(&look->map, lsn);
@@ -234,9 +231,11 @@ static void hash_page(PartLook *look, BlockNumber number, Buffer buffer)
 void part_look_until(PartLook *look, BlockNumber end)
 {
     for (; look->next < end; look->next++) {
-        Buffer buffer = lock_page(look->versions, look->next);
+        Buffer buffer = pin_page(look->versions, look->next);
+        LockBuffer(buffer, BUFFER_LOCK_SHARE);
         hash_page(look, look->next, buffer);
-        stamp_and_unlock(look, look->next, buffer);
+        stamp(look, look->next, buffer);
+        UnlockReleaseBuffer(buffer);
     }
 }
 
@@ -261,14 +260,36 @@ void part_look_finish(PartLook *look, PageNote *note)
     note->page_stamp = hasher_finish(look->lsns).low;
 }
 
+/*
+ * Stamps those of eight pages whose bit is set. They are pinned together, so that their headers
+ * come from memory side by side. No lock is needed to compare an LSN: a write that the snapshot
+ * sees has moved it long since, and one that is under way can only make the stamp differ.
+ */
+static void stamp_pages(PartLook *look, BlockNumber first, uint32 bits)
+{
+    Buffer buffers[BITS_PER_BYTE];
+    int count = 0;
+    for (uint32 rest = bits; rest; rest &= rest - 1, count++) {
+        buffers[count] = pin_page(look->versions, first + pg_rightmost_one_pos32(rest));
+        __builtin_prefetch(BufferGetPage(buffers[count]));
+    }
+    for (int i = 0; i < count; i++, bits &= bits - 1) {
+        if (IsolationIsSerializable())
+            LockBuffer(buffers[i], BUFFER_LOCK_SHARE);
+        stamp(look, first + pg_rightmost_one_pos32(bits), buffers[i]);
+        (IsolationIsSerializable() ? UnlockReleaseBuffer : ReleaseBuffer)(buffers[i]);
+    }
+}
+
 static bool stamps_match(TableVersions *versions, PageRun pages, bool uses_map, PageNote *note)
 {
     PartLook look = part_look_begin(versions, pages);
-    for (BlockNumber page = pages.first; page < pages.first + pages.count; page++) {
-        if (uses_map && look.is_marked[(page - pages.first) / BITS_PER_BYTE] == 0xff)
-            page += BITS_PER_BYTE - 1;
-        else if (!uses_map || !is_marked(&look, page))
-            stamp_and_unlock(&look, page, lock_page(versions, page));
+    for (BlockNumber done = 0; done < pages.count; done += BITS_PER_BYTE) {
+        uint32 bits = (1U << Min(pages.count - done, BITS_PER_BYTE)) - 1;
+        if (uses_map)
+            bits &= ~(uint32)look.is_marked[done / BITS_PER_BYTE];
+        if (bits)
+            stamp_pages(&look, pages.first + done, bits);
     }
     pfree(look.is_marked);
     uint64 map_stamp = hasher_finish(look.map).low;
