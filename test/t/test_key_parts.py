@@ -114,7 +114,7 @@ OMISSIONS = {
         "predicate lock": Omission(
             "PredicateLockRelation(table, GetActiveSnapshot());", "skew_read_first"
         ),
-        "conflicts": Omission("if (IsolationIsSerializable())", "skew_of_a_reader", "if (false)"),
+        "conflicts": Omission("HeapCheckForSerializableConflictOut", "skew_of_a_reader", "(void)"),
     },
     "read/definitions.c": {
         "default by value": Omission("hasher_add_word(hasher, missing)", "added_column"),
