@@ -185,7 +185,9 @@ class Writer:
         self.undoing.append(self.sql.value(WRITES[kind].format(table=self.roads.name, place=place)))
 
     def vacuum(self) -> None:
+        """A transaction ends too, so that the next call has to look at the pages."""
         self.sql.run(f"VACUUM (TRUNCATE off) {self.roads.name}")
+        self.sql.run("SELECT pg_current_xact_id()")
 
     def undo(self) -> None:
         self.sql.run(";".join(self.undoing))

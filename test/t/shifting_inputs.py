@@ -580,7 +580,8 @@ SIMPLIFIED = {
     "stable_set": Case(
         costing("cost") + " WHERE zone IN (SELECT cheap_zones())",
         """CREATE FUNCTION cheap_zones() RETURNS SETOF int STABLE LANGUAGE plpgsql AS
-            'BEGIN RETURN QUERY SELECT generate_series(0, current_setting(''app.factor'')::int % 4); END'""",
+            'BEGIN RETURN QUERY
+            SELECT generate_series(0, current_setting(''app.factor'')::int % 4); END'""",
         settings=each("SET app.factor = {}"),
     ),
     "field_of_a_stable_row": Case(

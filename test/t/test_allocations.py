@@ -157,6 +157,29 @@ class TestAllocations(WatchedTest):
             assert self.engine_pid() == engine
             print(f"\n{device}: refused each of {total} requests")
 
+    @pytest.mark.parametrize("change", ["cost = 2", "target = 'new'"])
+    def test_deriving_a_graph(self, change):
+        """A job that cannot derive its graph reads it whole, so only lasting refusals fail it."""
+        self.sql.run("""DROP TABLE IF EXISTS lanes; CREATE TABLE lanes WITH (fillfactor = 10) AS
+            SELECT n::text AS source, (n + 1)::text AS target, nullif(n % 50, 49) AS cost,
+                n % 2 = 0 AS oneway, repeat('.', 400) AS pad FROM generate_series(0, 299) n""")
+        call = variant("gpu_sssp_text", "'lanes', '0'")
+        for device in self.devices:
+            session = self.connect(device)
+
+            def change_a_resident_graph(session=session):
+                session.run("ROLLBACK")
+                session.run("SELECT irregpu_evict()")
+                answer(session, call)
+                session.run(f"BEGIN; UPDATE lanes SET {change} WHERE source = '7'")
+
+            change_a_resident_graph()
+            expected = answer(session, call)
+            assert "rows_kept" in details(session)
+            self.refuse_in_turn(session, call, expected, change_a_resident_graph, for_good=True)
+            session.run("ROLLBACK")
+            self.assert_nothing_is_held()
+
     def test_the_first_call_of_an_engine(self):
         """It makes the threads and the buffers that later calls find waiting."""
         session = self.connect("cpu")

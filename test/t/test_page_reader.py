@@ -1,5 +1,8 @@
 """The page reader evaluates filters and expressions as the executor does, workers or none."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from shifting_inputs import WITH_WORKERS
@@ -215,6 +218,34 @@ class TestPageReader(ServerTest):
                     "SET work_mem = 64; SET enable_mergejoin = off; SET enable_nestloop = off"
                 )
                 self.assert_as_sql(session)
+
+    def test_plans_that_the_planner_would_not_choose(self):
+        """It joins to a table without statistics by merging, and takes many rows by an index."""
+        self.sql.run("""CREATE TABLE ordered AS SELECT generate_series(1, 100000) AS n;
+            CREATE INDEX ON ordered (n); ANALYZE ordered; DROP VIEW IF EXISTS star;
+            CREATE TABLE kinds WITH (autovacuum_enabled = off) AS SELECT generate_series(0, 3) k""")
+        for rest, node, reader in (
+            ("JOIN kinds ON k = n % 8", "Merge Join", "direct"),
+            ("WHERE n < 30000", "Index", "direct"),
+            ("WHERE n < 30", "Index", "executor"),
+        ):
+            self.sql.run(f"""CREATE OR REPLACE VIEW star AS
+                SELECT 0 AS source, n AS target, 1 AS cost FROM ordered {rest}""")
+            session = self.reader("alone")
+            assert node in str(session.run("EXPLAIN TABLE star"))
+            self.assert_as_sql(session)
+            assert details(session)["reader"] == reader
+
+    def test_nested_choices_take_little_memory(self):
+        cost = "n % 40"
+        for _ in range(4):
+            branches = " ".join(f"WHEN {n} THEN {n * 7 % 40}" for n in range(40))
+            cost = f"CASE {cost} {branches} ELSE 1 END"
+        self.star(cost)
+        session = self.reader("alone")
+        self.assert_as_sql(session)
+        status = Path(f"/proc/{session.pid}/status").read_text()
+        assert int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) < 100_000
 
     def test_workers_have_the_callers_settings_role_and_own_writes(self):
         self.star(

@@ -160,7 +160,7 @@ class TestReplay(ServerTest):
     @pytest.fixture(scope="class")
     @classmethod
     def cluster(cls):
-        with Primary(SETTINGS | PROMPT_WAL | {"max_standby_streaming_delay": 0}) as primary:
+        with Primary(SETTINGS | PROMPT_WAL | {"max_standby_streaming_delay": "3s"}) as primary:
             yield primary
 
     @pytest.fixture(scope="class")

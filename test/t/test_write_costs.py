@@ -89,6 +89,24 @@ class TestWriteCosts(WatchedTest):
             self.sql.run("UPDATE zones SET toll = 9; CREATE TABLE unrelated ()")
             assert self.work(reader) == (0, 0)
 
+    def test_many_tenants_each_keep_their_graph_when_a_shared_table_changes(self):
+        Network(KINDS["plain"], 0).create(self.sql)
+        self.sql.run("""CREATE VIEW own AS SELECT source, target, cost FROM t
+            WHERE n % 10 <> current_setting('app.tenant')::int
+            AND zone IN (SELECT zone FROM zones)""")
+        reader = self.connect("cpu")
+
+        def builds():
+            count = 0
+            for tenant in range(10):
+                reader.run(f"SET app.tenant = {tenant}; SELECT FROM gpu_components('own')")
+                count += reader.value("SELECT resident FROM irregpu_last_job()") == "f"
+            return count
+
+        assert [builds() for _ in range(4)][-1] == 0
+        self.sql.run("UPDATE zones SET toll = toll + 1")
+        assert (builds(), builds()) == (10, 0)
+
     def test_a_change_to_most_parts_is_a_new_build(self):
         for reader in self.readers():
             self.sql.run("UPDATE t SET cost = cost + 1 WHERE n % 50 = 0")

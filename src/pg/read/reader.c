@@ -6,6 +6,7 @@
 #include "pg/compat.h"
 #include "pg/connection/settings.h"
 #include "pg/read/definitions.h"
+#include "pg/read/planning.h"
 #include "pg/read/reader.h"
 #include "pg/read/rewrite_check.h"
 #include "pg/read/simplify.h"
@@ -13,59 +14,6 @@
 #include "utils/inval.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
-
-/* Subqueries lose their indexes too, and gain nothing from the direct reader. */
-#define GAIN_OF_DIRECT_READ 16
-#define GAIN_WITH_SUBQUERIES 2
-
-static void turn_off(const char *setting)
-{
-    set_config_option(setting, "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-}
-
-/* Whether the plan only filters the rows of tables, by scans of this kind or, with 0, of any. */
-static bool is_only_scans(const Plan *plan, NodeTag kind)
-{
-    if (IsA(plan, SeqScan) || IsA(plan, IndexScan) || IsA(plan, IndexOnlyScan) ||
-        IsA(plan, BitmapHeapScan))
-        return !kind || nodeTag(plan) == kind;
-    if (IsA(plan, SubqueryScan))
-        return is_only_scans(((SubqueryScan *)plan)->subplan, kind);
-    if (!IsA(plan, Append))
-        return IsA(plan, Result) && (!plan->lefttree || is_only_scans(plan->lefttree, kind));
-    ListCell *cell;
-    foreach (cell, ((const Append *)plan)->appendplans)
-        if (!is_only_scans(lfirst(cell), kind))
-            return false;
-    return true;
-}
-
-/*
- * The planner does not know that the direct reader is many times quicker for each row, or that only
- * it can read just what a write has changed. So an index is used only where it makes a filter far
- * cheaper.
- *
- * The usual plan comes first, since the planner calls users' functions, and they keep their own
- * plans.
- */
-static PlannedStmt *plan_reading(const Reader *reader, const char *text)
-{
-    PlannedStmt *usual = plan_statement(copyObjectImpl(reader->simplified), text);
-    if (!irregpu_enable_direct_read || reader->purity.is_volatile ||
-        !is_only_scans(usual->planTree, T_Invalid) || is_only_scans(usual->planTree, T_SeqScan))
-        return usual;
-    int settings_level = NewGUCNestLevel();
-    turn_off("enable_indexscan");
-    turn_off("enable_indexonlyscan");
-    turn_off("enable_bitmapscan");
-    PlannedStmt *plan = plan_statement(copyObjectImpl(reader->simplified), text);
-    AtEOXact_GUC(true, settings_level);
-    double gain = plan->subplans ? GAIN_WITH_SUBQUERIES : GAIN_OF_DIRECT_READ;
-    bool is_better = is_only_scans(plan->planTree, T_SeqScan) &&
-                     (!reader->purity.has_filter ||
-                      plan->planTree->total_cost <= gain * usual->planTree->total_cost);
-    return is_better ? plan : usual;
-}
 
 /* Refuses a column whose type has changed, since its Datums would be misread. */
 static void check_types(const Source *source, const ColumnList *columns, TupleDesc planned)
@@ -91,7 +39,7 @@ Reader reader_open(const InputTable *table, int input)
     reader.simplified =
         simplify_query(source_rewrite(source, columns), table->is_in_any_order, &reader.purity);
     const char *text = source_statement(source, columns);
-    PlannedStmt *plan = plan_reading(&reader, text);
+    PlannedStmt *plan = plan_reading(reader.simplified, &reader.purity, text);
     reader.expected_rows = plan->planTree->plan_rows;
     /* The estimated cost of a large table would have the JIT prepare a plan that may never run. */
     plan->jitFlags = 0;

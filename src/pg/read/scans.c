@@ -112,34 +112,38 @@ static bool find_tables(PlanState *node, void *context)
 }
 
 /* A hash table is kept from one part to the next only if it fits in memory. */
-static bool fits_in_memory(PlanState *hash)
+static bool fits_in_memory(double bytes)
+{
+    return HASH_TABLE_MARGIN * bytes <= (double)get_hash_memory_limit();
+}
+
+/* The planner may be far off, but a join of tables seldom has more bytes than they do. */
+static bool surely_fits(PlanState *hash)
 {
     TableSearch search = {0};
     find_tables(hash, &search);
-    double table_bytes = 0;
+    double pages = 0;
     ListCell *cell;
     foreach (cell, search.scans)
-        table_bytes += (double)BLCKSZ *
-                       RelationGetNumberOfBlocks(((ScanState *)lfirst(cell))->ss_currentRelation);
-    double planned_bytes = hash->plan->plan_rows * (hash->plan->plan_width + HASH_ENTRY_OVERHEAD);
-    return !search.has_unknown_size &&
-           HASH_TABLE_MARGIN * Max(table_bytes, planned_bytes) <= (double)get_hash_memory_limit();
+        pages += RelationGetNumberOfBlocks(((ScanState *)lfirst(cell))->ss_currentRelation);
+    return !search.has_unknown_size && fits_in_memory(pages * BLCKSZ);
 }
 
-/* The child whose rows this node handles one at a time, if it has one. */
-static PlanState *row_source_of(PlanState *node)
+const Plan *row_source_of(const Plan *plan)
 {
-    if (IsA(node, SubqueryScanState))
-        return ((SubqueryScanState *)node)->subplan;
-    if (IsA(node, ResultState) || IsA(node, ProjectSetState))
-        return outerPlanState(node);
-    if (!IsA(node, NestLoopState) &&
-        !(IsA(node, HashJoinState) && fits_in_memory(innerPlanState(node))))
+    if (IsA(plan, SubqueryScan))
+        return ((const SubqueryScan *)plan)->subplan;
+    if (IsA(plan, Result) || IsA(plan, ProjectSet))
+        return outerPlan(plan);
+    const Plan *inner = innerPlan(plan);
+    if (!IsA(plan, NestLoop) &&
+        !(IsA(plan, HashJoin) &&
+          fits_in_memory(inner->plan_rows * (inner->plan_width + HASH_ENTRY_OVERHEAD))))
         return NULL;
-    JoinType type = ((JoinState *)node)->jointype;
+    JoinType type = ((const Join *)plan)->jointype;
     bool keeps_no_inner_rows =
         type == JOIN_INNER || type == JOIN_LEFT || type == JOIN_SEMI || type == JOIN_ANTI;
-    return keeps_no_inner_rows ? outerPlanState(node) : NULL;
+    return keeps_no_inner_rows ? outerPlan(plan) : NULL;
 }
 
 /* `top` is NULL while only Appends lie above. */
@@ -160,8 +164,12 @@ static bool find_leaves(PlanState *node, PlanState *top, List **leaves)
         *leaves = lappend(*leaves, leaf);
         return true;
     }
-    PlanState *source = row_source_of(node);
-    return source && find_leaves(source, top, leaves);
+    if (!row_source_of(node->plan) ||
+        (IsA(node, HashJoinState) && !surely_fits(innerPlanState(node))))
+        return false;
+    bool is_subquery = IsA(node, SubqueryScanState);
+    return find_leaves(is_subquery ? ((SubqueryScanState *)node)->subplan : outerPlanState(node),
+                       top, leaves);
 }
 
 static void add_table(Scans *scans, const ScanState *scan)

@@ -41,6 +41,9 @@ typedef struct Scans {
     bool has_temporary_table;
 } Scans;
 
+/* The child whose rows this node handles one at a time, if it has one. */
+const Plan *row_source_of(const Plan *plan);
+
 /* The executor has been started. Without `wants_leaves` it finds none. */
 Scans scans_of(const QueryDesc *query, bool wants_leaves);
 
