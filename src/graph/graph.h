@@ -28,9 +28,9 @@ typedef struct IdleRow {
     int64_t ends[2];
     int64_t id;
     uint16_t part;
-    bool has_ends;
-    bool has_id;
-    bool is_two_way;
+    uint16_t has_ends; /* these three are flags, and so wide that no padding is copied unset */
+    uint16_t has_id;
+    uint16_t is_two_way;
 } IdleRow;
 
 typedef struct CostRange {

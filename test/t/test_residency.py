@@ -78,7 +78,8 @@ def table_change(rng):
         [f"DELETE FROM {table} WHERE target > {rng.randint(500, ROWS)}"],
         [
             "ALTER TABLE parted DETACH PARTITION spare",
-            f"ALTER TABLE parted ATTACH PARTITION spare {SPARE_BOUNDS}",
+            # Without the lock it could commit after plain SQL is planned, and before the call is.
+            atomically(f"LOCK parted; ALTER TABLE parted ATTACH PARTITION spare {SPARE_BOUNDS}"),
         ],
     )
     usual = [write(rng, table), f"VACUUM {table}"][: rng.randint(1, 2)]

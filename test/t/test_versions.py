@@ -31,10 +31,10 @@ class TestLaterVersions(ServerTest):
         self.sql.run("INSERT INTO roads VALUES (0, 1, 1, 10), (1, 2, 2, 20)")
         self.sql.run("VACUUM roads")
 
-    def assert_distance(self, expected, reader):
+    def assert_distance(self, expected):
         for resident in "ft":
             assert self.sql.value(DISTANCE) == expected
-            assert self.sql.run(WAY) == [(reader, resident)]
+            assert self.sql.run(WAY) == [("direct", resident)]
 
     def copy_with_virtual_columns(self, table, schema, expression):
         columns = self.sql.run(f"""SELECT attname, format_type(atttypid, NULL) FROM pg_attribute
@@ -62,16 +62,12 @@ class TestLaterVersions(ServerTest):
 
     @since(18)
     def test_a_new_virtual_expression_is_never_stale(self):
-        """It changes no page. One that only names another column is read directly."""
+        """It changes no page."""
         self.create_roads("(near) VIRTUAL")
-        self.assert_distance("3", "direct")
-        for expression, distance, reader in (
-            ("far", "30", "direct"),
-            ("far + near", "33", "executor"),
-            ("far - near", "27", "executor"),
-        ):
+        self.assert_distance("3")
+        for expression, distance in (("far", "30"), ("far + near", "33"), ("far - near", "27")):
             self.sql.run(f"ALTER TABLE roads ALTER cost SET EXPRESSION AS ({expression})")
-            self.assert_distance(distance, reader)
+            self.assert_distance(distance)
 
     @since(18)
     def test_a_row_is_predicted_with_its_virtual_columns(self):
@@ -89,9 +85,9 @@ class TestLaterVersions(ServerTest):
     @since(17)
     def test_a_new_stored_expression_is_never_stale(self):
         self.create_roads("(near) STORED")
-        self.assert_distance("3", "direct")
+        self.assert_distance("3")
         self.sql.run("ALTER TABLE roads ALTER cost SET EXPRESSION AS (far + near)")
-        self.assert_distance("33", "direct")
+        self.assert_distance("33")
 
     @since(17)
     def test_the_right_to_maintain_is_no_right_to_read(self):
