@@ -120,7 +120,7 @@ typedef struct JobOwner {
     int32_t pid;
     uint32_t role;
     uint32_t open_jobs;     /* this one, and the others that the backend has not closed */
-    uint32_t keeps_results; /* one of those has a result that cannot be spooled */
+    uint32_t keeps_results; /* their results cannot all be spooled */
     char function[NAME_BYTES];
 } JobOwner;
 

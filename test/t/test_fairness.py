@@ -326,6 +326,14 @@ class TestFairness(WatchedTest):
                 hog.close()
             self.assert_idle()
 
+    def test_a_connection_with_many_cursors_spools_none(self):
+        self.limit_memory("cpu", "700MB")
+        first, second = (self.connect("cpu", user="hog") for _ in range(2))
+        declare = "DECLARE c{} CURSOR FOR SELECT * FROM gpu_apsp('star', false); FETCH c{}"
+        first.run("BEGIN; " + "; ".join(declare.format(n, n) for n in range(20)))
+        assert self.open_cursors(second, "gpu_apsp('star', false)").sqlstate == "53200"
+        assert self.sql.value("SELECT count(*) FROM pg_ls_tmpdir()") == "0"
+
     def test_one_result_that_fills_the_memory_leaves_room_too(self):
         hog = self.connect("cpu", user="hog")
         self.hold_open_result(hog)

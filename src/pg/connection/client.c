@@ -19,6 +19,7 @@
 #define OPEN_ATTEMPTS 4
 
 dlist_head open_clients = DLIST_STATIC_INIT(open_clients);
+int open_spools;
 
 static void acquire_descriptor(void)
 {
@@ -52,9 +53,12 @@ static void disconnect(Client *client)
 
 void client_drop_spool(Client *client)
 {
-    if (client->spool)
-        FileClose(client->spool);
+    File spool = client->spool;
+    if (!spool)
+        return;
     client->spool = 0;
+    open_spools--;
+    FileClose(spool);
 }
 
 void client_close(Client *client)

@@ -21,6 +21,9 @@ typedef struct Client {
 /* Those that are connected, the newest first. */
 extern dlist_head open_clients;
 
+/* How many have a spool. Whoever opens one counts it. */
+extern int open_spools;
+
 typedef enum EngineNeed { START_ENGINE, ONLY_IF_RUNNING } EngineNeed;
 
 /*

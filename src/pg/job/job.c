@@ -11,6 +11,9 @@
 /* Keeps a job that gives way again and again from spinning. */
 #define PAUSE_BEFORE_RETRY_US 2000
 
+/* Otherwise a connection that opens cursors without end would fill the disk, and never be told. */
+#define MAX_SPOOLED_RESULTS 64
+
 typedef struct Attempt {
     const JobRequest *request;
     Reader readers[MAX_INPUTS];
@@ -44,6 +47,15 @@ static void describe_input(const RequestInput *input, const Reader *reader, Inpu
     }
 }
 
+static bool has_too_many_to_spool(void)
+{
+    int results = open_spools;
+    dlist_iter each;
+    dlist_foreach (each, &open_clients)
+        results += dlist_container(Client, link, each.cur)->result != NULL;
+    return results > MAX_SPOOLED_RESULTS;
+}
+
 static Message order_for(Attempt *attempt, DeviceChoice choice, Retry retry)
 {
     const JobRequest *request = attempt->request;
@@ -53,6 +65,7 @@ static Message order_for(Attempt *attempt, DeviceChoice choice, Retry retry)
     order->owner.pid = MyProcPid;
     order->owner.role = GetUserId();
     order->owner.open_jobs = 1;
+    order->owner.keeps_results = has_too_many_to_spool();
     dlist_iter each;
     dlist_foreach (each, &open_clients) {
         const Client *other = dlist_container(Client, link, each.cur);
@@ -210,7 +223,7 @@ static void close_other_jobs(Retry retry)
             client->retry.claim = retry.claim;
             client->retry.device_kind = retry.device_kind;
             client_leave(client);
-        } else if (!row_stream_spool(client->result)) {
+        } else if (has_too_many_to_spool() || !row_stream_spool(client->result)) {
             return;
         }
     }

@@ -153,7 +153,10 @@ bool row_stream_spool(RowStream *stream)
     stream->batch = (Chunk){0};
     stream->spool_offset = 0;
     /* A cursor outlives the statement that spools it, so no resource owner may close the file. */
-    client->spool = client->spool ? client->spool : OpenTemporaryFile(true);
+    if (!client->spool) {
+        client->spool = OpenTemporaryFile(true);
+        open_spools++;
+    }
     for (Message reply = message_make(MESSAGE_BATCH); !reply.batch.is_last;
          move_batch(stream, TO_SPOOL, &reply.batch)) {
         request_batch(stream, reply.batch.first_row + reply.batch.rows);
