@@ -16,7 +16,7 @@ ENGINE_CC := $(if $(filter command line,$(origin CC)),$(CC),gcc)
 # Both devices must round alike. Not trapping changes no value, and lets loops be vectorized.
 EXACT_MATH = -ffp-contract=off -fno-trapping-math
 ENGINE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -O3 -g -pthread $(EXACT_MATH) -Isrc $(WARNINGS) $(ENGINE_FLAGS)
-ENGINE_LIBRARIES = -lpng -ljpeg -lm
+ENGINE_LIBRARIES = -lpng -ljpeg -lmetis -lm
 ENGINE_SOURCES := $(filter-out src/pg/% src/engine/server/main.c,$(wildcard src/*/*.c src/*/*/*.c))
 
 ifeq ($(HAVE_CUDA),yes)
@@ -68,6 +68,13 @@ image-libraries:
 	    echo "irregpu needs the headers of libpng and libjpeg-turbo. Install libpng-dev and libjpeg-dev" \
 	        "(Debian, Ubuntu), or libpng-devel and libjpeg-turbo-devel (Red Hat)." >&2; exit 1; }
 
+$(filter build/src/graph/hierarchy/%,$(ENGINE_OBJECTS)): | metis-library
+
+metis-library:
+	@$(ENGINE_CC) $(ENGINE_FLAGS) -E -include metis.h -x c /dev/null >/dev/null 2>&1 || { \
+	    echo "irregpu needs the header of METIS 5. Install libmetis-dev (Debian, Ubuntu)," \
+	        "or metis-devel (Red Hat, from EPEL)." >&2; exit 1; }
+
 build/%.o: %.c build/engine.flags
 	@mkdir -p $(@D)
 	$(ENGINE_CC) $(ENGINE_CFLAGS) -MMD -MP -c $< -o $@
@@ -111,6 +118,6 @@ sanitize: $(filter-out $(addprefix %/,$(HOST_ONLY_TESTS)),$(C_TESTS))
 	set -e; for tool in memcheck initcheck racecheck synccheck; do for test in $^; do \
 	    compute-sanitizer --tool $$tool --error-exitcode 1 $$test --brief; done; done
 
-.PHONY: image-libraries kernel-objects c-tests bench-programs sanitize FORCE
+.PHONY: image-libraries metis-library kernel-objects c-tests bench-programs sanitize FORCE
 
 -include $(wildcard $(ENGINE_OBJECTS:.o=.d) build/src/engine/server/main.d $(C_TESTS:=.d) $(BENCH_PROGRAMS:=.d))

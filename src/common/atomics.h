@@ -96,6 +96,15 @@ PORTABLE void atomic_raise_together(uint64_t *cell, uint32_t value)
     atomic_raise64(cell, value);
 }
 
+PORTABLE uint32_t atomic_peek32(const uint32_t *cell)
+{
+#ifdef __CUDA_ARCH__
+    return *(const volatile uint32_t *)cell;
+#else
+    return __atomic_load_n(cell, __ATOMIC_RELAXED);
+#endif
+}
+
 PORTABLE uint64_t atomic_peek64(const uint64_t *cell)
 {
 #ifdef __CUDA_ARCH__

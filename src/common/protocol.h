@@ -243,15 +243,25 @@ typedef struct NotesKey {
     uint32_t bytes;
 } NotesKey;
 
+typedef enum IndexState {
+    NO_INDEX,
+    INDEX_BUILDING,
+    INDEX_READY,
+    INDEX_OUTDATED,
+    INDEX_UNSUITABLE
+} IndexState;
+
 typedef struct ResidentStatus {
     Provenance provenance;
     char type[NAME_BYTES];
     uint32_t device;
     uint32_t jobs;
     uint64_t rows;
-    uint64_t bytes;
+    uint64_t bytes[DEVICE_KINDS];
     uint64_t hits;
     double idle_ms;
+    double index_progress;
+    uint32_t index_state;
 } ResidentStatus;
 
 typedef struct Progress {

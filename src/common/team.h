@@ -26,6 +26,14 @@ PORTABLE bool leads_team(void)
 #endif
 }
 
+/* Waits until all members have come here, and shows each what the others have written. */
+PORTABLE void team_wait(void)
+{
+#ifdef __CUDA_ARCH__
+    __syncthreads();
+#endif
+}
+
 /* Replaces each member's parts with the whole team's sums. */
 PORTABLE void team_add(int64_t *sums, int count)
 {

@@ -13,6 +13,8 @@
  *
  * Workers are started when they are first needed, and never exit. An idle one spins for a moment
  * before it sleeps.
+ *
+ * Work in the background has a second pool, of a lower priority, so it takes no worker from a job.
  */
 #include "engine/threads.h"
 
@@ -20,11 +22,15 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "common/clock.h"
 
 /* A search starts a loop every few microseconds, much faster than a sleeping thread wakes. */
 #define SPIN_MS 0.1
+
+/* A tenth of a busy core: little enough not to be felt, yet a busy server still gets it done. */
+#define BACKGROUND_NICENESS 10
 
 typedef struct Loop {
     struct Loop *next;
@@ -49,33 +55,44 @@ typedef struct RunningTask {
 static _Thread_local RunningTask *running_task;
 static _Thread_local unsigned running_lane;
 
-static struct {
+typedef struct Pool {
     pthread_mutex_t lock;
     pthread_cond_t wake;
     Loop *loops;
     unsigned workers;
     unsigned busy;
-    atomic_uint limit;
     _Alignas(64) atomic_uint loops_posted;
-} pool = {
-    .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .wake = PTHREAD_COND_INITIALIZER, .limit = 1};
+} Pool;
+
+static Pool job_pool = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+                        .wake = PTHREAD_COND_INITIALIZER};
+static Pool background_pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
+static _Thread_local Pool *pool = &job_pool;
+static atomic_uint thread_limit = 1;
+
+/* On Linux niceness is a thread's own, and passes to the threads and processes that it starts. */
+void threads_enter_background(void)
+{
+    pool = &background_pool;
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + BACKGROUND_NICENESS);
+}
 
 void threads_set_limit(unsigned threads)
 {
-    pool.limit = threads;
+    thread_limit = threads;
 }
 
 unsigned threads_limit(void)
 {
-    return pool.limit;
+    return thread_limit;
 }
 
 unsigned threads_idle(void)
 {
-    pthread_mutex_lock(&pool.lock);
-    unsigned limit = pool.limit;
-    unsigned idle = limit - LESSER(pool.busy + 1, limit);
-    pthread_mutex_unlock(&pool.lock);
+    pthread_mutex_lock(&pool->lock);
+    unsigned limit = thread_limit;
+    unsigned idle = limit - LESSER(pool->busy + 1, limit);
+    pthread_mutex_unlock(&pool->lock);
     return idle;
 }
 
@@ -122,9 +139,9 @@ static void work_on(Loop *loop, unsigned lane)
 
 static Loop *loop_needing_workers(void)
 {
-    if (pool.busy + 1 >= pool.limit)
+    if (pool->busy + 1 >= thread_limit)
         return NULL;
-    Loop *loop = pool.loops;
+    Loop *loop = pool->loops;
     while (loop && (loop->joined == loop->lanes || loop->next_task >= loop->count))
         loop = loop->next;
     return loop;
@@ -132,18 +149,19 @@ static Loop *loop_needing_workers(void)
 
 static void wait_for_next_loop(void)
 {
-    unsigned seen = pool.loops_posted;
-    pthread_mutex_unlock(&pool.lock);
-    for (double until = clock_ms() + SPIN_MS; pool.loops_posted == seen && clock_ms() < until;)
+    unsigned seen = pool->loops_posted;
+    pthread_mutex_unlock(&pool->lock);
+    for (double until = clock_ms() + SPIN_MS; pool->loops_posted == seen && clock_ms() < until;)
         continue;
-    pthread_mutex_lock(&pool.lock);
-    if (pool.loops_posted == seen)
-        pthread_cond_wait(&pool.wake, &pool.lock);
+    pthread_mutex_lock(&pool->lock);
+    if (pool->loops_posted == seen)
+        pthread_cond_wait(&pool->wake, &pool->lock);
 }
 
-static void *run_worker(void *unused)
+static void *run_worker(void *own_pool)
 {
-    pthread_mutex_lock(&pool.lock);
+    pool = own_pool;
+    pthread_mutex_lock(&pool->lock);
     for (;;) {
         Loop *loop = loop_needing_workers();
         if (!loop) {
@@ -152,40 +170,40 @@ static void *run_worker(void *unused)
         }
         unsigned lane = loop->joined++;
         loop->active_workers++;
-        pool.busy++;
-        pthread_mutex_unlock(&pool.lock);
+        pool->busy++;
+        pthread_mutex_unlock(&pool->lock);
         work_on(loop, lane);
         loop->active_workers--;
-        pthread_mutex_lock(&pool.lock);
-        pool.busy--;
+        pthread_mutex_lock(&pool->lock);
+        pool->busy--;
     }
-    return unused;
+    return NULL;
 }
 
 static void post(Loop *loop)
 {
-    pthread_mutex_lock(&pool.lock);
+    pthread_mutex_lock(&pool->lock);
     /* A worker that cannot be started only makes the loop slower. */
-    for (pthread_t thread; pool.workers + 1 < loop->lanes; pool.workers++) {
-        if (pthread_create(&thread, NULL, run_worker, NULL) != 0)
+    for (pthread_t thread; pool->workers + 1 < loop->lanes; pool->workers++) {
+        if (pthread_create(&thread, NULL, run_worker, pool) != 0)
             break;
         pthread_detach(thread);
     }
-    loop->next = pool.loops;
-    pool.loops = loop;
-    pool.loops_posted++;
-    pthread_mutex_unlock(&pool.lock);
-    pthread_cond_broadcast(&pool.wake);
+    loop->next = pool->loops;
+    pool->loops = loop;
+    pool->loops_posted++;
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->wake);
 }
 
 static void withdraw(Loop *loop)
 {
-    pthread_mutex_lock(&pool.lock);
-    Loop **link = &pool.loops;
+    pthread_mutex_lock(&pool->lock);
+    Loop **link = &pool->loops;
     while (*link != loop)
         link = &(*link)->next;
     *link = loop->next;
-    pthread_mutex_unlock(&pool.lock);
+    pthread_mutex_unlock(&pool->lock);
     while (loop->active_workers)
         sched_yield();
 }

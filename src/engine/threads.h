@@ -11,6 +11,9 @@ unsigned task_lane(void);
 void threads_set_limit(unsigned threads);
 unsigned threads_limit(void);
 
+/* Lowers the calling thread's priority for good, and gives its loops workers that are as low. */
+void threads_enter_background(void);
+
 /* How many workers a loop could have now, for work that costs more when it is shared. */
 unsigned threads_idle(void);
 

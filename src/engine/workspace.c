@@ -289,6 +289,16 @@ void holding_disown(Block *holding, uint64_t bytes[DEVICE_KINDS])
     }
 }
 
+void holding_measure(const Block *holding, const Block *other, uint64_t bytes[DEVICE_KINDS])
+{
+    for (const Block *block = holding; block; block = block->next) {
+        const Block *same = other;
+        while (same && same->memory != block->memory)
+            same = same->next;
+        bytes[block->device->status.kind] += same ? 0 : block->device->ops->footprint(block->bytes);
+    }
+}
+
 Block *holding_join(Block *first, Block *second)
 {
     Block **end = &first;

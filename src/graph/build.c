@@ -235,7 +235,9 @@ bool graph_build(const Assignment *assignment, Input *input, const EdgeLayout *l
                  const BuiltGraph *whole, BuiltGraph *built)
 {
     Monitor *monitor = workspace_monitor(input->workspace);
-    *built = (BuiltGraph){.rows = input->rows};
+    static _Atomic uint64_t graphs_built;
+    *built = (BuiltGraph){.rows = input->rows, .is_directed = layout->directed};
+    built->topology = built->serial = ++graphs_built;
     const Survey *survey = &built->survey;
     if (input->parts)
         built->part_surveys = ALLOCATE(assignment->host, Survey, input->part_count);
@@ -275,6 +277,24 @@ bool graph_allocate_like(Workspace *workspace, const Graph *model, Graph *graph)
     graph->edge_ids = model->edge_ids ? ALLOCATE(workspace, int64_t, graph->arc_count) : NULL;
     graph->arc_flags = model->arc_flags ? ALLOCATE(workspace, uint8_t, graph->arc_count) : NULL;
     return monitor_running(workspace_monitor(workspace));
+}
+
+static void *copy_array(Workspace *gpu, Workspace *to, const void *array, size_t count, size_t size)
+{
+    return array ? workspace_download(gpu, to, array, count * size) : NULL;
+}
+
+bool graph_copy(Workspace *gpu, Workspace *to, Graph *graph)
+{
+    size_t vertices = graph->vertex_count;
+    size_t arcs = graph->arc_count;
+    graph->vertex_ids = copy_array(gpu, to, graph->vertex_ids, vertices, sizeof(int64_t));
+    graph->first_arc = copy_array(gpu, to, graph->first_arc, vertices + 1, sizeof(uint32_t));
+    graph->heads = copy_array(gpu, to, graph->heads, arcs, sizeof(uint32_t));
+    graph->costs = copy_array(gpu, to, graph->costs, arcs, sizeof(double));
+    graph->edge_ids = copy_array(gpu, to, graph->edge_ids, arcs, sizeof(int64_t));
+    graph->arc_flags = copy_array(gpu, to, graph->arc_flags, arcs, sizeof(uint8_t));
+    return monitor_running(workspace_monitor(gpu));
 }
 
 void *graph_transpose(Assignment *assignment, const void *built)

@@ -12,6 +12,9 @@ typedef struct BuiltGraph {
     Survey survey;
     IdleRow *idle_rows; /* as many as the survey counts */
     bool has_twins;
+    bool is_directed;
+    uint64_t serial;   /* no other graph or version has the same */
+    uint64_t topology; /* the serial of the first version that had the same in all but its costs */
 
     /* These are for revise.c, and are NULL unless the input has parts. */
     uint16_t *arc_parts;  /* the part of each arc's row */
@@ -37,6 +40,10 @@ CostRange cost_range_of(const Survey *survey);
 /* Allocates the arrays of arcs that such rows need, for a graph whose counts are already set. */
 bool graph_allocate_arcs(Workspace *workspace, const EdgeLayout *layout, const Survey *survey,
                          Graph *graph);
+
+/* Replaces each array that the graph has with a copy in `to`, which is on the GPU or on the host.
+ */
+bool graph_copy(Workspace *gpu, Workspace *to, Graph *graph);
 
 /* Derives from a BuiltGraph the Graph with every arc reversed, which shares the vertex ids. */
 void *graph_transpose(Assignment *assignment, const void *built);

@@ -97,3 +97,22 @@ PORTABLE uint32_t place_of_id(const int64_t *ids, uint32_t count, int64_t id)
     uint32_t place = first_at_least(ids, 0, count, id);
     return place < count && ids[place] == id ? place : NO_VERTEX;
 }
+
+/* Arcs that one call may not use. */
+typedef struct Exclusions {
+    double max_cost;
+    const int64_t *edge_ids; /* ascending */
+    uint32_t edge_count;
+} Exclusions;
+
+PORTABLE bool excludes_edge_of(const Graph *graph, const Exclusions *exclusions, uint32_t arc)
+{
+    return exclusions->edge_count && arc_has_id(graph, arc) &&
+           place_of_id(exclusions->edge_ids, exclusions->edge_count, graph->edge_ids[arc]) !=
+               NO_VERTEX;
+}
+
+PORTABLE bool arc_is_excluded(const Graph *graph, const Exclusions *exclusions, uint32_t arc)
+{
+    return arc_cost(graph, arc) > exclusions->max_cost || excludes_edge_of(graph, exclusions, arc);
+}

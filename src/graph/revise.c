@@ -162,6 +162,8 @@ bool graph_revise(const Assignment *assignment, Input *input, const EdgeLayout *
     *built = (BuiltGraph){.rows = revision->rows,
                           .survey = added.survey,
                           .has_twins = old->has_twins,
+                          .is_directed = old->is_directed,
+                          .serial = added.serial,
                           .part_surveys = added.part_surveys};
     add_kept_surveys(revision, built);
 
@@ -177,6 +179,7 @@ bool graph_revise(const Assignment *assignment, Input *input, const EdgeLayout *
     if (!monitor_running(monitor) ||
         (!shares_topology && !merge_graphs(device, &change, layout, &built->survey, kept_idle)))
         return false;
+    built->topology = shares_topology ? old->topology : built->serial;
     built->graph = change.graph;
     built->graph.cost_range = cost_range_of(&built->survey);
     built->arc_parts = change.parts;

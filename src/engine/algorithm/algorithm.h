@@ -17,9 +17,14 @@ typedef struct Assignment {
     void *prepared[MAX_INPUTS]; /* for the inputs that are wanted so */
     void *unpacked;             /* left by `estimate` for `run` */
     Workspace *host;
-    Workspace *device;       /* NULL until the device is chosen; on the CPU, still not `host` */
-    struct Account *account; /* these two are the engine's */
+    Workspace *device;  /* NULL until the device is chosen; on the CPU, still not `host` */
+    Workspace *on_cpu;  /* what `device` is, or would be, on the CPU */
+    bool may_leave_gpu; /* `run` may make that its `device`, if its question is too small for a GPU
+                         */
+    const void *index;  /* see indexes.h */
+    struct Account *account; /* these three are the engine's */
     struct Resident *residents[MAX_INPUTS];
+    struct Resident *index_resident;
     JobReport report;
     Error notices[MAX_NOTICES];
 } Assignment;
@@ -100,6 +105,10 @@ typedef struct Algorithm {
  * when none is using it. Waiting for another job to make it can be cancelled. NULL on failure.
  */
 void *assignment_derive(Assignment *assignment, int input, Derivation *derivation);
+
+/* The same for a thing that also depends on something else, which the tag stands for. */
+void *assignment_derive_tagged(Assignment *assignment, int input, Derivation *derivation,
+                               uint64_t tag);
 
 /* A key from the first input for a message, quoted and clipped if it is text. */
 typedef struct IdSpelling {

@@ -13,14 +13,17 @@ bool number_text(Input *input, Workspace *home)
 }
 
 /* Other jobs will read the thing, and they do not wait for this one's work on the device. */
-static bool publish(Assignment *assignment, Resident *resident, ResidentThing thing)
+bool publish_thing(Assignment *assignment, Resident *resident, ResidentThing thing)
 {
     if (!thing.data || !workspace_finish(assignment->device))
         return false;
     workspace_hand_over(assignment->device, &thing.holding);
     workspace_hand_over(assignment->host, &thing.holding);
     thing.device = workspace_device(assignment->device);
-    account_publish(assignment->account, resident, thing);
+    if (assignment->account)
+        account_publish(assignment->account, resident, thing);
+    else
+        resident_publish(resident, thing);
     return true;
 }
 
@@ -105,7 +108,7 @@ bool prepare_input(Assignment *assignment, Preparation *preparation)
         thing.data = make_thing(assignment, preparation, thing.rows);
     thing.dictionary = input->dictionary;
     input_release(input);
-    bool done = publish(assignment, resident, thing);
+    bool done = publish_thing(assignment, resident, thing);
     workspace_close(assignment->host);
     assignment->host = own_host;
     assignment->device = own_device;
@@ -114,8 +117,15 @@ bool prepare_input(Assignment *assignment, Preparation *preparation)
 
 void *assignment_derive(Assignment *assignment, int input, Derivation *derivation)
 {
+    return assignment_derive_tagged(assignment, input, derivation, 0);
+}
+
+void *assignment_derive_tagged(Assignment *assignment, int input, Derivation *derivation,
+                               uint64_t tag)
+{
     Monitor *monitor = workspace_monitor(assignment->host);
-    ResidentRequest request = {(uintptr_t)derivation, .parent = assignment->residents[input]};
+    ResidentRequest request = {(uintptr_t)derivation, .key = &(ResidentKey){.exact.low = tag},
+                               .parent = assignment->residents[input]};
     Phase phase = monitor_enter(monitor, PHASE_BUILD);
     Resident *resident = account_acquire(assignment->account, &request);
     if (resident && !resident_thing(resident)) {
@@ -123,8 +133,8 @@ void *assignment_derive(Assignment *assignment, int input, Derivation *derivatio
         apart.host = workspace_open(workspace_device(assignment->host), monitor);
         apart.device = workspace_open(workspace_device(assignment->device), monitor);
         if (apart.host && apart.device)
-            publish(&apart, resident,
-                    (ResidentThing){.data = derivation(&apart, apart.prepared[input])});
+            publish_thing(&apart, resident,
+                          (ResidentThing){.data = derivation(&apart, apart.prepared[input])});
         workspace_close(apart.device);
         workspace_close(apart.host);
     }

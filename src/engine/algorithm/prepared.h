@@ -17,5 +17,8 @@ typedef struct Preparation {
     Revision revision;         /* of that */
 } Preparation;
 
+/* Fills an empty resident with the thing, and all that the assignment's two workspaces hold. */
+bool publish_thing(Assignment *assignment, Resident *resident, ResidentThing thing);
+
 /* Fills the resident from the input. */
 bool prepare_input(Assignment *assignment, Preparation *preparation);

@@ -211,6 +211,8 @@ static bool start(Job *job)
             !(input_move(&assignment->inputs[i], assignment->device) &&
               input_seal(&assignment->inputs[i])))
             return false;
+    assignment->on_cpu = job->intake.shared.on_host;
+    assignment->may_leave_gpu = job->placement.choice == CHOOSE_AUTO;
     return (job->output.result = algorithm->run(assignment)) != NULL;
 }
 

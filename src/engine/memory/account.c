@@ -41,6 +41,7 @@
 #include "common/atomics.h"
 #include "common/clock.h"
 #include "engine/device/devices.h"
+#include "engine/memory/background.h"
 #include "engine/slabs.h"
 #include "engine/threads.h"
 
@@ -352,6 +353,8 @@ static Verdict judge(Account *account, Monitor *monitor, Device *device, size_t 
     uint64_t ceiling = has_headroom ? limit : limit - headroom;
     if (device_reserve(device, bytes, ceiling))
         return GRANTED;
+    if (background_give_way())
+        return WAIT_FOR_RUNNING;
     /* A graph that routes are using is not given up only so that other jobs can run side by side.
      */
     bool can_follow = is_short_call
@@ -672,6 +675,12 @@ Resident *account_acquire_base(Account *account, const ResidentRequest *request)
 {
     Resident *base = resident_acquire_base(request);
     return base ? pin(account, base) : NULL;
+}
+
+Resident *account_acquire_index(Account *account, const ResidentRequest *request, bool *is_own)
+{
+    Resident *index = resident_acquire_index(request, is_own);
+    return index ? pin(account, index) : NULL;
 }
 
 void account_keep_base(Account *account)

@@ -5,6 +5,9 @@
  *
  * A derived thing is listed like any other, and can be evicted alone. It may point into its parent,
  * so it goes when that does. A job that uses it also uses the parent.
+ *
+ * An index is a derived thing that takes too long to make for each version. It stands on its own,
+ * and each new version of the input adopts it.
  */
 #include "engine/memory/resident.h"
 
@@ -30,6 +33,9 @@ struct Resident {
     uint64_t bytes[DEVICE_KINDS];
     bool listed;
     bool came_back;
+    bool is_index;
+    Monitor *builder; /* valid until it is published */
+    double debt_ms;
     unsigned users;
     uint64_t hits;
     uint64_t stamp;
@@ -113,9 +119,41 @@ static bool is_usable(const Resident *resident, uint32_t unsuitable_devices)
     return resident->thing.data && !(device_bit(resident->thing.device) & unsuitable_devices);
 }
 
+/* An input that is not shared has a key of zeros. */
+static bool are_alike(const Resident *a, const Resident *b, Digest a_key, Digest b_key)
+{
+    return a == b || (a->thing.device == b->thing.device && digests_equal(a_key, b_key) &&
+                      !digests_equal(a_key, (Digest){0}));
+}
+
+static bool are_versions(const Resident *a, const Resident *b)
+{
+    return are_alike(a, b, a->key.variant, b->key.variant);
+}
+
+static Resident *find_index(const Resident *version, bool is_built, bool in_family)
+{
+    for (Resident *index = residents; index; index = index->next)
+        if (index->is_index && (index->thing.data != NULL) == is_built &&
+            (in_family
+                 ? are_alike(index->parent, version, index->parent->key.family, version->key.family)
+                 : are_versions(index->parent, version)))
+            return index;
+    return NULL;
+}
+
+static void adopt_indexes(Resident *heir, const Resident *version)
+{
+    for (Resident *index = residents; index; index = index->next)
+        if (index->is_index && index->parent == version)
+            index->parent = heir;
+}
+
 /* One that is built wins over one that a job with the same choice of device is building. */
 static Resident *find_same(const ResidentRequest *request, uint32_t unsuitable_devices)
 {
+    if (request->is_index)
+        return find_index(request->parent, false, false);
     Resident *unbuilt = NULL;
     for (Resident *resident = residents; resident; resident = resident->next) {
         if (resident->type != request->type || resident->parent != request->parent ||
@@ -177,7 +215,11 @@ Resident *resident_acquire(const ResidentRequest *request, Monitor *monitor)
                                .type = request->type,
                                .type_name = request->type_name,
                                .thing = {.choice = request->choice},
+                               .is_index = request->is_index,
+                               .builder = monitor,
                                .users = 1};
+        if (request->is_index)
+            resident->key = request->parent->key;
         if (request->key)
             resident->key = *request->key;
     } else {
@@ -197,6 +239,45 @@ Resident *resident_acquire_base(const ResidentRequest *request)
         base->users++;
     pthread_mutex_unlock(&lock);
     return base;
+}
+
+Resident *resident_acquire_index(const ResidentRequest *request, bool *is_own)
+{
+    pthread_mutex_lock(&lock);
+    Resident *index = find_index(request->parent, true, false);
+    *is_own = index != NULL;
+    if (index)
+        list_first(index);
+    else
+        index = find_index(request->parent, true, true);
+    if (index)
+        index->users++;
+    pthread_mutex_unlock(&lock);
+    return index;
+}
+
+void resident_retain(Resident *resident)
+{
+    pthread_mutex_lock(&lock);
+    resident->users++;
+    pthread_mutex_unlock(&lock);
+}
+
+bool resident_is_wanted(const Resident *resident)
+{
+    pthread_mutex_lock(&lock);
+    bool is_wanted = resident->listed && (!resident->parent || resident->parent->listed);
+    pthread_mutex_unlock(&lock);
+    return is_wanted;
+}
+
+bool resident_add_debt(Resident *resident, double lost_ms, double price_ms)
+{
+    pthread_mutex_lock(&lock);
+    bool is_due = (resident->debt_ms += lost_ms) >= price_ms;
+    resident->debt_ms = is_due ? 0 : resident->debt_ms;
+    pthread_mutex_unlock(&lock);
+    return is_due;
 }
 
 void resident_release(Resident *resident)
@@ -241,7 +322,7 @@ static bool is_prepared(const Resident *resident)
 }
 
 /* A variant that has come back is one of several in use, so only its own versions push it out. */
-static void displace_old_versions(const Resident *newest, Resident **dead)
+static void displace_old_versions(Resident *newest, Resident **dead)
 {
     unsigned own = 0;
     unsigned versions = 0;
@@ -250,12 +331,19 @@ static void displace_old_versions(const Resident *newest, Resident **dead)
         next = other->next;
         if (!is_prepared(other) || other->thing.device != newest->thing.device)
             continue;
+        if (other != newest && are_versions(other, newest)) {
+            adopt_indexes(newest, other);
+            newest->debt_ms += other->debt_ms;
+            other->debt_ms = 0;
+        }
         if (digests_equal(other->key.variant, newest->key.variant) &&
             ++own > newest->key.versions) {
             evict(other, dead);
         } else if (digests_equal(other->key.family, newest->key.family) &&
                    ((!other->came_back && ++versions > newest->key.versions) ||
                     ++family > MAX_FAMILY)) {
+            if (!find_index(newest, true, false) && !find_index(newest, false, false))
+                adopt_indexes(newest, other);
             displaced_add(other->key.variant);
             evict(other, dead);
         }
@@ -283,6 +371,10 @@ void resident_publish(Resident *resident, ResidentThing thing)
     Resident *dead = NULL;
     pthread_mutex_lock(&lock);
     holding_disown(thing.holding, resident->bytes);
+    Resident *replaced =
+        resident->is_index && resident->listed ? find_index(resident->parent, true, false) : NULL;
+    if (replaced)
+        evict(replaced, &dead);
     thing.choice = resident->thing.choice;
     resident->thing = thing;
     if (resident->listed && !resident->parent) {
@@ -343,19 +435,33 @@ void residents_obey_limits(void)
             continue;
 }
 
+static void describe_index(const Resident *version, ResidentStatus *status)
+{
+    const Resident *unbuilt = find_index(version, false, false);
+    const Resident *index = find_index(version, true, false);
+    status->index_progress = unbuilt ? monitor_progress(unbuilt->builder).fraction : 1;
+    if (unbuilt || !index)
+        status->index_state = unbuilt ? INDEX_BUILDING : NO_INDEX;
+    else if (index->thing.is_unsuitable)
+        status->index_state = INDEX_UNSUITABLE;
+    else
+        status->index_state =
+            digests_equal(index->key.exact, version->key.exact) ? INDEX_READY : INDEX_OUTDATED;
+}
+
 /* Its bytes include those of what is derived from it. */
 static ResidentStatus status_of(const Resident *resident)
 {
-    ResidentStatus status = {resident->key.provenance,
-                             .device = resident->thing.device->status.kind,
-                             .jobs = resident->users,
-                             .rows = resident->thing.rows,
-                             .bytes = all_bytes(resident),
-                             .hits = resident->hits,
-                             .idle_ms = clock_ms() - resident->last_used};
+    ResidentStatus status = {
+        resident->key.provenance, .device = resident->thing.device->status.kind,
+        .jobs = resident->users,  .rows = resident->thing.rows,
+        .hits = resident->hits,   .idle_ms = clock_ms() - resident->last_used};
     snprintf(status.type, sizeof status.type, "%s", resident->type_name);
+    holding_measure(resident->thing.holding, NULL, status.bytes);
     for (const Resident *child = residents; child; child = child->next)
-        status.bytes += child->parent == resident ? all_bytes(child) : 0;
+        if (child->parent == resident)
+            holding_measure(child->thing.holding, resident->thing.holding, status.bytes);
+    describe_index(resident, &status);
     return status;
 }
 

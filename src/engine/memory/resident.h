@@ -19,7 +19,8 @@ typedef struct ResidentThing {
     const PartKey *parts;         /* of its input */
     const uint64_t *part_rows;
     uint32_t part_count;
-    Block *holding; /* all its memory */
+    Block *holding;     /* all its memory */
+    bool is_unsuitable; /* an index that says only that there can be none */
 } ResidentThing;
 
 typedef struct ResidentRequest {
@@ -32,6 +33,7 @@ typedef struct ResidentRequest {
     bool (*suits)(const void *context, const ResidentThing *thing);
     const void *context;
     const Input *input; /* only for a base: what is to be derived from it */
+    bool is_index;      /* of the parent; it is always to be built, by one job at a time */
 } ResidentRequest;
 
 /*
@@ -43,6 +45,22 @@ void resident_release(Resident *resident);
 
 /* The built thing of the key's lineage that shares most parts, or NULL. It too must be released. */
 Resident *resident_acquire_base(const ResidentRequest *request);
+
+/*
+ * The index of the parent or of another version of it, or failing that of another of its family.
+ * `is_own` says which. NULL if there is none. It too must be released.
+ */
+Resident *resident_acquire_index(const ResidentRequest *request, bool *is_own);
+
+/* Adds a user, who must release it. */
+void resident_retain(Resident *resident);
+
+/* False for a thing that no later job can find, as when it or its parent has been evicted. */
+bool resident_is_wanted(const Resident *resident);
+
+/* Adds up the time that calls have lost for want of an index. True each time it reaches the price.
+ */
+bool resident_add_debt(Resident *resident, double lost_ms, double price_ms);
 
 /*
  * Returns how many of the input's parts the thing has too. `new_parts` is optional, and gets each

@@ -1,6 +1,7 @@
 /* The shortest-path family as the engine sees it. */
 #include <string.h>
 
+#include "common/clock.h"
 #include "engine/algorithm/accept.h"
 #include "graph/jobs/edges.h"
 #include "graph/paths/query.h"
@@ -59,7 +60,7 @@ static bool refuse_nulls(const Assignment *assignment, const EdgeLayout *layout,
 static bool make_next_part(Query *query)
 {
     Question question = query->asked->question;
-    Workspace *device = query->assignment->device;
+    Monitor *monitor = workspace_monitor(query->home);
     query->parts_made++;
     query->part_used = query->part_size = 0;
     /* Pairs of unknown vertices have rows without any search. */
@@ -67,17 +68,22 @@ static bool make_next_part(Query *query)
         !(question == ASK_DISTANCES && query->asked->pairing == ONE_TO_ONE))
         return query->is_last_part = true;
 
-    monitor_enter(workspace_monitor(device), PHASE_COMPUTE);
+    monitor_enter(monitor, PHASE_COMPUTE);
+    double began = clock_ms();
+    query->has_searched_far = false;
     bool done = question == ASK_DISTANCES ? distances_next_part(query)
                 : question == ASK_PATHS   ? paths_next_part(query)
                                           : trees_next_part(query);
+    Workspace *device = query->assignment->device;
     /* Only the rows stay, however long a cursor takes to read them. */
     if (done && query->is_last_part) {
         workspace_release_all_but(device, query->part.values);
         query->matrix = NULL;
+        strategy_forget(query);
     }
     done = done && workspace_finish(device);
-    monitor_enter(workspace_monitor(device), PHASE_RETURN);
+    strategy_count_time(query, clock_ms() - began);
+    monitor_enter(monitor, PHASE_RETURN);
     return done;
 }
 
@@ -118,7 +124,7 @@ static void rewind_rows(void *result)
     if (query->parts_made <= 1)
         return;
     query->parts_made = query->next_origin = query->next_item = query->item_count = 0;
-    query->part_size = 0;
+    query->part_size = query->next_corridor = query->corridor_count = 0;
     query->is_last_part = false;
 }
 
@@ -126,6 +132,17 @@ static char *spell(const void *result, int column, int64_t cell, char *text)
 {
     (void)column;
     return stpcpy(text, query_word(result, cell));
+}
+
+/* A hierarchy has the ids on the host, which spares a trip to the GPU. */
+static bool plan(Query *query)
+{
+    if (!query->terrain.hierarchy)
+        return plan_query(query, &query->graph);
+    query->assignment->device = query->assignment->on_cpu;
+    bool done = plan_query(query, &query->terrain.adjacency.graph);
+    query->assignment->device = query->home;
+    return done;
 }
 
 static JobResult *run(Assignment *assignment)
@@ -143,18 +160,10 @@ static JobResult *run(Assignment *assignment)
                      .graph = built->graph};
     query->result.longest_text = query_longest_word(query);
     report_graph(assignment, built, asked->format.pgrouting);
-    if (!plan_query(query, &built->graph) || !report_unknown_edges(query))
-        return NULL;
-
-    bool turns = asked->reverse != query->plan.backward && query->plan.origin_count > 0;
-    query->flips_arcs = turns && !asked->layout.directed;
-    const Graph *graph = turns && asked->layout.directed
-                             ? assignment_derive(assignment, GRAPH_EDGES, graph_transpose)
-                             : &built->graph;
-    if (!graph)
-        return NULL;
-    query->graph = *graph;
-    return &query->result;
+    return strategy_find_hierarchy(query) && plan(query) && report_unknown_edges(query) &&
+                   strategy_choose(query)
+               ? &query->result
+               : NULL;
 }
 
 const Algorithm shortest_paths = {

@@ -22,7 +22,6 @@
 #define CPU_STATES ((uint64_t)1 << 20)
 #define CPU_LANES_PER_THREAD 4
 #define MAX_LANES 32768
-#define MAX_ITEMS ((uint64_t)1 << 22) /* so that LIMIT does not wait for much */
 #define SEARCH_BYTES_PER_STATE 48
 #define NEGATIVE_BYTES_PER_STATE 32
 #define SORT_BYTES_PER_STATE 32
@@ -66,11 +65,11 @@ static Search blank_search(const Query *query)
     };
 }
 
-static uint64_t lanes_that_fit(const Query *query)
+uint64_t batch_lanes(const Query *query)
 {
     uint64_t vertices = query->graph.vertex_count;
     uint64_t bytes_per_state = SEARCH_BYTES_PER_STATE;
-    if (query->search.cost_range.has_negative)
+    if (query->graph.cost_range.has_negative && !query->asked->count_hops)
         bytes_per_state += NEGATIVE_BYTES_PER_STATE;
     if (query->asked->pairing == NO_TARGETS)
         bytes_per_state +=
@@ -82,7 +81,7 @@ static uint64_t lanes_that_fit(const Query *query)
     lanes = LESSER(lanes, free_bytes / 2 / bytes_per_state / vertices);
     /* States, and the arcs of one round, are counted in 31 bits. */
     lanes = LESSER(lanes, INT32_MAX / GREATER(vertices, query->graph.arc_count));
-    return LESSER(lanes, MAX_LANES);
+    return GREATER(LESSER(lanes, MAX_LANES), 1);
 }
 
 /* The end of the run of origins that are all known, or all unknown, within the limits. */
@@ -94,7 +93,7 @@ static uint32_t end_of_batch(const Query *query, uint64_t max_lanes)
     uint64_t items = origins[first].goal_count;
     while (end < query->plan.origin_count && end - first < max_lanes &&
            (origins[end].vertex == NO_VERTEX) == (origins[first].vertex == NO_VERTEX) &&
-           (items += origins[end].goal_count) <= MAX_ITEMS)
+           (items += origins[end].goal_count) <= MAX_BATCH_ITEMS)
         end++;
     return end;
 }
@@ -170,7 +169,8 @@ static bool worth_scouting(Query *query)
                                : GPU_SCOUTS_EACH_FROM_VERTICES;
     bool may_pay =
         is_one_search ? is_bounded : is_on_cpu(query) || query->graph.vertex_count >= on_gpu_from;
-    if (!may_pay || is_masked(query))
+    if (!may_pay || is_masked(query) ||
+        (query->strategy == BY_SWEEPS && query->asked->method == METHOD_HIERARCHY))
         return false;
     if (query->scout_backoff == 0)
         return true;
@@ -184,6 +184,7 @@ static bool lay_out_scouted(Query *query, uint32_t end, BatchLayout *layout)
     if (!lay_out(query, end, true, layout))
         return false;
     if (RUN_PASS(device, scout, &query->search, &layout->lists)) {
+        assignment_set_method(query->assignment, "scout");
         query->scout_failures = 0;
         return true;
     }
@@ -216,24 +217,49 @@ static bool lay_out_forest(Query *query, BatchLayout *layout)
     return done;
 }
 
+static void start_search(Query *query)
+{
+    workspace_release_all(query->assignment->device);
+    query->search = blank_search(query);
+    query->search.stops_early = query->plan.goals && !is_masked(query);
+}
+
+/* If a corridor is too wide, the rest of the query is searched. That gives the same rows. */
+static bool lay_out_corridors(Query *query, BatchLayout *layout)
+{
+    if (!lay_out(query, query->first_origin + 1, true, layout))
+        return false;
+    if (search_corridors(query, &layout->lists)) {
+        assignment_set_method(query->assignment, "hierarchy");
+        assignment_set_detail(query->assignment, "settled", query->counts.settled);
+        return true;
+    }
+    RELEASE(query->assignment->host, layout->lanes);
+    if (strategy_fall_back(query))
+        start_search(query);
+    return false;
+}
+
 static bool lay_out_batch(Query *query, BatchLayout *layout)
 {
     uint32_t first = query->first_origin = query->next_origin;
+    if (query->strategy == BY_CORRIDORS && lay_out_corridors(query, layout))
+        return true;
+    if (!monitor_running(workspace_monitor(query->assignment->device)))
+        return false;
     if (query->asked->question == ASK_FOREST)
         return lay_out_forest(query, layout);
     if (query->plan.origins[first].vertex == NO_VERTEX)
         return lay_out_unknown(query, end_of_batch(query, MAX_LANES), layout);
     return (worth_scouting(query) && lay_out_scouted(query, first + 1, layout)) ||
-           lay_out(query, end_of_batch(query, lanes_that_fit(query)), false, layout);
+           lay_out(query, end_of_batch(query, batch_lanes(query)), false, layout);
 }
 
 bool batch_run_next(Query *query)
 {
     Assignment *assignment = query->assignment;
-    workspace_release_all(assignment->device);
     Search *search = &query->search;
-    *search = blank_search(query);
-    search->stops_early = query->plan.goals && !is_masked(query);
+    start_search(query);
     BatchLayout layout;
     if (!monitor_running(workspace_monitor(assignment->device)) || !lay_out_batch(query, &layout))
         return false;
@@ -252,6 +278,14 @@ bool batch_run_next(Query *query)
     double origins = query->plan.origin_count;
     monitor_set_share(workspace_monitor(assignment->device), query->first_origin / origins,
                       query->next_origin / origins);
+    bool is_whole =
+        !search->distances && query->plan.origins[query->first_origin].vertex != NO_VERTEX;
+    query->has_searched_far |= is_whole;
+    if (is_whole && query->strategy == BY_SWEEPS) {
+        assignment_set_method(assignment, "hierarchy");
+        if (!sweep_batch(query))
+            return false;
+    }
     if (!search_run(assignment, search, options, &query->counts))
         return false;
     assignment_set_detail(assignment, "searches", query->searches += layout.lane_count);

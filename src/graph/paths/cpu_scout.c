@@ -195,10 +195,15 @@ static bool extract(const LocalSearch *scout, Graph *subgraph, double **distance
     return true;
 }
 
+size_t cpu_scout_budget(const Graph *graph)
+{
+    return LESSER(graph->vertex_count / VERTICES_PER_SCOUTED_ARC, MAX_SCOUTED_ARCS);
+}
+
 bool cpu_scout(Workspace *workspace, Search *search, const SearchEnds *ends)
 {
-    size_t budget = LESSER(search->graph.vertex_count / VERTICES_PER_SCOUTED_ARC, MAX_SCOUTED_ARCS);
-    LocalSearch scout = {.workspace = workspace, .search = search, .budget = budget};
+    LocalSearch scout = {
+        .workspace = workspace, .search = search, .budget = cpu_scout_budget(&search->graph)};
     Graph subgraph = {0};
     double *distances;
     bool succeeded = grow_if_half_full(&scout) && explore(&scout, ends) &&

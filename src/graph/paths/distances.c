@@ -25,8 +25,19 @@ static bool allocate_cells(Query *query, uint64_t count)
     return query->cells != NULL;
 }
 
-static bool read_goals(const Query *query, double *cells)
+static bool start_batch(Query *query)
 {
+    if (query->strategy != BY_LABELS)
+        return batch_run_next(query);
+    assignment_set_method(query->assignment, "hierarchy");
+    labels_choose_batch(query);
+    return true;
+}
+
+static bool read_goals(Query *query, double *cells)
+{
+    if (query->strategy == BY_LABELS)
+        return labels_read_batch(query, cells);
     Workspace *device = query->assignment->device;
     GoalRows goals = {.search = query->search,
                       .distances = ALLOCATE(device, double, query->item_count)};
@@ -52,14 +63,11 @@ static bool narrow_targets(Query *query)
 static bool search_everything(Query *query)
 {
     const Plan *plan = &query->plan;
-    uint64_t items = 0;
-    for (uint32_t i = 0; i < plan->origin_count; i++)
-        items += plan->origins[i].goal_count;
-    if (!allocate_cells(query, items))
+    if (!allocate_cells(query, plan_items(plan)))
         return false;
     for (double *next = query->cells; query->next_origin < plan->origin_count;
          next += query->item_count)
-        if (!batch_run_next(query) || !read_goals(query, next))
+        if (!start_batch(query) || !read_goals(query, next))
             return false;
     query->first_origin = 0;
     if (query->asked->pairing == ONE_TO_ONE)
@@ -68,12 +76,13 @@ static bool search_everything(Query *query)
 }
 
 /* This must not depend on the device, because Floyd-Warshall and a search round differently. */
-static bool floyd_warshall_wins(const Query *query)
+bool floyd_warshall_wins(const Query *query)
 {
     const Graph *graph = &query->graph;
     uint64_t vertices = graph->vertex_count;
-    return query->asked->pairing == ALL_VERTICES && query->asked->method == METHOD_AUTO &&
-           !graph->cost_range.has_negative &&
+    return query->asked->pairing == ALL_VERTICES &&
+           (query->asked->method == METHOD_AUTO || query->asked->method == METHOD_NO_HIERARCHY) &&
+           query->asked->max_distance == INFINITE_COST && !graph->cost_range.has_negative &&
            !search_may_overflow(&(Search){.graph = *graph, .cost_range = graph->cost_range}) &&
            vertices >= MIN_MATRIX_VERTICES && vertices <= MAX_MATRIX_VERTICES &&
            (uint64_t)graph->arc_count * MATRIX_STEPS_PER_ARC >= vertices * vertices;
@@ -119,7 +128,7 @@ bool distances_next_part(Query *query)
     else if (floyd_warshall_wins(query))
         done = read_matrix_rows(query);
     else
-        done = batch_run_next(query) && narrow_targets(query) &&
+        done = start_batch(query) && narrow_targets(query) &&
                allocate_cells(query, query->item_count) && read_goals(query, query->cells);
     query->is_last_part = query->next_origin == query->plan.origin_count;
     return done;

@@ -76,6 +76,7 @@ typedef bool FloydWarshall(Workspace *workspace, const Matrix *matrix);
 
 Settle cpu_settle, gpu_settle;
 Scout cpu_scout, gpu_scout;
+size_t cpu_scout_budget(const Graph *graph); /* in arcs */
 FloydWarshall cpu_floyd_warshall, gpu_floyd_warshall;
 
 END_C_LINKAGE

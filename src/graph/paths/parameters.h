@@ -5,7 +5,13 @@
 
 #define MAX_FIELDS 8
 
-typedef enum SearchMethod { METHOD_AUTO, METHOD_MASK } SearchMethod;
+/* The last is `auto` with irregpu.enable_hierarchy off. */
+typedef enum SearchMethod {
+    METHOD_AUTO,
+    METHOD_MASK,
+    METHOD_HIERARCHY,
+    METHOD_NO_HIERARCHY
+} SearchMethod;
 
 typedef enum Question {
     ASK_TREES,     /* a row for each source and each vertex that it reaches */

@@ -295,6 +295,14 @@ static bool plan_all_vertices(Query *query, const Graph *graph)
                           count * sizeof(int64_t));
 }
 
+uint64_t plan_items(const Plan *plan)
+{
+    uint64_t items = 0;
+    for (uint32_t i = 0; i < plan->origin_count; i++)
+        items += plan->origins[i].goal_count;
+    return items;
+}
+
 bool plan_query(Query *query, const Graph *graph)
 {
     const PathParameters *asked = query->asked;

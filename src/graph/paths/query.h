@@ -1,11 +1,18 @@
 /*
- * One question to a graph. plan.c turns its ids into searches, batch.c runs as many of those at a
- * time as suits the device, and trees.c, paths.c or distances.c makes rows of each batch.
+ * One question to a graph. plan.c turns its ids into searches, and strategy.c decides whether a
+ * hierarchy helps with them. batch.c runs as many at a time as suits the device, and trees.c,
+ * paths.c or distances.c makes rows of each batch.
  */
 #pragma once
 
 #include "graph/build.h"
+#include "graph/paths/corridor.h"
+#include "graph/paths/label_steps.h"
 #include "graph/paths/ops.h"
+
+/* An item is one goal of one origin. A batch has only so many, so that LIMIT does not wait for
+ * much. */
+#define MAX_BATCH_ITEMS ((uint64_t)1 << 22)
 
 typedef struct IdList {
     int64_t *ids;
@@ -32,6 +39,8 @@ typedef struct Plan {
     uint32_t *item_of_pair;
 } Plan;
 
+typedef enum Strategy { BY_SEARCH, BY_CORRIDORS, BY_LABELS, BY_SWEEPS, STRATEGIES } Strategy;
+
 typedef struct Query {
     JobResult result;
     Assignment *assignment;
@@ -42,6 +51,19 @@ typedef struct Query {
     Exclusions exclusions; /* with the ids in host memory */
     SearchCounts counts;
     uint32_t searches;
+
+    Strategy strategy;
+    Workspace *home; /* where the graph is; corridors may take the job from there to the CPU */
+    Terrain terrain; /* without a hierarchy, only `is_transposed` is set */
+    const double
+        *weights; /* the hierarchy's, or the query's own once strategy_weigh has made them */
+    Labels goal_labels;
+    Corridor *corridors; /* for the items that come next */
+    uint32_t corridor_room;
+    uint32_t corridor_count;
+    uint32_t next_corridor;
+    double hierarchy_price_ms;
+    bool has_searched_far; /* in the current part */
 
     /* The current batch. It owns all that the device workspace holds. */
     Search search;
@@ -83,6 +105,36 @@ bool report_unknown_edges(const Query *query);
 
 /* Finds the sources and targets in the graph, and decides which way to search. */
 bool plan_query(Query *query, const Graph *graph);
+
+uint64_t plan_items(const Plan *plan);
+
+/* Before planning, looks for a hierarchy that fits the graph's arcs, and sets the terrain. */
+bool strategy_find_hierarchy(Query *query);
+bool strategy_choose(Query *query);
+bool strategy_fall_back(Query *query); /* on searching */
+bool strategy_weigh(Query *query);
+void strategy_forget(Query *query); /* what was on the device, which has been freed */
+void strategy_count_time(const Query *query, double ms);
+
+/* As a Scout, for the batch's one origin. False too if a corridor has run out of its budget. */
+bool search_corridors(Query *query, const SearchEnds *ends);
+
+/* Sets the distances of the batch's search, which has its seeds. */
+bool sweep_batch(Query *query);
+
+/* The vertices are on the device. */
+bool labels_make(const Query *query, bool of_origins, const uint32_t *vertices, size_t count,
+                 Labels *labels);
+uint64_t labels_that_fit(const Query *query);
+
+/* These take the place of batch_run_next, and give a cell in host memory for each item. */
+void labels_choose_batch(Query *query);
+bool labels_read_batch(Query *query, double *cells);
+
+bool floyd_warshall_wins(const Query *query);
+
+/* How many origins a batch may have. */
+uint64_t batch_lanes(const Query *query);
 
 /* Frees the last batch of searches, and runs the next. */
 bool batch_run_next(Query *query);

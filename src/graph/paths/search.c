@@ -1,10 +1,10 @@
 /*
  * Trees of shortest paths, on either device.
  *
- * Distances come first, from one of several methods: a scout, breadth-first levels, the mask
- * method, or the window search of cpu_search.c and kernels/graph/search.cu. Adding a cost that is
- * not negative never lowers a float8, so the distances are the same whatever the method and the
- * order of the work.
+ * Distances come first, from one of several methods: a scout, a hierarchy, breadth-first levels,
+ * the mask method, or the window search of cpu_search.c and kernels/graph/search.cu. Adding a cost
+ * that is not negative never lowers a float8, so the distances are the same whatever the method and
+ * the order of the work.
  *
  * Each vertex's parent, its predecessor on the path, is chosen afterwards. Of the arcs that fit the
  * distances exactly, a fixed tie rule picks one, which makes the rows identical on every run and
@@ -97,7 +97,7 @@ bool search_run(Assignment *assignment, Search *search, SearchOptions options, S
     /* Negative cycles and overflows are both found through the parents. */
     bool needs_parents =
         options.wants_parents || search->cost_range.has_negative || search_may_overflow(search);
-    double *scouted = search->distances;
+    double *given = search->distances;
     search->distances = ALLOCATE(workspace, double, search->state_count);
     search->parents = needs_parents ? ALLOCATE(workspace, uint64_t, search->state_count) : NULL;
     search->flags = ALLOCATE_ZEROED(workspace, SearchFlags, 1);
@@ -107,11 +107,9 @@ bool search_run(Assignment *assignment, Search *search, SearchOptions options, S
         return false;
 
     bool has_parents = false;
-    if (scouted) {
-        search->distances = scouted;
-        assignment_set_method(assignment, "scout");
-    } else if (!find_distances(assignment, search, options.masked, counts, &has_parents)) {
+    if (given)
+        search->distances = given;
+    else if (!find_distances(assignment, search, options.masked, counts, &has_parents))
         return false;
-    }
     return has_parents || !needs_parents || choose_parents(workspace, search);
 }

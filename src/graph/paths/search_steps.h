@@ -33,13 +33,6 @@ typedef struct SearchLane {
     uint32_t first_item; /* an item is a goal in a lane */
 } SearchLane;
 
-/* Arcs that this search may not use. */
-typedef struct Exclusions {
-    double max_cost;
-    const int64_t *edge_ids; /* ascending */
-    uint32_t edge_count;
-} Exclusions;
-
 typedef struct Search {
     Graph graph;
     uint32_t lane_count;
@@ -65,6 +58,7 @@ typedef struct Search {
 typedef struct SearchCounts {
     uint64_t rounds;
     uint64_t relaxed_arcs;
+    uint64_t settled; /* vertices, in corridors */
 } SearchCounts;
 
 PORTABLE uint32_t lane_of(const Search *search, uint32_t state)
@@ -80,14 +74,6 @@ PORTABLE uint32_t base_of(const Search *search, uint32_t state)
 PORTABLE int64_t id_of_state(const Search *search, uint32_t state)
 {
     return search->graph.vertex_ids[state - base_of(search, state)];
-}
-
-PORTABLE bool arc_is_excluded(const Graph *graph, const Exclusions *exclusions, uint32_t arc)
-{
-    return arc_cost(graph, arc) > exclusions->max_cost ||
-           (exclusions->edge_count && arc_has_id(graph, arc) &&
-            place_of_id(exclusions->edge_ids, exclusions->edge_count, graph->edge_ids[arc]) !=
-                NO_VERTEX);
 }
 
 PORTABLE double plain_cost(const Search *search, uint32_t arc)

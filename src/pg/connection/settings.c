@@ -9,6 +9,7 @@
 
 int irregpu_device = CHOOSE_AUTO;
 bool irregpu_enable_resident = true;
+bool irregpu_enable_hierarchy = true;
 bool irregpu_enable_direct_read = true;
 bool irregpu_enable_custom_scan = true;
 
@@ -61,6 +62,9 @@ void settings_define(void)
     DefineCustomBoolVariable("irregpu.enable_resident", "Enables keeping and reusing built inputs.",
                              NULL, &irregpu_enable_resident, true, PGC_USERSET, 0, NULL, NULL,
                              NULL);
+    DefineCustomBoolVariable("irregpu.enable_hierarchy",
+                             "Enables building and using hierarchies for routes unasked.", NULL,
+                             &irregpu_enable_hierarchy, true, PGC_USERSET, 0, NULL, NULL, NULL);
     DefineCustomBoolVariable("irregpu.enable_direct_read",
                              "Enables reading plain tables a page at a time.", NULL,
                              &irregpu_enable_direct_read, true, PGC_USERSET, 0, NULL, NULL, NULL);

@@ -4,6 +4,7 @@
 
 extern int irregpu_device; /* a DeviceChoice */
 extern bool irregpu_enable_resident;
+extern bool irregpu_enable_hierarchy;
 extern bool irregpu_enable_direct_read;
 extern bool irregpu_enable_custom_scan;
 

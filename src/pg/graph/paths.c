@@ -16,9 +16,10 @@ typedef struct Signature {
     RowFormat format;
 } Signature;
 
-enum { METHOD, NEGATIVE, EXCLUDE_EDGES, MAX_COST, REVERSE, ONEWAY, OPTION_COUNT };
+enum { METHOD, NEGATIVE, EXCLUDE_EDGES, MAX_COST, REVERSE, ONEWAY, MAX_DISTANCE, OPTION_COUNT };
 
-static const char *const methods[] = {[METHOD_AUTO] = "auto", [METHOD_MASK] = "mask", NULL};
+static const char *const methods[] = {
+    [METHOD_AUTO] = "auto", [METHOD_MASK] = "mask", [METHOD_HIERARCHY] = "hierarchy", NULL};
 
 static bool counts_hops(const Signature *signature)
 {
@@ -33,7 +34,7 @@ static const char *limit_name(const Signature *signature)
 static double read_limit(const Call *call, const Signature *signature)
 {
     const char *name = limit_name(signature);
-    if (argument_place(call, name) < 0 || argument(call, name).isnull)
+    if (argument(call, name).isnull)
         return get_float8_infinity();
     Datum given = argument(call, name).value;
     double limit = counts_hops(signature) ? DatumGetInt32(given) : DatumGetFloat8(given);
@@ -101,15 +102,18 @@ static RowStream *start(const Call *call)
         [MAX_COST] = {"max_cost", REAL(INFINITY, 0, INFINITY)},
         [REVERSE] = {"reverse", SWITCH(false)},
         [ONEWAY] = oneway_option,
+        [MAX_DISTANCE] = {"max_distance", REAL(INFINITY, 0, INFINITY)},
     };
-    options_parse(argument(call, "options"), options, OPTION_COUNT, NULL);
+    bool takes_limit = argument_place(call, limit_name(signature)) >= 0;
+    options_parse(argument(call, "options"), options, takes_limit ? MAX_DISTANCE : OPTION_COUNT,
+                  NULL);
 
     GraphQuery query;
     graph_query_start(&query, argument_table(call, "edges"), signature->question,
                       signature->pairing, signature->format);
     PathParameters *asked = &query.parameters;
     asked->count_hops = counts_hops(signature);
-    asked->max_distance = read_limit(call, signature);
+    asked->max_distance = takes_limit ? read_limit(call, signature) : options[MAX_DISTANCE].number;
     asked->method = options[METHOD].choice;
     asked->max_cost = options[MAX_COST].number;
     asked->reverse = options[REVERSE].is_on;

@@ -2,6 +2,7 @@
 
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "pg/connection/settings.h"
 #include "pg/graph/query.h"
 #include "pg/read/values.h"
 #include "utils/array.h"
@@ -114,7 +115,9 @@ RowStream *graph_query_run(GraphQuery *query, const Call *call)
     append_bytes(arguments, bytes_of_buffer(&query->null_places));
     append_bytes(arguments, bytes_of_buffer(&query->strings));
 
-    const PathParameters *parameters = &query->parameters;
+    PathParameters *parameters = &query->parameters;
+    if (parameters->method == METHOD_AUTO && !irregpu_enable_hierarchy)
+        parameters->method = METHOD_NO_HIERARCHY;
     return job_run(&(JobRequest){
         .function = call->function->name,
         .algorithm = ALGORITHM_SHORTEST_PATHS,

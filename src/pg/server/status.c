@@ -2,6 +2,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_authid.h"
+#include "catalog/pg_proc.h"
 #include "commands/dbcommands.h"
 #include "funcapi.h"
 #include "miscadmin.h"
@@ -9,12 +10,15 @@
 #include "pg/job/row_stream.h"
 #include "pg/rows/result_row.h"
 #include "utils/acl.h"
-#include "utils/fmgrprotos.h"
+#include "utils/builtins.h"
 #include "utils/json.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 PG_FUNCTION_INFO_V1(irregpu_list_devices);
 PG_FUNCTION_INFO_V1(irregpu_list_jobs);
 PG_FUNCTION_INFO_V1(irregpu_list_resident);
+PG_FUNCTION_INFO_V1(irregpu_describe_resident);
 PG_FUNCTION_INFO_V1(irregpu_evict);
 PG_FUNCTION_INFO_V1(irregpu_last_job);
 
@@ -74,10 +78,27 @@ static Row resident_row(Message *message)
     row_add_name(&row, resident->type);
     row_add_name(&row, device_name(resident->device));
     row_add(&row, UInt64GetDatum(resident->rows), true);
-    row_add(&row, UInt64GetDatum(resident->bytes), true);
+    row_add(&row, UInt64GetDatum(resident->bytes[DEVICE_CPU] + resident->bytes[DEVICE_GPU]), true);
     row_add(&row, UInt64GetDatum(resident->hits), true);
     row_add(&row, Int32GetDatum((int32)resident->jobs), true);
     row_add(&row, Float8GetDatum(resident->idle_ms), true);
+    return row;
+}
+
+static Row described_resident_row(Message *message)
+{
+    static const char *const states[] = {[INDEX_BUILDING] = "building",
+                                         [INDEX_READY] = "ready",
+                                         [INDEX_OUTDATED] = "outdated",
+                                         [INDEX_UNSUITABLE] = "unsuitable"};
+    const ResidentStatus *resident = &message->resident;
+    const char *state =
+        resident->index_state < lengthof(states) ? states[resident->index_state] : NULL;
+    Row row = resident_row(message);
+    row_add(&row, UInt64GetDatum(resident->bytes[DEVICE_CPU]), true);
+    row_add(&row, UInt64GetDatum(resident->bytes[DEVICE_GPU]), true);
+    row_add_name(&row, state);
+    row_add(&row, Float8GetDatum(resident->index_progress), state != NULL);
     return row;
 }
 
@@ -115,6 +136,22 @@ Datum irregpu_list_resident(PG_FUNCTION_ARGS)
 {
     Message request = message_make(MESSAGE_LIST_RESIDENTS);
     return return_list(fcinfo, &request, ONLY_IF_RUNNING, MESSAGE_RESIDENT, resident_row);
+}
+
+/* The manual has roles granted irregpu_list_resident for the view, so that grant decides here too.
+ */
+Datum irregpu_describe_resident(PG_FUNCTION_ARGS)
+{
+    const char *name = "irregpu_list_resident";
+    Oid guard = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+                                PointerGetDatum(buildoidvector(NULL, 0)),
+                                ObjectIdGetDatum(get_func_namespace(fcinfo->flinfo->fn_oid)));
+    if (!OidIsValid(guard) ||
+        !DatumGetBool(DirectFunctionCall2(has_function_privilege_id, ObjectIdGetDatum(guard),
+                                          CStringGetTextDatum("EXECUTE"))))
+        aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FUNCTION, name);
+    Message request = message_make(MESSAGE_LIST_RESIDENTS);
+    return return_list(fcinfo, &request, ONLY_IF_RUNNING, MESSAGE_RESIDENT, described_resident_row);
 }
 
 Datum irregpu_evict(PG_FUNCTION_ARGS)

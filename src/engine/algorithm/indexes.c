@@ -1,0 +1,158 @@
+/*
+ * Whether an index will repay its building depends on calls that have not come yet. So it is begun
+ * when the calls so far have lost as much time as it will take, which is never worse than twice the
+ * best choice in hindsight. That is the rule for renting or buying skis.
+ */
+#include "engine/algorithm/indexes.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "engine/algorithm/prepared.h"
+#include "engine/device/devices.h"
+#include "engine/memory/background.h"
+#include "engine/threads.h"
+
+/* After a failure, calls must first lose this many times what the attempt took. */
+#define DEBT_PER_FAILED_MS 4
+
+typedef struct Construction {
+    IndexBuilder *build;
+    Resident *version;
+    Resident *older; /* optional */
+    Resident *_Atomic index;
+    Monitor *monitor;
+} Construction;
+
+static ResidentRequest request_for(Resident *version)
+{
+    return (ResidentRequest){.parent = version, .is_index = true};
+}
+
+/* `apart` gets workspaces of its own. */
+static bool construct(const Construction *construction, Assignment *apart)
+{
+    const ResidentThing *version = resident_thing(construction->version);
+    const ResidentThing *older = construction->older ? resident_thing(construction->older) : NULL;
+    IndexSource source = {version->data, version->dictionary, version->holding,
+                          older ? older->data : NULL,
+                          .older_holding = older ? older->holding : NULL};
+    apart->host = workspace_open(devices_cpu(), construction->monitor);
+    apart->device = workspace_open(version->device, construction->monitor);
+    void *index = apart->host && apart->device ? construction->build(apart, &source) : NULL;
+    bool done =
+        index && publish_thing(apart, construction->index,
+                               (ResidentThing){index, .is_unsuitable = source.is_unsuitable});
+    workspace_close(apart->device);
+    workspace_close(apart->host);
+    return done;
+}
+
+void assignment_release_index(Assignment *assignment)
+{
+    if (assignment->index_resident)
+        account_release(assignment->account, assignment->index_resident);
+    assignment->index_resident = NULL;
+    assignment->index = NULL;
+}
+
+static void use_index(Assignment *assignment, Resident *index)
+{
+    assignment_release_index(assignment);
+    assignment->index_resident = index;
+    assignment->index = index ? resident_thing(index)->data : NULL;
+}
+
+bool assignment_find_index(Assignment *assignment)
+{
+    ResidentRequest request = request_for(assignment->residents[0]);
+    bool is_own;
+    use_index(assignment, account_acquire_index(assignment->account, &request, &is_own));
+    return is_own;
+}
+
+bool assignment_await_index(Assignment *assignment, IndexBuilder *build,
+                            bool (*is_current)(const void *index, const void *prepared))
+{
+    assignment_find_index(assignment);
+    if (assignment->index && is_current(assignment->index, assignment->prepared[0]))
+        return true;
+    assignment_release_index(assignment);
+    Monitor *monitor = workspace_monitor(assignment->host);
+    Phase phase = monitor_enter(monitor, PHASE_BUILD);
+    ResidentRequest request = request_for(assignment->residents[0]);
+    Resident *empty = account_acquire(assignment->account, &request);
+    if (!empty)
+        return false;
+    assignment_find_index(assignment);
+    bool was_built = assignment->index && is_current(assignment->index, assignment->prepared[0]);
+    Assignment apart = *assignment;
+    if (!was_built && construct(&(Construction){build, request.parent, assignment->index_resident,
+                                                empty, monitor},
+                                &apart)) {
+        use_index(assignment, empty);
+        assignment->report = apart.report;
+    } else {
+        account_release(assignment->account, empty);
+    }
+    monitor_enter(monitor, phase);
+    return monitor_running(monitor);
+}
+
+static bool is_still_wanted(void *context, Progress progress)
+{
+    (void)progress;
+    const Construction *construction = context;
+    return !construction->index || resident_is_wanted(construction->index);
+}
+
+static void end_construction(Construction *construction)
+{
+    Resident *used[] = {construction->index, construction->older, construction->version};
+    for (size_t i = 0; i < COUNT_OF(used); i++)
+        if (used[i])
+            resident_release(used[i]);
+    if (construction->monitor)
+        background_close(construction->monitor);
+    free(construction);
+}
+
+static void *construct_in_background(void *context)
+{
+    Construction *construction = context;
+    threads_enter_background();
+    double began = clock_ms();
+    ResidentRequest request = request_for(construction->version);
+    construction->older = resident_acquire_index(&request, &(bool){false});
+    if (!construct(construction, &(Assignment){0}))
+        resident_add_debt(construction->version, DEBT_PER_FAILED_MS * (began - clock_ms()),
+                          INFINITY);
+    end_construction(construction);
+    return NULL;
+}
+
+void assignment_owe_index(const Assignment *assignment, IndexBuilder *build, double lost_ms,
+                          double price_ms)
+{
+    Resident *version = assignment->residents[0];
+    if (!resident_add_debt(version, lost_ms, price_ms) || !resident_is_wanted(version))
+        return;
+    Construction *construction = calloc(1, sizeof *construction);
+    if (!construction)
+        return;
+    resident_retain(version);
+    construction->build = build;
+    construction->version = version;
+    construction->monitor = background_open(is_still_wanted, construction);
+    ResidentRequest request = request_for(version);
+    if (construction->monitor)
+        construction->index = resident_acquire(&request, construction->monitor);
+    pthread_t thread;
+    if (construction->index &&
+        pthread_create(&thread, NULL, construct_in_background, construction) == 0)
+        pthread_detach(thread);
+    else
+        end_construction(construction);
+}

@@ -1,0 +1,40 @@
+/*
+ * An index of a job's first input, such as a graph's hierarchy. It speeds calls up, but takes far
+ * longer to build than any of them. So it is built in the background, and outlives the version that
+ * it was built for. What an index of another version is good for is the algorithm's business.
+ */
+#pragma once
+
+#include "engine/algorithm/algorithm.h"
+
+typedef struct IndexSource {
+    const void *prepared;
+    const Dictionary *dictionary; /* of its text, if it has any */
+    Block *holding;               /* its memory, for workspace_share */
+    const void *older;            /* optional: the index of some other version */
+    Block *older_holding;
+    bool is_unsuitable; /* set by the builder if what it returns only says that there can be none */
+} IndexSource;
+
+/* All that it leaves in the assignment's workspaces stays. It may not look at the job's inputs. */
+typedef void *IndexBuilder(Assignment *assignment, IndexSource *source);
+
+/*
+ * Sets assignment->index to the latest that is built, or to NULL, and never waits. Returns false
+ * unless that was built for some version of this very query, and not only for one like it.
+ */
+bool assignment_find_index(Assignment *assignment);
+
+/* Lets it be evicted while the job goes on. */
+void assignment_release_index(Assignment *assignment);
+
+/*
+ * Sets assignment->index to one that passes the test. It waits for any other builder, and then if
+ * need be builds it as a part of the job. False if that has stopped.
+ */
+bool assignment_await_index(Assignment *assignment, IndexBuilder *build,
+                            bool (*is_current)(const void *index, const void *prepared));
+
+/* Counts time that a current index would have saved. When that reaches the price, one is begun. */
+void assignment_owe_index(const Assignment *assignment, IndexBuilder *build, double lost_ms,
+                          double price_ms);

@@ -1,0 +1,251 @@
+/*
+ * Nested dissection: an order of the vertices that gives a hierarchy few edges.
+ *
+ * A small set of vertices that cuts the graph in two, a separator, gets the highest ranks. No
+ * shortcut can then join the two sides, and each is ordered in the same way. METIS finds the
+ * separators, from the arcs alone.
+ *
+ * METIS uses one core, but the sides are independent. So the first few cuts are made here, a round
+ * at a time, until there are enough pieces for many cores, and METIS then orders each piece whole.
+ * The pieces depend only on the graph, so the order is the same on any number of threads.
+ */
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "engine/threads.h"
+#include "graph/hierarchy/metis_process.h"
+#include "graph/hierarchy/order.h"
+
+#define MAX_ROUNDS 8
+#define PIECES_WANTED 32
+/* Ordering fewer vertices than this takes little longer than starting a process. */
+#define SMALL_PIECE_VERTICES 16384
+
+/* Below this, METIS and an exact count of the fill-in are quick enough. */
+#define HOPELESS_FROM_ARCS ((uint32_t)1 << 20)
+/* In road networks and grids, a level closes cycles with under a hundredth of the arcs. */
+#define ARCS_PER_CYCLE_IN_LEVEL 16
+
+typedef struct Piece {
+    SimpleGraph graph;
+    uint32_t *vertices; /* their numbers in the whole graph; NULL for the whole itself */
+    uint32_t first_rank;
+    uint32_t depth; /* the vertices in the separators above it */
+} Piece;
+
+typedef struct Dissection {
+    Workspace *host;
+    uint32_t *ranks;
+    uint32_t vertex_count;
+    Piece *pieces;
+    size_t
+        piece_count; /* at the start of the round; a piece's second side goes that far after it */
+    atomic_bool *is_too_high;
+    _Atomic uint64_t *ranked;
+} Dissection;
+
+/*
+ * A breadth-first level separates the graph. If one of them closes cycles with a large share of all
+ * arcs, the graph is a small world, such as a social network, and METIS would spend minutes on it.
+ */
+bool order_is_hopeless(Workspace *host, const Graph *graph)
+{
+    if (graph->arc_count < HOPELESS_FROM_ARCS)
+        return false;
+    const uint32_t *first_arc = graph->first_arc;
+    uint32_t *queue = ALLOCATE(host, uint32_t, graph->vertex_count);
+    bool *is_seen = ALLOCATE_ZEROED(host, bool, graph->vertex_count);
+    if (!queue || !is_seen)
+        return true;
+    uint32_t hub = 0;
+    for (uint32_t vertex = 0; vertex < graph->vertex_count; vertex++)
+        hub = first_arc[vertex + 1] - first_arc[vertex] > first_arc[hub + 1] - first_arc[hub]
+                  ? vertex
+                  : hub;
+    is_seen[queue[0] = hub] = true;
+    int64_t cycles = 0;
+    int64_t most_cycles = graph->arc_count / ARCS_PER_CYCLE_IN_LEVEL;
+    for (uint32_t next = 0, level_end = 1, end = 1;
+         next < end && cycles <= most_cycles && goes_on(host, next); next++) {
+        if (next == level_end) {
+            level_end = end;
+            cycles = 0;
+        }
+        cycles--; /* one arc may lead back to where it was reached from */
+        for (uint32_t arc = first_arc[queue[next]]; arc < first_arc[queue[next] + 1]; arc++) {
+            uint32_t head = graph->heads[arc];
+            cycles += is_seen[head];
+            if (!is_seen[head])
+                is_seen[queue[end++] = head] = true;
+        }
+    }
+    RELEASE(host, queue, is_seen);
+    return cycles > most_cycles;
+}
+
+static void release_piece(Workspace *host, Piece *piece)
+{
+    RELEASE(host, piece->graph.first_neighbour, piece->graph.neighbours, piece->vertices);
+    *piece = (Piece){0};
+}
+
+static int compare_indexes(const void *left, const void *right)
+{
+    return COMPARE(*(const idx_t *)left, *(const idx_t *)right);
+}
+
+/* Neighbours are sorted, because the order of a vertex's arcs differs from run to run. */
+static bool simplify(Workspace *host, const Adjacency *adjacency, SimpleGraph *simple)
+{
+    const Graph *graph = &adjacency->graph;
+    size_t most = (size_t)graph->arc_count * (adjacency->incoming ? 2 : 1);
+    if (most > INT32_MAX)
+        return false;
+    *simple = (SimpleGraph){(idx_t)graph->vertex_count,
+                            ALLOCATE(host, idx_t, graph->vertex_count + (size_t)1),
+                            ALLOCATE(host, idx_t, most)};
+    if (!simple->first_neighbour || !simple->neighbours)
+        return false;
+    idx_t end = simple->first_neighbour[0] = 0;
+    for (uint32_t vertex = 0; vertex < graph->vertex_count && goes_on(host, vertex); vertex++) {
+        idx_t *own = simple->neighbours + end;
+        uint32_t count = count_neighbours(adjacency, vertex);
+        for (uint32_t i = 0; i < count; i++)
+            own[i] = (idx_t)neighbour_of(adjacency, vertex, i);
+        qsort(own, count, sizeof *own, compare_indexes);
+        idx_t last = -1;
+        for (uint32_t i = 0; i < count; i++)
+            if (own[i] != last && own[i] != (idx_t)vertex)
+                last = simple->neighbours[end++] = own[i];
+        simple->first_neighbour[vertex + 1] = end;
+    }
+    return monitor_running(workspace_monitor(host));
+}
+
+static uint32_t vertex_of(const Piece *piece, idx_t vertex)
+{
+    return piece->vertices ? piece->vertices[vertex] : (uint32_t)vertex;
+}
+
+static bool has_edges(const Piece *piece)
+{
+    return piece->graph.vertex_count > 0 &&
+           piece->graph.first_neighbour[piece->graph.vertex_count] > 0;
+}
+
+/* `numbers` has each vertex's number within its side. */
+static bool copy_side(Workspace *host, const Piece *whole, const idx_t *sides, const idx_t *numbers,
+                      idx_t side, Piece *piece)
+{
+    const SimpleGraph *from = &whole->graph;
+    SimpleGraph *to = &piece->graph;
+    size_t most = 0;
+    for (idx_t vertex = 0; vertex < from->vertex_count; vertex++)
+        most += sides[vertex] == side
+                    ? from->first_neighbour[vertex + 1] - from->first_neighbour[vertex]
+                    : 0;
+    piece->vertices = ALLOCATE(host, uint32_t, to->vertex_count);
+    to->first_neighbour = ALLOCATE(host, idx_t, to->vertex_count + (size_t)1);
+    to->neighbours = ALLOCATE(host, idx_t, most);
+    if (!piece->vertices || !to->first_neighbour || !to->neighbours)
+        return false;
+    idx_t end = to->first_neighbour[0] = 0;
+    for (idx_t vertex = 0; vertex < from->vertex_count && goes_on(host, vertex); vertex++) {
+        if (sides[vertex] != side)
+            continue;
+        for (idx_t at = from->first_neighbour[vertex]; at < from->first_neighbour[vertex + 1]; at++)
+            if (sides[from->neighbours[at]] == side)
+                to->neighbours[end++] = numbers[from->neighbours[at]];
+        piece->vertices[numbers[vertex]] = vertex_of(whole, vertex);
+        to->first_neighbour[numbers[vertex] + 1] = end;
+    }
+    return monitor_running(workspace_monitor(host));
+}
+
+static bool is_large(const Dissection *dissection, const Piece *piece)
+{
+    return has_edges(piece) &&
+           (uint32_t)piece->graph.vertex_count >
+               GREATER(dissection->vertex_count / PIECES_WANTED, SMALL_PIECE_VERTICES);
+}
+
+static void cut_piece(const void *context, size_t task)
+{
+    const Dissection *dissection = context;
+    Workspace *host = dissection->host;
+    Piece whole = dissection->pieces[task];
+    if (!is_large(dissection, &whole))
+        return;
+    idx_t count = whole.graph.vertex_count;
+    idx_t *sides = ALLOCATE(host, idx_t, (size_t)2 * count);
+    if (!sides || !metis_ask(host, METIS_SIDES, &whole.graph, sides))
+        return;
+    idx_t *numbers = sides + count;
+    idx_t sizes[IN_SEPARATOR + 1] = {0};
+    for (idx_t vertex = 0; vertex < count; vertex++)
+        numbers[vertex] = sizes[sides[vertex]]++;
+    for (idx_t vertex = 0; vertex < count; vertex++)
+        if (sides[vertex] == IN_SEPARATOR)
+            dissection->ranks[vertex_of(&whole, vertex)] =
+                whole.first_rank + sizes[0] + sizes[1] + numbers[vertex];
+    uint32_t depth = whole.depth + sizes[IN_SEPARATOR];
+    if (depth >= MAX_TREE_HEIGHT)
+        *dissection->is_too_high = true;
+    for (idx_t side = 0; side < IN_SEPARATOR; side++) {
+        Piece *piece = &dissection->pieces[task + side * dissection->piece_count];
+        *piece = (Piece){.graph.vertex_count = sizes[side],
+                         .first_rank = whole.first_rank + side * sizes[0],
+                         depth};
+        copy_side(host, &whole, sides, numbers, side, piece);
+    }
+    release_piece(host, &whole);
+    RELEASE(host, sides);
+}
+
+static void order_piece(const void *context, size_t task)
+{
+    const Dissection *dissection = context;
+    Piece *piece = &dissection->pieces[task];
+    idx_t count = piece->graph.vertex_count;
+    idx_t *ranks = has_edges(piece) ? ALLOCATE(dissection->host, idx_t, count) : NULL;
+    if (has_edges(piece) &&
+        !(ranks && metis_ask(dissection->host, METIS_RANKS, &piece->graph, ranks)))
+        return;
+    for (idx_t vertex = 0; vertex < count; vertex++)
+        dissection->ranks[vertex_of(piece, vertex)] =
+            piece->first_rank + (ranks ? ranks[vertex] : vertex);
+    RELEASE(dissection->host, ranks);
+    release_piece(dissection->host, piece);
+    monitor_advance(workspace_monitor(dissection->host), (double)(*dissection->ranked += count),
+                    dissection->vertex_count);
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+    return COMPARE(((const Piece *)right)->graph.vertex_count,
+                   ((const Piece *)left)->graph.vertex_count);
+}
+
+bool order_by_dissection(Workspace *host, const Adjacency *adjacency, uint32_t *ranks)
+{
+    Monitor *monitor = workspace_monitor(host);
+    Piece pieces[1 << MAX_ROUNDS] = {0};
+    atomic_bool is_too_high = false;
+    _Atomic uint64_t ranked = 0;
+    Dissection dissection = {host,         ranks,  adjacency->graph.vertex_count, pieces, 1,
+                             &is_too_high, &ranked};
+    if (!simplify(host, adjacency, &pieces[0].graph))
+        return false;
+    /* Each round has twice the cores of the last, and so takes half the time. */
+    monitor_set_share(monitor, 0, ORDER_PROGRESS * 2 / 3);
+    for (; dissection.piece_count < COUNT_OF(pieces) && !is_too_high; dissection.piece_count *= 2) {
+        if (!parallel_for(monitor, dissection.piece_count, cut_piece, &dissection))
+            return false;
+        monitor_advance(monitor, (double)(2 * dissection.piece_count - 1),
+                        (double)(2 * dissection.piece_count));
+    }
+    /* The largest go first, so that all threads end at about the same time. */
+    qsort(pieces, COUNT_OF(pieces), sizeof *pieces, compare_sizes);
+    monitor_set_share(monitor, ORDER_PROGRESS * 2 / 3, ORDER_PROGRESS);
+    return !is_too_high && parallel_for(monitor, COUNT_OF(pieces), order_piece, &dissection);
+}

@@ -1,0 +1,149 @@
+/*
+ * Calls METIS in a process of its own.
+ *
+ * METIS was not written for a server. It shares one random generator among all threads, replaces
+ * the handlers of signals while it runs, and cannot be cancelled. In a process of its own, none of
+ * that matters: calls run side by side and give the same answer each time, and one is cancelled by
+ * ending its process.
+ *
+ * That process is this same program, started under another name, which a constructor notices before
+ * main begins. Its standard input is a file in memory: a request, the graph, and room for the
+ * answer.
+ */
+#include "graph/hierarchy/metis_process.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define PROCESS_NAME "irregpu-metis"
+#define WAIT_MS 2
+
+/* What METIS takes at its peak on road networks and grids, with the file. It counts as the job's.
+ */
+#define BYTES_PER_VERTEX 100
+#define BYTES_PER_NEIGHBOUR 24
+
+typedef struct Request {
+    MetisQuestion question;
+    pid_t engine;
+    idx_t vertex_count;
+    idx_t numbers[]; /* the answers, first_neighbour, and the neighbours */
+} Request;
+
+static bool answer(Request *request)
+{
+    idx_t count = request->vertex_count;
+    idx_t *answers = request->numbers;
+    idx_t *first_neighbour = answers + count;
+    idx_t *neighbours = first_neighbour + count + 1;
+    idx_t options[METIS_NOPTIONS];
+    METIS_SetDefaultOptions(options);
+    if (request->question == METIS_SIDES)
+        return METIS_ComputeVertexSeparator(&count, first_neighbour, neighbours, NULL, options,
+                                            &(idx_t){0}, answers) == METIS_OK;
+    idx_t *by_rank = malloc(count * sizeof *by_rank);
+    bool done = by_rank && METIS_NodeND(&count, first_neighbour, neighbours, NULL, options, by_rank,
+                                        answers) == METIS_OK;
+    free(by_rank);
+    return done;
+}
+
+/* An orphan may pass to the postmaster, which restarts the cluster if a child dies of a signal. */
+static void exit_quietly(int signal_number)
+{
+    (void)signal_number;
+    _exit(EXIT_FAILURE);
+}
+
+__attribute__((constructor)) static void answer_if_asked(void)
+{
+    if (strcmp(program_invocation_name, PROCESS_NAME) != 0)
+        return;
+    signal(SIGUSR1, exit_quietly);
+    prctl(PR_SET_PDEATHSIG, SIGUSR1);
+    prctl(PR_SET_NAME, PROCESS_NAME);
+    Request *request = mmap(NULL, lseek(STDIN_FILENO, 0, SEEK_END), PROT_READ | PROT_WRITE,
+                            MAP_SHARED, STDIN_FILENO, 0);
+    _exit(request != MAP_FAILED && request->engine == getppid() && answer(request) ? EXIT_SUCCESS
+                                                                                   : EXIT_FAILURE);
+}
+
+/* In a group of its own, since the postmaster signals the engine's. Returns an errno. */
+static int spawn(int file, pid_t *child)
+{
+    posix_spawn_file_actions_t files;
+    posix_spawnattr_t attributes;
+    posix_spawn_file_actions_init(&files);
+    posix_spawnattr_init(&attributes);
+    int cause = posix_spawn_file_actions_adddup2(&files, file, STDIN_FILENO);
+    for (int own = ENGINE_LISTENER_FD; own <= ENGINE_LOCK_FD && cause == 0; own++)
+        cause = posix_spawn_file_actions_addclose(&files, own);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    if (cause == 0)
+        cause = posix_spawn(child, "/proc/self/exe", &files, &attributes,
+                            (char *[]){PROCESS_NAME, NULL}, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    return cause;
+}
+
+static bool refuse(Monitor *monitor, const char *cause)
+{
+    return monitor_refuse(
+        monitor, SQLSTATE_INSUFFICIENT_RESOURCES,
+        "Check the server's free memory and its limit on processes, or leave out the option \"method\".",
+        "could not order the graph's vertices: %s", cause);
+}
+
+static bool run_process(Monitor *monitor, int file)
+{
+    pid_t child;
+    int status = spawn(file, &child);
+    if (status != 0)
+        return refuse(monitor, strerror(status));
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        if (!monitor_running(monitor))
+            kill(child, SIGKILL);
+        poll(NULL, 0, WAIT_MS);
+    }
+    return status == 0 || refuse(monitor, "METIS failed");
+}
+
+bool metis_ask(Workspace *host, MetisQuestion question, const SimpleGraph *graph, idx_t *answers)
+{
+    Monitor *monitor = workspace_monitor(host);
+    size_t vertices = graph->vertex_count;
+    size_t neighbours = graph->first_neighbour[vertices];
+    /* These pages are never touched. They stand for the other process's. */
+    void *reserved =
+        workspace_allocate(host, vertices * BYTES_PER_VERTEX + neighbours * BYTES_PER_NEIGHBOUR);
+    if (!reserved)
+        return false;
+    size_t bytes = sizeof(Request) + (2 * vertices + 1 + neighbours) * sizeof(idx_t);
+    int file = memfd_create(PROCESS_NAME, MFD_CLOEXEC);
+    Request *request = file >= 0 && ftruncate(file, (off_t)bytes) == 0
+                           ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
+                           : MAP_FAILED;
+    if (request == MAP_FAILED) {
+        refuse(monitor, strerror(errno));
+    } else {
+        *request = (Request){question, getpid(), graph->vertex_count};
+        memcpy(request->numbers + vertices, graph->first_neighbour, (vertices + 1) * sizeof(idx_t));
+        memcpy(request->numbers + 2 * vertices + 1, graph->neighbours, neighbours * sizeof(idx_t));
+        if (run_process(monitor, file))
+            memcpy(answers, request->numbers, vertices * sizeof *answers);
+        munmap(request, bytes);
+    }
+    if (file >= 0)
+        close(file);
+    RELEASE(host, reserved);
+    return monitor_running(monitor);
+}

@@ -1,0 +1,161 @@
+/*
+ * Finds a route with a hierarchy's help, and yet with the rows of a plain search.
+ *
+ * A hierarchy's own path would not do. Its shortcuts add the costs in another order, which rounds
+ * differently, and they know nothing of the tie rule or of a call's exclusions. So this is
+ * Dijkstra's algorithm on the real graph, and the hierarchy only says where it need not go: to any
+ * vertex whose distance, plus its lower bound to the goal (potentials.c), exceeds the length of the
+ * route. What is left is a corridor, hardly wider than the shortest paths. Each of those lies
+ * wholly inside it, so their vertices get the same sums, and the same candidates for a parent, as
+ * in a full search.
+ *
+ * The route's length is first taken to be the origin's own lower bound, which it is unless a cost
+ * on the way has been raised or closed. If the goal is not reached within that, an A* search finds
+ * some good route, and the corridor is searched again with its length.
+ */
+#include "graph/paths/corridor.h"
+
+#include <float.h>
+
+#include "graph/paths/potentials.h"
+
+#define FIRST_BITS 11
+#define FIRST_QUEUE 64
+
+/* A few times what rounding the weights down to floats can take off a distance. */
+#define FLOOR_ERROR (4 * FLT_EPSILON)
+
+typedef struct Queued {
+    double key;
+    Reached at;
+} Queued;
+
+typedef struct RouteSearch {
+    Workspace *host;
+    const Terrain *terrain;
+    Corridor *corridor;
+    Potentials potentials;
+    VertexMap distances;
+    Scratch heap; /* of Queued, from 1 */
+    size_t queued;
+    uint64_t settled;
+    bool is_a_star;
+    double reach; /* the most that a vertex's distance and potential may add up to */
+} RouteSearch;
+
+static bool enqueue(RouteSearch *search, Queued item)
+{
+    size_t at = ++search->queued;
+    Queued *heap = search->heap.memory;
+    if ((at + 1) * sizeof item > search->heap.bytes &&
+        !(heap = EXTEND(search->host, &search->heap, Queued, heap ? at : 0, 2 * at + FIRST_QUEUE)))
+        return false;
+    for (; at > 1 && heap[at / 2].key > item.key; at /= 2)
+        heap[at] = heap[at / 2];
+    heap[at] = item;
+    return true;
+}
+
+static Reached dequeue(RouteSearch *search)
+{
+    Queued *heap = search->heap.memory;
+    Reached first = heap[1].at;
+    Queued last = heap[search->queued--];
+    size_t at = 1;
+    for (size_t child; (child = 2 * at) <= search->queued; at = child) {
+        child += child < search->queued && heap[child + 1].key < heap[child].key;
+        if (heap[child].key >= last.key)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = last;
+    return first;
+}
+
+static bool offer(RouteSearch *search, uint32_t vertex, double distance)
+{
+    const double *old = vertex_map_find(&search->distances, vertex);
+    /* A* needs only a good route, and would settle vertices again for each last bit that it gained.
+     */
+    double to_beat = !old ? INFINITE_COST : search->is_a_star ? *old * (1 - FLOOR_ERROR) : *old;
+    if (distance >= to_beat || distance > search->terrain->max_distance)
+        return true;
+    double estimate = distance + potential_of(&search->potentials, vertex);
+    if (estimate > search->reach || estimate == INFINITE_COST)
+        return true;
+    return vertex_map_put(&search->distances, vertex, distance) &&
+           enqueue(search, (Queued){search->is_a_star ? estimate : distance, {vertex, distance}});
+}
+
+static bool settle(RouteSearch *search, Reached tail)
+{
+    Corridor *corridor = search->corridor;
+    Reached *reached = corridor->reached.memory;
+    if (++search->settled > search->terrain->budget || !goes_on(search->host, search->settled) ||
+        ((corridor->count + 1) * sizeof tail > corridor->reached.bytes &&
+         !(reached = EXTEND(search->host, &corridor->reached, Reached, corridor->count,
+                            2 * corridor->count + FIRST_QUEUE))))
+        return false;
+    reached[corridor->count++] = tail;
+    Range arcs = arcs_leaving(search->terrain, tail.vertex);
+    for (size_t place = arcs.begin; place < arcs.end; place++) {
+        Move move = move_at(search->terrain, place);
+        if (!offer(search, move.head, tail.distance + move.cost))
+            return false;
+    }
+    return true;
+}
+
+/* Looks for routes no longer than `length`. Returns the goal's distance, or NaN if it gave up. */
+static double explore(RouteSearch *search, double length, bool is_a_star)
+{
+    const Terrain *terrain = search->terrain;
+    /* A path has fewer arcs than there are vertices, and each of its sums is rounded once. */
+    double rounding = 4 * DBL_EPSILON * terrain->adjacency.graph.vertex_count;
+    search->reach = (length + terrain->drift->slack) * (1 + rounding);
+    search->is_a_star = is_a_star;
+    search->queued = search->corridor->count = 0;
+    if (!vertex_map_clear(&search->distances, FIRST_BITS) ||
+        !offer(search, search->corridor->origin, 0))
+        return NAN;
+    /* Vertices as far as the goal are settled too, since the tie rule looks at them. */
+    double found = INFINITE_COST;
+    while (search->queued > 0 && !(is_a_star && found != INFINITE_COST)) {
+        Reached tail = dequeue(search);
+        if (tail.distance > found)
+            break;
+        if (tail.distance > *vertex_map_find(&search->distances, tail.vertex))
+            continue;
+        found = tail.vertex == search->corridor->goal ? tail.distance : found;
+        if (!settle(search, tail))
+            return NAN;
+    }
+    return found;
+}
+
+static bool search_corridor(RouteSearch *search)
+{
+    double max_distance = search->terrain->max_distance;
+    double length = potential_of(&search->potentials, search->corridor->origin) * (1 + FLOOR_ERROR);
+    length = LESSER(length, max_distance);
+    double found = explore(search, length, false);
+    if (isnan(found) || found <= length || length == max_distance)
+        return !isnan(found);
+    if (found == INFINITE_COST)
+        found = explore(search, max_distance, true);
+    /* A* passes over the smallest gains, so it can miss a route that only just keeps to the limit.
+     */
+    if (isnan(found) || (found == INFINITE_COST && max_distance == INFINITE_COST))
+        return !isnan(found);
+    return !isnan(explore(search, LESSER(found, max_distance), false));
+}
+
+void corridor_find(Workspace *host, const Terrain *terrain, Corridor *corridor)
+{
+    RouteSearch search = {host, terrain, corridor, .distances.host = host};
+    corridor->is_complete = potentials_start(&search.potentials, host, terrain->hierarchy,
+                                             corridor->goal, terrain->is_transposed) &&
+                            search_corridor(&search) && monitor_running(workspace_monitor(host));
+    RELEASE(host, search.heap.memory, search.distances.values);
+    potentials_end(&search.potentials);
+}

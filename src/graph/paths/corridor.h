@@ -1,0 +1,62 @@
+/* The search for one route, kept to its corridor by a hierarchy. */
+#pragma once
+
+#include "engine/threads.h"
+#include "graph/hierarchy/hierarchy.h"
+
+/* The graph as a call's searches see it, in host memory. */
+typedef struct Terrain {
+    const Hierarchy *hierarchy;
+    const Drift *drift;
+    Adjacency adjacency;
+    bool is_transposed; /* they follow incoming arcs */
+    Exclusions exclusions;
+    double max_distance;
+    uint64_t budget; /* the vertices that one search may settle */
+} Terrain;
+
+static inline Range arcs_leaving(const Terrain *terrain, uint32_t vertex)
+{
+    const uint32_t *first = terrain->is_transposed ? terrain->adjacency.first_incoming
+                                                   : terrain->adjacency.graph.first_arc;
+    return (Range){first[vertex], first[vertex + 1]};
+}
+
+typedef struct Move {
+    uint32_t head;
+    uint32_t arc;
+    double cost; /* infinite if the arc is excluded */
+} Move;
+
+/* For a place in that range. */
+static inline Move move_at(const Terrain *terrain, size_t place)
+{
+    const Graph *graph = &terrain->adjacency.graph;
+    const IncomingArc *incoming = terrain->adjacency.incoming;
+    uint32_t arc = terrain->is_transposed ? incoming[place].arc : (uint32_t)place;
+    double cost = drifted_cost(graph, terrain->drift, arc);
+    bool is_closed =
+        cost > terrain->exclusions.max_cost || excludes_edge_of(graph, &terrain->exclusions, arc);
+    return (Move){terrain->is_transposed ? incoming[place].tail : graph->heads[arc], arc,
+                  is_closed ? INFINITE_COST : cost};
+}
+
+typedef struct Reached {
+    uint32_t vertex;
+    double distance;
+} Reached;
+
+/*
+ * Every vertex that is on a shortest path from the origin to the goal, with the very distance that
+ * a full search gives it. There may be others, with distances that are too great.
+ */
+typedef struct Corridor {
+    uint32_t origin;
+    uint32_t goal;
+    Scratch reached; /* of Reached, in host memory */
+    size_t count;
+    bool is_complete; /* false if the budget ran out, or the job has stopped */
+} Corridor;
+
+/* Fills in all but the ends. */
+void corridor_find(Workspace *host, const Terrain *terrain, Corridor *corridor);

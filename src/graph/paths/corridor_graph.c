@@ -1,0 +1,146 @@
+/*
+ * Joins the corridors from one origin to each of its goals into a small graph, which then stands in
+ * for the whole one, as a scout's does (cpu_scout.c). The usual passes choose parents and write
+ * rows. Corridors are found some way ahead of the origin at hand, so that all threads have some to
+ * find.
+ */
+#include "engine/sort.h"
+#include "graph/paths/query.h"
+#include "graph/paths/vertex_map.h"
+
+#define CORRIDORS_PER_THREAD 8
+#define FIRST_BITS 11
+
+static void find_corridor(const void *context, size_t task)
+{
+    const Query *query = context;
+    corridor_find(query->assignment->host, &query->terrain, &query->corridors[task]);
+}
+
+/* Begins with that goal of the current origin. */
+static bool find_corridors(Query *query, uint32_t goal)
+{
+    const Plan *plan = &query->plan;
+    Workspace *host = query->assignment->host;
+    if (!query->corridors) {
+        query->corridor_room =
+            LESSER(plan_items(plan), (uint64_t)CORRIDORS_PER_THREAD * threads_limit());
+        if (!(query->corridors = ALLOCATE_ZEROED(host, Corridor, query->corridor_room)))
+            return false;
+    }
+    query->next_corridor = query->corridor_count = 0;
+    for (uint32_t next = query->first_origin;
+         next < plan->origin_count && query->corridor_count < query->corridor_room;) {
+        const Origin *origin = &plan->origins[next];
+        Corridor *corridor = &query->corridors[query->corridor_count++];
+        *corridor = (Corridor){origin->vertex, plan->goals[origin->first_goal + goal],
+                               .reached = corridor->reached};
+        goal = (goal + 1) % origin->goal_count;
+        next += goal == 0;
+    }
+    return parallel_for(workspace_monitor(host), query->corridor_count, find_corridor, query);
+}
+
+/* A vertex that is off one goal's shortest paths may have too great a distance in its corridor. */
+static bool keep_least(VertexMap *distances, Reached reached)
+{
+    const double *old = vertex_map_find(distances, reached.vertex);
+    return (old && *old <= reached.distance) ||
+           vertex_map_put(distances, reached.vertex, reached.distance);
+}
+
+static bool join_corridors(Query *query, const SearchEnds *ends, VertexMap *distances)
+{
+    if (!vertex_map_clear(distances, FIRST_BITS) ||
+        !keep_least(distances, (Reached){ends->seeds[0], 0}))
+        return false;
+    for (uint32_t goal = 0; goal < ends->goal_count; goal++) {
+        if (query->next_corridor == query->corridor_count && !find_corridors(query, goal))
+            return false;
+        const Corridor *corridor = &query->corridors[query->next_corridor++];
+        if (!corridor->is_complete ||
+            !keep_least(distances, (Reached){corridor->goal, INFINITE_COST}))
+            return false;
+        for (size_t i = 0; i < corridor->count; i++)
+            if (!keep_least(distances, ((const Reached *)corridor->reached.memory)[i]))
+                return false;
+        query->counts.settled += corridor->count;
+    }
+    return true;
+}
+
+/* Only an arc that fits the distances exactly can be a parent, so no other is copied. */
+static void copy_tight_arcs(const Terrain *terrain, const VertexMap *numbers, const uint32_t *kept,
+                            const double *distances, Graph *subgraph)
+{
+    const Graph *whole = &terrain->adjacency.graph;
+    subgraph->arc_count = 0;
+    for (uint32_t tail = 0; tail < subgraph->vertex_count; tail++) {
+        Range arcs = arcs_leaving(terrain, kept[tail]);
+        for (size_t place = arcs.begin; place < arcs.end; place++) {
+            Move move = move_at(terrain, place);
+            const double *head = vertex_map_find(numbers, move.head);
+            double distance = distances[tail] + move.cost;
+            if (!head || distance != distances[(uint32_t)*head] || distance == INFINITE_COST)
+                continue;
+            copy_arc(subgraph, subgraph->arc_count, whole, move.arc);
+            if (subgraph->costs)
+                subgraph->costs[subgraph->arc_count] = move.cost;
+            subgraph->heads[subgraph->arc_count++] = (uint32_t)*head;
+        }
+        subgraph->vertex_ids[tail] = whole->vertex_ids[kept[tail]];
+        subgraph->first_arc[tail + 1] = subgraph->arc_count;
+    }
+}
+
+/* Returns the distances, and leaves each vertex's new number in the map in their place. */
+static double *extract(Workspace *host, const Terrain *terrain, const VertexMap *map,
+                       Graph *subgraph)
+{
+    uint32_t *kept = ALLOCATE(host, uint32_t, map->count + 1);
+    double *distances = ALLOCATE(host, double, map->count);
+    subgraph->vertex_ids = ALLOCATE(host, int64_t, map->count);
+    if (!kept || !distances)
+        return NULL;
+    for (size_t place = 0; place < vertex_map_capacity(map); place++) {
+        kept[subgraph->vertex_count] = map->keys[place];
+        subgraph->vertex_count += map->keys[place] != NO_VERTEX;
+    }
+    if (!sort_items(host, kept, map->count, sizeof *kept, compare_numbers))
+        return NULL;
+    for (uint32_t number = 0; number < map->count; number++) {
+        double *value = &map->values[vertex_map_place(map, kept[number])];
+        distances[number] = *value;
+        *value = number;
+        Range arcs = arcs_leaving(terrain, kept[number]);
+        subgraph->arc_count += arcs.end - arcs.begin;
+    }
+    if (!graph_allocate_like(host, &terrain->adjacency.graph, subgraph))
+        return NULL;
+    copy_tight_arcs(terrain, map, kept, distances, subgraph);
+    return distances;
+}
+
+bool search_corridors(Query *query, const SearchEnds *ends)
+{
+    Workspace *host = query->assignment->on_cpu;
+    Workspace *device = query->assignment->device;
+    VertexMap map = {.host = query->assignment->host};
+    Graph subgraph = {0};
+    double *distances =
+        join_corridors(query, ends, &map) ? extract(host, &query->terrain, &map, &subgraph) : NULL;
+    if (distances && device != host) {
+        distances = graph_copy(device, device, &subgraph)
+                        ? UPLOAD(device, double, distances, subgraph.vertex_count)
+                        : NULL;
+        workspace_release_all(host);
+    }
+    if (distances) {
+        ends->seeds[0] = (uint32_t)map.values[vertex_map_place(&map, ends->seeds[0])];
+        for (uint32_t i = 0; i < ends->goal_count; i++)
+            ends->goals[i] = (uint32_t)map.values[vertex_map_place(&map, ends->goals[i])];
+        search_use_subgraph(&query->search, &subgraph, distances);
+    }
+    RELEASE(map.host, map.values);
+    return distances != NULL;
+}

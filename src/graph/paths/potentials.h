@@ -1,0 +1,25 @@
+/* Lower bounds on the distances to one goal, from a hierarchy, computed as they are asked for. */
+#pragma once
+
+#include "graph/hierarchy/hierarchy.h"
+#include "graph/paths/vertex_map.h"
+
+typedef struct Potentials {
+    const Skeleton *skeleton;
+    const float *outward; /* the weights on which a route leaves an edge's lower end */
+    VertexMap known;      /* by rank */
+    /* These are by depth, and are one allocation. */
+    double *from_ancestors; /* of the goal, down to it */
+    double *of_branch;      /* the potentials along the branch that was last looked at */
+    uint32_t *ancestors;    /* NO_VERTEX below the goal */
+    uint32_t *branch;
+    uint32_t branch_length;
+} Potentials;
+
+/* If `is_backward`, they bound the distances from the goal. False if the job has stopped. */
+bool potentials_start(Potentials *potentials, Workspace *host, const Hierarchy *hierarchy,
+                      uint32_t goal, bool is_backward);
+void potentials_end(const Potentials *potentials);
+
+/* Infinite if no path leads to the goal, or if the job has stopped. */
+double potential_of(Potentials *potentials, uint32_t vertex);
