@@ -28,8 +28,6 @@
 #define MAX_SCOUT_FAILURES 10
 /* In a smaller graph, a GPU serves many origins sooner side by side than by scouting each. */
 #define GPU_SCOUTS_EACH_FROM_VERTICES ((uint32_t)1 << 23)
-/* All pairs gain sooner, since the host looks at a cell for each vertex that was searched. */
-#define GPU_SCOUTS_ALL_PAIRS_FROM_VERTICES ((uint32_t)1 << 16)
 
 static bool is_on_cpu(const Query *query)
 {
@@ -38,7 +36,8 @@ static bool is_on_cpu(const Query *query)
 
 static bool is_masked(const Query *query)
 {
-    return query->search.cost_range.has_negative || query->asked->method == METHOD_MASK;
+    return (query->graph.cost_range.has_negative && !query->asked->count_hops) ||
+           query->asked->method == METHOD_MASK;
 }
 
 Exclusions exclusions_on_device(const Query *query)
@@ -160,16 +159,9 @@ static bool lay_out_unknown(Query *query, uint32_t end, BatchLayout *layout)
     return monitor_running(workspace_monitor(device));
 }
 
-static bool worth_scouting(Query *query)
+bool scout_is_due(Query *query)
 {
-    bool is_bounded = query->search.stops_early || query->asked->max_distance != INFINITE_COST;
-    bool is_one_search = query->plan.origin_count == 1 || query->asked->question == ASK_FOREST;
-    uint32_t on_gpu_from = query->asked->pairing == ALL_VERTICES
-                               ? GPU_SCOUTS_ALL_PAIRS_FROM_VERTICES
-                               : GPU_SCOUTS_EACH_FROM_VERTICES;
-    bool may_pay =
-        is_one_search ? is_bounded : is_on_cpu(query) || query->graph.vertex_count >= on_gpu_from;
-    if (!may_pay || is_masked(query) ||
+    if (is_masked(query) ||
         (query->strategy == BY_SWEEPS && query->asked->method == METHOD_HIERARCHY))
         return false;
     if (query->scout_backoff == 0)
@@ -178,19 +170,34 @@ static bool worth_scouting(Query *query)
     return false;
 }
 
+bool scout_has_ended(Query *query, bool succeeded)
+{
+    if (succeeded)
+        assignment_set_method(query->assignment, "scout");
+    /* The next origins probably reach as far as this one. */
+    query->scout_backoff = succeeded ? 0 : (1U << query->scout_failures) - 1;
+    query->scout_failures = succeeded ? 0 : LESSER(query->scout_failures + 1, MAX_SCOUT_FAILURES);
+    return succeeded;
+}
+
+/* All pairs have scouts of their own, in islands.c. */
+static bool worth_scouting(Query *query)
+{
+    bool is_bounded = query->search.stops_early || query->asked->max_distance != INFINITE_COST;
+    bool is_one_search = query->plan.origin_count == 1 || query->asked->question == ASK_FOREST;
+    bool may_pay = is_one_search ? is_bounded
+                                 : is_on_cpu(query) ||
+                                       query->graph.vertex_count >= GPU_SCOUTS_EACH_FROM_VERTICES;
+    return may_pay && query->asked->pairing != ALL_VERTICES && scout_is_due(query);
+}
+
 static bool lay_out_scouted(Query *query, uint32_t end, BatchLayout *layout)
 {
     Workspace *device = query->assignment->device;
     if (!lay_out(query, end, true, layout))
         return false;
-    if (RUN_PASS(device, scout, &query->search, &layout->lists)) {
-        assignment_set_method(query->assignment, "scout");
-        query->scout_failures = 0;
+    if (scout_has_ended(query, RUN_PASS(device, scout, &query->search, &layout->lists)))
         return true;
-    }
-    /* The next origins probably reach as far as this one. */
-    query->scout_backoff = (1U << query->scout_failures) - 1;
-    query->scout_failures = LESSER(query->scout_failures + 1, MAX_SCOUT_FAILURES);
     RELEASE(query->assignment->host, layout->lanes);
     return false;
 }

@@ -87,6 +87,27 @@ static bool offer(RouteSearch *search, uint32_t vertex, double distance)
            enqueue(search, (Queued){search->is_a_star ? estimate : distance, {vertex, distance}});
 }
 
+/* Asks at once for what the search and the rows will need of a vertex's neighbours. */
+static void prefetch_around(const Terrain *terrain, uint32_t vertex, Range arcs)
+{
+    const Graph *graph = &terrain->adjacency.graph;
+    const Skeleton *skeleton = &terrain->hierarchy->contraction.skeleton;
+    __builtin_prefetch(&graph->vertex_ids[vertex]);
+    if (terrain->is_transposed)
+        return;
+    if (graph->edge_ids)
+        __builtin_prefetch(&graph->edge_ids[arcs.begin]);
+    if (graph->arc_flags)
+        __builtin_prefetch(&graph->arc_flags[arcs.begin]);
+    for (size_t arc = arcs.begin; arc < arcs.end; arc++) {
+        uint32_t head = graph->heads[arc];
+        __builtin_prefetch(&skeleton->nodes[skeleton->ranks[head]]);
+        __builtin_prefetch(&graph->heads[graph->first_arc[head]]);
+        if (graph->costs)
+            __builtin_prefetch(&graph->costs[graph->first_arc[head]]);
+    }
+}
+
 static bool settle(RouteSearch *search, Reached tail)
 {
     Corridor *corridor = search->corridor;
@@ -98,6 +119,7 @@ static bool settle(RouteSearch *search, Reached tail)
         return false;
     reached[corridor->count++] = tail;
     Range arcs = arcs_leaving(search->terrain, tail.vertex);
+    prefetch_around(search->terrain, tail.vertex, arcs);
     for (size_t place = arcs.begin; place < arcs.end; place++) {
         Move move = move_at(search->terrain, place);
         if (!offer(search, move.head, tail.distance + move.cost))

@@ -4,7 +4,6 @@
  * rows. Corridors are found some way ahead of the origin at hand, so that all threads have some to
  * find.
  */
-#include "engine/sort.h"
 #include "graph/paths/query.h"
 #include "graph/paths/vertex_map.h"
 
@@ -70,7 +69,7 @@ static bool join_corridors(Query *query, const SearchEnds *ends, VertexMap *dist
 }
 
 /* Only an arc that fits the distances exactly can be a parent, so no other is copied. */
-static void copy_tight_arcs(const Terrain *terrain, const VertexMap *numbers, const uint32_t *kept,
+static void copy_tight_arcs(const Terrain *terrain, const VertexMap *numbers, const uint64_t *kept,
                             const double *distances, Graph *subgraph)
 {
     const Graph *whole = &terrain->adjacency.graph;
@@ -97,7 +96,7 @@ static void copy_tight_arcs(const Terrain *terrain, const VertexMap *numbers, co
 static double *extract(Workspace *host, const Terrain *terrain, const VertexMap *map,
                        Graph *subgraph)
 {
-    uint32_t *kept = ALLOCATE(host, uint32_t, map->count + 1);
+    uint64_t *kept = ALLOCATE(host, uint64_t, map->count + 1);
     double *distances = ALLOCATE(host, double, map->count);
     subgraph->vertex_ids = ALLOCATE(host, int64_t, map->count);
     if (!kept || !distances)
@@ -106,7 +105,8 @@ static double *extract(Workspace *host, const Terrain *terrain, const VertexMap 
         kept[subgraph->vertex_count] = map->keys[place];
         subgraph->vertex_count += map->keys[place] != NO_VERTEX;
     }
-    if (!sort_items(host, kept, map->count, sizeof *kept, compare_numbers))
+    if (!workspace_sort_pairs(host, kept, NULL, map->count,
+                              bit_length(terrain->adjacency.graph.vertex_count)))
         return NULL;
     for (uint32_t number = 0; number < map->count; number++) {
         double *value = &map->values[vertex_map_place(map, kept[number])];

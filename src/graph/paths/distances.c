@@ -45,21 +45,6 @@ static bool read_goals(Query *query, double *cells)
            workspace_copy(device, cells, goals.distances, query->item_count * sizeof *cells);
 }
 
-/* All pairs have a cell for each vertex that was searched, and a scout searches only a few. */
-static bool narrow_targets(Query *query)
-{
-    if (query->asked->pairing != ALL_VERTICES)
-        return true;
-    const Graph *searched = &query->search.graph;
-    RELEASE(query->assignment->host, query->searched_ids);
-    query->searched_ids = ALLOCATE(query->assignment->host, int64_t, searched->vertex_count);
-    query->plan.targets = (IdList){query->searched_ids, .count = searched->vertex_count};
-    query->item_count = query->search.state_count;
-    return query->searched_ids &&
-           workspace_copy(query->assignment->device, query->searched_ids, searched->vertex_ids,
-                          searched->vertex_count * sizeof(int64_t));
-}
-
 static bool search_everything(Query *query)
 {
     const Plan *plan = &query->plan;
@@ -127,9 +112,11 @@ bool distances_next_part(Query *query)
         done = search_everything(query);
     else if (floyd_warshall_wins(query))
         done = read_matrix_rows(query);
+    else if ((query->has_pairs = query->asked->pairing == ALL_VERTICES && islands_next_part(query)))
+        done = monitor_running(workspace_monitor(query->home));
     else
-        done = start_batch(query) && narrow_targets(query) &&
-               allocate_cells(query, query->item_count) && read_goals(query, query->cells);
+        done = start_batch(query) && allocate_cells(query, query->item_count) &&
+               read_goals(query, query->cells);
     query->is_last_part = query->next_origin == query->plan.origin_count;
     return done;
 }
@@ -137,6 +124,10 @@ bool distances_next_part(Query *query)
 static Record record_of(const Query *query, uint64_t cell)
 {
     const Plan *plan = &query->plan;
+    if (query->has_pairs) {
+        PairDistance pair = ((const PairDistance *)query->pairs.memory)[cell];
+        return record_at(pair.source, pair.target, pair.distance);
+    }
     if (query->asked->pairing == ONE_TO_ONE) {
         uint32_t item = plan->item_of_pair[cell];
         return record_at(plan->sources.ids[cell], plan->targets.ids[cell],

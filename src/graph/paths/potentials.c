@@ -13,13 +13,19 @@
 #include "graph/paths/potentials.h"
 
 #include "engine/cpu.h"
-#include "engine/loop_hints.h"
 
-/* A route across a city asks about a few thousand. */
-#define FIRST_BITS 13
+#define RANKS_PER_PAGE 16
+#define UNKNOWN (-1.0)
+
+/* A route across a city asks about a few hundred pages. */
+#define FIRST_BITS 11
 
 /* Sums that do not wait for each other, and that a compiler can put in one vector. */
 #define LANES 8
+
+/* The processor sees for itself that a longer list is being read. */
+#define PREFETCHED_EDGES 64
+#define WEIGHTS_PER_LINE 16
 
 /* Most of a separator's edges lead to consecutive depths, which need no gathering. */
 static bool is_run(const uint16_t *depths)
@@ -70,6 +76,17 @@ static VECTORIZED double least_over_edges(const double *by_depth, const uint16_t
     return least;
 }
 
+/* A route touches little memory twice, so most of its time would go in waiting for a line at a
+ * time. */
+static void prefetch_edges(const Skeleton *skeleton, const float *weights, TreeNode node)
+{
+    for (uint32_t edge = 0; edge < LESSER(node.degree, PREFETCHED_EDGES);
+         edge += WEIGHTS_PER_LINE) {
+        __builtin_prefetch(skeleton->edge_depths + node.first_edge + edge);
+        __builtin_prefetch(weights + node.first_edge + edge);
+    }
+}
+
 bool potentials_start(Potentials *potentials, Workspace *host, const Hierarchy *hierarchy,
                       uint32_t goal, bool is_backward)
 {
@@ -80,8 +97,9 @@ bool potentials_start(Potentials *potentials, Workspace *host, const Hierarchy *
         (Potentials){skeleton,
                      hierarchy->floors + weights_offset(skeleton, is_backward ? DOWNWARD : UPWARD),
                      {.host = host},
+                     .last_page = NO_VERTEX,
                      .from_ancestors = memory};
-    if (!memory || !vertex_map_clear(&potentials->known, FIRST_BITS))
+    if (!memory || !vertex_map_clear(&potentials->page_numbers, FIRST_BITS))
         return false;
     potentials->of_branch = memory + height;
     potentials->ancestors = (uint32_t *)(memory + 2 * height);
@@ -105,38 +123,80 @@ bool potentials_start(Potentials *potentials, Workspace *host, const Hierarchy *
 
 void potentials_end(const Potentials *potentials)
 {
-    RELEASE(potentials->known.host, potentials->from_ancestors, potentials->known.values);
+    RELEASE(potentials->page_numbers.host, potentials->from_ancestors,
+            potentials->page_numbers.values, potentials->pages.memory);
+}
+
+static bool open_page(Potentials *potentials, uint32_t page)
+{
+    VertexMap *numbers = &potentials->page_numbers;
+    const double *known = vertex_map_find(numbers, page);
+    size_t first = (known ? (size_t)*known : numbers->count) * RANKS_PER_PAGE;
+    if (!known) {
+        Scratch *pages = &potentials->pages;
+        if (!vertex_map_put(numbers, page, (double)numbers->count))
+            return false;
+        if ((first + RANKS_PER_PAGE) * sizeof(double) > pages->bytes) {
+            Scratch larger = {0};
+            if (!SCRATCH(numbers->host, &larger, double,
+                         vertex_map_capacity(numbers) / 2 * RANKS_PER_PAGE))
+                return false;
+            workspace_copy(numbers->host, larger.memory, pages->memory, first * sizeof(double));
+            RELEASE(numbers->host, pages->memory);
+            *pages = larger;
+        }
+        for (size_t i = first; i < first + RANKS_PER_PAGE; i++)
+            ((double *)pages->memory)[i] = UNKNOWN;
+    }
+    potentials->last_page = page;
+    potentials->last_values = (double *)potentials->pages.memory + first;
+    return true;
+}
+
+/* Where a rank's potential is kept, until the next call. NULL if the job has stopped. */
+static double *cell_of(Potentials *potentials, uint32_t rank)
+{
+    bool is_open = rank / RANKS_PER_PAGE == potentials->last_page ||
+                   open_page(potentials, rank / RANKS_PER_PAGE);
+    return is_open ? &potentials->last_values[rank % RANKS_PER_PAGE] : NULL;
+}
+
+/* Makes the branch end at this rank. Returns the first depth at which it differs from before. */
+static uint32_t move_branch(Potentials *potentials, uint32_t rank)
+{
+    const Skeleton *skeleton = potentials->skeleton;
+    uint32_t length = skeleton->nodes[rank].depth + 1;
+    uint32_t depth = length;
+    while (depth > 0 &&
+           !(depth <= potentials->branch_length && potentials->branch[depth - 1] == rank)) {
+        potentials->branch[--depth] = rank;
+        prefetch_edges(skeleton, potentials->outward, skeleton->nodes[rank]);
+        rank = skeleton->nodes[rank].parent;
+    }
+    potentials->branch_length = length;
+    return depth;
 }
 
 double potential_of(Potentials *potentials, uint32_t vertex)
 {
     const Skeleton *skeleton = potentials->skeleton;
-    uint32_t rank = skeleton->ranks[vertex];
-    const double *known = vertex_map_find(&potentials->known, rank);
-    if (known)
-        return *known;
-    uint32_t length = skeleton->nodes[rank].depth + 1;
-    uint32_t depth = length; /* becomes the first at which the new branch leaves the old one */
-    for (; depth > 0 &&
-           !(depth <= potentials->branch_length && potentials->branch[depth - 1] == rank);
-         rank = skeleton->nodes[rank].parent)
-        potentials->branch[--depth] = rank;
-    potentials->branch_length = length;
-    for (;
-         depth < length && (known = vertex_map_find(&potentials->known, potentials->branch[depth]));
-         depth++)
-        potentials->of_branch[depth] = *known;
-    for (; depth < length; depth++) {
-        rank = potentials->branch[depth];
-        TreeNode node = skeleton->nodes[rank];
-        double least =
-            least_over_edges(potentials->of_branch, skeleton->edge_depths + node.first_edge,
-                             potentials->outward + node.first_edge, node.degree);
-        if (potentials->ancestors[depth] == rank)
-            least = LESSER(potentials->from_ancestors[depth], least);
-        potentials->of_branch[depth] = least;
-        if (!vertex_map_put(&potentials->known, rank, least))
-            return INFINITE_COST;
+    double *cell = potentials->has_failed ? NULL : cell_of(potentials, skeleton->ranks[vertex]);
+    if (cell && *cell != UNKNOWN)
+        return *cell;
+    for (uint32_t depth = move_branch(potentials, skeleton->ranks[vertex]);
+         cell && depth < potentials->branch_length; depth++) {
+        uint32_t rank = potentials->branch[depth];
+        if (!(cell = cell_of(potentials, rank)))
+            break;
+        if (*cell == UNKNOWN) {
+            TreeNode node = skeleton->nodes[rank];
+            *cell = least_over_edges(potentials->of_branch, skeleton->edge_depths + node.first_edge,
+                                     potentials->outward + node.first_edge, node.degree);
+            if (potentials->ancestors[depth] == rank)
+                *cell = LESSER(potentials->from_ancestors[depth], *cell);
+        }
+        potentials->of_branch[depth] = *cell;
     }
-    return potentials->of_branch[length - 1];
+    potentials->has_failed = !cell;
+    return cell ? *cell : INFINITE_COST;
 }

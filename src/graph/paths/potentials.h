@@ -7,13 +7,18 @@
 typedef struct Potentials {
     const Skeleton *skeleton;
     const float *outward; /* the weights on which a route leaves an edge's lower end */
-    VertexMap known;      /* by rank */
+    /* What is known, in pages of consecutive ranks, since a vertex's parent is often the next. */
+    VertexMap page_numbers;
+    Scratch pages;
+    uint32_t last_page;
+    double *last_values;
     /* These are by depth, and are one allocation. */
     double *from_ancestors; /* of the goal, down to it */
     double *of_branch;      /* the potentials along the branch that was last looked at */
     uint32_t *ancestors;    /* NO_VERTEX below the goal */
     uint32_t *branch;
     uint32_t branch_length;
+    bool has_failed;
 } Potentials;
 
 /* If `is_backward`, they bound the distances from the goal. False if the job has stopped. */

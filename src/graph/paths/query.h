@@ -39,6 +39,12 @@ typedef struct Plan {
     uint32_t *item_of_pair;
 } Plan;
 
+typedef struct PairDistance {
+    int64_t source;
+    int64_t target;
+    double distance;
+} PairDistance;
+
 typedef enum Strategy { BY_SEARCH, BY_CORRIDORS, BY_LABELS, BY_SWEEPS, STRATEGIES } Strategy;
 
 typedef struct Query {
@@ -81,7 +87,9 @@ typedef struct Query {
     uint64_t rows_given;
     Chunk part;
     double *cells;
-    int64_t *searched_ids; /* on the host; for all pairs, the targets of those cells */
+    Scratch pairs; /* of PairDistance, in the place of cells if `has_pairs` */
+    bool has_pairs;
+    Graph on_host; /* for islands.c */
     double *matrix;
     uint32_t *path_lengths; /* on the host */
     uint32_t *device_path_lengths;
@@ -132,6 +140,14 @@ void labels_choose_batch(Query *query);
 bool labels_read_batch(Query *query, double *cells);
 
 bool floyd_warshall_wins(const Query *query);
+
+/* Makes a part of all pairs from the next origins that reach little. False if the first reaches
+ * far. */
+bool islands_next_part(Query *query);
+
+/* Whether to try a scout now, after the failures so far; and its outcome, which is returned. */
+bool scout_is_due(Query *query);
+bool scout_has_ended(Query *query, bool succeeded);
 
 /* How many origins a batch may have. */
 uint64_t batch_lanes(const Query *query);
