@@ -92,15 +92,6 @@ static bool ask(Attempt *attempt, const Message *request, MessageType answer)
     return client_ask(attempt->client, request, answer, &attempt->reply);
 }
 
-/* Returns whether the input has still to be sent. */
-static bool is_missing(Attempt *attempt, int input, ResidentKey key)
-{
-    Message find = message_make(MESSAGE_FIND);
-    find.key = key;
-    find.key.input = input;
-    return ask(attempt, &find, MESSAGE_FOUND) && !attempt->reply.found;
-}
-
 static void supply_table(Attempt *attempt, int place, bool is_kept)
 {
     Reader *reader = &attempt->readers[place];
@@ -121,8 +112,10 @@ static void supply_table(Attempt *attempt, int place, bool is_kept)
 static void supply_value(Attempt *attempt, int place, bool is_kept)
 {
     Bytes value = attempt->request->inputs[place].value;
-    if ((is_kept && !is_missing(attempt, place, key_of_value(value, attempt->welcome.secret))) ||
-        value.size <= SHORT_VALUE_BYTES)
+    if (is_kept && !input_is_missing(attempt->client, place,
+                                     key_of_value(value, attempt->welcome.secret), &attempt->reply))
+        return;
+    if (value.size <= SHORT_VALUE_BYTES)
         return;
     Message message = message_make(MESSAGE_PIECE);
     for (size_t sent = 0; sent < value.size; sent += message.piece.bytes) {

@@ -20,19 +20,20 @@ static bool ask(const TableSupply *supply, const Message *request, MessageType a
     return client_ask(supply->client, request, answer, supply->reply);
 }
 
-static bool is_missing(const TableSupply *supply, ResidentKey key)
+bool input_is_missing(Client *client, int input, ResidentKey key, Message *reply)
 {
     Message find = message_make(MESSAGE_FIND);
     find.key = key;
-    find.key.input = supply->reader->direct.input;
-    return ask(supply, &find, MESSAGE_FOUND) && !supply->reply->found;
+    find.key.input = input;
+    return client_ask(client, &find, MESSAGE_FOUND, reply) && !reply->found;
 }
 
 static ReadTally supply_by_content(const TableSupply *supply)
 {
     ReadTally rows = reader_send(supply->reader, supply->client, supply->job, true);
     supply->summary->rows_hashed = rows.rows;
-    is_missing(supply, key_of_rows(supply->input, supply->reader, supply->job.secret, rows.digest));
+    ResidentKey key = key_of_rows(supply->input, supply->reader, supply->job.secret, rows.digest);
+    input_is_missing(supply->client, supply->reader->direct.input, key, supply->reply);
     return rows;
 }
 
@@ -93,7 +94,7 @@ static uint8 *find_missing_parts(const TableSupply *supply, const Fingerprint *f
     PartKey *parts = supply->client->buffer;
     for (uint32 part = 0; part < key.part_count; part++)
         parts[part] = fingerprint->notes[part].part;
-    if (!is_missing(supply, key))
+    if (!input_is_missing(supply->client, supply->reader->direct.input, key, supply->reply))
         return NULL;
     const uint8 *is_wanted = supply->client->buffer;
     uint8 *actions = palloc0(supply->reader->direct.scans.parts);

@@ -13,5 +13,8 @@ typedef struct TableSupply {
     JobSummary *summary;
 } TableSupply;
 
+/* Whether a prepared input, of any kind, has still to be sent. False if the job has failed. */
+bool input_is_missing(Client *client, int input, ResidentKey key, Message *reply);
+
 /* Returns what it sent. */
 ReadTally supply_kept_table(const TableSupply *supply);
