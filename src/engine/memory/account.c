@@ -36,11 +36,11 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "common/atomics.h"
 #include "common/clock.h"
 #include "engine/device/devices.h"
+#include "engine/memory/builds.h"
 #include "engine/slabs.h"
 #include "engine/threads.h"
 
@@ -231,7 +231,7 @@ static bool pause_job(Account *account, Monitor *monitor, const Device *awaited)
     backend->waits++;
     backend->is_stuck = !can_free_all(account);
     pthread_mutex_unlock(&lock);
-    usleep(POLL_US);
+    builds_await(POLL_US);
     bool is_running = monitor_running(monitor);
     pthread_mutex_lock(&lock);
     backend->is_stuck &= --backend->waits > 0;
@@ -681,7 +681,8 @@ void account_keep_base(Account *account)
 
 void account_release(Account *account, Resident *resident)
 {
-    if (resident_thing(resident))
+    bool is_built = resident_thing(resident) != NULL;
+    if (is_built)
         count_resident(account, resident, -1);
     pthread_mutex_lock(&lock);
     Resident **place = account->pins;
@@ -690,10 +691,13 @@ void account_release(Account *account, Resident *resident)
     *place = account->pins[--account->pin_count];
     pthread_mutex_unlock(&lock);
     resident_release(resident);
+    if (!is_built)
+        builds_announce();
 }
 
 void account_publish(Account *account, Resident *resident, ResidentThing thing)
 {
     resident_publish(resident, thing);
+    builds_announce();
     count_resident(account, resident, 1);
 }
