@@ -13,6 +13,10 @@
  *     and then
  *       RUN -> DONE             with the first batch of the result
  *       FETCH -> BATCH ...
+ *   OPEN_JOB with a key ahead -> READY as above, unless that input is resident. If it is:
+ *       -> DONE, and then FETCH -> BATCH ...
+ *       -> RESULT               which encloses all the rows, if they are few. The job has ended,
+ *                               and the connection may be kept for another such order.
  *   JOIN_JOB -> READY, then CHUNK or OVERFLOW -> TAKEN ...        (a parallel worker)
  *   LIST_DEVICES -> DEVICE ... END
  *   LIST_JOBS -> JOB ... END
@@ -20,8 +24,9 @@
  *
  * While a reply is long in coming, PROGRESS messages precede it.
  *
- * READY carries a shared buffer of two slots. Rows travel through one slot while the other is
- * being filled or read. Closing the connection gives the buffer back and ends the job.
+ * READY, or a DONE that comes in its place, carries a shared buffer of two slots. Rows travel
+ * through one slot while the other is being filled or read. Closing the connection gives the buffer
+ * back and ends the job.
  */
 #pragma once
 
@@ -31,7 +36,7 @@
 #include "common/hash.h"
 
 /* Raise it with any change to this file or to an algorithm's parameters. */
-#define PROTOCOL_VERSION 13
+#define PROTOCOL_VERSION 14
 
 /* Relative to the data directory, whose own path may be too long for a socket address. */
 #define ENGINE_SOCKET_PATH "pg_stat_tmp/irregpu.sock"
@@ -49,6 +54,9 @@ enum { ENGINE_LIFELINE_FD = 0, ENGINE_LISTENER_FD = 3, ENGINE_LOCK_FD = 4 };
 #define SLOT_HEAP_OFFSET (SLOT_BYTES / 4)
 #define SLOT_HEAP_BYTES (SLOT_BYTES - SLOT_HEAP_OFFSET)
 #define MAX_TEXT_BYTES 8191
+
+/* Linux would need a large run of free pages for a longer packet. */
+#define MAX_ENCLOSED_BYTES ((size_t)88 << 10)
 
 #define MAX_INPUTS 4
 #define MAX_NOTICES 3
@@ -93,6 +101,7 @@ typedef enum MessageType {
     MESSAGE_TAKEN,
     MESSAGE_PROGRESS,
     MESSAGE_DONE,
+    MESSAGE_RESULT,
     MESSAGE_BATCH,
     MESSAGE_DEVICE,
     MESSAGE_JOB,
@@ -160,18 +169,6 @@ typedef struct Retry {
     uint32_t reads_whole;    /* it could not derive an input from an older version */
 } Retry;
 
-typedef struct JobOrder {
-    Settings settings;
-    JobOwner owner;
-    uint32_t algorithm;
-    uint32_t device_choice;
-    uint64_t work; /* if the backend knows it, and it is not the number of rows */
-    Retry retry;
-    InputOrder inputs[MAX_INPUTS];
-    char parameters[MAX_PARAMETER_BYTES];
-    RowShape output;
-} JobOrder;
-
 /* The next bytes of a value, which fill the buffer from its start. */
 typedef struct PieceNote {
     uint32_t input;
@@ -235,6 +232,21 @@ typedef struct ResidentKey {
     uint32_t can_send_parts; /* no rows have been sent yet, and any parts can be */
 } ResidentKey;
 
+typedef struct JobOrder {
+    Settings settings;
+    JobOwner owner;
+    uint32_t algorithm;
+    uint32_t device_choice;
+    uint64_t work; /* if the backend knows it, and it is not the number of rows */
+    Retry retry;
+    /* That of its one table, if the backend has been able to work it out. No parts come with it. */
+    ResidentKey key_ahead;
+    uint32_t has_key_ahead;
+    InputOrder inputs[MAX_INPUTS];
+    char parameters[MAX_PARAMETER_BYTES];
+    RowShape output;
+} JobOrder;
+
 /* Page notes are bytes in slot 0, which only backends understand. */
 typedef struct NotesKey {
     Digest tables;
@@ -294,6 +306,12 @@ typedef struct Batch {
     Error notices[MAX_NOTICES]; /* in DONE; those with a message */
 } Batch;
 
+/* Its packet goes on with the rows, as a chunk with NULLs and no room to spare, and their text. */
+typedef struct WholeResult {
+    Batch batch;
+    bool keeps_connection;
+} WholeResult;
+
 typedef struct DeviceStatus {
     uint32_t kind;
     int32_t ordinal; /* -1 for the CPU, and where there is no GPU to number */
@@ -321,7 +339,7 @@ typedef struct Failure {
     Retry retry;
 } Failure;
 
-/* Only an order and a batch may be larger than a Failure; see wire.c. */
+/* Only an order and what has a batch may be larger than a Failure; see wire.c. */
 typedef struct Message {
     uint32_t version; /* first in every version */
     uint32_t type;
@@ -339,6 +357,7 @@ typedef struct Message {
         uint64_t rows_sent;      /* RUN, of all the inputs */
         Fetch fetch;             /* FETCH */
         Batch batch;             /* DONE (in slot 0), BATCH */
+        WholeResult result;      /* RESULT */
         Progress progress;       /* TAKEN, PROGRESS */
         DeviceStatus device;     /* DEVICE */
         JobStatus job;           /* JOB */

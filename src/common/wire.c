@@ -36,10 +36,20 @@ Message message_make(MessageType type)
  */
 static size_t message_bytes(uint32_t type)
 {
+    if (type == MESSAGE_RESULT)
+        return sizeof(Message); /* so that what it encloses comes to lie apart from it */
     bool has_batch = type == MESSAGE_DONE || type == MESSAGE_BATCH;
     return offsetof(Message, order) + (type == MESSAGE_OPEN_JOB ? sizeof(JobOrder)
                                        : has_batch              ? sizeof(Batch)
                                                                 : sizeof(Failure));
+}
+
+static WireResult send_packet(int socket, const struct msghdr *packet)
+{
+    while (sendmsg(socket, packet, MSG_NOSIGNAL) < 0)
+        if (errno != EINTR)
+            return errno == EAGAIN ? WIRE_WOULD_BLOCK : WIRE_CLOSED;
+    return WIRE_OK;
 }
 
 WireResult wire_send(int socket, const Message *message, int fd)
@@ -55,16 +65,25 @@ WireResult wire_send(int socket, const Message *message, int fd)
         packet.msg_control = &attachment;
         packet.msg_controllen = sizeof attachment;
     }
-    while (sendmsg(socket, &packet, MSG_NOSIGNAL) < 0)
-        if (errno != EINTR)
-            return errno == EAGAIN ? WIRE_WOULD_BLOCK : WIRE_CLOSED;
-    return WIRE_OK;
+    return send_packet(socket, &packet);
+}
+
+WireResult wire_send_enclosing(int socket, const Message *message, struct iovec *pieces,
+                               size_t count)
+{
+    pieces[0] = (struct iovec){(void *)message, message_bytes(message->type)};
+    return send_packet(socket, &(struct msghdr){.msg_iov = pieces, .msg_iovlen = count});
 }
 
 WireResult wire_receive(int socket, Message *message, int *fd)
 {
-    struct iovec body = {message, sizeof *message};
-    struct msghdr packet = {.msg_iov = &body, .msg_iovlen = 1};
+    return wire_receive_enclosed(socket, message, fd, &(struct iovec){0});
+}
+
+WireResult wire_receive_enclosed(int socket, Message *message, int *fd, struct iovec *enclosure)
+{
+    struct iovec pieces[] = {{message, sizeof *message}, *enclosure};
+    struct msghdr packet = {.msg_iov = pieces, .msg_iovlen = enclosure->iov_base ? 2 : 1};
     Attachment attachment;
     if (fd) {
         *fd = NO_FD;
@@ -77,6 +96,7 @@ WireResult wire_receive(int socket, Message *message, int *fd)
             return errno == EAGAIN ? WIRE_WOULD_BLOCK : WIRE_CLOSED;
     if (length == 0)
         return WIRE_CLOSED;
+    enclosure->iov_len = GREATER((size_t)length, sizeof *message) - sizeof *message;
 
     struct cmsghdr *header = CMSG_FIRSTHDR(&packet);
     if (fd && header && header->cmsg_type == SCM_RIGHTS && header->cmsg_len >= CMSG_LEN(sizeof *fd))

@@ -45,12 +45,15 @@ typedef struct Line {
     int sockets[2];
     pthread_t thread;
     char *buffer;
+    struct iovec enclosure; /* of the latest reply */
 } Line;
 
 static void *serve(void *line)
 {
     int socket = ((Line *)line)->sockets[1];
-    connection_serve(socket);
+    Message request;
+    while (connection_await(socket, &request) && connection_serve(socket, &request, true))
+        continue;
     close(socket);
     return NULL;
 }
@@ -88,6 +91,7 @@ static double processor_ms(void)
 /* Returns false if the engine hangs up, or the client would. */
 static bool exchange(const Script *script, Line *line, const Step *step, Message *reply)
 {
+    static Value enclosed[MAX_ENCLOSED_BYTES / sizeof(Value)];
     double began = processor_ms();
     if (send(line->sockets[0], &step->message, step->length, MSG_NOSIGNAL) < 0)
         return false;
@@ -98,7 +102,8 @@ static bool exchange(const Script *script, Line *line, const Step *step, Message
         if (poll(&(struct pollfd){line->sockets[0], POLLIN, 0}, 1, POLL_MS) <= 0)
             continue;
         int fd;
-        if (wire_receive(line->sockets[0], reply, &fd) != WIRE_OK)
+        line->enclosure = (struct iovec){enclosed, sizeof enclosed};
+        if (wire_receive_enclosed(line->sockets[0], reply, &fd, &line->enclosure) != WIRE_OK)
             return false;
         if (fd != NO_FD) {
             line->buffer = mmap(NULL, BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -130,27 +135,39 @@ static void fill_buffer(const Call *call, const Step *step, char *buffer)
         memcpy(slot_heap(buffer, slot), call->heap.bytes, call->heap.length);
 }
 
-static const char *take_batch(const RowShape *shape, char *buffer, uint32_t slot,
-                              const Batch *batch, Outcome *outcome)
+static const char *take_batch(const RowShape *shape, Chunk rows, const Batch *batch,
+                              Outcome *outcome)
 {
-    Chunk rows = slot_chunk(buffer, slot, shape, true);
     if (batch->rows > rows.stride || batch->report.detail_count > MAX_DETAILS)
         return "a batch overruns its slot";
     for (int column = 0; column < shape->columns; column++)
         for (uint32_t row = 0; is_text_column(shape, column) && row < batch->rows; row++)
             if (!*chunk_null(&rows, column, row) &&
-                (uint64_t)chunk_value(&rows, column, row)->integer >= SLOT_HEAP_BYTES)
-                return "a string lies outside its slot";
+                (uint64_t)chunk_value(&rows, column, row)->integer >= batch->text_bytes)
+                return "a string lies outside its batch";
     if (!outcome->has_result)
         store(&outcome->first_column, rows.values, LESSER(batch->rows * sizeof(Value), CALL_BYTES));
     outcome->has_result = true;
     return NULL;
 }
 
+static const char *take_result(const RowShape *shape, const Line *line, const Batch *batch,
+                               Outcome *outcome)
+{
+    if (line->enclosure.iov_len !=
+        chunk_bytes(batch->rows, shape->columns, true) + batch->text_bytes)
+        return "a result encloses more or less than its rows";
+    return take_batch(shape,
+                      chunk_over(line->enclosure.iov_base, batch->rows, shape->columns, true),
+                      batch, outcome);
+}
+
 static void take_reply(const Script *script, const Step *step, const Line *line,
                        const Message *reply, Outcome *outcome)
 {
     const Error *error = &reply->failure.error;
+    const RowShape *shape = &script->steps[0].message.order.output;
+    uint32_t slot = reply->type == MESSAGE_BATCH ? step->message.fetch.slot : 0;
     if (reply->type == MESSAGE_FAILED && (strlen(error->code) != 5 || !error->message[0]))
         outcome->fault = "a failure has no cause";
     else if (reply->type == MESSAGE_FAILED && !outcome->error.code[0])
@@ -158,9 +175,10 @@ static void take_reply(const Script *script, const Step *step, const Line *line,
     else if (reply->type == MESSAGE_FOUND)
         outcome->found = reply->found;
     else if (reply->type == MESSAGE_DONE || reply->type == MESSAGE_BATCH)
-        outcome->fault = take_batch(&script->steps[0].message.order.output, line->buffer,
-                                    reply->type == MESSAGE_DONE ? 0 : step->message.fetch.slot,
-                                    &reply->batch, outcome);
+        outcome->fault =
+            take_batch(shape, slot_chunk(line->buffer, slot, shape, true), &reply->batch, outcome);
+    else if (reply->type == MESSAGE_RESULT)
+        outcome->fault = take_result(shape, line, &reply->result.batch, outcome);
 }
 
 /* It goes on after a failure, as no backend would. */

@@ -99,6 +99,18 @@ static void write_script(const Call *call, Script *script)
     add_step(script, MESSAGE_FETCH, NULL)->message.fetch = (Fetch){0, CALL_ROWS};
 }
 
+/* Has the order bring the key that the script would ask for. False if it asks for none. */
+static bool send_key_ahead(Script *script)
+{
+    JobOrder *order = &script->steps[0].message.order;
+    for (const Step *step = script->steps; step < script->steps + script->count; step++)
+        if (step->message.type == MESSAGE_FIND) {
+            order->key_ahead = step->message.key;
+            order->has_key_ahead = true;
+        }
+    return order->has_key_ahead;
+}
+
 static Outcome make_call(const Call *call)
 {
     static Script script;
@@ -285,7 +297,7 @@ static const char *check_memory(void)
     return host->used == buffers_idle_bytes(host) ? NULL : "the engine keeps memory";
 }
 
-/* What is kept is asked for again, and should then be found. */
+/* What is kept is asked for again, and should then be found; and again with its key ahead. */
 static const char *play_trial(Trial *trial, Script *script)
 {
     script->patience_ms = PATIENCE_MS;
@@ -294,6 +306,9 @@ static const char *play_trial(Trial *trial, Script *script)
     Outcome outcome = play(script);
     trial->accepted = outcome.has_result;
     if (!outcome.fault && script->call->kept_input != NO_COLUMN)
+        outcome = play(script);
+    if (!outcome.fault && script->steps[0].message.type == MESSAGE_OPEN_JOB &&
+        send_key_ahead(script))
         outcome = play(script);
     return outcome.fault ? outcome.fault : check_memory();
 }
@@ -350,6 +365,20 @@ static const char *try_conversation(Trial *trial)
     return play_trial(trial, script);
 }
 
+/* The order is all that is sent. */
+static bool runs_at_once(const Call *call, const Store *first_column)
+{
+    static Script script;
+    static Outcome outcome;
+    write_script(call, &script);
+    send_key_ahead(&script);
+    script.count = 1;
+    outcome = play(&script);
+    return !outcome.fault && outcome.has_result &&
+           outcome.first_column.length == first_column->length &&
+           memcmp(outcome.first_column.bytes, first_column->bytes, first_column->length) == 0;
+}
+
 static const char *check_sound_calls(void)
 {
     static Outcome outcome;
@@ -360,6 +389,10 @@ static const char *check_sound_calls(void)
             return outcome.fault ? outcome.fault : outcome.error.message;
         if (call->kept_input != NO_COLUMN && !make_call(call).found)
             return "an input is not kept";
+        if (call->kept_input == GRAPH_EDGES &&
+            call->values[GRAPH_IDS].length <= SHORT_VALUE_BYTES &&
+            !runs_at_once(call, &outcome.first_column))
+            return "a key that comes ahead gives other rows";
         is_called[call->order.algorithm] |= outcome.first_column.length > 0;
     }
     return memchr(is_called, false, sizeof is_called) ? "one has no call that gives rows"

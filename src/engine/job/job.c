@@ -171,6 +171,37 @@ bool job_find_input(Job *job, const ResidentKey *key, Buffer *buffer, bool *foun
     return *found || lookup_parts(&job->lookup, key, buffer->memory);
 }
 
+/* Whether the order has brought every input but this one, which is to be prepared. */
+static bool lacks_only(const Job *job, uint32_t input)
+{
+    for (uint32_t i = 0; i < MAX_INPUTS; i++) {
+        const InputOrder *given = &job->order.inputs[i];
+        const InputRule *rule = &job->algorithm->inputs[i];
+        bool has_come =
+            given->kind == NO_INPUT ||
+            (given->kind == VALUE_INPUT && given->bytes <= SHORT_VALUE_BYTES && !rule->prepared_as);
+        if (rule->form == STREAMED_ROWS ||
+            !(i == input ? given->kind == ROW_INPUT && rule->prepared_as : has_come))
+            return false;
+    }
+    return input < MAX_INPUTS;
+}
+
+bool job_find_ahead(Job *job, bool *has_all_inputs)
+{
+    const ResidentKey *key = &job->order.key_ahead;
+    *has_all_inputs = false;
+    if (!job->order.has_key_ahead)
+        return true;
+    if (!lacks_only(job, key->input))
+        return monitor_fail_protocol(job->monitor, "key");
+    if (!estimate(job) || !lookup_built_input(&job->lookup, (int)key->input, key))
+        return false;
+    monitor_enter(job->monitor, PHASE_READ);
+    *has_all_inputs = job->assignment.residents[key->input] != NULL;
+    return true;
+}
+
 static bool prepare(Job *job, int place)
 {
     Assignment *assignment = &job->assignment;

@@ -19,6 +19,7 @@ JobStatus job_status(Job *job);
 /* These come in this order. When one returns false, job_failure says why. */
 bool job_admit(Job *job);
 void job_describe_inputs(const Job *job, Welcome *welcome);
+bool job_find_ahead(Job *job, bool *has_all_inputs);
 bool job_find_input(Job *job, const ResidentKey *key, Buffer *buffer, bool *found);
 bool job_open_stream(Job *job);
 bool job_run(Job *job, uint64_t rows_sent, Buffer *buffer, Batch *first);

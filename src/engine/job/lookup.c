@@ -84,6 +84,18 @@ bool lookup_input(Lookup *lookup, int input, const ResidentKey *key)
     return (assignment->residents[input] = resident) != NULL;
 }
 
+bool lookup_built_input(Lookup *lookup, int input, const ResidentKey *key)
+{
+    Assignment *assignment = lookup->intake->assignment;
+    if (!lookup_input(lookup, input, key))
+        return false;
+    if (!resident_thing(assignment->residents[input])) {
+        account_release(assignment->account, assignment->residents[input]);
+        assignment->residents[input] = NULL;
+    }
+    return true;
+}
+
 /* Clears the flag of each part that the base has, or that is empty. Returns how many are left. */
 static uint32_t unflag_parts(const Input *input, const Revision *revision, uint8_t *is_wanted)
 {

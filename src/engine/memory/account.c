@@ -521,14 +521,15 @@ void account_end_work(Account *account)
 
 static bool role_may_open_more(const Account *account)
 {
-    struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
-    getrlimit(RLIMIT_NOFILE, &files);
-    unsigned most = LESSER(MAX_RESULTS_PER_ROLE, files.rlim_cur / 4);
     unsigned results = 0;
     pthread_mutex_lock(&lock);
     for (const Account *each = accounts; each; each = each->next)
         results += each->owner.role == account->owner.role && each->is_committed;
     pthread_mutex_unlock(&lock);
+    struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
+    if (results > 0)
+        getrlimit(RLIMIT_NOFILE, &files);
+    unsigned most = LESSER(MAX_RESULTS_PER_ROLE, files.rlim_cur / 4);
     return results < most ||
            monitor_refuse(account->monitor, SQLSTATE_INSUFFICIENT_RESOURCES, "Close some cursors.",
                           "too many irregpu results are open for this role, which may have %u",

@@ -130,12 +130,10 @@ static Message answer(Job *job, Buffer *buffer, bool owner, const Message *reque
 }
 
 /* Returns whether the client hung up, which it does only after unmapping the buffer. */
-static bool converse(int socket, Entry *entry, Buffer *buffer, bool owner)
+static bool converse(int socket, Job *job, Buffer *buffer, bool owner, const Message *greeting)
 {
-    Job *job = entry_job(entry);
-    Message message = message_make(MESSAGE_READY);
-    message.welcome = entry_welcome(entry);
-    WireResult result = wire_send(socket, &message, buffer->fd);
+    Message message;
+    WireResult result = wire_send(socket, greeting, buffer->fd);
     while (result == WIRE_OK && (result = wire_receive(socket, &message, NULL)) == WIRE_OK) {
         account_begin_work(job_account(job));
         Message reply = answer(job, buffer, owner, &message);
@@ -143,6 +141,46 @@ static bool converse(int socket, Entry *entry, Buffer *buffer, bool owner)
         result = wire_send(socket, &reply, NO_FD);
     }
     return result == WIRE_CLOSED;
+}
+
+/* Returns false if the rows are not all there, or are too many for a packet. */
+static bool send_whole_result(int socket, const RowShape *shape, const Buffer *buffer,
+                              const Batch *batch, bool keeps_connection)
+{
+    if (!batch->is_last ||
+        chunk_bytes(batch->rows, shape->columns, true) + batch->text_bytes > MAX_ENCLOSED_BYTES)
+        return false;
+    Chunk rows = slot_chunk(buffer->memory, 0, shape, true);
+    struct iovec pieces[2 * MAX_RESULT_COLUMNS + 2];
+    size_t count = 1;
+    for (int column = 0; column < shape->columns; column++)
+        pieces[count++] =
+            (struct iovec){chunk_value(&rows, column, 0), batch->rows * sizeof(Value)};
+    for (int column = 0; column < shape->columns; column++)
+        pieces[count++] = (struct iovec){chunk_null(&rows, column, 0), batch->rows};
+    pieces[count++] = (struct iovec){slot_heap(buffer->memory, 0), batch->text_bytes};
+    Message message = message_make(MESSAGE_RESULT);
+    message.result.batch = *batch;
+    message.result.keeps_connection = keeps_connection;
+    return wire_send_enclosing(socket, &message, pieces, count) == WIRE_OK;
+}
+
+/* READY; or DONE, for a job that needs nothing more from its backend; or FAILED. */
+static Message greeting_for(Entry *entry, Buffer *buffer, bool owner)
+{
+    Job *job = entry_job(entry);
+    Message greeting = message_make(MESSAGE_DONE);
+    bool has_all_inputs = false;
+    account_begin_work(job_account(job));
+    if ((owner && !job_find_ahead(job, &has_all_inputs)) ||
+        (has_all_inputs && !job_run(job, 0, buffer, &greeting.batch))) {
+        greeting = failure_message(job_failure(job));
+    } else if (!has_all_inputs) {
+        greeting.type = MESSAGE_READY;
+        greeting.welcome = entry_welcome(entry);
+    }
+    account_end_work(job_account(job));
+    return greeting;
 }
 
 /* A worker does not wait for a buffer: without one, it leaves its share to the other readers. */
@@ -158,7 +196,8 @@ static Buffer *borrow_buffer(Job *job, bool owner)
     return buffer;
 }
 
-static void serve_job(int socket, const Message *request)
+/* Returns whether it has sent a whole result. */
+static bool serve_job(int socket, const Message *request, bool may_keep)
 {
     Error error;
     bool owner = request->type == MESSAGE_OPEN_JOB;
@@ -166,17 +205,25 @@ static void serve_job(int socket, const Message *request)
                          : registry_join(request->welcome.job_id, &error);
     if (!entry) {
         refuse(socket, error);
-        return;
+        return false;
     }
     Job *job = entry_job(entry);
     Buffer *buffer = borrow_buffer(job, owner);
-    if (buffer) {
-        account_return_buffer(job_account(job), buffer, converse(socket, entry, buffer, owner));
-    } else {
-        Message message = owner ? failure_message(job_failure(job)) : message_make(MESSAGE_END);
-        wire_send(socket, &message, NO_FD);
-    }
+    Message greeting = buffer  ? greeting_for(entry, buffer, owner)
+                       : owner ? failure_message(job_failure(job))
+                               : message_make(MESSAGE_END);
+    bool is_whole =
+        buffer && greeting.type == MESSAGE_DONE &&
+        send_whole_result(socket, &request->order.output, buffer, &greeting.batch, may_keep);
+    bool is_reusable = true;
+    if (!buffer || greeting.type == MESSAGE_FAILED)
+        wire_send(socket, &greeting, NO_FD);
+    else if (!is_whole)
+        is_reusable = converse(socket, job, buffer, owner, &greeting);
+    if (buffer)
+        account_return_buffer(job_account(job), buffer, is_reusable);
     registry_leave(entry, owner);
+    return is_whole;
 }
 
 void connection_refuse(int socket, const Error *error)
@@ -195,25 +242,25 @@ static void apply_settings(const Settings *seen)
     residents_obey_limits();
 }
 
-void connection_serve(int socket)
+bool connection_await(int socket, Message *request)
 {
-    Message request;
-    WireResult result = wire_receive(socket, &request, NULL);
+    WireResult result = wire_receive(socket, request, NULL);
     if (result == WIRE_OTHER_VERSION)
         send_end(socket); /* any reply tells the client our version */
-    if (result != WIRE_OK)
-        return;
+    return result == WIRE_OK;
+}
 
-    switch (request.type) {
+bool connection_serve(int socket, const Message *request, bool may_keep)
+{
+    switch (request->type) {
     case MESSAGE_OPEN_JOB:
-        apply_settings(&request.order.settings);
-        serve_job(socket, &request);
-        break;
+        apply_settings(&request->order.settings);
+        return serve_job(socket, request, may_keep) && may_keep;
     case MESSAGE_JOIN_JOB:
-        serve_job(socket, &request);
+        serve_job(socket, request, false);
         break;
     case MESSAGE_LIST_DEVICES:
-        apply_settings(&request.settings);
+        apply_settings(&request->settings);
         list_devices(socket);
         break;
     case MESSAGE_LIST_JOBS:
@@ -221,9 +268,10 @@ void connection_serve(int socket)
         break;
     case MESSAGE_LIST_RESIDENTS:
     case MESSAGE_EVICT:
-        list_residents(socket, &request);
+        list_residents(socket, request);
         break;
     default:
-        refuse(socket, unexpected(&request));
+        refuse(socket, unexpected(request));
     }
+    return false;
 }

@@ -34,7 +34,12 @@
 
 #define EXIT_GPU_BROKEN 3
 
-static atomic_uint clients;
+/* An idle connection holds a thread and a descriptor, which jobs may need. */
+#define MAX_KEPT_CONNECTIONS 1024
+#define FILES_PER_KEPT_CONNECTION 8
+
+static atomic_uint clients; /* without those whose connections are idle */
+static atomic_uint kept_connections;
 
 /* _exit, because the CUDA runtime's exit handlers are not safe while other threads use it. */
 static void exit_at_once(int signal_number)
@@ -94,13 +99,42 @@ static void exit_if_gpu_is_broken(void)
         _exit(EXIT_GPU_BROKEN);
 }
 
+static void end_request(void)
+{
+    if (--clients == 0)
+        exit_if_gpu_is_broken();
+}
+
+static bool can_keep_another(void)
+{
+    struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &files);
+    return kept_connections <
+           LESSER(MAX_KEPT_CONNECTIONS, files.rlim_cur / FILES_PER_KEPT_CONNECTION);
+}
+
+/* The engine may exit while the connection is idle. Its backend then starts the next one. */
+static void serve_kept(int socket, Message *request)
+{
+    kept_connections++;
+    for (bool is_kept = true; is_kept && connection_await(socket, request); end_request()) {
+        clients++;
+        exit_if_gpu_is_broken();
+        is_kept = connection_serve(socket, request, true);
+    }
+    kept_connections--;
+}
+
 static void *serve(void *socket_number)
 {
     int socket = (int)(intptr_t)socket_number;
-    connection_serve(socket);
+    Message request;
+    bool is_kept = connection_await(socket, &request) &&
+                   connection_serve(socket, &request, can_keep_another());
+    end_request();
+    if (is_kept)
+        serve_kept(socket, &request);
     close(socket);
-    if (--clients == 0)
-        exit_if_gpu_is_broken();
     return NULL;
 }
 

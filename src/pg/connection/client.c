@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,9 +18,15 @@
 #define RESERVED_PATIENCE_MS 10000   /* the postmaster is about to restart its own */
 #define START_PATIENCE_MS 60000
 #define OPEN_ATTEMPTS 4
+#define BRIEF_WAIT_MS 10
+#define DROPPED_WITHIN_MS 500 /* by an engine that was on its way out when the order came */
 
 dlist_head open_clients = DLIST_STATIC_INIT(open_clients);
 int open_spools;
+
+/* A connection that has no job, for the next order with a key ahead. It counts as an external fd.
+ */
+static int kept_socket = NO_FD;
 
 static void acquire_descriptor(void)
 {
@@ -41,6 +48,19 @@ static void wait_for(int socket, int socket_events, long timeout_ms)
     CHECK_FOR_INTERRUPTS();
 }
 
+/*
+ * Waiting on the latch takes six system calls, and most replies come soon. A signal ends this wait
+ * too, unless it has come just before.
+ */
+static bool is_readable_soon(int socket)
+{
+    CHECK_FOR_INTERRUPTS();
+    pgstat_report_wait_start(PG_WAIT_EXTENSION);
+    int ready = poll(&(struct pollfd){socket, POLLIN, 0}, 1, BRIEF_WAIT_MS);
+    pgstat_report_wait_end();
+    return ready > 0;
+}
+
 static void disconnect(Client *client)
 {
     if (client->socket == NO_FD)
@@ -49,6 +69,23 @@ static void disconnect(Client *client)
     client->socket = NO_FD;
     dlist_delete(&client->link);
     ReleaseExternalFD();
+}
+
+static void keep_connection(Client *client)
+{
+    kept_socket = client->socket;
+    client->socket = NO_FD;
+    dlist_delete(&client->link);
+}
+
+static bool take_kept_connection(Client *client)
+{
+    if (kept_socket == NO_FD)
+        return false;
+    client->socket = kept_socket;
+    kept_socket = NO_FD;
+    dlist_push_head(&open_clients, &client->link);
+    return true;
 }
 
 void client_drop_spool(Client *client)
@@ -166,15 +203,23 @@ static bool try_send(Client *client, const Message *message)
 
 static WireResult try_receive(Client *client, Message *message, int *fd)
 {
-    for (;;) {
-        WireResult result = wire_receive(client->socket, message, fd);
-        if (result == WIRE_WOULD_BLOCK)
+    static char room[MAX_ENCLOSED_BYTES];
+    WireResult result;
+    struct iovec enclosure;
+    do {
+        if (!is_readable_soon(client->socket))
             wait_for(client->socket, WL_SOCKET_READABLE, -1);
-        else if (result == WIRE_OK && message->type == MESSAGE_PROGRESS)
+        enclosure = (struct iovec){room, sizeof room};
+        result = wire_receive_enclosed(client->socket, message, fd, &enclosure);
+        if (result == WIRE_OK && message->type == MESSAGE_PROGRESS)
             progress_notice(&client->notices, message->progress);
-        else
-            return result;
+    } while (result == WIRE_WOULD_BLOCK ||
+             (result == WIRE_OK && message->type == MESSAGE_PROGRESS));
+    if (result == WIRE_OK && message->type == MESSAGE_RESULT) {
+        client->enclosed_bytes = enclosure.iov_len;
+        client->enclosed = memcpy(palloc(enclosure.iov_len), room, enclosure.iov_len);
     }
+    return result;
 }
 
 static void map_buffer(Client *client, int fd)
@@ -207,23 +252,41 @@ static bool greet(Client *client, const Message *request, Message *reply)
                 supervisor_is_reserved
                     ? errhint("Restart the server, which has preloaded the old library.")
                     : errhint("Reconnect. An old engine leaves once its jobs have ended."));
-    client_check(result == WIRE_OK && (reply->type != MESSAGE_READY || client->buffer));
+    client_check(result == WIRE_OK);
+    client_check(client->buffer || (reply->type != MESSAGE_READY && reply->type != MESSAGE_DONE));
+    if (reply->type == MESSAGE_RESULT)
+        (reply->result.keeps_connection && kept_socket == NO_FD ? keep_connection
+                                                                : disconnect)(client);
     return true;
 }
 
-/* An engine on its way out may still take a connection, only to drop it. */
+/*
+ * An engine on its way out may still take a connection, only to drop it. That looks like a crash in
+ * a job that has run at once. So the order is sent again without its key ahead, and a second crash
+ * comes after the greeting.
+ */
 static bool connect_and_greet(Client *client, const Message *request, Message *reply,
                               EngineNeed need)
 {
+    Message without_key;
     for (int attempt = 0; attempt < OPEN_ATTEMPTS; attempt++) {
-        if (!try_connect(client)) {
+        bool has_key = request->type == MESSAGE_OPEN_JOB && request->order.has_key_ahead;
+        if (!(has_key && take_kept_connection(client)) && !try_connect(client)) {
             if (need == ONLY_IF_RUNNING)
                 return false;
             start_and_connect(client);
         }
+        double began = clock_ms();
         if (greet(client, request, reply))
             return true;
         client_close(client);
+        if (!has_key)
+            continue;
+        if (clock_ms() - began > DROPPED_WITHIN_MS)
+            break;
+        without_key = *request;
+        without_key.order.has_key_ahead = false;
+        request = &without_key;
     }
     client_lost();
 }

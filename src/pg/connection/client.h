@@ -8,7 +8,9 @@
 
 typedef struct Client {
     int socket;
-    void *buffer; /* the shared buffer, if the engine sent one */
+    void *buffer;   /* the shared buffer, if the engine sent one */
+    char *enclosed; /* the rows of a RESULT, which comes without a buffer */
+    size_t enclosed_bytes;
     ProgressNotices notices;
     MemoryContextCallback on_reset;
     dlist_node link;
@@ -28,7 +30,8 @@ typedef enum EngineNeed { START_ENGINE, ONLY_IF_RUNNING } EngineNeed;
 
 /*
  * Sends the first message and receives its first reply, which may be FAILED. Returns NULL if there
- * is no engine and none was to be started. The client closes with the current memory context.
+ * is no engine and none was to be started. The client closes with the current memory context, or
+ * at once if the reply is a RESULT.
  */
 Client *client_open(const Message *request, Message *reply, EngineNeed need);
 void client_close(Client *client);

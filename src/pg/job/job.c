@@ -6,6 +6,7 @@
 #include "pg/job/job.h"
 #include "pg/job/kept_table.h"
 #include "pg/job/resident_keys.h"
+#include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
 /* Keeps a job that gives way again and again from spinning. */
@@ -23,6 +24,9 @@ typedef struct Attempt {
     bool is_in_the_way; /* of a job whose input calls it, and which has had to give way */
     Message reply;      /* the latest; the attempt ends at the first FAILED */
 } Attempt;
+
+/* The latest for each algorithm. With the secret of an earlier engine, a key finds nothing. */
+static Welcome welcomes[ALGORITHM_COUNT];
 
 static RowShape shape_of_result(ResultColumns result)
 {
@@ -86,6 +90,28 @@ static Message order_for(Attempt *attempt, DeviceChoice choice, Retry retry)
     return message;
 }
 
+/* A job whose one table is resident, and whose other inputs are in its order, can run at once. */
+static void add_key_ahead(Attempt *attempt, JobOrder *order)
+{
+    const Welcome *welcome = &welcomes[order->algorithm];
+    uint32_t still_to_send = welcome->streamed_inputs;
+    for (int i = 0; i < MAX_INPUTS; i++)
+        if (order->inputs[i].kind == ROW_INPUT || order->inputs[i].bytes > SHORT_VALUE_BYTES)
+            still_to_send |= 1U << i;
+    if (!irregpu_enable_resident || still_to_send != welcome->prepared_inputs ||
+        pg_popcount32(still_to_send) != 1)
+        return;
+    int place = pg_rightmost_one_pos32(still_to_send);
+    const RequestInput *input = &attempt->request->inputs[place];
+    if (!input->table)
+        return;
+    double began = clock_ms();
+    order->has_key_ahead =
+        recognise_table(input, &attempt->readers[place], welcome->secret, &order->key_ahead);
+    attempt->summary.read_ms = clock_ms() - began;
+    attempt->summary.fingerprint_ms = order->has_key_ahead ? attempt->summary.read_ms : 0;
+}
+
 /* Returns false if the job has failed. */
 static bool ask(Attempt *attempt, const Message *request, MessageType answer)
 {
@@ -103,10 +129,8 @@ static void supply_table(Attempt *attempt, int place, bool is_kept)
                              : reader_send(reader, attempt->client, attempt->welcome, false);
     summary->read_ms += clock_ms() - began;
     summary->sent = tally_sum(summary->sent, rows);
-    if (place == 0) {
-        summary->reader = is_direct(reader) ? "direct" : "executor";
+    if (place == 0)
         summary->workers = reader->direct.workers;
-    }
 }
 
 static void supply_value(Attempt *attempt, int place, bool is_kept)
@@ -156,9 +180,11 @@ static void supply(Attempt *attempt, uint32_t inputs, bool are_kept)
 
 static void converse(Attempt *attempt)
 {
-    if (attempt->reply.type != MESSAGE_FAILED) {
+    bool has_run = attempt->reply.type == MESSAGE_DONE || attempt->reply.type == MESSAGE_RESULT;
+    if (!has_run && attempt->reply.type != MESSAGE_FAILED) {
         client_expect(&attempt->reply, MESSAGE_READY);
         Welcome welcome = attempt->welcome = attempt->reply.welcome;
+        welcomes[attempt->request->algorithm] = welcome;
         supply(attempt, ~(welcome.prepared_inputs | welcome.streamed_inputs), false);
         supply(attempt, welcome.prepared_inputs, irregpu_enable_resident);
         Message start = message_make(MESSAGE_START);
@@ -170,12 +196,14 @@ static void converse(Attempt *attempt)
     for (int i = MAX_INPUTS - 1; i >= 0; i--)
         if (attempt->request->inputs[i].table)
             reader_close(&attempt->readers[i]);
+    if (has_run)
+        return;
     Message run = message_make(MESSAGE_RUN);
     run.rows_sent = attempt->summary.sent.rows;
     ask(attempt, &run, MESSAGE_DONE);
 }
 
-/* Leaves DONE, or FAILED and a closed client, in the attempt. */
+/* Leaves DONE, RESULT, or FAILED and a closed client, in the attempt. */
 static void try_job(const JobRequest *request, DeviceChoice choice, Retry retry, Attempt *attempt)
 {
     *attempt = (Attempt){.request = request,
@@ -189,7 +217,10 @@ static void try_job(const JobRequest *request, DeviceChoice choice, Retry retry,
     for (int i = 0; i < MAX_INPUTS; i++)
         if (request->inputs[i].table)
             attempt->readers[i] = reader_open(request->inputs[i].table, i);
+    if (request->inputs[0].table)
+        attempt->summary.reader = is_direct(&attempt->readers[0]) ? "direct" : "executor";
     Message order = order_for(attempt, choice, retry);
+    add_key_ahead(attempt, &order.order);
     MemoryContextSwitchTo(caller);
     attempt->client = client_open(&order, &attempt->reply, START_ENGINE);
     attempt->client->retry = retry;
@@ -235,8 +266,9 @@ RowStream *job_run(const JobRequest *request)
         CHECK_FOR_INTERRUPTS();
         try_job(request, choice, attempt.reply.failure.retry, &attempt);
     }
-    client_expect(&attempt.reply, MESSAGE_DONE);
-    Batch *first = &attempt.reply.batch;
+    bool is_enclosed = attempt.reply.type == MESSAGE_RESULT;
+    client_expect(&attempt.reply, is_enclosed ? MESSAGE_RESULT : MESSAGE_DONE);
+    Batch *first = is_enclosed ? &attempt.reply.result.batch : &attempt.reply.batch;
     for (size_t i = 0; i < MAX_NOTICES; i++)
         if (first->notices[i].message[0])
             client_report(NOTICE, &first->notices[i]);

@@ -103,6 +103,20 @@ static uint8 *find_missing_parts(const TableSupply *supply, const Fingerprint *f
     return actions;
 }
 
+bool recognise_table(const RequestInput *input, Reader *reader, Digest secret, ResidentKey *key)
+{
+    Digest query;
+    if (!check_pays(reader) || !hash_query(input, reader, secret, &query))
+        return false;
+    Fingerprint fingerprint = fingerprint_start(&reader->direct, secret);
+    if (!fingerprint_check_own(&fingerprint))
+        return false;
+    fingerprint_keep_own(&fingerprint);
+    *key = key_of_tables(input, reader, query, &fingerprint);
+    key->input = reader->direct.input;
+    return true;
+}
+
 ReadTally supply_kept_table(const TableSupply *supply)
 {
     Reader *reader = supply->reader;
@@ -124,6 +138,7 @@ ReadTally supply_kept_table(const TableSupply *supply)
     bool sends_first = !has_notes && is_direct(reader);
     ReadTally rows =
         fingerprint_complete(&fingerprint, sends_first ? supply->client : NULL, supply->job);
+    fingerprint_keep_own(&fingerprint);
     ResidentKey key = key_of_tables(supply->input, reader, query, &fingerprint);
     key.can_send_parts = !sends_first;
     supply->summary->fingerprint_ms = sends_first ? 0 : clock_ms() - began;

@@ -16,5 +16,8 @@ typedef struct TableSupply {
 /* Whether a prepared input, of any kind, has still to be sent. False if the job has failed. */
 bool input_is_missing(Client *client, int input, ResidentKey key, Message *reply);
 
+/* Works out the table's key without the engine, if this backend's own page notes still hold. */
+bool recognise_table(const RequestInput *input, Reader *reader, Digest secret, ResidentKey *key);
+
 /* Returns what it sent. */
 ReadTally supply_kept_table(const TableSupply *supply);

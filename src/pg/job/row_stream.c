@@ -46,16 +46,15 @@ static void request_batch(RowStream *stream, uint64_t row)
     stream->fetching = true;
 }
 
-static void make_text_datums(RowStream *stream, int column)
+static void make_text_datums(RowStream *stream, int column, const char *strings, size_t bytes)
 {
-    const char *strings = slot_heap(stream->client->buffer, stream->fetch.slot);
     for (uint32_t row = 0; row < stream->batch.rows; row++) {
         if (*chunk_null(&stream->batch, column, row))
             continue;
         Value *cell = chunk_value(&stream->batch, column, row);
         uint64_t offset = cell->integer;
-        client_check(offset < SLOT_HEAP_BYTES);
-        int length = (int)strnlen(strings + offset, SLOT_HEAP_BYTES - offset);
+        client_check(offset < bytes);
+        int length = (int)strnlen(strings + offset, bytes - offset);
         cell->text = (const char *)cstring_to_text_with_len(strings + offset, length);
     }
 }
@@ -75,7 +74,8 @@ static void copy_out_of_slot(RowStream *stream)
                own->rows * sizeof(Value));
         memcpy(chunk_null(own, column, 0), chunk_null(&slot, column, 0), own->rows);
         if (is_text_column(&stream->shape, column))
-            make_text_datums(stream, column);
+            make_text_datums(stream, column, slot_heap(stream->client->buffer, stream->fetch.slot),
+                             SLOT_HEAP_BYTES);
     }
     MemoryContextSwitchTo(caller);
 }
@@ -98,6 +98,19 @@ static void take_batch(RowStream *stream, Batch *batch)
         copy_out_of_slot(stream);
     if (is_whole)
         client_close(stream->client);
+}
+
+static void take_enclosed_rows(RowStream *stream, Batch *batch)
+{
+    const Client *client = stream->client;
+    size_t cell_bytes = chunk_bytes(batch->rows, stream->shape.columns, true);
+    client_check(client->enclosed_bytes == cell_bytes + batch->text_bytes);
+    job_update(&stream->summary, &batch->report);
+    stream->batch = chunk_over(client->enclosed, batch->rows, stream->shape.columns, true);
+    stream->row_count = stream->batch.rows = batch->rows;
+    for (int column = 0; column < stream->shape.columns; column++)
+        if (is_text_column(&stream->shape, column))
+            make_text_datums(stream, column, client->enclosed + cell_bytes, batch->text_bytes);
 }
 
 static Message await_reply(RowStream *stream)
@@ -226,7 +239,7 @@ RowStream *row_stream_open(Client *client, const RowShape *shape, const JobSumma
                           .batch_context = AllocSetContextCreate(
                               CurrentMemoryContext, "irregpu rows", ALLOCSET_DEFAULT_SIZES)};
     client->result = stream;
-    take_batch(stream, first);
+    (client->enclosed ? take_enclosed_rows : take_batch)(stream, first);
     fetch_ahead(stream);
     return stream;
 }

@@ -20,8 +20,14 @@ Fingerprint fingerprint_start(DirectRead *read, Digest secret);
 /* Takes those of the notes from an earlier call that still hold. */
 void fingerprint_check(Fingerprint *fingerprint, const PageNote *notes, size_t count);
 
+/* Whether the notes that this backend has kept all hold. It gives up if that takes long to tell. */
+bool fingerprint_check_own(Fingerprint *fingerprint);
+
 /* Makes the notes that are missing. Meanwhile it sends all the leaves' rows, if it has a client. */
 ReadTally fingerprint_complete(Fingerprint *fingerprint, Client *client, Welcome job);
 
 /* Writes the notes for later calls, and returns their size. */
 size_t fingerprint_write_notes(const Fingerprint *fingerprint, PageNote *to);
+
+/* Keeps the notes for this backend's later calls. */
+void fingerprint_keep_own(const Fingerprint *fingerprint);
