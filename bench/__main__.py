@@ -26,7 +26,11 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog='make bench ARGS="..."',
         epilog="\n".join(
-            ["Groups and their workloads:", *listed, "all: every group but growth and live"]
+            [
+                "Groups and their workloads:",
+                *listed,
+                "all: every group but growth, live and routing",
+            ]
         ),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

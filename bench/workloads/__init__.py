@@ -11,6 +11,7 @@ from . import (
     jacobi,
     live,
     newcomer,
+    routing,
     shapes,
     sharing,
     topics,
@@ -31,6 +32,7 @@ ALL = [workload for group in GROUPS.values() for workload in group]
 GROUPS |= {
     "growth": growth.workloads(),
     "live": live.workloads(),
+    **routing.groups(),
     "headline": [workload for workload in ALL if workload.headline],
     "default": [workload for workload in ALL if workload.by_default],
     "all": ALL,

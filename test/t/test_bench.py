@@ -13,7 +13,7 @@ from bench.loading import data_file, from_query
 from bench.records import Floors, Measurement, Outcome, Results
 from bench.runner import Options, Runner
 from bench.workload import Repetition, Sample, Statement, Table, Workload
-from bench.workloads import GROUPS, choose, live
+from bench.workloads import GROUPS, choose, live, routing
 from bench.workloads.crossover import Rung, verdict
 from bench.workloads.roads import Roads
 from bench.workloads.trees import Training
@@ -62,7 +62,8 @@ class TestArithmetic:
         assert "at every size" in verdict(rungs[2:], "rows")
 
     def test_names(self):
-        names = [workload.name for workload in GROUPS["all"] + GROUPS["growth"] + GROUPS["live"]]
+        groups = "all", "growth", "live", "routing", "routing-slow"
+        names = [workload.name for group in groups for workload in GROUPS[group]]
         assert len({*names, *GROUPS}) == len(names) + len(GROUPS)
         chosen = [workload.name for workload in choose(["cancel", "sharing"])]
         assert chosen == ["cancel", "busy"]
@@ -144,3 +145,12 @@ class TestFiles:
         outcomes = Results.read(self.path).outcomes
         failures = {name: each.failures for name, each in outcomes.items() if each.measurements}
         assert failures == {workload.name: [] for workload in GROUPS["live"]}
+
+    def test_routing_workloads_check_their_answers_at_a_small_scale(self, monkeypatch):
+        monkeypatch.setattr(machine, "measure_rates", lambda *_, **__: {})
+        city = routing.Trial(Roads("town", 1, 2500), side=20, routes=40, seconds=1)
+        continent = routing.Trial(Roads("county", 2, 2500), side=20, routes=40)
+        groups = routing.groups(city, continent, island_sizes=(5, 50))
+        assert self.run_workloads(*groups["routing"], *groups["routing-slow"]) == []
+        outcomes = Results.read(self.path).outcomes
+        assert all(outcomes[workload.name].measurements for workload in GROUPS["routing"])
