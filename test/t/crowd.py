@@ -128,6 +128,9 @@ class CrowdTest(WatchedTest):
     def holdings(self):
         """What a crowd at rest keeps: it must not depend on what has happened."""
         engine = self.engine_pid()
+        # A backend that repeats a route keeps one connection, whether or not it had one.
+        for member in self.crowd * 2:
+            member.session.run(digest(CALLS["gpu_path"]))
         self.empty_pools()
         return {
             "processes": len(family_of(self.cluster.server.pid)),
