@@ -144,7 +144,7 @@ static bool converse(int socket, Job *job, Buffer *buffer, bool owner, const Mes
 }
 
 /* Returns false if the rows are not all there, or are too many for a packet. */
-static bool send_whole_result(int socket, const RowShape *shape, const Buffer *buffer,
+static bool send_whole_result(int socket, Entry *entry, const RowShape *shape, const Buffer *buffer,
                               const Batch *batch, bool keeps_connection)
 {
     if (!batch->is_last ||
@@ -162,7 +162,11 @@ static bool send_whole_result(int socket, const RowShape *shape, const Buffer *b
     Message message = message_make(MESSAGE_RESULT);
     message.result.batch = *batch;
     message.result.keeps_connection = keeps_connection;
-    return wire_send_enclosing(socket, &message, pieces, count) == WIRE_OK;
+    /* The backend may list the jobs before this thread runs again. */
+    entry_set_over(entry, true);
+    bool is_sent = wire_send_enclosing(socket, &message, pieces, count) == WIRE_OK;
+    entry_set_over(entry, is_sent);
+    return is_sent;
 }
 
 /* READY; or DONE, for a job that needs nothing more from its backend; or FAILED. */
@@ -214,7 +218,7 @@ static bool serve_job(int socket, const Message *request, bool may_keep)
                                : message_make(MESSAGE_END);
     bool is_whole =
         buffer && greeting.type == MESSAGE_DONE &&
-        send_whole_result(socket, &request->order.output, buffer, &greeting.batch, may_keep);
+        send_whole_result(socket, entry, &request->order.output, buffer, &greeting.batch, may_keep);
     bool is_reusable = true;
     if (!buffer || greeting.type == MESSAGE_FAILED)
         wire_send(socket, &greeting, NO_FD);

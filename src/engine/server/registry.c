@@ -18,6 +18,7 @@ struct Entry {
     int socket; /* NO_FD once the owner has left */
     unsigned users;
     _Atomic bool is_welcomed; /* until then it has no inputs for a worker to add to */
+    _Atomic bool is_over;
     double progress_sent;
 };
 
@@ -136,6 +137,11 @@ Welcome entry_welcome(Entry *entry)
     return welcome;
 }
 
+void entry_set_over(Entry *entry, bool is_over)
+{
+    entry->is_over = is_over;
+}
+
 JobStatus *registry_list(size_t *count)
 {
     pthread_mutex_lock(&lock);
@@ -145,7 +151,7 @@ JobStatus *registry_list(size_t *count)
     JobStatus *statuses = malloc(capacity * sizeof *statuses);
     *count = 0;
     for (const Entry *entry = entries; entry && statuses; entry = entry->next)
-        if (owner_is_connected(entry))
+        if (!entry->is_over && owner_is_connected(entry))
             statuses[(*count)++] = job_status(entry->job);
     pthread_mutex_unlock(&lock);
     return statuses;

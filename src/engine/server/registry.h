@@ -21,3 +21,6 @@ Welcome entry_welcome(Entry *entry);
 
 /* Returns an array to free(), or NULL when out of memory. */
 JobStatus *registry_list(size_t *count);
+
+/* For a job that ends while its connection stays open. It is no longer listed. */
+void entry_set_over(Entry *entry, bool is_over);

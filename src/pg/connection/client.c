@@ -206,6 +206,8 @@ static WireResult try_receive(Client *client, Message *message, int *fd)
     static char room[MAX_ENCLOSED_BYTES];
     WireResult result;
     struct iovec enclosure;
+    if (client->socket == NO_FD)
+        return WIRE_CLOSED;
     do {
         if (!is_readable_soon(client->socket))
             wait_for(client->socket, WL_SOCKET_READABLE, -1);
