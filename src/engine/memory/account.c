@@ -36,12 +36,12 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "common/atomics.h"
 #include "common/clock.h"
 #include "engine/device/devices.h"
 #include "engine/memory/background.h"
+#include "engine/memory/builds.h"
 #include "engine/slabs.h"
 #include "engine/threads.h"
 
@@ -232,7 +232,7 @@ static bool pause_job(Account *account, Monitor *monitor, const Device *awaited)
     backend->waits++;
     backend->is_stuck = !can_free_all(account);
     pthread_mutex_unlock(&lock);
-    usleep(POLL_US);
+    builds_await(POLL_US);
     bool is_running = monitor_running(monitor);
     pthread_mutex_lock(&lock);
     backend->is_stuck &= --backend->waits > 0;
@@ -524,14 +524,15 @@ void account_end_work(Account *account)
 
 static bool role_may_open_more(const Account *account)
 {
-    struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
-    getrlimit(RLIMIT_NOFILE, &files);
-    unsigned most = LESSER(MAX_RESULTS_PER_ROLE, files.rlim_cur / 4);
     unsigned results = 0;
     pthread_mutex_lock(&lock);
     for (const Account *each = accounts; each; each = each->next)
         results += each->owner.role == account->owner.role && each->is_committed;
     pthread_mutex_unlock(&lock);
+    struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
+    if (results > 0)
+        getrlimit(RLIMIT_NOFILE, &files);
+    unsigned most = LESSER(MAX_RESULTS_PER_ROLE, files.rlim_cur / 4);
     return results < most ||
            monitor_refuse(account->monitor, SQLSTATE_INSUFFICIENT_RESOURCES, "Close some cursors.",
                           "too many irregpu results are open for this role, which may have %u",
@@ -690,7 +691,8 @@ void account_keep_base(Account *account)
 
 void account_release(Account *account, Resident *resident)
 {
-    if (resident_thing(resident))
+    bool is_built = resident_thing(resident) != NULL;
+    if (is_built)
         count_resident(account, resident, -1);
     pthread_mutex_lock(&lock);
     Resident **place = account->pins;
@@ -699,10 +701,13 @@ void account_release(Account *account, Resident *resident)
     *place = account->pins[--account->pin_count];
     pthread_mutex_unlock(&lock);
     resident_release(resident);
+    if (!is_built)
+        builds_announce();
 }
 
 void account_publish(Account *account, Resident *resident, ResidentThing thing)
 {
     resident_publish(resident, thing);
+    builds_announce();
     count_resident(account, resident, 1);
 }

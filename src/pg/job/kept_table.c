@@ -20,19 +20,20 @@ static bool ask(const TableSupply *supply, const Message *request, MessageType a
     return client_ask(supply->client, request, answer, supply->reply);
 }
 
-static bool is_missing(const TableSupply *supply, ResidentKey key)
+bool input_is_missing(Client *client, int input, ResidentKey key, Message *reply)
 {
     Message find = message_make(MESSAGE_FIND);
     find.key = key;
-    find.key.input = supply->reader->direct.input;
-    return ask(supply, &find, MESSAGE_FOUND) && !supply->reply->found;
+    find.key.input = input;
+    return client_ask(client, &find, MESSAGE_FOUND, reply) && !reply->found;
 }
 
 static ReadTally supply_by_content(const TableSupply *supply)
 {
     ReadTally rows = reader_send(supply->reader, supply->client, supply->job, true);
     supply->summary->rows_hashed = rows.rows;
-    is_missing(supply, key_of_rows(supply->input, supply->reader, supply->job.secret, rows.digest));
+    ResidentKey key = key_of_rows(supply->input, supply->reader, supply->job.secret, rows.digest);
+    input_is_missing(supply->client, supply->reader->direct.input, key, supply->reply);
     return rows;
 }
 
@@ -93,13 +94,27 @@ static uint8 *find_missing_parts(const TableSupply *supply, const Fingerprint *f
     PartKey *parts = supply->client->buffer;
     for (uint32 part = 0; part < key.part_count; part++)
         parts[part] = fingerprint->notes[part].part;
-    if (!is_missing(supply, key))
+    if (!input_is_missing(supply->client, supply->reader->direct.input, key, supply->reply))
         return NULL;
     const uint8 *is_wanted = supply->client->buffer;
     uint8 *actions = palloc0(supply->reader->direct.scans.parts);
     for (uint32 part = 0; part < key.part_count; part++)
         actions[part] = is_wanted[part] ? SEND_ROWS : 0;
     return actions;
+}
+
+bool recognise_table(const RequestInput *input, Reader *reader, Digest secret, ResidentKey *key)
+{
+    Digest query;
+    if (!check_pays(reader) || !hash_query(input, reader, secret, &query))
+        return false;
+    Fingerprint fingerprint = fingerprint_start(&reader->direct, secret);
+    if (!fingerprint_check_own(&fingerprint))
+        return false;
+    fingerprint_keep_own(&fingerprint);
+    *key = key_of_tables(input, reader, query, &fingerprint);
+    key->input = reader->direct.input;
+    return true;
 }
 
 ReadTally supply_kept_table(const TableSupply *supply)
@@ -123,6 +138,7 @@ ReadTally supply_kept_table(const TableSupply *supply)
     bool sends_first = !has_notes && is_direct(reader);
     ReadTally rows =
         fingerprint_complete(&fingerprint, sends_first ? supply->client : NULL, supply->job);
+    fingerprint_keep_own(&fingerprint);
     ResidentKey key = key_of_tables(supply->input, reader, query, &fingerprint);
     key.can_send_parts = !sends_first;
     supply->summary->fingerprint_ms = sends_first ? 0 : clock_ms() - began;
