@@ -32,9 +32,6 @@ from ..workload import (
 from . import live, routingkit_peer
 from .roads import CONTINENT, NEW_YORK, Roads
 
-# Without it, the same statements time the plain searches.
-HAS_HIERARCHY = False
-
 CLIENTS = 16
 UPDATES_PER_SECOND = 20
 # So many of the matrix's rows, and of the routes, are also found by plain searches.
@@ -109,7 +106,7 @@ def length_of(path: Sequence[Row]) -> int | None:
 
 def route(edges: str, pair: tuple[object, object], *, waits: bool = False) -> Statement:
     """One that `waits` has the hierarchy built, or customized, if need be."""
-    options = """, options => '{"method": "hierarchy"}'""" * (waits and HAS_HIERARCHY)
+    options = """, options => '{"method": "hierarchy"}'""" * waits
     return Statement(f"SELECT * FROM gpu_path('{edges}', {pair[0]}, {pair[1]}{options})")
 
 
@@ -127,11 +124,11 @@ def search(bench: Bench, trial: Trial) -> Answers:
 def record(bench: Bench, name: str, sample: Sample, **figures: Figure) -> None:
     device, method = sample.job["device"], sample.job["method"]
     bench.record(name, sample, {"device": device, "method": method} | figures)
-    bench.check(method == "hierarchy" or not HAS_HIERARCHY, f"{name} has method = {method}")
+    bench.check(method == "hierarchy", f"{name} has method = {method}")
 
 
 def customizing(sample: Sample) -> dict[str, Figure]:
-    return {key: round(ms, 1) for key, ms in sample.job.items() if key == "customize_ms"}
+    return {key: round(ms, 1) for key, ms in sample.job.items() if key in ("order_ms", "customize_ms")}
 
 
 def build(sql: Session, trial: Trial) -> Sample:
@@ -168,12 +165,7 @@ def time_routes(bench: Bench, sql: Session, trial: Trial) -> list[int | None]:
 
 
 def bytes_per_arc(sql: Session, arcs: int) -> dict[str, Figure]:
-    sizes = (
-        "sum(host_bytes), sum(gpu_bytes)"
-        if HAS_HIERARCHY
-        else "sum(bytes) FILTER (WHERE device = 'cpu'), sum(bytes) FILTER (WHERE device = 'gpu')"
-    )
-    (row,) = sql.run(f"SELECT {sizes} FROM irregpu_resident")
+    (row,) = sql.run("SELECT sum(host_bytes), sum(gpu_bytes) FROM irregpu_resident")
     names = "host bytes/arc", "GPU bytes/arc"
     return {name: round(int(size or 0) / arcs, 1) for name, size in zip(names, row, strict=True)}
 
@@ -191,7 +183,7 @@ def time_new_costs(bench: Bench, sql: Session, trial: Trial, length: int | None)
     sample = live.middle(samples)
     worst = round(max(each.total_ms for each in samples), 2)
     record(bench, "new costs", sample, worst=worst, **customizing(sample))
-    bench.check("customize_ms" in sample.job or not HAS_HIERARCHY, "nothing was customized")
+    bench.check("customize_ms" in sample.job, "nothing was customized")
 
 
 def ask_routingkit(bench: Bench, trial: Trial) -> Answers:

@@ -100,12 +100,14 @@ class TestBuilding(WatchedTest):
             cost * current_setting('app.pace')::float8 AS cost,
             reverse_cost * current_setting('app.pace')::float8 AS reverse_cost FROM roads""")
         route = (ROUTE % f", {WAIT}").replace("roads", "timed")
-        self.sql.run("SET app.pace = 1")
-        distance = float(self.sql.value(route))
-        assert details(self.sql)["order_ms"] > 0
-        self.sql.run("SET app.pace = 3")
+        distance = float(self.sql.value(ROUTE % f", {WAIT}"))
+        for pace in (2, 3):
+            self.sql.run(f"SET app.pace = {pace}")
+            assert float(self.sql.value(route)) == pace * distance
+            assert details(self.sql)["order_ms"] == 0 < details(self.sql)["customize_ms"]
+        self.sql.run("CREATE ROLE guest; GRANT SELECT ON timed TO guest; SET ROLE guest")
         assert float(self.sql.value(route)) == 3 * distance
-        assert details(self.sql)["order_ms"] == 0 < details(self.sql)["customize_ms"]
+        assert details(self.sql)["order_ms"] > 0, "it borrowed another role's order"
 
     def test_auto_takes_routes_to_the_cpu_and_matrices_to_a_gpu(self):
         session = self.connect("auto")

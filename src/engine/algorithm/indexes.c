@@ -26,9 +26,11 @@ typedef struct Construction {
     Monitor *monitor;
 } Construction;
 
-static ResidentRequest request_for(Resident *version)
+static ResidentRequest request_to_build(const Assignment *assignment)
 {
-    return (ResidentRequest){.parent = version, .is_index = true};
+    return (ResidentRequest){.parent = assignment->residents[0],
+                             .is_index = true,
+                             .role = account_role(assignment->account)};
 }
 
 /* `apart` gets workspaces of its own. */
@@ -67,7 +69,7 @@ static void use_index(Assignment *assignment, Resident *index)
 
 bool assignment_find_index(Assignment *assignment)
 {
-    ResidentRequest request = request_for(assignment->residents[0]);
+    ResidentRequest request = {.parent = assignment->residents[0]};
     bool is_own;
     use_index(assignment, account_acquire_index(assignment->account, &request, &is_own));
     return is_own;
@@ -82,11 +84,11 @@ bool assignment_await_index(Assignment *assignment, IndexBuilder *build,
     assignment_release_index(assignment);
     Monitor *monitor = workspace_monitor(assignment->host);
     Phase phase = monitor_enter(monitor, PHASE_BUILD);
-    ResidentRequest request = request_for(assignment->residents[0]);
+    ResidentRequest request = request_to_build(assignment);
     Resident *empty = account_acquire(assignment->account, &request);
     if (!empty)
         return false;
-    assignment_find_index(assignment);
+    use_index(assignment, account_acquire_index(assignment->account, &request, &(bool){false}));
     bool was_built = assignment->index && is_current(assignment->index, assignment->prepared[0]);
     Assignment apart = *assignment;
     if (!was_built && construct(&(Construction){build, request.parent, assignment->index_resident,
@@ -124,8 +126,6 @@ static void *construct_in_background(void *context)
     Construction *construction = context;
     threads_enter_background();
     double began = clock_ms();
-    ResidentRequest request = request_for(construction->version);
-    construction->older = resident_acquire_index(&request, &(bool){false});
     if (!construct(construction, &(Assignment){0}))
         resident_add_debt(construction->version, DEBT_PER_FAILED_MS * (began - clock_ms()),
                           INFINITY);
@@ -146,9 +146,10 @@ void assignment_owe_index(const Assignment *assignment, IndexBuilder *build, dou
     construction->build = build;
     construction->version = version;
     construction->monitor = background_open(is_still_wanted, construction);
-    ResidentRequest request = request_for(version);
+    ResidentRequest request = request_to_build(assignment);
     if (construction->monitor)
         construction->index = resident_acquire(&request, construction->monitor);
+    construction->older = resident_acquire_index(&request, &(bool){false});
     pthread_t thread;
     if (construction->index &&
         pthread_create(&thread, NULL, construct_in_background, construction) == 0)

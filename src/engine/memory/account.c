@@ -511,6 +511,11 @@ void account_close(Account *account)
     free(account);
 }
 
+uint32_t account_role(const Account *account)
+{
+    return account->owner.role;
+}
+
 void account_begin_work(Account *account)
 {
     account->requests++;

@@ -12,6 +12,8 @@ Account *account_open(JobOwner owner, const Retry *retry, Monitor *monitor);
 /* Releases its residents. All the job's own memory must have been given back. */
 void account_close(Account *account);
 
+uint32_t account_role(const Account *account);
+
 /* Around the handling of each request. A job that has had none for a while is idle. */
 void account_begin_work(Account *account);
 void account_end_work(Account *account);

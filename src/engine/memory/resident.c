@@ -22,6 +22,7 @@
 #define MAX_RESIDENTS 256 /* that are prepared */
 #define MAX_FAMILY 64     /* with the versions that have come back */
 #define FAR_LARGER 2
+#define LIKE_SIZE 1.25
 
 struct Resident {
     Resident *next;
@@ -34,6 +35,7 @@ struct Resident {
     bool listed;
     bool came_back;
     bool is_index;
+    uint32_t role;
     Monitor *builder; /* valid until it is published */
     double debt_ms;
     unsigned users;
@@ -142,6 +144,23 @@ static Resident *find_index(const Resident *version, bool is_built, bool in_fami
     return NULL;
 }
 
+/* Another view of the same table can lend its index. What another role has built stays hidden. */
+static Resident *find_lender(const Resident *version, uint32_t role)
+{
+    for (Resident *index = residents; index && role != 0; index = index->next) {
+        if (!index->is_index || !index->thing.data || index->thing.is_unsuitable ||
+            index->role != role)
+            continue;
+        const Resident *other = index->parent;
+        double ratio = (double)other->thing.rows / (double)version->thing.rows;
+        if (other->type == version->type && other->thing.device == version->thing.device &&
+            other->key.provenance.database == version->key.provenance.database &&
+            ratio < LIKE_SIZE && ratio > 1 / LIKE_SIZE)
+            return index;
+    }
+    return NULL;
+}
+
 static void adopt_indexes(Resident *heir, const Resident *version)
 {
     for (Resident *index = residents; index; index = index->next)
@@ -216,6 +235,7 @@ Resident *resident_acquire(const ResidentRequest *request, Monitor *monitor)
                                .type_name = request->type_name,
                                .thing = {.choice = request->choice},
                                .is_index = request->is_index,
+                               .role = request->role,
                                .builder = monitor,
                                .users = 1};
         if (request->is_index)
@@ -248,8 +268,8 @@ Resident *resident_acquire_index(const ResidentRequest *request, bool *is_own)
     *is_own = index != NULL;
     if (index)
         list_first(index);
-    else
-        index = find_index(request->parent, true, true);
+    else if (!(index = find_index(request->parent, true, true)))
+        index = find_lender(request->parent, request->role);
     if (index)
         index->users++;
     pthread_mutex_unlock(&lock);

@@ -34,6 +34,7 @@ typedef struct ResidentRequest {
     const void *context;
     const Input *input; /* only for a base: what is to be derived from it */
     bool is_index;      /* of the parent; it is always to be built, by one job at a time */
+    uint32_t role;      /* that builds an index; 0 for a job that only looks for one */
 } ResidentRequest;
 
 /*
@@ -48,7 +49,8 @@ Resident *resident_acquire_base(const ResidentRequest *request);
 
 /*
  * The index of the parent or of another version of it, or failing that of another of its family.
- * `is_own` says which. NULL if there is none. It too must be released.
+ * `is_own` says which. A builder may instead get one that its role built for a thing of like size.
+ * NULL if there is none. It too must be released.
  */
 Resident *resident_acquire_index(const ResidentRequest *request, bool *is_own);
 
