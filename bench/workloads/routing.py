@@ -28,6 +28,7 @@ from ..workload import (
     UnavailableError,
     Workload,
     time_job,
+    time_query,
 )
 from . import live, routingkit_peer
 from .roads import CONTINENT, NEW_YORK, Roads
@@ -110,6 +111,16 @@ def route(edges: str, pair: tuple[object, object], *, waits: bool = False) -> St
     return Statement(f"SELECT * FROM gpu_path('{edges}', {pair[0]}, {pair[1]}{options})")
 
 
+def counted(statement: Statement) -> Statement:
+    return Statement(statement.sql.replace("SELECT *", "SELECT count(*)"))
+
+
+def rows_alone(count: int) -> Statement:
+    """What PostgreSQL and the client take for as many rows like a route's."""
+    return Statement(f"""SELECT i, i + 100000::bigint, i + 200000::bigint, true,
+        i + 1000::float8, i * 1000::float8 FROM generate_series(1, {count}) i""")
+
+
 def search(bench: Bench, trial: Trial) -> Answers:
     starts, ends = zip(*trial.pairs[:SEARCHED_ROUTES], strict=True)
     lengths = f"""SELECT source, distance::bigint
@@ -157,6 +168,11 @@ def time_routes(bench: Bench, sql: Session, trial: Trial) -> list[int | None]:
         "worst": times[-1],
     }
     record(bench, "route", live.middle(samples), **figures)
+    counts = [time_job(sql, counted(route(trial.roads.name, pair))) for pair in trial.pairs]
+    record(bench, "route, counted", live.middle(counts))
+    bench.check_same([[int(c.answer[0][0]) for c in counts], [len(s.answer) for s in samples]])
+    own = [time_query(sql, rows_alone(len(sample.answer))) for sample in samples]
+    bench.record("such rows without irregpu", live.middle(own))
     for sample, pair in zip(samples, trial.pairs, strict=True):
         if path := sample.answer:
             bench.check_same([(int(path[0][VERTEX]), int(path[-1][VERTEX])), pair])
@@ -218,10 +234,12 @@ def routingkit_alone(trial: Trial, bench: Bench) -> None:
     ask_routingkit(bench, trial).check(bench, search(bench, trial))
 
 
-def run_clients(bench: Bench, trial: Trial, name: str, writer: live.Writer | None) -> None:
+def run_clients(
+    bench: Bench, trial: Trial, name: str, statement: Statement, writer: live.Writer | None = None
+) -> None:
     script = f"""\\set source random(1, {trial.vertices})
         \\set target random(1, {trial.vertices})
-        {route(trial.roads.name, (":source", ":target")).sql};"""
+        {statement.sql};"""
     threads = max(1, min(CLIENTS, machine.cores() // 2))
     options = f"-n -c {CLIENTS} -j {threads} -T {trial.seconds} -f -".split()
     with subprocess.Popen(
@@ -257,9 +275,11 @@ def clients(trial: Trial, bench: Bench) -> None:
     with bench.connect(device) as sql, live.writing(bench, device, roads) as writer:
         writer.choose(edges, trial.seconds * UPDATES_PER_SECOND)
         build(sql, trial)
-        run_clients(bench, trial, "no writes", None)
+        any_route = route(roads.name, (":source", ":target"))
+        run_clients(bench, trial, "no writes", any_route)
+        run_clients(bench, trial, "no writes, counted", counted(any_route))
         check_routes()
-        run_clients(bench, trial, f"{UPDATES_PER_SECOND} updates a second", writer)
+        run_clients(bench, trial, f"{UPDATES_PER_SECOND} updates a second", any_route, writer)
         record(bench, "one route after those", time_job(sql, route(roads.name, trial.pairs[0])))
         check_routes()
         live.check_writes(bench, device, writer, edges, time_job(sql, edges.route(roads)))

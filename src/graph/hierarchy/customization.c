@@ -53,6 +53,15 @@ bool cpu_relax_share(Workspace *workspace, const Customization *arguments, size_
                         arguments);
 }
 
+bool relax_level(Workspace *device, const Hierarchy *hierarchy, Customization customization,
+                 uint32_t level)
+{
+    customization.level = hierarchy->contraction.levels[level];
+    customization.next_level = hierarchy->contraction.levels[level + 1];
+    return RUN_PASS(device, relax_share, &customization,
+                    customization.next_level.first_share - customization.level.first_share);
+}
+
 double *hierarchy_customize(Workspace *device, const Hierarchy *hierarchy, const Graph *graph,
                             Exclusions exclusions, CostFlags *flags)
 {
@@ -65,12 +74,8 @@ double *hierarchy_customize(Workspace *device, const Hierarchy *hierarchy, const
                 RUN_PASS(device, enter_cost, &customization, graph, 1) &&
                 workspace_copy(device, flags, customization.flags, sizeof *flags) &&
                 !flags->lacks_edge;
-    for (uint32_t level = 0; done && level < hierarchy->on_device.height; level++) {
-        customization.level = hierarchy->contraction.levels[level];
-        customization.next_level = hierarchy->contraction.levels[level + 1];
-        done = RUN_PASS(device, relax_share, &customization,
-                        customization.next_level.first_share - customization.level.first_share);
-    }
+    for (uint32_t level = 0; done && level < hierarchy->on_device.height; level++)
+        done = relax_level(device, hierarchy, customization, level);
     RELEASE(device, customization.flags, done ? NULL : customization.weights);
     return done ? customization.weights : NULL;
 }

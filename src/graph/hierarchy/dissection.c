@@ -13,8 +13,8 @@
 #include <stdlib.h>
 
 #include "engine/threads.h"
-#include "graph/hierarchy/metis_process.h"
 #include "graph/hierarchy/order.h"
+#include "graph/hierarchy/piece.h"
 
 #define MAX_ROUNDS 8
 #define PIECES_WANTED 32
@@ -25,13 +25,6 @@
 #define HOPELESS_FROM_ARCS ((uint32_t)1 << 20)
 /* In road networks and grids, a level closes cycles with under a hundredth of the arcs. */
 #define ARCS_PER_CYCLE_IN_LEVEL 16
-
-typedef struct Piece {
-    SimpleGraph graph;
-    uint32_t *vertices; /* their numbers in the whole graph; NULL for the whole itself */
-    uint32_t first_rank;
-    uint32_t depth; /* the vertices in the separators above it */
-} Piece;
 
 typedef struct Dissection {
     Workspace *host;
@@ -83,83 +76,10 @@ bool order_is_hopeless(Workspace *host, const Graph *graph)
     return cycles > most_cycles;
 }
 
-static void release_piece(Workspace *host, Piece *piece)
-{
-    RELEASE(host, piece->graph.first_neighbour, piece->graph.neighbours, piece->vertices);
-    *piece = (Piece){0};
-}
-
-static int compare_indexes(const void *left, const void *right)
-{
-    return COMPARE(*(const idx_t *)left, *(const idx_t *)right);
-}
-
-/* Neighbours are sorted, because the order of a vertex's arcs differs from run to run. */
-static bool simplify(Workspace *host, const Adjacency *adjacency, SimpleGraph *simple)
-{
-    const Graph *graph = &adjacency->graph;
-    size_t most = (size_t)graph->arc_count * (adjacency->incoming ? 2 : 1);
-    if (most > INT32_MAX)
-        return false;
-    *simple = (SimpleGraph){(idx_t)graph->vertex_count,
-                            ALLOCATE(host, idx_t, graph->vertex_count + (size_t)1),
-                            ALLOCATE(host, idx_t, most)};
-    if (!simple->first_neighbour || !simple->neighbours)
-        return false;
-    idx_t end = simple->first_neighbour[0] = 0;
-    for (uint32_t vertex = 0; vertex < graph->vertex_count && goes_on(host, vertex); vertex++) {
-        idx_t *own = simple->neighbours + end;
-        uint32_t count = count_neighbours(adjacency, vertex);
-        for (uint32_t i = 0; i < count; i++)
-            own[i] = (idx_t)neighbour_of(adjacency, vertex, i);
-        qsort(own, count, sizeof *own, compare_indexes);
-        idx_t last = -1;
-        for (uint32_t i = 0; i < count; i++)
-            if (own[i] != last && own[i] != (idx_t)vertex)
-                last = simple->neighbours[end++] = own[i];
-        simple->first_neighbour[vertex + 1] = end;
-    }
-    return monitor_running(workspace_monitor(host));
-}
-
-static uint32_t vertex_of(const Piece *piece, idx_t vertex)
-{
-    return piece->vertices ? piece->vertices[vertex] : (uint32_t)vertex;
-}
-
 static bool has_edges(const Piece *piece)
 {
     return piece->graph.vertex_count > 0 &&
            piece->graph.first_neighbour[piece->graph.vertex_count] > 0;
-}
-
-/* `numbers` has each vertex's number within its side. */
-static bool copy_side(Workspace *host, const Piece *whole, const idx_t *sides, const idx_t *numbers,
-                      idx_t side, Piece *piece)
-{
-    const SimpleGraph *from = &whole->graph;
-    SimpleGraph *to = &piece->graph;
-    size_t most = 0;
-    for (idx_t vertex = 0; vertex < from->vertex_count; vertex++)
-        most += sides[vertex] == side
-                    ? from->first_neighbour[vertex + 1] - from->first_neighbour[vertex]
-                    : 0;
-    piece->vertices = ALLOCATE(host, uint32_t, to->vertex_count);
-    to->first_neighbour = ALLOCATE(host, idx_t, to->vertex_count + (size_t)1);
-    to->neighbours = ALLOCATE(host, idx_t, most);
-    if (!piece->vertices || !to->first_neighbour || !to->neighbours)
-        return false;
-    idx_t end = to->first_neighbour[0] = 0;
-    for (idx_t vertex = 0; vertex < from->vertex_count && goes_on(host, vertex); vertex++) {
-        if (sides[vertex] != side)
-            continue;
-        for (idx_t at = from->first_neighbour[vertex]; at < from->first_neighbour[vertex + 1]; at++)
-            if (sides[from->neighbours[at]] == side)
-                to->neighbours[end++] = numbers[from->neighbours[at]];
-        piece->vertices[numbers[vertex]] = vertex_of(whole, vertex);
-        to->first_neighbour[numbers[vertex] + 1] = end;
-    }
-    return monitor_running(workspace_monitor(host));
 }
 
 static bool is_large(const Dissection *dissection, const Piece *piece)
@@ -186,7 +106,7 @@ static void cut_piece(const void *context, size_t task)
         numbers[vertex] = sizes[sides[vertex]]++;
     for (idx_t vertex = 0; vertex < count; vertex++)
         if (sides[vertex] == IN_SEPARATOR)
-            dissection->ranks[vertex_of(&whole, vertex)] =
+            dissection->ranks[piece_vertex(&whole, vertex)] =
                 whole.first_rank + sizes[0] + sizes[1] + numbers[vertex];
     uint32_t depth = whole.depth + sizes[IN_SEPARATOR];
     if (depth >= MAX_TREE_HEIGHT)
@@ -196,9 +116,9 @@ static void cut_piece(const void *context, size_t task)
         *piece = (Piece){.graph.vertex_count = sizes[side],
                          .first_rank = whole.first_rank + side * sizes[0],
                          depth};
-        copy_side(host, &whole, sides, numbers, side, piece);
+        piece_copy_side(host, &whole, sides, numbers, side, piece);
     }
-    release_piece(host, &whole);
+    piece_release(host, &whole);
     RELEASE(host, sides);
 }
 
@@ -212,10 +132,10 @@ static void order_piece(const void *context, size_t task)
         !(ranks && metis_ask(dissection->host, METIS_RANKS, &piece->graph, ranks)))
         return;
     for (idx_t vertex = 0; vertex < count; vertex++)
-        dissection->ranks[vertex_of(piece, vertex)] =
+        dissection->ranks[piece_vertex(piece, vertex)] =
             piece->first_rank + (ranks ? ranks[vertex] : vertex);
     RELEASE(dissection->host, ranks);
-    release_piece(dissection->host, piece);
+    piece_release(dissection->host, piece);
     monitor_advance(workspace_monitor(dissection->host), (double)(*dissection->ranked += count),
                     dissection->vertex_count);
 }
@@ -232,10 +152,10 @@ bool order_by_dissection(Workspace *host, const Adjacency *adjacency, uint32_t *
     Piece pieces[1 << MAX_ROUNDS] = {0};
     atomic_bool is_too_high = false;
     _Atomic uint64_t ranked = 0;
-    Dissection dissection = {host,         ranks,  adjacency->graph.vertex_count, pieces, 1,
-                             &is_too_high, &ranked};
-    if (!simplify(host, adjacency, &pieces[0].graph))
+    if (!piece_of_whole(host, adjacency, pieces) || !piece_reduce(host, pieces, ranks))
         return false;
+    Dissection dissection = {host,         ranks,  pieces->graph.vertex_count, pieces, 1,
+                             &is_too_high, &ranked};
     /* Each round has twice the cores of the last, and so takes half the time. */
     monitor_set_share(monitor, 0, ORDER_PROGRESS * 2 / 3);
     for (; dissection.piece_count < COUNT_OF(pieces) && !is_too_high; dissection.piece_count *= 2) {

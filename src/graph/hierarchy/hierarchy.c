@@ -16,8 +16,7 @@
  * 3. The weights depend on the costs (customization.c). Routes can even do with old ones (drift.c).
  *
  * The first two run on the host, and the third where the graph is. A single route is too little
- * work for a GPU, so the host gets a copy of all that a route needs. Its weights are rounded down
- * to floats, since a route uses them only as lower bounds.
+ * work for a GPU, so the host gets a copy of all that a route needs (pruning.c).
  */
 #include "graph/hierarchy/hierarchy.h"
 
@@ -138,26 +137,17 @@ static bool weigh(const Builder *builder)
     const Graph *graph = &builder->built->graph;
     double began = clock_ms();
     CostFlags flags;
-    double *weights =
+    new->weights =
         hierarchy_customize(device, new, graph, (Exclusions){.max_cost = INFINITE_COST}, &flags);
-    size_t count = (size_t)2 * new->on_device.edge_count;
-    Customization rounding = {.weights = weights,
-                              .floors = weights ? ALLOCATE(device, float, count) : NULL};
-    if (!rounding.floors || !RUN_PASS(device, floor_weight, &rounding, count) ||
+    if (!new->weights || !hierarchy_prune(device, builder->host, new) ||
         !workspace_share(device, builder->source->holding, graph->costs))
         return false;
-    new->weights = weights;
-    new->floors = rounding.floors;
     new->costs = new->adjacency.graph.costs = graph->costs;
     new->has_exact_sums =
         !flags.has_fraction && graph->cost_range.largest_magnitude * graph->vertex_count < 0x1p53;
-    if (workspace_is_gpu(device)) {
-        new->floors = DOWNLOAD(device, builder->host, float, rounding.floors, count);
-        if (graph->costs)
-            new->adjacency.graph.costs =
-                DOWNLOAD(device, builder->host, double, graph->costs, graph->arc_count);
-        RELEASE(device, rounding.floors);
-    }
+    if (workspace_is_gpu(device) && graph->costs)
+        new->adjacency.graph.costs =
+            DOWNLOAD(device, builder->host, double, graph->costs, graph->arc_count);
     new->customize_ms = clock_ms() - began;
     return monitor_running(workspace_monitor(device));
 }

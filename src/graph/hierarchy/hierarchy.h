@@ -20,10 +20,11 @@ typedef struct Hierarchy {
     Contraction contraction; /* for a GPU, its skeleton has only what walks need */
     Skeleton on_device;
 
-    const double *costs;   /* on the device */
-    const double *weights; /* on the device */
-    const float *floors;   /* the weights rounded down */
-    bool has_exact_sums;   /* the costs are whole numbers, and so small that no sum is rounded */
+    const double *costs; /* on the device */
+    double *weights;     /* on the device */
+    const PrunedNode *pruned_nodes;
+    const PrunedEdge *pruned_edges;
+    bool has_exact_sums; /* the costs are whole numbers, and so small that no sum is rounded */
 
     double customize_ms;
     double renew_ms; /* all that its building took, but for any nested dissection */
@@ -42,6 +43,12 @@ Adjacency hierarchy_adjacency(const Hierarchy *hierarchy, const BuiltGraph *buil
 /* Returns new weights on the device. NULL if an arc lacks an edge, or if the job has stopped. */
 double *hierarchy_customize(Workspace *device, const Hierarchy *hierarchy, const Graph *graph,
                             Exclusions exclusions, CostFlags *flags);
+
+bool relax_level(Workspace *device, const Hierarchy *hierarchy, Customization customization,
+                 uint32_t level);
+
+/* Sets the pruned edges from the weights. */
+bool hierarchy_prune(Workspace *device, Workspace *host, Hierarchy *hierarchy);
 
 #define DRIFT_FILTER_BITS 32768
 

@@ -19,7 +19,7 @@ typedef struct Customization {
     CostFlags *flags;
     Level level; /* the one whose triangles are being relaxed */
     Level next_level;
-    float *floors;
+    double *distances; /* between each edge's ends; NULL unless these are being found */
 } Customization;
 
 PORTABLE void clear_weight(const Customization *customization, size_t weight)
@@ -65,13 +65,53 @@ PORTABLE void enter_cost(const Customization *customization, uint32_t base, uint
 }
 
 /* Two edges of one vertex, the first to the lower rank, and the edge that joins their heads. */
-PORTABLE void relax_triangle(const Customization *customization, uint32_t first, uint32_t second,
-                             uint32_t joining)
+typedef struct Triangle {
+    uint32_t first;
+    uint32_t second;
+    uint32_t joining;
+} Triangle;
+
+PORTABLE void relax_joining_edge(const Customization *customization, Triangle edges)
 {
     double *up = customization->weights;
     double *down = up + weights_offset(&customization->skeleton, DOWNWARD);
-    lower_weight(&up[joining], down[first] + up[second]);
-    lower_weight(&down[joining], down[second] + up[first]);
+    lower_weight(&up[edges.joining], down[edges.first] + up[edges.second]);
+    lower_weight(&down[edges.joining], down[edges.second] + up[edges.first]);
+}
+
+/* On the CPU one thread has all of a vertex's triangles, and so needs no atomic operation. */
+PORTABLE void lower_own_edge(double *distance, double sum)
+{
+#ifdef __CUDA_ARCH__
+    lower_weight(distance, sum);
+#else
+    *distance = LESSER(sum, *distance);
+#endif
+}
+
+/* The joining edge has its true distances by now. See pruning.c. */
+PORTABLE void relax_own_edges(const Customization *customization, Triangle edges)
+{
+    const double *up = customization->weights;
+    const double *down = up + weights_offset(&customization->skeleton, DOWNWARD);
+    double *distance_up = customization->distances;
+    double *distance_down = distance_up + weights_offset(&customization->skeleton, DOWNWARD);
+    double across = distance_up[edges.joining];
+    double back = distance_down[edges.joining];
+    lower_own_edge(&distance_up[edges.second], up[edges.first] + across);
+    lower_own_edge(&distance_up[edges.first], up[edges.second] + back);
+    lower_own_edge(&distance_down[edges.second], back + down[edges.first]);
+    lower_own_edge(&distance_down[edges.first], across + down[edges.second]);
+}
+
+PORTABLE void relax_triangle(const Customization *customization, uint32_t first, uint32_t second,
+                             uint32_t joining)
+{
+    Triangle edges = {first, second, joining};
+    if (customization->distances)
+        relax_own_edges(customization, edges);
+    else
+        relax_joining_edge(customization, edges);
 }
 
 /* Where in by_level the vertex is that has this share of the level's. */
@@ -106,16 +146,85 @@ PORTABLE void relax_share(const Customization *customization, size_t index)
     }
 }
 
-/* The greatest float that is not above the weight. */
-PORTABLE void floor_weight(const Customization *customization, size_t weight)
+/* The edges that routes need, in one allocation. pruning.c explains them. */
+typedef struct PrunedNode {
+    uint32_t parent;
+    uint32_t depth;
+    uint32_t first_edge[2]; /* for each direction; the next node's is the end */
+} PrunedNode;
+
+typedef struct PrunedEdge {
+    uint16_t depth;
+    uint16_t floor[2]; /* a float: the greatest that is not above the weight */
+} PrunedEdge;
+
+typedef struct Pruning {
+    Skeleton skeleton;
+    const double *weights;
+    const double *distances;
+    uint32_t *kept_before; /* each node in one direction, then each in the other, then the end */
+    PrunedNode *nodes;     /* and one more for the end */
+    PrunedEdge *edges;
+} Pruning;
+
+/* Far more than rounding, so that two paths of one length never rule each other out. */
+#define CLEARLY_SHORTER (1 - 0x1p-20)
+
+PORTABLE bool is_kept(const Pruning *pruning, size_t weight)
 {
-    double exact = customization->weights[weight];
-    float nearest = (float)exact;
+    return pruning->weights[weight] != INFINITE_COST &&
+           pruning->distances[weight] >= pruning->weights[weight] * CLEARLY_SHORTER;
+}
+
+PORTABLE void count_kept_edges(const Pruning *pruning, size_t rank)
+{
+    const Skeleton *skeleton = &pruning->skeleton;
+    TreeNode node = skeleton->nodes[rank];
+    for (size_t direction = UPWARD; direction <= DOWNWARD; direction++) {
+        uint32_t count = 0;
+        for (uint32_t edge = node.first_edge; edge < node.first_edge + node.degree; edge++)
+            count += is_kept(pruning, weights_offset(skeleton, (Direction)direction) + edge);
+        pruning->kept_before[direction * skeleton->vertex_count + rank + 1] = count;
+    }
+}
+
+PORTABLE PrunedEdge pruned_edge(uint16_t depth, double weight)
+{
+    float nearest = (float)weight;
     uint32_t bits;
     memcpy(&bits, &nearest, sizeof bits);
-    bits -= nearest > exact;
-    memcpy(&nearest, &bits, sizeof bits);
-    customization->floors[weight] = nearest;
+    bits -= nearest > weight;
+    PrunedEdge edge = {depth, {0, 0}};
+    memcpy(edge.floor, &bits, sizeof bits);
+    return edge;
+}
+
+PORTABLE double floor_of(const PrunedEdge *edge)
+{
+    float weight;
+    memcpy(&weight, edge->floor, sizeof weight);
+    return weight;
+}
+
+/* It also runs for the rank after the last. */
+PORTABLE void list_kept_edges(const Pruning *pruning, size_t rank)
+{
+    const Skeleton *skeleton = &pruning->skeleton;
+    TreeNode node = {NO_VERTEX, 0, 0, 0};
+    if (rank < skeleton->vertex_count)
+        node = skeleton->nodes[rank];
+    PrunedNode pruned = {
+        node.parent,
+        node.depth,
+        {pruning->kept_before[rank], pruning->kept_before[skeleton->vertex_count + rank]}};
+    pruning->nodes[rank] = pruned;
+    for (size_t direction = UPWARD; direction <= DOWNWARD; direction++) {
+        PrunedEdge *next = pruning->edges + pruned.first_edge[direction];
+        size_t offset = weights_offset(skeleton, (Direction)direction);
+        for (uint32_t edge = node.first_edge; edge < node.first_edge + node.degree; edge++)
+            if (is_kept(pruning, offset + edge))
+                *next++ = pruned_edge(skeleton->edge_depths[edge], pruning->weights[offset + edge]);
+    }
 }
 
 /* With more than this, the old weights would mislead too many routes. */
@@ -147,7 +256,8 @@ PORTABLE void list_changed_cost(const CostComparison *comparison, size_t arc)
 #define HIERARCHY_PASSES(PASS)                                                                     \
     PASS(INDEX, clear_weight, Customization)                                                       \
     PASS(ARC, enter_cost, Customization, any_tail)                                                 \
-    PASS(INDEX, floor_weight, Customization)                                                       \
+    PASS(INDEX, count_kept_edges, Pruning)                                                         \
+    PASS(INDEX, list_kept_edges, Pruning)                                                          \
     PASS(INDEX, list_changed_cost, CostComparison)
 HIERARCHY_PASSES(DECLARE_PASS)
 

@@ -91,7 +91,7 @@ static bool offer(RouteSearch *search, uint32_t vertex, double distance)
 static void prefetch_around(const Terrain *terrain, uint32_t vertex, Range arcs)
 {
     const Graph *graph = &terrain->adjacency.graph;
-    const Skeleton *skeleton = &terrain->hierarchy->contraction.skeleton;
+    const Hierarchy *hierarchy = terrain->hierarchy;
     __builtin_prefetch(&graph->vertex_ids[vertex]);
     if (terrain->is_transposed)
         return;
@@ -101,7 +101,7 @@ static void prefetch_around(const Terrain *terrain, uint32_t vertex, Range arcs)
         __builtin_prefetch(&graph->arc_flags[arcs.begin]);
     for (size_t arc = arcs.begin; arc < arcs.end; arc++) {
         uint32_t head = graph->heads[arc];
-        __builtin_prefetch(&skeleton->nodes[skeleton->ranks[head]]);
+        __builtin_prefetch(&hierarchy->pruned_nodes[hierarchy->contraction.skeleton.ranks[head]]);
         __builtin_prefetch(&graph->heads[graph->first_arc[head]]);
         if (graph->costs)
             __builtin_prefetch(&graph->costs[graph->first_arc[head]]);

@@ -12,93 +12,28 @@
  */
 #include "graph/paths/potentials.h"
 
-#include "engine/cpu.h"
-
 #define RANKS_PER_PAGE 16
+#define PAGES_PER_SLAB 512
+#define NODE_BYTES_AHEAD 128
 #define UNKNOWN (-1.0)
 
 /* A route across a city asks about a few hundred pages. */
 #define FIRST_BITS 11
 
-/* Sums that do not wait for each other, and that a compiler can put in one vector. */
-#define LANES 8
-
-/* The processor sees for itself that a longer list is being read. */
-#define PREFETCHED_EDGES 64
-#define WEIGHTS_PER_LINE 16
-
-/* Most of a separator's edges lead to consecutive depths, which need no gathering. */
-static bool is_run(const uint16_t *depths)
-{
-    return depths[0] - depths[LANES - 1] == LANES - 1;
-}
-
-static VECTORIZED void offer_along_edges(double *restrict by_depth, double own,
-                                         const uint16_t *depths, const float *weights,
-                                         uint32_t degree)
-{
-    for (uint32_t edge = 0; edge < degree;) {
-        if (edge + LANES <= degree && is_run(depths + edge)) {
-            double *run = by_depth + depths[edge];
-            for (int i = 0; i < LANES; i++)
-                run[-i] = LESSER(own + weights[edge + i], run[-i]);
-            edge += LANES;
-        } else {
-            by_depth[depths[edge]] = LESSER(own + weights[edge], by_depth[depths[edge]]);
-            edge++;
-        }
-    }
-}
-
-static VECTORIZED double least_over_edges(const double *by_depth, const uint16_t *depths,
-                                          const float *weights, uint32_t degree)
-{
-    double least = INFINITE_COST;
-    uint32_t edge = 0;
-    if (degree >= LANES) {
-        double lanes[LANES];
-        for (int i = 0; i < LANES; i++)
-            lanes[i] = INFINITE_COST;
-        for (; edge + LANES <= degree; edge += LANES) {
-            const double *run = by_depth + depths[edge];
-            if (is_run(depths + edge))
-                for (int i = 0; i < LANES; i++)
-                    lanes[i] = LESSER(run[-i] + weights[edge + i], lanes[i]);
-            else
-                for (int i = 0; i < LANES; i++)
-                    lanes[i] = LESSER(by_depth[depths[edge + i]] + weights[edge + i], lanes[i]);
-        }
-        for (int i = 0; i < LANES; i++)
-            least = LESSER(lanes[i], least);
-    }
-    for (; edge < degree; edge++)
-        least = LESSER(by_depth[depths[edge]] + weights[edge], least);
-    return least;
-}
-
-/* A route touches little memory twice, so most of its time would go in waiting for a line at a
- * time. */
-static void prefetch_edges(const Skeleton *skeleton, const float *weights, TreeNode node)
-{
-    for (uint32_t edge = 0; edge < LESSER(node.degree, PREFETCHED_EDGES);
-         edge += WEIGHTS_PER_LINE) {
-        __builtin_prefetch(skeleton->edge_depths + node.first_edge + edge);
-        __builtin_prefetch(weights + node.first_edge + edge);
-    }
-}
-
 bool potentials_start(Potentials *potentials, Workspace *host, const Hierarchy *hierarchy,
                       uint32_t goal, bool is_backward)
 {
-    const Skeleton *skeleton = &hierarchy->contraction.skeleton;
-    size_t height = skeleton->height;
+    size_t height = hierarchy->on_device.height;
     double *memory = workspace_allocate(host, 2 * height * (sizeof(double) + sizeof(uint32_t)));
-    *potentials =
-        (Potentials){skeleton,
-                     hierarchy->floors + weights_offset(skeleton, is_backward ? DOWNWARD : UPWARD),
-                     {.host = host},
-                     .last_page = NO_VERTEX,
-                     .from_ancestors = memory};
+    const PrunedNode *nodes = hierarchy->pruned_nodes;
+    const PrunedEdge *edges = hierarchy->pruned_edges;
+    *potentials = (Potentials){hierarchy->contraction.skeleton.ranks,
+                               nodes,
+                               edges,
+                               is_backward ? DOWNWARD : UPWARD,
+                               {.host = host},
+                               .last_page = NO_VERTEX,
+                               .from_ancestors = memory};
     if (!memory || !vertex_map_clear(&potentials->page_numbers, FIRST_BITS))
         return false;
     potentials->of_branch = memory + height;
@@ -108,52 +43,47 @@ bool potentials_start(Potentials *potentials, Workspace *host, const Hierarchy *
         memory[depth] = INFINITE_COST;
         potentials->ancestors[depth] = NO_VERTEX;
     }
-    const float *inward =
-        hierarchy->floors + weights_offset(skeleton, is_backward ? UPWARD : DOWNWARD);
-    memory[skeleton->nodes[skeleton->ranks[goal]].depth] = 0;
-    for (uint32_t rank = skeleton->ranks[goal]; rank != NO_VERTEX;
-         rank = skeleton->nodes[rank].parent) {
-        TreeNode node = skeleton->nodes[rank];
-        potentials->ancestors[node.depth] = rank;
-        offer_along_edges(memory, memory[node.depth], skeleton->edge_depths + node.first_edge,
-                          inward + node.first_edge, node.degree);
+    Direction inward = is_backward ? UPWARD : DOWNWARD;
+    memory[nodes[potentials->ranks[goal]].depth] = 0;
+    for (uint32_t rank = potentials->ranks[goal]; rank != NO_VERTEX; rank = nodes[rank].parent) {
+        double own = memory[nodes[rank].depth];
+        potentials->ancestors[nodes[rank].depth] = rank;
+        const PrunedEdge *end = edges + nodes[rank + 1].first_edge[inward];
+        for (const PrunedEdge *edge = edges + nodes[rank].first_edge[inward];
+             own != INFINITE_COST && edge < end; edge++)
+            memory[edge->depth] = LESSER(own + floor_of(edge), memory[edge->depth]);
     }
     return true;
 }
 
 void potentials_end(const Potentials *potentials)
 {
-    RELEASE(potentials->page_numbers.host, potentials->from_ancestors,
-            potentials->page_numbers.values, potentials->pages.memory);
+    Workspace *host = potentials->page_numbers.host;
+    workspace_release_each(host, potentials->slabs.memory,
+                           potentials->slabs.bytes / sizeof(double *));
+    RELEASE(host, potentials->from_ancestors, potentials->page_numbers.values,
+            potentials->slabs.memory);
 }
 
 static bool open_page(Potentials *potentials, uint32_t page)
 {
     VertexMap *numbers = &potentials->page_numbers;
     const double *known = vertex_map_find(numbers, page);
-    size_t first = (known ? (size_t)*known : numbers->count) * RANKS_PER_PAGE;
-    if (!known) {
-        Scratch *pages = &potentials->pages;
-        if (!vertex_map_put(numbers, page, (double)numbers->count))
-            return false;
-        if ((first + RANKS_PER_PAGE) * sizeof(double) > pages->bytes) {
-            Scratch larger = {0};
-            if (!SCRATCH(numbers->host, &larger, double,
-                         vertex_map_capacity(numbers) / 2 * RANKS_PER_PAGE))
-                return false;
-            workspace_copy(numbers->host, larger.memory, pages->memory, first * sizeof(double));
-            RELEASE(numbers->host, pages->memory);
-            *pages = larger;
-        }
-        for (size_t i = first; i < first + RANKS_PER_PAGE; i++)
-            ((double *)pages->memory)[i] = UNKNOWN;
-    }
+    size_t number = known ? (size_t)*known : numbers->count;
+    size_t slab = number / PAGES_PER_SLAB;
+    double **slabs = potentials->slabs.memory;
+    if (!known && number % PAGES_PER_SLAB == 0 &&
+        !((slabs = EXTEND(numbers->host, &potentials->slabs, double *, slab, slab + 1)) &&
+          (slabs[slab] = ALLOCATE(numbers->host, double, PAGES_PER_SLAB *RANKS_PER_PAGE))))
+        return false;
     potentials->last_page = page;
-    potentials->last_values = (double *)potentials->pages.memory + first;
-    return true;
+    potentials->last_values = slabs[slab] + number % PAGES_PER_SLAB * RANKS_PER_PAGE;
+    for (size_t i = 0; !known && i < RANKS_PER_PAGE; i++)
+        potentials->last_values[i] = UNKNOWN;
+    return known || vertex_map_put(numbers, page, (double)number);
 }
 
-/* Where a rank's potential is kept, until the next call. NULL if the job has stopped. */
+/* Where a rank's potential is kept. NULL if the job has stopped. */
 static double *cell_of(Potentials *potentials, uint32_t rank)
 {
     bool is_open = rank / RANKS_PER_PAGE == potentials->last_page ||
@@ -164,37 +94,53 @@ static double *cell_of(Potentials *potentials, uint32_t rank)
 /* Makes the branch end at this rank. Returns the first depth at which it differs from before. */
 static uint32_t move_branch(Potentials *potentials, uint32_t rank)
 {
-    const Skeleton *skeleton = potentials->skeleton;
-    uint32_t length = skeleton->nodes[rank].depth + 1;
+    uint32_t length = potentials->nodes[rank].depth + 1;
     uint32_t depth = length;
     while (depth > 0 &&
            !(depth <= potentials->branch_length && potentials->branch[depth - 1] == rank)) {
         potentials->branch[--depth] = rank;
-        prefetch_edges(skeleton, potentials->outward, skeleton->nodes[rank]);
-        rank = skeleton->nodes[rank].parent;
+        /* A route touches little memory twice, so it would wait for one line at a time. */
+        __builtin_prefetch(
+            &potentials->edges[potentials->nodes[rank].first_edge[potentials->outward]]);
+        __builtin_prefetch((const char *)&potentials->nodes[rank] + NODE_BYTES_AHEAD);
+        rank = potentials->nodes[rank].parent;
     }
     potentials->branch_length = length;
     return depth;
 }
 
+/* Two minima, so that each sum need not wait for the last. */
+static double least_over_edges(const Potentials *potentials, uint32_t rank, double least)
+{
+    const double *of_branch = potentials->of_branch;
+    const PrunedEdge *edge =
+        potentials->edges + potentials->nodes[rank].first_edge[potentials->outward];
+    const PrunedEdge *end =
+        potentials->edges + potentials->nodes[rank + 1].first_edge[potentials->outward];
+    double other = least;
+    for (; edge < end; edge++) {
+        end--;
+        least = LESSER(of_branch[edge->depth] + floor_of(edge), least);
+        other = LESSER(of_branch[end->depth] + floor_of(end), other);
+    }
+    return LESSER(least, other);
+}
+
 double potential_of(Potentials *potentials, uint32_t vertex)
 {
-    const Skeleton *skeleton = potentials->skeleton;
-    double *cell = potentials->has_failed ? NULL : cell_of(potentials, skeleton->ranks[vertex]);
+    double *cell = potentials->has_failed ? NULL : cell_of(potentials, potentials->ranks[vertex]);
     if (cell && *cell != UNKNOWN)
         return *cell;
-    for (uint32_t depth = move_branch(potentials, skeleton->ranks[vertex]);
+    for (uint32_t depth = move_branch(potentials, potentials->ranks[vertex]);
          cell && depth < potentials->branch_length; depth++) {
         uint32_t rank = potentials->branch[depth];
         if (!(cell = cell_of(potentials, rank)))
             break;
-        if (*cell == UNKNOWN) {
-            TreeNode node = skeleton->nodes[rank];
-            *cell = least_over_edges(potentials->of_branch, skeleton->edge_depths + node.first_edge,
-                                     potentials->outward + node.first_edge, node.degree);
-            if (potentials->ancestors[depth] == rank)
-                *cell = LESSER(potentials->from_ancestors[depth], *cell);
-        }
+        if (*cell == UNKNOWN)
+            *cell = least_over_edges(potentials, rank,
+                                     potentials->ancestors[depth] == rank
+                                         ? potentials->from_ancestors[depth]
+                                         : INFINITE_COST);
         potentials->of_branch[depth] = *cell;
     }
     potentials->has_failed = !cell;

@@ -5,13 +5,17 @@
 #include "graph/paths/vertex_map.h"
 
 typedef struct Potentials {
-    const Skeleton *skeleton;
-    const float *outward; /* the weights on which a route leaves an edge's lower end */
+    const uint32_t *ranks;
+    const PrunedNode *nodes;
+    const PrunedEdge *edges;
+    Direction outward; /* in which a route leaves an edge's lower end */
+
     /* What is known, in pages of consecutive ranks, since a vertex's parent is often the next. */
     VertexMap page_numbers;
-    Scratch pages;
+    Scratch slabs; /* of pointers, each to some pages */
     uint32_t last_page;
     double *last_values;
+
     /* These are by depth, and are one allocation. */
     double *from_ancestors; /* of the goal, down to it */
     double *of_branch;      /* the potentials along the branch that was last looked at */
