@@ -139,7 +139,9 @@ def record(bench: Bench, name: str, sample: Sample, **figures: Figure) -> None:
 
 
 def customizing(sample: Sample) -> dict[str, Figure]:
-    return {key: round(ms, 1) for key, ms in sample.job.items() if key in ("order_ms", "customize_ms")}
+    return {
+        key: round(ms, 1) for key, ms in sample.job.items() if key in ("order_ms", "customize_ms")
+    }
 
 
 def build(sql: Session, trial: Trial) -> Sample:

@@ -21,6 +21,15 @@ def catalogue(session):
     return sorted(line for (line,) in session.run(QUERY))
 
 
+def is_kept(old, listed):
+    """A view may gain columns at its end, since the views that users built on it then stay valid."""
+    start, _, end = old.rpartition(")")
+    return old in listed or (
+        old.startswith("view ")
+        and any(new.startswith(f"{start}, ") and new.endswith(f"){end}") for new in listed)
+    )
+
+
 def changes(listed, installed):
     return [line for line in difflib.unified_diff(listed, installed, n=0) if line[1].isalpha()]
 
@@ -51,7 +60,9 @@ class TestInterface(ServerTest):
     def test_the_catalogue_is_as_listed_and_keeps_that_of_each_earlier_release(self):
         self.assert_unchanged(changes(self.listed, catalogue(self.sql)), self.listing)
         for earlier in sorted(set(RELEASES.glob("*.txt")) - {self.listing}):
-            lost = set(earlier.read_text().splitlines()) - set(self.listed)
+            lost = {
+                old for old in earlier.read_text().splitlines() if not is_kept(old, self.listed)
+            }
             self.assert_unchanged([f"-{line}" for line in sorted(lost)], earlier)
             self.upgrade_from(earlier.with_suffix(".sql"))
             subject = f"The catalogue that is updated from {earlier.stem}"

@@ -112,7 +112,7 @@ class TestPackages:
         run("make", "deb", folder=self.source)
         (package,) = self.source.glob(f"build/postgresql-*-irregpu_{VERSION}_*.deb")
         needs = re.findall(r"(?:^|, )([a-z]+)", run("dpkg-deb", "--field", package, "Depends"))
-        assert {"postgresql", "libc", "libjpeg", "libpng"} <= set(needs)
+        assert {"postgresql", "libc", "libjpeg", "libmetis", "libpng"} <= set(needs)
 
         def unpack(root):
             run("dpkg-deb", "--extract", package, root)
