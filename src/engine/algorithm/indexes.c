@@ -19,7 +19,7 @@
 #define DEBT_PER_FAILED_MS 4
 
 typedef struct Construction {
-    IndexBuilder *build;
+    const IndexType *type;
     Resident *version;
     Resident *older; /* optional */
     Resident *_Atomic index;
@@ -43,7 +43,7 @@ static bool construct(const Construction *construction, Assignment *apart)
                           .older_holding = older ? older->holding : NULL};
     apart->host = workspace_open(devices_cpu(), construction->monitor);
     apart->device = workspace_open(version->device, construction->monitor);
-    void *index = apart->host && apart->device ? construction->build(apart, &source) : NULL;
+    void *index = apart->host && apart->device ? construction->type->build(apart, &source) : NULL;
     bool done =
         index && publish_thing(apart, construction->index,
                                (ResidentThing){index, .is_unsuitable = source.is_unsuitable});
@@ -75,11 +75,10 @@ bool assignment_find_index(Assignment *assignment)
     return is_own;
 }
 
-bool assignment_await_index(Assignment *assignment, IndexBuilder *build,
-                            bool (*is_current)(const void *index, const void *prepared))
+bool assignment_await_index(Assignment *assignment, const IndexType *type)
 {
     assignment_find_index(assignment);
-    if (assignment->index && is_current(assignment->index, assignment->prepared[0]))
+    if (assignment->index && type->is_current(assignment->index, assignment->prepared[0]))
         return true;
     assignment_release_index(assignment);
     Monitor *monitor = workspace_monitor(assignment->host);
@@ -89,11 +88,12 @@ bool assignment_await_index(Assignment *assignment, IndexBuilder *build,
     if (!empty)
         return false;
     use_index(assignment, account_acquire_index(assignment->account, &request, &(bool){false}));
-    bool was_built = assignment->index && is_current(assignment->index, assignment->prepared[0]);
+    bool was_built =
+        assignment->index && type->is_current(assignment->index, assignment->prepared[0]);
     Assignment apart = *assignment;
-    if (!was_built && construct(&(Construction){build, request.parent, assignment->index_resident,
-                                                empty, monitor},
-                                &apart)) {
+    if (!was_built &&
+        construct(&(Construction){type, request.parent, assignment->index_resident, empty, monitor},
+                  &apart)) {
         use_index(assignment, empty);
         assignment->report = apart.report;
     } else {
@@ -133,7 +133,7 @@ static void *construct_in_background(void *context)
     return NULL;
 }
 
-void assignment_owe_index(const Assignment *assignment, IndexBuilder *build, double lost_ms,
+void assignment_owe_index(const Assignment *assignment, const IndexType *type, double lost_ms,
                           double price_ms)
 {
     Resident *version = assignment->residents[0];
@@ -143,16 +143,20 @@ void assignment_owe_index(const Assignment *assignment, IndexBuilder *build, dou
     if (!construction)
         return;
     resident_retain(version);
-    construction->build = build;
+    construction->type = type;
     construction->version = version;
     construction->monitor = background_open(is_still_wanted, construction);
     ResidentRequest request = request_to_build(assignment);
     if (construction->monitor)
         construction->index = resident_acquire(&request, construction->monitor);
     construction->older = resident_acquire_index(&request, &(bool){false});
+    /* A long call may go on counting after one has been built. */
+    bool is_needed =
+        construction->index &&
+        !(construction->older &&
+          type->is_current(resident_thing(construction->older)->data, assignment->prepared[0]));
     pthread_t thread;
-    if (construction->index &&
-        pthread_create(&thread, NULL, construct_in_background, construction) == 0)
+    if (is_needed && pthread_create(&thread, NULL, construct_in_background, construction) == 0)
         pthread_detach(thread);
     else
         end_construction(construction);

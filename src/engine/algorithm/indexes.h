@@ -16,8 +16,13 @@ typedef struct IndexSource {
     bool is_unsuitable; /* set by the builder if what it returns only says that there can be none */
 } IndexSource;
 
-/* All that it leaves in the assignment's workspaces stays. It may not look at the job's inputs. */
-typedef void *IndexBuilder(Assignment *assignment, IndexSource *source);
+typedef struct IndexType {
+    /* All that it leaves in the assignment's workspaces stays. It may not look at the job's inputs.
+     */
+    void *(*build)(Assignment *assignment, IndexSource *source);
+    /* Whether no better index could be built for that prepared thing. */
+    bool (*is_current)(const void *index, const void *prepared);
+} IndexType;
 
 /*
  * Sets assignment->index to the latest that is built, or to NULL, and never waits. Returns false
@@ -29,12 +34,11 @@ bool assignment_find_index(Assignment *assignment);
 void assignment_release_index(Assignment *assignment);
 
 /*
- * Sets assignment->index to one that passes the test. It waits for any other builder, and then if
+ * Sets assignment->index to a current one. It waits for any other builder, and then if
  * need be builds it as a part of the job. False if that has stopped.
  */
-bool assignment_await_index(Assignment *assignment, IndexBuilder *build,
-                            bool (*is_current)(const void *index, const void *prepared));
+bool assignment_await_index(Assignment *assignment, const IndexType *type);
 
 /* Counts time that a current index would have saved. When that reaches the price, one is begun. */
-void assignment_owe_index(const Assignment *assignment, IndexBuilder *build, double lost_ms,
+void assignment_owe_index(const Assignment *assignment, const IndexType *type, double lost_ms,
                           double price_ms);

@@ -215,7 +215,7 @@ static bool build(Builder *builder)
            (make_skeleton(builder) && send_skeleton(builder) && weigh(builder));
 }
 
-void *hierarchy_build(Assignment *assignment, IndexSource *source)
+static void *build_hierarchy(Assignment *assignment, IndexSource *source)
 {
     Workspace *host = assignment->host;
     Monitor *monitor = workspace_monitor(host);
@@ -249,3 +249,5 @@ void *hierarchy_build(Assignment *assignment, IndexSource *source)
     new.renew_ms = new.built_at - began - builder.dissection_ms;
     return UPLOAD(host, Hierarchy, &new, 1);
 }
+
+const IndexType hierarchy_type = {build_hierarchy, hierarchy_is_current};

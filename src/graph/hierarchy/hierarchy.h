@@ -31,7 +31,7 @@ typedef struct Hierarchy {
     double built_at;
 } Hierarchy;
 
-IndexBuilder hierarchy_build;
+extern const IndexType hierarchy_type;
 
 /* Whether no better one could be built for this BuiltGraph. */
 bool hierarchy_is_current(const void *index, const void *prepared);

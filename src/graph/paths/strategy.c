@@ -73,6 +73,9 @@ static double price_of_hierarchy(const Query *query, const Hierarchy *hierarchy,
         return LEAST_BUILD_MS + BUILD_MS_PER_ARC * built->graph.arc_count;
     if (query->terrain.drift && query->terrain.drift->count <= MAX_DRIFTED_ARCS)
         return RENEWAL_SHARE * hierarchy->customize_ms;
+    /* This is probably an old snapshot, which should not take it from newer ones for little. */
+    if (built->serial < hierarchy->serial)
+        return LEAST_BUILD_MS + RENEWAL_SHARE * hierarchy->renew_ms;
     /* It has paid for itself once, and is now of no use until it is renewed. */
     return clock_ms() - hierarchy->built_at < (RENEWAL_SHARE - 1) * hierarchy->renew_ms ? INFINITY
                                                                                         : 0;
@@ -88,7 +91,7 @@ bool strategy_find_hierarchy(Query *query)
         return true;
     bool is_own = assignment_find_index(assignment);
     if (query->asked->method == METHOD_HIERARCHY &&
-        !assignment_await_index(assignment, hierarchy_build, hierarchy_is_current))
+        !assignment_await_index(assignment, &hierarchy_type))
         return false;
     const Hierarchy *hierarchy = assignment->index;
     if (hierarchy && !hierarchy->is_unsuitable && hierarchy->topology == built->topology) {
@@ -270,5 +273,5 @@ void strategy_count_time(const Query *query, double ms)
     bool would_gain =
         query->strategy != BY_SEARCH || query->has_searched_far || query->hierarchy_price_ms == 0;
     if (would_gain && query->asked->pairing != NO_TARGETS && query->hierarchy_price_ms < INFINITY)
-        assignment_owe_index(query->assignment, hierarchy_build, ms, query->hierarchy_price_ms);
+        assignment_owe_index(query->assignment, &hierarchy_type, ms, query->hierarchy_price_ms);
 }
