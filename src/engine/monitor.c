@@ -87,7 +87,7 @@ bool monitor_running(Monitor *monitor)
     double now = clock_ms();
     double due = monitor->next_beat;
     if (now >= due && atomic_compare_exchange_strong(&monitor->next_beat, &due, now + HEARTBEAT_MS))
-        if (!monitor->heartbeat(monitor->context, monitor_progress(monitor)))
+        if (monitor->heartbeat && !monitor->heartbeat(monitor->context, monitor_progress(monitor)))
             monitor_cancel(monitor);
     return !monitor->stopped;
 }

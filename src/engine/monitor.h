@@ -20,10 +20,11 @@ struct Budget {
     bool (*expect)(Budget *budget, Monitor *monitor, Device *device, double bytes);
     /* Stops counting them as the job's. They stay reserved. */
     void (*disown)(Budget *budget, Device *device, size_t bytes);
-    /* Drops one idle resident input for a job that needs so much. False if there is none. */
-    bool (*evict)(Device *device, uint64_t need);
+    /* See memory_evict. */
+    bool (*evict)(Budget *budget, Monitor *monitor, Device *device, uint64_t need);
 };
 
+/* Without a heartbeat, only a failure stops it. */
 Monitor *monitor_create(Heartbeat heartbeat, void *context);
 void monitor_set_budget(Monitor *monitor, Budget *budget);
 Budget *monitor_budget(const Monitor *monitor);

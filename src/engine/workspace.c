@@ -1,18 +1,10 @@
 #include "engine/workspace.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-struct Block {
-    Block *next;
-    Device *device;
-    Budget *budget; /* NULL once it has outlived its job */
-    void *memory;
-    size_t bytes;
-    Block *lender;       /* the block that allocated the memory, if this one only shares it */
-    atomic_uint sharers; /* of a lender */
-};
+#include "engine/block.h"
 
 struct Workspace {
     Device *device;
@@ -95,6 +87,12 @@ bool workspace_expect(Workspace *workspace, double bytes)
     return !budget || budget->expect(budget, workspace->monitor, workspace->device, bytes);
 }
 
+bool memory_evict(Monitor *monitor, Device *device, uint64_t need)
+{
+    Budget *budget = monitor_budget(monitor);
+    return budget && monitor_running(monitor) && budget->evict(budget, monitor, device, need);
+}
+
 static void memory_give_back(Budget *budget, Device *device, size_t bytes)
 {
     device_unreserve(device, bytes);
@@ -106,13 +104,11 @@ static void memory_give_back(Budget *budget, Device *device, size_t bytes)
 static void *ask_system(Workspace *workspace, size_t bytes, bool zeroed)
 {
     Device *device = workspace->device;
-    Budget *budget = monitor_budget(workspace->monitor);
     do {
         void *memory = device->ops->allocate(workspace, bytes, zeroed);
         if (memory)
             return memory;
-    } while (budget && workspace_is_gpu(workspace) && monitor_running(workspace->monitor) &&
-             budget->evict(device, bytes));
+    } while (workspace_is_gpu(workspace) && memory_evict(workspace->monitor, device, bytes));
     Error error = device_out_of_memory(device, bytes);
     monitor_fail(workspace->monitor, &error);
     return NULL;
@@ -142,24 +138,38 @@ static void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
         memory_give_back(monitor_budget(monitor), workspace->device, footprint);
         return NULL;
     }
-    *block = (Block){NULL, workspace->device, monitor_budget(monitor), memory, .bytes = bytes};
+    *block = (Block){NULL,
+                     workspace->device,
+                     monitor_budget(monitor),
+                     memory,
+                     bytes,
+                     block,
+                     .place = memory,
+                     .owners = 1,
+                     .present = 1,
+                     PTHREAD_MUTEX_INITIALIZER};
     add_block(workspace, block);
     return memory;
 }
 
-bool workspace_share(Workspace *workspace, Block *holding, const void *memory)
+static const Block *find_block(const Block *holding, const void *memory)
 {
     while (holding && holding->memory != memory)
         holding = holding->next;
-    if (!holding)
+    return holding;
+}
+
+bool workspace_share(Workspace *workspace, Block *holding, const void *memory)
+{
+    const Block *held = find_block(holding, memory);
+    if (!held)
         return !memory;
     Block *block = malloc(sizeof *block);
     if (!block)
         return fail_for_bookkeeping(workspace->monitor);
-    *block = (Block){NULL,           holding->device,
-                     NULL,           holding->memory,
-                     holding->bytes, .lender = holding->lender ? holding->lender : holding};
-    block->lender->sharers++;
+    *block = (Block){NULL, held->device, NULL, held->memory, held->bytes, .lender = held->lender};
+    block->lender->owners++;
+    block->lender->present++;
     add_block(workspace, block);
     return true;
 }
@@ -189,18 +199,34 @@ bool workspace_zero(Workspace *workspace, void *memory, size_t bytes)
     return workspace->device->ops->zero(workspace, memory, bytes);
 }
 
-static void release_block(Block *block, Workspace *workspace)
+/* Keeps the addresses. The pages at the two ends may hold other allocations too. */
+static void discard_pages(char *memory, size_t bytes)
+{
+    size_t page = sysconf(_SC_PAGESIZE);
+    size_t head = LESSER(-(uintptr_t)memory % page, bytes);
+    madvise(memory + head, (bytes - head) / page * page, MADV_DONTNEED);
+}
+
+void block_let_go(Block *block, Workspace *workspace, bool for_good)
 {
     Block *lender = block->lender;
-    if (lender) {
+    Device *device = block->device;
+    size_t footprint = device->ops->footprint(block->bytes);
+    pthread_mutex_lock(&lender->lock);
+    bool empties = !block->is_parked && --lender->present == 0;
+    bool is_last = for_good && --lender->owners == 0;
+    block->is_parked = true;
+    if (device->status.kind == DEVICE_GPU ? empties : is_last)
+        device->ops->release(device, workspace, lender->place, block->bytes);
+    else if (empties)
+        discard_pages(lender->place, footprint);
+    if (empties)
+        memory_give_back(lender->budget, device, footprint);
+    pthread_mutex_unlock(&lender->lock);
+    if (for_good && block != lender)
         free(block);
-        block = lender;
-    }
-    if (atomic_fetch_sub(&block->sharers, 1) > 0)
-        return;
-    block->device->ops->release(block->device, workspace, block->memory, block->bytes);
-    memory_give_back(block->budget, block->device, block->device->ops->footprint(block->bytes));
-    free(block);
+    if (is_last)
+        free(lender);
 }
 
 Chunk workspace_allocate_chunk(Workspace *workspace, uint32_t rows, int columns)
@@ -226,7 +252,7 @@ void workspace_release(Workspace *workspace, const void *memory)
     }
     pthread_mutex_unlock(&workspace->lock);
     if (block)
-        release_block(block, workspace);
+        block_let_go(block, workspace, true);
 }
 
 void workspace_release_each(Workspace *workspace, const void *const *blocks, size_t count)
@@ -302,8 +328,13 @@ void holding_release(Block *holding)
 {
     for (Block *next; holding; holding = next) {
         next = holding->next;
-        release_block(holding, NULL);
+        block_let_go(holding, NULL, true);
     }
+}
+
+void *holding_new_place(const Block *holding, const void *memory)
+{
+    return memory ? find_block(holding, memory)->lender->place : NULL;
 }
 
 void *workspace_upload(Workspace *workspace, const void *from, size_t bytes)

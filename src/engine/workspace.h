@@ -12,6 +12,9 @@ BEGIN_C_LINKAGE
 /* Charges memory to the job. If it returns false, it has stopped the monitor. */
 bool memory_take(Monitor *monitor, Device *device, size_t bytes);
 
+/* Evicts one idle resident for a job that needs so much. False if there is none, or it stops. */
+bool memory_evict(Monitor *monitor, Device *device, uint64_t need);
+
 /* Returns NULL, having told the monitor why, on failure. So does workspace_allocate. */
 Workspace *workspace_open(Device *device, Monitor *monitor);
 void workspace_close(Workspace *workspace);
@@ -71,6 +74,14 @@ bool workspace_share(Workspace *workspace, Block *holding, const void *memory);
 void holding_disown(Block *holding, uint64_t bytes[DEVICE_KINDS]);
 Block *holding_join(Block *first, Block *second);
 void holding_release(Block *holding);
+
+/*
+ * A holding's blocks on a GPU move when it has been parked. This gives RELOCATE each pointer that
+ * the thing has to one, once. The pointer must be NULL, or the start of a block.
+ */
+typedef void Relocation(void *thing, const Block *holding);
+void *holding_new_place(const Block *holding, const void *memory);
+#define RELOCATE(holding, pointer) ((pointer) = holding_new_place(holding, pointer))
 
 /* A new allocation with a copy of host memory. */
 void *workspace_upload(Workspace *workspace, const void *from, size_t bytes);

@@ -5,7 +5,10 @@
 
 BEGIN_C_LINKAGE
 
-/* A graph, and what is kept with it from one call to the next. */
+/*
+ * A graph, and what is kept with it from one call to the next. relocate_graph must name each of its
+ * pointers to the device's memory.
+ */
 typedef struct BuiltGraph {
     Graph graph;
     uint64_t rows;

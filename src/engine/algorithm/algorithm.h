@@ -54,9 +54,13 @@ typedef struct PreparedType {
      * base.
      */
     void *(*revise)(Assignment *assignment, Input *input, const Revision *revision);
+    Relocation *relocate; /* without it, a thing on a GPU cannot be parked, and is only evicted */
 } PreparedType;
 
-/* Makes something from a prepared thing, such as a graph's reverse, in the same way. */
+/*
+ * Makes something from a prepared thing, such as a graph's reverse, in the same way. If it has no
+ * memory on a GPU, it outlasts the parking of that thing, and so must not point at any.
+ */
 typedef void *Derivation(Assignment *assignment, const void *prepared);
 
 typedef enum InputForm {

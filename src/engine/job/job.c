@@ -313,9 +313,9 @@ JobStatus job_status(Job *job)
 Failure job_failure(Job *job)
 {
     Failure failure = {.error = monitor_error(job->monitor)};
+    bool gave_way = account_fail(job->assignment.account, &failure.retry);
     if (strcmp(failure.error.code, SQLSTATE_OUT_OF_MEMORY) != 0)
         return failure;
-    bool gave_way = account_gave_way(job->assignment.account, &failure.retry);
     /* A base takes memory too, so a job may fit without one. */
     failure.retry.reads_whole =
         job->order.retry.reads_whole || (job->lookup.has_used_base && !gave_way);

@@ -69,7 +69,8 @@ static ResidentRequest request_for(const Lookup *lookup, int input, const Reside
                              .choice = placement->choice,
                              suits_placement,
                              placement,
-                             &lookup->intake->assignment->inputs[input]};
+                             &lookup->intake->assignment->inputs[input],
+                             type->relocate};
 }
 
 bool lookup_input(Lookup *lookup, int input, const ResidentKey *key)

@@ -20,8 +20,8 @@
  * returned rows, and so cannot give way.
  *
  * Idle residents are evicted for an allocation only if that makes it fit. A job that can never fit
- * would still evict them piece by piece, so it says what it expects to need as soon as it can tell,
- * and is refused there.
+ * would still evict them piece by piece. So until it has returned rows they are only parked, and
+ * they come back if it gives way, fails or is cancelled; see parking.c.
  *
  * No wait can deadlock, because a job waits for good only for memory that running jobs will free.
  * Memory that is held by its own statement, or by one that is itself stuck, is never waited for.
@@ -60,6 +60,7 @@ typedef struct Backend {
     unsigned open_jobs; /* as it said last; any more have been closed, and are about to end */
     unsigned waits;
     bool is_stuck; /* it waits, and cannot free all that it holds by giving way */
+    atomic_bool has_evicted;
 } Backend;
 
 struct Account {
@@ -83,6 +84,7 @@ struct Account {
     atomic_uint buffers_borrowed;
     Resident *pins[MAX_PINS];
     int pin_count;
+    Parker parker;
 
     atomic_bool is_admitted[1 + MAX_GPUS]; /* it has had its turn there, as a large job */
     const Device *claimed_on;
@@ -273,19 +275,28 @@ static bool give_up(Account *account, Monitor *monitor, const Device *device, si
     return monitor_fail(monitor, &error);
 }
 
+static bool evict(Budget *budget, Monitor *monitor, Device *device, uint64_t need)
+{
+    Account *account = (Account *)budget;
+    account->backend->has_evicted = true;
+    return residents_evict_one(device, need, account->is_committed ? NULL : &account->parker,
+                               monitor);
+}
+
 /* Empties the pool and evicts idle residents, but only if that will be enough. */
-static bool make_room(Device *device, size_t bytes, uint64_t need, uint64_t ceiling,
-                      double unused_ms)
+static bool make_room(Monitor *monitor, Device *device, size_t bytes, uint64_t need,
+                      uint64_t ceiling, double unused_ms)
 {
     uint64_t pooled = device == devices_cpu() ? buffers_idle_bytes(device) : 0;
     if (device_used(device) + bytes > ceiling + pooled + residents_idle_bytes(device, unused_ms))
         return false;
     pthread_mutex_unlock(&lock);
     device->ops->trim(device);
-    while (device_used(device) + bytes > ceiling && residents_evict_one(device, need))
+    while (device_used(device) + bytes > ceiling && memory_evict(monitor, device, need))
         continue;
+    bool is_running = monitor_running(monitor);
     pthread_mutex_lock(&lock);
-    return true;
+    return is_running;
 }
 
 typedef enum Verdict { GRANTED, FAILED, LOOK_AGAIN, WAIT_FOR_RUNNING, WAIT_FOR_IDLE } Verdict;
@@ -357,7 +368,7 @@ static Verdict judge(Account *account, Monitor *monitor, Device *device, size_t 
     bool can_follow = is_short_call
                           ? has_company && device_used(device) + bytes <= ceiling + seen.passing
                           : has_company;
-    if (make_room(device, bytes, need, ceiling, may_wait && can_follow ? IN_DEMAND_MS : 0))
+    if (make_room(monitor, device, bytes, need, ceiling, may_wait && can_follow ? IN_DEMAND_MS : 0))
         return LOOK_AGAIN;
     /* A job that ran alone may have kept the headroom too, and must not shut other roles out. */
     if (is_short_call && seen.role_results <= headroom &&
@@ -460,8 +471,7 @@ Account *account_open(JobOwner owner, const Retry *retry, Monitor *monitor)
         free(backend);
         return NULL;
     }
-    *account =
-        (Account){{take, expect, disown, residents_evict_one}, .backend = backend, owner, monitor};
+    *account = (Account){{take, expect, disown, evict}, .backend = backend, owner, monitor};
     backend->pid = owner.pid;
     pthread_mutex_lock(&lock);
     account->ticket = retry->ticket ? retry->ticket : ++last_ticket;
@@ -496,6 +506,8 @@ void account_close(Account *account)
     pthread_mutex_unlock(&lock);
     while (pins > 0)
         resident_release(account->pins[--pins]);
+    account->parker.is_leaving = true;
+    residents_settle(&account->parker, true);
 
     pthread_mutex_lock(&lock);
     Account **link = &accounts;
@@ -535,11 +547,23 @@ static bool role_may_open_more(const Account *account)
                           most);
 }
 
+/* One that its backend has closed may still be restoring residents, whose room this would take. */
+static bool follow_closed_jobs(Account *account)
+{
+    const Backend *backend = account->backend;
+    bool is_running = true;
+    pthread_mutex_lock(&lock);
+    while (is_running && backend->has_evicted && backend->jobs > backend->open_jobs)
+        is_running = pause_job(account, account->monitor, NULL);
+    pthread_mutex_unlock(&lock);
+    return is_running;
+}
+
 bool account_admit(Account *account, Device *device, uint64_t claim, bool waits_for_idle,
                    bool can_fall_back)
 {
     account->never_waits[DEVICE_GPU] = can_fall_back;
-    if (!role_may_open_more(account))
+    if (!follow_closed_jobs(account) || !role_may_open_more(account))
         return false;
     if ((is_small(device, claim) && !waits_for_idle) || account->never_waits[device->status.kind])
         return true;
@@ -578,10 +602,12 @@ void account_commit(Account *account)
     account->is_committed = true;
     account->claim = 0;
     pthread_mutex_unlock(&lock);
+    residents_settle(&account->parker, false);
 }
 
-bool account_gave_way(const Account *account, Retry *retry)
+bool account_fail(Account *account, Retry *retry)
 {
+    account->parker.is_leaving = true;
     pthread_mutex_lock(&lock);
     *retry = account->retry;
     pthread_mutex_unlock(&lock);
@@ -694,6 +720,6 @@ void account_release(Account *account, Resident *resident)
 
 void account_publish(Account *account, Resident *resident, ResidentThing thing)
 {
-    resident_publish(resident, thing);
+    resident_publish(resident, thing, &account->parker);
     count_resident(account, resident, 1);
 }

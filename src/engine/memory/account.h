@@ -9,7 +9,7 @@ typedef struct Account Account;
 /* Becomes the monitor's budget. A ticket of 0 goes to the back of the queue. NULL on failure. */
 Account *account_open(JobOwner owner, const Retry *retry, Monitor *monitor);
 
-/* Releases its residents. All the job's own memory must have been given back. */
+/* Releases its residents, and restores those parked for it. Its own memory must have gone. */
 void account_close(Account *account);
 
 /* Around the handling of each request. A job that has had none for a while is idle. */
@@ -23,12 +23,14 @@ void account_end_work(Account *account);
 bool account_admit(Account *account, Device *device, uint64_t claim, bool waits_for_idle,
                    bool can_fall_back);
 
-/* The job is about to return rows, and can then not be run again. */
+/* The job is about to return rows, and can then not be run again. Its evictions are now final. */
 void account_commit(Account *account);
 
-/* Whether the job failed only to give way to another, and if so what to bring when it comes back.
+/*
+ * The backend is about to learn that the job has failed. Returns whether that was only to give
+ * way to another, and if so what to bring when it comes back.
  */
-bool account_gave_way(const Account *account, Retry *retry);
+bool account_fail(Account *account, Retry *retry);
 
 /* A limit on this kind of device with which the job, run alone, would have had enough. */
 uint64_t account_peak_bytes(const Account *account, DeviceKind kind);

@@ -5,20 +5,25 @@
  *
  * A derived thing is listed like any other, and can be evicted alone. It may point into its parent,
  * so it goes when that does. A job that uses it also uses the parent.
+ *
+ * A parked thing keeps its place in the list, where it can be displaced or dropped like any other,
+ * but no job finds it. One who wants it builds it again, unless it is about to come back.
  */
 #include "engine/memory/resident.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/clock.h"
 #include "engine/device/devices.h"
 #include "engine/memory/displaced.h"
+#include "engine/memory/parking.h"
 
 #define MAX_RESIDENTS 256 /* that are prepared */
 #define MAX_FAMILY 64     /* with the versions that have come back */
 #define FAR_LARGER 2
+#define POLL_US 1000
 
 struct Resident {
     Resident *next;
@@ -34,6 +39,11 @@ struct Resident {
     uint64_t hits;
     uint64_t stamp;
     double last_used;
+    Relocation *relocate;
+    const Parker *maker; /* until that has settled */
+    const Parker *parker;
+    FILE *file;
+    bool is_moving; /* to its file or from it; the parker then counts as a user */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -81,6 +91,8 @@ static void unlock_and_free(Resident *dead)
     for (Resident *next; dead; dead = next) {
         next = dead->next;
         holding_release(dead->thing.holding);
+        if (dead->file)
+            fclose(dead->file);
         free(dead);
     }
 }
@@ -110,7 +122,13 @@ uint32_t match_parts(const ResidentThing *thing, const Input *input, uint16_t *n
 
 static bool is_usable(const Resident *resident, uint32_t unsuitable_devices)
 {
-    return resident->thing.data && !(device_bit(resident->thing.device) & unsuitable_devices);
+    return resident->thing.data && !resident->parker &&
+           !(device_bit(resident->thing.device) & unsuitable_devices);
+}
+
+static bool is_returning(const Resident *resident)
+{
+    return resident->parker && resident->parker->is_leaving;
 }
 
 /* One that is built wins over one that a job with the same choice of device is building. */
@@ -123,7 +141,8 @@ static Resident *find_same(const ResidentRequest *request, uint32_t unsuitable_d
             continue;
         if (is_usable(resident, unsuitable_devices))
             return resident;
-        if (!resident->thing.data && resident->thing.choice == request->choice)
+        if (is_returning(resident) ||
+            (!resident->thing.data && resident->thing.choice == request->choice))
             unbuilt = resident;
     }
     return unbuilt;
@@ -151,7 +170,7 @@ static Resident *find_suitable(const ResidentRequest *request, Search *find)
 {
     for (uint32_t asked = 0, unsuitable = 0;;) {
         Resident *found = find(request, unsuitable);
-        if (!found || !found->thing.data || !request->suits ||
+        if (!found || !is_usable(found, 0) || !request->suits ||
             device_bit(found->thing.device) & asked)
             return found;
         ResidentThing thing = found->thing;
@@ -167,7 +186,7 @@ Resident *resident_acquire(const ResidentRequest *request, Monitor *monitor)
     bool is_shared = request->key || request->parent;
     pthread_mutex_lock(&lock);
     Resident *resident = is_shared ? find_suitable(request, find_same) : NULL;
-    if (resident && !resident->thing.data) {
+    if (resident && !is_usable(resident, 0)) {
         resident = NULL;
     } else if (resident) {
         resident->users++;
@@ -177,7 +196,8 @@ Resident *resident_acquire(const ResidentRequest *request, Monitor *monitor)
                                .type = request->type,
                                .type_name = request->type_name,
                                .thing = {.choice = request->choice},
-                               .users = 1};
+                               .users = 1,
+                               .relocate = request->relocate};
         if (request->key)
             resident->key = *request->key;
     } else {
@@ -278,13 +298,22 @@ static void keep_to_count(Resident **dead)
         evict(oldest, dead);
 }
 
-void resident_publish(Resident *resident, ResidentThing thing)
+void resident_publish(Resident *resident, ResidentThing thing, const Parker *maker)
 {
     Resident *dead = NULL;
     pthread_mutex_lock(&lock);
     holding_disown(thing.holding, resident->bytes);
     thing.choice = resident->thing.choice;
     resident->thing = thing;
+    resident->maker = maker;
+    /* It may have been built because an equal one was parked. */
+    for (Resident *other = residents, *next; other && resident->listed; other = next) {
+        next = other->next;
+        if (other != resident && other->type == resident->type &&
+            other->parent == resident->parent && other->thing.device == thing.device &&
+            digests_equal(other->key.exact, resident->key.exact))
+            evict(other, &dead);
+    }
     if (resident->listed && !resident->parent) {
         resident->came_back = displaced_has(resident->key.variant);
         list_first(resident);
@@ -297,7 +326,8 @@ void resident_publish(Resident *resident, ResidentThing thing)
 /* A graph on a GPU is not worth losing for the few bytes that it has on the host. */
 static uint64_t bytes_to_gain(const Resident *resident, const Device *device)
 {
-    uint64_t bytes = resident->users == 0 ? resident_bytes(resident, device) : 0;
+    bool is_idle = resident->is_moving || (resident->users == 0 && !resident->parker);
+    uint64_t bytes = is_idle ? resident_bytes(resident, device) : 0;
     return resident->thing.device == device || bytes >= SLOT_BYTES ? bytes : 0;
 }
 
@@ -312,21 +342,116 @@ uint64_t residents_idle_bytes(const Device *device, double unused_ms)
     return bytes;
 }
 
-bool residents_evict_one(Device *device, uint64_t need)
+/* One that is moving comes first, so that nothing else is evicted for the room that it frees. */
+static Resident *choose_victim(const Device *device, uint64_t need)
 {
     Resident *oldest = NULL;
     Resident *oldest_comparable = NULL;
-    pthread_mutex_lock(&lock);
     for (Resident *resident = residents; resident; resident = resident->next) {
         uint64_t bytes = bytes_to_gain(resident, device);
+        if (bytes > 0 && resident->is_moving)
+            return resident;
         oldest = bytes > 0 ? resident : oldest;
         oldest_comparable = bytes > 0 && bytes / FAR_LARGER <= need ? resident : oldest_comparable;
     }
+    Resident *victim = oldest_comparable ? oldest_comparable : oldest;
+    /* What is derived goes first: it is of no use alone, and on a GPU it points into its parent. */
+    for (Resident *child = residents; victim && child; child = child->next)
+        if (child->parent == victim &&
+            (child->bytes[DEVICE_GPU] > 0 || bytes_to_gain(child, device) > 0))
+            return child;
+    return victim;
+}
+
+/* Lets go of the lock. */
+static void begin_move(Resident *resident, const Parker *parker)
+{
+    resident->parker = parker;
+    resident->is_moving = true;
+    resident->users++;
+    pthread_mutex_unlock(&lock);
+}
+
+/* Without a file, it is either in memory or lost. */
+static void end_move(Resident *resident, FILE *file, bool is_lost)
+{
+    pthread_mutex_lock(&lock);
+    resident->file = file;
+    resident->parker = file ? resident->parker : NULL;
+    resident->is_moving = false;
+    if (is_lost && resident->listed)
+        unlist(resident);
+    pthread_mutex_unlock(&lock);
+    resident_release(resident);
+}
+
+bool residents_evict_one(Device *device, uint64_t need, const Parker *parker, Monitor *monitor)
+{
+    pthread_mutex_lock(&lock);
+    Resident *victim = choose_victim(device, need);
+    if (victim && victim->is_moving) {
+        pthread_mutex_unlock(&lock);
+        usleep(POLL_US);
+    } else if (victim && parker && (victim->relocate || victim->bytes[DEVICE_GPU] == 0)) {
+        begin_move(victim, parker);
+        FILE *file = holding_park(victim->thing.holding, victim->thing.device, monitor);
+        end_move(victim, file, !file && monitor_running(monitor));
+    } else {
+        Resident *dead = NULL;
+        if (victim)
+            evict(victim, &dead);
+        unlock_and_free(dead);
+    }
+    return victim != NULL;
+}
+
+/* What the job has built may be in the way. */
+static void evict_made_by(const Parker *maker)
+{
     Resident *dead = NULL;
-    if (oldest)
-        evict(oldest_comparable ? oldest_comparable : oldest, &dead);
+    pthread_mutex_lock(&lock);
+    for (Resident *resident = residents, *next; resident; resident = next) {
+        next = resident->next;
+        if (resident->maker == maker && resident->users == 0)
+            evict(resident, &dead);
+    }
     unlock_and_free(dead);
-    return oldest != NULL;
+}
+
+static bool restore(const Resident *resident)
+{
+    const ResidentThing *thing = &resident->thing;
+    devices_cpu()->ops->trim(devices_cpu());
+    return holding_restore(thing->holding, thing->device, resident->file, resident->relocate,
+                           thing->data);
+}
+
+/* Prepared things come first, in case there is not room for all. */
+static Resident *next_parked(const Parker *parker)
+{
+    Resident *next = NULL;
+    for (Resident *resident = residents; resident; resident = resident->next)
+        if (resident->parker == parker && !resident->is_moving && (!next || next->parent))
+            next = resident;
+    return next;
+}
+
+void residents_settle(const Parker *parker, bool restores)
+{
+    pthread_mutex_lock(&lock);
+    for (Resident *resident; (resident = next_parked(parker)); pthread_mutex_lock(&lock)) {
+        begin_move(resident, parker);
+        bool is_back = restores && restore(resident);
+        if (restores && !is_back) {
+            evict_made_by(parker);
+            is_back = restore(resident);
+        }
+        fclose(resident->file);
+        end_move(resident, NULL, !is_back);
+    }
+    for (Resident *resident = residents; resident; resident = resident->next)
+        resident->maker = resident->maker == parker ? NULL : resident->maker;
+    pthread_mutex_unlock(&lock);
 }
 
 void residents_obey_limits(void)
@@ -339,7 +464,7 @@ void residents_obey_limits(void)
     pthread_mutex_unlock(&lock);
     for (Device **device = holders; device < holders + COUNT_OF(holders); device++)
         while (*device && device_used(*device) > device_limit(*device) &&
-               residents_evict_one(*device, UINT64_MAX))
+               residents_evict_one(*device, UINT64_MAX, NULL, NULL))
             continue;
 }
 
@@ -371,7 +496,8 @@ ResidentStatus *resident_list(Provenance filter, bool evicting, size_t *count)
         next = resident->next;
         if (!is_prepared(resident) || !provenance_matches(resident->key.provenance, filter))
             continue;
-        statuses[(*count)++] = status_of(resident);
+        if (!resident->parker || is_returning(resident))
+            statuses[(*count)++] = status_of(resident);
         if (evicting)
             evict(resident, &dead);
     }

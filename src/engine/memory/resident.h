@@ -5,9 +5,16 @@
  */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "engine/input.h"
 
 typedef struct Resident Resident;
+
+/* A job that has not yet returned rows, and for which residents are only parked. */
+typedef struct Parker {
+    atomic_bool is_leaving; /* it has failed, so they are about to come back */
+} Parker;
 
 /* What never changes once a resident is published. */
 typedef struct ResidentThing {
@@ -32,11 +39,13 @@ typedef struct ResidentRequest {
     bool (*suits)(const void *context, const ResidentThing *thing);
     const void *context;
     const Input *input; /* only for a base: what is to be derived from it */
+    Relocation *relocate;
 } ResidentRequest;
 
 /*
  * Returns the thing if it is built. Otherwise returns an empty one, which the caller must publish
- * or release. Returns NULL if another job is building it, or if it has stopped the monitor.
+ * or release. Returns NULL if another job is building it or about to restore it, or if it has
+ * stopped the monitor.
  */
 Resident *resident_acquire(const ResidentRequest *request, Monitor *monitor);
 void resident_release(Resident *resident);
@@ -55,7 +64,7 @@ const ResidentThing *resident_thing(const Resident *resident);
 uint64_t resident_bytes(const Resident *resident, const Device *device);
 
 /* Takes over the memory, and lets other jobs find the thing. */
-void resident_publish(Resident *resident, ResidentThing thing);
+void resident_publish(Resident *resident, ResidentThing thing, const Parker *maker);
 
 /* For adding up residents that jobs share: its bytes, unless it was asked with this stamp last. */
 uint64_t resident_bytes_once(Resident *resident, const Device *device, uint64_t stamp);
@@ -63,8 +72,14 @@ uint64_t resident_bytes_once(Resident *resident, const Device *device, uint64_t 
 /* What evicting all that no job is using, or has asked for in so long, would free. */
 uint64_t residents_idle_bytes(const Device *device, double unused_ms);
 
-/* Frees one of those, for a job that needs so much in all. False if there is none. */
-bool residents_evict_one(Device *device, uint64_t need);
+/*
+ * Frees one of those, for a job that needs so much in all. False if there is none. With a parker,
+ * the thing is parked if it can be; if the monitor stops meanwhile, it stays.
+ */
+bool residents_evict_one(Device *device, uint64_t need, const Parker *parker, Monitor *monitor);
+
+/* Restores or drops what is parked for the job. What others have left no room for is lost. */
+void residents_settle(const Parker *parker, bool restores);
 
 /* Evicts what a lowered limit has no room for. */
 void residents_obey_limits(void);

@@ -18,7 +18,20 @@ static void *revise_graph(Assignment *assignment, Input *edges, const Revision *
                                                                                              : NULL;
 }
 
-const PreparedType graph_type = {"graph", prepare_graph, revise_graph};
+static void relocate_graph(void *thing, const Block *holding)
+{
+    BuiltGraph *built = thing;
+    RELOCATE(holding, built->graph.vertex_ids);
+    RELOCATE(holding, built->graph.first_arc);
+    RELOCATE(holding, built->graph.heads);
+    RELOCATE(holding, built->graph.costs);
+    RELOCATE(holding, built->graph.edge_ids);
+    RELOCATE(holding, built->graph.arc_flags);
+    RELOCATE(holding, built->idle_rows);
+    RELOCATE(holding, built->arc_parts);
+}
+
+const PreparedType graph_type = {"graph", prepare_graph, revise_graph, relocate_graph};
 
 uint32_t graph_bytes_per_row(const JobOrder *order)
 {

@@ -1,6 +1,7 @@
 #include "hough/jobs/common.h"
 
 #include "engine/result.h"
+#include "hough/shapes/shape.h"
 #include "image/decode.h"
 
 _Static_assert(sizeof(Match) == MATCH_COLUMNS * sizeof(double) &&
@@ -26,7 +27,14 @@ static void *prepare_shape(Assignment *assignment, Input *template)
     return shape;
 }
 
-const PreparedType shape_type = {"template", .prepare = prepare_shape};
+static void relocate_shape(void *thing, const Block *holding)
+{
+    EdgeModels *models = &((Shape *)thing)->on_device;
+    for (uint32_t i = 0; i < models->count; i++)
+        RELOCATE(holding, models->items[i].points);
+}
+
+const PreparedType shape_type = {"template", prepare_shape, .relocate = relocate_shape};
 
 void report_detections(Assignment *assignment, const Detections *detections)
 {

@@ -3,7 +3,6 @@
 #include "common/repeatable_math.h"
 #include "engine/algorithm/accept.h"
 #include "engine/device/devices.h"
-#include "engine/memory/resident.h"
 #include "lda/model/format.h"
 #include "lda/sampler.h"
 
@@ -79,9 +78,9 @@ static bool unpack(Assignment *assignment, uint64_t *tokens)
 }
 
 /* Idle inputs make way for the corpus, since streaming it costs more than reading them again. */
-static uint64_t make_room(Device *gpu, uint64_t wanted)
+static uint64_t make_room(Monitor *monitor, Device *gpu, uint64_t wanted)
 {
-    while (device_room(gpu) < wanted && residents_evict_one(gpu, wanted))
+    while (device_room(gpu) < wanted && memory_evict(monitor, gpu, wanted))
         continue;
     return device_limit(gpu) - LESSER(device_used(gpu), device_limit(gpu));
 }
@@ -108,7 +107,7 @@ static bool enlist_gpus(Workspace *own, SamplerPlan *plan)
         uint32_t sharers = 1;
         for (const SamplerDevice *other = plan->devices; other < end; other++)
             sharers += other != device && workspace_device(other->workspace) == gpu;
-        device->room = make_room(gpu, sampler_bytes(plan)) / sharers;
+        device->room = make_room(workspace_monitor(own), gpu, sampler_bytes(plan)) / sharers;
     }
     return true;
 }
