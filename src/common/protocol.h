@@ -31,7 +31,7 @@
 #include "common/hash.h"
 
 /* Raise it with any change to this file or to an algorithm's parameters. */
-#define PROTOCOL_VERSION 13
+#define PROTOCOL_VERSION 14
 
 /* Relative to the data directory, whose own path may be too long for a socket address. */
 #define ENGINE_SOCKET_PATH "pg_stat_tmp/irregpu.sock"
@@ -156,7 +156,6 @@ typedef struct Retry {
     uint64_t claim;          /* the memory to wait for */
     uint32_t device_kind;    /* of the claim */
     uint32_t waits_for_idle; /* it has lost patience with idle jobs */
-    uint32_t is_counted;     /* its rows have been counted, and may fit */
     uint32_t reads_whole;    /* it could not derive an input from an older version */
 } Retry;
 

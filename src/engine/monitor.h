@@ -16,8 +16,6 @@ struct Budget {
     /* Reserves the bytes on the device, waiting if the monitor may. A failure stops the monitor.
      */
     bool (*take)(Budget *budget, Monitor *monitor, Device *device, size_t bytes);
-    /* See workspace_expect. */
-    bool (*expect)(Budget *budget, Monitor *monitor, Device *device, double bytes);
     /* Stops counting them as the job's. They stay reserved. */
     void (*disown)(Budget *budget, Device *device, size_t bytes);
     /* See memory_evict. */

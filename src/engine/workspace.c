@@ -81,12 +81,6 @@ bool memory_take(Monitor *monitor, Device *device, size_t bytes)
     return monitor_fail(monitor, &error);
 }
 
-bool workspace_expect(Workspace *workspace, double bytes)
-{
-    Budget *budget = monitor_budget(workspace->monitor);
-    return !budget || budget->expect(budget, workspace->monitor, workspace->device, bytes);
-}
-
 bool memory_evict(Monitor *monitor, Device *device, uint64_t need)
 {
     Budget *budget = monitor_budget(monitor);

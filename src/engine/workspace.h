@@ -31,12 +31,6 @@ static inline bool workspace_is_gpu(const Workspace *workspace)
 /* The most that it has held since the last call, or since it was opened. */
 size_t workspace_lap_bytes(Workspace *workspace);
 
-/*
- * Says that the job will hold at least this much more on the device than it does now. If that can
- * never fit, the job stops here, before it evicts anything on its way. Never overstate it.
- */
-bool workspace_expect(Workspace *workspace, double bytes);
-
 void *workspace_allocate(Workspace *workspace, size_t bytes);
 void *workspace_allocate_zeroed(Workspace *workspace, size_t bytes);
 void workspace_release(Workspace *workspace, const void *memory);

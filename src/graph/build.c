@@ -114,11 +114,6 @@ static bool number_dense_ids(const Input *input, Build *build, uint64_t greatest
     if (!build->bucket_start || !RUN_PASS(workspace, mark_ends, build, input) ||
         !workspace_accumulate(workspace, build->bucket_start, keys + 1, &graph->vertex_count))
         return false;
-    /* The marks go before each vertex gets the place of its first arc. */
-    double bytes = (double)(graph->vertex_count * (sizeof(int64_t) + sizeof(uint32_t)) +
-                            input->rows * least_bytes_per_row(&build->layout));
-    if (!workspace_expect(workspace, bytes - (double)(keys * sizeof(uint32_t))))
-        return false;
     graph->vertex_ids = ALLOCATE(workspace, int64_t, graph->vertex_count);
     return graph->vertex_ids && RUN_PASS(workspace, list_marked_id, build, keys);
 }

@@ -49,10 +49,3 @@ PORTABLE bool may_have_twins(const EdgeLayout *layout)
     return layout->oneway_column != NO_COLUMN && layout->oneway_rule != ONEWAY_OVERRULES &&
            !costs_tell_directions(layout);
 }
-
-/* What a row's arcs take in a graph. */
-static inline uint32_t least_bytes_per_row(const EdgeLayout *layout)
-{
-    uint32_t columns = (layout->cost_column != NO_COLUMN) + (layout->id_column != NO_COLUMN);
-    return (layout->directed ? 1 : 2) * (sizeof(uint32_t) + columns * sizeof(Value));
-}

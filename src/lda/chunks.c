@@ -137,7 +137,7 @@ bool chunk_cut(ChunkCutter *cutter, uint32_t end, PackedChunk *chunk)
     uint32_t tokens = starts[documents] - starts[0];
     cutter->next_document = end;
     size_t room = documents * sizeof(DocumentRow) + max_pieces(shape, tokens) * sizeof(Piece) +
-                  tokens * PACKED_TOKEN_BYTES + (size_t)4 * ALIGNMENT;
+                  tokens * (2 * sizeof(uint32_t) + sizeof(uint16_t)) + (size_t)4 * ALIGNMENT;
     *chunk = (PackedChunk){.view = {.token_count = tokens, .document_count = documents},
                            .bytes = SCRATCH(cutter->host, &cutter->block, char, room)};
 

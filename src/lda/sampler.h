@@ -25,8 +25,6 @@
 #include "lda/corpus.h"
 #include "lda/ops.h"
 
-#define PACKED_TOKEN_BYTES (2 * sizeof(uint32_t) + sizeof(uint16_t))
-
 /* A chunk in one block of memory, which one copy takes to a device. */
 typedef struct PackedChunk {
     TokenChunk view; /* into `bytes` */

@@ -223,14 +223,7 @@ Sampler *sampler_open(Workspace *host, const SamplerPlan *plan)
     uint64_t largest = count_chunks(sampler);
     sampler->worker_count = LESSER(plan->device_count, sampler->chunk_count);
     sampler->chunks = ALLOCATE(host, PlacedChunk, sampler->chunk_count);
-    /* A GPU may have only one packed chunk at a time. One chunk's tokens have tags. */
-    Workspace *first = plan->devices[0].workspace;
-    uint64_t tokens = corpus_tokens(plan->corpus) / GREATER(sampler->chunk_count, 1);
-    uint64_t packed = first == host ? corpus_tokens(plan->corpus) : tokens;
-    uint64_t bytes = fixed_bytes(&sampler->shape, plan) + packed * PACKED_TOKEN_BYTES +
-                     tokens * sizeof(uint64_t);
-    bool done =
-        sampler->chunks && workspace_expect(first, (double)bytes) && cut_chunks(sampler, largest);
+    bool done = sampler->chunks && cut_chunks(sampler, largest);
     for (uint32_t i = 0; done && i < sampler->worker_count; i++)
         done = open_worker(sampler, i);
     return done && sampler_count_first_topics(sampler) ? sampler : NULL;

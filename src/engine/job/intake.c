@@ -68,28 +68,21 @@ Workspace *intake_place(Intake *intake, int input)
     return device == devices_cpu() ? home->on_host : home->on_gpu;
 }
 
-/*
- * A job that grows as it reads would evict everything before it failed. So its rows are only
- * counted if, at the number that the planner expects, they would never fit; or if they are far past
- * that number, and room is getting short. The job is then refused, or run again knowing that it may
- * fit.
+/* The least that the work needs may show that reading on is hopeless, long before memory runs out.
  */
-static bool foresee_need(Intake *intake, int input)
+static bool may_fit(const Intake *intake)
 {
-    const Input *rows = &intake->assignment->inputs[input];
-    const Device *device = workspace_device(rows->workspace);
-    Incoming *incoming = &intake->incoming[input];
-    double count = (double)incoming->received;
-    double need = incoming->bytes;
-    if (input == 0 && device == intake->placement->device && !intake->placement->knows_work)
-        need += placement_working_bytes(intake->placement, count);
-    incoming->kept_bytes = intake->only_counts ? incoming->kept_bytes : incoming->bytes;
-    bool is_large = need > (double)GREATER(device_headroom(device), device_room(device));
-    if (!intake->order->retry.is_counted &&
-        (need * rows->expected_rows / count + BUFFER_BYTES > (double)device_limit(device) ||
-         (is_large && count > 2 * rows->expected_rows)))
-        intake->only_counts |= residents_idle_bytes(device, 0) > 0;
-    return workspace_expect(rows->workspace, need - incoming->kept_bytes);
+    const Placement *placement = intake->placement;
+    double need = placement_working_bytes(placement, (double)intake->incoming[0].received);
+    const Input *rows = &intake->assignment->inputs[0];
+    if (!placement->knows_work && workspace_device(rows->workspace) == placement->device)
+        need += (double)rows->stored_bytes;
+    if (!placement->device || need <= (double)device_limit(placement->device))
+        return true;
+    Error error = device_over_limit(placement->device, 0);
+    error_detail(&error, "The job needs more than the limit of %s.",
+                 spell_bytes(device_limit(placement->device)).text);
+    return monitor_fail(intake->monitor, &error);
 }
 
 /* Needs the lock. Numbers go to the device as soon as it is certain which that is. */
@@ -116,7 +109,7 @@ static bool admit_rows(Intake *intake, int input, uint32_t count)
         if (!device || (rule->form == DEVICE_ROWS && !incoming->heaps && !input_move(rows, device)))
             return false;
     }
-    return foresee_need(intake, input);
+    return may_fit(intake);
 }
 
 static void stream_chunk(Intake *intake, const Input *rows, Heaps *heaps, const Chunk *chunk,
@@ -172,9 +165,7 @@ void intake_add_chunk(Intake *intake, Buffer *buffer, const ChunkNote *note)
         return;
     Incoming *incoming = &intake->incoming[input];
     Input *rows = &intake->assignment->inputs[input];
-    incoming->bytes +=
-        (double)(chunk_bytes(chunk.rows, rows->columns, note->has_nulls) + note->heap_bytes);
-    bool copies = admit_rows(intake, input, chunk.rows) && !intake->only_counts;
+    bool copies = admit_rows(intake, input, chunk.rows);
     bool streams = rule_of(intake, input)->form == STREAMED_ROWS;
     /* Readers copy side by side, but not while the next chunk may move the rows. */
     bool may_move = rule_of(intake, input)->form == DEVICE_ROWS && !incoming->heaps &&
@@ -208,15 +199,11 @@ void intake_add_overflow(Intake *intake, const Buffer *buffer, const OverflowNot
                            note->slot < SLOT_COUNT && note->bytes <= SLOT_BYTES &&
                            note->total_bytes <= MAX_COLUMNS * blob_size(UINT32_MAX)))
         return;
-    Incoming *incoming = &intake->incoming[note->input];
-    incoming->bytes += note->bytes;
-    bool copies = !intake->only_counts;
-    intake->copies_under_way += copies;
+    intake->copies_under_way++;
     pthread_mutex_unlock(&intake->lock);
-    if (copies) {
-        heaps_add_overflow(incoming->heaps, slot_start(buffer->memory, note->slot), note);
-        intake->copies_under_way--;
-    }
+    heaps_add_overflow(intake->incoming[note->input].heaps, slot_start(buffer->memory, note->slot),
+                       note);
+    intake->copies_under_way--;
 }
 
 void intake_add_piece(Intake *intake, const Buffer *buffer, PieceNote note)

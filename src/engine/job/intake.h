@@ -13,8 +13,6 @@ typedef struct Incoming {
     Workspace *on_gpu;  /* of its own */
     char *value;
     uint64_t received; /* rows, or bytes of a value */
-    double bytes;      /* of those rows, with all that they point at */
-    double kept_bytes; /* those of them that came before the job began only to count */
     bool is_open;
 } Incoming;
 
@@ -28,7 +26,6 @@ typedef struct Intake {
     Incoming shared; /* has the workspaces of all other inputs, in which the algorithm then runs */
     Stream *stream;
     atomic_uint copies_under_way;
-    bool only_counts; /* the rows are dropped, to learn whether the job can fit at all */
 } Intake;
 
 /* Fills in the rest of an intake that has its first four fields. */

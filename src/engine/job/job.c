@@ -25,7 +25,6 @@ struct Job {
     Monitor *monitor;
     double began;
     Stage stage;
-    bool is_counted; /* it has failed only because its rows were counted and not kept */
     Placement placement;
     Assignment assignment;
     Intake intake;
@@ -119,11 +118,7 @@ void job_describe_inputs(const Job *job, Welcome *welcome)
 
 static bool end_input(Job *job, int input, bool is_needed)
 {
-    if (!intake_end(&job->intake, input, is_needed) || !monitor_running(job->monitor))
-        return false;
-    job->is_counted = job->intake.only_counts && is_needed;
-    return !job->is_counted || monitor_refuse(job->monitor, SQLSTATE_OUT_OF_MEMORY, "",
-                                              "the job only counted its rows");
+    return intake_end(&job->intake, input, is_needed) && monitor_running(job->monitor);
 }
 
 static bool comes_first(const InputRule *rule)
@@ -319,11 +314,9 @@ Failure job_failure(Job *job)
     /* A base takes memory too, so a job may fit without one. */
     failure.retry.reads_whole =
         job->order.retry.reads_whole || (job->lookup.has_used_base && !gave_way);
-    if (gave_way || job->is_counted || job->lookup.has_used_base)
+    if (gave_way || job->lookup.has_used_base)
         failure.remedy = RUN_AGAIN;
     else if (job->placement.choice == CHOOSE_AUTO && job_status(job).device == DEVICE_GPU)
         failure.remedy = RUN_ON_CPU;
-    failure.retry.is_counted =
-        failure.remedy == RUN_AGAIN && (job->is_counted || job->order.retry.is_counted);
     return failure;
 }

@@ -442,20 +442,6 @@ static bool take(Budget *budget, Monitor *monitor, Device *device, size_t bytes)
     return true;
 }
 
-/* A part cannot tell what the others will free. With nothing to evict, the job may as well try. */
-static bool expect(Budget *budget, Monitor *monitor, Device *device, double bytes)
-{
-    const Account *account = (Account *)budget;
-    bytes += (double)(account->in_use[place_of(device)] + (device == devices_cpu()) * BUFFER_BYTES);
-    if (bytes <= (double)device_limit(device) || monitor != account->monitor ||
-        residents_idle_bytes(device, 0) == 0)
-        return true;
-    Error error = device_over_limit(device, 0);
-    error_detail(&error, "The job needs more than the limit of %s.",
-                 spell_bytes(device_limit(device)).text);
-    return monitor_fail(monitor, &error);
-}
-
 static void disown(Budget *budget, Device *device, size_t bytes)
 {
     ((Account *)budget)->held[place_of(device)] -= bytes;
@@ -471,7 +457,7 @@ Account *account_open(JobOwner owner, const Retry *retry, Monitor *monitor)
         free(backend);
         return NULL;
     }
-    *account = (Account){{take, expect, disown, evict}, .backend = backend, owner, monitor};
+    *account = (Account){{take, disown, evict}, .backend = backend, owner, monitor};
     backend->pid = owner.pid;
     pthread_mutex_lock(&lock);
     account->ticket = retry->ticket ? retry->ticket : ++last_ticket;

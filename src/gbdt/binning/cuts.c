@@ -53,7 +53,7 @@ static bool sample_starts_run(const Sample *sample, size_t place)
 #define MIN_SAMPLE_ROWS 16384
 #define SAMPLE_VALUES 16777216
 
-double share_to_sample(double rows, double present_values)
+static double share_to_sample(double rows, double present_values)
 {
     double share = LESSER(SAMPLE_ROWS / rows,
                           GREATER(SAMPLE_VALUES / (present_values + 1), MIN_SAMPLE_ROWS / rows));

@@ -26,9 +26,6 @@ static inline Threshold cut_after(const Cuts *cuts, uint32_t feature, uint32_t b
     return bins ? cuts->thresholds[cuts->first[feature] + bins - 1] : BELOW_EVERYTHING;
 }
 
-/* The share of the rows that cuts are chosen from. It may be above 1. */
-double share_to_sample(double rows, double present_values);
-
 bool cuts_find(Workspace *host, const Dataset *dataset, const FeatureInfo *feature_info,
                uint32_t feature_count, uint64_t present_values, uint32_t max_bins, Cuts *cuts);
 

@@ -21,6 +21,3 @@ static inline uint64_t draws_for_share(double share)
 {
     return (uint64_t)ceil(LESSER(share, 1) * 0x1p32);
 }
-
-/* What sort_values holds at once: the listing, its ordering, and the sorted copy. */
-#define SORTING_BYTES_PER_VALUE 40

@@ -180,20 +180,7 @@ static bool choose_metrics(Booster *booster)
     return true;
 }
 
-/* Each row's margins and gradient, and beside them the values that are sorted at once. */
-static bool expect_memory(const Booster *booster, double present)
-{
-    const TrainParameters *asked = booster->asked;
-    double rows = (double)booster->model->rows;
-    double share = asked->method == TREE_EXACT ? 1 : LESSER(share_to_sample(rows, present), 1);
-    bool may_sort_columns = !workspace_is_gpu(booster->device) && asked->method != TREE_EXACT &&
-                            asked->roles.weight == NO_COLUMN;
-    double per_value = may_sort_columns ? sizeof(double) : SORTING_BYTES_PER_VALUE;
-    double per_row = (double)(booster->model->output_count * sizeof(double) + sizeof(Gradient));
-    return workspace_expect(booster->device, rows * per_row + share * present * per_value);
-}
-
-static bool load_training(Booster *booster, uint64_t present)
+static bool load_training(Booster *booster)
 {
     Assignment *assignment = booster->assignment;
     Model *model = booster->model;
@@ -205,7 +192,7 @@ static bool load_training(Booster *booster, uint64_t present)
     model->objective_parameter = booster->asked->objective_parameter;
     return labels && read_class_names(booster, &names) &&
            choose_classes(assignment, &names, labels, model->rows, model) &&
-           expect_memory(booster, (double)present) && choose_metrics(booster) &&
+           choose_metrics(booster) &&
            dataset_load_targets(assignment, training, model, booster->asked->roles, labels) &&
            weigh_classes_as_asked(booster, names.weighted, &class_weights) &&
            (model->base_margins = ALLOCATE_ZEROED(booster->host, double, model->output_count)) &&
@@ -361,7 +348,7 @@ bool booster_open(Booster *booster)
     Values *values = &booster->training.values;
     uint64_t present;
     if (!feature_info || !table_upload(booster->assignment, booster->table, GBDT_ROWS, values) ||
-        !count_present(input, values, &present) || !load_training(booster, present) ||
+        !count_present(input, values, &present) || !load_training(booster) ||
         (booster->assignment->inputs[GBDT_VALIDATION].shape && !load_validation(booster)) ||
         !make_rules(booster, feature_info) || !make_grower(booster, feature_info, present))
         return false;

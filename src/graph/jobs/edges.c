@@ -35,7 +35,9 @@ const PreparedType graph_type = {"graph", prepare_graph, revise_graph, relocate_
 
 uint32_t graph_bytes_per_row(const JobOrder *order)
 {
-    return least_bytes_per_row((const EdgeLayout *)order->parameters);
+    const EdgeLayout *layout = (const EdgeLayout *)order->parameters;
+    uint32_t columns = (layout->cost_column != NO_COLUMN) + (layout->id_column != NO_COLUMN);
+    return (layout->directed ? 1 : 2) * (sizeof(uint32_t) + columns * sizeof(Value));
 }
 
 bool accepts_edges(const JobOrder *order)

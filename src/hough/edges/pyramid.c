@@ -52,12 +52,6 @@ bool pyramid_build(Workspace *device, const Image *image, uint32_t finest, uint3
                    Pyramid *pyramid)
 {
     *pyramid = (Pyramid){0};
-    double bytes = 0;
-    for (uint32_t level = 0; level < levels; level++)
-        bytes += pixels_at_level(image, level) * ((level > 0 || workspace_is_gpu(device)) +
-                                                  (level < finest ? 0.0 : sizeof(Gradient)));
-    if (!workspace_expect(device, bytes))
-        return false;
     double noise = image_noise(image);
     for (uint32_t level = 0; level < levels; level++) {
         GradientField *field = &pyramid->fields[level];

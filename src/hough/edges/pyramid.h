@@ -91,8 +91,3 @@ bool cpu_filter_gradients(Workspace *workspace, const GradientField *field);
 bool gpu_filter_gradients(Workspace *workspace, const GradientField *field);
 
 END_C_LINKAGE
-
-static inline double pixels_at_level(const Image *image, uint32_t level)
-{
-    return (double)image->width * image->height / (double)((uint64_t)1 << 2 * level);
-}

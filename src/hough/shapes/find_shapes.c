@@ -149,13 +149,7 @@ bool find_shapes(Workspaces spaces, const Shape *shape, const Image *scene, cons
                             (shape->has_transparency || scene->has_transparency))};
     uint32_t finest = finest_level(search.models.radius, search.bounds.min_scale);
     uint32_t coarsest = level_for(search.models.radius * search.bounds.max_scale, COARSE_RADIUS);
-    /* The coarse vote keeps a gradient, its responses, a direction and a best vote for a pixel. */
-    float first_scale = fminf(MOST_FIRST_SCALE * search.bounds.min_scale, search.bounds.max_scale);
-    double voted =
-        pixels_at_level(scene, level_for(search.models.radius * first_scale, COARSE_RADIUS));
-    double bytes = voted * (sizeof(Gradient) + DIRECTIONS + 2 * sizeof(uint16_t));
-    if ((query->method == SHAPE_AUTO && !workspace_expect(spaces.device, bytes)) ||
-        !pyramid_build(spaces.device, scene,
+    if (!pyramid_build(spaces.device, scene,
                        query->method == SHAPE_AUTO ? finest
                                                    : LESSER(finest, transform_level(&search)),
                        coarsest + 1, &search.pyramid))

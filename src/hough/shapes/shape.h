@@ -82,7 +82,6 @@ typedef struct ShapeSearch {
 
 /* The coarse vote is on the level where the shape's radius is from this to twice as many pixels. */
 #define COARSE_RADIUS 16
-#define MOST_FIRST_SCALE 1.25F /* that it tries, as a multiple of the least that is asked for */
 
 /*
  * The score's level is chosen likewise, so that it tolerates the same share of the size in any

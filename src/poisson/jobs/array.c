@@ -46,9 +46,7 @@ static bool spread_arrays(Assignment *assignment, const Input *input, Grids *gri
 {
     const ArrayParameters *asked = assignment->parameters;
     size_t cells = (size_t)asked->width * asked->height;
-    double bytes = (double)(cells * least_bytes_per_cell(&asked->options.solver));
     if (!check_stored_arrays(input, asked) ||
-        !workspace_expect(assignment->device, bytes - (double)input->stored_bytes) ||
         !(grids->roles = ALLOCATE(assignment->device, uint8_t, cells)))
         return false;
     if (is_given(asked->layouts[ARRAY_CONDUCTIVITY])) {

@@ -62,9 +62,7 @@ static JobResult *solve_cells(Assignment *assignment)
 {
     Table *table = assignment->unpacked;
     Outcome outcome = {0};
-    double bytes = (double)table->cell_count * least_bytes_per_cell(&table->asked->options.solver);
-    if ((table->grid_count == 1 && !workspace_expect(assignment->device, bytes)) ||
-        (table->cell_count > 0 && !table_solve(table, assignment->device, &outcome)))
+    if (table->cell_count > 0 && !table_solve(table, assignment->device, &outcome))
         return NULL;
     report_solve(assignment, &table->asked->options.solver, &outcome, table->cell_count,
                  table->grid_count);

@@ -74,11 +74,6 @@ Levels *levels_open(const Problem *problem)
         level++;
     } while (level->width * level->height > COARSEST_CELLS);
     levels->count = (int)level->depth + 1;
-    /* The conjugate gradients then add a correction and a direction. */
-    size_t per_cell = sizeof(float) + 2 * sizeof(double);
-    if (!workspace_expect(device, (double)(stencil_cells(&problem->stencil) * per_cell +
-                                           lay_out(levels, NULL) * sizeof(float))))
-        return NULL;
     levels->levels[0].smoothed = ALLOCATE(device, float, stencil_cells(&problem->stencil));
     levels->memory = ALLOCATE_ZEROED(device, float, lay_out(levels, NULL));
     if (!levels->levels[0].smoothed || !levels->memory)
