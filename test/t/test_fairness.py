@@ -8,7 +8,7 @@ import pytest
 from harness import SqlError
 from harness.cluster import server_account
 from support import details
-from watching import WatchedTest
+from watching import WatchedTest, handles
 from workloads import CALLS, UPRIGHT, answer, create_tables, picture
 
 MB = 1 << 20
@@ -47,30 +47,21 @@ TABLES = """
     GRANT SELECT ON ALL TABLES IN SCHEMA public TO PUBLIC"""
 
 
-# Each call, and the least and greatest limits, in percent of its peak, at which it evicts nothing.
-# Outside them, it needs the resident graph's room before it knows enough of its own size.
-FORESEEN = {
-    "trees": ("gpu_gbdt_train('examples', 'y', rounds => 1)", 20, 65),
-    "trees of a view": ("gpu_gbdt_train('filtered', 'y', rounds => 1)", 20, 65),
-    "exact trees": (
-        """gpu_gbdt_train('examples', 'y', rounds => 1, options => '{"tree_method": "exact"}')""",
-        20,
-        90,
-    ),
-    "classes": (
-        """gpu_gbdt_train('examples', 'e', rounds => 1,
-            options => '{"objective": "multi:softprob"}')""",
-        20,
-        80,
-    ),
-    "paths": ("gpu_sssp('fan', 1)", 20, 30),
-    "components": ("gpu_components('fan')", 20, 40),
-    "topics": ("gpu_lda_train('articles', 50, 1)", 40, 45),
-    "shapes": (f"gpu_hough((TABLE poster), (SELECT template FROM samples), {UPRIGHT})", 20, 90),
-    "circles": ("gpu_hough_circles((TABLE poster))", 45, 75),
-    "grid": ("gpu_poisson('plate')", 20, 90),
-    "array": ("gpu_poisson_array((TABLE plate_array))", 30, 80),
+LARGE_CALLS = {
+    "trees": "gpu_gbdt_train('examples', 'y', rounds => 1)",
+    "trees of a view": "gpu_gbdt_train('filtered', 'y', rounds => 1)",
+    "exact trees": """gpu_gbdt_train('examples', 'y', rounds => 1,
+        options => '{"tree_method": "exact", "max_depth": 2}')""",
+    "paths": "gpu_sssp('fan', 1)",
+    "components": "gpu_components('fan')",
+    "topics": "gpu_lda_train('articles', 50, 1)",
+    "shapes": f"gpu_hough((TABLE poster), (SELECT template FROM samples), {UPRIGHT})",
+    "lines": "gpu_hough_lines((TABLE poster))",
+    "circles": "gpu_hough_circles((TABLE poster))",
+    "grid": "gpu_poisson('plate')",
+    "array": "gpu_poisson_array((TABLE plate_array))",
 }
+ROUTE = "SELECT count(*), sum(hashtext(path::text)) FROM gpu_path('medium', 199000, 200001) path"
 
 
 class TestFairness(WatchedTest):
@@ -158,7 +149,6 @@ class TestFairness(WatchedTest):
                 self.assert_idle()
                 if session.run("SELECT device FROM irregpu_last_job()") == [(device,)]:
                     peak = details(session)["peak_bytes"]
-                    session.run(SMALL)  # only with something to evict is a need judged ahead
                     self.set_limit(device, peak)
                     assert answer(session, call) == expected, name
                     self.assert_idle()
@@ -358,23 +348,82 @@ class TestFairness(WatchedTest):
         assert self.resident_rows()[-1] == 599_999
         assert 0 < self.resident_rows().count(10_000) < 60
 
-    @pytest.mark.parametrize("name", FORESEEN)
+    def parked_files(self):
+        return handles([self.engine_pid()])["pgsql_tmp"]
+
+    def assert_resident(self, session, statement, rows):
+        assert session.run(statement) == rows
+        assert session.value("SELECT resident FROM irregpu_last_job()") == "t"
+
+    @pytest.mark.parametrize("name", LARGE_CALLS)
     def test_a_job_that_can_never_fit_evicts_nothing(self, name):
-        call, least, most = FORESEEN[name]
-        job = f"SELECT count(*) FROM {call}"
-        # On a GPU, topics fit in less by streaming, and sorts take room that no job can state.
-        for device in ["cpu"] if name == "topics" else self.devices:
+        job = f"SELECT count(*) FROM {LARGE_CALLS[name]}"
+        for device in self.devices:
             rows, peak = self.trial(device, job)
-            session = self.connect(device)
-            session.run("SELECT FROM gpu_path('medium', 1, 2)")
-            for percent in range(least, (most if device == "cpu" else min(most, 70)) + 1, 5):
-                self.set_limit(device, peak * percent / 100)
-                self.assert_fails("53200", "memory_limit", session.run, job)
+            session, router = self.connect(device), self.connect(device)
+            route = router.run(ROUTE)
+            graph = int(self.sql.value("SELECT bytes FROM irregpu_resident"))
+            refusals = 0
+            # A peak has a margin, and some jobs can make do with less, so each ends by fitting.
+            for percent in (30, 60, 80, 90, 97, 100):
+                # Below this, the limit itself would evict the graph, or refuse the route.
+                self.set_limit(device, max(peak * percent / 100, 2 * graph + 4 * MB))
+                try:
+                    assert session.run(job) == rows
+                    break
+                except SqlError as error:
+                    assert (error.sqlstate, percent < 100) == ("53200", True), error
+                refusals += 1
                 assert 200_000 in self.resident_rows(), percent
-            self.set_limit(device, peak)
-            assert session.run(job) == rows
+                self.assert_resident(router, ROUTE, route)
+            assert refusals > 0 or device == "gpu"
+            assert self.parked_files() == 0
             self.limit_memory(device, "0")
             self.assert_idle()
+
+    def leave_room_only_by_evicting(self, device, job):
+        """Returns the job's rows, and those of a tree whose graph is now in its way."""
+        rows, peak = self.trial(device, job)
+        self.set_limit(device, max(peak, self.trial(device, TREE.format("fan"))[1]))
+        return rows, self.connect(device).run(TREE.format("fan"))
+
+    def test_an_eviction_is_final_only_when_its_job_returns_rows(self):
+        job = f"SELECT count(*) FROM {LARGE_CALLS['exact trees']}"
+        for device in self.devices:
+            rows, tree = self.leave_room_only_by_evicting(device, job)
+            session = self.connect(device)
+            session.send(job.replace("rounds => 1", "rounds => 50000"))
+            self.wait_for_phase(session, "compute")
+            assert (self.resident_rows(), self.parked_files()) == ([], 1)
+            self.cancel(session)
+            self.assert_resident(session, TREE.format("fan"), tree)
+            assert session.run(job) == rows
+            assert (self.resident_rows(), self.parked_files()) == ([], 0)
+            self.limit_memory(device, "0")
+            self.assert_idle()
+
+    def test_a_graph_that_cannot_be_saved_is_evicted(self):
+        job = f"SELECT count(*) FROM {LARGE_CALLS['exact trees']}"
+        self.cleanup.callback(self.stop_engine)
+        rows, _ = self.leave_room_only_by_evicting("cpu", job)
+        command = ["prlimit", f"--pid={self.engine_pid()}", f"--fsize={5 * MB}"]
+        subprocess.run(command, check=True, cwd="/", **server_account())
+        assert self.connect("cpu").run(job) == rows
+        assert (self.resident_rows(), self.parked_files()) == ([], 0)
+
+    def test_a_job_that_starts_again_loses_nothing(self):
+        """It first gives way to be rid of its connection's cursor, and then fails for good."""
+        job = TRAIN.format("examples")
+        _, peak = self.trial("cpu", job)
+        self.set_limit("cpu", 0.8 * peak)
+        session = self.connect("cpu")
+        route = session.run(ROUTE)
+        session.run("BEGIN; DECLARE held CURSOR FOR SELECT * FROM gpu_apsp('star', false)")
+        session.run("FETCH held; SAVEPOINT before")
+        self.assert_fails("53200", "memory_limit", session.run, job)
+        session.run("ROLLBACK TO before")
+        assert self.spooled_bytes() > 0
+        self.assert_resident(session, ROUTE, route)
 
     def test_a_job_that_only_the_planner_thinks_too_large_runs(self):
         self.sql.run("""CREATE OR REPLACE FUNCTION few() RETURNS TABLE (source int, target int)
