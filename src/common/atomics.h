@@ -6,20 +6,12 @@
 /* These four return the value from before the change. */
 PORTABLE uint32_t atomic_or32(uint32_t *cell, uint32_t bits)
 {
-#ifdef __CUDA_ARCH__
-    return atomicOr(cell, bits);
-#else
-    return __atomic_fetch_or(cell, bits, __ATOMIC_RELAXED);
-#endif
+    return GPU_OR_CPU(atomicOr(cell, bits), __atomic_fetch_or(cell, bits, __ATOMIC_RELAXED));
 }
 
 PORTABLE uint32_t atomic_add32(uint32_t *cell, uint32_t amount)
 {
-#ifdef __CUDA_ARCH__
-    return atomicAdd(cell, amount);
-#else
-    return __atomic_fetch_add(cell, amount, __ATOMIC_RELAXED);
-#endif
+    return GPU_OR_CPU(atomicAdd(cell, amount), __atomic_fetch_add(cell, amount, __ATOMIC_RELAXED));
 }
 
 PORTABLE uint64_t atomic_swap_if64(uint64_t *cell, uint64_t expected, uint64_t value)
@@ -53,11 +45,8 @@ PORTABLE double atomic_lower(double *cell, double value)
 
 PORTABLE void atomic_add64(int64_t *cell, int64_t amount)
 {
-#ifdef __CUDA_ARCH__
-    atomicAdd((unsigned long long *)cell, (unsigned long long)amount);
-#else
-    __atomic_fetch_add(cell, amount, __ATOMIC_RELAXED);
-#endif
+    GPU_OR_CPU(atomicAdd((unsigned long long *)cell, (unsigned long long)amount),
+               __atomic_fetch_add(cell, amount, __ATOMIC_RELAXED));
 }
 
 PORTABLE void atomic_raise64(uint64_t *cell, uint64_t value)
@@ -98,49 +87,28 @@ PORTABLE void atomic_raise_together(uint64_t *cell, uint32_t value)
 
 PORTABLE uint64_t atomic_peek64(const uint64_t *cell)
 {
-#ifdef __CUDA_ARCH__
-    return *(const volatile uint64_t *)cell;
-#else
-    return __atomic_load_n(cell, __ATOMIC_RELAXED);
-#endif
+    return GPU_OR_CPU(*(const volatile uint64_t *)cell, __atomic_load_n(cell, __ATOMIC_RELAXED));
 }
 
 PORTABLE void atomic_put64(uint64_t *cell, uint64_t value)
 {
-#ifdef __CUDA_ARCH__
-    *(volatile uint64_t *)cell = value;
-#else
-    __atomic_store_n(cell, value, __ATOMIC_RELAXED);
-#endif
+    GPU_OR_CPU(*(volatile uint64_t *)cell = value, __atomic_store_n(cell, value, __ATOMIC_RELAXED));
 }
 
 /* On a GPU these may go through the first-level cache, so a read may be out of date. */
 PORTABLE uint8_t atomic_peek8(const uint8_t *cell)
 {
-#ifdef __CUDA_ARCH__
-    return *cell;
-#else
-    return __atomic_load_n(cell, __ATOMIC_RELAXED);
-#endif
+    return GPU_OR_CPU(*cell, __atomic_load_n(cell, __ATOMIC_RELAXED));
 }
 
 PORTABLE void atomic_put8(uint8_t *cell, uint8_t value)
 {
-#ifdef __CUDA_ARCH__
-    *cell = value;
-#else
-    __atomic_store_n(cell, value, __ATOMIC_RELAXED);
-#endif
+    GPU_OR_CPU(*cell = value, __atomic_store_n(cell, value, __ATOMIC_RELAXED));
 }
 
 /* Reads first, so that many threads raising one flag do not fight over its cache line. */
 PORTABLE void atomic_raise_flag(uint32_t *flag)
 {
-#ifdef __CUDA_ARCH__
-    if (!*flag)
-        *flag = 1;
-#else
-    if (!__atomic_load_n(flag, __ATOMIC_RELAXED))
-        __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
-#endif
+    if (!GPU_OR_CPU(*flag, __atomic_load_n(flag, __ATOMIC_RELAXED)))
+        GPU_OR_CPU(*flag = 1, __atomic_store_n(flag, 1, __ATOMIC_RELAXED));
 }

@@ -11,6 +11,13 @@
 #define PORTABLE static inline __attribute__((always_inline))
 #endif
 
+/* For what the two devices spell differently. Only one side is compiled. */
+#ifdef __CUDA_ARCH__
+#define GPU_OR_CPU(on_gpu, on_cpu) on_gpu
+#else
+#define GPU_OR_CPU(on_gpu, on_cpu) on_cpu
+#endif
+
 #ifdef __cplusplus
 #define BEGIN_C_LINKAGE extern "C" {
 #define END_C_LINKAGE }
@@ -35,11 +42,7 @@ typedef struct Span {
 
 PORTABLE int count_bits(uint32_t bits)
 {
-#ifdef __CUDA_ARCH__
-    return __popc(bits);
-#else
-    return __builtin_popcount(bits);
-#endif
+    return GPU_OR_CPU(__popc(bits), __builtin_popcount(bits));
 }
 
 PORTABLE size_t divide_up(size_t count, size_t unit)

@@ -9,21 +9,13 @@
 #define TEAM_THREADS 128
 #define MOST_TEAM_SUMS 24
 
-#ifdef __CUDA_ARCH__
 #define FOR_EACH_IN_TEAM(i, count)                                                                 \
-    for (uint32_t i = threadIdx.x; (i) < (count); (i) += TEAM_THREADS)
-#else
-#define FOR_EACH_IN_TEAM(i, count) for (uint32_t i = 0; (i) < (count); (i)++)
-#endif
+    for (uint32_t i = GPU_OR_CPU(threadIdx.x, 0); (i) < (count); (i) += GPU_OR_CPU(TEAM_THREADS, 1))
 
 /* True for one member, which writes the item's result. */
 PORTABLE bool leads_team(void)
 {
-#ifdef __CUDA_ARCH__
-    return threadIdx.x == 0;
-#else
-    return true;
-#endif
+    return GPU_OR_CPU(threadIdx.x == 0, true);
 }
 
 /* Replaces each member's parts with the whole team's sums. */

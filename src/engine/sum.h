@@ -110,11 +110,7 @@ PORTABLE void combine_terms(SumTerms *total, const SumTerms *terms, int added, i
             combine_terms(total, &found, added, count);                                            \
         }                                                                                          \
     }
-#ifdef __CUDA_ARCH__
-#define SUM_THREAD threadIdx.x
-#else
-#define SUM_THREAD 0
-#endif
+#define SUM_THREAD GPU_OR_CPU(threadIdx.x, 0)
 #else
 /* The terms are kept for a run at a time, so that both loops can be vectorized. */
 #define COMBINE_OVER_BLOCK(total, block, item, terms, added, count)                                \

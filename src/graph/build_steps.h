@@ -146,11 +146,8 @@ PORTABLE void list_idle_row(const Build *build, const Chunk *chunk, uint32_t row
  */
 PORTABLE uint32_t move_first_arc(const Graph *graph, int64_t tail, uint32_t amount)
 {
-#ifdef __CUDA_ARCH__
-    return atomicAdd(&graph->first_arc[tail], amount) + amount;
-#else
-    return graph->first_arc[tail] += amount;
-#endif
+    return GPU_OR_CPU(atomicAdd(&graph->first_arc[tail], amount) + amount,
+                      graph->first_arc[tail] += amount);
 }
 
 PORTABLE double cost_leaving(const Build *build, const Chunk *chunk, uint32_t row, int end)

@@ -129,11 +129,8 @@ typedef struct BranchEnds {
 /* Scales 64 random bits to a number below `total`. */
 PORTABLE uint64_t point_within(uint64_t random, uint64_t total)
 {
-#ifdef __CUDA_ARCH__
-    return __umul64hi(random, total);
-#else
-    return (uint64_t)((unsigned __int128)random * total >> 64);
-#endif
+    return GPU_OR_CPU(__umul64hi(random, total),
+                      (uint64_t)((unsigned __int128)random * total >> 64));
 }
 
 PORTABLE BranchEnds branch_ends(const Sweep *sweep, const WordWeights *word, const Token *token)

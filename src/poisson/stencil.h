@@ -59,11 +59,7 @@ typedef struct Faces {
  * Loads memory that no other thread of the pass writes. A GPU may then start the load ahead of
  * earlier stores.
  */
-#ifdef __CUDA_ARCH__
-#define READ(place) __ldg(&(place))
-#else
-#define READ(place) (place)
-#endif
+#define READ(place) GPU_OR_CPU(__ldg(&(place)), (place))
 
 PORTABLE size_t stencil_cells(const Stencil *stencil)
 {

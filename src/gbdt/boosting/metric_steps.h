@@ -68,11 +68,7 @@ PORTABLE double loss_at(const MetricPass *measure, size_t row)
 }
 
 /* A GPU's thread makes one partial sum, and a CPU's a warp's worth side by side. */
-#ifdef __CUDA_ARCH__
-#define PARTIALS_AT_ONCE 1
-#else
-#define PARTIALS_AT_ONCE PARTIAL_LANES
-#endif
+#define PARTIALS_AT_ONCE GPU_OR_CPU(1, PARTIAL_LANES)
 
 PORTABLE void sum_terms_of(const MetricPass *measure, Span span, bool is_plain_logloss)
 {

@@ -60,11 +60,7 @@ bool edge_map_find(Workspace *device, const GradientField *field, float contrast
 
 PORTABLE int32_t lowest_bit(uint32_t bits)
 {
-#ifdef __CUDA_ARCH__
-    return __ffs(bits) - 1;
-#else
-    return __builtin_ctz(bits);
-#endif
+    return GPU_OR_CPU(__ffs(bits) - 1, __builtin_ctz(bits));
 }
 
 PORTABLE int32_t ridge_of_bit(const EdgeMap *map, uint32_t word, uint32_t bit)

@@ -30,11 +30,7 @@ PORTABLE void vote_with_point(const ClassicVote *vote, const SliceStack *stack, 
         int32_t cell = cell_of_place(plane, place.x - offset.x, place.y - offset.y);
         if (cell < 0)
             continue;
-#ifdef __CUDA_ARCH__
-        atomic_add32(&cells[cell], 1);
-#else
-        cells[cell]++;
-#endif
+        GPU_OR_CPU(atomic_add32(&cells[cell], 1), cells[cell]++);
     }
     if (lane == 0)
         atomic_add64(&stack->totals->votes, run.count);

@@ -154,11 +154,7 @@ PORTABLE uint32_t compare_pairs(const Join *join, Stage stage, uint32_t slice, u
 {
     if (stage == STAGE_ROTATION) {
         int32_t cell = rotation_between(&join->shape.pairs[inner], &join->scene.pairs[outer]);
-#ifdef __CUDA_ARCH__
-        atomic_add32(&replica[cell], 1);
-#else
-        replica[cell]++;
-#endif
+        GPU_OR_CPU(atomic_add32(&replica[cell], 1), replica[cell]++);
         return 1;
     }
     const EdgePair *model = &join->shape.pairs[outer];

@@ -73,11 +73,7 @@ PORTABLE float fine_coupling(const Stencil *stencil, Place place, uint8_t cell, 
             place.guarded && !is_open ? place.cell : cell_beyond(stencil, place.cell, side);
         const double *resistivity = resistivity_at(stencil, side);
         float both = (float)READ(resistivity[place.cell]) + (float)READ(resistivity[beyond]);
-#ifdef __CUDA_ARCH__
-        weight = __fdividef(2 * weight, both);
-#else
-        weight = 2 * weight / both;
-#endif
+        weight = GPU_OR_CPU(__fdividef(2 * weight, both), 2 * weight / both);
     }
     return is_open ? weight : 0;
 }
