@@ -6,6 +6,9 @@
 /* -1, 0 or 1, as qsort wants it. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* For several keys: `tie` is evaluated only if these are equal. */
+#define COMPARE_OR(a, b, tie) ((a) != (b) ? COMPARE(a, b) : (tie))
+
 static inline int compare_numbers(const void *left, const void *right)
 {
     return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);

@@ -33,10 +33,8 @@ static int compare(const void *left, const void *right)
 {
     const Occurrence *a = left;
     const Occurrence *b = right;
-    if (a->prefix != b->prefix)
-        return a->prefix < b->prefix ? -1 : 1;
     bool ends_within_prefix = (uint8_t)a->prefix == 0;
-    return ends_within_prefix ? 0 : strcmp(a->word, b->word);
+    return COMPARE_OR(a->prefix, b->prefix, ends_within_prefix ? 0 : strcmp(a->word, b->word));
 }
 
 static bool is_still_running(Monitor *monitor, size_t step)

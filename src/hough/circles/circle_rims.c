@@ -103,8 +103,7 @@ static int compare_rims(const void *left, const void *right)
 {
     const Rim *a = left;
     const Rim *b = right;
-    return a->centre.x != b->centre.x ? (a->centre.x < b->centre.x ? -1 : 1)
-                                      : memcmp(left, right, sizeof(Rim));
+    return COMPARE_OR(a->centre.x, b->centre.x, memcmp(a, b, sizeof *a));
 }
 
 static int compare_ranked(const void *left, const void *right)
@@ -195,12 +194,8 @@ static int compare_circles(const void *left, const void *right)
 {
     const Circle *a = left;
     const Circle *b = right;
-    const double differences[] = {b->score - a->score, b->radius - a->radius, a->x - b->x,
-                                  a->y - b->y};
-    for (size_t i = 0; i < COUNT_OF(differences); i++)
-        if (differences[i] != 0)
-            return differences[i] < 0 ? -1 : 1;
-    return 0;
+    int by_place = COMPARE_OR(a->x, b->x, COMPARE(a->y, b->y));
+    return COMPARE_OR(b->score, a->score, COMPARE_OR(b->radius, a->radius, by_place));
 }
 
 void rank_circles(Detections *circles, const CircleQuery *query)

@@ -32,11 +32,7 @@ static int compare_lines(const void *left, const void *right)
 {
     const Line *a = left;
     const Line *b = right;
-    if (a->score != b->score)
-        return a->score > b->score ? -1 : 1;
-    if (a->theta != b->theta)
-        return a->theta < b->theta ? -1 : 1;
-    return COMPARE(a->rho, b->rho);
+    return COMPARE_OR(b->score, a->score, COMPARE_OR(a->theta, b->theta, COMPARE(a->rho, b->rho)));
 }
 
 void rank_lines(Detections *lines, const LineQuery *query)

@@ -173,9 +173,7 @@ static int compare_segments(const void *left, const void *right)
 {
     const Segment *a = left;
     const Segment *b = right;
-    if (a->support != b->support)
-        return a->support > b->support ? -1 : 1;
-    return COMPARE(a->number, b->number);
+    return COMPARE_OR(b->support, a->support, COMPARE(a->number, b->number));
 }
 
 static bool merge_each(Workspace *host, Merger *merger, void (*merge)(const Merger *, uint32_t))

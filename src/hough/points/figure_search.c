@@ -285,9 +285,7 @@ static int compare_proposals(const void *left, const void *right)
 {
     const Proposal *a = left;
     const Proposal *b = right;
-    if (a->merit != b->merit)
-        return a->merit > b->merit ? -1 : 1;
-    return COMPARE(a->number, b->number);
+    return COMPARE_OR(b->merit, a->merit, COMPARE(a->number, b->number));
 }
 
 static bool open_search(FigureSearch *search, Points scene, double tolerance)

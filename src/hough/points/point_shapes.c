@@ -73,9 +73,8 @@ static int best_first(const void *first, const void *second)
 {
     const Candidate *a = first;
     const Candidate *b = second;
-    return a->worth != b->worth     ? (a->worth < b->worth ? 1 : -1)
-           : a->misfit != b->misfit ? (a->misfit > b->misfit ? 1 : -1)
-                                    : COMPARE(a->anchor, b->anchor);
+    return COMPARE_OR(b->worth, a->worth,
+                      COMPARE_OR(a->misfit, b->misfit, COMPARE(a->anchor, b->anchor)));
 }
 
 static bool propose(Workspaces spaces, const PatternSearch *own, PatternSearch *sent,

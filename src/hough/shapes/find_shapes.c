@@ -30,11 +30,9 @@ static int by_bearing(const void *a, const void *b)
 {
     const EdgePoint *first = a;
     const EdgePoint *second = b;
-    if (first->bearing != second->bearing)
-        return first->bearing - second->bearing;
-    if (first->place.y != second->place.y)
-        return first->place.y < second->place.y ? -1 : 1;
-    return COMPARE(first->place.x, second->place.x);
+    int by_place =
+        COMPARE_OR(first->place.y, second->place.y, COMPARE(first->place.x, second->place.x));
+    return COMPARE_OR(first->bearing, second->bearing, by_place);
 }
 
 /* The template's edges as they look on a level, sorted by bearing. A sign of -1 reverses them. */

@@ -6,6 +6,7 @@
  */
 #include <string.h>
 
+#include "common/ordering.h"
 #include "engine/sort.h"
 #include "hough/shapes/shape.h"
 
@@ -25,21 +26,15 @@ typedef struct MatchGrid {
     int32_t rows;
 } MatchGrid;
 
-static int best_first(const void *a, const void *b)
+static int best_first(const void *left, const void *right)
 {
-    const Candidate *pair[] = {a, b};
-    float keys[2][6];
-    for (int i = 0; i < 2; i++) {
-        const Pose *pose = &pair[i]->pose;
-        memcpy(keys[i],
-               (float[]){-pair[i]->score, pose->place.y, pose->place.x, pose->angle, pose->scale,
-                         pair[i]->sign},
-               sizeof keys[i]);
-    }
-    for (size_t i = 0; i < COUNT_OF(keys[0]); i++)
-        if (keys[0][i] != keys[1][i])
-            return keys[0][i] < keys[1][i] ? -1 : 1;
-    return memcmp(pair[0]->support, pair[1]->support, sizeof pair[0]->support);
+    const Candidate *a = left;
+    const Candidate *b = right;
+    int by_place =
+        COMPARE_OR(a->pose.place.y, b->pose.place.y, COMPARE(a->pose.place.x, b->pose.place.x));
+    int by_turn = COMPARE_OR(a->pose.angle, b->pose.angle, COMPARE(a->pose.scale, b->pose.scale));
+    int by_edges = COMPARE_OR(a->sign, b->sign, memcmp(a->support, b->support, sizeof a->support));
+    return COMPARE_OR(b->score, a->score, by_place ? by_place : by_turn ? by_turn : by_edges);
 }
 
 /* Removes from a candidate's support the points that lie on the other's outline. */

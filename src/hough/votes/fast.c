@@ -140,8 +140,7 @@ static int most_prominent_first(const void *first, const void *second)
 {
     const Peak *a = first;
     const Peak *b = second;
-    return a->prominence != b->prominence ? (a->prominence < b->prominence ? 1 : -1)
-                                          : COMPARE(a->place, b->place);
+    return COMPARE_OR(b->prominence, a->prominence, COMPARE(a->place, b->place));
 }
 
 /*

@@ -106,16 +106,15 @@ static int by_place(const void *first, const void *second)
 {
     const SlicePeak *a = first;
     const SlicePeak *b = second;
-    return a->place.x != b->place.x   ? COMPARE(a->place.x, b->place.x)
-           : a->place.y != b->place.y ? COMPARE(a->place.y, b->place.y)
-                                      : COMPARE(a->slice, b->slice);
+    return COMPARE_OR(a->place.x, b->place.x,
+                      COMPARE_OR(a->place.y, b->place.y, COMPARE(a->slice, b->slice)));
 }
 
 static int strongest_first(const void *first, const void *second)
 {
     const SlicePeak *a = first;
     const SlicePeak *b = second;
-    return a->share != b->share ? COMPARE(b->share, a->share) : by_place(a, b);
+    return COMPARE_OR(b->share, a->share, by_place(a, b));
 }
 
 /*

@@ -88,9 +88,8 @@ static int largest_first(const void *left, const void *right)
 {
     const Contribution *a = left;
     const Contribution *b = right;
-    if (fabs(a->contribution) != fabs(b->contribution))
-        return fabs(a->contribution) > fabs(b->contribution) ? -1 : 1;
-    return (a->feature > b->feature) - (a->feature < b->feature);
+    return COMPARE_OR(fabs(b->contribution), fabs(a->contribution),
+                      COMPARE(a->feature, b->feature));
 }
 
 static void store_contribution(FunctionCallInfo fcinfo, const char *feature, const char *value,

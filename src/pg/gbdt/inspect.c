@@ -91,9 +91,7 @@ static int most_gain_first(const void *left, const void *right)
 {
     const Importance *a = left;
     const Importance *b = right;
-    if (a->gain != b->gain)
-        return a->gain > b->gain ? -1 : 1;
-    return (a->feature > b->feature) - (a->feature < b->feature);
+    return COMPARE_OR(b->gain, a->gain, COMPARE(a->feature, b->feature));
 }
 
 Datum gpu_gbdt_importance(PG_FUNCTION_ARGS)
