@@ -61,6 +61,11 @@ static inline uint8_t pass_byte(ModelStream *stream, unsigned value)
 
 /* When reading, the text points into the stream's bytes. */
 void pass_text(ModelStream *stream, const char **text);
+/* An array of numbers, after its count. */
+#define PASS_NUMBERS(stream, items, count)                                                         \
+    ((items) = pass_count(stream, &(count), items, sizeof *(items), sizeof *(items)),              \
+     pass_bytes(stream, (void *)(items), (count) * sizeof *(items)))
+
 void pass_names(ModelStream *stream, Names *names);
 
 /*

@@ -57,11 +57,8 @@ static void pass_node(ModelStream *stream, TreeNode *node)
         return;
     PASS(stream, node->feature);
     PASS(stream, node->gain);
-    if (node->kind == NODE_CATEGORY) {
-        node->set =
-            pass_count(stream, &node->set_words, node->set, sizeof(uint32_t), sizeof(uint32_t));
-        pass_bytes(stream, (void *)node->set, node->set_words * sizeof(uint32_t));
-    }
+    if (node->kind == NODE_CATEGORY)
+        PASS_NUMBERS(stream, node->set, node->set_words);
 }
 
 static void pass_tree(ModelStream *stream, Tree *tree)
@@ -103,9 +100,7 @@ static void pass_model(ModelStream *stream, Model *model)
     PASS(stream, model->rows);
     pass_names(stream, &model->classes);
     PASS(stream, model->positive_class);
-    model->base_margins = pass_count(stream, &model->output_count, model->base_margins,
-                                     sizeof(double), sizeof(double));
-    pass_bytes(stream, model->base_margins, model->output_count * sizeof(double));
+    PASS_NUMBERS(stream, model->base_margins, model->output_count);
     pass_fields(stream, model);
     pass_history(stream, &model->history);
     PASS(stream, model->trees_per_round);

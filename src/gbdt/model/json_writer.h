@@ -26,4 +26,13 @@ void json_put_float(JsonWriter *writer, const char *key, float value);
 /* The text must hold no backslash or control character. */
 void json_put_string(JsonWriter *writer, const char *key, const char *text);
 
+/* An array of `count` elements. `put` writes `value`, which is an expression of the index `i`. */
+#define JSON_PUT_ARRAY(writer, key, count, put, value)                                             \
+    do {                                                                                           \
+        json_open(writer, key, '[');                                                               \
+        for (uint32_t i = 0, end = (count); i < end; i++)                                          \
+            put(writer, NULL, value);                                                              \
+        json_close(writer, ']');                                                                   \
+    } while (0)
+
 char *json_written(const JsonWriter *writer);

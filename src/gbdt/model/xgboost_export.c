@@ -94,31 +94,25 @@ static float condition_of(const TreeNode *node, double weight)
     return (float)(node->kind == NODE_LEAF ? weight : node->value);
 }
 
-#define PUT_FOR_NODES(put, key, value)                                                             \
-    do {                                                                                           \
-        json_open(writer, key, '[');                                                               \
-        for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++)    \
-            put(writer, NULL, value);                                                              \
-        json_close(writer, ']');                                                                   \
-    } while (0)
+#define PUT_FOR_NODES(put, key, value) JSON_PUT_ARRAY(writer, key, tree->node_count, put, value)
 
 static void put_nodes(Export *state, const Tree *tree)
 {
     JsonWriter *writer = &state->writer;
+    const TreeNode *nodes = tree->nodes;
     const double *weights = node_weights(state, tree);
-    PUT_FOR_NODES(json_put_float, "base_weights", within_floats(weights[node - tree->nodes]));
-    PUT_FOR_NODES(json_put_float, "split_conditions",
-                  condition_of(node, weights[node - tree->nodes]));
-    PUT_FOR_NODES(json_put_float, "loss_changes", within_floats(node->gain));
-    PUT_FOR_NODES(json_put_float, "sum_hessian", within_floats(node->cover));
-    PUT_FOR_NODES(json_put_integer, "split_indices", node->feature);
-    PUT_FOR_NODES(json_put_integer, "split_type", has_set(node));
+    PUT_FOR_NODES(json_put_float, "base_weights", within_floats(weights[i]));
+    PUT_FOR_NODES(json_put_float, "split_conditions", condition_of(&nodes[i], weights[i]));
+    PUT_FOR_NODES(json_put_float, "loss_changes", within_floats(nodes[i].gain));
+    PUT_FOR_NODES(json_put_float, "sum_hessian", within_floats(nodes[i].cover));
+    PUT_FOR_NODES(json_put_integer, "split_indices", nodes[i].feature);
+    PUT_FOR_NODES(json_put_integer, "split_type", has_set(&nodes[i]));
     PUT_FOR_NODES(json_put_integer, "default_left",
-                  node->kind != NODE_LEAF && !node->missing_right);
+                  nodes[i].kind != NODE_LEAF && !nodes[i].missing_right);
     PUT_FOR_NODES(json_put_integer, "left_children",
-                  node->kind == NODE_LEAF ? -1 : (int64_t)node->left);
+                  nodes[i].kind == NODE_LEAF ? -1 : (int64_t)nodes[i].left);
     PUT_FOR_NODES(json_put_integer, "right_children",
-                  node->kind == NODE_LEAF ? -1 : (int64_t)node->left + 1);
+                  nodes[i].kind == NODE_LEAF ? -1 : (int64_t)nodes[i].left + 1);
     json_open(writer, "parents", '[');
     json_put_integer(writer, NULL, NO_PARENT);
     for (uint32_t i = 0; i < tree->node_count; i++)
@@ -141,14 +135,6 @@ static uint32_t put_codes(Export *state, const TreeNode *node)
     return count;
 }
 
-static void put_integers(JsonWriter *writer, const char *key, const uint32_t *items, uint32_t count)
-{
-    json_open(writer, key, '[');
-    for (uint32_t i = 0; i < count; i++)
-        json_put_integer(writer, NULL, items[i]);
-    json_close(writer, ']');
-}
-
 static void put_sets(Export *state, const Tree *tree)
 {
     JsonWriter *writer = &state->writer;
@@ -164,9 +150,9 @@ static void put_sets(Export *state, const Tree *tree)
             total += sizes[sets++] = put_codes(state, &tree->nodes[i]);
         }
     json_close(writer, ']');
-    put_integers(writer, "categories_nodes", nodes, sets);
-    put_integers(writer, "categories_segments", starts, sets);
-    put_integers(writer, "categories_sizes", sizes, sets);
+    JSON_PUT_ARRAY(writer, "categories_nodes", sets, json_put_integer, nodes[i]);
+    JSON_PUT_ARRAY(writer, "categories_segments", sets, json_put_integer, starts[i]);
+    JSON_PUT_ARRAY(writer, "categories_sizes", sets, json_put_integer, sizes[i]);
 }
 
 static void put_tree(Export *state, const Tree *tree, uint32_t number)
@@ -210,11 +196,8 @@ static void put_booster(Export *state)
     json_put_string(writer, "name", "gbtree");
     json_open(writer, "model", '{');
     uint32_t count = put_trees(state);
-    json_open(writer, "tree_info", '[');
-    for (uint32_t i = 0; i < count; i++)
-        json_put_integer(writer, NULL,
-                         i < model->tree_count ? model->trees[i].output : i - model->tree_count);
-    json_close(writer, ']');
+    JSON_PUT_ARRAY(writer, "tree_info", count, json_put_integer,
+                   i < model->tree_count ? model->trees[i].output : i - model->tree_count);
     /* XGBoost 1.7 would leave out the trees of an incomplete round. */
     uint32_t parallel = GREATER(model->trees_per_round / model->output_count, 1);
     if (count == 0 || count % (parallel * model->output_count) != 0)

@@ -87,15 +87,10 @@ static const char *feature_type(FieldKind kind)
 void export_names_and_types(JsonWriter *writer, const Model *model)
 {
     Names names = exported_feature_names(writer->attempt, model);
-    json_open(writer, "feature_names", '[');
-    for (uint32_t i = 0; i < names.count; i++)
-        json_put_string(writer, NULL, names.items[i]);
-    json_close(writer, ']');
+    JSON_PUT_ARRAY(writer, "feature_names", names.count, json_put_string, names.items[i]);
     uint32_t types = has_listable_categories(model) ? model_feature_count(model) : names.count;
-    json_open(writer, "feature_types", '[');
-    for (uint32_t i = 0; i < types; i++)
-        json_put_string(writer, NULL, feature_type(model_field_of(model, i)->kind));
-    json_close(writer, ']');
+    JSON_PUT_ARRAY(writer, "feature_types", types, json_put_string,
+                   feature_type(model_field_of(model, i)->kind));
 }
 
 static bool is_int64(const char *name)
@@ -153,10 +148,7 @@ void warn_of_unnamed_categories(const Model *model, Error *warning)
 static void put_integer_names(JsonWriter *writer, Names names)
 {
     json_put_integer(writer, "type", XGBOOST_INT64_ARRAY);
-    json_open(writer, "values", '[');
-    for (uint32_t i = 0; i < names.count; i++)
-        json_put_raw(writer, NULL, names.items[i]);
-    json_close(writer, ']');
+    JSON_PUT_ARRAY(writer, "values", names.count, json_put_raw, names.items[i]);
 }
 
 static void put_string_names(JsonWriter *writer, Names names)

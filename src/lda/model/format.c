@@ -55,9 +55,7 @@ static void pass_all_but_rows(ModelStream *stream, TopicModel *model)
     pass_rules(stream, &model->rules);
     pass_text(stream, &model->options);
     PASS(stream, model->documents);
-    model->alpha =
-        pass_count(stream, &model->topic_count, model->alpha, sizeof(double), sizeof(double));
-    pass_bytes(stream, model->alpha, model->topic_count * sizeof(double));
+    PASS_NUMBERS(stream, model->alpha, model->topic_count);
     PASS(stream, model->beta);
     pass_checkpoints(stream, model);
     pass_names(stream, &model->words);
