@@ -13,8 +13,7 @@ bool attempt_run(Attempt *attempt, void (*work)(void *context), void *context)
 
 void attempt_give_up(Attempt *attempt, Error error, const char *hint)
 {
-    error_hint(&error, "%s", hint);
-    *attempt->error = error;
+    error_set(attempt->error, error, "%s", hint);
     longjmp(attempt->exit, 1);
 }
 
