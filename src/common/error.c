@@ -23,13 +23,6 @@ void error_hint(Error *error, const char *format, ...)
     FORMAT_INTO(error->hint, format);
 }
 
-bool error_set(Error *error, Error cause, const char *hint, ...)
-{
-    *error = cause;
-    FORMAT_INTO(error->hint, hint);
-    return false;
-}
-
 Spelling spell_real(double value)
 {
     if (isnan(value))

@@ -47,10 +47,6 @@ Error error_make(const char *code, const char *format, ...) PRINTF_LIKE;
 void error_detail(Error *error, const char *format, ...) PRINTF_LIKE;
 void error_hint(Error *error, const char *format, ...) PRINTF_LIKE;
 
-/* Stores an error with its hint. Always returns false. */
-bool error_set(Error *error, Error cause, const char *hint, ...)
-    __attribute__((format(printf, 3, 4)));
-
 /* A number or a size spelled as PostgreSQL spells it, for use as `spell_real(x).text`. */
 typedef struct Spelling {
     char text[32];

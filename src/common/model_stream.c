@@ -64,11 +64,11 @@ bool read_header(ModelStream *stream, const ModelFormat *format, Error *error)
     stream->version = found.version;
     if (found.version >= 1 && found.version <= format->version)
         return true;
-    return error_set(error,
-                     error_make(SQLSTATE_NOT_SUPPORTED, "the %s has format version %u",
-                                format->type_name, found.version),
-                     "This release reads versions up to %u. Install the one that made the model.",
-                     format->version);
+    *error = error_make(SQLSTATE_NOT_SUPPORTED, "the %s has format version %u", format->type_name,
+                        found.version);
+    error_hint(error, "This release reads versions up to %u. Install the one that made the model.",
+               format->version);
+    return false;
 }
 
 const char *stream_final_fault(const ModelStream *stream)
@@ -78,8 +78,9 @@ const char *stream_final_fault(const ModelStream *stream)
 
 bool format_accepts(const ModelFormat *format, const char *fault, Error *error)
 {
-    return !fault ||
-           error_set(error,
-                     error_make(SQLSTATE_INVALID_BYTES, "invalid %s: %s", format->type_name, fault),
-                     "%s", format->hint);
+    if (fault) {
+        *error = error_make(SQLSTATE_INVALID_BYTES, "invalid %s: %s", format->type_name, fault);
+        error_hint(error, "%s", format->hint);
+    }
+    return !fault;
 }

@@ -51,27 +51,30 @@ static bool matches(const char *start, const uint8_t *bytes, size_t length)
 }
 
 /* Names a file that is not a PNG, JPEG or PNM file, by its first bytes. */
-static bool refuse_format(const uint8_t *bytes, size_t length, Error *error)
+static Error image_format_error(const uint8_t *bytes, size_t length)
 {
-    if (length == 0)
-        return error_set(error, error_make(SQLSTATE_INVALID_BYTES, "the picture is empty"),
-                         "Pass the bytes of a PNG, JPEG or PNM file.");
+    if (length == 0) {
+        Error error = error_make(SQLSTATE_INVALID_BYTES, "the picture is empty");
+        error_hint(&error, "Pass the bytes of a PNG, JPEG or PNM file.");
+        return error;
+    }
     for (size_t i = 0; i < COUNT_OF(SIGNATURES); i++)
-        if (matches(SIGNATURES[i].start, bytes, length))
-            return error_set(error,
-                             error_make(SQLSTATE_NOT_SUPPORTED,
-                                        "the picture is in %s format, which is not supported",
-                                        SIGNATURES[i].name),
-                             "Convert it to PNG, JPEG or PNM.");
+        if (matches(SIGNATURES[i].start, bytes, length)) {
+            Error error = error_make(SQLSTATE_NOT_SUPPORTED,
+                                     "the picture is in %s format, which is not supported",
+                                     SIGNATURES[i].name);
+            error_hint(&error, "Convert it to PNG, JPEG or PNM.");
+            return error;
+        }
     char start[2 * BYTES_SHOWN + 1] = "";
     for (size_t i = 0; i < LESSER(length, BYTES_SHOWN); i++)
         snprintf(start + 2 * i, 3, "%02x", bytes[i]);
-    return error_set(error,
-                     error_make(SQLSTATE_INVALID_BYTES,
-                                "the picture is not a PNG, JPEG or PNM file: it starts with \\x%s",
-                                start),
-                     "Pass the bytes of such a file, as pg_read_binary_file() returns them. "
-                     "For base64 or hex text, use decode().");
+    Error error =
+        error_make(SQLSTATE_INVALID_BYTES,
+                   "the picture is not a PNG, JPEG or PNM file: it starts with \\x%s", start);
+    error_hint(&error, "Pass the bytes of such a file, as pg_read_binary_file() returns them. "
+                       "For base64 or hex text, use decode().");
+    return error;
 }
 
 static bool read_samples(Raster *raster, const uint8_t *bytes, size_t length)
@@ -83,7 +86,8 @@ static bool read_samples(Raster *raster, const uint8_t *bytes, size_t length)
     if (length >= 3 && bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '6' &&
         (isspace(bytes[2]) || bytes[2] == '#'))
         return read_pnm(raster, bytes, length);
-    return refuse_format(bytes, length, raster->error);
+    *raster->error = image_format_error(bytes, length);
+    return false;
 }
 
 bool image_decode(Workspace *host, const char *bytes, size_t length, int channels, Image *image,

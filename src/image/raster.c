@@ -5,37 +5,38 @@
 
 bool raster_damaged(Raster *raster, const char *format_name, const char *problem)
 {
-    return error_set(raster->error,
-                     error_make(SQLSTATE_INVALID_BYTES, "the picture is a damaged %s file: %s",
-                                format_name, problem),
-                     "Check that it was loaded as binary, and that a viewer opens it.");
+    *raster->error = error_make(SQLSTATE_INVALID_BYTES, "the picture is a damaged %s file: %s",
+                                format_name, problem);
+    error_hint(raster->error, "Check that it was loaded as binary, and that a viewer opens it.");
+    return false;
 }
 
 bool raster_truncated(Raster *raster, const char *format_name, size_t length)
 {
-    return error_set(raster->error,
-                     error_make(SQLSTATE_INVALID_BYTES,
+    *raster->error = error_make(SQLSTATE_INVALID_BYTES,
                                 "the picture is a truncated %s file: it stops after %zu bytes",
-                                format_name, length),
-                     "Load the whole file again.");
+                                format_name, length);
+    error_hint(raster->error, "Load the whole file again.");
+    return false;
 }
 
 static bool check_size(uint64_t width, uint64_t height, Error *error)
 {
-    if (width == 0 || height == 0)
-        return error_set(error,
-                         error_make(SQLSTATE_INVALID_BYTES,
-                                    "the picture has no pixels: it is %" PRIu64 " x %" PRIu64,
-                                    width, height),
-                         "Pass a picture of at least one pixel.");
+    if (width == 0 || height == 0) {
+        *error =
+            error_make(SQLSTATE_INVALID_BYTES,
+                       "the picture has no pixels: it is %" PRIu64 " x %" PRIu64, width, height);
+        error_hint(error, "Pass a picture of at least one pixel.");
+        return false;
+    }
     if (width <= MAX_IMAGE_SIDE && height <= MAX_IMAGE_SIDE && width * height <= MAX_IMAGE_PIXELS)
         return true;
-    return error_set(error,
-                     error_make(SQLSTATE_LIMIT_EXCEEDED,
-                                "the picture is too large: it is %" PRIu64 " x %" PRIu64 " pixels",
-                                width, height),
-                     "Shrink it or cut it up, to at most %d pixels a side and %" PRIu64 " in all.",
-                     MAX_IMAGE_SIDE, MAX_IMAGE_PIXELS);
+    *error = error_make(SQLSTATE_LIMIT_EXCEEDED,
+                        "the picture is too large: it is %" PRIu64 " x %" PRIu64 " pixels", width,
+                        height);
+    error_hint(error, "Shrink it or cut it up, to at most %d pixels a side and %" PRIu64 " in all.",
+               MAX_IMAGE_SIDE, MAX_IMAGE_PIXELS);
+    return false;
 }
 
 bool raster_open(Raster *raster, uint64_t width, uint64_t height, Layout layout)

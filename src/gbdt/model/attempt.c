@@ -13,7 +13,8 @@ bool attempt_run(Attempt *attempt, void (*work)(void *context), void *context)
 
 void attempt_give_up(Attempt *attempt, Error error, const char *hint)
 {
-    error_set(attempt->error, error, "%s", hint);
+    error_hint(&error, "%s", hint);
+    *attempt->error = error;
     longjmp(attempt->exit, 1);
 }
 

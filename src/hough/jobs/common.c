@@ -10,17 +10,16 @@ _Static_assert(sizeof(Match) == MATCH_COLUMNS * sizeof(double) &&
                "a detection's fields are its row's columns");
 
 bool decode_or_fail(Workspace *host, const char *what, const char *bytes, size_t length,
-                    int channels, Image *image)
+                    Image *image)
 {
     Error cause;
-    return image_decode(host, bytes, length, channels, image, &cause) ||
-           image_fail(host, what, &cause);
+    return image_decode(host, bytes, length, 1, image, &cause) || image_fail(host, what, &cause);
 }
 
 static void *prepare_shape(Assignment *assignment, Input *template)
 {
     Image picture;
-    if (!decode_or_fail(assignment->host, "template", template->value, template->value_bytes, 1,
+    if (!decode_or_fail(assignment->host, "template", template->value, template->value_bytes,
                         &picture))
         return NULL;
     Shape *shape = shape_prepare(workspaces_of(assignment), &picture);

@@ -18,7 +18,7 @@ bool accepts_point_search(const JobOrder *order);
 
 /* Stops the workspace's monitor on any failure. `what` is "image" or "template". */
 bool decode_or_fail(Workspace *host, const char *what, const char *bytes, size_t length,
-                    int channels, Image *image);
+                    Image *image);
 
 /* It is a Shape. */
 extern const PreparedType shape_type;

@@ -196,9 +196,13 @@ static JobResult *draw(Assignment *assignment)
     Workspace *host = assignment->host;
     monitor_enter(workspace_monitor(host), PHASE_COMPUTE);
     Image picture, template = {0};
-    if (!decode_or_fail(host, "image", image->value, image->value_bytes, 3, &picture) ||
-        (outline->value &&
-         !decode_or_fail(host, "template", outline->value, outline->value_bytes, 1, &template)))
+    Error error;
+    if (!image_decode(host, image->value, image->value_bytes, 3, &picture, &error)) {
+        image_fail(host, "image", &error);
+        return NULL;
+    }
+    if (outline->value &&
+        !decode_or_fail(host, "template", outline->value, outline->value_bytes, &template))
         return NULL;
     bool drawn =
         draw_marks(host, &picture, outline->value ? &template : NULL,

@@ -8,8 +8,7 @@ static bool decode_scene(Assignment *assignment, uint64_t *pixels)
     monitor_enter(workspace_monitor(assignment->host), PHASE_COMPUTE);
     double began = clock_ms();
     Image *scene = assignment->unpacked = ALLOCATE(assignment->host, Image, 1);
-    if (!scene ||
-        !decode_or_fail(assignment->host, "image", file->value, file->value_bytes, 1, scene))
+    if (!scene || !decode_or_fail(assignment->host, "image", file->value, file->value_bytes, scene))
         return false;
     *pixels = (uint64_t)scene->width * scene->height;
     assignment_set_detail(assignment, "pixels", *pixels);

@@ -75,7 +75,7 @@ static bool search(const PicturePool *pool, Workspaces workspaces, PictureTask *
     double began = clock_ms();
     Image scene;
     if (!decode_or_fail(workspaces.host, "image", blob_bytes(picture->image),
-                        picture->image->length, 1, &scene))
+                        picture->image->length, &scene))
         return false;
     picture->decode_ms = clock_ms() - began;
     picture->pixels = (uint64_t)scene.width * scene.height;
