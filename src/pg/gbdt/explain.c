@@ -14,8 +14,6 @@
 
 #define BASE_ROW_NAME "(base value)"
 
-PG_FUNCTION_INFO_V1(gpu_gbdt_explain);
-
 typedef struct Contribution {
     uint32_t feature;
     const char *value;
@@ -103,7 +101,7 @@ static void store_contribution(FunctionCallInfo fcinfo, const char *feature, con
     row_store(fcinfo, &row);
 }
 
-Datum gpu_gbdt_explain(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_gbdt_explain)
 {
     InitMaterializedSRF(fcinfo, 0);
     if (PG_ARGISNULL(0) || PG_ARGISNULL(1))

@@ -12,13 +12,7 @@
 #include "pg/scratch.h"
 #include "utils/builtins.h"
 
-PG_FUNCTION_INFO_V1(gpu_gbdt_info);
-PG_FUNCTION_INFO_V1(gpu_gbdt_features);
-PG_FUNCTION_INFO_V1(gpu_gbdt_history);
-PG_FUNCTION_INFO_V1(gpu_gbdt_importance);
-PG_FUNCTION_INFO_V1(gpu_gbdt_trees);
-
-Datum gpu_gbdt_info(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_gbdt_info)
 {
     Model model = model_in_server_encoding(PG_GETARG_DATUM(0));
     TextArray features = {0};
@@ -48,7 +42,7 @@ Datum gpu_gbdt_info(PG_FUNCTION_ARGS)
     return row_as_datum(fcinfo, &row);
 }
 
-Datum gpu_gbdt_features(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_gbdt_features)
 {
     InitMaterializedSRF(fcinfo, 0);
     Model model = model_in_server_encoding(PG_GETARG_DATUM(0));
@@ -64,7 +58,7 @@ Datum gpu_gbdt_features(PG_FUNCTION_ARGS)
     PG_RETURN_VOID();
 }
 
-Datum gpu_gbdt_history(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_gbdt_history)
 {
     InitMaterializedSRF(fcinfo, 0);
     History history = model_in_utf8(PG_GETARG_DATUM(0)).history;
@@ -94,7 +88,7 @@ static int most_gain_first(const void *left, const void *right)
     return COMPARE_OR(b->gain, a->gain, COMPARE(a->feature, b->feature));
 }
 
-Datum gpu_gbdt_importance(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_gbdt_importance)
 {
     InitMaterializedSRF(fcinfo, 0);
     Model model = model_in_server_encoding(PG_GETARG_DATUM(0));
@@ -182,7 +176,7 @@ static Row node_row(const Model *model, uint32_t tree_number, uint32_t number, u
     return row;
 }
 
-Datum gpu_gbdt_trees(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_gbdt_trees)
 {
     InitMaterializedSRF(fcinfo, 0);
     Model model = model_in_server_encoding(PG_GETARG_DATUM(0));

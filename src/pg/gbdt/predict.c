@@ -8,11 +8,6 @@
 
 #define MAX_LISTED_CLASSES 20
 
-PG_FUNCTION_INFO_V1(gpu_gbdt_predict);
-PG_FUNCTION_INFO_V1(gpu_gbdt_predict_array);
-PG_FUNCTION_INFO_V1(gpu_gbdt_classify);
-PG_FUNCTION_INFO_V1(gpu_gbdt_probabilities);
-
 static void refuse_to_choose_class(const Names *classes)
 {
     StringInfo list = makeStringInfo();
@@ -36,14 +31,14 @@ static Datum prediction(Predictor *predictor)
         prediction_of(predictor_margins(predictor), model->objective->link, model->positive_class));
 }
 
-Datum gpu_gbdt_predict(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_gbdt_predict)
 {
     Predictor *predictor = predictor_for(fcinfo);
     predictor_load_row(predictor, PG_GETARG_HEAPTUPLEHEADER(1));
     return prediction(predictor);
 }
 
-Datum gpu_gbdt_predict_array(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_gbdt_predict_array)
 {
     Predictor *predictor = predictor_for(fcinfo);
     predictor_load_array(predictor, PG_GETARG_DATUM(1));
@@ -62,14 +57,14 @@ static Predictor *classifier_for(FunctionCallInfo fcinfo)
     return predictor;
 }
 
-Datum gpu_gbdt_classify(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_gbdt_classify)
 {
     Predictor *predictor = classifier_for(fcinfo);
     uint32_t likeliest = likeliest_class(predictor_margins(predictor));
     return CStringGetTextDatum(predictor->model.classes.items[likeliest]);
 }
 
-Datum gpu_gbdt_probabilities(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_gbdt_probabilities)
 {
     Predictor *predictor = classifier_for(fcinfo);
     Margins margins = predictor_margins(predictor);

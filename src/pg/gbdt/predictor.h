@@ -2,9 +2,9 @@
 #pragma once
 
 #include "access/htup.h"
-#include "fmgr.h"
 #include "gbdt/model/forest.h"
 #include "pg/read/input_table.h"
+#include "pg/sql_function.h"
 
 /* Where a model's fields are in rows of one type. */
 typedef struct Binding {

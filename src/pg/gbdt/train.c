@@ -17,8 +17,6 @@
 
 #define MAX_LISTED_FEATURES 50
 
-PG_FUNCTION_INFO_V1(gpu_gbdt_train);
-
 /* What the backend knows of the model before the engine has seen the rows. */
 typedef struct Draft {
     Model model;
@@ -224,7 +222,7 @@ static void warn_of_inexact_feature(const InputTable *data, int column, RoleColu
             errhint("They are 2^53 or more. In a view, subtract an offset or cast it to text."));
 }
 
-Datum gpu_gbdt_train(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_gbdt_train)
 {
     Call call = call_of(fcinfo);
     InputTable data = argument_table(&call, "data");

@@ -9,9 +9,6 @@
 #include "pg/gbdt/type.h"
 #include "pg/read/values.h"
 
-PG_FUNCTION_INFO_V1(gpu_gbdt_to_xgboost);
-PG_FUNCTION_INFO_V1(gpu_gbdt_from_xgboost);
-
 static const char *utf8_or_null(NullableDatum argument)
 {
     const char *text = argument_text_or_null(argument);
@@ -46,7 +43,7 @@ static void report_diagnostics(Diagnostics *diagnostics)
     report(WARNING, &diagnostics->category_warning);
 }
 
-Datum gpu_gbdt_to_xgboost(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_gbdt_to_xgboost)
 {
     Model model = model_in_utf8(PG_GETARG_DATUM(0));
     Diagnostics diagnostics;
@@ -81,7 +78,7 @@ static void cut_long_categories(Field *field)
     }
 }
 
-Datum gpu_gbdt_from_xgboost(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_gbdt_from_xgboost)
 {
     if (PG_ARGISNULL(0))
         PG_RETURN_NULL();

@@ -9,6 +9,7 @@
 #include "pg/arguments/json.h"
 #include "pg/job/job.h"
 #include "pg/scratch.h"
+#include "pg/sql_function.h"
 
 /* From its nearest point to the origin, a line of this half-length crosses any picture. */
 #define LINE_HALF_LENGTH 1e5
@@ -132,8 +133,7 @@ static void add_marks(StringInfo marks, Jsonb *matches)
     scratch_leave(scratch);
 }
 
-PG_FUNCTION_INFO_V1(gpu_hough_draw);
-Datum gpu_hough_draw(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_hough_draw)
 {
     Call call = call_of(fcinfo);
     NullableDatum image = argument(&call, "image");

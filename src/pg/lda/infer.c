@@ -22,8 +22,6 @@ typedef struct Unpacked {
     FrozenModel frozen;
 } Unpacked;
 
-PG_FUNCTION_INFO_V1(gpu_lda_infer);
-
 static void *unpack(Datum value)
 {
     Unpacked *unpacked = palloc(sizeof *unpacked);
@@ -75,7 +73,7 @@ static uint32_t *document_words(const Lexicon *lexicon, const TextRules *rules, 
     return words;
 }
 
-Datum gpu_lda_infer(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_lda_infer)
 {
     InitMaterializedSRF(fcinfo, 0);
     Oid type = document_type(fcinfo);

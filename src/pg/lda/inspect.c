@@ -13,11 +13,6 @@
 /* Topics are ranked a few at a time, which bounds the memory. */
 #define WORDS_RANKED_AT_ONCE (1U << 18)
 
-PG_FUNCTION_INFO_V1(gpu_lda_topics);
-PG_FUNCTION_INFO_V1(gpu_lda_history);
-PG_FUNCTION_INFO_V1(gpu_lda_info);
-PG_FUNCTION_INFO_V1(gpu_lda_vocabulary);
-
 static const char *const form_names[DOCUMENT_FORMS] = {[FORM_TEXT] = "text",
                                                        [FORM_ARRAY] = "text[]",
                                                        [FORM_TSVECTOR] = "tsvector",
@@ -68,7 +63,7 @@ void store_top_words(FunctionCallInfo fcinfo, const TopicModel *model, uint32_t 
     scratch_leave(scratch);
 }
 
-Datum gpu_lda_topics(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_lda_topics)
 {
     InitMaterializedSRF(fcinfo, 0);
     uint32_t words = words_argument(fcinfo->args[1]);
@@ -79,7 +74,7 @@ Datum gpu_lda_topics(PG_FUNCTION_ARGS)
     PG_RETURN_VOID();
 }
 
-Datum gpu_lda_history(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_lda_history)
 {
     InitMaterializedSRF(fcinfo, 0);
     TopicModel model = topic_model_of(PG_GETARG_DATUM(0));
@@ -106,7 +101,7 @@ static void add_rules(Row *row, const TextRules *rules)
         row_add(row, PointerGetDatum(construct_empty_array(TEXTOID)), true);
 }
 
-Datum gpu_lda_info(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_lda_info)
 {
     TopicModel model = topic_model_of(PG_GETARG_DATUM(0));
     const uint64_t *totals = topic_totals(&model, &backend_arena);
@@ -137,7 +132,7 @@ Datum gpu_lda_info(PG_FUNCTION_ARGS)
     return row_as_datum(fcinfo, &row);
 }
 
-Datum gpu_lda_vocabulary(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_lda_vocabulary)
 {
     InitMaterializedSRF(fcinfo, 0);
     TopicModel model = topic_model_of(PG_GETARG_DATUM(0));

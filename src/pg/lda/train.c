@@ -23,9 +23,6 @@ enum {
 #define MAX_DEFAULT_ALPHA_SUM 50.0
 #define DEFAULT_BETA 0.01
 
-PG_FUNCTION_INFO_V1(gpu_lda_train);
-PG_FUNCTION_INFO_V1(gpu_lda);
-
 static const OptionHint option_hints[] = {
     {"iterations", "It is an argument, as in iterations => 500."},
     {"max_iter", "Use the argument iterations, as in iterations => 500."},
@@ -100,13 +97,13 @@ static Bytes train(const char *function, const Call *call)
     }));
 }
 
-Datum gpu_lda_train(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_lda_train)
 {
     Call call = call_of(fcinfo);
     return topic_model_value(train("gpu_lda_train", &call));
 }
 
-Datum gpu_lda(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_lda)
 {
     Call call = call_of(fcinfo);
     InitMaterializedSRF(fcinfo, 0);

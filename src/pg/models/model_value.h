@@ -3,8 +3,8 @@
 
 #include "common/model_stream.h"
 #include "common/sha2.h"
-#include "fmgr.h"
 #include "pg/bytes.h"
+#include "pg/sql_function.h"
 
 #define MODEL_DIGEST_BYTES PG_SHA256_DIGEST_LENGTH
 
@@ -37,8 +37,7 @@ Bytes model_value_bytes(const ModelType *type, Datum value);
                           PointerGetDatum(model_value_copy(PG_GETARG_DATUM(0))))
 
 #define DEFINE_MODEL_FUNCTION(symbol, result)                                                      \
-    PG_FUNCTION_INFO_V1(symbol);                                                                   \
-    Datum symbol(PG_FUNCTION_ARGS)                                                                 \
+    SQL_FUNCTION(symbol)                                                                           \
     {                                                                                              \
         return result;                                                                             \
     }

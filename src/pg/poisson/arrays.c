@@ -13,6 +13,7 @@
 #include "pg/compat.h"
 #include "pg/job/job.h"
 #include "pg/poisson/options.h"
+#include "pg/sql_function.h"
 #include "utils/array.h"
 #include "utils/memutils.h"
 
@@ -214,8 +215,7 @@ static RowStream *run_on_arrays(JobRequest request, GridOptions options, StoredA
     return stream;
 }
 
-PG_FUNCTION_INFO_V1(gpu_poisson_array);
-Datum gpu_poisson_array(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_poisson_array)
 {
     Call call = call_of(fcinfo);
     NullableDatum given[GRID_ARRAYS];
@@ -243,8 +243,7 @@ Datum gpu_poisson_array(PG_FUNCTION_ARGS)
     PG_RETURN_ARRAYTYPE_P(result);
 }
 
-PG_FUNCTION_INFO_V1(gpu_poisson_draw);
-Datum gpu_poisson_draw(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_poisson_draw)
 {
     Call call = call_of(fcinfo);
     StoredArray arrays[GRID_ARRAYS] = {open_value(argument_required(&call, "value"))};

@@ -8,15 +8,10 @@
 #include "pg/connection/settings.h"
 #include "pg/job/row_stream.h"
 #include "pg/rows/result_row.h"
+#include "pg/sql_function.h"
 #include "utils/acl.h"
 #include "utils/fmgrprotos.h"
 #include "utils/json.h"
-
-PG_FUNCTION_INFO_V1(irregpu_list_devices);
-PG_FUNCTION_INFO_V1(irregpu_list_jobs);
-PG_FUNCTION_INFO_V1(irregpu_list_resident);
-PG_FUNCTION_INFO_V1(irregpu_evict);
-PG_FUNCTION_INFO_V1(irregpu_last_job);
 
 static Row device_row(Message *message)
 {
@@ -98,26 +93,26 @@ static Datum return_list(FunctionCallInfo fcinfo, const Message *request, Engine
     PG_RETURN_VOID();
 }
 
-Datum irregpu_list_devices(PG_FUNCTION_ARGS)
+SQL_FUNCTION(irregpu_list_devices)
 {
     Message request = message_make(MESSAGE_LIST_DEVICES);
     request.settings = settings_for_engine();
     return return_list(fcinfo, &request, START_ENGINE, MESSAGE_DEVICE, device_row);
 }
 
-Datum irregpu_list_jobs(PG_FUNCTION_ARGS)
+SQL_FUNCTION(irregpu_list_jobs)
 {
     Message request = message_make(MESSAGE_LIST_JOBS);
     return return_list(fcinfo, &request, ONLY_IF_RUNNING, MESSAGE_JOB, job_row);
 }
 
-Datum irregpu_list_resident(PG_FUNCTION_ARGS)
+SQL_FUNCTION(irregpu_list_resident)
 {
     Message request = message_make(MESSAGE_LIST_RESIDENTS);
     return return_list(fcinfo, &request, ONLY_IF_RUNNING, MESSAGE_RESIDENT, resident_row);
 }
 
-Datum irregpu_evict(PG_FUNCTION_ARGS)
+SQL_FUNCTION(irregpu_evict)
 {
     Message request = message_make(MESSAGE_EVICT);
     request.filter = (Provenance){MyDatabaseId, PG_NARGS() ? PG_GETARG_OID(0) : InvalidOid};
@@ -154,7 +149,7 @@ static Datum details_of(const JobSummary *job)
     return DirectFunctionCall1(jsonb_in, CStringGetDatum(json->data));
 }
 
-Datum irregpu_last_job(PG_FUNCTION_ARGS)
+SQL_FUNCTION(irregpu_last_job)
 {
     const JobSummary *job = job_last();
     /* It may have run in a SECURITY DEFINER function, on rows that the caller cannot count. */
