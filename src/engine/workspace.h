@@ -114,6 +114,8 @@ bool workspace_finish(Workspace *workspace);
     ((type *)workspace_download(workspace, host, from, sizeof(type) * (size_t)(count)))
 #define UPLOAD(workspace, type, from, count)                                                       \
     ((type *)workspace_upload(workspace, from, sizeof(type) * (size_t)(count)))
+/* One struct, from its initializers. */
+#define CREATE(workspace, type, ...) UPLOAD(workspace, type, (&(type){__VA_ARGS__}), 1)
 #define ALLOCATE_ZEROED(workspace, type, count)                                                    \
     ((type *)workspace_allocate_zeroed(workspace, sizeof(type) * (size_t)(count)))
 

@@ -213,10 +213,9 @@ static bool open_worker(Sampler *sampler, uint32_t number)
 
 Sampler *sampler_open(Workspace *host, const SamplerPlan *plan)
 {
-    Sampler *sampler = ALLOCATE(host, Sampler, 1);
+    Sampler *sampler = CREATE(host, Sampler, *plan, host, .shape = shape_of(plan));
     if (!sampler)
         return NULL;
-    *sampler = (Sampler){*plan, host, .shape = shape_of(plan)};
     sampler->count_cells = count_cells(&sampler->shape, plan->corpus);
     if (!check_lengths(sampler) || !open_shape(sampler))
         return NULL;

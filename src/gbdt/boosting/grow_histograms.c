@@ -110,10 +110,10 @@ static void describe(const Grower *grower, const Split *split, SplitCondition *c
 Grower *histogram_grower(const GrowerSetup *setup, const BinnedMatrix *binned)
 {
     Workspace *device = setup->assignment->device;
-    HistogramGrower *self = ALLOCATE(setup->assignment->host, HistogramGrower, 1);
+    HistogramGrower *self = CREATE(setup->assignment->host, HistogramGrower, {grow, describe},
+                                   *setup, device, .binned = *binned);
     if (!self)
         return NULL;
-    *self = (HistogramGrower){{grow, describe}, *setup, device, .binned = *binned};
     const Bins *bins = &binned->bins;
     size_t rows = bins->rows;
     size_t level_bytes =

@@ -296,10 +296,10 @@ Grower *list_grower(const GrowerSetup *setup, Compression compression)
 {
     Workspace *device = setup->assignment->device;
     const Dataset *dataset = setup->dataset;
-    ListGrower *self = ALLOCATE(setup->assignment->host, ListGrower, 1);
+    ListGrower *self =
+        CREATE(setup->assignment->host, ListGrower, {grow, describe}, *setup, .device = device);
     if (!self)
         return NULL;
-    *self = (ListGrower){{grow, describe}, *setup, .device = device};
     Encoding encoding = {.bounds = setup->cuts ? setup->cuts->on_device : (Bounds){0},
                          .feature_info = setup->feature_info};
     if (!sort_values(dataset->input, &dataset->values, setup->table->features.count, 1,

@@ -39,10 +39,9 @@ static Applied *predict_all(Assignment *assignment, Dataset *dataset)
 {
     Table *table = assignment->unpacked;
     const Model *model = &table->model;
-    Applied *applied = ALLOCATE(assignment->host, Applied, 1);
+    Applied *applied = CREATE(assignment->host, Applied, .assignment = assignment, .model = model);
     if (!applied || !table_upload(assignment, table, GBDT_ROWS, &dataset->values))
         return NULL;
-    *applied = (Applied){.assignment = assignment, .model = model};
     assignment_set_method(assignment, "trees");
     assignment_set_detail(assignment, "rows", dataset->input->rows);
     monitor_enter(workspace_monitor(assignment->device), PHASE_COMPUTE);

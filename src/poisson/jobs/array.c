@@ -78,8 +78,7 @@ static JobResult *solve_arrays(Assignment *assignment)
                    .context = asked,
                    .may_have_marks = !options->trusts_values,
                    .has_declared_mark = options->nodata.is_given};
-    JobResult *solution = ALLOCATE(assignment->host, JobResult, 1);
-    if (!solution || !spread_arrays(assignment, input, &grids))
+    if (!spread_arrays(assignment, input, &grids))
         return NULL;
     input_release(input);
     Outcome outcome = {0};
@@ -88,11 +87,10 @@ static JobResult *solve_arrays(Assignment *assignment)
         !workspace_finish(device))
         return NULL;
     uint32_t cells = asked->width * asked->height;
-    *solution =
-        (JobResult){{(Value *)grids.value, .stride = cells, .rows = cells}, .is_on_device = true};
     report_solve(assignment, &options->solver, &outcome, cells, 1);
     RELEASE(device, grids.roles, grids.source, grids.conductivity);
-    return solution;
+    Chunk solution = {(Value *)grids.value, .stride = cells, .rows = cells};
+    return CREATE(assignment->host, JobResult, solution, .is_on_device = true);
 }
 
 static uint32_t bytes_per_cell(const JobOrder *order)

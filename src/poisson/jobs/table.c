@@ -12,10 +12,10 @@ typedef struct Cursor {
 static bool arrange_cells(Assignment *assignment, uint64_t *cells)
 {
     Input *input = &assignment->inputs[0];
-    Table *table = assignment->unpacked = ALLOCATE(assignment->host, Table, 1);
+    Table *table = assignment->unpacked = CREATE(assignment->host, Table, assignment,
+                                                 assignment->parameters, .host = assignment->host);
     if (!table)
         return false;
-    *table = (Table){assignment, assignment->parameters, .host = assignment->host};
     bool done = input->rows == 0 || (table_gather_rows(table, input) &&
                                      table_find_lattices(table) && table_place_rows(table));
     *cells = table->cell_count;
@@ -68,15 +68,10 @@ static JobResult *solve_cells(Assignment *assignment)
                  table->grid_count);
     RELEASE(table->host, table->numbers[GRID_VALUE], table->numbers[GRID_SOURCE],
             table->numbers[GRID_CONDUCTIVITY]);
-    Cursor *cursor = ALLOCATE(assignment->host, Cursor, 1);
-    if (cursor)
-        *cursor = (Cursor){{.next_rows = next_rows,
-                            .rewind = rewind_rows,
-                            .key_column = table->asked->columns[GRID_KEY]},
-                           table,
-                           table->grids,
-                           0};
-    return (JobResult *)cursor;
+    JobResult rows = {.next_rows = next_rows,
+                      .rewind = rewind_rows,
+                      .key_column = table->asked->columns[GRID_KEY]};
+    return (JobResult *)CREATE(assignment->host, Cursor, rows, table, table->grids, 0);
 }
 
 /* Several grids are solved in batches, which need not hold many of the cells. */

@@ -61,10 +61,9 @@ static size_t lay_out(Levels *levels, float *memory)
 Levels *levels_open(const Problem *problem)
 {
     Workspace *device = problem->device;
-    Levels *levels = ALLOCATE_ZEROED(problem->host, Levels, 1);
+    Levels *levels = CREATE(problem->host, Levels, .problem = problem);
     if (!levels)
         return NULL;
-    levels->problem = problem;
     Level *level = levels->levels;
     *level = (Level){.width = problem->stencil.width, .height = problem->stencil.height};
     do {
