@@ -126,12 +126,6 @@ static bool holds_preamble(const Input *preamble, const TrainParameters *asked)
     return names == 0 && at <= preamble->value_bytes;
 }
 
-static bool refuse(const Assignment *assignment)
-{
-    return monitor_refuse(workspace_monitor(assignment->host), SQLSTATE_PROTOCOL_VIOLATION, "",
-                          "the engine got a model that does not suit its job");
-}
-
 bool accept_draft(const Assignment *assignment, const Model *draft)
 {
     const TrainParameters *asked = assignment->parameters;
@@ -140,7 +134,7 @@ bool accept_draft(const Assignment *assignment, const Model *draft)
     return (is_bare(draft) && holds_preamble(&inputs[GBDT_PREAMBLE], asked) &&
             fits_input(draft, inputs[GBDT_ROWS].shape, asked->roles, asked->label_kind) &&
             (!validation || fits_input(draft, validation, asked->roles, asked->label_kind))) ||
-           refuse(assignment);
+           monitor_fail_protocol(workspace_monitor(assignment->host), "model for its job");
 }
 
 bool accept_model(const Assignment *assignment, const Model *model)
@@ -149,5 +143,5 @@ bool accept_model(const Assignment *assignment, const Model *model)
     bool needs_groups = roles.label != NO_COLUMN && model->objective->task == TASK_RANKING;
     return (needs_groups == (roles.group != NO_COLUMN) &&
             fits_input(model, assignment->inputs[GBDT_ROWS].shape, roles, model->label_kind)) ||
-           refuse(assignment);
+           monitor_fail_protocol(workspace_monitor(assignment->host), "model for its job");
 }

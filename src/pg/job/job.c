@@ -92,15 +92,6 @@ static bool ask(Attempt *attempt, const Message *request, MessageType answer)
     return client_ask(attempt->client, request, answer, &attempt->reply);
 }
 
-/* Returns whether the input has still to be sent. */
-static bool is_missing(Attempt *attempt, int input, ResidentKey key)
-{
-    Message find = message_make(MESSAGE_FIND);
-    find.key = key;
-    find.key.input = input;
-    return ask(attempt, &find, MESSAGE_FOUND) && !attempt->reply.found;
-}
-
 static void supply_table(Attempt *attempt, int place, bool is_kept)
 {
     Reader *reader = &attempt->readers[place];
@@ -121,7 +112,8 @@ static void supply_table(Attempt *attempt, int place, bool is_kept)
 static void supply_value(Attempt *attempt, int place, bool is_kept)
 {
     Bytes value = attempt->request->inputs[place].value;
-    if ((is_kept && !is_missing(attempt, place, key_of_value(value, attempt->welcome.secret))) ||
+    if ((is_kept && !is_missing(attempt->client, place,
+                                key_of_value(value, attempt->welcome.secret), &attempt->reply)) ||
         value.size <= SHORT_VALUE_BYTES)
         return;
     Message message = message_make(MESSAGE_PIECE);

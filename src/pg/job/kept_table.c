@@ -15,24 +15,20 @@
 StaticAssertDecl(MAX_PARTS * sizeof(PageNote) <= SLOT_BYTES,
                  "a slot must hold a note of each part");
 
-static bool ask(const TableSupply *supply, const Message *request, MessageType answer)
-{
-    return client_ask(supply->client, request, answer, supply->reply);
-}
-
-static bool is_missing(const TableSupply *supply, ResidentKey key)
+bool is_missing(Client *client, int input, ResidentKey key, Message *reply)
 {
     Message find = message_make(MESSAGE_FIND);
     find.key = key;
-    find.key.input = supply->reader->direct.input;
-    return ask(supply, &find, MESSAGE_FOUND) && !supply->reply->found;
+    find.key.input = input;
+    return client_ask(client, &find, MESSAGE_FOUND, reply) && !reply->found;
 }
 
 static ReadTally supply_by_content(const TableSupply *supply)
 {
     ReadTally rows = reader_send(supply->reader, supply->client, supply->job, true);
     supply->summary->rows_hashed = rows.rows;
-    is_missing(supply, key_of_rows(supply->input, supply->reader, supply->job.secret, rows.digest));
+    ResidentKey key = key_of_rows(supply->input, supply->reader, supply->job.secret, rows.digest);
+    is_missing(supply->client, supply->reader->direct.input, key, supply->reply);
     return rows;
 }
 
@@ -41,7 +37,8 @@ static bool recall_notes(const TableSupply *supply, Fingerprint *fingerprint, Di
 {
     Message recall = message_make(MESSAGE_RECALL);
     recall.notes = (NotesKey){fingerprint->tables, .lineage = query};
-    if (!ask(supply, &recall, MESSAGE_NOTES) || supply->reply->notes.bytes == 0)
+    if (!client_ask(supply->client, &recall, MESSAGE_NOTES, supply->reply) ||
+        supply->reply->notes.bytes == 0)
         return false;
     client_check(supply->reply->notes.bytes <= SLOT_BYTES);
     fingerprint_check(fingerprint, supply->client->buffer,
@@ -57,7 +54,7 @@ static void remember_notes(const TableSupply *supply, const Fingerprint *fingerp
     if (fingerprint)
         remember.notes = (NotesKey){fingerprint->tables, .provenance = provenance,
                                     fingerprint_write_notes(fingerprint, supply->client->buffer)};
-    ask(supply, &remember, MESSAGE_TAKEN);
+    client_ask(supply->client, &remember, MESSAGE_TAKEN, supply->reply);
 }
 
 /* In the planner's unit, the reading of a page. A direct read costs at least that for each. */
@@ -93,7 +90,7 @@ static uint8 *find_missing_parts(const TableSupply *supply, const Fingerprint *f
     PartKey *parts = supply->client->buffer;
     for (uint32 part = 0; part < key.part_count; part++)
         parts[part] = fingerprint->notes[part].part;
-    if (!is_missing(supply, key))
+    if (!is_missing(supply->client, supply->reader->direct.input, key, supply->reply))
         return NULL;
     const uint8 *is_wanted = supply->client->buffer;
     uint8 *actions = palloc0(supply->reader->direct.scans.parts);

@@ -13,5 +13,8 @@ typedef struct TableSupply {
     JobSummary *summary;
 } TableSupply;
 
+/* Asks for a resident input, and returns whether it has still to be sent. */
+bool is_missing(Client *client, int input, ResidentKey key, Message *reply);
+
 /* Returns what it sent. */
 ReadTally supply_kept_table(const TableSupply *supply);

@@ -2,35 +2,20 @@
 #include "engine/cpu.h"
 #include "poisson/multigrid/smoother.h"
 
-#ifdef __SSE__
-#include <xmmintrin.h>
-#endif
-
 #define TASK_NAME(stage, is_1d, is_finest, varies) smooth_##stage##is_1d##is_finest##varies
 
 /*
  * Far from any residual, a correction decays to subnormal floats. Arithmetic on those takes about a
  * hundred clock cycles, so they are flushed to 0.
  */
-static unsigned flush_subnormals(void)
-{
 #ifdef __SSE__
-    unsigned mode = _mm_getcsr();
-    _mm_setcsr(mode | _MM_FLUSH_ZERO_ON);
-    return mode;
+#include <xmmintrin.h>
+#define FLOAT_MODE() _mm_getcsr()
+#define SET_FLOAT_MODE(mode, flushes) _mm_setcsr((mode) | ((flushes) ? _MM_FLUSH_ZERO_ON : 0))
 #else
-    return 0;
+#define FLOAT_MODE() 0
+#define SET_FLOAT_MODE(mode, flushes) ((void)(mode))
 #endif
-}
-
-static void restore_mode(unsigned mode)
-{
-#ifdef __SSE__
-    _mm_setcsr(mode);
-#else
-    (void)mode;
-#endif
-}
 
 #define DEFINE_TASK(...)                                                                           \
     static VECTORIZED void TASK_NAME(__VA_ARGS__)(const void *context, size_t task)                \
@@ -38,9 +23,10 @@ static void restore_mode(unsigned mode)
         const Smoothing pass = *(const Smoothing *)context;                                        \
         OwnCells cells;                                                                            \
         SharedCells shared;                                                                        \
-        unsigned mode = flush_subnormals();                                                        \
+        unsigned mode = FLOAT_MODE();                                                              \
+        SET_FLOAT_MODE(mode, true);                                                                \
         smooth_tile(&pass, task, (Variant){__VA_ARGS__}, &cells, &shared);                         \
-        restore_mode(mode);                                                                        \
+        SET_FLOAT_MODE(mode, false);                                                               \
     }
 FOR_EACH_VARIANT(DEFINE_TASK)
 
