@@ -19,8 +19,7 @@ static bool grow_lists(Input *input)
     if (slabs)
         input->slabs = slabs;
     if (!chunks || !slabs)
-        return monitor_refuse(workspace_monitor(input->workspace), SQLSTATE_OUT_OF_MEMORY, "",
-                              "out of host memory");
+        return monitor_fail_for_memory(workspace_monitor(input->workspace));
     input->chunk_capacity = capacity;
     return true;
 }

@@ -61,10 +61,8 @@ Budget *monitor_budget(const Monitor *monitor)
 Monitor *monitor_create_part(Monitor *whole, bool may_wait)
 {
     Monitor *part = monitor_create(whole_is_running, whole);
-    if (!part) {
-        monitor_refuse(whole, SQLSTATE_OUT_OF_MEMORY, "", "out of host memory");
-        return NULL;
-    }
+    if (!part)
+        return monitor_fail_for_memory(whole);
     part->budget = whole->budget;
     part->may_wait = may_wait;
     return part;
@@ -114,6 +112,12 @@ bool monitor_fail_protocol(Monitor *monitor, const char *what)
 {
     return monitor_refuse(monitor, SQLSTATE_PROTOCOL_VIOLATION, "", "the engine got an invalid %s",
                           what);
+}
+
+void *monitor_fail_for_memory(Monitor *monitor)
+{
+    monitor_refuse(monitor, SQLSTATE_OUT_OF_MEMORY, "", "out of host memory");
+    return NULL;
 }
 
 void monitor_cancel(Monitor *monitor)

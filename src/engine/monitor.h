@@ -45,6 +45,8 @@ bool monitor_refuse(Monitor *monitor, const char *code, const char *hint, const 
     __attribute__((format(printf, 4, 5)));
 /* For a request that no backend would make. */
 bool monitor_fail_protocol(Monitor *monitor, const char *what);
+/* For a malloc that has failed. Always returns NULL. */
+void *monitor_fail_for_memory(Monitor *monitor);
 void monitor_cancel(Monitor *monitor);
 Error monitor_error(Monitor *monitor);
 

@@ -16,17 +16,11 @@ struct Workspace {
     size_t peak_bytes; /* since workspace_lap_bytes was last called */
 };
 
-static void *fail_for_bookkeeping(Monitor *monitor)
-{
-    monitor_refuse(monitor, SQLSTATE_OUT_OF_MEMORY, "", "out of host memory");
-    return NULL;
-}
-
 Workspace *workspace_open(Device *device, Monitor *monitor)
 {
     Workspace *workspace = calloc(1, sizeof *workspace);
     if (!workspace)
-        return fail_for_bookkeeping(monitor);
+        return monitor_fail_for_memory(monitor);
     workspace->device = device;
     workspace->monitor = monitor;
     if (device->ops->open && !device->ops->open(workspace, &workspace->stream)) {
@@ -126,22 +120,17 @@ static void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
     if (!monitor_running(monitor) || !memory_take(monitor, workspace->device, footprint))
         return NULL;
     Block *block = malloc(sizeof *block);
-    void *memory = block ? ask_system(workspace, bytes, zeroed) : fail_for_bookkeeping(monitor);
+    void *memory = block ? ask_system(workspace, bytes, zeroed) : monitor_fail_for_memory(monitor);
     if (!memory) {
         free(block);
         memory_give_back(monitor_budget(monitor), workspace->device, footprint);
         return NULL;
     }
-    *block = (Block){NULL,
-                     workspace->device,
-                     monitor_budget(monitor),
-                     memory,
-                     bytes,
-                     block,
-                     .place = memory,
-                     .owners = 1,
-                     .present = 1,
-                     PTHREAD_MUTEX_INITIALIZER};
+    *block =
+        (Block){NULL, workspace->device, monitor_budget(monitor), memory, bytes, .lender = block};
+    block->place = memory;
+    block->owners = block->present = 1;
+    pthread_mutex_init(&block->lock, NULL);
     add_block(workspace, block);
     return memory;
 }
@@ -160,7 +149,7 @@ bool workspace_share(Workspace *workspace, Block *holding, const void *memory)
         return !memory;
     Block *block = malloc(sizeof *block);
     if (!block)
-        return fail_for_bookkeeping(workspace->monitor);
+        return monitor_fail_for_memory(workspace->monitor);
     *block = (Block){NULL, held->device, NULL, held->memory, held->bytes, .lender = held->lender};
     block->lender->owners++;
     block->lender->present++;

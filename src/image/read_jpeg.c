@@ -41,8 +41,7 @@ static void fail(j_common_ptr jpeg)
         raster_truncated(raster, "JPEG", reader->length);
         break;
     case JERR_OUT_OF_MEMORY:
-        monitor_refuse(workspace_monitor(raster->host), SQLSTATE_OUT_OF_MEMORY, "",
-                       "out of host memory");
+        monitor_fail_for_memory(workspace_monitor(raster->host));
         break;
     case JERR_IMAGE_TOO_BIG:
         raster_open(raster, reader->jpeg.image_width, reader->jpeg.image_height, (Layout){0});

@@ -201,7 +201,7 @@ Resident *resident_acquire(const ResidentRequest *request, Monitor *monitor)
         if (request->key)
             resident->key = *request->key;
     } else {
-        monitor_refuse(monitor, SQLSTATE_OUT_OF_MEMORY, "", "out of host memory");
+        monitor_fail_for_memory(monitor);
     }
     if (resident && is_shared)
         list_first(resident);
@@ -375,14 +375,15 @@ static void begin_move(Resident *resident, const Parker *parker)
 /* Without a file, it is either in memory or lost. */
 static void end_move(Resident *resident, FILE *file, bool is_lost)
 {
+    Resident *dead = NULL;
     pthread_mutex_lock(&lock);
     resident->file = file;
     resident->parker = file ? resident->parker : NULL;
     resident->is_moving = false;
-    if (is_lost && resident->listed)
-        unlist(resident);
-    pthread_mutex_unlock(&lock);
-    resident_release(resident);
+    resident->users--;
+    if (is_lost || !resident->listed)
+        evict(resident, &dead);
+    unlock_and_free(dead);
 }
 
 bool residents_evict_one(Device *device, uint64_t need, const Parker *parker, Monitor *monitor)
