@@ -85,13 +85,6 @@ __global__ void row_kernel(Arguments arguments, const Chunk *chunks)
         Step::run(&arguments, &chunk, row);
 }
 
-template <typename Step, typename Arguments>
-bool row_pass(Workspace *workspace, const Arguments *arguments, const Input *input)
-{
-    return launch(workspace, row_kernel<Step, Arguments>, input->chunk_count * BLOCKS_PER_CHUNK,
-                  PASS_THREADS, *arguments, input->device_chunks);
-}
-
 /* Wraps a portable step function in the type `<step>_step`, which a pass takes. */
 #define DEFINE_STEP(step, Type)                                                                    \
     struct step##_step {                                                                           \
@@ -122,7 +115,9 @@ bool row_pass(Workspace *workspace, const Arguments *arguments, const Input *inp
     DEFINE_STEP(step, Type)                                                                        \
     ROW_SIGNATURE(gpu_##step, Type)                                                                \
     {                                                                                              \
-        return row_pass<step##_step>(workspace, arguments, input);                                 \
+        return launch(workspace, row_kernel<step##_step, Type>,                                    \
+                      input->chunk_count * BLOCKS_PER_CHUNK, PASS_THREADS, *arguments,             \
+                      input->device_chunks);                                                       \
     }
 
 #define DEFINE_GPU_TEAM_PASS(step, Type)                                                           \

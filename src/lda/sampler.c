@@ -109,12 +109,6 @@ static void run_worker(const ChunkPass *pass, size_t number)
 }
 DEFINE_HOST_PASS(TEAM, run_worker, ChunkPass)
 
-static bool run_workers(const ChunkPass *pass)
-{
-    const Sampler *sampler = pass->sampler;
-    return cpu_run_worker(sampler->host, pass, sampler->worker_count);
-}
-
 /*
  * The first worker sums all workers' next W, with its old W as the buffer, and sends the sum back.
  */
@@ -154,7 +148,9 @@ static bool adopt_next_counts(Sampler *sampler)
 
 bool sampler_count_first_topics(Sampler *sampler)
 {
-    return run_workers(&(ChunkPass){sampler, .counts = true}) && adopt_next_counts(sampler);
+    return cpu_run_worker(sampler->host, &(ChunkPass){sampler, .counts = true},
+                          sampler->worker_count) &&
+           adopt_next_counts(sampler);
 }
 
 static bool gather_histogram(Sampler *sampler)
@@ -201,7 +197,8 @@ bool sampler_sweep(Sampler *sampler, uint32_t parts, double *likelihood)
         compute_factors(sampler);
         bool measures = likelihood && part == 0;
         ChunkPass pass = {sampler, true, draws, draws, measures, part, parts};
-        done = run_workers(&pass) && (!measures || gather_sums(sampler, likelihood)) &&
+        done = cpu_run_worker(sampler->host, &pass, sampler->worker_count) &&
+               (!measures || gather_sums(sampler, likelihood)) &&
                (!draws || adopt_next_counts(sampler));
     }
     sampler->sweeps += draws;

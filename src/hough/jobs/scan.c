@@ -25,7 +25,6 @@ typedef struct PictureTask {
 
 typedef struct PicturePool {
     const Assignment *assignment;
-    const Shape *shape;
     unsigned width;   /* how many pictures may be searched at once */
     uint64_t retries; /* for want of memory */
     uint64_t done;
@@ -80,7 +79,8 @@ static bool search(const PicturePool *pool, Workspaces workspaces, PictureTask *
     picture->decode_ms = clock_ms() - began;
     picture->pixels = (uint64_t)scene.width * scene.height;
     Detections found = {0};
-    if (!find_shapes(workspaces, pool->shape, &scene, &asked->shapes, &found) ||
+    if (!find_shapes(workspaces, pool->assignment->prepared[HOUGH_TEMPLATE], &scene, &asked->shapes,
+                     &found) ||
         !(found.items = UPLOAD(workspaces.host, Match, found.items, found.count)))
         return false;
     workspace_release_all(workspaces.device);
@@ -361,8 +361,7 @@ static JobResult *begin_scan(Assignment *assignment)
                                .take_rows = take_rows,
                                .end_rows = end_rows};
     scan->assignment = assignment;
-    scan->pool =
-        (PicturePool){assignment, assignment->prepared[HOUGH_TEMPLATE], .width = MAX_THREADS};
+    scan->pool = (PicturePool){assignment, .width = MAX_THREADS};
     scan->slabs = NO_SLABS;
     return &scan->result;
 }

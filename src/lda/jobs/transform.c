@@ -31,15 +31,14 @@ static void write_row(const Transform *transform, const Chunk *batch, uint32_t r
     size_t document = transform->given / transform->top;
     TopicShare share =
         transform->shares[transform->given - transform->ranked.begin * transform->top];
-    for (int column = 0; column < MIXTURE_COLUMNS; column++)
-        *chunk_null(batch, column, row) = false;
-    *chunk_null(batch, MIXTURE_ID, row) = !corpus->ids || corpus->id_is_null[document];
-    *chunk_value(batch, MIXTURE_ID, row) = corpus->ids ? corpus->ids[document] : (Value){0};
-    chunk_value(batch, MIXTURE_RANK, row)->integer =
-        (int64_t)(transform->given % transform->top) + 1;
-    chunk_value(batch, MIXTURE_TOPIC, row)->integer = share.topic + 1;
-    chunk_value(batch, MIXTURE_WEIGHT, row)->real = share.weight;
-    chunk_value(batch, MIXTURE_TOKENS, row)->integer = (int64_t)corpus_length(corpus, document);
+    int64_t rank = (int64_t)(transform->given % transform->top) + 1;
+    int64_t tokens = (int64_t)corpus_length(corpus, document);
+    chunk_put(batch, MIXTURE_ID, row, corpus->ids ? corpus->ids[document] : (Value){0},
+              !corpus->ids || corpus->id_is_null[document]);
+    chunk_put(batch, MIXTURE_RANK, row, (Value){.integer = rank}, false);
+    chunk_put(batch, MIXTURE_TOPIC, row, (Value){.integer = share.topic + 1}, false);
+    chunk_put(batch, MIXTURE_WEIGHT, row, (Value){.real = share.weight}, false);
+    chunk_put(batch, MIXTURE_TOKENS, row, (Value){.integer = tokens}, false);
 }
 
 static bool rank_next_batch(Transform *transform)

@@ -57,10 +57,10 @@ void best_shares(const double *masses, uint32_t topics, TopicShare *shares, uint
  * WARP_SUM adds up `term` for each i below `count`, into WARP_LANES partial sums that are then
  * added in pairs. The CPU imitates that order.
  */
+#define WARP_WAIT() GPU_OR_CPU(__syncwarp(), (void)0)
 #ifdef __CUDA_ARCH__
 #define FOR_EACH_IN_WARP(i, count)                                                                 \
     for (uint32_t i = threadIdx.x % WARP_LANES; i < (count); i += WARP_LANES)
-#define WARP_WAIT() __syncwarp()
 #define WARP_SUM(sum, i, count, term)                                                              \
     do {                                                                                           \
         (sum) = 0;                                                                                 \
@@ -71,7 +71,6 @@ void best_shares(const double *masses, uint32_t topics, TopicShare *shares, uint
     } while (0)
 #else
 #define FOR_EACH_IN_WARP(i, count) for (uint32_t i = 0; i < (count); i++)
-#define WARP_WAIT()
 #define WARP_SUM(sum, i, count, term)                                                              \
     do {                                                                                           \
         double parts[WARP_LANES] = {0};                                                            \

@@ -90,21 +90,18 @@ typedef struct SharedCells {
             row = (threadIdx.x + own * SMOOTHER_THREADS) / (pitch);                                \
             column >= (box).left && column < (box).right && row >= (box).top &&                    \
             row < (box).bottom)
-#define FOR_EACH_SHARED(i, count) for (int i = threadIdx.x; (i) < (count); (i) += SMOOTHER_THREADS)
-#define WAIT_FOR_TILE() __syncthreads()
-#define MULTIPLY_ADD(a, b, c) fmaf(a, b, c)
-#define RECIPROCAL(a) __fdividef(1, a)
 #else
 #define FOR_EACH_CELL(box, pitch, cells)                                                           \
     for (ptrdiff_t row = (box).top; row < (box).bottom; row++)                                     \
         INDEPENDENT                                                                                \
     for (ptrdiff_t column = (box).left, own = row * (pitch) + column; column < (box).right;        \
          column++, own++)
-#define FOR_EACH_SHARED(i, count) for (int i = 0; (i) < (count); (i)++)
-#define WAIT_FOR_TILE() ((void)0)
-#define MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
-#define RECIPROCAL(a) (1 / (a))
 #endif
+#define FOR_EACH_SHARED(i, count)                                                                  \
+    for (int i = GPU_OR_CPU(threadIdx.x, 0); (i) < (count); (i) += GPU_OR_CPU(SMOOTHER_THREADS, 1))
+#define WAIT_FOR_TILE() GPU_OR_CPU(__syncthreads(), (void)0)
+#define MULTIPLY_ADD(a, b, c) GPU_OR_CPU(fmaf(a, b, c), ((a) * (b) + (c)))
+#define RECIPROCAL(a) GPU_OR_CPU(__fdividef(1, a), (1 / (a)))
 
 PORTABLE uint32_t tiles_across(const Level *level)
 {
