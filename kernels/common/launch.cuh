@@ -85,6 +85,13 @@ __global__ void row_kernel(Arguments arguments, const Chunk *chunks)
         Step::run(&arguments, &chunk, row);
 }
 
+template <typename Step, typename Arguments>
+bool row_pass(Workspace *workspace, const Arguments *arguments, const Input *input)
+{
+    return launch(workspace, row_kernel<Step, Arguments>, input->chunk_count * BLOCKS_PER_CHUNK,
+                  PASS_THREADS, *arguments, input->device_chunks);
+}
+
 /* Wraps a portable step function in the type `<step>_step`, which a pass takes. */
 #define DEFINE_STEP(step, Type)                                                                    \
     struct step##_step {                                                                           \
@@ -115,9 +122,7 @@ __global__ void row_kernel(Arguments arguments, const Chunk *chunks)
     DEFINE_STEP(step, Type)                                                                        \
     ROW_SIGNATURE(gpu_##step, Type)                                                                \
     {                                                                                              \
-        return launch(workspace, row_kernel<step##_step, Type>,                                    \
-                      input->chunk_count * BLOCKS_PER_CHUNK, PASS_THREADS, *arguments,             \
-                      input->device_chunks);                                                       \
+        return row_pass<step##_step>(workspace, arguments, input);                                 \
     }
 
 #define DEFINE_GPU_TEAM_PASS(step, Type)                                                           \
