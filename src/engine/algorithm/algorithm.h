@@ -20,6 +20,7 @@ typedef struct Assignment {
     Workspace *device;       /* NULL until the device is chosen; on the CPU, still not `host` */
     struct Account *account; /* these two are the engine's */
     struct Resident *residents[MAX_INPUTS];
+    AlgorithmId algorithm; /* for several that share their `run` */
     JobReport report;
     Error notices[MAX_NOTICES];
 } Assignment;

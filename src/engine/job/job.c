@@ -52,6 +52,7 @@ Job *job_create(const JobOrder *order, Heartbeat heartbeat, void *context)
     job->began = clock_ms();
     job->assignment.parameters = job->order.parameters;
     job->assignment.account = account;
+    job->assignment.algorithm = order->algorithm;
     job->intake = (Intake){&job->order, &job->assignment, &job->placement, monitor,
                            .lock = PTHREAD_MUTEX_INITIALIZER};
     job->lookup.intake = &job->intake;

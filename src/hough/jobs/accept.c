@@ -32,13 +32,17 @@ static bool is_valid_query(const JobOrder *order, int columns)
            is_between(shapes->max_scale, shapes->min_scale, MAX_SHAPE_SCALE);
 }
 
+int columns_of_search(AlgorithmId id)
+{
+    if (id == ALGORITHM_HOUGH_LINES || id == ALGORITHM_HOUGH_POINT_LINES)
+        return LINE_COLUMNS;
+    return id == ALGORITHM_HOUGH_CIRCLES || id == ALGORITHM_HOUGH_POINT_CIRCLES ? CIRCLE_COLUMNS
+                                                                                : MATCH_COLUMNS;
+}
+
 bool accepts_search(const JobOrder *order)
 {
-    AlgorithmId id = order->algorithm;
-    int columns = id == ALGORITHM_HOUGH_LINES || id == ALGORITHM_HOUGH_POINT_LINES ? LINE_COLUMNS
-                  : id == ALGORITHM_HOUGH_CIRCLES || id == ALGORITHM_HOUGH_POINT_CIRCLES
-                      ? CIRCLE_COLUMNS
-                      : MATCH_COLUMNS;
+    int columns = columns_of_search(order->algorithm);
     return is_valid_query(order, columns) && is_result_shape(&order->output, columns, 0);
 }
 

@@ -11,6 +11,9 @@ static inline Workspaces workspaces_of(const Assignment *assignment)
     return (Workspaces){assignment->host, assignment->device};
 }
 
+/* The columns of its result, which tell whether it looks for lines, circles or shapes. */
+int columns_of_search(AlgorithmId id);
+
 /* Whether an order is one that a backend could have given. */
 bool accepts_search(const JobOrder *order);
 bool accepts_scan(const JobOrder *order);

@@ -16,44 +16,26 @@ static bool decode_scene(Assignment *assignment, uint64_t *pixels)
     return true;
 }
 
-static const HoughParameters *begin_search(const Assignment *assignment)
+static JobResult *search(Assignment *assignment)
 {
+    const HoughParameters *asked = assignment->parameters;
+    const Image *scene = assignment->unpacked;
+    const Shape *shape = assignment->prepared[HOUGH_TEMPLATE];
+    Workspaces spaces = workspaces_of(assignment);
+    int columns = columns_of_search(assignment->algorithm);
+    Detections found = {0};
     monitor_enter(workspace_monitor(assignment->host), PHASE_COMPUTE);
-    return assignment->parameters;
-}
-
-static JobResult *search_for_shapes(Assignment *assignment)
-{
-    const HoughParameters *asked = begin_search(assignment);
-    Detections found = {0};
-    return find_shapes(workspaces_of(assignment), assignment->prepared[HOUGH_TEMPLATE],
-                       assignment->unpacked, &asked->shapes, &found)
-               ? detections_as_rows(assignment, &found, MATCH_COLUMNS)
-               : NULL;
-}
-
-static JobResult *search_for_lines(Assignment *assignment)
-{
-    const HoughParameters *asked = begin_search(assignment);
-    Detections found = {0};
-    return find_lines(workspaces_of(assignment), assignment->unpacked, &asked->lines, &found)
-               ? detections_as_rows(assignment, &found, LINE_COLUMNS)
-               : NULL;
-}
-
-static JobResult *search_for_circles(Assignment *assignment)
-{
-    const HoughParameters *asked = begin_search(assignment);
-    Detections found = {0};
-    return find_circles(workspaces_of(assignment), assignment->unpacked, &asked->circles, &found)
-               ? detections_as_rows(assignment, &found, CIRCLE_COLUMNS)
-               : NULL;
+    bool done = columns == LINE_COLUMNS ? find_lines(spaces, scene, &asked->lines, &found)
+                : columns == CIRCLE_COLUMNS
+                    ? find_circles(spaces, scene, &asked->circles, &found)
+                    : find_shapes(spaces, shape, scene, &asked->shapes, &found);
+    return done ? detections_as_rows(assignment, &found, columns) : NULL;
 }
 
 #define PICTURE_SEARCH(...)                                                                        \
     .inputs = {[HOUGH_SCENE] = {"image", .form = ONE_VALUE}, __VA_ARGS__},                         \
     .accepts = accepts_search, .estimate = decode_scene, .gpu_pays_from = GPU_PAYS_FROM_PIXELS
 
-const Algorithm hough_shapes = {PICTURE_SEARCH(TEMPLATE_AS_SHAPE), .run = search_for_shapes};
-const Algorithm hough_lines = {PICTURE_SEARCH(), .run = search_for_lines};
-const Algorithm hough_circles = {PICTURE_SEARCH(), .run = search_for_circles};
+const Algorithm hough_shapes = {PICTURE_SEARCH(TEMPLATE_AS_SHAPE), .run = search};
+const Algorithm hough_lines = {PICTURE_SEARCH(), .run = search};
+const Algorithm hough_circles = {PICTURE_SEARCH(), .run = search};

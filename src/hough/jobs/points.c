@@ -108,58 +108,34 @@ static bool gather_points(Assignment *assignment, uint64_t *work)
     return true;
 }
 
-/* Returns false if there is nothing to search. */
-static bool begin_search(Assignment *assignment, const Points *scene)
-{
-    monitor_enter(workspace_monitor(assignment->host), PHASE_COMPUTE);
-    assignment_set_detail(assignment, "points", scene->count);
-    return scene->count > 0;
-}
-
-static JobResult *search_for_shapes(Assignment *assignment)
+static JobResult *search(Assignment *assignment)
 {
     const HoughParameters *asked = assignment->parameters;
-    const Points *scene = assignment->unpacked;
+    const Points scene = *(const Points *)assignment->unpacked;
     const Input *template = &assignment->inputs[HOUGH_TEMPLATE];
-    Points shape;
-    Detections found = {0};
-    if (!sort_points(assignment->host, "template", (const double *)template->value,
-                     template->value_bytes / sizeof(Point), &shape) ||
-        (begin_search(assignment, scene) &&
-         !find_point_shapes(workspaces_of(assignment), shape, *scene, &asked->shapes, &found)))
+    Workspaces spaces = workspaces_of(assignment);
+    int columns = columns_of_search(assignment->algorithm);
+    Points shape = {0};
+    if (columns == MATCH_COLUMNS &&
+        !sort_points(assignment->host, "template", (const double *)template->value,
+                     template->value_bytes / sizeof(Point), &shape))
         return NULL;
-    return detections_as_rows(assignment, &found, MATCH_COLUMNS);
-}
-
-static JobResult *search_for_lines(Assignment *assignment)
-{
-    const HoughParameters *asked = assignment->parameters;
-    const Points *scene = assignment->unpacked;
+    monitor_enter(workspace_monitor(assignment->host), PHASE_COMPUTE);
+    assignment_set_detail(assignment, "points", scene.count);
     Detections found = {0};
-    if (begin_search(assignment, scene) &&
-        !find_point_lines(workspaces_of(assignment), *scene, &asked->lines, &found))
-        return NULL;
-    return detections_as_rows(assignment, &found, LINE_COLUMNS);
-}
-
-static JobResult *search_for_circles(Assignment *assignment)
-{
-    const HoughParameters *asked = assignment->parameters;
-    const Points *scene = assignment->unpacked;
-    Detections found = {0};
-    if (begin_search(assignment, scene) &&
-        !find_point_circles(workspaces_of(assignment), *scene, &asked->circles, &found))
-        return NULL;
-    return detections_as_rows(assignment, &found, CIRCLE_COLUMNS);
+    bool done = scene.count == 0 ||
+                (columns == LINE_COLUMNS ? find_point_lines(spaces, scene, &asked->lines, &found)
+                 : columns == CIRCLE_COLUMNS
+                     ? find_point_circles(spaces, scene, &asked->circles, &found)
+                     : find_point_shapes(spaces, shape, scene, &asked->shapes, &found));
+    return done ? detections_as_rows(assignment, &found, columns) : NULL;
 }
 
 #define POINT_SEARCH(...)                                                                          \
     .inputs = {[HOUGH_SCENE] = {"points", HOST_ROWS, .max_rows = MAX_POINT_ROWS}, __VA_ARGS__},    \
-    .accepts = accepts_point_search, .estimate = gather_points
+    .accepts = accepts_point_search, .estimate = gather_points, .run = search
 
 const Algorithm hough_point_shapes = {
-    POINT_SEARCH([HOUGH_TEMPLATE] = {"template", .form = ONE_VALUE}), .run = search_for_shapes,
-    .gpu_pays_from = 4000};
-const Algorithm hough_point_lines = {POINT_SEARCH(), .run = search_for_lines, .gpu_pays_from = 100};
-const Algorithm hough_point_circles = {POINT_SEARCH(), .run = search_for_circles,
-                                       .gpu_pays_from = 100};
+    POINT_SEARCH([HOUGH_TEMPLATE] = {"template", .form = ONE_VALUE}), .gpu_pays_from = 4000};
+const Algorithm hough_point_lines = {POINT_SEARCH(), .gpu_pays_from = 100};
+const Algorithm hough_point_circles = {POINT_SEARCH(), .gpu_pays_from = 100};
