@@ -135,16 +135,17 @@ static void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
     return memory;
 }
 
-static const Block *find_block(const Block *holding, const void *memory)
+/* Its link, which holds NULL if there is none. */
+static Block **find_block(Block **list, const void *memory)
 {
-    while (holding && holding->memory != memory)
-        holding = holding->next;
-    return holding;
+    while (*list && (*list)->memory != memory)
+        list = &(*list)->next;
+    return list;
 }
 
 bool workspace_share(Workspace *workspace, Block *holding, const void *memory)
 {
-    const Block *held = find_block(holding, memory);
+    const Block *held = *find_block(&holding, memory);
     if (!held)
         return !memory;
     Block *block = malloc(sizeof *block);
@@ -225,9 +226,7 @@ Chunk workspace_allocate_chunk(Workspace *workspace, uint32_t rows, int columns)
 void workspace_release(Workspace *workspace, const void *memory)
 {
     pthread_mutex_lock(&workspace->lock);
-    Block **link = &workspace->blocks;
-    while (*link && (*link)->memory != memory)
-        link = &(*link)->next;
+    Block **link = find_block(&workspace->blocks, memory);
     Block *block = *link;
     if (block) {
         *link = block->next;
@@ -315,9 +314,9 @@ void holding_release(Block *holding)
     }
 }
 
-void *holding_new_place(const Block *holding, const void *memory)
+void *holding_new_place(Block *holding, const void *memory)
 {
-    return memory ? find_block(holding, memory)->lender->place : NULL;
+    return memory ? (*find_block(&holding, memory))->lender->place : NULL;
 }
 
 void *workspace_upload(Workspace *workspace, const void *from, size_t bytes)

@@ -73,8 +73,8 @@ void holding_release(Block *holding);
  * A holding's blocks on a GPU move when it has been parked. This gives RELOCATE each pointer that
  * the thing has to one, once. The pointer must be NULL, or the start of a block.
  */
-typedef void Relocation(void *thing, const Block *holding);
-void *holding_new_place(const Block *holding, const void *memory);
+typedef void Relocation(void *thing, Block *holding);
+void *holding_new_place(Block *holding, const void *memory);
 #define RELOCATE(holding, pointer) ((pointer) = holding_new_place(holding, pointer))
 
 /* A new allocation with a copy of host memory. */

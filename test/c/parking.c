@@ -82,7 +82,7 @@ typedef struct Version {
     uint64_t sum;
 } Version;
 
-static void relocate_version(void *thing, const Block *holding)
+static void relocate_version(void *thing, Block *holding)
 {
     RELOCATE(holding, ((Version *)thing)->topology);
     RELOCATE(holding, ((Version *)thing)->costs);

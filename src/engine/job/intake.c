@@ -245,7 +245,8 @@ bool intake_end(Intake *intake, int input, bool is_needed)
         intake->copies_under_way == 0 && (given->kind != VALUE_INPUT || !is_needed ||
                                           intake->incoming[input].received == given->bytes);
     pthread_mutex_unlock(&intake->lock);
-    return is_whole || monitor_fail_protocol(intake->monitor, rule_of(intake, input)->name);
+    return is_whole ? monitor_running(intake->monitor)
+                    : monitor_fail_protocol(intake->monitor, rule_of(intake, input)->name);
 }
 
 uint64_t intake_rows(const Intake *intake)

@@ -40,7 +40,8 @@ void intake_add_piece(Intake *intake, const Buffer *buffer, PieceNote note);
 /* From now on the input's rows go to the result. */
 bool intake_open_stream(Intake *intake, int input, JobResult *result);
 
-/* Takes no more of the input. False if it is not whole; a value that is resident need not be. */
+/* Takes no more of the input. False if the job has stopped, or if the input is needed and not
+ * whole. */
 bool intake_end(Intake *intake, int input, bool is_needed);
 uint64_t intake_rows(const Intake *intake);
 

@@ -117,11 +117,6 @@ void job_describe_inputs(const Job *job, Welcome *welcome)
     }
 }
 
-static bool end_input(Job *job, int input, bool is_needed)
-{
-    return intake_end(&job->intake, input, is_needed) && monitor_running(job->monitor);
-}
-
 static bool comes_first(const InputRule *rule)
 {
     return rule->form != STREAMED_ROWS && !rule->prepared_as;
@@ -137,7 +132,8 @@ static bool estimate(Job *job)
     job->stage = ESTIMATED;
     for (int i = 0; i < MAX_INPUTS; i++)
         if (comes_first(&algorithm->inputs[i]) &&
-            !(end_input(job, i, true) && number_text(&assignment->inputs[i], assignment->host)))
+            !(intake_end(&job->intake, i, true) &&
+              number_text(&assignment->inputs[i], assignment->host)))
             return false;
     uint64_t work = job->placement.work;
     if (algorithm->estimate && !algorithm->estimate(assignment, &work))
@@ -174,7 +170,7 @@ static bool prepare(Job *job, int place)
     if (!assignment->residents[place] && !lookup_input(&job->lookup, place, NULL))
         return false;
     Resident *resident = assignment->residents[place];
-    if (!end_input(job, place, !resident_thing(resident)))
+    if (!intake_end(&job->intake, place, !resident_thing(resident)))
         return false;
     Incoming *incoming = &job->intake.incoming[place];
     Workspace *device = resident_thing(resident) ? NULL : intake_place(&job->intake, place);

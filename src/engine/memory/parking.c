@@ -15,6 +15,7 @@
 #include "engine/memory/parking.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -62,16 +63,16 @@ static bool transfer(Workspace *workspace, const Block *block, FILE *file, bool 
     return done;
 }
 
-FILE *holding_park(Block *holding, Device *device, Monitor *monitor)
+FILE *thing_park(const ResidentThing *thing, Monitor *monitor)
 {
     FILE *file = create_file();
-    Workspace *workspace = file ? workspace_open(device, monitor) : NULL;
+    Workspace *workspace = file ? workspace_open(thing->device, monitor) : NULL;
     bool done = workspace != NULL;
-    for (const Block *block = holding; done && block; block = block->next)
+    for (const Block *block = thing->holding; done && block; block = block->next)
         done = disk_has_room(file, block->bytes) && transfer(workspace, block, file, true) &&
                fflush(file) == 0;
     workspace_close(workspace);
-    for (Block *block = holding; done && block; block = block->next)
+    for (Block *block = thing->holding; done && block; block = block->next)
         block_let_go(block, NULL, false);
     if (!done && file)
         fclose(file);
@@ -96,13 +97,13 @@ static bool read_back(Workspace *workspace, Block *lender, FILE *file)
     return false;
 }
 
-bool holding_restore(Block *holding, Device *device, FILE *file, Relocation *relocate, void *thing)
+bool thing_restore(const ResidentThing *thing, FILE *file, Relocation *relocate)
 {
     Monitor *monitor = monitor_create(NULL, NULL); /* the job's own has stopped */
-    Workspace *workspace = monitor ? workspace_open(device, monitor) : NULL;
+    Workspace *workspace = monitor ? workspace_open(thing->device, monitor) : NULL;
     bool done = workspace != NULL;
     off_t offset = 0;
-    for (Block *block = holding; done && block; block = block->next) {
+    for (Block *block = thing->holding; done && block; block = block->next) {
         Block *lender = block->lender;
         pthread_mutex_lock(&lender->lock);
         done = lender->present > 0 ||
@@ -115,8 +116,8 @@ bool holding_restore(Block *holding, Device *device, FILE *file, Relocation *rel
     workspace_close(workspace);
     monitor_destroy(monitor);
     if (done && relocate)
-        relocate(thing, holding);
-    for (Block *block = holding; done && block; block = block->next)
+        relocate(thing->data, thing->holding);
+    for (Block *block = thing->holding; done && block; block = block->next)
         block->memory = block->lender->place;
     return done;
 }

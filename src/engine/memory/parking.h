@@ -1,15 +1,13 @@
 /* Moves a resident's memory to a temporary file, and back. No job may be using it meanwhile. */
 #pragma once
 
-#include <stdio.h>
-
-#include "engine/workspace.h"
+#include "engine/memory/resident.h"
 
 /*
- * `device` is the GPU that the holding has blocks on, if it has any. Returns the file to close. If
- * that cannot be written, or the monitor stops, it returns NULL, and the holding is as it was.
+ * Returns the file, which the caller closes. If that cannot be written, or the monitor stops, it
+ * returns NULL, and the thing is as it was.
  */
-FILE *holding_park(Block *holding, Device *device, Monitor *monitor);
+FILE *thing_park(const ResidentThing *thing, Monitor *monitor);
 
 /* If there is too little room, it returns false, and may be called again. */
-bool holding_restore(Block *holding, Device *device, FILE *file, Relocation *relocate, void *thing);
+bool thing_restore(const ResidentThing *thing, FILE *file, Relocation *relocate);

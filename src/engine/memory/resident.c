@@ -395,7 +395,7 @@ bool residents_evict_one(Device *device, uint64_t need, const Parker *parker, Mo
         usleep(POLL_US);
     } else if (victim && parker && (victim->relocate || victim->bytes[DEVICE_GPU] == 0)) {
         begin_move(victim, parker);
-        FILE *file = holding_park(victim->thing.holding, victim->thing.device, monitor);
+        FILE *file = thing_park(&victim->thing, monitor);
         end_move(victim, file, !file && monitor_running(monitor));
     } else {
         Resident *dead = NULL;
@@ -423,8 +423,10 @@ static bool restore(const Resident *resident)
 {
     const ResidentThing *thing = &resident->thing;
     devices_cpu()->ops->trim(devices_cpu());
-    return holding_restore(thing->holding, thing->device, resident->file, resident->relocate,
-                           thing->data);
+    if (thing_restore(thing, resident->file, resident->relocate))
+        return true;
+    evict_made_by(resident->parker);
+    return thing_restore(thing, resident->file, resident->relocate);
 }
 
 /* Prepared things come first, in case there is not room for all. */
@@ -443,10 +445,6 @@ void residents_settle(const Parker *parker, bool restores)
     for (Resident *resident; (resident = next_parked(parker)); pthread_mutex_lock(&lock)) {
         begin_move(resident, parker);
         bool is_back = restores && restore(resident);
-        if (restores && !is_back) {
-            evict_made_by(parker);
-            is_back = restore(resident);
-        }
         fclose(resident->file);
         end_move(resident, NULL, !is_back);
     }

@@ -18,7 +18,7 @@ static void *revise_graph(Assignment *assignment, Input *edges, const Revision *
                                                                                              : NULL;
 }
 
-static void relocate_graph(void *thing, const Block *holding)
+static void relocate_graph(void *thing, Block *holding)
 {
     BuiltGraph *built = thing;
     RELOCATE(holding, built->graph.vertex_ids);

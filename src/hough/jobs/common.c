@@ -27,7 +27,7 @@ static void *prepare_shape(Assignment *assignment, Input *template)
     return shape;
 }
 
-static void relocate_shape(void *thing, const Block *holding)
+static void relocate_shape(void *thing, Block *holding)
 {
     EdgeModels *models = &((Shape *)thing)->on_device;
     for (uint32_t i = 0; i < models->count; i++)
