@@ -15,7 +15,6 @@
 #include "engine/memory/parking.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>

@@ -1,6 +1,8 @@
 /* Moves a resident's memory to a temporary file, and back. No job may be using it meanwhile. */
 #pragma once
 
+#include <stdio.h>
+
 #include "engine/memory/resident.h"
 
 /*

@@ -1,5 +1,4 @@
 /* Applying a model to a whole table: its rows' scores, or its metrics. */
-#include "engine/result.h"
 #include "gbdt/boosting/margins.h"
 #include "gbdt/jobs/accept.h"
 

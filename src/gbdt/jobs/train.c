@@ -1,5 +1,4 @@
 /* Training as the engine sees it: rows in, and a model's bytes out. */
-#include "engine/result.h"
 #include "gbdt/boosting/booster.h"
 #include "gbdt/jobs/accept.h"
 #include "gbdt/model/format.h"

@@ -1,6 +1,5 @@
 #include "hough/jobs/common.h"
 
-#include "engine/result.h"
 #include "hough/shapes/shape.h"
 #include "image/decode.h"
 

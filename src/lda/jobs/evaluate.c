@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "engine/algorithm/accept.h"
-#include "engine/result.h"
 #include "lda/inference.h"
 
 enum { PERPLEXITY, NPMI, METRICS };

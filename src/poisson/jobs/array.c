@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "engine/result.h"
 #include "poisson/jobs/common.h"
 #include "poisson/report.h"
 
