@@ -79,7 +79,9 @@ static bool may_fit(const Intake *intake)
         need += (double)rows->stored_bytes;
     if (!placement->device || need <= (double)device_limit(placement->device))
         return true;
-    Error error = device_over_limit(placement->device, (size_t)need);
+    Error error = device_over_limit(placement->device, 0);
+    error_detail(&error, "The job needs more than the limit of %s.",
+                 spell_bytes(device_limit(placement->device)).text);
     return monitor_fail(intake->monitor, &error);
 }
 
