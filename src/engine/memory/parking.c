@@ -2,7 +2,7 @@
  * Nobody can tell beforehand whether a job will fit, so what is evicted for it must be able to come
  * back. Such a resident is parked: its blocks are written to a temporary file, one after another,
  * and their memory is given back. The file has no name, so it goes when it is closed, or when the
- * engine dies. It is never synced, and so a short job's seldom reaches the disk.
+ * engine dies. It is never synced, and so it seldom reaches the disk if the job is short.
  *
  * Blocks on the host point at each other, so they keep their addresses, and give up only their
  * pages. A block on a GPU is freed, and comes back elsewhere. The thing's type then relocates the
