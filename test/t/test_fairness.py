@@ -61,6 +61,9 @@ LARGE_CALLS = {
     "grid": "gpu_poisson('plate')",
     "array": "gpu_poisson_array((TABLE plate_array))",
 }
+# Without workers, its peak has no margin in which a graph could stay.
+CROWDING = f"""SET max_parallel_workers_per_gather = 0;
+    SELECT count(*) FROM {LARGE_CALLS["exact trees"]}"""
 ROUTE = "SELECT count(*), sum(hashtext(path::text)) FROM gpu_path('medium', 199000, 200001) path"
 
 
@@ -362,12 +365,11 @@ class TestFairness(WatchedTest):
             rows, peak = self.trial(device, job)
             session, router = self.connect(device), self.connect(device)
             route = router.run(ROUTE)
-            graph = int(self.sql.value("SELECT bytes FROM irregpu_resident"))
+            least = details(router)["peak_bytes"]  # or the limit itself might evict the graph
             refusals = 0
             # A peak has a margin, and some jobs can make do with less, so each ends by fitting.
             for percent in (30, 60, 80, 90, 97, 100):
-                # Below this, the limit itself would evict the graph, or refuse the route.
-                self.set_limit(device, max(peak * percent / 100, 2 * graph + 4 * MB))
+                self.set_limit(device, max(peak * percent / 100, least))
                 try:
                     assert session.run(job) == rows
                     break
@@ -381,34 +383,32 @@ class TestFairness(WatchedTest):
             self.limit_memory(device, "0")
             self.assert_idle()
 
-    def leave_room_only_by_evicting(self, device, job):
-        """Returns the job's rows, and those of a tree whose graph is now in its way."""
-        rows, peak = self.trial(device, job)
+    def leave_room_only_by_evicting(self, device):
+        """Returns the rows of CROWDING, and those of a tree whose graph is now in its way."""
+        rows, peak = self.trial(device, CROWDING)
         self.set_limit(device, max(peak, self.trial(device, TREE.format("fan"))[1]))
         return rows, self.connect(device).run(TREE.format("fan"))
 
     def test_an_eviction_is_final_only_when_its_job_returns_rows(self):
-        job = f"SELECT count(*) FROM {LARGE_CALLS['exact trees']}"
         for device in self.devices:
-            rows, tree = self.leave_room_only_by_evicting(device, job)
+            rows, tree = self.leave_room_only_by_evicting(device)
             session = self.connect(device)
-            session.send(job.replace("rounds => 1", "rounds => 50000"))
+            session.send(CROWDING.replace("rounds => 1", "rounds => 50000"))
             self.wait_for_phase(session, "compute")
             assert (self.resident_rows(), self.parked_files()) == ([], 1)
             self.cancel(session)
             self.assert_resident(session, TREE.format("fan"), tree)
-            assert session.run(job) == rows
+            assert session.run(CROWDING) == rows
             assert (self.resident_rows(), self.parked_files()) == ([], 0)
             self.limit_memory(device, "0")
             self.assert_idle()
 
     def test_a_graph_that_cannot_be_saved_is_evicted(self):
-        job = f"SELECT count(*) FROM {LARGE_CALLS['exact trees']}"
         self.cleanup.callback(self.stop_engine)
-        rows, _ = self.leave_room_only_by_evicting("cpu", job)
+        rows, _ = self.leave_room_only_by_evicting("cpu")
         command = ["prlimit", f"--pid={self.engine_pid()}", f"--fsize={5 * MB}"]
         subprocess.run(command, check=True, cwd="/", **server_account())
-        assert self.connect("cpu").run(job) == rows
+        assert self.connect("cpu").run(CROWDING) == rows
         assert (self.resident_rows(), self.parked_files()) == ([], 0)
 
     def test_a_job_that_starts_again_loses_nothing(self):

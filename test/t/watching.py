@@ -43,7 +43,7 @@ def resident_bytes(pid):
 
 
 def handles(pids):
-    """Counts the sockets, pipes, event sets, shared buffers and parked files that processes hold."""
+    """Counts processes' sockets, pipes, event sets, shared buffers and parked files."""
     paths = " ".join(f"/proc/{pid}" for pid in pids)
     # In a container even root may not look at another user's.
     listing = subprocess.check_output(
@@ -53,7 +53,9 @@ def handles(pids):
         cwd="/",
         **server_account(),
     )
-    return Counter(re.findall(r"socket:|pipe:|eventpoll|memfd:irregpu|pgsql_tmp(?=_irregpu)", listing))
+    return Counter(
+        re.findall(r"socket:|pipe:|eventpoll|memfd:irregpu|pgsql_tmp(?=_irregpu)", listing)
+    )
 
 
 class WatchedTest(ServerTest):
