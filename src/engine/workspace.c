@@ -121,7 +121,7 @@ static void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
         return NULL;
     Block *block = malloc(sizeof *block);
     void *memory = block ? ask_system(workspace, bytes, zeroed) : monitor_fail_for_memory(monitor);
-    if (!memory) {
+    if (!block || !memory) {
         free(block);
         memory_give_back(monitor_budget(monitor), workspace->device, footprint);
         return NULL;
@@ -316,7 +316,8 @@ void holding_release(Block *holding)
 
 void *holding_new_place(Block *holding, const void *memory)
 {
-    return memory ? (*find_block(&holding, memory))->lender->place : NULL;
+    const Block *block = *find_block(&holding, memory);
+    return block ? block->lender->place : NULL;
 }
 
 void *workspace_upload(Workspace *workspace, const void *from, size_t bytes)

@@ -52,7 +52,7 @@ static Resident *residents; /* the most recently used first */
 static void unlist(Resident *resident)
 {
     Resident **link = &residents;
-    while (*link != resident)
+    while (*link && *link != resident)
         link = &(*link)->next;
     *link = resident->next;
     resident->listed = false;

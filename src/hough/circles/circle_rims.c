@@ -103,7 +103,7 @@ static int compare_rims(const void *left, const void *right)
 {
     const Rim *a = left;
     const Rim *b = right;
-    return COMPARE_OR(a->centre.x, b->centre.x, memcmp(a, b, sizeof *a));
+    return COMPARE_OR(a->centre.x, b->centre.x, memcmp(left, right, sizeof(Rim)));
 }
 
 static int compare_ranked(const void *left, const void *right)
