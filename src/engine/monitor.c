@@ -61,10 +61,8 @@ Budget *monitor_budget(const Monitor *monitor)
 Monitor *monitor_create_part(Monitor *whole, bool may_wait)
 {
     Monitor *part = monitor_create(whole_is_running, whole);
-    if (!part) {
-        monitor_refuse(whole, SQLSTATE_OUT_OF_MEMORY, "", "out of host memory");
-        return NULL;
-    }
+    if (!part)
+        return monitor_fail_for_memory(whole);
     part->budget = whole->budget;
     part->may_wait = may_wait;
     return part;
@@ -87,7 +85,7 @@ bool monitor_running(Monitor *monitor)
     double now = clock_ms();
     double due = monitor->next_beat;
     if (now >= due && atomic_compare_exchange_strong(&monitor->next_beat, &due, now + HEARTBEAT_MS))
-        if (!monitor->heartbeat(monitor->context, monitor_progress(monitor)))
+        if (monitor->heartbeat && !monitor->heartbeat(monitor->context, monitor_progress(monitor)))
             monitor_cancel(monitor);
     return !monitor->stopped;
 }
@@ -114,6 +112,12 @@ bool monitor_fail_protocol(Monitor *monitor, const char *what)
 {
     return monitor_refuse(monitor, SQLSTATE_PROTOCOL_VIOLATION, "", "the engine got an invalid %s",
                           what);
+}
+
+void *monitor_fail_for_memory(Monitor *monitor)
+{
+    monitor_refuse(monitor, SQLSTATE_OUT_OF_MEMORY, "", "out of host memory");
+    return NULL;
 }
 
 void monitor_cancel(Monitor *monitor)

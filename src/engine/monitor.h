@@ -16,14 +16,13 @@ struct Budget {
     /* Reserves the bytes on the device, waiting if the monitor may. A failure stops the monitor.
      */
     bool (*take)(Budget *budget, Monitor *monitor, Device *device, size_t bytes);
-    /* See workspace_expect. */
-    bool (*expect)(Budget *budget, Monitor *monitor, Device *device, double bytes);
     /* Stops counting them as the job's. They stay reserved. */
     void (*disown)(Budget *budget, Device *device, size_t bytes);
-    /* Drops one idle resident input for a job that needs so much. False if there is none. */
-    bool (*evict)(Device *device, uint64_t need);
+    /* See memory_evict. */
+    bool (*evict)(Budget *budget, Monitor *monitor, Device *device, uint64_t need);
 };
 
+/* Without a heartbeat, only a failure stops it. */
 Monitor *monitor_create(Heartbeat heartbeat, void *context);
 void monitor_set_budget(Monitor *monitor, Budget *budget);
 Budget *monitor_budget(const Monitor *monitor);
@@ -46,6 +45,8 @@ bool monitor_refuse(Monitor *monitor, const char *code, const char *hint, const 
     __attribute__((format(printf, 4, 5)));
 /* For a request that no backend would make. */
 bool monitor_fail_protocol(Monitor *monitor, const char *what);
+/* For a malloc that has failed. Always returns NULL. */
+void *monitor_fail_for_memory(Monitor *monitor);
 void monitor_cancel(Monitor *monitor);
 Error monitor_error(Monitor *monitor);
 

@@ -12,6 +12,9 @@ BEGIN_C_LINKAGE
 /* Charges memory to the job. If it returns false, it has stopped the monitor. */
 bool memory_take(Monitor *monitor, Device *device, size_t bytes);
 
+/* Evicts one idle resident for a job that needs so much. False if there is none, or it stops. */
+bool memory_evict(Monitor *monitor, Device *device, uint64_t need);
+
 /* Returns NULL, having told the monitor why, on failure. So does workspace_allocate. */
 Workspace *workspace_open(Device *device, Monitor *monitor);
 void workspace_close(Workspace *workspace);
@@ -27,12 +30,6 @@ static inline bool workspace_is_gpu(const Workspace *workspace)
 
 /* The most that it has held since the last call, or since it was opened. */
 size_t workspace_lap_bytes(Workspace *workspace);
-
-/*
- * Says that the job will hold at least this much more on the device than it does now. If that can
- * never fit, the job stops here, before it evicts anything on its way. Never overstate it.
- */
-bool workspace_expect(Workspace *workspace, double bytes);
 
 void *workspace_allocate(Workspace *workspace, size_t bytes);
 void *workspace_allocate_zeroed(Workspace *workspace, size_t bytes);
@@ -76,6 +73,14 @@ void holding_measure(const Block *holding, const Block *other, uint64_t bytes[DE
 Block *holding_join(Block *first, Block *second);
 void holding_release(Block *holding);
 
+/*
+ * A holding's blocks on a GPU move when it has been parked. This gives RELOCATE each pointer that
+ * the thing has to one, once. The pointer must be NULL, or the start of a block.
+ */
+typedef void Relocation(void *thing, Block *holding);
+void *holding_new_place(Block *holding, const void *memory);
+#define RELOCATE(holding, pointer) ((pointer) = holding_new_place(holding, pointer))
+
 /* A new allocation with a copy of host memory. */
 void *workspace_upload(Workspace *workspace, const void *from, size_t bytes);
 
@@ -113,6 +118,8 @@ bool workspace_finish(Workspace *workspace);
     ((type *)workspace_download(workspace, host, from, sizeof(type) * (size_t)(count)))
 #define UPLOAD(workspace, type, from, count)                                                       \
     ((type *)workspace_upload(workspace, from, sizeof(type) * (size_t)(count)))
+/* One struct, from its initializers. */
+#define CREATE(workspace, type, ...) UPLOAD(workspace, type, (&(type){__VA_ARGS__}), 1)
 #define ALLOCATE_ZEROED(workspace, type, count)                                                    \
     ((type *)workspace_allocate_zeroed(workspace, sizeof(type) * (size_t)(count)))
 

@@ -160,6 +160,24 @@ class TestBuilding(WatchedTest):
         assert session.value(trees) == "800001"
         assert not family_of(engine)
 
+    def test_a_job_that_can_never_fit_leaves_it_in_place(self):
+        few = "ARRAY(SELECT generate_series(0, 150000, 500))::bigint[]"
+        matrix = f"SELECT sum(distance) FROM gpu_distances('roads', {few}, {few})"
+        self.sql.run("""CREATE TABLE wide AS SELECT hashint8(i) AS source, hashint8(-i) AS target,
+            1.0::float8 AS cost FROM generate_series(1::bigint, 2000000) i""")
+        for device in self.devices:
+            session = self.connect(device)
+            distance = session.value(ROUTE % f", {WAIT}")
+            total = session.value(matrix)
+            self.limit_memory(device, "90MB")
+            self.assert_fails("53200", "memory", session.run, "SELECT FROM gpu_sssp('wide', 1)")
+            assert self.sql.run(STATES) == [("ready",)]
+            self.wait_until(lambda: not self.sql.run("TABLE irregpu_jobs"), "it had ended")
+            self.limit_memory(device, "0")
+            assert self.route(session) == (distance, "hierarchy")
+            assert session.value(matrix) == total
+            self.assert_idle()
+
     def test_without_room_for_it_calls_keep_searching(self):
         session = self.connect("cpu")
         distance, _ = self.route(session)

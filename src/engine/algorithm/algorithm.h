@@ -25,6 +25,7 @@ typedef struct Assignment {
     struct Account *account; /* these three are the engine's */
     struct Resident *residents[MAX_INPUTS];
     struct Resident *index_resident;
+    AlgorithmId algorithm; /* for several that share their `run` */
     JobReport report;
     Error notices[MAX_NOTICES];
 } Assignment;
@@ -59,9 +60,13 @@ typedef struct PreparedType {
      * base.
      */
     void *(*revise)(Assignment *assignment, Input *input, const Revision *revision);
+    Relocation *relocate; /* without it, a thing on a GPU cannot be parked, and is only evicted */
 } PreparedType;
 
-/* Makes something from a prepared thing, such as a graph's reverse, in the same way. */
+/*
+ * Makes something from a prepared thing, such as a graph's reverse, in the same way. If it has no
+ * memory on a GPU, it outlasts the parking of that thing, and so must not point at any.
+ */
 typedef void *Derivation(Assignment *assignment, const void *prepared);
 
 typedef enum InputForm {

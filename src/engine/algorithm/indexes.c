@@ -26,10 +26,11 @@ typedef struct Construction {
     Monitor *monitor;
 } Construction;
 
-static ResidentRequest request_to_build(const Assignment *assignment)
+static ResidentRequest request_to_build(const Assignment *assignment, const IndexType *type)
 {
     return (ResidentRequest){.parent = assignment->residents[0],
                              .is_index = true,
+                             .relocate = type->relocate,
                              .role = account_role(assignment->account)};
 }
 
@@ -83,7 +84,7 @@ bool assignment_await_index(Assignment *assignment, const IndexType *type)
     assignment_release_index(assignment);
     Monitor *monitor = workspace_monitor(assignment->host);
     Phase phase = monitor_enter(monitor, PHASE_BUILD);
-    ResidentRequest request = request_to_build(assignment);
+    ResidentRequest request = request_to_build(assignment, type);
     Resident *empty = account_acquire(assignment->account, &request);
     if (!empty)
         return false;
@@ -146,7 +147,7 @@ void assignment_owe_index(const Assignment *assignment, const IndexType *type, d
     construction->type = type;
     construction->version = version;
     construction->monitor = background_open(is_still_wanted, construction);
-    ResidentRequest request = request_to_build(assignment);
+    ResidentRequest request = request_to_build(assignment, type);
     if (construction->monitor)
         construction->index = resident_acquire(&request, construction->monitor);
     construction->older = resident_acquire_index(&request, &(bool){false});

@@ -22,6 +22,7 @@ typedef struct IndexType {
     void *(*build)(Assignment *assignment, IndexSource *source);
     /* Whether no better index could be built for that prepared thing. */
     bool (*is_current)(const void *index, const void *prepared);
+    Relocation *relocate;
 } IndexType;
 
 /*

@@ -23,7 +23,7 @@ bool publish_thing(Assignment *assignment, Resident *resident, ResidentThing thi
     if (assignment->account)
         account_publish(assignment->account, resident, thing);
     else
-        resident_publish(resident, thing);
+        resident_publish(resident, thing, NULL);
     return true;
 }
 

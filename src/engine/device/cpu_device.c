@@ -11,20 +11,29 @@
 /* Large blocks are mapped, so that they go straight back to the system and get huge pages. */
 #define MAPPED_BYTES ((size_t)256 << 10)
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
+#define LARGEST_SMALL_PAGE_BYTES ((size_t)64 << 10)
 #define CACHE_LINE_BYTES 64
 
+/* A short tail takes small pages, which are then quicker to fault in than a huge one. */
 static size_t mapping_bytes(size_t bytes)
 {
-    return bytes < HUGE_PAGE_BYTES / 2 ? bytes : round_up(bytes, HUGE_PAGE_BYTES);
+    bool has_short_tail = bytes % HUGE_PAGE_BYTES < HUGE_PAGE_BYTES / 4;
+    if (bytes < HUGE_PAGE_BYTES / 2)
+        return bytes;
+    return round_up(bytes, has_short_tail ? LARGEST_SMALL_PAGE_BYTES : HUGE_PAGE_BYTES);
 }
 
 static void *map(size_t bytes)
 {
     /* Faulting small pages in all at once is several times cheaper than one by one. */
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | (bytes < HUGE_PAGE_BYTES ? MAP_POPULATE : 0);
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
+    /* Linux aligns a mapping for huge pages only if it is a whole number of them. */
+    size_t whole = bytes < HUGE_PAGE_BYTES ? bytes : round_up(bytes, HUGE_PAGE_BYTES);
+    char *memory = mmap(NULL, whole, PROT_READ | PROT_WRITE, flags, -1, 0);
     if (memory == MAP_FAILED)
         return NULL;
+    if (whole > bytes)
+        munmap(memory + bytes, whole - bytes);
     madvise(memory, bytes, MADV_HUGEPAGE);
     return memory;
 }

@@ -13,8 +13,6 @@ typedef struct Incoming {
     Workspace *on_gpu;  /* of its own */
     char *value;
     uint64_t received; /* rows, or bytes of a value */
-    double bytes;      /* of those rows, with all that they point at */
-    double kept_bytes; /* those of them that came before the job began only to count */
     bool is_open;
 } Incoming;
 
@@ -28,7 +26,6 @@ typedef struct Intake {
     Incoming shared; /* has the workspaces of all other inputs, in which the algorithm then runs */
     Stream *stream;
     atomic_uint copies_under_way;
-    bool only_counts; /* the rows are dropped, to learn whether the job can fit at all */
 } Intake;
 
 /* Fills in the rest of an intake that has its first four fields. */
@@ -43,7 +40,8 @@ void intake_add_piece(Intake *intake, const Buffer *buffer, PieceNote note);
 /* From now on the input's rows go to the result. */
 bool intake_open_stream(Intake *intake, int input, JobResult *result);
 
-/* Takes no more of the input. False if it is not whole; a value that is resident need not be. */
+/* Takes no more of the input. False if the job has stopped, or if the input is needed and not
+ * whole. */
 bool intake_end(Intake *intake, int input, bool is_needed);
 uint64_t intake_rows(const Intake *intake);
 

@@ -25,7 +25,6 @@ struct Job {
     Monitor *monitor;
     double began;
     Stage stage;
-    bool is_counted; /* it has failed only because its rows were counted and not kept */
     Placement placement;
     Assignment assignment;
     Intake intake;
@@ -53,6 +52,7 @@ Job *job_create(const JobOrder *order, Heartbeat heartbeat, void *context)
     job->began = clock_ms();
     job->assignment.parameters = job->order.parameters;
     job->assignment.account = account;
+    job->assignment.algorithm = order->algorithm;
     job->intake = (Intake){&job->order, &job->assignment, &job->placement, monitor,
                            .lock = PTHREAD_MUTEX_INITIALIZER};
     job->lookup.intake = &job->intake;
@@ -117,15 +117,6 @@ void job_describe_inputs(const Job *job, Welcome *welcome)
     }
 }
 
-static bool end_input(Job *job, int input, bool is_needed)
-{
-    if (!intake_end(&job->intake, input, is_needed) || !monitor_running(job->monitor))
-        return false;
-    job->is_counted = job->intake.only_counts && is_needed;
-    return !job->is_counted || monitor_refuse(job->monitor, SQLSTATE_OUT_OF_MEMORY, "",
-                                              "the job only counted its rows");
-}
-
 static bool comes_first(const InputRule *rule)
 {
     return rule->form != STREAMED_ROWS && !rule->prepared_as;
@@ -141,7 +132,8 @@ static bool estimate(Job *job)
     job->stage = ESTIMATED;
     for (int i = 0; i < MAX_INPUTS; i++)
         if (comes_first(&algorithm->inputs[i]) &&
-            !(end_input(job, i, true) && number_text(&assignment->inputs[i], assignment->host)))
+            !(intake_end(&job->intake, i, true) &&
+              number_text(&assignment->inputs[i], assignment->host)))
             return false;
     uint64_t work = job->placement.work;
     if (algorithm->estimate && !algorithm->estimate(assignment, &work))
@@ -209,7 +201,7 @@ static bool prepare(Job *job, int place)
     if (!assignment->residents[place] && !lookup_input(&job->lookup, place, NULL))
         return false;
     Resident *resident = assignment->residents[place];
-    if (!end_input(job, place, !resident_thing(resident)))
+    if (!intake_end(&job->intake, place, !resident_thing(resident)))
         return false;
     Incoming *incoming = &job->intake.incoming[place];
     Workspace *device = resident_thing(resident) ? NULL : intake_place(&job->intake, place);
@@ -346,17 +338,15 @@ JobStatus job_status(Job *job)
 Failure job_failure(Job *job)
 {
     Failure failure = {.error = monitor_error(job->monitor)};
+    bool gave_way = account_fail(job->assignment.account, &failure.retry);
     if (strcmp(failure.error.code, SQLSTATE_OUT_OF_MEMORY) != 0)
         return failure;
-    bool gave_way = account_gave_way(job->assignment.account, &failure.retry);
     /* A base takes memory too, so a job may fit without one. */
     failure.retry.reads_whole =
         job->order.retry.reads_whole || (job->lookup.has_used_base && !gave_way);
-    if (gave_way || job->is_counted || job->lookup.has_used_base)
+    if (gave_way || job->lookup.has_used_base)
         failure.remedy = RUN_AGAIN;
     else if (job->placement.choice == CHOOSE_AUTO && job_status(job).device == DEVICE_GPU)
         failure.remedy = RUN_ON_CPU;
-    failure.retry.is_counted =
-        failure.remedy == RUN_AGAIN && (job->is_counted || job->order.retry.is_counted);
     return failure;
 }

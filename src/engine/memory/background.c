@@ -12,19 +12,18 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Monitor *tasks[MAX_TASKS];
 
-static bool evict_forgotten(Device *device, uint64_t need)
+static bool evict_forgotten(Budget *budget, Monitor *monitor, Device *device, uint64_t need)
 {
-    (void)need;
+    (void)budget, (void)need;
     return residents_idle_bytes(device, FORGOTTEN_AFTER_MS) > 0 &&
-           residents_evict_one(device, UINT64_MAX);
+           residents_evict_one(device, UINT64_MAX, NULL, monitor);
 }
 
 static bool take(Budget *budget, Monitor *monitor, Device *device, size_t bytes)
 {
-    (void)budget;
     while (!device_reserve(device, bytes, device_limit(device) - device_headroom(device)))
         if (bytes > device_room(device) + residents_idle_bytes(device, FORGOTTEN_AFTER_MS) ||
-            !evict_forgotten(device, bytes)) {
+            !evict_forgotten(budget, monitor, device, bytes)) {
             Error error = device_over_limit(device, bytes);
             return monitor_fail(monitor, &error);
         }

@@ -250,4 +250,14 @@ static void *build_hierarchy(Assignment *assignment, IndexSource *source)
     return UPLOAD(host, Hierarchy, &new, 1);
 }
 
-const IndexType hierarchy_type = {build_hierarchy, hierarchy_is_current};
+static void relocate_hierarchy(void *index, Block *holding)
+{
+    Hierarchy *hierarchy = index;
+    Skeleton *skeleton = &hierarchy->on_device;
+    skeleton_place(skeleton, holding_new_place(holding, skeleton->ranks),
+                   holding_new_place(holding, skeleton->edge_heads));
+    RELOCATE(holding, hierarchy->costs);
+    RELOCATE(holding, hierarchy->weights);
+}
+
+const IndexType hierarchy_type = {build_hierarchy, hierarchy_is_current, relocate_hierarchy};

@@ -14,8 +14,6 @@
 
 #define BASE_ROW_NAME "(base value)"
 
-PG_FUNCTION_INFO_V1(gpu_gbdt_explain);
-
 typedef struct Contribution {
     uint32_t feature;
     const char *value;
@@ -88,9 +86,8 @@ static int largest_first(const void *left, const void *right)
 {
     const Contribution *a = left;
     const Contribution *b = right;
-    if (fabs(a->contribution) != fabs(b->contribution))
-        return fabs(a->contribution) > fabs(b->contribution) ? -1 : 1;
-    return (a->feature > b->feature) - (a->feature < b->feature);
+    return COMPARE_OR(fabs(b->contribution), fabs(a->contribution),
+                      COMPARE(a->feature, b->feature));
 }
 
 static void store_contribution(FunctionCallInfo fcinfo, const char *feature, const char *value,
@@ -104,7 +101,7 @@ static void store_contribution(FunctionCallInfo fcinfo, const char *feature, con
     row_store(fcinfo, &row);
 }
 
-Datum gpu_gbdt_explain(PG_FUNCTION_ARGS)
+SQL_FUNCTION(gpu_gbdt_explain)
 {
     InitMaterializedSRF(fcinfo, 0);
     if (PG_ARGISNULL(0) || PG_ARGISNULL(1))

@@ -42,7 +42,8 @@ static bool recall_notes(const TableSupply *supply, Fingerprint *fingerprint, Di
 {
     Message recall = message_make(MESSAGE_RECALL);
     recall.notes = (NotesKey){fingerprint->tables, .lineage = query};
-    if (!ask(supply, &recall, MESSAGE_NOTES) || supply->reply->notes.bytes == 0)
+    if (!client_ask(supply->client, &recall, MESSAGE_NOTES, supply->reply) ||
+        supply->reply->notes.bytes == 0)
         return false;
     client_check(supply->reply->notes.bytes <= SLOT_BYTES);
     fingerprint_check(fingerprint, supply->client->buffer,
@@ -58,7 +59,7 @@ static void remember_notes(const TableSupply *supply, const Fingerprint *fingerp
     if (fingerprint)
         remember.notes = (NotesKey){fingerprint->tables, .provenance = provenance,
                                     fingerprint_write_notes(fingerprint, supply->client->buffer)};
-    ask(supply, &remember, MESSAGE_TAKEN);
+    client_ask(supply->client, &remember, MESSAGE_TAKEN, supply->reply);
 }
 
 /* In the planner's unit, the reading of a page. A direct read costs at least that for each. */

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "engine/result.h"
 #include "poisson/jobs/common.h"
 #include "poisson/report.h"
 
@@ -46,9 +45,7 @@ static bool spread_arrays(Assignment *assignment, const Input *input, Grids *gri
 {
     const ArrayParameters *asked = assignment->parameters;
     size_t cells = (size_t)asked->width * asked->height;
-    double bytes = (double)(cells * least_bytes_per_cell(&asked->options.solver));
     if (!check_stored_arrays(input, asked) ||
-        !workspace_expect(assignment->device, bytes - (double)input->stored_bytes) ||
         !(grids->roles = ALLOCATE(assignment->device, uint8_t, cells)))
         return false;
     if (is_given(asked->layouts[ARRAY_CONDUCTIVITY])) {
@@ -80,8 +77,7 @@ static JobResult *solve_arrays(Assignment *assignment)
                    .context = asked,
                    .may_have_marks = !options->trusts_values,
                    .has_declared_mark = options->nodata.is_given};
-    JobResult *solution = ALLOCATE(assignment->host, JobResult, 1);
-    if (!solution || !spread_arrays(assignment, input, &grids))
+    if (!spread_arrays(assignment, input, &grids))
         return NULL;
     input_release(input);
     Outcome outcome = {0};
@@ -90,11 +86,10 @@ static JobResult *solve_arrays(Assignment *assignment)
         !workspace_finish(device))
         return NULL;
     uint32_t cells = asked->width * asked->height;
-    *solution =
-        (JobResult){{(Value *)grids.value, .stride = cells, .rows = cells}, .is_on_device = true};
     report_solve(assignment, &options->solver, &outcome, cells, 1);
     RELEASE(device, grids.roles, grids.source, grids.conductivity);
-    return solution;
+    Chunk solution = {(Value *)grids.value, .stride = cells, .rows = cells};
+    return CREATE(assignment->host, JobResult, solution, .is_on_device = true);
 }
 
 static uint32_t bytes_per_cell(const JobOrder *order)

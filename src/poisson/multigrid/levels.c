@@ -61,10 +61,9 @@ static size_t lay_out(Levels *levels, float *memory)
 Levels *levels_open(const Problem *problem)
 {
     Workspace *device = problem->device;
-    Levels *levels = ALLOCATE_ZEROED(problem->host, Levels, 1);
+    Levels *levels = CREATE(problem->host, Levels, .problem = problem);
     if (!levels)
         return NULL;
-    levels->problem = problem;
     Level *level = levels->levels;
     *level = (Level){.width = problem->stencil.width, .height = problem->stencil.height};
     do {
@@ -74,11 +73,6 @@ Levels *levels_open(const Problem *problem)
         level++;
     } while (level->width * level->height > COARSEST_CELLS);
     levels->count = (int)level->depth + 1;
-    /* The conjugate gradients then add a correction and a direction. */
-    size_t per_cell = sizeof(float) + 2 * sizeof(double);
-    if (!workspace_expect(device, (double)(stencil_cells(&problem->stencil) * per_cell +
-                                           lay_out(levels, NULL) * sizeof(float))))
-        return NULL;
     levels->levels[0].smoothed = ALLOCATE(device, float, stencil_cells(&problem->stencil));
     levels->memory = ALLOCATE_ZEROED(device, float, lay_out(levels, NULL));
     if (!levels->levels[0].smoothed || !levels->memory)
