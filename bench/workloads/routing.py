@@ -38,6 +38,7 @@ UPDATES_PER_SECOND = 20
 # So many of the matrix's rows, and of the routes, are also found by plain searches.
 SEARCHED_SOURCES = 4
 SEARCHED_ROUTES = 32
+TREES = 250
 COST_FACTORS = (2, 3, 4)
 # A row's checksum weighs each distance by its target's id modulo this.
 WEIGHTS = 97
@@ -182,6 +183,18 @@ def time_routes(bench: Bench, sql: Session, trial: Trial) -> list[int | None]:
     return [length_of(sample.answer) for sample in samples]
 
 
+def time_trees(bench: Bench, sql: Session, trial: Trial) -> None:
+    """The first row needs one whole batch of trees, and no time goes in returning the rest."""
+    sources = array(trial.sources[:TREES])
+    statement = Statement(
+        f"SELECT * FROM gpu_within('{trial.roads.name}', {sources}, 'inf') LIMIT 1"
+    )
+    for name, setting in (("trees, searched", "off"), ("trees", "on")):
+        sql.run(f"SET irregpu.enable_hierarchy = {setting}")
+        sample = live.repeat(bench, sql, statement)
+        bench.record(name, sample, {key: sample.job[key] for key in ("method", "searches")})
+
+
 def bytes_per_arc(sql: Session, arcs: int) -> dict[str, Figure]:
     (row,) = sql.run("SELECT sum(host_bytes), sum(gpu_bytes) FROM irregpu_resident")
     names = "host bytes/arc", "GPU bytes/arc"
@@ -221,6 +234,7 @@ def hierarchy(trial: Trial, bench: Bench, *, with_peer: bool) -> None:
         built = build(sql, trial)
         record(bench, "build", built, **customizing(built))
         ours = Answers(time_matrix(bench, sql, trial), time_routes(bench, sql, trial))
+        time_trees(bench, sql, trial)
         sizes = bytes_per_arc(sql, built.job["arcs"])
         bench.outcome.measurements[0].figures.update(sizes)
         time_new_costs(bench, sql, trial, searched.lengths[0])

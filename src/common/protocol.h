@@ -165,7 +165,8 @@ typedef struct Retry {
     uint64_t claim;          /* the memory to wait for */
     uint32_t device_kind;    /* of the claim */
     uint32_t waits_for_idle; /* it has lost patience with idle jobs */
-    uint32_t reads_whole;    /* it could not derive an input from an older version */
+    uint32_t
+        is_frugal; /* it is to do without an older version of its input, and without an index */
 } Retry;
 
 /* The next bytes of a value, which fill the buffer from its start. */

@@ -4,6 +4,7 @@ import json
 import math
 import random
 from functools import partial
+from operator import itemgetter
 
 import pytest
 
@@ -120,7 +121,10 @@ class TestAnswers(ServerTest):
         for counts in [(1, 1), (1, 400), (9, 2), (20, 30), (3, 3)] * 2:
             question = Question(rng, rows)
             sources, targets = (rng.choices(vertices, k=count) for count in counts)
-            exact = {s: dijkstra(question.arcs, lambda arc: arc[2], [s]) for s in sources}
+            length = itemgetter(2)
+            if rng.random() < 0.3:
+                question.limit_to(rng.choice([*dijkstra(question.arcs, length, sources).values()]))
+            exact = {s: dijkstra(question.arcs, length, [s], question.limit) for s in sources}
             pairs = [(rng.choice(sources), target) for target in targets]
             every = [(s, t) for s in sorted(exact) for t in sorted(set(targets)) if t in exact[s]]
             for function, lists, wanted in (

@@ -206,6 +206,40 @@ class TestBuilding(WatchedTest):
             assert self.sql.run(STATES) == [("unsuitable",)] * 2
             self.assert_idle()
 
+    def test_a_verdict_holds_only_for_the_graph_that_it_was_passed_on(self):
+        distance = self.sql.value(ROUTE % f", {WAIT}")
+        tunnels = f"""SELECT -i, abs(hashint4(i) % {SIDE**2}), abs(hashint4(-i) % {SIDE**2}), 1, 1
+            FROM generate_series(1, 20000) i"""
+        self.sql.run(f"BEGIN; INSERT INTO roads {tunnels}")
+        self.sql.run(ROUTE % f", {WAIT}")
+        assert self.sql.run(STATES)[0] == ("unsuitable",)
+        self.sql.run("ROLLBACK")
+        assert self.route(self.sql) == (distance, "hierarchy")
+
+        self.sql.run(f"""CREATE VIEW tenants AS TABLE roads
+            UNION ALL SELECT * FROM ({tunnels}) t WHERE current_setting('app.tenant') = 'a'""")
+        for tenant, is_served in (("a", False), ("b", True)):
+            self.sql.run(f"SET app.tenant = {tenant}")
+            self.sql.run((ROUTE % f", {WAIT}").replace("roads", "tenants"))
+            used = self.sql.value("SELECT method FROM irregpu_last_job()")
+            assert (used == "hierarchy") == is_served
+
+    def test_a_few_depots_do_not_make_a_small_world(self):
+        self.sql.run("""CREATE TABLE served AS SELECT -depot AS source, i AS target
+            FROM generate_series(1, 2) depot, generate_series(1, 300000) i""")
+        self.sql.run(f"SELECT FROM gpu_path('served', 1, 2, directed => false, {WAIT})")
+        assert self.sql.run(STATES) == [("ready",)]
+
+    def test_a_call_that_fits_only_without_it_does_without(self):
+        session = self.connect("cpu")
+        trees = "SELECT sum(distance) FROM gpu_sssp('roads', 0)"
+        total = session.value(trees)
+        limit = details(session)["peak_bytes"]
+        session.run(ROUTE % f", {WAIT}")
+        held = int(self.sql.value("SELECT bytes FROM irregpu_resident"))
+        self.change_setting("host_memory_limit", f"{max(limit, held + (5 << 20)) // 1024}kB")
+        assert session.value(trees) == total
+
     def test_the_view_needs_only_the_grants_that_the_manual_names(self):
         self.sql.run("CREATE ROLE watcher; GRANT SELECT ON irregpu_resident TO watcher")
         session = self.connect()

@@ -22,9 +22,10 @@ typedef struct Assignment {
     bool may_leave_gpu; /* `run` may make that its `device`, if its question is too small for a GPU
                          */
     const void *index;  /* see indexes.h */
-    struct Account *account; /* these three are the engine's */
+    struct Account *account; /* these four are the engine's */
     struct Resident *residents[MAX_INPUTS];
     struct Resident *index_resident;
+    bool is_frugal;        /* see Retry */
     AlgorithmId algorithm; /* for several that share their `run` */
     JobReport report;
     Error notices[MAX_NOTICES];

@@ -29,7 +29,7 @@ typedef struct Construction {
 static ResidentRequest request_to_build(const Assignment *assignment, const IndexType *type)
 {
     return (ResidentRequest){.parent = assignment->residents[0],
-                             .is_index = true,
+                             .is_current = type->is_current,
                              .relocate = type->relocate,
                              .role = account_role(assignment->account)};
 }
@@ -68,12 +68,11 @@ static void use_index(Assignment *assignment, Resident *index)
     assignment->index = index ? resident_thing(index)->data : NULL;
 }
 
-bool assignment_find_index(Assignment *assignment)
+void assignment_find_index(Assignment *assignment)
 {
     ResidentRequest request = {.parent = assignment->residents[0]};
-    bool is_own;
-    use_index(assignment, account_acquire_index(assignment->account, &request, &is_own));
-    return is_own;
+    if (!assignment->is_frugal)
+        use_index(assignment, account_acquire_index(assignment->account, &request));
 }
 
 bool assignment_await_index(Assignment *assignment, const IndexType *type)
@@ -88,7 +87,7 @@ bool assignment_await_index(Assignment *assignment, const IndexType *type)
     Resident *empty = account_acquire(assignment->account, &request);
     if (!empty)
         return false;
-    use_index(assignment, account_acquire_index(assignment->account, &request, &(bool){false}));
+    use_index(assignment, account_acquire_index(assignment->account, &request));
     bool was_built =
         assignment->index && type->is_current(assignment->index, assignment->prepared[0]);
     Assignment apart = *assignment;
@@ -150,7 +149,7 @@ void assignment_owe_index(const Assignment *assignment, const IndexType *type, d
     ResidentRequest request = request_to_build(assignment, type);
     if (construction->monitor)
         construction->index = resident_acquire(&request, construction->monitor);
-    construction->older = resident_acquire_index(&request, &(bool){false});
+    construction->older = resident_acquire_index(&request);
     /* A long call may go on counting after one has been built. */
     bool is_needed =
         construction->index &&

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "engine/algorithm/algorithm.h"
+#include "engine/memory/resident.h"
 
 typedef struct IndexSource {
     const void *prepared;
@@ -20,16 +21,15 @@ typedef struct IndexType {
     /* All that it leaves in the assignment's workspaces stays. It may not look at the job's inputs.
      */
     void *(*build)(Assignment *assignment, IndexSource *source);
-    /* Whether no better index could be built for that prepared thing. */
-    bool (*is_current)(const void *index, const void *prepared);
+    IndexTest *is_current;
     Relocation *relocate;
 } IndexType;
 
 /*
- * Sets assignment->index to the latest that is built, or to NULL, and never waits. Returns false
- * unless that was built for some version of this very query, and not only for one like it.
+ * Sets assignment->index to the latest that is built for any version, or to NULL, and never waits.
+ * A job that then runs out of memory is run again, and finds none.
  */
-bool assignment_find_index(Assignment *assignment);
+void assignment_find_index(Assignment *assignment);
 
 /* Lets it be evicted while the job goes on. */
 void assignment_release_index(Assignment *assignment);

@@ -52,6 +52,7 @@ Job *job_create(const JobOrder *order, Heartbeat heartbeat, void *context)
     job->began = clock_ms();
     job->assignment.parameters = job->order.parameters;
     job->assignment.account = account;
+    job->assignment.is_frugal = order->retry.is_frugal;
     job->assignment.algorithm = order->algorithm;
     job->intake = (Intake){&job->order, &job->assignment, &job->placement, monitor,
                            .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -341,10 +342,11 @@ Failure job_failure(Job *job)
     bool gave_way = account_fail(job->assignment.account, &failure.retry);
     if (strcmp(failure.error.code, SQLSTATE_OUT_OF_MEMORY) != 0)
         return failure;
-    /* A base takes memory too, so a job may fit without one. */
-    failure.retry.reads_whole =
-        job->order.retry.reads_whole || (job->lookup.has_used_base && !gave_way);
-    if (gave_way || job->lookup.has_used_base)
+    /* A base or an index takes memory too, so a job may fit without. */
+    bool was_frugal = job->order.retry.is_frugal;
+    bool may_save = job->lookup.has_used_base || (job->assignment.index && !was_frugal);
+    failure.retry.is_frugal = was_frugal || (may_save && !gave_way);
+    if (gave_way || may_save)
         failure.remedy = RUN_AGAIN;
     else if (job->placement.choice == CHOOSE_AUTO && job_status(job).device == DEVICE_GPU)
         failure.remedy = RUN_ON_CPU;

@@ -154,7 +154,7 @@ bool lookup_parts(Lookup *lookup, const ResidentKey *key, void *slot)
         input->part_count = key->part_count;
     }
     memset(slot, true, key->part_count);
-    bool may_derive = input->parts && key->can_send_parts && !intake->order->retry.reads_whole &&
+    bool may_derive = input->parts && key->can_send_parts && !intake->order->retry.is_frugal &&
                       intake->incoming[key->input].received == 0;
     return !may_derive || choose_base(lookup, key, slot);
 }

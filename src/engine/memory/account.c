@@ -695,9 +695,9 @@ Resident *account_acquire_base(Account *account, const ResidentRequest *request)
     return base ? pin(account, base) : NULL;
 }
 
-Resident *account_acquire_index(Account *account, const ResidentRequest *request, bool *is_own)
+Resident *account_acquire_index(Account *account, const ResidentRequest *request)
 {
-    Resident *index = resident_acquire_index(request, is_own);
+    Resident *index = resident_acquire_index(request);
     return index ? pin(account, index) : NULL;
 }
 

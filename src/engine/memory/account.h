@@ -48,7 +48,7 @@ Resident *account_acquire(Account *account, const ResidentRequest *request);
 Resident *account_acquire_base(Account *account, const ResidentRequest *request);
 void account_keep_base(Account *account);
 
-Resident *account_acquire_index(Account *account, const ResidentRequest *request, bool *is_own);
+Resident *account_acquire_index(Account *account, const ResidentRequest *request);
 
 void account_release(Account *account, Resident *resident);
 void account_publish(Account *account, Resident *resident, ResidentThing thing);

@@ -21,38 +21,13 @@
 #include "common/clock.h"
 #include "engine/device/devices.h"
 #include "engine/memory/displaced.h"
+#include "engine/memory/index_search.h"
 #include "engine/memory/parking.h"
 
 #define MAX_RESIDENTS 256 /* that are prepared */
 #define MAX_FAMILY 64     /* with the versions that have come back */
 #define FAR_LARGER 2
-#define LIKE_SIZE 1.25
 #define POLL_US 1000
-
-struct Resident {
-    Resident *next;
-    Resident *parent;
-    uintptr_t type;
-    const char *type_name;
-    ResidentKey key;
-    ResidentThing thing;
-    uint64_t bytes[DEVICE_KINDS];
-    bool listed;
-    bool came_back;
-    bool is_index;
-    uint32_t role;
-    Monitor *builder; /* valid until it is published */
-    double debt_ms;
-    unsigned users;
-    uint64_t hits;
-    uint64_t stamp;
-    double last_used;
-    Relocation *relocate;
-    const Parker *maker; /* until that has settled */
-    const Parker *parker;
-    FILE *file;
-    bool is_moving; /* to its file or from it; the parker then counts as a user */
-};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Resident *residents; /* the most recently used first */
@@ -134,63 +109,11 @@ static bool is_usable(const Resident *resident, uint32_t unsuitable_devices)
            !(device_bit(resident->thing.device) & unsuitable_devices);
 }
 
-static bool is_returning(const Resident *resident)
-{
-    return resident->parker && resident->parker->is_leaving;
-}
-
-/* An input that is not shared has a key of zeros. */
-static bool are_alike(const Resident *a, const Resident *b, Digest a_key, Digest b_key)
-{
-    return a == b || (a->thing.device == b->thing.device && digests_equal(a_key, b_key) &&
-                      !digests_equal(a_key, (Digest){0}));
-}
-
-static bool are_versions(const Resident *a, const Resident *b)
-{
-    return are_alike(a, b, a->key.variant, b->key.variant);
-}
-
-static Resident *find_index(const Resident *version, bool is_built, bool in_family)
-{
-    for (Resident *index = residents; index; index = index->next)
-        if (index->is_index && (index->thing.data != NULL) == is_built &&
-            (in_family
-                 ? are_alike(index->parent, version, index->parent->key.family, version->key.family)
-                 : are_versions(index->parent, version)))
-            return index;
-    return NULL;
-}
-
-/* Another view of the same table can lend its index. What another role has built stays hidden. */
-static Resident *find_lender(const Resident *version, uint32_t role)
-{
-    for (Resident *index = residents; index && role != 0; index = index->next) {
-        if (!index->is_index || !is_usable(index, 0) || index->thing.is_unsuitable ||
-            index->role != role)
-            continue;
-        const Resident *other = index->parent;
-        double ratio = (double)other->thing.rows / (double)version->thing.rows;
-        if (other->type == version->type && other->thing.device == version->thing.device &&
-            other->key.provenance.database == version->key.provenance.database &&
-            ratio < LIKE_SIZE && ratio > 1 / LIKE_SIZE)
-            return index;
-    }
-    return NULL;
-}
-
-static void adopt_indexes(Resident *heir, const Resident *version)
-{
-    for (Resident *index = residents; index; index = index->next)
-        if (index->is_index && index->parent == version)
-            index->parent = heir;
-}
-
 /* One that is built wins over one that a job with the same choice of device is building. */
 static Resident *find_same(const ResidentRequest *request, uint32_t unsuitable_devices)
 {
-    if (request->is_index)
-        return find_index(request->parent, false, false);
+    if (request->is_current)
+        return find_index(residents, request->parent, UNBUILT_INDEX);
     Resident *unbuilt = NULL;
     for (Resident *resident = residents; resident; resident = resident->next) {
         if (resident->type != request->type || resident->parent != request->parent ||
@@ -253,12 +176,12 @@ Resident *resident_acquire(const ResidentRequest *request, Monitor *monitor)
                                .type = request->type,
                                .type_name = request->type_name,
                                .thing = {.choice = request->choice},
-                               .is_index = request->is_index,
+                               .is_current = request->is_current,
                                .role = request->role,
                                .builder = monitor,
                                .relocate = request->relocate,
                                .users = 1};
-        if (request->is_index)
+        if (request->is_current)
             resident->key = request->parent->key;
         if (request->key)
             resident->key = *request->key;
@@ -281,18 +204,14 @@ Resident *resident_acquire_base(const ResidentRequest *request)
     return base;
 }
 
-Resident *resident_acquire_index(const ResidentRequest *request, bool *is_own)
+Resident *resident_acquire_index(const ResidentRequest *request)
 {
     pthread_mutex_lock(&lock);
-    Resident *index = find_index(request->parent, true, false);
-    *is_own = index != NULL;
-    if (!index && !(index = find_index(request->parent, true, true)))
-        index = find_lender(request->parent, request->role);
-    index = index && is_usable(index, 0) ? index : NULL;
-    if (index && *is_own)
+    Resident *index = choose_index(residents, request->parent, request->role);
+    if (index) {
         list_first(index);
-    if (index)
         index->users++;
+    }
     pthread_mutex_unlock(&lock);
     return index;
 }
@@ -373,7 +292,7 @@ static void displace_old_versions(Resident *newest, Resident **dead)
         if (!is_prepared(other) || other->thing.device != newest->thing.device)
             continue;
         if (other != newest && are_versions(other, newest)) {
-            adopt_indexes(newest, other);
+            adopt_indexes(residents, newest, other);
             newest->debt_ms += other->debt_ms;
             other->debt_ms = 0;
         }
@@ -383,8 +302,8 @@ static void displace_old_versions(Resident *newest, Resident **dead)
         } else if (digests_equal(other->key.family, newest->key.family) &&
                    ((!other->came_back && ++versions > newest->key.versions) ||
                     ++family > MAX_FAMILY)) {
-            if (!find_index(newest, true, false) && !find_index(newest, false, false))
-                adopt_indexes(newest, other);
+            if (!find_index(residents, newest, ANY_INDEX))
+                adopt_indexes(residents, newest, other);
             displaced_add(other->key.variant);
             evict(other, dead);
         }
@@ -412,10 +331,11 @@ void resident_publish(Resident *resident, ResidentThing thing, const Parker *mak
     Resident *dead = NULL;
     pthread_mutex_lock(&lock);
     holding_disown(thing.holding, resident->bytes);
-    Resident *replaced =
-        resident->is_index && resident->listed ? find_index(resident->parent, true, false) : NULL;
-    if (replaced)
-        evict(replaced, &dead);
+    /* A verdict leaves the last good index, whose version may return, as after a rollback. */
+    IndexKind outdated = thing.is_unsuitable ? VERDICT : VERDICT | BUILT_INDEX;
+    for (Resident *old; resident->is_current && resident->listed &&
+                        (old = find_index(residents, resident->parent, outdated));)
+        evict(old, &dead);
     thing.choice = resident->thing.choice;
     resident->thing = thing;
     resident->maker = maker;
@@ -470,7 +390,7 @@ static Resident *choose_victim(const Device *device, uint64_t need)
     Resident *victim = oldest_comparable ? oldest_comparable : oldest;
     /* What is derived goes first: it is of no use alone, and on a GPU it points into its parent. */
     for (Resident *child = residents; victim && child; child = child->next)
-        if (child->parent == victim && ((child->bytes[DEVICE_GPU] > 0 && !child->is_index) ||
+        if (child->parent == victim && ((child->bytes[DEVICE_GPU] > 0 && !child->is_current) ||
                                         bytes_to_gain(child, device) > 0))
             return child;
     return victim;
@@ -580,25 +500,6 @@ void residents_obey_limits(void)
             continue;
 }
 
-static bool is_at_hand(const Resident *resident)
-{
-    return !resident->parker || is_returning(resident);
-}
-
-static void describe_index(const Resident *version, ResidentStatus *status)
-{
-    const Resident *unbuilt = find_index(version, false, false);
-    const Resident *index = find_index(version, true, false);
-    status->index_progress = unbuilt ? monitor_progress(unbuilt->builder).fraction : 1;
-    if (unbuilt || !index || !is_at_hand(index))
-        status->index_state = unbuilt ? INDEX_BUILDING : NO_INDEX;
-    else if (index->thing.is_unsuitable)
-        status->index_state = INDEX_UNSUITABLE;
-    else
-        status->index_state =
-            digests_equal(index->key.exact, version->key.exact) ? INDEX_READY : INDEX_OUTDATED;
-}
-
 /* Its bytes include those of what is derived from it. */
 static ResidentStatus status_of(const Resident *resident)
 {
@@ -611,7 +512,7 @@ static ResidentStatus status_of(const Resident *resident)
     for (const Resident *child = residents; child; child = child->next)
         if (child->parent == resident && is_at_hand(child))
             holding_measure(child->thing.holding, resident->thing.holding, status.bytes);
-    describe_index(resident, &status);
+    describe_index(residents, resident, &status);
     return status;
 }
 

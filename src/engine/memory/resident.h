@@ -30,6 +30,9 @@ typedef struct ResidentThing {
     bool is_unsuitable; /* an index that says only that there can be none */
 } ResidentThing;
 
+/* Whether no better index could be built for that prepared thing. It is called under a lock. */
+typedef bool IndexTest(const void *index, const void *prepared);
+
 typedef struct ResidentRequest {
     uintptr_t type;         /* the address of what makes it */
     const char *type_name;  /* only for a prepared thing, as is the key */
@@ -40,9 +43,10 @@ typedef struct ResidentRequest {
     bool (*suits)(const void *context, const ResidentThing *thing);
     const void *context;
     const Input *input; /* only for a base: what is to be derived from it */
-    bool is_index;      /* of the parent; it is always to be built, by one job at a time */
-    uint32_t role;      /* that builds an index; 0 for a job that only looks for one */
     Relocation *relocate;
+    /* Only for an index of the parent. That is always to be built, by one job at a time. */
+    IndexTest *is_current;
+    uint32_t role; /* that builds it; 0 for a job that only looks for one */
 } ResidentRequest;
 
 /*
@@ -57,11 +61,10 @@ void resident_release(Resident *resident);
 Resident *resident_acquire_base(const ResidentRequest *request);
 
 /*
- * The index of the parent or of another version of it, or failing that of another of its family.
- * `is_own` says which. A builder may instead get one that its role built for a thing of like size.
- * NULL if there is none. It too must be released.
+ * The index of the parent or of another version of it. Failing that, a builder may get that of a
+ * like thing. NULL if there is none. It too must be released.
  */
-Resident *resident_acquire_index(const ResidentRequest *request, bool *is_own);
+Resident *resident_acquire_index(const ResidentRequest *request);
 
 /* Adds a user, who must release it. */
 void resident_retain(Resident *resident);

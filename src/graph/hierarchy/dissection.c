@@ -40,6 +40,7 @@ typedef struct Dissection {
 /*
  * A breadth-first level separates the graph. If one of them closes cycles with a large share of all
  * arcs, the graph is a small world, such as a social network, and METIS would spend minutes on it.
+ * The search leaves out the busiest vertices, such as depots, which are few enough for a separator.
  */
 bool order_is_hopeless(Workspace *host, const Graph *graph)
 {
@@ -47,15 +48,21 @@ bool order_is_hopeless(Workspace *host, const Graph *graph)
         return false;
     const uint32_t *first_arc = graph->first_arc;
     uint32_t *queue = ALLOCATE(host, uint32_t, graph->vertex_count);
-    bool *is_seen = ALLOCATE_ZEROED(host, bool, graph->vertex_count);
-    if (!queue || !is_seen)
+    uint8_t *states = ALLOCATE_ZEROED(host, uint8_t, graph->vertex_count);
+    if (!queue || !states)
         return true;
-    uint32_t hub = 0;
-    for (uint32_t vertex = 0; vertex < graph->vertex_count; vertex++)
-        hub = first_arc[vertex + 1] - first_arc[vertex] > first_arc[hub + 1] - first_arc[hub]
-                  ? vertex
-                  : hub;
-    is_seen[queue[0] = hub] = true;
+    enum { UNSEEN, SEEN, HUB };
+    queue[0] = 0;
+    for (uint32_t vertex = 0, most = 0; vertex < graph->vertex_count; vertex++) {
+        uint32_t degree = first_arc[vertex + 1] - first_arc[vertex];
+        if (degree > graph->arc_count / MAX_TREE_HEIGHT) {
+            states[vertex] = HUB;
+        } else if (degree > most) {
+            queue[0] = vertex;
+            most = degree;
+        }
+    }
+    states[queue[0]] = SEEN;
     int64_t cycles = 0;
     int64_t most_cycles = graph->arc_count / ARCS_PER_CYCLE_IN_LEVEL;
     for (uint32_t next = 0, level_end = 1, end = 1;
@@ -67,12 +74,12 @@ bool order_is_hopeless(Workspace *host, const Graph *graph)
         cycles--; /* one arc may lead back to where it was reached from */
         for (uint32_t arc = first_arc[queue[next]]; arc < first_arc[queue[next] + 1]; arc++) {
             uint32_t head = graph->heads[arc];
-            cycles += is_seen[head];
-            if (!is_seen[head])
-                is_seen[queue[end++] = head] = true;
+            cycles += states[head] == SEEN;
+            if (states[head] == UNSEEN)
+                states[queue[end++] = head] = SEEN;
         }
     }
-    RELEASE(host, queue, is_seen);
+    RELEASE(host, queue, states);
     return cycles > most_cycles;
 }
 

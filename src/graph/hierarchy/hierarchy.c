@@ -24,8 +24,9 @@
 #include "common/hash.h"
 #include "graph/hierarchy/order.h"
 
-/* A graph that was found unsuitable is looked at again once its size has changed by this share. */
-#define RETRY_AFTER_CHANGE 0.25
+/* A graph that was found unsuitable is looked at again once it has this many times its arcs. */
+#define RETRY_WHEN_GROWN 1.25
+#define RETRY_WHEN_SHRUNK 0.99
 
 typedef struct Builder {
     Workspace *host;
@@ -43,8 +44,9 @@ bool hierarchy_is_current(const void *index, const void *prepared)
     const Hierarchy *hierarchy = index;
     const BuiltGraph *built = prepared;
     if (hierarchy->is_unsuitable)
-        return fabs((double)built->graph.arc_count - hierarchy->arc_count) <=
-               RETRY_AFTER_CHANGE * hierarchy->arc_count;
+        return hierarchy->topology == built->topology ||
+               (built->graph.arc_count > hierarchy->least_arcs &&
+                built->graph.arc_count < hierarchy->most_arcs);
     return hierarchy->serial == built->serial ||
            (hierarchy->topology == built->topology && !built->graph.costs);
 }
@@ -215,6 +217,15 @@ static bool build(Builder *builder)
            (make_skeleton(builder) && send_skeleton(builder) && weigh(builder));
 }
 
+/* If an older version was suitable, the verdict holds only while most of the new arcs are there. */
+static Hierarchy verdict_on(const BuiltGraph *built, const Hierarchy *old)
+{
+    double arcs = built->graph.arc_count;
+    double least = GREATER(arcs * RETRY_WHEN_SHRUNK, old ? (arcs + old->arc_count) / 2 : 0);
+    return (Hierarchy){
+        .is_unsuitable = true, .least_arcs = least, .most_arcs = arcs * RETRY_WHEN_GROWN};
+}
+
 static void *build_hierarchy(Assignment *assignment, IndexSource *source)
 {
     Workspace *host = assignment->host;
@@ -235,7 +246,7 @@ static void *build_hierarchy(Assignment *assignment, IndexSource *source)
     if (source->is_unsuitable) {
         workspace_release_all(assignment->device);
         workspace_release_all(host);
-        new = (Hierarchy){.is_unsuitable = true};
+        new = verdict_on(built, builder.old);
     } else {
         assignment_set_real_detail(assignment, "order_ms", builder.dissection_ms);
         assignment_set_real_detail(assignment, "customize_ms", new.customize_ms);

@@ -8,10 +8,11 @@
 /* The index of a graph. Its memory is on the host, but for what is said to be on the graph's
  * device. */
 typedef struct Hierarchy {
-    uint64_t serial; /* these three are those of the version that it was built for */
+    uint64_t serial; /* these two are those of the version that it was built for */
     uint64_t topology;
-    uint32_t arc_count;
-    bool is_unsuitable; /* then nothing else is set */
+    bool is_unsuitable; /* then only the next two are set, and any version between them is too */
+    double least_arcs;
+    double most_arcs;
 
     /* Of a graph on the host, this keeps only the ids and the costs. See hierarchy_adjacency. */
     Adjacency adjacency;
@@ -26,6 +27,7 @@ typedef struct Hierarchy {
     const PrunedEdge *pruned_edges;
     bool has_exact_sums; /* the costs are whole numbers, and so small that no sum is rounded */
 
+    uint32_t arc_count;
     double customize_ms;
     double renew_ms; /* all that its building took, but for any nested dissection */
     double built_at;
@@ -33,8 +35,7 @@ typedef struct Hierarchy {
 
 extern const IndexType hierarchy_type;
 
-/* Whether no better one could be built for this BuiltGraph. */
-bool hierarchy_is_current(const void *index, const void *prepared);
+IndexTest hierarchy_is_current;
 
 /* The arcs of a version with the hierarchy's topology, on the host, but with the hierarchy's costs.
  */

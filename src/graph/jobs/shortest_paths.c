@@ -82,7 +82,7 @@ static bool make_next_part(Query *query)
         strategy_forget(query);
     }
     done = done && workspace_finish(device);
-    strategy_count_time(query, clock_ms() - began);
+    upkeep_count_time(query, clock_ms() - began);
     monitor_enter(monitor, PHASE_RETURN);
     return done;
 }
@@ -157,10 +157,11 @@ static JobResult *run(Assignment *assignment)
     *query = (Query){{.next_rows = next_rows, .rewind = rewind_rows, .spell = spell},
                      assignment,
                      asked,
-                     .graph = built->graph};
+                     .graph = built->graph,
+                     .home = assignment->device};
     query->result.longest_text = query_longest_word(query);
     report_graph(assignment, built, asked->format.pgrouting);
-    return strategy_find_hierarchy(query) && plan(query) && report_unknown_edges(query) &&
+    return upkeep_find_hierarchy(query) && plan(query) && report_unknown_edges(query) &&
                    strategy_choose(query)
                ? &query->result
                : NULL;

@@ -161,8 +161,11 @@ static bool lay_out_unknown(Query *query, uint32_t end, BatchLayout *layout)
 
 bool scout_is_due(Query *query)
 {
-    if (is_masked(query) ||
-        (query->strategy == BY_SWEEPS && query->asked->method == METHOD_HIERARCHY))
+    /* Without scouts, all pairs on islands would take the square of the vertices. */
+    bool insists_on_sweeps = query->strategy == BY_SWEEPS &&
+                             query->asked->method == METHOD_HIERARCHY &&
+                             query->asked->pairing != ALL_VERTICES;
+    if (is_masked(query) || insists_on_sweeps)
         return false;
     if (query->scout_backoff == 0)
         return true;
@@ -172,7 +175,7 @@ bool scout_is_due(Query *query)
 
 bool scout_has_ended(Query *query, bool succeeded)
 {
-    if (succeeded)
+    if (succeeded && !query->has_swept)
         assignment_set_method(query->assignment, "scout");
     /* The next origins probably reach as far as this one. */
     query->scout_backoff = succeeded ? 0 : (1U << query->scout_failures) - 1;
@@ -290,6 +293,7 @@ bool batch_run_next(Query *query)
     query->has_searched_far |= is_whole;
     if (is_whole && query->strategy == BY_SWEEPS) {
         assignment_set_method(assignment, "hierarchy");
+        query->has_swept = true;
         if (!sweep_batch(query))
             return false;
     }

@@ -4,16 +4,29 @@
  * rows. Corridors are found some way ahead of the origin at hand, so that all threads have some to
  * find.
  */
+#include <stdatomic.h>
+
 #include "graph/paths/query.h"
 #include "graph/paths/vertex_map.h"
 
 #define CORRIDORS_PER_THREAD 8
 #define FIRST_BITS 11
 
+/* Once one corridor has failed, the rest of the query is searched. */
+typedef struct Round {
+    const Query *query;
+    atomic_bool *has_failed;
+} Round;
+
 static void find_corridor(const void *context, size_t task)
 {
-    const Query *query = context;
-    corridor_find(query->assignment->host, &query->terrain, &query->corridors[task]);
+    const Round *round = context;
+    Corridor *corridor = &round->query->corridors[task];
+    if (*round->has_failed)
+        return;
+    corridor_find(round->query->assignment->host, &round->query->terrain, corridor);
+    if (!corridor->is_complete)
+        *round->has_failed = true;
 }
 
 /* Begins with that goal of the current origin. */
@@ -37,7 +50,8 @@ static bool find_corridors(Query *query, uint32_t goal)
         goal = (goal + 1) % origin->goal_count;
         next += goal == 0;
     }
-    return parallel_for(workspace_monitor(host), query->corridor_count, find_corridor, query);
+    return parallel_for(workspace_monitor(host), query->corridor_count, find_corridor,
+                        &(Round){query, &(atomic_bool){false}});
 }
 
 /* A vertex that is off one goal's shortest paths may have too great a distance in its corridor. */

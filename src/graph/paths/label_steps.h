@@ -44,6 +44,7 @@ typedef struct LabelJoin {
     Labels goals;
     uint32_t goal_count;
     const uint32_t *origin_of_goal; /* NULL if each origin has all the goals */
+    double max_distance;
     double *cells;
 } LabelJoin;
 
@@ -71,7 +72,8 @@ PORTABLE void join_labels(const LabelJoin *join, Span span)
                 least[i] = LESSER(out[depth + i] + in[depth + i], least[i]);
         for (; depth < shared; depth++)
             least[0] = LESSER(out[depth] + in[depth], least[0]);
-        join->cells[cell] = LESSER(LESSER(least[0], least[1]), LESSER(least[2], least[3]));
+        double distance = LESSER(LESSER(least[0], least[1]), LESSER(least[2], least[3]));
+        join->cells[cell] = distance <= join->max_distance ? distance : INFINITE_COST;
     }
 }
 
@@ -80,8 +82,10 @@ typedef struct Sweep {
     const double *weights; /* of the other direction */
     uint32_t lane_count;
     uint32_t first_place; /* of the level that is being swept */
-    double *by_rank;      /* a rank's lanes lie together */
-    double *distances;    /* by state */
+    double *by_rank;      /* on a GPU a rank's lanes lie together, and on the CPU a lane's ranks */
+    size_t rank_stride;
+    size_t lane_stride;
+    double *distances; /* by state */
 } Sweep;
 
 PORTABLE void clear_swept(const Sweep *sweep, size_t cell)
@@ -117,7 +121,8 @@ PORTABLE void read_swept(const Sweep *sweep, size_t state)
     const Skeleton *skeleton = &sweep->seeds.skeleton;
     size_t rank = skeleton->ranks[(uint32_t)state % skeleton->vertex_count];
     sweep->distances[state] =
-        sweep->by_rank[rank * sweep->lane_count + (uint32_t)state / skeleton->vertex_count];
+        sweep->by_rank[rank * sweep->rank_stride +
+                       (uint32_t)state / skeleton->vertex_count * sweep->lane_stride];
 }
 
 #define LABEL_PASSES(PASS)                                                                         \

@@ -94,7 +94,8 @@ bool labels_read_batch(Query *query, double *cells)
     size_t items = query->item_count;
     uint32_t *list =
         ALLOCATE(host, uint32_t, query->next_origin - query->first_origin + has_pairs * items);
-    LabelJoin join = {.cells = workspace_is_gpu(device) ? ALLOCATE(device, double, items) : cells};
+    LabelJoin join = {.max_distance = query->asked->max_distance,
+                      .cells = workspace_is_gpu(device) ? ALLOCATE(device, double, items) : cells};
     bool done =
         list && join.cells && strategy_weigh(query) && label_batch(query, list, &join) &&
         RUN_PASS(device, join_labels, &join, items) &&

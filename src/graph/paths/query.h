@@ -69,6 +69,7 @@ typedef struct Query {
     uint32_t corridor_count;
     uint32_t next_corridor;
     double hierarchy_price_ms;
+    bool has_swept;
     bool has_searched_far; /* in the current part */
 
     /* The current batch. It owns all that the device workspace holds. */
@@ -96,6 +97,11 @@ typedef struct Query {
     uint32_t next_item;
 } Query;
 
+static inline const BuiltGraph *built_of(const Query *query)
+{
+    return query->assignment->prepared[GRAPH_EDGES];
+}
+
 /*
  * The ids that a call names are cells of eight bytes, which for a graph with text ids are the
  * offsets of strings that follow them. A string that the graph lacks gets a negative id of its own.
@@ -117,12 +123,13 @@ bool plan_query(Query *query, const Graph *graph);
 uint64_t plan_items(const Plan *plan);
 
 /* Before planning, looks for a hierarchy that fits the graph's arcs, and sets the terrain. */
-bool strategy_find_hierarchy(Query *query);
+bool upkeep_find_hierarchy(Query *query);
+void upkeep_count_time(const Query *query, double ms);
+
 bool strategy_choose(Query *query);
 bool strategy_fall_back(Query *query); /* on searching */
 bool strategy_weigh(Query *query);
 void strategy_forget(Query *query); /* what was on the device, which has been freed */
-void strategy_count_time(const Query *query, double ms);
 
 /* As a Scout, for the batch's one origin. False too if a corridor has run out of its budget. */
 bool search_corridors(Query *query, const SearchEnds *ends);

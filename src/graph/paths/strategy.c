@@ -10,13 +10,9 @@
  *
  * Of those that can answer, the one with the least estimated time is taken. The estimates need only
  * be right within a few times, since the strategies mostly differ by far more.
- *
- * A query that has to do without a current hierarchy counts its time towards building one.
  */
-#include "common/clock.h"
 #include "engine/threads.h"
 #include "graph/paths/query.h"
-#include "graph/paths/search.h"
 
 /* Nanoseconds on road networks, for one of the CPU's threads or for all of a GPU. */
 typedef struct Speeds {
@@ -26,89 +22,25 @@ typedef struct Speeds {
     double swept_edge;
     double label_edge;
     double joined_entry;
+    double customized_share;
 } Speeds;
 
 static const Speeds speeds[DEVICE_KINDS] = {
-    [DEVICE_CPU] = {0, 0, 20, 3, 1, 0.2},
-    [DEVICE_GPU] = {1e6, 2000, 0.17, 0.02, 0.02, 0.005},
+    [DEVICE_CPU] = {0, 0, 20, 6, 2, 0.2, 25},
+    [DEVICE_GPU] = {1e6, 2000, 0.17, 0.02, 0.02, 0.005, 0.05},
 };
 
 /* A corridor looks at about this many labels' edges. */
 #define LABELS_PER_CORRIDOR 8
-#define SETTLED_VERTEX_NS 300
+#define SETTLED_VERTEX_NS 600
+#define SCOUTED_ARC_NS 50
+/* A scout is sent ahead only if its failure would add no more than one part in this many. */
+#define SCOUT_SHARE 4
 /* A level of a sweep is at least one thread's loop over a vertex's edges. */
 #define SWEEP_LEVELS_PER_LABEL_LEVEL 10
 
-/* What ordering a graph takes, when a server's cores share it. Any build starts a few processes. */
-#define BUILD_MS_PER_ARC 0.0003
-#define LEAST_BUILD_MS 100
-/* Bringing a hierarchy up to date takes at most one part in this many of the time. */
-#define RENEWAL_SHARE 4
-
-/* The least that a corridor may settle before it gives up. */
-#define LEAST_BUDGET 1024
-
-static const BuiltGraph *built_of(const Query *query)
-{
-    return query->assignment->prepared[GRAPH_EDGES];
-}
-
-static bool may_use_hierarchy(const Query *query)
-{
-    const PathParameters *asked = query->asked;
-    const Graph *graph = &built_of(query)->graph;
-    return (asked->method == METHOD_AUTO || asked->method == METHOD_HIERARCHY) &&
-           !asked->count_hops && asked->question != ASK_FOREST && graph->arc_count > 0 &&
-           !graph->cost_range.has_negative &&
-           !search_may_overflow(&(Search){.graph = *graph, .cost_range = graph->cost_range});
-}
-
-/* The price of a hierarchy for this version, in time that calls have lost. */
-static double price_of_hierarchy(const Query *query, const Hierarchy *hierarchy, bool is_own)
-{
-    const BuiltGraph *built = built_of(query);
-    if (hierarchy && hierarchy_is_current(hierarchy, built))
-        return INFINITY;
-    if (!hierarchy || hierarchy->is_unsuitable || !is_own)
-        return LEAST_BUILD_MS + BUILD_MS_PER_ARC * built->graph.arc_count;
-    if (query->terrain.drift && query->terrain.drift->count <= MAX_DRIFTED_ARCS)
-        return RENEWAL_SHARE * hierarchy->customize_ms;
-    /* This is probably an old snapshot, which should not take it from newer ones for little. */
-    if (built->serial < hierarchy->serial)
-        return LEAST_BUILD_MS + RENEWAL_SHARE * hierarchy->renew_ms;
-    /* It has paid for itself once, and is now of no use until it is renewed. */
-    return clock_ms() - hierarchy->built_at < (RENEWAL_SHARE - 1) * hierarchy->renew_ms ? INFINITY
-                                                                                        : 0;
-}
-
-bool strategy_find_hierarchy(Query *query)
-{
-    Assignment *assignment = query->assignment;
-    const BuiltGraph *built = built_of(query);
-    query->home = assignment->device;
-    query->hierarchy_price_ms = INFINITY;
-    if (!may_use_hierarchy(query))
-        return true;
-    bool is_own = assignment_find_index(assignment);
-    if (query->asked->method == METHOD_HIERARCHY &&
-        !assignment_await_index(assignment, &hierarchy_type))
-        return false;
-    const Hierarchy *hierarchy = assignment->index;
-    if (hierarchy && !hierarchy->is_unsuitable && hierarchy->topology == built->topology) {
-        query->terrain = (Terrain){
-            hierarchy, hierarchy_drift(assignment),
-            .adjacency = hierarchy_adjacency(hierarchy, built, workspace_is_gpu(query->home))};
-        if (!query->terrain.drift)
-            return false;
-    }
-    query->hierarchy_price_ms = price_of_hierarchy(query, hierarchy, is_own);
-    if (hierarchy && hierarchy->is_unsuitable && query->asked->method == METHOD_HIERARCHY) {
-        Error notice = error_make(SQLSTATE_SUCCESS, "the graph is searched without a hierarchy");
-        error_detail(&notice, "It has no small cuts, so one would need too many shortcuts.");
-        assignment_add_notice(assignment, &notice);
-    }
-    return true;
-}
+/* A corridor may always settle this many times the vertices along one side of a square graph. */
+#define LEAST_BUDGET_PER_SIDE 4
 
 static bool has_own_weights(const Query *query)
 {
@@ -138,8 +70,7 @@ static void estimate_times(const Query *query, double ns[STRATEGIES])
     double share = workspace_is_gpu(query->home) ? 1 : 1 / threads;
     double label_edges = hierarchy->contraction.label_edges;
     double height = hierarchy->on_device.height;
-    /* Only the distances of a matrix may be rounded otherwise, and not where that decides on a row.
-     */
+    /* Only distances may be rounded otherwise, and not where that decides on a row. */
     bool may_round = asked->question == ASK_DISTANCES && asked->max_distance == INFINITE_COST;
     bool has_exact_sums = hierarchy->has_exact_sums && query->terrain.drift->count == 0;
 
@@ -154,39 +85,47 @@ static void estimate_times(const Query *query, double ns[STRATEGIES])
         return;
     if (plan->goals && asked->question == ASK_DISTANCES &&
         most_goals(plan) <= labels_that_fit(query)) {
+        double shares = hierarchy->contraction.levels[hierarchy->on_device.height].first_share;
+        double customization = height * speed->per_level + shares * speed->customized_share * share;
         double labels = origins + (plan->item_of_pair ? items : plan->origins->goal_count);
         ns[BY_LABELS] =
             height * speed->per_level +
             (labels * label_edges * speed->label_edge + items * height * speed->joined_entry) *
                 share +
-            has_own_weights(query) * hierarchy->customize_ms * 1e6;
+            has_own_weights(query) * customization;
     }
     /* Within a limit, a search sees only a part of the graph. */
     if (!has_own_weights(query) &&
         (asked->max_distance == INFINITE_COST || asked->method == METHOD_HIERARCHY))
         ns[BY_SWEEPS] = ceil(origins / (double)batch_lanes(query)) * height * speed->per_level *
                             SWEEP_LEVELS_PER_LABEL_LEVEL +
-                        origins * hierarchy->on_device.edge_count * speed->swept_edge * share;
+                        origins * hierarchy->on_device.edge_count * speed->swept_edge *
+                            (share < 1 ? GREATER(share, 1 / origins) : 1);
 }
 
 /*
- * A hierarchy takes as long for near goals as for far ones, and a scout does not. So if an origin's
- * goals are many enough to cost more than a scout that fails, one is sent to see.
+ * A hierarchy takes as long for near goals as for far ones, and a scout does not. So where the
+ * searches would be scouted, one is sent ahead to see.
  */
 static bool stays_near(const Query *query, double ns)
 {
     const Plan *plan = &query->plan;
     const Graph *graph = &query->terrain.adjacency.graph;
     const Origin *origin = plan->origins;
-    if (origin->goal_count <= 1 ||
-        ns / plan->origin_count < (double)cpu_scout_budget(graph) * SETTLED_VERTEX_NS / 8)
+    if ((workspace_is_gpu(query->home) && plan->origin_count > 1) || !plan->goals ||
+        ns < (double)cpu_scout_budget(graph) * SCOUTED_ARC_NS * SCOUT_SHARE)
         return false;
     Workspace *host = query->assignment->on_cpu;
-    Search search = {*graph, .lane_count = 1, .max_distance = query->asked->max_distance,
-                     .costs = graph->costs};
-    SearchEnds ends = {&(uint32_t){origin->vertex}, 1, NULL, plan->goals ? origin->goal_count : 0};
-    ends.goals = UPLOAD(host, uint32_t, plan->goals, ends.goal_count);
-    bool is_near = ends.goals && cpu_scout(host, &search, &ends);
+    Search search = {*graph,
+                     .lane_count = 1,
+                     .max_distance = query->asked->max_distance,
+                     .costs = graph->costs,
+                     .is_restricted = true,
+                     .exclusions = query->exclusions};
+    SearchEnds ends = {&(uint32_t){origin->vertex}, 1,
+                       UPLOAD(host, uint32_t, plan->goals, origin->goal_count), origin->goal_count};
+    bool is_near = ends.goals && cpu_scout(host, &search, &ends) &&
+                   (double)search.graph.arc_count * SCOUTED_ARC_NS * plan->origin_count < ns;
     workspace_release_all(host);
     return is_near;
 }
@@ -242,10 +181,13 @@ bool strategy_choose(Query *query)
     terrain->exclusions = query->exclusions;
     terrain->max_distance = asked->max_distance;
     /* Ties, closures and old costs can widen a corridor until a plain search is quicker. */
+    double items = (double)GREATER(plan_items(&query->plan), 1);
+    double vertices =
+        ns[BY_SEARCH] / 2 / SETTLED_VERTEX_NS / items * LESSER(items, threads_limit());
     terrain->budget = asked->method == METHOD_HIERARCHY
                           ? UINT64_MAX
-                          : LEAST_BUDGET + (uint64_t)(ns[BY_SEARCH] / query->plan.origin_count /
-                                                      SETTLED_VERTEX_NS);
+                          : (uint64_t)(LEAST_BUDGET_PER_SIDE * sqrt(query->graph.vertex_count)) +
+                                (uint64_t)vertices;
     query->weights = has_own_weights(query) ? NULL : terrain->hierarchy->weights;
     if (query->strategy == BY_CORRIDORS && assignment->may_leave_gpu)
         assignment->device = assignment->on_cpu;
@@ -265,13 +207,4 @@ void strategy_forget(Query *query)
     query->goal_labels = (Labels){0};
     if (query->strategy == BY_LABELS && has_own_weights(query))
         query->weights = NULL;
-}
-
-void strategy_count_time(const Query *query, double ms)
-{
-    /* No hierarchy would help a scout or Floyd-Warshall, and few trees gain much from one. */
-    bool would_gain =
-        query->strategy != BY_SEARCH || query->has_searched_far || query->hierarchy_price_ms == 0;
-    if (would_gain && query->asked->pairing != NO_TARGETS && query->hierarchy_price_ms < INFINITY)
-        assignment_owe_index(query->assignment, &hierarchy_type, ms, query->hierarchy_price_ms);
 }

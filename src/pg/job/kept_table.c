@@ -15,11 +15,6 @@
 StaticAssertDecl(MAX_PARTS * sizeof(PageNote) <= SLOT_BYTES,
                  "a slot must hold a note of each part");
 
-static bool ask(const TableSupply *supply, const Message *request, MessageType answer)
-{
-    return client_ask(supply->client, request, answer, supply->reply);
-}
-
 bool input_is_missing(Client *client, int input, ResidentKey key, Message *reply)
 {
     Message find = message_make(MESSAGE_FIND);
