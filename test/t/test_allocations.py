@@ -55,6 +55,7 @@ def grid(arguments="", **options):
     return call._replace(query=call.query.replace("*", "round(sum(value)::numeric, 2)"))
 
 
+MANY = "ARRAY(SELECT generate_series(0, 40))::bigint[]"
 SPARSE = "'baskets', 'grade', index_column => 'items', value_column => 'amounts'"
 
 # What the usual calls do not reach.
@@ -62,6 +63,11 @@ VARIANTS = {
     "the mask method": variant("gpu_sssp", "'streets', 0", method="mask", exclude_edges=[1]),
     "all pairs": variant("gpu_apsp", "'triangle'"),
     "a long list": variant("gpu_distances", "'triangle', array_fill(1, '{20000}'), '{2}'"),
+    "a corridor": variant("gpu_path", "'clique', 0, 9", method="hierarchy", reverse=True),
+    "labels": variant(
+        "gpu_distances", f"'clique', {MANY}, {MANY}", method="hierarchy", max_cost=60
+    ),
+    "sweeps": variant("gpu_within", "'clique', '{1, 2}', 30", method="hierarchy"),
     "levels": variant("gpu_bfs", "'clique', 0"),
     "Floyd-Warshall": Call("", (), "SELECT sum(distance) FROM gpu_apsp('clique')"),
     "exact trees": trees("'houses', 'price'", tree_method="exact", subsample=0.8),
@@ -86,7 +92,8 @@ class Plan(ctypes.Structure):
 
 
 class TestAllocations(WatchedTest):
-    settings = {"irregpu.threads": 3}  # noqa: RUF012 (it is only read)
+    # A build in the background would take some of the refusals that are meant for a call.
+    settings = {"irregpu.threads": 3, "irregpu.enable_hierarchy": "off"}  # noqa: RUF012
 
     @pytest.fixture(scope="class", autouse=True)
     @classmethod
@@ -146,16 +153,18 @@ class TestAllocations(WatchedTest):
         self.assert_nothing_is_held()
         return count
 
-    def test_every_call(self):
-        for device in self.devices:
-            session = self.connect(device)
-            engine = self.engine_pid()
-            total = 0
-            for name, call in (USUAL_CALLS | VARIANTS).items():
-                with self.subtests.test(f"{name} on the {device}"):
-                    total += self.check_call(session, call)
-            assert self.engine_pid() == engine
-            print(f"\n{device}: refused each of {total} requests")
+    @pytest.mark.parametrize("device", ["cpu", "gpu"])
+    def test_every_call(self, device):
+        if device not in self.devices:
+            pytest.skip("there is no GPU")
+        session = self.connect(device)
+        engine = self.engine_pid()
+        total = 0
+        for name, call in (USUAL_CALLS | VARIANTS).items():
+            with self.subtests.test(name):
+                total += self.check_call(session, call)
+        assert self.engine_pid() == engine
+        print(f"\n{device}: refused each of {total} requests")
 
     @pytest.mark.parametrize("change", ["cost = 2", "target = 'new'"])
     def test_deriving_a_graph(self, change):

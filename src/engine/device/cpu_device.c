@@ -33,7 +33,7 @@ static void *map(size_t bytes)
     if (memory == MAP_FAILED)
         return NULL;
     if (whole > bytes)
-        munmap(memory + bytes, whole - bytes);
+        mremap(memory, whole, bytes, 0);
     madvise(memory, bytes, MADV_HUGEPAGE);
     return memory;
 }

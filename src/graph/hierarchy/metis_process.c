@@ -70,10 +70,13 @@ __attribute__((constructor)) static void answer_if_asked(void)
     signal(SIGUSR1, exit_quietly);
     prctl(PR_SET_PDEATHSIG, SIGUSR1);
     prctl(PR_SET_NAME, PROCESS_NAME);
-    Request *request = mmap(NULL, lseek(STDIN_FILENO, 0, SEEK_END), PROT_READ | PROT_WRITE,
-                            MAP_SHARED, STDIN_FILENO, 0);
-    _exit(request != MAP_FAILED && request->engine == getppid() && answer(request) ? EXIT_SUCCESS
-                                                                                   : EXIT_FAILURE);
+    size_t bytes = lseek(STDIN_FILENO, 0, SEEK_END);
+    Request *request = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, STDIN_FILENO, 0);
+    if (request == MAP_FAILED)
+        _exit(EXIT_FAILURE);
+    bool done = request->engine == getppid() && answer(request);
+    munmap(request, bytes);
+    _exit(done ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 /* In a group of its own, since the postmaster signals the engine's. Returns an errno. */

@@ -39,7 +39,9 @@ static const Speeds speeds[DEVICE_KINDS] = {
 /* A level of a sweep is at least one thread's loop over a vertex's edges. */
 #define SWEEP_LEVELS_PER_LABEL_LEVEL 10
 
-/* A corridor may always settle this many times the vertices along one side of a square graph. */
+/* A corridor may always settle this many vertices, and a few times those along one side of a map.
+ */
+#define LEAST_BUDGET 1024
 #define LEAST_BUDGET_PER_SIDE 4
 
 static bool has_own_weights(const Query *query)
@@ -140,6 +142,15 @@ static Strategy quickest(const Query *query, const double ns[STRATEGIES])
     return ns[best] < ns[BY_SEARCH] && !stays_near(query, ns[best]) ? best : BY_SEARCH;
 }
 
+/* Ties, closures and old costs can widen corridors. They may take half of what a search would. */
+static uint64_t corridor_budget(const Query *query, double search_ns)
+{
+    double items = (double)GREATER(plan_items(&query->plan), 1);
+    double share = search_ns / 2 / SETTLED_VERTEX_NS / items * LESSER(items, threads_limit());
+    return (uint64_t)(share + GREATER(LEAST_BUDGET,
+                                      LEAST_BUDGET_PER_SIDE * sqrt(query->graph.vertex_count)));
+}
+
 /* Points the query at the graph in its own device's memory, turned as its searches need it. */
 static bool use_whole_graph(Query *query)
 {
@@ -180,14 +191,8 @@ bool strategy_choose(Query *query)
         return strategy_fall_back(query);
     terrain->exclusions = query->exclusions;
     terrain->max_distance = asked->max_distance;
-    /* Ties, closures and old costs can widen a corridor until a plain search is quicker. */
-    double items = (double)GREATER(plan_items(&query->plan), 1);
-    double vertices =
-        ns[BY_SEARCH] / 2 / SETTLED_VERTEX_NS / items * LESSER(items, threads_limit());
-    terrain->budget = asked->method == METHOD_HIERARCHY
-                          ? UINT64_MAX
-                          : (uint64_t)(LEAST_BUDGET_PER_SIDE * sqrt(query->graph.vertex_count)) +
-                                (uint64_t)vertices;
+    terrain->budget =
+        asked->method == METHOD_HIERARCHY ? UINT64_MAX : corridor_budget(query, ns[BY_SEARCH]);
     query->weights = has_own_weights(query) ? NULL : terrain->hierarchy->weights;
     if (query->strategy == BY_CORRIDORS && assignment->may_leave_gpu)
         assignment->device = assignment->on_cpu;
