@@ -415,15 +415,22 @@ class TestFairness(WatchedTest):
         """It first gives way to be rid of its connection's cursor, and then fails for good."""
         job = TRAIN.format("examples")
         _, peak = self.trial("cpu", job)
-        self.set_limit("cpu", 0.8 * peak)
         session = self.connect("cpu")
-        route = session.run(ROUTE)
-        session.run("BEGIN; DECLARE held CURSOR FOR SELECT * FROM gpu_apsp('star', false)")
-        session.run("FETCH held; SAVEPOINT before")
-        self.assert_fails("53200", "memory_limit", session.run, job)
-        session.run("ROLLBACK TO before")
-        assert self.spooled_bytes() > 0
-        self.assert_resident(session, ROUTE, route)
+        spooled = 0
+        # It gives way only under a limit at which the cursor is what an allocation lacks.
+        for limit in range(int(0.9 * peak), int(0.5 * peak), -3 * MB):
+            self.set_limit("cpu", limit)
+            route = session.run(ROUTE)
+            session.run("BEGIN; DECLARE held CURSOR FOR SELECT * FROM gpu_apsp('star', false)")
+            session.run("FETCH held; SAVEPOINT before")
+            self.assert_fails("53200", "memory_limit", session.run, job)
+            session.run("ROLLBACK TO before")
+            spooled = self.spooled_bytes()
+            self.assert_resident(session, ROUTE, route)
+            session.run("ROLLBACK")
+            if spooled:
+                break
+        assert spooled > 0
 
     def test_a_job_that_only_the_planner_thinks_too_large_runs(self):
         self.sql.run("""CREATE OR REPLACE FUNCTION few() RETURNS TABLE (source int, target int)

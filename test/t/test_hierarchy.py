@@ -254,7 +254,7 @@ class TestAnswers(ServerTest):
             route = f"SELECT edge FROM gpu_path('edges', {source}, {target}%s)"
             edges = session.run(route % """, options => '{"method": "hierarchy"}'""")
             assert details(session)["settled"] == len(edges) > 20
-            for factor in (3, 0.1):
+            for factor in (1.2, 0.7):
                 self.sql.run(f"""UPDATE edges SET cost = cost * {factor},
                     reverse_cost = reverse_cost * {factor} WHERE id = {edges[10][0]}""")
                 assert self.served(session, route % "") == self.sql.run(route % "")

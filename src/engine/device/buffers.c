@@ -12,7 +12,7 @@
 
 #define MAX_IDLE_BUFFERS 32
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static Buffer *idle;
 static _Atomic size_t idle_count;
 

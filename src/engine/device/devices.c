@@ -12,7 +12,7 @@
 static Device cpu = {.ops = &cpu_device_ops, .status = {.kind = DEVICE_CPU, .ordinal = -1}};
 static unsigned cores;
 
-static pthread_mutex_t settings_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t settings_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static Settings settings;
 
 /* Held while a GPU starts, which takes long; CPU jobs never need it. */

@@ -112,7 +112,7 @@ typedef struct Outlook {
     bool has_older_blocked; /* where it stands */
 } Outlook;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static Account *accounts;
 static uint64_t last_ticket;
 static uint64_t last_stamp;

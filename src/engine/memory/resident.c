@@ -29,7 +29,7 @@
 #define FAR_LARGER 2
 #define POLL_US 1000
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static Resident *residents; /* the most recently used first */
 
 static void unlist(Resident *resident)

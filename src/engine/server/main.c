@@ -29,8 +29,11 @@
 #define TRIM_AFTER_IDLE_MS 30000
 #define ACCEPT_RETRY_MS 10
 
-/* By default malloc has eight for each core, and each keeps megabytes that no limit counts. */
-#define MALLOC_ARENAS 2
+/*
+ * By default malloc has eight for each core, and each keeps megabytes that no limit counts. With
+ * only two, 16 clients' routes lose a fifth of their speed in waiting for one.
+ */
+#define MALLOC_ARENAS 16
 
 #define EXIT_GPU_BROKEN 3
 

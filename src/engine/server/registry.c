@@ -22,7 +22,7 @@ struct Entry {
     double progress_sent;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static Entry *entries;
 static Digest secret;
 static _Atomic double last_opened;

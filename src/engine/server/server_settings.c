@@ -8,7 +8,7 @@
 
 #define LONGEST_LAG_MS 1000
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static Settings current;
 static double taken_at;
 

@@ -14,6 +14,8 @@
 
 #define RANKS_PER_PAGE 16
 #define PAGES_PER_SLAB 512
+#define MINIMA 4
+#define EDGE_BYTES_AHEAD 1024
 #define NODE_BYTES_AHEAD 128
 #define UNKNOWN (-1.0)
 
@@ -109,21 +111,28 @@ static uint32_t move_branch(Potentials *potentials, uint32_t rank)
     return depth;
 }
 
-/* Two minima, so that each sum need not wait for the last. */
+/*
+ * The ranks of a branch mostly descend one by one, so edges that are read from the last are one
+ * stream of memory. There are several minima, so that each sum need not wait for the one before.
+ */
 static double least_over_edges(const Potentials *potentials, uint32_t rank, double least)
 {
     const double *of_branch = potentials->of_branch;
-    const PrunedEdge *edge =
+    const PrunedEdge *first =
         potentials->edges + potentials->nodes[rank].first_edge[potentials->outward];
-    const PrunedEdge *end =
+    const PrunedEdge *edge =
         potentials->edges + potentials->nodes[rank + 1].first_edge[potentials->outward];
-    double other = least;
-    for (; edge < end; edge++) {
-        end--;
-        least = LESSER(of_branch[edge->depth] + floor_of(edge), least);
-        other = LESSER(of_branch[end->depth] + floor_of(end), other);
+    double minima[MINIMA] = {least, least, least, least};
+    for (; edge - first >= MINIMA; edge -= MINIMA) {
+        __builtin_prefetch((const char *)edge - EDGE_BYTES_AHEAD);
+        for (int i = 0; i < MINIMA; i++)
+            minima[i] = LESSER(of_branch[edge[-1 - i].depth] + floor_of(&edge[-1 - i]), minima[i]);
     }
-    return LESSER(least, other);
+    while (edge-- > first)
+        least = LESSER(of_branch[edge->depth] + floor_of(edge), least);
+    for (int i = 0; i < MINIMA; i++)
+        least = LESSER(minima[i], least);
+    return least;
 }
 
 double potential_of(Potentials *potentials, uint32_t vertex)
