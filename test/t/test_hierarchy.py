@@ -77,7 +77,7 @@ class Question:
 
 
 class TestAnswers(ServerTest):
-    settings = {"irregpu.enable_hierarchy": "off"}
+    settings = {"irregpu.enable_hierarchy": "off"}  # noqa: RUF012 (it is only read)
 
     def load(self, costs, seed):
         rng = random.Random(f"{costs} {seed}")

@@ -21,7 +21,7 @@ def niceness(pid):
 
 
 class TestBuilding(WatchedTest):
-    settings = {"autovacuum": "off"}
+    settings = {"autovacuum": "off"}  # noqa: RUF012 (it is only read)
 
     @pytest.fixture(scope="class", autouse=True)
     @staticmethod

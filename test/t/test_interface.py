@@ -22,7 +22,7 @@ def catalogue(session):
 
 
 def is_kept(old, listed):
-    """A view may gain columns at its end, since the views that users built on it then stay valid."""
+    """A view may gain columns at its end, since views that are built on it stay valid."""
     start, _, end = old.rpartition(")")
     return old in listed or (
         old.startswith("view ")

@@ -181,7 +181,7 @@ Resident *resident_acquire(const ResidentRequest *request, Monitor *monitor)
                                .builder = monitor,
                                .relocate = request->relocate,
                                .users = 1};
-        if (request->is_current)
+        if (request->is_current && request->parent)
             resident->key = request->parent->key;
         if (request->key)
             resident->key = *request->key;

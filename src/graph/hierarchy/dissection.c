@@ -143,7 +143,8 @@ static void order_piece(const void *context, size_t task)
             piece->first_rank + (ranks ? ranks[vertex] : vertex);
     RELEASE(dissection->host, ranks);
     piece_release(dissection->host, piece);
-    monitor_advance(workspace_monitor(dissection->host), (double)(*dissection->ranked += count),
+    monitor_advance(workspace_monitor(dissection->host),
+                    (double)(atomic_fetch_add(dissection->ranked, count) + count),
                     dissection->vertex_count);
 }
 

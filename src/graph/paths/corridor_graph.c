@@ -50,8 +50,9 @@ static bool find_corridors(Query *query, uint32_t goal)
         goal = (goal + 1) % origin->goal_count;
         next += goal == 0;
     }
+    atomic_bool has_failed = false;
     return parallel_for(workspace_monitor(host), query->corridor_count, find_corridor,
-                        &(Round){query, &(atomic_bool){false}});
+                        &(Round){query, &has_failed});
 }
 
 /* A vertex that is off one goal's shortest paths may have too great a distance in its corridor. */
