@@ -67,8 +67,7 @@ bool workspace_share(Workspace *workspace, Block *holding, const void *memory);
 /* Lets a holding outlive its job too, and adds its size to `bytes`. */
 void holding_disown(Block *holding, uint64_t bytes[DEVICE_KINDS]);
 
-/* Adds the size of a holding to `bytes`, but not of what it shares with another, which may be NULL.
- */
+/* Adds the size of a holding to `bytes`, less what it shares with another, which may be NULL. */
 void holding_measure(const Block *holding, const Block *other, uint64_t bytes[DEVICE_KINDS]);
 Block *holding_join(Block *first, Block *second);
 void holding_release(Block *holding);

@@ -44,8 +44,7 @@ CostRange cost_range_of(const Survey *survey);
 bool graph_allocate_arcs(Workspace *workspace, const EdgeLayout *layout, const Survey *survey,
                          Graph *graph);
 
-/* Replaces each array that the graph has with a copy in `to`, which is on the GPU or on the host.
- */
+/* Replaces each array of the graph with a copy in `to`, which is on the GPU or the host. */
 bool graph_copy(Workspace *gpu, Workspace *to, Graph *graph);
 
 /* Derives from a BuiltGraph the Graph with every arc reversed, which shares the vertex ids. */

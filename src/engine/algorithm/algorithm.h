@@ -17,11 +17,10 @@ typedef struct Assignment {
     void *prepared[MAX_INPUTS]; /* for the inputs that are wanted so */
     void *unpacked;             /* left by `estimate` for `run` */
     Workspace *host;
-    Workspace *device;  /* NULL until the device is chosen; on the CPU, still not `host` */
-    Workspace *on_cpu;  /* what `device` is, or would be, on the CPU */
-    bool may_leave_gpu; /* `run` may make that its `device`, if its question is too small for a GPU
-                         */
-    const void *index;  /* see indexes.h */
+    Workspace *device;       /* NULL until the device is chosen; on the CPU, still not `host` */
+    Workspace *on_cpu;       /* what `device` is, or would be, on the CPU */
+    bool may_leave_gpu;      /* for that, if `run` finds its question too small */
+    const void *index;       /* see indexes.h */
     struct Account *account; /* these four are the engine's */
     struct Resident *residents[MAX_INPUTS];
     struct Resident *index_resident;

@@ -18,8 +18,7 @@ typedef struct IndexSource {
 } IndexSource;
 
 typedef struct IndexType {
-    /* All that it leaves in the assignment's workspaces stays. It may not look at the job's inputs.
-     */
+    /* All that it leaves in the assignment's workspaces stays. It may not use the job's inputs. */
     void *(*build)(Assignment *assignment, IndexSource *source);
     IndexTest *is_current;
     Relocation *relocate;

@@ -68,8 +68,7 @@ Workspace *intake_place(Intake *intake, int input)
     return device == devices_cpu() ? home->on_host : home->on_gpu;
 }
 
-/* The least that the work needs may show that reading on is hopeless, long before memory runs out.
- */
+/* The least that the work needs may show, long before memory runs out, that it is hopeless. */
 static bool may_fit(const Intake *intake)
 {
     const Placement *placement = intake->placement;

@@ -72,8 +72,7 @@ void resident_retain(Resident *resident);
 /* False for a thing that no later job can find, as when it or its parent has been evicted. */
 bool resident_is_wanted(const Resident *resident);
 
-/* Adds up the time that calls have lost for want of an index. True each time it reaches the price.
- */
+/* Adds up the time that calls lose for want of an index. True each time it reaches the price. */
 bool resident_add_debt(Resident *resident, double lost_ms, double price_ms);
 
 /*

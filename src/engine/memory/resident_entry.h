@@ -1,5 +1,4 @@
-/* An entry in the list of residents, for resident.c and index_search.c alone. It needs their lock.
- */
+/* An entry in the list of residents, only for resident.c and index_search.c, under the lock. */
 #pragma once
 
 #include "engine/memory/resident.h"

@@ -18,8 +18,7 @@ typedef struct Adjacency {
 
 bool adjacency_list_incoming(Workspace *host, Adjacency *adjacency);
 
-/* A vertex's neighbours are numbered: first the heads of its arcs, then the tails of the incoming.
- */
+/* A vertex's neighbours are numbered: the heads of its arcs, then the incoming arcs' tails. */
 static inline uint32_t count_neighbours(const Adjacency *adjacency, uint32_t vertex)
 {
     const uint32_t *out = adjacency->graph.first_arc;
@@ -31,9 +30,9 @@ static inline uint32_t neighbour_of(const Adjacency *adjacency, uint32_t vertex,
 {
     const uint32_t *out = &adjacency->graph.first_arc[vertex];
     uint32_t degree = out[1] - out[0];
-    const uint32_t *in = adjacency->first_incoming;
-    return number < degree || !in ? adjacency->graph.heads[out[0] + number]
-                                  : adjacency->incoming[in[vertex] + number - degree].tail;
+    return number < degree
+               ? adjacency->graph.heads[out[0] + number]
+               : adjacency->incoming[adjacency->first_incoming[vertex] + number - degree].tail;
 }
 
 /* For a loop on one thread: true but for every so many items, when it asks the monitor. */

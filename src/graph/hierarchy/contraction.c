@@ -87,8 +87,7 @@ static uint32_t rank_in_postorder(const Contractor *contractor, const uint32_t *
     return height;
 }
 
-/* Counts each node's edges, and lists them if `skeleton` is given. Stops once there are too many.
- */
+/* Counts each node's edges, and lists them if `skeleton` is given. It stops past `most`. */
 static uint64_t walk_edges(const Contractor *contractor, TreeNode *nodes, const Skeleton *skeleton,
                            uint64_t most)
 {

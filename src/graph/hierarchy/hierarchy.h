@@ -37,8 +37,7 @@ extern const IndexType hierarchy_type;
 
 IndexTest hierarchy_is_current;
 
-/* The arcs of a version with the hierarchy's topology, on the host, but with the hierarchy's costs.
- */
+/* The arcs of a version with the hierarchy's topology, on the host, with its old costs. */
 Adjacency hierarchy_adjacency(const Hierarchy *hierarchy, const BuiltGraph *built, bool is_on_gpu);
 
 /* Returns new weights on the device. NULL if an arc lacks an edge, or if the job has stopped. */

@@ -26,8 +26,7 @@
 #define PROCESS_NAME "irregpu-metis"
 #define WAIT_MS 2
 
-/* What METIS takes at its peak on road networks and grids, with the file. It counts as the job's.
- */
+/* What METIS takes at its peak on roads, with the file. It counts as the job's. */
 #define BYTES_PER_VERTEX 100
 #define BYTES_PER_NEIGHBOUR 24
 

@@ -59,7 +59,7 @@ static bool allocate_graph(Workspace *host, SimpleGraph *graph, size_t most_neig
 bool piece_of_whole(Workspace *host, const Adjacency *adjacency, Piece *piece)
 {
     const Graph *graph = &adjacency->graph;
-    size_t most = (size_t)graph->arc_count * (adjacency->incoming ? 2 : 1);
+    size_t most = (size_t)graph->arc_count * (adjacency->first_incoming ? 2 : 1);
     *piece = (Piece){.graph.vertex_count = (idx_t)graph->vertex_count};
     if (most > INT32_MAX || !allocate_graph(host, &piece->graph, most))
         return false;

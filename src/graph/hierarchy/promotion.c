@@ -14,8 +14,7 @@
 
 #define PROMOTED NO_VERTEX
 
-/* Sets each vertex's old rank, or PROMOTED. `by_rank` gets the vertex that has each, or NO_VERTEX.
- */
+/* Sets each vertex's old rank, or PROMOTED. `by_rank` gets each one's vertex, or NO_VERTEX. */
 static bool match_names(Workspace *host, uint32_t count, const int64_t *names, OldOrder old,
                         uint32_t *ranks, uint32_t *by_rank)
 {

@@ -9,8 +9,7 @@
 /* A label has an entry for each depth, and a level of the tree is a launch on a GPU. */
 #define MAX_TREE_HEIGHT 4096
 
-/* So many of a vertex's pairs of edges are a share, which is one GPU thread's work in customizing.
- */
+/* So many of a vertex's pairs of edges are a share: one GPU thread's work in customizing. */
 #define PAIRS_PER_SHARE 2
 
 /* A vertex in the elimination tree. Its edges all lead to ancestors, the nearest first. */

@@ -75,8 +75,7 @@ static Reached dequeue(RouteSearch *search)
 static bool offer(RouteSearch *search, uint32_t vertex, double distance)
 {
     const double *old = vertex_map_find(&search->distances, vertex);
-    /* A* needs only a good route, and would settle vertices again for each last bit that it gained.
-     */
+    /* A* needs only a good route, and would settle vertices again for each last bit gained. */
     double to_beat = !old ? INFINITE_COST : search->is_a_star ? *old * (1 - FLOOR_ERROR) : *old;
     if (distance >= to_beat || distance > search->terrain->max_distance)
         return true;
@@ -165,8 +164,7 @@ static bool search_corridor(RouteSearch *search)
         return !isnan(found);
     if (found == INFINITE_COST)
         found = explore(search, max_distance, true);
-    /* A* passes over the smallest gains, so it can miss a route that only just keeps to the limit.
-     */
+    /* A* ignores the smallest gains, so it can miss a route that only just keeps to the limit. */
     if (isnan(found) || (found == INFINITE_COST && max_distance == INFINITE_COST))
         return !isnan(found);
     return !isnan(explore(search, LESSER(found, max_distance), false));

@@ -14,8 +14,7 @@ extern const CostRange unit_costs;
 /* Whether a sum of costs could pass the largest float8. */
 bool search_may_overflow(const Search *search);
 
-/* Finds the distances, unless they are set, and the parents of a search that has lanes and seeds.
- */
+/* Finds the distances, unless they are set, and the parents of a search with lanes and seeds. */
 bool search_run(Assignment *assignment, Search *search, SearchOptions options,
                 SearchCounts *counts);
 

@@ -39,8 +39,7 @@ static const Speeds speeds[DEVICE_KINDS] = {
 /* A level of a sweep is at least one thread's loop over a vertex's edges. */
 #define SWEEP_LEVELS_PER_LABEL_LEVEL 10
 
-/* A corridor may always settle this many vertices, and a few times those along one side of a map.
- */
+/* A corridor may always settle this many vertices, and a few times those along a map's side. */
 #define LEAST_BUDGET 1024
 #define LEAST_BUDGET_PER_SIDE 4
 

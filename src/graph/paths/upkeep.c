@@ -12,8 +12,7 @@
 #define LEAST_BUILD_MS 100
 #define RENEW_MS_PER_ARC 0.0001
 
-/* A hierarchy that still serves gains little from new weights, so calls must run this much longer.
- */
+/* A hierarchy that still serves gains little from new weights, so it is renewed less often. */
 #define CALL_MS_PER_RENEWAL_MS 4
 
 /* NULL if nothing stands in the way. */
@@ -90,8 +89,7 @@ bool upkeep_find_hierarchy(Query *query)
 
 void upkeep_count_time(const Query *query, double ms)
 {
-    /* No hierarchy would help a scout or Floyd-Warshall, and the time of trees goes in their rows.
-     */
+    /* No hierarchy would help a scout or Floyd-Warshall, and trees' time goes in their rows. */
     bool would_gain =
         query->strategy != BY_SEARCH || query->has_searched_far || query->hierarchy_price_ms == 0;
     if (would_gain && query->asked->pairing != NO_TARGETS && query->hierarchy_price_ms < INFINITY)
