@@ -26,7 +26,7 @@
 #define PROCESS_NAME "irregpu-metis"
 #define WAIT_MS 2
 
-/* What METIS takes at its peak on roads, with the file. It counts as the job's. */
+/* A little more than METIS takes on roads, with the file. It counts as the job's. */
 #define BYTES_PER_VERTEX 100
 #define BYTES_PER_NEIGHBOUR 24
 
