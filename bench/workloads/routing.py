@@ -296,7 +296,6 @@ def clients(trial: Trial, bench: Bench) -> None:
         run_clients(bench, trial, "no writes, counted", counted(any_route))
         check_routes()
         run_clients(bench, trial, f"{UPDATES_PER_SECOND} updates a second", any_route, writer)
-        record(bench, "one route after those", time_job(sql, route(roads.name, trial.pairs[0])))
         check_routes()
         live.check_writes(bench, device, writer, edges, time_job(sql, edges.route(roads)))
         writer.undo()

@@ -112,7 +112,8 @@ class CrowdTest(WatchedTest):
             deadline = time.monotonic() + PATIENCE_SECONDS
             for thread in threads:
                 thread.join(max(deadline - time.monotonic(), 0))
-        assert not any(thread.is_alive() for thread in threads), "a call never ended"
+        if any(thread.is_alive() for thread in threads):
+            pytest.fail(f"a call never ended: {self.sql.run('TABLE irregpu_jobs')}")
         assert [wrong for member in self.crowd for wrong in member.wrong] == []
 
     def right_answers(self):

@@ -26,10 +26,12 @@ typedef struct Speeds {
 } Speeds;
 
 static const Speeds speeds[DEVICE_KINDS] = {
-    [DEVICE_CPU] = {0, 0, 20, 6, 2, 0.2, 25},
+    [DEVICE_CPU] = {5e4, 0, 20, 6, 2, 0.2, 25},
     [DEVICE_GPU] = {1e6, 2000, 0.17, 0.02, 0.02, 0.005, 0.05},
 };
 
+/* One search has too little to do at a time for more. */
+#define THREADS_PER_SEARCH 4
 /* A corridor looks at about this many labels' edges. */
 #define LABELS_PER_CORRIDOR 8
 #define SETTLED_VERTEX_NS 600
@@ -77,8 +79,9 @@ static void estimate_times(const Query *query, double ns[STRATEGIES])
 
     for (Strategy strategy = 0; strategy < STRATEGIES; strategy++)
         ns[strategy] = INFINITY;
+    double search_share = share < 1 ? GREATER(share, 1 / (origins * THREADS_PER_SEARCH)) : 1;
     ns[BY_SEARCH] =
-        speed->per_call + origins * query->graph.arc_count * speed->searched_arc * share;
+        speed->per_call + origins * query->graph.arc_count * speed->searched_arc * search_share;
     if (plan->goals && query->terrain.drift->count <= MAX_DRIFTED_ARCS)
         ns[BY_CORRIDORS] = items / LESSER(items, threads) * LABELS_PER_CORRIDOR * label_edges *
                            speeds[DEVICE_CPU].label_edge;
