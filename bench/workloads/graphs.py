@@ -173,7 +173,9 @@ def time_ours(bench: Bench, table: Table, contender: Contender) -> tuple[Sample,
     if contender.reconnects:
         sample = bench.repetition.median(connecting, warm=True)
     else:
-        sample = bench.time(device, timed, warm=True)
+        # These time searches, and repeating one would soon bring a hierarchy.
+        searched = replace(timed, before=f"SET irregpu.enable_hierarchy = off; {timed.before}")
+        sample = bench.time(device, searched, warm=True)
     resident = sample.job["resident"]
     bench.check(resident == contender.resident, f"{contender.name} has resident = {resident}")
     figures = {"bytes/arc": round(sample.job["peak_bytes"] / sample.job["arcs"], 1)}

@@ -152,12 +152,15 @@ class TestBuilding(WatchedTest):
 
     def test_a_job_takes_the_memory_of_a_build(self):
         session = self.connect("cpu")
-        self.change_setting("host_memory_limit", "96MB")
         trees = "SELECT count(*) FROM gpu_sssp('chain', 0)"
         self.sql.run("""CREATE TABLE chain AS
-            SELECT i AS source, i + 1 AS target FROM generate_series(0, 799999) i""")
+            SELECT i AS source, i + 1 AS target FROM generate_series(0, 1499999) i""")
+        session.run(trees)
+        peak = details(session)["peak_bytes"]
+        self.assert_idle()
+        self.limit_memory("cpu", f"{peak // 1024 | 1}kB")
         engine, _ = self.hold_ordering(lambda: self.route(session))
-        assert session.value(trees) == "800001"
+        assert session.value(trees) == "1500001"
         assert not family_of(engine)
 
     def test_a_job_that_can_never_fit_leaves_it_in_place(self):
@@ -181,7 +184,7 @@ class TestBuilding(WatchedTest):
     def test_without_room_for_it_calls_keep_searching(self):
         session = self.connect("cpu")
         distance, _ = self.route(session)
-        self.change_setting("host_memory_limit", f"{details(session)['peak_bytes'] // 1024}kB")
+        self.change_setting("host_memory_limit", f"{details(session)['peak_bytes'] // 1024 | 1}kB")
         for _ in range(60):
             assert self.route(session) == (distance, "window")
         self.assert_fails("53200", "out of host memory", session.run, ROUTE % f", {WAIT}")
@@ -237,7 +240,7 @@ class TestBuilding(WatchedTest):
         limit = details(session)["peak_bytes"]
         session.run(ROUTE % f", {WAIT}")
         held = int(self.sql.value("SELECT bytes FROM irregpu_resident"))
-        self.change_setting("host_memory_limit", f"{max(limit, held + (5 << 20)) // 1024}kB")
+        self.change_setting("host_memory_limit", f"{max(limit, held + (5 << 20)) // 1024 | 1}kB")
         assert session.value(trees) == total
 
     def test_the_view_needs_only_the_grants_that_the_manual_names(self):
