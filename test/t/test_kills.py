@@ -8,7 +8,7 @@ from collections import Counter
 from contextlib import suppress
 
 from crowd import CrowdTest
-from watching import SUPERVISOR, family_of, is_running, state_and_parent
+from watching import SUPERVISOR, engines_of, is_running, state_and_parent
 
 FAULTS = int(os.environ.get("IRREGPU_FAULTS", "15"))
 CONNECTIONS = 12
@@ -21,7 +21,7 @@ class TestKills(CrowdTest):
 
         def look():
             for (supervisor,) in self.sql.run(f"SELECT pid {SUPERVISOR}"):
-                found.update(family_of(int(supervisor)))
+                found.update(dict.fromkeys(engines_of(int(supervisor)), int(supervisor)))
             return found
 
         self.wait_until(look, "an engine ran")

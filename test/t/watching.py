@@ -38,6 +38,11 @@ def family_of(ancestor):
     return family
 
 
+def engines_of(supervisor):
+    """One or none. The engine may have children of its own, while it builds a hierarchy."""
+    return [pid for pid, parent in family_of(supervisor).items() if parent == supervisor]
+
+
 def resident_bytes(pid):
     return 1024 * int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
 
@@ -69,7 +74,7 @@ class WatchedTest(ServerTest):
     def engine_pid(self):
         """Starts the engine if need be."""
         self.sql.run("TABLE irregpu_devices")
-        (engine,) = family_of(int(self.sql.value(f"SELECT pid {SUPERVISOR}")))
+        (engine,) = engines_of(int(self.sql.value(f"SELECT pid {SUPERVISOR}")))
         return engine
 
     def stop_engine(self):
