@@ -33,6 +33,20 @@ static void relocate_graph(void *thing, Block *holding)
 
 const PreparedType graph_type = {"graph", prepare_graph, revise_graph, relocate_graph};
 
+static void *copy_to_host(Assignment *assignment, const void *prepared)
+{
+    Graph *graph = UPLOAD(assignment->host, Graph, &((const BuiltGraph *)prepared)->graph, 1);
+    return graph && graph_copy(assignment->device, assignment->host, graph) ? graph : NULL;
+}
+
+const Graph *graph_on_host(Assignment *assignment)
+{
+    const BuiltGraph *built = assignment->prepared[GRAPH_EDGES];
+    return workspace_is_gpu(assignment->device)
+               ? assignment_derive(assignment, GRAPH_EDGES, copy_to_host)
+               : &built->graph;
+}
+
 uint32_t graph_bytes_per_row(const JobOrder *order)
 {
     const EdgeLayout *layout = (const EdgeLayout *)order->parameters;

@@ -8,6 +8,9 @@ extern const PreparedType graph_type;
 
 #define EDGES_AS_GRAPH [GRAPH_EDGES] = {"edges", DEVICE_ROWS, MAX_EDGE_ROWS, &graph_type}
 
+/* The job's graph in host memory. A copy of one on a GPU stays resident. NULL on failure. */
+const Graph *graph_on_host(Assignment *assignment);
+
 #define GRAPH_GPU_PAYS_FROM_ROWS 8000
 
 /* For an Algorithm's `least_bytes`: what a row's arcs take. */

@@ -20,15 +20,9 @@
 #include "graph/paths/potentials.h"
 
 #define FIRST_BITS 11
-#define FIRST_QUEUE 64
 
 /* A few times what rounding the weights down to floats can take off a distance. */
 #define FLOOR_ERROR (4 * FLT_EPSILON)
-
-typedef struct Queued {
-    double key;
-    Reached at;
-} Queued;
 
 typedef struct RouteSearch {
     Workspace *host;
@@ -36,41 +30,11 @@ typedef struct RouteSearch {
     Corridor *corridor;
     Potentials potentials;
     VertexMap distances;
-    Scratch heap; /* of Queued, from 1 */
-    size_t queued;
+    Frontier frontier;
     uint64_t settled;
     bool is_a_star;
     double reach; /* the most that a vertex's distance and potential may add up to */
 } RouteSearch;
-
-static bool enqueue(RouteSearch *search, Queued item)
-{
-    size_t at = ++search->queued;
-    Queued *heap = search->heap.memory;
-    if ((at + 1) * sizeof item > search->heap.bytes &&
-        !(heap = EXTEND(search->host, &search->heap, Queued, heap ? at : 0, 2 * at + FIRST_QUEUE)))
-        return false;
-    for (; at > 1 && heap[at / 2].key > item.key; at /= 2)
-        heap[at] = heap[at / 2];
-    heap[at] = item;
-    return true;
-}
-
-static Reached dequeue(RouteSearch *search)
-{
-    Queued *heap = search->heap.memory;
-    Reached first = heap[1].at;
-    Queued last = heap[search->queued--];
-    size_t at = 1;
-    for (size_t child; (child = 2 * at) <= search->queued; at = child) {
-        child += child < search->queued && heap[child + 1].key < heap[child].key;
-        if (heap[child].key >= last.key)
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = last;
-    return first;
-}
 
 static bool offer(RouteSearch *search, uint32_t vertex, double distance)
 {
@@ -83,7 +47,8 @@ static bool offer(RouteSearch *search, uint32_t vertex, double distance)
     if (estimate > search->reach || estimate == INFINITE_COST)
         return true;
     return vertex_map_put(&search->distances, vertex, distance) &&
-           enqueue(search, (Queued){search->is_a_star ? estimate : distance, {vertex, distance}});
+           frontier_add(&search->frontier,
+                        (Queued){search->is_a_star ? estimate : distance, {vertex, distance}});
 }
 
 /* Asks at once for what the search and the rows will need of a vertex's neighbours. */
@@ -135,14 +100,14 @@ static double explore(RouteSearch *search, double length, bool is_a_star)
     double rounding = 4 * DBL_EPSILON * terrain->adjacency.graph.vertex_count;
     search->reach = (length + terrain->drift->slack) * (1 + rounding);
     search->is_a_star = is_a_star;
-    search->queued = search->corridor->count = 0;
+    search->frontier.count = search->corridor->count = 0;
     if (!vertex_map_clear(&search->distances, FIRST_BITS) ||
         !offer(search, search->corridor->origin, 0))
         return NAN;
     /* Vertices as far as the goal are settled too, since the tie rule looks at them. */
     double found = INFINITE_COST;
-    while (search->queued > 0 && !(is_a_star && found != INFINITE_COST)) {
-        Reached tail = dequeue(search);
+    while (search->frontier.count > 0 && !(is_a_star && found != INFINITE_COST)) {
+        Reached tail = frontier_take(&search->frontier);
         if (tail.distance > found)
             break;
         if (tail.distance > *vertex_map_find(&search->distances, tail.vertex))
@@ -172,10 +137,10 @@ static bool search_corridor(RouteSearch *search)
 
 void corridor_find(Workspace *host, const Terrain *terrain, Corridor *corridor)
 {
-    RouteSearch search = {host, terrain, corridor, .distances.host = host};
+    RouteSearch search = {host, terrain, corridor, .distances.host = host, .frontier.host = host};
     corridor->is_complete = potentials_start(&search.potentials, host, terrain->hierarchy,
                                              corridor->goal, terrain->is_transposed) &&
                             search_corridor(&search) && monitor_running(workspace_monitor(host));
-    RELEASE(host, search.heap.memory, search.distances.values);
+    RELEASE(host, search.frontier.heap.memory, search.distances.values);
     potentials_end(&search.potentials);
 }

@@ -3,6 +3,7 @@
 
 #include "engine/threads.h"
 #include "graph/hierarchy/hierarchy.h"
+#include "graph/paths/frontier.h"
 
 /* The graph as a call's searches see it, in host memory. */
 typedef struct Terrain {
@@ -40,11 +41,6 @@ static inline Move move_at(const Terrain *terrain, size_t place)
     return (Move){terrain->is_transposed ? incoming[place].tail : graph->heads[arc], arc,
                   is_closed ? INFINITE_COST : cost};
 }
-
-typedef struct Reached {
-    uint32_t vertex;
-    double distance;
-} Reached;
 
 /*
  * Every vertex that is on a shortest path from the origin to the goal, with the very distance that

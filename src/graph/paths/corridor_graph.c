@@ -84,25 +84,25 @@ static bool join_corridors(Query *query, const SearchEnds *ends, VertexMap *dist
 }
 
 /* Only an arc that fits the distances exactly can be a parent, so no other is copied. */
-static void copy_tight_arcs(const Terrain *terrain, const VertexMap *numbers, const uint64_t *kept,
-                            const double *distances, Graph *subgraph)
+static void copy_tight_arcs(const Terrain *terrain, const VertexMap *numbers, const Selection *kept,
+                            Graph *subgraph)
 {
     const Graph *whole = &terrain->adjacency.graph;
     subgraph->arc_count = 0;
     for (uint32_t tail = 0; tail < subgraph->vertex_count; tail++) {
-        Range arcs = arcs_leaving(terrain, kept[tail]);
+        Range arcs = arcs_leaving(terrain, kept->vertices[tail]);
         for (size_t place = arcs.begin; place < arcs.end; place++) {
             Move move = move_at(terrain, place);
-            const double *head = vertex_map_find(numbers, move.head);
-            double distance = distances[tail] + move.cost;
-            if (!head || distance != distances[(uint32_t)*head] || distance == INFINITE_COST)
+            uint32_t head = vertex_map_number(numbers, move.head);
+            double distance = kept->distances[tail] + move.cost;
+            if (head == NO_VERTEX || distance != kept->distances[head] || distance == INFINITE_COST)
                 continue;
             copy_arc(subgraph, subgraph->arc_count, whole, move.arc);
             if (subgraph->costs)
                 subgraph->costs[subgraph->arc_count] = move.cost;
-            subgraph->heads[subgraph->arc_count++] = (uint32_t)*head;
+            subgraph->heads[subgraph->arc_count++] = head;
         }
-        subgraph->vertex_ids[tail] = whole->vertex_ids[kept[tail]];
+        subgraph->vertex_ids[tail] = whole->vertex_ids[kept->vertices[tail]];
         subgraph->first_arc[tail + 1] = subgraph->arc_count;
     }
 }
@@ -111,29 +111,19 @@ static void copy_tight_arcs(const Terrain *terrain, const VertexMap *numbers, co
 static double *extract(Workspace *host, const Terrain *terrain, const VertexMap *map,
                        Graph *subgraph)
 {
-    uint64_t *kept = ALLOCATE(host, uint64_t, map->count + 1);
-    double *distances = ALLOCATE(host, double, map->count);
-    subgraph->vertex_ids = ALLOCATE(host, int64_t, map->count);
-    if (!kept || !distances)
+    Selection kept;
+    if (!vertex_map_select(map, INFINITE_COST, host, &kept))
         return NULL;
-    for (size_t place = 0; place < vertex_map_capacity(map); place++) {
-        kept[subgraph->vertex_count] = map->keys[place];
-        subgraph->vertex_count += map->keys[place] != NO_VERTEX;
-    }
-    if (!workspace_sort_pairs(host, kept, NULL, map->count,
-                              bit_length(terrain->adjacency.graph.vertex_count)))
-        return NULL;
-    for (uint32_t number = 0; number < map->count; number++) {
-        double *value = &map->values[vertex_map_place(map, kept[number])];
-        distances[number] = *value;
-        *value = number;
-        Range arcs = arcs_leaving(terrain, kept[number]);
+    subgraph->vertex_count = kept.count;
+    subgraph->vertex_ids = ALLOCATE(host, int64_t, kept.count);
+    for (uint32_t number = 0; number < kept.count; number++) {
+        Range arcs = arcs_leaving(terrain, kept.vertices[number]);
         subgraph->arc_count += arcs.end - arcs.begin;
     }
     if (!graph_allocate_like(host, &terrain->adjacency.graph, subgraph))
         return NULL;
-    copy_tight_arcs(terrain, map, kept, distances, subgraph);
-    return distances;
+    copy_tight_arcs(terrain, map, &kept, subgraph);
+    return kept.distances;
 }
 
 bool search_corridors(Query *query, const SearchEnds *ends)
@@ -151,9 +141,9 @@ bool search_corridors(Query *query, const SearchEnds *ends)
         workspace_release_all(host);
     }
     if (distances) {
-        ends->seeds[0] = (uint32_t)map.values[vertex_map_place(&map, ends->seeds[0])];
+        ends->seeds[0] = vertex_map_number(&map, ends->seeds[0]);
         for (uint32_t i = 0; i < ends->goal_count; i++)
-            ends->goals[i] = (uint32_t)map.values[vertex_map_place(&map, ends->goals[i])];
+            ends->goals[i] = vertex_map_number(&map, ends->goals[i]);
         search_use_subgraph(&query->search, &subgraph, distances);
     }
     RELEASE(map.host, map.values);

@@ -14,12 +14,7 @@ static bool scout_next_origin(Query *query)
 {
     Workspace *scratch = query->assignment->on_cpu;
     const Graph *graph = &query->on_host;
-    Search search = {*graph,
-                     .lane_count = 1,
-                     .max_distance = query->asked->max_distance,
-                     .costs = graph->costs,
-                     .is_restricted = true,
-                     .exclusions = query->exclusions};
+    Search search = search_on_host(query, graph);
     workspace_release_all(scratch);
     if (!scout_has_ended(
             query, cpu_scout(scratch, &search,

@@ -102,6 +102,17 @@ static inline const BuiltGraph *built_of(const Query *query)
     return query->assignment->prepared[GRAPH_EDGES];
 }
 
+/* One search by the query's rules, for a scout of a graph in host memory. */
+static inline Search search_on_host(const Query *query, const Graph *graph)
+{
+    return (Search){*graph,
+                    .lane_count = 1,
+                    .max_distance = query->asked->max_distance,
+                    .costs = graph->costs,
+                    .is_restricted = true,
+                    .exclusions = query->exclusions};
+}
+
 /*
  * The ids that a call names are cells of eight bytes, which for a graph with text ids are the
  * offsets of strings that follow them. A string that the graph lacks gets a negative id of its own.

@@ -120,12 +120,7 @@ static bool stays_near(const Query *query, double ns)
         ns < (double)cpu_scout_budget(graph) * SCOUTED_ARC_NS * SCOUT_SHARE)
         return false;
     Workspace *host = query->assignment->on_cpu;
-    Search search = {*graph,
-                     .lane_count = 1,
-                     .max_distance = query->asked->max_distance,
-                     .costs = graph->costs,
-                     .is_restricted = true,
-                     .exclusions = query->exclusions};
+    Search search = search_on_host(query, graph);
     SearchEnds ends = {&(uint32_t){origin->vertex}, 1,
                        UPLOAD(host, uint32_t, plan->goals, origin->goal_count), origin->goal_count};
     bool is_near = ends.goals && cpu_scout(host, &search, &ends) &&

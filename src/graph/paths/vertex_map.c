@@ -44,3 +44,30 @@ bool vertex_map_put(VertexMap *map, uint32_t vertex, double value)
     map->values[place] = value;
     return true;
 }
+
+bool vertex_map_select(const VertexMap *map, double bound, Workspace *host, Selection *selection)
+{
+    *selection =
+        (Selection){0, ALLOCATE(host, uint64_t, map->count), ALLOCATE(host, double, map->count)};
+    if (!selection->vertices || !selection->distances)
+        return false;
+    uint32_t all_bits = 1;
+    for (size_t place = 0; place < vertex_map_capacity(map); place++) {
+        if (map->keys[place] == NO_VERTEX)
+            continue;
+        all_bits |= map->keys[place];
+        if (map->values[place] <= bound)
+            selection->vertices[selection->count++] = map->keys[place];
+        else
+            map->values[place] = NO_VERTEX;
+    }
+    if (!workspace_sort_pairs(host, selection->vertices, NULL, selection->count,
+                              bit_length(all_bits)))
+        return false;
+    for (uint32_t number = 0; number < selection->count; number++) {
+        double *value = &map->values[vertex_map_place(map, selection->vertices[number])];
+        selection->distances[number] = *value;
+        *value = number;
+    }
+    return true;
+}

@@ -41,3 +41,23 @@ bool vertex_map_clear(VertexMap *map, int bits);
 
 /* Adds the vertex, or replaces its value. */
 bool vertex_map_put(VertexMap *map, uint32_t vertex, double value);
+
+/* The vertices of a small graph that is cut out of a large one. */
+typedef struct Selection {
+    uint32_t count;
+    uint64_t *vertices; /* ascending */
+    double *distances;
+} Selection;
+
+/*
+ * Selects the vertices whose values, which are distances, do not exceed the bound. Each value is
+ * then the vertex's place in the selection, for vertex_map_number. False if the job has stopped.
+ */
+bool vertex_map_select(const VertexMap *map, double bound, Workspace *host, Selection *selection);
+
+/* NO_VERTEX if the vertex was not selected. */
+static inline uint32_t vertex_map_number(const VertexMap *map, uint32_t vertex)
+{
+    const double *number = vertex_map_find(map, vertex);
+    return number ? (uint32_t)*number : NO_VERTEX;
+}
