@@ -42,6 +42,7 @@ TREES = 250
 COST_FACTORS = (2, 3, 4)
 # A row's checksum weighs each distance by its target's id modulo this.
 WEIGHTS = 97
+OTHER_STATE = "SELECT max(hierarchy) FROM irregpu_resident WHERE relation = 'mirrored'::regclass"
 VERTEX, COST, DISTANCE = 1, 4, 5  # places among the columns of gpu_path
 
 
@@ -279,6 +280,16 @@ def run_clients(
     bench.record(name, Sample(1000 * CLIENTS / rate), {"routes a second": round(rate)})
 
 
+def start_other_build(sql: Session, trial: Trial) -> None:
+    """Its ids are others, so it cannot borrow the order of the first."""
+    sql.run(f"""CREATE TEMP VIEW mirrored AS SELECT id, -source AS source, -target AS target,
+        cost, reverse_cost FROM {trial.roads.name}""")
+    for source, target in itertools.cycle(trial.pairs):
+        sql.run(route("mirrored", (-source, -target)).sql)
+        if sql.value(OTHER_STATE):
+            return
+
+
 def clients(trial: Trial, bench: Bench) -> None:
     """Autovacuum is off. The routes are checked before the writes, and after them."""
     roads, device = trial.roads, bench.users_device
@@ -294,6 +305,10 @@ def clients(trial: Trial, bench: Bench) -> None:
         any_route = route(roads.name, (":source", ":target"))
         run_clients(bench, trial, "no writes", any_route)
         run_clients(bench, trial, "no writes, counted", counted(any_route))
+        start_other_build(sql, trial)
+        run_clients(bench, trial, "beside another graph's build", any_route)
+        bench.outcome.measurements[-1].figures["that build, at the end"] = sql.value(OTHER_STATE)
+        sql.run("SELECT irregpu_evict('mirrored')")
         check_routes()
         run_clients(bench, trial, f"{UPDATES_PER_SECOND} updates a second", any_route, writer)
         check_routes()

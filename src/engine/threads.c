@@ -15,6 +15,7 @@
  * before it sleeps.
  *
  * Work in the background has a second pool, of a lower priority, so it takes no worker from a job.
+ * Its threads are paced (pacing.c).
  */
 #include "engine/threads.h"
 
@@ -23,14 +24,16 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "common/clock.h"
+#include "engine/pacing.h"
 
 /* A search starts a loop every few microseconds, much faster than a sleeping thread wakes. */
 #define SPIN_MS 0.1
 
-/* A tenth of a busy core: little enough not to be felt, yet a busy server still gets it done. */
 #define BACKGROUND_NICENESS 10
+#define BACKGROUND_POLL_US 100
 
 typedef struct Loop {
     struct Loop *next;
@@ -74,6 +77,7 @@ static atomic_uint thread_limit = 1;
 void threads_enter_background(void)
 {
     pool = &background_pool;
+    pacing_start();
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + BACKGROUND_NICENESS);
 }
 
@@ -133,6 +137,7 @@ static void work_on(Loop *loop, unsigned lane)
             if (own.held[kind] != 0)
                 loop->held[kind] -= own.held[kind];
         running_task = outer;
+        pace();
     }
     running_lane = outer_lane;
 }
@@ -161,6 +166,8 @@ static void wait_for_next_loop(void)
 static void *run_worker(void *own_pool)
 {
     pool = own_pool;
+    if (pool == &background_pool)
+        pacing_start();
     pthread_mutex_lock(&pool->lock);
     for (;;) {
         Loop *loop = loop_needing_workers();
@@ -205,7 +212,10 @@ static void withdraw(Loop *loop)
     *link = loop->next;
     pthread_mutex_unlock(&pool->lock);
     while (loop->active_workers)
-        sched_yield();
+        if (pool == &background_pool)
+            usleep(BACKGROUND_POLL_US);
+        else
+            sched_yield();
 }
 
 bool parallel_for_lanes(Monitor *monitor, unsigned lanes, size_t count, Task task,

@@ -81,7 +81,7 @@ class ServerTest:
             self.psql("restored", load, damaged)
 
     def wait_until(self, condition, what):
-        deadline = time.monotonic() + 30
+        deadline = time.monotonic() + 90
         while not condition():
             assert time.monotonic() < deadline, f"gave up waiting until {what}"
             time.sleep(0.005)

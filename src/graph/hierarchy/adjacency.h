@@ -1,6 +1,7 @@
 /* A graph in host memory whose arcs can be followed in both directions. */
 #pragma once
 
+#include "engine/pacing.h"
 #include "engine/workspace.h"
 #include "graph/graph.h"
 
@@ -38,5 +39,8 @@ static inline uint32_t neighbour_of(const Adjacency *adjacency, uint32_t vertex,
 /* For a loop on one thread: true but for every so many items, when it asks the monitor. */
 static inline bool goes_on(const Workspace *workspace, size_t item)
 {
-    return item % 1024 != 0 || monitor_running(workspace_monitor(workspace));
+    if (item % 1024 != 0)
+        return true;
+    pace();
+    return monitor_running(workspace_monitor(workspace));
 }

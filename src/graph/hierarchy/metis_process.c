@@ -20,8 +20,11 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "engine/pacing.h"
 
 #define PROCESS_NAME "irregpu-metis"
 #define WAIT_MS 2
@@ -40,6 +43,7 @@
 typedef struct Request {
     MetisQuestion question;
     pid_t engine;
+    bool is_paced;
     idx_t vertex_count;
     idx_t numbers[]; /* the answers, first_neighbour, and the neighbours */
 } Request;
@@ -71,6 +75,23 @@ static void exit_quietly(int signal_number)
     _exit(EXIT_FAILURE);
 }
 
+static void pace_on_signal(int signal_number)
+{
+    (void)signal_number;
+    int saved_errno = errno;
+    pace();
+    errno = saved_errno;
+}
+
+/* METIS has no hook, so a timer interrupts it. */
+static void pace_by_timer(void)
+{
+    struct timeval period = {.tv_usec = PACE_MS * 1000L};
+    pacing_start();
+    signal(SIGPROF, pace_on_signal);
+    setitimer(ITIMER_PROF, &(struct itimerval){period, period}, NULL);
+}
+
 __attribute__((constructor)) static void answer_if_asked(void)
 {
     if (strcmp(program_invocation_name, PROCESS_NAME) != 0)
@@ -82,6 +103,8 @@ __attribute__((constructor)) static void answer_if_asked(void)
     Request *request = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, STDIN_FILENO, 0);
     if (request == MAP_FAILED)
         _exit(EXIT_FAILURE);
+    if (request->is_paced)
+        pace_by_timer();
     bool done = request->engine == getppid() && answer(request);
     munmap(request, bytes);
     _exit(done ? EXIT_SUCCESS : EXIT_FAILURE);
@@ -146,7 +169,7 @@ bool metis_ask(Workspace *host, MetisQuestion question, const SimpleGraph *graph
     if (request == MAP_FAILED) {
         refuse(monitor, strerror(errno));
     } else {
-        *request = (Request){question, getpid(), graph->vertex_count};
+        *request = (Request){question, getpid(), pacing_is_on(), graph->vertex_count};
         memcpy(request->numbers + vertices, graph->first_neighbour, (vertices + 1) * sizeof(idx_t));
         memcpy(request->numbers + 2 * vertices + 1, graph->neighbours, neighbours * sizeof(idx_t));
         if (run_process(monitor, file))
