@@ -21,6 +21,7 @@ typedef struct Assignment {
     Workspace *on_cpu;       /* what `device` is, or would be, on the CPU */
     bool may_leave_gpu;      /* for that, if `run` finds its question too small */
     const void *index;       /* see indexes.h */
+    int indexed_input;       /* the one that an index is of */
     struct Account *account; /* these four are the engine's */
     struct Resident *residents[MAX_INPUTS];
     struct Resident *index_resident;

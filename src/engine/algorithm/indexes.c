@@ -28,7 +28,7 @@ typedef struct Construction {
 
 static ResidentRequest request_to_build(const Assignment *assignment, const IndexType *type)
 {
-    return (ResidentRequest){.parent = assignment->residents[0],
+    return (ResidentRequest){.parent = assignment->residents[assignment->indexed_input],
                              .is_current = type->is_current,
                              .relocate = type->relocate,
                              .role = account_role(assignment->account)};
@@ -70,7 +70,7 @@ static void use_index(Assignment *assignment, Resident *index)
 
 void assignment_find_index(Assignment *assignment)
 {
-    ResidentRequest request = {.parent = assignment->residents[0]};
+    ResidentRequest request = {.parent = assignment->residents[assignment->indexed_input]};
     if (!assignment->is_frugal)
         use_index(assignment, account_acquire_index(assignment->account, &request));
 }
@@ -78,7 +78,7 @@ void assignment_find_index(Assignment *assignment)
 bool assignment_await_index(Assignment *assignment, const IndexType *type)
 {
     assignment_find_index(assignment);
-    if (assignment->index && type->is_current(assignment->index, assignment->prepared[0]))
+    if (assignment->index && type->is_current(assignment->index, indexed_thing(assignment)))
         return true;
     assignment_release_index(assignment);
     Monitor *monitor = workspace_monitor(assignment->host);
@@ -89,7 +89,7 @@ bool assignment_await_index(Assignment *assignment, const IndexType *type)
         return false;
     use_index(assignment, account_acquire_index(assignment->account, &request));
     bool was_built =
-        assignment->index && type->is_current(assignment->index, assignment->prepared[0]);
+        assignment->index && type->is_current(assignment->index, indexed_thing(assignment));
     Assignment apart = *assignment;
     if (!was_built &&
         construct(&(Construction){type, request.parent, assignment->index_resident, empty, monitor},
@@ -136,7 +136,7 @@ static void *construct_in_background(void *context)
 void assignment_owe_index(const Assignment *assignment, const IndexType *type, double lost_ms,
                           double price_ms)
 {
-    Resident *version = assignment->residents[0];
+    Resident *version = assignment->residents[assignment->indexed_input];
     if (!resident_add_debt(version, lost_ms, price_ms) || !resident_is_wanted(version))
         return;
     Construction *construction = calloc(1, sizeof *construction);
@@ -154,7 +154,7 @@ void assignment_owe_index(const Assignment *assignment, const IndexType *type, d
     bool is_needed =
         construction->index &&
         !(construction->older &&
-          type->is_current(resident_thing(construction->older)->data, assignment->prepared[0]));
+          type->is_current(resident_thing(construction->older)->data, indexed_thing(assignment)));
     pthread_t thread;
     if (is_needed && pthread_create(&thread, NULL, construct_in_background, construction) == 0)
         pthread_detach(thread);

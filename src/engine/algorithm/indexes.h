@@ -1,7 +1,8 @@
 /*
- * An index of a job's first input, such as a graph's hierarchy. It speeds calls up, but takes far
- * longer to build than any of them. So it is built in the background, and outlives the version that
- * it was built for. What an index of another version is good for is the algorithm's business.
+ * An index of one of a job's prepared things, such as a graph's hierarchy. It speeds calls up, but
+ * takes far longer to build than any of them. So it is built in the background, and outlives the
+ * version that it was built for. What an index of another version is good for is the algorithm's
+ * business.
  */
 #pragma once
 
@@ -23,6 +24,11 @@ typedef struct IndexType {
     IndexTest *is_current;
     Relocation *relocate;
 } IndexType;
+
+static inline const void *indexed_thing(const Assignment *assignment)
+{
+    return assignment->prepared[assignment->indexed_input];
+}
 
 /*
  * Sets assignment->index to the latest that is built for any version, or to NULL, and never waits.

@@ -120,24 +120,31 @@ void *assignment_derive(Assignment *assignment, int input, Derivation *derivatio
     return assignment_derive_tagged(assignment, input, derivation, 0);
 }
 
-void *assignment_derive_tagged(Assignment *assignment, int input, Derivation *derivation,
-                               uint64_t tag)
+Resident *find_or_make(Assignment *assignment, const ResidentRequest *request, Derivation *make,
+                       const void *source, uint64_t rows)
 {
     Monitor *monitor = workspace_monitor(assignment->host);
-    ResidentRequest request = {(uintptr_t)derivation, .key = &(ResidentKey){.exact.low = tag},
-                               .parent = assignment->residents[input]};
     Phase phase = monitor_enter(monitor, PHASE_BUILD);
-    Resident *resident = account_acquire(assignment->account, &request);
+    Resident *resident = account_acquire(assignment->account, request);
     if (resident && !resident_thing(resident)) {
         Assignment apart = *assignment;
         apart.host = workspace_open(workspace_device(assignment->host), monitor);
         apart.device = workspace_open(workspace_device(assignment->device), monitor);
         if (apart.host && apart.device)
-            publish_thing(&apart, resident,
-                          (ResidentThing){.data = derivation(&apart, apart.prepared[input])});
+            publish_thing(&apart, resident, (ResidentThing){make(&apart, source), .rows = rows});
         workspace_close(apart.device);
         workspace_close(apart.host);
     }
     monitor_enter(monitor, phase);
-    return resident && resident_thing(resident) ? resident_thing(resident)->data : NULL;
+    return resident && resident_thing(resident) ? resident : NULL;
+}
+
+void *assignment_derive_tagged(Assignment *assignment, int input, Derivation *derivation,
+                               uint64_t tag)
+{
+    ResidentRequest request = {(uintptr_t)derivation, .key = &(ResidentKey){.exact.low = tag},
+                               .parent = assignment->residents[input]};
+    Resident *resident =
+        find_or_make(assignment, &request, derivation, assignment->prepared[input], 0);
+    return resident ? resident_thing(resident)->data : NULL;
 }

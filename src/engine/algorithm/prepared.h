@@ -22,3 +22,7 @@ bool publish_thing(Assignment *assignment, Resident *resident, ResidentThing thi
 
 /* Fills the resident from the input. */
 bool prepare_input(Assignment *assignment, Preparation *preparation);
+
+/* Returns the built thing, which it makes from `source` if no other job has. NULL on failure. */
+Resident *find_or_make(Assignment *assignment, const ResidentRequest *request, Derivation *make,
+                       const void *source, uint64_t rows);

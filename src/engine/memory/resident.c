@@ -250,6 +250,11 @@ void resident_release(Resident *resident)
     unlock_and_free(dead);
 }
 
+const ResidentKey *resident_key(const Resident *resident)
+{
+    return &resident->key;
+}
+
 const ResidentThing *resident_thing(const Resident *resident)
 {
     return resident->thing.data ? &resident->thing : NULL;

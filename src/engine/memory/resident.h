@@ -81,6 +81,9 @@ bool resident_add_debt(Resident *resident, double lost_ms, double price_ms);
  */
 uint32_t match_parts(const ResidentThing *thing, const Input *input, uint16_t *new_parts);
 
+/* All zeros for a thing that is not shared. */
+const ResidentKey *resident_key(const Resident *resident);
+
 /* NULL until it is published. */
 const ResidentThing *resident_thing(const Resident *resident);
 uint64_t resident_bytes(const Resident *resident, const Device *device);

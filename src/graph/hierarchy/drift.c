@@ -11,6 +11,8 @@
 
 #include "graph/hierarchy/hierarchy.h"
 
+const Drift no_drift;
+
 static void *list_changes(Assignment *assignment, const void *prepared)
 {
     Workspace *device = assignment->device;
@@ -42,9 +44,9 @@ static void *list_changes(Assignment *assignment, const void *prepared)
 
 const Drift *hierarchy_drift(Assignment *assignment)
 {
-    static const Drift none;
     const Hierarchy *hierarchy = assignment->index;
-    return hierarchy_is_current(hierarchy, assignment->prepared[GRAPH_EDGES])
-               ? &none
-               : assignment_derive_tagged(assignment, GRAPH_EDGES, list_changes, hierarchy->serial);
+    return hierarchy_is_current(hierarchy, indexed_thing(assignment))
+               ? &no_drift
+               : assignment_derive_tagged(assignment, assignment->indexed_input, list_changes,
+                                          hierarchy->serial);
 }

@@ -60,6 +60,8 @@ typedef struct Drift {
     ArcCost changes[]; /* by arc */
 } Drift;
 
+extern const Drift no_drift;
+
 /* For the job's graph and assignment->index. NULL if the job has stopped. */
 const Drift *hierarchy_drift(Assignment *assignment);
 

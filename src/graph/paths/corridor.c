@@ -20,6 +20,7 @@
 #include "graph/paths/potentials.h"
 
 #define FIRST_BITS 11
+#define GOAL_BITS_TO_SPARE 3 /* nearly every lookup misses, which is quick in a sparse table */
 
 /* A few times what rounding the weights down to floats can take off a distance. */
 #define FLOOR_ERROR (4 * FLT_EPSILON)
@@ -27,26 +28,33 @@
 typedef struct RouteSearch {
     Workspace *host;
     const Terrain *terrain;
+    CorridorEnds ends;
     Corridor *corridor;
+    bool is_guided;
     Potentials potentials;
-    VertexMap distances;
+    VertexMap goals;
     Frontier frontier;
     uint64_t settled;
     bool is_a_star;
     double reach; /* the most that a vertex's distance and potential may add up to */
 } RouteSearch;
 
+static double bound_from(RouteSearch *search, uint32_t vertex)
+{
+    return search->is_guided ? potential_of(&search->potentials, vertex) : 0;
+}
+
 static bool offer(RouteSearch *search, uint32_t vertex, double distance)
 {
-    const double *old = vertex_map_find(&search->distances, vertex);
+    const double *old = vertex_map_find(&search->corridor->distances, vertex);
     /* A* needs only a good route, and would settle vertices again for each last bit gained. */
     double to_beat = !old ? INFINITE_COST : search->is_a_star ? *old * (1 - FLOOR_ERROR) : *old;
     if (distance >= to_beat || distance > search->terrain->max_distance)
         return true;
-    double estimate = distance + potential_of(&search->potentials, vertex);
+    double estimate = distance + bound_from(search, vertex);
     if (estimate > search->reach || estimate == INFINITE_COST)
         return true;
-    return vertex_map_put(&search->distances, vertex, distance) &&
+    return vertex_map_put(&search->corridor->distances, vertex, distance) &&
            frontier_add(&search->frontier,
                         (Queued){search->is_a_star ? estimate : distance, {vertex, distance}});
 }
@@ -83,7 +91,8 @@ static bool settle(RouteSearch *search, Reached tail)
         return false;
     reached[corridor->count++] = tail;
     Range arcs = arcs_leaving(search->terrain, tail.vertex);
-    prefetch_around(search->terrain, tail.vertex, arcs);
+    if (search->is_guided)
+        prefetch_around(search->terrain, tail.vertex, arcs);
     for (size_t place = arcs.begin; place < arcs.end; place++) {
         Move move = move_at(search->terrain, place);
         if (!offer(search, move.head, tail.distance + move.cost))
@@ -101,18 +110,26 @@ static double explore(RouteSearch *search, double length, bool is_a_star)
     search->reach = (length + terrain->drift->slack) * (1 + rounding);
     search->is_a_star = is_a_star;
     search->frontier.count = search->corridor->count = 0;
-    if (!vertex_map_clear(&search->distances, FIRST_BITS) ||
-        !offer(search, search->corridor->origin, 0))
+    if (!vertex_map_clear(&search->corridor->distances, FIRST_BITS))
         return NAN;
+    for (size_t i = 0; i < search->ends.seeds.count; i++)
+        if (!offer(search, search->ends.seeds.items[i].vertex,
+                   search->ends.seeds.items[i].distance))
+            return NAN;
     /* Vertices as far as the goal are settled too, since the tie rule looks at them. */
     double found = INFINITE_COST;
+    size_t goals_left = search->goals.count;
     while (search->frontier.count > 0 && !(is_a_star && found != INFINITE_COST)) {
         Reached tail = frontier_take(&search->frontier);
         if (tail.distance > found)
             break;
-        if (tail.distance > *vertex_map_find(&search->distances, tail.vertex))
+        if (tail.distance > *vertex_map_find(&search->corridor->distances, tail.vertex))
             continue;
-        found = tail.vertex == search->corridor->goal ? tail.distance : found;
+        const double *rest = vertex_map_find(&search->goals, tail.vertex);
+        if (rest && !search->ends.needs_every_goal)
+            found = LESSER(tail.distance + *rest, found);
+        else if (rest && --goals_left == 0)
+            found = tail.distance;
         if (!settle(search, tail))
             return NAN;
     }
@@ -122,8 +139,12 @@ static double explore(RouteSearch *search, double length, bool is_a_star)
 static bool search_corridor(RouteSearch *search)
 {
     double max_distance = search->terrain->max_distance;
-    double length = potential_of(&search->potentials, search->corridor->origin) * (1 + FLOOR_ERROR);
-    length = LESSER(length, max_distance);
+    double length = search->is_guided ? INFINITE_COST : max_distance;
+    for (size_t i = 0; search->is_guided && i < search->ends.seeds.count; i++) {
+        Reached seed = search->ends.seeds.items[i];
+        length = LESSER(seed.distance + bound_from(search, seed.vertex), length);
+    }
+    length = LESSER(length * (1 + FLOOR_ERROR), max_distance);
     double found = explore(search, length, false);
     if (isnan(found) || found <= length || length == max_distance)
         return !isnan(found);
@@ -135,12 +156,33 @@ static bool search_corridor(RouteSearch *search)
     return !isnan(explore(search, LESSER(found, max_distance), false));
 }
 
-void corridor_find(Workspace *host, const Terrain *terrain, Corridor *corridor)
+static bool list_goals(RouteSearch *search)
 {
-    RouteSearch search = {host, terrain, corridor, .distances.host = host, .frontier.host = host};
-    corridor->is_complete = potentials_start(&search.potentials, host, terrain->hierarchy,
-                                             corridor->goal, terrain->is_transposed) &&
-                            search_corridor(&search) && monitor_running(workspace_monitor(host));
-    RELEASE(host, search.frontier.heap.memory, search.distances.values);
-    potentials_end(&search.potentials);
+    ReachedList goals = search->ends.goals;
+    if (!vertex_map_clear(&search->goals, bit_length(goals.count) + GOAL_BITS_TO_SPARE))
+        return false;
+    for (size_t i = 0; i < goals.count; i++)
+        if (!vertex_map_lower(&search->goals, goals.items[i].vertex, goals.items[i].distance))
+            return false;
+    return true;
+}
+
+bool corridor_find(Workspace *host, const Terrain *terrain, CorridorEnds ends, Corridor *corridor)
+{
+    RouteSearch search = {host,
+                          terrain,
+                          ends,
+                          corridor,
+                          terrain->hierarchy && ends.goals.count > 0 && !ends.needs_every_goal,
+                          .goals.host = host,
+                          .frontier.host = host};
+    corridor->distances.host = host;
+    corridor->is_complete =
+        (!search.is_guided || potentials_start(&search.potentials, host, terrain->hierarchy,
+                                               ends.goals, terrain->is_transposed)) &&
+        list_goals(&search) && search_corridor(&search) && monitor_running(workspace_monitor(host));
+    RELEASE(host, search.frontier.heap.memory, search.goals.values);
+    if (search.is_guided)
+        potentials_end(&search.potentials);
+    return corridor->is_complete;
 }

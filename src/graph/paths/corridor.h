@@ -4,10 +4,11 @@
 #include "engine/threads.h"
 #include "graph/hierarchy/hierarchy.h"
 #include "graph/paths/frontier.h"
+#include "graph/paths/vertex_map.h"
 
 /* The graph as a call's searches see it, in host memory. */
 typedef struct Terrain {
-    const Hierarchy *hierarchy;
+    const Hierarchy *hierarchy; /* without one, a corridor is all that is as near as its goal */
     const Drift *drift;
     Adjacency adjacency;
     bool is_transposed; /* they follow incoming arcs */
@@ -42,17 +43,34 @@ static inline Move move_at(const Terrain *terrain, size_t place)
                   is_closed ? INFINITE_COST : cost};
 }
 
+/* A seed's distance is that of the way to it, and a goal's that of the way on from it. */
+typedef struct CorridorEnds {
+    ReachedList seeds;
+    ReachedList goals;     /* with none, the search goes as far as it may */
+    bool needs_every_goal; /* and not only the nearest; their own distances then do not count */
+} CorridorEnds;
+
 /*
- * Every vertex that is on a shortest path from the origin to the goal, with the very distance that
- * a full search gives it. There may be others, with distances that are too great.
+ * Every vertex that is on a shortest path between the ends, with the very distance that a full
+ * search gives it. There may be others, with distances that are too great.
  */
 typedef struct Corridor {
-    uint32_t origin;
-    uint32_t goal;
     Scratch reached; /* of Reached, in host memory */
     size_t count;
-    bool is_complete; /* false if the budget ran out, or the job has stopped */
+    VertexMap distances; /* of those, and of some that were seen but not settled */
+    bool is_complete;    /* false if the budget ran out, or the job has stopped */
 } Corridor;
 
-/* Fills in all but the ends. */
-void corridor_find(Workspace *host, const Terrain *terrain, Corridor *corridor);
+/* The corridor is all zeros, or one whose memory is to be used again. Returns `is_complete`. */
+bool corridor_find(Workspace *host, const Terrain *terrain, CorridorEnds ends, Corridor *corridor);
+
+static inline double corridor_distance(const Corridor *corridor, uint32_t vertex)
+{
+    const double *distance = vertex_map_find(&corridor->distances, vertex);
+    return distance ? *distance : INFINITE_COST;
+}
+
+static inline void corridor_release(Workspace *host, const Corridor *corridor)
+{
+    RELEASE(host, corridor->reached.memory, corridor->distances.values);
+}

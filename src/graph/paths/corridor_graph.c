@@ -21,12 +21,13 @@ typedef struct Round {
 static void find_corridor(const void *context, size_t task)
 {
     const Round *round = context;
-    Corridor *corridor = &round->query->corridors[task];
-    if (*round->has_failed)
-        return;
-    corridor_find(round->query->assignment->host, &round->query->terrain, corridor);
-    if (!corridor->is_complete)
+    PairCorridor *pair = &round->query->corridors[task];
+    Workspace *host = round->query->assignment->host;
+    CorridorEnds ends = {ONLY_VERTEX(pair->origin), ONLY_VERTEX(pair->goal), false};
+    if (*round->has_failed || !corridor_find(host, &round->query->terrain, ends, &pair->corridor))
         *round->has_failed = true;
+    RELEASE(host, pair->corridor.distances.values);
+    pair->corridor.distances = (VertexMap){0};
 }
 
 /* Begins with that goal of the current origin. */
@@ -37,16 +38,17 @@ static bool find_corridors(Query *query, uint32_t goal)
     if (!query->corridors) {
         query->corridor_room =
             LESSER(plan_items(plan), (uint64_t)CORRIDORS_PER_THREAD * threads_limit());
-        if (!(query->corridors = ALLOCATE_ZEROED(host, Corridor, query->corridor_room)))
+        if (!(query->corridors = ALLOCATE_ZEROED(host, PairCorridor, query->corridor_room)))
             return false;
     }
     query->next_corridor = query->corridor_count = 0;
     for (uint32_t next = query->first_origin;
          next < plan->origin_count && query->corridor_count < query->corridor_room;) {
         const Origin *origin = &plan->origins[next];
-        Corridor *corridor = &query->corridors[query->corridor_count++];
-        *corridor = (Corridor){origin->vertex, plan->goals[origin->first_goal + goal],
-                               .reached = corridor->reached};
+        PairCorridor *pair = &query->corridors[query->corridor_count++];
+        *pair = (PairCorridor){origin->vertex,
+                               plan->goals[origin->first_goal + goal],
+                               {.reached = pair->corridor.reached}};
         goal = (goal + 1) % origin->goal_count;
         next += goal == 0;
     }
@@ -56,27 +58,20 @@ static bool find_corridors(Query *query, uint32_t goal)
 }
 
 /* A vertex that is off one goal's shortest paths may have too great a distance in its corridor. */
-static bool keep_least(VertexMap *distances, Reached reached)
-{
-    const double *old = vertex_map_find(distances, reached.vertex);
-    return (old && *old <= reached.distance) ||
-           vertex_map_put(distances, reached.vertex, reached.distance);
-}
-
 static bool join_corridors(Query *query, const SearchEnds *ends, VertexMap *distances)
 {
-    if (!vertex_map_clear(distances, FIRST_BITS) ||
-        !keep_least(distances, (Reached){ends->seeds[0], 0}))
+    if (!vertex_map_clear(distances, FIRST_BITS) || !vertex_map_lower(distances, ends->seeds[0], 0))
         return false;
     for (uint32_t goal = 0; goal < ends->goal_count; goal++) {
         if (query->next_corridor == query->corridor_count && !find_corridors(query, goal))
             return false;
-        const Corridor *corridor = &query->corridors[query->next_corridor++];
-        if (!corridor->is_complete ||
-            !keep_least(distances, (Reached){corridor->goal, INFINITE_COST}))
+        const PairCorridor *pair = &query->corridors[query->next_corridor++];
+        const Corridor *corridor = &pair->corridor;
+        const Reached *reached = corridor->reached.memory;
+        if (!corridor->is_complete || !vertex_map_lower(distances, pair->goal, INFINITE_COST))
             return false;
         for (size_t i = 0; i < corridor->count; i++)
-            if (!keep_least(distances, ((const Reached *)corridor->reached.memory)[i]))
+            if (!vertex_map_lower(distances, reached[i].vertex, reached[i].distance))
                 return false;
         query->counts.settled += corridor->count;
     }

@@ -1,12 +1,25 @@
 /* The queue of a search on the host: a binary heap that grows with what the search explores. */
 #pragma once
 
+#include "common/ordering.h"
 #include "engine/workspace.h"
 
 typedef struct Reached {
     uint32_t vertex;
     double distance;
 } Reached;
+
+typedef struct ReachedList {
+    const Reached *items;
+    size_t count;
+} ReachedList;
+
+#define ONLY_VERTEX(vertex) ((ReachedList){&(Reached){vertex, 0}, 1})
+
+static inline int compare_reached(const void *left, const void *right)
+{
+    return COMPARE(((const Reached *)left)->vertex, ((const Reached *)right)->vertex);
+}
 
 typedef struct Queued {
     double key; /* the least comes out first */

@@ -4,6 +4,12 @@
 #include "common/team.h"
 #include "graph/hierarchy/steps.h"
 
+/* A distance at which a label begins, at its own vertex or at an ancestor. */
+typedef struct LabelSeed {
+    double distance;
+    uint64_t depth;
+} LabelSeed;
+
 /* For each of some vertices, a row as long as the tree is high. */
 typedef struct Labels {
     Skeleton skeleton;
@@ -11,7 +17,18 @@ typedef struct Labels {
     const uint32_t *vertices; /* or states */
     uint32_t *ancestors;      /* NO_VERTEX below the vertex */
     double *distances;
+    const uint32_t *first_seed; /* NULL if each label begins with 0 at its own vertex */
+    const LabelSeed *seeds;
 } Labels;
+
+PORTABLE double seeded_distance(const Labels *labels, size_t label, size_t depth)
+{
+    double least = INFINITE_COST;
+    for (uint32_t seed = labels->first_seed[label]; seed < labels->first_seed[label + 1]; seed++)
+        if (labels->seeds[seed].depth == depth)
+            least = LESSER(labels->seeds[seed].distance, least);
+    return least;
+}
 
 PORTABLE void make_label(const Labels *labels, size_t label)
 {
@@ -21,7 +38,9 @@ PORTABLE void make_label(const Labels *labels, size_t label)
     uint32_t rank = skeleton->ranks[labels->vertices[label] % skeleton->vertex_count];
     FOR_EACH_IN_TEAM (depth, skeleton->height) {
         ancestors[depth] = NO_VERTEX;
-        distances[depth] = depth == skeleton->nodes[rank].depth ? 0 : INFINITE_COST;
+        distances[depth] = labels->first_seed ? seeded_distance(labels, label, depth)
+                           : depth == skeleton->nodes[rank].depth ? 0
+                                                                  : INFINITE_COST;
     }
     while (rank != NO_VERTEX) {
         TreeNode node = skeleton->nodes[rank];

@@ -9,10 +9,42 @@
  * So a matrix costs a walk for each row and each column, and for each cell a short run through two
  * arrays. Neither depends on the number of vertices, and neither has a queue, which suits a GPU.
  */
+#include "graph/paths/labels.h"
+
 #include "engine/cpu.h"
 #include "graph/paths/query.h"
 
 LABEL_PASSES(DEFINE_CPU_PASS)
+
+bool labels_fill(Workspace *device, Labels *labels, size_t count)
+{
+    labels->ancestors = ALLOCATE(device, uint32_t, count * labels->skeleton.height);
+    labels->distances = ALLOCATE(device, double, count * labels->skeleton.height);
+    return monitor_running(workspace_monitor(device)) &&
+           RUN_PASS(device, make_label, labels, count);
+}
+
+void labels_release(Workspace *device, const Labels *labels)
+{
+    RELEASE(device, labels->vertices, labels->ancestors, labels->distances, labels->first_seed,
+            labels->seeds);
+}
+
+uint64_t labels_that_fit(Workspace *device, const Hierarchy *hierarchy)
+{
+    uint64_t bytes = hierarchy->on_device.height * (sizeof(uint32_t) + sizeof(double));
+    return device_room(workspace_device(device)) / 4 / bytes;
+}
+
+bool labels_join(Workspace *device, LabelJoin join, size_t count, double *cells)
+{
+    join.cells = workspace_is_gpu(device) ? ALLOCATE(device, double, count) : cells;
+    bool done =
+        join.cells && RUN_PASS(device, join_labels, &join, count) &&
+        (join.cells == cells || workspace_copy(device, cells, join.cells, count * sizeof *cells));
+    RELEASE(device, join.cells == cells ? NULL : join.cells);
+    return done;
+}
 
 bool labels_make(const Query *query, bool of_origins, const uint32_t *vertices, size_t count,
                  Labels *labels)
@@ -20,11 +52,9 @@ bool labels_make(const Query *query, bool of_origins, const uint32_t *vertices, 
     Workspace *device = query->assignment->device;
     const Skeleton *skeleton = &query->terrain.hierarchy->on_device;
     Direction direction = of_origins == query->terrain.is_transposed ? DOWNWARD : UPWARD;
-    *labels = (Labels){*skeleton, query->weights + weights_offset(skeleton, direction), vertices,
-                       ALLOCATE(device, uint32_t, count * skeleton->height),
-                       ALLOCATE(device, double, count * skeleton->height)};
-    return vertices && labels->ancestors && labels->distances &&
-           RUN_PASS(device, make_label, labels, count);
+    *labels = (Labels){*skeleton, query->weights + weights_offset(skeleton, direction),
+                       .vertices = vertices};
+    return labels_fill(device, labels, count);
 }
 
 static bool label_list(const Query *query, bool of_origins, const uint32_t *vertices, size_t count,
@@ -34,22 +64,10 @@ static bool label_list(const Query *query, bool of_origins, const uint32_t *vert
                        UPLOAD(query->assignment->device, uint32_t, vertices, count), count, labels);
 }
 
-static void release_labels(Workspace *device, const Labels *labels)
-{
-    RELEASE(device, labels->vertices, labels->ancestors, labels->distances);
-}
-
-uint64_t labels_that_fit(const Query *query)
-{
-    uint64_t bytes =
-        query->terrain.hierarchy->on_device.height * (sizeof(uint32_t) + sizeof(double));
-    return device_room(workspace_device(query->assignment->device)) / 4 / bytes;
-}
-
 void labels_choose_batch(Query *query)
 {
     const Plan *plan = &query->plan;
-    uint64_t most = labels_that_fit(query);
+    uint64_t most = labels_that_fit(query->assignment->device, query->terrain.hierarchy);
     uint64_t labels = 0;
     query->first_origin = query->next_origin;
     query->item_count = 0;
@@ -94,17 +112,14 @@ bool labels_read_batch(Query *query, double *cells)
     size_t items = query->item_count;
     uint32_t *list =
         ALLOCATE(host, uint32_t, query->next_origin - query->first_origin + has_pairs * items);
-    LabelJoin join = {.max_distance = query->asked->max_distance,
-                      .cells = workspace_is_gpu(device) ? ALLOCATE(device, double, items) : cells};
-    bool done =
-        list && join.cells && strategy_weigh(query) && label_batch(query, list, &join) &&
-        RUN_PASS(device, join_labels, &join, items) &&
-        (join.cells == cells || workspace_copy(device, cells, join.cells, items * sizeof *cells));
+    LabelJoin join = {.max_distance = query->asked->max_distance};
+    bool done = list && strategy_weigh(query) && label_batch(query, list, &join) &&
+                labels_join(device, join, items, cells);
     RELEASE(host, list);
-    RELEASE(device, join.origin_of_goal, join.cells == cells ? NULL : join.cells);
-    release_labels(device, &join.origins);
+    RELEASE(device, join.origin_of_goal);
+    labels_release(device, &join.origins);
     if (has_pairs) {
-        release_labels(device, &query->goal_labels);
+        labels_release(device, &query->goal_labels);
         query->goal_labels = (Labels){0};
     }
     return done;

@@ -1,7 +1,8 @@
-/* Lower bounds on the distances to one goal, from a hierarchy, computed as they are asked for. */
+/* Lower bounds on the distances to a goal, from a hierarchy, computed as they are asked for. */
 #pragma once
 
 #include "graph/hierarchy/hierarchy.h"
+#include "graph/paths/frontier.h"
 #include "graph/paths/vertex_map.h"
 
 typedef struct Potentials {
@@ -17,17 +18,18 @@ typedef struct Potentials {
     double *last_values;
 
     /* These are by depth, and are one allocation. */
-    double *from_ancestors; /* of the goal, down to it */
-    double *of_branch;      /* the potentials along the branch that was last looked at */
-    uint32_t *ancestors;    /* NO_VERTEX below the goal */
+    double *of_branch; /* the potentials along the branch that was last looked at */
     uint32_t *branch;
     uint32_t branch_length;
     bool has_failed;
 } Potentials;
 
-/* If `is_backward`, they bound the distances from the goal. False if the job has stopped. */
+/*
+ * They lead to the nearest of the goals, each of which adds its own distance. If `is_backward`,
+ * they bound the distances from there. False if the job has stopped.
+ */
 bool potentials_start(Potentials *potentials, Workspace *host, const Hierarchy *hierarchy,
-                      uint32_t goal, bool is_backward);
+                      ReachedList goals, bool is_backward);
 void potentials_end(const Potentials *potentials);
 
 /* Infinite if no path leads to the goal, or if the job has stopped. */

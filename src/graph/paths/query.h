@@ -7,7 +7,7 @@
 
 #include "graph/build.h"
 #include "graph/paths/corridor.h"
-#include "graph/paths/label_steps.h"
+#include "graph/paths/labels.h"
 #include "graph/paths/ops.h"
 
 /* An item is one goal of one origin. A batch has only so many, so that LIMIT does not wait for
@@ -45,6 +45,12 @@ typedef struct PairDistance {
     double distance;
 } PairDistance;
 
+typedef struct PairCorridor {
+    uint32_t origin;
+    uint32_t goal;
+    Corridor corridor;
+} PairCorridor;
+
 typedef enum Strategy { BY_SEARCH, BY_CORRIDORS, BY_LABELS, BY_SWEEPS, STRATEGIES } Strategy;
 
 typedef struct Query {
@@ -64,7 +70,7 @@ typedef struct Query {
     const double
         *weights; /* the hierarchy's, or the query's own once strategy_weigh has made them */
     Labels goal_labels;
-    Corridor *corridors; /* for the items that come next */
+    PairCorridor *corridors; /* for the items that come next */
     uint32_t corridor_room;
     uint32_t corridor_count;
     uint32_t next_corridor;
@@ -151,7 +157,6 @@ bool sweep_batch(Query *query);
 /* The vertices are on the device. */
 bool labels_make(const Query *query, bool of_origins, const uint32_t *vertices, size_t count,
                  Labels *labels);
-uint64_t labels_that_fit(const Query *query);
 
 /* These take the place of batch_run_next, and give a cell in host memory for each item. */
 void labels_choose_batch(Query *query);

@@ -88,7 +88,7 @@ static void estimate_times(const Query *query, double ns[STRATEGIES])
     if (!may_round && !has_exact_sums)
         return;
     if (plan->goals && asked->question == ASK_DISTANCES &&
-        most_goals(plan) <= labels_that_fit(query)) {
+        most_goals(plan) <= labels_that_fit(query->home, hierarchy)) {
         double shares = hierarchy->contraction.levels[hierarchy->on_device.height].first_share;
         double customization = height * speed->per_level + shares * speed->customized_share * share;
         double labels = origins + (plan->item_of_pair ? items : plan->origins->goal_count);

@@ -2,6 +2,8 @@
  * Finds the hierarchy that a query may use. A query that has to do without a current one counts its
  * time towards building one, and this sets the price.
  */
+#include "graph/paths/upkeep.h"
+
 #include "common/clock.h"
 #include "graph/paths/query.h"
 #include "graph/paths/search.h"
@@ -16,11 +18,8 @@
 #define CALL_MS_PER_RENEWAL_MS 4
 
 /* NULL if nothing stands in the way. */
-static const char *obstacle(const Query *query)
+static const char *obstacle(const Graph *graph)
 {
-    const Graph *graph = &built_of(query)->graph;
-    if (query->asked->count_hops || query->asked->question == ASK_FOREST)
-        return "This function has no use for one.";
     if (graph->cost_range.has_negative)
         return "It has negative costs.";
     if (search_may_overflow(&(Search){.graph = *graph, .cost_range = graph->cost_range}))
@@ -28,26 +27,26 @@ static const char *obstacle(const Query *query)
     return NULL;
 }
 
-static void explain_search(const Query *query, const char *reason)
+static void explain_search(Assignment *assignment, SearchMethod method, const char *reason)
 {
-    if (query->asked->method != METHOD_HIERARCHY)
+    if (method != METHOD_HIERARCHY)
         return;
     Error notice = error_make(SQLSTATE_SUCCESS, "the graph is searched without a hierarchy");
     error_detail(&notice, "%s", reason);
-    assignment_add_notice(query->assignment, &notice);
+    assignment_add_notice(assignment, &notice);
 }
 
 /* In time that calls have lost. */
-static double price_of_hierarchy(const Query *query, const Hierarchy *hierarchy)
+static double price_of_hierarchy(const BuiltGraph *built, const Hierarchy *hierarchy,
+                                 const Drift *drift)
 {
-    const BuiltGraph *built = built_of(query);
     if (!hierarchy)
         return LEAST_BUILD_MS + BUILD_MS_PER_ARC * built->graph.arc_count;
     if (hierarchy_is_current(hierarchy, built))
         return INFINITY;
     /* The last one's own time can be far too long, if it had to yield to other work. */
     double renew_ms = LESSER(hierarchy->renew_ms, RENEW_MS_PER_ARC * built->graph.arc_count);
-    if (query->terrain.drift && query->terrain.drift->count <= MAX_DRIFTED_ARCS)
+    if (drift && drift->count <= MAX_DRIFTED_ARCS)
         return CALL_MS_PER_RENEWAL_MS * LESSER(hierarchy->customize_ms, renew_ms);
     /* This is probably an old snapshot, which should not take it from newer ones for little. */
     if (built->serial < hierarchy->serial)
@@ -56,16 +55,14 @@ static double price_of_hierarchy(const Query *query, const Hierarchy *hierarchy)
     return clock_ms() - hierarchy->built_at < renew_ms ? INFINITY : 0;
 }
 
-bool upkeep_find_hierarchy(Query *query)
+bool terrain_find(Assignment *assignment, SearchMethod method, Terrain *terrain, double *price_ms)
 {
-    Assignment *assignment = query->assignment;
-    const BuiltGraph *built = built_of(query);
-    SearchMethod method = query->asked->method;
-    query->hierarchy_price_ms = INFINITY;
+    const BuiltGraph *built = indexed_thing(assignment);
+    *price_ms = INFINITY;
     if ((method != METHOD_AUTO && method != METHOD_HIERARCHY) || built->graph.arc_count == 0)
         return true;
-    if (obstacle(query)) {
-        explain_search(query, obstacle(query));
+    if (obstacle(&built->graph)) {
+        explain_search(assignment, method, obstacle(&built->graph));
         return true;
     }
     if (method == METHOD_AUTO)
@@ -74,16 +71,28 @@ bool upkeep_find_hierarchy(Query *query)
         return false;
     const Hierarchy *hierarchy = assignment->index;
     if (hierarchy && hierarchy->is_unsuitable) {
-        explain_search(query, "It has no small cuts, so one would need too many shortcuts.");
+        explain_search(assignment, method,
+                       "It has no small cuts, so one would need too many shortcuts.");
     } else if (hierarchy && hierarchy->topology == built->topology) {
-        query->terrain = (Terrain){
-            hierarchy, hierarchy_drift(assignment),
-            .adjacency = hierarchy_adjacency(hierarchy, built, workspace_is_gpu(query->home))};
-        if (!query->terrain.drift)
+        *terrain = (Terrain){hierarchy, hierarchy_drift(assignment),
+                             .adjacency = hierarchy_adjacency(
+                                 hierarchy, built, workspace_is_gpu(assignment->device))};
+        if (!terrain->drift)
             return false;
     }
-    query->hierarchy_price_ms =
-        assignment->is_frugal ? INFINITY : price_of_hierarchy(query, hierarchy);
+    if (!assignment->is_frugal)
+        *price_ms = price_of_hierarchy(built, hierarchy, terrain->drift);
+    return true;
+}
+
+bool upkeep_find_hierarchy(Query *query)
+{
+    const PathParameters *asked = query->asked;
+    if (!asked->count_hops && asked->question != ASK_FOREST)
+        return terrain_find(query->assignment, asked->method, &query->terrain,
+                            &query->hierarchy_price_ms);
+    query->hierarchy_price_ms = INFINITY;
+    explain_search(query->assignment, asked->method, "This function has no use for one.");
     return true;
 }
 

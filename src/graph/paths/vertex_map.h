@@ -42,6 +42,13 @@ bool vertex_map_clear(VertexMap *map, int bits);
 /* Adds the vertex, or replaces its value. */
 bool vertex_map_put(VertexMap *map, uint32_t vertex, double value);
 
+/* The same, but it keeps a value that is less. */
+static inline bool vertex_map_lower(VertexMap *map, uint32_t vertex, double value)
+{
+    const double *old = vertex_map_find(map, vertex);
+    return (old && *old <= value) || vertex_map_put(map, vertex, value);
+}
+
 /* The vertices of a small graph that is cut out of a large one. */
 typedef struct Selection {
     uint32_t count;
