@@ -75,7 +75,3 @@ class TestComponents(ServerTest):
                 session.run(f"SELECT FROM {second}")
                 assert session.value("SELECT resident FROM irregpu_last_job()") == "t"
                 assert session.run("SELECT kind, hits FROM irregpu_resident") == [("graph", "1")]
-
-    def test_strong_components_are_refused(self):
-        self.sql.run("CREATE TEMP TABLE pair AS SELECT 1 AS source, 2 AS target")
-        self.assert_fails("0A000", "strong", self.sql.run, "SELECT gpu_components('pair', true)")

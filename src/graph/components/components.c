@@ -10,45 +10,76 @@
  * The shape of the trees depends on how the threads race, but their roots do not. A root is always
  * the least vertex of its tree, and vertices are numbered in the order of their ids. So each
  * component is named by its least id, on both devices and for any order of the edges.
+ *
+ * The same job finds strong components, by the method of strong.c.
  */
 #include "engine/algorithm/accept.h"
+#include "graph/components/parameters.h"
 #include "graph/components/steps.h"
+#include "graph/components/strong.h"
 #include "graph/cpu_arc_pass.h"
 #include "graph/jobs/edges.h"
 
 COMPONENT_PASSES(DEFINE_CPU_PASS)
 
+static bool weak_components(Workspace *workspace, const Graph *graph, uint32_t *component)
+{
+    uint32_t vertices = graph->vertex_count;
+    UnionFind sets = {*graph, ALLOCATE(workspace, uint64_t, vertices), component};
+    if (!sets.parents || !RUN_PASS(workspace, make_set, &sets, vertices) ||
+        !RUN_PASS(workspace, link_first_arcs, &sets, vertices) ||
+        !RUN_PASS(workspace, flatten_set, &sets, vertices) ||
+        !RUN_PASS(workspace, link_arc, &sets, graph, 1) ||
+        !RUN_PASS(workspace, name_set, &sets, vertices))
+        return false;
+    RELEASE(workspace, sets.parents);
+    return true;
+}
+
+static bool list_by_vertex(Workspace *workspace, const Graph *graph, const uint32_t *component,
+                           Chunk *rows)
+{
+    uint32_t vertices = graph->vertex_count;
+    *rows = (Chunk){ALLOCATE(workspace, Value, (size_t)vertices * COMPONENT_COLUMNS),
+                    .stride = vertices, .rows = vertices};
+    ComponentRows table = {{component, .sizes = ALLOCATE_ZEROED(workspace, uint32_t, vertices)},
+                           graph->vertex_ids,
+                           *rows};
+    if (!rows->values || !table.census.sizes ||
+        !RUN_PASS(workspace, count_members, &table.census, vertices) ||
+        !RUN_PASS(workspace, write_component, &table, vertices))
+        return false;
+    RELEASE(workspace, table.census.sizes);
+    return true;
+}
+
 static bool accepts(const JobOrder *order)
 {
-    return accepts_edges(order) && is_result_shape(&order->output, COMPONENT_COLUMNS,
-                                                   1 << COMPONENT_VERTEX | 1 << COMPONENT_NAME);
+    ComponentParameters asked;
+    READ_PARAMETERS(asked, order);
+    return accepts_edges(order) && is_flag(&asked.strong) &&
+           is_result_shape(&order->output, COMPONENT_COLUMNS,
+                           1 << COMPONENT_VERTEX | 1 << COMPONENT_NAME);
 }
 
 static JobResult *find_components(Assignment *assignment)
 {
+    const ComponentParameters *asked = assignment->parameters;
     const BuiltGraph *built = assignment->prepared[GRAPH_EDGES];
+    const Graph *graph = &built->graph;
     Workspace *device = assignment->device;
-    uint32_t vertices = built->graph.vertex_count;
     monitor_enter(workspace_monitor(device), PHASE_COMPUTE);
-    assignment_set_method(assignment, "union-find");
+    assignment_set_method(assignment, asked->strong ? "condensation" : "union-find");
     report_graph(assignment, built, false);
 
-    JobResult *result = ALLOCATE(assignment->host, JobResult, 1);
-    Value *cells = ALLOCATE(device, Value, (size_t)vertices * COMPONENT_COLUMNS);
-    UnionFind sets = {built->graph,
-                      ALLOCATE(device, uint64_t, vertices),
-                      ALLOCATE_ZEROED(device, uint32_t, vertices),
-                      {cells, .stride = vertices, .rows = vertices}};
-    if (!result || !cells || !sets.parents || !sets.sizes ||
-        !RUN_PASS(device, make_set, &sets, vertices) ||
-        !RUN_PASS(device, link_first_arcs, &sets, vertices) ||
-        !RUN_PASS(device, flatten_set, &sets, vertices) ||
-        !RUN_PASS(device, link_arc, &sets, &sets.graph, 1) ||
-        !RUN_PASS(device, count_members, &sets, vertices) ||
-        !RUN_PASS(device, write_component, &sets, vertices))
+    JobResult *result =
+        CREATE(assignment->host, JobResult, .is_on_device = true, .key_column = EDGE_SOURCE);
+    uint32_t *component = ALLOCATE(device, uint32_t, graph->vertex_count);
+    if (!result || !component ||
+        !(asked->strong ? strong_components : weak_components)(device, graph, component) ||
+        !list_by_vertex(device, graph, component, &result->chunk))
         return NULL;
-    RELEASE(device, sets.parents, sets.sizes);
-    *result = (JobResult){sets.rows, .is_on_device = true, .key_column = EDGE_SOURCE};
+    RELEASE(device, component);
     return workspace_finish(device) ? result : NULL;
 }
 

@@ -1,4 +1,4 @@
-/* The steps of components.c, which both devices run. */
+/* The steps of components.c and largest.c, which both devices run. */
 #pragma once
 
 #include "common/atomics.h"
@@ -12,8 +12,7 @@ enum { COMPONENT_VERTEX, COMPONENT_NAME, COMPONENT_SIZE, COMPONENT_COLUMNS };
 typedef struct UnionFind {
     Graph graph;
     uint64_t *parents; /* never greater than the vertex itself, so a root is its tree's least */
-    uint32_t *sizes;   /* of the roots' trees */
-    Chunk rows;
+    uint32_t *roots;   /* the result */
 } UnionFind;
 
 PORTABLE void make_set(const UnionFind *sets, size_t vertex)
@@ -64,29 +63,67 @@ PORTABLE void flatten_set(const UnionFind *sets, size_t vertex)
     atomic_put64(&sets->parents[vertex], find_root(sets, vertex));
 }
 
-/* Runs of one root are added at once, or a large component's threads would queue for its counter.
- */
-PORTABLE void count_members(const UnionFind *sets, Span vertices)
+PORTABLE void name_set(const UnionFind *sets, size_t vertex)
 {
-    uint64_t root = 0;
-    uint32_t members = 0;
-    FOR_EACH_IN_SPAN (vertex, vertices) {
-        uint64_t own = find_root(sets, vertex);
-        if (own != root && members > 0)
-            atomic_add32(&sets->sizes[root], members);
-        members = own == root ? members + 1 : 1;
-        root = own;
-    }
-    if (members > 0)
-        atomic_add32(&sets->sizes[root], members);
+    sets->roots[vertex] = find_root(sets, vertex);
 }
 
-PORTABLE void write_component(const UnionFind *sets, size_t vertex)
+/* The highest bid is that of the greatest amount, and then of the least vertex. */
+PORTABLE uint64_t bid_of(uint32_t amount, uint32_t vertex)
 {
-    uint64_t root = find_root(sets, vertex);
-    chunk_value(&sets->rows, COMPONENT_VERTEX, vertex)->integer = sets->graph.vertex_ids[vertex];
-    chunk_value(&sets->rows, COMPONENT_NAME, vertex)->integer = sets->graph.vertex_ids[root];
-    chunk_value(&sets->rows, COMPONENT_SIZE, vertex)->integer = sets->sizes[root];
+    return (uint64_t)amount << 32 | ~vertex;
+}
+
+PORTABLE uint32_t amount_of(uint64_t bid)
+{
+    return bid >> 32;
+}
+
+/* NO_VERTEX for a bid of 0. */
+PORTABLE uint32_t bidder_of(uint64_t bid)
+{
+    return ~(uint32_t)bid;
+}
+
+typedef struct Census {
+    const uint32_t *component;
+    uint32_t *sizes;   /* at each component's least vertex */
+    uint64_t *largest; /* the highest bid */
+} Census;
+
+/* Runs are added at once, or a large component's threads would queue for its counter. */
+PORTABLE void count_members(const Census *census, Span vertices)
+{
+    uint32_t component = 0;
+    uint32_t members = 0;
+    FOR_EACH_IN_SPAN (vertex, vertices) {
+        uint32_t own = census->component[vertex];
+        if (own != component && members > 0)
+            atomic_add32(&census->sizes[component], members);
+        members = own == component ? members + 1 : 1;
+        component = own;
+    }
+    if (members > 0)
+        atomic_add32(&census->sizes[component], members);
+}
+
+PORTABLE void bid_for_largest(const Census *census, size_t vertex)
+{
+    atomic_raise64(census->largest, bid_of(census->sizes[vertex], vertex));
+}
+
+typedef struct ComponentRows {
+    Census census;
+    const int64_t *ids;
+    Chunk rows;
+} ComponentRows;
+
+PORTABLE void write_component(const ComponentRows *table, size_t vertex)
+{
+    uint32_t least = table->census.component[vertex];
+    chunk_value(&table->rows, COMPONENT_VERTEX, vertex)->integer = table->ids[vertex];
+    chunk_value(&table->rows, COMPONENT_NAME, vertex)->integer = table->ids[least];
+    chunk_value(&table->rows, COMPONENT_SIZE, vertex)->integer = table->census.sizes[least];
 }
 
 #define COMPONENT_PASSES(PASS)                                                                     \
@@ -94,6 +131,8 @@ PORTABLE void write_component(const UnionFind *sets, size_t vertex)
     PASS(INDEX, link_first_arcs, UnionFind)                                                        \
     PASS(INDEX, flatten_set, UnionFind)                                                            \
     PASS(ARC, link_arc, UnionFind, any_tail)                                                       \
-    PASS(SPAN, count_members, UnionFind, CPU_GRAIN, 32)                                            \
-    PASS(INDEX, write_component, UnionFind)
+    PASS(INDEX, name_set, UnionFind)                                                               \
+    PASS(SPAN, count_members, Census, CPU_GRAIN, 32)                                               \
+    PASS(INDEX, bid_for_largest, Census)                                                           \
+    PASS(INDEX, write_component, ComponentRows)
 COMPONENT_PASSES(DECLARE_PASS)
