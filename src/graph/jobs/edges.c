@@ -59,6 +59,19 @@ bool accepts_edges(const JobOrder *order)
            layout->negative <= NEGATIVE_ALLOW;
 }
 
+bool refuse_nulls(const Assignment *assignment, const EdgeLayout *layout, uint32_t null_columns)
+{
+    int column = __builtin_ctz(null_columns);
+    const char *name = column == EDGE_SOURCE           ? "source"
+                       : column == EDGE_TARGET         ? "target"
+                       : column == layout->cost_column ? "cost"
+                       : column == layout->id_column   ? "id"
+                                                       : "reverse_cost";
+    return monitor_refuse(workspace_monitor(assignment->device), SQLSTATE_NULL_VALUE,
+                          "Leave such rows out, or use -1 for a cost that cannot be traveled.",
+                          "column \"%s\" of the edges holds a NULL", name);
+}
+
 /* It is said on every call, so that a resident graph answers just as a new one does. */
 void report_graph(Assignment *assignment, const BuiltGraph *built, bool is_silent)
 {

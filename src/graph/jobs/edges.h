@@ -16,5 +16,8 @@ uint32_t graph_bytes_per_row(const JobOrder *order);
 /* For an Algorithm's `accepts`. */
 bool accepts_edges(const JobOrder *order);
 
+/* For pgRouting's functions, which take no NULL in their edges. Always returns false. */
+bool refuse_nulls(const Assignment *assignment, const EdgeLayout *layout, uint32_t null_columns);
+
 /* Reports the graph's size. Unless it is silent, a notice counts the rows that have no arc. */
 void report_graph(Assignment *assignment, const BuiltGraph *built, bool is_silent);

@@ -43,20 +43,6 @@ static bool accepts_paths(const JobOrder *order)
            is_flag(&asked.vertices_must_exist) && is_flag(&asked.reverse);
 }
 
-static bool refuse_nulls(const Assignment *assignment, const EdgeLayout *layout,
-                         uint32_t null_columns)
-{
-    int column = __builtin_ctz(null_columns);
-    const char *name = column == EDGE_SOURCE           ? "source"
-                       : column == EDGE_TARGET         ? "target"
-                       : column == layout->cost_column ? "cost"
-                       : column == layout->id_column   ? "id"
-                                                       : "reverse_cost";
-    return monitor_refuse(workspace_monitor(assignment->device), SQLSTATE_NULL_VALUE,
-                          "Leave such rows out, or use -1 for a cost that cannot be traveled.",
-                          "column \"%s\" of the edges holds a NULL", name);
-}
-
 static bool make_next_part(Query *query)
 {
     Question question = query->asked->question;
