@@ -14,7 +14,7 @@
  * The same job finds strong components, by the method of strong.c.
  */
 #include "engine/algorithm/accept.h"
-#include "graph/components/parameters.h"
+#include "graph/components/roster.h"
 #include "graph/components/steps.h"
 #include "graph/components/strong.h"
 #include "graph/cpu_arc_pass.h"
@@ -57,9 +57,10 @@ static bool accepts(const JobOrder *order)
 {
     ComponentParameters asked;
     READ_PARAMETERS(asked, order);
-    return accepts_edges(order) && is_flag(&asked.strong) &&
-           is_result_shape(&order->output, COMPONENT_COLUMNS,
-                           1 << COMPONENT_VERTEX | 1 << COMPONENT_NAME);
+    return accepts_edges(order) && is_flag(&asked.strong) && is_flag(&asked.pgrouting) &&
+           (asked.pgrouting ? is_result_shape(&order->output, ROSTER_COLUMNS, 0)
+                            : is_result_shape(&order->output, COMPONENT_COLUMNS,
+                                              1 << COMPONENT_VERTEX | 1 << COMPONENT_NAME));
 }
 
 static JobResult *find_components(Assignment *assignment)
@@ -70,14 +71,18 @@ static JobResult *find_components(Assignment *assignment)
     Workspace *device = assignment->device;
     monitor_enter(workspace_monitor(device), PHASE_COMPUTE);
     assignment_set_method(assignment, asked->strong ? "condensation" : "union-find");
-    report_graph(assignment, built, false);
+    if (asked->pgrouting && built->survey.null_columns &&
+        !refuse_nulls(assignment, &asked->layout, built->survey.null_columns))
+        return NULL;
+    report_graph(assignment, built, asked->pgrouting);
 
     JobResult *result =
         CREATE(assignment->host, JobResult, .is_on_device = true, .key_column = EDGE_SOURCE);
     uint32_t *component = ALLOCATE(device, uint32_t, graph->vertex_count);
     if (!result || !component ||
         !(asked->strong ? strong_components : weak_components)(device, graph, component) ||
-        !list_by_vertex(device, graph, component, &result->chunk))
+        !(asked->pgrouting ? list_by_component : list_by_vertex)(device, graph, component,
+                                                                 &result->chunk))
         return NULL;
     RELEASE(device, component);
     return workspace_finish(device) ? result : NULL;

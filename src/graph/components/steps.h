@@ -3,8 +3,7 @@
 
 #include "common/atomics.h"
 #include "graph/arc_pass.h"
-
-enum { COMPONENT_VERTEX, COMPONENT_NAME, COMPONENT_SIZE, COMPONENT_COLUMNS };
+#include "graph/components/parameters.h"
 
 /* Linking this many arcs of each vertex joins most of a large component. */
 #define SAMPLED_ARCS 2

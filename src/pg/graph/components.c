@@ -1,9 +1,22 @@
-/* gpu_components. */
+/* gpu_components, and the two functions that take pgRouting's arguments for the same. */
 #include "postgres.h"
 
 #include "graph/components/parameters.h"
 #include "pg/graph/estimates.h"
 #include "pg/graph/layout.h"
+#include "utils/builtins.h"
+
+static RowStream *run(const Call *call, InputTable *edges, const ComponentParameters *asked,
+                      ResultColumns result)
+{
+    return job_run(&(JobRequest){
+        .function = call->function->name,
+        .algorithm = ALGORITHM_COMPONENTS,
+        .parameters = BYTES_OF(*asked),
+        .inputs = {[GRAPH_EDGES] = edges_as_input(edges, &asked->layout)},
+        .result = result,
+    });
+}
 
 static RowStream *start(const Call *call)
 {
@@ -15,14 +28,23 @@ static RowStream *start(const Call *call)
     /* Even where directions do not matter, the directed graph is the one that routes keep. */
     EdgeLayout layout = layout_of_edges(call, &edges, (EdgeNeeds){.id_kind = id_kind}, true,
                                         &options[0], &options[1]);
-    ComponentParameters asked = {layout, strong};
-    return job_run(&(JobRequest){
-        .function = call->function->name,
-        .algorithm = ALGORITHM_COMPONENTS,
-        .parameters = BYTES_OF(asked),
-        .inputs = {[GRAPH_EDGES] = edges_as_input(&edges, &layout)},
-        .result = {3, id_kind == COLUMN_TEXT ? TEXT_AT(0) | TEXT_AT(1) : 0},
-    });
+    return run(
+        call, &edges, &(ComponentParameters){layout, .strong = strong},
+        (ResultColumns){COMPONENT_COLUMNS, id_kind == COLUMN_TEXT
+                                               ? TEXT_AT(COMPONENT_VERTEX) | TEXT_AT(COMPONENT_NAME)
+                                               : 0});
+}
+
+/* It asks for the graph that gpu_dijkstra keeps for the same query. */
+static RowStream *start_as_pgrouting(const Call *call)
+{
+    InputTable edges = {.source = source_of_query(TextDatumGetCString(call->arguments[0].value),
+                                                  "the edges query")};
+    ComponentParameters asked = {{.negative = NEGATIVE_SKIP, .directed = true},
+                                 .strong = *(const bool *)call->function->variant,
+                                 .pgrouting = true};
+    find_pgrouting_columns(&edges, true, &asked.layout);
+    return run(call, &edges, &asked, NUMBER_COLUMNS(ROSTER_COLUMNS));
 }
 
 static double a_row_for_each_vertex(const Call *call, Oid edges, double edge_rows)
@@ -35,3 +57,7 @@ DEFINE_ROW_FUNCTION(gpu_components, start, a_row_for_each_vertex,
                     .variant = &(const ColumnKind){COLUMN_INTEGER})
 DEFINE_ROW_FUNCTION(gpu_components_text, start, a_row_for_each_vertex,
                     .variant = &(const ColumnKind){COLUMN_TEXT})
+DEFINE_ROW_FUNCTION(gpu_connectedcomponents, start_as_pgrouting, a_row_for_each_vertex,
+                    .variant = &(const bool){false})
+DEFINE_ROW_FUNCTION(gpu_strongcomponents, start_as_pgrouting, a_row_for_each_vertex,
+                    .variant = &(const bool){true})
