@@ -21,6 +21,7 @@ from ..workload import (
     time_job,
     time_query,
 )
+from .roads import CONTINENT
 
 DEVICES = ("gpu", "cpu")
 PGBENCH_CLIENTS = 16
@@ -109,8 +110,8 @@ def hops(table: Table) -> list[Contender]:
     return ours(f"SELECT vertex, depth FROM gpu_bfs('{table.name}', 0)", resident=True)
 
 
-def components(table: Table) -> list[Contender]:
-    return ours(f"SELECT vertex, size FROM gpu_components('{table.name}')", resident=True)
+def components(table: Table, *, strong: bool = False) -> list[Contender]:
+    return ours(f"SELECT vertex, size FROM gpu_components('{table.name}', {strong})", resident=True)
 
 
 def route(table: Table, source: int, target: int) -> list[Contender]:
@@ -290,6 +291,7 @@ def on_generated() -> list[Workload]:
         by_mask(GRID, 0),
         driving_distance(GRID, 0),
     )
+    continent = CONTINENT.table
     return [
         replace(whole, headline="Shortest paths: all distances on a grid of 16.8 M arcs"),
         workload(
@@ -319,6 +321,15 @@ def on_generated() -> list[Workload]:
         workload("rmat_bfs", "hops to every vertex, resident", RMAT, *hops(RMAT)),
         workload("rmat_components", "connected components, resident", RMAT, *components(RMAT)),
         workload("grid_components", "connected components, resident", GRID, *components(GRID)),
+        workload(
+            "rmat_strong", "strong components, resident", RMAT, *components(RMAT, strong=True)
+        ),
+        Workload(
+            "continent_strong",
+            "strong components of a continent's roads, 47 M arcs, resident",
+            [continent],
+            race(continent, components(continent, strong=True)),
+        ),
         Workload(
             "grid_x10",
             "all distances on a 6476 x 6476 grid, 168 M arcs, read anew, past shared_buffers",
