@@ -13,7 +13,7 @@
  *     and then
  *       RUN -> DONE             with the first batch of the result
  *       FETCH -> BATCH ...
- *   OPEN_JOB with a key ahead -> READY as above, unless that input is resident. If it is:
+ *   OPEN_JOB with keys ahead -> READY as above, unless all those inputs are resident. If they are:
  *       -> DONE, and then FETCH -> BATCH ...
  *       -> RESULT               which encloses all the rows, if they are few. The job has ended,
  *                               and the connection may be kept for another such order.
@@ -36,7 +36,7 @@
 #include "common/hash.h"
 
 /* Raise it with any change to this file or to an algorithm's parameters. */
-#define PROTOCOL_VERSION 15
+#define PROTOCOL_VERSION 16
 
 /* Relative to the data directory, whose own path may be too long for a socket address. */
 #define ENGINE_SOCKET_PATH "pg_stat_tmp/irregpu.sock"
@@ -239,8 +239,9 @@ typedef struct JobOrder {
     uint32_t device_choice;
     uint64_t work; /* if the backend knows it, and it is not the number of rows */
     Retry retry;
-    /* That of its one table, if the backend has been able to work it out. No parts come with it. */
-    ResidentKey key_ahead;
+    /* Those of its tables, if the backend has been able to work out all. No parts come with them.
+     */
+    ResidentKey keys_ahead[MAX_INPUTS];
     uint32_t has_key_ahead;
     InputOrder inputs[MAX_INPUTS];
     char parameters[MAX_PARAMETER_BYTES];

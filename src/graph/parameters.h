@@ -4,7 +4,7 @@
 #include "common/chunk.h"
 
 /* The inputs of a job on a graph. Each algorithm says what ids it takes, if any. */
-enum { GRAPH_EDGES, GRAPH_IDS };
+enum { GRAPH_EDGES, GRAPH_IDS, GRAPH_LINES, GRAPH_RESTRICTIONS };
 
 /* The input starts with these columns. The optional ones follow, where the layout says. */
 enum { EDGE_SOURCE, EDGE_TARGET, EDGE_COLUMNS_AT_MOST = 7 };

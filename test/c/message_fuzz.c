@@ -105,7 +105,7 @@ static bool send_key_ahead(Script *script)
     JobOrder *order = &script->steps[0].message.order;
     for (const Step *step = script->steps; step < script->steps + script->count; step++)
         if (step->message.type == MESSAGE_FIND) {
-            order->key_ahead = step->message.key;
+            order->keys_ahead[step->message.key.input % MAX_INPUTS] = step->message.key;
             order->has_key_ahead = true;
         }
     return order->has_key_ahead;

@@ -57,6 +57,8 @@ void intake_close(Intake *intake)
 
 Workspace *intake_place(Intake *intake, int input)
 {
+    if (input < MAX_INPUTS && is_kept_on_host(intake->placement, input))
+        return intake->incoming[input].on_host;
     Error error;
     Device *device = placement_choose(intake->placement, NULL, &error);
     intake->placement->device = device;

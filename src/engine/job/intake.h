@@ -45,5 +45,8 @@ bool intake_open_stream(Intake *intake, int input, JobResult *result);
 bool intake_end(Intake *intake, int input, bool is_needed);
 uint64_t intake_rows(const Intake *intake);
 
-/* Settles the device, and returns the input's workspace there; for MAX_INPUTS, the shared one. */
+/*
+ * Settles the device, and returns the input's workspace there; for MAX_INPUTS, the shared one. An
+ * input that is kept on the host settles nothing.
+ */
 Workspace *intake_place(Intake *intake, int input);

@@ -164,35 +164,52 @@ bool job_find_input(Job *job, const ResidentKey *key, Buffer *buffer, bool *foun
     return *found || lookup_parts(&job->lookup, key, buffer->memory);
 }
 
-/* Whether the order has brought every input but this one, which is to be prepared. */
-static bool lacks_only(const Job *job, uint32_t input)
+/* Whether the order has brought every input, but for some rows that are to be prepared. */
+static bool lacks_only_prepared_rows(const Job *job)
 {
-    for (uint32_t i = 0; i < MAX_INPUTS; i++) {
+    bool lacks_any = false;
+    for (int i = 0; i < MAX_INPUTS; i++) {
         const InputOrder *given = &job->order.inputs[i];
         const InputRule *rule = &job->algorithm->inputs[i];
         bool has_come =
             given->kind == NO_INPUT ||
             (given->kind == VALUE_INPUT && given->bytes <= SHORT_VALUE_BYTES && !rule->prepared_as);
-        if (rule->form == STREAMED_ROWS ||
-            !(i == input ? given->kind == ROW_INPUT && rule->prepared_as : has_come))
+        bool has_key = given->kind == ROW_INPUT && rule->prepared_as;
+        if (rule->form == STREAMED_ROWS || !(has_come || has_key))
             return false;
+        lacks_any |= has_key;
     }
-    return input < MAX_INPUTS;
+    return lacks_any;
 }
 
 bool job_find_ahead(Job *job, bool *has_all_inputs)
 {
-    const ResidentKey *key = &job->order.key_ahead;
     *has_all_inputs = false;
     if (!job->order.has_key_ahead)
         return true;
-    if (!lacks_only(job, key->input))
+    if (!lacks_only_prepared_rows(job))
         return monitor_fail_protocol(job->monitor, "key");
-    if (!estimate(job) || !lookup_built_input(&job->lookup, (int)key->input, key))
+    if (!estimate(job) || !lookup_all_or_none(&job->lookup, job->order.keys_ahead, has_all_inputs))
         return false;
     monitor_enter(job->monitor, PHASE_READ);
-    *has_all_inputs = job->assignment.residents[key->input] != NULL;
     return true;
+}
+
+static bool is_to_be_prepared(const Job *job, int input)
+{
+    return job->algorithm->inputs[input].prepared_as && job->order.inputs[input].kind != NO_INPUT;
+}
+
+static bool has_found_all(const Job *job)
+{
+    int wanted = 0;
+    int found = 0;
+    for (int i = 0; i < MAX_INPUTS; i++) {
+        const Resident *resident = job->assignment.residents[i];
+        wanted += is_to_be_prepared(job, i);
+        found += is_to_be_prepared(job, i) && resident && resident_thing(resident);
+    }
+    return wanted > 0 && found == wanted;
 }
 
 static bool prepare(Job *job, int place)
@@ -224,9 +241,9 @@ static bool start(Job *job)
     Assignment *assignment = &job->assignment;
     if (!monitor_running(job->monitor) || !estimate(job))
         return false;
+    assignment->report.resident = has_found_all(job);
     for (int i = 0; i < MAX_INPUTS; i++)
-        if (algorithm->inputs[i].prepared_as && job->order.inputs[i].kind != NO_INPUT &&
-            !prepare(job, i))
+        if (is_to_be_prepared(job, i) && !prepare(job, i))
             return false;
     if (!(assignment->device = intake_place(&job->intake, MAX_INPUTS)))
         return false;

@@ -67,10 +67,16 @@ static ResidentRequest request_for(const Lookup *lookup, int input, const Reside
                              type->name,
                              key,
                              .choice = placement->choice,
-                             suits_placement,
+                             is_kept_on_host(placement, input) ? NULL : suits_placement,
                              placement,
                              &lookup->intake->assignment->inputs[input],
                              type->relocate};
+}
+
+static void follow(Placement *placement, int input, const ResidentThing *thing)
+{
+    if (!is_kept_on_host(placement, input))
+        placement->device = thing->device;
 }
 
 bool lookup_input(Lookup *lookup, int input, const ResidentKey *key)
@@ -78,22 +84,30 @@ bool lookup_input(Lookup *lookup, int input, const ResidentKey *key)
     Assignment *assignment = lookup->intake->assignment;
     ResidentRequest request = request_for(lookup, input, key);
     Resident *resident = account_acquire(assignment->account, &request);
-    if (resident && resident_thing(resident)) {
-        lookup->intake->placement->device = resident_thing(resident)->device;
-        assignment->report.resident = true;
-    }
+    if (resident && resident_thing(resident))
+        follow(lookup->intake->placement, input, resident_thing(resident));
     return (assignment->residents[input] = resident) != NULL;
 }
 
-bool lookup_built_input(Lookup *lookup, int input, const ResidentKey *key)
+bool lookup_all_or_none(Lookup *lookup, const ResidentKey keys[MAX_INPUTS], bool *has_all)
 {
     Assignment *assignment = lookup->intake->assignment;
-    if (!lookup_input(lookup, input, key))
-        return false;
-    if (!resident_thing(assignment->residents[input])) {
-        account_release(assignment->account, assignment->residents[input]);
-        assignment->residents[input] = NULL;
+    *has_all = true;
+    for (int i = 0; *has_all && i < MAX_INPUTS; i++) {
+        if (lookup->intake->order->inputs[i].kind != ROW_INPUT)
+            continue;
+        if (!lookup_input(lookup, i, &keys[i]))
+            return false;
+        *has_all = resident_thing(assignment->residents[i]) != NULL;
     }
+    if (*has_all)
+        return true;
+    for (int i = 0; i < MAX_INPUTS; i++) {
+        if (assignment->residents[i])
+            account_release(assignment->account, assignment->residents[i]);
+        assignment->residents[i] = NULL;
+    }
+    lookup->intake->placement->device = NULL;
     return true;
 }
 
@@ -136,7 +150,7 @@ static bool choose_base(Lookup *lookup, const ResidentKey *key, uint8_t *is_want
     lookup->revisions[key->input] = revision;
     lookup->has_used_base = true;
     pthread_mutex_lock(&intake->lock);
-    intake->placement->device = base->device;
+    follow(intake->placement, (int)key->input, base);
     input->expected_rows *= (double)wanted / input->part_count;
     pthread_mutex_unlock(&intake->lock);
     return true;
@@ -162,7 +176,9 @@ bool lookup_parts(Lookup *lookup, const ResidentKey *key, void *slot)
 void lookup_prepare(Lookup *lookup, int input, Workspace *device)
 {
     Assignment *assignment = lookup->intake->assignment;
-    Heaps *heaps = lookup->intake->incoming[input].heaps;
+    Heaps *heaps = is_kept_on_host(lookup->intake->placement, input)
+                       ? NULL
+                       : lookup->intake->incoming[input].heaps;
     Resident *base = lookup->bases[input];
     prepare_input(assignment,
                   &(Preparation){type_of(lookup, input), &assignment->inputs[input], device,

@@ -19,8 +19,8 @@ bool lookup_remember(Lookup *lookup, const NotesKey *key, const Buffer *buffer);
 /* Gives the input a resident, which is empty if it has to be prepared. The key may be NULL. */
 bool lookup_input(Lookup *lookup, int input, const ResidentKey *key);
 
-/* The same, but it leaves the input without a resident if that would be empty. */
-bool lookup_built_input(Lookup *lookup, int input, const ResidentKey *key);
+/* The same for every input of rows, unless one would be empty. All are then left without. */
+bool lookup_all_or_none(Lookup *lookup, const ResidentKey keys[MAX_INPUTS], bool *has_all);
 
 /* For an input that was not found: takes the key's parts from the slot, and says which to send. */
 bool lookup_parts(Lookup *lookup, const ResidentKey *key, void *slot);

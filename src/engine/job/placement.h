@@ -13,6 +13,16 @@ typedef struct Placement {
     Device *_Atomic device; /* NULL until it is settled */
 } Placement;
 
+/*
+ * Rows that are prepared on the host stay there, serve jobs on any device, and have no say in the
+ * choice of one. So what is derived from them onto a device must be tagged with that device.
+ */
+static inline bool is_kept_on_host(const Placement *placement, int input)
+{
+    const InputRule *rule = &placement->algorithm->inputs[input];
+    return rule->prepared_as && rule->form == HOST_ROWS;
+}
+
 Placement placement_of(const Algorithm *algorithm, const JobOrder *order);
 
 /*

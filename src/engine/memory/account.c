@@ -52,7 +52,7 @@
 #define PEAK_MARGIN_DIVISOR 64
 /* Each has a thread, two descriptors and several mappings, of which the system has only so many. */
 #define MAX_RESULTS_PER_ROLE 2000
-#define MAX_PINS (4 * MAX_INPUTS)
+#define MAX_PINS (16 * MAX_INPUTS) /* each request for a derived thing takes one */
 
 /* The jobs of one backend move together: while one of them waits, the others cannot end. */
 typedef struct Backend {

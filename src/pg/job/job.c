@@ -6,7 +6,6 @@
 #include "pg/job/job.h"
 #include "pg/job/kept_table.h"
 #include "pg/job/resident_keys.h"
-#include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
 /* Keeps a job that gives way again and again from spinning. */
@@ -90,24 +89,37 @@ static Message order_for(Attempt *attempt, DeviceChoice choice, Retry retry)
     return message;
 }
 
-/* A job whose one table is resident, and whose other inputs are in its order, can run at once. */
-static void add_key_ahead(Attempt *attempt, JobOrder *order)
+/* Whether the job has tables, all are to be prepared, and its other inputs are in its order. */
+static bool needs_only_keys(const JobRequest *request, const Welcome *welcome)
+{
+    bool has_table = false;
+    for (int i = 0; i < MAX_INPUTS; i++) {
+        const RequestInput *input = &request->inputs[i];
+        bool is_prepared = welcome->prepared_inputs >> i & 1;
+        bool is_in_order =
+            !input->feed &&
+            (!input->value.data || (input->value.size <= SHORT_VALUE_BYTES && !is_prepared));
+        if (input->table ? !is_prepared : !is_in_order)
+            return false;
+        has_table |= input->table != NULL;
+    }
+    return has_table && !welcome->streamed_inputs;
+}
+
+/* Such a job can run at once, if its tables are resident. */
+static void add_keys_ahead(Attempt *attempt, JobOrder *order)
 {
     const Welcome *welcome = &welcomes[order->algorithm];
-    uint32_t still_to_send = welcome->streamed_inputs;
-    for (int i = 0; i < MAX_INPUTS; i++)
-        if (order->inputs[i].kind == ROW_INPUT || order->inputs[i].bytes > SHORT_VALUE_BYTES)
-            still_to_send |= 1U << i;
-    if (!irregpu_enable_resident || still_to_send != welcome->prepared_inputs ||
-        pg_popcount32(still_to_send) != 1)
-        return;
-    int place = pg_rightmost_one_pos32(still_to_send);
-    const RequestInput *input = &attempt->request->inputs[place];
-    if (!input->table)
+    if (!irregpu_enable_resident || !needs_only_keys(attempt->request, welcome))
         return;
     double began = clock_ms();
-    order->has_key_ahead =
-        recognise_table(input, &attempt->readers[place], welcome->secret, &order->key_ahead);
+    order->has_key_ahead = true;
+    for (int i = 0; order->has_key_ahead && i < MAX_INPUTS; i++) {
+        const RequestInput *input = &attempt->request->inputs[i];
+        if (input->table)
+            order->has_key_ahead = recognise_table(input, &attempt->readers[i], welcome->secret,
+                                                   &order->keys_ahead[i]);
+    }
     attempt->summary.read_ms = clock_ms() - began;
     attempt->summary.fingerprint_ms = order->has_key_ahead ? attempt->summary.read_ms : 0;
 }
@@ -220,7 +232,7 @@ static void try_job(const JobRequest *request, DeviceChoice choice, Retry retry,
     if (request->inputs[0].table)
         attempt->summary.reader = is_direct(&attempt->readers[0]) ? "direct" : "executor";
     Message order = order_for(attempt, choice, retry);
-    add_key_ahead(attempt, &order.order);
+    add_keys_ahead(attempt, &order.order);
     MemoryContextSwitchTo(caller);
     attempt->client = client_open(&order, &attempt->reply, START_ENGINE);
     attempt->client->retry = retry;

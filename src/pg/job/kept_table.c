@@ -26,7 +26,7 @@ bool input_is_missing(Client *client, int input, ResidentKey key, Message *reply
 static ReadTally supply_by_content(const TableSupply *supply)
 {
     ReadTally rows = reader_send(supply->reader, supply->client, supply->job, true);
-    supply->summary->rows_hashed = rows.rows;
+    supply->summary->rows_hashed += rows.rows;
     ResidentKey key = key_of_rows(supply->input, supply->reader, supply->job.secret, rows.digest);
     input_is_missing(supply->client, supply->reader->direct.input, key, supply->reply);
     return rows;
@@ -137,9 +137,9 @@ ReadTally supply_kept_table(const TableSupply *supply)
     fingerprint_keep_own(&fingerprint);
     ResidentKey key = key_of_tables(supply->input, reader, query, &fingerprint);
     key.can_send_parts = !sends_first;
-    supply->summary->fingerprint_ms = sends_first ? 0 : clock_ms() - began;
+    supply->summary->fingerprint_ms += sends_first ? 0 : clock_ms() - began;
     /* The number would tell how many rows a policy or a view hides. */
-    supply->summary->rows_hashed = is_whole(reader) ? reader->direct.rows_hashed : 0;
+    supply->summary->rows_hashed += is_whole(reader) ? reader->direct.rows_hashed : 0;
 
     uint8 *actions = find_missing_parts(supply, &fingerprint, key);
     if (fingerprint.is_worth_keeping || !has_notes)
