@@ -5,6 +5,7 @@
 #include "pg/graph/layout.h"
 #include "pg/read/values.h"
 #include "utils/builtins.h"
+#include "utils/rel.h"
 
 static const char *const negative_rules[] = {
     [NEGATIVE_ERROR] = "error", [NEGATIVE_SKIP] = "skip", [NEGATIVE_ALLOW] = "allow", NULL};
@@ -18,6 +19,7 @@ const Role end_roles[2] = {
                        "to_vertex", "end_id", "end_node", "end_vid", "dest", "destination")},
 };
 static const Role id_role = {"id", USUALLY("id", "gid", "edge_id")};
+static const Role loader_id_role = {"id", USUALLY("fid", "ogc_fid")}; /* ogr2ogr's */
 
 /*
  * osmnx saves a row for each street, which runs "from" "to", while "u" and "v" may be either way
@@ -50,7 +52,14 @@ static bool starts_at_u(const InputTable *table)
     return is_one_of(NameStr(table->columns.items[EDGE_SOURCE].name), NAMES("u"));
 }
 
-static void take_ends(InputTable *table, const NullableDatum *names, ColumnKind kind)
+static int take_key(InputTable *table, const Role *role, EdgeNeeds needs, AttrNumber attribute)
+{
+    if (needs.has_places && attribute && !column_can_be(table, attribute, needs.id_kind))
+        refuse_role_type(table, role, attribute, types_of_kind(needs.id_kind), NULL);
+    return take_role(table, role, needs.id_kind, attribute);
+}
+
+static void take_ends(InputTable *table, const NullableDatum *names, EdgeNeeds needs)
 {
     InputTable candidates = copy_of_table(table);
     if (osmnx_form(table) == OSMNX_STREETS && names[SOURCE_ROLE].isnull &&
@@ -63,7 +72,7 @@ static void take_ends(InputTable *table, const NullableDatum *names, ColumnKind 
     for (int end = SOURCE_ROLE; end <= TARGET_ROLE; end++) {
         if (!ends[end])
             refuse_missing_role(table, &end_roles[end], NULL);
-        take_role(table, &end_roles[end], kind, ends[end]);
+        take_key(table, &end_roles[end], needs, ends[end]);
     }
 }
 
@@ -86,12 +95,30 @@ static AttrNumber find_id(InputTable *table, EdgeNeeds needs)
         column_set_aside(table, named);
         return named_serves ? named : key;
     }
+    if (needs.has_places) {
+        AttrNumber added = column_set_aside(table, column_by_usual_name(table, &loader_id_role));
+        return added ? added : named ? named : key;
+    }
     if (named || key)
         ereport(NOTICE,
                 errmsg("edge is NULL in the result, since the id column \"%s\" is not %s",
                        column_name(table, named ? named : key), types_of_kind(needs.id_kind)),
                 errhint("Name another with id_column, or pass id_column => ''."));
     return InvalidAttrNumber;
+}
+
+static void refuse_missing_id(const InputTable *table)
+{
+    Relation relation = table->source.relation;
+    bool is_table = relation && (relation->rd_rel->relkind == RELKIND_RELATION ||
+                                 relation->rd_rel->relkind == RELKIND_PARTITIONED_TABLE);
+    refuse_missing_role(
+        table, &id_role,
+        is_table ? psprintf("A place is told by its edge's id. Name one with id_column, or add one "
+                            "with ALTER TABLE %s ADD COLUMN id bigserial.",
+                            table->source.text)
+                 : "A place is told by its edge's id. Name one with id_column, or have the view "
+                   "give each row a number of its own as id.");
 }
 
 static AttrNumber find_oneway(const InputTable *table, const NullableDatum *names)
@@ -125,10 +152,12 @@ static void find_edge_columns(InputTable *table, const NullableDatum names[EDGE_
     const Role roles[EDGE_ROLES] = {end_roles[0],      end_roles[1], cost_role,
                                     reverse_cost_role, id_role,      oneway_role};
     set_aside_named_roles(table, roles, names, EDGE_ROLES);
-    take_ends(table, names, needs.id_kind);
+    take_ends(table, names, needs);
     AttrNumber cost = column_set_aside(table, find_role(table, &cost_role, names[COST_ROLE]));
     AttrNumber id =
         names[ID_ROLE].isnull ? find_id(table, needs) : find_role(table, &id_role, names[ID_ROLE]);
+    if (!id && needs.has_places)
+        refuse_missing_id(table);
     AttrNumber oneway = find_oneway(table, names);
     for (const char *const *name = oneway_role.usual_names; *name; name++)
         column_set_aside(table, column_named(table, &oneway_role, *name));
@@ -139,7 +168,7 @@ static void find_edge_columns(InputTable *table, const NullableDatum names[EDGE_
         (needs.adds_costs || reverse.cost || has_reverse_column(table)))
         cost = column_set_aside(table, find_unnamed_cost(table));
     layout->cost_column = take_cost(table, &cost_role, cost);
-    layout->id_column = take_role(table, &id_role, needs.id_kind, id);
+    layout->id_column = take_key(table, &id_role, needs, id);
     if (names[REVERSE_COST_ROLE].isnull)
         reverse = find_reverse_columns(table, cost);
     layout->reverse_cost_column = take_cost(table, &reverse_cost_role, reverse.cost);
@@ -179,6 +208,19 @@ static NullableDatum column_name_in(const Option *option)
     return (NullableDatum){CStringGetTextDatum(option_text(option, option->json)), false};
 }
 
+/* Functions that were released without the argument have only the option. */
+static NullableDatum name_of_oneway(const Call *call, const Option *option)
+{
+    NullableDatum in_options = column_name_in(option);
+    if (argument_place(call, option->key) < 0 || argument(call, option->key).isnull)
+        return in_options;
+    if (!in_options.isnull)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("%s is given both as an argument and as an option", option->key),
+                errhint("Leave one out."));
+    return argument(call, option->key);
+}
+
 EdgeLayout layout_of_edges(const Call *call, InputTable *edges, EdgeNeeds needs, bool directed,
                            const Option *negative, const Option *oneway)
 {
@@ -188,7 +230,7 @@ EdgeLayout layout_of_edges(const Call *call, InputTable *edges, EdgeNeeds needs,
                                        [COST_ROLE] = argument(call, "cost_column"),
                                        [REVERSE_COST_ROLE] = argument(call, "reverse_cost_column"),
                                        [ID_ROLE] = argument(call, "id_column"),
-                                       [ONEWAY_ROLE] = column_name_in(oneway)};
+                                       [ONEWAY_ROLE] = name_of_oneway(call, oneway)};
     find_edge_columns(edges, names, needs, &layout);
     if (layout.oneway_column != NO_COLUMN)
         strlcpy(layout.oneway_name, NameStr(edges->columns.items[layout.oneway_column].name),

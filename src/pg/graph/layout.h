@@ -19,6 +19,7 @@ typedef struct EdgeNeeds {
     bool adds_costs;
     bool shows_ids;
     bool closes_edges;
+    bool has_places; /* every edge needs an id, and the function has no form for text ids */
 } EdgeNeeds;
 
 /* Takes the columns, by the call's <role>_column arguments and those options. */

@@ -120,7 +120,8 @@ static Purity purity_of_columns(const ColumnList *columns, Purity purity)
     for (const Column *column = columns->items; column < columns->items + columns->count;
          column++) {
         purity.is_impure |= OidIsValid(column->time_type) || OidIsValid(column->config);
-        if (column->kind == COLUMN_INTEGER || column->kind == COLUMN_REAL)
+        if (column->kind == COLUMN_INTEGER || column->kind == COLUMN_REAL ||
+            column->kind == COLUMN_GEOMETRY)
             continue;
         purity.reads_catalogs |= column->is_enum;
         purity.is_impure |= !column->is_enum && !type_has_fixed_text(column->type);

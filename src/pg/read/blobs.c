@@ -1,6 +1,8 @@
-/* Makes blobs of documents and pictures. values.h says what each kind of column gives. */
+/* Makes blobs of documents, pictures and geometries. values.h says what each kind of column gives.
+ */
 #include "postgres.h"
 
+#include "common/wkb.h"
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
 #include "pg/bytes.h"
@@ -9,6 +11,7 @@
 #include "pg/scratch.h"
 #include "tsearch/ts_utils.h"
 #include "utils/array.h"
+#include "utils/geo_decls.h"
 #include "utils/lsyscache.h"
 
 /* The parser needs some thirty times the size of its text, so a long one is parsed in passages. */
@@ -116,12 +119,39 @@ static void add_parsed(StringInfo words, Oid config, Text text)
     scratch_leave(scratch);
 }
 
+static Text stored_bytes(Datum datum)
+{
+    Bytes stored = bytes_of_bytea(datum);
+    return (Text){stored.data, stored.size};
+}
+
+static Text path_as_wkb(const PATH *path)
+{
+    uint32 header[] = {WKB_LINE, path->npts};
+    StringInfo wkb = makeStringInfo();
+    if (path->closed)
+        appendStringInfoChar(wkb, CLOSED_PATH_MARK);
+    appendStringInfoChar(wkb, WKB_OWN_ORDER);
+    append_bytes(wkb, BYTES_OF(header));
+    append_bytes(wkb, (Bytes){path->p, path->npts * sizeof *path->p});
+    return (Text){wkb->data, wkb->len};
+}
+
+static Text geometry_as_blob(const Column *column, Datum datum)
+{
+    if (OidIsValid(column->to_bytes))
+        return stored_bytes(OidFunctionCall1(column->to_bytes, datum));
+    if (column->type == PATHOID)
+        return path_as_wkb(DatumGetPathP(datum));
+    return column->type == BYTEAOID ? stored_bytes(datum) : value_as_whole_text(column, datum);
+}
+
 Text value_as_blob(const Column *column, Datum datum)
 {
-    if (column->kind == COLUMN_BYTES) {
-        const bytea *stored = DatumGetByteaPP(datum);
-        return (Text){VARDATA_ANY(stored), VARSIZE_ANY_EXHDR(stored)};
-    }
+    if (column->kind == COLUMN_BYTES)
+        return stored_bytes(datum);
+    if (column->kind == COLUMN_GEOMETRY)
+        return geometry_as_blob(column, datum);
     if (column->kind == COLUMN_UTF8)
         return text_in_utf8(value_as_whole_text(column, datum));
     StringInfo words = makeStringInfo();

@@ -14,7 +14,8 @@ typedef enum ColumnKind {
     COLUMN_LIST,
     COLUMN_UTF8,
     COLUMN_WORDS,
-    COLUMN_BYTES
+    COLUMN_BYTES,
+    COLUMN_GEOMETRY
 } ColumnKind;
 
 /* One column to read. It holds no pointers, since parallel workers get a copy. */
@@ -25,6 +26,7 @@ typedef struct Column {
     ColumnKind kind;
     Oid config;    /* the text search configuration that makes words of a string */
     Oid time_type; /* if it is valid, a time is first cast to this, in the session's zone */
+    Oid to_bytes;  /* the function that makes a bytea of a PostGIS value */
     bool is_enum;
     bool is_key;      /* distinct values must stay distinct as text */
     bool is_required; /* a row with a NULL here is skipped */
@@ -36,6 +38,9 @@ typedef struct ColumnList {
 } ColumnList;
 
 RowShape shape_of_columns(const ColumnList *list);
+
+/* PostGIS's cast of the type to bytea, or InvalidOid. */
+Oid postgis_cast_to_bytes(Oid type);
 
 bool type_is_integer(Oid type);
 bool type_is_number(Oid type);

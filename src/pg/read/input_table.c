@@ -105,6 +105,7 @@ int column_add(InputTable *table, ColumnKind kind, AttrNumber attribute)
                  .attribute = attribute,
                  .type = kind == COLUMN_LIST ? getBaseType(get_element_type(type)) : type,
                  .kind = kind,
+                 .to_bytes = kind == COLUMN_GEOMETRY ? postgis_cast_to_bytes(type) : InvalidOid,
                  .is_enum = type_is_enum(type)};
     column_set_aside(table, attribute);
     return list->count++;

@@ -24,6 +24,8 @@ Text value_as_whole_text(const Column *column, Datum datum);
  * COLUMN_WORDS  words in UTF-8, each ending with a NUL: an array's elements, a tsvector's lexemes
  *               by position, or what the column's configuration makes of a string.
  * COLUMN_BYTES  a bytea as it is.
+ * COLUMN_GEOMETRY  a PostGIS value or a path as WKB (see common/wkb.h); a bytea or a string as it
+ * is.
  */
 Text value_as_blob(const Column *column, Datum datum);
 

@@ -1,0 +1,24 @@
+/* Finds the places of points, for a job that has the graph and the lines. */
+#pragma once
+
+#include "graph/places/lines.h"
+
+/*
+ * A resident flag for each line, on the host: whether it has an arc with both ends in the largest
+ * strong component. In a graph without a cycle, whether it has an arc. NULL on failure.
+ */
+const uint8_t *lines_in_main_network(Assignment *assignment);
+
+/*
+ * Gives each point the nearest line, and of equally near ones that with the least id. All pointers
+ * are to the host's memory.
+ *
+ * `is_eligible` has a flag for each line, and counts only under SNAP_TO_MAIN. The edges in
+ * `closed`, which is optional, are passed over under either rule; its max_cost is not looked at.
+ *
+ * A NULL point gets NO_LINE, as all do if no line is left. A point beyond max_gap, or one that
+ * seems swapped or in another projection, fails the job. That error gives its place among these
+ * points, so each of a call's arrays should be snapped by itself.
+ */
+bool snap_points(Assignment *assignment, const SnapRules *rules, const uint8_t *is_eligible,
+                 const Exclusions *closed, const Point *points, size_t count, Place *places);
