@@ -90,10 +90,12 @@ static void write_script(const Call *call, Script *script)
         add_find(script);
     if (call->kept_input > 0 && order->inputs[0].kind == ROW_INPUT)
         add_step(script, MESSAGE_START, NULL);
+    uint32_t second_input =
+        order->inputs[GBDT_VALIDATION].kind == ROW_INPUT ? GBDT_VALIDATION : GRAPH_LINES;
     uint32_t first_rows = call->rows - LESSER(call->validation_rows, call->rows);
     add_chunk(script, 0, first_rows / 2, first_rows, (uint64_t)1 << 32);
     add_chunk(script, 0, 0, first_rows / 2, 0);
-    add_chunk(script, GBDT_VALIDATION, first_rows, call->rows, 0);
+    add_chunk(script, second_input, first_rows, call->rows, 0);
     add_step(script, MESSAGE_RUN, NULL)->message.rows_sent = call->rows;
     add_step(script, MESSAGE_FETCH, NULL)->message.fetch = (Fetch){1, 0};
     add_step(script, MESSAGE_FETCH, NULL)->message.fetch = (Fetch){0, CALL_ROWS};

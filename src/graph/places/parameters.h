@@ -4,7 +4,7 @@
 #include "graph/parameters.h"
 
 /* The input GRAPH_LINES has these columns. */
-enum { LINE_SOURCE, LINE_TARGET, LINE_ID, LINE_GEOMETRY, LINE_COLUMNS };
+enum { LINE_SOURCE, LINE_TARGET, LINE_ID, LINE_GEOMETRY, LINE_INPUT_COLUMNS };
 
 /* In a job's value, a point is its x and y as two doubles. Both are NaN for a NULL. */
 #define POINT_BYTES (2 * sizeof(double))

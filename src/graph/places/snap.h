@@ -5,7 +5,8 @@
 
 /*
  * A resident flag for each line, on the host: whether it has an arc with both ends in the largest
- * strong component. In a graph without a cycle, whether it has an arc. NULL on failure.
+ * strong component. In a graph without a cycle, whether it has an arc. NULL on failure. The
+ * assignment's device must still be the graph's.
  */
 const uint8_t *lines_in_main_network(Assignment *assignment);
 
@@ -22,3 +23,12 @@ const uint8_t *lines_in_main_network(Assignment *assignment);
  */
 bool snap_points(Assignment *assignment, const SnapRules *rules, const uint8_t *is_eligible,
                  const Exclusions *closed, const Point *points, size_t count, Place *places);
+
+typedef struct FoundPlaces {
+    Workspace *workspace;
+    Place *places; /* NULL on failure */
+} FoundPlaces;
+
+/* The same, but it leaves the places where they were found, which may be on the job's device. */
+FoundPlaces find_places(Assignment *assignment, const SnapRules *rules, const uint8_t *is_eligible,
+                        const Exclusions *closed, const Point *points, size_t count);

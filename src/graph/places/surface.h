@@ -66,6 +66,11 @@ PORTABLE double squared_distance(Vector a, Vector b)
     return vector_dot(difference, difference);
 }
 
+PORTABLE bool points_equal(Point a, Point b)
+{
+    return a.x == b.x && a.y == b.y;
+}
+
 /* Some data counts longitudes from 0 to 360. False for NaN. */
 PORTABLE bool may_be_degrees(Point point)
 {
@@ -187,5 +192,8 @@ PORTABLE Vector nearest_between(bool is_on_earth, Vector a, Vector b, Vector fro
         along = along * height - rise * lean;
     }
     double offset = whole > 0 ? along / whole : along > 0 ? 1 : -1;
-    return position_between(is_on_earth, a, b, offset);
+    Vector foot = position_between(is_on_earth, a, b, offset);
+    /* Rounding may leave the foot just short of an end that is as near. */
+    Vector end = offset > 0 ? b : a;
+    return squared_distance(end, from) <= squared_distance(foot, from) ? end : foot;
 }
