@@ -17,6 +17,12 @@ PORTABLE double *list_items(NumberList *list)
     return (double *)(list + 1);
 }
 
+/* Those of a list of keys, which are integers and never NULL. */
+PORTABLE int64_t *list_keys(NumberList *list)
+{
+    return (int64_t *)(list + 1);
+}
+
 /* Bytes of any kind and length, such as a document or an image. They follow it. */
 typedef struct Blob {
     uint32_t length;
@@ -74,6 +80,18 @@ PORTABLE void chunk_put(const Chunk *chunk, int column, uint64_t row, Value valu
 {
     *chunk_value(chunk, column, row) = value;
     *chunk_null(chunk, column, row) = is_null;
+}
+
+PORTABLE void chunk_put_integer(const Chunk *chunk, int column, uint64_t row, int64_t number)
+{
+    chunk_value(chunk, column, row)->integer = number;
+    *chunk_null(chunk, column, row) = false;
+}
+
+PORTABLE void chunk_put_real(const Chunk *chunk, int column, uint64_t row, double number)
+{
+    chunk_value(chunk, column, row)->real = number;
+    *chunk_null(chunk, column, row) = false;
 }
 
 PORTABLE size_t chunk_bytes(uint64_t rows, int columns, bool with_nulls)

@@ -18,7 +18,7 @@ static void *revise_graph(Assignment *assignment, Input *edges, const Revision *
                                                                                              : NULL;
 }
 
-static void relocate_graph(void *thing, Block *holding)
+void relocate_graph(void *thing, Block *holding)
 {
     BuiltGraph *built = thing;
     RELOCATE(holding, built->graph.vertex_ids);
@@ -99,5 +99,15 @@ void report_graph(Assignment *assignment, const BuiltGraph *built, bool is_silen
     error_detail(&notice, "A row with a NULL end, or a NULL%s or infinite cost, is no arc.",
                  layout->negative == NEGATIVE_SKIP || costs_tell_directions(layout) ? ", negative"
                                                                                     : "");
+    assignment_add_notice(assignment, &notice);
+}
+
+void notice_unknown_edges(Assignment *assignment, IdSpelling example, uint32_t count)
+{
+    Error notice =
+        error_make(SQLSTATE_SUCCESS, "excluded edge %s is the id of no edge", example.text);
+    if (count > 1)
+        error_detail(&notice, "That holds for %" PRIu32 " of those in exclude_edges.", count);
+    error_hint(&notice, "If those ids are from another column, name it with id_column.");
     assignment_add_notice(assignment, &notice);
 }

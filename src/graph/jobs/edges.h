@@ -6,6 +6,9 @@
 /* It is a BuiltGraph. */
 extern const PreparedType graph_type;
 
+/* Also for anything that begins with a BuiltGraph. */
+Relocation relocate_graph;
+
 #define EDGES_AS_GRAPH [GRAPH_EDGES] = {"edges", DEVICE_ROWS, MAX_EDGE_ROWS, &graph_type}
 
 /* The job's graph in host memory. A copy of one on a GPU stays resident. NULL on failure. */
@@ -24,3 +27,6 @@ bool refuse_nulls(const Assignment *assignment, const EdgeLayout *layout, uint32
 
 /* Reports the graph's size. Unless it is silent, a notice counts the rows that have no arc. */
 void report_graph(Assignment *assignment, const BuiltGraph *built, bool is_silent);
+
+/* Tells that so many of the excluded edges, such as this one, are the id of no row. */
+void notice_unknown_edges(Assignment *assignment, IdSpelling example, uint32_t count);

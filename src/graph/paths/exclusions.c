@@ -3,8 +3,7 @@
  * at every arc on every call would cost more than a short route, so the first call that excludes an
  * edge sorts the ids, and that list stays resident with the graph.
  */
-#include <inttypes.h>
-
+#include "graph/jobs/edges.h"
 #include "graph/paths/query.h"
 
 /* Lists the ids of all rows, also of those without an arc. The graph must have edge ids. */
@@ -57,15 +56,9 @@ bool report_unknown_edges(const Query *query)
         !workspace_copy(device, &unknown, lookup.unknown, sizeof unknown))
         return false;
     RELEASE(device, lookup.ids, lookup.unknown);
-    if (unknown.count == 0)
-        return true;
-    int64_t example = exclusions->edge_ids[~unknown.first_complement];
-    Error notice = error_make(SQLSTATE_SUCCESS, "excluded edge %s is the id of no edge",
-                              query_spell(query, example).text);
-    if (unknown.count > 1)
-        error_detail(&notice, "That holds for %" PRIu32 " of those in exclude_edges.",
-                     unknown.count);
-    error_hint(&notice, "If those ids are from another column, name it with id_column.");
-    assignment_add_notice(assignment, &notice);
+    if (unknown.count > 0)
+        notice_unknown_edges(assignment,
+                             query_spell(query, exclusions->edge_ids[~unknown.first_complement]),
+                             unknown.count);
     return true;
 }

@@ -165,7 +165,11 @@ NumberList *value_as_list(const Column *column, Datum datum)
                  : type == INT2OID                      ? (int)sizeof(int16)
                  : type == INT4OID || type == FLOAT4OID ? (int)sizeof(int32)
                                                         : (int)sizeof(int64);
-    const Column element = {.type = type, .kind = COLUMN_REAL};
+    const Column element = {.type = type, .kind = column->is_key ? COLUMN_INTEGER : COLUMN_REAL};
+    if (column->is_key && array_contains_nulls(array))
+        ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+                errmsg("an array of ids in column \"%s\" holds a NULL", NameStr(column->name)),
+                errhint("Leave such rows out, in a view."));
     const bits8 *present = ARR_NULLBITMAP(array);
     const char *next = ARR_DATA_PTR(array);
     for (int i = 0; i < count;) {
@@ -175,8 +179,8 @@ NumberList *value_as_list(const Column *column, Datum datum)
                 list_items(list)[i] = NAN;
                 continue;
             }
-            list_items(list)[i] =
-                value_as_number(&element, type, fetch_att(next, length > 0, length)).real;
+            Value item = value_as_number(&element, type, fetch_att(next, length > 0, length));
+            memcpy(&list_items(list)[i], &item, sizeof item);
             next += length > 0 ? (Size)length : INTALIGN(VARSIZE_ANY(next));
         }
     }

@@ -1,0 +1,184 @@
+#include "graph/jobs/routing.h"
+
+#include <inttypes.h>
+
+#include "engine/algorithm/accept.h"
+#include "engine/sort.h"
+
+bool accepts_routing(const JobOrder *order)
+{
+    static const int columns[ALGORITHM_COUNT] = {[ALGORITHM_ROUTE] = ROUTE_COLUMNS,
+                                                 [ALGORITHM_ROUTE_MATRIX] = MATRIX_COLUMNS,
+                                                 [ALGORITHM_CATCHMENT] = CATCHMENT_COLUMNS};
+    RouteParameters asked;
+    READ_PARAMETERS(asked, order);
+    uint64_t points = (uint64_t)asked.source_count + asked.target_count;
+    return accepts_travel(order, &asked.travel) && accepts_lines(order) &&
+           is_result_shape(&order->output, columns[order->algorithm], 0) &&
+           points * POINT_BYTES + asked.travel.excluded_count * sizeof(int64_t) ==
+               order->inputs[GRAPH_IDS].bytes;
+}
+
+static void add_passages(const Routing *routing, Site *site, const Line *line, double fraction)
+{
+    const Graph *plain = routing->streets.plain;
+    EdgePoint point = {line->id,
+                       {place_of_id(plain->vertex_ids, plain->vertex_count, line->source),
+                        place_of_id(plain->vertex_ids, plain->vertex_count, line->target)},
+                       line->is_reversed ? 1 - fraction : fraction,
+                       fraction};
+    if (point.share == 0 || point.share == 1) {
+        site->vertex = point.ends[point.share == 1];
+        return;
+    }
+    site_add_passage(site, &routing->streets, point, false);
+    site_add_passage(site, &routing->streets, point, true);
+}
+
+/* A place at the very end of a line is on the junction, and any of its streets may be taken. */
+static Site site_of(const Routing *routing, const Place *place)
+{
+    Site site = NOWHERE;
+    if (place->line == NO_LINE)
+        return site;
+    const Line *line = &routing->lines->lines[place->line];
+    add_passages(routing, &site, line, place->fraction);
+    if (line->twin != NO_LINE && site.vertex == NO_VERTEX) {
+        const Line *twin = &routing->lines->lines[line->twin];
+        double fraction =
+            twin->is_reversed != line->is_reversed ? place->fraction : 1 - place->fraction;
+        if (fraction > 0 && fraction < 1)
+            add_passages(routing, &site, twin, fraction);
+    }
+    return site;
+}
+
+static bool place_points(Routing *routing, const Point *points, uint32_t count, PlacedList *list)
+{
+    Assignment *assignment = routing->assignment;
+    const Streets *streets = &routing->streets;
+    const uint8_t *is_eligible = lines_in_main_network(assignment);
+    Place *places = ALLOCATE(assignment->host, Place, count);
+    Site *sites = ALLOCATE(assignment->host, Site, count);
+    if (!is_eligible || !places || !sites ||
+        !snap_points(assignment, &routing->asked->places.rules, is_eligible,
+                     &streets->terrain.exclusions, points, count, places))
+        return false;
+    for (uint32_t i = 0; i < count && goes_on(assignment->host, i); i++)
+        sites[i] = site_of(routing, &places[i]);
+    *list = (PlacedList){points, {sites, count}, places};
+    return monitor_running(workspace_monitor(assignment->host));
+}
+
+static bool is_stranded(const Routing *routing, const Place *place)
+{
+    return routing->streets.turns && routing->asked->places.rules.snap == SNAP_TO_MAIN &&
+           place->line != NO_LINE && !routing->streets.turns->is_legal[place->line];
+}
+
+static void report_moves(const Routing *routing, const char *name, const PlacedList *moved,
+                         uint32_t first, uint32_t count)
+{
+    Error notice =
+        error_make(SQLSTATE_SUCCESS, "restrictions cut off the street of element %" PRIu32 " of %s",
+                   first + 1, name);
+    error_detail(&notice,
+                 "Where no route exists otherwise, edge %" PRId64 " is used in its place. Of the "
+                 "%s, that holds for %" PRIu32 ".",
+                 routing->lines->lines[moved->places[first].line].id, name, count);
+    error_hint(&notice, "To move no point, pass options => '{\"snap\": \"any\"}'.");
+    assignment_add_notice(routing->assignment, &notice);
+}
+
+bool routing_move_stranded(const Routing *routing, const char *name, const PlacedList *list,
+                           PlacedList *moved)
+{
+    Workspace *host = routing->assignment->host;
+    uint32_t count = list->sites.count;
+    uint32_t stranded = 0;
+    for (uint32_t i = 0; i < count; i++)
+        stranded += is_stranded(routing, &list->places[i]);
+    *moved = *list;
+    if (stranded == 0)
+        return true;
+    Point *points = ALLOCATE(host, Point, stranded);
+    Place *found = ALLOCATE(host, Place, stranded);
+    Place *places = UPLOAD(host, Place, list->places, count);
+    Site *sites = UPLOAD(host, Site, list->sites.items, count);
+    if (!points || !found || !places || !sites)
+        return false;
+    for (uint32_t i = 0, next = 0; i < count; i++)
+        if (is_stranded(routing, &places[i]))
+            points[next++] = list->points[i];
+    if (!snap_points(routing->assignment, &(SnapRules){SNAP_TO_MAIN, INFINITY},
+                     routing->streets.turns->is_legal, &routing->streets.terrain.exclusions, points,
+                     stranded, found))
+        return false;
+    uint32_t moves = 0;
+    uint32_t first = 0;
+    for (uint32_t i = 0; i < count && goes_on(host, i); i++) {
+        const Place *place = is_stranded(routing, &places[i]) ? found++ : NULL;
+        if (!place || place->line == NO_LINE || place->gap > routing->asked->places.rules.max_gap)
+            continue;
+        places[i] = *place;
+        sites[i] = site_of(routing, place);
+        first = moves++ == 0 ? i : first;
+    }
+    *moved = (PlacedList){list->points, {sites, count}, places};
+    if (moves > 0)
+        report_moves(routing, name, moved, first, moves);
+    return monitor_running(workspace_monitor(host));
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+static void report_unknown_closures(const Routing *routing)
+{
+    const Exclusions *closed = &routing->streets.terrain.exclusions;
+    uint32_t count = 0;
+    int64_t first = 0;
+    for (uint32_t i = 0; i < closed->edge_count; i++)
+        if (line_of_id(routing->lines, closed->edge_ids[i]) == NO_LINE && count++ == 0)
+            first = closed->edge_ids[i];
+    if (count > 0)
+        notice_unknown_edges(routing->assignment, assignment_spell(routing->assignment, first),
+                             count);
+}
+
+bool routing_start(Routing *routing, Assignment *assignment)
+{
+    Workspace *host = assignment->host;
+    const RouteParameters *asked = assignment->parameters;
+    const Point *points = (const Point *)assignment->inputs[GRAPH_IDS].value;
+    const Point *targets = points + asked->source_count;
+    size_t closed_count = asked->travel.excluded_count;
+    monitor_enter(workspace_monitor(host), PHASE_COMPUTE);
+    report_graph(assignment, assignment->prepared[GRAPH_EDGES], false);
+    report_lines(assignment);
+    *routing = (Routing){assignment, asked, .lines = assignment->prepared[GRAPH_LINES]};
+    int64_t *closed = UPLOAD(host, int64_t, targets + asked->target_count, closed_count);
+    if (!closed || !sort_items(host, closed, closed_count, sizeof *closed, compare_ids) ||
+        !streets_open(&routing->streets, assignment, &asked->travel, closed) ||
+        !place_points(routing, points, asked->source_count, &routing->sources) ||
+        !place_points(routing, targets, asked->target_count, &routing->targets))
+        return false;
+    report_unknown_closures(routing);
+    return true;
+}
+
+void put_reach(const Routing *routing, const Chunk *rows, int column, uint64_t row, Reach reach)
+{
+    const Graph *plain = routing->streets.plain;
+    int64_t id = plain->edge_ids[reach.arc];
+    uint32_t line = line_of_id(routing->lines, id);
+    bool is_against = arc_has_flag(plain, reach.arc, ARC_RUNS_BACKWARD) !=
+                      (line != NO_LINE && routing->lines->lines[line].is_reversed);
+    double from = isnan(reach.from_fraction) ? is_against : reach.from_fraction;
+    double to = isnan(reach.to_fraction) ? !is_against : reach.to_fraction;
+    chunk_put_integer(rows, column, row, id);
+    chunk_put_real(rows, column + 1, row, from);
+    chunk_put_real(rows, column + 2, row, reach.share == 1 ? to : from + reach.share * (to - from));
+}
