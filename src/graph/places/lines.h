@@ -40,10 +40,20 @@ bool accepts_lines(const JobOrder *order);
 /* Gives a notice if the kind of the coordinates is in doubt. Every job should call it once. */
 void report_lines(Assignment *assignment);
 
-/* Returns NO_LINE if no line has the id. */
+/* How far the id is above a lesser one. That always fits. */
+static inline uint64_t id_above(int64_t id, int64_t lesser)
+{
+    return (uint64_t)id - (uint64_t)lesser;
+}
+
+/* Returns NO_LINE if no line has the id. Only the gaps among the ids leave anything to search. */
 static inline uint32_t line_of_id(const Lines *lines, int64_t id)
 {
-    uint32_t line = 0;
-    BISECT(line, lines->count, middle, lines->lines[middle].id < id);
-    return line < lines->count && lines->lines[line].id == id ? line : NO_LINE;
+    const Line *all = lines->lines;
+    uint32_t last = lines->count - 1;
+    if (lines->count == 0 || id < all[0].id || id > all[last].id)
+        return NO_LINE;
+    uint32_t line = last - LESSER(id_above(all[last].id, id), last);
+    BISECT(line, LESSER(id_above(id, all[0].id), last), middle, all[middle].id < id);
+    return all[line].id == id ? line : NO_LINE;
 }

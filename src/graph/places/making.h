@@ -33,9 +33,3 @@ bool measure_lines(Workspace *host, Lines *lines);
 bool find_reversed_lines(Workspace *host, Lines *lines);
 bool find_twins(Workspace *host, Lines *lines);
 bool build_box_tree(Workspace *host, Lines *lines);
-
-/* For sort keys: the ids in their order, as numbers from 0. */
-static inline uint64_t id_above(int64_t id, int64_t least)
-{
-    return (uint64_t)id - (uint64_t)least;
-}
