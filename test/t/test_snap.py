@@ -12,6 +12,7 @@ import pytest
 
 from harness import DATA, SqlError, literal
 from support import ServerTest, details
+from watching import handles
 
 GRAPHS = DATA / "graphs"
 ANY = {"snap": "any"}
@@ -225,13 +226,19 @@ class TestPlaces(SnapTest):
         self.load([(*row[:3], 1 if row[0] < 4 else -1, -1, row[5]) for row in square()])
         assert [place[0] for place in self.snap([(1, -1), (5, 1), (0, 3)])] == [1, 2, 3]
 
-    def test_rows_beyond_one_batch_can_be_read_again(self):
+    def test_many_points_keep_their_order_and_can_be_read_again(self):
         self.load(square())
-        points = "ARRAY(SELECT point(i / 25000.0, -1) FROM generate_series(1, 100000) i)"
-        self.sql.run(f"""BEGIN; DECLARE c SCROLL CURSOR FOR
-            SELECT point, fraction FROM gpu_snap('t', {points})""")
-        assert self.sql.run("FETCH LAST c") == [("100000", "1")]
-        assert self.sql.run("FETCH ABSOLUTE 25000 c") == [("25000", "0.25")]
+        points = """ARRAY(SELECT point(nullif(i * 77 % 1024, 0) / 256.0, -1)
+            FROM generate_series(1, 300000) i)"""
+        for device in self.devices:
+            session = self.connect(device)
+            assert session.value(f"""SELECT count(*) FROM gpu_snap('t', {points})
+                WHERE fraction * 1024 IS NOT DISTINCT FROM nullif(point * 77 % 1024, 0)""") == "300000"
+            session.run(f"""BEGIN; DECLARE c SCROLL CURSOR FOR
+                SELECT point, fraction * 1024 FROM gpu_snap('t', {points})""")
+            assert session.run("FETCH LAST c") == [("300000", "608")]
+            assert session.run("FETCH ABSOLUTE 2 c") == [("2", "154")]
+            session.run("COMMIT")
 
     def test_max_gap(self):
         self.load(square())
@@ -412,8 +419,17 @@ class TestResidents(SnapTest):
         assert self.snap([(77.25, 2)]) == [(77, 0.25, 77.25, 0, 2)]
         assert (self.last("resident"), details(self.sql)["rows_read"]) == ("t", 0)
         assert self.sql.run(listing) == before
-        self.snap([(77.25, 2)], PLANAR)
-        assert len(self.sql.run(listing)) == len(before) + 1
+
+    def test_a_later_call_is_one_round_trip(self):
+        """Only such a call leaves its connection open."""
+        query = f"SELECT edge FROM gpu_snap('t', {array([(5.5, 1)])})"
+        assert self.sql.value(query) == "5"
+        sockets = handles([self.sql.pid])["socket:"]
+        assert self.sql.value(query) == "5"
+        assert handles([self.sql.pid])["socket:"] == sockets + 1
+        for other in (", reverse_cost_column => '')", f", options => '{json.dumps(PLANAR)}')"):
+            assert self.sql.value(query[:-1] + other) == "5"
+            assert (self.last("resident"), details(self.sql)["rows_read"]) == ("f", self.ROWS)
 
     def test_rows_that_are_their_own_key(self):
         self.sql.run("CREATE VIEW v AS SELECT * FROM t WHERE random() < 2")

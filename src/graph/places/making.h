@@ -3,7 +3,7 @@
 
 #include "graph/places/lines.h"
 
-/* So that the tree's pieces, of which there are up to half as many again, can be counted. */
+/* So that 32 bits can count the tree's pieces, of which there are up to half as many again. */
 #define MAX_CORNERS 2000000000
 
 typedef struct LineRow {

@@ -7,6 +7,9 @@
  * A point deep in an island would try all of the island's lines before it found an eligible one. So
  * when there are enough points to pay for it, the boxes with an open line are flagged first.
  *
+ * Many points are taken in the order of a curve that fills the map. One search then finds in the
+ * cache what the last has read, and a GPU's threads go the same way.
+ *
  * The nearest line to a point in the wrong coordinates is some corner of the map, and a route from
  * there looks like any other. Such points are told by lying far outside the box of all lines, in a
  * way that a mistake explains.
@@ -21,6 +24,11 @@
 
 /* Flagging takes about as long for so many leaves as a search does. */
 #define LEAVES_PER_SEARCH 128
+
+#define SORTING_PAYS_FROM_POINTS 16384
+
+/* A GPU can be cancelled only between passes, and a point may tie with any number of lines. */
+#define POINTS_PER_PASS ((size_t)1 << 18)
 
 SNAP_PASSES(DEFINE_CPU_PASS)
 
@@ -113,21 +121,42 @@ static bool refuse_point(Workspace *host, const Snapping *snapping, size_t numbe
     return monitor_fail(workspace_monitor(host), &error);
 }
 
-/* Returns whether it ran. `first_refused` is on the host. */
-static bool search(Workspace *workspace, Snapping *snapping, size_t count, uint64_t *first_refused)
+static bool flag_boxes(Workspace *workspace, Snapping *snapping, size_t count)
 {
     uint32_t leaves = snapping->shapes.tree.leaves;
-    if ((snapping->is_eligible || snapping->closed_count) && count > leaves / LEAVES_PER_SEARCH &&
-        !((snapping->has_open_line = ALLOCATE_ZEROED(workspace, uint8_t, 2 * leaves)) &&
-          RUN_PASS(workspace, flag_open_boxes, snapping, leaves)))
-        return false;
+    if (!(snapping->is_eligible || snapping->closed_count) || count <= leaves / LEAVES_PER_SEARCH)
+        return true;
+    snapping->has_open_line = ALLOCATE_ZEROED(workspace, uint8_t, 2 * leaves);
+    return snapping->has_open_line && RUN_PASS(workspace, flag_open_boxes, snapping, leaves);
+}
+
+static bool order_points(Workspace *workspace, Snapping *snapping, size_t count)
+{
+    if (count < SORTING_PAYS_FROM_POINTS)
+        return true;
+    snapping->keys = ALLOCATE(workspace, uint64_t, count);
+    snapping->order = ALLOCATE(workspace, uint32_t, count);
+    return snapping->keys && snapping->order && RUN_PASS(workspace, key_point, snapping, count) &&
+           workspace_sort_pairs(workspace, snapping->keys, snapping->order, count, KEY_BITS);
+}
+
+/* `first_refused` is on the host. */
+static bool search(Workspace *workspace, Snapping *snapping, size_t count, uint64_t *first_refused)
+{
     snapping->places = ALLOCATE(workspace, Place, count);
     snapping->first_refused = ALLOCATE_ZEROED(workspace, uint64_t, 1);
-    if (!snapping->places || !snapping->first_refused ||
-        !RUN_PASS(workspace, place_points, snapping, count) ||
-        !workspace_copy(workspace, first_refused, snapping->first_refused, sizeof *first_refused))
+    if (!snapping->places || !snapping->first_refused || !flag_boxes(workspace, snapping, count) ||
+        !order_points(workspace, snapping, count))
         return false;
-    RELEASE(workspace, snapping->has_open_line, snapping->first_refused);
+    for (; snapping->first < count; snapping->first += POINTS_PER_PASS)
+        if (!monitor_running(workspace_monitor(workspace)) ||
+            !RUN_PASS(workspace, place_points, snapping,
+                      LESSER(count - snapping->first, POINTS_PER_PASS)) ||
+            !workspace_copy(workspace, first_refused, snapping->first_refused,
+                            sizeof *first_refused))
+            return false;
+    RELEASE(workspace, snapping->has_open_line, snapping->keys, snapping->order,
+            snapping->first_refused);
     return true;
 }
 
@@ -143,7 +172,7 @@ FoundPlaces find_places(Assignment *assignment, const SnapRules *rules, const ui
         workspace_is_gpu(assignment->device) && count >= GPU_PAYS_FROM_POINTS && lines->count > 0;
     Workspace *workspace = takes_gpu ? assignment->device : assignment->host;
     Snapping snapping = on_host;
-    uint64_t first_refused;
+    uint64_t first_refused = 0;
     if ((takes_gpu && !move_to_gpu(assignment, &snapping, count)) ||
         !search(workspace, &snapping, count, &first_refused) ||
         (first_refused && !refuse_point(assignment->host, &on_host, ~first_refused)))

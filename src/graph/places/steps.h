@@ -15,6 +15,8 @@
 /* How many times nearer to that box it must come when its coordinates are swapped. */
 #define GAIN_OF_SWAPPING 20
 
+#define KEY_BITS 32
+
 typedef struct Snapping {
     Shapes shapes;
     double max_gap;
@@ -23,6 +25,9 @@ typedef struct Snapping {
     uint32_t closed_count;
     uint8_t *has_open_line; /* optional; for each box */
     const Point *points;
+    uint64_t *keys; /* these two are optional: the points' numbers, with near ones together */
+    uint32_t *order;
+    size_t first; /* in that order, of the points that a pass takes */
     Place *places;
     uint64_t *first_refused; /* the complement of its number, or 0 */
 } Snapping;
@@ -160,10 +165,15 @@ PORTABLE Place place_on(const Shapes *shapes, Nearest nearest, Vector from)
     return place;
 }
 
+PORTABLE bool suits_shapes(const Shapes *shapes, Point point)
+{
+    return shapes->is_on_earth ? may_be_degrees(point) : is_measurable(point);
+}
+
 /* Infinite for a point that cannot be in the lines' coordinates. */
 PORTABLE double distance_from_network(const Shapes *shapes, Point point)
 {
-    if (!(shapes->is_on_earth ? may_be_degrees(point) : is_measurable(point)))
+    if (!suits_shapes(shapes, point))
         return (double)INFINITY;
     Vector local = in_frame(&shapes->tree.frame, position_of(shapes->is_on_earth, point));
     return sqrt(squared_distance_to_box(&shapes->tree.boxes[1], local));
@@ -205,18 +215,44 @@ PORTABLE PointFault place_point(const Snapping *snapping, Point point, Place *pl
     return place->gap > snapping->max_gap ? POINT_BEYOND_GAP : POINT_SOUND;
 }
 
+PORTABLE uint32_t cell_on_axis(const Box *box, int axis, double at)
+{
+    double share = (at - box->low[axis]) / ((double)box->high[axis] - box->low[axis]);
+    return share > 0 ? (uint32_t)(LESSER(share, 1.0) * ((1 << KEY_BITS / 2) - 1)) : 0;
+}
+
+/* The key is the point's place on a Z-shaped curve through the root's box. */
+PORTABLE void key_point(const Snapping *snapping, size_t number)
+{
+    const Shapes *shapes = &snapping->shapes;
+    Point point = snapping->points[number];
+    uint64_t key = 0;
+    if (suits_shapes(shapes, point)) {
+        Vector local = in_frame(&shapes->tree.frame, position_of(shapes->is_on_earth, point));
+        uint32_t column = cell_on_axis(&shapes->tree.boxes[1], 0, local.x);
+        uint32_t row = cell_on_axis(&shapes->tree.boxes[1], 1, local.y);
+        for (int bit = 0; bit < KEY_BITS / 2; bit++)
+            key |= (uint64_t)((column >> bit & 1) | (row >> bit & 1) << 1) << 2 * bit;
+    }
+    snapping->keys[number] = key;
+    snapping->order[number] = (uint32_t)number;
+}
+
 PORTABLE void place_points(const Snapping *snapping, Span span)
 {
     FOR_EACH_IN_SPAN (i, span) {
+        size_t number =
+            snapping->order ? snapping->order[snapping->first + i] : snapping->first + i;
         Place place;
-        if (place_point(snapping, snapping->points[i], &place) != POINT_SOUND)
-            atomic_raise64(snapping->first_refused, ~(uint64_t)i);
-        snapping->places[i] = place;
+        if (place_point(snapping, snapping->points[number], &place) != POINT_SOUND)
+            atomic_raise64(snapping->first_refused, ~(uint64_t)number);
+        snapping->places[number] = place;
     }
 }
 
 #define SNAP_PASSES(PASS)                                                                          \
     PASS(INDEX, flag_open_boxes, Snapping)                                                         \
+    PASS(INDEX, key_point, Snapping)                                                               \
     PASS(SPAN, place_points, Snapping, 128, 1)
 
 SNAP_PASSES(DECLARE_PASS)
