@@ -13,7 +13,7 @@ from bench.loading import data_file, from_query
 from bench.records import Floors, Measurement, Outcome, Results
 from bench.runner import Options, Runner
 from bench.workload import Repetition, Sample, Statement, Table, Workload
-from bench.workloads import GROUPS, choose, live, routing
+from bench.workloads import GROUPS, choose, live, places, routing
 from bench.workloads.crossover import Rung, verdict
 from bench.workloads.roads import Roads
 from bench.workloads.trees import Training
@@ -62,7 +62,7 @@ class TestArithmetic:
         assert "at every size" in verdict(rungs[2:], "rows")
 
     def test_names(self):
-        groups = "all", "growth", "live", "routing", "routing-slow"
+        groups = "all", "growth", "live", "routing", "routing-slow", "places"
         names = [workload.name for group in groups for workload in GROUPS[group]]
         assert len({*names, *GROUPS}) == len(names) + len(GROUPS)
         chosen = [workload.name for workload in choose(["cancel", "sharing"])]
@@ -145,6 +145,10 @@ class TestFiles:
         outcomes = Results.read(self.path).outcomes
         failures = {name: each.failures for name, each in outcomes.items() if each.measurements}
         assert failures == {workload.name: [] for workload in GROUPS["live"]}
+
+    def test_snapping_checks_its_answers_at_a_small_scale(self, monkeypatch):
+        monkeypatch.setattr(machine, "measure_rates", lambda *_, **__: {})
+        assert self.run_workloads(*places.workloads(places.City("village", 900), 200)) == []
 
     def test_routing_workloads_check_their_answers_at_a_small_scale(self, monkeypatch):
         monkeypatch.setattr(machine, "measure_rates", lambda *_, **__: {})
