@@ -3,7 +3,7 @@
 
 #include "graph/places/lines.h"
 
-/* So that the tree's pieces, of which there are up to half as many again, can be counted. */
+/* So that 32 bits can count the tree's pieces, of which there are up to half as many again. */
 #define MAX_CORNERS 2000000000
 
 typedef struct LineRow {
@@ -33,9 +33,3 @@ bool measure_lines(Workspace *host, Lines *lines);
 bool find_reversed_lines(Workspace *host, Lines *lines);
 bool find_twins(Workspace *host, Lines *lines);
 bool build_box_tree(Workspace *host, Lines *lines);
-
-/* For sort keys: the ids in their order, as numbers from 0. */
-static inline uint64_t id_above(int64_t id, int64_t least)
-{
-    return (uint64_t)id - (uint64_t)least;
-}
