@@ -1,7 +1,7 @@
 """A throw-away PostgreSQL cluster with this checkout's irregpu, and connections to it."""
 
 from .cluster import DATA, ROOT, Cluster, KeptCluster, pg_config
-from .pgrouting import install_pgrouting
+from .pgrouting import install_pgrouting, pgrouting_version
 from .session import Session, SqlError, literal
 from .tables import load_csv
 
@@ -16,4 +16,5 @@ __all__ = [
     "literal",
     "load_csv",
     "pg_config",
+    "pgrouting_version",
 ]

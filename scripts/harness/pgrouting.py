@@ -1,8 +1,16 @@
 """pgRouting, as the tests' oracle and the benchmark's peer."""
 
+import re
 import subprocess
 
 from .cluster import Cluster, pg_config
+
+
+def pgrouting_version() -> tuple[int, ...]:
+    """Such as (4, 0, 1). It is empty, and so less than any version, if pgRouting is missing."""
+    control = pg_config("--sharedir") / "extension/pgrouting.control"
+    found = control.exists() and re.search(r"default_version = '([\d.]+)", control.read_text())
+    return tuple(map(int, found[1].split("."))) if found else ()
 
 
 def install_pgrouting(cluster: Cluster) -> bool:
