@@ -4,6 +4,7 @@
 #include "fuzz.h"
 #include "gbdt/model/format.h"
 #include "gbdt/parameters.h"
+#include "graph/components/parameters.h"
 #include "graph/paths/parameters.h"
 #include "hough/parameters.h"
 #include "lda/model/format.h"
@@ -143,12 +144,14 @@ static void add_graph_call(Question question, Pairing pairing, RowFormat format,
 }
 
 /* On the edges of the call before. */
-static void add_components_call(void)
+static void add_components_call(bool strong, bool pgrouting)
 {
     const Call *before = &calls[call_count - 1];
     bool is_text = is_text_column(&before->order.inputs[GRAPH_EDGES].shape, EDGE_SOURCE);
-    Call *call = add_call(ALGORITHM_COMPONENTS, before->order.parameters, sizeof(EdgeLayout),
-                          is_text ? "ttntn" : "nnnnn", is_text ? "ttn" : "nnn");
+    ComponentParameters asked = {.strong = strong, .pgrouting = pgrouting};
+    memcpy(&asked.layout, before->order.parameters, sizeof asked.layout);
+    Call *call = add_call(ALGORITHM_COMPONENTS, &asked, sizeof asked, is_text ? "ttntn" : "nnnnn",
+                          is_text ? "ttn" : "nnn");
     call->kept_input = GRAPH_EDGES;
     call->heap = before->heap;
     memcpy(call->cells, before->cells, sizeof call->cells);
@@ -172,7 +175,8 @@ static void add_graph_calls(void)
     add_graph_call(ASK_DISTANCES, EVERY_COMBINATION, pair, "nnn");
     add_graph_call(ASK_DISTANCES, ONE_TO_ONE, pair, "ttn");
     add_graph_call(ASK_DISTANCES, ALL_VERTICES, pair, "nnn");
-    add_components_call();
+    add_components_call(false, false);
+    add_components_call(true, true);
 }
 
 enum { A_NUMBER, A_TOWN, AN_ARRAY, INDEXES, VALUES, LABEL, WEIGHT, GROUP };

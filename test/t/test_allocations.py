@@ -28,6 +28,7 @@ JPEG = f"""ffd8 ffdb004300{"01" * 64} ffc2000b080008000801011100 ffc400140001{"0
 
 MORE_TABLES = {
     "triangle": "SELECT u, (u + 1) % 3 AS v FROM generate_series(0, 2) u",
+    "rings": "SELECT u, u / 3 * 3 + (u + 1) % 3 AS v FROM generate_series(0, 5) u",
     "clique": """SELECT u, v, 1 + (hashint4(u * 200 + v) & 63) AS cost
         FROM generate_series(0, 127) u, generate_series(0, 127) v WHERE (u + v) % 8 = 1""",
     "baskets": """SELECT n AS id, ARRAY[n % 7, 10 + n % 3] AS items, ARRAY[1, n % 5] AS amounts,
@@ -70,6 +71,7 @@ VARIANTS = {
     "sweeps": variant("gpu_within", "'clique', '{1, 2}', 30", method="hierarchy"),
     "levels": variant("gpu_bfs", "'clique', 0"),
     "Floyd-Warshall": Call("", (), "SELECT sum(distance) FROM gpu_apsp('clique')"),
+    "strong components": variant("gpu_components", "'rings', true"),
     "exact trees": trees("'houses', 'price'", tree_method="exact", subsample=0.8),
     "quantiles": trees("'houses', 'price'", objective="reg:quantileerror", colsample_bynode=0.7),
     "sparse classes": trees(SPARSE, objective="multi:softprob", tree_method="hist"),

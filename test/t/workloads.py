@@ -100,6 +100,8 @@ def graph_calls():
         yield f"{name}_text", "flights", f"'flights', {words}"
     yield "gpu_components", "streets", "'streets'"
     yield "gpu_components_text", "flights", "'flights'"
+    yield "gpu_connectedcomponents", "streets", STREETS
+    yield "gpu_strongcomponents", "streets", STREETS
     yield "gpu_apsp", "streets", """'streets', options => '{"max_cost": 5}'"""
     yield "gpu_apsp_text", "flights", """'flights', options => '{"max_cost": 2}'"""
     yield "gpu_dijkstra", "streets", f"{STREETS}, 0, 37"
