@@ -722,6 +722,17 @@ void account_release(Account *account, Resident *resident)
         builds_announce();
 }
 
+size_t account_held(const Account *account)
+{
+    return account->pin_count;
+}
+
+void account_release_since(Account *account, size_t held)
+{
+    while (account_held(account) > held)
+        account_release(account, account->pins[account->pin_count - 1]);
+}
+
 void account_publish(Account *account, Resident *resident, ResidentThing thing)
 {
     resident_publish(resident, thing, &account->parker);

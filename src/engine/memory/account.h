@@ -51,4 +51,9 @@ void account_keep_base(Account *account);
 Resident *account_acquire_index(Account *account, const ResidentRequest *request);
 
 void account_release(Account *account, Resident *resident);
+
+/* How many residents the job holds, and the release of all that it has acquired since then. */
+size_t account_held(const Account *account);
+void account_release_since(Account *account, size_t held);
+
 void account_publish(Account *account, Resident *resident, ResidentThing thing);
