@@ -145,6 +145,7 @@ void distances_write_rows(Query *query, Chunk *batch)
     const RowFormat *format = &query->asked->format;
     RowWriter writer = {*format, *batch, false};
     bool keeps_unreachable = query->asked->pairing == ONE_TO_ONE && !format->pgrouting;
+    bool keeps_own_pairs = query->keeps_own_pairs || !format->pgrouting;
     uint32_t rows = 0;
     for (; rows < batch->rows && query->part_used < query->part_size; query->part_used++) {
         Record record = record_of(query, query->part_used);
@@ -153,7 +154,7 @@ void distances_write_rows(Query *query, Chunk *batch)
             record.target_is_null = query->plan.targets.nulls[query->part_used];
         }
         if ((record.distance != INFINITE_COST || keeps_unreachable) &&
-            !(format->pgrouting && record.source == record.target))
+            (keeps_own_pairs || record.source != record.target))
             write_record(&writer, rows++, &query->graph, &record);
     }
     batch->rows = rows;

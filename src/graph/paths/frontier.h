@@ -50,7 +50,12 @@ static inline bool frontier_add(Frontier *frontier, Queued item)
     return true;
 }
 
-/* It must not be empty. */
+/* For these two, it must not be empty. */
+static inline double frontier_least(const Frontier *frontier)
+{
+    return ((const Queued *)frontier->heap.memory)[1].key;
+}
+
 static inline Reached frontier_take(Frontier *frontier)
 {
     Queued *heap = frontier->heap.memory;

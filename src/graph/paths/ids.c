@@ -9,6 +9,8 @@ static const Dictionary *dictionary_of(const Query *query)
 
 int64_t query_id(const Query *query, size_t cell)
 {
+    if (query->own_ids)
+        return query->own_ids[cell];
     const Input *ids = &query->assignment->inputs[GRAPH_IDS];
     int64_t value = ((const Value *)ids->value)[cell].integer;
     if (!dictionary_of(query))

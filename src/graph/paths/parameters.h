@@ -3,7 +3,8 @@
 
 #include "graph/parameters.h"
 
-#define MAX_FIELDS 8
+#define MAX_FIELDS 10
+#define MAX_ALTERNATIVES 100000
 
 /* The last is `auto` with irregpu.enable_hierarchy off. */
 typedef enum SearchMethod {
@@ -14,11 +15,17 @@ typedef enum SearchMethod {
 } SearchMethod;
 
 typedef enum Question {
-    ASK_TREES,     /* a row for each source and each vertex that it reaches */
-    ASK_FOREST,    /* a row for each vertex that any source reaches */
-    ASK_PATHS,     /* a row for each vertex on the path of each pair */
-    ASK_DISTANCES, /* a row for each pair */
+    ASK_TREES,        /* a row for each source and each vertex that it reaches */
+    ASK_FOREST,       /* a row for each vertex that any source reaches */
+    ASK_PATHS,        /* a row for each vertex on the path of each pair */
+    ASK_DISTANCES,    /* a row for each pair */
+    ASK_ALTERNATIVES, /* a row for each vertex on each of a pair's shortest paths without loops */
+    ASK_NEAREST,      /* paths or distances, as the format has it, of the pairs that are nearest */
+    ASK_TOUR,         /* the paths from each source to the next */
 } Question;
+
+/* Among which pairs the nearest are chosen. */
+typedef enum Nearness { NEAREST_TO_EACH_SOURCE, NEAREST_OF_ALL, NEAREST_TO_THE_TARGET } Nearness;
 
 typedef enum Pairing {
     NO_TARGETS,
@@ -41,6 +48,8 @@ typedef enum ResultField {
     FIELD_DISTANCE,
     FIELD_HOPS,  /* the distance as an integer */
     FIELD_DEPTH, /* in a tree */
+    FIELD_PATH,  /* the number of the row's path */
+    FIELD_TOTAL, /* the costs of all earlier rows */
 } ResultField;
 
 typedef struct RowFormat {
@@ -72,6 +81,11 @@ typedef struct PathParameters {
     bool vertices_must_exist;
     bool count_hops; /* every arc costs 1 */
     bool reverse;
+    bool adds_candidates; /* to the alternatives: those that had been met by the last one */
+    bool needs_every_leg; /* or else a tour has no rows */
+    bool avoids_u_turns;  /* between a tour's legs */
+    uint32_t path_count;  /* how many alternatives, or nearest pairs */
+    Nearness nearness;
 } PathParameters;
 
 PORTABLE bool format_has(const RowFormat *format, ResultField field)

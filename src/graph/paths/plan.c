@@ -190,13 +190,14 @@ static void drop_unknown(IdList *list)
 
 /*
  * Paths must be returned in the order of their sources, which a backward search does only if there
- * is one target.
+ * is one target. Alternatives are found for one pair at a time, so they would gain nothing.
  */
 static bool backward_is_better(const Query *query, const Graph *graph, uint64_t sources,
                                uint64_t targets)
 {
     /* The two directions could reach different negative cycles, so they could disagree. */
-    if (graph->cost_range.has_negative || targets >= sources)
+    if (graph->cost_range.has_negative || targets >= sources ||
+        query->asked->question == ASK_ALTERNATIVES)
         return false;
     if (query->asked->question == ASK_PATHS)
         return targets == 1;

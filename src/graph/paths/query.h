@@ -57,7 +57,9 @@ typedef struct Query {
     JobResult result;
     Assignment *assignment;
     const PathParameters *asked;
-    Graph graph; /* transposed if the searches need it */
+    const int64_t *own_ids; /* optional: these take the place of the call's */
+    bool keeps_own_pairs;   /* a vertex's distance from itself has a row whatever the format */
+    Graph graph;            /* transposed if the searches need it */
     bool flips_arcs;
     Plan plan;
     Exclusions exclusions; /* with the ids in host memory */
@@ -134,6 +136,11 @@ IdSpelling query_spell(const Query *query, int64_t id);
 /* Adds a notice if an edge that the call excludes is the id of no row. */
 bool report_unknown_edges(const Query *query);
 
+Query query_of(Assignment *assignment, const PathParameters *asked);
+
+/* Calls plan_query, with the terrain's graph if there is one. */
+bool query_plan(Query *query);
+
 /* Finds the sources and targets in the graph, and decides which way to search. */
 bool plan_query(Query *query, const Graph *graph);
 
@@ -142,6 +149,9 @@ uint64_t plan_items(const Plan *plan);
 /* Before planning, looks for a hierarchy that fits the graph's arcs, and sets the terrain. */
 bool upkeep_find_hierarchy(Query *query);
 void upkeep_count_time(const Query *query, double ms);
+
+/* Sets the way in which the query's searches follow the arcs. */
+void strategy_orient(Query *query);
 
 bool strategy_choose(Query *query);
 bool strategy_fall_back(Query *query); /* on searching */

@@ -17,6 +17,8 @@ typedef struct Record {
     uint32_t step; /* also the depth */
     bool source_is_null;
     bool target_is_null;
+    int64_t path;
+    double total;
 } Record;
 
 typedef struct RowWriter {
@@ -27,7 +29,7 @@ typedef struct RowWriter {
 
 PORTABLE Record record_at(int64_t source, int64_t vertex, double distance)
 {
-    Record record = {source, vertex, vertex, vertex, distance, NO_ARC, 0, false, false};
+    Record record = {source, vertex, vertex, vertex, distance, NO_ARC, 0, false, false, 0, 0};
     return record;
 }
 
@@ -79,6 +81,12 @@ PORTABLE void write_record(const RowWriter *writer, uint32_t row, const Graph *g
             break;
         case FIELD_HOPS:
             value.integer = (int64_t)record->distance;
+            break;
+        case FIELD_PATH:
+            value.integer = record->path;
+            break;
+        case FIELD_TOTAL:
+            value.real = record->total;
             break;
         }
         *chunk_value(&writer->rows, column, row) = value;

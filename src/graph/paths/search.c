@@ -50,6 +50,14 @@ static bool may_lack_parents(const Search *search)
            search_may_overflow(search);
 }
 
+bool search_refuse_overflow(Monitor *monitor, const CostRange *costs)
+{
+    Error error = error_make(SQLSTATE_OUT_OF_RANGE, "a distance is too large for float8");
+    error_detail(&error, "The largest cost is %s.", spell_real(costs->largest_magnitude).text);
+    error_hint(&error, "Use NULL or Infinity for an edge that cannot be traveled.");
+    return monitor_fail(monitor, &error);
+}
+
 static bool choose_parents(Workspace *workspace, const Search *search)
 {
     if (!RUN_PASS(workspace, choose_parent, search, &search->graph, search->lane_count))
@@ -60,13 +68,8 @@ static bool choose_parents(Workspace *workspace, const Search *search)
     if (!RUN_PASS(workspace, flag_missing_parent, search, search->state_count) ||
         !workspace_copy(workspace, &flags, search->flags, sizeof flags))
         return false;
-    if (flags.overflowed) {
-        Error error = error_make(SQLSTATE_OUT_OF_RANGE, "a distance is too large for float8");
-        error_detail(&error, "The largest cost is %s.",
-                     spell_real(search->cost_range.largest_magnitude).text);
-        error_hint(&error, "Use NULL or Infinity for an edge that cannot be traveled.");
-        return monitor_fail(workspace_monitor(workspace), &error);
-    }
+    if (flags.overflowed)
+        return search_refuse_overflow(workspace_monitor(workspace), &search->cost_range);
     return !flags.lacks_parent || choose_parents_by_hops(workspace, search);
 }
 

@@ -14,6 +14,9 @@ extern const CostRange unit_costs;
 /* Whether a sum of costs could pass the largest float8. */
 bool search_may_overflow(const Search *search);
 
+/* Stops the job because one has. Always returns false. */
+bool search_refuse_overflow(Monitor *monitor, const CostRange *costs);
+
 /* Finds the distances, unless they are set, and the parents of a search with lanes and seeds. */
 bool search_run(Assignment *assignment, Search *search, SearchOptions options,
                 SearchCounts *counts);

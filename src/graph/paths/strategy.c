@@ -170,14 +170,20 @@ bool strategy_fall_back(Query *query)
     return use_whole_graph(query);
 }
 
+void strategy_orient(Query *query)
+{
+    const PathParameters *asked = query->asked;
+    bool turns = asked->reverse != query->plan.backward && query->plan.origin_count > 0;
+    query->flips_arcs = turns && !asked->layout.directed;
+    query->terrain.is_transposed = turns && asked->layout.directed;
+}
+
 bool strategy_choose(Query *query)
 {
     Assignment *assignment = query->assignment;
     const PathParameters *asked = query->asked;
     Terrain *terrain = &query->terrain;
-    bool turns = asked->reverse != query->plan.backward && query->plan.origin_count > 0;
-    query->flips_arcs = turns && !asked->layout.directed;
-    terrain->is_transposed = turns && asked->layout.directed;
+    strategy_orient(query);
     if (!terrain->hierarchy || query->plan.origin_count == 0 || floyd_warshall_wins(query))
         return strategy_fall_back(query);
 

@@ -56,6 +56,15 @@ double estimate_ids(const Call *call, int place)
     return ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
 }
 
+double estimate_count(const Call *call, int place)
+{
+    const Const *count = list_nth(call->expression->args, place);
+    if (!IsA(count, Const) || count->constisnull)
+        return ESTIMATED_IDS;
+    return count->consttype == INT8OID ? (double)DatumGetInt64(count->constvalue)
+                                       : DatumGetInt32(count->constvalue);
+}
+
 double estimate_graph_rows(Question question, Pairing pairing, double vertices, double sources,
                            double targets)
 {
@@ -68,6 +77,8 @@ double estimate_graph_rows(Question question, Pairing pairing, double vertices, 
     case ASK_FOREST:
         return vertices;
     case ASK_PATHS:
+    case ASK_ALTERNATIVES:
+    case ASK_TOUR:
         return pairs * sqrt(vertices); /* as on a road map */
     default:
         return pairs;

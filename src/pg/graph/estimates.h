@@ -9,5 +9,9 @@ double estimate_vertices(Oid edges, double edge_rows);
 
 /* An argument's number of ids, where the planner can tell. */
 double estimate_ids(const Call *call, int place);
+
+/* An argument that is a number of paths, likewise. */
+double estimate_count(const Call *call, int place);
+
 double estimate_graph_rows(Question question, Pairing pairing, double vertices, double sources,
                            double targets);

@@ -112,6 +112,8 @@ static RowStream *start(const Call *call)
     graph_query_start(&query, argument_table(call, "edges"), signature->question,
                       signature->pairing, signature->format);
     PathParameters *asked = &query.parameters;
+    if (signature->question == ASK_ALTERNATIVES)
+        asked->path_count = argument_count(call, "k", MAX_ALTERNATIVES);
     asked->count_hops = counts_hops(signature);
     asked->max_distance = takes_limit ? read_limit(call, signature) : options[MAX_DISTANCE].number;
     asked->method = options[METHOD].choice;
@@ -138,9 +140,12 @@ static double estimate(const Call *call, Oid edges, double edge_rows)
                      (limit && (limit->constisnull || (limit->consttype == FLOAT8OID &&
                                                        isinf(DatumGetFloat8(limit->constvalue)))));
     double vertices = estimate_vertices(edges, edge_rows) * (unlimited ? 1 : DEFAULT_INEQ_SEL);
-    return estimate_graph_rows(signature->question, signature->pairing, vertices,
-                               estimate_ids(call, place_of_vertices(call, EDGE_SOURCE)),
-                               estimate_ids(call, place_of_vertices(call, EDGE_TARGET)));
+    double paths = signature->question == ASK_ALTERNATIVES
+                       ? estimate_count(call, argument_place(call, "k"))
+                       : 1;
+    return paths * estimate_graph_rows(signature->question, signature->pairing, vertices,
+                                       estimate_ids(call, place_of_vertices(call, EDGE_SOURCE)),
+                                       estimate_ids(call, place_of_vertices(call, EDGE_TARGET)));
 }
 
 #define TREE FIELD_VERTEX, FIELD_DISTANCE, FIELD_PREDECESSOR, FIELD_EDGE
@@ -156,12 +161,13 @@ static double estimate(const Call *call, Oid edges, double edge_rows)
                         .variant = &(const Signature){COLUMN_TEXT, __VA_ARGS__})
 
 /* clang-format off */
-DEFINE_BOTH_FORMS(gpu_sssp,           ASK_TREES,     NO_TARGETS,        FIELDS(TREE))
-DEFINE_BOTH_FORMS(gpu_bfs,            ASK_TREES,     NO_TARGETS,        FIELDS(HOPS))
-DEFINE_BOTH_FORMS(gpu_path,           ASK_PATHS,     EVERY_COMBINATION, FIELDS(PATH))
-DEFINE_BOTH_FORMS(gpu_distances,      ASK_DISTANCES, EVERY_COMBINATION, FIELDS(PAIR))
-DEFINE_BOTH_FORMS(gpu_pair_distances, ASK_DISTANCES, ONE_TO_ONE,        FIELDS(PAIR))
-DEFINE_BOTH_FORMS(gpu_within,         ASK_TREES,     NO_TARGETS,        FIELDS(TREES))
-DEFINE_BOTH_FORMS(gpu_nearest,        ASK_FOREST,    NO_TARGETS,        FIELDS(TREES))
-DEFINE_BOTH_FORMS(gpu_apsp,           ASK_DISTANCES, ALL_VERTICES,      FIELDS(PAIR))
+DEFINE_BOTH_FORMS(gpu_sssp,           ASK_TREES,        NO_TARGETS,        FIELDS(TREE))
+DEFINE_BOTH_FORMS(gpu_bfs,            ASK_TREES,        NO_TARGETS,        FIELDS(HOPS))
+DEFINE_BOTH_FORMS(gpu_path,           ASK_PATHS,        EVERY_COMBINATION, FIELDS(PATH))
+DEFINE_BOTH_FORMS(gpu_paths,          ASK_ALTERNATIVES, EVERY_COMBINATION, FIELDS(FIELD_PATH, PATH))
+DEFINE_BOTH_FORMS(gpu_distances,      ASK_DISTANCES,    EVERY_COMBINATION, FIELDS(PAIR))
+DEFINE_BOTH_FORMS(gpu_pair_distances, ASK_DISTANCES,    ONE_TO_ONE,        FIELDS(PAIR))
+DEFINE_BOTH_FORMS(gpu_within,         ASK_TREES,        NO_TARGETS,        FIELDS(TREES))
+DEFINE_BOTH_FORMS(gpu_nearest,        ASK_FOREST,       NO_TARGETS,        FIELDS(TREES))
+DEFINE_BOTH_FORMS(gpu_apsp,           ASK_DISTANCES,    ALL_VERTICES,      FIELDS(PAIR))
 /* clang-format on */
