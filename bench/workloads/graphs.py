@@ -184,10 +184,14 @@ def time_ours(bench: Bench, table: Table, contender: Contender) -> tuple[Sample,
     return sample, pairs
 
 
-def time_pgrouting(bench: Bench, contender: Contender) -> Sample:
+def require_pgrouting(bench: Bench) -> None:
     installed = bench.run("SELECT 1 FROM pg_proc WHERE proname = 'pgr_dijkstra'")
     if not installed and not install_pgrouting(bench.cluster):
         raise UnavailableError("it is not installed")
+
+
+def time_pgrouting(bench: Bench, contender: Contender) -> Sample:
+    require_pgrouting(bench)
     with bench.connect() as sql:
         sample = bench.repetition.median(lambda: time_query(sql, contender.aggregating("distance")))
     bench.record(contender.name, sample, is_peer=True)

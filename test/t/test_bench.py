@@ -13,7 +13,7 @@ from bench.loading import data_file, from_query
 from bench.records import Floors, Measurement, Outcome, Results
 from bench.runner import Options, Runner
 from bench.workload import Repetition, Sample, Statement, Table, Workload
-from bench.workloads import GROUPS, choose, live, places, routing
+from bench.workloads import GROUPS, choose, legal_routes, live, places, routing
 from bench.workloads.crossover import Rung, verdict
 from bench.workloads.roads import Roads
 from bench.workloads.trees import Training
@@ -146,9 +146,11 @@ class TestFiles:
         failures = {name: each.failures for name, each in outcomes.items() if each.measurements}
         assert failures == {workload.name: [] for workload in GROUPS["live"]}
 
-    def test_snapping_checks_its_answers_at_a_small_scale(self, monkeypatch):
+    def test_snapping_and_legal_routes_check_their_answers_at_a_small_scale(self, monkeypatch):
         monkeypatch.setattr(machine, "measure_rates", lambda *_, **__: {})
-        assert self.run_workloads(*places.workloads(places.City("village", 900), 200)) == []
+        village = places.City("village", 900)
+        workloads = places.workloads(village, 200) + legal_routes.workloads(village, 20, 10)
+        assert self.run_workloads(*workloads) == []
 
     def test_routing_workloads_check_their_answers_at_a_small_scale(self, monkeypatch):
         monkeypatch.setattr(machine, "measure_rates", lambda *_, **__: {})

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 from collections import Counter
+from xml.etree import ElementTree
 
 import pytest
 
@@ -23,7 +24,8 @@ CREATE TABLE ways_vertices_pgr AS
 SELECT n::bigint AS id, ST_Point(24.93 + n % 8 * 0.004, 60.16 + n / 8 * 0.002, 4326) AS the_geom
 FROM generate_series(0, 63) n;
 CREATE TABLE ways AS
-SELECT row_number() OVER () AS gid, length, length_m, name, source, target,
+SELECT row_number() OVER () AS gid, 100 * source + target AS osm_id, source AS source_osm,
+       target AS target_osm, length, length_m, name, source, target,
        length AS cost, back * length AS reverse_cost,
        length_m / 14 AS cost_s, back * length_m / 14 AS reverse_cost_s, the_geom
 FROM (SELECT a.id AS source, b.id AS target, ST_MakeLine(a.the_geom, b.the_geom) AS the_geom,
@@ -33,6 +35,12 @@ FROM (SELECT a.id AS source, b.id AS target, ST_MakeLine(a.the_geom, b.the_geom)
       WHERE b.id = a.id + 8 OR b.id = a.id + 1 AND b.id % 8 > 0) street,
      ST_Length(the_geom) length, ST_Length(the_geom::geography) length_m;
 ALTER TABLE ways ADD PRIMARY KEY (gid);
+"""
+
+# As osmium lists them.
+RESTRICTIONS = """\
+r1 v1 dV c0 t i0 u Trestriction=only_straight_on,type=restriction Mw1@from,n1@via,w102@to
+r2 v1 dV c0 t i0 u Ttype=restriction,restriction=no_left_turn Mn2@via,w102@from,w210@to
 """
 
 SHARD = """
@@ -160,16 +168,20 @@ class TestProduct(ServerTest):
         assert (self.folder / "copy.jpg").read_bytes() == PICTURE.read_bytes()
 
     def run_routing(self, page):
+        (self.folder / "restrictions.opl").write_text(RESTRICTIONS)
         self.run_page(page, TOWN)
-        # The pieces join end to end, from corner to corner, and take as long as the matrix says.
-        facts = """SELECT ST_NPoints(line), ST_AsText(ST_StartPoint(line), 3),
-                          ST_AsText(ST_EndPoint(line), 3), abs(seconds - distance) < 1e-9
-            FROM (SELECT ST_MakeLine(geom ORDER BY seq) AS line, sum(seconds) AS seconds
-                  FROM route) whole, matrix WHERE source = 63 AND target = 0"""
+        # The pieces join end to end, from stop to stop, and take as long as the matrix says.
+        facts = """SELECT ST_AsText(ST_Transform(ST_StartPoint(geom), 4326), 3),
+                ST_AsText(ST_Transform(ST_EndPoint(geom), 4326), 3),
+                ST_NPoints(geom) = (SELECT count(*) + 1 FROM route),
+                abs((SELECT sum(cost) FROM route) - distance) < 1e-9, (SELECT count(*) FROM bans)
+            FROM layers, matrix WHERE depth = 3 AND source = 1 AND target = 2"""
         assert (
             self.execute(page.name, f"COPY ({facts}) TO STDOUT")
-            == "15\tPOINT(24.958 60.174)\tPOINT(24.93 60.16)\tt\n"
+            == "POINT(24.931 60.16)\tPOINT(24.95 60.171)\tt\tt\t3\n"
         )
+        picture = ElementTree.parse(self.folder / "map.svg").getroot()
+        assert {path.get("stroke") for path in picture} == {"silver", "orange", "navy"}
 
     def run_shards(self, page):
         """The shard is another database of this cluster, and no other host is ever named."""

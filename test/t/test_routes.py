@@ -38,7 +38,9 @@ class Plan:
         self.side = 3 + seed % 4
         self.cost = list(COSTS.values())[seed % 2]
         self.rows, self.shapes, self.twins = [], {}, {}
-        for x, y, (dx, dy) in itertools.product(range(self.side), range(self.side), ((1, 0), (0, 1))):
+        for x, y, (dx, dy) in itertools.product(
+            range(self.side), range(self.side), ((1, 0), (0, 1))
+        ):
             if max(x + dx, y + dy) < self.side and rng.random() < 0.9:
                 ends = rng.sample([(x, y), (x + dx, y + dy)], 2)
                 self.add_street(ends, has_twin=seed % 3 == 2)
@@ -98,11 +100,15 @@ class Plan:
             CREATE TABLE turns (path bigint[], cost float8);
             INSERT INTO streets VALUES {streets}""")
         for path, cost in self.rules.items():
-            sql.run(f"INSERT INTO turns VALUES (ARRAY{list(path)}, nullif('{cost}'::float8, 'inf'))")
+            sql.run(
+                f"INSERT INTO turns VALUES (ARRAY{list(path)}, nullif('{cost}'::float8, 'inf'))"
+            )
 
     def options(self, **more):
-        return {"snap": "any"} | more | (
-            {"u_turn_cost": self.u_turn_cost} if self.u_turn_cost < math.inf else {}
+        return (
+            {"snap": "any"}
+            | more
+            | ({"u_turn_cost": self.u_turn_cost} if self.u_turn_cost < math.inf else {})
         )
 
 
@@ -119,7 +125,9 @@ class RouteTest(ServerTest):
 
     def spots(self, points, snap="any"):
         call = self.call("gpu_snap", array(points), {"snap": snap})
-        return [Spot(int(e), float(f)) for e, f in self.sql.run(f"SELECT edge, fraction FROM {call}")]
+        return [
+            Spot(int(e), float(f)) for e, f in self.sql.run(f"SELECT edge, fraction FROM {call}")
+        ]
 
     def method(self):
         return self.sql.value("SELECT method FROM irregpu_last_job()")
@@ -140,7 +148,11 @@ class RouteTest(ServerTest):
 
     def check_matrix(self, town, sources, targets, rows, limit=math.inf):
         expected = [
-            {"source": i, "target": j, "distance": near(d if d is not None and d <= limit else None)}
+            {
+                "source": i,
+                "target": j,
+                "distance": near(d if d is not None and d <= limit else None),
+            }
             for i, source in enumerate(sources, 1)
             for j, d in enumerate(town.distances(source, targets), 1)
         ]
@@ -163,7 +175,9 @@ class TestSeededTowns(RouteTest):
                 rows = self.rows("gpu_route", array(points), plan.options())
                 assert self.method() == "dijkstra"
                 self.check_route(plan.town(), self.spots(points), rows)
-                assert rows == self.rows("gpu_route", array(points), plan.options(method="hierarchy"))
+                assert rows == self.rows(
+                    "gpu_route", array(points), plan.options(method="hierarchy")
+                )
                 assert self.method() == "hierarchy"
                 found += bool(rows)
         assert found > 75
@@ -179,6 +193,8 @@ class TestSeededTowns(RouteTest):
         for plan in self.plans(30):
             sources, targets = list(plan.points(5)), list(plan.points(4))
             targets += sources
+            # Mostly on streets that no source is on.
+            targets += plan.points(3)
             spots = self.spots(sources), self.spots(targets)
             others = sorted(set(plan.shapes) - {spot.edge for spot in spots[1]} - set(plan.twins))
             closed = plan.rng.sample(others, min(len(others), 2))
@@ -205,7 +221,8 @@ class TestSeededTowns(RouteTest):
                 distances = plan.town().distances(source, probes)
                 for (edge, share), distance in zip(probes, distances, strict=True):
                     found = [
-                        row["distance"] - abs(end - share) * plan.town().rows[edge][3 + (begin > end)]
+                        row["distance"]
+                        - abs(end - share) * plan.town().rows[edge][3 + (begin > end)]
                         for row in parts[number, edge]
                         for begin, end in [(row["from_fraction"], row["to_fraction"])]
                         if min(begin, end) < share < max(begin, end)
@@ -223,7 +240,9 @@ class TestSeededTowns(RouteTest):
                 self.write(plan, change % 3)
                 rows = self.rows("gpu_route", array(points[:3]), plan.options())
                 self.check_route(plan.town(), spots[:3], rows)
-                rows = self.rows("gpu_route_matrix", f"{array(points)}, {array(points)}", plan.options())
+                rows = self.rows(
+                    "gpu_route_matrix", f"{array(points)}, {array(points)}", plan.options()
+                )
                 self.check_matrix(plan.town(), spots, spots, rows)
 
     def write(self, plan, kind):
@@ -367,7 +386,10 @@ class TestOneBlock(RouteTest):
 
     def test_cursors_go_back_through_many_batches(self):
         many = "ARRAY(SELECT point(1000 + i / 100.0, 1000) FROM generate_series(1, 300) i)"
-        for call in (f"gpu_route_matrix('streets', {many}, {many}", f"gpu_catchment('streets', {many}, 99"):
+        for call in (
+            f"gpu_route_matrix('streets', {many}, {many}",
+            f"gpu_catchment('streets', {many}, 99",
+        ):
             self.sql.run(f"BEGIN; DECLARE c SCROLL CURSOR FOR SELECT * FROM {call}, 'turns')")
             rows = self.sql.run("FETCH ALL c")
             assert self.sql.run("FETCH ABSOLUTE 2 c") == rows[1:2]

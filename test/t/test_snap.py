@@ -232,8 +232,11 @@ class TestPlaces(SnapTest):
             FROM generate_series(1, 300000) i)"""
         for device in self.devices:
             session = self.connect(device)
-            assert session.value(f"""SELECT count(*) FROM gpu_snap('t', {points})
-                WHERE fraction * 1024 IS NOT DISTINCT FROM nullif(point * 77 % 1024, 0)""") == "300000"
+            assert (
+                session.value(f"""SELECT count(*) FROM gpu_snap('t', {points})
+                WHERE fraction * 1024 IS NOT DISTINCT FROM nullif(point * 77 % 1024, 0)""")
+                == "300000"
+            )
             session.run(f"""BEGIN; DECLARE c SCROLL CURSOR FOR
                 SELECT point, fraction * 1024 FROM gpu_snap('t', {points})""")
             assert session.run("FETCH LAST c") == [("300000", "608")]

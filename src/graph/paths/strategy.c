@@ -13,6 +13,7 @@
  */
 #include "engine/threads.h"
 #include "graph/paths/query.h"
+#include "graph/paths/upkeep.h"
 
 /* Nanoseconds on road networks, for one of the CPU's threads or for all of a GPU. */
 typedef struct Speeds {
@@ -60,6 +61,15 @@ static uint32_t most_goals(const Plan *plan)
     return most;
 }
 
+double customization_ns(const Workspace *device, const Hierarchy *hierarchy)
+{
+    const Speeds *speed = &speeds[workspace_device(device)->status.kind];
+    uint32_t height = hierarchy->on_device.height;
+    double shares = hierarchy->contraction.levels[height].first_share;
+    return height * speed->per_level +
+           shares * speed->customized_share / (workspace_is_gpu(device) ? 1 : threads_limit());
+}
+
 /* Infinite for a strategy that cannot answer. */
 static void estimate_times(const Query *query, double ns[STRATEGIES])
 {
@@ -89,14 +99,12 @@ static void estimate_times(const Query *query, double ns[STRATEGIES])
         return;
     if (plan->goals && asked->question == ASK_DISTANCES &&
         most_goals(plan) <= labels_that_fit(query->home, hierarchy)) {
-        double shares = hierarchy->contraction.levels[hierarchy->on_device.height].first_share;
-        double customization = height * speed->per_level + shares * speed->customized_share * share;
         double labels = origins + (plan->item_of_pair ? items : plan->origins->goal_count);
         ns[BY_LABELS] =
             height * speed->per_level +
             (labels * label_edges * speed->label_edge + items * height * speed->joined_entry) *
                 share +
-            has_own_weights(query) * customization;
+            has_own_weights(query) * customization_ns(query->home, hierarchy);
     }
     /* Within a limit, a search sees only a part of the graph. */
     if (!has_own_weights(query) &&

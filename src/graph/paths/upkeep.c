@@ -12,6 +12,7 @@
  * order. */
 #define BUILD_MS_PER_ARC 0.0003
 #define LEAST_BUILD_MS 100
+#define THREADS_OF_A_SERVER 16
 #define RENEW_MS_PER_ARC 0.0001
 
 /* A hierarchy that still serves gains little from new weights, so it is renewed less often. */
@@ -34,6 +35,12 @@ static void explain_search(Assignment *assignment, SearchMethod method, const ch
     Error notice = error_make(SQLSTATE_SUCCESS, "the graph is searched without a hierarchy");
     error_detail(&notice, "%s", reason);
     assignment_add_notice(assignment, &notice);
+}
+
+double hierarchy_build_ms(const Graph *graph)
+{
+    return LEAST_BUILD_MS + BUILD_MS_PER_ARC * graph->arc_count *
+                                GREATER((double)THREADS_OF_A_SERVER / threads_limit(), 1);
 }
 
 /* In time that calls have lost. */

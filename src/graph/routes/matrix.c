@@ -1,13 +1,15 @@
 /*
  * With a hierarchy, a matrix comes from labels, on the job's device (site_labels.c). Without one,
  * each source is a search on one of the CPU's threads. The first few of those show how long the
- * rest would take, and if a hierarchy can be built in less, the call builds it.
+ * rest would take, and if a hierarchy can be built in less, the call builds it. So it is too with
+ * the weights of one whose costs are not the call's.
  */
 #include "graph/routes/matrix.h"
 
 #include <stdatomic.h>
 
 #include "common/clock.h"
+#include "graph/paths/upkeep.h"
 
 /* So that LIMIT does not wait for much, and the cells take little memory. */
 #define MAX_BATCH_CELLS ((uint64_t)1 << 22)
@@ -82,26 +84,12 @@ static bool search_batch(SiteMatrix *matrix)
                       &(Searches){matrix, &settled}))
         return false;
     double ms = clock_ms() - began;
-    /* A price of 0 is for new weights, whose real cost it does not tell. */
-    double ms_to_come = ms * (double)(left - count) / (double)count;
-    if (ms_to_come > GREATER(streets->hierarchy_price_ms, ms))
+    matrix->ms_to_come = ms * (double)(left - count) / (double)count;
+    if (!streets->hierarchy && streets->hierarchy_price_ms < INFINITY &&
+        matrix->ms_to_come > hierarchy_build_ms(&streets->terrain.adjacency.graph))
         return streets_find_hierarchy(streets, METHOD_HIERARCHY);
     streets_count_time(streets, ms, settled / count);
     return true;
-}
-
-static bool weigh(SiteMatrix *matrix)
-{
-    const Streets *streets = matrix->streets;
-    Workspace *device = streets->assignment->device;
-    const BuiltGraph *built = indexed_thing(streets->assignment);
-    Exclusions closed = streets->terrain.exclusions;
-    if (streets->has_its_costs)
-        matrix->weights = streets->hierarchy->weights;
-    else if ((closed.edge_ids = UPLOAD(device, int64_t, closed.edge_ids, closed.edge_count)))
-        matrix->weights =
-            hierarchy_customize(device, streets->hierarchy, &built->graph, closed, &(CostFlags){0});
-    return matrix->weights != NULL;
 }
 
 /* The targets' labels are kept from one batch to the next, if they all fit. */
@@ -109,8 +97,7 @@ static bool label_targets(SiteMatrix *matrix, uint32_t first, uint64_t most)
 {
     SiteLabels *targets = &matrix->target_labels;
     return (targets->first_label && targets->sites.begin == first) ||
-           label_sites(matrix->streets, matrix->weights, DOWNWARD, matrix->targets, first, most,
-                       targets);
+           label_sites(&matrix->labelling, DOWNWARD, matrix->targets, first, most, targets);
 }
 
 static bool label_batch(SiteMatrix *matrix)
@@ -119,14 +106,15 @@ static bool label_batch(SiteMatrix *matrix)
     SiteLabels *sources = &matrix->source_labels;
     SiteLabels *targets = &matrix->target_labels;
     double began = clock_ms();
-    if (!matrix->weights && !weigh(matrix))
+    if (!matrix->labelling.weights &&
+        !labelling_start(&matrix->labelling, streets, matrix->sources))
         return false;
     uint64_t most =
         LESSER(labels_that_fit(streets->assignment->device, streets->hierarchy), MAX_BATCH_CELLS);
     if (!label_targets(matrix, 0, most))
         return false;
     uint64_t width = GREATER(count_labels(targets), matrix->targets.count);
-    if (!label_sites(streets, matrix->weights, UPWARD, matrix->sources, matrix->batch.end,
+    if (!label_sites(&matrix->labelling, UPWARD, matrix->sources, matrix->batch.end,
                      LESSER(most, MAX_BATCH_CELLS / width), sources) ||
         !choose_batch(matrix, sources->sites.end - sources->sites.begin))
         return false;
@@ -164,11 +152,22 @@ static void finish_row(const void *context, size_t source)
     }
 }
 
+/* New weights take a GPU less time than one search takes the host. */
+static bool labels_pay(const SiteMatrix *matrix)
+{
+    const Streets *streets = matrix->streets;
+    Workspace *device = streets->assignment->device;
+    return streets->hierarchy &&
+           (streets->has_its_costs || streets->rules->method == METHOD_HIERARCHY ||
+            workspace_is_gpu(device) ||
+            matrix->ms_to_come * 1e6 > customization_ns(device, streets->hierarchy));
+}
+
 static bool find_next_batch(SiteMatrix *matrix)
 {
     Assignment *assignment = matrix->streets->assignment;
     Monitor *monitor = workspace_monitor(assignment->host);
-    bool has_labels = matrix->streets->hierarchy != NULL;
+    bool has_labels = labels_pay(matrix);
     monitor_enter(monitor, PHASE_COMPUTE);
     monitor_advance(monitor, (double)matrix->batch.end, matrix->sources.count);
     assignment_set_method(assignment, has_labels ? "hierarchy" : "dijkstra");

@@ -14,7 +14,8 @@ typedef struct SiteMatrix {
 
     Links goals;          /* for searches: the arrivals of all targets */
     uint32_t *first_goal; /* of each target, and one more for the end */
-    const double *weights;
+    double ms_to_come;    /* for the searches that are left, going by those so far */
+    Labelling labelling;
     SiteLabels source_labels;
     SiteLabels target_labels;
 } SiteMatrix;

@@ -3,12 +3,18 @@
  * links, but their states are neighbours, and so mostly lie on one branch. One label then serves
  * them all: it begins at the lowest, with each link's cost entered at that link's depth.
  *
- * Without restrictions, the two ends of an edge always share a branch. With them, a site may need a
- * few labels, and its distance is the least over those.
+ * Without restrictions, the two ends of an edge always share a branch. With them, so do the states
+ * of its two directions, which a U-turn joins, but not the states before those. So a route to a
+ * target is followed to the end of the target's arc, and the surplus is taken off. That would be
+ * wrong for a source on the same arc, whose route has not passed the target. Such a target keeps
+ * its links, may need a few labels, and its distance is the least over those.
  */
 #include "graph/routes/site_labels.h"
 
 #include "engine/sort.h"
+
+/* From this share of an arc on, taking off the rest loses no more than a few of the last digits. */
+#define LEAST_SHARE_TO_OVERSHOOT 0x1p-8
 
 /* On the host, while they are listed. */
 typedef struct Listing {
@@ -72,9 +78,56 @@ static bool add_site(Listing *listing)
     return true;
 }
 
-bool label_sites(const Streets *streets, const double *weights, Direction direction, SiteList list,
-                 uint32_t first, uint64_t most, SiteLabels *labelled)
+static bool mark_source_arcs(const Streets *streets, SiteList sources, VertexMap *shares)
 {
+    *shares = (VertexMap){.host = streets->assignment->host};
+    Links links = {0};
+    bool done = vertex_map_clear(shares, 1);
+    for (uint32_t i = 0; done && streets->turns && i < sources.count; i++) {
+        links.count = 0;
+        done = list_departures(streets, &sources.items[i], NO_PAST, &links) &&
+               goes_on(shares->host, i);
+        for (size_t link = 0; done && link < links.count; link++) {
+            const Passage *along = &link_at(&links, link)->along;
+            const double *old = vertex_map_find(shares, along->arc);
+            done = vertex_map_put(shares, along->arc,
+                                  old && *old != along->share ? NAN : along->share);
+        }
+    }
+    links_release(streets, &links);
+    return done;
+}
+
+bool labelling_start(Labelling *labelling, const Streets *streets, SiteList sources)
+{
+    Workspace *device = streets->assignment->device;
+    const BuiltGraph *built = indexed_thing(streets->assignment);
+    Exclusions closed = streets->terrain.exclusions;
+    labelling->streets = streets;
+    if (streets->has_its_costs)
+        labelling->weights = streets->hierarchy->weights;
+    else if ((closed.edge_ids = UPLOAD(device, int64_t, closed.edge_ids, closed.edge_count)))
+        labelling->weights =
+            hierarchy_customize(device, streets->hierarchy, &built->graph, closed, &(CostFlags){0});
+    return labelling->weights && mark_source_arcs(streets, sources, &labelling->source_shares);
+}
+
+static bool list_goals(const Labelling *labelling, const Site *target, Links *links)
+{
+    bool may_overshoot = labelling->streets->turns && target->vertex == NO_VERTEX;
+    for (const Passage *own = target->passages; own < target->passages + target->passage_count;
+         own++) {
+        const double *source = vertex_map_find(&labelling->source_shares, own->arc);
+        may_overshoot &=
+            own->share >= LEAST_SHARE_TO_OVERSHOOT && (!source || *source == own->share);
+    }
+    return (may_overshoot ? list_overshoots : list_arrivals)(labelling->streets, target, links);
+}
+
+bool label_sites(const Labelling *labelling, Direction direction, SiteList list, uint32_t first,
+                 uint64_t most, SiteLabels *labelled)
+{
+    const Streets *streets = labelling->streets;
     Workspace *host = streets->assignment->host;
     Workspace *device = streets->assignment->device;
     const Skeleton *skeleton = &streets->hierarchy->on_device;
@@ -89,14 +142,14 @@ bool label_sites(const Streets *streets, const double *weights, Direction direct
         const Site *site = &list.items[labelled->sites.end++];
         listing.links.count = 0;
         done = (direction == UPWARD ? list_departures(streets, site, NO_PAST, &listing.links)
-                                    : list_arrivals(streets, site, &listing.links)) &&
+                                    : list_goals(labelling, site, &listing.links)) &&
                add_site(&listing) && goes_on(host, i);
         labelled->first_label[i + 1] = listing.label_count;
     }
     size_t count = listing.label_count;
     if (done && count > 0) {
         labelled->labels =
-            (Labels){*skeleton, weights + weights_offset(skeleton, direction),
+            (Labels){*skeleton, labelling->weights + weights_offset(skeleton, direction),
                      UPLOAD(device, uint32_t, listing.vertices.memory, count),
                      .first_seed = UPLOAD(device, uint32_t, listing.first_seed.memory, count + 1),
                      .seeds = UPLOAD(device, LabelSeed, listing.seeds.memory, listing.seed_count)};

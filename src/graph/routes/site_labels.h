@@ -4,6 +4,15 @@
 #include "graph/paths/labels.h"
 #include "graph/routes/streets.h"
 
+typedef struct Labelling {
+    const Streets *streets;
+    const double *weights;   /* on the device */
+    VertexMap source_shares; /* for each arc with a source on it; NaN if there are several places */
+} Labelling;
+
+/* The streets must have a hierarchy. If its costs are not the call's, this computes weights. */
+bool labelling_start(Labelling *labelling, const Streets *streets, SiteList sources);
+
 /* The labels of a run of sites. They start as all zeros. */
 typedef struct SiteLabels {
     Range sites;
@@ -13,8 +22,8 @@ typedef struct SiteLabels {
 
 /* Replaces them with those of the sites from `first` on: one, and more while under `most` labels.
  */
-bool label_sites(const Streets *streets, const double *weights, Direction direction, SiteList list,
-                 uint32_t first, uint64_t most, SiteLabels *labelled);
+bool label_sites(const Labelling *labelling, Direction direction, SiteList list, uint32_t first,
+                 uint64_t most, SiteLabels *labelled);
 
 static inline uint32_t count_labels(const SiteLabels *labelled)
 {

@@ -114,14 +114,19 @@ static bool link_in_place(const Streets *streets, Links *links, uint32_t state)
                     (Link){{.arc = NO_ARC}, streets->turns ? state : NO_PAST});
 }
 
+static double cost_ahead(const Streets *streets, const Passage *passage)
+{
+    return (1 - passage->share) * arc_cost(streets->plain, passage->arc);
+}
+
 static bool link_ahead(const Streets *streets, Links *links, Passage along, uint32_t past)
 {
     const TurnGraph *turns = streets->turns;
     uint32_t state = !turns ? streets->plain->heads[along.arc]
                      : past != NO_PAST && arc_of_state(turns, past) == along.arc ? past
                                                                                  : along.arc;
-    double cost = (1 - along.share) * arc_cost(streets->plain, along.arc);
-    return add_link(streets, links, (Reached){state, cost}, (Link){along, NO_PAST});
+    return add_link(streets, links, (Reached){state, cost_ahead(streets, &along)},
+                    (Link){along, NO_PAST});
 }
 
 /* A route may turn round at a stop, and then begins afresh. */
@@ -181,6 +186,20 @@ bool list_arrivals(const Streets *streets, const Site *site, Links *links)
     for (uint32_t i = turns->first_arrival[vertex]; i < turns->first_arrival[vertex + 1]; i++)
         if (!link_in_place(streets, links, turns->arrivals[i]))
             return false;
+    return true;
+}
+
+bool list_overshoots(const Streets *streets, const Site *site, Links *links)
+{
+    const TurnGraph *turns = streets->turns;
+    for (const Passage *own = site->passages; own < site->passages + site->passage_count; own++) {
+        const uint32_t *first = &turns->first_arrival[streets->plain->heads[own->arc]];
+        for (uint32_t i = first[0]; i < first[1]; i++)
+            if (arc_of_state(turns, turns->arrivals[i]) == own->arc &&
+                !add_link(streets, links, (Reached){turns->arrivals[i], -cost_ahead(streets, own)},
+                          (Link){*own, NO_PAST}))
+                return false;
+    }
     return true;
 }
 

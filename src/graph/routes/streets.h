@@ -85,6 +85,10 @@ typedef struct Links {
 /* Both add to the list. False if the job has stopped. */
 bool list_departures(const Streets *streets, const Site *site, uint32_t past, Links *links);
 bool list_arrivals(const Streets *streets, const Site *site, Links *links);
+
+/* With restrictions, for a site inside an edge: the states past it, each with a negative cost. */
+bool list_overshoots(const Streets *streets, const Site *site, Links *links);
+
 void links_release(const Streets *streets, const Links *links);
 
 static inline ReachedList ends_of(const Links *links)
