@@ -83,6 +83,7 @@ bool ranking_start(Ranking *ranking, uint32_t source, uint32_t target)
     ranking->waiting.host = ranking->tied.host = guide->host;
     ranking->waiting.count = ranking->tied.count = ranking->path_count = ranking->branch_count = 0;
     ranking->level = 0;
+    ranking->search.path = NULL;
     return guide_aim(guide, source, target) &&
            add_branch(ranking, NO_PATH, 0, guide_least_length(guide, (Reached){source, 0}));
 }
@@ -117,16 +118,18 @@ bool ranking_branch_out(Ranking *ranking)
     return true;
 }
 
-static const PathVertex *root_of(const Ranking *ranking, const Branch *branch)
+static RankedPath path_of(const Ranking *ranking, const Branch *branch)
 {
-    return branch->path == NO_PATH ? &ranking->source : path_at(ranking, branch->path)->vertices;
+    return branch->path == NO_PATH ? (RankedPath){&ranking->source, .size = 1}
+                                   : *path_at(ranking, branch->path);
 }
 
 /* The given paths with the branch's root are its own, and each that the last left at this spur. */
 static bool search_branch(Ranking *ranking, const Branch *branch, double limit)
 {
     ranking->searches++;
-    if (!spur_start(&ranking->search, root_of(ranking, branch), branch->spur + 1))
+    RankedPath own = path_of(ranking, branch);
+    if (!spur_start(&ranking->search, own.vertices, own.size, branch->spur))
         return false;
     for (uint32_t number = branch->path; number != NO_PATH;) {
         const RankedPath *path = path_at(ranking, number);
@@ -146,7 +149,7 @@ static bool keep_path(Ranking *ranking, const Branch *branch, RankedPath *path)
     RankedPath *paths = EXTEND(host, &ranking->paths, RankedPath, count, count + 1);
     if (!vertices || !paths)
         return false;
-    memcpy(vertices, root_of(ranking, branch), branch->spur * sizeof *vertices);
+    memcpy(vertices, path_of(ranking, branch).vertices, branch->spur * sizeof *vertices);
     spur_write_way(&ranking->search, vertices + branch->spur, way_size);
     *path = paths[ranking->path_count++] =
         (RankedPath){vertices, branch->spur + way_size, branch->path, branch->spur};

@@ -20,9 +20,6 @@
 /* Clearing a table takes as long as it is large, so one that has grown this much is let go. */
 #define MOST_KEPT_BITS 15
 
-/* In the place of a visit's number. */
-#define IN_ROOT (-1.0)
-
 /* The best way to a vertex so far. The spur's is the first. */
 typedef struct Visit {
     Reached at;
@@ -46,25 +43,37 @@ static bool add_visit(SpurSearch *search, Visit visit)
     return vertex_map_put(&search->places, visit.at.vertex, search->visit_count++);
 }
 
-bool spur_start(SpurSearch *search, const PathVertex *root, uint32_t root_size)
+static bool clear(Workspace *host, VertexMap *map, int bits)
+{
+    if (map->bits > MOST_KEPT_BITS) {
+        RELEASE(host, map->values);
+        *map = (VertexMap){0};
+    }
+    map->host = host;
+    return vertex_map_clear(map, bits);
+}
+
+static bool follow_path(SpurSearch *search, const PathVertex *path, uint32_t size)
 {
     Workspace *host = search->guide->host;
-    if (search->places.bits > MOST_KEPT_BITS) {
-        RELEASE(host, search->places.values);
-        search->places = (VertexMap){0};
-    }
-    search->bans.host = search->places.host = host;
+    search->path = path;
+    if (!clear(host, &search->along_path, FIRST_BITS))
+        return false;
+    for (uint32_t i = 0; i < size; i++)
+        if (!goes_on(host, i) || !vertex_map_put(&search->along_path, path[i].vertex, i))
+            return false;
+    return true;
+}
+
+bool spur_start(SpurSearch *search, const PathVertex *path, uint32_t size, uint32_t spur)
+{
+    Workspace *host = search->guide->host;
+    search->spur = spur;
     search->by_distance.host = search->by_hops.host = host;
     search->by_distance.count = search->by_hops.count = search->visit_count = 0;
-    if (!monitor_running(workspace_monitor(host)) ||
-        !vertex_map_clear(&search->bans, FIRST_BAN_BITS) ||
-        !vertex_map_clear(&search->places, FIRST_BITS))
-        return false;
-    for (uint32_t i = 0; i + 1 < root_size; i++)
-        if (!vertex_map_put(&search->places, root[i].vertex, IN_ROOT))
-            return false;
-    const PathVertex *spur = &root[root_size - 1];
-    return add_visit(search, (Visit){{spur->vertex, spur->distance}, 0, 0, NO_ARC});
+    return (path == search->path || follow_path(search, path, size)) &&
+           clear(host, &search->bans, FIRST_BAN_BITS) && clear(host, &search->places, FIRST_BITS) &&
+           add_visit(search, (Visit){{path[spur].vertex, path[spur].distance}, 0, 0, NO_ARC});
 }
 
 bool spur_ban(SpurSearch *search, const PathVertex *path)
@@ -96,13 +105,15 @@ static bool offer(SpurSearch *search, Visit visit)
 {
     const double *place = vertex_map_find(&search->places, visit.at.vertex);
     if (!place) {
+        if (vertex_map_number(&search->along_path, visit.at.vertex) < search->spur)
+            return true;
         double least = guide_least_length(search->guide, visit.at);
         if (least <= search->limit && least != INFINITE_COST)
             return add_visit(search, visit) && enqueue(search, search->visit_count - 1);
         search->length = LESSER(least, search->length);
         return true;
     }
-    if (*place == IN_ROOT || *place == 0)
+    if (*place == 0)
         return true;
     Visit *old = visit_at(search, (uint32_t)*place);
     int order = compare_progress(&visit, old);

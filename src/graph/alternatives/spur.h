@@ -15,6 +15,9 @@ typedef struct SpurSearch {
     Guide *guide;
     bool joins_parallels; /* of the arcs between two vertices, only the best is ever taken */
     VertexMap bans;       /* of the arcs from the spur, or of their heads if parallels are joined */
+    const PathVertex *path;
+    uint32_t spur;
+    VertexMap along_path; /* its vertices' places, which serve for each of its spurs */
     VertexMap places;     /* of the vertices' visits */
     Scratch visits;
     uint32_t visit_count;
@@ -26,8 +29,8 @@ typedef struct SpurSearch {
     double length; /* of the best way, or if that is beyond the limit, a bound that is too */
 } SpurSearch;
 
-/* All of these return false if the job has stopped. The last of the root's vertices is the spur. */
-bool spur_start(SpurSearch *search, const PathVertex *root, uint32_t root_size);
+/* All of these return false if the job has stopped. The path up to the spur is its root. */
+bool spur_start(SpurSearch *search, const PathVertex *path, uint32_t size, uint32_t spur);
 
 /* Forbids leaving the spur as a path does, which is given from the spur on. */
 bool spur_ban(SpurSearch *search, const PathVertex *path);
