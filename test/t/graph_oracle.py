@@ -62,6 +62,22 @@ def expected_tree(arcs, sources, length, limit=math.inf):
     return [(vertex, d[vertex], *parents[vertex]) for vertex in sorted(d)]
 
 
+def loopless_paths(arcs, source):
+    """For each vertex, the length and the arcs of every path to it that has no loop."""
+    leaving, paths = defaultdict(list), defaultdict(list)
+    for arc in arcs:
+        leaving[arc[0]].append(arc)
+
+    def extend(vertices, length, path):
+        paths[vertices[-1]].append((length, path))
+        for arc in leaving[vertices[-1]]:
+            if arc[1] not in vertices:
+                extend((*vertices, arc[1]), length + arc[2], (*path, arc))
+
+    extend((source,), 0.0, ())
+    return paths
+
+
 def bellman_ford(arcs, source):
     """Returns None for a reachable negative cycle."""
     distances = {source: 0.0}
