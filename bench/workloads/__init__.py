@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ..workload import Workload
 from . import (
+    alternatives,
     crossover,
     graphs,
     grids,
@@ -19,7 +20,7 @@ from . import (
 )
 
 GROUPS: dict[str, list[Workload]] = {
-    "graphs": graphs.workloads(),
+    "graphs": graphs.workloads() + alternatives.workloads(),
     "trees": trees.workloads(),
     "topics": topics.workloads(),
     "shapes": shapes.workloads(),
