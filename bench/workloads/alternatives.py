@@ -8,27 +8,30 @@ from .graphs import ROADS, like_pgrouting, time_pgrouting
 ENDS_AND_COUNT = "100000, 200000, 5"
 
 
+def time_ours(bench: Bench, name: str, query: str) -> object:
+    """A call that does not ask for the hierarchy would otherwise get it while it is timed."""
+    sample = bench.time("auto", Statement(query, "SET irregpu.enable_hierarchy = off"))
+    bench.record(f"irregpu, {name}", sample)
+    return sample.answer
+
+
+def own_paths(method: str) -> str:
+    return f"""SELECT count(*), sum(distance) FROM gpu_paths('{ROADS.name}', {ENDS_AND_COUNT},
+        options => {as_json({"method": method})}) WHERE edge IS NULL"""
+
+
 def five_paths(bench: Bench) -> None:
-    """Equally long paths may differ, so only their lengths are compared."""
+    """Only lengths are compared. Those of gpu_paths are its own, since it counts parallel edges."""
     lengths = f"""SELECT count(*), sum(agg_cost)
         FROM gpu_KSP('SELECT * FROM {ROADS.name}', {ENDS_AND_COUNT}) WHERE edge = -1"""
-    guided = f"""SELECT count(*), sum(distance) FROM gpu_paths('{ROADS.name}', {ENDS_AND_COUNT},
-        options => {as_json({"method": "hierarchy"})}) WHERE edge IS NULL"""
-    statements = {
-        "gpu_KSP": Statement(lengths, "SET irregpu.enable_hierarchy = off"),
-        "gpu_paths, hierarchy": Statement(guided),
-    }
-    answers = []
-    for name, statement in statements.items():
-        sample = bench.time("auto", statement)
-        bench.record(f"irregpu, {name}", sample)
-        answers.append(sample.answer)
+    ours = time_ours(bench, "gpu_KSP", lengths)
+    searched = time_ours(bench, "gpu_paths", own_paths("auto"))
+    bench.check_same([searched, time_ours(bench, "gpu_paths, hierarchy", own_paths("hierarchy"))])
     if bench.with_peers:
         peer = like_pgrouting("pgr_KSP", "node, agg_cost", ROADS, ENDS_AND_COUNT)
         with bench.if_available("pgRouting"):
             ends = replace(peer, rows=f"{peer.rows} WHERE edge = -1")
-            answers.append(time_pgrouting(bench, ends).answer)
-    bench.check_same(answers)
+            bench.check_same([ours, time_pgrouting(bench, ends).answer])
 
 
 def workloads() -> list[Workload]:
