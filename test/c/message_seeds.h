@@ -127,7 +127,9 @@ static void add_graph_call(Question question, Pairing pairing, RowFormat format,
         .max_distance = INFINITY,
         .max_cost = INFINITY,
         .count_hops = format_has(&format, FIELD_HOPS),
-        .reverse = call_count % 2};
+        .reverse = call_count % 2,
+        .avoids_u_turns = true,
+        .path_count = 3};
     Call *call = ADD_CALL(ALGORITHM_SHORTEST_PATHS, asked, is_text ? "ttntn" : "nnnnn", output);
     call->kept_input = GRAPH_EDGES;
     Store *ids = value_of(call, GRAPH_IDS);
@@ -175,6 +177,9 @@ static void add_graph_calls(void)
     add_graph_call(ASK_DISTANCES, EVERY_COMBINATION, pair, "nnn");
     add_graph_call(ASK_DISTANCES, ONE_TO_ONE, pair, "ttn");
     add_graph_call(ASK_DISTANCES, ALL_VERTICES, pair, "nnn");
+    add_graph_call(ASK_ALTERNATIVES, EVERY_COMBINATION, path, "ttnnn");
+    add_graph_call(ASK_TOUR, NO_TARGETS, routing, "nnnn");
+    add_graph_call(ASK_NEAREST, EVERY_COMBINATION, routing, "nnnn");
     add_components_call(false, false);
     add_components_call(true, true);
 }

@@ -85,6 +85,7 @@ GRAPH_ARGUMENTS = {
     "gpu_sssp": "<0>",
     "gpu_bfs": "<0>",
     "gpu_path": "<0>, <37>, false",
+    "gpu_paths": "<0>, <37>, 3, false",
     "gpu_distances": "[0,7,21], [3,37]",
     "gpu_pair_distances": "[0,7,21], [3,37,0]",
     "gpu_within": "[0,21], 20",
@@ -108,6 +109,10 @@ def graph_calls():
     yield "gpu_dijkstracost", "streets", f"{STREETS}, ARRAY[0, 7], ARRAY[3, 37]"
     yield "gpu_dijkstracostmatrix", "streets", f"{STREETS}, ARRAY[0, 7, 21]"
     yield "gpu_drivingdistance", "streets", f"{STREETS}, 0, 30"
+    yield "gpu_ksp", "streets", f"{STREETS}, 0, 37, 3"
+    yield "gpu_dijkstravia", "streets", f"{STREETS}, ARRAY[0, 37, 7], u_turn_on_edge => false"
+    yield "gpu_dijkstranear", "streets", f"{STREETS}, 0, ARRAY[3, 37]"
+    yield "gpu_dijkstranearcost", "streets", f"{STREETS}, ARRAY[0, 7], ARRAY[3, 37]"
     yield "gpu_johnson", "streets", NEAR_STREETS
     yield "gpu_floydwarshall", "streets", NEAR_STREETS
 
