@@ -15,9 +15,6 @@
 
 #define FIRST_LINKS 16
 
-/* A hierarchy takes about as long for any route as a search does to settle this many states. */
-#define STATES_PER_GUIDED_ROUTE 4096
-
 bool accepts_travel(const JobOrder *order, const TravelRules *rules)
 {
     const EdgeLayout *layout = (const EdgeLayout *)order->parameters;
@@ -92,7 +89,7 @@ void site_add_passage(Site *site, const Streets *streets, EdgePoint point, bool 
             best = arc;
     if (best != NO_ARC && !is_closed(streets, best))
         site->passages[site->passage_count++] =
-            (Passage){tail, best, is_backward ? 1 - point.share : point.share, point.fraction};
+            (Passage){tail, best, is_backward ? 1 - point.share : point.share, point.fraction, 0};
 }
 
 static bool add_link(const Streets *streets, Links *links, Reached end, Link link)
@@ -141,7 +138,7 @@ static bool leave_vertex(const Streets *streets, uint32_t vertex, uint32_t past,
                         arc_has_flag(&turns->states, turn_onto(turns, plain, past, vertex, arc),
                                      TURN_IS_U_TURN);
         if (is_fresh && !is_closed(streets, arc) &&
-            !link_ahead(streets, links, (Passage){vertex, arc, 0, NAN}, NO_PAST))
+            !link_ahead(streets, links, (Passage){vertex, arc, 0, NAN, 0}, NO_PAST))
             return false;
     }
     return past == NO_PAST || link_in_place(streets, links, past);

@@ -7,6 +7,9 @@
 #include "graph/paths/corridor.h"
 #include "graph/routes/turn_graph.h"
 
+/* A hierarchy takes about as long for any route as a search does to settle this many states. */
+#define STATES_PER_GUIDED_ROUTE 4096
+
 typedef struct Streets {
     Assignment *assignment;
     const TravelRules *rules;
@@ -37,6 +40,7 @@ typedef struct Passage {
     uint32_t arc;
     double share;    /* of the arc, before the site */
     double fraction; /* the same place, as the caller measures it */
+    double detour;   /* the cost between that place and the site, if the site is not on the arc */
 } Passage;
 
 /* Both directions of a row, and of its twin. */
@@ -105,7 +109,8 @@ static inline const Link *link_at(const Links *links, size_t place)
 static inline double cost_along(const Streets *streets, const Passage *from, const Passage *to)
 {
     return from->arc == to->arc && from->share <= to->share
-               ? (to->share - from->share) * arc_cost(streets->plain, to->arc)
+               ? from->detour + (to->share - from->share) * arc_cost(streets->plain, to->arc) +
+                     to->detour
                : INFINITE_COST;
 }
 
