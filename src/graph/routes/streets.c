@@ -122,7 +122,7 @@ static bool link_ahead(const Streets *streets, Links *links, Passage along, uint
     uint32_t state = !turns ? streets->plain->heads[along.arc]
                      : past != NO_PAST && arc_of_state(turns, past) == along.arc ? past
                                                                                  : along.arc;
-    return add_link(streets, links, (Reached){state, cost_ahead(streets, &along)},
+    return add_link(streets, links, (Reached){state, along.detour + cost_ahead(streets, &along)},
                     (Link){along, NO_PAST});
 }
 
@@ -155,7 +155,7 @@ bool list_departures(const Streets *streets, const Site *site, uint32_t past, Li
 static bool enter_passage(const Streets *streets, Passage along, Links *links)
 {
     const TurnGraph *turns = streets->turns;
-    double cost = along.share * arc_cost(streets->plain, along.arc);
+    double cost = along.share * arc_cost(streets->plain, along.arc) + along.detour;
     if (!turns)
         return add_link(streets, links, (Reached){along.tail, cost}, (Link){along, NO_PAST});
     for (uint32_t i = turns->first_arrival[along.tail]; i < turns->first_arrival[along.tail + 1];
@@ -193,7 +193,8 @@ bool list_overshoots(const Streets *streets, const Site *site, Links *links)
         const uint32_t *first = &turns->first_arrival[streets->plain->heads[own->arc]];
         for (uint32_t i = first[0]; i < first[1]; i++)
             if (arc_of_state(turns, turns->arrivals[i]) == own->arc &&
-                !add_link(streets, links, (Reached){turns->arrivals[i], -cost_ahead(streets, own)},
+                !add_link(streets, links,
+                          (Reached){turns->arrivals[i], own->detour - cost_ahead(streets, own)},
                           (Link){*own, NO_PAST}))
                 return false;
     }
