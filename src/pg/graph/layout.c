@@ -239,7 +239,7 @@ EdgeLayout layout_of_edges(const Call *call, InputTable *edges, EdgeNeeds needs,
     return layout;
 }
 
-static AttrNumber by_role_name(const InputTable *table, const Role *role, bool required)
+AttrNumber by_role_name(const InputTable *table, const Role *role, bool required)
 {
     AttrNumber attribute = column_named_exactly(table, role->name);
     if (!attribute && required)

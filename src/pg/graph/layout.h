@@ -26,7 +26,10 @@ typedef struct EdgeNeeds {
 EdgeLayout layout_of_edges(const Call *call, InputTable *edges, EdgeNeeds needs, bool directed,
                            const Option *negative, const Option *oneway);
 
-/* pgRouting's queries have fixed column names. With no layout, only the source and the target. */
+/* pgRouting's queries have fixed column names. */
+AttrNumber by_role_name(const InputTable *table, const Role *role, bool required);
+
+/* With no layout, only the source and the target. */
 void find_pgrouting_columns(InputTable *table, bool needs_id, EdgeLayout *layout);
 
 static inline RequestInput edges_as_input(InputTable *edges, const EdgeLayout *layout)
