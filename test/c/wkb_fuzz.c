@@ -55,7 +55,7 @@ static Bytes written(Trial *trial, const Point *points, uint32_t count)
         return writer.bytes;
     }
     put_header(&writer, WKB_MULTILINE, count - 1);
-    for (uint32_t i = 0, first = roll(writer.dice, count - 1); i < count - 1; i++)
+    for (uint32_t i = 0, first = roll(writer.dice, MOST_POINTS); i + 1 < count; i++)
         put_line(&writer, points + (first + i) % (count - 1), 2, i > 0 && roll(writer.dice, 2));
     return writer.bytes;
 }

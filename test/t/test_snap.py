@@ -232,8 +232,9 @@ class TestPlaces(SnapTest):
             FROM generate_series(1, 300000) i)"""
         for device in self.devices:
             session = self.connect(device)
-            assert session.value(f"""SELECT count(*) FROM gpu_snap('t', {points})
-                WHERE fraction * 1024 IS NOT DISTINCT FROM nullif(point * 77 % 1024, 0)""") == "300000"
+            right = session.value(f"""SELECT count(*) FROM gpu_snap('t', {points})
+                WHERE fraction * 1024 IS NOT DISTINCT FROM nullif(point * 77 % 1024, 0)""")
+            assert right == "300000"
             session.run(f"""BEGIN; DECLARE c SCROLL CURSOR FOR
                 SELECT point, fraction * 1024 FROM gpu_snap('t', {points})""")
             assert session.run("FETCH LAST c") == [("300000", "608")]
@@ -394,6 +395,14 @@ class TestTables(SnapTest):
         self.refusal("42804", '"cost"', point, more=", geometry_column => 'cost'")
         self.sql.run("ALTER TABLE t DROP course, DROP photo")
         self.refusal("42703", "no column of geometry", point)
+
+    def test_a_type_that_is_only_named_like_postgiss(self):
+        self.sql.run("""CREATE SCHEMA own; CREATE TYPE own.geometry AS (bytes bytea);
+            CREATE FUNCTION own.bytes(own.geometry) RETURNS bytea IMMUTABLE PARALLEL SAFE
+                RETURN $1.bytes;
+            CREATE CAST (own.geometry AS bytea) WITH FUNCTION own.bytes""")
+        self.with_geometry(f"ROW('\\x{wkb(self.SHAPE).hex()}')", "own.geometry")
+        self.refusal("42804", "has type own.geometry", [(0, 0)])
 
 
 class TestResidents(SnapTest):
