@@ -1,11 +1,13 @@
 /* Small, sound calls of every algorithm, as a backend would make them. */
 #pragma once
 
+#include "common/wkb.h"
 #include "fuzz.h"
 #include "gbdt/model/format.h"
 #include "gbdt/parameters.h"
 #include "graph/components/parameters.h"
 #include "graph/paths/parameters.h"
+#include "graph/routes/parameters.h"
 #include "hough/parameters.h"
 #include "lda/model/format.h"
 #include "lda/parameters.h"
@@ -159,6 +161,55 @@ static void add_components_call(bool strong, bool pgrouting)
     memcpy(call->cells, before->cells, sizeof call->cells);
 }
 
+/* The lines take the second half of the rows, whose cells are numbers or blobs by their input. */
+static void add_snap_call(void)
+{
+    enum { VERTICES = 13 };
+    PlaceParameters asked = {
+        {NO_COLUMN, NO_COLUMN, LINE_ID, NEGATIVE_ERROR, true, WITHOUT_DIRECTIONS},
+        COORDINATES_AUTO,
+        {SNAP_TO_MAIN, INFINITY}};
+    Call *call = ADD_CALL(ALGORITHM_SNAP, asked, "nnn", "nnnnnn");
+    call->order.inputs[GRAPH_LINES] =
+        (InputOrder){ROW_INPUT, true, CALL_ROWS, .shape = shape_of("nnnb")};
+    call->validation_rows = CALL_ROWS / 2;
+    for (uint32_t row = 0; row < CALL_ROWS; row++) {
+        uint32_t id = row % (CALL_ROWS / 2);
+        uint32_t ends[] = {id % VERTICES, (id * id / 3 + 1) % VERTICES};
+        Store wkb = {0};
+        store(&wkb, &(char){WKB_OWN_ORDER}, 1);
+        store(&wkb, (uint32_t[]){WKB_LINE, 2}, 2 * sizeof(uint32_t));
+        for (int end = LINE_SOURCE; end <= LINE_TARGET; end++) {
+            call->cells[end][row].integer = ends[end];
+            store(&wkb, (double[]){25 + ends[end] * 0.001, 60 + ends[end] % 4 * 0.001},
+                  POINT_BYTES);
+        }
+        call->cells[LINE_ID][row].integer = id;
+        call->cells[LINE_GEOMETRY][row].integer = store_blob(&call->heap, wkb.bytes, wkb.length);
+    }
+    store(value_of(call, GRAPH_IDS), (double[]){25.004, 60.001, NAN, NAN, 25.1, 59.9},
+          3 * POINT_BYTES);
+}
+
+/* On the lines of the call before, whose ends also serve as the edges of restrictions. */
+static void add_route_call(AlgorithmId algorithm, SearchMethod method, const char *output)
+{
+    const Call *before = &calls[call_count - 1];
+    RouteParameters asked = {.travel = {1, 99, method, 1, true}, 2, 1};
+    memcpy(&asked.places, before->order.parameters, sizeof asked.places);
+    Call *call = add_call(algorithm, &asked, sizeof asked, "nnn", output);
+    JobOrder order = call->order;
+    *call = *before;
+    call->order = order;
+    call->order.inputs[GRAPH_LINES] = before->order.inputs[GRAPH_LINES];
+    call->order.inputs[GRAPH_RESTRICTIONS] =
+        (InputOrder){ROW_INPUT, true, CALL_ROWS, .shape = shape_of("nnn")};
+    Store *value = value_of(call, GRAPH_IDS);
+    value->length = 0;
+    store(value, (double[]){25.004, 60.001, 25.001, 60.001, 25.0095, 60.0015}, 3 * POINT_BYTES);
+    store(value, &(int64_t){23}, sizeof(int64_t));
+}
+
 static void add_graph_calls(void)
 {
     const RowFormat tree = {
@@ -182,6 +233,11 @@ static void add_graph_calls(void)
     add_graph_call(ASK_NEAREST, EVERY_COMBINATION, routing, "nnnn");
     add_components_call(false, false);
     add_components_call(true, true);
+    add_snap_call();
+    add_route_call(ALGORITHM_ROUTE, METHOD_AUTO, "nnnnnnn");
+    add_route_call(ALGORITHM_ROUTE_MATRIX, METHOD_AUTO, "nnn");
+    add_route_call(ALGORITHM_ROUTE_MATRIX, METHOD_HIERARCHY, "nnn");
+    add_route_call(ALGORITHM_CATCHMENT, METHOD_AUTO, "nnnnn");
 }
 
 enum { A_NUMBER, A_TOWN, AN_ARRAY, INDEXES, VALUES, LABEL, WEIGHT, GROUP };

@@ -42,6 +42,13 @@ def table_queries(scale=1):
                 (n + 1 + 19 * down) % {crossings} AS target,
                 (1 + (hashint4(2 * n + down) & 15))::float8 AS cost
             FROM generate_series(0, {crossings - 1}) n, generate_series(0, 1) down ORDER BY 1""",
+        "lanes": f"""SELECT 2 * n + down AS id, n AS source,
+                (n + 1 + 4 * down) % {crossings // 8} AS target, 1 + (hashint4(n + down) & 7) AS cost,
+                format('[(%s,0),(%s,9)]', n, n + down)::path AS geom
+            FROM generate_series(0, {crossings // 8 - 1}) n, generate_series(0, 1) down""",
+        "turns": f"""SELECT ARRAY[2 * n, 2 * n + 2] || CASE n % 2 WHEN 0 THEN ARRAY[2 * n + 5] END
+                AS path, nullif(n % 3, 0) AS cost
+            FROM generate_series(0, {crossings // 8 - 3}, 5) n""",
         "flights": f"""SELECT 'f' || n AS id, 'p' || n / 3 AS source,
                 'p' || (n * 7 + 1) % {50 * scale} AS target, 1 + (hashint4(n) & 7) AS cost
             FROM generate_series(0, {150 * scale - 1}) n""",
@@ -78,6 +85,7 @@ IMAGE, TEMPLATE, TREES, TOPICS = (
 )
 UPRIGHT = "min_angle => -10, max_angle => 10"
 STREETS = "'SELECT id, source, target, cost FROM streets'"
+PLACES = "ARRAY[point(1, 2), point(37, 5), point(7, 0)]"
 NEAR_STREETS = "'SELECT id, source, target, cost FROM streets WHERE source < 60'"
 
 # A vertex is written <7> and a list of them [7,8], to suit both kinds of id.
@@ -103,6 +111,10 @@ def graph_calls():
     yield "gpu_components_text", "flights", "'flights'"
     yield "gpu_connectedcomponents", "streets", STREETS
     yield "gpu_strongcomponents", "streets", STREETS
+    yield "gpu_snap", "lanes", f"'lanes', {PLACES}"
+    yield "gpu_route", "lanes turns", f"'lanes', {PLACES}, 'turns'"
+    yield "gpu_route_matrix", "lanes turns", f"'lanes', {PLACES}, {PLACES}, 'turns'"
+    yield "gpu_catchment", "lanes turns", f"'lanes', {PLACES}, 20, 'turns'"
     yield "gpu_apsp", "streets", """'streets', options => '{"max_cost": 5}'"""
     yield "gpu_apsp_text", "flights", """'flights', options => '{"max_cost": 2}'"""
     yield "gpu_dijkstra", "streets", f"{STREETS}, 0, 37"

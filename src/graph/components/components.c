@@ -18,7 +18,7 @@
 #include "graph/components/steps.h"
 #include "graph/components/strong.h"
 #include "graph/cpu_arc_pass.h"
-#include "graph/jobs/edges.h"
+#include "graph/prepared.h"
 
 COMPONENT_PASSES(DEFINE_CPU_PASS)
 

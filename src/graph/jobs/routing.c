@@ -4,6 +4,7 @@
 
 #include "engine/algorithm/accept.h"
 #include "engine/sort.h"
+#include "graph/routes/opposite.h"
 
 bool accepts_routing(const JobOrder *order)
 {
@@ -43,8 +44,9 @@ static Site site_of(const Routing *routing, const Place *place)
         return site;
     const Line *line = &routing->lines->lines[place->line];
     add_passages(routing, &site, line, place->fraction);
-    if (line->twin != NO_LINE && site.vertex == NO_VERTEX) {
-        const Line *twin = &routing->lines->lines[line->twin];
+    uint32_t opposite = opposite_line(routing->streets.plain, routing->lines, place->line);
+    if (opposite != NO_LINE && site.vertex == NO_VERTEX) {
+        const Line *twin = &routing->lines->lines[opposite];
         double fraction =
             twin->is_reversed != line->is_reversed ? place->fraction : 1 - place->fraction;
         if (fraction > 0 && fraction < 1)

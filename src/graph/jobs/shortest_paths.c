@@ -1,9 +1,9 @@
 /* The shortest-path family as the engine sees it. */
 #include "engine/algorithm/accept.h"
 #include "graph/jobs/alternatives.h"
-#include "graph/jobs/edges.h"
 #include "graph/paths/itinerary.h"
 #include "graph/paths/query.h"
+#include "graph/prepared.h"
 
 static bool is_valid_format(const RowFormat *format, const JobOrder *order)
 {

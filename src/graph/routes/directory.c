@@ -2,7 +2,7 @@
 
 #include "engine/sort.h"
 #include "graph/hierarchy/adjacency.h"
-#include "graph/jobs/edges.h"
+#include "graph/prepared.h"
 
 static int compare_listed(const void *left, const void *right)
 {

@@ -8,8 +8,9 @@
  */
 #include "graph/components/strong.h"
 #include "graph/hierarchy/adjacency.h"
-#include "graph/jobs/edges.h"
 #include "graph/places/snap.h"
+#include "graph/prepared.h"
+#include "graph/routes/opposite.h"
 #include "graph/routes/turn_graph.h"
 
 enum { FROM_MAIN = 1, TO_MAIN = 2 };
@@ -112,8 +113,9 @@ static bool mark_lines(Assignment *assignment, const TurnGraph *turns, const uin
             continue;
         uint8_t marks = flood.marks[state] & (state == arc ? FROM_MAIN | TO_MAIN : FROM_MAIN);
         line_marks[line] |= marks;
-        if (lines->lines[line].twin != NO_LINE)
-            line_marks[lines->lines[line].twin] |= marks;
+        uint32_t opposite = opposite_line(flood.plain, lines, line);
+        if (opposite != NO_LINE)
+            line_marks[opposite] |= marks;
     }
     RELEASE(host, flood.marks, flood.queue);
     return monitor_running(workspace_monitor(host));

@@ -39,8 +39,8 @@ typedef struct Passage {
     double fraction; /* the same place, as the caller measures it */
 } Passage;
 
-/* Both directions of a row, and of its twin. */
-#define MAX_PASSAGES 4
+/* One for each direction of a street. */
+#define MAX_PASSAGES 2
 
 /* Where a route begins or ends. With no vertex and no passage, it is nowhere. */
 typedef struct Site {

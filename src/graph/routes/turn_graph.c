@@ -19,8 +19,8 @@
 
 #include "engine/algorithm/combined.h"
 #include "graph/hierarchy/adjacency.h"
-#include "graph/jobs/edges.h"
-#include "graph/places/lines.h"
+#include "graph/prepared.h"
+#include "graph/routes/opposite.h"
 
 #define STATES_PER_TASK 4096
 
@@ -170,9 +170,9 @@ static bool is_u_turn(const Expansion *expansion, uint32_t from, uint32_t onto)
     if (plain->edge_ids[onto] == plain->edge_ids[from])
         return true;
     const Lines *lines = expansion->lines;
-    uint32_t line = lines ? line_of_id(lines, plain->edge_ids[from]) : NO_LINE;
-    return line != NO_LINE && lines->lines[line].twin != NO_LINE &&
-           lines->lines[lines->lines[line].twin].id == plain->edge_ids[onto];
+    uint32_t line =
+        lines ? opposite_line(plain, lines, line_of_id(lines, plain->edge_ids[from])) : NO_LINE;
+    return line != NO_LINE && lines->lines[line].id == plain->edge_ids[onto];
 }
 
 static uint32_t state_after(const Expansion *expansion, uint32_t arc, uint32_t prefix)
