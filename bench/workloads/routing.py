@@ -42,7 +42,8 @@ TREES = 250
 COST_FACTORS = (2, 3, 4)
 # A row's checksum weighs each distance by its target's id modulo this.
 WEIGHTS = 97
-OTHER_STATE = "SELECT max(hierarchy) FROM irregpu_resident WHERE relation = 'mirrored'::regclass"
+OTHER_STATE = """SELECT coalesce(max(hierarchy), '') FROM irregpu_resident
+    WHERE relation = 'mirrored'::regclass"""
 VERTEX, COST, DISTANCE = 1, 4, 5  # places among the columns of gpu_path
 
 

@@ -5,7 +5,7 @@
 
 #include "common/random.h"
 #include "engine/device/cpu_device.h"
-#include "graph/jobs/edges.h"
+#include "graph/prepared.h"
 #include "hough/jobs/common.h"
 #include "hough/shapes/shape.h"
 #include "jobs.h"

@@ -14,7 +14,7 @@ import pytest
 from harness import ROOT, SqlError, pg_config
 from support import LONG, details
 from watching import WatchedTest
-from workloads import CALLS, IMAGE, TEMPLATE, UPRIGHT, Call, answer, create_tables, digest
+from workloads import CALLS, IMAGE, PLACES, TEMPLATE, UPRIGHT, Call, answer, create_tables, digest
 
 FOR_GOOD = 1 << 62
 
@@ -67,6 +67,9 @@ VARIANTS = {
     "a corridor": variant("gpu_path", "'clique', 0, 9", method="hierarchy", reverse=True),
     "labels": variant(
         "gpu_distances", f"'clique', {MANY}, {MANY}", method="hierarchy", max_cost=60
+    ),
+    "labels of places": variant(
+        "gpu_route_matrix", f"'lanes', {PLACES}, {PLACES}, 'turns'", method="hierarchy"
     ),
     "sweeps": variant("gpu_within", "'clique', '{1, 2}', 30", method="hierarchy"),
     "levels": variant("gpu_bfs", "'clique', 0"),

@@ -215,8 +215,10 @@ class TestProduct(ServerTest):
             if block.language == "synopsis"
             for synopsis in re.findall(r"^\S.*\n(?: .*\n)*", block.text, re.MULTILINE)
         }
+        first_cells = re.findall(r"\n\|[^|]*", PAGES["docs/pgrouting.md"].prose)
+        pgroutings = "".join(first_cells).lower()
         for name, arguments, result in self.sql.run(FUNCTIONS):
-            is_pgroutings = f"`{name}`" in PAGES["docs/pgrouting.md"].text.lower()
+            is_pgroutings = f"`{name}`" in pgroutings
             if is_pgroutings or name.endswith("_text"):
                 continue
             pattern = pattern_of_synopsis(name, arguments, result)

@@ -16,6 +16,8 @@ TABLES = ", ".join(table_queries())
 # Each of these would change an answer, or be quoted in an error.
 HIDDEN_ROWS = {
     "streets": "(-1, 0, 31337, -31337)",
+    "lanes": "(-1, 0, 31337, 1, NULL)",
+    "turns": "(ARRAY[0, 31337], -31337)",
     "flights": "('secret', 'p0', 'secret', 1)",
     "houses": "(-1, 5, 'secret', 1, 31337)",
     "posts": "(-1, repeat('secret w0x1 ', 99))",

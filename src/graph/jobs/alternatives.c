@@ -10,8 +10,8 @@
 
 #include "common/clock.h"
 #include "graph/alternatives/ranking.h"
-#include "graph/jobs/edges.h"
 #include "graph/paths/search.h"
+#include "graph/prepared.h"
 
 /* How far the rows have come. */
 typedef struct Cursor {

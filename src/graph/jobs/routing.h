@@ -1,8 +1,8 @@
 /* What routes, matrices and catchments between points share, as the engine sees them. */
 #pragma once
 
-#include "graph/jobs/edges.h"
 #include "graph/places/snap.h"
+#include "graph/prepared.h"
 #include "graph/routes/catchment.h"
 
 typedef struct PlacedList {

@@ -159,7 +159,7 @@ static bool search_corridor(RouteSearch *search)
 static bool list_goals(RouteSearch *search)
 {
     ReachedList goals = search->ends.goals;
-    if (!vertex_map_clear(&search->goals, bit_length(goals.count) + GOAL_BITS_TO_SPARE))
+    if (!vertex_map_clear(&search->goals, bit_length(goals.count | 1) + GOAL_BITS_TO_SPARE))
         return false;
     for (size_t i = 0; i < goals.count; i++)
         if (!vertex_map_lower(&search->goals, goals.items[i].vertex, goals.items[i].distance))

@@ -51,7 +51,7 @@ static bool offer(LocalSearch *scout, uint32_t vertex, double distance)
 static bool start(LocalSearch *scout, const SearchEnds *ends)
 {
     if (ends->goal_count > scout->budget || !vertex_map_clear(&scout->distances, FIRST_BITS) ||
-        !vertex_map_clear(&scout->goals, bit_length(ends->goal_count) + 1))
+        !vertex_map_clear(&scout->goals, bit_length(ends->goal_count | 1) + 1))
         return false;
     scout->budget -= ends->goal_count;
     for (uint32_t i = 0; i < ends->goal_count; i++)

@@ -3,8 +3,8 @@
  * at every arc on every call would cost more than a short route, so the first call that excludes an
  * edge sorts the ids, and that list stays resident with the graph.
  */
-#include "graph/jobs/edges.h"
 #include "graph/paths/query.h"
+#include "graph/prepared.h"
 
 /* Lists the ids of all rows, also of those without an arc. The graph must have edge ids. */
 static void *sort_edge_keys(Assignment *assignment, const void *prepared)

@@ -6,8 +6,8 @@
 #include "common/atomics.h"
 #include "engine/cpu.h"
 #include "graph/components/strong.h"
-#include "graph/jobs/edges.h"
 #include "graph/places/snap.h"
+#include "graph/prepared.h"
 
 typedef struct Flagging {
     Graph graph;

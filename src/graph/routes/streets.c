@@ -10,8 +10,8 @@
 #include "graph/routes/streets.h"
 
 #include "engine/algorithm/accept.h"
-#include "graph/jobs/edges.h"
 #include "graph/paths/upkeep.h"
+#include "graph/prepared.h"
 
 #define FIRST_LINKS 16
 
@@ -87,7 +87,7 @@ void site_add_passage(Site *site, const Streets *streets, EdgePoint point, bool 
             arc_has_flag(plain, arc, ARC_RUNS_BACKWARD) == is_backward &&
             (best == NO_ARC || arc_cost(plain, arc) < arc_cost(plain, best)))
             best = arc;
-    if (best != NO_ARC && !is_closed(streets, best))
+    if (best != NO_ARC && site->passage_count < MAX_PASSAGES && !is_closed(streets, best))
         site->passages[site->passage_count++] =
             (Passage){tail, best, is_backward ? 1 - point.share : point.share, point.fraction, 0};
 }

@@ -1,4 +1,4 @@
-#include "graph/jobs/edges.h"
+#include "graph/prepared.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* gpu_snap as the engine sees it. The places stay where they were found until they are fetched. */
 #include "engine/algorithm/accept.h"
-#include "graph/jobs/edges.h"
 #include "graph/places/snap.h"
+#include "graph/prepared.h"
 
 _Static_assert(sizeof(Point) == POINT_BYTES, "the job's value is read in place");
 
