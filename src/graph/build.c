@@ -232,7 +232,7 @@ bool graph_build(const Assignment *assignment, Input *input, const EdgeLayout *l
     Monitor *monitor = workspace_monitor(input->workspace);
     static _Atomic uint64_t graphs_built;
     *built = (BuiltGraph){.rows = input->rows, .is_directed = layout->directed};
-    built->topology = built->serial = ++graphs_built;
+    built->links = built->topology = built->serial = ++graphs_built;
     const Survey *survey = &built->survey;
     if (input->parts)
         built->part_surveys = ALLOCATE(assignment->host, Survey, input->part_count);

@@ -18,6 +18,7 @@ typedef struct BuiltGraph {
     bool is_directed;
     uint64_t serial;   /* no other graph or version has the same */
     uint64_t topology; /* the serial of the first version that had the same in all but its costs */
+    uint64_t links;    /* likewise, and the same rows without arcs too */
 
     /* These are for revise.c, and are NULL unless the input has parts. */
     uint16_t *arc_parts;  /* the part of each arc's row */

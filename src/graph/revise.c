@@ -189,5 +189,6 @@ bool graph_revise(const Assignment *assignment, Input *input, const EdgeLayout *
             added.graph.heads, added.graph.costs, added.graph.edge_ids, added.graph.arc_flags);
     bool has_same_links =
         shares_topology && added_idle == 0 && kept_idle == old->survey.rows_without_arcs;
+    built->links = has_same_links ? old->links : built->serial;
     return has_same_links || twins_still_hold(device, *layout, built);
 }

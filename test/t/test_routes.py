@@ -384,6 +384,21 @@ class TestOneBlock(RouteTest):
         self.sql.run("COMMIT")
         assert self.route() == [1, 2]
 
+    def test_new_costs_keep_the_turn_graph_and_its_hierarchy(self):
+        """The table has enough pages for a write to leave most of them alone."""
+        self.sql.run("""INSERT INTO streets SELECT i, i, i + 1, 1, -1,
+            format('[(%s,0),(%s,0)]', i, i + 1)::path FROM generate_series(100, 30000) i""")
+        self.replace_turns("SELECT 1 AS from_edge, 2 AS to_edge, 50 AS cost")
+        for device in self.devices:
+            self.sql.run(f"SET irregpu.device = {device}")
+            assert self.route(method="hierarchy") == [1, 3, 4, 5, 6, 2]
+            for cost, distance in ((15, 55), (30, 60), (5, 45), (10, 50)):
+                self.sql.run(f"UPDATE streets SET cost = {cost} WHERE id = 4")
+                assert self.rows("gpu_route", self.trip)[-1]["distance"] == distance
+                assert self.method() == "hierarchy"
+                (cell,) = self.rows("gpu_route_matrix", f"{array([self.west])}, {array([self.south])}")
+                assert cell["distance"] == distance
+
     def test_cursors_go_back_through_many_batches(self):
         many = "ARRAY(SELECT point(1000 + i / 100.0, 1000) FROM generate_series(1, 300) i)"
         for call in (

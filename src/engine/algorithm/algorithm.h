@@ -116,6 +116,13 @@ void *assignment_derive(Assignment *assignment, int input, Derivation *derivatio
 void *assignment_derive_tagged(Assignment *assignment, int input, Derivation *derivation,
                                uint64_t tag);
 
+/*
+ * The same for a thing on the host that does not point into the prepared one, and that depends only
+ * on what two serial numbers stand for. Later versions with those numbers take it over.
+ */
+void *assignment_derive_lasting(Assignment *assignment, int input, Derivation *derivation,
+                                uint64_t serial, uint64_t other_serial);
+
 /* A key from the first input for a message, quoted and clipped if it is text. */
 typedef struct IdSpelling {
     char text[72];

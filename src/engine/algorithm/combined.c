@@ -15,6 +15,8 @@ static bool combine_keys(const Assignment *assignment, Combination combination, 
     const ResidentKey *first = resident_key(assignment->residents[0]);
     Digest type = {(uintptr_t)combination.type, 0};
     *key = (ResidentKey){.exact = {combination.shaping, combination.version},
+                         .lineage =
+                             digest_of_both(combination.lineage, (Digest){combination.shaping, 0}),
                          .variant = {combination.shaping, type.low},
                          .family = type,
                          .provenance = first->provenance,
@@ -25,11 +27,31 @@ static bool combine_keys(const Assignment *assignment, Combination combination, 
         const ResidentKey *part = resident_key(assignment->residents[i]);
         if (digests_equal(part->exact, (Digest){0}))
             return false;
-        key->lineage = key->exact = digest_of_both(key->exact, part->exact);
+        key->exact = digest_of_both(key->exact, part->exact);
         key->variant = digest_of_both(key->variant, part->variant);
         key->family = digest_of_both(key->family, part->family);
     }
     return true;
+}
+
+typedef struct Making {
+    const Combination *combination;
+    const ResidentRequest *request;
+} Making;
+
+static void *make_or_revise(Assignment *assignment, const void *context)
+{
+    const Making *making = context;
+    const CombinedType *type = making->combination->type;
+    Resident *base = making->request->key && !assignment->is_frugal
+                         ? account_acquire_base(assignment->account, making->request)
+                         : NULL;
+    if (!base)
+        return type->make(assignment, making->combination->context);
+    void *thing =
+        type->revise(assignment, resident_thing(base)->data, resident_thing(base)->holding);
+    account_release(assignment->account, base);
+    return thing;
 }
 
 void *assignment_combine(Assignment *assignment, int input, Combination combination)
@@ -39,8 +61,9 @@ void *assignment_combine(Assignment *assignment, int input, Combination combinat
     ResidentRequest request = {(uintptr_t)type, type->name,
                                combine_keys(assignment, combination, &key) ? &key : NULL,
                                .relocate = type->relocate};
-    Resident *resident = find_or_make(assignment, &request, type->make, combination.context,
-                                      resident_thing(assignment->residents[0])->rows);
+    Resident *resident =
+        find_or_make(assignment, &request, make_or_revise, &(Making){&combination, &request},
+                     resident_thing(assignment->residents[0])->rows);
     if (!resident)
         return NULL;
     assignment->residents[input] = resident;

@@ -11,6 +11,8 @@
 typedef struct CombinedType {
     const char *name; /* as irregpu_resident shows it */
     Derivation *make; /* it is given the combination's context */
+    /* Makes the same from an older one of its lineage, whose memory it may share. */
+    void *(*revise)(Assignment *assignment, const void *older, Block *holding);
     Relocation *relocate;
 } CombinedType;
 
@@ -19,6 +21,8 @@ typedef struct Combination {
     const void *context;
     uint64_t shaping; /* stands for the parameters that it depends on */
     uint64_t version; /* for anything else that can differ while the inputs' keys are equal */
+    Digest
+        lineage; /* with the shaping, equal only for things that can be revised into each other */
 } Combination;
 
 /*

@@ -139,12 +139,25 @@ Resident *find_or_make(Assignment *assignment, const ResidentRequest *request, D
     return resident && resident_thing(resident) ? resident : NULL;
 }
 
-void *assignment_derive_tagged(Assignment *assignment, int input, Derivation *derivation,
-                               uint64_t tag)
+static void *derive(Assignment *assignment, int input, Derivation *derivation, Digest tag,
+                    bool is_lasting)
 {
-    ResidentRequest request = {(uintptr_t)derivation, .key = &(ResidentKey){.exact.low = tag},
-                               .parent = assignment->residents[input]};
+    ResidentRequest request = {(uintptr_t)derivation, .key = &(ResidentKey){.exact = tag},
+                               .parent = assignment->residents[input],
+                               .outlasts_parent = is_lasting};
     Resident *resident =
         find_or_make(assignment, &request, derivation, assignment->prepared[input], 0);
     return resident ? resident_thing(resident)->data : NULL;
+}
+
+void *assignment_derive_tagged(Assignment *assignment, int input, Derivation *derivation,
+                               uint64_t tag)
+{
+    return derive(assignment, input, derivation, (Digest){tag, 0}, false);
+}
+
+void *assignment_derive_lasting(Assignment *assignment, int input, Derivation *derivation,
+                                uint64_t serial, uint64_t other_serial)
+{
+    return derive(assignment, input, derivation, (Digest){serial, other_serial}, true);
 }

@@ -116,7 +116,9 @@ static Resident *find_same(const ResidentRequest *request, uint32_t unsuitable_d
         return find_index(residents, request->parent, UNBUILT_INDEX);
     Resident *unbuilt = NULL;
     for (Resident *resident = residents; resident; resident = resident->next) {
-        if (resident->type != request->type || resident->parent != request->parent ||
+        if (resident->type != request->type ||
+            (resident->parent != request->parent &&
+             !(request->outlasts_parent && is_usable(resident, 0))) ||
             (request->key && !digests_equal(resident->key.exact, request->key->exact)))
             continue;
         if (is_usable(resident, unsuitable_devices))
@@ -136,7 +138,7 @@ static Resident *find_base(const ResidentRequest *request, uint32_t unsuitable_d
         if (resident->type != request->type || !is_usable(resident, unsuitable_devices) ||
             !digests_equal(resident->key.lineage, request->key->lineage))
             continue;
-        uint32_t shared = match_parts(&resident->thing, request->input, NULL);
+        uint32_t shared = request->input ? match_parts(&resident->thing, request->input, NULL) : 1;
         best = shared > most ? resident : best;
         most = GREATER(most, shared);
     }
@@ -171,6 +173,7 @@ Resident *resident_acquire(const ResidentRequest *request, Monitor *monitor)
     } else if (resident) {
         resident->users++;
         resident->hits++;
+        resident->parent = request->parent;
     } else if ((resident = malloc(sizeof *resident))) {
         *resident = (Resident){.parent = request->parent,
                                .type = request->type,

@@ -38,11 +38,12 @@ typedef struct ResidentRequest {
     const char *type_name;  /* only for a prepared thing, as is the key */
     const ResidentKey *key; /* NULL if it is not to be shared */
     Resident *parent;       /* only for a derived thing; the caller is using it */
+    bool outlasts_parent;   /* it serves any version that asks by its key, and passes to that one */
     DeviceChoice choice;
     /* Optional. Whether a copy on this device will do. It is called without any lock. */
     bool (*suits)(const void *context, const ResidentThing *thing);
     const void *context;
-    const Input *input; /* only for a base: what is to be derived from it */
+    const Input *input; /* only for a base with parts: what is to be derived from it */
     Relocation *relocate;
     /* Only for an index of the parent. That is always to be built, by one job at a time. */
     IndexTest *is_current;

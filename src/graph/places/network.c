@@ -72,5 +72,7 @@ static void *flag_main_network(Assignment *assignment, const void *prepared)
 const uint8_t *lines_in_main_network(Assignment *assignment)
 {
     const Lines *lines = assignment->prepared[GRAPH_LINES];
-    return assignment_derive_tagged(assignment, GRAPH_EDGES, flag_main_network, lines->serial);
+    const BuiltGraph *built = assignment->prepared[GRAPH_EDGES];
+    return assignment_derive_lasting(assignment, GRAPH_EDGES, flag_main_network, built->topology,
+                                     lines->serial);
 }

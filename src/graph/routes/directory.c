@@ -51,7 +51,8 @@ static void *make_directory(Assignment *assignment, const void *prepared)
 
 const Directory *graph_directory(Assignment *assignment)
 {
-    return assignment_derive(assignment, GRAPH_EDGES, make_directory);
+    const BuiltGraph *built = assignment->prepared[GRAPH_EDGES];
+    return assignment_derive_lasting(assignment, GRAPH_EDGES, make_directory, built->links, 0);
 }
 
 Range directory_find(const Directory *directory, int64_t id)

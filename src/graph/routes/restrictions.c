@@ -156,7 +156,8 @@ static bool make_automaton(Workspace *host, const Restriction *sorted, size_t co
         return monitor_refuse(workspace_monitor(host), SQLSTATE_LIMIT_EXCEEDED, "Use fewer.",
                               "the restrictions have more than %d edges in all", INT32_MAX);
     Prefix *prefixes = ALLOCATE_ZEROED(host, Prefix, total);
-    *restrictions = (Restrictions){total, prefixes};
+    static _Atomic uint64_t automata_made;
+    *restrictions = (Restrictions){++automata_made, total, prefixes};
     if (!prefixes || !list_prefixes(host, sorted, count, next, prefixes))
         return false;
     for (uint32_t place = 1; place < total && goes_on(host, place); place++) {

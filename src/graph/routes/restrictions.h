@@ -19,6 +19,7 @@ typedef struct Prefix {
 } Prefix;
 
 typedef struct Restrictions {
+    uint64_t serial; /* no others have the same */
     uint32_t count;
     Prefix *prefixes; /* the shorter come first */
 } Restrictions;

@@ -1,4 +1,4 @@
-/* A graph together with its turn restrictions. turn_graph.c explains it. */
+/* A graph together with its turn restrictions. expansion.c explains it. */
 #pragma once
 
 #include "graph/routes/directory.h"
@@ -26,6 +26,7 @@ typedef struct TurnGraph {
     uint32_t *first_arrival; /* for each vertex of the plain graph, and one more for the end */
     uint32_t *arrivals;      /* the states whose arc ends there */
     double *penalties;       /* of each turn; NULL if each is either free or banned */
+    double dearest_penalty;  /* no finite one is greater */
     uint8_t *is_legal;       /* see legal_lines; NULL for a job without lines */
     Strays strays;
 } TurnGraph;
