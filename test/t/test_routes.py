@@ -12,6 +12,7 @@ import pytest
 from harness import DATA, literal
 from support import ServerTest
 from turn_oracle import Segment, Spot, Town
+from watching import WatchedTest
 
 # Not degrees, whatever the size of a town.
 EAST, NORTH, BLOCK = 5000, 7000, 64
@@ -31,7 +32,7 @@ def array(points):
 
 
 class Plan:
-    """A seeded grid of streets, with one-ways, gaps, crescents and restrictions."""
+    """A seeded grid of streets, with one-ways, gaps, crescents, a loop and restrictions."""
 
     def __init__(self, seed):
         self.rng = rng = random.Random(seed)
@@ -46,6 +47,7 @@ class Plan:
                 self.add_street(ends, has_twin=seed % 3 == 2)
                 if rng.random() < 0.1:
                     self.add_street([ends[0], (x + 0.25, y + 0.25), ends[1]], has_twin=False)
+        self.add_street([(1, 1), (0.75, 0.875), (0.875, 0.75), (1, 1)], has_twin=False)
         self.rules = {}
         for _ in range(len(self.rows) * (seed % 5 > 0)):
             path = self.walk(rng.choice((2, 2, 2, 3, 3, 5)))
@@ -396,7 +398,9 @@ class TestOneBlock(RouteTest):
                 self.sql.run(f"UPDATE streets SET cost = {cost} WHERE id = 4")
                 assert self.rows("gpu_route", self.trip)[-1]["distance"] == distance
                 assert self.method() == "hierarchy"
-                (cell,) = self.rows("gpu_route_matrix", f"{array([self.west])}, {array([self.south])}")
+                (cell,) = self.rows(
+                    "gpu_route_matrix", f"{array([self.west])}, {array([self.south])}"
+                )
                 assert cell["distance"] == distance
 
     def test_cursors_go_back_through_many_batches(self):
@@ -410,6 +414,19 @@ class TestOneBlock(RouteTest):
             assert self.sql.run("FETCH ABSOLUTE 2 c") == rows[1:2]
             assert self.sql.run("FETCH ALL c") == rows[2:]
             self.sql.run("COMMIT")
+
+
+class TestLittleMemory(WatchedTest):
+    def test_a_matrix_whose_labels_do_not_all_fit_is_the_same(self):
+        plan = Plan(3)
+        plan.load(self.sql)
+        targets = f"""ARRAY(SELECT point({EAST} + i % 307, {NORTH} + i % 311)
+            FROM generate_series(1, 60000) i)"""
+        query = f"""SELECT count(distance), sum(distance * target) FROM gpu_route_matrix('streets',
+            {array(plan.points(3))}, {targets}, 'turns', options => '{{"method": "hierarchy"}}')"""
+        expected = {query: self.sql.run(query)}
+        for device in self.devices:
+            assert self.outcomes_under_limits(device, ["40MB"], expected) == {"rows"}
 
 
 class TestHelsinki(RouteTest):
