@@ -71,8 +71,7 @@ void pgrouting_query_start(GraphQuery *query, const Call *call, Question questio
 PgroutingSize pgrouting_size(const Call *call, Overload overload, int place, double vertices)
 {
     double sources = overload == COMBINATIONS ? ESTIMATED_COMBINATIONS : estimate_ids(call, place);
-    return (PgroutingSize){pairings[overload],
-                           vertices * (overload == START_AND_DISTANCE ? DEFAULT_INEQ_SEL : 1),
-                           sources,
-                           overload == START_AND_END ? estimate_ids(call, place + 1) : sources};
+    return (PgroutingSize){
+        pairings[overload], vertices * (overload == START_AND_DISTANCE ? DEFAULT_INEQ_SEL : 1),
+        sources, overload == START_AND_END ? estimate_ids(call, place + 1) : sources};
 }

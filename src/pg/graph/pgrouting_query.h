@@ -39,7 +39,8 @@ typedef struct PgroutingSize {
 
 PgroutingSize pgrouting_size(const Call *call, Overload overload, int place, double vertices);
 
-/* By the file's own `start`, `estimate` and Signature. One that needs another symbol has a suffix. */
-#define DEFINE_OVERLOAD(name, suffix, ...)                                                                  \
+/* By the file's own `start`, `estimate` and Signature. One that needs another symbol has a suffix.
+ */
+#define DEFINE_OVERLOAD(name, suffix, ...)                                                         \
     DEFINE_ROW_FUNCTION_AS(name##suffix, #name, start, estimate,                                   \
                            .variant = &(const Signature){__VA_ARGS__})
