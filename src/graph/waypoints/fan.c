@@ -62,8 +62,7 @@ static double penalty_of_arrival(const Streets *streets, uint32_t state, const P
                : 0;
 }
 
-/* The pieces are written from the end. The first place is for the departure's arc, if it has one.
- */
+/* The pieces are written from the end. Either all departures take an arc, or none does. */
 static bool list_pieces(const Fan *fan, size_t arrival, Trail *trail)
 {
     const Streets *streets = fan->streets;

@@ -60,7 +60,8 @@ static size_t plan_batch(PairRows *own)
     const Journeys *journeys = own->journeys;
     size_t suited = 0;
     own->batch = (Range){0};
-    for (size_t load = 0; load < own->most_errands && own->source < journeys->sources.count;) {
+    size_t load = 0;
+    do {
         Range all = targets_of(journeys, own->source);
         bool has_few = all.end - all.begin <= few_targets(journeys);
         bool is_guided = has_few && journeys->streets.terrain.hierarchy;
@@ -72,7 +73,7 @@ static size_t plan_batch(PairRows *own)
         own->source += targets.end == all.end;
         load += is_guided ? 1 : GUIDED_FANS_PER_THREAD;
         suited += has_few;
-    }
+    } while (load < own->most_errands && own->source < journeys->sources.count);
     return suited;
 }
 

@@ -58,8 +58,7 @@ static inline double fraction_towards(const Spots *spots, uint32_t spot, bool is
     return spot == NO_SPOT ? !is_backward : spots->items[spot].given.fraction;
 }
 
-/* The next in that direction on the edge, from a spot or, for NO_SPOT, from where the edge begins.
- */
+/* The lane's next on the edge in that direction. From NO_SPOT, that is its first. */
 uint32_t spot_after(const Spots *spots, const Lane *lane, int64_t edge, uint32_t from,
                     bool is_backward);
 

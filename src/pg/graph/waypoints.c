@@ -24,7 +24,8 @@ typedef struct PointRows {
 static Side side_of(Datum value, const Waypoint *point)
 {
     char *given = TextDatumGetCString(value);
-    static const char letters[] = {[SIDE_BOTH] = 'b', [SIDE_RIGHT] = 'r', [SIDE_LEFT] = 'l'};
+    static const unsigned char letters[] = {
+        [SIDE_BOTH] = 'b', [SIDE_RIGHT] = 'r', [SIDE_LEFT] = 'l'};
     for (Side side = SIDE_BOTH; side <= SIDE_LEFT; side++)
         if (pg_ascii_tolower(given[0]) == letters[side] && !given[1 + strspn(given + 1, " ")]) {
             pfree(given);
