@@ -9,6 +9,7 @@
     ENTRY(ALGORITHM_ROUTE, place_route)                                                            \
     ENTRY(ALGORITHM_ROUTE_MATRIX, place_matrix)                                                    \
     ENTRY(ALGORITHM_CATCHMENT, place_catchment)                                                    \
+    ENTRY(ALGORITHM_WAYPOINTS, waypoints)                                                          \
     ENTRY(ALGORITHM_GBDT_TRAIN, gbdt_train)                                                        \
     ENTRY(ALGORITHM_GBDT_SCORE, gbdt_score)                                                        \
     ENTRY(ALGORITHM_GBDT_EVALUATE, gbdt_evaluate)                                                  \

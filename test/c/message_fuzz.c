@@ -95,12 +95,14 @@ static void write_script(const Call *call, Script *script)
     uint32_t first_rows = call->rows - LESSER(call->validation_rows, call->rows);
     add_chunk(script, 0, first_rows / 2, first_rows, (uint64_t)1 << 32);
     add_chunk(script, 0, 0, first_rows / 2, 0);
-    add_chunk(script, second_input, first_rows, call->rows, 0);
+    uint32_t second_rows =
+        order->inputs[second_input].kind == ROW_INPUT ? call->rows - first_rows : 0;
+    add_chunk(script, second_input, first_rows, first_rows + second_rows, 0);
     /* Restrictions, where a call has them, are made of the same rows as its lines. */
     uint32_t more_rows =
         order->inputs[GRAPH_RESTRICTIONS].kind == ROW_INPUT ? call->rows - first_rows : 0;
     add_chunk(script, GRAPH_RESTRICTIONS, first_rows, first_rows + more_rows, 0);
-    add_step(script, MESSAGE_RUN, NULL)->message.rows_sent = call->rows + more_rows;
+    add_step(script, MESSAGE_RUN, NULL)->message.rows_sent = first_rows + second_rows + more_rows;
     add_step(script, MESSAGE_FETCH, NULL)->message.fetch = (Fetch){1, 0};
     add_step(script, MESSAGE_FETCH, NULL)->message.fetch = (Fetch){0, CALL_ROWS};
 }

@@ -8,6 +8,7 @@
 #include "graph/components/parameters.h"
 #include "graph/paths/parameters.h"
 #include "graph/routes/parameters.h"
+#include "graph/waypoints/parameters.h"
 #include "hough/parameters.h"
 #include "lda/model/format.h"
 #include "lda/parameters.h"
@@ -210,6 +211,40 @@ static void add_route_call(AlgorithmId algorithm, SearchMethod method, const cha
     store(value, &(int64_t){23}, sizeof(int64_t));
 }
 
+/* The edges' ends also serve as the edges of restrictions. */
+static void add_waypoints_call(Question question, Pairing pairing, bool has_restrictions)
+{
+    enum { COST = 2, ID, REVERSE_COST, VERTICES = 13 };
+    static const Waypoint points[] = {
+        {1, 3, 0.25, SIDE_LEFT}, {2, 3, 0.5, SIDE_BOTH}, {3, 4, 1, SIDE_RIGHT}, {4, 99, 0, 0}};
+    WaypointParameters asked = {
+        {COST, REVERSE_COST, ID, NEGATIVE_SKIP, true, WITHOUT_DIRECTIONS},
+        {INFINITY, pairing == NO_TARGETS ? 9 : INFINITY, METHOD_AUTO, 0, true},
+        question,
+        pairing,
+        SIDE_RIGHT,
+        2,
+        2,
+        COUNT_OF(points),
+        call_count % 2};
+    Call *call = ADD_CALL(ALGORITHM_WAYPOINTS, asked, "nnnnn",
+                          question == ASK_DISTANCES ? "nnn" : "nnnnnnnn");
+    if (has_restrictions) {
+        call->order.inputs[GRAPH_RESTRICTIONS] =
+            (InputOrder){ROW_INPUT, true, CALL_ROWS, .shape = shape_of("nnn")};
+        call->validation_rows = CALL_ROWS / 2;
+    }
+    for (uint32_t row = 0; row < CALL_ROWS; row++) {
+        call->cells[EDGE_SOURCE][row].integer = row % VERTICES + 1;
+        call->cells[EDGE_TARGET][row].integer = row * row / 3 % VERTICES + 1;
+        call->cells[COST][row].real = row % 5;
+        call->cells[ID][row].integer = row;
+        call->cells[REVERSE_COST][row].real = row % 4 - 1.0;
+    }
+    store(value_of(call, GRAPH_IDS), (int64_t[]){-1, 5, -3, -1}, 4 * sizeof(int64_t));
+    store(value_of(call, GRAPH_IDS), points, sizeof points);
+}
+
 static void add_graph_calls(void)
 {
     const RowFormat tree = {
@@ -238,6 +273,10 @@ static void add_graph_calls(void)
     add_route_call(ALGORITHM_ROUTE_MATRIX, METHOD_AUTO, "nnn");
     add_route_call(ALGORITHM_ROUTE_MATRIX, METHOD_HIERARCHY, "nnn");
     add_route_call(ALGORITHM_CATCHMENT, METHOD_AUTO, "nnnnn");
+    add_waypoints_call(ASK_PATHS, EVERY_COMBINATION, true);
+    add_waypoints_call(ASK_PATHS, ONE_TO_ONE, false);
+    add_waypoints_call(ASK_DISTANCES, EVERY_COMBINATION, false);
+    add_waypoints_call(ASK_FOREST, NO_TARGETS, false);
 }
 
 enum { A_NUMBER, A_TOWN, AN_ARRAY, INDEXES, VALUES, LABEL, WEIGHT, GROUP };

@@ -43,7 +43,8 @@ def table_queries(scale=1):
                 (1 + (hashint4(2 * n + down) & 15))::float8 AS cost
             FROM generate_series(0, {crossings - 1}) n, generate_series(0, 1) down ORDER BY 1""",
         "lanes": f"""SELECT 2 * n + down AS id, n AS source,
-                (n + 1 + 4 * down) % {crossings // 8} AS target, 1 + (hashint4(n + down) & 7) AS cost,
+                (n + 1 + 4 * down) % {crossings // 8} AS target,
+                1 + (hashint4(n + down) & 7) AS cost,
                 format('[(%s,0),(%s,9)]', n, n + down)::path AS geom
             FROM generate_series(0, {crossings // 8 - 1}) n, generate_series(0, 1) down""",
         "turns": f"""SELECT ARRAY[2 * n, 2 * n + 2] || CASE n % 2 WHEN 0 THEN ARRAY[2 * n + 5] END
@@ -85,6 +86,8 @@ IMAGE, TEMPLATE, TREES, TOPICS = (
 )
 UPRIGHT = "min_angle => -10, max_angle => 10"
 STREETS = "'SELECT id, source, target, cost FROM streets'"
+TURNS = "'SELECT ARRAY[id, id + 2] AS path, 9 AS cost FROM streets WHERE id % 6 = 0 AND id < 60'"
+STOPS = "'SELECT id AS pid, id AS edge_id, 0.25 AS fraction FROM streets WHERE id % 8 = 1'"
 PLACES = "ARRAY[point(1, 2), point(37, 5), point(7, 0)]"
 NEAR_STREETS = "'SELECT id, source, target, cost FROM streets WHERE source < 60'"
 
@@ -115,6 +118,12 @@ def graph_calls():
     yield "gpu_route", "lanes turns", f"'lanes', {PLACES}, 'turns'"
     yield "gpu_route_matrix", "lanes turns", f"'lanes', {PLACES}, {PLACES}, 'turns'"
     yield "gpu_catchment", "lanes turns", f"'lanes', {PLACES}, 20, 'turns'"
+    yield "gpu_trsp", "streets", f"{STREETS}, {TURNS}, 0, ARRAY[7, 37]"
+    yield "gpu_trsp_withpoints", "streets", f"{STREETS}, {TURNS}, {STOPS}, -1, ARRAY[-9, 37]"
+    yield "gpu_withpoints", "streets", f"{STREETS}, {STOPS}, -1, ARRAY[-9, 37], details => true"
+    yield "gpu_withpointscost", "streets", f"{STREETS}, {STOPS}, ARRAY[-1, 0], ARRAY[-9, 37]"
+    yield "gpu_withpointscostmatrix", "streets", f"{STREETS}, {STOPS}, ARRAY[-1, -9, 37]"
+    yield "gpu_withpointsdd", "streets", f"{STREETS}, {STOPS}, ARRAY[-1, 37], 20"
     yield "gpu_apsp", "streets", """'streets', options => '{"max_cost": 5}'"""
     yield "gpu_apsp_text", "flights", """'flights', options => '{"max_cost": 2}'"""
     yield "gpu_dijkstra", "streets", f"{STREETS}, 0, 37"
