@@ -10,6 +10,7 @@
 #include "engine/pacing.h"
 
 #include <poll.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 #include <time.h>
 
@@ -26,6 +27,7 @@ typedef struct Usage {
     long preemptions;
 } Usage;
 
+static atomic_int waiters;
 static _Thread_local bool is_paced;
 static _Thread_local Usage last;
 
@@ -45,14 +47,19 @@ void pacing_start(void)
     last = usage_now();
 }
 
+void pacing_count_waiters(int change)
+{
+    waiters += change;
+}
+
 bool pacing_is_on(void)
 {
-    return is_paced;
+    return is_paced && waiters == 0;
 }
 
 void pace(void)
 {
-    if (!is_paced || clock_ms() - last.clock_ms < PACE_MS)
+    if (!pacing_is_on() || clock_ms() - last.clock_ms < PACE_MS)
         return;
     Usage now = usage_now();
     double ran = now.running_ms - last.running_ms;

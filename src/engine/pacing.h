@@ -8,6 +8,11 @@
 
 /* From now on the calling thread is paced. */
 void pacing_start(void);
+
+/* Nothing is paced while a job waits for such work. */
+void pacing_count_waiters(int change);
+
+/* For the calling thread, at this moment. */
 bool pacing_is_on(void);
 
 /*

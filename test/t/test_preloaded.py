@@ -59,7 +59,7 @@ class TestPlannerHook(ServerTest):
         job = "SELECT resident, details ->> 'reader' FROM irregpu_last_job()"
         assert self.sql.run(job) == [("t", "executor")]
         listed = "SELECT DISTINCT relation::text FROM irregpu_resident WHERE kind = 'graph'"
-        assert Counter(self.sql.run(listed)) == Counter([("streets",), ("flights",)])
+        assert Counter(self.sql.run(listed)) == Counter([("streets",), ("lanes",), ("flights",)])
 
 
 class TestReservedSlot(ServerTest):

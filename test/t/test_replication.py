@@ -43,6 +43,8 @@ MODEL_QUERIES = [
 
 CHANGES = {
     "streets": "cost = cost + 1 WHERE id % 7 = turn % 7",
+    "lanes": "cost = cost + 1 WHERE id % 7 = turn % 7",
+    "turns": "cost = turn",
     "flights": "cost = cost + 1 WHERE abs(hashtext(id) % 5) = turn % 5",
     "houses": "price = price + 9, area = area + 1 WHERE id % 9 = turn % 9",
     "posts": "body = body || ' w1x' || turn % 9 WHERE id % 11 = turn % 11",

@@ -107,11 +107,9 @@ class Plan:
             )
 
     def options(self, **more):
-        return (
-            {"snap": "any"}
-            | more
-            | ({"u_turn_cost": self.u_turn_cost} if self.u_turn_cost < math.inf else {})
-        )
+        """Random restrictions often name the wrong one of two twins."""
+        options = {"snap": "any", "stray_restrictions": "skip" if self.twins else "error"} | more
+        return options | ({"u_turn_cost": self.u_turn_cost} if self.u_turn_cost < math.inf else {})
 
 
 class RouteTest(ServerTest):
@@ -329,6 +327,52 @@ class TestOneBlock(RouteTest):
         cells = self.rows("gpu_route_matrix", f"{points}, {points}")
         assert [cell["distance"] for cell in cells] == [0, 10, 5, 10, 0, 10, 10, 10, 0]
 
+    def test_only_the_end_at_fault_is_moved_and_never_for_a_limit(self):
+        """Edges 1 and 2 can then be left but not reached."""
+        self.replace_turns("""SELECT unnest(ARRAY[6, 6, 3, 3, 1, 2]) AS from_edge,
+            unnest(ARRAY[1, 2, 1, 2, 2, 1]) AS to_edge""")
+        north = (1015, 1010)
+        rows = self.rows("gpu_route", array([self.west, north, self.south]))
+        assert [(row["leg"], row["edge"]) for row in rows[:4]] == [(1, 1), (1, 3), (1, 4), (1, 5)]
+        assert "element 3 of stops" in self.sql.messages
+        for limit, distance in ((30, 30), (29, None)):
+            assert bool(self.route(array([self.west, north]), max_distance=limit)) == bool(distance)
+            ends = f"{array([self.west])}, {array([north])}"
+            (cell,) = self.rows("gpu_route_matrix", ends, {"max_distance": limit})
+            assert (cell["distance"], self.sql.messages) == (distance, "")
+
+    def test_a_point_that_misses_a_junction_by_rounding_is_on_it(self):
+        starts = array([(1020, 1010), (1020 - 1e-6, 1010), (1019.5, 1010)])
+        cells = self.rows("gpu_route_matrix", f"{starts}, {array([(1020, 1005)])}")
+        assert [cell["distance"] for cell in cells] == [5, 5, near(34.5)]
+
+    def test_a_leg_that_goes_nowhere_stays_on_the_route(self):
+        junction = (1010, 1000)
+        assert self.route(array([self.west, junction, junction, self.south])) == [
+            1,
+            3,
+            4,
+            5,
+            6,
+            6,
+            2,
+        ]
+        assert self.route(array([junction, junction, self.south])) == [2, 2]
+
+    def test_a_sum_that_overflows_is_an_error(self):
+        self.sql.run("UPDATE streets SET cost = 1e308")
+        self.assert_fails("22003", "too large for float8", self.route)
+        self.assert_fails(
+            "22003", "too large", self.rows, "gpu_route_matrix", f"{self.trip}, {self.trip}"
+        )
+
+    def test_a_restriction_must_name_the_row_that_is_driven(self):
+        self.sql.run("""UPDATE streets SET reverse_cost = -1 WHERE id = 1;
+            INSERT INTO streets VALUES (7, 2, 1, 10, -1, '[(1010,1000),(1000,1000)]')""")
+        assert self.route() == [1, 3, 4, 5, 6, 2]
+        self.sql.run("UPDATE turns SET from_edge = 7")
+        self.assert_fails("22023", "only by the row for the other direction", self.route)
+
     def test_null_points_and_short_lists(self):
         points = array([None, self.west])
         assert [r["distance"] for r in self.rows("gpu_route_matrix", f"{points}, {points}")] == [
@@ -347,7 +391,7 @@ class TestOneBlock(RouteTest):
             ("1 AS from_edge, 4 AS to_edge", "22023", "from edge 1 to edge 4, which do not meet"),
             ("ARRAY[1, 3, 5] AS path", "22023", "from edge 3 to edge 5, which do not meet"),
             ("1 AS from_edge, NULL::int AS to_edge", "22004", "from edge 1 has a NULL"),
-            ("NULL::int[] AS path", "22004", "edges are NULL"),
+            ("NULL::int[] AS path, 1 AS cost", "22004", "edges are NULL"),
             ("ARRAY[1, NULL] AS path", "22004", "holds a NULL"),
             ("ARRAY[1] AS path", "22023", "only the edge 1"),
             ("'{}'::int[] AS path", "22023", "no edges"),
@@ -357,6 +401,8 @@ class TestOneBlock(RouteTest):
             ("ARRAY[1, 2] AS path, 1 AS cost_a, 2 AS cost_b", "42702", '"cost_a" or "cost_b"'),
             ("ARRAY[1, 2] AS path, 1 AS from_edge", "42702", "has both"),
             ("'{1,2}' AS path", "42804", "an array of integers"),
+            ("1 AS from_edge, 3 AS via_edge, 4 AS to_edge", "42702", "more than two edges"),
+            ("ARRAY[1, 2] AS path, '5' AS cost", "42804", "Cast it to float8"),
             ("1 AS a, 2 AS b", "42703", "from_edge"),
         ):
             with self.subtests.test(query):
@@ -428,6 +474,17 @@ class TestLittleMemory(WatchedTest):
         for device in self.devices:
             assert self.outcomes_under_limits(device, ["40MB"], expected) == {"rows"}
 
+    def test_a_matrix_does_without_the_hierarchy_that_it_has_no_room_to_build(self):
+        self.sql.run("""CREATE TABLE grid AS SELECT 2 * v + (step > 1)::int AS id, v AS source,
+                v + step AS target, 1 + v * step % 7 AS cost, 2 AS reverse_cost,
+                format('[(%s,%s),(%s,%s)]', 1000 + v % 100, v / 100, 1000 + (v + step) % 100,
+                       (v + step) / 100)::path AS geom
+            FROM generate_series(0, 9899) v, unnest(ARRAY[1, 100]) step WHERE step > 1 OR v % 100 < 99;
+            CREATE TABLE ban AS SELECT 0 AS from_edge, 2 AS to_edge""")
+        points = "ARRAY(SELECT point(1000.5 + i % 97, i % 89) FROM generate_series(1, 200) i)"
+        query = f"SELECT count(distance) FROM gpu_route_matrix('grid', {points}, {points}, 'ban')"
+        assert self.outcomes_under_limits("cpu", ["32MB"], {query: [("40000",)]}) == {"rows"}
+
 
 class TestHelsinki(RouteTest):
     edges, restrictions, roles = "ways", "'bans'", ", cost_column => 'cost_s'"
@@ -454,6 +511,9 @@ class TestHelsinki(RouteTest):
         for device in self.devices:
             self.sql.run(f"SET irregpu.device = {device}")
             cells = self.rows("gpu_route_matrix", f"{array(points)}, {array(points)}")
+            assert "km from" not in self.sql.messages
+            self.rows("gpu_route", array([points[0], (0, 0)]))
+            assert "the point (0,0) is 70" in self.sql.messages
             assert None not in (cell["distance"] for cell in cells)
             for number in range(0, 40, 2):
                 rows = self.rows("gpu_route", array(points[number : number + 2]))

@@ -86,8 +86,8 @@ IMAGE, TEMPLATE, TREES, TOPICS = (
 )
 UPRIGHT = "min_angle => -10, max_angle => 10"
 STREETS = "'SELECT id, source, target, cost FROM streets'"
-TURNS = "'SELECT ARRAY[id, id + 2] AS path, 9 AS cost FROM streets WHERE id % 6 = 0 AND id < 60'"
-STOPS = "'SELECT id AS pid, id AS edge_id, 0.25 AS fraction FROM streets WHERE id % 8 = 1'"
+TURNS = "'SELECT ARRAY[id, id + 2] AS path, 9 AS cost FROM generate_series(0, 54, 6) id'"
+STOPS = "'SELECT id AS pid, id AS edge_id, 0.25 AS fraction FROM generate_series(1, 99, 8) id'"
 PLACES = "ARRAY[point(1, 2), point(37, 5), point(7, 0)]"
 NEAR_STREETS = "'SELECT id, source, target, cost FROM streets WHERE source < 60'"
 

@@ -25,6 +25,7 @@ typedef struct Assignment {
     struct Account *account; /* these four are the engine's */
     struct Resident *residents[MAX_INPUTS];
     struct Resident *index_resident;
+    bool has_awaited_index;
     bool is_frugal;        /* see Retry */
     AlgorithmId algorithm; /* for several that share their `run` */
     JobReport report;

@@ -13,6 +13,7 @@
 #include "engine/algorithm/prepared.h"
 #include "engine/device/devices.h"
 #include "engine/memory/background.h"
+#include "engine/pacing.h"
 #include "engine/threads.h"
 
 /* After a failure, calls must first lose this many times what the attempt took. */
@@ -84,7 +85,10 @@ bool assignment_await_index(Assignment *assignment, const IndexType *type)
     Monitor *monitor = workspace_monitor(assignment->host);
     Phase phase = monitor_enter(monitor, PHASE_BUILD);
     ResidentRequest request = request_to_build(assignment, type);
+    assignment->has_awaited_index = true;
+    pacing_count_waiters(1);
     Resident *empty = account_acquire(assignment->account, &request);
+    pacing_count_waiters(-1);
     if (!empty)
         return false;
     use_index(assignment, account_acquire_index(assignment->account, &request));

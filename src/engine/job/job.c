@@ -361,7 +361,8 @@ Failure job_failure(Job *job)
         return failure;
     /* A base or an index takes memory too, so a job may fit without. */
     bool was_frugal = job->order.retry.is_frugal;
-    bool may_save = job->lookup.has_used_base || (job->assignment.index && !was_frugal);
+    bool may_save = job->lookup.has_used_base ||
+                    ((job->assignment.index || job->assignment.has_awaited_index) && !was_frugal);
     failure.retry.is_frugal = was_frugal || (may_save && !gave_way);
     if (gave_way || may_save)
         failure.remedy = RUN_AGAIN;

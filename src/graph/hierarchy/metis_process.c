@@ -16,6 +16,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -43,7 +44,7 @@
 typedef struct Request {
     MetisQuestion question;
     pid_t engine;
-    bool is_paced;
+    atomic_bool is_paced; /* the engine keeps it up to date */
     idx_t vertex_count;
     idx_t numbers[]; /* the answers, first_neighbour, and the neighbours */
 } Request;
@@ -75,17 +76,21 @@ static void exit_quietly(int signal_number)
     _exit(EXIT_FAILURE);
 }
 
+static const Request *paced_request;
+
 static void pace_on_signal(int signal_number)
 {
     (void)signal_number;
     int saved_errno = errno;
-    pace();
+    if (paced_request->is_paced)
+        pace();
     errno = saved_errno;
 }
 
 /* METIS has no hook, so a timer interrupts it. */
-static void pace_by_timer(void)
+static void pace_by_timer(const Request *request)
 {
+    paced_request = request;
     struct timeval period = {.tv_usec = PACE_MS * 1000L};
     pacing_start();
     signal(SIGPROF, pace_on_signal);
@@ -103,8 +108,7 @@ __attribute__((constructor)) static void answer_if_asked(void)
     Request *request = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, STDIN_FILENO, 0);
     if (request == MAP_FAILED)
         _exit(EXIT_FAILURE);
-    if (request->is_paced)
-        pace_by_timer();
+    pace_by_timer(request);
     bool done = request->engine == getppid() && answer(request);
     munmap(request, bytes);
     _exit(done ? EXIT_SUCCESS : EXIT_FAILURE);
@@ -137,7 +141,7 @@ static bool refuse(Monitor *monitor, const char *cause)
         "could not order the graph's vertices: %s", cause);
 }
 
-static bool run_process(Monitor *monitor, int file)
+static bool run_process(Monitor *monitor, int file, Request *request)
 {
     pid_t child;
     int status = spawn(file, &child);
@@ -146,6 +150,7 @@ static bool run_process(Monitor *monitor, int file)
     while (waitpid(child, &status, WNOHANG) == 0) {
         if (!monitor_running(monitor))
             kill(child, SIGKILL);
+        request->is_paced = pacing_is_on();
         poll(NULL, 0, WAIT_MS);
     }
     return status == 0 || refuse(monitor, "METIS failed");
@@ -172,7 +177,7 @@ bool metis_ask(Workspace *host, MetisQuestion question, const SimpleGraph *graph
         *request = (Request){question, getpid(), pacing_is_on(), graph->vertex_count};
         memcpy(request->numbers + vertices, graph->first_neighbour, (vertices + 1) * sizeof(idx_t));
         memcpy(request->numbers + 2 * vertices + 1, graph->neighbours, neighbours * sizeof(idx_t));
-        if (run_process(monitor, file))
+        if (run_process(monitor, file, request))
             memcpy(answers, request->numbers, vertices * sizeof *answers);
         munmap(request, bytes);
     }

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "common/clock.h"
-#include "graph/jobs/routing.h"
+#include "graph/jobs/stranded.h"
 
 static void put_leg(const Chunk *rows, uint32_t row, uint32_t leg, double cost, double distance)
 {
@@ -12,6 +12,23 @@ static void put_leg(const Chunk *rows, uint32_t row, uint32_t leg, double cost, 
     chunk_put_integer(rows, ROUTE_LEG, row, leg + 1);
     chunk_put_real(rows, ROUTE_COST, row, cost);
     chunk_put_real(rows, ROUTE_DISTANCE, row, distance);
+}
+
+/* It lies on the stretch before or after it, so that no edge seems to be turned into. */
+static void put_standstill(const Routing *routing, const Route *route, size_t next,
+                           const Chunk *rows)
+{
+    if (route->count == 0) {
+        const Place *stop = routing->sources.places;
+        chunk_put_integer(rows, ROUTE_EDGE, rows->rows, routing->lines->lines[stop->line].id);
+        chunk_put_real(rows, ROUTE_FROM, rows->rows, stop->fraction);
+        chunk_put_real(rows, ROUTE_TO, rows->rows, stop->fraction);
+        return;
+    }
+    const Stretch *beside = (const Stretch *)route->stretches.memory + next - (next > 0);
+    put_reach(routing, rows, ROUTE_EDGE, rows->rows,
+              (Reach){beside->arc, beside->from_fraction, beside->to_fraction, .share = next > 0});
+    *chunk_value(rows, ROUTE_FROM, rows->rows) = *chunk_value(rows, ROUTE_TO, rows->rows);
 }
 
 /* A leg that goes nowhere gets one row all the same. */
@@ -28,10 +45,7 @@ static JobResult *write_route(const Routing *routing, const Route *route)
     rows->rows = 0;
     for (uint32_t leg = 0; leg < route->legs_found; leg++) {
         if (next == route->count || stretches[next].leg != leg) {
-            const Place *stop = &routing->sources.places[leg];
-            chunk_put_integer(rows, ROUTE_EDGE, rows->rows, routing->lines->lines[stop->line].id);
-            chunk_put_real(rows, ROUTE_FROM, rows->rows, stop->fraction);
-            chunk_put_real(rows, ROUTE_TO, rows->rows, stop->fraction);
+            put_standstill(routing, route, next, rows);
             put_leg(rows, rows->rows++, leg, 0, distance);
         }
         for (; next < route->count && stretches[next].leg == leg; next++) {
@@ -65,16 +79,47 @@ static bool check_stops(const Routing *routing)
     return true;
 }
 
+/* Moves what it must for each leg to have a route. A stop that moves changes the leg before it too.
+ */
+static bool move_stops(const Routing *routing, const PlacedList *second, Place *places, Site *sites)
+{
+    Route trial = {0};
+    for (uint32_t leg = 0; leg + 1 < second->sites.count;) {
+        bool may_move[2];
+        for (uint32_t end = 0; end < 2; end++)
+            may_move[end] = is_stranded(routing, &places[leg + end], end ? FROM_MAIN : TO_MAIN) &&
+                            places[leg + end].line != second->places[leg + end].line;
+        bool is_in_doubt = may_move[0] || may_move[1];
+        if (is_in_doubt && !route_find(&routing->streets, (SiteList){sites + leg, 2}, &trial))
+            return false;
+        bool must_move = is_in_doubt && trial.legs_found == 0;
+        for (uint32_t end = 0; end < 2; end++)
+            if (must_move && may_move[end]) {
+                places[leg + end] = second->places[leg + end];
+                sites[leg + end] = second->sites.items[leg + end];
+            }
+        leg = must_move && may_move[0] && leg > 0 ? leg - 1 : leg + 1;
+    }
+    return true;
+}
+
 static bool find_route(Routing *routing, Route *route)
 {
-    PlacedList first = routing->sources;
-    if (!route_find(&routing->streets, first.sites, route))
+    Workspace *host = routing->assignment->host;
+    const PlacedList first = routing->sources;
+    PlacedList second;
+    if (!find_second_places(routing, &first, BOTH_WAYS, &second))
         return false;
-    if (route->legs_found + 1 >= first.sites.count)
-        return true;
-    return routing_move_stranded(routing, "stops", &first, &routing->sources) &&
-           (routing->sources.places == first.places ||
-            route_find(&routing->streets, routing->sources.sites, route));
+    if (second.places != first.places) {
+        Place *places = UPLOAD(host, Place, first.places, first.sites.count);
+        Site *sites = UPLOAD(host, Site, first.sites.items, first.sites.count);
+        if (!places || !sites || !move_stops(routing, &second, places, sites))
+            return false;
+        routing->sources = (PlacedList){first.points, {sites, first.sites.count}, places};
+        report_moves(routing, "stops", &first, &routing->sources);
+    }
+    routing->streets.terrain.max_distance = routing->asked->travel.max_distance;
+    return route_find(&routing->streets, routing->sources.sites, route);
 }
 
 static JobResult *run(Assignment *assignment)

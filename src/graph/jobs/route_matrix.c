@@ -3,7 +3,7 @@
  * right after its first. A pair takes the second sites only if the first have no route, as
  * gpu_route does.
  */
-#include "graph/jobs/routing.h"
+#include "graph/jobs/stranded.h"
 #include "graph/routes/matrix.h"
 
 typedef struct MatrixRows {
@@ -16,15 +16,16 @@ typedef struct MatrixRows {
 } MatrixRows;
 
 /* Returns the place of each point's first site. */
-static const uint32_t *list_sites(const Routing *routing, const char *name, const PlacedList *list,
+static const uint32_t *list_sites(Routing *routing, const PlacedList *list, uint8_t way,
                                   SiteList *all)
 {
     Workspace *host = routing->assignment->host;
     uint32_t count = list->sites.count;
     uint32_t *first = ALLOCATE_ZEROED(host, uint32_t, (size_t)count + 1);
     PlacedList moved;
-    if (!first || !routing_move_stranded(routing, name, list, &moved))
+    if (!first || !find_second_places(routing, list, way, &moved))
         return NULL;
+    report_moves(routing, way == TO_MAIN ? "sources" : "targets", list, &moved);
     for (uint32_t i = 0; i < count; i++)
         first[i + 1] = first[i] + 1 + (list->places[i].line != moved.places[i].line);
     *all = list->sites;
@@ -59,6 +60,7 @@ static bool next_rows(void *result, Chunk *rows, bool *is_last)
     uint64_t left = own->routing.sources.sites.count * width - rows->first_row;
     uint64_t source = rows->first_row / width;
     uint64_t target = rows->first_row % width;
+    double limit = own->routing.asked->travel.max_distance;
     rows->rows = LESSER(rows->rows, left);
     for (uint32_t row = 0; row < rows->rows; row++) {
         if (target == 0 && !find_distances(own, source))
@@ -66,7 +68,8 @@ static bool next_rows(void *result, Chunk *rows, bool *is_last)
         double distance = own->distances[target++];
         chunk_put_integer(rows, MATRIX_SOURCE, row, (int64_t)source + 1);
         chunk_put_integer(rows, MATRIX_TARGET, row, (int64_t)target);
-        chunk_put(rows, MATRIX_DISTANCE, row, (Value){.real = distance}, distance == INFINITE_COST);
+        chunk_put(rows, MATRIX_DISTANCE, row, (Value){.real = distance},
+                  distance == INFINITE_COST || distance > limit);
         source += target == width;
         target = target == width ? 0 : target;
     }
@@ -83,8 +86,8 @@ static JobResult *run(Assignment *assignment)
     if (routing->sources.sites.count == 0 || routing->targets.sites.count == 0)
         return result_of_rows(assignment->host, 0, MATRIX_COLUMNS);
     own->matrix.streets = &routing->streets;
-    own->first_source = list_sites(routing, "sources", &routing->sources, &own->matrix.sources);
-    own->first_target = list_sites(routing, "targets", &routing->targets, &own->matrix.targets);
+    own->first_source = list_sites(routing, &routing->sources, TO_MAIN, &own->matrix.sources);
+    own->first_target = list_sites(routing, &routing->targets, FROM_MAIN, &own->matrix.targets);
     own->distances = ALLOCATE(assignment->host, double, routing->targets.sites.count);
     return own->first_source && own->first_target && own->distances &&
                    streets_find_hierarchy(&routing->streets, routing->asked->travel.method)

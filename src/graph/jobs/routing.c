@@ -1,10 +1,16 @@
 #include "graph/jobs/routing.h"
 
-#include <inttypes.h>
-
 #include "engine/algorithm/accept.h"
 #include "engine/sort.h"
 #include "graph/routes/opposite.h"
+
+/* OpenStreetMap's precision. A plane's unit is unknown, so there it is also kept to the last
+ * digits. */
+#define JUNCTION_METRES 0.01
+#define JUNCTION_SHARE 1e-8
+
+/* No address is so far from its street. */
+#define FAR_GAP_METRES 10000
 
 bool accepts_routing(const JobOrder *order)
 {
@@ -36,14 +42,33 @@ static void add_passages(const Routing *routing, Site *site, const Line *line, d
     site_add_passage(site, &routing->streets, point, true);
 }
 
-/* A place at the very end of a line is on the junction, and any of its streets may be taken. */
-static Site site_of(const Routing *routing, const Place *place)
+/*
+ * A junction's coordinates seldom survive rounding or a projection exactly. A point that missed it
+ * by a hair would lie on one of its streets, and might have to go round the block to leave by
+ * another.
+ */
+static bool is_at_end(const Lines *lines, const Place *place, bool is_last)
+{
+    const Shapes *shapes = &lines->shapes;
+    double length = shapes->lengths[shapes->first_corner[place->line + 1] - 1];
+    double along = (is_last ? 1 - place->fraction : place->fraction) * length;
+    double tolerance = shapes->is_on_earth
+                           ? JUNCTION_METRES
+                           : LESSER(JUNCTION_METRES, JUNCTION_SHARE * hypot(place->x, place->y) +
+                                                         JUNCTION_SHARE * length);
+    return hypot(along, place->gap) <= tolerance && (is_last == (place->fraction > 0.5));
+}
+
+Site site_of_place(const Routing *routing, const Place *place)
 {
     Site site = NOWHERE;
     if (place->line == NO_LINE)
         return site;
     const Line *line = &routing->lines->lines[place->line];
-    add_passages(routing, &site, line, place->fraction);
+    add_passages(routing, &site, line,
+                 is_at_end(routing->lines, place, false)  ? 0
+                 : is_at_end(routing->lines, place, true) ? 1
+                                                          : place->fraction);
     uint32_t opposite = opposite_line(routing->streets.plain, routing->lines, place->line);
     if (opposite != NO_LINE && site.vertex == NO_VERTEX) {
         const Line *twin = &routing->lines->lines[opposite];
@@ -53,6 +78,23 @@ static Site site_of(const Routing *routing, const Place *place)
             add_passages(routing, &site, twin, fraction);
     }
     return site;
+}
+
+/* These results have no gap, so a geocoder's (0, 0) would pass for a place at the map's edge. */
+static void report_far_point(const Routing *routing, const PlacedList *list)
+{
+    uint32_t far = 0;
+    while (far < list->sites.count && list->places[far].gap <= FAR_GAP_METRES)
+        far++;
+    if (far == list->sites.count || !routing->lines->shapes.is_on_earth ||
+        isfinite(routing->asked->places.rules.max_gap))
+        return;
+    Error notice =
+        error_make(SQLSTATE_SUCCESS, "the point (%s,%s) is %.0f km from the nearest edge",
+                   spell_real(list->points[far].x).text, spell_real(list->points[far].y).text,
+                   list->places[far].gap / 1000);
+    error_hint(&notice, "To refuse such points, pass the option max_gap, in metres.");
+    assignment_add_notice(routing->assignment, &notice);
 }
 
 static bool place_points(Routing *routing, const Point *points, uint32_t count, PlacedList *list)
@@ -67,69 +109,10 @@ static bool place_points(Routing *routing, const Point *points, uint32_t count, 
                      &streets->terrain.exclusions, points, count, places))
         return false;
     for (uint32_t i = 0; i < count && goes_on(assignment->host, i); i++)
-        sites[i] = site_of(routing, &places[i]);
+        sites[i] = site_of_place(routing, &places[i]);
     *list = (PlacedList){points, {sites, count}, places};
+    report_far_point(routing, list);
     return monitor_running(workspace_monitor(assignment->host));
-}
-
-static bool is_stranded(const Routing *routing, const Place *place)
-{
-    return routing->streets.turns && routing->asked->places.rules.snap == SNAP_TO_MAIN &&
-           place->line != NO_LINE && !routing->streets.turns->is_legal[place->line];
-}
-
-static void report_moves(const Routing *routing, const char *name, const PlacedList *moved,
-                         uint32_t first, uint32_t count)
-{
-    Error notice =
-        error_make(SQLSTATE_SUCCESS, "restrictions cut off the street of element %" PRIu32 " of %s",
-                   first + 1, name);
-    error_detail(&notice,
-                 "Where no route exists otherwise, edge %" PRId64 " is used in its place. Of the "
-                 "%s, that holds for %" PRIu32 ".",
-                 routing->lines->lines[moved->places[first].line].id, name, count);
-    error_hint(&notice, "To move no point, pass options => '{\"snap\": \"any\"}'.");
-    assignment_add_notice(routing->assignment, &notice);
-}
-
-bool routing_move_stranded(const Routing *routing, const char *name, const PlacedList *list,
-                           PlacedList *moved)
-{
-    Workspace *host = routing->assignment->host;
-    uint32_t count = list->sites.count;
-    uint32_t stranded = 0;
-    for (uint32_t i = 0; i < count; i++)
-        stranded += is_stranded(routing, &list->places[i]);
-    *moved = *list;
-    if (stranded == 0)
-        return true;
-    Point *points = ALLOCATE(host, Point, stranded);
-    Place *found = ALLOCATE(host, Place, stranded);
-    Place *places = UPLOAD(host, Place, list->places, count);
-    Site *sites = UPLOAD(host, Site, list->sites.items, count);
-    if (!points || !found || !places || !sites)
-        return false;
-    for (uint32_t i = 0, next = 0; i < count; i++)
-        if (is_stranded(routing, &places[i]))
-            points[next++] = list->points[i];
-    if (!snap_points(routing->assignment, &(SnapRules){SNAP_TO_MAIN, INFINITY},
-                     routing->streets.turns->is_legal, &routing->streets.terrain.exclusions, points,
-                     stranded, found))
-        return false;
-    uint32_t moves = 0;
-    uint32_t first = 0;
-    for (uint32_t i = 0; i < count && goes_on(host, i); i++) {
-        const Place *place = is_stranded(routing, &places[i]) ? found++ : NULL;
-        if (!place || place->line == NO_LINE || place->gap > routing->asked->places.rules.max_gap)
-            continue;
-        places[i] = *place;
-        sites[i] = site_of(routing, place);
-        first = moves++ == 0 ? i : first;
-    }
-    *moved = (PlacedList){list->points, {sites, count}, places};
-    if (moves > 0)
-        report_moves(routing, name, moved, first, moves);
-    return monitor_running(workspace_monitor(host));
 }
 
 static int compare_ids(const void *left, const void *right)

@@ -25,13 +25,8 @@ bool accepts_routing(const JobOrder *order);
 /* Opens the streets, and snaps the points. False if the job has stopped. */
 bool routing_start(Routing *routing, Assignment *assignment);
 
-/*
- * Restrictions can cut a point's street off. This gives the same list with each such point moved to
- * the nearest street that is not, for routes that would otherwise not exist. It gives the number
- * of those in a notice. False if the job has stopped.
- */
-bool routing_move_stranded(const Routing *routing, const char *name, const PlacedList *list,
-                           PlacedList *moved);
+/* A place at a line's very end is on the junction. */
+Site site_of_place(const Routing *routing, const Place *place);
 
 /* For a job that from here on works only on the host. Under `auto` it then says so. */
 static inline void routing_leave_gpu(const Routing *routing)

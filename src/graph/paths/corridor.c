@@ -18,6 +18,7 @@
 #include <float.h>
 
 #include "graph/paths/potentials.h"
+#include "graph/paths/search.h"
 
 #define FIRST_BITS 11
 #define GOAL_BITS_TO_SPARE 3 /* nearly every lookup misses, which is quick in a sparse table */
@@ -36,6 +37,7 @@ typedef struct RouteSearch {
     Frontier frontier;
     uint64_t settled;
     bool is_a_star;
+    bool has_overflowed;
     double reach; /* the most that a vertex's distance and potential may add up to */
 } RouteSearch;
 
@@ -95,6 +97,7 @@ static bool settle(RouteSearch *search, Reached tail)
         prefetch_around(search->terrain, tail.vertex, arcs);
     for (size_t place = arcs.begin; place < arcs.end; place++) {
         Move move = move_at(search->terrain, place);
+        search->has_overflowed |= overflows(tail.distance, move.cost);
         if (!offer(search, move.head, tail.distance + move.cost))
             return false;
     }
@@ -126,6 +129,7 @@ static double explore(RouteSearch *search, double length, bool is_a_star)
         if (tail.distance > *vertex_map_find(&search->corridor->distances, tail.vertex))
             continue;
         const double *rest = vertex_map_find(&search->goals, tail.vertex);
+        search->has_overflowed |= rest && overflows(tail.distance, *rest);
         if (rest && !search->ends.needs_every_goal)
             found = LESSER(tail.distance + *rest, found);
         else if (rest && --goals_left == 0)
@@ -146,6 +150,10 @@ static bool search_corridor(RouteSearch *search)
     }
     length = LESSER(length * (1 + FLOOR_ERROR), max_distance);
     double found = explore(search, length, false);
+    /* A goal may be missing only because its distance is no float8. */
+    if (search->has_overflowed && found == INFINITE_COST && max_distance == INFINITE_COST)
+        return search_refuse_overflow(workspace_monitor(search->host),
+                                      &search->terrain->adjacency.graph.cost_range);
     if (isnan(found) || found <= length || length == max_distance)
         return !isnan(found);
     if (found == INFINITE_COST)

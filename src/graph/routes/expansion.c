@@ -245,7 +245,7 @@ bool expand_graph(Assignment *assignment, double u_turn_cost, TurnGraph *turns, 
                            u_turn_cost,
                            .turns = turns};
     if (!monitor_running(workspace_monitor(host)) ||
-        !find_strays(host, expansion.restrictions, expansion.directory, &turns->strays) ||
+        !find_strays(assignment, expansion.plain, expansion.directory, &turns->strays) ||
         !expand(&expansion))
         return false;
     RELEASE(host, expansion.prefixes, expansion.first_further);

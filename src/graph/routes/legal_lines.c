@@ -13,8 +13,6 @@
 #include "graph/routes/opposite.h"
 #include "graph/routes/turn_graph.h"
 
-enum { FROM_MAIN = 1, TO_MAIN = 2 };
-
 typedef struct Flood {
     Workspace *host;
     const TurnGraph *turns;
@@ -111,7 +109,7 @@ static bool mark_lines(Assignment *assignment, const TurnGraph *turns, const uin
         uint32_t line = line_of_id(lines, flood.plain->edge_ids[arc]);
         if (line == NO_LINE)
             continue;
-        uint8_t marks = flood.marks[state] & (state == arc ? FROM_MAIN | TO_MAIN : FROM_MAIN);
+        uint8_t marks = flood.marks[state] & (state == arc ? BOTH_WAYS : FROM_MAIN);
         line_marks[line] |= marks;
         uint32_t opposite = opposite_line(flood.plain, lines, line);
         if (opposite != NO_LINE)
@@ -125,18 +123,20 @@ uint8_t *legal_lines(Assignment *assignment, const TurnGraph *turns, const uint3
 {
     const Lines *lines = assignment->prepared[GRAPH_LINES];
     const uint8_t *is_in_main = lines_in_main_network(assignment);
-    uint8_t *flags = ALLOCATE_ZEROED(assignment->host, uint8_t, lines->count);
-    if (!is_in_main || !flags ||
-        (turns->states.vertex_count > 0 && !mark_lines(assignment, turns, tails, flags)))
+    uint8_t *is_legal = ALLOCATE_ZEROED(assignment->host, uint8_t, (size_t)2 * lines->count);
+    if (!is_in_main || !is_legal)
+        return NULL;
+    uint8_t *marks = is_legal + lines->count;
+    if (turns->states.vertex_count > 0 && !mark_lines(assignment, turns, tails, marks))
         return NULL;
     size_t in_main = 0;
     size_t legal = 0;
     for (uint32_t line = 0; line < lines->count; line++) {
         in_main += is_in_main[line];
-        legal += flags[line] = is_in_main[line] && flags[line] == (FROM_MAIN | TO_MAIN);
+        legal += is_legal[line] = is_in_main[line] && marks[line] == BOTH_WAYS;
     }
     /* A network with hardly any loops, such as a tree, has no main part without U-turns. */
     if (2 * legal <= in_main)
-        memcpy(flags, is_in_main, lines->count);
-    return flags;
+        memset(marks, BOTH_WAYS, lines->count);
+    return is_legal;
 }

@@ -85,7 +85,8 @@ static bool search_batch(SiteMatrix *matrix)
         return false;
     double ms = clock_ms() - began;
     matrix->ms_to_come = ms * (double)(left - count) / (double)count;
-    if (!streets->hierarchy && streets->hierarchy_price_ms < INFINITY &&
+    /* Until it has returned rows, a job that finds no room for one can start again without. */
+    if (matrix->batch.begin == 0 && !streets->hierarchy && streets->hierarchy_price_ms < INFINITY &&
         matrix->ms_to_come > hierarchy_build_ms(&streets->terrain.adjacency.graph))
         return streets_find_hierarchy(streets, METHOD_HIERARCHY);
     streets_count_time(streets, ms, settled / count);
@@ -148,7 +149,7 @@ static void finish_row(const void *context, size_t source)
     for (uint32_t target = 0; target < matrix->targets.count; target++) {
         double direct = cost_without_links(streets, from, &matrix->targets.items[target]);
         double least = LESSER(direct, cells[target]);
-        cells[target] = least <= streets->rules->max_distance ? least : INFINITE_COST;
+        cells[target] = least <= streets->terrain.max_distance ? least : INFINITE_COST;
     }
 }
 

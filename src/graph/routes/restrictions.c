@@ -64,6 +64,15 @@ static bool check_restriction(Monitor *monitor, const Restriction *restriction)
                           spell_real(restriction->cost).text);
 }
 
+/* Such as an empty line of a file leaves. */
+static bool is_blank(const RowShape *shape, const Chunk *chunk, uint32_t row)
+{
+    for (int column = 0; column < shape->columns; column++)
+        if (!chunk_is_null(chunk, column, row))
+            return false;
+    return true;
+}
+
 /* `pair` is room for two ids. */
 static bool read_restriction(Monitor *monitor, const RowShape *shape, const Chunk *chunk,
                              uint32_t row, int64_t *pair, Restriction *restriction)
@@ -181,11 +190,15 @@ static void *prepare_restrictions(Assignment *assignment, Input *input)
         return NULL;
     size_t count = 0;
     for (const Chunk *chunk = input->chunks; chunk < input->chunks + input->chunk_count; chunk++)
-        for (uint32_t row = 0; row < chunk->rows; row++, count++)
+        for (uint32_t row = 0; row < chunk->rows; row++) {
+            if (is_blank(input->shape, chunk, row))
+                continue;
             if (!goes_on(host, count) ||
                 !read_restriction(workspace_monitor(host), input->shape, chunk, row,
                                   pairs + 2 * count, &rows[count]))
                 return NULL;
+            count++;
+        }
     if (!sort_items(host, rows, count, sizeof *rows, compare_restrictions) ||
         !make_automaton(host, rows, count, restrictions))
         return NULL;

@@ -239,7 +239,7 @@ static bool visit_stop(Trip *trip, const Site *stop, const Finish *finishes, siz
         visit.distance = LESSER(total, visit.distance);
         goals++;
     }
-    if (!best || visit.distance > trip->streets->rules->max_distance)
+    if (!best || visit.distance > trip->streets->terrain.max_distance)
         return true;
     if (!(best->arrival == NO_ARC ? write_along(trip, stop, best, &visit)
                                   : write_path(trip, best, &visit)))

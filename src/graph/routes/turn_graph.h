@@ -54,11 +54,14 @@ static inline double penalty_of(const TurnGraph *turns, uint32_t turn)
 }
 
 /* Refuses a restriction whose edge is ambiguous, and counts those that can apply to no route. */
-bool find_strays(Workspace *host, const Restrictions *restrictions, const Directory *directory,
+bool find_strays(Assignment *assignment, const Graph *graph, const Directory *directory,
                  Strays *strays);
 
 /* Gives an error for any, or a notice if they are to be skipped. */
 bool report_strays(Assignment *assignment, const Strays *strays, bool are_skipped);
 
-/* As lines_in_main_network, but by legal routes. It is a new allocation. NULL on failure. */
+/* How legal routes connect a line with the main network. */
+enum { FROM_MAIN = 1, TO_MAIN = 2, BOTH_WAYS = FROM_MAIN | TO_MAIN };
+
+/* A flag for each line that has BOTH_WAYS, and then each line's ways. NULL on failure. */
 uint8_t *legal_lines(Assignment *assignment, const TurnGraph *turns, const uint32_t *tails);

@@ -95,7 +95,7 @@ uint32_t append_points(StringInfo value, const Call *call, const char *name)
             ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                     errmsg("element %d of %s is (%s,%s), which is no place", i + 1, name,
                            spell_real(point.x).text, spell_real(point.y).text),
-                    errhint("Pass NULL for a point that is not known."));
+                    errhint("Leave it out. Except as a stop of a route, it may also be NULL."));
         memcpy(next, &point, sizeof point);
     }
     return count;

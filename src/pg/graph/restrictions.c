@@ -1,8 +1,8 @@
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "pg/graph/costs.h"
 #include "pg/graph/restrictions.h"
-#include "utils/lsyscache.h"
 
 #define COLUMNS_HINT                                                                               \
     "Give it the columns from_edge and to_edge, or an array named path, as with AS in a view."
@@ -14,8 +14,7 @@ static const Role penalty_role = {"cost", USUALLY("cost")};
 
 static void take_path(InputTable *table, AttrNumber path)
 {
-    Oid element = get_element_type(column_type(table, path));
-    if (!OidIsValid(element) || !type_is_integer(getBaseType(element)))
+    if (!type_is_number_array(column_type(table, path)))
         refuse_role_type(table, &path_role, path, "an array of integers",
                          "Cast it to bigint[], in a view.");
     int place = column_add(table, COLUMN_LIST, path);
@@ -36,6 +35,15 @@ static void take_edges(InputTable *table)
         take_path(table, path);
         return;
     }
+    FOR_EACH_FREE_COLUMN (attribute, table)
+        if (is_one_of(column_name(table, attribute),
+                      NAMES("via_edge", "via_edges", "via_edge_id", "via_path", "via_way")))
+            ereport(
+                ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+                errmsg("%s has a column \"%s\", so its restrictions may have more than two edges",
+                       table->source.label, column_name(table, attribute)),
+                errhint("Pass a view with just a column such as array_remove(ARRAY[from_edge, "
+                        "via_edge, to_edge], NULL) AS path, and any cost."));
     for (size_t end = 0; end < lengthof(ends); end++) {
         if (!ends[end])
             refuse_missing_role(table, &edge_roles[end], COLUMNS_HINT);
@@ -69,7 +77,11 @@ static AttrNumber find_penalty(const InputTable *table)
 RequestInput restrictions_as_input(InputTable *table)
 {
     take_edges(table);
-    take_cost(table, &penalty_role, find_penalty(table));
+    AttrNumber cost = find_penalty(table);
+    if (cost && column_type(table, cost) != INTERVALOID && !column_can_be(table, cost, COLUMN_REAL))
+        refuse_role_type(table, &penalty_role, cost, "a number or an interval",
+                         "Cast it to float8, in a view.");
+    take_cost(table, &penalty_role, cost);
     table->is_in_any_order = true;
     return (RequestInput){.table = table};
 }

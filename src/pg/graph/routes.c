@@ -68,6 +68,10 @@ static RowStream *start(const Call *call)
     bool takes_limit = argument_place(call, "max_distance") >= 0;
     options_parse(argument(call, "options"), options, takes_limit ? MAX_DISTANCE : OPTION_COUNT,
                   NULL);
+    if (options[PLACE_NEGATIVE].choice == NEGATIVE_ALLOW)
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("%s cannot use negative costs", call->function->name),
+                errhint("Pass options => '{\"negative\": \"skip\"}' to leave such edges out."));
 
     Network network;
     RouteParameters asked = {
@@ -78,10 +82,6 @@ static RowStream *start(const Call *call)
                    : irregpu_enable_hierarchy ? METHOD_AUTO
                                               : METHOD_NO_HIERARCHY,
                    .skips_stray_restrictions = options[STRAYS].choice > 0}};
-    if (asked.places.layout.negative == NEGATIVE_ALLOW)
-        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                errmsg("%s cannot use negative costs", call->function->name),
-                errhint("Pass options => '{\"negative\": \"skip\"}' to leave such edges out."));
     StringInfo value = makeStringInfo();
     asked.source_count = append_points(value, call, signature->sources);
     if (argument_place(call, "targets") >= 0)
