@@ -110,6 +110,7 @@ __attribute__((constructor)) static void answer_if_asked(void)
         _exit(EXIT_FAILURE);
     pace_by_timer(request);
     bool done = request->engine == getppid() && answer(request);
+    signal(SIGPROF, SIG_IGN); /* its handler reads the request */
     munmap(request, bytes);
     _exit(done ? EXIT_SUCCESS : EXIT_FAILURE);
 }
