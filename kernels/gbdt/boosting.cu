@@ -12,10 +12,13 @@ struct WalkTrees {
         double *margins = prediction->margins + chunk->first_row + row;
         for (uint32_t tree = 0; tree < forest.tree_count; tree++) {
             uint32_t at = forest.roots[tree].step;
-            for (Step step = forest.steps[at]; step.left != at; step = forest.steps[at])
-                at = step.left + step_goes_right(&step, forest.sets,
-                                                 value_at(&prediction->source, chunk, row,
-                                                          step_feature(&step)));
+            for (Step step = forest.steps[at]; step.left != at; step = forest.steps[at]) {
+                uint32_t feature = step_feature(&step);
+                double of_source =
+                    value_at(&prediction->source, chunk, row, forest_source(&forest, feature));
+                at = step.left +
+                     step_goes_right(&step, forest.sets, forest_value(&forest, feature, of_source));
+            }
             margins[forest.roots[tree].output * prediction->rows] += forest.leaves[at];
         }
     }

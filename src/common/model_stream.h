@@ -28,7 +28,7 @@ typedef struct ModelStream {
     size_t length;
     const Arena *arena; /* NULL when writing */
     const char *fault;
-    uint32_t version; /* once the header has been read */
+    uint32_t version; /* when reading, from the header */
 } ModelStream;
 
 /* Keeps the first fault. */

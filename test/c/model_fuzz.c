@@ -73,13 +73,14 @@ static const char *check_predictions(Trial *trial, const Model *model)
     UsedFeatures used;
     Forest forest;
     if (!model_used_features(model, &trial->arena, &used) ||
-        !forest_build(model->trees, model->tree_count, &used, &trial->arena, &forest))
+        !forest_build(model, model->trees, model->tree_count, &used, &trial->arena, &forest))
         return trial->ran_out ? NULL : "no forest";
-    double *slots = scratch(trial, (2 * (size_t)used.count + 1) * sizeof(double));
+    double *slots = scratch(trial, forest_slot_count(&forest) * sizeof(double));
     double *margins = scratch(trial, model->output_count * sizeof(double));
     for (uint32_t row = 0; row < ROWS; row++) {
         for (uint32_t i = 0; i < used.count; i++)
             row_set(slots, i, value_of(row, used.features[i]));
+        forest_derive(&forest, slots);
         memcpy(margins, model->base_margins, model->output_count * sizeof(double));
         forest_add_margins(&forest, slots, margins);
         for (uint32_t output = 0; output < model->output_count; output++)

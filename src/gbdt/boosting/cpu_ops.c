@@ -23,6 +23,7 @@ static void add_trees_task(const void *context, size_t task)
             row_set(slots, present.feature, present.value);
         for (uint32_t output = 0; output < prediction->output_count; output++)
             margins[output] = stored[output * prediction->rows];
+        forest_derive(&prediction->forest, slots);
         forest_add_margins(&prediction->forest, slots, margins);
         for (uint32_t output = 0; output < prediction->output_count; output++)
             stored[output * prediction->rows] = margins[output];
@@ -34,14 +35,13 @@ static void add_trees_task(const void *context, size_t task)
 bool cpu_add_trees(Workspace *workspace, const Prediction *prediction, const Input *input)
 {
     unsigned lanes = threads_limit();
-    size_t size =
-        round_up(prediction->output_count + 2 * (size_t)prediction->feature_count + 1, 16);
+    size_t size = round_up(prediction->output_count + forest_slot_count(&prediction->forest), 16);
     PredictionTasks work = {prediction, input->chunks, size,
                             ALLOCATE_ZEROED(workspace, double, lanes *size)};
     if (!work.lanes)
         return false;
     for (unsigned lane = 0; lane < lanes; lane++)
-        for (uint32_t feature = 0; feature < prediction->feature_count; feature++)
+        for (uint32_t feature = 0; feature < prediction->forest.feature_count; feature++)
             row_set(work.lanes + lane * size + prediction->output_count, feature, NAN);
     bool done = parallel_for_lanes(workspace_monitor(workspace), lanes,
                                    input->chunk_count * TASKS_PER_CHUNK, add_trees_task, &work);

@@ -89,7 +89,7 @@ static bool describe_split(Booster *booster, const Split *split, TreeNode *node)
     booster->grower->describe(booster->grower, split, &condition);
     node->kind = condition.threshold.kind;
     node->value = condition.threshold.value;
-    node->feature = condition.feature;
+    node->feature = booster->table->features.features[condition.feature];
     node->missing_right = split->missing_right;
     node->gain = split->gain;
     if (node->kind != NODE_CATEGORY)

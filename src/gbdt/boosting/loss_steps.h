@@ -14,7 +14,6 @@ PORTABLE Margins margins_of(const Targets *targets, size_t row)
 /* The arguments for adding the predictions of some trees to the margins. */
 typedef struct Prediction {
     Values source;
-    uint32_t feature_count;
     Forest forest;
     double *margins;
     size_t rows;

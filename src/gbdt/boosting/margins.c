@@ -24,19 +24,33 @@ bool dataset_reset_margins(Dataset *dataset, const Model *model)
     return done;
 }
 
-static bool add_forest(Dataset *dataset, const Forest *forest, uint32_t feature_count)
+bool forest_upload(Workspace *device, const Forest *forest, Forest *uploaded)
+{
+    *uploaded = *forest;
+    uploaded->roots = UPLOAD(device, Root, forest->roots, forest->tree_count);
+    uploaded->steps = UPLOAD(device, Step, forest->steps, forest->step_count);
+    uploaded->leaves = UPLOAD(device, double, forest->leaves, forest->step_count);
+    uploaded->sets = UPLOAD(device, uint32_t, forest->sets, forest->set_words);
+    uploaded->derived = UPLOAD(device, PackedDerived, forest->derived, forest->derived_count);
+    uploaded->levels = UPLOAD(device, uint8_t, forest->levels, forest->level_count);
+    return monitor_running(workspace_monitor(device));
+}
+
+void forest_release(Workspace *device, const Forest *uploaded)
+{
+    RELEASE(device, uploaded->roots, uploaded->steps, uploaded->leaves, uploaded->sets,
+            uploaded->derived, uploaded->levels);
+}
+
+static bool add_forest(Dataset *dataset, const Forest *forest)
 {
     Workspace *device = dataset->input->workspace;
     const Targets *targets = &dataset->targets;
-    Forest uploaded = *forest;
-    uploaded.roots = UPLOAD(device, Root, forest->roots, forest->tree_count);
-    uploaded.steps = UPLOAD(device, Step, forest->steps, forest->step_count);
-    uploaded.leaves = UPLOAD(device, double, forest->leaves, forest->step_count);
-    uploaded.sets = UPLOAD(device, uint32_t, forest->sets, forest->set_words);
-    Prediction prediction = {dataset->values,  feature_count, uploaded,
-                             targets->margins, targets->rows, targets->output_count};
+    Forest uploaded;
+    bool done = forest_upload(device, forest, &uploaded);
+    Prediction prediction = {dataset->values, uploaded, targets->margins, targets->rows,
+                             targets->output_count};
     uint32_t at_once = LESSER(WALKS_PER_PASS / targets->rows + 1, TREES_PER_PASS);
-    bool done = uploaded.roots && uploaded.steps && uploaded.leaves && uploaded.sets;
     for (uint32_t first = 0; done && first < forest->tree_count; first += at_once) {
         monitor_advance(workspace_monitor(device), first, forest->tree_count);
         prediction.forest.roots = uploaded.roots + first;
@@ -44,18 +58,19 @@ static bool add_forest(Dataset *dataset, const Forest *forest, uint32_t feature_
         done = RUN_PASS(device, add_trees, &prediction, dataset->input) &&
                workspace_finish(device) && monitor_running(workspace_monitor(device));
     }
-    RELEASE(device, uploaded.roots, uploaded.steps, uploaded.leaves, uploaded.sets);
+    forest_release(device, &uploaded);
     return done;
 }
 
-bool dataset_add_trees(Dataset *dataset, Workspace *host, const Tree *trees, uint32_t tree_count,
-                       const UsedFeatures *used, uint32_t feature_count)
+bool dataset_add_trees(Dataset *dataset, Workspace *host, const Table *table, const Tree *trees,
+                       uint32_t tree_count)
 {
     Workspace *passing = workspace_open(workspace_device(host), workspace_monitor(host));
     Arena arena = arena_over(passing);
     Forest forest;
-    bool done = passing && forest_build(trees, tree_count, used, &arena, &forest) &&
-                add_forest(dataset, &forest, feature_count);
+    bool done = passing &&
+                forest_build(&table->model, trees, tree_count, &table->features, &arena, &forest) &&
+                add_forest(dataset, &forest);
     workspace_close(passing);
     return done;
 }

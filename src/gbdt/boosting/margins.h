@@ -7,9 +7,13 @@
 /* Sets each row's margins to the model's base ones. */
 bool dataset_reset_margins(Dataset *dataset, const Model *model);
 
-/* `used` is as for forest_build. */
-bool dataset_add_trees(Dataset *dataset, Workspace *host, const Tree *trees, uint32_t tree_count,
-                       const UsedFeatures *used, uint32_t feature_count);
+/* A copy on the device. */
+bool forest_upload(Workspace *device, const Forest *forest, Forest *uploaded);
+void forest_release(Workspace *device, const Forest *uploaded);
+
+/* The trees are of the table's model. */
+bool dataset_add_trees(Dataset *dataset, Workspace *host, const Table *table, const Tree *trees,
+                       uint32_t tree_count);
 
 /* NaN where the metric is not defined. */
 bool dataset_measure(Dataset *dataset, const Model *model, Metric metric, double *value);

@@ -44,10 +44,9 @@ static Applied *predict_all(Assignment *assignment, Dataset *dataset)
     assignment_set_method(assignment, "trees");
     assignment_set_detail(assignment, "rows", dataset->input->rows);
     monitor_enter(workspace_monitor(assignment->device), PHASE_COMPUTE);
-    return dataset->input->rows == 0 ||
-                   (dataset_reset_margins(dataset, model) &&
-                    dataset_add_trees(dataset, assignment->host, model->trees, model->tree_count,
-                                      &table->features, table->features.count))
+    return dataset->input->rows == 0 || (dataset_reset_margins(dataset, model) &&
+                                         dataset_add_trees(dataset, assignment->host, table,
+                                                           model->trees, model->tree_count))
                ? applied
                : NULL;
 }

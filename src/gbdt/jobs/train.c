@@ -63,10 +63,10 @@ static bool run_round(Booster *booster, uint32_t round)
     for (uint32_t output = 0; done && output < model->output_count; output++)
         done = grow_tree(booster, output);
     Dataset *validation = booster->validation.input ? &booster->validation : NULL;
-    done = done && (!validation ||
-                    dataset_add_trees(validation, booster->host,
-                                      model->trees + model->tree_count - model->output_count,
-                                      model->output_count, NULL, booster->table->features.count));
+    done = done &&
+           (!validation || dataset_add_trees(validation, booster->host, booster->table,
+                                             model->trees + model->tree_count - model->output_count,
+                                             model->output_count));
     for (uint32_t i = 0; done && i < model->history.metrics.count; i++) {
         double *values = history_at(&model->history, round, i);
         values[1] = NAN;
@@ -107,12 +107,6 @@ static bool boost(Booster *booster)
 static JobResult *write_model(Booster *booster)
 {
     Model *model = booster->model;
-    for (uint32_t tree = 0; tree < model->tree_count; tree++)
-        for (uint32_t i = 0; i < model->trees[tree].node_count; i++) {
-            TreeNode *node = &model->trees[tree].nodes[i];
-            if (node->kind != NODE_LEAF)
-                node->feature = booster->table->features.features[node->feature];
-        }
     JobResult *result = result_of_bytes(booster->host, model_encode(model, NULL));
     if (result)
         model_encode(model, result_bytes(result));

@@ -84,6 +84,26 @@ static const char *fields_fault(const Model *model, const Arena *arena)
     return names_fault(names, arena);
 }
 
+static const char *derived_fault(const Model *model, const Derived *derived)
+{
+    allow_cancel();
+    if (derived->kind >= DERIVED_KINDS || derived->source >= model_feature_count(model))
+        return "a derived feature is malformed";
+    const Field *field = model_field_of(model, derived->source);
+    bool suits =
+        derived->kind == DERIVED_LOOKUP
+            ? field_has_names(field->kind) && derived->level_count == field->categories.count + 1
+            : field_is_time(field->kind) && derived->level_count == 0;
+    return suits ? NULL : "a derived feature does not suit its column";
+}
+
+static bool is_level_split(const Model *model, const TreeNode *node)
+{
+    return node->derived < model->derived_count &&
+           model->derived[node->derived].source == node->feature && !node->missing_right &&
+           node->value >= 1 && node->value < MAX_LEVELS && node->value == floor(node->value);
+}
+
 static const char *node_fault(const Model *model, const TreeNode *node)
 {
     if (node->kind >= NODE_KINDS)
@@ -94,6 +114,8 @@ static const char *node_fault(const Model *model, const TreeNode *node)
         return is_in_range(node->value) && !node->missing_right ? NULL : "a leaf is malformed";
     if (node->feature >= model_feature_count(model))
         return "a node names a feature that is not there";
+    if (node->kind == NODE_LEVEL)
+        return is_level_split(model, node) ? NULL : "a split on a level is malformed";
     const Field *field = model_field_of(model, node->feature);
     if (field_is_categorical(field->kind) != (node->kind == NODE_CATEGORY))
         return "a split does not suit its feature";
@@ -136,7 +158,8 @@ static const char *history_fault(const Model *model)
 {
     const History *history = &model->history;
     if (history->metrics.count > MAX_METRICS || (history->rounds && !history->metrics.count) ||
-        model->rows > INT64_MAX || model->trees_per_round == 0)
+        model->rows > INT64_MAX || model->trees_per_round == 0 ||
+        model->uneven_rounds > model->tree_count)
         return "its history is malformed";
     Metric metric;
     for (uint32_t i = 0; i < history->metrics.count; i++)
@@ -151,6 +174,8 @@ const char *model_fault(const Model *model, const Arena *arena)
     const char *fault = outputs_fault(model, arena);
     fault = fault ? fault : fields_fault(model, arena);
     fault = fault ? fault : history_fault(model);
+    for (uint32_t i = 0; !fault && i < model->derived_count; i++)
+        fault = derived_fault(model, &model->derived[i]);
     for (uint32_t i = 0; !fault && i < model->tree_count; i++)
         fault = tree_fault(model, &model->trees[i]);
     return fault;

@@ -21,7 +21,7 @@
 
 double threshold_bound(NodeKind kind, double threshold)
 {
-    if (kind == NODE_PRECISE || threshold == -INFINITY)
+    if (kind != NODE_ROUNDED || threshold == -INFINITY)
         return threshold;
     const double beyond_floats = 0x1p128;
     double above = LESSER(threshold, beyond_floats);
@@ -58,7 +58,34 @@ bool model_used_features(const Model *model, const Arena *arena, UsedFeatures *u
     return true;
 }
 
-static void add_step(Forest *forest, const TreeNode *node, uint32_t root, const UsedFeatures *used)
+/* Lists the derived features that are flagged in `numbers`, and puts their numbers there. */
+static bool add_derived(Forest *forest, const Model *model, const UsedFeatures *used,
+                        uint32_t *numbers, const Arena *arena)
+{
+    size_t levels = 0;
+    for (uint32_t i = 0; i < model->derived_count; i++)
+        levels += numbers[i] ? model->derived[i].level_count : 0;
+    forest->derived = ARENA_ARRAY(arena, PackedDerived, model->derived_count);
+    forest->levels = ARENA_ARRAY(arena, uint8_t, levels);
+    if (!forest->derived || !forest->levels)
+        return false;
+    for (uint32_t i = 0; i < model->derived_count; i++) {
+        allow_cancel();
+        const Derived *derived = &model->derived[i];
+        if (!numbers[i])
+            continue;
+        numbers[i] = forest->feature_count + forest->derived_count;
+        forest->derived[forest->derived_count++] = (PackedDerived){
+            derived->kind, first_not_below(used->features, used->count, derived->source),
+            derived->level_count, forest->level_count};
+        for (uint32_t level = 0; level < derived->level_count; level++)
+            forest->levels[forest->level_count++] = derived->levels[level];
+    }
+    return true;
+}
+
+static void add_step(Forest *forest, const TreeNode *node, uint32_t root, const UsedFeatures *used,
+                     const uint32_t *derived_numbers)
 {
     uint32_t place = forest->step_count++;
     if (node->kind == NODE_LEAF) {
@@ -66,8 +93,9 @@ static void add_step(Forest *forest, const TreeNode *node, uint32_t root, const 
         forest->leaves[place] = node->value;
         return;
     }
-    uint32_t feature =
-        used ? first_not_below(used->features, used->count, node->feature) : node->feature;
+    uint32_t feature = node->kind == NODE_LEVEL
+                           ? derived_numbers[node->derived]
+                           : first_not_below(used->features, used->count, node->feature);
     Step *step = &forest->steps[place];
     *step = (Step){.left = root + node->left, .slot = 2 * feature + node->missing_right};
     if (node->kind != NODE_CATEGORY) {
@@ -83,9 +111,12 @@ static void add_step(Forest *forest, const TreeNode *node, uint32_t root, const 
     forest->set_words += node->set_words == 0;
 }
 
-bool forest_build(const Tree *trees, uint32_t tree_count, const UsedFeatures *used,
-                  const Arena *arena, Forest *forest)
+bool forest_build(const Model *model, const Tree *trees, uint32_t tree_count,
+                  const UsedFeatures *used, const Arena *arena, Forest *forest)
 {
+    uint32_t *derived_numbers = ARENA_ARRAY(arena, uint32_t, model->derived_count);
+    if (!derived_numbers)
+        return false;
     size_t steps = 0;
     size_t words = 0;
     uint32_t largest = 0;
@@ -96,15 +127,19 @@ bool forest_build(const Tree *trees, uint32_t tree_count, const UsedFeatures *us
             allow_cancel();
             if (tree->nodes[i].kind == NODE_CATEGORY)
                 words += GREATER(tree->nodes[i].set_words, 1);
+            if (tree->nodes[i].kind == NODE_LEVEL)
+                derived_numbers[tree->nodes[i].derived] = true;
         }
     }
     *forest = (Forest){.roots = ARENA_ARRAY(arena, Root, tree_count),
                        .steps = ARENA_ARRAY(arena, Step, steps),
                        .leaves = ARENA_ARRAY(arena, double, steps),
                        .sets = ARENA_ARRAY(arena, uint32_t, words),
+                       .feature_count = used->count,
                        .tree_count = tree_count};
     uint8_t *depths = ARENA_ARRAY(arena, uint8_t, largest);
-    if (!forest->roots || !forest->steps || !forest->leaves || !forest->sets || !depths)
+    if (!forest->roots || !forest->steps || !forest->leaves || !forest->sets || !depths ||
+        !add_derived(forest, model, used, derived_numbers, arena))
         return false;
     for (uint32_t number = 0; number < tree_count; number++) {
         const Tree *tree = &trees[number];
@@ -112,10 +147,17 @@ bool forest_build(const Tree *trees, uint32_t tree_count, const UsedFeatures *us
         forest->roots[number] = (Root){root, tree_depths(tree, depths), tree->output};
         for (uint32_t i = 0; i < tree->node_count; i++) {
             allow_cancel();
-            add_step(forest, &tree->nodes[i], root, used);
+            add_step(forest, &tree->nodes[i], root, used, derived_numbers);
         }
     }
     return true;
+}
+
+void forest_derive(const Forest *forest, double *slots)
+{
+    for (uint32_t i = 0, feature = forest->feature_count; i < forest->derived_count; i++, feature++)
+        row_set(slots, feature,
+                forest_value(forest, feature, slots[2 * (size_t)forest->derived[i].source]));
 }
 
 PORTABLE uint32_t take_step(const Forest *forest, const double *slots, uint32_t at, bool has_sets)

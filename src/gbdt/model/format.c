@@ -19,7 +19,7 @@
 #define MISSING_RIGHT 0x80
 
 /* The fewest bytes that one of each takes, which bounds what a count can make us allocate. */
-enum { MIN_FIELD_BYTES = 11, MIN_NODE_BYTES = 17, MIN_TREE_BYTES = 25 };
+enum { MIN_FIELD_BYTES = 11, MIN_DERIVED_BYTES = 9, MIN_NODE_BYTES = 17, MIN_TREE_BYTES = 25 };
 
 const ModelFormat gbdt_format = {
     .type_name = "gbdt_model",
@@ -45,6 +45,19 @@ static void pass_fields(ModelStream *stream, Model *model)
     }
 }
 
+static void pass_derived(ModelStream *stream, Model *model)
+{
+    model->derived = pass_count(stream, &model->derived_count, model->derived, sizeof(Derived),
+                                MIN_DERIVED_BYTES);
+    for (uint32_t i = 0; i < model->derived_count; i++) {
+        allow_cancel();
+        Derived *derived = &model->derived[i];
+        derived->kind = pass_byte(stream, derived->kind);
+        PASS(stream, derived->source);
+        PASS_NUMBERS(stream, derived->levels, derived->level_count);
+    }
+}
+
 static void pass_node(ModelStream *stream, TreeNode *node)
 {
     uint8_t flags = pass_byte(stream, node->kind | (node->missing_right ? MISSING_RIGHT : 0));
@@ -59,6 +72,8 @@ static void pass_node(ModelStream *stream, TreeNode *node)
     PASS(stream, node->gain);
     if (node->kind == NODE_CATEGORY)
         PASS_NUMBERS(stream, node->set, node->set_words);
+    if (node->kind == NODE_LEVEL)
+        PASS(stream, node->derived);
 }
 
 static void pass_tree(ModelStream *stream, Tree *tree)
@@ -108,21 +123,27 @@ static void pass_model(ModelStream *stream, Model *model)
         pass_count(stream, &model->tree_count, model->trees, sizeof(Tree), MIN_TREE_BYTES);
     for (uint32_t i = 0; i < model->tree_count; i++)
         pass_tree(stream, &model->trees[i]);
+    if (stream->version < 3)
+        return;
+    pass_derived(stream, model);
+    PASS(stream, model->uneven_rounds);
 }
 
 uint32_t model_format_version(const Model *model)
 {
+    FieldKind newest = FIELD_NUMBER;
     for (uint32_t i = 0; i < model->field_count; i++)
-        if (model->fields[i].kind >= FIELD_LOCAL_TIME)
-            return 2;
-    return model->positive_class == NO_CLASS ? 2 : 1;
+        newest = GREATER(newest, model->fields[i].kind);
+    if (newest > FIELD_INSTANT || model->derived_count || model->uneven_rounds)
+        return 3;
+    return newest >= FIELD_LOCAL_TIME || model->positive_class == NO_CLASS ? 2 : 1;
 }
 
 size_t model_encode(const Model *model, char *bytes)
 {
     ModelStream stream = {.bytes = bytes};
     ModelFormat format = gbdt_format;
-    format.version = model_format_version(model);
+    stream.version = format.version = model_format_version(model);
     write_header(&stream, &format);
     Model unchanged = *model;
     pass_model(&stream, &unchanged);

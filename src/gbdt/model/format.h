@@ -4,7 +4,7 @@
 #include "common/model_stream.h"
 #include "gbdt/model/model.h"
 
-#define MODEL_FORMAT_VERSION 2
+#define MODEL_FORMAT_VERSION 3
 
 extern const ModelFormat gbdt_format;
 

@@ -3,6 +3,12 @@
 #include "common/cancel.h"
 #include "common/ordering.h"
 
+uint32_t model_rounds(const Model *model)
+{
+    return model->uneven_rounds ? model->uneven_rounds
+                                : divide_up(model->tree_count, model->trees_per_round);
+}
+
 uint32_t model_feature_count(const Model *model)
 {
     const Field *last = &model->fields[model->field_count - 1];

@@ -4,6 +4,7 @@
 #include "common/cancel.h"
 #include "common/error.h"
 #include "common/name_index.h"
+#include "gbdt/model/derived.h"
 #include "gbdt/model/objective.h"
 
 #define MAX_TREE_DEPTH 255
@@ -46,6 +47,7 @@ typedef enum NodeKind {
     NODE_ROUNDED,  /* left if the value, rounded to float32, is below the threshold, a float32 */
     NODE_PRECISE,  /* left if the value is below the threshold */
     NODE_CATEGORY, /* right if the value's code is in the set */
+    NODE_LEVEL,    /* left if the level that is derived from the value is below the threshold */
     NODE_KINDS
 } NodeKind;
 
@@ -53,7 +55,8 @@ typedef struct TreeNode {
     NodeKind kind;
     bool missing_right;
     uint32_t feature;
-    uint32_t left; /* the right child follows it */
+    uint32_t derived; /* of NODE_LEVEL: a place in the model's list */
+    uint32_t left;    /* the right child follows it */
     uint32_t set_words;
     const uint32_t *set; /* a bit for each code */
     double value;        /* the threshold, or what a leaf adds to the margin */
@@ -92,9 +95,12 @@ typedef struct Model {
     double *base_margins;
     Field *fields;
     uint32_t field_count;
+    Derived *derived;
+    uint32_t derived_count;
     Tree *trees;
     uint32_t tree_count;
     uint32_t trees_per_round;
+    uint32_t uneven_rounds; /* how many rounds there are if they differ in their trees, or else 0 */
     History history;
 } Model;
 
@@ -123,12 +129,20 @@ static inline double *history_at(const History *history, uint32_t round, uint32_
     return history->values + 2 * ((size_t)round * history->metrics.count + metric);
 }
 
+static inline bool missing_goes_right(const Model *model, const TreeNode *node)
+{
+    return node->kind == NODE_LEVEL
+               ? derived_level(&model->derived[node->derived], NAN) >= node->value
+               : node->missing_right;
+}
+
 /* Every node of every tree. A backend can be cancelled after each. */
 #define FOR_EACH_NODE(node, model)                                                                 \
     for (const Tree *tree = (model)->trees; tree < (model)->trees + (model)->tree_count; tree++)   \
         for (TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count;                  \
              node++, allow_cancel())
 
+uint32_t model_rounds(const Model *model);
 uint32_t model_feature_count(const Model *model);
 const Field *model_field_of(const Model *model, uint32_t feature);
 

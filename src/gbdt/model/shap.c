@@ -109,9 +109,10 @@ static void visit(const Walk *walk, uint32_t number, size_t depth, double reach)
     if (node->kind == NODE_LEAF)
         return;
 
-    uint32_t feature = step_feature(&walk->steps[number]);
+    uint32_t tested = step_feature(&walk->steps[number]);
+    uint32_t feature = forest_source(explanation->forest, tested);
     bool right = step_goes_right(&walk->steps[number], explanation->forest->sets,
-                                 explanation->slots[2 * feature]);
+                                 explanation->slots[2 * tested]);
     double cover = walk->nodes[node->left].cover + walk->nodes[node->left + 1].cover;
     const PathFractions before = explanation->fractions[feature];
     for (uint32_t side = 0; side < 2; side++) {

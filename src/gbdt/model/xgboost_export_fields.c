@@ -14,7 +14,7 @@ void export_schema(JsonWriter *writer, const Model *model)
 {
     Model schema = *model;
     schema.method = schema.options = "";
-    schema.rows = schema.tree_count = 0;
+    schema.rows = schema.tree_count = schema.derived_count = schema.uneven_rounds = 0;
     schema.trees_per_round = 1;
     schema.history = (History){0};
     schema.base_margins = ATTEMPT_ARRAY(writer->attempt, double, model->output_count);

@@ -30,7 +30,7 @@ SQL_FUNCTION(gpu_gbdt_info)
                            ? model.classes.items[model.positive_class]
                            : NULL);
     row_add_name(&row, model.method);
-    row_add_integer(&row, divide_up(model.tree_count, model.trees_per_round), true);
+    row_add_integer(&row, model_rounds(&model), true);
     row_add_integer(&row, model.tree_count, true);
     row_add(&row, Int64GetDatum(nodes), true);
     row_add(&row, UInt64GetDatum(model.rows), model.rows > 0);
@@ -139,10 +139,26 @@ static double shown_threshold(const TreeNode *node)
     return fabs(node->value) < 1e6 ? strtod(digits, NULL) : node->value;
 }
 
+/* The categories, or the parts of a time, whose level goes right. */
+static void add_levels(TextArray *array, const Model *model, const TreeNode *node)
+{
+    const Derived *derived = &model->derived[node->derived];
+    const Names *categories = &model_field_of(model, node->feature)->categories;
+    for (uint32_t code = 0; code < categories->count; code++)
+        if (derived->levels[code] >= node->value)
+            text_array_add(array, categories->items[code]);
+    for (uint32_t level = (uint32_t)node->value;
+         derived->kind != DERIVED_LOOKUP && level <= last_time_level(derived->kind); level++)
+        text_array_add(array, psprintf("%s %u", time_part_name(derived->kind),
+                                       level - (derived->kind == DERIVED_HOUR)));
+}
+
 static void add_set(Row *row, const Model *model, const TreeNode *node)
 {
     const Field *field = model_field_of(model, node->feature);
     TextArray array = {0};
+    if (node->kind == NODE_LEVEL)
+        add_levels(&array, model, node);
     for (uint32_t word = 0; word < node->set_words; word++)
         for (uint32_t bits = node->set[word]; bits; bits &= bits - 1) {
             uint32_t code = 32 * word + __builtin_ctz(bits);
@@ -167,7 +183,7 @@ static Row node_row(const Model *model, uint32_t tree_number, uint32_t number, u
     row_add_text(&row, splits ? model_feature_name(model, node->feature) : NULL);
     row_add_real(&row, shown_threshold(node));
     add_set(&row, model, node);
-    row_add_text(&row, !splits ? NULL : node->missing_right ? "right" : "left");
+    row_add_text(&row, !splits ? NULL : missing_goes_right(model, node) ? "right" : "left");
     row_add_integer(&row, node->left, splits);
     row_add_integer(&row, node->left + 1, splits);
     row_add_real(&row, splits ? NAN : node->value);

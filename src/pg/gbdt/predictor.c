@@ -21,7 +21,7 @@ static void *unpack(Datum value)
     *model = model_in_server_encoding(value);
     const UsedFeatures *used = &predictor->used;
     model_used_features(model, &backend_arena, &predictor->used);
-    forest_build(model->trees, model->tree_count, used, &backend_arena, &predictor->forest);
+    forest_build(model, model->trees, model->tree_count, used, &backend_arena, &predictor->forest);
     predictor->first_used = ARENA_ARRAY(&backend_arena, uint32_t, model->field_count + 1);
     predictor->categories = ARENA_ARRAY(&backend_arena, NameIndex, model->field_count);
     for (uint32_t i = 0; i < model->field_count; i++) {
@@ -32,8 +32,7 @@ static void *unpack(Datum value)
         if (field_has_names(field->kind))
             name_index_build(&predictor->categories[i], field->categories, &backend_arena);
     }
-    /* A leaf reads the first slot too, so there must be one even if no feature is used. */
-    predictor->slots = ARENA_ARRAY(&backend_arena, double, 2 * (size_t)used->count + 1);
+    predictor->slots = ARENA_ARRAY(&backend_arena, double, forest_slot_count(&predictor->forest));
     predictor->margins = ARENA_ARRAY(&backend_arena, double, model->output_count);
     return predictor;
 }
@@ -138,6 +137,7 @@ void predictor_load_row(Predictor *predictor, HeapTupleHeader row)
             load_sparse(predictor, number, indexes, list_in(predictor, column));
         }
     }
+    forest_derive(&predictor->forest, predictor->slots);
 }
 
 void predictor_load_array(Predictor *predictor, Datum array)
@@ -163,6 +163,7 @@ void predictor_load_array(Predictor *predictor, Datum array)
             row_set(predictor->slots, i, unseen ? NAN : value);
         }
     }
+    forest_derive(&predictor->forest, predictor->slots);
 }
 
 Margins predictor_margins(Predictor *predictor)
