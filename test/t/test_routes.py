@@ -479,7 +479,8 @@ class TestLittleMemory(WatchedTest):
                 v + step AS target, 1 + v * step % 7 AS cost, 2 AS reverse_cost,
                 format('[(%s,%s),(%s,%s)]', 1000 + v % 100, v / 100, 1000 + (v + step) % 100,
                        (v + step) / 100)::path AS geom
-            FROM generate_series(0, 9899) v, unnest(ARRAY[1, 100]) step WHERE step > 1 OR v % 100 < 99;
+            FROM generate_series(0, 9899) v, unnest(ARRAY[1, 100]) step
+            WHERE step > 1 OR v % 100 < 99;
             CREATE TABLE ban AS SELECT 0 AS from_edge, 2 AS to_edge""")
         points = "ARRAY(SELECT point(1000.5 + i % 97, i % 89) FROM generate_series(1, 200) i)"
         query = f"SELECT count(distance) FROM gpu_route_matrix('grid', {points}, {points}, 'ban')"
