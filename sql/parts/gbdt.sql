@@ -2,7 +2,7 @@
 -- These three stay PARALLEL UNSAFE: the data may be a view that calls any function.
 CREATE FUNCTION gpu_gbdt_train(
     data regclass, label text, features text[] DEFAULT NULL, exclude text[] DEFAULT NULL,
-    rounds integer DEFAULT 100, validation regclass DEFAULT NULL,
+    rounds integer DEFAULT NULL, validation regclass DEFAULT NULL,
     id_column text DEFAULT NULL, weight_column text DEFAULT NULL, group_column text DEFAULT NULL,
     index_column text DEFAULT NULL, value_column text DEFAULT NULL, options jsonb DEFAULT '{}')
 RETURNS gbdt_model

@@ -36,7 +36,7 @@
 #include "common/hash.h"
 
 /* Raise it with any change to this file or to an algorithm's parameters. */
-#define PROTOCOL_VERSION 16
+#define PROTOCOL_VERSION 17
 
 /* Relative to the data directory, whose own path may be too long for a socket address. */
 #define ENGINE_SOCKET_PATH "pg_stat_tmp/irregpu.sock"
@@ -64,7 +64,7 @@ enum { ENGINE_LIFELINE_FD = 0, ENGINE_LISTENER_FD = 3, ENGINE_LOCK_FD = 4 };
 #define MAX_GPUS 16
 #define MAX_THREADS 256
 #define MAX_DETAILS 12
-#define MAX_PARAMETER_BYTES 256
+#define MAX_PARAMETER_BYTES 320
 #define SHORT_VALUE_BYTES 1024
 #define NAME_BYTES 32
 

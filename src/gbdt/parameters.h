@@ -7,8 +7,14 @@
 #define MAX_TRAINING_ROWS 1000000000
 #define MAX_ROUNDS 1000000
 #define MAX_BINS 65536
+#define MAX_FOLDS 100
+#define MAX_TRIALS 10000
+#define MAX_LEAVES 1000000
+#define MAX_DATA_IN_LEAF 1000000
 
-/* The inputs. To train, the model is a draft, with nothing but its fields and its columns' names.
+/*
+ * The inputs. To train, the model is a draft, with nothing but its fields and its columns' names,
+ * unless it is one that is to be updated.
  */
 enum { GBDT_ROWS, GBDT_MODEL, GBDT_VALIDATION, GBDT_PREAMBLE };
 
@@ -35,6 +41,44 @@ typedef struct MonotoneConstraint {
     int64_t direction;
 } MonotoneConstraint;
 
+#define HYPERPARAMETER_COUNT 13
+
+/* What shapes the trees. The backend sends NaN for one that the user left to the engine. */
+typedef union Hyperparameters {
+    struct {
+        double eta;
+        double max_depth;
+        double max_leaves; /* 0 for no limit */
+        double min_data_in_leaf;
+        double min_child_weight;
+        double gamma;
+        double lambda;
+        double alpha;
+        double max_delta_step; /* 0 for no limit */
+        double subsample;
+        double column_shares[SAMPLING_STAGES];
+    };
+    double all[HYPERPARAMETER_COUNT];
+} Hyperparameters;
+
+static inline const char *hyperparameter_name(int place)
+{
+    static const char *const names[HYPERPARAMETER_COUNT] = {"eta",
+                                                            "max_depth",
+                                                            "max_leaves",
+                                                            "min_data_in_leaf",
+                                                            "min_child_weight",
+                                                            "gamma",
+                                                            "lambda",
+                                                            "alpha",
+                                                            "max_delta_step",
+                                                            "subsample",
+                                                            "colsample_bytree",
+                                                            "colsample_bylevel",
+                                                            "colsample_bynode"};
+    return names[place];
+}
+
 /*
  * The preamble has the constraints; the class weights, as doubles; and then strings: the positive
  * class if there is one, the class of each weight, and the order of an enum's values.
@@ -50,11 +94,16 @@ typedef struct TrainParameters {
     uint8_t label_kind;
     uint8_t method;
     uint8_t compression;
-    uint32_t objective;   /* a place in `objectives` */
-    uint32_t class_count; /* 0 if not given */
-    uint32_t rounds;
-    uint32_t early_stopping_rounds; /* 0 for never */
-    uint32_t max_depth;
+    uint32_t objective;             /* a place in `objectives` */
+    uint32_t class_count;           /* 0 if not given */
+    uint32_t rounds;                /* 0 to choose them on held-out rows */
+    uint32_t early_stopping_rounds; /* 0 if not given */
+    uint32_t trials;                /* 0 unless it tunes */
+    uint32_t folds;                 /* 0 unless it cross-validates */
+    int fold_column;                /* rows that are equal in it are held out together */
+    bool folds_by_time;             /* and the latest ones are */
+    bool grows_by_depth;            /* up to max_leaves, in place of the best leaf first */
+    bool updates;
     uint32_t max_bin;
     uint32_t max_cat_to_onehot;
     uint32_t max_cat_threshold;
@@ -64,15 +113,8 @@ typedef struct TrainParameters {
     uint64_t seed;
     double objective_parameter;
     double base_score; /* NaN to take it from the labels */
-    double eta;
-    double lambda;
-    double alpha;
-    double gamma;
-    double min_child_weight;
-    double max_delta_step;
     double scale_pos_weight;
-    double subsample;
-    double column_shares[SAMPLING_STAGES];
+    Hyperparameters given;
 } TrainParameters;
 
 typedef struct ApplyParameters {
@@ -80,3 +122,6 @@ typedef struct ApplyParameters {
 } ApplyParameters;
 
 enum { SCORE_ID, SCORE_PREDICTION, SCORE_CLASS, SCORE_CONFIDENCE, SCORE_COLUMNS };
+
+/* Cross-validation gives a row for each metric and fold, in that order. */
+enum { METRIC_NAME, METRIC_VALUE, METRIC_COLUMNS };

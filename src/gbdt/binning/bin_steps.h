@@ -63,7 +63,7 @@ PORTABLE void bin_values(const Binning *binning, size_t row, uint32_t feature, c
     uint32_t first = binning->first_column[feature];
     if (binning->feature_info[feature].is_category) {
         for (int i = 0; i < count; i++)
-            if (!isnan(values[i]))
+            if (!isnan(values[i]) && binning->feature_info[feature].category_count)
                 put_bin(&binning->bins, row + i, first + (uint32_t)values[i] / COLUMN_BINS,
                         (uint32_t)values[i] % COLUMN_BINS);
         return;
@@ -77,4 +77,19 @@ PORTABLE void bin_values(const Binning *binning, size_t row, uint32_t feature, c
                 put_bin(&binning->bins, row + i, column, bin);
             bins[i] -= bin;
         }
+}
+
+/* The derived features are the last columns, and their levels are their bins. */
+typedef struct LevelBinning {
+    Bins bins;
+    uint32_t count;
+    const uint8_t *levels; /* all rows of one, then those of the next */
+} LevelBinning;
+
+PORTABLE void bin_levels(const LevelBinning *binning, size_t row)
+{
+    const Bins *bins = &binning->bins;
+    for (size_t i = 0; i < binning->count; i++)
+        put_bin(bins, row, bins->column_count - binning->count + i,
+                binning->levels[i * bins->rows + row]);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gbdt/binning/dataset.h"
+#include "gbdt/binning/features.h"
 
 typedef struct Threshold {
     NodeKind kind;
@@ -36,6 +37,9 @@ typedef struct BinnedMatrix {
     uint32_t *first_column; /* for each feature and the end */
 } BinnedMatrix;
 
-/* `traits` is on the device. */
-bool bin_dataset(Workspace *host, const Table *table, const Dataset *dataset, const Cuts *cuts,
-                 const FeatureInfo *feature_info, BinnedMatrix *binned);
+/* The derived features' columns are left empty. */
+bool bin_dataset(Workspace *host, const Features *features, const Dataset *dataset,
+                 const Cuts *cuts, BinnedMatrix *binned);
+
+/* Gives the bins bytes of their own, with the same values. */
+bool bins_duplicate(Workspace *device, Bins *bins);

@@ -320,3 +320,53 @@ bool dataset_load_targets(Assignment *assignment, Dataset *dataset, const Model 
     RELEASE(assignment->host, labels, loader.weights);
     return done;
 }
+
+static bool weigh_groups(const Loader *loader)
+{
+    Assignment *assignment = loader->assignment;
+    Dataset *dataset = loader->dataset;
+    uint32_t *of_row = DOWNLOAD(assignment->device, assignment->host, uint32_t,
+                                dataset->groups.of_row, loader->rows);
+    bool *is_weighed = ALLOCATE_ZEROED(assignment->host, bool, dataset->groups.count);
+    dataset->group_weight = 0;
+    for (size_t row = 0; of_row && is_weighed && has_row(loader, row); row++) {
+        dataset->group_weight += is_weighed[of_row[row]] ? 0 : row_weight(loader, row);
+        is_weighed[of_row[row]] = true;
+    }
+    RELEASE(assignment->host, of_row, is_weighed);
+    return monitor_running(loader->monitor);
+}
+
+bool dataset_restrict(Assignment *assignment, const Model *model, const uint8_t *parts,
+                      uint32_t first, uint32_t last, Dataset *dataset)
+{
+    Workspace *device = assignment->device;
+    Workspace *host = assignment->host;
+    Targets *targets = &dataset->targets;
+    Loader loader = {assignment,
+                     workspace_monitor(device),
+                     dataset,
+                     model,
+                     targets->rows,
+                     DOWNLOAD(device, host, Value, targets->labels, targets->rows),
+                     targets->weights
+                         ? DOWNLOAD(device, host, Value, targets->weights, targets->rows)
+                         : ALLOCATE(host, Value, targets->rows)};
+    if (!loader.labels || !loader.weights)
+        return false;
+    for (size_t row = 0; has_row(&loader, row); row++)
+        loader.weights[row].real = parts[row] < first || parts[row] > last ? 0
+                                   : targets->weights ? loader.weights[row].real
+                                                      : 1;
+    dataset->partials = (Scratch){0};
+    bool done = summarize(&loader) && (dataset->groups.count == 0 || weigh_groups(&loader)) &&
+                (targets->weights = UPLOAD(device, double, loader.weights, loader.rows));
+    RELEASE(host, loader.labels, loader.weights);
+    return done;
+}
+
+void dataset_release_restricted(Assignment *assignment, const Dataset *dataset)
+{
+    RELEASE(assignment->device, dataset->targets.weights, dataset->partials.memory);
+    RELEASE(assignment->host, dataset->class_weights);
+}

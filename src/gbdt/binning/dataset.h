@@ -27,3 +27,11 @@ Value *dataset_read_column(Assignment *assignment, const Dataset *dataset, int c
 /* Checks the labels, weights and groups against the model, and uses up `labels`. */
 bool dataset_load_targets(Assignment *assignment, Dataset *dataset, const Model *model,
                           RoleColumns roles, Value *labels);
+
+/*
+ * Turns a copy of a dataset into one in which only some rows have any weight: those whose part is
+ * from `first` to `last`. `parts` is on the host.
+ */
+bool dataset_restrict(Assignment *assignment, const Model *model, const uint8_t *parts,
+                      uint32_t first, uint32_t last, Dataset *dataset);
+void dataset_release_restricted(Assignment *assignment, const Dataset *dataset);

@@ -11,7 +11,7 @@ typedef struct ColumnScan {
     const Chunk *chunks;
     const Chunk *chunks_end;
     uint32_t *counts;  /* for each word; all 0 between columns */
-    uint64_t *found;   /* a column's words, the complement of each one's count in the upper half */
+    uint64_t *found;   /* a column's words */
     uint64_t *indexes; /* of the sparse field, ascending */
     size_t index_count;
 } ColumnScan;
@@ -52,24 +52,15 @@ static int64_t find_categories(const ColumnScan *scan, int column, bool keeps_al
                 present++;
             }
     *holds_numbers = found_numbers(scan, distinct);
-    for (size_t i = 0; i < distinct; i++) {
-        uint32_t *count = &scan->counts[scan->found[i]];
-        scan->found[i] |= (uint64_t) ~*count << 32;
-        *count = 0;
-    }
-    if (!keeps_all && is_near_unique(distinct, present))
+    for (size_t i = 0; i < distinct; i++)
+        scan->counts[scan->found[i]] = 0;
+    if ((!keeps_all && is_near_unique(distinct, present)) ||
+        !workspace_sort_unique(scan->host, scan->found, &distinct, 32))
         return -1;
-    uint32_t kept = LESSER(distinct, MAX_CATEGORIES);
-    if (kept < distinct && !workspace_sort_unique(scan->host, scan->found, &distinct, 64))
-        return -1;
-    for (uint32_t i = 0; i < kept; i++)
-        scan->found[i] &= UINT32_MAX;
-    if (!workspace_sort_unique(scan->host, scan->found, &(size_t){kept}, 32))
-        return -1;
-    const char **names = ALLOCATE(scan->host, const char *, kept);
-    for (uint32_t code = 0; names && code < kept; code++)
+    const char **names = ALLOCATE(scan->host, const char *, distinct);
+    for (uint32_t code = 0; names && code < distinct; code++)
         names[code] = scan->dictionary->words[scan->found[code]];
-    field->categories = (Names){names, kept};
+    field->categories = (Names){names, distinct};
     return (int64_t)distinct;
 }
 
@@ -138,15 +129,6 @@ static bool list_features(const ColumnScan *scan, Table *table)
     return true;
 }
 
-static void notice_rare_categories(Assignment *assignment, const Field *field, int64_t distinct)
-{
-    Error notice = error_make(SQLSTATE_SUCCESS,
-                              "\"%s\" has %lld categories, of which the %d commonest are used",
-                              field->name, (long long)distinct, MAX_CATEGORIES);
-    error_detail(&notice, "In any column, categories beyond that number count as missing.");
-    assignment_add_notice(assignment, &notice);
-}
-
 bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, Table *table)
 {
     Workspace *host = assignment->host;
@@ -160,7 +142,6 @@ bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, 
                        .found = ALLOCATE(host, uint64_t, LESSER(words, input->rows))};
     Model *model = &table->model;
     uint32_t kept = 0;
-    bool noticed = false;
     uint32_t columns_of_numbers = 0;
     const char *first_of_numbers = NULL;
     for (uint32_t i = 0; i < model->field_count && monitor_running(workspace_monitor(host)); i++) {
@@ -172,10 +153,6 @@ bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, 
                                : 0;
         if (holds_numbers && columns_of_numbers++ == 0)
             first_of_numbers = field.name;
-        if (distinct > MAX_CATEGORIES && !noticed) {
-            notice_rare_categories(assignment, &field, distinct);
-            noticed = true;
-        }
         if (field.kind == FIELD_ARRAY)
             find_width(&scan, column, &field);
         if (field.kind == FIELD_SPARSE)

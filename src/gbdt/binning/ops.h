@@ -13,6 +13,7 @@
 
 #define BINNING_PASSES(PASS)                                                                       \
     PASS(ROW, copy_column, ColumnCopy)                                                             \
+    PASS(ROW, copy_codes, CodeCopy)                                                                \
     PASS(ROW, count_values, Listing)                                                               \
     PASS(ROW, list_values, Listing)                                                                \
     PASS(VALUE, widen_extent, ExtentUpdate)                                                        \
@@ -24,5 +25,6 @@
     PASS(INDEX, flag_starts, SampleSummary)                                                        \
     PASS(INDEX, find_extent, SampleSummary)                                                        \
     PASS(INDEX, read_gap, GapLookup)                                                               \
+    PASS(INDEX, bin_levels, LevelBinning)                                                          \
     PASS(SPAN, total_counts, Listing, 65536, 0)
 BINNING_PASSES(DECLARE_PASS)

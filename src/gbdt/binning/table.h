@@ -11,8 +11,6 @@
 #include "gbdt/binning/ops.h"
 #include "gbdt/parameters.h"
 
-/* A feature may take up to sixteen columns of bins. Rarer categories count as missing. */
-#define MAX_CATEGORIES (16 * COLUMN_BINS)
 #define MAX_ENTRIES 1000000000
 
 typedef struct Entries {

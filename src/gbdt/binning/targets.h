@@ -28,3 +28,19 @@ typedef struct Groups {
     const uint32_t *ideal_order; /* rows by group, the most relevant first */
     const double *discounts;     /* for each rank */
 } Groups;
+
+/* Rows are dealt into numbered parts, so that some can be held out. These two are no such part. */
+#define LEFT_OUT UINT8_MAX
+#define NONE_HELD_OUT (UINT8_MAX - 1)
+
+/* The rows that are not left out, but for one part. */
+typedef struct Selection {
+    const uint8_t *parts; /* NULL for all rows */
+    uint8_t but;
+} Selection;
+
+PORTABLE bool is_selected(Selection selection, size_t row)
+{
+    return !selection.parts ||
+           (selection.parts[row] != LEFT_OUT && selection.parts[row] != selection.but);
+}

@@ -7,10 +7,14 @@
 #include "common/random.h"
 #include "gbdt/model/forest.h"
 
+/* So few categories can hold little noise, however rare they are. */
+#define FEW_CATEGORIES 16
+
 typedef struct FeatureInfo {
     int8_t direction; /* of a monotone constraint, or 0 */
     bool is_category;
-    uint16_t category_count;
+    uint16_t category_count; /* 0 if trees split only on what is derived from it */
+    uint32_t source;         /* itself, unless it is derived */
 } FeatureInfo;
 
 /* A feature that is a plain column. */
@@ -93,6 +97,26 @@ PORTABLE void copy_column(const ColumnCopy *copy, const Chunk *chunk, uint32_t r
     copy->values[chunk->first_row + row] = *chunk_value(chunk, copy->column, row);
     if (copy->nulls)
         copy->nulls[chunk->first_row + row] = chunk_is_null(chunk, copy->column, row);
+}
+
+/* A whole number for each row that is enough to derive a column's levels from. */
+typedef struct CodeCopy {
+    int column;
+    bool is_time;
+    uint32_t missing; /* the code of a missing category */
+    uint32_t *codes;
+} CodeCopy;
+
+/* A time's code has a byte for the level of each of its parts. */
+PORTABLE void copy_codes(const CodeCopy *copy, const Chunk *chunk, uint32_t row)
+{
+    double value = scalar_value(chunk, copy->column, row);
+    copy->codes[chunk->first_row + row] =
+        copy->is_time ? time_level(DERIVED_HOUR, value) << 8 * DERIVED_HOUR |
+                            time_level(DERIVED_WEEKDAY, value) << 8 * DERIVED_WEEKDAY |
+                            time_level(DERIVED_MONTH, value) << 8 * DERIVED_MONTH
+        : isnan(value) ? copy->missing
+                       : (uint32_t)value;
 }
 
 /* The bounds between each feature's bins. A category has none. */

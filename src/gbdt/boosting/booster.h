@@ -1,37 +1,48 @@
-/* The state of one training job. booster.c explains the method. */
+/* One sequence of boosted trees on a training set. booster.c explains the method. */
 #pragma once
 
-#include "gbdt/binning/classes.h"
-#include "gbdt/boosting/grower.h"
-#include "gbdt/boosting/margins.h"
+#include "gbdt/boosting/training_set.h"
 
+/* What a booster is to do for one model. */
+typedef struct BoosterTask {
+    Hyperparameters settings;
+    Selection rows;
+    uint32_t member;  /* its place in the ensemble */
+    uint32_t members; /* the leaves that it stores are divided by this */
+    uint64_t seed;
+    uint32_t first_derived; /* in the model's list */
+    Workspace *tree_memory;
+} BoosterTask;
+
+/* Its memory serves one task after another. */
 typedef struct Booster {
-    Assignment *assignment;
-    const TrainParameters *asked;
-    Workspace *device;
-    Workspace *host;
-    Monitor *monitor;
-    Table *table;
-    Model *model;
-    Dataset training;
-    Dataset validation; /* without an input if there is none */
-    Metric metrics[MAX_METRICS];
-    Cuts cuts;
+    const TrainingSet *set;
     Grower *grower;
+    Dataset own;     /* the training rows, with its own margins */
+    uint8_t *levels; /* on the device: for each output that has its own, as a grower takes them */
+    BoosterTask task;
     Rules rules; /* those that are the same for every tree */
     GradientPass gradient_pass;
     int g_bits; /* of the largest gradient and Hessian in fixed point */
     int h_bits;
+    uint32_t round;
+    size_t model_bytes;
     Scratch leaf_values;
     Scratch pruning;
-    Scratch trees;
-    size_t model_bytes;
 } Booster;
 
-/* Uses up the input. */
-bool booster_open(Booster *booster);
+/* The first of a set's boosters takes its grower, and the others fork that. */
+bool booster_open(Booster *booster, const TrainingSet *set, bool is_first);
+void booster_begin(Booster *booster, const BoosterTask *task);
 
-bool gradients_open(Booster *booster, const double *class_weights);
+/* Grows a tree for each output. The margins and the levels must have been set. */
+bool booster_run_round(Booster *booster, Tree *trees);
+
+/* For the whole ensemble, whose rows are given. It may change the booster's margins. */
+bool choose_base_margins(Booster *booster, const Dataset *rows, double *margins);
+
+bool gradients_open(Booster *booster);
+void gradients_begin_task(Booster *booster);
 bool gradients_begin_round(Booster *booster);
 
 /*

@@ -14,11 +14,21 @@
 
 #include "gbdt/boosting/split.h"
 
+/*
+ * Sorting the categories lets a set gain something even from pure noise, about as much for each
+ * category. Of many categories, only what a split gains beyond that competes with other splits.
+ */
+PORTABLE double gain_beyond_chance(const Rules *rules, uint32_t count, double gain)
+{
+    return gain - rules->category_cost * (GREATER(count, FEW_CATEGORIES) - FEW_CATEGORIES);
+}
+
 /* A set of categories goes right, and missing ones left. Of equals, the lighter set wins. */
-PORTABLE uint64_t category_key(const Rules *rules, const GrownNode *node, Sum set,
+PORTABLE uint64_t category_key(const Rules *rules, const GrownNode *node, uint32_t count, Sum set,
                                uint32_t position, bool variant)
 {
-    return split_key(rules, split_gain(rules, node, sum_minus(node->sum, set), 0),
+    double gain = split_gain(rules, node, sum_minus(node->sum, set), 0);
+    return split_key(rules, gain_beyond_chance(rules, count, gain),
                      (uint32_t)(2 * set.h > node->sum.h) << 31 | position << 1 | variant);
 }
 
@@ -51,13 +61,14 @@ PORTABLE Sum set_sum(const Rules *rules, uint32_t count, bool variant, Sum befor
 PORTABLE uint64_t ranked_category_key(const Rules *rules, const GrownNode *node, uint32_t count,
                                       uint32_t rank, Sum before, Sum own, Sum present)
 {
-    uint64_t best = rank == 0 ? category_key(rules, node, present, count, false) : 0;
+    uint64_t best = rank == 0 ? category_key(rules, node, count, present, count, false) : 0;
     for (int variant = 0; variant < 2; variant++) {
         uint32_t size = variant ? count - rank : rank + 1;
         if (count >= rules->max_cat_to_onehot && size > rules->max_cat_threshold)
             continue;
-        uint64_t key = category_key(
-            rules, node, set_sum(rules, count, variant, before, own, present), rank, variant);
+        uint64_t key =
+            category_key(rules, node, count, set_sum(rules, count, variant, before, own, present),
+                         rank, variant);
         best = GREATER(best, key);
     }
     return best;

@@ -24,19 +24,17 @@
 #define TYPICAL_G_BITS 24
 #define TYPICAL_H_BITS 23
 
-bool gradients_open(Booster *booster, const double *class_weights)
+bool gradients_open(Booster *booster)
 {
-    Workspace *device = booster->device;
-    const Model *model = booster->model;
-    const Dataset *training = &booster->training;
+    const double *class_weights = booster->set->class_weights;
+    Workspace *device = booster->set->device;
+    const Model *model = booster->set->model;
+    const Dataset *training = &booster->own;
     size_t rows = training->targets.rows;
     Loss loss = model->objective->loss;
-    booster->g_bits = booster->h_bits = MAX_BITS;
     booster->gradient_pass = (GradientPass){
         .targets = training->targets,
         .loss = loss,
-        .parameter = loss == LOSS_POISSON ? repeatable_exp(booster->asked->max_delta_step)
-                                          : model->objective_parameter,
         .class_weights =
             class_weights ? UPLOAD(device, double, class_weights, model->classes.count) : NULL,
         .normalizers = loss == LOSS_SOFTMAX ? ALLOCATE(device, double, rows) : NULL,
@@ -44,14 +42,34 @@ bool gradients_open(Booster *booster, const double *class_weights)
         .group_factors = ALLOCATE(device, double, training->groups.count),
         .gradients = ALLOCATE(device, Gradient, rows),
         .totals = ALLOCATE(device, GradientTotals, 1)};
-    return monitor_running(booster->monitor);
+    return monitor_running(booster->set->monitor);
+}
+
+/* A count of rows has this many bits to spare, so that it seldom overflows to a small number. */
+#define SPARE_COUNT_BITS 3
+
+void gradients_begin_task(Booster *booster)
+{
+    const Model *model = booster->set->model;
+    const Hyperparameters *settings = &booster->task.settings;
+    GradientPass *pass = &booster->gradient_pass;
+    booster->g_bits = booster->h_bits = MAX_BITS;
+    pass->selection = booster->task.rows;
+    pass->parameter = pass->loss == LOSS_POISSON ? repeatable_exp(settings->max_delta_step)
+                                                 : model->objective_parameter;
+    /* Equal Hessians tell the number of rows as they are. */
+    bool are_equal =
+        (pass->loss == LOSS_SQUARED || fits_quantiles(model)) && !pass->targets.weights;
+    uint32_t least_rows = (uint32_t)settings->min_data_in_leaf;
+    pass->count_mask =
+        least_rows > 1 && !are_equal ? (1 << (bit_length(least_rows) + SPARE_COUNT_BITS)) - 1 : 0;
 }
 
 static bool sum_ranking_pairs(Booster *booster)
 {
-    Workspace *device = booster->device;
-    const Dataset *training = &booster->training;
-    Ranking ranking = {.top = booster->asked->paired_ranks,
+    Workspace *device = booster->set->device;
+    const Dataset *training = &booster->own;
+    Ranking ranking = {.top = booster->set->asked->paired_ranks,
                        .weighs_by_ndcg = booster->gradient_pass.loss == LOSS_NDCG,
                        .gradients = booster->gradient_pass.gradients,
                        .lambda_sums = ALLOCATE(device, double, training->targets.rows),
@@ -66,9 +84,9 @@ static bool sum_ranking_pairs(Booster *booster)
 bool gradients_begin_round(Booster *booster)
 {
     const GradientPass *gradient_pass = &booster->gradient_pass;
-    if (booster->model->objective->task == TASK_RANKING)
+    if (booster->set->model->objective->task == TASK_RANKING)
         return sum_ranking_pairs(booster);
-    return !gradient_pass->normalizers || RUN_PASS(booster->device, compute_normalizer,
+    return !gradient_pass->normalizers || RUN_PASS(booster->set->device, compute_normalizer,
                                                    gradient_pass, gradient_pass->targets.rows);
 }
 
@@ -86,7 +104,7 @@ static int bits_for_next(int bits, int64_t magnitude, double rows, int typical_b
 
 bool gradients_take(Booster *booster, uint32_t output, double share, Rules *rules, Sum *total)
 {
-    Workspace *device = booster->device;
+    Workspace *device = booster->set->device;
     GradientPass *gradient_pass = &booster->gradient_pass;
     size_t rows = gradient_pass->targets.rows;
     gradient_pass->output = output;
@@ -99,9 +117,9 @@ bool gradients_take(Booster *booster, uint32_t output, double share, Rules *rule
         return false;
     if (GREATER(totals.largest_g, totals.largest_h) >= bits_of_float(INFINITY))
         return monitor_refuse(
-            booster->monitor, SQLSTATE_OUT_OF_RANGE,
+            booster->set->monitor, SQLSTATE_OUT_OF_RANGE,
             "Lower eta, raise lambda, set max_delta_step, or scale the labels and weights down.",
-            "the gradients overflowed at tree %u", booster->model->tree_count + 1);
+            "the gradients overflowed in round %u", booster->round + 1);
     gradient_pass->g_scale = scale_for(totals.largest_g, booster->g_bits);
     gradient_pass->h_scale = scale_for(totals.largest_h, booster->h_bits);
     if (!RUN_PASS(device, quantize_gradients, gradient_pass, rows) ||
@@ -110,12 +128,22 @@ bool gradients_take(Booster *booster, uint32_t output, double share, Rules *rule
     booster->g_bits =
         bits_for_next(booster->g_bits, totals.g_magnitude, share * (double)rows, TYPICAL_G_BITS);
     booster->h_bits =
-        bits_for_next(booster->h_bits, totals.total.h, share * (double)rows, TYPICAL_H_BITS);
+        gradient_pass->count_mask
+            ? MAX_BITS
+            : bits_for_next(booster->h_bits, totals.total.h, share * (double)rows, TYPICAL_H_BITS);
     rules->g_unit = 1 / gradient_pass->g_scale;
     rules->h_unit = 1 / gradient_pass->h_scale;
     rules->key_scale = gradient_pass->g_scale * gradient_pass->g_scale * rules->h_unit;
     rules->least_h = (int64_t)LESSER(
-        GREATER(ceil(booster->asked->min_child_weight * gradient_pass->h_scale), 1), 0x1p62);
+        GREATER(ceil(booster->task.settings.min_child_weight * gradient_pass->h_scale), 1), 0x1p62);
+    /* What a split at random gains on average is the gradients' squares over the Hessians. XGBoost
+     * has no such cost. */
+    double squares = ldexp((double)totals.g_squares, 2 * LOW_GRADIENT_BITS);
+    if (booster->set->asked->rounds == 0)
+        rules->category_cost = squares / (double)GREATER(totals.total.h, 1) / rules->key_scale;
+    rules->count_mask = gradient_pass->count_mask;
+    int32_t largest_h = fixed_hessian(gradient_pass, float_of_bits(totals.largest_h), 1);
+    rules->ample_h = rules->least_rows > 1 ? (int64_t)rules->least_rows * largest_h : 0;
     *total = totals.total;
     return true;
 }

@@ -56,18 +56,42 @@ static bool split_level(HistogramGrower *self, HistogramLevel *level, uint32_t n
     return done;
 }
 
-static bool grow(Grower *grower, const Rules *rules, const GrownNode *root, GrownTree *tree)
+/* The nodes down to the level, and those of the level itself. */
+static bool download_nodes(HistogramGrower *self, const HistogramLevel *level, uint32_t bounds[2],
+                           GrownTree *tree)
+{
+    if (!workspace_copy(self->device, bounds, self->level_first + level->depth, 2 * sizeof *bounds))
+        return false;
+    *tree = (GrownTree){
+        SCRATCH(self->setup.assignment->host, &self->host_nodes, GrownNode, bounds[1]), bounds[1]};
+    return tree->nodes &&
+           workspace_copy(self->device, tree->nodes, level->nodes, tree->count * sizeof(GrownNode));
+}
+
+static bool limit_leaves(HistogramGrower *self, const HistogramLevel *level, uint32_t bounds[2])
+{
+    GrownTree tree;
+    return download_nodes(self, level, bounds, &tree) &&
+           close_hopeless_nodes(self->setup.assignment->host, &level->rules, tree, bounds[0]) &&
+           workspace_copy(self->device, level->nodes + bounds[0], tree.nodes + bounds[0],
+                          (bounds[1] - bounds[0]) * sizeof(GrownNode));
+}
+
+static bool grow(Grower *grower, const Rules *rules, Gradient *gradients, const GrownNode *root,
+                 GrownTree *tree)
 {
     HistogramGrower *self = (HistogramGrower *)grower;
     Workspace *device = self->device;
-    HistogramLevel level = {*rules, self->binned.bins, self->setup.gradients,
+    HistogramLevel level = {*rules, self->binned.bins, gradients,
                             EXTEND(device, &self->nodes, GrownNode, 0, 1),
                             .level_first = self->level_first};
     if (!level.nodes ||
         !RUN_PASS(device, start_root, &(RootSetup){*root, level.nodes, self->level_first}, 2))
         return false;
     uint32_t bounds[2] = {0, 1}; /* upper bounds on the level's first node and its end */
-    for (; level.depth < self->setup.max_depth; level.depth++) {
+    for (; level.depth < rules->max_depth; level.depth++) {
+        if (has_too_many_leaves(rules, bounds[1]) && !limit_leaves(self, &level, bounds))
+            return false;
         if (bounds[1] - bounds[0] > LESSER(self->batch_capacity, MAX_UNCOUNTED_NODES) &&
             !workspace_copy(device, bounds, self->level_first + level.depth, sizeof bounds))
             return false;
@@ -76,7 +100,7 @@ static bool grow(Grower *grower, const Rules *rules, const GrownNode *root, Grow
             break;
         level.nodes =
             EXTEND(device, &self->nodes, GrownNode, bounds[1], bounds[1] + 2 * (size_t)node_bound);
-        level.is_last = level.depth + 1 == self->setup.max_depth;
+        level.is_last = level.depth + 1 == rules->max_depth;
         level.order = level.next_order;
         level.next_order = self->orders[level.depth % 2];
         if (!level.nodes || !split_level(self, &level, node_bound) ||
@@ -85,11 +109,7 @@ static bool grow(Grower *grower, const Rules *rules, const GrownNode *root, Grow
         bounds[0] = bounds[1];
         bounds[1] += 2 * node_bound;
     }
-    return workspace_copy(device, &tree->count, self->level_first + level.depth + 1,
-                          sizeof tree->count) &&
-           (tree->nodes =
-                SCRATCH(self->setup.assignment->host, &self->host_nodes, GrownNode, tree->count)) &&
-           workspace_copy(device, tree->nodes, level.nodes, tree->count * sizeof(GrownNode));
+    return download_nodes(self, &level, bounds, tree);
 }
 
 static void describe(const Grower *grower, const Split *split, SplitCondition *condition)
@@ -97,7 +117,11 @@ static void describe(const Grower *grower, const Split *split, SplitCondition *c
     const HistogramGrower *self = (const HistogramGrower *)grower;
     uint32_t feature = condition->feature = self->binned.columns[split->column].feature;
     uint32_t part = split->column - self->binned.first_column[feature];
-    if (!field_is_categorical(table_field(self->setup.table, feature)->kind)) {
+    if (feature >= self->setup.features->own_count) {
+        condition->threshold = level_threshold(split->position);
+        return;
+    }
+    if (!self->setup.features->info[feature].is_category) {
         uint32_t below = split->position ? part * COLUMN_CUTS + split->position : 0;
         condition->threshold = cut_after(self->setup.cuts, feature, below);
         return;
@@ -107,11 +131,28 @@ static void describe(const Grower *grower, const Split *split, SplitCondition *c
         condition->set[code / 32] |= (split->set[bin / 32] >> bin % 32 & 1) << code % 32;
 }
 
+static bool set_levels(Grower *grower, const uint8_t *levels)
+{
+    HistogramGrower *self = (HistogramGrower *)grower;
+    LevelBinning binning = {self->binned.bins, derived_count(self->setup.features), levels};
+    return RUN_PASS(self->device, bin_levels, &binning, binning.bins.rows);
+}
+
+static Grower *fork_grower(const Grower *grower)
+{
+    const HistogramGrower *self = (const HistogramGrower *)grower;
+    BinnedMatrix binned = self->binned;
+    return derived_count(self->setup.features) == 0 || bins_duplicate(self->device, &binned.bins)
+               ? histogram_grower(&self->setup, &binned)
+               : NULL;
+}
+
 Grower *histogram_grower(const GrowerSetup *setup, const BinnedMatrix *binned)
 {
     Workspace *device = setup->assignment->device;
-    HistogramGrower *self = CREATE(setup->assignment->host, HistogramGrower, {grow, describe},
-                                   *setup, device, .binned = *binned);
+    HistogramGrower *self =
+        CREATE(setup->assignment->host, HistogramGrower, {grow, describe, set_levels, fork_grower},
+               *setup, device, .binned = *binned);
     if (!self)
         return NULL;
     const Bins *bins = &binned->bins;
@@ -120,7 +161,7 @@ Grower *histogram_grower(const GrowerSetup *setup, const BinnedMatrix *binned)
         LESSER(GREATER(rows * bins->column_count / 4, MIN_LEVEL_BYTES), MAX_LEVEL_BYTES);
     size_t node_bytes = bins->slot_count * sizeof(Sum) + bins->column_count * sizeof(Split);
     self->batch_capacity = round_up(level_bytes / GREATER(node_bytes, 1) + 1, 2);
-    self->level_first = ALLOCATE(device, uint32_t, setup->max_depth + 2);
+    self->level_first = ALLOCATE(device, uint32_t, MAX_TREE_DEPTH + 2);
     self->orders[0] = ALLOCATE(device, uint32_t, rows);
     self->orders[1] = ALLOCATE(device, uint32_t, rows);
     return monitor_running(workspace_monitor(device)) ? &self->grower : NULL;

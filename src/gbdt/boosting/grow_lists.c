@@ -18,6 +18,9 @@
  * divided.
  *
  * With bins in place of values, the same steps give the histogram method for sparse data.
+ *
+ * Derived features come last in the root's lists, and are sorted again whenever their levels
+ * change. That would change the number of runs too, so lists that have any are not compressed.
  */
 #include "gbdt/binning/order.h"
 #include "gbdt/boosting/grower.h"
@@ -26,7 +29,7 @@
 #define WORTHWHILE_RUN_LENGTH 16
 
 /* Up to this many categories, comparing each with all is quicker than a sort's many passes. */
-#define FEW_CATEGORIES 64
+#define MOST_RANKED_BY_COUNTING 64
 
 typedef struct ListScratch {
     Scratch rows;
@@ -51,6 +54,8 @@ typedef struct ListGrower {
     GrowerSetup setup;
     Workspace *device;
     Lists root;
+    uint32_t own_entries; /* of the root, before those of the derived features */
+    uint32_t own_distinct;
     const double *distinct;
     uint32_t *node_of_row;
     uint8_t *side_of_row;
@@ -90,7 +95,7 @@ static bool rank_categories(ListGrower *self, const ListLevel *level, uint32_t i
 {
     Workspace *device = self->device;
     const CategorySets *sets = &level->sets;
-    if (self->most_categories <= FEW_CATEGORIES)
+    if (self->most_categories <= MOST_RANKED_BY_COUNTING)
         return RUN_PASS(device, rank_by_counting, level, items);
     Ordering ordering = {sets->ratios, 1, sets->segments,
                          .group_count = level->lists.segment_count};
@@ -161,6 +166,9 @@ static bool branch(ListGrower *self, ListLevel *level, GrownTree *tree)
         }
         nodes[number].work_end = diverted += nodes[number].end - nodes[number].begin;
     }
+    if (has_too_many_leaves(&level->rules, tree->count) &&
+        !close_hopeless_nodes(self->setup.assignment->host, &level->rules, *tree, level->end_node))
+        return false;
     level->nodes = EXTEND(device, &self->nodes, GrownNode, first, tree->count);
     return level->nodes &&
            workspace_copy(device, level->nodes + first, nodes + first,
@@ -215,7 +223,8 @@ static bool partition(ListGrower *self, ListLevel *level)
     return true;
 }
 
-static bool grow(Grower *grower, const Rules *rules, const GrownNode *root, GrownTree *tree)
+static bool grow(Grower *grower, const Rules *rules, Gradient *gradients, const GrownNode *root,
+                 GrownTree *tree)
 {
     ListGrower *self = (ListGrower *)grower;
     Workspace *device = self->device;
@@ -223,7 +232,7 @@ static bool grow(Grower *grower, const Rules *rules, const GrownNode *root, Grow
     ListLevel level = {.rules = *rules,
                        .end_node = tree->count = 1,
                        .nodes = EXTEND(device, &self->nodes, GrownNode, 0, 1),
-                       .gradients = self->setup.gradients,
+                       .gradients = gradients,
                        .distinct = self->distinct,
                        .node_of_row = self->node_of_row,
                        .side_of_row = self->side_of_row,
@@ -234,7 +243,7 @@ static bool grow(Grower *grower, const Rules *rules, const GrownNode *root, Grow
     for (;; level.depth++) {
         if (!find_splits(self, &level) || !branch(self, &level, tree))
             return false;
-        if (tree->count == level.end_node || level.depth + 1 == self->setup.max_depth)
+        if (tree->count == level.end_node || level.depth + 1 == rules->max_depth)
             return RUN_PASS(device, record_leaf, &level, rows) && download_sets(self, &level);
         if (!partition(self, &level))
             return false;
@@ -247,9 +256,11 @@ static void describe(const Grower *grower, const Split *split, SplitCondition *c
 {
     const ListGrower *self = (const ListGrower *)grower;
     const GrowerSetup *setup = &self->setup;
-    const Field *field = table_field(setup->table, condition->feature = split->column);
+    condition->feature = split->column;
     double below = split->between.below;
-    if (field_is_categorical(field->kind)) {
+    if (split->column >= setup->features->own_count) {
+        condition->threshold = level_threshold((uint32_t)below + 1);
+    } else if (setup->features->info[split->column].is_category) {
         const uint32_t *sets = self->host_sets.memory;
         memcpy(condition->set, sets + (size_t)split->position * self->set_words,
                self->set_words * sizeof *sets);
@@ -261,10 +272,91 @@ static void describe(const Grower *grower, const Split *split, SplitCondition *c
     }
 }
 
+static LevelListing level_listing(const ListGrower *self, const uint8_t *levels)
+{
+    return (LevelListing){levels,
+                          self->setup.dataset->targets.rows,
+                          self->setup.features->own_count,
+                          self->own_entries,
+                          self->own_distinct,
+                          .lists = self->root};
+}
+
+static bool set_levels(Grower *grower, const uint8_t *levels)
+{
+    ListGrower *self = (ListGrower *)grower;
+    Workspace *device = self->device;
+    const Features *features = self->setup.features;
+    size_t count = self->root.entry_count - self->own_entries;
+    LevelListing listing = level_listing(self, levels);
+    listing.keys = ALLOCATE(device, uint64_t, count);
+    bool done = listing.keys && RUN_PASS(device, key_by_level, &listing, count) &&
+                workspace_sort_pairs(device, listing.keys, self->root.rows + self->own_entries,
+                                     count, 8 + bit_length(derived_count(features))) &&
+                RUN_PASS(device, list_level, &listing, count);
+    RELEASE(device, listing.keys);
+    return done;
+}
+
+/* Takes a larger copy of an array on the device. */
+static uint32_t *widened(Workspace *device, const uint32_t *items, size_t count, size_t new_count)
+{
+    uint32_t *copy = ALLOCATE(device, uint32_t, new_count);
+    return copy && workspace_copy(device, copy, items, count * sizeof *items) ? copy : NULL;
+}
+
+static Grower *with_rows(ListGrower *self)
+{
+    size_t rows = self->setup.dataset->targets.rows;
+    self->node_of_row = ALLOCATE(self->device, uint32_t, rows);
+    self->side_of_row = ALLOCATE(self->device, uint8_t, rows);
+    return monitor_running(workspace_monitor(self->device)) ? &self->grower : NULL;
+}
+
+static Grower *fork_grower(const Grower *grower)
+{
+    const ListGrower *old = (const ListGrower *)grower;
+    ListGrower *self =
+        CREATE(old->setup.assignment->host, ListGrower, old->grower, old->setup, old->device,
+               old->root, old->own_entries, old->own_distinct, old->distinct,
+               .most_categories = old->most_categories, .set_words = old->set_words);
+    if (!self)
+        return NULL;
+    Lists *root = &self->root;
+    if (root->entry_count > self->own_entries) {
+        root->rows = widened(self->device, root->rows, self->own_entries, root->entry_count);
+        root->run_rank =
+            widened(self->device, root->run_rank, self->own_entries, root->entry_count);
+    }
+    return with_rows(self);
+}
+
+/* Makes room for the derived features, each of which has an entry for every row. */
+static bool append_derived(ListGrower *self, double *distinct)
+{
+    const Features *features = self->setup.features;
+    uint32_t rows = self->setup.dataset->targets.rows;
+    Lists *root = &self->root;
+    root->run_count = root->entry_count += derived_count(features) * rows;
+    root->segment_count = features->count;
+    uint32_t *own_rows = root->rows;
+    root->rows = widened(self->device, own_rows, self->own_entries, root->entry_count);
+    RELEASE(self->device, own_rows);
+    double levels[MAX_LEVELS];
+    for (int level = 0; level < MAX_LEVELS; level++)
+        levels[level] = level;
+    LevelListing listing = level_listing(self, NULL);
+    return root->rows &&
+           workspace_copy(self->device, distinct + self->own_distinct, levels, sizeof levels) &&
+           RUN_PASS(self->device, list_derived, &listing,
+                    root->entry_count - self->own_entries + 1);
+}
+
 static bool encode_root(ListGrower *self, Encoding *encoding, Compression compression)
 {
     Workspace *device = self->device;
-    uint32_t features = self->setup.table->features.count;
+    uint32_t features = self->setup.features->own_count;
+    uint32_t derived = derived_count(self->setup.features);
     uint32_t entries = encoding->sorted.count;
     uint32_t distinct = 0;
     encoding->distinct_through = ALLOCATE(device, uint32_t, entries);
@@ -274,45 +366,48 @@ static bool encode_root(ListGrower *self, Encoding *encoding, Compression compre
         (entries > 0 &&
          !workspace_accumulate(device, encoding->distinct_through, entries, &distinct)))
         return false;
+    compression = derived ? COMPRESS_NEVER : compression;
     bool compresses = compression == COMPRESS_ALWAYS ||
                       (compression == COMPRESS_AUTO && entries / WORTHWHILE_RUN_LENGTH >= distinct);
     uint32_t runs = compresses ? distinct : entries;
     assignment_set_detail(self->setup.assignment, "runs", runs);
-    self->distinct = encoding->distinct = ALLOCATE(device, double, distinct);
+    self->own_entries = entries;
+    self->own_distinct = distinct;
+    size_t all_runs = runs + (size_t)derived * self->setup.dataset->targets.rows;
+    self->distinct = encoding->distinct = ALLOCATE(device, double, distinct + MAX_LEVELS);
     self->root = encoding->lists = (Lists){entries,
                                            runs,
                                            features,
                                            encoding->sorted.rows,
                                            compresses ? ALLOCATE(device, uint32_t, runs + 1) : NULL,
-                                           ALLOCATE(device, uint32_t, runs),
-                                           ALLOCATE(device, uint32_t, runs),
-                                           ALLOCATE(device, Segment, features + 1)};
+                                           ALLOCATE(device, uint32_t, all_runs),
+                                           ALLOCATE(device, uint32_t, all_runs),
+                                           ALLOCATE(device, Segment, features + derived + 1)};
     return monitor_running(workspace_monitor(device)) &&
            RUN_PASS(device, encode_entry, encoding, entries) &&
-           RUN_PASS(device, encode_feature, encoding, features + 1);
+           RUN_PASS(device, encode_feature, encoding, features + 1) &&
+           (derived == 0 || append_derived(self, encoding->distinct));
 }
 
 Grower *list_grower(const GrowerSetup *setup, Compression compression)
 {
     Workspace *device = setup->assignment->device;
     const Dataset *dataset = setup->dataset;
-    ListGrower *self =
-        CREATE(setup->assignment->host, ListGrower, {grow, describe}, *setup, .device = device);
+    ListGrower *self = CREATE(setup->assignment->host, ListGrower,
+                              {grow, describe, set_levels, fork_grower}, *setup, .device = device);
     if (!self)
         return NULL;
     Encoding encoding = {.bounds = setup->cuts ? setup->cuts->on_device : (Bounds){0},
-                         .feature_info = setup->feature_info};
-    if (!sort_values(dataset->input, &dataset->values, setup->table->features.count, 1,
+                         .feature_info = setup->features->on_device};
+    if (!sort_values(dataset->input, &dataset->values, setup->features->own_count, 1,
                      &encoding.sorted) ||
         !encode_root(self, &encoding, compression))
         return NULL;
     RELEASE(device, encoding.sorted.first, encoding.sorted.values, encoding.sorted.features,
             encoding.distinct_through);
-    const Model *model = &setup->table->model;
-    for (const Field *field = model->fields; field < model->fields + model->field_count; field++)
-        self->most_categories = GREATER(self->most_categories, field->categories.count);
+    for (uint32_t feature = 0; feature < setup->features->own_count; feature++)
+        self->most_categories =
+            GREATER(self->most_categories, setup->features->info[feature].category_count);
     self->set_words = divide_up(self->most_categories, 32);
-    self->node_of_row = ALLOCATE(device, uint32_t, dataset->input->rows);
-    self->side_of_row = ALLOCATE(device, uint8_t, dataset->input->rows);
-    return self->node_of_row && self->side_of_row ? &self->grower : NULL;
+    return with_rows(self);
 }

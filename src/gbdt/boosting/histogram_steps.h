@@ -95,7 +95,9 @@ PORTABLE Split category_split(const Rules *rules, const GrownNode *node, uint32_
     Sum set = key_position(key) == count
                   ? present
                   : set_sum(rules, count, key_variant(key), before, own, present);
-    return split_make(rules, node, sum_minus(node->sum, set), 0);
+    Split split = split_make(rules, node, sum_minus(node->sum, set), 0);
+    split.gain = gain_beyond_chance(rules, count, split.gain);
+    return split;
 }
 
 /* `place` is the node's within the batch. */

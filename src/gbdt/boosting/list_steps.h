@@ -91,6 +91,41 @@ PORTABLE void encode_feature(const Encoding *encoding, size_t feature)
         lists->run_begin[lists->run_count] = lists->entry_count;
 }
 
+/* Sorts the derived features' entries of the root by their levels. */
+typedef struct LevelListing {
+    const uint8_t *levels;
+    uint32_t rows;
+    uint32_t first_feature;
+    uint32_t first_entry;
+    uint32_t first_rank;
+    Lists lists;
+    uint64_t *keys;
+} LevelListing;
+
+PORTABLE void key_by_level(const LevelListing *listing, size_t item)
+{
+    listing->keys[item] = item / listing->rows << 8 | listing->levels[item];
+    listing->lists.rows[listing->first_entry + item] = (uint32_t)(item % listing->rows);
+}
+
+PORTABLE void list_level(const LevelListing *listing, size_t item)
+{
+    listing->lists.run_rank[listing->first_entry + item] =
+        listing->first_rank + (uint8_t)listing->keys[item];
+}
+
+/* These stay the same whatever the levels. The last item is the end. */
+PORTABLE void list_derived(const LevelListing *listing, size_t item)
+{
+    const Lists *lists = &listing->lists;
+    Segment segment = {(uint32_t)(listing->first_entry + item),
+                       (uint32_t)(listing->first_feature + item / listing->rows), 0};
+    if (segment.first_run < lists->run_count)
+        lists->run_segment[segment.first_run] = segment.feature;
+    if (item % listing->rows == 0)
+        lists->segments[segment.feature] = segment;
+}
+
 /*
  * A stable partition. Each item has a slot in each child, and a bit says whether it uses it. A
  * prefix sum of the bits numbers the used slots, all the left ones first, which gives the new

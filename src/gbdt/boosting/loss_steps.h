@@ -30,10 +30,13 @@ PORTABLE void fill_values(const Fill *fill, size_t item)
     fill->values[item] = fill->value;
 }
 
+#define LOW_GRADIENT_BITS 14
+
 typedef struct GradientTotals {
     uint64_t largest_g; /* the bits of a float */
     uint64_t largest_h;
     int64_t g_magnitude;
+    int64_t g_squares; /* of the gradients without their low bits, so that the sum fits */
     Sum total;
 } GradientTotals;
 
@@ -46,8 +49,10 @@ typedef struct GradientPass {
     double *normalizers;         /* of softmax, as the round began */
     const uint32_t *groups;      /* in ranking, where `gradients` has the sums over pairs */
     double *group_factors;
+    Selection selection;
     uint64_t seed;
     uint64_t draws_below;
+    int32_t count_mask; /* see has_enough_rows */
     double g_scale;
     double h_scale;
     Gradient *gradients;
@@ -82,7 +87,8 @@ PORTABLE GradientPair loss_gradient(const GradientPass *pass, Loss loss, size_t 
     case LOSS_ABSOLUTE:
         return gradient_pair((margin > y) - (margin < y), 1);
     case LOSS_QUANTILE:
-        return gradient_pair(margin >= y ? 1 - parameter : -parameter, 1);
+        /* A row that is fitted exactly must not look like one that is overshot. */
+        return gradient_pair(margin > y ? 1 - parameter : margin < y ? -parameter : 0, 1);
     case LOSS_LOGISTIC: {
         double p = sigmoid(margin);
         return gradient_pair(p - y, GREATER(p * (1 - p), least_h));
@@ -122,7 +128,9 @@ PORTABLE int32_t nearest_integer(double value)
 
 PORTABLE double sampled_weight(const GradientPass *pass, size_t row)
 {
-    if (pass->draws_below <= UINT32_MAX && random_bits(pass->seed, row) >> 32 >= pass->draws_below)
+    if (!is_selected(pass->selection, row) ||
+        (pass->draws_below <= UINT32_MAX &&
+         random_bits(pass->seed, row) >> 32 >= pass->draws_below))
         return 0;
     double weight = weight_of(&pass->targets, row);
     return pass->class_weights
@@ -150,8 +158,8 @@ PORTABLE void compute_gradients_of(const GradientPass *pass, Span span, Loss los
 /* The commonest cases get loops of their own, which a CPU can vectorize. */
 PORTABLE void compute_gradients(const GradientPass *pass, Span span)
 {
-    bool all_count_once =
-        !pass->targets.weights && !pass->class_weights && pass->draws_below > UINT32_MAX;
+    bool all_count_once = !pass->targets.weights && !pass->class_weights &&
+                          !pass->selection.parts && pass->draws_below > UINT32_MAX;
     if (all_count_once && pass->loss == LOSS_LOGISTIC)
         compute_gradients_of(pass, span, LOSS_LOGISTIC, true);
     else if (all_count_once && pass->loss == LOSS_SQUARED)
@@ -160,24 +168,33 @@ PORTABLE void compute_gradients(const GradientPass *pass, Span span)
         compute_gradients_of(pass, span, pass->loss, false);
 }
 
+/* `counts` is 1 if the row has any effect, or else 0. */
+PORTABLE int32_t fixed_hessian(const GradientPass *pass, float real, int32_t counts)
+{
+    int32_t h = GREATER(nearest_integer(real * pass->h_scale), counts);
+    return pass->count_mask ? ((h + pass->count_mask) & ~pass->count_mask) + counts : h;
+}
+
 PORTABLE void quantize_gradients(const GradientPass *pass, Span span)
 {
     Sum total = {0, 0};
     int64_t g_magnitude = 0;
+    int64_t g_squares = 0;
     FOR_EACH_IN_SPAN (row, span) {
         Gradient *gradient = &pass->gradients[row];
         int32_t g = nearest_integer(gradient->real.g * pass->g_scale);
-        int32_t h = nearest_integer(gradient->real.h * pass->h_scale);
-        int32_t counts = (g != 0) | (gradient->real.h > 0);
-        gradient->fixed.h = h = GREATER(h, counts);
+        int32_t h = fixed_hessian(pass, gradient->real.h, (g != 0) | (gradient->real.h > 0));
+        gradient->fixed.h = h;
         gradient->fixed.g = g;
         total.g += g;
         total.h += h;
         g_magnitude += g < 0 ? -g : g;
+        g_squares += (int64_t)(g >> LOW_GRADIENT_BITS) * (g >> LOW_GRADIENT_BITS);
     }
     atomic_add_together(&pass->totals->total.g, total.g);
     atomic_add_together(&pass->totals->total.h, total.h);
     atomic_add_together(&pass->totals->g_magnitude, g_magnitude);
+    atomic_add_together(&pass->totals->g_squares, g_squares);
 }
 
 typedef struct MarginUpdate {
@@ -190,6 +207,34 @@ typedef struct MarginUpdate {
 PORTABLE void add_leaf_values(const MarginUpdate *update, size_t row)
 {
     update->margins[row] += update->values[update->gradients[row].leaf];
+}
+
+#define MAX_MEMBERS 20
+
+/* The margins of an ensemble. Member m holds out the part `last_part - m`, if any do. */
+typedef struct Blend {
+    const double *members[MAX_MEMBERS];
+    uint32_t member_count;
+    bool holds_out;
+    uint32_t last_part;
+    size_t rows;
+    const uint8_t *parts;
+    double *mean;
+    double *held_out; /* of the member that has not seen the row, or else the mean */
+} Blend;
+
+PORTABLE void blend_margins(const Blend *blend, size_t item)
+{
+    double sum = 0;
+    for (uint32_t member = 0; member < blend->member_count; member++)
+        sum += blend->members[member][item];
+    blend->mean[item] = sum / blend->member_count;
+    if (!blend->holds_out)
+        return;
+    uint32_t member =
+        blend->last_part - blend->parts[item < blend->rows ? item : item % blend->rows];
+    blend->held_out[item] =
+        member < blend->member_count ? blend->members[member][item] : blend->mean[item];
 }
 
 /*

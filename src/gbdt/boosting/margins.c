@@ -7,21 +7,24 @@
 #define WALKS_PER_PASS ((uint64_t)1 << 29)
 #define TREES_PER_PASS 256
 
+bool margins_fill(Workspace *device, const Targets *targets, const double *base_margins)
+{
+    bool done = true;
+    for (size_t output = 0; done && output < targets->output_count; output++)
+        done = RUN_PASS(device, fill_values,
+                        &(Fill){targets->margins + output * targets->rows, base_margins[output]},
+                        targets->rows);
+    return done;
+}
+
 bool dataset_reset_margins(Dataset *dataset, const Model *model)
 {
     Workspace *device = dataset->input->workspace;
     Targets *targets = &dataset->targets;
     targets->rows = dataset->input->rows;
     targets->output_count = model->output_count;
-    if (!targets->margins)
-        targets->margins = ALLOCATE(device, double, (size_t)targets->rows * targets->output_count);
-    bool done = targets->margins != NULL;
-    for (size_t output = 0; done && output < model->output_count; output++)
-        done = RUN_PASS(
-            device, fill_values,
-            &(Fill){targets->margins + output * targets->rows, model->base_margins[output]},
-            targets->rows);
-    return done;
+    targets->margins = ALLOCATE(device, double, (size_t)targets->rows * targets->output_count);
+    return targets->margins && margins_fill(device, targets, model->base_margins);
 }
 
 bool forest_upload(Workspace *device, const Forest *forest, Forest *uploaded)

@@ -4,7 +4,9 @@
 #include "gbdt/binning/dataset.h"
 #include "gbdt/boosting/ops.h"
 
-/* Sets each row's margins to the model's base ones. */
+bool margins_fill(Workspace *device, const Targets *targets, const double *base_margins);
+
+/* Gives each row margins, which are the model's base ones. */
 bool dataset_reset_margins(Dataset *dataset, const Model *model);
 
 /* A copy on the device. */

@@ -14,6 +14,7 @@ BEGIN_C_LINKAGE
     PASS(INDEX, fill_values, Fill)                                                                 \
     PASS(INDEX, compute_normalizer, GradientPass)                                                  \
     PASS(INDEX, add_leaf_values, MarginUpdate)                                                     \
+    PASS(INDEX, blend_margins, Blend)                                                              \
     PASS(INDEX, compute_residual, Quantiles)                                                       \
     PASS(INDEX, weigh_residual, Quantiles)                                                         \
     PASS(INDEX, find_quantile, Quantiles)                                                          \
@@ -24,6 +25,9 @@ BEGIN_C_LINKAGE
     PASS(INDEX, flag_distinct, Encoding)                                                           \
     PASS(INDEX, encode_entry, Encoding)                                                            \
     PASS(INDEX, encode_feature, Encoding)                                                          \
+    PASS(INDEX, list_derived, LevelListing)                                                        \
+    PASS(INDEX, key_by_level, LevelListing)                                                        \
+    PASS(INDEX, list_level, LevelListing)                                                          \
     PASS(INDEX, count_categories, ListLevel)                                                       \
     PASS(INDEX, list_category, ListLevel)                                                          \
     PASS(INDEX, rank_by_counting, ListLevel)                                                       \

@@ -83,10 +83,17 @@ typedef struct Rules {
     double lambda;
     double alpha;
     double least_gain;
+    double category_cost; /* see gain_beyond_chance */
     int64_t least_h;
+    uint32_t least_rows; /* these three are explained at has_enough_rows */
+    uint32_t count_mask;
+    int64_t ample_h;
+    uint32_t max_depth;
+    uint32_t max_leaves; /* 0 for no limit */
+    bool grows_by_depth;
     bool is_bounded; /* by monotone constraints or max_delta_step */
     const FeatureInfo *feature_info;
-    uint32_t feature_count;
+    uint32_t feature_count; /* without the derived ones */
     uint32_t sampled[SAMPLING_STAGES];
     uint64_t seed;
     uint32_t max_cat_to_onehot;
@@ -122,6 +129,7 @@ typedef struct GrownNode {
     uint32_t front; /* while its rows are moved, where the next ones go, left and right */
     uint32_t back;
     uint32_t work_end; /* a prefix sum, over the level's nodes, of a pass's items */
+    bool is_chosen;    /* its split is among those that max_leaves allows */
     Split split;
 } GrownNode;
 
@@ -181,11 +189,24 @@ PORTABLE GrownNode node_make(const Rules *rules, Sum sum, double lower, double u
     return node;
 }
 
+/*
+ * Sums hold no count of rows, which would make every histogram half as large again. For
+ * min_data_in_leaf, each row's Hessian is instead rounded so that its bits under count_mask are 1.
+ * Those bits of a sum are then its count, unless that has overflowed, and so never exceed the
+ * count. A sum of ample_h, which is least_rows times the largest Hessian, has enough rows in any
+ * case.
+ */
+PORTABLE bool has_enough_rows(const Rules *rules, Sum sum)
+{
+    return sum.h >= rules->least_h &&
+           (sum.h >= rules->ample_h || (sum.h & rules->count_mask) >= rules->least_rows);
+}
+
 /* 0 if the split is not allowed, or gains too little. */
 PORTABLE double split_gain(const Rules *rules, const GrownNode *node, Sum left, int direction)
 {
     Sum right = sum_minus(node->sum, left);
-    if (left.h < rules->least_h || right.h < rules->least_h)
+    if (!has_enough_rows(rules, left) || !has_enough_rows(rules, right))
         return 0;
     double score;
     if (rules->is_bounded) {
@@ -297,12 +318,17 @@ PORTABLE uint32_t permuted_index(uint64_t seed, uint32_t number, uint32_t count)
     return number;
 }
 
-/* Each stage keeps an exact number of the features that the one before it kept. */
+/*
+ * Each stage keeps an exact number of the features that the one before it kept. A derived feature
+ * is kept with its source.
+ */
 PORTABLE bool feature_is_sampled(const Rules *rules, uint32_t feature, uint32_t depth,
                                  uint32_t node)
 {
     const uint64_t draws[SAMPLING_STAGES] = {0, depth, node};
     uint32_t count = rules->feature_count;
+    if (feature >= count)
+        feature = rules->feature_info[feature].source;
     for (int stage = 0; stage < SAMPLING_STAGES; count = rules->sampled[stage++]) {
         if (rules->sampled[stage] == count)
             continue;

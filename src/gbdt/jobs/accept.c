@@ -1,5 +1,6 @@
 #include "gbdt/jobs/accept.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "engine/algorithm/accept.h"
@@ -25,40 +26,70 @@ static bool is_valid_objective(const TrainParameters *asked)
            is_between(asked->objective_parameter, 0, objective->loss == LOSS_QUANTILE ? 1 : 2);
 }
 
+static bool are_valid_hyperparameters(const Hyperparameters *given)
+{
+    static const Hyperparameters most = {{10,
+                                          MAX_TREE_DEPTH,
+                                          MAX_LEAVES,
+                                          MAX_DATA_IN_LEAF,
+                                          DBL_MAX,
+                                          DBL_MAX,
+                                          DBL_MAX,
+                                          DBL_MAX,
+                                          DBL_MAX,
+                                          1,
+                                          {1, 1, 1}}};
+    bool valid = given->eta != 0 && !(given->max_depth < 1);
+    for (int i = 0; i < HYPERPARAMETER_COUNT; i++)
+        valid &= isnan(given->all[i]) || is_between(given->all[i], 0, most.all[i]);
+    return valid;
+}
+
 static bool are_valid_settings(const TrainParameters *asked)
 {
-    bool valid = asked->metric_count <= MAX_METRICS && is_between(asked->rounds, 1, MAX_ROUNDS) &&
-                 is_between(asked->max_depth, 1, MAX_TREE_DEPTH) &&
-                 is_between(asked->max_bin, 2, MAX_BINS) && is_between(asked->subsample, 0, 1) &&
-                 asked->max_cat_to_onehot > 0 && asked->max_cat_threshold > 0 &&
-                 asked->method <= TREE_HIST && asked->compression <= COMPRESS_NEVER;
+    bool valid = asked->metric_count <= MAX_METRICS && asked->rounds <= MAX_ROUNDS &&
+                 asked->early_stopping_rounds <= MAX_ROUNDS && asked->trials <= MAX_TRIALS &&
+                 (asked->trials == 0 || asked->rounds == 0) &&
+                 is_between(asked->max_bin, 2, MAX_BINS) && asked->max_cat_to_onehot > 0 &&
+                 asked->max_cat_threshold > 0 && asked->method <= TREE_HIST &&
+                 asked->compression <= COMPRESS_NEVER &&
+                 is_between(asked->scale_pos_weight, 0, DBL_MAX);
     for (uint32_t i = 0; valid && i < asked->metric_count; i++)
         valid = asked->metrics[i].kind < METRIC_KINDS;
-    for (int stage = 0; stage < SAMPLING_STAGES; stage++)
-        valid &= is_between(asked->column_shares[stage], 0, 1);
-    const double sizes[] = {asked->eta,
-                            asked->lambda,
-                            asked->alpha,
-                            asked->gamma,
-                            asked->min_child_weight,
-                            asked->max_delta_step,
-                            asked->scale_pos_weight};
-    for (size_t i = 0; i < COUNT_OF(sizes); i++)
-        valid &= sizes[i] >= 0 && isfinite(sizes[i]);
-    return valid;
+    return valid && are_valid_hyperparameters(&asked->given);
+}
+
+static bool can_train(const JobOrder *order, const TrainParameters *asked)
+{
+    const RowShape *rows = input_shape(order, GBDT_ROWS);
+    return is_flag(&asked->has_positive_class) && is_flag(&asked->features_are_named) &&
+           is_flag(&asked->balances_classes) && is_flag(&asked->folds_by_time) &&
+           is_flag(&asked->grows_by_depth) && is_flag(&asked->updates) &&
+           are_valid_roles(rows, asked->roles, true) &&
+           (asked->folds_by_time ? has_column(rows, asked->fold_column, NUMBER_CELLS)
+                                 : may_have_column(rows, asked->fold_column, KEY_CELLS)) &&
+           is_valid_objective(asked) && are_valid_settings(asked);
 }
 
 bool accepts_training(const JobOrder *order)
 {
     TrainParameters asked;
     READ_PARAMETERS(asked, order);
-    return is_flag(&asked.has_positive_class) && is_flag(&asked.features_are_named) &&
-           is_flag(&asked.balances_classes) &&
-           are_valid_roles(input_shape(order, GBDT_ROWS), asked.roles, true) &&
-           (order->inputs[GBDT_VALIDATION].kind == NO_INPUT ||
-            are_valid_roles(input_shape(order, GBDT_VALIDATION), asked.roles, true)) &&
-           is_valid_objective(&asked) && are_valid_settings(&asked) &&
+    bool validates = order->inputs[GBDT_VALIDATION].kind != NO_INPUT;
+    return can_train(order, &asked) && asked.folds == 0 &&
+           (validates ? are_valid_roles(input_shape(order, GBDT_VALIDATION), asked.roles, true)
+                      : !(asked.rounds && asked.early_stopping_rounds)) &&
            is_result_shape(&order->output, 1, 0);
+}
+
+bool accepts_cross_validating(const JobOrder *order)
+{
+    TrainParameters asked;
+    READ_PARAMETERS(asked, order);
+    return can_train(order, &asked) && is_between(asked.folds, 2, MAX_FOLDS) &&
+           order->inputs[GBDT_VALIDATION].kind == NO_INPUT && !asked.updates &&
+           !(asked.rounds && asked.early_stopping_rounds) &&
+           is_result_shape(&order->output, METRIC_COLUMNS, 1 << METRIC_NAME);
 }
 
 bool accepts_scoring(const JobOrder *order)

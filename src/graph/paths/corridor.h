@@ -1,9 +1,9 @@
 /* The search for one route, kept to its corridor by a hierarchy. */
 #pragma once
 
+#include "engine/frontier.h"
 #include "engine/threads.h"
 #include "graph/hierarchy/hierarchy.h"
-#include "graph/paths/frontier.h"
 #include "graph/paths/vertex_map.h"
 
 /* The graph as a call's searches see it, in host memory. */

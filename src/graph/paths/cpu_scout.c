@@ -14,9 +14,9 @@
  * If the budget runs out first, the scout gives up and the full search runs. The budget is in
  * proportion to the graph, so a failure adds little to that search's time.
  */
+#include "engine/frontier.h"
 #include "engine/threads.h"
 #include "graph/build.h"
-#include "graph/paths/frontier.h"
 #include "graph/paths/ops.h"
 #include "graph/paths/vertex_map.h"
 

@@ -1,8 +1,8 @@
 /* Lower bounds on the distances to a goal, from a hierarchy, computed as they are asked for. */
 #pragma once
 
+#include "engine/frontier.h"
 #include "graph/hierarchy/hierarchy.h"
-#include "graph/paths/frontier.h"
 #include "graph/paths/vertex_map.h"
 
 typedef struct Potentials {

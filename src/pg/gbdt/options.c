@@ -19,8 +19,10 @@ enum {
     NUM_ROUND,
     EARLY_STOPPING_ROUNDS,
     EVAL_METRIC,
-    ETA,
+    ETA, /* from here on, as in Hyperparameters */
     MAX_DEPTH,
+    LEAVES,
+    MIN_DATA_IN_LEAF,
     MIN_CHILD_WEIGHT,
     GAMMA,
     LAMBDA,
@@ -62,6 +64,8 @@ static const Option default_options[OPTION_COUNT] = {
     [EVAL_METRIC] = {"eval_metric", OPTION_JSON, .json = NULL},
     [ETA] = {"eta", REAL(0.1, 0, 10), .excludes_least = true, ALIASES("learning_rate")},
     [MAX_DEPTH] = {"max_depth", WHOLE(6, 0, MAX_TREE_DEPTH)},
+    [LEAVES] = {"max_leaves", WHOLE(0, 0, MAX_LEAVES)},
+    [MIN_DATA_IN_LEAF] = {"min_data_in_leaf", WHOLE(0, 0, MAX_DATA_IN_LEAF)},
     [MIN_CHILD_WEIGHT] = {"min_child_weight", REAL(1, 0, LARGEST_SETTING)},
     [GAMMA] = {"gamma", REAL(0, 0, LARGEST_SETTING), ALIASES("min_split_loss")},
     [LAMBDA] = {"lambda", REAL(1, 0, LARGEST_SETTING), ALIASES("reg_lambda")},
@@ -142,9 +146,6 @@ static void read_objective(const Option *options, const Model *draft, TrainParam
     asked->objective_parameter = loss == LOSS_QUANTILE  ? options[QUANTILE_ALPHA].number
                                  : loss == LOSS_TWEEDIE ? options[TWEEDIE_VARIANCE_POWER].number
                                                         : 0;
-    asked->max_delta_step = loss == LOSS_POISSON && !options[MAX_DELTA_STEP].given
-                                ? POISSON_MAX_DELTA_STEP
-                                : options[MAX_DELTA_STEP].number;
 }
 
 static void read_metrics(const Option *option, TrainParameters *asked)
@@ -266,8 +267,6 @@ static void read_numbers(const Option *options, TrainParameters *asked)
                                                         : COMPRESS_NEVER;
     asked->rounds = options[NUM_ROUND].given ? (uint32_t)options[NUM_ROUND].number : asked->rounds;
     asked->early_stopping_rounds = (uint32_t)options[EARLY_STOPPING_ROUNDS].number;
-    asked->max_depth =
-        options[MAX_DEPTH].number > 0 ? (uint32_t)options[MAX_DEPTH].number : MAX_TREE_DEPTH;
     asked->max_bin = (uint32_t)options[MAX_BIN].number;
     asked->max_cat_to_onehot = (uint32_t)options[MAX_CAT_TO_ONEHOT].number;
     asked->max_cat_threshold = (uint32_t)options[MAX_CAT_THRESHOLD].number;
@@ -275,15 +274,11 @@ static void read_numbers(const Option *options, TrainParameters *asked)
     asked->class_count = (uint32_t)options[NUM_CLASS].number;
     asked->seed = (int64_t)options[SEED].number;
     asked->base_score = options[BASE_SCORE].number;
-    asked->eta = options[ETA].number;
-    asked->lambda = options[LAMBDA].number;
-    asked->alpha = options[ALPHA].number;
-    asked->gamma = options[GAMMA].number;
-    asked->min_child_weight = options[MIN_CHILD_WEIGHT].number;
     asked->scale_pos_weight = options[SCALE_POS_WEIGHT].number;
-    asked->subsample = options[SUBSAMPLE].number;
-    for (int stage = 0; stage < SAMPLING_STAGES; stage++)
-        asked->column_shares[stage] = options[COLSAMPLE_BYTREE + stage].number;
+    for (int i = 0; i < HYPERPARAMETER_COUNT; i++)
+        asked->given.all[i] = options[ETA + i].given ? options[ETA + i].number : NAN;
+    if (asked->given.max_depth < 1)
+        asked->given.max_depth = MAX_TREE_DEPTH;
 }
 
 void read_training_options(const Call *call, const Model *draft, TrainParameters *asked,

@@ -227,7 +227,10 @@ SQL_FUNCTION(gpu_gbdt_train)
     Call call = call_of(fcinfo);
     InputTable data = argument_table(&call, "data");
     Draft draft = draft_make(&data, &call);
-    TrainParameters asked = {.rounds = argument_count(&call, "rounds", MAX_ROUNDS),
+    TrainParameters asked = {.rounds = argument(&call, "rounds").isnull
+                                           ? 0
+                                           : argument_count(&call, "rounds", MAX_ROUNDS),
+                             .fold_column = NO_COLUMN,
                              .features_are_named = !argument(&call, "features").isnull,
                              .label_kind = label_kind_of(&data, draft.label)};
     StringInfo preamble = makeStringInfo();
