@@ -76,7 +76,7 @@ class TestTreeOracle(ServerTest):
 
     def metrics(self):
         rows = self.sql.run("SELECT e.* FROM m, gpu_gbdt_evaluate(model, 't') e")
-        return {name: float(value) for name, value in rows}
+        return {name: value and float(value) for name, value in rows}
 
     def assert_near(self, ours, expected):
         assert ours == pytest.approx(expected, abs=2e-5 * max(1, abs(expected)))

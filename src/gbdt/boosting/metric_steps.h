@@ -45,12 +45,15 @@ PORTABLE double loss_at(const MetricPass *measure, size_t row)
     double parameter = measure->parameter;
     switch (measure->kind) {
     case METRIC_RMSE:
+    case METRIC_MSE:
     case METRIC_R2: {
         double error = apply_link(measure->link, margin) - y;
         return error * error;
     }
     case METRIC_MAE:
         return fabs(apply_link(measure->link, margin) - y);
+    case METRIC_MAPE:
+        return y != 0 ? fabs((apply_link(measure->link, margin) - y) / y) : NAN;
     case METRIC_QUANTILE:
         return (y - margin) * (y >= margin ? parameter : parameter - 1);
     case METRIC_POISSON:
@@ -65,6 +68,13 @@ PORTABLE double loss_at(const MetricPass *measure, size_t row)
     default:
         return class_loss(measure, row);
     }
+}
+
+/* A row of no weight does not count, even if its loss is not a finite number. */
+PORTABLE double weighted_loss_at(const MetricPass *measure, size_t row)
+{
+    double weight = weight_of(&measure->targets, row);
+    return weight > 0 ? weight * loss_at(measure, row) : 0;
 }
 
 /* A GPU's thread makes one partial sum, and a CPU's a warp's worth side by side. */
@@ -84,7 +94,7 @@ PORTABLE void sum_terms_of(const MetricPass *measure, Span span, bool is_plain_l
                 sums[lane] += is_plain_logloss
                                   ? logistic_loss(targets->margins[item], targets->labels[item])
                               : measure->terms ? measure->terms[item]
-                                               : weight_of(targets, item) * loss_at(measure, item);
+                                               : weighted_loss_at(measure, item);
             }
         memcpy(measure->partials + partial, sums, sizeof sums);
     }
@@ -100,44 +110,109 @@ PORTABLE void sum_terms(const MetricPass *measure, Span span)
         sum_terms_of(measure, span, false);
 }
 
-/* The area under the ROC curve, from rows in the order of their margins. */
-typedef struct Auc {
+/* How much of a row is of the class. With one output that is class 1, and may be a probability. */
+PORTABLE double share_of_class(const Targets *targets, size_t row, uint32_t number)
+{
+    double label = targets->labels[row];
+    return targets->output_count == 1 ? label : label == number;
+}
+
+/* The area under a curve of one class against the rest, from rows in the order of their scores. */
+typedef struct Curve {
     Targets targets;
+    MetricKind kind;
     double weight_scale;
+    uint32_t positive_class;
+    double *normalizers; /* with several outputs: softmax's, for each row */
     const uint64_t *keys;
     const uint32_t *order;
     Sum *before; /* for each place and the end: the weight of positive rows, and of negative ones */
-    double *terms;
-} Auc;
+    double *terms; /* first the rows' scores, and then each place's part of the area */
+} Curve;
 
-PORTABLE Sum class_weights_at(const Auc *auc, size_t place)
+PORTABLE void normalize_margins(const Curve *curve, size_t row)
 {
-    uint32_t row = auc->order[place];
-    double weight = weight_of(&auc->targets, row) * auc->weight_scale;
-    double y = auc->targets.labels[row];
+    curve->normalizers[row] = softmax_normalizer(margins_of(&curve->targets, row));
+}
+
+/* The logarithm of a probability orders the rows as the probability does. */
+PORTABLE void score_class(const Curve *curve, size_t row)
+{
+    Margins margins = margins_of(&curve->targets, row);
+    curve->terms[row] = margins.count == 1 ? margins.first[0]
+                                           : margins.first[curve->positive_class * margins.stride] -
+                                                 curve->normalizers[row];
+}
+
+PORTABLE Sum class_weights_at(const Curve *curve, size_t place)
+{
+    uint32_t row = curve->order[place];
+    double weight = weight_of(&curve->targets, row) * curve->weight_scale;
+    double y = share_of_class(&curve->targets, row, curve->positive_class);
     Sum weights = {nearest_integer(weight * y), nearest_integer(weight * (1 - y))};
     return weights;
 }
 
-PORTABLE void weigh_classes(const Auc *auc, size_t place)
+PORTABLE void weigh_classes(const Curve *curve, size_t place)
 {
     Sum none = {0, 0};
-    auc->before[place] = place ? class_weights_at(auc, place - 1) : none;
+    curve->before[place] = place ? class_weights_at(curve, place - 1) : none;
 }
 
-/* A positive row beats the negative ones below it, and half of those that it ties with. */
-PORTABLE void count_wins(const Auc *auc, size_t place)
+/*
+ * Under the ROC curve, a positive row adds the share of negative rows that it beats, with half of
+ * those that it ties with. Under that of precision and recall, it adds the precision of the rows
+ * that score at least as high.
+ */
+PORTABLE void add_to_area(const Curve *curve, size_t place)
 {
-    const uint64_t *keys = auc->keys;
-    uint32_t rows = auc->targets.rows;
+    const uint64_t *keys = curve->keys;
+    const Sum *before = curve->before;
+    uint32_t rows = curve->targets.rows;
     size_t begin = place;
     size_t end = place + 1;
     if (begin > 0 && keys[begin - 1] == keys[place])
         begin = first_key_not_below(keys, rows, keys[place]);
     if (end < rows && keys[end] == keys[place])
         end = first_key_not_below(keys, rows, keys[place] + 1);
-    auc->terms[place] = (double)(auc->before[place + 1].g - auc->before[place].g) *
-                        (double)(auc->before[begin].h + auc->before[end].h) / 2;
+    double weight = (double)(before[place + 1].g - before[place].g);
+    double hits = (double)(before[rows].g - before[begin].g);
+    double false_alarms = (double)(before[rows].h - before[begin].h);
+    if (curve->kind == METRIC_AUC)
+        curve->terms[place] = weight * (double)(before[begin].h + before[end].h) / 2;
+    else
+        curve->terms[place] = weight > 0 ? weight * hits / (hits + false_alarms) : 0;
+}
+
+enum { TALLY_ACTUAL, TALLY_PREDICTED, TALLY_CORRECT, TALLY_KINDS };
+
+/* For each class and block of rows: the weight that is of it, that is taken for it, and both. */
+typedef struct Tallies {
+    Targets targets;
+    size_t block_count;
+    double *sums; /* 0 at first */
+} Tallies;
+
+PORTABLE double *tallies_of(const Tallies *tallies, uint32_t number, int kind)
+{
+    return tallies->sums + ((size_t)number * TALLY_KINDS + kind) * tallies->block_count;
+}
+
+PORTABLE void tally_classes(const Tallies *tallies, Span span)
+{
+    const Targets *targets = &tallies->targets;
+    FOR_EACH_IN_SPAN (block, span) {
+        size_t end = (block + 1) * targets->rows / tallies->block_count;
+        for (size_t row = block * targets->rows / tallies->block_count; row < end; row++) {
+            uint32_t predicted = likeliest_class(margins_of(targets, row));
+            uint32_t actual = targets->output_count == 1 ? 1 : (uint32_t)targets->labels[row];
+            double weight = weight_of(targets, row);
+            double own = weight * share_of_class(targets, row, actual);
+            tallies_of(tallies, actual, TALLY_ACTUAL)[block] += own;
+            tallies_of(tallies, predicted, TALLY_PREDICTED)[block] += weight;
+            tallies_of(tallies, actual, TALLY_CORRECT)[block] += predicted == actual ? own : 0;
+        }
+    }
 }
 
 typedef struct Scoring {

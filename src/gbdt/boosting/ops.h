@@ -17,8 +17,11 @@ BEGIN_C_LINKAGE
     PASS(INDEX, compute_residual, Quantiles)                                                       \
     PASS(INDEX, weigh_residual, Quantiles)                                                         \
     PASS(INDEX, find_quantile, Quantiles)                                                          \
-    PASS(INDEX, weigh_classes, Auc)                                                                \
-    PASS(INDEX, count_wins, Auc)                                                                   \
+    PASS(INDEX, normalize_margins, Curve)                                                          \
+    PASS(INDEX, score_class, Curve)                                                                \
+    PASS(INDEX, weigh_classes, Curve)                                                              \
+    PASS(INDEX, add_to_area, Curve)                                                                \
+    PASS(SPAN, tally_classes, Tallies, 16, 1)                                                      \
     PASS(INDEX, write_score, Scoring)                                                              \
     PASS(INDEX, bin_entry, Encoding)                                                               \
     PASS(INDEX, flag_distinct, Encoding)                                                           \

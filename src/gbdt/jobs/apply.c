@@ -6,7 +6,8 @@ typedef struct Applied {
     JobResult result;
     Assignment *assignment;
     const Model *model;
-    Metric metrics[METRIC_KINDS];
+    Metric metrics[METRIC_KINDS + MAX_METRICS]; /* those of training may be ndcg at several ranks */
+    uint32_t metric_count;
 } Applied;
 
 static bool unpack(Assignment *assignment, uint64_t *rows)
@@ -82,29 +83,42 @@ static JobResult *score(Assignment *assignment)
     return workspace_finish(device) ? &applied->result : NULL;
 }
 
-static uint32_t choose_metrics(const Model *model, Metric *metrics)
+/* Unless it is there already, or does not suit the model. */
+static void add_metric(Applied *applied, Metric metric)
 {
-    static const MetricKind for_values[] = {METRIC_RMSE, METRIC_MAE, METRIC_R2};
-    static const MetricKind for_classes[] = {METRIC_LOGLOSS, METRIC_AUC, METRIC_ACCURACY};
-    const Objective *objective = model->objective;
-    uint32_t count = 0;
-    const MetricKind *usual = objective->task == TASK_CLASSIFICATION ? for_classes : for_values;
-    for (size_t i = 0; i < COUNT_OF(for_values); i++)
-        if (metric_suits(usual[i], objective))
-            metrics[count++] = (Metric){usual[i], 0};
-    /* Then the objective's own, and those that training logged. */
-    for (uint32_t i = 0; i <= model->history.metrics.count; i++) {
-        Metric metric = {objective->metric, 0};
-        if (i > 0)
-            metric_parse(model->history.metrics.items[i - 1], &metric);
-        uint32_t place = 0;
-        while (place < count &&
-               (metrics[place].kind != metric.kind || metrics[place].top != metric.top))
-            place++;
-        metrics[place] = metric;
-        count += place == count;
-    }
-    return count;
+    for (uint32_t i = 0; i < applied->metric_count; i++)
+        if (applied->metrics[i].kind == metric.kind && applied->metrics[i].top == metric.top)
+            return;
+    if (metric_suits(metric.kind, applied->model->objective))
+        applied->metrics[applied->metric_count++] = metric;
+}
+
+/* The list ends with METRIC_KINDS. */
+static void add_metrics(Applied *applied, const MetricKind *kinds)
+{
+    for (; *kinds != METRIC_KINDS; kinds++)
+        add_metric(applied, (Metric){*kinds, 0});
+}
+
+#define METRICS(...) ((const MetricKind[]){__VA_ARGS__, METRIC_KINDS})
+
+/* Queries may rely on the order of the rows, so any new metric goes last. */
+static void choose_metrics(Applied *applied)
+{
+    const Model *model = applied->model;
+    bool has_classes = model->objective->task == TASK_CLASSIFICATION;
+    add_metrics(applied, !has_classes ? METRICS(METRIC_RMSE, METRIC_MAE, METRIC_R2)
+                         : model->output_count == 1
+                             ? METRICS(METRIC_LOGLOSS, METRIC_AUC, METRIC_ACCURACY)
+                             : METRICS(METRIC_LOGLOSS, METRIC_ACCURACY));
+    add_metrics(applied, METRICS(model->objective->metric));
+    Metric logged;
+    for (uint32_t i = 0; i < model->history.metrics.count; i++)
+        if (metric_parse(model->history.metrics.items[i], &logged))
+            add_metric(applied, logged);
+    add_metrics(applied, has_classes ? METRICS(METRIC_AUC, METRIC_AUCPR, METRIC_PRECISION,
+                                               METRIC_RECALL, METRIC_F1)
+                                     : METRICS(METRIC_MAPE));
 }
 
 static JobResult *evaluate(Assignment *assignment)
@@ -121,9 +135,9 @@ static JobResult *evaluate(Assignment *assignment)
     if (!labels ||
         !dataset_load_targets(assignment, &dataset, applied->model, asked->roles, labels))
         return NULL;
-    uint32_t count = choose_metrics(applied->model, applied->metrics);
+    choose_metrics(applied);
     Chunk rows = applied->result.chunk =
-        workspace_allocate_chunk(assignment->host, count, METRIC_COLUMNS);
+        workspace_allocate_chunk(assignment->host, applied->metric_count, METRIC_COLUMNS);
     for (uint32_t row = 0; row < rows.rows; row++) {
         double value;
         if (!dataset_measure(&dataset, applied->model, applied->metrics[row], &value))

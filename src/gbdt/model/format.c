@@ -134,6 +134,9 @@ uint32_t model_format_version(const Model *model)
     FieldKind newest = FIELD_NUMBER;
     for (uint32_t i = 0; i < model->field_count; i++)
         newest = GREATER(newest, model->fields[i].kind);
+    for (uint32_t i = 0; model->objective && i < model->history.metrics.count; i++)
+        if (!metric_is_of_first_formats(model->history.metrics.items[i], model->objective))
+            return 3;
     if (newest > FIELD_INSTANT || model->derived_count || model->uneven_rounds)
         return 3;
     return newest >= FIELD_LOCAL_TIME || model->positive_class == NO_CLASS ? 2 : 1;

@@ -43,6 +43,43 @@ const char *const metric_names[METRIC_KINDS] = {
     [METRIC_GAMMA_DEVIANCE] = "gamma-deviance",
     [METRIC_TWEEDIE] = "tweedie-nloglik",
     [METRIC_NDCG] = "ndcg",
+    [METRIC_MSE] = "mse",
+    [METRIC_MAPE] = "mape",
+    [METRIC_AUCPR] = "aucpr",
+    [METRIC_PRECISION] = "precision",
+    [METRIC_RECALL] = "recall",
+    [METRIC_F1] = "f1",
+};
+
+static const struct {
+    const char *name;
+    MetricKind kind;
+} lightgbm_metrics[] = {
+    {"l1", METRIC_MAE},
+    {"mean_absolute_error", METRIC_MAE},
+    {"regression_l1", METRIC_MAE},
+    {"l2", METRIC_MSE},
+    {"mean_squared_error", METRIC_MSE},
+    {"regression", METRIC_MSE},
+    {"regression_l2", METRIC_MSE},
+    {"l2_root", METRIC_RMSE},
+    {"root_mean_squared_error", METRIC_RMSE},
+    {"mean_absolute_percentage_error", METRIC_MAPE},
+    {"poisson", METRIC_POISSON},
+    {"gamma", METRIC_GAMMA},
+    {"gamma_deviance", METRIC_GAMMA_DEVIANCE},
+    {"tweedie", METRIC_TWEEDIE},
+    {"binary", METRIC_LOGLOSS},
+    {"binary_logloss", METRIC_LOGLOSS},
+    {"cross_entropy", METRIC_LOGLOSS},
+    {"xentropy", METRIC_LOGLOSS},
+    {"binary_error", METRIC_ERROR},
+    {"average_precision", METRIC_AUCPR},
+    {"multiclass", METRIC_MLOGLOSS},
+    {"multi_logloss", METRIC_MLOGLOSS},
+    {"softmax", METRIC_MLOGLOSS},
+    {"multi_error", METRIC_MERROR},
+    {"lambdarank", METRIC_NDCG},
 };
 
 const Objective *objective_named(const char *name)
@@ -53,7 +90,7 @@ const Objective *objective_named(const char *name)
     return NULL;
 }
 
-bool metric_parse(const char *name, Metric *metric)
+static bool parse_own_name(const char *name, Metric *metric)
 {
     for (MetricKind kind = 0; kind < METRIC_KINDS; kind++)
         if (strcmp(name, metric_names[kind]) == 0) {
@@ -67,6 +104,21 @@ bool metric_parse(const char *name, Metric *metric)
     long top = strtol(name + strlen(prefix), &end, 10);
     *metric = (Metric){METRIC_NDCG, (uint32_t)top};
     return !*end && top >= 1 && top <= MAX_NDCG_TOP;
+}
+
+bool metric_parse(const char *name, Metric *metric)
+{
+    for (size_t i = 0; i < COUNT_OF(lightgbm_metrics); i++)
+        if (strcmp(name, lightgbm_metrics[i].name) == 0)
+            name = metric_names[lightgbm_metrics[i].kind];
+    return parse_own_name(name, metric);
+}
+
+bool metric_is_of_first_formats(const char *name, const Objective *objective)
+{
+    Metric metric;
+    return parse_own_name(name, &metric) && metric.kind <= METRIC_NDCG &&
+           (metric.kind != METRIC_AUC || objective->link != LINK_SOFTMAX);
 }
 
 Spelling metric_name(Metric metric)
@@ -83,13 +135,18 @@ bool metric_suits(MetricKind kind, const Objective *objective)
     case METRIC_RMSE:
     case METRIC_MAE:
     case METRIC_R2:
+    case METRIC_MSE:
+    case METRIC_MAPE:
         return objective->link != LINK_SOFTMAX && objective->task != TASK_RANKING;
     case METRIC_LOGLOSS:
     case METRIC_ERROR:
     case METRIC_ACCURACY:
-        return objective->link == LINK_LOGIT || objective->link == LINK_SOFTMAX;
     case METRIC_AUC:
-        return objective->link == LINK_LOGIT;
+    case METRIC_AUCPR:
+    case METRIC_PRECISION:
+    case METRIC_RECALL:
+    case METRIC_F1:
+        return objective->link == LINK_LOGIT || objective->link == LINK_SOFTMAX;
     case METRIC_MLOGLOSS:
     case METRIC_MERROR:
         return objective->link == LINK_SOFTMAX;

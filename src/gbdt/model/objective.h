@@ -38,7 +38,13 @@ typedef enum MetricKind {
     METRIC_GAMMA,
     METRIC_GAMMA_DEVIANCE,
     METRIC_TWEEDIE,
-    METRIC_NDCG,
+    METRIC_NDCG, /* the last that formats 1 and 2 know */
+    METRIC_MSE,
+    METRIC_MAPE,
+    METRIC_AUCPR,
+    METRIC_PRECISION,
+    METRIC_RECALL,
+    METRIC_F1,
     METRIC_KINDS
 } MetricKind;
 
@@ -59,15 +65,27 @@ extern const Objective objectives[]; /* ends with a NULL name */
 extern const char *const metric_names[METRIC_KINDS];
 
 const Objective *objective_named(const char *name); /* or NULL */
+
+/* Takes LightGBM's names too. */
 bool metric_parse(const char *name, Metric *metric);
 bool metric_suits(MetricKind kind, const Objective *objective);
 
+/* Whether a history in format 1 or 2 may have this name. */
+bool metric_is_of_first_formats(const char *name, const Objective *objective);
+
 Spelling metric_name(Metric metric);
+
+/* These are of one class against the rest. */
+static inline bool metric_is_by_class(MetricKind kind)
+{
+    return kind == METRIC_AUC || kind == METRIC_AUCPR || kind == METRIC_PRECISION ||
+           kind == METRIC_RECALL || kind == METRIC_F1;
+}
 
 static inline bool metric_is_better_high(MetricKind kind)
 {
-    return kind == METRIC_R2 || kind == METRIC_ACCURACY || kind == METRIC_AUC ||
-           kind == METRIC_NDCG;
+    return kind == METRIC_R2 || kind == METRIC_ACCURACY || kind == METRIC_NDCG ||
+           metric_is_by_class(kind);
 }
 
 PORTABLE double sigmoid(double margin)
