@@ -1,16 +1,16 @@
-"""Writes src/lda/model/unicode_tables.h: `python3.11 scripts/unicode_tables.py`.
+"""Writes src/common/unicode_tables.h: `python3.11 scripts/unicode_tables.py`.
 
-Stored topic models rely on text being split as it was when they were trained, so the tables stay
+Stored models rely on text being split and folded as when they were trained, so the tables stay
 with one version of Unicode. A change to them needs a new version of the models' format.
 """
 
 import sys
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 VERSION = "14.0.0"
-HEADER = Path(__file__).resolve().parents[1] / "src/lda/model/unicode_tables.h"
+HEADER = Path(__file__).resolve().parents[1] / "src/common/unicode_tables.h"
 WIDTH = 100
 
 # As in the enum CharacterKind.
@@ -62,6 +62,11 @@ def folded(character: str) -> str:
     return "".join(STAND_INS.get(part, part) for part in lower).lstrip(" ")
 
 
+def without_case(character: str) -> str:
+    """Unicode's full case folding, but for the dot that it leaves on a Turkish capital I."""
+    return "i" if character == "\u0130" else character.casefold()
+
+
 def kind_runs(characters: list[str]) -> list[str]:
     """An unassigned code continues the run before it, which halves the table."""
     runs, last = [], -1
@@ -108,23 +113,27 @@ def table(declaration: str, items: Iterable[str]) -> str:
     return "\n".join([f"static const {declaration}[] = {{", *lines, "};\n"])
 
 
+def folding_tables(name: str, fold: Callable[[str], str], characters: list[str]) -> list[str]:
+    changes = {ord(c): fold(c) for c in characters if fold(c) != c}
+    expansions = (f"{{{code},{braced(map(ord, to))}}}" for code, to in changes.items() if to[1:])
+    return [
+        table(f"FoldRange {name}_ranges", fold_ranges(changes)),
+        table(f"Expansion {name}_expansions", expansions),
+    ]
+
+
 def main() -> None:
     if unicodedata.unidata_version != VERSION:
         sys.exit(f"This Python has Unicode {unicodedata.unidata_version}, not {VERSION}.")
     characters = [c for c in map(chr, range(0x110000)) if unicodedata.category(c) != "Cn"]
-    changes = {ord(c): folded(c) for c in characters if folded(c) != c}
-    expansions = {code: to for code, to in changes.items() if len(to) > 1}
     pairs = compositions(characters)
     by_mark = sorted(range(len(pairs)), key=lambda place: pairs[place][:0:-1])
     sections = [
         f"/* From Unicode {VERSION}, by scripts/unicode_tables.py. Only unicode.c includes it. */",
         "/* clang-format off */",
         table("uint32_t kind_runs", kind_runs(characters)),
-        table("FoldRange fold_ranges", fold_ranges(changes)),
-        table(
-            "Expansion expansions",
-            (f"{{{code},{braced(map(ord, to))}}}" for code, to in expansions.items()),
-        ),
+        *folding_tables("fold", folded, characters),
+        *folding_tables("case", without_case, characters),
         table("Composition compositions", map(braced, pairs)),
         table("uint16_t compositions_by_mark", map(str, by_mark)),
     ]

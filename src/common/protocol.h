@@ -243,6 +243,7 @@ typedef struct JobOrder {
      */
     ResidentKey keys_ahead[MAX_INPUTS];
     uint32_t has_key_ahead;
+    uint32_t has_other_encoding; /* its text is not in UTF-8 */
     InputOrder inputs[MAX_INPUTS];
     char parameters[MAX_PARAMETER_BYTES];
     RowShape output;

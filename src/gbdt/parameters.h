@@ -47,6 +47,7 @@ typedef struct TrainParameters {
     bool has_positive_class;
     bool features_are_named;
     bool balances_classes;
+    bool label_has_spellings; /* its equal values may differ in their bytes */
     uint8_t label_kind;
     uint8_t method;
     uint8_t compression;

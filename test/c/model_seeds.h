@@ -126,6 +126,7 @@ static inline Model seed_model(Dice *dice, const Arena *arena)
     for (uint32_t i = 0; i < outputs; i++)
         model.base_margins[i] = PICK(dice, margins);
     seed_fields(dice, arena, &model);
+    model.folds_names = roll(dice, 2);
     model.trees = ARENA_ARRAY(arena, Tree, model.tree_count);
     for (uint32_t i = 0; i < model.tree_count; i++)
         model.trees[i] = seed_tree(dice, arena, &model, i % outputs);

@@ -26,8 +26,9 @@ typedef struct Assignment {
     struct Resident *residents[MAX_INPUTS];
     struct Resident *index_resident;
     bool has_awaited_index;
-    bool is_frugal;        /* see Retry */
-    AlgorithmId algorithm; /* for several that share their `run` */
+    bool is_frugal;          /* see Retry */
+    bool has_other_encoding; /* the text of its inputs is not in UTF-8 */
+    AlgorithmId algorithm;   /* for several that share their `run` */
     JobReport report;
     Error notices[MAX_NOTICES];
 } Assignment;

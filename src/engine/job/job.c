@@ -53,6 +53,7 @@ Job *job_create(const JobOrder *order, Heartbeat heartbeat, void *context)
     job->assignment.parameters = job->order.parameters;
     job->assignment.account = account;
     job->assignment.is_frugal = order->retry.is_frugal;
+    job->assignment.has_other_encoding = order->has_other_encoding;
     job->assignment.algorithm = order->algorithm;
     job->intake = (Intake){&job->order, &job->assignment, &job->placement, monitor,
                            .lock = PTHREAD_MUTEX_INITIALIZER};

@@ -3,7 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "gbdt/binning/table.h"
+#include "common/folded_text.h"
+#include "gbdt/binning/text_notices.h"
 
 static double key_of_name(const Model *model, const char *name)
 {
@@ -21,13 +22,12 @@ static void insert_key(ClassIndex *index, ClassKey key)
     index->keys[place] = key;
 }
 
-void class_index_build(ClassIndex *index, const Model *model, const Dictionary *dictionary)
+void class_index_build(ClassIndex *index, const Model *model)
 {
     index->count = 0;
     for (uint32_t number = 0; number < model->classes.count; number++) {
         const char *name = model->classes.items[number];
-        double key = model->label_kind == FIELD_CATEGORY ? (double)dictionary_find(dictionary, name)
-                                                         : key_of_name(model, name);
+        double key = model->label_kind == FIELD_CATEGORY ? number : key_of_name(model, name);
         if (!isnan(key))
             insert_key(index, (ClassKey){key, (int)number});
     }
@@ -41,15 +41,35 @@ static int clipped_length(const char *text)
     return length;
 }
 
+static int by_folded_name(const void *left, const void *right)
+{
+    const char *a = *(const char *const *)left, *b = *(const char *const *)right;
+    return compare_folded(folded_text(a, strlen(a)), folded_text(b, strlen(b)));
+}
+
+static int by_folded_name_and_bytes(const void *left, const void *right)
+{
+    int order = by_folded_name(left, right);
+    return order ? order : strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
 int class_named(Monitor *monitor, const Model *model, const char *option, const char *name)
 {
+    int alike = -1;
+    int alike_count = 0;
     for (uint32_t number = 0; number < model->classes.count; number++) {
         const char *own = model->classes.items[number];
         if (model->label_kind == FIELD_CATEGORY
                 ? strcmp(own, name) == 0
                 : key_of_name(model, own) == key_of_name(model, name))
             return (int)number;
+        if (model->label_kind == FIELD_CATEGORY && by_folded_name(&own, &name) == 0) {
+            alike = (int)number;
+            alike_count++;
+        }
     }
+    if (alike_count == 1)
+        return alike;
     monitor_refuse(monitor, SQLSTATE_INVALID_VALUE,
                    model->classes.count ? "Name a value that the label has in the training rows."
                                         : "Leave it out, or choose an objective with classes.",
@@ -71,6 +91,11 @@ static LabelRange range_of(const Value *labels, size_t rows)
         range.are_probabilities = labels[row].real >= 0 && labels[row].real <= 1;
     }
     return range;
+}
+
+static double label_key(const Model *model, Value label)
+{
+    return model->label_kind == FIELD_CATEGORY ? (double)label.integer : label.real;
 }
 
 static bool find_keys(Monitor *monitor, const Model *model, const Value *labels, size_t rows,
@@ -106,6 +131,10 @@ static bool name_classes(Assignment *assignment, const ClassIndex *index, Names 
                                                         : numbers[i].text;
     }
     model->classes.count = index->count;
+    /* Otherwise the spelling that happened to be read first would decide which class is positive.
+     */
+    if (((const TrainParameters *)assignment->parameters)->label_has_spellings)
+        qsort(names, index->count, sizeof *names, by_folded_name_and_bytes);
     for (uint32_t i = 0, placed = 0; i < order.count; i++)
         for (uint32_t other = placed; other < index->count; other++)
             if (strcmp(names[other], order.items[i]) == 0) {
@@ -182,8 +211,11 @@ bool choose_classes(Assignment *assignment, const ClassNames *names, const Value
     if ((!is_binary && !find_keys(monitor, model, labels, rows, &index)) ||
         !name_classes(assignment, &index, names->order, model))
         return false;
-    if (is_text && !given && look_like_numbers(model->classes))
-        notice_numbers_as_text(assignment, model->label, "Each value of the label is a class.");
+    if (is_text && !given && content_of_text(model->classes) == HOLDS_NUMBERS)
+        notice_mistyped_text(assignment, model->label, HOLDS_NUMBERS,
+                             "Each value of the label is a class.");
+    if (is_text)
+        notice_alike_names(assignment, model->label, model->classes);
     if (!given)
         model->objective = objective_named(index.count > 2 ? "multi:softprob" : "binary:logistic");
     model->output_count = model->objective->link == LINK_SOFTMAX ? index.count : 1;

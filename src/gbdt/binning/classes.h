@@ -18,7 +18,7 @@ bool choose_classes(Assignment *assignment, const ClassNames *names, const Value
 /* The class that an option names. Fails the job, and returns -1, if there is none. */
 int class_named(Monitor *monitor, const Model *model, const char *option, const char *name);
 
-/* A label's key is its value, or for text, the number of its word in the dictionary. */
+/* A label's key is its value. For text it is the number of its word, or once encoded, its class. */
 typedef struct ClassKey {
     double key;
     int number;
@@ -29,12 +29,7 @@ typedef struct ClassIndex {
     ClassKey keys[MAX_CLASSES]; /* ascending */
 } ClassIndex;
 
-void class_index_build(ClassIndex *index, const Model *model, const Dictionary *dictionary);
-
-static inline double label_key(const Model *model, Value label)
-{
-    return model->label_kind == FIELD_CATEGORY ? (double)label.integer : label.real;
-}
+void class_index_build(ClassIndex *index, const Model *model);
 
 static inline uint32_t class_index_place(const ClassIndex *index, double key)
 {

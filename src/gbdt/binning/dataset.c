@@ -2,6 +2,7 @@
 #include <stdatomic.h>
 
 #include "engine/cpu.h"
+#include "gbdt/binning/categories.h"
 #include "gbdt/binning/classes.h"
 #include "gbdt/binning/dataset.h"
 #include "gbdt/binning/order.h"
@@ -98,7 +99,7 @@ static void number_block(const Numbering *numbering, Span span)
     const Loader *loader = numbering->loader;
     bool has_unknown = false;
     FOR_EACH_IN_SPAN (row, span) {
-        double label = label_key(loader->model, loader->labels[row]);
+        double label = loader->labels[row].real;
         if (numbering->takes_probabilities && label >= 0 && label <= 1)
             label = numbering->index.keys[1].number ? label : 1 - label;
         else if (isfinite(label))
@@ -117,7 +118,10 @@ static bool number_classes(Loader *loader)
     atomic_bool has_unknown = false;
     Numbering numbering = {loader, .has_unknown = &has_unknown};
     ClassIndex *index = &numbering.index;
-    class_index_build(index, model, loader->dataset->input->dictionary);
+    class_index_build(index, model);
+    if (model->label_kind == FIELD_CATEGORY &&
+        !encode_classes(loader->assignment, loader->dataset->input, model, loader->labels))
+        return false;
     numbering.takes_probabilities = model->output_count == 1 && model->label_kind == FIELD_NUMBER &&
                                     index->count == 2 && index->keys[0].key == 0 &&
                                     index->keys[1].key == 1;

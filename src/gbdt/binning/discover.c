@@ -1,5 +1,6 @@
 /* Learns from the training rows what the backend could not know of the fields. */
 #include "gbdt/binning/table.h"
+#include "gbdt/binning/text_notices.h"
 #include "gbdt/model/lists.h"
 
 #define TEXT_HANDLING                                                                              \
@@ -28,18 +29,18 @@ static bool is_near_unique(uint64_t distinct, uint64_t present)
            (distinct > 1000 && distinct * 2 > present);
 }
 
-static bool found_numbers(const ColumnScan *scan, size_t distinct)
+static TextContent content_found(const ColumnScan *scan, size_t distinct)
 {
     const char *values[SAMPLED_VALUES];
     uint32_t count = LESSER(distinct, SAMPLED_VALUES);
     for (uint32_t i = 0; i < count; i++)
         values[i] = scan->dictionary->words[scan->found[i]];
-    return look_like_numbers((Names){values, count});
+    return content_of_text((Names){values, count});
 }
 
 /* Returns how many there are, or -1 for a column that is to be left out, or on failure. */
 static int64_t find_categories(const ColumnScan *scan, int column, bool keeps_all, Field *field,
-                               bool *holds_numbers)
+                               TextContent *content)
 {
     size_t distinct = 0;
     uint64_t present = 0;
@@ -51,7 +52,7 @@ static int64_t find_categories(const ColumnScan *scan, int column, bool keeps_al
                     scan->found[distinct++] = word;
                 present++;
             }
-    *holds_numbers = found_numbers(scan, distinct);
+    *content = content_found(scan, distinct);
     for (size_t i = 0; i < distinct; i++) {
         uint32_t *count = &scan->counts[scan->found[i]];
         scan->found[i] |= (uint64_t) ~*count << 32;
@@ -125,7 +126,7 @@ static bool list_features(const ColumnScan *scan, Table *table)
     if (count == 0)
         return monitor_refuse(workspace_monitor(scan->host), SQLSTATE_INVALID_VALUE,
                               "Near-unique text is left out unless it is named in features. "
-                              "If it holds numbers, cast it in a view.",
+                              "If it holds numbers or dates, cast it in a view.",
                               "there is no feature to learn from");
     UsedFeatures *used = &table->features;
     if (!(used->features = ALLOCATE(scan->host, uint32_t, count)))
@@ -161,17 +162,21 @@ bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, 
     Model *model = &table->model;
     uint32_t kept = 0;
     bool noticed = false;
-    uint32_t columns_of_numbers = 0;
-    const char *first_of_numbers = NULL;
+    bool has_alike_names = false;
+    uint32_t columns_holding[TEXT_CONTENTS] = {0};
+    const char *first_holding[TEXT_CONTENTS] = {0};
+    model->folds_names = true;
     for (uint32_t i = 0; i < model->field_count && monitor_running(workspace_monitor(host)); i++) {
         Field field = model->fields[i];
         int column = table->field_columns[i];
-        bool holds_numbers = false;
+        TextContent content = HOLDS_WORDS;
         int64_t distinct = dictionary && field.kind == FIELD_CATEGORY
-                               ? find_categories(&scan, column, keeps_all, &field, &holds_numbers)
+                               ? find_categories(&scan, column, keeps_all, &field, &content)
                                : 0;
-        if (holds_numbers && columns_of_numbers++ == 0)
-            first_of_numbers = field.name;
+        if (columns_holding[content]++ == 0)
+            first_holding[content] = field.name;
+        if (distinct > 1 && !has_alike_names)
+            has_alike_names = notice_alike_names(assignment, field.name, field.categories);
         if (distinct > MAX_CATEGORIES && !noticed) {
             notice_rare_categories(assignment, &field, distinct);
             noticed = true;
@@ -186,10 +191,12 @@ bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, 
         }
     }
     model->field_count = kept;
-    if (first_of_numbers)
-        notice_numbers_as_text(assignment, first_of_numbers,
-                               columns_of_numbers > 1 ? "So do later columns. " TEXT_HANDLING
-                                                      : TEXT_HANDLING);
+    for (TextContent content = HOLDS_NUMBERS; content < TEXT_CONTENTS; content++)
+        if (columns_holding[content] > 0)
+            notice_mistyped_text(assignment, first_holding[content], content,
+                                 columns_holding[content] > 1
+                                     ? "So do later columns. " TEXT_HANDLING
+                                     : TEXT_HANDLING);
     bool done = monitor_running(workspace_monitor(host)) && list_features(&scan, table);
     RELEASE(host, scan.counts, scan.found, scan.indexes);
     return done;

@@ -1,6 +1,7 @@
 #include "gbdt/binning/table.h"
 
 #include "engine/cpu.h"
+#include "gbdt/binning/categories.h"
 #include "gbdt/model/format.h"
 #include "gbdt/model/lists.h"
 
@@ -23,45 +24,6 @@ Table *table_open(Assignment *assignment)
         column += table->model.fields[i].kind == FIELD_SPARSE ? 2 : 1;
     }
     return table->field_columns ? table : NULL;
-}
-
-typedef struct Coding {
-    int column;
-    const uint32_t *codes; /* for each word of the dictionary: its code plus one, or 0 */
-} Coding;
-
-static void encode_cell(const Coding *coding, const Chunk *chunk, uint32_t row)
-{
-    Value *cell = chunk_value(chunk, coding->column, row);
-    uint32_t code = chunk_is_null(chunk, coding->column, row) ? 0 : coding->codes[cell->integer];
-    cell->real = code ? code - 1.0 : NAN;
-}
-DEFINE_HOST_PASS(ROW, encode_cell, Coding)
-
-static void mark_categories(const Dictionary *dictionary, Names categories, uint32_t *codes,
-                            bool on)
-{
-    for (uint32_t code = 0; code < categories.count; code++) {
-        int64_t word = dictionary_find(dictionary, categories.items[code]);
-        if (word >= 0)
-            codes[word] = on ? code + 1 : 0;
-    }
-}
-
-static bool encode_categories(Assignment *assignment, const Input *input, const Table *table)
-{
-    uint32_t *codes = ALLOCATE_ZEROED(assignment->host, uint32_t, input->dictionary->count);
-    bool done = codes != NULL;
-    for (uint32_t i = 0; done && i < table->model.field_count; i++) {
-        const Field *field = &table->model.fields[i];
-        if (!field_has_names(field->kind))
-            continue;
-        mark_categories(input->dictionary, field->categories, codes, true);
-        done = cpu_encode_cell(assignment->host, &(Coding){table->field_columns[i], codes}, input);
-        mark_categories(input->dictionary, field->categories, codes, false);
-    }
-    RELEASE(assignment->host, codes);
-    return done;
 }
 
 /* One pass counts each row's entries, and another writes them. */

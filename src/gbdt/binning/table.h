@@ -22,11 +22,21 @@ typedef struct Entries {
     uint32_t rows;
 } Entries;
 
+/* The values of a column that are none of its categories. */
+typedef struct Unseen {
+    const char *column;
+    const char *example;
+    uint64_t values;
+    uint64_t rows;
+} Unseen;
+
 typedef struct Table {
     Model model;
     int *field_columns;    /* each field's first in the input */
     UsedFeatures features; /* the passes number them by their place here */
     Entries entries[MAX_INPUTS];
+    Unseen *unseen; /* for each column that has any, in the input that was last unpacked */
+    uint32_t unseen_count;
 } Table;
 
 /* Opens the model that is among the job's inputs. */
@@ -51,15 +61,3 @@ static inline NumberList *list_at(const Chunk *chunk, int column, uint32_t row)
 {
     return chunk_is_null(chunk, column, row) ? NULL : chunk_value(chunk, column, row)->list;
 }
-
-/*
- * A CSV file's numbers are often loaded as text, which trains without an error, and badly. This
- * many of a column's distinct values are enough to tell.
- */
-#define SAMPLED_VALUES 64
-
-/* True if most do. A few such as "NA" are allowed, since they are often why the column is text. */
-bool look_like_numbers(Names values);
-
-/* `detail` is a sentence about what became of the column. */
-void notice_numbers_as_text(Assignment *assignment, const char *column, const char *detail);

@@ -53,7 +53,7 @@ bool accepts_training(const JobOrder *order)
     TrainParameters asked;
     READ_PARAMETERS(asked, order);
     return is_flag(&asked.has_positive_class) && is_flag(&asked.features_are_named) &&
-           is_flag(&asked.balances_classes) &&
+           is_flag(&asked.balances_classes) && is_flag(&asked.label_has_spellings) &&
            are_valid_roles(input_shape(order, GBDT_ROWS), asked.roles, true) &&
            (order->inputs[GBDT_VALIDATION].kind == NO_INPUT ||
             are_valid_roles(input_shape(order, GBDT_VALIDATION), asked.roles, true)) &&
@@ -106,7 +106,7 @@ static bool is_bare(const Model *draft)
 {
     int sparse_fields = 0;
     for (const Field *field = draft->fields; field < draft->fields + draft->field_count; field++) {
-        if ((field->kind > FIELD_SPARSE && !field_is_time(field->kind)) || field->width != 1 ||
+        if ((field->kind > FIELD_SPARSE && !field_is_quantity(field->kind)) || field->width != 1 ||
             field->categories.count > 0)
             return false;
         sparse_fields += field->kind == FIELD_SPARSE;

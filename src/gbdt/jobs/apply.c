@@ -1,4 +1,5 @@
 /* Applying a model to a whole table: its rows' scores, or its metrics. */
+#include "gbdt/binning/categories.h"
 #include "gbdt/boosting/margins.h"
 #include "gbdt/jobs/accept.h"
 
@@ -15,9 +16,12 @@ static bool unpack(Assignment *assignment, uint64_t *rows)
     Arena arena = arena_over(assignment->host);
     Table *table = assignment->unpacked = table_open(assignment);
     *rows = assignment->inputs[GBDT_ROWS].rows;
-    return table && accept_model(assignment, &table->model) &&
-           model_used_features(&table->model, &arena, &table->features) &&
-           table_unpack(assignment, table, GBDT_ROWS);
+    if (!table || !accept_model(assignment, &table->model) ||
+        !model_used_features(&table->model, &arena, &table->features) ||
+        !table_unpack(assignment, table, GBDT_ROWS))
+        return false;
+    warn_of_unseen_categories(assignment, table);
+    return true;
 }
 
 static char *spell_score(const void *result, int column, int64_t cell, char *text)

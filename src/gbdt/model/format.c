@@ -127,13 +127,19 @@ static void pass_model(ModelStream *stream, Model *model)
         return;
     pass_derived(stream, model);
     PASS(stream, model->uneven_rounds);
+    model->folds_names = pass_byte(stream, model->folds_names);
 }
 
 uint32_t model_format_version(const Model *model)
 {
     FieldKind newest = FIELD_NUMBER;
-    for (uint32_t i = 0; i < model->field_count; i++)
+    bool has_text = model->label_kind == FIELD_CATEGORY;
+    for (uint32_t i = 0; i < model->field_count; i++) {
         newest = GREATER(newest, model->fields[i].kind);
+        has_text |= model->fields[i].kind == FIELD_CATEGORY;
+    }
+    if (model->folds_names && has_text)
+        return 3;
     for (uint32_t i = 0; model->objective && i < model->history.metrics.count; i++)
         if (!metric_is_of_first_formats(model->history.metrics.items[i], model->objective))
             return 3;

@@ -23,11 +23,15 @@ typedef enum FieldKind {
     FIELD_ARRAY,
     FIELD_RAGGED_ARRAY,     /* its length varied in training */
     FIELD_SPARSE,           /* an array of indexes and one of values */
-    FIELD_ANY_NUMBER,       /* imported: a number, boolean or time */
+    FIELD_ANY_NUMBER,       /* imported: anything that is read as one number */
     FIELD_CODE,             /* imported: a number that is a category's code */
     FIELD_INTEGER_CATEGORY, /* imported: categories that are integers, spelled in decimal */
     FIELD_LOCAL_TIME,       /* a date or a timestamp */
     FIELD_INSTANT,          /* a timestamptz */
+    FIELD_INTERVAL,
+    FIELD_TIME_OF_DAY,
+    FIELD_ZONED_TIME_OF_DAY,
+    FIELD_MONEY,
     FIELD_KINDS
 } FieldKind;
 
@@ -95,6 +99,7 @@ typedef struct Model {
     double *base_margins;
     Field *fields;
     uint32_t field_count;
+    bool folds_names; /* text stands for the one category or class that it is another spelling of */
     Derived *derived;
     uint32_t derived_count;
     Tree *trees;
@@ -112,6 +117,13 @@ static inline bool field_is_list(FieldKind kind)
 static inline bool field_is_time(FieldKind kind)
 {
     return kind == FIELD_TIME || kind == FIELD_LOCAL_TIME || kind == FIELD_INSTANT;
+}
+
+/* The kinds that training gives a column which is read as one number. */
+static inline bool field_is_quantity(FieldKind kind)
+{
+    return kind == FIELD_NUMBER || kind == FIELD_BOOLEAN || field_is_time(kind) ||
+           (kind >= FIELD_INTERVAL && kind <= FIELD_MONEY);
 }
 
 static inline bool field_has_names(FieldKind kind)

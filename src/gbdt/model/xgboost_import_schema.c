@@ -130,6 +130,7 @@ bool import_schema(Import *import)
     model->weight = schema.weight;
     model->group = schema.group;
     model->label_kind = schema.label_kind;
+    model->folds_names = schema.folds_names;
     model->classes = schema.classes;
     model->positive_class = schema.positive_class;
     if (!rename_fields(&schema, import->columns))

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lda/model/unicode.h"
+#include "common/unicode.h"
 
 #define MAX_TOKEN_CHARACTERS 64
 #define MAX_SPELLING_BYTES (MAX_TOKEN_CHARACTERS * MAX_UTF8_BYTES)

@@ -4,6 +4,7 @@
 #include "miscadmin.h"
 #include "parser/parse_coerce.h"
 #include "pg/gbdt/fields.h"
+#include "pg/read/spellings.h"
 #include "utils/builtins.h"
 
 FieldKind field_kind_of(Oid type)
@@ -14,22 +15,39 @@ FieldKind field_kind_of(Oid type)
         return FIELD_BOOLEAN;
     if (type_is_time(type))
         return type == TIMESTAMPTZOID ? FIELD_INSTANT : FIELD_LOCAL_TIME;
+    if (type == INTERVALOID)
+        return FIELD_INTERVAL;
+    if (type == TIMEOID || type == TIMETZOID)
+        return type == TIMEOID ? FIELD_TIME_OF_DAY : FIELD_ZONED_TIME_OF_DAY;
+    if (type == MONEYOID)
+        return FIELD_MONEY;
     TYPCATEGORY category = TypeCategory(type);
     if (category == TYPCATEGORY_STRING || category == TYPCATEGORY_ENUM || type == UUIDOID ||
         type == CHAROID || type == UNKNOWNOID)
         return FIELD_CATEGORY;
-    return type_is_number_array(type) ? FIELD_ARRAY : FIELD_KINDS;
+    return type_is_number_array(type) || OidIsValid(pgvector_cast_to_array(type)) ? FIELD_ARRAY
+                                                                                  : FIELD_KINDS;
 }
 
 const char *field_kind_name(FieldKind kind)
 {
-    static const char *const names[FIELD_KINDS] = {
-        [FIELD_NUMBER] = "number",       [FIELD_BOOLEAN] = "boolean",
-        [FIELD_TIME] = "time",           [FIELD_CATEGORY] = "category",
-        [FIELD_ARRAY] = "array",         [FIELD_RAGGED_ARRAY] = "array",
-        [FIELD_SPARSE] = "sparse array", [FIELD_ANY_NUMBER] = "number",
-        [FIELD_CODE] = "category code",  [FIELD_INTEGER_CATEGORY] = "integer category",
-        [FIELD_LOCAL_TIME] = "time",     [FIELD_INSTANT] = "time"};
+    static const char *const names[FIELD_KINDS] = {[FIELD_NUMBER] = "number",
+                                                   [FIELD_BOOLEAN] = "boolean",
+                                                   [FIELD_TIME] = "time",
+                                                   [FIELD_CATEGORY] = "category",
+                                                   [FIELD_ARRAY] = "array",
+                                                   [FIELD_RAGGED_ARRAY] = "array",
+                                                   [FIELD_SPARSE] = "sparse array",
+                                                   [FIELD_ANY_NUMBER] = "number",
+                                                   [FIELD_CODE] = "category code",
+                                                   [FIELD_INTEGER_CATEGORY] = "integer category",
+                                                   [FIELD_LOCAL_TIME] = "time",
+                                                   [FIELD_INSTANT] = "time",
+                                                   [FIELD_INTERVAL] = "interval",
+                                                   [FIELD_TIME_OF_DAY] = "time of day",
+                                                   [FIELD_ZONED_TIME_OF_DAY] =
+                                                       "time of day with zone",
+                                                   [FIELD_MONEY] = "money"};
     return names[kind];
 }
 
@@ -45,7 +63,7 @@ static bool type_serves(Oid type, FieldKind wanted)
     FieldKind kind = field_kind_of(type);
     switch (wanted) {
     case FIELD_ANY_NUMBER:
-        return kind == FIELD_NUMBER || kind == FIELD_BOOLEAN || field_is_time(kind);
+        return field_is_quantity(kind);
     case FIELD_TIME:
     case FIELD_LOCAL_TIME:
     case FIELD_INSTANT:
@@ -68,7 +86,8 @@ static bool belongs_to_another(const Model *model, const char *column, const cha
     return false;
 }
 
-static void take_field(InputTable *table, const Model *model, const char *name, FieldKind kind)
+/* Returns its place among the columns that are read. */
+static int take_field(InputTable *table, const Model *model, const char *name, FieldKind kind)
 {
     CHECK_FOR_INTERRUPTS();
     AttrNumber attribute = find_column(table, name);
@@ -90,6 +109,8 @@ static void take_field(InputTable *table, const Model *model, const char *name, 
     if ((kind == FIELD_LOCAL_TIME || kind == FIELD_INSTANT) && field_kind_of(type) != kind)
         table->columns.items[place].time_type =
             kind == FIELD_INSTANT ? TIMESTAMPTZOID : TIMESTAMPOID;
+    table->columns.items[place].has_even_months = kind == FIELD_INTERVAL;
+    return place;
 }
 
 void take_fields(InputTable *table, const Model *model)
@@ -97,13 +118,31 @@ void take_fields(InputTable *table, const Model *model)
     for (const Field *field = model->fields; field < model->fields + model->field_count; field++) {
         if (field->kind == FIELD_SPARSE)
             take_field(table, model, field->index_name, field->kind);
-        take_field(table, model, field->name, field->kind);
+        int place = take_field(table, model, field->name, field->kind);
+        if (model->folds_names && field->kind == FIELD_CATEGORY)
+            column_match_names(table, place, &field->categories);
+    }
+}
+
+void unify_spellings(InputTable *data, InputTable *validation)
+{
+    for (int place = 0; place < data->columns.count; place++) {
+        const Column *column = &data->columns.items[place];
+        if (column->is_key || (column->kind != COLUMN_CATEGORY && column->kind != COLUMN_TEXT))
+            continue;
+        bool needs_names = validation && !column_is_matched_by_engine(validation, place);
+        if (!needs_names && column_compares_bytes(data, place))
+            continue;
+        const Names *names = column_gather_names(data, place);
+        if (needs_names)
+            column_match_names(validation, place, names);
     }
 }
 
 FieldKind label_kind_of(const InputTable *table, AttrNumber attribute)
 {
     FieldKind kind = field_kind_of(column_type(table, attribute));
+    kind = kind == FIELD_MONEY ? FIELD_NUMBER : kind;
     if (kind != FIELD_NUMBER && kind != FIELD_BOOLEAN && kind != FIELD_CATEGORY)
         ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
                 errmsg("the label \"%s\" of %s has type %s", column_name(table, attribute),
@@ -114,7 +153,6 @@ FieldKind label_kind_of(const InputTable *table, AttrNumber attribute)
 
 RoleColumns take_targets(InputTable *table, const Model *model)
 {
-
     RoleColumns roles = NO_ROLES;
     AttrNumber label = require_column(table, model->label, "label");
     bool is_text = model->label_kind == FIELD_CATEGORY;
@@ -126,6 +164,11 @@ RoleColumns take_targets(InputTable *table, const Model *model)
                 errhint("Cast it in a view to the type that it had in training."));
     roles.label =
         column_skip_nulls(table, column_add(table, is_text ? COLUMN_TEXT : COLUMN_REAL, label));
+    if (model->folds_names && is_text) {
+        Names *classes = palloc(sizeof *classes);
+        *classes = model->classes;
+        column_match_names(table, roles.label, classes);
+    }
     AttrNumber weight = *model->weight ? require_column(table, model->weight, "weight_column") : 0;
     roles.weight =
         column_skip_nulls(table, take_role(table, &(Role){.name = "weight"}, COLUMN_REAL, weight));

@@ -11,9 +11,15 @@ const char *field_kind_name(FieldKind kind);
 /* Adds a column for each field, in order; for a sparse one, its indexes and then its values. */
 void take_fields(InputTable *table, const Model *model);
 
+/*
+ * For training, once the columns are taken: values that SQL calls equal become one category or
+ * class. `validation` may be NULL, and must be read after `data`.
+ */
+void unify_spellings(InputTable *data, InputTable *validation);
+
 #define NO_ROLES ((RoleColumns){NO_COLUMN, NO_COLUMN, NO_COLUMN, NO_COLUMN})
 
-/* A number, boolean or category; anything else is an error. */
+/* A number, which money is too, a boolean or a category; anything else is an error. */
 FieldKind label_kind_of(const InputTable *table, AttrNumber attribute);
 
 /* Adds the columns that the model names, after its fields'. Rows with a NULL in one are skipped. */

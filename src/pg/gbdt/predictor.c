@@ -8,7 +8,7 @@
 #include "pg/gbdt/predictor.h"
 #include "pg/gbdt/type.h"
 #include "pg/models/model_cache.h"
-#include "pg/read/values.h"
+#include "pg/read/spellings.h"
 #include "utils/memutils.h"
 #include "utils/typcache.h"
 
@@ -115,6 +115,8 @@ static double scalar_in(const Predictor *predictor, uint32_t number, const Colum
         return value_as_number(column, column->type, value).real;
     Text name = value_as_text(column, value);
     int64_t code = name_index_find(&predictor->categories[number], name.bytes, name.length);
+    if (code < 0 && column->spellings)
+        code = spellings_find(column->spellings, name);
     return code < 0 ? NAN : (double)code;
 }
 

@@ -11,6 +11,7 @@
 #include "pg/gbdt/options.h"
 #include "pg/gbdt/type.h"
 #include "pg/job/job.h"
+#include "pg/read/spellings.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -245,6 +246,8 @@ SQL_FUNCTION(gpu_gbdt_train)
             check_groups_alike(&data, &validation, asked.roles.group);
     }
 
+    unify_spellings(&data, has_validation ? &validation : NULL);
+    asked.label_has_spellings = !column_compares_bytes(&data, asked.roles.label);
     RowStream *stream = job_run(&(JobRequest){
         .function = "gpu_gbdt_train",
         .algorithm = ALGORITHM_GBDT_TRAIN,

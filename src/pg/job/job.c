@@ -81,6 +81,7 @@ static Message order_for(Attempt *attempt, DeviceChoice choice, Retry retry)
     order->device_choice = choice;
     order->work = request->work;
     order->retry = retry;
+    order->has_other_encoding = !database_holds_utf8();
     for (int i = 0; i < MAX_INPUTS; i++)
         describe_input(&request->inputs[i], &attempt->readers[i], &order->inputs[i]);
     order->output = shape_of_result(request->result);
@@ -281,9 +282,9 @@ RowStream *job_run(const JobRequest *request)
     bool is_enclosed = attempt.reply.type == MESSAGE_RESULT;
     client_expect(&attempt.reply, is_enclosed ? MESSAGE_RESULT : MESSAGE_DONE);
     Batch *first = is_enclosed ? &attempt.reply.result.batch : &attempt.reply.batch;
-    for (size_t i = 0; i < MAX_NOTICES; i++)
-        if (first->notices[i].message[0])
-            client_report(NOTICE, &first->notices[i]);
+    for (Error *notice = first->notices; notice < first->notices + MAX_NOTICES; notice++)
+        if (notice->message[0])
+            client_report(strcmp(notice->code, SQLSTATE_WARNING) == 0 ? WARNING : NOTICE, notice);
     if (request->required_roles)
         notice_skipped_rows(attempt.summary.sent, request->required_roles);
     for (int i = 0; i < MAX_INPUTS; i++)

@@ -3,6 +3,7 @@
 
 #include "common/model_stream.h"
 #include "common/sha2.h"
+#include "pg/arena.h"
 #include "pg/bytes.h"
 #include "pg/sql_function.h"
 
@@ -16,9 +17,6 @@ typedef struct ModelType {
     /* Raises an error unless the bytes are a valid model. What it allocates is freed after. */
     void (*validate)(Bytes bytes);
 } ModelType;
-
-/* Allocates in the current memory context, and raises an error rather than fail. */
-extern const Arena backend_arena;
 
 /* Makes a value: write `length` bytes at its VARDATA, and then seal it, which validates them. */
 bytea *model_value_allocate(const ModelType *type, size_t length);

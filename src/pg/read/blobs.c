@@ -139,8 +139,8 @@ static Text path_as_wkb(const PATH *path)
 
 static Text geometry_as_blob(const Column *column, Datum datum)
 {
-    if (OidIsValid(column->to_bytes))
-        return stored_bytes(OidFunctionCall1(column->to_bytes, datum));
+    if (OidIsValid(column->cast))
+        return stored_bytes(OidFunctionCall1(column->cast, datum));
     if (column->type == PATHOID)
         return path_as_wkb(DatumGetPathP(datum));
     return column->type == BYTEAOID ? stored_bytes(datum) : value_as_whole_text(column, datum);

@@ -10,6 +10,7 @@
 #include "access/tupmacs.h"
 #include "miscadmin.h"
 #include "pg/read/chunk_writer.h"
+#include "pg/read/spellings.h"
 #include "utils/memutils.h"
 
 ReadTally tally_sum(ReadTally a, ReadTally b)
@@ -162,6 +163,8 @@ static bool copy_to_heap(ChunkWriter *writer, const Column *column, Datum datum,
             heap[writer->heap_bytes++] = '\0';
     } else {
         value = value_as_text(column, datum);
+        if (column->is_respelled)
+            value = spellings_apply(column->spellings, value);
     }
     if (writer->heap_bytes + value.length + padding > SLOT_HEAP_BYTES)
         return false;
@@ -365,7 +368,8 @@ bool chunk_writer_takes_plain_rows(const ChunkWriter *writer)
     for (int i = 0; i < writer->columns->count; i++) {
         const Column *column = &writer->columns->items[i];
         if ((column->kind != COLUMN_INTEGER && column->kind != COLUMN_REAL) ||
-            column->type == INTERVALOID || OidIsValid(column->time_type))
+            column->type == INTERVALOID || column->type == TIMETZOID ||
+            OidIsValid(column->time_type))
             return false;
     }
     return true;
@@ -391,6 +395,10 @@ void chunk_writer_add_plain_rows(ChunkWriter *writer, const PlainColumn *columns
             copy_column(column, FLOAT8OID, sizeof(float8), rows, count, columns[i].offset, values);
         else if (column->type == BOOLOID)
             copy_column(column, BOOLOID, sizeof(bool), rows, count, columns[i].offset, values);
+        else if (column->type == TIMEOID)
+            copy_column(column, TIMEOID, sizeof(TimeADT), rows, count, columns[i].offset, values);
+        else if (column->type == MONEYOID)
+            copy_column(column, MONEYOID, sizeof(int64), rows, count, columns[i].offset, values);
         else if (column->type == DATEOID)
             copy_column(column, DATEOID, sizeof(DateADT), rows, count, columns[i].offset, values);
         else

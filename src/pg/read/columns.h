@@ -18,7 +18,9 @@ typedef enum ColumnKind {
     COLUMN_GEOMETRY
 } ColumnKind;
 
-/* One column to read. It holds no pointers, since parallel workers get a copy. */
+typedef struct Spellings Spellings; /* see spellings.h */
+
+/* One column to read. Parallel workers get a copy, and so cannot follow its pointer. */
 typedef struct Column {
     NameData name;
     AttrNumber attribute;
@@ -26,7 +28,10 @@ typedef struct Column {
     ColumnKind kind;
     Oid config;    /* the text search configuration that makes words of a string */
     Oid time_type; /* if it is valid, a time is first cast to this, in the session's zone */
-    Oid to_bytes;  /* the function that makes a bytea of a PostGIS value */
+    Oid cast;      /* the function that makes a bytea of a PostGIS value, or a real[] of a vector */
+    Spellings *spellings;
+    bool is_respelled;    /* the reader applies those, and so has no workers */
+    bool has_even_months; /* an interval's year has 360 days, as when intervals are compared */
     bool is_enum;
     bool is_key;      /* distinct values must stay distinct as text */
     bool is_required; /* a row with a NULL here is skipped */
@@ -41,6 +46,12 @@ RowShape shape_of_columns(const ColumnList *list);
 
 /* PostGIS's cast of the type to bytea, or InvalidOid. */
 Oid postgis_cast_to_bytes(Oid type);
+
+/* pgvector's cast of a vector or a halfvec to real[], or InvalidOid. */
+Oid pgvector_cast_to_array(Oid type);
+
+/* SQL_ASCII says nothing of its text, which is then most often UTF-8. */
+bool database_holds_utf8(void);
 
 bool type_is_integer(Oid type);
 bool type_is_number(Oid type);

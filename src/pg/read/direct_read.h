@@ -14,7 +14,7 @@ typedef struct DirectRead {
     Scans scans;
     const ColumnList *columns;
     int input;         /* its place among the job's */
-    bool needs_leader; /* its expressions cannot run in a worker */
+    bool needs_leader; /* a worker cannot run its expressions, or respell its values */
     int workers;       /* the most that have taken part in a pass */
     uint64 rows_hashed;
 } DirectRead;

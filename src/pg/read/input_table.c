@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "lib/stringinfo.h"
 #include "miscadmin.h"
 #include "pg/read/input_table.h"
@@ -100,12 +101,16 @@ int column_add(InputTable *table, ColumnKind kind, AttrNumber attribute)
     Size bytes = pg_nextpower2_32(Max(list->count + 1, 8)) * sizeof(Column);
     list->items = list->items ? repalloc(list->items, bytes) : palloc(bytes);
     Oid type = column_type(table, attribute);
+    Oid cast = kind == COLUMN_GEOMETRY ? postgis_cast_to_bytes(type)
+               : kind == COLUMN_LIST   ? pgvector_cast_to_array(type)
+                                       : InvalidOid;
+    Oid array = OidIsValid(cast) ? FLOAT4ARRAYOID : type;
     list->items[list->count] =
         (Column){.name = definition_of(table, attribute)->attname,
                  .attribute = attribute,
-                 .type = kind == COLUMN_LIST ? getBaseType(get_element_type(type)) : type,
+                 .type = kind == COLUMN_LIST ? getBaseType(get_element_type(array)) : type,
                  .kind = kind,
-                 .to_bytes = kind == COLUMN_GEOMETRY ? postgis_cast_to_bytes(type) : InvalidOid,
+                 .cast = cast,
                  .is_enum = type_is_enum(type)};
     column_set_aside(table, attribute);
     return list->count++;

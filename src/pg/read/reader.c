@@ -51,6 +51,8 @@ Reader reader_open(const InputTable *table, int input)
     Scans scans = scans_of(reader.query, irregpu_enable_direct_read && !reader.purity.is_volatile);
     reader.direct = (DirectRead){reader.query, scans, columns, input,
                                  .needs_leader = reader.purity.needs_leader};
+    for (int i = 0; i < columns->count; i++)
+        reader.direct.needs_leader |= columns->items[i].is_respelled;
     return reader;
 }
 

@@ -63,10 +63,21 @@ Value value_from_numeric(const Column *column, Datum datum)
     return (Value){.integer = integer};
 }
 
-Value value_from_interval(Datum datum)
+Value value_from_interval(const Column *column, Datum datum)
 {
-    return (Value){.real = DatumGetFloat8(
-                       DirectFunctionCall2(interval_part, CStringGetTextDatum("epoch"), datum))};
+    const Interval *interval = DatumGetIntervalP(datum);
+    if (!column->has_even_months || !DatumGetBool(DirectFunctionCall1(interval_finite, datum)))
+        return (Value){.real = DatumGetFloat8(DirectFunctionCall2(
+                           interval_part, CStringGetTextDatum("epoch"), datum))};
+    int64 days = (int64)interval->month * DAYS_PER_MONTH + interval->day;
+    return (Value){.real = (double)((int128)days * USECS_PER_DAY + interval->time) / USECS_PER_SEC};
+}
+
+Value value_from_zoned_time(Datum datum)
+{
+    const TimeTzADT *time = DatumGetTimeTzADTP(datum);
+    int64 in_utc = (time->time + time->zone * USECS_PER_SEC + USECS_PER_DAY) % USECS_PER_DAY;
+    return (Value){.real = (double)in_utc / USECS_PER_SEC};
 }
 
 Value value_from_time(const Column *column, Oid type, Datum datum)
@@ -156,6 +167,8 @@ Text value_as_text(const Column *column, Datum datum)
 
 NumberList *value_as_list(const Column *column, Datum datum)
 {
+    if (OidIsValid(column->cast))
+        datum = OidFunctionCall3(column->cast, datum, Int32GetDatum(-1), BoolGetDatum(true));
     ArrayType *array = DatumGetArrayTypeP(datum);
     int count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
     NumberList *list = palloc(sizeof *list + count * sizeof(double));

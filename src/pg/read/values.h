@@ -7,6 +7,9 @@
 #include "pg/read/columns.h"
 #include "utils/date.h"
 
+/* Money is stored as a whole number. Most currencies, but not all, show it as hundredths. */
+#define MONEY_UNITS 100
+
 typedef struct Text {
     const char *bytes; /* not terminated */
     size_t length;
@@ -39,7 +42,10 @@ NumberList *value_as_list(const Column *column, Datum datum);
 
 /* Seconds since 1970, as extract(epoch) gives. */
 Value value_from_time(const Column *column, Oid type, Datum datum);
-Value value_from_interval(Datum datum);
+Value value_from_interval(const Column *column, Datum datum);
+
+/* Seconds since midnight in UTC. */
+Value value_from_zoned_time(Datum datum);
 Value value_from_numeric(const Column *column, Datum datum);
 void value_refuse_integer(const Column *column, Datum datum) __attribute__((noreturn));
 void value_refuse_inexact(const Column *column, double real) __attribute__((noreturn));
@@ -88,7 +94,13 @@ static inline Value value_as_number(const Column *column, Oid type, Datum datum)
     case TIMESTAMPTZOID:
         return value_from_time(column, type, datum);
     case INTERVALOID:
-        return value_from_interval(datum);
+        return value_from_interval(column, datum);
+    case TIMEOID:
+        return (Value){.real = (double)DatumGetTimeADT(datum) / USECS_PER_SEC};
+    case TIMETZOID:
+        return value_from_zoned_time(datum);
+    case MONEYOID:
+        return (Value){.real = (double)DatumGetInt64(datum) / MONEY_UNITS};
     default:
         return value_from_numeric(column, datum);
     }

@@ -1,4 +1,4 @@
-#include "lda/model/unicode.h"
+#include "common/unicode.h"
 
 #include <string.h>
 
@@ -25,7 +25,7 @@ typedef struct Composition {
 enum { KIND_BITS = 3, ORDER_BITS = 8, PROPERTY_BITS = KIND_BITS + ORDER_BITS };
 
 #include "common/ordering.h"
-#include "lda/model/unicode_tables.h"
+#include "common/unicode_tables.h"
 
 #define MAX_PARTS 4
 
@@ -97,17 +97,26 @@ CharInfo unicode_info(uint32_t code)
     return (CharInfo){kind, 0, is_vowel(code) || is_tail(code)};
 }
 
-int unicode_fold(uint32_t code, uint32_t folded[MAX_FOLDED_CODES])
+static int fold_by(const Expansion *expansion, const FoldRange *range, uint32_t code,
+                   uint32_t folded[MAX_FOLDED_CODES])
 {
-    const Expansion *expansion = FIND(expansions, code);
     if (expansion->code == code) {
         memcpy(folded, expansion->to, sizeof expansion->to);
         return expansion->to[2] ? 3 : 2;
     }
-    const FoldRange *range = FIND(fold_ranges, code);
     uint32_t offset = code - range->first;
     folded[0] = offset <= range->span && offset % range->step == 0 ? range->to + offset : code;
     return 1;
+}
+
+int unicode_fold(uint32_t code, uint32_t folded[MAX_FOLDED_CODES])
+{
+    return fold_by(FIND(fold_expansions, code), FIND(fold_ranges, code), code, folded);
+}
+
+int unicode_fold_case(uint32_t code, uint32_t folded[MAX_FOLDED_CODES])
+{
+    return fold_by(FIND(case_expansions, code), FIND(case_ranges, code), code, folded);
 }
 
 static const Composition *parts_of(uint32_t code)

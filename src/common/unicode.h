@@ -1,4 +1,4 @@
-/* What the tokenizer knows about characters. It is the same on every host and in every release. */
+/* What is known about characters. It is the same on every host and in every release. */
 #pragma once
 
 #include "common/utf8.h"
@@ -28,6 +28,9 @@ CharInfo unicode_info(uint32_t code);
 
 /* Folds to lower case, without ligatures and special forms. Returns the number of codes. */
 int unicode_fold(uint32_t code, uint32_t folded[MAX_FOLDED_CODES]);
+
+/* Folds nothing but case. */
+int unicode_fold_case(uint32_t code, uint32_t folded[MAX_FOLDED_CODES]);
 
 /* The character without any of the marks that it is composed with. */
 uint32_t unicode_base(uint32_t code);

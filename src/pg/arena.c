@@ -1,0 +1,19 @@
+#include "postgres.h"
+
+#include "common/cancel.h"
+#include "miscadmin.h"
+#include "pg/arena.h"
+
+static void *allocate(void *unused, size_t bytes)
+{
+    (void)unused;
+    CHECK_FOR_INTERRUPTS();
+    char *memory = palloc_extended(bytes, MCXT_ALLOC_HUGE);
+    for (size_t at = 0; at < bytes; at += BYTES_BETWEEN_CANCELS) {
+        CHECK_FOR_INTERRUPTS();
+        memset(memory + at, 0, Min(bytes - at, BYTES_BETWEEN_CANCELS));
+    }
+    return memory;
+}
+
+const Arena backend_arena = {allocate, NULL};
