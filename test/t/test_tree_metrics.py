@@ -71,12 +71,12 @@ class TestTreeMetrics(ServerTest):
     def evaluate(self, condition="true"):
         self.sql.run(f"CREATE OR REPLACE TEMP VIEW v AS SELECT * FROM t WHERE {condition}")
         query = "SELECT e.* FROM m, gpu_gbdt_evaluate(model, 'v') e"
-        (rows,) = {tuple(map(tuple, self.connect_as(device).run(query))) for device in self.devices}
+        (rows,) = {tuple(self.run_on(device, query)) for device in self.devices}
         return {name: value and float(value) for name, value in rows}
 
-    def connect_as(self, device):
+    def run_on(self, device, query):
         self.sql.run(f"SET irregpu.device = {device}")
-        return self.sql
+        return self.sql.run(query)
 
     def check_classes(self, label, classes, condition="true"):
         ours = self.evaluate(condition)
@@ -122,6 +122,9 @@ class TestTreeMetrics(ServerTest):
             assert self.evaluate()[metric] == float(best)
 
     def test_names_and_formats(self):
+        # A label of text would need format 3 by itself.
+        self.sql.run("""ALTER TABLE t ALTER side TYPE bool USING side = 'high',
+            ALTER grade TYPE int USING ascii(grade)""")
         for label, given, own, is_new in (
             ("amount", "l1", "mae", False),
             ("amount", "l2_root", "rmse", False),
@@ -132,9 +135,9 @@ class TestTreeMetrics(ServerTest):
             ("grade", "multi_error", "merror", False),
             ("grade", "auc", "auc", True),
         ):
-            self.sql.run(f"""UPDATE m SET model = gpu_gbdt_train('t', '{label}', '{{x}}',
-                rounds => 1, options => '{{"eval_metric": "{given}"}}')::text::gbdt_model""")
+            objective = "multi:softprob" if label == "grade" else "auto"
+            self.train(label, {"eval_metric": given, "objective": objective})
             ((name, version),) = self.sql.run("""SELECT metric, format_version
-                FROM m, gpu_gbdt_history(model), gpu_gbdt_info(model)""")
+                FROM m, gpu_gbdt_history(model), gpu_gbdt_info(model) WHERE round = 1""")
             assert (name, version == "3") == (own, is_new)
         self.assert_fails("22023", "does not suit", self.train, "amount", {"eval_metric": "f1"})

@@ -60,6 +60,8 @@ static const char *fields_fault(const Model *model, const Arena *arena)
     Names names = {ARENA_ARRAY(arena, const char *, 2 * (size_t)model->field_count), 0};
     if (!names.items)
         return FAULT_NO_MEMORY;
+    if (model->folds_names > 1)
+        return "its rule for names is unknown";
     uint64_t features = 0;
     uint32_t sparse_fields = 0;
     for (const Field *field = model->fields; field < model->fields + model->field_count; field++) {

@@ -99,7 +99,7 @@ typedef struct Model {
     double *base_margins;
     Field *fields;
     uint32_t field_count;
-    bool folds_names; /* text stands for the one category or class that it is another spelling of */
+    uint8_t folds_names; /* 1 if text stands for the one name that it is another spelling of */
     Derived *derived;
     uint32_t derived_count;
     Tree *trees;
