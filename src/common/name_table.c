@@ -53,6 +53,8 @@ bool name_table_add(NameTable *table, const char *name, uint32_t number, const A
         table->count++;
         return true;
     }
+    if (slot->number == number)
+        return true;
     slot->number = SEVERAL;
     if (!table->alike[0]) {
         table->alike[0] = slot->name;
@@ -61,14 +63,20 @@ bool name_table_add(NameTable *table, const char *name, uint32_t number, const A
     return true;
 }
 
+bool name_table_add_aliases(NameTable *table, Aliases aliases, const Arena *arena)
+{
+    bool done = true;
+    for (uint32_t i = 0; done && i < aliases.spellings.count; i++)
+        done = name_table_add(table, aliases.spellings.items[i], aliases.places[i], arena);
+    return done;
+}
+
 bool name_table_build(NameTable *table, Likeness likeness, Names names, const Arena *arena)
 {
-    NameTable built = {.likeness = likeness};
-    bool done = make_room(&built, names.count, arena);
+    *table = (NameTable){.likeness = likeness};
+    bool done = make_room(table, names.count, arena);
     for (uint32_t i = 0; done && i < names.count; i++)
-        done = name_table_add(&built, names.items[i], i, arena);
-    if (done)
-        *table = built;
+        done = name_table_add(table, names.items[i], i, arena);
     return done;
 }
 

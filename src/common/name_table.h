@@ -17,6 +17,12 @@ extern const Likeness same_bytes;
 /* UTF-8 that differs at most by case, and by white space at either end. */
 extern const Likeness same_when_folded;
 
+/* Other spellings of some names, each with the place of its name. */
+typedef struct Aliases {
+    Names spellings;
+    uint32_t *places;
+} Aliases;
+
 typedef struct NameTable {
     Likeness likeness;
     struct NameSlot *slots;
@@ -25,11 +31,12 @@ typedef struct NameTable {
     const char *alike[2]; /* the first two names that are like each other, or NULL */
 } NameTable;
 
-/* Numbers the names by their places. A table that is cancelled meanwhile stays as it was. */
+/* Numbers the names by their places. */
 bool name_table_build(NameTable *table, Likeness likeness, Names names, const Arena *arena);
 bool name_table_add(NameTable *table, const char *name, uint32_t number, const Arena *arena);
+bool name_table_add_aliases(NameTable *table, Aliases aliases, const Arena *arena);
 
-/* The number of the name, or -1 if the text is like none or like several. */
+/* The number of the name, or -1 if the text is like none or like names of several numbers. */
 int64_t name_table_find(const NameTable *table, const char *text, size_t length);
 
 END_C_LINKAGE

@@ -105,6 +105,7 @@ static Bytes schema_of(Trial *trial, Model model)
     model.method = model.options = "";
     model.rows = model.tree_count = model.trees_per_round = model.output_count = 0;
     model.history = (History){0};
+    model.uneven_rounds = 0;
     model.objective_parameter += 0.0; /* -0 comes back as 0 */
     return encoded(trial, &model);
 }

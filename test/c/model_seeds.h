@@ -53,9 +53,8 @@ static inline void seed_fields(Dice *dice, const Arena *arena, Model *model)
         FieldKind kind = roll(dice, FIELD_KINDS);
         kind = kind == FIELD_SPARSE && i + 1 < model->field_count ? FIELD_NUMBER : kind;
         uint32_t width = kind == FIELD_SPARSE ? 1000000001 : field_is_list(kind) ? 3 : 1;
-        model->fields[i] = (Field){names[i], kind == FIELD_SPARSE ? "index" : "",
-                                   kind,     first,
-                                   width,    seed_names(dice, kind)};
+        model->fields[i] = (Field){names[i], kind == FIELD_SPARSE ? "index" : "", kind, first,
+                                   width,    .categories = seed_names(dice, kind)};
     }
 }
 
@@ -127,6 +126,10 @@ static inline Model seed_model(Dice *dice, const Arena *arena)
         model.base_margins[i] = PICK(dice, margins);
     seed_fields(dice, arena, &model);
     model.folds_names = roll(dice, 2);
+    static const char *alias = "another spelling";
+    static uint32_t first_code;
+    if (model.folds_names && model.fields->kind == FIELD_CATEGORY && model.fields->categories.count)
+        model.fields->aliases = (Aliases){{&alias, 1}, &first_code};
     model.trees = ARENA_ARRAY(arena, Tree, model.tree_count);
     for (uint32_t i = 0; i < model.tree_count; i++)
         model.trees[i] = seed_tree(dice, arena, &model, i % outputs);

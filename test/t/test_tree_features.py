@@ -173,7 +173,9 @@ class TestTreeFeatures(ServerTest):
     def test_citext_has_one_category_for_equal_values(self):
         self.needs("citext")
         self.sql.run("CREATE DOMAIN state AS aside.citext; SET min_parallel_table_scan_size = 0")
-        assert "differ" not in self.train_on_names("state", [["Ny", "NY", "ny"], ["é", "É"], ["TX"]])
+        assert "differ" not in self.train_on_names(
+            "state", [["Ny", "NY", "ny"], ["é", "É"], ["TX"]]
+        )
         assert self.categories() == ["Ny", "TX", "é"]
         for kind in ("state", "text"):
             self.check_matches(kind, {"nY": "Ny", "É": "é", "tx ": "TX", "e": None})
@@ -182,8 +184,9 @@ class TestTreeFeatures(ServerTest):
         self.needs_icu()
         self.train_on_names("text COLLATE blind", [["café", "CAFE", "cafe\u0301"], ["tea"]])
         assert self.categories() == ["café", "tea"]
-        matches = {"Cafè": "café", "TÉA": "tea", "CAFÉ ": "café", "cafe ": None}
+        matches = {"Cafè": "café", "TÉA": "tea", "cafe ": "café", "cafè ": None}
         self.check_matches("varchar COLLATE blind", matches)
+        self.check_matches("text", {"CAFE": "café", "Cafe\u0301": "café", "Cafè": None})
         self.train_on_names("text", [["resume"], ["résumé"], ["tea"]])
         matches = {"résumé": "résumé", "RESUME": "resume", "resumé": None, "téa": "tea"}
         self.check_matches("text COLLATE blind", matches)
@@ -191,7 +194,9 @@ class TestTreeFeatures(ServerTest):
     def test_equal_labels_are_one_class(self):
         self.needs("citext")
         classes = "SELECT classes FROM m, gpu_gbdt_info(model)"
-        self.fill("t", "int", [("1", "YES"), ("0", "no"), ("1", "yes"), ("0", "No")], 5, "aside.citext")
+        self.fill(
+            "t", "int", [("1", "YES"), ("0", "no"), ("1", "yes"), ("0", "No")], 5, "aside.citext"
+        )
         self.fill("fresh", "int", [("1", "Yes "), ("0", "NO"), ("0", "yEs"), ("1", "?")], 1, "text")
         assert "skipped 1 of" in self.train(more="validation => 'fresh'")
         assert self.sql.value(classes) == "{no,YES}"

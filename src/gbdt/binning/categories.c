@@ -27,6 +27,7 @@ typedef struct Coder {
     uint32_t *noted; /* the words whose code is not 0 */
     size_t noted_count;
     Names names;
+    Aliases aliases;
     Workspace *folding; /* holds `folded`, once that is needed */
     NameTable folded;
     Unseen unseen;
@@ -54,7 +55,14 @@ static void note_word(Coder *coder, int64_t word, uint32_t code)
     coder->noted[coder->noted_count++] = (uint32_t)word;
 }
 
-static void begin_column(Coder *coder, const char *column, Names names)
+static void note_name(Coder *coder, const char *name, uint32_t code)
+{
+    int64_t word = dictionary_find(coder->dictionary, name);
+    if (word >= 0)
+        note_word(coder, word, code + 1);
+}
+
+static void begin_column(Coder *coder, const char *column, Names names, Aliases aliases)
 {
     while (coder->noted_count > 0)
         coder->codes[coder->noted[--coder->noted_count]] = 0;
@@ -62,12 +70,12 @@ static void begin_column(Coder *coder, const char *column, Names names)
     coder->folding = NULL;
     coder->folded = (NameTable){0};
     coder->names = names;
+    coder->aliases = aliases;
     coder->unseen = (Unseen){.column = column};
-    for (uint32_t code = 0; code < names.count; code++) {
-        int64_t word = dictionary_find(coder->dictionary, names.items[code]);
-        if (word >= 0)
-            note_word(coder, word, code + 1);
-    }
+    for (uint32_t code = 0; code < names.count; code++)
+        note_name(coder, names.items[code], code);
+    for (uint32_t i = 0; i < aliases.spellings.count; i++)
+        note_name(coder, aliases.spellings.items[i], aliases.places[i]);
 }
 
 /* If memory runs out, the job has failed, and so the answer does not matter. */
@@ -77,7 +85,8 @@ static int64_t find_folded(Coder *coder, const char *text)
     if (!coder->folding &&
         (coder->folding = workspace_open(workspace_device(coder->host), monitor))) {
         Arena arena = arena_over(coder->folding);
-        name_table_build(&coder->folded, same_when_folded, coder->names, &arena);
+        if (name_table_build(&coder->folded, same_when_folded, coder->names, &arena))
+            name_table_add_aliases(&coder->folded, coder->aliases, &arena);
     }
     return coder->folded.slots ? name_table_find(&coder->folded, text, strlen(text)) : -1;
 }
@@ -159,7 +168,7 @@ bool encode_categories(Assignment *assignment, const Input *input, Table *table)
         const Field *field = &model->fields[i];
         if (!field_has_names(field->kind))
             continue;
-        begin_column(&coder, field->name, field->categories);
+        begin_column(&coder, field->name, field->categories, field->aliases);
         done = encode_column(&coder, input, table->field_columns[i]);
         if (coder.unseen.rows > 0)
             table->unseen[table->unseen_count++] = coder.unseen;
@@ -173,7 +182,7 @@ bool encode_classes(Assignment *assignment, const Input *input, const Model *mod
     Coder coder;
     atomic_bool has_others = false;
     if (coder_open(&coder, assignment, input, model)) {
-        begin_column(&coder, model->label, model->classes);
+        begin_column(&coder, model->label, model->classes, (Aliases){0});
         Coding coding = {coder.codes, &has_others, .labels = labels};
         if (cpu_encode_label(coder.host, &coding, input->rows) && has_others)
             finish_cells(&coder, labels, input->rows, -1);

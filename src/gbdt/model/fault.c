@@ -55,6 +55,24 @@ static const char *outputs_fault(const Model *model, const Arena *arena)
     return names_fault(model->classes, arena);
 }
 
+static const char *categories_fault(const Field *field, const Arena *arena)
+{
+    for (uint32_t i = 0; i < field->aliases.spellings.count; i++) {
+        allow_cancel();
+        if (field->aliases.places[i] >= field->categories.count)
+            return "an alias is of no category";
+    }
+    Names all = {NULL, field->categories.count + field->aliases.spellings.count};
+    if (all.count == field->categories.count)
+        return names_fault(field->categories, arena);
+    if (!(all.items = ARENA_ARRAY(arena, const char *, all.count)))
+        return FAULT_NO_MEMORY;
+    cancellable_copy(all.items, field->categories.items, field->categories.count * sizeof(char *));
+    cancellable_copy(all.items + field->categories.count, field->aliases.spellings.items,
+                     field->aliases.spellings.count * sizeof(char *));
+    return names_fault(all, arena);
+}
+
 static const char *fields_fault(const Model *model, const Arena *arena)
 {
     Names names = {ARENA_ARRAY(arena, const char *, 2 * (size_t)model->field_count), 0};
@@ -72,7 +90,7 @@ static const char *fields_fault(const Model *model, const Arena *arena)
             (field->width > 1 && !field_is_list(field->kind)) ||
             (field->categories.count > 0 && !field_has_names(field->kind)))
             return "a feature is malformed";
-        const char *fault = names_fault(field->categories, arena);
+        const char *fault = categories_fault(field, arena);
         if (fault)
             return fault;
         features += field->width;

@@ -45,6 +45,15 @@ static void pass_fields(ModelStream *stream, Model *model)
     }
 }
 
+static void pass_aliases(ModelStream *stream, Aliases *aliases)
+{
+    pass_names(stream, &aliases->spellings);
+    uint32_t count = aliases->spellings.count;
+    PASS_NUMBERS(stream, aliases->places, count);
+    if (count != aliases->spellings.count)
+        stream_fail(stream, "an alias is of no category");
+}
+
 static void pass_derived(ModelStream *stream, Model *model)
 {
     model->derived = pass_count(stream, &model->derived_count, model->derived, sizeof(Derived),
@@ -128,6 +137,9 @@ static void pass_model(ModelStream *stream, Model *model)
     pass_derived(stream, model);
     PASS(stream, model->uneven_rounds);
     model->folds_names = pass_byte(stream, model->folds_names);
+    for (uint32_t i = 0; model->folds_names && i < model->field_count; i++)
+        if (model->fields[i].kind == FIELD_CATEGORY)
+            pass_aliases(stream, &model->fields[i].aliases);
 }
 
 uint32_t model_format_version(const Model *model)

@@ -62,5 +62,6 @@ void model_convert_text(Model *model, const char *(*convert)(const char *text))
         field->name = convert(field->name);
         field->index_name = convert(field->index_name);
         convert_names(&field->categories, convert);
+        convert_names(&field->aliases.spellings, convert);
     }
 }

@@ -4,6 +4,7 @@
 #include "common/cancel.h"
 #include "common/error.h"
 #include "common/name_index.h"
+#include "common/name_table.h"
 #include "gbdt/model/derived.h"
 #include "gbdt/model/objective.h"
 
@@ -43,6 +44,7 @@ typedef struct Field {
     uint32_t first;
     uint32_t width;
     Names categories; /* a category's code is its place here */
+    Aliases aliases;  /* what training's column called equal to one, and folding does not */
 } Field;
 
 /* Stored models hold these numbers. */

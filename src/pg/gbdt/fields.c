@@ -120,7 +120,7 @@ void take_fields(InputTable *table, const Model *model)
             take_field(table, model, field->index_name, field->kind);
         int place = take_field(table, model, field->name, field->kind);
         if (model->folds_names && field->kind == FIELD_CATEGORY)
-            column_match_names(table, place, &field->categories);
+            column_match_names(table, place, field->categories, field->aliases);
     }
 }
 
@@ -130,13 +130,24 @@ void unify_spellings(InputTable *data, InputTable *validation)
         const Column *column = &data->columns.items[place];
         if (column->is_key || (column->kind != COLUMN_CATEGORY && column->kind != COLUMN_TEXT))
             continue;
-        bool needs_names = validation && !column_is_matched_by_engine(validation, place);
-        if (!needs_names && column_compares_bytes(data, place))
+        if (column_compares_bytes(data, place) &&
+            (!validation || column_is_matched_by_engine(validation, place)))
             continue;
-        const Names *names = column_gather_names(data, place);
-        if (needs_names)
-            column_match_names(validation, place, names);
+        column_gather_names(data, place);
+        if (validation)
+            column_match_gathered(validation, place, column, column->kind == COLUMN_CATEGORY);
     }
+}
+
+void keep_aliases(Model *model, const InputTable *data)
+{
+    /* The fields are in the columns' order, but some may have been left out. */
+    Field *field = model->fields;
+    for (int i = 0; i < data->columns.count && field < model->fields + model->field_count; i++)
+        if (strcmp(NameStr(data->columns.items[i].name), field->name) == 0) {
+            field->aliases = column_gathered_aliases(&data->columns.items[i], field->categories);
+            field++;
+        }
 }
 
 FieldKind label_kind_of(const InputTable *table, AttrNumber attribute)
@@ -164,11 +175,8 @@ RoleColumns take_targets(InputTable *table, const Model *model)
                 errhint("Cast it in a view to the type that it had in training."));
     roles.label =
         column_skip_nulls(table, column_add(table, is_text ? COLUMN_TEXT : COLUMN_REAL, label));
-    if (model->folds_names && is_text) {
-        Names *classes = palloc(sizeof *classes);
-        *classes = model->classes;
-        column_match_names(table, roles.label, classes);
-    }
+    if (model->folds_names && is_text)
+        column_match_names(table, roles.label, model->classes, (Aliases){0});
     AttrNumber weight = *model->weight ? require_column(table, model->weight, "weight_column") : 0;
     roles.weight =
         column_skip_nulls(table, take_role(table, &(Role){.name = "weight"}, COLUMN_REAL, weight));

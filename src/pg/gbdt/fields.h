@@ -17,6 +17,9 @@ void take_fields(InputTable *table, const Model *model);
  */
 void unify_spellings(InputTable *data, InputTable *validation);
 
+/* For the model that was then trained, so that a column of plain text may have those spellings. */
+void keep_aliases(Model *model, const InputTable *data);
+
 #define NO_ROLES ((RoleColumns){NO_COLUMN, NO_COLUMN, NO_COLUMN, NO_COLUMN})
 
 /* A number, which money is too, a boolean or a category; anything else is an error. */

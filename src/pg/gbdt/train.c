@@ -263,6 +263,7 @@ SQL_FUNCTION(gpu_gbdt_train)
     warn_of_inexact_feature(&data, stream->summary.sent.inexact_column, asked.roles);
     if (!asked.features_are_named)
         draft_notice_features(&draft, &model);
+    keep_aliases(&model, &data);
     model_convert_text(&model, text_to_utf8);
     return model_value(&model);
 }

@@ -20,8 +20,11 @@
 struct Spellings {
     MemoryContext context;
     MemoryContext scratch; /* for one comparison */
-    const Names *names;
-    Names gathered;       /* where `names` points if the column gathers its own */
+    bool gathers;
+    const Spellings *gatherer; /* that the names are taken from, or NULL */
+    bool takes_aliases;
+    Names names;
+    Aliases aliases;
     TypeCacheEntry *type; /* NULL if it compares bytes */
     FmgrInfo input;
     Oid input_parameter;
@@ -61,8 +64,9 @@ bool column_is_matched_by_engine(const InputTable *table, int place)
     return database_holds_utf8() && column_compares_bytes(table, place);
 }
 
-static Spellings *add_spellings(InputTable *table, int place)
+static Spellings *add_spellings(InputTable *table, int place, bool is_for_reader)
 {
+    table->columns.items[place].is_respelled = is_for_reader;
     Spellings *spellings = table->columns.items[place].spellings = palloc(sizeof *spellings);
     *spellings = (Spellings){CurrentMemoryContext, .type = comparing_type(table, place),
                              .collation = collation_at(table, place)};
@@ -71,23 +75,29 @@ static Spellings *add_spellings(InputTable *table, int place)
         getTypeInputInfo(spellings->type->type_id, &input, &spellings->input_parameter);
         fmgr_info(input, &spellings->input);
     }
-    if (!column_is_matched_by_engine(table, place))
+    if (is_for_reader)
         spellings->scratch =
             AllocSetContextCreate(CurrentMemoryContext, "irregpu spellings", ALLOCSET_SMALL_SIZES);
     return spellings;
 }
 
-void column_match_names(InputTable *table, int place, const Names *names)
+void column_match_names(InputTable *table, int place, Names names, Aliases aliases)
 {
-    add_spellings(table, place)->names = names;
-    table->columns.items[place].is_respelled = !column_is_matched_by_engine(table, place);
+    Spellings *spellings = add_spellings(table, place, !column_is_matched_by_engine(table, place));
+    spellings->names = names;
+    spellings->aliases = aliases;
 }
 
-const Names *column_gather_names(InputTable *table, int place)
+void column_gather_names(InputTable *table, int place)
 {
-    Spellings *spellings = add_spellings(table, place);
-    table->columns.items[place].is_respelled = true;
-    return spellings->names = &spellings->gathered;
+    add_spellings(table, place, true)->gathers = true;
+}
+
+void column_match_gathered(InputTable *table, int place, const Column *other, bool with_aliases)
+{
+    Spellings *spellings = add_spellings(table, place, true);
+    spellings->gatherer = other->spellings;
+    spellings->takes_aliases = with_aliases;
 }
 
 static MemoryContext begin_comparison(const Spellings *spellings)
@@ -146,14 +156,29 @@ static bool fold_alike_in_utf8(const void *context, const char *name, const char
     return same_when_folded.holds(NULL, name, text, strlen(text));
 }
 
+static Likeness folding_of(const Spellings *spellings)
+{
+    return database_holds_utf8() ? same_when_folded
+                                 : (Likeness){hash_in_utf8, fold_alike_in_utf8, spellings};
+}
+
+/* An index is kept only once it is whole, since a cancel may come while it is built. */
 static int64 find_in(Spellings *spellings, NameTable *index, Likeness likeness, Text text)
 {
     if (!index->slots) {
         MemoryContext caller = MemoryContextSwitchTo(spellings->context);
-        name_table_build(index, likeness, *spellings->names, &backend_arena);
+        NameTable built;
+        name_table_build(&built, likeness, spellings->names, &backend_arena);
+        name_table_add_aliases(&built, spellings->aliases, &backend_arena);
+        *index = built;
         MemoryContextSwitchTo(caller);
     }
     return name_table_find(index, text.bytes, text.length);
+}
+
+static int64 find_exact(Spellings *spellings, Text text)
+{
+    return find_in(spellings, &spellings->exact, same_bytes, text);
 }
 
 static int64 find_equal(Spellings *spellings, Text text)
@@ -162,40 +187,93 @@ static int64 find_equal(Spellings *spellings, Text text)
     return spellings->type ? find_in(spellings, &spellings->equal, equality, text) : -1;
 }
 
-int64 spellings_find(Spellings *spellings, Text text)
+static int64 find_folded(Spellings *spellings, Text text)
 {
-    int64 place = find_equal(spellings, text);
-    Likeness folding = database_holds_utf8()
-                           ? same_when_folded
-                           : (Likeness){hash_in_utf8, fold_alike_in_utf8, spellings};
-    return place >= 0 ? place : find_in(spellings, &spellings->folded, folding, text);
+    return find_in(spellings, &spellings->folded, folding_of(spellings), text);
 }
 
+int64 spellings_find(Spellings *spellings, Text text)
+{
+    int64 place = spellings->aliases.spellings.count > 0 ? find_exact(spellings, text) : -1;
+    place = place >= 0 ? place : find_equal(spellings, text);
+    return place >= 0 ? place : find_folded(spellings, text);
+}
+
+/* The room of such an array is the least power of two that holds its items. */
+static void *with_room_for_one(void *items, uint32 count, Size size)
+{
+    if (count == 0)
+        return palloc(size);
+    return (count & (count - 1)) == 0 ? repalloc_huge(items, 2 * size * count) : items;
+}
+
+static void append_name(Names *names, const char *name)
+{
+    names->items = with_room_for_one(names->items, names->count, sizeof *names->items);
+    names->items[names->count++] = name;
+}
+
+static void append_alias(Aliases *aliases, const char *spelling, uint32 place)
+{
+    uint32 count = aliases->spellings.count;
+    aliases->places = with_room_for_one(aliases->places, count, sizeof *aliases->places);
+    aliases->places[count] = place;
+    append_name(&aliases->spellings, spelling);
+}
+
+/* For a spelling that is read for the first time. */
 static int64 gather(Spellings *spellings, Text text)
 {
     int64 place = find_equal(spellings, text);
-    if (place >= 0)
-        return place;
     MemoryContext caller = MemoryContextSwitchTo(spellings->context);
-    Names *names = &spellings->gathered;
-    if ((names->count & (names->count - 1)) == 0) {
-        Size bytes = Max(2 * (Size)names->count, 1) * sizeof *names->items;
-        names->items = names->items ? repalloc_huge(names->items, bytes) : palloc(bytes);
+    const char *spelling = pnstrdup(text.bytes, text.length);
+    if (place >= 0) {
+        append_alias(&spellings->aliases, spelling, place);
+    } else {
+        place = spellings->names.count;
+        append_name(&spellings->names, spelling);
+        if (spellings->type)
+            name_table_add(&spellings->equal, spelling, place, &backend_arena);
     }
-    const char *name = names->items[names->count] = pnstrdup(text.bytes, text.length);
-    name_table_add(&spellings->exact, name, names->count, &backend_arena);
-    if (spellings->type)
-        name_table_add(&spellings->equal, name, names->count, &backend_arena);
+    name_table_add(&spellings->exact, spelling, place, &backend_arena);
     MemoryContextSwitchTo(caller);
-    return names->count++;
+    return place;
+}
+
+static Text whole(const char *name)
+{
+    return (Text){name, strlen(name)};
 }
 
 Text spellings_apply(Spellings *spellings, Text text)
 {
-    if (find_in(spellings, &spellings->exact, same_bytes, text) >= 0)
-        return text;
-    int64 place = spellings->names == &spellings->gathered ? gather(spellings, text)
-                                                           : spellings_find(spellings, text);
-    const char *name = place >= 0 ? spellings->names->items[place] : NULL;
-    return name ? (Text){name, strlen(name)} : text;
+    /* Each time, since the arrays move if a job that starts again gathers more. */
+    if (spellings->gatherer) {
+        spellings->names = spellings->gatherer->names;
+        spellings->aliases = spellings->takes_aliases ? spellings->gatherer->aliases : (Aliases){0};
+    }
+    int64 place = find_exact(spellings, text);
+    if (place < 0)
+        place = spellings->gathers ? gather(spellings, text) : spellings_find(spellings, text);
+    return place >= 0 ? whole(spellings->names.items[place]) : text;
+}
+
+Aliases column_gathered_aliases(const Column *column, Names names)
+{
+    Spellings *spellings = column->spellings;
+    Aliases needed = {0};
+    if (!spellings || spellings->aliases.spellings.count == 0)
+        return needed;
+    Likeness folding = folding_of(spellings);
+    NameTable kept;
+    name_table_build(&kept, same_bytes, names, &backend_arena);
+    for (uint32 i = 0; i < spellings->aliases.spellings.count; i++) {
+        Text alias = whole(spellings->aliases.spellings.items[i]);
+        Text name = whole(spellings->names.items[spellings->aliases.places[i]]);
+        int64 place = name_table_find(&kept, name.bytes, name.length);
+        if (place >= 0 && (!folding.holds(folding.context, name.bytes, alias.bytes, alias.length) ||
+                           find_folded(spellings, alias) < 0))
+            append_alias(&needed, alias.bytes, place);
+    }
+    return needed;
 }

@@ -6,14 +6,20 @@
 #include "pg/read/values.h"
 
 /*
- * Gives the column at this place the names, which must outlast it but may grow until it is read. A
- * value stands for the one name that the column's type and collation call equal to it, or else for
- * the one that differs from it only by case or padding.
+ * Gives the column at this place some names. A value stands for the name or alias that has its
+ * bytes, or else for the one name that the column's type and collation call equal to it, or else
+ * for the one that it differs from only by case or padding.
  */
-void column_match_names(InputTable *table, int place, const Names *names);
+void column_match_names(InputTable *table, int place, Names names, Aliases aliases);
 
-/* Has the column read each value as the first that was equal to it. Returns those, as they grow. */
-const Names *column_gather_names(InputTable *table, int place);
+/* Has the column read each value as the first that was equal to it. */
+void column_gather_names(InputTable *table, int place);
+
+/* Gives the column the names that another will have gathered, and perhaps their aliases. */
+void column_match_gathered(InputTable *table, int place, const Column *other, bool with_aliases);
+
+/* Of the other spellings that were gathered for these names, those that folding would not find. */
+Aliases column_gathered_aliases(const Column *column, Names names);
 
 /* Whether the column's equal values always have equal bytes. */
 bool column_compares_bytes(const InputTable *table, int place);
@@ -21,7 +27,7 @@ bool column_compares_bytes(const InputTable *table, int place);
 /* Whether the engine can match the column's values to names by itself. */
 bool column_is_matched_by_engine(const InputTable *table, int place);
 
-/* For a text that is not exactly one of the names: the place of the one it stands for, or -1. */
+/* For a text that is not itself a name: the place of the one that it stands for, or -1. */
 int64 spellings_find(Spellings *spellings, Text text);
 
 /* The name that a text stands for, or else the text. */
