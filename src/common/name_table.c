@@ -31,7 +31,7 @@ static bool make_room(NameTable *table, size_t count, const Arena *arena)
     if (2 * count < table->slot_count)
         return true;
     NameTable larger = *table;
-    larger.slot_count = (size_t)1 << bit_length(2 * count);
+    larger.slot_count = (size_t)1 << bit_length(2 * count + 1);
     if (!(larger.slots = ARENA_ARRAY(arena, NameSlot, larger.slot_count)))
         return false;
     for (size_t i = 0; i < table->slot_count; i++)

@@ -80,11 +80,21 @@ class TestTreeFeatures(ServerTest):
 
     def test_quantities_train_as_their_numbers_do(self):
         for kind, name, value, number in (
-            ("interval", "interval", "make_interval(0, n - 9, 0, 1, 0, 0, n)", "(n - 9) * 2592000 + 86400 + n"),
+            (
+                "interval",
+                "interval",
+                "make_interval(0, n - 9, 0, 1, 0, 0, n)",
+                "(n - 9) * 2592000 + 86400 + n",
+            ),
             ("time", "time of day", "time '0:00:00.5' + n * interval '7 min'", "n * 420 + 0.5"),
-            ("timetz", "time of day with zone", "timetz '0:00+02' + n * interval '7 min'", "(n * 420 + 79200) % 86400"),
+            (
+                "timetz",
+                "time of day with zone",
+                "timetz '0:00+02' + n * interval '7 min'",
+                "(n * 420 + 79200) % 86400",
+            ),
             ("money", "money", "(n * 1.25 - 40)::money", "n * 1.25 - 40"),
-        ):  # fmt: skip
+        ):
             self.sql.run(f"""DROP TABLE IF EXISTS t, plain;
                 CREATE DOMAIN own_{kind} AS {kind};
                 CREATE TABLE t AS SELECT n id, ({value})::own_{kind} x, n * n % 17 y
@@ -138,7 +148,8 @@ class TestTreeFeatures(ServerTest):
             CREATE FUNCTION spread(vector, int, bool) RETURNS real[]
                 IMMUTABLE PARALLEL SAFE RETURN ARRAY[$1.a];
             CREATE CAST (vector AS real[]) WITH FUNCTION spread(vector, int, bool);
-            CREATE TABLE t AS SELECT n % 9 x, (n, n)::vector v, n y FROM generate_series(1, 30) n""")
+            CREATE TABLE t AS SELECT n % 9 x, (n, n)::vector v, n y
+            FROM generate_series(1, 30) n""")
         assert "Left out: v (vector)" in self.train()
         self.assert_fails("42804", "has type vector", self.train, "t", "features => '{v}'")
 
@@ -231,10 +242,11 @@ class TestTreeFeatures(ServerTest):
         def columns(value):
             return ", ".join(f"{value.format(number)} c{number}" for number in range(1, 8))
 
+        some_unseen = "CASE WHEN n <= {} THEN repeat('ж', 90) || n % 2 WHEN n < 20 THEN 'A' END"
         self.sql.run(f"""CREATE TABLE t AS SELECT n id, n y, {columns("chr(97 + n % 3)")}
                 FROM generate_series(1, 30) n;
             CREATE TABLE fresh AS SELECT n id, n y,
-                {columns("CASE WHEN n <= {} THEN repeat('ж', 90) || n % 2 WHEN n < 20 THEN 'A' END")}
+                {columns(some_unseen)}
                 FROM generate_series(1, 30) n""")
         self.train()
         for function in ("gpu_gbdt_score", "gpu_gbdt_evaluate"):

@@ -65,8 +65,9 @@ class TestTreeMetrics(ServerTest):
         self.sql.run("CREATE TEMP TABLE m AS SELECT NULL::gbdt_model AS model")
 
     def train(self, label, options, more=""):
+        options = literal(json.dumps({"eta": 0.4} | options))
         self.sql.run(f"""UPDATE m SET model = gpu_gbdt_train('t', '{label}', '{{x}}', rounds => 8,
-            weight_column => 'w', options => {literal(json.dumps({"eta": 0.4} | options))} {more})""")
+            weight_column => 'w', options => {options} {more})""")
 
     def evaluate(self, condition="true"):
         self.sql.run(f"CREATE OR REPLACE TEMP VIEW v AS SELECT * FROM t WHERE {condition}")
