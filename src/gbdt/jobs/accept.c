@@ -64,7 +64,7 @@ static bool can_train(const JobOrder *order, const TrainParameters *asked)
     const RowShape *rows = input_shape(order, GBDT_ROWS);
     return is_flag(&asked->has_positive_class) && is_flag(&asked->features_are_named) &&
            is_flag(&asked->balances_classes) && is_flag(&asked->folds_by_time) &&
-           is_flag(&asked->grows_by_depth) && is_flag(&asked->updates) &&
+           is_flag(&asked->grows_by_depth) && is_flag(&asked->updates) && is_flag(&asked->label_has_spellings) &&
            are_valid_roles(rows, asked->roles, true) &&
            (asked->folds_by_time ? has_column(rows, asked->fold_column, NUMBER_CELLS)
                                  : may_have_column(rows, asked->fold_column, KEY_CELLS)) &&
@@ -137,7 +137,7 @@ static bool is_bare(const Model *draft)
 {
     int sparse_fields = 0;
     for (const Field *field = draft->fields; field < draft->fields + draft->field_count; field++) {
-        if ((field->kind > FIELD_SPARSE && !field_is_time(field->kind)) || field->width != 1 ||
+        if ((field->kind > FIELD_SPARSE && !field_is_quantity(field->kind)) || field->width != 1 ||
             field->categories.count > 0)
             return false;
         sparse_fields += field->kind == FIELD_SPARSE;
