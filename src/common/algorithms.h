@@ -11,6 +11,7 @@
     ENTRY(ALGORITHM_CATCHMENT, place_catchment)                                                    \
     ENTRY(ALGORITHM_WAYPOINTS, waypoints)                                                          \
     ENTRY(ALGORITHM_GBDT_TRAIN, gbdt_train)                                                        \
+    ENTRY(ALGORITHM_GBDT_CROSS_VALIDATE, gbdt_cross_validate)                                      \
     ENTRY(ALGORITHM_GBDT_SCORE, gbdt_score)                                                        \
     ENTRY(ALGORITHM_GBDT_EVALUATE, gbdt_evaluate)                                                  \
     ENTRY(ALGORITHM_LDA_TRAIN, lda_train)                                                          \

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/chunk.h"
-#include "gbdt/model/model.h"
+#include "gbdt/model/reported_metrics.h"
 
 #define MAX_TRAINING_ROWS 1000000000
 #define MAX_ROUNDS 1000000
@@ -105,7 +105,7 @@ typedef struct TrainParameters {
     bool folds_by_time;             /* and the latest ones are */
     bool grows_by_depth;            /* up to max_leaves, in place of the best leaf first */
     bool updates;
-    uint32_t max_bin;
+    uint32_t max_bin; /* 0 if not given */
     uint32_t max_cat_to_onehot;
     uint32_t max_cat_threshold;
     uint32_t paired_ranks;
@@ -124,5 +124,8 @@ typedef struct ApplyParameters {
 
 enum { SCORE_ID, SCORE_PREDICTION, SCORE_CLASS, SCORE_CONFIDENCE, SCORE_COLUMNS };
 
-/* Cross-validation gives a row for each metric and fold, in that order. */
-enum { METRIC_NAME, METRIC_VALUE, METRIC_COLUMNS };
+/* What cross-validation returns. The bytes of its last model follow, without the trees. */
+typedef struct FoldMetrics {
+    MetricList list;
+    double values[MOST_REPORTED_METRICS][MAX_FOLDS];
+} FoldMetrics;

@@ -212,7 +212,7 @@ static Rows train(const Case *test, Way way)
         .compression = way.other_layout ? COMPRESS_NEVER : COMPRESS_ALWAYS,
         .objective = test->objective - objectives,
         .rounds = 3,
-        .max_depth = recipe->max_depth,
+        .fold_column = NO_COLUMN,
         .max_bin = recipe->columns != FEW_VALUES ? 256
                    : way.other_layout            ? 5000
                                                  : 1000,
@@ -227,15 +227,16 @@ static Rows train(const Case *test, Way way)
                                : loss == LOSS_TWEEDIE ? 1.4
                                                       : 0,
         .base_score = NAN,
-        .eta = 0.3,
-        .lambda = 1,
-        .alpha = extras ? 0.1 : 0,
-        .gamma = extras ? 0.05 : 0,
-        .min_child_weight = 0.01,
-        .max_delta_step = loss == LOSS_POISSON ? 0.7 : 0,
         .scale_pos_weight = 1,
-        .subsample = extras ? 0.7 : 1,
-        .column_shares = {extras ? 0.9 : 1, 1, extras ? 0.7 : 1}};
+        .given = {{.eta = 0.3,
+                   .max_depth = recipe->max_depth,
+                   .lambda = 1,
+                   .alpha = extras ? 0.1 : 0,
+                   .gamma = extras ? 0.05 : 0,
+                   .min_child_weight = 0.01,
+                   .max_delta_step = loss == LOSS_POISSON ? 0.7 : 0,
+                   .subsample = extras ? 0.7 : 1,
+                   .column_shares = {extras ? 0.9 : 1, 1, extras ? 0.7 : 1}}}};
     JobOrder order = {.algorithm = ALGORITHM_GBDT_TRAIN, .output = shape_of_numbers(1)};
     memcpy(order.parameters, &asked, sizeof asked);
     return run_on(test, way, &order, draft, write_draft(test, draft));

@@ -342,7 +342,7 @@ static void add_tree_calls(const char *name, TreeMethod method)
                              .objective = objective - objectives,
                              .rounds = 2,
                              .early_stopping_rounds = 1,
-                             .max_depth = 3,
+                             .fold_column = NO_COLUMN,
                              .max_bin = 8,
                              .max_cat_to_onehot = 4,
                              .max_cat_threshold = 64,
@@ -351,17 +351,28 @@ static void add_tree_calls(const char *name, TreeMethod method)
                              .metrics = {{objective->metric, 0}},
                              .objective_parameter = objective->loss == LOSS_QUANTILE ? 0.5 : 0,
                              .base_score = NAN,
-                             .eta = 0.3,
-                             .lambda = 1,
                              .scale_pos_weight = 1,
-                             .subsample = 0.9,
-                             .column_shares = {1, 1, 0.9}};
+                             .given = {{.eta = 0.3,
+                                        .max_depth = 3,
+                                        .max_leaves = 5,
+                                        .min_data_in_leaf = 2,
+                                        .lambda = 1,
+                                        .subsample = 0.9,
+                                        .column_shares = {1, 1, 0.9}}}};
     Call *train = ADD_CALL(ALGORITHM_GBDT_TRAIN, asked, input, "n");
     *value_of(train, GBDT_PREAMBLE) = arguments;
     train->order.inputs[GBDT_VALIDATION] = train->order.inputs[GBDT_ROWS];
     train->validation_rows = 16;
     store_draft(value_of(train, GBDT_MODEL));
     fill_examples(train);
+
+    asked.folds = 2;
+    asked.early_stopping_rounds = 0;
+    asked.fold_column = GROUP;
+    Call *folds = ADD_CALL(ALGORITHM_GBDT_CROSS_VALIDATE, asked, input, "n");
+    *value_of(folds, GBDT_PREAMBLE) = arguments;
+    store_draft(value_of(folds, GBDT_MODEL));
+    fill_examples(folds);
 
     ApplyParameters scoring = {{NO_COLUMN, NO_COLUMN, NO_COLUMN, LABEL}};
     Call *score = ADD_CALL(ALGORITHM_GBDT_SCORE, scoring, input, "tntn");

@@ -13,6 +13,7 @@
 #include "common/ordering.h"
 #include "engine/cpu.h"
 #include "gbdt/binning/text_notices.h"
+#include "gbdt/model/new_categories.h"
 
 #define UNSEEN UINT32_MAX
 
@@ -31,6 +32,8 @@ typedef struct Coder {
     Workspace *folding; /* holds `folded`, once that is needed */
     NameTable folded;
     Unseen unseen;
+    const char **added; /* optional: takes the words that would be unseen, as further names */
+    uint32_t added_count;
 } Coder;
 
 static bool coder_open(Coder *coder, Assignment *assignment, const Input *input, const Model *model)
@@ -46,7 +49,7 @@ static bool coder_open(Coder *coder, Assignment *assignment, const Input *input,
 static void coder_close(Coder *coder)
 {
     workspace_close(coder->folding);
-    RELEASE(coder->host, coder->codes, coder->noted);
+    RELEASE(coder->host, coder->codes, coder->noted, coder->added);
 }
 
 static void note_word(Coder *coder, int64_t word, uint32_t code)
@@ -71,6 +74,7 @@ static void begin_column(Coder *coder, const char *column, Names names, Aliases 
     coder->folded = (NameTable){0};
     coder->names = names;
     coder->aliases = aliases;
+    coder->added_count = 0;
     coder->unseen = (Unseen){.column = column};
     for (uint32_t code = 0; code < names.count; code++)
         note_name(coder, names.items[code], code);
@@ -91,6 +95,17 @@ static int64_t find_folded(Coder *coder, const char *text)
     return coder->folded.slots ? name_table_find(&coder->folded, text, strlen(text)) : -1;
 }
 
+static int64_t add_name(Coder *coder, const char *text)
+{
+    uint32_t code = coder->names.count + coder->added_count;
+    coder->added[coder->added_count++] = text;
+    if (coder->folded.slots) {
+        Arena arena = arena_over(coder->folding);
+        name_table_add(&coder->folded, text, code, &arena);
+    }
+    return code;
+}
+
 /* -1 for a word that is unseen, which is counted. */
 static int64_t code_of_word(Coder *coder, int64_t word)
 {
@@ -98,6 +113,8 @@ static int64_t code_of_word(Coder *coder, int64_t word)
     if (!coder->codes[word]) {
         const char *text = coder->dictionary->words[word];
         int64_t code = coder->folds ? find_folded(coder, text) : -1;
+        if (code < 0 && coder->added)
+            code = add_name(coder, text);
         note_word(coder, word, code < 0 ? UNSEEN : code + 1);
         if (code < 0 && unseen->values++ == 0)
             unseen->example = text;
@@ -157,19 +174,25 @@ static bool encode_column(Coder *coder, const Input *input, int column)
     return monitor_running(workspace_monitor(coder->host));
 }
 
-bool encode_categories(Assignment *assignment, const Input *input, Table *table)
+bool encode_categories(Assignment *assignment, const Input *input, bool learns_names, Table *table)
 {
-    const Model *model = &table->model;
+    Model *model = &table->model;
+    Arena arena = arena_over(assignment->host);
     table->unseen = ALLOCATE(assignment->host, Unseen, model->field_count);
     table->unseen_count = 0;
     Coder coder;
-    bool done = coder_open(&coder, assignment, input, model) && table->unseen;
+    bool done = coder_open(&coder, assignment, input, model) && table->unseen &&
+                (!learns_names || (coder.added = ALLOCATE(assignment->host, const char *,
+                                                          input->dictionary->count)));
     for (uint32_t i = 0; done && i < model->field_count; i++) {
-        const Field *field = &model->fields[i];
+        Field *field = &model->fields[i];
         if (!field_has_names(field->kind))
             continue;
         begin_column(&coder, field->name, field->categories, field->aliases);
-        done = encode_column(&coder, input, table->field_columns[i]);
+        done =
+            encode_column(&coder, input, table->field_columns[i]) &&
+            (coder.added_count == 0 ||
+             model_add_categories(model, field, (Names){coder.added, coder.added_count}, &arena));
         if (coder.unseen.rows > 0)
             table->unseen[table->unseen_count++] = coder.unseen;
     }

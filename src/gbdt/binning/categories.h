@@ -3,8 +3,9 @@
 
 #include "gbdt/binning/table.h"
 
-/* Turns each category into its code, in place. One that the model does not know is missing. */
-bool encode_categories(Assignment *assignment, const Input *input, Table *table);
+/* Turns each category into its code, in place. One that the model does not know is missing, unless
+ * it is to learn it. */
+bool encode_categories(Assignment *assignment, const Input *input, bool learns_names, Table *table);
 
 /* Reports those, by column, for the input that was last encoded. */
 void warn_of_unseen_categories(Assignment *assignment, const Table *table);

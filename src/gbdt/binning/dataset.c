@@ -136,6 +136,11 @@ static bool number_classes(Loader *loader)
         if (label < 0 && !give_no_weight(loader, row))
             return false;
     }
+    if (unknown > 0 && loader->dataset->needs_every_row)
+        return monitor_refuse(
+            loader->monitor, SQLSTATE_INVALID_VALUE,
+            "Train a new model, or leave those rows out in a view. gpu_gbdt_info(model) lists its classes.",
+            "%zu of the %s have a class that the model lacks", unknown, loader->dataset->name);
     if (unknown > 0) {
         Error notice = error_make(SQLSTATE_SUCCESS,
                                   "skipped %zu of the %s, whose class the model does not have",

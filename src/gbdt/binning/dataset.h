@@ -8,6 +8,7 @@
 typedef struct Dataset {
     const char *name; /* for messages */
     Input *input;
+    bool needs_every_row; /* so one of a class that the model lacks is an error */
     Values values;
     Targets targets;
     Groups groups;

@@ -79,10 +79,13 @@ static void find_width(const ColumnScan *scan, int column, Field *field)
     field->width = GREATER(longest, 1);
 }
 
-/* Bad indexes are passed over here, and refused when the entries are gathered. */
-static bool find_indexes(ColumnScan *scan, int column, Field *field)
+/*
+ * Those of the rows, and those that a model already splits on. Bad indexes are passed over here,
+ * and refused when the entries are gathered.
+ */
+static bool find_indexes(ColumnScan *scan, int column, UsedFeatures known, Field *field)
 {
-    size_t total = 0;
+    size_t total = known.count;
     for (const Chunk *chunk = scan->chunks; has_more(scan, chunk); chunk++)
         for (uint32_t row = 0; row < chunk->rows; row++)
             total += list_count(list_at(chunk, column, row));
@@ -92,6 +95,9 @@ static bool find_indexes(ColumnScan *scan, int column, Field *field)
                               "\"%s\" holds more than %d values", field->name, MAX_ENTRIES);
     if (!(scan->indexes = ALLOCATE(scan->host, uint64_t, total)))
         return false;
+    for (uint32_t i = 0; i < known.count; i++)
+        if (known.features[i] >= field->first)
+            scan->indexes[scan->index_count++] = known.features[i] - field->first;
     for (const Chunk *chunk = scan->chunks; has_more(scan, chunk); chunk++)
         for (uint32_t row = 0; row < chunk->rows; row++) {
             NumberList *list = list_at(chunk, column, row);
@@ -100,9 +106,10 @@ static bool find_indexes(ColumnScan *scan, int column, Field *field)
                     scan->indexes[scan->index_count++] = (uint64_t)list_items(list)[i];
         }
     if (!workspace_sort_unique(scan->host, scan->indexes, &scan->index_count,
-                               bit_length(MAX_SPARSE_INDEX)))
+                               bit_length(MAX_FEATURES)))
         return false;
-    field->width = scan->index_count ? scan->indexes[scan->index_count - 1] + 1 : 1;
+    if (scan->index_count > 0)
+        field->width = GREATER(field->width, scan->indexes[scan->index_count - 1] + 1);
     return true;
 }
 
@@ -161,7 +168,7 @@ bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, 
         if (field.kind == FIELD_ARRAY)
             find_width(&scan, column, &field);
         if (field.kind == FIELD_SPARSE)
-            find_indexes(&scan, column, &field);
+            find_indexes(&scan, column, (UsedFeatures){0}, &field);
         if (distinct >= 0) {
             table->field_columns[kept] = column;
             model->fields[kept++] = field;
@@ -176,5 +183,22 @@ bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, 
                                      : TEXT_HANDLING);
     bool done = monitor_running(workspace_monitor(host)) && list_features(&scan, table);
     RELEASE(host, scan.counts, scan.found, scan.indexes);
+    return done;
+}
+
+bool table_resume(Assignment *assignment, const Input *input, Table *table)
+{
+    Arena arena = arena_over(assignment->host);
+    Model *model = &table->model;
+    ColumnScan scan = {assignment->host, .chunks = input->chunks,
+                       .chunks_end = input->chunks + input->chunk_count};
+    uint32_t last = model->field_count - 1;
+    UsedFeatures known;
+    table->is_updated = true;
+    bool done = (model->fields[last].kind != FIELD_SPARSE ||
+                 (model_used_features(model, &arena, &known) &&
+                  find_indexes(&scan, table->field_columns[last], known, &model->fields[last]))) &&
+                list_features(&scan, table);
+    RELEASE(assignment->host, scan.indexes);
     return done;
 }

@@ -128,10 +128,12 @@ static bool gather_entries(Workspace *host, const Table *table, const Chunk *chu
 bool table_unpack(Assignment *assignment, Table *table, int input)
 {
     const Input *rows = &assignment->inputs[input];
-    return rows->rows == 0 || ((!rows->dictionary || encode_categories(assignment, rows, table)) &&
-                               (rows->shape->counts[CELL_LIST] == 0 ||
-                                gather_entries(assignment->host, table, rows->chunks,
-                                               rows->chunk_count, &table->entries[input])));
+    return rows->rows == 0 ||
+           ((!rows->dictionary ||
+             encode_categories(assignment, rows, table->is_updated && input == GBDT_ROWS, table)) &&
+            (rows->shape->counts[CELL_LIST] == 0 ||
+             gather_entries(assignment->host, table, rows->chunks, rows->chunk_count,
+                            &table->entries[input])));
 }
 
 bool table_upload(Assignment *assignment, Table *table, int input, Values *values)

@@ -35,6 +35,7 @@ typedef struct Table {
     Entries entries[MAX_INPUTS];
     Unseen *unseen; /* for each column that has any, in the input that was last unpacked */
     uint32_t unseen_count;
+    bool is_updated; /* so the model learns the new categories of its training rows */
 } Table;
 
 /* Opens the model that is among the job's inputs. */
@@ -42,6 +43,9 @@ Table *table_open(Assignment *assignment);
 
 /* For training: finds categories and widths, drops near-unique text, and lists the features. */
 bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, Table *table);
+
+/* For updating: keeps the model's fields, and lists the features. */
+bool table_resume(Assignment *assignment, const Input *input, Table *table);
 
 /* Turns categories into codes, in place, and arrays into entries. */
 bool table_unpack(Assignment *assignment, Table *table, int input);

@@ -10,6 +10,11 @@
 #define DENSE_SHARE 0.25
 #define MAX_BINS_AS_BYTES 4096
 
+/* Finer bins cost time and seldom harm, so tuning takes them unless the table is large. */
+#define USUAL_BINS 256
+#define FINE_BINS 1024
+#define FINELY_BINNED_VALUES 1000000
+
 static const char *next_name(const char **cursor)
 {
     const char *name = *cursor;
@@ -108,7 +113,8 @@ static void notice_single_class(TrainingSet *set)
 {
     const Model *model = set->model;
     const double *totals = set->training.class_weights;
-    if (!model->classes.count || model->output_count > 1 || (totals[0] > 0 && totals[1] > 0))
+    if (set->asked->updates || !model->classes.count || model->output_count > 1 ||
+        (totals[0] > 0 && totals[1] > 0))
         return;
     Error notice =
         error_make(SQLSTATE_SUCCESS, "the label \"%s\" has only one class", model->label);
@@ -221,12 +227,15 @@ static bool make_grower(TrainingSet *set, uint64_t present)
     const Dataset *training = &set->training;
     uint32_t features = set->table->features.count;
     assignment_set_detail(set->assignment, "values", present);
+    uint32_t max_bin = asked->max_bin                                     ? asked->max_bin
+                       : asked->trials && present <= FINELY_BINNED_VALUES ? FINE_BINS
+                                                                          : USUAL_BINS;
     set->row_values = (double)present / training->targets.rows;
     double dense_from = DENSE_SHARE * features * training->targets.rows;
     bool is_exact =
         asked->method == TREE_EXACT || (asked->method == TREE_AUTO && (double)present < dense_from);
     /* Plain columns already take memory for their NULLs, so they count as dense here. */
-    bool has_bytes = !is_exact && asked->max_bin <= MAX_BINS_AS_BYTES &&
+    bool has_bytes = !is_exact && max_bin <= MAX_BINS_AS_BYTES &&
                      (double)(present + (uint64_t)training->values.scalar_count *
                                             training->targets.rows) >= dense_from;
     assignment_set_method(set->assignment, set->model->method = is_exact ? "exact" : "hist");
@@ -237,7 +246,7 @@ static bool make_grower(TrainingSet *set, uint64_t present)
             "Use tree_method \"hist\" with a max_bin of at most 4096, or part of the table.",
             "sorted lists cannot hold more than %d values", MAX_ENTRIES);
     /* A multiple of 256 would need one more column of bytes for its last few bins. */
-    uint32_t bins = asked->max_bin % 256 ? asked->max_bin : asked->max_bin / 256 * COLUMN_CUTS + 1;
+    uint32_t bins = max_bin % 256 ? max_bin : max_bin / 256 * COLUMN_CUTS + 1;
     if (!is_exact &&
         !cuts_find(set->host, training, set->features.info, features, present, bins, &set->cuts))
         return false;
@@ -261,7 +270,9 @@ bool training_set_open(Assignment *assignment, TrainingSet *set)
                          workspace_monitor(assignment->device),
                          table,
                          &table->model,
-                         .training = {.name = "training rows", .input = input}};
+                         .training = {.name = "training rows",
+                                      .input = input,
+                                      .needs_every_row = table->is_updated}};
     Values *values = &set->training.values;
     uint64_t present;
     if (!table_upload(assignment, table, GBDT_ROWS, values) ||

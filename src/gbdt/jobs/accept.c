@@ -49,8 +49,8 @@ static bool are_valid_settings(const TrainParameters *asked)
 {
     bool valid = asked->metric_count <= MAX_METRICS && asked->rounds <= MAX_ROUNDS &&
                  asked->early_stopping_rounds <= MAX_ROUNDS && asked->trials <= MAX_TRIALS &&
-                 (asked->trials == 0 || asked->rounds == 0) &&
-                 is_between(asked->max_bin, 2, MAX_BINS) && asked->max_cat_to_onehot > 0 &&
+                 (asked->trials == 0 || asked->rounds == 0) && asked->max_bin != 1 &&
+                 asked->max_bin <= MAX_BINS && asked->max_cat_to_onehot > 0 &&
                  asked->max_cat_threshold > 0 && asked->method <= TREE_HIST &&
                  asked->compression <= COMPRESS_NEVER &&
                  is_between(asked->scale_pos_weight, 0, DBL_MAX);
@@ -64,8 +64,8 @@ static bool can_train(const JobOrder *order, const TrainParameters *asked)
     const RowShape *rows = input_shape(order, GBDT_ROWS);
     return is_flag(&asked->has_positive_class) && is_flag(&asked->features_are_named) &&
            is_flag(&asked->balances_classes) && is_flag(&asked->folds_by_time) &&
-           is_flag(&asked->grows_by_depth) && is_flag(&asked->updates) && is_flag(&asked->label_has_spellings) &&
-           are_valid_roles(rows, asked->roles, true) &&
+           is_flag(&asked->grows_by_depth) && is_flag(&asked->updates) &&
+           is_flag(&asked->label_has_spellings) && are_valid_roles(rows, asked->roles, true) &&
            (asked->folds_by_time ? has_column(rows, asked->fold_column, NUMBER_CELLS)
                                  : may_have_column(rows, asked->fold_column, KEY_CELLS)) &&
            is_valid_objective(asked) && are_valid_settings(asked);
@@ -88,8 +88,7 @@ bool accepts_cross_validating(const JobOrder *order)
     READ_PARAMETERS(asked, order);
     return can_train(order, &asked) && is_between(asked.folds, 2, MAX_FOLDS) &&
            order->inputs[GBDT_VALIDATION].kind == NO_INPUT && !asked.updates &&
-           !(asked.rounds && asked.early_stopping_rounds) &&
-           is_result_shape(&order->output, METRIC_COLUMNS, 1 << METRIC_NAME);
+           !(asked.rounds && asked.early_stopping_rounds) && is_result_shape(&order->output, 1, 0);
 }
 
 bool accepts_scoring(const JobOrder *order)
@@ -146,6 +145,15 @@ static bool is_bare(const Model *draft)
            draft->history.rounds == 0;
 }
 
+static bool can_be_updated(const Model *model, const TrainParameters *asked)
+{
+    bool suits =
+        asked->objective == model->objective - objectives && asked->label_kind == model->label_kind;
+    for (uint32_t i = 0; i + 1 < model->field_count; i++)
+        suits &= model->fields[i].kind != FIELD_SPARSE;
+    return suits;
+}
+
 static bool holds_preamble(const Input *preamble, const TrainParameters *asked)
 {
     size_t at = asked->constraint_count * sizeof(MonotoneConstraint) +
@@ -162,7 +170,9 @@ bool accept_draft(const Assignment *assignment, const Model *draft)
     const TrainParameters *asked = assignment->parameters;
     const Input *inputs = assignment->inputs;
     const RowShape *validation = inputs[GBDT_VALIDATION].shape;
-    return (is_bare(draft) && holds_preamble(&inputs[GBDT_PREAMBLE], asked) &&
+    return ((asked->updates ? can_be_updated(draft, asked) : is_bare(draft)) &&
+            (asked->fold_column == NO_COLUMN || asked->fold_column > asked->roles.label) &&
+            holds_preamble(&inputs[GBDT_PREAMBLE], asked) &&
             fits_input(draft, inputs[GBDT_ROWS].shape, asked->roles, asked->label_kind) &&
             (!validation || fits_input(draft, validation, asked->roles, asked->label_kind))) ||
            monitor_fail_protocol(workspace_monitor(assignment->host), "model for its job");

@@ -4,6 +4,8 @@
 #include "engine/algorithm/algorithm.h"
 #include "gbdt/parameters.h"
 
+enum { METRIC_NAME, METRIC_VALUE, METRIC_COLUMNS };
+
 bool accepts_training(const JobOrder *order);
 bool accepts_cross_validating(const JobOrder *order);
 bool accepts_scoring(const JobOrder *order);

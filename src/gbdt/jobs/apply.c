@@ -7,8 +7,7 @@ typedef struct Applied {
     JobResult result;
     Assignment *assignment;
     const Model *model;
-    Metric metrics[METRIC_KINDS + MAX_METRICS]; /* those of training may be ndcg at several ranks */
-    uint32_t metric_count;
+    MetricList metrics;
 } Applied;
 
 static bool unpack(Assignment *assignment, uint64_t *rows)
@@ -36,7 +35,7 @@ static char *spell_score(const void *result, int column, int64_t cell, char *tex
 static char *spell_metric(const void *result, int column, int64_t cell, char *text)
 {
     (void)column;
-    return stpcpy(text, metric_name(((const Applied *)result)->metrics[cell]).text);
+    return stpcpy(text, metric_name(((const Applied *)result)->metrics.items[cell]).text);
 }
 
 static Applied *predict_all(Assignment *assignment, Dataset *dataset)
@@ -87,44 +86,6 @@ static JobResult *score(Assignment *assignment)
     return workspace_finish(device) ? &applied->result : NULL;
 }
 
-/* Unless it is there already, or does not suit the model. */
-static void add_metric(Applied *applied, Metric metric)
-{
-    for (uint32_t i = 0; i < applied->metric_count; i++)
-        if (applied->metrics[i].kind == metric.kind && applied->metrics[i].top == metric.top)
-            return;
-    if (metric_suits(metric.kind, applied->model->objective))
-        applied->metrics[applied->metric_count++] = metric;
-}
-
-/* The list ends with METRIC_KINDS. */
-static void add_metrics(Applied *applied, const MetricKind *kinds)
-{
-    for (; *kinds != METRIC_KINDS; kinds++)
-        add_metric(applied, (Metric){*kinds, 0});
-}
-
-#define METRICS(...) ((const MetricKind[]){__VA_ARGS__, METRIC_KINDS})
-
-/* Queries may rely on the order of the rows, so any new metric goes last. */
-static void choose_metrics(Applied *applied)
-{
-    const Model *model = applied->model;
-    bool has_classes = model->objective->task == TASK_CLASSIFICATION;
-    add_metrics(applied, !has_classes ? METRICS(METRIC_RMSE, METRIC_MAE, METRIC_R2)
-                         : model->output_count == 1
-                             ? METRICS(METRIC_LOGLOSS, METRIC_AUC, METRIC_ACCURACY)
-                             : METRICS(METRIC_LOGLOSS, METRIC_ACCURACY));
-    add_metrics(applied, METRICS(model->objective->metric));
-    Metric logged;
-    for (uint32_t i = 0; i < model->history.metrics.count; i++)
-        if (metric_parse(model->history.metrics.items[i], &logged))
-            add_metric(applied, logged);
-    add_metrics(applied, has_classes ? METRICS(METRIC_AUC, METRIC_AUCPR, METRIC_PRECISION,
-                                               METRIC_RECALL, METRIC_F1)
-                                     : METRICS(METRIC_MAPE));
-}
-
 static JobResult *evaluate(Assignment *assignment)
 {
     Input *input = &assignment->inputs[GBDT_ROWS];
@@ -139,12 +100,12 @@ static JobResult *evaluate(Assignment *assignment)
     if (!labels ||
         !dataset_load_targets(assignment, &dataset, applied->model, asked->roles, labels))
         return NULL;
-    choose_metrics(applied);
+    applied->metrics = reported_metrics(applied->model);
     Chunk rows = applied->result.chunk =
-        workspace_allocate_chunk(assignment->host, applied->metric_count, METRIC_COLUMNS);
+        workspace_allocate_chunk(assignment->host, applied->metrics.count, METRIC_COLUMNS);
     for (uint32_t row = 0; row < rows.rows; row++) {
         double value;
-        if (!dataset_measure(&dataset, applied->model, applied->metrics[row], &value))
+        if (!dataset_measure(&dataset, applied->model, applied->metrics.items[row], &value))
             return NULL;
         chunk_put(&rows, METRIC_NAME, row, (Value){.integer = row}, false);
         chunk_put(&rows, METRIC_VALUE, row, (Value){.real = value}, isnan(value));

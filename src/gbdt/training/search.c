@@ -15,7 +15,6 @@
  * The effort depends only on the table's size, never on time, so every device trains the same
  * model.
  */
-#include "gbdt/knob.h"
 #include "gbdt/training/search.h"
 
 #include "gbdt/training/settings.h"
@@ -57,7 +56,7 @@
 #define TOLERANCE 1e-5
 
 /* A trial is as good as the best if its loss is within this share. */
-#define NEARLY_BEST knob("NEAR", 0.01)
+#define NEARLY_BEST 0.01
 
 typedef struct Trial {
     Hyperparameters settings;
@@ -166,7 +165,7 @@ static bool tune(Search *search)
 {
     const TrainParameters *asked = search->asked;
     Hyperparameters settings = search->best->settings;
-    settings.eta = LESSER(knob("TETA", 2) * usual_eta(search->best), TRIAL_ETA);
+    settings.eta = LESSER(2 * usual_eta(search->best), TRIAL_ETA);
     search->best_count = 0;
     for (uint32_t trial = 0; trial < asked->trials; trial++) {
         uint64_t draw = random_bits(~asked->seed, trial);
@@ -195,7 +194,7 @@ static void plan_model(Search *search)
     Plan *plan = &search->plan;
     double eta = isnan(asked->given.eta) ? usual_eta(best) : asked->given.eta;
     if (asked->trials && isnan(asked->given.eta))
-        eta *= knob("FETA", 0.5);
+        eta *= 0.5;
     double rounds = best->settings.eta * best->rounds / eta;
     double worst = best->score + NEARLY_BEST * fabs(loss_of(search, best));
     for (const Trial *trial = best;

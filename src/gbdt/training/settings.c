@@ -102,3 +102,22 @@ Hyperparameters varied_settings(Hyperparameters settings, const Hyperparameters 
     }
     return settings;
 }
+
+SettingsText chosen_as_json(const Model *model, const Hyperparameters *chosen,
+                            const Hyperparameters *given)
+{
+    Hyperparameters plain = plain_settings(model, given, 1);
+    bool is_plain = true;
+    for (int i = 0; i < HYPERPARAMETER_COUNT; i++)
+        is_plain &= chosen->all[i] == plain.all[i];
+    SettingsText text = {"{"};
+    size_t length = 1;
+    for (int i = 0; !is_plain && i < HYPERPARAMETER_COUNT; i++) {
+        bool is_searched = &chosen->all[i] == &chosen->eta || &chosen->all[i] == &chosen->max_depth;
+        if (isnan(given->all[i]) && (is_searched || chosen->all[i] != plain.all[i]))
+            length += snprintf(text.json + length, sizeof text.json - length, "%s\"%s\": %.3g",
+                               length > 1 ? ", " : "", hyperparameter_name(i), chosen->all[i]);
+    }
+    text.json[length] = '}';
+    return text;
+}

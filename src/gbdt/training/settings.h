@@ -15,3 +15,12 @@ Hyperparameters varied_settings(Hyperparameters settings, const Hyperparameters 
 
 /* Completes searched settings, once their eta is known. */
 Hyperparameters with_bounded_steps(const Model *model, Hyperparameters settings);
+
+typedef struct SettingsText {
+    char json[64 * HYPERPARAMETER_COUNT];
+} SettingsText;
+
+/* As options: those that were not given, and that plain boosting would not have had anyway, but
+ * with eta and the depth if any is left. */
+SettingsText chosen_as_json(const Model *model, const Hyperparameters *chosen,
+                            const Hyperparameters *given);

@@ -17,12 +17,20 @@ static const char *name_of(const Option *option, int number)
     return number == 0 ? option->key : option->aliases ? option->aliases[number - 1] : NULL;
 }
 
-static Option *find_option(const char *key, Option *options, int count, const OptionHint *hints)
+Option *option_named(const char *key, Option *options, int count)
 {
     for (int i = 0; i < count; i++)
         for (int n = 0; name_of(&options[i], n); n++)
             if (strcmp(key, name_of(&options[i], n)) == 0)
                 return &options[i];
+    return NULL;
+}
+
+static Option *find_option(const char *key, Option *options, int count, const OptionHint *hints)
+{
+    Option *found = option_named(key, options, count);
+    if (found)
+        return found;
 
     char *given = shown_text(key);
     while (hints && hints->key && strcmp(hints->key, key) != 0)

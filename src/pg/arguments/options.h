@@ -46,6 +46,7 @@ typedef struct OptionHint {
 } OptionHint;
 
 void options_parse(NullableDatum argument, Option *options, int count, const OptionHint *hints);
+Option *option_named(const char *key, Option *options, int count); /* or NULL */
 void option_refuse(const Option *option, JsonbValue *value, const char *hint)
     __attribute__((noreturn));
 

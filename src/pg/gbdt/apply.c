@@ -52,12 +52,6 @@ static RowStream *score(const Call *call)
                (ResultColumns){SCORE_COLUMNS, TEXT_AT(SCORE_ID) | TEXT_AT(SCORE_CLASS)});
 }
 
-static void rename_role(const char **role, NullableDatum argument)
-{
-    if (!argument.isnull)
-        *role = argument_text_or_null(argument);
-}
-
 static RowStream *evaluate(const Call *call)
 {
     Model model;
@@ -65,23 +59,7 @@ static RowStream *evaluate(const Call *call)
     if (!open_call(call, &model, &data))
         return NULL;
 
-    if (*model.weight && argument(call, "weight_column").isnull &&
-        !find_column(&data, model.weight))
-        model.weight = "";
-    rename_role(&model.label, argument(call, "label"));
-    rename_role(&model.weight, argument(call, "weight_column"));
-    rename_role(&model.group, argument(call, "group_column"));
-    bool ranks = model.objective->task == TASK_RANKING;
-    if (!*model.label || (ranks && !*model.group))
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("the model does not say which column is its %s",
-                       *model.label ? "group" : "label"),
-                errdetail_columns(&data),
-                errhint("Pass the argument %s.", *model.label ? "group_column" : "label"));
-    if (!ranks && *model.group)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("group_column does not suit objective \"%s\"", model.objective->name),
-                errhint("Groups are for ranking. Leave it out."));
+    name_targets(&model, &data, call);
     take_fields(&data, &model);
     return run(call, ALGORITHM_GBDT_EVALUATE, &model, &data, take_targets(&data, &model),
                METRIC_RESULT);

@@ -184,3 +184,30 @@ RoleColumns take_targets(InputTable *table, const Model *model)
     roles.group = column_skip_nulls(table, column_add_key(table, COLUMN_CATEGORY, group));
     return roles;
 }
+
+static void rename_role(const char **role, NullableDatum argument)
+{
+    if (!argument.isnull)
+        *role = argument_text_or_null(argument);
+}
+
+void name_targets(Model *model, const InputTable *data, const Call *call)
+{
+    if (*model->weight && argument(call, "weight_column").isnull &&
+        !find_column(data, model->weight))
+        model->weight = "";
+    rename_role(&model->label, argument(call, "label"));
+    rename_role(&model->weight, argument(call, "weight_column"));
+    rename_role(&model->group, argument(call, "group_column"));
+    bool ranks = model->objective->task == TASK_RANKING;
+    if (!*model->label || (ranks && !*model->group))
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("the model does not say which column is its %s",
+                       *model->label ? "group" : "label"),
+                errdetail_columns(data),
+                errhint("Pass the argument %s.", *model->label ? "group_column" : "label"));
+    if (!ranks && *model->group)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("group_column does not suit objective \"%s\"", model->objective->name),
+                errhint("Groups are for ranking. Leave it out."));
+}

@@ -28,3 +28,7 @@ FieldKind label_kind_of(const InputTable *table, AttrNumber attribute);
 /* Adds the columns that the model names, after its fields'. Rows with a NULL in one are skipped. */
 RoleColumns take_targets(InputTable *table, const Model *model);
 #define TARGET_ROLES "label, weight or group"
+
+/* For a trained model: the call may name other columns, and a weight that is not there is dropped.
+ */
+void name_targets(Model *model, const InputTable *data, const Call *call);

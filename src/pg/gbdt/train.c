@@ -1,272 +1,134 @@
-/*
- * gpu_gbdt_train. The backend chooses the features, and sends them to the engine as a draft: a
- * model without trees. The engine returns the trained model.
- */
+/* The SQL functions that train: for a model, or for its metrics on folds. */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
-#include "nodes/makefuncs.h"
-#include "pg/arguments/options.h"
+#include "funcapi.h"
 #include "pg/gbdt/fields.h"
-#include "pg/gbdt/options.h"
+#include "pg/gbdt/training_job.h"
 #include "pg/gbdt/type.h"
-#include "pg/job/job.h"
-#include "pg/read/spellings.h"
-#include "utils/array.h"
+#include "pg/rows/result_row.h"
 #include "utils/builtins.h"
-#include "utils/fmgroids.h"
 
-#define MAX_LISTED_FEATURES 50
-
-/* What the backend knows of the model before the engine has seen the rows. */
-typedef struct Draft {
-    Model model;
-    InputTable table; /* its free columns are the default features */
-    AttrNumber label;
-    List *left_out;
-} Draft;
-
-/* The column's name as the table spells it, or "" if the argument names none. */
-static const char *role_name(Draft *draft, const char *role, NullableDatum name)
+/* The objective and the classes, which the user may not have expected. */
+static StringInfo describe_task(const TrainingJob *job, const Model *model)
 {
-    AttrNumber attribute = find_role(&draft->table, &(Role){.name = role}, name);
-    return attribute ? column_name(&draft->table, column_set_aside(&draft->table, attribute)) : "";
-}
-
-static void add_field(Draft *draft, const char *name, const char *index_name, FieldKind kind)
-{
-    Model *model = &draft->model;
-    for (uint32_t i = 0; i < model->field_count; i++)
-        if (strcmp(model->fields[i].name, name) == 0 ||
-            strcmp(model->fields[i].name, index_name) == 0)
-            ereport(
-                ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
-                errmsg("column \"%s\" is named more than once", model->fields[i].name),
-                errhint(
-                    "List each feature once, and leave a sparse row's arrays out of features."));
-    model->fields[model->field_count] =
-        (Field){name, index_name, kind, model->field_count, .width = 1};
-    model->field_count++;
-}
-
-static void add_named_field(Draft *draft, const char *name, const Bitmapset *excluded)
-{
-    AttrNumber attribute = require_column(&draft->table, name, "features");
-    Oid type = column_type(&draft->table, attribute);
-    if (attribute == draft->label)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("the label \"%s\" cannot be a feature", name),
-                errhint("Take it out of features."));
-    if (field_kind_of(type) == FIELD_KINDS)
-        ereport(
-            ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-            errmsg("the feature \"%s\" has type %s", name, format_type_be(type)),
-            errhint(
-                "In a view, cast it to a number, boolean, date, timestamp, text or array of numbers."));
-    if (!bms_is_member(attribute, excluded))
-        add_field(draft, column_name(&draft->table, attribute), "", field_kind_of(type));
-}
-
-static void add_default_fields(Draft *draft)
-{
-    FOR_EACH_FREE_COLUMN (attribute, &draft->table) {
-        const char *name = column_name(&draft->table, attribute);
-        Oid type = column_type(&draft->table, attribute);
-        if (bms_is_member(attribute, draft->table.keys.numbering))
-            draft->left_out =
-                lappend(draft->left_out, psprintf("%s (a key or serial)", quote_identifier(name)));
-        else if (type == UUIDOID || field_kind_of(type) == FIELD_KINDS)
-            draft->left_out = lappend(
-                draft->left_out, psprintf("%s (%s)", quote_identifier(name), format_type_be(type)));
-        else
-            add_field(draft, name, "", field_kind_of(type));
-    }
-}
-
-static void add_sparse_field(Draft *draft, const char *indexes, const char *values)
-{
-
-    if (!*indexes || !*values || strcmp(indexes, values) == 0)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("index_column and value_column must name two columns"),
-                errhint("A sparse row is an array of indexes and an array of their values."));
-    InputTable checked = whole_table(&draft->table);
-    take_role(&checked, &(Role){.name = "index"}, COLUMN_LIST, find_column(&checked, indexes));
-    take_role(&checked, &(Role){.name = "value"}, COLUMN_LIST, find_column(&checked, values));
-    add_field(draft, values, indexes, FIELD_SPARSE);
-}
-
-static void choose_fields(Draft *draft, const Call *call)
-{
-    InputTable *table = &draft->table;
-    const char *indexes = role_name(draft, "index", argument(call, "index_column"));
-    const char *values = role_name(draft, "value", argument(call, "value_column"));
-    InputTable ids = copy_of_table(table);
-    set_aside_id_columns(table, argument(call, "id_column"));
-    FOR_EACH_FREE_COLUMN (attribute, &ids)
-        if (bms_is_member(attribute, table->taken))
-            draft->left_out =
-                lappend(draft->left_out,
-                        psprintf("%s (the id)", quote_identifier(column_name(table, attribute))));
-    Bitmapset *excluded = NULL;
-    ListCell *cell;
-    foreach (cell, argument_names(argument(call, "exclude"), "exclude"))
-        excluded = bms_add_member(
-            excluded, column_set_aside(table, require_column(table, lfirst(cell), "exclude")));
-    draft->model.fields = palloc((table->source.row_type->natts + 1) * sizeof(Field));
-    if (argument(call, "features").isnull)
-        add_default_fields(draft);
-    foreach (cell, argument_names(argument(call, "features"), "features"))
-        add_named_field(draft, lfirst(cell), excluded);
-    if (*indexes || *values)
-        add_sparse_field(draft, indexes, values);
-    if (draft->model.field_count == 0)
-        ereport(
-            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-            errmsg("there is no feature to learn from"), errdetail_columns(table),
-            errhint("Features are numbers, booleans, dates, timestamps, text, enums and arrays of "
-                    "numbers. A key is one only if the argument features names it."));
-}
-
-static Draft draft_make(const InputTable *data, const Call *call)
-{
-    static double no_margin;
-    Draft draft = {.table = whole_table(data)};
-    Model *model = &draft.model;
-    *model = (Model){.objective = objectives,
-                     .method = "",
-                     .options = options_as_text(argument(call, "options")),
-                     .output_count = 1,
-                     .base_margins = &no_margin,
-                     .trees_per_round = 1};
-    const char *label = TextDatumGetCString(argument_required(call, "label"));
-    draft.label = column_set_aside(&draft.table, require_column(&draft.table, label, "label"));
-    model->label = column_name(&draft.table, draft.label);
-    model->weight = role_name(&draft, "weight", argument(call, "weight_column"));
-    model->group = role_name(&draft, "group", argument(call, "group_column"));
-    choose_fields(&draft, call);
-    return draft;
-}
-
-static char *listed(List *names)
-{
+    if (!job->asked.features_are_named)
+        draft_notice_features(&job->draft, model);
     StringInfo text = makeStringInfo();
-    for (int i = 0; i < Min(list_length(names), MAX_LISTED_FEATURES); i++)
-        appendStringInfo(text, "%s%s", i ? ", " : "", (const char *)list_nth(names, i));
-    if (list_length(names) > MAX_LISTED_FEATURES)
-        appendStringInfo(text, " and %d more", list_length(names) - MAX_LISTED_FEATURES);
-    return text->data;
+    appendStringInfo(text, "objective %s", model->objective->name);
+    List *classes = NIL;
+    for (uint32_t i = 0; i < model->classes.count; i++)
+        classes = lappend(classes, psprintf("\"%s\"", shown_text(model->classes.items[i])));
+    if (classes)
+        appendStringInfo(text, "; classes %s", listed(classes));
+    if (model->positive_class < model->classes.count)
+        appendStringInfo(text, "; positive class %s",
+                         (char *)list_nth(classes, (int)model->positive_class));
+    return text;
 }
 
-/* Tells which columns the trained model uses, and why the others were left out. */
-static void draft_notice_features(const Draft *draft, const Model *model)
+static void notice_decisions(const TrainingJob *job, const Model *model)
 {
-    List *used = NIL;
-    List *left_out = draft->left_out;
-    for (uint32_t i = 0; i < draft->model.field_count; i++) {
-        const char *name = draft->model.fields[i].name;
-        uint32_t next = list_length(used);
-        if (next < model->field_count && strcmp(model->fields[next].name, name) == 0)
-            used = lappend(used, (char *)quote_identifier(name));
-        else
-            left_out = lappend(left_out, psprintf("%s (near-unique)", quote_identifier(name)));
-    }
-    ereport(NOTICE, errmsg("features: %s", listed(used)),
-            left_out ? errdetail("Left out: %s.", listed(left_out)) : 0);
+    StringInfo text = describe_task(job, model);
+    uint32_t rounds =
+        model_rounds(model) - (job->asked.updates ? model_rounds(&job->draft.model) : 0);
+    const History *history = &model->history;
+    double unseen = history_at(history, model_rounds(model) - 1, history->metrics.count - 1)[1];
+    bool was_chosen = !job->asked.rounds || job->asked.early_stopping_rounds;
+    appendStringInfo(text, "; %u %sround%s%s", rounds, job->asked.updates ? "more " : "",
+                     rounds == 1 ? "" : "s",
+                     !was_chosen     ? ""
+                     : isnan(unseen) ? ", as there are too few rows to hold any out"
+                                     : ", chosen on held-out rows");
+    StringInfo detail = makeStringInfo();
+    if (!job->asked.rounds && !isnan(unseen))
+        appendStringInfo(detail, "Their %s is %.4g. Chosen options: %s.",
+                         history->metrics.items[history->metrics.count - 1], unseen,
+                         model->options);
+    ereport(NOTICE, errmsg("%s", text->data), detail->len ? errdetail("%s", detail->data) : 0);
 }
 
-/* An enum's classes are in its own order. */
-static void add_class_order(const Column *label, TrainParameters *asked, StringInfo preamble)
+static Datum trained_model(TrainingJob *job)
 {
-    if (!label->is_enum)
-        return;
-    FmgrInfo enum_range;
-    fmgr_info(F_ENUM_RANGE_ANYENUM, &enum_range);
-    fmgr_info_set_expr((Node *)makeFuncExpr(F_ENUM_RANGE_ANYENUM, InvalidOid,
-                                            list_make1(makeNullConst(label->type, -1, InvalidOid)),
-                                            InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL),
-                       &enum_range);
-    ArrayIterator values =
-        array_create_iterator(DatumGetArrayTypeP(FunctionCall1(&enum_range, 0)), 0, NULL);
-    for (NullableDatum value; array_iterate(values, &value.value, &value.isnull);
-         asked->class_order_count++)
-        append_terminated(preamble, DatumGetCString(DirectFunctionCall1(enum_out, value.value)));
-}
-
-static RoleColumns take_columns(InputTable *table, Model model, FieldKind label_kind)
-{
-    model.label_kind = label_kind;
-    take_fields(table, &model);
-    return take_targets(table, &model);
-}
-
-/* Integers in one table and text in the other suggest that they are not the same thing. */
-static void check_groups_alike(const InputTable *data, const InputTable *validation, int column)
-{
-    const Column *first = &data->columns.items[column];
-    const Column *second = &validation->columns.items[column];
-    if (first->kind != second->kind)
-        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-                errmsg("column \"%s\" has type %s in %s, but %s in %s", NameStr(first->name),
-                       format_type_be(first->type), data->source.label,
-                       format_type_be(second->type), validation->source.label),
-                errhint("Cast one of them in a view."));
-}
-
-static void warn_of_inexact_feature(const InputTable *data, int column, RoleColumns roles)
-{
-    if (column != NO_COLUMN && column < roles.label)
-        ereport(
-            WARNING,
-            errmsg("the feature \"%s\" has values that float8 cannot tell from their neighbors",
-                   NameStr(data->columns.items[column].name)),
-            errhint("They are 2^53 or more. In a view, subtract an offset or cast it to text."));
+    Model model = model_from_bytes(training_job_run(job, ALGORITHM_GBDT_TRAIN));
+    notice_decisions(job, &model);
+    model.options = training_options_with_chosen(&job->options, model.options);
+    if (!job->asked.updates)
+        keep_aliases(&model, &job->data);
+    model_convert_text(&model, text_to_utf8);
+    return model_value(&model);
 }
 
 SQL_FUNCTION(gpu_gbdt_train)
 {
     Call call = call_of(fcinfo);
-    InputTable data = argument_table(&call, "data");
-    Draft draft = draft_make(&data, &call);
-    TrainParameters asked = {.rounds = argument(&call, "rounds").isnull
-                                           ? 0
-                                           : argument_count(&call, "rounds", MAX_ROUNDS),
-                             .fold_column = NO_COLUMN,
-                             .features_are_named = !argument(&call, "features").isnull,
-                             .label_kind = label_kind_of(&data, draft.label)};
-    StringInfo preamble = makeStringInfo();
-    read_training_options(&call, &draft.model, &asked, preamble);
-    asked.roles = take_columns(&data, draft.model, asked.label_kind);
-    add_class_order(&data.columns.items[asked.roles.label], &asked, preamble);
-    StringInfo draft_bytes = makeStringInfo();
-    model_encode(&draft.model, append_space(draft_bytes, model_encode(&draft.model, NULL)));
-    bool has_validation = !argument(&call, "validation").isnull;
-    InputTable validation;
-    if (has_validation) {
-        validation = argument_table(&call, "validation");
-        take_columns(&validation, draft.model, asked.label_kind);
-        if (asked.roles.group != NO_COLUMN)
-            check_groups_alike(&data, &validation, asked.roles.group);
-    }
+    TrainingJob job = {&call, .function = "gpu_gbdt_train"};
+    training_job_begin(&job);
+    return trained_model(&job);
+}
 
-    unify_spellings(&data, has_validation ? &validation : NULL);
-    asked.label_has_spellings = !column_compares_bytes(&data, asked.roles.label);
-    RowStream *stream = job_run(&(JobRequest){
-        .function = "gpu_gbdt_train",
-        .algorithm = ALGORITHM_GBDT_TRAIN,
-        .parameters = BYTES_OF(asked),
-        .inputs = {[GBDT_ROWS] = {.table = &data},
-                   [GBDT_MODEL] = {.value = bytes_of_buffer(draft_bytes)},
-                   [GBDT_VALIDATION] = {.table = has_validation ? &validation : NULL},
-                   [GBDT_PREAMBLE] = {.value = bytes_of_buffer(preamble)}},
-        .required_roles = TARGET_ROLES,
-        .result = BYTE_RESULT,
-    });
-    Model model = model_from_bytes(row_stream_bytes(stream));
-    warn_of_inexact_feature(&data, stream->summary.sent.inexact_column, asked.roles);
-    if (!asked.features_are_named)
-        draft_notice_features(&draft, &model);
-    keep_aliases(&model, &data);
-    model_convert_text(&model, text_to_utf8);
-    return model_value(&model);
+SQL_FUNCTION(gpu_gbdt_tune)
+{
+    Call call = call_of(fcinfo);
+    TrainingJob job = {&call, "gpu_gbdt_tune",
+                       .asked.trials = argument_count(&call, "trials", MAX_TRIALS)};
+    training_job_begin(&job);
+    return trained_model(&job);
+}
+
+SQL_FUNCTION(gpu_gbdt_update)
+{
+    Call call = call_of(fcinfo);
+    TrainingJob job = {&call, .function = "gpu_gbdt_update"};
+    training_job_resume(&job, model_in_server_encoding(argument_required(&call, "model")));
+    return trained_model(&job);
+}
+
+/* The mean and the sample deviation are of the folds on which the metric is defined. */
+static Row fold_row(Metric metric, const double *values, int folds)
+{
+    Datum by_fold[MAX_FOLDS];
+    bool is_undefined[MAX_FOLDS];
+    double count = 0, mean = 0, squares = 0;
+    for (int fold = 0; fold < folds; fold++) {
+        by_fold[fold] = Float8GetDatum(values[fold]);
+        if ((is_undefined[fold] = isnan(values[fold])))
+            continue;
+        double offset = values[fold] - mean;
+        mean += offset / ++count;
+        squares += offset * (values[fold] - mean);
+    }
+    Row row = {0};
+    row_add_text(&row, metric_name(metric).text);
+    row_add_real(&row, count > 0 ? mean : NAN);
+    row_add_real(&row, count > 1 ? sqrt(squares / (count - 1)) : NAN);
+    row_add(
+        &row,
+        PointerGetDatum(construct_md_array(by_fold, is_undefined, 1, &folds, &(int){1}, FLOAT8OID,
+                                           sizeof(double), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE)),
+        true);
+    return row;
+}
+
+SQL_FUNCTION(gpu_gbdt_cross_validate)
+{
+    InitMaterializedSRF(fcinfo, 0);
+    Call call = call_of(fcinfo);
+    int folds = DatumGetInt32(argument_required(&call, "folds"));
+    if (folds < 2 || folds > MAX_FOLDS)
+        refuse_argument("folds", folds, psprintf("Use from 2 to %d.", MAX_FOLDS));
+    TrainingJob job = {&call, "gpu_gbdt_cross_validate", .asked.folds = folds};
+    training_job_begin(&job);
+    Bytes bytes = training_job_run(&job, ALGORITHM_GBDT_CROSS_VALIDATE);
+    FoldMetrics *metrics = palloc(sizeof *metrics);
+    memcpy(metrics, bytes.data, sizeof *metrics);
+    Model model = model_from_bytes(
+        (Bytes){(const char *)bytes.data + sizeof *metrics, bytes.size - sizeof *metrics});
+    StringInfo task = describe_task(&job, &model);
+    ereport(NOTICE, errmsg("%s", task->data));
+    for (uint32_t i = 0; i < metrics->list.count; i++) {
+        Row row = fold_row(metrics->list.items[i], metrics->values[i], folds);
+        row_store(fcinfo, &row);
+    }
+    PG_RETURN_VOID();
 }
