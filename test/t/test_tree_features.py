@@ -257,6 +257,20 @@ class TestTreeFeatures(ServerTest):
             assert f'"{"ж" * 34}..."' in self.sql.messages
             assert '"c3" 3, "c2" 2, "c1" 1.' in self.sql.messages
 
+    def test_default_training_matches_names_alike(self):
+        self.needs("citext")
+        self.sql.run("""CREATE TABLE t AS SELECT n id,
+                timestamp '2020-01-01' + n * interval '5h' moment,
+                n % 50 * interval '1 min' wait, n % 70 % 9 + n % 24 / 12 y,
+                (CASE WHEN n % 3 = 0 THEN 'É' ELSE 'é' END || n % 70)::aside.citext x
+            FROM generate_series(1, 700) n;
+            CREATE VIEW fresh AS SELECT id, moment, wait, upper(x::text) || ' ' x FROM t;
+            CREATE TABLE m AS SELECT gpu_gbdt_train('t', 'y') model""")
+        assert len(self.categories()) == 70
+        assert float(self.metric("t", "r2")) > 0.9
+        assert self.predictions("t") == self.predictions("fresh")
+        assert not self.sql.messages
+
     def test_dates_as_text_get_a_notice(self):
         for form in ("YYYY-MM-DD", "DD.MM.YYYY", "Mon DD, YYYY HH24:MI"):
             self.sql.run(f"""DROP TABLE IF EXISTS t;
