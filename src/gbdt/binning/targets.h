@@ -42,5 +42,5 @@ typedef struct Selection {
 PORTABLE bool is_selected(Selection selection, size_t row)
 {
     return !selection.parts ||
-           (selection.parts[row] != LEFT_OUT && selection.parts[row] != selection.but);
+           ((selection.parts[row] != LEFT_OUT) & (selection.parts[row] != selection.but));
 }

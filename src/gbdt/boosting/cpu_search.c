@@ -3,9 +3,11 @@
 
 #include "gbdt/boosting/cpu_level.h"
 
+#define LEAST_LAMBDA 1e-100 /* so that an empty side scores 0 */
+
 /*
  * Nearly every boundary is far worse than the best so far, which an upper bound on its score can
- * show without a division. The bound ignores L1 and constraints, since those only lower a score.
+ * show cheaply. The bound ignores L1 and constraints, since those only lower a score.
  * All of these numbers are scaled as the gains in keys are.
  */
 typedef struct ScoreBound {
@@ -23,37 +25,82 @@ PORTABLE void raise_bound(ScoreBound *bound, uint64_t key)
     bound->least_score = GREATER(bound->least_score, least_score);
 }
 
-PORTABLE bool is_below_bound(const ScoreBound *bound, Sum left, Sum right)
+PORTABLE double bound_on_score(const ScoreBound *bound, Sum left, Sum whole)
 {
     double a = (double)left.g;
-    double b = (double)right.g;
+    double b = (double)(whole.g - left.g);
     double a_hessian = (double)left.h + bound->lambda;
-    double b_hessian = (double)right.h + bound->lambda;
-    return a * a * b_hessian + b * b * a_hessian < bound->least_score * a_hessian * b_hessian;
+    double b_hessian = (double)(whole.h - left.h) + bound->lambda;
+    return (a * a * b_hessian + b * b * a_hessian) / (a_hessian * b_hessian);
+}
+
+/* The boundaries after a column's bins that are not empty, and first the one before all bins. */
+typedef struct Boundaries {
+    uint32_t count;
+    uint32_t bins[COLUMN_BINS + 1];
+    Sum before[COLUMN_BINS + 1];
+    double scores[COLUMN_BINS + 1]; /* upper bounds */
+} Boundaries;
+
+/* In a small node, which bins are empty is as good as random, so no branch may depend on it. */
+PORTABLE void list_boundaries(const Sum *slots, uint32_t bin_count, Boundaries *boundaries)
+{
+    Sum before = boundaries->before[0] = (Sum){0, 0};
+    size_t count = 1;
+    boundaries->bins[0] = 0;
+    for (uint32_t bin = 1; bin < bin_count; bin++) {
+        boundaries->before[count] = before = sum_plus(before, slots[bin]);
+        boundaries->bins[count] = bin;
+        count += slots[bin].h != 0;
+    }
+    boundaries->count = count;
+}
+
+/* Returns the boundary with the greatest bound, which is likely to be the best. */
+PORTABLE uint32_t bound_boundaries(const ScoreBound *bound, Sum whole, Sum missing,
+                                   Boundaries *boundaries)
+{
+    uint32_t likeliest = 0;
+    double greatest = -INFINITY;
+    for (uint32_t i = missing.h == 0; i < boundaries->count; i++) {
+        double score = bound_on_score(bound, boundaries->before[i], whole);
+        if (missing.h != 0) {
+            double with_missing =
+                bound_on_score(bound, sum_plus(boundaries->before[i], missing), whole);
+            score = GREATER(score, with_missing);
+        }
+        boundaries->scores[i] = score;
+        likeliest = score > greatest ? i : likeliest;
+        greatest = score > greatest ? score : greatest;
+    }
+    return likeliest;
 }
 
 PORTABLE bool search_numbers(const Rules *rules, const GrownNode *node, const Sum *slots,
                              uint32_t bin_count, int direction, Split *split)
 {
-    ScoreBound bound = {rules->lambda / rules->h_unit, node->score * rules->key_scale, -INFINITY};
+    ScoreBound bound = {GREATER(rules->lambda / rules->h_unit, LEAST_LAMBDA),
+                        node->score * rules->key_scale, -INFINITY};
     raise_bound(&bound, node->best);
-    const Sum missing = slots[0];
-    const Sum present = sum_minus(node->sum, missing);
-    Sum before = {0, 0};
-    Sum best_before = before;
-    uint64_t best = boundary_key(rules, node, before, present, direction, 0);
-    for (uint32_t bin = 1; bin < bin_count; bin++) {
-        if (slots[bin].h == 0)
+    const Sum present = sum_minus(node->sum, slots[0]);
+    Boundaries boundaries;
+    list_boundaries(slots, bin_count, &boundaries);
+    boundaries.scores[0] = -INFINITY;
+    uint32_t likeliest = bound_boundaries(&bound, node->sum, slots[0], &boundaries);
+    if (boundaries.scores[likeliest] < bound.least_score)
+        return false;
+    uint64_t best = 0;
+    Sum best_before = {0, 0};
+    /* The likeliest goes first, to raise the bound. */
+    for (uint32_t turn = 0; turn < boundaries.count; turn++) {
+        uint32_t i = turn == 0 ? likeliest : turn == likeliest ? 0 : turn;
+        if (__builtin_expect(boundaries.scores[i] < bound.least_score, true))
             continue;
-        before = sum_plus(before, slots[bin]);
-        if (__builtin_expect(is_below_bound(&bound, before, sum_minus(node->sum, before)), true) &&
-            (missing.h == 0 ||
-             is_below_bound(&bound, sum_plus(before, missing), sum_minus(present, before))))
-            continue;
-        uint64_t key = boundary_key(rules, node, before, present, direction, bin);
+        uint64_t key =
+            boundary_key(rules, node, boundaries.before[i], present, direction, boundaries.bins[i]);
         if (key > best) {
             best = key;
-            best_before = before;
+            best_before = boundaries.before[i];
             raise_bound(&bound, key);
         }
     }
@@ -108,7 +155,8 @@ VECTORIZED void search_column(const HistogramLevel *level, uint32_t number, uint
 {
     const Rules rules = level->rules;
     const BinColumn *bins = &level->bins.columns[column];
-    if (!feature_is_sampled(&rules, bins->feature, level->depth, number))
+    bool is_closed = isinf(level->nodes[number].score);
+    if (is_closed || !feature_is_sampled(&rules, bins->feature, level->depth, number))
         return;
     GrownNode node = node_to_score(&level->nodes[number]);
     node.best = atomic_peek64(&level->nodes[number].best);

@@ -126,30 +126,39 @@ PORTABLE int32_t nearest_integer(double value)
     return (int32_t)(value + rounder - rounder);
 }
 
+/* No branch depends on the row, since a CPU could not predict it. */
 PORTABLE double sampled_weight(const GradientPass *pass, size_t row)
 {
-    if (!is_selected(pass->selection, row) ||
-        (pass->draws_below <= UINT32_MAX &&
-         random_bits(pass->seed, row) >> 32 >= pass->draws_below))
-        return 0;
-    double weight = weight_of(&pass->targets, row);
+    bool counts = is_selected(pass->selection, row) &
+                  (random_bits(pass->seed, row) >> 32 < pass->draws_below);
+    double weight = counts * weight_of(&pass->targets, row);
     return pass->class_weights
                ? weight * pass->class_weights[nearest_integer(pass->targets.labels[row])]
                : weight;
 }
 
-PORTABLE void compute_gradients_of(const GradientPass *pass, Span span, Loss loss,
-                                   bool all_count_once)
+/* A CPU first weighs so many rows, since that keeps it from vectorizing the loss. */
+#define WEIGHTS_AT_ONCE GPU_OR_CPU(1, 256)
+
+PORTABLE void compute_gradients_of(const GradientPass *pass, Span span, Loss loss)
 {
+    bool all_count_once = !pass->targets.weights && !pass->class_weights &&
+                          !pass->selection.parts && pass->draws_below > UINT32_MAX;
     uint32_t largest_g = 0;
     uint32_t largest_h = 0;
-    FOR_EACH_IN_SPAN (row, span) {
-        GradientPair pair = loss_gradient(pass, loss, row);
-        double weight = all_count_once ? 1 : sampled_weight(pass, row);
-        float g = pass->gradients[row].real.g = (float)(pair.g * weight);
-        float h = pass->gradients[row].real.h = (float)(pair.h * weight);
-        largest_g = GREATER(largest_g, bits_of_float(g) & INT32_MAX);
-        largest_h = GREATER(largest_h, bits_of_float(h) & INT32_MAX);
+    for (size_t first = span.begin; first < span.end;
+         first += GPU_OR_CPU(span.stride, WEIGHTS_AT_ONCE)) {
+        size_t count = LESSER(span.end - first, WEIGHTS_AT_ONCE);
+        double weights[WEIGHTS_AT_ONCE];
+        for (size_t i = 0; i < count; i++)
+            weights[i] = all_count_once ? 1 : sampled_weight(pass, first + i);
+        for (size_t i = 0; i < count; i++) {
+            GradientPair pair = loss_gradient(pass, loss, first + i);
+            float g = pass->gradients[first + i].real.g = (float)(pair.g * weights[i]);
+            float h = pass->gradients[first + i].real.h = (float)(pair.h * weights[i]);
+            largest_g = GREATER(largest_g, bits_of_float(g) & INT32_MAX);
+            largest_h = GREATER(largest_h, bits_of_float(h) & INT32_MAX);
+        }
     }
     atomic_raise_together(&pass->totals->largest_g, largest_g);
     atomic_raise_together(&pass->totals->largest_h, largest_h);
@@ -158,14 +167,12 @@ PORTABLE void compute_gradients_of(const GradientPass *pass, Span span, Loss los
 /* The commonest cases get loops of their own, which a CPU can vectorize. */
 PORTABLE void compute_gradients(const GradientPass *pass, Span span)
 {
-    bool all_count_once = !pass->targets.weights && !pass->class_weights &&
-                          !pass->selection.parts && pass->draws_below > UINT32_MAX;
-    if (all_count_once && pass->loss == LOSS_LOGISTIC)
-        compute_gradients_of(pass, span, LOSS_LOGISTIC, true);
-    else if (all_count_once && pass->loss == LOSS_SQUARED)
-        compute_gradients_of(pass, span, LOSS_SQUARED, true);
+    if (pass->loss == LOSS_LOGISTIC)
+        compute_gradients_of(pass, span, LOSS_LOGISTIC);
+    else if (pass->loss == LOSS_SQUARED)
+        compute_gradients_of(pass, span, LOSS_SQUARED);
     else
-        compute_gradients_of(pass, span, pass->loss, false);
+        compute_gradients_of(pass, span, pass->loss);
 }
 
 /* `counts` is 1 if the row has any effect, or else 0. */

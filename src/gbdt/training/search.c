@@ -42,18 +42,18 @@
 #define TUNING_EFFORT 4
 
 /* So many held-out rows tell trials apart. */
-#define TRIAL_ROWS 3000
-#define TRIAL_ETA 0.25
-#define TRIAL_ROUNDS 200
+#define TRIAL_ROWS 2500
+#define TRIAL_ETA 0.3
+#define TRIAL_ROUNDS 100
 
 /* A lower rate gains little once a model has about this many rounds. */
-#define USUAL_ROUNDS 300
+#define USUAL_ROUNDS 200
 #define LEAST_ETA 0.03
 #define MOST_ROUNDS 1000
 
 /* Boosting goes on past its best round for this much of eta times rounds. */
-#define PATIENCE 2.0
-#define TOLERANCE 1e-5
+#define PATIENCE 1.5
+#define TOLERANCE 1e-7
 
 /* A trial is as good as the best if its loss is within this share. */
 #define NEARLY_BEST 0.01
@@ -173,7 +173,7 @@ static bool tune(Search *search)
             settings =
                 varied_settings(search->best[draw % divide_up(search->best_count, 2)].settings,
                                 &asked->given, search->row_weight, draw);
-        if (!run_trial(search, settings, 2 * TRIAL_ROUNDS))
+        if (!run_trial(search, settings, 4 * TRIAL_ROUNDS))
             return false;
     }
     return true;
