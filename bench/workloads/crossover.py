@@ -120,7 +120,7 @@ def tree_ladders() -> list[Ladder]:
         for method in ("hist", "exact")
     ]
     tables = [trees.generated(rows) for rows in steps(300, 300_000)]
-    model = f"gpu_gbdt_train('{tables[3].name}', 'label')"
+    model = f"gpu_gbdt_train('{tables[3].name}', 'label', rounds => 100)"
     scoring = Ladder("score", f"gpu_gbdt_score, {trees_of}", "rows", tables, trees.scoring, model)
     return [*training, scoring]
 

@@ -190,7 +190,7 @@ def time_predicting(bench: Bench, table: Table) -> list[float]:
 
 def prediction(bench: Bench) -> None:
     table, rows = MILLION.table, MILLION.rows
-    model = storing(f"gpu_gbdt_train('{table.name}', 'label')")
+    model = storing(f"gpu_gbdt_train('{table.name}', 'label', rounds => {ROUNDS})")
     execute(bench.cluster, model.before, model.sql, "ANALYZE trained")
     traffic = Traffic(
         FORMULAS["score"],
@@ -246,6 +246,6 @@ def workloads() -> list[Workload]:
             "runs_sparse",
             f"{ROUNDS} exact trees on sparse word counts",
             published("word_counts", "tables/sotu_year_sparse", 1),
-            "'label', index_column => 'idx', value_column => 'val'",
+            f"'label', rounds => {ROUNDS}, index_column => 'idx', value_column => 'val'",
         ),
     ]

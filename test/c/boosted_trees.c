@@ -32,8 +32,10 @@ typedef struct Recipe {
     Columns columns;
     TreeMethod method;
     uint32_t max_depth;
-    bool has_extras; /* weights, sampling, L1, gamma and a monotone constraint */
-    uint32_t rows;   /* 0 for the usual number */
+    bool has_extras;     /* weights, sampling, L1, gamma and a monotone constraint */
+    uint32_t rows;       /* 0 for the usual number */
+    uint32_t max_leaves; /* with a least number of rows in each */
+    bool chooses_rounds; /* on rows that it holds out, and not on validation rows */
 } Recipe;
 
 typedef struct Way {
@@ -189,12 +191,13 @@ static Rows run_on(const Case *test, Way way, JobOrder *order, const char *model
                        .heap = shape_has_heap(&test->shape) ? heap : NULL,
                        .heap_bytes = shape_has_heap(&test->shape) ? sizeof heap : 0},
         [GBDT_MODEL] = {.value = model, .value_bytes = length}};
-    if (order->algorithm == ALGORITHM_GBDT_TRAIN) {
+    if (order->algorithm == ALGORITHM_GBDT_TRAIN && !test->recipe->chooses_rounds) {
         inputs[GBDT_VALIDATION] = inputs[GBDT_ROWS];
         inputs[GBDT_VALIDATION].first_row = test->rows;
         inputs[GBDT_VALIDATION].rows = test->rows / 4 + 1;
-        inputs[GBDT_PREAMBLE] = (TestInput){.value = &constraint, .value_bytes = sizeof constraint};
     }
+    if (order->algorithm == ALGORITHM_GBDT_TRAIN)
+        inputs[GBDT_PREAMBLE] = (TestInput){.value = &constraint, .value_bytes = sizeof constraint};
     return run_job(order, inputs);
 }
 
@@ -211,7 +214,8 @@ static Rows train(const Case *test, Way way)
         .method = recipe->method,
         .compression = way.other_layout ? COMPRESS_NEVER : COMPRESS_ALWAYS,
         .objective = test->objective - objectives,
-        .rounds = 3,
+        .rounds = recipe->chooses_rounds ? 0 : 3,
+        .early_stopping_rounds = recipe->chooses_rounds,
         .fold_column = NO_COLUMN,
         .max_bin = recipe->columns != FEW_VALUES ? 256
                    : way.other_layout            ? 5000
@@ -230,6 +234,8 @@ static Rows train(const Case *test, Way way)
         .scale_pos_weight = 1,
         .given = {{.eta = 0.3,
                    .max_depth = recipe->max_depth,
+                   .max_leaves = recipe->max_leaves,
+                   .min_data_in_leaf = recipe->max_leaves ? 9 : 0,
                    .lambda = 1,
                    .alpha = extras ? 0.1 : 0,
                    .gamma = extras ? 0.05 : 0,
@@ -261,7 +267,8 @@ static const char *logged_fault(const Case *test, Way way, const Model *model, c
     Case parts[] = {*test, *test};
     parts[1].first_row = test->rows;
     parts[1].rows = test->rows / 4 + 1;
-    for (int part = 0; part < 2; part++) {
+    /* In training, a row has other statistics of its categories than the model stores. */
+    for (int part = model->derived_count > 0; part < 2 && !test->recipe->chooses_rounds; part++) {
         Rows metrics = apply(&parts[part], way, ALGORITHM_GBDT_EVALUATE, bytes, length);
         uint32_t found = 0;
         for (size_t row = 0; row < metrics.count; row++)
@@ -337,24 +344,34 @@ int main(int argc, char **argv)
     const char *prefix = argc > 1 + brief ? argv[1 + brief] : "";
     const Recipe recipes[] = {
         {"hist, more rows than the sample", "binary:logistic", NUMBERS, TREE_HIST, 7, false,
-         brief ? 0 : 300000},
-        {"hist, few values", "reg:squarederror", FEW_VALUES, TREE_HIST, 6, false, 0},
-        {"hist, few values, extras", "reg:gamma", FEW_VALUES, TREE_HIST, 6, true, 0},
-        {"hist, wide", "count:poisson", MANY_NUMBERS, TREE_HIST, 5, true, 0},
+         .rows = brief ? 0 : 300000},
+        {"hist, few values", "reg:squarederror", FEW_VALUES, TREE_HIST, 6, false, .rows = 0},
+        {"hist, few values, extras", "reg:gamma", FEW_VALUES, TREE_HIST, 6, true, .rows = 0},
+        {"hist, wide", "count:poisson", MANY_NUMBERS, TREE_HIST, 5, true, .rows = 0},
         {"hist, deep enough for batches", "reg:squarederror", MANY_NUMBERS, TREE_HIST, 16, false,
-         brief ? 1500 : 6000},
-        {"hist, categories", "multi:softprob", WITH_TEXT, TREE_HIST, 6, false, 0},
-        {"hist, categories, extras", "reg:quantileerror", WITH_TEXT, TREE_HIST, 6, true, 0},
-        {"hist, sparse", "reg:tweedie", WITH_SPARSE, TREE_HIST, 6, true, 0},
-        {"hist, ranking", "rank:ndcg", NUMBERS, TREE_HIST, 4, true, 0},
-        {"hist, a stump", "reg:absoluteerror", NUMBERS, TREE_HIST, 1, false, 33},
-        {"exact", "binary:logistic", NUMBERS, TREE_EXACT, 6, false, 0},
-        {"exact, extras", "reg:absoluteerror", FEW_VALUES, TREE_EXACT, 6, true, 0},
-        {"exact, deep", "reg:squarederror", NUMBERS, TREE_EXACT, 30, false, 3200},
-        {"exact, categories", "multi:softprob", WITH_TEXT, TREE_EXACT, 5, true, 0},
-        {"exact, few categories", "binary:logistic", WITH_TOWNS, TREE_EXACT, 8, false, 3000},
-        {"exact, sparse", "rank:pairwise", WITH_SPARSE, TREE_EXACT, 6, false, 0},
-        {"exact, one row", "reg:squarederror", NUMBERS, TREE_EXACT, 6, false, 1},
+         .rows = brief ? 1500 : 6000},
+        {"hist, categories", "multi:softprob", WITH_TEXT, TREE_HIST, 6, false, .rows = 0},
+        {"hist, categories, extras", "reg:quantileerror", WITH_TEXT, TREE_HIST, 6, true, .rows = 0},
+        {"hist, sparse", "reg:tweedie", WITH_SPARSE, TREE_HIST, 6, true, .rows = 0},
+        {"hist, ranking", "rank:ndcg", NUMBERS, TREE_HIST, 4, true, .rows = 0},
+        {"hist, a stump", "reg:absoluteerror", NUMBERS, TREE_HIST, 1, false, .rows = 33},
+        {"hist, leaf-wise", "binary:logistic", NUMBERS, TREE_HIST, 30, true, 3000,
+         .max_leaves = 40},
+        {"hist, rare categories", "multi:softprob", WITH_TEXT, TREE_HIST, 4, false, .rows = 3000},
+        {"hist, an ensemble", "multi:softprob", WITH_TEXT, TREE_HIST, 3, true, 300,
+         .chooses_rounds = true},
+        {"exact, leaf-wise", "reg:squarederror", WITH_TOWNS, TREE_EXACT, 30, false, 3000,
+         .max_leaves = 40},
+        {"exact, an ensemble", "reg:squarederror", WITH_SPARSE, TREE_EXACT, 3, false, 300,
+         .chooses_rounds = true},
+        {"exact", "binary:logistic", NUMBERS, TREE_EXACT, 6, false, .rows = 0},
+        {"exact, extras", "reg:absoluteerror", FEW_VALUES, TREE_EXACT, 6, true, .rows = 0},
+        {"exact, deep", "reg:squarederror", NUMBERS, TREE_EXACT, 30, false, .rows = 3200},
+        {"exact, categories", "multi:softprob", WITH_TEXT, TREE_EXACT, 5, true, .rows = 0},
+        {"exact, few categories", "binary:logistic", WITH_TOWNS, TREE_EXACT, 8, false,
+         .rows = 3000},
+        {"exact, sparse", "rank:pairwise", WITH_SPARSE, TREE_EXACT, 6, false, .rows = 0},
+        {"exact, one row", "reg:squarederror", NUMBERS, TREE_EXACT, 6, false, .rows = 1},
     };
     fill_heap();
     devices_configure(&(Settings){.gpus.all = true});

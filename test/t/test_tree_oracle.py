@@ -132,6 +132,8 @@ class TestTreeOracle(ServerTest):
                 if objective in ("reg:absoluteerror", "reg:quantileerror"):
                     residuals = [(row[label] - margins[row["id"]][0], row["w"]) for row, _ in own]
                     weight = oracle.quantile(residuals, options.get("quantile_alpha", 0.5))
+                if objective == "reg:gamma" and weight < 0:
+                    weight = max(weight, -math.log(1 - weight) / 0.5)
                 self.assert_near(leaf["value"], 0.5 * weight)
                 for row, _ in own:
                     margins[row["id"]][output] += leaf["value"]
@@ -254,3 +256,58 @@ class TestTreeOracle(ServerTest):
         ]
         assert covers[0] != covers[1]
         assert sum(covers[0]) / 50 == pytest.approx(27, abs=2)
+
+    def test_max_leaves_keeps_the_best_first_part_of_the_whole_tree(self):
+        def splits(tree, number=0, path=""):
+            node = tree[number]
+            if node["feature"] is None:
+                return {}
+            own = {path: (node["gain"], node["feature"], node["threshold"], node["categories"])}
+            left = splits(tree, node["left_child"], path + "l")
+            return own | left | splits(tree, node["right_child"], path + "r")
+
+        orders = {"lossguide": lambda path: -whole[path][0], "depthwise": lambda p: (len(p), p)}
+        for method in ("exact", "hist"):
+            options = {"tree_method": method, "lambda": 0, "max_depth": 0}
+            whole = splits(*self.train("amount", options, rounds=1))
+            assert len(whole) > 40
+            for policy, leaves in product(orders, (1, 2, 5, 13, 31, 1000)):
+                expected, queue = {}, [""]
+                while queue and len(expected) + 1 < leaves:
+                    path = min(queue, key=orders[policy])
+                    queue.remove(path)
+                    expected[path] = whole[path]
+                    queue += [path + side for side in "lr" if path + side in whole]
+                limit = {"num_leaves": leaves, "grow_policy": policy}
+                (tree,) = self.train("amount", options | limit, rounds=1)
+                assert splits(tree) == expected, (method, policy, leaves)
+                logged = self.sql.value("SELECT train FROM m, gpu_gbdt_history(model)")
+                assert float(logged) == pytest.approx(self.metrics()["rmse"])
+
+    def test_min_data_in_leaf_counts_rows_whatever_their_hessians(self):
+        def leaf_rows(tree, node, rows):
+            if node["feature"] is None:
+                return [len(rows)]
+            right = [row for row in rows if oracle.goes_right(node, row[node["feature"]])]
+            left = [row for row in rows if row not in right]
+            children = (tree[node["left_child"]], left), (tree[node["right_child"]], right)
+            return [count for child, own in children for count in leaf_rows(tree, child, own)]
+
+        for label, method, weight in product(("amount", "chosen"), ("exact", "hist"), ("w", "")):
+            options = {"tree_method": method, "max_depth": 9, "min_child_samples": 7}
+            arguments = f"weight_column => '{weight}'"
+            trees = self.train(label, options | {"min_child_weight": 0}, arguments, 12)
+            rows = [row for row in self.rows if row["w"] or not weight]
+            assert min(min(leaf_rows(tree, tree[0], rows)) for tree in trees) == 7
+
+    def test_lightgbm_names_mean_the_same(self):
+        for theirs, ours in (
+            ({"objective": "quantile", "alpha": 0.8},
+             {"objective": "reg:quantileerror", "quantile_alpha": 0.8}),
+            ({"objective": "regression", "lambda_l1": 2, "lambda_l2": 5, "min_gain_to_split": 1},
+             {"alpha": 2, "lambda": 5, "gamma": 1}),
+            ({"bagging_fraction": 0.5, "bagging_freq": 1, "feature_fraction": 0.5},
+             {"subsample": 0.5, "colsample_bytree": 0.5}),
+            ({"bagging_fraction": 0.5, "bagging_freq": 0, "max_depth": -1}, {"max_depth": 0}),
+        ):
+            assert self.train("amount", theirs) == self.train("amount", ours), theirs

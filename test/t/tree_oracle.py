@@ -24,10 +24,11 @@ def slope(objective, options, margins, label, output):
         power = options["tweedie_variance_power"]
         pull, push = label * mean ** (1 - power), mean ** (2 - power)
         return push - pull, (2 - power) * push - (1 - power) * pull
+    share = options.get("quantile_alpha", 0)
     return {
         "reg:squarederror": (margin - label, 1),
         "reg:absoluteerror": ((margin > label) - (margin < label), 1),
-        "reg:quantileerror": ((margin >= label) - options.get("quantile_alpha", 0), 1),
+        "reg:quantileerror": ((margin > label) * (1 - share) - (margin < label) * share, 1),
         "binary:logistic": (sigmoid(margin) - label, sigmoid(margin) * sigmoid(-margin)),
         "count:poisson": (mean - label, mean * math.exp(0.7)),
         "reg:gamma": (1 - label / mean, label / mean),

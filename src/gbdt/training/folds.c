@@ -55,6 +55,22 @@ static bool gather_units(const TrainingSet *set, Units *units)
     return true;
 }
 
+static double *download_predictions(const TrainingSet *set)
+{
+    const Targets *targets = &set->training.targets;
+    size_t rows = targets->rows;
+    double *values =
+        DOWNLOAD(set->device, set->host, double, targets->margins, rows * targets->output_count);
+    for (size_t row = 0; values && row < rows && monitor_running(set->monitor); row++) {
+        Margins margins = {values + row, rows, targets->output_count};
+        double normalizer = margins.count > 1 ? softmax_normalizer(margins) : 0;
+        for (double *value = values + row; value < values + rows * margins.count; value += rows)
+            *value = margins.count > 1 ? repeatable_exp(*value - normalizer)
+                                       : apply_link(set->model->objective->link, *value);
+    }
+    return values;
+}
+
 bool units_open(const TrainingSet *set, Units *units)
 {
     const Targets *targets = &set->training.targets;
@@ -63,6 +79,8 @@ bool units_open(const TrainingSet *set, Units *units)
                 .labels = DOWNLOAD(set->device, set->host, double, targets->labels, targets->rows)};
     if (targets->weights)
         units->weights = DOWNLOAD(set->device, set->host, double, targets->weights, targets->rows);
+    if (targets->margins)
+        units->predictions = download_predictions(set);
     return monitor_running(set->monitor) &&
            ((!set->fold_keys && !set->training.groups.count) || gather_units(set, units));
 }

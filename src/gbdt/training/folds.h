@@ -14,7 +14,8 @@ typedef struct Units {
     uint32_t *rows;  /* by unit, and with folds by time the earliest first; NULL for single rows */
     uint32_t *first; /* for each unit and the end, a place in `rows` */
     double *labels;
-    double *weights; /* NULL if all are 1 */
+    double *weights;     /* NULL if all are 1 */
+    double *predictions; /* of a model that is being updated, for each output; or NULL */
 } Units;
 
 bool units_open(const TrainingSet *set, Units *units);

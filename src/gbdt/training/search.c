@@ -165,7 +165,7 @@ static bool tune(Search *search)
 {
     const TrainParameters *asked = search->asked;
     Hyperparameters settings = search->best->settings;
-    settings.eta = LESSER(2 * usual_eta(search->best), TRIAL_ETA);
+    settings.eta = LESSER(3 * usual_eta(search->best), TRIAL_ETA);
     search->best_count = 0;
     for (uint32_t trial = 0; trial < asked->trials; trial++) {
         uint64_t draw = random_bits(~asked->seed, trial);
@@ -212,35 +212,43 @@ static void plan_model(Search *search)
     plan->tolerance = TOLERANCE;
 }
 
-static uint32_t members_for(const TrainingSet *set, uint32_t rows)
+static uint32_t members_for(const TrainingSet *set, uint32_t rows, uint32_t effort)
 {
-    double effort = set->asked->trials ? TUNING_EFFORT : 1;
     double size = (double)rows * set->model->output_count *
                   GREATER(set->row_values / FEATURES_PER_SIZE, 1) / effort;
-    uint32_t most = set->asked->trials ? MAX_MEMBERS : PARTS;
     return size > LARGE_SIZE ? 1
-                             : (uint32_t)LESSER(GREATER(ENSEMBLE_SIZE / size, LEAST_MEMBERS), most);
+                             : (uint32_t)LESSER(GREATER(ENSEMBLE_SIZE / size, LEAST_MEMBERS),
+                                                LESSER(PARTS * effort, MAX_MEMBERS));
 }
 
-static bool plan_rows(Search *search, Subset subset, SubsetSize size)
+static void release_parts(const Search *search)
+{
+    if (search->plan.partition.holds_out)
+        RELEASE(search->trainer->set.host, search->plan.partition.parts);
+}
+
+/* Chooses how many members the model has, and which rows they hold out. */
+static bool plan_rows(Search *search, Subset subset, SubsetSize size, uint32_t effort)
 {
     const TrainingSet *set = &search->trainer->set;
+    const TrainParameters *asked = set->asked;
     Plan *plan = &search->plan;
-    plan->members = members_for(set, size.rows);
+    plan->members = members_for(set, size.rows, effort);
     search->trial_members = 1;
     if (set->validation.input) {
         plan->members = LESSER(plan->members, LEAST_MEMBERS);
         return true;
     }
-    uint32_t parts = set->asked->folds_by_time                      ? PARTS_BY_TIME
-                     : plan->members == 1 && size.rows > LARGE_SIZE ? PARTS_OF_LARGE_TABLE
-                                                                    : GREATER(plan->members, PARTS);
+    uint32_t parts = asked->folds_by_time     ? PARTS_BY_TIME
+                     : size.rows > LARGE_SIZE ? PARTS_OF_LARGE_TABLE
+                                              : GREATER(plan->members, PARTS);
     parts = LESSER(parts, size.units);
-    plan->members = set->asked->folds_by_time ? 1 : LESSER(plan->members, parts);
-    uint64_t trial_rows = TRIAL_ROWS * (set->asked->trials ? TUNING_EFFORT : 1);
+    plan->members = asked->folds_by_time ? 1 : LESSER(plan->members, parts);
+    uint64_t trial_rows = TRIAL_ROWS * (asked->trials ? TUNING_EFFORT : 1);
     search->trial_members = LESSER(divide_up(trial_rows * parts, size.rows), plan->members);
+    release_parts(search);
     plan->partition = (Partition){
-        deal_parts(&search->trainer->units, subset, parts, plan->members < parts, set->asked->seed),
+        deal_parts(&search->trainer->units, subset, parts, plan->members < parts, asked->seed),
         parts, true};
     return plan->partition.parts != NULL;
 }
@@ -279,15 +287,14 @@ bool fit_as_asked(Trainer *trainer, Subset subset, Fit *fit, Hyperparameters *ch
         plan->patience = set->validation.input ? asked->early_stopping_rounds : 0;
         return ensemble_fit(trainer, plan, fit);
     }
-    if (!plan_rows(&search, subset, size) || !try_depths(&search) ||
-        (asked->trials && !tune(&search)))
+    if (!plan_rows(&search, subset, size, 1) || !try_depths(&search) ||
+        (asked->trials && !(tune(&search) && plan_rows(&search, subset, size, TUNING_EFFORT))))
         return false;
     plan_model(&search);
     *chosen = plan->settings[0];
     begin_stage(&search, true);
     bool refits = plan->partition.holds_out && asked->folds_by_time;
     bool done = ensemble_fit(trainer, plan, fit) && (!refits || refit_on_all_rows(&search, fit));
-    if (plan->partition.holds_out)
-        RELEASE(set->host, plan->partition.parts);
+    release_parts(&search);
     return done;
 }

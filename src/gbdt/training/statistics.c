@@ -53,11 +53,17 @@ static Column column_of_task(const Statistics *statistics, size_t task)
                     &statistics->scales[place]};
 }
 
+/* An update has only what the model gets wrong left to learn. A ranking's margins have no scale. */
 static double target_of(const Column *column, size_t row)
 {
     const Units *units = column->statistics->units;
-    return units->set->model->output_count > 1 ? units->labels[row] == column->output
-                                               : units->labels[row];
+    const Model *model = units->set->model;
+    double label =
+        model->output_count > 1 ? units->labels[row] == column->output : units->labels[row];
+    if (!units->predictions || model->objective->task == TASK_RANKING)
+        return label;
+    return label -
+           units->predictions[column->output * (size_t)units->set->training.targets.rows + row];
 }
 
 static double weight_if_selected(const Column *column, uint8_t held_out, size_t row)
