@@ -18,6 +18,7 @@ from . import (
     shapes,
     sharing,
     topics,
+    tree_selection,
     trees,
 )
 
@@ -34,6 +35,7 @@ GROUPS: dict[str, list[Workload]] = {
 ALL = [workload for group in GROUPS.values() for workload in group]
 GROUPS |= {
     "growth": growth.workloads(),
+    "selection": tree_selection.workloads(),
     "live": live.workloads(),
     **routing.groups(),
     "places": places.workloads() + legal_routes.workloads(),

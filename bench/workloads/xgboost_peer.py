@@ -83,15 +83,49 @@ def set_parameters(handle: ctypes.c_void_p, parameters: Mapping[str, object]) ->
         call("XGBoosterSetParam", handle, name.encode(), str(value).encode())
 
 
-def time_training(arrays: Arrays, parameters: Mapping[str, object], rounds: int) -> Sample:
-    """Its answer is the time to the end of the first tree, and the loss, which is not timed."""
-    threads = cores()
+def quantile_matrix(arrays: Arrays, threads: int) -> ctypes.c_void_p:
+    """A QuantileDMatrix, which is binned as it is read. It takes its one batch from callbacks."""
+    proxy, matrix = ctypes.c_void_p(), ctypes.c_void_p()
+    call("XGProxyDMatrixCreate", ctypes.byref(proxy))
+    batches = [arrays]
+
+    def reset(_: int) -> None:
+        batches[:] = [arrays]
+
+    def give_next(_: int) -> int:
+        if not batches:
+            return 0
+        call("XGProxyDMatrixSetDataDense", proxy, batches.pop().matrix())
+        labels = arrays.interface(arrays.labels, arrays.rows)
+        call("XGDMatrixSetInfoFromInterface", proxy, b"label", labels)
+        return 1
+
+    callbacks = (
+        ctypes.CFUNCTYPE(None, ctypes.c_void_p)(reset),
+        ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(give_next),
+    )
+    settings = json.dumps({"missing": float("nan"), "nthread": threads, "max_bin": 256}).encode()
+    create = "XGQuantileDMatrixCreateFromCallback"
+    call(create, None, proxy, None, *callbacks, settings, ctypes.byref(matrix))
+    call("XGDMatrixFree", proxy)
+    return matrix
+
+
+def plain_matrix(arrays: Arrays, threads: int) -> ctypes.c_void_p:
     matrix = ctypes.c_void_p()
-    began = time.perf_counter()
     settings = json.dumps({"missing": float("nan"), "nthread": threads}).encode()
     call("XGDMatrixCreateFromDense", arrays.matrix(), settings, ctypes.byref(matrix))
     labels = arrays.interface(arrays.labels, arrays.rows)
     call("XGDMatrixSetInfoFromInterface", matrix, b"label", labels)
+    return matrix
+
+
+def time_training(arrays: Arrays, parameters: Mapping[str, object], rounds: int) -> Sample:
+    """Its answer is the time to the end of the first tree, and the loss, which is not timed."""
+    threads = cores()
+    began = time.perf_counter()
+    is_exact = parameters["tree_method"] == "exact"
+    matrix = plain_matrix(arrays, threads) if is_exact else quantile_matrix(arrays, threads)
     with booster(matrix) as handle:
         set_parameters(handle, {**parameters, "nthread": threads})
         call("XGBoosterUpdateOneIter", handle, 0, matrix)

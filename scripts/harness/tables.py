@@ -10,6 +10,7 @@ from .session import Session
 TYPES = (
     ("integer", re.compile(r"-?\d{1,9}")),
     ("float8", re.compile(r"-?[\d.]+(e[-+]?\d+)?")),
+    ("timestamp", re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d")),
     ("integer[]", re.compile(r"\{[\d,]*\}")),
     ("float8[]", re.compile(r"\{[-\d.,]*\}")),
 )
@@ -24,6 +25,6 @@ def load_csv(sql: Session, table: str, path: Path) -> None:
     with gzip.open(path, "rt") as file:
         lines = file.readlines()
     columns = zip(*csv.reader(lines), strict=True)
-    definitions = (f"{name} {type_of(set(values))}" for name, *values in columns)
+    definitions = (f'"{name.lower()}" {type_of(set(values))}' for name, *values in columns)
     sql.run(f"CREATE TABLE {table} ({', '.join(definitions)})")
     sql.copy_csv(table, lines[1:])

@@ -33,7 +33,7 @@ SELECT 's' || i, md5(i::text)::uuid, 50 + i % 7 * 10, (ARRAY['Åre', 'Bod', 'Cra
        CASE WHEN i % 100 > 0 THEN 100 + i % 7 * 10 + (ARRAY[0, 90, 10, 80, 40])[i % 5 + 1]
             + i % 3 * 20 + (i % 2 = 0)::int * 15 + (i % 11 > 5)::int * 30 + (i % 13 > 6)::int * 25 END
 FROM generate_series(1, 2000) i;
-CREATE TABLE m AS SELECT gpu_gbdt_train('"House Sales"', 'PRICE', options => '{"learning_rate": 0.3}') AS model;
+CREATE TABLE m AS SELECT gpu_gbdt_train('"House Sales"', 'PRICE', rounds => 100, options => '{"learning_rate": 0.3}') AS model;
 SELECT function, method, resident, details -> 'rows' AS rows, details -> 'features' AS features FROM irregpu_last_job();
 SELECT f.* FROM m, gpu_gbdt_features(model) f;
 SELECT objective, label, classes, method, rounds, trees, rows, round(base_score) AS base, options, format_version
@@ -74,9 +74,9 @@ SELECT asked.*, objective, classes, positive_class, gpu_gbdt_classify(model, p),
 FROM (VALUES ('kind', '{}'::jsonb), ('kind', '{"positive_class": "Dog"}'), ('purrs', '{}'),
              ('purrs', '{"positive_class": "no"}'), ('state', '{}'), ('bites', '{}'),
              ('bites', '{"positive_class": false}'), ('barks', '{}'), ('code', '{"objective": "multi:softmax"}')) asked(label, options),
-     gpu_gbdt_train('pets', asked.label, '{x}', options => asked.options) model, gpu_gbdt_info(model), pets p
+     gpu_gbdt_train('pets', asked.label, '{x}', rounds => 100, options => asked.options) model, gpu_gbdt_info(model), pets p
 WHERE id = 1;
-UPDATE m SET model = gpu_gbdt_train('pets', 'kind', '{x}');
+UPDATE m SET model = gpu_gbdt_train('pets', 'kind', '{x}', rounds => 100);
 SELECT key, round(value::numeric, 1) FROM m, pets p, jsonb_each(gpu_gbdt_probabilities(model, p)) WHERE id = 1;
 SELECT id, class, round(prediction) AS prediction, confidence > 0.9 AS sure FROM m, gpu_gbdt_score(model, 'pets') LIMIT 3;
 SELECT DISTINCT asked, class, contribution > 0 AS speaks_for
@@ -85,14 +85,14 @@ CREATE VIEW strangers AS SELECT x, replace(kind, 'ant', 'bee') AS kind FROM pets
 SELECT metric, round(value) FROM m, gpu_gbdt_evaluate(model, 'strangers');
 
 -- With nothing to split on, class weights set the odds: 1:2 as they are, then 1:1, 3:2 and 1:8.
-SELECT options, round(gpu_gbdt_predict_array(gpu_gbdt_train('pets', 'purrs', '{x}', options => options || '{"gamma": 1e9}'), '{0}')::numeric, 3)
+SELECT options, round(gpu_gbdt_predict_array(gpu_gbdt_train('pets', 'purrs', '{x}', rounds => 100, options => options || '{"gamma": 1e9}'), '{0}')::numeric, 3)
 FROM unnest('{"{}","{\"class_weight\": \"balanced\"}","{\"scale_pos_weight\": 3}","{\"class_weight\": {\"no\": 4}}"}'::jsonb[]) options;
 
 -- An undefined metric is NULL, and no rows give no rows.
 CREATE VIEW cats AS SELECT * FROM pets WHERE kind = 'cat';
 CREATE VIEW nobody AS SELECT * FROM pets WHERE false;
-SELECT metric, round(value) FROM gpu_gbdt_evaluate(gpu_gbdt_train('cats', 'bites', '{x}'), 'cats');
-SELECT metric, round(value) FROM gpu_gbdt_evaluate(gpu_gbdt_train('cats', 'code', '{x}'), 'cats');
+SELECT metric, round(value) FROM gpu_gbdt_evaluate(gpu_gbdt_train('cats', 'bites', '{x}', rounds => 100), 'cats');
+SELECT metric, round(value) FROM gpu_gbdt_evaluate(gpu_gbdt_train('cats', 'code', '{x}', rounds => 100), 'cats');
 SELECT (SELECT count(*) FROM gpu_gbdt_score(model, 'nobody')), (SELECT count(*) FROM gpu_gbdt_evaluate(model, 'nobody')) FROM m;
 
 -- Early stopping keeps the best round's trees, whose metric is the logged one.
@@ -127,13 +127,13 @@ GROUP BY 1, 2 ORDER BY 1;
 -- With no missing value in training, one goes with the heavier side.
 CREATE TABLE lopsided AS SELECT (i % 10 = 0)::text AS c, (i % 10 > 0)::int AS x, (i % 10 = 0)::int * 10 AS y FROM generate_series(1, 100) i;
 SELECT feature, method, round(gpu_gbdt_predict_array(
-           gpu_gbdt_train('lopsided', 'y', ARRAY[feature], options => jsonb_build_object('tree_method', method)), '{NULL}'))
+           gpu_gbdt_train('lopsided', 'y', ARRAY[feature], rounds => 100, options => jsonb_build_object('tree_method', method)), '{NULL}'))
 FROM unnest('{c,x}'::text[]) feature, unnest('{exact,hist}'::text[]) method;
 
 -- Constraints by position count the features that are used. Here the second may not fall, and so is of no use.
 CREATE TABLE falling AS SELECT md5(i::text) AS name, i % 10 AS a, i % 7 AS b, -(i % 10) - i % 7 AS y, 9007199254740992 + i % 2 AS huge FROM generate_series(1, 490) i;
 SELECT feature, splits > 0 AS is_used
-FROM gpu_gbdt_importance(gpu_gbdt_train('falling', 'y', options => '{"monotone_constraints": "(0,1)"}'));
+FROM gpu_gbdt_importance(gpu_gbdt_train('falling', 'y', rounds => 100, options => '{"monotone_constraints": "(0,1)"}'));
 
 -- SHAP values add up in a tree that is 199 features deep.
 CREATE TABLE ladder AS SELECT ARRAY[i % 200] AS rung, '{1}'::int[] AS one, 1.05::float8 ^ (i % 200) AS y FROM generate_series(1, 4000) i;
@@ -151,7 +151,7 @@ FROM m, gpu_gbdt_evaluate(model, 'searches') a JOIN gpu_gbdt_evaluate(model, 'se
 
 -- A model for each group, used in any order; and a generated column.
 CREATE TABLE per_group AS
-SELECT label, gpu_gbdt_train('pets', label, '{x}') AS model FROM unnest('{bites,barks}'::text[]) label;
+SELECT label, gpu_gbdt_train('pets', label, '{x}', rounds => 100) AS model FROM unnest('{bites,barks}'::text[]) label;
 SELECT id, label, round(gpu_gbdt_predict(model, p)) FROM pets p, per_group WHERE id <= 2 ORDER BY 1, 2;
 SELECT model FROM per_group WHERE label = 'bites' \gset
 CREATE TABLE judged (x float8, risk float8 GENERATED ALWAYS AS (gpu_gbdt_predict_array(:'model', ARRAY[x])) STORED);

@@ -39,7 +39,7 @@ SELECT train(format($$'t', 'y', options => %L$$, options))
 FROM unnest(ARRAY['{"learning_rat": 1}', '{"eta": 0}', '{"eta": 0.1, "learning_rate": 0.2}', '{"max_depth": 2.5}',
     '{"max_depth": 256}', '{"subsample": 1.5}', '{"lambda": -1}', '{"lambda": 1e999}', '{"tree_method": "approx"}',
     '{"objective": "survival:cox"}', '{"objective": "rank:ndcg"}', '{"quantile_alpha": 0.9}',
-    '{"objective": "reg:quantileerror", "quantile_alpha": 1}', '{"early_stopping_rounds": 5}', '{"eval_metric": "f2"}',
+    '{"objective": "reg:quantileerror", "quantile_alpha": 1}', '{"early_stopping_rounds": 5, "num_round": 9}', '{"eval_metric": "f2"}',
     '{"eval_metric": "auc"}', '{"monotone_constraints": {"z": 1}}', '{"monotone_constraints": {"c": 1}}',
     '{"monotone_constraints": [2]}', '{"monotone_constraints": "(1,0,0,0,0,0)"}', '{"positive_class": 1}',
     '{"scale_pos_weight": 2}', '{"class_weight": "even"}', '{"objective": "binary:logistic"}',
