@@ -4,7 +4,7 @@
  */
 #include "gbdt/model/format.h"
 #include "gbdt/model/shap.h"
-#include "gbdt/model/xgboost.h"
+#include "gbdt/exchange/exchange.h"
 #include "model_seeds.h"
 
 #define ROWS 3

@@ -1,8 +1,8 @@
 /* The schema that an export leaves in a file's attributes. XGBoost may have changed the rest. */
 #include "common/cancel.h"
 #include "gbdt/model/format.h"
-#include "gbdt/model/xgboost_export.h"
-#include "gbdt/model/xgboost_import.h"
+#include "gbdt/exchange/xgboost_export.h"
+#include "gbdt/exchange/xgboost_import.h"
 
 static int digit_value(char digit)
 {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "gbdt/model/attempt.h"
+#include "gbdt/exchange/attempt.h"
 
 #define MAX_JSON_DEPTH 64
 

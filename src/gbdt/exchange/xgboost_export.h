@@ -1,8 +1,8 @@
 /* How an exported file describes the model's features. */
 #pragma once
 
-#include "gbdt/model/json_writer.h"
-#include "gbdt/model/xgboost.h"
+#include "gbdt/exchange/json_writer.h"
+#include "gbdt/exchange/exchange.h"
 
 #define HEX_DIGITS "0123456789abcdef"
 

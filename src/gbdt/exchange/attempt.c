@@ -1,4 +1,4 @@
-#include "gbdt/model/attempt.h"
+#include "gbdt/exchange/attempt.h"
 
 #include <stdarg.h>
 #include <stdio.h>

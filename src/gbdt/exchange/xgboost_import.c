@@ -17,7 +17,7 @@
  * The file is not trusted. All memory is the arena's, so an error at any depth simply jumps out
  * (attempt.h).
  */
-#include "gbdt/model/xgboost_import.h"
+#include "gbdt/exchange/xgboost_import.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Writes JSON as XGBoost reads it. Commas come by themselves. */
 #pragma once
 
-#include "gbdt/model/attempt.h"
+#include "gbdt/exchange/attempt.h"
 
 #define MAX_JSON_BYTES ((size_t)1000 << 20) /* a little under what a text value holds */
 

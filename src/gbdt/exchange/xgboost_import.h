@@ -1,8 +1,8 @@
 /* What the parts of the importer share. */
 #pragma once
 
-#include "gbdt/model/json.h"
-#include "gbdt/model/xgboost.h"
+#include "gbdt/exchange/json.h"
+#include "gbdt/exchange/exchange.h"
 
 #define XGBOOST_VERSION(major, minor, patch) (((major)*1000 + (minor)) * 1000 + (patch))
 

@@ -5,7 +5,7 @@
 #include "common/merge_sort.h"
 #include "common/ordering.h"
 #include "gbdt/model/format.h"
-#include "gbdt/model/xgboost_export.h"
+#include "gbdt/exchange/xgboost_export.h"
 
 #define MAX_FEATURE_NAMES_BYTES ((size_t)16 << 20)
 #define XGBOOST_INT64_ARRAY 15

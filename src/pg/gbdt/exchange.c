@@ -1,7 +1,7 @@
 /* The SQL functions that exchange models with XGBoost. */
 #include "postgres.h"
 
-#include "gbdt/model/xgboost.h"
+#include "gbdt/exchange/exchange.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "pg/arguments/arguments.h"

@@ -1,6 +1,6 @@
 /* One tree. The file's nodes may be in any order, and those that were pruned are still there. */
 #include "common/cancel.h"
-#include "gbdt/model/xgboost_import.h"
+#include "gbdt/exchange/xgboost_import.h"
 
 #define NO_CHILD (-1)
 

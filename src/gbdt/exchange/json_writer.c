@@ -1,4 +1,4 @@
-#include "gbdt/model/json_writer.h"
+#include "gbdt/exchange/json_writer.h"
 
 #include <float.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "gbdt/model/json.h"
+#include "gbdt/exchange/json.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 /* The columns that a file's features come from, when it does not carry our schema. */
 #include "common/cancel.h"
 #include "gbdt/model/lists.h"
-#include "gbdt/model/xgboost_import.h"
+#include "gbdt/exchange/xgboost_import.h"
 
 #define NAME_THE_COLUMNS "Pass a column's name for each feature in the argument features."
 

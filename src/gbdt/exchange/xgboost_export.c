@@ -12,7 +12,7 @@
  * - It knows nothing of columns, arrays or the names of classes. Those are kept in an attribute,
  *   which XGBoost preserves and an import reads back (xgboost_export_fields.c).
  */
-#include "gbdt/model/xgboost_export.h"
+#include "gbdt/exchange/xgboost_export.h"
 
 #include <float.h>
 #include <stdio.h>
