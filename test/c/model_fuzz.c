@@ -1,10 +1,15 @@
 /*
- * Mutates models' bytes and XGBoost's files, and puts whatever is accepted to every use.
- * Usage: model_fuzz [--brief | TRIALS [FIRST_TRIAL]]. It finds most under the address sanitizer.
+ * Mutates models' bytes and XGBoost's and LightGBM's files, and puts whatever is accepted to every
+ * use. Usage: model_fuzz [--brief | TRIALS [FIRST_TRIAL]]. It finds most under the address
+ * sanitizer.
  */
+#include <time.h>
+
+#include "gbdt/exchange/exchange.h"
+#include "gbdt/exchange/json.h"
 #include "gbdt/model/format.h"
 #include "gbdt/model/shap.h"
-#include "gbdt/exchange/exchange.h"
+#include "lightgbm_seeds.h"
 #include "model_seeds.h"
 
 #define ROWS 3
@@ -17,19 +22,70 @@ static Bytes encoded(Trial *trial, const Model *model)
     return bytes;
 }
 
-static double value_of(uint32_t row, uint32_t feature)
+/* A value for each feature: the model's own, and then an export's extra ones. */
+typedef struct Row {
+    const Model *model;
+    uint64_t seed;
+    const double *extras;
+} Row;
+
+/* A name that the model lacks reaches it as missing, and an export takes only whole codes. */
+static double value_of(Row row, uint32_t feature)
 {
-    static const double values[] = {NAN, -FLT_MAX, -1, 0, 0.4999999999, 1, 2, 3, 4, 31, 1e10};
-    return values[random_bits(row, feature) % COUNT_OF(values)];
+    static const double values[] = {
+        NAN,          -FLT_MAX, -1, -0.5, -1e-35F,       0,          1e-35F, 0.4999999999, 1, 2,
+        2.9999999999, 3,        4,  31,   1704067200.25, 1704067201, 1e10};
+    uint32_t own = model_feature_count(row.model);
+    if (feature >= own)
+        return row.extras[feature - own];
+    const Field *field = model_field_of(row.model, feature);
+    uint64_t bits = random_bits(row.seed, feature);
+    if (field_has_names(field->kind)) {
+        uint32_t code = bits % (field->categories.count + 1);
+        return code < field->categories.count ? code : NAN;
+    }
+    if (field_is_time(field->kind) && bits >> 63)
+        return (int32_t)bits * 7.25;
+    double value = values[bits % COUNT_OF(values)];
+    return row.extras && field->kind == FIELD_CODE ? trunc(value) : value;
+}
+
+/* By the C library's calendar, and counted as an export's notice says. */
+static double time_part(DerivedKind kind, double seconds)
+{
+    struct tm parts;
+    if (!(fabs(seconds) < 0x1p53) || !gmtime_r(&(time_t){(time_t)floor(seconds)}, &parts))
+        return NAN;
+    return kind == DERIVED_HOUR    ? parts.tm_hour
+           : kind == DERIVED_MONTH ? parts.tm_mon + 1
+                                   : (parts.tm_wday + 6) % 7 + 1;
+}
+
+static double derived_from(const Derived *derived, double value)
+{
+    switch (derived->kind) {
+    case DERIVED_LOOKUP:
+        return derived->levels[isnan(value) ? derived->level_count - 1 : (uint32_t)value];
+    case DERIVED_NONZERO:
+        return fabs(value) <= 1e-35F ? NAN : value;
+    case DERIVED_WHOLE:
+        return trunc(value);
+    default:
+        return time_part(derived->kind, value) + (derived->kind == DERIVED_HOUR);
+    }
 }
 
 /* By the rules in model.h, without the forest. */
-static double leaf_reached(const Tree *tree, uint32_t row)
+static double leaf_reached(const Model *model, const Tree *tree, Row row)
 {
     const TreeNode *node = tree->nodes;
     while (node->kind != NODE_LEAF) {
         double value = value_of(row, node->feature);
-        bool right = (node->kind == NODE_ROUNDED ? (float)value : value) >= node->value;
+        if (node_is_derived(node))
+            value = derived_from(&model->derived[node->derived], value);
+        if (node->kind == NODE_ROUNDED || node->kind == NODE_CATEGORY)
+            value = (float)value;
+        bool right = value >= node->value;
         if (node->kind == NODE_CATEGORY)
             right = value >= 0 && value < 32.0 * node->set_words &&
                     node->set[(uint32_t)value / 32] >> (uint32_t)value % 32 & 1;
@@ -38,13 +94,18 @@ static double leaf_reached(const Tree *tree, uint32_t row)
     return node->value;
 }
 
-static double margin_of(const Model *model, uint32_t row, uint32_t output)
+static double margin_of(const Model *model, Row row, uint32_t output)
 {
     double margin = model->base_margins[output];
     for (const Tree *tree = model->trees; tree < model->trees + model->tree_count; tree++)
         if (tree->output == output)
-            margin += leaf_reached(tree, row);
+            margin += leaf_reached(model, tree, row);
     return margin;
+}
+
+static Row random_row(Trial *trial, const Model *model)
+{
+    return (Row){model, roll(&trial->dice, UINT32_MAX), NULL};
 }
 
 /* What rounding to float32 may do to a margin. */
@@ -77,7 +138,8 @@ static const char *check_predictions(Trial *trial, const Model *model)
         return trial->ran_out ? NULL : "no forest";
     double *slots = scratch(trial, forest_slot_count(&forest) * sizeof(double));
     double *margins = scratch(trial, model->output_count * sizeof(double));
-    for (uint32_t row = 0; row < ROWS; row++) {
+    for (uint32_t number = 0; number < ROWS; number++) {
+        Row row = random_row(trial, model);
         for (uint32_t i = 0; i < used.count; i++)
             row_set(slots, i, value_of(row, used.features[i]));
         forest_derive(&forest, slots);
@@ -104,27 +166,81 @@ static Bytes schema_of(Trial *trial, Model model)
 {
     model.method = model.options = "";
     model.rows = model.tree_count = model.trees_per_round = model.output_count = 0;
+    model.derived_count = model.uneven_rounds = 0;
     model.history = (History){0};
     model.objective_parameter += 0.0; /* -0 comes back as 0 */
     return encoded(trial, &model);
 }
 
+/* Follows the manual. The file is our own, so nothing gives up. */
+static void add_extra_features(Trial *trial, const char *json, Row *row)
+{
+    Attempt attempt = {.arena = &trial->arena};
+    JsonText file = {.attempt = &attempt, .start = json};
+    Json attribute =
+        json_member(json_member(json_member(json_parse(&file), "learner"), "attributes"),
+                    "irregpu_extra_features");
+    JsonText text = {.attempt = &attempt,
+                     .start = attribute.is_there ? json_string(attribute) : "[]"};
+    Json list = json_parse(&text);
+    double *next = scratch(trial, json_count(list) * sizeof(double));
+    row->extras = next;
+    for (Json extra = json_first(list); extra.is_there; extra = json_next(extra), next++) {
+        double value = value_of(*row, json_integer(json_member(extra, "source"), 0, INT32_MAX));
+        char kind = *json_string(json_member(extra, "kind"));
+        if (kind != 'b' || isnan(value)) {
+            *next = time_part(kind == 'h'   ? DERIVED_HOUR
+                              : kind == 'm' ? DERIVED_MONTH
+                                            : DERIVED_WEEKDAY,
+                              value);
+            continue;
+        }
+        for (Json cut = json_first(json_member(extra, "cuts")); cut.is_there; cut = json_next(cut))
+            *next += json_double(cut) <= value;
+    }
+}
+
+static bool margins_agree(const Model *model, const Model *copy, Row row)
+{
+    for (uint32_t output = 0; output < model->output_count; output++)
+        if (fabs(margin_of(copy, row, output) - margin_of(model, row, output)) >
+            tolerance_of(model, output))
+            return false;
+    return true;
+}
+
+/* Without its schema, a file is read as XGBoost reads it. One with a sparse column is too wide. */
+static bool import_without_schema(Trial *trial, char *json, Model *model)
+{
+    strstr(json, "\"irregpu_schema\":")[1] = '_';
+    Diagnostics diagnostics;
+    return xgboost_import(json, &(ChosenColumns){0}, &trial->arena, model, &diagnostics);
+}
+
 static const char *check_exchange(Trial *trial, const Model *model)
 {
     Diagnostics out, in;
-    const char *json = xgboost_export(model, &trial->arena, &out);
+    char *json = xgboost_export(model, &trial->arena, &out);
     if (!json)
-        return out.error.code[0] ? NULL : "the export failed without an error";
-    Model copy;
+        return check_error(&out.error);
+    Model copy, plain;
     if (!xgboost_import(json, &(ChosenColumns){0}, &trial->arena, &copy, &in) || in.warning.code[0])
         return trial->ran_out ? NULL : "its export is refused";
     if (!bytes_equal(schema_of(trial, *model), schema_of(trial, copy)))
         return "its export has another schema";
-    for (uint32_t row = 0; !out.warning.code[0] && row < ROWS; row++)
-        for (uint32_t output = 0; output < model->output_count; output++)
-            if (fabs(margin_of(&copy, row, output) - margin_of(model, row, output)) >
-                tolerance_of(model, output))
-                return "its export gives another margin";
+    trial->room = POOL_BYTES;
+    bool is_narrow = model_feature_count(model) < 100;
+    if (is_narrow && !import_without_schema(trial, json, &plain))
+        return "its export is refused without its schema";
+    trial->room = POOL_BYTES;
+    for (uint32_t number = 0; number < ROWS; number++) {
+        Row row = random_row(trial, model);
+        add_extra_features(trial, json, &row);
+        if (!margins_agree(model, &copy, row))
+            return "its export comes back with another margin";
+        if (is_narrow && !margins_agree(model, &plain, row))
+            return "its export gives another margin";
+    }
     return NULL;
 }
 
@@ -186,9 +302,22 @@ static const char *try_bytes(Trial *trial)
                                                       : "two spellings give one model";
 }
 
+static Bytes mutated_text(Trial *trial, Bytes text)
+{
+    for (uint32_t changes = 1 + roll(&trial->dice, 3); changes--;)
+        text = roll(&trial->dice, 4) ? with_odd_token(trial, text)
+                                     : mutated_blindly(trial, text, true);
+    return text;
+}
+
+static Names some_names(Dice *dice)
+{
+    static const char *names[] = {"x", "y", "z", "w"};
+    return (Names){names, roll(dice, 3) ? 0 : roll(dice, COUNT_OF(names) + 1)};
+}
+
 static const char *try_json(Trial *trial)
 {
-    static const char *names[] = {"x", "y", "z"};
     Dice *dice = &trial->dice;
     Model model = seed_model(dice, &trial->arena);
     Diagnostics diagnostics;
@@ -196,10 +325,8 @@ static const char *try_json(Trial *trial)
                                : (char *)PICK(dice, seed_files);
     if (!json)
         return "a seed cannot be exported";
-    Bytes text = {json, strlen(json)};
-    for (uint32_t changes = 1 + roll(dice, 3); changes--;)
-        text = roll(dice, 4) ? with_odd_token(trial, text) : mutated_blindly(trial, text, true);
-    ChosenColumns columns = {.features = {names, roll(dice, 3) ? 0 : roll(dice, 4)}};
+    Bytes text = mutated_text(trial, (Bytes){json, strlen(json)});
+    ChosenColumns columns = {.features = some_names(dice)};
     if (roll(dice, 8) == 0) {
         columns.index = "i";
         columns.value = "v";
@@ -210,11 +337,111 @@ static const char *try_json(Trial *trial)
     return check_model(trial, &model);
 }
 
+static void put_big_endian(char **next, char type, uint64_t bits, int bytes)
+{
+    *(*next)++ = type;
+    while (bytes--)
+        *(*next)++ = (char)(bits >> 8 * bytes);
+}
+
+/* Of JSON whose only escape is that of a quote. */
+static Bytes as_ubjson(Trial *trial, const char *json)
+{
+    char *start = scratch(trial, 9 * strlen(json));
+    char *next = start;
+    for (char *at = (char *)json; *at;) {
+        if (*at == '"') {
+            char *string = scratch(trial, strlen(at));
+            size_t length = 0;
+            for (at++; *at != '"'; string[length++] = *at++)
+                at += *at == '\\';
+            if (*++at != ':')
+                *next++ = 'S';
+            put_big_endian(&next, 'l', length, 4);
+            next = mempcpy(next, string, length);
+        } else if (strchr("{}[],:", *at)) {
+            next = mempcpy(next, at, *at != ',' && *at != ':');
+            at++;
+        } else if (strchr(",]}", at[strspn(at, "-0123456789")])) {
+            put_big_endian(&next, 'L', strtoll(at, &at, 10), 8);
+        } else {
+            put_big_endian(&next, 'D', bits_of_double(strtod(at, &at)), 8);
+        }
+    }
+    return (Bytes){start, next - start};
+}
+
+static const char *try_file(Trial *trial, Bytes file)
+{
+    Model model;
+    Diagnostics diagnostics;
+    Names names = some_names(&trial->dice);
+    limit_memory(trial);
+    return model_import(file.start, file.length, names, &trial->arena, &model, &diagnostics)
+               ? check_model(trial, &model)
+               : check_error(&diagnostics.error);
+}
+
+static const char *try_ubjson(Trial *trial)
+{
+    static char *const containers[] = {"[$d#U\1abcd", "[$U#i\2ab", "[#U\3TFZ", "{$C#U\1U\1ab",
+                                       "[[[[[[[["};
+    Model model = seed_model(&trial->dice, &trial->arena), from_text, from_bytes;
+    Diagnostics diagnostics;
+    const char *json = xgboost_export(&model, &trial->arena, &diagnostics);
+    Bytes file = as_ubjson(trial, json);
+    if (!model_import(json, strlen(json), (Names){0}, &trial->arena, &from_text, &diagnostics) ||
+        !model_import(file.start, file.length, (Names){0}, &trial->arena, &from_bytes,
+                      &diagnostics) ||
+        !bytes_equal(encoded(trial, &from_text), encoded(trial, &from_bytes)))
+        return "UBJSON gives another model than JSON";
+    char *container = PICK(&trial->dice, containers);
+    char *key = (char *)memmem(file.start, file.length, "version", strlen("version"));
+    if (roll(&trial->dice, 2))
+        file = spliced(trial, file, key + strlen("version[") - file.start, 9,
+                       (Bytes){container, strlen(container)}, false);
+    return try_file(trial, mutated(trial, file));
+}
+
+static const char *try_lightgbm_seed(Trial *trial)
+{
+    LightgbmSeed seed = lightgbm_seed(trial);
+    Model model;
+    Diagnostics diagnostics;
+    if (!model_import(seed.text.start, seed.text.length, (Names){0}, &trial->arena, &model,
+                      &diagnostics))
+        return "it is refused";
+    for (uint32_t number = 0; number < 10 * ROWS; number++) {
+        Row row = random_row(trial, &model);
+        double values[LIGHTGBM_FEATURES];
+        for (uint32_t i = 0; i < LIGHTGBM_FEATURES; i++)
+            values[i] = value_of(row, i);
+        /* A padded category's bare spelling comes last, and stands for the first. */
+        for (uint32_t i = FIRST_NAMED_FEATURE; i < LIGHTGBM_FEATURES; i++)
+            values[i] = fmod(values[i], NAMED_CODES);
+        double sum = 0;
+        for (int i = 0; i < LIGHTGBM_TREES; i += seed.outputs)
+            sum += lightgbm_leaf(&seed.trees[i], values);
+        if (fabs(margin_of(&model, row, 0) - sum * seed.scale) > 1e-12)
+            return "LightGBM gives another margin";
+    }
+    return check_model(trial, &model);
+}
+
+static const char *try_lightgbm(Trial *trial)
+{
+    return try_file(trial, mutated_text(trial, lightgbm_seed(trial).text));
+}
+
 int main(int argc, char **argv)
 {
     Trials trials = trials_asked(argc, argv);
     run_trials("random models", try_seed, trials.first, divide_up(trials.count, 10));
     run_trials("mutated bytes", try_bytes, trials.first, trials.count);
     run_trials("mutated XGBoost files", try_json, trials.first, trials.count);
+    run_trials("mutated UBJSON", try_ubjson, trials.first, divide_up(trials.count, 10));
+    run_trials("random LightGBM models", try_lightgbm_seed, trials.first,
+               divide_up(trials.count, 20));
+    run_trials("mutated LightGBM files", try_lightgbm, trials.first, divide_up(trials.count, 4));
     return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

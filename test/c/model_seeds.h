@@ -59,16 +59,45 @@ static inline void seed_fields(Dice *dice, const Arena *arena, Model *model)
     }
 }
 
+/* Each time gets its three parts, and each column of names two lookups. */
+static inline void seed_derived(Dice *dice, const Arena *arena, Model *model)
+{
+    model->derived = ARENA_ARRAY(arena, Derived, 3 * model->field_count);
+    for (const Field *field = model->fields; field < model->fields + model->field_count; field++) {
+        for (DerivedKind kind = 0; field_is_time(field->kind) && kind <= DERIVED_MONTH; kind++)
+            model->derived[model->derived_count++] = (Derived){kind, field->first, 0, NULL};
+        for (int i = 0; field_has_names(field->kind) && i < 2; i++) {
+            uint32_t count = field->categories.count + 1;
+            uint8_t *levels = ARENA_ARRAY(arena, uint8_t, count);
+            for (uint32_t code = 0; code < count; code++)
+                levels[code] = roll(dice, 8);
+            model->derived[model->derived_count++] =
+                (Derived){DERIVED_LOOKUP, field->first, count, levels};
+        }
+    }
+}
+
+static inline void seed_level_split(Dice *dice, const Model *model, TreeNode *node)
+{
+    node->kind = NODE_LEVEL;
+    node->derived = roll(dice, model->derived_count);
+    const Derived *derived = &model->derived[node->derived];
+    node->feature = derived->source;
+    node->value =
+        1 + roll(dice, derived->kind == DERIVED_LOOKUP ? 8 : last_time_level(derived->kind) + 1);
+}
+
 static inline void seed_split(Dice *dice, const Arena *arena, const Model *model, TreeNode *node)
 {
-    static const double thresholds[] = {-INFINITY, -1, 0, 0.5, 2, 3, 1e10, INFINITY};
+    static const double thresholds[] = {-INFINITY, -1, 0, 0.5, 2, 3, 1704067200.5, 1e10, INFINITY};
     const Field *field = &model->fields[roll(dice, model->field_count)];
     node->feature = field->first + roll(dice, field->width);
     node->missing_right = roll(dice, 2);
     node->gain = roll(dice, 100);
     if (!field_is_categorical(field->kind)) {
-        node->kind = roll(dice, 20) ? NODE_ROUNDED : NODE_PRECISE;
+        node->kind = roll(dice, 4) ? NODE_ROUNDED : NODE_PRECISE;
         node->value = PICK(dice, thresholds);
+        node->value = node->kind == NODE_ROUNDED ? (float)node->value : node->value;
         return;
     }
     uint32_t *set = ARENA_ARRAY(arena, uint32_t, 1);
@@ -87,7 +116,10 @@ static inline Tree seed_tree(Dice *dice, const Arena *arena, const Model *model,
             node->value = roll(dice, 200) / 70.0 - 1;
             continue;
         }
-        seed_split(dice, arena, model, node);
+        if (model->derived_count > 0 && roll(dice, 2))
+            seed_level_split(dice, model, node);
+        else
+            seed_split(dice, arena, model, node);
         node->left = tree.node_count;
         tree.node_count += 2;
     }
@@ -99,7 +131,7 @@ static inline Model seed_model(Dice *dice, const Arena *arena)
     static const char *classes[] = {"no", "yes", "maybe"};
     static const double margins[] = {0, -0.3, 1.5, 9, -30, 200};
     size_t objective_count = 1;
-    while (objectives[objective_count].name)
+    while (objectives[objective_count].name && !link_is_lightgbms(objectives[objective_count].link))
         objective_count++;
     const Objective *objective = &objectives[roll(dice, objective_count)];
     uint32_t outputs = objective->link == LINK_SOFTMAX ? 3 : 1;
@@ -126,6 +158,8 @@ static inline Model seed_model(Dice *dice, const Arena *arena)
     for (uint32_t i = 0; i < outputs; i++)
         model.base_margins[i] = PICK(dice, margins);
     seed_fields(dice, arena, &model);
+    if (roll(dice, 2))
+        seed_derived(dice, arena, &model);
     model.trees = ARENA_ARRAY(arena, Tree, model.tree_count);
     for (uint32_t i = 0; i < model.tree_count; i++)
         model.trees[i] = seed_tree(dice, arena, &model, i % outputs);

@@ -6,10 +6,11 @@ import time
 
 import pytest
 
-from harness import literal
+from harness import SqlError, literal
 from xgboost_support import (
     FEATURES,
     IMPORT_ONLY,
+    ROWS,
     TOWNS,
     TRAINABLE,
     VERSION,
@@ -36,6 +37,10 @@ class TestImport(XgboostTest):
     def assert_crosses_both_ways(self, booster, matrix, table=TABLE, arguments="", **options):
         self.bring_in(booster, arguments)
         self.assert_predicts_as(booster, matrix, table, **options)
+        if "places" not in arguments:
+            model = self.sql.value("SELECT model FROM kept")
+            self.bring_bytes(booster.save_raw("ubj"), arguments)
+            assert self.sql.value("SELECT model FROM kept") == model
         self.assert_predicts_as(self.send_out(), matrix, table)
 
     def test_every_objective(self):
@@ -173,6 +178,68 @@ class TestImport(XgboostTest):
             assert ('"town" takes category codes' in self.sql.messages) == is_garbled
             matrix = matrix_of(as_codes(frame), features=["a", "town"])
             self.assert_predicts_as(booster, matrix, "coded" if is_garbled else table)
+
+    @pytest.mark.skipif(VERSION < (3, 1), reason="this XGBoost does not save categories")
+    def test_integer_categories_of_every_width(self):
+        for width in ("int8", "uint8", "int16", "uint16", "int32", "uint32", "int64"):
+            with self.subtests.test(width):
+                names = pd.Index([np.iinfo(width).min, 5, np.iinfo(width).max], dtype=width)
+                frame = pd.DataFrame({"n": pd.Categorical.from_codes(self.frame.grade, names)})
+                self.store(f"of_{width}", frame, n="bigint")
+                matrix = xgb.DMatrix(frame, self.frame.amount, enable_categorical=True)
+                booster = train(matrix)
+                self.bring_in(booster)
+                self.assert_predicts_as(booster, matrix, f"of_{width}")
+                self.bring_bytes(booster.save_raw("ubj"))
+                self.assert_predicts_as(booster, matrix, f"of_{width}")
+
+    def bring_in_towns(self, names):
+        towns = pd.Categorical.from_codes(np.arange(ROWS) % len(names), names)
+        frame = pd.DataFrame({"town": towns})
+        matrix = xgb.DMatrix(frame, towns.codes, enable_categorical=True)
+        booster = train(matrix)
+        self.bring_in(booster)
+        self.store("towns", frame, town="text")
+        return booster, matrix
+
+    @pytest.mark.skipif(VERSION < (3, 1), reason="this XGBoost does not save categories")
+    def test_padded_categories(self):
+        booster, matrix = self.bring_in_towns([town.ljust(7) for town in TOWNS])
+        for column in ("town", "town::char(7)", "town::char(12)", "town::bpchar", "trim(town)"):
+            self.assert_predicts_as(booster, matrix, f"(SELECT id, {column} AS town FROM towns)")
+
+    @pytest.mark.skipif(VERSION < (3, 1), reason="this XGBoost does not save categories")
+    def test_categories_that_differ_only_in_padding(self):
+        booster, matrix = self.bring_in_towns(["CA", "CA   ", "NY   "])
+        self.assert_predicts_as(booster, matrix, "towns")
+        padded = "(SELECT id, town::char(5) FROM towns)"
+        self.assert_fails("42804", "nullif(concat(town), '')", self.predictions, padded)
+        hinted = f"(SELECT id, nullif(concat(town), '') AS town FROM {padded} p)"
+        self.assert_close(self.predictions(hinted)[1::3], booster.predict(matrix)[1::3])
+
+    def test_times_in_other_units(self):
+        self.sql.run("CREATE TEMP VIEW dated AS SELECT id, date '2024-01-01' + id AS day FROM named")
+        seconds = (19723 + np.arange(ROWS)) * 86400.0
+        for unit in (1, 86400, 1e-3, 1e-6, 1e-9):
+            with self.subtests.test(unit=unit):
+                matrix = xgb.DMatrix(pd.DataFrame({"day": seconds / unit}), self.frame.amount)
+                booster, table = train(matrix), "dated"
+                self.bring_in(booster)
+                if unit != 1:
+                    with pytest.raises(SqlError, match="42804.*not in seconds") as caught:
+                        self.predictions(table)
+                    table = f"(SELECT id, {caught.value.hint.split('that is ')[1][:-1]} FROM dated)"
+                self.assert_predicts_as(booster, matrix, table)
+
+    def test_files_as_people_save_them(self):
+        booster = train(matrix_of(self.frame))
+        self.bring_in(booster)
+        model = self.sql.value("SELECT model FROM kept")
+        spread = json.dumps(json.loads(saved(booster)), indent=2).replace("\n", "\r\n")
+        for file in (f"{spread}\r\n".encode("utf-8-sig"), booster.save_raw("ubj") + b"\n"):
+            self.bring_bytes(file)
+            assert self.sql.value("SELECT model FROM kept") == model
+        self.assert_fails("22P03", "ends too soon", self.bring_bytes, booster.save_raw("ubj")[:-9])
 
     def test_refusals(self):
         values = self.frame[["b", "flag"]].astype(float)

@@ -3,7 +3,7 @@
 import json
 
 from harness import literal
-from xgboost_support import FEATURES, ROWS, TRAINABLE, XgboostTest, loaded, np, pd, saved, xgb
+from xgboost_support import FEATURES, ROWS, TRAINABLE, XgboostTest, loaded, np, pd, saved, with_extra_features, xgb
 
 METHODS = ("exact", "hist")
 
@@ -85,10 +85,28 @@ class TestTrained(XgboostTest):
                 matrix = xgb.DMatrix(pd.DataFrame({"c": column}), enable_categorical=True)
                 self.assert_predicts_as(booster, matrix, "odd")
 
+    def assert_goes_with_extras(self, frame, table):
+        """Returns the exported booster and the notice."""
+        booster = self.send_out()
+        notice = self.sql.messages
+        assert "WARNING" not in notice
+        self.assert_predicts_as(booster, xgb.DMatrix(with_extra_features(booster, frame)), table)
+        fields, predictions = self.fields(), self.predictions(table)
+        self.bring_bytes(booster.save_raw("ubj"))
+        assert (self.sql.messages, self.fields()) == ("", fields)
+        self.assert_close(self.predictions(table), predictions)
+        return booster, notice
+
     def test_splits_finer_than_float32(self):
-        self.sql.run("""CREATE TEMP VIEW fine AS SELECT 20180130 + id % 2 / 4.0 AS stamp,
-                        id % 2 * 10.0 AS amount FROM named""")
-        self.train("fine", "amount", ["stamp"], tree_method="exact")
-        self.send_out()
-        assert self.sql.messages.count("WARNING") == 1
-        assert 'too coarse for 6 splits on "stamp"' in self.sql.messages
+        # Two bursts, a year apart, of rows that are a millisecond apart.
+        self.sql.run("""CREATE TEMP VIEW fine AS SELECT id, a AS at_bin, id / 10 % 2 * 100 AS amount,
+            timestamp '2024-01-01' + nullif(id % 200, 7) * interval '1 ms'
+                + id / 200 * interval '365 days' AS at FROM named""")
+        rows = self.sql.run("SELECT extract(epoch FROM at), at_bin FROM fine ORDER BY id")
+        frame = pd.DataFrame(rows, columns=["at", "at_bin"]).astype(float)
+        for method in METHODS:
+            with self.subtests.test(method):
+                self.train("fine", "amount", ["at", "at_bin"], tree_method=method)
+                booster, notice = self.assert_goes_with_extras(frame, "fine")
+                assert booster.feature_names[-1] == "at_bin_"
+                assert '"at_bin_", is how many of its' in notice

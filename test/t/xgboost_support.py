@@ -1,11 +1,12 @@
 """Made-up rows, as both XGBoost and the server see them, and models carried between the two."""
 
+import re
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from harness import literal
+from harness import ROOT, literal
 from support import ServerTest
 
 try:
@@ -96,6 +97,14 @@ def loaded(text):
     return xgb.Booster({"nthread": 1}, model_file=bytearray(text.encode()))
 
 
+def with_extra_features(booster, frame):
+    """By the function in the manual."""
+    (source,) = re.findall("```python\n(.*?)```", (ROOT / "docs/xgboost.md").read_text(), re.DOTALL)
+    names = {}
+    exec(source, names)
+    return names["with_extra_features"](booster, frame)
+
+
 def train(matrix, rounds=6, stopping=None, **parameters):
     parameters = {"max_depth": 4, "tree_method": "hist", "nthread": 1, "seed": 1} | parameters
     return xgb.train(parameters, matrix, rounds, verbose_eval=False, **(stopping or {}))
@@ -131,6 +140,9 @@ class XgboostTest(ServerTest):
     def bring_in(self, booster, arguments=""):
         self.keep(f"gpu_gbdt_from_xgboost({literal(saved(booster))}{arguments})")
 
+    def bring_bytes(self, file, arguments=""):
+        self.keep(f"gpu_gbdt_import('\\x{file.hex()}'{arguments})")
+
     def send_out(self):
         return loaded(self.sql.value("SELECT gpu_gbdt_to_xgboost(model) FROM kept"))
 
@@ -165,6 +177,10 @@ class XgboostTest(ServerTest):
 
     def assert_explains_as(self, booster, matrix, table, features):
         theirs = booster.predict(matrix, pred_contribs=True, strict_shape=True)[:40]
+        self.assert_contributions(theirs, table, features)
+
+    def assert_contributions(self, theirs, table, features):
+        """Those of the first 40 rows, for each output."""
         classes = self.classes() if theirs.shape[1] > 1 else [None]
         places = {name: place for place, name in enumerate([*features, "(base value)"])}
         ours = np.zeros(theirs.shape)

@@ -20,7 +20,9 @@ refuse_at(const JsonText *text, const char *at, const char *code, const char *fa
     int shown = 0;
     while (shown < SHOWN_BYTES && (uint8_t)at[shown] >= ' ')
         shown++;
-    if (*at)
+    if (text->is_translated)
+        error_detail(&error, "At: %.*s", shown, at);
+    else if (*at)
         error_detail(&error, "At byte %zu: %.*s", place + 1, shown, at);
     else
         error_detail(&error, "The text ends after %zu bytes.", place);
@@ -312,11 +314,34 @@ int64_t json_integer(Json value, int64_t least, int64_t most)
     return integer;
 }
 
-static float json_float(Json value)
+JsonType json_type(Json value)
+{
+    switch (*value.at) {
+    case 'n':
+        return JSON_NULL;
+    case 't':
+    case 'f':
+        return JSON_BOOLEAN;
+    case '"':
+        return JSON_STRING;
+    case '[':
+    case '{':
+        return JSON_CONTAINER;
+    default:
+        return integer_length(value.at, false) ? JSON_INTEGER : JSON_REAL;
+    }
+}
+
+static const char *number_text(Json value)
 {
     char first = *value.at;
     expect(value, is_digit(first) || first == '-' || first == 'N' || first == 'I', "a number");
-    return strtof(value.at, NULL);
+    return value.at;
+}
+
+double json_double(Json value)
+{
+    return strtod(number_text(value), NULL);
 }
 
 void json_expect_count(Json array, uint32_t count)
@@ -343,6 +368,6 @@ float *json_floats(Json array, uint32_t count)
     float *floats = ATTEMPT_ARRAY(array.text->attempt, float, count);
     Json each = json_first(array);
     for (uint32_t i = 0; i < count; i++, each = json_next(each))
-        floats[i] = json_float(each);
+        floats[i] = strtof(number_text(each), NULL);
     return floats;
 }

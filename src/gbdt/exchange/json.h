@@ -13,6 +13,7 @@ typedef struct JsonText {
     const char *start;
     const char *subject; /* errors begin "invalid <subject>" */
     const char *hint;
+    bool is_translated; /* the user's file has other bytes, so errors give no position */
 } JsonText;
 
 typedef struct Json {
@@ -43,6 +44,18 @@ uint32_t json_count(Json array); /* 0 if it is absent */
 
 const char *json_string(Json value);
 const char *json_integer_digits(Json value); /* of any magnitude */
+double json_double(Json value);
+
+typedef enum JsonType {
+    JSON_NULL,
+    JSON_BOOLEAN,
+    JSON_INTEGER,
+    JSON_REAL,
+    JSON_STRING,
+    JSON_CONTAINER
+} JsonType;
+
+JsonType json_type(Json value);
 
 /* XGBoost also writes integers as strings, and as booleans. */
 int64_t json_integer(Json value, int64_t least, int64_t most);

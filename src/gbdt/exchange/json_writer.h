@@ -22,9 +22,12 @@ void json_put_raw(JsonWriter *writer, const char *key, const char *json);
 void json_put_quoted_integer(JsonWriter *writer, const char *key, int64_t value);
 void json_put_integer(JsonWriter *writer, const char *key, int64_t value);
 void json_put_float(JsonWriter *writer, const char *key, float value);
-
-/* The text must hold no backslash or control character. */
+void json_put_double(JsonWriter *writer, const char *key, double value);
 void json_put_string(JsonWriter *writer, const char *key, const char *text);
+
+/* A string that is not terminated. As a key, it is followed by a value whose `key` is NULL. */
+void json_put_bytes(JsonWriter *writer, const char *key, const char *bytes, size_t length);
+void json_put_key(JsonWriter *writer, const char *bytes, size_t length);
 
 /* An array of `count` elements. `put` writes `value`, which is an expression of the index `i`. */
 #define JSON_PUT_ARRAY(writer, key, count, put, value)                                             \

@@ -4,8 +4,8 @@
  *
  * The trees carry over node for node. Three things do not fit directly:
  *
- * - XGBoost holds numbers in float32. Leaves are rounded, and a split that needs more precision
- *   raises a warning, since rows near its threshold may go the other way.
+ * - XGBoost holds numbers in float32, and has no derived features. Leaves are rounded. Splits that
+ *   it lacks are first turned into ones that it has (xgboost_export_splits.c).
  * - Its base score is one float32 prediction for all outputs. If that cannot express the base
  *   margins, a neutral score is written, and each margin is added to the leaves of its output's
  *   first tree.
@@ -15,12 +15,10 @@
 #include "gbdt/exchange/xgboost_export.h"
 
 #include <float.h>
-#include <stdio.h>
 
 #include "common/cancel.h"
 
 #define NO_PARENT INT32_MAX
-#define NAMES_IN_WARNING 3
 
 /* Versions differ on a base probability below 1e-6. */
 #define MIN_BASE_PROBABILITY 1e-5F
@@ -29,7 +27,9 @@
 typedef struct Export {
     Attempt attempt;
     JsonWriter writer;
-    const Model *model;
+    const Model *given;
+    const Model *model; /* the same, in XGBoost's splits and with the extra features */
+    Diagnostics *diagnostics;
     double *unplaced; /* for each output, the base margin that is yet to go into a tree */
     char *json;
 } Export;
@@ -129,7 +129,7 @@ static uint32_t put_codes(Export *state, const TreeNode *node)
                 "\"%.64s\" cannot be exported, as it has category codes above %d",
                 model_field_of(state->model, node->feature)->name, MAX_CATEGORY_CODE);
     uint32_t count = 0;
-    for (uint32_t word = 0; word < node->set_words; word++)
+    for (uint32_t word = 0; word < node->set_words; word++, allow_cancel())
         for (uint32_t bits = node->set[word]; bits; bits &= bits - 1, count++)
             json_put_integer(&state->writer, NULL, 32 * word + __builtin_ctz(bits));
     return count;
@@ -256,7 +256,14 @@ static void write_file(void *context)
 {
     Export *state = context;
     JsonWriter *writer = &state->writer;
-    const Model *model = state->model;
+    if (link_is_lightgbms(state->given->objective->link))
+        GIVE_UP(&state->attempt, SQLSTATE_NOT_SUPPORTED, KEEP_LIGHTGBMS_FILE,
+                "the objective \"%s\" cannot be exported, as XGBoost has none like it",
+                state->given->objective->name);
+    Extras extras = extras_of_model(&state->attempt, state->given);
+    const Model *model = state->model = in_xgboost_splits(&state->attempt, state->given, &extras);
+    Names names = extras_add_names(&state->attempt, &extras,
+                                   exported_feature_names(&state->attempt, state->given));
     json_open(writer, NULL, '{');
     json_put_raw(writer, "version", "[1,7,0]");
     json_open(writer, "learner", '{');
@@ -270,45 +277,16 @@ static void write_file(void *context)
     json_put_string(writer, "num_target", "1");
     json_close(writer, '}');
     put_objective(writer, model);
-    export_names_and_types(writer, model);
+    export_names_and_types(writer, model, names);
     json_open(writer, "attributes", '{');
-    export_schema(writer, model);
+    export_schema(writer, state->given);
+    extras_write(writer, &extras);
     json_close(writer, '}');
     put_booster(state);
     json_close(writer, '}');
     json_close(writer, '}');
     state->json = json_written(writer);
-}
-
-/* Even a threshold that float32 holds is at risk, since XGBoost rounds the values too. */
-static void warn_of_precise_splits(const Model *model, Error *warning)
-{
-    const Field *named[NAMES_IN_WARNING + 1];
-    size_t names = 0;
-    size_t splits = 0;
-    FOR_EACH_NODE (node, model) {
-        if (node->kind != NODE_PRECISE || isinf(node->value))
-            continue;
-        splits++;
-        const Field *field = model_field_of(model, node->feature);
-        size_t place = 0;
-        while (place < names && named[place] != field)
-            place++;
-        if (place == names && names < COUNT_OF(named))
-            named[names++] = field;
-    }
-    if (splits == 0)
-        return;
-    char list[sizeof warning->message] = "";
-    for (size_t i = 0; i < LESSER(names, NAMES_IN_WARNING); i++)
-        snprintf(list + strlen(list), sizeof list - strlen(list), "%s\"%.48s\"", i ? ", " : "",
-                 named[i]->name);
-    *warning = error_make(SQLSTATE_WARNING, "XGBoost's float32 is too coarse for %zu %s on %s%s",
-                          splits, splits == 1 ? "split" : "splits", list,
-                          names > NAMES_IN_WARNING ? " and others" : "");
-    error_detail(warning, "Thresholds are rounded, so rows near them may go the other way.");
-    error_hint(warning,
-               "To export exactly, train on these values less an offset, or cast to real.");
+    extras_describe(&state->attempt, &extras, state->given, names, state->diagnostics);
 }
 
 char *xgboost_export(const Model *model, const Arena *arena, Diagnostics *diagnostics)
@@ -316,10 +294,10 @@ char *xgboost_export(const Model *model, const Arena *arena, Diagnostics *diagno
     *diagnostics = (Diagnostics){0};
     Export state = {.attempt = {.arena = arena, .error = &diagnostics->error},
                     .writer = {.attempt = &state.attempt},
-                    .model = model};
+                    .given = model,
+                    .diagnostics = diagnostics};
     if (!attempt_run(&state.attempt, write_file, &state))
         return NULL;
-    warn_of_precise_splits(model, &diagnostics->warning);
-    warn_of_unnamed_categories(model, &diagnostics->category_warning);
+    warn_of_unnamed_categories(model, &diagnostics->warning);
     return state.json;
 }

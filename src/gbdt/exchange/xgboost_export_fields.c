@@ -4,8 +4,8 @@
 #include "common/category.h"
 #include "common/merge_sort.h"
 #include "common/ordering.h"
-#include "gbdt/model/format.h"
 #include "gbdt/exchange/xgboost_export.h"
+#include "gbdt/model/format.h"
 
 #define MAX_FEATURE_NAMES_BYTES ((size_t)16 << 20)
 #define XGBOOST_INT64_ARRAY 15
@@ -84,9 +84,8 @@ static const char *feature_type(FieldKind kind)
     return field_is_categorical(kind) ? "c" : kind == FIELD_BOOLEAN ? "i" : "float";
 }
 
-void export_names_and_types(JsonWriter *writer, const Model *model)
+void export_names_and_types(JsonWriter *writer, const Model *model, Names names)
 {
-    Names names = exported_feature_names(writer->attempt, model);
     JSON_PUT_ARRAY(writer, "feature_names", names.count, json_put_string, names.items[i]);
     uint32_t types = has_listable_categories(model) ? model_feature_count(model) : names.count;
     JSON_PUT_ARRAY(writer, "feature_types", types, json_put_string,

@@ -12,44 +12,15 @@
  * 3. Decide which column gives each feature. A file that was exported from here carries that in an
  *    attribute (xgboost_import_schema.c). Otherwise it comes from the file's feature names or the
  *    caller's (xgboost_import_fields.c).
- * 4. Check the result with model_fault, like any model that is read from bytes.
- *
- * The file is not trusted. All memory is the arena's, so an error at any depth simply jumps out
- * (attempt.h).
  */
 #include "gbdt/exchange/xgboost_import.h"
 
 #include <stdlib.h>
 
-#include "gbdt/model/format.h"
-
-#define SAVE_AS_JSON "Pass the text of a file written by XGBoost's save_model(\"model.json\")."
 #define ONE_MODEL_EACH "Train a model for each, and import them one by one."
 
 /* From 3.2 on, XGBoost keeps a base probability this far from 0 and 1. */
 #define MIN_PROBABILITY 1e-6F
-
-static bool begins(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-/* Binary files cannot be text, so they come in one of bytea's spellings. */
-static void refuse_other_formats(Import *import)
-{
-    const char *text = import->text.start;
-    if (begins(text, "{L") || begins(text, "\\x7b4c"))
-        UNSUPPORTED(import, SAVE_AS_JSON, "XGBoost's UBJSON format cannot be imported");
-    if (begins(text, "\\x7b"))
-        GIVE_UP(&import->attempt, SQLSTATE_INVALID_TEXT, "Use convert_from(bytes, 'UTF8').",
-                "model_json holds the hexadecimal spelling of a bytea");
-    if (begins(text, "binf") || begins(text, "\\"))
-        UNSUPPORTED(import, SAVE_AS_JSON, "XGBoost's binary format cannot be imported");
-    if (begins(text, "booster[") || begins(text, "0:") ||
-        begins(text + strspn(text, "[{ \t\r\n"), "\"nodeid\""))
-        UNSUPPORTED(import, SAVE_AS_JSON,
-                    "a tree dump cannot be imported, as it lacks the objective and the base score");
-}
 
 static int32_t read_version(Json version)
 {
@@ -104,44 +75,21 @@ static double read_objective_parameter(Import *import, Json objective)
     return numbers.items[0];
 }
 
-static void read_objective(Import *import, Json objective)
+static void read_objective(Import *import, int32_t version, Json objective)
 {
     const char *name = json_string(json_member(objective, "name"));
     Model *model = import->model;
     model->objective = objective_named(strcmp(name, "reg:linear") ? name : "reg:squarederror");
-    if (!model->objective)
+    if (!model->objective || link_is_lightgbms(model->objective->link))
         UNSUPPORTED(import, "The manual's page on XGBoost lists those that can.",
                     "the objective \"%.64s\" cannot be imported", name);
-    if (strcmp(name, "binary:logitraw") == 0 && import->version < XGBOOST_VERSION(1, 4, 0))
+    if (strcmp(name, "binary:logitraw") == 0 && version < XGBOOST_VERSION(1, 4, 0))
         UNSUPPORTED(import, "Its base score has since changed meaning. Use binary:logistic.",
                     "the objective \"%s\" cannot be imported from XGBoost before 1.4", name);
     model->objective_parameter = read_objective_parameter(import, objective);
 }
 
-static void read_classes(Import *import, Json class_count)
-{
-    Model *model = import->model;
-    uint32_t count = integer_or(class_count, 0, 0);
-    bool is_softmax = model->objective->link == LINK_SOFTMAX;
-    if (!is_softmax && count > 1)
-        UNSUPPORTED(import, "Use multi:softprob for several classes.",
-                    "a model of %u outputs with the objective \"%s\" cannot be imported", count,
-                    model->objective->name);
-    if (is_softmax && (count < 2 || count > MAX_CLASSES))
-        UNSUPPORTED(import,
-                    attempt_format(&import->attempt, "A model has 2 to %d classes.", MAX_CLASSES),
-                    "a model whose num_class is %u cannot be imported", count);
-    model->output_count = is_softmax ? count : 1;
-    if (model->objective->task != TASK_CLASSIFICATION)
-        return;
-    model->classes.count = is_softmax ? count : 2;
-    model->classes.items = ATTEMPT_ARRAY(&import->attempt, const char *, model->classes.count);
-    for (uint32_t i = 0; i < model->classes.count; i++)
-        model->classes.items[i] = attempt_format(&import->attempt, "%u", i);
-    model->positive_class = model->classes.count == 2 ? 1 : NO_CLASS;
-}
-
-static void read_base_margins(Import *import, Json base_score)
+static void read_base_margins(Import *import, int32_t version, Json base_score)
 {
     Model *model = import->model;
     NumberText scores = read_number_text(import, base_score);
@@ -149,11 +97,9 @@ static void read_base_margins(Import *import, Json base_score)
         json_refuse(base_score, "\"base_score\" has %u numbers, not %u", scores.count,
                     model->output_count);
     Link link = model->objective->link;
-    model->base_margins = ATTEMPT_ARRAY(&import->attempt, double, model->output_count);
     for (uint32_t i = 0; i < model->output_count; i++) {
         float score = (float)scores.items[i % scores.count];
-        if (link == LINK_LOGIT && import->version >= XGBOOST_VERSION(3, 2, 0) && score >= 0 &&
-            score <= 1)
+        if (link == LINK_LOGIT && version >= XGBOOST_VERSION(3, 2, 0) && score >= 0 && score <= 1)
             score = LESSER(GREATER(score, MIN_PROBABILITY), 1 - MIN_PROBABILITY);
         model->base_margins[i] = margin_of_base_score(link, score);
         if (!isfinite(model->base_margins[i]))
@@ -162,7 +108,7 @@ static void read_base_margins(Import *import, Json base_score)
     }
 }
 
-static void read_shape(Import *import, Json parameters)
+static void read_shape(Import *import, int32_t version, Json parameters)
 {
     Json base_score, classes, features, targets;
     JSON_FIND(parameters, {"base_score", &base_score}, {"num_class", &classes},
@@ -172,8 +118,8 @@ static void read_shape(Import *import, Json parameters)
         UNSUPPORTED(import, ONE_MODEL_EACH, "a model of %u targets cannot be imported",
                     target_count);
     import->feature_count = json_integer(features, 1, MAX_FEATURES);
-    read_classes(import, classes);
-    read_base_margins(import, base_score);
+    import_outputs(import, integer_or(classes, 0, 0));
+    read_base_margins(import, version, base_score);
 }
 
 /* The members that say how trees make up rounds. Any may be absent. */
@@ -240,12 +186,13 @@ static Json open_booster(Import *import, Json booster, Json *weights)
     return json_member(inner, "model");
 }
 
-static void read_trees(Import *import, Json ensemble, Json weight_list, Rounds *rounds)
+static void read_trees(Import *import, Json ensemble, Json weight_list, Rounds *rounds,
+                       Json *categories)
 {
     Json parameters, trees, output_list, inner_weights, stated_count;
     JSON_FIND(ensemble, {"gbtree_model_param", &parameters}, {"trees", &trees},
               {"tree_info", &output_list}, {"iteration_indptr", &rounds->starts},
-              {"cats", &import->categories}, {"weight_drop", &inner_weights});
+              {"cats", categories}, {"weight_drop", &inner_weights});
     JSON_FIND(parameters, {"num_trees", &stated_count},
               {"num_parallel_tree", &rounds->parallel_trees});
     Model *model = import->model;
@@ -261,7 +208,7 @@ static void read_trees(Import *import, Json ensemble, Json weight_list, Rounds *
     Json tree = json_first(trees);
     for (uint32_t i = 0; i < model->tree_count; i++, tree = json_next(tree)) {
         model->trees[i].output = outputs[i];
-        import_tree(import, tree, weights ? weights[i] : 1, &model->trees[i]);
+        xgboost_read_tree(import, tree, weights ? weights[i] : 1, &model->trees[i]);
     }
 }
 
@@ -275,44 +222,28 @@ static void restore_empty_sets(Model *model)
         }
 }
 
-static void read_file(void *context)
+void xgboost_read(Import *import, Json learner, Json version)
 {
-    Import *import = context;
-    refuse_other_formats(import);
-    Json learner, version, attributes, booster, parameters, objective, weights;
-    JSON_FIND(json_parse(&import->text), {"learner", &learner}, {"version", &version});
-    JSON_FIND(learner, {"attributes", &attributes}, {"feature_names", &import->feature_names},
-              {"feature_types", &import->feature_types}, {"gradient_booster", &booster},
+    import->model->method = "xgboost";
+    XgboostFeatures features = {0};
+    Json attributes, booster, parameters, objective, weights;
+    JSON_FIND(learner, {"attributes", &attributes}, {"feature_names", &features.names},
+              {"feature_types", &features.types}, {"gradient_booster", &booster},
               {"learner_model_param", &parameters}, {"objective", &objective});
     Rounds rounds = {0};
     if (attributes.is_there)
         JSON_FIND(attributes, {"best_iteration", &rounds.best},
                   {"best_ntree_limit", &rounds.best_tree_limit},
-                  {SCHEMA_ATTRIBUTE, &import->schema});
-    import->version = read_version(version);
+                  {SCHEMA_ATTRIBUTE, &features.schema}, {EXTRAS_ATTRIBUTE, &features.extras});
+    features.version = read_version(version);
     Json ensemble = open_booster(import, booster, &weights);
-    read_objective(import, objective);
-    read_shape(import, parameters);
-    read_trees(import, ensemble, weights, &rounds);
-    if (!import_schema(import))
-        import_fields(import);
-    check_column_names(import);
+    read_objective(import, features.version, objective);
+    read_shape(import, features.version, parameters);
+    read_trees(import, ensemble, weights, &rounds, &features.categories);
+    bool has_schema = xgboost_read_schema(import, &features);
+    if (!has_schema)
+        xgboost_read_fields(import, &features);
     restore_empty_sets(import->model);
-    const char *fault = model_fault(import->model, import->attempt.arena);
-    if (fault)
-        GIVE_UP(&import->attempt, SQLSTATE_INVALID_VALUE, SAVE_AS_JSON, "invalid %s: %s",
-                import->text.subject, fault);
-}
-
-bool xgboost_import(const char *json, const ChosenColumns *columns, const Arena *arena,
-                    Model *model, Diagnostics *diagnostics)
-{
-    *model = (Model){.method = "xgboost", .options = "", .label = "", .weight = "", .group = ""};
-    *diagnostics = (Diagnostics){0};
-    Import import = {.attempt = {.arena = arena, .error = &diagnostics->error},
-                     .text = {&import.attempt, json, "XGBoost model", SAVE_AS_JSON},
-                     .columns = columns,
-                     .model = model,
-                     .diagnostics = diagnostics};
-    return attempt_run(&import.attempt, read_file, &import);
+    if (!has_schema)
+        import_finish_fields(import);
 }

@@ -1,44 +1,37 @@
-/* What the parts of the importer share. */
+/* What the parts of XGBoost's importer share. */
 #pragma once
 
+#include "gbdt/exchange/import.h"
 #include "gbdt/exchange/json.h"
-#include "gbdt/exchange/exchange.h"
+#include "gbdt/exchange/xgboost_extras.h"
 
 #define XGBOOST_VERSION(major, minor, patch) (((major)*1000 + (minor)) * 1000 + (patch))
 
-typedef struct Import {
-    Attempt attempt;
-    JsonText text;
-    const ChosenColumns *columns;
-    Model *model;
-    Diagnostics *diagnostics;
-    int32_t version;
-    uint32_t feature_count;
-    size_t set_bytes;
+/* Fills in the model from the two members at the top of a file. */
+void xgboost_read(Import *import, Json learner, Json version);
 
-    /* Any of these may be absent. */
-    Json feature_names;
-    Json feature_types;
+/* What a file says of its features. Any of the members may be absent. */
+typedef struct XgboostFeatures {
+    int32_t version;
+    Json names;
+    Json types;
     Json categories;
     Json schema;
-} Import;
-
-#define UNSUPPORTED(import, hint, ...)                                                             \
-    GIVE_UP(&(import)->attempt, SQLSTATE_NOT_SUPPORTED, hint, __VA_ARGS__)
+    Json extras;
+} XgboostFeatures;
 
 /* Leaves are multiplied by `weight`. */
-void import_tree(Import *import, Json source, double weight, Tree *tree);
+void xgboost_read_tree(Import *import, Json source, double weight, Tree *tree);
 
-/* These follow the trees, since splits show which features are categorical. */
-bool import_schema(Import *import); /* false if the fields are still to be found */
-void import_fields(Import *import);
-void check_column_names(Import *import);
+/* These follow the trees. The first returns false if the fields are still to be found. */
+bool xgboost_read_schema(Import *import, const XgboostFeatures *features);
+void xgboost_read_fields(Import *import, const XgboostFeatures *features);
 
 /* One feature's entry in "enc": a field with only its kind and categories, which may be none. */
-Field import_categories(Import *import, Json entry);
+Field xgboost_read_categories(Import *import, Json entry);
 
 /* The first of the file's entries in "enc", one for each feature, or an absent value. */
-Json first_category_entry(const Import *import);
+Json first_category_entry(const Import *import, const XgboostFeatures *features);
 
 /* No present value goes right. XGBoost cannot load an empty set, so this is exported for one. */
 static inline bool stands_for_empty_set(const TreeNode *node)

@@ -1,17 +1,17 @@
 /* The schema that an export leaves in a file's attributes. XGBoost may have changed the rest. */
 #include "common/cancel.h"
-#include "gbdt/model/format.h"
 #include "gbdt/exchange/xgboost_export.h"
 #include "gbdt/exchange/xgboost_import.h"
+#include "gbdt/model/format.h"
 
 static int digit_value(char digit)
 {
     return digit <= '9' ? digit - '0' : digit - 'a' + 10;
 }
 
-static bool decode_schema(Import *import, Model *schema)
+static bool decode_schema(Import *import, Json attribute, Model *schema)
 {
-    const char *digits = json_string(import->schema);
+    const char *digits = json_string(attribute);
     size_t length = strspn(digits, HEX_DIGITS) / 2;
     char *bytes = attempt_allocate(&import->attempt, length);
     for (size_t i = 0; i < length; i++) {
@@ -23,33 +23,23 @@ static bool decode_schema(Import *import, Model *schema)
            model_decode(bytes, length, import->attempt.arena, schema, &unused);
 }
 
-static bool names_equal(Names a, Names b)
+static bool feature_names_agree(Import *import, Json names, const Model *schema)
 {
-    for (uint32_t i = 0; a.count == b.count && i < a.count; i++) {
-        allow_cancel();
-        if (strcmp(a.items[i], b.items[i]) != 0)
-            return false;
-    }
-    return a.count == b.count;
-}
-
-static bool feature_names_agree(Import *import, const Model *schema)
-{
-    if (json_count(import->feature_names) == 0)
+    if (json_count(names) == 0)
         return true;
     Names exported = exported_feature_names(&import->attempt, schema);
-    Json name = json_first(import->feature_names);
+    Json name = json_first(names);
     for (uint32_t i = 0; i < exported.count; i++, name = json_next(name))
         if (!name.is_there || strcmp(json_string(name), exported.items[i]) != 0)
             return false;
     return true;
 }
 
-static bool categories_agree(Import *import, const Model *schema)
+static bool categories_agree(Import *import, Json entry, const Model *schema)
 {
-    Json entry = first_category_entry(import);
-    for (uint32_t feature = 0; entry.is_there; feature++, entry = json_next(entry))
-        if (!names_equal(import_categories(import, entry).categories,
+    for (uint32_t feature = 0; entry.is_there && feature < model_feature_count(schema);
+         feature++, entry = json_next(entry))
+        if (!names_equal(xgboost_read_categories(import, entry).categories,
                          model_field_of(schema, feature)->categories))
             return false;
     return true;
@@ -61,32 +51,36 @@ static bool split_suits(const TreeNode *node, const Field *field)
         return !field_is_categorical(field->kind) || stands_for_empty_set(node);
     if (!field_has_names(field->kind))
         return field->kind == FIELD_CODE;
-    uint32_t words = node->set_words;
-    return words == 0 ||
-           (words - 1) * 32 + bit_length(node->set[words - 1]) <= field->categories.count;
+    return set_is_within(node, field->categories.count);
 }
 
 static bool splits_agree(const Model *model, const Model *schema)
 {
     FOR_EACH_NODE (node, model)
-        if (node->kind != NODE_LEAF && !split_suits(node, model_field_of(schema, node->feature)))
+        if (node->kind != NODE_LEAF && node->feature < model_feature_count(schema) &&
+            !split_suits(node, model_field_of(schema, node->feature)))
             return false;
     return true;
 }
 
-static const char *disagreement(Import *import, Model *schema)
+static const char *disagreement(Import *import, const XgboostFeatures *features, Model *schema,
+                                Extras *extras)
 {
     const Model *model = import->model;
-    if (!decode_schema(import, schema))
+    if (!decode_schema(import, features->schema, schema) ||
+        !extras_read(&import->attempt, features->extras, schema, extras))
         return "It is damaged, or from a later release.";
     if (schema->objective->link != model->objective->link ||
         schema->classes.count != model->classes.count)
         return "The file has another objective or other classes.";
-    if (model_feature_count(schema) != import->feature_count ||
-        !feature_names_agree(import, schema))
+    if ((uint64_t)extras->first + extras->count != import->feature_count ||
+        !feature_names_agree(import, features->names, schema))
         return "The file has other features.";
-    if (!categories_agree(import, schema) || !splits_agree(model, schema))
+    if (!categories_agree(import, first_category_entry(import, features), schema) ||
+        !splits_agree(model, schema))
         return "The file has other categories.";
+    if (!extras_can_fold(extras, model))
+        return "The file has splits on the extra features that their columns cannot express.";
     return NULL;
 }
 
@@ -111,12 +105,13 @@ static bool rename_fields(Model *schema, const ChosenColumns *columns)
     return true;
 }
 
-bool import_schema(Import *import)
+bool xgboost_read_schema(Import *import, const XgboostFeatures *features)
 {
-    if (!import->schema.is_there)
+    if (!features->schema.is_there)
         return false;
     Model schema;
-    const char *reason = disagreement(import, &schema);
+    Extras extras;
+    const char *reason = disagreement(import, features, &schema, &extras);
     if (reason) {
         Error *warning = &import->diagnostics->warning;
         *warning = error_make(SQLSTATE_WARNING, "ignoring the attribute \"%s\"", SCHEMA_ATTRIBUTE);
@@ -136,5 +131,6 @@ bool import_schema(Import *import)
         return false;
     model->fields = schema.fields;
     model->field_count = schema.field_count;
+    extras_fold(&import->attempt, &extras, model);
     return true;
 }

@@ -6,6 +6,8 @@
 
 /* By the file's node numbers. An array that the file may lack is then all zero. */
 typedef struct FileTree {
+    Import *import;
+    double weight;
     Json place;
     uint32_t count;
     const int32_t *left;
@@ -64,7 +66,7 @@ static FileTree read_arrays(Import *import, Json source)
         UNSUPPORTED(import, "Train with multi_strategy one_output_per_tree.",
                     "trees with vector leaves cannot be imported");
     uint32_t count = json_integer(node_count, 1, INT32_MAX);
-    FileTree file = {.place = source, .count = count};
+    FileTree file = {.import = import, .place = source, .count = count};
     file.left = json_integers(left, count, NO_CHILD, (int32_t)count - 1);
     file.right = json_integers(right, count, NO_CHILD, (int32_t)count - 1);
     file.features = json_integers(features, count, INT32_MIN, INT32_MAX);
@@ -80,38 +82,27 @@ static FileTree read_arrays(Import *import, Json source)
 
 static void build_set(Import *import, const int32_t *codes, uint32_t count, TreeNode *node)
 {
+    uint32_t end = 0;
     for (uint32_t i = 0; i < count; i++) {
         allow_cancel();
-        if (codes[i] > MAX_CATEGORY_CODE)
-            UNSUPPORTED(import,
-                        attempt_format(&import->attempt, "Codes go up to %d.", MAX_CATEGORY_CODE),
-                        "the category code %d is too large to import", codes[i]);
-        node->set_words = GREATER(node->set_words, (uint32_t)codes[i] / 32 + 1);
+        end = GREATER(end, (uint32_t)codes[i] + 1);
     }
-    import->set_bytes += node->set_words * sizeof(uint32_t);
-    if (import->set_bytes > MAX_CATEGORY_SET_BYTES)
-        UNSUPPORTED(import, "Number each feature's categories from 0, without gaps.",
-                    "category splits that take more than %s cannot be imported",
-                    spell_bytes(MAX_CATEGORY_SET_BYTES).text);
-    uint32_t *set = ATTEMPT_ARRAY(&import->attempt, uint32_t, node->set_words);
+    uint32_t *set = import_set(import, end);
     for (uint32_t i = 0; i < count; i++) {
         allow_cancel();
-        set[codes[i] / 32] |= 1U << codes[i] % 32;
+        set_add(set, codes[i]);
     }
-    node->set = set;
+    node_take_set(node, set, end);
 }
 
-/* Covers and gains do not affect predictions, and custom objectives can leave them odd. */
-static double finite_or_zero(float value)
+static TreeNode read_node(void *context, uint32_t number, Children *children)
 {
-    return isfinite(value) ? value : 0;
-}
-
-static TreeNode read_node(Import *import, const FileTree *file, uint32_t number, double weight)
-{
+    const FileTree *file = context;
+    Import *import = file->import;
+    *children = (Children){file->left[number], file->right[number]};
     TreeNode node = {.cover = GREATER(finite_or_zero(file->covers[number]), 0)};
     if (file->left[number] == NO_CHILD) {
-        node.value = file->values[number] * weight;
+        node.value = file->values[number] * file->weight;
         if (!isfinite(node.value))
             json_refuse(file->place, "leaf %u of a tree is not finite", number);
         return node;
@@ -133,33 +124,9 @@ static TreeNode read_node(Import *import, const FileTree *file, uint32_t number,
     return node;
 }
 
-void import_tree(Import *import, Json source, double weight, Tree *tree)
+void xgboost_read_tree(Import *import, Json source, double weight, Tree *tree)
 {
     FileTree file = read_arrays(import, source);
-    uint32_t *queue = ATTEMPT_ARRAY(&import->attempt, uint32_t, file.count);
-    bool *is_queued = ATTEMPT_ARRAY(&import->attempt, bool, file.count);
-    tree->nodes = ATTEMPT_ARRAY(&import->attempt, TreeNode, file.count);
-    tree->node_count = 1;
-    is_queued[0] = true;
-    for (uint32_t i = 0, depth = 0, level_end = 1; i < tree->node_count; i++) {
-        allow_cancel();
-        if (i == level_end) {
-            level_end = tree->node_count;
-            if (++depth > MAX_TREE_DEPTH)
-                UNSUPPORTED(import, "Train with a smaller max_depth.",
-                            "a tree deeper than %d cannot be imported", MAX_TREE_DEPTH);
-        }
-        tree->nodes[i] = read_node(import, &file, queue[i], weight);
-        if (tree->nodes[i].kind == NODE_LEAF)
-            continue;
-        tree->nodes[i].left = tree->node_count;
-        const int32_t children[] = {file.left[queue[i]], file.right[queue[i]]};
-        for (size_t side = 0; side < COUNT_OF(children); side++) {
-            if (children[side] == NO_CHILD || is_queued[children[side]])
-                json_refuse(source, "the nodes do not form a tree: node %u has the child %d",
-                            queue[i], children[side]);
-            is_queued[children[side]] = true;
-            queue[tree->node_count++] = children[side];
-        }
-    }
+    file.weight = weight;
+    import_tree(import, &(NodeSource){file.count, read_node, &file}, tree);
 }

@@ -6,6 +6,8 @@
  * A time gives its hour, weekday and month, which repeat and so cannot be learnt from thresholds on
  * the time. A category gives a level that training looked up for it, such as the rank of its mean
  * label (gbdt/binning/statistics.c).
+ *
+ * The last two kinds give no level, but the number as LightGBM reads it. Ordinary splits test them.
  */
 #pragma once
 
@@ -21,6 +23,8 @@ typedef enum DerivedKind {
     DERIVED_WEEKDAY, /* from 1 for Monday */
     DERIVED_MONTH,
     DERIVED_LOOKUP,
+    DERIVED_NONZERO, /* missing in place of zero */
+    DERIVED_WHOLE,   /* without its fraction */
     DERIVED_KINDS
 } DerivedKind;
 
@@ -63,6 +67,16 @@ PORTABLE uint32_t derived_level(const Derived *derived, double value)
         return time_level(derived->kind, value);
     uint32_t missing = derived->level_count - 1;
     return derived->levels[value >= 0 && value < missing ? (uint32_t)value : missing];
+}
+
+/* LightGBM takes any number up to this magnitude for zero. */
+#define LIGHTGBM_ZERO ((double)1e-35F)
+
+PORTABLE double derived_value(const Derived *derived, double value)
+{
+    if (derived->kind == DERIVED_NONZERO)
+        return fabs(value) <= LIGHTGBM_ZERO ? NAN : value;
+    return derived->kind == DERIVED_WHOLE ? trunc(value) : derived_level(derived, value);
 }
 
 /* The greatest level of a part of a time. */

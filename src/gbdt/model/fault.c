@@ -90,6 +90,8 @@ static const char *derived_fault(const Model *model, const Derived *derived)
     if (derived->kind >= DERIVED_KINDS || derived->source >= model_feature_count(model))
         return "a derived feature is malformed";
     const Field *field = model_field_of(model, derived->source);
+    if (derived->kind > DERIVED_LOOKUP)
+        return derived->level_count == 0 ? NULL : "a derived feature is malformed";
     bool suits =
         derived->kind == DERIVED_LOOKUP
             ? field_has_names(field->kind) && derived->level_count == field->categories.count + 1
@@ -97,11 +99,16 @@ static const char *derived_fault(const Model *model, const Derived *derived)
     return suits ? NULL : "a derived feature does not suit its column";
 }
 
-static bool is_level_split(const Model *model, const TreeNode *node)
+static bool derived_suits(const Model *model, const TreeNode *node)
 {
-    return node->derived < model->derived_count &&
-           model->derived[node->derived].source == node->feature && !node->missing_right &&
-           node->value >= 1 && node->value < MAX_LEVELS && node->value == floor(node->value);
+    if (node->derived >= model->derived_count ||
+        model->derived[node->derived].source != node->feature)
+        return false;
+    DerivedKind kind = model->derived[node->derived].kind;
+    if (kind > DERIVED_LOOKUP)
+        return node->kind == (kind == DERIVED_WHOLE ? NODE_CATEGORY : NODE_PRECISE);
+    return !node->tests_derived && !node->missing_right && node->value >= 1 &&
+           node->value < MAX_LEVELS && node->value == floor(node->value);
 }
 
 static const char *node_fault(const Model *model, const TreeNode *node)
@@ -110,12 +117,14 @@ static const char *node_fault(const Model *model, const TreeNode *node)
         return "a node is of an unknown kind";
     if (!is_in_range(node->cover) || node->cover < 0 || !is_in_range(node->gain))
         return "a node's cover or gain is out of range";
+    if (node_is_derived(node) && !derived_suits(model, node))
+        return "a split on a derived feature is malformed";
     if (node->kind == NODE_LEAF)
         return is_in_range(node->value) && !node->missing_right ? NULL : "a leaf is malformed";
     if (node->feature >= model_feature_count(model))
         return "a node names a feature that is not there";
     if (node->kind == NODE_LEVEL)
-        return is_level_split(model, node) ? NULL : "a split on a level is malformed";
+        return NULL;
     const Field *field = model_field_of(model, node->feature);
     if (field_is_categorical(field->kind) != (node->kind == NODE_CATEGORY))
         return "a split does not suit its feature";

@@ -93,7 +93,7 @@ static void add_step(Forest *forest, const TreeNode *node, uint32_t root, const 
         forest->leaves[place] = node->value;
         return;
     }
-    uint32_t feature = node->kind == NODE_LEVEL
+    uint32_t feature = node_is_derived(node)
                            ? derived_numbers[node->derived]
                            : first_not_below(used->features, used->count, node->feature);
     Step *step = &forest->steps[place];
@@ -127,7 +127,7 @@ bool forest_build(const Model *model, const Tree *trees, uint32_t tree_count,
             allow_cancel();
             if (tree->nodes[i].kind == NODE_CATEGORY)
                 words += GREATER(tree->nodes[i].set_words, 1);
-            if (tree->nodes[i].kind == NODE_LEVEL)
+            if (node_is_derived(&tree->nodes[i]))
                 derived_numbers[tree->nodes[i].derived] = true;
         }
     }

@@ -101,7 +101,7 @@ PORTABLE double forest_value(const Forest *forest, uint32_t feature, double of_s
         return of_source;
     PackedDerived own = forest->derived[feature - forest->feature_count];
     Derived derived = {own.kind, own.source, own.level_count, forest->levels + own.first_level};
-    return derived_level(&derived, of_source);
+    return derived_value(&derived, of_source);
 }
 
 PORTABLE bool step_goes_right(const Step *step, const uint32_t *sets, double value)

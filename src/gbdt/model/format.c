@@ -17,6 +17,7 @@
 #include "common/cancel.h"
 
 #define MISSING_RIGHT 0x80
+#define TESTS_DERIVED 0x40
 
 /* The fewest bytes that one of each takes, which bounds what a count can make us allocate. */
 enum { MIN_FIELD_BYTES = 11, MIN_DERIVED_BYTES = 9, MIN_NODE_BYTES = 17, MIN_TREE_BYTES = 25 };
@@ -60,8 +61,10 @@ static void pass_derived(ModelStream *stream, Model *model)
 
 static void pass_node(ModelStream *stream, TreeNode *node)
 {
-    uint8_t flags = pass_byte(stream, node->kind | (node->missing_right ? MISSING_RIGHT : 0));
-    node->kind = flags & ~MISSING_RIGHT;
+    uint8_t flags = pass_byte(stream, node->kind | (node->missing_right ? MISSING_RIGHT : 0) |
+                                          (node->tests_derived ? TESTS_DERIVED : 0));
+    node->kind = flags & ~(MISSING_RIGHT | TESTS_DERIVED);
+    node->tests_derived = flags & TESTS_DERIVED;
     node->missing_right = flags & MISSING_RIGHT;
     PASS(stream, node->cover);
     if (node->kind != NODE_CATEGORY)
@@ -72,7 +75,7 @@ static void pass_node(ModelStream *stream, TreeNode *node)
     PASS(stream, node->gain);
     if (node->kind == NODE_CATEGORY)
         PASS_NUMBERS(stream, node->set, node->set_words);
-    if (node->kind == NODE_LEVEL)
+    if (node_is_derived(node))
         PASS(stream, node->derived);
 }
 
@@ -134,6 +137,8 @@ uint32_t model_format_version(const Model *model)
     FieldKind newest = FIELD_NUMBER;
     for (uint32_t i = 0; i < model->field_count; i++)
         newest = GREATER(newest, model->fields[i].kind);
+    if (model->objective && link_is_lightgbms(model->objective->link))
+        return 3;
     if (newest > FIELD_INSTANT || model->derived_count || model->uneven_rounds)
         return 3;
     return newest >= FIELD_LOCAL_TIME || model->positive_class == NO_CLASS ? 2 : 1;

@@ -54,8 +54,9 @@ typedef enum NodeKind {
 typedef struct TreeNode {
     NodeKind kind;
     bool missing_right;
+    bool tests_derived; /* though it is no NODE_LEVEL */
     uint32_t feature;
-    uint32_t derived; /* of NODE_LEVEL: a place in the model's list */
+    uint32_t derived; /* if node_is_derived: a place in the model's list */
     uint32_t left;    /* the right child follows it */
     uint32_t set_words;
     const uint32_t *set; /* a bit for each code */
@@ -82,7 +83,7 @@ typedef struct History {
 typedef struct Model {
     const Objective *objective;
     double objective_parameter; /* quantile_alpha or tweedie_variance_power */
-    const char *method;         /* "exact", "hist" or "xgboost" */
+    const char *method;         /* "exact", "hist", "xgboost" or "lightgbm" */
     const char *options;        /* as given, in JSON */
     const char *label;
     const char *weight;
@@ -127,6 +128,16 @@ static inline bool field_is_categorical(FieldKind kind)
 static inline double *history_at(const History *history, uint32_t round, uint32_t metric)
 {
     return history->values + 2 * ((size_t)round * history->metrics.count + metric);
+}
+
+static inline bool node_is_derived(const TreeNode *node)
+{
+    return node->kind == NODE_LEVEL || node->tests_derived;
+}
+
+static inline bool node_has_code(const TreeNode *node, uint32_t code)
+{
+    return code / 32 < node->set_words && node->set[code / 32] >> code % 32 & 1;
 }
 
 static inline bool missing_goes_right(const Model *model, const TreeNode *node)

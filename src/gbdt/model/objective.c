@@ -24,6 +24,8 @@ const Objective objectives[] = {
     {"binary:logitraw", LOSS_NONE, LINK_IDENTITY, TASK_REGRESSION, METRIC_RMSE},
     {"survival:cox", LOSS_NONE, LINK_LOG, TASK_REGRESSION, METRIC_RMSE},
     {"survival:aft", LOSS_NONE, LINK_LOG, TASK_REGRESSION, METRIC_RMSE},
+    {"reg:sqrt", LOSS_NONE, LINK_SQRT, TASK_REGRESSION, METRIC_RMSE},
+    {"cross_entropy_lambda", LOSS_NONE, LINK_SOFTPLUS, TASK_REGRESSION, METRIC_RMSE},
     {0},
 };
 

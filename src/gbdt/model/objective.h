@@ -1,6 +1,9 @@
 /* The objectives and metrics, under XGBoost's names. Stored models hold the names. */
 #pragma once
 
+#include <float.h>
+#include <math.h>
+
 #include "common/error.h"
 #include "common/repeatable_math.h"
 
@@ -19,7 +22,20 @@ typedef enum Loss {
 } Loss;
 
 /* From a margin to a prediction. */
-typedef enum Link { LINK_IDENTITY, LINK_LOGIT, LINK_LOG, LINK_SOFTMAX } Link;
+typedef enum Link {
+    LINK_IDENTITY,
+    LINK_LOGIT,
+    LINK_LOG,
+    LINK_SOFTMAX,
+    LINK_SQRT, /* the margin is the square root of the prediction, with its sign */
+    LINK_SOFTPLUS
+} Link;
+
+/* XGBoost lacks these. */
+static inline bool link_is_lightgbms(Link link)
+{
+    return link == LINK_SQRT || link == LINK_SOFTPLUS;
+}
 
 typedef enum LearningTask { TASK_REGRESSION, TASK_CLASSIFICATION, TASK_RANKING } LearningTask;
 
@@ -75,9 +91,21 @@ PORTABLE double sigmoid(double margin)
     return 1 / (1 + repeatable_exp(-margin));
 }
 
+/* log(1 + e^margin). The last factor undoes the rounding of the sum. */
+PORTABLE double softplus(double margin)
+{
+    double power = repeatable_exp(-fabs(margin));
+    double sum = 1 + power;
+    return GREATER(margin, 0) + (sum == 1 ? power : repeatable_log(sum) * (power / (sum - 1)));
+}
+
 /* For a model with one output. */
 PORTABLE double apply_link(Link link, double margin)
 {
+    if (link == LINK_SQRT)
+        return copysign(LESSER(margin * margin, DBL_MAX), margin);
+    if (link == LINK_SOFTPLUS)
+        return softplus(margin);
     return link == LINK_LOGIT ? sigmoid(margin)
            : link == LINK_LOG ? repeatable_exp(margin)
                               : margin;

@@ -1,4 +1,4 @@
-/* The SQL functions that exchange models with XGBoost. */
+/* The SQL functions that import models, and export them to XGBoost. */
 #include "postgres.h"
 
 #include "gbdt/exchange/exchange.h"
@@ -16,12 +16,17 @@ static const char *utf8_or_null(NullableDatum argument)
 }
 
 /* A message may quote part of a character, or bytes from the file that are not text. */
-static void recode(char *message, size_t size)
+static const char *recoded(char *message)
 {
     int length = (int)strlen(message);
     for (int at = 0; (at += pg_encoding_verifymbstr(PG_UTF8, message + at, length - at)) < length;)
         message[at] = '?';
-    const char *translated = pstrdup(text_from_utf8(message));
+    return pstrdup(text_from_utf8(message));
+}
+
+static void recode(char *message, size_t size)
+{
+    const char *translated = recoded(message);
     strlcpy(message, translated,
             pg_mbcliplen(translated, (int)strlen(translated), (int)size - 1) + 1);
 }
@@ -38,9 +43,14 @@ static void report(int level, Error *error)
 static void report_diagnostics(Diagnostics *diagnostics)
 {
     report(ERROR, &diagnostics->error);
-    report(NOTICE, &diagnostics->notice);
+    Error *notice = &diagnostics->notice;
+    if (diagnostics->notice_detail)
+        ereport(NOTICE, errmsg_internal("%s", notice->message),
+                errdetail_internal("%s", recoded(pstrdup(diagnostics->notice_detail))),
+                errhint("%s", notice->hint));
+    else
+        report(NOTICE, notice);
     report(WARNING, &diagnostics->warning);
-    report(WARNING, &diagnostics->category_warning);
 }
 
 SQL_FUNCTION(gpu_gbdt_to_xgboost)
@@ -78,6 +88,14 @@ static void cut_long_categories(Field *field)
     }
 }
 
+static Datum imported_value(Model *model, Diagnostics *diagnostics)
+{
+    report_diagnostics(diagnostics);
+    for (uint32_t i = 0; i < model->field_count; i++)
+        cut_long_categories(&model->fields[i]);
+    return model_value(model);
+}
+
 SQL_FUNCTION(gpu_gbdt_from_xgboost)
 {
     if (PG_ARGISNULL(0))
@@ -91,8 +109,17 @@ SQL_FUNCTION(gpu_gbdt_from_xgboost)
     Model model;
     Diagnostics diagnostics;
     xgboost_import(utf8_or_null(fcinfo->args[0]), &columns, &backend_arena, &model, &diagnostics);
-    report_diagnostics(&diagnostics);
-    for (uint32_t i = 0; i < model.field_count; i++)
-        cut_long_categories(&model.fields[i]);
-    return model_value(&model);
+    return imported_value(&model, &diagnostics);
+}
+
+SQL_FUNCTION(gpu_gbdt_import)
+{
+    if (PG_ARGISNULL(0))
+        PG_RETURN_NULL();
+    Bytes file = bytes_of_bytea(PG_GETARG_DATUM(0));
+    Model model;
+    Diagnostics diagnostics;
+    model_import(file.data, file.size, feature_names(fcinfo->args[1]), &backend_arena, &model,
+                 &diagnostics);
+    return imported_value(&model, &diagnostics);
 }

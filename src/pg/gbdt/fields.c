@@ -4,6 +4,7 @@
 #include "miscadmin.h"
 #include "parser/parse_coerce.h"
 #include "pg/gbdt/fields.h"
+#include "pg/gbdt/imported_fields.h"
 #include "utils/builtins.h"
 
 FieldKind field_kind_of(Oid type)
@@ -68,10 +69,12 @@ static bool belongs_to_another(const Model *model, const char *column, const cha
     return false;
 }
 
-static void take_field(InputTable *table, const Model *model, const char *name, FieldKind kind)
+static void take_field(InputTable *table, const Model *model, const char *name, const Field *field)
 {
     CHECK_FOR_INTERRUPTS();
+    FieldKind kind = field->kind;
     AttrNumber attribute = find_column(table, name);
+    attribute = attribute ? attribute : find_respelled_column(table, model, name);
     if (!attribute || belongs_to_another(model, column_name(table, attribute), name))
         ereport(
             ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
@@ -84,7 +87,10 @@ static void take_field(InputTable *table, const Model *model, const char *name, 
             ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
             errmsg("column \"%s\" of %s has type %s, but the model's feature is of the kind \"%s\"",
                    name, table->source.label, format_type_be(type), field_kind_name(kind)),
-            errhint("Cast it to the type that it had in training."));
+            errhint("Cast it to %s.", kind == FIELD_INTEGER_CATEGORY || kind == FIELD_CODE
+                                          ? "integer or bigint"
+                                          : "the type that it had in training"));
+    check_imported_column(table, attribute, model, field);
     int place = column_add(table, column_kind_for(kind), attribute);
     /* Values that SQL finds equal must predict alike. */
     if ((kind == FIELD_LOCAL_TIME || kind == FIELD_INSTANT) && field_kind_of(type) != kind)
@@ -96,8 +102,8 @@ void take_fields(InputTable *table, const Model *model)
 {
     for (const Field *field = model->fields; field < model->fields + model->field_count; field++) {
         if (field->kind == FIELD_SPARSE)
-            take_field(table, model, field->index_name, field->kind);
-        take_field(table, model, field->name, field->kind);
+            take_field(table, model, field->index_name, field);
+        take_field(table, model, field->name, field);
     }
 }
 

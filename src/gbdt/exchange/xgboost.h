@@ -1,0 +1,20 @@
+/* What both directions know of XGBoost's files. */
+#pragma once
+
+#include <math.h>
+
+#include "gbdt/model/model.h"
+
+/* Holds the hexadecimal bytes of the model, without its trees and history. */
+#define SCHEMA_ATTRIBUTE "irregpu_schema"
+
+/* In float32, as XGBoost does it: near a probability of 1 its rounding shows in predictions. */
+static inline double margin_of_base_score(Link link, float score)
+{
+    if (link == LINK_IDENTITY || link == LINK_SOFTMAX)
+        return score;
+    float operand = link == LINK_LOGIT ? 1 / score - 1 : score;
+    if (!(operand > 0 && operand < INFINITY))
+        return NAN;
+    return link == LINK_LOGIT ? 0 - repeatable_log(operand) : repeatable_log(operand);
+}
