@@ -68,6 +68,14 @@ SELECT f.* FROM xgboost_named,
 SELECT f.* FROM xgboost_named,
     gpu_gbdt_features(gpu_gbdt_from_xgboost(replace(file, '_schema":"01', '_schema":"02'))) f;
 
+-- Unsigned categories, as their bits come from UBJSON, and padded ones.
+SELECT f.* FROM gpu_gbdt_features(imported(
+    '[0, 2147483647, 0, 0, 0, 1]', '[1, 0, 0, 0, 0, 1]', '2.5E0', 'Infinity', '[1, 33]', '[0, 1]', '"tree_info"',
+    '"cats": {"enc": [{"type": 12, "values": [-1]}, {"type": 14, "values": [7, -2]}]}, "tree_info"')) f;
+SELECT t.categories FROM gpu_gbdt_trees(imported('[1, 33]', '[0, 1]', '"tree_info"', '"cats": {
+    "enc": [{"values": []}, {"offsets": [0, 2, 4, 5], "values": [97, 32, 98, 32, 98]}]},
+    "tree_info"')) t WHERE feature = 'kind';
+
 -- Arrays and sparse rows. Nothing is written for each of a billion features.
 CREATE TABLE xgboost_wide AS
 SELECT edited('["x", "kind"]', '[]', '["float", "c"]', '[]', '"2", "num_t', '"1000000001", "num_t',
@@ -151,6 +159,21 @@ SELECT refusal(file) FROM unnest(ARRAY[
     edited('"tree_info"', '"cats": {"enc": [{"values": []}, {"values": [5, 6]}]}, "tree_info"'),
     edited('"kind"', '"x"')
 ]) file;
+
+-- Files that gpu_gbdt_import does not read.
+CREATE FUNCTION refusal(file bytea) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN gpu_gbdt_import(file) IS NULL;
+EXCEPTION WHEN OTHERS THEN
+    RETURN SQLSTATE || ' ' || SQLERRM;
+END $$;
+SELECT refusal(file) FROM unnest(ARRAY[
+    NULL, '', 'model.txt', 'CBM1', '{"features_info": {}}', '<PMML>', 'PK\003\004', 'booster[0]:',
+    decode(repeat('00', 170), 'hex') || 'gbtree' || decode(repeat('00', 99), 'hex'),
+    '{}\000', 'tree\012version=v4', '{i\001a?', '{i\377', '{i\001a[$Z#i\001}', '{i\001aZ}}',
+    '{i\001a' || repeat('[', 100)::bytea
+]::bytea[]) file;
+DROP FUNCTION refusal(bytea);
 
 -- Columns that do not fit.
 SELECT refusal(file, features::text[], index, value)

@@ -35,6 +35,7 @@ OTHER_QUERIES = {
     "gpu_gbdt_explain": f"SELECT e.* FROM houses h, gpu_gbdt_explain({TREES}, h) e WHERE id < 9",
     "gpu_gbdt_to_xgboost": f"SELECT gpu_gbdt_to_xgboost({TREES})",
     "gpu_gbdt_from_xgboost": f"SELECT gpu_gbdt_from_xgboost(gpu_gbdt_to_xgboost({TREES}))",
+    "gpu_gbdt_import": f"SELECT gpu_gbdt_import(convert_to(gpu_gbdt_to_xgboost({TREES}), 'UTF8'))",
     "gpu_lda_infer": f"SELECT id, t.* FROM posts, gpu_lda_infer({TOPICS}, body) t",
 }
 QUERIES = {

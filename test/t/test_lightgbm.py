@@ -89,7 +89,7 @@ class TestLightgbm(XgboostTest):
         rows = pd.DataFrame({"a": self.frame.a, "b": whole[:, 0], "c": whole[:, 1]})
         rows.loc[::7, "c"] = None
         labels = rows.a.fillna(9) + rows.b + 5 * (rows.b == 0) + rows.c.fillna(8) * (rows.b > 0)
-        for number, parameters in enumerate(({}, {"zero_as_missing": 1}, {"use_missing": 0})):
+        for number, parameters in enumerate(({}, {"zero_as_missing": True}, {"use_missing": False})):
             with self.subtests.test(str(parameters)):
                 booster = train(rows, labels, **parameters)
                 lines = booster.model_to_string().split("\nthreshold=")[1:]
@@ -162,7 +162,7 @@ class TestLightgbm(XgboostTest):
         exported = self.send_out()
         matrix = xgb.DMatrix(with_extra_features(exported, as_codes(rows).astype(float)))
         self.assert_close(exported.predict(matrix), booster.predict(rows))
-        for text, parameters in (("reg:sqrt", {"reg_sqrt": 1}), ("zeros", {"zero_as_missing": 1})):
+        for text, parameters in (("reg:sqrt", {"reg_sqrt": True}), ("zeros", {"zero_as_missing": True})):
             self.bring_in(train(rows, self.frame.amount + 9 * (rows.b == 0), **parameters))
             self.assert_fails("0A000", text, self.send_out)
 

@@ -181,7 +181,7 @@ class TestImport(XgboostTest):
 
     @pytest.mark.skipif(VERSION < (3, 1), reason="this XGBoost does not save categories")
     def test_integer_categories_of_every_width(self):
-        for width in ("int8", "uint8", "int16", "uint16", "int32", "uint32", "int64"):
+        for width in ("int8", "uint8", "int16", "int32", "int64"):
             with self.subtests.test(width):
                 names = pd.Index([np.iinfo(width).min, 5, np.iinfo(width).max], dtype=width)
                 frame = pd.DataFrame({"n": pd.Categorical.from_codes(self.frame.grade, names)})

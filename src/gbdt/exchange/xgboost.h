@@ -8,6 +8,9 @@
 /* Holds the hexadecimal bytes of the model, without its trees and history. */
 #define SCHEMA_ATTRIBUTE "irregpu_schema"
 
+/* The types of a list of integer categories. */
+enum { XGBOOST_UINT16_ARRAY = 12, XGBOOST_UINT32_ARRAY = 14, XGBOOST_INT64_ARRAY = 15 };
+
 /* In float32, as XGBoost does it: near a probability of 1 its rounding shows in predictions. */
 static inline double margin_of_base_score(Link link, float score)
 {

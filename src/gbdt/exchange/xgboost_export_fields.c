@@ -8,7 +8,6 @@
 #include "gbdt/model/format.h"
 
 #define MAX_FEATURE_NAMES_BYTES ((size_t)16 << 20)
-#define XGBOOST_INT64_ARRAY 15
 
 void export_schema(JsonWriter *writer, const Model *model)
 {

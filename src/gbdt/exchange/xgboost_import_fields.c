@@ -1,14 +1,24 @@
 /* The columns that a file's features come from, when it does not carry our schema. */
+#include <inttypes.h>
+
 #include "common/cancel.h"
 #include "gbdt/exchange/xgboost_import.h"
 
-static Names integer_names(Import *import, Json values)
+/* UBJSON lacks wide unsigned integers, so XGBoost writes their bits as signed ones. */
+static Names integer_names(Import *import, int64_t type, Json values)
 {
+    int64_t wrap = type == XGBOOST_UINT16_ARRAY   ? 1 << 16
+                   : type == XGBOOST_UINT32_ARRAY ? 1LL << 32
+                                                  : 0;
     Names names = {.count = json_count(values)};
     names.items = ATTEMPT_ARRAY(&import->attempt, const char *, names.count);
     Json each = json_first(values);
-    for (uint32_t i = 0; i < names.count; i++, each = json_next(each))
+    for (uint32_t i = 0; i < names.count; i++, each = json_next(each)) {
         names.items[i] = json_integer_digits(each);
+        if (wrap && names.items[i][0] == '-')
+            names.items[i] = attempt_format(&import->attempt, "%" PRId64,
+                                            wrap + json_integer(each, -wrap / 2, -1));
+    }
     return names;
 }
 
@@ -39,11 +49,15 @@ static Names string_names(Import *import, Json offset_list, Json values)
 
 Field xgboost_read_categories(Import *import, Json entry)
 {
-    Json offsets, values;
-    JSON_FIND(entry, {"offsets", &offsets}, {"values", &values});
+    Json offsets, values, type;
+    JSON_FIND(entry, {"offsets", &offsets}, {"values", &values}, {"type", &type});
     if (offsets.is_there)
         return (Field){.kind = FIELD_CATEGORY, .categories = string_names(import, offsets, values)};
-    return (Field){.kind = FIELD_INTEGER_CATEGORY, .categories = integer_names(import, values)};
+    return (Field){.kind = FIELD_INTEGER_CATEGORY,
+                   .categories = integer_names(import,
+                                               type.is_there ? json_integer(type, 0, INT32_MAX)
+                                                             : XGBOOST_INT64_ARRAY,
+                                               values)};
 }
 
 /* Such a list is empty or absent where XGBoost was told nothing. */
