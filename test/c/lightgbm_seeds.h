@@ -110,14 +110,19 @@ static inline void append_tree(Bytes *text, const SeedTree *tree, int number)
 
 static inline LightgbmSeed lightgbm_seed(Trial *trial)
 {
-    static const char *const objective_lines[] = {
-        "multiclass num_class:2", "binary sigmoid:2", "regression sqrt", "quantile", "tweedie",
-        "cross_entropy_lambda",   "lambdarank"};
+    static const char *const objective_lines[] = {"multiclass num_class:2",
+                                                  "multiclassova num_class:2 sigmoid:2",
+                                                  "binary sigmoid:2",
+                                                  "regression sqrt",
+                                                  "quantile",
+                                                  "tweedie",
+                                                  "cross_entropy_lambda",
+                                                  "lambdarank"};
     static const char *const lists[] = {"[\"a \", \"\\u00e9\", \"\"]", "[-4, 7, 1.0]"};
     Dice *dice = &trial->dice;
     uint32_t objective = roll(dice, COUNT_OF(objective_lines));
-    LightgbmSeed seed = {.outputs = objective == 0 ? 2 : 1,
-                         .scale = objective == 1 ? 2 : 1,
+    LightgbmSeed seed = {.outputs = objective <= 1 ? 2 : 1,
+                         .scale = strstr(objective_lines[objective], "sigmoid") ? 2 : 1,
                          .text = {scratch(trial, LIGHTGBM_TEXT_BYTES), 0}};
     append(&seed.text,
            "tree\nversion=v4\nnum_class=%d\nnum_tree_per_iteration=%d\nmax_feature_idx=3\n"

@@ -46,11 +46,10 @@ class TestLightgbm(XgboostTest):
         names = [name for (name,) in self.sql.run(f"SELECT unnest({self.info('features')})")]
         shares = booster.predict(rows[:40], pred_contrib=True).reshape(40, -1, len(names) + 1)
         self.assert_contributions(shares * scale, table, names)
-        if theirs.ndim > 1:
-            return
+        column, theirs = ("confidence", theirs.max(axis=1)) if theirs.ndim > 1 else ("prediction", theirs)
         for device in self.devices:
             scored = self.sql.run(f"""SET LOCAL irregpu.device = {device};
-                SELECT prediction FROM kept, gpu_gbdt_score(model, '{table}') ORDER BY id::int""")
+                SELECT {column} FROM kept, gpu_gbdt_score(model, '{table}') ORDER BY id::int""")
             self.assert_close(np.array(scored, float).squeeze(), theirs)
 
     def test_every_objective(self):
@@ -69,6 +68,7 @@ class TestLightgbm(XgboostTest):
             ({"objective": "binary", "sigmoid": 0.7}, 0.7),
             ({"objective": "binary", "sigmoid": 2} | forest, 2 / 6),
             ({"objective": "multiclass", "num_class": 3} | forest, 1 / 6),
+            ({"objective": "multiclassova", "num_class": 3, "sigmoid": 1.5}, 1.5),
             ({"boosting": "dart", "drop_rate": 0.5, "skip_drop": 0}, 1),
             ({"objective": lambda scores, data: (scores - data.get_label(), np.ones(ROWS))}, 1),
         ):
@@ -76,6 +76,15 @@ class TestLightgbm(XgboostTest):
                 booster = train(rows, self.frame.chosen, **parameters)
                 self.bring_in(booster)
                 self.assert_same(booster, rows, "named", scale)
+
+    def test_one_versus_all_is_evaluated_by_its_classes(self):
+        rows, labels = self.frame[["a", "b"]], self.frame.grade
+        booster = train(rows, labels, objective="multiclassova", num_class=3)
+        self.bring_in(booster)
+        right = np.mean(booster.predict(rows).argmax(axis=1) == labels)
+        metrics = self.sql.run("SELECT e.* FROM kept, gpu_gbdt_evaluate(model, 'named', 'grade') e")
+        expected = {"accuracy": right, "merror": 1 - right}
+        assert {name: float(value) for name, value in metrics} == pytest.approx(expected)
 
     def test_a_lone_leaf(self):
         booster = train(self.frame[FEATURES], self.frame.amount, min_gain_to_split=1e9)
@@ -188,7 +197,7 @@ class TestLightgbm(XgboostTest):
         rows, labels = self.frame[["a", "b"]], self.frame.grade
         for text, booster in (
             ("linear models", train(rows, labels, linear_tree=True)),
-            ("multiclassova", train(rows, labels, objective="multiclassova", num_class=3)),
+            ("custom objective", train(rows, labels, objective=lambda s, _: (s - 1, s + 1), num_class=3)),
             ('categories of "b"', train(rows.astype({"b": "category"}), labels)),
         ):
             self.assert_fails("0A000", text, self.bring_in, booster)

@@ -163,7 +163,7 @@ PORTABLE void write_score(const Scoring *scoring, size_t row)
         predicts ? prediction_of(margins, scoring->link, scoring->positive_class) : 0;
     chunk_value(result, SCORE_CLASS, row)->integer = likeliest;
     chunk_value(result, SCORE_CONFIDENCE, row)->real =
-        scoring->has_classes ? class_probability(margins, likeliest) : 0;
+        scoring->has_classes ? class_probability(margins, scoring->link, likeliest) : 0;
     *chunk_null(result, SCORE_PREDICTION, row) = !predicts;
     *chunk_null(result, SCORE_CLASS, row) = *chunk_null(result, SCORE_CONFIDENCE, row) =
         !scoring->has_classes;

@@ -11,20 +11,20 @@ void import_refuse(Import *import, const char *format, ...)
 void import_outputs(Import *import, uint32_t class_count)
 {
     Model *model = import->model;
-    bool is_softmax = model->objective->link == LINK_SOFTMAX;
-    if (!is_softmax && class_count > 1)
+    bool is_multiclass = link_has_class_outputs(model->objective->link);
+    if (!is_multiclass && class_count > 1)
         UNSUPPORTED(import, "Use multi:softprob for several classes.",
                     "a model of %u outputs with the objective \"%s\" cannot be imported",
                     class_count, model->objective->name);
-    if (is_softmax && (class_count < 2 || class_count > MAX_CLASSES))
+    if (is_multiclass && (class_count < 2 || class_count > MAX_CLASSES))
         UNSUPPORTED(import,
                     attempt_format(&import->attempt, "A model has 2 to %d classes.", MAX_CLASSES),
                     "a model whose num_class is %u cannot be imported", class_count);
-    model->output_count = is_softmax ? class_count : 1;
+    model->output_count = is_multiclass ? class_count : 1;
     model->base_margins = ATTEMPT_ARRAY(&import->attempt, double, model->output_count);
     if (model->objective->task != TASK_CLASSIFICATION)
         return;
-    model->classes.count = is_softmax ? class_count : 2;
+    model->classes.count = is_multiclass ? class_count : 2;
     model->classes.items = ATTEMPT_ARRAY(&import->attempt, const char *, model->classes.count);
     for (uint32_t i = 0; i < model->classes.count; i++)
         model->classes.items[i] = attempt_format(&import->attempt, "%u", i);

@@ -38,6 +38,7 @@ static const struct {
     {"tweedie", "reg:tweedie"},
     {"binary", "binary:logistic"},
     {"multiclass", "multi:softprob"},
+    {"multiclassova", "multiclassova"},
     {"cross_entropy", "reg:logistic"},
     {"xentropy", "reg:logistic"},
     {"cross_entropy_lambda", "cross_entropy_lambda"},
@@ -49,15 +50,9 @@ static const struct {
 
 static const Objective *find_objective(Import *import, const char *name, uint32_t outputs)
 {
-    if (strcmp(name, "multiclassova") == 0)
-        UNSUPPORTED(
-            import, "Train with the objective multiclass, or a binary model for each class.",
-            "the objective \"%s\" cannot be imported, as its probabilities do not add up to 1",
-            name);
-    if (outputs > 1 && strcmp(name, "multiclass") != 0)
+    if (outputs > 1 && strcmp(name, "custom") == 0)
         UNSUPPORTED(import, "Train with the objective multiclass.",
-                    "a model of %u outputs with the objective \"%.64s\" cannot be imported",
-                    outputs, name);
+                    "a model of %u outputs with a custom objective cannot be imported", outputs);
     for (size_t i = 0; i < COUNT_OF(objective_names); i++)
         if (strcmp(name, objective_names[i].theirs) == 0)
             return objective_named(objective_names[i].ours);
@@ -96,10 +91,10 @@ static double read_objective(Import *import, const LightgbmFile *file)
     if (model->objective->loss == LOSS_TWEEDIE)
         model->objective_parameter =
             file->tweedie_power ? strtod(file->tweedie_power, NULL) : DEFAULT_TWEEDIE_POWER;
-    if (strcmp(name, "binary") != 0)
+    if (strcmp(name, "binary") != 0 && strcmp(name, "multiclassova") != 0)
         return 1;
     if (!(slope > 0 && slope < INFINITY))
-        import_refuse(import, "the objective \"binary\" lacks a sigmoid above 0");
+        import_refuse(import, "the objective \"%s\" lacks a sigmoid above 0", name);
     return slope;
 }
 

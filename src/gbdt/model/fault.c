@@ -33,7 +33,7 @@ static const char *outputs_fault(const Model *model, const Arena *arena)
     if (!objective)
         return "its objective is unknown";
     uint32_t classes = model->classes.count;
-    bool fits = objective->link == LINK_SOFTMAX
+    bool fits = link_has_class_outputs(objective->link)
                     ? classes >= 2 && classes <= MAX_CLASSES && model->output_count == classes &&
                           (model->positive_class < classes ||
                            (model->positive_class == NO_CLASS && classes > 2))

@@ -26,6 +26,7 @@ const Objective objectives[] = {
     {"survival:aft", LOSS_NONE, LINK_LOG, TASK_REGRESSION, METRIC_RMSE},
     {"reg:sqrt", LOSS_NONE, LINK_SQRT, TASK_REGRESSION, METRIC_RMSE},
     {"cross_entropy_lambda", LOSS_NONE, LINK_SOFTPLUS, TASK_REGRESSION, METRIC_RMSE},
+    {"multiclassova", LOSS_NONE, LINK_ONE_VS_ALL, TASK_CLASSIFICATION, METRIC_MERROR},
     {0},
 };
 
@@ -81,6 +82,8 @@ Spelling metric_name(Metric metric)
 
 bool metric_suits(MetricKind kind, const Objective *objective)
 {
+    if (objective->link == LINK_ONE_VS_ALL)
+        return kind == METRIC_ACCURACY || kind == METRIC_MERROR;
     switch (kind) {
     case METRIC_RMSE:
     case METRIC_MAE:

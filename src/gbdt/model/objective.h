@@ -28,13 +28,19 @@ typedef enum Link {
     LINK_LOG,
     LINK_SOFTMAX,
     LINK_SQRT, /* the margin is the square root of the prediction, with its sign */
-    LINK_SOFTPLUS
+    LINK_SOFTPLUS,
+    LINK_ONE_VS_ALL /* a sigmoid for each class, so the probabilities need not add up to 1 */
 } Link;
 
 /* XGBoost lacks these. */
 static inline bool link_is_lightgbms(Link link)
 {
-    return link == LINK_SQRT || link == LINK_SOFTPLUS;
+    return link >= LINK_SQRT;
+}
+
+PORTABLE bool link_has_class_outputs(Link link)
+{
+    return link == LINK_SOFTMAX || link == LINK_ONE_VS_ALL;
 }
 
 typedef enum LearningTask { TASK_REGRESSION, TASK_CLASSIFICATION, TASK_RANKING } LearningTask;
@@ -147,8 +153,10 @@ PORTABLE double softmax_normalizer(Margins margins)
     return largest + repeatable_log(sum);
 }
 
-PORTABLE double class_probability(Margins margins, uint32_t number)
+PORTABLE double class_probability(Margins margins, Link link, uint32_t number)
 {
+    if (link == LINK_ONE_VS_ALL)
+        return sigmoid(margins.first[number * margins.stride]);
     if (margins.count == 1)
         return sigmoid(number ? margins.first[0] : -margins.first[0]);
     return repeatable_exp(margins.first[number * margins.stride] - softmax_normalizer(margins));
@@ -157,6 +165,6 @@ PORTABLE double class_probability(Margins margins, uint32_t number)
 /* The value, or the probability of the positive class. */
 PORTABLE double prediction_of(Margins margins, Link link, uint32_t positive_class)
 {
-    return link == LINK_SOFTMAX ? class_probability(margins, positive_class)
-                                : apply_link(link, margins.first[0]);
+    return link_has_class_outputs(link) ? class_probability(margins, link, positive_class)
+                                        : apply_link(link, margins.first[0]);
 }

@@ -68,7 +68,8 @@ SQL_FUNCTION(gpu_gbdt_probabilities)
 {
     Predictor *predictor = classifier_for(fcinfo);
     Margins margins = predictor_margins(predictor);
-    double normalizer = margins.count > 1 ? softmax_normalizer(margins) : 0;
+    Link link = predictor->model.objective->link;
+    double normalizer = link == LINK_SOFTMAX ? softmax_normalizer(margins) : 0;
     const Names *classes = &predictor->model.classes;
     JsonbParseState *object = NULL;
     pushJsonbValue(&object, WJB_BEGIN_OBJECT, NULL);
@@ -76,8 +77,8 @@ SQL_FUNCTION(gpu_gbdt_probabilities)
         JsonbValue key = {.type = jbvString};
         key.val.string.val = (char *)classes->items[i];
         key.val.string.len = (int)strlen(classes->items[i]);
-        double probability = margins.count > 1 ? repeatable_exp(margins.first[i] - normalizer)
-                                               : class_probability(margins, i);
+        double probability = link == LINK_SOFTMAX ? repeatable_exp(margins.first[i] - normalizer)
+                                                  : class_probability(margins, link, i);
         JsonbValue value = {.type = jbvNumeric};
         value.val.numeric =
             DatumGetNumeric(DirectFunctionCall1(float8_numeric, Float8GetDatum(probability)));
