@@ -36,7 +36,7 @@ static double value_of(Row row, uint32_t feature)
         NAN,          -FLT_MAX, -1, -0.5, -1e-35F,       0,          1e-35F, 0.4999999999, 1, 2,
         2.9999999999, 3,        4,  31,   1704067200.25, 1704067201, 1e10};
     uint32_t own = model_feature_count(row.model);
-    if (feature >= own)
+    if (row.extras && feature >= own)
         return row.extras[feature - own];
     const Field *field = model_field_of(row.model, feature);
     uint64_t bits = random_bits(row.seed, feature);
@@ -360,7 +360,8 @@ static Bytes as_ubjson(Trial *trial, const char *json)
             put_big_endian(&next, 'l', length, 4);
             next = mempcpy(next, string, length);
         } else if (strchr("{}[],:", *at)) {
-            next = mempcpy(next, at, *at != ',' && *at != ':');
+            if (*at != ',' && *at != ':')
+                *next++ = *at;
             at++;
         } else if (strchr(",]}", at[strspn(at, "-0123456789")])) {
             put_big_endian(&next, 'L', strtoll(at, &at, 10), 8);
@@ -397,10 +398,11 @@ static const char *try_ubjson(Trial *trial)
         return "UBJSON gives another model than JSON";
     char *container = PICK(&trial->dice, containers);
     char *key = (char *)memmem(file.start, file.length, "version", strlen("version"));
-    if (roll(&trial->dice, 2))
+    if (roll(&trial->dice, 4) == 0)
         file = spliced(trial, file, key + strlen("version[") - file.start, 9,
                        (Bytes){container, strlen(container)}, false);
-    return try_file(trial, mutated(trial, file));
+    return try_file(trial, roll(&trial->dice, 2) ? mutated(trial, file)
+                                                 : mutated_blindly(trial, file, false));
 }
 
 static const char *try_lightgbm_seed(Trial *trial)

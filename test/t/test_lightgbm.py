@@ -46,7 +46,9 @@ class TestLightgbm(XgboostTest):
         names = [name for (name,) in self.sql.run(f"SELECT unnest({self.info('features')})")]
         shares = booster.predict(rows[:40], pred_contrib=True).reshape(40, -1, len(names) + 1)
         self.assert_contributions(shares * scale, table, names)
-        column, theirs = ("confidence", theirs.max(axis=1)) if theirs.ndim > 1 else ("prediction", theirs)
+        column, theirs = (
+            ("confidence", theirs.max(axis=1)) if theirs.ndim > 1 else ("prediction", theirs)
+        )
         for device in self.devices:
             scored = self.sql.run(f"""SET LOCAL irregpu.device = {device};
                 SELECT {column} FROM kept, gpu_gbdt_score(model, '{table}') ORDER BY id::int""")
@@ -98,11 +100,15 @@ class TestLightgbm(XgboostTest):
         rows = pd.DataFrame({"a": self.frame.a, "b": whole[:, 0], "c": whole[:, 1]})
         rows.loc[::7, "c"] = None
         labels = rows.a.fillna(9) + rows.b + 5 * (rows.b == 0) + rows.c.fillna(8) * (rows.b > 0)
-        for number, parameters in enumerate(({}, {"zero_as_missing": True}, {"use_missing": False})):
+        for number, parameters in enumerate(
+            ({}, {"zero_as_missing": True}, {"use_missing": False})
+        ):
             with self.subtests.test(str(parameters)):
                 booster = train(rows, labels, **parameters)
                 lines = booster.model_to_string().split("\nthreshold=")[1:]
-                at = np.array([word for line in lines for word in line.split("\n")[0].split()], float)
+                at = np.array(
+                    [word for line in lines for word in line.split("\n")[0].split()], float
+                )
                 odd = [0, 1e-36, -1e-36, np.nan, np.inf, -np.inf] * 30
                 values = np.concatenate([at, np.nextafter(at, -9), np.nextafter(at, 9), odd])
                 edges = pd.DataFrame(random.choice(values, (2000, 3)), columns=rows.columns)
@@ -171,7 +177,10 @@ class TestLightgbm(XgboostTest):
         exported = self.send_out()
         matrix = xgb.DMatrix(with_extra_features(exported, as_codes(rows).astype(float)))
         self.assert_close(exported.predict(matrix), booster.predict(rows))
-        for text, parameters in (("reg:sqrt", {"reg_sqrt": True}), ("zeros", {"zero_as_missing": True})):
+        for text, parameters in (
+            ("reg:sqrt", {"reg_sqrt": True}),
+            ("zeros", {"zero_as_missing": True}),
+        ):
             self.bring_in(train(rows, self.frame.amount + 9 * (rows.b == 0), **parameters))
             self.assert_fails("0A000", text, self.send_out)
 
@@ -197,7 +206,10 @@ class TestLightgbm(XgboostTest):
         rows, labels = self.frame[["a", "b"]], self.frame.grade
         for text, booster in (
             ("linear models", train(rows, labels, linear_tree=True)),
-            ("custom objective", train(rows, labels, objective=lambda s, _: (s - 1, s + 1), num_class=3)),
+            (
+                "custom objective",
+                train(rows, labels, objective=lambda s, _: (s - 1, s + 1), num_class=3),
+            ),
             ('categories of "b"', train(rows.astype({"b": "category"}), labels)),
         ):
             self.assert_fails("0A000", text, self.bring_in, booster)

@@ -218,7 +218,9 @@ class TestImport(XgboostTest):
         self.assert_close(self.predictions(hinted)[1::3], booster.predict(matrix)[1::3])
 
     def test_times_in_other_units(self):
-        self.sql.run("CREATE TEMP VIEW dated AS SELECT id, date '2024-01-01' + id AS day FROM named")
+        self.sql.run(
+            "CREATE TEMP VIEW dated AS SELECT id, date '2024-01-01' + id AS day FROM named"
+        )
         seconds = (19723 + np.arange(ROWS)) * 86400.0
         for unit in (1, 86400, 1e-3, 1e-6, 1e-9):
             with self.subtests.test(unit=unit):
@@ -226,7 +228,7 @@ class TestImport(XgboostTest):
                 booster, table = train(matrix), "dated"
                 self.bring_in(booster)
                 if unit != 1:
-                    with pytest.raises(SqlError, match="42804.*not in seconds") as caught:
+                    with pytest.raises(SqlError, match=r"42804.*not in seconds") as caught:
                         self.predictions(table)
                     table = f"(SELECT id, {caught.value.hint.split('that is ')[1][:-1]} FROM dated)"
                 self.assert_predicts_as(booster, matrix, table)

@@ -3,7 +3,18 @@
 import json
 
 from harness import literal
-from xgboost_support import FEATURES, ROWS, TRAINABLE, XgboostTest, loaded, np, pd, saved, with_extra_features, xgb
+from xgboost_support import (
+    FEATURES,
+    ROWS,
+    TRAINABLE,
+    XgboostTest,
+    loaded,
+    np,
+    pd,
+    saved,
+    with_extra_features,
+    xgb,
+)
 
 METHODS = ("exact", "hist")
 
@@ -99,7 +110,8 @@ class TestTrained(XgboostTest):
 
     def test_splits_finer_than_float32(self):
         # Two bursts, a year apart, of rows that are a millisecond apart.
-        self.sql.run("""CREATE TEMP VIEW fine AS SELECT id, a AS at_bin, id / 10 % 2 * 100 AS amount,
+        self.sql.run("""CREATE TEMP VIEW fine AS
+            SELECT id, a AS at_bin, id / 10 % 2 * 100 AS amount,
             timestamp '2024-01-01' + nullif(id % 200, 7) * interval '1 ms'
                 + id / 200 * interval '365 days' AS at FROM named""")
         rows = self.sql.run("SELECT extract(epoch FROM at), at_bin FROM fine ORDER BY id")

@@ -35,13 +35,13 @@ AttrNumber find_respelled_column(const InputTable *table, const Model *model, co
     return model_is_imported(model) ? found : InvalidAttrNumber;
 }
 
-/* A threshold near 0 or at infinity only sets missing values apart, in any unit. */
+/* A threshold near 0 or beyond float32 only sets missing values apart, in any unit. */
 static double greatest_threshold(const Model *model, uint32_t feature)
 {
     double greatest = 0;
     FOR_EACH_NODE (node, model) {
         double size = fabs(node->value);
-        if (node->kind != NODE_LEAF && node->feature == feature && size >= 1 && isfinite(size))
+        if (node->kind != NODE_LEAF && node->feature == feature && size >= 1 && size < FLT_MAX)
             greatest = Max(greatest, size);
     }
     return greatest;
@@ -74,13 +74,24 @@ static void check_unit(const InputTable *table, const char *column, double thres
                 units[unit].name, quoted, units[unit].scaling, quoted));
 }
 
-static bool go_alike(const Model *model, uint32_t feature, uint32_t code, int64 other)
+static List *splits_on(const Model *model, const Field *field)
 {
+    List *splits = NIL;
     FOR_EACH_NODE (node, model)
-        if (node->kind == NODE_CATEGORY && node->feature == feature &&
-            node_has_code(node, code) !=
-                (other < 0 ? node->missing_right : node_has_code(node, other)))
+        if (node->kind == NODE_CATEGORY && node->feature == field->first)
+            splits = lappend(splits, node);
+    return splits;
+}
+
+/* The other code is -1 for a missing value. */
+static bool go_alike(const List *splits, uint32_t code, int64 other)
+{
+    for (int i = 0; i < list_length(splits); i++, allow_cancel()) {
+        const TreeNode *node = list_nth(splits, i);
+        if (node_has_code(node, code) !=
+            (other < 0 ? node->missing_right : node_has_code(node, other)))
             return false;
+    }
     return true;
 }
 
@@ -94,6 +105,7 @@ static void check_padding(const InputTable *table, AttrNumber attribute, const M
     Form_pg_attribute column = TupleDescAttr(table->source.row_type, attribute - 1);
     int32 modifier = column->atttypmod;
     getBaseTypeAndTypmod(column->atttypid, &modifier);
+    const List *splits = splits_on(model, field);
     NameIndex index;
     name_index_build(&index, field->categories, &backend_arena);
     for (uint32_t code = 0; code < field->categories.count; code++) {
@@ -101,7 +113,7 @@ static void check_padding(const InputTable *table, AttrNumber attribute, const M
         const char *name = field->categories.items[code];
         size_t length = unpadded_length(name);
         if (!name[length] || (modifier >= 0 && pg_mbstrlen(name) != modifier - VARHDRSZ) ||
-            go_alike(model, field->first, code, name_index_find(&index, name, length)))
+            go_alike(splits, code, name_index_find(&index, name, length)))
             continue;
         const char *quoted = quote_identifier(NameStr(column->attname));
         ereport(
