@@ -233,6 +233,16 @@ class TestImport(XgboostTest):
                     table = f"(SELECT id, {caught.value.hint.split('that is ')[1][:-1]} FROM dated)"
                 self.assert_predicts_as(booster, matrix, table)
 
+    def test_durations_in_other_units(self):
+        seconds = np.arange(ROWS) * 60.0
+        for value in ("id * interval '1 min'", "time '00:00' + id * interval '1 min'"):
+            table = f"(SELECT id, {value} AS f0 FROM named)"
+            matrix = xgb.DMatrix(seconds[:, None], self.frame.amount)
+            self.bring_in(booster := train(matrix))
+            self.assert_predicts_as(booster, matrix, table)
+            self.bring_in(train(xgb.DMatrix(seconds[:, None] * 1e9, self.frame.amount)))
+            self.assert_fails("42804", "in another unit", self.predictions, table)
+
     def test_files_as_people_save_them(self):
         booster = train(matrix_of(self.frame))
         self.bring_in(booster)

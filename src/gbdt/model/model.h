@@ -4,6 +4,7 @@
 #include "common/cancel.h"
 #include "common/error.h"
 #include "common/name_index.h"
+#include "common/name_table.h"
 #include "gbdt/model/derived.h"
 #include "gbdt/model/objective.h"
 
@@ -23,11 +24,15 @@ typedef enum FieldKind {
     FIELD_ARRAY,
     FIELD_RAGGED_ARRAY,     /* its length varied in training */
     FIELD_SPARSE,           /* an array of indexes and one of values */
-    FIELD_ANY_NUMBER,       /* imported: a number, boolean or time */
+    FIELD_ANY_NUMBER,       /* imported: anything that is read as one number */
     FIELD_CODE,             /* imported: a number that is a category's code */
     FIELD_INTEGER_CATEGORY, /* imported: categories that are integers, spelled in decimal */
     FIELD_LOCAL_TIME,       /* a date or a timestamp */
     FIELD_INSTANT,          /* a timestamptz */
+    FIELD_INTERVAL,
+    FIELD_TIME_OF_DAY,
+    FIELD_ZONED_TIME_OF_DAY,
+    FIELD_MONEY,
     FIELD_KINDS
 } FieldKind;
 
@@ -39,6 +44,7 @@ typedef struct Field {
     uint32_t first;
     uint32_t width;
     Names categories; /* a category's code is its place here */
+    Aliases aliases;  /* what training's column called equal to one, and folding does not */
 } Field;
 
 /* Stored models hold these numbers. */
@@ -96,6 +102,7 @@ typedef struct Model {
     double *base_margins;
     Field *fields;
     uint32_t field_count;
+    uint8_t folds_names; /* 1 if text stands for the one name that it is another spelling of */
     Derived *derived;
     uint32_t derived_count;
     Tree *trees;
@@ -113,6 +120,13 @@ static inline bool field_is_list(FieldKind kind)
 static inline bool field_is_time(FieldKind kind)
 {
     return kind == FIELD_TIME || kind == FIELD_LOCAL_TIME || kind == FIELD_INSTANT;
+}
+
+/* The kinds that training gives a column which is read as one number. */
+static inline bool field_is_quantity(FieldKind kind)
+{
+    return kind == FIELD_NUMBER || kind == FIELD_BOOLEAN || field_is_time(kind) ||
+           (kind >= FIELD_INTERVAL && kind <= FIELD_MONEY);
 }
 
 static inline bool field_has_names(FieldKind kind)

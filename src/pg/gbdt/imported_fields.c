@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "datatype/timestamp.h"
 #include "gbdt/exchange/exchange.h"
 #include "mb/pg_wchar.h"
 #include "pg/arguments/roles.h"
@@ -16,6 +17,7 @@
  */
 #define LEAST_SECONDS 1e8
 #define MOST_SECONDS 5.1e11
+#define MOST_SECONDS_OF_DAY (4.0 * SECS_PER_DAY) /* doubled, after a zone is taken off */
 
 AttrNumber find_respelled_column(const InputTable *table, const Model *model, const char *name)
 {
@@ -72,6 +74,22 @@ static void check_unit(const InputTable *table, const char *column, double thres
         errhint("Pass the number that it was trained on. For %s since 1970, that is "
                 "extract(epoch FROM %s) %s AS %s.",
                 units[unit].name, quoted, units[unit].scaling, quoted));
+}
+
+/* Only a unit that is smaller than a second can be noticed. */
+static void check_duration(const InputTable *table, const char *column, double threshold,
+                           double most)
+{
+    if (threshold > most)
+        ereport(
+            ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+            errmsg(
+                "column \"%s\" of %s is read as seconds, but the model's feature is in another unit",
+                column, table->source.label),
+            errdetail("Its greatest threshold is %g.", threshold),
+            errhint("Pass the number that it was trained on. For nanoseconds, that is "
+                    "extract(epoch FROM %s) * 1e9 AS %s.",
+                    quote_identifier(column), quote_identifier(column)));
 }
 
 static List *splits_on(const Model *model, const Field *field)
@@ -132,6 +150,11 @@ void check_imported_column(const InputTable *table, AttrNumber attribute, const 
     Oid type = column_type(table, attribute);
     if (field->kind == FIELD_ANY_NUMBER && type_is_time(type))
         check_unit(table, column_name(table, attribute), greatest_threshold(model, field->first));
-    if (type == BPCHAROID && model_is_imported(model))
+    if (field->kind == FIELD_ANY_NUMBER &&
+        (type == INTERVALOID || type == TIMEOID || type == TIMETZOID))
+        check_duration(table, column_name(table, attribute),
+                       greatest_threshold(model, field->first),
+                       type == INTERVALOID ? MOST_SECONDS : MOST_SECONDS_OF_DAY);
+    if (type == BPCHAROID && model_is_imported(model) && !model->folds_names)
         check_padding(table, attribute, model, field);
 }
