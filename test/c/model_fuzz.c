@@ -436,6 +436,28 @@ static const char *try_lightgbm(Trial *trial)
     return try_file(trial, mutated_text(trial, lightgbm_seed(trial).text));
 }
 
+/* Its sets would take gigabytes, so the refusal must come before they are written. */
+static const char *try_huge_sets(Trial *trial)
+{
+    enum { CATEGORIES = 100000, TREES = 10000 };
+    uint8_t *levels = scratch(trial, CATEGORIES + 1);
+    for (uint32_t code = 0; code < CATEGORIES; code++)
+        levels[code] = code % 2;
+    TreeNode stump[3] = {{.kind = NODE_LEVEL, .left = 1, .value = 1}};
+    Model model = seed_model(&trial->dice, &trial->arena);
+    model.fields = &(Field){
+        .name = "many", .kind = FIELD_CATEGORY, .width = 1, .categories.count = CATEGORIES};
+    model.derived = &(Derived){DERIVED_LOOKUP, 0, CATEGORIES + 1, levels};
+    model.field_count = model.derived_count = 1;
+    model.trees = scratch(trial, TREES * sizeof(Tree));
+    for (model.tree_count = 0; model.tree_count < TREES; model.tree_count++)
+        model.trees[model.tree_count] = (Tree){stump, COUNT_OF(stump), 0};
+    Diagnostics diagnostics;
+    xgboost_export(&model, &trial->arena, &diagnostics);
+    trial->accepted = strcmp(diagnostics.error.code, SQLSTATE_LIMIT_EXCEEDED) == 0;
+    return trial->accepted ? check_error(&diagnostics.error) : "it is not refused as too large";
+}
+
 int main(int argc, char **argv)
 {
     Trials trials = trials_asked(argc, argv);
@@ -446,5 +468,6 @@ int main(int argc, char **argv)
     run_trials("random LightGBM models", try_lightgbm_seed, trials.first,
                divide_up(trials.count, 20));
     run_trials("mutated LightGBM files", try_lightgbm, trials.first, divide_up(trials.count, 4));
+    run_trials("an export past the limit", try_huge_sets, 0, 1);
     return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

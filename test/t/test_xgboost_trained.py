@@ -105,7 +105,7 @@ class TestTrained(XgboostTest):
         fields, predictions = self.fields(), self.predictions(table)
         self.bring_bytes(booster.save_raw("ubj"))
         assert (self.sql.messages, self.fields()) == ("", fields)
-        self.assert_close(self.predictions(table), predictions)
+        assert list(self.predictions(table)) == list(predictions)
         return booster, notice
 
     def test_splits_finer_than_float32(self):
@@ -122,3 +122,34 @@ class TestTrained(XgboostTest):
                 booster, notice = self.assert_goes_with_extras(frame, "fine")
                 assert booster.feature_names[-1] == "at_bin_"
                 assert '"at_bin_", is how many of its' in notice
+
+    def test_training_that_goes_on_in_xgboost(self):
+        self.sql.run("""CREATE TEMP VIEW fine AS
+            SELECT id, a, 1e9 + id AS stamp, amount + id / 10 % 2 * 9 AS amount FROM named""")
+        self.train("fine", "amount", ["a", "stamp"])
+        first = self.send_out()
+        frame = with_extra_features(first, self.frame[["a"]].assign(stamp=1e9 + np.arange(ROWS)))
+        matrix = xgb.DMatrix(frame, np.arange(ROWS) % 50)
+        longer = xgb.train({"nthread": 1, "max_depth": 3}, matrix, 4, xgb_model=first)
+        for booster in (longer, longer[3:]):
+            self.bring_in(booster)
+            assert self.sql.messages == ""
+            self.assert_predicts_as(booster, matrix, "fine")
+
+    def test_parts_of_times_and_levels_of_categories(self):
+        self.sql.run("""SET timezone = 'Asia/Kolkata';
+            CREATE TEMP TABLE trips AS
+            SELECT id, at, nullif('zone ' || id % 61, 'zone 5') AS zone,
+                   coalesce(extract(hour FROM utc) % 12 + 4 * (extract(isodow FROM utc) > 5)::int
+                            + 5 * (extract(month FROM utc) > 6)::int, 30) + id % 61 % 7 AS amount
+            FROM generate_series(0, 999) id,
+                 LATERAL (SELECT timestamptz '1965-01-01' + nullif(id, 3) * interval '173 h') t (at),
+                 timezone('UTC', at) utc""")
+        self.keep("gpu_gbdt_train('trips', 'amount', ARRAY['at', 'zone'])")
+        rows = self.sql.run("SELECT extract(epoch FROM at), zone FROM trips ORDER BY id")
+        zones = self.sql.run("SELECT unnest(categories) FROM kept, gpu_gbdt_features(model)")
+        frame = pd.DataFrame(rows, columns=["at", "zone"]).astype({"at": float})
+        frame["zone"] = frame.zone.map({zone: code for code, (zone,) in enumerate(zones)})
+        booster, notice = self.assert_goes_with_extras(frame, "trips")
+        assert booster.feature_names[:5] == ["at", "zone", "at_hour", "at_weekday", "at_month"]
+        assert 'Feature 2, "at_hour", is the hour of "at" in UTC, from 0 to 23.' in notice

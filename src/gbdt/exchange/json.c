@@ -281,6 +281,17 @@ const char *json_string(Json value)
     return string;
 }
 
+Json json_parse_string(Json value)
+{
+    JsonText *text = ATTEMPT_ARRAY(value.text->attempt, JsonText, 1);
+    *text = *value.text;
+    text->start = json_string(value);
+    text->is_translated = true;
+    Json parsed = json_parse(text);
+    parsed.name = value.name;
+    return parsed;
+}
+
 /* 0 unless a whole integer is there. */
 static size_t integer_length(const char *at, bool is_quoted)
 {

@@ -26,6 +26,9 @@ typedef struct Json {
 /* Checks the syntax of the whole text, on which the functions below rely. */
 Json json_parse(JsonText *text);
 
+/* Parses the JSON that a string holds. */
+Json json_parse_string(Json value);
+
 typedef struct JsonWanted {
     const char *name;
     Json *value;

@@ -4,8 +4,9 @@
  *
  * The trees carry over node for node. Three things do not fit directly:
  *
- * - XGBoost holds numbers in float32, and has no derived features. Leaves are rounded. Splits that
- *   it lacks are first turned into ones that it has (xgboost_export_splits.c).
+ * - XGBoost holds numbers in float32, and has no derived features. Splits that it lacks are first
+ *   turned into ones that it has (xgboost_export_splits.c). Leaves are rounded, and an attribute
+ *   keeps their other digits for an import.
  * - Its base score is one float32 prediction for all outputs. If that cannot express the base
  *   margins, a neutral score is written, and each margin is added to the leaves of its output's
  *   first tree.
@@ -22,11 +23,11 @@
 
 /* Versions differ on a base probability below 1e-6. */
 #define MIN_BASE_PROBABILITY 1e-5F
-#define BASE_MARGIN_TOLERANCE 2e-7
 
 typedef struct Export {
     Attempt attempt;
     JsonWriter writer;
+    JsonWriter exact; /* the list for EXACT_ATTRIBUTE */
     const Model *given;
     const Model *model; /* the same, in XGBoost's splits and with the extra features */
     Diagnostics *diagnostics;
@@ -41,12 +42,11 @@ static float choose_base_score(Export *state)
     Link link = model->objective->link;
     double margin = model->base_margins[0];
     float score = (float)apply_link(link, margin);
-    double loss = fabs(margin_of_base_score(link, score) - margin);
     bool is_safe = link == LINK_LOGIT
                        ? LESSER(score, 1 - score) >= MIN_BASE_PROBABILITY
                        : link == LINK_IDENTITY || (link == LINK_LOG && isnormal(score));
     state->unplaced = ATTEMPT_ARRAY(&state->attempt, double, model->output_count);
-    if (is_safe && loss <= BASE_MARGIN_TOLERANCE * GREATER(fabs(margin), 1))
+    if (is_safe && is_rounding_of(margin_of_base_score(link, score), margin))
         return score;
     memcpy(state->unplaced, model->base_margins, model->output_count * sizeof(double));
     return link == LINK_LOGIT ? 0.5F : link == LINK_LOG ? 1 : 0;
@@ -101,6 +101,9 @@ static void put_nodes(Export *state, const Tree *tree)
     JsonWriter *writer = &state->writer;
     const TreeNode *nodes = tree->nodes;
     const double *weights = node_weights(state, tree);
+    for (uint32_t i = 0; i < tree->node_count; i++)
+        if (nodes[i].kind == NODE_LEAF)
+            json_put_double(&state->exact, NULL, weights[i]);
     PUT_FOR_NODES(json_put_float, "base_weights", within_floats(weights[i]));
     PUT_FOR_NODES(json_put_float, "split_conditions", condition_of(&nodes[i], weights[i]));
     PUT_FOR_NODES(json_put_float, "loss_changes", within_floats(nodes[i].gain));
@@ -278,11 +281,15 @@ static void write_file(void *context)
     json_close(writer, '}');
     put_objective(writer, model);
     export_names_and_types(writer, model, names);
+    json_open(&state->exact, NULL, '[');
+    json_put_double(&state->exact, NULL, model->base_margins[0] - state->unplaced[0]);
+    put_booster(state);
+    json_close(&state->exact, ']');
     json_open(writer, "attributes", '{');
+    json_put_string(writer, EXACT_ATTRIBUTE, json_written(&state->exact));
     export_schema(writer, state->given);
     extras_write(writer, &extras);
     json_close(writer, '}');
-    put_booster(state);
     json_close(writer, '}');
     json_close(writer, '}');
     state->json = json_written(writer);
@@ -294,6 +301,7 @@ char *xgboost_export(const Model *model, const Arena *arena, Diagnostics *diagno
     *diagnostics = (Diagnostics){0};
     Export state = {.attempt = {.arena = arena, .error = &diagnostics->error},
                     .writer = {.attempt = &state.attempt},
+                    .exact = {.attempt = &state.attempt},
                     .given = model,
                     .diagnostics = diagnostics};
     if (!attempt_run(&state.attempt, write_file, &state))

@@ -212,11 +212,7 @@ bool extras_read(Attempt *attempt, Json attribute, const Model *schema, Extras *
     *extras = (Extras){.first = model_feature_count(schema)};
     if (!attribute.is_there)
         return true;
-    JsonText text = *attribute.text;
-    text.start = json_string(attribute);
-    text.is_translated = true;
-    Json list = json_parse(&text);
-    list.name = attribute.name;
+    Json list = json_parse_string(attribute);
     extras->items = ATTEMPT_ARRAY(attempt, Extra, json_count(list));
     for (Json entry = json_first(list); entry.is_there; entry = json_next(entry))
         if (!read_extra(attempt, entry, schema, &extras->items[extras->count++]))

@@ -222,6 +222,21 @@ static void restore_empty_sets(Model *model)
         }
 }
 
+/* XGBoost may have changed the trees since, so a number is taken only if it rounds to the file's.
+ */
+static void restore_digits(Model *model, Json attribute)
+{
+    Json exact = json_first(json_parse_string(attribute));
+    if (exact.is_there && is_rounding_of(model->base_margins[0], json_double(exact)))
+        model->base_margins[0] = json_double(exact);
+    FOR_EACH_NODE (node, model) {
+        if (node->kind != NODE_LEAF || !(exact = json_next(exact)).is_there)
+            continue;
+        double value = json_double(exact);
+        node->value = (float)value == node->value ? value : node->value;
+    }
+}
+
 void xgboost_read(Import *import, Json learner, Json version)
 {
     import->model->method = "xgboost";
@@ -231,15 +246,19 @@ void xgboost_read(Import *import, Json learner, Json version)
               {"feature_types", &features.types}, {"gradient_booster", &booster},
               {"learner_model_param", &parameters}, {"objective", &objective});
     Rounds rounds = {0};
+    Json exact = {0};
     if (attributes.is_there)
         JSON_FIND(attributes, {"best_iteration", &rounds.best},
                   {"best_ntree_limit", &rounds.best_tree_limit},
-                  {SCHEMA_ATTRIBUTE, &features.schema}, {EXTRAS_ATTRIBUTE, &features.extras});
+                  {SCHEMA_ATTRIBUTE, &features.schema}, {EXTRAS_ATTRIBUTE, &features.extras},
+                  {EXACT_ATTRIBUTE, &exact});
     features.version = read_version(version);
     Json ensemble = open_booster(import, booster, &weights);
     read_objective(import, features.version, objective);
     read_shape(import, features.version, parameters);
     read_trees(import, ensemble, weights, &rounds, &features.categories);
+    if (exact.is_there)
+        restore_digits(import->model, exact);
     bool has_schema = xgboost_read_schema(import, &features);
     if (!has_schema)
         xgboost_read_fields(import, &features);
