@@ -143,8 +143,8 @@ class TestTrained(XgboostTest):
                    coalesce(extract(hour FROM utc) % 12 + 4 * (extract(isodow FROM utc) > 5)::int
                             + 5 * (extract(month FROM utc) > 6)::int, 30) + id % 61 % 7 AS amount
             FROM generate_series(0, 999) id,
-                 LATERAL (SELECT timestamptz '1965-01-01' + nullif(id, 3) * interval '173 h') t (at),
-                 timezone('UTC', at) utc""")
+                LATERAL (SELECT timestamptz '1965-01-01' + nullif(id, 3) * interval '173 h') t (at),
+                timezone('UTC', at) utc""")
         self.keep("gpu_gbdt_train('trips', 'amount', ARRAY['at', 'zone'])")
         rows = self.sql.run("SELECT extract(epoch FROM at), zone FROM trips ORDER BY id")
         zones = self.sql.run("SELECT unnest(categories) FROM kept, gpu_gbdt_features(model)")
