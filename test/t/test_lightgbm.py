@@ -148,6 +148,12 @@ class TestLightgbm(XgboostTest):
         self.store("mixed", rows, floats="bigint", padded="char(5)", **texts)
         self.bring_in(booster)
         self.assert_same(booster, rows, "mixed")
+        self.store("labelled", rows.assign(y=labels), floats="bigint", padded="char(5)", **texts)
+        self.sql.run("UPDATE kept SET model = gpu_gbdt_update(model, 'labelled', 3, label => 'y')")
+        errors = [
+            np.std(each - labels) for each in (self.predictions("mixed"), booster.predict(rows))
+        ]
+        assert errors[0] < errors[1]
 
     def test_lists_that_could_be_another_features(self):
         number = np.arange(ROWS)

@@ -93,7 +93,7 @@ static int take_field(InputTable *table, const Model *model, const char *name, c
     CHECK_FOR_INTERRUPTS();
     FieldKind kind = field->kind;
     AttrNumber attribute = find_column(table, name);
-    attribute = attribute ? attribute : find_respelled_column(table, model, name);
+    attribute = attribute ? attribute : find_respelled_column(table, name);
     if (!attribute || belongs_to_another(model, column_name(table, attribute), name))
         ereport(
             ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),

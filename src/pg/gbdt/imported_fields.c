@@ -19,7 +19,7 @@
 #define MOST_SECONDS 5.1e11
 #define MOST_SECONDS_OF_DAY (4.0 * SECS_PER_DAY) /* doubled, after a zone is taken off */
 
-AttrNumber find_respelled_column(const InputTable *table, const Model *model, const char *name)
+AttrNumber find_respelled_column(const InputTable *table, const char *name)
 {
     InputTable whole = whole_table(table);
     AttrNumber found = InvalidAttrNumber;
@@ -34,7 +34,7 @@ AttrNumber find_respelled_column(const InputTable *table, const Model *model, co
             return InvalidAttrNumber;
         found = attribute;
     }
-    return model_is_imported(model) ? found : InvalidAttrNumber;
+    return found;
 }
 
 /* A threshold near 0 or beyond float32 only sets missing values apart, in any unit. */
