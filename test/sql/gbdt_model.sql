@@ -35,6 +35,13 @@ FROM (VALUES (timestamptz '2024-01-01 07:00', timestamp '2024-01-01 20:00'), ('2
              ('2024-01-01 10:00', '2024-01-01 23:00')) r (opened, closed);
 RESET timezone;
 
+-- A model stored in format 3: an updated ensemble, with rare categories, the parts of a time and an interval. The same holds.
+\set derived `cat test/fixtures/gbdt_model_v3.txt`
+SELECT rounds, trees, format_version, :'derived'::gbdt_model::text = :'derived' AS same FROM gpu_gbdt_info(:'derived');
+SELECT r.*, gpu_gbdt_predict(:'derived', r)
+FROM (VALUES ('c1', timestamp '2024-01-01 07:00', interval '1 h'), (' C2', '2024-01-01 20:00', '1 h'), ('c44', '2024-01-06 20:00', '3 h'),
+             ('other', NULL, NULL)) r (code, at, wait);
+
 -- Damaged bytes are refused, even with a checksum that matches.
 CREATE FUNCTION pg_temp.opened(body bytea, digest bytea DEFAULT NULL) RETURNS text LANGUAGE plpgsql AS $$
 BEGIN

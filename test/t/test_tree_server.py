@@ -69,8 +69,7 @@ class TestTreeServer(WatchedTest):
             FROM unnest('{1000,5000}'::int[]) n, generate_series(1, 20000) i""")
         accuracy = self.sql.value("""SELECT value FROM gpu_gbdt_evaluate(
             gpu_gbdt_train('codes', 'y', rounds => 40), 'codes') WHERE metric = 'accuracy'""")
-        assert '"code" has 5000 categories, of which the 4080 commonest' in self.sql.messages
-        assert float(accuracy) > 0.94
+        assert float(accuracy) == 1
 
     def test_a_rare_flag_outside_the_sample_is_learnt(self):
         self.sql.run("""CREATE TEMP VIEW rare AS SELECT (i BETWEEN 7 AND 10)::int * 9 AS y,

@@ -12,8 +12,9 @@ from workloads import CALLS, SAMPLES, create_tables, table_queries
 NUMBERS = ("integer", "double precision")
 QUERIES = {name: call.query for name, call in CALLS.items() if call.tables}
 # A model also holds names and counts of rows, so only what it has learned is compared.
-QUERIES["gpu_gbdt_train"] = f"""SELECT lower(node::text)
-    FROM ({QUERIES["gpu_gbdt_train"]}) trained (model), gpu_gbdt_trees(model) node"""
+for trainer in ("gpu_gbdt_train", "gpu_gbdt_tune", "gpu_gbdt_update"):
+    QUERIES[trainer] = f"""SELECT lower(node::text)
+        FROM ({QUERIES[trainer]}) trained (model), gpu_gbdt_trees(model) node"""
 QUERIES["gpu_lda_train"] = f"""SELECT gpu_lda_topics(model, NULL)
     FROM ({QUERIES["gpu_lda_train"]}) trained (model)"""
 # These take a query, and as in pgRouting it names the columns and may hold no NULL.

@@ -3,7 +3,18 @@
 import json
 
 from harness import literal
-from xgboost_support import FEATURES, ROWS, TRAINABLE, XgboostTest, loaded, np, pd, saved, xgb
+from xgboost_support import (
+    FEATURES,
+    ROWS,
+    TRAINABLE,
+    XgboostTest,
+    loaded,
+    np,
+    pd,
+    saved,
+    with_extra_features,
+    xgb,
+)
 
 METHODS = ("exact", "hist")
 
@@ -85,10 +96,60 @@ class TestTrained(XgboostTest):
                 matrix = xgb.DMatrix(pd.DataFrame({"c": column}), enable_categorical=True)
                 self.assert_predicts_as(booster, matrix, "odd")
 
+    def assert_goes_with_extras(self, frame, table):
+        """Returns the exported booster and the notice."""
+        booster = self.send_out()
+        notice = self.sql.messages
+        assert "WARNING" not in notice
+        self.assert_predicts_as(booster, xgb.DMatrix(with_extra_features(booster, frame)), table)
+        fields, predictions = self.fields(), self.predictions(table)
+        self.bring_bytes(booster.save_raw("ubj"))
+        assert (self.sql.messages, self.fields()) == ("", fields)
+        assert list(self.predictions(table)) == list(predictions)
+        return booster, notice
+
     def test_splits_finer_than_float32(self):
-        self.sql.run("""CREATE TEMP VIEW fine AS SELECT 20180130 + id % 2 / 4.0 AS stamp,
-                        id % 2 * 10.0 AS amount FROM named""")
-        self.train("fine", "amount", ["stamp"], tree_method="exact")
-        self.send_out()
-        assert self.sql.messages.count("WARNING") == 1
-        assert 'too coarse for 6 splits on "stamp"' in self.sql.messages
+        # Two bursts, a year apart, of rows that are a millisecond apart.
+        self.sql.run("""CREATE TEMP VIEW fine AS
+            SELECT id, a AS at_bin, id / 10 % 2 * 100 AS amount,
+            timestamp '2024-01-01' + nullif(id % 200, 7) * interval '1 ms'
+                + id / 200 * interval '365 days' AS at FROM named""")
+        rows = self.sql.run("SELECT extract(epoch FROM at), at_bin FROM fine ORDER BY id")
+        frame = pd.DataFrame(rows, columns=["at", "at_bin"]).astype(float)
+        for method in METHODS:
+            with self.subtests.test(method):
+                self.train("fine", "amount", ["at", "at_bin"], tree_method=method)
+                booster, notice = self.assert_goes_with_extras(frame, "fine")
+                assert booster.feature_names[-1] == "at_bin_"
+                assert '"at_bin_", is how many of its' in notice
+
+    def test_training_that_goes_on_in_xgboost(self):
+        self.sql.run("""CREATE TEMP VIEW fine AS
+            SELECT id, a, 1e9 + id AS stamp, amount + id / 10 % 2 * 9 AS amount FROM named""")
+        self.train("fine", "amount", ["a", "stamp"])
+        first = self.send_out()
+        frame = with_extra_features(first, self.frame[["a"]].assign(stamp=1e9 + np.arange(ROWS)))
+        matrix = xgb.DMatrix(frame, np.arange(ROWS) % 50)
+        longer = xgb.train({"nthread": 1, "max_depth": 3}, matrix, 4, xgb_model=first)
+        for booster in (longer, longer[3:]):
+            self.bring_in(booster)
+            assert self.sql.messages == ""
+            self.assert_predicts_as(booster, matrix, "fine")
+
+    def test_parts_of_times_and_levels_of_categories(self):
+        self.sql.run("""SET timezone = 'Asia/Kolkata';
+            CREATE TEMP TABLE trips AS
+            SELECT id, at, nullif('zone ' || id % 61, 'zone 5') AS zone,
+                   coalesce(extract(hour FROM utc) % 12 + 4 * (extract(isodow FROM utc) > 5)::int
+                            + 5 * (extract(month FROM utc) > 6)::int, 30) + id % 61 % 7 AS amount
+            FROM generate_series(0, 999) id,
+                LATERAL (SELECT timestamptz '1965-01-01' + nullif(id, 3) * interval '173 h') t (at),
+                timezone('UTC', at) utc""")
+        self.keep("gpu_gbdt_train('trips', 'amount', ARRAY['at', 'zone'])")
+        rows = self.sql.run("SELECT extract(epoch FROM at), zone FROM trips ORDER BY id")
+        zones = self.sql.run("SELECT unnest(categories) FROM kept, gpu_gbdt_features(model)")
+        frame = pd.DataFrame(rows, columns=["at", "zone"]).astype({"at": float})
+        frame["zone"] = frame.zone.map({zone: code for code, (zone,) in enumerate(zones)})
+        booster, notice = self.assert_goes_with_extras(frame, "trips")
+        assert booster.feature_names[:5] == ["at", "zone", "at_hour", "at_weekday", "at_month"]
+        assert 'Feature 2, "at_hour", is the hour of "at" in UTC, from 0 to 23.' in notice

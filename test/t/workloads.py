@@ -84,7 +84,7 @@ SAMPLES = f"""SELECT {picture(128, 96, [(40, 35)])} AS image,
 IMAGE, TEMPLATE, TREES, TOPICS = (
     f"(SELECT {column} FROM samples)" for column in ("image", "template", "trees", "topics")
 )
-HASTY = """options => '{"max_depth": 1, "eta": 1, "eval_metric": "mae", "gamma": 1e30}'"""
+HASTY = """options => '{"max_depth": 1, "eta": 1, "early_stopping_rounds": 1, "max_bin": 4}'"""
 UPRIGHT = "min_angle => -10, max_angle => 10"
 STREETS = "'SELECT id, source, target, cost FROM streets'"
 TURNS = "'SELECT ARRAY[id, id + 2] AS path, 9 AS cost FROM generate_series(0, 54, 6) id'"

@@ -39,7 +39,7 @@ bool model_add_categories(Model *model, Field *field, Names added, const Arena *
         all.items[code] = code < old.count ? old.items[code] : added.items[code - old.count];
     field->categories = all;
     for (uint32_t i = 0; i < model->derived_count; i++)
-        if (model->derived[i].source == field->first &&
+        if (model->derived[i].kind == DERIVED_LOOKUP && model->derived[i].source == field->first &&
             !extend_lookup(&model->derived[i], added.count, arena))
             return false;
     FOR_EACH_NODE (node, model)

@@ -1,6 +1,9 @@
 /* The objectives and metrics, under XGBoost's names. Stored models hold the names. */
 #pragma once
 
+#include <float.h>
+#include <math.h>
+
 #include "common/error.h"
 #include "common/repeatable_math.h"
 
@@ -19,7 +22,26 @@ typedef enum Loss {
 } Loss;
 
 /* From a margin to a prediction. */
-typedef enum Link { LINK_IDENTITY, LINK_LOGIT, LINK_LOG, LINK_SOFTMAX } Link;
+typedef enum Link {
+    LINK_IDENTITY,
+    LINK_LOGIT,
+    LINK_LOG,
+    LINK_SOFTMAX,
+    LINK_SQRT, /* the margin is the square root of the prediction, with its sign */
+    LINK_SOFTPLUS,
+    LINK_ONE_VS_ALL /* a sigmoid for each class, so the probabilities need not add up to 1 */
+} Link;
+
+/* XGBoost lacks these. */
+static inline bool link_is_lightgbms(Link link)
+{
+    return link >= LINK_SQRT;
+}
+
+PORTABLE bool link_has_class_outputs(Link link)
+{
+    return link == LINK_SOFTMAX || link == LINK_ONE_VS_ALL;
+}
 
 typedef enum LearningTask { TASK_REGRESSION, TASK_CLASSIFICATION, TASK_RANKING } LearningTask;
 
@@ -93,9 +115,21 @@ PORTABLE double sigmoid(double margin)
     return 1 / (1 + repeatable_exp(-margin));
 }
 
+/* log(1 + e^margin). The last factor undoes the rounding of the sum. */
+PORTABLE double softplus(double margin)
+{
+    double power = repeatable_exp(-fabs(margin));
+    double sum = 1 + power;
+    return GREATER(margin, 0) + (sum == 1 ? power : repeatable_log(sum) * (power / (sum - 1)));
+}
+
 /* For a model with one output. */
 PORTABLE double apply_link(Link link, double margin)
 {
+    if (link == LINK_SQRT)
+        return copysign(LESSER(margin * margin, DBL_MAX), margin);
+    if (link == LINK_SOFTPLUS)
+        return softplus(margin);
     return link == LINK_LOGIT ? sigmoid(margin)
            : link == LINK_LOG ? repeatable_exp(margin)
                               : margin;
@@ -137,8 +171,10 @@ PORTABLE double softmax_normalizer(Margins margins)
     return largest + repeatable_log(sum);
 }
 
-PORTABLE double class_probability(Margins margins, uint32_t number)
+PORTABLE double class_probability(Margins margins, Link link, uint32_t number)
 {
+    if (link == LINK_ONE_VS_ALL)
+        return sigmoid(margins.first[number * margins.stride]);
     if (margins.count == 1)
         return sigmoid(number ? margins.first[0] : -margins.first[0]);
     return repeatable_exp(margins.first[number * margins.stride] - softmax_normalizer(margins));
@@ -147,6 +183,6 @@ PORTABLE double class_probability(Margins margins, uint32_t number)
 /* The value, or the probability of the positive class. */
 PORTABLE double prediction_of(Margins margins, Link link, uint32_t positive_class)
 {
-    return link == LINK_SOFTMAX ? class_probability(margins, positive_class)
-                                : apply_link(link, margins.first[0]);
+    return link_has_class_outputs(link) ? class_probability(margins, link, positive_class)
+                                        : apply_link(link, margins.first[0]);
 }
