@@ -13,6 +13,7 @@
     ENTRY(ALGORITHM_GBDT_TRAIN, gbdt_train)                                                        \
     ENTRY(ALGORITHM_GBDT_SCORE, gbdt_score)                                                        \
     ENTRY(ALGORITHM_GBDT_EVALUATE, gbdt_evaluate)                                                  \
+    ENTRY(ALGORITHM_GBDT_EXPLAIN, gbdt_explain)                                                    \
     ENTRY(ALGORITHM_LDA_TRAIN, lda_train)                                                          \
     ENTRY(ALGORITHM_LDA_TRANSFORM, lda_transform)                                                  \
     ENTRY(ALGORITHM_LDA_EVALUATE, lda_evaluate)                                                    \

@@ -27,7 +27,7 @@
  */
 #pragma once
 
-#include "engine/loop_hints.h"
+#include "common/loop_hints.h"
 #include "engine/pass.h"
 
 #define MAX_SUM_TERMS 7

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#include "engine/loop_hints.h"
+#include "common/loop_hints.h"
 #include "poisson/solve.h"
 
 /* A cell's byte holds its role, and then which of its faces are open. */

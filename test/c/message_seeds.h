@@ -369,6 +369,11 @@ static void add_tree_calls(const char *name, TreeMethod method)
     *value_of(score, GBDT_MODEL) = *value_of(evaluate, GBDT_MODEL) = bytes_from(train);
     fill_examples(score);
     fill_examples(evaluate);
+
+    ExplainParameters explaining = {scoring, 2, objective->link == LINK_SOFTMAX ? NO_CLASS : 0};
+    Call *explain = ADD_CALL(ALGORITHM_GBDT_EXPLAIN, explaining, input, "ttn");
+    *value_of(explain, GBDT_MODEL) = *value_of(score, GBDT_MODEL);
+    fill_examples(explain);
 }
 
 enum { DOCUMENT, DOCUMENT_ID, WORD_COUNT };

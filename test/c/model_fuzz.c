@@ -57,17 +57,6 @@ static double tolerance_of(const Model *model, uint32_t output)
     return 1e-6 * scale;
 }
 
-static double explained_margin(const Model *model, Explanation explanation, uint32_t features)
-{
-    for (uint32_t i = 0; i < model->tree_count; i++)
-        if (model->trees[i].output == 0)
-            shap_add_tree(&explanation, &model->trees[i], i);
-    double sum = model->base_margins[0] + explanation.base;
-    for (uint32_t i = 0; i < features; i++)
-        sum += explanation.contributions[i];
-    return sum;
-}
-
 static const char *check_predictions(Trial *trial, const Model *model)
 {
     UsedFeatures used;
@@ -90,10 +79,16 @@ static const char *check_predictions(Trial *trial, const Model *model)
         if (!isfinite(prediction_of((Margins){margins, 1, model->output_count},
                                     model->objective->link, positive)))
             return "a prediction is not finite";
-        Explanation explanation;
-        if (!shap_start(&explanation, &forest, used.count, slots, &trial->arena))
+        Explainer explainer;
+        double explained;
+        const double *contributions =
+            explainer_start(&explainer, model, &used, &forest, &trial->arena)
+                ? explain_row(&explainer, slots, 0, &trial->arena, &explained)
+                : NULL;
+        if (!contributions)
             return trial->ran_out ? NULL : "no explanation";
-        double explained = explained_margin(model, explanation, used.count);
+        for (uint32_t i = 0; i < explainer.feature_count; i++)
+            explained += contributions[i];
         if (!(fabs(explained - margins[0]) <= tolerance_of(model, 0)))
             return "the SHAP values do not add up";
     }

@@ -144,6 +144,7 @@ ARGUMENTS = {
         ("gpu_gbdt_train", "houses", "'houses', 'price', rounds => 3, validation => 'houses'"),
         ("gpu_gbdt_score", "houses", f"{TREES}, 'houses'"),
         ("gpu_gbdt_evaluate", "houses", f"{TREES}, 'houses'"),
+        ("gpu_gbdt_explain_table", "houses", f"{TREES}, 'houses', 2"),
     ],
     "topics": [
         ("gpu_lda", "posts", "'posts', 3, 5, 4"),

@@ -42,22 +42,29 @@ void forest_release(Workspace *device, const Forest *uploaded)
             uploaded->derived, uploaded->levels);
 }
 
-static bool add_forest(Dataset *dataset, const Forest *forest)
+bool dataset_add_forest(Dataset *dataset, const Forest *uploaded)
 {
     Workspace *device = dataset->input->workspace;
     const Targets *targets = &dataset->targets;
-    Forest uploaded;
-    bool done = forest_upload(device, forest, &uploaded);
-    Prediction prediction = {dataset->values, uploaded, targets->margins, targets->rows,
+    Prediction prediction = {dataset->values, *uploaded, targets->margins, targets->rows,
                              targets->output_count};
     uint32_t at_once = LESSER(WALKS_PER_PASS / targets->rows + 1, TREES_PER_PASS);
-    for (uint32_t first = 0; done && first < forest->tree_count; first += at_once) {
-        monitor_advance(workspace_monitor(device), first, forest->tree_count);
-        prediction.forest.roots = uploaded.roots + first;
-        prediction.forest.tree_count = LESSER(forest->tree_count - first, at_once);
+    bool done = true;
+    for (uint32_t first = 0; done && first < uploaded->tree_count; first += at_once) {
+        monitor_advance(workspace_monitor(device), first, uploaded->tree_count);
+        prediction.forest.roots = uploaded->roots + first;
+        prediction.forest.tree_count = LESSER(uploaded->tree_count - first, at_once);
         done = RUN_PASS(device, add_trees, &prediction, dataset->input) &&
                workspace_finish(device) && monitor_running(workspace_monitor(device));
     }
+    return done;
+}
+
+static bool add_forest(Dataset *dataset, const Forest *forest)
+{
+    Workspace *device = dataset->input->workspace;
+    Forest uploaded;
+    bool done = forest_upload(device, forest, &uploaded) && dataset_add_forest(dataset, &uploaded);
     forest_release(device, &uploaded);
     return done;
 }

@@ -11,6 +11,8 @@ bool dataset_reset_margins(Dataset *dataset, const Model *model);
 bool forest_upload(Workspace *device, const Forest *forest, Forest *uploaded);
 void forest_release(Workspace *device, const Forest *uploaded);
 
+bool dataset_add_forest(Dataset *dataset, const Forest *uploaded);
+
 /* The trees are of the table's model. */
 bool dataset_add_trees(Dataset *dataset, Workspace *host, const Table *table, const Tree *trees,
                        uint32_t tree_count);

@@ -77,6 +77,15 @@ bool accepts_evaluating(const JobOrder *order)
            is_result_shape(&order->output, METRIC_COLUMNS, 1 << METRIC_NAME);
 }
 
+bool accepts_explaining(const JobOrder *order)
+{
+    ExplainParameters asked;
+    READ_PARAMETERS(asked, order);
+    return are_valid_roles(input_shape(order, GBDT_ROWS), asked.apply.roles, false) &&
+           is_result_shape(&order->output, EXPLAINED_COLUMNS,
+                           1 << EXPLAINED_ID | 1 << EXPLAINED_FEATURE);
+}
+
 /* Categories are recoded in place, so no role may share a field's column. */
 static bool fits_input(const Model *model, const RowShape *input, RoleColumns roles,
                        FieldKind label_kind)

@@ -9,6 +9,7 @@ enum { METRIC_NAME, METRIC_VALUE, METRIC_COLUMNS };
 bool accepts_training(const JobOrder *order);
 bool accepts_scoring(const JobOrder *order);
 bool accepts_evaluating(const JobOrder *order);
+bool accepts_explaining(const JobOrder *order);
 
 /* The rest is known only once the model is decoded. On failure these stop the monitor. */
 bool accept_draft(const Assignment *assignment, const Model *draft);

@@ -1,6 +1,7 @@
 /* Applying a model to a whole table: its rows' scores, or its metrics. */
+#include "gbdt/jobs/apply.h"
+
 #include "gbdt/boosting/margins.h"
-#include "gbdt/jobs/accept.h"
 
 typedef struct Applied {
     JobResult result;
@@ -9,7 +10,7 @@ typedef struct Applied {
     Metric metrics[METRIC_KINDS];
 } Applied;
 
-static bool unpack(Assignment *assignment, uint64_t *rows)
+bool unpack_for_model(Assignment *assignment, uint64_t *rows)
 {
     Arena arena = arena_over(assignment->host);
     Table *table = assignment->unpacked = table_open(assignment);
@@ -134,10 +135,7 @@ static JobResult *evaluate(Assignment *assignment)
     return rows.values ? &applied->result : NULL;
 }
 
-#define APPLYING                                                                                   \
-    .inputs = {[GBDT_ROWS] = {"data", DEVICE_ROWS, .max_rows = MAX_TRAINING_ROWS},                 \
-               [GBDT_MODEL] = {"model", .form = ONE_VALUE}},                                       \
-    .estimate = unpack, .gpu_pays_from = 1000
+#define SCORING APPLYING, .gpu_pays_from = 1000
 
-const Algorithm gbdt_score = {APPLYING, .accepts = accepts_scoring, .run = score};
-const Algorithm gbdt_evaluate = {APPLYING, .accepts = accepts_evaluating, .run = evaluate};
+const Algorithm gbdt_score = {SCORING, .accepts = accepts_scoring, .run = score};
+const Algorithm gbdt_evaluate = {SCORING, .accepts = accepts_evaluating, .run = evaluate};

@@ -1,5 +1,7 @@
 #include "gbdt/model/model.h"
 
+#include <stdio.h>
+
 #include "common/cancel.h"
 #include "common/ordering.h"
 
@@ -20,6 +22,14 @@ const Field *model_field_of(const Model *model, uint32_t feature)
     uint32_t next = 1;
     BISECT(next, model->field_count, middle, model->fields[middle].first <= feature);
     return &model->fields[next - 1];
+}
+
+char *model_spell_feature(const Model *model, uint32_t feature, char *text)
+{
+    const Field *field = model_field_of(model, feature);
+    char *end = stpcpy(text, field->name);
+    return field_is_list(field->kind) ? end + sprintf(end, "[%u]", field_subscript(field, feature))
+                                      : end;
 }
 
 uint32_t tree_depths(const Tree *tree, uint8_t *depths)

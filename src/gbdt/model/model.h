@@ -152,6 +152,14 @@ static inline uint32_t field_subscript(const Field *field, uint32_t feature)
     return feature - field->first + (field->kind != FIELD_SPARSE);
 }
 
+/* Writes a feature as users name it, and returns the place of its NUL. */
+char *model_spell_feature(const Model *model, uint32_t feature, char *text);
+
+static inline size_t feature_name_size(const Field *field)
+{
+    return strlen(field->name) + sizeof "[4294967295]";
+}
+
 /* Fills in the depth of each node, the root's being 0, and returns the greatest. */
 uint32_t tree_depths(const Tree *tree, uint8_t *depths);
 uint32_t model_largest_tree(const Model *model);

@@ -13,7 +13,7 @@
 #include <math.h>
 
 #include "common/portable.h"
-#include "engine/loop_hints.h"
+#include "common/loop_hints.h"
 
 #define EQUATOR_RADIUS 6378137.0
 #define MEAN_RADIUS 6371008.8

@@ -2,14 +2,13 @@
 #include "postgres.h"
 
 #include "pg/arguments/options.h"
+#include "pg/gbdt/apply.h"
 #include "pg/gbdt/fields.h"
 #include "pg/gbdt/type.h"
-#include "pg/rows/row_function.h"
 
 #define ESTIMATED_METRICS 3
 
-/* Returns false if there is no model, and so no rows. */
-static bool open_call(const Call *call, Model *model, InputTable *data)
+bool apply_open(const Call *call, Model *model, InputTable *data)
 {
     options_parse(argument(call, "options"), NULL, 0, NULL);
     if (argument(call, "model").isnull)
@@ -19,17 +18,16 @@ static bool open_call(const Call *call, Model *model, InputTable *data)
     return true;
 }
 
-static RowStream *run(const Call *call, AlgorithmId algorithm, const Model *model,
-                      const InputTable *data, RoleColumns roles, ResultColumns result)
+RowStream *apply_run(const Call *call, AlgorithmId algorithm, const Model *model,
+                     const InputTable *data, Bytes parameters, ResultColumns result)
 {
-    ApplyParameters asked = {roles};
     size_t length = model_encode(model, NULL);
     char *bytes = palloc(length);
     model_encode(model, bytes);
     RowStream *stream = job_run(&(JobRequest){
         .function = call->function->name,
         .algorithm = algorithm,
-        .parameters = BYTES_OF(asked),
+        .parameters = parameters,
         .inputs = {[GBDT_ROWS] = {.table = data}, [GBDT_MODEL] = {.value = {bytes, length}}},
         .required_roles = TARGET_ROLES,
         .result = result,
@@ -38,17 +36,23 @@ static RowStream *run(const Call *call, AlgorithmId algorithm, const Model *mode
     return stream;
 }
 
+RoleColumns take_fields_and_id(const Call *call, InputTable *data, const Model *model)
+{
+    AttrNumber id = require_id_column(data, argument(call, "id_column"));
+    take_fields(data, model);
+    RoleColumns roles = NO_ROLES;
+    roles.id = column_add_key(data, COLUMN_TEXT, id);
+    return roles;
+}
+
 static RowStream *score(const Call *call)
 {
     Model model;
     InputTable data;
-    if (!open_call(call, &model, &data))
+    if (!apply_open(call, &model, &data))
         return NULL;
-    AttrNumber id = require_id_column(&data, argument(call, "id_column"));
-    take_fields(&data, &model);
-    RoleColumns roles = NO_ROLES;
-    roles.id = column_add_key(&data, COLUMN_TEXT, id);
-    return run(call, ALGORITHM_GBDT_SCORE, &model, &data, roles,
+    ApplyParameters asked = {take_fields_and_id(call, &data, &model)};
+    return apply_run(call, ALGORITHM_GBDT_SCORE, &model, &data, BYTES_OF(asked),
                (ResultColumns){SCORE_COLUMNS, TEXT_AT(SCORE_ID) | TEXT_AT(SCORE_CLASS)});
 }
 
@@ -62,7 +66,7 @@ static RowStream *evaluate(const Call *call)
 {
     Model model;
     InputTable data;
-    if (!open_call(call, &model, &data))
+    if (!apply_open(call, &model, &data))
         return NULL;
 
     if (*model.weight && argument(call, "weight_column").isnull &&
@@ -83,7 +87,8 @@ static RowStream *evaluate(const Call *call)
                 errmsg("group_column does not suit objective \"%s\"", model.objective->name),
                 errhint("Groups are for ranking. Leave it out."));
     take_fields(&data, &model);
-    return run(call, ALGORITHM_GBDT_EVALUATE, &model, &data, take_targets(&data, &model),
+    ApplyParameters asked = {take_targets(&data, &model)};
+    return apply_run(call, ALGORITHM_GBDT_EVALUATE, &model, &data, BYTES_OF(asked),
                METRIC_RESULT);
 }
 

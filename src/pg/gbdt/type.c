@@ -59,8 +59,7 @@ Model model_in_server_encoding(Datum value)
 
 char *model_feature_name(const Model *model, uint32_t feature)
 {
-    const Field *field = model_field_of(model, feature);
-    return field_is_list(field->kind)
-               ? psprintf("%s[%u]", field->name, field_subscript(field, feature))
-               : pstrdup(field->name);
+    char *name = palloc(feature_name_size(model_field_of(model, feature)));
+    model_spell_feature(model, feature, name);
+    return name;
 }
