@@ -114,7 +114,13 @@ class TestTreeServer(WatchedTest):
             options => '{"max_depth": 0, "tree_method": "exact", "lambda": 0}')"""
         self.sql.run(f"UPDATE stored SET model = {large}")
         self.sql.run(total)
-        assert self.sql.value(kept) == "0"
+        size = "SELECT sum(total_bytes) FROM pg_backend_memory_contexts WHERE name ~ '^irregpu'"
+        assert self.sql.value(kept) == "1"
+        assert int(self.sql.value(size)) > 32 << 20
+        self.sql.run(f"UPDATE stored SET model = {TRAIN}")
+        assert self.sql.value(total) == before
+        assert self.sql.value(kept) == "1"
+        assert int(self.sql.value(size)) < 1 << 20
 
     def test_kept_models_count_their_row_types(self):
         others = ", ".join(f"1 AS other{n}" for n in range(1000))

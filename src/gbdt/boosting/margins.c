@@ -3,7 +3,7 @@
 
 #include "gbdt/binning/order.h"
 
-/* Few enough that a pass ends in a fraction of a second, and so can be cancelled. */
+/* Few enough that a GPU's pass, or a CPU's task, ends in a fraction of a second, to be cancelled. */
 #define WALKS_PER_PASS ((uint64_t)1 << 29)
 #define TREES_PER_PASS 256
 
@@ -48,7 +48,9 @@ bool dataset_add_forest(Dataset *dataset, const Forest *uploaded)
     const Targets *targets = &dataset->targets;
     Prediction prediction = {dataset->values, *uploaded, targets->margins, targets->rows,
                              targets->output_count};
-    uint32_t at_once = LESSER(WALKS_PER_PASS / targets->rows + 1, TREES_PER_PASS);
+    uint32_t at_once = workspace_is_gpu(device)
+                           ? LESSER(WALKS_PER_PASS / targets->rows + 1, TREES_PER_PASS)
+                           : TREES_PER_PASS;
     bool done = true;
     for (uint32_t first = 0; done && first < uploaded->tree_count; first += at_once) {
         monitor_advance(workspace_monitor(device), first, uploaded->tree_count);

@@ -284,7 +284,9 @@ static bool explain_next_batch(Explained *job)
     job->returned = 0;
     Monitor *monitor = workspace_monitor(device);
     monitor_enter(monitor, PHASE_COMPUTE);
-    monitor_advance(monitor, (double)batch->first_row, (double)table_rows);
+    monitor_set_share(monitor, (double)batch->first_row / (double)table_rows,
+                      (double)(batch->first_row + batch->rows) / (double)table_rows);
+    monitor_advance(monitor, 0, 1);
     Input slice;
     if (!slice_input(job, &slice) || !fetch_ids(job, &slice) || !choose_outputs(job, &slice))
         return false;

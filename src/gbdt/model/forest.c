@@ -1,5 +1,5 @@
 /*
- * Prediction on the CPU, one row at a time.
+ * Prediction on any CPU, one row at a time. vector_walk.c is quicker where it applies.
  *
  * Walking one tree is a chain of dependent loads and unpredictable branches. So a step down a
  * numeric split is computed without a branch, and many trees are walked side by side, a level at a
@@ -168,16 +168,13 @@ PORTABLE uint32_t take_step(const Forest *forest, const double *slots, uint32_t 
     return step->left + (slots[step->slot] >= step->bound);
 }
 
-PORTABLE void add_group(const Forest *forest, const Root *roots, uint32_t count,
-                        const double *slots, double *margins, bool has_sets)
+PORTABLE void finish_trees(const Forest *forest, const Root *roots, uint32_t count, uint32_t *at,
+                           uint32_t level, const double *slots, double *margins, bool has_sets)
 {
-    uint32_t at[TREES_AT_ONCE];
     uint32_t depth = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        at[i] = take_step(forest, slots, roots[i].step, has_sets);
+    for (uint32_t i = 0; i < count; i++)
         depth = GREATER(depth, roots[i].depth);
-    }
-    for (uint32_t level = 1; level < LESSER(depth, LEVELS_TOGETHER); level++)
+    for (; level < LESSER(depth, LEVELS_TOGETHER); level++)
 #pragma GCC unroll 4
         for (uint32_t i = 0; i < count; i++)
             at[i] = take_step(forest, slots, at[i], has_sets);
@@ -198,13 +195,22 @@ PORTABLE void add_group(const Forest *forest, const Root *roots, uint32_t count,
     margins[output] = margin;
 }
 
+void forest_finish_trees(const Forest *forest, const Root *roots, uint32_t count, uint32_t *at,
+                         uint32_t level, const double *slots, double *margins)
+{
+    if (forest->set_words > 0)
+        finish_trees(forest, roots, count, at, level, slots, margins, true);
+    else
+        finish_trees(forest, roots, count, at, level, slots, margins, false);
+}
+
 void forest_add_margins(const Forest *forest, const double *slots, double *margins)
 {
     for (uint32_t first = 0; first < forest->tree_count; first += TREES_AT_ONCE) {
         uint32_t count = LESSER(forest->tree_count - first, TREES_AT_ONCE);
-        if (forest->set_words > 0)
-            add_group(forest, forest->roots + first, count, slots, margins, true);
-        else
-            add_group(forest, forest->roots + first, count, slots, margins, false);
+        uint32_t at[TREES_AT_ONCE];
+        for (uint32_t i = 0; i < count; i++)
+            at[i] = forest->roots[first + i].step;
+        forest_finish_trees(forest, forest->roots + first, count, at, 0, slots, margins);
     }
 }

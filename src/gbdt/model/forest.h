@@ -135,3 +135,7 @@ void forest_derive(const Forest *forest, double *slots);
 
 /* Adds each tree's leaf to its margin, in the order of the trees. */
 void forest_add_margins(const Forest *forest, const double *slots, double *margins);
+
+/* The same for some trees, in which the row has come as far as the steps `at`, on this level. */
+void forest_finish_trees(const Forest *forest, const Root *roots, uint32_t count, uint32_t *at,
+                         uint32_t level, const double *slots, double *margins);

@@ -12,6 +12,20 @@
 #include "utils/memutils.h"
 #include "utils/typcache.h"
 
+static void *allocate_in(void *context, size_t bytes)
+{
+    return MemoryContextAllocExtended(context, bytes, MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+}
+
+static void build_vectors(Predictor *predictor)
+{
+    MemoryContext scratch =
+        AllocSetContextCreate(CurrentMemoryContext, "irregpu bounds", ALLOCSET_DEFAULT_SIZES);
+    vector_forest_build(&predictor->forest, &backend_arena, &(Arena){allocate_in, scratch},
+                        &predictor->vectors);
+    MemoryContextDelete(scratch);
+}
+
 /* The current memory context becomes the predictor's. */
 static void *unpack(Datum value)
 {
@@ -22,6 +36,7 @@ static void *unpack(Datum value)
     const UsedFeatures *used = &predictor->used;
     model_used_features(model, &backend_arena, &predictor->used);
     forest_build(model, model->trees, model->tree_count, used, &backend_arena, &predictor->forest);
+    build_vectors(predictor);
     predictor->first_used = ARENA_ARRAY(&backend_arena, uint32_t, model->field_count + 1);
     predictor->categories = ARENA_ARRAY(&backend_arena, NameIndex, model->field_count);
     for (uint32_t i = 0; i < model->field_count; i++) {
@@ -170,6 +185,6 @@ Margins predictor_margins(Predictor *predictor)
 {
     const Model *model = &predictor->model;
     memcpy(predictor->margins, model->base_margins, model->output_count * sizeof(double));
-    forest_add_margins(&predictor->forest, predictor->slots, predictor->margins);
+    vector_forest_add_margins(&predictor->vectors, predictor->slots, predictor->margins);
     return (Margins){predictor->margins, 1, model->output_count};
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "access/htup.h"
-#include "gbdt/model/forest.h"
+#include "gbdt/model/vector_forest.h"
 #include "pg/read/input_table.h"
 #include "pg/sql_function.h"
 
@@ -23,6 +23,7 @@ typedef struct Predictor {
     Model model;
     UsedFeatures used;
     Forest forest;
+    VectorForest vectors;
     uint32_t *first_used;  /* for each field and the end, a place in `used` */
     NameIndex *categories; /* for each field */
     double *slots;

@@ -8,7 +8,9 @@
  * needs no check of privileges, since a caller can name an entry only by having the model.
  *
  * Each entry is a memory context. The cache has a large budget within a transaction, for a query
- * that joins rows to many models, and is trimmed to a small one when the transaction ends.
+ * that joins rows to many models, and is trimmed to a small one when the transaction ends. The
+ * model that was used last stays even then, since thousands of trees may outgrow that by themselves,
+ * and an application often predicts one row in each transaction.
  */
 #include "postgres.h"
 
@@ -82,12 +84,17 @@ static ModelDigest digest_of(FunctionCallInfo fcinfo)
     return known->digest;
 }
 
+static CacheEntry *latest_entry(void)
+{
+    return dlist_is_empty(&lru_list) ? NULL : dlist_head_element(CacheEntry, link, &lru_list);
+}
+
 /* An entry grows when it meets a new row type, so it is measured again after each use. */
 static void measure_latest(void)
 {
-    if (dlist_is_empty(&lru_list))
+    CacheEntry *latest = latest_entry();
+    if (!latest)
         return;
-    CacheEntry *latest = dlist_head_element(CacheEntry, link, &lru_list);
     cached_bytes -= latest->bytes;
     cached_bytes += latest->bytes = MemoryContextMemAllocated(latest->context, true);
 }
@@ -107,8 +114,11 @@ static void trim_to(Size bytes)
 static void on_transaction_event(XactEvent event, void *unused)
 {
     (void)unused;
-    if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT || event == XACT_EVENT_PREPARE)
-        trim_to(BYTES_BETWEEN_TRANSACTIONS);
+    if (!latest_entry() ||
+        (event != XACT_EVENT_COMMIT && event != XACT_EVENT_ABORT && event != XACT_EVENT_PREPARE))
+        return;
+    measure_latest();
+    trim_to(Max(BYTES_BETWEEN_TRANSACTIONS, Min(latest_entry()->bytes, BYTES_PER_TRANSACTION)));
 }
 
 static CacheEntry *add_entry(const CacheKey *key, Datum value)
@@ -137,12 +147,13 @@ void *model_cache_get(FunctionCallInfo fcinfo, void *(*unpack)(Datum value))
         RegisterXactCallback(on_transaction_event, NULL);
     }
     CacheKey key = {digest_of(fcinfo), unpack};
-    CacheEntry *entry = hash_search(by_digest, &key, HASH_FIND, NULL);
+    CacheEntry *entry = latest_entry();
+    if (entry && memcmp(&entry->key, &key, sizeof key) == 0)
+        return entry->unpacked;
+    entry = hash_search(by_digest, &key, HASH_FIND, NULL);
     if (!entry)
         return add_entry(&key, PG_GETARG_DATUM(0))->unpacked;
-    if (dlist_head_node(&lru_list) != &entry->link) {
-        measure_latest();
-        dlist_move_head(&lru_list, &entry->link);
-    }
+    measure_latest();
+    dlist_move_head(&lru_list, &entry->link);
     return entry->unpacked;
 }
