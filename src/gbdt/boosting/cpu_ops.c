@@ -5,7 +5,7 @@
 
 /* One thread lays trees out for vectors, in about the time that it would walk them for these rows.
  */
-#define ROWS_PER_THREAD_FOR_VECTORS 512
+#define ROWS_PER_THREAD_FOR_VECTORS 2048
 
 typedef struct PredictionTasks {
     const Prediction *prediction;

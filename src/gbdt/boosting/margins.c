@@ -2,10 +2,14 @@
 #include "gbdt/boosting/margins.h"
 
 #include "gbdt/binning/order.h"
+#include "gbdt/model/vector_forest.h"
 
-/* Few enough that a GPU's pass, or a CPU's task, ends in a fraction of a second, to be cancelled. */
+/* Few enough that a pass ends in a fraction of a second, and so can be cancelled. */
 #define WALKS_PER_PASS ((uint64_t)1 << 29)
 #define TREES_PER_PASS 256
+
+/* A CPU can be cancelled within a pass. It takes as many trees as stay in a core's own cache. */
+#define STEPS_PER_CPU_PASS 32768
 
 bool dataset_reset_margins(Dataset *dataset, const Model *model)
 {
@@ -42,15 +46,21 @@ void forest_release(Workspace *device, const Forest *uploaded)
             uploaded->derived, uploaded->levels);
 }
 
+static uint32_t trees_per_pass(const Workspace *device, const Forest *forest, uint32_t rows)
+{
+    if (workspace_is_gpu(device))
+        return LESSER(WALKS_PER_PASS / rows + 1, TREES_PER_PASS);
+    uint64_t trees = (uint64_t)STEPS_PER_CPU_PASS * forest->tree_count / (forest->step_count + 1);
+    return GREATER(trees / GROUP_TREES, 1) * GROUP_TREES;
+}
+
 bool dataset_add_forest(Dataset *dataset, const Forest *uploaded)
 {
     Workspace *device = dataset->input->workspace;
     const Targets *targets = &dataset->targets;
     Prediction prediction = {dataset->values, *uploaded, targets->margins, targets->rows,
                              targets->output_count};
-    uint32_t at_once = workspace_is_gpu(device)
-                           ? LESSER(WALKS_PER_PASS / targets->rows + 1, TREES_PER_PASS)
-                           : TREES_PER_PASS;
+    uint32_t at_once = trees_per_pass(device, uploaded, targets->rows);
     bool done = true;
     for (uint32_t first = 0; done && first < uploaded->tree_count; first += at_once) {
         monitor_advance(workspace_monitor(device), first, uploaded->tree_count);

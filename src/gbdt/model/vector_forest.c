@@ -232,6 +232,7 @@ static bool fill_group(const Layout *layout, uint32_t place, uint32_t *steps, co
     group->leaves = is_whole ? ARENA_ARRAY(arena, double, trees *width) : NULL;
     if (!group->nodes || (is_whole && !group->leaves))
         return false;
+    layout->vectors->leaf_count += trees * width;
     for (size_t number = 1; number < width; number++)
         memset(group->nodes[number].limits, INT8_MAX, GROUP_TREES);
     bool needs_steps = !is_whole;

@@ -48,6 +48,7 @@ typedef struct VectorForest {
     Scale *scales;
     uint32_t scale_features[MAX_SCALES];
     uint32_t scale_count;
+    size_t leaf_count; /* with the padding */
 } VectorForest;
 
 /* What it takes from `scratch` is not needed afterwards. */

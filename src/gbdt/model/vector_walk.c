@@ -23,6 +23,9 @@
 /* A shuffle looks up among so many bytes. */
 #define RANKS_PER_TABLE 16
 
+/* The leaves of a larger forest come from memory, which is worth asking for them early. */
+#define LEAVES_IN_CACHE (1 << 17)
+
 bool cpu_walks_vectors(void)
 {
     return __builtin_cpu_supports("avx2");
@@ -42,15 +45,23 @@ PORTABLE WITH_AVX2 uint32_t count_reached(double value, const double *run)
     return (uint32_t)count_bits(_mm256_movemask_epi8(_mm256_packs_epi16(low, high))) / 2;
 }
 
-/* Ranks are kept less 128, since bytes compare only with their signs. */
+/*
+ * Ranks are kept less 128, since bytes compare only with their signs. The two halves of the search
+ * are apart, so that the loads of different scales overlap.
+ */
 PORTABLE WITH_AVX2 void rank_values(const VectorForest *vectors, const double *slots, int8_t *ranks)
 {
-    for (uint32_t i = 0; i < vectors->scale_count; i++) {
-        const Scale *scale = &vectors->scales[i];
+    const Scale *scales = vectors->scales;
+    uint32_t count = vectors->scale_count;
+    uint32_t passed[MAX_SCALES];
+    for (uint32_t i = 0; i < count; i++) {
         double value = slots[2 * (size_t)vectors->scale_features[i]];
-        uint32_t passed = SCALE_RUN * count_reached(value, scale->run_ends);
-        passed += count_reached(value, scale->bounds + passed);
-        ranks[i] = (int8_t)(INT8_MIN + (int)passed + !isnan(value));
+        passed[i] = SCALE_RUN * count_reached(value, scales[i].run_ends);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        double value = slots[2 * (size_t)vectors->scale_features[i]];
+        uint32_t rank = passed[i] + count_reached(value, scales[i].bounds + passed[i]);
+        ranks[i] = (int8_t)(INT8_MIN + (int)rank + !isnan(value));
     }
 }
 
@@ -155,6 +166,13 @@ PORTABLE WITH_AVX2 __m256i descend(const RankedRow *row, const TreeGroup *group)
     return positions;
 }
 
+/* For a group that has all its trees. */
+PORTABLE void prefetch_leaves(const TreeGroup *group, const uint8_t *positions)
+{
+    for (size_t i = 0; group->leaves && i < GROUP_TREES; i++)
+        __builtin_prefetch(group->leaves + (i << group->levels) + positions[i]);
+}
+
 PORTABLE void add_leaves(const RankedRow *row, const TreeGroup *group, uint32_t first,
                          const uint8_t *positions, double *margins)
 {
@@ -184,11 +202,18 @@ static WITH_AVX2 void walk_groups(const VectorForest *vectors, const double *slo
 {
     RankedRow row = {vectors, slots, {0}};
     rank_values(vectors, slots, row.ranks);
-    const TreeGroup *group = vectors->groups;
-    for (uint32_t first = 0; first < vectors->forest.tree_count; first += GROUP_TREES, group++) {
-        uint8_t positions[GROUP_TREES];
-        _mm256_storeu_si256((__m256i *)positions, descend(&row, group));
-        add_leaves(&row, group, first, positions, margins);
+    const TreeGroup *groups = vectors->groups;
+    uint32_t count = divide_up(vectors->forest.tree_count, GROUP_TREES);
+    /* A group's leaves are added one turn later, when their positions need not be waited for. */
+    uint8_t positions[2][GROUP_TREES];
+    for (uint32_t i = 0; i <= count; i++) {
+        if (i < count) {
+            _mm256_storeu_si256((__m256i *)positions[i % 2], descend(&row, &groups[i]));
+            if (vectors->leaf_count > LEAVES_IN_CACHE && i + 1 < count)
+                prefetch_leaves(&groups[i], positions[i % 2]);
+        }
+        if (i > 0)
+            add_leaves(&row, &groups[i - 1], (i - 1) * GROUP_TREES, positions[(i - 1) % 2], margins);
     }
 }
 

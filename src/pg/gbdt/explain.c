@@ -79,7 +79,9 @@ SQL_FUNCTION(gpu_gbdt_explain)
         PG_RETURN_VOID();
     Predictor *predictor = predictor_for(fcinfo);
     const Model *model = &predictor->model;
-    predictor_load_row(predictor, PG_GETARG_HEAPTUPLEHEADER(1));
+    HeapTupleHeader row = PG_GETARG_HEAPTUPLEHEADER(1);
+    predictor_load_row(predictor, row);
+    predictor_deform_row(predictor, row);
     uint32_t chosen = class_to_explain(model, argument_text_or_null(fcinfo->args[2]));
     if (chosen == NO_CLASS)
         chosen = likeliest_class(predictor_margins(predictor));

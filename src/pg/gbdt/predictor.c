@@ -57,6 +57,42 @@ Predictor *predictor_for(FunctionCallInfo fcinfo)
     return model_cache_get(fcinfo, unpack);
 }
 
+static void list_numbers(const Predictor *predictor, Binding *binding)
+{
+    binding->numbers = palloc(binding->columns.count * sizeof(NumberColumn));
+    binding->number_count = 0;
+    binding->has_others = false;
+    for (uint32_t number = 0, at = 0; number < predictor->model.field_count; number++, at++) {
+        const Column *column = &binding->columns.items[at];
+        uint32_t place = predictor->first_used[number];
+        if (column->kind == COLUMN_REAL && place < predictor->first_used[number + 1])
+            binding->numbers[binding->number_count++] =
+                (NumberColumn){column->type, place, 0, column->attribute, (int16)at};
+        binding->has_others |= column->kind != COLUMN_REAL;
+        at += predictor->model.fields[number].kind == FIELD_SPARSE;
+    }
+}
+
+static bool find_offsets(Binding *binding)
+{
+    uint32_t *offsets = palloc(binding->type->natts * sizeof *offsets);
+    int fixed = 0;
+    for (uint32_t end = 0; fixed < binding->type->natts; fixed++) {
+        Form_pg_attribute attribute = TupleDescAttr(binding->type, fixed);
+        if (attribute->attlen < 0)
+            break;
+        offsets[fixed] = att_align_nominal(end, attribute->attalign);
+        end = offsets[fixed] + attribute->attlen;
+    }
+    for (NumberColumn *own = binding->numbers; own < binding->numbers + binding->number_count;
+         own++) {
+        if (own->attribute > fixed)
+            return false;
+        own->offset = offsets[own->attribute - 1];
+    }
+    return true;
+}
+
 static Binding *binding_for(Predictor *predictor, Oid type, int32 modifier)
 {
     uint64 identifier = assign_record_type_identifier(type, modifier);
@@ -76,6 +112,8 @@ static Binding *binding_for(Predictor *predictor, Oid type, int32 modifier)
     InputTable row = {.source = {.label = "the row", .row_type = binding->type}};
     take_fields(&row, &predictor->model);
     binding->columns = row.columns;
+    list_numbers(predictor, binding);
+    binding->has_offsets = !binding->has_others && find_offsets(binding);
     binding->values = palloc(binding->type->natts * sizeof(Datum));
     binding->nulls = palloc(binding->type->natts * sizeof(bool));
     binding->type_identifier = identifier;
@@ -121,36 +159,76 @@ static void load_sparse(Predictor *predictor, uint32_t number, NumberList *index
     }
 }
 
-static double scalar_in(const Predictor *predictor, uint32_t number, const Column *column)
+static double category_in(const Predictor *predictor, uint32_t number, const Column *column)
 {
     Datum value = predictor->row->values[column->attribute - 1];
     if (predictor->row->nulls[column->attribute - 1])
         return NAN;
-    if (column->kind == COLUMN_REAL)
-        return value_as_number(column, column->type, value).real;
     Text name = value_as_text(column, value);
     int64_t code = name_index_find(&predictor->categories[number], name.bytes, name.length);
     return code < 0 ? NAN : (double)code;
 }
 
-void predictor_load_row(Predictor *predictor, HeapTupleHeader row)
+static double number_in(const Binding *row, const NumberColumn *own, Datum datum)
 {
-    predictor->row =
-        binding_for(predictor, HeapTupleHeaderGetTypeId(row), HeapTupleHeaderGetTypMod(row));
-    HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(row), .t_data = row};
-    heap_deform_tuple(&tuple, predictor->row->type, predictor->row->values, predictor->row->nulls);
+    return value_as_number(&row->columns.items[own->column], own->type, datum).real;
+}
+
+static void load_numbers(const Binding *row, double *slots)
+{
+    for (const NumberColumn *own = row->numbers; own < row->numbers + row->number_count; own++) {
+        int at = own->attribute - 1;
+        row_set(slots, own->place, row->nulls[at] ? NAN : number_in(row, own, row->values[at]));
+    }
+}
+
+static void load_numbers_in_place(const Binding *row, const char *data, double *slots)
+{
+    for (const NumberColumn *own = row->numbers; own < row->numbers + row->number_count; own++) {
+        const char *stored = data + own->offset;
+        Form_pg_attribute attribute = TupleDescAttr(row->type, own->attribute - 1);
+        row_set(slots, own->place,
+                own->type == FLOAT8OID ? *(const float8 *)stored
+                                       : number_in(row, own, fetchatt(attribute, stored)));
+    }
+}
+
+static void load_others(Predictor *predictor)
+{
     const Column *column = predictor->row->columns.items;
     for (uint32_t number = 0; number < predictor->model.field_count; number++, column++) {
         uint32_t place = predictor->first_used[number];
         if (column->kind != COLUMN_LIST) {
-            if (place < predictor->first_used[number + 1])
-                row_set(predictor->slots, place, scalar_in(predictor, number, column));
+            if (column->kind != COLUMN_REAL && place < predictor->first_used[number + 1])
+                row_set(predictor->slots, place, category_in(predictor, number, column));
         } else if (predictor->model.fields[number].kind != FIELD_SPARSE) {
             load_array(predictor, number, list_in(predictor, column));
         } else {
             NumberList *indexes = list_in(predictor, column++);
             load_sparse(predictor, number, indexes, list_in(predictor, column));
         }
+    }
+}
+
+void predictor_deform_row(const Predictor *predictor, HeapTupleHeader row)
+{
+    HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(row), .t_data = row};
+    heap_deform_tuple(&tuple, predictor->row->type, predictor->row->values, predictor->row->nulls);
+}
+
+void predictor_load_row(Predictor *predictor, HeapTupleHeader row)
+{
+    const Binding *binding = predictor->row =
+        binding_for(predictor, HeapTupleHeaderGetTypeId(row), HeapTupleHeaderGetTypMod(row));
+    /* A stored value lacks the columns that were added to its type later. */
+    if (binding->has_offsets && !(row->t_infomask & HEAP_HASNULL) &&
+        (int)HeapTupleHeaderGetNatts(row) >= binding->type->natts) {
+        load_numbers_in_place(binding, (const char *)row + row->t_hoff, predictor->slots);
+    } else {
+        predictor_deform_row(predictor, row);
+        load_numbers(binding, predictor->slots);
+        if (binding->has_others)
+            load_others(predictor);
     }
     forest_derive(&predictor->forest, predictor->slots);
 }
