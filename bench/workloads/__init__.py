@@ -6,6 +6,7 @@ from ..workload import Workload
 from . import (
     alternatives,
     crossover,
+    explanations,
     graphs,
     grids,
     growth,
@@ -23,7 +24,7 @@ from . import (
 
 GROUPS: dict[str, list[Workload]] = {
     "graphs": graphs.workloads() + alternatives.workloads(),
-    "trees": trees.workloads(),
+    "trees": trees.workloads() + explanations.workloads(),
     "topics": topics.workloads(),
     "shapes": shapes.workloads(),
     "grids": grids.workloads() + jacobi.workloads(),

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from ..loading import execute, from_query
 from ..records import Figure
 from ..workload import EVICT, Bench, Statement, Table, Workload, storing, time_job
-from . import graphs, grids, shapes, topics, trees
+from . import explanations, graphs, grids, shapes, topics, trees
 
 # Each statement is repeated for this long on each device.
 MOST_MS = 60
@@ -122,7 +122,9 @@ def tree_ladders() -> list[Ladder]:
     tables = [trees.generated(rows) for rows in steps(300, 300_000)]
     model = f"gpu_gbdt_train('{tables[3].name}', 'label')"
     scoring = Ladder("score", f"gpu_gbdt_score, {trees_of}", "rows", tables, trees.scoring, model)
-    return [*training, scoring]
+    title = f"gpu_gbdt_explain_table, {trees_of}"
+    explaining = Ladder("explain", title, "rows", tables, explanations.explaining, model)
+    return [*training, scoring, explaining]
 
 
 def topic_ladders() -> list[Ladder]:

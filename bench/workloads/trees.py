@@ -190,8 +190,13 @@ def time_predicting(bench: Bench, table: Table) -> list[float]:
 
 def prediction(bench: Bench) -> None:
     table, rows = MILLION.table, MILLION.rows
-    model = storing(f"gpu_gbdt_train('{table.name}', 'label')")
+    model = MILLION.statement(table.name)
     execute(bench.cluster, model.before, model.sql, "ANALYZE trained")
+    compare_predictions(bench, table, rows)
+
+
+def compare_predictions(bench: Bench, table: Table, rows: int) -> None:
+    """By the model in the table `trained`."""
     traffic = Traffic(
         FORMULAS["score"],
         table=bench.table_bytes(table),

@@ -84,7 +84,8 @@ enum { SCORE_ID, SCORE_PREDICTION, SCORE_CLASS, SCORE_CONFIDENCE, SCORE_COLUMNS 
 typedef struct ExplainParameters {
     ApplyParameters apply;
     uint32_t top;
-    uint32_t for_class; /* 0 without classes; NO_CLASS for each row's likeliest of several outputs */
+    uint32_t
+        for_class; /* 0 without classes; NO_CLASS for each row's likeliest of several outputs */
 } ExplainParameters;
 
 enum { EXPLAINED_ID, EXPLAINED_FEATURE, EXPLAINED_CONTRIBUTION, EXPLAINED_COLUMNS };

@@ -167,11 +167,15 @@ class XgboostTest(ServerTest):
         theirs = booster.predict(matrix, pred_contribs=True, strict_shape=True)[:40]
         classes = self.classes() if theirs.shape[1] > 1 else [None]
         places = {name: place for place, name in enumerate([*features, "(base value)"])}
-        ours = np.zeros(theirs.shape)
-        for output, name in enumerate(classes):
-            for row, feature, contribution in self.sql.run(
-                f"""SELECT id, feature, contribution FROM {table} r, kept,
-                    gpu_gbdt_explain(model, r, {literal(name) if name else "NULL"}) WHERE id < 40"""
-            ):
-                ours[int(row), output, places[feature]] = float(contribution)
-        self.assert_close(ours, theirs)
+        for call in (
+            f"{table} r, gpu_gbdt_explain(model, r, {{}})",
+            f"gpu_gbdt_explain_table(model, '{table}', for_class => {{}})",
+        ):
+            ours = np.zeros(theirs.shape)
+            for output, name in enumerate(classes):
+                for row, feature, contribution in self.sql.run(
+                    f"""SELECT id, feature, contribution FROM kept,
+                        {call.format(literal(name) if name else "NULL")} WHERE id::int < 40"""
+                ):
+                    ours[int(row), output, places[feature]] = float(contribution)
+            self.assert_close(ours, theirs)

@@ -53,8 +53,8 @@ typedef struct Explainer {
     /* Every plain column is explained. Of an array, only the elements that the model uses are. */
     uint32_t *features;
     uint32_t feature_count;
-    uint32_t *places;  /* among those, of each of the forest's features */
-    size_t stack_size; /* how many numbers a walk needs for each row */
+    uint32_t *places;                            /* among those, of each of the forest's features */
+    size_t stack_size;                           /* how many numbers a walk needs for each row */
     Quadrature quadratures[MAX_SHAP_POINTS + 1]; /* by their number of points */
     uint8_t *last_depths; /* for each feature: its last split on the current path, plus one */
 } Explainer;

@@ -20,7 +20,9 @@ typedef struct ShapRows {
     uint32_t count;
 } ShapRows;
 
-#define FOR_EACH_SHAP_ROW(row, rows) INDEPENDENT for (uint32_t row = 0; row < (rows)->count; row++)
+#define FOR_EACH_SHAP_ROW(row, rows)                                                               \
+    INDEPENDENT                                                                                    \
+    for (uint32_t row = 0; row < (rows)->count; row++)
 
 /*
  * The stack has a frame above the root, and one for each split on the current path. It holds the
@@ -144,7 +146,8 @@ PORTABLE void shap_walk(const ShapRows *rows, const ShapTrees *trees, uint32_t f
         const ShapSplit *done = split;
         for (uint32_t left = split->closes; left > 0; left--) {
             done -= done->back_to_parent;
-            shap_find_pulls(rows, done->right_share, shap_frame(rows, done, done->depth + 1), pulls);
+            shap_find_pulls(rows, done->right_share, shap_frame(rows, done, done->depth + 1),
+                            pulls);
             shap_close(rows, done, trees->points + done->first_point, pulls, true);
         }
     }

@@ -37,7 +37,7 @@ typedef struct Layout {
     uint32_t group_count;
     Bound *bounds;
     uint32_t bound_count;
-    double visits;                 /* of all the splits in the groups' levels */
+    double visits;                /* of all the splits in the groups' levels */
     Candidate chosen[MAX_SCALES]; /* in the order of their bounds */
 } Layout;
 
@@ -143,9 +143,8 @@ static bool list_bounds(Layout *layout, TreeGroup *groups, const Arena *scratch)
                     (Bound){step->bound, step_feature(step), visits};
         }
     }
-    return layout->bounds &&
-           sort_in_arena(scratch, layout->bounds, layout->bound_count, sizeof(Bound),
-                         compare_bounds);
+    return layout->bounds && sort_in_arena(scratch, layout->bounds, layout->bound_count,
+                                           sizeof(Bound), compare_bounds);
 }
 
 /* Drops repeated bounds, and chooses the scales. */

@@ -9,7 +9,8 @@
 /* A leaf's position among a level's nodes must fit in a byte. */
 #define MAX_GROUP_LEVELS 8
 
-/* A rank is a byte: 0 for a missing value, or one more than the number of bounds that it reaches. */
+/* A rank is a byte: 0 for a missing value, or one more than the number of bounds that it reaches.
+ */
 #define SCALE_BOUNDS 254
 #define SCALE_RUN 16
 
@@ -36,8 +37,8 @@ typedef struct NodeVector {
  */
 typedef struct TreeGroup {
     NodeVector *nodes; /* by number */
-    uint32_t *steps;   /* by tree and number, down to below the last level; NULL if none is needed */
-    double *leaves;    /* by tree and position; NULL if any tree has further levels */
+    uint32_t *steps; /* by tree and number, down to below the last level; NULL if none is needed */
+    double *leaves;  /* by tree and position; NULL if any tree has further levels */
     uint32_t levels;
     bool has_one_output;
 } TreeGroup;

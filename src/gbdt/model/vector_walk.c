@@ -213,7 +213,8 @@ static WITH_AVX2 void walk_groups(const VectorForest *vectors, const double *slo
                 prefetch_leaves(&groups[i], positions[i % 2]);
         }
         if (i > 0)
-            add_leaves(&row, &groups[i - 1], (i - 1) * GROUP_TREES, positions[(i - 1) % 2], margins);
+            add_leaves(&row, &groups[i - 1], (i - 1) * GROUP_TREES, positions[(i - 1) % 2],
+                       margins);
     }
 }
 

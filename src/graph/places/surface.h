@@ -12,8 +12,8 @@
 
 #include <math.h>
 
-#include "common/portable.h"
 #include "common/loop_hints.h"
+#include "common/portable.h"
 
 #define EQUATOR_RADIUS 6378137.0
 #define MEAN_RADIUS 6371008.8

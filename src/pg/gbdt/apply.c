@@ -53,7 +53,7 @@ static RowStream *score(const Call *call)
         return NULL;
     ApplyParameters asked = {take_fields_and_id(call, &data, &model)};
     return apply_run(call, ALGORITHM_GBDT_SCORE, &model, &data, BYTES_OF(asked),
-               (ResultColumns){SCORE_COLUMNS, TEXT_AT(SCORE_ID) | TEXT_AT(SCORE_CLASS)});
+                     (ResultColumns){SCORE_COLUMNS, TEXT_AT(SCORE_ID) | TEXT_AT(SCORE_CLASS)});
 }
 
 static void rename_role(const char **role, NullableDatum argument)
@@ -88,8 +88,7 @@ static RowStream *evaluate(const Call *call)
                 errhint("Groups are for ranking. Leave it out."));
     take_fields(&data, &model);
     ApplyParameters asked = {take_targets(&data, &model)};
-    return apply_run(call, ALGORITHM_GBDT_EVALUATE, &model, &data, BYTES_OF(asked),
-               METRIC_RESULT);
+    return apply_run(call, ALGORITHM_GBDT_EVALUATE, &model, &data, BYTES_OF(asked), METRIC_RESULT);
 }
 
 DEFINE_ROW_FUNCTION(gpu_gbdt_score, .start = score)

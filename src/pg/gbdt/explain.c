@@ -1,4 +1,5 @@
-/* What each feature adds to a row's margin: for one row in the backend, or a table in the engine. */
+/* What each feature adds to a row's margin: for one row in the backend, or a table in the engine.
+ */
 #include "postgres.h"
 
 #include "common/largest.h"
@@ -96,7 +97,8 @@ SQL_FUNCTION(gpu_gbdt_explain)
     PlacedNumber *items = ARENA_ARRAY(&backend_arena, PlacedNumber, count);
     find_largest(contributions, 1, count, items, count);
     const char **values = values_as_text(predictor, count);
-    store_contribution(fcinfo, BASE_VALUE_NAME, NULL, toward_class(model, chosen, base), class_name);
+    store_contribution(fcinfo, BASE_VALUE_NAME, NULL, toward_class(model, chosen, base),
+                       class_name);
     for (const PlacedNumber *item = items; item < items + count; item++)
         store_contribution(fcinfo, model_feature_name(model, explainer.features[item->place]),
                            values[item->place], toward_class(model, chosen, item->number),

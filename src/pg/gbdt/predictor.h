@@ -6,10 +6,11 @@
 #include "pg/read/input_table.h"
 #include "pg/sql_function.h"
 
-/* A plain column of numbers that the model uses. Most are, so they have a short loop of their own. */
+/* A plain column of numbers that the model uses. Most are, so they have a short loop of their own.
+ */
 typedef struct NumberColumn {
     Oid type;
-    uint32_t place; /* among the used features */
+    uint32_t place;  /* among the used features */
     uint32_t offset; /* in a row without NULLs, if the binding has offsets */
     int16 attribute;
     int16 column;
@@ -24,8 +25,9 @@ typedef struct Binding {
     NumberColumn *numbers;
     int number_count;
     bool has_others;
-    bool has_offsets; /* the model reads only numbers, and only columns of fixed width lead to them */
-    Datum *values; /* of the last row */
+    bool has_offsets; /* the model reads only numbers, and only columns of fixed width lead to them
+                       */
+    Datum *values;    /* of the last row */
     bool *nulls;
 } Binding;
 

@@ -9,8 +9,8 @@
  *
  * Each entry is a memory context. The cache has a large budget within a transaction, for a query
  * that joins rows to many models, and is trimmed to a small one when the transaction ends. The
- * model that was used last stays even then, since thousands of trees may outgrow that by themselves,
- * and an application often predicts one row in each transaction.
+ * model that was used last stays even then, since thousands of trees may outgrow that by
+ * themselves, and an application often predicts one row in each transaction.
  */
 #include "postgres.h"
 
