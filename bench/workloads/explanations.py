@@ -29,8 +29,8 @@ def explanation(bench: Bench) -> None:
             bench.record(f"irregpu {device}, {variant}", sample)
             answers.append(sample.answer)
         bench.check_same(answers)
-    one_by_one = Statement(f"""SELECT sum(contribution)
-        FROM trained, (SELECT * FROM {table} LIMIT {ROWS_ONE_BY_ONE}) t, gpu_gbdt_explain(model, t)""")
+    one_by_one = Statement(f"""SELECT sum(contribution) FROM trained,
+        (SELECT * FROM {table} LIMIT {ROWS_ONE_BY_ONE}) t, gpu_gbdt_explain(model, t)""")
     with bench.connect() as sql:
         sample = bench.repetition.median(lambda: time_query(sql, one_by_one))
     bench.record(f"gpu_gbdt_explain, {ROWS_ONE_BY_ONE:,} rows only", sample)
@@ -51,6 +51,8 @@ def forest(rounds: int, depth: int) -> Workload:
 def workloads() -> list[Workload]:
     description = f"SHAP values of {trees.ROUNDS} trees of depth 6, for {trees.MILLION.rows:,} rows"
     return [
-        Workload("trees_explain", description, [trees.MILLION.table], explanation, with_ratios=False),
+        Workload(
+            "trees_explain", description, [trees.MILLION.table], explanation, with_ratios=False
+        ),
         *(forest(rounds, depth) for rounds, depth in FORESTS),
     ]

@@ -58,7 +58,7 @@ static void make_split(Trial *trial, const Subject *subject, TreeNode *node)
         node->set_words = roll(dice, 3);
         uint32_t *set = scratch(trial, node->set_words * sizeof *set);
         for (uint32_t i = 0; i < node->set_words; i++)
-            set[i] = roll(dice, UINT32_MAX);
+            set[i] = roll(dice, UINT32_MAX) >> node->feature * 9 % 32;
         node->set = set;
     }
 }
@@ -185,7 +185,7 @@ static const char *try_vectors(Trial *trial)
     style.depth = roll(dice, 16);
     style.values = PICK(dice, values);
     style.leaf_odds = PICK(dice, odds);
-    style.categorical = PICK(dice, odds);
+    style.categorical = roll(dice, 5) ? PICK(dice, odds) : 1;
     Subject subject;
     VectorForest vectors;
     bool made = make_subject(trial, style, &subject);

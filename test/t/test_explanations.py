@@ -25,8 +25,8 @@ class TestExplanations(WatchedTest):
                 CREATE TABLE t AS SELECT *, a * coalesce(b, 9) + length(kind) + pair[1] +
                     extract(hour FROM at) / 5 + hashtext(shop) % 3 AS amount,
                     (a + length(kind))::int % 2 = 0 AS chosen, 'g' || (a + id % 2)::int % 4 AS grade
-                FROM (SELECT id, id * 37 % 101 / 10.0::float8 AS a, nullif(id % 7, 3) AS b, 1 AS same,
-                    repeat('k', id % 5) AS kind, 's' || id * 13 % 47 AS shop,
+                FROM (SELECT id, id * 37 % 101 / 10.0::float8 AS a, nullif(id % 7, 3) AS b,
+                    1 AS same, repeat('k', id % 5) AS kind, 's' || id * 13 % 47 AS shop,
                     ARRAY[id % 3, id % 11, 0] AS pair, ARRAY[id % 9, 900 + id % 13] AS places,
                     ARRAY[1, id % 4] AS counts, timestamp '2020-01-01' + id * interval '7 h' AS at
                     FROM generate_series(1, 30000) id) f;
@@ -37,7 +37,9 @@ class TestExplanations(WatchedTest):
             options => {literal(json.dumps(options))})""")
 
     def train_on_all_kinds(self, label, rounds=5, **options):
-        columns = "'{a,b,same,kind,shop,pair,at}', index_column => 'places', value_column => 'counts'"
+        columns = (
+            "'{a,b,same,kind,shop,pair,at}', index_column => 'places', value_column => 'counts'"
+        )
         self.train(label, f"{columns}, rounds => {rounds}", **options)
 
     def assert_as_row_by_row(self, table, top="NULL", for_class="NULL"):
@@ -96,8 +98,8 @@ class TestExplanations(WatchedTest):
         self.train("y", sparse, "ladder", max_depth=0, eta=0.1, reg_lambda=0)
         assert self.sql.value("SELECT max(depth) FROM m, gpu_gbdt_trees(model)") == "255"
         self.assert_as_row_by_row("rungs")
-        error = self.sql.value(f"""SELECT max(abs(total - gpu_gbdt_predict({MODEL}, r))) FROM rungs r
-            JOIN (SELECT id::int, sum(contribution) AS total
+        error = self.sql.value(f"""SELECT max(abs(total - gpu_gbdt_predict({MODEL}, r)))
+            FROM rungs r JOIN (SELECT id::int, sum(contribution) AS total
                   FROM gpu_gbdt_explain_table({MODEL}, 'rungs') GROUP BY 1) e USING (id)""")
         assert float(error) < 1e-9
 
@@ -142,18 +144,18 @@ class TestExplanations(WatchedTest):
             session = self.connect(device)
             assert len(session.run(f"SELECT * FROM {call} LIMIT 5")) == 5
             assert details(session)["peak_bytes"] < 700e6  # the whole result has 400 million rows
-            self.check_cancel(session, f"SELECT count(*) FROM gpu_gbdt_explain_table({MODEL}, 'words', 1)")
+            self.check_cancel(session, f"SELECT count(*) FROM {call}")
 
     def test_rows_of_any_layout_predict_as_their_table_does(self):
-        self.sql.run("""CREATE TEMP TABLE packed AS SELECT id, id % 2 = 0 AS flag, a, gen_random_uuid()
-                AS gone, b::int2, a::real * 2 AS twice, at, pair[2]::int8 AS big, amount, kind
-            FROM t WHERE id < 5000""")
-        features = "'{flag,a,b,twice,at,big}', rounds => 70"
+        self.sql.run("""CREATE TEMP TABLE packed AS SELECT id, id % 2 = 0 AS flag, a,
+            gen_random_uuid() AS gone, b::int2, a::real AS narrow, at, pair[2]::int8 AS big, amount,
+            kind FROM t WHERE id < 5000""")
+        features = "'{flag,a,b,narrow,at,big}', rounds => 70"
         self.train("amount", features, "packed", max_depth=4)
         self.change_setting("threads", "1")
         for change in ("ADD extra int DEFAULT 1", "DROP gone", "ALTER b TYPE numeric"):
             assert self.sql.run(f"""SELECT DISTINCT prediction = gpu_gbdt_predict({MODEL}, p),
                     prediction = gpu_gbdt_predict({MODEL}, spelled)
                 FROM gpu_gbdt_score({MODEL}, 'packed') s JOIN packed p ON p.id = s.id::int,
-                     LATERAL (SELECT kind, flag, a, b, twice, at, big) spelled""") == [("t", "t")]
+                     LATERAL (SELECT kind, flag, a, b, narrow, at, big) spelled""") == [("t", "t")]
             self.sql.run(f"ALTER TABLE packed {change}")

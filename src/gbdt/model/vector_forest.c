@@ -2,7 +2,8 @@
  * Lays a forest out for vector_walk.c, which explains the method.
  *
  * Each split is given the share of the rows that would reach it if all splits were even. The
- * distinct bounds of each feature are cut into scales, and those that are visited most are kept.
+ * distinct bounds of each feature are cut into scales, and those that are visited most are kept. So
+ * are the most visited features of categories, as far as their answers fit.
  */
 #include "gbdt/model/vector_forest.h"
 
@@ -14,8 +15,8 @@
 /* Ranking a value on a scale costs about as much as this many splits without one. */
 #define LEAST_VISITS_OF_SCALE 1
 
-/* A split without a scale costs about twice as much as in forest.c, and one with a scale little. */
-#define LEAST_SHARE_ON_SCALES 0.5
+/* A split that vectors cannot take costs about twice as much as in forest.c, and another little. */
+#define LEAST_SHARE_IN_VECTORS 0.5
 
 #define CACHE_LINE 64
 
@@ -32,12 +33,21 @@ typedef struct Candidate {
     double visits;
 } Candidate;
 
+/* All the splits on one feature's categories. */
+typedef struct SetUse {
+    uint32_t feature;
+    uint32_t code_count; /* one more than the greatest in any set */
+    double visits;
+} SetUse;
+
 typedef struct Layout {
     VectorForest *vectors;
     uint32_t group_count;
     Bound *bounds;
     uint32_t bound_count;
-    double visits;                /* of all the splits in the groups' levels */
+    double visits; /* of all the splits in the groups' levels */
+    double vector_visits;
+    SetUse *set_uses;             /* for each feature */
     Candidate chosen[MAX_SCALES]; /* in the order of their bounds */
 } Layout;
 
@@ -51,6 +61,11 @@ static int compare_bounds(const void *left, const void *right)
 static int most_visited_first(const void *left, const void *right)
 {
     return COMPARE(((const Candidate *)right)->visits, ((const Candidate *)left)->visits);
+}
+
+static int most_used_first(const void *left, const void *right)
+{
+    return COMPARE(((const SetUse *)right)->visits, ((const SetUse *)left)->visits);
 }
 
 static int in_order_of_bounds(const void *left, const void *right)
@@ -116,8 +131,23 @@ static size_t count_splits(const Forest *forest, uint32_t group)
     return splits;
 }
 
-/* Chooses each group's levels, and lists the bounds in those. */
-static bool list_bounds(Layout *layout, TreeGroup *groups, const Arena *scratch)
+static void list_split(Layout *layout, const Step *step, float visits)
+{
+    uint32_t feature = step_feature(step);
+    layout->visits += visits;
+    if (!(step->slot & STEP_BY_CATEGORY)) {
+        layout->bounds[layout->bound_count++] = (Bound){step->bound, feature, visits};
+        return;
+    }
+    uint32_t words = step->set.words;
+    const uint32_t *set = layout->vectors->forest.sets + step->set.first;
+    uint32_t codes = words ? 32 * (words - 1) + bit_length(set[words - 1] | 1) : 0;
+    SetUse *use = &layout->set_uses[feature];
+    *use = (SetUse){feature, GREATER(use->code_count, codes), use->visits + visits};
+}
+
+/* Chooses each group's levels, and lists the splits in those. */
+static bool list_splits(Layout *layout, TreeGroup *groups, const Arena *scratch)
 {
     const Forest *forest = &layout->vectors->forest;
     size_t all_splits = 0;
@@ -130,21 +160,21 @@ static bool list_bounds(Layout *layout, TreeGroup *groups, const Arena *scratch)
         all_splits += splits;
     }
     layout->bounds = ARENA_ARRAY(scratch, Bound, all_splits);
-    for (uint32_t tree = 0; layout->bounds && tree < forest->tree_count; tree++) {
+    layout->set_uses = ARENA_ARRAY(scratch, SetUse, forest->feature_count + forest->derived_count);
+    if (!layout->bounds || !layout->set_uses)
+        return false;
+    for (uint32_t tree = 0; tree < forest->tree_count; tree++) {
         uint32_t steps[2 << MAX_GROUP_LEVELS];
         uint32_t levels = groups[tree / GROUP_TREES].levels;
         number_steps(forest, tree, levels, steps);
         for (uint32_t number = 1; number < 1U << levels; number++) {
             const Step *step = split_at(forest, steps[number]);
-            float visits = 2.0F / (float)(1 << bit_length(number));
-            layout->visits += step ? visits : 0;
-            if (step && !(step->slot & STEP_BY_CATEGORY))
-                layout->bounds[layout->bound_count++] =
-                    (Bound){step->bound, step_feature(step), visits};
+            if (step)
+                list_split(layout, step, 2.0F / (float)(1 << bit_length(number)));
         }
     }
-    return layout->bounds && sort_in_arena(scratch, layout->bounds, layout->bound_count,
-                                           sizeof(Bound), compare_bounds);
+    return sort_in_arena(scratch, layout->bounds, layout->bound_count, sizeof(Bound),
+                         compare_bounds);
 }
 
 /* Drops repeated bounds, and chooses the scales. */
@@ -172,12 +202,33 @@ static bool choose_scales(Layout *layout, const Arena *scratch)
     if (!sort_in_arena(scratch, candidates, count, sizeof *candidates, most_visited_first))
         return false;
     uint32_t chosen = 0;
-    double visits = 0;
     while (chosen < LESSER(count, MAX_SCALES) && candidates[chosen].visits >= LEAST_VISITS_OF_SCALE)
-        visits += candidates[chosen++].visits;
-    layout->vectors->scale_count = visits >= LEAST_SHARE_ON_SCALES * layout->visits ? chosen : 0;
+        layout->vector_visits += candidates[chosen++].visits;
+    layout->vectors->scale_count = chosen;
     memcpy(layout->chosen, candidates, chosen * sizeof *candidates);
     return sort_in_arena(scratch, layout->chosen, chosen, sizeof *candidates, in_order_of_bounds);
+}
+
+/* Reading a feature's answers costs each group about as much as one split without them. */
+static bool choose_tabled(Layout *layout, const Arena *scratch)
+{
+    VectorForest *vectors = layout->vectors;
+    SetUse *uses = layout->set_uses;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < vectors->forest.feature_count + vectors->forest.derived_count; i++)
+        if (uses[i].visits >= layout->group_count)
+            uses[count++] = uses[i];
+    if (!sort_in_arena(scratch, uses, count, sizeof *uses, most_used_first))
+        return false;
+    for (const SetUse *use = uses; use < uses + count; use++) {
+        if ((uint64_t)vectors->answer_rows + use->code_count + 2 > MAX_ANSWER_ROWS)
+            continue;
+        vectors->tabled[vectors->tabled_count++] =
+            (TabledFeature){use->feature, use->code_count, vectors->answer_rows};
+        vectors->answer_rows += use->code_count + 2;
+        layout->vector_visits += use->visits;
+    }
+    return true;
 }
 
 static bool make_scales(const Layout *layout, const Arena *arena)
@@ -218,6 +269,25 @@ static bool put_on_scale(const Layout *layout, const Step *step, NodeVector *nod
     return true;
 }
 
+/* Returns false if the split's feature is not tabled. */
+static bool put_in_answers(const VectorForest *vectors, const Step *step, const TreeGroup *group,
+                           size_t number, uint32_t lane)
+{
+    const TabledFeature *tabled = vectors->tabled;
+    const TabledFeature *end = tabled + vectors->tabled_count;
+    while (tabled < end && tabled->feature != step_feature(step))
+        tabled++;
+    if (tabled == end || !(step->slot & STEP_BY_CATEGORY))
+        return false;
+    for (uint32_t code = 0; code < tabled->code_count + 2; code++) {
+        uint32_t goes_right = step_goes_right(step, vectors->forest.sets,
+                                              code <= tabled->code_count ? (double)code : NAN);
+        group->answers[(tabled->first_row + code) * answer_row_size(group) + number] |= goes_right
+                                                                                        << lane;
+    }
+    return true;
+}
+
 /* `steps` has room for those of the largest group. */
 static bool fill_group(const Layout *layout, uint32_t place, uint32_t *steps, const Arena *arena)
 {
@@ -229,7 +299,9 @@ static bool fill_group(const Layout *layout, uint32_t place, uint32_t *steps, co
     bool is_whole = group->levels == group_depth(forest, place);
     group->nodes = allocate_lines(arena, width * sizeof(NodeVector));
     group->leaves = is_whole ? ARENA_ARRAY(arena, double, trees *width) : NULL;
-    if (!group->nodes || (is_whole && !group->leaves))
+    size_t answers = layout->vectors->answer_rows * answer_row_size(group);
+    group->answers = answers ? allocate_lines(arena, answers * sizeof(uint32_t)) : NULL;
+    if (!group->nodes || (is_whole && !group->leaves) || (answers && !group->answers))
         return false;
     layout->vectors->leaf_count += trees * width;
     for (size_t number = 1; number < width; number++)
@@ -242,7 +314,8 @@ static bool fill_group(const Layout *layout, uint32_t place, uint32_t *steps, co
         group->has_one_output &= roots[lane].output == roots[0].output;
         for (size_t number = 1; number < width; number++) {
             const Step *step = split_at(forest, own[number]);
-            if (step && !put_on_scale(layout, step, &group->nodes[number], lane)) {
+            if (step && !put_on_scale(layout, step, &group->nodes[number], lane) &&
+                !put_in_answers(layout->vectors, step, group, number, lane)) {
                 group->nodes[number].scales[lane] = NO_SCALE;
                 needs_steps = true;
             }
@@ -264,9 +337,10 @@ bool vector_forest_build(const Forest *forest, const Arena *arena, const Arena *
         return true;
     Layout layout = {vectors, .group_count = divide_up(forest->tree_count, GROUP_TREES)};
     TreeGroup *groups = ARENA_ARRAY(arena, TreeGroup, layout.group_count);
-    if (!groups || !list_bounds(&layout, groups, scratch) || !choose_scales(&layout, scratch))
+    if (!groups || !list_splits(&layout, groups, scratch) || !choose_scales(&layout, scratch) ||
+        !choose_tabled(&layout, scratch))
         return false;
-    if (vectors->scale_count == 0)
+    if (layout.vector_visits <= LEAST_SHARE_IN_VECTORS * layout.visits)
         return true;
     vectors->groups = groups;
     uint32_t *steps = ARENA_ARRAY(scratch, uint32_t, GROUP_TREES * (2 << MAX_GROUP_LEVELS));

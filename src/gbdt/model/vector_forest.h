@@ -25,6 +25,23 @@ typedef struct Scale {
     double bounds[SCALE_RUN * SCALE_RUN];
 } Scale;
 
+/*
+ * Splits on a feature with few categories are answered beforehand. A group's answers have a row
+ * for each of its codes, one for any other code, and one for a missing value.
+ */
+typedef struct TabledFeature {
+    uint32_t feature;
+    uint32_t code_count;
+    uint32_t first_row;
+} TabledFeature;
+
+/* So many rows take four times as much memory as the group's leaves. */
+#define MAX_ANSWER_ROWS 256
+#define MAX_TABLED_FEATURES (MAX_ANSWER_ROWS / 2)
+
+/* A row of answers is at least one vector. */
+#define ANSWERS_PER_VECTOR 8
+
 /* The nodes at one position of a group's trees. */
 typedef struct NodeVector {
     uint8_t scales[GROUP_TREES];
@@ -39,6 +56,7 @@ typedef struct TreeGroup {
     NodeVector *nodes; /* by number */
     uint32_t *steps; /* by tree and number, down to below the last level; NULL if none is needed */
     double *leaves;  /* by tree and position; NULL if any tree has further levels */
+    uint32_t *answers; /* by row and number, a bit for each tree that goes right; or NULL */
     uint32_t levels;
     bool has_one_output;
 } TreeGroup;
@@ -49,8 +67,16 @@ typedef struct VectorForest {
     Scale *scales;
     uint32_t scale_features[MAX_SCALES];
     uint32_t scale_count;
+    TabledFeature tabled[MAX_TABLED_FEATURES];
+    uint32_t tabled_count;
+    uint32_t answer_rows;
     size_t leaf_count; /* with the padding */
 } VectorForest;
+
+static inline size_t answer_row_size(const TreeGroup *group)
+{
+    return GREATER((size_t)1 << group->levels, ANSWERS_PER_VECTOR);
+}
 
 /* What it takes from `scratch` is not needed afterwards. */
 bool vector_forest_build(const Forest *forest, const Arena *arena, const Arena *scratch,

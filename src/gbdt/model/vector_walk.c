@@ -8,9 +8,12 @@
  * tree is at. That is 2^depth blends for 32 trees, and memory is read as a stream. The ranks are
  * few enough to be looked up by shuffles.
  *
- * Whatever does not fit is done as in forest.c: a split on categories or on a rarely used bound,
- * and the levels below the eighth. Ranks decide exactly as values do, and the leaves are added in
- * the order of their trees, so the bits are the same.
+ * Splits on categories have their answers ready, as a bit for each tree, for each code. The row's
+ * codes pick some of those out, and the turns narrow them down in the same way.
+ *
+ * Whatever does not fit is done as in forest.c: a split on very many categories or on a rarely used
+ * bound, and the levels below the eighth. Ranks decide exactly as values do, and the leaves are
+ * added in the order of their trees, so the bits are the same.
  */
 #include "gbdt/model/vector_forest.h"
 
@@ -106,6 +109,7 @@ typedef struct RankedRow {
     const VectorForest *vectors;
     const double *slots;
     int8_t ranks[MAX_SCALES + 1];
+    uint8_t answer_rows[MAX_TABLED_FEATURES];
 } RankedRow;
 
 PORTABLE WITH_AVX2 __m256i look_up_ranks(const RankedRow *row, __m256i scales)
@@ -122,27 +126,94 @@ PORTABLE WITH_AVX2 __m256i look_up_ranks(const RankedRow *row, __m256i scales)
     return ranks;
 }
 
-/* The turns of the trees whose bits are set, one by one. */
-static WITH_AVX2 __m256i turn_without_scales(const RankedRow *row, const TreeGroup *group,
-                                             uint32_t level, __m256i positions, uint32_t trees)
+/* Codes are read as step_goes_right reads them. */
+PORTABLE void find_answer_rows(RankedRow *row)
+{
+    for (uint32_t i = 0; i < row->vectors->tabled_count; i++) {
+        const TabledFeature *tabled = &row->vectors->tabled[i];
+        float value = (float)row->slots[2 * (size_t)tabled->feature];
+        bool is_listed = value >= 0 && value < (float)tabled->code_count;
+        row->answer_rows[i] =
+            tabled->first_row + (is_listed ? (uint32_t)value : tabled->code_count + !!isnan(value));
+    }
+}
+
+typedef uint32_t AnswerVector __attribute__((vector_size(ANSWERS_PER_VECTOR * sizeof(uint32_t))));
+
+/* The row's answers at all of a group's nodes. */
+typedef union Answers {
+    uint32_t at[1 << MAX_GROUP_LEVELS];
+    AnswerVector vectors[(1 << MAX_GROUP_LEVELS) / ANSWERS_PER_VECTOR];
+} Answers;
+
+PORTABLE WITH_AVX2 void gather_answers(const RankedRow *row, const TreeGroup *group,
+                                       Answers *answers)
+{
+    size_t size = answer_row_size(group) / ANSWERS_PER_VECTOR;
+    const AnswerVector *rows = (const AnswerVector *)group->answers;
+    for (size_t place = 0; place < size; place++) {
+        AnswerVector all = {0};
+        for (uint32_t i = 0; i < row->vectors->tabled_count; i++)
+            all |= rows[row->answer_rows[i] * size + place];
+        answers->vectors[place] = all;
+    }
+}
+
+/* Each tree's answer at its own node. It halves the level's answers in place, a turn at a time. */
+PORTABLE WITH_AVX2 uint32_t pick_answers(Answers *answers, const uint32_t *turns, uint32_t level)
+{
+    uint32_t *own = answers->at + (1U << level);
+    AnswerVector *vectors = answers->vectors + (1U << level) / ANSWERS_PER_VECTOR;
+#pragma GCC unroll 8
+    for (uint32_t above = level; above > 0; above--) {
+        uint32_t half = 1U << (above - 1);
+        uint32_t turn = turns[above - 1];
+        for (uint32_t i = 0; i < half / ANSWERS_PER_VECTOR; i++)
+            vectors[i] ^= (vectors[i] ^ vectors[i + half / ANSWERS_PER_VECTOR]) & turn;
+#pragma GCC unroll 4
+        for (uint32_t i = 0; i < half % ANSWERS_PER_VECTOR; i++)
+            own[i] ^= (own[i] ^ own[i + half]) & turn;
+    }
+    return *own;
+}
+
+/* A byte of ones for each bit. */
+PORTABLE WITH_AVX2 __m256i spread_bits(uint32_t bits)
+{
+    const long long ones = 0x0101010101010101;
+    __m256i bytes = _mm256_shuffle_epi8(_mm256_set1_epi32((int)bits),
+                                        _mm256_setr_epi64x(0, ones, 2 * ones, 3 * ones));
+    __m256i own_bits = _mm256_set1_epi64x((long long)0x8040201008040201);
+    return _mm256_cmpeq_epi8(_mm256_and_si256(bytes, own_bits), own_bits);
+}
+
+/* Of the trees whose bits are set, those that go right. */
+static WITH_AVX2 uint32_t turn_one_by_one(const RankedRow *row, const TreeGroup *group,
+                                          uint32_t level, __m256i positions, uint32_t trees)
 {
     const Forest *forest = &row->vectors->forest;
     const uint32_t *steps = group->steps + (1U << level);
     uint8_t at[GROUP_TREES];
-    uint8_t turns[GROUP_TREES] = {0};
+    uint32_t turns = 0;
     _mm256_storeu_si256((__m256i *)at, positions);
     for (; trees; trees &= trees - 1) {
         uint32_t lane = __builtin_ctz(trees);
         const Step *step = &forest->steps[steps[(2 * lane << group->levels) + at[lane]]];
-        turns[lane] = -step_goes_right(step, forest->sets, row->slots[2 * step_feature(step)]);
+        double value = row->slots[2 * step_feature(step)];
+        turns |= (uint32_t)step_goes_right(step, forest->sets, value) << lane;
     }
-    return _mm256_loadu_si256((const __m256i *)turns);
+    return turns;
 }
 
 /* Gives each tree's position below the group's last level. */
 PORTABLE WITH_AVX2 __m256i descend(const RankedRow *row, const TreeGroup *group)
 {
     __m256i turns[MAX_GROUP_LEVELS];
+    uint32_t turn_bits[MAX_GROUP_LEVELS];
+    Answers answers;
+    bool has_answers = group->answers;
+    if (has_answers)
+        gather_answers(row, group, &answers);
     __m256i positions = _mm256_setzero_si256();
 #pragma GCC unroll 8
     for (uint32_t level = 0; level < MAX_GROUP_LEVELS; level++) {
@@ -157,8 +228,12 @@ PORTABLE WITH_AVX2 __m256i descend(const RankedRow *row, const TreeGroup *group)
         __m256i turn = _mm256_cmpgt_epi8(ranks, pick(nodes->limits, turns, level));
         uint32_t others =
             _mm256_movemask_epi8(_mm256_cmpeq_epi8(scales, _mm256_set1_epi8(NO_SCALE)));
-        if (others)
-            turn = _mm256_or_si256(turn, turn_without_scales(row, group, level, positions, others));
+        if (others || has_answers) {
+            uint32_t bits = (has_answers ? pick_answers(&answers, turn_bits, level) : 0) |
+                            (others ? turn_one_by_one(row, group, level, positions, others) : 0);
+            turn = _mm256_or_si256(turn, spread_bits(bits));
+        }
+        turn_bits[level] = _mm256_movemask_epi8(turn);
         turns[level] = turn;
         positions = _mm256_or_si256(positions,
                                     _mm256_and_si256(turn, _mm256_set1_epi8((char)(1 << level))));
@@ -200,8 +275,9 @@ PORTABLE void add_leaves(const RankedRow *row, const TreeGroup *group, uint32_t 
 
 static WITH_AVX2 void walk_groups(const VectorForest *vectors, const double *slots, double *margins)
 {
-    RankedRow row = {vectors, slots, {0}};
+    RankedRow row = {vectors, slots, {0}, {0}};
     rank_values(vectors, slots, row.ranks);
+    find_answer_rows(&row);
     const TreeGroup *groups = vectors->groups;
     uint32_t count = divide_up(vectors->forest.tree_count, GROUP_TREES);
     /* A group's leaves are added one turn later, when their positions need not be waited for. */
