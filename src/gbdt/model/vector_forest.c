@@ -277,7 +277,7 @@ static bool put_in_answers(const VectorForest *vectors, const Step *step, const 
     const TabledFeature *end = tabled + vectors->tabled_count;
     while (tabled < end && tabled->feature != step_feature(step))
         tabled++;
-    if (tabled == end || !(step->slot & STEP_BY_CATEGORY))
+    if (!group->answers || tabled == end || !(step->slot & STEP_BY_CATEGORY))
         return false;
     for (uint32_t code = 0; code < tabled->code_count + 2; code++) {
         uint32_t goes_right = step_goes_right(step, vectors->forest.sets,

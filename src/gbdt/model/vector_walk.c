@@ -151,12 +151,13 @@ PORTABLE WITH_AVX2 void gather_answers(const RankedRow *row, const TreeGroup *gr
 {
     size_t size = answer_row_size(group) / ANSWERS_PER_VECTOR;
     const AnswerVector *rows = (const AnswerVector *)group->answers;
-    for (size_t place = 0; place < size; place++) {
+    size_t place = 0;
+    do {
         AnswerVector all = {0};
         for (uint32_t i = 0; i < row->vectors->tabled_count; i++)
             all |= rows[row->answer_rows[i] * size + place];
         answers->vectors[place] = all;
-    }
+    } while (++place < size);
 }
 
 /* Each tree's answer at its own node. It halves the level's answers in place, a turn at a time. */
