@@ -2,6 +2,7 @@
 #include <stdatomic.h>
 
 #include "engine/cpu.h"
+#include "gbdt/binning/categories.h"
 #include "gbdt/binning/classes.h"
 #include "gbdt/binning/dataset.h"
 #include "gbdt/binning/order.h"
@@ -98,7 +99,7 @@ static void number_block(const Numbering *numbering, Span span)
     const Loader *loader = numbering->loader;
     bool has_unknown = false;
     FOR_EACH_IN_SPAN (row, span) {
-        double label = label_key(loader->model, loader->labels[row]);
+        double label = loader->labels[row].real;
         if (numbering->takes_probabilities && label >= 0 && label <= 1)
             label = numbering->index.keys[1].number ? label : 1 - label;
         else if (isfinite(label))
@@ -117,7 +118,10 @@ static bool number_classes(Loader *loader)
     atomic_bool has_unknown = false;
     Numbering numbering = {loader, .has_unknown = &has_unknown};
     ClassIndex *index = &numbering.index;
-    class_index_build(index, model, loader->dataset->input->dictionary);
+    class_index_build(index, model);
+    if (model->label_kind == FIELD_CATEGORY &&
+        !encode_classes(loader->assignment, loader->dataset->input, model, loader->labels))
+        return false;
     numbering.takes_probabilities = model->output_count == 1 && model->label_kind == FIELD_NUMBER &&
                                     index->count == 2 && index->keys[0].key == 0 &&
                                     index->keys[1].key == 1;
@@ -319,4 +323,54 @@ bool dataset_load_targets(Assignment *assignment, Dataset *dataset, const Model 
                 (roles.group == NO_COLUMN || load_groups(&loader, roles.group));
     RELEASE(assignment->host, labels, loader.weights);
     return done;
+}
+
+static bool weigh_groups(const Loader *loader)
+{
+    Assignment *assignment = loader->assignment;
+    Dataset *dataset = loader->dataset;
+    uint32_t *of_row = DOWNLOAD(assignment->device, assignment->host, uint32_t,
+                                dataset->groups.of_row, loader->rows);
+    bool *is_weighed = ALLOCATE_ZEROED(assignment->host, bool, dataset->groups.count);
+    dataset->group_weight = 0;
+    for (size_t row = 0; of_row && is_weighed && has_row(loader, row); row++) {
+        dataset->group_weight += is_weighed[of_row[row]] ? 0 : row_weight(loader, row);
+        is_weighed[of_row[row]] = true;
+    }
+    RELEASE(assignment->host, of_row, is_weighed);
+    return monitor_running(loader->monitor);
+}
+
+bool dataset_restrict(Assignment *assignment, const Model *model, const uint8_t *parts,
+                      uint32_t first, uint32_t last, Dataset *dataset)
+{
+    Workspace *device = assignment->device;
+    Workspace *host = assignment->host;
+    Targets *targets = &dataset->targets;
+    Loader loader = {assignment,
+                     workspace_monitor(device),
+                     dataset,
+                     model,
+                     targets->rows,
+                     DOWNLOAD(device, host, Value, targets->labels, targets->rows),
+                     targets->weights
+                         ? DOWNLOAD(device, host, Value, targets->weights, targets->rows)
+                         : ALLOCATE(host, Value, targets->rows)};
+    if (!loader.labels || !loader.weights)
+        return false;
+    for (size_t row = 0; has_row(&loader, row); row++)
+        loader.weights[row].real = parts[row] < first || parts[row] > last ? 0
+                                   : targets->weights ? loader.weights[row].real
+                                                      : 1;
+    dataset->partials = (Scratch){0};
+    bool done = summarize(&loader) && (dataset->groups.count == 0 || weigh_groups(&loader)) &&
+                (targets->weights = UPLOAD(device, double, loader.weights, loader.rows));
+    RELEASE(host, loader.labels, loader.weights);
+    return done;
+}
+
+void dataset_release_restricted(Assignment *assignment, const Dataset *dataset)
+{
+    RELEASE(assignment->device, dataset->targets.weights, dataset->partials.memory);
+    RELEASE(assignment->host, dataset->class_weights);
 }

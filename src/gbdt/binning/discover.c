@@ -1,5 +1,6 @@
 /* Learns from the training rows what the backend could not know of the fields. */
 #include "gbdt/binning/table.h"
+#include "gbdt/binning/text_notices.h"
 #include "gbdt/model/lists.h"
 
 #define TEXT_HANDLING                                                                              \
@@ -11,7 +12,7 @@ typedef struct ColumnScan {
     const Chunk *chunks;
     const Chunk *chunks_end;
     uint32_t *counts;  /* for each word; all 0 between columns */
-    uint64_t *found;   /* a column's words, the complement of each one's count in the upper half */
+    uint64_t *found;   /* a column's words */
     uint64_t *indexes; /* of the sparse field, ascending */
     size_t index_count;
 } ColumnScan;
@@ -28,18 +29,18 @@ static bool is_near_unique(uint64_t distinct, uint64_t present)
            (distinct > 1000 && distinct * 2 > present);
 }
 
-static bool found_numbers(const ColumnScan *scan, size_t distinct)
+static TextContent content_found(const ColumnScan *scan, size_t distinct)
 {
     const char *values[SAMPLED_VALUES];
     uint32_t count = LESSER(distinct, SAMPLED_VALUES);
     for (uint32_t i = 0; i < count; i++)
         values[i] = scan->dictionary->words[scan->found[i]];
-    return look_like_numbers((Names){values, count});
+    return content_of_text((Names){values, count});
 }
 
 /* Returns how many there are, or -1 for a column that is to be left out, or on failure. */
 static int64_t find_categories(const ColumnScan *scan, int column, bool keeps_all, Field *field,
-                               bool *holds_numbers)
+                               TextContent *content)
 {
     size_t distinct = 0;
     uint64_t present = 0;
@@ -51,25 +52,16 @@ static int64_t find_categories(const ColumnScan *scan, int column, bool keeps_al
                     scan->found[distinct++] = word;
                 present++;
             }
-    *holds_numbers = found_numbers(scan, distinct);
-    for (size_t i = 0; i < distinct; i++) {
-        uint32_t *count = &scan->counts[scan->found[i]];
-        scan->found[i] |= (uint64_t) ~*count << 32;
-        *count = 0;
-    }
-    if (!keeps_all && is_near_unique(distinct, present))
+    *content = content_found(scan, distinct);
+    for (size_t i = 0; i < distinct; i++)
+        scan->counts[scan->found[i]] = 0;
+    if ((!keeps_all && is_near_unique(distinct, present)) ||
+        !workspace_sort_unique(scan->host, scan->found, &distinct, 32))
         return -1;
-    uint32_t kept = LESSER(distinct, MAX_CATEGORIES);
-    if (kept < distinct && !workspace_sort_unique(scan->host, scan->found, &distinct, 64))
-        return -1;
-    for (uint32_t i = 0; i < kept; i++)
-        scan->found[i] &= UINT32_MAX;
-    if (!workspace_sort_unique(scan->host, scan->found, &(size_t){kept}, 32))
-        return -1;
-    const char **names = ALLOCATE(scan->host, const char *, kept);
-    for (uint32_t code = 0; names && code < kept; code++)
+    const char **names = ALLOCATE(scan->host, const char *, distinct);
+    for (uint32_t code = 0; names && code < distinct; code++)
         names[code] = scan->dictionary->words[scan->found[code]];
-    field->categories = (Names){names, kept};
+    field->categories = (Names){names, distinct};
     return (int64_t)distinct;
 }
 
@@ -125,7 +117,7 @@ static bool list_features(const ColumnScan *scan, Table *table)
     if (count == 0)
         return monitor_refuse(workspace_monitor(scan->host), SQLSTATE_INVALID_VALUE,
                               "Near-unique text is left out unless it is named in features. "
-                              "If it holds numbers, cast it in a view.",
+                              "If it holds numbers or dates, cast it in a view.",
                               "there is no feature to learn from");
     UsedFeatures *used = &table->features;
     if (!(used->features = ALLOCATE(scan->host, uint32_t, count)))
@@ -136,15 +128,6 @@ static bool list_features(const ColumnScan *scan, Table *table)
             used->features[used->count++] = field->first + (is_sparse ? scan->indexes[i] : i);
     }
     return true;
-}
-
-static void notice_rare_categories(Assignment *assignment, const Field *field, int64_t distinct)
-{
-    Error notice = error_make(SQLSTATE_SUCCESS,
-                              "\"%s\" has %lld categories, of which the %d commonest are used",
-                              field->name, (long long)distinct, MAX_CATEGORIES);
-    error_detail(&notice, "In any column, categories beyond that number count as missing.");
-    assignment_add_notice(assignment, &notice);
 }
 
 bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, Table *table)
@@ -160,22 +143,21 @@ bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, 
                        .found = ALLOCATE(host, uint64_t, LESSER(words, input->rows))};
     Model *model = &table->model;
     uint32_t kept = 0;
-    bool noticed = false;
-    uint32_t columns_of_numbers = 0;
-    const char *first_of_numbers = NULL;
+    bool has_alike_names = false;
+    uint32_t columns_holding[TEXT_CONTENTS] = {0};
+    const char *first_holding[TEXT_CONTENTS] = {0};
+    model->folds_names = true;
     for (uint32_t i = 0; i < model->field_count && monitor_running(workspace_monitor(host)); i++) {
         Field field = model->fields[i];
         int column = table->field_columns[i];
-        bool holds_numbers = false;
+        TextContent content = HOLDS_WORDS;
         int64_t distinct = dictionary && field.kind == FIELD_CATEGORY
-                               ? find_categories(&scan, column, keeps_all, &field, &holds_numbers)
+                               ? find_categories(&scan, column, keeps_all, &field, &content)
                                : 0;
-        if (holds_numbers && columns_of_numbers++ == 0)
-            first_of_numbers = field.name;
-        if (distinct > MAX_CATEGORIES && !noticed) {
-            notice_rare_categories(assignment, &field, distinct);
-            noticed = true;
-        }
+        if (columns_holding[content]++ == 0)
+            first_holding[content] = field.name;
+        if (distinct > 1 && !has_alike_names)
+            has_alike_names = notice_alike_names(assignment, field.name, field.categories);
         if (field.kind == FIELD_ARRAY)
             find_width(&scan, column, &field);
         if (field.kind == FIELD_SPARSE)
@@ -186,10 +168,12 @@ bool table_discover(Assignment *assignment, const Input *input, bool keeps_all, 
         }
     }
     model->field_count = kept;
-    if (first_of_numbers)
-        notice_numbers_as_text(assignment, first_of_numbers,
-                               columns_of_numbers > 1 ? "So do later columns. " TEXT_HANDLING
-                                                      : TEXT_HANDLING);
+    for (TextContent content = HOLDS_NUMBERS; content < TEXT_CONTENTS; content++)
+        if (columns_holding[content] > 0)
+            notice_mistyped_text(assignment, first_holding[content], content,
+                                 columns_holding[content] > 1
+                                     ? "So do later columns. " TEXT_HANDLING
+                                     : TEXT_HANDLING);
     bool done = monitor_running(workspace_monitor(host)) && list_features(&scan, table);
     RELEASE(host, scan.counts, scan.found, scan.indexes);
     return done;

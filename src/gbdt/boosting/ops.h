@@ -14,16 +14,23 @@ BEGIN_C_LINKAGE
     PASS(INDEX, fill_values, Fill)                                                                 \
     PASS(INDEX, compute_normalizer, GradientPass)                                                  \
     PASS(INDEX, add_leaf_values, MarginUpdate)                                                     \
+    PASS(INDEX, blend_margins, Blend)                                                              \
     PASS(INDEX, compute_residual, Quantiles)                                                       \
     PASS(INDEX, weigh_residual, Quantiles)                                                         \
     PASS(INDEX, find_quantile, Quantiles)                                                          \
-    PASS(INDEX, weigh_classes, Auc)                                                                \
-    PASS(INDEX, count_wins, Auc)                                                                   \
+    PASS(INDEX, normalize_margins, Curve)                                                          \
+    PASS(INDEX, score_class, Curve)                                                                \
+    PASS(INDEX, weigh_classes, Curve)                                                              \
+    PASS(INDEX, add_to_area, Curve)                                                                \
+    PASS(SPAN, tally_classes, Tallies, 16, 1)                                                      \
     PASS(INDEX, write_score, Scoring)                                                              \
     PASS(INDEX, bin_entry, Encoding)                                                               \
     PASS(INDEX, flag_distinct, Encoding)                                                           \
     PASS(INDEX, encode_entry, Encoding)                                                            \
     PASS(INDEX, encode_feature, Encoding)                                                          \
+    PASS(INDEX, list_derived, LevelListing)                                                        \
+    PASS(INDEX, key_by_level, LevelListing)                                                        \
+    PASS(INDEX, list_level, LevelListing)                                                          \
     PASS(INDEX, count_categories, ListLevel)                                                       \
     PASS(INDEX, list_category, ListLevel)                                                          \
     PASS(INDEX, rank_by_counting, ListLevel)                                                       \

@@ -45,6 +45,15 @@ static void pass_fields(ModelStream *stream, Model *model)
     }
 }
 
+static void pass_aliases(ModelStream *stream, Aliases *aliases)
+{
+    pass_names(stream, &aliases->spellings);
+    uint32_t count = aliases->spellings.count;
+    PASS_NUMBERS(stream, aliases->places, count);
+    if (count != aliases->spellings.count)
+        stream_fail(stream, "an alias is of no category");
+}
+
 static void pass_derived(ModelStream *stream, Model *model)
 {
     model->derived = pass_count(stream, &model->derived_count, model->derived, sizeof(Derived),
@@ -127,13 +136,25 @@ static void pass_model(ModelStream *stream, Model *model)
         return;
     pass_derived(stream, model);
     PASS(stream, model->uneven_rounds);
+    model->folds_names = pass_byte(stream, model->folds_names);
+    for (uint32_t i = 0; model->folds_names && i < model->field_count; i++)
+        if (model->fields[i].kind == FIELD_CATEGORY)
+            pass_aliases(stream, &model->fields[i].aliases);
 }
 
 uint32_t model_format_version(const Model *model)
 {
     FieldKind newest = FIELD_NUMBER;
-    for (uint32_t i = 0; i < model->field_count; i++)
+    bool has_text = model->label_kind == FIELD_CATEGORY;
+    for (uint32_t i = 0; i < model->field_count; i++) {
         newest = GREATER(newest, model->fields[i].kind);
+        has_text |= model->fields[i].kind == FIELD_CATEGORY;
+    }
+    if (model->folds_names && has_text)
+        return 3;
+    for (uint32_t i = 0; model->objective && i < model->history.metrics.count; i++)
+        if (!metric_is_of_first_formats(model->history.metrics.items[i], model->objective))
+            return 3;
     if (newest > FIELD_INSTANT || model->derived_count || model->uneven_rounds)
         return 3;
     return newest >= FIELD_LOCAL_TIME || model->positive_class == NO_CLASS ? 2 : 1;
