@@ -4,11 +4,10 @@
 #include "miscadmin.h"
 #include "pg/arena.h"
 
-static void *allocate(void *unused, size_t bytes)
+static void *allocate(void *context, size_t bytes)
 {
-    (void)unused;
     CHECK_FOR_INTERRUPTS();
-    char *memory = palloc_extended(bytes, MCXT_ALLOC_HUGE);
+    char *memory = MemoryContextAllocHuge(context ? context : CurrentMemoryContext, bytes);
     for (size_t at = 0; at < bytes; at += BYTES_BETWEEN_CANCELS) {
         CHECK_FOR_INTERRUPTS();
         memset(memory + at, 0, Min(bytes - at, BYTES_BETWEEN_CANCELS));
@@ -17,3 +16,8 @@ static void *allocate(void *unused, size_t bytes)
 }
 
 const Arena backend_arena = {allocate, NULL};
+
+Arena arena_in(MemoryContext context)
+{
+    return (Arena){allocate, context};
+}

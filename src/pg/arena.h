@@ -5,3 +5,6 @@
 
 /* Allocates in the current memory context, and raises an error rather than fail. */
 extern const Arena backend_arena;
+
+/* The same in another context. */
+Arena arena_in(MemoryContext context);

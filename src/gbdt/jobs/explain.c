@@ -235,9 +235,11 @@ static bool choose_outputs(Explained *job, Input *slice)
             batch->outputs[row] = output_of_class(job->model, job->asked->for_class);
         return workspace_copy(device, job->outputs, batch->outputs, bytes);
     }
-    Dataset dataset = {.input = slice, .values = job->pass.source, .targets.margins = job->margins};
+    Targets targets = {
+        .rows = batch->rows, .output_count = job->model->output_count, .margins = job->margins};
+    Dataset dataset = {.input = slice, .values = job->pass.source, .targets = targets};
     ClassChoice choice = {job->margins, batch->rows, job->model->output_count, job->outputs};
-    return dataset_reset_margins(&dataset, job->model) &&
+    return margins_fill(device, &targets, job->model->base_margins) &&
            dataset_add_forest(&dataset, &job->pass.forest) &&
            RUN_PASS(device, choose_likeliest, &choice, batch->rows) &&
            workspace_copy(device, batch->outputs, job->outputs, bytes);

@@ -333,7 +333,7 @@ bool vector_forest_build(const Forest *forest, const Arena *arena, const Arena *
                          VectorForest *vectors)
 {
     *vectors = (VectorForest){.forest = *forest};
-    if (!cpu_walks_vectors())
+    if (!cpu_walks_vectors() || forest->tree_count < GROUP_TREES / 2)
         return true;
     Layout layout = {vectors, .group_count = divide_up(forest->tree_count, GROUP_TREES)};
     TreeGroup *groups = ARENA_ARRAY(arena, TreeGroup, layout.group_count);

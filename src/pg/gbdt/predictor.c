@@ -12,17 +12,12 @@
 #include "utils/memutils.h"
 #include "utils/typcache.h"
 
-static void *allocate_in(void *context, size_t bytes)
-{
-    return MemoryContextAllocExtended(context, bytes, MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
-}
-
 static void build_vectors(Predictor *predictor)
 {
     MemoryContext scratch =
         AllocSetContextCreate(CurrentMemoryContext, "irregpu bounds", ALLOCSET_DEFAULT_SIZES);
-    vector_forest_build(&predictor->forest, &backend_arena, &(Arena){allocate_in, scratch},
-                        &predictor->vectors);
+    Arena passing = arena_in(scratch);
+    vector_forest_build(&predictor->forest, &backend_arena, &passing, &predictor->vectors);
     MemoryContextDelete(scratch);
 }
 
