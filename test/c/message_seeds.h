@@ -14,7 +14,7 @@
 #include "lda/parameters.h"
 #include "poisson/parameters.h"
 
-#define MAX_CALLS 64
+#define MAX_CALLS 96
 #define CALL_COLUMNS 8
 #define CALL_ROWS 48
 #define CALL_BYTES 8192
