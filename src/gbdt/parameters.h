@@ -124,6 +124,14 @@ typedef struct ApplyParameters {
 
 enum { SCORE_ID, SCORE_PREDICTION, SCORE_CLASS, SCORE_CONFIDENCE, SCORE_COLUMNS };
 
+typedef struct ExplainParameters {
+    ApplyParameters apply;
+    uint32_t top;
+    uint32_t for_class; /* 0 without classes; NO_CLASS for each row's likeliest */
+} ExplainParameters;
+
+enum { EXPLAINED_ID, EXPLAINED_FEATURE, EXPLAINED_CONTRIBUTION, EXPLAINED_COLUMNS };
+
 /* What cross-validation returns. The bytes of its last model follow, without the trees. */
 typedef struct FoldMetrics {
     MetricList list;

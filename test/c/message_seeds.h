@@ -14,7 +14,7 @@
 #include "lda/parameters.h"
 #include "poisson/parameters.h"
 
-#define MAX_CALLS 64
+#define MAX_CALLS 96
 #define CALL_COLUMNS 8
 #define CALL_ROWS 48
 #define CALL_BYTES 8192
@@ -380,6 +380,11 @@ static void add_tree_calls(const char *name, TreeMethod method)
     *value_of(score, GBDT_MODEL) = *value_of(evaluate, GBDT_MODEL) = bytes_from(train);
     fill_examples(score);
     fill_examples(evaluate);
+
+    ExplainParameters explaining = {scoring, 2, objective->link == LINK_SOFTMAX ? NO_CLASS : 0};
+    Call *explain = ADD_CALL(ALGORITHM_GBDT_EXPLAIN, explaining, input, "ttn");
+    *value_of(explain, GBDT_MODEL) = *value_of(score, GBDT_MODEL);
+    fill_examples(explain);
 }
 
 enum { DOCUMENT, DOCUMENT_ID, WORD_COUNT };

@@ -148,6 +148,7 @@ ARGUMENTS = {
         ("gpu_gbdt_update", "houses", f"{TREES}, 'houses', 2"),
         ("gpu_gbdt_score", "houses", f"{TREES}, 'houses'"),
         ("gpu_gbdt_evaluate", "houses", f"{TREES}, 'houses'"),
+        ("gpu_gbdt_explain_table", "houses", f"{TREES}, 'houses', 2"),
     ],
     "topics": [
         ("gpu_lda", "posts", "'posts', 3, 5, 4"),

@@ -17,8 +17,6 @@
  */
 #include "gbdt/training/ensemble.h"
 
-#include "common/model_stream.h"
-
 typedef struct Ensemble {
     Trainer *trainer;
     const TrainingSet *set;
@@ -221,14 +219,11 @@ static bool log_metrics(Ensemble *ensemble)
     return done;
 }
 
-static size_t model_bytes(const Ensemble *ensemble)
+static size_t tree_bytes(const Ensemble *ensemble)
 {
-    const Model *model = &ensemble->fit->model;
     size_t bytes = 0;
     for (uint32_t member = 0; member < ensemble->blend.member_count; member++)
         bytes += ensemble->trainer->boosters[member].model_bytes;
-    for (uint32_t i = 0; i < model->derived_count; i++)
-        bytes += model->derived[i].level_count;
     return bytes;
 }
 
@@ -264,9 +259,6 @@ static bool judge_round(Ensemble *ensemble)
                           margin_count(&ensemble->trained) * sizeof(double));
 }
 
-/* Rounds that were left to us end before the model is unwieldy. */
-#define AMPLE_MODEL_BYTES (MAX_MODEL_BYTES / 8)
-
 static bool boost(Ensemble *ensemble)
 {
     const TrainingSet *set = ensemble->set;
@@ -280,7 +272,8 @@ static bool boost(Ensemble *ensemble)
         monitor_set_share(set->monitor, share, share);
         if (!grow_round(ensemble) || !log_metrics(ensemble) || !judge_round(ensemble))
             return false;
-        size_t bytes = model_bytes(ensemble);
+        size_t bytes = tree_bytes(ensemble);
+        fit->round_bytes = (double)bytes / (round + 1) / plan->members;
         if (bytes > MAX_MODEL_BYTES)
             return monitor_refuse(set->monitor, SQLSTATE_LIMIT_EXCEEDED,
                                   "Use fewer or shallower trees.",

@@ -1,10 +1,14 @@
 /* Trains one model, as the mean of some boosters. ensemble.c explains why. */
 #pragma once
 
+#include "common/model_stream.h"
 #include "gbdt/boosting/booster.h"
 #include "gbdt/training/statistics.h"
 
 #define MAX_SETTINGS 5
+
+/* Rounds that were left to us end before the model is unwieldy. */
+#define AMPLE_MODEL_BYTES (MAX_MODEL_BYTES / 8)
 
 /* What all the models of one job share. */
 typedef struct Trainer {
@@ -38,10 +42,11 @@ typedef struct Plan {
 } Plan;
 
 typedef struct Fit {
-    Workspace *memory; /* holds all of this */
-    Model model;       /* the training set's, with the new trees after its own */
-    uint32_t rounds;   /* of the new trees */
-    double score;      /* the last metric on unseen rows, negated if higher is better */
+    Workspace *memory;  /* holds all of this */
+    Model model;        /* the training set's, with the new trees after its own */
+    uint32_t rounds;    /* of the new trees */
+    double round_bytes; /* what a round of one member adds to the model */
+    double score;       /* the last metric on unseen rows, negated if higher is better */
     double
         *margins; /* on the device: the model's, if it is to predict the rows that were left out */
 } Fit;

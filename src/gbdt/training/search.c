@@ -51,6 +51,9 @@
 #define LEAST_ETA 0.03
 #define MOST_ROUNDS 1000
 
+/* A model may need twice the rounds that a trial suggests. */
+#define PLANNED_MODEL_BYTES (AMPLE_MODEL_BYTES / 2.0)
+
 /* Boosting goes on past its best round for this much of eta times rounds. */
 #define PATIENCE 1.5
 #define TOLERANCE 1e-7
@@ -62,6 +65,7 @@ typedef struct Trial {
     Hyperparameters settings;
     double score;
     uint32_t rounds;
+    double round_bytes;
 } Trial;
 
 typedef struct Search {
@@ -120,7 +124,7 @@ static bool run_trial(Search *search, Hyperparameters settings, uint32_t rounds)
     bool done = ensemble_fit(search->trainer, &plan, &fit);
     workspace_close(fit.memory);
     if (done)
-        keep_if_good(search, (Trial){settings, fit.score, fit.rounds});
+        keep_if_good(search, (Trial){settings, fit.score, fit.rounds, fit.round_bytes});
     return done;
 }
 
@@ -192,10 +196,14 @@ static void plan_model(Search *search)
     const TrainParameters *asked = search->asked;
     const Trial *best = search->best;
     Plan *plan = &search->plan;
-    double eta = isnan(asked->given.eta) ? usual_eta(best) : asked->given.eta;
-    if (asked->trials && isnan(asked->given.eta))
-        eta *= 0.5;
+    double eta =
+        isnan(asked->given.eta) ? usual_eta(best) / (asked->trials ? 2 : 1) : asked->given.eta;
+    /* Large trees first get a higher rate and then fewer members, so that boosting can finish. */
+    double affordable = PLANNED_MODEL_BYTES / best->round_bytes;
+    if (isnan(asked->given.eta))
+        eta = GREATER(eta, LESSER(eta_for(best, affordable / plan->members), usual_eta(best)));
     double rounds = best->settings.eta * best->rounds / eta;
+    plan->members = (uint32_t)LESSER(GREATER(affordable / rounds + 0.5, 1), plan->members);
     double worst = best->score + NEARLY_BEST * fabs(loss_of(search, best));
     for (const Trial *trial = best;
          trial < best + LESSER(search->best_count, plan->members) && trial->score <= worst;
