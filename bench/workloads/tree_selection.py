@@ -1,4 +1,4 @@
-"""Trees with all defaults, cross-validation and tuning: their time, and their loss by CatBoost's."""
+"""Trees with all defaults, cross-validation and tuning: their time, and their loss."""
 
 import json
 import math
@@ -85,7 +85,9 @@ def time_catboost(bench: Bench, table: RealTable, types: dict[str, str]) -> Samp
     if table.is_class:
         classes = list(model.classes_)
         chances = zip(model.predict_proba(features), labels, strict=True)
-        return Sample(total_ms, statistics.fmean(-math.log(p[classes.index(y)]) for p, y in chances))
+        return Sample(
+            total_ms, statistics.fmean(-math.log(p[classes.index(y)]) for p, y in chances)
+        )
     values = zip(model.predict(features), labels, strict=True)
     return Sample(total_ms, math.sqrt(statistics.fmean((p - y) ** 2 for p, y in values)))
 

@@ -17,7 +17,9 @@ see "Making a release" in docs/installation.md. To list a version that is not ye
     IRREGPU_LIST_INTERFACE=1 make test ARGS=t/test_interface"""
 
 # Every call of an earlier release still runs, and CHANGELOG.md says how to get the old default.
-NEW_DEFAULTS = {"gpu_gbdt_train": ("rounds integer DEFAULT 100", "rounds integer DEFAULT NULL::integer")}
+NEW_DEFAULTS = {
+    "gpu_gbdt_train": ("rounds integer DEFAULT 100", "rounds integer DEFAULT NULL::integer")
+}
 
 
 def catalogue(session):

@@ -302,12 +302,18 @@ class TestTreeOracle(ServerTest):
 
     def test_lightgbm_names_mean_the_same(self):
         for theirs, ours in (
-            ({"objective": "quantile", "alpha": 0.8},
-             {"objective": "reg:quantileerror", "quantile_alpha": 0.8}),
-            ({"objective": "regression", "lambda_l1": 2, "lambda_l2": 5, "min_gain_to_split": 1},
-             {"alpha": 2, "lambda": 5, "gamma": 1}),
-            ({"bagging_fraction": 0.5, "bagging_freq": 1, "feature_fraction": 0.5},
-             {"subsample": 0.5, "colsample_bytree": 0.5}),
+            (
+                {"objective": "quantile", "alpha": 0.8},
+                {"objective": "reg:quantileerror", "quantile_alpha": 0.8},
+            ),
+            (
+                {"objective": "regression", "lambda_l1": 2, "lambda_l2": 5, "min_gain_to_split": 1},
+                {"alpha": 2, "lambda": 5, "gamma": 1},
+            ),
+            (
+                {"bagging_fraction": 0.5, "bagging_freq": 1, "feature_fraction": 0.5},
+                {"subsample": 0.5, "colsample_bytree": 0.5},
+            ),
             ({"bagging_fraction": 0.5, "bagging_freq": 0, "max_depth": -1}, {"max_depth": 0}),
         ):
             assert self.train("amount", theirs) == self.train("amount", ours), theirs

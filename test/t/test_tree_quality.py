@@ -32,7 +32,8 @@ class TestTreeQuality(ServerTest):
             for device in self.devices:
                 self.sql.run(f"SET irregpu.device = {device}")
                 self.sql.run(f"""CREATE TEMP TABLE m AS SELECT gpu_gbdt_train('train', '{label}',
-                    {arguments} rounds => 100, options => '{{"tree_method": "{method}"}}') AS model""")
+                    {arguments} rounds => 100,
+                    options => '{{"tree_method": "{method}"}}') AS model""")
                 reached = dict(
                     self.sql.run("SELECT e.* FROM m, gpu_gbdt_evaluate(model, 'test') e")
                 )

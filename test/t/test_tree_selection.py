@@ -95,8 +95,11 @@ class TestDefaults(TreeTest):
         assert self.metric("rmse", "t") < 0.01
 
     def test_rare_categories_of_noise_do_no_harm(self):
-        self.table(450, """n % 7 AS a, n % 11 AS b, 'c' || floor(noise(n, 1) * 300) AS code,
-            n % 7 + n % 11 AS y""")
+        self.table(
+            450,
+            """n % 7 AS a, n % 11 AS b, 'c' || floor(noise(n, 1) * 300) AS code,
+            n % 7 + n % 11 AS y""",
+        )
         for arguments in ("", "rounds => 100,"):
             for method in ("hist", "exact"):
                 self.train(arguments=arguments, tree_method=method, eta=0.2)
@@ -116,8 +119,11 @@ class TestDefaults(TreeTest):
 
     def test_splits_on_levels_are_shown_as_what_they_do(self):
         """Walks the trees as gpu_gbdt_trees shows them, with PostgreSQL's own calendar."""
-        self.table(300, """timestamp '1969-01-01' + noise(n, 1) * interval '900 days' AS at,
-            nullif('c' || n % 40, 'c0') AS code, 0.0 AS y""")
+        self.table(
+            300,
+            """timestamp '1969-01-01' + noise(n, 1) * interval '900 days' AS at,
+            nullif('c' || n % 40, 'c0') AS code, 0.0 AS y""",
+        )
         self.sql.run("""UPDATE t SET y = extract(hour FROM at) / 8 + extract(isodow FROM at) / 2
             + extract(month FROM at) / 4 + id % 40 % 4; UPDATE t SET at = NULL WHERE id % 50 = 0""")
         info = self.train("t", eta=1, max_depth=2, time_column="id")
@@ -144,13 +150,16 @@ class TestDefaults(TreeTest):
             assert float(predicted) == pytest.approx(margin, abs=1e-9)
 
     def test_a_weekly_pattern_carries_into_the_future(self):
-        self.table(600, """timestamptz '2023-01-01 00:00+00' + n * interval '5 h' AS at,
-            (n * 5 % 24 > 17)::int * 10 + (n * 5 / 24 % 7 = 6)::int * 5 AS y""")
+        self.table(
+            600,
+            """timestamptz '2023-01-01 00:00+00' + n * interval '5 h' AS at,
+            (n * 5 % 24 > 17)::int * 10 + (n * 5 / 24 % 7 = 6)::int * 5 AS y""",
+        )
         self.train()
         assert self.metric("rmse") < 0.1
         assert self.sql.run("SELECT feature FROM m, gpu_gbdt_importance(model)") == [("at",)]
-        gap = "gpu_gbdt_predict(model, r) - gpu_gbdt_predict_array(model, ARRAY[extract(epoch FROM at)])"
-        assert self.number(f"max(abs({gap}))") == 0
+        by_position = "gpu_gbdt_predict_array(model, ARRAY[extract(epoch FROM at)])"
+        assert self.number(f"max(abs(gpu_gbdt_predict(model, r) - {by_position}))") == 0
         self.train(monotone_constraints={"at": 1})
         assert self.number("count(categories)", "gpu_gbdt_trees(model)") == 0
 
@@ -199,8 +208,11 @@ class TestModelSelection(TreeTest):
             ("n % 5 + noise(n, 1) * 9 + n / 100", "reg:absoluteerror", "mae"),
             ("'k' || (n % 5 + floor(noise(n, 1) * 2)::int) % 3", "multi:softprob", "mlogloss"),
         ):
-            self.table(399, f"""n % 5 AS a, 'b' || n % 3 AS b, n / 100 AS part, 1 + n % 2 AS w,
-                {label} AS y""")
+            self.table(
+                399,
+                f"""n % 5 AS a, 'b' || n % 3 AS b, n / 100 AS part, 1 + n % 2 AS w,
+                {label} AS y""",
+            )
             given = "'{a,b}', rounds => 5, weight_column => 'w'"
             row = self.folds(f"{given}, folds => 4", fold_column="part", objective=objective)[name]
             expected = [
@@ -241,8 +253,11 @@ class TestModelSelection(TreeTest):
         return [float(value) for (value,) in rows]
 
     def test_updating_on_the_same_rows_is_training_for_longer(self):
-        self.table(300, """noise(n, 1) AS a, 'b' || n % 3 AS b, ARRAY[n % 7, 900] AS i,
-            ARRAY[1, n % 4] AS v, n % 3 + n % 7 + noise(n, 1) > 5 AS y""")
+        self.table(
+            300,
+            """noise(n, 1) AS a, 'b' || n % 3 AS b, ARRAY[n % 7, 900] AS i,
+            ARRAY[1, n % 4] AS v, n % 3 + n % 7 + noise(n, 1) > 5 AS y""",
+        )
         sparse = "index_column => 'i', value_column => 'v',"
         self.train(arguments=f"rounds => 7, {sparse}", learning_rate=0.3, max_depth=2)
         whole = self.predictions()
@@ -255,8 +270,11 @@ class TestModelSelection(TreeTest):
         assert info["options"] == {"eta": 0.2, "max_depth": 2}
 
     def test_an_update_learns_new_categories_and_keeps_the_old_trees(self):
-        self.table(900, """nullif('c' || n % 30 + (n > 600)::int * 15, 'c3') AS code,
-            (n % 30 + (n > 600)::int * 15) % 4 * 10 AS y""")
+        self.table(
+            900,
+            """nullif('c' || n % 30 + (n > 600)::int * 15, 'c3') AS code,
+            (n % 30 + (n > 600)::int * 15) % 4 * 10 AS y""",
+        )
         rounds = self.train()["rounds"]
         old, before = self.sql.value("SELECT model FROM m"), self.predictions()
         self.keep("""gpu_gbdt_update(model, 'fresh', 1, options => '{"eta": 1e-12}')""")
@@ -270,9 +288,9 @@ class TestModelSelection(TreeTest):
         folds = "gpu_gbdt_cross_validate('t', 'y', "
         for call, state, words in (
             (folds + "folds => 1)", "22023", "from 2 to 100"),
-            (folds + "options => '{\"fold_column\": \"g\"}')", "22023", "5 groups"),
-            (folds + "options => '{\"fold_column\": \"h\"}')", "42703", '"h"'),
-            (folds + "options => '{\"time_column\": \"y\"}')", "42804", "cast it to a date"),
+            (folds + 'options => \'{"fold_column": "g"}\')', "22023", "5 groups"),
+            (folds + 'options => \'{"fold_column": "h"}\')', "42703", '"h"'),
+            (folds + 'options => \'{"time_column": "y"}\')', "42804", "cast it to a date"),
             (folds + "group_column => 'g')", "22023", "fold_column"),
             ("gpu_gbdt_tune('t', 'y', trials => 0)", "22023", "trials"),
             ("gpu_gbdt_tune('t', 'y', options => '{\"num_round\": 5}')", "22023", "chooses"),
