@@ -82,6 +82,19 @@ class TestDefaults(TreeTest):
         assert (options["learning_rate"], options["max_depth"], "eta" in options) == (0.5, 1, False)
         assert self.number("max(depth)", "gpu_gbdt_trees(model)") == 1
 
+    def test_a_metric_that_is_soon_at_its_best_does_not_stop_training(self):
+        self.table(300, "n % 5 AS x, n % 5 = 0 AS y")
+        for function, arguments in (("train", ""), ("tune", "trials => 2,")):
+            self.train(arguments=arguments, function=function, eval_metric="auc")
+            assert self.metric("logloss") < 0.01
+
+    def test_class_weights_count_in_choosing_the_rounds(self):
+        self.table(900, "n % 2 AS x, n / 2 % 10 < 1 + n % 2 * 2 AS y")
+        self.train("t", class_weight={"true": 9})
+        odds = "avg(gpu_gbdt_predict(model, r)) FILTER (WHERE x = {})"
+        assert self.number(odds.format(0)) == pytest.approx(0.5, abs=0.04)
+        assert self.number(odds.format(1)) == pytest.approx(27 / 34, abs=0.04)
+
     def test_validation_rows_choose_the_rounds(self):
         self.table(300, "noise(n, 1) AS x, noise(n, 1) + noise(n, 2) AS y")
         self.train(arguments="validation => 'fresh',")

@@ -346,8 +346,8 @@ static bool weigh_groups(const Loader *loader)
     return monitor_running(loader->monitor);
 }
 
-bool dataset_restrict(Assignment *assignment, const Model *model, const uint8_t *parts,
-                      uint32_t first, uint32_t last, Dataset *dataset)
+bool dataset_restrict(Assignment *assignment, const Model *model, Restriction kept,
+                      Dataset *dataset)
 {
     Workspace *device = assignment->device;
     Workspace *host = assignment->host;
@@ -363,10 +363,14 @@ bool dataset_restrict(Assignment *assignment, const Model *model, const uint8_t 
                          : ALLOCATE(host, Value, targets->rows)};
     if (!loader.labels || !loader.weights)
         return false;
-    for (size_t row = 0; has_row(&loader, row); row++)
-        loader.weights[row].real = parts[row] < first || parts[row] > last ? 0
-                                   : targets->weights ? loader.weights[row].real
-                                                      : 1;
+    for (size_t row = 0; has_row(&loader, row); row++) {
+        double *weight = &loader.weights[row].real;
+        bool is_kept =
+            !kept.parts || (kept.parts[row] >= kept.first && kept.parts[row] <= kept.last);
+        *weight = !is_kept ? 0 : targets->weights ? *weight : 1;
+        if (kept.class_weights)
+            *weight *= kept.class_weights[lrint(loader.labels[row].real)];
+    }
     dataset->partials = (Scratch){0};
     bool done = summarize(&loader) && (dataset->groups.count == 0 || weigh_groups(&loader)) &&
                 (targets->weights = UPLOAD(device, double, loader.weights, loader.rows));

@@ -29,10 +29,15 @@ Value *dataset_read_column(Assignment *assignment, const Dataset *dataset, int c
 bool dataset_load_targets(Assignment *assignment, Dataset *dataset, const Model *model,
                           RoleColumns roles, Value *labels);
 
-/*
- * Turns a copy of a dataset into one in which only some rows have any weight: those whose part is
- * from `first` to `last`. `parts` is on the host.
- */
-bool dataset_restrict(Assignment *assignment, const Model *model, const uint8_t *parts,
-                      uint32_t first, uint32_t last, Dataset *dataset);
+/* The rows whose part is from `first` to `last`, perhaps weighted by their class. */
+typedef struct Restriction {
+    const uint8_t *parts; /* on the host; NULL for all rows */
+    uint32_t first;
+    uint32_t last;
+    const double *class_weights; /* on the host, or NULL */
+} Restriction;
+
+/* Turns a copy of a dataset into one in which only those rows have any weight. */
+bool dataset_restrict(Assignment *assignment, const Model *model, Restriction kept,
+                      Dataset *dataset);
 void dataset_release_restricted(Assignment *assignment, const Dataset *dataset);

@@ -80,7 +80,7 @@ PORTABLE double weighted_loss_at(const MetricPass *measure, size_t row)
 /* A GPU's thread makes one partial sum, and a CPU's a warp's worth side by side. */
 #define PARTIALS_AT_ONCE GPU_OR_CPU(1, PARTIAL_LANES)
 
-PORTABLE void sum_terms_of(const MetricPass *measure, Span span, bool is_plain_logloss)
+PORTABLE void sum_terms_of(const MetricPass *measure, Span span, bool is_logloss, bool is_weighted)
 {
     const Targets *targets = &measure->targets;
     for (size_t partial = span.begin; partial < span.end; partial += PARTIALS_AT_ONCE) {
@@ -91,8 +91,9 @@ PORTABLE void sum_terms_of(const MetricPass *measure, Span span, bool is_plain_l
         for (; first < end; first += PARTIAL_LANES)
             for (size_t lane = 0; lane < LESSER(end - first, PARTIALS_AT_ONCE); lane++) {
                 size_t item = first + lane;
-                sums[lane] += is_plain_logloss
-                                  ? logistic_loss(targets->margins[item], targets->labels[item])
+                double weight = is_weighted ? targets->weights[item] : 1;
+                sums[lane] += is_logloss       ? weight * logistic_loss(targets->margins[item],
+                                                                        targets->labels[item])
                               : measure->terms ? measure->terms[item]
                                                : weighted_loss_at(measure, item);
             }
@@ -103,11 +104,14 @@ PORTABLE void sum_terms_of(const MetricPass *measure, Span span, bool is_plain_l
 /* The costliest common case gets a loop of its own, which a CPU can vectorize. */
 PORTABLE void sum_terms(const MetricPass *measure, Span span)
 {
-    if (!measure->terms && !measure->targets.weights && measure->kind == METRIC_LOGLOSS &&
-        measure->link == LINK_LOGIT)
-        sum_terms_of(measure, span, true);
+    bool is_logloss =
+        !measure->terms && measure->kind == METRIC_LOGLOSS && measure->link == LINK_LOGIT;
+    if (is_logloss && measure->targets.weights)
+        sum_terms_of(measure, span, true, true);
+    else if (is_logloss)
+        sum_terms_of(measure, span, true, false);
     else
-        sum_terms_of(measure, span, false);
+        sum_terms_of(measure, span, false, false);
 }
 
 /* How much of a row is of the class. With one output that is class 1, and may be a probability. */

@@ -18,7 +18,8 @@ static bool measure_fold(Trainer *trainer, const uint8_t *parts, uint32_t part, 
     const TrainingSet *set = &trainer->set;
     Dataset rows = set->training;
     rows.targets.margins = fit->margins;
-    if (!dataset_restrict(set->assignment, set->model, parts, part, part, &rows))
+    if (!dataset_restrict(set->assignment, set->model, (Restriction){parts, part, .last = part},
+                          &rows))
         return false;
     metrics->list = reported_metrics(&fit->model);
     bool done = true;

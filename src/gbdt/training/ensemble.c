@@ -17,6 +17,8 @@
  */
 #include "gbdt/training/ensemble.h"
 
+#include <string.h>
+
 typedef struct Ensemble {
     Trainer *trainer;
     const TrainingSet *set;
@@ -25,8 +27,11 @@ typedef struct Ensemble {
     Blend blend;
     Dataset trained; /* with the model's margins */
     Dataset
-        unseen;  /* the rows that are held out, or else the validation rows; or without an input */
-    Table table; /* the set's, with the new model */
+        unseen; /* the rows that are held out, or else the validation rows; or without an input */
+    Dataset weighted; /* the same with the classes' weights, if there are any */
+    double first_loss;
+    double best_loss;
+    Table table;      /* the set's, with the new model */
     Tree *next_trees; /* of the round that is being grown */
     Scratch trees;
     Scratch history;
@@ -102,15 +107,26 @@ static bool choose_datasets(Ensemble *ensemble)
     *unseen = partition->holds_out ? *trained : set->validation;
     uint32_t last_trained = blend->last_part - (partition->holds_out && is_alone);
     if (partition->parts &&
-        !dataset_restrict(set->assignment, set->model, partition->parts, 0, last_trained, trained))
+        !dataset_restrict(set->assignment, set->model,
+                          (Restriction){partition->parts, .last = last_trained}, trained))
         return false;
-    if (!partition->holds_out)
-        return !unseen->input ||
-               (unseen->targets.margins = ALLOCATE(set->device, double, margin_count(unseen)));
-    unseen->name = "held-out rows";
-    unseen->targets.margins = is_alone ? trained->targets.margins : blend->held_out;
-    return dataset_restrict(set->assignment, set->model, partition->parts,
-                            partition->part_count - blend->member_count, blend->last_part, unseen);
+    if (partition->holds_out) {
+        unseen->name = "held-out rows";
+        unseen->targets.margins = is_alone ? trained->targets.margins : blend->held_out;
+        Restriction held_out = {partition->parts, partition->part_count - blend->member_count,
+                                .last = blend->last_part};
+        if (!dataset_restrict(set->assignment, set->model, held_out, unseen))
+            return false;
+    } else if (!unseen->input ||
+               !(unseen->targets.margins = ALLOCATE(set->device, double, margin_count(unseen)))) {
+        return !unseen->input;
+    }
+    if (!set->class_weights || !ensemble->plan->patience || set->asked->early_stopping_rounds)
+        return true;
+    ensemble->weighted = *unseen;
+    return dataset_restrict(set->assignment, set->model,
+                            (Restriction){.class_weights = set->class_weights},
+                            &ensemble->weighted);
 }
 
 static void release_datasets(const Ensemble *ensemble)
@@ -119,6 +135,9 @@ static void release_datasets(const Ensemble *ensemble)
     const Partition *partition = &ensemble->plan->partition;
     if (partition->parts)
         dataset_release_restricted(set->assignment, &ensemble->trained);
+    else
+        RELEASE(set->device, ensemble->trained.partials.memory);
+    dataset_release_restricted(set->assignment, &ensemble->weighted);
     if (partition->holds_out)
         dataset_release_restricted(set->assignment, &ensemble->unseen);
     else
@@ -206,12 +225,10 @@ static bool log_metrics(Ensemble *ensemble)
     history->values =
         EXTEND(ensemble->fit->memory, &ensemble->history, double, logged, logged + 2 * count);
     bool done = history->values != NULL;
-    bool is_trial = ensemble->plan->is_trial;
-    for (uint32_t i = is_trial ? count - 1 : 0; done && i < count; i++) {
+    for (uint32_t i = 0; done && i < count; i++) {
         double *values = history_at(history, history->rounds, i);
         values[1] = NAN;
-        done = (is_trial ||
-                dataset_measure(&ensemble->trained, set->model, set->metrics[i], &values[0])) &&
+        done = dataset_measure(&ensemble->trained, set->model, set->metrics[i], &values[0]) &&
                (!ensemble->unseen.input ||
                 dataset_measure(&ensemble->unseen, set->model, set->metrics[i], &values[1]));
     }
@@ -227,35 +244,64 @@ static size_t tree_bytes(const Ensemble *ensemble)
     return bytes;
 }
 
-static double score_after(const Ensemble *ensemble, uint32_t rounds)
-{
-    const History *history = &ensemble->fit->model.history;
-    uint32_t last = history->metrics.count - 1;
-    double value = history_at(history, rounds - 1, last)[1];
-    return metric_is_better_high(ensemble->set->metrics[last].kind) ? -value : value;
-}
-
-/* Takes the rounds so far for the best, if they are. */
-static bool judge_round(Ensemble *ensemble)
+/* Lower is better. A metric that this round has logged is not measured again. */
+static bool measure_loss(Ensemble *ensemble, Dataset *rows, Metric metric, double *loss)
 {
     const TrainingSet *set = ensemble->set;
+    const History *history = &ensemble->fit->model.history;
+    uint32_t last = set->metric_names.count - 1;
+    if (history->rounds && rows == &ensemble->unseen &&
+        memcmp(&metric, &set->metrics[last], sizeof metric) == 0)
+        *loss = history_at(history, history->rounds - 1, last)[1];
+    else if (!dataset_measure(rows, set->model, metric, loss))
+        return false;
+    *loss = metric_is_better_high(metric.kind) ? 1 - *loss : *loss;
+    return !isnan(*loss) ||
+           monitor_refuse(set->monitor, SQLSTATE_INVALID_VALUE,
+                          "Validate on rows whose labels differ, or stop by another eval_metric.",
+                          "metric \"%s\" is not defined on the %s", metric_name(metric).text,
+                          rows->name);
+}
+
+/*
+ * A metric such as accuracy or AUC can reach its best at once, long before the probabilities are
+ * right. So unless the user asks to stop by it, rounds are judged by the loss that training lowers.
+ */
+static bool judge_round(Ensemble *ensemble, uint32_t rounds)
+{
+    const TrainingSet *set = ensemble->set;
+    const TrainParameters *asked = set->asked;
+    const Objective *objective = set->model->objective;
+    Fit *fit = ensemble->fit;
+    Metric last = set->metrics[set->metric_names.count - 1];
+    bool by_last = asked->early_stopping_rounds || objective->task == TASK_RANKING;
+    double loss;
+    if (!measure_loss(ensemble, ensemble->weighted.input ? &ensemble->weighted : &ensemble->unseen,
+                      by_last ? last : (Metric){objective->metric, 0}, &loss))
+        return false;
+    if (rounds == 1)
+        ensemble->first_loss = loss;
+    else if (!(loss < ensemble->best_loss -
+                          ensemble->plan->tolerance * (ensemble->first_loss - ensemble->best_loss)))
+        return true;
+    fit->rounds = rounds;
+    fit->score = ensemble->best_loss = loss;
+    return !asked->trials || !asked->metric_count ||
+           measure_loss(ensemble, &ensemble->unseen, last, &fit->score);
+}
+
+static bool run_round(Ensemble *ensemble, uint32_t rounds)
+{
     const Plan *plan = ensemble->plan;
     Fit *fit = ensemble->fit;
-    const History *history = &fit->model.history;
-    double score = score_after(ensemble, history->rounds);
-    if (plan->patience && isnan(score))
-        return monitor_refuse(
-            set->monitor, SQLSTATE_INVALID_VALUE,
-            "Validate on rows whose labels differ, or stop by another eval_metric.",
-            "metric \"%s\" is not defined on the %s",
-            history->metrics.items[history->metrics.count - 1], ensemble->unseen.name);
-    double margin = plan->tolerance ? plan->tolerance * (score_after(ensemble, 1) - fit->score) : 0;
-    if (plan->patience && fit->rounds && !(score < fit->score - margin))
-        return true;
-    fit->rounds = history->rounds;
-    fit->score = score;
-    return !fit->margins || (!plan->patience && fit->rounds < plan->rounds) ||
-           workspace_copy(set->device, fit->margins, ensemble->trained.targets.margins,
+    if (!plan->patience)
+        fit->rounds = rounds;
+    if (!grow_round(ensemble) || (!plan->is_trial && !log_metrics(ensemble)) ||
+        (plan->patience && !judge_round(ensemble, rounds)))
+        return false;
+    bool may_be_last = fit->rounds == rounds && (plan->patience || rounds == plan->rounds);
+    return !fit->margins || !may_be_last ||
+           workspace_copy(ensemble->set->device, fit->margins, ensemble->trained.targets.margins,
                           margin_count(&ensemble->trained) * sizeof(double));
 }
 
@@ -270,7 +316,7 @@ static bool boost(Ensemble *ensemble)
          round++) {
         double share = progress[0] + (progress[1] - progress[0]) * round / plan->rounds;
         monitor_set_share(set->monitor, share, share);
-        if (!grow_round(ensemble) || !log_metrics(ensemble) || !judge_round(ensemble))
+        if (!run_round(ensemble, round + 1))
             return false;
         size_t bytes = tree_bytes(ensemble);
         fit->round_bytes = (double)bytes / (round + 1) / plan->members;

@@ -46,9 +46,8 @@ typedef struct Fit {
     Model model;        /* the training set's, with the new trees after its own */
     uint32_t rounds;    /* of the new trees */
     double round_bytes; /* what a round of one member adds to the model */
-    double score;       /* the last metric on unseen rows, negated if higher is better */
-    double
-        *margins; /* on the device: the model's, if it is to predict the rows that were left out */
+    double score;       /* the loss on unseen rows, or in tuning the last metric; lower is better */
+    double *margins;    /* on the device, or NULL: gets the model's, for all the rows */
 } Fit;
 
 /* The caller sets the fit's margins, or leaves them NULL, and closes its memory even on failure. */

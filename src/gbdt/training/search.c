@@ -183,14 +183,6 @@ static bool tune(Search *search)
     return true;
 }
 
-/* A metric that is better high is at most 1, and its score is negated. */
-static double loss_of(const Search *search, const Trial *trial)
-{
-    const TrainingSet *set = &search->trainer->set;
-    return metric_is_better_high(set->metrics[set->metric_names.count - 1].kind) ? 1 + trial->score
-                                                                                 : trial->score;
-}
-
 static void plan_model(Search *search)
 {
     const TrainParameters *asked = search->asked;
@@ -204,7 +196,7 @@ static void plan_model(Search *search)
         eta = GREATER(eta, LESSER(eta_for(best, affordable / plan->members), usual_eta(best)));
     double rounds = best->settings.eta * best->rounds / eta;
     plan->members = (uint32_t)LESSER(GREATER(affordable / rounds + 0.5, 1), plan->members);
-    double worst = best->score + NEARLY_BEST * fabs(loss_of(search, best));
+    double worst = best->score + NEARLY_BEST * fabs(best->score);
     for (const Trial *trial = best;
          trial < best + LESSER(search->best_count, plan->members) && trial->score <= worst;
          trial++) {
@@ -261,8 +253,7 @@ static bool plan_rows(Search *search, Subset subset, SubsetSize size, uint32_t e
     return plan->partition.parts != NULL;
 }
 
-/* The latest rows matter most, so once they have chosen the rounds, the model is trained on them
- * too. */
+/* The latest rows matter most, so once they have chosen the rounds, it trains on them too. */
 static bool refit_on_all_rows(Search *search, Fit *fit)
 {
     Plan plan = search->plan;
