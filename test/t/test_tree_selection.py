@@ -1,6 +1,7 @@
 """What training chooses by itself, and cross-validation, tuning and updating."""
 
 import json
+import re
 import statistics
 
 import pytest
@@ -78,8 +79,10 @@ class TestDefaults(TreeTest):
 
     def test_given_options_are_kept(self):
         self.table(300, "n % 9 AS a, n % 7 AS b, n % 9 * (n % 7) AS y")
-        options = self.train(learning_rate=0.5, max_depth=1)["options"]
-        assert (options["learning_rate"], options["max_depth"], "eta" in options) == (0.5, 1, False)
+        given = {"learning_rate": 0.5, "max_depth": 1}
+        assert self.train(**given)["options"] == given
+        assert "Chosen options" in self.said
+        assert '"eta"' not in self.said
         assert self.number("max(depth)", "gpu_gbdt_trees(model)") == 1
 
     def test_a_metric_that_is_soon_at_its_best_does_not_stop_training(self):
@@ -104,7 +107,7 @@ class TestDefaults(TreeTest):
     def test_a_tiny_table_is_fitted_whole(self):
         self.table(6, "n % 2 AS x, n % 2 * 10 AS y")
         assert self.train("t")["rounds"] == 100
-        assert "too few rows to hold any out" in self.said
+        assert "too few rows to choose them on" in self.said
         assert self.metric("rmse", "t") < 0.01
 
     def test_rare_categories_of_noise_do_no_harm(self):
@@ -196,6 +199,11 @@ class TestDefaults(TreeTest):
                 self.train("t", arguments, objective=objective)
                 worst = self.number("max(abs(gpu_gbdt_predict(model, r) / y - 1))")
                 assert worst < 0.01, (objective, arguments)
+
+    def test_a_class_that_only_the_latest_rows_have_is_learnt(self):
+        self.table(300, "n % 10 AS x, n > 270 AS is_new, n > 270 AND n % 10 > 4 AS y")
+        self.train("t", time_column="id", eval_metric="auc")
+        assert self.metric("recall", "t") == 1
 
     def test_ranking_holds_out_whole_groups(self):
         self.table(600, "n / 10 AS q, noise(n, 1) AS x, floor(noise(n, 1) * 3) AS y")
@@ -294,6 +302,19 @@ class TestModelSelection(TreeTest):
         assert self.predictions() == pytest.approx(before, abs=1e-9)
         assert self.keep(f"gpu_gbdt_update('{old}', 'fresh')")["rounds"] > rounds
         assert self.metric("r2") > 0.98
+
+    def test_an_update_holds_out_as_its_model_did_and_follows_its_weights(self):
+        self.table(600, "n / 10 AS person, noise(n / 10, 1) AS x, noise(n / 10, 2) AS y, 1e6 AS w")
+        self.train(arguments="'{x}',", fold_column="person")
+        self.keep("gpu_gbdt_update(model, 'fresh')")
+        assert float(re.search(r"Their rmse is (\S+)\. ", self.said)[1]) > 0.15
+        self.train(
+            arguments="'{x}', trials => 1, weight_column => 'w',", function="tune", max_depth=1
+        )
+        info = self.keep("""gpu_gbdt_update(model, 'fresh', 100, weight_column => '',
+            options => '{"num_leaves": 31, "eta": 0.3}')""")
+        assert {"lambda", "max_depth"}.isdisjoint(info["options"])
+        assert self.metric("r2") > 0.99
 
     def test_refusals(self):
         self.table(60, "n % 3 AS x, n % 2 AS g, 'k' || n % 2 + (n > 50)::int AS y")

@@ -50,12 +50,9 @@ static bool join_histories(Workspace *memory, const Model *old, History *history
     return true;
 }
 
-static void warn_if_nothing_is_learnt(const TrainingSet *set, const Model *model)
+static void warn_if_nothing_is_learnt(const TrainingSet *set, const Fit *fit)
 {
-    for (uint32_t i = set->model->tree_count; i < model->tree_count; i++)
-        if (model->trees[i].node_count > 1)
-            return;
-    if (set->training.variance == 0 || set->asked->updates)
+    if (fit->has_split || set->training.variance == 0 || set->asked->updates)
         return;
     Error warning =
         error_make(SQLSTATE_WARNING, "no tree has a split, so every row gets the same prediction");
@@ -93,8 +90,9 @@ static JobResult *train(Assignment *assignment)
     JobResult *result = NULL;
     if (trainer_open(assignment, &trainer) && fit_as_asked(&trainer, NULL, &fit, &chosen) &&
         (!set->asked->updates || join_histories(fit.memory, set->model, &fit.model.history))) {
-        warn_if_nothing_is_learnt(set, &fit.model);
-        SettingsText text = chosen_as_json(set->model, &chosen, &set->asked->given);
+        warn_if_nothing_is_learnt(set, &fit);
+        SettingsText text =
+            chosen_as_json(set->model, &chosen, &set->asked->given, fit.fell_back ? fit.rounds : 0);
         fit.model.options = text.json;
         result = write_model(&trainer, &fit.model, 0);
     }
@@ -109,7 +107,7 @@ static JobResult *validate(Assignment *assignment)
     Fit last = {0};
     JobResult *result = NULL;
     if (metrics && trainer_open(assignment, &trainer) && cross_validate(&trainer, metrics, &last)) {
-        warn_if_nothing_is_learnt(&trainer.set, &last.model);
+        warn_if_nothing_is_learnt(&trainer.set, &last);
         last.model.tree_count = last.model.derived_count = 0;
         if ((result = write_model(&trainer, &last.model, sizeof *metrics)))
             memcpy(result_bytes(result), metrics, sizeof *metrics);

@@ -258,7 +258,7 @@ static bool measure_loss(Ensemble *ensemble, Dataset *rows, Metric metric, doubl
     *loss = metric_is_better_high(metric.kind) ? 1 - *loss : *loss;
     return !isnan(*loss) ||
            monitor_refuse(set->monitor, SQLSTATE_INVALID_VALUE,
-                          "Validate on rows whose labels differ, or stop by another eval_metric.",
+                          "Validate on rows on which it is, or name another eval_metric last.",
                           "metric \"%s\" is not defined on the %s", metric_name(metric).text,
                           rows->name);
 }
@@ -332,6 +332,8 @@ static bool boost(Ensemble *ensemble)
     Model *model = &fit->model;
     model->trees_per_round = ensemble->blend.member_count * model->output_count;
     model->tree_count = old->tree_count + fit->rounds * model->trees_per_round;
+    for (uint32_t i = old->tree_count; i < model->tree_count; i++)
+        fit->has_split |= model->trees[i].node_count > 1;
     if (old->tree_count && (old->uneven_rounds || old->trees_per_round != model->trees_per_round)) {
         model->uneven_rounds = model_rounds(old) + fit->rounds;
         model->trees_per_round = model->output_count;

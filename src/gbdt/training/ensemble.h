@@ -42,9 +42,11 @@ typedef struct Plan {
 } Plan;
 
 typedef struct Fit {
-    Workspace *memory;  /* holds all of this */
-    Model model;        /* the training set's, with the new trees after its own */
-    uint32_t rounds;    /* of the new trees */
+    Workspace *memory; /* holds all of this */
+    Model model;       /* the training set's, with the new trees after its own */
+    uint32_t rounds;   /* of the new trees */
+    bool has_split;
+    bool fell_back;     /* held-out rows were to choose the rounds, and could not */
     double round_bytes; /* what a round of one member adds to the model */
     double score;       /* the loss on unseen rows, or in tuning the last metric; lower is better */
     double *margins;    /* on the device, or NULL: gets the model's, for all the rows */

@@ -258,12 +258,16 @@ static bool refit_on_all_rows(Search *search, Fit *fit)
 {
     Plan plan = search->plan;
     plan.partition.holds_out = false;
-    plan.rounds = fit->rounds;
+    /* If the earlier rows had nothing to learn, as before a class first appears, they told nothing.
+     */
+    plan.rounds = fit->has_split ? fit->rounds : USUAL_ROUNDS;
     plan.patience = 0;
     Fit chosen = *fit;
     bool done = ensemble_fit(search->trainer, &plan, fit);
     const History *history = &fit->model.history;
-    for (size_t i = 0; done && i < (size_t)history->rounds * history->metrics.count; i++)
+    fit->fell_back = !chosen.has_split;
+    for (size_t i = 0;
+         done && chosen.has_split && i < (size_t)history->rounds * history->metrics.count; i++)
         history->values[2 * i + 1] = chosen.model.history.values[2 * i + 1];
     workspace_close(chosen.memory);
     return done;
@@ -284,7 +288,9 @@ bool fit_as_asked(Trainer *trainer, Subset subset, Fit *fit, Hyperparameters *ch
             plain_settings(set->model, &asked->given, search.row_weight);
         plan->rounds = asked->rounds ? asked->rounds : PLAIN_ROUNDS;
         plan->patience = set->validation.input ? asked->early_stopping_rounds : 0;
-        return ensemble_fit(trainer, plan, fit);
+        bool done = ensemble_fit(trainer, plan, fit);
+        fit->fell_back = !asked->rounds;
+        return done;
     }
     if (!plan_rows(&search, subset, size, 1) || !try_depths(&search) ||
         (asked->trials && !(tune(&search) && plan_rows(&search, subset, size, TUNING_EFFORT))))

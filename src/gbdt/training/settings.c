@@ -104,15 +104,14 @@ Hyperparameters varied_settings(Hyperparameters settings, const Hyperparameters 
 }
 
 SettingsText chosen_as_json(const Model *model, const Hyperparameters *chosen,
-                            const Hyperparameters *given)
+                            const Hyperparameters *given, uint32_t rounds)
 {
     Hyperparameters plain = plain_settings(model, given, 1);
-    bool is_plain = true;
-    for (int i = 0; i < HYPERPARAMETER_COUNT; i++)
-        is_plain &= chosen->all[i] == plain.all[i];
     SettingsText text = {"{"};
-    size_t length = 1;
-    for (int i = 0; !is_plain && i < HYPERPARAMETER_COUNT; i++) {
+    size_t length =
+        rounds ? (size_t)snprintf(text.json, sizeof text.json, "{\"num_boost_round\": %u", rounds)
+               : 1;
+    for (int i = 0; i < HYPERPARAMETER_COUNT; i++) {
         bool is_searched = &chosen->all[i] == &chosen->eta || &chosen->all[i] == &chosen->max_depth;
         if (isnan(given->all[i]) && (is_searched || chosen->all[i] != plain.all[i]))
             length += snprintf(text.json + length, sizeof text.json - length, "%s\"%s\": %.3g",

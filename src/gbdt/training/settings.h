@@ -20,7 +20,9 @@ typedef struct SettingsText {
     char json[64 * HYPERPARAMETER_COUNT];
 } SettingsText;
 
-/* As options: those that were not given, and that plain boosting would not have had anyway, but
- * with eta and the depth if any is left. */
+/*
+ * As options: those that were not given, but for any that plain boosting would have had anyway.
+ * Those always include eta and the depth, and the rounds unless they are 0.
+ */
 SettingsText chosen_as_json(const Model *model, const Hyperparameters *chosen,
-                            const Hyperparameters *given);
+                            const Hyperparameters *given, uint32_t rounds);

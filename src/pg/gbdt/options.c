@@ -23,8 +23,6 @@ enum {
     /* These hold for one call. */
     NUM_ROUND,
     EARLY_STOPPING_ROUNDS,
-    FOLD_COLUMN,
-    TIME_COLUMN,
     /* An update takes the rest over from the model. The first are in the order of Hyperparameters.
      */
     ETA,
@@ -40,6 +38,8 @@ enum {
     COLSAMPLE_BYTREE,
     COLSAMPLE_BYLEVEL,
     COLSAMPLE_BYNODE,
+    FOLD_COLUMN,
+    TIME_COLUMN,
     GROW_POLICY,
     BAGGING_FREQ,
     TREE_METHOD,
@@ -420,14 +420,33 @@ static Jsonb *with_quantile_renamed(Jsonb *given, const Option *options)
                                                spell_real(options[ALPHA].number).text)));
 }
 
-/* A model's options shape its further trees too, unless the call gives them under any name. */
-static Jsonb *with_inherited(Jsonb *given, Option *options, const char *inherited)
+/* Whether what the call gives, under any name, takes the place of an option of the model. */
+static bool is_superseded(const Option *options, int place, bool has_other_weights)
+{
+    switch (place) {
+    case MAX_DEPTH:
+        return options[place].given || options[LEAVES].given;
+    case FOLD_COLUMN:
+    case TIME_COLUMN:
+        return options[FOLD_COLUMN].given || options[TIME_COLUMN].given;
+    case MIN_CHILD_WEIGHT:
+    case GAMMA:
+    case LAMBDA:
+    case ALPHA: /* these are on the scale of the weights */
+        return options[place].given || has_other_weights;
+    default:
+        return place < ETA || options[place].given;
+    }
+}
+
+/* A model's options shape its further trees too. */
+static Jsonb *with_inherited(Jsonb *given, Option *options, const Inheritance *inherited)
 {
     for (const Option *option = options; option < options + NUM_ROUND; option++)
         if (option->given)
             refuse_option(option, "an update keeps the model's objective, classes and base score",
                           "Leave the option out, or train a new model.");
-    Jsonb *kept = json_from_text(*inherited ? inherited : "{}");
+    Jsonb *kept = json_from_text(*inherited->options ? inherited->options : "{}");
     if (!JB_ROOT_IS_OBJECT(kept))
         return given;
     JsonbParseState *object = NULL;
@@ -436,7 +455,8 @@ static Jsonb *with_inherited(Jsonb *given, Option *options, const char *inherite
     foreach (cell, json_members(json_root(kept))) {
         JsonMember *member = lfirst(cell);
         const Option *option = option_named(member->key, options, OPTION_COUNT);
-        if (!option || option < options + ETA || option->given)
+        if (!option ||
+            is_superseded(options, (int)(option - options), inherited->has_other_weights))
             continue;
         pushJsonbValue(
             &object, WJB_KEY,
@@ -446,7 +466,7 @@ static Jsonb *with_inherited(Jsonb *given, Option *options, const char *inherite
     return json_joined(JsonbValueToJsonb(pushJsonbValue(&object, WJB_END_OBJECT, NULL)), given);
 }
 
-TrainingOptions training_options_parse(NullableDatum argument, const char *inherited)
+TrainingOptions training_options_parse(NullableDatum argument, const Inheritance *inherited)
 {
     Jsonb *given = argument.isnull ? json_from_text("{}") : DatumGetJsonbP(argument.value);
     Option *options = parsed_options(given);
@@ -458,8 +478,8 @@ TrainingOptions training_options_parse(NullableDatum argument, const char *inher
         refuse_option(&options[FOLD_COLUMN], "rows are held out by time_column",
                       "Leave one of them out.");
     const Option *column = &options[by_time ? TIME_COLUMN : FOLD_COLUMN];
-    return (TrainingOptions){all, options, column->given ? option_text(column, column->json) : NULL,
-                             by_time};
+    const char *name = column->given ? option_text(column, column->json) : "";
+    return (TrainingOptions){all, options, *name ? name : NULL, by_time && *name};
 }
 
 void training_options_apply(const TrainingOptions *options, const Model *draft, bool has_validation,
@@ -481,4 +501,9 @@ void training_options_apply(const TrainingOptions *options, const Model *draft, 
 const char *training_options_with_chosen(const TrainingOptions *options, const char *chosen)
 {
     return json_as_text(json_root(json_joined(json_from_text(chosen), options->given)), INT_MAX);
+}
+
+bool chosen_options_fix_rounds(const char *chosen)
+{
+    return parsed_options(json_from_text(chosen))[NUM_ROUND].given;
 }

@@ -34,17 +34,19 @@ static void notice_decisions(const TrainingJob *job, const Model *model)
         model_rounds(model) - (job->asked.updates ? model_rounds(&job->draft.model) : 0);
     const History *history = &model->history;
     double unseen = history_at(history, model_rounds(model) - 1, history->metrics.count - 1)[1];
-    bool was_chosen = !job->asked.rounds || job->asked.early_stopping_rounds;
+    bool fell_back = chosen_options_fix_rounds(model->options);
+    bool was_chosen = (!job->asked.rounds || job->asked.early_stopping_rounds) && !fell_back;
     appendStringInfo(text, "; %u %sround%s%s", rounds, job->asked.updates ? "more " : "",
                      rounds == 1 ? "" : "s",
-                     !was_chosen     ? ""
-                     : isnan(unseen) ? ", as there are too few rows to hold any out"
-                                     : ", chosen on held-out rows");
+                     fell_back    ? ", as there are too few rows to choose them on"
+                     : was_chosen ? ", chosen on held-out rows"
+                                  : "");
     StringInfo detail = makeStringInfo();
-    if (!job->asked.rounds && !isnan(unseen))
-        appendStringInfo(detail, "Their %s is %.4g. Chosen options: %s.",
-                         history->metrics.items[history->metrics.count - 1], unseen,
-                         model->options);
+    if (!job->asked.rounds && was_chosen && !isnan(unseen))
+        appendStringInfo(detail, "Their %s is %.4g. ",
+                         history->metrics.items[history->metrics.count - 1], unseen);
+    if (!job->asked.rounds && was_chosen)
+        appendStringInfo(detail, "Chosen options: %s.", model->options);
     ereport(NOTICE, errmsg("%s", text->data), detail->len ? errdetail("%s", detail->data) : 0);
 }
 
@@ -52,7 +54,9 @@ static Datum trained_model(TrainingJob *job)
 {
     Model model = model_from_bytes(training_job_run(job, ALGORITHM_GBDT_TRAIN));
     notice_decisions(job, &model);
-    model.options = training_options_with_chosen(&job->options, model.options);
+    /* What tuning found is its point. What training chose suits only these rows. */
+    model.options =
+        training_options_with_chosen(&job->options, job->asked.trials ? model.options : "{}");
     if (!job->asked.updates)
         keep_aliases(&model, &job->data);
     model_convert_text(&model, text_to_utf8);

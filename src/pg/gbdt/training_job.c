@@ -92,9 +92,12 @@ void training_job_resume(TrainingJob *job, Model model)
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("a model with objective \"%s\" cannot be updated", model.objective->name),
                 errhint("Go on training it in the library that it came from, or train a new one."));
-    job->options = training_options_parse(argument(job->call, "options"), model.options);
+    const char *old_weight = model.weight;
     job->data = argument_table(job->call, "data");
     name_targets(&model, &job->data, job->call);
+    job->options = training_options_parse(
+        argument(job->call, "options"),
+        &(Inheritance){model.options, pg_strcasecmp(old_weight, model.weight) != 0});
     job->draft = (Draft){.model = model};
     job->asked.updates = job->asked.features_are_named = true;
     job->asked.label_kind = model.label_kind;
