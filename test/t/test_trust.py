@@ -79,6 +79,7 @@ class TestTrust(ServerTest):
                 calls = {name: call for name, call in CALLS.items() if table in call.tables}
                 if withheld == "price":
                     answer(self.guest, calls.pop("gpu_gbdt_score"))
+                    answer(self.guest, calls.pop("gpu_gbdt_explain_table"))
                 self.assert_refused(calls)
 
     def test_a_view_lends_its_owners_rights_unless_it_is_a_security_invoker(self):

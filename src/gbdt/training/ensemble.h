@@ -8,7 +8,7 @@
 #define MAX_SETTINGS 5
 
 /* Rounds that were left to us end before the model is unwieldy. */
-#define AMPLE_MODEL_BYTES (MAX_MODEL_BYTES / 8)
+#define AMPLE_MODEL_BYTES ((size_t)64 << 20)
 
 /* What all the models of one job share. */
 typedef struct Trainer {

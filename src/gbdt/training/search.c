@@ -52,7 +52,7 @@
 #define MOST_ROUNDS 1000
 
 /* A model may need twice the rounds that a trial suggests. */
-#define PLANNED_MODEL_BYTES (AMPLE_MODEL_BYTES / 2.0)
+#define PLANNED_MODEL_BYTES (AMPLE_MODEL_BYTES >> 1)
 
 /* Boosting goes on past its best round for this much of eta times rounds. */
 #define PATIENCE 1.5
@@ -191,7 +191,7 @@ static void plan_model(Search *search)
     double eta =
         isnan(asked->given.eta) ? usual_eta(best) / (asked->trials ? 2 : 1) : asked->given.eta;
     /* Large trees first get a higher rate and then fewer members, so that boosting can finish. */
-    double affordable = PLANNED_MODEL_BYTES / best->round_bytes;
+    double affordable = (double)PLANNED_MODEL_BYTES / best->round_bytes;
     if (isnan(asked->given.eta))
         eta = GREATER(eta, LESSER(eta_for(best, affordable / plan->members), usual_eta(best)));
     double rounds = best->settings.eta * best->rounds / eta;

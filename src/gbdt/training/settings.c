@@ -1,7 +1,5 @@
 #include "gbdt/training/settings.h"
 
-#include <string.h>
-
 #include "common/random.h"
 
 #define POISSON_MAX_DELTA_STEP 0.7
@@ -80,14 +78,22 @@ static void vary(Variation *variation, double given, double *value, double reach
     *value = LESSER(GREATER(GREATER(*value, least) * factor, least), most);
 }
 
+/* One that is NaN in both counts as the same. */
+static bool are_alike(const Hyperparameters *a, const Hyperparameters *b)
+{
+    for (int i = 0; i < HYPERPARAMETER_COUNT; i++)
+        if (islessgreater(a->all[i], b->all[i]))
+            return false;
+    return true;
+}
+
 Hyperparameters varied_settings(Hyperparameters settings, const Hyperparameters *given,
                                 double row_weight, uint64_t seed)
 {
     const Hyperparameters parent = settings;
     Variation variation = {given, seed, 0};
     const int attempts = 10;
-    for (int attempt = 0; attempt < attempts && memcmp(&settings, &parent, sizeof parent) == 0;
-         attempt++) {
+    for (int attempt = 0; attempt < attempts && are_alike(&settings, &parent); attempt++) {
         vary(&variation, given->max_leaves > 0 ? 0 : given->max_depth, &settings.max_depth, 1.7, 1,
              MOST_TUNED_DEPTH);
         settings.max_depth = round(settings.max_depth);

@@ -93,7 +93,8 @@ static void pace_by_timer(const Request *request)
     paced_request = request;
     struct timeval period = {.tv_usec = PACE_MS * 1000L};
     pacing_start();
-    signal(SIGPROF, pace_on_signal);
+    sigaction(SIGPROF, &(struct sigaction){.sa_handler = pace_on_signal, .sa_flags = SA_RESTART},
+              NULL);
     setitimer(ITIMER_PROF, &(struct itimerval){period, period}, NULL);
 }
 

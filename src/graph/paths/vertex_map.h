@@ -32,6 +32,8 @@ static inline size_t vertex_map_place(const VertexMap *map, uint32_t vertex)
 /* NULL if the vertex is not there. */
 static inline double *vertex_map_find(const VertexMap *map, uint32_t vertex)
 {
+    if (!map->keys)
+        return NULL;
     size_t place = vertex_map_place(map, vertex);
     return map->keys[place] == vertex ? &map->values[place] : NULL;
 }

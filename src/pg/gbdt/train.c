@@ -21,7 +21,7 @@ static StringInfo describe_task(const TrainingJob *job, const Model *model)
         classes = lappend(classes, psprintf("\"%s\"", shown_text(model->classes.items[i])));
     if (classes)
         appendStringInfo(text, "; classes %s", listed(classes));
-    if (model->positive_class < model->classes.count)
+    if (classes && model->positive_class < model->classes.count)
         appendStringInfo(text, "; positive class %s",
                          (char *)list_nth(classes, (int)model->positive_class));
     return text;
