@@ -191,7 +191,8 @@ class TestFairness(WatchedTest):
             self.assert_idle()
 
     def test_a_graph_in_use_is_not_evicted_to_train_side_by_side(self):
-        job = TRAIN.format("filtered")
+        # The room that is left for it must also do for a route, so it has validation rows too.
+        job = TRAIN.format("filtered").replace("rounds", "validation => 'filtered', rounds")
         rows, peak = self.trial("cpu", job)
         first, second = self.connect("cpu"), self.connect("cpu")
         first.send(ENDLESS)
