@@ -77,14 +77,19 @@ static void scatter_slice(const ChunkSort *sort, size_t slice)
     const uint32_t *words = sort->cutter->corpus->words + first;
     uint32_t *cursors = sort->cursors + slice * shape->word_count;
     Range tokens = slice_tokens(sort, slice);
+    const uint16_t *given = sort->cutter->document_topics;
+    given = given ? given + (sort->starts - sort->cutter->corpus->starts) : NULL;
     uint32_t document = 0;
     for (size_t token = tokens.begin; token < tokens.end; token++) {
         while (first + token >= sort->starts[document + 1])
             document++;
         uint32_t place = view.positions[token] = cursors[words[token]]++;
         view.documents[place] = document;
-        view.topics[place] = (uint16_t)point_within(random_bits(sort->cutter->seed, first + token),
-                                                    shape->topic_count);
+        view.topics[place] =
+            given && given[document] != ANY_TOPIC
+                ? given[document]
+                : (uint16_t)point_within(random_bits(sort->cutter->seed, first + token),
+                                         shape->topic_count);
     }
 }
 DEFINE_HOST_PASS(TEAM, scatter_slice, ChunkSort)

@@ -3,6 +3,7 @@
 
 #include "lda/model/topic_model.h"
 
+#define MAX_CHOSEN_TOPICS 1024
 #define MAX_CHUNK_TOKENS (1 << 28)
 #define MAX_DOCUMENT_ROWS ((uint64_t)INT32_MAX)
 
@@ -35,7 +36,7 @@ typedef struct SamplerTuning {
     uint32_t chunk_tokens; /* 0 leaves it to the engine */
 } SamplerTuning;
 
-/* The inputs. Training takes each topic's alpha, the options' text, and the text rules. */
+/* The inputs. Training takes any alphas, the options' text, and the text rules. */
 enum { LDA_DOCUMENTS, LDA_MODEL };
 enum { LDA_ALPHA = LDA_DOCUMENTS + 1, LDA_OPTIONS, LDA_RULES };
 
@@ -43,7 +44,7 @@ typedef struct LdaTrainParameters {
     DocumentColumns columns;
     Pruning pruning;
     SamplerTuning tuning;
-    uint32_t topics;
+    uint32_t topics; /* 0 to choose them */
     uint32_t sweeps;
     uint64_t seed;
     double beta;

@@ -77,6 +77,16 @@ static bool prepare_worker(const ChunkPass *pass, Worker *worker)
            RUN_PASS(worker->device, summarize_words, sweep, &worker->scratch);
 }
 
+/* The seed differs from the draws', so that a token's move does not depend on its draw. */
+static bool relabel_chunk(const ChunkPass *pass, const Worker *worker, const Relabelling *how)
+{
+    const Sampler *sampler = pass->sampler;
+    ChunkRelabelling work = {*how, worker->sweep.chunk,
+                             random_bits(sampler->plan.seed + 1, sampler->sweeps)};
+    return !how->rule_starts ||
+           RUN_PASS(worker->device, relabel_tokens, &work, work.chunk.token_count);
+}
+
 static bool visit_chunk(const ChunkPass *pass, Worker *worker, const PlacedChunk *chunk)
 {
     Workspace *device = worker->device;
@@ -89,21 +99,32 @@ static bool visit_chunk(const ChunkPass *pass, Worker *worker, const PlacedChunk
            (!pass->prepares || (RUN_PASS(device, tag_tokens, sweep, scratch) &&
                                 RUN_PASS(device, rebuild_rows, sweep, scratch))) &&
            (!pass->draws || RUN_PASS(device, draw_topics, sweep, scratch)) &&
-           (!pass->counts || RUN_PASS(device, count_tokens, sweep, scratch)) &&
-           (!pass->draws || !chunk->is_streamed ||
+           (!pass->counts ||
+            (relabel_chunk(pass, worker, &worker->moves) &&
+             relabel_chunk(pass, worker, &worker->pins) &&
+             RUN_PASS(device, count_tokens, sweep, scratch))) &&
+           (!pass->counts || !chunk->is_streamed ||
             workspace_copy(device, packed->view.topics, sweep->chunk.topics,
                            packed->view.token_count * sizeof *packed->view.topics)) &&
            workspace_finish(device) && monitor_running(workspace_monitor(device));
+}
+
+/* The next W starts empty, but for any earlier counts in the first worker's. */
+static bool start_next_counts(const Sampler *sampler, const Worker *worker)
+{
+    size_t bytes = sampler->count_cells * sizeof(uint32_t);
+    uint32_t *next = worker->sweep.next.totals;
+    return sampler->earlier_cells && worker == sampler->workers
+               ? workspace_copy(worker->device, next, sampler->earlier_cells, bytes)
+               : workspace_zero(worker->device, next, bytes);
 }
 
 static void run_worker(const ChunkPass *pass, size_t number)
 {
     Sampler *sampler = pass->sampler;
     Worker *worker = &sampler->workers[number];
-    size_t bytes = sampler->count_cells * sizeof(uint32_t);
-    bool going =
-        (!pass->prepares || prepare_worker(pass, worker)) &&
-        (!pass->counts || workspace_zero(worker->device, worker->sweep.next.totals, bytes));
+    bool going = (!pass->prepares || prepare_worker(pass, worker)) &&
+                 (!pass->counts || start_next_counts(sampler, worker));
     for (size_t i = number; going && i < sampler->chunk_count; i += sampler->worker_count)
         going = visit_chunk(pass, worker, &sampler->chunks[i]);
 }
@@ -146,7 +167,7 @@ static bool adopt_next_counts(Sampler *sampler)
                           sampler->shape.topic_count * sizeof(uint32_t));
 }
 
-bool sampler_count_first_topics(Sampler *sampler)
+bool sampler_count_topics(Sampler *sampler)
 {
     return cpu_run_worker(sampler->host, &(ChunkPass){sampler, .counts = true},
                           sampler->worker_count) &&
@@ -173,7 +194,7 @@ static bool gather_histogram(Sampler *sampler)
 static bool gather_sums(Sampler *sampler, double *likelihood)
 {
     const Sweep *shape = &sampler->shape;
-    int64_t sum = 0;
+    int64_t sum = -sampler->earlier_likelihood;
     for (uint32_t topic = 0; topic < shape->topic_count; topic++)
         sum -= log_rising(beta_sum(sampler), shape->counts.totals[topic]);
     for (const Worker *worker = sampler->workers; worker < sampler->workers + sampler->worker_count;
@@ -185,7 +206,7 @@ static bool gather_sums(Sampler *sampler, double *likelihood)
         sum += sums.likelihood;
         sampler->skipped_tokens += sums.skipped_tokens;
     }
-    *likelihood = (double)sum / LIKELIHOOD_UNIT / shape->word_starts[shape->word_count];
+    *likelihood = (double)sum / LIKELIHOOD_UNIT / sampler->tokens;
     return !shape->histogram || gather_histogram(sampler);
 }
 

@@ -24,6 +24,7 @@
 
 #include "lda/corpus.h"
 #include "lda/ops.h"
+#include "lda/relabel.h"
 
 /* A chunk in one block of memory, which one copy takes to a device. */
 typedef struct PackedChunk {
@@ -38,6 +39,7 @@ typedef struct ChunkCutter {
     const Corpus *corpus;
     const Sweep *shape; /* for its sizes, and its word_starts on the host */
     uint64_t seed;
+    const uint16_t *document_topics; /* see SamplerPlan */
     uint32_t next_document;
     uint32_t *next_serials; /* for each word */
     Scratch cursors;
@@ -48,7 +50,7 @@ typedef struct ChunkCutter {
 uint64_t chunk_working_bytes(const Sweep *shape, uint64_t documents, uint64_t tokens);
 
 /*
- * Packs the documents from the cutter's next one up to `end`, and gives their tokens random topics.
+ * Packs the documents from the cutter's next one up to `end`, and gives their tokens first topics.
  */
 bool chunk_cut(ChunkCutter *cutter, uint32_t end, PackedChunk *chunk);
 
@@ -71,6 +73,12 @@ typedef struct SamplerPlan {
     bool keeps_histogram;
     SamplerDevice devices[MAX_GPUS];
     uint32_t device_count;
+    uint64_t visiting_bytes; /* the room to leave on each for rules, and for reading topics */
+
+    /* Each of these may be NULL. */
+    const uint16_t *document_topics; /* where each document starts; ANY_TOPIC is at random */
+    const RuleBook *pins;            /* applied after every draw */
+    const TopicModel *earlier; /* counts that W always has, and that the frequencies include */
 } SamplerPlan;
 
 typedef struct PlacedChunk {
@@ -84,6 +92,8 @@ typedef struct Worker {
     Sweep sweep;
     Scratch scratch;
     char *staging; /* where streamed chunks go */
+    Relabelling pins;
+    Relabelling moves; /* during sampler_relabel */
 } Worker;
 
 typedef struct Sampler {
@@ -91,6 +101,10 @@ typedef struct Sampler {
     Workspace *host;
     Sweep shape; /* the sizes and priors that all devices share; its arrays are on the host */
     size_t count_cells;
+    uint64_t fixed_bytes;
+    uint32_t tokens;
+    uint32_t *earlier_cells;    /* the plan's earlier counts as a W, on the first device */
+    int64_t earlier_likelihood; /* their part of the likelihood */
     PlacedChunk *chunks;
     uint32_t chunk_count;
     uint32_t streamed_chunks;
@@ -100,8 +114,11 @@ typedef struct Sampler {
     uint64_t skipped_tokens;
 } Sampler;
 
-/* About how much memory the sampler takes on one device, if it streams nothing. */
-uint64_t sampler_bytes(const SamplerPlan *plan);
+/*
+ * Adds the other GPUs to a plan that has the job's own, and sets the room on each. The workspaces
+ * after the first are the caller's to close.
+ */
+bool sampler_enlist_gpus(SamplerPlan *plan);
 
 /* Gives every token a first topic. The corpus is not needed afterwards. */
 Sampler *sampler_open(Workspace *host, const SamplerPlan *plan);
@@ -112,6 +129,13 @@ Sampler *sampler_open(Workspace *host, const SamplerPlan *plan);
  * joint log-likelihood per token, and the histogram in `shape`.
  */
 bool sampler_sweep(Sampler *sampler, uint32_t parts, double *likelihood);
+
+/* Moves tokens to other topics, and counts W again. */
+bool sampler_relabel(Sampler *sampler, const RuleBook *book);
+
+/* Gives the topics of the tokens at these places in the corpus, which must rise. */
+bool sampler_read_topics(const Sampler *sampler, const uint32_t *places, uint32_t count,
+                         uint16_t *topics);
 
 /* Converts W to a model's sparse rows, which are allocated from `lasting`. */
 bool sampler_export(const Sampler *sampler, Workspace *lasting, TopicModel *model);
@@ -126,4 +150,5 @@ void improve_alpha(double *alpha, uint32_t topics, const uint32_t *histogram,
 /* These are for the sampler's own files. The first two lay their arrays out in one block. */
 WordCounts counts_over(const Sweep *shape, uint32_t *cells);
 TopicFactors factors_over(const Sweep *shape, float *cells);
-bool sampler_count_first_topics(Sampler *sampler);
+bool sampler_count_topics(Sampler *sampler);
+bool sampler_import(Sampler *sampler); /* of the earlier counts */

@@ -1,7 +1,9 @@
 /*
- * Converts the hybrid W to a model's sparse rows: one pass measures them, and a second fills them.
+ * Converts between the hybrid W and a model's sparse rows. Towards the rows, one pass measures
+ * them, and a second fills them.
  */
 #include "engine/threads.h"
+#include "lda/likelihood.h"
 #include "lda/sampler.h"
 
 #define WORDS_PER_TASK 256
@@ -75,4 +77,44 @@ bool sampler_export(const Sampler *sampler, Workspace *lasting, TopicModel *mode
         return false;
     model->counts = ALLOCATE(lasting, TopicCount, entries);
     return model->counts && parallel_for_lanes(monitor, lanes, tasks, export_words, &conversion);
+}
+
+/* A sparse word's earlier tokens take the end of its list, which the chunks' serials never reach. */
+static int64_t import_word(const Sampler *sampler, const WordCounts *counts, uint32_t word)
+{
+    const Sweep *shape = &sampler->shape;
+    const TopicModel *earlier = sampler->plan.earlier;
+    uint32_t serial = shape->word_starts[word + 1];
+    int64_t likelihood = 0;
+    for (uint32_t i = earlier->row_starts[word]; i < earlier->row_starts[word + 1]; i++) {
+        TopicCount entry = earlier->counts[i];
+        counts->totals[entry.topic] += entry.count;
+        likelihood += log_rising(shape->beta, entry.count);
+        if (word < shape->dense_words)
+            dense_row(shape, counts, word)[entry.topic] = entry.count;
+        else
+            while (entry.count--)
+                *sparse_cell(shape, counts, --serial) = (uint16_t)entry.topic;
+    }
+    return likelihood;
+}
+
+bool sampler_import(Sampler *sampler)
+{
+    const Sweep *shape = &sampler->shape;
+    uint32_t *cells = ALLOCATE_ZEROED(sampler->host, uint32_t, sampler->count_cells);
+    if (!cells)
+        return false;
+    WordCounts counts = counts_over(shape, cells);
+    for (uint32_t word = 0; word < shape->word_count; word++) {
+        if (word % WORDS_PER_TASK == 0 && !monitor_running(workspace_monitor(sampler->host)))
+            return false;
+        sampler->earlier_likelihood += import_word(sampler, &counts, word);
+    }
+    for (uint32_t topic = 0; topic < shape->topic_count; topic++)
+        sampler->earlier_likelihood -=
+            log_rising(sampler->plan.beta * shape->word_count, counts.totals[topic]);
+    sampler->earlier_cells = UPLOAD(sampler->workers->device, uint32_t, cells, sampler->count_cells);
+    RELEASE(sampler->host, cells);
+    return sampler->earlier_cells != NULL;
 }

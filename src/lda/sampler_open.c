@@ -2,6 +2,7 @@
 #include "lda/sampler.h"
 
 #include "common/ordering.h"
+#include "engine/device/devices.h"
 
 /*
  * This is few enough that a chunk's D stays in a GPU's cache, and enough to repay expanding each
@@ -25,19 +26,22 @@ static Sweep shape_of(const SamplerPlan *plan)
     return shape;
 }
 
-static size_t count_cells(const Sweep *shape, const Corpus *corpus)
+static size_t count_cells(const Sweep *shape, const Vocabulary *vocabulary)
 {
-    return (1 + (size_t)shape->dense_words) * shape->topic_count +
-           divide_up(corpus_tokens(corpus) - shape->dense_tokens, 2);
+    uint64_t sparse_tokens = 0;
+    for (uint32_t word = shape->dense_words; word < shape->word_count; word++)
+        sparse_tokens += vocabulary->frequencies[word];
+    return (1 + (size_t)shape->dense_words) * shape->topic_count + divide_up(sparse_tokens, 2);
 }
 
 /* The memory that a device needs whatever its chunks are. */
 static uint64_t fixed_bytes(const Sweep *shape, const SamplerPlan *plan)
 {
     size_t per_topic = FACTORS_PER_TOPIC + (plan->keeps_histogram ? COUNT_BUCKETS : 0);
-    size_t cells = 2 * count_cells(shape, plan->corpus) + per_topic * shape->topic_count +
-                   shape->word_count + 1;
-    return cells * sizeof(uint32_t) + shape->word_count * sizeof(WordSummary) + 1024;
+    size_t cells = (plan->earlier ? 3 : 2) * count_cells(shape, plan->vocabulary) +
+                   per_topic * shape->topic_count + shape->word_count + 1;
+    return cells * sizeof(uint32_t) + shape->word_count * sizeof(WordSummary) + 1024 +
+           plan->visiting_bytes;
 }
 
 static uint64_t chunk_tokens(const SamplerPlan *plan)
@@ -45,7 +49,8 @@ static uint64_t chunk_tokens(const SamplerPlan *plan)
     return plan->tuning.chunk_tokens ? plan->tuning.chunk_tokens : DEFAULT_CHUNK_TOKENS;
 }
 
-uint64_t sampler_bytes(const SamplerPlan *plan)
+/* About how much memory the sampler takes on one device, if it streams nothing. */
+static uint64_t sampler_bytes(const SamplerPlan *plan)
 {
     Sweep shape = shape_of(plan);
     uint64_t tokens = corpus_tokens(plan->corpus);
@@ -55,6 +60,41 @@ uint64_t sampler_bytes(const SamplerPlan *plan)
      * in.
      */
     return fixed_bytes(&shape, plan) + all / 2 + 2 * all / (tokens / chunk_tokens(plan) + 1);
+}
+
+/* Idle inputs make way for the corpus, since streaming it costs more than reading them again. */
+static uint64_t make_room(Monitor *monitor, Device *gpu, uint64_t wanted)
+{
+    while (device_room(gpu) < wanted && memory_evict(monitor, gpu, wanted))
+        continue;
+    return device_limit(gpu) - LESSER(device_used(gpu), device_limit(gpu));
+}
+
+bool sampler_enlist_gpus(SamplerPlan *plan)
+{
+    Workspace *own = plan->devices[0].workspace;
+    Device *listed[MAX_GPUS];
+    size_t count = devices_listed_gpus(listed);
+    bool passed_own = false;
+    for (size_t i = 0; i < count && plan->device_count < MAX_GPUS; i++) {
+        if (!passed_own && listed[i] == workspace_device(own)) {
+            passed_own = true;
+            continue;
+        }
+        Workspace *other = workspace_open(listed[i], workspace_monitor(own));
+        if (!other)
+            return false;
+        plan->devices[plan->device_count++].workspace = other;
+    }
+    SamplerDevice *end = plan->devices + plan->device_count;
+    for (SamplerDevice *device = plan->devices; device < end; device++) {
+        Device *gpu = workspace_device(device->workspace);
+        uint32_t sharers = 1;
+        for (const SamplerDevice *other = plan->devices; other < end; other++)
+            sharers += other != device && workspace_device(other->workspace) == gpu;
+        device->room = make_room(workspace_monitor(own), gpu, sampler_bytes(plan)) / sharers;
+    }
+    return true;
 }
 
 /* A count must fit both in an entry of D, above its topic, and in a field of a token's tag. */
@@ -116,7 +156,7 @@ static uint32_t chunk_end(const Sampler *sampler, uint32_t first)
     uint64_t room = UINT64_MAX;
     for (uint32_t i = 0; i < plan->device_count; i++)
         room = LESSER(room, plan->devices[i].room);
-    room -= LESSER(room, fixed_bytes(&sampler->shape, plan));
+    room -= LESSER(room, sampler->fixed_bytes);
     uint64_t whole = extent(corpus, 0, corpus->documents);
     uint64_t parts = divide_up(whole, chunk_tokens(plan));
     bool is_shared = parts > 1 && plan->device_count > 1;
@@ -146,12 +186,12 @@ static bool cut_chunks(Sampler *sampler, uint64_t largest)
 {
     const SamplerPlan *plan = &sampler->plan;
     ChunkCutter cutter = {
-        sampler->host, plan->corpus, &sampler->shape, plan->seed,
+        sampler->host, plan->corpus, &sampler->shape, plan->seed, plan->document_topics,
         .next_serials =
             UPLOAD(sampler->host, uint32_t, sampler->shape.word_starts, sampler->shape.word_count)};
     uint64_t taken[MAX_GPUS];
     for (uint32_t i = 0; i < MAX_GPUS; i++)
-        taken[i] = fixed_bytes(&sampler->shape, plan) + largest + largest / 2;
+        taken[i] = sampler->fixed_bytes + largest + largest / 2;
     for (uint32_t i = 0; cutter.next_serials && i < sampler->chunk_count; i++) {
         PlacedChunk *chunk = &sampler->chunks[i];
         PackedChunk *packed = &chunk->packed;
@@ -208,7 +248,7 @@ static bool open_worker(Sampler *sampler, uint32_t number)
     sweep->counts = counts_over(shape, counts);
     sweep->next = counts_over(shape, next);
     sweep->factors = factors_over(shape, factors);
-    return true;
+    return !sampler->plan.pins || relabelling_upload(device, sampler->plan.pins, &worker->pins);
 }
 
 Sampler *sampler_open(Workspace *host, const SamplerPlan *plan)
@@ -216,7 +256,9 @@ Sampler *sampler_open(Workspace *host, const SamplerPlan *plan)
     Sampler *sampler = CREATE(host, Sampler, *plan, host, .shape = shape_of(plan));
     if (!sampler)
         return NULL;
-    sampler->count_cells = count_cells(&sampler->shape, plan->corpus);
+    sampler->count_cells = count_cells(&sampler->shape, plan->vocabulary);
+    sampler->fixed_bytes = fixed_bytes(&sampler->shape, plan);
+    sampler->tokens = corpus_tokens(plan->corpus);
     if (!check_lengths(sampler) || !open_shape(sampler))
         return NULL;
     uint64_t largest = count_chunks(sampler);
@@ -225,5 +267,6 @@ Sampler *sampler_open(Workspace *host, const SamplerPlan *plan)
     bool done = sampler->chunks && cut_chunks(sampler, largest);
     for (uint32_t i = 0; done && i < sampler->worker_count; i++)
         done = open_worker(sampler, i);
-    return done && sampler_count_first_topics(sampler) ? sampler : NULL;
+    done = done && (!plan->earlier || sampler_import(sampler));
+    return done && sampler_count_topics(sampler) ? sampler : NULL;
 }

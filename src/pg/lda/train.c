@@ -19,8 +19,6 @@ enum {
     ALL_OPTIONS
 };
 
-#define DEFAULT_ALPHA 0.1
-#define MAX_DEFAULT_ALPHA_SUM 50.0
 #define DEFAULT_BETA 0.01
 
 static const OptionHint option_hints[] = {
@@ -51,13 +49,16 @@ static void append_alpha(StringInfo alphas, const Option *option, uint32_t topic
 {
     List *items = option->given ? option_one_or_several(option) : NIL;
     uint32_t given = list_length(items);
+    if (option->given && given != 1 && topics == 0)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("option \"alpha\" has %u values, but topics is null", given),
+                errhint("Give one number for all topics, or give the number of topics."));
     if (option->given && given != 1 && given != topics)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("option \"alpha\" has %u values, but there are %u topics", given, topics),
                 errhint("Give one number for all of them, or one for each."));
-    for (uint32_t topic = 0; topic < topics; topic++) {
-        double alpha = given ? option_number(option, list_nth(items, (int)(topic % given)))
-                             : Min(DEFAULT_ALPHA, MAX_DEFAULT_ALPHA_SUM / topics);
+    for (uint32_t i = 0; i < given; i++) {
+        double alpha = option_number(option, list_nth(items, (int)i));
         append_bytes(alphas, BYTES_OF(alpha));
     }
 }
@@ -68,7 +69,7 @@ static Bytes train(const char *function, const Call *call)
     parse_options(argument(call, "options"), options);
     LdaTrainParameters asked = {.tuning = {options[SKIP].is_on, options[HYBRID].is_on,
                                            options[BALANCE].is_on, (uint32_t)options[CHUNK].number},
-                                .topics = argument_count(call, "topics", MAX_TOPICS),
+                                .topics = argument(call, "topics").isnull ? 0 : argument_count(call, "topics", MAX_TOPICS),
                                 .sweeps = argument_count(call, "iterations", MAX_SWEEPS),
                                 .seed = (uint64_t)(int64_t)options[SEED].number,
                                 .beta = options[BETA].number,
