@@ -80,7 +80,7 @@ include engine.mk
 # engine and do not undo each other's work.
 LIBRARY_DIR = build/postgresql-$(MAJORVERSION)
 LIBRARY = $(LIBRARY_DIR)/irregpu.so
-LIBRARY_SOURCES := $(wildcard src/pg/*.c src/pg/*/*.c src/common/*.c src/*/model/*.c src/gbdt/exchange/*.c)
+LIBRARY_SOURCES := $(wildcard src/pg/*.c src/pg/*/*.c src/common/*.c src/*/model/*.c src/lda/text/*.c src/gbdt/exchange/*.c)
 LIBRARY_OBJECTS = $(LIBRARY_SOURCES:%.c=$(LIBRARY_DIR)/%.o)
 LIBRARY_CFLAGS = $(CFLAGS) $(CFLAGS_SL) $(CFLAGS_SL_MODULE)
 

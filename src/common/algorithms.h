@@ -18,6 +18,7 @@
     ENTRY(ALGORITHM_LDA_TRAIN, lda_train)                                                          \
     ENTRY(ALGORITHM_LDA_TRANSFORM, lda_transform)                                                  \
     ENTRY(ALGORITHM_LDA_EVALUATE, lda_evaluate)                                                    \
+    ENTRY(ALGORITHM_LDA_SPELLINGS, lda_spellings)                                                  \
     ENTRY(ALGORITHM_HOUGH_SHAPES, hough_shapes)                                                    \
     ENTRY(ALGORITHM_HOUGH_LINES, hough_lines)                                                      \
     ENTRY(ALGORITHM_HOUGH_CIRCLES, hough_circles)                                                  \

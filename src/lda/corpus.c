@@ -7,11 +7,15 @@
  * 1. Threads split the rows into words, and give each distinct spelling a provisional number
  *    (corpus_rows.c, corpus_spellings.c). The result is the raw corpus.
  * 2. Rows of id, word and count are grouped into documents (corpus_counts.c).
- * 3. The spellings are counted, merged and pruned into a vocabulary (corpus_vocabulary.c).
- * 4. The tokens get their final numbers, and the documents are copied into one array.
+ * 3. The table's languages are found, and each document loses its stop words (corpus_languages.c).
+ * 4. Phrases are found and joined (corpus_phrases.c).
+ * 5. The spellings are merged into terms, counted, and pruned into a vocabulary (corpus_terms.c,
+ *    corpus_pruning.c, corpus_vocabulary.c).
+ * 6. The tokens get their final numbers, and the documents are copied into one array.
  *
  * Provisional numbers depend on the threads' timing, but the final ones only on counts and bytes.
- * When a model is applied, its vocabulary gives the final numbers at once, and step 3 is left out.
+ * When a model is applied, its rules have the languages and the phrases, and its lexicon takes the
+ * place of step 5.
  */
 #include <inttypes.h>
 #include <string.h>
@@ -19,10 +23,11 @@
 #include "engine/algorithm/accept.h"
 #include "engine/cpu.h"
 #include "lda/corpus_raw.h"
-#include "lda/model/lexicon.h"
-#include "lda/model/word_filter.h"
+#include "lda/model/format.h"
+#include "lda/text/tokenizer.h"
 
 #define TASK_WORDS ((uint64_t)1 << 17)
+#define SPELLINGS_PER_TASK 4096
 
 bool refuse_token_count(Monitor *monitor)
 {
@@ -48,39 +53,61 @@ bool raw_plan_tasks(RawCorpus *raw)
     return true;
 }
 
-typedef struct WordCollector {
-    Monitor *monitor;
-    WordFilter filter;
-    Spellings *spellings;
-} WordCollector;
-
-static uint32_t collect_word(const void *context, Word token)
+bool keep_names(Workspace *host, Names *names, Names more)
 {
-    const WordCollector *collector = context;
-    Word word = word_filter_apply(&collector->filter, token);
-    if (word.length > MAX_WORD_BYTES) {
-        Error error = error_make(SQLSTATE_LIMIT_EXCEEDED, "a word has %zu bytes", word.length);
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < more.count; i++)
+        bytes += strlen(more.items[i]) + 1;
+    const char **items = ALLOCATE(host, const char *, (size_t)names->count + more.count);
+    char *next = ALLOCATE(host, char, bytes);
+    if (!items || !next)
+        return false;
+    for (uint32_t i = 0; i < names->count; i++)
+        items[i] = names->items[i];
+    for (uint32_t i = 0; i < more.count; i++) {
+        items[names->count + i] = next;
+        next = stpcpy(next, more.items[i]) + 1;
+    }
+    *names = (Names){items, names->count + more.count};
+    return true;
+}
+
+bool reader_list_words(TableReader *reader)
+{
+    if (reader->words.items && reader->words.count == spellings_count(reader->spellings))
+        return true;
+    RELEASE(reader->raw.scratch, reader->words.items);
+    reader->words = (Names){spellings_list(reader->spellings), spellings_count(reader->spellings)};
+    return reader->words.items != NULL;
+}
+
+static uint32_t number_word(const TableReader *reader, Word word)
+{
+    if (word.length == 0 || word.length > MAX_WORD_BYTES ||
+        (!reader->splits && !utf8_is_valid(word.bytes, word.length)))
+        return NO_WORD;
+    return spellings_number(reader->spellings, word);
+}
+
+/* For a model that exists, a word that is too long is just one that it does not know. */
+static uint32_t collect_any_word(const void *context, Word token)
+{
+    const TableReader *reader = context;
+    return number_word(reader, reading_token(&reader->reading, token, reader->splits));
+}
+
+static uint32_t collect_new_word(const void *context, Word token)
+{
+    const TableReader *reader = context;
+    if (token.length > MAX_WORD_BYTES) {
+        Error error = error_make(SQLSTATE_LIMIT_EXCEEDED, "a word has %zu bytes", token.length);
         error_hint(&error,
                    "A word may have %d. To have text split into words, pass it as a text "
                    "column.",
                    MAX_WORD_BYTES);
-        monitor_fail(collector->monitor, &error);
-        return NO_WORD;
+        monitor_fail(reader_monitor(reader), &error);
     }
-    if (word.length == 0 ||
-        (!collector->filter.takes_spellings && !utf8_is_valid(word.bytes, word.length)))
-        return NO_WORD;
-    return spellings_number(collector->spellings, word);
-}
-
-static uint32_t find_token(const void *lexicon, Word word)
-{
-    return lexicon_find_token(lexicon, word);
-}
-
-static uint32_t find_given(const void *lexicon, Word word)
-{
-    return lexicon_find_given(lexicon, word);
+    return collect_any_word(context, token);
 }
 
 static bool check_input(Assignment *assignment, const Input *input, DocumentColumns columns)
@@ -127,18 +154,18 @@ static bool read_documents(Assignment *assignment, const Input *input, DocumentC
 }
 
 typedef struct Compaction {
-    const RawCorpus *raw;
-    const uint32_t *numbers;
+    const TableReader *reader;
+    uint32_t *const *numbers; /* the final ones, where accents are kept and where they are folded */
     const Corpus *corpus;
 } Compaction;
 
 static void renumber_documents(const Compaction *compaction, size_t task)
 {
-    const RawCorpus *raw = compaction->raw;
-    const uint32_t *numbers = compaction->numbers;
+    const RawCorpus *raw = &compaction->reader->raw;
     Monitor *monitor = workspace_monitor(raw->scratch);
-    for (uint32_t document = raw->task_starts[task]; document < raw->task_starts[task + 1];
-         document++) {
+    FOR_EACH_LIST_OF (document, raw, task) {
+        const uint32_t *numbers =
+            compaction->numbers[document_folds_accents(compaction->reader, document)];
         uint32_t *words = raw->words[document];
         uint32_t kept = 0;
         for (uint32_t i = 0, length = raw->lengths[document]; i < length; i++) {
@@ -155,10 +182,9 @@ DEFINE_HOST_PASS(TEAM, renumber_documents, Compaction)
 
 static void copy_documents(const Compaction *compaction, size_t task)
 {
-    const RawCorpus *raw = compaction->raw;
+    const RawCorpus *raw = &compaction->reader->raw;
     const Corpus *corpus = compaction->corpus;
-    for (uint32_t document = raw->task_starts[task]; document < raw->task_starts[task + 1];
-         document++) {
+    FOR_EACH_LIST_OF (document, raw, task) {
         size_t length = raw->lengths[document];
         for (size_t done = 0; done < length; done += WORDS_BETWEEN_CHECKS) {
             if (done > 0 && !monitor_running(workspace_monitor(raw->scratch)))
@@ -170,15 +196,12 @@ static void copy_documents(const Compaction *compaction, size_t task)
 }
 DEFINE_HOST_PASS(TEAM, copy_documents, Compaction)
 
-/*
- * `numbers` has the final number for each provisional one. With NULL, the numbers are final
- * already.
- */
-static bool compact_corpus(const RawCorpus *raw, const uint32_t *numbers, Workspace *host,
-                           Corpus *corpus)
+static bool compact_corpus(const TableReader *reader, uint32_t *const numbers[2], Corpus *corpus)
 {
-    Compaction compaction = {raw, numbers, corpus};
-    if (numbers && !cpu_renumber_documents(host, &compaction, raw->tasks))
+    const RawCorpus *raw = &reader->raw;
+    Workspace *host = reader->assignment->host;
+    Compaction compaction = {reader, numbers, corpus};
+    if (!cpu_renumber_documents(host, &compaction, raw->tasks))
         return false;
     corpus->documents = raw->count;
     corpus->text_bytes = raw->text_bytes;
@@ -192,55 +215,137 @@ static bool compact_corpus(const RawCorpus *raw, const uint32_t *numbers, Worksp
     return corpus->words && cpu_copy_documents(host, &compaction, raw->tasks);
 }
 
-static RawCorpus open_raw_corpus(const Assignment *assignment)
+/* Steps 1 and 2. The caller closes reader->raw.scratch, whether or not this succeeds. */
+static bool read_table(TableReader *reader, const Input *input, DocumentColumns columns,
+                       uint32_t (*collect)(const void *, Word), Corpus *corpus)
 {
-    Workspace *host = assignment->host;
-    return (RawCorpus){.scratch = workspace_open(workspace_device(host), workspace_monitor(host))};
+    Workspace *host = reader->assignment->host;
+    Workspace *scratch = workspace_open(workspace_device(host), workspace_monitor(host));
+    reader->raw.scratch = scratch;
+    if (!scratch || !(reader->spellings = spellings_create(scratch)))
+        return false;
+    reader->splits = rules_split(reader->rules, columns.form);
+    reader->break_token = reader->splits && reader->rules->joins_phrases
+                              ? spellings_number(reader->spellings, word_of(BREAK_TOKEN))
+                              : NO_WORD;
+    Arena arena = arena_over(scratch);
+    Numbering numbering = {collect, reader, reader->splits, reader->rules};
+    return reading_build(&reader->reading, reader->rules, &arena) &&
+           read_documents(reader->assignment, input, columns, &numbering, &reader->raw, corpus) &&
+           reader_list_words(reader);
 }
 
-bool corpus_learn(Assignment *assignment, const Input *input, DocumentColumns columns,
-                  const TextRules *rules, Pruning pruning, Corpus *corpus, Vocabulary *vocabulary)
+static bool learn_words(TableReader *reader, const Input *input, DocumentColumns columns,
+                        Pruning pruning, Corpus *corpus, Vocabulary *vocabulary)
 {
-    WordCollector collector = {.monitor = workspace_monitor(assignment->host)};
+    Monitor *monitor = workspace_monitor(reader->assignment->host);
     if (input->rows == 0)
-        return monitor_refuse(collector.monitor, SQLSTATE_INVALID_VALUE,
+        return monitor_refuse(monitor, SQLSTATE_INVALID_VALUE,
                               columns.form == FORM_COUNTS
                                   ? "The input has no rows, or only rows with a NULL."
                                   : "The input has no rows.",
                               "there are no documents to learn from");
-    RawCorpus raw = open_raw_corpus(assignment);
-    if (!raw.scratch)
-        return false;
-    /* The filter must go by the form of these columns, whatever form the rules name. */
-    TextRules own = *rules;
-    own.form = columns.form;
-    Arena arena = arena_over(raw.scratch);
-    Numbering numbering = {collect_word, &collector, rules_use_tokenizer(&own),
-                           rules->folds_accents};
-    collector.spellings = spellings_create(raw.scratch);
-    const uint32_t *numbers = NULL;
-    if (collector.spellings && word_filter_build(&collector.filter, &own, &arena) &&
-        read_documents(assignment, input, columns, &numbering, &raw, corpus))
-        numbers =
-            choose_vocabulary(assignment, &raw, collector.spellings, &own, pruning, vocabulary);
-    bool done = numbers && compact_corpus(&raw, numbers, assignment->host, corpus);
-    workspace_close(raw.scratch);
+    if (rules_split(reader->rules, columns.form) != rules_use_tokenizer(reader->rules))
+        return monitor_fail_protocol(monitor, "form of documents");
+    uint32_t *numbers = NULL;
+    if (read_table(reader, input, columns, collect_new_word, corpus) && settle_languages(reader) &&
+        read_seeds(reader) && drop_all_stop_words(reader) &&
+        join_all_phrases(reader, !reader->earlier))
+        numbers = choose_vocabulary(reader, pruning, vocabulary);
+    bool done = numbers && number_seeds(reader, numbers, vocabulary) &&
+                compact_corpus(reader, (uint32_t *[]){numbers, numbers}, corpus);
+    workspace_close(reader->raw.scratch);
     return done;
+}
+
+bool corpus_learn(Assignment *assignment, const Input *input, DocumentColumns columns,
+                  TextRules *rules, Pruning pruning, Corpus *corpus, Vocabulary *vocabulary)
+{
+    TableReader reader = {assignment, .rules = rules};
+    return learn_words(&reader, input, columns, pruning, corpus, vocabulary);
+}
+
+bool corpus_extend(Assignment *assignment, const Input *input, DocumentColumns columns,
+                   const TopicModel *earlier, Pruning pruning, Corpus *corpus,
+                   Vocabulary *vocabulary, TextRules *rules)
+{
+    *rules = earlier->rules;
+    TableReader reader = {assignment, rules, .earlier = earlier};
+    return take_text_rules(assignment, rules) &&
+           learn_words(&reader, input, columns, pruning, corpus, vocabulary);
+}
+
+typedef struct Lookup {
+    const TableReader *reader;
+    const Lexicon *lexicon;
+    uint32_t *numbers[2];
+} Lookup;
+
+static void look_up_spellings(const Lookup *lookup, Span span)
+{
+    const TableReader *reader = lookup->reader;
+    FOR_EACH_IN_SPAN (i, span)
+        for (int folds = 0; folds < 2; folds++)
+            lookup->numbers[folds][i] =
+                folds && lookup->numbers[0][i] != NO_WORD
+                    ? lookup->numbers[0][i]
+                    : lexicon_find(lookup->lexicon, &reader->reading,
+                                   word_of(reader->words.items[i]), reader->splits, folds);
+}
+DEFINE_HOST_PASS(SPAN, look_up_spellings, Lookup, SPELLINGS_PER_TASK)
+
+static bool keep_known_words(const TableReader *reader, Names words, Corpus *corpus)
+{
+    Workspace *scratch = reader->raw.scratch;
+    Arena arena = arena_over(scratch);
+    uint32_t count = reader->words.count;
+    Lookup lookup = {reader,
+                     lexicon_build(&reader->reading, words, &arena),
+                     {ALLOCATE(scratch, uint32_t, count), ALLOCATE(scratch, uint32_t, count)}};
+    return lookup.lexicon && lookup.numbers[0] && lookup.numbers[1] &&
+           cpu_look_up_spellings(scratch, &lookup, count) &&
+           compact_corpus(reader, lookup.numbers, corpus);
 }
 
 bool corpus_read(Assignment *assignment, const Input *input, DocumentColumns columns,
                  const TextRules *rules, Names words, Corpus *corpus)
 {
-    RawCorpus raw = open_raw_corpus(assignment);
-    if (!raw.scratch)
-        return false;
-    Arena arena = arena_over(raw.scratch);
-    bool splits = columns.form == FORM_TEXT && !*rules->config;
-    Numbering numbering = {splits ? find_token : find_given, lexicon_build(rules, words, &arena),
-                           splits, rules->folds_accents};
-    bool done = numbering.context &&
-                read_documents(assignment, input, columns, &numbering, &raw, corpus) &&
-                compact_corpus(&raw, NULL, assignment->host, corpus);
-    workspace_close(raw.scratch);
+    TextRules own = *rules;
+    TableReader reader = {assignment, .rules = &own};
+    bool done = take_text_rules(assignment, &own) &&
+                read_table(&reader, input, columns, collect_any_word, corpus) &&
+                drop_all_stop_words(&reader) && join_all_phrases(&reader, false) &&
+                keep_known_words(&reader, words, corpus);
+    workspace_close(reader.raw.scratch);
     return done;
+}
+
+/* Returns NO_WORD, since the tokens themselves are not wanted. */
+static uint32_t collect_spelling(const void *context, Word token)
+{
+    collect_any_word(context, token);
+    return NO_WORD;
+}
+
+bool corpus_spellings(Assignment *assignment, const Input *input, DocumentColumns columns,
+                      const TextRules *rules, Names *spellings)
+{
+    TextRules own = *rules;
+    TableReader reader = {assignment, .rules = &own};
+    Corpus unused;
+    *spellings = (Names){0};
+    bool done = read_table(&reader, input, columns, collect_spelling, &unused) &&
+                keep_names(assignment->host, spellings, reader.words);
+    workspace_close(reader.raw.scratch);
+    return done;
+}
+
+bool take_text_rules(const Assignment *assignment, TextRules *rules)
+{
+    const Input *given = &assignment->inputs[LDA_RULES];
+    Arena arena = arena_over(assignment->host);
+    Error error;
+    return given->value_bytes == 0 ||
+           text_rules_decode(given->value, given->value_bytes, &arena, rules, &error) ||
+           monitor_fail(workspace_monitor(assignment->host), &error);
 }

@@ -24,18 +24,48 @@ static inline uint64_t corpus_tokens(const Corpus *corpus)
     return corpus->starts[corpus->documents];
 }
 
-/* The words, by falling frequency and then in byte order. A word's number is its place here. */
+/* A word that a topic is to start from. */
+typedef struct SeedWord {
+    uint32_t word;
+    uint32_t topic; /* from 0 */
+} SeedWord;
+
+/* A word's number is its place here. */
 typedef struct Vocabulary {
     Names words;
     uint32_t *frequencies;
+    SeedWord *seeds; /* by topic, with no repeats */
+    uint32_t seed_count;
 } Vocabulary;
 
 /*
- * Both are for an algorithm's `unpack`, and allocate each array separately from assignment->host.
- * corpus_learn chooses a vocabulary from the documents. corpus_read takes a model's `words`, and
- * drops all others.
+ * These are for an algorithm's `unpack`. They allocate each array separately from assignment->host.
+ *
+ * corpus_learn chooses a vocabulary from the documents, by falling frequency and then in byte
+ * order. It completes the rules with what it has found, such as the languages and the phrases.
  */
 bool corpus_learn(Assignment *assignment, const Input *input, DocumentColumns columns,
-                  const TextRules *rules, Pruning pruning, Corpus *corpus, Vocabulary *vocabulary);
+                  TextRules *rules, Pruning pruning, Corpus *corpus, Vocabulary *vocabulary);
+
+/*
+ * Reads by an earlier model's rules, in the form that its training had. Its words keep their
+ * numbers, and have the frequencies of these documents, which may be 0. New words follow. The rules
+ * for the new model do not depend on the words' numbers.
+ */
+bool corpus_extend(Assignment *assignment, const Input *input, DocumentColumns columns,
+                   const TopicModel *earlier, Pruning pruning, Corpus *corpus,
+                   Vocabulary *vocabulary, TextRules *rules);
+
+/* Takes a model's `words`, and drops all others. */
 bool corpus_read(Assignment *assignment, const Input *input, DocumentColumns columns,
                  const TextRules *rules, Names words, Corpus *corpus);
+
+/* The words that a backend has to stem for these documents, in no order. */
+bool corpus_spellings(Assignment *assignment, const Input *input, DocumentColumns columns,
+                      const TextRules *rules, Names *spellings);
+
+/*
+ * Replaces `rules` with those in the input LDA_RULES, if the job has that. corpus_extend and
+ * corpus_read do so themselves, since a backend adds to a model's rules the stems of the table.
+ */
+bool take_text_rules(const Assignment *assignment, TextRules *rules);

@@ -175,8 +175,7 @@ static void fill_documents(const Grouping *grouping, size_t task)
     const RawCorpus *documents = &grouping->documents;
     Monitor *monitor = workspace_monitor(documents->scratch);
     uint32_t written = 0;
-    for (uint32_t document = documents->task_starts[task];
-         document < documents->task_starts[task + 1]; document++) {
+    FOR_EACH_LIST_OF (document, documents, task) {
         uint32_t *next = documents->words[document];
         FOR_EACH_ROW_OF(place, grouping, document)
         {

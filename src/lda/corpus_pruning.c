@@ -14,6 +14,10 @@
 #define MIN_DOCUMENTS_TO_PRUNE 100
 #define MIN_WORDS_TO_PRUNE 1000
 
+/* In fewer documents, a word may be in most by chance. */
+#define MIN_DOCUMENTS_TO_SAMPLE 20
+#define KNOWN_TOKENS_PER_NEW 3
+
 #define NAMED_WORDS 8
 #define MAX_NAMED_BYTES 20
 
@@ -25,13 +29,16 @@ typedef struct Bounds {
 
 static bool is_within(const Term *term, Bounds bounds)
 {
-    return term->frequency > 0 && term->documents >= bounds.least && term->documents <= bounds.most;
+    return term->frequency > 0 &&
+           (term->is_seed || (!term->is_common && term->documents >= bounds.least &&
+                              term->documents <= bounds.most));
 }
 
+/* Of the new terms. */
 static uint32_t count_within(Terms terms, Bounds bounds)
 {
     uint32_t count = 0;
-    for (uint32_t i = 0; i < terms.count; i++)
+    for (uint32_t i = terms.earlier_count; i < terms.count; i++)
         count += is_within(&terms.items[i], bounds);
     return count;
 }
@@ -46,24 +53,44 @@ static double in_documents(DocumentFrequency bound, uint32_t documents, double o
 }
 
 /*
- * Applies as many of the default bounds as leave some word. The default share is of the documents
- * that have words.
+ * A model of format 1 does not know which words it left out as common. If the documents are mostly
+ * in its words, they are on its subjects, and a word that most of them have is one of those.
  */
-static Bounds with_defaults(const RawCorpus *raw, Pruning pruning, Terms terms, Bounds given)
+static bool shows_common_words(const TopicModel *earlier, Terms terms, uint32_t documents)
 {
+    uint64_t tokens[2] = {0};
+    for (uint32_t i = 0; i < terms.count; i++)
+        tokens[i < terms.earlier_count] += terms.items[i].frequency;
+    return earlier->format_version == 1 && documents >= MIN_DOCUMENTS_TO_SAMPLE &&
+           tokens[true] >= KNOWN_TOKENS_PER_NEW * tokens[false];
+}
+
+/*
+ * Applies as many of the default bounds as leave some word, and returns whether there is enough
+ * text for any. The default share is of the documents that have words. A few documents that are
+ * added to an earlier model's count as part of those, so that a new subject may fill them.
+ */
+static bool apply_defaults(const TableReader *reader, Pruning pruning, Terms terms, Bounds *bounds)
+{
+    const Bounds given = *bounds;
+    const TopicModel *earlier = reader->earlier;
     uint32_t documents = 0;
-    for (uint32_t i = 0; i < raw->count; i++)
-        documents += raw->lengths[i] > 0;
-    if (documents < MIN_DOCUMENTS_TO_PRUNE ||
-        count_within(terms, (Bounds){0, INFINITY}) < MIN_WORDS_TO_PRUNE)
-        return given;
+    for (uint32_t i = 0; i < reader->raw.count; i++)
+        documents += reader->raw.lengths[i] > 0;
+    uint32_t all = GREATER(documents, earlier ? earlier->documents : 0);
+    if (all < MIN_DOCUMENTS_TO_PRUNE ||
+        terms.earlier_count + count_within(terms, (Bounds){0, INFINITY}) < MIN_WORDS_TO_PRUNE)
+        return false;
+    documents = earlier && shows_common_words(earlier, terms, documents) ? documents : all;
     double least = pruning.least.is_given ? given.least : DEFAULT_MIN_DF;
     double most = pruning.most.is_given ? given.most : DEFAULT_MAX_DF * documents;
     const Bounds choices[] = {{least, most}, {least, given.most}, {given.least, most}};
     for (size_t i = 0; i < COUNT_OF(choices); i++)
-        if (count_within(terms, choices[i]) > 0)
-            return choices[i];
-    return given;
+        if (earlier || count_within(terms, choices[i]) > 0) {
+            *bounds = choices[i];
+            break;
+        }
+    return true;
 }
 
 /* A notice is in the server's encoding, in which only ASCII is sure to be valid. */
@@ -81,14 +108,30 @@ static bool is_commoner(const Term *a, const Term *b)
                                         : strcmp(a->spelling, b->spelling) < 0;
 }
 
+void detail_words(Error *notice, const char *label, Names words, uint32_t all)
+{
+    char list[NAMED_WORDS * (MAX_NAMED_BYTES + sizeof "\"\", ")];
+    uint32_t named = 0;
+    for (uint32_t i = 0, length = 0; i < words.count && named < NAMED_WORDS; i++)
+        if (can_be_named(words.items[i]))
+            length += snprintf(list + length, sizeof list - length, "%s\"%s\"", named++ ? ", " : "",
+                               words.items[i]);
+    if (named > 0)
+        error_detail(notice, "%s: %s%s.", label, list, named < all ? " and others" : "");
+}
+
 static void report_common_words(Assignment *assignment, Terms terms, double most)
 {
     const Term *named[NAMED_WORDS + 1];
     uint32_t named_count = 0;
     uint32_t dropped = 0;
+    bool are_all_in_most = true;
     for (const Term *term = terms.items; term < terms.items + terms.count; term++) {
-        dropped += term->documents > most;
-        if (term->documents <= most || !can_be_named(term->spelling))
+        if (!term->is_common || !term->spelling)
+            continue;
+        dropped++;
+        are_all_in_most &= term->documents > most;
+        if (!can_be_named(term->spelling))
             continue;
         uint32_t place = named_count;
         for (; place > 0 && is_commoner(term, named[place - 1]); place--)
@@ -99,14 +142,13 @@ static void report_common_words(Assignment *assignment, Terms terms, double most
     if (dropped == 0)
         return;
     Error notice =
-        error_make(SQLSTATE_SUCCESS, "left out %u %s in more than %g%% of the documents", dropped,
-                   dropped == 1 ? "word that is" : "words that are", 100 * DEFAULT_MAX_DF);
-    char list[NAMED_WORDS * (MAX_NAMED_BYTES + sizeof "\"\", ")];
-    for (uint32_t i = 0, length = 0; i < named_count; i++)
-        length += snprintf(list + length, sizeof list - length, "%s\"%s\"", i ? ", " : "",
-                           named[i]->spelling);
-    if (named_count > 0)
-        error_detail(&notice, "Left out: %s%s.", list, named_count < dropped ? " and others" : "");
+        error_make(SQLSTATE_SUCCESS, "left out %u %s in more than %g%% of the documents%s", dropped,
+                   dropped == 1 ? "word that is" : "words that are", 100 * DEFAULT_MAX_DF,
+                   are_all_in_most ? "" : " or equally common in every subject");
+    const char *words[NAMED_WORDS];
+    for (uint32_t i = 0; i < named_count; i++)
+        words[i] = named[i]->spelling;
+    detail_words(&notice, "Left out", (Names){words, named_count}, dropped);
     error_hint(&notice, "To keep every common word, set the option max_df to 1.");
     assignment_add_notice(assignment, &notice);
 }
@@ -145,30 +187,40 @@ static void refuse_no_words(Monitor *monitor, const RawCorpus *raw, const TextRu
     monitor_fail(monitor, &error);
 }
 
-uint32_t prune_terms(Assignment *assignment, const RawCorpus *raw, const TextRules *rules,
-                     Pruning pruning, Terms terms)
+bool prune_terms(const TableReader *reader, Pruning pruning, Terms terms, uint32_t *kept)
 {
-    Monitor *monitor = workspace_monitor(raw->scratch);
+    const RawCorpus *raw = &reader->raw;
+    Monitor *monitor = reader_monitor(reader);
+    uint32_t all = GREATER(raw->count, reader->earlier ? reader->earlier->documents : 0);
     Bounds bounds = {in_documents(pruning.least, raw->count, 0),
-                     in_documents(pruning.most, raw->count, INFINITY)};
+                     in_documents(pruning.most, all, INFINITY)};
     if (bounds.least > bounds.most)
         return monitor_refuse(monitor, SQLSTATE_INVALID_VALUE, "Lower min_df, or raise max_df.",
                               "min_df means %g documents, which is more than max_df's %g",
                               bounds.least, bounds.most);
-    if (rules->form == FORM_TEXT)
-        bounds = with_defaults(raw, pruning, terms, bounds);
-    uint32_t kept = count_within(terms, bounds);
-    if (kept == 0) {
-        refuse_no_words(monitor, raw, rules, terms, bounds);
-        return 0;
+    bool has_defaults =
+        reader->rules->form == FORM_TEXT && apply_defaults(reader, pruning, terms, &bounds);
+    if (!reader->earlier && count_within(terms, bounds) == 0) {
+        refuse_no_words(monitor, raw, reader->rules, terms, bounds);
+        return false;
     }
-    if (kept > MAX_VOCABULARY)
-        return monitor_refuse(
-            monitor, SQLSTATE_LIMIT_EXCEEDED, "Raise the option min_df to drop rare words.",
-            "the documents have %u different words, and a model takes %u", kept, MAX_VOCABULARY);
-    if (!pruning.most.is_given)
-        report_common_words(assignment, terms, bounds.most);
-    for (Term *term = terms.items; term < terms.items + terms.count; term++)
+    Term *new_terms = terms.items + terms.earlier_count;
+    for (Term *term = new_terms; term < terms.items + terms.count; term++) {
+        term->is_common |= term->documents > bounds.most && !term->is_seed;
         term->frequency = is_within(term, bounds) ? term->frequency : 0;
-    return kept;
+    }
+    if (has_defaults && !pruning.most.is_given && !reader->earlier &&
+        !mark_words_of_no_subject(reader, terms))
+        return false;
+    for (Term *term = new_terms; term < terms.items + terms.count; term++)
+        term->frequency = term->is_common ? 0 : term->frequency;
+    *kept = count_within(terms, bounds);
+    if (terms.earlier_count + *kept > MAX_VOCABULARY)
+        return monitor_refuse(monitor, SQLSTATE_LIMIT_EXCEEDED,
+                              "Raise the option min_df to drop rare words.",
+                              "the documents have %u different words, and a model takes %u",
+                              terms.earlier_count + *kept, MAX_VOCABULARY);
+    if (!pruning.most.is_given)
+        report_common_words(reader->assignment, terms, bounds.most);
+    return true;
 }

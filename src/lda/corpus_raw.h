@@ -1,8 +1,9 @@
 /* The raw corpus, which only the files corpus*.c use: documents with provisional word numbers. */
 #pragma once
 
+#include "common/random.h"
 #include "lda/corpus.h"
-#include "lda/model/word_table.h"
+#include "lda/text/lexicon.h"
 
 /*
  * Gives each distinct spelling a provisional number, in whatever order the threads meet them. A
@@ -30,7 +31,7 @@ typedef struct Numbering {
     uint32_t (*number)(const void *context, Word word);
     const void *context;
     bool splits_text; /* otherwise each blob is a list of words */
-    bool folds_accents;
+    const TextRules *rules;
 } Numbering;
 
 /*
@@ -50,8 +51,17 @@ typedef struct RawCorpus {
     uint32_t *task_starts;
 } RawCorpus;
 
+#define FOR_EACH_LIST_OF(list, raw, task)                                                          \
+    for (uint32_t list = (raw)->task_starts[task]; list < (raw)->task_starts[(task) + 1]; list++)
+
 /* How many words of one list a pass takes before it checks whether the job still runs. */
 #define WORDS_BETWEEN_CHECKS ((uint32_t)1 << 20)
+
+/* Chooses documents at random, but alike on every run, so that `wanted` of `all` tokens are in. */
+static inline bool is_sampled(uint32_t document, uint64_t wanted, uint64_t all)
+{
+    return all <= wanted || random_bits(0, document) % all < wanted;
+}
 
 bool refuse_token_count(Monitor *monitor);
 
@@ -68,26 +78,81 @@ bool raw_group_by_id(RawCorpus *raw, const Input *input, DocumentColumns columns
 /* Divides the lists among tasks, by their lengths. */
 bool raw_plan_tasks(RawCorpus *raw);
 
-/*
- * Chooses the vocabulary among the raw corpus's spellings. Returns the final number for each
- * provisional one, with NO_WORD for those that are dropped. Returns NULL if the job has failed.
- */
-uint32_t *choose_vocabulary(Assignment *assignment, const RawCorpus *raw, Spellings *spellings,
-                            const TextRules *rules, Pruning pruning, Vocabulary *vocabulary);
+/* A table on its way to a corpus. */
+typedef struct TableReader {
+    Assignment *assignment;
+    TextRules *rules;
+    Reading reading;
+    bool splits;               /* the tokenizer does; otherwise the documents are lists of words */
+    const TopicModel *earlier; /* for corpus_extend */
+    RawCorpus raw;
+    RawCorpus seeds; /* a list for each of the rules' seeds */
+    Spellings *spellings;
+    Names words;          /* the spellings, as of the last reader_list_words */
+    uint32_t break_token; /* or NO_WORD */
+    bool *folds_accents;  /* for each document; NULL if all do as the rules usually do */
+} TableReader;
 
-/* A term is all the spellings with one key (see model/spelling.h), and becomes one word. */
+static inline Monitor *reader_monitor(const TableReader *reader)
+{
+    return workspace_monitor(reader->raw.scratch);
+}
+
+static inline bool document_folds_accents(const TableReader *reader, uint32_t document)
+{
+    return reader->folds_accents ? reader->folds_accents[document]
+                                 : rules_usually_fold(reader->rules);
+}
+
+bool reader_list_words(TableReader *reader);
+
+/* Makes `names` a copy on the host of those it has, and then of `more`. */
+bool keep_names(Workspace *host, Names *names, Names more);
+
+/* Decides which of the rules' candidate languages the table has (corpus_languages.c). */
+bool settle_languages(TableReader *reader);
+bool drop_all_stop_words(TableReader *reader);
+
+/* With `learns`, it first finds the phrases, and adds them to the rules (corpus_phrases.c). */
+bool join_all_phrases(TableReader *reader, bool learns);
+
+/* A term is all the spellings with one key (see text/spelling.h), and becomes one word. */
 typedef struct Term {
-    const char *spelling; /* the commonest; NULL if no token has this number as its key */
+    const char *spelling; /* the commonest; NULL if no token has this key */
     uint32_t spelling_frequency;
     uint32_t frequency;
     uint32_t documents;
+    bool is_seed;
+    bool is_common; /* too common to be kept */
 } Term;
 
+/* An earlier model's words are the first terms. */
 typedef struct Terms {
     Term *items;
     uint32_t count;
+    uint32_t earlier_count;
+    uint32_t *of_spelling;
 } Terms;
 
-/* Zeroes the frequency of each term that is dropped. Returns how many are kept, or 0 on failure. */
-uint32_t prune_terms(Assignment *assignment, const RawCorpus *raw, const TextRules *rules,
-                     Pruning pruning, Terms terms);
+/* Finds each spelling's term, and counts the terms (corpus_terms.c). */
+bool gather_terms(TableReader *reader, Terms *terms);
+
+/* Marks the frequent words that belong to no subject as common (corpus_common.c). */
+bool mark_words_of_no_subject(const TableReader *reader, Terms terms);
+
+/* Zeroes the frequency of each new term that is dropped (corpus_pruning.c). */
+bool prune_terms(const TableReader *reader, Pruning pruning, Terms terms, uint32_t *kept);
+
+/* Adds words to a notice's detail: those that any encoding can show, and as many as fit. */
+void detail_words(Error *notice, const char *label, Names words, uint32_t all);
+
+/*
+ * Chooses the vocabulary among the spellings. Returns the final number for each provisional one,
+ * with NO_WORD for those that are dropped. Returns NULL if the job has failed.
+ */
+uint32_t *choose_vocabulary(TableReader *reader, Pruning pruning, Vocabulary *vocabulary);
+
+/* Makes the reader's lists of the rules' seeds, and in the end the vocabulary's (corpus_seeds.c).
+ */
+bool read_seeds(TableReader *reader);
+bool number_seeds(const TableReader *reader, const uint32_t *numbers, Vocabulary *vocabulary);

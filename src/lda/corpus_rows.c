@@ -10,7 +10,8 @@
 #include "engine/cpu.h"
 #include "engine/slabs.h"
 #include "lda/corpus_raw.h"
-#include "lda/model/tokenizer.h"
+#include "lda/text/markup.h"
+#include "lda/text/tokenizer.h"
 
 #define KEY_PARTS (READABLE_WORD_BYTES / sizeof(uint64_t))
 #define MAX_CACHE_BITS 18
@@ -27,6 +28,7 @@ typedef struct CacheSlot {
 typedef struct Lane {
     Tokenizer tokenizer;
     CacheSlot *cache;
+    Scratch text;    /* the row at hand, without its markup */
     Scratch numbers; /* of the chunk at hand */
     size_t count;
     uint64_t seen;
@@ -100,15 +102,28 @@ static void number_batch(const RowReader *reader, Lane *lane)
     lane->seen += count;
 }
 
+static bool job_is_running(void *monitor)
+{
+    return monitor_running(monitor);
+}
+
 static bool number_blob(const RowReader *reader, Lane *lane, const Blob *blob)
 {
     Workspace *scratch = reader->raw->scratch;
+    const Numbering *numbering = reader->numbering;
     Tokenizer *tokenizer = &lane->tokenizer;
-    if (reader->numbering->splits_text)
-        tokenizer_start_text(tokenizer, blob_bytes(blob), blob->length,
-                             reader->numbering->folds_accents);
+    Word text = {blob_bytes(blob), blob->length};
+    if (numbering->splits_text && numbering->rules->strips_markup) {
+        if (text.length >= lane->text.bytes &&
+            !SCRATCH(scratch, &lane->text, char, text.length + text.length / 4 + 1))
+            return false;
+        text = strip_markup(text, lane->text.memory,
+                            (Patience){job_is_running, workspace_monitor(scratch)});
+    }
+    if (numbering->splits_text)
+        tokenizer_start_text(tokenizer, text.bytes, text.length, numbering->rules);
     else
-        tokenizer_start_list(tokenizer, blob_bytes(blob), blob->length);
+        tokenizer_start_list(tokenizer, text.bytes, text.length);
     while (tokenizer_advance(tokenizer)) {
         size_t needed = lane->count + tokenizer->count;
         if (needed * sizeof(uint32_t) > lane->numbers.bytes &&
@@ -204,7 +219,7 @@ bool raw_read_rows(RawCorpus *raw, const Input *input, int column, const Numberi
         return false;
     for (unsigned i = 0; i < lanes; i++) {
         raw->tokens_seen += reader.lanes[i].seen;
-        RELEASE(scratch, reader.lanes[i].numbers.memory);
+        RELEASE(scratch, reader.lanes[i].numbers.memory, reader.lanes[i].text.memory);
     }
     RELEASE(scratch, caches, reader.lanes);
     return true;

@@ -1,156 +1,48 @@
 /*
  * Chooses the vocabulary.
  *
- * Spellings with one key, such as "café" and "cafe", are one term, which is shown in its commonest
- * spelling. Each thread counts tokens and documents in a table of its own, and the tables are
- * summed. Terms that are in too few or too many documents are dropped (corpus_pruning.c). The rest
- * are sorted by falling frequency, so that the sampler finds the words with dense rows at the
- * beginning.
+ * Of the terms (corpus_terms.c), those in too few or too many documents are dropped
+ * (corpus_pruning.c). The rest are sorted by falling frequency, so that the sampler finds the words
+ * with dense rows at the beginning. The rules then take what later documents will need: the words
+ * that were too common, and the stems of those that stay.
  *
  * The provisional numbers depend on the threads' timing, so every choice and tie here goes by
  * counts and bytes alone.
  */
-#include <string.h>
+#include <stdlib.h>
 
-#include "engine/cpu.h"
 #include "lda/corpus_raw.h"
 
-#define GRAIN 4096
-
-/*
- * One thread's counts for a number: the tokens that it spells, and the documents that it is a key
- * in.
- */
-typedef struct WordStats {
-    uint32_t tokens;
-    uint32_t key; /* a copy, to be in the same cache line */
-    uint32_t documents;
-    uint32_t last_document; /* plus one */
-} WordStats;
-
-typedef struct TermCounter {
-    const RawCorpus *raw;
-    Spellings *spellings; /* NULL if every word is its own key */
-    bool folds_accents;
-    const char **words;
-    uint32_t word_count;
-    uint32_t *keys;   /* the number of each word's key, which may be a new spelling */
-    uint32_t *tokens; /* of each word */
-    Terms terms;      /* by the number of their key */
-    unsigned lanes;
-    WordStats *stats; /* terms.count for each lane */
-} TermCounter;
-
-static void number_keys(const TermCounter *counter, Span span)
-{
-    FOR_EACH_IN_SPAN (i, span) {
-        counter->keys[i] = i;
-        if (!counter->spellings)
-            continue;
-        char buffer[MAX_SPELLING_BYTES];
-        Word word = {counter->words[i], strlen(counter->words[i])};
-        Word key = key_of_spelling(word, counter->folds_accents, buffer);
-        if (key.length != word.length || memcmp(key.bytes, word.bytes, key.length) != 0)
-            counter->keys[i] = spellings_number(counter->spellings, key);
-    }
-}
-DEFINE_HOST_PASS(SPAN, number_keys, TermCounter, GRAIN)
-
-static void count_in_documents(const void *context, size_t task)
-{
-    const TermCounter *counter = context;
-    const RawCorpus *raw = counter->raw;
-    Monitor *monitor = workspace_monitor(raw->scratch);
-    WordStats *stats = counter->stats + (size_t)task_lane() * counter->terms.count;
-    for (uint32_t document = raw->task_starts[task]; document < raw->task_starts[task + 1];
-         document++) {
-        const uint32_t *words = raw->words[document];
-        for (uint32_t i = 0, length = raw->lengths[document]; i < length; i++) {
-            WordStats *word = &stats[words[i]];
-            if (word->tokens++ == 0)
-                word->key = counter->keys[words[i]];
-            WordStats *key = &stats[word->key];
-            key->documents += key->last_document != document + 1;
-            key->last_document = document + 1;
-            if ((i + 1) % WORDS_BETWEEN_CHECKS == 0 && !monitor_running(monitor))
-                return;
-        }
-    }
-}
-
-static void sum_stats(const TermCounter *counter, Span span)
-{
-    for (size_t other = 0; other < counter->lanes; other++)
-        FOR_EACH_IN_SPAN (i, span) {
-            const WordStats *own = &counter->stats[other * counter->terms.count + i];
-            counter->tokens[i] += own->tokens;
-            counter->terms.items[i].documents += own->documents;
-        }
-}
-DEFINE_HOST_PASS(SPAN, sum_stats, TermCounter, GRAIN)
-
-static bool merge_spellings(const TermCounter *counter)
-{
-    Monitor *monitor = workspace_monitor(counter->raw->scratch);
-    for (uint32_t i = 0; i < counter->word_count; i++) {
-        Term *term = &counter->terms.items[counter->keys[i]];
-        uint32_t tokens = counter->tokens[i];
-        term->frequency += tokens;
-        if (tokens > term->spelling_frequency ||
-            (tokens > 0 && tokens == term->spelling_frequency &&
-             strcmp(counter->words[i], term->spelling) < 0)) {
-            term->spelling = counter->words[i];
-            term->spelling_frequency = tokens;
-        }
-        if (i % WORDS_BETWEEN_CHECKS == 0 && !monitor_running(monitor))
-            return false;
-    }
-    return true;
-}
-
-static bool count_terms(TermCounter *counter)
-{
-    const RawCorpus *raw = counter->raw;
-    Workspace *scratch = raw->scratch;
-    Monitor *monitor = workspace_monitor(scratch);
-    size_t count = counter->terms.count;
-    /*
-     * Where most words are rare, a table for every thread would take more memory than the
-     * documents.
-     */
-    uint64_t affordable = raw->tokens_seen / 2 / (count + 1);
-    counter->lanes = GREATER(LESSER(threads_limit(), affordable), 1);
-    counter->stats = ALLOCATE_ZEROED(scratch, WordStats, counter->lanes * count);
-    counter->tokens = ALLOCATE_ZEROED(scratch, uint32_t, count);
-    counter->terms.items = ALLOCATE_ZEROED(scratch, Term, count);
-    bool done =
-        counter->stats && counter->tokens && counter->terms.items &&
-        parallel_for_lanes(monitor, counter->lanes, raw->tasks, count_in_documents, counter) &&
-        cpu_sum_stats(scratch, counter, count) && merge_spellings(counter);
-    RELEASE(scratch, counter->stats, counter->tokens);
-    return done;
-}
-
-/* Returns each term's place in the vocabulary. */
-static uint32_t *put_in_order(Workspace *scratch, Workspace *host, Terms terms, uint32_t kept,
+/* Returns each term's place in the vocabulary. `kept` of the new ones have one. */
+static uint32_t *put_in_order(const TableReader *reader, Terms terms, uint32_t kept,
                               Vocabulary *vocabulary)
 {
+    Workspace *scratch = reader->raw.scratch;
+    Workspace *host = reader->assignment->host;
+    uint32_t first = terms.earlier_count;
     Value *cells = ALLOCATE(scratch, Value, kept);
     uint64_t *ranks = ALLOCATE(scratch, uint64_t, kept);
     uint32_t *order = ALLOCATE(scratch, uint32_t, kept);
     uint32_t *places = ALLOCATE(scratch, uint32_t, terms.count);
-    *vocabulary =
-        (Vocabulary){{ALLOCATE(host, const char *, kept), kept}, ALLOCATE(host, uint32_t, kept)};
+    *vocabulary = (Vocabulary){{ALLOCATE(host, const char *, first + kept), first + kept},
+                               .frequencies = ALLOCATE(host, uint32_t, first + kept)};
     if (!cells || !ranks || !order || !places || !vocabulary->words.items ||
         !vocabulary->frequencies)
         return NULL;
-    for (uint32_t i = 0, next = 0; i < terms.count; i++) {
+    for (uint32_t i = 0; i < first; i++) {
+        vocabulary->words.items[i] = reader->earlier->words.items[i];
+        vocabulary->frequencies[i] = terms.items[i].frequency;
+        places[i] = i;
+    }
+    for (uint32_t i = first, next = 0; i < terms.count; i++) {
         places[i] = NO_WORD;
         if (terms.items[i].frequency > 0) {
             cells[next].text = terms.items[i].spelling;
             order[next++] = i;
         }
     }
+    if (kept == 0)
+        return places;
     Dictionary alphabet;
     if (!dictionary_encode_cells(cells, kept, scratch, host, &alphabet))
         return NULL;
@@ -158,36 +50,67 @@ static uint32_t *put_in_order(Workspace *scratch, Workspace *host, Terms terms, 
         ranks[i] = (uint64_t)~terms.items[order[i]].frequency << 32 | (uint64_t)cells[i].integer;
     if (!workspace_sort_pairs(scratch, ranks, order, kept, 64))
         return NULL;
-    for (uint32_t place = 0; place < kept; place++) {
-        vocabulary->words.items[place] = alphabet.words[(uint32_t)ranks[place]];
-        vocabulary->frequencies[place] = ~(uint32_t)(ranks[place] >> 32);
-        places[order[place]] = place;
+    for (uint32_t i = 0; i < kept; i++) {
+        vocabulary->words.items[first + i] = alphabet.words[(uint32_t)ranks[i]];
+        vocabulary->frequencies[first + i] = ~(uint32_t)(ranks[i] >> 32);
+        places[order[i]] = first + i;
     }
     RELEASE(host, alphabet.words);
     return places;
 }
 
-uint32_t *choose_vocabulary(Assignment *assignment, const RawCorpus *raw, Spellings *spellings,
-                            const TextRules *rules, Pruning pruning, Vocabulary *vocabulary)
+static int by_bytes(const void *left, const void *right)
 {
-    Workspace *scratch = raw->scratch;
-    uint32_t count = spellings_count(spellings);
-    TermCounter counter = {.raw = raw,
-                           .spellings = rules_use_tokenizer(rules) ? spellings : NULL,
-                           .folds_accents = rules->folds_accents,
-                           .words = spellings_list(spellings),
-                           .word_count = count,
-                           .keys = ALLOCATE(scratch, uint32_t, count)};
-    if (!counter.words || !counter.keys || !cpu_number_keys(scratch, &counter, count))
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* Those that the rules had already are terms without a spelling. */
+static bool remember_common_words(const TableReader *reader, Terms terms)
+{
+    Names common = {ALLOCATE(reader->raw.scratch, const char *, terms.count), 0};
+    if (!common.items)
+        return false;
+    for (uint32_t i = terms.earlier_count; i < terms.count; i++)
+        if (terms.items[i].is_common && terms.items[i].spelling)
+            common.items[common.count++] = terms.items[i].spelling;
+    qsort(common.items, common.count, sizeof *common.items, by_bytes);
+    return keep_names(reader->assignment->host, &reader->rules->common_words, common);
+}
+
+/* A backend has sent the stem of every spelling in the table. A model needs only a few of them. */
+static bool keep_needed_stems(const TableReader *reader, Names words)
+{
+    TextRules *rules = reader->rules;
+    Names kept = {ALLOCATE(reader->assignment->host, const char *, rules->stems.count), 0};
+    bool *is_kept = ALLOCATE_ZEROED(reader->raw.scratch, bool, rules->stems.count);
+    const Names lists[] = {words, rules->common_words, rules->stop_words};
+    for (const Names *list = lists; list < lists + COUNT_OF(lists); list++)
+        for (uint32_t i = 0; i < list->count && monitor_running(reader_monitor(reader)); i++) {
+            char buffer[MAX_SPELLING_BYTES];
+            for (Word rest = without_capitals(word_of(list->items[i]), buffer); rest.length > 0;) {
+                uint32_t place = word_table_find(&reader->reading.stems, next_part(&rest));
+                if (place == NO_WORD || is_kept[place])
+                    continue;
+                is_kept[place] = true;
+                kept.items[kept.count++] = rules->stems.items[place - 1];
+                kept.items[kept.count++] = rules->stems.items[place];
+            }
+        }
+    rules->stems = kept;
+    return monitor_running(reader_monitor(reader));
+}
+
+uint32_t *choose_vocabulary(TableReader *reader, Pruning pruning, Vocabulary *vocabulary)
+{
+    Terms terms;
+    uint32_t kept;
+    if (!gather_terms(reader, &terms) || !prune_terms(reader, pruning, terms, &kept))
         return NULL;
-    counter.terms.count = spellings_count(spellings);
-    uint32_t kept =
-        count_terms(&counter) ? prune_terms(assignment, raw, rules, pruning, counter.terms) : 0;
-    const uint32_t *places =
-        kept ? put_in_order(scratch, assignment->host, counter.terms, kept, vocabulary) : NULL;
-    if (!places)
+    const uint32_t *places = put_in_order(reader, terms, kept, vocabulary);
+    if (!places || !remember_common_words(reader, terms) ||
+        !keep_needed_stems(reader, vocabulary->words))
         return NULL;
-    for (uint32_t i = 0; i < count; i++)
-        counter.keys[i] = places[counter.keys[i]];
-    return counter.keys;
+    for (uint32_t i = 0; i < reader->words.count; i++)
+        terms.of_spelling[i] = places[terms.of_spelling[i]];
+    return terms.of_spelling;
 }

@@ -35,7 +35,10 @@ typedef struct SamplerTuning {
     uint32_t chunk_tokens; /* 0 leaves it to the engine */
 } SamplerTuning;
 
-/* The inputs. Training takes each topic's alpha, the options' text, and the text rules. */
+/*
+ * The inputs. Training takes each topic's alpha, the options' text, and the text rules. A job
+ * with a model may take rules too, which then replace the model's.
+ */
 enum { LDA_DOCUMENTS, LDA_MODEL };
 enum { LDA_ALPHA = LDA_DOCUMENTS + 1, LDA_OPTIONS, LDA_RULES };
 
@@ -44,6 +47,7 @@ typedef struct LdaTrainParameters {
     Pruning pruning;
     SamplerTuning tuning;
     uint32_t topics;
+    uint32_t seeded_topics; /* the first so many may have seed words */
     uint32_t sweeps;
     uint64_t seed;
     double beta;

@@ -221,7 +221,7 @@ static const char *stop_words[] = {spelled[STOP_WORD]};
 
 static TextRules rules_of(const Trial *trial)
 {
-    return (TextRules){trial->form, "", {stop_words, 1}, 2, true};
+    return (TextRules){trial->form, "", {stop_words, 1}, 2, .folds_accents = true};
 }
 
 static DocumentColumns columns_of(const Trial *trial)

@@ -424,9 +424,13 @@ static void add_topic_calls(DocumentForm form)
     Store *arguments = value_of(train, LDA_RULES);
     store(value_of(train, LDA_ALPHA), (double[]){0.1, 0.1, 0.1}, 3 * sizeof(double));
     store(value_of(train, LDA_OPTIONS), "{}", 2);
-    TextRules rules = {form, "", {(const char *[]){"the"}, 1}, 2, true};
+    TextRules rules = {form, "", {(const char *[]){"the"}, 1}, 2, .folds_accents = true};
     arguments->length += text_rules_encode(&rules, arguments->bytes + arguments->length);
     fill_documents(train, form);
+
+    Call *list = ADD_CALL(ALGORITHM_LDA_SPELLINGS, columns, input, "n");
+    *value_of(list, LDA_RULES) = *arguments;
+    fill_documents(list, form);
 
     LdaApplyParameters applying = {columns, 2};
     Call *transform = ADD_CALL(ALGORITHM_LDA_TRANSFORM, applying, input, "tnnnn");

@@ -1,11 +1,10 @@
 /* How text becomes words: by example, and by what has to hold for any bytes. */
-#include "lda/model/tokenizer.h"
+#include "lda/text/tokenizer.h"
 
 #include "common/random.h"
 #include "engine/workspace.h"
 #include "jobs.h"
-#include "lda/model/lexicon.h"
-#include "lda/model/word_filter.h"
+#include "lda/text/lexicon.h"
 
 #define DEFAULT_TRIALS 20000
 #define MAX_PIECES 40
@@ -67,7 +66,9 @@ static const Example found[] = {
 static const char *stop_words[] = {"the", "IS", "not", "they", "für", "le", "qu"};
 static const char *model_words[] = {"café", "straße", "œuvre", "\u00b5g", "мой", "ёж", "dog"};
 
-static const TextRules rules = {FORM_TEXT, "", {stop_words, COUNT_OF(stop_words)}, 2, true};
+static const TextRules rules = {
+    FORM_TEXT, "", {stop_words, COUNT_OF(stop_words)}, 2, .folds_accents = true};
+static Reading reading;
 
 typedef struct Line {
     char text[MAX_LINE_BYTES];
@@ -92,12 +93,13 @@ static Line words_of(const char *text, size_t length, const WordFilter *filter,
     if (!copy)
         abort();
     Line line = {0};
-    tokenizer_start_text(&tokenizer, memcpy(copy, text, length), length, true);
+    tokenizer_start_text(&tokenizer, memcpy(copy, text, length), length, &rules);
     while (tokenizer_advance(&tokenizer))
         for (size_t i = 0; i < tokenizer.count; i++) {
             Word word = filter ? word_filter_apply(filter, tokenizer.words[i]) : tokenizer.words[i];
             if (lexicon) {
-                uint32_t place = lexicon_find_token(lexicon, word);
+                uint32_t place = lexicon_find(lexicon, &reading,
+                                              word_filter_apply(&reading.filter, word), true, true);
                 word.bytes = place == NO_WORD ? "" : model_words[place];
                 word.length = strlen(word.bytes);
             }
@@ -193,7 +195,8 @@ static Line random_text(uint64_t seed)
 static const char *bytes_fault(uint64_t seed, const WordFilter *filter, const Lexicon *lexicon)
 {
     Line text = random_text(seed);
-    if (lexicon_find_given(lexicon, (Word){text.text, text.length}) + 1 > COUNT_OF(model_words))
+    if (lexicon_find(lexicon, &reading, (Word){text.text, text.length}, false, true) + 1 >
+        COUNT_OF(model_words))
         return "a place that is not in the model";
     Line line = words_of(text.text, text.length, seed % 3 ? NULL : filter, NULL);
     if (strlen(line.text) != line.length || !utf8_is_valid(line.text, line.length))
@@ -216,13 +219,14 @@ int main(int argc, char **argv)
     devices_configure(&(Settings){0});
     Workspace *host = workspace_open(devices_cpu(), monitor);
     Arena arena = arena_over(host);
-    WordFilter filter;
+    if (!reading_build(&reading, &rules, &arena))
+        abort();
     const Lexicon *lexicon =
-        lexicon_build(&rules, (Names){model_words, COUNT_OF(model_words)}, &arena);
-    if (!lexicon || !word_filter_build(&filter, &rules, &arena))
+        lexicon_build(&reading, (Names){model_words, COUNT_OF(model_words)}, &arena);
+    if (!lexicon)
         abort();
     check_examples("spellings", spellings, COUNT_OF(spellings), NULL, NULL);
-    check_examples("filter", filtered, COUNT_OF(filtered), &filter, NULL);
+    check_examples("filter", filtered, COUNT_OF(filtered), &reading.filter, NULL);
     check_examples("lexicon", found, COUNT_OF(found), NULL, lexicon);
     check_batch_ends();
 
@@ -230,7 +234,7 @@ int main(int argc, char **argv)
     const char *faults[2] = {0};
     for (uint64_t seed = 0; seed < trials && !faults[0] && !faults[1]; seed++) {
         faults[0] = variants_fault(seed);
-        faults[1] = bytes_fault(seed, &filter, lexicon);
+        faults[1] = bytes_fault(seed, &reading.filter, lexicon);
     }
     report("fuzz", "two ways to write a text give the same words", faults[0]);
     report("fuzz", "any bytes give sound words", faults[1]);

@@ -33,6 +33,19 @@ static TextRules seed_rules(Trial *trial)
     rules.stop_words = seed_words(trial, roll(dice, 4));
     rules.min_length = roll(dice, 4);
     rules.folds_accents = roll(dice, 2);
+    rules.strips_markup = roll(dice, 2);
+    rules.keeps_terms = roll(dice, 2);
+    rules.stems_tokens = rules.form == FORM_TEXT && *rules.config && roll(dice, 2);
+    rules.folds_by_language = rules.folds_accents && roll(dice, 2);
+    rules.recognizes_languages = roll(dice, 2);
+    rules.joins_phrases = rules_use_tokenizer(&rules) && roll(dice, 2);
+    rules.language_count = roll(dice, 3);
+    rules.languages = scratch(trial, rules.language_count * sizeof(Language));
+    for (uint32_t i = 0; i < rules.language_count; i++)
+        rules.languages[i] = (Language){"latin", seed_words(trial, roll(dice, 3)), i == 0, i == 1};
+    rules.common_words = seed_words(trial, roll(dice, 3));
+    rules.stems = seed_words(trial, 2 * roll(dice, 3));
+    rules.phrases[0] = seed_words(trial, 2 * roll(dice, 3));
     return rules;
 }
 
@@ -159,8 +172,10 @@ static const char *check_bytes(Trial *trial, Bytes bytes)
         return "decoding asks for too much memory";
     if (!trial->accepted)
         return check_error(&error);
-    return bytes_equal(bytes, encoded(trial, &model)) ? check_ranking(trial, &model)
-                                                      : "two spellings give one model";
+    /* Only the latest format is written. */
+    return model.format_version < TOPIC_FORMAT_VERSION || bytes_equal(bytes, encoded(trial, &model))
+               ? check_ranking(trial, &model)
+               : "two spellings give one model";
 }
 
 static const char *try_seed(Trial *trial)

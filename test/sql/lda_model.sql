@@ -80,7 +80,7 @@ SELECT pg_temp.opened(pg_temp.body(), sha256('')) AS checksum, pg_temp.opened(''
 SELECT change, pg_temp.opened(body) FROM (VALUES
     ('cut', substr(pg_temp.body(), 1, length(pg_temp.body()) - 1)),
     ('longer', pg_temp.body() || '\x00'::bytea),
-    ('version', pg_temp.body(header => '\002\000\000\000TOPI')),
+    ('version', pg_temp.body(header => '\003\000\000\000TOPI')),
     ('trees', pg_temp.body(header => '\001\000\000\000GBDT')),
     ('form', pg_temp.body(form => '\x04')),
     ('boolean', pg_temp.body(folds => '\x02')),

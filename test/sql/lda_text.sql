@@ -58,9 +58,9 @@ SELECT words(query) FROM unnest(ARRAY[
     'SELECT 1 AS id', $$SELECT 'one' AS body, 'two' AS word$$, $$SELECT 1 AS id, 2 AS doc_id, 'cat' AS word$$,
     'SELECT 1 AS id, point(1, 1) AS word']) query;
 
--- Pruning. Of 100 documents, all have "every", 7 have "seven", and each has ten words of its own.
+-- Pruning. Of 100 documents, all have "common", 7 have "seven", and each has ten words of its own.
 CREATE TABLE many AS
-SELECT i AS id, concat_ws(' ', 'every', 'half' || i % 2, CASE WHEN i <= 7 THEN 'seven' END,
+SELECT i AS id, concat_ws(' ', 'common', 'half' || i % 2, CASE WHEN i <= 7 THEN 'seven' END,
                           (SELECT string_agg('w' || i || 'x' || j, ' ') FROM generate_series(1, 10) j)) AS body
 FROM generate_series(1, 100) i;
 SELECT listed(gpu_lda_train('many', 2, 1));
@@ -74,7 +74,7 @@ SELECT words_of('cat dog', options) FROM jsonb_array_elements('[
     {"language": "klingon"}, {"language": "../english"}, {"language": [null]}, {"config": "klingon"},
     {"config": "a.b.c\""}, {"stop_words": "cat"}, {"stop_words": [""]}, {"min_length": 0}, {"min_df": -1},
     {"min_df": 2.5}, {"max_df": 0}, {"min_df": 2}, {"max_df": 0.5}, {"min_df": 3, "max_df": 2},
-    {"config": "english", "min_length": 3}, {"stop_words": ["cat", "dog"]}]') options;
+    {"markup": "html"}, {"language": ["auto", "german"]}, {"stop_words": ["cat", "dog"]}]') options;
 SELECT words_of(document) FROM unnest(ARRAY['', NULL, 'the']) document;
 SELECT words('TABLE many LIMIT 0');
 SELECT words($$SELECT ARRAY[repeat('x', 2048)]$$);

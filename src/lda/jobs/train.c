@@ -40,7 +40,6 @@ static bool read_values(const Assignment *assignment, Training *training)
     const LdaTrainParameters *asked = training->asked;
     TopicModel *model = &training->model;
     const Input *alpha = &assignment->inputs[LDA_ALPHA];
-    const Input *rules = &assignment->inputs[LDA_RULES];
     model->topic_count = asked->topics;
     model->beta = asked->beta;
     model->options = assignment->inputs[LDA_OPTIONS].value;
@@ -52,11 +51,8 @@ static bool read_values(const Assignment *assignment, Training *training)
     for (uint32_t topic = 0; topic < asked->topics; topic++)
         if (!(model->alpha[topic] >= MIN_ALPHA && model->alpha[topic] <= MAX_ALPHA))
             return monitor_fail_protocol(workspace_monitor(assignment->host), "alpha");
-
-    Arena arena = arena_over(assignment->host);
-    Error error;
-    return text_rules_decode(rules->value, rules->value_bytes, &arena, &model->rules, &error) ||
-           monitor_fail(workspace_monitor(assignment->host), &error);
+    model->rules = (TextRules){.config = ""};
+    return take_text_rules(assignment, &model->rules);
 }
 
 static bool unpack(Assignment *assignment, uint64_t *tokens)

@@ -15,8 +15,8 @@
 #include "common/cancel.h"
 #include "common/varint.h"
 
-/* The fewest bytes that an entry and a checkpoint take, which bound their counts when reading. */
-enum { MIN_ENTRY_BYTES = 2, CHECKPOINT_BYTES = 20 };
+/* The fewest bytes that each of these takes, which bound their counts when reading. */
+enum { MIN_ENTRY_BYTES = 2, CHECKPOINT_BYTES = 20, MIN_LANGUAGE_BYTES = 7 };
 
 const ModelFormat lda_format = {
     .type_name = "lda_model",
@@ -25,17 +25,87 @@ const ModelFormat lda_format = {
     .hint = "Pass a whole value from gpu_lda_train.",
 };
 
+#define FAULT_BAD_RULES "its rules for text are malformed"
+
+static void pass_flag(ModelStream *stream, bool *flag)
+{
+    uint8_t byte = pass_byte(stream, *flag);
+    if (byte > 1)
+        stream_fail(stream, FAULT_BAD_RULES);
+    *flag = byte;
+}
+
+static void pass_pairs(ModelStream *stream, Names *pairs)
+{
+    pass_names(stream, pairs);
+    if (pairs->count % 2 != 0)
+        stream_fail(stream, FAULT_BAD_RULES);
+}
+
+static void pass_languages(ModelStream *stream, TextRules *rules)
+{
+    rules->languages = pass_count(stream, &rules->language_count, rules->languages,
+                                  sizeof(Language), MIN_LANGUAGE_BYTES);
+    if (rules->language_count > MAX_LANGUAGES)
+        stream_fail(stream, FAULT_BAD_RULES);
+    for (uint32_t i = 0; i < rules->language_count && !stream->fault; i++) {
+        Language *language = &rules->languages[i];
+        pass_text(stream, &language->name);
+        pass_names(stream, &language->stop_words);
+        pass_flag(stream, &language->folds_accents);
+        pass_flag(stream, &language->is_usual);
+    }
+}
+
+static void pass_rules_of_format_2(ModelStream *stream, TextRules *rules)
+{
+    bool *flags[] = {&rules->strips_markup,     &rules->keeps_terms,   &rules->stems_tokens,
+                     &rules->folds_by_language, &rules->usually_folds, &rules->recognizes_languages,
+                     &rules->joins_phrases};
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        pass_flag(stream, flags[i]);
+    pass_languages(stream, rules);
+    pass_names(stream, &rules->false_friends);
+    pass_names(stream, &rules->borrowed_words);
+    pass_names(stream, &rules->kept_words);
+    pass_names(stream, &rules->common_words);
+    pass_pairs(stream, &rules->stems);
+    for (int round = 0; round < PHRASE_ROUNDS; round++)
+        pass_pairs(stream, &rules->phrases[round]);
+    if (((rules->stems_tokens || rules->joins_phrases) && !rules_use_tokenizer(rules)) ||
+        (rules->stems_tokens && !*rules->config) ||
+        (rules->folds_by_language && !rules->folds_accents))
+        stream_fail(stream, FAULT_BAD_RULES);
+}
+
 static void pass_rules(ModelStream *stream, TextRules *rules)
 {
     uint8_t form = pass_byte(stream, rules->form);
     pass_text(stream, &rules->config);
     pass_names(stream, &rules->stop_words);
     PASS(stream, rules->min_length);
-    uint8_t folds_accents = pass_byte(stream, rules->folds_accents);
-    if (stream->arena && (form >= DOCUMENT_FORMS || folds_accents > 1))
-        stream_fail(stream, "its rules for text are malformed");
+    pass_flag(stream, &rules->folds_accents);
+    if (stream->arena && form >= DOCUMENT_FORMS)
+        stream_fail(stream, FAULT_BAD_RULES);
     rules->form = form;
-    rules->folds_accents = folds_accents;
+    if (stream->version != 1)
+        pass_rules_of_format_2(stream, rules);
+}
+
+static void pass_rules_of_job(ModelStream *stream, TextRules *rules)
+{
+    Seeds *seeds = &rules->seeds;
+    uint32_t count = seeds->texts.count;
+    pass_names(stream, &seeds->texts);
+    PASS_NUMBERS(stream, seeds->topics, count);
+    PASS(stream, seeds->topic_count);
+    PASS(stream, rules->candidate_count);
+    bool is_sound = count == seeds->texts.count && seeds->topic_count <= MAX_TOPICS &&
+                    rules->candidate_count <= rules->language_count;
+    for (uint32_t i = 0; i < count && !stream->fault; i++)
+        is_sound &= seeds->topics[i] < seeds->topic_count;
+    if (!is_sound)
+        stream_fail(stream, FAULT_BAD_RULES);
 }
 
 static void pass_checkpoints(ModelStream *stream, TopicModel *model)
@@ -128,7 +198,7 @@ bool topic_model_decode(const char *bytes, size_t length, const Arena *arena, To
     ModelStream stream = {.bytes = (char *)bytes, .length = length, .arena = arena};
     if (!read_header(&stream, &lda_format, error))
         return false;
-    *model = (TopicModel){0};
+    *model = (TopicModel){.format_version = stream.version};
     pass_all_but_rows(&stream, model);
     read_rows(&stream, model);
     const char *fault = stream_final_fault(&stream);
@@ -140,6 +210,7 @@ size_t text_rules_encode(const TextRules *rules, char *bytes)
     ModelStream stream = {.bytes = bytes};
     TextRules unchanged = *rules;
     pass_rules(&stream, &unchanged);
+    pass_rules_of_job(&stream, &unchanged);
     return stream.at;
 }
 
@@ -149,5 +220,6 @@ bool text_rules_decode(const char *bytes, size_t length, const Arena *arena, Tex
     ModelStream stream = {.bytes = (char *)bytes, .length = length, .arena = arena};
     *rules = (TextRules){0};
     pass_rules(&stream, rules);
+    pass_rules_of_job(&stream, rules);
     return format_accepts(&lda_format, stream_final_fault(&stream), error);
 }

@@ -4,11 +4,11 @@
 #include "common/model_stream.h"
 #include "lda/model/topic_model.h"
 
-#define TOPIC_FORMAT_VERSION 1
+#define TOPIC_FORMAT_VERSION 2
 
 extern const ModelFormat lda_format;
 
-/* Returns the length. With `bytes` NULL it only measures. */
+/* Writes the latest format, and returns the length. With `bytes` NULL it only measures. */
 size_t topic_model_encode(const TopicModel *model, char *bytes);
 
 /*
@@ -21,7 +21,7 @@ bool topic_model_decode(const char *bytes, size_t length, const Arena *arena, To
 /* Checks all that code using a model relies on. Returns what is wrong, or NULL. */
 const char *topic_model_fault(const TopicModel *model, const Arena *arena);
 
-/* The same for a model's rules alone, which a backend sends to the engine before training. */
+/* The same for rules alone, with their seeds, which a backend sends to the engine for a job. */
 size_t text_rules_encode(const TextRules *rules, char *bytes);
 bool text_rules_decode(const char *bytes, size_t length, const Arena *arena, TextRules *rules,
                        Error *error);

@@ -1,7 +1,7 @@
 /* A topic model in memory. */
 #pragma once
 
-#include "lda/model/text_rules.h"
+#include "lda/text/text_rules.h"
 
 #define MAX_TOPICS 16384
 #define MAX_SWEEPS 1000000
@@ -29,6 +29,7 @@ typedef struct Checkpoint {
  * least one entry, by rising topic, and none of them zero. Words come by falling frequency.
  */
 typedef struct TopicModel {
+    uint32_t format_version; /* of the bytes that it was read from, if it was */
     TextRules rules;
     const char *options; /* as given, in JSON; or "" */
     uint32_t topic_count;

@@ -23,12 +23,15 @@ static RowStream *apply(const Call *call)
     Bytes bytes = topic_model_bytes(argument(call, "model").value);
     TopicModel model = topic_model_from_bytes(bytes);
     InputTable documents = argument_table(call, "documents");
-    asked.columns = take_documents(&documents, call, &model.rules, transforms);
+    Bytes rules;
+    asked.columns = take_documents(&documents, call, &model.rules, transforms, &rules);
     return job_run(&(JobRequest){
         .function = call->function->name,
         .algorithm = algorithm,
         .parameters = BYTES_OF(asked),
-        .inputs = {[LDA_DOCUMENTS] = {.table = &documents}, [LDA_MODEL] = {.value = bytes}},
+        .inputs = {[LDA_DOCUMENTS] = {.table = &documents},
+                   [LDA_MODEL] = {.value = bytes},
+                   [LDA_RULES] = {.value = rules}},
         .required_roles = "id",
         .result =
             transforms ? (ResultColumns){MIXTURE_COLUMNS, TEXT_AT(MIXTURE_ID)} : METRIC_RESULT,

@@ -2,9 +2,8 @@
 #include "postgres.h"
 
 #include "funcapi.h"
-#include "lda/model/lexicon.h"
 #include "lda/model/mixture.h"
-#include "lda/model/tokenizer.h"
+#include "lda/text/document.h"
 #include "miscadmin.h"
 #include "pg/arguments/arguments.h"
 #include "pg/lda/roles.h"
@@ -18,16 +17,16 @@ enum { MODEL, DOCUMENT };
 
 typedef struct Unpacked {
     TopicModel model;
-    Lexicon *lexicon;
+    DocumentReader reader;
     FrozenModel frozen;
 } Unpacked;
 
 static void *unpack(Datum value)
 {
-    Unpacked *unpacked = palloc(sizeof *unpacked);
+    Unpacked *unpacked = palloc0(sizeof *unpacked);
     unpacked->model = topic_model_of(value);
-    unpacked->lexicon =
-        lexicon_build(&unpacked->model.rules, unpacked->model.words, &backend_arena);
+    document_reader_build(&unpacked->reader, &unpacked->model.rules, unpacked->model.words,
+                          &backend_arena);
     frozen_model_build(&unpacked->model, &backend_arena, &unpacked->frozen);
     return unpacked;
 }
@@ -42,35 +41,16 @@ static Oid document_type(FunctionCallInfo fcinfo)
     return types[DOCUMENT];
 }
 
-/* Just the words that corpus_read would give it. */
-static uint32_t *document_words(const Lexicon *lexicon, const TextRules *rules, Oid type,
-                                Datum document, uint32_t *count)
+static uint32_t *words_of_argument(const Unpacked *unpacked, Oid type, Datum document,
+                                   uint32_t *count)
 {
+    const TextRules *rules = &unpacked->model.rules;
     Column column = column_of_document(type, rules);
     Text blob = value_as_blob(&column, document);
     bool splits = column.kind == COLUMN_UTF8;
-    Tokenizer *tokenizer = palloc0(sizeof *tokenizer);
-    if (splits)
-        tokenizer_start_text(tokenizer, blob.bytes, blob.length, rules->folds_accents);
-    else
-        tokenizer_start_list(tokenizer, blob.bytes, blob.length);
-    size_t capacity = lengthof(tokenizer->words);
-    uint32_t *words = palloc(capacity * sizeof *words);
-    for (*count = 0; tokenizer_advance(tokenizer);) {
-        CHECK_FOR_INTERRUPTS();
-        if (*count + tokenizer->count > capacity) {
-            capacity *= 2;
-            words = repalloc_huge(words, capacity * sizeof *words);
-        }
-        for (const Word *word = tokenizer->words; word < tokenizer->words + tokenizer->count;
-             word++) {
-            words[*count] =
-                splits ? lexicon_find_token(lexicon, *word) : lexicon_find_given(lexicon, *word);
-            *count += words[*count] != NO_WORD;
-        }
-    }
-    pfree(tokenizer);
-    return words;
+    Oid config = splits ? config_of_rules(rules) : InvalidOid;
+    return document_words(&unpacked->reader, (Word){blob.bytes, blob.length}, splits,
+                          stemmer_of_config(&config), &backend_arena, count);
 }
 
 SQL_FUNCTION(gpu_lda_infer)
@@ -83,8 +63,7 @@ SQL_FUNCTION(gpu_lda_infer)
     uint32_t tokens = 0;
     uint32_t *words = PG_ARGISNULL(DOCUMENT)
                           ? NULL
-                          : document_words(unpacked->lexicon, &unpacked->model.rules, type,
-                                           PG_GETARG_DATUM(DOCUMENT), &tokens);
+                          : words_of_argument(unpacked, type, PG_GETARG_DATUM(DOCUMENT), &tokens);
     BagItem *bag = ARENA_ARRAY(&backend_arena, BagItem, tokens);
     uint32_t items = bag_of_words(words, tokens, bag);
 

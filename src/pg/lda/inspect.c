@@ -6,6 +6,7 @@
 #include "lda/model/top_words.h"
 #include "pg/arguments/arguments.h"
 #include "pg/lda/inspect.h"
+#include "pg/lda/languages.h"
 #include "pg/lda/type.h"
 #include "pg/rows/result_row.h"
 #include "pg/scratch.h"
@@ -93,8 +94,9 @@ static void add_rules(Row *row, const TextRules *rules)
     row_add_text(row, form_names[rules->form]);
     row_add_name(row, text_from_utf8(rules->config));
     TextArray stop_words = {0};
-    for (uint32_t i = 0; i < rules->stop_words.count; i++)
-        text_array_add(&stop_words, text_from_utf8(rules->stop_words.items[i]));
+    Names left_out = usual_stop_words(rules);
+    for (uint32_t i = 0; i < left_out.count; i++)
+        text_array_add(&stop_words, text_from_utf8(left_out.items[i]));
     if (stop_words.count > 0)
         row_add_texts(row, &stop_words);
     else
@@ -128,7 +130,7 @@ SQL_FUNCTION(gpu_lda_info)
     row_add(&row, makeArrayResult(topic_tokens, CurrentMemoryContext), true);
     add_rules(&row, &model.rules);
     row_add_json(&row, text_from_utf8(model.options));
-    row_add_integer(&row, TOPIC_FORMAT_VERSION, true);
+    row_add_integer(&row, model.format_version, true);
     return row_as_datum(fcinfo, &row);
 }
 

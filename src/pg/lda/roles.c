@@ -2,6 +2,7 @@
 
 #include "catalog/pg_type.h"
 #include "pg/arguments/roles.h"
+#include "pg/lda/languages.h"
 #include "pg/lda/roles.h"
 #include "utils/lsyscache.h"
 
@@ -35,8 +36,10 @@ static DocumentForm form_of_type(Oid type)
 /* How the reader takes such a document. A configuration is for nothing but text. */
 static void set_reading(Column *column, DocumentForm form, const TextRules *rules)
 {
-    column->config = form == FORM_TEXT ? config_of_rules(rules) : InvalidOid;
-    column->kind = form == FORM_TEXT && !OidIsValid(column->config) ? COLUMN_UTF8 : COLUMN_WORDS;
+    bool parses = form == FORM_TEXT && !rules_split(rules, form);
+    column->config = parses ? config_of_rules(rules) : InvalidOid;
+    column->strips_markup = parses && rules->strips_markup;
+    column->kind = rules_split(rules, form) ? COLUMN_UTF8 : COLUMN_WORDS;
 }
 
 static bool can_be_document(Oid type)
@@ -138,6 +141,16 @@ static DocumentColumns take_columns(InputTable *table, const Call *call, bool wa
     return columns;
 }
 
+/* The job that lists the words closes its table, so it gets one of its own. */
+static bool add_stems(const Call *call, DocumentForm form, TextRules *rules)
+{
+    if (form != FORM_TEXT || !rules->stems_tokens)
+        return false;
+    InputTable table = argument_table(call, "documents");
+    add_stems_of_table(rules, &table, take_columns(&table, call, false));
+    return true;
+}
+
 DocumentColumns take_training_documents(InputTable *table, const Call *call,
                                         const Option options[TEXT_OPTIONS], TextRules *rules)
 {
@@ -145,6 +158,7 @@ DocumentColumns take_training_documents(InputTable *table, const Call *call,
     *rules = text_options_rules(options, columns.form);
     if (columns.text != NO_COLUMN)
         set_reading(&table->columns.items[columns.text], columns.form, rules);
+    add_stems(call, columns.form, rules);
     return columns;
 }
 
@@ -176,13 +190,41 @@ static void check_form(DocumentForm form, const TextRules *rules)
                         "option config, set to the configuration that made the tsvector."));
 }
 
-DocumentColumns take_documents(InputTable *table, const Call *call, const TextRules *rules,
-                               bool wants_id)
+static DocumentColumns take_later_columns(InputTable *table, const Call *call,
+                                          const TextRules *rules, bool wants_id)
 {
     DocumentColumns columns = take_columns(table, call, wants_id);
     check_form(columns.form, rules);
     if (columns.text != NO_COLUMN)
         set_reading(&table->columns.items[columns.text], columns.form, rules);
+    return columns;
+}
+
+DocumentColumns take_documents(InputTable *table, const Call *call, const TextRules *rules,
+                               bool wants_id, Bytes *rules_input)
+{
+    DocumentColumns columns = take_later_columns(table, call, rules, wants_id);
+    TextRules own = *rules;
+    *rules_input = add_stems(call, columns.form, &own) ? text_rules_bytes(&own) : (Bytes){0};
+    return columns;
+}
+
+/* New words have to be spelled as the model's are, which words of another origin may not be. */
+DocumentColumns take_more_documents(InputTable *table, const Call *call, const TextRules *rules,
+                                    Bytes *rules_input)
+{
+    DocumentColumns columns = take_later_columns(table, call, rules, false);
+    if (rules_split(rules, columns.form) != rules_use_tokenizer(rules))
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("the model was trained on %s, and cannot take new words from %s",
+                       rules_use_tokenizer(rules) ? "text" : "words that were already split",
+                       columns.form == FORM_TEXT ? "text" : "words that are already split"),
+                errhint("Pass the documents in the form that they had in training."));
+    TextRules own = *rules;
+    if (own.recognizes_languages)
+        add_candidate_languages(&own);
+    add_stems(call, columns.form, &own);
+    *rules_input = text_rules_bytes(&own);
     return columns;
 }
 

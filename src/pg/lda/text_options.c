@@ -1,39 +1,35 @@
-/*
- * How documents become words: the text search configuration, the limits on a word's frequency, and
- * the stop words, which are those of PostgreSQL's files and the user's own.
- */
+/* The options that say how documents become words, as rules for the engine. */
 #include "postgres.h"
 
 #include <math.h>
 
-#include "access/htup_details.h"
-#include "catalog/namespace.h"
-#include "catalog/pg_ts_config.h"
-#include "common/string.h"
-#include "lda/model/spelling.h"
-#include "lda/model/tokenizer.h"
-#include "lib/stringinfo.h"
+#include "lda/text/tokenizer.h"
 #include "miscadmin.h"
-#include "nodes/value.h"
+#include "pg/lda/languages.h"
+#include "pg/lda/stems.h"
 #include "pg/lda/text_options.h"
 #include "pg/models/model_value.h"
 #include "pg/read/values.h"
-#include "storage/fd.h"
-#include "tsearch/ts_public.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
-#include "utils/syscache.h"
-#include "utils/varlena.h"
+#include "utils/formatting.h"
 
-#define DEFAULT_LANGUAGE "english"
-#define NO_LANGUAGE "none"
-#define STOP_FILE_TYPE "stop"
 #define MAX_STOP_WORDS 1000000
+#define MAX_SEED_WORDS 100000
 
-/* Far more than two quoted names take. Splitting a name is quadratic, and cannot be cancelled. */
-#define MAX_CONFIG_BYTES 4096
+enum {
+    LANGUAGE,
+    STOP_WORDS,
+    CONFIG,
+    MIN_DF,
+    MAX_DF,
+    MIN_LENGTH,
+    FOLD_ACCENTS,
+    MARKUP,
+    PHRASES,
+    SEED_WORDS
+};
 
-enum { LANGUAGE, STOP_WORDS, CONFIG, MIN_DF, MAX_DF, MIN_LENGTH, FOLD_ACCENTS };
+enum { STRIP_MARKUP, KEEP_MARKUP };
 
 void text_options_declare(Option options[TEXT_OPTIONS])
 {
@@ -45,6 +41,10 @@ void text_options_declare(Option options[TEXT_OPTIONS])
         (Option){.key = "max_df", .kind = OPTION_JSON, .excludes_least = true, .most = UINT32_MAX};
     options[MIN_LENGTH] = (Option){"min_length", WHOLE(2, 1, MAX_TOKEN_CHARACTERS)};
     options[FOLD_ACCENTS] = (Option){"fold_accents", SWITCH(true)};
+    static const char *const markups[] = {"strip", "keep", NULL};
+    options[MARKUP] = (Option){"markup", CHOICE(markups)};
+    options[PHRASES] = (Option){"phrases", SWITCH(false)};
+    options[SEED_WORDS] = (Option){.key = "seed_words", .kind = OPTION_LIST};
 }
 
 static DocumentFrequency frequency_of(const Option *option, bool one_is_a_share)
@@ -63,134 +63,6 @@ Pruning text_options_pruning(const Option options[TEXT_OPTIONS])
     return (Pruning){frequency_of(&options[MIN_DF], false), frequency_of(&options[MAX_DF], true)};
 }
 
-static Oid find_config(const char *name)
-{
-    List *parts;
-    if (strlen(name) > MAX_CONFIG_BYTES || !SplitIdentifierString(pstrdup(name), '.', &parts) ||
-        !parts || list_length(parts) > 2)
-        return InvalidOid;
-    ListCell *cell;
-    foreach (cell, parts)
-        lfirst(cell) = makeString(lfirst(cell));
-    return get_ts_config_oid(parts, true);
-}
-
-Oid config_of_rules(const TextRules *rules)
-{
-    if (!*rules->config)
-        return InvalidOid;
-    const char *name = text_from_utf8(rules->config);
-    Oid config = find_config(name);
-    if (!OidIsValid(config))
-        ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-                errmsg("the model's text search configuration %s does not exist", name),
-                errhint("Create it as it was in training, or pass the documents as tsvector."));
-    return config;
-}
-
-static Oid config_of_option(const Option *option)
-{
-    if (!option->given)
-        return InvalidOid;
-    const char *name = option_text(option, option->json);
-    Oid config = find_config(name);
-    if (!OidIsValid(config))
-        ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-                errmsg("text search configuration \"%s\" does not exist", name),
-                errhint("The option config takes a name from pg_ts_config, such as \"english\"."));
-    return config;
-}
-
-/* With its schema, so that the model does not depend on search_path. */
-static const char *config_name(Oid config)
-{
-    HeapTuple tuple = SearchSysCache1(TSCONFIGOID, ObjectIdGetDatum(config));
-    if (!HeapTupleIsValid(tuple))
-        elog(ERROR, "cache lookup failed for text search configuration %u", config);
-    Form_pg_ts_config row = (Form_pg_ts_config)GETSTRUCT(tuple);
-    const char *name =
-        quote_qualified_identifier(get_namespace_name(row->cfgnamespace), NameStr(row->cfgname));
-    ReleaseSysCache(tuple);
-    return name;
-}
-
-static int by_bytes(const ListCell *left, const ListCell *right)
-{
-    CHECK_FOR_INTERRUPTS();
-    return strcmp(lfirst(left), lfirst(right));
-}
-
-static List *installed_languages(void)
-{
-    char *folder = get_tsearch_config_filename(DEFAULT_LANGUAGE, STOP_FILE_TYPE);
-    get_parent_directory(folder);
-    List *languages = NIL;
-    DIR *directory = AllocateDir(folder);
-    for (const struct dirent *entry; (entry = ReadDir(directory, folder));) {
-        size_t length = strspn(entry->d_name, "abcdefghijklmnopqrstuvwxyz0123456789_");
-        if (length > 0 && strcmp(entry->d_name + length, "." STOP_FILE_TYPE) == 0)
-            languages = lappend(languages, pnstrdup(entry->d_name, length));
-    }
-    FreeDir(directory);
-    list_sort(languages, by_bytes);
-    return languages;
-}
-
-/* The name that is returned comes from the folder, so no user's text gets into a path. */
-static const char *find_language(const Option *option, JsonbValue *value, const List *installed)
-{
-    const char *name = option_text(option, value);
-    if (pg_strcasecmp(name, NO_LANGUAGE) == 0)
-        return NULL;
-    const ListCell *cell;
-    foreach (cell, installed)
-        if (pg_strcasecmp(name, lfirst(cell)) == 0)
-            return lfirst(cell);
-    StringInfo hint = makeStringInfo();
-    foreach (cell, installed)
-        appendStringInfo(hint, "\"%s\", ", (const char *)lfirst(cell));
-    option_refuse(option, value,
-                  psprintf("Use one or several of %s\"" NO_LANGUAGE "\".", hint->data));
-}
-
-/* The files are in UTF-8. PostgreSQL's reader would fail on what the database's encoding lacks. */
-static List *add_stop_file(List *words, const char *language)
-{
-    const char *path = get_tsearch_config_filename(language, STOP_FILE_TYPE);
-    FILE *file = AllocateFile(path, "r");
-    if (!file)
-        ereport(ERROR, errcode_for_file_access(),
-                errmsg("could not open stop-word file \"%s\": %m", path),
-                errhint("To do without, set the option language to \"" NO_LANGUAGE "\"."));
-    for (StringInfo line = makeStringInfo(); pg_get_line_buf(file, line);) {
-        char *word = pnstrdup(line->data, strcspn(line->data, " \t\r\n"));
-        if (*word && text_is_utf8(word))
-            words = lappend(words, word);
-    }
-    FreeFile(file);
-    return words;
-}
-
-static List *language_stop_words(const Option *option, bool has_default)
-{
-    if (!option->given)
-        return has_default ? add_stop_file(NIL, DEFAULT_LANGUAGE) : NIL;
-    const List *names = option_one_or_several(option);
-    const List *installed = installed_languages();
-    List *read = NIL;
-    List *words = NIL;
-    const ListCell *cell;
-    foreach (cell, names) {
-        CHECK_FOR_INTERRUPTS();
-        const char *language = find_language(option, lfirst(cell), installed);
-        if (language && !list_member_ptr(read, language)) {
-            read = lappend(read, unconstify(char *, language));
-            words = add_stop_file(words, language);
-        }
-    }
-    return words;
-}
-
 static List *add_lexemes(List *words, Oid config, const char *word)
 {
     const Column column = {.type = TEXTOID, .kind = COLUMN_WORDS, .config = config};
@@ -202,80 +74,160 @@ static List *add_lexemes(List *words, Oid config, const char *word)
     return words;
 }
 
-static List *add_parts(List *words, const char *word, bool folds_accents)
+/* The word is read as if it stood in a sentence, so that "WHO" is an acronym. */
+static List *tokens_of(const char *word, const TextRules *rules)
 {
+    const char *text = psprintf("%s, a", word);
     Tokenizer *tokenizer = palloc0(sizeof *tokenizer);
-    tokenizer_start_text(tokenizer, word, strlen(word), folds_accents);
+    List *tokens = NIL;
+    tokenizer_start_text(tokenizer, text, strlen(text), rules);
     while (tokenizer_advance(tokenizer))
-        for (const Word *part = tokenizer->words; part < tokenizer->words + tokenizer->count;
-             part++)
-            if (part->length != strlen(word))
-                words = lappend(words, pnstrdup(part->bytes, part->length));
+        for (size_t i = 0; i < tokenizer->count; i++)
+            if (!is_break(tokenizer->words[i]))
+                tokens = lappend(tokens,
+                                 pnstrdup(tokenizer->words[i].bytes, tokenizer->words[i].length));
     pfree(tokenizer);
-    return words;
+    return list_delete_last(tokens);
 }
 
-/* They have to match the documents' words, so they are stemmed or split as those are. */
-static List *add_own_stop_words(List *words, const Option *option, Oid config,
-                                const TextRules *rules)
+static char *word_in_utf8(const Option *option, JsonbValue *value)
 {
-    if (list_length(option->items) > MAX_STOP_WORDS)
+    CHECK_FOR_INTERRUPTS();
+    const char *utf8 = text_to_utf8(option_text(option, value));
+    if (!*utf8 || strlen(utf8) > MAX_WORD_BYTES)
+        option_refuse(option, value, psprintf("A word has from 1 to %d bytes.", MAX_WORD_BYTES));
+    return unconstify(char *, utf8);
+}
+
+static void check_word_count(const Option *option, int count, int most, const char *advice)
+{
+    if (count > most)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-                errmsg("the option stop_words has %d words", list_length(option->items)),
-                errhint("It may have %d. To drop rare words, set min_df.", MAX_STOP_WORDS));
+                errmsg("the option %s has %d words", option->key, count),
+                errhint("It may have %d. %s", most, advice));
+}
+
+/* They have to match the documents' words, so they are split or parsed as those are. */
+static Names own_stop_words(const Option *option, Oid config, const TextRules *rules)
+{
+    check_word_count(option, list_length(option->items), MAX_STOP_WORDS,
+                     "To drop rare words, set min_df.");
+    List *words = NIL;
     const ListCell *cell;
     foreach (cell, option->items) {
-        CHECK_FOR_INTERRUPTS();
-        const char *word = option_text(option, lfirst(cell));
-        const char *utf8 = text_to_utf8(word);
-        if (!*utf8 || strlen(utf8) > MAX_WORD_BYTES)
-            option_refuse(option, lfirst(cell),
-                          psprintf("A word has from 1 to %d bytes.", MAX_WORD_BYTES));
-        words = lappend(words, unconstify(char *, utf8));
-        if (OidIsValid(config))
-            words = add_lexemes(words, config, word);
-        else if (rules_use_tokenizer(rules))
-            words = add_parts(words, utf8, rules->folds_accents);
+        words = lappend(words, word_in_utf8(option, lfirst(cell)));
+        if (rules_use_tokenizer(rules)) {
+            const List *tokens = tokens_of(llast(words), rules);
+            const ListCell *token;
+            foreach (token, tokens)
+                words = lappend(words, asc_tolower(lfirst(token), strlen(lfirst(token))));
+        } else if (OidIsValid(config)) {
+            words = add_lexemes(words, config, option_text(option, lfirst(cell)));
+        }
     }
-    return words;
+    return sorted_without_repeats(words);
 }
 
-static Names sorted_without_repeats(List *words)
+/* What the engine is to look for: a text for each seed, or for each of its lexemes. */
+static List *texts_of_seed(const Option *option, JsonbValue *value, Oid config,
+                           const TextRules *rules)
 {
-    list_sort(words, by_bytes);
-    Names names = {palloc(list_length(words) * sizeof(char *)), 0};
+    char *seed = word_in_utf8(option, value);
+    List *words = rules_use_tokenizer(rules) ? tokens_of(seed, rules)
+                  : OidIsValid(config)       ? add_lexemes(NIL, config, option_text(option, value))
+                                             : NIL;
+    if (!words || !rules_use_tokenizer(rules))
+        return words ? words : list_make1(seed);
+    StringInfo text = makeStringInfo();
     const ListCell *cell;
-    foreach (cell, words) {
-        CHECK_FOR_INTERRUPTS();
-        if (names.count == 0 || strcmp(names.items[names.count - 1], lfirst(cell)) != 0)
-            names.items[names.count++] = lfirst(cell);
-    }
-    return names;
+    foreach (cell, words)
+        appendStringInfo(text, "%s%s", text->len ? " " : "", (const char *)lfirst(cell));
+    return list_make1(text->data);
 }
 
-static void refuse_if_given(const Option *option, const char *other_words)
+/* A seed of one word is kept whatever the stop lists say, but not the "of" in a longer one. */
+static void set_seeds(TextRules *rules, const Option *option, Oid config)
+{
+    if (list_length(option->items) > MAX_TOPICS)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("the option seed_words has %d arrays", list_length(option->items)),
+                errhint("Give at most one for each topic."));
+    List *texts = NIL;
+    List *topics = NIL;
+    List *kept = NIL;
+    const ListCell *array;
+    foreach (array, option->items) {
+        JsonbValue *value = lfirst(array);
+        if (value->type != jbvBinary || json_is_object(value))
+            option_refuse(
+                option, value,
+                "Give an array of words for each topic, as in [[\"refund\", \"invoice\"], "
+                "[], [\"parcel\"]].");
+        const ListCell *seed;
+        foreach (seed, option_items(option, value)) {
+            texts = list_concat(texts, texts_of_seed(option, lfirst(seed), config, rules));
+            check_word_count(option, list_length(texts), MAX_SEED_WORDS, "A few to a topic do.");
+        }
+        while (list_length(topics) < list_length(texts))
+            topics = lappend_int(topics, foreach_current_index(array));
+    }
+    Seeds *seeds = &rules->seeds;
+    *seeds = (Seeds){{palloc(list_length(texts) * sizeof(char *)), list_length(texts)},
+                     palloc(list_length(texts) * sizeof(uint32_t)),
+                     list_length(option->items)};
+    for (int i = 0; i < list_length(texts); i++) {
+        seeds->texts.items[i] = list_nth(texts, i);
+        seeds->topics[i] = list_nth_int(topics, i);
+        if (!rules_use_tokenizer(rules) ||
+            (!strchr(seeds->texts.items[i], ' ') && !is_break(word_of(seeds->texts.items[i]))))
+            kept = lappend(kept, list_nth(texts, i));
+    }
+    rules->kept_words = sorted_without_repeats(kept);
+}
+
+static void refuse_if_given(const Option *option, const char *other_words, const char *suited)
 {
     if (option->given)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("the option \"%s\" has no effect on %s", option->key, other_words),
-                errhint("It is for a text column without the option config. Leave it out."));
+                errhint("It is for %s. Leave it out.", suited));
+}
+
+static void refuse_idle_options(const Option options[TEXT_OPTIONS], const TextRules *rules)
+{
+    bool is_text = rules->form == FORM_TEXT;
+    const char *other_words = is_text ? "the words of a configuration that parses the text itself"
+                                      : "words that are already split";
+    const char *suited = is_text ? "the tokenizer's words" : "a text column";
+    if (!is_text && options[MARKUP].choice == STRIP_MARKUP)
+        refuse_if_given(&options[MARKUP], other_words, suited);
+    if (rules_use_tokenizer(rules))
+        return;
+    refuse_if_given(&options[MIN_LENGTH], other_words, suited);
+    refuse_if_given(&options[FOLD_ACCENTS], other_words, suited);
+    if (options[PHRASES].is_on)
+        refuse_if_given(&options[PHRASES], other_words, suited);
 }
 
 TextRules text_options_rules(const Option options[TEXT_OPTIONS], DocumentForm form)
 {
     Oid config = config_of_option(&options[CONFIG]);
-    TextRules rules = {.form = form,
-                       .config = OidIsValid(config) ? text_to_utf8(config_name(config)) : "",
-                       .min_length = (uint8_t)options[MIN_LENGTH].number,
-                       .folds_accents = options[FOLD_ACCENTS].is_on};
-    if (!rules_use_tokenizer(&rules)) {
-        const char *other_words = form == FORM_TEXT ? "a text search configuration's words"
-                                                    : "words that are already split";
-        refuse_if_given(&options[MIN_LENGTH], other_words);
-        refuse_if_given(&options[FOLD_ACCENTS], other_words);
-    }
-    List *words = language_stop_words(&options[LANGUAGE], rules_use_tokenizer(&rules));
-    words = add_own_stop_words(words, &options[STOP_WORDS], config, &rules);
-    rules.stop_words = sorted_without_repeats(words);
+    bool has_config = OidIsValid(config);
+    TextRules rules = {
+        .form = form,
+        .config = has_config ? text_to_utf8(config_name(config)) : "",
+        .min_length = (uint8_t)options[MIN_LENGTH].number,
+        .folds_accents = options[FOLD_ACCENTS].is_on,
+        /* Later text has to be parsed just as that of the training's tsvectors or stems was. */
+        .strips_markup =
+            options[MARKUP].choice == STRIP_MARKUP && (form == FORM_TEXT || !has_config),
+        .keeps_terms = true,
+        .stems_tokens = form == FORM_TEXT && has_config && config_stems_tokens(config),
+        .folds_by_language = !options[FOLD_ACCENTS].given,
+        .joins_phrases = options[PHRASES].is_on};
+    refuse_idle_options(options, &rules);
+    set_languages(&rules, &options[LANGUAGE]);
+    rules.stop_words = own_stop_words(&options[STOP_WORDS], config, &rules);
+    set_seeds(&rules, &options[SEED_WORDS], config);
     return rules;
 }

@@ -82,8 +82,7 @@ static Bytes train(const char *function, const Call *call)
     TextRules rules;
     asked.columns = take_training_documents(&documents, call, options, &rules);
     asked.pruning = text_options_pruning(options);
-    StringInfo rule_bytes = makeStringInfo();
-    text_rules_encode(&rules, append_space(rule_bytes, text_rules_encode(&rules, NULL)));
+    asked.seeded_topics = rules.seeds.topic_count;
     return row_stream_bytes(job_run(&(JobRequest){
         .function = function,
         .algorithm = ALGORITHM_LDA_TRAIN,
@@ -91,7 +90,7 @@ static Bytes train(const char *function, const Call *call)
         .inputs = {[LDA_DOCUMENTS] = {.table = &documents},
                    [LDA_ALPHA] = {.value = bytes_of_buffer(alpha)},
                    [LDA_OPTIONS] = {.value = {options_text, strlen(options_text)}},
-                   [LDA_RULES] = {.value = bytes_of_buffer(rule_bytes)}},
+                   [LDA_RULES] = {.value = text_rules_bytes(&rules)}},
         .required_roles = "id",
         .result = BYTE_RESULT,
     }));

@@ -39,7 +39,11 @@ static void validate(Bytes bytes)
     TopicModel model = topic_model_from_bytes(bytes);
     const char *settings[] = {model.rules.config, model.options};
     check_utf8(model.words, "a word is not valid UTF-8");
-    check_utf8(model.rules.stop_words, "a stop word is not valid UTF-8");
+    const TextRules *rules = &model.rules;
+    check_utf8(rules->stop_words, "a stop word is not valid UTF-8");
+    for (uint32_t i = 0; i < rules->language_count; i++)
+        check_utf8(rules->languages[i].stop_words, "a stop word is not valid UTF-8");
+    check_utf8(rules->common_words, "a common word is not valid UTF-8");
     check_utf8((Names){settings, COUNT_OF(settings)}, "its options are not valid UTF-8");
     model_value_check_options(&lda_type, model.options);
 }

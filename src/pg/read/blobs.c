@@ -2,7 +2,9 @@
  */
 #include "postgres.h"
 
+#include "catalog/namespace.h"
 #include "common/wkb.h"
+#include "lda/text/markup.h"
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
 #include "pg/bytes.h"
@@ -16,6 +18,8 @@
 
 /* The parser needs some thirty times the size of its text, so a long one is parsed in passages. */
 #define PASSAGE_BYTES ((size_t)1 << 20)
+
+#define CONVERTED_BYTES 256
 
 typedef struct Occurrence {
     int position;
@@ -38,6 +42,40 @@ static Text text_in_utf8(Text text)
         return text;
     const char *utf8 = pg_server_to_any(text.bytes, (int)text.length, PG_UTF8);
     return utf8 == text.bytes ? text : (Text){utf8, strlen(utf8)};
+}
+
+Text text_from_any_bytes(Text bytes)
+{
+    int encoding = GetDatabaseEncoding();
+    bool converts = !database_holds_utf8() && !is_ascii(bytes);
+    Oid conversion = converts ? FindDefaultConversionProc(PG_UTF8, encoding) : InvalidOid;
+    StringInfoData text = {palloc(bytes.length + 1), .maxlen = (int)bytes.length + 1};
+    *text.data = '\0';
+    while (bytes.length > 0) {
+        CHECK_FOR_INTERRUPTS();
+        int length = (int)Min(bytes.length, CONVERTED_BYTES);
+        int taken = pg_encoding_verifymbstr(PG_UTF8, bytes.bytes, length);
+        if (OidIsValid(conversion)) {
+            char converted[CONVERTED_BYTES * MAX_CONVERSION_GROWTH + 1];
+            taken = pg_do_encoding_conversion_buf(
+                conversion, PG_UTF8, encoding, (unsigned char *)bytes.bytes, taken,
+                (unsigned char *)converted, sizeof converted, true);
+            appendStringInfoString(&text, converted);
+        } else {
+            appendBinaryStringInfo(&text, bytes.bytes, taken);
+        }
+        if (taken == 0)
+            appendStringInfoChar(&text, ' ');
+        bytes = (Text){bytes.bytes + Max(taken, 1), bytes.length - Max(taken, 1)};
+    }
+    return (Text){text.data, text.len};
+}
+
+static Text without_markup(Text text)
+{
+    text = text_in_utf8(text);
+    Word clean = strip_markup((Word){text.bytes, text.length}, palloc(text.length), (Patience){0});
+    return text_from_any_bytes((Text){clean.bytes, clean.length});
 }
 
 static void add_word(StringInfo words, Text word)
@@ -155,7 +193,9 @@ Text value_as_blob(const Column *column, Datum datum)
     if (column->kind == COLUMN_UTF8)
         return text_in_utf8(value_as_whole_text(column, datum));
     StringInfo words = makeStringInfo();
-    if (OidIsValid(column->config))
+    if (column->strips_markup)
+        add_parsed(words, column->config, without_markup(value_as_whole_text(column, datum)));
+    else if (OidIsValid(column->config))
         add_parsed(words, column->config, value_as_whole_text(column, datum));
     else if (column->type == TSVECTOROID)
         add_lexemes(words, DatumGetTSVector(datum));

@@ -32,6 +32,12 @@ Text value_as_whole_text(const Column *column, Datum datum);
  */
 Text value_as_blob(const Column *column, Datum datum);
 
+/*
+ * From what should be UTF-8 to a terminated string in the database's encoding, with spaces for
+ * what that cannot hold.
+ */
+Text text_from_any_bytes(Text bytes);
+
 /* Reads the ways in which tables say that a street is one-way. The result is 1 for source to target
  * only, -1 for the other way only, or 0 for both. Anything else is an error. */
 int64 value_as_direction(const Column *column, Datum datum);

@@ -1,4 +1,6 @@
-#include "lda/model/spelling.h"
+#include "lda/text/spelling.h"
+
+#include "lda/text/ascii.h"
 
 /* Code points of Latin-1, and of Greek and Cyrillic letters. */
 enum { MICRO = 0xb5, SHARP_S = 0xdf };
@@ -42,6 +44,16 @@ Word spelling_of_word(Word word, bool folds_accents, char buffer[MAX_SPELLING_BY
         }
     }
     return spelling_of_codes(codes, count, !is_ascii, buffer);
+}
+
+Word without_capitals(Word spelling, char buffer[MAX_SPELLING_BYTES])
+{
+    bool has_capital = false;
+    for (size_t i = 0; i < spelling.length && i < MAX_SPELLING_BYTES; i++) {
+        buffer[i] = in_lower_case(spelling.bytes[i]);
+        has_capital |= is_capital(spelling.bytes[i]);
+    }
+    return has_capital ? (Word){buffer, LESSER(spelling.length, MAX_SPELLING_BYTES)} : spelling;
 }
 
 static bool is_latin_or_greek(uint32_t code)

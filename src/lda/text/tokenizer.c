@@ -1,5 +1,5 @@
 /*
- * The tokenizer, which splits text into words. docs/topics.md gives its rules.
+ * The tokenizer, which splits text into words. docs/text.md gives its rules.
  *
  * A word is a run of letters and digits with at least one letter. It is folded to lower case and
  * composed, by the project's own Unicode tables, so that a model reads text alike on every host and
@@ -11,28 +11,34 @@
  * it is read again a character at a time, into the open word. Words come out in small batches, so
  * that the caller can prefetch their lookups and check for a cancel, however long the document is.
  */
-#include "lda/model/tokenizer.h"
+#include "lda/text/tokenizer.h"
 
 #include <endian.h>
 #include <string.h>
 
+#include "lda/text/terms.h"
+
 #define BATCH_BYTES 16384
 #define MAX_MARGIN_BYTES 80 /* of blanks around a line break within a hyphenated word */
+#define NO_BREAK_SPACE 0xa0
 #define SOFT_HYPHEN 0xad
 #define EACH_BYTE(value) (0x0101010101010101U * (uint64_t)(value))
 
 static void start(Tokenizer *tokenizer, const char *bytes, size_t length, bool is_list)
 {
-    tokenizer->next = bytes;
+    tokenizer->start = tokenizer->next = bytes;
     tokenizer->end = bytes + length;
     tokenizer->is_list = is_list;
     memset(&tokenizer->open, 0, offsetof(OpenWord, codes));
 }
 
-void tokenizer_start_text(Tokenizer *tokenizer, const char *text, size_t length, bool folds_accents)
+void tokenizer_start_text(Tokenizer *tokenizer, const char *text, size_t length,
+                          const TextRules *rules)
 {
     start(tokenizer, text, length, false);
-    tokenizer->folds_accents = folds_accents;
+    tokenizer->folds_accents = rules->folds_accents;
+    tokenizer->keeps_terms = rules->keeps_terms;
+    tokenizer->marks_breaks = rules->joins_phrases;
 }
 
 void tokenizer_start_list(Tokenizer *tokenizer, const char *words, size_t length)
@@ -44,6 +50,22 @@ static inline void add_buffered(Tokenizer *tokenizer, size_t length)
 {
     tokenizer->words[tokenizer->count++] = (Word){tokenizer->buffer + tokenizer->used, length};
     tokenizer->used += length;
+}
+
+/* Blanks and hyphens may be within a phrase, and so may a line's end, but not an empty line. */
+static bool breaks_phrase(const Tokenizer *tokenizer, uint32_t separator, const char *at)
+{
+    if (separator == '\n') {
+        at -= at > tokenizer->start && at[-1] == '\r';
+        return at > tokenizer->start && at[-1] == '\n';
+    }
+    return separator != ' ' && separator != '-' && separator != '\r' && separator != NO_BREAK_SPACE;
+}
+
+static void add_break(Tokenizer *tokenizer)
+{
+    tokenizer->buffer[tokenizer->used] = *BREAK_TOKEN;
+    add_buffered(tokenizer, 1);
 }
 
 static bool is_digit(uint32_t code)
@@ -63,8 +85,11 @@ static void emit_open_word(Tokenizer *tokenizer)
         for (size_t i = 0; i < count && !has_letter; i++)
             has_letter = !is_digit(open->codes[i]) && unicode_kind(open->codes[i]) >= KIND_LETTER;
     }
-    if (!has_letter)
+    if (!has_letter) {
+        if (count > 0 && tokenizer->marks_breaks)
+            add_break(tokenizer);
         return;
+    }
     Word word = spelling_of_codes(open->codes, count, open->needs_composing,
                                   tokenizer->buffer + tokenizer->used);
     if (word.length > 0)
@@ -146,13 +171,33 @@ static bool pass_line_break(Tokenizer *tokenizer, char before_hyphen)
     return true;
 }
 
+/* An underscore between two letters or digits is part of the word. */
+static bool joins_at_underscore(const Tokenizer *tokenizer)
+{
+    const char *next = tokenizer->next;
+    if (!tokenizer->keeps_terms || tokenizer->open.script != KIND_LETTER ||
+        tokenizer->open.pending_apostrophe || next == tokenizer->end)
+        return false;
+    uint32_t code = utf8_read(&next, tokenizer->end);
+    return is_digit(code) || (code | 0x20) - 'a' < 26 || unicode_kind(code) == KIND_LETTER;
+}
+
+static inline void add_separator(Tokenizer *tokenizer, uint32_t code, const char *at)
+{
+    if (tokenizer->open.script != KIND_SEPARATOR)
+        close_word(tokenizer);
+    if (tokenizer->marks_breaks && breaks_phrase(tokenizer, code, at))
+        add_break(tokenizer);
+}
+
 static inline void add_folded(Tokenizer *tokenizer, uint32_t code, CharInfo info, const char *at)
 {
     OpenWord *open = &tokenizer->open;
     if (info.kind >= KIND_DIGIT) {
         add_letter_or_digit(tokenizer, code, info);
     } else if (open->script == KIND_SEPARATOR) {
-        return;
+        if (info.kind == KIND_SEPARATOR)
+            add_separator(tokenizer, code, at);
     } else if (info.kind == KIND_IGNORED) {
         if (code == SOFT_HYPHEN)
             pass_line_break(tokenizer, '\0');
@@ -161,8 +206,10 @@ static inline void add_folded(Tokenizer *tokenizer, uint32_t code, CharInfo info
             append(open, code, info);
     } else if (code == '\'' && open->script == KIND_LETTER && !open->pending_apostrophe) {
         open->pending_apostrophe = true;
+    } else if (code == '_' && joins_at_underscore(tokenizer)) {
+        append(open, code, (CharInfo){0});
     } else if (code != '-' || !pass_line_break(tokenizer, at[-1])) {
-        close_word(tokenizer);
+        add_separator(tokenizer, code, at);
     }
 }
 
@@ -236,25 +283,46 @@ static inline size_t copy_ascii_run(const char *next, const char *end, char *to,
     return length;
 }
 
-/* Stops when the batch is full, or before something that needs the open word. */
-static void read_ascii_words(Tokenizer *tokenizer, const char *limit)
+/*
+ * Stops when the batch is full, or before something that needs the open word. `marks_breaks` is a
+ * constant, so that the usual text does not pay for it.
+ */
+static inline __attribute__((always_inline)) void
+read_ascii_words(Tokenizer *tokenizer, const char *limit, bool marks_breaks)
 {
     const char *next = tokenizer->next;
     const char *end = tokenizer->end;
     char *to = tokenizer->buffer + tokenizer->used;
     size_t count = tokenizer->count;
+    const bool keeps_terms = tokenizer->keeps_terms;
     while (next < limit && count < BATCH_WORDS) {
         bool has_letter;
         size_t length = copy_ascii_run(next, end, to, &has_letter);
         bool is_last = next + length == end;
         uint8_t after = is_last ? ' ' : next[length];
-        bool may_go_on = after == '\'' || (after == '-' && next + length + 1 < end &&
-                                           (uint8_t)next[length + 1] <= ' ');
+        if (may_begin_term(next, length, after) && keeps_terms) {
+            TermSpan term = read_term((Word){tokenizer->start, end - tokenizer->start},
+                                      (Word){next, length}, to);
+            if (term.read > 0) {
+                tokenizer->words[count++] = (Word){to, term.written};
+                to += term.written;
+                next += term.read;
+                continue;
+            }
+        }
+        bool may_go_on =
+            after == '\'' || after == '_' ||
+            (after == '-' && next + length + 1 < end && (uint8_t)next[length + 1] <= ' ');
         if (after >= 0x80 || length > MAX_TOKEN_CHARACTERS || (may_go_on && length > 0))
             break;
         tokenizer->words[count] = (Word){to, length};
         count += has_letter;
         to += has_letter ? length : 0;
+        if (marks_breaks &&
+            ((length > 0 && !has_letter) || breaks_phrase(tokenizer, after, next + length))) {
+            *to = *BREAK_TOKEN;
+            tokenizer->words[count++] = (Word){to++, 1};
+        }
         next += length + !is_last;
     }
     tokenizer->next = next;
@@ -266,7 +334,10 @@ static void read_text(Tokenizer *tokenizer, const char *limit)
 {
     while (tokenizer->next < limit && tokenizer->count < BATCH_WORDS) {
         if (tokenizer->open.script == KIND_SEPARATOR && (uint8_t)*tokenizer->next < 0x80) {
-            read_ascii_words(tokenizer, limit);
+            if (tokenizer->marks_breaks)
+                read_ascii_words(tokenizer, limit, true);
+            else
+                read_ascii_words(tokenizer, limit, false);
             if (tokenizer->next >= limit || tokenizer->count >= BATCH_WORDS)
                 break;
         }

@@ -1,4 +1,4 @@
-#include "lda/model/word_filter.h"
+#include "lda/text/word_filter.h"
 
 #include <string.h>
 
@@ -6,7 +6,7 @@
 
 static bool is_stop_word(const WordFilter *filter, Word word)
 {
-    return word_table_find(&filter->stop_words, word) != NO_WORD;
+    return word_table_has(&filter->stop_words, word);
 }
 
 /* Each stop word goes in twice: as it is spelled, and as its key. */
@@ -17,16 +17,16 @@ static bool add_spellings(WordFilter *filter, const TextRules *rules, const Aren
     size_t bytes = 1;
     for (uint32_t i = 0; i < given.count; i++) {
         allow_cancel();
-        Word word = {given.items[i], strlen(given.items[i])};
+        Word word = word_of(given.items[i]);
         bytes += 2 * spelling_of_word(word, rules->folds_accents, buffer).length;
     }
     char *next = ARENA_ARRAY(arena, char, bytes);
     for (uint32_t i = 0; next && i < given.count; i++) {
         allow_cancel();
-        Word word = {given.items[i], strlen(given.items[i])};
+        Word word = word_of(given.items[i]);
         Word spelling = without_possessive(spelling_of_word(word, rules->folds_accents, buffer));
         spelling.bytes = memcpy(next, buffer, spelling.length);
-        Word key = key_of_spelling(spelling, rules->folds_accents, next + spelling.length);
+        Word key = key_of_spelling(spelling, rules_usually_fold(rules), next + spelling.length);
         word_table_add(&filter->stop_words, spelling, 0);
         word_table_add(&filter->stop_words, key, 0);
         next += spelling.length + key.length;
@@ -40,17 +40,10 @@ bool word_filter_build(WordFilter *filter, const TextRules *rules, const Arena *
     Names given = rules->stop_words;
     *filter = (WordFilter){.takes_spellings = rules_use_tokenizer(rules),
                            .min_length = rules->min_length};
-    if (given.count == 0)
-        return true;
-    if (!word_table_create(&filter->stop_words, 2 * (size_t)given.count, arena))
-        return false;
-    if (filter->takes_spellings)
-        return add_spellings(filter, rules, arena);
-    for (uint32_t i = 0; i < given.count; i++) {
-        allow_cancel();
-        word_table_add(&filter->stop_words, (Word){given.items[i], strlen(given.items[i])}, 0);
-    }
-    return true;
+    if (!filter->takes_spellings || given.count == 0)
+        return word_table_of_names(&filter->stop_words, given, arena);
+    return word_table_create(&filter->stop_words, 2 * (size_t)given.count, arena) &&
+           add_spellings(filter, rules, arena);
 }
 
 static bool ends_with(Word word, const char *ending)
@@ -100,6 +93,13 @@ static Word without_contraction(const WordFilter *filter, Word word)
     if (stem.length == word.length && is_elided(filter, (Word){word.bytes, head}))
         return (Word){apostrophe + 1, word.length - head - 1};
     return stem;
+}
+
+Word without_contractions(const WordFilter *filter, Word word)
+{
+    for (size_t length = SIZE_MAX; word.length < length; word = without_contraction(filter, word))
+        length = word.length;
+    return word;
 }
 
 static bool is_long_enough(const WordFilter *filter, Word word)

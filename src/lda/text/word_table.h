@@ -3,7 +3,7 @@
 
 #include "common/arena.h"
 #include "common/hash.h"
-#include "lda/model/spelling.h"
+#include "lda/text/spelling.h"
 
 #define NO_WORD UINT32_MAX
 
@@ -33,5 +33,16 @@ void word_slot_fill(WordSlot *slot, Word word, uint64_t hash, uint32_t number);
 bool word_table_create(WordTable *table, size_t max_words, const Arena *arena);
 void word_table_add(WordTable *table, Word word, uint32_t number);
 
+/* The same, but the last stays. */
+void word_table_put(WordTable *table, Word word, uint32_t number);
+
+/* A table of the names' places. It stays zeroed if there are none. */
+bool word_table_of_names(WordTable *table, Names names, const Arena *arena);
+
 /* NO_WORD if it is not there, or the table is still zeroed. */
 uint32_t word_table_find(const WordTable *table, Word word);
+
+static inline bool word_table_has(const WordTable *table, Word word)
+{
+    return word_table_find(table, word) != NO_WORD;
+}

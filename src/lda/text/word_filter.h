@@ -1,8 +1,8 @@
 /* Drops the tokens that should not be words: stop words, their contractions, and short ones. */
 #pragma once
 
-#include "lda/model/text_rules.h"
-#include "lda/model/word_table.h"
+#include "lda/text/text_rules.h"
+#include "lda/text/word_table.h"
 
 typedef struct WordFilter {
     WordTable stop_words;
@@ -16,3 +16,6 @@ bool word_filter_build(WordFilter *filter, const TextRules *rules, const Arena *
 
 /* Returns the part of the token that is a word, which is empty if there is none. */
 Word word_filter_apply(const WordFilter *filter, Word token);
+
+/* Only takes off the stop words that an apostrophe ties to the word. */
+Word without_contractions(const WordFilter *filter, Word word);

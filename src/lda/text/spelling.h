@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <string.h>
+
 #include "common/unicode.h"
 
 #define MAX_TOKEN_CHARACTERS 64
@@ -14,6 +16,16 @@ typedef struct Word {
     size_t length;
 } Word;
 
+static inline Word word_of(const char *text)
+{
+    return (Word){text, strlen(text)};
+}
+
+static inline bool words_are_equal(Word a, Word b)
+{
+    return a.length == b.length && memcmp(a.bytes, b.bytes, a.length) == 0;
+}
+
 /* The spelling of folded code points. It is empty if it would be too long. */
 Word spelling_of_codes(const uint32_t *codes, size_t count, bool needs_composing,
                        char buffer[MAX_SPELLING_BYTES]);
@@ -22,6 +34,9 @@ Word spelling_of_codes(const uint32_t *codes, size_t count, bool needs_composing
  * The spelling of a word that is not to be split. It is empty if the word is too long or not UTF-8.
  */
 Word spelling_of_word(Word word, bool folds_accents, char buffer[MAX_SPELLING_BYTES]);
+
+/* The tokenizer leaves acronyms in capitals. A spelling without any is returned as it is. */
+Word without_capitals(Word spelling, char buffer[MAX_SPELLING_BYTES]);
 
 /* A key is never longer than its spelling. */
 Word key_of_spelling(Word spelling, bool folds_accents, char *buffer);

@@ -1,7 +1,9 @@
-#include "lda/model/word_table.h"
+#include "lda/text/word_table.h"
 
 #include <string.h>
 #include <sys/random.h>
+
+#include "common/cancel.h"
 
 #define TAG_SHIFT 48
 
@@ -43,14 +45,36 @@ bool word_table_create(WordTable *table, size_t max_words, const Arena *arena)
     return table->slots != NULL;
 }
 
-void word_table_add(WordTable *table, Word word, uint32_t number)
+static void enter(WordTable *table, Word word, uint32_t number, bool replaces)
 {
     if (word.length == 0 || word.length > UINT16_MAX)
         return;
     uint64_t hash = word_hash(table->secret, word);
     WordSlot *slot = word_slot(table, word, hash);
-    if (!slot->bytes)
+    if (!slot->bytes || replaces)
         word_slot_fill(slot, word, hash, number);
+}
+
+void word_table_add(WordTable *table, Word word, uint32_t number)
+{
+    enter(table, word, number, false);
+}
+
+void word_table_put(WordTable *table, Word word, uint32_t number)
+{
+    enter(table, word, number, true);
+}
+
+bool word_table_of_names(WordTable *table, Names names, const Arena *arena)
+{
+    *table = (WordTable){0};
+    if (names.count > 0 && !word_table_create(table, names.count, arena))
+        return false;
+    for (uint32_t place = 0; place < names.count; place++) {
+        allow_cancel();
+        word_table_add(table, word_of(names.items[place]), place);
+    }
+    return true;
 }
 
 uint32_t word_table_find(const WordTable *table, Word word)

@@ -1,0 +1,33 @@
+/* Recognizes a document's languages by its stop words (see languages.c). */
+#pragma once
+
+#include "lda/text/text_rules.h"
+
+/* Fewer different stop words than this may be chance. */
+#define LEAST_SIGNS 3
+
+/* What a word is to the stop lists. */
+typedef struct WordClass {
+    LanguageSet stop_in;
+    uint8_t print;   /* a hash of its spelling, to tell one stop word from another */
+    bool is_sign;    /* it is a stop word that shows a language */
+    bool is_dropped; /* in every language */
+    bool is_break;   /* it stands for punctuation, which no phrase spans */
+} WordClass;
+
+typedef struct DocumentLanguages {
+    LanguageSet set;
+    bool is_recognized; /* otherwise the set is of the usual ones */
+    bool folds_accents;
+} DocumentLanguages;
+
+/* Each token is a place in `classes`. */
+DocumentLanguages languages_of_document(const TextRules *rules, const WordClass *classes,
+                                        const uint32_t *tokens, size_t count);
+
+/*
+ * Removes the stop words of these languages, and returns how many tokens are left. With a
+ * `break_token` other than NO_WORD, it puts that in their place instead.
+ */
+size_t drop_stop_words(LanguageSet languages, const WordClass *classes, uint32_t break_token,
+                       uint32_t *tokens, size_t count);

@@ -1,0 +1,16 @@
+/* Finds a model's words in a document. Once built, it is only read, by any number of threads. */
+#pragma once
+
+#include "lda/text/reading.h"
+
+typedef struct Lexicon Lexicon;
+
+/* Returns NULL for lack of memory. It keeps pointers into the words. */
+Lexicon *lexicon_build(const Reading *reading, Names words, const Arena *arena);
+
+/*
+ * Gives a word's number in the model, or NO_WORD. With `is_token`, the word is what reading_word
+ * leaves of a token. Otherwise it came already split. `folds_accents` is the document's.
+ */
+uint32_t lexicon_find(const Lexicon *lexicon, const Reading *reading, Word word, bool is_token,
+                      bool folds_accents);

@@ -1,0 +1,316 @@
+/*
+ * Takes the text out of mail, a line at a time.
+ *
+ * People store whole messages, bodies without their headers, and replies that quote both. So this
+ * does not parse MIME from the top. It knows each part by its own shape, wherever that is: a block
+ * of headers, a boundary, or lines of base64 or uuencode. Headers only say how to read the part
+ * that follows them. Whatever has none of these shapes is kept, so no prose can be lost to a
+ * header that is wrong.
+ */
+#include "lda/text/transfer.h"
+
+#define MAX_HEADER_NAME_BYTES 60
+#define HEADERS_AHEAD 8 /* a second known header is among so many after the first */
+#define BOUNDARIES 4    /* parts are hardly ever nested deeper */
+#define MAX_BOUNDARY_BYTES 72
+#define LEAST_BASE64_LINE 60
+
+static const char known_headers[] =
+    " from to cc bcc date sent subject received references sender importance organization lines "
+    "newsgroups path precedence status attachments keywords distribution xref von an gesendet "
+    "betreff datum ";
+
+typedef enum Encoding { PLAIN, QUOTED_PRINTABLE, BASE64 } Encoding;
+
+typedef struct Mail {
+    Scan scan;
+    const char *text;  /* its first byte */
+    const char *prose; /* from here to scan.next, lines wait to be copied */
+    bool looks_quoted;
+    Encoding encoding; /* of the part at hand */
+    bool is_text;      /* that part is, and is no attachment */
+    Word boundaries[BOUNDARIES];
+    unsigned boundary_count;
+} Mail;
+
+static const char *next_line(const char *line, const char *end)
+{
+    const char *last = memchr(line, '\n', end - line);
+    return last ? last + 1 : end;
+}
+
+/* Without the marks of a quotation before it, and the blanks at both ends. */
+static Word content_of(const char *line, const char *after)
+{
+    while (line < after && (is_blank(*line) || *line == '>'))
+        line++;
+    while (after > line && is_blank(after[-1]))
+        after--;
+    return (Word){line, after - line};
+}
+
+static Word content_at(const char *line, const char *end)
+{
+    return content_of(line, next_line(line, end));
+}
+
+static bool starts(Word word, const char *prefix)
+{
+    return begins_with(word.bytes, word.bytes + word.length, prefix);
+}
+
+static void copy_prose(Mail *mail)
+{
+    Scan *scan = &mail->scan;
+    Word prose = {mail->prose, scan->next - mail->prose};
+    if (mail->looks_quoted || mail->encoding == QUOTED_PRINTABLE) {
+        scan->to = decode_quoted_printable(prose, scan->to);
+    } else {
+        cancellable_copy(scan->to, prose.bytes, prose.length);
+        scan->to += prose.length;
+    }
+    mail->prose = scan->next;
+}
+
+static bool drop_until(Mail *mail, const char *until)
+{
+    copy_prose(mail);
+    scan_skip_to(&mail->scan, until);
+    mail->prose = until;
+    return true;
+}
+
+/* It is empty if the line is no header. */
+static Word header_name(Word line)
+{
+    size_t length = 0;
+    while (length < LESSER(line.length, MAX_HEADER_NAME_BYTES) &&
+           (is_alphanumeric(line.bytes[length]) || line.bytes[length] == '-'))
+        length++;
+    bool is_header = length < line.length && line.bytes[length] == ':';
+    return (Word){line.bytes, is_header ? length : 0};
+}
+
+static bool is_known_header(Word name)
+{
+    return name.length > 0 &&
+           (memchr(name.bytes + 1, '-', name.length - 1) || is_among(name, known_headers));
+}
+
+/* A line that begins with a blank goes on with the header above it. */
+static const char *after_header(const char *line, const char *end)
+{
+    const char *first = line;
+    for (line = next_line(line, end); line < end && !is_blank(*first) && is_blank(*line);
+         line = next_line(line, end)) {
+        allow_cancel();
+        if (content_at(line, end).length == 0)
+            break;
+    }
+    return line;
+}
+
+/* One line such as "Date: tomorrow" or "Follow-up: none" is prose, and two may be. */
+static bool begins_headers(const char *line, const char *end)
+{
+    int known = 0;
+    bool is_mail = false;
+    for (int i = 0; i < HEADERS_AHEAD && line < end; i++, line = after_header(line, end)) {
+        Word name = header_name(content_at(line, end));
+        if (name.length == 0 || (i == 0 && !is_known_header(name)))
+            return false;
+        known += is_known_header(name);
+        is_mail |= is_among(name, " from subject received von message-id mime-version ");
+        if ((known >= 2 && is_mail) ||
+            is_among(name, " content-type content-transfer-encoding content-disposition "))
+            return true;
+    }
+    return false;
+}
+
+/* "Re:" and its like are not words of the subject. */
+static void copy_subject(Mail *mail, Word value)
+{
+    for (Word mark; is_among(mark = header_name(value), " re fw fwd aw wg ");)
+        value = content_of(mark.bytes + mark.length + 1, value.bytes + value.length);
+    mail->scan.to = decode_header(value, mail->scan.to);
+    *mail->scan.to++ = '|';
+}
+
+static void read_header(Mail *mail, Word name, Word value)
+{
+    if (is_among(name, " subject betreff "))
+        copy_subject(mail, value);
+    else if (is_among(name, " content-type "))
+        mail->is_text &= starts(value, "text/plain") || starts(value, "text/html");
+    else if (is_among(name, " content-disposition "))
+        mail->is_text &= !starts(value, "attachment");
+    else if (is_among(name, " content-transfer-encoding "))
+        mail->encoding = starts(value, "base64")             ? BASE64
+                         : starts(value, "quoted-printable") ? QUOTED_PRINTABLE
+                                                             : PLAIN;
+}
+
+/* A line with another name, such as a ticket's "Description:", is kept. */
+static bool pass_headers(Mail *mail)
+{
+    Scan *scan = &mail->scan;
+    if (!begins_headers(scan->next, scan->end))
+        return false;
+    copy_prose(mail);
+    bool begins_part = false;
+    for (Word name; scan_goes_on(scan) &&
+                    (name = header_name(content_at(scan->next, scan->end))).length > 0;) {
+        const char *after = after_header(scan->next, scan->end);
+        if (!is_known_header(name)) {
+            scan->next = after;
+            copy_prose(mail);
+            continue;
+        }
+        if (starts(name, "content-") && !begins_part) {
+            begins_part = mail->is_text = true;
+            mail->encoding = PLAIN;
+        }
+        drop_until(mail, after);
+        read_header(mail, name, content_of(name.bytes + name.length + 1, after));
+    }
+    return true;
+}
+
+static bool is_boundary(Mail *mail, Word line, const char *after)
+{
+    for (unsigned i = 0; i < LESSER(mail->boundary_count, BOUNDARIES); i++) {
+        Word known = mail->boundaries[i];
+        if (line.length >= known.length && line.length <= known.length + strlen("--") &&
+            memcmp(line.bytes, known.bytes, known.length) == 0)
+            return true;
+    }
+    if (line.length > MAX_BOUNDARY_BYTES || !starts(content_at(after, mail->scan.end), "content-"))
+        return false;
+    mail->boundaries[mail->boundary_count++ % BOUNDARIES] = line;
+    return true;
+}
+
+/* A boundary, the armour of a signature, or the like of "-----Original Message-----". */
+static bool pass_rule(Mail *mail, Word line, const char *after)
+{
+    if (is_boundary(mail, line, after)) {
+        drop_until(mail, after);
+        mail->encoding = PLAIN;
+        return true;
+    }
+    bool is_closed = line.bytes[line.length - 1] == '-';
+    return is_closed &&
+           (starts(line, "-----begin ") || starts(line, "-----end ") ||
+            begins_headers(after, mail->scan.end)) &&
+           drop_until(mail, after);
+}
+
+static bool is_base64_line(Word line)
+{
+    while (line.length > 0 && line.bytes[line.length - 1] == '=')
+        line.length--;
+    for (size_t i = 0; i < line.length; i++)
+        if (!is_base64_digit(line.bytes[i]))
+            return false;
+    return line.length > 0;
+}
+
+/* Every line has the length of the first, but for the last. */
+static const char *after_base64(const char *line, const char *end, size_t length)
+{
+    for (size_t last = length; line < end && last == length; line = next_line(line, end)) {
+        allow_cancel();
+        Word content = content_at(line, end);
+        last = content.length;
+        if (last > length || (last < length && last % 4 != 0) || !is_base64_line(content))
+            break;
+    }
+    return line;
+}
+
+static bool pass_base64(Mail *mail, Word line, const char *after)
+{
+    Scan *scan = &mail->scan;
+    bool is_announced = mail->encoding == BASE64;
+    if ((line.length < LEAST_BASE64_LINE && !is_announced) || !is_base64_line(line))
+        return false;
+    /* A file's first line is often mostly zeros, which do not look random. */
+    Word second = content_at(after, scan->end);
+    if (!is_announced && !looks_encoded(line) &&
+        (second.length != line.length || !is_base64_line(second)))
+        return false;
+    const char *until = after_base64(scan->next, scan->end, line.length);
+    if (!is_announced || !mail->is_text)
+        return drop_until(mail, until);
+    copy_prose(mail);
+    scan->to = decode_base64((Word){scan->next, until - scan->next}, scan->to);
+    scan->next = mail->prose = until;
+    mail->encoding = PLAIN;
+    return true;
+}
+
+/* A line of uuencode has no small letter. */
+static bool is_uuencoded(Word line)
+{
+    for (size_t i = 0; i < line.length; i++)
+        if (line.bytes[i] < ' ' || line.bytes[i] > '`')
+            return false;
+    return true;
+}
+
+static bool pass_uuencoded(Mail *mail, Word line, const char *after)
+{
+    const char *end = mail->scan.end;
+    const char *mode = line.bytes + strlen("begin ");
+    if (line.length <= strlen("begin 644 ") || !is_ascii_digit(mode[0]) ||
+        !is_ascii_digit(mode[1]) || !is_ascii_digit(mode[2]))
+        return false;
+    const char *until = after;
+    for (Word data; until < end && (data = content_at(until, end)).length > 0 && is_uuencoded(data);
+         until = next_line(until, end))
+        allow_cancel();
+    if (until == after)
+        return false;
+    Word last = content_at(until, end);
+    return drop_until(mail, is_among(last, " end ") ? next_line(until, end) : until);
+}
+
+/* What a mailbox puts before a message, and what a mail program puts before its parts. */
+static bool is_preamble(const Mail *mail, Word line, const char *after)
+{
+    return (line.bytes == mail->text && starts(line, "from ") &&
+            memchr(line.bytes, ':', line.length) && begins_headers(after, mail->scan.end)) ||
+           starts(line, "this is a multi-part message in mime") ||
+           starts(line, "this is a multipart message in mime") ||
+           starts(line, "this message is in mime format");
+}
+
+static bool pass_line(Mail *mail, Word line, const char *after)
+{
+    if (starts(line, "--"))
+        return pass_rule(mail, line, after);
+    if (starts(line, "begin "))
+        return pass_uuencoded(mail, line, after);
+    if (is_preamble(mail, line, after))
+        return drop_until(mail, after);
+    return header_name(line).length > 0 ? pass_headers(mail) : pass_base64(mail, line, after);
+}
+
+Word strip_mail(Word text, char *to, Patience patience)
+{
+    Mail mail = {scan_start(text, to, patience), text.bytes, text.bytes,
+                 .looks_quoted = looks_quoted_printable(text)};
+    Scan *scan = &mail.scan;
+    while (scan_goes_on(scan)) {
+        const char *after = next_line(scan->next, scan->end);
+        Word line = content_of(scan->next, after);
+        if (line.length == 0 || !pass_line(&mail, line, after))
+            scan->next = after;
+    }
+    /* Most texts are no mail, and need no copy. */
+    if (mail.prose == text.bytes && !mail.looks_quoted)
+        return text;
+    copy_prose(&mail);
+    return (Word){to, scan->to - to};
+}

@@ -1,0 +1,16 @@
+/* Removes from a text what a reader of it would not take for words. docs/text.md has the rules. */
+#pragma once
+
+#include "lda/text/spelling.h"
+
+/* Lets the engine stop within a long text. A backend is cancelled by allow_cancel instead. */
+typedef struct Patience {
+    bool (*lasts)(void *context); /* or NULL */
+    void *context;
+} Patience;
+
+/*
+ * Returns the clean text, in `to`, which has room for as many bytes as the text. Any bytes will do,
+ * and the time is linear. It ends early if the patience does.
+ */
+Word strip_markup(Word text, char *to, Patience patience);

@@ -1,0 +1,203 @@
+/*
+ * The languages that are recognized, and their stop words.
+ *
+ * PostgreSQL's lists are made for search, where a word too many costs little. In a topic it takes
+ * the place of a word that says something. So these add the auxiliaries, prepositions, and the
+ * verbs and adverbs that go with any subject. A model stores its lists, so they may change.
+ *
+ * Chinese and Japanese are read as overlapping pairs of characters. In their lists, "*" stands for
+ * any other character, since a pair with a particle in it is seldom a word.
+ */
+#include "postgres.h"
+
+#include "pg/lda/stop_lists.h"
+
+static const char english[] =
+    "would could might must may shall ought cannot upon unto onto within without among amongst "
+    "amid toward towards across along around behind beside besides beyond despite except like "
+    "near per since throughout till unless unlike via whether although though however moreover "
+    "furthermore nevertheless nonetheless therefore thus hence otherwise instead meanwhile yet "
+    "also either neither else even ever never always often sometimes already still almost enough "
+    "quite rather really much many several various every another others anyone anything anybody "
+    "anywhere everyone everything everybody everywhere someone something somebody somewhere "
+    "somehow somewhat nobody none nothing nowhere whatever whenever wherever whichever whoever "
+    "whose whereas whereby wherein whereof whilst hereby herein hereafter heretofore hitherto "
+    "thereby therein thereof thereto thereon thereafter therefrom us oneself thou thee thy ye "
+    "hath ones last next less least well far away back ago soon today together perhaps maybe "
+    "indeed especially probably actually simply merely nearly mostly usually able according "
+    "regarding concerning including get gets got getting gotten go goes going gone went come "
+    "comes came coming make makes made making take takes took taken taking give gives gave given "
+    "put let say says said saying tell told know knew known think thought see seen seem seems "
+    "seemed want wants wanted become becomes became done use used uses using thing things way "
+    "lot yes yeah ok okay oh please thank thanks hi dear regards mr mrs ms etc e.g. i.e. a.m. "
+    "p.m. vs ll ve re th dont didnt doesnt cant isnt im ive ";
+
+static const char german[] =
+    "dass sodass wurde wurden worden sei seien wäre wären gebe gibt gab geben hätte hätten hast "
+    "gehabt kannst konnte konnten könne könnten müssen müsse mussten müsste müssten sollen solle "
+    "sollten sollt darf dürfen dürfe durfte dürfte dürften mag möchte möchten wolle wollten "
+    "lässt lassen ließ macht gemacht geht gehen ging kommt kommen kam steht stehen liegt bleibt "
+    "sagt sagte sagen gesagt heißt hieß mehr weniger wenig wenige viele vielen vieles mehrere "
+    "mehreren beide beiden seit rund etwa bereits sowie sowohl laut beim ans aufs fürs ums zwei "
+    "drei vier fünf sechs sieben acht neun zehn elf zwölf erst erste ersten erster erstes zweite "
+    "zweiten dritte dritten letzte letzten nächste nächsten neue neuen neuer neues neu weitere "
+    "weiteren weiterer weiteres weiterhin eigene eigenen vergangenen schon immer nie niemals oft "
+    "heute gestern damals derzeit bisher bislang zuvor zuletzt zunächst später bald eben gerade "
+    "ganz gar kaum fast knapp eher wohl vielleicht eigentlich natürlich wirklich einfach "
+    "besonders insbesondere insgesamt jedoch allerdings dennoch trotz trotzdem obwohl zudem "
+    "außerdem ebenfalls ebenso deshalb daher darum deswegen somit demnach jedenfalls nämlich "
+    "zumindest mindestens sogar je ja nein mal gut dabei dafür dagegen danach daran darauf "
+    "daraus darin darüber darunter davon davor dadurch hierbei hierfür wer wen wem wessen warum "
+    "wann wobei wodurch womit worauf weshalb deren denen jemand niemand ab außer außerhalb "
+    "innerhalb gegenüber hinaus her neben wegen aufgrund statt anstatt per pro bzw usw etc ca "
+    "z.b. d.h. u.a. bevor nachdem sobald solange falls weder entweder zurück zusammen weit lange "
+    "gleich genau teilweise jeweils beispielsweise inzwischen mittlerweile all unsere unserer "
+    "unserem unseren unseres hingegen überhaupt gekommen gegeben geworden zufolge offenbar meist "
+    "meiste meisten tun tut getan durchaus ohnehin sicherlich dazwischen danke bitte drin erneut "
+    "erstmals lediglich einst gleichzeitig ziemlich völlig überall irgendwie halt eh hinzu "
+    "heraus voraus vorbei wiederum bringen bringt gebracht liegen stehe gehe komme ";
+
+static const char french[] =
+    "les ils elles cet cette ceci cela ça celui celle ceux celles leurs dont où quel quelle "
+    "quels quelles quoi lequel laquelle lesquels lesquelles si sans sous chez entre vers dès "
+    "depuis avant après pendant selon contre parmi comme car donc or ni puis alors ainsi aussi "
+    "encore déjà toujours jamais très trop plus moins peu beaucoup bien tout tous toute toutes "
+    "autre autres mêmes chaque plusieurs quelque quelques certains certaines aucun aucune tel "
+    "telle tels telles être avoir faire fait font peut peuvent pouvez pouvoir pourrait doit "
+    "doivent devez faut va vont dit ici là non oui quand lorsque lors parce puisque cependant "
+    "toutefois pourtant également notamment seulement afin deux trois jusque ";
+
+static const char spanish[] =
+    "ser haber hacer hace hizo puede pueden podría debe deben va van dijo dice según tras hacia "
+    "mediante aunque sino pues mientras además así aún aquí allí ahora hoy siempre nunca solo "
+    "sólo tan cada cualquier varios varias toda todas mismo misma mismos mismas menos bien luego "
+    "entonces después dos tres vez veces sido siendo cuál cómo dónde cuándo aquel aquella "
+    "aquellos ";
+
+static const char italian[] =
+    "essere avere fare fatto stato stata stati state può possono deve devono ogni altro altra "
+    "altri altre tutta tutte molto molti molte poco meno già ancora sempre mai ora poi dopo "
+    "prima così però quindi mentre quando senza verso oltre fra presso secondo solo proprio "
+    "stesso stessa qualche alcuni alcune quali cosa ciò qui là due tre viene vengono ";
+
+static const char portuguese[] =
+    "é ser ter fazer faz pode podem deve devem vai disse sido sendo sobre após desde contra "
+    "durante onde porque pois porém então assim ainda apenas sempre nunca agora aqui cada todo "
+    "toda todos todas outro outra outros outras muitos muitas mesma menos bem além desta deste "
+    "dessa desse nesta neste nessa nesse uns umas dois duas três vez ";
+
+static const char dutch[] =
+    "we jij jullie hen welke elke alle beide enkele weinig wel pas even erg heel echt alleen "
+    "steeds weer vaak nooit zoals zodat terwijl hoewel echter volgens tijdens sinds tussen "
+    "binnen via waarom waarin waarbij daarom daarna zullen zouden moeten mogen mag gaan gaat "
+    "komt komen maken hadden werden twee drie ";
+
+static const char russian[] =
+    "это этих этим эта которые который которая которое которых которой котором также ещё её всё "
+    "своих своей свои свой своего является очень однако поэтому кроме среди около будут могут "
+    "должен должны ";
+
+static const char swedish[] =
+    "också även bara mer mest andra ska skall kommer får finns enligt genom samt både eftersom "
+    "två ";
+
+static const char danish[] =
+    "kan må bare mere mest andre kun så hvordan fordi mellem samt både ifølge får kommer ";
+
+static const char norwegian[] = "må mer mest andre får kommer ifølge gjennom samt blant fikk sier ";
+
+static const char finnish[] =
+    "myös vain jo vielä sitten hyvin kuitenkin kaikki voi voidaan eli jälkeen aikana ";
+
+static const char turkish[] =
+    "bir olarak olan oldu olduğu kadar sonra önce göre var yok değil ancak ben sen onun bunu ";
+
+static const char polish[] =
+    "się na nie do to że jest jak co ale po od za przez dla czy tak tylko już jego jej ich go mu "
+    "je są był była było były być będzie może można oraz lub albo ani także również jednak więc "
+    "bo gdy kiedy gdzie jeśli aby żeby który która które którego której których którym ten ta te "
+    "tego tej tych tym przy pod nad przed bez między ze we ja ty on ona ono my wy oni mnie mi "
+    "jeszcze bardzo tu tam ma mają ";
+
+static const char czech[] =
+    "se na je že to do ve ze za od po pro při před pod nad bez mezi ale nebo ani jak jako když "
+    "aby protože pokud než tak také jen již už ještě není jsou jsem jsme byl byla bylo byly být "
+    "bude by má mají může který která které kteří kterou ten ta tento tato toto této tím jeho "
+    "její jejich své si co kde podle však ";
+
+static const char romanian[] =
+    "și şi în de la cu pe din pentru că să nu se este sunt era fost fi are au am un unei unui al "
+    "ale ai lui lor care ce cel cea cei cele acest această aceste acesta mai dar sau iar ca când "
+    "dacă după prin până între fără despre foarte doar va vor poate el ea ei noi ";
+
+static const char indonesian[] =
+    "yang dan di ke dari untuk dengan pada dalam ini itu adalah tidak akan atau juga oleh "
+    "sebagai karena jika tetapi namun sudah telah bisa dapat harus ada saya anda kami kita "
+    "mereka ia dia tersebut lebih hanya saat setelah secara seperti bahwa para sebuah semua ";
+
+static const char greek[] =
+    "και το να του της την τη τον των τα οι τους τις σε στο στη στην στον στα στις στους με για "
+    "από που δεν θα είναι ήταν έχει έχουν ότι ως αλλά αν όπως όταν μετά κατά προς ένα μια ένας "
+    "αυτό αυτή αυτά μας σας μου πιο πολύ ";
+
+static const char arabic[] =
+    "في من على إلى عن أن إن أو لا ما لم لن قد مع هذا هذه ذلك تلك التي الذي الذين هو هي هم كان "
+    "كانت يكون كل بعد قبل بين حتى إذا ثم كما عند غير أي وقد وفي ومن به بها له لها فيه ";
+
+static const char chinese[] =
+    "的 的* *的 了 了* *了 是 是* *是 在 在* *在 和 和* *和 我 我* *我 你 你* *你 他 他* *他 她 "
+    "她* *她 它 它* *它 们 们* *们 們 們* *們 这 这* *这 這 這* *這 那 那* *那 也 也* *也 就 就* "
+    "*就 都 都* *都 与 与* *与 與 與* *與 及 及* *及 或 或* *或 而 而* *而 但 但* *但 被 被* *被 "
+    "把 把* *把 吗 吗* *吗 嗎 嗎* *嗎 呢 呢* *呢 吧 吧* *吧 很 很* *很 之 之* *之 其 其* *其 该 "
+    "该* *该 該 該* *該 些 些* *些 个 个* *个 個 個* *個 可以 可能 能够 能夠 没有 沒有 因为 因為 "
+    "所以 因此 如果 虽然 雖然 已经 已經 什么 什麼 怎么 怎麼 如何 自己 一种 一種 一样 一樣 一直 "
+    "一起 对于 對於 关于 關於 由于 由於 通过 通過 进行 進行 作为 作為 为什 為什 不能 不会 不會 "
+    "不过 不過 还有 還有 有一 非常 然后 然後 并且 並且 以后 以後 时候 時候 例如 比如 所有 任何 "
+    "需要 表示 认为 認為 同时 同時 目前 为 为* 從 从 对 對 有 不 中 上 下 到 等 第 ";
+
+static const char japanese[] =
+    "ぁ ぁ* あ あ* ぃ ぃ* い い* ぅ ぅ* う う* ぇ ぇ* え え* ぉ ぉ* お お* か か* が が* き き* "
+    "ぎ ぎ* く く* ぐ ぐ* け け* げ げ* こ こ* ご ご* さ さ* ざ ざ* し し* じ じ* す す* ず ず* "
+    "せ せ* ぜ ぜ* そ そ* ぞ ぞ* た た* だ だ* ち ち* ぢ ぢ* っ っ* つ つ* づ づ* て て* で で* "
+    "と と* ど ど* な な* に に* ぬ ぬ* ね ね* の の* は は* ば ば* ぱ ぱ* ひ ひ* び び* ぴ ぴ* "
+    "ふ ふ* ぶ ぶ* ぷ ぷ* へ へ* べ べ* ぺ ぺ* ほ ほ* ぼ ぼ* ぽ ぽ* ま ま* み み* む む* め め* "
+    "も も* ゃ ゃ* や や* ゅ ゅ* ゆ ゆ* ょ ょ* よ よ* ら ら* り り* る る* れ れ* ろ ろ* ゎ ゎ* "
+    "わ わ* ゐ ゐ* ゑ ゑ* を を* ん ん* ゔ ゔ* ゕ ゕ* ゖ ゖ* 場合 必要 次の 他の 多く 的な 的に "
+    "例え 下さ 思い 思う 言う 行う 対し 関す 関し 私は 私の ";
+
+const OwnStopList stop_lists[] = {
+    {"english", english, .has_file = true, .folds_accents = true},
+    {"german", german, .has_file = true},
+    {"french", french, .has_file = true},
+    {"spanish", spanish, .has_file = true},
+    {"italian", italian, .has_file = true},
+    {"portuguese", portuguese, .has_file = true},
+    {"dutch", dutch, .has_file = true},
+    {"russian", russian, .has_file = true, .folds_accents = true},
+    {"swedish", swedish, .has_file = true},
+    {"danish", danish, .has_file = true},
+    {"norwegian", norwegian, .has_file = true},
+    {"finnish", finnish, .has_file = true},
+    {"hungarian", "", .has_file = true},
+    {"turkish", turkish, .has_file = true},
+    {"nepali", "", .has_file = true},
+    {"polish", polish, .has_file = false},
+    {"czech", czech, .has_file = false},
+    {"romanian", romanian, .has_file = false},
+    {"indonesian", indonesian, .has_file = false, .folds_accents = true},
+    {"greek", greek, .has_file = false},
+    {"arabic", arabic, .has_file = false, .folds_accents = true},
+    {"chinese", chinese, .has_file = false, .folds_accents = true},
+    {"japanese", japanese, .has_file = false, .folds_accents = true},
+};
+
+const int stop_list_count = lengthof(stop_lists);
+
+const char false_friends[] =
+    "war die man hat bin den ton son pour car plus sin con era van door met men hem dog mine sit "
+    "hay tan sea fare par pro ad non ha ho font tout dove ante fast mag gut hast bald pod ten "
+    "ale bare elf ben dan state 目的 了解 存在 在线 在線 和平 共和 和谐 和諧 首都 都市 成都 京都 "
+    "就业 就業 成就 参与 參與 普及 埃及 及格 被告 被动 被動 植被 酒吧 网吧 網吧 吉他 自我 个人 "
+    "個人 个体 個體 个性 個性 把握 ";
+
+const char borrowed_stop_words[] = "the of ";
