@@ -35,6 +35,14 @@ bool refuse_token_count(Monitor *monitor)
                           "the documents have more than %" PRIu64 " tokens", MAX_CORPUS_TOKENS);
 }
 
+uint64_t raw_tokens(const RawCorpus *raw, uint32_t most)
+{
+    uint64_t tokens = 0;
+    for (uint32_t list = 0; list < raw->count; list++)
+        tokens += LESSER(raw->lengths[list], most);
+    return tokens;
+}
+
 bool raw_plan_tasks(RawCorpus *raw)
 {
     /* An empty list is some work too, so it counts as a word. */

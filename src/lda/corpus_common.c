@@ -29,7 +29,7 @@
 
 /* The sample. A few long documents must not be all of it. */
 #define SAMPLED_TOKENS (1 << 18)
-#define TOKENS_PER_DOCUMENT 128
+#define TOKENS_PER_DOCUMENT UINT8_MAX
 
 #define MAX_DISTANCE 0.25
 #define MAX_SHARE_OF_MEDIAN 0.4
@@ -162,9 +162,7 @@ static void mark_nearer(Term *word, double distance, double bound)
 
 static bool has_unlisted_language(const RawCorpus *raw, Terms terms)
 {
-    uint64_t all = 0;
-    for (uint32_t document = 0; document < raw->count; document++)
-        all += raw->lengths[document];
+    uint64_t all = raw_tokens(raw, UINT32_MAX);
     uint64_t common = 0;
     for (const Term *term = terms.items; term < terms.items + terms.count; term++)
         common += term->is_common ? term->spelling_frequency : 0;
@@ -219,8 +217,7 @@ bool mark_words_of_no_subject(const TableReader *reader, Terms terms)
     memset(judgment.ranks, 0xff, terms.count * sizeof *judgment.ranks);
     for (uint32_t rank = 0; rank < count; rank++)
         judgment.ranks[commonest[rank] - terms.items] = rank;
-    for (uint32_t document = 0; document < reader->raw.count; document++)
-        judgment.tokens += LESSER(reader->raw.lengths[document], TOKENS_PER_DOCUMENT);
+    judgment.tokens = raw_tokens(&reader->raw, TOKENS_PER_DOCUMENT);
     if (!cpu_count_half(scratch, &judgment, HALVES))
         return false;
     mark_nearest(&judgment, commonest, LESSER(count, JUDGED_WORDS));

@@ -12,7 +12,7 @@
 #include "engine/cpu.h"
 #include "lda/corpus_raw.h"
 
-#define GRAIN 4096
+#define GRAIN 1024
 
 /* A language is usual if one in so many documents is in it. */
 #define DOCUMENTS_PER_USUAL 50
@@ -20,8 +20,8 @@
 /* It is also usual if one in so many tokens is a sign of it, and of no other usual language. */
 #define TOKENS_PER_SIGN 12
 
-/* A survey of more tokens than about so many would tell no more. */
-#define SURVEYED_TOKENS (1 << 20)
+/* A larger table is sampled. That misses only a language of fewer than one in some thousands. */
+#define SURVEYED_TOKENS (1 << 21)
 
 typedef struct Classifier {
     const TableReader *reader;
@@ -56,8 +56,9 @@ typedef struct Census {
 typedef struct Survey {
     const TableReader *reader;
     const WordClass *classes;
-    Census *censuses; /* by task */
-    bool *is_recognized;
+    Census *censuses;      /* by task */
+    bool *is_unrecognized; /* by document: it is surveyed, and shows no language */
+    uint64_t tokens;
 } Survey;
 
 static void survey_documents(const Survey *survey, size_t task)
@@ -65,9 +66,11 @@ static void survey_documents(const Survey *survey, size_t task)
     const RawCorpus *raw = &survey->reader->raw;
     Census census = {0};
     FOR_EACH_LIST_OF (document, raw, task) {
+        if (!is_sampled(document, SURVEYED_TOKENS, survey->tokens))
+            continue;
         DocumentLanguages found = languages_of_document(
             survey->reader->rules, survey->classes, raw->words[document], raw->lengths[document]);
-        survey->is_recognized[document] = found.is_recognized;
+        survey->is_unrecognized[document] = !found.is_recognized;
         census.with_words += raw->lengths[document] > 0;
         census.recognized += found.is_recognized;
         census.folding += found.is_recognized && found.folds_accents;
@@ -92,18 +95,14 @@ static Census sum_censuses(const Survey *survey)
     return sum;
 }
 
-/* Counts each spelling in a sample of the documents that were not recognized. Returns the sum. */
+/* Counts the signs in the documents that were not recognized. Returns their number of tokens. */
 static uint64_t count_unrecognized(const Survey *survey, uint32_t *tokens)
 {
     const RawCorpus *raw = &survey->reader->raw;
-    uint64_t all = 0;
-    for (uint32_t document = 0; document < raw->count; document++)
-        all += survey->is_recognized[document] ? 0 : raw->lengths[document];
     uint64_t counted = 0;
     for (uint32_t document = 0; document < raw->count; document++) {
-        if (survey->is_recognized[document] || !is_sampled(document, SURVEYED_TOKENS, all))
-            continue;
-        uint32_t length = LESSER(raw->lengths[document], SURVEYED_TOKENS);
+        uint32_t length =
+            survey->is_unrecognized[document] ? LESSER(raw->lengths[document], EXAMINED_TOKENS) : 0;
         for (uint32_t i = 0; i < length; i++)
             tokens[raw->words[document][i]] += survey->classes[raw->words[document][i]].is_sign;
         counted += length;
@@ -201,12 +200,13 @@ static bool survey_table(TableReader *reader, Census *census)
 {
     Workspace *scratch = reader->raw.scratch;
     Survey survey = {reader, classes_of_words(reader), ALLOCATE(scratch, Census, reader->raw.tasks),
-                     ALLOCATE(scratch, bool, reader->raw.count)};
+                     ALLOCATE_ZEROED(scratch, bool, reader->raw.count),
+                     raw_tokens(&reader->raw, EXAMINED_TOKENS)};
     if (!cpu_survey_documents(scratch, &survey, reader->raw.tasks))
         return false;
     *census = sum_censuses(&survey);
     LanguageSet usual = usual_languages(&survey, census);
-    RELEASE(scratch, survey.classes, survey.censuses, survey.is_recognized);
+    RELEASE(scratch, survey.classes, survey.censuses, survey.is_unrecognized);
     return keep_languages(reader, census, usual);
 }
 

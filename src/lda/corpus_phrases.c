@@ -18,7 +18,7 @@
 #include "lda/corpus_raw.h"
 #include "lda/text/phrases.h"
 
-#define GRAIN 4096
+#define GRAIN 1024
 
 /* Of a larger table, a sample of documents with about so many tokens is searched. */
 #define SEARCHED_TOKENS (1 << 26)
@@ -63,9 +63,7 @@ DEFINE_HOST_PASS(SPAN, number_phrase_keys, PairCounter, GRAIN)
 static bool list_pairs(PairCounter *counter)
 {
     const RawCorpus *raw = &counter->reader->raw;
-    uint64_t all = 0;
-    for (uint32_t document = 0; document < raw->count; document++)
-        all += raw->lengths[document];
+    uint64_t all = raw_tokens(raw, UINT32_MAX);
     counter->count = 0;
     for (uint32_t document = 0; document < raw->count; document++) {
         if (!is_sampled(document, SEARCHED_TOKENS, all))

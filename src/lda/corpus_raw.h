@@ -63,6 +63,9 @@ static inline bool is_sampled(uint32_t document, uint64_t wanted, uint64_t all)
     return all <= wanted || random_bits(0, document) % all < wanted;
 }
 
+/* The number of tokens, with no list counting for more than `most`. */
+uint64_t raw_tokens(const RawCorpus *raw, uint32_t most);
+
 bool refuse_token_count(Monitor *monitor);
 
 /* Makes a list of each row's blob in this column. */

@@ -13,7 +13,7 @@
 #include "engine/cpu.h"
 #include "lda/corpus_raw.h"
 
-#define GRAIN 4096
+#define GRAIN 1024
 
 /* One thread's counts for a number: the tokens that it spells, and the documents of that term. */
 typedef struct WordStats {

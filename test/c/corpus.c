@@ -89,6 +89,8 @@ typedef struct Trial {
     DocumentForm form;
     unsigned threads;
     uint32_t chunk_rows;
+    uint32_t first;   /* of the documents, for text */
+    uint32_t omitted; /* at their end */
 
     Monitor *monitor;
     RowShape shape;
@@ -170,7 +172,8 @@ static void open_trial(Trial *trial)
                              trial->chunk_rows, COLUMNS, true);
     if (trial->form == FORM_COUNTS)
         add_word_rows(trial);
-    for (uint32_t document = 0; trial->form != FORM_COUNTS && document < DOCUMENTS; document++)
+    for (uint32_t document = trial->first;
+         trial->form != FORM_COUNTS && document < DOCUMENTS - trial->omitted; document++)
         add_document(trial, document);
     close_chunk(trial);
     input_put_in_order(&trial->input);
@@ -265,7 +268,6 @@ static void check_memory_limits(const char *name, DocumentForm form)
     enum { LEAST_ROOM = 1 << 16 };
     Trial trial = {form, .threads = 3, .chunk_rows = 1000};
     open_trial(&trial);
-    TextRules rules = rules_of(&trial);
     const char *fault = NULL;
     bool done = false;
     size_t input_bytes = workspace_lap_bytes(trial.input.workspace);
@@ -276,6 +278,7 @@ static void check_memory_limits(const char *name, DocumentForm form)
         Assignment own = {.host = workspace_open(devices_cpu(), monitor)};
         Corpus corpus;
         Vocabulary vocabulary;
+        TextRules rules = rules_of(&trial);
         done = corpus_learn(&own, &trial.input, columns_of(&trial), &rules, (Pruning){0}, &corpus,
                             &vocabulary);
         if (done)
@@ -287,6 +290,107 @@ static void check_memory_limits(const char *name, DocumentForm form)
     }
     close_trial(&trial);
     report(name, "under rising memory limits", fault);
+}
+
+/* The earlier model has the first documents, and is extended with those from `first`. */
+enum { EARLIER_DOCUMENTS = 400, LEAST_DOCUMENTS = 3 };
+
+static uint32_t documents_with(uint32_t word, uint32_t first, uint32_t end)
+{
+    uint32_t documents = 0;
+    for (uint32_t document = first; document < end; document++) {
+        uint32_t place = 0;
+        while (place < length_of(document) && word_at(document, place) != word)
+            place++;
+        documents += place < length_of(document);
+    }
+    return documents;
+}
+
+static uint32_t number_of(const char *spelling)
+{
+    return (uint32_t)strtoul(spelling + strcspn(spelling, "0123456789"), NULL, 10);
+}
+
+static const char *extension_fault(const TopicModel *earlier, uint32_t first, const Corpus *corpus,
+                                   const Vocabulary *vocabulary)
+{
+    static uint32_t places[WORDS];
+    uint32_t frequencies[WORDS] = {0};
+    memset(places, 0xff, sizeof places);
+    for (uint32_t place = 0; place < vocabulary->words.count; place++) {
+        uint32_t word = number_of(vocabulary->words.items[place]);
+        places[word] = place;
+        if (place < earlier->words.count
+                ? strcmp(vocabulary->words.items[place], earlier->words.items[place]) != 0
+                : documents_with(word, first, DOCUMENTS) < LEAST_DOCUMENTS)
+            return "an earlier word has moved, or a rare one has come in";
+    }
+    for (uint32_t i = 0; i < earlier->rules.common_words.count; i++)
+        if (places[number_of(earlier->rules.common_words.items[i])] != DROPPED)
+            return "a common word has come in";
+    uint64_t token = 0;
+    for (uint32_t document = first; document < DOCUMENTS; document++)
+        for (uint32_t place = 0; place < length_of(document); place++) {
+            uint32_t word = places[word_at(document, place)];
+            if (word != DROPPED &&
+                (token == corpus_tokens(corpus) || corpus->words[token++] != word))
+                return "another word";
+            frequencies[word % WORDS] += word != DROPPED;
+        }
+    if (memcmp(frequencies, vocabulary->frequencies, vocabulary->words.count * sizeof(uint32_t)) !=
+        0)
+        return "other frequencies";
+    return vocabulary->words.count > earlier->words.count ? NULL : "no word is new";
+}
+
+static void check_extension(const char *name, uint32_t first)
+{
+    Trial old = {FORM_TEXT, .threads = 3, .chunk_rows = 50,
+                 .omitted = DOCUMENTS - EARLIER_DOCUMENTS};
+    Trial new = {FORM_TEXT, .threads = 3, .chunk_rows = 50, .first = first};
+    open_trial(&old);
+    open_trial(&new);
+    TopicModel earlier = {.rules = rules_of(&old), .documents = EARLIER_DOCUMENTS};
+    Corpus corpus;
+    Vocabulary vocabulary;
+    TextRules rules;
+    bool done = corpus_learn(&old.assignment, &old.input, columns_of(&old), &earlier.rules,
+                             (Pruning){0}, &corpus, &vocabulary);
+    earlier.words = vocabulary.words;
+    done = done && earlier.rules.common_words.count > 0 &&
+           corpus_extend(&new.assignment, &new.input, columns_of(&new), &earlier, (Pruning){0},
+                         &corpus, &vocabulary, &rules);
+    report("more documents", name,
+           done ? extension_fault(&earlier, first, &corpus, &vocabulary) : "a failure");
+    close_trial(&new);
+    close_trial(&old);
+}
+
+/* "e5" is a spelling of "é5". No document has "absent", and a rare word is kept for being a seed.
+ */
+static void check_seeds(void)
+{
+    uint32_t rare = 1;
+    while (documents_with(rare, 0, DOCUMENTS) != 1)
+        rare++;
+    const char *texts[] = {"e5", "w3 absent", "é5", "w3", spelled[rare]};
+    const uint32_t words[] = {5, 3, 3, rare};
+    const uint32_t topics[] = {0, 0, 2, 2};
+    Trial trial = {FORM_TEXT, .threads = 2, .chunk_rows = 50};
+    open_trial(&trial);
+    TextRules rules = rules_of(&trial);
+    rules.seeds = (Seeds){{texts, COUNT_OF(texts)}, (uint32_t[]){0, 0, 0, 2, 2}, 3};
+    Corpus corpus;
+    Vocabulary vocabulary;
+    bool is_right = corpus_learn(&trial.assignment, &trial.input, columns_of(&trial), &rules,
+                                 (Pruning){0}, &corpus, &vocabulary) &&
+                    vocabulary.seed_count == COUNT_OF(words);
+    for (size_t i = 0; is_right && i < COUNT_OF(words); i++)
+        is_right = vocabulary.seeds[i].topic == topics[i] &&
+                   number_of(vocabulary.words.items[vocabulary.seeds[i].word]) == words[i];
+    report("seeds", "each is listed once for its topic", is_right ? NULL : "other seeds");
+    close_trial(&trial);
 }
 
 int main(void)
@@ -303,6 +407,10 @@ int main(void)
     count_words(3, with_words / 2);
     check_form("text", FORM_TEXT, (Pruning){0});
     check_memory_limits("text", FORM_TEXT);
+
+    check_seeds();
+    check_extension("all, old and new", 0);
+    check_extension("only new ones", DOCUMENTS - 80);
 
     count_words(42, 100);
     Pruning pruning = {{0.07, .is_share = true, .is_given = true}, {100, .is_given = true}};

@@ -22,9 +22,11 @@ static const char inline_elements[] = " a b i u s q em strong span font sub sup 
 static const char usual_elements[] = " p br hr li ul ol td tr th div span font html tbody b i u em "
                                      "strong wbr blockquote h1 h2 h3 h4 h5 h6 ";
 
-/* HTML lets these go unclosed, so they are tags in a text that closes any. */
+/* These go unclosed, by HTML's rules or in a page that is cut short. So they are tags in a text
+ * that closes any. */
 static const char unclosed_elements[] =
-    " body head table thead tfoot dd dt dl option center pre col colgroup img input meta link a ";
+    " body head table thead tfoot dd dt dl option center pre col colgroup img input meta link a "
+    "script style ";
 
 static const char attributes_without_value[] =
     " nowrap noshade checked selected disabled hidden async defer compact controls open required "
@@ -107,17 +109,16 @@ static bool begins_attributes(Word element, const char *next, const char *end)
     Word name = name_at(pass_blanks(next, end), end);
     if (name.length == 0 || name.bytes == next)
         return false;
-    if (is_among(name, attributes_without_value))
-        return is_among(element, usual_elements) || is_among(element, unclosed_elements) ||
-               memchr(next, '"', end - next);
     const char *sign = pass_blanks(name.bytes + name.length, end);
     if (sign == end || *sign != '=')
-        return memmem(next, end - next, "=\"", 2);
+        return memmem(next, end - next, "=\"", 2) ||
+               (is_among(name, attributes_without_value) &&
+                (is_among(element, usual_elements) || is_among(element, unclosed_elements)));
     const char *value = pass_blanks(sign + 1, end);
     return (value < end && (*value == '"' || *value == '\'')) ||
            (sign == name.bytes + name.length &&
             (is_among(element, usual_elements) || is_among(element, unclosed_elements) ||
-             is_among(element, " script style iframe form area ")));
+             is_among(element, " iframe form area ")));
 }
 
 typedef enum Section { COMMENT, SCRIPT, STYLE, INSTRUCTION } Section;

@@ -16,40 +16,35 @@
 #include "common/cancel.h"
 #include "lda/text/word_table.h"
 
-/* So many tokens have some thirty different stop words. */
-#define SAMPLED_TOKENS 128
-
 /* Even the shortest lists, Turkish and Finnish, cover more of a text than one token in so many. */
 #define TOKENS_PER_STOP_WORD 8
 
 /* A second language needs more proof, since English nouns alone make up four German stop words. */
 #define LEAST_SECOND_SIGNS 5
 
-/* The sample's different signs: the languages that each is a stop word of, and its tokens. */
+/* The sample's different signs, and how many of its tokens have each print. */
 typedef struct Signs {
-    LanguageSet languages[SAMPLED_TOKENS + 1];
-    uint8_t tokens[SAMPLED_TOKENS + 1];
+    WordClass words[EXAMINED_TOKENS + 1];
+    uint8_t tokens[UINT8_MAX + 1];
     uint32_t count;
     uint32_t sampled;
 } Signs;
 
+/* The loop has no branch, since every other token is a stop word. */
 static void collect_signs(const WordClass *classes, const uint32_t *tokens, size_t count,
                           Signs *signs)
 {
-    uint8_t places[UINT8_MAX + 1] = {0}; /* by print, from 1 */
-    signs->count = signs->sampled = 0;
-    for (size_t i = 0, step = divide_up(count, SAMPLED_TOKENS); i < count; i += step) {
-        const WordClass *word = &classes[tokens[i]];
-        signs->sampled += !word->is_break;
-        if (!word->is_sign)
-            continue;
-        if (places[word->print] == 0) {
-            signs->languages[signs->count] = word->stop_in;
-            signs->tokens[signs->count] = 0;
-            places[word->print] = (uint8_t)++signs->count;
-        }
-        signs->tokens[places[word->print] - 1]++;
+    uint32_t different = 0;
+    uint32_t sampled = 0;
+    memset(signs->tokens, 0, sizeof signs->tokens);
+    for (size_t i = 0, step = divide_up(count, EXAMINED_TOKENS); i < count; i += step) {
+        WordClass word = signs->words[different] = classes[tokens[i]];
+        sampled += !word.is_break;
+        different += word.is_sign & (signs->tokens[word.print] == 0);
+        signs->tokens[word.print] += word.is_sign;
     }
+    signs->count = different;
+    signs->sampled = sampled;
 }
 
 /* The candidates that have the most signs, among those that the languages `known` lack. */
@@ -64,10 +59,11 @@ static Lead find_lead(const Signs *signs, LanguageSet candidates, LanguageSet kn
     uint8_t different[MAX_LANGUAGES] = {0};
     uint8_t tokens[MAX_LANGUAGES] = {0};
     for (uint32_t i = 0; i < signs->count; i++) {
-        LanguageSet rest = signs->languages[i] & known ? 0 : signs->languages[i] & candidates;
+        const WordClass *word = &signs->words[i];
+        LanguageSet rest = word->stop_in & known ? 0 : word->stop_in & candidates;
         for (; rest; rest &= rest - 1) {
             different[__builtin_ctz(rest)]++;
-            tokens[__builtin_ctz(rest)] += signs->tokens[i];
+            tokens[__builtin_ctz(rest)] += signs->tokens[word->print];
         }
     }
     Lead lead = {0};
@@ -83,12 +79,13 @@ static Lead find_lead(const Signs *signs, LanguageSet candidates, LanguageSet kn
 static LanguageSet recognize(const Signs *signs, LanguageSet all)
 {
     LanguageSet found = 0;
-    for (uint32_t least = LEAST_SIGNS;; least = LEAST_SECOND_SIGNS) {
+    for (uint32_t least = LEAST_SIGNS; found != all; least = LEAST_SECOND_SIGNS) {
         Lead lead = find_lead(signs, all & ~found, found);
         if (lead.signs < least || lead.tokens * TOKENS_PER_STOP_WORD < signs->sampled)
-            return found;
+            break;
         found |= lead.languages & -lead.languages;
     }
+    return found;
 }
 
 DocumentLanguages languages_of_document(const TextRules *rules, const WordClass *classes,
@@ -106,11 +103,10 @@ DocumentLanguages languages_of_document(const TextRules *rules, const WordClass 
     Signs signs;
     collect_signs(classes, tokens, count, &signs);
     LanguageSet found = recognize(&signs, all);
-    if (!found)
-        return (DocumentLanguages){find_lead(&signs, usual, 0).languages, false,
-                                   rules_usually_fold(rules)};
-    return (DocumentLanguages){
-        found, true, rules->folds_by_language ? !(found & ~folding) : rules->folds_accents};
+    LanguageSet set = found ? found : find_lead(&signs, usual, 0).languages;
+    bool has_own = rules->folds_by_language && (found || set != usual);
+    return (DocumentLanguages){set, found != 0,
+                               has_own ? !(set & ~folding) : rules_usually_fold(rules)};
 }
 
 size_t drop_stop_words(LanguageSet languages, const WordClass *classes, uint32_t break_token,
@@ -119,10 +115,10 @@ size_t drop_stop_words(LanguageSet languages, const WordClass *classes, uint32_t
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         allow_cancel();
-        const WordClass *word = &classes[tokens[i]];
-        bool stays = !(word->stop_in & languages) & !word->is_dropped;
-        tokens[kept] = stays || break_token == NO_WORD ? tokens[i] : break_token;
-        kept += stays | (break_token != NO_WORD);
+        uint32_t token = tokens[i];
+        uint32_t goes = ((classes[token].stop_in & languages) | classes[token].is_dropped) != 0;
+        tokens[kept] = token ^ ((token ^ break_token) & -goes);
+        kept += !goes | (break_token != NO_WORD);
     }
     return kept;
 }

@@ -3,6 +3,9 @@
 
 #include "lda/text/text_rules.h"
 
+/* So many of a document's tokens are looked at. They have some thirty different stop words. */
+#define EXAMINED_TOKENS 128
+
 /* Fewer different stop words than this may be chance. */
 #define LEAST_SIGNS 3
 

@@ -266,6 +266,10 @@ static bool pass_uuencoded(Mail *mail, Word line, const char *after)
     if (line.length <= strlen("begin 644 ") || !is_ascii_digit(mode[0]) ||
         !is_ascii_digit(mode[1]) || !is_ascii_digit(mode[2]))
         return false;
+    /* A line's first character counts its bytes, of which three make four characters. */
+    Word first = content_at(after, end);
+    if (first.length == 0 || first.length / 4 != divide_up((size_t)(*first.bytes - ' '), 3))
+        return false;
     const char *until = after;
     for (Word data; until < end && (data = content_at(until, end)).length > 0 && is_uuencoded(data);
          until = next_line(until, end))

@@ -124,6 +124,15 @@ static bool has_stop_stem(const Reading *reading, Word word)
                             : word_table_has(&reading->stop_stems, stem);
 }
 
+/* It decides what a stored model recognizes, so it must never change. */
+static uint8_t print_of(Word word)
+{
+    uint32_t hash = 0;
+    for (size_t i = 0; i < word.length; i++)
+        hash = (hash + (uint8_t)word.bytes[i]) * 0x9e3779b1U;
+    return hash >> 24;
+}
+
 /* The languages that list a pair of unspaced characters by its first or its second alone. */
 static LanguageSet stop_in_by_half(const Reading *reading, Word pair)
 {
@@ -154,7 +163,7 @@ WordClass reading_class(const Reading *reading, Word word)
     if (reading->filter.takes_spellings && word.length > 0)
         class.stop_in |= stop_in_by_half(reading, word);
     if (class.stop_in) {
-        class.print = (uint8_t)word_hash((Digest){0}, word);
+        class.print = print_of(word);
         class.is_sign = !word_table_has(&reading->false_friends, word);
     }
     class.is_dropped = word_table_has(&reading->borrowed_words, word) ||

@@ -8,13 +8,16 @@ typedef struct TermSpan {
     size_t written;
 } TermSpan;
 
-/* A quick test, which nearly every word fails, on a run of ASCII letters and digits. */
+/*
+ * A quick test, which nearly every word fails, on a run of ASCII letters and digits. It has no
+ * branch, since which way one went could not be predicted.
+ */
 static inline bool may_begin_term(const char *run, size_t length, uint8_t after)
 {
     const uint64_t signs = 1ULL << '+' | 1ULL << '#' | 1ULL << '&';
-    bool has_sign = after < 64 && signs >> after & 1;
+    bool has_sign = (after < 64) & (bool)(signs >> after % 64 & 1);
     bool is_initial = (length == 1) & (after == '.');
-    bool has_second_capital = length > 0 && (length > 1) & !(run[length > 1] & 0x20);
+    bool has_second_capital = (length > 1) & !(run[length > 1] & 0x20);
     return has_sign | is_initial | has_second_capital;
 }
 

@@ -196,8 +196,8 @@ const int stop_list_count = lengthof(stop_lists);
 const char false_friends[] =
     "war die man hat bin den ton son pour car plus sin con era van door met men hem dog mine sit "
     "hay tan sea fare par pro ad non ha ho font tout dove ante fast mag gut hast bald pod ten "
-    "ale bare elf ben dan state 目的 了解 存在 在线 在線 和平 共和 和谐 和諧 首都 都市 成都 京都 "
-    "就业 就業 成就 参与 參與 普及 埃及 及格 被告 被动 被動 植被 酒吧 网吧 網吧 吉他 自我 个人 "
-    "個人 个体 個體 个性 個性 把握 ";
+    "ale bare elf ben dan state not but or 目的 了解 存在 在线 在線 和平 共和 和谐 和諧 首都 "
+    "都市 成都 京都 就业 就業 成就 参与 參與 普及 埃及 及格 被告 被动 被動 植被 酒吧 网吧 網吧 "
+    "吉他 自我 个人 個人 个体 個體 个性 個性 把握 ";
 
 const char borrowed_stop_words[] = "the of ";

@@ -13,8 +13,8 @@ extern const OwnStopList stop_lists[];
 extern const int stop_list_count;
 
 /*
- * Words that only look like stop words: English nouns and verbs that are on another language's
- * list, and Chinese words that have a particle's character.
+ * Words that may only look like stop words: those of one language that are nouns or verbs of
+ * another, and Chinese words that have a particle's character.
  */
 extern const char false_friends[];
 

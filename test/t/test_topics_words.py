@@ -1,0 +1,229 @@
+"""Which words a model finds in text, and that it finds the same ones in later text."""
+
+import base64
+import html
+import json
+import random
+from collections import Counter
+from email.message import EmailMessage
+
+import pytest
+
+from harness import DATA, ROOT, literal, load_csv
+from support import ServerTest
+
+NEWS = DATA / "text/german_news.csv.gz"
+ENGLISH = "Many soldiers would die in the war, and they had a café for it."
+GERMAN = "Die Not war groß, und wir wurden nicht zählen oder zahlen."
+
+
+class WordsTest(ServerTest):
+    def load(self, documents, table="t"):
+        texts = ", ".join(map(literal, documents))
+        self.sql.run(f"""DROP TABLE IF EXISTS {table}; CREATE TEMP TABLE {table} AS SELECT id, body
+            FROM unnest(ARRAY[{texts}]::text[]) WITH ORDINALITY u (body, id)""")
+
+    def train(self, documents, **options):
+        """Returns the vocabulary, once the model has read its own documents in the same way."""
+        self.load(documents)
+        self.sql.run(f"""DROP TABLE IF EXISTS m; CREATE TEMP TABLE m AS
+            SELECT gpu_lda_train('t', 2, 5, options => {literal(json.dumps(options))}) AS model""")
+        self.notices = self.sql.messages
+        rows = self.sql.run("SELECT word, tokens FROM m, gpu_lda_vocabulary(model)")
+        vocabulary = {word: int(tokens) for word, tokens in rows}
+        assert sum(self.known(documents)) == sum(vocabulary.values())
+        return vocabulary
+
+    def known(self, documents):
+        """How many of the model's words each has. They have to be the same alone as in a table."""
+        self.load(documents, "later")
+        rows = self.sql.run("""SELECT tokens, batch.weight = alone.weight
+            FROM m, gpu_lda_transform(model, 'later', 1) batch JOIN later l ON l.id = batch.id::int,
+            gpu_lda_infer(model, body) alone WHERE alone.topic = batch.topic ORDER BY l.id""")
+        assert {same for _, same in rows} == {"t"}
+        return [int(tokens) for tokens, _ in rows]
+
+
+class TestMarkup(WordsTest):
+    def test_mail_has_the_words_of_its_text(self):
+        chance = random.Random(1)
+        words = ["größe", "crème", "parcel", "a<b", "R&D", "naïveté", "invoice", "x" * 50]
+        texts = [" ".join(chance.choices(words, k=60)) for _ in range(24)]
+        mails = []
+        for number, text in enumerate(texts):
+            mail = EmailMessage()
+            mail["From"], mail["To"] = "Ann Lee <ann@example.com>", "bob@example.org"
+            mail["Subject"], body = text.split(" ", 1)
+            page = f"<html><style>p {{color: red}}</style><p class=x>{html.escape(body)}</p></html>"
+            mail.set_content(
+                page if number % 2 else body,
+                subtype="html" if number % 2 else "plain",
+                cte=("base64", "quoted-printable", "8bit")[number % 3],
+                charset="utf-8" if number % 3 == 2 or number < 12 else "latin-1",
+            )
+            mail.add_attachment(chance.randbytes(number * 50), "image", "png", filename="scan.png")
+            mail.set_boundary(f"==part{number}")
+            mails.append(mail.as_bytes().decode())
+        expected = self.train(texts, markup="keep")
+        assert self.train(mails) == expected
+        assert "boundary" in self.train(mails, markup="keep")
+
+    def test_with_a_configuration(self):
+        self.sql.run("""
+            CREATE TEXT SEARCH DICTIONARY phrases (TEMPLATE = thesaurus,
+                DictFile = thesaurus_sample, Dictionary = english_stem);
+            CREATE TEXT SEARCH CONFIGURATION parsing (COPY = english);
+            ALTER TEXT SEARCH CONFIGURATION parsing ALTER MAPPING FOR asciiword
+                WITH phrases, english_stem""")
+        blob = base64.b64encode(random.Random(1).randbytes(90)).decode()
+        text = f"<p>supernovae stars, caf&eacute;s</p> https://example.com/x a@example.com {blob}"
+        assert self.train([text], config="english").keys() == {"supernovae", "stars", "cafés"}
+        assert self.train([text], config="parsing").keys() == {"sn", "café"}
+
+
+class TestLanguages(WordsTest):
+    def test_each_document_has_its_own(self):
+        words = self.train([ENGLISH, GERMAN, "The cafe is in the war zone"])
+        assert words == Counter(
+            "soldiers die war cafe not groß zählen zahlen cafe war zone".split()
+        )
+        later = ["They die in a war, as we do.", "Die war nicht da und auch nicht dort.", "Not"]
+        assert self.known(later) == [2, 0, 0]
+        assert self.known(["Die Not ist groß", "Wir sind nicht im Café", "It is a CAFÉ"]) == [2, 0, 1]
+
+    def test_one_document_with_two(self):
+        assert self.train([f"{ENGLISH} {GERMAN} Er hat sich aber auch"]).keys() == {
+            *("soldiers", "café", "groß", "zählen", "zahlen")
+        }
+
+    def test_short_documents_show_it_together(self):
+        titles = ["Der Zug", "Zug und Bus", "Not im Bus", "Bus für Köln", "Zug nach Koln"]
+        assert self.train(titles).keys() == {"zug", "bus", "not", "köln", "koln"}
+        assert self.train(["Soldiers die in the war"] * 9).keys() == {"soldiers", "die", "war"}
+
+    def test_accents(self):
+        assert len(self.train(["ma má mà mả mã mạ bàn bán bạn"])) == 9
+        assert self.train(["café cafe café naïve naive"]) == {"café": 3, "naive": 2}
+        assert len(self.train(["säde sade"], language="finnish")) == 2
+        assert self.known(["sadé säde"]) == [1]
+        assert len(self.train(["säde sade"], language="finnish", fold_accents=True)) == 1
+        assert self.train(["zählen zahlen"], language="german", stop_words=["zählen"]) == {
+            "zahlen": 1
+        }
+
+    def test_chinese(self):
+        words = self.train(["我们的经济是在发展，因为他们也有和平的目的。"])
+        assert {"经济", "发展", "和平", "目的"} <= words.keys()
+        assert not {"我们", "们的", "的经", "因为", "他们"} & words.keys()
+
+    def test_acronyms(self):
+        words = self.train(["Who told the WHO? It was IT, with a GPU or gpu.", "WHO IS IT FOR"])
+        assert words == {"WHO": 1, "IT": 1, "gpu": 2}
+        assert self.known(["who is it", "the WHO"]) == [0, 1]
+
+    def test_words_of_no_subject_need_no_list(self):
+        chance = random.Random(1)
+        fillers = [f"filler{n}" for n in range(20)]
+        subjects = [[f"s{s}w{n}" for n in range(250)] for s in range(6)]
+        weights = [1 / (rank + 1) for rank in range(250)]
+
+        def documents(filled):
+            drawn = chance.choices(subjects, [10, 5, 3, 2, 1, 1], k=1500)
+            return [
+                " ".join(chance.choices(words, weights, k=25) + chance.choices(fillers, k=filled))
+                for words in drawn
+            ]
+
+        for filled in (0, 5):
+            texts = documents(filled)
+            spread = Counter(word for text in texts for word in set(text.split()))
+            expected = {word for word, count in spread.items() if count >= 3} - set(fillers)
+            assert self.train(texts).keys() == expected
+        assert "equally common in every subject" in self.notices
+        assert set(fillers) <= self.train(texts, max_df=1).keys()
+
+    @pytest.mark.skipif(not NEWS.exists(), reason=f"{NEWS} is missing; set IRREGPU_DATA")
+    def test_german_news(self):
+        load_csv(self.sql, "news", NEWS)
+        words = {word for (word,) in self.sql.run("SELECT word FROM gpu_lda('news', 20)")}
+        assert {"flüchtlinge", "polizei"} <= words
+        listed = "der die und wurde sei mehr seit rund bereits sowie laut zwei dass beim etwa the"
+        assert not words & set(listed.split())
+
+
+class TestPhrasesAndStems(WordsTest):
+    def test_phrases(self):
+        chance = random.Random(1)
+        others = [f"w{n}" for n in range(200)]
+        phrases = ["New York City", "prime minister", "prime-ministers", "late, parcel", "up to date"]
+        texts = [
+            " ".join([*chance.sample(others, 9), phrases[n % 5], *chance.sample(others, 9)])
+            for n in range(50)
+        ]
+
+        def joined(**options):
+            return {w: n for w, n in self.train(texts, **options).items() if w not in others}
+
+        apart = {"late": 10, "parcel": 10, "date": 10}
+        assert joined(phrases=True) == apart | {
+            "new_york_city": 10,
+            "prime_minister": 10,
+            "prime_ministers": 10,
+        }
+        later = ["a Prime\nMinister", "prime_minister", "prime. Minister", "prime the minister"]
+        assert self.known(later) == [1, 1, 0, 0]
+        assert joined(phrases=True, config="english") == apart | {
+            "new_york_city": 10,
+            "prime_minister": 20,
+        }
+        assert self.known(["primed ministering in new york cities"]) == [2]
+        assert "york" not in joined(phrases=True, seed_words=[["York"], ["prime minister"]])
+        assert not self.notices
+        assert "prime_minister" not in joined()
+
+    def test_stems_are_those_of_the_configuration(self):
+        text = "Häuser Häuser Haus Hauses laufen laufen laufe Kinder Kindern Kindern"
+        stems = self.sql.run(
+            f"SELECT lexeme, cardinality(positions) FROM unnest(to_tsvector('german', '{text}'))"
+        )
+        words = self.train([text], config="german")
+        assert words == {"häuser": 4, "laufen": 3, "kindern": 3}
+        assert sorted(words.values()) == sorted(int(count) for _, count in stems)
+        assert self.known(["Häusern Kindes Katzen"]) == [2]
+        self.sql.run("CREATE TEMP VIEW v AS SELECT 1 AS id, to_tsvector('german', 'Hause Kind')")
+        assert self.sql.value("SELECT tokens FROM m, gpu_lda_transform(model, 'v', 1)") == "2"
+
+
+class TestSeedWords(WordsTest):
+    def test_they_are_read_as_documents_are_and_kept(self):
+        texts = ["The cafés would sell R to the WHO", "sell parcels", "sell parcels"]
+        seeds = [["CAFÉ", "would", "WHO"], [], ["r", "the parcel", "zebra"]]
+        words = self.train(texts, config="english", min_df=2, max_df=2, seed_words=seeds)
+        assert words == {"cafés": 1, "would": 1, "WHO": 1, "r": 1, "parcels": 2}
+        assert 'Not found: "zebra".' in self.notices
+
+    def test_errors(self):
+        for seeds, text in (
+            ([["cat"], ["zebra", "?"]], "no document has any of the seed words of topic 2"),
+            (["cat"], "Give an array of words for each topic"),
+            ([[["cat"]]], "Use a string."),
+            ([[""]], "A word has from 1"),
+        ):
+            with self.subtests.test(text):
+                self.assert_fails("22023", text, lambda s: self.train(["cat"], seed_words=s), seeds)
+
+
+class TestFormat1(WordsTest):
+    def test_its_models_read_text_as_they_did(self):
+        """Release 0.1.0 made these models, and gave these tokens and weights of their first topic."""
+        stored = json.loads((ROOT / "test/fixtures/lda_readings_v1.json").read_text())
+        for case in stored["models"]:
+            with self.subtests.test(case["name"]):
+                self.sql.run(f"""DROP TABLE IF EXISTS m;
+                    CREATE TEMP TABLE m AS SELECT '{case["model"]}'::lda_model AS model""")
+                tokens, weights = zip(*case["answers"], strict=True)
+                assert self.known(stored["texts"]) == list(tokens)
+                rows = self.sql.run("""SELECT weight FROM m, gpu_lda_transform(model, 'later', NULL)
+                    WHERE topic = 1 ORDER BY id::int""")
+                assert [float(weight) for (weight,) in rows] == pytest.approx(weights, rel=1e-12)
+                assert self.sql.value("SELECT format_version FROM m, gpu_lda_info(model)") == "1"
