@@ -19,7 +19,8 @@
 #define KNOWN_TOKENS_PER_NEW 3
 
 #define NAMED_WORDS 8
-#define MAX_NAMED_BYTES 20
+#define MAX_NAMED_BYTES 48
+#define MAX_LIST_BYTES 220 /* what a detail has room for */
 
 /* Bounds on the number of documents that a word is in. */
 typedef struct Bounds {
@@ -93,13 +94,14 @@ static bool apply_defaults(const TableReader *reader, Pruning pruning, Terms ter
     return true;
 }
 
-/* A notice is in the server's encoding, in which only ASCII is sure to be valid. */
-static bool can_be_named(const char *word)
+/* A notice is in the server's encoding. If that is not UTF-8, only ASCII is sure to be valid. */
+static bool can_be_named(const Assignment *assignment, const char *word)
 {
+    uint8_t last = assignment->has_other_encoding ? '~' : UINT8_MAX;
     size_t length = 0;
-    while (word[length] >= ' ' && word[length] <= '~')
+    while ((uint8_t)word[length] >= ' ' && (uint8_t)word[length] <= last)
         length++;
-    return !word[length] && length <= MAX_NAMED_BYTES;
+    return !word[length] && length <= MAX_NAMED_BYTES && utf8_is_valid(word, length);
 }
 
 static bool is_commoner(const Term *a, const Term *b)
@@ -108,12 +110,14 @@ static bool is_commoner(const Term *a, const Term *b)
                                         : strcmp(a->spelling, b->spelling) < 0;
 }
 
-void detail_words(Error *notice, const char *label, Names words, uint32_t all)
+void detail_words(const Assignment *assignment, Error *notice, const char *label, Names words,
+                  uint32_t all)
 {
-    char list[NAMED_WORDS * (MAX_NAMED_BYTES + sizeof "\"\", ")];
+    char list[MAX_LIST_BYTES];
     uint32_t named = 0;
-    for (uint32_t i = 0, length = 0; i < words.count && named < NAMED_WORDS; i++)
-        if (can_be_named(words.items[i]))
+    for (uint32_t i = 0, length = 0; i < words.count; i++)
+        if (can_be_named(assignment, words.items[i]) &&
+            length + strlen(words.items[i]) + sizeof ", \"\"" <= sizeof list)
             length += snprintf(list + length, sizeof list - length, "%s\"%s\"", named++ ? ", " : "",
                                words.items[i]);
     if (named > 0)
@@ -131,7 +135,7 @@ static void report_common_words(Assignment *assignment, Terms terms, double most
             continue;
         dropped++;
         are_all_in_most &= term->documents > most;
-        if (!can_be_named(term->spelling))
+        if (!can_be_named(assignment, term->spelling))
             continue;
         uint32_t place = named_count;
         for (; place > 0 && is_commoner(term, named[place - 1]); place--)
@@ -148,7 +152,7 @@ static void report_common_words(Assignment *assignment, Terms terms, double most
     const char *words[NAMED_WORDS];
     for (uint32_t i = 0; i < named_count; i++)
         words[i] = named[i]->spelling;
-    detail_words(&notice, "Left out", (Names){words, named_count}, dropped);
+    detail_words(assignment, &notice, "Left out", (Names){words, named_count}, dropped);
     error_hint(&notice, "To keep every common word, set the option max_df to 1.");
     assignment_add_notice(assignment, &notice);
 }

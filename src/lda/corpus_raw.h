@@ -146,8 +146,9 @@ bool mark_words_of_no_subject(const TableReader *reader, Terms terms);
 /* Zeroes the frequency of each new term that is dropped (corpus_pruning.c). */
 bool prune_terms(const TableReader *reader, Pruning pruning, Terms terms, uint32_t *kept);
 
-/* Adds words to a notice's detail: those that any encoding can show, and as many as fit. */
-void detail_words(Error *notice, const char *label, Names words, uint32_t all);
+/* Adds words to a notice's detail: those that its encoding can show, and as many as fit. */
+void detail_words(const Assignment *assignment, Error *notice, const char *label, Names words,
+                  uint32_t all);
 
 /*
  * Chooses the vocabulary among the spellings. Returns the final number for each provisional one,

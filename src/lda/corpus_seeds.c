@@ -88,11 +88,13 @@ static void add_word(SeedList *list, uint32_t word, uint32_t topic)
 {
     Vocabulary *vocabulary = list->vocabulary;
     size_t count = vocabulary->seed_count;
-    if (list->last_topics[word] == topic + 1 ||
-        ((count + 1) * sizeof(SeedWord) > list->seeds.bytes &&
-         !EXTEND(list->reader->assignment->host, &list->seeds, SeedWord, count, 2 * count + 1)))
+    if (list->last_topics[word] == topic + 1)
         return;
-    vocabulary->seeds = list->seeds.memory;
+    if ((count + 1) * sizeof(SeedWord) > list->seeds.bytes)
+        vocabulary->seeds =
+            EXTEND(list->reader->assignment->host, &list->seeds, SeedWord, count, 2 * count + 1);
+    if (!vocabulary->seeds)
+        return;
     vocabulary->seeds[vocabulary->seed_count++] = (SeedWord){word, topic};
     list->last_topics[word] = topic + 1;
 }
@@ -128,7 +130,7 @@ static bool refuse_topic(const TableReader *reader, uint32_t topic, Names seeds)
 {
     Error error = error_make(SQLSTATE_INVALID_VALUE,
                              "no document has any of the seed words of topic %u", topic + 1);
-    detail_words(&error, "Not found", seeds, seeds.count);
+    detail_words(reader->assignment, &error, "Not found", seeds, seeds.count);
     error_hint(&error, "Give words that the documents have, or [] to leave the topic unseeded.");
     return monitor_fail(reader_monitor(reader), &error);
 }
@@ -156,7 +158,7 @@ bool number_seeds(const TableReader *reader, const uint32_t *numbers, Vocabulary
     if (list.missing.count > 0) {
         Error notice = error_make(SQLSTATE_SUCCESS, "%u of the seed words %s in no document",
                                   list.missing.count, list.missing.count == 1 ? "is" : "are");
-        detail_words(&notice, "Not found", list.missing, list.missing.count);
+        detail_words(reader->assignment, &notice, "Not found", list.missing, list.missing.count);
         assignment_add_notice(reader->assignment, &notice);
     }
     return monitor_running(reader_monitor(reader));

@@ -81,6 +81,9 @@ VARIANTS = {
     "ranking": trees(f"{SPARSE}, group_column => 'shopper'"),
     "an AUC": trees("'baskets', 'paid'", eval_metric="auc"),
     "word counts": variant("gpu_lda_train", "'word_counts', 3, 2", chunk_tokens=200, min_df=2),
+    "phrases and stems": variant(
+        "gpu_lda_train", "'posts', 3, 2", config="english", phrases=True, seed_words=[["w1x1"]]
+    ),
     "classic votes": variant("gpu_hough", f"{IMAGE}, {TEMPLATE}, {UPRIGHT}", method="classic"),
     "fast votes": variant("gpu_hough", f"{IMAGE}, {TEMPLATE}, {UPRIGHT}", method="fast"),
     "Jacobi": grid(method="jacobi"),

@@ -84,12 +84,12 @@ class TestMarkup(WordsTest):
 class TestLanguages(WordsTest):
     def test_each_document_has_its_own(self):
         words = self.train([ENGLISH, GERMAN, "The cafe is in the war zone"])
-        assert words == Counter(
-            "soldiers die war cafe not groß zählen zahlen cafe war zone".split()
-        )
+        expected = "soldiers die war cafe not groß zählen zahlen cafe war zone"
+        assert words == Counter(expected.split())
         later = ["They die in a war, as we do.", "Die war nicht da und auch nicht dort.", "Not"]
         assert self.known(later) == [2, 0, 0]
-        assert self.known(["Die Not ist groß", "Wir sind nicht im Café", "It is a CAFÉ"]) == [2, 0, 1]
+        later = ["Die Not ist groß", "Wir sind nicht im Café", "It is a CAFÉ"]
+        assert self.known(later) == [2, 0, 1]
 
     def test_one_document_with_two(self):
         assert self.train([f"{ENGLISH} {GERMAN} Er hat sich aber auch"]).keys() == {
@@ -112,7 +112,7 @@ class TestLanguages(WordsTest):
         }
 
     def test_chinese(self):
-        words = self.train(["我们的经济是在发展，因为他们也有和平的目的。"])
+        words = self.train(["我们的经济是在发展。因为他们也有和平的目的。"])
         assert {"经济", "发展", "和平", "目的"} <= words.keys()
         assert not {"我们", "们的", "的经", "因为", "他们"} & words.keys()
 
@@ -155,7 +155,13 @@ class TestPhrasesAndStems(WordsTest):
     def test_phrases(self):
         chance = random.Random(1)
         others = [f"w{n}" for n in range(200)]
-        phrases = ["New York City", "prime minister", "prime-ministers", "late, parcel", "up to date"]
+        phrases = [
+            "New York City",
+            "prime minister",
+            "prime-ministers",
+            "late, parcel",
+            "up to date",
+        ]
         texts = [
             " ".join([*chance.sample(others, 9), phrases[n % 5], *chance.sample(others, 9)])
             for n in range(50)
@@ -197,10 +203,10 @@ class TestPhrasesAndStems(WordsTest):
 class TestSeedWords(WordsTest):
     def test_they_are_read_as_documents_are_and_kept(self):
         texts = ["The cafés would sell R to the WHO", "sell parcels", "sell parcels"]
-        seeds = [["CAFÉ", "would", "WHO"], [], ["r", "the parcel", "zebra"]]
+        seeds = [["CAFÉ", "would", "WHO"], [], ["r", "the parcel", "zèbre"]]
         words = self.train(texts, config="english", min_df=2, max_df=2, seed_words=seeds)
         assert words == {"cafés": 1, "would": 1, "WHO": 1, "r": 1, "parcels": 2}
-        assert 'Not found: "zebra".' in self.notices
+        assert 'Not found: "zèbre".' in self.notices
 
     def test_errors(self):
         for seeds, text in (
@@ -215,7 +221,7 @@ class TestSeedWords(WordsTest):
 
 class TestFormat1(WordsTest):
     def test_its_models_read_text_as_they_did(self):
-        """Release 0.1.0 made these models, and gave these tokens and weights of their first topic."""
+        """Release 0.1.0 made these models, and gave these tokens and weights of topic 1."""
         stored = json.loads((ROOT / "test/fixtures/lda_readings_v1.json").read_text())
         for case in stored["models"]:
             with self.subtests.test(case["name"]):

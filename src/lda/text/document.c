@@ -120,7 +120,8 @@ uint32_t *document_words(const DocumentReader *reader, Word text, bool splits, S
     Reading own = reader->reading;
     own.stemmer = stemmer;
     const Reading *reading = &own;
-    Document document = {.arena = arena};
+    Document document = {arena, .tokens = ARENA_ARRAY(arena, uint32_t, BATCH_WORDS),
+                         .room = BATCH_WORDS};
     read_tokens(&document, reading, text, splits);
     bool folds_accents = reading_has_stop_lists(reading, splits)
                              ? drop_its_stop_words(&document, reading)

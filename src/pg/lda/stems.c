@@ -145,10 +145,8 @@ static Word stem_word(const void *config, Word word, char buffer[MAX_SPELLING_BY
     if (type == 0 || memchr(own.bytes, ' ', own.length))
         return word;
     const char *stem = text_to_utf8(first_lexeme(*(const Oid *)config, type, own.bytes));
-    size_t length = strlen(stem);
-    if (length > MAX_SPELLING_BYTES || !utf8_is_valid(stem, length))
-        return word;
-    return (Word){memcpy(buffer, stem, length), length};
+    size_t length = strlcpy(buffer, stem, MAX_SPELLING_BYTES);
+    return length < MAX_SPELLING_BYTES && text_is_utf8(stem) ? (Word){buffer, length} : word;
 }
 
 Stemmer stemmer_of_config(const Oid *config)
