@@ -100,6 +100,9 @@ DocumentLanguages languages_of_document(const TextRules *rules, const WordClass 
         usual |= (LanguageSet)rules->languages[i].is_usual << i;
         folding |= (LanguageSet)rules->languages[i].folds_accents << i;
     }
+    /* With one language, as in most tables, the answer is the same whatever the document shows. */
+    if (all == 1 && usual == all && (folding == all) == rules_usually_fold(rules))
+        return (DocumentLanguages){all, false, rules_usually_fold(rules)};
     Signs signs;
     collect_signs(classes, tokens, count, &signs);
     LanguageSet found = recognize(&signs, all);
