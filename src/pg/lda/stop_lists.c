@@ -51,11 +51,12 @@ static const char german[] =
     "wann wobei wodurch womit worauf weshalb deren denen jemand niemand ab außer außerhalb "
     "innerhalb gegenüber hinaus her neben wegen aufgrund statt anstatt per pro bzw usw etc ca "
     "z.b. d.h. u.a. bevor nachdem sobald solange falls weder entweder zurück zusammen weit lange "
-    "gleich genau teilweise jeweils beispielsweise inzwischen mittlerweile all unsere unserer "
-    "unserem unseren unseres hingegen überhaupt gekommen gegeben geworden zufolge offenbar meist "
-    "meiste meisten tun tut getan durchaus ohnehin sicherlich dazwischen danke bitte drin erneut "
-    "erstmals lediglich einst gleichzeitig ziemlich völlig überall irgendwie halt eh hinzu "
-    "heraus voraus vorbei wiederum bringen bringt gebracht liegen stehe gehe komme ";
+    "gleich genau teilweise jeweils beispielsweise inzwischen mittlerweile schließlich "
+    "tatsächlich letztlich ansonsten immerhin los all unsere unserer unserem unseren unseres "
+    "hingegen überhaupt gekommen gegeben geworden zufolge offenbar meist meiste meisten tun tut "
+    "getan durchaus ohnehin sicherlich dazwischen danke bitte drin erneut erstmals lediglich "
+    "einst gleichzeitig ziemlich völlig überall irgendwie halt eh hinzu heraus voraus vorbei "
+    "wiederum bringen bringt gebracht liegen stehe gehe komme ";
 
 static const char french[] =
     "les ils elles cet cette ceci cela ça celui celle ceux celles leurs dont où quel quelle "
