@@ -4,7 +4,7 @@
 #include "common/random.h"
 #include "engine/cpu.h"
 #include "engine/sort.h"
-#include "lda/model/word_table.h"
+#include "lda/text/word_table.h"
 
 /* A few books must not fill an excerpt: topics show in how documents differ. */
 #define LEAST_DOCUMENTS 1024

@@ -19,7 +19,7 @@
 #include "engine/threads.h"
 #include "lda/excerpt.h"
 #include "lda/model/mixture.h"
-#include "lda/model/word_table.h"
+#include "lda/text/word_table.h"
 
 #define EXCERPT_TOKENS (1 << 21) /* two thousand for each of the most topics */
 #define HIDES_ONE_IN 5

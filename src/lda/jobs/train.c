@@ -16,13 +16,10 @@ static bool read_values(const Assignment *assignment, Training *training)
 {
     const LdaTrainParameters *asked = training->asked;
     TopicModel *model = &training->model;
-    const Input *rules = &assignment->inputs[LDA_RULES];
     model->beta = asked->beta;
     model->options = assignment->inputs[LDA_OPTIONS].value;
-    Arena arena = arena_over(assignment->host);
-    Error error;
-    return text_rules_decode(rules->value, rules->value_bytes, &arena, &model->rules, &error) ||
-           monitor_fail(workspace_monitor(assignment->host), &error);
+    model->rules = (TextRules){.config = ""};
+    return take_text_rules(assignment, &model->rules);
 }
 
 static bool unpack(Assignment *assignment, uint64_t *tokens)
