@@ -3,8 +3,8 @@
  *
  * A topic makes sense to a reader if its top words occur together. For two words, NPMI is log(P(a,
  * b) / (P(a) P(b))) / -log P(a, b), where P is the share of documents that have the words. It runs
- * from -1, never together, to 1, never apart. The result is the mean over all topics and all pairs
- * of their ten top words.
+ * from -1, never together, to 1, never apart. The result is the mean over all topics that have
+ * tokens, and all pairs of their ten top words.
  *
  * For a block of documents at a time, each top word gets a bitmap of the documents that have it. A
  * pair's count is then the number of bits that two bitmaps share. Counts are integers and the mean
@@ -79,6 +79,8 @@ static double mean_npmi(const Coherence *coherence, uint32_t topics)
     double sum = 0;
     uint32_t pairs = 0;
     for (uint32_t topic = 0; topic < topics; topic++) {
+        if (coherence->top.counts[(size_t)topic * coherence->top.per_topic] == 0)
+            continue;
         uint32_t(*together)[TOP_WORDS] = coherence->together[topic];
         for (uint32_t i = 0; i < coherence->top.per_topic; i++)
             for (uint32_t j = 0; j < i; j++, pairs++)

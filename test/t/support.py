@@ -1,5 +1,7 @@
 """What the server tests share."""
 
+import base64
+import hashlib
 import json
 import os
 import subprocess
@@ -22,6 +24,12 @@ def working_bytes(session):
     """The last job's peak, less the margin and the one shared buffer that that has on the CPU."""
     is_on_cpu = session.value("SELECT device FROM irregpu_last_job()") == "cpu"
     return (details(session)["peak_bytes"] - is_on_cpu * (4 << 20)) * 64 // 65
+
+
+def spelled(prefix, *parts):
+    """The text of a model value with these bytes."""
+    body = b"".join(parts)
+    return prefix + base64.b64encode(body + hashlib.sha256(body).digest()).decode()
 
 
 class ServerTest:

@@ -4,8 +4,6 @@ The tests count the backend's processor time, which a busy machine does not leng
 statement would take several times its timeout if nothing stopped it.
 """
 
-import base64
-import hashlib
 import json
 import os
 import random
@@ -15,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from harness import literal
-from support import ServerTest
+from support import ServerTest, spelled
 
 GRACE_SECONDS = 1
 NAME_BYTES = 12
@@ -33,11 +31,6 @@ def names(count):
     letters = bytearray(random.Random(1).randbytes(count * NAME_BYTES).translate(LETTERS))
     letters[NAME_BYTES - 1 :: NAME_BYTES] = bytes(count)
     return struct.pack("<I", count) + letters
-
-
-def spelled(prefix, *parts):
-    body = b"".join(parts)
-    return prefix + base64.b64encode(body + hashlib.sha256(body).digest()).decode()
 
 
 def tree_model(categories):

@@ -28,7 +28,7 @@ OTHER_QUERIES = {
     },
     **{
         f"gpu_lda_{name}": f"SELECT * FROM gpu_lda_{name}({TOPICS})"
-        for name in ("info", "topics", "history", "vocabulary")
+        for name in ("info", "topics", "keywords", "draw", "history", "vocabulary")
     },
     "gpu_gbdt_predict": f"SELECT id, gpu_gbdt_predict({TREES}, h) FROM houses h",
     "gpu_gbdt_predict_array": f"SELECT gpu_gbdt_predict_array({TREES}, ARRAY[70, 1, 2])",

@@ -29,49 +29,87 @@ uint32_t words_argument(NullableDatum argument)
     return words;
 }
 
-static void store_topics(FunctionCallInfo fcinfo, const TopicModel *model, const uint64_t *totals,
-                         uint32_t first_topic, uint32_t topics, uint32_t words)
+/* What all the rows of a list of words are made from. */
+typedef struct Listing {
+    FunctionCallInfo fcinfo;
+    const TopicModel *model;
+    WordList list;
+    const double *weights;
+    const uint64_t *totals;
+    uint64_t tokens;
+} Listing;
+
+static void store_word(const Listing *listing, uint32_t topic, uint32_t rank, uint32_t word,
+                       uint32_t count)
+{
+    const TopicModel *model = listing->model;
+    double whole = (double)listing->totals[topic] + model->words.count * model->beta;
+    double probability = (count + model->beta) / whole;
+    Row row = {0};
+    row_add_integer(&row, topic + 1, true);
+    row_add_integer(&row, rank + 1, true);
+    row_add_text(&row, text_from_utf8(model->words.items[word]));
+    row_add_real(&row, probability);
+    if (listing->list.is_of_keywords)
+        row_add_real(&row, probability * (double)listing->tokens / (double)word_total(model, word));
+    row_store(listing->fcinfo, &row);
+}
+
+static void store_topics(const Listing *listing, uint32_t first_topic, uint32_t topics)
 {
     TopWords top;
-    top_words_of_topics(model, first_topic, topics, words, &backend_arena, &top);
+    relevant_words_of_topics(listing->model, listing->weights, first_topic, topics,
+                             listing->list.words, &backend_arena, &top);
     ScratchMemory scratch = scratch_enter();
-    size_t cell = 0;
     for (uint32_t topic = first_topic; topic < first_topic + topics; topic++) {
-        double whole = (double)totals[topic] + model->words.count * model->beta;
-        for (uint32_t rank = 1; rank <= top.per_topic; rank++, cell++) {
-            Row row = {0};
-            row_add_integer(&row, topic + 1, true);
-            row_add_integer(&row, rank, true);
-            row_add_text(&row, text_from_utf8(model->words.items[top.words[cell]]));
-            row_add_real(&row, (top.counts[cell] + model->beta) / whole);
-            row_store(fcinfo, &row);
+        size_t cell = (size_t)(topic - first_topic) * top.per_topic;
+        bool pads = !listing->list.is_of_keywords && listing->totals[topic] > 0;
+        for (uint32_t rank = 0; rank < top.per_topic && (pads || top.counts[cell] > 0);
+             rank++, cell++) {
+            store_word(listing, topic, rank, top.words[cell], top.counts[cell]);
             scratch_clear(scratch);
         }
     }
     scratch_leave(scratch);
 }
 
-void store_top_words(FunctionCallInfo fcinfo, const TopicModel *model, uint32_t words)
+void store_top_words(FunctionCallInfo fcinfo, const TopicModel *model, WordList list)
 {
-    const uint64_t *totals = topic_totals(model, &backend_arena);
-    uint32_t at_once = divide_up(WORDS_RANKED_AT_ONCE, Min(words, model->words.count));
+    Listing listing = {fcinfo, model, list,
+                       .weights = relevance_weights(model, list.relevance, &backend_arena),
+                       .totals = topic_totals(model, &backend_arena)};
+    for (uint32_t topic = 0; topic < model->topic_count; topic++)
+        listing.tokens += listing.totals[topic];
+    uint32_t at_once = divide_up(WORDS_RANKED_AT_ONCE, Min(list.words, model->words.count));
     ScratchMemory scratch = scratch_enter();
     for (uint32_t first = 0; first < model->topic_count; first += at_once) {
-        store_topics(fcinfo, model, totals, first, Min(at_once, model->topic_count - first), words);
+        store_topics(&listing, first, Min(at_once, model->topic_count - first));
         scratch_clear(scratch);
     }
     scratch_leave(scratch);
 }
 
-SQL_FUNCTION(gpu_lda_topics)
+static Datum list_words_of_model(FunctionCallInfo fcinfo, WordList list)
 {
     InitMaterializedSRF(fcinfo, 0);
-    uint32_t words = words_argument(fcinfo->args[1]);
     if (!PG_ARGISNULL(0)) {
         TopicModel model = topic_model_of(PG_GETARG_DATUM(0));
-        store_top_words(fcinfo, &model, words);
+        store_top_words(fcinfo, &model, list);
     }
     PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(gpu_lda_topics)
+{
+    return list_words_of_model(fcinfo, (WordList){words_argument(fcinfo->args[1]), .relevance = 1});
+}
+
+SQL_FUNCTION(gpu_lda_keywords)
+{
+    Call call = call_of(fcinfo);
+    WordList list = {words_argument(argument(&call, "words")), .is_of_keywords = true};
+    list.relevance = argument_between(&call, "relevance", 0, 1);
+    return list_words_of_model(fcinfo, list);
 }
 
 SQL_FUNCTION(gpu_lda_history)
@@ -138,12 +176,9 @@ SQL_FUNCTION(gpu_lda_vocabulary)
     TopicModel model = topic_model_of(PG_GETARG_DATUM(0));
     ScratchMemory scratch = scratch_enter();
     for (uint32_t word = 0; word < model.words.count; word++) {
-        int64 tokens = 0;
-        for (uint32_t i = model.row_starts[word]; i < model.row_starts[word + 1]; i++)
-            tokens += model.counts[i].count;
         Row row = {0};
         row_add_text(&row, text_from_utf8(model.words.items[word]));
-        row_add(&row, Int64GetDatum(tokens), true);
+        row_add(&row, UInt64GetDatum(word_total(&model, word)), true);
         row_store(fcinfo, &row);
         scratch_clear(scratch);
     }

@@ -16,6 +16,7 @@ enum {
     HYBRID,
     BALANCE,
     CHUNK,
+    RELEVANCE, /* last, since only gpu_lda takes it */
     ALL_OPTIONS
 };
 
@@ -29,9 +30,10 @@ static const OptionHint option_hints[] = {
     {"topics", "It is the second argument."},
     {"eta", "The prior of a topic's words is \"beta\"."},
     {"random_state", "Use \"seed\"."},
+    {"relevance", "It ranks a model's words, as in gpu_lda_keywords(model, relevance => 0.6)."},
     {NULL, NULL}};
 
-static void parse_options(NullableDatum argument, Option *options)
+static void parse_options(NullableDatum argument, Option *options, bool shows_words)
 {
     text_options_declare(options);
     options[ALPHA] = (Option){"alpha", OPTION_JSON, .least = MIN_ALPHA, .most = MAX_ALPHA};
@@ -42,7 +44,8 @@ static void parse_options(NullableDatum argument, Option *options)
     options[HYBRID] = (Option){"hybrid", SWITCH(true)};
     options[BALANCE] = (Option){"balance", SWITCH(true)};
     options[CHUNK] = (Option){"chunk_tokens", WHOLE(0, 1, MAX_CHUNK_TOKENS)};
-    options_parse(argument, options, ALL_OPTIONS, option_hints);
+    options[RELEVANCE] = (Option){"relevance", REAL(1, 0, 1)};
+    options_parse(argument, options, shows_words ? ALL_OPTIONS : RELEVANCE, option_hints);
     if (options[ALPHA].given && !options[OPTIMIZE_ALPHA].given)
         options[OPTIMIZE_ALPHA].is_on = false;
 }
@@ -62,10 +65,13 @@ static void append_alpha(StringInfo alphas, const Option *option, uint32_t topic
     }
 }
 
-static Bytes train(const char *function, const Call *call)
+/* `list` gets its relevance. It is NULL if no words are to be shown. */
+static Bytes train(const char *function, const Call *call, WordList *list)
 {
     Option options[ALL_OPTIONS];
-    parse_options(argument(call, "options"), options);
+    parse_options(argument(call, "options"), options, list != NULL);
+    if (list)
+        list->relevance = options[RELEVANCE].number;
     LdaTrainParameters asked = {.tuning = {options[SKIP].is_on, options[HYBRID].is_on,
                                            options[BALANCE].is_on, (uint32_t)options[CHUNK].number},
                                 .topics = argument_count(call, "topics", MAX_TOPICS),
@@ -100,15 +106,15 @@ static Bytes train(const char *function, const Call *call)
 SQL_FUNCTION(gpu_lda_train)
 {
     Call call = call_of(fcinfo);
-    return topic_model_value(train("gpu_lda_train", &call));
+    return topic_model_value(train("gpu_lda_train", &call, NULL));
 }
 
 SQL_FUNCTION(gpu_lda)
 {
     Call call = call_of(fcinfo);
     InitMaterializedSRF(fcinfo, 0);
-    uint32_t words = words_argument(argument(&call, "words"));
-    TopicModel model = topic_model_from_bytes(train("gpu_lda", &call));
-    store_top_words(fcinfo, &model, words);
+    WordList list = {.words = words_argument(argument(&call, "words"))};
+    TopicModel model = topic_model_from_bytes(train("gpu_lda", &call, &list));
+    store_top_words(fcinfo, &model, list);
     PG_RETURN_VOID();
 }
