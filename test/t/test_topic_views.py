@@ -76,14 +76,23 @@ def keywords(topic, totals, relevance):
     return sorted((word for word in totals if word in topic), key=score, reverse=True)
 
 
-def similarity(first, second, totals):
-    def likeliest(topic):
-        words = keywords(topic, totals, 1)[:100]
-        tokens = sum(topic[word] for word in words)
-        return {word: topic[word] / tokens for word in words}
+def unit_vectors(topics, totals):
+    """Of the topics that have tokens, by number. Their dot products are the similarities."""
+    likeliest = {n: keywords(topic, totals, 1)[:100] for n, topic in enumerate(topics, 1) if topic}
+    having = Counter(word for words in likeliest.values() for word in words)
+    vectors = {}
+    for number, words in likeliest.items():
+        weights = {
+            word: math.sqrt(topics[number - 1][word]) * math.log(1 + len(likeliest) / having[word])
+            for word in words
+        }
+        length = math.hypot(*weights.values())
+        vectors[number] = {word: weight / length for word, weight in weights.items()}
+    return vectors
 
-    a, b = likeliest(first), likeliest(second)
-    return sum(math.sqrt(a[word] * b[word]) for word in a.keys() & b.keys())
+
+def dot(a, b):
+    return sum(a[word] * b[word] for word in a.keys() & b.keys())
 
 
 def of_class(element, name):
@@ -188,18 +197,18 @@ class TestTopicViews(ServerTest):
         topics = [*random_topics(2, 12, 160, 200), {}, {"alone": 7}]
         totals, picture = frequencies(topics), self.draw(topics, 7)
         assert picture.find(f"{SVG}title").text == "14 topics in 1,234 documents; 1 is empty"
-        rows = rows_of(picture)
+        rows, vectors = rows_of(picture), unit_vectors(topics, totals)
         assert sorted(rows) == [*range(1, 13), 14]
         for number, row in rows.items():
             topic = topics[number - 1]
             assert words_of(row) == keywords(topic, totals, 0.6)[:7]
             size = float(of_class(row, "size")[0].text.strip("<%"))
             assert size == pytest.approx(100 * sum(topic.values()) / sum(totals.values()), abs=0.05)
-            others = [(similarity(topic, topics[n - 1], totals), n) for n in rows if n != number]
+            others = [(dot(vectors[number], vectors[n]), n) for n in rows if n != number]
             assert [texts(each) for each in of_class(row, "neighbour")] == [
                 [f"{alike:.2f}", str(other), words_of(rows[other])[0]]
                 for alike, other in sorted(others, reverse=True)[:3]
-                if alike >= 0.05
+                if alike >= 0.02
             ]
 
     def test_a_family_of_topics_is_in_adjacent_rows(self):

@@ -26,7 +26,7 @@
 #define RELEVANCE                                                                                  \
     0.6 /* gpu_lda_keywords' default, which served Sievert and Shirley's readers best */
 #define NEIGHBOURS 3          /* a line for each fits beside two lines of words */
-#define LEAST_SIMILARITY 0.05 /* less is a stray word or two in common */
+#define LEAST_SIMILARITY 0.02 /* less is a stray word or two in common */
 #define LONGEST_ARC 20        /* in rows; the ends of a longer one are not on one screen */
 
 enum {

@@ -1,10 +1,11 @@
 /*
  * How alike topics are, and an order that shows it.
  *
- * Two topics' similarity is the Bhattacharyya coefficient of their words: the sum, over the words,
- * of the root of the two probabilities' product. The root keeps one very likely word from deciding
- * it. Each topic is cut to its likeliest words first. That drops a tail which is mostly chance, and
- * bounds the work however large the vocabulary is.
+ * Two topics' similarity is the cosine of their words' weights. Each topic is cut to its likeliest
+ * words first. That drops a tail which is mostly chance, and bounds the work however large the
+ * vocabulary is. A word's weight is the root of its count, as in the Hellinger distance, which
+ * keeps one very likely word from deciding. It is multiplied by log(1 + topics / those that have
+ * the word), as in tf-idf, or else the topic of the commonest words would be every topic's nearest.
  *
  * The order is that of the leaves of a tree, which average linkage builds: the two clusters whose
  * topics are most alike on average are joined, until one is left. Each cluster is a run of topics,
@@ -26,7 +27,7 @@
 typedef struct WordInTopic {
     uint32_t word;
     uint32_t place;
-    double root; /* of its probability among the topic's compared words */
+    double weight;
 } WordInTopic;
 
 typedef struct Cluster {
@@ -55,15 +56,37 @@ static size_t list_compared_words(const TopicModel *model, TopicList list, WordI
     size_t count = 0;
     for (uint32_t place = 0; place < list.count; place++) {
         size_t first = (size_t)list.topics[place] * top.per_topic;
-        double tokens = 0;
-        for (size_t cell = first; cell < first + top.per_topic; cell++)
-            tokens += top.counts[cell];
         for (size_t cell = first; cell < first + top.per_topic && top.counts[cell] > 0; cell++)
             entries[count++] =
-                (WordInTopic){top.words[cell], place, sqrt(top.counts[cell] / tokens)};
+                (WordInTopic){top.words[cell], place, sqrt(top.counts[cell])};
     }
     sort_in_arena(&backend_arena, entries, count, sizeof *entries, compare_words);
     return count;
+}
+
+/* Where the entries of the word at `first` end. */
+static size_t end_of_word(const WordInTopic *entries, size_t first, size_t count)
+{
+    size_t end = first;
+    while (end < count && entries[end].word == entries[first].word)
+        end++;
+    return end;
+}
+
+/* Lowers the words that many topics have, and then gives each topic's weights a length of 1. */
+static void weigh_words(WordInTopic *entries, size_t count, uint32_t topics)
+{
+    double *squares = ARENA_ARRAY(&backend_arena, double, topics);
+    for (size_t first = 0, end; first < count; first = end) {
+        end = end_of_word(entries, first, count);
+        double rarity = repeatable_log(1 + topics / (double)(end - first));
+        for (WordInTopic *entry = entries + first; entry < entries + end; entry++) {
+            entry->weight *= rarity;
+            squares[entry->place] += entry->weight * entry->weight;
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        entries[i].weight /= sqrt(squares[entries[i].place]);
 }
 
 double *topic_similarities(const TopicModel *model, TopicList list)
@@ -71,15 +94,15 @@ double *topic_similarities(const TopicModel *model, TopicList list)
     size_t topics = list.count;
     WordInTopic *entries = ARENA_ARRAY(&backend_arena, WordInTopic, topics * COMPARED_WORDS);
     size_t count = list_compared_words(model, list, entries);
-    double *similarities = ARENA_ARRAY(&backend_arena, double, topics *topics);
-    for (size_t i = 0, first = 0; i < count; i++) {
+    weigh_words(entries, count, list.count);
+    double *similarities = ARENA_ARRAY(&backend_arena, double, topics * topics);
+    for (size_t first = 0, end; first < count; first = end) {
         allow_cancel();
-        if (entries[i].word != entries[first].word)
-            first = i;
-        double *row = similarities + entries[i].place * topics;
-        for (size_t j = first; j < count && entries[j].word == entries[i].word; j++)
-            if (j != i)
-                row[entries[j].place] += entries[i].root * entries[j].root;
+        end = end_of_word(entries, first, count);
+        for (const WordInTopic *a = entries + first; a < entries + end; a++)
+            for (const WordInTopic *b = entries + first; b < entries + end; b++)
+                if (a != b)
+                    similarities[a->place * topics + b->place] += a->weight * b->weight;
     }
     return similarities;
 }
