@@ -5,13 +5,18 @@
 
 _Static_assert(sizeof(LdaApplyParameters) <= MAX_PARAMETER_BYTES, "must fit in a JobOrder");
 
-/* A GPU needs a large batch. On the CPU, a small one gives a query with a LIMIT its rows sooner. */
+/*
+ * A GPU needs a large batch, since each round of each batch waits for its longest document.
+ * On the CPU, a small one gives a query with a LIMIT its rows sooner.
+ */
 #define GPU_BATCH_BYTES ((uint64_t)512 << 20)
 #define CPU_BATCH_BYTES ((uint64_t)16 << 20)
 #define BYTES_PER_MASS (3 * sizeof(double))
 #define MAX_BATCH_DOCUMENTS 32768
-#define TOKENS_PER_DOCUMENT 256 /* on average; a batch of longer documents has fewer */
+#define TOKENS_PER_DOCUMENT 256 /* a batch has room for at least so many, on average */
 #define BAGS_PER_TASK 64
+#define MASSES_PER_PAGE 512 /* of the smallest size */
+#define PAGES_PER_TASK 512  /* a huge page */
 
 bool inference_unpack(Assignment *assignment, uint64_t *tokens)
 {
@@ -46,6 +51,17 @@ bool frozen_model_upload(Workspace *device, const TopicModel *model, FrozenModel
     return frozen->alpha && frozen->inverse && frozen->row_starts && frozen->counts;
 }
 
+/*
+ * The system clears a page when it is first written. Left to the copy from a GPU, which one thread
+ * may have to make, that would take several times as long as the copying.
+ */
+static void touch_masses(const MixtureBatch *mixtures, Span pages)
+{
+    FOR_EACH_IN_SPAN (page, pages)
+        mixtures->masses[page * MASSES_PER_PAGE] = 0;
+}
+DEFINE_HOST_PASS(SPAN, touch_masses, MixtureBatch, PAGES_PER_TASK)
+
 bool inference_start(Inference *inference)
 {
     Assignment *assignment = inference->assignment;
@@ -65,9 +81,13 @@ bool inference_start(Inference *inference)
                                TOKENS_PER_DOCUMENT * sizeof(BagItem));
     documents = LESSER(documents, LESSER(corpus->documents, MAX_BATCH_DOCUMENTS)) + 1;
     inference->batch_documents = documents;
+    size_t masses = documents * inference->model.topic_count;
+    uint64_t left = room - LESSER(room, masses * BYTES_PER_MASS);
+    inference->batch_tokens = GREATER(left / sizeof(BagItem), documents * TOKENS_PER_DOCUMENT);
     mixtures->bags = ALLOCATE(assignment->host, BagOfWords, documents);
-    mixtures->masses = ALLOCATE(assignment->host, double, documents * inference->model.topic_count);
-    return mixtures->bags && mixtures->masses;
+    mixtures->masses = ALLOCATE(assignment->host, double, masses);
+    return mixtures->bags && mixtures->masses &&
+           cpu_touch_masses(assignment->host, mixtures, divide_up(masses, MASSES_PER_PAGE));
 }
 
 static void fill_bags(const Inference *inference, Span span)
@@ -91,9 +111,9 @@ bool inference_next_batch(Inference *inference)
     const Corpus *corpus = &inference->corpus;
     size_t first = inference->batch.end;
     size_t last_end = LESSER(first + inference->batch_documents, corpus->documents);
-    uint64_t most_tokens = (uint64_t)inference->batch_documents * TOKENS_PER_DOCUMENT;
     size_t end = first + 1;
-    while (end < last_end && corpus->starts[end + 1] - corpus->starts[first] <= most_tokens)
+    while (end < last_end &&
+           corpus->starts[end + 1] - corpus->starts[first] <= inference->batch_tokens)
         end++;
     inference->batch = (Range){first, end};
 

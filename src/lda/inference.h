@@ -16,6 +16,7 @@ typedef struct Inference {
 
     Range batch;
     uint32_t batch_documents; /* at most */
+    uint64_t batch_tokens;    /* likewise, unless one document has more */
     MixtureBatch mixtures;
     Scratch items;
     Scratch scratch;
@@ -43,7 +44,7 @@ bool inference_mix(Inference *inference);
 /* By document completion: half of each document gives its mixture, which predicts the rest. */
 bool measure_perplexity(Inference *inference, double *perplexity);
 
-/* The mean, over the topics and the pairs of their ten top words, of NPMI across the documents. */
+/* The mean, over the topics with tokens and the pairs of their ten top words, of NPMI. */
 bool measure_coherence(Workspace *host, const TopicModel *model, const Corpus *corpus,
                        double *npmi);
 

@@ -157,8 +157,15 @@ static const char *check_bytes(Trial *trial, Bytes bytes)
     if (room - trial->room > MEMORY_FOR_EACH_BYTE * bytes.length ||
         (room == POOL_BYTES && trial->ran_out))
         return "decoding asks for too much memory";
+    TextRules rules;
+    Error rules_error;
+    bool has_rules =
+        topic_model_decode_rules(bytes.start, bytes.length, &trial->arena, &rules, &rules_error);
     if (!trial->accepted)
         return check_error(&error);
+    if (has_rules ? rules.form != model.rules.form || rules.config != model.rules.config
+                  : !trial->ran_out)
+        return "its rules alone are read differently";
     return bytes_equal(bytes, encoded(trial, &model)) ? check_ranking(trial, &model)
                                                       : "two spellings give one model";
 }

@@ -135,6 +135,17 @@ bool topic_model_decode(const char *bytes, size_t length, const Arena *arena, To
     return format_accepts(&lda_format, fault ? fault : topic_model_fault(model, arena), error);
 }
 
+bool topic_model_decode_rules(const char *bytes, size_t length, const Arena *arena,
+                              TextRules *rules, Error *error)
+{
+    ModelStream stream = {.bytes = (char *)bytes, .length = length, .arena = arena};
+    if (!read_header(&stream, &lda_format, error))
+        return false;
+    *rules = (TextRules){0};
+    pass_rules(&stream, rules);
+    return format_accepts(&lda_format, stream.fault, error);
+}
+
 size_t text_rules_encode(const TextRules *rules, char *bytes)
 {
     ModelStream stream = {.bytes = bytes};

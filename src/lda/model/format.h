@@ -18,6 +18,10 @@ size_t topic_model_encode(const TopicModel *model, char *bytes);
 bool topic_model_decode(const char *bytes, size_t length, const Arena *arena, TopicModel *model,
                         Error *error);
 
+/* Reads only as far as the rules, which come first and are a small part of a large model. */
+bool topic_model_decode_rules(const char *bytes, size_t length, const Arena *arena,
+                              TextRules *rules, Error *error);
+
 /* Checks all that code using a model relies on. Returns what is wrong, or NULL. */
 const char *topic_model_fault(const TopicModel *model, const Arena *arena);
 

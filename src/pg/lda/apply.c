@@ -21,9 +21,9 @@ static RowStream *apply(const Call *call)
         return NULL;
 
     Bytes bytes = topic_model_bytes(argument(call, "model").value);
-    TopicModel model = topic_model_from_bytes(bytes);
+    TextRules rules = topic_rules_from_bytes(bytes);
     InputTable documents = argument_table(call, "documents");
-    asked.columns = take_documents(&documents, call, &model.rules, transforms);
+    asked.columns = take_documents(&documents, call, &rules, transforms);
     return job_run(&(JobRequest){
         .function = call->function->name,
         .algorithm = algorithm,

@@ -24,6 +24,15 @@ TopicModel topic_model_from_bytes(Bytes bytes)
     return model;
 }
 
+TextRules topic_rules_from_bytes(Bytes bytes)
+{
+    TextRules rules;
+    Error error;
+    if (!topic_model_decode_rules(bytes.data, bytes.size, &backend_arena, &rules, &error))
+        client_report(ERROR, &error);
+    return rules;
+}
+
 static void check_utf8(Names texts, const char *fault)
 {
     for (uint32_t i = 0; i < texts.count; i++) {

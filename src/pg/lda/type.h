@@ -11,5 +11,8 @@ TopicModel topic_model_of(Datum value);
 Bytes topic_model_bytes(Datum value);
 TopicModel topic_model_from_bytes(Bytes bytes);
 
+/* For a model that the engine will decode, and check, in full. */
+TextRules topic_rules_from_bytes(Bytes bytes);
+
 /* Validates a model's bytes, and makes a value of them. */
 Datum topic_model_value(Bytes bytes);
