@@ -40,7 +40,7 @@ FROM unnest('{1,7,16384}'::int[]) k, gpu_lda_transform(gpu_lda_train('long', k, 
 RESET client_min_messages;
 SELECT count(*) AS rows, round(sum(weight)::numeric, 9) AS weight, min(tokens) AS tokens
 FROM gpu_lda_transform(gpu_lda_train('long', 7, 5), 'long', 100);
-SELECT count(*), round(sum(probability)::numeric, 9) AS probability FROM gpu_lda('pets', 7);
+SELECT DISTINCT count(*), round(sum(probability)::numeric, 9) AS probability FROM gpu_lda('pets', 7) GROUP BY topic;
 
 -- Two subjects that share no word.
 CREATE TABLE tickets AS

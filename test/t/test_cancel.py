@@ -4,6 +4,8 @@ The tests count the backend's processor time, which a busy machine does not leng
 statement would take several times its timeout if nothing stopped it.
 """
 
+import base64
+import hashlib
 import json
 import os
 import random

@@ -237,7 +237,7 @@ class TestTopicViews(ServerTest):
             assert a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1]
 
     def test_words_stay_text(self):
-        kept = ["<script>", "</text>", "a&amp;b", "\"it's\"", "]]>", "<!--", "%s%n", "北京", "שלום"]
+        kept = ["<script>", "</text>", "a&amp;b", '"it\'s"', "]]>", "<!--", "%s%n", "北京", "שלום"]
         shown = {word: word for word in kept} | {
             "a\x01\n\x7f": "a\u2401\u240a\u2421",
             "\uffff\x85": "\ufffd\ufffd",

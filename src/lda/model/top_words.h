@@ -1,4 +1,4 @@
-/* Each topic's likeliest words, or its most relevant. These functions fail only for lack of memory. */
+/* Each topic's likeliest or most relevant words. These functions fail only for lack of memory. */
 #pragma once
 
 #include "lda/model/topic_model.h"

@@ -185,7 +185,7 @@ static void lay_out(Drawing *drawing)
     drawing->neighbours_x = WORDS_X + Min(most_words, WORDS_PER_LINE) * (drawing->word_width + GAP);
     drawing->panel_width =
         drawing->neighbours_x + SIMILARITY_WIDTH + NUMBER_WIDTH + drawing->name_width + 2 * GAP;
-    drawing->panels = (int)divide_up(drawing->count, MAX_PANEL_HEIGHT / drawing->row_height);
+    drawing->panels = drawing->count / (MAX_PANEL_HEIGHT / drawing->row_height) + 1;
     drawing->panel_rows = (int)divide_up(drawing->count, drawing->panels);
 }
 
@@ -253,8 +253,8 @@ static void add_heading(const Drawing *drawing, const char *title)
               "Size is the share of all tokens. A word's bar is its probability. "
               "An arc joins a topic to its most similar one.");
     const char *style = FAINT " font-size=\"11\" font-weight=\"bold\"";
-    for (int panel = 0; panel < drawing->panels; panel++) {
-        int x = row_corner(drawing, panel * drawing->panel_rows).x;
+    for (int row = 0; row < drawing->count; row += drawing->panel_rows) {
+        int x = row_corner(drawing, row).x;
         int y = HEADING_HEIGHT - 8;
         add_label(svg, (Point){x + NUMBER_X, y}, style, "Topic");
         add_label(svg, (Point){x + SHARE_X, y}, style, "Size");
@@ -276,8 +276,8 @@ static void add_arc(const Drawing *drawing, int upper_row, int lower_row, double
     appendStringInfo(drawing->svg,
                      "<path d=\"M%d %dA%d %.1f 0 0 0 %d %d\" stroke-width=\"%.1f\""
                      " stroke-opacity=\"%.2f\"/>\n",
-                     from.x, from.y, bulge, (to.y - from.y) / 2.0, to.x, to.y, 0.3 + 6 * similarity,
-                     0.35 + 0.65 * similarity);
+                     from.x, from.y, bulge, (to.y - from.y) / 2.0, to.x, to.y, 0.8 + 5 * similarity,
+                     0.5 + 0.5 * similarity);
 }
 
 /* Only the nearest neighbour gets an arc, since more make a tangle. */

@@ -57,8 +57,7 @@ static size_t list_compared_words(const TopicModel *model, TopicList list, WordI
     for (uint32_t place = 0; place < list.count; place++) {
         size_t first = (size_t)list.topics[place] * top.per_topic;
         for (size_t cell = first; cell < first + top.per_topic && top.counts[cell] > 0; cell++)
-            entries[count++] =
-                (WordInTopic){top.words[cell], place, sqrt(top.counts[cell])};
+            entries[count++] = (WordInTopic){top.words[cell], place, sqrt(top.counts[cell])};
     }
     sort_in_arena(&backend_arena, entries, count, sizeof *entries, compare_words);
     return count;
@@ -95,7 +94,7 @@ double *topic_similarities(const TopicModel *model, TopicList list)
     WordInTopic *entries = ARENA_ARRAY(&backend_arena, WordInTopic, topics * COMPARED_WORDS);
     size_t count = list_compared_words(model, list, entries);
     weigh_words(entries, count, list.count);
-    double *similarities = ARENA_ARRAY(&backend_arena, double, topics * topics);
+    double *similarities = ARENA_ARRAY(&backend_arena, double, topics *topics);
     for (size_t first = 0, end; first < count; first = end) {
         allow_cancel();
         end = end_of_word(entries, first, count);
