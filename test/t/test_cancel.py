@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from harness import literal
-from support import ServerTest
+from support import ServerTest, spelled
 
 GRACE_SECONDS = 1
 NAME_BYTES = 12
@@ -33,11 +33,6 @@ def names(count):
     letters = bytearray(random.Random(1).randbytes(count * NAME_BYTES).translate(LETTERS))
     letters[NAME_BYTES - 1 :: NAME_BYTES] = bytes(count)
     return struct.pack("<I", count) + letters
-
-
-def spelled(prefix, *parts):
-    body = b"".join(parts)
-    return prefix + base64.b64encode(body + hashlib.sha256(body).digest()).decode()
 
 
 def tree_model(categories):

@@ -21,10 +21,10 @@ static RowStream *apply(const Call *call)
         return NULL;
 
     Bytes bytes = topic_model_bytes(argument(call, "model").value);
-    TopicModel model = topic_model_from_bytes(bytes);
+    TextRules stored = topic_rules_from_bytes(bytes);
     InputTable documents = argument_table(call, "documents");
     Bytes rules;
-    asked.columns = take_documents(&documents, call, &model.rules, transforms, &rules);
+    asked.columns = take_documents(&documents, call, &stored, transforms, &rules);
     return job_run(&(JobRequest){
         .function = call->function->name,
         .algorithm = algorithm,
