@@ -24,6 +24,9 @@ static inline uint64_t corpus_tokens(const Corpus *corpus)
     return corpus->starts[corpus->documents];
 }
 
+/* For an Algorithm that reads documents by a model. */
+#define MODEL_INPUTS {[LDA_DOCUMENTS] = {"documents", HOST_ROWS, .max_rows = MAX_DOCUMENT_ROWS}, [LDA_MODEL] = {"model", .form = ONE_VALUE}, [LDA_RULES] = {"text rules", .form = ONE_VALUE, .is_optional = true}}
+
 /* A word that a topic is to start from. */
 typedef struct SeedWord {
     uint32_t word;

@@ -6,6 +6,7 @@
 #include "lda/first_topics.h"
 
 #include "engine/cpu.h"
+#include "lda/model/top_words.h"
 
 #define DOCUMENTS_PER_TASK 256
 
@@ -87,7 +88,7 @@ bool start_from_model(Sampler *sampler, const TopicModel *earlier)
     if (!rules)
         return false;
     for (uint32_t word = 0; word < words; word++) {
-        double tokens = (double)row_tokens(earlier, word);
+        double tokens = (double)word_total(earlier, word);
         double passed = 0;
         for (uint32_t i = earlier->row_starts[word]; i < earlier->row_starts[word + 1]; i++) {
             passed += earlier->counts[i].count;

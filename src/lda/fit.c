@@ -11,6 +11,7 @@
 #include "common/repeatable_math.h"
 #include "engine/device/devices.h"
 #include "lda/first_topics.h"
+#include "lda/seed_company.h"
 #include "lda/split_merge.h"
 
 #define DEFAULT_ALPHA 0.1
@@ -50,6 +51,7 @@ typedef struct Run {
     Sampler *sampler;
     uint32_t lengths[COUNT_BUCKETS];
     Excerpt excerpt;
+    SeedCompany company;
     uint32_t move_rounds;
     uint32_t idle_rounds;
     uint32_t moves;
@@ -86,16 +88,21 @@ static bool makes_moves(const Fit *fit)
            fit->sweeps * MOVING_SHARE >= MOVE_ROUNDS;
 }
 
-static bool move_when_due(Run *run, uint32_t done, bool alpha_is_learnt)
+static bool move_when_due(Run *run, uint32_t done, double *learnt_alpha)
 {
     const Fit *fit = run->fit;
+    bool seeds_are_due = done == (uint32_t)(fit->sweeps * COOLING_SHARE) ||
+                         done == (uint32_t)(fit->sweeps * (COOLING_SHARE + MOVING_SHARE));
+    if (seeds_are_due && run->sampler->plan.pins &&
+        !seed_company_follow(run->sampler, &run->company, learnt_alpha))
+        return false;
     double due = fit->sweeps * (COOLING_SHARE + MOVING_SHARE * run->move_rounds / MOVE_ROUNDS);
     if (!makes_moves(fit) || done < due || run->move_rounds == MOVE_ROUNDS ||
         run->idle_rounds == IDLE_ROUNDS)
         return true;
     uint32_t moves;
     Moving moving = {&run->excerpt, seeded_topics(fit->vocabulary),
-                     alpha_is_learnt ? fit->model->alpha : NULL,
+                     learnt_alpha,
                      run->move_rounds / (MOVE_ROUNDS - 1.0)};
     if (!split_and_merge(run->sampler, &moving, &moves))
         return false;
@@ -137,7 +144,7 @@ static bool run_sweeps(Run *run)
             improve_alpha(model->alpha, model->topic_count, sampler->shape.histogram, run->lengths);
             alpha_is_learnt = true;
         }
-        if (!move_when_due(run, done, alpha_is_learnt))
+        if (!move_when_due(run, done, alpha_is_learnt ? model->alpha : NULL))
             return false;
     }
     return true;
@@ -179,6 +186,7 @@ static bool sample(Assignment *assignment, Workspace *lasting, const Fit *fit, W
     Monitor *monitor = workspace_monitor(host);
     Run run = {.fit = fit};
     if (!plan_seeds(host, plan) || !(run.sampler = sampler_open(host, plan)) ||
+        (plan->pins && !seed_company_take(host, plan, &run.company)) ||
         (fit->earlier && !start_from_model(run.sampler, fit->earlier)) ||
         (makes_moves(fit) && !excerpt_take(host, fit->corpus, split_merge_tokens(plan->topics),
                                            plan->seed, &run.excerpt)))
@@ -201,10 +209,11 @@ static bool sample(Assignment *assignment, Workspace *lasting, const Fit *fit, W
 static uint64_t visiting_bytes(const Fit *fit)
 {
     const uint32_t words = fit->vocabulary->words.count;
-    uint64_t rules = fit->earlier ? fit->earlier->row_starts[words]
-                                  : LESSER(corpus_tokens(fit->corpus),
-                                           split_merge_tokens(fit->model->topic_count));
-    rules = fit->topics ? corpus_tokens(fit->corpus) : rules;
+    uint64_t rules = corpus_tokens(fit->corpus);
+    if (fit->earlier)
+        rules = fit->earlier->row_starts[words];
+    else if (!fit->topics)
+        rules = LESSER(rules, split_merge_tokens(fit->model->topic_count));
     return (rules + 2 * (uint64_t)fit->vocabulary->seed_count + words + fit->model->topic_count) *
            sizeof(uint64_t);
 }

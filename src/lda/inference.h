@@ -26,9 +26,7 @@ typedef struct Inference {
 bool inference_unpack(Assignment *assignment, uint64_t *tokens);
 
 #define APPLYING_TOPICS                                                                            \
-    .inputs = {[LDA_DOCUMENTS] = {"documents", HOST_ROWS, .max_rows = MAX_DOCUMENT_ROWS},          \
-               [LDA_MODEL] = {"model", .form = ONE_VALUE},                                         \
-               [LDA_RULES] = {"text rules", .form = ONE_VALUE, .is_optional = true}},              \
+    .inputs = MODEL_INPUTS, \
     .estimate = inference_unpack, .gpu_pays_from = GPU_MIXES_FROM_TOKENS
 
 /* For its `run`. */

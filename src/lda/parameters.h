@@ -43,12 +43,16 @@ typedef struct SamplerTuning {
 enum { LDA_DOCUMENTS, LDA_MODEL };
 enum { LDA_ALPHA = LDA_DOCUMENTS + 1, LDA_OPTIONS, LDA_RULES };
 
+/* What an update does with the counts of the model that it starts from. */
+typedef enum EarlierCounts { EARLIER_AUTO, EARLIER_KEEP, EARLIER_REPLACE } EarlierCounts;
+
+/* An update has no topics and no priors of its own. */
 typedef struct LdaTrainParameters {
     DocumentColumns columns;
     Pruning pruning;
     SamplerTuning tuning;
     uint32_t topics; /* 0 to choose them */
-    uint32_t seeded_topics; /* the first so many may have seed words */
+    EarlierCounts earlier;
     uint32_t sweeps;
     uint64_t seed;
     double beta;

@@ -438,6 +438,11 @@ static void add_topic_calls(DocumentForm form)
     *value_of(transform, LDA_MODEL) = *value_of(evaluate, LDA_MODEL) = bytes_from(train);
     fill_documents(transform, form);
     fill_documents(evaluate, form);
+
+    asked.cools_alpha = asked.optimizes_alpha = false;
+    Call *update = ADD_CALL(ALGORITHM_LDA_UPDATE, asked, input, "n");
+    *value_of(update, LDA_MODEL) = *value_of(evaluate, LDA_MODEL);
+    fill_documents(update, form);
 }
 
 /* A disc with a quarter cut out has lines, an arc and a shape of its own. */

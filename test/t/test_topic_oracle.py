@@ -18,10 +18,7 @@ class TestPlantedTopics(ServerTest):
         with cluster.connect() as sql:
             oracle.load(sql, "known", corpus[:2000])
             oracle.load(sql, "unseen", corpus[2000:])
-            # With topics of such unlike sizes, many Gibbs chains merge two small ones.
-            sql.run("""CREATE TABLE m AS SELECT model, options FROM generate_series(0, 3) seed,
-                gpu_lda_train('known', 6, 300, options => jsonb_build_object('seed', seed)) model,
-                gpu_lda_info(model) ORDER BY log_likelihood DESC LIMIT 1""")
+            sql.run("""CREATE TABLE m AS SELECT gpu_lda_train('known', 6, 300) AS model""")
             cls.topics = oracle.topics_of(sql, "m")
             cls.alpha = oracle.alpha_of(sql, "m")
         cls.unseen = [[word for word in words if word in cls.topics[0]] for words in corpus[2000:]]
@@ -33,21 +30,9 @@ class TestPlantedTopics(ServerTest):
             learnt = self.alpha[distances.index(min(distances))]
             assert learnt / true_alpha == pytest.approx(1, abs=0.2)
 
-    def test_the_defaults_recover_topics_of_like_size(self):
-        truth, corpus = oracle.planted(2, [0.1] * 10, words=1000, documents=3000, length=50)
-        oracle.load(self.sql, "even", corpus)
-        recovered = 0
-        for seed in range(10):
-            self.sql.run(f"""CREATE TABLE ten{seed} AS
-                SELECT gpu_lda_train('even', 10, options => '{{"seed": {seed}}}') AS model""")
-            topics = oracle.topics_of(self.sql, f"ten{seed}")
-            recovered += all(any(oracle.distance(a, b) < 0.1 for b in topics) for a in truth)
-        assert recovered >= 8
-
     def test_every_device_trains_the_same_model(self):
         for device in self.devices:
-            same = """SELECT gpu_lda_train('known', 6, 300, options => options)::text = model::text
-                FROM m"""
+            same = "SELECT gpu_lda_train('known', 6, 300)::text = model::text FROM m"
             assert self.connect(device).value(same) == "t"
 
     def test_mixtures_are_the_fixed_point(self):

@@ -153,6 +153,7 @@ ARGUMENTS = {
     "topics": [
         ("gpu_lda", "posts", "'posts', 3, 5, 4"),
         ("gpu_lda_train", "posts", "'posts', 4, 6"),
+        ("gpu_lda_update", "posts", f"{TOPICS}, 'posts', 2"),
         ("gpu_lda_transform", "posts", f"{TOPICS}, 'posts'"),
         ("gpu_lda_evaluate", "posts", f"{TOPICS}, 'posts'"),
     ],

@@ -43,14 +43,6 @@ typedef struct TopicModel {
     Checkpoint *checkpoints; /* by rising iteration; the last is the model's own */
 } TopicModel;
 
-static inline uint64_t row_tokens(const TopicModel *model, uint32_t word)
-{
-    uint64_t tokens = 0;
-    for (uint32_t i = model->row_starts[word]; i < model->row_starts[word + 1]; i++)
-        tokens += model->counts[i].count;
-    return tokens;
-}
-
 static inline uint32_t model_iterations(const TopicModel *model)
 {
     return model->checkpoint_count ? model->checkpoints[model->checkpoint_count - 1].iteration : 0;

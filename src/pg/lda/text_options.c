@@ -31,14 +31,19 @@ enum {
 
 enum { STRIP_MARKUP, KEEP_MARKUP };
 
+void pruning_options_declare(Option options[PRUNING_OPTIONS])
+{
+    options[0] = (Option){.key = "min_df", .kind = OPTION_JSON, .most = INFINITY};
+    options[1] =
+        (Option){.key = "max_df", .kind = OPTION_JSON, .excludes_least = true, .most = UINT32_MAX};
+}
+
 void text_options_declare(Option options[TEXT_OPTIONS])
 {
     options[LANGUAGE] = (Option){.key = "language", .kind = OPTION_JSON};
     options[STOP_WORDS] = (Option){.key = "stop_words", .kind = OPTION_LIST};
     options[CONFIG] = (Option){.key = "config", .kind = OPTION_JSON};
-    options[MIN_DF] = (Option){.key = "min_df", .kind = OPTION_JSON, .most = INFINITY};
-    options[MAX_DF] =
-        (Option){.key = "max_df", .kind = OPTION_JSON, .excludes_least = true, .most = UINT32_MAX};
+    pruning_options_declare(options + MIN_DF);
     options[MIN_LENGTH] = (Option){"min_length", WHOLE(2, 1, MAX_TOKEN_CHARACTERS)};
     options[FOLD_ACCENTS] = (Option){"fold_accents", SWITCH(true)};
     static const char *const markups[] = {"strip", "keep", NULL};
@@ -58,9 +63,14 @@ static DocumentFrequency frequency_of(const Option *option, bool one_is_a_share)
     return (DocumentFrequency){value, value < 1 || (value == 1 && one_is_a_share), true};
 }
 
+Pruning pruning_of_options(const Option options[PRUNING_OPTIONS])
+{
+    return (Pruning){frequency_of(&options[0], false), frequency_of(&options[1], true)};
+}
+
 Pruning text_options_pruning(const Option options[TEXT_OPTIONS])
 {
-    return (Pruning){frequency_of(&options[MIN_DF], false), frequency_of(&options[MAX_DF], true)};
+    return pruning_of_options(options + MIN_DF);
 }
 
 static List *add_lexemes(List *words, Oid config, const char *word)
