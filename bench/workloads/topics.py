@@ -25,6 +25,7 @@ DOCUMENTS = 300_000
 PEER_DOCUMENTS = 15_000
 TOPICS = 1000
 SWEEPS = 100
+DEFAULT_SWEEPS = 200
 ALPHA = 0.05
 BETA = 0.01
 # Every word is kept, and the priors stay fixed, as they do in the peer.
@@ -193,6 +194,17 @@ def labelling(name: str, description: str, corpus: Corpus) -> Workload:
     return Workload(name, f"gpu_lda_transform, with {description}", [corpus.table], measure)
 
 
+def stemming(name: str, description: str, corpus: Corpus) -> Workload:
+    def measure(bench: Bench) -> None:
+        device = bench.devices[0]
+        variants: dict[str, dict[str, object]] = {"": {}, ", stemmed": {"config": "english"}}
+        for variant, options in variants.items():
+            sample = bench.time(device, storing(corpus.call(DEFAULT_SWEEPS, "", **options)))
+            record_training(bench, f"irregpu {device}{variant}", corpus, sample)
+
+    return Workload(name, description, [corpus.table], measure)
+
+
 def workloads() -> list[Workload]:
     news = generated(DOCUMENTS)
     speeches = Corpus(published("speeches", "text/sotu", 20), 20, {})
@@ -203,6 +215,7 @@ def workloads() -> list[Workload]:
         sampling("topics_news", of_news, news, {"": {}}),
         sampling("topics_methods", of_news, news, METHODS),
         sampling("topics_speeches", of_speeches, speeches, METHODS),
+        stemming("topics_stemmed", "100 topics in the same addresses", Corpus(speeches.table, 100, {})),
         Workload(
             "topics_peer",
             of_part,

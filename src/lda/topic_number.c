@@ -6,9 +6,8 @@
  * Held-out likelihood rises until every subject has a topic, and is flat after that. On real text
  * it goes on creeping up for ever finer shades, so a topic has to earn its place.
  *
- * Each document of an excerpt hides a fifth of its different words. All tokens of such a word go,
- * since a word that a document has used is likely to come again, whatever the topics are. A trial
- * trains a short run on the rest, and scores the hidden tokens under each document's own mixture.
+ * A fifth of an excerpt's tokens are hidden. A trial trains a short run on the rest, and scores the
+ * hidden tokens under each document's own mixture, which works for a few books as for many tweets.
  * The number is doubled until the score falls, and the steps around the best one are then halved.
  */
 #include "lda/topic_number.h"
@@ -37,6 +36,13 @@
 #define FIRST_PRICE 0.002
 #define HALF_PRICE_AT 75.0
 
+/*
+ * The share of a prediction that comes from the word's plain frequency. One state of a sampler has
+ * no token of a rare word in most topics, and the more topics it has, the more it would be punished
+ * for that alone.
+ */
+#define SMOOTHING 0.1
+
 typedef struct Search {
     Assignment *assignment;
     const Fit *fit;
@@ -58,10 +64,9 @@ typedef struct Scoring {
     double *likelihoods; /* for each document */
 } Scoring;
 
-static bool is_hidden(const Search *search, uint32_t document, uint32_t word)
+static bool is_hidden(const Search *search, uint64_t token)
 {
-    uint64_t place = (uint64_t)document << 32 | word;
-    return random_bits(~search->fit->asked->seed, place) % HIDES_ONE_IN == 0;
+    return random_bits(~search->fit->asked->seed, token) % HIDES_ONE_IN == 0;
 }
 
 /* With `numbers`, it takes the hidden tokens of the words that have one. Without, the others. */
@@ -78,7 +83,7 @@ static bool take_tokens(const Search *search, const Corpus *from, const uint32_t
         for (uint64_t token = from->starts[document]; token < from->starts[document + 1]; token++) {
             uint32_t word = from->words[token];
             uint32_t number = numbers ? numbers[word] : word;
-            if (is_hidden(search, document, word) == (numbers != NULL) && number != NO_WORD)
+            if (is_hidden(search, token) == (numbers != NULL) && number != NO_WORD)
                 to->words[filled++] = number;
         }
     return true;
@@ -115,9 +120,13 @@ static void score_document(const void *context, size_t document)
         scaled[scoring->topics[token]]++;
     double scaled_sum = scale_masses(frozen, scaled, scaled);
     double sum = 0;
-    for (uint64_t token = hidden->starts[document]; token < hidden->starts[document + 1]; token++)
-        sum += repeatable_log(word_probability(frozen, hidden->words[token], scaled, scaled_sum) /
-                              mass);
+    for (uint64_t token = hidden->starts[document]; token < hidden->starts[document + 1]; token++) {
+        uint32_t word = hidden->words[token];
+        double by_topics = word_probability(frozen, word, scaled, scaled_sum) / mass;
+        double by_frequency =
+            scoring->search->vocabulary.frequencies[word] / (double)corpus_tokens(known);
+        sum += repeatable_log((1 - SMOOTHING) * by_topics + SMOOTHING * by_frequency);
+    }
     scoring->likelihoods[document] = sum;
 }
 

@@ -109,7 +109,7 @@ SELECT gpu_lda('courses', 2);
 CREATE TABLE glossary (id int PRIMARY KEY, term text, definition text);
 SELECT gpu_lda('glossary', 2);
 SELECT gpu_lda_train(NULL, 2);
-SELECT gpu_lda_train('pets', NULL);
+SELECT topics FROM gpu_lda_info(gpu_lda_train('pets', NULL));
 SELECT gpu_lda_train('pets', 0);
 SELECT gpu_lda('pets', 16385);
 SELECT gpu_lda('pets', 2, words => 0);
