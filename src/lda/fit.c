@@ -81,11 +81,11 @@ static void cool_alpha(TopicModel *model, double cold, double progress)
         model->alpha[topic] = progress < 1 ? alpha : cold;
 }
 
-/* A move takes three topics, and a few sweeps to recover from. */
+/* Each round needs a sweep or more to recover from. */
 static bool makes_moves(const Fit *fit)
 {
-    return !fit->earlier && fit->model->topic_count >= 3 &&
-           fit->sweeps * MOVING_SHARE >= MOVE_ROUNDS;
+    return !fit->earlier && fit->sweeps * MOVING_SHARE >= MOVE_ROUNDS &&
+           split_merge_suits(fit->model->topic_count, corpus_tokens(fit->corpus));
 }
 
 static bool move_when_due(Run *run, uint32_t done, double *learnt_alpha)
@@ -97,7 +97,7 @@ static bool move_when_due(Run *run, uint32_t done, double *learnt_alpha)
         !seed_company_follow(run->sampler, &run->company, learnt_alpha))
         return false;
     double due = fit->sweeps * (COOLING_SHARE + MOVING_SHARE * run->move_rounds / MOVE_ROUNDS);
-    if (!makes_moves(fit) || done < due || run->move_rounds == MOVE_ROUNDS ||
+    if (!run->excerpt.places || done < due || run->move_rounds == MOVE_ROUNDS ||
         run->idle_rounds == IDLE_ROUNDS)
         return true;
     uint32_t moves;

@@ -68,6 +68,12 @@ typedef struct Study {
     Candidate *merges;
 } Study;
 
+/* On a thinner excerpt, the moves follow its noise, and lower the whole corpus's likelihood. */
+bool split_merge_suits(uint32_t topics, uint64_t tokens)
+{
+    return topics >= 3 && LESSER((uint64_t)topics * TOKENS_PER_TOPIC, tokens) <= MOST_TOKENS;
+}
+
 uint64_t split_merge_tokens(uint32_t topics)
 {
     return LESSER(GREATER((uint64_t)topics * TOKENS_PER_TOPIC, LEAST_TOKENS), MOST_TOKENS);

@@ -4,6 +4,9 @@
 #include "lda/excerpt.h"
 #include "lda/sampler.h"
 
+/* Whether there are the three topics that a move takes, and an excerpt can show them all. */
+bool split_merge_suits(uint32_t topics, uint64_t tokens);
+
 /* How large an excerpt the moves need. */
 uint64_t split_merge_tokens(uint32_t topics);
 

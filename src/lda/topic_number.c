@@ -186,7 +186,8 @@ static bool try_around_best(Search *search, double factor)
 
 static bool search_numbers(Search *search)
 {
-    if (!try_number(search, FIRST_NUMBER))
+    /* Without any subjects the scores are level, and no step would lead down to the least. */
+    if (!try_number(search, search->least) || !try_number(search, FIRST_NUMBER))
         return false;
     double factor = 2;
     for (int refinement = 0; refinement <= REFINEMENTS; refinement++) {
