@@ -21,6 +21,7 @@ typedef struct Recipe {
     uint32_t usual_length;
     uint32_t first_length;
     bool has_sparse_words;
+    bool is_steered; /* by earlier counts, a pinned word and a move */
 } Recipe;
 
 typedef struct Way {
@@ -38,9 +39,34 @@ typedef struct Test {
     Vocabulary vocabulary;
     double *alpha;
     size_t tokens;
+    TopicModel earlier;
+    RuleBook pins;
+    RuleBook move;
 } Test;
 
 static Device *gpu;
+
+enum { PINNED_WORD = 3, PINNED_TOPIC = 5, MOVED_WORD = 0, SPLIT = 1, FREED = 2, MERGED = 4 };
+
+/* Each word has had as many tokens again, in one topic. */
+static void steer(Test *test)
+{
+    const uint32_t words = test->vocabulary.words.count;
+    const uint32_t topics = test->recipe->topics;
+    test->earlier = (TopicModel){.row_starts = ALLOCATE_ZEROED(test->host, uint32_t, words + 1),
+                                 .counts = ALLOCATE(test->host, TopicCount, words)};
+    for (uint32_t v = 0; v < words; v++) {
+        test->earlier.counts[v] = (TopicCount){v % topics, test->vocabulary.frequencies[v]};
+        test->earlier.row_starts[v + 1] = v + 1;
+        test->vocabulary.frequencies[v] *= 2;
+    }
+    WordRule pin = {rule_key(ANY_TOPIC, ALWAYS, PINNED_TOPIC), PINNED_WORD};
+    WordRule split = {rule_key(SPLIT, threshold_of(0.5), FREED), MOVED_WORD};
+    if (!rule_book_make(test->host, &pin, 1, words, topics, &test->pins) ||
+        !rule_book_make(test->host, &split, 1, words, topics, &test->move))
+        abort();
+    test->move.otherwise[FREED] = MERGED;
+}
 
 /* Words have a home among seven groups of documents, so that there are topics to find. */
 static Test make_test(const Recipe *recipe, Monitor *monitor)
@@ -73,6 +99,8 @@ static Test make_test(const Recipe *recipe, Monitor *monitor)
     for (size_t token = 0; token < test.tokens; token++)
         words[token] = numbers[words[token]];
     test.corpus = (Corpus){.documents = recipe->documents, .starts = starts, .words = words};
+    if (recipe->is_steered)
+        steer(&test);
     return test;
 }
 
@@ -82,6 +110,10 @@ static Sampler *open_way(const Test *test, Device *device, const Way *way)
     SamplerPlan plan = {
         &test->corpus, &test->vocabulary, test->recipe->topics,  test->alpha,
         BETA,          .seed = 5,         .tuning = way->tuning, .device_count = way->workers};
+    if (test->recipe->is_steered) {
+        plan.earlier = &test->earlier;
+        plan.pins = &test->pins;
+    }
     for (uint32_t i = 0; i < way->workers; i++)
         plan.devices[i] =
             (SamplerDevice){workspace_open(device, workspace_monitor(test->host)), way->room};
@@ -103,20 +135,33 @@ static void close_way(const Sampler *sampler)
 static uint16_t *read_topics(const Test *test, const Sampler *sampler)
 {
     uint16_t *all = ALLOCATE(test->host, uint16_t, test->tokens);
-    uint16_t *next = all;
-    for (uint32_t i = 0; i < sampler->chunk_count; i++) {
-        const TokenChunk *view = &sampler->chunks[i].packed.view;
-        Workspace *holder = sampler->chunks[i].is_streamed
-                                ? test->host
-                                : sampler->workers[i % sampler->worker_count].device;
-        uint32_t *positions =
-            DOWNLOAD(holder, test->host, uint32_t, view->positions, view->token_count);
-        uint16_t *topics = DOWNLOAD(holder, test->host, uint16_t, view->topics, view->token_count);
-        for (uint32_t token = 0; token < view->token_count; token++)
-            *next++ = topics[positions[token]];
-        RELEASE(test->host, positions, topics);
-    }
+    uint32_t *places = ALLOCATE(test->host, uint32_t, test->tokens);
+    for (uint32_t token = 0; token < test->tokens; token++)
+        places[token] = token;
+    if (!sampler_read_topics(sampler, places, test->tokens, all))
+        abort();
+    RELEASE(test->host, places);
     return all;
+}
+
+static const char *check_move(const Test *test, Sampler *sampler)
+{
+    const uint16_t *before = read_topics(test, sampler);
+    if (!sampler_relabel(sampler, &test->move))
+        return "the move failed";
+    const uint16_t *after = read_topics(test, sampler);
+    uint32_t halves[2] = {0};
+    for (size_t token = 0; token < test->tokens; token++) {
+        uint32_t word = test->corpus.words[token];
+        if (word == PINNED_WORD && before[token] != PINNED_TOPIC)
+            return "a pinned token has left";
+        if (word == MOVED_WORD && before[token] == SPLIT && after[token] <= FREED)
+            halves[after[token] == FREED]++;
+        else if (after[token] != (before[token] == FREED ? MERGED : before[token]))
+            return "a token has moved against the rules";
+    }
+    double tokens = halves[0] + halves[1];
+    return tokens > 25 && fabs(halves[0] - tokens / 2) < 2 * sqrt(tokens) ? NULL : "no even split";
 }
 
 /* Each is by topic within: D, W, and the totals. */
@@ -154,8 +199,15 @@ static const char *check_counts(const Test *test, const uint16_t *topics, const 
     Counts counts = count_plainly(test, topics);
     double sum = 0;
     double alpha_sum = 0;
+    uint32_t *earlier_totals = ALLOCATE_ZEROED(test->host, uint32_t, count);
+    for (size_t v = 0; test->recipe->is_steered && v < words; v++) {
+        TopicCount earlier = test->earlier.counts[v];
+        counts.of_words[v * count + earlier.topic] += earlier.count;
+        earlier_totals[earlier.topic] += earlier.count;
+        sum -= rise(BETA, earlier.count);
+    }
     for (size_t k = 0; k < count; k++) {
-        sum -= rise(words * BETA, counts.totals[k]);
+        sum -= rise(words * BETA + earlier_totals[k], counts.totals[k]);
         alpha_sum += test->alpha[k];
     }
     for (size_t d = 0; d < test->corpus.documents; d++) {
@@ -216,9 +268,11 @@ static const char *check_way(const Test *test, Sampler *sampler, const Way *way,
                         .alpha = test->alpha,
                         .beta = BETA,
                         .words = test->vocabulary.words};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (!sampler_sweep(sampler, parts[i], i % 2 ? NULL : &outcome.likelihood))
-            return "a sweep failed";
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        const char *fault = test->recipe->is_steered && i == 1 ? check_move(test, sampler) : NULL;
+        if (fault || !sampler_sweep(sampler, parts[i], i % 2 ? NULL : &outcome.likelihood))
+            return fault ? fault : "a sweep failed";
+    }
     if (!sampler_export(sampler, test->host, &model))
         return "the export failed";
     if (sampler->worker_count != way->workers ||
@@ -309,7 +363,7 @@ static double worst_deviation(const Fit *fit)
 /* To show the test's power, the draws must not fit a token that is 1% left in. */
 static void check_conditional(Device *device, Monitor *monitor, int sweeps)
 {
-    Test test = make_test(&(Recipe){"", DRAWN_TOPICS, 900, 1000, 8, 8, true}, monitor);
+    Test test = make_test(&(Recipe){"", DRAWN_TOPICS, 900, 1000, 8, 8, true, false}, monitor);
     Sampler *sampler = open_way(&test, device, ways);
     Fit exact = {0};
     Fit wrong = {0};
@@ -338,17 +392,18 @@ int main(int argc, char **argv)
 {
     bool brief = argc > 1 && strcmp(argv[1], "--brief") == 0;
     const Recipe recipes[] = {
-        {"37 topics, a long document", 37, 700, 60, 80, brief ? 9000 : 100000, true},
-        {"1,100 topics", 1100, 2000, 12, 500, 9000, true},
-        {"1 topic", 1, 50, 200, 20, 0, false},
-        {"2 topics", 2, 3000, 200, 20, 1, true},
-        {"3 topics, one word", 3, 1, 100, 200, 1, false},
-        {"the most topics", MAX_TOPICS, 300, 10, 400, 70000, true},
+        {"37 topics, a long document", 37, 700, 60, 80, brief ? 9000 : 100000, true, false},
+        {"steered", 20, 3000, 400, 60, 9000, true, true},
+        {"1,100 topics", 1100, 2000, 12, 500, 9000, true, false},
+        {"1 topic", 1, 50, 200, 20, 0, false, false},
+        {"2 topics", 2, 3000, 200, 20, 1, true, false},
+        {"3 topics, one word", 3, 1, 100, 200, 1, false, false},
+        {"the most topics", MAX_TOPICS, 300, 10, 400, 70000, true, false},
     };
     Monitor *monitor = monitor_create(keep_going, NULL);
     devices_configure(&(Settings){.gpus.all = true});
     gpu = devices_pick_gpu(&(Error){0});
-    for (size_t i = 0; i < (brief ? 2 : COUNT_OF(recipes)); i++)
+    for (size_t i = 0; i < (brief ? 3 : COUNT_OF(recipes)); i++)
         check_ways(&recipes[i], monitor);
     for (Device *device = devices_cpu(); device && !brief; device = device == gpu ? NULL : gpu)
         check_conditional(device, monitor, 200);

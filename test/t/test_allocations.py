@@ -80,7 +80,7 @@ VARIANTS = {
     "sparse classes": trees(SPARSE, objective="multi:softprob", tree_method="hist"),
     "ranking": trees(f"{SPARSE}, group_column => 'shopper'"),
     "an AUC": trees("'baskets', 'paid'", eval_metric="auc"),
-    "word counts": variant("gpu_lda_train", "'word_counts', 3, 2", chunk_tokens=200, min_df=2),
+    "word counts": variant("gpu_lda_train", "'word_counts', 3, 20", chunk_tokens=200, min_df=2),
     "phrases and stems": variant(
         "gpu_lda_train", "'posts', 3, 2", config="english", phrases=True, seed_words=[["w1x1"]]
     ),
@@ -93,6 +93,8 @@ VARIANTS = {
     "a JPEG": Call("", (), "SELECT gpu_hough_draw(jpeg, NULL) FROM files"),
     "a PNG": variant("gpu_hough_lines", "(SELECT png FROM files), 0.1"),
 }
+if LONG:
+    VARIANTS["a number of topics"] = variant("gpu_lda_train", "'word_counts', NULL, 1")
 
 
 class Plan(ctypes.Structure):

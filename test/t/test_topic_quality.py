@@ -8,10 +8,11 @@ import pytest
 
 import topic_oracle as oracle
 from harness import DATA, load_csv
-from support import ServerTest
+from support import LONG, ServerTest
 
 SPEECHES = DATA / "text/sotu.csv.gz"
 MALLET_LIKELIHOOD = -8.617
+SEEDS = 5 if LONG else 2
 
 
 def prepared(bodies):
@@ -35,7 +36,7 @@ class TestTopicQuality(ServerTest):
         self.sql.run("CREATE VIEW split AS SELECT string_to_array(body, ' ') FROM prepared")
         session = self.connect(self.devices[-1])
         scores = []
-        for seed in range(5):
+        for seed in range(SEEDS):
             session.run(f"""CREATE TABLE m{seed} AS SELECT gpu_lda_train('split', 20, 300,
                 options => '{{"alpha": 0.1, "beta": 0.01, "seed": {seed}}}') AS model""")
             ((words, tokens, likelihood, npmi),) = session.run(f"""
@@ -57,3 +58,6 @@ class TestTopicQuality(ServerTest):
         topics = [set(topic) for topic in oracle.topics_of(session, "m", 20)]
         for subject in ("navy ships", "gold currency", "treaty convention", "health care"):
             assert any(set(subject.split()) <= topic for topic in topics), subject
+        npmi = "SELECT value FROM m, gpu_lda_evaluate(model, 'speeches') WHERE metric = 'npmi'"
+        assert float(session.value(npmi)) >= 0.14
+        assert not {"would", "must", "may", "upon", "shall"} & set().union(*topics)
