@@ -12,6 +12,7 @@ typedef struct Corpus {
     Value *ids;          /* with an id column: integers, or numbers in the job's dictionary */
     uint8_t *id_is_null; /* likewise */
     uint64_t text_bytes; /* of the input */
+    uint64_t *fingerprints; /* for training: see corpus_fingerprints.c */
 } Corpus;
 
 static inline uint64_t corpus_length(const Corpus *corpus, size_t document)
@@ -26,12 +27,6 @@ static inline uint64_t corpus_tokens(const Corpus *corpus)
 
 /* For an Algorithm that reads documents by a model. */
 #define MODEL_INPUTS {[LDA_DOCUMENTS] = {"documents", HOST_ROWS, .max_rows = MAX_DOCUMENT_ROWS}, [LDA_MODEL] = {"model", .form = ONE_VALUE}, [LDA_RULES] = {"text rules", .form = ONE_VALUE, .is_optional = true}}
-
-/* A word that a topic is to start from. */
-typedef struct SeedWord {
-    uint32_t word;
-    uint32_t topic; /* from 0 */
-} SeedWord;
 
 /* A word's number is its place here. */
 typedef struct Vocabulary {

@@ -112,6 +112,9 @@ bool reader_list_words(TableReader *reader);
 /* Makes `names` a copy on the host of those it has, and then of `more`. */
 bool keep_names(Workspace *host, Names *names, Names more);
 
+/* Gives the corpus one for each document, in rising order. */
+bool take_fingerprints(const TableReader *reader, DocumentForm form, Corpus *corpus);
+
 /* Decides which of the rules' candidate languages the table has (corpus_languages.c). */
 bool settle_languages(TableReader *reader);
 bool drop_all_stop_words(TableReader *reader);

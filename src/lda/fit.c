@@ -93,7 +93,7 @@ static bool move_when_due(Run *run, uint32_t done, double *learnt_alpha)
     const Fit *fit = run->fit;
     bool seeds_are_due = done == (uint32_t)(fit->sweeps * COOLING_SHARE) ||
                          done == (uint32_t)(fit->sweeps * (COOLING_SHARE + MOVING_SHARE));
-    if (seeds_are_due && run->sampler->plan.pins &&
+    if (seeds_are_due && run->company.places &&
         !seed_company_follow(run->sampler, &run->company, learnt_alpha))
         return false;
     double due = fit->sweeps * (COOLING_SHARE + MOVING_SHARE * run->move_rounds / MOVE_ROUNDS);
@@ -186,7 +186,7 @@ static bool sample(Assignment *assignment, Workspace *lasting, const Fit *fit, W
     Monitor *monitor = workspace_monitor(host);
     Run run = {.fit = fit};
     if (!plan_seeds(host, plan) || !(run.sampler = sampler_open(host, plan)) ||
-        (plan->pins && !seed_company_take(host, plan, &run.company)) ||
+        (plan->pins && !fit->earlier && !seed_company_take(host, plan, &run.company)) ||
         (fit->earlier && !start_from_model(run.sampler, fit->earlier)) ||
         (makes_moves(fit) && !excerpt_take(host, fit->corpus, split_merge_tokens(plan->topics),
                                            plan->seed, &run.excerpt)))

@@ -7,29 +7,91 @@
  * documents too, keeping the counts would count them twice, so the counts only give the tokens
  * their first topics.
  *
- * The words tell which table it is: one with the earlier documents has every word at least as
- * often as the model does. If a much larger table of other documents passes that test, it loses
- * the model nothing that it does not bring itself.
+ * A model remembers the least of its documents' fingerprints, which are a random sample of them. A
+ * table with most of those is the whole, and the documents that it lacks have been deleted. A model
+ * of format 1 has none, and goes by its words: the whole has each at least as often as it does.
  */
 #include "lda/update.h"
 
+#include "common/ordering.h"
 #include "lda/excerpt.h"
 #include "lda/model/top_words.h"
 #include "lda/text/word_table.h"
 
-/* Of the model's tokens, since a few documents may have been edited or deleted. */
-#define MAY_LACK 0.01
+/* Of the model's tokens. Other documents on the same subjects soon have all but a few percent. */
+#define MAY_LACK_WITHOUT_FINGERPRINTS 0.01
 
-static bool repeats_earlier(const TopicModel *earlier, const Vocabulary *vocabulary)
+/* Below this share of the model's documents, repeats are taken for chance, and not mentioned. */
+#define NOTED_SHARE 0.05
+
+static double share_of_tokens(const TopicModel *earlier, const Vocabulary *vocabulary)
 {
     uint64_t tokens = 0;
-    uint64_t lacking = 0;
+    uint64_t repeated = 0;
     for (uint32_t word = 0; word < earlier->words.count; word++) {
         uint64_t total = word_total(earlier, word);
         tokens += total;
-        lacking += total - LESSER(total, vocabulary->frequencies[word]);
+        repeated += LESSER(total, vocabulary->frequencies[word]);
     }
-    return (double)lacking <= MAY_LACK * (double)tokens;
+    return (double)repeated / (double)tokens;
+}
+
+/*
+ * It is no more than the share of tokens, since the fingerprints of a model that began in format 1
+ * are only those of its updates.
+ */
+static double share_of_documents(const TopicModel *earlier, const Corpus *corpus,
+                                 const Vocabulary *vocabulary)
+{
+    double of_tokens = share_of_tokens(earlier, vocabulary);
+    if (earlier->fingerprint_count == 0)
+        return of_tokens >= 1 - MAY_LACK_WITHOUT_FINGERPRINTS ? of_tokens : 0;
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < earlier->fingerprint_count; i++) {
+        uint64_t wanted = earlier->fingerprints[i];
+        uint32_t place = first_key_not_below(corpus->fingerprints, corpus->documents, wanted);
+        found += place < corpus->documents && corpus->fingerprints[place] == wanted;
+    }
+    return LESSER((double)found / earlier->fingerprint_count, of_tokens);
+}
+
+static bool decide_to_keep(Assignment *assignment, double share)
+{
+    bool keeps = share <= 0.5;
+    Error notice = error_make(SQLSTATE_SUCCESS, "the table has about %.0f%% of the model's documents, %s", 100 * share,
+                   keeps ? "which now count twice" : "so it takes their place");
+    error_hint(&notice, "%s", keeps ? "Pass only the new documents, or the option \"earlier\": \"replace\" to forget the others."
+                                    : "If they are new and only read alike, pass the option \"earlier\": \"keep\".");
+    if (share >= NOTED_SHARE)
+        assignment_add_notice(assignment, &notice);
+    return keeps;
+}
+
+static bool join_fingerprints(Workspace *host, const Corpus *corpus, bool keeps_own, TopicModel *model)
+{
+    size_t own = keeps_own ? model->fingerprint_count : 0;
+    size_t count = own + LESSER(corpus->documents, MAX_FINGERPRINTS);
+    uint64_t *both = ALLOCATE(host, uint64_t, count);
+    for (size_t i = 0; both && i < count; i++)
+        both[i] = i < own ? model->fingerprints[i] : corpus->fingerprints[i - own];
+    if (!both || !workspace_sort_unique(host, both, &count, 64))
+        return false;
+    model->fingerprints = both;
+    model->fingerprint_count = LESSER(count, MAX_FINGERPRINTS);
+    return true;
+}
+
+/* A seed goes when no token of its word is left. */
+static void renumber_seeds(const uint32_t *numbers, TopicModel *model, Vocabulary *vocabulary)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < model->seed_count; i++) {
+        SeedWord seed = {numbers[model->seeds[i].word], model->seeds[i].topic};
+        if (seed.word != NO_WORD)
+            model->seeds[kept++] = seed;
+    }
+    vocabulary->seeds = model->seeds;
+    vocabulary->seed_count = model->seed_count = kept;
 }
 
 static bool add_earlier_tokens(Monitor *monitor, const TopicModel *earlier, const Corpus *corpus,
@@ -74,8 +136,9 @@ static TopicModel *renumber_rows(Workspace *host, const TopicModel *earlier,
     return copy;
 }
 
-bool plan_update(Workspace *host, const TopicModel *earlier, Vocabulary *vocabulary, Fit *fit)
+bool plan_update(Assignment *assignment, const TopicModel *earlier, Vocabulary *vocabulary, Fit *fit)
 {
+    Workspace *host = assignment->host;
     Monitor *monitor = workspace_monitor(host);
     if (fit->sweeps > MAX_SWEEPS - model_iterations(earlier))
         return monitor_refuse(monitor, SQLSTATE_LIMIT_EXCEEDED, "Train a new model.",
@@ -83,11 +146,13 @@ bool plan_update(Workspace *host, const TopicModel *earlier, Vocabulary *vocabul
                               model_iterations(earlier), MAX_SWEEPS);
     EarlierCounts asked = fit->asked->earlier;
     fit->keeps_earlier =
-        asked == EARLIER_AUTO ? !repeats_earlier(earlier, vocabulary) : asked == EARLIER_KEEP;
+        asked == EARLIER_AUTO ? decide_to_keep(assignment, share_of_documents(earlier, fit->corpus, vocabulary)) : asked == EARLIER_KEEP;
     if (fit->keeps_earlier && !add_earlier_tokens(monitor, earlier, fit->corpus, vocabulary))
         return false;
     const uint32_t *numbers = corpus_rank_words(host, fit->corpus, vocabulary);
     fit->earlier = numbers ? renumber_rows(host, earlier, numbers, vocabulary->words) : NULL;
+    if (!fit->earlier)
+        return false;
 
     uint64_t documents = (uint64_t)fit->corpus->documents + fit->keeps_earlier * earlier->documents;
     TextRules rules = fit->model->rules;
@@ -95,5 +160,6 @@ bool plan_update(Workspace *host, const TopicModel *earlier, Vocabulary *vocabul
     fit->model->rules = rules;
     fit->model->words = vocabulary->words;
     fit->model->documents = LESSER(documents, UINT32_MAX);
-    return fit->earlier != NULL;
+    renumber_seeds(numbers, fit->model, vocabulary);
+    return join_fingerprints(host, fit->corpus, fit->keeps_earlier, fit->model);
 }

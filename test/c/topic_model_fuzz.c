@@ -85,6 +85,12 @@ static TopicModel seed_model(Trial *trial)
     model.documents = 1 + roll(dice, 1000);
     model.words = seed_words(trial, 1 + roll(dice, SEED_WORDS));
     seed_rows(trial, &model);
+    model.seed_count = roll(dice, 2);
+    model.seeds = scratch(trial, sizeof(SeedWord));
+    *model.seeds = (SeedWord){roll(dice, model.words.count), roll(dice, model.topic_count)};
+    model.fingerprint_count = roll(dice, 2);
+    model.fingerprints = scratch(trial, sizeof(uint64_t));
+    *model.fingerprints = roll(dice, 1000);
     model.checkpoint_count = 1 + roll(dice, 3);
     model.checkpoints = scratch(trial, model.checkpoint_count * sizeof(Checkpoint));
     for (uint32_t i = 0; i < model.checkpoint_count; i++)

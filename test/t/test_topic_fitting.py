@@ -1,8 +1,11 @@
 """Planted topics: escaping bad states, choosing their number, seeding and updating them."""
 
+import base64
 import json
 import random
+import struct
 from collections import Counter
+from functools import reduce
 from pathlib import Path
 
 import pytest
@@ -177,6 +180,44 @@ class TestUpdate(FittingTest):
         assert oracle.alpha_of(self.sql, "next") == oracle.alpha_of(self.sql, "m")
         self.assert_same_every_way("next", f"gpu_lda_update((TABLE m), '{documents}'")
 
+    def test_a_larger_month_is_added_and_deleted_rows_are_forgotten(self):
+        oracle.load(self.sql, "busy", separate(7, [120, 600] * 4))
+        self.update("next", "m", "busy")
+        assert self.info("next", "documents") == 900 + 2880
+        self.sql.run("""CREATE VIEW fewer AS SELECT body FROM old_posts WHERE id % 5 > 0
+            UNION ALL SELECT '<p>' || body FROM busy""")
+        self.update("last", "next", "fewer")
+        notices = self.sql.messages
+        assert self.info("last", "documents") == 720 + 2880
+        assert "so it takes their place" in notices
+
+    def test_fingerprints_are_as_the_format_says(self):
+        def mixed(seed, counter):
+            bits = (seed * 0xD1342543DE82EF95 + (counter + 1) * 0x9E3779B97F4A7C15) % 2**64
+            bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+            bits = (bits ^ bits >> 27) * 0x94D049BB133111EB % 2**64
+            return bits ^ bits >> 31
+
+        the, parcel = (reduce(mixed, word, 0) for word in (b"the", b"parcel"))
+        prints = sorted(mixed(3 * the + parcel, copy) for copy in range(2))
+        oracle.load(self.sql, "twins", [["The", "parcel"], ["<b>the</b>", "Parcel!"]])
+        stored = base64.b64decode(self.sql.value("SELECT gpu_lda_train('twins', 1)")[4:])
+        assert struct.pack("<I2Q", 2, *prints) in stored
+
+    def test_seeds_stay_pinned(self):
+        self.keep("seeded", "gpu_lda_train('whole_posts', 8", seed_words=[[], ["s0w77"]])
+        for documents in ("whole_posts", "new_posts"):
+            self.update("next", "seeded", documents)
+            topics = "SELECT topic FROM next, gpu_lda_keywords(model, NULL) WHERE word = 's0w77'"
+            assert self.sql.run(topics) == [("2",)]
+
+    def test_no_words_change_nothing(self):
+        self.sql.run("""CREATE TABLE blank AS SELECT unnest(ARRAY['the and of', NULL]) AS body;
+            CREATE TABLE no_rows (body text)""")
+        for table in ("blank", "no_rows"):
+            same = f"SELECT gpu_lda_update(model, '{table}')::text = model::text FROM m"
+            assert self.sql.value(same) == "t"
+
     def test_the_choice_can_be_given(self):
         self.update("next", "m", "old_posts", earlier="keep")
         assert self.vocabulary("next") == self.vocabulary("m") + self.vocabulary("m")
@@ -217,9 +258,7 @@ class TestUpdate(FittingTest):
 
     def test_refusals(self):
         assert self.sql.value("SELECT gpu_lda_update(NULL, 'new_posts') IS NULL") == "t"
-        self.sql.run("CREATE TABLE blank AS SELECT 'the and of' AS body")
         for sqlstate, text, arguments in (
-            ("22023", "no word is left", "'blank'"),
             ("22023", "train a new model", """'new_posts', options => '{"beta": 1}'"""),
             ("54000", "200 iterations", "'new_posts', 1000000"),
         ):

@@ -45,6 +45,10 @@ static bool unpack_training(Assignment *assignment, uint64_t *tokens)
     input_release(input);
     model->documents = training->corpus.documents;
     model->words = training->vocabulary.words;
+    model->seeds = training->vocabulary.seeds;
+    model->seed_count = training->vocabulary.seed_count;
+    model->fingerprints = training->corpus.fingerprints;
+    model->fingerprint_count = LESSER(model->documents, MAX_FINGERPRINTS);
     *tokens = corpus_tokens(&training->corpus);
     return true;
 }
@@ -62,17 +66,15 @@ static bool unpack_update(Assignment *assignment, uint64_t *tokens)
     Error error;
     if (!topic_model_decode(given->value, given->value_bytes, &arena, &earlier, &error))
         return monitor_fail(workspace_monitor(assignment->host), &error);
+    *tokens = 0;
+    if (input->rows == 0)
+        return true;
     if (!corpus_extend(assignment, input, asked->columns, &earlier, asked->pruning,
                        &training->corpus, &training->vocabulary, &training->model.rules))
         return false;
     input_release(input);
     *tokens = corpus_tokens(&training->corpus);
-    if (*tokens == 0)
-        return monitor_refuse(workspace_monitor(assignment->host), SQLSTATE_INVALID_VALUE,
-                              "They are empty, or have only stop words and new words that are "
-                              "rarer than the option min_df.",
-                              "no word is left in the documents");
-    return plan_update(assignment->host, &earlier, &training->vocabulary, &training->fit);
+    return *tokens == 0 || plan_update(assignment, &earlier, &training->vocabulary, &training->fit);
 }
 
 static JobResult *write_model(Workspace *host, const TopicModel *model)
@@ -119,11 +121,20 @@ static JobResult *train(Assignment *assignment)
                : NULL;
 }
 
+/* A month with no documents must not stop a scheduled job. */
 static JobResult *update(Assignment *assignment)
 {
     const Training *training = assignment->unpacked;
-    assignment_set_detail(assignment, "earlier_kept", training->fit.keeps_earlier);
-    return fit_and_write(assignment);
+    assignment_set_detail(assignment, "earlier_kept", !training->fit.earlier || training->fit.keeps_earlier);
+    if (training->fit.earlier)
+        return fit_and_write(assignment);
+    Error notice = error_make(SQLSTATE_SUCCESS, "the documents have no words to learn from, so the model is unchanged");
+    assignment_add_notice(assignment, &notice);
+    const Input *given = &assignment->inputs[LDA_MODEL];
+    JobResult *result = result_of_bytes(assignment->host, given->value_bytes);
+    if (result)
+        memcpy(result_bytes(result), given->value, given->value_bytes);
+    return result;
 }
 
 static bool is_valid_frequency(const DocumentFrequency *frequency)

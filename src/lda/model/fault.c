@@ -84,10 +84,21 @@ static const char *rows_fault(const TopicModel *model)
     return NULL;
 }
 
+static const char *update_parts_fault(const TopicModel *model)
+{
+    for (uint32_t i = 0; i < model->seed_count; i++) {
+        allow_cancel();
+        if (model->seeds[i].word >= model->words.count || model->seeds[i].topic >= model->topic_count)
+            return "a seed is out of range";
+    }
+    return model->fingerprint_count > MAX_FINGERPRINTS ? "it has too many fingerprints" : NULL;
+}
+
 const char *topic_model_fault(const TopicModel *model, const Arena *arena)
 {
     const char *fault = priors_fault(model);
     fault = fault ? fault : history_fault(model);
     fault = fault ? fault : words_fault(model->words, arena);
+    fault = fault ? fault : update_parts_fault(model);
     return fault ? fault : rows_fault(model);
 }

@@ -129,6 +129,10 @@ static void pass_all_but_rows(ModelStream *stream, TopicModel *model)
     PASS(stream, model->beta);
     pass_checkpoints(stream, model);
     pass_names(stream, &model->words);
+    if (stream->version != 1) {
+        PASS_NUMBERS(stream, model->seeds, model->seed_count);
+        PASS_NUMBERS(stream, model->fingerprints, model->fingerprint_count);
+    }
 }
 
 /*

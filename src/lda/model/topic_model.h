@@ -7,6 +7,7 @@
 #define MAX_SWEEPS 1000000
 #define MAX_VOCABULARY ((uint32_t)1 << 24)
 #define MAX_CORPUS_TOKENS ((uint64_t)UINT32_MAX)
+#define MAX_FINGERPRINTS 256 /* which gives a share of the documents to within 3% */
 #define MIN_ALPHA 1e-5
 #define MAX_ALPHA 100.0
 #define MIN_BETA 1e-6
@@ -17,6 +18,12 @@ typedef struct TopicCount {
     uint32_t topic;
     uint32_t count;
 } TopicCount;
+
+/* A word whose tokens are pinned to a topic. */
+typedef struct SeedWord {
+    uint32_t word;
+    uint32_t topic; /* from 0 */
+} SeedWord;
 
 typedef struct Checkpoint {
     uint32_t iteration;
@@ -41,6 +48,12 @@ typedef struct TopicModel {
     TopicCount *counts;
     uint32_t checkpoint_count;
     Checkpoint *checkpoints; /* by rising iteration; the last is the model's own */
+
+    /* These are for an update. A model of format 1 has neither. */
+    uint32_t seed_count;
+    SeedWord *seeds;
+    uint32_t fingerprint_count;
+    uint64_t *fingerprints; /* the least of its documents', rising */
 } TopicModel;
 
 static inline uint32_t model_iterations(const TopicModel *model)
