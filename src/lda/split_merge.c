@@ -8,7 +8,7 @@
  * Moves are chosen on the host, from an excerpt of the corpus, and so are the same on any device:
  *
  * 1. Each topic's tokens are fitted with two topics, from a random start. That gives what a split
- *    would gain (separation.c).
+ *    would gain (separation.c). It counts only if that is more than shuffled words give.
  * 2. Each topic finds its nearest: the one that most often has another token of the same word, or
  *    of the same document. The closest pairs are fitted and measured in the same way, from their
  *    present state. That gives what a merge would lose.
@@ -46,6 +46,9 @@
 #define FIRST_BAR 0.25
 #define LAST_BAR 0.6
 
+/* What a split gains by chance varies by about a tenth. */
+#define CHANCE_MARGIN 1.2
+
 typedef struct Candidate {
     double gain; /* of having two topics */
     uint32_t kept;
@@ -77,6 +80,12 @@ bool split_merge_suits(uint32_t topics, uint64_t tokens)
 uint64_t split_merge_tokens(uint32_t topics)
 {
     return LESSER(GREATER((uint64_t)topics * TOKENS_PER_TOPIC, LEAST_TOKENS), MOST_TOKENS);
+}
+
+/* So many of the best pairs and of the best splits are looked at closely. */
+static uint32_t pairs_of(const Study *study)
+{
+    return LESSER(study->topics, MOST_PAIRS);
 }
 
 static uint32_t size_of(const Study *study, uint32_t topic)
@@ -187,6 +196,29 @@ static void study_pair(const void *context, size_t number)
     RELEASE(study->host, tokens);
 }
 
+/* Two topics gain something on any tokens. Shuffling their words among them shows how much. */
+static void doubt_split(const void *context, size_t rank)
+{
+    const Study *study = context;
+    Candidate *split = &study->splits[study->topics - 1 - rank];
+    TwoTopics two = halves_of(study, split->kept, task_lane());
+    two.tokens = UPLOAD(study->host, SoftToken, two.tokens, two.count);
+    if (!two.tokens)
+        return;
+    for (uint32_t i = 0; i < two.count; i++) {
+        uint64_t bits = random_bits(~study->seed, i);
+        SoftToken *other = &two.tokens[(bits >> 32) * (i + 1) >> 32];
+        uint32_t word = other->word;
+        other->word = two.tokens[i].word;
+        two.tokens[i].word = word;
+        two.tokens[i].share = (float)(bits & 1);
+    }
+    double by_chance = separation_fit(workspace_monitor(study->host), &two, SPLIT_ROUNDS);
+    if (split->gain < CHANCE_MARGIN * by_chance)
+        split->gain = 0;
+    RELEASE(study->host, two.tokens);
+}
+
 static int compare_candidates(const void *left, const void *right)
 {
     return COMPARE(((const Candidate *)left)->gain, ((const Candidate *)right)->gain);
@@ -235,8 +267,8 @@ static void move_alpha(double *alpha, const Candidate *merge, uint32_t split, do
 
 static const Candidate *best_split(const Study *study, const bool *is_taken)
 {
-    for (uint32_t rank = study->topics; rank-- > 0;)
-        if (!is_taken[study->splits[rank].kept])
+    for (uint32_t rank = study->topics; rank-- > study->topics - pairs_of(study);)
+        if (!is_taken[study->splits[rank].kept] && study->splits[rank].gain > 0)
             return &study->splits[rank];
     return NULL;
 }
@@ -298,14 +330,14 @@ static bool study_and_move(Workspace *host, Sampler *sampler, const Moving *movi
                    ALLOCATE(host, Candidate, topics)};
     /* A failed allocation stops the job, and so fails all that follow it. */
     uint16_t *states = ALLOCATE(host, uint16_t, tokens);
-    uint32_t pairs = LESSER(topics, MOST_PAIRS);
+    uint32_t pairs = pairs_of(&study);
     return states && sampler_read_topics(sampler, excerpt->places, tokens, states) &&
            sort_tokens(&study, &excerpt->corpus, states) &&
            parallel_for_lanes(monitor, lanes, topics, study_topic, &study) &&
            sort_candidates(&study, study.splits, topics) &&
            sort_candidates(&study, study.merges, topics) &&
            (study.splits[topics - 1].gain <= 0 ||
-            (parallel_for_lanes(monitor, lanes, pairs, study_pair, &study) &&
+            (parallel_for_lanes(monitor, lanes, pairs, doubt_split, &study) && parallel_for_lanes(monitor, lanes, pairs, study_pair, &study) &&
              sort_candidates(&study, study.merges, pairs) &&
              make_moves(&study, sampler, pairs, moving->alpha, moves)));
 }
