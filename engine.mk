@@ -16,7 +16,7 @@ ENGINE_CC := $(if $(filter command line,$(origin CC)),$(CC),gcc)
 # Both devices must round alike. Not trapping changes no value, and lets loops be vectorized.
 EXACT_MATH = -ffp-contract=off -fno-trapping-math
 ENGINE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -O3 -g -pthread $(EXACT_MATH) -Isrc $(WARNINGS) $(ENGINE_FLAGS)
-ENGINE_LIBRARIES = -lpng -ljpeg -lmetis -lm
+ENGINE_LIBRARIES = -lpng -ljpeg -ltiff -lwebp -lmetis -lm
 ENGINE_SOURCES := $(filter-out src/pg/% src/engine/server/main.c,$(wildcard src/*/*.c src/*/*/*.c))
 
 ifeq ($(HAVE_CUDA),yes)
@@ -64,9 +64,11 @@ build/link.flags: FORCE | build/nvcc.path
 $(filter build/src/image/%,$(ENGINE_OBJECTS)): | image-libraries
 
 image-libraries:
-	@$(ENGINE_CC) $(ENGINE_FLAGS) -E -include png.h -include jpeglib.h -x c /dev/null >/dev/null 2>&1 || { \
-	    echo "irregpu needs the headers of libpng and libjpeg-turbo. Install libpng-dev and libjpeg-dev" \
-	        "(Debian, Ubuntu), or libpng-devel and libjpeg-turbo-devel (Red Hat)." >&2; exit 1; }
+	@$(ENGINE_CC) $(ENGINE_FLAGS) -E -include png.h -include jpeglib.h -include tiffio.h \
+	    -include webp/decode.h -x c /dev/null >/dev/null 2>&1 || { \
+	    echo "irregpu needs the headers of libpng, libjpeg-turbo, libtiff and libwebp. Install" \
+	        "libpng-dev libjpeg-dev libtiff-dev libwebp-dev (Debian, Ubuntu), or" \
+	        "libpng-devel libjpeg-turbo-devel libtiff-devel libwebp-devel (Red Hat)." >&2; exit 1; }
 
 $(filter build/src/graph/hierarchy/%,$(ENGINE_OBJECTS)): | metis-library
 

@@ -1,12 +1,12 @@
 /*
  * From the bytes of a file to the pixels that a viewer would show. The first bytes choose a reader:
- * libpng, libjpeg, or read_pnm.c. The reader checks the size in the header before it allocates, and
+ * a read_*.c for each format. The reader checks the size in the header before it allocates, and
  * stores rows of samples in a Raster. raster_finish.c then does what is the same for all formats.
  *
  * The bytes come from users. So large allocations go through the workspace, where the memory limit
  * counts them; the readers look for a cancel as they go; and they refuse files that would take far
- * more work than their size in pixels explains. A library reports an error by a long jump, so each
- * reader keeps what it must free in a struct of its outermost function.
+ * more work than their size in pixels explains. libpng and libjpeg report an error by a long jump,
+ * so their readers keep what they must free in a struct of the outermost function.
  */
 #include "image/decode.h"
 
@@ -18,17 +18,30 @@
 
 #define BYTES_SHOWN 8
 
+#define FORMATS "PNG, JPEG, TIFF, BMP, WebP or PNM"
+
 typedef struct Signature {
     const char *name;
     const char *start; /* ? stands for any byte, and _ for a zero */
 } Signature;
 
+typedef struct Reader {
+    const char *start; /* as in a Signature */
+    bool (*read)(Raster *raster, const uint8_t *bytes, size_t length);
+} Reader;
+
+/* TIFF has two byte orders, and a + marks BigTIFF. Some writers fill in a BMP's reserved bytes. */
+static const Reader READERS[] = {
+    {"\x89PNG", read_png},       {"\xff\xd8\xff", read_jpeg},
+    {"II*_", read_tiff},         {"MM_*", read_tiff},
+    {"II+_", read_tiff},         {"MM_+", read_tiff},
+    {"BM????____", read_bmp},    {"BM?????????????___", read_bmp},
+    {"RIFF????WEBP", read_webp},
+};
+
+/* Formats that are only named. */
 static const Signature SIGNATURES[] = {
     {"GIF", "GIF8?a"},
-    {"BMP", "BM????____"},
-    {"TIFF", "II*_"},
-    {"TIFF", "MM_*"},
-    {"WebP", "RIFF????WEBP"},
     {"AVIF", "????ftypavi"},
     {"HEIC", "????ftyphe"},
     {"HEIF (HEIC or AVIF)", "????ftypm?f1"},
@@ -50,12 +63,12 @@ static bool matches(const char *start, const uint8_t *bytes, size_t length)
     return true;
 }
 
-/* Names a file that is not a PNG, JPEG or PNM file, by its first bytes. */
+/* Names a file that no reader takes, by its first bytes. */
 static Error image_format_error(const uint8_t *bytes, size_t length)
 {
     if (length == 0) {
         Error error = error_make(SQLSTATE_INVALID_BYTES, "the picture is empty");
-        error_hint(&error, "Pass the bytes of a PNG, JPEG or PNM file.");
+        error_hint(&error, "Pass the bytes of a " FORMATS " file.");
         return error;
     }
     for (size_t i = 0; i < COUNT_OF(SIGNATURES); i++)
@@ -63,15 +76,14 @@ static Error image_format_error(const uint8_t *bytes, size_t length)
             Error error = error_make(SQLSTATE_NOT_SUPPORTED,
                                      "the picture is in %s format, which is not supported",
                                      SIGNATURES[i].name);
-            error_hint(&error, "Convert it to PNG, JPEG or PNM.");
+            error_hint(&error, "Convert it to " FORMATS ".");
             return error;
         }
     char start[2 * BYTES_SHOWN + 1] = "";
     for (size_t i = 0; i < LESSER(length, BYTES_SHOWN); i++)
         snprintf(start + 2 * i, 3, "%02x", bytes[i]);
-    Error error =
-        error_make(SQLSTATE_INVALID_BYTES,
-                   "the picture is not a PNG, JPEG or PNM file: it starts with \\x%s", start);
+    Error error = error_make(SQLSTATE_INVALID_BYTES,
+                             "the picture is not a " FORMATS " file: it starts with \\x%s", start);
     error_hint(&error, "Pass the bytes of such a file, as pg_read_binary_file() returns them. "
                        "For base64 or hex text, use decode().");
     return error;
@@ -79,10 +91,9 @@ static Error image_format_error(const uint8_t *bytes, size_t length)
 
 static bool read_samples(Raster *raster, const uint8_t *bytes, size_t length)
 {
-    if (length >= 4 && memcmp(bytes, "\x89PNG", 4) == 0)
-        return read_png(raster, bytes, length);
-    if (length >= 3 && memcmp(bytes, "\xff\xd8\xff", 3) == 0)
-        return read_jpeg(raster, bytes, length);
+    for (size_t i = 0; i < COUNT_OF(READERS); i++)
+        if (matches(READERS[i].start, bytes, length))
+            return READERS[i].read(raster, bytes, length);
     if (length >= 3 && bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '6' &&
         (isspace(bytes[2]) || bytes[2] == '#'))
         return read_pnm(raster, bytes, length);

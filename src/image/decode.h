@@ -1,4 +1,4 @@
-/* Reads PNG, JPEG and PNM. Thread-safe. */
+/* Reads PNG, JPEG, TIFF, BMP, WebP and PNM. Thread-safe. */
 #pragma once
 
 #include "engine/workspace.h"

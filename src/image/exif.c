@@ -8,14 +8,6 @@
 #define TYPE_SHORT 3
 #define TYPE_LONG 4
 
-static uint32_t number_at(const uint8_t *bytes, int size, bool big_endian)
-{
-    uint32_t number = 0;
-    for (int i = 0; i < size; i++)
-        number = number << 8 | bytes[big_endian ? i : size - 1 - i];
-    return number;
-}
-
 int exif_orientation(const uint8_t *tiff, size_t length)
 {
     if (length < HEADER_BYTES || (memcmp(tiff, "MM\0*", 4) != 0 && memcmp(tiff, "II*\0", 4) != 0))

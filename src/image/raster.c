@@ -1,6 +1,8 @@
 #include "image/raster.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 bool raster_damaged(Raster *raster, const char *format_name, const char *problem)
@@ -17,6 +19,28 @@ bool raster_truncated(Raster *raster, const char *format_name, size_t length)
                                 "the picture is a truncated %s file: it stops after %zu bytes",
                                 format_name, length);
     error_hint(raster->error, "Load the whole file again.");
+    return false;
+}
+
+bool raster_unsupported(Raster *raster, const char *format_name, const char *format, ...)
+{
+    char kind[sizeof raster->error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(kind, sizeof kind, format, arguments);
+    va_end(arguments);
+    *raster->error =
+        error_make(SQLSTATE_NOT_SUPPORTED,
+                   "the picture is a kind of %s file that is not supported: %s", format_name, kind);
+    error_hint(raster->error, "Convert it to PNG.");
+    return false;
+}
+
+bool raster_ambiguous(Raster *raster, const char *format_name, const char *parts)
+{
+    *raster->error = error_make(SQLSTATE_NOT_SUPPORTED, "the picture is a %s file of several %s",
+                                format_name, parts);
+    error_hint(raster->error, "Save each of its %s as a file of its own.", parts);
     return false;
 }
 

@@ -43,6 +43,23 @@ static inline uint32_t grey_of(uint32_t red, uint32_t green, uint32_t blue)
     return (19595 * red + 38470 * green + 7471 * blue + 32768) >> 16;
 }
 
+static inline uint32_t number_at(const uint8_t *bytes, int size, bool big_endian)
+{
+    uint32_t number = 0;
+    for (int i = 0; i < size; i++)
+        number = number << 8 | bytes[big_endian ? i : size - 1 - i];
+    return number;
+}
+
+/* Of samples of up to 16 bits that follow each other without gaps, the high bit first. */
+static inline uint32_t packed_sample(const uint8_t *bytes, size_t index, uint32_t bits)
+{
+    size_t first = index * bits / 8;
+    size_t end = (index + 1) * bits;
+    return number_at(bytes + first, (int)((end + 7) / 8 - first), true) >> -end % 8 &
+           ((1U << bits) - 1);
+}
+
 /* Checks the size against the limits, and then allocates. */
 bool raster_open(Raster *raster, uint64_t width, uint64_t height, Layout layout);
 void raster_store(Raster *raster, Run run, const uint8_t *samples);
@@ -53,10 +70,17 @@ bool raster_finish(Raster *raster, Image *image);
 /* These set the error and return false. */
 bool raster_damaged(Raster *raster, const char *format_name, const char *problem);
 bool raster_truncated(Raster *raster, const char *format_name, size_t length);
+bool raster_unsupported(Raster *raster, const char *format_name, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* For a file of several `parts`, such as pages. */
+bool raster_ambiguous(Raster *raster, const char *format_name, const char *parts);
 
 /* Each is given a file with its format's signature, and opens and fills the raster. */
 bool read_png(Raster *raster, const uint8_t *bytes, size_t length);
 bool read_jpeg(Raster *raster, const uint8_t *bytes, size_t length);
+bool read_tiff(Raster *raster, const uint8_t *bytes, size_t length);
+bool read_bmp(Raster *raster, const uint8_t *bytes, size_t length);
+bool read_webp(Raster *raster, const uint8_t *bytes, size_t length);
 bool read_pnm(Raster *raster, const uint8_t *bytes, size_t length);
 
 /*

@@ -1,6 +1,9 @@
 /*
  * Reads JPEG with libjpeg. Where data is missing or damaged, libjpeg only warns and makes up
  * pixels, in which a search would find edges. So nearly every warning is an error here.
+ *
+ * Some cameras leave out the end marker. At the end of the bytes libjpeg supplies one, and it warns
+ * again if a scan then lacks data. Whether whole scans are missing is checked afterwards.
  */
 #include <setjmp.h>
 #include <stdio.h>
@@ -25,6 +28,7 @@ typedef struct JpegReader {
     jmp_buf escape;
     Raster *raster;
     size_t length;
+    bool has_run_out;
     uint8_t *cmyk_row;
     const void *coefficients[MAX_COMPONENTS];
     int coefficient_arrays;
@@ -36,7 +40,7 @@ static void fail(j_common_ptr jpeg)
     Raster *raster = reader->raster;
     char message[JMSG_LENGTH_MAX];
     jpeg->err->format_message(jpeg, message);
-    switch (jpeg->err->msg_code) {
+    switch (reader->has_run_out ? JWRN_JPEG_EOF : jpeg->err->msg_code) {
     case JWRN_JPEG_EOF:
         raster_truncated(raster, "JPEG", reader->length);
         break;
@@ -64,8 +68,12 @@ static void fail(j_common_ptr jpeg)
 static void fail_on_warning(j_common_ptr jpeg, int level)
 {
     int code = jpeg->err->msg_code;
-    if (level < 0 && code != JWRN_EXTRANEOUS_DATA && code != JWRN_JFIF_MAJOR &&
-        code != JWRN_ADOBE_XFORM && code != JWRN_NOT_SEQUENTIAL)
+    JpegReader *reader = (JpegReader *)jpeg;
+    /* Arithmetic coding may end a scan early on purpose, so there a cut cannot be told. */
+    if (code == JWRN_JPEG_EOF && reader->jpeg.input_scan_number > 0 && !reader->jpeg.arith_code)
+        reader->has_run_out = true;
+    else if (level < 0 && code != JWRN_EXTRANEOUS_DATA && code != JWRN_JFIF_MAJOR &&
+             code != JWRN_ADOBE_XFORM && code != JWRN_NOT_SEQUENTIAL)
         fail(jpeg);
 }
 
@@ -167,6 +175,20 @@ static bool read_cmyk(JpegReader *reader)
     return true;
 }
 
+/* Whether each component has had a scan, and in a progressive file each coefficient its last bit.
+ */
+static bool has_all_scans(const struct jpeg_decompress_struct *jpeg)
+{
+    for (int c = 0; c < jpeg->num_components; c++) {
+        if (!jpeg->comp_info[c].quant_table)
+            return false;
+        for (int i = 0; jpeg->progressive_mode && i < DCTSIZE2; i++)
+            if (jpeg->coef_bits[c][i] != 0)
+                return false;
+    }
+    return true;
+}
+
 static bool read_picture(JpegReader *reader, const uint8_t *bytes)
 {
     struct jpeg_decompress_struct *jpeg = &reader->jpeg;
@@ -179,13 +201,15 @@ static bool read_picture(JpegReader *reader, const uint8_t *bytes)
     jpeg_set_marker_processor(jpeg, JPEG_APP0 + 1, read_exif_segment);
     jpeg_read_header(jpeg, TRUE);
 
-    Layout layout = {.has_colour = true, .white = UINT8_MAX};
+    Layout layout = {.has_colour = jpeg->num_components > 1, .white = UINT8_MAX};
     if (!raster_open(raster, jpeg->image_width, jpeg->image_height, layout))
         return false;
     bool is_cmyk = jpeg->out_color_space == JCS_CMYK;
     if (!is_cmyk)
         jpeg->out_color_space = raster->channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
-    jpeg_start_decompress(jpeg);
+    jpeg_start_decompress(jpeg); /* reads all the scans, if there are several */
+    if (reader->has_run_out && !has_all_scans(jpeg))
+        return raster_truncated(raster, "JPEG", reader->length);
     if (is_cmyk)
         return read_cmyk(reader);
     read_tones(reader);

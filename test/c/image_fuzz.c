@@ -1,9 +1,9 @@
 /* Changes pictures at random. Each must decode or be refused clearly, and leave no memory behind.
  */
 #include "fuzz.h"
-#include "picture_files.h"
+#include "instrument_files.h"
 
-#define MAX_SEEDS 32
+#define MAX_SEEDS 80
 #define MEMORY_LIMIT ((size_t)4 << 20)
 
 static File seeds[MAX_SEEDS];
@@ -28,6 +28,13 @@ static void write_seeds(void)
     }
     for (int kind = 1; kind <= 6; kind++)
         seeds[seed_count++] = pnm_file(kind, pnm_recipe(kind, kind % 2 ? 200 : 65535));
+    for (size_t i = 0; i < COUNT_OF(TIFF_VARIANTS); i++)
+        seeds[seed_count++] = tiff_file(&TIFF_VARIANTS[i], 5, 9);
+    for (size_t i = 0; i < COUNT_OF(BMP_VARIANTS); i++)
+        seeds[seed_count++] = bmp_file(&BMP_VARIANTS[i], 9, 5);
+    for (int variant = 0; variant < 4; variant++)
+        seeds[seed_count++] = webp_file((Recipe){9, 7, 3 + variant % 2, 0, 255}, variant / 2);
+    seeds[seed_count++] = webp_animation((Recipe){9, 7, 3, 0, 255}, 1, 6);
 }
 
 /* Or the checksums would refuse nearly every change. */

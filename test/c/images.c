@@ -1,8 +1,9 @@
 /* Decodes pictures that are written here, and compares them with plain formulas. */
+#include <float.h>
 #include <math.h>
 #include <unistd.h>
 
-#include "picture_files.h"
+#include "instrument_files.h"
 
 #define TEXT(literal) file_of(literal, sizeof(literal) - 1)
 
@@ -334,10 +335,11 @@ static void check_noisy_jpeg(const NoisyJpeg *form)
     free(file.bytes);
 }
 
-static void check_truncation(const char *name, File file)
+/* The first bytes tell the format, and the picture may need none of the last few. */
+static void check_truncation(const char *name, File file, size_t signature, size_t spare)
 {
     const char *fault = NULL;
-    for (size_t length = 4; length < file.length && !fault; length++)
+    for (size_t length = signature; length < file.length - spare && !fault; length++)
         fault = judge_refusal(decode_file((File){file.bytes, length}, 1), SQLSTATE_INVALID_BYTES,
                               "truncated");
     report("cut at every byte", name, fault);
@@ -347,9 +349,6 @@ static void check_truncation(const char *name, File file)
 static void check_other_formats(void)
 {
     check_refusal(TEXT("GIF89a\1\0"), SQLSTATE_NOT_SUPPORTED, "GIF");
-    check_refusal(TEXT("BM6\4\0\0\0\0\0\0006"), SQLSTATE_NOT_SUPPORTED, "BMP");
-    check_refusal(TEXT("II*\0\x08\0"), SQLSTATE_NOT_SUPPORTED, "TIFF");
-    check_refusal(TEXT("RIFF\1\2\3\0WEBPVP8 "), SQLSTATE_NOT_SUPPORTED, "WebP");
     check_refusal(TEXT("\0\0\0 ftypheic"), SQLSTATE_NOT_SUPPORTED, "HEIC");
     check_refusal(TEXT("\0\0\0 ftypavif"), SQLSTATE_NOT_SUPPORTED, "AVIF");
     check_refusal(TEXT("\xff\x0a\xfa"), SQLSTATE_NOT_SUPPORTED, "JPEG XL");
@@ -359,7 +358,8 @@ static void check_other_formats(void)
     check_refusal(TEXT(""), SQLSTATE_INVALID_BYTES, "empty");
     check_refusal(TEXT("iVBORw0KGgoAAAANSUhEUg"), SQLSTATE_INVALID_BYTES,
                   "with \\x6956424f5277304b");
-    check_refusal(TEXT("BMW_0001.jpg"), SQLSTATE_INVALID_BYTES, "not a PNG, JPEG or PNM file");
+    check_refusal(TEXT("BMW_0001.jpg"), SQLSTATE_INVALID_BYTES,
+                  "not a PNG, JPEG, TIFF, BMP, WebP or PNM file");
     check_refusal(TEXT("GIF8"), SQLSTATE_INVALID_BYTES, "starts with \\x47494638");
     check_refusal(TEXT("hello"), SQLSTATE_INVALID_BYTES, "starts with \\x68656c6c6f");
 }
@@ -421,6 +421,179 @@ static void check_damage_and_limits(void)
     check_refusal(long_stream, SQLSTATE_INVALID_BYTES, "far more data");
 }
 
+/* Both files must give the same pixels, in grey and in colour, to within so many levels. */
+static const char *compare_files(File file, File model, int tolerance)
+{
+    const char *fault = NULL;
+    for (int channels = 1; channels <= 3 && !fault; channels += 2) {
+        Decoded got = decode_file(file, channels);
+        Image wanted = decode_file(model, channels).image;
+        size_t size = (size_t)wanted.width * wanted.height * channels;
+        if (!got.image.pixels || !wanted.pixels)
+            fault = "it was refused";
+        else if (got.image.width != wanted.width || got.image.height != wanted.height)
+            fault = "another size";
+        else if (got.image.has_transparency != wanted.has_transparency)
+            fault = "another transparency";
+        else if (got.bytes_kept != size)
+            fault = "it kept more than the pixels";
+        for (size_t i = 0; i < size && !fault; i++)
+            if (abs(got.image.pixels[i] - wanted.pixels[i]) > tolerance)
+                fault = "other pixels";
+        free(got.image.pixels);
+        free(wanted.pixels);
+    }
+    free(file.bytes);
+    free(model.bytes);
+    return fault;
+}
+
+static File turned_png(PngForm form, Recipe recipe, int orientation)
+{
+    uint8_t exif[EXIF_BYTES];
+    write_exif(exif, orientation, true);
+    File file = png_file(form, recipe, NULL);
+    insert_png_chunk(&file, AFTER_PNG_HEADER, "eXIf", exif, sizeof exif);
+    return file;
+}
+
+static void check_missing_end_marker(JpegForm form)
+{
+    File file = jpeg_file(form, 45, 35);
+    file.length -= 2;
+    report("JPEG without its end marker", form.name,
+           compare_files(file, jpeg_file(form, 45, 35), 0));
+}
+
+/* Changes a tag of one number in the first directory. */
+static File with_tag(File file, uint16_t tag, uint32_t value)
+{
+    uint32_t directory;
+    memcpy(&directory, file.bytes + 4, sizeof directory);
+    uint8_t *entry = file.bytes + directory + 2;
+    while (memcmp(entry, &tag, sizeof tag) != 0)
+        entry += 12;
+    entry[2] = TIFF_LONG;
+    memcpy(entry + 8, &value, sizeof value);
+    return file;
+}
+
+static void check_tiff_pixels(const char *name, TiffVariant variant, const void *samples,
+                              size_t size, uint16_t tag, uint32_t value, const char *tones)
+{
+    size_t width = strlen(tones);
+    File file = with_tag(tiff_file(&variant, width, 1), tag, value);
+    memcpy(file.bytes + 8, samples, size);
+    Image image = decode_file(file, 1).image;
+    for (size_t x = 0; image.pixels && x < width; x++)
+        image.pixels[x] = '0' + (image.pixels[x] + 25) / 51; /* in fifths of white */
+    report("TIFF", name,
+           image.pixels && memcmp(image.pixels, tones, width) == 0 ? NULL : "other tones");
+    free(image.pixels);
+    free(file.bytes);
+}
+
+static void check_tiff(void)
+{
+    for (size_t i = 0; i < COUNT_OF(TIFF_VARIANTS); i++) {
+        const TiffVariant *variant = &TIFF_VARIANTS[i];
+        File png = turned_png(variant->png, tiff_recipe(variant, 77, 53), variant->orientation);
+        /* Grey is taken before or after 16 bits are narrowed, which can round the other way. */
+        int tolerance = variant->compression == COMPRESSION_JPEG
+                            ? 4
+                            : variant->bits && variant->png.type == PNG_COLOR_TYPE_RGB;
+        report("TIFF as its PNG", variant->name,
+               compare_files(tiff_file(variant, 77, 53), png, tolerance));
+    }
+    float gaps[] = {NAN, -5, -3, INFINITY, -FLT_MAX, 0};
+    check_tiff_pixels("missing values do not count",
+                      (TiffVariant){.png = GREY(8), .format = SAMPLEFORMAT_IEEEFP, .bits = 32},
+                      gaps, sizeof gaps, TIFFTAG_IMAGELENGTH, 1, "002505");
+    check_tiff_pixels(
+        "premultiplied alpha", (TiffVariant){.png = {PNG_COLOR_TYPE_GRAY_ALPHA, .depth = 8}},
+        "\0\0\x66\x66\xff\xff", 6, TIFFTAG_EXTRASAMPLES, EXTRASAMPLE_ASSOCALPHA, "025");
+    check_tiff_pixels("CMYK", (TiffVariant){.png = RGBA(8)}, "\0\0\0\0\0\0\0\x66\xff\0\xff\0", 12,
+                      TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_SEPARATED, "533");
+
+    TiffVariant plain = {.png = GREY(8)};
+    TiffVariant tiled = {.png = GREY(8), .compression = COMPRESSION_LZW, .is_tiled = true};
+    check_truncation("TIFF", tiff_file(&plain, 9, 19), 4, 0);
+    check_refusal(tiff_file(&(TiffVariant){.png = GREY(8), .directories = "ptp"}, 9, 9),
+                  SQLSTATE_NOT_SUPPORTED, "several pages");
+    check_refusal(tiff_file(&(TiffVariant){.png = GREY(8), .directories = "t"}, 9, 9),
+                  SQLSTATE_NOT_SUPPORTED, "without a page");
+    check_refusal(with_tag(tiff_file(&plain, 9, 8), TIFFTAG_STRIPOFFSETS, 150),
+                  SQLSTATE_INVALID_BYTES, "truncated");
+    check_refusal(with_tag(tiff_file(&plain, 9, 8), TIFFTAG_IMAGEWIDTH, 40000),
+                  SQLSTATE_LIMIT_EXCEEDED, "40000 x 8");
+    check_refusal(with_tag(tiff_file(&tiled, 9, 8), TIFFTAG_TILEWIDTH, 1 << 30),
+                  SQLSTATE_LIMIT_EXCEEDED, "tiles of 1073741824 x 16");
+    check_refusal(with_tag(tiff_file(&tiled, 9, 8), TIFFTAG_COMPRESSION, COMPRESSION_JBIG),
+                  SQLSTATE_NOT_SUPPORTED, "JBIG");
+    check_refusal(with_tag(tiff_file(&plain, 9, 8), TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_CIELAB),
+                  SQLSTATE_NOT_SUPPORTED, "colour space 8");
+    for (size_t i = 0; i < COUNT_OF(TIFF_VARIANTS); i++) {
+        const TiffVariant *variant = &TIFF_VARIANTS[i];
+        uint16_t tag = variant->is_tiled ? TIFFTAG_TILEBYTECOUNTS : TIFFTAG_STRIPBYTECOUNTS;
+        if (variant->compression && !variant->mode && !variant->is_planar)
+            check_refusal(with_tag(tiff_file(variant, 16, 8), tag, 12), SQLSTATE_INVALID_BYTES,
+                          "damaged TIFF");
+    }
+}
+
+static void check_bmp(void)
+{
+    for (size_t i = 0; i < COUNT_OF(BMP_VARIANTS); i++) {
+        const BmpVariant *variant = &BMP_VARIANTS[i];
+        File png = png_file(variant->png, png_recipe(variant->png, 37, 21), NULL);
+        report("BMP as its PNG", variant->name,
+               compare_files(bmp_file(variant, 37, 21), png, variant->bits == 16 ? 4 : 0));
+        check_truncation(variant->name, bmp_file(variant, 32, 2), 10, 0);
+    }
+    /* Two pixels, a skip to the next row's fourth, and a run that is too long. */
+    File file = bmp_file(&BMP_VARIANTS[4], 6, 0);
+    file.bytes[22] = 3;
+    append(&file, "\2\7\0\2\1\1\x09\5\0\1", 10);
+    File plain = bmp_file(&BMP_VARIANTS[2], 6, 3);
+    memcpy(plain.bytes + plain.length - 24, (uint8_t[24]){[11] = 5, 5, 5, [16] = 7, 7}, 24);
+    report("BMP", "runs that skip", compare_files(file, plain, 0));
+    file = bmp_file(&BMP_VARIANTS[0], 8, 8);
+    file.bytes[20] = 1;
+    check_refusal(file, SQLSTATE_LIMIT_EXCEEDED, "65544 x 8");
+    check_refusal(bmp_file(&(BmpVariant){"", RGB(8), 24, 40, .compression = 4}, 0, 0),
+                  SQLSTATE_NOT_SUPPORTED, "compression 4");
+}
+
+static Colour veiled_ramp_colour(const Truth *truth, uint32_t x, uint32_t y)
+{
+    Colour colour = ramp_colour(truth, x, y);
+    colour.alpha = sample_of(truth->recipe, x, y, 3) / 255.0;
+    return colour;
+}
+
+static void check_webp(void)
+{
+    PngForm forms[] = {RGB(8), RGBA(8)};
+    for (int i = 0; i < 2; i++) {
+        /* Long enough to be decoded in several steps. */
+        Recipe recipe = png_recipe(forms[i], 190, 160);
+        report("WebP as its PNG", i ? "with alpha" : "lossless",
+               compare_files(webp_file(recipe, false), png_file(forms[i], recipe, NULL), 0));
+    }
+    Truth truth = {{45, 35, 3, 0, 255}, ramp_colour, 7, .jpeg = JPEG_FORMS[1]};
+    report("WebP", "lossy", check_picture(webp_file(truth.recipe, true), &truth));
+    truth = (Truth){{45, 35, 4, 0, 255}, veiled_ramp_colour, 7, .jpeg = JPEG_FORMS[1]};
+    report("WebP", "lossy with alpha", check_picture(webp_file(truth.recipe, true), &truth));
+    Recipe small = png_recipe(forms[0], 9, 7);
+    report("WebP as its PNG", "one frame, turned",
+           compare_files(webp_animation(small, 1, 6), turned_png(forms[0], small, 6), 0));
+    check_refusal(webp_animation(small, 2, 1), SQLSTATE_NOT_SUPPORTED, "several frames");
+    check_truncation("WebP", webp_file(small, true), 12, 0);
+    File file = webp_file(small, false);
+    memcpy(file.bytes + 21, "\xff\xff\xff\x0f", 4);
+    check_refusal(file, SQLSTATE_LIMIT_EXCEEDED, "16384 x 16384");
+}
+
 static void check_large_text(void)
 {
     size_t size = 9000000;
@@ -478,7 +651,10 @@ int main(void)
     for (size_t i = 0; i < COUNT_OF(JPEG_FORMS); i++) {
         Truth truth = {{45, .height = 35}, ramp_colour, 5, .jpeg = JPEG_FORMS[i]};
         report("JPEG", truth.jpeg.name, check_picture(jpeg_file(truth.jpeg, 45, 35), &truth));
-        check_truncation(truth.jpeg.name, jpeg_file(truth.jpeg, 20, 20));
+        check_truncation(truth.jpeg.name, jpeg_file(truth.jpeg, 20, 20), 4,
+                         truth.jpeg.is_arithmetic ? 0 : 2);
+        if (!truth.jpeg.is_arithmetic)
+            check_missing_end_marker(truth.jpeg);
     }
     for (size_t i = 0; i < COUNT_OF(NOISY_JPEGS); i++)
         check_noisy_jpeg(&NOISY_JPEGS[i]);
@@ -487,13 +663,19 @@ int main(void)
     check_orientations(true);
     check_orientations(false);
     PngForm richest = {PNG_COLOR_TYPE_RGBA, 16, .is_interlaced = true};
-    check_truncation("PNG", png_file(richest, png_recipe(richest, 9, 9), NULL));
-    check_truncation("PNM", pnm_file(6, pnm_recipe(6, 4095)));
+    check_truncation("PNG", png_file(richest, png_recipe(richest, 9, 9), NULL), 4, 0);
+    check_truncation("PNM", pnm_file(6, pnm_recipe(6, 4095)), 4, 0);
+    check_tiff();
+    check_bmp();
+    check_webp();
     check_other_formats();
     check_damage_and_limits();
     check_large_text();
     check_stopping("PNG", png_file(richest, png_recipe(richest, 90, 90), NULL));
     check_stopping("JPEG", jpeg_file(JPEG_FORMS[COUNT_OF(JPEG_FORMS) - 1], 90, 90));
     check_stopping("PNM", pnm_file(3, pnm_recipe(3, 4095)));
+    check_stopping("TIFF", tiff_file(&(TiffVariant){.png = RGBA(16), .is_planar = true}, 90, 90));
+    check_stopping("BMP", bmp_file(&BMP_VARIANTS[3], 90, 90));
+    check_stopping("WebP", webp_file((Recipe){90, 90, 4, 0, 255}, false));
     return failures > 0;
 }

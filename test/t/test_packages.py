@@ -112,7 +112,8 @@ class TestPackages:
         run("make", "deb", folder=self.source)
         (package,) = self.source.glob(f"build/postgresql-*-irregpu_{VERSION}_*.deb")
         needs = re.findall(r"(?:^|, )([a-z]+)", run("dpkg-deb", "--field", package, "Depends"))
-        assert {"postgresql", "libc", "libjpeg", "libmetis", "libpng"} <= set(needs)
+        libraries = {"libc", "libjpeg", "libmetis", "libpng", "libtiff", "libwebp"}
+        assert {"postgresql", *libraries} <= set(needs)
 
         def unpack(root):
             run("dpkg-deb", "--extract", package, root)

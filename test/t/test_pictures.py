@@ -11,6 +11,7 @@ from harness import DATA
 from support import ServerTest
 
 IMAGES = DATA / "images"
+CASES = DATA.parent / "cases" / "shapes"
 GREY = 120
 
 needs_images = pytest.mark.skipif(
@@ -139,6 +140,14 @@ class TestPictures(ServerTest):
         )
         self.sql.run("RESET statement_timeout")
         self.wait_until(lambda: not self.sql.run("SELECT 1 FROM irregpu_jobs"), "the job stops")
+
+    @pytest.mark.skipif(not CASES.is_dir(), reason="there is no folder of cases beside the data")
+    def test_discs_as_instruments_save_them(self):
+        for name in ("disc.bmp", "disc.tif", "disc_without_end_marker.jpg"):
+            circles = f"gpu_hough_circles('\\x{(CASES / name).read_bytes().hex()}')"
+            assert self.sql.run(f"SELECT round(x), round(y), round(radius) FROM {circles}") == [
+                ("40", "40", "25")
+            ], name
 
     @needs_images
     def test_all_of_pngsuite_decodes(self):
