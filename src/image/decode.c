@@ -14,8 +14,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "image/raster.h"
-
 #define BYTES_SHOWN 8
 
 #define FORMATS "PNG, JPEG, TIFF, BMP, WebP or PNM"
@@ -89,8 +87,9 @@ static Error image_format_error(const uint8_t *bytes, size_t length)
     return error;
 }
 
-static bool read_samples(Raster *raster, const uint8_t *bytes, size_t length)
+bool image_read_samples(Raster *raster, const char *file, size_t length)
 {
+    const uint8_t *bytes = (const uint8_t *)file;
     for (size_t i = 0; i < COUNT_OF(READERS); i++)
         if (matches(READERS[i].start, bytes, length))
             return READERS[i].read(raster, bytes, length);
@@ -105,7 +104,7 @@ bool image_decode(Workspace *host, const char *bytes, size_t length, int channel
                   Error *error)
 {
     Raster *raster = &(Raster){.host = host, .error = error, .channels = channels};
-    if (read_samples(raster, (const uint8_t *)bytes, length) && raster_finish(raster, image))
+    if (image_read_samples(raster, bytes, length) && raster_finish(raster, image))
         return true;
     RELEASE(raster->host, raster->tones, raster->wide_tones, raster->alphas);
     *image = (Image){0};

@@ -1,8 +1,7 @@
 /* Reads PNG, JPEG, TIFF, BMP, WebP and PNM. Thread-safe. */
 #pragma once
 
-#include "engine/workspace.h"
-#include "image/image.h"
+#include "image/raster.h"
 
 /*
  * The pixels are one allocation of `host`, and a failure leaves none. On failure `error` says why.
@@ -12,6 +11,9 @@
  */
 bool image_decode(Workspace *host, const char *bytes, size_t length, int channels, Image *image,
                   Error *error);
+
+/* The first half of that: the samples as the file has them. A failure may leave memory behind. */
+bool image_read_samples(Raster *raster, const char *file, size_t length);
 
 /* Stops the job with a decoder's error, which calls the picture `what`. Always returns false. */
 bool image_fail(Workspace *host, const char *what, const Error *cause);

@@ -9,6 +9,7 @@
 
 typedef struct PngWriter {
     Workspace *host;
+    Layout layout;
     Scratch file;
     size_t length;
 } PngWriter;
@@ -41,21 +42,24 @@ static bool write_picture(PngWriter *writer, png_structp png, png_infop info, co
     png_set_write_fn(png, writer, write_bytes, flush_nothing);
     png_set_compression_level(png, COMPRESSION_LEVEL);
     png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_UP);
-    png_set_IHDR(png, info, image->width, image->height, 8, PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
-                 PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
+    Layout layout = writer->layout;
+    int type = (layout.has_colour ? PNG_COLOR_MASK_COLOR : 0) |
+               (layout.has_alpha ? PNG_COLOR_MASK_ALPHA : 0);
+    png_set_IHDR(png, info, image->width, image->height, layout.white > UINT8_MAX ? 16 : 8, type,
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
     png_write_info(png, info);
     for (size_t y = 0; y < image->height; y++) {
         if (!monitor_running(workspace_monitor(writer->host)))
             return false;
-        png_write_row(png, image->pixels + 3 * y * image->width);
+        png_write_row(png, image->pixels + pixel_bytes(layout) * y * image->width);
     }
     png_write_end(png, info);
     return true;
 }
 
-JobResult *image_encode_as_result(Workspace *host, const Image *picture)
+JobResult *image_encode_as_result(Workspace *host, const Image *picture, Layout layout)
 {
-    PngWriter writer = {.host = host};
+    PngWriter writer = {.host = host, .layout = layout};
     png_structp png =
         png_create_write_struct_2(PNG_LIBPNG_VER_STRING, host, fail, ignore_png_warning, host,
                                   allocate_for_png, release_for_png);

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "engine/result.h"
-#include "image/image.h"
+#include "image/raster.h"
 
 /*
- * Encodes a picture with three bytes for a pixel, and releases its pixels. Returns the file as a
+ * Encodes a picture whose pixels have that layout, and releases its pixels. Returns the file as a
  * result of engine/result.h, or NULL if the job has stopped.
  */
-JobResult *image_encode_as_result(Workspace *host, const Image *picture);
+JobResult *image_encode_as_result(Workspace *host, const Image *picture, Layout layout);

@@ -70,6 +70,8 @@ bool raster_open(Raster *raster, uint64_t width, uint64_t height, Layout layout)
     raster->width = (uint32_t)width;
     raster->height = (uint32_t)height;
     raster->layout = layout;
+    if (raster->channels == 0)
+        raster->channels = layout.has_colour ? 3 : 1;
     size_t pixels = width * height;
     if (layout.white > UINT8_MAX)
         raster->wide_tones = ALLOCATE(raster->host, uint16_t, pixels * raster->channels);

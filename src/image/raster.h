@@ -1,6 +1,8 @@
 /* What the readers of all formats fill in: a file's samples, before they become an Image. */
 #pragma once
 
+#include <stddef.h>
+
 #include "engine/workspace.h"
 #include "image/image.h"
 
@@ -11,10 +13,26 @@ typedef struct Layout {
     uint32_t white; /* 255, or more for samples of two bytes, the high one first */
 } Layout;
 
+#define PLAIN_RGB ((Layout){.has_colour = true, .white = UINT8_MAX})
+
+static inline size_t pixel_bytes(Layout layout)
+{
+    return (size_t)((layout.has_colour ? 3 : 1) + layout.has_alpha) << (layout.white > UINT8_MAX);
+}
+
+/* Returns the place of the next. */
+static inline uint8_t *put_sample(uint8_t *to, uint32_t sample, uint32_t white)
+{
+    if (white > UINT8_MAX)
+        *to++ = (uint8_t)(sample >> 8);
+    *to++ = (uint8_t)sample;
+    return to;
+}
+
 typedef struct Raster {
     Workspace *host;
     Error *error;
-    uint32_t channels; /* of the result: 1 or 3 */
+    uint32_t channels; /* of the result: 1 or 3, or until it is opened 0 for the file's own */
     uint32_t width;
     uint32_t height;
     Layout layout;
@@ -63,6 +81,18 @@ static inline uint32_t packed_sample(const uint8_t *bytes, size_t index, uint32_
 /* Checks the size against the limits, and then allocates. */
 bool raster_open(Raster *raster, uint64_t width, uint64_t height, Layout layout);
 void raster_store(Raster *raster, Run run, const uint8_t *samples);
+
+/* Where in the stored tones the upright picture starts, and how it steps through them. */
+typedef struct Walk {
+    uint32_t width;
+    uint32_t height;
+    ptrdiff_t start;
+    ptrdiff_t right;
+    ptrdiff_t down;
+} Walk;
+
+/* `across` is how many tones a pixel has, or 1 to count in pixels. */
+Walk upright_walk(const Raster *raster, ptrdiff_t across);
 
 /* Narrows 16 bits to 8, lays the picture on a background, and turns it upright. */
 bool raster_finish(Raster *raster, Image *image);

@@ -8,7 +8,6 @@
  */
 #include "image/raster.h"
 
-#include <stddef.h>
 #include <stdlib.h>
 
 #include "engine/threads.h"
@@ -138,19 +137,9 @@ static bool composite_on_background(Raster *raster)
     return true;
 }
 
-/* Where in the stored tones the upright picture starts, and how it steps through them. */
-typedef struct Walk {
-    uint32_t width;
-    uint32_t height;
-    ptrdiff_t start;
-    ptrdiff_t right;
-    ptrdiff_t down;
-} Walk;
-
-static Walk upright_walk(const Raster *raster)
+Walk upright_walk(const Raster *raster, ptrdiff_t across)
 {
     int orientation = raster->orientation;
-    ptrdiff_t across = raster->channels;
     ptrdiff_t along = across * raster->width;
     ptrdiff_t start = 0;
     if (orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8) {
@@ -196,7 +185,7 @@ static bool apply_orientation(Raster *raster)
     uint8_t *turned = ALLOCATE(raster->host, uint8_t, pixel_count(raster) * raster->channels);
     if (!turned)
         return false;
-    Walk walk = upright_walk(raster);
+    Walk walk = upright_walk(raster, raster->channels);
     bool done = parallel_for(workspace_monitor(raster->host), divide_up(walk.height, TILE),
                              turn_row_of_tiles, &(Reorientation){raster, walk, turned});
     RELEASE(raster->host, raster->tones);

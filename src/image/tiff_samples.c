@@ -115,11 +115,7 @@ static double colour_at(const TiffForm *form, const TiffRow *row, size_t x, size
 
 static uint8_t *put_share(uint8_t *to, double share, uint32_t white)
 {
-    uint32_t sample = (uint32_t)(share * white + 0.5);
-    if (white > UINT8_MAX)
-        *to++ = (uint8_t)(sample >> 8);
-    *to++ = (uint8_t)sample;
-    return to;
+    return put_sample(to, (uint32_t)(share * white + 0.5), white);
 }
 
 /* Most files have bytes that a Raster takes as they are. */

@@ -10,6 +10,7 @@
 #include "graph/routes/parameters.h"
 #include "graph/waypoints/parameters.h"
 #include "hough/parameters.h"
+#include "image/box.h"
 #include "lda/model/format.h"
 #include "lda/parameters.h"
 #include "poisson/parameters.h"
@@ -481,6 +482,9 @@ static void add_picture_calls(HoughParameters asked)
     store(value_of(draw, HOUGH_MARKS), marks, sizeof marks);
     *value_of(draw, HOUGH_SCENE) = *scene;
     *value_of(draw, HOUGH_TEMPLATE) = *template;
+
+    PixelBox box = {3, 4, 20, 10};
+    *value_of(ADD_CALL(ALGORITHM_IMAGE_CROP, box, "", "n"), HOUGH_SCENE) = *scene;
 }
 
 /* Half of the points are on a circle, and the rest on a line. Every other one is the template's. */

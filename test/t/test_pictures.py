@@ -1,7 +1,8 @@
-"""The pixels that gpu_hough_draw makes, and other people's pictures if they are there."""
+"""The pixels of drawings and crops, and other people's pictures if they are there."""
 
 import json
 import math
+import random
 import struct
 import zlib
 
@@ -28,18 +29,32 @@ def size_of(png):
     return struct.unpack(">II", png[16:24])
 
 
+def png_of(rows, width, depth, colour_type, orientation=1):
+    def chunk(kind, data):
+        return struct.pack(">I", len(data)) + kind + data + zlib.crc32(kind + data).to_bytes(4, "big")
+
+    return (
+        b"\x89PNG\r\n\x1a\n"
+        + chunk(b"IHDR", struct.pack(">IIBBxxx", width, len(rows), depth, colour_type))
+        + chunk(b"eXIf", b"MM\0*" + struct.pack(">IHHHIHxx", 8, 1, 0x112, 3, 1, orientation))
+        + chunk(b"IDAT", zlib.compress(b"".join(b"\0" + row for row in rows)))
+        + chunk(b"IEND", b"")
+    )
+
+
 def rows_of(png, step=1):
-    """Knows only what the engine writes: RGB, with each row as a change from the one above."""
-    width, height = size_of(png)
+    """Knows only what the engine writes: each row as a change from the one above."""
+    height = size_of(png)[1]
     packed, at = b"", 8
     while at < len(png):
         length, kind = struct.unpack(">I4s", png[at : at + 8])
         packed += png[at + 8 : at + 8 + length] if kind == b"IDAT" else b""
         at += length + 12
-    data, stride = zlib.decompress(packed), 3 * width + 1
-    row = bytes(3 * width)[::step]
+    data = zlib.decompress(packed)
+    stride = len(data) // height
+    row = bytes(stride - 1)[::step]
     for y in range(height):
-        assert data[y * stride] == 2
+        assert data[y * stride] == (2 if height > 1 else 0)
         changes = data[y * stride + 1 : (y + 1) * stride : step]
         row = bytes((above + change) & 255 for above, change in zip(row, changes, strict=True))
         yield row
@@ -127,6 +142,37 @@ class TestPictures(ServerTest):
 
         match = {"x": 70, "y": 50, "angle": 90, "scale": 0.25}
         self.assert_follows(match, distance, template, slack=0.3)
+
+    def crop(self, image, box):
+        call = f"gpu_image_crop('\\x{image.hex()}', {box})"
+        return bytes.fromhex(self.sql.value(f"SELECT encode({call}, 'hex')"))
+
+    def test_a_crop_keeps_its_samples_and_is_upright(self):
+        chance = random.Random(1)
+        for colour_type, colours, alphas in ((0, 1, 0), (2, 3, 0), (4, 1, 1), (6, 3, 1)):
+            for size in (1, 2):
+                pixels = [
+                    [chance.randbytes(colours * size) + chance.randbytes(alphas) * size for _ in range(9)]
+                    for _ in range(7)
+                ]
+                clockwise = list(zip(*reversed(pixels), strict=True))
+                for orientation, upright in ((1, pixels), (6, clockwise)):
+                    rows = [b"".join(row) for row in pixels]
+                    png = self.crop(png_of(rows, 9, 8 * size, colour_type, orientation), "2, 1, 5, 6")
+                    assert (size_of(png), png[24], png[25]) == ((5, 6), 8 * size, colour_type)
+                    assert list(rows_of(png)) == [b"".join(row[2:7]) for row in upright[1:7]]
+
+    def test_a_crop_of_any_depth_has_sixteen_bits(self):
+        png = self.crop(b"P2 3 1 1000 0 200 1000", "0, 0, 3, 1")
+        assert list(rows_of(png)) == [struct.pack(">3H", 0, 65535 // 5, 65535)]
+
+    def test_a_crop_is_refused_clearly(self):
+        image = pgm(9, 7, lambda x, y: x + y)
+        for box in ("-1, 0, 2, 2", "0, -1, 2, 2", "8, 0, 2, 2", "0, 1, 9, 7", "1, 1, 2147483647, 1"):
+            self.assert_fails("22023", "which is 9 x 7", self.crop, image, box)
+        self.assert_fails("22023", "width cannot be 0", self.crop, image, "0, 0, 0, 1")
+        self.assert_fails("22P03", "the image is a truncated", self.crop, image[:-1], "0, 0, 1, 1")
+        assert self.sql.run("SELECT gpu_image_crop(NULL, 0, 0, 1, 1)") == [(None,)]
 
     def test_a_long_drawing_is_canceled(self):
         self.sql.run("SET statement_timeout = 500")

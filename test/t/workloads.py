@@ -165,6 +165,7 @@ ARGUMENTS = {
         ("gpu_hough_point_lines", "dots", "'dots'"),
         ("gpu_hough_point_circles", "dots", "'dots'"),
         ("gpu_hough_draw", "", f"""{IMAGE}, '{{"x": 40, "y": 35}}', {TEMPLATE}"""),
+        ("gpu_image_crop", "", f"{IMAGE}, 5, 6, 20, 10"),
     ],
 }
 

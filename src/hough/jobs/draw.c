@@ -208,7 +208,7 @@ static JobResult *draw(Assignment *assignment)
         draw_marks(host, &picture, outline->value ? &template : NULL,
                    (const DrawnMark *)marks->value, marks->value_bytes / sizeof(DrawnMark));
     RELEASE(host, template.pixels);
-    return drawn ? image_encode_as_result(host, &picture) : NULL;
+    return drawn ? image_encode_as_result(host, &picture, PLAIN_RGB) : NULL;
 }
 
 static bool accepts_drawing(const JobOrder *order)

@@ -114,7 +114,7 @@ static JobResult *draw_array(Assignment *assignment)
     Image picture = {.width = asked->width, .height = asked->height};
     bool painted = heat_map_paint(assignment->host, cells, asked->dimensions == 1, &picture);
     RELEASE(assignment->device, cells);
-    return painted ? image_encode_as_result(assignment->host, &picture) : NULL;
+    return painted ? image_encode_as_result(assignment->host, &picture, PLAIN_RGB) : NULL;
 }
 
 const Algorithm poisson_draw = {

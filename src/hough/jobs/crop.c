@@ -1,0 +1,26 @@
+/* The job behind gpu_image_crop. Its parameters are a PixelBox. */
+#include "engine/algorithm/accept.h"
+#include "engine/algorithm/algorithm.h"
+#include "hough/parameters.h"
+#include "image/crop.h"
+
+static JobResult *crop(Assignment *assignment)
+{
+    const Input *image = &assignment->inputs[HOUGH_SCENE];
+    const PixelBox *box = assignment->parameters;
+    monitor_enter(workspace_monitor(assignment->host), PHASE_COMPUTE);
+    return image_crop_as_result(assignment->host, image->value, image->value_bytes, *box);
+}
+
+/* The box is checked once the picture's size is known. */
+static bool accepts_crop(const JobOrder *order)
+{
+    return is_result_shape(&order->output, 1, 0);
+}
+
+const Algorithm image_crop = {
+    .inputs = {[HOUGH_SCENE] = {"image", .form = ONE_VALUE}},
+    .accepts = accepts_crop,
+    .run = crop,
+    .gpu_pays_from = ONLY_ON_CPU,
+};

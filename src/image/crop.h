@@ -1,0 +1,9 @@
+/* Cuts a box out of the upright picture. One that is not wholly within it stops the job. */
+#pragma once
+
+#include "engine/result.h"
+#include "image/box.h"
+#include "image/image.h"
+
+/* Returns a PNG with the file's colour, alpha and depth, or NULL if the job has stopped. */
+JobResult *image_crop_as_result(Workspace *host, const char *bytes, size_t length, PixelBox box);

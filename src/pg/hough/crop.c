@@ -1,0 +1,24 @@
+/* gpu_image_crop. */
+#include "postgres.h"
+
+#include "hough/parameters.h"
+#include "image/box.h"
+#include "pg/arguments/arguments.h"
+#include "pg/job/job.h"
+#include "pg/sql_function.h"
+
+SQL_FUNCTION(gpu_image_crop)
+{
+    Call call = call_of(fcinfo);
+    PixelBox box = {DatumGetInt32(argument_required(&call, "x")),
+                    DatumGetInt32(argument_required(&call, "y")),
+                    (int32)argument_count(&call, "width", PG_INT32_MAX),
+                    (int32)argument_count(&call, "height", PG_INT32_MAX)};
+    JobRequest request = {
+        .function = "gpu_image_crop",
+        .algorithm = ALGORITHM_IMAGE_CROP,
+        .parameters = BYTES_OF(box),
+        .inputs = {[HOUGH_SCENE] = {.value = bytes_of_bytea(argument_required(&call, "image"))}},
+        .result = BYTE_RESULT};
+    PG_RETURN_BYTEA_P(row_stream_bytea(job_run(&request)));
+}
