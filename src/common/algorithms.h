@@ -23,6 +23,8 @@
     ENTRY(ALGORITHM_HOUGH_LINES, hough_lines)                                                      \
     ENTRY(ALGORITHM_HOUGH_CIRCLES, hough_circles)                                                  \
     ENTRY(ALGORITHM_HOUGH_SCAN, hough_scan)                                                        \
+    ENTRY(ALGORITHM_HOUGH_LINE_SCAN, hough_line_scan)                                              \
+    ENTRY(ALGORITHM_HOUGH_CIRCLE_SCAN, hough_circle_scan)                                          \
     ENTRY(ALGORITHM_HOUGH_POINT_SHAPES, hough_point_shapes)                                        \
     ENTRY(ALGORITHM_HOUGH_POINT_LINES, hough_point_lines)                                          \
     ENTRY(ALGORITHM_HOUGH_POINT_CIRCLES, hough_point_circles)                                      \

@@ -62,7 +62,7 @@ enum { HOUGH_SCENE, HOUGH_TEMPLATE, HOUGH_MARKS };
 enum { POINT_X, POINT_Y, POINT_ANGLE, POINT_COLUMNS };
 enum { SCANNED_IMAGE, SCANNED_ID };
 enum { MATCH_COLUMNS = 5, LINE_COLUMNS = 7, CIRCLE_COLUMNS = 4 };
-enum { SCAN_ID, SCAN_MATCH, SCAN_ERROR = SCAN_MATCH + MATCH_COLUMNS, SCAN_COLUMNS };
+enum { SCAN_ID, SCAN_DETECTION }; /* the last column, after a detection's, is the error */
 
 /* Ends with NULL. */
 static inline const char *const *shape_method_names(void)

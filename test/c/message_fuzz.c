@@ -88,7 +88,7 @@ static void write_script(const Call *call, Script *script)
     }
     if (call->kept_input == 0)
         add_find(script);
-    if (call->kept_input > 0 && order->inputs[0].kind == ROW_INPUT)
+    if (call->is_streamed)
         add_step(script, MESSAGE_START, NULL);
     uint32_t second_input =
         order->inputs[GBDT_VALIDATION].kind == ROW_INPUT ? GBDT_VALIDATION : GRAPH_LINES;

@@ -33,6 +33,7 @@ typedef struct Call {
     uint32_t rows;
     uint32_t validation_rows; /* the last ones, which go to an input of their own */
     int kept_input;           /* or NO_COLUMN */
+    bool is_streamed;
     Value cells[CALL_COLUMNS][CALL_ROWS];
     uint8_t nulls[CALL_COLUMNS][CALL_ROWS];
 } Call;
@@ -451,6 +452,17 @@ static void store_picture(Store *to, int side, int radius)
             store(to, x * x + y * y < radius * radius && (x < 0 || y < 0) ? "\xf0" : "\x10", 1);
 }
 
+static void add_scanned_rows(Call *scan, const Store *scene)
+{
+    scan->is_streamed = true;
+    scan->rows = 3;
+    for (uint32_t row = 0; row < scan->rows; row++) {
+        scan->cells[SCANNED_IMAGE][row].integer =
+            store_blob(&scan->heap, scene->bytes, row ? 9 : scene->length);
+        scan->cells[SCANNED_ID][row] = key_cell(&scan->heap, true, row);
+    }
+}
+
 static void add_picture_calls(HoughParameters asked)
 {
     Call *shapes = ADD_CALL(ALGORITHM_HOUGH_SHAPES, asked, "", "nnnnn");
@@ -467,12 +479,9 @@ static void add_picture_calls(HoughParameters asked)
     Call *scan = ADD_CALL(ALGORITHM_HOUGH_SCAN, asked, "bt", "tnnnnnt");
     *value_of(scan, HOUGH_TEMPLATE) = *template;
     scan->kept_input = shapes->kept_input = HOUGH_TEMPLATE;
-    scan->rows = 3;
-    for (uint32_t row = 0; row < scan->rows; row++) {
-        scan->cells[SCANNED_IMAGE][row].integer =
-            store_blob(&scan->heap, scene->bytes, row ? 9 : scene->length);
-        scan->cells[SCANNED_ID][row] = key_cell(&scan->heap, true, row);
-    }
+    add_scanned_rows(scan, scene);
+    add_scanned_rows(ADD_CALL(ALGORITHM_HOUGH_LINE_SCAN, asked, "bt", "tnnnnnnnt"), scene);
+    add_scanned_rows(ADD_CALL(ALGORITHM_HOUGH_CIRCLE_SCAN, asked, "bt", "tnnnnt"), scene);
 
     DrawnMark marks[] = {{MARK_SHAPE, 20, 20, {{30, 1}}},
                          {MARK_LINE, 1, 2, {{30, 35}}},

@@ -1,5 +1,6 @@
 """Hough searches in a real server: scans, memory, cancelling and privileges."""
 
+import math
 import random
 
 import pytest
@@ -21,6 +22,16 @@ def picture(width, height, places, padding=0):
             pixels[row * width + x - 11 : row * width + x - 11 + length] = [40] * length
     rest = f"\n{width} {height} 255\n".encode() + pixels
     return f"('P5 #'::bytea || repeat('.', {padding})::bytea || '\\x{rest.hex()}'::bytea)"
+
+
+def discs(*centres):
+    """A PGM of 128 x 96 pixels with dark discs of radius 18, as a literal."""
+    pixels = bytes(
+        40 if any(math.dist((x, y), centre) < 18 for centre in centres) else 220
+        for y in range(96)
+        for x in range(128)
+    )
+    return f"('P5 128 96 255 '::bytea || '\\x{pixels.hex()}'::bytea)"
 
 
 def scan(table, arguments=QUICK):
@@ -73,6 +84,21 @@ class TestHoughServer(WatchedTest):
                 session.run(f"SET LOCAL {setting}")
                 assert session.run(f"SELECT * FROM {scan('photos')}") == expected, setting
                 session.run("COMMIT")
+
+    def test_scans_for_lines_and_circles_equal_lateral_calls(self):
+        self.sql.run("CREATE TABLE plates (id integer PRIMARY KEY, image bytea)")
+        self.sql.run(f"""INSERT INTO plates VALUES (1, {discs((40, 40), (90, 55))}), (2, NULL),
+            (3, (SELECT image FROM photos WHERE id = 2)), (4, 'P5 9 9 255 cut'), (5, {discs((60, 30))})""")
+        for device in self.devices:
+            session = self.connect(device)
+            for kind, arguments in (("line", "0.1"), ("circle", "10, 30"), ("circle", "max_matches => 1")):
+                expected = session.run(f"""SELECT id, found.*, CASE id WHEN 4 THEN
+                        'the image is a truncated PNM file: it stops after 14 bytes' END
+                    FROM plates LEFT JOIN LATERAL
+                        gpu_hough_{kind}s(CASE WHEN id <> 4 THEN image END, {arguments}) found ON true""")
+                assert sum(row[1] is not None for row in expected) >= 2
+                call = f"gpu_hough_{kind}_scan('plates', {arguments})"
+                assert session.run(f"SELECT * FROM {call}") == expected, call
 
     def test_parallel_workers_search_pictures(self):
         query = f"""SELECT id, {COLUMNS} FROM photos, gpu_hough(image, {TEMPLATE}, {QUICK})

@@ -161,6 +161,8 @@ ARGUMENTS = {
         ("gpu_hough_lines", "", f"{IMAGE}, 0.1"),
         ("gpu_hough_circles", "", IMAGE),
         ("gpu_hough_scan", "photos", f"'photos', {TEMPLATE}, {UPRIGHT}"),
+        ("gpu_hough_line_scan", "photos", "'photos', 0.1"),
+        ("gpu_hough_circle_scan", "photos", "'photos'"),
         ("gpu_hough_points", "dots bracket", f"'dots', 'bracket', {UPRIGHT}"),
         ("gpu_hough_point_lines", "dots", "'dots'"),
         ("gpu_hough_point_circles", "dots", "'dots'"),

@@ -34,10 +34,13 @@ static bool is_valid_query(const JobOrder *order, int columns)
 
 int columns_of_search(AlgorithmId id)
 {
-    if (id == ALGORITHM_HOUGH_LINES || id == ALGORITHM_HOUGH_POINT_LINES)
+    if (id == ALGORITHM_HOUGH_LINES || id == ALGORITHM_HOUGH_LINE_SCAN ||
+        id == ALGORITHM_HOUGH_POINT_LINES)
         return LINE_COLUMNS;
-    return id == ALGORITHM_HOUGH_CIRCLES || id == ALGORITHM_HOUGH_POINT_CIRCLES ? CIRCLE_COLUMNS
-                                                                                : MATCH_COLUMNS;
+    if (id == ALGORITHM_HOUGH_CIRCLES || id == ALGORITHM_HOUGH_CIRCLE_SCAN ||
+        id == ALGORITHM_HOUGH_POINT_CIRCLES)
+        return CIRCLE_COLUMNS;
+    return MATCH_COLUMNS;
 }
 
 bool accepts_search(const JobOrder *order)
@@ -49,10 +52,12 @@ bool accepts_search(const JobOrder *order)
 bool accepts_scan(const JobOrder *order)
 {
     const RowShape *input = input_shape(order, HOUGH_SCENE);
+    int columns = columns_of_search(order->algorithm);
+    int error = SCAN_DETECTION + columns;
     return has_column(input, SCANNED_IMAGE, KIND_BIT(CELL_BLOB)) &&
            (input->columns == SCANNED_ID || has_column(input, SCANNED_ID, KEY_CELLS)) &&
-           is_valid_query(order, MATCH_COLUMNS) &&
-           is_result_shape(&order->output, SCAN_COLUMNS, 1 << SCAN_ID | 1 << SCAN_ERROR);
+           is_valid_query(order, columns) &&
+           is_result_shape(&order->output, error + 1, 1 << SCAN_ID | 1 << error);
 }
 
 bool accepts_point_search(const JobOrder *order)

@@ -15,6 +15,18 @@ bool decode_or_fail(Workspace *host, const char *what, const char *bytes, size_t
     return image_decode(host, bytes, length, 1, image, &cause) || image_fail(host, what, &cause);
 }
 
+bool search_scene(const Assignment *assignment, Workspaces spaces, const Image *scene,
+                  Detections *found)
+{
+    const HoughParameters *asked = assignment->parameters;
+    int columns = columns_of_search(assignment->algorithm);
+    if (columns == LINE_COLUMNS)
+        return find_lines(spaces, scene, &asked->lines, found);
+    if (columns == CIRCLE_COLUMNS)
+        return find_circles(spaces, scene, &asked->circles, found);
+    return find_shapes(spaces, assignment->prepared[HOUGH_TEMPLATE], scene, &asked->shapes, found);
+}
+
 static void *prepare_shape(Assignment *assignment, Input *template)
 {
     Image picture;

@@ -23,6 +23,10 @@ bool accepts_point_search(const JobOrder *order);
 bool decode_or_fail(Workspace *host, const char *what, const char *bytes, size_t length,
                     Image *image);
 
+/* Looks for the job's shapes, lines or circles in one picture. */
+bool search_scene(const Assignment *assignment, Workspaces spaces, const Image *scene,
+                  Detections *found);
+
 /* It is a Shape. */
 extern const PreparedType shape_type;
 

@@ -18,18 +18,11 @@ static bool decode_scene(Assignment *assignment, uint64_t *pixels)
 
 static JobResult *search(Assignment *assignment)
 {
-    const HoughParameters *asked = assignment->parameters;
-    const Image *scene = assignment->unpacked;
-    const Shape *shape = assignment->prepared[HOUGH_TEMPLATE];
-    Workspaces spaces = workspaces_of(assignment);
-    int columns = columns_of_search(assignment->algorithm);
     Detections found = {0};
     monitor_enter(workspace_monitor(assignment->host), PHASE_COMPUTE);
-    bool done = columns == LINE_COLUMNS ? find_lines(spaces, scene, &asked->lines, &found)
-                : columns == CIRCLE_COLUMNS
-                    ? find_circles(spaces, scene, &asked->circles, &found)
-                    : find_shapes(spaces, shape, scene, &asked->shapes, &found);
-    return done ? detections_as_rows(assignment, &found, columns) : NULL;
+    if (!search_scene(assignment, workspaces_of(assignment), assignment->unpacked, &found))
+        return NULL;
+    return detections_as_rows(assignment, &found, columns_of_search(assignment->algorithm));
 }
 
 #define PICTURE_SEARCH(...)                                                                        \

@@ -13,7 +13,7 @@
 
 #define PICTURES_AT_ONCE 512
 
-/* A pool searches many pictures for one shape, each on one thread with workspaces of its own. */
+/* A pool searches many pictures, each on one thread with workspaces of its own. */
 typedef struct PictureTask {
     const Blob *image; /* NULL once it is done */
     Detections found;
@@ -25,6 +25,7 @@ typedef struct PictureTask {
 
 typedef struct PicturePool {
     const Assignment *assignment;
+    int columns;      /* of a detection */
     unsigned width;   /* how many pictures may be searched at once */
     uint64_t retries; /* for want of memory */
     uint64_t done;
@@ -70,7 +71,6 @@ static void close_lane(Lane *lane)
 /* Leaves the workspaces empty if it succeeds. */
 static bool search(const PicturePool *pool, Workspaces workspaces, PictureTask *picture)
 {
-    const HoughParameters *asked = pool->assignment->parameters;
     double began = clock_ms();
     Image scene;
     if (!decode_or_fail(workspaces.host, "image", blob_bytes(picture->image),
@@ -79,9 +79,9 @@ static bool search(const PicturePool *pool, Workspaces workspaces, PictureTask *
     picture->decode_ms = clock_ms() - began;
     picture->pixels = (uint64_t)scene.width * scene.height;
     Detections found = {0};
-    if (!find_shapes(workspaces, pool->assignment->prepared[HOUGH_TEMPLATE], &scene, &asked->shapes,
-                     &found) ||
-        !(found.items = UPLOAD(workspaces.host, Match, found.items, found.count)))
+    if (!search_scene(pool->assignment, workspaces, &scene, &found) ||
+        !(found.items =
+              UPLOAD(workspaces.host, double, found.items, (size_t)found.count * pool->columns)))
         return false;
     workspace_release_all(workspaces.device);
     workspace_release_all_but(workspaces.host, found.items);
@@ -154,7 +154,7 @@ typedef struct Outcome {
     const char *id; /* these three may be NULL */
     const char *error;
     const Error *notice;
-    const Match *matches;
+    const double *matches; /* by row */
     uint32_t count;
 } Outcome;
 
@@ -221,7 +221,8 @@ static void keep_outcome(Scan *scan, const PictureTask *picture, Outcome *outcom
     if (found->notice.message[0])
         outcome->notice = keep(scan, &found->notice, sizeof found->notice);
     if (found->count > 0)
-        outcome->matches = keep(scan, found->items, found->count * sizeof(Match));
+        outcome->matches =
+            keep(scan, found->items, sizeof(double) * found->count * scan->pool.columns);
     outcome->count = found->count;
     scan->totals.edges += found->edges;
     scan->totals.votes += found->votes;
@@ -307,15 +308,16 @@ static bool end_rows(void *result)
     return true;
 }
 
-static void write_row(const Outcome *outcome, uint32_t match, const Chunk *batch, uint32_t row)
+static void write_row(const Scan *scan, const Outcome *outcome, const Chunk *batch, uint32_t row)
 {
-    double cells[MATCH_COLUMNS] = {0};
-    if (outcome->count > 0)
-        memcpy(cells, &outcome->matches[match], sizeof cells);
-    for (int i = 0; i < MATCH_COLUMNS; i++)
-        chunk_put(batch, SCAN_MATCH + i, row, (Value){.real = cells[i]}, outcome->count == 0);
+    int columns = scan->pool.columns;
+    for (int i = 0; i < columns; i++) {
+        double cell = outcome->count > 0 ? outcome->matches[(size_t)scan->match * columns + i] : 0;
+        chunk_put(batch, SCAN_DETECTION + i, row, (Value){.real = cell}, outcome->count == 0);
+    }
     chunk_put(batch, SCAN_ID, row, (Value){.text = outcome->id}, !outcome->id);
-    chunk_put(batch, SCAN_ERROR, row, (Value){.text = outcome->error}, !outcome->error);
+    chunk_put(batch, SCAN_DETECTION + columns, row, (Value){.text = outcome->error},
+              !outcome->error);
 }
 
 static bool next_rows(void *result, Chunk *batch, bool *is_last)
@@ -326,7 +328,7 @@ static bool next_rows(void *result, Chunk *batch, bool *is_last)
         const ChunkOutcomes *chunk =
             (const ChunkOutcomes *)scan->chunk_outcomes.memory + scan->chunk;
         const Outcome *outcome = &chunk->outcomes[scan->row];
-        write_row(outcome, scan->match, batch, written);
+        write_row(scan, outcome, batch, written);
         if (++scan->match < outcome->count)
             continue;
         scan->match = 0;
@@ -361,7 +363,8 @@ static JobResult *begin_scan(Assignment *assignment)
                                .take_rows = take_rows,
                                .end_rows = end_rows};
     scan->assignment = assignment;
-    scan->pool = (PicturePool){assignment, .width = MAX_THREADS};
+    scan->pool =
+        (PicturePool){assignment, columns_of_search(assignment->algorithm), .width = MAX_THREADS};
     scan->slabs = NO_SLABS;
     return &scan->result;
 }
@@ -374,11 +377,10 @@ static bool estimate_pixels(Assignment *assignment, uint64_t *pixels)
     return true;
 }
 
-const Algorithm hough_scan = {
-    .inputs = {[HOUGH_SCENE] = {"images", STREAMED_ROWS, .max_rows = UINT32_MAX},
-               TEMPLATE_AS_SHAPE},
-    .accepts = accepts_scan,
-    .estimate = estimate_pixels,
-    .run = begin_scan,
-    .gpu_pays_from = GPU_PAYS_FROM_PIXELS,
-};
+#define SCAN(...)                                                                                  \
+    .inputs = {[HOUGH_SCENE] = {"images", STREAMED_ROWS, .max_rows = UINT32_MAX}, __VA_ARGS__},    \
+    .accepts = accepts_scan, .estimate = estimate_pixels, .gpu_pays_from = GPU_PAYS_FROM_PIXELS
+
+const Algorithm hough_scan = {SCAN(TEMPLATE_AS_SHAPE), .run = begin_scan};
+const Algorithm hough_line_scan = {SCAN(), .run = begin_scan};
+const Algorithm hough_circle_scan = {SCAN(), .run = begin_scan};

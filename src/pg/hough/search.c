@@ -229,16 +229,24 @@ static JobRequest request_for(const Call *call, bool of_points, HoughParameters 
                         .result = NUMBER_COLUMNS(columns[variant->search])};
 }
 
+/* Returns false if the search needs a template, and that is NULL. */
+static bool add_template(const Call *call, JobRequest *request)
+{
+    if (argument_place(call, "template") < 0)
+        return true;
+    NullableDatum template = argument(call, "template");
+    if (!template.isnull)
+        request->inputs[HOUGH_TEMPLATE].value = bytes_of_bytea(template.value);
+    return !template.isnull;
+}
+
 static RowStream *search_picture(const Call *call)
 {
     HoughParameters asked;
     JobRequest request = request_for(call, false, &asked);
-    bool has_template = request.algorithm == ALGORITHM_HOUGH_SHAPES;
-    if (argument(call, "image").isnull || (has_template && argument(call, "template").isnull))
+    if (argument(call, "image").isnull || !add_template(call, &request))
         return NULL;
     request.inputs[HOUGH_SCENE].value = bytes_of_bytea(argument(call, "image").value);
-    if (has_template)
-        request.inputs[HOUGH_TEMPLATE].value = bytes_of_bytea(argument(call, "template").value);
     return job_run(&request);
 }
 
@@ -246,13 +254,13 @@ static RowStream *scan_pictures(const Call *call)
 {
     HoughParameters asked;
     JobRequest request = request_for(call, false, &asked);
-    if (argument(call, "template").isnull)
+    if (!add_template(call, &request))
         return NULL;
     InputTable images = argument_table(call, "images");
     take_scanned_columns(&images, call);
     request.inputs[HOUGH_SCENE].table = &images;
-    request.inputs[HOUGH_TEMPLATE].value = bytes_of_bytea(argument(call, "template").value);
-    request.result = (ResultColumns){SCAN_COLUMNS, TEXT_AT(SCAN_ID) | TEXT_AT(SCAN_ERROR)};
+    int error = SCAN_DETECTION + request.result.count;
+    request.result = (ResultColumns){error + 1, TEXT_AT(SCAN_ID) | TEXT_AT(error)};
     return job_run(&request);
 }
 
@@ -317,5 +325,10 @@ DEFINE_SEARCH(gpu_hough_circles, search_picture, ALGORITHM_HOUGH_CIRCLES, SEARCH
 DEFINE_SEARCH(gpu_hough_points, search_points, ALGORITHM_HOUGH_POINT_SHAPES, SEARCH_SHAPES)
 DEFINE_SEARCH(gpu_hough_point_lines, search_points, ALGORITHM_HOUGH_POINT_LINES, SEARCH_LINES)
 DEFINE_SEARCH(gpu_hough_point_circles, search_points, ALGORITHM_HOUGH_POINT_CIRCLES, SEARCH_CIRCLES)
-DEFINE_ROW_FUNCTION(gpu_hough_scan, scan_pictures,
-                    .variant = &(const Variant){ALGORITHM_HOUGH_SCAN, SEARCH_SHAPES})
+
+#define DEFINE_SCAN(symbol, ...)                                                                   \
+    DEFINE_ROW_FUNCTION(symbol, scan_pictures, .variant = &(const Variant){__VA_ARGS__})
+
+DEFINE_SCAN(gpu_hough_scan, ALGORITHM_HOUGH_SCAN, SEARCH_SHAPES)
+DEFINE_SCAN(gpu_hough_line_scan, ALGORITHM_HOUGH_LINE_SCAN, SEARCH_LINES)
+DEFINE_SCAN(gpu_hough_circle_scan, ALGORITHM_HOUGH_CIRCLE_SCAN, SEARCH_CIRCLES)
