@@ -1,7 +1,7 @@
 /* What a search or a drawing is asked for. Angles are in degrees. */
 #pragma once
 
-#include "common/portable.h"
+#include "image/box.h"
 
 typedef enum ShapeMethod { SHAPE_AUTO, SHAPE_CLASSIC, SHAPE_FAST, SHAPE_METHODS } ShapeMethod;
 typedef enum Schedule { SCHEDULE_AUTO, SCHEDULE_BALANCED, SCHEDULE_OCCUPANCY, SCHEDULES } Schedule;
@@ -48,11 +48,12 @@ typedef struct CircleQuery {
     double tolerance;
 } CircleQuery;
 
-/* A job's parameters. It uses one of the three, and the others are zero. */
+/* A job's parameters. It uses one of the queries, and the others are zero. */
 typedef struct HoughParameters {
     ShapeQuery shapes;
     LineQuery lines;
     CircleQuery circles;
+    PixelBox region; /* of a picture; its width is 0 for the whole */
 } HoughParameters;
 
 /* The inputs. A scene is a picture, or rows of pictures or of points. Only drawing takes marks. */

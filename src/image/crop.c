@@ -1,5 +1,7 @@
 #include "image/crop.h"
 
+#include <string.h>
+
 #include "image/decode.h"
 #include "image/encode.h"
 
@@ -15,6 +17,18 @@ static bool check_box(Workspace *host, const char *what, PixelBox box, uint32_t 
                           "the %s of %d x %d pixels at (%d, %d) is not within the image, which is "
                           "%u x %u",
                           what, box.width, box.height, box.x, box.y, width, height);
+}
+
+bool image_keep_region(Workspace *host, Image *image, PixelBox region)
+{
+    if (!check_box(host, "region", region, image->width, image->height))
+        return false;
+    for (size_t y = 0; y < (size_t)region.height; y++)
+        memmove(image->pixels + y * region.width,
+                image->pixels + (region.y + y) * image->width + region.x, region.width);
+    image->width = region.width;
+    image->height = region.height;
+    return true;
 }
 
 static uint8_t *put_pixel(const Raster *raster, size_t pixel, uint8_t *to)

@@ -10,7 +10,6 @@
 #include "graph/routes/parameters.h"
 #include "graph/waypoints/parameters.h"
 #include "hough/parameters.h"
-#include "image/box.h"
 #include "lda/model/format.h"
 #include "lda/parameters.h"
 #include "poisson/parameters.h"
@@ -480,6 +479,7 @@ static void add_picture_calls(HoughParameters asked)
     *value_of(scan, HOUGH_TEMPLATE) = *template;
     scan->kept_input = shapes->kept_input = HOUGH_TEMPLATE;
     add_scanned_rows(scan, scene);
+    asked.region = (PixelBox){2, 1, 29, 30};
     add_scanned_rows(ADD_CALL(ALGORITHM_HOUGH_LINE_SCAN, asked, "bt", "tnnnnnnnt"), scene);
     add_scanned_rows(ADD_CALL(ALGORITHM_HOUGH_CIRCLE_SCAN, asked, "bt", "tnnnnt"), scene);
 
@@ -550,9 +550,9 @@ static void add_calls(void)
     add_topic_calls(FORM_ARRAY);
     add_topic_calls(FORM_COUNTS);
     HoughParameters asked = {
-        {DEFAULT_SHAPE_SCORE, 3, 0, 20, .min_scale = 1, .max_scale = 1},
-        {.min_score = 0.1},
-        {.min_score = DEFAULT_CIRCLE_SCORE, .min_radius = 6, .max_radius = 18}};
+        .shapes = {DEFAULT_SHAPE_SCORE, 3, 0, 20, .min_scale = 1, .max_scale = 1},
+        .lines = {.min_score = 0.1},
+        .circles = {.min_score = DEFAULT_CIRCLE_SCORE, .min_radius = 6, .max_radius = 18}};
     add_picture_calls(asked);
     add_point_call(ALGORITHM_HOUGH_POINT_SHAPES, asked, "nnn", "nnnnn");
     add_point_call(ALGORITHM_HOUGH_POINT_LINES, asked, "nn", "nnnnnnn");

@@ -28,6 +28,12 @@ SELECT * FROM gpu_hough(NULL, NULL, options => '{"schedule": "balanced"}');
 SELECT * FROM gpu_hough(NULL, NULL, options => '{"tolerance": 1}');
 SELECT * FROM gpu_hough_lines(NULL, options => '{"method": "fast"}');
 SELECT * FROM gpu_hough_point_lines('part', options => '{"tolerance": 0}');
+SELECT * FROM gpu_hough_point_lines('part', options => '{"region": [0, 0, 9, 9]}');
+SELECT * FROM gpu_hough_lines(NULL, options => '{"region": [0, 0, 9]}');
+SELECT * FROM gpu_hough_lines(NULL, options => '{"region": {"x": 1}}');
+SELECT * FROM gpu_hough_lines(NULL, options => '{"region": [0, 0, 0, 9]}');
+SELECT * FROM gpu_hough_lines(NULL, options => '{"region": [-1, 0.5, 9, 9]}');
+SELECT * FROM gpu_hough_circles('P2 2 1 9 0 0', options => '{"region": [1, 0, 2, 1]}');
 
 -- An error says which picture it is about.
 \set VERBOSITY terse

@@ -24,14 +24,21 @@ def picture(width, height, places, padding=0):
     return f"('P5 #'::bytea || repeat('.', {padding})::bytea || '\\x{rest.hex()}'::bytea)"
 
 
-def discs(*centres):
-    """A PGM of 128 x 96 pixels with dark discs of radius 18, as a literal."""
-    pixels = bytes(
-        40 if any(math.dist((x, y), centre) < 18 for centre in centres) else 220
-        for y in range(96)
-        for x in range(128)
-    )
+def drawing(is_dark):
+    """A PGM of 128 x 96 pixels, as a literal."""
+    pixels = bytes(40 if is_dark(x, y) else 220 for y in range(96) for x in range(128))
     return f"('P5 128 96 255 '::bytea || '\\x{pixels.hex()}'::bytea)"
+
+
+def discs(*centres):
+    return drawing(lambda x, y: any(math.dist((x, y), centre) < 18 for centre in centres))
+
+
+def strokes(*starts):
+    """A stroke slants down and to the right from each start."""
+    return drawing(
+        lambda x, y: any(0 <= y - top < 48 and abs(x - left - (y - top) / 2) < 2 for left, top in starts)
+    )
 
 
 def scan(table, arguments=QUICK):
@@ -99,6 +106,27 @@ class TestHoughServer(WatchedTest):
                 assert sum(row[1] is not None for row in expected) >= 2
                 call = f"gpu_hough_{kind}_scan('plates', {arguments})"
                 assert session.run(f"SELECT * FROM {call}") == expected, call
+
+    def test_a_region_is_searched_in_the_whole_pictures_coordinates(self):
+        region = """options => '{"region": [62, 20, 60, 70]}'"""
+        corners = picture(128, 96, [(30, 40), (90, 55)])
+        self.sql.run("CREATE TABLE halves (id integer PRIMARY KEY, image bytea)")
+        for device in self.devices:
+            session = self.connect(device)
+            for single, many, image, arguments, kept in (
+                ("gpu_hough", "gpu_hough_scan", corners, f"{TEMPLATE}, {QUICK}", "x > 62"),
+                ("gpu_hough_circles", "gpu_hough_circle_scan", discs((30, 40), (90, 55)), "9", "x > 62"),
+                ("gpu_hough_lines", "gpu_hough_line_scan", strokes((10, 20), (78, 30)), "0.5", "x1 > 62"),
+            ):
+                whole = session.run(f"SELECT *, {kept} FROM {single}({image}, {arguments})")
+                assert sorted(row[-1] for row in whole) == ["f", "t"]
+                (wanted,) = (row[:-2] for row in whole if row[-1] == "t")
+                (row,) = session.run(f"SELECT * FROM {single}({image}, {arguments}, {region})")
+                assert [*map(float, row[:-1])] == pytest.approx([*map(float, wanted)], abs=1)
+                session.run(f"TRUNCATE halves; INSERT INTO halves VALUES (1, {image}), (2, {TEMPLATE})")
+                fits, small = session.run(f"SELECT * FROM {many}('halves', {arguments}, {region})")
+                assert fits == ("1", *row, None)
+                assert str(small[-1]).endswith("is not within the image, which is 40 x 40")
 
     def test_parallel_workers_search_pictures(self):
         query = f"""SELECT id, {COLUMNS} FROM photos, gpu_hough(image, {TEMPLATE}, {QUICK})

@@ -1,6 +1,9 @@
 #include "hough/jobs/common.h"
 
+#include <math.h>
+
 #include "hough/shapes/shape.h"
+#include "image/crop.h"
 #include "image/decode.h"
 
 _Static_assert(sizeof(Match) == MATCH_COLUMNS * sizeof(double) &&
@@ -15,16 +18,50 @@ bool decode_or_fail(Workspace *host, const char *what, const char *bytes, size_t
     return image_decode(host, bytes, length, 1, image, &cause) || image_fail(host, what, &cause);
 }
 
+bool decode_scene(const Assignment *assignment, Workspace *host, const char *bytes, size_t length,
+                  Image *scene)
+{
+    const HoughParameters *asked = assignment->parameters;
+    return decode_or_fail(host, "image", bytes, length, scene) &&
+           (asked->region.width == 0 || image_keep_region(host, scene, asked->region));
+}
+
+static void move_line(Line *line, double right, double down)
+{
+    double theta = line->theta * (M_PI / 180);
+    line->rho += right * cos(theta) + down * sin(theta);
+    line->x1 += right;
+    line->y1 += down;
+    line->x2 += right;
+    line->y2 += down;
+}
+
+/* A match and a circle both begin with x and y. */
+static void move_detections(const Detections *found, int columns, double right, double down)
+{
+    double *cells = found->items;
+    for (uint32_t i = 0; i < found->count; i++, cells += columns)
+        if (columns == LINE_COLUMNS) {
+            move_line((Line *)cells, right, down);
+        } else {
+            cells[0] += right;
+            cells[1] += down;
+        }
+}
+
 bool search_scene(const Assignment *assignment, Workspaces spaces, const Image *scene,
                   Detections *found)
 {
     const HoughParameters *asked = assignment->parameters;
     int columns = columns_of_search(assignment->algorithm);
-    if (columns == LINE_COLUMNS)
-        return find_lines(spaces, scene, &asked->lines, found);
-    if (columns == CIRCLE_COLUMNS)
-        return find_circles(spaces, scene, &asked->circles, found);
-    return find_shapes(spaces, assignment->prepared[HOUGH_TEMPLATE], scene, &asked->shapes, found);
+    const Shape *shape = assignment->prepared[HOUGH_TEMPLATE];
+    bool done = columns == LINE_COLUMNS ? find_lines(spaces, scene, &asked->lines, found)
+                : columns == CIRCLE_COLUMNS
+                    ? find_circles(spaces, scene, &asked->circles, found)
+                    : find_shapes(spaces, shape, scene, &asked->shapes, found);
+    if (done && asked->region.width != 0)
+        move_detections(found, columns, asked->region.x, asked->region.y);
+    return done;
 }
 
 static void *prepare_shape(Assignment *assignment, Input *template)

@@ -23,7 +23,11 @@ bool accepts_point_search(const JobOrder *order);
 bool decode_or_fail(Workspace *host, const char *what, const char *bytes, size_t length,
                     Image *image);
 
-/* Looks for the job's shapes, lines or circles in one picture. */
+/* The same, for the job's region of an image. */
+bool decode_scene(const Assignment *assignment, Workspace *host, const char *bytes, size_t length,
+                  Image *scene);
+
+/* Looks there for the job's shapes, lines or circles. They get the whole image's coordinates. */
 bool search_scene(const Assignment *assignment, Workspaces spaces, const Image *scene,
                   Detections *found);
 

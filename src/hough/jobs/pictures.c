@@ -2,13 +2,14 @@
 #include "common/clock.h"
 #include "hough/jobs/common.h"
 
-static bool decode_scene(Assignment *assignment, uint64_t *pixels)
+static bool unpack_scene(Assignment *assignment, uint64_t *pixels)
 {
     const Input *file = &assignment->inputs[HOUGH_SCENE];
     monitor_enter(workspace_monitor(assignment->host), PHASE_COMPUTE);
     double began = clock_ms();
     Image *scene = assignment->unpacked = ALLOCATE(assignment->host, Image, 1);
-    if (!scene || !decode_or_fail(assignment->host, "image", file->value, file->value_bytes, scene))
+    if (!scene ||
+        !decode_scene(assignment, assignment->host, file->value, file->value_bytes, scene))
         return false;
     *pixels = (uint64_t)scene->width * scene->height;
     assignment_set_detail(assignment, "pixels", *pixels);
@@ -27,7 +28,7 @@ static JobResult *search(Assignment *assignment)
 
 #define PICTURE_SEARCH(...)                                                                        \
     .inputs = {[HOUGH_SCENE] = {"image", .form = ONE_VALUE}, __VA_ARGS__},                         \
-    .accepts = accepts_search, .estimate = decode_scene, .gpu_pays_from = GPU_PAYS_FROM_PIXELS
+    .accepts = accepts_search, .estimate = unpack_scene, .gpu_pays_from = GPU_PAYS_FROM_PIXELS
 
 const Algorithm hough_shapes = {PICTURE_SEARCH(TEMPLATE_AS_SHAPE), .run = search};
 const Algorithm hough_lines = {PICTURE_SEARCH(), .run = search};

@@ -73,8 +73,8 @@ static bool search(const PicturePool *pool, Workspaces workspaces, PictureTask *
 {
     double began = clock_ms();
     Image scene;
-    if (!decode_or_fail(workspaces.host, "image", blob_bytes(picture->image),
-                        picture->image->length, &scene))
+    if (!decode_scene(pool->assignment, workspaces.host, blob_bytes(picture->image),
+                      picture->image->length, &scene))
         return false;
     picture->decode_ms = clock_ms() - began;
     picture->pixels = (uint64_t)scene.width * scene.height;

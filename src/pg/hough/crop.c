@@ -2,7 +2,6 @@
 #include "postgres.h"
 
 #include "hough/parameters.h"
-#include "image/box.h"
 #include "pg/arguments/arguments.h"
 #include "pg/job/job.h"
 #include "pg/sql_function.h"

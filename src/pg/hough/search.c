@@ -8,6 +8,7 @@
 
 #include "catalog/pg_type.h"
 #include "hough/parameters.h"
+#include "image/image.h"
 #include "pg/arguments/options.h"
 #include "pg/arguments/roles.h"
 #include "pg/read/reader.h"
@@ -26,13 +27,16 @@ typedef struct Variant {
     Search search;
 } Variant;
 
-/* Only searches of points have a tolerance, and only searches for shapes have the others. */
-enum { METHOD, SCHEDULE, POLARITY, TOLERANCE, OPTIONS };
+/* Only searches for shapes have the first three. The last is one for points, another for pictures.
+ */
+enum { METHOD, SCHEDULE, POLARITY, TOLERANCE, REGION = TOLERANCE, OPTIONS };
 
 static const char *const schedules[] = {"auto", "balanced", "occupancy", NULL};
 static const char *const polarities[] = {"auto", "same", "either", NULL};
-static const OptionHint only_for_points[] = {
-    {"tolerance", "It is an option of the functions that search tables of points."}, {0}};
+static const OptionHint other_scenes[] = {
+    {"tolerance", "It is an option of the functions that search tables of points."},
+    {"region", "It is an option for pictures. For points, pass a view with a WHERE clause."},
+    {0}};
 
 static void check_order(const char *what, double least, double most)
 {
@@ -109,6 +113,21 @@ static CircleQuery circle_query(const Call *call, const Option *options)
     return query;
 }
 
+static PixelBox region_of(const Option *option)
+{
+    if (!option->given)
+        return (PixelBox){0};
+    List *items = option_one_or_several(option);
+    if (list_length(items) != 4)
+        option_refuse(option, option->json, "Use [x, y, width, height], in pixels.");
+    int32 numbers[4];
+    for (int i = 0; i < 4; i++) {
+        Option bounds = {option->key, WHOLE(0, i < 2 ? 0 : 1, MAX_IMAGE_SIDE)};
+        numbers[i] = (int32)option_number(&bounds, list_nth(items, i));
+    }
+    return (PixelBox){numbers[0], numbers[1], numbers[2], numbers[3]};
+}
+
 static HoughParameters search_parameters(Search search, bool of_points, const Call *call)
 {
     Option known[OPTIONS] = {
@@ -116,10 +135,13 @@ static HoughParameters search_parameters(Search search, bool of_points, const Ca
         [SCHEDULE] = {"schedule", CHOICE(schedules)},
         [POLARITY] = {"polarity", CHOICE(polarities)},
         [TOLERANCE] = {"tolerance", REAL(0, 0, MAX_TOLERANCE), .excludes_least = true}};
+    if (!of_points)
+        known[REGION] = (Option){"region", .kind = OPTION_JSON};
     int first = search == SEARCH_SHAPES ? METHOD : TOLERANCE;
-    options_parse(argument(call, "options"), known + first,
-                  (of_points ? OPTIONS : TOLERANCE) - first, only_for_points);
+    options_parse(argument(call, "options"), known + first, OPTIONS - first, other_scenes);
     HoughParameters asked = {0};
+    if (!of_points)
+        asked.region = region_of(&known[REGION]);
     if (search == SEARCH_SHAPES) {
         asked.shapes = shape_query(call, known);
     } else if (search == SEARCH_CIRCLES) {
