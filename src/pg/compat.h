@@ -30,7 +30,7 @@ static inline void executor_run(QueryDesc *query, uint64 most_rows)
 #if PG_VERSION_NUM >= 180000
     ExecutorRun(query, ForwardScanDirection, most_rows);
 #else
-    ExecutorRun(query, ForwardScanDirection, most_rows, true);
+    ExecutorRun(query, ForwardScanDirection, most_rows, most_rows == 0);
 #endif
 }
 

@@ -211,7 +211,7 @@ class TestHoughServer(WatchedTest):
         self.sql.run("""CREATE VIEW sparse AS SELECT 'row ' || n AS id,
             CASE WHEN n % 10000 = 0 THEN image END AS image
             FROM photos, generate_series(1, 40000) n WHERE id = 1""")
-        self.sql.run("BEGIN")
+        self.sql.run("BEGIN; SET LOCAL work_mem = 64")
         self.sql.run(f"DECLARE rows SCROLL CURSOR FOR SELECT id, x > 0 FROM {scan('sparse')}")
         for number in (1, 40000, 9999, 30000, 2):
             assert self.sql.run(f"FETCH ABSOLUTE {number} rows") == [
@@ -219,6 +219,38 @@ class TestHoughServer(WatchedTest):
             ]
         self.sql.run("COMMIT")
         self.assert_idle()
+
+    def test_a_scan_stops_when_no_more_rows_are_wanted(self):
+        self.sql.run("""CREATE VIEW cliff AS SELECT n + 0 / (n - 100) AS id, image
+            FROM photos, generate_series(1, 200) n WHERE id = 1""")
+        for call in (scan("cliff"), "gpu_hough_line_scan('cliff', 0.1, 1)", "gpu_hough_circle_scan('cliff', max_matches => 1)"):
+            assert self.sql.run(f"SELECT id FROM {call} LIMIT 20") == [(str(n),) for n in range(1, 21)]
+            assert details(self.sql)["images"] == 8 + 16
+            assert self.sql.value(f"SELECT EXISTS (SELECT FROM {call} WHERE id = '50')") == "t"
+            self.assert_fails("22012", "by zero", self.sql.run, f"SELECT id FROM {call} LIMIT 150")
+        self.assert_idle()
+
+    def test_a_cursor_over_a_scan_keeps_its_rows(self):
+        self.sql.run("CREATE TABLE fleeting (LIKE photos INCLUDING ALL)")
+        self.sql.run("INSERT INTO fleeting TABLE photos")
+        query = f"SELECT * FROM {scan('fleeting')}"
+        expected = self.sql.run(query)
+        self.sql.run(f"BEGIN; SET LOCAL work_mem = 64; DECLARE held SCROLL CURSOR WITH HOLD FOR {query}")
+        self.sql.run(f"DECLARE unfinished CURSOR FOR {query}; SAVEPOINT before")
+        assert self.sql.run("FETCH 3 held") == self.sql.run("FETCH 3 unfinished") == expected[:3]
+        assert self.sql.value("SHOW synchronize_seqscans") == "on"
+        self.assert_idle()
+        self.sql.run("ROLLBACK TO before; DELETE FROM fleeting")
+        assert self.sql.run("FETCH 20 held") == expected[3:23]
+        assert self.sql.run("FETCH BACKWARD ALL held") == expected[21::-1]
+        self.sql.run("COMMIT")
+        assert self.sql.run("FETCH ALL held") == expected
+        assert self.sql.run(f"{query} LIMIT 1") == []
+
+    def test_a_limited_scan_starts_again_for_new_arguments(self):
+        assert self.sql.run(f"""SELECT n, count(x) FROM generate_series(1, 2) n, LATERAL (
+            SELECT x FROM {scan("photos", f"max_matches => n, {QUICK}")} LIMIT 3) first
+            GROUP BY n ORDER BY n""") == [("1", "2"), ("2", "3")]
 
     def test_cancelled_scans_free_everything(self):
         for device in self.devices:

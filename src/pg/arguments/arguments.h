@@ -14,6 +14,7 @@ typedef struct Call {
     const NullableDatum *arguments;     /* NULL while the statement is only being planned */
     char **names;
     int count;
+    bool may_stop_early; /* as under a LIMIT. The caller then calls its stream's `close`. */
 } Call;
 
 Call call_of(FunctionCallInfo fcinfo);

@@ -11,6 +11,7 @@
 #include "image/image.h"
 #include "pg/arguments/options.h"
 #include "pg/arguments/roles.h"
+#include "pg/job/instalments.h"
 #include "pg/read/reader.h"
 #include "pg/rows/row_function.h"
 #include "utils/builtins.h"
@@ -283,7 +284,7 @@ static RowStream *scan_pictures(const Call *call)
     request.inputs[HOUGH_SCENE].table = &images;
     int error = SCAN_DETECTION + request.result.count;
     request.result = (ResultColumns){error + 1, TEXT_AT(SCAN_ID) | TEXT_AT(error)};
-    return job_run(&request);
+    return call->may_stop_early ? job_run_in_instalments(&request) : job_run(&request);
 }
 
 /* Returns false for a row that is skipped. */

@@ -27,12 +27,19 @@ typedef struct Attempt {
 /* The latest for each algorithm. With the secret of an earlier engine, a key finds nothing. */
 static Welcome welcomes[ALGORITHM_COUNT];
 
-static RowShape shape_of_result(ResultColumns result)
+RowShape shape_of_result(ResultColumns result)
 {
     RowShape shape = {0};
     for (int column = 0; column < result.count; column++)
         shape_add(&shape, result.texts & TEXT_AT(column) ? CELL_TEXT : CELL_NUMBER);
     return shape;
+}
+
+static const ColumnList *columns_of_feed(const Feed *feed)
+{
+    static Column number = {.type = FLOAT8OID, .kind = COLUMN_REAL};
+    static const ColumnList numbers = {1, &number};
+    return feed->columns ? feed->columns : &numbers;
 }
 
 static void describe_input(const RequestInput *input, const Reader *reader, InputOrder *order)
@@ -41,8 +48,8 @@ static void describe_input(const RequestInput *input, const Reader *reader, Inpu
         *order = (InputOrder){ROW_INPUT, is_whole(reader), reader->expected_rows,
                               .shape = shape_of_columns(&input->table->columns)};
     } else if (input->feed) {
-        *order = (InputOrder){ROW_INPUT, true, .expected_rows = (double)input->feed->rows};
-        shape_add(&order->shape, CELL_NUMBER);
+        *order = (InputOrder){ROW_INPUT, true, .expected_rows = (double)input->feed->rows,
+                              .shape = shape_of_columns(columns_of_feed(input->feed))};
     } else if (input->value.data) {
         *order = (InputOrder){VALUE_INPUT, .bytes = input->value.size};
         if (order->bytes <= SHORT_VALUE_BYTES)
@@ -168,8 +175,9 @@ static void supply_feed(Attempt *attempt, int place)
 {
     const Feed *feed = attempt->request->inputs[place].feed;
     double began = clock_ms();
-    ColumnList numbers = {1, &(Column){.type = FLOAT8OID, .kind = COLUMN_REAL}};
-    ChunkWriter writer = chunk_writer_start(&numbers, attempt->client, NULL, place);
+    ChunkWriter writer = chunk_writer_start(columns_of_feed(feed), attempt->client, NULL, place);
+    if (feed->columns)
+        attempt->summary.reader = "executor";
     feed->write(feed->context, &writer);
     attempt->summary.sent = tally_sum(attempt->summary.sent, chunk_writer_finish(&writer));
     attempt->summary.read_ms += clock_ms() - began;

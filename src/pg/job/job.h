@@ -4,11 +4,12 @@
 #include "pg/job/row_stream.h"
 #include "pg/read/input_table.h"
 
-/* An input that the caller writes itself, as one column of numbers. It may be asked twice. */
+/* An input that the caller writes itself. It may be asked twice. */
 typedef struct Feed {
     void (*write)(const void *context, ChunkWriter *writer);
     const void *context;
     uint64_t rows;
+    const ColumnList *columns; /* of the executor's rows; NULL for one column of numbers */
 } Feed;
 
 /* A result's columns are numbers, but for those that are TEXT_AT their place. */
@@ -21,6 +22,8 @@ typedef struct ResultColumns {
 #define NUMBER_COLUMNS(count) ((ResultColumns){count, 0})
 #define BYTE_RESULT NUMBER_COLUMNS(1)
 #define METRIC_RESULT ((ResultColumns){2, TEXT_AT(0)}) /* a name and a value */
+
+RowShape shape_of_result(ResultColumns result);
 
 /* One of a table, a feed and a value, or none for an optional input that is not given. */
 typedef struct RequestInput {

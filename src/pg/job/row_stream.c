@@ -32,6 +32,29 @@ static void job_update(JobSummary *summary, JobReport *report)
         last_job = *summary;
 }
 
+/* Details that are whole numbers are peaks or counts. Of any other, the latest stands. */
+void job_summary_add(JobSummary *total, const JobSummary *part)
+{
+    JobSummary sum = *part;
+    if (total->function) {
+        sum.sent = tally_sum(total->sent, part->sent);
+        sum.read_ms += total->read_ms;
+        sum.report.build_ms += total->report.build_ms;
+        sum.report.compute_ms += total->report.compute_ms;
+        sum.report.resident = total->report.resident;
+    }
+    for (uint32_t i = 0; i < sum.report.detail_count; i++)
+        for (uint32_t j = 0; j < total->report.detail_count; j++) {
+            Detail *own = &sum.report.details[i];
+            const Detail *earlier = &total->report.details[j];
+            if (!own->is_real && strcmp(own->name, earlier->name) == 0)
+                own->value.integer = strstr(own->name, "peak_bytes")
+                                         ? Max(own->value.integer, earlier->value.integer)
+                                         : own->value.integer + earlier->value.integer;
+        }
+    last_job = *total = sum;
+}
+
 const char *device_name(uint32_t kind)
 {
     return kind == DEVICE_GPU ? "gpu" : "cpu";
@@ -223,6 +246,8 @@ bool row_stream_load(RowStream *stream, int64 row)
     CHECK_FOR_INTERRUPTS();
     if (row < 0 || row >= stream->row_count)
         return false;
+    if (stream->load)
+        return stream->load(stream, row);
     CLOSING_ON_ERROR(stream->client,
                      stream->client->has_left ? load_from_spool(stream, row) : load(stream, row));
     return row < stream->row_count;

@@ -25,6 +25,9 @@ typedef struct JobSummary {
 /* The last job that this connection ran, or NULL. */
 const JobSummary *job_last(void);
 
+/* Adds a finished job to those before it in one call. Their sum then stands as the last job. */
+void job_summary_add(JobSummary *total, const JobSummary *part);
+
 const char *device_name(uint32_t kind);
 
 typedef struct RowStream {
@@ -38,6 +41,10 @@ typedef struct RowStream {
     Fetch fetch; /* the latest request */
     off_t spool_offset;
     bool cannot_spool; /* it is too large, or its job has failed */
+
+    /* Only a stream that is fed by several jobs has these, and it has no client. */
+    bool (*load)(struct RowStream *stream, int64 row);
+    void (*close)(struct RowStream *stream);
 } RowStream;
 
 RowStream *row_stream_open(Client *client, const RowShape *shape, const JobSummary *summary,

@@ -200,7 +200,7 @@ static RowStream *run_on_arrays(JobRequest request, GridOptions options, StoredA
                              .height = last > 0 ? shape->lengths[0] : 1,
                              .first_x = shape->lower_bounds[last],
                              .first_y = shape->lower_bounds[0]};
-    Feed feed = {write_arrays, arrays, 0};
+    Feed feed = {write_arrays, arrays, .rows = 0};
     for (int i = 0; i < GRID_ARRAYS; i++) {
         asked.layouts[i] = arrays[i].layout;
         feed.rows += arrays[i].layout.bitmap_words + arrays[i].layout.elements;

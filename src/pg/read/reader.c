@@ -26,14 +26,25 @@ static void check_types(const Source *source, const ColumnList *columns, TupleDe
     }
 }
 
+void reader_resume(Reader *reader)
+{
+    reader->settings_level = NewGUCNestLevel();
+    /* Each of these would take rows out of their physical order. */
+    turn_off("synchronize_seqscans");
+    turn_off("enable_async_append");
+}
+
+void reader_pause(const Reader *reader)
+{
+    AtEOXact_GUC(true, reader->settings_level);
+}
+
 Reader reader_open(const InputTable *table, int input)
 {
     const Source *source = &table->source;
     const ColumnList *columns = &table->columns;
-    Reader reader = {.settings_level = NewGUCNestLevel()};
-    /* Each of these would take rows out of their physical order. */
-    turn_off("synchronize_seqscans");
-    turn_off("enable_async_append");
+    Reader reader = {0};
+    reader_resume(&reader);
     AcceptInvalidationMessages();
     reader.catalog_generation = catalog_generation();
     reader.simplified =
@@ -61,26 +72,34 @@ void reader_close(Reader *reader)
     ExecutorFinish(reader->query);
     ExecutorEnd(reader->query);
     FreeQueryDesc(reader->query);
-    AtEOXact_GUC(true, reader->settings_level);
+    reader_pause(reader);
 }
 
 static void run_into(Reader *reader, DestReceiver *destination, uint64 most_rows)
 {
     reader->query->dest = destination;
+    PushActiveSnapshot(reader->query->snapshot);
     executor_run(reader->query, most_rows);
+    PopActiveSnapshot();
     reader->query->dest = None_Receiver;
+}
+
+BufferedRows reader_take_rows(Reader *reader, uint64 most_rows)
+{
+    BufferedRows rows = {
+        tuplestore_begin_heap(false, false, work_mem),
+        MakeSingleTupleTableSlot(CreateTupleDescCopy(reader->query->tupDesc), &TTSOpsMinimalTuple)};
+    DestReceiver *destination = CreateTuplestoreDestReceiver();
+    SetTuplestoreDestReceiverParams(destination, rows.store, CurrentMemoryContext, false, NULL,
+                                    NULL);
+    run_into(reader, destination, most_rows);
+    return rows;
 }
 
 BufferedRows buffered_rows_read(const InputTable *table, uint64 most_rows)
 {
     Reader reader = reader_open(table, 0);
-    BufferedRows rows = {
-        tuplestore_begin_heap(false, false, work_mem),
-        MakeSingleTupleTableSlot(CreateTupleDescCopy(reader.query->tupDesc), &TTSOpsMinimalTuple)};
-    DestReceiver *destination = CreateTuplestoreDestReceiver();
-    SetTuplestoreDestReceiverParams(destination, rows.store, CurrentMemoryContext, false, NULL,
-                                    NULL);
-    run_into(&reader, destination, most_rows);
+    BufferedRows rows = reader_take_rows(&reader, most_rows);
     reader_close(&reader);
     return rows;
 }
@@ -120,6 +139,30 @@ static bool receive_row(TupleTableSlot *row, DestReceiver *destination)
     return !receiver->writer->stopped;
 }
 
+static Receiver receiver_for(ChunkWriter *writer)
+{
+    Receiver receiver = {
+        *None_Receiver,
+        writer,
+        AllocSetContextCreate(CurrentMemoryContext, "irregpu row", ALLOCSET_SMALL_SIZES),
+        {0}};
+    receiver.destination.receiveSlot = receive_row;
+    for (int i = 0; i < writer->columns->count; i++)
+        receiver.attributes[i] = (AttrNumber)(i + 1);
+    return receiver;
+}
+
+void buffered_rows_send(BufferedRows rows, ChunkWriter *writer)
+{
+    Receiver receiver = receiver_for(writer);
+    tuplestore_rescan(rows.store);
+    while (!writer->stopped && buffered_rows_next(rows))
+        receive_row(rows.row, &receiver.destination);
+    /* The row may be in memory of the job's attempt, which ends before the slot does. */
+    ExecClearTuple(rows.row);
+    MemoryContextDelete(receiver.scratch);
+}
+
 ReadTally reader_send(Reader *reader, Client *client, Welcome job, bool hashes_rows)
 {
     if (is_direct(reader))
@@ -128,14 +171,7 @@ ReadTally reader_send(Reader *reader, Client *client, Welcome job, bool hashes_r
     const ColumnList *columns = reader->direct.columns;
     ChunkWriter writer =
         chunk_writer_start(columns, client, hashes_rows ? &job.secret : NULL, reader->direct.input);
-    Receiver receiver = {
-        *None_Receiver,
-        &writer,
-        AllocSetContextCreate(CurrentMemoryContext, "irregpu row", ALLOCSET_SMALL_SIZES),
-        {0}};
-    receiver.destination.receiveSlot = receive_row;
-    for (int i = 0; i < columns->count; i++)
-        receiver.attributes[i] = (AttrNumber)(i + 1);
+    Receiver receiver = receiver_for(&writer);
     run_into(reader, &receiver.destination, ALL_ROWS);
     MemoryContextDelete(receiver.scratch);
     return chunk_writer_finish(&writer);

@@ -29,6 +29,11 @@ static inline bool is_direct(const Reader *reader)
 Reader reader_open(const InputTable *table, int input);
 void reader_close(Reader *reader);
 
+/* A reader changes settings. So one that stays open while other work is done is paused meanwhile.
+ */
+void reader_pause(const Reader *reader);
+void reader_resume(Reader *reader);
+
 /* Sends every row, or until the job fails. */
 ReadTally reader_send(Reader *reader, Client *client, Welcome job, bool hashes_rows);
 
@@ -40,6 +45,8 @@ typedef struct BufferedRows {
 
 #define ALL_ROWS 0
 
+BufferedRows reader_take_rows(Reader *reader, uint64 most_rows); /* the next so many */
 BufferedRows buffered_rows_read(const InputTable *table, uint64 most_rows);
 bool buffered_rows_next(BufferedRows rows); /* after the last row, it starts again */
+void buffered_rows_send(BufferedRows rows, ChunkWriter *writer);
 void buffered_rows_free(BufferedRows rows);

@@ -13,7 +13,8 @@
  * row_function.c.
  *
  * The executor's callbacks come first in this file, and then the planner's. In the plan,
- * custom_exprs holds the call, and custom_scan_tlist the columns that are used.
+ * custom_exprs holds the call, custom_scan_tlist the columns that are used, and custom_private
+ * whether the statement may stop early.
  */
 #include "postgres.h"
 
@@ -88,7 +89,9 @@ static pg_noinline void start_job(StreamScan *scan)
         value->value = ExecEvalExpr(lfirst(cell), scan->node.ss.ps.ps_ExprContext, &value->isnull);
     }
     estate->es_direction = direction;
-    scan->stream = row_function_start(scan->function, scan->call, values);
+    const CustomScan *plan = (CustomScan *)scan->node.ss.ps.plan;
+    scan->stream =
+        row_function_start(scan->function, scan->call, values, linitial_int(plan->custom_private));
     scan->started = true;
     MemoryContextSwitchTo(caller);
 }
@@ -138,6 +141,8 @@ static TupleTableSlot *execute(CustomScanState *node)
 static void end(CustomScanState *node)
 {
     StreamScan *scan = (StreamScan *)node;
+    if (scan->stream && scan->stream->close)
+        scan->stream->close(scan->stream);
     scan->started = false;
     scan->stream = NULL;
     MemoryContextReset(scan->job_context);
@@ -206,15 +211,23 @@ static List *columns_used(const Path *path, List *clauses)
     return columns;
 }
 
+/* A LIMIT, an EXISTS or a cursor, with no step above the scan that is sure to take all its rows. */
+static bool may_stop_early(const PlannerInfo *root)
+{
+    const Query *query = root->parse;
+    return root->tuple_fraction > 0 && !query->sortClause && !query->hasAggs && !query->groupClause;
+}
+
 static Plan *make_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *target_list,
                        List *clauses, List *children)
 {
-    (void)root, (void)rel, (void)children;
+    (void)rel, (void)children;
     CustomScan *scan = makeNode(CustomScan);
     scan->scan.plan.targetlist = target_list;
     scan->scan.plan.qual = extract_actual_clauses(clauses, false);
     scan->flags = path->flags;
     scan->custom_exprs = path->custom_private;
+    scan->custom_private = list_make1_int(may_stop_early(root));
     scan->custom_scan_tlist = add_to_flat_tlist(NIL, columns_used(&path->path, clauses));
     scan->methods = &custom_scan_methods;
     return &scan->scan.plan;

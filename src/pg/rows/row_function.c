@@ -21,9 +21,10 @@ static bool is_declared_as(const FuncExpr *expression, const RowShape *shape)
 }
 
 RowStream *row_function_start(const RowFunction *function, const FuncExpr *expression,
-                              const NullableDatum *arguments)
+                              const NullableDatum *arguments, bool may_stop_early)
 {
     Call call = call_of_expression(function, expression, arguments);
+    call.may_stop_early = may_stop_early;
     bool is_strict = func_strict(expression->funcid);
     for (int i = 0; is_strict && i < call.count; i++)
         if (arguments[i].isnull)
@@ -42,7 +43,8 @@ Datum row_function_call(const RowFunction *function, FunctionCallInfo fcinfo)
             refuse_declaration();
         FuncCallContext *first = SRF_FIRSTCALL_INIT();
         MemoryContext caller = MemoryContextSwitchTo(first->multi_call_memory_ctx);
-        first->user_fctx = row_function_start(function, (const FuncExpr *)expression, fcinfo->args);
+        first->user_fctx =
+            row_function_start(function, (const FuncExpr *)expression, fcinfo->args, false);
         first->tuple_desc = BlessTupleDesc(get_expr_result_tupdesc((Node *)expression, false));
         MemoryContextSwitchTo(caller);
     }

@@ -43,4 +43,4 @@ Datum row_function_call(const RowFunction *function, FunctionCallInfo fcinfo);
 
 /* Runs the job. Returns NULL, for no rows, if the function is strict and an argument is NULL. */
 RowStream *row_function_start(const RowFunction *function, const FuncExpr *expression,
-                              const NullableDatum *arguments);
+                              const NullableDatum *arguments, bool may_stop_early);
