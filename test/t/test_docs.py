@@ -56,11 +56,11 @@ SELECT proname, pg_get_function_arguments(oid), pg_get_function_result(oid) FROM
 WHERE proname LIKE 'gpu\_%'"""
 
 CALLS_WITH_OPTIONS = {
-    "shortest-paths": "gpu_apsp('anything', {})",
-    "trees": "gpu_gbdt_train('anything', 'value', {})",
-    "topics": "gpu_lda('anything', 2, {})",
-    "shapes": "gpu_hough_points('anything', 'anything', {})",
-    "grids": "gpu_poisson('anything', {})",
+    "shortest-paths": ["gpu_apsp('anything', {})"],
+    "trees": ["gpu_gbdt_train('anything', 'value', {})"],
+    "topics": ["gpu_lda('anything', 2, {})"],
+    "shapes": ["gpu_hough_points('anything', 'anything', {})", "gpu_hough_lines(NULL, {})"],
+    "grids": ["gpu_poisson('anything', {})"],
 }
 
 
@@ -231,16 +231,18 @@ class TestProduct(ServerTest):
 
     def test_options_are_those_that_are_taken(self):
         self.sql.run("CREATE TABLE anything (u int, v int, w int, x int, y int, value int)")
-        for family, call in CALLS_WITH_OPTIONS.items():
-            with pytest.raises(SqlError) as refusal:
-                self.sql.run("SELECT " + call.format("""options => '{"?": 0}'"""))
-            detail = re.search("The options are .*", str(refusal.value))[0]
-            taken = set(re.findall(r'"(\w+)"', detail))
+        for family, calls in CALLS_WITH_OPTIONS.items():
+            taken = set()
+            for call in calls:
+                with pytest.raises(SqlError) as refusal:
+                    self.sql.run("SELECT " + call.format("""options => '{"?": 0}'"""))
+                detail = re.search("The options are .*", str(refusal.value))[0]
+                taken.update(re.findall(r'"(\w+)"', detail))
             section = re.search("(?s)## Options(.*)## Results", PAGES[f"docs/{family}.md"].prose)[1]
             listed = set(re.findall(r"`(\w+)`", "".join(re.findall(r"\n\|[^|]*", section))))
             assert taken - listed == set(), family
             for alias in listed - taken:
-                given = call.format(f"""options => '{{"{alias}": []}}'""")
+                given = calls[0].format(f"""options => '{{"{alias}": []}}'""")
                 self.assert_fails("22023", "invalid value for", self.sql.run, "SELECT " + given)
 
     def test_settings_are_listed_with_their_defaults(self):

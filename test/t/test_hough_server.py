@@ -37,7 +37,9 @@ def discs(*centres):
 def strokes(*starts):
     """A stroke slants down and to the right from each start."""
     return drawing(
-        lambda x, y: any(0 <= y - top < 48 and abs(x - left - (y - top) / 2) < 2 for left, top in starts)
+        lambda x, y: any(
+            0 <= y - top < 48 and abs(x - left - (y - top) / 2) < 2 for left, top in starts
+        )
     )
 
 
@@ -95,14 +97,20 @@ class TestHoughServer(WatchedTest):
     def test_scans_for_lines_and_circles_equal_lateral_calls(self):
         self.sql.run("CREATE TABLE plates (id integer PRIMARY KEY, image bytea)")
         self.sql.run(f"""INSERT INTO plates VALUES (1, {discs((40, 40), (90, 55))}), (2, NULL),
-            (3, (SELECT image FROM photos WHERE id = 2)), (4, 'P5 9 9 255 cut'), (5, {discs((60, 30))})""")
+            (3, (SELECT image FROM photos WHERE id = 2)), (4, 'P5 9 9 255 cut'),
+            (5, {discs((60, 30))})""")
         for device in self.devices:
             session = self.connect(device)
-            for kind, arguments in (("line", "0.1"), ("circle", "10, 30"), ("circle", "max_matches => 1")):
+            for kind, arguments in (
+                ("line", "0.1"),
+                ("circle", "10, 30"),
+                ("circle", "max_matches => 1"),
+            ):
                 expected = session.run(f"""SELECT id, found.*, CASE id WHEN 4 THEN
                         'the image is a truncated PNM file: it stops after 14 bytes' END
                     FROM plates LEFT JOIN LATERAL
-                        gpu_hough_{kind}s(CASE WHEN id <> 4 THEN image END, {arguments}) found ON true""")
+                        gpu_hough_{kind}s(CASE WHEN id <> 4 THEN image END, {arguments}) found
+                        ON true""")
                 assert sum(row[1] is not None for row in expected) >= 2
                 call = f"gpu_hough_{kind}_scan('plates', {arguments})"
                 assert session.run(f"SELECT * FROM {call}") == expected, call
@@ -115,15 +123,29 @@ class TestHoughServer(WatchedTest):
             session = self.connect(device)
             for single, many, image, arguments, kept in (
                 ("gpu_hough", "gpu_hough_scan", corners, f"{TEMPLATE}, {QUICK}", "x > 62"),
-                ("gpu_hough_circles", "gpu_hough_circle_scan", discs((30, 40), (90, 55)), "9", "x > 62"),
-                ("gpu_hough_lines", "gpu_hough_line_scan", strokes((10, 20), (78, 30)), "0.5", "x1 > 62"),
+                (
+                    "gpu_hough_circles",
+                    "gpu_hough_circle_scan",
+                    discs((30, 40), (90, 55)),
+                    "9",
+                    "x > 62",
+                ),
+                (
+                    "gpu_hough_lines",
+                    "gpu_hough_line_scan",
+                    strokes((10, 20), (78, 30)),
+                    "0.5",
+                    "x1 > 62",
+                ),
             ):
                 whole = session.run(f"SELECT *, {kept} FROM {single}({image}, {arguments})")
                 assert sorted(row[-1] for row in whole) == ["f", "t"]
                 (wanted,) = (row[:-2] for row in whole if row[-1] == "t")
                 (row,) = session.run(f"SELECT * FROM {single}({image}, {arguments}, {region})")
                 assert [*map(float, row[:-1])] == pytest.approx([*map(float, wanted)], abs=1)
-                session.run(f"TRUNCATE halves; INSERT INTO halves VALUES (1, {image}), (2, {TEMPLATE})")
+                session.run(
+                    f"TRUNCATE halves; INSERT INTO halves VALUES (1, {image}), (2, {TEMPLATE})"
+                )
                 fits, small = session.run(f"SELECT * FROM {many}('halves', {arguments}, {region})")
                 assert fits == ("1", *row, None)
                 assert str(small[-1]).endswith("is not within the image, which is 40 x 40")
@@ -223,8 +245,14 @@ class TestHoughServer(WatchedTest):
     def test_a_scan_stops_when_no_more_rows_are_wanted(self):
         self.sql.run("""CREATE VIEW cliff AS SELECT n + 0 / (n - 100) AS id, image
             FROM photos, generate_series(1, 200) n WHERE id = 1""")
-        for call in (scan("cliff"), "gpu_hough_line_scan('cliff', 0.1, 1)", "gpu_hough_circle_scan('cliff', max_matches => 1)"):
-            assert self.sql.run(f"SELECT id FROM {call} LIMIT 20") == [(str(n),) for n in range(1, 21)]
+        for call in (
+            scan("cliff"),
+            "gpu_hough_line_scan('cliff', 0.1, 1)",
+            "gpu_hough_circle_scan('cliff', max_matches => 1)",
+        ):
+            assert self.sql.run(f"SELECT id FROM {call} LIMIT 20") == [
+                (str(n),) for n in range(1, 21)
+            ]
             assert details(self.sql)["images"] == 8 + 16
             assert self.sql.value(f"SELECT EXISTS (SELECT FROM {call} WHERE id = '50')") == "t"
             self.assert_fails("22012", "by zero", self.sql.run, f"SELECT id FROM {call} LIMIT 150")
@@ -235,7 +263,9 @@ class TestHoughServer(WatchedTest):
         self.sql.run("INSERT INTO fleeting TABLE photos")
         query = f"SELECT * FROM {scan('fleeting')}"
         expected = self.sql.run(query)
-        self.sql.run(f"BEGIN; SET LOCAL work_mem = 64; DECLARE held SCROLL CURSOR WITH HOLD FOR {query}")
+        self.sql.run(
+            f"BEGIN; SET LOCAL work_mem = 64; DECLARE held SCROLL CURSOR WITH HOLD FOR {query}"
+        )
         self.sql.run(f"DECLARE unfinished CURSOR FOR {query}; SAVEPOINT before")
         assert self.sql.run("FETCH 3 held") == self.sql.run("FETCH 3 unfinished") == expected[:3]
         assert self.sql.value("SHOW synchronize_seqscans") == "on"

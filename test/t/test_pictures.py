@@ -31,7 +31,9 @@ def size_of(png):
 
 def png_of(rows, width, depth, colour_type, orientation=1):
     def chunk(kind, data):
-        return struct.pack(">I", len(data)) + kind + data + zlib.crc32(kind + data).to_bytes(4, "big")
+        return (
+            struct.pack(">I", len(data)) + kind + data + zlib.crc32(kind + data).to_bytes(4, "big")
+        )
 
     return (
         b"\x89PNG\r\n\x1a\n"
@@ -152,13 +154,18 @@ class TestPictures(ServerTest):
         for colour_type, colours, alphas in ((0, 1, 0), (2, 3, 0), (4, 1, 1), (6, 3, 1)):
             for size in (1, 2):
                 pixels = [
-                    [chance.randbytes(colours * size) + chance.randbytes(alphas) * size for _ in range(9)]
+                    [
+                        chance.randbytes(colours * size) + chance.randbytes(alphas) * size
+                        for _ in range(9)
+                    ]
                     for _ in range(7)
                 ]
                 clockwise = list(zip(*reversed(pixels), strict=True))
                 for orientation, upright in ((1, pixels), (6, clockwise)):
                     rows = [b"".join(row) for row in pixels]
-                    png = self.crop(png_of(rows, 9, 8 * size, colour_type, orientation), "2, 1, 5, 6")
+                    png = self.crop(
+                        png_of(rows, 9, 8 * size, colour_type, orientation), "2, 1, 5, 6"
+                    )
                     assert (size_of(png), png[24], png[25]) == ((5, 6), 8 * size, colour_type)
                     assert list(rows_of(png)) == [b"".join(row[2:7]) for row in upright[1:7]]
 
@@ -168,7 +175,13 @@ class TestPictures(ServerTest):
 
     def test_a_crop_is_refused_clearly(self):
         image = pgm(9, 7, lambda x, y: x + y)
-        for box in ("-1, 0, 2, 2", "0, -1, 2, 2", "8, 0, 2, 2", "0, 1, 9, 7", "1, 1, 2147483647, 1"):
+        for box in (
+            "-1, 0, 2, 2",
+            "0, -1, 2, 2",
+            "8, 0, 2, 2",
+            "0, 1, 9, 7",
+            "1, 1, 2147483647, 1",
+        ):
             self.assert_fails("22023", "which is 9 x 7", self.crop, image, box)
         self.assert_fails("22023", "width cannot be 0", self.crop, image, "0, 0, 0, 1")
         self.assert_fails("22P03", "the image is a truncated", self.crop, image[:-1], "0, 0, 1, 1")
