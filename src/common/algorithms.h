@@ -24,10 +24,13 @@
     ENTRY(ALGORITHM_HOUGH_LINES, hough_lines)                                                      \
     ENTRY(ALGORITHM_HOUGH_CIRCLES, hough_circles)                                                  \
     ENTRY(ALGORITHM_HOUGH_SCAN, hough_scan)                                                        \
+    ENTRY(ALGORITHM_HOUGH_LINE_SCAN, hough_line_scan)                                              \
+    ENTRY(ALGORITHM_HOUGH_CIRCLE_SCAN, hough_circle_scan)                                          \
     ENTRY(ALGORITHM_HOUGH_POINT_SHAPES, hough_point_shapes)                                        \
     ENTRY(ALGORITHM_HOUGH_POINT_LINES, hough_point_lines)                                          \
     ENTRY(ALGORITHM_HOUGH_POINT_CIRCLES, hough_point_circles)                                      \
     ENTRY(ALGORITHM_HOUGH_DRAW, hough_draw)                                                        \
+    ENTRY(ALGORITHM_IMAGE_CROP, image_crop)                                                        \
     ENTRY(ALGORITHM_POISSON_TABLE, poisson_table)                                                  \
     ENTRY(ALGORITHM_POISSON_ARRAY, poisson_array)                                                  \
     ENTRY(ALGORITHM_POISSON_DRAW, poisson_draw)

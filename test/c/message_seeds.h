@@ -32,6 +32,7 @@ typedef struct Call {
     uint32_t rows;
     uint32_t validation_rows; /* the last ones, which go to an input of their own */
     int kept_input;           /* or NO_COLUMN */
+    bool is_streamed;
     Value cells[CALL_COLUMNS][CALL_ROWS];
     uint8_t nulls[CALL_COLUMNS][CALL_ROWS];
 } Call;
@@ -455,6 +456,17 @@ static void store_picture(Store *to, int side, int radius)
             store(to, x * x + y * y < radius * radius && (x < 0 || y < 0) ? "\xf0" : "\x10", 1);
 }
 
+static void add_scanned_rows(Call *scan, const Store *scene)
+{
+    scan->is_streamed = true;
+    scan->rows = 3;
+    for (uint32_t row = 0; row < scan->rows; row++) {
+        scan->cells[SCANNED_IMAGE][row].integer =
+            store_blob(&scan->heap, scene->bytes, row ? 9 : scene->length);
+        scan->cells[SCANNED_ID][row] = key_cell(&scan->heap, true, row);
+    }
+}
+
 static void add_picture_calls(HoughParameters asked)
 {
     Call *shapes = ADD_CALL(ALGORITHM_HOUGH_SHAPES, asked, "", "nnnnn");
@@ -471,12 +483,10 @@ static void add_picture_calls(HoughParameters asked)
     Call *scan = ADD_CALL(ALGORITHM_HOUGH_SCAN, asked, "bt", "tnnnnnt");
     *value_of(scan, HOUGH_TEMPLATE) = *template;
     scan->kept_input = shapes->kept_input = HOUGH_TEMPLATE;
-    scan->rows = 3;
-    for (uint32_t row = 0; row < scan->rows; row++) {
-        scan->cells[SCANNED_IMAGE][row].integer =
-            store_blob(&scan->heap, scene->bytes, row ? 9 : scene->length);
-        scan->cells[SCANNED_ID][row] = key_cell(&scan->heap, true, row);
-    }
+    add_scanned_rows(scan, scene);
+    asked.region = (PixelBox){2, 1, 29, 30};
+    add_scanned_rows(ADD_CALL(ALGORITHM_HOUGH_LINE_SCAN, asked, "bt", "tnnnnnnnt"), scene);
+    add_scanned_rows(ADD_CALL(ALGORITHM_HOUGH_CIRCLE_SCAN, asked, "bt", "tnnnnt"), scene);
 
     DrawnMark marks[] = {{MARK_SHAPE, 20, 20, {{30, 1}}},
                          {MARK_LINE, 1, 2, {{30, 35}}},
@@ -486,6 +496,9 @@ static void add_picture_calls(HoughParameters asked)
     store(value_of(draw, HOUGH_MARKS), marks, sizeof marks);
     *value_of(draw, HOUGH_SCENE) = *scene;
     *value_of(draw, HOUGH_TEMPLATE) = *template;
+
+    PixelBox box = {3, 4, 20, 10};
+    *value_of(ADD_CALL(ALGORITHM_IMAGE_CROP, box, "", "n"), HOUGH_SCENE) = *scene;
 }
 
 /* Half of the points are on a circle, and the rest on a line. Every other one is the template's. */
@@ -542,9 +555,9 @@ static void add_calls(void)
     add_topic_calls(FORM_ARRAY);
     add_topic_calls(FORM_COUNTS);
     HoughParameters asked = {
-        {DEFAULT_SHAPE_SCORE, 3, 0, 20, .min_scale = 1, .max_scale = 1},
-        {.min_score = 0.1},
-        {.min_score = DEFAULT_CIRCLE_SCORE, .min_radius = 6, .max_radius = 18}};
+        .shapes = {DEFAULT_SHAPE_SCORE, 3, 0, 20, .min_scale = 1, .max_scale = 1},
+        .lines = {.min_score = 0.1},
+        .circles = {.min_score = DEFAULT_CIRCLE_SCORE, .min_radius = 6, .max_radius = 18}};
     add_picture_calls(asked);
     add_point_call(ALGORITHM_HOUGH_POINT_SHAPES, asked, "nnn", "nnnnn");
     add_point_call(ALGORITHM_HOUGH_POINT_LINES, asked, "nn", "nnnnnnn");

@@ -1,5 +1,6 @@
 """Hough searches in a real server: scans, memory, cancelling and privileges."""
 
+import math
 import random
 
 import pytest
@@ -21,6 +22,25 @@ def picture(width, height, places, padding=0):
             pixels[row * width + x - 11 : row * width + x - 11 + length] = [40] * length
     rest = f"\n{width} {height} 255\n".encode() + pixels
     return f"('P5 #'::bytea || repeat('.', {padding})::bytea || '\\x{rest.hex()}'::bytea)"
+
+
+def drawing(is_dark):
+    """A PGM of 128 x 96 pixels, as a literal."""
+    pixels = bytes(40 if is_dark(x, y) else 220 for y in range(96) for x in range(128))
+    return f"('P5 128 96 255 '::bytea || '\\x{pixels.hex()}'::bytea)"
+
+
+def discs(*centres):
+    return drawing(lambda x, y: any(math.dist((x, y), centre) < 18 for centre in centres))
+
+
+def strokes(*starts):
+    """A stroke slants down and to the right from each start."""
+    return drawing(
+        lambda x, y: any(
+            0 <= y - top < 48 and abs(x - left - (y - top) / 2) < 2 for left, top in starts
+        )
+    )
 
 
 def scan(table, arguments=QUICK):
@@ -73,6 +93,62 @@ class TestHoughServer(WatchedTest):
                 session.run(f"SET LOCAL {setting}")
                 assert session.run(f"SELECT * FROM {scan('photos')}") == expected, setting
                 session.run("COMMIT")
+
+    def test_scans_for_lines_and_circles_equal_lateral_calls(self):
+        self.sql.run("CREATE TABLE plates (id integer PRIMARY KEY, image bytea)")
+        self.sql.run(f"""INSERT INTO plates VALUES (1, {discs((40, 40), (90, 55))}), (2, NULL),
+            (3, (SELECT image FROM photos WHERE id = 2)), (4, 'P5 9 9 255 cut'),
+            (5, {discs((60, 30))})""")
+        for device in self.devices:
+            session = self.connect(device)
+            for kind, arguments in (
+                ("line", "0.1"),
+                ("circle", "10, 30"),
+                ("circle", "max_matches => 1"),
+            ):
+                expected = session.run(f"""SELECT id, found.*, CASE id WHEN 4 THEN
+                        'the image is a truncated PNM file: it stops after 14 bytes' END
+                    FROM plates LEFT JOIN LATERAL
+                        gpu_hough_{kind}s(CASE WHEN id <> 4 THEN image END, {arguments}) found
+                        ON true""")
+                assert sum(row[1] is not None for row in expected) >= 2
+                call = f"gpu_hough_{kind}_scan('plates', {arguments})"
+                assert session.run(f"SELECT * FROM {call}") == expected, call
+
+    def test_a_region_is_searched_in_the_whole_pictures_coordinates(self):
+        region = """options => '{"region": [62, 20, 60, 70]}'"""
+        corners = picture(128, 96, [(30, 40), (90, 55)])
+        self.sql.run("CREATE TABLE halves (id integer PRIMARY KEY, image bytea)")
+        for device in self.devices:
+            session = self.connect(device)
+            for single, many, image, arguments, kept in (
+                ("gpu_hough", "gpu_hough_scan", corners, f"{TEMPLATE}, {QUICK}", "x > 62"),
+                (
+                    "gpu_hough_circles",
+                    "gpu_hough_circle_scan",
+                    discs((30, 40), (90, 55)),
+                    "9",
+                    "x > 62",
+                ),
+                (
+                    "gpu_hough_lines",
+                    "gpu_hough_line_scan",
+                    strokes((10, 20), (78, 30)),
+                    "0.5",
+                    "x1 > 62",
+                ),
+            ):
+                whole = session.run(f"SELECT *, {kept} FROM {single}({image}, {arguments})")
+                assert sorted(row[-1] for row in whole) == ["f", "t"]
+                (wanted,) = (row[:-2] for row in whole if row[-1] == "t")
+                (row,) = session.run(f"SELECT * FROM {single}({image}, {arguments}, {region})")
+                assert [*map(float, row[:-1])] == pytest.approx([*map(float, wanted)], abs=1)
+                session.run(
+                    f"TRUNCATE halves; INSERT INTO halves VALUES (1, {image}), (2, {TEMPLATE})"
+                )
+                fits, small = session.run(f"SELECT * FROM {many}('halves', {arguments}, {region})")
+                assert fits == ("1", *row, None)
+                assert str(small[-1]).endswith("is not within the image, which is 40 x 40")
 
     def test_parallel_workers_search_pictures(self):
         query = f"""SELECT id, {COLUMNS} FROM photos, gpu_hough(image, {TEMPLATE}, {QUICK})
@@ -157,7 +233,7 @@ class TestHoughServer(WatchedTest):
         self.sql.run("""CREATE VIEW sparse AS SELECT 'row ' || n AS id,
             CASE WHEN n % 10000 = 0 THEN image END AS image
             FROM photos, generate_series(1, 40000) n WHERE id = 1""")
-        self.sql.run("BEGIN")
+        self.sql.run("BEGIN; SET LOCAL work_mem = 64")
         self.sql.run(f"DECLARE rows SCROLL CURSOR FOR SELECT id, x > 0 FROM {scan('sparse')}")
         for number in (1, 40000, 9999, 30000, 2):
             assert self.sql.run(f"FETCH ABSOLUTE {number} rows") == [
@@ -165,6 +241,46 @@ class TestHoughServer(WatchedTest):
             ]
         self.sql.run("COMMIT")
         self.assert_idle()
+
+    def test_a_scan_stops_when_no_more_rows_are_wanted(self):
+        self.sql.run("""CREATE VIEW cliff AS SELECT n + 0 / (n - 100) AS id, image
+            FROM photos, generate_series(1, 200) n WHERE id = 1""")
+        for call in (
+            scan("cliff"),
+            "gpu_hough_line_scan('cliff', 0.1, 1)",
+            "gpu_hough_circle_scan('cliff', max_matches => 1)",
+        ):
+            assert self.sql.run(f"SELECT id FROM {call} LIMIT 20") == [
+                (str(n),) for n in range(1, 21)
+            ]
+            assert details(self.sql)["images"] == 8 + 16
+            assert self.sql.value(f"SELECT EXISTS (SELECT FROM {call} WHERE id = '50')") == "t"
+            self.assert_fails("22012", "by zero", self.sql.run, f"SELECT id FROM {call} LIMIT 150")
+        self.assert_idle()
+
+    def test_a_cursor_over_a_scan_keeps_its_rows(self):
+        self.sql.run("CREATE TABLE fleeting (LIKE photos INCLUDING ALL)")
+        self.sql.run("INSERT INTO fleeting TABLE photos")
+        query = f"SELECT * FROM {scan('fleeting')}"
+        expected = self.sql.run(query)
+        self.sql.run(
+            f"BEGIN; SET LOCAL work_mem = 64; DECLARE held SCROLL CURSOR WITH HOLD FOR {query}"
+        )
+        self.sql.run(f"DECLARE unfinished CURSOR FOR {query}; SAVEPOINT before")
+        assert self.sql.run("FETCH 3 held") == self.sql.run("FETCH 3 unfinished") == expected[:3]
+        assert self.sql.value("SHOW synchronize_seqscans") == "on"
+        self.assert_idle()
+        self.sql.run("ROLLBACK TO before; DELETE FROM fleeting")
+        assert self.sql.run("FETCH 20 held") == expected[3:23]
+        assert self.sql.run("FETCH BACKWARD ALL held") == expected[21::-1]
+        self.sql.run("COMMIT")
+        assert self.sql.run("FETCH ALL held") == expected
+        assert self.sql.run(f"{query} LIMIT 1") == []
+
+    def test_a_limited_scan_starts_again_for_new_arguments(self):
+        assert self.sql.run(f"""SELECT n, count(x) FROM generate_series(1, 2) n, LATERAL (
+            SELECT x FROM {scan("photos", f"max_matches => n, {QUICK}")} LIMIT 3) first
+            GROUP BY n ORDER BY n""") == [("1", "2"), ("2", "3")]
 
     def test_cancelled_scans_free_everything(self):
         for device in self.devices:

@@ -8,8 +8,10 @@
 
 #include "catalog/pg_type.h"
 #include "hough/parameters.h"
+#include "image/image.h"
 #include "pg/arguments/options.h"
 #include "pg/arguments/roles.h"
+#include "pg/job/instalments.h"
 #include "pg/read/reader.h"
 #include "pg/rows/row_function.h"
 #include "utils/builtins.h"
@@ -26,13 +28,16 @@ typedef struct Variant {
     Search search;
 } Variant;
 
-/* Only searches of points have a tolerance, and only searches for shapes have the others. */
-enum { METHOD, SCHEDULE, POLARITY, TOLERANCE, OPTIONS };
+/* Only searches for shapes have the first three. The last is one for points, another for pictures.
+ */
+enum { METHOD, SCHEDULE, POLARITY, TOLERANCE, REGION = TOLERANCE, OPTIONS };
 
 static const char *const schedules[] = {"auto", "balanced", "occupancy", NULL};
 static const char *const polarities[] = {"auto", "same", "either", NULL};
-static const OptionHint only_for_points[] = {
-    {"tolerance", "It is an option of the functions that search tables of points."}, {0}};
+static const OptionHint other_scenes[] = {
+    {"tolerance", "It is an option of the functions that search tables of points."},
+    {"region", "It is an option for pictures. For points, pass a view with a WHERE clause."},
+    {0}};
 
 static void check_order(const char *what, double least, double most)
 {
@@ -109,6 +114,21 @@ static CircleQuery circle_query(const Call *call, const Option *options)
     return query;
 }
 
+static PixelBox region_of(const Option *option)
+{
+    if (!option->given)
+        return (PixelBox){0};
+    List *items = option_one_or_several(option);
+    if (list_length(items) != 4)
+        option_refuse(option, option->json, "Use [x, y, width, height], in pixels.");
+    int32 numbers[4];
+    for (int i = 0; i < 4; i++) {
+        Option bounds = {option->key, WHOLE(0, i < 2 ? 0 : 1, MAX_IMAGE_SIDE)};
+        numbers[i] = (int32)option_number(&bounds, list_nth(items, i));
+    }
+    return (PixelBox){numbers[0], numbers[1], numbers[2], numbers[3]};
+}
+
 static HoughParameters search_parameters(Search search, bool of_points, const Call *call)
 {
     Option known[OPTIONS] = {
@@ -116,10 +136,13 @@ static HoughParameters search_parameters(Search search, bool of_points, const Ca
         [SCHEDULE] = {"schedule", CHOICE(schedules)},
         [POLARITY] = {"polarity", CHOICE(polarities)},
         [TOLERANCE] = {"tolerance", REAL(0, 0, MAX_TOLERANCE), .excludes_least = true}};
+    if (!of_points)
+        known[REGION] = (Option){"region", .kind = OPTION_JSON};
     int first = search == SEARCH_SHAPES ? METHOD : TOLERANCE;
-    options_parse(argument(call, "options"), known + first,
-                  (of_points ? OPTIONS : TOLERANCE) - first, only_for_points);
+    options_parse(argument(call, "options"), known + first, OPTIONS - first, other_scenes);
     HoughParameters asked = {0};
+    if (!of_points)
+        asked.region = region_of(&known[REGION]);
     if (search == SEARCH_SHAPES) {
         asked.shapes = shape_query(call, known);
     } else if (search == SEARCH_CIRCLES) {
@@ -229,16 +252,24 @@ static JobRequest request_for(const Call *call, bool of_points, HoughParameters 
                         .result = NUMBER_COLUMNS(columns[variant->search])};
 }
 
+/* Returns false if the search needs a template, and that is NULL. */
+static bool add_template(const Call *call, JobRequest *request)
+{
+    if (argument_place(call, "template") < 0)
+        return true;
+    NullableDatum template = argument(call, "template");
+    if (!template.isnull)
+        request->inputs[HOUGH_TEMPLATE].value = bytes_of_bytea(template.value);
+    return !template.isnull;
+}
+
 static RowStream *search_picture(const Call *call)
 {
     HoughParameters asked;
     JobRequest request = request_for(call, false, &asked);
-    bool has_template = request.algorithm == ALGORITHM_HOUGH_SHAPES;
-    if (argument(call, "image").isnull || (has_template && argument(call, "template").isnull))
+    if (argument(call, "image").isnull || !add_template(call, &request))
         return NULL;
     request.inputs[HOUGH_SCENE].value = bytes_of_bytea(argument(call, "image").value);
-    if (has_template)
-        request.inputs[HOUGH_TEMPLATE].value = bytes_of_bytea(argument(call, "template").value);
     return job_run(&request);
 }
 
@@ -246,14 +277,14 @@ static RowStream *scan_pictures(const Call *call)
 {
     HoughParameters asked;
     JobRequest request = request_for(call, false, &asked);
-    if (argument(call, "template").isnull)
+    if (!add_template(call, &request))
         return NULL;
     InputTable images = argument_table(call, "images");
     take_scanned_columns(&images, call);
     request.inputs[HOUGH_SCENE].table = &images;
-    request.inputs[HOUGH_TEMPLATE].value = bytes_of_bytea(argument(call, "template").value);
-    request.result = (ResultColumns){SCAN_COLUMNS, TEXT_AT(SCAN_ID) | TEXT_AT(SCAN_ERROR)};
-    return job_run(&request);
+    int error = SCAN_DETECTION + request.result.count;
+    request.result = (ResultColumns){error + 1, TEXT_AT(SCAN_ID) | TEXT_AT(error)};
+    return call->may_stop_early ? job_run_in_instalments(&request) : job_run(&request);
 }
 
 /* Returns false for a row that is skipped. */
@@ -317,5 +348,10 @@ DEFINE_SEARCH(gpu_hough_circles, search_picture, ALGORITHM_HOUGH_CIRCLES, SEARCH
 DEFINE_SEARCH(gpu_hough_points, search_points, ALGORITHM_HOUGH_POINT_SHAPES, SEARCH_SHAPES)
 DEFINE_SEARCH(gpu_hough_point_lines, search_points, ALGORITHM_HOUGH_POINT_LINES, SEARCH_LINES)
 DEFINE_SEARCH(gpu_hough_point_circles, search_points, ALGORITHM_HOUGH_POINT_CIRCLES, SEARCH_CIRCLES)
-DEFINE_ROW_FUNCTION(gpu_hough_scan, scan_pictures,
-                    .variant = &(const Variant){ALGORITHM_HOUGH_SCAN, SEARCH_SHAPES})
+
+#define DEFINE_SCAN(symbol, ...)                                                                   \
+    DEFINE_ROW_FUNCTION(symbol, scan_pictures, .variant = &(const Variant){__VA_ARGS__})
+
+DEFINE_SCAN(gpu_hough_scan, ALGORITHM_HOUGH_SCAN, SEARCH_SHAPES)
+DEFINE_SCAN(gpu_hough_line_scan, ALGORITHM_HOUGH_LINE_SCAN, SEARCH_LINES)
+DEFINE_SCAN(gpu_hough_circle_scan, ALGORITHM_HOUGH_CIRCLE_SCAN, SEARCH_CIRCLES)
