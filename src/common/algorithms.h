@@ -16,7 +16,7 @@
     ENTRY(ALGORITHM_GBDT_EVALUATE, gbdt_evaluate)                                                  \
     ENTRY(ALGORITHM_GBDT_EXPLAIN, gbdt_explain)                                                    \
     ENTRY(ALGORITHM_LDA_TRAIN, lda_train)                                                          \
-    ENTRY(ALGORITHM_LDA_UPDATE, lda_update) \
+    ENTRY(ALGORITHM_LDA_UPDATE, lda_update)                                                        \
     ENTRY(ALGORITHM_LDA_TRANSFORM, lda_transform)                                                  \
     ENTRY(ALGORITHM_LDA_EVALUATE, lda_evaluate)                                                    \
     ENTRY(ALGORITHM_LDA_SPELLINGS, lda_spellings)                                                  \

@@ -256,7 +256,8 @@ static bool learn_words(TableReader *reader, const Input *input, DocumentColumns
     if (rules_split(reader->rules, columns.form) != rules_use_tokenizer(reader->rules))
         return monitor_fail_protocol(monitor, "form of documents");
     uint32_t *numbers = NULL;
-    if (read_table(reader, input, columns, collect_new_word, corpus) && take_fingerprints(reader, columns.form, corpus) && settle_languages(reader) &&
+    if (read_table(reader, input, columns, collect_new_word, corpus) &&
+        take_fingerprints(reader, columns.form, corpus) && settle_languages(reader) &&
         read_seeds(reader) && drop_all_stop_words(reader) &&
         join_all_phrases(reader, !reader->earlier))
         numbers = choose_vocabulary(reader, pruning, vocabulary);

@@ -9,9 +9,9 @@ typedef struct Corpus {
     uint32_t documents;
     uint64_t *starts;
     uint32_t *words;
-    Value *ids;          /* with an id column: integers, or numbers in the job's dictionary */
-    uint8_t *id_is_null; /* likewise */
-    uint64_t text_bytes; /* of the input */
+    Value *ids;             /* with an id column: integers, or numbers in the job's dictionary */
+    uint8_t *id_is_null;    /* likewise */
+    uint64_t text_bytes;    /* of the input */
     uint64_t *fingerprints; /* for training: see corpus_fingerprints.c */
 } Corpus;
 
@@ -26,7 +26,15 @@ static inline uint64_t corpus_tokens(const Corpus *corpus)
 }
 
 /* For an Algorithm that reads documents by a model. */
-#define MODEL_INPUTS {[LDA_DOCUMENTS] = {"documents", HOST_ROWS, .max_rows = MAX_DOCUMENT_ROWS}, [LDA_MODEL] = {"model", .form = ONE_VALUE}, [LDA_RULES] = {"text rules", .form = ONE_VALUE, .is_optional = true}}
+#define MODEL_INPUTS                                                                               \
+    {                                                                                              \
+        [LDA_DOCUMENTS] = {"documents", HOST_ROWS, .max_rows = MAX_DOCUMENT_ROWS},                 \
+        [LDA_MODEL] = {"model", .form = ONE_VALUE}, [LDA_RULES] = {                                \
+            "text rules",                                                                          \
+            .form = ONE_VALUE,                                                                     \
+            .is_optional = true                                                                    \
+        }                                                                                          \
+    }
 
 /* A word's number is its place here. */
 typedef struct Vocabulary {

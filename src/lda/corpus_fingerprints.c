@@ -33,7 +33,8 @@ static void hash_documents(const Fingerprinting *work, size_t task)
         uint64_t hash = 0;
         for (uint32_t i = 0; i < raw->lengths[document]; i++) {
             hash = hash * factor + work->of_words[raw->words[document][i]];
-            if ((i + 1) % WORDS_BETWEEN_CHECKS == 0 && !monitor_running(reader_monitor(work->reader)))
+            if ((i + 1) % WORDS_BETWEEN_CHECKS == 0 &&
+                !monitor_running(reader_monitor(work->reader)))
                 return;
         }
         work->of_documents[document] = hash;

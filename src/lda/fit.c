@@ -101,8 +101,7 @@ static bool move_when_due(Run *run, uint32_t done, double *learnt_alpha)
         run->idle_rounds == IDLE_ROUNDS)
         return true;
     uint32_t moves;
-    Moving moving = {&run->excerpt, seeded_topics(fit->vocabulary),
-                     learnt_alpha,
+    Moving moving = {&run->excerpt, seeded_topics(fit->vocabulary), learnt_alpha,
                      run->move_rounds / (MOVE_ROUNDS - 1.0)};
     if (!split_and_merge(run->sampler, &moving, &moves))
         return false;

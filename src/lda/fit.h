@@ -10,7 +10,8 @@ typedef struct Fit {
     const Vocabulary *vocabulary;
     TopicModel *model; /* has its priors and any history, and gets its counts and more history */
 
-    /* An update starts from this model, whose rows are those of the vocabulary, and may be empty. */
+    /* An update starts from this model, whose rows are those of the vocabulary, and may be empty.
+     */
     const TopicModel *earlier;
     bool keeps_earlier; /* its tokens count too, and are in the vocabulary's frequencies */
 

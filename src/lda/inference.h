@@ -26,8 +26,7 @@ typedef struct Inference {
 bool inference_unpack(Assignment *assignment, uint64_t *tokens);
 
 #define APPLYING_TOPICS                                                                            \
-    .inputs = MODEL_INPUTS, \
-    .estimate = inference_unpack, .gpu_pays_from = GPU_MIXES_FROM_TOKENS
+    .inputs = MODEL_INPUTS, .estimate = inference_unpack, .gpu_pays_from = GPU_MIXES_FROM_TOKENS
 
 /* For its `run`. */
 bool inference_start(Inference *inference);

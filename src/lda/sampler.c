@@ -99,10 +99,9 @@ static bool visit_chunk(const ChunkPass *pass, Worker *worker, const PlacedChunk
            (!pass->prepares || (RUN_PASS(device, tag_tokens, sweep, scratch) &&
                                 RUN_PASS(device, rebuild_rows, sweep, scratch))) &&
            (!pass->draws || RUN_PASS(device, draw_topics, sweep, scratch)) &&
-           (!pass->counts ||
-            (relabel_chunk(pass, worker, &worker->moves) &&
-             relabel_chunk(pass, worker, &worker->pins) &&
-             RUN_PASS(device, count_tokens, sweep, scratch))) &&
+           (!pass->counts || (relabel_chunk(pass, worker, &worker->moves) &&
+                              relabel_chunk(pass, worker, &worker->pins) &&
+                              RUN_PASS(device, count_tokens, sweep, scratch))) &&
            (!pass->counts || !chunk->is_streamed ||
             workspace_copy(device, packed->view.topics, sweep->chunk.topics,
                            packed->view.token_count * sizeof *packed->view.topics)) &&

@@ -79,7 +79,8 @@ bool sampler_export(const Sampler *sampler, Workspace *lasting, TopicModel *mode
     return model->counts && parallel_for_lanes(monitor, lanes, tasks, export_words, &conversion);
 }
 
-/* A sparse word's earlier tokens take the end of its list, which the chunks' serials never reach. */
+/* A sparse word's earlier tokens take the end of its list, which the chunks' serials never reach.
+ */
 static int64_t import_word(const Sampler *sampler, const WordCounts *counts, uint32_t word)
 {
     const Sweep *shape = &sampler->shape;
@@ -114,7 +115,8 @@ bool sampler_import(Sampler *sampler)
     for (uint32_t topic = 0; topic < shape->topic_count; topic++)
         sampler->earlier_likelihood -=
             log_rising(sampler->plan.beta * shape->word_count, counts.totals[topic]);
-    sampler->earlier_cells = UPLOAD(sampler->workers->device, uint32_t, cells, sampler->count_cells);
+    sampler->earlier_cells =
+        UPLOAD(sampler->workers->device, uint32_t, cells, sampler->count_cells);
     RELEASE(sampler->host, cells);
     return sampler->earlier_cells != NULL;
 }

@@ -186,7 +186,11 @@ static bool cut_chunks(Sampler *sampler, uint64_t largest)
 {
     const SamplerPlan *plan = &sampler->plan;
     ChunkCutter cutter = {
-        sampler->host, plan->corpus, &sampler->shape, plan->seed, plan->document_topics,
+        sampler->host,
+        plan->corpus,
+        &sampler->shape,
+        plan->seed,
+        plan->document_topics,
         .next_serials =
             UPLOAD(sampler->host, uint32_t, sampler->shape.word_starts, sampler->shape.word_count)};
     uint64_t taken[MAX_GPUS];

@@ -1,8 +1,8 @@
 /*
  * A few pinned tokens cannot hold a topic. Their subject may form under another number, while the
- * seeded topic takes up something else. So once the topics have formed, each seeded one looks at the
- * documents with its seeds. If a topic without seeds is far more over-represented there than it is
- * itself, the two exchange their numbers.
+ * seeded topic takes up something else. So once the topics have formed, each seeded one looks at
+ * the documents with its seeds. If a topic without seeds is far more over-represented there than it
+ * is itself, the two exchange their numbers.
  */
 #include "lda/seed_company.h"
 

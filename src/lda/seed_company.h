@@ -7,8 +7,8 @@
 typedef struct SeedCompany {
     uint32_t seeded_topics;
     uint32_t count;
-    uint32_t *places; /* in the corpus, rising */
-    uint32_t *starts; /* of each seeded topic's members, and the end */
+    uint32_t *places;  /* in the corpus, rising */
+    uint32_t *starts;  /* of each seeded topic's members, and the end */
     uint32_t *members; /* indices into `places` */
 } SeedCompany;
 

@@ -155,7 +155,8 @@ static Candidate nearest_topic(const Study *study, uint32_t topic)
     for (uint32_t other = 0; other < study->topics; other++) {
         uint32_t other_size = size_of(study, other);
         double closeness = (votes[other] + 1.0) * (size + other_size + 1.0) / (other_size + 1.0);
-        bool takes = other < study->seeded || COMPARE_OR(other_size, size, COMPARE(topic, other)) > 0;
+        bool takes =
+            other < study->seeded || COMPARE_OR(other_size, size, COMPARE(topic, other)) > 0;
         if (topic >= study->seeded && takes && closeness > closest) {
             closest = closeness;
             best = (Candidate){guess_loss(size, other_size, votes[other]), other, topic};
@@ -179,7 +180,8 @@ static void study_pair(const void *context, size_t number)
     const Study *study = context;
     Candidate *merge = &study->merges[number];
     uint32_t count = size_of(study, merge->kept) + size_of(study, merge->freed);
-    SoftToken *tokens = merge->kept == merge->freed ? NULL : ALLOCATE(study->host, SoftToken, count);
+    SoftToken *tokens =
+        merge->kept == merge->freed ? NULL : ALLOCATE(study->host, SoftToken, count);
     if (!tokens)
         return;
     const SoftToken *next[2] = {study->tokens + study->starts[merge->kept],
@@ -187,7 +189,8 @@ static void study_pair(const void *context, size_t number)
     const SoftToken *ends[2] = {study->tokens + study->starts[merge->kept + 1],
                                 study->tokens + study->starts[merge->freed + 1]};
     for (uint32_t i = 0; i < count; i++) {
-        int side = next[0] == ends[0] || (next[1] < ends[1] && next[1]->document < next[0]->document);
+        int side =
+            next[0] == ends[0] || (next[1] < ends[1] && next[1]->document < next[0]->document);
         tokens[i] = *next[side]++;
         tokens[i].share = (float)side;
     }
@@ -337,7 +340,8 @@ static bool study_and_move(Workspace *host, Sampler *sampler, const Moving *movi
            sort_candidates(&study, study.splits, topics) &&
            sort_candidates(&study, study.merges, topics) &&
            (study.splits[topics - 1].gain <= 0 ||
-            (parallel_for_lanes(monitor, lanes, pairs, doubt_split, &study) && parallel_for_lanes(monitor, lanes, pairs, study_pair, &study) &&
+            (parallel_for_lanes(monitor, lanes, pairs, doubt_split, &study) &&
+             parallel_for_lanes(monitor, lanes, pairs, study_pair, &study) &&
              sort_candidates(&study, study.merges, pairs) &&
              make_moves(&study, sampler, pairs, moving->alpha, moves)));
 }

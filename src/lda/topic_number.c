@@ -136,10 +136,14 @@ static bool run_trial(Search *search, Workspace *host, uint32_t topics)
     const uint32_t documents = search->known.documents;
     const unsigned lanes = threads_limit();
     TopicModel model = {.beta = search->fit->model->beta, .words = search->vocabulary.words};
-    Fit trial = {search->fit->asked, TRIAL_SWEEPS, &search->known, &search->vocabulary, &model,
+    Fit trial = {search->fit->asked,
+                 TRIAL_SWEEPS,
+                 &search->known,
+                 &search->vocabulary,
+                 &model,
                  .topics = ALLOCATE(host, uint16_t, corpus_tokens(&search->known))};
     Scoring scoring = {search, .topics = trial.topics,
-                       .scaled = ALLOCATE(host, double, (size_t)lanes * topics),
+                       .scaled = ALLOCATE(host, double, (size_t)lanes *topics),
                        .likelihoods = ALLOCATE(host, double, documents)};
     Arena arena = arena_over(host);
     if (!model_set_topics(host, &model, topics, &assignment->inputs[LDA_ALPHA]) ||

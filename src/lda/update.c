@@ -58,16 +58,21 @@ static double share_of_documents(const TopicModel *earlier, const Corpus *corpus
 static bool decide_to_keep(Assignment *assignment, double share)
 {
     bool keeps = share <= 0.5;
-    Error notice = error_make(SQLSTATE_SUCCESS, "the table has about %.0f%% of the model's documents, %s", 100 * share,
-                   keeps ? "which now count twice" : "so it takes their place");
-    error_hint(&notice, "%s", keeps ? "Pass only the new documents, or the option \"earlier\": \"replace\" to forget the others."
-                                    : "If they are new and only read alike, pass the option \"earlier\": \"keep\".");
+    Error notice =
+        error_make(SQLSTATE_SUCCESS, "the table has about %.0f%% of the model's documents, %s",
+                   100 * share, keeps ? "which now count twice" : "so it takes their place");
+    error_hint(
+        &notice, "%s",
+        keeps
+            ? "Pass only the new documents, or the option \"earlier\": \"replace\" to forget the others."
+            : "If they are new and only read alike, pass the option \"earlier\": \"keep\".");
     if (share >= NOTED_SHARE)
         assignment_add_notice(assignment, &notice);
     return keeps;
 }
 
-static bool join_fingerprints(Workspace *host, const Corpus *corpus, bool keeps_own, TopicModel *model)
+static bool join_fingerprints(Workspace *host, const Corpus *corpus, bool keeps_own,
+                              TopicModel *model)
 {
     size_t own = keeps_own ? model->fingerprint_count : 0;
     size_t count = own + LESSER(corpus->documents, MAX_FINGERPRINTS);
@@ -136,7 +141,8 @@ static TopicModel *renumber_rows(Workspace *host, const TopicModel *earlier,
     return copy;
 }
 
-bool plan_update(Assignment *assignment, const TopicModel *earlier, Vocabulary *vocabulary, Fit *fit)
+bool plan_update(Assignment *assignment, const TopicModel *earlier, Vocabulary *vocabulary,
+                 Fit *fit)
 {
     Workspace *host = assignment->host;
     Monitor *monitor = workspace_monitor(host);
@@ -146,7 +152,9 @@ bool plan_update(Assignment *assignment, const TopicModel *earlier, Vocabulary *
                               model_iterations(earlier), MAX_SWEEPS);
     EarlierCounts asked = fit->asked->earlier;
     fit->keeps_earlier =
-        asked == EARLIER_AUTO ? decide_to_keep(assignment, share_of_documents(earlier, fit->corpus, vocabulary)) : asked == EARLIER_KEEP;
+        asked == EARLIER_AUTO
+            ? decide_to_keep(assignment, share_of_documents(earlier, fit->corpus, vocabulary))
+            : asked == EARLIER_KEEP;
     if (fit->keeps_earlier && !add_earlier_tokens(monitor, earlier, fit->corpus, vocabulary))
         return false;
     const uint32_t *numbers = corpus_rank_words(host, fit->corpus, vocabulary);

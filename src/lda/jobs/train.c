@@ -32,9 +32,8 @@ static bool unpack_training(Assignment *assignment, uint64_t *tokens)
     if (!training)
         return false;
     TopicModel *model = &training->model;
-    *model = (TopicModel){.rules.config = "",
-                          .options = assignment->inputs[LDA_OPTIONS].value,
-                          .beta = asked->beta};
+    *model = (TopicModel){
+        .rules.config = "", .options = assignment->inputs[LDA_OPTIONS].value, .beta = asked->beta};
     if (!take_text_rules(assignment, &model->rules))
         return false;
     if (asked->topics && model->rules.seeds.topic_count > asked->topics)
@@ -125,10 +124,12 @@ static JobResult *train(Assignment *assignment)
 static JobResult *update(Assignment *assignment)
 {
     const Training *training = assignment->unpacked;
-    assignment_set_detail(assignment, "earlier_kept", !training->fit.earlier || training->fit.keeps_earlier);
+    assignment_set_detail(assignment, "earlier_kept",
+                          !training->fit.earlier || training->fit.keeps_earlier);
     if (training->fit.earlier)
         return fit_and_write(assignment);
-    Error notice = error_make(SQLSTATE_SUCCESS, "the documents have no words to learn from, so the model is unchanged");
+    Error notice = error_make(
+        SQLSTATE_SUCCESS, "the documents have no words to learn from, so the model is unchanged");
     assignment_add_notice(assignment, &notice);
     const Input *given = &assignment->inputs[LDA_MODEL];
     JobResult *result = result_of_bytes(assignment->host, given->value_bytes);

@@ -88,7 +88,8 @@ static const char *update_parts_fault(const TopicModel *model)
 {
     for (uint32_t i = 0; i < model->seed_count; i++) {
         allow_cancel();
-        if (model->seeds[i].word >= model->words.count || model->seeds[i].topic >= model->topic_count)
+        if (model->seeds[i].word >= model->words.count ||
+            model->seeds[i].topic >= model->topic_count)
             return "a seed is out of range";
     }
     return model->fingerprint_count > MAX_FINGERPRINTS ? "it has too many fingerprints" : NULL;

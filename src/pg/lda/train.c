@@ -36,9 +36,15 @@ static const OptionHint option_hints[] = {
 
 static const OptionHint update_hints[] = {
     {"iterations", "It is an argument, as in iterations => 100."},
-    {"topics", FROM_THE_MODEL}, {"alpha", FROM_THE_MODEL}, {"beta", FROM_THE_MODEL},
-    {"language", FROM_THE_MODEL}, {"stop_words", FROM_THE_MODEL}, {"config", FROM_THE_MODEL},
-    {"phrases", FROM_THE_MODEL}, {"markup", FROM_THE_MODEL}, {"seed_words", FROM_THE_MODEL},
+    {"topics", FROM_THE_MODEL},
+    {"alpha", FROM_THE_MODEL},
+    {"beta", FROM_THE_MODEL},
+    {"language", FROM_THE_MODEL},
+    {"stop_words", FROM_THE_MODEL},
+    {"config", FROM_THE_MODEL},
+    {"phrases", FROM_THE_MODEL},
+    {"markup", FROM_THE_MODEL},
+    {"seed_words", FROM_THE_MODEL},
     {NULL, NULL}};
 
 static void declare_sampling(Option options[SAMPLING_OPTIONS])
