@@ -215,7 +215,9 @@ def workloads() -> list[Workload]:
         sampling("topics_news", of_news, news, {"": {}}),
         sampling("topics_methods", of_news, news, METHODS),
         sampling("topics_speeches", of_speeches, speeches, METHODS),
-        stemming("topics_stemmed", "100 topics in the same addresses", Corpus(speeches.table, 100, {})),
+        stemming(
+            "topics_stemmed", "100 topics in the same addresses", Corpus(speeches.table, 100, {})
+        ),
         Workload(
             "topics_peer",
             of_part,

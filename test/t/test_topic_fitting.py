@@ -254,7 +254,11 @@ class TestUpdate(FittingTest):
         self.sql.run(f"""CREATE TABLE first AS SELECT {literal(stored)}::lda_model AS model;
             CREATE TABLE later AS SELECT '<font>new_york</font>' AS body""")
         self.update("next", "first", "later")
-        assert self.vocabulary("next") - self.vocabulary("first") == {"font": 2, "new": 1, "york": 1}
+        assert self.vocabulary("next") - self.vocabulary("first") == {
+            "font": 2,
+            "new": 1,
+            "york": 1,
+        }
 
     def test_refusals(self):
         assert self.sql.value("SELECT gpu_lda_update(NULL, 'new_posts') IS NULL") == "t"
