@@ -96,10 +96,12 @@ static bool hide_words(Search *search)
     vocabulary->words.count = fit->vocabulary->words.count;
     vocabulary->frequencies = ALLOCATE_ZEROED(search->host, uint32_t, vocabulary->words.count);
     Excerpt excerpt;
+    Corpus known;
     if (!vocabulary->frequencies ||
         !excerpt_take(search->host, fit->corpus, EXCERPT_TOKENS, fit->asked->seed, &excerpt) ||
-        !take_tokens(search, &excerpt.corpus, NULL, &search->known))
+        !take_tokens(search, &excerpt.corpus, NULL, &known))
         return false;
+    search->known = known;
     for (uint64_t token = 0; token < corpus_tokens(&search->known); token++)
         vocabulary->frequencies[search->known.words[token]]++;
     const uint32_t *numbers = corpus_rank_words(search->host, &search->known, vocabulary);

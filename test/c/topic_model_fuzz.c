@@ -87,7 +87,7 @@ static TopicModel seed_model(Trial *trial)
     seed_rows(trial, &model);
     model.seed_count = roll(dice, 2);
     model.seeds = scratch(trial, sizeof(SeedWord));
-    *model.seeds = (SeedWord){roll(dice, model.words.count), roll(dice, model.topic_count)};
+    *model.seeds = (SeedWord){roll(dice, model.words.count), model.topic_count - 1};
     model.fingerprint_count = roll(dice, 2);
     model.fingerprints = scratch(trial, sizeof(uint64_t));
     *model.fingerprints = roll(dice, 1000);
