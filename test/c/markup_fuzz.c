@@ -22,6 +22,10 @@ static const Example examples[] = {
     {"colons and signs", "Note: data:many at 10:30, a@b, @home, and/or x=1 1+1=2 node.js", NULL},
     {"paths", "/usr/share/postgresql/tsearch_data/EnglishStopWords/AnotherFolder", NULL},
     {"lines like headers", "Date: tomorrow\nTo: whom it may concern\n\nSubject: none\nlate", NULL},
+    {"a ticket", "Subject: printer\nStatus: toner leaking\nDate: today", NULL},
+    {"a form", "-----\nReceived: two chairs\nFrom: Acme @ Leeds\nContent-Type: fragile", NULL},
+    {"prose about a script", "Add a <script> tag (or two), then end it with </script>", NULL},
+    {"prose about a comment", "He wrote <!-- oops. Bananas grow. Then A --> B", NULL},
     {"rules", "-----\nbegin 100 years ago\n--\nIt is 1=\n2 and x=AB\n======\n", NULL},
     {"an open comment", "left <!-- right", NULL},
 
@@ -32,6 +36,9 @@ static const Example examples[] = {
     {"scripts and styles", "a<script>if (b<c) d('</p>')</script>e<STYLE x=1>p {f}</style>g",
      "a e g"},
     {"a script that is cut off", "<b>a</b> <script>var hidden", "a"},
+    {"code alone", "a <script>let b = c + d</script> e <!-- more -->", "a e"},
+    {"a comment in a page", "a <!-- this is not shown --> b<br>", "a b"},
+    {"links", "<a href=\"/1\">Home</a><a href=\"/2\">Product</a>s", "home products"},
     {"declarations", "<?xml version=\"1\"?><!DOCTYPE html>a <!-- b > c --><![CDATA[d]]>", "a d"},
     {"entities", "caf&eacute; caf&#233; caf&#xE9; &Scaron;koda it&#146;ll a&nbsp;b&nbsp c&amp;d",
      "café café café škoda it'll a b c&d"},
@@ -45,11 +52,20 @@ static const Example examples[] = {
      "a best wishes"},
     {"uuencode", "a\nbegin 644 cat.txt\n/0V%T(&%N9\"!D;V<@86YD\n`\nend\nb", "a b"},
     {"headers",
-     "From ann Sat Jan  3 01:05:34 1996\r\nReceived: from a\r\n\tby b\r\nFrom: Ann\r\n"
+     "From ann Sat Jan  3 01:05:34 1996\r\nReceived: from a\r\n\tby b\r\nFrom: a@b.c\r\n"
      "Subject: Re: =?utf-8?Q?caf=C3=A9_cr?=\r\n =?ISO-8859-1?B?6G1l?=\r\nX-Mailer: c\r\n\r\nbody",
      "café crème body"},
     {"a quoted message", "yes\n-----Original Message-----\nFrom: Ann\nSent: Monday\nTo: Bob\n\nno",
      "yes no"},
+    {"a ticket by mail", "\xef\xbb\xbfTo: a@b.c\nDate: today\nStatus: leaking", "status leaking"},
+    {"quoted parts",
+     "a\n> Content-Type: multipart/mixed;\n>  boundary=\"Part\"\n>\n> --Part\n"
+     "> Content-Type: text/plain;\n> \tformat=flowed\n>\n> b\n> --Part--\n",
+     "a b"},
+    {"a signature",
+     "-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA1\n\nthanks\n-----BEGIN PGP SIGNATURE-----\n"
+     "Version: GnuPG v1\n\n" DATA_LINE "\nQUJD\n=Xk3d\n-----END PGP SIGNATURE-----\nbye",
+     "thanks bye"},
     {"parts",
      "MIME-Version: 1.0\nContent-Type: multipart/mixed;\n boundary=\"Part_x\"\n\n"
      "This is a multi-part message in MIME format.\n--Part_x\n"
@@ -135,7 +151,7 @@ static const char *try_damage(Trial *trial)
 /* Each of these opens something that never ends. A search for the end at each would take hours. */
 static const char *const openings[] = {
     "<!--", "<script>", "<a x=\"", "<?php ", "<b ", "a@",  "a.",  "=?a?q?", "From: a\n ",
-    "a+",   "--a\n",    "=\n",     "&#1",    "x='", "AB ", "<a>", "a.b.",   "begin 644 a\n"};
+    "a+",   "--a\n",    "=\n",     "&#1",    "x='", "AB ", "<a>", "a.b.",   "begin 644 a\n", "To: a\n", "--a:-\n", "-----BEGIN PGP A-\n"};
 
 static const char *try_repeats(Trial *trial)
 {

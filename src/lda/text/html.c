@@ -4,7 +4,8 @@
  * A browser takes "<b and c>" for a tag, but here it may well be part of "a<b and c>d". So a tag
  * has to show that it is one: it closes an element, has an attribute with a value, is closed later
  * in the text, or is so usual in HTML that it is hardly anything else. "vector<int>" and
- * "<see appendix>" do none of these, and stay.
+ * "<see appendix>" do none of these, and stay. So does prose between "<script>" and "</script>",
+ * or "<!--" and "-->", in a text without other markup: it speaks of them.
  */
 #include "lda/text/html.h"
 
@@ -12,6 +13,7 @@
 
 #define MAX_NAME_BYTES 40
 #define MAX_ENTITY_BYTES 32
+#define LEAST_PROSE_SPACES 3 /* a shorter comment is a marker, such as "<!-- more -->" */
 #define NO_BREAK_SPACE 0xa0
 
 /* These do not end a word: "<b>W</b>ord" is one. */
@@ -27,6 +29,8 @@ static const char usual_elements[] = " p br hr li ul ol td tr th div span font h
 static const char unclosed_elements[] =
     " body head table thead tfoot dd dt dl option center pre col colgroup img input meta link a "
     "script style ";
+
+static const char code_elements[] = " script style ";
 
 static const char attributes_without_value[] =
     " nowrap noshade checked selected disabled hidden async defer compact controls open required "
@@ -57,8 +61,12 @@ static void look_ahead(const Scan *scan, HtmlNotes *notes)
     for (const char *next = scan->next;
          !notes->has_looked_ahead && (next = memchr(next, '<', end - next)); next++) {
         allow_cancel();
-        Word name = end - next > 2 && next[1] == '/' ? name_at(next + 2, end) : (Word){0};
-        if (name.length > 0) {
+        bool closes = begins_with(next, end, "</");
+        Word name = name_at(next + 1 + closes, end);
+        notes->has_markup |= closes ? name.length > 0 && !is_among(name, code_elements)
+                                    : is_among(name, usual_elements) &&
+                                          begins_with(name.bytes + name.length, end, ">");
+        if (closes && name.length > 0) {
             notes->has_closing_tag = true;
             notes->closed[bit_of_name(name) / 8] |= 1 << bit_of_name(name) % 8;
         }
@@ -140,6 +148,29 @@ static const char *after_section(const char *next, const char *end, Section sect
     return NULL;
 }
 
+/* Code and style sheets assign, call or have blocks. */
+static bool reads_as_prose(const char *first, const char *end)
+{
+    size_t spaces = 0;
+    for (const char *next = first + 1; next < end; next++) {
+        allow_cancel();
+        if (*next == '=' || *next == '{' || (*next == '(' && is_alphanumeric(next[-1])))
+            return false;
+        spaces += is_blank(*next) && !is_blank(next[-1]);
+    }
+    return spaces >= LEAST_PROSE_SPACES;
+}
+
+/* Whether the section that begins here is prose, which then stays as it is. */
+static bool keeps_section(const Scan *scan, HtmlNotes *notes, const char *after)
+{
+    look_ahead(scan, notes);
+    if (notes->has_markup || !reads_as_prose(scan->next, after))
+        return false;
+    notes->prose_end = after;
+    return true;
+}
+
 /* A comment, or the like of <?xml ?>, <!DOCTYPE> and <![endif]>. CDATA keeps its text. */
 static bool pass_declaration(Scan *scan, HtmlNotes *notes)
 {
@@ -148,8 +179,10 @@ static bool pass_declaration(Scan *scan, HtmlNotes *notes)
     const char *after = NULL;
     if (begins_with(next, end, "<!--")) {
         after = after_section(next + strlen("<!"), end, COMMENT, notes);
-        scan->next = after ? after : next;
-        return after != NULL;
+        if (!after || keeps_section(scan, notes, after))
+            return false;
+        scan->next = after;
+        return true;
     }
     if (begins_with(next, end, "<![cdata[")) {
         after = next + strlen("<![cdata[");
@@ -162,6 +195,7 @@ static bool pass_declaration(Scan *scan, HtmlNotes *notes)
     }
     if (after)
         scan_skip_to(scan, after);
+    notes->has_markup |= after != NULL;
     return after != NULL;
 }
 
@@ -179,6 +213,8 @@ static const char *after_content(const Scan *scan, HtmlNotes *notes, Word name, 
 bool pass_tag(Scan *scan, HtmlNotes *notes)
 {
     const char *next = scan->next + 1;
+    if (next < notes->prose_end)
+        return false;
     if (next < scan->end && (*next == '!' || *next == '?'))
         return pass_declaration(scan, notes);
     bool closes = next < scan->end && *next == '/';
@@ -193,11 +229,15 @@ bool pass_tag(Scan *scan, HtmlNotes *notes)
                 : closes || !begins_attributes(name, rest, last))
         return false;
     notes->has_closing_tag |= closes;
-    if (is_among(name, inline_elements))
-        scan->next = last + 1;
-    else
-        scan_skip_to(scan,
-                     closes || is_empty ? last + 1 : after_content(scan, notes, name, last + 1));
+    notes->has_markup |= !is_among(name, code_elements);
+    const char *after = closes || is_empty ? last + 1 : after_content(scan, notes, name, last + 1);
+    if (after > last + 1 && keeps_section(scan, notes, after))
+        return false;
+    if (!is_among(name, inline_elements))
+        scan_skip_to(scan, after);
+    else if (!closes && is_among(name, " a "))
+        *scan->to++ = ' '; /* the links of a menu have nothing between them */
+    scan->next = after;
     return true;
 }
 

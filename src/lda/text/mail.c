@@ -10,15 +10,18 @@
 #include "lda/text/transfer.h"
 
 #define MAX_HEADER_NAME_BYTES 60
-#define HEADERS_AHEAD 8 /* a second known header is among so many after the first */
 #define BOUNDARIES 4    /* parts are hardly ever nested deeper */
 #define MAX_BOUNDARY_BYTES 72
 #define LEAST_BASE64_LINE 60
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const char known_headers[] =
     " from to cc bcc date sent subject received references sender importance organization lines "
-    "newsgroups path precedence status attachments keywords distribution xref von an gesendet "
+    "newsgroups path precedence attachments keywords distribution xref von an gesendet "
     "betreff datum ";
+
+static const char address_headers[] = " from to cc bcc sender reply-to return-path delivered-to "
+                                      "message-id in-reply-to references von an ";
 
 typedef enum Encoding { PLAIN, QUOTED_PRINTABLE, BASE64 } Encoding;
 
@@ -26,6 +29,8 @@ typedef struct Mail {
     Scan scan;
     const char *text;  /* its first byte */
     const char *prose; /* from here to scan.next, lines wait to be copied */
+    const char *form_end;  /* of the last block that looked like headers, and was none */
+    const char *announced; /* the line after the last "-----Original Message-----" */
     bool looks_quoted;
     Encoding encoding; /* of the part at hand */
     bool is_text;      /* that part is, and is no attachment */
@@ -87,44 +92,100 @@ static Word header_name(Word line)
     while (length < LESSER(line.length, MAX_HEADER_NAME_BYTES) &&
            (is_alphanumeric(line.bytes[length]) || line.bytes[length] == '-'))
         length++;
-    bool is_header = length < line.length && line.bytes[length] == ':';
+    bool is_header = length < line.length && line.bytes[length] == ':' && *line.bytes != '-';
     return (Word){line.bytes, is_header ? length : 0};
 }
 
-static bool is_known_header(Word name)
+static Word header_value(Word name, const char *after)
 {
-    return name.length > 0 &&
-           (memchr(name.bytes + 1, '-', name.length - 1) || is_among(name, known_headers));
+    return content_of(name.bytes + name.length + 1, after);
 }
 
-/* A line that begins with a blank goes on with the header above it. */
-static const char *after_header(const char *line, const char *end)
+/* A mailbox's status is a flag or two, and a ticket's is prose. */
+static bool is_known_header(Word name, Word value)
 {
-    const char *first = line;
-    for (line = next_line(line, end); line < end && !is_blank(*first) && is_blank(*line);
-         line = next_line(line, end)) {
+    return memchr(name.bytes, '-', name.length) || is_among(name, known_headers) ||
+           (is_among(name, " status ") && value.length <= strlen("RO"));
+}
+
+static size_t quotation_depth(const char *line, Word content)
+{
+    size_t depth = 0;
+    for (; line < content.bytes; line++)
+        depth += *line == '>';
+    return depth;
+}
+
+/* A line that is indented further, in the same quotation, goes on with the header above it. */
+static const char *after_header(const char *first, const char *end)
+{
+    Word header = content_at(first, end);
+    size_t depth = quotation_depth(first, header);
+    const char *line = next_line(first, end);
+    for (; line < end; line = next_line(line, end)) {
         allow_cancel();
-        if (content_at(line, end).length == 0)
+        Word content = content_at(line, end);
+        if (content.length == 0 || content.bytes - line <= header.bytes - first ||
+            quotation_depth(line, content) != depth)
             break;
     }
     return line;
 }
 
-/* One line such as "Date: tomorrow" or "Follow-up: none" is prose, and two may be. */
-static bool begins_headers(const char *line, const char *end)
+static bool has_address(Word value)
 {
+    const char *sign = memchr(value.bytes, '@', value.length);
+    return sign && sign > value.bytes && !is_blank(sign[-1]) &&
+           sign + 1 < value.bytes + value.length && is_alphanumeric(sign[1]);
+}
+
+static Word first_token(Word value)
+{
+    size_t length = 0;
+    while (length < LESSER(value.length, MAX_TOKEN_CHARACTERS) &&
+           (is_alphanumeric(value.bytes[length]) || value.bytes[length] == '-' ||
+            value.bytes[length] == '_'))
+        length++;
+    return (Word){value.bytes, length};
+}
+
+static bool is_mime_field(Word name, Word value)
+{
+    Word token = first_token(value);
+    Word rest = {value.bytes + token.length, value.length - token.length};
+    if (is_among(name, " content-type "))
+        return starts(rest, "/") &&
+               is_among(token, " text multipart message application image audio video font ");
+    if (is_among(name, " content-transfer-encoding "))
+        return is_among(token, " 7bit 8bit binary base64 quoted-printable ");
+    if (is_among(name, " content-disposition "))
+        return is_among(token, " inline attachment ");
+    return is_among(name, " mime-version ") && starts(value, "1.0");
+}
+
+/*
+ * A ticket's form has "Subject:", "Date:" and "From:" too. So a block is mail only if it has a MIME
+ * field, or two known headers and an address or a message id where mail has one. Mail programs
+ * quote a message without its addresses, but announce it.
+ */
+static bool begins_headers(Mail *mail, const char *first)
+{
+    const char *end = mail->scan.end;
     int known = 0;
-    bool is_mail = false;
-    for (int i = 0; i < HEADERS_AHEAD && line < end; i++, line = after_header(line, end)) {
-        Word name = header_name(content_at(line, end));
-        if (name.length == 0 || (i == 0 && !is_known_header(name)))
-            return false;
-        known += is_known_header(name);
-        is_mail |= is_among(name, " from subject received von message-id mime-version ");
-        if ((known >= 2 && is_mail) ||
-            is_among(name, " content-type content-transfer-encoding content-disposition "))
+    bool is_mail = first == mail->announced;
+    if (first < mail->form_end)
+        return false;
+    const char *line = first;
+    for (Word name; (name = header_name(content_at(line, end))).length > 0;) {
+        allow_cancel();
+        line = after_header(line, end);
+        Word value = header_value(name, line);
+        known += is_known_header(name, value);
+        is_mail |= is_among(name, address_headers) && has_address(value);
+        if ((known >= 2 && is_mail) || is_mime_field(name, value))
             return true;
     }
+    mail->form_end = line;
     return false;
 }
 
@@ -155,14 +216,15 @@ static void read_header(Mail *mail, Word name, Word value)
 static bool pass_headers(Mail *mail)
 {
     Scan *scan = &mail->scan;
-    if (!begins_headers(scan->next, scan->end))
+    if (!begins_headers(mail, scan->next))
         return false;
     copy_prose(mail);
     bool begins_part = false;
     for (Word name; scan_goes_on(scan) &&
                     (name = header_name(content_at(scan->next, scan->end))).length > 0;) {
         const char *after = after_header(scan->next, scan->end);
-        if (!is_known_header(name)) {
+        Word value = header_value(name, after);
+        if (!is_known_header(name, value)) {
             scan->next = after;
             copy_prose(mail);
             continue;
@@ -172,7 +234,7 @@ static bool pass_headers(Mail *mail)
             mail->encoding = PLAIN;
         }
         drop_until(mail, after);
-        read_header(mail, name, content_of(name.bytes + name.length + 1, after));
+        read_header(mail, name, value);
     }
     return true;
 }
@@ -191,21 +253,6 @@ static bool is_boundary(Mail *mail, Word line, const char *after)
     return true;
 }
 
-/* A boundary, the armour of a signature, or the like of "-----Original Message-----". */
-static bool pass_rule(Mail *mail, Word line, const char *after)
-{
-    if (is_boundary(mail, line, after)) {
-        drop_until(mail, after);
-        mail->encoding = PLAIN;
-        return true;
-    }
-    bool is_closed = line.bytes[line.length - 1] == '-';
-    return is_closed &&
-           (starts(line, "-----begin ") || starts(line, "-----end ") ||
-            begins_headers(after, mail->scan.end)) &&
-           drop_until(mail, after);
-}
-
 static bool is_base64_line(Word line)
 {
     while (line.length > 0 && line.bytes[line.length - 1] == '=')
@@ -214,6 +261,52 @@ static bool is_base64_line(Word line)
         if (!is_base64_digit(line.bytes[i]))
             return false;
     return line.length > 0;
+}
+
+/*
+ * What follows "-----BEGIN PGP SIGNATURE-----" or the like: fields such as "Version:", and then
+ * base64 and a checksum. A signed message has its own text in place of those two.
+ */
+static const char *after_armour(Word rule, const char *line, const char *end)
+{
+    while (starts(rule, "-----begin pgp ") &&
+           is_among(header_name(content_at(line, end)), " version comment hash charset ")) {
+        allow_cancel();
+        line = next_line(line, end);
+    }
+    for (const char *next = line; next < end; next = next_line(next, end)) {
+        allow_cancel();
+        Word data = content_at(next, end);
+        size_t sign = starts(data, "=");
+        if (data.length > 0 && !is_base64_line((Word){data.bytes + sign, data.length - sign}))
+            return starts(data, "-----end ") ? next : line;
+    }
+    return line;
+}
+
+static bool announces_message(Word rule)
+{
+    while (starts(rule, "-") || starts(rule, " "))
+        rule = (Word){rule.bytes + 1, rule.length - 1};
+    return starts(rule, "original message") || starts(rule, "forwarded ") ||
+           starts(rule, "ursprüngliche nachricht") || starts(rule, "weitergeleitete nachricht");
+}
+
+/* A boundary, the armour of a signature, or the like of "-----Original Message-----". */
+static bool pass_rule(Mail *mail, Word line, const char *after)
+{
+    if (is_boundary(mail, line, after)) {
+        drop_until(mail, after);
+        mail->encoding = PLAIN;
+        return true;
+    }
+    if (line.bytes[line.length - 1] != '-')
+        return false;
+    if (starts(line, "-----begin "))
+        return drop_until(mail, after_armour(line, after, mail->scan.end));
+    if (announces_message(line))
+        mail->announced = after;
+    return (starts(line, "-----end ") || begins_headers(mail, after)) && drop_until(mail, after);
 }
 
 /* Every line has the length of the first, but for the last. */
@@ -281,10 +374,10 @@ static bool pass_uuencoded(Mail *mail, Word line, const char *after)
 }
 
 /* What a mailbox puts before a message, and what a mail program puts before its parts. */
-static bool is_preamble(const Mail *mail, Word line, const char *after)
+static bool is_preamble(Mail *mail, Word line, const char *after)
 {
     return (line.bytes == mail->text && starts(line, "from ") &&
-            memchr(line.bytes, ':', line.length) && begins_headers(after, mail->scan.end)) ||
+            memchr(line.bytes, ':', line.length) && begins_headers(mail, after)) ||
            starts(line, "this is a multi-part message in mime") ||
            starts(line, "this is a multipart message in mime") ||
            starts(line, "this message is in mime format");
@@ -303,6 +396,8 @@ static bool pass_line(Mail *mail, Word line, const char *after)
 
 Word strip_mail(Word text, char *to, Patience patience)
 {
+    if (starts(text, BYTE_ORDER_MARK))
+        text = (Word){text.bytes + strlen(BYTE_ORDER_MARK), text.length - strlen(BYTE_ORDER_MARK)};
     Mail mail = {scan_start(text, to, patience), text.bytes, text.bytes,
                  .looks_quoted = looks_quoted_printable(text)};
     Scan *scan = &mail.scan;
