@@ -163,7 +163,7 @@ static bool read_documents(Assignment *assignment, const Input *input, DocumentC
 
 typedef struct Compaction {
     const TableReader *reader;
-    uint32_t *const *numbers; /* the final ones, where accents are kept and where they are folded */
+    const uint32_t *numbers; /* the final ones */
     const Corpus *corpus;
 } Compaction;
 
@@ -171,9 +171,8 @@ static void renumber_documents(const Compaction *compaction, size_t task)
 {
     const RawCorpus *raw = &compaction->reader->raw;
     Monitor *monitor = workspace_monitor(raw->scratch);
+    const uint32_t *numbers = compaction->numbers;
     FOR_EACH_LIST_OF (document, raw, task) {
-        const uint32_t *numbers =
-            compaction->numbers[document_folds_accents(compaction->reader, document)];
         uint32_t *words = raw->words[document];
         uint32_t kept = 0;
         for (uint32_t i = 0, length = raw->lengths[document]; i < length; i++) {
@@ -204,7 +203,7 @@ static void copy_documents(const Compaction *compaction, size_t task)
 }
 DEFINE_HOST_PASS(TEAM, copy_documents, Compaction)
 
-static bool compact_corpus(const TableReader *reader, uint32_t *const numbers[2], Corpus *corpus)
+static bool compact_corpus(const TableReader *reader, const uint32_t *numbers, Corpus *corpus)
 {
     const RawCorpus *raw = &reader->raw;
     Workspace *host = reader->assignment->host;
@@ -261,7 +260,7 @@ static bool learn_words(TableReader *reader, const Input *input, DocumentColumns
         join_all_phrases(reader, !reader->earlier))
         numbers = choose_vocabulary(reader, pruning, vocabulary);
     bool done = numbers && number_seeds(reader, numbers, vocabulary) &&
-                compact_corpus(reader, (uint32_t *[]){numbers, numbers}, corpus);
+                compact_corpus(reader, numbers, corpus);
     workspace_close(reader->raw.scratch);
     return done;
 }
@@ -286,19 +285,14 @@ bool corpus_extend(Assignment *assignment, const Input *input, DocumentColumns c
 typedef struct Lookup {
     const TableReader *reader;
     const Lexicon *lexicon;
-    uint32_t *numbers[2];
+    uint32_t *numbers;
 } Lookup;
 
 static void look_up_spellings(const Lookup *lookup, Span span)
 {
     const TableReader *reader = lookup->reader;
     FOR_EACH_IN_SPAN (i, span)
-        for (int folds = 0; folds < 2; folds++)
-            lookup->numbers[folds][i] =
-                folds && lookup->numbers[0][i] != NO_WORD
-                    ? lookup->numbers[0][i]
-                    : lexicon_find(lookup->lexicon, &reader->reading,
-                                   word_of(reader->words.items[i]), reader->splits, folds);
+        lookup->numbers[i] = lexicon_find(lookup->lexicon, &reader->reading, word_of(reader->words.items[i]), reader->splits);
 }
 DEFINE_HOST_PASS(SPAN, look_up_spellings, Lookup, SPELLINGS_PER_TASK)
 
@@ -309,8 +303,8 @@ static bool keep_known_words(const TableReader *reader, Names words, Corpus *cor
     uint32_t count = reader->words.count;
     Lookup lookup = {reader,
                      lexicon_build(&reader->reading, words, &arena),
-                     {ALLOCATE(scratch, uint32_t, count), ALLOCATE(scratch, uint32_t, count)}};
-    return lookup.lexicon && lookup.numbers[0] && lookup.numbers[1] &&
+                     ALLOCATE(scratch, uint32_t, count)};
+    return lookup.lexicon && lookup.numbers &&
            cpu_look_up_spellings(scratch, &lookup, count) &&
            compact_corpus(reader, lookup.numbers, corpus);
 }

@@ -84,12 +84,13 @@ static void add_document(const Judgment *judgment, uint32_t document, Company *c
     }
 }
 
-/* Documents go to a half at random, since a table may alternate its subjects. */
+/* Documents go to a half at random. The sums are whole numbers, so their order is of no account. */
 static void count_half(const Judgment *judgment, size_t half)
 {
+    const uint32_t *places = judgment->reader->places;
     for (uint32_t document = 0; document < judgment->reader->raw.count; document++)
-        if (random_bits(HALVES, document) % HALVES == half &&
-            is_sampled(document, SAMPLED_TOKENS, judgment->tokens))
+        if (random_bits(HALVES, places[document]) % HALVES == half &&
+            is_sampled(places[document], SAMPLED_TOKENS, judgment->tokens))
             add_document(judgment, document, &judgment->halves[half]);
 }
 DEFINE_HOST_PASS(TEAM, count_half, Judgment)

@@ -64,16 +64,20 @@ typedef struct Survey {
 static void survey_documents(const Survey *survey, size_t task)
 {
     const RawCorpus *raw = &survey->reader->raw;
+    const TextRules *rules = survey->reader->rules;
+    LanguageSet folding = 0;
+    for (uint32_t i = 0; i < rules->language_count; i++)
+        folding |= (LanguageSet)rules->languages[i].folds_accents << i;
     Census census = {0};
     FOR_EACH_LIST_OF (document, raw, task) {
-        if (!is_sampled(document, SURVEYED_TOKENS, survey->tokens))
+        if (!is_sampled(survey->reader->places[document], SURVEYED_TOKENS, survey->tokens))
             continue;
         DocumentLanguages found = languages_of_document(
-            survey->reader->rules, survey->classes, raw->words[document], raw->lengths[document]);
+            rules, survey->classes, raw->words[document], raw->lengths[document]);
         survey->is_unrecognized[document] = !found.is_recognized;
         census.with_words += raw->lengths[document] > 0;
         census.recognized += found.is_recognized;
-        census.folding += found.is_recognized && found.folds_accents;
+        census.folding += found.is_recognized && !(found.set & ~folding);
         for (LanguageSet rest = found.is_recognized ? found.set : 0; rest; rest &= rest - 1)
             census.documents[__builtin_ctz(rest)]++;
     }
@@ -168,8 +172,8 @@ static bool has_only_borrowed_accents(const TableReader *reader)
                 continue;
             char keys[2][MAX_UTF8_BYTES];
             Word letter = {first, next - first};
-            if (!words_are_equal(key_of_spelling(letter, true, keys[0]),
-                                 key_of_spelling(letter, false, keys[1])) &&
+            if (!words_are_equal(key_of_spelling(letter, FOLDS_ACCENTS, keys[0]),
+                                 key_of_spelling(letter, KEEPS_ACCENTS, keys[1])) &&
                 !memmem(borrowed, strlen(borrowed), letter.bytes, letter.length))
                 return false;
         }
@@ -210,13 +214,17 @@ static bool survey_table(TableReader *reader, Census *census)
     return keep_languages(reader, census, usual);
 }
 
-/* A table in a language without a list has English for its usual one, but must keep its accents. */
-static bool can_usually_fold(const TableReader *reader, const Census *census)
+static bool usual_languages_fold(const TextRules *rules)
 {
-    const TextRules *rules = reader->rules;
     for (uint32_t i = 0; i < rules->language_count; i++)
         if (rules->languages[i].is_usual && !rules->languages[i].folds_accents)
             return false;
+    return true;
+}
+
+/* A table in a language without a list has English for its usual one, but must keep its accents. */
+static bool text_can_fold(const TableReader *reader, const Census *census)
+{
     return 2 * (uint64_t)census->folding > census->with_words || census->rest_shows_language ||
            has_only_borrowed_accents(reader);
 }
@@ -225,11 +233,12 @@ bool settle_languages(TableReader *reader)
 {
     TextRules *rules = reader->rules;
     Census census = {0};
-    if (rules->recognizes_languages && !survey_table(reader, &census))
+    if (!place_documents(reader) || (rules->recognizes_languages && !survey_table(reader, &census)))
         return false;
-    if (reader->splits && rules->folds_by_language && !reader->earlier &&
+    /* An update may end the folding. It never begins it, which would merge words of the model. */
+    if (reader->splits && rules->folds_by_language &&
         (rules->recognizes_languages || rules->language_count == 0))
-        rules->usually_folds = can_usually_fold(reader, &census);
+        rules->usually_folds = usual_languages_fold(rules) && (reader->earlier ? rules->usually_folds : text_can_fold(reader, &census));
     Arena arena = arena_over(reader->raw.scratch);
     return reading_build(&reader->reading, rules, &arena);
 }
@@ -238,7 +247,6 @@ typedef struct Dropping {
     const TableReader *reader;
     const WordClass *classes;
     const RawCorpus *lists;
-    bool *folds_accents; /* by list; or NULL */
 } Dropping;
 
 static void drop_in_lists(const Dropping *dropping, size_t task)
@@ -250,8 +258,6 @@ static void drop_in_lists(const Dropping *dropping, size_t task)
         lists->lengths[list] =
             drop_stop_words(found.set, dropping->classes, dropping->reader->break_token,
                             lists->words[list], lists->lengths[list]);
-        if (dropping->folds_accents)
-            dropping->folds_accents[list] = found.folds_accents;
     }
 }
 DEFINE_HOST_PASS(TEAM, drop_in_lists, Dropping)
@@ -262,9 +268,8 @@ bool drop_all_stop_words(TableReader *reader)
         return true;
     Workspace *scratch = reader->raw.scratch;
     const WordClass *classes = classes_of_words(reader);
-    reader->folds_accents = ALLOCATE(scratch, bool, reader->raw.count);
-    Dropping documents = {reader, classes, &reader->raw, reader->folds_accents};
-    Dropping seeds = {reader, classes, &reader->seeds, NULL};
+    Dropping documents = {reader, classes, &reader->raw};
+    Dropping seeds = {reader, classes, &reader->seeds};
     bool done = cpu_drop_in_lists(scratch, &documents, reader->raw.tasks) &&
                 cpu_drop_in_lists(scratch, &seeds, reader->seeds.tasks);
     RELEASE(scratch, classes);

@@ -52,7 +52,7 @@ static void number_phrase_keys(const PairCounter *counter, Span span)
     FOR_EACH_IN_SPAN (i, span) {
         char buffer[MAX_SPELLING_BYTES];
         Word word = word_of(reader->words.items[i]);
-        Word key = phrase_key(&reader->reading, word, buffer);
+        Word key = reading_key(&reader->reading, word, buffer);
         bool can_join = i != reader->break_token && key.length > 0 && !is_unspaced(word);
         counter->keys[i] = can_join ? spellings_number(reader->spellings, key) : NO_WORD;
     }
@@ -66,7 +66,7 @@ static bool list_pairs(PairCounter *counter)
     uint64_t all = raw_tokens(raw, UINT32_MAX);
     counter->count = 0;
     for (uint32_t document = 0; document < raw->count; document++) {
-        if (!is_sampled(document, SEARCHED_TOKENS, all))
+        if (!is_sampled(counter->reader->places[document], SEARCHED_TOKENS, all))
             continue;
         if (!monitor_running(reader_monitor(counter->reader)))
             return false;

@@ -179,7 +179,9 @@ static void refuse_no_words(Monitor *monitor, const RawCorpus *raw, const TextRu
     uint32_t words = count_within(terms, (Bounds){0, INFINITY});
     uint32_t rare = words - count_within(terms, (Bounds){bounds.least, INFINITY});
     if (words == 0) {
-        error_hint(&error, "%s", hint_for_no_tokens(raw, rules));
+        bool may_be_markup = rules->form == FORM_TEXT && rules->strips_markup;
+        error_hint(&error, "%s%s", hint_for_no_tokens(raw, rules),
+                   may_be_markup ? " Markup is removed first, unless you set \"markup\": \"keep\"." : "");
     } else {
         error_detail(&error, "Of %u words in %u documents, min_df drops %u and max_df drops %u.",
                      words, raw->count, rare, words - rare);

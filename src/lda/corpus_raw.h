@@ -57,10 +57,10 @@ typedef struct RawCorpus {
 /* How many words of one list a pass takes before it checks whether the job still runs. */
 #define WORDS_BETWEEN_CHECKS ((uint32_t)1 << 20)
 
-/* Chooses documents at random, but alike on every run, so that `wanted` of `all` tokens are in. */
-static inline bool is_sampled(uint32_t document, uint64_t wanted, uint64_t all)
+/* Chooses documents at random, by their places, so that `wanted` of `all` tokens are in. */
+static inline bool is_sampled(uint32_t place, uint64_t wanted, uint64_t all)
 {
-    return all <= wanted || random_bits(0, document) % all < wanted;
+    return all <= wanted || random_bits(0, place) % all < wanted;
 }
 
 /* The number of tokens, with no list counting for more than `most`. */
@@ -93,7 +93,7 @@ typedef struct TableReader {
     Spellings *spellings;
     Names words;          /* the spellings, as of the last reader_list_words */
     uint32_t break_token; /* or NO_WORD */
-    bool *folds_accents;  /* for each document; NULL if all do as the rules usually do */
+    uint32_t *places;     /* of each document, in an order by content; see place_documents */
 } TableReader;
 
 static inline Monitor *reader_monitor(const TableReader *reader)
@@ -101,16 +101,13 @@ static inline Monitor *reader_monitor(const TableReader *reader)
     return workspace_monitor(reader->raw.scratch);
 }
 
-static inline bool document_folds_accents(const TableReader *reader, uint32_t document)
-{
-    return reader->folds_accents ? reader->folds_accents[document]
-                                 : rules_usually_fold(reader->rules);
-}
-
 bool reader_list_words(TableReader *reader);
 
 /* Makes `names` a copy on the host of those it has, and then of `more`. */
 bool keep_names(Workspace *host, Names *names, Names more);
+
+/* Gives the documents places that do not depend on the order of the rows (corpus_places.c). */
+bool place_documents(TableReader *reader);
 
 /* Decides which of the rules' candidate languages the table has (corpus_languages.c). */
 bool settle_languages(TableReader *reader);

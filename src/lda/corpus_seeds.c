@@ -59,7 +59,7 @@ typedef struct SeedList {
 static uint64_t number_key(const TableReader *reader, Word word)
 {
     char buffer[MAX_SPELLING_BYTES];
-    Word key = phrase_key(&reader->reading, word, buffer);
+    Word key = reading_key(&reader->reading, word, buffer);
     return key.length > 0 ? spellings_number(reader->spellings, key) : NO_WORD;
 }
 

@@ -2,14 +2,10 @@
  * Merges spellings into terms, and counts those.
  *
  * Spellings with one key, such as "café" and "cafe", or "runs" and "running" once they are stemmed,
- * are one term, which is shown in its commonest spelling. A spelling has the same term in every
- * document. So it loses its accents only if no document of a language that tells them apart has it,
- * with or without them.
+ * are one term, which is shown in its commonest spelling.
  *
  * Each thread counts tokens and documents in a table of its own, and the tables are summed.
  */
-#include <stdatomic.h>
-
 #include "engine/cpu.h"
 #include "lda/corpus_raw.h"
 
@@ -27,8 +23,6 @@ typedef struct WordStats {
 typedef struct TermCounter {
     const TableReader *reader;
     uint32_t *shown;          /* the spelling that stands for it; there may be more than these */
-    uint32_t *keys[2];        /* with its accents and without, as numbers of spellings */
-    atomic_bool *has_accents; /* it is in a document that keeps them */
     const Lexicon *lexicon;   /* of an earlier model */
     uint32_t *tokens;
     Terms terms;
@@ -63,51 +57,17 @@ static void choose_shown(const TermCounter *counter, Span span)
 }
 DEFINE_HOST_PASS(SPAN, choose_shown, TermCounter, GRAIN)
 
-static void number_keys(const TermCounter *counter, Span span)
-{
-    const TableReader *reader = counter->reader;
-    FOR_EACH_IN_SPAN (i, span) {
-        counter->keys[0][i] = counter->keys[1][i] = i;
-        if (!reader->splits)
-            continue;
-        char buffers[2][MAX_SPELLING_BYTES];
-        Word key =
-            reading_key(&reader->reading, word_of(reader->words.items[i]), false, buffers[0]);
-        Word folded = key_of_spelling(key, reader->rules->folds_accents, buffers[1]);
-        counter->keys[0][i] = number_variant(reader, i, key);
-        counter->keys[1][i] =
-            words_are_equal(key, folded) ? counter->keys[0][i] : number_variant(reader, i, folded);
-    }
-}
-DEFINE_HOST_PASS(SPAN, number_keys, TermCounter, GRAIN)
-
-static void mark_accents(const TermCounter *counter, size_t task)
-{
-    const RawCorpus *raw = &counter->reader->raw;
-    FOR_EACH_LIST_OF (document, raw, task) {
-        uint32_t length =
-            document_folds_accents(counter->reader, document) ? 0 : raw->lengths[document];
-        for (uint32_t i = 0; i < length; i++) {
-            atomic_bool *mark = &counter->has_accents[counter->keys[0][raw->words[document][i]]];
-            if (!atomic_load_explicit(mark, memory_order_relaxed))
-                atomic_store_explicit(mark, true, memory_order_relaxed);
-        }
-    }
-}
-DEFINE_HOST_PASS(TEAM, mark_accents, TermCounter)
-
+/* A new term has the number that its key has as a spelling, after the earlier model's words. */
 static void choose_terms(const TermCounter *counter, Span span)
 {
     const TableReader *reader = counter->reader;
     FOR_EACH_IN_SPAN (i, span) {
-        bool folds = !counter->has_accents[counter->keys[0][i]] &&
-                     !counter->has_accents[counter->keys[1][i]];
-        uint32_t known = counter->lexicon
-                             ? lexicon_find(counter->lexicon, &reader->reading,
-                                            word_of(reader->words.items[i]), reader->splits, folds)
-                             : NO_WORD;
+        char buffer[MAX_SPELLING_BYTES];
+        Word word = word_of(reader->words.items[i]);
+        Word key = reader->splits ? reading_key(&reader->reading, word, buffer) : word;
+        uint32_t known = counter->lexicon ? lexicon_find(counter->lexicon, &reader->reading, word, reader->splits) : NO_WORD;
         counter->terms.of_spelling[i] =
-            known != NO_WORD ? known : counter->terms.earlier_count + counter->keys[folds][i];
+            known != NO_WORD ? known : counter->terms.earlier_count + number_variant(reader, i, key);
     }
 }
 DEFINE_HOST_PASS(SPAN, choose_terms, TermCounter, GRAIN)
@@ -122,18 +82,10 @@ static bool find_terms(TermCounter *counter)
         counter->terms.earlier_count = reader->earlier->words.count;
         counter->lexicon = lexicon_build(&reader->reading, reader->earlier->words, &arena);
     }
-    counter->keys[0] = ALLOCATE(scratch, uint32_t, count);
-    counter->keys[1] = ALLOCATE(scratch, uint32_t, count);
     counter->terms.of_spelling = ALLOCATE(scratch, uint32_t, count);
     /* A pass does nothing once a failed allocation has stopped the job. */
-    if (!cpu_number_keys(scratch, counter, count))
-        return false;
-    uint32_t key_count = spellings_count(reader->spellings);
-    counter->terms.count = counter->terms.earlier_count + key_count;
-    counter->has_accents = ALLOCATE_ZEROED(scratch, atomic_bool, key_count);
-    bool done = (!reader->splits || cpu_mark_accents(scratch, counter, reader->raw.tasks)) &&
-                cpu_choose_terms(scratch, counter, count);
-    RELEASE(scratch, counter->keys[0], counter->keys[1], counter->has_accents);
+    bool done = cpu_choose_terms(scratch, counter, count);
+    counter->terms.count = counter->terms.earlier_count + spellings_count(reader->spellings);
     return done;
 }
 

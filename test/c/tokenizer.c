@@ -99,7 +99,7 @@ static Line words_of(const char *text, size_t length, const WordFilter *filter,
             Word word = filter ? word_filter_apply(filter, tokenizer.words[i]) : tokenizer.words[i];
             if (lexicon) {
                 uint32_t place = lexicon_find(lexicon, &reading,
-                                              word_filter_apply(&reading.filter, word), true, true);
+                                              word_filter_apply(&reading.filter, word), true);
                 word.bytes = place == NO_WORD ? "" : model_words[place];
                 word.length = strlen(word.bytes);
             }
@@ -195,7 +195,7 @@ static Line random_text(uint64_t seed)
 static const char *bytes_fault(uint64_t seed, const WordFilter *filter, const Lexicon *lexicon)
 {
     Line text = random_text(seed);
-    if (lexicon_find(lexicon, &reading, (Word){text.text, text.length}, false, true) + 1 >
+    if (lexicon_find(lexicon, &reading, (Word){text.text, text.length}, false) + 1 >
         COUNT_OF(model_words))
         return "a place that is not in the model";
     Line line = words_of(text.text, text.length, seed % 3 ? NULL : filter, NULL);
@@ -205,7 +205,7 @@ static const char *bytes_fault(uint64_t seed, const WordFilter *filter, const Le
         char key[2 * MAX_SPELLING_BYTES];
         Word word = {next, strcspn(next, " ")};
         if (word.length > MAX_SPELLING_BYTES ||
-            key_of_spelling(word, true, key).length > word.length)
+            key_of_spelling(word, FOLDS_ACCENTS, key).length > word.length)
             return "a word or a key that is too long";
         next += word.length + 1;
     }

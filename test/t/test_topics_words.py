@@ -68,6 +68,9 @@ class TestMarkup(WordsTest):
         assert self.train(mails) == expected
         assert "boundary" in self.train(mails, markup="keep")
 
+    def test_a_table_of_nothing_else(self):
+        self.assert_fails("22023", '"markup": "keep"', self.train, ["<p>www.example.com</p>"])
+
     def test_with_a_configuration(self):
         self.sql.run("""
             CREATE TEXT SEARCH DICTIONARY phrases (TEMPLATE = thesaurus,
@@ -84,7 +87,7 @@ class TestMarkup(WordsTest):
 class TestLanguages(WordsTest):
     def test_each_document_has_its_own(self):
         words = self.train([ENGLISH, GERMAN, "The cafe is in the war zone"])
-        expected = "soldiers die war cafe not groß zählen zahlen cafe war zone"
+        expected = "soldiers die war café not groß zählen zahlen cafe war zone"
         assert words == Counter(expected.split())
         later = ["They die in a war, as we do.", "Die war nicht da und auch nicht dort.", "Not"]
         assert self.known(later) == [2, 0, 0]
@@ -110,6 +113,33 @@ class TestLanguages(WordsTest):
         assert self.train(["zählen zahlen"], language="german", stop_words=["zählen"]) == {
             "zahlen": 1
         }
+
+    def test_sharp_s_is_an_accent(self):
+        assert self.train(["Die Masse hat nicht die Maße"]).keys() == {"masse", "maße"}
+        assert len(self.train(["They are in the Straße or Strasse"])) == 1
+
+    def test_words_of_two_languages_stay_apart_later(self):
+        french = "Il est sûr que le train est dans la gare"
+        words = self.train([french, french, "The Big Sur train is on the coast"], min_df=2)
+        assert words == {"train": 3, "sûr": 2, "gare": 2}
+        self.train(["El papá de la niña y el bebé"])
+        self.load(["The papa is in the city"])
+        rows = self.sql.run("SELECT word FROM m, gpu_lda_vocabulary(gpu_lda_update(model, 't', 1))")
+        assert {"papa", "papá"} <= {word for (word,) in rows}
+
+    def test_the_order_of_rows_does_not_matter(self):
+        """These words lean to a subject by degrees, so some are on the edge of having none."""
+        chance = random.Random(1)
+        texts = [
+            " ".join(
+                [f"s{n % 3}w{int(400 * chance.random() ** 3)}" for _ in range(20)]
+                + [f"lean{w}" for w in range(60) if chance.random() < 0.1 + (n % 3 == 0) * w / 300]
+            )
+            for n in range(900)
+        ]
+        words = self.train(texts)
+        assert 0 < sum(word.startswith("lean") for word in words) < 60
+        assert self.train(texts[::-1]) == words
 
     def test_chinese(self):
         words = self.train(["我们的经济是在发展。因为他们也有和平的目的。"])

@@ -86,8 +86,7 @@ static void read_tokens(Document *document, const Reading *reading, Word text, b
     }
 }
 
-/* Returns whether the document's accents are folded. */
-static bool drop_its_stop_words(Document *document, const Reading *reading)
+static void drop_its_stop_words(Document *document, const Reading *reading)
 {
     uint32_t break_token =
         reading->rules->joins_phrases ? number_spelling(document, word_of(BREAK_TOKEN)) : NO_WORD;
@@ -100,7 +99,6 @@ static bool drop_its_stop_words(Document *document, const Reading *reading)
         languages_of_document(reading->rules, classes, document->tokens, document->count);
     document->count =
         drop_stop_words(languages.set, classes, break_token, document->tokens, document->count);
-    return languages.folds_accents;
 }
 
 static void join_its_phrases(Document *document, const Reading *reading, const Phrases *phrases)
@@ -123,16 +121,14 @@ uint32_t *document_words(const DocumentReader *reader, Word text, bool splits, S
     Document document = {arena, .tokens = ARENA_ARRAY(arena, uint32_t, BATCH_WORDS),
                          .room = BATCH_WORDS};
     read_tokens(&document, reading, text, splits);
-    bool folds_accents = reading_has_stop_lists(reading, splits)
-                             ? drop_its_stop_words(&document, reading)
-                             : rules_usually_fold(reading->rules);
+    if (reading_has_stop_lists(reading, splits))
+        drop_its_stop_words(&document, reading);
     for (int round = 0; splits && reading->rules->joins_phrases && round < PHRASE_ROUNDS; round++)
         join_its_phrases(&document, reading, &reader->phrases[round]);
     uint32_t *numbers = ARENA_ARRAY(arena, uint32_t, document.spelling_count);
     for (uint32_t i = 0; i < document.spelling_count; i++) {
         allow_cancel();
-        numbers[i] = lexicon_find(reader->lexicon, reading, word_of(document.spellings[i]), splits,
-                                  folds_accents);
+        numbers[i] = lexicon_find(reader->lexicon, reading, word_of(document.spellings[i]), splits);
     }
     *count = 0;
     for (size_t i = 0; i < document.count; i++) {

@@ -93,23 +93,18 @@ DocumentLanguages languages_of_document(const TextRules *rules, const WordClass 
 {
     LanguageSet all = (LanguageSet)(((uint64_t)1 << rules->language_count) - 1);
     if (!rules->recognizes_languages)
-        return (DocumentLanguages){all, false, rules_usually_fold(rules)};
+        return (DocumentLanguages){all, false};
     LanguageSet usual = 0;
-    LanguageSet folding = 0;
-    for (uint32_t i = 0; i < rules->language_count; i++) {
+    for (uint32_t i = 0; i < rules->language_count; i++)
         usual |= (LanguageSet)rules->languages[i].is_usual << i;
-        folding |= (LanguageSet)rules->languages[i].folds_accents << i;
-    }
     /* With one language, as in most tables, the answer is the same whatever the document shows. */
-    if (all == 1 && usual == all && (folding == all) == rules_usually_fold(rules))
-        return (DocumentLanguages){all, false, rules_usually_fold(rules)};
+    if (all == 1 && usual == all)
+        return (DocumentLanguages){all, false};
     Signs signs;
     collect_signs(classes, tokens, count, &signs);
     LanguageSet found = recognize(&signs, all);
     LanguageSet set = found ? found : find_lead(&signs, usual, 0).languages;
-    bool has_own = rules->folds_by_language && (found || set != usual);
-    return (DocumentLanguages){set, found != 0,
-                               has_own ? !(set & ~folding) : rules_usually_fold(rules)};
+    return (DocumentLanguages){set, found != 0};
 }
 
 size_t drop_stop_words(LanguageSet languages, const WordClass *classes, uint32_t break_token,

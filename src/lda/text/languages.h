@@ -21,7 +21,6 @@ typedef struct WordClass {
 typedef struct DocumentLanguages {
     LanguageSet set;
     bool is_recognized; /* otherwise the set is of the usual ones */
-    bool folds_accents;
 } DocumentLanguages;
 
 /* Each token is a place in `classes`. */

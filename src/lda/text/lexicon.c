@@ -4,20 +4,16 @@
 
 struct Lexicon {
     WordTable by_spelling;
-    /*
-     * By their keys with accents, and without. A table is zeroed if the rules never go by it, and
-     * both are if no text is ever split by the tokenizer.
-     */
-    WordTable by_key[2];
+    WordTable by_key; /* zeroed if no text is ever split by the tokenizer */
 };
 
-static Word key_of_word(const Reading *reading, Word word, bool folds_accents,
+static Word key_of_word(const Reading *reading, Word word,
                         char key[MAX_SPELLING_BYTES])
 {
     char spelling[MAX_SPELLING_BYTES];
     if (!reading->filter.takes_spellings || word.length > MAX_SPELLING_BYTES)
         word = spelling_of_word(word, reading->rules->folds_accents, spelling);
-    return reading_key(reading, word, folds_accents, key);
+    return reading_key(reading, word, key);
 }
 
 static bool is_own_key(Word word, Word key)
@@ -29,16 +25,16 @@ static bool is_own_key(Word word, Word key)
  * If two words have one key, the commoner gets it. A given word such as "John's" is entered as
  * "john", in a second round, so that it does so only if no other word has that key.
  */
-static bool add_keys(Lexicon *lexicon, const Reading *reading, Names words, bool folds_accents,
+static bool add_keys(Lexicon *lexicon, const Reading *reading, Names words,
                      const Arena *arena)
 {
-    WordTable *table = &lexicon->by_key[folds_accents];
+    WordTable *table = &lexicon->by_key;
     char buffer[MAX_SPELLING_BYTES];
     size_t bytes = 1;
     for (uint32_t place = 0; place < words.count; place++) {
         allow_cancel();
         Word word = word_of(words.items[place]);
-        Word key = key_of_word(reading, word, folds_accents, buffer);
+        Word key = key_of_word(reading, word, buffer);
         bytes += is_own_key(word, key) ? 0 : key.length;
     }
     char *next = ARENA_ARRAY(arena, char, bytes);
@@ -48,7 +44,7 @@ static bool add_keys(Lexicon *lexicon, const Reading *reading, Names words, bool
         for (uint32_t place = 0; place < words.count; place++) {
             allow_cancel();
             Word word = word_of(words.items[place]);
-            Word key = key_of_word(reading, word, folds_accents, buffer);
+            Word key = key_of_word(reading, word, buffer);
             bool waits =
                 !reading->filter.takes_spellings && without_possessive(key).length < key.length;
             rounds = waits ? 2 : rounds;
@@ -71,29 +67,15 @@ Lexicon *lexicon_build(const Reading *reading, Names words, const Arena *arena)
     Lexicon *lexicon = ARENA_ARRAY(arena, Lexicon, 1);
     if (!lexicon || !word_table_of_names(&lexicon->by_spelling, words, arena))
         return NULL;
-    if (!rules_split(rules, FORM_TEXT))
-        return lexicon;
-    bool needs_accents = rules->folds_by_language || !rules->folds_accents;
-    bool done = (!needs_accents || add_keys(lexicon, reading, words, false, arena)) &&
-                (!rules->folds_accents || add_keys(lexicon, reading, words, true, arena));
+    bool done = !rules_split(rules, FORM_TEXT) || add_keys(lexicon, reading, words, arena);
     return done ? lexicon : NULL;
 }
 
-static uint32_t find_by_key(const Lexicon *lexicon, const Reading *reading, Word spelling,
-                            bool folds_accents)
+static uint32_t find_token(const Lexicon *lexicon, const Reading *reading, Word spelling)
 {
     char key[MAX_SPELLING_BYTES];
-    const WordTable *table = &lexicon->by_key[folds_accents];
-    return table->slots ? word_table_find(table, reading_key(reading, spelling, folds_accents, key))
-                        : NO_WORD;
-}
-
-static uint32_t find_token(const Lexicon *lexicon, const Reading *reading, Word spelling,
-                           bool folds_accents)
-{
-    uint32_t place = find_by_key(lexicon, reading, spelling, false);
-    return place == NO_WORD && folds_accents ? find_by_key(lexicon, reading, spelling, true)
-                                             : place;
+    const WordTable *table = &lexicon->by_key;
+    return table->slots ? word_table_find(table, reading_key(reading, spelling, key)) : NO_WORD;
 }
 
 /* A model of stemmed text takes no split words but lexemes, which are its keys. */
@@ -102,15 +84,14 @@ static uint32_t find_lexeme(const Lexicon *lexicon, const Reading *reading, Word
     char buffers[2][MAX_SPELLING_BYTES];
     bool folds_accents = reading->rules->folds_accents;
     Word spelling = spelling_of_word(lexeme, folds_accents, buffers[0]);
-    return word_table_find(&lexicon->by_key[folds_accents],
-                           key_of_spelling(spelling, folds_accents, buffers[1]));
+    return word_table_find(&lexicon->by_key,
+                           key_of_spelling(spelling, rules_folding(reading->rules), buffers[1]));
 }
 
-uint32_t lexicon_find(const Lexicon *lexicon, const Reading *reading, Word word, bool is_token,
-                      bool folds_accents)
+uint32_t lexicon_find(const Lexicon *lexicon, const Reading *reading, Word word, bool is_token)
 {
     if (is_token)
-        return find_token(lexicon, reading, word, folds_accents);
+        return find_token(lexicon, reading, word);
     if (reading->rules->stems_tokens)
         return find_lexeme(lexicon, reading, word);
     uint32_t place = word_table_find(&lexicon->by_spelling, word);
@@ -118,6 +99,5 @@ uint32_t lexicon_find(const Lexicon *lexicon, const Reading *reading, Word word,
         return place;
     char buffer[MAX_SPELLING_BYTES];
     Word spelling = spelling_of_word(word, reading->rules->folds_accents, buffer);
-    return find_token(lexicon, reading, reading_word(reading, without_possessive(spelling)),
-                      folds_accents);
+    return find_token(lexicon, reading, reading_word(reading, without_possessive(spelling)));
 }

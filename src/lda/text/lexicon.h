@@ -10,7 +10,6 @@ Lexicon *lexicon_build(const Reading *reading, Names words, const Arena *arena);
 
 /*
  * Gives a word's number in the model, or NO_WORD. With `is_token`, the word is what reading_word
- * leaves of a token. Otherwise it came already split. `folds_accents` is the document's.
+ * leaves of a token. Otherwise it came already split.
  */
-uint32_t lexicon_find(const Lexicon *lexicon, const Reading *reading, Word word, bool is_token,
-                      bool folds_accents);
+uint32_t lexicon_find(const Lexicon *lexicon, const Reading *reading, Word word, bool is_token);

@@ -17,15 +17,10 @@ bool phrases_build(Phrases *phrases, Names pairs, const Arena *arena)
     return true;
 }
 
-Word phrase_key(const Reading *reading, Word word, char buffer[MAX_SPELLING_BYTES])
-{
-    return reading_key(reading, word, rules_usually_fold(reading->rules), buffer);
-}
-
 uint32_t phrases_part(const Phrases *phrases, const Reading *reading, Word word)
 {
     char buffer[MAX_SPELLING_BYTES];
-    return word_table_find(&phrases->parts, phrase_key(reading, word, buffer));
+    return word_table_find(&phrases->parts, reading_key(reading, word, buffer));
 }
 
 static uint32_t join(const Phrases *phrases, const PhraseTokens *known, const uint32_t tokens[2])

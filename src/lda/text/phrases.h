@@ -12,9 +12,6 @@ typedef struct Phrases {
 /* Returns false for lack of memory. */
 bool phrases_build(Phrases *phrases, Names pairs, const Arena *arena);
 
-/* The key by which a word is in phrases. It does not depend on the document's language. */
-Word phrase_key(const Reading *reading, Word word, char buffer[MAX_SPELLING_BYTES]);
-
 /* The word's number among the parts, or NO_WORD. */
 uint32_t phrases_part(const Phrases *phrases, const Reading *reading, Word word);
 

@@ -93,8 +93,7 @@ bool reading_has_stop_lists(const Reading *reading, bool splits)
 {
     const TextRules *rules = reading->rules;
     return splits == reading->filter.takes_spellings &&
-           (rules->language_count > 0 || rules->stems_tokens || rules->joins_phrases ||
-            (splits && rules->folds_by_language));
+           (rules->language_count > 0 || rules->stems_tokens || rules->joins_phrases);
 }
 
 const char *reading_listed_stem(const Reading *reading, Word word)
@@ -199,7 +198,7 @@ static Word with_stems(const Reading *reading, Word word, char buffer[MAX_SPELLI
     return (Word){buffer, length};
 }
 
-Word reading_key(const Reading *reading, Word word, bool folds_accents,
+Word reading_key(const Reading *reading, Word word,
                  char buffer[MAX_SPELLING_BYTES])
 {
     char buffers[2][MAX_SPELLING_BYTES];
@@ -207,5 +206,5 @@ Word reading_key(const Reading *reading, Word word, bool folds_accents,
         word = without_capitals(word, buffers[0]);
     if (reading->rules->stems_tokens)
         word = with_stems(reading, word, buffers[1]);
-    return key_of_spelling(word, folds_accents, buffer);
+    return key_of_spelling(word, rules_folding(reading->rules), buffer);
 }

@@ -82,8 +82,9 @@ static uint32_t usual_form(uint32_t code, bool folds_accents)
     return code == FINAL_SIGMA ? SIGMA : code == MICRO ? MU : code;
 }
 
-Word key_of_spelling(Word spelling, bool folds_accents, char *buffer)
+Word key_of_spelling(Word spelling, Folding folding, char *buffer)
 {
+    bool folds_accents = folding == FOLDS_ACCENTS;
     char *key = buffer;
     bool drops_marks = false;
     for (const char *next = spelling.bytes, *end = next + spelling.length; next < end;) {
@@ -93,7 +94,7 @@ Word key_of_spelling(Word spelling, bool folds_accents, char *buffer)
         drops_marks = folds_accents && is_latin_or_greek(code);
         if (drops_marks && code >= 0x80)
             code = unicode_base(code);
-        const char *plain = code == SHARP_S               ? "ss"
+        const char *plain = code == SHARP_S && folding != KEEPS_ACCENTS            ? "ss"
                             : drops_marks && code >= 0x80 ? plain_letters(code)
                                                           : NULL;
         if (!plain)

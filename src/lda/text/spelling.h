@@ -38,8 +38,11 @@ Word spelling_of_word(Word word, bool folds_accents, char buffer[MAX_SPELLING_BY
 /* The tokenizer leaves acronyms in capitals. A spelling without any is returned as it is. */
 Word without_capitals(Word spelling, char buffer[MAX_SPELLING_BYTES]);
 
+/* Each folds what the one before it does, and more. */
+typedef enum Folding { KEEPS_ACCENTS, FOLDS_SHARP_S, FOLDS_ACCENTS } Folding;
+
 /* A key is never longer than its spelling. */
-Word key_of_spelling(Word spelling, bool folds_accents, char *buffer);
+Word key_of_spelling(Word spelling, Folding folding, char *buffer);
 
 static inline Word without_possessive(Word word)
 {

@@ -43,8 +43,8 @@ typedef struct TextRules {
     bool strips_markup;
     bool keeps_terms;       /* such as "C++", "new_york" and "WHO" */
     bool stems_tokens;      /* the configuration stems the tokenizer's words, and does not parse */
-    bool folds_by_language; /* accents are folded only in the languages that allow it, */
-    bool usually_folds;     /* and in a document that shows no language if this is set */
+    bool folds_by_language; /* accents are folded only if the usual languages allow it, */
+    bool usually_folds;     /* which this says */
     bool recognizes_languages; /* otherwise all of them apply to each document */
     bool joins_phrases;
     uint32_t language_count;
@@ -72,7 +72,10 @@ static inline bool rules_split(const TextRules *rules, DocumentForm form)
     return form == FORM_TEXT && (!*rules->config || rules->stems_tokens);
 }
 
-/* Whether accents are folded in a document in which no language is recognized. */
+/*
+ * Whether accents are folded. It holds for all of a model's documents, since the vocabulary does not
+ * say which language a word came from: English "Sur" could not be kept from French "sûr".
+ */
 static inline bool rules_usually_fold(const TextRules *rules)
 {
     return rules->folds_by_language ? rules->usually_folds : rules->folds_accents;

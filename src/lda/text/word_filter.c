@@ -26,7 +26,7 @@ static bool add_spellings(WordFilter *filter, const TextRules *rules, const Aren
         Word word = word_of(given.items[i]);
         Word spelling = without_possessive(spelling_of_word(word, rules->folds_accents, buffer));
         spelling.bytes = memcpy(next, buffer, spelling.length);
-        Word key = key_of_spelling(spelling, rules_usually_fold(rules), next + spelling.length);
+        Word key = key_of_spelling(spelling, rules_folding(rules), next + spelling.length);
         word_table_add(&filter->stop_words, spelling, 0);
         word_table_add(&filter->stop_words, key, 0);
         next += spelling.length + key.length;
