@@ -292,7 +292,8 @@ static void look_up_spellings(const Lookup *lookup, Span span)
 {
     const TableReader *reader = lookup->reader;
     FOR_EACH_IN_SPAN (i, span)
-        lookup->numbers[i] = lexicon_find(lookup->lexicon, &reader->reading, word_of(reader->words.items[i]), reader->splits);
+        lookup->numbers[i] = lexicon_find(lookup->lexicon, &reader->reading,
+                                          word_of(reader->words.items[i]), reader->splits);
 }
 DEFINE_HOST_PASS(SPAN, look_up_spellings, Lookup, SPELLINGS_PER_TASK)
 
@@ -301,11 +302,9 @@ static bool keep_known_words(const TableReader *reader, Names words, Corpus *cor
     Workspace *scratch = reader->raw.scratch;
     Arena arena = arena_over(scratch);
     uint32_t count = reader->words.count;
-    Lookup lookup = {reader,
-                     lexicon_build(&reader->reading, words, &arena),
+    Lookup lookup = {reader, lexicon_build(&reader->reading, words, &arena),
                      ALLOCATE(scratch, uint32_t, count)};
-    return lookup.lexicon && lookup.numbers &&
-           cpu_look_up_spellings(scratch, &lookup, count) &&
+    return lookup.lexicon && lookup.numbers && cpu_look_up_spellings(scratch, &lookup, count) &&
            compact_corpus(reader, lookup.numbers, corpus);
 }
 

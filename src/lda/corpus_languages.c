@@ -200,6 +200,18 @@ static bool keep_languages(TableReader *reader, const Census *census, LanguageSe
     return true;
 }
 
+/*
+ * Where English is usual, its phrases turn up in the other documents too, a few words at a time.
+ * Elsewhere these stay, since "and" and "is" are nouns in Scandinavia.
+ */
+static bool borrow_from_english(const TableReader *reader, LanguageSet usual)
+{
+    const char *words[] = {"and", "are", "for", "is", "that", "this", "to", "with"};
+    return reader->earlier || !(usual & 1) ||
+           keep_names(reader->assignment->host, &reader->rules->borrowed_words,
+                      (Names){words, COUNT_OF(words)});
+}
+
 static bool survey_table(TableReader *reader, Census *census)
 {
     Workspace *scratch = reader->raw.scratch;
@@ -211,7 +223,7 @@ static bool survey_table(TableReader *reader, Census *census)
     *census = sum_censuses(&survey);
     LanguageSet usual = usual_languages(&survey, census);
     RELEASE(scratch, survey.classes, survey.censuses, survey.is_unrecognized);
-    return keep_languages(reader, census, usual);
+    return keep_languages(reader, census, usual) && borrow_from_english(reader, usual);
 }
 
 static bool usual_languages_fold(const TextRules *rules)
@@ -238,7 +250,9 @@ bool settle_languages(TableReader *reader)
     /* An update may end the folding. It never begins it, which would merge words of the model. */
     if (reader->splits && rules->folds_by_language &&
         (rules->recognizes_languages || rules->language_count == 0))
-        rules->usually_folds = usual_languages_fold(rules) && (reader->earlier ? rules->usually_folds : text_can_fold(reader, &census));
+        rules->usually_folds =
+            usual_languages_fold(rules) &&
+            (reader->earlier ? rules->usually_folds : text_can_fold(reader, &census));
     Arena arena = arena_over(reader->raw.scratch);
     return reading_build(&reader->reading, rules, &arena);
 }

@@ -37,7 +37,8 @@ static void hash_documents(const Hashing *hashing, size_t task)
         uint64_t hash = 0;
         for (uint32_t i = 0; i < raw->lengths[document]; i++) {
             hash += hashing->of_spelling[raw->words[document][i]];
-            if ((i + 1) % WORDS_BETWEEN_CHECKS == 0 && !monitor_running(reader_monitor(hashing->reader)))
+            if ((i + 1) % WORDS_BETWEEN_CHECKS == 0 &&
+                !monitor_running(reader_monitor(hashing->reader)))
                 return;
         }
         hashing->of_document[document] = hash;

@@ -181,7 +181,8 @@ static void refuse_no_words(Monitor *monitor, const RawCorpus *raw, const TextRu
     if (words == 0) {
         bool may_be_markup = rules->form == FORM_TEXT && rules->strips_markup;
         error_hint(&error, "%s%s", hint_for_no_tokens(raw, rules),
-                   may_be_markup ? " Markup is removed first, unless you set \"markup\": \"keep\"." : "");
+                   may_be_markup ? " Markup is removed first, unless you set \"markup\": \"keep\"."
+                                 : "");
     } else {
         error_detail(&error, "Of %u words in %u documents, min_df drops %u and max_df drops %u.",
                      words, raw->count, rare, words - rare);

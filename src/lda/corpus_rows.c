@@ -114,8 +114,8 @@ static bool number_blob(const RowReader *reader, Lane *lane, const Blob *blob)
     Tokenizer *tokenizer = &lane->tokenizer;
     Word text = {blob_bytes(blob), blob->length};
     if (numbering->splits_text && numbering->rules->strips_markup) {
-        if (text.length >= lane->text.bytes &&
-            !SCRATCH(scratch, &lane->text, char, text.length + text.length / 4 + 1))
+        size_t room = markup_room(text.length);
+        if (room >= lane->text.bytes && !SCRATCH(scratch, &lane->text, char, room + room / 4 + 1))
             return false;
         text = strip_markup(text, lane->text.memory,
                             (Patience){job_is_running, workspace_monitor(scratch)});

@@ -22,8 +22,8 @@ typedef struct WordStats {
 /* The arrays are by spelling. */
 typedef struct TermCounter {
     const TableReader *reader;
-    uint32_t *shown;          /* the spelling that stands for it; there may be more than these */
-    const Lexicon *lexicon;   /* of an earlier model */
+    uint32_t *shown;        /* the spelling that stands for it; there may be more than these */
+    const Lexicon *lexicon; /* of an earlier model */
     uint32_t *tokens;
     Terms terms;
     unsigned lanes;
@@ -65,9 +65,12 @@ static void choose_terms(const TermCounter *counter, Span span)
         char buffer[MAX_SPELLING_BYTES];
         Word word = word_of(reader->words.items[i]);
         Word key = reader->splits ? reading_key(&reader->reading, word, buffer) : word;
-        uint32_t known = counter->lexicon ? lexicon_find(counter->lexicon, &reader->reading, word, reader->splits) : NO_WORD;
+        uint32_t known = counter->lexicon ? lexicon_find(counter->lexicon, &reader->reading, word,
+                                                         reader->splits)
+                                          : NO_WORD;
         counter->terms.of_spelling[i] =
-            known != NO_WORD ? known : counter->terms.earlier_count + number_variant(reader, i, key);
+            known != NO_WORD ? known
+                             : counter->terms.earlier_count + number_variant(reader, i, key);
     }
 }
 DEFINE_HOST_PASS(SPAN, choose_terms, TermCounter, GRAIN)

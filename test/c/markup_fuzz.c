@@ -74,6 +74,14 @@ static const Example examples[] = {
      "Content-Type: text/plain\nContent-Transfer-Encoding: base64\n\nbGF0ZSBpbnZvaWNl\n\n--Part_x\n"
      "Content-Type: application/pdf\nContent-Transfer-Encoding: base64\n\nc2VjcmV0\n--Part_x--\n",
      "parcel größe café late invoice"},
+    {"character sets",
+     "Subject: =?koi8-r?B?zcnS?=\nContent-Type: text/plain; charset=\"ISO-8859-2\"\n"
+     "Content-Transfer-Encoding: quoted-printable\n\n=B3=F3d=BC\n--a\n"
+     "Content-Type: text/plain; charset=iso-2022-jp\n\n\x1b$B2YJ*\x1b(B\n--a\n"
+     "Content-Type: text/plain; charset=gb2312\nContent-Transfer-Encoding: base64\n\nsPy5/P8=\n--a\n"
+     "Content-Type: text/plain; charset=windows-1251\n\nуже\n--a\n"
+     "Content-Type: text/plain; charset=unheard-of\nContent-Transfer-Encoding: base64\n\nY2Fm6Q==\n",
+     "мир łódź 荷物 包裹 уже café"},
     {"quoted-printable without headers", "it=E2=80=99ll ship to=\nday=20\n", "it'll ship today"},
 
     {"terms", "C++ c++11 C#, F# AT&T's R&D U.S. u.s U.S.'s e.g. new_york __init__ über_all",
@@ -87,7 +95,7 @@ static const Example examples[] = {
 /* It has exactly the room that it may need. */
 static Word stripped(Trial *trial, Bytes text)
 {
-    return strip_markup((Word){text.start, text.length}, scratch(trial, text.length),
+    return strip_markup((Word){text.start, text.length}, scratch(trial, markup_room(text.length)),
                         (Patience){0});
 }
 
@@ -139,8 +147,8 @@ static const char *try_damage(Trial *trial)
     }
     Word clean = stripped(trial, text);
     trial->accepted = clean.length < text.length;
-    if (clean.length > text.length)
-        return "the text has grown";
+    if (clean.length > markup_room(text.length))
+        return "the text has outgrown its room";
     const char *words = words_of(trial, clean, false);
     const char *marked = words_of(trial, clean, true);
     return !words || !marked            ? "a word is not sound"
@@ -149,9 +157,13 @@ static const char *try_damage(Trial *trial)
 }
 
 /* Each of these opens something that never ends. A search for the end at each would take hours. */
-static const char *const openings[] = {
-    "<!--", "<script>", "<a x=\"", "<?php ", "<b ", "a@",  "a.",  "=?a?q?", "From: a\n ",
-    "a+",   "--a\n",    "=\n",     "&#1",    "x='", "AB ", "<a>", "a.b.",   "begin 644 a\n", "To: a\n", "--a:-\n", "-----BEGIN PGP A-\n"};
+static const char *const openings[] = {"<!--",    "<script>", "<a x=\"",
+                                       "<?php ",  "<b ",      "a@",
+                                       "a.",      "=?a?q?",   "From: a\n ",
+                                       "a+",      "--a\n",    "=\n",
+                                       "&#1",     "x='",      "AB ",
+                                       "<a>",     "a.b.",     "begin 644 a\n",
+                                       "To: a\n", "--a:-\n",  "-----BEGIN PGP A-\n"};
 
 static const char *try_repeats(Trial *trial)
 {
@@ -161,7 +173,8 @@ static const char *try_repeats(Trial *trial)
     for (size_t i = 0; i < BYTES; i++)
         text.start[i] = opening.bytes[i % opening.length];
     trial->accepted = true;
-    return stripped(trial, text).length <= BYTES ? NULL : "the text has grown";
+    return stripped(trial, text).length <= markup_room(BYTES) ? NULL
+                                                              : "the text has outgrown its room";
 }
 
 int main(int argc, char **argv)

@@ -98,8 +98,8 @@ static Line words_of(const char *text, size_t length, const WordFilter *filter,
         for (size_t i = 0; i < tokenizer.count; i++) {
             Word word = filter ? word_filter_apply(filter, tokenizer.words[i]) : tokenizer.words[i];
             if (lexicon) {
-                uint32_t place = lexicon_find(lexicon, &reading,
-                                              word_filter_apply(&reading.filter, word), true);
+                uint32_t place =
+                    lexicon_find(lexicon, &reading, word_filter_apply(&reading.filter, word), true);
                 word.bytes = place == NO_WORD ? "" : model_words[place];
                 word.length = strlen(word.bytes);
             }

@@ -68,6 +68,25 @@ class TestMarkup(WordsTest):
         assert self.train(mails) == expected
         assert "boundary" in self.train(mails, markup="keep")
 
+    def test_mail_in_its_own_character_set(self):
+        texts = {
+            "windows-1251": "посылка опоздала",
+            "koi8-r": "курьер заблудился",
+            "iso-8859-2": "przesyłka opóźniona",
+            "iso-2022-jp": "荷物遅延",
+            "gb2312": "包裹迟到",
+            "tis-620": "พัสดุล่าช้า",
+        }
+        mails, plain = [], []
+        for charset, text in texts.items():
+            for encoding in ("base64", "quoted-printable"):
+                is_long = charset == "iso-2022-jp" and encoding == "base64"
+                plain.append(f"{text}\n" * (80_000 if is_long else 9))
+                mail = EmailMessage()
+                mail.set_content(plain[-1], charset=charset, cte=encoding)
+                mails.append(mail.as_bytes().decode())
+        assert self.train(mails) == self.train(plain)
+
     def test_a_table_of_nothing_else(self):
         self.assert_fails("22023", '"markup": "keep"', self.train, ["<p>www.example.com</p>"])
 
@@ -91,13 +110,27 @@ class TestLanguages(WordsTest):
         assert words == Counter(expected.split())
         later = ["They die in a war, as we do.", "Die war nicht da und auch nicht dort.", "Not"]
         assert self.known(later) == [2, 0, 0]
-        later = ["Die Not ist groß", "Wir sind nicht im Café", "It is a CAFÉ"]
+        later = ["Die Not ist groß", "Wir sind nicht im Cafè", "It is a CAFÉ"]
         assert self.known(later) == [2, 0, 1]
 
     def test_one_document_with_two(self):
         assert self.train([f"{ENGLISH} {GERMAN} Er hat sich aber auch"]).keys() == {
             *("soldiers", "café", "groß", "zählen", "zahlen")
         }
+
+    def test_a_sentence_of_each(self):
+        text = "Der Hund und die Katze sind nicht da. The dog and the cat are in the house."
+        assert self.train([text]).keys() == {"hund", "katze", "dog", "cat", "house"}
+        assert not {"and", "is"} & self.train([ENGLISH, f"{GERMAN} Love is blind"]).keys()
+        assert {"and", "is"} <= self.train(["Jeg har ikke and eller is, og det er dem"]).keys()
+
+    def test_pronouns_of_other_languages(self):
+        for text, word in (
+            ("Nikdy jste nám toho mnoho až sám ho mu ji ti kdo pivo", "pivo"),
+            ("Kto cię sobie nie jest się piwo", "piwo"),
+            ("Si el vino no es de la", "vino"),
+        ):
+            assert self.train([text]).keys() == {word}
 
     def test_short_documents_show_it_together(self):
         titles = ["Der Zug", "Zug und Bus", "Not im Bus", "Bus für Köln", "Zug nach Koln"]
@@ -115,7 +148,7 @@ class TestLanguages(WordsTest):
         }
 
     def test_sharp_s_is_an_accent(self):
-        assert self.train(["Die Masse hat nicht die Maße"]).keys() == {"masse", "maße"}
+        assert self.train(["Die Masse ist nicht wie die Maße und das"]).keys() == {"masse", "maße"}
         assert len(self.train(["They are in the Straße or Strasse"])) == 1
 
     def test_words_of_two_languages_stay_apart_later(self):

@@ -66,7 +66,8 @@ static void read_tokens(Document *document, const Reading *reading, Word text, b
     const Arena *arena = document->arena;
     Tokenizer *tokenizer = ARENA_ARRAY(arena, Tokenizer, 1);
     if (splits && reading->rules->strips_markup)
-        text = strip_markup(text, ARENA_ARRAY(arena, char, text.length + 1), (Patience){0});
+        text = strip_markup(text, ARENA_ARRAY(arena, char, markup_room(text.length) + 1),
+                            (Patience){0});
     if (splits)
         tokenizer_start_text(tokenizer, text.bytes, text.length, reading->rules);
     else

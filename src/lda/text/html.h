@@ -9,8 +9,8 @@
 typedef struct HtmlNotes {
     bool has_looked_ahead;
     bool has_closing_tag;
-    bool has_markup;       /* other than comments, scripts and styles */
-    const char *prose_end; /* of the last of those that was prose */
+    bool has_markup;                 /* other than comments, scripts and styles */
+    const char *prose_end;           /* of the last of those that was prose */
     uint8_t closed[CLOSED_BITS / 8]; /* a bit for the hash of each name that a tag closes */
     unsigned unended;                /* a bit for each kind of section whose end is missing */
 } HtmlNotes;

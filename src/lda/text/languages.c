@@ -5,8 +5,8 @@
  * Languages share many of them, and one language's stop word may be another's noun. So the measure
  * is how many different ones a document has: a text about war has "war" on every line, but not
  * "und", "nicht" and "ist" as well. The language with the most wins. A second one joins it if the
- * stop words that the first does not explain would be enough by themselves, as in a German reply
- * that quotes an English mail.
+ * stop words that the first does not explain would be enough by themselves, or are many different
+ * ones, as in a German reply that quotes a line of an English mail.
  *
  * A document with too few, such as a title, is taken to be in one of the table's usual languages:
  * in those that have most of its stop words.
@@ -19,8 +19,9 @@
 /* Even the shortest lists, Turkish and Finnish, cover more of a text than one token in so many. */
 #define TOKENS_PER_STOP_WORD 8
 
-/* A second language needs more proof, since English nouns alone make up four German stop words. */
-#define LEAST_SECOND_SIGNS 5
+/* So many different stop words, which no other language explains, show one however small its share.
+ */
+#define SURE_SIGNS 5
 
 /* The sample's different signs, and how many of its tokens have each print. */
 typedef struct Signs {
@@ -79,9 +80,10 @@ static Lead find_lead(const Signs *signs, LanguageSet candidates, LanguageSet kn
 static LanguageSet recognize(const Signs *signs, LanguageSet all)
 {
     LanguageSet found = 0;
-    for (uint32_t least = LEAST_SIGNS; found != all; least = LEAST_SECOND_SIGNS) {
+    while (found != all) {
         Lead lead = find_lead(signs, all & ~found, found);
-        if (lead.signs < least || lead.tokens * TOKENS_PER_STOP_WORD < signs->sampled)
+        bool has_share = lead.tokens * TOKENS_PER_STOP_WORD >= signs->sampled;
+        if (lead.signs < (has_share ? LEAST_SIGNS : SURE_SIGNS) || (!has_share && !found))
             break;
         found |= lead.languages & -lead.languages;
     }

@@ -7,8 +7,7 @@ struct Lexicon {
     WordTable by_key; /* zeroed if no text is ever split by the tokenizer */
 };
 
-static Word key_of_word(const Reading *reading, Word word,
-                        char key[MAX_SPELLING_BYTES])
+static Word key_of_word(const Reading *reading, Word word, char key[MAX_SPELLING_BYTES])
 {
     char spelling[MAX_SPELLING_BYTES];
     if (!reading->filter.takes_spellings || word.length > MAX_SPELLING_BYTES)
@@ -25,8 +24,7 @@ static bool is_own_key(Word word, Word key)
  * If two words have one key, the commoner gets it. A given word such as "John's" is entered as
  * "john", in a second round, so that it does so only if no other word has that key.
  */
-static bool add_keys(Lexicon *lexicon, const Reading *reading, Names words,
-                     const Arena *arena)
+static bool add_keys(Lexicon *lexicon, const Reading *reading, Names words, const Arena *arena)
 {
     WordTable *table = &lexicon->by_key;
     char buffer[MAX_SPELLING_BYTES];

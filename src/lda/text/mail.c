@@ -7,10 +7,11 @@
  * that follows them. Whatever has none of these shapes is kept, so no prose can be lost to a
  * header that is wrong.
  */
+#include "lda/text/charset.h"
 #include "lda/text/transfer.h"
 
 #define MAX_HEADER_NAME_BYTES 60
-#define BOUNDARIES 4    /* parts are hardly ever nested deeper */
+#define BOUNDARIES 4 /* parts are hardly ever nested deeper */
 #define MAX_BOUNDARY_BYTES 72
 #define LEAST_BASE64_LINE 60
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -27,12 +28,14 @@ typedef enum Encoding { PLAIN, QUOTED_PRINTABLE, BASE64 } Encoding;
 
 typedef struct Mail {
     Scan scan;
-    const char *text;  /* its first byte */
-    const char *prose; /* from here to scan.next, lines wait to be copied */
+    const char *text;      /* its first byte */
+    const char *prose;     /* from here to scan.next, lines wait to be copied */
     const char *form_end;  /* of the last block that looked like headers, and was none */
     const char *announced; /* the line after the last "-----Original Message-----" */
     bool looks_quoted;
     Encoding encoding; /* of the part at hand */
+    Word charset;      /* of that part; empty if none is declared */
+    size_t spare;      /* bytes by which the copy may still outgrow the text */
     bool is_text;      /* that part is, and is no attachment */
     Word boundaries[BOUNDARIES];
     unsigned boundary_count;
@@ -68,12 +71,10 @@ static void copy_prose(Mail *mail)
 {
     Scan *scan = &mail->scan;
     Word prose = {mail->prose, scan->next - mail->prose};
-    if (mail->looks_quoted || mail->encoding == QUOTED_PRINTABLE) {
-        scan->to = decode_quoted_printable(prose, scan->to);
-    } else {
-        cancellable_copy(scan->to, prose.bytes, prose.length);
-        scan->to += prose.length;
-    }
+    bool is_quoted = mail->encoding == QUOTED_PRINTABLE ||
+                     (mail->looks_quoted && !is_foreign_charset(mail->charset));
+    scan->to = (is_quoted ? decode_quoted_printable : decode_plain)(prose, mail->charset, scan->to,
+                                                                    &mail->spare);
     mail->prose = scan->next;
 }
 
@@ -139,16 +140,6 @@ static bool has_address(Word value)
            sign + 1 < value.bytes + value.length && is_alphanumeric(sign[1]);
 }
 
-static Word first_token(Word value)
-{
-    size_t length = 0;
-    while (length < LESSER(value.length, MAX_TOKEN_CHARACTERS) &&
-           (is_alphanumeric(value.bytes[length]) || value.bytes[length] == '-' ||
-            value.bytes[length] == '_'))
-        length++;
-    return (Word){value.bytes, length};
-}
-
 static bool is_mime_field(Word name, Word value)
 {
     Word token = first_token(value);
@@ -194,8 +185,28 @@ static void copy_subject(Mail *mail, Word value)
 {
     for (Word mark; is_among(mark = header_name(value), " re fw fwd aw wg ");)
         value = content_of(mark.bytes + mark.length + 1, value.bytes + value.length);
-    mail->scan.to = decode_header(value, mail->scan.to);
+    mail->scan.to = decode_header(value, mail->scan.to, &mail->spare);
     *mail->scan.to++ = '|';
+}
+
+static void read_content_type(Mail *mail, Word value)
+{
+    mail->is_text &= starts(value, "text/plain") || starts(value, "text/html");
+    for (const char *next = value.bytes, *end = next + value.length; next < end; next++) {
+        allow_cancel();
+        if (begins_with(next, end, "charset=")) {
+            next += strlen("charset=");
+            next += begins_with(next, end, "\"");
+            mail->charset = first_token((Word){next, end - next});
+            return;
+        }
+    }
+}
+
+static void begin_part(Mail *mail)
+{
+    mail->encoding = PLAIN;
+    mail->charset = (Word){0};
 }
 
 static void read_header(Mail *mail, Word name, Word value)
@@ -203,7 +214,7 @@ static void read_header(Mail *mail, Word name, Word value)
     if (is_among(name, " subject betreff "))
         copy_subject(mail, value);
     else if (is_among(name, " content-type "))
-        mail->is_text &= starts(value, "text/plain") || starts(value, "text/html");
+        read_content_type(mail, value);
     else if (is_among(name, " content-disposition "))
         mail->is_text &= !starts(value, "attachment");
     else if (is_among(name, " content-transfer-encoding "))
@@ -231,7 +242,7 @@ static bool pass_headers(Mail *mail)
         }
         if (starts(name, "content-") && !begins_part) {
             begins_part = mail->is_text = true;
-            mail->encoding = PLAIN;
+            begin_part(mail);
         }
         drop_until(mail, after);
         read_header(mail, name, value);
@@ -297,7 +308,7 @@ static bool pass_rule(Mail *mail, Word line, const char *after)
 {
     if (is_boundary(mail, line, after)) {
         drop_until(mail, after);
-        mail->encoding = PLAIN;
+        begin_part(mail);
         return true;
     }
     if (line.bytes[line.length - 1] != '-')
@@ -337,9 +348,10 @@ static bool pass_base64(Mail *mail, Word line, const char *after)
     if (!is_announced || !mail->is_text)
         return drop_until(mail, until);
     copy_prose(mail);
-    scan->to = decode_base64((Word){scan->next, until - scan->next}, scan->to);
+    scan->to = decode_base64((Word){scan->next, until - scan->next}, mail->charset, scan->to,
+                             &mail->spare);
     scan->next = mail->prose = until;
-    mail->encoding = PLAIN;
+    begin_part(mail);
     return true;
 }
 
@@ -399,6 +411,7 @@ Word strip_mail(Word text, char *to, Patience patience)
     if (starts(text, BYTE_ORDER_MARK))
         text = (Word){text.bytes + strlen(BYTE_ORDER_MARK), text.length - strlen(BYTE_ORDER_MARK)};
     Mail mail = {scan_start(text, to, patience), text.bytes, text.bytes,
+                 .spare = markup_room(text.length) - text.length,
                  .looks_quoted = looks_quoted_printable(text)};
     Scan *scan = &mail.scan;
     while (scan_goes_on(scan)) {

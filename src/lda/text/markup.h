@@ -9,8 +9,18 @@ typedef struct Patience {
     void *context;
 } Patience;
 
+/* A byte of another character set becomes up to three of UTF-8. */
+#define MAX_GROWTH 2
+#define MAX_GROWN_BYTES                                                                            \
+    ((size_t)1 << 24) /* more text than a mail has; a longer text needs no more room */
+
+static inline size_t markup_room(size_t length)
+{
+    return length + LESSER(MAX_GROWTH * length, MAX_GROWN_BYTES);
+}
+
 /*
- * Returns the clean text, in `to`, which has room for as many bytes as the text. Any bytes will do,
+ * Returns the clean text, in `to`, which has markup_room bytes. Any bytes will do,
  * and the time is linear. It ends early if the patience does.
  */
 Word strip_markup(Word text, char *to, Patience patience);

@@ -198,8 +198,7 @@ static Word with_stems(const Reading *reading, Word word, char buffer[MAX_SPELLI
     return (Word){buffer, length};
 }
 
-Word reading_key(const Reading *reading, Word word,
-                 char buffer[MAX_SPELLING_BYTES])
+Word reading_key(const Reading *reading, Word word, char buffer[MAX_SPELLING_BYTES])
 {
     char buffers[2][MAX_SPELLING_BYTES];
     if (reading->rules->keeps_terms)

@@ -51,8 +51,7 @@ bool reading_has_stop_lists(const Reading *reading, bool splits);
 WordClass reading_class(const Reading *reading, Word word);
 
 /* What the tokenizer's spellings of one word have in common. */
-Word reading_key(const Reading *reading, Word word,
-                 char buffer[MAX_SPELLING_BYTES]);
+Word reading_key(const Reading *reading, Word word, char buffer[MAX_SPELLING_BYTES]);
 
 /* The stem that the rules list for a word without underscores, or NULL. */
 const char *reading_listed_stem(const Reading *reading, Word word);

@@ -5,7 +5,7 @@
 #include "lda/text/ascii.h"
 #include "lda/text/markup.h"
 
-/* The copy may be made in place, since it is never longer than what has been read. */
+/* But for mail's, the copy may be made in place: it is never longer than what has been read. */
 typedef struct Scan {
     const char *next;
     const char *end;

@@ -94,9 +94,9 @@ Word key_of_spelling(Word spelling, Folding folding, char *buffer)
         drops_marks = folds_accents && is_latin_or_greek(code);
         if (drops_marks && code >= 0x80)
             code = unicode_base(code);
-        const char *plain = code == SHARP_S && folding != KEEPS_ACCENTS            ? "ss"
-                            : drops_marks && code >= 0x80 ? plain_letters(code)
-                                                          : NULL;
+        const char *plain = code == SHARP_S && folding != KEEPS_ACCENTS ? "ss"
+                            : drops_marks && code >= 0x80               ? plain_letters(code)
+                                                                        : NULL;
         if (!plain)
             key = utf8_write(key, usual_form(code, folds_accents));
         while (plain && *plain)

@@ -73,8 +73,8 @@ static inline bool rules_split(const TextRules *rules, DocumentForm form)
 }
 
 /*
- * Whether accents are folded. It holds for all of a model's documents, since the vocabulary does not
- * say which language a word came from: English "Sur" could not be kept from French "sûr".
+ * Whether accents are folded. It holds for all of a model's documents, since the vocabulary does
+ * not say which language a word came from: English "Sur" could not be kept from French "sûr".
  */
 static inline bool rules_usually_fold(const TextRules *rules)
 {

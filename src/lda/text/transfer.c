@@ -1,9 +1,22 @@
 /* Quoted-printable and base64, by RFC 2045. */
 #include "lda/text/transfer.h"
 
+#include "lda/text/charset.h"
+
 #define QUOTED_BYTES 3 /* as in "=E9" */
+#define ESCAPE 0x1b    /* with which ISO-2022 leaves ASCII */
 #define MAX_LINE_BYTES 76
 #define LEAST_WRAPPED_BYTES 60 /* some encoders wrap early, at a space */
+
+Word first_token(Word value)
+{
+    size_t length = 0;
+    while (length < LESSER(value.length, MAX_TOKEN_CHARACTERS) &&
+           (is_alphanumeric(value.bytes[length]) || value.bytes[length] == '-' ||
+            value.bytes[length] == '_'))
+        length++;
+    return (Word){value.bytes, length};
+}
 
 /* The byte that is quoted here, or -1. Encoders write capitals, unlike "?id=ab". */
 static int quoted_byte(const char *next, const char *end)
@@ -68,20 +81,6 @@ static uint32_t read_quoted(const char **next, const char *end)
     return code == NOT_A_CHARACTER ? code_of_windows_byte(bytes[0]) : code;
 }
 
-char *decode_quoted_printable(Word text, char *to)
-{
-    for (const char *next = text.bytes, *end = next + text.length; next < end;) {
-        allow_cancel();
-        if (*next != '=')
-            *to++ = *next++;
-        else if (soft_break_bytes(next, end))
-            next += soft_break_bytes(next, end);
-        else
-            to = utf8_write(to, read_quoted(&next, end));
-    }
-    return to;
-}
-
 static uint32_t base64_value(char digit)
 {
     return is_capital(digit)        ? digit - 'A'
@@ -106,7 +105,59 @@ static char *mend_encoding(char *start, char *end, char *limit)
     return to;
 }
 
-char *decode_base64(Word text, char *to)
+/* The bytes from `start` to `end` came of `read` bytes of the text. */
+static char *in_utf8(Word charset, char *start, char *end, size_t read, size_t *spare)
+{
+    char *limit = start + read + LESSER(*spare, MAX_GROWTH * read);
+    char *converted =
+        is_foreign_charset(charset) ? convert_charset(charset, start, end, limit) : NULL;
+    if (!converted)
+        return mend_encoding(start, end, start + read);
+    *spare -= GREATER((size_t)(converted - start), read) - read;
+    return converted;
+}
+
+/* Whether it has UTF-8 beyond ASCII, whatever its header still says. */
+static bool is_converted(Word text)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        allow_cancel();
+        if ((uint8_t)text.bytes[i] >= 0x80)
+            return utf8_is_valid(text.bytes, text.length);
+    }
+    return false;
+}
+
+char *decode_plain(Word text, Word charset, char *to, size_t *spare)
+{
+    cancellable_copy(to, text.bytes, text.length);
+    bool converts = is_foreign_charset(charset) &&
+                    (!utf8_is_valid(text.bytes, text.length) ||
+                     (memchr(text.bytes, ESCAPE, text.length) && !is_converted(text)));
+    return converts ? in_utf8(charset, to, to + text.length, text.length, spare) : to + text.length;
+}
+
+char *decode_quoted_printable(Word text, Word charset, char *to, size_t *spare)
+{
+    char *start = to;
+    bool converts = text.length > 0 && is_foreign_charset(charset) && !is_converted(text);
+    for (const char *next = text.bytes, *end = next + text.length; next < end;) {
+        allow_cancel();
+        if (*next != '=') {
+            *to++ = *next++;
+        } else if (soft_break_bytes(next, end)) {
+            next += soft_break_bytes(next, end);
+        } else if (converts && quoted_byte(next, end) >= 0) {
+            *to++ = (char)quoted_byte(next, end);
+            next += QUOTED_BYTES;
+        } else {
+            to = utf8_write(to, read_quoted(&next, end));
+        }
+    }
+    return converts ? in_utf8(charset, start, to, text.length, spare) : to;
+}
+
+char *decode_base64(Word text, Word charset, char *to, size_t *spare)
 {
     char *start = to;
     uint32_t bits = 0;
@@ -119,7 +170,7 @@ char *decode_base64(Word text, char *to)
         if ((count += 6) >= 8)
             *to++ = (char)(bits >> (count -= 8));
     }
-    return mend_encoding(start, to, start + text.length);
+    return in_utf8(charset, start, to, text.length, spare);
 }
 
 /* The text of the encoded word that begins here, which is NULL if none does. */
@@ -135,7 +186,7 @@ static Word encoded_word(const char *next, const char *end, bool *is_base64)
     return last ? (Word){text, last - text} : (Word){0};
 }
 
-char *decode_header(Word value, char *to)
+char *decode_header(Word value, char *to, size_t *spare)
 {
     char *after_word = NULL; /* the blanks between two encoded words are not text */
     for (const char *next = value.bytes, *end = next + value.length; next < end;) {
@@ -148,7 +199,8 @@ char *decode_header(Word value, char *to)
             continue;
         }
         char *start = after_word ? after_word : to;
-        to = is_base64 ? decode_base64(text, start) : decode_quoted_printable(text, start);
+        Word charset = first_token((Word){next + strlen("=?"), text.bytes - next - strlen("=?")});
+        to = (is_base64 ? decode_base64 : decode_quoted_printable)(text, charset, start, spare);
         for (char *at = start; !is_base64 && at < to; at++)
             *at = (char)(*at == '_' ? ' ' : *at);
         after_word = to;

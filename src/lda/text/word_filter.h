@@ -23,5 +23,7 @@ Word without_contractions(const WordFilter *filter, Word word);
 /* Format 1, which keeps no terms, reads "ß" as "ss" even where it keeps accents. */
 static inline Folding rules_folding(const TextRules *rules)
 {
-    return rules_usually_fold(rules) ? FOLDS_ACCENTS : rules->keeps_terms ? KEEPS_ACCENTS : FOLDS_SHARP_S;
+    return rules_usually_fold(rules) ? FOLDS_ACCENTS
+           : rules->keeps_terms      ? KEEPS_ACCENTS
+                                     : FOLDS_SHARP_S;
 }

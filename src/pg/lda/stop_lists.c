@@ -56,7 +56,7 @@ static const char german[] =
     "hingegen überhaupt gekommen gegeben geworden zufolge offenbar meist meiste meisten tun tut "
     "getan durchaus ohnehin sicherlich dazwischen danke bitte drin erneut erstmals lediglich "
     "einst gleichzeitig ziemlich völlig überall irgendwie halt eh hinzu heraus voraus vorbei "
-    "wiederum bringen bringt gebracht liegen stehe gehe komme ";
+    "wiederum bringen bringt gebracht liegen stehe gehe komme muß mußte heisst liess ausser ausserdem schliesslich ";
 
 static const char french[] =
     "les ils elles cet cette ceci cela ça celui celle ceux celles leurs dont où quel quelle "
@@ -73,7 +73,8 @@ static const char spanish[] =
     "mediante aunque sino pues mientras además así aún aquí allí ahora hoy siempre nunca solo "
     "sólo tan cada cualquier varios varias toda todas mismo misma mismos mismas menos bien luego "
     "entonces después dos tres vez veces sido siendo cuál cómo dónde cuándo aquel aquella "
-    "aquellos ";
+    "aquellos si usted ustedes cuanto cuánto quién cuales aun tampoco casi quizá quizás alguien "
+    "alguna algún ningún ninguna ninguno nadie pueda puedo poder hacen hecho cuyo cuya ";
 
 static const char italian[] =
     "essere avere fare fatto stato stata stati state può possono deve devono ogni altro altra "
@@ -100,50 +101,90 @@ static const char russian[] =
 
 static const char swedish[] =
     "också även bara mer mest andra ska skall kommer får finns enligt genom samt både eftersom "
-    "två ";
+    "två kanske redan ännu alltid aldrig ofta därför medan innan varje flera många bör fick kunna "
+    "måste ju nog ";
 
 static const char danish[] =
-    "kan må bare mere mest andre kun så hvordan fordi mellem samt både ifølge får kommer ";
+    "kan må bare mere mest andre kun så hvordan fordi mellem samt både ifølge får kommer aldrig "
+    "altid ofte allerede endnu måske derfor mens før uden gennem hver flere nogen ingen hvem "
+    "hvorfor hvilken kunne bør fik ";
 
-static const char norwegian[] = "må mer mest andre får kommer ifølge gjennom samt blant fikk sier ";
+static const char norwegian[] =
+    "må mer mest andre får kommer ifølge gjennom samt blant fikk sier aldri alltid ofte allerede "
+    "ennå kanskje derfor hver flere mye bør måtte blitt ";
 
 static const char finnish[] =
-    "myös vain jo vielä sitten hyvin kuitenkin kaikki voi voidaan eli jälkeen aikana ";
+    "myös vain jo vielä sitten hyvin kuitenkin kaikki voi voidaan eli jälkeen aikana aina koskaan "
+    "usein ehkä siis sekä jotta vaikka kuten ennen ilman kautta mukaan välillä jokainen moni muut "
+    "paljon enemmän pitää täytyy täällä siellä ";
 
 static const char turkish[] =
-    "bir olarak olan oldu olduğu kadar sonra önce göre var yok değil ancak ben sen onun bunu ";
+    "bir olarak olan oldu olduğu kadar sonra önce göre var yok değil ancak ben sen onun bunu "
+    "onlar bana sana ona beni seni onu benim senin bizim bunun buna bunlar kendi bütün tüm bazı "
+    "başka böyle şöyle öyle artık hala zaten sadece yalnız bile fakat rağmen karşı üzere arasında "
+    "olur olmak olduğunu ";
 
 static const char polish[] =
     "się na nie do to że jest jak co ale po od za przez dla czy tak tylko już jego jej ich go mu "
     "je są był była było były być będzie może można oraz lub albo ani także również jednak więc "
     "bo gdy kiedy gdzie jeśli aby żeby który która które którego której których którym ten ta te "
     "tego tej tych tym przy pod nad przed bez między ze we ja ty on ona ono my wy oni mnie mi "
-    "jeszcze bardzo tu tam ma mają ";
+    "jeszcze bardzo tu tam ma mają sobie siebie sobą kto kogo komu kim czego czym cię ciebie ci "
+    "tobie tobą mną nas nam nami was wam wami jemu niego nim nią ją niej nich im nimi one mój "
+    "moja moje twój twoja twoje nasz nasza nasze swój swoje swoją swojej swego swoich tę tą temu "
+    "taki taka takie jaki jaka jakie jako którzy którą nic nikt nigdy ktoś coś każdy wszystko "
+    "wszyscy wszystkie wszystkich sam sama wiele więcej bardziej zawsze teraz potem wtedy nawet "
+    "też czyli lecz iż niż by gdyby jeżeli ponieważ dlatego dlaczego niech no właśnie jestem "
+    "jesteś jesteśmy byli będą mam masz mamy mieć miał mogą mogę musi trzeba według podczas sie juz tez cos moze byc chyba ";
 
 static const char czech[] =
     "se na je že to do ve ze za od po pro při před pod nad bez mezi ale nebo ani jak jako když "
     "aby protože pokud než tak také jen již už ještě není jsou jsem jsme byl byla bylo byly být "
     "bude by má mají může který která které kteří kterou ten ta tento tato toto této tím jeho "
-    "její jejich své si co kde podle však ";
+    "její jejich své si co kde podle však já ty on ona ono my vy oni ony mě mne mi mně mnou tě "
+    "tebe ti tobě tebou ho jej mu jemu něj něho němu něm ním ji jí ní nás nám námi vás vám vámi "
+    "jich jim jimi nich nim nimi sebe sobě sebou můj moje mé tvůj tvoje náš naše váš vaše svůj "
+    "svou svoje svého svým svých svém toho tomu tom tu té těch těm tohoto tomto tuto tyto těchto "
+    "kdo koho komu čem čím čeho což jenž kterého kterém kterým kterých jaký jaká jaké kdy kam "
+    "proč nikdo nic nikdy někdo něco někdy některé každý každá každé všechno vše všichni všechny "
+    "všech sám sama samo mnoho moc více víc méně velmi příliš až ať či jestli jestliže kdyby zda "
+    "neboť proto tedy totiž přece sice jenom pouze taky ne ano tam tady zde teď nyní pak potom "
+    "vždy vždycky stále často asi jsi jste nejsou nebyl byli budou budu bych bys bychom byste mít "
+    "mám máš máme máte nemá měl měla měli mohou mohl musí lze ke ku přes proti kolem během li ";
 
 static const char romanian[] =
     "și şi în de la cu pe din pentru că să nu se este sunt era fost fi are au am un unei unui al "
     "ale ai lui lor care ce cel cea cei cele acest această aceste acesta mai dar sau iar ca când "
-    "dacă după prin până între fără despre foarte doar va vor poate el ea ei noi ";
+    "dacă după prin până între fără despre foarte doar va vor poate el ea ei noi eu tu voi ele mă "
+    "te îl îi le ne vă își îşi meu mea tău său sa sale nostru cine unde cum acum aici acolo "
+    "atunci încă deja tot toate toți toţi fiecare nimic nimeni ceva acestui acestei aceasta asta "
+    "acel acea alt alte unor celor fie eram erau avea avut ar aș pot trebuie nici deci însă "
+    "totuși decât către spre sub peste asupra chiar mult ";
 
 static const char indonesian[] =
-    "yang dan di ke dari untuk dengan pada dalam ini itu adalah tidak akan atau juga oleh "
-    "sebagai karena jika tetapi namun sudah telah bisa dapat harus ada saya anda kami kita "
-    "mereka ia dia tersebut lebih hanya saat setelah secara seperti bahwa para sebuah semua ";
+    "yang dan di ke dari untuk dengan pada dalam ini itu adalah tidak akan atau juga oleh sebagai "
+    "karena jika tetapi namun sudah telah bisa dapat harus ada saya anda kami kita mereka ia dia "
+    "tersebut lebih hanya saat setelah secara seperti bahwa para sebuah semua aku kamu engkau apa "
+    "siapa mana kapan mengapa bagaimana sini sana begitu sangat masih sedang belum pernah bukan "
+    "jangan pun lagi saja kalau bila agar supaya maka sehingga serta hingga sampai sejak sebelum "
+    "ketika antara tentang terhadap kepada bagi atas setiap beberapa banyak suatu seorang lain "
+    "sendiri yaitu yakni merupakan menjadi ";
 
 static const char greek[] =
     "και το να του της την τη τον των τα οι τους τις σε στο στη στην στον στα στις στους με για "
     "από που δεν θα είναι ήταν έχει έχουν ότι ως αλλά αν όπως όταν μετά κατά προς ένα μια ένας "
-    "αυτό αυτή αυτά μας σας μου πιο πολύ ";
+    "αυτό αυτή αυτά μας σας μου πιο πολύ εγώ εσύ εμείς εσείς αυτός αυτοί αυτές αυτού αυτής αυτών "
+    "αυτόν αυτήν σου μία μιας ενός έναν οποίος οποία οποίο οποίοι οποίες τι ποιος πώς πως πού "
+    "γιατί μη μην ούτε όμως ενώ επειδή αφού ώστε όσο χωρίς μέχρι πριν μεταξύ μέσα εδώ εκεί τώρα "
+    "τότε πάντα ποτέ ακόμα ακόμη ήδη μόνο επίσης έτσι κάθε κάτι όλα όλοι όλες είμαι είχε έχω "
+    "μπορεί πρέπει ";
 
 static const char arabic[] =
     "في من على إلى عن أن إن أو لا ما لم لن قد مع هذا هذه ذلك تلك التي الذي الذين هو هي هم كان "
-    "كانت يكون كل بعد قبل بين حتى إذا ثم كما عند غير أي وقد وفي ومن به بها له لها فيه ";
+    "كانت يكون كل بعد قبل بين حتى إذا ثم كما عند غير أي وقد وفي ومن به بها له لها فيه أنا نحن أنت "
+    "هما هن هؤلاء هنا هناك ماذا متى أين كيف لماذا هل ليس ليست لكن بل أم إلا إنه أنه أنها لأن لو "
+    "حيث حين منذ خلال حول دون ضد نحو لدى فوق تحت بعض جميع أيضا فقط جدا سوف لقد تم يتم تكون يمكن "
+    "عليه عليها فيها منه منها إليه لهم وهو وهي ولا وما وكان وأن ";
 
 static const char chinese[] =
     "的 的* *的 了 了* *了 是 是* *是 在 在* *在 和 和* *和 我 我* *我 你 你* *你 他 他* *他 她 "
@@ -197,7 +238,7 @@ const int stop_list_count = lengthof(stop_lists);
 const char false_friends[] =
     "war die man hat bin den ton son pour car plus sin con era van door met men hem dog mine sit "
     "hay tan sea fare par pro ad non ha ho font tout dove ante fast mag gut hast bald pod ten "
-    "ale bare elf ben dan state not but or 目的 了解 存在 在线 在線 和平 共和 和谐 和諧 首都 "
+    "ale bare elf sale lain mana pot tom jim sam kim nic ben dan state not but or 目的 了解 存在 在线 在線 和平 共和 和谐 和諧 首都 "
     "都市 成都 京都 就业 就業 成就 参与 參與 普及 埃及 及格 被告 被动 被動 植被 酒吧 网吧 網吧 "
     "吉他 自我 个人 個人 个体 個體 个性 個性 把握 ";
 

@@ -74,7 +74,9 @@ Text text_from_any_bytes(Text bytes)
 static Text without_markup(Text text)
 {
     text = text_in_utf8(text);
-    Word clean = strip_markup((Word){text.bytes, text.length}, palloc(text.length), (Patience){0});
+    Word clean =
+        strip_markup((Word){text.bytes, text.length},
+                     palloc_extended(markup_room(text.length), MCXT_ALLOC_HUGE), (Patience){0});
     return text_from_any_bytes((Text){clean.bytes, clean.length});
 }
 
