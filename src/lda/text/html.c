@@ -235,7 +235,7 @@ bool pass_tag(Scan *scan, HtmlNotes *notes)
         return false;
     if (!is_among(name, inline_elements))
         scan_skip_to(scan, after);
-    else if (!closes && is_among(name, " a "))
+    else if (is_among(name, " a ") && (!closes || begins_with(after, scan->end, "<")))
         *scan->to++ = ' '; /* the links of a menu have nothing between them */
     scan->next = after;
     return true;
