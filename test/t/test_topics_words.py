@@ -68,6 +68,28 @@ class TestMarkup(WordsTest):
         assert self.train(mails) == expected
         assert "boundary" in self.train(mails, markup="keep")
 
+    def test_mail_in_its_own_character_set(self):
+        texts = {
+            "windows-1251": "посылка опоздала",
+            "koi8-r": "курьер заблудился",
+            "iso-8859-2": "przesyłka opóźniona",
+            "iso-2022-jp": "荷物遅延",
+            "gb2312": "包裹迟到",
+            "tis-620": "พัสดุล่าช้า",
+        }
+        mails, plain = [], []
+        for charset, text in texts.items():
+            for encoding in ("base64", "quoted-printable"):
+                is_long = charset == "iso-2022-jp" and encoding == "base64"
+                plain.append(f"{text}\n" * (80_000 if is_long else 9))
+                mail = EmailMessage()
+                mail.set_content(plain[-1], charset=charset, cte=encoding)
+                mails.append(mail.as_bytes().decode())
+        assert self.train(mails) == self.train(plain)
+
+    def test_a_table_of_nothing_else(self):
+        self.assert_fails("22023", '"markup": "keep"', self.train, ["<p>www.example.com</p>"])
+
     def test_with_a_configuration(self):
         self.sql.run("""
             CREATE TEXT SEARCH DICTIONARY phrases (TEMPLATE = thesaurus,
@@ -84,17 +106,31 @@ class TestMarkup(WordsTest):
 class TestLanguages(WordsTest):
     def test_each_document_has_its_own(self):
         words = self.train([ENGLISH, GERMAN, "The cafe is in the war zone"])
-        expected = "soldiers die war cafe not groß zählen zahlen cafe war zone"
+        expected = "soldiers die war café not groß zählen zahlen cafe war zone"
         assert words == Counter(expected.split())
         later = ["They die in a war, as we do.", "Die war nicht da und auch nicht dort.", "Not"]
         assert self.known(later) == [2, 0, 0]
-        later = ["Die Not ist groß", "Wir sind nicht im Café", "It is a CAFÉ"]
+        later = ["Die Not ist groß", "Wir sind nicht im Cafè", "It is a CAFÉ"]
         assert self.known(later) == [2, 0, 1]
 
     def test_one_document_with_two(self):
         assert self.train([f"{ENGLISH} {GERMAN} Er hat sich aber auch"]).keys() == {
             *("soldiers", "café", "groß", "zählen", "zahlen")
         }
+
+    def test_a_sentence_of_each(self):
+        text = "Der Hund und die Katze sind nicht da. The dog and the cat are in the house."
+        assert self.train([text]).keys() == {"hund", "katze", "dog", "cat", "house"}
+        assert not {"and", "is"} & self.train([ENGLISH, f"{GERMAN} Love is blind"]).keys()
+        assert {"and", "is"} <= self.train(["Jeg har ikke and eller is, og det er dem"]).keys()
+
+    def test_pronouns_of_other_languages(self):
+        for text, word in (
+            ("Nikdy jste nám toho mnoho až sám ho mu ji ti kdo pivo", "pivo"),
+            ("Kto cię sobie nie jest się piwo", "piwo"),
+            ("Si el vino no es de la", "vino"),
+        ):
+            assert self.train([text]).keys() == {word}
 
     def test_short_documents_show_it_together(self):
         titles = ["Der Zug", "Zug und Bus", "Not im Bus", "Bus für Köln", "Zug nach Koln"]
@@ -110,6 +146,33 @@ class TestLanguages(WordsTest):
         assert self.train(["zählen zahlen"], language="german", stop_words=["zählen"]) == {
             "zahlen": 1
         }
+
+    def test_sharp_s_is_an_accent(self):
+        assert self.train(["Die Masse ist nicht wie die Maße und das"]).keys() == {"masse", "maße"}
+        assert len(self.train(["They are in the Straße or Strasse"])) == 1
+
+    def test_words_of_two_languages_stay_apart_later(self):
+        french = "Il est sûr que le train est dans la gare"
+        words = self.train([french, french, "The Big Sur train is on the coast"], min_df=2)
+        assert words == {"train": 3, "sûr": 2, "gare": 2}
+        self.train(["El papá de la niña y el bebé"])
+        self.load(["The papa is in the city"])
+        rows = self.sql.run("SELECT word FROM m, gpu_lda_vocabulary(gpu_lda_update(model, 't', 1))")
+        assert {"papa", "papá"} <= {word for (word,) in rows}
+
+    def test_the_order_of_rows_does_not_matter(self):
+        """These words lean to a subject by degrees, so some are on the edge of having none."""
+        chance = random.Random(1)
+        texts = [
+            " ".join(
+                [f"s{n % 3}w{int(400 * chance.random() ** 3)}" for _ in range(20)]
+                + [f"lean{w}" for w in range(60) if chance.random() < 0.1 + (n % 3 == 0) * w / 300]
+            )
+            for n in range(900)
+        ]
+        words = self.train(texts)
+        assert 0 < sum(word.startswith("lean") for word in words) < 60
+        assert self.train(texts[::-1]) == words
 
     def test_chinese(self):
         words = self.train(["我们的经济是在发展。因为他们也有和平的目的。"])

@@ -5,8 +5,8 @@
  * Languages share many of them, and one language's stop word may be another's noun. So the measure
  * is how many different ones a document has: a text about war has "war" on every line, but not
  * "und", "nicht" and "ist" as well. The language with the most wins. A second one joins it if the
- * stop words that the first does not explain would be enough by themselves, as in a German reply
- * that quotes an English mail.
+ * stop words that the first does not explain would be enough by themselves, or are many different
+ * ones, as in a German reply that quotes a line of an English mail.
  *
  * A document with too few, such as a title, is taken to be in one of the table's usual languages:
  * in those that have most of its stop words.
@@ -19,8 +19,9 @@
 /* Even the shortest lists, Turkish and Finnish, cover more of a text than one token in so many. */
 #define TOKENS_PER_STOP_WORD 8
 
-/* A second language needs more proof, since English nouns alone make up four German stop words. */
-#define LEAST_SECOND_SIGNS 5
+/* So many different stop words, which no other language explains, show one however small its share.
+ */
+#define SURE_SIGNS 5
 
 /* The sample's different signs, and how many of its tokens have each print. */
 typedef struct Signs {
@@ -79,9 +80,10 @@ static Lead find_lead(const Signs *signs, LanguageSet candidates, LanguageSet kn
 static LanguageSet recognize(const Signs *signs, LanguageSet all)
 {
     LanguageSet found = 0;
-    for (uint32_t least = LEAST_SIGNS; found != all; least = LEAST_SECOND_SIGNS) {
+    while (found != all) {
         Lead lead = find_lead(signs, all & ~found, found);
-        if (lead.signs < least || lead.tokens * TOKENS_PER_STOP_WORD < signs->sampled)
+        bool has_share = lead.tokens * TOKENS_PER_STOP_WORD >= signs->sampled;
+        if (lead.signs < (has_share ? LEAST_SIGNS : SURE_SIGNS) || (!has_share && !found))
             break;
         found |= lead.languages & -lead.languages;
     }
@@ -93,23 +95,18 @@ DocumentLanguages languages_of_document(const TextRules *rules, const WordClass 
 {
     LanguageSet all = (LanguageSet)(((uint64_t)1 << rules->language_count) - 1);
     if (!rules->recognizes_languages)
-        return (DocumentLanguages){all, false, rules_usually_fold(rules)};
+        return (DocumentLanguages){all, false};
     LanguageSet usual = 0;
-    LanguageSet folding = 0;
-    for (uint32_t i = 0; i < rules->language_count; i++) {
+    for (uint32_t i = 0; i < rules->language_count; i++)
         usual |= (LanguageSet)rules->languages[i].is_usual << i;
-        folding |= (LanguageSet)rules->languages[i].folds_accents << i;
-    }
     /* With one language, as in most tables, the answer is the same whatever the document shows. */
-    if (all == 1 && usual == all && (folding == all) == rules_usually_fold(rules))
-        return (DocumentLanguages){all, false, rules_usually_fold(rules)};
+    if (all == 1 && usual == all)
+        return (DocumentLanguages){all, false};
     Signs signs;
     collect_signs(classes, tokens, count, &signs);
     LanguageSet found = recognize(&signs, all);
     LanguageSet set = found ? found : find_lead(&signs, usual, 0).languages;
-    bool has_own = rules->folds_by_language && (found || set != usual);
-    return (DocumentLanguages){set, found != 0,
-                               has_own ? !(set & ~folding) : rules_usually_fold(rules)};
+    return (DocumentLanguages){set, found != 0};
 }
 
 size_t drop_stop_words(LanguageSet languages, const WordClass *classes, uint32_t break_token,
