@@ -3,10 +3,12 @@
  * the document's tokens, before any is left out, so neither markup nor the vocabulary changes it.
  * Copies of one document get different fingerprints, by their number. Stored models hold these, so
  * the hash must stay as docs/models.md gives it.
+ *
+ * A table's rows have no order, so the samples that decide on its words must not go by row number.
+ * They go by a document's place among these hashes. The hash alone would not do: a sample would
+ * have all the copies of a text or none, and some tables are a few texts many times.
  */
-#include "common/ordering.h"
 #include "engine/cpu.h"
-#include "engine/sort.h"
 #include "lda/corpus_raw.h"
 
 typedef struct Fingerprinting {
@@ -14,6 +16,7 @@ typedef struct Fingerprinting {
     bool is_ordered; /* rows of words are not */
     uint64_t *of_words;
     uint64_t *of_documents;
+    uint32_t *documents;
 } Fingerprinting;
 
 static void hash_spelling(const Fingerprinting *work, size_t word)
@@ -38,23 +41,31 @@ static void hash_documents(const Fingerprinting *work, size_t task)
                 return;
         }
         work->of_documents[document] = hash;
+        work->documents[document] = document;
     }
 }
 DEFINE_HOST_PASS(TEAM, hash_documents, Fingerprinting)
 
-bool take_fingerprints(const TableReader *reader, DocumentForm form, Corpus *corpus)
+bool take_fingerprints(TableReader *reader, DocumentForm form, Corpus *corpus)
 {
-    Workspace *host = reader->assignment->host;
+    Workspace *scratch = reader->raw.scratch;
     const uint32_t count = reader->raw.count;
-    uint64_t *prints = corpus->fingerprints = ALLOCATE(host, uint64_t, count);
+    uint64_t *prints = corpus->fingerprints = ALLOCATE(reader->assignment->host, uint64_t, count);
     Fingerprinting work = {reader, form != FORM_COUNTS,
-                           ALLOCATE(reader->raw.scratch, uint64_t, reader->words.count), prints};
-    if (!prints || !work.of_words || !cpu_hash_spelling(host, &work, reader->words.count) ||
-        !cpu_hash_documents(host, &work, reader->raw.tasks) ||
-        !sort_items(host, prints, count, sizeof *prints, compare_keys))
+                           ALLOCATE(scratch, uint64_t, reader->words.count), prints,
+                           ALLOCATE(scratch, uint32_t, count)};
+    /* A failed allocation stops the job, and so fails all that follow it. */
+    reader->places = ALLOCATE(scratch, uint32_t, count);
+    if (!prints || !reader->places || !cpu_hash_spelling(scratch, &work, reader->words.count) ||
+        !cpu_hash_documents(scratch, &work, reader->raw.tasks) ||
+        !workspace_sort_pairs(scratch, prints, work.documents, count, 64))
         return false;
     for (uint32_t first = 0, end = 0; first < count; first = end)
-        for (uint64_t hash = prints[first]; end < count && prints[end] == hash; end++)
+        for (uint64_t hash = prints[first]; end < count && prints[end] == hash; end++) {
             prints[end] = random_bits(hash, end - first);
-    return sort_items(host, prints, count, sizeof *prints, compare_keys);
+            reader->places[work.documents[end]] = end;
+        }
+    bool done = workspace_sort_pairs(scratch, prints, work.documents, count, 64);
+    RELEASE(scratch, work.of_words, work.documents);
+    return done;
 }

@@ -226,10 +226,10 @@ static bool survey_table(TableReader *reader, Census *census)
     return keep_languages(reader, census, usual) && borrow_from_english(reader, usual);
 }
 
-static bool usual_languages_fold(const TextRules *rules)
+static bool all_languages_fold(const TextRules *rules)
 {
     for (uint32_t i = 0; i < rules->language_count; i++)
-        if (rules->languages[i].is_usual && !rules->languages[i].folds_accents)
+        if (!rules->languages[i].folds_accents)
             return false;
     return true;
 }
@@ -245,13 +245,13 @@ bool settle_languages(TableReader *reader)
 {
     TextRules *rules = reader->rules;
     Census census = {0};
-    if (!place_documents(reader) || (rules->recognizes_languages && !survey_table(reader, &census)))
+    if (rules->recognizes_languages && !survey_table(reader, &census))
         return false;
     /* An update may end the folding. It never begins it, which would merge words of the model. */
     if (reader->splits && rules->folds_by_language &&
         (rules->recognizes_languages || rules->language_count == 0))
         rules->usually_folds =
-            usual_languages_fold(rules) &&
+            all_languages_fold(rules) &&
             (reader->earlier ? rules->usually_folds : text_can_fold(reader, &census));
     Arena arena = arena_over(reader->raw.scratch);
     return reading_build(&reader->reading, rules, &arena);

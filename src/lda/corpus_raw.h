@@ -93,7 +93,7 @@ typedef struct TableReader {
     Spellings *spellings;
     Names words;          /* the spellings, as of the last reader_list_words */
     uint32_t break_token; /* or NO_WORD */
-    uint32_t *places;     /* of each document, in an order by content; see place_documents */
+    uint32_t *places;     /* of each document, in an order by content; see take_fingerprints */
 } TableReader;
 
 static inline Monitor *reader_monitor(const TableReader *reader)
@@ -106,11 +106,8 @@ bool reader_list_words(TableReader *reader);
 /* Makes `names` a copy on the host of those it has, and then of `more`. */
 bool keep_names(Workspace *host, Names *names, Names more);
 
-/* Gives the corpus one for each document, in rising order. */
-bool take_fingerprints(const TableReader *reader, DocumentForm form, Corpus *corpus);
-
-/* Gives the documents places that do not depend on the order of the rows (corpus_places.c). */
-bool place_documents(TableReader *reader);
+/* Gives the corpus one for each document, in rising order, and the reader its `places`. */
+bool take_fingerprints(TableReader *reader, DocumentForm form, Corpus *corpus);
 
 /* Decides which of the rules' candidate languages the table has (corpus_languages.c). */
 bool settle_languages(TableReader *reader);

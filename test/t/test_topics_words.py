@@ -23,11 +23,12 @@ class WordsTest(ServerTest):
         self.sql.run(f"""DROP TABLE IF EXISTS {table}; CREATE TEMP TABLE {table} AS SELECT id, body
             FROM unnest(ARRAY[{texts}]::text[]) WITH ORDINALITY u (body, id)""")
 
-    def train(self, documents, **options):
+    def train(self, documents, topics=2, **options):
         """Returns the vocabulary, once the model has read its own documents in the same way."""
         self.load(documents)
         self.sql.run(f"""DROP TABLE IF EXISTS m; CREATE TEMP TABLE m AS
-            SELECT gpu_lda_train('t', 2, 5, options => {literal(json.dumps(options))}) AS model""")
+            SELECT gpu_lda_train('t', {topics}, 5, options => {literal(json.dumps(options))})
+                AS model""")
         self.notices = self.sql.messages
         rows = self.sql.run("SELECT word, tokens FROM m, gpu_lda_vocabulary(model)")
         vocabulary = {word: int(tokens) for word, tokens in rows}
@@ -151,6 +152,11 @@ class TestLanguages(WordsTest):
         assert self.train(["Die Masse ist nicht wie die Maße und das"]).keys() == {"masse", "maße"}
         assert len(self.train(["They are in the Straße or Strasse"])) == 1
 
+    def test_one_german_document_among_many_keeps_its_words_apart(self):
+        english = ["They are at the door with the parcel"] * 80
+        words = self.train([*english, "Wir wollen nicht zählen und auch nicht zahlen"])
+        assert {"zählen", "zahlen"} <= words.keys()
+
     def test_words_of_two_languages_stay_apart_later(self):
         french = "Il est sûr que le train est dans la gare"
         words = self.train([french, french, "The Big Sur train is on the coast"], min_df=2)
@@ -267,7 +273,7 @@ class TestSeedWords(WordsTest):
     def test_they_are_read_as_documents_are_and_kept(self):
         texts = ["The cafés would sell R to the WHO", "sell parcels", "sell parcels"]
         seeds = [["CAFÉ", "would", "WHO"], [], ["r", "the parcel", "zèbre"]]
-        words = self.train(texts, config="english", min_df=2, max_df=2, seed_words=seeds)
+        words = self.train(texts, 3, config="english", min_df=2, max_df=2, seed_words=seeds)
         assert words == {"cafés": 1, "would": 1, "WHO": 1, "r": 1, "parcels": 2}
         assert 'Not found: "zèbre".' in self.notices
 
