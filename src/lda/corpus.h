@@ -13,6 +13,7 @@ typedef struct Corpus {
     uint8_t *id_is_null;    /* likewise */
     uint64_t text_bytes;    /* of the input */
     uint64_t *fingerprints; /* for training: see corpus_fingerprints.c */
+    uint32_t fingerprint_count;
 } Corpus;
 
 static inline uint64_t corpus_length(const Corpus *corpus, size_t document)

@@ -62,7 +62,10 @@ bool take_fingerprints(TableReader *reader, DocumentForm form, Corpus *corpus)
         return false;
     for (uint32_t first = 0, end = 0; first < count; first = end)
         for (uint64_t hash = prints[first]; end < count && prints[end] == hash; end++) {
-            prints[end] = random_bits(hash, end - first);
+            /* A document with no tokens says nothing of which table this is, so it sorts last. */
+            bool is_empty = reader->raw.lengths[work.documents[end]] == 0;
+            prints[end] = is_empty ? UINT64_MAX : random_bits(hash, end - first);
+            corpus->fingerprint_count += !is_empty;
             reader->places[work.documents[end]] = end;
         }
     bool done = workspace_sort_pairs(scratch, prints, work.documents, count, 64);

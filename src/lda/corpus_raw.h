@@ -106,7 +106,8 @@ bool reader_list_words(TableReader *reader);
 /* Makes `names` a copy on the host of those it has, and then of `more`. */
 bool keep_names(Workspace *host, Names *names, Names more);
 
-/* Gives the corpus one for each document, in rising order, and the reader its `places`. */
+/* Gives the corpus one for each document with tokens, in rising order, and the reader its `places`.
+ */
 bool take_fingerprints(TableReader *reader, DocumentForm form, Corpus *corpus);
 
 /* Decides which of the rules' candidate languages the table has (corpus_languages.c). */

@@ -49,8 +49,9 @@ static double share_of_documents(const TopicModel *earlier, const Corpus *corpus
     uint32_t found = 0;
     for (uint32_t i = 0; i < earlier->fingerprint_count; i++) {
         uint64_t wanted = earlier->fingerprints[i];
-        uint32_t place = first_key_not_below(corpus->fingerprints, corpus->documents, wanted);
-        found += place < corpus->documents && corpus->fingerprints[place] == wanted;
+        uint32_t place =
+            first_key_not_below(corpus->fingerprints, corpus->fingerprint_count, wanted);
+        found += place < corpus->fingerprint_count && corpus->fingerprints[place] == wanted;
     }
     return LESSER((double)found / earlier->fingerprint_count, of_tokens);
 }
@@ -75,7 +76,7 @@ static bool join_fingerprints(Workspace *host, const Corpus *corpus, bool keeps_
                               TopicModel *model)
 {
     size_t own = keeps_own ? model->fingerprint_count : 0;
-    size_t count = own + LESSER(corpus->documents, MAX_FINGERPRINTS);
+    size_t count = own + LESSER(corpus->fingerprint_count, MAX_FINGERPRINTS);
     uint64_t *both = ALLOCATE(host, uint64_t, count);
     for (size_t i = 0; both && i < count; i++)
         both[i] = i < own ? model->fingerprints[i] : corpus->fingerprints[i - own];

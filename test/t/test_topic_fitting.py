@@ -200,7 +200,7 @@ class TestUpdate(FittingTest):
 
         the, parcel = (reduce(mixed, word, 0) for word in (b"the", b"parcel"))
         prints = sorted(mixed(3 * the + parcel, copy) for copy in range(2))
-        oracle.load(self.sql, "twins", [["The", "parcel"], ["<b>the</b>", "Parcel!"]])
+        oracle.load(self.sql, "twins", [["The", "parcel"], [], ["<b>the</b>", "Parcel!"]])
         stored = base64.b64decode(self.sql.value("SELECT gpu_lda_train('twins', 1)")[4:])
         assert struct.pack("<I2Q", 2, *prints) in stored
 

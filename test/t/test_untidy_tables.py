@@ -15,8 +15,9 @@ QUERIES = {name: call.query for name, call in CALLS.items() if call.tables}
 for trainer in ("gpu_gbdt_train", "gpu_gbdt_tune", "gpu_gbdt_update"):
     QUERIES[trainer] = f"""SELECT lower(node::text)
         FROM ({QUERIES[trainer]}) trained (model), gpu_gbdt_trees(model) node"""
-QUERIES["gpu_lda_train"] = f"""SELECT gpu_lda_topics(model, NULL)
-    FROM ({QUERIES["gpu_lda_train"]}) trained (model)"""
+for trainer in ("gpu_lda_train", "gpu_lda_update"):
+    QUERIES[trainer] = f"""SELECT gpu_lda_topics(model, NULL)
+        FROM ({QUERIES[trainer]}) trained (model)"""
 # These take a query, and as in pgRouting it names the columns and may hold no NULL.
 TAKE_QUERIES = {name for name, query in QUERIES.items() if "'SELECT " in query}
 

@@ -47,7 +47,7 @@ static bool unpack_training(Assignment *assignment, uint64_t *tokens)
     model->seeds = training->vocabulary.seeds;
     model->seed_count = training->vocabulary.seed_count;
     model->fingerprints = training->corpus.fingerprints;
-    model->fingerprint_count = LESSER(model->documents, MAX_FINGERPRINTS);
+    model->fingerprint_count = LESSER(training->corpus.fingerprint_count, MAX_FINGERPRINTS);
     *tokens = corpus_tokens(&training->corpus);
     return true;
 }

@@ -13,7 +13,6 @@
 #include "pg/lda/stop_lists.h"
 
 static const char english[] =
-    "one two three four five six seven eight nine ten "
     "would could might must may shall ought cannot upon unto onto within without among amongst "
     "amid toward towards across along around behind beside besides beyond despite except like "
     "near per since throughout till unless unlike via whether although though however moreover "
