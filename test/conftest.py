@@ -35,6 +35,7 @@ LONG_RUNS = (
     "IRREGPU_LOAD_SECONDS",
     "IRREGPU_LONG",
 )
+TIMEOUT_SECONDS = 1200
 LONG_TIMEOUT_SECONDS = 7200
 REPEAT_TIMEOUT_SECONDS = 10
 
@@ -85,8 +86,10 @@ def pytest_configure(config):
     # As after Ctrl-C, the workers then get the time to stop their clusters.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
-    if config.option.timeout is None and any(map(os.environ.get, LONG_RUNS)):
-        config.option.timeout = LONG_TIMEOUT_SECONDS
+    # Not in pyproject.toml, where releases of pytest-timeout disagree about the value's type.
+    if config.option.timeout is None:
+        is_long = any(map(os.environ.get, LONG_RUNS))
+        config.option.timeout = LONG_TIMEOUT_SECONDS if is_long else TIMEOUT_SECONDS
 
 
 def pytest_xdist_auto_num_workers():

@@ -35,3 +35,5 @@ bool cpu_mix_documents(Workspace *workspace, const MixtureBatch *mixtures, Scrat
     return work.spares &&
            parallel_for_lanes(work.monitor, lanes, mixtures->documents, mix_document, &work);
 }
+
+MIXTURE_PASSES(DEFINE_CPU_PASS)

@@ -15,8 +15,6 @@ _Static_assert(sizeof(LdaApplyParameters) <= MAX_PARAMETER_BYTES, "must fit in a
 #define MAX_BATCH_DOCUMENTS 32768
 #define TOKENS_PER_DOCUMENT 256 /* a batch has room for at least so many, on average */
 #define BAGS_PER_TASK 64
-#define MASSES_PER_PAGE 512 /* of the smallest size */
-#define PAGES_PER_TASK 512  /* a huge page */
 
 bool inference_unpack(Assignment *assignment, uint64_t *tokens)
 {
@@ -51,17 +49,6 @@ bool frozen_model_upload(Workspace *device, const TopicModel *model, FrozenModel
     return frozen->alpha && frozen->inverse && frozen->row_starts && frozen->counts;
 }
 
-/*
- * The system clears a page when it is first written. Left to the copy from a GPU, which one thread
- * may have to make, that would take several times as long as the copying.
- */
-static void touch_masses(const MixtureBatch *mixtures, Span pages)
-{
-    FOR_EACH_IN_SPAN (page, pages)
-        mixtures->masses[page * MASSES_PER_PAGE] = 0;
-}
-DEFINE_HOST_PASS(SPAN, touch_masses, MixtureBatch, PAGES_PER_TASK)
-
 bool inference_start(Inference *inference)
 {
     Assignment *assignment = inference->assignment;
@@ -85,9 +72,8 @@ bool inference_start(Inference *inference)
     uint64_t left = room - LESSER(room, masses * BYTES_PER_MASS);
     inference->batch_tokens = GREATER(left / sizeof(BagItem), documents * TOKENS_PER_DOCUMENT);
     mixtures->bags = ALLOCATE(assignment->host, BagOfWords, documents);
-    mixtures->masses = ALLOCATE(assignment->host, double, masses);
-    return mixtures->bags && mixtures->masses &&
-           cpu_touch_masses(assignment->host, mixtures, divide_up(masses, MASSES_PER_PAGE));
+    mixtures->masses = ALLOCATE(assignment->device, double, masses);
+    return mixtures->bags && mixtures->masses;
 }
 
 static void fill_bags(const Inference *inference, Span span)

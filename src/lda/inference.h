@@ -48,9 +48,3 @@ bool measure_coherence(Workspace *host, const TopicModel *model, const Corpus *c
 
 /* Replaces the frozen model's arrays by copies on a device. */
 bool frozen_model_upload(Workspace *device, const TopicModel *model, FrozenModel *frozen);
-
-/* The masses of the document at this place in the batch. */
-static inline const double *inference_masses(const Inference *inference, size_t place)
-{
-    return inference->mixtures.masses + place * inference->model.topic_count;
-}

@@ -3,6 +3,7 @@
 
 #include "engine/pass.h"
 #include "lda/model/mixture.h"
+#include "lda/model/shares.h"
 #include "lda/sweep.h"
 
 BEGIN_C_LINKAGE
@@ -28,7 +29,8 @@ typedef struct BagOfWords {
 } BagOfWords;
 
 /*
- * A batch of documents whose mixtures are wanted. The model is on the device, the rest on the host.
+ * A batch of documents whose mixtures are wanted. The bags and their items are on the host, and the
+ * model and the masses on the device.
  */
 typedef struct MixtureBatch {
     FrozenModel frozen;
@@ -40,6 +42,22 @@ typedef struct MixtureBatch {
 } MixtureBatch;
 
 typedef bool MixDocuments(Workspace *workspace, const MixtureBatch *mixtures, Scratch *scratch);
+
+typedef struct TopicRanking {
+    const double *masses;
+    uint32_t topic_count;
+    uint32_t top;
+    TopicShare *shares; /* `top` for each document */
+} TopicRanking;
+
+PORTABLE void rank_topics(const TopicRanking *ranking, size_t document)
+{
+    best_shares(ranking->masses + document * ranking->topic_count, ranking->topic_count,
+                ranking->shares + document * ranking->top, ranking->top);
+}
+
+#define MIXTURE_PASSES(PASS) PASS(INDEX, rank_topics, TopicRanking)
+MIXTURE_PASSES(DECLARE_PASS)
 
 /* Summarizes each word's row of W. The other steps of a sweep are for its current chunk. */
 SweepStep cpu_summarize_words, gpu_summarize_words;

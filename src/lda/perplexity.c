@@ -14,6 +14,8 @@
 
 #define DOCUMENTS_PER_TASK 16
 #define ITEMS_PER_HEARTBEAT 256
+#define MASSES_PER_PAGE 512 /* of the smallest size */
+#define PAGES_PER_TASK 512  /* a huge page */
 
 typedef struct HeldOut {
     uint32_t items;
@@ -23,6 +25,7 @@ typedef struct HeldOut {
 
 typedef struct Completion {
     const Inference *inference;
+    double *masses;     /* the batch's, on the host */
     double *scaled;     /* for each lane, a scaled mass for each topic */
     HeldOut *documents; /* of the batch */
     BagItem *items;     /* the held-out words, laid out as the batch's items are */
@@ -64,12 +67,23 @@ static void halve_bags(const Completion *completion, Span span)
 }
 DEFINE_HOST_PASS(SPAN, halve_bags, Completion, DOCUMENTS_PER_TASK)
 
+/*
+ * The system clears a page when it is first written. Left to the copy from a GPU, which one thread
+ * may have to make, that would take several times as long as the copying.
+ */
+static void touch_masses(const Completion *completion, Span pages)
+{
+    FOR_EACH_IN_SPAN (page, pages)
+        completion->masses[page * MASSES_PER_PAGE] = 0;
+}
+DEFINE_HOST_PASS(SPAN, touch_masses, Completion, PAGES_PER_TASK)
+
 static void complete_document(const void *context, size_t place)
 {
     const Completion *completion = context;
     const Inference *inference = completion->inference;
     const FrozenModel *frozen = &inference->frozen;
-    const double *masses = inference_masses(inference, place);
+    const double *masses = completion->masses + place * frozen->topic_count;
     double *scaled = completion->scaled + (size_t)task_lane() * frozen->topic_count;
     double scaled_sum = scale_masses(frozen, masses, scaled);
     double mass = 0;
@@ -92,10 +106,13 @@ bool measure_perplexity(Inference *inference, double *perplexity)
     Monitor *monitor = workspace_monitor(host);
     const MixtureBatch *mixtures = &inference->mixtures;
     unsigned lanes = threads_limit();
-    Completion completion = {inference,
-                             ALLOCATE(host, double, lanes * inference->model.topic_count),
+    size_t topics = inference->model.topic_count;
+    size_t masses = inference->batch_documents * topics;
+    Completion completion = {inference, ALLOCATE(host, double, masses),
+                             ALLOCATE(host, double, lanes * topics),
                              ALLOCATE(host, HeldOut, inference->batch_documents), NULL};
-    if (!completion.scaled || !completion.documents)
+    if (!monitor_running(monitor) ||
+        !cpu_touch_masses(host, &completion, divide_up(masses, MASSES_PER_PAGE)))
         return false;
 
     Scratch items = {0};
@@ -107,6 +124,8 @@ bool measure_perplexity(Inference *inference, double *perplexity)
                                : NULL;
         if (!completion.items || !cpu_halve_bags(host, &completion, mixtures->documents) ||
             !inference_mix(inference) ||
+            !workspace_copy(inference->assignment->device, completion.masses, mixtures->masses,
+                            mixtures->documents * topics * sizeof(double)) ||
             !parallel_for_lanes(monitor, lanes, mixtures->documents, complete_document,
                                 &completion))
             return false;

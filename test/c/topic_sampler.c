@@ -240,7 +240,7 @@ static double *mix(const Test *test, Workspace *device, const TopicModel *model)
                              .bags = ALLOCATE(test->host, BagOfWords, documents),
                              .items = ALLOCATE_ZEROED(test->host, BagItem, starts[documents]),
                              .masses =
-                                 ALLOCATE(test->host, double, documents * model->topic_count)};
+                                 ALLOCATE(device, double, documents * model->topic_count)};
     uint32_t *words = UPLOAD(test->host, uint32_t, test->corpus.words, starts[documents]);
     for (uint32_t d = 0; d < documents; d++) {
         uint32_t length = LESSER(corpus_length(&test->corpus, d), 50);
@@ -251,7 +251,7 @@ static double *mix(const Test *test, Workspace *device, const TopicModel *model)
         !frozen_model_upload(device, model, &mixtures.frozen) ||
         !RUN_PASS(device, mix_documents, &mixtures, &(Scratch){0}))
         abort();
-    return mixtures.masses;
+    return DOWNLOAD(device, test->host, double, mixtures.masses, documents * model->topic_count);
 }
 
 typedef struct Outcome {

@@ -1,29 +1,17 @@
 /* Each document's greatest topics, as rows. */
 #include "engine/algorithm/accept.h"
-#include "engine/cpu.h"
 #include "lda/inference.h"
-
-#define DOCUMENTS_PER_TASK 64
 
 typedef struct Transform {
     JobResult result;
     Inference *inference;
     uint32_t top;
+    TopicRanking ranking; /* of the batch, on the device */
     Range ranked; /* the documents that have their shares */
     TopicShare *shares;
     bool keeps_all; /* or else just the batch's */
     uint64_t given; /* rows */
 } Transform;
-
-static void rank_topics(const Transform *transform, Span span)
-{
-    const Inference *inference = transform->inference;
-    size_t first = inference->batch.begin - transform->ranked.begin;
-    FOR_EACH_IN_SPAN (place, span)
-        best_shares(inference_masses(inference, place), inference->model.topic_count,
-                    transform->shares + (first + place) * transform->top, transform->top);
-}
-DEFINE_HOST_PASS(SPAN, rank_topics, Transform, DOCUMENTS_PER_TASK)
 
 static void write_row(const Transform *transform, const Chunk *batch, uint32_t row)
 {
@@ -48,7 +36,12 @@ static bool rank_next_batch(Transform *transform)
         return false;
     transform->ranked =
         (Range){transform->keeps_all ? 0 : inference->batch.begin, inference->batch.end};
-    return cpu_rank_topics(inference->assignment->host, transform, inference->mixtures.documents);
+    Workspace *device = inference->assignment->device;
+    size_t first = (inference->batch.begin - transform->ranked.begin) * transform->top;
+    size_t documents = inference->mixtures.documents;
+    return RUN_PASS(device, rank_topics, &transform->ranking, documents) &&
+           workspace_copy(device, transform->shares + first, transform->ranking.shares,
+                          documents * transform->top * sizeof(TopicShare));
 }
 
 static bool next_rows(void *result, Chunk *batch, bool *is_last)
@@ -92,12 +85,15 @@ static JobResult *run(Assignment *assignment)
     if (!transform || !inference_start(inference))
         return NULL;
     uint32_t top = LESSER(GREATER(asked->top, 1), inference->model.topic_count);
+    size_t shares = (size_t)inference->batch_documents * top;
     *transform = (Transform){
         {.next_rows = next_rows, .rewind = rewind_rows, .key_column = asked->columns.id},
         inference,
         top,
-        .shares = ALLOCATE(assignment->host, TopicShare, inference->batch_documents * top)};
-    return transform->shares ? &transform->result : NULL;
+        {inference->mixtures.masses, inference->model.topic_count, top,
+         ALLOCATE(assignment->device, TopicShare, shares)},
+        .shares = ALLOCATE(assignment->host, TopicShare, shares)};
+    return transform->ranking.shares && transform->shares ? &transform->result : NULL;
 }
 
 static bool accepts_mixing(const JobOrder *order)

@@ -72,37 +72,3 @@ uint32_t bag_of_words(uint32_t *words, uint32_t count, BagItem *bag)
     }
     return items;
 }
-
-static bool ranks_below(TopicShare a, TopicShare b)
-{
-    return a.weight < b.weight || (a.weight == b.weight && a.topic > b.topic);
-}
-
-/* Sifts a share down from an empty place of a heap, whose root is the lowest. */
-static void sift(TopicShare *heap, uint32_t size, uint32_t place, TopicShare share)
-{
-    for (uint32_t child; (child = 2 * place + 1) < size; place = child) {
-        child += child + 1 < size && ranks_below(heap[child + 1], heap[child]);
-        if (!ranks_below(heap[child], share))
-            break;
-        heap[place] = heap[child];
-    }
-    heap[place] = share;
-}
-
-void best_shares(const double *masses, uint32_t topics, TopicShare *shares, uint32_t wanted)
-{
-    for (uint32_t topic = wanted; topic-- > 0;)
-        sift(shares, wanted, topic, (TopicShare){masses[topic], topic});
-    double sum = 0;
-    for (uint32_t topic = 0; topic < topics; topic++) {
-        sum += masses[topic];
-        if (topic >= wanted && masses[topic] > shares[0].weight)
-            sift(shares, wanted, 0, (TopicShare){masses[topic], topic});
-    }
-    for (uint32_t size = wanted; size-- > 0;) {
-        TopicShare lowest = shares[0];
-        sift(shares, size, 0, shares[size]);
-        shares[size] = (TopicShare){lowest.weight / sum, lowest.topic};
-    }
-}

@@ -9,8 +9,8 @@
  * Phi is (count + beta) / (the topic's tokens + V beta). The counts are sparse, and beta's part is
  * the same for every word, so a word costs only as much as it has topics.
  *
- * A warp of a GPU and a thread of a CPU run the same code and add in the same order, so a mixture
- * has the same bits on both, and in a backend.
+ * A warp of a GPU and a thread of a CPU add in the same order, so a mixture has the same bits on
+ * both, and in a backend.
  */
 #pragma once
 
@@ -38,11 +38,6 @@ typedef struct BagItem {
     uint32_t count;
 } BagItem;
 
-typedef struct TopicShare {
-    double weight;
-    uint32_t topic;
-} TopicShare;
-
 bool frozen_model_build(const TopicModel *model, const Arena *arena, FrozenModel *frozen);
 
 /*
@@ -50,14 +45,19 @@ bool frozen_model_build(const TopicModel *model, const Arena *arena, FrozenModel
  */
 uint32_t bag_of_words(uint32_t *words, uint32_t count, BagItem *bag);
 
-/* Gives the `wanted` greatest of a document's masses, as shares of them all, best first. */
-void best_shares(const double *masses, uint32_t topics, TopicShare *shares, uint32_t wanted);
-
 /*
  * WARP_SUM adds up `term` for each i below `count`, into WARP_LANES partial sums that are then
  * added in pairs. The CPU imitates that order.
  */
 #define WARP_WAIT() GPU_OR_CPU(__syncwarp(), (void)0)
+#ifdef __CUDACC__
+inline __device__ double sum_of_lanes(double sum)
+{
+    for (int half = WARP_LANES / 2; half; half /= 2)
+        sum += __shfl_xor_sync(~0U, sum, half);
+    return sum;
+}
+#endif
 #ifdef __CUDA_ARCH__
 #define FOR_EACH_IN_WARP(i, count)                                                                 \
     for (uint32_t i = threadIdx.x % WARP_LANES; i < (count); i += WARP_LANES)
@@ -66,8 +66,7 @@ void best_shares(const double *masses, uint32_t topics, TopicShare *shares, uint
         (sum) = 0;                                                                                 \
         FOR_EACH_IN_WARP (i, count)                                                                \
             (sum) += (term);                                                                       \
-        for (int half = WARP_LANES / 2; half; half /= 2)                                           \
-            (sum) += __shfl_xor_sync(~0U, sum, half);                                              \
+        (sum) = sum_of_lanes(sum); \
     } while (0)
 #else
 #define FOR_EACH_IN_WARP(i, count) for (uint32_t i = 0; i < (count); i++)
@@ -115,37 +114,58 @@ PORTABLE double replace_mass(double *mass, double value)
     return change;
 }
 
-/*
- * One round. Round 0 initializes `masses`, and `spare` has room for two numbers for each topic.
- * Returns whether another round is needed.
- */
-PORTABLE bool mixture_improve(const FrozenModel *frozen, const BagItem *bag, uint32_t items,
-                              uint32_t round, double *masses, double *spare)
+/* A round's running sums. Both arrays have a number for each topic. */
+typedef struct MixingRound {
+    double *scaled; /* the masses, times their inverses */
+    double *gains;
+    double scaled_sum;
+    double gain_of_all; /* beta's part, which every topic gets */
+    double tokens;
+} MixingRound;
+
+/* Round 0 initializes `masses`, and `spare` has room for two numbers for each topic. */
+PORTABLE MixingRound round_begin(const FrozenModel *frozen, uint32_t round, double *masses,
+                                 double *spare)
 {
-    double *scaled = spare;
-    double *gains = spare + frozen->topic_count;
+    MixingRound sums = {spare, spare + frozen->topic_count, 0, 0, 0};
     FOR_EACH_IN_WARP (topic, frozen->topic_count) {
-        gains[topic] = 0;
+        sums.gains[topic] = 0;
         if (round == 0)
             masses[topic] = frozen->alpha[topic];
     }
-    double scaled_sum = scale_masses(frozen, masses, scaled);
-    double gain_of_all = 0;
-    double tokens = 0;
-    for (const BagItem *item = bag; item < bag + items; item++) {
-        allow_cancel();
-        double gain = item->count / word_probability(frozen, item->word, scaled, scaled_sum);
-        const TopicCount *row = frozen->counts + frozen->row_starts[item->word];
-        uint32_t entries = frozen->row_starts[item->word + 1] - frozen->row_starts[item->word];
-        FOR_EACH_IN_WARP (i, entries)
-            gains[row[i].topic] += gain * row[i].count;
-        WARP_WAIT();
-        gain_of_all += gain * frozen->beta;
-        tokens += item->count;
-    }
+    sums.scaled_sum = scale_masses(frozen, masses, sums.scaled);
+    return sums;
+}
+
+/* Returns whether another round is needed. */
+PORTABLE bool round_end(const FrozenModel *frozen, uint32_t round, const MixingRound *sums,
+                        double *masses)
+{
     double change;
     WARP_SUM(change, topic, frozen->topic_count,
              replace_mass(&masses[topic],
-                          scaled[topic] * (gains[topic] + gain_of_all) + frozen->alpha[topic]));
-    return change > 2 * MIXING_TOLERANCE * tokens && round + 1 < MAX_MIXING_ROUNDS;
+                          sums->scaled[topic] * (sums->gains[topic] + sums->gain_of_all) +
+                              frozen->alpha[topic]));
+    return change > 2 * MIXING_TOLERANCE * sums->tokens && round + 1 < MAX_MIXING_ROUNDS;
 }
+
+#ifndef __CUDACC__
+/* One round on a CPU. kernels/lda/mixtures.cu has a GPU's. */
+PORTABLE bool mixture_improve(const FrozenModel *frozen, const BagItem *bag, uint32_t items,
+                                   uint32_t round, double *masses, double *spare)
+{
+    MixingRound sums = round_begin(frozen, round, masses, spare);
+    for (const BagItem *item = bag; item < bag + items; item++) {
+        allow_cancel();
+        double gain =
+            item->count / word_probability(frozen, item->word, sums.scaled, sums.scaled_sum);
+        const TopicCount *row = frozen->counts + frozen->row_starts[item->word];
+        uint32_t entries = frozen->row_starts[item->word + 1] - frozen->row_starts[item->word];
+        for (uint32_t i = 0; i < entries; i++)
+            sums.gains[row[i].topic] += gain * row[i].count;
+        sums.gain_of_all += gain * frozen->beta;
+        sums.tokens += item->count;
+    }
+    return round_end(frozen, round, &sums, masses);
+}
+#endif

@@ -3,6 +3,7 @@
 
 #include "funcapi.h"
 #include "lda/model/mixture.h"
+#include "lda/model/shares.h"
 #include "lda/text/document.h"
 #include "miscadmin.h"
 #include "pg/arguments/arguments.h"
