@@ -346,6 +346,27 @@ static bool weigh_groups(const Loader *loader)
     return monitor_running(loader->monitor);
 }
 
+typedef struct Reweighing {
+    const Loader *loader;
+    Restriction kept;
+} Reweighing;
+
+static void reweigh_rows(const Reweighing *reweighing, Span span)
+{
+    const Loader *loader = reweighing->loader;
+    const Restriction kept = reweighing->kept;
+    bool is_weighted = loader->dataset->targets.weights != NULL;
+    FOR_EACH_IN_SPAN (row, span) {
+        double *weight = &loader->weights[row].real;
+        bool is_kept =
+            !kept.parts || ((kept.parts[row] >= kept.first) & (kept.parts[row] <= kept.last));
+        *weight = is_kept * (is_weighted ? *weight : 1);
+        if (kept.class_weights)
+            *weight *= kept.class_weights[lrint(loader->labels[row].real)];
+    }
+}
+DEFINE_HOST_PASS(SPAN, reweigh_rows, Reweighing, BLOCK_ROWS)
+
 bool dataset_restrict(Assignment *assignment, const Model *model, Restriction kept,
                       Dataset *dataset)
 {
@@ -361,16 +382,9 @@ bool dataset_restrict(Assignment *assignment, const Model *model, Restriction ke
                      targets->weights
                          ? DOWNLOAD(device, host, Value, targets->weights, targets->rows)
                          : ALLOCATE(host, Value, targets->rows)};
-    if (!loader.labels || !loader.weights)
+    if (!loader.labels || !loader.weights ||
+        !cpu_reweigh_rows(host, &(Reweighing){&loader, kept}, loader.rows))
         return false;
-    for (size_t row = 0; has_row(&loader, row); row++) {
-        double *weight = &loader.weights[row].real;
-        bool is_kept =
-            !kept.parts || (kept.parts[row] >= kept.first && kept.parts[row] <= kept.last);
-        *weight = !is_kept ? 0 : targets->weights ? *weight : 1;
-        if (kept.class_weights)
-            *weight *= kept.class_weights[lrint(loader.labels[row].real)];
-    }
     dataset->partials = (Scratch){0};
     bool done = summarize(&loader) && (dataset->groups.count == 0 || weigh_groups(&loader)) &&
                 (targets->weights = UPLOAD(device, double, loader.weights, loader.rows));

@@ -12,6 +12,9 @@
 
 #include "common/ordering.h"
 
+/* Units come in a random order, so each label is fetched this many turns before it is needed. */
+#define PREFETCHED_UNITS 16
+
 /* In a ranking, a group goes where its first row does. */
 static bool key_by_groups(const TrainingSet *set, uint64_t *keys)
 {
@@ -135,15 +138,17 @@ typedef struct Dealer {
     uint32_t rows[MAX_FOLDS + 1];
 } Dealer;
 
+/* The choice is as good as random, so it is made by comparing keys, without a branch. */
 static uint32_t emptiest_part(Dealer *dealer, uint32_t class_number, uint32_t rows)
 {
     uint32_t *own = dealer->of_class + (size_t)class_number * dealer->part_count;
-    uint32_t best = dealer->part_count - 1;
-    for (uint32_t part = best; part--;) {
-        bool is_smaller = dealer->rows[part] < dealer->rows[best] &&
-                          (!dealer->favors_last || !dealer->rows[part]);
-        if (own[part] < own[best] || (own[part] == own[best] && is_smaller))
-            best = part;
+    uint32_t most_rows = dealer->favors_last ? 1 : UINT32_MAX;
+    uint64_t least = UINT64_MAX;
+    uint32_t best = 0;
+    for (uint32_t part = 0; part < dealer->part_count; part++) {
+        uint64_t key = (uint64_t)own[part] << 32 | LESSER(dealer->rows[part], most_rows);
+        best = key <= least ? part : best;
+        least = LESSER(key, least);
     }
     own[best] += rows;
     return best;
@@ -173,6 +178,8 @@ uint8_t *deal_parts(const Units *units, Subset subset, uint32_t part_count, bool
     if (!dealer.of_class || !parts || !order)
         return NULL;
     for (uint32_t turn = 0; turn < units->count; turn++) {
+        uint32_t later = order[LESSER(turn + PREFETCHED_UNITS, units->count - 1)];
+        __builtin_prefetch(&units->labels[unit_row(units, unit_places(units, later).begin)]);
         Range places = unit_places(units, order[turn]);
         uint32_t rows = rows_in(units, subset, order[turn]);
         uint32_t part = LEFT_OUT;
