@@ -484,6 +484,8 @@ class TestLittleMemory(WatchedTest):
             CREATE TABLE ban AS SELECT 0 AS from_edge, 2 AS to_edge""")
         points = "ARRAY(SELECT point(1000.5 + i % 97, i % 89) FROM generate_series(1, 200) i)"
         query = f"SELECT count(distance) FROM gpu_route_matrix('grid', {points}, {points}, 'ban')"
+        # More threads than there is room for searches.
+        self.change_setting("threads", "16")
         assert self.outcomes_under_limits("cpu", ["32MB"], {query: [("40000",)]}) == {"rows"}
 
 

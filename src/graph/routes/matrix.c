@@ -14,6 +14,9 @@
 /* So that LIMIT does not wait for much, and the cells take little memory. */
 #define MAX_BATCH_CELLS ((uint64_t)1 << 22)
 
+/* A search that settles every vertex takes about this, while its map and its list are doubling. */
+#define SEARCH_BYTES_PER_VERTEX 160
+
 static double *row_of(const SiteMatrix *matrix, size_t source_in_batch)
 {
     return (double *)matrix->cells.memory + source_in_batch * matrix->targets.count;
@@ -70,12 +73,21 @@ static void search_row(const void *context, size_t source)
     corridor_release(host, &corridor);
 }
 
+static size_t searches_at_once(const SiteMatrix *matrix)
+{
+    const Streets *streets = matrix->streets;
+    uint64_t room = device_room(workspace_device(streets->assignment->host));
+    uint64_t each =
+        (streets->terrain.adjacency.graph.vertex_count + 1ULL) * SEARCH_BYTES_PER_VERTEX;
+    return LESSER(LESSER(GREATER(room / each, 1), threads_limit()),
+                  divide_up(MAX_BATCH_CELLS, matrix->targets.count));
+}
+
 static bool search_batch(SiteMatrix *matrix)
 {
     Streets *streets = matrix->streets;
     size_t left = matrix->sources.count - matrix->batch.end;
-    size_t count =
-        LESSER(LESSER(left, threads_limit()), divide_up(MAX_BATCH_CELLS, matrix->targets.count));
+    size_t count = LESSER(left, searches_at_once(matrix));
     _Atomic uint64_t settled = 0;
     if (!(matrix->first_goal || list_goals(matrix)) || !choose_batch(matrix, count))
         return false;
