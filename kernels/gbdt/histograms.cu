@@ -11,6 +11,7 @@ constexpr unsigned NODE_THREADS = 256;
 constexpr unsigned SEARCH_THREADS = COLUMN_BINS + 1;
 constexpr unsigned ROWS_PER_LANE = 8;
 constexpr unsigned TILE_ROWS = ROWS_PER_LANE * WARP;
+constexpr unsigned SHORT_LEAF_LEVELS = 15; /* so many have at most 65,535 nodes */
 
 using NodeScan = cub::BlockScan<uint32_t, NODE_THREADS>;
 
@@ -175,6 +176,28 @@ __global__ void __launch_bounds__(NODE_THREADS)
         level.level_first[level.depth + 2] = next_child;
 }
 
+/*
+ * The last level scatters each row's leaf, and a write to a part of a sector that is not cached
+ * must first read it. So the leaves go to 16-bit cells, a quarter of the gradients' size, in the
+ * order that the level does not need. A cell holds the leaf plus one, or 0 if the row had one.
+ */
+PORTABLE bool has_short_leaves(const HistogramLevel *level)
+{
+    return level->is_last && level->depth < SHORT_LEAF_LEVELS;
+}
+
+PORTABLE uint16_t *short_leaves(const HistogramLevel *level)
+{
+    return reinterpret_cast<uint16_t *>(level->next_order);
+}
+
+__device__ void widen_leaf(const HistogramLevel *level, size_t row)
+{
+    if (int cell = short_leaves(level)[row])
+        level->gradients[row] = {.fixed = {cell - 1, 0}};
+}
+DEFINE_STEP(widen_leaf, HistogramLevel)
+
 /* Moves a warp's rows of one node. They may land in any order, which integer sums do not show. */
 __device__ void move_rows_of(const HistogramLevel &level, uint32_t number, uint32_t begin,
                              uint32_t end)
@@ -202,8 +225,11 @@ __device__ void move_rows_of(const HistogramLevel &level, uint32_t number, uint3
         bool right = __shfl_sync(ALL_LANES, set_word, bins[turn] / 32) >> bins[turn] % 32 & 1;
         rights[turn] = __ballot_sync(ALL_LANES, is_row && right);
         right_count += __popc(rights[turn]);
-        if (is_row && (!left || level.is_last))
-            level.gradients[rows[turn]].leaf = left ? left + right : number;
+        uint32_t leaf = left ? left + right : number;
+        if (is_row && has_short_leaves(&level))
+            short_leaves(&level)[rows[turn]] = leaf + 1;
+        else if (is_row && (!left || level.is_last))
+            level.gradients[rows[turn]].leaf = leaf;
     }
     if (!left || level.is_last)
         return;
@@ -277,7 +303,11 @@ bool gpu_split_batch(Workspace *workspace, const HistogramLevel *level,
 
 bool gpu_move_rows(Workspace *workspace, const HistogramLevel *level, LevelScratch * /* scratch */)
 {
-    return launch(workspace, move_kernel,
-                  divide_up(level->bins.rows, size_t{ROWS_PER_LANE} * PASS_THREADS), PASS_THREADS,
-                  *level);
+    size_t rows = level->bins.rows;
+    bool are_short = has_short_leaves(level);
+    return (!are_short ||
+            workspace_zero(workspace, short_leaves(level), rows * sizeof(uint16_t))) &&
+           launch(workspace, move_kernel, divide_up(rows, size_t{ROWS_PER_LANE} * PASS_THREADS),
+                  PASS_THREADS, *level) &&
+           (!are_short || index_pass<widen_leaf_step>(workspace, level, rows));
 }
