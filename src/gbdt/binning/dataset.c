@@ -368,28 +368,25 @@ static void reweigh_rows(const Reweighing *reweighing, Span span)
 DEFINE_HOST_PASS(SPAN, reweigh_rows, Reweighing, BLOCK_ROWS)
 
 bool dataset_restrict(Assignment *assignment, const Model *model, Restriction kept,
-                      Dataset *dataset)
+                      Scratch *staging, Dataset *dataset)
 {
     Workspace *device = assignment->device;
     Workspace *host = assignment->host;
     Targets *targets = &dataset->targets;
-    Loader loader = {assignment,
-                     workspace_monitor(device),
-                     dataset,
-                     model,
-                     targets->rows,
-                     DOWNLOAD(device, host, Value, targets->labels, targets->rows),
-                     targets->weights
-                         ? DOWNLOAD(device, host, Value, targets->weights, targets->rows)
-                         : ALLOCATE(host, Value, targets->rows)};
-    if (!loader.labels || !loader.weights ||
+    size_t rows = targets->rows;
+    Value *labels = SCRATCH(host, staging, Value, 2 * rows);
+    if (!labels)
+        return false;
+    Loader loader = {assignment,   workspace_monitor(device), dataset, model, rows, labels,
+                     labels + rows};
+    if (!workspace_copy(device, labels, targets->labels, rows * sizeof *labels) ||
+        (targets->weights &&
+         !workspace_copy(device, loader.weights, targets->weights, rows * sizeof *labels)) ||
         !cpu_reweigh_rows(host, &(Reweighing){&loader, kept}, loader.rows))
         return false;
     dataset->partials = (Scratch){0};
-    bool done = summarize(&loader) && (dataset->groups.count == 0 || weigh_groups(&loader)) &&
-                (targets->weights = UPLOAD(device, double, loader.weights, loader.rows));
-    RELEASE(host, loader.labels, loader.weights);
-    return done;
+    return summarize(&loader) && (dataset->groups.count == 0 || weigh_groups(&loader)) &&
+           (targets->weights = UPLOAD(device, double, loader.weights, loader.rows));
 }
 
 void dataset_release_restricted(Assignment *assignment, const Dataset *dataset)

@@ -37,7 +37,10 @@ typedef struct Restriction {
     const double *class_weights; /* on the host, or NULL */
 } Restriction;
 
-/* Turns a copy of a dataset into one in which only those rows have any weight. */
+/*
+ * Turns a copy of a dataset into one in which only those rows have any weight. `staging` is host
+ * memory that the caller keeps between calls, since fresh pages would take most of the time.
+ */
 bool dataset_restrict(Assignment *assignment, const Model *model, Restriction kept,
-                      Dataset *dataset);
+                      Scratch *staging, Dataset *dataset);
 void dataset_release_restricted(Assignment *assignment, const Dataset *dataset);

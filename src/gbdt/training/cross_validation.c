@@ -19,7 +19,7 @@ static bool measure_fold(Trainer *trainer, const uint8_t *parts, uint32_t part, 
     Dataset rows = set->training;
     rows.targets.margins = fit->margins;
     if (!dataset_restrict(set->assignment, set->model, (Restriction){parts, part, .last = part},
-                          &rows))
+                          &trainer->staging, &rows))
         return false;
     metrics->list = reported_metrics(&fit->model);
     bool done = true;

@@ -101,6 +101,7 @@ static bool choose_datasets(Ensemble *ensemble)
     bool is_alone = blend->member_count == 1;
     Dataset *trained = &ensemble->trained;
     Dataset *unseen = &ensemble->unseen;
+    Scratch *staging = &ensemble->trainer->staging;
     *trained = set->training;
     trained->targets.margins =
         is_alone ? ensemble->trainer->boosters->own.targets.margins : blend->mean;
@@ -108,14 +109,14 @@ static bool choose_datasets(Ensemble *ensemble)
     uint32_t last_trained = blend->last_part - (partition->holds_out && is_alone);
     if (partition->parts &&
         !dataset_restrict(set->assignment, set->model,
-                          (Restriction){partition->parts, .last = last_trained}, trained))
+                          (Restriction){partition->parts, .last = last_trained}, staging, trained))
         return false;
     if (partition->holds_out) {
         unseen->name = "held-out rows";
         unseen->targets.margins = is_alone ? trained->targets.margins : blend->held_out;
         Restriction held_out = {partition->parts, partition->part_count - blend->member_count,
                                 .last = blend->last_part};
-        if (!dataset_restrict(set->assignment, set->model, held_out, unseen))
+        if (!dataset_restrict(set->assignment, set->model, held_out, staging, unseen))
             return false;
     } else if (!unseen->input ||
                !(unseen->targets.margins = ALLOCATE(set->device, double, margin_count(unseen)))) {
@@ -125,7 +126,7 @@ static bool choose_datasets(Ensemble *ensemble)
         return true;
     ensemble->weighted = *unseen;
     return dataset_restrict(set->assignment, set->model,
-                            (Restriction){.class_weights = set->class_weights},
+                            (Restriction){.class_weights = set->class_weights}, staging,
                             &ensemble->weighted);
 }
 

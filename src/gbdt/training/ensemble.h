@@ -17,6 +17,7 @@ typedef struct Trainer {
     Booster boosters[MAX_MEMBERS];
     uint32_t booster_count;
     double *blends[2];   /* on the device; see Blend */
+    Scratch staging;     /* for dataset_restrict */
     double progress[2];  /* the shares of the job at which the next model begins and ends */
     uint64_t tree_count; /* of all that were grown */
 } Trainer;

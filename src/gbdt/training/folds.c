@@ -12,7 +12,7 @@
 
 #include "common/ordering.h"
 
-/* Units come in a random order, so each label is fetched this many turns before it is needed. */
+/* Units come in a random order, so a row is fetched this many turns before it is needed. */
 #define PREFETCHED_UNITS 16
 
 /* In a ranking, a group goes where its first row does. */
@@ -165,6 +165,17 @@ static uint32_t current_part(Dealer *dealer)
     return dealer->part;
 }
 
+PORTABLE void prefetch_unit(const Units *units, Subset subset, const uint8_t *parts, uint32_t unit)
+{
+    uint32_t row = unit_row(units, unit_places(units, unit).begin);
+    __builtin_prefetch(&units->labels[row]);
+    __builtin_prefetch(&parts[row]);
+    if (subset)
+        __builtin_prefetch(&subset[row]);
+    if (units->weights)
+        __builtin_prefetch(&units->weights[row]);
+}
+
 uint8_t *deal_parts(const Units *units, Subset subset, uint32_t part_count, bool favors_last,
                     uint64_t seed)
 {
@@ -178,8 +189,8 @@ uint8_t *deal_parts(const Units *units, Subset subset, uint32_t part_count, bool
     if (!dealer.of_class || !parts || !order)
         return NULL;
     for (uint32_t turn = 0; turn < units->count; turn++) {
-        uint32_t later = order[LESSER(turn + PREFETCHED_UNITS, units->count - 1)];
-        __builtin_prefetch(&units->labels[unit_row(units, unit_places(units, later).begin)]);
+        prefetch_unit(units, subset, parts,
+                      order[LESSER(turn + PREFETCHED_UNITS, units->count - 1)]);
         Range places = unit_places(units, order[turn]);
         uint32_t rows = rows_in(units, subset, order[turn]);
         uint32_t part = LEFT_OUT;
