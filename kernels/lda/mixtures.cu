@@ -86,8 +86,9 @@ __global__ void __launch_bounds__(WARP)
         return;
     const size_t first_mass = document * frozen.topic_count;
     const BagOfWords bag = mixtures.bags[document];
-    MixingRound sums = round_begin(&frozen, round, mixtures.masses + first_mass,
-                                   in_shared ? shared_table<double>() : work.spares + 2 * first_mass);
+    MixingRound sums =
+        round_begin(&frozen, round, mixtures.masses + first_mass,
+                    in_shared ? shared_table<double>() : work.spares + 2 * first_mass);
     for (uint32_t first = 0; first < bag.items; first += WARP) {
         const BagItem item = mixtures.items[bag.first + min(first + threadIdx.x, bag.items - 1)];
         const uint32_t start = frozen.row_starts[item.word];
@@ -127,9 +128,9 @@ bool gpu_mix_documents(Workspace *workspace, const MixtureBatch *mixtures, Scrat
                 workspace_copy(workspace, work.mixtures.items, mixtures->items,
                                mixtures->item_capacity * sizeof(BagItem)) &&
                 workspace_zero(workspace, work.rounds_due, due_bytes);
-    auto kernel = !in_shared                        ? mix_kernel<MOST_HELD, false>
+    auto kernel = !in_shared                          ? mix_kernel<MOST_HELD, false>
                   : topics <= size_t{FEW_HELD} * WARP ? mix_kernel<FEW_HELD, true>
-                                                    : mix_kernel<MOST_HELD, true>;
+                                                      : mix_kernel<MOST_HELD, true>;
     for (uint32_t round = 0, due = 0; done && round <= due; round++)
         done = launch_with_shared(workspace, kernel, documents, WARP, in_shared ? spare_bytes : 0,
                                   work, round) &&

@@ -9,6 +9,7 @@
 #define LARGE_PIECE_TOKENS 512
 #define SLICE_TOKENS 65536
 #define ALIGNMENT 256
+#define PREFETCHED_TOKENS 32 /* a rare word's next place is seldom in any cache */
 
 /* A counting sort, in which each slice of the documents has its own cursor for each word. */
 typedef struct ChunkSort {
@@ -83,6 +84,9 @@ static void scatter_slice(const ChunkSort *sort, size_t slice)
     for (size_t token = tokens.begin; token < tokens.end; token++) {
         while (first + token >= sort->starts[document + 1])
             document++;
+        uint32_t later = cursors[words[LESSER(token + PREFETCHED_TOKENS, tokens.end - 1)]];
+        __builtin_prefetch(&view.documents[later], 1);
+        __builtin_prefetch(&view.topics[later], 1);
         uint32_t place = view.positions[token] = cursors[words[token]]++;
         view.documents[place] = document;
         view.topics[place] =

@@ -284,40 +284,59 @@ bool corpus_extend(Assignment *assignment, const Input *input, DocumentColumns c
 }
 
 typedef struct Lookup {
-    const TableReader *reader;
-    const Lexicon *lexicon;
+    TableReader *reader;
+    const Input *input;
+    DocumentColumns columns;
+    Names words; /* the model's */
+    Corpus *corpus;
+    Workspace *memory; /* of the lexicon */
+    const Lexicon **lexicon;
     uint32_t *numbers;
 } Lookup;
+
+/* One thread builds the lexicon, which takes about as long as all the others take to read. */
+static void read_or_build_lexicon(const Lookup *lookup, size_t task)
+{
+    TableReader *reader = lookup->reader;
+    Arena arena = arena_over(lookup->memory);
+    Reading reading;
+    if (task == 0) {
+        if (read_table(reader, lookup->input, lookup->columns, collect_any_word, lookup->corpus) &&
+            drop_all_stop_words(reader))
+            join_all_phrases(reader, false);
+    } else if (reading_build(&reading, reader->rules, &arena)) {
+        *lookup->lexicon = lexicon_build(&reading, lookup->words,
+                                         rules_split(reader->rules, lookup->columns.form), &arena);
+    }
+}
+DEFINE_HOST_PASS(TEAM, read_or_build_lexicon, Lookup)
 
 static void look_up_spellings(const Lookup *lookup, Span span)
 {
     const TableReader *reader = lookup->reader;
     FOR_EACH_IN_SPAN (i, span)
-        lookup->numbers[i] = lexicon_find(lookup->lexicon, &reader->reading,
+        lookup->numbers[i] = lexicon_find(*lookup->lexicon, &reader->reading,
                                           word_of(reader->words.items[i]), reader->splits);
 }
 DEFINE_HOST_PASS(SPAN, look_up_spellings, Lookup, SPELLINGS_PER_TASK)
 
-static bool keep_known_words(const TableReader *reader, Names words, Corpus *corpus)
-{
-    Workspace *scratch = reader->raw.scratch;
-    Arena arena = arena_over(scratch);
-    uint32_t count = reader->words.count;
-    Lookup lookup = {reader, lexicon_build(&reader->reading, words, &arena),
-                     ALLOCATE(scratch, uint32_t, count)};
-    return lookup.lexicon && lookup.numbers && cpu_look_up_spellings(scratch, &lookup, count) &&
-           compact_corpus(reader, lookup.numbers, corpus);
-}
-
 bool corpus_read(Assignment *assignment, const Input *input, DocumentColumns columns,
                  const TextRules *rules, Names words, Corpus *corpus)
 {
+    Workspace *host = assignment->host;
     TextRules own = *rules;
     TableReader reader = {assignment, .rules = &own};
-    bool done = take_text_rules(assignment, &own) &&
-                read_table(&reader, input, columns, collect_any_word, corpus) &&
-                drop_all_stop_words(&reader) && join_all_phrases(&reader, false) &&
-                keep_known_words(&reader, words, corpus);
+    const Lexicon *lexicon = NULL;
+    Lookup lookup = {&reader,  input,
+                     columns,  words,
+                     corpus,   workspace_open(workspace_device(host), workspace_monitor(host)),
+                     &lexicon, NULL};
+    bool done = lookup.memory && take_text_rules(assignment, &own) &&
+                cpu_read_or_build_lexicon(host, &lookup, 2) &&
+                (lookup.numbers = ALLOCATE(lookup.memory, uint32_t, reader.words.count)) &&
+                cpu_look_up_spellings(host, &lookup, reader.words.count) &&
+                compact_corpus(&reader, lookup.numbers, corpus);
+    workspace_close(lookup.memory);
     workspace_close(reader.raw.scratch);
     return done;
 }

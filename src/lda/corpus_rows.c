@@ -1,5 +1,5 @@
 /*
- * Turns each row's text into word numbers, with a task for each chunk of rows. Every thread has a
+ * Turns each row's text into word numbers, with a task for each slice of rows. Every thread has a
  * cache in front of the numbering, so it consults the stop words and the shared table only about
  * once for each distinct word.
  */
@@ -15,9 +15,12 @@
 
 #define KEY_PARTS (READABLE_WORD_BYTES / sizeof(uint64_t))
 #define MAX_CACHE_BITS 18
-#define BYTES_PER_SLOT 16
+#define BYTES_PER_SLOT 32
 #define PROBES 4
 #define BATCHES_BETWEEN_CHECKS 64
+
+/* A whole chunk is some tens of milliseconds of work, for which the other threads would wait. */
+#define SLICES_PER_CHUNK 8
 
 /* A word of up to 24 bytes, padded with zeros. Longer ones are not cached. */
 typedef struct CacheSlot {
@@ -29,7 +32,7 @@ typedef struct Lane {
     Tokenizer tokenizer;
     CacheSlot *cache;
     Scratch text;    /* the row at hand, without its markup */
-    Scratch numbers; /* of the chunk at hand */
+    Scratch numbers; /* of the slice at hand */
     size_t count;
     uint64_t seen;
     uint32_t batches;
@@ -137,15 +140,17 @@ static bool number_blob(const RowReader *reader, Lane *lane, const Blob *blob)
     return true;
 }
 
-static void read_chunk(const void *context, size_t task)
+static void read_slice(const void *context, size_t task)
 {
     const RowReader *reader = context;
     RawCorpus *raw = reader->raw;
-    const Chunk *chunk = &reader->input->chunks[task];
+    const Chunk *chunk = &reader->input->chunks[task / SLICES_PER_CHUNK];
+    const Range rows =
+        task_range(task % SLICES_PER_CHUNK, divide_up(chunk->rows, SLICES_PER_CHUNK), chunk->rows);
     Lane *lane = &reader->lanes[task_lane()];
     uint32_t *lengths = raw->lengths + chunk->first_row;
     lane->count = 0;
-    for (uint32_t row = 0; row < chunk->rows; row++) {
+    for (uint32_t row = rows.begin; row < rows.end; row++) {
         size_t before = lane->count;
         if (!chunk_is_null(chunk, reader->column, row) &&
             !number_blob(reader, lane, chunk_value(chunk, reader->column, row)->blob))
@@ -159,9 +164,9 @@ static void read_chunk(const void *context, size_t task)
     if (!words)
         return;
     memcpy(words, lane->numbers.memory, lane->count * sizeof *words);
-    for (uint32_t row = 0; row < chunk->rows; words += lengths[row++])
+    for (uint32_t row = rows.begin; row < rows.end; words += lengths[row++])
         raw->words[chunk->first_row + row] = words;
-    monitor_advance(monitor, (double)task, (double)reader->input->chunk_count);
+    monitor_advance(monitor, (double)task / SLICES_PER_CHUNK, (double)reader->input->chunk_count);
 }
 
 typedef struct ByteCount {
@@ -215,7 +220,8 @@ bool raw_read_rows(RawCorpus *raw, const Input *input, int column, const Numberi
         SCRATCH(scratch, &reader.lanes[i].numbers, uint32_t, 2 * slots);
     }
     /* A failed allocation has stopped the job. */
-    if (!parallel_for_lanes(monitor, lanes, input->chunk_count, read_chunk, &reader))
+    if (!parallel_for_lanes(monitor, lanes, input->chunk_count * SLICES_PER_CHUNK, read_slice,
+                            &reader))
         return false;
     for (unsigned i = 0; i < lanes; i++) {
         raw->tokens_seen += reader.lanes[i].seen;

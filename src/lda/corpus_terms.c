@@ -83,7 +83,8 @@ static bool find_terms(TermCounter *counter)
     Arena arena = arena_over(scratch);
     if (reader->earlier) {
         counter->terms.earlier_count = reader->earlier->words.count;
-        counter->lexicon = lexicon_build(&reader->reading, reader->earlier->words, &arena);
+        counter->lexicon =
+            lexicon_build(&reader->reading, reader->earlier->words, reader->splits, &arena);
     }
     counter->terms.of_spelling = ALLOCATE(scratch, uint32_t, count);
     /* A pass does nothing once a failed allocation has stopped the job. */

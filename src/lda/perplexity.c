@@ -109,7 +109,7 @@ bool measure_perplexity(Inference *inference, double *perplexity)
     size_t topics = inference->model.topic_count;
     size_t masses = inference->batch_documents * topics;
     Completion completion = {inference, ALLOCATE(host, double, masses),
-                             ALLOCATE(host, double, lanes * topics),
+                             ALLOCATE(host, double, lanes *topics),
                              ALLOCATE(host, HeldOut, inference->batch_documents), NULL};
     if (!monitor_running(monitor) ||
         !cpu_touch_masses(host, &completion, divide_up(masses, MASSES_PER_PAGE)))

@@ -222,7 +222,7 @@ int main(int argc, char **argv)
     if (!reading_build(&reading, &rules, &arena))
         abort();
     const Lexicon *lexicon =
-        lexicon_build(&reading, (Names){model_words, COUNT_OF(model_words)}, &arena);
+        lexicon_build(&reading, (Names){model_words, COUNT_OF(model_words)}, false, &arena);
     if (!lexicon)
         abort();
     check_examples("spellings", spellings, COUNT_OF(spellings), NULL, NULL);

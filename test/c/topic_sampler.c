@@ -239,8 +239,7 @@ static double *mix(const Test *test, Workspace *device, const TopicModel *model)
                              .item_capacity = starts[documents],
                              .bags = ALLOCATE(test->host, BagOfWords, documents),
                              .items = ALLOCATE_ZEROED(test->host, BagItem, starts[documents]),
-                             .masses =
-                                 ALLOCATE(device, double, documents * model->topic_count)};
+                             .masses = ALLOCATE(device, double, documents * model->topic_count)};
     uint32_t *words = UPLOAD(test->host, uint32_t, test->corpus.words, starts[documents]);
     for (uint32_t d = 0; d < documents; d++) {
         uint32_t length = LESSER(corpus_length(&test->corpus, d), 50);

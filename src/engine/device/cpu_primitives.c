@@ -8,7 +8,11 @@
 #define DIGITS (1U << DIGIT_BITS)
 #define SCAN_GRAIN ((size_t)1 << 17)
 #define PAIR_GRAIN ((size_t)1 << 15)
-#define SORT_GRAIN ((size_t)1 << 17)
+
+/* A sort's tasks are long enough to repay their counters, and short enough to notice a cancel. */
+#define WANTED_SORT_TASKS 16
+#define LEAST_SORT_GRAIN ((size_t)1 << 14)
+#define MOST_SORT_GRAIN ((size_t)1 << 17)
 
 typedef int64_t Pair __attribute__((vector_size(16)));
 
@@ -64,11 +68,16 @@ typedef struct Sort {
     uint32_t *places; /* for each task and digit: a count, then where those keys go */
 } Sort;
 
+static size_t sort_grain(size_t count)
+{
+    return LESSER(GREATER(count / WANTED_SORT_TASKS + 1, LEAST_SORT_GRAIN), MOST_SORT_GRAIN);
+}
+
 static void count_digits(const void *context, size_t task)
 {
     const Sort sort = *(const Sort *)context;
     uint32_t *counts = memset(sort.places + task * DIGITS, 0, DIGITS * sizeof *counts);
-    Range range = task_range(task, SORT_GRAIN, sort.count);
+    Range range = task_range(task, sort_grain(sort.count), sort.count);
     for (size_t i = range.begin; i < range.end; i++)
         counts[(sort.from[i] >> sort.shift) % DIGITS]++;
 }
@@ -77,7 +86,7 @@ static void move_keys(const void *context, size_t task)
 {
     const Sort sort = *(const Sort *)context;
     uint32_t *places = sort.places + task * DIGITS;
-    Range range = task_range(task, SORT_GRAIN, sort.count);
+    Range range = task_range(task, sort_grain(sort.count), sort.count);
     for (size_t i = range.begin; i < range.end; i++) {
         uint32_t place = places[(sort.from[i] >> sort.shift) % DIGITS]++;
         sort.to[place] = sort.from[i];
@@ -89,7 +98,7 @@ static void move_keys(const void *context, size_t task)
 static void copy_back(const void *context, size_t task)
 {
     const Sort *sort = context;
-    Range range = task_range(task, SORT_GRAIN, sort->count);
+    Range range = task_range(task, sort_grain(sort->count), sort->count);
     size_t count = range.end - range.begin;
     memcpy(sort->to + range.begin, sort->from + range.begin, count * sizeof *sort->to);
     if (sort->values_from)
@@ -117,7 +126,7 @@ static bool find_places(const Sort *sort, size_t tasks)
 bool cpu_sort_pairs(Workspace *workspace, uint64_t *keys, uint32_t *values, size_t count, int bits)
 {
     Monitor *monitor = workspace_monitor(workspace);
-    size_t tasks = divide_up(count, SORT_GRAIN);
+    size_t tasks = divide_up(count, sort_grain(count));
     uint64_t *spare = ALLOCATE(workspace, uint64_t, count);
     uint32_t *spare_values = ALLOCATE(workspace, uint32_t, values ? count : 0);
     Sort sort = {

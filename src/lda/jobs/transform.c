@@ -7,7 +7,7 @@ typedef struct Transform {
     Inference *inference;
     uint32_t top;
     TopicRanking ranking; /* of the batch, on the device */
-    Range ranked; /* the documents that have their shares */
+    Range ranked;         /* the documents that have their shares */
     TopicShare *shares;
     bool keeps_all; /* or else just the batch's */
     uint64_t given; /* rows */

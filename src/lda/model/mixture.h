@@ -66,7 +66,7 @@ inline __device__ double sum_of_lanes(double sum)
         (sum) = 0;                                                                                 \
         FOR_EACH_IN_WARP (i, count)                                                                \
             (sum) += (term);                                                                       \
-        (sum) = sum_of_lanes(sum); \
+        (sum) = sum_of_lanes(sum);                                                                 \
     } while (0)
 #else
 #define FOR_EACH_IN_WARP(i, count) for (uint32_t i = 0; i < (count); i++)
@@ -152,7 +152,7 @@ PORTABLE bool round_end(const FrozenModel *frozen, uint32_t round, const MixingR
 #ifndef __CUDACC__
 /* One round on a CPU. kernels/lda/mixtures.cu has a GPU's. */
 PORTABLE bool mixture_improve(const FrozenModel *frozen, const BagItem *bag, uint32_t items,
-                                   uint32_t round, double *masses, double *spare)
+                              uint32_t round, double *masses, double *spare)
 {
     MixingRound sums = round_begin(frozen, round, masses, spare);
     for (const BagItem *item = bag; item < bag + items; item++) {

@@ -32,7 +32,8 @@ PORTABLE void sift(TopicShare *heap, uint32_t size, uint32_t place, TopicShare s
 }
 
 /* Gives the `wanted` greatest of a document's masses, as shares of them all, best first. */
-PORTABLE void best_shares(const double *masses, uint32_t topics, TopicShare *shares, uint32_t wanted)
+PORTABLE void best_shares(const double *masses, uint32_t topics, TopicShare *shares,
+                          uint32_t wanted)
 {
     for (uint32_t topic = wanted; topic-- > 0;)
         sift(shares, wanted, topic, topic_share(masses[topic], topic));

@@ -10,7 +10,7 @@ bool document_reader_build(DocumentReader *reader, const TextRules *rules, Names
                            const Arena *arena)
 {
     bool done = reading_build(&reader->reading, rules, arena) &&
-                (reader->lexicon = lexicon_build(&reader->reading, words, arena));
+                (reader->lexicon = lexicon_build(&reader->reading, words, false, arena));
     for (int round = 0; done && round < PHRASE_ROUNDS; round++)
         done = phrases_build(&reader->phrases[round], rules->phrases[round], arena);
     return done;

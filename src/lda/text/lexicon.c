@@ -59,11 +59,11 @@ static bool add_keys(Lexicon *lexicon, const Reading *reading, Names words, cons
     return true;
 }
 
-Lexicon *lexicon_build(const Reading *reading, Names words, const Arena *arena)
+Lexicon *lexicon_build(const Reading *reading, Names words, bool only_tokens, const Arena *arena)
 {
     const TextRules *rules = reading->rules;
     Lexicon *lexicon = ARENA_ARRAY(arena, Lexicon, 1);
-    if (!lexicon || !word_table_of_names(&lexicon->by_spelling, words, arena))
+    if (!lexicon || (!only_tokens && !word_table_of_names(&lexicon->by_spelling, words, arena)))
         return NULL;
     bool done = !rules_split(rules, FORM_TEXT) || add_keys(lexicon, reading, words, arena);
     return done ? lexicon : NULL;

@@ -5,8 +5,11 @@
 
 typedef struct Lexicon Lexicon;
 
-/* Returns NULL for lack of memory. It keeps pointers into the words. */
-Lexicon *lexicon_build(const Reading *reading, Names words, const Arena *arena);
+/*
+ * Returns NULL for lack of memory. It keeps pointers into the words. With `only_tokens` it is built
+ * sooner, and must not be asked for words that came already split.
+ */
+Lexicon *lexicon_build(const Reading *reading, Names words, bool only_tokens, const Arena *arena);
 
 /*
  * Gives a word's number in the model, or NO_WORD. With `is_token`, the word is what reading_word
