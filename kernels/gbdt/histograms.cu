@@ -9,9 +9,12 @@ namespace
 
 constexpr unsigned NODE_THREADS = 256;
 constexpr unsigned SEARCH_THREADS = COLUMN_BINS + 1;
-constexpr unsigned ROWS_PER_LANE = 8;
-constexpr unsigned TILE_ROWS = ROWS_PER_LANE * WARP;
 constexpr unsigned SHORT_LEAF_LEVELS = 15; /* so many have at most 65,535 nodes */
+
+/* A warp's search for its node is repaid by more rows, where the table still fills the card. */
+constexpr unsigned FEW_ROWS_PER_LANE = 8;
+constexpr unsigned MANY_ROWS_PER_LANE = 32;
+constexpr size_t LARGE_TABLE_ROWS = size_t{1} << 22;
 
 using NodeScan = cub::BlockScan<uint32_t, NODE_THREADS>;
 
@@ -199,6 +202,7 @@ __device__ void widen_leaf(const HistogramLevel *level, size_t row)
 DEFINE_STEP(widen_leaf, HistogramLevel)
 
 /* Moves a warp's rows of one node. They may land in any order, which integer sums do not show. */
+template <unsigned turns>
 __device__ void move_rows_of(const HistogramLevel &level, uint32_t number, uint32_t begin,
                              uint32_t end)
 {
@@ -207,20 +211,20 @@ __device__ void move_rows_of(const HistogramLevel &level, uint32_t number, uint3
     const uint32_t left = node.left;
     const uint32_t set_word = node.split.set[lane % SET_WORDS];
     const ColumnBytes column = column_bytes(&level.bins, node.split.column);
-    uint32_t rows[ROWS_PER_LANE];
-    uint32_t bins[ROWS_PER_LANE];
-    uint32_t rights[ROWS_PER_LANE];
+    uint32_t rows[turns];
+    uint32_t bins[turns];
+    uint32_t rights[turns];
 #pragma unroll
-    for (unsigned turn = 0; turn < ROWS_PER_LANE; turn++) {
+    for (unsigned turn = 0; turn < turns; turn++) {
         uint32_t place = min(begin + turn * WARP + lane, end - 1);
         rows[turn] = level.order ? __ldg(level.order + place) : place;
     }
 #pragma unroll
-    for (unsigned turn = 0; turn < ROWS_PER_LANE; turn++)
+    for (unsigned turn = 0; turn < turns; turn++)
         bins[turn] = left ? __ldg(column.first + rows[turn] * column.stride) : 0;
     uint32_t right_count = 0;
 #pragma unroll
-    for (unsigned turn = 0; turn < ROWS_PER_LANE; turn++) {
+    for (unsigned turn = 0; turn < turns; turn++) {
         bool is_row = begin + turn * WARP + lane < end;
         bool right = __shfl_sync(ALL_LANES, set_word, bins[turn] / 32) >> bins[turn] % 32 & 1;
         rights[turn] = __ballot_sync(ALL_LANES, is_row && right);
@@ -241,7 +245,7 @@ __device__ void move_rows_of(const HistogramLevel &level, uint32_t number, uint3
     uint32_t next_left = __shfl_sync(ALL_LANES, claimed, 0);
     uint32_t next_right = __shfl_sync(ALL_LANES, claimed, 1) - right_count;
 #pragma unroll
-    for (unsigned turn = 0; turn < ROWS_PER_LANE; turn++) {
+    for (unsigned turn = 0; turn < turns; turn++) {
         uint32_t rights_before = __popc(rights[turn] & ((1U << lane) - 1));
         if (begin + turn * WARP + lane < end)
             level.next_order[rights[turn] >> lane & 1 ? next_right + rights_before
@@ -260,16 +264,23 @@ __device__ uint32_t node_at_place(const HistogramLevel *level, size_t place)
     return low;
 }
 
+template <unsigned turns>
 __global__ void __launch_bounds__(PASS_THREADS)
     move_kernel(const __grid_constant__ HistogramLevel level)
 {
-    uint32_t begin = (blockIdx.x * PASS_THREADS + threadIdx.x) / WARP * TILE_ROWS;
-    uint32_t end = min(begin + TILE_ROWS, level.bins.rows);
+    uint32_t begin = (blockIdx.x * PASS_THREADS + threadIdx.x) / WARP * (turns * WARP);
+    uint32_t end = min(begin + turns * WARP, level.bins.rows);
     uint32_t level_end = level.level_first[level.depth + 1];
     for (uint32_t number = node_at_place(&level, begin);
          number < level_end && level.nodes[number].begin < end; number++)
-        move_rows_of(level, number, max(level.nodes[number].begin, begin),
-                     min(level.nodes[number].end, end));
+        move_rows_of<turns>(level, number, max(level.nodes[number].begin, begin),
+                            min(level.nodes[number].end, end));
+}
+
+template <unsigned turns> bool launch_moves(Workspace *workspace, const HistogramLevel *level)
+{
+    return launch(workspace, move_kernel<turns>,
+                  divide_up(level->bins.rows, size_t{turns} * PASS_THREADS), PASS_THREADS, *level);
 }
 
 bool count_histograms(Workspace *workspace, const HistogramLevel *level)
@@ -307,7 +318,7 @@ bool gpu_move_rows(Workspace *workspace, const HistogramLevel *level, LevelScrat
     bool are_short = has_short_leaves(level);
     return (!are_short ||
             workspace_zero(workspace, short_leaves(level), rows * sizeof(uint16_t))) &&
-           launch(workspace, move_kernel, divide_up(rows, size_t{ROWS_PER_LANE} * PASS_THREADS),
-                  PASS_THREADS, *level) &&
+           (rows < LARGE_TABLE_ROWS ? launch_moves<FEW_ROWS_PER_LANE>
+                                    : launch_moves<MANY_ROWS_PER_LANE>)(workspace, level) &&
            (!are_short || index_pass<widen_leaf_step>(workspace, level, rows));
 }
