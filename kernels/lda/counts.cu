@@ -6,7 +6,8 @@ namespace
 {
 
 constexpr unsigned WORD_THREADS = 64;
-constexpr unsigned DOCUMENT_THREADS = 128;
+constexpr unsigned LEAST_DOCUMENT_THREADS = 64;
+constexpr unsigned MOST_DOCUMENT_THREADS = 256;
 constexpr uint32_t TOKENS_PER_SLICE = 16384;
 
 __global__ void __launch_bounds__(MAX_BLOCK_THREADS)
@@ -297,6 +298,16 @@ __global__ void __launch_bounds__(MAX_BLOCK_THREADS)
         atomic_add_together(&sweep.sums->likelihood, likelihood);
 }
 
+/* With two tokens of the average document to a thread, most documents are loaded only once. */
+unsigned document_threads(const TokenChunk *chunk)
+{
+    unsigned threads = LEAST_DOCUMENT_THREADS;
+    while (threads < MOST_DOCUMENT_THREADS &&
+           uint64_t{2} * threads * chunk->document_count < chunk->token_count)
+        threads *= 2;
+    return threads;
+}
+
 size_t count_bytes(const Sweep *sweep)
 {
     return sweep->topic_count * sizeof(uint32_t);
@@ -336,8 +347,8 @@ bool gpu_tag_tokens(Workspace *workspace, const Sweep *sweep, Scratch * /* scrat
 
 bool gpu_rebuild_rows(Workspace *workspace, const Sweep *sweep, Scratch * /* scratch */)
 {
-    return launch_blocks(workspace,
-                         sweep->measures_documents ? rebuild_kernel<true> : rebuild_kernel<false>,
-                         sweep, {0, sweep->chunk.document_count, nullptr},
-                         {DOCUMENT_THREADS, histogram_cells(sweep) * sizeof(uint32_t), 0});
+    return launch_blocks(
+        workspace, sweep->measures_documents ? rebuild_kernel<true> : rebuild_kernel<false>, sweep,
+        {0, sweep->chunk.document_count, nullptr},
+        {document_threads(&sweep->chunk), histogram_cells(sweep) * sizeof(uint32_t), 0});
 }

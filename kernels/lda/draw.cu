@@ -24,6 +24,12 @@ struct Tables {
     uint16_t *sparse_counts; /* a sparse word has fewer tokens than there are topics */
 };
 
+/* Threads and parts are powers of two, which the compiler cannot know. */
+__device__ uint32_t divide_by_power(uint32_t number, uint32_t power)
+{
+    return number >> (WARP - 1 - __clz(static_cast<int>(power)));
+}
+
 __device__ Tables tables_of(const Sweep *sweep)
 {
     Tables tables;
@@ -70,23 +76,37 @@ __device__ uint64_t prior_of_segment(const Sweep *sweep, const uint32_t *weights
     return sum;
 }
 
+template <typename Count>
+__device__ void weigh_topics(const Sweep *sweep, const Count *counts, WordSummary summary,
+                             uint32_t *weights)
+{
+    const float *inverse = sweep->factors.inverse;
+#pragma unroll 4
+    FOR_EACH_IN_BLOCK (topic, sweep->topic_count)
+        weights[topic] =
+            weight_of(phi_of(counts[topic], sweep->beta, __ldg(inverse + topic)), summary.scale);
+    if ((summary.topics[0] & (blockDim.x - 1)) == threadIdx.x)
+        weights[summary.topics[0]] = 0;
+}
+
+/* A thread sums a segment. An odd number of fours keeps the lanes on different banks. */
+__device__ uint32_t topics_per_segment(uint32_t topics, uint32_t threads)
+{
+    return 4 * (divide_by_power(topics + 4 * threads - 1, 4 * threads) | 1);
+}
+
 __device__ WordWeights expand_word(const Sweep *sweep, const Tables *tables, uint32_t word)
 {
     __shared__ uint64_t warp_sums[MAX_BLOCK_THREADS / WARP];
-    /* A thread sums a segment. An odd number of fours keeps the lanes on different banks. */
-    uint32_t segment_topics =
-        4 * ((sweep->topic_count + 4 * blockDim.x - 1) / (4 * blockDim.x) | 1);
-    WordWeights table = {sweep->summaries[word], tables->weights, tables->prior_ends,
-                         (sweep->topic_count + segment_topics - 1) / segment_topics,
+    const uint32_t segment_topics = topics_per_segment(sweep->topic_count, blockDim.x);
+    /* Segments beyond the last topic are empty. */
+    WordWeights table = {sweep->summaries[word], tables->weights, tables->prior_ends, blockDim.x,
                          segment_topics};
-    if (word >= sweep->dense_words)
+    if (word < sweep->dense_words) {
+        weigh_topics(sweep, dense_row(sweep, &sweep->counts, word), table.summary, tables->weights);
+    } else {
         count_sparse_word(sweep, tables, word);
-#pragma unroll 4
-    FOR_EACH_IN_BLOCK (topic, sweep->topic_count) {
-        float phi = phi_of(word_count_of(sweep, tables, word, topic), sweep->beta,
-                           __ldg(&sweep->factors.inverse[topic]));
-        tables->weights[topic] =
-            topic == table.summary.topics[0] ? 0 : weight_of(phi, table.summary.scale);
+        weigh_topics(sweep, tables->sparse_counts, table.summary, tables->weights);
     }
     __syncthreads();
 
@@ -110,29 +130,64 @@ __device__ Quad load_quad(const Quad *quad)
 }
 
 /* Most of a draw is spent waiting for rows, so a lane loads several quads before it uses any. */
-constexpr unsigned QUADS_IN_FLIGHT = 4;
+constexpr int QUADS_IN_FLIGHT = 4;
 
+/* Rows of more turns than these bits count are not told apart. */
+constexpr unsigned LENGTH_BITS = 4;
+
+__device__ int greatest_in_warp(int number)
+{
+#if __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(ALL_LANES, number);
+#else
+    for (int distance = WARP / 2; distance; distance /= 2)
+        number = max(number, __shfl_xor_sync(ALL_LANES, number, distance));
+    return number;
+#endif
+}
+
+/* The warp takes four rows at a time, for as many turns as the longest needs. */
 __device__ void sum_stripes(const Sweep *sweep, const uint32_t *weights, PendingRow *pending,
                             unsigned count)
 {
-    const unsigned stripe = threadIdx.x % STRIPES;
-    for (unsigned i = threadIdx.x % WARP / STRIPES; i < count; i += WARP / STRIPES) {
-        const Quad *row = sweep->quads + pending[i].first_quad;
-        const uint32_t quads = pending[i].quads;
+    const int stripe = static_cast<int>(threadIdx.x % STRIPES);
+    for (unsigned first = 0; first < count; first += WARP / STRIPES) {
+        const unsigned i = first + threadIdx.x % WARP / STRIPES;
+        const Quad *next = sweep->quads + (i < count ? pending[i].first_quad : 0) + stripe;
+        const int quads = i < count ? static_cast<int>(pending[i].quads) : 0;
+        int left = quads - stripe;
         uint64_t mass = 0;
-        for (uint32_t quad = stripe; quad < quads; quad += QUADS_IN_FLIGHT * STRIPES) {
+        for (int most = greatest_in_warp(quads); most > 0; most -= QUADS_IN_FLIGHT * STRIPES) {
             Quad loaded[QUADS_IN_FLIGHT];
 #pragma unroll
-            for (unsigned j = 0; j < QUADS_IN_FLIGHT; j++)
-                loaded[j] =
-                    quad + j * STRIPES < quads ? load_quad(row + quad + j * STRIPES) : Quad{};
+            for (int j = 0; j < QUADS_IN_FLIGHT; j++)
+                loaded[j] = j * STRIPES < left ? load_quad(next + j * STRIPES) : Quad{};
 #pragma unroll
-            for (unsigned j = 0; j < QUADS_IN_FLIGHT; j++)
-                if (quad + j * STRIPES < quads)
-                    mass += quad_mass(sweep, weights, loaded[j]);
+            for (int j = 0; j < QUADS_IN_FLIGHT && j * STRIPES < most; j++)
+                for (uint32_t entry : loaded[j].entries)
+                    mass += entry_mass(sweep, weights, entry);
+            next += QUADS_IN_FLIGHT * STRIPES;
+            left -= QUADS_IN_FLIGHT * STRIPES;
         }
-        pending[i].stripes[stripe] = mass;
+        if (i < count)
+            pending[i].stripes[stripe] = mass;
     }
+}
+
+/*
+ * Gives each of the `lanes` its place when they are sorted by their rows' turns, so that rows which
+ * are summed together are about equally long. It compares all lanes' keys at once, a bit at a time.
+ */
+__device__ unsigned place_by_length(unsigned lanes, uint32_t quads)
+{
+    const uint32_t key = min((quads - 1) / STRIPES, (1U << LENGTH_BITS) - 1);
+    unsigned before = (1U << threadIdx.x % WARP) - 1;
+#pragma unroll
+    for (unsigned bit = 0; bit < LENGTH_BITS; bit++) {
+        unsigned ones = __ballot_sync(ALL_LANES, key >> bit & 1);
+        before = key >> bit & 1 ? before | ~ones : before & ~ones;
+    }
+    return count_bits(before & lanes);
 }
 
 /*
@@ -164,7 +219,11 @@ __device__ bool draw_token(const Sweep *sweep, const Tables *tables, const WordW
     const unsigned lane = threadIdx.x % WARP;
     const unsigned summing_lanes = lanes_that_sum(needs_row, row.first_quad);
     PendingRow *of_warp = tables->pending + (threadIdx.x - lane);
-    PendingRow *mine = of_warp + count_bits(summing_lanes << (WARP - 1 - lane)) - 1;
+    /* The row is that of the nearest summing lane, at or below this one. */
+    const int summing_lane =
+        static_cast<int>(lane) - __clz(static_cast<int>(summing_lanes << (WARP - 1 - lane)));
+    PendingRow *mine =
+        of_warp + __shfl_sync(ALL_LANES, place_by_length(summing_lanes, row.quads), summing_lane);
     if (summing_lanes >> lane & 1) {
         mine->first_quad = row.first_quad;
         mine->quads = row.quads;
@@ -184,7 +243,7 @@ __device__ bool draw_token(const Sweep *sweep, const Tables *tables, const WordW
 /* How many lanes take a token in a turn. Fewer than all do, if that gives the warps equal turns. */
 __device__ uint32_t width_of_turns(uint32_t tokens)
 {
-    uint32_t turns = (tokens + blockDim.x - 1) / blockDim.x * (blockDim.x / WARP);
+    uint32_t turns = divide_by_power(tokens + blockDim.x - 1, blockDim.x) * (blockDim.x / WARP);
     return (tokens + turns - 1) / turns;
 }
 
@@ -209,7 +268,7 @@ __global__ void __launch_bounds__(MAX_BLOCK_THREADS)
         }
         if (first < piece.count) {
             const WordWeights word = expand_word(&sweep, &tables, piece.word);
-            const uint32_t tokens = (piece.count - first - 1) / sweep.parts + 1;
+            const uint32_t tokens = divide_by_power(piece.count - first - 1, sweep.parts) + 1;
             const uint32_t width = width_of_turns(tokens);
             for (uint32_t turn = threadIdx.x / WARP; turn * width < tokens;) {
                 uint32_t token = turn * width + lane;

@@ -179,18 +179,14 @@ PORTABLE uint32_t draw_by_prior(const Sweep *sweep, const WordWeights *word, uin
                                 uint64_t point)
 {
     uint64_t own_mass = prior_mass(word->weights[own], sweep->factors.alpha[own]);
-    uint64_t passed = 0;
     uint32_t segment = 0;
-    for (uint32_t last = word->segments - 1; segment < last;) {
-        uint32_t middle = (segment + last) / 2;
+    uint64_t passed = 0;
+    for (uint32_t span = word->segments; span > 1; span -= span / 2) {
+        uint32_t next = segment + span / 2;
         uint64_t end =
-            word->prior_ends[middle] - (own < (middle + 1) * word->segment_topics ? own_mass : 0);
-        if (end > point) {
-            last = middle;
-        } else {
-            segment = middle + 1;
-            passed = end;
-        }
+            word->prior_ends[next - 1] - (own < next * word->segment_topics ? own_mass : 0);
+        segment = end <= point ? next : segment;
+        passed = end <= point ? end : passed;
     }
     for (uint32_t topic = segment * word->segment_topics;; topic++) {
         passed += topic == own ? 0 : prior_mass(word->weights[topic], sweep->factors.alpha[topic]);
