@@ -62,7 +62,7 @@ PORTABLE void atomic_raise64(uint64_t *cell, uint64_t value)
 #endif
 }
 
-/* On a GPU, all of a warp must call these two together. It then makes one atomic operation. */
+/* On a GPU, all of a warp must call these three together. It then makes one atomic operation. */
 PORTABLE void atomic_add_together(int64_t *cell, int64_t amount)
 {
 #ifdef __CUDA_ARCH__
@@ -72,6 +72,25 @@ PORTABLE void atomic_add_together(int64_t *cell, int64_t amount)
         return;
 #endif
     atomic_add64(cell, amount);
+}
+
+/* For a few neighbouring cells, whose operations would otherwise queue for one cache line. */
+PORTABLE void atomic_add_each_together(int64_t *cells, const int64_t *amounts, unsigned count)
+{
+#ifdef __CUDA_ARCH__
+    int64_t own = 0;
+    for (unsigned i = 0; i < count; i++) {
+        int64_t amount = amounts[i];
+        for (int distance = 16; distance; distance /= 2)
+            amount += __shfl_xor_sync(~0U, amount, distance);
+        own = threadIdx.x % 32 == i ? amount : own;
+    }
+    if (threadIdx.x % 32 < count)
+        atomic_add64(&cells[threadIdx.x % 32], own);
+#else
+    for (unsigned i = 0; i < count; i++)
+        atomic_add64(&cells[i], amounts[i]);
+#endif
 }
 
 PORTABLE void atomic_raise_together(uint64_t *cell, uint32_t value)

@@ -125,12 +125,13 @@ bool gradients_take(Booster *booster, uint32_t output, double share, Rules *rule
     if (!RUN_PASS(device, quantize_gradients, gradient_pass, rows) ||
         !workspace_copy(device, &totals, gradient_pass->totals, sizeof totals))
         return false;
+    *total = (Sum){totals.sums[SUM_OF_G], totals.sums[SUM_OF_H]};
     booster->g_bits =
-        bits_for_next(booster->g_bits, totals.g_magnitude, share * (double)rows, TYPICAL_G_BITS);
+        bits_for_next(booster->g_bits, totals.sums[SUM_OF_MAGNITUDES], share * (double)rows, TYPICAL_G_BITS);
     booster->h_bits =
         gradient_pass->count_mask
             ? MAX_BITS
-            : bits_for_next(booster->h_bits, totals.total.h, share * (double)rows, TYPICAL_H_BITS);
+            : bits_for_next(booster->h_bits, total->h, share * (double)rows, TYPICAL_H_BITS);
     rules->g_unit = 1 / gradient_pass->g_scale;
     rules->h_unit = 1 / gradient_pass->h_scale;
     rules->key_scale = gradient_pass->g_scale * gradient_pass->g_scale * rules->h_unit;
@@ -138,12 +139,11 @@ bool gradients_take(Booster *booster, uint32_t output, double share, Rules *rule
         GREATER(ceil(booster->task.settings.min_child_weight * gradient_pass->h_scale), 1), 0x1p62);
     /* What a split at random gains on average is the gradients' squares over the Hessians. XGBoost
      * has no such cost. */
-    double squares = ldexp((double)totals.g_squares, 2 * LOW_GRADIENT_BITS);
+    double squares = ldexp((double)totals.sums[SUM_OF_SQUARES], 2 * LOW_GRADIENT_BITS);
     if (booster->set->asked->rounds == 0)
-        rules->category_cost = squares / (double)GREATER(totals.total.h, 1) / rules->key_scale;
+        rules->category_cost = squares / (double)GREATER(total->h, 1) / rules->key_scale;
     rules->count_mask = gradient_pass->count_mask;
     int32_t largest_h = fixed_hessian(gradient_pass, float_of_bits(totals.largest_h), 1);
     rules->ample_h = rules->least_rows > 1 ? (int64_t)rules->least_rows * largest_h : 0;
-    *total = totals.total;
     return true;
 }

@@ -32,12 +32,13 @@ PORTABLE void fill_values(const Fill *fill, size_t item)
 
 #define LOW_GRADIENT_BITS 14
 
+/* The squares are of the gradients without their low bits, so that their sum fits. */
+enum { SUM_OF_G, SUM_OF_H, SUM_OF_MAGNITUDES, SUM_OF_SQUARES, GRADIENT_SUMS };
+
 typedef struct GradientTotals {
+    int64_t sums[GRADIENT_SUMS];
     uint64_t largest_g; /* the bits of a float */
     uint64_t largest_h;
-    int64_t g_magnitude;
-    int64_t g_squares; /* of the gradients without their low bits, so that the sum fits */
-    Sum total;
 } GradientTotals;
 
 typedef struct GradientPass {
@@ -184,24 +185,19 @@ PORTABLE int32_t fixed_hessian(const GradientPass *pass, float real, int32_t cou
 
 PORTABLE void quantize_gradients(const GradientPass *pass, Span span)
 {
-    Sum total = {0, 0};
-    int64_t g_magnitude = 0;
-    int64_t g_squares = 0;
+    int64_t sums[GRADIENT_SUMS] = {0};
     FOR_EACH_IN_SPAN (row, span) {
         Gradient *gradient = &pass->gradients[row];
         int32_t g = nearest_integer(gradient->real.g * pass->g_scale);
         int32_t h = fixed_hessian(pass, gradient->real.h, (g != 0) | (gradient->real.h > 0));
         gradient->fixed.h = h;
         gradient->fixed.g = g;
-        total.g += g;
-        total.h += h;
-        g_magnitude += g < 0 ? -g : g;
-        g_squares += (int64_t)(g >> LOW_GRADIENT_BITS) * (g >> LOW_GRADIENT_BITS);
+        sums[SUM_OF_G] += g;
+        sums[SUM_OF_H] += h;
+        sums[SUM_OF_MAGNITUDES] += g < 0 ? -g : g;
+        sums[SUM_OF_SQUARES] += (int64_t)(g >> LOW_GRADIENT_BITS) * (g >> LOW_GRADIENT_BITS);
     }
-    atomic_add_together(&pass->totals->total.g, total.g);
-    atomic_add_together(&pass->totals->total.h, total.h);
-    atomic_add_together(&pass->totals->g_magnitude, g_magnitude);
-    atomic_add_together(&pass->totals->g_squares, g_squares);
+    atomic_add_each_together(pass->totals->sums, sums, GRADIENT_SUMS);
 }
 
 typedef struct MarginUpdate {

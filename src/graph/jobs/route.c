@@ -31,6 +31,18 @@ static void put_standstill(const Routing *routing, const Route *route, size_t ne
     *chunk_value(rows, ROUTE_FROM, rows->rows) = *chunk_value(rows, ROUTE_TO, rows->rows);
 }
 
+/* Each row would otherwise wait for memory twice: for its edge's id, and then for that line. */
+PORTABLE void prefetch_lines(const Routing *routing, const Stretch *stretches, size_t count)
+{
+    const Lines *lines = routing->lines;
+    const int64_t *ids = routing->streets.plain->edge_ids;
+    for (size_t i = 0; i < count; i++) {
+        const Line *line = &lines->lines[first_candidate(lines, ids[stretches[i].arc])];
+        __builtin_prefetch(&line->id);
+        __builtin_prefetch(&line->is_reversed);
+    }
+}
+
 /* A leg that goes nowhere gets one row all the same. */
 static JobResult *write_route(const Routing *routing, const Route *route)
 {
@@ -43,6 +55,7 @@ static JobResult *write_route(const Routing *routing, const Route *route)
     double distance = 0;
     size_t next = 0;
     rows->rows = 0;
+    prefetch_lines(routing, stretches, route->count);
     for (uint32_t leg = 0; leg < route->legs_found; leg++) {
         if (next == route->count || stretches[next].leg != leg) {
             put_standstill(routing, route, next, rows);

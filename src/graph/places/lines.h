@@ -46,6 +46,13 @@ static inline uint64_t id_above(int64_t id, int64_t lesser)
     return (uint64_t)id - (uint64_t)lesser;
 }
 
+/* The first line that can have the id, which is its line if the ids have no gaps. */
+static inline uint32_t first_candidate(const Lines *lines, int64_t id)
+{
+    uint32_t last = lines->count - 1;
+    return last - LESSER(id_above(lines->lines[last].id, id), last);
+}
+
 /* Returns NO_LINE if no line has the id. Only the gaps among the ids leave anything to search. */
 static inline uint32_t line_of_id(const Lines *lines, int64_t id)
 {
@@ -53,7 +60,7 @@ static inline uint32_t line_of_id(const Lines *lines, int64_t id)
     uint32_t last = lines->count - 1;
     if (lines->count == 0 || id < all[0].id || id > all[last].id)
         return NO_LINE;
-    uint32_t line = last - LESSER(id_above(all[last].id, id), last);
+    uint32_t line = first_candidate(lines, id);
     BISECT(line, LESSER(id_above(id, all[0].id), last), middle, all[middle].id < id);
     return all[line].id == id ? line : NO_LINE;
 }
