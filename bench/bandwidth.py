@@ -4,6 +4,7 @@ A copy within one memory counts the bytes read and those written; one across the
 """
 
 import ctypes
+import functools
 import json
 import math
 import os
@@ -55,20 +56,27 @@ def host_rates() -> dict[str, float]:
     return {HOST_MEMORY: max(together, alone), HOST_ONE_THREAD: alone}
 
 
-def gpu_rates() -> dict[str, float]:
-    """Through the driver's API, on the first card. The end of the process frees everything."""
+@functools.cache
+def cuda_driver() -> Callable[..., None]:
+    """Calls a function of the driver's API by its name, on the first card."""
     driver = ctypes.CDLL("libcuda.so.1")
 
     def call(function: str, *arguments: object) -> None:
         if status := getattr(driver, function)(*arguments):
             raise RuntimeError(f"{function} failed with CUDA error {status}")
 
-    card, context, pinned = ctypes.c_int(), ctypes.c_void_p(), ctypes.c_void_p()
-    first, second, size = ctypes.c_uint64(), ctypes.c_uint64(), ctypes.c_size_t(GPU_BYTES)
+    card, context = ctypes.c_int(), ctypes.c_void_p()
     call("cuInit", 0)
     call("cuDeviceGet", ctypes.byref(card), 0)
     call("cuDevicePrimaryCtxRetain", ctypes.byref(context), card)
     call("cuCtxSetCurrent", context)
+    return call
+
+
+def gpu_rates() -> dict[str, float]:
+    """The end of the process frees everything."""
+    call, pinned = cuda_driver(), ctypes.c_void_p()
+    first, second, size = ctypes.c_uint64(), ctypes.c_uint64(), ctypes.c_size_t(GPU_BYTES)
     call("cuMemAllocHost_v2", ctypes.byref(pinned), size)
     call("cuMemAlloc_v2", ctypes.byref(first), size)
     call("cuMemAlloc_v2", ctypes.byref(second), size)

@@ -7,10 +7,11 @@ import json
 import os
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..bandwidth import cuda_driver
 from ..machine import cores
 from ..workload import Sample, UnavailableError, ms_since
 
@@ -28,13 +29,35 @@ class Arrays:
     def rows(self) -> int:
         return len(self.labels) // 4
 
-    def interface(self, data: bytes, *shape: int) -> bytes:
-        address = ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p).value
-        described = {"data": [address, True], "shape": shape, "typestr": "<f4", "version": 3}
-        return json.dumps(described).encode()
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, len(self.features) // len(self.labels)
 
     def matrix(self) -> bytes:
-        return self.interface(self.features, self.rows, len(self.features) // len(self.labels))
+        return interface(address_of(self.features), *self.shape)
+
+    def label_column(self) -> bytes:
+        return interface(address_of(self.labels), self.rows)
+
+    @contextmanager
+    def matrix_on_gpu(self) -> Iterator[bytes]:
+        cuda, address, size = cuda_driver(), ctypes.c_uint64(), ctypes.c_size_t(len(self.features))
+        cuda("cuMemAlloc_v2", ctypes.byref(address), size)
+        try:
+            cuda("cuMemcpyHtoD_v2", address, self.features, size)
+            yield interface(address.value, *self.shape, stream=1)
+        finally:
+            cuda("cuMemFree_v2", address)
+
+
+def address_of(data: bytes) -> int | None:
+    return ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p).value
+
+
+def interface(address: int | None, *shape: int, **more: int) -> bytes:
+    """NumPy's array interface, of which CUDA's is an extension."""
+    described = {"data": [address, True], "shape": shape, "typestr": "<f4", "version": 3}
+    return json.dumps(described | more).encode()
 
 
 @functools.cache
@@ -83,8 +106,12 @@ def set_parameters(handle: ctypes.c_void_p, parameters: Mapping[str, object]) ->
         call("XGBoosterSetParam", handle, name.encode(), str(value).encode())
 
 
-def quantile_matrix(arrays: Arrays, threads: int) -> ctypes.c_void_p:
-    """A QuantileDMatrix, which is binned as it is read. It takes its one batch from callbacks."""
+def quantile_matrix(arrays: Arrays, threads: int, *, on_gpu: bool) -> ctypes.c_void_p:
+    """A QuantileDMatrix, which is binned as it is read. It takes its one batch from callbacks.
+
+    It bins values where they lie, so for a GPU they are copied there first.
+    """
+    set_data = "XGProxyDMatrixSetData" + ("CudaArrayInterface" if on_gpu else "Dense")
     proxy, matrix = ctypes.c_void_p(), ctypes.c_void_p()
     call("XGProxyDMatrixCreate", ctypes.byref(proxy))
     batches = [arrays]
@@ -95,9 +122,8 @@ def quantile_matrix(arrays: Arrays, threads: int) -> ctypes.c_void_p:
     def give_next(_: int) -> int:
         if not batches:
             return 0
-        call("XGProxyDMatrixSetDataDense", proxy, batches.pop().matrix())
-        labels = arrays.interface(arrays.labels, arrays.rows)
-        call("XGDMatrixSetInfoFromInterface", proxy, b"label", labels)
+        call(set_data, proxy, values)
+        call("XGDMatrixSetInfoFromInterface", proxy, b"label", batches.pop().label_column())
         return 1
 
     callbacks = (
@@ -106,7 +132,8 @@ def quantile_matrix(arrays: Arrays, threads: int) -> ctypes.c_void_p:
     )
     settings = json.dumps({"missing": float("nan"), "nthread": threads, "max_bin": 256}).encode()
     create = "XGQuantileDMatrixCreateFromCallback"
-    call(create, None, proxy, None, *callbacks, settings, ctypes.byref(matrix))
+    with arrays.matrix_on_gpu() if on_gpu else nullcontext(arrays.matrix()) as values:
+        call(create, None, proxy, None, *callbacks, settings, ctypes.byref(matrix))
     call("XGDMatrixFree", proxy)
     return matrix
 
@@ -115,8 +142,7 @@ def plain_matrix(arrays: Arrays, threads: int) -> ctypes.c_void_p:
     matrix = ctypes.c_void_p()
     settings = json.dumps({"missing": float("nan"), "nthread": threads}).encode()
     call("XGDMatrixCreateFromDense", arrays.matrix(), settings, ctypes.byref(matrix))
-    labels = arrays.interface(arrays.labels, arrays.rows)
-    call("XGDMatrixSetInfoFromInterface", matrix, b"label", labels)
+    call("XGDMatrixSetInfoFromInterface", matrix, b"label", arrays.label_column())
     return matrix
 
 
@@ -124,8 +150,10 @@ def time_training(arrays: Arrays, parameters: Mapping[str, object], rounds: int)
     """Its answer is the time to the end of the first tree, and the loss, which is not timed."""
     threads = cores()
     began = time.perf_counter()
-    is_exact = parameters["tree_method"] == "exact"
-    matrix = plain_matrix(arrays, threads) if is_exact else quantile_matrix(arrays, threads)
+    if parameters["tree_method"] == "exact":
+        matrix = plain_matrix(arrays, threads)
+    else:
+        matrix = quantile_matrix(arrays, threads, on_gpu=parameters["device"] == "cuda")
     with booster(matrix) as handle:
         set_parameters(handle, {**parameters, "nthread": threads})
         call("XGBoosterUpdateOneIter", handle, 0, matrix)
