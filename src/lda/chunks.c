@@ -1,15 +1,16 @@
-/* Cuts a corpus into chunks, and sorts each one's tokens by word. */
+/*
+ * Cuts a corpus into chunks, and sorts each one's tokens by word. The host finds only each token's
+ * position. Scattering the tokens there is mostly waiting for memory, so the device does that.
+ */
 #include <string.h>
 
 #include "engine/cpu.h"
-#include "lda/draw.h"
 #include "lda/sampler.h"
 
 #define PIECE_TOKENS 8192
 #define LARGE_PIECE_TOKENS 512
 #define SLICE_TOKENS 65536
 #define ALIGNMENT 256
-#define PREFETCHED_TOKENS 32 /* a rare word's next place is seldom in any cache */
 
 /* A counting sort, in which each slice of the documents has its own cursor for each word. */
 typedef struct ChunkSort {
@@ -70,33 +71,16 @@ static void count_slice(const ChunkSort *sort, size_t slice)
 }
 DEFINE_HOST_PASS(TEAM, count_slice, ChunkSort)
 
-static void scatter_slice(const ChunkSort *sort, size_t slice)
+static void position_slice(const ChunkSort *sort, size_t slice)
 {
-    const TokenChunk view = sort->view;
-    const Sweep *shape = sort->cutter->shape;
-    const uint64_t first = sort->starts[0];
-    const uint32_t *words = sort->cutter->corpus->words + first;
-    uint32_t *cursors = sort->cursors + slice * shape->word_count;
+    const uint32_t *words = sort->cutter->corpus->words + sort->starts[0];
+    uint32_t *cursors = sort->cursors + slice * sort->cutter->shape->word_count;
+    uint32_t *positions = sort->view.positions;
     Range tokens = slice_tokens(sort, slice);
-    const uint16_t *given = sort->cutter->document_topics;
-    given = given ? given + (sort->starts - sort->cutter->corpus->starts) : NULL;
-    uint32_t document = 0;
-    for (size_t token = tokens.begin; token < tokens.end; token++) {
-        while (first + token >= sort->starts[document + 1])
-            document++;
-        uint32_t later = cursors[words[LESSER(token + PREFETCHED_TOKENS, tokens.end - 1)]];
-        __builtin_prefetch(&view.documents[later], 1);
-        __builtin_prefetch(&view.topics[later], 1);
-        uint32_t place = view.positions[token] = cursors[words[token]]++;
-        view.documents[place] = document;
-        view.topics[place] =
-            given && given[document] != ANY_TOPIC
-                ? given[document]
-                : (uint16_t)point_within(random_bits(sort->cutter->seed, first + token),
-                                         shape->topic_count);
-    }
+    for (size_t token = tokens.begin; token < tokens.end; token++)
+        positions[token] = cursors[words[token]]++;
 }
-DEFINE_HOST_PASS(TEAM, scatter_slice, ChunkSort)
+DEFINE_HOST_PASS(TEAM, position_slice, ChunkSort)
 
 /* Turns the counts into cursors, and cuts each word's tokens into even pieces. */
 static void list_pieces(ChunkSort *sort)
@@ -163,5 +147,37 @@ bool chunk_cut(ChunkCutter *cutter, uint32_t end, PackedChunk *chunk)
     chunk->quads = place_rows(&sort);
     chunk->view = sort.view;
     chunk->size = (char *)(sort.view.pieces + sort.view.piece_count) - chunk->bytes;
-    return cpu_scatter_slice(cutter->host, &sort, slices);
+    return cpu_position_slice(cutter->host, &sort, slices);
+}
+
+/* Leaves out the tokens' documents and topics, which are not yet written. */
+static bool move_chunk(PackedChunk *chunk, Workspace *device)
+{
+    const PackedChunk packed = *chunk;
+    chunk->bytes = ALLOCATE(device, char, chunk->size);
+    if (!chunk->bytes)
+        return false;
+    chunk->view = chunk_view_at(&packed, chunk->bytes);
+    return workspace_copy(device, chunk->bytes, packed.bytes,
+                          (char *)packed.view.documents - packed.bytes) &&
+           workspace_copy(device, chunk->view.pieces, packed.view.pieces,
+                          packed.view.piece_count * sizeof(Piece));
+}
+
+bool chunk_place(ChunkCutter *cutter, Workspace *home, PackedChunk *chunk)
+{
+    if (home == cutter->host)
+        cutter->block = (Scratch){0};
+    else if (!move_chunk(chunk, home))
+        return false;
+    uint32_t documents = chunk->view.document_count;
+    uint32_t first = cutter->next_document - documents;
+    const uint16_t *given = cutter->document_topics;
+    TokenScatter scatter = {chunk->view, cutter->corpus->starts[first], cutter->seed,
+                            cutter->shape->topic_count,
+                            given ? UPLOAD(home, uint16_t, given + first, documents) : NULL};
+    bool done = (!given || scatter.document_topics) &&
+                RUN_PASS(home, scatter_tokens, &scatter, chunk->view.token_count);
+    RELEASE(home, scatter.document_topics);
+    return done;
 }

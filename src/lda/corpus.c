@@ -287,7 +287,7 @@ typedef struct Lookup {
     TableReader *reader;
     const Input *input;
     DocumentColumns columns;
-    Names words; /* the model's */
+    WordLoader loader;
     Corpus *corpus;
     Workspace *memory; /* of the lexicon */
     const Lexicon **lexicon;
@@ -300,12 +300,14 @@ static void read_or_build_lexicon(const Lookup *lookup, size_t task)
     TableReader *reader = lookup->reader;
     Arena arena = arena_over(lookup->memory);
     Reading reading;
+    Names words;
     if (task == 0) {
         if (read_table(reader, lookup->input, lookup->columns, collect_any_word, lookup->corpus) &&
             drop_all_stop_words(reader))
             join_all_phrases(reader, false);
-    } else if (reading_build(&reading, reader->rules, &arena)) {
-        *lookup->lexicon = lexicon_build(&reading, lookup->words,
+    } else if (lookup->loader.load(lookup->loader.context, &words) &&
+               reading_build(&reading, reader->rules, &arena)) {
+        *lookup->lexicon = lexicon_build(&reading, words,
                                          rules_split(reader->rules, lookup->columns.form), &arena);
     }
 }
@@ -321,14 +323,14 @@ static void look_up_spellings(const Lookup *lookup, Span span)
 DEFINE_HOST_PASS(SPAN, look_up_spellings, Lookup, SPELLINGS_PER_TASK)
 
 bool corpus_read(Assignment *assignment, const Input *input, DocumentColumns columns,
-                 const TextRules *rules, Names words, Corpus *corpus)
+                 const TextRules *rules, WordLoader loader, Corpus *corpus)
 {
     Workspace *host = assignment->host;
     TextRules own = *rules;
     TableReader reader = {assignment, .rules = &own};
     const Lexicon *lexicon = NULL;
     Lookup lookup = {&reader,  input,
-                     columns,  words,
+                     columns,  loader,
                      corpus,   workspace_open(workspace_device(host), workspace_monitor(host)),
                      &lexicon, NULL};
     bool done = lookup.memory && take_text_rules(assignment, &own) &&

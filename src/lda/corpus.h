@@ -63,9 +63,15 @@ bool corpus_extend(Assignment *assignment, const Input *input, DocumentColumns c
                    const TopicModel *earlier, Pruning pruning, Corpus *corpus,
                    Vocabulary *vocabulary, TextRules *rules);
 
-/* Takes a model's `words`, and drops all others. */
+/* Gives a model's words. It runs on a thread of its own while the documents are read. */
+typedef struct WordLoader {
+    bool (*load)(void *context, Names *words);
+    void *context;
+} WordLoader;
+
+/* Takes a model's words, and drops all others. */
 bool corpus_read(Assignment *assignment, const Input *input, DocumentColumns columns,
-                 const TextRules *rules, Names words, Corpus *corpus);
+                 const TextRules *rules, WordLoader loader, Corpus *corpus);
 
 /* The words that a backend has to stem for these documents, in no order. */
 bool corpus_spellings(Assignment *assignment, const Input *input, DocumentColumns columns,

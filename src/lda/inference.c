@@ -16,6 +16,19 @@ _Static_assert(sizeof(LdaApplyParameters) <= MAX_PARAMETER_BYTES, "must fit in a
 #define TOKENS_PER_DOCUMENT 256 /* a batch has room for at least so many, on average */
 #define BAGS_PER_TASK 64
 
+static bool load_model(void *context, Names *words)
+{
+    Inference *inference = context;
+    Workspace *host = inference->assignment->host;
+    const Input *given = &inference->assignment->inputs[LDA_MODEL];
+    Arena arena = arena_over(host);
+    Error error;
+    if (!topic_model_decode(given->value, given->value_bytes, &arena, &inference->model, &error))
+        return monitor_fail(workspace_monitor(host), &error);
+    *words = inference->model.words;
+    return frozen_model_build(&inference->model, &arena, &inference->frozen);
+}
+
 bool inference_unpack(Assignment *assignment, uint64_t *tokens)
 {
     Input *input = &assignment->inputs[LDA_DOCUMENTS];
@@ -25,13 +38,12 @@ bool inference_unpack(Assignment *assignment, uint64_t *tokens)
     if (!inference)
         return false;
     inference->assignment = assignment;
-    TopicModel *model = &inference->model;
+    TextRules rules;
     Arena arena = arena_over(assignment->host);
     Error error;
-    if (!topic_model_decode(given->value, given->value_bytes, &arena, model, &error))
+    if (!topic_model_decode_rules(given->value, given->value_bytes, &arena, &rules, &error))
         return monitor_fail(workspace_monitor(assignment->host), &error);
-    if (!frozen_model_build(model, &arena, &inference->frozen) ||
-        !corpus_read(assignment, input, asked->columns, &model->rules, model->words,
+    if (!corpus_read(assignment, input, asked->columns, &rules, (WordLoader){load_model, inference},
                      &inference->corpus))
         return false;
     input_release(input);

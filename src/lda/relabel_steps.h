@@ -1,13 +1,43 @@
-/* Reads and changes tokens' topics from outside a sweep, on either device. */
+/* Sets, reads and changes tokens' topics from outside a sweep, on either device. */
 #pragma once
 
 #include "common/ordering.h"
 #include "common/random.h"
 #include "engine/pass.h"
-#include "lda/sweep.h"
+#include "lda/draw.h"
 
 #define ANY_TOPIC 0xffffU
 #define ALWAYS UINT32_MAX
+
+typedef struct TokenScatter {
+    TokenChunk chunk;
+    uint64_t first_token; /* the chunk's place in the corpus */
+    uint64_t seed;
+    uint32_t topic_count;
+    const uint16_t *document_topics; /* where each starts, or ANY_TOPIC; NULL if all are that */
+} TokenScatter;
+
+/* Writes each token's document and first topic at its position. */
+PORTABLE void scatter_tokens(const TokenScatter *scatter, Span span)
+{
+    const TokenChunk *chunk = &scatter->chunk;
+    uint32_t next_document = 0;
+    uint32_t end = 0;
+    FOR_EACH_IN_SPAN (token, span) {
+        if (token >= end) {
+            BISECT(next_document, chunk->document_count, middle,
+                   chunk->rows[middle].first_position <= token);
+            const DocumentRow *row = &chunk->rows[next_document - 1];
+            end = row->first_position + row->length;
+        }
+        uint32_t place = chunk->positions[token];
+        uint32_t document = chunk->documents[place] = next_document - 1;
+        uint32_t given = scatter->document_topics ? scatter->document_topics[document] : ANY_TOPIC;
+        uint64_t bits = random_bits(scatter->seed, scatter->first_token + token);
+        chunk->topics[place] =
+            (uint16_t)(given == ANY_TOPIC ? point_within(bits, scatter->topic_count) : given);
+    }
+}
 
 /*
  * A rule moves a word's tokens from one topic, or from any, to another. Each token draws a 32-bit
@@ -74,6 +104,7 @@ PORTABLE void read_token_topics(const TopicReading *reading, size_t index)
 }
 
 #define RELABELLING_PASSES(PASS)                                                                   \
+    PASS(SPAN, scatter_tokens, TokenScatter, 262144, 8)                                            \
     PASS(SPAN, relabel_tokens, ChunkRelabelling, 16384, 8)                                         \
     PASS(INDEX, read_token_topics, TopicReading)
 RELABELLING_PASSES(DECLARE_PASS)

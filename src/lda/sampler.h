@@ -43,16 +43,17 @@ typedef struct ChunkCutter {
     uint32_t next_document;
     uint32_t *next_serials; /* for each word */
     Scratch cursors;
-    Scratch block; /* the last chunk's bytes; a caller that keeps them zeroes this */
+    Scratch block; /* the last chunk's bytes, unless that stays on the host */
 } ChunkCutter;
 
 /* An upper bound on what documents take on a device, with the space to work on them. */
 uint64_t chunk_working_bytes(const Sweep *shape, uint64_t documents, uint64_t tokens);
 
-/*
- * Packs the documents from the cutter's next one up to `end`, and gives their tokens first topics.
- */
+/* Packs the documents from the cutter's next one up to `end`. */
 bool chunk_cut(ChunkCutter *cutter, uint32_t end, PackedChunk *chunk);
+
+/* Takes the chunk that was just cut to where it will stay, and gives its tokens first topics. */
+bool chunk_place(ChunkCutter *cutter, Workspace *home, PackedChunk *chunk);
 
 /* The view of a chunk whose bytes have been copied to `bytes`. */
 TokenChunk chunk_view_at(const PackedChunk *chunk, char *bytes);

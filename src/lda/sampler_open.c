@@ -207,14 +207,8 @@ static bool cut_chunks(Sampler *sampler, uint64_t largest)
         chunk->is_streamed =
             sampler->chunk_count > sampler->worker_count && taken[worker] > device->room;
         sampler->streamed_chunks += chunk->is_streamed;
-        if (chunk->is_streamed || device->workspace == sampler->host) {
-            cutter.block = (Scratch){0};
-            continue;
-        }
-        char *moved = workspace_upload(device->workspace, packed->bytes, packed->size);
-        if (!moved)
+        if (!chunk_place(&cutter, chunk->is_streamed ? sampler->host : device->workspace, packed))
             return false;
-        packed->view = chunk_view_at(packed, packed->bytes = moved);
     }
     RELEASE(sampler->host, cutter.next_serials, cutter.cursors.memory, cutter.block.memory);
     return cutter.next_serials != NULL;

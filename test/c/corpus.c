@@ -234,6 +234,13 @@ static DocumentColumns columns_of(const Trial *trial)
                : (DocumentColumns){trial->form, ID, TEXT, NO_COLUMN, NO_COLUMN};
 }
 
+static bool load_oracle(void *context, Names *words)
+{
+    (void)context;
+    *words = (Names){oracle.words, oracle.count};
+    return true;
+}
+
 static void check_trial(const char *name, Trial trial, Pruning pruning)
 {
     char variant[64];
@@ -249,7 +256,7 @@ static void check_trial(const char *name, Trial trial, Pruning pruning)
              trial.chunk_rows);
     report(name, variant, fault ? fault : corpus_fault(&corpus));
     bool done = corpus_read(&trial.assignment, &trial.input, columns_of(&trial), &rules,
-                            (Names){oracle.words, oracle.count}, &corpus);
+                            (WordLoader){load_oracle, NULL}, &corpus);
     snprintf(variant, sizeof variant, "read by %u threads from chunks of %u", trial.threads,
              trial.chunk_rows);
     report(name, variant, done ? corpus_fault(&corpus) : "a failure");

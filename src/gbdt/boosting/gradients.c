@@ -126,8 +126,8 @@ bool gradients_take(Booster *booster, uint32_t output, double share, Rules *rule
         !workspace_copy(device, &totals, gradient_pass->totals, sizeof totals))
         return false;
     *total = (Sum){totals.sums[SUM_OF_G], totals.sums[SUM_OF_H]};
-    booster->g_bits =
-        bits_for_next(booster->g_bits, totals.sums[SUM_OF_MAGNITUDES], share * (double)rows, TYPICAL_G_BITS);
+    booster->g_bits = bits_for_next(booster->g_bits, totals.sums[SUM_OF_MAGNITUDES],
+                                    share * (double)rows, TYPICAL_G_BITS);
     booster->h_bits =
         gradient_pass->count_mask
             ? MAX_BITS
