@@ -197,7 +197,7 @@ PORTABLE uint16_t *short_leaves(const HistogramLevel *level)
 __device__ void widen_leaf(const HistogramLevel *level, size_t row)
 {
     if (int cell = short_leaves(level)[row])
-        level->gradients[row] = {.fixed = {cell - 1, 0}};
+        level->gradients[row].leaf = cell - 1;
 }
 DEFINE_STEP(widen_leaf, HistogramLevel)
 

@@ -28,7 +28,7 @@
 
 /*
  * A row's gradient and Hessian, first as float32 and then in fixed point. Once the row has reached
- * a leaf they are not needed, and the same memory holds the leaf's number.
+ * a leaf, the leaf's number takes the gradient's place. Quantiles still need the Hessian.
  */
 typedef union __attribute__((aligned(8))) Gradient {
     struct {
