@@ -155,6 +155,7 @@ class TestFairness(WatchedTest):
                     self.set_limit(device, peak)
                     assert answer(session, call) == expected, name
                     self.assert_idle()
+                session.close()
                 session = self.connect(device)
             self.limit_memory(device, "0")
 

@@ -201,7 +201,7 @@ class TestFaults(WatchedTest):
             rounds = -(-count // len(failing))
             session.run(f"DO $$ BEGIN FOR i IN 1..{rounds} LOOP {blocks} END LOOP; END $$")
             self.assert_idle()
-            memory = session.value("SELECT sum(total_bytes) FROM pg_backend_memory_contexts")
+            memory = session.value("SELECT sum(used_bytes) FROM pg_backend_memory_contexts")
             return handles([session.pid]), int(memory)
 
         for device in self.devices:

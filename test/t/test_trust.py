@@ -30,6 +30,12 @@ HIDDEN_ROWS = {
 RESIDENT = "SELECT resident FROM irregpu_last_job()"
 
 
+def all_that_is_said(session, call):
+    """Notices of progress are left out, since they come only on a slow machine."""
+    rows = answer(session, call)
+    return rows, re.sub(r"NOTICE: .* phase, about \d+% done, after \d+ s\n", "", session.messages)
+
+
 class TestTrust(ServerTest):
     @pytest.fixture(scope="class", autouse=True)
     @classmethod
@@ -40,7 +46,7 @@ class TestTrust(ServerTest):
             sql.run("GRANT SELECT ON samples TO PUBLIC")
             sql.run("VACUUM")
             # Which also leaves the graphs resident.
-            cls.clean = {name: (answer(sql, call), sql.messages) for name, call in CALLS.items()}
+            cls.clean = {name: all_that_is_said(sql, call) for name, call in CALLS.items()}
 
     @pytest.fixture(autouse=True)
     def guest_without_grants(self, server):
@@ -59,7 +65,7 @@ class TestTrust(ServerTest):
     def assert_clean(self, session):
         for name, call in TABLE_CALLS.items():
             with self.subtests.test(name):
-                assert (answer(session, call), session.messages) == self.clean[name]
+                assert all_that_is_said(session, call) == self.clean[name]
 
     def test_each_table_needs_a_grant(self):
         for table in table_queries():
