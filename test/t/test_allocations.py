@@ -14,12 +14,26 @@ import pytest
 from harness import ROOT, SqlError, pg_config
 from support import LONG, details
 from watching import WatchedTest
-from workloads import CALLS, IMAGE, PLACES, TEMPLATE, UPRIGHT, Call, answer, create_tables, digest
+from workloads import (
+    CALLS,
+    HASTY,
+    IMAGE,
+    PLACES,
+    TEMPLATE,
+    UPRIGHT,
+    Call,
+    answer,
+    create_tables,
+    digest,
+)
 
 FOR_GOOD = 1 << 62
 
-# Some only repeat another's job, or one step of it for each vertex.
-REPEATS = r"(?!gpu_path).*_text|gpu_(apsp|dijkstra.+|drivingdistance|johnson|floydwarshall|lda)"
+# Some only repeat another's job, or one step of it for each vertex or each member of an ensemble.
+REPEATS = (
+    r"(?!gpu_path).*_text"
+    r"|gpu_(apsp|dijkstra.+|drivingdistance|johnson|floydwarshall|lda|gbdt_tune)"
+)
 USUAL_CALLS = {name: c for name, c in CALLS.items() if LONG or not re.fullmatch(REPEATS, name)}
 
 # Progressive, of 8 by 8 grey pixels: a table of steps, the frame, one code, and one scan.
@@ -77,6 +91,12 @@ VARIANTS = {
     "strong components": variant("gpu_components", "'rings', true"),
     "exact trees": trees("'houses', 'price'", tree_method="exact", subsample=0.8),
     "quantiles": trees("'houses', 'price'", objective="reg:quantileerror", colsample_bynode=0.7),
+    "a small ensemble": variant(
+        "gpu_gbdt_train", "'houses', 'price', validation => 'houses'", **HASTY
+    ),
+    "tuning one member": variant(
+        "gpu_gbdt_tune", "'houses', 'price', trials => 1", time_column="id", **HASTY
+    ),
     "sparse classes": trees(SPARSE, objective="multi:softprob", tree_method="hist"),
     "ranking": trees(f"{SPARSE}, group_column => 'shopper'"),
     "an AUC": trees("'baskets', 'paid'", eval_metric="auc"),

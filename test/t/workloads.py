@@ -8,6 +8,7 @@ No name is qualified, so `search_path` decides where the tables are made and fou
 the same on every device, and for a table or a view of it.
 """
 
+import json
 import math
 import re
 from typing import NamedTuple
@@ -84,7 +85,8 @@ SAMPLES = f"""SELECT {picture(128, 96, [(40, 35)])} AS image,
 IMAGE, TEMPLATE, TREES, TOPICS = (
     f"(SELECT {column} FROM samples)" for column in ("image", "template", "trees", "topics")
 )
-HASTY = """options => '{"max_depth": 1, "eta": 1, "early_stopping_rounds": 1, "max_bin": 4}'"""
+HASTY = {"max_depth": 1, "eta": 1, "early_stopping_rounds": 1, "max_bin": 4}
+HASTILY = f"options => '{json.dumps(HASTY)}'"
 UPRIGHT = "min_angle => -10, max_angle => 10"
 STREETS = "'SELECT id, source, target, cost FROM streets'"
 TURNS = "'SELECT ARRAY[id, id + 2] AS path, 9 AS cost FROM generate_series(0, 54, 6) id'"
@@ -144,7 +146,7 @@ ARGUMENTS = {
     "trees": [
         ("gpu_gbdt_train", "houses", "'houses', 'price', rounds => 3, validation => 'houses'"),
         ("gpu_gbdt_cross_validate", "houses", "'houses', 'price', rounds => 2, folds => 2"),
-        ("gpu_gbdt_tune", "houses", f"'houses', 'price', trials => 1, {HASTY}"),
+        ("gpu_gbdt_tune", "houses", f"'houses', 'price', trials => 1, {HASTILY}"),
         ("gpu_gbdt_update", "houses", f"{TREES}, 'houses', 2"),
         ("gpu_gbdt_score", "houses", f"{TREES}, 'houses'"),
         ("gpu_gbdt_evaluate", "houses", f"{TREES}, 'houses'"),
