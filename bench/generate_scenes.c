@@ -4,6 +4,7 @@
  *
  *   generate_scenes hard FIRST END    each has a part of its own: scaled, and a quarter hidden
  *   generate_scenes belt FIRST END    each has the same part, three times
+ *   generate_scenes discs FIRST END   each has 12 dark discs among wires and boxes, and no pose
  *   generate_scenes sized PIXELS      one scene of about that size, as cluttered as the belt's
  */
 #include <stdio.h>
@@ -63,6 +64,32 @@ static void write_series(bool is_hard, uint64_t first, uint64_t end)
     }
 }
 
+static void write_discs(uint64_t first, uint64_t end)
+{
+    Part part = make_part(1);
+    for (uint64_t id = first; id < end; id++) {
+        Dice dice = {id, 0};
+        Canvas canvas = make_canvas(SCENE_WIDTH, SCENE_HEIGHT, 170);
+        for (int i = 0; i < 20; i++) {
+            double box[3] = {between(&dice, 20, 80), i % 2 ? between(&dice, 4, 20) : 0, 1};
+            TruePose at = {.scale = 1};
+            at.x = between(&dice, 0, SCENE_WIDTH);
+            at.y = between(&dice, 0, SCENE_HEIGHT);
+            at.degrees = between(&dice, 0, 180);
+            paint(&canvas, NULL, box, at, between(&dice, 110, 240));
+        }
+        for (int row = 0; row < 3; row++)
+            for (int column = 0; column < 4; column++) {
+                TruePose at = {.scale = 1};
+                at.x = 160 * column + between(&dice, 45, 115);
+                at.y = 160 * row + between(&dice, 45, 115);
+                paint(&canvas, NULL, (double[]){0, 0, between(&dice, 8, 40)}, at, PART_GREY);
+            }
+        uint8_t *scene = photograph(canvas, &dice, 0.7, between(&dice, 2, 8));
+        write_row(id, &part, scene, SCENE_WIDTH, SCENE_HEIGHT, (TruePose){0});
+    }
+}
+
 static void write_sized(double pixels)
 {
     double share = pixels / (SCENE_WIDTH * SCENE_HEIGHT);
@@ -83,8 +110,10 @@ int main(int argc, char **argv)
         write_sized(strtod(argv[2], NULL));
     else if (argc == 4 && (strcmp(argv[1], "hard") == 0 || strcmp(argv[1], "belt") == 0))
         write_series(argv[1][0] == 'h', strtoull(argv[2], NULL, 10), strtoull(argv[3], NULL, 10));
+    else if (argc == 4 && strcmp(argv[1], "discs") == 0)
+        write_discs(strtoull(argv[2], NULL, 10), strtoull(argv[3], NULL, 10));
     else {
-        fputs("usage: generate_scenes hard|belt FIRST END | sized PIXELS\n", stderr);
+        fputs("usage: generate_scenes hard|belt|discs FIRST END | sized PIXELS\n", stderr);
         return EXIT_FAILURE;
     }
     return exit_status();

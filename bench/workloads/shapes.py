@@ -9,6 +9,7 @@ from harness import Cluster
 
 from ..floors import Traffic
 from ..loading import data_file, execute, generator, in_parts, pipe
+from ..template_matching import PyramidMatcher
 from ..workload import Bench, Sample, Statement, Table, Workload, as_json, module, time_call
 
 FILES = {
@@ -76,11 +77,13 @@ def scan_of(table: Table) -> str:
     return f"gpu_hough_scan('{table.name}', (SELECT part FROM {table.name} WHERE id = 0 LIMIT 1))"
 
 
-def guil(cv2: Any, read: Callable[[str], Any]) -> Callable[[], Any]:
-    detector = cv2.createGeneralizedHoughGuil()
-    detector.setTemplate(read("clip"))
-    scene = read("clips")
-    return lambda: detector.detect(scene)[0]
+def match_template(scene: str, template: str, halvings: int) -> Peer:
+    def prepare(cv2: Any, read: Callable[[str], Any]) -> Callable[[], Any]:
+        matcher = PyramidMatcher(cv2, read(template), halvings)
+        picture = read(scene)
+        return lambda: module("numpy").array(matcher.find(picture))
+
+    return prepare
 
 
 def hough_lines(cv2: Any, read: Callable[[str], Any]) -> Callable[[], Any]:
@@ -98,8 +101,7 @@ def time_opencv(bench: Bench, function: str, peer: Peer) -> None:
     search = peer(cv2, lambda name: cv2.imdecode(numpy.frombuffer(picture_bytes(name), "u1"), 0))
     sample = bench.repetition.median(lambda: time_call(search))
     found = 0 if sample.answer is None else sample.answer.size // sample.answer.shape[-1]
-    name = f"OpenCV {cv2.__version__} {function}" + ", finding none" * (found == 0)
-    bench.record(name, sample, {"rows": found}, is_peer=True)
+    bench.record(f"OpenCV {cv2.__version__} {function}", sample, {"rows": found}, is_peer=True)
 
 
 def traffic_of(sample: Sample, table: int = 0) -> Traffic:
@@ -132,9 +134,9 @@ def searching(name: str, description: str, calls: Mapping[str, str], **peers: Pe
     return Workload(name, description, [PICTURES], measure, by_default=single, with_ratios=single)
 
 
-def scanning(belt: Table) -> Workload:
+def scanning(name: str, objects: str, belt: Table, call: str) -> Workload:
     def measure(bench: Bench) -> None:
-        scan = Statement(f"SELECT count(x), count(DISTINCT id), sum(score) FROM {scan_of(belt)}")
+        scan = Statement(f"SELECT count(x), count(DISTINCT id), sum(score) FROM {call}")
         answers = []
         for device in bench.devices:
             sample = bench.time(device, scan)
@@ -147,8 +149,8 @@ def scanning(belt: Table) -> Workload:
             answers.append(sample.answer)
         bench.check_same(answers)
 
-    description = f"three parts in each of {BELT_IMAGES:,} pictures"
-    return Workload("shapes_scan", description, [belt], measure)
+    description = f"{objects} in each of {BELT_IMAGES:,} pictures"
+    return Workload(name, description, [belt], measure)
 
 
 def accuracy(hard: Table) -> Workload:
@@ -189,10 +191,21 @@ CLIPS = "gpu_hough(clips, clip)"
 
 
 def workloads() -> list[Workload]:
-    clips = searching("shapes_clips", "three clips in 640 x 480", {"": CLIPS}, Guil=guil)
+    belt, discs = (generated(kind, BELT_SCENES, BELT_IMAGES) for kind in ("belt", "discs"))
+    clips = searching(
+        "shapes_clips",
+        "three clips in 640 x 480",
+        {"": CLIPS},
+        matchTemplate=match_template("clips", "clip", 4),
+    )
     return [
         replace(clips, headline="Shapes: three clips at any angle, in 640 x 480"),
-        searching("shapes_tray", "a part in a tray of 12 MP", {"": "gpu_hough(tray, chip)"}),
+        searching(
+            "shapes_tray",
+            "a part in a tray of 12 MP",
+            {"": "gpu_hough(tray, chip)"},
+            matchTemplate=match_template("tray", "chip", 5),
+        ),
         searching(
             "lines_tray", "the tray's lines", {"": "gpu_hough_lines(tray)"}, HoughLines=hough_lines
         ),
@@ -207,6 +220,7 @@ def workloads() -> list[Workload]:
             "each method, on a sparse and a cluttered scene",
             methods("clips") | methods("board"),
         ),
-        scanning(generated("belt", BELT_SCENES, BELT_IMAGES)),
+        scanning("shapes_scan", "three parts", belt, scan_of(belt)),
+        scanning("circles_scan", "12 discs", discs, f"gpu_hough_circle_scan('{discs.name}')"),
         accuracy(generated("hard", HARD_SCENES, HARD_SCENES)),
     ]

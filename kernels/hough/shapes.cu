@@ -6,8 +6,8 @@
 namespace
 {
 
-constexpr unsigned GATHERING_THREADS = 128;
-constexpr unsigned CELLS_PER_THREAD = 4;
+constexpr unsigned GATHERING_THREADS = 128; /* few, so that a small level fills many blocks */
+constexpr unsigned CELLS_PER_THREAD = sizeof(uint32_t);
 
 /* Four cells' votes are the bytes of one word, which starts at any byte. */
 __device__ uint32_t load_votes(const uint32_t *words, uint32_t offset)

@@ -11,6 +11,7 @@
 
 #define RADIANS_PER_TURN 6.283185307179586
 #define DEGREES_PER_TURN 360.0
+#define BEARINGS_PER_TURN 65536
 
 typedef struct Vec2f {
     float x;

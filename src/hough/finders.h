@@ -65,9 +65,12 @@ typedef struct Points {
     uint32_t count;
 } Points;
 
-/* A prepared template. It does not refer to the image, and searches only read it. */
+/*
+ * A prepared template. It does not refer to the images, and searches only read it. The mask may be
+ * NULL. Pixels that are under half of white in it do not count.
+ */
 typedef struct Shape Shape;
-Shape *shape_prepare(Workspaces spaces, const Image *picture);
+Shape *shape_prepare(Workspaces spaces, const Image *picture, const Image *mask);
 
 bool find_shapes(Workspaces spaces, const Shape *shape, const Image *scene, const ShapeQuery *query,
                  Detections *matches);

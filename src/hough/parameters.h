@@ -12,7 +12,14 @@ typedef enum Schedule { SCHEDULE_AUTO, SCHEDULE_BALANCED, SCHEDULE_OCCUPANCY, SC
  */
 typedef enum Polarity { POLARITY_AUTO, POLARITY_SAME, POLARITY_EITHER, POLARITIES } Polarity;
 
+/* Whether a template's transparency draws the shape, or marks pixels that do not count. */
+typedef enum AlphaUse { ALPHA_SHAPE, ALPHA_MASK, ALPHA_USES } AlphaUse;
+
 #define DEFAULT_SHAPE_SCORE 0.6
+
+/* Parts of one kind differ so much with their height under a camera. */
+#define DEFAULT_SCALE_TOLERANCE 0.05
+#define MAX_SCALE_TOLERANCE 0.5
 
 #define MIN_SHAPE_SCALE 0.05
 #define MAX_SHAPE_SCALE 20.0
@@ -25,9 +32,11 @@ typedef struct ShapeQuery {
     double max_angle;
     double min_scale;
     double max_scale;
+    double scale_tolerance; /* in pictures, the share by which a scale may lie beyond those */
     ShapeMethod method;
     Schedule schedule;
     Polarity polarity;
+    AlphaUse alpha;
     double tolerance; /* for points only, in their units; 0 leaves it to the engine */
 } ShapeQuery;
 
@@ -40,12 +49,25 @@ typedef struct LineQuery {
     double tolerance; /* as for shapes */
 } LineQuery;
 
+/* Which circles of a picture are wanted, by their inside against what is around them. */
+typedef enum CirclePolarity {
+    CIRCLES_EITHER,
+    CIRCLES_DARK,
+    CIRCLES_LIGHT,
+    CIRCLE_POLARITIES
+} CirclePolarity;
+
+/* Whether an object with several concentric rims gets one row, or one for each. */
+typedef enum RimChoice { RIMS_ONE, RIMS_ALL, RIM_CHOICES } RimChoice;
+
 typedef struct CircleQuery {
     double min_score;
     uint32_t max_matches;
     double min_radius; /* these three are 0 to leave them to the engine */
     double max_radius;
     double tolerance;
+    CirclePolarity polarity;
+    RimChoice rims;
 } CircleQuery;
 
 /* A job's parameters. It uses one of the queries, and the others are zero. */

@@ -23,9 +23,11 @@ bool image_keep_region(Workspace *host, Image *image, PixelBox region)
 {
     if (!check_box(host, "region", region, image->width, image->height))
         return false;
-    for (size_t y = 0; y < (size_t)region.height; y++)
-        memmove(image->pixels + y * region.width,
-                image->pixels + (region.y + y) * image->width + region.x, region.width);
+    uint8_t *to = image->pixels;
+    for (size_t plane = 0; plane < (size_t)plane_count(image->planes); plane++)
+        for (size_t y = region.y; y < (size_t)region.y + region.height; y++, to += region.width)
+            memmove(to, image->pixels + (plane * image->height + y) * image->width + region.x,
+                    region.width);
     image->width = region.width;
     image->height = region.height;
     return true;

@@ -100,13 +100,30 @@ bool image_read_samples(Raster *raster, const char *file, size_t length)
     return false;
 }
 
+static bool take_alpha(Raster *raster, Image *alpha)
+{
+    Raster plane = {raster->host,           raster->error,  1,
+                    raster->width,          raster->height, .orientation = raster->orientation,
+                    .tones = raster->alphas};
+    raster->alphas = NULL;
+    return !plane.tones || raster_finish(&plane, alpha);
+}
+
 bool image_decode(Workspace *host, const char *bytes, size_t length, int channels, Image *image,
                   Error *error)
 {
+    return image_decode_apart(host, bytes, length, channels, image, NULL, error);
+}
+
+bool image_decode_apart(Workspace *host, const char *bytes, size_t length, int channels,
+                        Image *image, Image *alpha, Error *error)
+{
     Raster *raster = &(Raster){.host = host, .error = error, .channels = channels};
-    if (image_read_samples(raster, bytes, length) && raster_finish(raster, image))
+    raster->keeps_fractions = channels == AS_PLANES;
+    if (image_read_samples(raster, bytes, length) && (!alpha || take_alpha(raster, alpha)) &&
+        raster_finish(raster, image) && (channels != AS_PLANES || raster_split(raster, image)))
         return true;
-    RELEASE(raster->host, raster->tones, raster->wide_tones, raster->alphas);
+    RELEASE(raster->host, raster->tones, raster->wide_tones, raster->alphas, raster->fractions);
     *image = (Image){0};
     if (!raster_running(raster))
         *raster->error = monitor_error(workspace_monitor(raster->host));

@@ -40,6 +40,8 @@ typedef struct Raster {
     uint8_t *tones;
     uint16_t *wide_tones; /* until they are narrowed to `tones` */
     uint8_t *alphas;
+    bool keeps_fractions;
+    uint8_t *fractions; /* of the grey, which narrowing would otherwise lose */
 } Raster;
 
 /* Pixels of one row. In a pass of an interlaced file they are `step` apart. */
@@ -96,6 +98,9 @@ Walk upright_walk(const Raster *raster, ptrdiff_t across);
 
 /* Narrows 16 bits to 8, lays the picture on a background, and turns it upright. */
 bool raster_finish(Raster *raster, Image *image);
+
+/* Makes planes of a finished picture, and releases the fractions. */
+bool raster_split(Raster *raster, Image *image);
 
 /* These set the error and return false. */
 bool raster_damaged(Raster *raster, const char *format_name, const char *problem);

@@ -2,7 +2,7 @@
  * The steps after a file's samples are read, each of which most pictures skip:
  *
  * 1. Samples of more than 8 bits are narrowed to 8, and stretched if they use little of their
- *    range.
+ *    range. For a search, the low byte of the grey is kept beside them.
  * 2. A picture with transparency is composited on black or white, whichever shows its outline.
  * 3. The EXIF orientation is applied, a tile at a time so that a transposition stays in the cache.
  */
@@ -67,18 +67,40 @@ static ToneRange range_to_show(const Raster *raster)
     return is_narrow ? seen : (ToneRange){0, raster->layout.white};
 }
 
-static bool narrow_tones(Raster *raster)
+/* The high byte of the result is the nearest tone of 8 bits. */
+static uint32_t stretched(uint32_t tone, ToneRange range)
+{
+    uint32_t above = LESSER(GREATER(tone, range.low), range.high) - range.low;
+    return above * (255 << 8) / GREATER(range.high - range.low, 1) + 128;
+}
+
+static void narrow_pixel(Raster *raster, size_t pixel, ToneRange range)
+{
+    uint8_t *tones = raster->tones + pixel * raster->channels;
+    uint32_t wide[3] = {0};
+    for (size_t c = 0; c < raster->channels; c++) {
+        wide[c] = stretched(raster->wide_tones[pixel * raster->channels + c], range);
+        tones[c] = (uint8_t)(wide[c] >> 8);
+    }
+    if (!raster->fractions)
+        return;
+    /* The grey of rounded colours may be a tone off the rounded grey. */
+    int32_t rest = raster->channels == 1 ? (uint8_t)wide[0]
+                                         : (int32_t)grey_of(wide[0], wide[1], wide[2]) -
+                                               256 * (int32_t)grey_of(tones[0], tones[1], tones[2]);
+    raster->fractions[pixel] = (uint8_t)LESSER(GREATER(rest, 0), UINT8_MAX);
+}
+
+static bool narrow_tones(Raster *raster, bool keeps_fractions)
 {
     ToneRange range = range_to_show(raster);
-    uint32_t span = range.high - range.low;
-    size_t row = (size_t)raster->width * raster->channels;
+    if (keeps_fractions)
+        raster->fractions = ALLOCATE(raster->host, uint8_t, pixel_count(raster));
     for (size_t y = 0; y < raster->height; y++) {
         if (!raster_running(raster))
             return false;
-        for (size_t i = y * row; i < (y + 1) * row; i++) {
-            uint32_t tone = LESSER(GREATER(raster->wide_tones[i], range.low), range.high);
-            raster->tones[i] = (uint8_t)(((tone - range.low) * 255 + span / 2) / span);
-        }
+        for (size_t pixel = y * raster->width; pixel < (y + 1) * raster->width; pixel++)
+            narrow_pixel(raster, pixel, range);
     }
     RELEASE(raster->host, raster->wide_tones);
     raster->wide_tones = NULL;
@@ -195,17 +217,30 @@ static bool apply_orientation(Raster *raster)
     return done;
 }
 
+/* They are turned as the tones of a grey picture are. */
+static bool turn_fractions(Raster *raster)
+{
+    Raster grey = *raster;
+    grey.channels = 1;
+    grey.tones = raster->fractions;
+    bool done = apply_orientation(&grey);
+    raster->fractions = grey.tones;
+    return done;
+}
+
 bool raster_finish(Raster *raster, Image *image)
 {
-    if (raster->wide_tones && !narrow_tones(raster))
-        return false;
     bool has_transparency = raster->alphas && !is_opaque(raster);
+    if (raster->wide_tones && !narrow_tones(raster, raster->keeps_fractions && !has_transparency))
+        return false;
     if (has_transparency && !composite_on_background(raster))
         return false;
     RELEASE(raster->host, raster->alphas);
     raster->alphas = NULL;
-    if (raster->orientation > 1 && !apply_orientation(raster))
+    if (raster->orientation > 1 &&
+        !((!raster->fractions || turn_fractions(raster)) && apply_orientation(raster)))
         return false;
-    *image = (Image){raster->width, raster->height, raster->tones, has_transparency};
+    *image =
+        (Image){raster->width, raster->height, raster->tones, .has_transparency = has_transparency};
     return true;
 }

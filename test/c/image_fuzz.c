@@ -55,11 +55,15 @@ static const char *try_picture(Trial *trial)
     Bytes bytes = mutated(trial, (Bytes){(char *)seed.bytes, seed.length});
     File file = {(uint8_t *)bytes.start, bytes.length};
     seal_png_chunks(file);
-    int channels = roll(&trial->dice, 2) ? 1 : 3;
+    int channels = (int[]){1, 3, AS_PLANES}[roll(&trial->dice, 3)];
     Decoded got = decode_file(file, channels);
     trial->accepted = got.image.pixels != NULL;
     free(got.image.pixels);
-    if (got.bytes_kept != (size_t)got.image.width * got.image.height * channels)
+    /* Planes that turn out to be constant are left out, but keep their room. */
+    size_t pixels = (size_t)got.image.width * got.image.height;
+    size_t planes = channels == AS_PLANES ? plane_count(got.image.planes) : channels;
+    if (got.bytes_kept != pixels * planes &&
+        !(channels == AS_PLANES && got.bytes_kept == pixels * (planes + 2)))
         return "it kept other memory than the pixels";
     if (got.stopped)
         return strcmp(got.error.code, SQLSTATE_OUT_OF_MEMORY) == 0 ? NULL : "the job stopped";

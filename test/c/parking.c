@@ -315,7 +315,7 @@ static void check_template(void)
     for (size_t y = 16; y < 48; y++)
         memset(file + header + 64 * y + 16, 120, y - 10);
     Input input = {workspace_open(&mock, monitor), .value = file, .value_bytes = header + 64 * 64};
-    check_type(&shape_type, &input, NULL, sizeof(Shape), 1);
+    check_type(&shape_type, &input, &(HoughParameters){0}, sizeof(Shape), 1);
 }
 
 int main(void)

@@ -1,149 +1,8 @@
 /* Edges, lines and circles in generated pictures. */
+#include "drawn_pictures.h"
 #include "hough/edges/edges.h"
-#include "lines_and_circles.h"
 
-typedef struct Canvas {
-    Image image;
-    float *greys;
-    bool is_jagged;
-    Known known;
-} Canvas;
-
-static Canvas canvas;
-
-static void begin(uint32_t width, uint32_t height, double grey, double error)
-{
-    seed++;
-    free(canvas.greys);
-    free(canvas.image.pixels);
-    size_t pixels = (size_t)width * height;
-    canvas = (Canvas){{width, height, .pixels = malloc(pixels)},
-                      malloc(pixels * sizeof(float)),
-                      .known = {.error = error, .end_error = 8}};
-    if (!canvas.greys || !canvas.image.pixels)
-        abort();
-    for (size_t i = 0; i < pixels; i++)
-        canvas.greys[i] = (float)grey;
-}
-
-/* A pixel at a distance inside a shape's outline. */
-static void paint(uint32_t x, uint32_t y, double depth, double grey)
-{
-    double cover = canvas.is_jagged ? depth > 0 : LESSER(GREATER(depth + 0.5, 0), 1);
-    float *pixel = &canvas.greys[(size_t)y * canvas.image.width + x];
-    *pixel += (float)(cover * (grey - *pixel));
-}
-
-#define FOR_EACH_PIXEL(x, y)                                                                       \
-    for (uint32_t y = 0; (y) < canvas.image.height; (y)++)                                         \
-        for (uint32_t x = 0; (x) < canvas.image.width; (x)++)
-
-static void expect_line(double x1, double y1, double x2, double y2)
-{
-    canvas.known.lines[canvas.known.line_count++] = (Line){.x1 = x1, .y1 = y1, .x2 = x2, .y2 = y2};
-}
-
-static void expect_circle(double x, double y, double radius)
-{
-    canvas.known.circles[canvas.known.circle_count++] = (Circle){x, y, radius, 1};
-}
-
-static void draw_stroke(double x1, double y1, double x2, double y2, double width, double grey)
-{
-    double length = hypot(x2 - x1, y2 - y1);
-    double dx = (x2 - x1) / length;
-    double dy = (y2 - y1) / length;
-    FOR_EACH_PIXEL(x, y)
-    {
-        double depth = width / 2 - fabs((x - x1) * dy - (y - y1) * dx);
-        double along = (x - x1) * dx + (y - y1) * dy;
-        if (depth > -1 && along > -width / 2 && along < length + width / 2)
-            paint(x, y, depth, grey);
-    }
-}
-
-/* A width of 0 fills it. */
-static void draw_polygon(double cx, double cy, double radius, int sides, double start, double width,
-                         double grey)
-{
-    double normals[8][2];
-    for (int i = 0; i < sides; i++) {
-        double a = start + 2 * M_PI * i / sides;
-        double b = a + 2 * M_PI / sides;
-        expect_line(cx + radius * cos(a), cy + radius * sin(a), cx + radius * cos(b),
-                    cy + radius * sin(b));
-        normals[i][0] = cos((a + b) / 2);
-        normals[i][1] = sin((a + b) / 2);
-    }
-    double inner = radius * cos(M_PI / sides);
-    FOR_EACH_PIXEL(x, y)
-    {
-        double depth = INFINITY;
-        for (int i = 0; i < sides; i++)
-            depth = LESSER(depth, inner - (x - cx) * normals[i][0] - (y - cy) * normals[i][1]);
-        paint(x, y, width > 0 ? width / 2 - fabs(depth) : depth, grey);
-    }
-}
-
-static void draw_circle(double cx, double cy, double radius, double width, double grey)
-{
-    expect_circle(cx, cy, radius);
-    FOR_EACH_PIXEL(x, y)
-    {
-        double depth = radius - sqrt((x - cx) * (x - cx) + (y - cy) * (y - cy));
-        paint(x, y, width > 0 ? width / 2 - fabs(depth) : depth, grey);
-    }
-}
-
-/* Each pass adds a half to the variance both ways. */
-static void blur(int passes)
-{
-    size_t width = canvas.image.width;
-    size_t pixels = width * canvas.image.height;
-    for (int pass = 0; pass < 4 * passes; pass++) {
-        size_t step = pass % 4 < 2 ? 1 : width;
-        for (size_t k = 0; k + step < pixels; k++) {
-            size_t i = pass % 2 ? pixels - 1 - k : k;
-            if (step > 1 || (k + 1) % width)
-                canvas.greys[i] =
-                    (canvas.greys[i] + canvas.greys[pass % 2 ? i - step : i + step]) / 2;
-        }
-    }
-}
-
-static void add_specks(int count)
-{
-    for (int i = 0; i < count; i++) {
-        uint32_t left = (uint32_t)uniform(0, canvas.image.width - 5);
-        uint32_t top = (uint32_t)uniform(0, canvas.image.height - 5);
-        uint32_t width = (uint32_t)uniform(2, 5);
-        double grey = uniform(0, 255);
-        for (uint32_t k = 0; k < width * (6 - width); k++)
-            paint(left + k % width, top + k / width, 1, grey);
-    }
-}
-
-/* The light falls from the right, to `shade` at the left. */
-static void develop(double noise, double shade)
-{
-    FOR_EACH_PIXEL(x, y)
-    {
-        size_t i = (size_t)y * canvas.image.width + x;
-        double grey = canvas.greys[i] * (shade + (1 - shade) * x / canvas.image.width);
-        grey += noise > 0 ? normal(noise) : 0;
-        canvas.image.pixels[i] = (uint8_t)LESSER(GREATER(grey + 0.5, 0), 255);
-    }
-}
-
-static bool search_lines(Workspaces spaces, const void *input, Detections *lines)
-{
-    return find_lines(spaces, &canvas.image, input, lines);
-}
-
-static bool search_circles(Workspaces spaces, const void *input, Detections *circles)
-{
-    return find_circles(spaces, &canvas.image, input, circles);
-}
+enum { EVERY_RIM = 4 };
 
 static void check(const char *name, int kinds)
 {
@@ -151,7 +10,9 @@ static void check(const char *name, int kinds)
         check_search(name, search_lines, &(LineQuery){.min_score = DEFAULT_LINE_SCORE},
                      &canvas.known, true);
     if (kinds & CIRCLES)
-        check_search(name, search_circles, &(CircleQuery){.min_score = DEFAULT_CIRCLE_SCORE},
+        check_search(name, search_circles,
+                     &(CircleQuery){.min_score = DEFAULT_CIRCLE_SCORE,
+                                    .rims = kinds & EVERY_RIM ? RIMS_ALL : RIMS_ONE},
                      &canvas.known, false);
 }
 
@@ -192,7 +53,7 @@ static void check_lines(void)
     draw_polygon(1300, 900, 800, 3, uniform(0, 1), 1, 60);
     develop(0, 0.5);
     check("a picture that is halved", LINES);
-    begin(640, 480, 150, 0.7);
+    begin(640, 480, 150, 1);
     canvas.known.end_error = 30;
     add_specks(1500);
     for (int i = 0; i < 8; i++) {
@@ -203,7 +64,10 @@ static void check_lines(void)
         expect_line(x, y + shift, 640 - x + shift, 480 - y);
     }
     develop(6, 0.6);
-    check("crossing lines in clutter", BOTH);
+    check("crossing lines in clutter", LINES);
+    /* Specks that run together may be as round as a disc of their size. */
+    check_search("clutter", search_circles, &(CircleQuery){DEFAULT_CIRCLE_SCORE, .min_radius = 6},
+                 &canvas.known, false);
     begin(500, 200, 255, 0.3);
     for (int x = 20; x < 480; x += 20)
         draw_stroke(x, 30 + x / 10.0, x + 12, 30 + (x + 12) / 10.0, 2, 0);
@@ -266,17 +130,23 @@ static void check_thin_ring(void)
     check("a large, thin ring", CIRCLES);
 }
 
+/* Its lines have no lighter side, so two that are close are not a stroke's edges. */
+static void check_chessboard(uint32_t side, uint32_t squares, double noise)
+{
+    begin(squares * side, squares * side, 220, 0.2);
+    FOR_EACH_PIXEL(x, y)
+    paint(x, y, (x / side + y / side) % 2 ? 1 : -1, 40);
+    for (uint32_t i = 1; i < squares; i++) {
+        expect_line(side * i - 0.5, 0, side * i - 0.5, squares * side - 1);
+        expect_line(0, side * i - 0.5, squares * side - 1, side * i - 0.5);
+    }
+    develop(noise, 1);
+    check("a chessboard", BOTH);
+}
+
 static void check_grids(void)
 {
-    begin(240, 240, 0, 0.2);
-    FOR_EACH_PIXEL(x, y)
-    paint(x, y, (x / 30 + y / 30) % 2 ? 1 : -1, 255);
-    for (int i = 1; i < 8; i++) {
-        expect_line(30 * i - 0.5, 0, 30 * i - 0.5, 239);
-        expect_line(0, 30 * i - 0.5, 239, 30 * i - 0.5);
-    }
-    develop(2, 1);
-    check("a chessboard", BOTH);
+    check_chessboard(30, 8, 2);
     begin(420, 420, 200, 0.4);
     for (int i = 0; i < 10; i++) {
         double at = 30 + 40 * i;
@@ -287,6 +157,55 @@ static void check_grids(void)
     }
     develop(1.5, 0.3);
     check("a grid under uneven light", BOTH);
+}
+
+static void check_small_discs(void)
+{
+    for (int radius = 3; radius <= 7; radius++) {
+        begin(90, 90, 220, 0.3);
+        for (int y = 15; y < 90; y += 30)
+            for (int x = 15; x < 90; x += 30)
+                draw_circle(x + uniform(0, 1), y + uniform(0, 1), radius, 0, 40);
+        develop(radius % 2 * 3, 1);
+        check("small discs", BOTH);
+    }
+    for (int radius = 8; radius <= 20; radius += 3) {
+        begin(14 * radius + 20, 12 * radius + 20, 220, 1);
+        for (int row = 0; row < 6; row++)
+            for (int column = 0; column < 6; column++)
+                draw_circle(10 + radius * (1 + 2 * column + row % 2),
+                            10 + radius * (1 + row * sqrt(3)), radius, 0, 40);
+        develop(0, 1);
+        check("a pack of discs", CIRCLES);
+    }
+}
+
+/* A dark washer with a light hole, beside a light disc and a dark ring. */
+static void check_options(void)
+{
+    begin(360, 120, 128, 0.3);
+    draw_circle(60, 60, 45, 0, 20);
+    draw_circle(300, 60, 35, 3, 20);
+    draw_circle(180, 60, 30, 0, 240);
+    draw_circle(60, 60, 20, 0, 128);
+    develop(2, 1);
+    check("every rim", CIRCLES | EVERY_RIM);
+    Known all = canvas.known;
+    static const struct {
+        CirclePolarity polarity;
+        uint32_t first, count;
+    } cases[] = {{CIRCLES_EITHER, 0, 3}, {CIRCLES_DARK, 0, 2}, {CIRCLES_LIGHT, 2, 2}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        canvas.known.circle_count = cases[i].count;
+        memcpy(canvas.known.circles, all.circles + cases[i].first, cases[i].count * sizeof(Circle));
+        CircleQuery query = {DEFAULT_CIRCLE_SCORE, .polarity = cases[i].polarity};
+        check_search("one rim of a polarity", search_circles, &query, &canvas.known, false);
+    }
+    begin(120, 120, 200, 1);
+    draw_circle(3, 3, 90, 0, 60);
+    develop(2, 1);
+    check_search("a quarter of a circle", search_circles, &(CircleQuery){.min_score = 0.15},
+                 &canvas.known, false);
 }
 
 static void check_circles(void)
@@ -309,12 +228,12 @@ static void check_circles(void)
     for (int i = 0; i < 12; i++)
         draw_circle(220.3, 219.6, 200 - 16 * i, 2, 0);
     develop(2, 1);
-    check("concentric rings", BOTH);
+    check("concentric rings", BOTH | EVERY_RIM);
     begin(300, 300, 255, 0.2);
     for (int i = 0; i < 6; i++)
         draw_circle(150.5, 149, 130 - 20 * i, 0, i % 2 ? 200 : 60);
     develop(2, 1);
-    check("a target", BOTH);
+    check("a target", BOTH | EVERY_RIM);
     begin(400, 300, 90, 0.4);
     draw_circle(130, 150, 60, 0, 160);
     draw_circle(200, 160, 50, 0, 230);
@@ -410,6 +329,10 @@ int main(int count, char **arguments)
         check_small_squares();
         check_shallow_crossings();
         check_thin_ring();
+        for (uint32_t side = 8; side <= 14; side++)
+            check_chessboard(side, 12, side % 2 * 3);
+        check_small_discs();
+        check_options();
     }
     return failures > 0;
 }

@@ -72,9 +72,10 @@ static void add_outliers(uint32_t count)
     }
 }
 
+/* Every case starts the random numbers afresh, so that it does not depend on those before it. */
 static void begin(Frame frame, double noise, double error, double end_error)
 {
-    seed++;
+    draws = 0;
     table.frame = frame;
     table.count = 0;
     table.noise = noise;
@@ -112,6 +113,14 @@ static void check(const char *what, int kinds)
         check_search(name, search_lines, &points, &table.known, true);
     if (kinds & CIRCLES)
         check_search(name, search_circles, &points, &table.known, false);
+}
+
+static void round_points(double x_step, double y_step)
+{
+    for (Point *point = table.points; point < table.points + table.count; point++) {
+        point->x = x_step > 0 ? round(point->x / x_step) * x_step : point->x;
+        point->y = y_step > 0 ? round(point->y / y_step) * y_step : point->y;
+    }
 }
 
 static void check_few(Frame frame)
@@ -183,8 +192,7 @@ static void check_outlines(void)
     begin(pixels, 0, 0.02, 0.5);
     add_line(0, 5, 100, 7, 1500);
     add_arc(50, 50, 20, 1, 2000);
-    for (uint32_t i = 0; i < table.count; i++)
-        table.points[i] = (Point){round(table.points[i].x), round(table.points[i].y), NAN};
+    round_points(1, 1);
     check("rounded points", BOTH);
     begin(pixels, 0.02, 0, 0);
     for (int i = 0; i < 500; i++)
@@ -210,6 +218,47 @@ static void check_bend(const char *what, double noise, double error, double end_
     add_line(50, 48, 100, 50, 5000);
     add_outliers(600);
     check(what, BOTH);
+}
+
+static void check_lattices(void)
+{
+    const Frame metres = {"whole metres", 448000, 5411000, 5};
+    const double steps[][2] = {{1, 1}, {0.1, 0.1}, {1, 0}, {0.6, 1}};
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        begin(metres, 0, 0.1, 8);
+        add_outliers(5000);
+        round_points(steps[i][0], steps[i][1]);
+        check("rounded noise", LINES);
+        add_line(10, 20, 90, 70, 300);
+        check("an exact line in rounded noise", LINES);
+    }
+    /* Even samples of a drawing lie on a lattice too, but they are exact. */
+    begin((Frame){"a drawing", 0, 0, 1}, 0, 1e-6, 1e-6);
+    for (int i = 0; i < 6; i++)
+        add_point(i, 2 * i, 0);
+    table.known.lines[table.known.line_count++] = (Line){.x2 = 5, .y2 = 10};
+    check("six whole points", BOTH);
+    begin(table.frame, 0, 1e-6, 1e-6);
+    const double corners[] = {0, 0, 80, 80, 0, 0};
+    for (int side = 0; side < 4; side++) {
+        Line line = {.x1 = corners[side + 1],
+                     .y1 = corners[side],
+                     .x2 = corners[side + 2],
+                     .y2 = corners[side + 1]};
+        for (int i = 0; i < 8; i++)
+            add_point(line.x1 + (line.x2 - line.x1) * i / 8, line.y1 + (line.y2 - line.y1) * i / 8,
+                      0);
+        table.known.lines[table.known.line_count++] = line;
+    }
+    check("a square of whole points", BOTH);
+}
+
+static void check_close_lines(void)
+{
+    begin((Frame){"tenths", 0, 0, 10}, 0.087, 0.15, 8);
+    add_line(0, 0, 90, 0, 60);
+    add_line(40, 1, 70, 1, 60);
+    check("a short line beside a long one", BOTH);
 }
 
 static void check_nothing(Frame frame)
@@ -243,17 +292,21 @@ int main(int count, char **arguments)
                                    {"degrees", -73.99, 40.73, 1e-5},
                                    {"microns", 0, 0, 1e-6}};
     bool is_brief = count > 1 && strcmp(arguments[1], "--brief") == 0;
-    seed = count > 1 ? 1000 * strtoull(arguments[1], NULL, 10) : 0;
+    seed = count > 1 && !is_brief ? strtoull(arguments[1], NULL, 10) : 1;
     devices_configure(&(Settings){.threads = 3, .gpus.all = true});
     check_mixed(frames[0], false, 0);
     if (is_brief)
         return failures > 0;
     check_mixed(frames[1], true, 0);
     check_mixed(frames[2], false, 0.06);
+    /* Only one seed in four is also run on a single thread, and the mixes are enough for that. */
+    seed++;
     for (size_t i = 0; i < COUNT_OF(frames); i++)
         check_few(frames[i]);
     check_many(frames[0]);
     check_outlines();
+    check_lattices();
+    check_close_lines();
     check_bend("a slight bend", 0.004, 0.02, 2);
     check_nothing(frames[0]);
     check_bend("a noisy bend", 0.03, 0.2, 10);

@@ -136,6 +136,7 @@ static void plant(const Recipe *recipe, Trial *trial, uint32_t copy)
 
 static Trial make_trial(const Recipe *recipe)
 {
+    draws = 0;
     size_t room = recipe->clutter + MOST_COPIES * (recipe->points + recipe->scene_points);
     Trial trial = {.shape = {calloc(recipe->points, sizeof(Point)), recipe->points},
                    .scene = {calloc(room, sizeof(Point)), 0},
@@ -299,6 +300,27 @@ static void check_arguments(Device *device)
     free_trial(&trial);
 }
 
+/* Whole coordinates repeat any small pattern exactly, and also blur a copy that is turned. */
+static void check_rounded(Device *device, const Recipe *recipe)
+{
+    Trial trial = make_trial(recipe);
+    const Table tables[] = {trial.scene, trial.shape};
+    for (int table = 0; table < (recipe->copies > 0 ? 1 : 2); table++) {
+        Point *points = tables[table].items;
+        for (uint32_t i = 0; i < tables[table].count; i++)
+            points[i] = (Point){round(points[i].x), round(points[i].y), NAN};
+        qsort(points, tables[table].count, sizeof(Point), by_row);
+    }
+    Answer answer = search_on(device, &trial);
+    report(recipe->name, "rounded", fault_in(recipe, &trial, &answer));
+    free_trial(&trial);
+}
+
+static const Recipe rounded_recipes[] = {
+    {"only clutter, 5 points", CONSTELLATION, 5, 0, 0, 5000, 25, 0, 0, false, 1, 20, 0, 0},
+    {"20 points in a crowd", CONSTELLATION, 20, 0, 4, 2000, 25, 0, 0, false, 1, 20, 0, 0.04},
+};
+
 static const Recipe recipes[] = {
     {"12 points on a map", CONSTELLATION, 12, 0, 6, 3000, 40, 0.001, 0.25, false, 1, 20, 5e6,
      0.004},
@@ -326,10 +348,13 @@ int main(int argc, char **argv)
     uint64_t seeds = argc > 1 && !brief ? strtoull(argv[1], NULL, 10) : 1;
     devices_configure(&(Settings){.gpus.all = true});
     gpu = devices_pick_gpu(&(Error){0});
-    for (seed = 1; seed <= seeds; seed++)
+    for (seed = 1; seed <= seeds; seed++) {
         for (size_t i = 0; i < (brief ? 2 : COUNT_OF(recipes)); i++)
             check_recipe(&recipes[i]);
-    seed = draws = 0;
+        for (size_t i = 0; !brief && i < COUNT_OF(rounded_recipes); i++)
+            check_rounded(gpu ? gpu : devices_cpu(), &rounded_recipes[i]);
+    }
+    seed = 0;
     check_arguments(gpu ? gpu : devices_cpu());
     if (!gpu)
         puts("# no GPU is usable, so the kernels did not run");

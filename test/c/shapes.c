@@ -20,7 +20,7 @@ static Result search_on(Device *device, const Image *picture, const Image *scene
 {
     Monitor *monitor = monitor_create(keep_going, NULL);
     Workspaces spaces = {workspace_open(devices_cpu(), monitor), workspace_open(device, monitor)};
-    const Shape *shape = shape_prepare(spaces, picture);
+    const Shape *shape = shape_prepare(spaces, picture, NULL);
     Detections detections;
     Result result = {0};
     if (shape && find_shapes(spaces, shape, scene, &query, &detections))
@@ -41,7 +41,7 @@ static bool are_equal(const Match *a, const Match *b)
 
 static Result search(const Part *part, const Image *scene, ShapeQuery query)
 {
-    Image picture = {PART_SIDE, PART_SIDE, make_template(part), false};
+    Image picture = {PART_SIDE, PART_SIDE, .pixels = make_template(part)};
     Result result = search_on(devices_cpu(), &picture, scene, query);
     Result other = gpu ? search_on(gpu, &picture, scene, query) : result;
     for (int i = 0; i < MOST_MATCHES; i++)
@@ -88,8 +88,8 @@ static void check_hard_scenes(uint32_t scenes)
     for (uint32_t seed = 0; seed < scenes; seed++) {
         Part part = make_part(seed);
         TruePose truth;
-        Image scene = {SCENE_WIDTH, SCENE_HEIGHT, make_scene(seed, &part, HARD_SCENE, &truth),
-                       false};
+        Image scene = {SCENE_WIDTH, SCENE_HEIGHT,
+                       .pixels = make_scene(seed, &part, HARD_SCENE, &truth)};
         Result result =
             search(&part, &scene,
                    (ShapeQuery){ANY_ANGLE, .max_matches = 1, .min_scale = 0.5, .max_scale = 2});
@@ -112,7 +112,7 @@ static void check_queries(void)
     paint_clutter(&canvas, &dice, 20);
     for (size_t i = 0; i < COUNT_OF(truth); i++)
         paint(&canvas, &part, NULL, truth[i], PART_GREY);
-    Image scene = {401, 299, photograph(canvas, &dice, 0.5, 3), false};
+    Image scene = {401, 299, .pixels = photograph(canvas, &dice, 0.5, 3)};
 
     expect("touching the border and each other", &part, &scene, (ShapeQuery){ANY_ANGLE, ONE_SIZE},
            truth, 4);
@@ -125,7 +125,7 @@ static void check_queries(void)
     expect("a range of angles around 0", &part, &scene, some, truth, 2);
     some.min_angle = some.max_angle = 200;
     expect("one angle", &part, &scene, some, truth + 2, 1);
-    expect("larger than the scene", &part, &(Image){3, 2, scene.pixels, false},
+    expect("larger than the scene", &part, &(Image){3, 2, .pixels = scene.pixels},
            (ShapeQuery){ANY_ANGLE, .min_scale = 0.1, .max_scale = 20}, truth, 0);
 
     for (uint32_t i = 0; i < scene.width * scene.height; i++)
@@ -166,8 +166,8 @@ static const char *check_pyramid(Device *device, int width, int height)
 {
     Monitor *monitor = monitor_create(keep_going, NULL);
     Workspaces spaces = {workspace_open(devices_cpu(), monitor), workspace_open(device, monitor)};
-    Image image = {width, height, photograph(make_canvas(width, height, 128), &(Dice){0}, 0, 200),
-                   false};
+    Image image = {width, height,
+                   .pixels = photograph(make_canvas(width, height, 128), &(Dice){0}, 0, 200)};
     Pyramid pyramid;
     bool agree = pyramid_build(spaces.device, &image, 0, 3, &pyramid);
     for (const GradientField *field = pyramid.fields; agree && field < pyramid.fields + 2;

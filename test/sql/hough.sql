@@ -57,6 +57,36 @@ SELECT polarity, (SELECT count(*) FROM gpu_hough(negative, template, 0.9,
 FROM pictures, pg_temp.picture(100, 100, format('1 - (%s)', pg_temp.ell(50, 50, 0, 1))) negative,
      unnest('{auto, same, either}'::text[]) polarity;
 
+-- A few percent of scale are found by default, unless the call gives its own range or tolerance.
+CREATE TABLE larger AS SELECT pg_temp.picture(100, 100, pg_temp.ell(50, 50, 0, 1.04)) AS image;
+SELECT most, options, (SELECT round(scale::numeric, 2)
+                       FROM gpu_hough(image, template, max_scale => most, options => options))
+FROM pictures, larger, (VALUES (1, '{}'::jsonb), (1, '{"scale_tolerance": 0}'), (1.01, '{}'),
+                               (1.01, '{"scale_tolerance": 0.1}')) AS asked (most, options);
+
+-- A template that is cropped to the box of the L, so that only its inner corner shows.
+SELECT round(x) AS x, round(y) AS y, round(angle) AS angle
+FROM pictures, gpu_hough(pair, gpu_image_crop(template, 11, 11, 43, 59)) ORDER BY x;
+
+-- Of 12 squares that are 4 pixels apart, the template shows one, and slivers of eight more.
+SELECT count(*) FROM pg_temp.picture(160, 130, '15.5 - greatest(
+        abs(x - 30 - 34 * least(greatest(round((x - 30) / 34), 0), 3)),
+        abs(y - 30 - 34 * least(greatest(round((y - 30) / 34), 0), 2)))') pack,
+    gpu_hough(pack, gpu_image_crop(pack, 43, 43, 43, 43));
+
+-- The end of a longer bar is no rectangle.
+SELECT half, (SELECT count(*) FROM gpu_hough(
+    pg_temp.picture(140, 40, format('0.5 + least(%s - abs(x - 70), 12 - abs(y - 20))', half)),
+    pg_temp.picture(72, 36, '0.5 + least(30 - abs(x - 36), 12 - abs(y - 18))')))
+FROM unnest('{30, 40, 60}'::int[]) half;
+
+-- Only a notch tells the angle of a wafer.
+SELECT round(angle) AS angle, score > 0.98 AS whole FROM gpu_hough(
+    pg_temp.picture(140, 140, '0.5 + least(60 - (point(x, y) <-> point(70, 70)),
+        (point(x, y) <-> point(70 + 60 * cosd(50), 70 + 60 * sind(50))) - 4)'),
+    pg_temp.picture(130, 130, '0.5 + least(60 - (point(x, y) <-> point(65, 65)),
+        (point(x, y) <-> point(125, 65)) - 4)'));
+
 -- An object that touches the border, in a scene of odd sizes.
 SELECT round(x) AS x, round(y) AS y, round(angle) AS angle
 FROM pictures, gpu_hough(pg_temp.picture(401, 299, pg_temp.ell(370, 276, 90, 1), 240), template);
@@ -81,11 +111,13 @@ ORDER BY 2, 1;
 SELECT abs(theta - 90.49) < 0.05 AS tilted, least(x1, x2) < 10 AND greatest(x1, x2) > 1989 AS whole
 FROM gpu_hough_lines(pg_temp.picture(2000, 1100, '(abs(y - 1000 - x * 17 / 1999) <= 0.5)::int', 995, 1022));
 
--- A washer has two circles.
+-- A washer is one object, with two rims.
 CREATE TABLE washer AS
 SELECT pg_temp.picture(160, 140, '12.5 - abs(sqrt((x - 85) ^ 2 + (y - 70) ^ 2) - 38)') AS image;
 SELECT round(x) AS x, round(y) AS y, round(radius) AS radius
-FROM washer, gpu_hough_circles(image) ORDER BY radius;
+FROM washer, gpu_hough_circles(image, options => '{"rims": "all"}') ORDER BY radius;
+SELECT polarity, round(radius) AS radius FROM washer, unnest('{either, dark, light}'::text[]) polarity,
+    gpu_hough_circles(image, options => jsonb_build_object('polarity', polarity));
 SELECT round(radius) AS radius FROM washer, gpu_hough_circles(image, min_radius => 40);
 SELECT round(radius) AS radius FROM washer, gpu_hough_circles(image, max_radius => 40);
 
@@ -96,6 +128,16 @@ UNION ALL SELECT 499900 + n, 6700080 FROM generate_series(0, 200) n;
 SELECT round(x) AS x, round(y) AS y, round(radius) AS radius FROM gpu_hough_point_circles('survey');
 SELECT round(least(x1, x2)) AS west, round(greatest(x1, x2)) AS east, round(y1) AS y
 FROM gpu_hough_point_lines('survey');
+
+-- The rows of rounded coordinates are no lines, and two close lines stay apart.
+SELECT setseed(0.1);
+CREATE TEMP TABLE rounded AS
+SELECT round(500 * random()) AS x, round(500 * random()) AS y FROM generate_series(1, 5000);
+SELECT count(*) FROM gpu_hough_point_lines('rounded');
+CREATE TEMP TABLE two AS
+SELECT 900 * random() AS x, 3 * random() - 1.5 AS y FROM generate_series(1, 60)
+UNION ALL SELECT 400 + 300 * random(), 10 + 3 * random() - 1.5 FROM generate_series(1, 60);
+SELECT round((y1 + y2) / 10)::int * 5 AS y FROM gpu_hough_point_lines('two') ORDER BY 1;
 
 CREATE TABLE hook AS
 SELECT n::float8 AS x, -20::float8 AS y FROM generate_series(-30, 30) n
@@ -111,4 +153,4 @@ SELECT * FROM gpu_hough_points('hooks', 'hook', x_column => 'east', y_column => 
 EXCEPT SELECT * FROM gpu_hough_points('reversed', 'hook');
 
 DROP VIEW reversed;
-DROP TABLE pictures, washer, survey, hook, hooks;
+DROP TABLE pictures, larger, washer, survey, hook, hooks;

@@ -21,11 +21,16 @@ SELECT * FROM gpu_hough(NULL, NULL, min_scale => 2);
 SELECT * FROM gpu_hough_circles(NULL, min_radius => -1);
 SELECT * FROM gpu_hough_circles(NULL, max_radius => 'Infinity');
 SELECT * FROM gpu_hough_circles(NULL, 20, 10);
+SELECT * FROM gpu_hough_circles(NULL, options => '{"polarity": "same"}');
+SELECT * FROM gpu_hough_circles(NULL, options => '{"rims": 2}');
 
 SELECT * FROM gpu_hough(NULL, NULL, options => '{"metod": "fast"}');
 SELECT * FROM gpu_hough(NULL, NULL, options => '{"method": "slow"}');
 SELECT * FROM gpu_hough(NULL, NULL, options => '{"schedule": "balanced"}');
 SELECT * FROM gpu_hough(NULL, NULL, options => '{"tolerance": 1}');
+SELECT * FROM gpu_hough(NULL, NULL, options => '{"alpha": "matte"}');
+SELECT * FROM gpu_hough(NULL, NULL, options => '{"scale_tolerance": 5}');
+SELECT * FROM gpu_hough_points('part', 'part', options => '{"alpha": "mask"}');
 SELECT * FROM gpu_hough_lines(NULL, options => '{"method": "fast"}');
 SELECT * FROM gpu_hough_point_lines('part', options => '{"tolerance": 0}');
 SELECT * FROM gpu_hough_point_lines('part', options => '{"region": [0, 0, 9, 9]}');

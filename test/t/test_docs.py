@@ -59,7 +59,11 @@ CALLS_WITH_OPTIONS = {
     "shortest-paths": ["gpu_apsp('anything', {})"],
     "trees": ["gpu_gbdt_train('anything', 'value', {})"],
     "topics": ["gpu_lda('anything', 2, {})"],
-    "shapes": ["gpu_hough_points('anything', 'anything', {})", "gpu_hough_lines(NULL, {})"],
+    "shapes": [
+        "gpu_hough_points('anything', 'anything', {})",
+        "gpu_hough(NULL, NULL, {})",
+        "gpu_hough_circles(NULL, {})",
+    ],
     "grids": ["gpu_poisson('anything', {})"],
 }
 

@@ -1,6 +1,7 @@
 """Lines and circles in photographs. They are other people's data, so they may be absent."""
 
 import csv
+import itertools
 import math
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from harness import DATA
 from support import ServerTest
 
-PICTURES = DATA / "images" / "lines_circles"
+PICTURES = DATA / "images"
 
 # Where the sudoku's grid lines cross its middle column and its middle row, model-labelled.
 ROW_CROSSINGS = [(280, y) for y in (85, 126, 170, 214, 260, 309, 358, 410, 464, 517)]
@@ -36,8 +37,8 @@ class TestPhotographs(ServerTest):
         return [[float(cell) for cell in row] for row in results[0]]
 
     def test_each_coin_once(self):
-        found = self.find("gpu_hough_circles", "coins.png")
-        with (PICTURES / "coins_circles.csv").open() as lines:
+        found = self.find("gpu_hough_circles", "lines_circles/coins.png")
+        with (PICTURES / "lines_circles/coins_circles.csv").open() as lines:
             coins = [[float(row[name]) for name in "xyr"] for row in csv.DictReader(lines)]
         assert len(found) == len(coins)
         # The list comes from OpenCV, which puts three of the centres 4 to 5 pixels off their coins.
@@ -46,8 +47,32 @@ class TestPhotographs(ServerTest):
             assert math.dist(nearest[:2], coin[:2]) < 5, coin
             assert nearest[2] == pytest.approx(coin[2], abs=3), coin
 
+    @pytest.mark.parametrize(
+        ("name", "count", "least", "most"),
+        [
+            ("touching_coins.jpg", 24, 22, 26),
+            ("smarties.png", 12, 24, 29),
+            ("wells.jpg", 96, 20, 37),
+        ],
+    )
+    def test_counts(self, name, count, least, most):
+        found = self.find("gpu_hough_circles", f"counting/{name}")
+        assert len(found) == count
+        assert all(least < row[2] < most for row in found)
+        assert (
+            min(math.dist(a[:2], b[:2]) for a, b in itertools.combinations(found, 2)) > 1.5 * least
+        )
+
+    def test_colonies_and_their_dish(self):
+        *colonies, dish = sorted(
+            row[2] for row in self.find("gpu_hough_circles", "counting/colonies.tif")
+        )
+        assert len(colonies) == pytest.approx(75, rel=0.1)
+        assert colonies[-1] < 7
+        assert dish == pytest.approx(151, abs=3)
+
     def test_each_grid_line_once(self):
-        found = self.find("gpu_hough_lines", "sudoku.png")
+        found = self.find("gpu_hough_lines", "lines_circles/sudoku.png")
         for crossings, are_rows in ((ROW_CROSSINGS, True), (COLUMN_CROSSINGS, False)):
             for x, y in crossings:
                 near = [
@@ -60,10 +85,12 @@ class TestPhotographs(ServerTest):
         assert len(found) < 32
 
     def test_a_grid_has_no_circles(self):
-        assert self.find("gpu_hough_circles", "sudoku.png", ", min_radius => 12") == []
+        assert (
+            self.find("gpu_hough_circles", "lines_circles/sudoku.png", ", min_radius => 12") == []
+        )
 
     def test_a_building_and_not_its_lawn(self):
-        found = self.find("gpu_hough_lines", "building.jpg")
+        found = self.find("gpu_hough_lines", "lines_circles/building.jpg")
         assert sum(length(line) > 300 for line in found) >= 10
         assert [line for line in found if min(line[3], line[5]) > 555] == []
-        assert self.find("gpu_hough_circles", "building.jpg") == []
+        assert self.find("gpu_hough_circles", "lines_circles/building.jpg") == []

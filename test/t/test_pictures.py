@@ -8,7 +8,7 @@ import zlib
 
 import pytest
 
-from harness import DATA
+from harness import DATA, SqlError
 from support import ServerTest
 
 IMAGES = DATA / "images"
@@ -207,6 +207,39 @@ class TestPictures(ServerTest):
             assert self.sql.run(f"SELECT round(x), round(y), round(radius) FROM {circles}") == [
                 ("40", "40", "25")
             ], name
+
+    def test_a_mask_leaves_out_a_templates_transparent_pixels(self):
+        def plate(x, y):
+            is_hole = math.dist((x, y), (15, 15)) < 4
+            return 200 if 8 <= x < 72 and 8 <= y < 48 and not is_hole else 60
+
+        def pixel(x, y):
+            is_label = 24 <= x < 66 and 14 <= y < 42
+            return (x // 4 % 2 * 255, 0) if is_label or x < 3 else (plate(x, y), 255)
+
+        def search(template, alpha):
+            pictures = f"'\\x{scene.hex()}', '\\x{template.hex()}'"
+            call = f"gpu_hough({pictures}, 0.9, options => '{json.dumps({'alpha': alpha})}')"
+            return f"SELECT round(x), round(y), round(angle)::int % 360 FROM {call}"
+
+        scene = pgm(140, 100, lambda x, y: plate(x - 30, y - 20))
+        rows = [bytes(sample for x in range(80) for sample in pixel(x, y)) for y in range(56)]
+        mirrored = png_of(rows[::-1], 80, 8, 4, orientation=4)
+        for template in (png_of(rows, 80, 8, 4), mirrored):
+            for alpha, found in (("shape", []), ("mask", [("70", "48", "0")]), ("shape", [])):
+                assert self.sql.run(search(template, alpha)) == found
+        assert self.sql.run(search(pgm(80, 56, plate), "mask")) == [("70", "48", "0")]
+        with pytest.raises(SqlError, match="is blank"):
+            self.sql.run(search(png_of([bytes(160)] * 56, 80, 8, 4), "mask"))
+
+    @pytest.mark.skipif(not CASES.is_dir(), reason="there is no folder of cases beside the data")
+    def test_a_masked_template_in_a_turned_scene(self):
+        files = (CASES / f"masked_{name}.png" for name in ("scene", "template"))
+        pictures = ", ".join(f"'\\x{file.read_bytes().hex()}'" for file in files)
+        call = f"""gpu_hough({pictures}, options => '{{"alpha": "mask"}}')"""
+        assert self.sql.run(
+            f"SELECT round(x), round(y), round(angle), score > 0.95 FROM {call}"
+        ) == [("130", "100", "25", "t")]
 
     @needs_images
     def test_all_of_pngsuite_decodes(self):

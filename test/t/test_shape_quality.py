@@ -17,9 +17,9 @@ TRAY_PART_SIZE = (848, 446)
 
 def is_at(match, pose):
     x, y, angle = (float(value) for value in match[:3])
-    return math.dist((x, y), (float(pose["x"]), float(pose["y"]))) <= float(pose["tol_px"]) and abs(
-        math.remainder(angle - float(pose["angle_deg"]), 360)
-    ) <= float(pose["tol_deg"])
+    is_near = math.dist((x, y), (float(pose["x"]), float(pose["y"]))) <= float(pose["tol_px"])
+    turn = abs(math.remainder(angle - float(pose["angle_deg"]), 360))
+    return is_near and turn <= float(pose["tol_deg"])
 
 
 def is_cut_by_the_border_of_the_tray(match):
@@ -55,3 +55,17 @@ class TestShapeQuality(ServerTest):
 
     def test_the_fast_transform_on_sparse_scenes(self):
         self.check("fast", passed_over=("clip_on_board_scene.png", "tray_scene.jpg"))
+
+    def test_counts_with_the_defaults(self):
+        def picture(name):
+            return f"'\\x{(DATA / 'images/counting' / name).read_bytes().hex()}'"
+
+        leds = f"gpu_hough({picture('leds_scene.bmp')}, {picture('leds_template.bmp')})"
+        whole = "x BETWEEN 70 AND 1628 - 70 AND y BETWEEN 51 AND 1236 - 51"
+        assert self.sql.run(f"SELECT count(*) FROM {leds} WHERE {whole}") == [("36",)]
+        for name, box, count in (
+            ("touching_coins.jpg", "40, 12, 53, 53", "24"),
+            ("smarties.png", "239, 87, 62, 62", "12"),
+        ):
+            call = f"gpu_hough({picture(name)}, gpu_image_crop({picture(name)}, {box}))"
+            assert self.sql.run(f"SELECT count(*) FROM {call}") == [(count,)], name

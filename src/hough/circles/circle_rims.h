@@ -1,16 +1,19 @@
 /* From fitted rims to one row a circle, on the host. */
 #pragma once
 
-#include "hough/circles/circle_steps.h"
+#include "hough/circles/rim_steps.h"
+
+/* In pixels. Two edges that are farther apart bound an object, such as a washer, not a stroke. */
+#define WIDEST_RING 8.0F
 
 typedef struct Rims {
     Rim *items;
     uint32_t count;
 } Rims;
 
-/* Both sort the rims first, so the order that they come in does not matter. */
-bool drop_repeated_rims(Workspace *host, Rims *rims);
-bool merge_rings(Workspace *host, Rims *rims);
+/* The order of the rims does not matter. The query has both radii. */
+bool choose_circles(Workspace *host, const Image *scene, Rims rims, const CircleQuery *query,
+                    Detections *circles);
 
 /* Sorts circles, best first, and keeps those that the query asks for. */
 void rank_circles(Detections *circles, const CircleQuery *query);

@@ -1,17 +1,17 @@
 /*
- * Circles in a picture, by the Hough gradient method and a least-squares fit.
+ * Circles in a picture, by the Hough gradient method, a least-squares fit and an a-contrario test.
  *
  * The gradient at a circle's edge points at its centre or away from it. So for a given radius an
  * edge point has only two centres to vote for, and not a whole circle of them.
  *
- * 1. The radii are cut into narrow bands, each with a two-dimensional accumulator of centres.
- *    Larger radii use larger cells and coarser levels of the pyramid (circle_steps.h).
- * 2. Each peak is a candidate rim: a circular edge with one side lighter. Rays from its centre find
- *    the nearest edge points (rim_rays.h), and least squares moves it onto them, level by level.
- *    Its score comes from the share of its circumference that has an edge, and not from its votes.
- * 3. Radii beside each good rim are fitted too, since concentric circles can share one peak.
- * 4. The host drops repeats, makes one circle of the two edges of a ring, and drops rims whose edge
- *    belongs to better ones (circle_rims.c).
+ * 1. Each level of the pyramid lists its edges, and counts how many of each strength lie where
+ *    (patch_steps.h).
+ * 2. The edges vote for centres, an octave of radii at a time (centre_steps.h). A radius is voted
+ *    on at two levels: the finer shows close rims, and the coarser a blurred or noisy one.
+ * 3. Each peak becomes a rim, which is fitted to the edges that rays from its centre find, level by
+ *    level (rim_steps.h, rim_rays.h). Votes only propose rims. The rays are their evidence.
+ * 4. The host keeps the rims whose evidence chance does not explain, with each edge counting for
+ *    one of them (claims.c, circle_rims.c).
  *
  * Votes and the fit's sums are integers. Threads list the rims in any order, but the host sorts
  * them before it compares them, so the result is the same on every device.
@@ -19,212 +19,178 @@
 #include "engine/cpu.h"
 #include "hough/circles/circle_rims.h"
 
-#define DEFAULT_MIN_RADIUS 5.0
-#define MIN_RADIUS 3.0
-#define RADIUS_SLACK 0.5 /* a circle of just the radius asked for may measure a little off */
-#define RING_MARGIN 4.0  /* and its edges lie to both sides if it is a ring */
-
-/*
- * Blurring draws a curved edge inwards, which the result corrects for. This is the variance of the
- * gradient's blur, in a level's pixels.
- */
-#define BLUR_VARIANCE 1.5
-
-/*
- * Cells double in size with each octave of radii, since an error in a gradient's direction misses a
- * far centre by more. After two octaves, the pyramid's level rises instead.
- */
-#define MAX_RADIUS_IN_CELLS 16
-#define MAX_CELL_OCTAVES 2
-
-/* An octave of radii has at most this many bands, each of which may vote on two levels. */
-#define BANDS_PER_OCTAVE (MAX_RADIUS_IN_CELLS / (RADII_PER_BAND - 1))
+#define DEFAULT_MIN_RADIUS 2.0 /* the blur of the gradient makes any smaller speck round */
+#define RADIUS_SLACK 0.5       /* a circle of just the radius asked for may measure a little off */
 
 /* A thin stroke fades from the coarser levels, so this level votes for large radii as well. */
 #define THIN_LEVEL 2
-#define MAX_THIN_CELL_OCTAVES 6 /* a fit does not converge from a larger cell */
+#define MAX_CELL_OCTAVES 5 /* the votes in a larger cell would not fit 16 bits */
 
-/*
- * One peak can hide concentric circles. They are sought within this share of a good rim's radius,
- * in steps of a few pixels.
- */
-#define CONCENTRIC_SPAN 0.3F
-#define CONCENTRIC_STEP 3.0F
-#define MIN_CONCENTRIC_SCORE 0.4F
-#define MIN_CONCENTRIC_RADIUS 16.0F
+/* The edge that a rim needs, as a part of the score asked for: discs in a pack hide the rest. */
+#define VISIBLE_PART 0.6
+
+/* One peak hides the rims within about a cell of it, so an object may be this much larger. */
+#define OUTERMOST_RIM 1.3
 
 CIRCLE_PASSES(DEFINE_CPU_PASS)
 
 typedef struct CircleSearch {
     Workspaces spaces;
-    double min_radius; /* the radii to vote for */
-    double max_radius;
+    CircleQuery query; /* with both radii */
     RimFit fit;
-    Detections *detections;
+    uint32_t tiles;
+    uint32_t levels;
+    Tally tally;
+    uint64_t candidates;
+    Rims rims;
 } CircleSearch;
 
-static int32_t octave_of(double radius)
+static void add_octave(CircleSearch *search, const Image *scene, int32_t octave, int32_t level)
 {
-    int32_t octave = 0;
-    while (radius >= MAX_RADIUS_IN_CELLS << octave)
-        octave++;
-    return octave;
+    Octave *next = search->fit.vote.octaves;
+    while (next->end)
+        next++;
+    size_t columns = divide_up((scene->width >> octave) + 2 * OUTER_CELLS, TILE_CELLS);
+    search->tiles += columns * divide_up((scene->height >> octave) + 2 * OUTER_CELLS, TILE_CELLS);
+    search->levels = GREATER(search->levels, (uint32_t)level + 1);
+    *next = (Octave){level, 1 << (octave - level), (int32_t)columns, search->tiles};
 }
 
-static int32_t level_of(int32_t octave)
+/* An octave's cell is 2^octave pixels. */
+static void plan_octaves(CircleSearch *search, const Image *scene)
 {
-    return GREATER(octave - MAX_CELL_OCTAVES, 0);
-}
-
-static bool find_all_edges(CircleSearch *search, const Image *scene)
-{
-    Pyramid pyramid;
-    uint32_t levels = level_of(octave_of(search->max_radius)) + 1;
-    if (!pyramid_build(search->spaces.device, scene, 0, levels, &pyramid))
-        return false;
-    for (uint32_t level = 0; level < levels; level++) {
-        if (!edge_map_find(search->spaces.device, &pyramid.fields[level], DEFAULT_CONTRAST,
-                           &search->fit.maps[level]))
-            return false;
-        RELEASE(search->spaces.device, pyramid.fields[level].gradients);
+    /* A ring's edges lie to both sides of the radius asked for. */
+    double least = search->query.min_radius - WIDEST_RING / 2;
+    double most = search->query.max_radius + WIDEST_RING / 2;
+    for (int32_t octave = 0; ldexp(radius_in_cells(-1), octave) <= most; octave++) {
+        if (ldexp(radius_in_cells(OCTAVE_RADII), octave) < least)
+            continue;
+        int32_t thin_level = GREATER(THIN_LEVEL, octave - MAX_CELL_OCTAVES);
+        add_octave(search, scene, octave, GREATER(octave - 2, 0));
+        if (octave > 0)
+            add_octave(search, scene, octave, GREATER(octave - 1, 1));
+        if (thin_level < octave - 2)
+            add_octave(search, scene, octave, thin_level);
     }
-    search->detections->edges = search->fit.maps[0].edge_count;
-    return true;
 }
 
-static CentreVote band_of(CircleSearch *search, double radius, int32_t level, RimList peaks)
-{
-    int32_t octave = octave_of(radius);
-    int32_t cell = 1 << (octave - level);
-    const EdgeMap *map = &search->fit.maps[level];
-    search->detections->votes += (uint64_t)map->edge_count * 2 * RADII_PER_BAND;
-    return (CentreVote){*map,
-                        level,
-                        (float)cell,
-                        (float)(radius / (1 << octave)),
-                        map->width / cell + 2 * CENTRE_MARGIN,
-                        map->height / cell + 2 * CENTRE_MARGIN,
-                        .peaks = peaks};
-}
-
-static bool vote_for_peaks(CircleSearch *search, RimList peaks)
-{
-    CentreVote *bands = ALLOCATE(search->spaces.host, CentreVote,
-                                 2 * BANDS_PER_OCTAVE * (octave_of(search->max_radius) + 1));
-    if (!bands)
-        return false;
-    size_t count = 0;
-    search->detections->votes = 0;
-    for (double radius = search->min_radius; radius <= search->max_radius;) {
-        int32_t octave = octave_of(radius);
-        int32_t level = level_of(octave);
-        int32_t thin_level = GREATER(THIN_LEVEL, octave - MAX_THIN_CELL_OCTAVES);
-        bands[count++] = band_of(search, radius, level, peaks);
-        if (thin_level < level)
-            bands[count++] = band_of(search, radius, thin_level, peaks);
-        radius += (RADII_PER_BAND - 1) << octave;
-    }
-    bool done = RUN_PASS(search->spaces.device, vote_in_bands, bands, count);
-    RELEASE(search->spaces.host, bands);
-    return done;
-}
-
-static bool open_rim_list(Workspace *device, uint32_t capacity, RimList *list)
-{
-    *list =
-        (RimList){ALLOCATE(device, Rim, capacity), ALLOCATE_ZEROED(device, uint32_t, 1), capacity};
-    return list->items && list->count;
-}
-
-/* The candidates are on the device. Those that fit are added to the rims. */
-static bool fit_candidates(CircleSearch *search, const Rim *candidates, uint32_t count, Rims *rims)
+static bool find_edges(CircleSearch *search, const Image *scene)
 {
     Workspace *device = search->spaces.device;
-    RimFit *fit = &search->fit;
-    fit->candidates = candidates;
-    uint32_t fitted = 0;
-    if (!open_rim_list(device, count, &fit->fitted) || !RUN_PASS(device, fit_rim, fit, count) ||
-        !workspace_copy(device, &fitted, fit->fitted.count, sizeof fitted))
+    CentreVote *vote = &search->fit.vote;
+    Patches *edges = &vote->edges;
+    Pyramid pyramid;
+    if (!pyramid_build_sharp(device, scene, search->levels, &pyramid))
         return false;
-    Rim *all = ALLOCATE(search->spaces.host, Rim, rims->count + fitted);
-    if (!all || !workspace_copy(search->spaces.host, all, rims->items, rims->count * sizeof *all) ||
-        !workspace_copy(device, all + rims->count, fit->fitted.items, fitted * sizeof *all))
-        return false;
-    RELEASE(device, fit->fitted.count, fit->fitted.items, candidates);
-    *rims = (Rims){all, rims->count + fitted};
-    search->detections->candidates += count;
-    return drop_repeated_rims(search->spaces.host, rims);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < search->levels; i++) {
+        GradientField field = pyramid.fields[i];
+        edges->levels[i] = (Level){field, (int32_t)divide_up(field.width, PATCH_SIDE),
+                                   (int32_t)divide_up(field.height, PATCH_SIDE), (int32_t)count};
+        count += edges->levels[i].columns * edges->levels[i].rows;
+    }
+    edges->patches = ALLOCATE(device, Patch, count);
+    edges->voters = ALLOCATE(device, Voter, (size_t)count * PATCH_PIXELS);
+    edges->tally = ALLOCATE_ZEROED(device, Tally, 1);
+    vote->room = count * PATCH_SIDE;
+    return edges->patches && edges->voters && edges->tally &&
+           RUN_PASS(device, list_voters, edges, count);
 }
 
 /* If the list of peaks overflows, the vote is taken again with a larger one. */
-static bool fit_peaks(CircleSearch *search, Rims *rims)
+static bool find_peaks(CircleSearch *search)
 {
     Workspace *device = search->spaces.device;
-    for (uint32_t count = search->fit.maps[0].edge_count / 4 + 1024;;) {
-        RimList peaks;
-        if (!open_rim_list(device, count, &peaks) || !vote_for_peaks(search, peaks) ||
-            !workspace_copy(device, &count, peaks.count, sizeof count))
+    CentreVote *vote = &search->fit.vote;
+    for (;;) {
+        vote->peaks = ALLOCATE(device, Hoop, vote->room);
+        if (!vote->peaks || !workspace_zero(device, &vote->edges.tally->peaks, sizeof(uint32_t)) ||
+            !RUN_PASS(device, vote_for_centres, vote, search->tiles) ||
+            !workspace_copy(device, &search->tally, vote->edges.tally, sizeof(Tally)))
             return false;
-        if (count <= peaks.capacity)
-            return fit_candidates(search, peaks.items, count, rims);
-        RELEASE(device, peaks.items);
+        if (search->tally.peaks <= vote->room)
+            return true;
+        vote->room = search->tally.peaks;
+        RELEASE(device, vote->peaks);
     }
 }
 
-/* Lists the candidates for concentric circles, and returns how many. With NULL it only counts. */
-static uint32_t list_concentric(const Rims *rims, Rim *candidates)
+/* Fits the first of the vote's peaks, and adds those that hold to the rims on the host. */
+static bool add_rims(CircleSearch *search, uint32_t peaks)
+{
+    Workspace *device = search->spaces.device;
+    Workspace *host = search->spaces.host;
+    RimFit *fit = &search->fit;
+    Rims before = search->rims;
+    fit->rims = ALLOCATE(device, Rim, peaks);
+    search->candidates += peaks;
+    fit->earlier_rims = before.count;
+    if (!fit->rims || !RUN_PASS(device, follow_peak, fit, peaks) ||
+        !workspace_copy(device, &search->tally, fit->vote.edges.tally, sizeof(Tally)))
+        return false;
+    Rims all = search->rims = (Rims){ALLOCATE(host, Rim, search->tally.rims), search->tally.rims};
+    return all.items && workspace_copy(host, all.items, before.items, before.count * sizeof(Rim)) &&
+           workspace_copy(device, all.items + before.count, fit->rims,
+                          (all.count - before.count) * sizeof(Rim));
+}
+
+/* Lists every radius of each object, and returns how many there are. With NULL it only counts. */
+static uint32_t list_concentric(const Detections *objects, Hoop *hoops)
 {
     uint32_t count = 0;
-    for (const Rim *rim = rims->items; rim < rims->items + rims->count; rim++) {
-        if (rim->score < MIN_CONCENTRIC_SCORE || rim->radius < MIN_CONCENTRIC_RADIUS)
-            continue;
-        float step = CONCENTRIC_STEP * (float)(1 << rim->level);
-        int32_t steps = (int32_t)(CONCENTRIC_SPAN * rim->radius / step);
-        for (int32_t i = -steps; i <= steps; i++)
-            for (int16_t sign = -1; sign <= 1; sign += 2, count++)
-                if (candidates)
-                    candidates[count] = (Rim){rim->centre, rim->radius + (float)i * step,
-                                              0.6F * step, .level = rim->level, .sign = sign};
+    for (uint32_t i = 0; i < objects->count; i++) {
+        Circle circle = ((const Circle *)objects->items)[i];
+        Hoop hoop = {{(float)circle.x, (float)circle.y}, .reach = MIN_FIRST_REACH, .sign = 1};
+        for (; (hoop.radius += hoop.reach) < OUTERMOST_RIM * circle.radius; count++) {
+            hoop.sign = (int16_t)-hoop.sign;
+            if (hoops)
+                hoops[count] = hoop;
+        }
     }
     return count;
 }
 
-static bool fit_concentric(CircleSearch *search, Rims *rims)
+/* Close rims blur into one on the level that votes for them, so each is tried on the finest. */
+static bool add_concentric_rims(CircleSearch *search, const Image *scene)
 {
-    uint32_t count = list_concentric(rims, NULL);
-    Rim *candidates = ALLOCATE(search->spaces.host, Rim, count);
-    if (!candidates)
+    CircleQuery any = {search->query.min_score, .max_radius = INFINITY};
+    Detections objects;
+    if (!choose_circles(search->spaces.host, scene, search->rims, &any, &objects))
         return false;
-    list_concentric(rims, candidates);
-    const Rim *uploaded = UPLOAD(search->spaces.device, Rim, candidates, count);
-    return uploaded && fit_candidates(search, uploaded, count, rims);
+    uint32_t count = list_concentric(&objects, NULL);
+    Hoop *hoops = ALLOCATE(search->spaces.host, Hoop, count);
+    if (!hoops)
+        return false;
+    list_concentric(&objects, hoops);
+    search->fit.vote.peaks = UPLOAD(search->spaces.device, Hoop, hoops, count);
+    return search->fit.vote.peaks && add_rims(search, count);
 }
 
 bool find_circles(Workspaces spaces, const Image *scene, const CircleQuery *query,
                   Detections *circles)
 {
     *circles = (Detections){0};
+    CircleSearch search = {spaces, .query = *query};
     /* A larger circle could have too little of its edge in the picture. */
-    double largest = hypot(scene->width, scene->height) * 0.6;
-    double max_radius = query->max_radius > 0 ? LESSER(query->max_radius, largest) : largest;
-    double min_radius =
-        query->min_radius > 0 ? query->min_radius : LESSER(DEFAULT_MIN_RADIUS, max_radius / 2);
-    CircleSearch search = {spaces, GREATER(min_radius - 1, MIN_RADIUS), max_radius + RING_MARGIN,
-                           .detections = circles};
-    Rims rims = {0};
-    if (min_radius <= max_radius &&
-        !(find_all_edges(&search, scene) && fit_peaks(&search, &rims) &&
-          fit_concentric(&search, &rims) && merge_rings(spaces.host, &rims)))
+    double largest = hypot(scene->width, scene->height) * VISIBLE_PART;
+    search.query.max_radius =
+        (query->max_radius > 0 ? LESSER(query->max_radius, largest) : largest) + RADIUS_SLACK;
+    search.query.min_radius =
+        query->min_radius > 0 ? query->min_radius - RADIUS_SLACK : DEFAULT_MIN_RADIUS;
+    if (search.query.min_radius > search.query.max_radius)
+        return true;
+    double score =
+        LESSER(GREATER(query->min_score, DEFAULT_CIRCLE_SCORE / 2), DEFAULT_CIRCLE_SCORE);
+    search.fit.vote.least_share = (float)(VISIBLE_PART * score);
+    plan_octaves(&search, scene);
+    if (!find_edges(&search, scene) || !find_peaks(&search) ||
+        !add_rims(&search, search.tally.peaks) ||
+        (query->rims == RIMS_ALL && !add_concentric_rims(&search, scene)) ||
+        !choose_circles(spaces.host, scene, search.rims, &search.query, circles))
         return false;
-    Circle *items = circles->items = ALLOCATE(spaces.host, Circle, rims.count);
-    if (!items)
-        return false;
-    for (uint32_t i = 0; i < rims.count; i++) {
-        const Rim *rim = &rims.items[i];
-        double radius = rim->radius + BLUR_VARIANCE * (1 << 2 * rim->level) / (2 * rim->radius);
-        if (radius >= min_radius - RADIUS_SLACK && radius <= max_radius + RADIUS_SLACK)
-            items[circles->count++] = (Circle){rim->centre.x, rim->centre.y, radius, rim->score};
-    }
+    circles->edges = search.tally.edges;
+    circles->votes = search.tally.votes;
+    circles->candidates = search.candidates;
     rank_circles(circles, query);
     return true;
 }

@@ -1,151 +1,138 @@
-/* Rays from a circle's centre, each of which looks for an edge where it crosses the circle. */
+/*
+ * Rays that leave a circle's centre at equal angles. Each looks, where it crosses the circle, for
+ * a ridge of the gradient that faces along it.
+ *
+ * All the rays take each step together, without branches and with their fields in arrays, so that
+ * the CPU's loops over them are vectorized. On a GPU each ray is one thread's, which alone writes
+ * its part of the arrays.
+ */
 #pragma once
 
-#include "hough/edges/edges.h"
+#include "hough/circles/centre_steps.h"
 
-#define MAX_RAYS 384
-#define RAY_COSINE 0.94F   /* the least cosine between an edge's gradient and the radius */
-#define RAY_BEARINGS 12288 /* a looser and quicker test of that angle, in bearings */
+#define MAX_RAYS 64 /* a bit each in a word */
 
-/* A rim is a circular edge with one side lighter. It is in the pixels of the whole picture. */
-typedef struct Rim {
-    Vec2f centre;
-    float radius;
-    float reach;    /* how far from it edges are sought; once fitted, its tolerance */
-    float coverage; /* the share of its circumference that has an edge */
-    float score;
-    uint32_t sectors; /* a bit for each direction in which its edge was found */
-    int16_t level;    /* of the edges to fit */
-    int16_t sign;     /* 1 if the outside is lighter, or -1 */
-} Rim;
+/* An edge faces along a ray if it is within 22.5 degrees, as in the line segment detector LSD. */
+#define TILTS_PER_TURN 16
+#define MAX_TILT ((float)M_SQRT2 - 1) /* its tangent */
 
-typedef struct RayHit {
-    Vec2f direction; /* from the centre */
-    float offset;    /* from the circle, outwards */
-    int32_t bearing; /* outwards too, or -1 if there is no edge */
-} RayHit;
+typedef struct Rays {
+    float x[MAX_RAYS]; /* its direction */
+    float y[MAX_RAYS];
+    float floor[MAX_RAYS];
+    /* It steps along x or y, whichever it is nearer to, from the pixel nearest to the circle. */
+    float major[MAX_RAYS];
+    float minor[MAX_RAYS];
+    float slope[MAX_RAYS];
+    float start[MAX_RAYS];  /* that pixel's offset */
+    float pace[MAX_RAYS];   /* what a step adds to the offset */
+    float before[MAX_RAYS]; /* the gradient along it at the last two steps, and across it */
+    float here[MAX_RAYS];
+    float across[MAX_RAYS];
+    /* The best edge so far. A ray without one has a merit of 0. */
+    float merit[MAX_RAYS];
+    float offset[MAX_RAYS];   /* from the circle, outwards */
+    float strength[MAX_RAYS]; /* negative for an edge of the other sign */
+    float tilt[MAX_RAYS];     /* the tangent of the angle from the ray to the gradient */
+    float bend[MAX_RAYS];     /* the strength over the variance of the edge's blur */
+} Rays;
+
+PORTABLE Vec2f ray_direction(int32_t ray, int32_t rays)
+{
+    return direction_of((float)ray / (float)rays);
+}
+
+PORTABLE Vec2f along_ray(const Hoop *hoop, Vec2f way, float offset)
+{
+    Vec2f place = {hoop->centre.x + (hoop->radius + offset) * way.x,
+                   hoop->centre.y + (hoop->radius + offset) * way.y};
+    return place;
+}
+
+/* It is read as one word, whose low half is x, and is zero outside the picture. */
+PORTABLE Vec2f gradient_of_pixel(const GradientField *field, int32_t x, int32_t y)
+{
+    int32_t is_inside =
+        -(((uint32_t)x < (uint32_t)field->width) & ((uint32_t)y < (uint32_t)field->height));
+    int32_t both;
+    memcpy(&both, &field->gradients[(y & is_inside) * field->width + (x & is_inside)], sizeof both);
+    both &= is_inside;
+    Vec2f gradient = {(float)((int32_t)((uint32_t)both << 16) >> 16), (float)(both >> 16)};
+    return gradient;
+}
+
+PORTABLE void aim_ray(const Patch *patches, const Level *level, const Hoop *hoop, Vec2f way,
+                      uint32_t ray, Rays *__restrict rays)
+{
+    bool is_steep = fabsf(way.y) > fabsf(way.x);
+    Vec2f on = along_ray(hoop, way, 0);
+    float major = is_steep ? on.y : on.x;
+    float sideways = is_steep ? way.x : way.y;
+    rays->x[ray] = way.x;
+    rays->y[ray] = way.y;
+    rays->floor[ray] = (float)patches[patch_at(level, on)].floor;
+    rays->pace[ray] = 1 / (is_steep ? way.y : way.x);
+    rays->major[ray] = floorf(major + 0.5F);
+    rays->start[ray] = (rays->major[ray] - major) * rays->pace[ray];
+    rays->minor[ray] = (is_steep ? on.x : on.y) + rays->start[ray] * sideways;
+    rays->slope[ray] = sideways * rays->pace[ray];
+    rays->before[ray] = rays->here[ray] = rays->across[ray] = NAN; /* which is never a ridge */
+    rays->merit[ray] = rays->offset[ray] = rays->strength[ray] = 0;
+    rays->tilt[ray] = rays->bend[ray] = 0;
+}
 
 /*
- * A ray steps along x or y, whichever it is nearer to. Each step looks at two pixels, so that the
- * ray cannot pass between those of a diagonal edge.
+ * A step goes to the next column of pixels, or row if the ray is steep, and interpolates along
+ * that. Of several edges a ray prefers those of the circle's sign, and then the strong and near.
  */
-typedef struct RayPath {
-    int32_t along_x;
-    float major; /* where it crosses the circle */
-    float minor;
-    float slope;
-    int32_t first_step;
-    int32_t last_step;
-} RayPath;
-
-PORTABLE RayPath path_of_ray(const Rim *rim, int32_t ray, int32_t rays)
+PORTABLE void step_ray(const GradientField *field, const Hoop *hoop, float step, uint32_t ray,
+                       Rays *__restrict rays)
 {
-    Vec2f direction = direction_of((float)ray / (float)rays);
-    int32_t along_x = fabsf(direction.x) >= fabsf(direction.y);
-    Vec2f on = {rim->centre.x + rim->radius * direction.x,
-                rim->centre.y + rim->radius * direction.y};
-    float major = along_x ? on.x : on.y;
-    float reach = rim->reach * GREATER(fabsf(direction.x), fabsf(direction.y)) + 0.5F;
-    RayPath path = {along_x,
-                    major,
-                    along_x ? on.y : on.x,
-                    (along_x ? direction.y : direction.x) / (along_x ? direction.x : direction.y),
-                    (int32_t)ceilf(major - reach),
-                    (int32_t)floorf(major + reach)};
-    return path;
+    Vec2f way = {rays->x[ray], rays->y[ray]};
+    int32_t is_steep = fabsf(way.y) > fabsf(way.x);
+    float pace = rays->pace[ray];
+    float major = rays->major[ray] + step;
+    float minor = rays->minor[ray] + step * rays->slope[ray];
+    float first = floorf(minor);
+    int32_t x = (int32_t)(is_steep ? first : major);
+    int32_t y = (int32_t)(is_steep ? major : first);
+    Vec2f a = gradient_of_pixel(field, x, y);
+    Vec2f b = gradient_of_pixel(field, x + is_steep, y + 1 - is_steep);
+    Vec2f gradient = {a.x + (minor - first) * (b.x - a.x), a.y + (minor - first) * (b.y - a.y)};
+    Vec2f turn = {(float)hoop->sign * way.x, (float)-hoop->sign * way.y};
+    Vec2f next = rotated(gradient, turn);
+
+    float here = rays->here[ray];
+    float sign = here < 0 ? -1.0F : 1.0F;
+    float rise = sign * (here - rays->before[ray]);
+    float fall = sign * (here - next.x);
+    float offset = rays->start[ray] + ((rise - fall) / (2 * (rise + fall)) + step - 1) * pace;
+    float tilt = rays->across[ray] / here;
+    float merit = (hoop->reach - fabsf(offset)) * (here < 0 ? 1 : here * INT16_MAX);
+    int32_t is_better = (fabsf(here) >= rays->floor[ray]) & (rise > 0) & (fall >= 0) &
+                        (fabsf(tilt) < MAX_TILT) & (merit > rays->merit[ray]);
+    rays->merit[ray] = is_better ? merit : rays->merit[ray];
+    rays->offset[ray] = is_better ? offset : rays->offset[ray];
+    rays->strength[ray] = is_better ? here : rays->strength[ray];
+    rays->tilt[ray] = is_better ? tilt : rays->tilt[ray];
+    rays->bend[ray] =
+        is_better ? (rise + fall) * GREATER(way.x * way.x, way.y * way.y) : rays->bend[ray];
+    rays->before[ray] = here;
+    rays->here[ray] = next.x;
+    rays->across[ray] = next.y;
 }
 
-/* The other coordinate of the first of a step's pixels. */
-PORTABLE int32_t minor_at_step(RayPath path, int32_t step)
+/* The number of rays is a power of two that gives each pixel of a small circle one. */
+PORTABLE int32_t cast_rays(const Patches *edges, Hoop hoop, int32_t most, Rays *__restrict rays)
 {
-    return (int32_t)floorf(path.minor + ((float)step - path.major) * path.slope);
+    const Level level = edges->levels[hoop.level];
+    int32_t count = MAX_RAYS / 4;
+    while (count < most && (float)count < (float)RADIANS_PER_TURN * hoop.radius)
+        count *= 2;
+    FOR_EACH_IN_TEAM (ray, (uint32_t)count)
+        aim_ray(edges->patches, &level, &hoop, ray_direction((int32_t)ray, count), ray, rays);
+    for (int32_t last = (int32_t)ceilf(hoop.reach) + 1, step = -last; step <= last; step++)
+        FOR_EACH_IN_TEAM (ray, (uint32_t)count)
+            step_ray(&level.field, &hoop, (float)step, ray, rays);
+    return count;
 }
-
-PORTABLE uint16_t outward_bearing(const Rim *rim, EdgePoint point)
-{
-    return (uint16_t)(point.bearing + (rim->sign < 0 ? 32768 : 0));
-}
-
-/* For so few rays, floats give the same quotient as integers, and can be vectorized. */
-PORTABLE int32_t min_bearing_of(int32_t ray, int32_t rays)
-{
-    return (int32_t)((float)ray * 65536 / (float)rays) - RAY_BEARINGS / 2;
-}
-
-PORTABLE bool is_roughly_along(int32_t bearing, int32_t min_bearing)
-{
-    return (uint16_t)(bearing - min_bearing) <= RAY_BEARINGS;
-}
-
-PORTABLE bool faces_centre(Vec2f from, float distance, int32_t bearing)
-{
-    return dot(from, direction_of((float)bearing / 65536)) > RAY_COSINE * distance;
-}
-
-PORTABLE RayHit hit_at(const Rim *rim, Vec2f from, float distance, int32_t bearing)
-{
-    RayHit hit = {{from.x / distance, from.y / distance}, distance - rim->radius, bearing};
-    return hit;
-}
-
-/* Finds the nearest edge point that faces the rim's way. Of equally near ones, the first wins. */
-PORTABLE RayHit cast_ray(const EdgeMap *map, const Rim *rim, int32_t ray, int32_t rays)
-{
-    RayPath path = path_of_ray(rim, ray, rays);
-    int32_t min_bearing = min_bearing_of(ray, rays);
-    RayHit hit = {{0, 0}, rim->reach, -1};
-    for (int32_t a = path.first_step; a <= path.last_step; a++) {
-        int32_t first = minor_at_step(path, a);
-        for (int32_t b = first; b <= first + 1; b++) {
-            int32_t edge = edge_at(map, path.along_x ? a : b, path.along_x ? b : a);
-            if (edge < 0)
-                continue;
-            EdgePoint point = map->points[edge];
-            uint16_t bearing = outward_bearing(rim, point);
-            if (!is_roughly_along(bearing, min_bearing))
-                continue;
-            Vec2f from = {point.place.x - rim->centre.x, point.place.y - rim->centre.y};
-            float distance = sqrtf(dot(from, from));
-            if (fabsf(distance - rim->radius) < fabsf(hit.offset) &&
-                faces_centre(from, distance, bearing))
-                hit = hit_at(rim, from, distance, bearing);
-        }
-    }
-    return hit;
-}
-
-/* Gives what cast_ray does for every ray, with few branches. A miss has only its bearing set. */
-void cpu_cast_rays(const EdgeMap *map, const Rim *rim, int32_t rays, RayHit *hits);
-
-/* A GPU's thread casts each ray when it needs it. The CPU casts all of them beforehand. */
-#ifdef __CUDACC__
-typedef struct RayCaster {
-    const EdgeMap *map;
-    const Rim *rim;
-    int32_t rays;
-} RayCaster;
-
-PORTABLE void start_casting(RayCaster *caster, const EdgeMap *map, const Rim *rim, uint32_t rays)
-{
-    *caster = {map, rim, (int32_t)rays};
-}
-
-PORTABLE RayHit hit_of_ray(const RayCaster *caster, uint32_t ray)
-{
-    return cast_ray(caster->map, caster->rim, (int32_t)ray, caster->rays);
-}
-#else
-typedef struct RayCaster {
-    RayHit hits[MAX_RAYS];
-} RayCaster;
-
-PORTABLE void start_casting(RayCaster *caster, const EdgeMap *map, const Rim *rim, uint32_t rays)
-{
-    cpu_cast_rays(map, rim, (int32_t)rays, caster->hits);
-}
-
-PORTABLE RayHit hit_of_ray(const RayCaster *caster, uint32_t ray)
-{
-    return caster->hits[ray];
-}
-#endif

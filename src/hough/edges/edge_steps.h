@@ -5,27 +5,30 @@
 #include "engine/pass.h"
 #include "hough/edges/edges.h"
 
-/*
- * The high threshold is well above the noise floor, and at least a share of the longest gradient in
- * the picture. The low threshold is half of it, but also stays above the floor.
- */
-#define HIGH_OVER_FLOOR 2.2F
-#define HIGH_SHARE_OF_MAX 0.06F
-#define LOW_OVER_FLOOR 1.2F
-#define LOW_SHARE_OF_HIGH 0.5F
+#define HIGH_OVER_LOW 2 /* Canny advises 2 to 3 */
+
+/* The strongest edges have these shares of the longest gradient nearby, and of that anywhere. */
+#define SHARE_OF_NEAR 0.25F
+#define SHARE_OF_ALL 0.06F
 
 /* A key that sorts after every bearing. */
-#define NO_BEARING 65536
+#define NO_BEARING BEARINGS_PER_TURN
 #define BEARING_KEY_BITS 17
+
+/* A square that is one word wide. */
+typedef struct CannyTile {
+    uint64_t maximum; /* of its squared gradients */
+    int64_t logs;     /* their sum_of_logs, if distinct edges are wanted */
+} CannyTile;
 
 typedef struct Canny {
     GradientField field;
-    float contrast;
+    EdgeKind kind;
     EdgeMap map;
     uint64_t *maximum; /* the greatest squared gradient in the picture */
     int64_t *edge_count;
-    uint64_t *tile_maxima; /* and in each square tile, which is one word wide */
-    uint32_t *strong;      /* a bit for each pixel that passes the high threshold */
+    CannyTile *tiles;
+    uint32_t *strong; /* a bit for each pixel that passes the high threshold */
     /* The union-find forest. Ridge i is node i + 1, and every strong ridge is a child of node 0. */
     uint64_t *parents;
 } Canny;
@@ -55,15 +58,22 @@ PORTABLE uint32_t first_ridge(const EdgeMap *map, size_t word)
     return map->ends[word] - count_bits(map->ridges[word]);
 }
 
-PORTABLE void find_tile_maxima(const Canny *canny, size_t index)
+PORTABLE CannyTile *tile_of(const Canny *canny, PixelWord word)
+{
+    return &canny->tiles[word.y / WORD_PIXELS * canny->map.words_per_row + word.x / WORD_PIXELS];
+}
+
+PORTABLE void measure_tiles(const Canny *canny, size_t index)
 {
     PixelWord word = word_at(&canny->map, index);
     const Gradient *gradients = &canny->field.gradients[word.y * canny->field.width + word.x];
+    CannyTile *tile = tile_of(canny, word);
+    if (canny->kind == DISTINCT_EDGES)
+        atomic_add64(&tile->logs, sum_of_logs(&canny->field, gradients, word.pixels));
     int32_t maximum = 0;
     for (int32_t i = 0; i < word.pixels; i++)
         maximum = GREATER(maximum, gradient_square(gradients[i]));
-    int32_t tile = word.y / WORD_PIXELS * canny->map.words_per_row + word.x / WORD_PIXELS;
-    atomic_raise64(&canny->tile_maxima[tile], maximum);
+    atomic_raise64(&tile->maximum, maximum);
     atomic_raise64(canny->maximum, maximum);
 }
 
@@ -74,14 +84,21 @@ PORTABLE float high_threshold(const Canny *canny, PixelWord word)
     uint64_t near = 0;
     for (int32_t dy = -1; dy <= 1; dy++)
         for (int32_t dx = -1; dx <= 1; dx++) {
-            uint64_t maximum =
-                canny->tile_maxima[clamp_index(word.y / WORD_PIXELS + dy, rows) * columns +
-                                   clamp_index(word.x / WORD_PIXELS + dx, columns)];
+            uint64_t maximum = canny
+                                   ->tiles[clamp_index(word.y / WORD_PIXELS + dy, rows) * columns +
+                                           clamp_index(word.x / WORD_PIXELS + dx, columns)]
+                                   .maximum;
             near = GREATER(near, maximum);
         }
-    float by_near = canny->contrast * sqrtf((float)(int32_t)near);
-    float by_all = HIGH_SHARE_OF_MAX * sqrtf((float)(int32_t)*canny->maximum);
-    return GREATER(HIGH_OVER_FLOOR * (float)canny->field.floor, GREATER(by_near, by_all));
+    float by_near = SHARE_OF_NEAR * sqrtf((float)(int32_t)near);
+    float by_all = SHARE_OF_ALL * sqrtf((float)(int32_t)*canny->maximum);
+    float by_strongest = GREATER(by_near, by_all);
+    if (canny->kind == STRONGEST_EDGES)
+        return by_strongest;
+    int32_t tall = LESSER(WORD_PIXELS, canny->map.height - word.y / WORD_PIXELS * WORD_PIXELS);
+    float by_texture =
+        HIGH_OVER_LOW * texture_floor(tile_of(canny, word)->logs, word.pixels * tall);
+    return LESSER(by_strongest, by_texture);
 }
 
 PORTABLE void suppress_non_maxima(const Canny *canny, Span words)
@@ -90,10 +107,9 @@ PORTABLE void suppress_non_maxima(const Canny *canny, Span words)
         PixelWord word = word_at(&canny->map, index);
         const Gradient *gradients = &canny->field.gradients[word.y * canny->field.width + word.x];
         float high = high_threshold(canny, word);
-        float low = GREATER(LOW_OVER_FLOOR * (float)canny->field.floor, LOW_SHARE_OF_HIGH * high);
-        uint32_t steep = 0;
-        for (int32_t i = 0; i < word.pixels; i++)
-            steep |= (uint32_t)((float)gradient_square(gradients[i]) >= low * low) << i;
+        high = GREATER(high, HIGH_OVER_FLOOR * (float)canny->field.floor);
+        float low = GREATER(LOW_OVER_FLOOR * (float)canny->field.floor, high / HIGH_OVER_LOW);
+        uint32_t steep = steep_pixels(gradients, word.pixels, low);
         uint32_t ridges = 0;
         uint32_t strong = 0;
         for (; steep; steep &= steep - 1) {
@@ -207,7 +223,7 @@ PORTABLE void list_edges(const EdgeSort *sort, size_t place)
 #define WORDS_PER_TASK 512
 
 #define EDGE_PASSES(PASS)                                                                          \
-    PASS(INDEX, find_tile_maxima, Canny)                                                           \
+    PASS(INDEX, measure_tiles, Canny)                                                              \
     PASS(SPAN, suppress_non_maxima, Canny, WORDS_PER_TASK, 1)                                      \
     PASS(INDEX, init_ridge_forest, Canny)                                                          \
     PASS(SPAN, join_ridges, Canny, WORDS_PER_TASK, 1)                                              \

@@ -7,23 +7,23 @@ static bool find_ridges(Workspace *device, Canny *canny, size_t words)
 {
     EdgeMap *map = &canny->map;
     size_t tiles = map->words_per_row * divide_up(map->height, WORD_PIXELS);
-    canny->maximum = ALLOCATE_ZEROED(device, uint64_t, 2 + tiles);
+    canny->maximum = ALLOCATE_ZEROED(device, uint64_t, 2 + 2 * tiles);
     map->ridges = ALLOCATE(device, uint32_t, 4 * words);
     if (!canny->maximum || !map->ridges)
         return false;
     canny->edge_count = (int64_t *)canny->maximum + 1;
-    canny->tile_maxima = canny->maximum + 2;
+    canny->tiles = (CannyTile *)(canny->maximum + 2);
     map->kept = map->ridges + words;
     map->ends = map->kept + words;
     canny->strong = map->ends + words;
-    return RUN_PASS(device, find_tile_maxima, canny, words) &&
+    return RUN_PASS(device, measure_tiles, canny, words) &&
            RUN_PASS(device, suppress_non_maxima, canny, words) &&
            workspace_accumulate(device, map->ends, words, &map->ridge_count);
 }
 
-bool edge_map_find(Workspace *device, const GradientField *field, float contrast, EdgeMap *map)
+bool edge_map_find(Workspace *device, const GradientField *field, EdgeKind kind, EdgeMap *map)
 {
-    Canny canny = {*field, contrast,
+    Canny canny = {*field, kind,
                    .map = {field->width, field->height,
                            .words_per_row = (int32_t)divide_up(field->width, WORD_PIXELS)}};
     size_t words = (size_t)canny.map.words_per_row * field->height;
@@ -48,7 +48,7 @@ bool edges_find(Workspaces spaces, const GradientField *field, Edges *edges)
 {
     Workspace *device = spaces.device;
     EdgeMap map;
-    if (!edge_map_find(device, field, DEFAULT_CONTRAST, &map))
+    if (!edge_map_find(device, field, STRONGEST_EDGES, &map))
         return false;
     EdgeSort sort = {map.points, ALLOCATE(device, uint64_t, map.ridge_count),
                      ALLOCATE(device, uint32_t, map.ridge_count),

@@ -4,8 +4,8 @@
  * Every search in a picture begins with edge points: where the brightness changes fastest, and in
  * which direction. The steps, in edge_steps.h, are these:
  *
- * 1. Thresholds. The high one follows the noise floor and the strongest gradient in the tiles
- *    nearby, so that uneven light loses no edges. The low one is about half of it.
+ * 1. Thresholds. The high one follows the noise floor, and either the strongest gradient or the
+ *    texture in the tiles nearby, so that uneven light loses no edges. The low one is half of it.
  * 2. Non-maximum suppression. A pixel is a ridge if its gradient passes the low threshold and is
  *    longer than those of its two neighbours across the edge. A ridge that also passes the high
  *    threshold is strong.
@@ -20,6 +20,7 @@
  */
 #pragma once
 
+#include "common/repeatable_math.h"
 #include "hough/angles.h"
 #include "hough/edges/pyramid.h"
 
@@ -35,10 +36,10 @@ typedef struct Edges {
     uint32_t count;
 } Edges;
 
-/* Finds a level's edges with the default contrast, and lists them on the device. */
+/* Finds a level's strongest edges, and lists them on the device. */
 bool edges_find(Workspaces spaces, const GradientField *field, Edges *edges);
 
-#define WORD_PIXELS 32
+#define WORD_PIXELS 32 /* the bits of a uint32_t */
 
 /* The edges by pixel. Each row is cut into words, with a bit for each pixel. */
 typedef struct EdgeMap {
@@ -53,10 +54,50 @@ typedef struct EdgeMap {
     EdgePoint *points; /* one for each ridge; its strength is 0 if it is no edge */
 } EdgeMap;
 
-/* The contrast is the high threshold as a share of the longest gradient nearby. */
-#define DEFAULT_CONTRAST 0.25F
+/*
+ * Which edges count. The published transforms take the strongest, to bound their votes. An edge
+ * is distinct if it is one of those or stands out from its tile's texture, so that a dim one stays
+ * beside a bright one.
+ */
+typedef enum EdgeKind { STRONGEST_EDGES, DISTINCT_EDGES } EdgeKind;
 
-bool edge_map_find(Workspace *device, const GradientField *field, float contrast, EdgeMap *map);
+bool edge_map_find(Workspace *device, const GradientField *field, EdgeKind kind, EdgeMap *map);
+
+/* 3 deviations of the noise, which a hundredth of its pixels pass, and 5.5, which none do. */
+#define LOW_OVER_FLOOR 1.2F
+#define HIGH_OVER_FLOOR 2.2F
+
+/* Texture alone passes this multiple of its gradients' geometric mean at a tenth of its pixels. */
+#define OVER_TEXTURE 2
+
+/*
+ * A float's bits rise nearly as its logarithm does, so their mean gives the geometric mean. A
+ * gradient of zero would outweigh all others, so none counts as less than a quarter of the floor.
+ * The count is at most WORD_PIXELS.
+ */
+PORTABLE uint32_t sum_of_logs(const GradientField *field, const Gradient *gradients, int32_t count)
+{
+    int32_t least = field->floor / 4 + 1;
+    uint32_t sum = 0;
+    for (int32_t i = 0; i < count; i++)
+        sum += bits_of_float((float)GREATER(gradient_square(gradients[i]), least * least)) /
+               WORD_PIXELS;
+    return sum;
+}
+
+PORTABLE float texture_floor(int64_t logs, int32_t pixels)
+{
+    return OVER_TEXTURE * sqrtf(float_of_bits((uint32_t)(logs * WORD_PIXELS / pixels)));
+}
+
+/* A bit for each of a word's gradients that is at least so long. */
+PORTABLE uint32_t steep_pixels(const Gradient *gradients, int32_t count, float least)
+{
+    uint32_t steep = 0;
+    for (int32_t i = 0; i < count; i++)
+        steep |= (uint32_t)((float)gradient_square(gradients[i]) >= least * least) << i;
+    return steep;
+}
 
 PORTABLE int32_t lowest_bit(uint32_t bits)
 {
@@ -107,7 +148,7 @@ PORTABLE float parabola_peak(float before, float middle, float after)
 }
 
 /* The peak is sought along x or y, where the samples need no interpolation. */
-PORTABLE EdgePoint edge_point_at(const GradientField *field, int32_t x, int32_t y)
+PORTABLE Vec2f ridge_place(const GradientField *field, int32_t x, int32_t y)
 {
     Gradient here = gradient_at(field, x, y);
     int32_t dx = here.x * here.x >= here.y * here.y;
@@ -116,8 +157,14 @@ PORTABLE EdgePoint edge_point_at(const GradientField *field, int32_t x, int32_t 
         lengths[i + 1] =
             sqrtf((float)gradient_square(gradient_at(field, x + i * dx, y + i * (1 - dx))));
     float top = parabola_peak(lengths[0], lengths[1], lengths[2]);
-    EdgePoint point = {{(float)x + (dx ? top : 0), (float)y + (dx ? 0 : top)},
-                       bearing_of(here.x, here.y),
-                       (uint16_t)lengths[1]};
+    Vec2f place = {(float)x + (dx ? top : 0), (float)y + (dx ? 0 : top)};
+    return place;
+}
+
+PORTABLE EdgePoint edge_point_at(const GradientField *field, int32_t x, int32_t y)
+{
+    Gradient here = gradient_at(field, x, y);
+    EdgePoint point = {ridge_place(field, x, y), bearing_of(here.x, here.y),
+                       (uint16_t)sqrtf((float)gradient_square(here))};
     return point;
 }

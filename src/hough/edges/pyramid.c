@@ -3,18 +3,30 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "engine/cpu.h"
+
+/* About 10,000 samples give a quantile to a few percent. */
 #define NOISE_SAMPLES_PER_SIDE 96
-#define MAX_DIFFERENCE 1023
+#define MAX_DIFFERENCE 1023 /* the second difference of the worst noise that 8 bits can show */
 
 /*
- * For white noise, the median second difference is 4.05 sigmas, and each component of the gradient
- * has a deviation of 0.136 sigmas. The floor is 2.5 such deviations, and each level about halves
- * them. The minimum floor is above the steps that rounding leaves in a smooth ramp.
+ * For white noise of deviation 1, the median second difference is 4.05, and the lower quartile of
+ * the sharp slope is 0.319 * 58.2. A gradient's component has a deviation of 0.136, or of 0.455 if
+ * it is sharp.
  */
-#define MEDIAN_DIFFERENCE_PER_SIGMA 4.05
-#define FLOOR_PER_SIGMA (2.5 * 0.136 * GRADIENT_UNIT)
-#define FLOOR_DECAY 0.55
+#define MEDIAN_DIFFERENCE 4.05
+#define QUARTILE_SLOPE 18.5
+#define GRADIENT_NOISE 0.136
+#define SHARP_GRADIENT_NOISE 0.455
+
+#define FLOOR_DEVIATIONS 2.5 /* noise passes it at 4% of the pixels */
+#define FLOOR_DECAY 0.55     /* of the noise, from a level to the next */
+
+/* Above the steps that rounding leaves in a smooth ramp: of 8 bits, or of the gradient itself. */
 #define MIN_FLOOR (0.75 * GRADIENT_UNIT)
+#define MIN_DEEP_FLOOR 3
+
+PYRAMID_PASSES(DEFINE_CPU_PASS)
 
 /* The second difference in x of that in y. It is zero for ramps and for edges along an axis. */
 static int second_difference(const uint8_t *pixel, ptrdiff_t width)
@@ -24,45 +36,93 @@ static int second_difference(const uint8_t *pixel, ptrdiff_t width)
         const uint8_t *middle = pixel + (row - 1) * width;
         rows[row] = middle[-1] - 2 * middle[0] + middle[1];
     }
-    return abs(rows[0] - 2 * rows[1] + rows[2]);
+    return rows[0] - 2 * rows[1] + rows[2];
 }
 
-double image_noise(const Image *image)
+static int sharp_slope(const uint8_t *pixel, ptrdiff_t width)
+{
+#define SLOPE_OF_ROW(i) (pixel[(i)*width + 1] - pixel[(i)*width - 1])
+    return SHARP_BLUR_TAPS(SLOPE_OF_ROW);
+}
+
+/* A quantile of the filter's size over a sample of pixels. With fractions, it is in 256ths. */
+static int quantile_of(const Image *image, int (*filter)(const uint8_t *, ptrdiff_t), double share,
+                       const uint8_t *fractions)
 {
     uint32_t counts[MAX_DIFFERENCE + 1] = {0};
     uint32_t samples = 0;
     for (size_t y = 1; y + 1 < image->height; y += image->height / NOISE_SAMPLES_PER_SIDE | 1)
         for (size_t x = 1; x + 1 < image->width; x += image->width / NOISE_SAMPLES_PER_SIDE | 1) {
-            int difference = second_difference(image->pixels + y * image->width + x, image->width);
-            counts[LESSER(difference, MAX_DIFFERENCE)]++;
+            size_t pixel = y * image->width + x;
+            int value = filter(image->pixels + pixel, image->width);
+            if (fractions)
+                value = 256 * value + filter(fractions + pixel, image->width);
+            counts[LESSER(abs(value), MAX_DIFFERENCE)]++;
             samples++;
         }
-    int median = 0;
-    for (uint32_t below = counts[0]; 2 * below < samples;)
-        below += counts[++median];
-    return median / MEDIAN_DIFFERENCE_PER_SIGMA;
+    int quantile = 0;
+    for (uint32_t below = counts[0]; below < share * samples;)
+        below += counts[++quantile];
+    return quantile;
 }
 
-int32_t noise_floor(double noise, uint32_t level)
+Noise image_noise(const Image *image)
 {
-    return (int32_t)fmax(noise * FLOOR_PER_SIGMA * pow(FLOOR_DECAY, level), MIN_FLOOR);
+    double median = quantile_of(image, second_difference, 0.5, NULL);
+    if (!image->planes.has_fractions)
+        return (Noise){GRADIENT_NOISE * median / MEDIAN_DIFFERENCE, MIN_FLOOR};
+    size_t pixels = (size_t)image->width * image->height;
+    int finer = quantile_of(image, second_difference, 0.5,
+                            image->pixels + colour_planes(image->planes) * pixels);
+    median = finer < MAX_DIFFERENCE ? finer / 256.0 : median;
+    return (Noise){GRADIENT_NOISE * median / MEDIAN_DIFFERENCE, MIN_DEEP_FLOOR};
 }
 
-bool pyramid_build(Workspace *device, const Image *image, uint32_t finest, uint32_t levels,
-                   Pyramid *pyramid)
+/*
+ * JPEG and a camera's filters take out the finest noise, which the second difference measures, and
+ * leave what the sharp gradient sees. So that is measured too, in the quietest of the pixels.
+ */
+static Noise sharp_noise(const Image *image)
+{
+    Noise noise = image_noise(image);
+    double by_slopes = image->planes.has_fractions
+                           ? 0
+                           : quantile_of(image, sharp_slope, 0.25, NULL) / QUARTILE_SLOPE;
+    noise.deviation = SHARP_GRADIENT_NOISE * fmax(noise.deviation / GRADIENT_NOISE, by_slopes);
+    return noise;
+}
+
+int32_t noise_floor(Noise noise, uint32_t level)
+{
+    return (int32_t)fmax(noise.deviation * FLOOR_DEVIATIONS * GRADIENT_UNIT *
+                             pow(FLOOR_DECAY, level),
+                         noise.least_floor);
+}
+
+static bool halve_level(Workspace *device, const GradientField *from, const GradientField *to)
+{
+    return RUN_PASS(device, halve, from, to) &&
+           (!to->planes.has_fractions || RUN_PASS(device, halve_deep_tones, &(Halving){*from, *to},
+                                                  (size_t)to->width * to->height));
+}
+
+static bool build_levels(Workspace *device, const Image *image, uint32_t finest, uint32_t levels,
+                         bool is_sharp, Pyramid *pyramid)
 {
     *pyramid = (Pyramid){0};
-    double noise = image_noise(image);
+    Noise noise = is_sharp ? sharp_noise(image) : image_noise(image);
     for (uint32_t level = 0; level < levels; level++) {
         GradientField *field = &pyramid->fields[level];
         field->width = (int32_t)divide_up(image->width, (size_t)1 << level);
         field->height = (int32_t)divide_up(image->height, (size_t)1 << level);
+        field->is_sharp = is_sharp;
         field->floor = noise_floor(noise, level);
         size_t pixels = (size_t)field->width * field->height;
-        field->grey = level > 0                  ? ALLOCATE(device, uint8_t, pixels)
-                      : workspace_is_gpu(device) ? UPLOAD(device, uint8_t, image->pixels, pixels)
+        size_t bytes = pixels * plane_count(field->planes = image->planes);
+        field->grey = level > 0                  ? ALLOCATE(device, uint8_t, bytes)
+                      : workspace_is_gpu(device) ? UPLOAD(device, uint8_t, image->pixels, bytes)
                                                  : image->pixels;
-        if (!field->grey || (level > 0 && !RUN_PASS(device, halve, field - 1, field)))
+        if (!field->grey || (level > 0 && !halve_level(device, field - 1, field)))
             return false;
         if (level < finest)
             continue;
@@ -71,4 +131,15 @@ bool pyramid_build(Workspace *device, const Image *image, uint32_t finest, uint3
             return false;
     }
     return true;
+}
+
+bool pyramid_build(Workspace *device, const Image *image, uint32_t finest, uint32_t levels,
+                   Pyramid *pyramid)
+{
+    return build_levels(device, image, finest, levels, false, pyramid);
+}
+
+bool pyramid_build_sharp(Workspace *device, const Image *image, uint32_t levels, Pyramid *pyramid)
+{
+    return build_levels(device, image, 0, levels, true, pyramid);
 }

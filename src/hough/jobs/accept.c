@@ -21,11 +21,14 @@ static bool is_valid_query(const JobOrder *order, int columns)
         return is_between(asked.lines.min_score, 0, 1) && is_length(asked.lines.tolerance);
     if (columns == CIRCLE_COLUMNS)
         return is_between(circles->min_score, 0, 1) && is_length(circles->tolerance) &&
+               circles->polarity < CIRCLE_POLARITIES && circles->rims < RIM_CHOICES &&
                is_length(circles->min_radius) &&
                (circles->max_radius == 0 ||
                 is_between(circles->max_radius, circles->min_radius, DBL_MAX));
     return is_between(shapes->min_score, 0, 1) && is_length(shapes->tolerance) &&
            shapes->schedule < SCHEDULES && shapes->polarity < POLARITIES &&
+           shapes->alpha < ALPHA_USES &&
+           is_between(shapes->scale_tolerance, 0, MAX_SCALE_TOLERANCE) &&
            is_between(shapes->min_angle, -720, 720) &&
            is_between(shapes->max_angle - shapes->min_angle, 0, 361) &&
            is_between(shapes->min_scale, MIN_SHAPE_SCALE, MAX_SHAPE_SCALE) &&

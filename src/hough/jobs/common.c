@@ -15,7 +15,8 @@ bool decode_or_fail(Workspace *host, const char *what, const char *bytes, size_t
                     Image *image)
 {
     Error cause;
-    return image_decode(host, bytes, length, 1, image, &cause) || image_fail(host, what, &cause);
+    return image_decode(host, bytes, length, AS_PLANES, image, &cause) ||
+           image_fail(host, what, &cause);
 }
 
 bool decode_scene(const Assignment *assignment, Workspace *host, const char *bytes, size_t length,
@@ -66,20 +67,28 @@ bool search_scene(const Assignment *assignment, Workspaces spaces, const Image *
 
 static void *prepare_shape(Assignment *assignment, Input *template)
 {
-    Image picture;
-    if (!decode_or_fail(assignment->host, "template", template->value, template->value_bytes,
-                        &picture))
+    const HoughParameters *asked = assignment->parameters;
+    Image picture, mask = {0};
+    Error cause;
+    if (!image_decode_apart(assignment->host, template->value, template->value_bytes, AS_PLANES,
+                            &picture, asked->shapes.alpha == ALPHA_MASK ? &mask : NULL, &cause)) {
+        image_fail(assignment->host, "template", &cause);
         return NULL;
-    Shape *shape = shape_prepare(workspaces_of(assignment), &picture);
-    RELEASE(assignment->host, picture.pixels);
+    }
+    Shape *shape = shape_prepare(workspaces_of(assignment), &picture, mask.pixels ? &mask : NULL);
+    RELEASE(assignment->host, picture.pixels, mask.pixels);
     return shape;
 }
 
 static void relocate_shape(void *thing, Block *holding)
 {
-    EdgeModels *models = &((Shape *)thing)->on_device;
-    for (uint32_t i = 0; i < models->count; i++)
-        RELOCATE(holding, models->items[i].points);
+    for (int reading = 0; reading < READINGS; reading++) {
+        EdgeModels *models = &((Shape *)thing)->outlines[reading].on_device;
+        for (uint32_t i = 0; i < models->count; i++)
+            RELOCATE(holding, models->items[i].points);
+        if (models->telling.count)
+            RELOCATE(holding, models->telling.points);
+    }
 }
 
 const PreparedType shape_type = {"template", prepare_shape, .relocate = relocate_shape};

@@ -10,47 +10,26 @@
 
 #include "hough/lines/line_segments.h"
 
-#define PIECES_AT_ONCE 32
+/* A chain looks this far ahead and behind: past a letter that hides it, but under half a tile. */
+#define LOOKOUT 28.0
 
-#define MAX_GAP 28.0
-#define MAX_FLIPPED_GAP 10.0 /* where light and dark change sides, as on a chessboard */
-#define GAP_COST 0.5
+#define GAP_COST 0.5  /* so a dashed line holds if over a third of it is drawn */
 #define STEP_COST 5.0 /* because letters and blades of grass line up, but not exactly */
-#define MAX_LOSS 24.0 /* of support since its maximum, at which growth stops */
 
-#define BEARINGS_PER_DEGREE (65536 / DEGREES_PER_TURN)
-#define MAX_TILT (12 * BEARINGS_PER_DEGREE)
-#define MAX_STEP 1.4 /* sideways, from a piece to the next */
-#define MAX_FLIPPED_STEP 0.9
-#define STEP_PER_GAP 0.02
-
-/* How far aside a new piece's far end may lie. A line may bend a little, but has no corners. */
-#define MAX_DEVIATION 1.5
-#define DEVIATION_PER_ADVANCE 0.06 /* more, from the heading of the chain's end */
-#define DEVIATION_PER_LENGTH 0.04  /* more, from the line through the whole chain */
-#define HEADING_LENGTH 30.0        /* the length over which an end's direction is taken */
+/* A line may bend by this many radians, as those on a photographed page do, but has no corners. */
+#define MAX_BEND 0.06
 
 /*
- * A chain that turns by less than the first of these, in radians, is a line, and one that turns by
- * more than the second is a curve. In between, it is a curve if its radius is less than the
- * picture's diagonal.
+ * A chain that turns by more radians than this is a curve. One that turns by less, but more than a
+ * line may bend, is a curve if its radius is less than the picture's diagonal.
  */
-#define MIN_CURVE_TURN 0.05
 #define MAX_LINE_TURN 0.35
 
-/* For an arc: its turn times its length, over its standard deviation from a line. */
+/* For an arc: its turn times its length, over its standard deviation from a line, is sqrt(720). */
 #define ARC_TURN_FACTOR 27.0
 
-/* A piece within these bounds of a chain's end may continue it as an arc. */
-#define ONWARD_TILT (40 * BEARINGS_PER_DEGREE)
-#define ONWARD_GAP 16.0
-#define ONWARD_STEP 8.0
-#define SIDE_BOW 1.0 /* how far rounded corners bow the short side of a polygon */
-
-/* Where strokes cross at a shallow angle, an edge turns from one into the other. */
-#define MIN_CORNER_DEVIATION 1.5
-#define MIN_ARM_POINTS 48
-#define CORNER_GAIN 28.0 /* how much better two lines must fit than one; an arc gives 16 */
+/* How much better two lines must fit than one to make a corner. An arc gives 16. */
+#define CORNER_GAIN 28.0
 
 typedef struct Chain {
     Segment segment;
@@ -103,7 +82,10 @@ static void add_piece(ChainBuilder *builder, Chain *chain, uint32_t index)
     Segment *segment = &chain->segment;
     moments_add(&segment->moments, moments_of(piece));
     segment->axis = axis_of(&segment->moments, segment->axis.direction);
-    double tilt = (int16_t)(2 * (piece->bearing - chain->bearing)) / 2.0;
+    double tilt = tilt_between(chain->bearing, piece->bearing);
+    double polarity =
+        is_opposite(chain->bearing, piece->bearing) ? -piece->polarity : piece->polarity;
+    segment->polarity += (polarity - segment->polarity) * count / segment->moments.count;
     chain->bearings += count * tilt;
     chain->bearing_xy.x += count * (tilt * piece->centre.x + piece->bearing_xy.x);
     chain->bearing_xy.y += count * (tilt * piece->centre.y + piece->bearing_xy.y);
@@ -124,25 +106,25 @@ static void consider_link(const ChainBuilder *builder, const Chain *chain, int e
 {
     const Piece *piece = &builder->vote->pieces[index];
     const Segment *segment = &chain->segment;
-    bool is_flipped = (uint16_t)(piece->bearing - chain->bearing + 16384) > 32768;
+    bool is_flipped = is_opposite(chain->bearing, piece->bearing);
     Axis tip = {segment->ends[end], chain->headings[end]};
     Vec2d near = to_double(piece->ends[end == is_flipped]);
     Vec2d far = to_double(piece->ends[end != is_flipped]);
     double outwards = end ? 1 : -1;
     double gap = outwards * along_axis(&tip, near);
     double advance = outwards * along_axis(&tip, far);
-    if (advance <= 0 || gap > (is_flipped ? MAX_FLIPPED_GAP : MAX_GAP) || piece->covered == 0 ||
-        (is_flipped && gap < -BIN_PIXELS))
+    if (advance <= 0 || gap > (is_flipped ? MIN_SEED_LENGTH : LOOKOUT) || piece->covered == 0 ||
+        (is_flipped && gap < -SLACK))
         return;
     double step = across_axis(&tip, near);
     if (gap < 0)
         step += (across_axis(&tip, far) - step) * -gap / (advance - gap);
-    if (fabs(step) > (is_flipped ? MAX_FLIPPED_STEP : MAX_STEP) + STEP_PER_GAP * GREATER(gap, 0))
+    if (fabs(step) > (is_flipped ? SLACK / 2 : SLACK) + DRIFT * GREATER(gap, 0))
         return;
     double length = advance - outwards * along_axis(&tip, segment->ends[!end]);
     double deviation = fabs(across_axis(&segment->axis, far));
-    if (deviation > MAX_DEVIATION + DEVIATION_PER_LENGTH * length ||
-        fabs(across_axis(&tip, far)) > MAX_DEVIATION + DEVIATION_PER_ADVANCE * advance)
+    if (deviation > SLACK + MAX_BEND * length ||
+        fabs(across_axis(&tip, far)) > SLACK + MAX_BEND * advance)
         return;
     double cost = GREATER(gap, 0) + 4 * fabs(step) + fabs(across_axis(&tip, far)) -
                   LESSER(piece->covered, advance) / 8;
@@ -163,8 +145,8 @@ static uint32_t free_and_parallel(const ChainBuilder *builder, uint32_t first, u
                                   uint16_t least)
 {
     uint32_t bits = 0;
-    for (uint32_t i = first; i < LESSER(end, first + PIECES_AT_ONCE); i++) {
-        uint32_t is_parallel = ((builder->bearings[i] - least) & 32767) <= 2 * (int)MAX_TILT;
+    for (uint32_t i = first; i < LESSER(end, first + UINT32_WIDTH); i++) {
+        uint32_t is_parallel = ((builder->bearings[i] - least) & INT16_MAX) <= 2 * MAX_PIECE_TILT;
         bits |= (is_parallel & !builder->is_taken[i]) << (i - first);
     }
     return bits;
@@ -175,18 +157,18 @@ static Link next_link(const ChainBuilder *builder, const Chain *chain, int end)
     const LineVote *vote = builder->vote;
     Axis tip = {chain->segment.ends[end], chain->headings[end]};
     Vec2d a = tip.centre;
-    Vec2d b = place_on_axis(&tip, end ? MAX_GAP : -MAX_GAP);
+    Vec2d b = place_on_axis(&tip, end ? LOOKOUT : -LOOKOUT);
     int32_t left = tile_at(LESSER(a.x, b.x) - 2, vote->columns);
     int32_t right = tile_at(GREATER(a.x, b.x) + 2, vote->columns);
     int32_t bottom = tile_at(GREATER(a.y, b.y) + 2, vote->rows);
     uint16_t bearing = bearing_of((float)tip.direction.y, (float)-tip.direction.x);
-    uint16_t least = (uint16_t)(bearing - (int)MAX_TILT);
+    uint16_t least = (uint16_t)(bearing - MAX_PIECE_TILT);
     Link best = {.cost = INFINITY};
     for (int32_t y = tile_at(LESSER(a.y, b.y) - 2, vote->rows); y <= bottom; y++)
         for (int32_t x = left; x <= right; x++) {
             TilePieces tile = vote->tiles[y * vote->columns + x];
             for (uint32_t first = tile.first, last = first + tile.count; first < last;
-                 first += PIECES_AT_ONCE)
+                 first += UINT32_WIDTH)
                 for (uint32_t bits = free_and_parallel(builder, first, last, least); bits;
                      bits &= bits - 1)
                     consider_link(builder, chain, end, first + __builtin_ctz(bits), &best);
@@ -197,7 +179,7 @@ static Link next_link(const ChainBuilder *builder, const Chain *chain, int end)
 static void move_end(Chain *chain, int end, Vec2d to)
 {
     Axis tip = {chain->segment.ends[end], chain->headings[end]};
-    Vec2d behind = place_on_axis(&tip, end ? -HEADING_LENGTH : HEADING_LENGTH);
+    Vec2d behind = place_on_axis(&tip, end ? -LOOKOUT : LOOKOUT);
     Vec2d way = {to.x - behind.x, to.y - behind.y};
     double length = (end ? 1 : -1) * sqrt(way.x * way.x + way.y * way.y);
     chain->headings[end] = (Vec2d){way.x / length, way.y / length};
@@ -208,7 +190,7 @@ static void move_end(Chain *chain, int end, Vec2d to)
 static void extend_chain(ChainBuilder *builder, Chain *chain, int end)
 {
     Chain trial = *chain;
-    while (trial.segment.support > chain->segment.support - MAX_LOSS) {
+    while (trial.segment.support > chain->segment.support - LOOKOUT) {
         builder->is_cut_short |= trial.link_count == builder->capacity;
         if (trial.link_count == builder->capacity)
             break;
@@ -233,7 +215,7 @@ static void extend_chain(ChainBuilder *builder, Chain *chain, int end)
 static Chain grow_chain(ChainBuilder *builder, uint32_t seed)
 {
     const Piece *piece = &builder->vote->pieces[seed];
-    Vec2f normal = direction_of((float)piece->bearing / 65536);
+    Vec2f normal = direction_of((float)piece->bearing / BEARINGS_PER_TURN);
     Chain chain = {.segment = {.axis.direction = {-normal.y, normal.x},
                                .ends = {to_double(piece->ends[0]), to_double(piece->ends[1])}},
                    .bearing = piece->bearing};
@@ -266,33 +248,34 @@ static bool is_curve(const Chain *chain, double diagonal, double allowed_bow)
         (chain->bearing_xy.x - chain->bearings * axis->centre.x) * axis->direction.x +
         (chain->bearing_xy.y - chain->bearings * axis->centre.y) * axis->direction.y;
     double spread = moments_variance(&segment->moments, axis->direction) * segment->moments.count;
-    double by_bearings = fabs(bearing_xy) / spread * length * (RADIANS_PER_TURN / 65536);
+    double by_bearings =
+        fabs(bearing_xy) / spread * length * (RADIANS_PER_TURN / BEARINGS_PER_TURN);
     double by_places =
         ARC_TURN_FACTOR * sqrt(moments_variance(&segment->moments, axis_normal(axis))) / length;
-    double allowed_turn = GREATER(8 * allowed_bow / length, MIN_CURVE_TURN);
+    double allowed_turn = GREATER(8 * allowed_bow / length, MAX_BEND);
     return LESSER(by_bearings, by_places) >
            LESSER(GREATER(length / diagonal, allowed_turn), MAX_LINE_TURN);
 }
 
-/* Whether some piece continues the edge past an end of the chain, straight or not. */
+/* Whether some piece continues the edge past an end of the chain, within an eighth of a turn. */
 static bool edge_continues(const LineVote *vote, const Chain *chain, int end)
 {
     Axis tip = {chain->segment.ends[end], chain->segment.axis.direction};
     Vec2d at = tip.centre;
     double outwards = end ? 1 : -1;
     uint16_t bearing = bearing_of((float)tip.direction.y, (float)-tip.direction.x);
-    for (int32_t y = tile_at(at.y - ONWARD_GAP, vote->rows);
-         y <= tile_at(at.y + ONWARD_GAP, vote->rows); y++)
-        for (int32_t x = tile_at(at.x - ONWARD_GAP, vote->columns);
-             x <= tile_at(at.x + ONWARD_GAP, vote->columns); x++) {
+    for (int32_t y = tile_at(at.y - LOOKOUT / 2, vote->rows);
+         y <= tile_at(at.y + LOOKOUT / 2, vote->rows); y++)
+        for (int32_t x = tile_at(at.x - LOOKOUT / 2, vote->columns);
+             x <= tile_at(at.x + LOOKOUT / 2, vote->columns); x++) {
             TilePieces tile = vote->tiles[y * vote->columns + x];
             for (uint32_t i = tile.first; i < tile.first + tile.count; i++) {
                 const Piece *piece = &vote->pieces[i];
                 Vec2d near = to_double(piece->ends[!end]);
-                if (abs((int16_t)(piece->bearing - bearing)) <= ONWARD_TILT && piece->covered > 0 &&
-                    outwards * along_axis(&tip, near) <= ONWARD_GAP &&
-                    outwards * along_axis(&tip, to_double(piece->ends[end])) > BIN_PIXELS &&
-                    fabs(across_axis(&tip, near)) <= ONWARD_STEP)
+                if (abs((int16_t)(piece->bearing - bearing)) <= BEARINGS_PER_TURN / 8 &&
+                    piece->covered > 0 && outwards * along_axis(&tip, near) <= LOOKOUT / 2 &&
+                    outwards * along_axis(&tip, to_double(piece->ends[end])) > SLACK &&
+                    fabs(across_axis(&tip, near)) <= LOOKOUT / 4)
                     return true;
             }
         }
@@ -301,7 +284,7 @@ static bool edge_continues(const LineVote *vote, const Chain *chain, int end)
 
 /*
  * A short arc of a large circle is as straight as a small square's side, but its edge continues at
- * both ends.
+ * both ends. A side that stands alone may bow by a pixel, where the blur rounds its corners.
  */
 static bool is_straight(const LineVote *vote, const Chain *chain, double diagonal,
                         double sure_support)
@@ -310,7 +293,7 @@ static bool is_straight(const LineVote *vote, const Chain *chain, double diagona
         return !is_curve(chain, diagonal, 0);
     int open_ends = edge_continues(vote, chain, 0) + edge_continues(vote, chain, 1);
     return (open_ends < 2 || chain->segment.support >= sure_support) &&
-           !is_curve(chain, diagonal, open_ends == 0 ? SIDE_BOW : 0);
+           !is_curve(chain, diagonal, open_ends == 0 ? 1 : 0);
 }
 
 /* The links in their order from end 0 to end 1. */
@@ -331,7 +314,7 @@ static double residual_of(const Moments *moments)
 static uint32_t find_corner(const ChainBuilder *builder, const Chain *chain)
 {
     const Moments *all = &chain->segment.moments;
-    if (chain->segment.deviation < MIN_CORNER_DEVIATION || all->count < 2 * MIN_ARM_POINTS)
+    if (chain->segment.deviation < SLACK || all->count < 2 * (LOOKOUT + MIN_SEED_LENGTH))
         return 0;
     double least = residual_of(all) / CORNER_GAIN;
     uint32_t corner = 0;
@@ -340,7 +323,7 @@ static uint32_t find_corner(const ChainBuilder *builder, const Chain *chain)
         moments_add(&head, moments_of(piece_along(builder, chain, i - 1)));
         Moments tail = {all->count - head.count, all->x - head.x,   all->y - head.y,
                         all->xx - head.xx,       all->xy - head.xy, all->yy - head.yy};
-        if (LESSER(head.count, tail.count) < MIN_ARM_POINTS)
+        if (LESSER(head.count, tail.count) < LOOKOUT + MIN_SEED_LENGTH)
             continue;
         double residual = residual_of(&head) + residual_of(&tail);
         if (residual < least) {
@@ -354,7 +337,7 @@ static uint32_t find_corner(const ChainBuilder *builder, const Chain *chain)
 static Segment arm_of(const ChainBuilder *builder, const Chain *chain, uint32_t first, uint32_t end)
 {
     const Segment *whole = &chain->segment;
-    Segment arm = {0};
+    Segment arm = {.polarity = whole->polarity};
     for (uint32_t i = first; i < end; i++)
         moments_add(&arm.moments, moments_of(piece_along(builder, chain, i)));
     arm.axis = axis_of(&arm.moments, whole->axis.direction);
@@ -388,10 +371,10 @@ static bool continues_past(const LineVote *vote, const Segment *arm, const Segme
         for (uint32_t i = tile.first; i < tile.first + tile.count; i++) {
             const Piece *piece = &vote->pieces[i];
             if (piece->covered >= MIN_SEED_LENGTH &&
-                abs((int16_t)(piece->bearing - bearing)) <= MAX_TILT &&
+                abs((int16_t)(piece->bearing - bearing)) <= MAX_PIECE_TILT &&
                 outwards * along_axis(axis, to_double(piece->centre)) >= from &&
-                fabs(across_axis(axis, to_double(piece->ends[0]))) <= MAX_STEP &&
-                fabs(across_axis(axis, to_double(piece->ends[1]))) <= MAX_STEP)
+                fabs(across_axis(axis, to_double(piece->ends[0]))) <= SLACK &&
+                fabs(across_axis(axis, to_double(piece->ends[1]))) <= SLACK)
                 return true;
         }
     }

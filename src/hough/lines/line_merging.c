@@ -9,12 +9,17 @@
 #include "engine/sort.h"
 #include "hough/lines/line_segments.h"
 
+/* A wider bar, or one that is under four times as long, is an object with two edges. */
 #define WIDEST_STROKE 12.0
-#define MIN_ASPECT_RATIO 4.0 /* a stroke is at least this many times as long as it is wide */
-#define MIN_OVERLAP 0.4      /* the share of a stroke's length that both its edges span */
-#define SLACK 1.5
-#define MIN_COSINE 0.995
-#define DRIFT_PER_LENGTH 0.02 /* the error in a segment's direction */
+#define MIN_ASPECT_RATIO 4.0
+
+/*
+ * The share of a stroke's length along which its edges face each other. On a chessboard they do
+ * so nowhere, taken as a whole, since each changes sides.
+ */
+#define MIN_OVERLAP 0.4
+
+#define MIN_COSINE 0.995 /* at a wider angle, edges part by a stroke's width within two tiles */
 
 /* A segment's ends in the coordinates of another's axis, in their order along it. */
 typedef struct Projection {
@@ -124,7 +129,8 @@ static void merge_stroke(const Merger *merger, uint32_t index)
         Segment *other = &merger->items[merger->neighbours[i]];
         Projection theirs = project_onto(&segment->axis, other);
         double offset = across_axis(&segment->axis, other->axis.centre);
-        if (cosine_between(segment, other) < 0 && fabs(offset) < fabs(width) &&
+        double facing = -cosine_between(segment, other) * segment->polarity * other->polarity;
+        if (facing > MIN_OVERLAP && fabs(offset) < fabs(width) &&
             overlap_of(own, theirs) >= MIN_OVERLAP * length_of(own) &&
             fabs(theirs.across[1] - theirs.across[0]) <= 2 * (SLACK + segment->deviation)) {
             nearest = other;
@@ -150,7 +156,7 @@ static void join_collinear(const Merger *merger, uint32_t index)
             continue;
         }
         if (farthest_of(theirs) >
-            SLACK + segment->deviation + DRIFT_PER_LENGTH * (length_of(theirs) - overlap))
+            SLACK + segment->deviation + DRIFT * (length_of(theirs) - overlap))
             continue;
         Moments both = segment->moments;
         moments_add(&both, other->moments);

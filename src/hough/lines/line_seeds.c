@@ -9,13 +9,12 @@
 #include "engine/cpu.h"
 #include "hough/lines/line_segments.h"
 
-#define LONGEST_PIECE 96
-#define MAX_LINKS 4096
-#define SPECULATIVE_LINKS 64
+#define LONGEST_PIECE RHO_BINS
+#define MAX_LINKS 4096       /* eight in each tile along the largest picture */
+#define SPECULATIVE_LINKS 64 /* few chains have more, and those are grown again */
 
-#define SEEDS_PER_TASK 4
-#define SEEDS_PER_ROUND 256
-#define MIN_IDLE_THREADS 2 /* with fewer, the discarded chains cost more than is gained */
+#define SEEDS_PER_TASK 4    /* enough to outweigh handing it out */
+#define SEEDS_PER_ROUND 256 /* more would collide, and fewer leave threads idle */
 
 typedef struct Speculation {
     uint32_t seed;
@@ -85,7 +84,8 @@ static bool run_round(Chaining *chaining)
     uint32_t count = chaining->attempt_count;
     segments->items = EXTEND(chaining->host, &chaining->segment_memory, Segment, segments->count,
                              segments->count + 2 * count);
-    bool speculates = threads_idle() >= MIN_IDLE_THREADS;
+    /* With one other thread, the discarded chains cost more than is gained. */
+    bool speculates = threads_idle() > 1;
     if (!segments->items ||
         !cpu_grow_speculatively(chaining->host, chaining, speculates ? count : 0))
         return false;

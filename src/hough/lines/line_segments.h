@@ -13,6 +13,7 @@ typedef struct Segment {
     Axis axis;
     Vec2d ends[2];
     double support;   /* the length that has an edge, less a share of the gaps */
+    double polarity;  /* as a piece has, with its normal for the bearing */
     double deviation; /* how far its edges may lie from the axis */
     uint32_t number;
 } Segment;
@@ -22,7 +23,7 @@ typedef struct Segments {
     uint32_t count;
 } Segments;
 
-#define MIN_SEED_LENGTH 12 /* the length that a piece must cover to begin a chain */
+#define DRIFT 0.02 /* in radians: the error of a direction, if it is off by SLACK over a tile */
 
 /* The pieces that chains choose from. chain_pieces explains the two bounds on the support. */
 typedef struct PiecePool {

@@ -14,28 +14,38 @@
 #include "hough/edges/edges.h"
 #include "hough/team_counters.h"
 
+/*
+ * The accumulator of such a tile fits a block's shared memory. It has a bin for each pixel of the
+ * tile's diagonal, and rows that turn its corners by about one. They span a full turn, so that the
+ * two edges of a stroke stay apart.
+ */
 #define LINE_TILE 64
 #define WORDS_PER_TILE (LINE_TILE * LINE_TILE / WORD_PIXELS)
-
-/* The rows span a full turn, so that the two edges of a stroke stay apart. */
-#define THETA_ROWS 128
-#define BEARINGS_PER_ROW (65536 / THETA_ROWS)
 #define RHO_BINS 96
-#define ROW_REACH 4 /* rows to each side that a point votes in, as a jagged edge needs */
+#define THETA_ROWS (2 * LINE_TILE)
+#define BEARINGS_PER_ROW (BEARINGS_PER_TURN / THETA_ROWS)
 
-#define MIN_INLIERS 6
-#define PIECE_UNIT 16.0F     /* positions are summed in these parts of a pixel */
-#define BEARINGS_PER_UNIT 16 /* and directions in steps of this many bearings */
-#define BIN_PIXELS 1.5F      /* more than the spacing of an unbroken edge's points */
+#define ROW_REACH 4 /* rows to each side that a point votes in, as a jagged edge needs */
+#define MAX_PIECE_TILT (ROW_REACH * BEARINGS_PER_ROW)
+
+/* In pixels: how far an edge's points stray from its line, and the most between two in a row. */
+#define SLACK 1.5F
+
+#define MIN_SEED_LENGTH 12 /* that a piece must cover to begin a chain; a corner gives less */
+#define MIN_INLIERS (MIN_SEED_LENGTH / 2) /* since a tile's border may halve that */
+
+/* Sums count in these parts of a pixel, and in as many bearings, so that they fit 32 bits. */
+#define PIECE_UNIT 16
 
 /*
  * Sums over a cell's inliers, with u along its line, v across it, and b the bearing less the row's.
  */
 typedef struct PieceSums {
-    uint64_t bins; /* a bit for each bin along the line that has an inlier */
+    uint64_t bins; /* a bit for each length of SLACK along the line that has an inlier */
     int32_t tile;
     int32_t cell;
     int32_t count, u, v, b, uu, uv, vv, ub;
+    int32_t reversed; /* inliers that face the other way */
 } PieceSums;
 
 typedef struct Piece {
@@ -44,6 +54,7 @@ typedef struct Piece {
     float xx, xy, yy; /* the covariances of its points */
     Vec2f bearing_xy; /* the covariances of x and y with the bearing */
     float covered;    /* the length of its unbroken runs */
+    float polarity;   /* the share of its points that face its bearing, less that of the others */
     uint16_t count;
     uint16_t bearing;
 } Piece;
@@ -86,20 +97,57 @@ PORTABLE uint32_t cell_of_vote(const TileAccumulator *votes, EdgePoint point, in
 {
     uint32_t nearest = (point.bearing + BEARINGS_PER_ROW / 2) / BEARINGS_PER_ROW;
     uint32_t row = (nearest + THETA_ROWS + row_offset) % THETA_ROWS;
-    return row * RHO_BINS + (int32_t)(dot(point.place, votes->normals[row]) + RHO_BINS / 2.0F);
+    /* Opposite rows are exact mirrors, also for a point on the border of two bins. */
+    int32_t bin =
+        (int32_t)(dot(point.place, votes->normals[row % (THETA_ROWS / 2)]) + RHO_BINS / 2.0F);
+    return row * RHO_BINS + (row < THETA_ROWS / 2 ? bin : RHO_BINS - 1 - bin);
 }
 
 /* A cell's votes are added to the next cell's, since a line may lie between the two. */
-PORTABLE uint16_t best_cell(const TileAccumulator *votes, EdgePoint point)
+PORTABLE uint32_t votes_at(const TileAccumulator *votes, uint32_t cell)
+{
+    return votes->cells[cell] + votes->cells[cell + 1];
+}
+
+/* The cell of the same line, for edges that face the other way. */
+PORTABLE uint32_t opposite_cell(uint32_t cell)
+{
+    return (cell / RHO_BINS + THETA_ROWS / 2) % THETA_ROWS * RHO_BINS + RHO_BINS - 2 -
+           cell % RHO_BINS;
+}
+
+PORTABLE uint16_t fullest_cell(const TileAccumulator *votes, EdgePoint point, bool faces_either_way)
 {
     uint32_t best = 0;
     for (int32_t row_offset = -ROW_REACH; row_offset <= ROW_REACH; row_offset++) {
-        uint32_t cell = cell_of_vote(votes, point, row_offset);
-        uint32_t lower = (uint32_t)(votes->cells[cell - 1] + votes->cells[cell]) << 16 | (cell - 1);
-        uint32_t upper = (uint32_t)(votes->cells[cell] + votes->cells[cell + 1]) << 16 | cell;
-        best = GREATER(best, GREATER(lower, upper));
+        uint32_t own = cell_of_vote(votes, point, row_offset);
+        for (uint32_t cell = own - 1; cell <= own; cell++) {
+            uint32_t other = faces_either_way ? opposite_cell(cell) : cell;
+            best = GREATER(best, (votes_at(votes, cell) + votes_at(votes, other)) << 16 |
+                                     LESSER(cell, other));
+        }
     }
     return (uint16_t)best;
+}
+
+/* Where light and dark change sides along a line, as on a chessboard, both kinds are one piece. */
+PORTABLE uint16_t best_cell(const TileAccumulator *votes, EdgePoint point)
+{
+    uint16_t cell = fullest_cell(votes, point, false);
+    uint32_t own = votes_at(votes, cell);
+    uint32_t other = votes_at(votes, opposite_cell(cell));
+    return 2 * LESSER(own, other) > GREATER(own, other) ? fullest_cell(votes, point, true) : cell;
+}
+
+/* The angle from one bearing to another, or to its opposite if that is nearer. */
+PORTABLE int32_t tilt_between(int32_t from, int32_t to)
+{
+    return (int16_t)(2 * (to - from)) / 2;
+}
+
+PORTABLE bool is_opposite(int32_t a, int32_t b)
+{
+    return tilt_between(a, b) != (int16_t)(b - a);
 }
 
 PORTABLE void add_inlier(PieceSums *sums, const TileAccumulator *votes, EdgePoint point,
@@ -109,9 +157,10 @@ PORTABLE void add_inlier(PieceSums *sums, const TileAccumulator *votes, EdgePoin
     float along = normal.x * point.place.y - normal.y * point.place.x;
     int32_t u = (int32_t)floorf(along * PIECE_UNIT + 0.5F);
     int32_t v = (int32_t)floorf(dot(point.place, normal) * PIECE_UNIT + 0.5F);
-    int32_t b = (int16_t)(point.bearing - row * BEARINGS_PER_ROW) / BEARINGS_PER_UNIT;
-    counter_set_bit(&sums->bins, (uint32_t)(along * (1 / BIN_PIXELS) + 32));
+    int32_t b = tilt_between(row * BEARINGS_PER_ROW, point.bearing) / PIECE_UNIT;
+    counter_set_bit(&sums->bins, (uint32_t)(along * (1 / SLACK) + 32));
     counter_add(&sums->count, 1);
+    counter_add(&sums->reversed, is_opposite(row * BEARINGS_PER_ROW, point.bearing));
     counter_add(&sums->u, u);
     counter_add(&sums->v, v);
     counter_add(&sums->b, b);
@@ -148,14 +197,14 @@ PORTABLE void visit_tile(const LineVote *vote, int32_t tile, TileAccumulator *vo
                            *choice / RHO_BINS);
         }
     }
-    team_barrier();
+    team_wait();
 }
 
 PORTABLE void clear_cells(TileAccumulator *votes)
 {
     FOR_EACH_IN_TEAM (cell, THETA_ROWS * RHO_BINS)
         votes->cells[cell] = 0;
-    team_barrier();
+    team_wait();
 }
 
 /* Numbers the cells that have enough inliers, in their order, and reserves their sums. */
@@ -169,7 +218,7 @@ PORTABLE void number_pieces(const LineVote *vote, int32_t tile, TileAccumulator 
         }
         votes->row_pieces[row] = count;
     }
-    team_barrier();
+    team_wait();
     if (leads_team()) {
         int32_t count = 0;
         for (int32_t row = 0; row < THETA_ROWS; row++) {
@@ -180,7 +229,7 @@ PORTABLE void number_pieces(const LineVote *vote, int32_t tile, TileAccumulator 
         vote->tiles[tile].first = votes->first = atomic_add32(vote->piece_count, count);
         vote->tiles[tile].count = count;
     }
-    team_barrier();
+    team_wait();
     FOR_EACH_IN_TEAM (row, THETA_ROWS) {
         int32_t number = votes->row_pieces[row];
         for (uint32_t cell = row * RHO_BINS; number >= 0 && cell < (row + 1) * RHO_BINS; cell++)
@@ -190,7 +239,7 @@ PORTABLE void number_pieces(const LineVote *vote, int32_t tile, TileAccumulator 
                 votes->cells[cell] = (uint16_t)++number;
             }
     }
-    team_barrier();
+    team_wait();
 }
 
 /* A team takes one tile. */
@@ -232,16 +281,20 @@ PORTABLE void fit_piece(const LineVote *vote, size_t index)
     float uu = covariance(sums.count, sums.u, sums.u, sums.uu) / (PIECE_UNIT * PIECE_UNIT);
     float uv = covariance(sums.count, sums.u, sums.v, sums.uv) / (PIECE_UNIT * PIECE_UNIT);
     float vv = covariance(sums.count, sums.v, sums.v, sums.vv) / (PIECE_UNIT * PIECE_UNIT);
-    float ub = covariance(sums.count, sums.u, sums.b, sums.ub) * (BEARINGS_PER_UNIT / PIECE_UNIT);
+    float ub = covariance(sums.count, sums.u, sums.b, sums.ub);
     /* Runs of under three bins are texture, or other edges that cross the line. */
     uint64_t runs = sums.bins & sums.bins >> 1 & sums.bins >> 2;
     runs |= runs << 1 | runs << 2;
     Piece *piece = &vote->pieces[index];
+    piece->polarity = 1 - 2 * (float)sums.reversed / (float)sums.count;
+    /* Where the sides change, another edge crosses and hides this one for up to three bins. */
+    for (int32_t i = 0; i < 3 && fabsf(piece->polarity) < 0.5F; i++)
+        runs |= runs << 1 & runs >> (3 - i);
     for (int32_t end = 0; end < 2; end++) {
         int32_t bit = end ? 63 : 0;
         while (runs && !(runs >> bit & 1))
             bit += end ? -1 : 1;
-        float along = (float)(bit + end - 32) * BIN_PIXELS;
+        float along = (float)(bit + end - 32) * SLACK;
         piece->ends[end] = place_in_tile(centre, n, along, v + (along - u) * uv / (uu + 1));
     }
     piece->centre = place_in_tile(centre, n, u, v);
@@ -251,9 +304,9 @@ PORTABLE void fit_piece(const LineVote *vote, size_t index)
     piece->bearing_xy.x = -ub * n.y;
     piece->bearing_xy.y = ub * n.x;
     piece->covered =
-        (float)(count_bits((uint32_t)runs) + count_bits((uint32_t)(runs >> 32))) * BIN_PIXELS;
+        (float)(count_bits((uint32_t)runs) + count_bits((uint32_t)(runs >> 32))) * SLACK;
     piece->count = (uint16_t)sums.count;
-    piece->bearing = (uint16_t)(row * BEARINGS_PER_ROW + sums.b * BEARINGS_PER_UNIT / sums.count);
+    piece->bearing = (uint16_t)(row * BEARINGS_PER_ROW + sums.b * PIECE_UNIT / sums.count);
 }
 
 #define LINE_PASSES(PASS)                                                                          \

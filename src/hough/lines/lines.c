@@ -14,13 +14,14 @@
  * 4. The two edges of a stroke become one segment, as do segments on one line (line_merging.c).
  *
  * A segment's support L is the length that has an edge, less a share of its gaps. Its score is L /
- * (L + H), where H grows with the length that edges would line up to by chance.
+ * (L + H), where H grows with the picture and its edges, and is never a length that chance gives.
  *
  * The vote's sums are integers, and the host takes pieces and segments in a fixed order, so neither
  * the device nor the number of threads changes the result.
  */
 #include "engine/cpu.h"
 #include "hough/lines/line_segments.h"
+#include "hough/significance.h"
 
 /* A larger picture is halved. Its lines are longer and softer, and the host's work is bounded. */
 #define MAX_LINE_PIXELS ((size_t)1 << 22)
@@ -33,19 +34,13 @@
 
 /*
  * H, the support that scores 0.5, is a multiple of the root of the diagonal or of the number of
- * edges, whichever gives less.
+ * edges, whichever gives less. The first is the chord that bows by 0.4 pixels on a circle as large
+ * as the picture. The second is half the side of a square that the edges would fill.
  */
 #define HALF_SCORE_BY_SIZE 1.75
 #define HALF_SCORE_BY_EDGES 0.5
-#define MIN_HALF_SCORE 20.0
-#define MIN_SEGMENT_SHARE 0.6 /* the support that a segment needs, as a share of H */
-
-/*
- * A line whose ends differ by less in x, in a level's pixels, cannot be told from an upright one.
- */
-#define UPRIGHT_DRIFT 0.5
-
-#define LINE_CONTRAST 0.12F /* a hairline is faint beside the bold rules of its table */
+#define MIN_HALF_SCORE 20.0 /* a shorter edge is straight in many a letter */
+#define MIN_SEGMENT_SHARE (MIN_SEED_LENGTH / MIN_HALF_SCORE) /* of H, for a part of a line */
 
 LINE_PASSES(DEFINE_CPU_PASS)
 
@@ -56,7 +51,7 @@ static bool find_pieces(Workspaces spaces, const GradientField *field, LineVote 
     Workspace *device = spaces.device;
     *vote = (LineVote){.columns = (int32_t)divide_up(field->width, LINE_TILE),
                        .rows = (int32_t)divide_up(field->height, LINE_TILE)};
-    if (!edge_map_find(device, field, LINE_CONTRAST, &vote->map))
+    if (!edge_map_find(device, field, DISTINCT_EDGES, &vote->map))
         return false;
     size_t tiles = (size_t)vote->columns * vote->rows;
     vote->tiles = ALLOCATE(device, TilePieces, tiles);
@@ -94,12 +89,27 @@ static Line line_of_segment(const Segment *segment, const Image *scene, double z
     Axis axis = segment->axis;
     double span[2] = {zoom * along_axis(&axis, segment->ends[0]),
                       zoom * along_axis(&axis, segment->ends[1])};
-    if (fabs(axis.direction.x * (span[1] - span[0])) < UPRIGHT_DRIFT * zoom)
+    /* A line whose ends differ by under half a pixel in x cannot be told from an upright one. */
+    if (fabs(axis.direction.x * (span[1] - span[0])) < zoom / 2)
         axis.direction = (Vec2d){0, copysign(1, axis.direction.y)};
     axis.centre = (Vec2d){(axis.centre.x + 0.5) * zoom - 0.5, (axis.centre.y + 0.5) * zoom - 0.5};
     clip_span(axis.centre.x, axis.direction.x, scene->width, span);
     clip_span(axis.centre.y, axis.direction.y, scene->height, span);
     return line_along(&axis, span[0], span[1], score);
+}
+
+/*
+ * The least support that passes the test of significance.h. A line may begin at any edge. By
+ * chance, each further sample has an edge within a pixel of it that is parallel within the vote's
+ * reach. Samples are independent if the gradient's taps hardly overlap.
+ */
+static double meaningful_support(const EdgeMap *map)
+{
+    double edges = map->edge_count + 1.0;
+    double density = LESSER(edges / ((double)map->width * map->height), 1);
+    double chance = density * 2 * (4.0 * ROW_REACH / THETA_ROWS);
+    return (2 * TAP_REACH - 1) * (repeatable_log(edges) + LEAST_SIGNIFICANCE) /
+           -repeatable_log(chance);
 }
 
 static bool find_at_level(Workspaces spaces, const Image *scene, const LineQuery *query,
@@ -115,12 +125,12 @@ static bool find_at_level(Workspaces spaces, const Image *scene, const LineQuery
     /* Few edges seldom line up by chance, however large the picture around them is. */
     double by_size = HALF_SCORE_BY_SIZE * sqrt(hypot(field->width, field->height));
     double by_edges = HALF_SCORE_BY_EDGES * sqrt((double)lines->edges);
-    double half_score = GREATER(LESSER(by_size, by_edges), MIN_HALF_SCORE);
+    double half_score =
+        fmax(GREATER(LESSER(by_size, by_edges), MIN_HALF_SCORE), meaningful_support(&vote.map));
     double sure = half_score < by_size ? by_size : 0;
     /* A query for low scores gets short segments too. */
     double asked = query->min_score < 0.5 ? query->min_score / (1 - query->min_score) : 1;
-    double least =
-        GREATER(half_score * LESSER(MIN_SEGMENT_SHARE, asked), MIN_SEGMENT_SHARE * MIN_HALF_SCORE);
+    double least = GREATER(half_score * LESSER(MIN_SEGMENT_SHARE, asked), MIN_SEED_LENGTH);
     Segments segments;
     if (!chain_pieces(spaces.host, &vote, (uint32_t)lines->candidates, least, sure, &segments) ||
         !merge_segments(spaces.host, &segments))

@@ -6,31 +6,26 @@
 
 #include "hough/points/mark_grid.h"
 
+#define COVER_WORD_BITS 32 /* the word that a GPU reads quickest */
+
 typedef struct MarkCover {
-    uint32_t *words; /* or NULL, if there is no cover */
+    uint32_t *words; /* on the host, or NULL if there is no cover */
     uint32_t mask;
     uint32_t row_stride;
     double cells_per_unit;
 } MarkCover;
 
-/* On the host. */
 bool mark_cover_build(Workspace *host, Marks marks, double distance, MarkCover *cover);
-/* A view for the device, which on the CPU is the cover itself. */
-bool mark_cover_send(Workspaces spaces, const MarkCover *cover, MarkCover *sent);
-
-/* Rounding towards zero is quick, and only makes the cells on the axes twice as wide. */
-PORTABLE int64_t cover_line(const MarkCover *cover, double coordinate)
-{
-    return (int64_t)(coordinate * cover->cells_per_unit);
-}
 
 PORTABLE uint32_t cover_bit(const MarkCover *cover, int64_t column, int64_t row)
 {
     return ((uint32_t)row * cover->row_stride + (uint32_t)column) & cover->mask;
 }
 
+/* Rounding towards zero is quick, and only makes the cells on the axes twice as wide. */
 PORTABLE uint32_t is_covered(const MarkCover *cover, Vec2d at)
 {
-    uint32_t bit = cover_bit(cover, cover_line(cover, at.x), cover_line(cover, at.y));
-    return cover->words[bit / 32] >> bit % 32 & 1;
+    Vec2d cell = planar_scaled(at, cover->cells_per_unit);
+    uint32_t bit = cover_bit(cover, (int64_t)cell.x, (int64_t)cell.y);
+    return cover->words[bit / COVER_WORD_BITS] >> bit % COVER_WORD_BITS & 1;
 }

@@ -1,15 +1,15 @@
 #include "hough/points/mark_grid.h"
 
-#define MARKS_PER_CHECK ((uint32_t)1 << 18)
+#define LEAST_BUCKETS 1024 /* so that the cells of one walk seldom share a bucket */
 
 static uint32_t bucket_of_mark(const MarkGrid *grid, const Mark *mark)
 {
     return grid_bucket(grid, grid_line(grid, mark->at.x), grid_line(grid, mark->at.y));
 }
 
-bool mark_grid_build(Workspace *host, Marks marks, double cell, MarkGrid *grid, uint32_t *sources)
+bool mark_grid_build(Workspace *host, Marks marks, double cell, MarkGrid *grid)
 {
-    size_t buckets = (size_t)1 << LESSER(bit_length(GREATER(marks.count, 1024)), 31);
+    size_t buckets = (size_t)1 << bit_length(GREATER(marks.count, LEAST_BUCKETS));
     uint32_t *starts = ALLOCATE_ZEROED(host, uint32_t, buckets + 2);
     *grid =
         (MarkGrid){{ALLOCATE(host, Mark, marks.count), marks.count}, starts, buckets - 1, 1 / cell};
@@ -27,8 +27,6 @@ bool mark_grid_build(Workspace *host, Marks marks, double cell, MarkGrid *grid, 
             return false;
         uint32_t place = starts[bucket_of_mark(grid, &marks.items[i]) + 1]++;
         grid->marks.items[place] = marks.items[i];
-        if (sources)
-            sources[place] = i;
     }
     return true;
 }
@@ -43,30 +41,23 @@ bool mark_grid_send(Workspaces spaces, const MarkGrid *grid, MarkGrid *sent)
     return sent->marks.items && sent->starts;
 }
 
-bool marks_thin(Workspace *host, Marks marks, double cell, Marks *thinned)
+bool cell_set_open(Workspace *host, uint32_t most, CellSet *set)
 {
-    const MarkGrid grid = {.cells_per_unit = 1 / cell};
-    size_t mask = ((size_t)2 << bit_length(marks.count)) - 1;
-    uint64_t *seen = ALLOCATE_ZEROED(host, uint64_t, mask + 1);
-    *thinned = (Marks){ALLOCATE(host, Mark, marks.count), 0};
-    if (!seen || !thinned->items)
-        return false;
-    for (uint32_t i = 0; i < marks.count; i++) {
-        if (i % MARKS_PER_CHECK == 0 && !monitor_running(workspace_monitor(host)))
-            return false;
-        const Mark *mark = &marks.items[i];
-        uint64_t sixteenth = dot(mark->normal, mark->normal) > 0
-                                 ? bearing_of(mark->normal.x, mark->normal.y) >> 12
-                                 : 16;
-        uint64_t row = random_bits(sixteenth, grid_line(&grid, mark->at.y));
-        uint64_t key = random_bits(row, grid_line(&grid, mark->at.x)) | 1;
-        size_t slot = key >> 1 & mask;
-        while (seen[slot] && seen[slot] != key)
-            slot = (slot + 1) & mask;
-        if (!seen[slot])
-            thinned->items[thinned->count++] = *mark;
-        seen[slot] = key;
-    }
-    RELEASE(host, seen);
-    return true;
+    size_t slots = (size_t)2 << bit_length(most + 1ULL);
+    *set = (CellSet){ALLOCATE_ZEROED(host, uint64_t, slots), slots - 1};
+    return set->keys != NULL;
+}
+
+bool cell_set_add(CellSet *set, Vec2d first, Vec2d second)
+{
+    const double coordinates[] = {first.x, first.y, second.x, second.y};
+    uint64_t key = 0;
+    for (size_t i = 0; i < COUNT_OF(coordinates); i++)
+        key = random_bits(key, (int64_t)floor(coordinates[i])) | 1;
+    size_t slot = key >> 1 & set->mask;
+    while (set->keys[slot] && set->keys[slot] != key)
+        slot = (slot + 1) & set->mask;
+    bool is_new = set->keys[slot] == 0;
+    set->keys[slot] = key;
+    return is_new;
 }

@@ -1,21 +1,8 @@
-/* A point table's rows in hashed cells, so that memory follows their number and not their extent.
- */
+/* Marks in hashed cells, so that memory follows their number and not their extent. */
 #pragma once
 
 #include "common/random.h"
-#include "hough/angles.h"
-#include "hough/axis.h"
-#include "hough/finders.h"
-
-typedef struct Mark {
-    Vec2d at;
-    Vec2f normal; /* zero if it has none */
-} Mark;
-
-typedef struct Marks {
-    Mark *items;
-    uint32_t count;
-} Marks;
+#include "hough/points/marks.h"
 
 /* Cells may share a bucket, so whoever reads one checks the distances. */
 typedef struct MarkGrid {
@@ -25,44 +12,20 @@ typedef struct MarkGrid {
     double cells_per_unit;
 } MarkGrid;
 
-/* On the host. If `sources` is given, it gets the place in `marks` that each mark came from. */
-bool mark_grid_build(Workspace *host, Marks marks, double cell, MarkGrid *grid, uint32_t *sources);
+/* On the host. */
+bool mark_grid_build(Workspace *host, Marks marks, double cell, MarkGrid *grid);
 /* A view for the device, which on the CPU is the grid itself. */
 bool mark_grid_send(Workspaces spaces, const MarkGrid *grid, MarkGrid *sent);
-/* A new list with the first mark of each cell and direction. */
-bool marks_thin(Workspace *host, Marks marks, double cell, Marks *thinned);
 
-/* A vector is a place, or a turn and a scale as one complex number. */
-PORTABLE Vec2d planar(double x, double y)
-{
-    Vec2d result = {x, y};
-    return result;
-}
+/* A set of unit cells in four dimensions, for keeping one of each group of similar things. */
+typedef struct CellSet {
+    uint64_t *keys;
+    size_t mask;
+} CellSet;
 
-PORTABLE Vec2d planar_minus(Vec2d a, Vec2d b)
-{
-    return planar(a.x - b.x, a.y - b.y);
-}
-
-PORTABLE Vec2d planar_times(Vec2d a, Vec2d b)
-{
-    return planar(a.x * b.x - a.y * b.y, a.y * b.x + a.x * b.y);
-}
-
-PORTABLE Vec2d planar_scaled(Vec2d a, double factor)
-{
-    return planar(a.x * factor, a.y * factor);
-}
-
-PORTABLE double planar_dot(Vec2d a, Vec2d b)
-{
-    return a.x * b.x + a.y * b.y;
-}
-
-PORTABLE double squared_distance(Vec2d a, Vec2d b)
-{
-    return planar_dot(planar_minus(a, b), planar_minus(a, b));
-}
+bool cell_set_open(Workspace *host, uint32_t most, CellSet *set);
+/* Adds the cell that has these two pairs of coordinates. False if it was there already. */
+bool cell_set_add(CellSet *set, Vec2d first, Vec2d second);
 
 PORTABLE int64_t grid_line(const MarkGrid *grid, double coordinate)
 {
@@ -90,14 +53,10 @@ typedef struct GridWalk {
 
 PORTABLE GridWalk walk_around(const MarkGrid *grid, Vec2d centre, double radius)
 {
-    int64_t first_column = grid_line(grid, centre.x - radius);
-    GridWalk walk = {first_column,
-                     grid_line(grid, centre.x + radius),
-                     grid_line(grid, centre.y + radius),
-                     first_column,
-                     grid_line(grid, centre.y - radius),
-                     0,
-                     0};
+    int64_t first = grid_line(grid, centre.x - radius);
+    int64_t last = grid_line(grid, centre.x + radius);
+    int64_t row = grid_line(grid, centre.y - radius);
+    GridWalk walk = {first, last, grid_line(grid, centre.y + radius), first, row, 0, 0};
     return walk;
 }
 

@@ -4,27 +4,17 @@
 #include <stdlib.h>
 
 #include "common/ordering.h"
+#include "hough/lines/line_fit.h"
+#include "hough/significance.h"
 
-#define MOST_SAMPLED 256
-#define BASE_ENDS 64 /* bases join these first points of the sample */
+#define MOST_POINTS 100000 /* the manual's limit; every candidate is scored on all of them */
+#define MOST_SAMPLED 256   /* for fitting a pose, whose error is then a sixteenth of a point's */
 
-/* Bases enough that, with this natural logarithm of the odds, one has both ends in a copy. */
-#define BASE_CONFIDENCE 7.0
-#define LEAST_BASES 16
-#define LONG_BASE 1.5
-
-/* An outline has most points in a nearly straight row with their nearest few. */
-#define LEAST_OUTLINE_POINTS 20
-#define NEAREST 4
-#define STRAIGHT_REACH 0.05
-#define STRAIGHT_SPREAD 0.08 /* the variance across the row, over that along it */
-#define STRAIGHT_SHARE 0.6
-
-static Vec2d direction_in_degrees(double degrees)
-{
-    double radians = fmod(degrees, DEGREES_PER_TURN) * (RADIANS_PER_TURN / DEGREES_PER_TURN);
-    return planar(cos(radians), sin(radians));
-}
+/* An outline has most of its points in a nearly straight row with their nearest few. */
+#define LEAST_OUTLINE_POINTS 20 /* fewer are too far apart to show a direction */
+#define NEAREST 4               /* two to each side */
+#define STRAIGHT_SPREAD                                                                            \
+    0.08 /* the variance across a row over that along it; random points have more */
 
 bool marks_of_points(Workspace *host, Points points, Vec2d origin, double unit, Marks *marks)
 {
@@ -34,10 +24,7 @@ bool marks_of_points(Workspace *host, Points points, Vec2d origin, double unit, 
         if (i > 0 && point->x == point[-1].x && point->y == point[-1].y &&
             (point->angle == point[-1].angle || (isnan(point->angle) && isnan(point[-1].angle))))
             continue;
-        Vec2d normal = isfinite(point->angle) ? direction_in_degrees(point->angle) : planar(0, 0);
-        marks->items[marks->count++] =
-            (Mark){{(point->x - origin.x) / unit, (point->y - origin.y) / unit},
-                   {(float)normal.x, (float)normal.y}};
+        marks->items[marks->count++] = mark_of_point(point, origin, unit);
     }
     return marks->items != NULL;
 }
@@ -77,13 +64,12 @@ static bool take_points(Workspace *host, Points shape, Pattern *pattern)
         return monitor_refuse(workspace_monitor(host), SQLSTATE_OUT_OF_RANGE, "Use larger units.",
                               "the template, from x = %s to %s, is too large to measure",
                               spell_real(low.x).text, spell_real(high.x).text);
-    return marks_of_points(host, shape, centre, pattern->radius, &pattern->search.points);
+    return marks_of_points(host, shape, centre, pattern->radius, &pattern->points);
 }
 
 /* Each point of the sample is the farthest from those before it. */
-static bool take_sample(Workspace *host, PatternSearch *search)
+static bool take_sample(Workspace *host, Marks points, PatternSearch *search)
 {
-    Marks points = search->points;
     double *squares = ALLOCATE(host, double, points.count);
     search->sample.items = ALLOCATE(host, Mark, MOST_SAMPLED);
     if (!squares || !search->sample.items)
@@ -105,15 +91,15 @@ static bool take_sample(Workspace *host, PatternSearch *search)
            refuse_few_points(host, search->sample.count);
 }
 
-static void find_nearest(Marks points, Vec2d at, double squares[NEAREST])
+/* The squares of the distances to the nearest few other points, in order. */
+static void find_nearest(Marks points, Vec2d at, double squares[NEAREST + 1])
 {
     for (int rank = 0; rank < NEAREST; rank++)
         squares[rank] = INFINITY;
     for (uint32_t i = 0; i < points.count; i++) {
         double square = squared_distance(points.items[i].at, at);
         for (int rank = NEAREST - 1; rank >= 0 && square > 0 && square < squares[rank]; rank--) {
-            if (rank + 1 < NEAREST)
-                squares[rank + 1] = squares[rank];
+            squares[rank + 1] = squares[rank];
             squares[rank] = square;
         }
     }
@@ -122,71 +108,63 @@ static void find_nearest(Marks points, Vec2d at, double squares[NEAREST])
 /* The direction across the points near a place, or zero unless they are in a row. */
 static Vec2d direction_across(Marks points, Vec2d at, double squared_reach)
 {
-    double count = 0;
-    double squares = 0;
-    Vec2d sum = planar(0, 0);
-    Vec2d doubled = planar(0, 0); /* complex squares, whose angle is twice the row's */
+    Moments sums = {0};
     for (uint32_t i = 0; i < points.count; i++) {
-        Vec2d offset = planar_minus(points.items[i].at, at);
-        if (planar_dot(offset, offset) > squared_reach)
-            continue;
-        Vec2d square = planar_times(offset, offset);
-        count++;
-        squares += planar_dot(offset, offset);
-        sum = planar(sum.x + offset.x, sum.y + offset.y);
-        doubled = planar(doubled.x + square.x, doubled.y + square.y);
+        Vec2d to = planar_minus(points.items[i].at, at);
+        if (planar_dot(to, to) <= squared_reach)
+            moments_add(&sums, (Moments){1, to.x, to.y, to.x * to.x, to.x * to.y, to.y * to.y});
     }
-    squares -= planar_dot(sum, sum) / count;
-    doubled = planar_minus(doubled, planar_scaled(planar_times(sum, sum), 1 / count));
-    double excess = hypot(doubled.x, doubled.y);
-    if (squares - excess >= STRAIGHT_SPREAD * (squares + excess))
-        return planar(0, 0);
-    double angle = atan2(doubled.y, doubled.x) / 2;
-    return planar(-sin(angle), cos(angle));
+    Axis row = axis_of(&sums, planar(1, 0));
+    bool is_straight = moments_variance(&sums, axis_normal(&row)) <
+                       STRAIGHT_SPREAD * moments_variance(&sums, row.direction);
+    return is_straight ? axis_normal(&row) : planar(0, 0);
 }
 
 static bool tell_outline(Workspace *host, Pattern *pattern)
 {
-    PatternSearch *search = &pattern->search;
-    uint32_t count = search->sample.count;
-    search->across = ALLOCATE(host, Vec2d, count);
-    if (!search->across)
+    Marks sample = pattern->search.sample;
+    pattern->across = ALLOCATE(host, Vec2d, sample.count);
+    if (!pattern->across)
         return false;
     double nearest[MOST_SAMPLED];
     double steps[MOST_SAMPLED];
     uint32_t straight = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        double squares[NEAREST];
-        Vec2d at = search->sample.items[i].at;
-        find_nearest(search->points, at, squares);
+    for (uint32_t i = 0; i < sample.count; i++) {
+        double squares[NEAREST + 1];
+        find_nearest(pattern->points, sample.items[i].at, squares);
         nearest[i] = sqrt(squares[0]);
         steps[i] = sqrt(squares[NEAREST - 1]) * 2 / NEAREST;
-        search->across[i] = direction_across(
-            search->points, at, fmax(squares[NEAREST - 1], STRAIGHT_REACH * STRAIGHT_REACH));
-        straight += planar_dot(search->across[i], search->across[i]) > 0;
+        pattern->across[i] = direction_across(pattern->points, sample.items[i].at,
+                                              fmax(squares[NEAREST - 1], NEAR_RADII * NEAR_RADII));
+        straight += planar_length(pattern->across[i]) > 0;
     }
-    search->is_outline = count >= LEAST_OUTLINE_POINTS && straight >= STRAIGHT_SHARE * count;
-    pattern->spacing = median_of_lengths(search->is_outline ? steps : nearest, count);
-    return search->is_outline || workspace_zero(host, search->across, count * sizeof(Vec2d));
+    pattern->is_outline = sample.count >= LEAST_OUTLINE_POINTS && 2 * straight > sample.count;
+    pattern->spacing = median_of_lengths(pattern->is_outline ? steps : nearest, sample.count);
+    return pattern->is_outline ||
+           workspace_zero(host, pattern->across, sample.count * sizeof(Vec2d));
 }
 
-/* Long bases fix a pose best, and those that share no end are not lost together. */
+/*
+ * There are so many bases that a copy with the least score lacks an end of each only once in a
+ * thousand times. A base of a radius fixes a pose well. Longer ones are not preferred, because they
+ * may all end in one stretch of the template, and be lost together, as those that share an end are.
+ */
 static bool choose_bases(Workspace *host, double min_score, PatternSearch *search)
 {
-    uint32_t ends = LESSER(search->sample.count, BASE_ENDS);
-    double wanted = BASE_CONFIDENCE / fmax(min_score * min_score, BASE_CONFIDENCE / MOST_BASES);
-    search->base_count = LESSER(GREATER((uint32_t)wanted, LEAST_BASES), ends * (ends - 1) / 2);
+    const Mark *own = search->sample.items;
+    uint32_t ends = LESSER(search->sample.count, MOST_BASES);
+    double wanted = LEAST_SIGNIFICANCE / pow(fmin(min_score, DEFAULT_SHAPE_SCORE), 2);
+    search->base_count = LESSER((uint32_t)fmin(wanted, MOST_BASES), ends * (ends - 1) / 2);
     search->bases = ALLOCATE_ZEROED(host, Base, search->base_count);
-    uint64_t joined[BASE_ENDS] = {0};
-    uint32_t uses[BASE_ENDS] = {0};
+    uint64_t joined[MOST_BASES] = {0};
+    uint32_t uses[MOST_BASES] = {0};
     for (uint32_t number = 0; search->bases && number < search->base_count; number++) {
         Base *base = &search->bases[number];
         double best = -1;
         for (uint32_t second = 1; second < ends; second++)
             for (uint32_t first = 0; first < second; first++) {
-                double length = sqrt(squared_distance(search->sample.items[first].at,
-                                                      search->sample.items[second].at));
-                double worth = fmin(length, LONG_BASE) / (1 + 3 * (uses[first] + uses[second]));
+                double worth = fmin(distance_of(own[first].at, own[second].at), 1) /
+                               pow(1 + uses[first] + uses[second], 2);
                 if (!(joined[first] >> second & 1) && worth > best) {
                     best = worth;
                     *base = (Base){.first = first, .second = second};
@@ -201,17 +179,18 @@ static bool choose_bases(Workspace *host, double min_score, PatternSearch *searc
 
 bool pattern_prepare(Workspace *host, Points shape, const ShapeQuery *query, Pattern *pattern)
 {
-    if (shape.count > MAX_PATTERN_POINTS)
+    if (shape.count > MOST_POINTS)
         return monitor_refuse(workspace_monitor(host), SQLSTATE_LIMIT_EXCEEDED,
                               "A few hundred points, evenly spread, describe an outline well.",
                               "the template has %u points, and the limit is %d", shape.count,
-                              MAX_PATTERN_POINTS);
+                              MOST_POINTS);
     double half = (query->max_angle - query->min_angle) / 2;
     PoseRange range = {query->min_scale, query->max_scale,
                        direction_in_degrees(query->min_angle + half),
                        half < DEGREES_PER_TURN / 2 ? direction_in_degrees(half) : planar(-2, 0)};
     *pattern =
         (Pattern){.search = {.either_way = query->polarity == POLARITY_EITHER, .range = range}};
-    return take_points(host, shape, pattern) && take_sample(host, &pattern->search) &&
-           tell_outline(host, pattern) && choose_bases(host, query->min_score, &pattern->search);
+    return take_points(host, shape, pattern) &&
+           take_sample(host, pattern->points, &pattern->search) && tell_outline(host, pattern) &&
+           choose_bases(host, query->min_score, &pattern->search);
 }

@@ -1,22 +1,45 @@
-/* Setting up the search for a template of points. All of it is on the host. */
+/* What the host knows of a template of points, and of the scene that it is sought in. */
 #pragma once
 
 #include "hough/points/pattern_steps.h"
 
-#define MAX_PATTERN_POINTS 100000
+#define LEAST_MATCHED_POINTS 3 /* any two fit almost anywhere */
+
+#define NEAR_RADII                                                                                 \
+    0.05 /* points this close are one detail of a template, and no part of its shape */
+
+/* The chance model: the scene's points, strewn at random but as densely as they are. */
+typedef struct Crowd {
+    double anchors; /* the number of points, times their mean density */
+    double density; /* around the average neighbour, of points whose normals would agree */
+    double spacing;
+    double rounding; /* the step of their lattice, or 0 */
+} Crowd;
 
 typedef struct Pattern {
     PatternSearch search;
-    Vec2d origin;   /* of the scene, and */
-    double radius;  /* the unit of length, both in the table's units */
+    Marks points;
+    Vec2d *across; /* for each of the sample: the direction across an outline, or zero */
+    bool is_outline;
     double spacing; /* between the template's points */
+    double radius;  /* the unit of length, and */
+    Vec2d origin;   /* of the scene, both in the table's units */
+    MarkGrid scene;
+    Crowd crowd;
+    Tolerance tolerance;
 } Pattern;
 
 /* Fills in what follows from the template and the query. */
 bool pattern_prepare(Workspace *host, Points shape, const ShapeQuery *query, Pattern *pattern);
 
-/* Fills in the tolerances and the grids, for a scene that is not empty. */
+/* Fills in the rest, for a scene that is not empty. */
 bool pattern_survey(Workspace *host, Points scene, const ShapeQuery *query, Pattern *pattern);
+
+/* The significance of a pose at which this share of the points has a match within a distance. */
+double pattern_significance(const Pattern *pattern, double share, double distance);
+
+/* Moves a pose by robust least squares, and returns the mean square of what is left. */
+double pattern_fit(const Pattern *pattern, Placement *placement);
 
 /* A new list of the distinct points, measured from `origin` in units of `unit`. */
 bool marks_of_points(Workspace *host, Points points, Vec2d origin, double unit, Marks *marks);

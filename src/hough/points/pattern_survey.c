@@ -1,44 +1,36 @@
-/* Looks at how crowded a scene is, to choose the tolerance and to bound the work. */
+/*
+ * Looks at how crowded a scene is, to state the chance model, choose the tolerance and bound the
+ * work. The tests are the pairs of the scene's points that a base fits. By chance, each other point
+ * of the template then has a match if one of the scene's falls in its disc, so their number is
+ * binomial. The default tolerance is the largest at which the default score is still meaningful.
+ */
+#include <float.h>
+
+#include "hough/points/lattice.h"
 #include "hough/points/pattern.h"
+#include "hough/significance.h"
 
-#define SURVEYED_POINTS 128
-#define CROWD_REACH 1.5
-#define MAX_SCENE_RADII 1e11
-#define LEAST_TOLERANCE 1e-6
-#define MOST_TOLERANCE 0.5 /* at the least scale */
-
-#define WORK_PER_TRIAL 64
-#define MAX_PATTERN_WORK 0x1p38
-
-/* Chance should give a match with this score, whatever min_score is, in few searches. */
-#define CHANCE_SCORE 0.6
-#define CHANCE_MATCHES 0.01
-#define MOST_CHANCE_PER_POINT 0.2
-#define MOST_INDEPENDENT_POINTS 200
+#define LONG_BASE 1.5        /* radii; few bases are longer */
+#define SURVEYED_POINTS 128  /* give a density to within a tenth */
+#define MAX_SCENE_RADII 1e11 /* beyond it, a double cannot hold the least tolerance */
+#define LEAST_TOLERANCE 1e-6 /* the number of a cell this small still fits in 64 bits */
+#define WORK_PER_TRIAL 64    /* a pose takes about as long as this many distances */
+#define TRIALS_TO_COVER 8    /* a point's part of a cover takes as long to make as so many poses */
+#define MAX_PATTERN_WORK 0x1p38   /* minutes on a CPU */
+#define MOST_CHANCE_PER_POINT 0.2 /* above it, clutter pulls a fit off its copy */
 
 /* Where chance allows more, the tolerance is these shares of the template's spacing or radius. */
-#define OUTLINE_PER_SPACING 0.75
-#define OUTLINE_LEAST 0.01
-#define OUTLINE_MOST_FOR_SCENE 0.04
-#define CONSTELLATION_PER_SPACING 0.3
-#define CONSTELLATION_MOST 0.05
+#define OUTLINE_PER_SPACING                                                                        \
+    0.75                   /* a point may lie midway between two samples, and be noisy too         \
+                            */
+#define OUTLINE_LEAST 0.01 /* a finely sampled outline is not more exact for that */
+#define CONSTELLATION_PER_SPACING 0.3 /* the discs of neighbours then stay apart */
 
-/* A pose from one base is rougher than a fitted one, and the voters are only a sample. */
-#define ROUGH_TOLERANCE 1.5
-#define VOTE_SHARE_PER_SCORE 0.75
-#define AYES_IN_ARREARS 2.5 /* that a count may be behind that share */
-#define VOTERS_PER_BASE 7
-
-/* A point's part of a cover takes about as long to make as this many trials. */
-#define TRIALS_TO_COVER 8
-
-typedef struct Crowd {
-    uint32_t points;
-    double density; /* around the average point */
-    double dense;   /* around the average neighbour, which is where chance matches arise */
-    double spacing;
-    double agreeing; /* the chance that two normals agree */
-} Crowd;
+#define SHRINKING 0.95      /* of a tolerance that chance would meet; finer steps gain nothing */
+#define ROUGH_TOLERANCE 1.5 /* a pose from one base has the errors of its two ends as well */
+#define VOTE_SHARE_PER_SCORE                                                                       \
+    0.75                    /* the voters are a sample, so a copy may get fewer than its score */
+#define AYES_IN_ARREARS 2.5 /* that a count may be behind that share, about two standard errors */
 
 static const Mark *surveyed_mark(Marks marks, uint32_t i)
 {
@@ -49,15 +41,16 @@ static double share_with_normals(Marks marks)
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < marks.count; i++)
-        count += dot(marks.items[i].normal, marks.items[i].normal) > 0;
+        count += has_normal(&marks.items[i]);
     return (double)count / marks.count;
 }
 
-static bool measure_crowd(Workspace *host, Marks scene, const PatternSearch *search, Crowd *crowd)
+static bool measure_crowd(Workspace *host, Marks scene, Pattern *pattern)
 {
-    double reach = CROWD_REACH * sqrt(search->range.min_scale * search->range.max_scale);
+    const PatternSearch *search = &pattern->search;
+    double reach = LONG_BASE * sqrt(search->range.min_scale * search->range.max_scale);
     MarkGrid grid;
-    if (!mark_grid_build(host, scene, reach, &grid, NULL))
+    if (!mark_grid_build(host, scene, reach, &grid))
         return false;
     uint32_t surveyed = LESSER(scene.count, SURVEYED_POINTS);
     double nearest[SURVEYED_POINTS];
@@ -78,84 +71,82 @@ static bool measure_crowd(Workspace *host, Marks scene, const PatternSearch *sea
         if (!monitor_running(workspace_monitor(host)))
             return false;
     }
-    /* A sixth of random normals agree, but those of real scenes are seldom random. */
-    double checked = share_with_normals(scene) * share_with_normals(search->points);
+    /* A sixth of random normals agree, but those of real scenes are seldom random. So
+     * about a third are taken to, or half if they may point either way. */
+    double checked = share_with_normals(scene) * share_with_normals(pattern->points);
+    double agreeing = search->either_way ? 1 - checked / 2 : 1 - checked * M_SQRT1_2;
+    /* A few points with whole coordinates were typed in and not rounded, so they are exact. */
+    double rounding = scene.count > SURVEYED_POINTS ? lattice_of_marks(scene).rounding : 0;
     double area = M_PI * reach * reach;
-    *crowd = (Crowd){scene.count, sum / surveyed / area, squares / sum / area,
-                     sqrt(median_of_lengths(nearest, surveyed)),
-                     1 - checked * (search->either_way ? 1.0 / 3 : 2.0 / 3)};
+    pattern->crowd = (Crowd){scene.count * sum / surveyed / area, agreeing * squares / sum / area,
+                             sqrt(median_of_lengths(nearest, surveyed)), rounding};
     RELEASE(host, grid.marks.items, grid.starts);
     return true;
 }
 
-static double chance_of_at_least(int needed, int tries, double chance)
+/* On a lattice, however small a disc is, it may be right on a site, which stands for a cell. */
+static double chance_within(const Crowd *crowd, double distance)
 {
-    double term = pow(1 - chance, tries);
-    double sum = 0;
-    for (int count = 0; count <= tries; count++) {
-        sum += count >= needed ? term : 0;
-        term *= (tries - count) / (count + 1.0) * chance / (1 - chance);
-    }
-    return sum;
+    return -expm1(-crowd->density *
+                  (M_PI * distance * distance + crowd->rounding * crowd->rounding));
 }
 
-static bool chance_would_match(const Pattern *pattern, const Crowd *crowd, double tolerance)
+double pattern_significance(const Pattern *pattern, double share, double distance)
 {
     const PatternSearch *search = &pattern->search;
-    double chance = -expm1(-crowd->dense * crowd->agreeing * M_PI * tolerance * tolerance);
     double least = search->range.min_scale;
     double most = search->range.max_scale;
+    distance = fmax(distance, LEAST_TOLERANCE);
     /* Points of an outline whose discs overlap hit or miss together. */
-    double apart = search->is_outline ? fmin(pattern->spacing * most / (2 * tolerance), 1) : 1;
-    int points = (int)fmax(fmin(search->points.count * apart, MOST_INDEPENDENT_POINTS),
-                           LEAST_MATCHED_POINTS);
-    int needed = (int)fmax(ceil(CHANCE_SCORE * points), LEAST_MATCHED_POINTS);
-    double ring =
-        M_PI * CROWD_REACH * (most + least) * (CROWD_REACH * (most - least) + 4 * tolerance);
-    double trials = (double)crowd->points * search->base_count * crowd->density * ring;
-    /* Fitting brings in points that lie somewhat beyond the tolerance of a base's pose. */
-    return chance > MOST_CHANCE_PER_POINT ||
-           trials * chance_of_at_least(needed - 2, points - 2, 1.5 * chance) > CHANCE_MATCHES;
+    double apart = pattern->is_outline ? fmin(pattern->spacing * most / (2 * distance), 1) : 1;
+    double points = fmax(floor(fmin(pattern->points.count * apart, search->sample.count)),
+                         LEAST_MATCHED_POINTS);
+    double matched = ceil(share * points * (1 - DBL_EPSILON * points));
+    /* A base's far end is in a ring, whose width is its range of lengths. */
+    double width = LONG_BASE * (most - least) + 2 * (2 * distance + pattern->crowd.rounding);
+    double tests =
+        pattern->crowd.anchors * search->base_count * M_PI * LONG_BASE * (most + least) * width;
+    /* Fitting brings in points that lie somewhat beyond the distance from a base's pose. */
+    double chance = ROUGH_TOLERANCE * chance_within(&pattern->crowd, distance);
+    return significance_of(log(tests), log_binomial_tail(points - 2, matched - 2, chance));
 }
 
-static Leeway infer_tolerance(const Pattern *pattern, const Crowd *crowd)
+static Tolerance infer_tolerance(const Pattern *pattern)
 {
-    const PatternSearch *search = &pattern->search;
-    Leeway leeway = {fmin(CONSTELLATION_PER_SPACING * pattern->spacing, CONSTELLATION_MOST), 0, 0};
-    if (search->is_outline)
-        leeway = (Leeway){
-            fmax(OUTLINE_PER_SPACING * pattern->spacing, OUTLINE_LEAST),
-            fmin(crowd->spacing, OUTLINE_MOST_FOR_SCENE * sqrt(search->range.min_scale)), 0};
-    leeway.most = fmax(leeway.a_scale * search->range.max_scale, leeway.least);
-    while (leeway.most > LEAST_TOLERANCE && chance_would_match(pattern, crowd, leeway.most))
-        leeway.most *= 0.95;
-    leeway.most = fmax(leeway.most, LEAST_TOLERANCE);
-    return leeway;
+    const PoseRange *range = &pattern->search.range;
+    const Crowd *crowd = &pattern->crowd;
+    Tolerance own = {.per_scale = fmin(CONSTELLATION_PER_SPACING * pattern->spacing, NEAR_RADII)};
+    if (pattern->is_outline)
+        own = (Tolerance){fmax(OUTLINE_PER_SPACING * pattern->spacing, OUTLINE_LEAST),
+                          fmin(crowd->spacing, NEAR_RADII * sqrt(range->min_scale)), 0};
+    own.most = fmax(fmax(own.per_scale * range->max_scale, own.least), LEAST_TOLERANCE);
+    double share = fmax(DEFAULT_SHAPE_SCORE, (double)LEAST_MATCHED_POINTS / pattern->points.count);
+    /* Rounding moves a point by up to half of a cell's diagonal, so less would lose true copies. */
+    double least = fmax(crowd->rounding * M_SQRT1_2, LEAST_TOLERANCE);
+    while (own.most > least && (chance_within(crowd, own.most) > MOST_CHANCE_PER_POINT ||
+                                !is_meaningful(pattern_significance(pattern, share, own.most))))
+        own.most = fmax(own.most * SHRINKING, least);
+    return own;
 }
 
-static bool choose_tolerances(Workspace *host, Marks scene, const ShapeQuery *query,
-                              Pattern *pattern)
+static bool choose_tolerances(Workspace *host, const ShapeQuery *query, Pattern *pattern)
 {
-    PatternSearch *search = &pattern->search;
     double given = query->tolerance / pattern->radius;
-    if (given > MOST_TOLERANCE * query->min_scale || (given > 0 && given < LEAST_TOLERANCE))
+    if (given > query->min_scale / 2 || (given > 0 && given < LEAST_TOLERANCE))
         return monitor_refuse(
             workspace_monitor(host), SQLSTATE_INVALID_VALUE,
             "It is in the points' units. Leave it out to have it inferred.",
             "tolerance %s does not suit this template: it must be from %.3g to %.3g",
             spell_real(query->tolerance).text, LEAST_TOLERANCE * pattern->radius,
-            MOST_TOLERANCE * query->min_scale * pattern->radius);
-    Crowd crowd;
-    if (!measure_crowd(host, scene, search, &crowd))
-        return false;
-    Leeway inferred = infer_tolerance(pattern, &crowd);
-    Leeway own = search->tolerance = given > 0 ? (Leeway){0, given, given} : inferred;
+            query->min_scale / 2 * pattern->radius);
+    Tolerance inferred = infer_tolerance(pattern);
+    Tolerance own = pattern->tolerance = given > 0 ? (Tolerance){0, given, given} : inferred;
     /* An outline's base never lies right on the scene's points, however small the tolerance. */
-    search->vote_tolerance =
-        search->is_outline
-            ? (Leeway){inferred.a_scale, fmax(inferred.least, given), fmax(inferred.most, given)}
-            : (Leeway){ROUGH_TOLERANCE * own.a_scale, ROUGH_TOLERANCE * own.least,
-                       ROUGH_TOLERANCE * own.most};
+    pattern->search.vote_tolerance =
+        pattern->is_outline ? (Tolerance){inferred.per_scale, fmax(inferred.least, given),
+                                          fmax(inferred.most, given)}
+                            : (Tolerance){ROUGH_TOLERANCE * own.per_scale,
+                                          ROUGH_TOLERANCE * own.least, ROUGH_TOLERANCE * own.most};
     return true;
 }
 
@@ -168,30 +159,31 @@ static void plan_votes(PatternSearch *search, double min_score)
         search->least_ayes[i] =
             (uint8_t)ceil(fmax(fmax(needed - (voters - i), share * i - AYES_IN_ARREARS), 0));
     for (uint32_t i = 0; i < search->base_count; i++)
-        search->bases[i].last_voter = VOTERS_PER_BASE * i % GREATER(voters, 1);
+        search->bases[i].last_voter = i * voters / search->base_count;
 }
 
-static void stretch_bases(PatternSearch *search)
+/* Each end of a base may be off by the tolerance. An outline always has a pair that fits better. */
+static void stretch_bases(PatternSearch *search, bool is_outline)
 {
     double least = search->range.min_scale;
     double most = search->range.max_scale;
-    for (uint32_t i = 0; i < search->base_count; i++) {
-        Base *base = &search->bases[i];
+    double slack = (is_outline ? 1 : 2) / ROUGH_TOLERANCE;
+    for (Base *base = search->bases; base < search->bases + search->base_count; base++) {
         Vec2d span = planar_minus(search->sample.items[base->second].at,
                                   search->sample.items[base->first].at);
-        base->inverse = planar_scaled(planar(span.x, -span.y), 1 / planar_dot(span, span));
-        double length = sqrt(planar_dot(span, span));
-        double slack = search->is_outline ? 0.7 : 2 / ROUGH_TOLERANCE;
+        double length = planar_length(span);
         double shortest =
-            fmax(length * least - slack * leeway_at(search->vote_tolerance, planar(least, 0)), 0);
-        double longest = length * most + slack * leeway_at(search->vote_tolerance, planar(most, 0));
-        base->least_square = shortest * shortest;
+            length * least - slack * tolerance_at(search->vote_tolerance, planar(least, 0));
+        double longest =
+            length * most + slack * tolerance_at(search->vote_tolerance, planar(most, 0));
+        base->inverse = planar_scaled(planar(span.x, -span.y), 1 / planar_dot(span, span));
+        base->least_square = shortest > 0 ? shortest * shortest : 0;
         base->most_square = longest * longest;
         search->reach = fmax(search->reach, longest);
     }
 }
 
-static bool check_work(Workspace *host, PatternSearch *search)
+static bool check_work(Workspace *host, PatternSearch *search, uint32_t points)
 {
     const MarkGrid *grid = &search->neighbours;
     uint32_t surveyed = LESSER(grid->marks.count, SURVEYED_POINTS);
@@ -213,7 +205,7 @@ static bool check_work(Workspace *host, PatternSearch *search)
                           "Narrow the range of scales, or search a part of the points at a time.",
                           "too many of the scene's %u points lie within the template's reach of "
                           "each other",
-                          search->scene.marks.count);
+                          points);
 }
 
 static bool check_extent(Workspace *host, Points scene, const Pattern *pattern)
@@ -231,6 +223,29 @@ static bool check_extent(Workspace *host, Points scene, const Pattern *pattern)
     return true;
 }
 
+/* Keeps one of the marks that would give the same votes. Any point of an outline will do. */
+static bool thin_marks(Workspace *host, const Pattern *pattern, Marks *marks)
+{
+    const PatternSearch *search = &pattern->search;
+    double cell = tolerance_at(search->vote_tolerance, planar(search->range.min_scale, 0)) *
+                  (pattern->is_outline ? 1 : CONSTELLATION_PER_SPACING) / ROUGH_TOLERANCE;
+    CellSet seen;
+    if (!cell_set_open(host, marks->count, &seen))
+        return false;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < marks->count; i++) {
+        if (i % MARKS_PER_CHECK == 0 && !monitor_running(workspace_monitor(host)))
+            return false;
+        Mark mark = marks->items[i];
+        if (cell_set_add(&seen, planar_scaled(mark.at, 1 / fmax(cell, LEAST_TOLERANCE)),
+                         planar(2 * mark.normal.x, 2 * mark.normal.y)))
+            marks->items[kept++] = mark;
+    }
+    marks->count = kept;
+    RELEASE(host, seen.keys);
+    return true;
+}
+
 bool pattern_survey(Workspace *host, Points scene, const ShapeQuery *query, Pattern *pattern)
 {
     PatternSearch *search = &pattern->search;
@@ -238,21 +253,19 @@ bool pattern_survey(Workspace *host, Points scene, const ShapeQuery *query, Patt
     Marks marks;
     if (!check_extent(host, scene, pattern) ||
         !marks_of_points(host, scene, pattern->origin, pattern->radius, &marks) ||
-        !choose_tolerances(host, marks, query, pattern))
+        !measure_crowd(host, marks, pattern) || !choose_tolerances(host, query, pattern))
         return false;
-    stretch_bases(search);
+    stretch_bases(search, pattern->is_outline);
     plan_votes(search, query->min_score);
-    double finest = leeway_at(search->vote_tolerance, planar(query->min_scale, 0));
-    double cell = 3 * search->vote_tolerance.most;
-    Marks thinned = {0};
-    bool done = marks_thin(host, marks,
-                           fmax(finest * (search->is_outline ? 0.7 : 0.2), LEAST_TOLERANCE / 8),
-                           &thinned) &&
-                mark_grid_build(host, marks, cell, &search->scene, NULL) &&
-                mark_grid_build(host, thinned, cell, &search->thinned, NULL) &&
-                mark_grid_build(host, thinned, search->reach, &search->neighbours, NULL);
-    RELEASE(host, marks.items, thinned.items);
-    return done && check_work(host, search) &&
+    /* A disc then touches four cells at most. */
+    double cell = 2 * ROUGH_TOLERANCE * search->vote_tolerance.most;
+    if (!mark_grid_build(host, marks, cell, &pattern->scene) ||
+        !thin_marks(host, pattern, &marks) ||
+        !mark_grid_build(host, marks, cell, &search->thinned) ||
+        !mark_grid_build(host, marks, search->reach, &search->neighbours))
+        return false;
+    RELEASE(host, marks.items);
+    return check_work(host, search, pattern->scene.marks.count) &&
            (search->anchor_work < TRIALS_TO_COVER * WORK_PER_TRIAL ||
             mark_cover_build(host, search->thinned.marks, search->vote_tolerance.most,
                              &search->cover));

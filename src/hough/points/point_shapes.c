@@ -1,201 +1,166 @@
-/* Finds a template of points in a table of points: propose, refine, score, and keep one of each. */
-
+/*
+ * Finds a template of points in a table of points. The device proposes poses, and the host fits
+ * and scores them. The best is accepted first, and claims its points. A later one is the same
+ * object if most of its points are claimed, as a square that is turned by a quarter is; and
+ * otherwise it must be meaningful without them.
+ */
 #include "common/ordering.h"
 #include "engine/cpu.h"
 #include "engine/sort.h"
 #include "hough/points/pattern.h"
+#include "hough/significance.h"
 
-#define GPU_LANES 32
-
-/* In distances taken. A pass is short enough for a cancel, and a task for threads to balance. */
-#define WORK_PER_PASS 0x1p32
-#define WORK_PER_TASK 0x1p16
-#define WORK_PER_LOOKUP 16.0
-
-/* Proposals this many tolerances apart would be refined to the same pose. */
-#define SAME_POSE 1.5
+#define GPU_LANES 32 /* a warp shares an anchor, so that its threads read neighbouring marks */
+#define WORK_PER_PASS 0x1p32 /* distances taken, which is few enough for a prompt cancel */
 
 typedef struct Candidate {
     Placement placement;
-    uint32_t worth; /* its votes' weight, and later its matched points */
-    uint32_t anchor;
-    double misfit;
+    double worth; /* its votes' weight, and once it is fitted, its matched points' */
+    uint32_t matched;
 } Candidate;
 
 typedef struct Candidates {
+    const Pattern *pattern;
+    Monitor *monitor;
     Candidate *items;
     uint32_t count;
 } Candidates;
 
-/* Items take long here, so a task has far fewer than an index pass would give it. */
-#define DEFINE_CPU_PATTERN_PASS(step, work)                                                        \
-    DEFINE_CPU_GRAIN_PASS(step, PatternSearch, (size_t)(WORK_PER_TASK / (work)) + 1)
-
-static double work_to_refine(const PatternSearch *search)
-{
-    return WORK_PER_LOOKUP * FITTING_ROUNDS * search->sample.count;
-}
-
-DEFINE_CPU_PATTERN_PASS(propose_at_anchor, arguments->anchor_work)
-DEFINE_CPU_PATTERN_PASS(refine_placement, work_to_refine(arguments))
-DEFINE_CPU_PATTERN_PASS(count_matched_points, (WORK_PER_LOOKUP * POINTS_PER_RUN))
-
-/* Runs a pass over anchors or candidates, each of which is `parts` of its items. */
-static bool run_in_parts(Workspace *device, PatternPass *pass, PatternSearch *search,
-                         uint32_t count, uint32_t parts, double work)
-{
-    uint32_t at_once = (uint32_t)fmin(WORK_PER_PASS / work + 1, 1 << 22);
-    for (search->first = 0; search->first < count; search->first += at_once) {
-        monitor_advance(workspace_monitor(device), search->first, count);
-        if (!pass(device, search, (size_t)LESSER(at_once, count - search->first) * parts) ||
-            !workspace_finish(device) || !monitor_running(workspace_monitor(device)))
-            return false;
-    }
-    return true;
-}
+/* Anchors take long, so a task has far fewer than an index pass would give it. */
+DEFINE_CPU_GRAIN_PASS(propose_at_anchor, PatternSearch,
+                      (size_t)(CPU_GRAIN / arguments->anchor_work) + 1)
 
 static bool send_search(Workspaces spaces, const PatternSearch *own, PatternSearch *sent)
 {
+    Workspace *device = spaces.device;
     *sent = *own;
-    sent->points.items = UPLOAD(spaces.device, Mark, own->points.items, own->points.count);
-    sent->sample.items = UPLOAD(spaces.device, Mark, own->sample.items, own->sample.count);
-    sent->across = UPLOAD(spaces.device, Vec2d, own->across, own->sample.count);
-    sent->bases = UPLOAD(spaces.device, Base, own->bases, own->base_count);
-    sent->lanes = workspace_is_gpu(spaces.device) ? GPU_LANES : 1;
-    return sent->points.items && sent->sample.items && sent->across && sent->bases &&
-           mark_grid_send(spaces, &own->scene, &sent->scene) &&
+    sent->lanes = workspace_is_gpu(device) ? GPU_LANES : 1;
+    sent->sample.items = UPLOAD(device, Mark, own->sample.items, own->sample.count);
+    sent->bases = UPLOAD(device, Base, own->bases, own->base_count);
+    sent->proposals = ALLOCATE_ZEROED(device, uint64_t, own->neighbours.marks.count);
+    sent->votes = ALLOCATE_ZEROED(device, int64_t, 1);
+    if (own->cover.words && workspace_is_gpu(device))
+        sent->cover.words =
+            UPLOAD(device, uint32_t, own->cover.words, own->cover.mask / COVER_WORD_BITS + 1);
+    return sent->sample.items && sent->bases && sent->proposals && sent->votes &&
+           !sent->cover.words == !own->cover.words &&
            mark_grid_send(spaces, &own->thinned, &sent->thinned) &&
-           mark_grid_send(spaces, &own->neighbours, &sent->neighbours) &&
-           mark_cover_send(spaces, &own->cover, &sent->cover);
+           mark_grid_send(spaces, &own->neighbours, &sent->neighbours);
 }
 
 static int best_first(const void *first, const void *second)
 {
-    const Candidate *a = first;
-    const Candidate *b = second;
-    return COMPARE_OR(b->worth, a->worth,
-                      COMPARE_OR(a->misfit, b->misfit, COMPARE(a->anchor, b->anchor)));
+    return COMPARE(((const Candidate *)second)->worth, ((const Candidate *)first)->worth);
 }
 
-static bool propose(Workspaces spaces, const PatternSearch *own, PatternSearch *sent,
-                    Candidates *candidates, Detections *matches)
+static bool propose(Workspaces spaces, Candidates *candidates, uint64_t *votes)
 {
     Workspace *device = spaces.device;
+    const PatternSearch *own = &candidates->pattern->search;
     Marks anchors = own->neighbours.marks;
-    sent->proposals = ALLOCATE_ZEROED(device, uint64_t, anchors.count);
-    sent->votes = ALLOCATE_ZEROED(device, int64_t, 1);
-    if (!sent->proposals || !sent->votes ||
-        !run_in_parts(device, ON_DEVICE(device, propose_at_anchor), sent, anchors.count,
-                      sent->lanes, own->anchor_work) ||
-        !workspace_copy(device, &matches->votes, sent->votes, sizeof matches->votes))
+    PatternSearch sent;
+    if (!send_search(spaces, own, &sent))
         return false;
-    uint64_t *proposals = DOWNLOAD(device, spaces.host, uint64_t, sent->proposals, anchors.count);
+    uint32_t at_once =
+        (uint32_t)fmin(WORK_PER_PASS / (own->anchor_work + VOTE_WEIGHT) + 1, anchors.count);
+    for (sent.first = 0; sent.first < anchors.count; sent.first += at_once) {
+        monitor_advance(candidates->monitor, sent.first, anchors.count);
+        size_t items = (size_t)LESSER(at_once, anchors.count - sent.first) * sent.lanes;
+        if (!RUN_PASS(device, propose_at_anchor, &sent, items) || !workspace_finish(device) ||
+            !monitor_running(candidates->monitor))
+            return false;
+    }
+    uint64_t *proposals = DOWNLOAD(device, spaces.host, uint64_t, sent.proposals, anchors.count);
     size_t count = 0;
     for (uint32_t i = 0; proposals && i < anchors.count; i++)
         count += proposals[i] != 0;
-    *candidates = (Candidates){ALLOCATE(spaces.host, Candidate, count), 0};
-    if (!proposals || !candidates->items)
+    candidates->items = ALLOCATE(spaces.host, Candidate, count);
+    if (!proposals || !candidates->items ||
+        !workspace_copy(device, votes, sent.votes, sizeof *votes))
         return false;
     for (uint32_t i = 0; i < anchors.count; i++)
         if (proposals[i])
             candidates->items[candidates->count++] =
-                (Candidate){lay_base(own, &own->bases[(uint8_t)(proposals[i] >> 32)],
+                (Candidate){lay_base(own, &own->bases[rank_of(proposals[i]) % MOST_BASES],
                                      anchors.items[i].at, anchors.items[(uint32_t)proposals[i]].at),
-                            proposals[i] >> 40, i, 0};
+                            rank_of(proposals[i]), 0};
     RELEASE(spaces.host, proposals);
     return sort_items(spaces.host, candidates->items, count, sizeof(Candidate), best_first);
 }
 
-static bool drop_repeated_poses(Workspace *host, const PatternSearch *search,
-                                Candidates *candidates)
+/* Poses within about a tolerance of each other would be fitted to the same one. */
+static bool drop_repeated_poses(Workspace *host, Candidates *candidates)
 {
-    Candidate *items = candidates->items;
-    Marks places = {ALLOCATE_ZEROED(host, Mark, candidates->count), candidates->count};
-    uint32_t *sources = ALLOCATE(host, uint32_t, places.count);
-    bool *dropped = ALLOCATE_ZEROED(host, bool, places.count);
-    for (uint32_t i = 0; places.items && i < places.count; i++)
-        places.items[i].at = items[i].placement.place;
-    MarkGrid grid;
-    if (!places.items || !sources || !dropped ||
-        !mark_grid_build(host, places, 2 * SAME_POSE * search->vote_tolerance.most, &grid, sources))
+    const PatternSearch *search = &candidates->pattern->search;
+    double cell =
+        M_SQRT2 * tolerance_at(search->vote_tolerance, planar(search->range.min_scale, 0));
+    CellSet seen;
+    if (!cell_set_open(host, candidates->count, &seen))
         return false;
-    candidates->count = 0;
-    for (uint32_t i = 0; i < places.count; i++) {
-        if (dropped[i])
-            continue;
-        Placement kept = items[i].placement;
-        double near = SAME_POSE * leeway_at(search->vote_tolerance, kept.turn);
-        GridWalk walk = walk_around(&grid, kept.place, near);
-        for (uint32_t mark; walk_on(&grid, &walk, &mark);) {
-            Placement other = items[sources[mark]].placement;
-            dropped[sources[mark]] |= squared_distance(other.place, kept.place) +
-                                          squared_distance(other.turn, kept.turn) <
-                                      near * near;
-        }
-        items[candidates->count++] = items[i];
-        if (!monitor_running(workspace_monitor(host)))
-            return false;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < candidates->count && monitor_running(candidates->monitor); i++) {
+        Placement pose = candidates->items[i].placement;
+        if (cell_set_add(&seen, planar_scaled(pose.place, 1 / cell),
+                         planar_scaled(pose.turn, 1 / cell)))
+            candidates->items[kept++] = candidates->items[i];
     }
-    RELEASE(host, places.items, sources, dropped, grid.marks.items, grid.starts);
+    candidates->count = kept;
+    RELEASE(host, seen.keys);
     return true;
 }
 
-static bool refine_and_score(Workspaces spaces, PatternSearch *sent, Candidates candidates)
+static void fit_and_score(const void *context, size_t number)
 {
-    Workspace *device = spaces.device;
-    uint32_t count = candidates.count;
-    Placement *placements = ALLOCATE(spaces.host, Placement, count);
-    if (!placements)
-        return false;
-    for (uint32_t i = 0; i < count; i++)
-        placements[i] = candidates.items[i].placement;
-    sent->candidates = UPLOAD(device, Placement, placements, count);
-    sent->matched = ALLOCATE_ZEROED(device, uint32_t, count);
-    sent->misfits = ALLOCATE(device, double, count);
-    if (!sent->candidates || !sent->matched || !sent->misfits ||
-        !run_in_parts(device, ON_DEVICE(device, refine_placement), sent, count, 1,
-                      work_to_refine(sent)) ||
-        !run_in_parts(device, ON_DEVICE(device, count_matched_points), sent, count,
-                      runs_of_points(sent), WORK_PER_LOOKUP * sent->points.count) ||
-        !workspace_copy(device, placements, sent->candidates, count * sizeof *placements))
-        return false;
-    uint32_t *matched = DOWNLOAD(device, spaces.host, uint32_t, sent->matched, count);
-    double *misfits = DOWNLOAD(device, spaces.host, double, sent->misfits, count);
-    if (!matched || !misfits)
-        return false;
-    for (uint32_t i = 0; i < count; i++)
-        candidates.items[i] =
-            (Candidate){placements[i], matched[i], candidates.items[i].anchor, misfits[i]};
-    RELEASE(spaces.host, placements, matched, misfits);
-    return sort_items(spaces.host, candidates.items, count, sizeof(Candidate), best_first);
+    const Candidates *candidates = context;
+    const Pattern *pattern = candidates->pattern;
+    Candidate *candidate = &candidates->items[number];
+    double misfit = pattern_fit(pattern, &candidate->placement);
+    double tolerance = tolerance_at(pattern->tolerance, candidate->placement.turn);
+    for (uint32_t i = 0; i < pattern->points.count; i++)
+        candidate->matched += match_of(&pattern->search, &pattern->scene, &pattern->points.items[i],
+                                       candidate->placement, tolerance) != NULL;
+    /* A pose that is slightly off may match more clutter than the true one, but not as closely. */
+    candidate->worth = candidate->matched / (1 + sqrt(misfit) / tolerance);
 }
 
-/* A pose with most of its points in better ones is the same object, such as a square turned. */
-static bool is_claimed(const PatternSearch *search, Placement placement, const bool *claimed)
+/*
+ * It is judged at the accuracy that it has, and not at the tolerance. A tolerance that the user
+ * gave says what a match is, so chance then has no say.
+ */
+static bool is_new_object(const Pattern *pattern, const ShapeQuery *query, Candidate candidate,
+                          const bool *claimed)
 {
-    double tolerance = leeway_at(search->tolerance, placement.turn);
-    uint32_t matched = 0;
-    uint32_t shared = 0;
-    for (uint32_t i = 0; i < search->sample.count; i++) {
-        const Mark *seen =
-            match_of(search, &search->scene, &search->sample.items[i], placement, tolerance, false);
-        matched += seen != NULL;
-        shared += seen && claimed[seen - search->scene.marks.items];
+    const PatternSearch *search = &pattern->search;
+    Placement placement = candidate.placement;
+    double tolerance = tolerance_at(pattern->tolerance, placement.turn);
+    double matched = 0;
+    double free = 0;
+    double farthest = 0;
+    for (const Mark *own = search->sample.items; own < search->sample.items + search->sample.count;
+         own++) {
+        const Mark *seen = match_of(search, &pattern->scene, own, placement, tolerance);
+        if (!seen)
+            continue;
+        matched++;
+        free += !claimed[seen - pattern->scene.marks.items];
+        farthest = fmax(farthest, distance_of(seen->at, placed(placement, own->at)));
     }
-    return 2 * shared > matched;
+    double share = candidate.matched * free / fmax(matched, 1) / pattern->points.count;
+    return 2 * free >= matched &&
+           (query->tolerance > 0 || is_meaningful(pattern_significance(pattern, share, farthest)));
 }
 
-static void claim(const PatternSearch *search, Placement placement, bool *claimed)
+static void claim(const Pattern *pattern, Placement placement, bool *claimed)
 {
-    double reach = leeway_at(search->vote_tolerance, placement.turn);
-    for (uint32_t i = 0; i < search->points.count; i++) {
-        const Mark *own = &search->points.items[i];
+    double reach = tolerance_at(pattern->search.vote_tolerance, placement.turn);
+    for (uint32_t i = 0; i < pattern->points.count; i++) {
+        const Mark *own = &pattern->points.items[i];
         Vec2d at = placed(placement, own->at);
-        GridWalk walk = walk_around(&search->scene, at, reach);
-        for (uint32_t mark; walk_on(&search->scene, &walk, &mark);) {
-            const Mark *seen = &search->scene.marks.items[mark];
-            claimed[mark] |= squared_distance(seen->at, at) <= reach * reach &&
-                             normals_agree(search, own->normal, placement.turn, seen->normal);
+        GridWalk walk = walk_around(&pattern->scene, at, reach);
+        for (uint32_t mark; walk_on(&pattern->scene, &walk, &mark);) {
+            const Mark *seen = &pattern->scene.marks.items[mark];
+            claimed[mark] |= distance_of(seen->at, at) <= reach &&
+                             normals_agree(&pattern->search, own, placement.turn, seen);
         }
     }
 }
@@ -212,30 +177,36 @@ static Match match_in_units(const Pattern *pattern, const ShapeQuery *query, Can
                    pattern->origin.y + placement.place.y * pattern->radius,
                    fmod(angle < 0 ? angle + DEGREES_PER_TURN : angle, DEGREES_PER_TURN),
                    fmin(fmax(scale, query->min_scale), query->max_scale),
-                   (double)candidate.worth / pattern->search.points.count};
+                   (double)candidate.matched / pattern->points.count};
+}
+
+static int highest_score_first(const void *first, const void *second)
+{
+    return COMPARE(((const Match *)second)->score, ((const Match *)first)->score);
 }
 
 static bool keep_objects(Workspace *host, const Pattern *pattern, const ShapeQuery *query,
                          Candidates candidates, Detections *matches)
 {
-    const PatternSearch *search = &pattern->search;
-    bool *claimed = ALLOCATE_ZEROED(host, bool, search->scene.marks.count);
+    bool *claimed = ALLOCATE_ZEROED(host, bool, pattern->scene.marks.count);
     Match *found = matches->items = ALLOCATE(host, Match, candidates.count);
     if (!claimed || !found)
         return false;
-    uint32_t most = query->max_matches ? query->max_matches : UINT32_MAX;
-    for (uint32_t i = 0; i < candidates.count && matches->count < most; i++) {
+    for (uint32_t i = 0; i < candidates.count; i++) {
         Candidate candidate = candidates.items[i];
         Match match = match_in_units(pattern, query, candidate);
-        if (match.score < query->min_score || candidate.worth < LEAST_MATCHED_POINTS)
-            break;
-        if (!is_claimed(search, candidate.placement, claimed)) {
-            claim(search, candidate.placement, claimed);
+        if (match.score >= query->min_score && candidate.matched >= LEAST_MATCHED_POINTS &&
+            is_new_object(pattern, query, candidate, claimed)) {
+            claim(pattern, candidate.placement, claimed);
             found[matches->count++] = match;
         }
         if (!monitor_running(workspace_monitor(host)))
             return false;
     }
+    if (!sort_items(host, found, matches->count, sizeof *found, highest_score_first))
+        return false;
+    matches->count =
+        query->max_matches ? LESSER(matches->count, query->max_matches) : matches->count;
     return true;
 }
 
@@ -253,14 +224,14 @@ bool find_point_shapes(Workspaces spaces, Points shape, Points scene, const Shap
         return false;
     if (scene.count == 0)
         return true;
-    PatternSearch sent;
-    Candidates candidates;
+    Candidates candidates = {&pattern, .monitor = workspace_monitor(spaces.host)};
     if (!pattern_survey(spaces.host, scene, query, &pattern) ||
-        !send_search(spaces, &pattern.search, &sent) ||
-        !propose(spaces, &pattern.search, &sent, &candidates, matches) ||
-        !drop_repeated_poses(spaces.host, &pattern.search, &candidates))
+        !propose(spaces, &candidates, &matches->votes) ||
+        !drop_repeated_poses(spaces.host, &candidates))
         return false;
     matches->candidates = candidates.count;
-    return refine_and_score(spaces, &sent, candidates) &&
+    return parallel_for(candidates.monitor, candidates.count, fit_and_score, &candidates) &&
+           sort_items(spaces.host, candidates.items, candidates.count, sizeof(Candidate),
+                      best_first) &&
            keep_objects(spaces.host, &pattern, query, candidates, matches);
 }

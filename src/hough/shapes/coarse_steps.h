@@ -2,19 +2,27 @@
 #pragma once
 
 #include "common/atomics.h"
+#include "common/random.h"
 #include "engine/pass.h"
 #include "hough/shapes/shape.h"
 
-/* A point votes this much if an edge of its direction is within a pixel, and 1 more if on it. */
+/*
+ * A point votes this much if an edge of its direction is within a pixel, and 1 more if on it. An
+ * edge of the opposite contrast gets half.
+ */
 #define NEAR_VOTE 4
 
 /* So many points' votes can be summed in one byte. */
 #define POINTS_PER_BYTE 48
 #define GATHERED_POINTS (2 * POINTS_PER_BYTE)
 
+/* Zeros around each response map, as far as a shape can reach. */
+#define MAP_MARGIN (2 * COARSE_RADIUS + BLUR_PIXELS)
+
+/* Eight slices and two guards. In more, the peaks of two objects would hide each other. */
 #define GROUP_SLICES 10
-#define SLICE_BITS 4
-#define CELLS_PER_VECTOR 32 /* rows of cells are padded to a multiple of it */
+#define SLICE_BITS 4        /* enough for a slice's rank */
+#define CELLS_PER_VECTOR 32 /* the bytes of an AVX2 register; rows are padded to it */
 
 /*
  * Neighbouring angles at one scale, a slice for each. The first and last slices are guards: they
@@ -35,7 +43,7 @@ typedef struct AngleGroup {
 typedef struct CoarseVote {
     GradientField field;
     uint32_t level;
-    int32_t margin; /* of zeros, around each response map */
+    bool takes_reversed;
     int32_t map_width;
     int32_t map_height;
     int32_t row_cells;
@@ -58,12 +66,12 @@ PORTABLE void find_directions(const CoarseVote *vote, size_t pixel)
     Gradient gradient = field->gradients[pixel];
     bool is_edge = gradient_square(gradient) >= field->floor * field->floor &&
                    is_ridge(field, (int32_t)pixel - y * field->width, y);
-    vote->directions[pixel] = is_edge ? near_directions(bearing_of(gradient.x, gradient.y)) : 0;
+    vote->directions[pixel] = is_edge ? near_directions(gradient.x, gradient.y) : 0;
 }
 
 PORTABLE size_t response_index(const CoarseVote *vote, size_t direction, int32_t x, int32_t y)
 {
-    return (direction * vote->map_height + vote->margin + y) * vote->map_width + vote->margin + x;
+    return (direction * vote->map_height + MAP_MARGIN + y) * vote->map_width + MAP_MARGIN + x;
 }
 
 PORTABLE void spread_directions(const CoarseVote *vote, size_t pixel)
@@ -76,10 +84,12 @@ PORTABLE void spread_directions(const CoarseVote *vote, size_t pixel)
         for (int32_t dx = -1; dx <= 1; dx++)
             near |= vote->directions[clamp_index(y + dy, field->height) * field->width +
                                      clamp_index(x + dx, field->width)];
-    for (; near; near &= near - 1) {
-        int direction = count_bits(~near & (near - 1));
+    uint32_t reversed = (uint16_t)(near << DIRECTIONS / 2 | near >> DIRECTIONS / 2);
+    for (uint32_t bits = vote->takes_reversed ? near | reversed : near; bits; bits &= bits - 1) {
+        int direction = lowest_bit(bits);
         vote->responses[response_index(vote, direction, x, y)] =
-            NEAR_VOTE + (vote->directions[pixel] >> direction & 1);
+            near >> direction & 1 ? NEAR_VOTE + (vote->directions[pixel] >> direction & 1)
+                                  : NEAR_VOTE / 2;
     }
 }
 
@@ -88,15 +98,15 @@ PORTABLE void find_point_offset(const CoarseVote *vote, size_t index)
     const AngleGroup *group = &vote->groups[index / ((size_t)GROUP_SLICES * GATHERED_POINTS)];
     uint32_t slice = index / (size_t)GATHERED_POINTS % GROUP_SLICES;
     /* A model with few points uses them more than once. */
-    ModelPoint point = group->model.points[index % (size_t)GATHERED_POINTS % group->model.count];
+    const ModelPoint *points = group->model.points;
+    Edgel point = points[points[index % (size_t)GATHERED_POINTS % group->model.count].voter].edge;
     Vec2f rotation = direction_of(group->first_angle + (float)slice * group->angle_step);
     Vec2f place = rotated(point.place, rotation);
     Vec2f normal = rotated(point.normal, rotation);
     float size = group->scale / (float)(1U << vote->level);
-    Vec2f lighter = {group->sign * normal.x, group->sign * normal.y};
-    vote->offsets[index] = (uint32_t)response_index(vote, nearest_direction(lighter),
-                                                    (int32_t)floorf(place.x * size + 0.5F),
-                                                    (int32_t)floorf(place.y * size + 0.5F));
+    vote->offsets[index] =
+        (uint32_t)response_index(vote, nearest_direction(scaled(normal, group->sign)),
+                                 (int32_t)rintf(place.x * size), (int32_t)rintf(place.y * size));
 }
 
 /* Among equal votes, a group's own slices win over its guards, whose rank is 0. */
@@ -105,6 +115,21 @@ PORTABLE uint32_t slice_rank(const AngleGroup *group, uint32_t slice)
     if (slice == 0)
         return group->is_first ? 1 : 0;
     return slice + 1 < group->slices ? slice : group->is_last ? slice - 1 : 0;
+}
+
+/* The votes that a slice's points get at random places within the shape's reach of a cell. */
+PORTABLE uint32_t chance_votes(const CoarseVote *vote, const uint32_t *offsets, int32_t x,
+                               int32_t y)
+{
+    uint32_t votes = 0;
+    for (uint32_t i = 0; i < GATHERED_POINTS; i++) {
+        uint64_t bits = random_bits(0, i);
+        int32_t dx = (uint16_t)bits % (2 * MAP_MARGIN) - MAP_MARGIN;
+        int32_t dy = (int32_t)(bits / UINT32_MAX % (2 * MAP_MARGIN)) - MAP_MARGIN;
+        size_t direction = offsets[i] / (uint32_t)(vote->map_width * vote->map_height);
+        votes += vote->responses[response_index(vote, direction, x + dx, y + dy)];
+    }
+    return votes;
 }
 
 PORTABLE void pick_peak(const CoarseVote *vote, size_t cell)
@@ -126,12 +151,18 @@ PORTABLE void pick_peak(const CoarseVote *vote, size_t cell)
             if ((uint32_t)(best[offset] >> SLICE_BITS) + (offset < 0) > votes)
                 return;
         }
+    uint32_t slice = *best % (1U << SLICE_BITS);
+    /* The points that the object lacks still vote by chance. */
+    size_t first = (size_t)((group - vote->groups) * GROUP_SLICES + slice) * GATHERED_POINTS;
+    uint32_t all = GATHERED_POINTS * NEAR_VOTE;
+    if ((votes - group->min_votes) * all <
+        (all - group->min_votes) * chance_votes(vote, vote->offsets + first, x, y))
+        return;
     uint32_t place = atomic_add32(vote->candidate_count, 1);
-    float slice = (float)(*best % (1U << SLICE_BITS));
     Vec2f there = {(float)x, (float)y};
-    float angle = group->first_angle + slice * group->angle_step;
-    Pose pose = {place_in_scene(there, vote->level), angle, group->scale};
-    Candidate candidate = {pose, group->sign, vote->level, 0, 0, {0, 0}};
+    float angle = group->first_angle + (float)slice * group->angle_step;
+    Pose pose = {magnified(there, (float)(1U << vote->level)), angle, group->scale};
+    Candidate candidate = {pose, group->sign, vote->level, 0};
     if (place < vote->candidate_capacity)
         vote->candidates[place] = candidate;
 }

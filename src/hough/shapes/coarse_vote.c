@@ -9,7 +9,8 @@
  *
  * Each scale votes on the level where the shape's radius is 16 to 32 pixels. Its angles are cut
  * into groups, and a cell keeps only the best angle of each group, which bounds the memory. The
- * cells that are local maxima become candidates. This file plans the groups and runs them in
+ * cells that are local maxima, and well above what their surroundings give by chance, become
+ * candidates. This file plans the groups and runs them in
  * batches, and coarse_steps.h has the steps.
  */
 #include "engine/cpu.h"
@@ -18,16 +19,11 @@
 /* From one angle or scale to the next, the shape's farthest point moves this many pixels. */
 #define STEP_PIXELS 2.0
 
-/*
- * A peak needs this share of min_score. Votes are more forgiving than the score, but a coarse level
- * loses some edges.
- */
-#define VOTE_SHARE 0.85
-#define MIN_VOTE_SHARE 0.2
-
+/* A batch's cells take 64 MB, and its groups, each of which may be few cells, 4 MB of offsets. */
 #define BATCH_CELLS ((size_t)1 << 25)
 #define MAX_BATCH_GROUPS 1024
-#define FIRST_CAPACITY 4096
+
+/* To fit more would take a processor minutes. */
 #define MAX_CANDIDATES (1U << 22)
 
 COARSE_PASSES(DEFINE_CPU_PASS)
@@ -91,10 +87,10 @@ static bool open_level(CoarsePlan *plan, uint32_t level)
     const GradientField *field = &search->pyramid.fields[level];
     vote->field = *field;
     vote->level = level;
-    vote->margin = 2 * COARSE_RADIUS + 4;
+    vote->takes_reversed = search->takes_reversed;
     vote->row_cells = (int32_t)round_up(field->width, CELLS_PER_VECTOR);
-    vote->map_width = vote->row_cells + 2 * vote->margin;
-    vote->map_height = field->height + 2 * vote->margin;
+    vote->map_width = vote->row_cells + 2 * MAP_MARGIN;
+    vote->map_height = field->height + 2 * MAP_MARGIN;
     plan->max_groups = LESSER(BATCH_CELLS / group_cells(vote) + 1, MAX_BATCH_GROUPS);
     size_t pixels = (size_t)field->width * field->height;
     size_t map_bytes = (size_t)DIRECTIONS * vote->map_width * vote->map_height;
@@ -114,7 +110,7 @@ static bool pick_peaks(CoarsePlan *plan)
     Workspace *device = plan->spaces.device;
     CoarseVote *vote = &plan->vote;
     Candidates *candidates = &plan->candidates;
-    uint32_t added = FIRST_CAPACITY;
+    uint32_t added = MAX_BATCH_GROUPS; /* few pictures have more peaks */
     do {
         if (added > MAX_CANDIDATES - candidates->count)
             return monitor_refuse(
@@ -162,24 +158,23 @@ static bool run_batch(CoarsePlan *plan)
 static bool add_groups(CoarsePlan *plan, float scale, float sign)
 {
     const ShapeSearch *search = plan->search;
-    const PoseBounds *bounds = &search->bounds;
     uint32_t level = plan->vote.level;
     double radius = search->models.radius * scale / (float)(1U << level);
-    double range = bounds->max_angle - bounds->min_angle;
+    double range = search->max_angle - search->min_angle;
     uint32_t angles = (uint32_t)(range * RADIANS_PER_TURN * radius / STEP_PIXELS) + 1;
-    double share = fmax(bounds->min_score * VOTE_SHARE, MIN_VOTE_SHARE);
+    double share = search->min_score * PASSING_SHARE;
     AngleGroup group = {.angle_step = (float)(range / angles),
                         .scale = scale,
                         .sign = sign,
-                        .model = search->models.items[model_for(&search->models, scale, level)],
-                        .min_votes = (uint32_t)(share * GATHERED_POINTS * NEAR_VOTE)};
+                        .model = model_for(&search->models, scale, level),
+                        .min_votes = (uint32_t)(share * GATHERED_POINTS * NEAR_VOTE) + 1};
     for (uint32_t first = 0; first < angles; first += GROUP_SLICES - 2) {
         if (plan->group_count == plan->max_groups && !run_batch(plan))
             return false;
-        group.first_angle = bounds->min_angle + ((float)first - 0.5F) * group.angle_step;
+        group.first_angle = search->min_angle + ((float)first - 0.5F) * group.angle_step;
         group.slices = LESSER(angles - first + 2, GROUP_SLICES);
-        group.is_first = !bounds->any_angle && first == 0;
-        group.is_last = !bounds->any_angle && first + group.slices - 2 == angles;
+        group.is_first = !search->any_angle && first == 0;
+        group.is_last = !search->any_angle && first + group.slices - 2 == angles;
         plan->groups[plan->group_count++] = group;
         plan->votes += (uint64_t)group.slices * GATHERED_POINTS * plan->vote.field.width *
                        plan->vote.field.height;
@@ -193,26 +188,27 @@ bool propose_by_coarse_vote(Workspaces spaces, const ShapeSearch *search, Candid
     CoarsePlan plan = {.spaces = spaces,
                        .search = search,
                        .groups = ALLOCATE(spaces.host, AngleGroup, MAX_BATCH_GROUPS)};
-    const PoseBounds *bounds = &search->bounds;
     bool done = plan.groups != NULL;
-    for (float from = bounds->min_scale, to; done; from = to) {
+    for (float from = search->min_scale, to; done; from = to) {
         float size = search->models.radius * from;
         float radius = size / (float)(1U << level_for(size, COARSE_RADIUS));
-        to = fminf(from * (1 + (float)STEP_PIXELS / radius), bounds->max_scale);
+        float step = 1 + (float)STEP_PIXELS / radius;
+        /* What is left of the range joins the last step, so that a few percent take one scale. */
+        to = from * step * step < search->max_scale ? from * step : search->max_scale;
         float scale = (from + to) / 2;
         uint32_t level = level_for(search->models.radius * scale, COARSE_RADIUS);
         if (plan.group_count == 0 || level != plan.vote.level)
             done = (plan.group_count == 0 || run_batch(&plan)) && open_level(&plan, level);
         done = done && add_groups(&plan, scale, 1) &&
-               (!search->either_polarity || add_groups(&plan, scale, -1));
-        monitor_advance(workspace_monitor(spaces.host), to - bounds->min_scale,
-                        2 * (bounds->max_scale - bounds->min_scale));
-        if (to == bounds->max_scale)
+               (!search->takes_negatives || add_groups(&plan, scale, -1));
+        monitor_advance(workspace_monitor(spaces.host), to - search->min_scale,
+                        2 * (search->max_scale - search->min_scale));
+        if (to == search->max_scale)
             break;
     }
     done = done && run_batch(&plan);
     RELEASE(spaces.device, plan.pixels.memory, plan.best.memory);
     *candidates = plan.candidates;
-    detections->votes = plan.votes;
+    detections->votes += plan.votes;
     return done;
 }

@@ -7,9 +7,11 @@
  * 1. The template is prepared once, as edge models at a series of sizes (shape_prepare.c).
  * 2. The method proposes poses. `auto` takes a coarse vote high in the pyramid (coarse_vote.c).
  *    `classic` and `fast` are the published transforms, in src/hough/votes.
- * 3. Each candidate goes down the pyramid, and is fitted to the edges by robust least squares and
- *    scored (refine_steps.h). So a score means the same under every method.
- * 4. Of the poses that rest on the same edges, only the best is kept (shape_distinct.c).
+ * 3. Each candidate goes down the pyramid, and is fitted to the edges by robust least squares
+ *    (refine_steps.h). So a score means the same under every method.
+ * 4. The objects are the candidates whose own edges chance does not explain (shape_select.c).
+ *
+ * If the template can be read in several ways, the reading with the most significant objects holds.
  *
  * Votes and the fit's sums are integers. Threads list the candidates in any order, but the last
  * step sorts them, so the result is the same on every device.
@@ -22,7 +24,12 @@
 
 /* The published methods vote where the template's radius is from this to twice as many pixels. */
 #define TRANSFORM_RADIUS 65
-#define CANDIDATES_PER_LAUNCH (1U << 16)
+
+/* A launch of so many takes a GPU some milliseconds, after which a cancel is seen. */
+#define CANDIDATES_PER_LAUNCH UINT16_MAX
+
+/* The gradient's filter would blur a smaller shape into a dot. */
+#define MIN_PIXELS_ACROSS 10
 
 REFINE_PASSES(DEFINE_CPU_PASS)
 
@@ -36,19 +43,19 @@ static int by_bearing(const void *a, const void *b)
 }
 
 /* The template's edges as they look on a level, sorted by bearing. A sign of -1 reverses them. */
-static bool list_edges(Workspace *host, const Shape *shape, uint32_t level, float sign,
+static bool list_edges(Workspace *host, const EdgeModels *models, uint32_t level, float sign,
                        Edges *edges)
 {
-    const EdgeModel *model = &shape->on_host.items[model_for(&shape->on_host, 1, level)];
-    *edges = (Edges){ALLOCATE(host, EdgePoint, model->count), model->count};
+    EdgeModel model = model_for(models, 1, level);
+    *edges = (Edges){ALLOCATE(host, EdgePoint, model.count), model.count};
     if (!edges->points)
         return false;
     float size = 1 / (float)(1U << level);
-    for (uint32_t i = 0; i < model->count; i++) {
-        ModelPoint point = model->points[i];
-        edges->points[i] = (EdgePoint){{point.place.x * size, point.place.y * size},
-                                       bearing_of(sign * point.normal.x, sign * point.normal.y),
-                                       GRADIENT_UNIT};
+    for (uint32_t i = 0; i < model.count; i++) {
+        Edgel point = model.points[i].edge;
+        edges->points[i] =
+            (EdgePoint){scaled(point.place, size),
+                        bearing_of(sign * point.normal.x, sign * point.normal.y), GRADIENT_UNIT};
     }
     qsort(edges->points, edges->count, sizeof *edges->points, by_bearing);
     return true;
@@ -56,25 +63,24 @@ static bool list_edges(Workspace *host, const Shape *shape, uint32_t level, floa
 
 static Candidate candidate_of(const ShapeSearch *search, Pose pose, uint32_t level, float sign)
 {
-    const PoseBounds *bounds = &search->bounds;
-    pose.place = place_in_scene(pose.place, level);
-    pose.angle -= roundf(pose.angle - (bounds->min_angle + bounds->max_angle) / 2);
-    pose.angle = clamp_float(pose.angle, bounds->min_angle, bounds->max_angle);
-    pose.scale = clamp_float(pose.scale, bounds->min_scale, bounds->max_scale);
+    pose.place = magnified(pose.place, (float)(1U << level));
+    pose.angle -= roundf(pose.angle - (search->min_angle + search->max_angle) / 2);
+    pose.angle = clamp_float(pose.angle, search->min_angle, search->max_angle);
+    pose.scale = clamp_float(pose.scale, search->min_scale, search->max_scale);
     uint32_t coarsest = level_for(search->models.radius * pose.scale, COARSE_RADIUS);
     return (Candidate){.pose = pose, .sign = sign, .level = LESSER(level + 1, coarsest)};
 }
 
-static uint32_t transform_level(const ShapeSearch *search)
+static uint32_t transform_level(const EdgeModels *models, const ShapeQuery *query)
 {
-    return level_for(search->models.radius * search->bounds.min_scale, TRANSFORM_RADIUS);
+    return level_for(models->radius * (float)query->min_scale, TRANSFORM_RADIUS);
 }
 
-static bool propose_by_transform(Workspaces spaces, const Shape *shape, const ShapeSearch *search,
-                                 const ShapeQuery *query, Candidates *candidates,
-                                 Detections *detections)
+static bool propose_by_transform(Workspaces spaces, const Outline *outline,
+                                 const ShapeSearch *search, const ShapeQuery *query,
+                                 Candidates *candidates, Detections *detections)
 {
-    uint32_t level = transform_level(search);
+    uint32_t level = transform_level(&search->models, query);
     const GradientField *field = &search->pyramid.fields[level];
     VoteInput input = {.width = field->width, .height = field->height, .query = query};
     if (!edges_find(spaces, field, &input.scene))
@@ -83,10 +89,10 @@ static bool propose_by_transform(Workspaces spaces, const Shape *shape, const Sh
     Scratch all = {0};
     Candidate *listed = NULL;
     uint32_t count = 0;
-    for (int swapped = 0; swapped <= search->either_polarity; swapped++) {
+    for (int swapped = 0; swapped <= search->takes_negatives; swapped++) {
         float sign = swapped ? -1 : 1;
         Detections poses = {0};
-        if (!list_edges(spaces.host, shape, level, sign, &input.shape) ||
+        if (!list_edges(spaces.host, &outline->on_host, level, sign, &input.shape) ||
             !(query->method == SHAPE_FAST ? vote_fast : vote_classic)(spaces, &input, &poses) ||
             !(listed = EXTEND(spaces.host, &all, Candidate, count, count + poses.count)))
             return false;
@@ -100,66 +106,142 @@ static bool propose_by_transform(Workspaces spaces, const Shape *shape, const Sh
     return candidates->items != NULL;
 }
 
-/* Returns the candidates that reach min_score, on the host. */
-static Candidate *refine(Workspaces spaces, const ShapeSearch *search, Candidates candidates,
-                         uint32_t *passed)
+/* Gathers the evidence for the first so many that have passed, and selects among them. */
+static bool judge_passed(Workspaces spaces, const Outline *outline, Refinement *refinement,
+                         uint32_t count, uint32_t most, Objects *objects)
+{
+    Workspace *device = spaces.device;
+    refinement->evidence = ALLOCATE(device, Evidence, count);
+    if (!refinement->evidence || !RUN_PASS(device, weigh_candidate, refinement, count))
+        return false;
+    Candidates passed = {DOWNLOAD(device, spaces.host, Candidate, refinement->passed, count),
+                         count};
+    const Evidence *evidence = DOWNLOAD(device, spaces.host, Evidence, refinement->evidence, count);
+    return passed.items && evidence &&
+           select_objects(spaces.host, outline, &refinement->search, passed, evidence, most,
+                          objects);
+}
+
+/* Only the objects get the last fit, which takes longest. Any that it turns are judged again. */
+static bool verify(Workspaces spaces, const Outline *outline, const ShapeSearch *search,
+                   Candidates candidates, uint32_t most, Objects *objects)
 {
     Workspace *device = spaces.device;
     Refinement refinement = {*search, .passed = ALLOCATE(device, Candidate, candidates.count),
                              .passed_count = ALLOCATE_ZEROED(device, uint32_t, 1)};
     bool done = refinement.passed && refinement.passed_count;
-    *passed = 0;
+    uint32_t passed = 0;
     for (uint32_t first = 0; done && first < candidates.count; first += CANDIDATES_PER_LAUNCH) {
         monitor_advance(workspace_monitor(device), candidates.count + first,
                         2.0 * candidates.count);
         refinement.candidates = candidates.items + first;
         done = RUN_PASS(device, refine_candidate, &refinement,
                         LESSER(candidates.count - first, CANDIDATES_PER_LAUNCH)) &&
-               workspace_copy(device, passed, refinement.passed_count, sizeof *passed) &&
+               workspace_copy(device, &passed, refinement.passed_count, sizeof passed) &&
                monitor_running(workspace_monitor(device));
     }
-    return done ? DOWNLOAD(device, spaces.host, Candidate, refinement.passed, *passed) : NULL;
+    if (!done || passed == 0)
+        return done;
+    if (!judge_passed(spaces, outline, &refinement, passed, most, objects))
+        return false;
+    Candidates found = objects->found;
+    if (found.count == 0)
+        return true;
+    if (!(refinement.candidates = UPLOAD(device, Candidate, found.items, found.count)) ||
+        !RUN_PASS(device, polish_object, &refinement, found.count))
+        return false;
+    return search->models.telling.count
+               ? judge_passed(spaces, outline, &refinement, found.count, most, objects)
+               : workspace_copy(device, found.items, refinement.passed,
+                                found.count * sizeof *found.items);
+}
+
+/* A scale that is within half a pixel of the range asked for cannot be told from its end. */
+static Match match_of(const Outline *outline, const Candidate *object, const ShapeQuery *query)
+{
+    const Pose *pose = &object->pose;
+    Vec2f centre = rotated(outline->centre, direction_of(pose->angle));
+    double degrees =
+        query->min_angle == query->max_angle ? query->min_angle : pose->angle * DEGREES_PER_TURN;
+    degrees -= DEGREES_PER_TURN * floor(degrees / DEGREES_PER_TURN);
+    double scale = fmin(fmax(pose->scale, query->min_scale), query->max_scale);
+    if (2 * fabs(scale - pose->scale) * outline->on_host.radius > 1)
+        scale = pose->scale;
+    return (Match){pose->place.x + scale * centre.x, pose->place.y + scale * centre.y,
+                   degrees < DEGREES_PER_TURN ? degrees : 0, scale,
+                   fmax(object->score, query->min_score)};
+}
+
+/* One pyramid serves every reading. */
+static bool open_search(Workspace *device, const Shape *shape, const Image *scene,
+                        const ShapeQuery *query, double largest, ShapeSearch *search)
+{
+    bool has_transparency = shape->has_transparency || scene->has_transparency;
+    *search = (ShapeSearch){
+        .models = shape->outlines[AS_SHOWN].on_device,
+        .min_angle = (float)(query->min_angle / DEGREES_PER_TURN),
+        .max_angle = (float)(query->max_angle / DEGREES_PER_TURN),
+        .min_scale = (float)(query->min_scale * (1 - query->scale_tolerance)),
+        .max_scale = (float)fmin(query->max_scale * (1 + query->scale_tolerance), largest),
+        .min_score = (float)query->min_score,
+        .any_angle = query->max_angle - query->min_angle >= DEGREES_PER_TURN,
+        .takes_reversed = query->polarity != POLARITY_SAME,
+        .takes_negatives = query->polarity == POLARITY_EITHER ||
+                           (query->polarity == POLARITY_AUTO && has_transparency)};
+    uint32_t finest = MAX_LEVELS;
+    uint32_t coarsest = 0;
+    for (const Outline *outline = shape->outlines; outline < shape->outlines + READINGS;
+         outline++) {
+        const EdgeModels *models = &outline->on_host;
+        if (models->count == 0)
+            continue;
+        finest = LESSER(finest, finest_level(models, search->min_scale));
+        if (query->method != SHAPE_AUTO)
+            finest = LESSER(finest, transform_level(models, query));
+        coarsest = GREATER(coarsest, level_for(models->radius * search->max_scale, COARSE_RADIUS));
+    }
+    return pyramid_build(device, scene, finest, coarsest + 1, &search->pyramid);
 }
 
 bool find_shapes(Workspaces spaces, const Shape *shape, const Image *scene, const ShapeQuery *query,
                  Detections *matches)
 {
     *matches = (Detections){0};
-    double radius = shape->on_host.radius;
-    if (radius * query->min_scale < MIN_SHAPE_RADIUS)
+    const Outline *chosen = &shape->outlines[AS_SHOWN];
+    double radius = chosen->on_host.radius;
+    if (2 * radius * query->min_scale < MIN_PIXELS_ACROSS)
         return monitor_refuse(
             workspace_monitor(spaces.host), SQLSTATE_INVALID_VALUE,
             "A shape has to be 10 pixels across. Raise min_scale, or use larger pictures.",
             "at scale %g the template's shape is only %.1f pixels across", query->min_scale,
             2 * radius * query->min_scale);
     /* A shape that is larger than this has too little of itself in the scene. */
-    double largest = fmin(query->max_scale, 2 * (scene->width + scene->height) / radius);
+    double largest = 2 * (scene->width + scene->height) / radius;
     if (largest < query->min_scale)
         return true;
-    ShapeSearch search = {
-        .models = shape->on_device,
-        .bounds = {(float)(query->min_angle / DEGREES_PER_TURN),
-                   (float)(query->max_angle / DEGREES_PER_TURN), (float)query->min_scale,
-                   (float)largest, (float)query->min_score,
-                   query->max_angle - query->min_angle >= DEGREES_PER_TURN},
-        .either_polarity = query->polarity == POLARITY_EITHER ||
-                           (query->polarity == POLARITY_AUTO &&
-                            (shape->has_transparency || scene->has_transparency))};
-    uint32_t finest = finest_level(search.models.radius, search.bounds.min_scale);
-    uint32_t coarsest = level_for(search.models.radius * search.bounds.max_scale, COARSE_RADIUS);
-    if (!pyramid_build(spaces.device, scene,
-                       query->method == SHAPE_AUTO ? finest
-                                                   : LESSER(finest, transform_level(&search)),
-                       coarsest + 1, &search.pyramid))
+    ShapeSearch search;
+    if (!open_search(spaces.device, shape, scene, query, largest, &search))
         return false;
-
-    Candidates candidates;
-    if (query->method == SHAPE_AUTO
-            ? !propose_by_coarse_vote(spaces, &search, &candidates, matches)
-            : !propose_by_transform(spaces, shape, &search, query, &candidates, matches))
-        return false;
-    matches->candidates = candidates.count;
-    uint32_t count;
-    Candidate *passed = refine(spaces, &search, candidates, &count);
-    return passed && keep_distinct(spaces.host, shape, scene, passed, count, query, matches);
+    Objects best = {0};
+    for (const Outline *outline = chosen; outline < shape->outlines + READINGS; outline++) {
+        Candidates candidates;
+        Objects objects = {0};
+        search.models = outline->on_device;
+        if (search.models.count == 0)
+            continue;
+        if (!(query->method == SHAPE_AUTO
+                  ? propose_by_coarse_vote(spaces, &search, &candidates, matches)
+                  : propose_by_transform(spaces, outline, &search, query, &candidates, matches)) ||
+            !verify(spaces, outline, &search, candidates, query->max_matches, &objects))
+            return false;
+        matches->candidates += candidates.count;
+        if (objects.significance > best.significance) {
+            best = objects;
+            chosen = outline;
+        }
+    }
+    Match *rows = matches->items = ALLOCATE(spaces.host, Match, best.found.count);
+    for (; rows && matches->count < best.found.count; matches->count++)
+        rows[matches->count] = match_of(chosen, &best.found.items[matches->count], query);
+    return rows != NULL;
 }

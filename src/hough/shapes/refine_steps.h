@@ -1,43 +1,57 @@
 /*
- * Verifies and refines a candidate, level by level, in the manner of iterative closest point.
+ * Fits a candidate to the edges, level by level, in the manner of iterative closest point, and then
+ * gathers the evidence for it.
  *
  * Each point of the edge model looks for an edge along its normal. The pose then takes a
  * Gauss-Newton step on the distances to those edges' tangents. Tukey's biweight, with a cutoff that
- * narrows from step to step, keeps wrong edges from pulling it.
+ * narrows from step to step, keeps wrong edges from pulling it. The evidence is what each point
+ * then finds at the pose, and what it finds at a random place nearby.
  */
 #pragma once
 
 #include "common/atomics.h"
-#include "common/team.h"
+#include "common/random.h"
 #include "engine/pass.h"
 #include "hough/shapes/shape.h"
+#include "hough/team_counters.h"
 
-/* An edge is sought this many pixels to each side, and its gradient must be near the normal. */
+/* An edge is sought so many pixels to each side, which is how far off a coarse pose can be. */
 #define SEARCH_REACH 3
-#define MIN_COSINE 0.8F
-#define MAX_FITS 6
-#define FIRST_CUTOFF 4.0F /* pixels, beyond which an edge has no weight; it falls with each fit */
-#define LAST_CUTOFF 1.25F
+#define NO_EDGE (SEARCH_REACH + 1.0F)
 
-/* An edge within the tolerance scores in full, and one at twice the tolerance not at all. */
-#define MIN_TOLERANCE 0.5F
+/* Its gradient may be 37 degrees off the normal, as those beside a corner are. */
+#define MIN_COSINE 0.8F
+
+/* A fit that has not settled in so many steps is of no object. */
+#define MAX_FITS 6
+
+/* As a share of the edges' pull on the position. It is above the noise of their normals. */
+#define DAMPING 2e-3
 
 /* The sums are in fixed point, so that their order cannot change them. */
 #define SUM_UNIT 0x1p20F
 
-/* On levels coarser than the score's, a candidate needs only this share of min_score. */
-#define PASSING_SHARE 0.8F
+/* Edges are placed to about a quarter of a pixel, and are allowed three times that. */
+#define MIN_TOLERANCE 0.75F
 
-/* The sums are the normal equations' lower triangle and right side, the score, and the support. */
+/* A turn to an angle of the symmetry keeps this share of the score, and a wrong turn does not. */
+#define TURN_SHARE 0.99F
+
+/* The sums are the normal equations' lower triangle and right side, and the score. */
 enum { FIT_X, FIT_Y, FIT_ANGLE, FIT_SCALE, UNKNOWNS };
-enum { SUM_RIGHT = UNKNOWNS * (UNKNOWNS + 1) / 2 };
-enum { SUM_COSINES = SUM_RIGHT + UNKNOWNS, SUM_SUPPORT, SUMS = SUM_SUPPORT + 2 };
+enum {
+    SUM_RIGHT = UNKNOWNS * (UNKNOWNS + 1) / 2,
+    SUM_SCORE = SUM_RIGHT + UNKNOWNS,
+    SUM_WEIGHT,
+    SUMS
+};
 
 typedef struct Refinement {
     ShapeSearch search;
-    Candidate *candidates;
+    const Candidate *candidates;
     Candidate *passed;
     uint32_t *passed_count;
+    Evidence *evidence; /* for each that has passed */
 } Refinement;
 
 /* An edge model at a pose, on one level of the scene. */
@@ -46,81 +60,122 @@ typedef struct PosedModel {
     EdgeModel model;
     Vec2f origin;
     Vec2f rotation;
-    float size;   /* the level's pixels per pixel of the template */
-    float radius; /* in the level's pixels */
-    float tolerance;
+    float size;      /* the level's pixels per pixel of the template */
+    float radius;    /* in the level's pixels */
+    float tolerance; /* an edge so near counts in full, and one twice as far not at all */
     float sign;
+    bool takes_reversed;
 } PosedModel;
 
-PORTABLE float clamp_float(float value, float least, float most)
+typedef struct Sighting {
+    float distance; /* along the normal, or NO_EDGE */
+    float fit;      /* the cosine with the normal, less for a distant edge; negative if reversed */
+    float slope;
+} Sighting;
+
+PORTABLE PosedModel pose_model(const ShapeSearch *search, const Candidate *candidate,
+                               uint32_t level)
 {
-    return LESSER(GREATER(value, least), most);
+    float size = candidate->pose.scale / (float)(1U << level);
+    float radius = size * search->models.radius;
+    PosedModel posed = {&search->pyramid.fields[level],
+                        model_for(&search->models, candidate->pose.scale, level),
+                        magnified(candidate->pose.place, 1 / (float)(1U << level)),
+                        direction_of(candidate->pose.angle),
+                        size,
+                        radius,
+                        GREATER(TOLERANCE_RADII * radius, MIN_TOLERANCE),
+                        candidate->sign,
+                        search->takes_reversed};
+    return posed;
 }
 
-/*
- * The distance along the normal to the likeliest edge, strong and near, or FIRST_CUTOFF for none.
- */
-PORTABLE float seek_edge(const GradientField *field, Vec2f place, Vec2f normal, float *cosine)
+/* A template's edgel in the level's pixels. Its normal points to where it should be lighter. */
+PORTABLE Edgel in_scene(const PosedModel *posed, Edgel edge)
 {
+    Edgel there = {moved(posed->origin, posed->size, rotated(edge.place, posed->rotation)),
+                   scaled(rotated(edge.normal, posed->rotation), posed->sign)};
+    return there;
+}
+
+/* The gradient along the normal, at the nearest pixel. */
+PORTABLE float slope_at(const PosedModel *posed, Edgel edge)
+{
+    Gradient gradient =
+        gradient_at(posed->field, (int32_t)rintf(edge.place.x), (int32_t)rintf(edge.place.y));
+    return (float)gradient.x * edge.normal.x + (float)gradient.y * edge.normal.y;
+}
+
+/* Finds the likeliest edge: strong, near, and twice as likely if its contrast is not reversed. */
+PORTABLE Sighting seek_edge(const PosedModel *posed, Edgel edge)
+{
+    enum { MIDDLE = SEARCH_REACH + 1, SAMPLES = 2 * MIDDLE + 1 };
+    Vec2f normal = edge.normal;
     int32_t dx = fabsf(normal.x) >= fabsf(normal.y);
-    int32_t x = (int32_t)floorf(place.x + 0.5F);
-    int32_t y = (int32_t)floorf(place.y + 0.5F);
-    float slopes[2 * SEARCH_REACH + 3];
-    float squares[2 * SEARCH_REACH + 3];
-    for (int32_t i = 0; i < 2 * SEARCH_REACH + 3; i++) {
-        Gradient gradient = gradient_at(field, x + (i - SEARCH_REACH - 1) * dx,
-                                        y + (i - SEARCH_REACH - 1) * (1 - dx));
+    Vec2f pixel = {rintf(edge.place.x), rintf(edge.place.y)};
+    float slopes[SAMPLES];
+    float squares[SAMPLES];
+    for (int32_t i = 0; i < SAMPLES; i++) {
+        Gradient gradient = gradient_at(posed->field, (int32_t)pixel.x + (i - MIDDLE) * dx,
+                                        (int32_t)pixel.y + (i - MIDDLE) * (1 - dx));
         slopes[i] = (float)gradient.x * normal.x + (float)gradient.y * normal.y;
         squares[i] = (float)gradient_square(gradient);
     }
-    float least = (float)field->floor;
-    float to_pixel = ((float)x - place.x) * normal.x + ((float)y - place.y) * normal.y;
-    float nearest = FIRST_CUTOFF;
-    float best = 0;
-    for (int32_t i = 1; i < 2 * SEARCH_REACH + 2; i++) {
-        if (slopes[i] < least || slopes[i] <= slopes[i - 1] || slopes[i] < slopes[i + 1] ||
-            slopes[i] * slopes[i] < MIN_COSINE * MIN_COSINE * squares[i])
-            continue;
-        float steps =
-            (float)(i - SEARCH_REACH - 1) + parabola_peak(slopes[i - 1], slopes[i], slopes[i + 1]);
-        float distance = to_pixel + steps * (dx ? normal.x : normal.y);
-        float merit = slopes[i] / (2 + distance * distance);
-        if (merit > best) {
-            best = merit;
-            nearest = distance;
-            *cosine = slopes[i] / sqrtf(squares[i]);
-        }
+    /* The peaks are found without branches, which noise would make unpredictable. */
+    uint32_t peaks = 0;
+    for (int32_t i = 1; i + 1 < SAMPLES; i++) {
+        float slope = slopes[i];
+        peaks |= (uint32_t)(((posed->takes_reversed ? fabsf(slope) : slope) >=
+                             (float)posed->field->floor) &
+                            (slope * (slope - slopes[i - 1]) > 0) &
+                            (slope * (slope - slopes[i + 1]) >= 0) &
+                            (slope * slope >= MIN_COSINE * MIN_COSINE * squares[i]))
+                 << i;
     }
-    return nearest;
+    float to_pixel = dot(moved(pixel, -1, edge.place), normal);
+    Sighting seen = {NO_EDGE, 0, 0};
+    for (float best = 0; peaks; peaks &= peaks - 1) {
+        int32_t i = lowest_bit(peaks);
+        float slope = fabsf(slopes[i]);
+        float sign = copysignf(1, slopes[i]);
+        float steps =
+            (float)(i - MIDDLE) + parabola_peak(sign * slopes[i - 1], slope, sign * slopes[i + 1]);
+        float distance = to_pixel + steps * (dx ? normal.x : normal.y);
+        float merit = (sign > 0 ? 2 : 1) * slope / (2 + distance * distance);
+        Sighting other = {distance, slopes[i] / sqrtf(squares[i]), slope};
+        seen = merit > best ? other : seen;
+        best = GREATER(best, merit);
+    }
+    seen.fit *= clamp_float(2 - fabsf(seen.distance) / posed->tolerance, 0, 1);
+    return seen;
 }
 
-PORTABLE void add_point(const PosedModel *posed, uint32_t number, float cutoff, int64_t *sums)
+PORTABLE bool is_sighted(Sighting seen, float least_slope)
 {
-    ModelPoint point = posed->model.points[number];
-    Vec2f arm = rotated(point.place, posed->rotation);
-    Vec2f normal = rotated(point.normal, posed->rotation);
-    Vec2f place = {posed->origin.x + arm.x * posed->size, posed->origin.y + arm.y * posed->size};
-    Vec2f lighter = {normal.x * posed->sign, normal.y * posed->sign};
-    float cosine = 0;
-    float distance = seek_edge(posed->field, place, lighter, &cosine) * posed->sign;
-    float closeness = clamp_float(2 - fabsf(distance) / posed->tolerance, 0, 1);
-    sums[SUM_COSINES] += (int32_t)(cosine * closeness * SUM_UNIT);
-    int64_t bit = (int64_t)(number < SUPPORT_POINTS && closeness > 0.5F) << number / 2 % 62;
-    sums[SUM_SUPPORT] += number % 2 ? 0 : bit;
-    sums[SUM_SUPPORT + 1] += number % 2 ? bit : 0;
-    if (fabsf(distance) >= cutoff)
+    return seen.fit != 0 && seen.slope > least_slope;
+}
+
+PORTABLE void add_point(const PosedModel *posed, const ModelPoint *point, float pull, float cutoff,
+                        int64_t *sums)
+{
+    Edgel edge = in_scene(posed, point->edge);
+    Sighting seen = seek_edge(posed, edge);
+    sums[SUM_SCORE] += (int32_t)(fabsf(seen.fit) * point->weight * SUM_UNIT);
+    sums[SUM_WEIGHT] += (int32_t)(point->weight * SUM_UNIT);
+    if (fabsf(seen.distance) >= cutoff)
         return;
 
     /* The angle and the scale are measured by how far they move the farthest point. */
-    float lever = posed->size / posed->radius;
-    float jacobian[UNKNOWNS] = {normal.x, normal.y, (arm.x * normal.y - arm.y * normal.x) * lever,
-                                dot(arm, normal) * lever};
-    float nearness = 1 - distance * distance / (cutoff * cutoff);
-    float weight = nearness * nearness * point.weight * SUM_UNIT;
+    Vec2f arm = scaled(moved(edge.place, -1, posed->origin), 1 / posed->radius);
+    Vec2f normal = edge.normal;
+    float jacobian[UNKNOWNS] = {normal.x, normal.y, arm.x * normal.y - arm.y * normal.x,
+                                dot(arm, normal)};
+    float nearness = 1 - seen.distance * seen.distance / (cutoff * cutoff);
+    float weight = nearness * nearness * pull * SUM_UNIT;
     for (int i = 0, sum = 0; i < UNKNOWNS; i++) {
         for (int j = 0; j <= i; j++)
             sums[sum++] += (int32_t)(weight * jacobian[i] * jacobian[j]);
-        sums[SUM_RIGHT + i] += (int32_t)(weight * jacobian[i] * distance);
+        sums[SUM_RIGHT + i] += (int32_t)(weight * jacobian[i] * seen.distance);
     }
 }
 
@@ -131,7 +186,7 @@ PORTABLE void add_point(const PosedModel *posed, uint32_t number, float cutoff, 
 PORTABLE void solve_moves(const int64_t *sums, const bool *is_pinned, float *moves)
 {
     double rows[UNKNOWNS][UNKNOWNS + 1];
-    double damping = 2e-3 * (double)(sums[0] + sums[2]) + 1;
+    double damping = DAMPING * (double)(sums[0] + sums[2]) + 1;
     for (int i = 0; i < UNKNOWNS; i++) {
         for (int j = 0; j < UNKNOWNS; j++) {
             int sum = GREATER(i, j) * (GREATER(i, j) + 1) / 2 + LESSER(i, j);
@@ -146,117 +201,205 @@ PORTABLE void solve_moves(const int64_t *sums, const bool *is_pinned, float *mov
                 rows[i][j] -= factor * rows[pivot][j];
         }
     for (int i = 0; i < UNKNOWNS; i++)
-        moves[i] = (float)(rows[i][UNKNOWNS] / rows[i][i]);
+        moves[i] = clamp_float((float)(rows[i][UNKNOWNS] / rows[i][i]), -NO_EDGE, NO_EDGE);
 }
 
 /*
  * Moves the pose, and returns how far in the level's pixels. An angle or scale that would leave its
  * bounds is pinned there, and the rest is solved again.
  */
-PORTABLE float move_pose(const PoseBounds *bounds, const PosedModel *posed, const int64_t *sums,
+PORTABLE float move_pose(const ShapeSearch *search, const PosedModel *posed, const int64_t *sums,
                          Pose *pose)
 {
     const float per_turn = posed->radius * (float)RADIANS_PER_TURN;
     const float per_scale = posed->radius / pose->scale;
-    bool is_pinned[UNKNOWNS] = {false, false, false, bounds->min_scale == bounds->max_scale};
+    bool is_pinned[UNKNOWNS] = {false, false, false, search->min_scale == search->max_scale};
     float moves[UNKNOWNS] = {0};
-    float angle = pose->angle;
-    float scale = pose->scale;
+    Pose from = *pose;
     for (bool pins_more = true; pins_more;) {
         solve_moves(sums, is_pinned, moves);
-        float free_angle =
-            pose->angle + clamp_float(moves[FIT_ANGLE], -FIRST_CUTOFF, FIRST_CUTOFF) / per_turn;
-        float free_scale =
-            pose->scale + clamp_float(moves[FIT_SCALE], -FIRST_CUTOFF, FIRST_CUTOFF) / per_scale;
-        angle = bounds->any_angle ? free_angle
-                                  : clamp_float(free_angle, bounds->min_angle, bounds->max_angle);
-        scale = clamp_float(free_scale, bounds->min_scale, bounds->max_scale);
-        pins_more = (angle != free_angle && !is_pinned[FIT_ANGLE]) ||
-                    (scale != free_scale && !is_pinned[FIT_SCALE]);
-        is_pinned[FIT_ANGLE] |= angle != free_angle;
-        is_pinned[FIT_SCALE] |= scale != free_scale;
-        moves[FIT_ANGLE] = (angle - pose->angle) * per_turn;
-        moves[FIT_SCALE] = (scale - pose->scale) * per_scale;
+        float angle = from.angle + moves[FIT_ANGLE] / per_turn;
+        float scale = from.scale + moves[FIT_SCALE] / per_scale;
+        pose->angle =
+            search->any_angle ? angle : clamp_float(angle, search->min_angle, search->max_angle);
+        pose->scale = clamp_float(scale, search->min_scale, search->max_scale);
+        pins_more = (pose->angle != angle && !is_pinned[FIT_ANGLE]) ||
+                    (pose->scale != scale && !is_pinned[FIT_SCALE]);
+        is_pinned[FIT_ANGLE] |= pose->angle != angle;
+        is_pinned[FIT_SCALE] |= pose->scale != scale;
+        moves[FIT_ANGLE] = (pose->angle - from.angle) * per_turn;
+        moves[FIT_SCALE] = (pose->scale - from.scale) * per_scale;
     }
-    pose->place.x +=
-        clamp_float(moves[FIT_X], -FIRST_CUTOFF, FIRST_CUTOFF) * pose->scale / posed->size;
-    pose->place.y +=
-        clamp_float(moves[FIT_Y], -FIRST_CUTOFF, FIRST_CUTOFF) * pose->scale / posed->size;
-    pose->angle = angle;
-    pose->scale = scale;
-    return fabsf(moves[FIT_X]) + fabsf(moves[FIT_Y]) + fabsf(moves[FIT_ANGLE]) +
-           fabsf(moves[FIT_SCALE]);
+    Vec2f shift = {moves[FIT_X], moves[FIT_Y]};
+    pose->place = moved(from.place, from.scale / posed->size, shift);
+    return fabsf(shift.x) + fabsf(shift.y) + fabsf(moves[FIT_ANGLE]) + fabsf(moves[FIT_SCALE]);
 }
 
-/* The score is from before the last move, which was small. */
-PORTABLE void fit_at_level(const ShapeSearch *search, uint32_t points, float enough,
-                           Candidate *candidate)
+/*
+ * A rough fit seeks the best score, and ends within half a pixel, which the next level's search can
+ * reach. A fine one goes by the strong edges, and takes more points and a tenth of that. The score
+ * is from before the last step.
+ */
+PORTABLE void fit_at_level(const ShapeSearch *search, bool is_fine, Candidate *candidate)
 {
-    Pose *pose = &candidate->pose;
-    candidate->model = model_for(&search->models, pose->scale, candidate->level);
-    EdgeModel model = search->models.items[candidate->model];
-    model.count = LESSER(model.count, points);
-    float cutoff = FIRST_CUTOFF;
+    float cutoff = NO_EDGE;
     for (int fit = 0; fit < MAX_FITS; fit++) {
-        float size = pose->scale / (float)(1U << candidate->level);
-        PosedModel posed = {&search->pyramid.fields[candidate->level],
-                            model,
-                            place_at_level(pose->place, candidate->level),
-                            direction_of(pose->angle),
-                            size,
-                            size * search->models.radius,
-                            GREATER(size * search->models.radius / SCORING_RADIUS, MIN_TOLERANCE),
-                            candidate->sign};
+        PosedModel posed = pose_model(search, candidate, candidate->level);
+        uint32_t count = LESSER(posed.model.count, is_fine ? 2 * WEIGHED_POINTS : TEAM_THREADS);
         int64_t sums[SUMS] = {0};
-        FOR_EACH_IN_TEAM (number, model.count)
-            add_point(&posed, number, cutoff, sums);
+        FOR_EACH_IN_TEAM (number, count) {
+            const ModelPoint *point = &posed.model.points[number];
+            add_point(&posed, point, is_fine ? point->pull : point->weight, cutoff, sums);
+        }
         team_add(sums, SUMS);
-        candidate->score = (float)sums[SUM_COSINES] / SUM_UNIT / (float)model.count;
-        candidate->support[0] = sums[SUM_SUPPORT];
-        candidate->support[1] = sums[SUM_SUPPORT + 1];
-        float moved = move_pose(&search->bounds, &posed, sums, pose);
-        if (moved < enough && fit > 0)
+        candidate->score = (float)sums[SUM_SCORE] / (float)sums[SUM_WEIGHT];
+        if (move_pose(search, &posed, sums, &candidate->pose) < (is_fine ? 0.05F : 0.5F) && fit > 0)
             break;
-        cutoff = GREATER(cutoff * 0.55F, LAST_CUTOFF);
+        cutoff = (cutoff + 1) / 2;
     }
 }
 
-/* Finer levels would show an enlarged shape no sharper than its template is. */
-PORTABLE uint32_t finest_level(float radius, float scale)
+/* Takes a candidate down the pyramid to the score's level, unless it falls short on the way. */
+PORTABLE bool descend(const ShapeSearch *search, Candidate *candidate)
 {
-    return LESSER(level_for(scale, 0.75F), level_for(radius * scale, COARSE_RADIUS));
+    for (;; candidate->level--) {
+        fit_at_level(search, false, candidate);
+        if (candidate->score < PASSING_SHARE * search->min_score)
+            return false;
+        if (candidate->level <= scoring_level(&search->models, candidate->pose.scale))
+            return true;
+    }
 }
 
-/* A team takes one candidate down the pyramid, and lists it if it reaches min_score. */
+PORTABLE void descend_to_finest(const ShapeSearch *search, Candidate *candidate)
+{
+    while (candidate->level > finest_level(&search->models, candidate->pose.scale)) {
+        candidate->level--;
+        fit_at_level(search, false, candidate);
+    }
+}
+
+/* A team takes one candidate, and lists it if it passes. */
 PORTABLE void refine_candidate(const Refinement *refinement, size_t number)
 {
-    const ShapeSearch *search = &refinement->search;
     Candidate candidate = refinement->candidates[number];
-    Candidate scored = candidate;
-    bool has_score = false;
-    for (uint32_t points = TEAM_THREADS;; candidate.level--) {
-        float scale = candidate.pose.scale;
-        bool is_last = candidate.level <= finest_level(search->models.radius, scale);
-        bool scores = !has_score &&
-                      (is_last ||
-                       candidate.level <= level_for(search->models.radius * scale, SCORING_RADIUS));
-        fit_at_level(search,
-                     is_last  ? 8 * TEAM_THREADS
-                     : scores ? 4 * TEAM_THREADS
-                              : points,
-                     is_last ? 0.02F : 0.3F, &candidate);
-        if (!has_score && candidate.score < search->bounds.min_score * (scores ? 1 : PASSING_SHARE))
-            return;
-        scored = scores ? candidate : scored;
-        has_score |= scores;
-        if (is_last)
-            break;
-        points = 2 * TEAM_THREADS;
-    }
-    scored.pose = candidate.pose;
-    if (leads_team())
-        refinement->passed[atomic_add32(refinement->passed_count, 1)] = scored;
+    if (descend(&refinement->search, &candidate) && leads_team())
+        refinement->passed[atomic_add32(refinement->passed_count, 1)] = candidate;
 }
 
-#define REFINE_PASSES(PASS) PASS(TEAM, refine_candidate, Refinement)
+/*
+ * An edge that runs straight on, where the outline turns and no edge does, is that of something
+ * else. This tells the end of a bar from a rectangle that is partly hidden.
+ */
+PORTABLE bool runs_on(const PosedModel *posed, const ModelPoint *point, const Bend *bend,
+                      Sighting seen)
+{
+    Edgel beyond = {bend->beyond, scaled(point->edge.normal, seen.fit < 0 ? -1 : 1)};
+    beyond = in_scene(posed, beyond);
+    float least = STRENGTH_SHARE * seen.slope;
+    return dot(bend->turned.normal, bend->turned.normal) > 0 && slope_at(posed, beyond) > least &&
+           is_sighted(seek_edge(posed, beyond), least) &&
+           !is_sighted(seek_edge(posed, in_scene(posed, bend->turned)),
+                       GREATER(STRENGTH_SHARE * least, 2 * (float)posed->field->floor));
+}
+
+/* A place within two radii of the origin, and within the picture. */
+PORTABLE float random_place(float origin, float radius, int32_t side, uint16_t bits)
+{
+    float least = clamp_float(origin - 2 * radius, 0, (float)side);
+    return least + (clamp_float(origin + 2 * radius, 0, (float)side) - least) * (float)bits /
+                       (float)UINT16_MAX;
+}
+
+PORTABLE Support support_of(const PosedModel *posed, Sighting seen)
+{
+    Support support = {(int8_t)rintf(seen.fit * INT8_MAX), 0,
+                       seen.fit > STRAIGHT_COSINE &&
+                           EXACTNESS * fabsf(seen.distance) < posed->tolerance};
+    for (uint32_t slope = (uint32_t)seen.slope / GRADIENT_UNIT; slope; slope /= 2)
+        support.contrast++;
+    return support;
+}
+
+PORTABLE void weigh_candidate(const Refinement *refinement, size_t number)
+{
+    const Candidate *candidate = &refinement->passed[number];
+    const ShapeSearch *search = &refinement->search;
+    PosedModel posed =
+        pose_model(search, candidate, scoring_level(&search->models, candidate->pose.scale));
+    FOR_EACH_IN_TEAM (i, WEIGHED_POINTS) {
+        const ModelPoint *point = &posed.model.points[i % posed.model.count];
+        Edgel edge = in_scene(&posed, point->edge);
+        Sighting seen = seek_edge(&posed, edge);
+        Evidence *evidence = &refinement->evidence[number];
+        if (seen.fit != 0 && (runs_on(&posed, point, &point->bends[0], seen) ||
+                              runs_on(&posed, point, &point->bends[1], seen)))
+            seen.fit = 0;
+        evidence->found[i] = support_of(&posed, seen);
+        edge.place.x = random_place(posed.origin.x, posed.radius, posed.field->width,
+                                    (uint16_t)random_bits(0, i));
+        edge.place.y = random_place(posed.origin.y, posed.radius, posed.field->height,
+                                    (uint16_t)random_bits(1, i));
+        evidence->by_chance[i] = support_of(&posed, seek_edge(&posed, edge));
+    }
+}
+
+/* Turns a pose about the shape's pivot, to the given step of those that divide the range. */
+PORTABLE Candidate turned_to(const ShapeSearch *search, Candidate candidate, uint32_t step,
+                             uint32_t steps)
+{
+    Pose *pose = &candidate.pose;
+    Vec2f pivot = scaled(search->models.pivot, pose->scale);
+    pose->place = moved(pose->place, 1, rotated(pivot, direction_of(pose->angle)));
+    pose->angle =
+        search->min_angle + (search->max_angle - search->min_angle) * (float)step / (float)steps;
+    pose->place = moved(pose->place, -1, rotated(pivot, direction_of(pose->angle)));
+    return candidate;
+}
+
+/* Tries angles a pixel apart, for the one at which the gradients best follow the telling points. */
+PORTABLE Candidate best_turned(const ShapeSearch *search, Candidate candidate)
+{
+    TEAM_SHARED uint64_t best; /* the sum, and then the step */
+    if (leads_team())
+        best = 0;
+    team_wait();
+    float radius = pose_model(search, &candidate, candidate.level).radius;
+    uint32_t steps =
+        (uint32_t)((search->max_angle - search->min_angle) * (float)RADIANS_PER_TURN * radius) + 1;
+    FOR_EACH_IN_TEAM (step, steps + 1) {
+        Candidate turned = turned_to(search, candidate, step, steps);
+        PosedModel posed = pose_model(search, &turned, turned.level);
+        float sum = 0;
+        for (uint32_t i = 0; i < search->models.telling.count; i++)
+            sum += slope_at(&posed, in_scene(&posed, search->models.telling.points[i].edge));
+        atomic_raise64(&best, (uint64_t)GREATER(sum, 0) << 32 | step);
+    }
+    team_wait();
+    return turned_to(search, candidate, (uint32_t)best, steps);
+}
+
+/* Turns a nearly symmetric object to its best angle, and gives any object its fine fit. */
+PORTABLE void polish_object(const Refinement *refinement, size_t number)
+{
+    const ShapeSearch *search = &refinement->search;
+    Candidate object = refinement->candidates[number];
+    descend_to_finest(search, &object);
+    if (search->models.telling.count) {
+        Candidate turned = best_turned(search, object);
+        fit_at_level(search, false, &turned);
+        fit_at_level(search, false, &object);
+        if (turned.score >= TURN_SHARE * object.score)
+            object = turned;
+    }
+    fit_at_level(search, true, &object);
+    object.score = refinement->candidates[number].score;
+    if (leads_team())
+        refinement->passed[number] = object;
+}
+
+#define REFINE_PASSES(PASS)                                                                        \
+    PASS(TEAM, refine_candidate, Refinement)                                                       \
+    PASS(TEAM, weigh_candidate, Refinement)                                                        \
+    PASS(TEAM, polish_object, Refinement)
 REFINE_PASSES(DECLARE_PASS)

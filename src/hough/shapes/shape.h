@@ -3,49 +3,96 @@
 
 #include "hough/votes/voting.h"
 
-/*
- * An edge model has the template's edges at one size. Each is sqrt(2) times smaller than the last.
- */
-#define MAX_EDGE_MODELS (2 * MAX_LEVELS)
-#define MIN_SHAPE_RADIUS 5 /* in a scene's pixels */
+/* The coarse vote is on the level where the shape's radius is from this to twice as many pixels. */
+#define COARSE_RADIUS 16
 
-#define OUTLINE_RADIUS 64 /* cells */
-#define OUTLINE_SIDE (2 * OUTLINE_RADIUS + 1)
+/* The score's level is chosen likewise, so that it forgives the same share of any size. */
+#define SCORING_RADIUS 80
+
+/* A coarse level loses some edges, so there a candidate needs only this share of min_score. */
+#define PASSING_SHARE 0.8F
+
+/* An edge counts in full within this share of the radius, as real parts of one kind differ. */
+#define TOLERANCE_RADII 0.025F
+
+/* A pose is judged by so many points, which measure a share of the outline to about a percent. */
+#define WEIGHED_POINTS 256
+
+/* The gradient's filter blurs so many pixels together, so that nearer edges are not independent. */
+#define BLUR_PIXELS (TAP_REACH + 1)
+
+/* Edges with under this share of the main ones' strength are texture, which copies do not share. */
+#define STRENGTH_SHARE 0.3F
+
+/* Noise and the pixel grid turn the normals of a straight edge by up to 14 degrees. */
+#define STRAIGHT_COSINE 0.97F
+
+/* An exact edge is so many times nearer than the tolerance: as near as edges can be placed. */
+#define EXACTNESS 3
+
+/* One for each bit of a uint16_t. */
 #define DIRECTIONS 16
 
 /* Its place is from the shape's origin, in the template's own pixels. */
-typedef struct ModelPoint {
+typedef struct Edgel {
     Vec2f place;
     Vec2f normal;
-    /* In a fit, at most 1; it is more for a strong edge, which noise moves less. */
-    float weight;
+} Edgel;
+
+/* Where the outline leaves a point's tangent. It is all zero if the outline ends before that. */
+typedef struct Bend {
+    Edgel turned; /* a point of the outline just after the bend */
+    Vec2f beyond; /* a place on the tangent, as far after it */
+} Bend;
+
+typedef struct ModelPoint {
+    Edgel edge;
+    float pull; /* in a fine fit, at most 1; it is more for a strong edge, which noise moves less */
+    float weight; /* in the score, at most 1; less for a faint edge, a straight one, and a sliver */
+    /* Only the first WEIGHED_POINTS of a model have the rest. */
+    float trials; /* how many independent trials it stands for */
+    Bend bends[2];
+    bool escapes;  /* its contour runs off the template */
+    uint8_t voter; /* the point that votes in its stead, drawn in proportion to the weights */
 } ModelPoint;
 
 /* The points are ordered so that any number of the first are an even sample of all. */
 typedef struct EdgeModel {
-    const ModelPoint *points;
+    ModelPoint *points;
     uint32_t count;
 } EdgeModel;
 
 typedef struct EdgeModels {
-    EdgeModel items[MAX_EDGE_MODELS];
+    EdgeModel items[2 * MAX_LEVELS]; /* the edges at sizes that fall by sqrt(2) */
     uint32_t count;
     float radius; /* of the farthest point */
+    /* For a nearly symmetric shape: the points that tell its angle, and its centre of symmetry. */
+    EdgeModel telling;
+    Vec2f pivot;
 } EdgeModels;
 
-struct Shape {
+/* The cells are about as large as a pixel of the score's level. */
+#define FOOTPRINT_SIDE (2 * SCORING_RADIUS + 1)
+
+/* If fewer points than these run off the border, the edges that are shown outline the part. */
+#define TIGHT_SHARE 0.6F
+
+/* One reading of what the part in a template is (see shape_prepare.c). */
+typedef struct Outline {
     EdgeModels on_host;
     EdgeModels on_device;
-    Vec2f centre; /* of the template, from the origin, which is the middle of its edges */
-    bool has_transparency;
-    /*
-     * A grid over the square that the radius spans, with a bit for each direction of an edge
-     * nearby.
-     */
-    uint16_t outline[OUTLINE_SIDE][OUTLINE_SIDE];
-};
+    Vec2f centre;   /* of the template, from the origin, which is the middle of its edges */
+    float escaping; /* the share of its points whose contours run off the template */
+    /* A grid over the square that the radius spans, with a bit for each direction of edges near. */
+    uint16_t footprint[FOOTPRINT_SIDE][FOOTPRINT_SIDE];
+} Outline;
 
-#define SUPPORT_POINTS 124
+enum { AS_SHOWN, ON_DARK, ON_LIGHT, READINGS };
+
+struct Shape {
+    Outline outlines[READINGS]; /* only the first has models unless the crop may be tight */
+    bool has_transparency;
+};
 
 /* A pose in the pixels of the whole scene. */
 typedef struct Candidate {
@@ -53,41 +100,61 @@ typedef struct Candidate {
     float sign;     /* -1 if light and dark are swapped */
     uint32_t level; /* at which the pose is good to about a pixel */
     float score;
-    uint32_t model;      /* the edge model that gave the score */
-    uint64_t support[2]; /* which of its first points have an edge: the even, the odd */
 } Candidate;
 
-/* On the device. */
 typedef struct Candidates {
     Candidate *items;
     uint32_t count;
 } Candidates;
 
+/* What a point has found. */
+typedef struct Support {
+    int8_t fit;       /* up to INT8_MAX; negative if the edge's contrast is reversed */
+    uint8_t contrast; /* the edge's strength, in octaves */
+    bool is_exact;
+} Support;
+
+typedef struct Evidence {
+    Support found[WEIGHED_POINTS];
+    Support by_chance[WEIGHED_POINTS]; /* the same for points at random places nearby */
+} Evidence;
+
 /* The query, as the steps take it. Angles are in turns. */
-typedef struct PoseBounds {
+typedef struct ShapeSearch {
+    Pyramid pyramid;
+    EdgeModels models;
     float min_angle;
     float max_angle;
     float min_scale;
     float max_scale;
     float min_score;
     bool any_angle;
-} PoseBounds;
-
-typedef struct ShapeSearch {
-    Pyramid pyramid;
-    EdgeModels models;
-    PoseBounds bounds;
-    bool either_polarity;
+    bool takes_reversed;  /* stretches of the outline may have the opposite contrast */
+    bool takes_negatives; /* and so may all of it */
 } ShapeSearch;
 
-/* The coarse vote is on the level where the shape's radius is from this to twice as many pixels. */
-#define COARSE_RADIUS 16
+PORTABLE float clamp_float(float value, float least, float most)
+{
+    return LESSER(GREATER(value, least), most);
+}
 
-/*
- * The score's level is chosen likewise, so that it tolerates the same share of the size in any
- * picture.
- */
-#define SCORING_RADIUS 80
+PORTABLE Vec2f scaled(Vec2f vector, float by)
+{
+    Vec2f product = {vector.x * by, vector.y * by};
+    return product;
+}
+
+PORTABLE float length_of(Vec2f vector)
+{
+    return sqrtf(dot(vector, vector));
+}
+
+/* a + times b */
+PORTABLE Vec2f moved(Vec2f a, float times, Vec2f b)
+{
+    Vec2f sum = {a.x + times * b.x, a.y + times * b.y};
+    return sum;
+}
 
 /* The coarsest level on which something of this size still has `least` pixels, or level 0. */
 PORTABLE uint32_t level_for(float size, float least)
@@ -98,55 +165,63 @@ PORTABLE uint32_t level_for(float size, float least)
     return level;
 }
 
-/* The edge model whose detail is nearest to that of the shape at this scale, on this level. */
-PORTABLE uint32_t model_for(const EdgeModels *models, float scale, uint32_t level)
+/* Finer levels would show an enlarged shape no sharper than its template is. */
+PORTABLE uint32_t finest_level(const EdgeModels *models, float scale)
 {
-    const float quarter_octave = 1.18920712F;
+    return LESSER(level_for(scale, (float)M_SQRT1_2),
+                  level_for(models->radius * scale, COARSE_RADIUS));
+}
+
+PORTABLE uint32_t scoring_level(const EdgeModels *models, float scale)
+{
+    return GREATER(level_for(models->radius * scale, SCORING_RADIUS), finest_level(models, scale));
+}
+
+/* The edge model whose detail is nearest to that of the shape at this scale, on this level. */
+PORTABLE EdgeModel model_for(const EdgeModels *models, float scale, uint32_t level)
+{
     float shrinking = (float)(1U << level) / scale;
     uint32_t model = 0;
-    for (; model + 1 < models->count && shrinking > quarter_octave; model++)
-        shrinking /= quarter_octave * quarter_octave;
-    return model;
+    for (; model + 1 < models->count && shrinking * shrinking > (float)M_SQRT2; model++)
+        shrinking *= (float)M_SQRT1_2;
+    return models->items[model];
 }
 
-PORTABLE Vec2f place_at_level(Vec2f place, uint32_t level)
+/* The same place in pixels that are so many times smaller. */
+PORTABLE Vec2f magnified(Vec2f place, float times)
 {
-    float size = (float)(1U << level);
-    Vec2f there = {(place.x + 0.5F) / size - 0.5F, (place.y + 0.5F) / size - 0.5F};
-    return there;
-}
-
-PORTABLE Vec2f place_in_scene(Vec2f place, uint32_t level)
-{
-    float size = (float)(1U << level);
-    Vec2f there = {(place.x + 0.5F) * size - 0.5F, (place.y + 0.5F) * size - 0.5F};
+    Vec2f there = {(place.x + 0.5F) * times - 0.5F, (place.y + 0.5F) * times - 0.5F};
     return there;
 }
 
 PORTABLE uint32_t nearest_direction(Vec2f normal)
 {
-    const uint32_t width = 65536 / DIRECTIONS;
-    return (bearing_of(normal.x, normal.y) + width / 2) / width % DIRECTIONS;
+    return (bearing_of(normal.x, normal.y) * 2 * DIRECTIONS / BEARINGS_PER_TURN + 1) / 2 %
+           DIRECTIONS;
 }
 
-/* A bit for each of the directions within about 25 degrees. */
-PORTABLE uint16_t near_directions(uint16_t bearing)
+/* A bit for each of the two directions that a vector lies between. */
+PORTABLE uint16_t near_directions(float x, float y)
 {
-    const uint32_t width = 65536 / DIRECTIONS;
-    const uint32_t reach = 4600;
-    uint32_t bits = 0;
-    for (uint32_t i = (65536 + bearing - reach + width - 1) / width;
-         i <= (65536 + bearing + reach) / width; i++)
-        bits |= 1U << i % DIRECTIONS;
-    return (uint16_t)bits;
+    uint32_t before = bearing_of(x, y) * DIRECTIONS / BEARINGS_PER_TURN;
+    return (uint16_t)(1U << before | 1U << (before + 1) % DIRECTIONS);
 }
 
-/* The coarse vote of the method `auto`. It sets the count of votes in the detections. */
+/* The coarse vote of the method `auto`. It adds to the count of votes in the detections. */
 bool propose_by_coarse_vote(Workspaces spaces, const ShapeSearch *search, Candidates *candidates,
                             Detections *detections);
 
-/*
- * Makes a match of the best of all candidates that rest on the same edges. Reorders the candidates.
+/* Fills in `telling` and `pivot`, from the template's own pyramid and the origin's place in it. */
+bool find_symmetry(Workspace *host, const Pyramid *pyramid, Vec2f origin, EdgeModels *models);
+
+/* The candidates that are objects, on the host and best first. */
+typedef struct Objects {
+    Candidates found;
+    double significance; /* of all, added as squares so that many weak ones count little */
+} Objects;
+
+/* The candidates and their evidence are on the host. It stops at `most` objects, unless that is 0.
  */
-bool keep_distinct(Workspace *host, const Shape *shape, const Image *scene, Candidate *candidates,
-                   uint32_t count, const ShapeQuery *query, Detections *matches);
+bool select_objects(Workspace *host, const Outline *outline, const ShapeSearch *search,
+                    Candidates candidates, const Evidence *evidence, uint32_t most,
+                    Objects *objects);

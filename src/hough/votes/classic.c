@@ -17,8 +17,13 @@
 #include "hough/votes/classic_steps.h"
 #include "hough/votes/slices.h"
 
+/* More points would only add time, since a peak is then verified. */
 #define SAMPLE_POINTS 256
+
+/* Under CLASSIC_SLACK, so that a small shape's directions agree in the nearest slice. */
 #define MAX_DEGREES_PER_SLICE 6.0
+
+/* Beyond these a search would take a processor many minutes. */
 #define MAX_CLASSIC_SLICES ((uint32_t)1 << 20)
 #define MAX_CLASSIC_WORK 0x1p36 /* votes and cells */
 
@@ -27,7 +32,7 @@
  * found in part, gets fewer votes than its score would suggest.
  */
 #define SHARE_OF_SCORE 0.5
-#define MIN_SHARE 0.1
+#define MIN_SHARE 0.1 /* below it nearly every cell near an edge is a peak */
 
 typedef struct ClassicCast {
     const ClassicVote *vote;
@@ -120,7 +125,8 @@ bool vote_classic(Workspaces spaces, const VoteInput *input, Detections *poses)
     Edges sample = sample_of(shape.edges, points);
     CellPlane plane = plane_for(input, &shape);
     uint64_t count = plan_slices(input->query, &shape, sample, NULL);
-    double votes = (double)sample.count * input->scene.count * (2.0 * CLASSIC_SLACK / 65536);
+    double votes =
+        (double)sample.count * input->scene.count * (2.0 * CLASSIC_SLACK / BEARINGS_PER_TURN);
     if (count > MAX_CLASSIC_SLICES ||
         (double)count * (votes + (double)plane_cells(plane)) > MAX_CLASSIC_WORK)
         return monitor_refuse(workspace_monitor(spaces.host), SQLSTATE_LIMIT_EXCEEDED,

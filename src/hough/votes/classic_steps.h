@@ -22,8 +22,8 @@ PORTABLE void vote_with_point(const ClassicVote *vote, const SliceStack *stack, 
     Slice slice = stack->slices[stack->first + layer];
     EdgePoint model = vote->sample.points[point];
     Vec2f offset = rotated(model.place, slice.rotation);
-    EdgeRun run =
-        edges_around(scene, model.bearing + (int32_t)(slice.angle * 65536), CLASSIC_SLACK);
+    EdgeRun run = edges_around(scene, model.bearing + (int32_t)(slice.angle * BEARINGS_PER_TURN),
+                               CLASSIC_SLACK);
     uint32_t *cells = stack->cells + layer * plane_cells(plane);
     for (uint32_t i = lane; i < run.count; i += lanes) {
         Vec2f place = edge_in_run(scene, run, i).place;

@@ -13,9 +13,12 @@
 #include "engine/pass.h"
 #include "hough/votes/slice_steps.h"
 
+/* A key is two angles in whole degrees, which is about how well a gradient gives them. */
 #define PAIR_DEGREES 360
 #define PAIR_KEYS (PAIR_DEGREES * PAIR_DEGREES)
 #define PAIR_KEY_BITS 17
+
+#define RIGHT_ANGLE_BEARINGS (BEARINGS_PER_TURN / 4)
 
 /* How far from a right angle a pair's gradients may be: 1.5 degrees. */
 #define PAIR_SLACK 273
@@ -68,14 +71,16 @@ PORTABLE uint32_t key_of_pair(EdgePair pair)
 
 PORTABLE uint16_t degrees_of_bearing(int32_t bearing)
 {
-    return (uint16_t)((((uint32_t)bearing & 0xffff) * PAIR_DEGREES + 32768) / 65536 % PAIR_DEGREES);
+    return (uint16_t)(((uint16_t)bearing * PAIR_DEGREES + BEARINGS_PER_TURN / 2) /
+                      BEARINGS_PER_TURN % PAIR_DEGREES);
 }
 
 PORTABLE EdgePair pair_of(EdgePoint first, EdgePoint second, Vec2f span)
 {
     int32_t heading = bearing_of(span.x, span.y);
     /* The second gradient less a right angle estimates the first, and their mean has less noise. */
-    int32_t bearing = first.bearing + (int16_t)(second.bearing - first.bearing - 16384) / 2;
+    int32_t bearing =
+        first.bearing + (int16_t)(second.bearing - first.bearing - RIGHT_ANGLE_BEARINGS) / 2;
     EdgePair pair = {{first.place.x + span.x / 2, first.place.y + span.y / 2},
                      span,
                      degrees_of_bearing(heading - bearing),
@@ -86,8 +91,8 @@ PORTABLE EdgePair pair_of(EdgePoint first, EdgePoint second, Vec2f span)
 
 PORTABLE void find_partners(const Pairing *pairing, size_t edge)
 {
-    EdgeRun run =
-        edges_around(pairing->edges, pairing->edges.points[edge].bearing + 16384, PAIR_SLACK);
+    EdgeRun run = edges_around(
+        pairing->edges, pairing->edges.points[edge].bearing + RIGHT_ANGLE_BEARINGS, PAIR_SLACK);
     pairing->partners[edge] = run;
     pairing->sums[2 * edge] = run.count;
     pairing->sums[2 * edge + 1] = 0;

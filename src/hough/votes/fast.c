@@ -22,6 +22,7 @@
 #include "hough/votes/pair_join.h"
 #include "hough/votes/slices.h"
 
+/* The first stage compares the two lists, so their product bounds its time. */
 #define MAX_SHAPE_PAIRS ((uint32_t)1 << 13)
 #define MAX_SCENE_PAIRS ((uint32_t)1 << 21)
 #define MAX_COMPARISONS 0x1p32 /* in a later stage, whose cells have 32 bits */
@@ -33,9 +34,10 @@
 #define MIN_EXPECTED_VOTES 48
 #define MIN_PEAK_VOTES 4
 
+/* Each peak that is kept costs a slice of the last stage. */
 #define MAX_ROTATIONS 64
-#define MAX_SCALES 10 /* for each rotation */
-#define MAX_SCALE_CELLS 1024
+#define MAX_SCALES 10        /* for each rotation */
+#define MAX_SCALE_CELLS 1024 /* enough for every scale, in steps of a percent */
 
 /*
  * This share of the angles or scales is kept for the flanks of peaks, because two objects at nearly
@@ -53,7 +55,7 @@
  * points of a pair have to be seen, and noise moves most pairs to a neighbouring key.
  */
 #define SHARE_OF_SQUARED_SCORE 0.15
-#define MIN_SHARE 0.01
+#define MIN_SHARE 0.01 /* below it a few stray votes are a peak */
 
 #define AUTO_HINT "Use method \"auto\"."
 

@@ -7,6 +7,7 @@
 
 BEGIN_C_LINKAGE
 
+/* A square of four cells then holds the votes of a pose that lies between two slices. */
 #define CELL_PIXELS 2
 
 typedef struct Slice {
@@ -110,8 +111,8 @@ typedef struct EdgeRun {
 
 PORTABLE EdgeRun edges_around(Edges edges, int32_t bearing, int32_t slack)
 {
-    int32_t from = (bearing - slack) & 0xffff;
-    int32_t to = (bearing + slack + 1) & 0xffff;
+    int32_t from = (uint16_t)(bearing - slack);
+    int32_t to = (uint16_t)(bearing + slack + 1);
     uint32_t first = first_with_bearing(edges, from);
     EdgeRun run = {first, first_with_bearing(edges, to) + (to < from ? edges.count : 0) - first};
     return run;

@@ -17,13 +17,14 @@
 
 #include "engine/cpu.h"
 
+/* One pose makes peaks in about so many neighbouring slices. */
 #define MAX_PEAKS (16 * MAX_VOTED_POSES)
 
 /* A stack stays in a processor's cache, or keeps a GPU busy. Only a large slice exceeds these. */
 #define CPU_STACK_CELLS ((size_t)1 << 19)
 #define GPU_STACK_CELLS ((size_t)1 << 23)
 #define MAX_STACK_CELLS ((size_t)1 << 25)
-#define ROWS_PER_TASK 64
+#define ROWS_PER_TASK 64 /* enough to repay a task's start */
 
 /*
  * Two peaks are neighbours if their positions differ by at most this many pixels, and their slices

@@ -3,6 +3,7 @@
 
 #include "hough/votes/slice_steps.h"
 
+/* To verify so many takes about as long as the vote. */
 #define MAX_VOTED_POSES 4096
 
 /* The most that a point of the shape moves between one slice and the next, in pixels. */

@@ -32,8 +32,12 @@ typedef struct Variant {
  */
 enum { METHOD, SCHEDULE, POLARITY, TOLERANCE, REGION = TOLERANCE, OPTIONS };
 
+/* A search for shapes in pictures has these after them. */
+enum { ALPHA = OPTIONS, SCALE_TOLERANCE, PICTURE_SHAPE_OPTIONS };
+
 static const char *const schedules[] = {"auto", "balanced", "occupancy", NULL};
 static const char *const polarities[] = {"auto", "same", "either", NULL};
+static const char *const alpha_uses[] = {"shape", "mask", NULL};
 static const OptionHint other_scenes[] = {
     {"tolerance", "It is an option of the functions that search tables of points."},
     {"region", "It is an option for pictures. For points, pass a view with a WHERE clause."},
@@ -82,11 +86,12 @@ static void take_angles(const Call *call, ShapeQuery *query)
     query->max_angle = is_whole ? FULL_TURN : Max(from, to) + shift;
 }
 
-static ShapeQuery shape_query(const Call *call, const Option *options)
+static ShapeQuery shape_query(const Call *call, const Option *options, bool of_points)
 {
     ShapeQuery query = {.method = options[METHOD].choice,
                         .schedule = options[SCHEDULE].choice,
                         .polarity = options[POLARITY].choice,
+                        .alpha = options[ALPHA].choice,
                         .tolerance = options[TOLERANCE].number};
     if (query.schedule != SCHEDULE_AUTO && query.method != SHAPE_FAST)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -99,12 +104,15 @@ static ShapeQuery shape_query(const Call *call, const Option *options)
     query.min_scale = argument_between(call, "min_scale", MIN_SHAPE_SCALE, MAX_SHAPE_SCALE);
     query.max_scale = argument_between(call, "max_scale", MIN_SHAPE_SCALE, MAX_SHAPE_SCALE);
     check_order("scale", query.min_scale, query.max_scale);
+    bool has_default_scales = query.min_scale == 1 && query.max_scale == 1;
+    if (options[SCALE_TOLERANCE].given || (has_default_scales && !of_points))
+        query.scale_tolerance = options[SCALE_TOLERANCE].number;
     return query;
 }
 
-static CircleQuery circle_query(const Call *call, const Option *options)
+static CircleQuery circle_query(const Call *call, double tolerance)
 {
-    CircleQuery query = {.tolerance = options[TOLERANCE].number};
+    CircleQuery query = {.tolerance = tolerance};
     query.min_radius = radius_or_zero(call, "min_radius");
     query.max_radius = radius_or_zero(call, "max_radius");
     if (query.max_radius > 0)
@@ -131,27 +139,45 @@ static PixelBox region_of(const Option *option)
 
 static HoughParameters search_parameters(Search search, bool of_points, const Call *call)
 {
-    Option known[OPTIONS] = {
+    Option known[PICTURE_SHAPE_OPTIONS] = {
         [METHOD] = {"method", CHOICE(shape_method_names())},
         [SCHEDULE] = {"schedule", CHOICE(schedules)},
         [POLARITY] = {"polarity", CHOICE(polarities)},
-        [TOLERANCE] = {"tolerance", REAL(0, 0, MAX_TOLERANCE), .excludes_least = true}};
+        [TOLERANCE] = {"tolerance", REAL(0, 0, MAX_TOLERANCE), .excludes_least = true},
+        [ALPHA] = {"alpha", CHOICE(alpha_uses)},
+        [SCALE_TOLERANCE] = {"scale_tolerance",
+                             REAL(DEFAULT_SCALE_TOLERANCE, 0, MAX_SCALE_TOLERANCE)}};
     if (!of_points)
         known[REGION] = (Option){"region", .kind = OPTION_JSON};
     int first = search == SEARCH_SHAPES ? METHOD : TOLERANCE;
-    options_parse(argument(call, "options"), known + first, OPTIONS - first, other_scenes);
+    int end = search == SEARCH_SHAPES && !of_points ? PICTURE_SHAPE_OPTIONS : OPTIONS;
+    options_parse(argument(call, "options"), known + first, end - first, other_scenes);
     HoughParameters asked = {0};
     if (!of_points)
         asked.region = region_of(&known[REGION]);
     if (search == SEARCH_SHAPES) {
-        asked.shapes = shape_query(call, known);
+        asked.shapes = shape_query(call, known, of_points);
     } else if (search == SEARCH_CIRCLES) {
-        asked.circles = circle_query(call, known);
+        asked.circles = circle_query(call, known[TOLERANCE].number);
     } else {
         asked.lines.tolerance = known[TOLERANCE].number;
         asked.lines.min_score = score_or(call, DEFAULT_LINE_SCORE);
         asked.lines.max_matches = match_limit(call);
     }
+    return asked;
+}
+
+static HoughParameters picture_circle_parameters(const Call *call)
+{
+    static const char *const tones[] = {"either", "dark", "light", NULL};
+    static const char *const rims[] = {"one", "all", NULL};
+    Option known[] = {
+        {"polarity", CHOICE(tones)}, {"rims", CHOICE(rims)}, {"region", .kind = OPTION_JSON}};
+    options_parse(argument(call, "options"), known, lengthof(known), other_scenes);
+    HoughParameters asked = {.region = region_of(&known[2])};
+    asked.circles = circle_query(call, 0);
+    asked.circles.polarity = known[0].choice;
+    asked.circles.rims = known[1].choice;
     return asked;
 }
 
@@ -245,7 +271,9 @@ static JobRequest request_for(const Call *call, bool of_points, HoughParameters 
 {
     static const int columns[] = {MATCH_COLUMNS, LINE_COLUMNS, CIRCLE_COLUMNS};
     const Variant *variant = call->function->variant;
-    *asked = search_parameters(variant->search, of_points, call);
+    *asked = variant->search == SEARCH_CIRCLES && !of_points
+                 ? picture_circle_parameters(call)
+                 : search_parameters(variant->search, of_points, call);
     return (JobRequest){.function = call->function->name,
                         .algorithm = variant->algorithm,
                         .parameters = BYTES_OF(*asked),
@@ -258,8 +286,10 @@ static bool add_template(const Call *call, JobRequest *request)
     if (argument_place(call, "template") < 0)
         return true;
     NullableDatum template = argument(call, "template");
+    const HoughParameters *asked = request->parameters.data;
     if (!template.isnull)
-        request->inputs[HOUGH_TEMPLATE].value = bytes_of_bytea(template.value);
+        request->inputs[HOUGH_TEMPLATE] = (RequestInput){.value = bytes_of_bytea(template.value),
+                                                         .shaping = BYTES_OF(asked->shapes.alpha)};
     return !template.isnull;
 }
 

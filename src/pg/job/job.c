@@ -155,9 +155,10 @@ static void supply_table(Attempt *attempt, int place, bool is_kept)
 
 static void supply_value(Attempt *attempt, int place, bool is_kept)
 {
-    Bytes value = attempt->request->inputs[place].value;
+    const RequestInput *input = &attempt->request->inputs[place];
+    Bytes value = input->value;
     if (is_kept && !input_is_missing(attempt->client, place,
-                                     key_of_value(value, attempt->welcome.secret), &attempt->reply))
+                                     key_of_value(input, attempt->welcome.secret), &attempt->reply))
         return;
     if (value.size <= SHORT_VALUE_BYTES)
         return;

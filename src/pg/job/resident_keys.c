@@ -197,13 +197,14 @@ ResidentKey key_of_rows(const RequestInput *input, const Reader *reader, Digest 
 }
 
 /* The role is in the key, or finding a value resident would tell that another role has it. */
-ResidentKey key_of_value(Bytes value, Digest secret)
+ResidentKey key_of_value(const RequestInput *input, Digest secret)
 {
     Hasher family = hasher_start(secret);
     hasher_add_word(&family, MyDatabaseId);
     hasher_add_word(&family, GetUserId());
     Hasher exact = family;
-    hasher_add_bytes(&exact, value.data, value.size);
+    hasher_add_bytes(&exact, input->shaping.data, input->shaping.size);
+    hasher_add_bytes(&exact, input->value.data, input->value.size);
     return (ResidentKey){hasher_finish(exact),  hasher_finish(exact),       hasher_finish(exact),
                          hasher_finish(family), {MyDatabaseId, InvalidOid}, .versions = MAX_VALUES};
 }

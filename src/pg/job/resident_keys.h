@@ -19,7 +19,7 @@ ResidentKey key_of_tables(const RequestInput *input, const Reader *reader, Diges
 ResidentKey key_of_rows(const RequestInput *input, const Reader *reader, Digest secret,
                         Digest rows);
 
-ResidentKey key_of_value(Bytes value, Digest secret);
+ResidentKey key_of_value(const RequestInput *input, Digest secret);
 
 /* Whether the input is all the rows of its tables, which any role that may read them can share. */
 bool is_whole(const Reader *reader);

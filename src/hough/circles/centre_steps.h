@@ -1,0 +1,217 @@
+/*
+ * The vote for circles' centres (see circles.c).
+ *
+ * An octave of radii is voted on by tiles of cells. A team has one tile's accumulators to itself,
+ * one for each radius, and takes the votes of the patches near it. Cells grow with the radius,
+ * since an error in a gradient's direction misses a far centre by more.
+ */
+#pragma once
+
+#include "hough/circles/patch_steps.h"
+#include "hough/team_counters.h"
+
+/*
+ * An octave's radii, in cells. The nine cells of a peak then take the votes that miss by 15 to 25
+ * degrees, as do those from the narrow gaps between discs.
+ */
+#define FIRST_RADIUS 3.25F
+#define OCTAVE_RADII 4
+
+/* The accumulators of a tile fill most of a block's 48 kB of shared memory. */
+#define TILE_CELLS 48
+#define TILE_MARGIN 2 /* the cells around a peak's nine are its background */
+#define TILE_SIDE (TILE_CELLS + 2 * TILE_MARGIN)
+#define OUTER_CELLS OCTAVE_RADII /* beyond the picture, for circles that its border cuts */
+
+#define MIN_VOTES 10         /* fewer edge pixels cannot be meaningful, however small the circle */
+#define MIN_FIRST_REACH 1.5F /* a peak's place is no more exact than its nine cells */
+
+typedef struct Octave {
+    int32_t level;
+    int32_t cell;    /* in the level's pixels */
+    int32_t columns; /* of tiles */
+    uint32_t end;    /* the number of tiles up to its last */
+} Octave;
+
+/* A circle in a level's pixels, with the kind of edge that it follows. */
+typedef struct Hoop {
+    Vec2f centre;
+    float radius;
+    float reach; /* how far from it edges are sought */
+    float width; /* the standard deviation of its edge's blur */
+    int16_t level;
+    int16_t sign; /* 1 if the outside is lighter, or -1 */
+} Hoop;
+
+typedef struct CentreVote {
+    Patches edges;
+    Octave octaves[3 * MAX_LEVELS];
+    float least_share; /* of a circumference, that has to have an edge */
+    Hoop *peaks;       /* in any order */
+    uint32_t room;
+} CentreVote;
+
+/* The low 16 bits of a cell count votes for dark circles, and the high for light ones. */
+typedef struct TileVotes {
+    int32_t cells[OCTAVE_RADII][TILE_SIDE * TILE_SIDE];
+} TileVotes;
+
+/* The step to the next octave's first is half as long again as those within one. */
+PORTABLE float radius_in_cells(int32_t number)
+{
+    return FIRST_RADIUS * (1 + (float)number * (1 / (OCTAVE_RADII + 0.5F)));
+}
+
+/* The voter is at `place` among the tile's cells. */
+PORTABLE void cast_votes(Vec2f place, Voter voter, TileVotes *votes)
+{
+    float beyond = GREATER(fabsf(place.x - TILE_SIDE / 2.0F), fabsf(place.y - TILE_SIDE / 2.0F));
+    if (beyond > TILE_SIDE / 2.0F + radius_in_cells(OCTAVE_RADII - 1))
+        return;
+    int32_t cells[2 * OCTAVE_RADII];
+    for (int32_t i = 0; i < 2 * OCTAVE_RADII; i++) {
+        float length = radius_in_cells(i / 2) * (float)(i % 2 * 2 - 1) * (1.0F / INT8_MAX);
+        float x = place.x + length * (float)voter.dx;
+        float y = place.y + length * (float)voter.dy;
+        int32_t is_inside = (x >= 0) & (x < TILE_SIDE) & (y >= 0) & (y < TILE_SIDE);
+        cells[i] = is_inside ? (int32_t)y * TILE_SIDE + (int32_t)x : -1;
+    }
+    for (int32_t i = 0; i < 2 * OCTAVE_RADII; i++)
+        if (cells[i] >= 0)
+            counter_add(&votes->cells[i / 2][cells[i]], 1 << i % 2 * 16);
+}
+
+/* The tile's first cell begins at `corner`, in the level's pixels. Returns how many edges voted. */
+PORTABLE int64_t gather_votes(const Patches *edges, const Octave *octave, Vec2f corner,
+                              TileVotes *votes)
+{
+    const Level *level = &edges->levels[octave->level];
+    float cell = (float)octave->cell;
+    float scale = 1 / (PLACE_UNIT * cell);
+    float before = (radius_in_cells(OCTAVE_RADII - 1) * cell + 1) / PATCH_SIDE;
+    float after = before + TILE_SIDE * cell / PATCH_SIDE;
+    int32_t left = clamp_index((int32_t)(corner.x / PATCH_SIDE - before), level->columns);
+    int32_t top = clamp_index((int32_t)(corner.y / PATCH_SIDE - before), level->rows);
+    int32_t wide = clamp_index((int32_t)(corner.x / PATCH_SIDE + after), level->columns) + 1 - left;
+    int32_t tall = clamp_index((int32_t)(corner.y / PATCH_SIDE + after), level->rows) + 1 - top;
+    int64_t voted = 0;
+    FOR_EACH_IN_TEAM (i, (uint32_t)(wide * tall)) {
+        int32_t column = left + (int32_t)i % wide;
+        int32_t row = top + (int32_t)i / wide;
+        size_t patch = level->first_patch + row * level->columns + column;
+        Vec2f from = {((float)(column * PATCH_SIDE - 1) - corner.x) / cell,
+                      ((float)(row * PATCH_SIDE - 1) - corner.y) / cell};
+        const Voter *voters = &edges->voters[patch * PATCH_SIDE * PATCH_SIDE];
+        int32_t count = edges->patches[patch].stronger[0];
+        for (int32_t k = 0; k < count; k++) {
+            Vec2f place = {from.x + (float)voters[k].x * scale,
+                           from.y + (float)voters[k].y * scale};
+            cast_votes(place, voters[k], votes);
+        }
+        voted += count;
+    }
+    team_add(&voted, 1);
+    return voted;
+}
+
+PORTABLE uint32_t votes_around(const int32_t *cell, int32_t reach)
+{
+    uint32_t sum = 0;
+    for (int32_t dy = -reach; dy <= reach; dy++)
+        for (int32_t dx = -reach; dx <= reach; dx++)
+            sum += (uint32_t)cell[dy * TILE_SIDE + dx];
+    return sum;
+}
+
+PORTABLE int32_t votes_of_sign(uint32_t both, bool is_light)
+{
+    return (int32_t)(is_light ? both >> 16 : both & UINT16_MAX);
+}
+
+/* In half votes. Those of the other sign count half, since a circle may lie on light and dark. */
+PORTABLE int32_t votes_for(uint32_t both, bool is_light)
+{
+    return 2 * votes_of_sign(both, is_light) + votes_of_sign(both, !is_light);
+}
+
+/*
+ * Whether the nine cells around one have enough votes above the sixteen around them, and more than
+ * the nine around any neighbour.
+ */
+PORTABLE bool is_peak(const int32_t *cell, bool is_light, int32_t least, Vec2f *centroid)
+{
+    uint32_t both = votes_around(cell, 1);
+    int32_t votes = votes_for(both, is_light);
+    if (2 * votes_of_sign(both, is_light) < votes_of_sign(both, !is_light) ||
+        votes - votes_for(votes_around(cell, TILE_MARGIN) - both, is_light) / 2 < least)
+        return false;
+    Vec2f sum = {0, 0};
+    for (int32_t dy = -1; dy <= 1; dy++)
+        for (int32_t dx = -1; dx <= 1; dx++) {
+            const int32_t *other = cell + (dy * TILE_SIDE + dx);
+            if (votes_for(votes_around(other, 1), is_light) + (other < cell) > votes)
+                return false;
+            sum.x += (float)(dx * votes_for(*other, is_light));
+            sum.y += (float)(dy * votes_for(*other, is_light));
+        }
+    centroid->x = sum.x / (float)votes;
+    centroid->y = sum.y / (float)votes;
+    return true;
+}
+
+PORTABLE void list_peaks_in_row(const CentreVote *vote, const Octave *octave, Vec2f corner,
+                                const TileVotes *votes, int32_t number, int32_t y)
+{
+    float cell = (float)octave->cell;
+    float radius = radius_in_cells(number) * cell;
+    /* Some of a circle's own votes stray into its background, which takes about a sixth off. */
+    float share = vote->least_share * 5 / 6;
+    int32_t least = 2 * GREATER((int32_t)(share * (float)RADIANS_PER_TURN * radius), MIN_VOTES);
+    const int32_t *row = &votes->cells[number][(size_t)y * TILE_SIDE];
+    /* Most rows have no cell with enough votes, which a vectorized loop shows quickly. */
+    int32_t most[TILE_CELLS];
+    int32_t most_of_all = 0;
+    for (int32_t i = 0; i < TILE_CELLS; i++) {
+        uint32_t both = votes_around(row + TILE_MARGIN + i, 1);
+        most[i] = GREATER(votes_for(both, false), votes_for(both, true));
+        most_of_all = GREATER(most_of_all, most[i]);
+    }
+    for (int32_t x = TILE_MARGIN; most_of_all >= least && x < TILE_SIDE - TILE_MARGIN; x++)
+        for (int32_t sign = -1; sign <= 1 && most[x - TILE_MARGIN] >= least; sign += 2) {
+            Vec2f centroid;
+            if (!is_peak(row + x, sign < 0, least, &centroid))
+                continue;
+            Vec2f centre = {corner.x + ((float)x + 0.5F + centroid.x) * cell,
+                            corner.y + ((float)y + 0.5F + centroid.y) * cell};
+            float reach = GREATER(cell, MIN_FIRST_REACH);
+            Hoop peak = {centre, radius, reach, 0, (int16_t)octave->level, (int16_t)sign};
+            uint32_t place = atomic_add32(&vote->edges.tally->peaks, 1);
+            if (place < vote->room)
+                vote->peaks[place] = peak;
+        }
+}
+
+/* A team takes one tile. */
+PORTABLE void vote_for_centres(const CentreVote *vote, size_t index)
+{
+    TEAM_SHARED TileVotes votes;
+    const Octave *octave = vote->octaves;
+    int32_t tile = (int32_t)index;
+    for (; index >= octave->end; octave++)
+        tile = (int32_t)(index - octave->end);
+    int32_t left = tile % octave->columns * TILE_CELLS - TILE_MARGIN - OUTER_CELLS;
+    int32_t top = tile / octave->columns * TILE_CELLS - TILE_MARGIN - OUTER_CELLS;
+    Vec2f corner = {(float)(left * octave->cell), (float)(top * octave->cell)};
+    for (int32_t number = 0; number < OCTAVE_RADII; number++)
+        FOR_EACH_IN_TEAM (cell, TILE_SIDE * TILE_SIDE)
+            votes.cells[number][cell] = 0;
+    team_wait();
+    int64_t voted = gather_votes(&vote->edges, octave, corner, &votes);
+    if (voted < MIN_VOTES)
+        return;
+    if (leads_team())
+        atomic_add64(&vote->edges.tally->votes, voted * 2 * OCTAVE_RADII);
+    FOR_EACH_IN_TEAM (i, OCTAVE_RADII * TILE_CELLS)
+        list_peaks_in_row(vote, octave, corner, &votes, (int32_t)i / TILE_CELLS,
+                          (int32_t)i % TILE_CELLS + TILE_MARGIN);
+}

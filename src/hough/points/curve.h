@@ -1,0 +1,64 @@
+/* A straight line or a circle, so that one search serves both. */
+#pragma once
+
+#include "hough/points/marks.h"
+
+/* A point with a normal counts for a curve whose normal is within 25 degrees of it, either way. */
+#define FACING_COSINE 0.9
+
+#define CIRCLE_FREEDOMS 3 /* so many points fix one, as two fix a line */
+
+/*
+ * With a radius of 0 it is the line along the axis. Otherwise it is the circle around the axis's
+ * centre, and positions on it are lengths of arc from where the axis's direction points.
+ */
+typedef struct Curve {
+    Axis axis;
+    double radius;
+} Curve;
+
+PORTABLE bool is_circular(const Curve *curve)
+{
+    return curve->radius > 0;
+}
+
+/* How many points it takes to fix the curve. */
+PORTABLE uint32_t freedoms_of(const Curve *curve)
+{
+    return is_circular(curve) ? CIRCLE_FREEDOMS : 2;
+}
+
+/* The signed distance. */
+PORTABLE double offset_from(const Curve *curve, Vec2d place)
+{
+    return is_circular(curve) ? distance_of(place, curve->axis.centre) - curve->radius
+                              : across_axis(&curve->axis, place);
+}
+
+PORTABLE bool faces(const Curve *curve, const Mark *mark)
+{
+    if (!has_normal(mark))
+        return true;
+    Vec2d way = is_circular(curve) ? planar_minus(mark->at, curve->axis.centre)
+                                   : planar(curve->axis.direction.y, -curve->axis.direction.x);
+    double product = planar_dot(way, planar(mark->normal.x, mark->normal.y));
+    return product * product >= FACING_COSINE * FACING_COSINE * planar_dot(way, way);
+}
+
+static inline double position_on(const Curve *curve, Vec2d place)
+{
+    double along = along_axis(&curve->axis, place);
+    if (!is_circular(curve))
+        return along;
+    int16_t bearing = (int16_t)bearing_of((float)along, (float)-across_axis(&curve->axis, place));
+    return curve->radius * bearing * (RADIANS_PER_TURN / (UINT16_MAX + 1));
+}
+
+static inline Vec2d place_on(const Curve *curve, double position)
+{
+    double radius = curve->radius;
+    Vec2d local = is_circular(curve)
+                      ? planar(radius * cos(position / radius), radius * sin(position / radius))
+                      : planar(position, 0);
+    return planar_plus(curve->axis.centre, planar_times(local, curve->axis.direction));
+}

@@ -1,0 +1,401 @@
+/* Families of seeded scenes of parts, each with a template and the true poses. */
+#pragma once
+
+#include <string.h>
+
+#include "../../bench/scenes.h"
+#include "image/image.h"
+
+#define MOST_PARTS 64
+#define BACKGROUND 170
+#define VISIBLE_STEP 15 /* clutter is at least so much lighter or darker than a part */
+
+typedef enum Form { POLYGON, ELL, NUT, BOX, DISC, TEE, WEDGE, WAFER, GEAR, DIE } Form;
+
+typedef struct Body {
+    Form form;
+    double radius;
+    double ratio; /* of its width to its length, or of a mark to its radius */
+    int teeth;
+    Part polygon;
+} Body;
+
+typedef struct PartScene {
+    Dice dice;
+    Body body;
+    double grey; /* of the parts */
+    Canvas canvas;
+    TruePose truth[MOST_PARTS];
+    uint32_t count;
+    Image image;
+    Image template;
+    TruePose in_template;
+} PartScene;
+
+static int pick(PartScene *scene, int count)
+{
+    return (int)between(&scene->dice, 0, count);
+}
+
+static double depth_in_box(double x, double y, double length, double width)
+{
+    return fmin(length - fabs(x), width - fabs(y));
+}
+
+static double depth_in_body(const Body *body, double x, double y)
+{
+    double radius = body->radius;
+    double length = radius / sqrt(1 + body->ratio * body->ratio);
+    double width = length * body->ratio;
+    double box = depth_in_box(x, y, length, width);
+    double out = sqrt(x * x + y * y);
+    double mark = body->ratio * radius;
+    switch (body->form) {
+    case POLYGON:
+        return depth_in_part(&body->polygon, x * PART_RADIUS / radius, y * PART_RADIUS / radius) *
+               radius / PART_RADIUS;
+    case ELL:
+        return fmin(box, fmax(0.7 * width - length - x, y - 0.3 * width));
+    case NUT:
+        return fmin(radius * sqrt(0.75) - fmax(fabs(y), fabs(x) * sqrt(0.75) + fabs(y) / 2),
+                    out - 0.45 * radius);
+    case BOX:
+        return box;
+    case DISC:
+        return radius - out;
+    case TEE:
+        return fmin(box, fmax(0.7 * width - length - x, 0.35 * width - fabs(y)));
+    case WEDGE:
+        return fmin(box, (y * length - x * width) / radius);
+    case WAFER:
+        return fmin(radius - out, hypot(x - radius, y) - mark);
+    case GEAR:
+        return fmin(
+            fmin(radius * (0.95 + 0.05 * cos(body->teeth * atan2(y, x))) - out, out - 0.4 * radius),
+            -depth_in_box(x - 0.4 * radius, y, mark, mark));
+    default:
+        return fmin(depth_in_box(x, y, 0.7 * radius, 0.7 * radius),
+                    hypot(x - radius / 2, y - radius / 2) - mark);
+    }
+}
+
+/* The least turn that leaves a body as it was, in degrees; 0 if any does. */
+static double period_of(const Body *body)
+{
+    if (body->form == BOX)
+        return body->ratio == 1 ? 90 : 180;
+    return body->form == DISC ? 0 : body->form == NUT ? 60 : 360;
+}
+
+static double depth_at(const Body *body, TruePose at, double x, double y)
+{
+    double cosine = cos(at.degrees * M_PI / 180) / at.scale;
+    double sine = sin(at.degrees * M_PI / 180) / at.scale;
+    return at.scale * depth_in_body(body, cosine * (x - at.x) + sine * (y - at.y),
+                                    cosine * (y - at.y) - sine * (x - at.x));
+}
+
+static void paint_body(Canvas *canvas, const Body *body, TruePose at, double grey)
+{
+    double reach = body->radius * at.scale + 2;
+    for (int y = (int)fmax(at.y - reach, 0); y < fmin(at.y + reach, canvas->height); y++)
+        for (int x = (int)fmax(at.x - reach, 0); x < fmin(at.x + reach, canvas->width); x++) {
+            float *pixel = &canvas->greys[y * canvas->width + x];
+            double cover = fmin(fmax(depth_at(body, at, x, y) / 1.4 + 0.5, 0), 1);
+            *pixel += (float)(cover * (grey - *pixel));
+        }
+}
+
+static void choose_body(PartScene *scene, Form form, double least, double most)
+{
+    scene->body = (Body){.form = form, .radius = between(&scene->dice, least, most)};
+    scene->body.ratio = form == BOX && pick(scene, 3) == 0 ? 1 : between(&scene->dice, 0.35, 0.8);
+    scene->body.polygon = make_part(scene->dice.seed + 1);
+    scene->grey = pick(scene, 3) ? between(&scene->dice, 20, 100) : 240;
+}
+
+static void add_part(PartScene *scene, TruePose at)
+{
+    paint_body(&scene->canvas, &scene->body, at, scene->grey);
+    scene->truth[scene->count++] = at;
+}
+
+/* The box of the pixels that a part covers: left, top, right and bottom. */
+static void find_box(const Body *body, TruePose at, int box[4])
+{
+    int reach = (int)body->radius + 2;
+    memcpy(box, (int[]){INT16_MAX, INT16_MAX, INT16_MIN, INT16_MIN}, 4 * sizeof(int));
+    for (int y = (int)at.y - reach; y <= at.y + reach; y++)
+        for (int x = (int)at.x - reach; x <= at.x + reach; x++)
+            if (depth_at(body, at, x, y) > 0)
+                memcpy(box,
+                       (int[]){LESSER(box[0], x), LESSER(box[1], y), GREATER(box[2], x),
+                               GREATER(box[3], y)},
+                       4 * sizeof(int));
+}
+
+static void cut_template(PartScene *scene, const Image *from, TruePose at, int margin)
+{
+    int box[4];
+    find_box(&scene->body, at, box);
+    Image *cut = &scene->template;
+    *cut = (Image){.width = box[2] - box[0] + 1 + 2 * margin,
+                   .height = box[3] - box[1] + 1 + 2 * margin};
+    cut->pixels = malloc((size_t)cut->width * cut->height);
+    for (size_t y = 0; cut->pixels && y < cut->height; y++)
+        memcpy(cut->pixels + y * cut->width,
+               from->pixels + (box[1] - margin + y) * from->width + box[0] - margin, cut->width);
+    scene->in_template = (TruePose){at.x - box[0] + margin, at.y - box[1] + margin, at.degrees, 1};
+}
+
+static Image take_picture(PartScene *scene, Canvas canvas, double shade, double noise)
+{
+    return (Image){.width = canvas.width,
+                   .height = canvas.height,
+                   .pixels = photograph(canvas, &scene->dice, shade, noise)};
+}
+
+/* A picture of one part alone, cut with this margin. */
+static void draw_template(PartScene *scene, int margin)
+{
+    int half = (int)scene->body.radius + margin + 3;
+    Canvas canvas = make_canvas(2 * half, 2 * half, BACKGROUND);
+    TruePose at = {half + 0.3, half - 0.4, 0, 1};
+    paint_body(&canvas, &scene->body, at, scene->grey);
+    Image picture = take_picture(scene, canvas, 0, pick(scene, 3));
+    cut_template(scene, &picture, at, margin);
+    free(picture.pixels);
+}
+
+static void finish_scene(PartScene *scene, int margin)
+{
+    scene->image = take_picture(scene, scene->canvas, 0.4, between(&scene->dice, 0, 5));
+    draw_template(scene, margin);
+}
+
+/* Parts at any angle, each in its own cell of a row. */
+static void add_row_of_parts(PartScene *scene, int count, double off_scale)
+{
+    int cell = scene->canvas.width / count;
+    double margin = scene->body.radius * (1 + off_scale) + 3;
+    for (int i = 0; i < count; i++) {
+        TruePose at = {.x = i * cell + between(&scene->dice, margin, cell - margin)};
+        at.y = between(&scene->dice, margin, scene->canvas.height - margin);
+        at.degrees = between(&scene->dice, 0, 360);
+        at.scale = 1 + between(&scene->dice, -off_scale, off_scale);
+        add_part(scene, at);
+    }
+}
+
+static void open_row(PartScene *scene, int count)
+{
+    int cell = (int)(2.2 * scene->body.radius) + 30;
+    scene->canvas = make_canvas(count * cell, cell, BACKGROUND);
+}
+
+/* A turned lattice with narrow gaps and some empty places. Half the templates are cut from it. */
+static void make_packed(PartScene *scene)
+{
+    choose_body(scene, pick(scene, DISC + 1), 16, 30);
+    const Body *body = &scene->body;
+    bool is_hexagonal = body->form == DISC || body->form == NUT;
+    int box[4];
+    find_box(body, (TruePose){.scale = 1}, box);
+    double gap = between(&scene->dice, body->form == DISC ? 0 : 2, 6);
+    double down = (body->form == DISC ? 2 * body->radius : box[3] - box[1] + 2) + gap;
+    double across = is_hexagonal ? down * sqrt(0.75) : box[2] - box[0] + 2 + gap;
+    double degrees = pick(scene, 2) ? between(&scene->dice, 0, 360) : 0;
+    int side = (int)(hypot(4 * across, 4 * down) + 2 * body->radius) + 8;
+    scene->canvas = make_canvas(side, side, BACKGROUND);
+    double cosine = cos(degrees * M_PI / 180);
+    double sine = sin(degrees * M_PI / 180);
+    for (int i = 0; i < 20; i++) {
+        int column = (i + 2) % 5;
+        int row = (i / 5 + 1) % 4;
+        double x = (column - 2) * across;
+        double y = (row - 1.75 + (is_hexagonal ? column % 2 / 2.0 : 0)) * down;
+        if (i == 0 || pick(scene, 8))
+            add_part(scene, (TruePose){side / 2.0 + x * cosine - y * sine,
+                                       side / 2.0 + x * sine + y * cosine, degrees, 1});
+    }
+    int margin = 3 + pick(scene, 6);
+    finish_scene(scene, margin);
+    if (pick(scene, 2)) {
+        free(scene->template.pixels);
+        cut_template(scene, &scene->image, scene->truth[0], margin);
+    }
+}
+
+static bool overlaps_another(const PartScene *scene, TruePose at)
+{
+    const Body *body = &scene->body;
+    for (const TruePose *other = scene->truth; other < scene->truth + scene->count; other++) {
+        double reach = body->radius + 1;
+        for (int y = (int)(fmax(at.y, other->y) - reach); y < fmin(at.y, other->y) + reach; y++)
+            for (int x = (int)(fmax(at.x, other->x) - reach); x < fmin(at.x, other->x) + reach; x++)
+                if (depth_at(body, at, x, y) > 0 && depth_at(body, *other, x, y) > 0)
+                    return true;
+    }
+    return false;
+}
+
+/* Each part slides towards the first until half a pixel more would overlap one. */
+static void make_touching(PartScene *scene)
+{
+    choose_body(scene, pick(scene, DISC + 1), 18, 30);
+    double middle = 6 * scene->body.radius;
+    scene->canvas = make_canvas(2 * (int)middle, 2 * (int)middle, BACKGROUND);
+    add_part(scene, (TruePose){middle, middle, between(&scene->dice, 0, 360), 1});
+    for (int i = 0; i < 6; i++) {
+        double from = i + between(&scene->dice, 0, 0.5);
+        TruePose at = {0, 0, between(&scene->dice, 0, 360), 1};
+        for (int halves = (int)(9.6 * scene->body.radius);; halves--) {
+            TruePose next = {middle + halves * cos(from) / 2, middle + halves * sin(from) / 2,
+                             at.degrees, 1};
+            if (at.x > 0 && overlaps_another(scene, next))
+                break;
+            at = next;
+        }
+        add_part(scene, at);
+    }
+    finish_scene(scene, 3 + pick(scene, 6));
+}
+
+static void add_clutter(PartScene *scene)
+{
+    Canvas *canvas = &scene->canvas;
+    Dice *dice = &scene->dice;
+    for (int i = 0; i < canvas->width * canvas->height / 1500; i++) {
+        double size = between(dice, 4, 40);
+        double boxes[3][3] = {
+            {2 * size, 0, between(dice, 1, 3)}, {0, 0, size / 2}, {size, between(dice, 2, 20), 1}};
+        TruePose at = {.x = between(dice, 0, canvas->width), .scale = 1};
+        at.y = between(dice, 0, canvas->height);
+        at.degrees = between(dice, 0, 180);
+        double grey = between(dice, 0, 255 - 2 * VISIBLE_STEP);
+        paint(canvas, NULL, boxes[i % 3], at,
+              grey < scene->grey - VISIBLE_STEP ? grey : grey + 2 * VISIBLE_STEP);
+    }
+}
+
+/* Grey parts on wires, discs and boxes of every tone. */
+static void make_cluttered(PartScene *scene)
+{
+    choose_body(scene, pick(scene, NUT + 1), 30, 56);
+    scene->grey = between(&scene->dice, 90, 130);
+    scene->canvas = make_canvas(400, 240, BACKGROUND);
+    add_clutter(scene);
+    add_row_of_parts(scene, 3, 0);
+    finish_scene(scene, 3 + pick(scene, 6));
+}
+
+static void make_off_scale(PartScene *scene)
+{
+    choose_body(scene, pick(scene, WEDGE + 1), 20, 100);
+    open_row(scene, 2);
+    add_row_of_parts(scene, 2, 0.05);
+    finish_scene(scene, 3 + pick(scene, 6));
+}
+
+/* Only a small notch, keyway or dot tells the angle. */
+static void make_nearly_symmetric(PartScene *scene)
+{
+    choose_body(scene, WAFER + pick(scene, 3), 40, 130);
+    scene->body.ratio = between(&scene->dice, 3.5, 7) / scene->body.radius;
+    scene->body.teeth = 8 + pick(scene, (int)scene->body.radius / 3);
+    open_row(scene, 1);
+    add_row_of_parts(scene, 1, 0.02);
+    finish_scene(scene, 3 + pick(scene, 6));
+}
+
+static void make_tightly_cropped(PartScene *scene)
+{
+    const Form forms[] = {POLYGON, ELL, NUT, DISC, TEE, WEDGE};
+    choose_body(scene, forms[pick(scene, COUNT_OF(forms))], 24, 60);
+    open_row(scene, 3);
+    add_row_of_parts(scene, 3, 0);
+    finish_scene(scene, pick(scene, 3) == 0);
+}
+
+/* One rectangle, among bars that are as wide and longer, or as long and wider. */
+static void make_among_bars(PartScene *scene)
+{
+    choose_body(scene, BOX, 20, 40);
+    double length = scene->body.radius / hypot(1, scene->body.ratio);
+    double width = length * scene->body.ratio;
+    int cell = (int)(7 * scene->body.radius);
+    scene->canvas = make_canvas(3 * cell, cell, BACKGROUND);
+    for (int i = 0; i < 3; i++) {
+        TruePose at = {(i + 0.5) * cell, cell / 2.0, between(&scene->dice, 0, 360), 1};
+        double stretch = between(&scene->dice, 1.5, 3);
+        double sides[] = {length * (i == 1 ? stretch : 1), width * (i == 2 ? stretch : 1)};
+        Body bar = {.form = BOX, .radius = hypot(sides[0], sides[1]), .ratio = sides[1] / sides[0]};
+        if (i == 0)
+            add_part(scene, at);
+        else if (fabs(sides[1] / length - 1) > 0.2 || fabs(sides[0] / width - 1) > 0.2)
+            paint_body(&scene->canvas, &bar, at, scene->grey);
+    }
+    finish_scene(scene, 3 + pick(scene, 6));
+}
+
+/* Grains of 1 to 8 pixels, smoothed so that they have no corners, and no part. */
+static void make_noise(PartScene *scene)
+{
+    choose_body(scene, pick(scene, WEDGE + 1), 10, 40);
+    Canvas canvas = scene->canvas = make_canvas(200, 150, 0);
+    int passes = pick(scene, 4) * pick(scene, 8);
+    double spread = between(&scene->dice, 5, 60) * (1 + sqrt(passes));
+    int pixels = canvas.width * canvas.height;
+    for (int i = 0; i < pixels; i++)
+        canvas.greys[i] = (float)(128 + between(&scene->dice, -spread, spread));
+    for (int pass = 0; pass < 4 * passes; pass++)
+        for (int i = 0, step = pass % 2 ? canvas.width : 1; i < pixels; i++)
+            canvas.greys[i] = (canvas.greys[i] + canvas.greys[(i + step) % pixels]) / 2;
+    finish_scene(scene, 4);
+}
+
+static void make_only_clutter(PartScene *scene)
+{
+    choose_body(scene, pick(scene, NUT + 1), 20, 56);
+    scene->canvas = make_canvas(320, 240, BACKGROUND);
+    add_clutter(scene);
+    finish_scene(scene, 4);
+}
+
+/* One part, and four of other forms and about its size. */
+static void make_among_others(PartScene *scene)
+{
+    Form form = pick(scene, WEDGE + 1);
+    choose_body(scene, form, 24, 50);
+    Body sought = scene->body;
+    double grey = scene->grey;
+    open_row(scene, 5);
+    add_row_of_parts(scene, 1, 0);
+    for (int i = 0; i < 5; i++) {
+        choose_body(scene, (form + 1 + pick(scene, WEDGE)) % (WEDGE + 1), 0.7 * sought.radius,
+                    1.1 * sought.radius);
+        TruePose at = {(i + 0.5) * scene->canvas.height, scene->canvas.height / 2.0,
+                       between(&scene->dice, 0, 360), 1};
+        if (fabs(at.x - scene->truth->x) > 2.2 * sought.radius)
+            paint_body(&scene->canvas, &scene->body, at, grey);
+    }
+    scene->body = sought;
+    scene->grey = grey;
+    finish_scene(scene, 3 + pick(scene, 6));
+}
+
+typedef struct Family {
+    const char *name;
+    void (*make)(PartScene *scene);
+} Family;
+
+static const Family FAMILIES[] = {{"packed", make_packed},
+                                  {"touching", make_touching},
+                                  {"in light and dark clutter", make_cluttered},
+                                  {"off scale by up to 5%", make_off_scale},
+                                  {"nearly symmetric", make_nearly_symmetric},
+                                  {"tightly cropped", make_tightly_cropped},
+                                  {"a rectangle among bars", make_among_bars},
+                                  {"noise", make_noise},
+                                  {"clutter alone", make_only_clutter},
+                                  {"among other parts", make_among_others}};
