@@ -8,12 +8,6 @@
 
 #define TEAM_SHARED GPU_OR_CPU(__shared__, )
 
-/* After this, every member sees what any member wrote before it. */
-PORTABLE void team_barrier(void)
-{
-    GPU_OR_CPU(__syncthreads(), (void)0);
-}
-
 PORTABLE void counter_add(int32_t *cell, int32_t amount)
 {
     GPU_OR_CPU(atomicAdd(cell, amount), *cell += amount);

@@ -169,7 +169,7 @@ PORTABLE void sweep_theta(const Sweep *sweep, size_t theta)
     TEAM_SHARED int32_t bins[SWEEP_BINS];
     FOR_EACH_IN_TEAM (bin, SWEEP_BINS)
         bins[bin] = 0;
-    team_barrier();
+    team_wait();
     Curve line = swept_line((uint32_t)theta, 0);
     double scale = 1 / sweep->bin;
     FOR_EACH_IN_TEAM (voter, sweep->voters) {
@@ -178,7 +178,7 @@ PORTABLE void sweep_theta(const Sweep *sweep, size_t theta)
         if (bin >= 0 && bin < SWEEP_BINS && faces(&line, mark))
             counter_add(&bins[(int32_t)bin], 1);
     }
-    team_barrier();
+    team_wait();
     FOR_EACH_IN_TEAM (i, SWEEP_BINS - 2 * SWEEP_FLANK - 1) {
         uint32_t bin = i + SWEEP_FLANK + 1;
         int32_t count = bins[bin - 1] + bins[bin];
