@@ -462,6 +462,22 @@ class TestOneBlock(RouteTest):
             self.sql.run("COMMIT")
 
 
+class TestRowOrder(WatchedTest):
+    def test_a_matrix_with_restrictions_has_the_same_bits_for_any_order_of_rows(self):
+        """A GPU gives a vertex's arcs another order in every build, as shuffled rows do."""
+        plan = Plan(3)
+        plan.load(self.sql)
+        points = array(plan.points(40))
+        matrices = set()
+        for seed in range(4):
+            self.sql.run(f"""SELECT irregpu_evict(); CREATE TABLE shuffled_{seed} AS
+                SELECT * FROM streets s ORDER BY hashtextextended(s::text, {seed})""")
+            query = f"""SELECT * FROM gpu_route_matrix('shuffled_{seed}', {points}, {points},
+                'turns', options => '{{"method": "hierarchy"}}')"""
+            matrices |= {tuple(self.connect(device).run(query)) for device in self.devices}
+        assert len(matrices) == 1
+
+
 class TestLittleMemory(WatchedTest):
     def test_a_matrix_whose_labels_do_not_all_fit_is_the_same(self):
         plan = Plan(3)

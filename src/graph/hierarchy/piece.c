@@ -56,6 +56,34 @@ static bool allocate_graph(Workspace *host, SimpleGraph *graph, size_t most_neig
     return graph->first_neighbour && graph->neighbours;
 }
 
+/*
+ * The order that METIS finds depends on how the vertices are numbered, and a matrix's last bits on
+ * that order. A turn graph's numbers differ from run to run, as the order of arcs does, but its ids
+ * do not. Returns each vertex's place by id, or NULL if that is its number or the job has stopped.
+ */
+static idx_t *number_by_id(Workspace *host, const Graph *graph, Piece *piece)
+{
+    const uint32_t count = graph->vertex_count;
+    uint32_t ascending = 1;
+    while (ascending < count && graph->vertex_ids[ascending - 1] <= graph->vertex_ids[ascending])
+        ascending++;
+    if (ascending >= count)
+        return NULL;
+    uint64_t *ids = UPLOAD(host, uint64_t, graph->vertex_ids, count);
+    idx_t *numbers = ALLOCATE(host, idx_t, count);
+    piece->vertices = ALLOCATE(host, uint32_t, count);
+    if (!ids || !numbers || !piece->vertices)
+        return NULL;
+    for (uint32_t vertex = 0; vertex < count; vertex++)
+        piece->vertices[vertex] = vertex;
+    if (!workspace_sort_pairs(host, ids, piece->vertices, count, 64))
+        return NULL;
+    for (uint32_t number = 0; number < count; number++)
+        numbers[piece->vertices[number]] = (idx_t)number;
+    RELEASE(host, ids);
+    return numbers;
+}
+
 bool piece_of_whole(Workspace *host, const Adjacency *adjacency, Piece *piece)
 {
     const Graph *graph = &adjacency->graph;
@@ -63,13 +91,20 @@ bool piece_of_whole(Workspace *host, const Adjacency *adjacency, Piece *piece)
     *piece = (Piece){.graph.vertex_count = (idx_t)graph->vertex_count};
     if (most > INT32_MAX || !allocate_graph(host, &piece->graph, most))
         return false;
-    for (uint32_t vertex = 0; vertex < graph->vertex_count && goes_on(host, vertex); vertex++) {
-        idx_t *list = piece->graph.neighbours + piece->graph.first_neighbour[vertex];
+    const idx_t *numbers = number_by_id(host, graph, piece);
+    if (!monitor_running(workspace_monitor(host)))
+        return false;
+    for (idx_t number = 0; number < piece->graph.vertex_count && goes_on(host, number); number++) {
+        idx_t *list = piece->graph.neighbours + piece->graph.first_neighbour[number];
+        uint32_t vertex = piece_vertex(piece, number);
         uint32_t count = count_neighbours(adjacency, vertex);
-        for (uint32_t i = 0; i < count; i++)
-            list[i] = (idx_t)neighbour_of(adjacency, vertex, i);
-        end_list(&piece->graph, (idx_t)vertex, count);
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t neighbour = neighbour_of(adjacency, vertex, i);
+            list[i] = numbers ? numbers[neighbour] : (idx_t)neighbour;
+        }
+        end_list(&piece->graph, number, count);
     }
+    RELEASE(host, numbers);
     return monitor_running(workspace_monitor(host));
 }
 

@@ -6,7 +6,7 @@
 
 typedef struct Piece {
     SimpleGraph graph;
-    uint32_t *vertices;  /* their numbers in the whole graph; NULL for the whole itself */
+    uint32_t *vertices;  /* their numbers in the whole graph; NULL if they are the same */
     uint32_t first_rank; /* it is to have the ranks from this one up */
     uint32_t depth;      /* the vertices in the separators above it */
 } Piece;

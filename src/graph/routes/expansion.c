@@ -145,7 +145,10 @@ static bool group_by_vertex(const Expansion *expansion)
     return monitor_running(workspace_monitor(host));
 }
 
-/* It is the same in every version of the graph, so that a hierarchy's order can be carried over. */
+/*
+ * It is the same in every version of the graph, so that a hierarchy's order can be carried over.
+ * METIS gets the states by their names, so the tail's id leads, to keep neighbours near in memory.
+ */
 static int64_t name_of_state(const Expansion *expansion, uint32_t state)
 {
     const Graph *plain = expansion->plain;
@@ -153,9 +156,11 @@ static int64_t name_of_state(const Expansion *expansion, uint32_t state)
     uint64_t past =
         state == arc ? 0 : expansion->restrictions->prefixes[expansion->prefixes[state]].name;
     Hasher hasher = hasher_start((Digest){past, arc_has_flag(plain, arc, ARC_RUNS_BACKWARD)});
-    hasher_add_word(&hasher, plain->vertex_ids[expansion->tails[arc]]);
+    uint64_t tail = plain->vertex_ids[expansion->tails[arc]];
+    hasher_add_word(&hasher, tail);
+    hasher_add_word(&hasher, plain->vertex_ids[plain->heads[arc]]);
     hasher_add_word(&hasher, plain->edge_ids[arc]);
-    return (int64_t)hasher_finish(hasher).low;
+    return (int64_t)(tail << 32 | (uint32_t)hasher_finish(hasher).low);
 }
 
 /* Back along the same row, or along the row that is the other direction of the same street. */
