@@ -61,6 +61,7 @@ static bool list_edges(Workspace *host, const EdgeModels *models, uint32_t level
     return true;
 }
 
+/* Its fit begins as high in the pyramid as a coarse vote's, so that both reach the same pose. */
 static Candidate candidate_of(const ShapeSearch *search, Pose pose, uint32_t level, float sign)
 {
     pose.place = magnified(pose.place, (float)(1U << level));
@@ -68,7 +69,7 @@ static Candidate candidate_of(const ShapeSearch *search, Pose pose, uint32_t lev
     pose.angle = clamp_float(pose.angle, search->min_angle, search->max_angle);
     pose.scale = clamp_float(pose.scale, search->min_scale, search->max_scale);
     uint32_t coarsest = level_for(search->models.radius * pose.scale, COARSE_RADIUS);
-    return (Candidate){.pose = pose, .sign = sign, .level = LESSER(level + 1, coarsest)};
+    return (Candidate){.pose = pose, .sign = sign, .level = coarsest};
 }
 
 static uint32_t transform_level(const EdgeModels *models, const ShapeQuery *query)
