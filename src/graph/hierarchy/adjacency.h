@@ -31,7 +31,7 @@ static inline uint32_t neighbour_of(const Adjacency *adjacency, uint32_t vertex,
 {
     const uint32_t *out = &adjacency->graph.first_arc[vertex];
     uint32_t degree = out[1] - out[0];
-    return number < degree
+    return number < degree || !adjacency->first_incoming
                ? adjacency->graph.heads[out[0] + number]
                : adjacency->incoming[adjacency->first_incoming[vertex] + number - degree].tail;
 }

@@ -84,6 +84,19 @@ static idx_t *number_by_id(Workspace *host, const Graph *graph, Piece *piece)
     return numbers;
 }
 
+static void list_neighbours(const Adjacency *adjacency, const idx_t *numbers, const Piece *piece,
+                            idx_t number)
+{
+    idx_t *list = piece->graph.neighbours + piece->graph.first_neighbour[number];
+    uint32_t vertex = piece_vertex(piece, number);
+    uint32_t count = count_neighbours(adjacency, vertex);
+    for (uint32_t i = 0; i < count; i++)
+        list[i] = (idx_t)neighbour_of(adjacency, vertex, i);
+    for (uint32_t i = 0; numbers && i < count; i++)
+        list[i] = numbers[list[i]];
+    end_list(&piece->graph, number, count);
+}
+
 bool piece_of_whole(Workspace *host, const Adjacency *adjacency, Piece *piece)
 {
     const Graph *graph = &adjacency->graph;
@@ -94,16 +107,8 @@ bool piece_of_whole(Workspace *host, const Adjacency *adjacency, Piece *piece)
     const idx_t *numbers = number_by_id(host, graph, piece);
     if (!monitor_running(workspace_monitor(host)))
         return false;
-    for (idx_t number = 0; number < piece->graph.vertex_count && goes_on(host, number); number++) {
-        idx_t *list = piece->graph.neighbours + piece->graph.first_neighbour[number];
-        uint32_t vertex = piece_vertex(piece, number);
-        uint32_t count = count_neighbours(adjacency, vertex);
-        for (uint32_t i = 0; i < count; i++) {
-            uint32_t neighbour = neighbour_of(adjacency, vertex, i);
-            list[i] = numbers ? numbers[neighbour] : (idx_t)neighbour;
-        }
-        end_list(&piece->graph, number, count);
-    }
+    for (idx_t number = 0; number < piece->graph.vertex_count && goes_on(host, number); number++)
+        list_neighbours(adjacency, numbers, piece, number);
     RELEASE(host, numbers);
     return monitor_running(workspace_monitor(host));
 }
