@@ -65,6 +65,12 @@ static bool can_free_others(const Account *account)
     return has_other_jobs(account->backend) && can_free_all(account);
 }
 
+/* After giving way, a job's input has its calls spooled, and one may have closed a moment ago. */
+static bool inner_job_may_be_ending(const Account *account)
+{
+    return account->has_come_back && account->backend->jobs > account->owner.open_jobs;
+}
+
 static bool may_wait_for(const Account *account, const Monitor *monitor, const Device *device)
 {
     return monitor_may_wait(monitor) && !account->never_waits[device->status.kind];
@@ -160,6 +166,8 @@ static Verdict when_short(Account *account, Monitor *monitor, const Device *devi
         return WAIT_FOR_RUNNING;
     else if (seen->stuck > 0 && can_free_all(account))
         step_aside(account, device, bytes, 0); /* to the back, so that the stuck can finish */
+    else if (inner_job_may_be_ending(account))
+        return WAIT_FOR_IDLE;
     else
         give_up(account, monitor, device, bytes,
                 seen->stuck > 0 || has_other_jobs(account->backend));
@@ -178,8 +186,7 @@ static Verdict judge(Account *account, Monitor *monitor, Device *device, size_t 
         device_used(device) + bytes > limit - headroom)
         return WAIT_FOR_RUNNING;
     if (seen.own + bytes > limit) {
-        /* A job that its input calls may have been spooled and closed a moment ago. */
-        if (may_wait && account->has_come_back && account->backend->jobs > account->owner.open_jobs)
+        if (may_wait && inner_job_may_be_ending(account))
             return WAIT_FOR_IDLE;
         give_up(account, monitor, device, bytes, has_other_jobs(account->backend));
         return FAILED;
