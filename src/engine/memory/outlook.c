@@ -72,6 +72,7 @@ Outlook outlook_of(const Account *own, const Device *device)
         outlook.claimed +=
             is_rival ? GREATER(claim_on(other, device), other->held[place_of(device)]) : 0;
         outlook.passing += is_running && !is_rival ? other->held[place_of(device)] : 0;
+        outlook.leaving += other->parker.is_leaving ? other->held[place_of(device)] : 0;
         outlook.has_running |= is_running;
         outlook.has_older_rival |= is_older && is_rival;
         outlook.has_older_waiter |= is_older && other->awaited == device;

@@ -14,6 +14,7 @@ typedef struct Outlook {
     uint64_t lasting_role_results; /* those of them that no running job will close */
     uint64_t other_results;
     uint64_t passing; /* held by the short calls that are running */
+    uint64_t leaving; /* by jobs that have failed, and whose backends are about to close them */
     bool has_running;
     bool has_older_rival;   /* a large job that is under way */
     bool has_older_waiter;  /* in the queue, or where it stands */

@@ -127,12 +127,17 @@ static bool give_up(Account *account, Monitor *monitor, const Device *device, si
     return monitor_fail(monitor, &error);
 }
 
+static uint64_t pooled_bytes(Device *device)
+{
+    return device == devices_cpu() ? buffers_idle_bytes(device) : 0;
+}
+
 /* Empties the pool and evicts idle residents, but only if that will be enough. */
 static bool make_room(Monitor *monitor, Device *device, size_t bytes, uint64_t need,
                       uint64_t ceiling, double unused_ms)
 {
-    uint64_t pooled = device == devices_cpu() ? buffers_idle_bytes(device) : 0;
-    if (device_used(device) + bytes > ceiling + pooled + residents_idle_bytes(device, unused_ms))
+    uint64_t to_gain = pooled_bytes(device) + residents_idle_bytes(device, unused_ms);
+    if (device_used(device) + bytes > ceiling + to_gain)
         return false;
     pthread_mutex_unlock(&accounts_lock);
     device->ops->trim(device);
@@ -209,6 +214,10 @@ static Verdict judge(Account *account, Monitor *monitor, Device *device, size_t 
     if (device_reserve(device, bytes, ceiling))
         return GRANTED;
     if (background_give_way())
+        return WAIT_FOR_RUNNING;
+    /* A job reports its failure before it frees its memory. No resident goes for that moment. */
+    if (may_wait && seen.leaving > 0 &&
+        device_used(device) + bytes <= ceiling + pooled_bytes(device) + seen.leaving)
         return WAIT_FOR_RUNNING;
     /* A graph that routes are using is not given up only so that other jobs can run side by side.
      */
