@@ -24,8 +24,8 @@ static void write_row(const Transform *transform, const Chunk *batch, uint32_t r
     chunk_put(batch, MIXTURE_ID, row, corpus->ids ? corpus->ids[document] : (Value){0},
               !corpus->ids || corpus->id_is_null[document]);
     chunk_put(batch, MIXTURE_RANK, row, (Value){.integer = rank}, false);
-    chunk_put(batch, MIXTURE_TOPIC, row, (Value){.integer = share.topic + 1}, false);
-    chunk_put(batch, MIXTURE_WEIGHT, row, (Value){.real = share.weight}, false);
+    chunk_put(batch, MIXTURE_TOPIC, row, (Value){.integer = share.item + 1}, false);
+    chunk_put(batch, MIXTURE_WEIGHT, row, (Value){.real = share.score}, false);
     chunk_put(batch, MIXTURE_TOKENS, row, (Value){.integer = tokens}, false);
 }
 

@@ -21,53 +21,32 @@
 
 #include "common/cancel.h"
 #include "common/ordering.h"
+#include "lda/model/ranking.h"
 
 /* So many of a word's tokens in a topic say nothing about its lift. */
 #define CHANCE_TOKENS 2.0
 
-typedef struct RankedWord {
-    double score;
-    uint32_t word;
-    uint32_t count;
-} RankedWord;
-
 typedef struct Heaps {
-    RankedWord *entries;
+    Ranked *entries;
     const double *weights; /* NULL ranks by count */
     uint32_t first_topic;
     uint32_t topics;
     uint32_t size; /* of each */
 } Heaps;
 
-static RankedWord ranked_word(const Heaps *heaps, uint32_t word, uint32_t count)
+static Ranked ranked_word(const Heaps *heaps, uint32_t word, uint32_t count)
 {
     double score = count - CHANCE_TOKENS;
     if (heaps->weights && score > 0) {
         double sure_root = sqrt(count) - sqrt(CHANCE_TOKENS);
         score = sure_root * sure_root * heaps->weights[word];
     }
-    return (RankedWord){score, word, count};
+    return (Ranked){score, word, count};
 }
 
-static bool is_worse(RankedWord a, RankedWord b)
-{
-    return a.score < b.score || (a.score == b.score && a.word > b.word);
-}
-
-static RankedWord *heap_of(const Heaps *heaps, uint32_t topic)
+static Ranked *heap_of(const Heaps *heaps, uint32_t topic)
 {
     return heaps->entries + (size_t)(topic - heaps->first_topic) * heaps->size;
-}
-
-static void sift_down(RankedWord *heap, uint32_t size, uint32_t place, RankedWord ranked)
-{
-    for (uint32_t child; (child = 2 * place + 1) < size; place = child) {
-        child += child + 1 < size && is_worse(heap[child + 1], heap[child]);
-        if (!is_worse(heap[child], ranked))
-            break;
-        heap[place] = heap[child];
-    }
-    heap[place] = ranked;
 }
 
 /* The first entry of a word's row whose topic is at least this one, or the row's end. */
@@ -87,11 +66,11 @@ static void enter_word(const TopicModel *model, uint32_t word, Heaps heaps)
     allow_cancel();
     const TopicCount *end = entry_from(model, word, heaps.first_topic + heaps.topics);
     for (const TopicCount *at = entry_from(model, word, heaps.first_topic); at < end; at++) {
-        RankedWord *heap = heap_of(&heaps, at->topic);
-        RankedWord ranked = ranked_word(&heaps, word, at->count);
+        Ranked *heap = heap_of(&heaps, at->topic);
+        Ranked ranked = ranked_word(&heaps, word, at->count);
         if (word < heaps.size)
             heap[word] = ranked;
-        else if (is_worse(heap[0], ranked))
+        else if (ranks_below(heap[0], ranked))
             sift_down(heap, heaps.size, 0, ranked);
     }
 }
@@ -104,7 +83,7 @@ static void start_heaps(const TopicModel *model, Heaps heaps)
     for (uint32_t word = 0; word < heaps.size; word++)
         enter_word(model, word, heaps);
     for (uint32_t i = 0; i < heaps.topics; i++) {
-        RankedWord *heap = heap_of(&heaps, heaps.first_topic + i);
+        Ranked *heap = heap_of(&heaps, heaps.first_topic + i);
         for (uint32_t place = heaps.size / 2; place--;) {
             allow_cancel();
             sift_down(heap, heaps.size, place, heap[place]);
@@ -112,11 +91,11 @@ static void start_heaps(const TopicModel *model, Heaps heaps)
     }
 }
 
-static void empty_heap(RankedWord *heap, uint32_t size, uint32_t *words, uint32_t *counts)
+static void empty_heap(Ranked *heap, uint32_t size, uint32_t *words, uint32_t *counts)
 {
     while (size--) {
         allow_cancel();
-        words[size] = heap[0].word;
+        words[size] = heap[0].item;
         counts[size] = heap[0].count;
         sift_down(heap, size, 0, heap[size]);
     }
@@ -130,7 +109,7 @@ bool relevant_words_of_topics(const TopicModel *model, const double *weights, ui
     *top = (TopWords){.per_topic = size};
     if (cells == 0)
         return true;
-    Heaps heaps = {ARENA_ARRAY(arena, RankedWord, cells), weights, first_topic, topics, size};
+    Heaps heaps = {ARENA_ARRAY(arena, Ranked, cells), weights, first_topic, topics, size};
     top->words = ARENA_ARRAY(arena, uint32_t, cells);
     top->counts = ARENA_ARRAY(arena, uint32_t, cells);
     if (!heaps.entries || !top->words || !top->counts)

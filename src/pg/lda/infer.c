@@ -78,8 +78,8 @@ SQL_FUNCTION(gpu_lda_infer)
     best_shares(masses, topics, shares, topics);
     for (const TopicShare *share = shares; share < shares + topics; share++) {
         Row row = {0};
-        row_add_integer(&row, share->topic + 1, true);
-        row_add_real(&row, share->weight);
+        row_add_integer(&row, share->item + 1, true);
+        row_add_real(&row, share->score);
         row_store(fcinfo, &row);
     }
     PG_RETURN_VOID();
