@@ -1,153 +1,60 @@
 /*
- * Finds the frequent words that belong to no subject, in any language and without a list.
+ * Finds the frequent words that would lead topics and say nothing, in any language and without a
+ * list. Frequency alone does not show them, since the name of a large subject is as frequent. Their
+ * habits do (corpus_habits.c), and there are two kinds.
  *
- * Such a word would be near the top of every topic. Frequency alone does not show it, since the
- * name of a large subject is as frequent. Its company does: the documents with "however" have the
- * same words as all others, and those with "tariff" do not. So the measure is how far the words
- * around a word are from those of the whole table, as a chi-square distance over the commonest.
- * A word of one among K equal subjects has a distance of about K - 1, and a word of all has 0.
+ * A word of no subject, such as "year", has everyone's company. Its distance must be small in
+ * itself, and beside that of the other frequent words. So a table with no subjects at all, or with
+ * one that is most of it, loses nothing.
  *
- * Chance adds to any squared distance, and most for the rarer words. So the difference is taken in
- * two halves of the documents and multiplied, which cancels the chance on average.
+ * A function word, such as a pronoun, may mark a style and so have company of its own. Grammar
+ * gives it away: it is frequent and short, a document repeats it little more than by chance, and it
+ * stands beside any word, where a noun keeps to its articles and its set phrases. Those signs are
+ * weighed into odds. Some nouns have good odds too, which is a price worth paying only where a stop
+ * list is missing or partial. That shows by how much of the text is sure to be function words.
  *
- * The distance must be small in itself, and beside that of the other frequent words. So a table
- * with no subjects at all, or with one that is most of it, loses nothing.
- *
- * In a language without a stop list, most of the frequent words are function words, and so cannot
- * be the standard. Such a table shows by how much of it has been dropped so far. It gets a fixed
- * bound, and a wider one for short words, which is what pronouns are: they mark a style, and so
- * have some company of their own.
+ * In a table of several languages, each one's function words look like a subject. So they are also
+ * looked for in each language's documents alone, and in those of no known language.
  */
 #include <stdlib.h>
 
-#include "engine/cpu.h"
-#include "lda/corpus_raw.h"
-
-#define JUDGED_WORDS 384  /* the commonest; a rarer word leads no topic by being everywhere */
-#define COMPANY_WORDS 512 /* the commonest, which include those */
-#define HALVES 2
-
-/* The sample. A few long documents must not be all of it. */
-#define SAMPLED_TOKENS (1 << 18)
-#define TOKENS_PER_DOCUMENT UINT8_MAX
+#include "common/repeatable_math.h"
+#include "lda/corpus_habits.h"
 
 #define MAX_DISTANCE 0.25
 #define MAX_SHARE_OF_MEDIAN 0.4
+#define LEAST_DISTANCE_OF_SUBJECTS 0.15
 
-/* The distance of a word in fewer of the sampled documents is mostly chance. */
-#define LEAST_DOCUMENTS 40
+/* In fewer documents, chance can make a distance that small. */
+#define LEAST_DOCUMENTS_FOR_DISTANCE 40
 
-/* A list takes a third of the tokens, and leaves less than a tenth to be dropped here. */
-#define TOKENS_PER_UNLISTED 5
-#define MAX_UNLISTED_DISTANCE 0.15
-#define MAX_SHORT_DISTANCE 0.5
-#define SHORT_WORD_CHARACTERS 4
+/* Prose has 0.3 to 0.95, and a bag of words 0. */
+#define LEAST_ORDER 0.25
 
-#define NO_RANK UINT16_MAX
+/* Prose has under 0.02. Forms and alerts have over 0.1, and their fixed words are their subject. */
+#define MAX_FORMULA 0.07
 
-/* For each judged word, how often each word is in a document with it. */
-typedef struct Company {
-    uint32_t pairs[JUDGED_WORDS][COMPANY_WORDS];
-    uint32_t documents[JUDGED_WORDS];
-    uint64_t all_pairs[COMPANY_WORDS]; /* the same, for any word in place of the judged one */
-} Company;
+/* Sure words are a tenth or more of prose without a list, and a twentieth at most with one. */
+#define SURE_LOG_ODDS 2
+#define LEAST_SURE_SHARE 0.08
 
-typedef struct Judgment {
-    const TableReader *reader;
-    Terms terms;
-    uint16_t *ranks; /* by term */
-    uint64_t tokens; /* that the documents have to offer */
-    Company *halves;
-} Judgment;
+/* A few labels before free text look like function words too, but no grammar has so few. */
+#define LEAST_SURE_WORDS 10
 
-static void add_document(const Judgment *judgment, uint32_t document, Company *company)
-{
-    const RawCorpus *raw = &judgment->reader->raw;
-    uint8_t counts[COMPANY_WORDS] = {0};
-    uint16_t present[TOKENS_PER_DOCUMENT];
-    uint32_t different = 0;
-    uint32_t tokens = 0;
-    size_t length = raw->lengths[document];
-    for (size_t i = 0; i < length; i += divide_up(length, TOKENS_PER_DOCUMENT)) {
-        uint16_t rank = judgment->ranks[judgment->terms.of_spelling[raw->words[document][i]]];
-        if (rank != NO_RANK && counts[rank]++ == 0)
-            present[different++] = rank;
-        tokens += rank != NO_RANK;
-    }
-    for (const uint16_t *word = present; word < present + different; word++) {
-        company->all_pairs[*word] += (uint64_t)counts[*word] * (tokens - counts[*word]);
-        if (*word >= JUDGED_WORDS)
-            continue;
-        company->documents[*word]++;
-        for (const uint16_t *other = present; other < present + different; other++)
-            company->pairs[*word][*other] += other == word ? 0 : counts[*word] * counts[*other];
-    }
-}
+/* Below even odds, since a lost noun harms a topic less than a pronoun that leads it. */
+#define LEAST_LOG_ODDS (-1)
 
-/* Documents go to a half at random. The sums are whole numbers, so their order is of no account. */
-static void count_half(const Judgment *judgment, size_t half)
-{
-    const uint32_t *places = judgment->reader->places;
-    for (uint32_t document = 0; document < judgment->reader->raw.count; document++)
-        if (random_bits(HALVES, places[document]) % HALVES == half &&
-            is_sampled(places[document], SAMPLED_TOKENS, judgment->tokens))
-            add_document(judgment, document, &judgment->halves[half]);
-}
-DEFINE_HOST_PASS(TEAM, count_half, Judgment)
-
-/* Negative if the word has no company in one of the halves. */
-static double distance_of(const Company halves[HALVES], uint32_t word)
-{
-    double own[HALVES] = {0};
-    double all[HALVES] = {0};
-    for (int half = 0; half < HALVES; half++)
-        for (uint32_t other = 0; other < COMPANY_WORDS; other++) {
-            own[half] += halves[half].pairs[word][other];
-            all[half] += other == word ? 0 : (double)halves[half].all_pairs[other];
-        }
-    if (own[0] == 0 || own[1] == 0)
-        return -1;
-    double distance = 0;
-    for (uint32_t other = 0; other < COMPANY_WORDS; other++) {
-        double product = 1;
-        double usual = 0;
-        for (int half = 0; half < HALVES; half++) {
-            double share = (double)halves[half].all_pairs[other] / all[half];
-            product *= halves[half].pairs[word][other] / own[half] - share;
-            usual += share / HALVES;
-        }
-        distance += other != word && usual > 0 ? product / usual : 0;
-    }
-    return GREATER(distance, 0);
-}
-
-static bool is_more_frequent(const Term *a, const Term *b)
-{
-    return a->frequency != b->frequency ? a->frequency > b->frequency
-                                        : strcmp(a->spelling, b->spelling) < 0;
-}
-
-static int by_frequency(const void *left, const void *right)
-{
-    return is_more_frequent(*(Term *const *)left, *(Term *const *)right) ? -1 : 1;
-}
-
-/* Keeps twice as many as it wants, and halves them when they fill the array. Returns their number.
+/* Taken off the log odds for each unit of distance, since the nouns to keep are those of a subject.
  */
-static uint32_t find_commonest(Terms terms, Term *commonest[2 * COMPANY_WORDS])
+#define SUBJECT_WEIGHT 1.5
+
+/* A language with fewer documents has no topic, and one with more is as good as the whole table. */
+#define LEAST_DOCUMENTS_OF_LANGUAGE 100
+#define MAX_SHARE_OF_LANGUAGE 0.9
+
+static void mark(Term *term)
 {
-    uint32_t count = 0;
-    const Term *last = NULL;
-    for (Term *term = terms.items; term < terms.items + terms.count; term++) {
-        if (term->frequency > 0 && (!last || is_more_frequent(term, last)))
-            commonest[count++] = term;
-        if (count == 2 * COMPANY_WORDS || term + 1 == terms.items + terms.count) {
-            qsort(commonest, count, sizeof(Term *), by_frequency);
-            count = LESSER(count, COMPANY_WORDS);
-            last = count > 0 ? commonest[count - 1] : NULL;
-        }
-    }
-    return count;
+    term->is_common |= !term->is_seed;
 }
 
 static int by_size(const void *left, const void *right)
@@ -156,72 +63,101 @@ static int by_size(const void *left, const void *right)
            (*(const double *)left < *(const double *)right);
 }
 
-static void mark_nearer(Term *word, double distance, double bound)
+static void mark_words_of_no_subject(const Habits *habits)
 {
-    word->is_common |= distance >= 0 && distance < bound && !word->is_seed;
-}
-
-static bool has_unlisted_language(const RawCorpus *raw, Terms terms)
-{
-    uint64_t all = raw_tokens(raw, UINT32_MAX);
-    uint64_t common = 0;
-    for (const Term *term = terms.items; term < terms.items + terms.count; term++)
-        common += term->is_common ? term->spelling_frequency : 0;
-    return common * TOKENS_PER_UNLISTED >= all;
-}
-
-/* In a script without spaces, every word is short. */
-static bool is_short(const char *word)
-{
-    size_t characters = 0;
-    for (const char *end = word + strlen(word); word < end; characters++)
-        if (unicode_kind(utf8_read(&word, end)) != KIND_LETTER)
-            return false;
-    return characters <= SHORT_WORD_CHARACTERS;
-}
-
-static void mark_nearest(const Judgment *judgment, Term **words, uint32_t count)
-{
-    const Company *halves = judgment->halves;
-    double distances[JUDGED_WORDS];
     double sorted[JUDGED_WORDS];
-    uint32_t measured = 0;
-    for (uint32_t word = 0; word < count; word++) {
-        bool is_enough = halves[0].documents[word] + halves[1].documents[word] >= LEAST_DOCUMENTS;
-        distances[word] = is_enough ? distance_of(halves, word) : -1;
-        if (distances[word] >= 0)
-            sorted[measured++] = distances[word];
-    }
-    qsort(sorted, measured, sizeof *sorted, by_size);
-    /* The farthest tenth shows whether there are subjects at all. */
-    if (measured == 0 || sorted[measured - 1 - measured / 10] < MAX_UNLISTED_DISTANCE)
+    uint32_t count = 0;
+    for (const WordHabits *word = habits->words; word < habits->words + habits->count; word++)
+        if (!word->term->is_common && word->documents >= LEAST_DOCUMENTS_FOR_DISTANCE)
+            sorted[count++] = word->distance;
+    qsort(sorted, count, sizeof *sorted, by_size);
+    /* The farthest tenth shows whether there are subjects, and a negative one what chance does. */
+    if (count == 0 ||
+        sorted[count - 1 - count / 10] + LESSER(sorted[count / 10], 0) < LEAST_DISTANCE_OF_SUBJECTS)
         return;
-    double bound = LESSER(MAX_DISTANCE, MAX_SHARE_OF_MEDIAN * sorted[measured / 2]);
-    for (uint32_t word = 0; word < count; word++)
-        mark_nearer(words[word], distances[word], bound);
-    if (!has_unlisted_language(&judgment->reader->raw, judgment->terms))
-        return;
-    for (uint32_t word = 0; word < count; word++)
-        mark_nearer(words[word], distances[word],
-                    is_short(words[word]->spelling) ? MAX_SHORT_DISTANCE : MAX_UNLISTED_DISTANCE);
+    double bound = LESSER(MAX_DISTANCE, MAX_SHARE_OF_MEDIAN * sorted[count / 2]);
+    for (const WordHabits *word = habits->words; word < habits->words + habits->count; word++)
+        if (GREATER(word->distance, 0) < bound && word->documents >= LEAST_DOCUMENTS_FOR_DISTANCE)
+            mark(word->term);
 }
 
-bool mark_words_of_no_subject(const TableReader *reader, Terms terms)
+/*
+ * That it is a function word, and not a noun. The numbers are those of a logistic regression on
+ * tagged text in 14 languages, among them Basque, Hungarian, Persian and Korean.
+ */
+static double log_odds(const WordHabits *word)
 {
-    Workspace *scratch = reader->raw.scratch;
-    Judgment judgment = {reader, terms, ALLOCATE(scratch, uint16_t, terms.count),
-                         .halves = ALLOCATE_ZEROED(scratch, Company, HALVES)};
-    if (!judgment.ranks || !judgment.halves)
+    return 8 + 0.83 * repeatable_log(word->share) - 1.5 * repeatable_log(word->length) -
+           1.18 * repeatable_log(word->burstiness) - 0.53 * repeatable_log(word->fixity) -
+           SUBJECT_WEIGHT * GREATER(word->distance, 0);
+}
+
+static bool lacks_stop_list(const Habits *habits)
+{
+    double sure_share = 0;
+    uint32_t sure_words = 0;
+    for (const WordHabits *word = habits->words; word < habits->words + habits->count; word++)
+        if (log_odds(word) > SURE_LOG_ODDS) {
+            sure_share += word->share;
+            sure_words++;
+        }
+    return habits->order >= LEAST_ORDER && habits->formula <= MAX_FORMULA &&
+           sure_share >= LEAST_SURE_SHARE && sure_words >= LEAST_SURE_WORDS;
+}
+
+/*
+ * Most documents without a list are taken for a related language that has one. The few that are
+ * taken for another would be alone in keeping its stop words, and get a topic of them.
+ */
+static bool is_listed(const TableReader *reader, const Term *term)
+{
+    return reading_class(&reader->reading, word_of(term->spelling)).stop_in != 0;
+}
+
+static void mark_likelier(const TableReader *reader, const Habits *habits, double least_log_odds)
+{
+    for (const WordHabits *word = habits->words; word < habits->words + habits->count; word++)
+        if (log_odds(word) > least_log_odds || is_listed(reader, word->term))
+            mark(word->term);
+}
+
+/* The sure ones go first, since they are most of every word's company and so hide its subject. */
+static bool mark_function_words(const TableReader *reader, Terms terms, int language,
+                                Habits *habits)
+{
+    if (!lacks_stop_list(habits))
+        return true;
+    mark_likelier(reader, habits, SURE_LOG_ODDS);
+    for (uint32_t i = 0; language == EVERY_DOCUMENT && i < terms.count; i++)
+        if (terms.items[i].frequency > 0 && is_listed(reader, &terms.items[i]))
+            mark(&terms.items[i]);
+    if (!observe_habits(reader, terms, language, habits))
         return false;
-    Term *commonest[2 * COMPANY_WORDS];
-    uint32_t count = find_commonest(terms, commonest);
-    memset(judgment.ranks, 0xff, terms.count * sizeof *judgment.ranks);
-    for (uint32_t rank = 0; rank < count; rank++)
-        judgment.ranks[commonest[rank] - terms.items] = rank;
-    judgment.tokens = raw_tokens(&reader->raw, TOKENS_PER_DOCUMENT);
-    if (!cpu_count_half(scratch, &judgment, HALVES))
-        return false;
-    mark_nearest(&judgment, commonest, LESSER(count, JUDGED_WORDS));
-    RELEASE(scratch, judgment.ranks, judgment.halves);
+    mark_likelier(reader, habits, LEAST_LOG_ODDS);
     return true;
+}
+
+static bool mark_in_each_language(const TableReader *reader, Terms terms, Habits *habits)
+{
+    uint32_t documents[NO_LANGUAGE + 1] = {0};
+    for (uint32_t document = 0; reader->languages && document < reader->raw.count; document++)
+        documents[reader->languages[document]]++;
+    uint32_t surveyed = reader->raw.count - documents[NOT_SURVEYED];
+    for (int language = NOT_SURVEYED + 1; language <= NO_LANGUAGE; language++)
+        if (documents[language] >= LEAST_DOCUMENTS_OF_LANGUAGE &&
+            documents[language] <= MAX_SHARE_OF_LANGUAGE * surveyed &&
+            !(observe_habits(reader, terms, language, habits) &&
+              mark_function_words(reader, terms, language, habits)))
+            return false;
+    return true;
+}
+
+bool mark_common_words(const TableReader *reader, Terms terms)
+{
+    Habits habits;
+    if (!observe_habits(reader, terms, EVERY_DOCUMENT, &habits))
+        return false;
+    mark_words_of_no_subject(&habits);
+    return mark_function_words(reader, terms, EVERY_DOCUMENT, &habits) &&
+           mark_in_each_language(reader, terms, &habits);
 }

@@ -56,8 +56,7 @@ typedef struct Census {
 typedef struct Survey {
     const TableReader *reader;
     const WordClass *classes;
-    Census *censuses;      /* by task */
-    bool *is_unrecognized; /* by document: it is surveyed, and shows no language */
+    Census *censuses; /* by task */
     uint64_t tokens;
 } Survey;
 
@@ -74,7 +73,8 @@ static void survey_documents(const Survey *survey, size_t task)
             continue;
         DocumentLanguages found = languages_of_document(
             rules, survey->classes, raw->words[document], raw->lengths[document]);
-        survey->is_unrecognized[document] = !found.is_recognized;
+        survey->reader->languages[document] =
+            found.is_recognized ? 1 + __builtin_ctz(found.set) : NO_LANGUAGE;
         census.with_words += raw->lengths[document] > 0;
         census.recognized += found.is_recognized;
         census.folding += found.is_recognized && !(found.set & ~folding);
@@ -105,8 +105,8 @@ static uint64_t count_unrecognized(const Survey *survey, uint32_t *tokens)
     const RawCorpus *raw = &survey->reader->raw;
     uint64_t counted = 0;
     for (uint32_t document = 0; document < raw->count; document++) {
-        uint32_t length =
-            survey->is_unrecognized[document] ? LESSER(raw->lengths[document], EXAMINED_TOKENS) : 0;
+        bool is_unrecognized = survey->reader->languages[document] == NO_LANGUAGE;
+        uint32_t length = is_unrecognized ? LESSER(raw->lengths[document], EXAMINED_TOKENS) : 0;
         for (uint32_t i = 0; i < length; i++)
             tokens[raw->words[document][i]] += survey->classes[raw->words[document][i]].is_sign;
         counted += length;
@@ -215,14 +215,14 @@ static bool borrow_from_english(const TableReader *reader, LanguageSet usual)
 static bool survey_table(TableReader *reader, Census *census)
 {
     Workspace *scratch = reader->raw.scratch;
+    reader->languages = ALLOCATE_ZEROED(scratch, uint8_t, reader->raw.count);
     Survey survey = {reader, classes_of_words(reader), ALLOCATE(scratch, Census, reader->raw.tasks),
-                     ALLOCATE_ZEROED(scratch, bool, reader->raw.count),
                      raw_tokens(&reader->raw, EXAMINED_TOKENS)};
     if (!cpu_survey_documents(scratch, &survey, reader->raw.tasks))
         return false;
     *census = sum_censuses(&survey);
     LanguageSet usual = usual_languages(&survey, census);
-    RELEASE(scratch, survey.classes, survey.censuses, survey.is_unrecognized);
+    RELEASE(scratch, survey.classes, survey.censuses);
     return keep_languages(reader, census, usual) && borrow_from_english(reader, usual);
 }
 

@@ -145,10 +145,10 @@ static void report_common_words(Assignment *assignment, Terms terms, double most
     }
     if (dropped == 0)
         return;
-    Error notice =
-        error_make(SQLSTATE_SUCCESS, "left out %u %s in more than %g%% of the documents%s", dropped,
-                   dropped == 1 ? "word that is" : "words that are", 100 * DEFAULT_MAX_DF,
-                   are_all_in_most ? "" : " or equally common in every subject");
+    Error notice = error_make(
+        SQLSTATE_SUCCESS, "left out %u %s in more than %g%% of the documents%s", dropped,
+        dropped == 1 ? "word that is" : "words that are", 100 * DEFAULT_MAX_DF,
+        are_all_in_most ? "" : ", equally common in every subject, or there only for grammar");
     const char *words[NAMED_WORDS];
     for (uint32_t i = 0; i < named_count; i++)
         words[i] = named[i]->spelling;
@@ -214,10 +214,10 @@ bool prune_terms(const TableReader *reader, Pruning pruning, Terms terms, uint32
     Term *new_terms = terms.items + terms.earlier_count;
     for (Term *term = new_terms; term < terms.items + terms.count; term++) {
         term->is_common |= term->documents > bounds.most && !term->is_seed;
-        term->frequency = is_within(term, bounds) ? term->frequency : 0;
+        term->frequency = is_within(term, bounds) || term->is_common ? term->frequency : 0;
     }
     if (has_defaults && !pruning.most.is_given && !reader->earlier &&
-        !mark_words_of_no_subject(reader, terms))
+        !mark_common_words(reader, terms))
         return false;
     for (Term *term = new_terms; term < terms.items + terms.count; term++)
         term->frequency = term->is_common ? 0 : term->frequency;

@@ -94,7 +94,11 @@ typedef struct TableReader {
     Names words;          /* the spellings, as of the last reader_list_words */
     uint32_t break_token; /* or NO_WORD */
     uint32_t *places;     /* of each document, in an order by content; see take_fingerprints */
+    uint8_t *languages;   /* of each document; NULL unless the rules recognize them */
 } TableReader;
+
+/* Between these, a document's language is 1 more than its place among the rules' candidates. */
+enum { NOT_SURVEYED = 0, NO_LANGUAGE = MAX_LANGUAGES + 1 };
 
 static inline Monitor *reader_monitor(const TableReader *reader)
 {
@@ -138,8 +142,8 @@ typedef struct Terms {
 /* Finds each spelling's term, and counts the terms (corpus_terms.c). */
 bool gather_terms(TableReader *reader, Terms *terms);
 
-/* Marks the frequent words that belong to no subject as common (corpus_common.c). */
-bool mark_words_of_no_subject(const TableReader *reader, Terms terms);
+/* Marks function words, and the frequent words of no subject, as common (corpus_common.c). */
+bool mark_common_words(const TableReader *reader, Terms terms);
 
 /* Zeroes the frequency of each new term that is dropped (corpus_pruning.c). */
 bool prune_terms(const TableReader *reader, Pruning pruning, Terms terms, uint32_t *kept);

@@ -6,6 +6,7 @@ import json
 import random
 from collections import Counter
 from email.message import EmailMessage
+from itertools import chain
 
 import pytest
 
@@ -130,6 +131,7 @@ class TestLanguages(WordsTest):
             ("Nikdy jste nám toho mnoho až sám ho mu ji ti kdo pivo", "pivo"),
             ("Kto cię sobie nie jest się piwo", "piwo"),
             ("Si el vino no es de la", "vino"),
+            ("그는 이러한 것을 위해 맥주 때문에 있다", "맥주"),
         ):
             assert self.train([text]).keys() == {word}
 
@@ -169,13 +171,12 @@ class TestLanguages(WordsTest):
     def test_the_order_of_rows_does_not_matter(self):
         """These words lean to a subject by degrees, so some are on the edge of having none."""
         chance = random.Random(1)
-        texts = [
-            " ".join(
-                [f"s{n % 3}w{int(400 * chance.random() ** 3)}" for _ in range(20)]
-                + [f"lean{w}" for w in range(60) if chance.random() < 0.1 + (n % 3 == 0) * w / 300]
-            )
+        bags = [
+            [f"s{n % 3}w{int(400 * chance.random() ** 3)}" for _ in range(20)]
+            + [f"lean{w}" for w in range(60) if chance.random() < 0.1 + (n % 3 == 0) * w / 300]
             for n in range(900)
         ]
+        texts = [" ".join(chance.sample(bag, len(bag))) for bag in bags]
         words = self.train(texts)
         assert 0 < sum(word.startswith("lean") for word in words) < 60
         assert self.train(texts[::-1]) == words
@@ -218,6 +219,98 @@ class TestLanguages(WordsTest):
         assert {"flüchtlinge", "polizei"} <= words
         listed = "der die und wurde sei mehr seit rund bereits sowie laut zwei dass beim etwa the"
         assert not words & set(listed.split())
+
+
+class Language:
+    """An invented one. A document has a subject, and a style that gives it its pronouns."""
+
+    def __init__(self, seed, subjects=5):
+        self.chance = random.Random(seed)
+        self.taken = set()
+        self.articles, self.prepositions = self.coin(3, 1), self.coin(8, 1)
+        self.styles = [self.coin(4, 1) for _ in range(2)]
+        self.verbs = self.coin(600, 3)
+        self.subjects = [self.coin(300, 3) for _ in range(subjects)]
+        self.function_words = {*self.articles, *self.prepositions, *chain(*self.styles)}
+
+    def coin(self, count, syllables):
+        words = []
+        while len(words) < count:
+            letters = ("qxz", "aeiou", "bgkpv") * syllables
+            if (word := "".join(map(self.chance.choice, letters))) not in self.taken:
+                self.taken.add(word)
+                words.append(word)
+        return words
+
+    def pick(self, words):
+        return words[int(len(words) * self.chance.random() ** 2)]
+
+    def documents(self, count, sentences):
+        return [self.document(sentences) for _ in range(count)]
+
+    def document(self, sentences):
+        nouns, pronouns = self.chance.choice(self.subjects), self.chance.choice(self.styles)
+        text = []
+        for _ in range(sentences):
+            place = nouns.index(self.pick(nouns))
+            text += [self.pick(pronouns), self.pick(self.verbs), self.pick(self.prepositions)]
+            text += [self.articles[place % 3], nouns[place], self.pick(nouns)]
+        return " ".join(text)
+
+
+class TestWithoutAList(WordsTest):
+    def check(self, language, words, may_lose=0):
+        assert not language.function_words & words.keys()
+        leading = {noun for nouns in language.subjects for noun in nouns[:20]}
+        assert len(leading - words.keys()) <= may_lose
+
+    def english(self, count):
+        language = Language(0)
+        return [
+            f"It is the one that they have, and {' '.join(nouns)} would be with us"
+            for subject in language.chance.choices(language.subjects, k=count)
+            for nouns in [[language.pick(subject) + "ing" for _ in range(12)]]
+        ]
+
+    @pytest.mark.parametrize(("sentences", "may_lose"), [(12, 0), (2, 20)])
+    def test_function_words_go_and_subjects_stay(self, sentences, may_lose):
+        """A document of 12 words repeats none, so about a tenth of the 100 nouns look the same."""
+        language = Language(1)
+        texts = language.documents(6000 // sentences, sentences)
+        words = self.train(texts)
+        self.check(language, words, may_lose)
+        assert self.train(texts[::-1]) == words
+        assert language.function_words <= self.train(texts, max_df=1).keys()
+
+    def test_among_english_documents(self):
+        language = Language(2)
+        self.check(language, self.train(self.english(1500) + language.documents(400, 10)))
+
+    def test_alerts_keep_their_words(self):
+        alerts = [f"Backup job failed: disk full, host db{n % 90}x" for n in range(300)]
+        words = self.train(self.english(1500) + alerts)
+        assert {"backup", "job", "failed", "disk", "host"} <= words.keys()
+
+    def test_a_bag_of_words_has_no_grammar(self):
+        chance = random.Random(1)
+        texts = [
+            " ".join(f"w{int(2000 * chance.random() ** 2)}" for _ in range(20)) for _ in range(900)
+        ]
+        spread = Counter(word for text in texts for word in set(text.split()))
+        assert self.train(texts).keys() == {word for word, count in spread.items() if count >= 3}
+
+    @pytest.mark.skipif(not NEWS.exists(), reason=f"{NEWS} is missing; set IRREGPU_DATA")
+    def test_german_news(self):
+        """PostgreSQL's list is the oracle."""
+        load_csv(self.sql, "news", NEWS)
+        rows = self.sql.run("""
+            WITH commonest AS (
+                SELECT word FROM ts_stat($$SELECT to_tsvector('simple', body) FROM news$$)
+                ORDER BY nentry DESC LIMIT 100)
+            SELECT word, ts_lexize('german_stem', word) = '{}' AND word IN (TABLE commonest)
+            FROM gpu_lda('news', 20, options => '{"language": "none"}')""")
+        assert {"flüchtlinge", "polizei"} <= {word for word, _ in rows}
+        assert [word for word, is_listed in rows if is_listed == "t"] == []
 
 
 class TestPhrasesAndStems(WordsTest):

@@ -170,6 +170,21 @@ static const char indonesian[] =
     "ketika antara tentang terhadap kepada bagi atas setiap beberapa banyak suatu seorang lain "
     "sendiri yaitu yakni merupakan menjadi ";
 
+/* Its particles are endings, so each word is here with those that it usually has. */
+static const char korean[] =
+    "이 그 저 것 수 등 및 또 또는 또한 그리고 그러나 하지만 그런데 그래서 따라서 그러면 한편 즉 "
+    "혹은 나는 내가 나의 나를 내 저는 제가 너는 우리 우리는 우리가 우리의 그는 그가 그의 그를 "
+    "그녀는 그녀의 그들은 그들의 그들이 자신의 자신이 자신을 이는 이를 이에 이것은 그것은 "
+    "그것을 여기 여기서 거기 이런 그런 이러한 그러한 어떤 이번 모든 여러 다른 같은 각 몇 한 두 "
+    "약 것이 것은 것을 것도 것으로 것이다 것입니다 것이라고 게 거 데 때 때문 때문에 때문이다 "
+    "경우 정도 동안 가운데 중 후 전 뒤 이후 등을 등이 등의 등에 등은 있다 있는 있고 있어 있어서 "
+    "있으며 있을 있다고 있다는 있었다 있는데 있지만 있도록 있습니다 있어요 없다 없는 없이 없어 "
+    "없었다 하다 한다 하는 하고 하여 하며 하면 하게 하기 하지 할 해 해야 했다 했던 하였다 "
+    "한다고 합니다 했습니다 된다 되는 되고 되어 된 될 됐다 되었다 됩니다 이다 아니라 아닌 "
+    "아니다 않다 않고 않은 않는 않는다 않았다 못한 안 못 대한 대해 대하여 위한 위해 위하여 통해 "
+    "의해 의한 관한 따라 따른 따르면 인해 비해 함께 같이 같다 더 잘 좀 다 다시 모두 매우 아주 "
+    "너무 정말 가장 많이 많은 특히 바로 역시 물론 이미 아직 어떻게 왜 말했다 밝혔다 ";
+
 static const char greek[] =
     "και το να του της την τη τον των τα οι τους τις σε στο στη στην στον στα στις στους με για "
     "από που δεν θα είναι ήταν έχει έχουν ότι ως αλλά αν όπως όταν μετά κατά προς ένα μια ένας "
@@ -231,6 +246,7 @@ const OwnStopList stop_lists[] = {
     {"arabic", arabic, .has_file = false, .folds_accents = true},
     {"chinese", chinese, .has_file = false, .folds_accents = true},
     {"japanese", japanese, .has_file = false, .folds_accents = true},
+    {"korean", korean, .has_file = false, .folds_accents = true},
 };
 
 const int stop_list_count = lengthof(stop_lists);
