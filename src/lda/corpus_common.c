@@ -8,7 +8,7 @@
  * one that is most of it, loses nothing.
  *
  * A function word, such as a pronoun, may mark a style and so have company of its own. Grammar
- * gives it away: it is frequent and short, a document repeats it little more than by chance, and it
+ * gives it away: it is frequent and short, a document repeats it as often as by chance, and it
  * stands beside any word, where a noun keeps to its articles and its set phrases. Those signs are
  * weighed into odds. Some nouns have good odds too, which is a price worth paying only where a stop
  * list is missing or partial. That shows by how much of the text is sure to be function words.
@@ -16,6 +16,7 @@
  * In a table of several languages, each one's function words look like a subject. So they are also
  * looked for in each language's documents alone, and in those of no known language.
  */
+#include <math.h>
 #include <stdlib.h>
 
 #include "common/repeatable_math.h"
@@ -34,15 +35,20 @@
 /* Prose has under 0.02. Forms and alerts have over 0.1, and their fixed words are their subject. */
 #define MAX_FORMULA 0.07
 
-/* Sure words are a tenth or more of prose without a list, and a twentieth at most with one. */
+/* Sure words are 6 to 35% of prose without a list, and 5% at most with one. */
 #define SURE_LOG_ODDS 2
-#define LEAST_SURE_SHARE 0.08
+#define LEAST_SURE_SHARE 0.06
 
-/* A few labels before free text look like function words too, but no grammar has so few. */
-#define LEAST_SURE_WORDS 10
+/* Labels and keywords look like function words too, but they are fewer, or as long as any word. */
+#define LEAST_SURE_WORDS 8
+#define MAX_SURE_LENGTH 0.8
 
 /* Below even odds, since a lost noun harms a topic less than a pronoun that leads it. */
 #define LEAST_LOG_ODDS (-1)
+
+/* The name of a table's main subject is as frequent as any pronoun, so more than this is no sign.
+ */
+#define MAX_CREDITED_SHARE 0.002
 
 /* Taken off the log odds for each unit of distance, since the nouns to keep are those of a subject.
  */
@@ -52,9 +58,10 @@
 #define LEAST_DOCUMENTS_OF_LANGUAGE 100
 #define MAX_SHARE_OF_LANGUAGE 0.9
 
-static void mark(Term *term)
+/* An update takes no word from the model. */
+static void mark(Terms terms, Term *term)
 {
-    term->is_common |= !term->is_seed;
+    term->is_common |= !term->is_seed && term >= terms.items + terms.earlier_count;
 }
 
 static int by_size(const void *left, const void *right)
@@ -63,7 +70,7 @@ static int by_size(const void *left, const void *right)
            (*(const double *)left < *(const double *)right);
 }
 
-static void mark_words_of_no_subject(const Habits *habits)
+static void mark_words_of_no_subject(Terms terms, const Habits *habits)
 {
     double sorted[JUDGED_WORDS];
     uint32_t count = 0;
@@ -78,31 +85,34 @@ static void mark_words_of_no_subject(const Habits *habits)
     double bound = LESSER(MAX_DISTANCE, MAX_SHARE_OF_MEDIAN * sorted[count / 2]);
     for (const WordHabits *word = habits->words; word < habits->words + habits->count; word++)
         if (GREATER(word->distance, 0) < bound && word->documents >= LEAST_DOCUMENTS_FOR_DISTANCE)
-            mark(word->term);
+            mark(terms, word->term);
 }
 
 /*
  * That it is a function word, and not a noun. The numbers are those of a logistic regression on
  * tagged text in 14 languages, among them Basque, Hungarian, Persian and Korean.
  */
-static double log_odds(const WordHabits *word)
+static double log_odds(const WordHabits *word, double max_share)
 {
-    return 8 + 0.83 * repeatable_log(word->share) - 1.5 * repeatable_log(word->length) -
-           1.18 * repeatable_log(word->burstiness) - 0.53 * repeatable_log(word->fixity) -
-           SUBJECT_WEIGHT * GREATER(word->distance, 0);
+    return 8 + 0.83 * repeatable_log(LESSER(word->share, max_share)) -
+           1.5 * repeatable_log(word->length) - 1.18 * fabs(repeatable_log(word->burstiness)) -
+           0.53 * repeatable_log(word->fixity) - SUBJECT_WEIGHT * GREATER(word->distance, 0);
 }
 
 static bool lacks_stop_list(const Habits *habits)
 {
     double sure_share = 0;
+    double sure_length = 0;
     uint32_t sure_words = 0;
     for (const WordHabits *word = habits->words; word < habits->words + habits->count; word++)
-        if (log_odds(word) > SURE_LOG_ODDS) {
+        if (log_odds(word, 1) > SURE_LOG_ODDS) {
             sure_share += word->share;
+            sure_length += word->share * word->length;
             sure_words++;
         }
     return habits->order >= LEAST_ORDER && habits->formula <= MAX_FORMULA &&
-           sure_share >= LEAST_SURE_SHARE && sure_words >= LEAST_SURE_WORDS;
+           sure_share >= LEAST_SURE_SHARE && sure_words >= LEAST_SURE_WORDS &&
+           sure_length <= MAX_SURE_LENGTH * sure_share;
 }
 
 /*
@@ -114,11 +124,12 @@ static bool is_listed(const TableReader *reader, const Term *term)
     return reading_class(&reader->reading, word_of(term->spelling)).stop_in != 0;
 }
 
-static void mark_likelier(const TableReader *reader, const Habits *habits, double least_log_odds)
+static void mark_likelier(const TableReader *reader, Terms terms, const Habits *habits,
+                          double least_log_odds)
 {
     for (const WordHabits *word = habits->words; word < habits->words + habits->count; word++)
-        if (log_odds(word) > least_log_odds || is_listed(reader, word->term))
-            mark(word->term);
+        if (log_odds(word, MAX_CREDITED_SHARE) > least_log_odds || is_listed(reader, word->term))
+            mark(terms, word->term);
 }
 
 /* The sure ones go first, since they are most of every word's company and so hide its subject. */
@@ -127,13 +138,13 @@ static bool mark_function_words(const TableReader *reader, Terms terms, int lang
 {
     if (!lacks_stop_list(habits))
         return true;
-    mark_likelier(reader, habits, SURE_LOG_ODDS);
+    mark_likelier(reader, terms, habits, SURE_LOG_ODDS);
     for (uint32_t i = 0; language == EVERY_DOCUMENT && i < terms.count; i++)
         if (terms.items[i].frequency > 0 && is_listed(reader, &terms.items[i]))
-            mark(&terms.items[i]);
+            mark(terms, &terms.items[i]);
     if (!observe_habits(reader, terms, language, habits))
         return false;
-    mark_likelier(reader, habits, LEAST_LOG_ODDS);
+    mark_likelier(reader, terms, habits, LEAST_LOG_ODDS);
     return true;
 }
 
@@ -157,7 +168,9 @@ bool mark_common_words(const TableReader *reader, Terms terms)
     Habits habits;
     if (!observe_habits(reader, terms, EVERY_DOCUMENT, &habits))
         return false;
-    mark_words_of_no_subject(&habits);
+    /* The few documents of an update may all have one subject. */
+    if (!reader->earlier)
+        mark_words_of_no_subject(terms, &habits);
     return mark_function_words(reader, terms, EVERY_DOCUMENT, &habits) &&
            mark_in_each_language(reader, terms, &habits);
 }

@@ -74,12 +74,12 @@ static void survey_documents(const Survey *survey, size_t task)
         DocumentLanguages found = languages_of_document(
             rules, survey->classes, raw->words[document], raw->lengths[document]);
         survey->reader->languages[document] =
-            found.is_recognized ? 1 + __builtin_ctz(found.set) : NO_LANGUAGE;
+            found.is_recognized ? 1 + __builtin_ctzll(found.set) : NO_LANGUAGE;
         census.with_words += raw->lengths[document] > 0;
         census.recognized += found.is_recognized;
         census.folding += found.is_recognized && !(found.set & ~folding);
         for (LanguageSet rest = found.is_recognized ? found.set : 0; rest; rest &= rest - 1)
-            census.documents[__builtin_ctz(rest)]++;
+            census.documents[__builtin_ctzll(rest)]++;
     }
     survey->censuses[task] = census;
 }
@@ -123,8 +123,8 @@ static LanguageSet next_usual(const Survey *survey, const uint32_t *tokens, uint
     for (uint32_t i = 0; i < survey->reader->words.count; i++) {
         LanguageSet rest = tokens[i] > 0 ? survey->classes[i].stop_in : 0;
         for (rest = rest & usual ? 0 : rest; rest; rest &= rest - 1) {
-            explained[__builtin_ctz(rest)] += tokens[i];
-            different[__builtin_ctz(rest)]++;
+            explained[__builtin_ctzll(rest)] += tokens[i];
+            different[__builtin_ctzll(rest)]++;
         }
     }
     int best = 0;
@@ -134,7 +134,8 @@ static LanguageSet next_usual(const Survey *survey, const uint32_t *tokens, uint
             explained[language] = 0;
         best = explained[language] > explained[best] ? language : best;
     }
-    return explained[best] > 0 && explained[best] * TOKENS_PER_SIGN >= all ? 1U << best : 0;
+    return explained[best] > 0 && explained[best] * TOKENS_PER_SIGN >= all ? ONLY_LANGUAGE(best)
+                                                                           : 0;
 }
 
 static LanguageSet usual_languages(const Survey *survey, Census *census)

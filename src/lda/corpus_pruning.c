@@ -216,8 +216,7 @@ bool prune_terms(const TableReader *reader, Pruning pruning, Terms terms, uint32
         term->is_common |= term->documents > bounds.most && !term->is_seed;
         term->frequency = is_within(term, bounds) || term->is_common ? term->frequency : 0;
     }
-    if (has_defaults && !pruning.most.is_given && !reader->earlier &&
-        !mark_common_words(reader, terms))
+    if (has_defaults && !pruning.most.is_given && !mark_common_words(reader, terms))
         return false;
     for (Term *term = new_terms; term < terms.items + terms.count; term++)
         term->frequency = term->is_common ? 0 : term->frequency;

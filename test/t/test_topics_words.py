@@ -1,16 +1,19 @@
 """Which words a model finds in text, and that it finds the same ones in later text."""
 
+# ruff: noqa: RUF001 (the texts are in many scripts)
+
 import base64
 import html
 import json
 import random
+import re
 from collections import Counter
 from email.message import EmailMessage
 from itertools import chain
 
 import pytest
 
-from harness import DATA, ROOT, literal, load_csv
+from harness import DATA, ROOT, SqlError, literal, load_csv
 from support import ServerTest
 
 NEWS = DATA / "text/german_news.csv.gz"
@@ -131,9 +134,36 @@ class TestLanguages(WordsTest):
             ("Nikdy jste nám toho mnoho až sám ho mu ji ti kdo pivo", "pivo"),
             ("Kto cię sobie nie jest się piwo", "piwo"),
             ("Si el vino no es de la", "vino"),
+            ("Якщо ви можете, це для нас або пиво", "пиво"),
+            ("Ako možete, to će biti pivo koje je za vas", "pivo"),
+            ("Això és per als seus, però amb cervesa", "cervesa"),
+            ("Tôi không có bia của các bạn", "bia"),
+            ("यह आपके लिए पानी है और वह भी", "पानी"),
+            ("این آب را برای شما می‌شود كه", "آب"),
+            ("אני לא יכול עם בירה של זה", "בירה"),
             ("그는 이러한 것을 위해 맥주 때문에 있다", "맥주"),
         ):
             assert self.train([text]).keys() == {word}
+
+    def test_every_list_is_recognized_and_leaves_english_alone(self):
+        self.load(["beer"])
+        train = "SELECT gpu_lda_train('t', 2, 1, options => '{{\"language\": \"{}\"}}')"
+        with pytest.raises(SqlError) as refusal:
+            self.sql.run(train.format("klingon"))
+        names = set(re.findall(r'"(\w+)"', str(refusal.value))) - {"klingon", "auto", "none"}
+        assert len(names - {"language"}) >= 44
+        english = "They need a seal for the lake, and they will save the bus."
+        for name in names - {"language", "english", "chinese", "japanese"}:
+            listed = self.sql.run(
+                f"SELECT unnest(stop_words) FROM gpu_lda_info(({train.format(name)}))"
+            )
+            text = " ".join(word for (word,) in listed if word.isalpha())
+            words = self.train([f"beer {text}"[:500].rpartition(" ")[0], english])
+            assert words.keys() == {"beer", "need", "seal", "lake", "save", "bus"}, name
+
+    def test_signs_within_words(self):
+        words = self.train(['instal·lació one·two ארה"ב ג׳ירפה "שלום"'], language="none")
+        assert words.keys() == {"instal·lació", "one", "two", 'ארה"ב', "ג׳ירפה", "שלום"}
 
     def test_short_documents_show_it_together(self):
         titles = ["Der Zug", "Zug und Bus", "Not im Bus", "Bus für Köln", "Zug nach Koln"]
@@ -285,6 +315,25 @@ class TestWithoutAList(WordsTest):
     def test_among_english_documents(self):
         language = Language(2)
         self.check(language, self.train(self.english(1500) + language.documents(400, 10)))
+
+    def test_an_update_brings_it(self):
+        language = Language(3)
+        earlier = self.train(self.english(1500))
+        self.load(language.documents(400, 10))
+        rows = self.sql.run("SELECT word FROM m, gpu_lda_vocabulary(gpu_lda_update(model, 't', 1))")
+        words = dict.fromkeys(word for (word,) in rows)
+        self.check(language, words)
+        assert earlier.keys() <= words.keys()
+
+    def test_titles_keep_their_words(self):
+        """Their commonest words stand beside any other, but no title repeats one."""
+        language = Language(4)
+        systems, kinds = language.coin(12, 1), language.coin(12, 2)
+        names = language.coin(2000, 2)
+        titles = [
+            " ".join(map(language.pick, (systems, names, names, kinds, names))) for _ in range(6000)
+        ]
+        assert {*systems, *kinds} <= self.train(titles).keys()
 
     def test_alerts_keep_their_words(self):
         alerts = [f"Backup job failed: disk full, host db{n % 90}x" for n in range(300)]

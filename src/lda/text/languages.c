@@ -63,16 +63,16 @@ static Lead find_lead(const Signs *signs, LanguageSet candidates, LanguageSet kn
         const WordClass *word = &signs->words[i];
         LanguageSet rest = word->stop_in & known ? 0 : word->stop_in & candidates;
         for (; rest; rest &= rest - 1) {
-            different[__builtin_ctz(rest)]++;
-            tokens[__builtin_ctz(rest)] += signs->tokens[word->print];
+            different[__builtin_ctzll(rest)]++;
+            tokens[__builtin_ctzll(rest)] += signs->tokens[word->print];
         }
     }
     Lead lead = {0};
     for (LanguageSet rest = candidates; rest; rest &= rest - 1) {
-        int language = __builtin_ctz(rest);
+        int language = __builtin_ctzll(rest);
         if (different[language] > lead.signs || !lead.languages)
             lead = (Lead){0, different[language], tokens[language]};
-        lead.languages |= different[language] == lead.signs ? 1U << language : 0;
+        lead.languages |= different[language] == lead.signs ? ONLY_LANGUAGE(language) : 0;
     }
     return lead;
 }
@@ -93,7 +93,7 @@ static LanguageSet recognize(const Signs *signs, LanguageSet all)
 DocumentLanguages languages_of_document(const TextRules *rules, const WordClass *classes,
                                         const uint32_t *tokens, size_t count)
 {
-    LanguageSet all = (LanguageSet)(((uint64_t)1 << rules->language_count) - 1);
+    LanguageSet all = ONLY_LANGUAGE(rules->language_count) - 1;
     if (!rules->recognizes_languages)
         return (DocumentLanguages){all, false};
     LanguageSet usual = 0;

@@ -9,13 +9,13 @@
 /* Fewer different stop words than this may be chance. */
 #define LEAST_SIGNS 3
 
-/* What a word is to the stop lists. */
+/* What a word is to the stop lists. It takes 8 bytes, since every token looks one up. */
 typedef struct WordClass {
-    LanguageSet stop_in;
-    uint8_t print;   /* a hash of its spelling, to tell one stop word from another */
-    bool is_sign;    /* it is a stop word that shows a language */
-    bool is_dropped; /* in every language */
-    bool is_break;   /* it stands for punctuation, which no phrase spans */
+    LanguageSet stop_in : MAX_LANGUAGES;
+    uint8_t print;       /* a hash of its spelling, to tell one stop word from another */
+    bool is_sign : 1;    /* it is a stop word that shows a language */
+    bool is_dropped : 1; /* in every language */
+    bool is_break : 1;   /* it stands for punctuation, which no phrase spans */
 } WordClass;
 
 typedef struct DocumentLanguages {

@@ -15,17 +15,27 @@ static bool add_stop_lists(Reading *reading, const Arena *arena)
     for (uint32_t i = 0; i < rules->language_count; i++)
         count += rules->languages[i].stop_words.count;
     WordTable *table = &reading->stop_lists;
-    if (!word_table_create(table, count, arena))
+    reading->stop_in = ARENA_ARRAY(arena, LanguageSet, count + 1);
+    if (!reading->stop_in || !word_table_create(table, count, arena))
         return false;
-    for (uint32_t i = 0; i < rules->language_count; i++) {
+    for (uint32_t i = 0, next = 0; i < rules->language_count; i++) {
         Names words = rules->languages[i].stop_words;
         for (uint32_t place = 0; place < words.count; place++) {
             allow_cancel();
             Word word = word_of(words.items[place]);
-            word_table_put(table, word, word_table_find(table, word) & ~(1U << i));
+            word_table_add(table, word, next++);
+            uint32_t first = word_table_find(table, word);
+            if (first != NO_WORD)
+                reading->stop_in[first] |= ONLY_LANGUAGE(i);
         }
     }
     return true;
+}
+
+static LanguageSet lists_with(const Reading *reading, Word word)
+{
+    uint32_t place = word_table_find(&reading->stop_lists, word);
+    return place == NO_WORD ? 0 : reading->stop_in[place];
 }
 
 static bool add_stems(Reading *reading, const Arena *arena)
@@ -145,10 +155,10 @@ static LanguageSet stop_in_by_half(const Reading *reading, Word pair)
     size_t first = second - pair.bytes;
     memcpy(pattern, pair.bytes, pair.length);
     pattern[first] = '*';
-    LanguageSet found = ~word_table_find(&reading->stop_lists, (Word){pattern, first + 1});
+    LanguageSet found = lists_with(reading, (Word){pattern, first + 1});
     memcpy(pattern + 1, second, end - second);
     pattern[0] = '*';
-    return found | ~word_table_find(&reading->stop_lists, (Word){pattern, end - second + 1});
+    return found | lists_with(reading, (Word){pattern, end - second + 1});
 }
 
 WordClass reading_class(const Reading *reading, Word word)
@@ -158,7 +168,7 @@ WordClass reading_class(const Reading *reading, Word word)
         return (WordClass){.is_dropped = true, .is_break = true};
     if (is_kept(reading, word))
         return (WordClass){0};
-    WordClass class = {.stop_in = ~word_table_find(&reading->stop_lists, word)};
+    WordClass class = {.stop_in = lists_with(reading, word)};
     if (reading->filter.takes_spellings && word.length > 0)
         class.stop_in |= stop_in_by_half(reading, word);
     if (class.stop_in) {

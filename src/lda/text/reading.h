@@ -24,7 +24,8 @@ typedef struct Reading {
     const TextRules *rules;
     WordFilter filter;
     WordFilter contractions; /* zeroed if the rules have no language */
-    WordTable stop_lists;    /* gives a LanguageSet, inverted so that it is never NO_WORD */
+    WordTable stop_lists;    /* gives a place in `stop_in` */
+    LanguageSet *stop_in;
     WordTable false_friends;
     WordTable borrowed_words;
     WordTable kept_words;

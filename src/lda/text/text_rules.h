@@ -4,7 +4,7 @@
 #include "common/arena.h"
 
 #define MAX_WORD_BYTES 2047 /* the limit of a tsvector's lexeme */
-#define MAX_LANGUAGES 32    /* a bit for each, in a LanguageSet */
+#define MAX_LANGUAGES 48    /* a bit for each, in a LanguageSet */
 #define PHRASE_ROUNDS 2     /* each joins pairs, so a phrase has up to four words */
 
 /* What the training documents were. Stored models hold these numbers. */
@@ -16,7 +16,8 @@ typedef enum DocumentForm {
     DOCUMENT_FORMS
 } DocumentForm;
 
-typedef uint32_t LanguageSet;
+typedef uint64_t LanguageSet;
+#define ONLY_LANGUAGE(place) ((LanguageSet)1 << (place))
 
 typedef struct Language {
     const char *name;

@@ -22,6 +22,11 @@
 #define MAX_MARGIN_BYTES 80 /* of blanks around a line break within a hyphenated word */
 #define NO_BREAK_SPACE 0xa0
 #define SOFT_HYPHEN 0xad
+#define MIDDLE_DOT 0xb7
+#define ALEF 0x5d0
+#define TAV 0x5ea
+#define GERESH 0x5f3
+#define GERSHAYIM 0x5f4
 #define EACH_BYTE(value) (0x0101010101010101U * (uint64_t)(value))
 
 static void start(Tokenizer *tokenizer, const char *bytes, size_t length, bool is_list)
@@ -171,12 +176,22 @@ static bool pass_line_break(Tokenizer *tokenizer, char before_hyphen)
     return true;
 }
 
-/* An underscore between two letters or digits is part of the word. */
-static bool joins_at_underscore(const Tokenizer *tokenizer)
+/* An underscore, Catalan's dot in "l·l", and Hebrew's signs of abbreviation, as printed or typed.
+ */
+static bool may_join(const OpenWord *open, uint32_t code)
+{
+    bool follows_hebrew = open->codes[open->count - 1] - ALEF <= TAV - ALEF;
+    return code == '_' || (code == MIDDLE_DOT && open->codes[open->count - 1] == 'l') ||
+           (follows_hebrew && (code == GERESH || code == GERSHAYIM || code == '"'));
+}
+
+/* Between two letters or digits, such a sign is part of the word. */
+static bool joins_at(const Tokenizer *tokenizer, uint32_t sign)
 {
     const char *next = tokenizer->next;
     if (!tokenizer->keeps_terms || tokenizer->open.script != KIND_LETTER ||
-        tokenizer->open.pending_apostrophe || next == tokenizer->end)
+        tokenizer->open.pending_apostrophe || next == tokenizer->end ||
+        !may_join(&tokenizer->open, sign))
         return false;
     uint32_t code = utf8_read(&next, tokenizer->end);
     return is_digit(code) || (code | 0x20) - 'a' < 26 || unicode_kind(code) == KIND_LETTER;
@@ -206,7 +221,7 @@ static inline void add_folded(Tokenizer *tokenizer, uint32_t code, CharInfo info
             append(open, code, info);
     } else if (code == '\'' && open->script == KIND_LETTER && !open->pending_apostrophe) {
         open->pending_apostrophe = true;
-    } else if (code == '_' && joins_at_underscore(tokenizer)) {
+    } else if (joins_at(tokenizer, code)) {
         append(open, code, (CharInfo){0});
     } else if (code != '-' || !pass_line_break(tokenizer, at[-1])) {
         add_separator(tokenizer, code, at);

@@ -45,24 +45,14 @@ bool word_table_create(WordTable *table, size_t max_words, const Arena *arena)
     return table->slots != NULL;
 }
 
-static void enter(WordTable *table, Word word, uint32_t number, bool replaces)
+void word_table_add(WordTable *table, Word word, uint32_t number)
 {
     if (word.length == 0 || word.length > UINT16_MAX)
         return;
     uint64_t hash = word_hash(table->secret, word);
     WordSlot *slot = word_slot(table, word, hash);
-    if (!slot->bytes || replaces)
+    if (!slot->bytes)
         word_slot_fill(slot, word, hash, number);
-}
-
-void word_table_add(WordTable *table, Word word, uint32_t number)
-{
-    enter(table, word, number, false);
-}
-
-void word_table_put(WordTable *table, Word word, uint32_t number)
-{
-    enter(table, word, number, true);
 }
 
 bool word_table_of_names(WordTable *table, Names names, const Arena *arena)

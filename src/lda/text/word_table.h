@@ -33,9 +33,6 @@ void word_slot_fill(WordSlot *slot, Word word, uint64_t hash, uint32_t number);
 bool word_table_create(WordTable *table, size_t max_words, const Arena *arena);
 void word_table_add(WordTable *table, Word word, uint32_t number);
 
-/* The same, but the last stays. */
-void word_table_put(WordTable *table, Word word, uint32_t number);
-
 /* A table of the names' places. It stays zeroed if there are none. */
 bool word_table_of_names(WordTable *table, Names names, const Arena *arena);
 

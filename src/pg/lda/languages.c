@@ -33,14 +33,17 @@ Names sorted_without_repeats(List *words)
 }
 
 /* The files are in UTF-8. PostgreSQL's reader would fail on what the database's encoding lacks. */
-static List *add_stop_file(List *words, const char *language)
+static List *read_stop_file(const char *language, bool must_exist)
 {
     const char *path = get_tsearch_config_filename(language, STOP_FILE_TYPE);
     FILE *file = AllocateFile(path, "r");
+    if (!file && errno == ENOENT && !must_exist)
+        return NIL;
     if (!file)
         ereport(ERROR, errcode_for_file_access(),
                 errmsg("could not open stop-word file \"%s\": %m", path),
                 errhint("To do without, set the option language to \"" NO_LANGUAGE "\"."));
+    List *words = NIL;
     for (StringInfo line = makeStringInfo(); pg_get_line_buf(file, line);) {
         char *word = pnstrdup(line->data, strcspn(line->data, " \t\r\n"));
         if (*word && text_is_utf8(word))
@@ -63,7 +66,7 @@ static Language language_named(const char *name)
     OwnStopList own = {name, "", .has_file = true};
     for (int i = 0; i < stop_list_count; i++)
         own = strcmp(name, stop_lists[i].language) == 0 ? stop_lists[i] : own;
-    List *words = add_spaced(own.has_file ? add_stop_file(NIL, name) : NIL, own.words);
+    List *words = add_spaced(read_stop_file(name, own.has_file), own.words);
     return (Language){name, sorted_without_repeats(words), .folds_accents = own.folds_accents};
 }
 

@@ -222,6 +222,203 @@ static const char japanese[] =
     "わ わ* ゐ ゐ* ゑ ゑ* を を* ん ん* ゔ ゔ* ゕ ゕ* ゖ ゖ* 場合 必要 次の 他の 多く 的な 的に "
     "例え 下さ 思い 思う 言う 行う 対し 関す 関し 私は 私の ";
 
+static const char ukrainian[] =
+    "на не що до за та як це для від або але якщо щоб із зі по при про під над після перед між "
+    "через без біля він вона воно вони ми ви ти мене мені тебе тобі його йому її їй їх їм нас "
+    "нам вас вам ним нею ними них нього неї цей ця ці цього цієї цих цьому цій цим цю той те ті "
+    "того тому тим який яка яке які якого якої яких якому яку свій своя своє свої свого своєї "
+    "своїх свою мій моя мої наш наша наші ваш ваша ваше ваші вашого вашої вашому себе собі все "
+    "всі всіх усі усіх весь був була було були бути буде будуть може можна можуть можете має "
+    "мають немає треба слід коли де тут там так також теж ще вже лише тільки навіть дуже більше "
+    "чи би же бо ні ніж хто чому тоді адже проте однак тобто інші інших кожен то один одна якій "
+    "яким нашого цією ньому ній навколо щодо можу ";
+
+static const char bulgarian[] =
+    "на да се от за не че по са ще си до като това но или ако при към след преди без със във "
+    "през под над между около той тя то те ние вие аз ти ми ме му го ги им ни ви нас вас него "
+    "нея тях мен теб този тази тези онзи който която което които какво как кой защо кога къде "
+    "когато където защото докато съм сме сте бе беше бяха бях бил била било били бъде бъдат би "
+    "има няма имат имаше може могат трябва още вече само също така много най повече тук там сега "
+    "тогава все всичко всички всеки нещо нищо един една едно някой някои друг други дори обаче "
+    "нито ли дали пък свой своя своите негов неговата техните моя нашата себе можем мога толкова "
+    "колко няколко макар сред после отново някакъв своето нашите вашите неговите ";
+
+static const char macedonian[] =
+    "на да се од за во со не ќе по до како што дека но или ако при кон пред без под над меѓу "
+    "околу тој таа тоа тие ние вие јас ти ми ме му го ја ги им ни ви нас вас него неа нив мене "
+    "овој оваа ова овие кој која кое кои зошто кога каде бидејќи додека сум си сме сте беше беа "
+    "бил била било биле биде би има нема може треба уште веќе само исто така многу повеќе тука "
+    "таму сега тогаш сè сите секој нешто ништо еден една едно некој други дури ниту ли дали пак "
+    "себе својот своите неговиот ";
+
+static const char serbian[] =
+    "је да се на за од су са не по из до као што али или ако при код након пре без под над међу "
+    "око због он она оно они оне ми ви ја ти ме му га их им јој нас вас нам вам њега њој њих "
+    "овај ова ово ови овог тај та то те тог том који која које коју којима како шта ко зашто "
+    "када кад где јер док сам си смо сте био била било били бити би ће ћу није нису има нема "
+    "може треба мора још већ само такође тако много више овде тамо сада све сви сваки нешто "
+    "ништа један једна једно неки други чак ни ли па себе свој своје своју његов његова ";
+
+/* It also serves Bosnian, and Serbian in Latin letters. */
+static const char croatian[] =
+    "je da se na za od su sa ne po iz do kao što ali ili ako pri kod nakon prije pre bez pod nad "
+    "među između oko zbog prema kroz uz on ona ono oni mi vi ja ti me mu ga ih im joj nas vas "
+    "nam vam njega njoj njih njemu ovaj ova ovo ovi ove ovog taj ta to te tog tom tome toga koji "
+    "koja koje koju kojem kojima kojih kako šta tko ko zašto kada kad gdje gde jer dok sam si "
+    "smo ste bio bila bilo bili bile biti bi bude će ću ćete ćemo neće nije nisu nisam ima nema "
+    "može mogu možete možda treba mora još već samo također takođe tako vrlo mnogo više ovdje "
+    "tamo sada tada zatim sve svi svaki nešto ništa jedan jedna jedno neki neke drugi čak ni "
+    "niti li pa nego sebe svoj svoje svoju njegov njegova vaš vaše vaša vašem naš moj mene tebe "
+    "njegovu njegove njihov njihove svom svog svih svakog nekog nekoliko ovom ovu ovoj toj tu "
+    "nisi jeste bismo imate poput osim pored preko ";
+
+static const char slovene[] =
+    "je in da se na za so ki pa ne po iz od do bi ali kot tudi še že če pri ob pred brez pod nad "
+    "med zaradi proti skozi ona oni mi vi jaz ti me mu ga jo jih jim ji nas vas nam vam njega "
+    "njej njih njim ta to te tem tega teh tej tisti tisto kateri katera katero katerih kako kaj "
+    "kar kdo zakaj ko kdaj kje kjer ker dokler sem si smo ste sta bil bila bilo bili bile biti "
+    "bo bom bodo boste bomo ni niso nisem ima imajo imel lahko mora treba samo le tako zelo bolj "
+    "več tukaj tam zdaj potem nato vse vsi vsak vseh nekaj nič ničesar eden ena neki drugi celo "
+    "niti naj saj ter toda vendar ampak temveč zato sebe svoj svoje svojo njegov njegovo on "
+    "njegova njegove njen njena njeno njemu njem njimi svojem svojih svoji sebi seboj mene meni "
+    "tebi boš bosta bova nisi noben nobene nobenega nihče nekega nekatere vsem vsega vsako "
+    "tistih tiste katere katerem kajti kakor kadar kolikor čeprav čez okoli razen poleg sploh "
+    "vedno ";
+
+static const char slovak[] =
+    "sa na je že to do za od zo so vo po pri pre pred bez pod nad medzi cez podľa ku ako ale "
+    "alebo ak aj ani aby keď kde kto čo prečo lebo pretože či ona ono oni my vy ja ty ma mi mu "
+    "ho ich im jej jeho nás vás nám vám nich ňom ten tá tie tento táto toto tieto toho tom tomu "
+    "tej ktorý ktorá ktoré ktorí ktorú ktorom ktorých som si sme ste sú bol bola bolo boli byť "
+    "by bude budú nie má majú mal mať môže môžu musí treba ešte už len iba tiež tak veľmi viac "
+    "tu tam teraz potom však všetko všetky každý niečo nič jeden jedna svoj svoje svoju seba až "
+    "než preto teda keby ju nami nimi neho nej tým tých týmto svojich svojho naša naše náš váš "
+    "vaše môj moja mohol mali musíme môžeme nech stále nikdy veľa ";
+
+static const char lithuanian[] =
+    "ir kad yra su iš ne tai bet ar arba jei jeigu kaip kai nes nors per po prie apie iki nuo "
+    "dėl už be ant tarp pagal prieš jis ji jie jos mes jūs aš tu mane man jam jai jį ją juos jų "
+    "jo jiems mums mūsų jūsų mano savo save šis ši šie šio šios šį šią tas ta tie to tą tuo "
+    "kuris kuri kurie kurios kurį kurių kas ką kur kada kodėl buvo bus būti būtų esu nėra nebuvo "
+    "turi gali galima galite reikia dar jau tik taip pat labai daugiau čia ten dabar tada tačiau "
+    "todėl visi visų viskas vienas viena kiti kitų net nei bei ";
+
+static const char latvian[] =
+    "un ir ka ar no uz par pie pēc līdz bez pret starp caur pirms pār zem bet vai ja kā kad jo "
+    "lai gan arī ne nē nav viņš viņa viņi viņas viņu viņam mēs jūs es tu mani mums jums mūsu "
+    "jūsu savu sava savas savā sevi tas tā tie tās to tam tai tiem tajā šis šī šie šīs šo šajā "
+    "kas ko kur kurš kura kuru kuri kurā kāpēc bija būs būt būtu esmu esat tiek tika tiks var "
+    "varat vajag vēl jau tikai ļoti vairāk šeit tur tagad tad taču tomēr tāpēc visi visu viss "
+    "katru viens viena kāds kādu citu nekā ";
+
+static const char estonian[] =
+    "ja on ei et ta ka kui oli mis aga ning või siis nii ma sa me te nad mina sina tema meie "
+    "teie nemad mu su minu sinu mul sul tal mulle talle teda neid nende neile meid teid oma ise "
+    "enda see seda selle sellest selles sellele need kes keda mida mille millest miks kus kuidas "
+    "millal sest kuid ega nagu kas küll vaid ainult veel juba väga rohkem siin seal nüüd kõik "
+    "kõiki iga midagi keegi üks ühe teine mõni olen oled oleme olete olid olnud olla ole oleks "
+    "pole polnud saab saa saate võib peab tuleb üle läbi vastu pärast enne järgi kohta jaoks "
+    "poolt koos ilma vahel alla välja ära all abil kuni puhul kuna mind sind neil teil meil "
+    "sellel mõned muu mitu võivad ";
+
+static const char catalan[] =
+    "de la el que en les per els del amb un una al es és no ha han hi ho li dels als pel pels "
+    "més com però perquè quan on si també ja molt molts moltes tot tots tota totes cada altre "
+    "altra altres aquest aquesta aquests aquestes aquell aquella això seu seva seus seves meu "
+    "meva nostre nostra jo tu ell ella ells elles nosaltres vosaltres em et ens us se qui què "
+    "qual quals va van vam ser són era eren serà seran sigui estat està estan havia havien haver "
+    "hem fer fa fet pot poden podeu cal té tenen sobre entre fins des sense segons contra durant "
+    "després abans encara només així ara aquí ni uns unes algun alguns mateix mateixa mentre cap "
+    "sinó través tant dos dues tres qualsevol tal mai res mateixos havíem hagi hauria pugui vers ";
+
+static const char basque[] =
+    "eta da ez du bat ere baina edo dira dute zen zuen ziren zuten izan izango egin dago daude "
+    "dela duela duen den diren dituzte ditu dugu dut zituzten zituen zuela zela zegoen dio behar "
+    "ahal ezin al bai hau hori hura hauek horiek honek horrek honen horren honetan horretan bere "
+    "beren nire gure zure haien ni gu zu nik guk batzuk batek baten batean beste oso asko "
+    "gehiago guztiak dena orain gero hemen han bezala baino arte gabe artean buruz aurka zer nor "
+    "nola non zergatik beraz ordea gainera berriz bakarrik nahiz baita baitzen zuenez zion "
+    "zioten dizu diote zaio zitzaion dagoen dagoela dutela dutenak duten direla dituen ditugu "
+    "nuen nintzen naiz gara zara haren hark hartan honi horri hauen horien bera berak beraiek "
+    "batera batez hainbat zenbait guztia zerbait ezer inor bi hiru lehen azken omen ari ba ";
+
+static const char vietnamese[] =
+    "và của là có không được trong cho các một những với để này đã sẽ đang khi thì mà nhưng hoặc "
+    "hay nếu vì nên do bởi từ đến tới tại trên dưới về vào ra theo bằng như cũng vẫn còn chỉ rất "
+    "hơn nhất lại đều đó đây kia ấy nào gì ai đâu sao tôi ta chúng bạn anh chị em ông bà họ nó "
+    "mình bị phải cần thể muốn hãy đừng chưa rồi sau trước giữa mỗi mọi nhiều cả cái sự việc "
+    "rằng vậy thế nữa ";
+
+static const char tagalog[] =
+    "ang ng sa na mga ay si ni kay sina nang para kung dahil pero ngunit kaya upang habang kapag "
+    "hindi wala mayroon ako ko akin ikaw ka mo iyo siya niya kanya kanyang kami namin amin tayo "
+    "natin atin kayo ninyo sila nila kanila kanilang ito nito dito iyan iyon doon din rin lang "
+    "lamang pa ba po naman nga daw raw mula hanggang tungkol ayon lahat bawat isang iba ibang "
+    "ano sino saan bakit paano dapat maging ";
+
+static const char swahili[] =
+    "na ya wa kwa za la ni katika cha vya kuwa kama lakini au ili kwamba hivyo pia tu sana bado "
+    "tena hata baada kabla kutoka hadi bila juu kati ndani mimi wewe yeye sisi ninyi wao yake "
+    "wake zake lake yao zao yetu wetu yangu wangu yako hii hiyo huu huo hili hilo hizo hawa hao "
+    "huyo hayo haya ambao ambayo ambaye ambapo kila wote yote zote nini nani wapi si siyo ndiyo "
+    "ndio alikuwa ilikuwa kuna kwenye sasa hapa huko ";
+
+static const char afrikaans[] =
+    "die en van in is het nie te dat op vir met om aan by uit oor na deur tot sonder teen tussen "
+    "maar of as want omdat toe wanneer ek jy hy sy ons julle hulle my jou hom haar hul se dit "
+    "hierdie daardie wat wie waar hoe hoekom was wees word geword sal sou kan kon moet moes wil "
+    "gaan ook nog al net baie meer so dan nou hier daar alle elke ander geen iets niks ";
+
+static const char esperanto[] =
+    "la kaj de en al ne estas estis estos esti ke por kun sur el pri per da ĉe sen post antaŭ "
+    "sub super inter ĝis sed aŭ se ĉar ol kiel kiam kie kial kiu kiuj kiun kio kion tiu tiuj "
+    "tiun tio tion tiel tiam tie ĉi ĉiu ĉiuj ĉio mi vi li ŝi ĝi ni ili oni si min vin lin ĝin "
+    "ilin sin mia via lia sia sian siaj nur ankaŭ ankoraŭ jam eĉ tre pli plej nek ĉu unu povas "
+    "devas havas iu ju des tro mem laŭ kontraŭ multe ";
+
+static const char hindi[] =
+    "के का की को में से पर ने है हैं था थी थे हो होता होती होते होने होगा हुआ हुई हुए और या तथा "
+    "एवं लेकिन परंतु कि तो भी ही नहीं ना यह ये वह वे इस उस इन उन इसे उसे इसके उसके इसकी उसकी "
+    "इसका उसका उनके उनकी उन्हें उन्होंने मैं मुझे मेरा मेरे मेरी हम हमें हमारे तुम आप आपके आपको "
+    "आपकी आपका अपने अपनी अपना जो जिस जिसे जिसमें क्या क्यों कैसे कौन कहाँ जब तब अब यदि अगर "
+    "क्योंकि लिए साथ बाद पहले तक द्वारा बीच एक कोई किसी कुछ सभी सब बहुत केवल फिर यहाँ कर करने "
+    "करें करता करती करते करना किया किए गया गई गए जाता जाती जाते जा रहा रही रहे सकता सकती सकते "
+    "दिया वाले वाला कहा जहाँ वहाँ इसमें उसमें इनके किस अन्य हर ";
+
+static const char bengali[] =
+    "এবং বা কিন্তু তবে যদি তাহলে কারণ যে যা যার যারা যখন তখন এই সেই সে ওই এটি এটা তা তার তাঁর "
+    "তারা তাদের তাকে তিনি আমি আমার আমাকে আমরা আমাদের তুমি তোমার আপনি আপনার নিজের কি কী কে কেন "
+    "কোন কোনো কিছু সব সকল এক একটি একটা অনেক আর আরও খুব শুধু না নয় নেই নি হয় হবে হয়ে হয়েছে "
+    "হচ্ছে হল হলো হতে ছিল ছিলেন আছে করে করা করতে করেন করার করুন করেছে পারে যায় দিয়ে নিয়ে থেকে "
+    "জন্য সঙ্গে সাথে মধ্যে উপর পর পরে আগে দ্বারা কাছে মতো এখন এখানে এর বলে বলেন ";
+
+static const char urdu[] =
+    "کے کا کی کو میں سے پر نے ہے ہیں ہوں تھا تھی تھے ہو ہوتا ہوتی ہوتے ہونے ہوا ہوئی ہوئے اور یا "
+    "لیکن مگر کہ تو بھی ہی نہیں نہ یہ وہ اس ان اسے انہیں انہوں مجھے میرا میرے ہم ہمارے تم آپ "
+    "اپنے اپنی اپنا جو جس جن کیا کیوں کیسے کون کہاں جب تب اب اگر کیونکہ لیے لئے ساتھ بعد پہلے تک "
+    "ایک کوئی کسی کچھ سب تمام بہت صرف پھر یہاں کر کرنے کریں کرتا کرتی کرتے گیا گئی گئے گا گی گے "
+    "جاتا جا رہا رہی رہے سکتا سکتی سکتے دیا والے کہا ";
+
+/* The last ones are spelled with the Arabic yeh and kaf, as some keyboards type them. */
+static const char persian[] =
+    "در به از که را با این آن برای تا بر یا اما ولی اگر چون زیرا پس هم نیز هر همه هیچ یک یکی چه "
+    "چرا چگونه کجا من تو او ما شما آنها ایشان وی خود خودش است هست هستند نیست بود بوده بودند باشد "
+    "باشند شد شده شدن شدند شود شوند میشود میشوند کرد کرده کردن کردند کند کنند کنید میکند میکنند "
+    "دارد دارند داشت داشته داد خواهد باید میتواند میتوان میتوانید می نمی ها های ای اند ام روی "
+    "بین بدون پیش بعد قبل درباره توسط مانند دیگر بسیار بیشتر فقط حتی هنوز همین همان چنین چند "
+    "اینکه آنچه اینجا آنجا وقتی نه نبود نباشد نمیشود اش شان مان تان یش یشان خودم خودت خودشان مرا "
+    "بعضی دیگری یکدیگر چیزی کسی همچنین بتواند كه اين براي يا ولي زيرا نيز هيچ يك يک يكي يکي كجا "
+    "ايشان وي نيست ميشود ميشوند كرد كرده كردن كردند كند كنند كنيد کنيد ميكند ميکند ميكنند ميکنند "
+    "بايد ميتواند ميتوان ميتوانيد مي نمي هاي اي روي بين پيش ديگر بسيار بيشتر حتي همين چنين اينكه "
+    "اينکه اينجا وقتي نميشود يش يشان بعضي ديگري يكديگر يکديگر چيزي كسي کسي همچنين ";
+
+static const char hebrew[] =
+    "של את על עם אל מן לא אין יש כי אם או אבל אך גם רק עוד כבר כל זה זו זאת אלה אלו הזה הזאת הוא "
+    "היא הם הן אני אתה אנחנו אנו אתם לי לו לה לנו לך להם אותו אותה אותם שלו שלה שלי שלך שלנו "
+    "שלהם בו בה היה הייתה היתה היו יהיה להיות אינו אינה ניתן יכול צריך מה מי איך למה מתי אשר "
+    "כאשר כמו כדי כך לכן אז עד בין לפני אחרי לאחר ללא בלי אצל לפי עבור בתוך יותר מאוד כאן שם "
+    "עכשיו אחד אחת ולא שלא האם ";
+
 const OwnStopList stop_lists[] = {
     {"english", english, .has_file = true, .folds_accents = true},
     {"german", german, .has_file = true},
@@ -247,11 +444,35 @@ const OwnStopList stop_lists[] = {
     {"chinese", chinese, .has_file = false, .folds_accents = true},
     {"japanese", japanese, .has_file = false, .folds_accents = true},
     {"korean", korean, .has_file = false, .folds_accents = true},
+    {"ukrainian", ukrainian, .has_file = false},
+    {"bulgarian", bulgarian, .has_file = false},
+    {"macedonian", macedonian, .has_file = false},
+    {"serbian", serbian, .has_file = false},
+    {"croatian", croatian, .has_file = false},
+    {"slovene", slovene, .has_file = false},
+    {"slovak", slovak, .has_file = false},
+    {"lithuanian", lithuanian, .has_file = false},
+    {"latvian", latvian, .has_file = false},
+    {"estonian", estonian, .has_file = false},
+    {"catalan", catalan, .has_file = false},
+    {"basque", basque, .has_file = false},
+    {"vietnamese", vietnamese, .has_file = false},
+    {"tagalog", tagalog, .has_file = false},
+    {"swahili", swahili, .has_file = false},
+    {"afrikaans", afrikaans, .has_file = false},
+    {"esperanto", esperanto, .has_file = false},
+    {"hindi", hindi, .has_file = false},
+    {"bengali", bengali, .has_file = false},
+    {"urdu", urdu, .has_file = false},
+    {"persian", persian, .has_file = false},
+    {"hebrew", hebrew, .has_file = false},
 };
 
 const int stop_list_count = lengthof(stop_lists);
 
 const char false_friends[] =
+    "bio nato med tie bet ant save bus pat net pie var see need seal pole sense bat zen raw wake "
+    "lake teen want word post sub super inter pre com lang cap mind "
     "war die man hat bin den ton son pour car plus sin con era van door met men hem dog mine sit "
     "hay tan sea fare par pro ad non ha ho font tout dove ante fast mag gut hast bald pod ten "
     "ale bare elf sale lain mana pot tom jim sam kim nic ben dan state not but or 目的 了解 存在 在线 在線 和平 共和 和谐 和諧 首都 "

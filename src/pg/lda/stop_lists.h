@@ -4,7 +4,8 @@
 typedef struct OwnStopList {
     const char *language;
     const char *words;
-    bool has_file; /* PostgreSQL has a list too, to which these are added */
+    bool has_file; /* PostgreSQL has a list too. These are added to it, or to one that is installed.
+                    */
     bool folds_accents;
 } OwnStopList;
 
