@@ -32,7 +32,7 @@
 /* Prose has 0.3 to 0.95, and a bag of words 0. */
 #define LEAST_ORDER 0.25
 
-/* Prose has under 0.02. Forms and alerts have over 0.1, and their fixed words are their subject. */
+/* Prose has under 0.04. Forms and alerts have over 0.1, and their fixed words are their subject. */
 #define MAX_FORMULA 0.07
 
 /* Sure words are 6 to 35% of prose without a list, and 5% at most with one. */
@@ -46,12 +46,10 @@
 /* Below even odds, since a lost noun harms a topic less than a pronoun that leads it. */
 #define LEAST_LOG_ODDS (-1)
 
-/* The name of a table's main subject is as frequent as any pronoun, so more than this is no sign.
- */
+/* The name of a table's main subject is as frequent as a pronoun, so more is no sign. */
 #define MAX_CREDITED_SHARE 0.002
 
-/* Taken off the log odds for each unit of distance, since the nouns to keep are those of a subject.
- */
+/* Taken off the log odds for each unit of distance, since the nouns to keep have a subject. */
 #define SUBJECT_WEIGHT 1.5
 
 /* A language with fewer documents has no topic, and one with more is as good as the whole table. */
