@@ -5,8 +5,6 @@
  * A compressed strip can only be read in order. So where each sample has a plane of its own, the
  * file is opened once for each plane, and they are read side by side.
  */
-#include <math.h>
-
 #include "image/tiff_file.h"
 #include "image/tiff_samples.h"
 
@@ -188,7 +186,7 @@ static bool open_picture(TiffReader *reader, const uint8_t *bytes, size_t length
     return reader->spare != NULL;
 }
 
-static bool read_block(TiffReader *reader, uint32_t x, uint32_t y, bool only_measures)
+static bool read_block(TiffReader *reader, uint32_t x, uint32_t y, TiffRange *range)
 {
     Raster *raster = reader->raster;
     for (uint16_t i = 0; i < reader->plane_count; i++) {
@@ -202,19 +200,20 @@ static bool read_block(TiffReader *reader, uint32_t x, uint32_t y, bool only_mea
         TiffRow row = {.run = {y + down, x, 1, LESSER(reader->block_width, raster->width - x)}};
         for (uint16_t i = 0; i < reader->plane_count; i++)
             row.planes[i] = reader->planes[i].samples + down * reader->row_bytes;
-        if (only_measures)
-            tiff_widen_range(&reader->form, &row);
+        if (range)
+            tiff_widen_range(&reader->form, &row, range);
         else
             tiff_store_row(raster, &reader->form, &row, reader->spare);
     }
     return raster_running(raster);
 }
 
-static bool read_blocks(TiffReader *reader, bool only_measures)
+/* With a range, it only widens that. */
+static bool read_blocks(TiffReader *reader, TiffRange *range)
 {
     for (uint32_t y = 0; y < reader->raster->height; y += reader->block_height)
         for (uint32_t x = 0; x < reader->raster->width; x += reader->block_width)
-            if (!read_block(reader, x, y, only_measures))
+            if (!read_block(reader, x, y, range))
                 return false;
     return true;
 }
@@ -226,11 +225,10 @@ static bool find_black_and_white(TiffReader *reader)
         form->white = (1 << form->bits) - 1;
         return true;
     }
-    form->black = INFINITY;
-    form->white = -INFINITY;
-    if (!read_blocks(reader, true))
+    TiffRange range = tiff_empty_range();
+    if (!read_blocks(reader, &range))
         return false;
-    tiff_settle_range(form);
+    tiff_settle_range(form, &range);
     return true;
 }
 
@@ -238,7 +236,7 @@ bool read_tiff(Raster *raster, const uint8_t *bytes, size_t length)
 {
     TiffReader reader = {.raster = raster};
     bool done = open_picture(&reader, bytes, length) && find_black_and_white(&reader) &&
-                read_blocks(&reader, false);
+                read_blocks(&reader, NULL);
     for (Plane *plane = reader.planes; plane < reader.planes + MAX_TIFF_PLANES; plane++) {
         tiff_close(&plane->file);
         RELEASE(raster->host, plane->encoded, plane->samples);

@@ -52,22 +52,69 @@ static double sample_at(const TiffForm *form, const TiffRow *row, size_t x, size
     return is_negative ? number - ldexp(1, form->bits) : number;
 }
 
-void tiff_widen_range(TiffForm *form, const TiffRow *row)
+TiffRange tiff_empty_range(void)
 {
-    for (size_t x = 0; x < row->run.count; x++)
-        for (size_t c = 0; c < form->colours; c++) {
-            double sample = sample_at(form, row, x, c);
-            /* Writers mark a missing value with NaN or with the largest float. */
-            if (fabs(sample) < FLT_MAX) {
-                form->black = LESSER(form->black, sample);
-                form->white = GREATER(form->white, sample);
-            }
-        }
+    Greatest none = {-INFINITY, -INFINITY};
+    return (TiffRange){{none, none}, {none, none}};
 }
 
-void tiff_settle_range(TiffForm *form)
+static void offer(Greatest *greatest, double number)
+{
+    if (number > greatest->first)
+        *greatest = (Greatest){number, greatest->first};
+    else if (number < greatest->first && number > greatest->second)
+        greatest->second = number;
+}
+
+/* Writers mark a missing value with NaN or with the largest float. */
+static bool is_measured(double sample)
+{
+    return fabs(sample) < FLT_MAX;
+}
+
+void tiff_widen_range(const TiffForm *form, const TiffRow *row, TiffRange *range)
+{
+    for (size_t c = 0; c < form->colours; c++) {
+        double before = NAN;
+        for (size_t x = 0; x < row->run.count; x++) {
+            double sample = sample_at(form, row, x, c);
+            for (int down = 0, sign = 1; down < 2 && is_measured(sample); down++, sign = -1) {
+                offer(&range->seen[down], sign * sample);
+                if (is_measured(before))
+                    offer(&range->paired[down], LESSER(sign * sample, sign * before));
+            }
+            before = sample;
+        }
+    }
+}
+
+/*
+ * A hot pixel, or a mark such as -9999, may be so far out that 16 bits would leave the rest with
+ * hardly a tone. Black or white is then moved in, to one span beyond the rest. A mark can cover any
+ * area, but it is one number, so the rest is also tried without its least or its greatest.
+ */
+static void leave_out_outliers(TiffForm *form, const Greatest paired[2])
+{
+    const double highs[] = {paired[0].first, paired[0].second};
+    const double lows[] = {-paired[1].first, -paired[1].second};
+    for (int choice = 0; choice < 4; choice++) {
+        double high = highs[choice / 2];
+        double low = lows[choice % 2];
+        double span = high - low;
+        if (span > 0 && span * UINT8_MAX < form->white - form->black) {
+            form->black = GREATER(form->black, low - span);
+            form->white = LESSER(form->white, high + span);
+            return;
+        }
+    }
+}
+
+void tiff_settle_range(TiffForm *form, const TiffRange *range)
 {
     static const double usual_whites[] = {1, UINT8_MAX, UINT16_MAX};
+    form->white = range->seen[0].first;
+    form->black = -range->seen[1].first;
+    leave_out_outliers(form, range->paired);
     double span = form->white - form->black;
     for (size_t i = 0; i < COUNT_OF(usual_whites); i++)
         /* Under half of a scale is stretched, as raster_finish.c does with 16 bits. */

@@ -32,11 +32,23 @@ Layout tiff_layout(const TiffForm *form);
 /* Whether the form leaves black and white open, so that they have to come from the samples. */
 bool tiff_needs_range(const TiffForm *form);
 
-/* Moves black and white apart until they hold the row's samples. */
-void tiff_widen_range(TiffForm *form, const TiffRow *row);
+/* The two greatest different numbers so far. */
+typedef struct Greatest {
+    double first;
+    double second;
+} Greatest;
 
-/* Once all rows are seen, moves them to the ends of a usual scale, if the samples fill one. */
-void tiff_settle_range(TiffForm *form);
+/* How far the samples reach, upward and then downward with their signs turned. */
+typedef struct TiffRange {
+    Greatest seen[2];
+    Greatest paired[2]; /* by two neighbours in a row, which leaves out hot and dead pixels */
+} TiffRange;
+
+TiffRange tiff_empty_range(void);
+void tiff_widen_range(const TiffForm *form, const TiffRow *row, TiffRange *range);
+
+/* Once all rows are seen, chooses black and white. */
+void tiff_settle_range(TiffForm *form, const TiffRange *range);
 
 /* `spare` has room for eight bytes a pixel. */
 void tiff_store_row(Raster *raster, const TiffForm *form, const TiffRow *row, uint8_t *spare);

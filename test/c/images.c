@@ -505,10 +505,16 @@ static void check_tiff(void)
         report("TIFF as its PNG", variant->name,
                compare_files(tiff_file(variant, 77, 53), png, tolerance));
     }
+    TiffVariant floats = {.png = GREY(8), .format = SAMPLEFORMAT_IEEEFP, .bits = 32};
     float gaps[] = {NAN, -5, -3, INFINITY, -FLT_MAX, 0};
-    check_tiff_pixels("missing values do not count",
-                      (TiffVariant){.png = GREY(8), .format = SAMPLEFORMAT_IEEEFP, .bits = 32},
-                      gaps, sizeof gaps, TIFFTAG_IMAGELENGTH, 1, "002505");
+    check_tiff_pixels("missing values do not count", floats, gaps, sizeof gaps, TIFFTAG_IMAGELENGTH,
+                      1, "002505");
+    float marked[] = {-9999, -9999, -9999, 1, 1, 2, 2, 3, 3, 5, 5};
+    check_tiff_pixels("a far mark leaves the rest its tones", floats, marked, sizeof marked,
+                      TIFFTAG_IMAGELENGTH, 1, "00033334455");
+    float hot[] = {1, 1, 2, 1e6F, 3, 2e6F, 3, 5, 5};
+    check_tiff_pixels("so do hot pixels", floats, hot, sizeof hot, TIFFTAG_IMAGELENGTH, 1,
+                      "001515133");
     check_tiff_pixels(
         "premultiplied alpha", (TiffVariant){.png = {PNG_COLOR_TYPE_GRAY_ALPHA, .depth = 8}},
         "\0\0\x66\x66\xff\xff", 6, TIFFTAG_EXTRASAMPLES, EXTRASAMPLE_ASSOCALPHA, "025");
