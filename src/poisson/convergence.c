@@ -33,7 +33,8 @@ bool convergence_open(const Problem *problem, Convergence *convergence)
                       .totals = problem->sums.totals,
                       .status = ALLOCATE_ZEROED(device, BatchStatus, 1),
                       .tolerance = problem->options->tolerance,
-                      .initial = problem->options->initial};
+                      .initial = problem->options->initial,
+                      .datums = problem->datums};
     return convergence->residual && convergence->grids && convergence->status &&
            RUN_PASS(device, reset_convergence, convergence, problem->stencil.grids);
 }

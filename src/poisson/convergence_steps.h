@@ -66,6 +66,7 @@ typedef struct Convergence {
     BatchStatus *status;
     double tolerance;
     double initial;
+    const double *datums; /* or NULL */
     MeasureStage stage;
 } Convergence;
 
@@ -84,7 +85,8 @@ PORTABLE SumTerms set_initial_guess(const Convergence *convergence, Place place)
     SumTerms none = {{0}};
     if (is_free_cell(convergence->stencil.cells[place.cell]) &&
         convergence->grids[place.grid].reference > 0)
-        convergence->value[place.cell] = convergence->initial;
+        convergence->value[place.cell] =
+            convergence->initial - (convergence->datums ? convergence->datums[place.grid] : 0);
     return none;
 }
 DECLARE_CELL_TERMS(set_initial_guess, Convergence, 0, 0)

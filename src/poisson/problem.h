@@ -12,6 +12,7 @@ typedef struct Problem {
     Sums sums;
     double *value;           /* 0 at the cells that are not fixed */
     double *own_resistivity; /* resistivity_down, if that was allocated here */
+    const double *datums;    /* what each grid's values are measured from; NULL if all from 0 */
     bool is_inner;           /* it preconditions another problem, and shows no progress */
     bool has_free_cells;
     bool has_walls;
@@ -24,6 +25,9 @@ typedef struct Problem {
 /* Fails unless every free cell has a path of open faces to a fixed one. */
 bool check_regions(const Problem *problem);
 bool refuse_region(const Problem *problem, uint64_t cell);
+
+bool subtract_datums(Problem *problem);
+bool add_datums(const Problem *problem);
 
 bool solve_by_jacobi(const Problem *problem, Outcome *outcome);
 bool solve_by_multigrid(const Problem *problem, Outcome *outcome);

@@ -219,8 +219,11 @@ bool poisson_solve(Workspace *device, Workspace *host, const Grids *grids,
         return false;
     bool by_multigrid = options->method == POISSON_MULTIGRID;
     if (problem.has_free_cells &&
-        !(by_multigrid ? solve_by_multigrid : solve_by_jacobi)(&problem, outcome))
+        !(subtract_datums(&problem) &&
+          (by_multigrid ? solve_by_multigrid : solve_by_jacobi)(&problem, outcome) &&
+          add_datums(&problem)))
         return false;
-    RELEASE(device, problem.sums.totals, problem.stencil.weights, problem.own_resistivity);
+    RELEASE(device, problem.sums.totals, problem.stencil.weights, problem.own_resistivity,
+            problem.datums);
     return workspace_finish(device);
 }

@@ -86,6 +86,27 @@ class TestConvergence(GridTest):
 
         self.on_each_device(check)
 
+    def test_accuracy_follows_the_range_and_not_the_size(self):
+        """A saddle solves the equation exactly, and its fixed cells keep their bits."""
+        y, x = np.indices((21, 31))
+        saddle = (x * x - y * y) / 90
+
+        def check(session, base, options):
+            value = base + saddle
+            value[2:-2, 2:-2] = np.nan
+            answer = solve_array(session, Problem(value), **options)
+            assert (answer == value)[~np.isnan(value)].all()
+            assert abs(answer - base - saddle).max() < 1e-5 + 4 * np.spacing(abs(base))
+
+        for base in (40, -1e6, 1e9, 1.7e12):
+            for options in (
+                {},
+                {"initial": base + 3},
+                {"method": "jacobi"},
+                {"method": "hierarchical"},
+            ):
+                self.on_each_device(check, base, options, base=base, **options)
+
     def test_multigrid_needs_no_more_iterations_on_larger_grids(self):
         def check(session, problems):
             counts = []
