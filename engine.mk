@@ -113,7 +113,7 @@ bench-programs: $(BENCH_PROGRAMS)
 
 -include test/c/fuzz.mk test/fragile/engine.mk
 
-HOST_ONLY_TESTS = corpus disc_scenes hash image_fuzz images lines mark_cover markup_fuzz message_fuzz model_fuzz parking point_scenes significance sort text_fuzz tokenizer topic_draw topic_model_fuzz tree_walks_fuzz turns wkb_fuzz
+HOST_ONLY_TESTS = corpus disc_scenes hash image_fuzz images line_scenes lines mark_cover markup_fuzz message_fuzz model_fuzz parking point_scenes significance sort text_fuzz tokenizer topic_draw topic_model_fuzz tree_walks_fuzz turns wkb_fuzz
 
 # Every kernel on a real GPU, under each of compute-sanitizer's tools.
 sanitize: $(filter-out $(addprefix %/,$(HOST_ONLY_TESTS)),$(C_TESTS))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from ..workload import Workload
 from . import (
     alternatives,
+    crops,
     crossover,
     explanations,
     graphs,
@@ -36,6 +37,7 @@ GROUPS: dict[str, list[Workload]] = {
 ALL = [workload for group in GROUPS.values() for workload in group]
 GROUPS |= {
     "growth": growth.workloads(),
+    "crops": crops.workloads(),
     "selection": tree_selection.workloads(),
     "live": live.workloads(),
     **routing.groups(),

@@ -68,27 +68,14 @@ DEFINE_VOTE_KERNEL(fast_scale_occupancy_kernel, STAGE_SCALE, SCHEDULE_OCCUPANCY)
 DEFINE_VOTE_KERNEL(fast_position_balanced_kernel, STAGE_POSITION, SCHEDULE_BALANCED)
 DEFINE_VOTE_KERNEL(fast_position_occupancy_kernel, STAGE_POSITION, SCHEDULE_OCCUPANCY)
 
-__global__ void __launch_bounds__(PASS_THREADS)
-    fast_products_balanced_kernel(const __grid_constant__ Join join, Stage stage)
-{
-    uint32_t number = blockIdx.x * PASS_THREADS + threadIdx.x;
-    if (number < join_groups(&join, stage))
-        count_group(&join, stage, number);
-}
-
 } // namespace
 
 EDGE_PAIR_PASSES(DEFINE_GPU_PASS)
 JOIN_PASSES(DEFINE_GPU_PASS)
 
-bool gpu_count_groups(Workspace *workspace, const Join *join, Stage stage)
+bool gpu_vote_in_join(Workspace *workspace, const Join *join, Schedule schedule)
 {
-    return launch(workspace, fast_products_balanced_kernel,
-                  divide_up(join_groups(join, stage), PASS_THREADS), PASS_THREADS, *join, stage);
-}
-
-bool gpu_vote_in_join(Workspace *workspace, const Join *join, Stage stage, Schedule schedule)
-{
+    const Stage stage = join->stage;
     using Kernel = void (*)(Join);
     const Kernel balanced[] = {fast_rotation_balanced_kernel, fast_scale_balanced_kernel,
                                fast_position_balanced_kernel};

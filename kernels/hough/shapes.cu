@@ -43,7 +43,7 @@ __global__ void __launch_bounds__(GATHERING_THREADS)
         }
         for (unsigned i = 0; i < CELLS_PER_THREAD; i++) {
             uint32_t sum = (votes[0] >> 8 * i & 0xff) + (votes[1] >> 8 * i & 0xff);
-            best[i] = max(best[i], sum << SLICE_BITS | slice_rank(&group, slice));
+            best[i] = max(best[i], sum << SLICE_BITS | slice);
         }
     }
     for (unsigned i = 0; i < CELLS_PER_THREAD; i++)

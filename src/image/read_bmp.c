@@ -1,8 +1,9 @@
 /*
  * Reads BMP: a header, perhaps a palette, and rows of pixels, which are either packed or in runs.
  *
- * No packaged library is fit for it. gdk-pixbuf and stb_image take a cut file for a whole one, and
- * stb_image lacks runs. libgd lacks bit fields. SDL and GraphicsMagick need a desktop's libraries.
+ * No packaged library fits a server. stb_image and Leptonica refuse runs, and 24 bits after a
+ * palette, and libgd refuses bit fields. stb_image and gdk-pixbuf take a cut file for a whole one.
+ * SDL reads them all, but loads some fifty libraries of a desktop's into the process.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -228,6 +229,15 @@ static bool read_runs(BmpReader *reader)
     return true;
 }
 
+/* Cameras leave the fourth byte of a pixel at zero, even if a bit field calls it alpha. */
+static void ignore_unused_alpha(Raster *raster)
+{
+    size_t pixels = (size_t)raster->width * raster->height;
+    uint8_t *alphas = raster->alphas;
+    if (alphas && alphas[0] == 0 && memcmp(alphas, alphas + 1, pixels - 1) == 0)
+        memset(alphas, UINT8_MAX, pixels);
+}
+
 bool read_bmp(Raster *raster, const uint8_t *bytes, size_t length)
 {
     BmpReader reader = {.raster = raster, .bytes = bytes, .length = length};
@@ -235,6 +245,8 @@ bool read_bmp(Raster *raster, const uint8_t *bytes, size_t length)
         return false;
     bool has_runs = reader.compression == RUNS_OF_8_BITS || reader.compression == RUNS_OF_4_BITS;
     bool done = has_runs ? read_runs(&reader) : read_packed_rows(&reader);
+    if (done)
+        ignore_unused_alpha(raster);
     RELEASE(raster->host, reader.row);
     return done;
 }

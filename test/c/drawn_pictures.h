@@ -39,6 +39,12 @@ static inline void paint(uint32_t x, uint32_t y, double depth, double grey)
     for (uint32_t y = 0; (y) < canvas.image.height; (y)++)                                         \
         for (uint32_t x = 0; (x) < canvas.image.width; (x)++)
 
+#define FOR_EACH_PIXEL_NEAR(x, y, cx, cy, reach)                                                   \
+    for (uint32_t y = (uint32_t)fmax((cy) - (reach), 0);                                           \
+         (y) < LESSER((cy) + (reach), canvas.image.height); (y)++)                                 \
+        for (uint32_t x = (uint32_t)fmax((cx) - (reach), 0);                                       \
+             (x) < LESSER((cx) + (reach), canvas.image.width); (x)++)
+
 static inline void expect_line(double x1, double y1, double x2, double y2)
 {
     canvas.known.lines[canvas.known.line_count++] = (Line){.x1 = x1, .y1 = y1, .x2 = x2, .y2 = y2};
@@ -55,7 +61,7 @@ static inline void draw_stroke(double x1, double y1, double x2, double y2, doubl
     double length = hypot(x2 - x1, y2 - y1);
     double dx = (x2 - x1) / length;
     double dy = (y2 - y1) / length;
-    FOR_EACH_PIXEL(x, y)
+    FOR_EACH_PIXEL_NEAR(x, y, (x1 + x2) / 2, (y1 + y2) / 2, length / 2 + width + 1)
     {
         double depth = width / 2 - fabs((x - x1) * dy - (y - y1) * dx);
         double along = (x - x1) * dx + (y - y1) * dy;
@@ -78,7 +84,7 @@ static inline void draw_polygon(double cx, double cy, double radius, int sides, 
         normals[i][1] = sin((a + b) / 2);
     }
     double inner = radius * cos(M_PI / sides);
-    FOR_EACH_PIXEL(x, y)
+    FOR_EACH_PIXEL_NEAR(x, y, cx, cy, radius + width + 2)
     {
         double depth = INFINITY;
         for (int i = 0; i < sides; i++)
@@ -90,13 +96,11 @@ static inline void draw_polygon(double cx, double cy, double radius, int sides, 
 static inline void draw_circle(double cx, double cy, double radius, double width, double grey)
 {
     expect_circle(cx, cy, radius);
-    double reach = radius + width + 1;
-    for (uint32_t y = (uint32_t)fmax(cy - reach, 0); y < fmin(cy + reach, canvas.image.height); y++)
-        for (uint32_t x = (uint32_t)fmax(cx - reach, 0); x < fmin(cx + reach, canvas.image.width);
-             x++) {
-            double depth = radius - sqrt((x - cx) * (x - cx) + (y - cy) * (y - cy));
-            paint(x, y, width > 0 ? width / 2 - fabs(depth) : depth, grey);
-        }
+    FOR_EACH_PIXEL_NEAR(x, y, cx, cy, radius + width + 1)
+    {
+        double depth = radius - sqrt((x - cx) * (x - cx) + (y - cy) * (y - cy));
+        paint(x, y, width > 0 ? width / 2 - fabs(depth) : depth, grey);
+    }
 }
 
 /* Each pass adds a half to the variance both ways. */

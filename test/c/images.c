@@ -563,6 +563,13 @@ static void check_bmp(void)
     File plain = bmp_file(&BMP_VARIANTS[2], 6, 3);
     memcpy(plain.bytes + plain.length - 24, (uint8_t[24]){[11] = 5, 5, 5, [16] = 7, 7}, 24);
     report("BMP", "runs that skip", compare_files(file, plain, 0));
+    /* One file has alphas of zero, and the other has no bit field for them. */
+    file = bmp_file(&BMP_VARIANTS[9], 6, 3);
+    for (size_t pixel = 1; pixel <= 18; pixel++)
+        file.bytes[file.length - 4 * pixel] = 0;
+    plain = bmp_file(&BMP_VARIANTS[9], 6, 3);
+    plain.bytes[66] = 0;
+    report("BMP", "alpha that is all zero is unused", compare_files(file, plain, 0));
     file = bmp_file(&BMP_VARIANTS[0], 8, 8);
     file.bytes[20] = 1;
     check_refusal(file, SQLSTATE_LIMIT_EXCEEDED, "65544 x 8");

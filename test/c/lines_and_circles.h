@@ -16,8 +16,9 @@ typedef struct Known {
     Circle circles[MOST_KNOWN];
     uint32_t line_count;
     uint32_t circle_count;
-    double error;     /* across a line, or in a circle's centre and radius */
-    double end_error; /* along a line */
+    double error;                  /* across a line, or in a circle's centre and radius */
+    double end_error;              /* along a line */
+    double end_errors[MOST_KNOWN]; /* what each line may have beyond that */
 } Known;
 
 enum { LINES = 1, CIRCLES = 2, BOTH = 3 };
@@ -49,7 +50,7 @@ static inline bool is_line(const Line *row, const Line *line, const Known *known
     return row->theta >= 0 && row->theta < 180 &&
            fabs(line->x1 * c + line->y1 * s - row->rho) <= known->error &&
            fabs(line->x2 * c + line->y2 * s - row->rho) <= known->error &&
-           fmin(forwards, backwards) <= known->end_error;
+           fmin(forwards, backwards) <= known->end_error + known->end_errors[line - known->lines];
 }
 
 static inline bool is_circle(const Circle *row, const Circle *circle, const Known *known)

@@ -3,19 +3,17 @@
  * else. With two arguments it tries that many seeds from the first, and not only a sample.
  */
 #include "hough/finders.h"
+#include "hough/significance.h"
 #include "jobs.h"
 #include "part_scenes.h"
 
 /* How far any point of a part may be from its true place, by its position, angle or scale. */
-#define MOST_PIXELS_OFF 2
+#define MOST_PIXELS_OFF 1.5
 
-/*
- * Up to 2.5% of a family's scenes are wrong, and 0.5% of all. So about one choice of seeds in a
- * thousand would exceed these bounds.
- */
 #define SAMPLE_SEEDS 20
-#define MOST_WRONG_OF_FAMILY 3
-#define MOST_WRONG_OF_ALL 6
+
+/* A family fails if under this share of all choices of seeds would have so many wrong scenes. */
+#define MOST_BAD_LUCK 1e-4
 
 static bool is_at(const PartScene *scene, const Match *match, TruePose truth)
 {
@@ -72,11 +70,9 @@ int main(int argc, char **argv)
     bool brief = argc == 2 && strcmp(argv[1], "--brief") == 0;
     uint64_t first = argc > 2 ? strtoull(argv[1], NULL, 10) : 0;
     uint64_t seeds = argc > 2 ? strtoull(argv[2], NULL, 10) : brief ? 1 : SAMPLE_SEEDS;
-    uint64_t samples = divide_up(seeds, SAMPLE_SEEDS);
     devices_configure(&(Settings){.gpus.all = true});
     Device *gpu = devices_pick_gpu(&(Error){0});
     bool devices_differ = false;
-    uint64_t all_wrong = 0;
     for (size_t family = 0; family < COUNT_OF(FAMILIES); family++) {
         uint64_t wrong = 0;
         for (uint64_t seed = first; seed < first + seeds; seed++) {
@@ -89,12 +85,12 @@ int main(int argc, char **argv)
             free(scene.image.pixels);
             free(scene.template.pixels);
         }
+        printf("# %llu of %llu are right\n", (unsigned long long)(seeds - wrong),
+               (unsigned long long)seeds);
+        double log_luck = log_binomial_tail((double)seeds, (double)wrong, FAMILIES[family].wrong);
         report("parts", FAMILIES[family].name,
-               wrong <= MOST_WRONG_OF_FAMILY * samples ? NULL : "too many scenes are wrong");
-        all_wrong += wrong;
+               log_luck > log(MOST_BAD_LUCK) ? NULL : "too many scenes are wrong");
     }
-    report("parts", "all families",
-           all_wrong <= MOST_WRONG_OF_ALL * samples ? NULL : "too many scenes are wrong");
     if (gpu)
         report("parts", "the same on the GPU", devices_differ ? "other matches" : NULL);
     return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

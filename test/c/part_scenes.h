@@ -8,7 +8,9 @@
 
 #define MOST_PARTS 64
 #define BACKGROUND 170
-#define VISIBLE_STEP 15 /* clutter is at least so much lighter or darker than a part */
+
+/* A piece of clutter for so many pixels, so that it covers about two thirds of the background. */
+#define PIXELS_PER_PIECE 800
 
 typedef enum Form { POLYGON, ELL, NUT, BOX, DISC, TEE, WEDGE, WAFER, GEAR, DIE } Form;
 
@@ -148,8 +150,28 @@ static void cut_template(PartScene *scene, const Image *from, TruePose at, int m
     scene->in_template = (TruePose){at.x - box[0] + margin, at.y - box[1] + margin, at.degrees, 1};
 }
 
+/* Mixes each pixel with this share of each neighbour, twice in each direction. */
+static void blur(Canvas canvas, float share)
+{
+    for (int pass = 0; pass < 4; pass++) {
+        int step = pass % 2 ? canvas.width : 1;
+        int length = pass % 2 ? canvas.height : canvas.width;
+        for (int line = 0; line < canvas.width * canvas.height / length; line++) {
+            float *pixel = canvas.greys + (size_t)line * (pass % 2 ? 1 : canvas.width);
+            float before = *pixel;
+            for (int i = 0; i < length; i++, pixel += step) {
+                float here = *pixel;
+                *pixel += share * (before + pixel[i + 1 < length ? step : 0] - 2 * here);
+                before = here;
+            }
+        }
+    }
+}
+
+/* Each picture has its own focus, which blurs it with a deviation of up to a pixel. */
 static Image take_picture(PartScene *scene, Canvas canvas, double shade, double noise)
 {
+    blur(canvas, (float)between(&scene->dice, 0, 0.25));
     return (Image){.width = canvas.width,
                    .height = canvas.height,
                    .pixels = photograph(canvas, &scene->dice, shade, noise)};
@@ -261,31 +283,77 @@ static void make_touching(PartScene *scene)
     finish_scene(scene, 3 + pick(scene, 6));
 }
 
-static void add_clutter(PartScene *scene)
+/* Every piece is at least `step` lighter or darker than the parts. */
+static void add_clutter(PartScene *scene, double step)
 {
     Canvas *canvas = &scene->canvas;
     Dice *dice = &scene->dice;
-    for (int i = 0; i < canvas->width * canvas->height / 1500; i++) {
+    for (int i = 0; i < canvas->width * canvas->height / PIXELS_PER_PIECE; i++) {
         double size = between(dice, 4, 40);
         double boxes[3][3] = {
             {2 * size, 0, between(dice, 1, 3)}, {0, 0, size / 2}, {size, between(dice, 2, 20), 1}};
         TruePose at = {.x = between(dice, 0, canvas->width), .scale = 1};
         at.y = between(dice, 0, canvas->height);
         at.degrees = between(dice, 0, 180);
-        double grey = between(dice, 0, 255 - 2 * VISIBLE_STEP);
-        paint(canvas, NULL, boxes[i % 3], at,
-              grey < scene->grey - VISIBLE_STEP ? grey : grey + 2 * VISIBLE_STEP);
+        double grey = between(dice, 0, 255 - 2 * step);
+        paint(canvas, NULL, boxes[i % 3], at, grey < scene->grey - step ? grey : grey + 2 * step);
     }
 }
 
 /* Grey parts on wires, discs and boxes of every tone. */
-static void make_cluttered(PartScene *scene)
+static void lay_on_clutter(PartScene *scene, double step)
 {
     choose_body(scene, pick(scene, NUT + 1), 30, 56);
     scene->grey = between(&scene->dice, 90, 130);
     scene->canvas = make_canvas(400, 240, BACKGROUND);
-    add_clutter(scene);
+    add_clutter(scene, step);
     add_row_of_parts(scene, 3, 0);
+    finish_scene(scene, 3 + pick(scene, 6));
+}
+
+/* In the shade, the faintest step is under twice the deviation of the worst noise. */
+static void make_cluttered(PartScene *scene)
+{
+    lay_on_clutter(scene, 15);
+}
+
+/* Where a piece has a part's own tone, nothing shows their boundary. */
+static void make_camouflaged(PartScene *scene)
+{
+    lay_on_clutter(scene, 0);
+}
+
+/* A large box comes from one side until it hides this share of the first part's area. */
+static void hide_first_part(PartScene *scene, double share)
+{
+    const Body *body = &scene->body;
+    TruePose at = scene->truth[0];
+    double side = between(&scene->dice, 0, 2 * M_PI);
+    int reach = (int)(body->radius * at.scale) + 1;
+    int areas[2 * (int)PART_RADIUS + 16] = {0};
+    for (int u = -reach; u <= reach; u++) {
+        areas[reach + u + 1] = areas[reach + u];
+        for (int v = -reach; v <= reach; v++)
+            areas[reach + u + 1] += depth_at(body, at, at.x + u * cos(side) - v * sin(side),
+                                             at.y + u * sin(side) + v * cos(side)) > 0;
+    }
+    int edge = 0;
+    while (areas[edge] < (1 - share) * areas[2 * reach + 1])
+        edge++;
+    TruePose box = {at.x + edge * cos(side), at.y + edge * sin(side), side * 180 / M_PI, 1};
+    paint(&scene->canvas, NULL, (double[]){reach - 1, reach, 1}, box,
+          between(&scene->dice, 80, 240));
+}
+
+/* Up to a quarter of one dark part is hidden, on clutter that is lighter. */
+static void make_partly_hidden(PartScene *scene)
+{
+    choose_body(scene, pick(scene, WEDGE + 1), 30, PART_RADIUS);
+    scene->grey = PART_GREY;
+    scene->canvas = make_canvas(240, 200, BACKGROUND);
+    paint_clutter(&scene->canvas, &scene->dice, pick(scene, 30));
+    add_row_of_parts(scene, 1, 0.05);
+    hide_first_part(scene, between(&scene->dice, 0.1, 0.25));
     finish_scene(scene, 3 + pick(scene, 6));
 }
 
@@ -358,7 +426,7 @@ static void make_only_clutter(PartScene *scene)
 {
     choose_body(scene, pick(scene, NUT + 1), 20, 56);
     scene->canvas = make_canvas(320, 240, BACKGROUND);
-    add_clutter(scene);
+    add_clutter(scene, 0);
     finish_scene(scene, 4);
 }
 
@@ -384,18 +452,43 @@ static void make_among_others(PartScene *scene)
     finish_scene(scene, 3 + pick(scene, 6));
 }
 
+/* Lines of words in made-up letters of two strokes each. The template is a piece of the page. */
+static void make_printed(PartScene *scene)
+{
+    Canvas *page = &scene->canvas;
+    *page = make_canvas(300, 200, BACKGROUND);
+    for (int y = 10; y < page->height; y += 18)
+        for (int x = 5; x < page->width; x += pick(scene, 5) ? 9 : 18)
+            for (int stroke = 0; stroke < 2; stroke++) {
+                bool is_upright = stroke == 0 || pick(scene, 3) == 0;
+                TruePose at = {.x = x + (is_upright ? 2 * pick(scene, 3) - 2 : 0), .scale = 1};
+                at.y = y + (is_upright ? 0 : 4 * pick(scene, 3) - 4);
+                at.degrees = is_upright ? 90 : 0;
+                paint(page, NULL, (double[]){is_upright ? 4 : 2, 0, 1}, at, PART_GREY);
+            }
+    scene->image = take_picture(scene, *page, 0.4, between(&scene->dice, 0, 5));
+    scene->body = (Body){.form = BOX, .radius = between(&scene->dice, 40, 55), .ratio = 0.7};
+    TruePose at = {.x = between(&scene->dice, 50, 250), .scale = 1};
+    at.y = between(&scene->dice, 50, 150);
+    cut_template(scene, &scene->image, scene->truth[scene->count++] = at, 0);
+}
+
 typedef struct Family {
     const char *name;
     void (*make)(PartScene *scene);
+    double wrong; /* the share of its scenes that may be */
 } Family;
 
-static const Family FAMILIES[] = {{"packed", make_packed},
-                                  {"touching", make_touching},
-                                  {"in light and dark clutter", make_cluttered},
-                                  {"off scale by up to 5%", make_off_scale},
-                                  {"nearly symmetric", make_nearly_symmetric},
-                                  {"tightly cropped", make_tightly_cropped},
-                                  {"a rectangle among bars", make_among_bars},
-                                  {"noise", make_noise},
-                                  {"clutter alone", make_only_clutter},
-                                  {"among other parts", make_among_others}};
+static const Family FAMILIES[] = {{"packed", make_packed, 0.01},
+                                  {"touching", make_touching, 0.01},
+                                  {"in light and dark clutter", make_cluttered, 0.02},
+                                  {"off scale by up to 5%", make_off_scale, 0.01},
+                                  {"nearly symmetric", make_nearly_symmetric, 0.01},
+                                  {"tightly cropped", make_tightly_cropped, 0.01},
+                                  {"a rectangle among bars", make_among_bars, 0.01},
+                                  {"noise", make_noise, 0.001},
+                                  {"clutter alone", make_only_clutter, 0.01},
+                                  {"among other parts", make_among_others, 0.01},
+                                  {"partly hidden", make_partly_hidden, 0.07},
+                                  {"in clutter of any tone", make_camouflaged, 0.06},
+                                  {"a piece of a printed page", make_printed, 0.25}};

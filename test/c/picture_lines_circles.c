@@ -169,6 +169,14 @@ static void check_small_discs(void)
         develop(radius % 2 * 3, 1);
         check("small discs", BOTH);
     }
+    /* Around a whole pixel its outline has the longest straight runs, up to half a pixel inside. */
+    for (int radius = 4; radius <= 12; radius++) {
+        begin(40, 40, 220, 0.5);
+        canvas.is_jagged = true;
+        draw_circle(20, 20, radius, 0, 40);
+        develop(0, 1);
+        check("a lone, jagged disc", CIRCLES);
+    }
     for (int radius = 8; radius <= 20; radius += 3) {
         begin(14 * radius + 20, 12 * radius + 20, 220, 1);
         for (int row = 0; row < 6; row++)

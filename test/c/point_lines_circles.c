@@ -253,6 +253,39 @@ static void check_lattices(void)
     check("a square of whole points", BOTH);
 }
 
+/* Degrees with five decimals, by the transverse Mercator of a sphere, and then in centimetres. */
+static void check_projected_noise(void)
+{
+    begin((Frame){"another projection", 0, 0, 1}, 0, 0, 0);
+    for (int i = 0; i < 5000; i++) {
+        double east = round(uniform(200000, 201000)) * 1e-5 * M_PI / 180;
+        double north = round(uniform(6010000, 6010500)) * 1e-5 * M_PI / 180;
+        add_point(6378137 * atanh(sin(east) * cos(north)), 6378137 * atan2(tan(north), cos(east)),
+                  0);
+    }
+    round_points(0.01, 0.01);
+    check("rounded noise", LINES);
+    begin((Frame){"dense rows", 0, 0, 1}, 0, 0, 0);
+    add_outliers(10000);
+    round_points(0, 2);
+    check("rounded noise", LINES);
+}
+
+/* Its crossings are on a lattice, but it was not rounded. */
+static void check_ruled_grid(void)
+{
+    begin((Frame){"a drawing", 0, 0, 1}, 0, 1e-6, 1e-6);
+    for (int at = 0; at <= 40; at += 10) {
+        for (int along = 0; along <= 40; along += 2) {
+            add_point(at, along, 0);
+            add_point(along, at, 0);
+        }
+        table.known.lines[table.known.line_count++] = (Line){.x1 = at, .x2 = at, .y2 = 40};
+        table.known.lines[table.known.line_count++] = (Line){.y1 = at, .x2 = 40, .y2 = at};
+    }
+    check("a ruled grid", BOTH);
+}
+
 static void check_close_lines(void)
 {
     begin((Frame){"tenths", 0, 0, 10}, 0.087, 0.15, 8);
@@ -306,6 +339,8 @@ int main(int count, char **arguments)
     check_many(frames[0]);
     check_outlines();
     check_lattices();
+    check_projected_noise();
+    check_ruled_grid();
     check_close_lines();
     check_bend("a slight bend", 0.004, 0.02, 2);
     check_nothing(frames[0]);

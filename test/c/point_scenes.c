@@ -1,52 +1,100 @@
 /*
  * Families of generated point scenes. Each scene comes from its seed alone, and is right only if
- * every line and circle has one row and there is no other. The arguments are the first seed and
- * the number of seeds, and then any one family to keep to.
+ * every line and circle has one row and there is no other.
+ *
+ * The points are like measured ones. Each curve has a scatter of its own, which may have heavy
+ * tails, and a density that may vary along it. Coordinates may be rounded on any axes. A scene is
+ * limited only so that it has one right answer.
  */
 #include "hough/axis.h"
-#include "lines_and_circles.h"
+#include "scene_families.h"
 
 #define SIDE 1000.0
 #define MOST_OBJECTS 12
-#define MOST_POINTS 20000
+#define MOST_POINTS 40000
+
+typedef enum Errors { NORMAL_ERRORS, EVEN_ERRORS, HEAVY_ERRORS } Errors;
+typedef enum Spacing { RANDOM_SPACING, EVEN_SPACING, THINNING_SPACING } Spacing;
 
 typedef struct Scene {
     Point points[MOST_POINTS];
     uint32_t count;
-    double scatter;
+    double most_scatter;
+    double scatter; /* of the curve that is being drawn */
     double step;
+    double squeeze; /* the other axis's step over that, or 0 if that axis is not rounded */
+    double turn;    /* of the axes that it was rounded on, in radians */
     double most_outliers;
-    double density;  /* scales the number of points on a curve */
-    bool is_even;    /* points are evenly spaced along a curve, and not at random */
-    double sparsest; /* the longest mean spacing on a line */
+    double density; /* scales the number of points on a curve */
+    double outliers;
+    double rates[MOST_KNOWN]; /* of each line's points, where they are sparsest */
+    Errors errors;
+    Spacing spacing;
     Known known;
 } Scene;
 
 static Scene scene;
 
-static void add_point(double x, double y)
+static double error_of_point(void)
 {
-    x += normal(scene.scatter);
-    y += normal(scene.scatter);
-    if (scene.step > 0) {
-        x = round(x / scene.step) * scene.step;
-        y = round(y / scene.step) * scene.step;
-    }
-    scene.points[scene.count++] = (Point){x, y, NAN};
+    if (scene.errors == EVEN_ERRORS)
+        return scene.scatter * sqrt(3) * uniform(-1, 1);
+    /* One in ten is three times as far off, and the variance is the same. */
+    if (scene.errors == HEAVY_ERRORS)
+        return normal(scene.scatter / sqrt(1.8) * (uniform(0, 1) < 0.1 ? 3 : 1));
+    return normal(scene.scatter);
 }
 
+static double rounded(double value, double step)
+{
+    return step > 0 ? round(value / step) * step : value;
+}
+
+static void add_point(double x, double y)
+{
+    x += error_of_point();
+    y += error_of_point();
+    double c = cos(scene.turn);
+    double s = sin(scene.turn);
+    double u = rounded(c * x + s * y, scene.step * scene.squeeze);
+    double v = rounded(c * y - s * x, scene.step);
+    scene.points[scene.count++] = (Point){c * u - s * v, s * u + c * v, NAN};
+}
+
+/* Half of the scenes are rounded, and half of those were so in another projection. */
+static void choose_rounding(double step)
+{
+    scene.step = uniform(0, 1) < 0.5 ? step : 0;
+    scene.turn = uniform(0, 1) < 0.5 ? uniform(0, M_PI) : 0;
+    scene.squeeze = uniform(0, 1) < 0.7 ? 1 : fmax(uniform(-0.5, 1), 0);
+}
+
+static double deviation_of(double scatter)
+{
+    return hypot(scatter, scene.step / sqrt(12));
+}
+
+/* A curve whose scatter is over `most` is a smudge, or its corners do not show. */
+static void choose_scatter(double most)
+{
+    scene.scatter = fmin(scene.most_scatter * uniform(0.5, 1), most);
+}
+
+/* Thinning points are four times as dense at one end, as a scanner's are on a wall. */
 static double share_at(int i, int count)
 {
-    return scene.is_even ? (i + 0.5) / count : uniform(0, 1);
+    double share = scene.spacing == EVEN_SPACING ? (i + 0.5) / count : uniform(0, 1);
+    return scene.spacing == THINNING_SPACING ? share / (2 - share) : share;
 }
 
 /*
  * No method can find a curve that outliers would make too. So they are kept to a density at which
- * count * ln(count / outliers in the curve's band) is about three times what is just meaningful.
+ * count * ln(count / outliers in the curve's band) is 70. Its evidence is then 1.5 to 3 times
+ * what is just meaningful.
  */
 static void limit_outliers(double length, int count)
 {
-    double area = length * (6 * scene.scatter + scene.step);
+    double area = length * 6 * deviation_of(scene.scatter);
     scene.most_outliers =
         fmin(scene.most_outliers, count * exp(-70.0 / count) / area * SIDE * SIDE);
 }
@@ -69,7 +117,8 @@ static void add_line(Line line, int count)
         last = fmax(last, share);
     }
     limit_outliers(hypot(line.x2 - line.x1, line.y2 - line.y1), count);
-    scene.sparsest = fmax(scene.sparsest, hypot(line.x2 - line.x1, line.y2 - line.y1) / count);
+    scene.rates[scene.known.line_count] = (scene.spacing == THINNING_SPACING ? 0.5 : 1) * count /
+                                          hypot(line.x2 - line.x1, line.y2 - line.y1);
     scene.known.lines[scene.known.line_count++] = (Line){.x1 = on_line(&line, first).x,
                                                          .y1 = on_line(&line, first).y,
                                                          .x2 = on_line(&line, last).x,
@@ -82,13 +131,15 @@ static Vec2d on_circle(const Circle *circle, double turns)
                    circle->y + circle->radius * sin(2 * M_PI * turns)};
 }
 
+/* Its score is the share of it that is drawn. */
 static void add_circle(Circle circle, int count)
 {
+    double start = uniform(0, 1);
     for (int i = 0; i < count; i++) {
-        Vec2d at = on_circle(&circle, share_at(i, count));
+        Vec2d at = on_circle(&circle, start + circle.score * share_at(i, count));
         add_point(at.x, at.y);
     }
-    limit_outliers(2 * M_PI * circle.radius, count);
+    limit_outliers(2 * M_PI * circle.radius * circle.score, count);
     scene.known.circles[scene.known.circle_count++] = circle;
 }
 
@@ -96,6 +147,7 @@ static void add_outliers(int count)
 {
     for (int i = 0; i < count && i < scene.most_outliers; i++) {
         double x = uniform(0, SIDE);
+        scene.outliers++;
         add_point(x, uniform(0, SIDE));
     }
 }
@@ -122,7 +174,7 @@ static bool is_near_another(Vec2d at, uint32_t self)
             nearest =
                 fmin(nearest, fabs(hypot(at.x - circle->x, at.y - circle->y) - circle->radius));
     }
-    return nearest < 4 * scene.scatter + scene.step;
+    return nearest < 4 * deviation_of(scene.most_scatter);
 }
 
 /* Whether some line through an end of each passes close to their other ends. */
@@ -135,7 +187,8 @@ static bool are_in_line(const Line *a, const Line *b)
                          .x2 = on_line(b, j).x,
                          .y2 = on_line(b, j).y};
             if (fmax(distance_to_line(&both, on_line(a, !i), false),
-                     distance_to_line(&both, on_line(b, !j), false)) < 2 + 6 * scene.scatter)
+                     distance_to_line(&both, on_line(b, !j), false)) <
+                2 + 6 * deviation_of(scene.most_scatter))
                 return true;
         }
     return false;
@@ -178,7 +231,8 @@ static void add_random_line(void)
         if (uniform(0, 1) < 0.1)
             line.y2 = line.y1;
     }
-    add_line(line, (int)(scene.density * uniform(50, 200)));
+    choose_scatter(INFINITY);
+    add_line(line, (int)(scene.density * uniform(40, 200)));
 }
 
 static Circle random_circle(double least_radius)
@@ -191,6 +245,8 @@ static Circle random_circle(double least_radius)
 static void add_random_circle(void)
 {
     Circle circle = random_circle(30);
+    circle.score = fmin(uniform(0.75, 1.75), 1);
+    choose_scatter(circle.radius / 12);
     add_circle(circle, (int)(scene.density * uniform(60, 250)));
 }
 
@@ -201,6 +257,7 @@ static void add_random_polygon(void)
     int sides = (int)uniform(3, 9);
     double start = uniform(0, 1) < 0.2 ? 0.5 : uniform(0, 1);
     int count = (int)(scene.density * uniform(30, 80));
+    choose_scatter(2 * round.radius * sin(M_PI / sides) / 60);
     for (int i = 0; i < sides; i++) {
         Vec2d from = on_circle(&round, (start + i) / sides);
         Vec2d to = on_circle(&round, (start + i + 1) / sides);
@@ -213,9 +270,10 @@ static void add_objects(double density, double most_scatter, double most_outlier
     static Scene before;
     void (*const kinds[])(void) = {add_random_line, add_random_circle, add_random_polygon};
     scene.density = density;
-    scene.scatter = uniform(0, 1) < 0.15 ? 0 : uniform(0.05, most_scatter);
-    scene.step = uniform(0, 1) < 0.5;
-    scene.is_even = uniform(0, 1) < 0.3;
+    scene.most_scatter = uniform(0, 1) < 0.1 ? 0 : uniform(0.05, most_scatter);
+    choose_rounding(uniform(0, 1) < 0.5 ? 1 : uniform(0.1, most_scatter));
+    scene.errors = (Errors)fmax(uniform(-1, 3), 0);
+    scene.spacing = (Spacing)fmax(uniform(-1, 3), 0);
     for (int left = (int)uniform(1, MOST_OBJECTS + 1); left > 0;) {
         before = scene;
         kinds[(int)uniform(0, 3)]();
@@ -229,20 +287,25 @@ static void add_objects(double density, double most_scatter, double most_outlier
 
 static void make_objects(void)
 {
-    add_objects(1, 1, 1);
+    add_objects(1, 3, 1);
+}
+
+static void make_crowded_objects(void)
+{
+    add_objects(1, 3, 3);
 }
 
 static void make_sparse_objects(void)
 {
-    add_objects(0.5, 0.6, 0.4);
+    add_objects(0.5, 2, 1);
 }
 
-/* Two to four parallel lines or concentric circles, 10 to 20 deviations apart. */
+/* Two to four parallel lines or concentric circles, 8 to 20 deviations apart. */
 static void make_neighbours(void)
 {
-    scene.scatter = uniform(0.5, 1.5);
-    scene.step = uniform(0, 1) < 0.5;
-    double apart = hypot(scene.scatter, scene.step / sqrt(12)) * uniform(10, 20);
+    scene.scatter = scene.most_scatter = uniform(0.5, 1.5);
+    choose_rounding(1);
+    double apart = deviation_of(scene.scatter) * uniform(8, 20);
     double angle = uniform(0, 1) < 0.3 ? 0 : uniform(0, M_PI);
     bool are_lines = uniform(0, 1) < 0.6;
     for (int i = (int)uniform(2, 5); i > 0; i--) {
@@ -271,8 +334,8 @@ static void make_oval(void)
     int lobes = is_round ? (int)uniform(2, 4) : 2;
     double start = uniform(0, 2 * M_PI);
     int count = (int)(200 * pow(10, uniform(0, 1)));
-    scene.scatter = uniform(0.05, 1);
-    scene.step = uniform(0, 1) < 0.5;
+    scene.scatter = scene.most_scatter = uniform(0.05, 2);
+    choose_rounding(1);
     for (int i = 0; i < count; i++) {
         double angle = uniform(0, 2 * M_PI);
         double other = start - (lobes - 1) * angle;
@@ -285,15 +348,25 @@ static void make_oval(void)
     add_outliers((int)(count * uniform(0, 0.5)));
 }
 
-/* Even noise or clumps, of 10 to 5,000 points, on a lattice of 10 to 1,000 steps a side or none. */
+/* 10 to 5,000 points, of which most scenes have 10 to 1,000 steps a side. */
+static int choose_noise(void)
+{
+    choose_rounding(1);
+    scene.step = uniform(0, 1) < 0.75 ? SIDE / 10 / pow(100, uniform(0, 1)) : 0;
+    /* A few rows that are far apart, and whose points are close, are lines to anyone. */
+    if (scene.step > SIDE / 40)
+        scene.squeeze = fmax(scene.squeeze, 0.6);
+    return (int)(10 * pow(500, uniform(0, 1)));
+}
+
 static void make_noise(void)
 {
-    int count = (int)(10 * pow(500, uniform(0, 1)));
-    scene.step = uniform(0, 1) < 0.7 ? SIDE / 10 / pow(100, uniform(0, 1)) : 0;
-    if (uniform(0, 1) < 0.7) {
-        add_outliers(count);
-        return;
-    }
+    add_outliers(choose_noise());
+}
+
+static void make_clumps(void)
+{
+    int count = choose_noise();
     int clumps = (int)uniform(1, 20);
     for (int i = 0; i < clumps; i++) {
         scene.scatter = uniform(3, 60);
@@ -310,14 +383,24 @@ static int compare_points(const void *left, const void *right)
     return a->x != b->x ? (a->x > b->x) - (a->x < b->x) : (a->y > b->y) - (a->y < b->y);
 }
 
+/*
+ * A gap in a line looks like its end, and outliers beyond the end look like more of it. By
+ * Chernoff's bound, even the true model errs by more than this at up to one end in 20,000.
+ */
+static double end_error_at(double rate)
+{
+    double stray = scene.outliers / (SIDE * SIDE) * 4 * deviation_of(scene.most_scatter);
+    return 10 / pow(sqrt(rate + stray) - sqrt(stray), 2);
+}
+
 static bool is_right(void (*make)(void))
 {
-    draws = 0;
     scene = (Scene){.most_outliers = INFINITY};
     make();
-    /* Random points leave gaps of several spacings, and an outlier as near cannot be told apart. */
-    scene.known.error += 0.01 + 2 * scene.scatter + scene.step;
-    scene.known.end_error = 10 * (scene.sparsest + scene.scatter);
+    scene.known.error += 0.01 + 2 * scene.most_scatter + M_SQRT1_2 * scene.step;
+    scene.known.end_error = 6 * deviation_of(scene.most_scatter);
+    for (uint32_t i = 0; i < scene.known.line_count; i++)
+        scene.known.end_errors[i] = end_error_at(scene.rates[i]);
     qsort(scene.points, scene.count, sizeof(Point), compare_points);
     Points points = {scene.points, scene.count};
     Monitor *monitor = monitor_create(keep_going, NULL);
@@ -331,9 +414,6 @@ static bool is_right(void (*make)(void))
         find_point_circles(spaces, points, &(CircleQuery){.min_score = DEFAULT_CIRCLE_SCORE},
                            &circles) &&
         !fault_in(&circles, &scene.known, false);
-    if (!right)
-        printf("# seed %d is wrong: %u points, scatter %.2f, step %.2f, ends %.0f\n", (int)seed,
-               scene.count, scene.scatter, scene.step, scene.known.end_error);
     workspace_close(host);
     monitor_destroy(monitor);
     return right;
@@ -341,27 +421,12 @@ static bool is_right(void (*make)(void))
 
 int main(int count, char **arguments)
 {
-    const struct {
-        const char *name;
-        void (*make)(void);
-    } families[] = {{"objects", make_objects},
-                    {"sparse", make_sparse_objects},
-                    {"neighbours", make_neighbours},
-                    {"ovals", make_oval},
-                    {"noise", make_noise}};
-    uint64_t first = count > 2 ? strtoull(arguments[1], NULL, 10) : 1;
-    uint64_t seeds = count > 2 ? strtoull(arguments[2], NULL, 10) : 8;
-    devices_configure(&(Settings){.threads = 1});
-    for (size_t i = 0; i < COUNT_OF(families); i++) {
-        if (count > 3 && strcmp(arguments[3], families[i].name) != 0)
-            continue;
-        uint64_t wrong = 0;
-        for (seed = first; seed < first + seeds; seed++)
-            wrong += !is_right(families[i].make);
-        char tally[64];
-        snprintf(tally, sizeof tally, "%d of %d scenes right", (int)(seeds - wrong), (int)seeds);
-        /* One in a hundred may be wrong, so any small sample may hold one. */
-        report(families[i].name, tally, wrong <= divide_up(seeds, 100) ? NULL : "too few");
-    }
-    return failures > 0;
+    static const Family families[] = {{"objects", make_objects, 0.03},
+                                      {"crowded", make_crowded_objects, 0.05},
+                                      {"sparse", make_sparse_objects, 0.07},
+                                      {"neighbours", make_neighbours, 0.02},
+                                      {"ovals", make_oval, 0.04},
+                                      {"noise", make_noise, 0.001},
+                                      {"clumps", make_clumps, 0.02}};
+    return run_families(count, arguments, families, COUNT_OF(families), is_right);
 }

@@ -285,8 +285,9 @@ static void vote_as_blocks(Workspaces spaces, Join *join, Stage stage)
 {
     uint32_t groups = join_groups(join, stage);
     join->group_ends = ALLOCATE(spaces.host, int64_t, 2 * groups);
+    join->stage = stage;
     for (uint32_t group = 0; group < groups; group++)
-        count_group(join, stage, group);
+        count_group(join, group);
     workspace_accumulate_pairs(spaces.host, join->group_ends, groups);
     for (uint32_t thread = 0; thread < 13 * 256; thread++)
         *join->votes += vote_in_part(join, stage, thread / 256, 13, thread % 256, 256, join->cells);

@@ -91,6 +91,9 @@ SELECT round(angle) AS angle, score > 0.98 AS whole FROM gpu_hough(
 SELECT round(x) AS x, round(y) AS y, round(angle) AS angle
 FROM pictures, gpu_hough(pg_temp.picture(401, 299, pg_temp.ell(370, 276, 90, 1), 240), template);
 
+-- The image and the template are swapped.
+SELECT count(*) FROM pictures, gpu_hough(template, pair);
+
 -- Sixteen bits with a narrow range.
 SELECT round(x) AS x, round(y) AS y, round(angle) AS angle
 FROM pictures, gpu_hough((SELECT 'P5 240 120 65535 '::bytea

@@ -232,6 +232,19 @@ class TestPictures(ServerTest):
         with pytest.raises(SqlError, match="is blank"):
             self.sql.run(search(png_of([bytes(160)] * 56, 80, 8, 4), "mask"))
 
+    def test_a_mask_that_shows_the_edges_of_a_parts_neighbours(self):
+        def pack(x, y):
+            is_inside = 20 <= x < 20 + 4 * 50 and 20 <= y < 20 + 3 * 30
+            return 210 if is_inside and (x - 20) % 50 < 48 and (y - 20) % 30 < 28 else 120
+
+        def pixel(x, y):
+            return pack(x + 63, y + 43), 255 * (4 <= x < 58 and 4 <= y < 38)
+
+        rows = [bytes(sample for x in range(62) for sample in pixel(x, y)) for y in range(42)]
+        pictures = f"'\\x{pgm(240, 130, pack).hex()}', '\\x{png_of(rows, 62, 8, 4).hex()}'"
+        call = f"""gpu_hough({pictures}, options => '{{"alpha": "mask"}}')"""
+        assert self.sql.run(f"SELECT count(*) FROM {call}") == [("12",)]
+
     @pytest.mark.skipif(not CASES.is_dir(), reason="there is no folder of cases beside the data")
     def test_a_masked_template_in_a_turned_scene(self):
         files = (CASES / f"masked_{name}.png" for name in ("scene", "template"))

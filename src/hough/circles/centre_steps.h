@@ -23,8 +23,15 @@
 #define TILE_SIDE (TILE_CELLS + 2 * TILE_MARGIN)
 #define OUTER_CELLS OCTAVE_RADII /* beyond the picture, for circles that its border cuts */
 
-#define MIN_VOTES 10         /* fewer edge pixels cannot be meaningful, however small the circle */
+#define MIN_VOTES 9          /* fewer edge pixels cannot be meaningful, however small the circle */
 #define MIN_FIRST_REACH 1.5F /* a peak's place is no more exact than its nine cells */
+
+/*
+ * The share of its votes that a peak is sure to have in its nine cells. A like share of those
+ * around them is taken off, which is more than even clutter puts there, so that a line's votes
+ * cancel.
+ */
+#define OWN_VOTES 0.75F
 
 typedef struct Octave {
     int32_t level;
@@ -37,15 +44,17 @@ typedef struct Octave {
 typedef struct Hoop {
     Vec2f centre;
     float radius;
-    float reach; /* how far from it edges are sought */
-    float width; /* the standard deviation of its edge's blur */
-    int16_t level;
-    int16_t sign; /* 1 if the outside is lighter, or -1 */
+    float reach;    /* how far from it edges are sought */
+    float width;    /* the standard deviation of its edge's blur */
+    float strength; /* the mean length of its edge's gradient */
+    float scatter;  /* the root mean square of its edge's offsets. A miss counts as a pixel. */
+    int32_t level;
+    int32_t sign; /* 1 if the outside is lighter, or -1 */
 } Hoop;
 
 typedef struct CentreVote {
     Patches edges;
-    Octave octaves[3 * MAX_LEVELS];
+    Octave octaves[2 * MAX_LEVELS];
     float least_share; /* of a circumference, that has to have an edge */
     Hoop *peaks;       /* in any order */
     uint32_t room;
@@ -101,8 +110,8 @@ PORTABLE int64_t gather_votes(const Patches *edges, const Octave *octave, Vec2f 
         size_t patch = level->first_patch + row * level->columns + column;
         Vec2f from = {((float)(column * PATCH_SIDE - 1) - corner.x) / cell,
                       ((float)(row * PATCH_SIDE - 1) - corner.y) / cell};
-        const Voter *voters = &edges->voters[patch * PATCH_SIDE * PATCH_SIDE];
-        int32_t count = edges->patches[patch].stronger[0];
+        const Voter *voters = &edges->voters[patch * (size_t)PATCH_PIXELS];
+        int32_t count = edges->counts[patch];
         for (int32_t k = 0; k < count; k++) {
             Vec2f place = {from.x + (float)voters[k].x * scale,
                            from.y + (float)voters[k].y * scale};
@@ -142,8 +151,9 @@ PORTABLE bool is_peak(const int32_t *cell, bool is_light, int32_t least, Vec2f *
 {
     uint32_t both = votes_around(cell, 1);
     int32_t votes = votes_for(both, is_light);
+    int32_t around = votes_for(votes_around(cell, TILE_MARGIN) - both, is_light);
     if (2 * votes_of_sign(both, is_light) < votes_of_sign(both, !is_light) ||
-        votes - votes_for(votes_around(cell, TILE_MARGIN) - both, is_light) / 2 < least)
+        (float)votes - OWN_VOTES * (float)around < (float)least)
         return false;
     Vec2f sum = {0, 0};
     for (int32_t dy = -1; dy <= 1; dy++)
@@ -164,9 +174,8 @@ PORTABLE void list_peaks_in_row(const CentreVote *vote, const Octave *octave, Ve
 {
     float cell = (float)octave->cell;
     float radius = radius_in_cells(number) * cell;
-    /* Some of a circle's own votes stray into its background, which takes about a sixth off. */
-    float share = vote->least_share * 5 / 6;
-    int32_t least = 2 * GREATER((int32_t)(share * (float)RADIANS_PER_TURN * radius), MIN_VOTES);
+    float least_edge = OWN_VOTES * vote->least_share * (float)RADIANS_PER_TURN * radius;
+    int32_t least = 2 * GREATER((int32_t)least_edge, MIN_VOTES);
     const int32_t *row = &votes->cells[number][(size_t)y * TILE_SIDE];
     /* Most rows have no cell with enough votes, which a vectorized loop shows quickly. */
     int32_t most[TILE_CELLS];
@@ -184,7 +193,7 @@ PORTABLE void list_peaks_in_row(const CentreVote *vote, const Octave *octave, Ve
             Vec2f centre = {corner.x + ((float)x + 0.5F + centroid.x) * cell,
                             corner.y + ((float)y + 0.5F + centroid.y) * cell};
             float reach = GREATER(cell, MIN_FIRST_REACH);
-            Hoop peak = {centre, radius, reach, 0, (int16_t)octave->level, (int16_t)sign};
+            Hoop peak = {centre, radius, reach, 0, 0, 0, octave->level, sign};
             uint32_t place = atomic_add32(&vote->edges.tally->peaks, 1);
             if (place < vote->room)
                 vote->peaks[place] = peak;

@@ -1,14 +1,14 @@
 /*
  * Chooses the rims that are circles, by the test and the exclusion principle of significance.h.
  *
- * Rims take their edges in turn, the sharpest and most surprising first, and one is kept if what
- * is left to it is meaningful. That also drops repeats, and circles made of the arcs of others.
+ * Rims take their edges in turn, the sharpest and most surprising first, and one is kept if what is
+ * left to it is meaningful. That also drops repeats, and circles made of the arcs of others.
  *
- * The choice is made twice. A picture that surely shows several circles of one kind, by size,
- * contrast and sign, is likely to show more, and a rim of that kind is not one of every circle that
- * could have been tried. So the second time, such a rim is tested only against the places where
- * one could lie, and the bound on false alarms grows with the kind's count, as it does in Benjamini
- * and Hochberg's test. That finds the smallest colonies on a dish, but not the gleam on a sweet.
+ * A circle that is sure makes others expected: those that touch it or share its centre, and, once
+ * there are several, any of their size. Such a rim is not one of every circle that could have been
+ * tried. So in later rounds it is tested only against the places where it could lie, and the bound
+ * on false alarms grows with the count of its size, as in Benjamini and Hochberg's test. That finds
+ * the smallest colonies on a dish, and the discs inside a pack, which show little edge.
  *
  * Last, the two edges of a drawn ring become one circle, and the rims of one object one row.
  */
@@ -22,12 +22,19 @@
 #include "hough/circles/claims.h"
 #include "hough/significance.h"
 
-/* A circle can be fitted to any three samples, so they are no evidence for one of unknown kind. */
+/* A circle can be fitted to any three samples, so they are no evidence for an unexpected one. */
 #define FREE_SAMPLES 3
 
-#define MIN_KIN 3            /* two alike may be a coincidence, such as the holes of an 8 */
-#define KIND_CLASSES 36      /* half octaves, of a radius or a strength, with a margin */
-#define MIN_RING_BALANCE 0.6 /* a stroke's two edges are seen about as well as each other */
+/* A pack takes one for its corners, one for their neighbours, and two for its inside. */
+#define ROUNDS 4
+
+#define MIN_KIN 5 /* a busy picture has a few round things of any size by chance */
+
+/* Of their mean strength: the gaps in a pack are this faint, and a JPEG's specks are fainter. */
+#define FAINTEST_KIN 0.25F
+
+/* Either edge of a stroke has this much of the other's. A coin's relief has less of its rim's. */
+#define RING_BALANCE (1.0 / 3)
 
 /* Neighbours are found by a grid, of which even the largest circle enters only so many cells. */
 #define GRID_SIDE 64
@@ -37,58 +44,69 @@ typedef struct Entry {
     uint32_t next; /* in its cell. Entries count from 1, and 0 ends a list. */
 } Entry;
 
+/* The sure circles of about one size. */
+typedef struct Kin {
+    uint32_t count;
+    float strengths; /* their sum */
+} Kin;
+
 typedef struct Choice {
     Workspace *host;
+    const CircleQuery *query;
     double pixels;
     float cell;
-    Claim *kept;
-    uint32_t kept_count;
+    Claim *claims;
+    Claim *end;
     Claim **near; /* what find_near found */
     uint32_t visits;
     Scratch entries;
     uint32_t entry_count;
     uint32_t cells[GRID_SIDE][GRID_SIDE];
-    /* How many sure circles are within a class of each sign, radius and strength. */
-    uint32_t kin[2][KIND_CLASSES][KIND_CLASSES];
+    Kin kin[3 * MAX_LEVELS]; /* by half octaves of the radius */
 } Choice;
 
-typedef struct CellBox {
-    int32_t left, top, right, bottom;
-} CellBox;
+#define FOR_EACH_CLAIM(claim, choice)                                                              \
+    for (Claim *claim = (choice)->claims; (claim) < (choice)->end && is_running(choice); (claim)++)
 
-static CellBox cells_of(const Choice *choice, const Hoop *hoop)
+static bool is_running(const Choice *choice)
 {
-    float reach = hoop->radius + hoop->reach + hoop->width;
-    return (CellBox){clamp_index((int32_t)((hoop->centre.x - reach) / choice->cell), GRID_SIDE),
-                     clamp_index((int32_t)((hoop->centre.y - reach) / choice->cell), GRID_SIDE),
-                     clamp_index((int32_t)((hoop->centre.x + reach) / choice->cell), GRID_SIDE),
-                     clamp_index((int32_t)((hoop->centre.y + reach) / choice->cell), GRID_SIDE)};
+    return monitor_running(workspace_monitor(choice->host));
 }
 
-static bool keep_claim(Choice *choice, Claim claim)
+/* The column or row of the grid in which a claim begins, for a `side` of -1, or ends, for 1. */
+static int32_t cell_of(const Choice *choice, const Claim *claim, float middle, float side)
 {
-    CellBox box = cells_of(choice, &claim.hoop);
-    uint32_t most = choice->entry_count + (box.right - box.left + 1) * (box.bottom - box.top + 1);
-    Entry *entries = EXTEND(choice->host, &choice->entries, Entry, choice->entry_count, most);
-    Claim *kept = &choice->kept[choice->kept_count++];
-    *kept = claim;
-    for (int32_t y = box.top; entries && y <= box.bottom; y++)
-        for (int32_t x = box.left; x <= box.right; x++) {
-            entries[choice->entry_count] = (Entry){kept, choice->cells[y][x]};
+    float reach = claim->hoop.radius + claim->hoop.reach + claim->hoop.width;
+    return clamp_index((int32_t)((middle + side * reach) / choice->cell), GRID_SIDE);
+}
+
+#define FOR_EACH_CELL(i, choice, claim, axis)                                                      \
+    for (int32_t i = cell_of(choice, claim, (claim)->hoop.centre.axis, -1),                        \
+                 last_##i = cell_of(choice, claim, (claim)->hoop.centre.axis, 1);                  \
+         (i) <= last_##i; (i)++)
+
+static void keep_claim(Choice *choice, Claim *claim)
+{
+    Entry *entries = EXTEND(choice->host, &choice->entries, Entry, choice->entry_count,
+                            choice->entry_count + GRID_SIDE * GRID_SIDE);
+    claim->is_kept = true;
+    if (!entries)
+        return;
+    FOR_EACH_CELL (y, choice, claim, y)
+        FOR_EACH_CELL (x, choice, claim, x) {
+            entries[choice->entry_count] = (Entry){claim, choice->cells[y][x]};
             choice->cells[y][x] = ++choice->entry_count;
         }
-    return entries != NULL;
 }
 
 /* Lists the other kept claims that may touch this one or lie in it, and returns how many. */
 static uint32_t find_near(Choice *choice, Claim *claim)
 {
     const Entry *entries = choice->entries.memory;
-    CellBox box = cells_of(choice, &claim->hoop);
     uint32_t count = 0;
     claim->visit = ++choice->visits;
-    for (int32_t y = box.top; y <= box.bottom; y++)
-        for (int32_t x = box.left; x <= box.right; x++)
+    FOR_EACH_CELL (y, choice, claim, y)
+        FOR_EACH_CELL (x, choice, claim, x)
             for (uint32_t at = choice->cells[y][x]; at; at = entries[at - 1].next) {
                 Claim *other = entries[at - 1].claim;
                 if (other->visit != claim->visit)
@@ -98,150 +116,194 @@ static uint32_t find_near(Choice *choice, Claim *claim)
     return count;
 }
 
-static int32_t class_of(float number)
+static Kin *kin_by_size(Choice *choice, const Claim *claim)
 {
-    return clamp_index(floor_of_log2(GREATER(number * number, 1)), KIND_CLASSES - 2) + 1;
+    int32_t size = ilogbf(claim->hoop.radius * claim->hoop.radius);
+    return &choice->kin[1 + clamp_index(size, COUNT_OF(choice->kin) - 2)];
 }
 
-/* The count of its own kind, or of one that is some classes away. */
-static uint32_t *kin_of(Choice *choice, const Claim *claim, int32_t larger, int32_t stronger)
+/* How many sure circles it resembles, or 0 if they are too few to tell. */
+static uint32_t kin_of(Choice *choice, const Claim *claim)
 {
-    return &choice->kin[claim->hoop.sign > 0][class_of(claim->hoop.radius) + larger]
-                       [class_of(claim->rim->strength) + stronger];
+    Kin kin = *kin_by_size(choice, claim);
+    bool is_faint = claim->hoop.strength * (float)kin.count < FAINTEST_KIN * kin.strengths;
+    return kin.count >= MIN_KIN && !is_faint ? kin.count : 0;
 }
 
-static bool has_kin(Choice *choice, const Claim *claim)
+static bool is_beyond_chance(const Claim *claim, double tests, double free_samples)
 {
-    return *kin_of(choice, claim, 0, 0) >= MIN_KIN;
+    double log_tail = -claim_evidence(claim, free_samples);
+    return is_meaningful(significance_of(repeatable_log(tests * CLAIM_TESTS), log_tail));
 }
 
+/* An adjacent one has about six places, around its neighbour. */
 static bool passes_test(Choice *choice, const Claim *claim)
 {
-    double log_tests = repeatable_log(choice->pixels * CLAIM_TESTS);
-    if (is_meaningful(significance_of(log_tests, -claim_evidence(claim, FREE_SAMPLES))))
-        return true;
-    double places = choice->pixels / (claim->hoop.radius * claim->hoop.radius);
-    return has_kin(choice, claim) &&
-           is_meaningful(significance_of(repeatable_log(places / *kin_of(choice, claim, 0, 0)),
-                                         -claim_evidence(claim, 0)));
+    double places = choice->pixels / (4 * claim->hoop.radius * claim->hoop.radius);
+    uint32_t kin = kin_of(choice, claim);
+    return is_beyond_chance(claim, choice->pixels, FREE_SAMPLES) ||
+           (claim->is_adjacent && is_beyond_chance(claim, RADIANS_PER_TURN, 0)) ||
+           (kin > 0 && is_beyond_chance(claim, places / kin, 0));
 }
 
-static bool is_running(const Choice *choice)
+static void meet_neighbours(Choice *choice, Claim *claim)
 {
-    return monitor_running(workspace_monitor(choice->host));
+    for (uint32_t k = find_near(choice, claim); k-- > 0;)
+        meet_claim(claim, choice->near[k]);
 }
 
-/*
- * The claims are in the order in which they take their edges. One that has lost a third of its hits
- * no longer deserves its place, and joins the end of the queue, which has room for each twice.
- */
-static bool keep_meaningful(Choice *choice, Claim *queue, uint32_t count)
+/* One round. Those that fail may pass in the next, once more is known about their neighbours. */
+static void keep_meaningful(Choice *choice)
 {
-    choice->kept_count = choice->entry_count = 0;
-    memset(choice->cells, 0, sizeof choice->cells);
-    for (uint32_t i = 0, end = count; i < end; i++) {
-        Claim claim = queue[i];
-        if (!passes_test(choice, &claim))
+    FOR_EACH_CLAIM (claim, choice) {
+        if (claim->is_kept || !claim->hits)
             continue;
-        for (uint32_t k = find_near(choice, &claim); k-- > 0;)
-            claim.hits &= ~hits_shared(&claim, choice->near[k]);
-        claim_keep_hits(&claim, claim.hits);
-        if (!is_running(choice))
-            return false;
-        if (!claim.hits || !passes_test(choice, &claim))
-            continue;
-        if (i < count && 3 * count_rays(claim.hits) < 2 * count_rays(claim.rim->hits))
-            queue[end++] = claim;
-        else if (!keep_claim(choice, claim))
-            return false;
+        Claim before = *claim;
+        meet_neighbours(choice, claim);
+        if (claim->hits != before.hits || claim->hidden != before.hidden)
+            weigh_claim(claim);
+        if (passes_test(choice, claim))
+            keep_claim(choice, claim);
     }
-    for (Claim *claim = choice->kept;
-         claim < choice->kept + choice->kept_count && is_running(choice); claim++) {
-        for (uint32_t k = find_near(choice, claim); k-- > 0;)
-            claim->hidden |= rays_in_contact(claim, choice->near[k]) & ~claim->hits;
-        claim->score = claim_score(claim, has_kin(choice, claim) ? 0 : FREE_SAMPLES);
-    }
-    return is_running(choice);
+    FOR_EACH_CLAIM (claim, choice)
+        if (claim->is_kept) {
+            meet_neighbours(choice, claim);
+            if (!claim->is_sure && claim_score(claim, false) >= DEFAULT_CIRCLE_SCORE) {
+                claim->is_sure = true;
+                Kin *own = kin_by_size(choice, claim);
+                for (Kin *kin = own - 1; kin <= own + 1; kin++)
+                    *kin = (Kin){kin->count + 1, kin->strengths + claim->hoop.strength};
+            }
+        }
 }
 
-static void count_kin(Choice *choice)
+/* Whether it lies on both light and dark, beyond the odd ray. Its sign then tells little. */
+static bool is_mixed(const Claim *claim)
 {
-    for (const Claim *claim = choice->kept; claim < choice->kept + choice->kept_count; claim++)
-        for (int32_t larger = -1; larger <= 1 && claim->score >= DEFAULT_CIRCLE_SCORE; larger++)
-            for (int32_t stronger = -1; stronger <= 1; stronger++)
-                ++*kin_of(choice, claim, larger, stronger);
+    return count_rays(claim->rim->reversed) > 2 * claim->rim->rays / TILTS_PER_TURN;
 }
 
-static bool are_seen_alike(const Claim *a, const Claim *b)
+static double edge_in_all(const Claim *claim)
 {
-    int32_t first = count_rays(a->hits) * b->rim->rays;
-    int32_t second = count_rays(b->hits) * a->rim->rays;
-    return LESSER(first, second) > MIN_RING_BALANCE * GREATER(first, second);
+    return claim_score(claim, true) * claim->hoop.strength;
 }
 
-/* Moves a rim to the middle of its stroke, if it has another edge. A ring has its outer sign. */
-static void join_ring(Choice *choice, Claim *claim)
+/* The nearest rim that could be the other edge of its stroke, or itself. */
+static Claim *partner_of(Choice *choice, Claim *claim)
 {
-    Hoop *hoop = &claim->hoop;
-    Claim *partner = NULL;
-    float nearest = GREATER(LESSER(WIDEST_RING + 0.5F, hoop->radius / 2), 4 * hoop->width);
+    const Hoop *own = &claim->hoop;
+    Claim *partner = claim;
+    float nearest = INFINITY;
     for (uint32_t k = find_near(choice, claim); k-- > 0;) {
         Claim *other = choice->near[k];
-        float stroke = fabsf(other->hoop.radius - hoop->radius);
-        if (other->hoop.sign != hoop->sign && !other->is_ring && stroke < nearest &&
-            distance_between(hoop->centre, other->hoop.centre) <= hoop->width + other->hoop.width &&
-            are_seen_alike(claim, other)) {
+        const Hoop *their = &other->hoop;
+        float stroke = fabsf(their->radius - own->radius);
+        float blur = own->width + their->width;
+        float widest = LESSER(WIDEST_RING + 0.5F, GREATER(own->radius, their->radius) / 2);
+        if (stroke < nearest && stroke < GREATER(widest, 2 * blur) &&
+            centres_apart(claim, other) <= blur &&
+            (their->sign != own->sign || is_mixed(claim) || is_mixed(other)) &&
+            edge_in_all(other) > RING_BALANCE * edge_in_all(claim)) {
             partner = other;
             nearest = stroke;
         }
     }
-    if (!partner)
-        return;
-    const Hoop *other = &partner->hoop;
-    hoop->sign = (hoop->radius > other->radius ? hoop : other)->sign;
-    hoop->centre =
-        (Vec2f){(hoop->centre.x + other->centre.x) / 2, (hoop->centre.y + other->centre.y) / 2};
-    /* Blur moves each edge of a thin stroke away from its middle, by about its width. */
-    float excess =
-        (hoop->width * hoop->width - other->width * other->width) / (hoop->radius - other->radius);
-    hoop->radius =
-        (hoop->radius + other->radius - LESSER(GREATER(1.5F * excess, -nearest), nearest)) / 2;
-    claim->score = GREATER(claim->score, partner->score);
-    partner->score = 0;
-    claim->is_ring = partner->is_ring = true;
+    return partner;
 }
 
-/* Blur draws a curved edge inwards, by its variance over the diameter. The width overstates it. */
-static Circle circle_of(const Claim *claim)
+static double score_of(Choice *choice, const Claim *claim)
 {
-    const Hoop *hoop = &claim->hoop;
-    double radius = hoop->radius + hoop->width * hoop->width / (3 * hoop->radius);
-    return (Circle){hoop->centre.x, hoop->centre.y, radius, claim->score};
-}
-
-static bool is_asked_for(const Claim *claim, const CircleQuery *query)
-{
-    Circle circle = circle_of(claim);
-    return circle.score > 0 && circle.score >= query->min_score &&
-           circle.radius >= query->min_radius && circle.radius <= query->max_radius &&
-           query->polarity != (claim->hoop.sign > 0 ? CIRCLES_LIGHT : CIRCLES_DARK);
+    return claim_score(claim, kin_of(choice, claim) > 0);
 }
 
 /*
- * Rims are of one object if their centres are within the middle half of each. The one with the
- * most evidence stands for it, which of equally clear ones is the outermost.
+ * Gives a claim its circle, if that is one that the query asks for. A ring's is along the middle of
+ * its stroke, and belongs to its outer edge.
  */
-static bool has_better_rim(Choice *choice, Claim *claim, const CircleQuery *query)
+static void find_circle(Choice *choice, Claim *claim)
 {
-    bool has = false;
+    Claim *partner = partner_of(choice, claim);
+    if (partner_of(choice, partner) != claim)
+        partner = claim;
+    const Hoop *outer = &claim->hoop;
+    const Hoop *inner = &partner->hoop;
+    /* Blur moves each edge of a thin stroke away from its middle, by about its own width. */
+    double stroke = GREATER(outer->radius - inner->radius, outer->width + inner->width);
+    double excess = (outer->width * outer->width - inner->width * inner->width) / stroke;
+    double radius = (outer->radius + inner->radius) / 2 - excess;
+    /* Blur draws a curved edge inwards, by its variance over the diameter. The width overstates it.
+     */
+    radius += outer->width * outer->width / (3 * radius);
+    Circle circle = {(outer->centre.x + inner->centre.x) / 2,
+                     (outer->centre.y + inner->centre.y) / 2, radius,
+                     GREATER(score_of(choice, claim), score_of(choice, partner))};
+    const CircleQuery *query = choice->query;
+    if (inner->radius <= outer->radius && circle.score >= query->min_score &&
+        radius >= query->min_radius && radius <= query->max_radius &&
+        query->polarity != (outer->sign > 0 ? CIRCLES_LIGHT : CIRCLES_DARK))
+        claim->circle = circle;
+}
+
+/* The score decides, unless two rims are about as clear. Then the outer one does. */
+static double prominence(const Circle *circle)
+{
+    return circle->score * sqrt(sqrt(circle->radius));
+}
+
+/*
+ * Whether another circle stands for its object. Of rims whose centres are within the middle half of
+ * each, that is the most prominent. And among several objects of
+ * one size, what lies inside one is a part of it, such as a glint or a hole.
+ */
+static bool is_part_of_other(Choice *choice, Claim *claim)
+{
+    const Circle *own = &claim->circle;
+    bool is = false;
     for (uint32_t k = find_near(choice, claim); k-- > 0;) {
         const Claim *other = choice->near[k];
-        double lead = other->surprise * other->samples - claim->surprise * claim->samples;
-        has |= (lead > 0 || (lead == 0 && other < claim)) && is_asked_for(other, query) &&
-               distance_between(claim->hoop.centre, other->hoop.centre) <
-                   LESSER(claim->hoop.radius, other->hoop.radius) / 2;
+        const Circle *their = &other->circle;
+        double lead = prominence(their) - prominence(own);
+        double apart = centres_apart(claim, other);
+        is |= (lead > 0 || (lead == 0 && other < claim)) &&
+              (apart < LESSER(own->radius, their->radius) / 2 ||
+               (apart + own->radius < their->radius && kin_of(choice, other) > 0));
     }
-    return has;
+    return is;
+}
+
+static void propose(Choice *choice, Hoop hoop, Proposals *more)
+{
+    Hoop *hoops = EXTEND(choice->host, &more->hoops, Hoop, more->count, more->count + 1);
+    if (hoops)
+        hoops[more->count++] = hoop;
+}
+
+/*
+ * A disc inside a pack may show too little edge for the vote. But its neighbours lack theirs where
+ * it touches them, so one is tried wherever nothing explains a miss. And close rims make one peak,
+ * so those within a cell of the vote are tried on the finest level: if all are wanted, or if this
+ * one may have strayed between the edges of a stroke.
+ */
+static void propose_near(Choice *choice, const Claim *claim, Proposals *more)
+{
+    const Rim *rim = claim->rim;
+    for (int32_t ray = 0; claim->hidden && kin_of(choice, claim) && ray < rim->rays; ray++) {
+        Hoop hoop = rim->hoop;
+        hoop.centre = along_ray(&hoop, ray_direction(ray, rim->rays), hoop.radius);
+        hoop.reach *= 2;
+        if (!((rim->hits | claim->hidden) >> ray & 1))
+            propose(choice, hoop, more);
+    }
+    bool has_more_rims = claim->circle.score > 0 && is_mixed(claim);
+    has_more_rims |= claim->is_sure && choice->query->rims == RIMS_ALL;
+    Hoop hoop = claim->hoop;
+    float cell = hoop.radius / FIRST_RADIUS;
+    hoop.reach = MIN_FIRST_REACH;
+    for (hoop.radius -= cell; has_more_rims && hoop.radius < claim->hoop.radius + cell;
+         hoop.radius += hoop.reach) {
+        hoop.sign = -hoop.sign;
+        propose(choice, hoop, more);
+    }
 }
 
 static int compare_claims(const void *left, const void *right)
@@ -253,36 +315,34 @@ static int compare_claims(const void *left, const void *right)
 }
 
 bool choose_circles(Workspace *host, const Image *scene, Rims rims, const CircleQuery *query,
-                    Detections *circles)
+                    Detections *circles, Proposals *more)
 {
-    Choice *choice =
-        CREATE(host, Choice, host, (double)scene->width * scene->height,
-               (float)GREATER(scene->width, scene->height) / GRID_SIDE,
-               ALLOCATE(host, Claim, rims.count), .near = ALLOCATE(host, Claim *, rims.count));
-    Claim *claims = ALLOCATE(host, Claim, 2 * (size_t)rims.count);
-    Circle *items = ALLOCATE(host, Circle, rims.count);
-    if (!choice || !claims || !items)
+    Claim *claims = ALLOCATE(host, Claim, rims.count);
+    Choice *choice = CREATE(host, Choice, host, query, (double)scene->width * scene->height,
+                            (float)GREATER(scene->width, scene->height) / GRID_SIDE, claims, claims,
+                            .near = ALLOCATE(host, Claim *, rims.count));
+    *circles = (Detections){.items = ALLOCATE(host, Circle, rims.count)};
+    if (!choice || !circles->items)
         return false;
-    uint32_t count = 0;
     for (uint32_t i = 0; i < rims.count && is_running(choice); i++) {
-        claims[count] = claim_of(&rims.items[i]);
-        count += is_meaningful(claim_evidence(&claims[count], 0));
+        *choice->end = claim_of(&rims.items[i]);
+        /* One with less would not pass even if it were expected and mostly hidden. */
+        choice->end += claim_evidence(choice->end, 0) > LEAST_SIGNIFICANCE / 2;
     }
-    if (!sort_items(host, claims, count, sizeof *claims, compare_claims) ||
-        !keep_meaningful(choice, claims, count))
+    if (!sort_items(host, claims, choice->end - claims, sizeof *claims, compare_claims))
         return false;
-    count_kin(choice);
-    if (!keep_meaningful(choice, claims, count))
-        return false;
-    Claim *end = choice->kept + choice->kept_count;
-    for (Claim *claim = choice->kept; claim < end && is_running(choice); claim++)
-        if (!claim->is_ring)
-            join_ring(choice, claim);
-    *circles = (Detections){.items = items};
-    for (Claim *claim = choice->kept; claim < end && is_running(choice); claim++)
-        if (is_asked_for(claim, query) &&
-            (query->rims == RIMS_ALL || !has_better_rim(choice, claim, query)))
-            items[circles->count++] = circle_of(claim);
+    for (int round = 0; round < ROUNDS; round++)
+        keep_meaningful(choice);
+    FOR_EACH_CLAIM (claim, choice)
+        if (claim->is_kept)
+            find_circle(choice, claim);
+    FOR_EACH_CLAIM (claim, choice)
+        if (claim->is_kept && more)
+            propose_near(choice, claim, more);
+    FOR_EACH_CLAIM (claim, choice)
+        if (claim->circle.score > 0 &&
+            (query->rims == RIMS_ALL || !is_part_of_other(choice, claim)))
+            ((Circle *)circles->items)[circles->count++] = claim->circle;
     return is_running(choice);
 }
 

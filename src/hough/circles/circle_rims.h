@@ -11,9 +11,15 @@ typedef struct Rims {
     uint32_t count;
 } Rims;
 
-/* The order of the rims does not matter. The query has both radii. */
+/* Circles that the vote may have missed, on the host. */
+typedef struct Proposals {
+    Scratch hoops;
+    uint32_t count;
+} Proposals;
+
+/* The order of the rims does not matter. The query has both radii. `more` may be NULL. */
 bool choose_circles(Workspace *host, const Image *scene, Rims rims, const CircleQuery *query,
-                    Detections *circles);
+                    Detections *circles, Proposals *more);
 
 /* Sorts circles, best first, and keeps those that the query asks for. */
 void rank_circles(Detections *circles, const CircleQuery *query);

@@ -4,14 +4,14 @@
  * The gradient at a circle's edge points at its centre or away from it. So for a given radius an
  * edge point has only two centres to vote for, and not a whole circle of them.
  *
- * 1. Each level of the pyramid lists its edges, and counts how many of each strength lie where
- *    (patch_steps.h).
- * 2. The edges vote for centres, an octave of radii at a time (centre_steps.h). A radius is voted
- *    on at two levels: the finer shows close rims, and the coarser a blurred or noisy one.
+ * 1. Each level of the pyramid lists its edges (patch_steps.h).
+ * 2. The edges vote for centres, an octave of radii at a time, on the level where those are 13 to
+ *    26 pixels (centre_steps.h).
  * 3. Each peak becomes a rim, which is fitted to the edges that rays from its centre find, level by
  *    level (rim_steps.h, rim_rays.h). Votes only propose rims. The rays are their evidence.
  * 4. The host keeps the rims whose evidence chance does not explain, with each edge counting for
- *    one of them (claims.c, circle_rims.c).
+ *    one of them (claims.c, circle_rims.c). If those show where the vote may have missed others,
+ *    steps 3 and 4 are taken once more.
  *
  * Votes and the fit's sums are integers. Threads list the rims in any order, but the host sorts
  * them before it compares them, so the result is the same on every device.
@@ -28,9 +28,6 @@
 
 /* The edge that a rim needs, as a part of the score asked for: discs in a pack hide the rest. */
 #define VISIBLE_PART 0.6
-
-/* One peak hides the rims within about a cell of it, so an object may be this much larger. */
-#define OUTERMOST_RIM 1.3
 
 CIRCLE_PASSES(DEFINE_CPU_PASS)
 
@@ -67,8 +64,6 @@ static void plan_octaves(CircleSearch *search, const Image *scene)
             continue;
         int32_t thin_level = GREATER(THIN_LEVEL, octave - MAX_CELL_OCTAVES);
         add_octave(search, scene, octave, GREATER(octave - 2, 0));
-        if (octave > 0)
-            add_octave(search, scene, octave, GREATER(octave - 1, 1));
         if (thin_level < octave - 2)
             add_octave(search, scene, octave, thin_level);
     }
@@ -89,11 +84,11 @@ static bool find_edges(CircleSearch *search, const Image *scene)
                                    (int32_t)divide_up(field.height, PATCH_SIDE), (int32_t)count};
         count += edges->levels[i].columns * edges->levels[i].rows;
     }
-    edges->patches = ALLOCATE(device, Patch, count);
+    edges->counts = ALLOCATE(device, int32_t, count);
     edges->voters = ALLOCATE(device, Voter, (size_t)count * PATCH_PIXELS);
     edges->tally = ALLOCATE_ZEROED(device, Tally, 1);
     vote->room = count * PATCH_SIDE;
-    return edges->patches && edges->voters && edges->tally &&
+    return edges->counts && edges->voters && edges->tally &&
            RUN_PASS(device, list_voters, edges, count);
 }
 
@@ -134,36 +129,20 @@ static bool add_rims(CircleSearch *search, uint32_t peaks)
                           (all.count - before.count) * sizeof(Rim));
 }
 
-/* Lists every radius of each object, and returns how many there are. With NULL it only counts. */
-static uint32_t list_concentric(const Detections *objects, Hoop *hoops)
+/* The circles that a first choice proposes are expected, so they need only half as much edge. */
+static bool choose_twice(CircleSearch *search, const Image *scene, Detections *circles)
 {
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < objects->count; i++) {
-        Circle circle = ((const Circle *)objects->items)[i];
-        Hoop hoop = {{(float)circle.x, (float)circle.y}, .reach = MIN_FIRST_REACH, .sign = 1};
-        for (; (hoop.radius += hoop.reach) < OUTERMOST_RIM * circle.radius; count++) {
-            hoop.sign = (int16_t)-hoop.sign;
-            if (hoops)
-                hoops[count] = hoop;
-        }
-    }
-    return count;
-}
-
-/* Close rims blur into one on the level that votes for them, so each is tried on the finest. */
-static bool add_concentric_rims(CircleSearch *search, const Image *scene)
-{
-    CircleQuery any = {search->query.min_score, .max_radius = INFINITY};
-    Detections objects;
-    if (!choose_circles(search->spaces.host, scene, search->rims, &any, &objects))
+    Workspace *host = search->spaces.host;
+    CentreVote *vote = &search->fit.vote;
+    Proposals more = {0};
+    if (!choose_circles(host, scene, search->rims, &search->query, circles, &more))
         return false;
-    uint32_t count = list_concentric(&objects, NULL);
-    Hoop *hoops = ALLOCATE(search->spaces.host, Hoop, count);
-    if (!hoops)
-        return false;
-    list_concentric(&objects, hoops);
-    search->fit.vote.peaks = UPLOAD(search->spaces.device, Hoop, hoops, count);
-    return search->fit.vote.peaks && add_rims(search, count);
+    if (more.count == 0)
+        return true;
+    vote->peaks = UPLOAD(search->spaces.device, Hoop, more.hoops.memory, more.count);
+    vote->least_share /= 2;
+    return vote->peaks && add_rims(search, more.count) &&
+           choose_circles(host, scene, search->rims, &search->query, circles, NULL);
 }
 
 bool find_circles(Workspaces spaces, const Image *scene, const CircleQuery *query,
@@ -184,9 +163,7 @@ bool find_circles(Workspaces spaces, const Image *scene, const CircleQuery *quer
     search.fit.vote.least_share = (float)(VISIBLE_PART * score);
     plan_octaves(&search, scene);
     if (!find_edges(&search, scene) || !find_peaks(&search) ||
-        !add_rims(&search, search.tally.peaks) ||
-        (query->rims == RIMS_ALL && !add_concentric_rims(&search, scene)) ||
-        !choose_circles(spaces.host, scene, search.rims, &search.query, circles))
+        !add_rims(&search, search.tally.peaks) || !choose_twice(&search, scene, circles))
         return false;
     circles->edges = search.tally.edges;
     circles->votes = search.tally.votes;

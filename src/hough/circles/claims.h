@@ -10,34 +10,33 @@ typedef struct Claim {
     uint64_t hidden; /* rays that miss where it touches another */
     double samples;  /* how many independent ones its circumference has */
     double surprise; /* -ln of the probability of its hits by chance, for each sample */
-    double priority; /* of its first choice of edges */
-    double score;
-    bool is_ring;
-    uint32_t visit; /* the last search for neighbours that met it */
+    double priority; /* of its choice of edges */
+    bool is_kept;
+    bool is_sure;     /* it would be a circle even if none were expected there */
+    bool is_adjacent; /* to a sure one, which it touches or whose centre it shares */
+    uint32_t visit;   /* the last search for neighbours that met it */
+    Circle circle;
 } Claim;
 
 Claim claim_of(const Rim *rim);
 
+/* The tests that its surprise is the best of. */
+#define CLAIM_TESTS 4
+
+/* Finds its surprise again, from the hits that it still has and the rays that are not hidden. */
+void weigh_claim(Claim *claim);
+
 /* -ln of the probability of its hits by chance, if some samples count for nothing. */
 double claim_evidence(const Claim *claim, double free_samples);
 
-/* The tests that claim_evidence takes the best of. */
-#define CLAIM_TESTS 8
+/* The share of its circumference that has an edge. A circle that is expected may be rougher. */
+double claim_score(const Claim *claim, bool is_expected);
 
-/* The share of its rays, other than the hidden, that have a hit beyond what chance gives. */
-double claim_score(const Claim *claim, double free_samples);
+/* Unless it is kept, gives up its hits on the edge of one that is. Notes where the two touch. */
+void meet_claim(Claim *claim, const Claim *kept);
 
-/* Those of its hits that are on the other's edge. */
-uint64_t hits_shared(const Claim *claim, const Claim *other);
-
-/* Keeps only these hits, and weighs them again. */
-void claim_keep_hits(Claim *claim, uint64_t hits);
-
-/* Its rays that end where it touches the other, so that they need not find an edge. */
-uint64_t rays_in_contact(const Claim *claim, const Claim *other);
-
-static inline float distance_between(Vec2f a, Vec2f b)
+static inline float centres_apart(const Claim *a, const Claim *b)
 {
-    Vec2f apart = {a.x - b.x, a.y - b.y};
+    Vec2f apart = {a->hoop.centre.x - b->hoop.centre.x, a->hoop.centre.y - b->hoop.centre.y};
     return sqrtf(dot(apart, apart));
 }

@@ -19,7 +19,6 @@
 typedef struct Rays {
     float x[MAX_RAYS]; /* its direction */
     float y[MAX_RAYS];
-    float floor[MAX_RAYS];
     /* It steps along x or y, whichever it is nearer to, from the pixel nearest to the circle. */
     float major[MAX_RAYS];
     float minor[MAX_RAYS];
@@ -61,8 +60,14 @@ PORTABLE Vec2f gradient_of_pixel(const GradientField *field, int32_t x, int32_t 
     return gradient;
 }
 
-PORTABLE void aim_ray(const Patch *patches, const Level *level, const Hoop *hoop, Vec2f way,
-                      uint32_t ray, Rays *__restrict rays)
+/* Two deviations of the noise. It may be so low since the survey measures what chance then gives.
+ */
+PORTABLE float faintest_hit(const GradientField *field)
+{
+    return (float)field->floor * (2 / FLOOR_DEVIATIONS);
+}
+
+PORTABLE void aim_ray(const Hoop *hoop, Vec2f way, uint32_t ray, Rays *__restrict rays)
 {
     bool is_steep = fabsf(way.y) > fabsf(way.x);
     Vec2f on = along_ray(hoop, way, 0);
@@ -70,7 +75,6 @@ PORTABLE void aim_ray(const Patch *patches, const Level *level, const Hoop *hoop
     float sideways = is_steep ? way.x : way.y;
     rays->x[ray] = way.x;
     rays->y[ray] = way.y;
-    rays->floor[ray] = (float)patches[patch_at(level, on)].floor;
     rays->pace[ray] = 1 / (is_steep ? way.y : way.x);
     rays->major[ray] = floorf(major + 0.5F);
     rays->start[ray] = (rays->major[ray] - major) * rays->pace[ray];
@@ -109,7 +113,7 @@ PORTABLE void step_ray(const GradientField *field, const Hoop *hoop, float step,
     float offset = rays->start[ray] + ((rise - fall) / (2 * (rise + fall)) + step - 1) * pace;
     float tilt = rays->across[ray] / here;
     float merit = (hoop->reach - fabsf(offset)) * (here < 0 ? 1 : here * INT16_MAX);
-    int32_t is_better = (fabsf(here) >= rays->floor[ray]) & (rise > 0) & (fall >= 0) &
+    int32_t is_better = (fabsf(here) >= faintest_hit(field)) & (rise > 0) & (fall >= 0) &
                         (fabsf(tilt) < MAX_TILT) & (merit > rays->merit[ray]);
     rays->merit[ray] = is_better ? merit : rays->merit[ray];
     rays->offset[ray] = is_better ? offset : rays->offset[ray];
@@ -123,16 +127,15 @@ PORTABLE void step_ray(const GradientField *field, const Hoop *hoop, float step,
 }
 
 /* The number of rays is a power of two that gives each pixel of a small circle one. */
-PORTABLE int32_t cast_rays(const Patches *edges, Hoop hoop, int32_t most, Rays *__restrict rays)
+PORTABLE int32_t cast_rays(GradientField field, Hoop hoop, int32_t most, Rays *__restrict rays)
 {
-    const Level level = edges->levels[hoop.level];
     int32_t count = MAX_RAYS / 4;
     while (count < most && (float)count < (float)RADIANS_PER_TURN * hoop.radius)
         count *= 2;
     FOR_EACH_IN_TEAM (ray, (uint32_t)count)
-        aim_ray(edges->patches, &level, &hoop, ray_direction((int32_t)ray, count), ray, rays);
+        aim_ray(&hoop, ray_direction((int32_t)ray, count), ray, rays);
     for (int32_t last = (int32_t)ceilf(hoop.reach) + 1, step = -last; step <= last; step++)
         FOR_EACH_IN_TEAM (ray, (uint32_t)count)
-            step_ray(&level.field, &hoop, (float)step, ray, rays);
+            step_ray(&field, &hoop, (float)step, ray, rays);
     return count;
 }

@@ -18,24 +18,33 @@
 #define TOLERANCE_PER_WIDTH 0.65F
 #define MAX_TOLERANCE 3.0F
 
-#define FIT_STEPS 6       /* enough for the reach to halve from the largest cell */
-#define FIT_UNIT 4096.0F  /* sums are in fixed point, so that their order cannot change them */
-#define FINER_SHARE 0.85F /* a rim that loses more hits on a finer level is blurred or uneven */
+#define FIT_STEPS 6      /* enough for the reach to halve from the largest cell */
+#define FIT_UNIT 4096.0F /* sums are in fixed point, so that their order cannot change them */
+#define FINER_SHARE 0.9F /* a rim that loses more hits on a finer level is blurred or uneven */
+
+/* The places that each ray looks at inside a rim, and as many outside it. */
+#define SURVEY_PLACES 3
 
 /* The blur rounds off the sides of any outline whose radius is under so many of its widths. */
 #define ROUNDED_WIDTHS 3.3F
 
+/* Nor has an outline sides if it is as round as whole pixels can draw it: within 1 / sqrt(12). */
+#define PIXEL_SCATTER 0.29F
+
+/* Noise turns the gradient along a straight edge by up to 9 degrees. This is the tangent. */
+#define STRAIGHT_TURN 0.155F
+
 /* Each word has a bit for each ray. It has no padding, so that its bytes can be compared. */
 typedef struct Rim {
     Hoop hoop;
+    int32_t rays;
     uint64_t hits;
     uint64_t reversed; /* hits on an edge of the other sign, which are the fewer */
-    uint64_t strong;   /* hits in about the class of their mean strength, or above it */
+    uint64_t strong;   /* hits with at least half of their mean strength */
     uint64_t exact;    /* hits within half of the reach and of the tilt */
-    int32_t rays;
-    float strength;
-    float densities[2];       /* of edges among the pixels around it: of all, and of the strong */
-    int8_t offsets[MAX_RAYS]; /* of the hits, where INT8_MAX is the reach */
+    /* The share of the places that are as steep as any hit, and as a strong one. */
+    float inside[2];
+    float outside[2];
 } Rim;
 
 typedef struct RimFit {
@@ -63,7 +72,8 @@ PORTABLE Hoop on_level(Hoop hoop, int32_t level)
     hoop.radius *= zoom;
     hoop.reach *= zoom;
     hoop.width *= zoom;
-    hoop.level = (int16_t)level;
+    hoop.scatter *= zoom;
+    hoop.level = level;
     return hoop;
 }
 
@@ -78,6 +88,7 @@ enum {
     FIT_YY,
     FIT_XD,
     FIT_YD,
+    FIT_DD,
     FIT_STRENGTH,
     FIT_BEND,
     FIT_SUMS
@@ -91,7 +102,7 @@ PORTABLE void sum_hits(const Rays *rays, int32_t count, int64_t *sums)
         float y = rays->y[ray];
         float d = rays->offset[ray];
         float weight = rays->merit[ray] > 0 ? FIT_UNIT : 0;
-        const float terms[FIT_STRENGTH] = {1, x, y, d, x * x, x * y, y * y, x * d, y * d};
+        const float terms[FIT_STRENGTH] = {1, x, y, d, x * x, x * y, y * y, x * d, y * d, d * d};
         for (int i = 0; i < FIT_STRENGTH; i++)
             parts[i] += (int32_t)(weight * terms[i]);
         parts[FIT_STRENGTH] += (int32_t)fabsf(rays->strength[ray]);
@@ -120,8 +131,8 @@ PORTABLE float refit_hoop(const Rays *rays, int32_t count, float least_share, Ho
     double determinant = xx * yy - xy * xy;
     /* Hits on a short arc, or on two parallel lines, spread one way only and fix no centre. */
     double spread = least_share * (xx + yy);
-    if ((float)sums[FIT_1] / FIT_UNIT < least_share * (float)count ||
-        determinant <= spread * spread)
+    float hits = (float)sums[FIT_1] / FIT_UNIT;
+    if (hits < least_share * (float)count || determinant <= spread * spread)
         return -1;
     double dx = (xd * yy - yd * xy) / determinant;
     double dy = (yd * xx - xd * xy) / determinant;
@@ -131,13 +142,15 @@ PORTABLE float refit_hoop(const Rays *rays, int32_t count, float least_share, Ho
     hoop->centre.y += (float)dy;
     hoop->radius += (float)dr;
     hoop->width = sqrtf((float)sums[FIT_STRENGTH] / (float)GREATER(sums[FIT_BEND], 1));
+    hoop->strength = (float)sums[FIT_STRENGTH] / hits;
+    hoop->scatter = sqrtf(1 + ((float)sums[FIT_DD] / FIT_UNIT - hits) / (float)count);
     float moved = (float)(fabs(dx) + fabs(dy) + fabs(dr));
     return moved + hoop->width < hoop->radius ? moved : -1;
 }
 
 /*
  * Whether a line explains a hit better. Along a circle the gradient turns as the rays do. Along a
- * polygon's side it hardly turns, neither by half of the largest tilt nor by all of it.
+ * polygon's side it hardly turns, neither over half of the largest tilt nor over all of it.
  */
 PORTABLE bool is_on_straight(const Rays *rays, int32_t count, int32_t ray)
 {
@@ -148,7 +161,7 @@ PORTABLE bool is_on_straight(const Rays *rays, int32_t count, int32_t ray)
             int32_t other = (ray + side * halves * count / (2 * TILTS_PER_TURN)) & (count - 1);
             float turn =
                 (float)side * (rays->tilt[other] - rays->tilt[ray]) + (float)halves * MAX_TILT / 2;
-            runs &= (rays->merit[other] > 0) & (fabsf(turn) < MAX_TILT / 4);
+            runs &= (rays->merit[other] > 0) & (fabsf(turn) < STRAIGHT_TURN);
         }
         is_straight |= runs;
     }
@@ -160,54 +173,62 @@ PORTABLE int64_t bit_if(bool is_set, uint32_t ray)
     return (int64_t)((uint64_t)is_set << ray);
 }
 
-enum { RAYS_HIT, RAYS_REVERSED, RAYS_EXACT, RAYS_STRENGTH, RAY_SUMS };
+enum { RAYS_HIT, RAYS_REVERSED, RAYS_STRONG, RAYS_EXACT, RAY_SETS };
 
-PORTABLE void classify_hits(const Rays *rays, Rim *rim)
+PORTABLE Rim rim_of(Hoop hoop, const Rays *rays, int32_t count)
 {
-    Hoop *hoop = &rim->hoop;
-    bool shows_sides = on_level(*hoop, 0).radius > ROUNDED_WIDTHS * hoop->width;
-    int64_t sums[RAY_SUMS] = {0};
-    FOR_EACH_IN_TEAM (ray, (uint32_t)rim->rays) {
-        bool is_hit =
-            rays->merit[ray] > 0 && !(shows_sides && is_on_straight(rays, rim->rays, (int32_t)ray));
-        bool is_exact =
-            fabsf(rays->offset[ray]) < hoop->reach / 2 && fabsf(rays->tilt[ray]) < MAX_TILT / 2;
-        sums[RAYS_HIT] |= bit_if(is_hit, ray);
-        sums[RAYS_REVERSED] |= bit_if(is_hit && rays->strength[ray] < 0, ray);
-        sums[RAYS_EXACT] |= bit_if(is_exact, ray);
-        sums[RAYS_STRENGTH] += is_hit ? (int32_t)fabsf(rays->strength[ray]) : 0;
+    bool shows_sides =
+        on_level(hoop, 0).radius > ROUNDED_WIDTHS * hoop.width && hoop.scatter > PIXEL_SCATTER;
+    int64_t sets[RAY_SETS] = {0};
+    FOR_EACH_IN_TEAM (ray, (uint32_t)count) {
+        if (rays->merit[ray] == 0 || (shows_sides && is_on_straight(rays, count, (int32_t)ray)))
+            continue;
+        sets[RAYS_HIT] |= bit_if(true, ray);
+        sets[RAYS_REVERSED] |= bit_if(rays->strength[ray] < 0, ray);
+        sets[RAYS_STRONG] |= bit_if(fabsf(rays->strength[ray]) >= hoop.strength / 2, ray);
+        sets[RAYS_EXACT] |= bit_if(fabsf(rays->offset[ray]) < hoop.reach / 2 &&
+                                       fabsf(rays->tilt[ray]) < MAX_TILT / 2,
+                                   ray);
     }
-    team_add(sums, RAY_SUMS);
-    rim->hits = sums[RAYS_HIT];
-    rim->reversed = sums[RAYS_REVERSED];
-    rim->exact = sums[RAYS_EXACT];
-    rim->strength = (float)sums[RAYS_STRENGTH] / (float)GREATER(count_rays(rim->hits), 1);
-    if (2 * count_rays(rim->reversed) > count_rays(rim->hits)) {
-        hoop->sign = (int16_t)-hoop->sign;
-        rim->reversed ^= rim->hits;
+    team_add(sets, RAY_SETS);
+    if (2 * count_rays(sets[RAYS_REVERSED]) > count_rays(sets[RAYS_HIT])) {
+        hoop.sign = -hoop.sign;
+        sets[RAYS_REVERSED] ^= sets[RAYS_HIT];
     }
+    Rim rim = {hoop,
+               count,
+               (uint64_t)sets[RAYS_HIT],
+               (uint64_t)sets[RAYS_REVERSED],
+               (uint64_t)sets[RAYS_STRONG],
+               (uint64_t)sets[RAYS_EXACT],
+               {0},
+               {0}};
+    return rim;
 }
 
-/* What chance would give is read off the patch of each fourth ray, and those before and beyond. */
-PORTABLE void survey_surroundings(const Patches *edges, const Rays *rays, Rim *rim)
+/*
+ * Samples the gradient from the rim to its centre, or with a `side` of 1 as far outwards. It leaves
+ * out the rim's own blur. Neighbouring rays look at other depths, so that no ring is missed.
+ * Beyond the picture it takes the border, which is as busy as the rest.
+ */
+PORTABLE void survey(GradientField field, Hoop hoop, int32_t rays, float side, float *shares)
 {
-    const Hoop *hoop = &rim->hoop;
-    int32_t strong = floor_of_log2(rim->strength * (float)M_SQRT1_2);
-    int64_t sums[3] = {0};
-    FOR_EACH_IN_TEAM (ray, (uint32_t)rim->rays) {
-        Vec2f way = {rays->x[ray], rays->y[ray]};
-        Vec2f near = along_ray(hoop, way, (float)(((int32_t)ray % 4 - 1) * PATCH_SIDE));
-        const Patch *patch = &edges->patches[patch_at(&edges->levels[hoop->level], near)];
-        sums[0] += patch->stronger[0];
-        sums[1] += patch->stronger[strong];
-        sums[2] |= bit_if(fabsf(rays->strength[ray]) >= (float)(1 << strong), ray);
+    const float least[2] = {LESSER(faintest_hit(&field), hoop.strength / 2), hoop.strength / 2};
+    float blur = 2 * hoop.width;
+    int32_t counts[2] = {0};
+    FOR_EACH_IN_TEAM (i, (uint32_t)rays * SURVEY_PLACES) {
+        float depth = ((float)(i % (4 * SURVEY_PLACES)) + 0.5F) / (4 * SURVEY_PLACES);
+        Vec2f at = along_ray(&hoop, ray_direction((int32_t)i, rays * SURVEY_PLACES),
+                             side * (blur + depth * (hoop.radius - blur)));
+        Vec2f gradient = gradient_of_pixel(&field, clamp_index((int32_t)(at.x + 0.5F), field.width),
+                                           clamp_index((int32_t)(at.y + 0.5F), field.height));
+        for (int k = 0; k < 2; k++)
+            counts[k] += (dot(gradient, gradient) >= least[k] * least[k]);
     }
-    for (int32_t ray = 0; leads_team() && ray < rim->rays; ray++)
-        rim->offsets[ray] = (int8_t)(rays->offset[ray] / hoop->reach * INT8_MAX);
-    team_add(sums, 3);
-    for (int i = 0; i < 2; i++)
-        rim->densities[i] = (float)sums[i] / (float)(rim->rays * PATCH_PIXELS);
-    rim->strong = sums[2];
+    int64_t sums[2] = {counts[0], counts[1]};
+    team_add(sums, 2);
+    for (int k = 0; k < 2; k++)
+        shares[k] = (float)sums[k] / (float)(rays * SURVEY_PLACES);
 }
 
 PORTABLE float share_of(const Rim *rim)
@@ -215,35 +236,23 @@ PORTABLE float share_of(const Rim *rim)
     return (float)count_rays(rim->hits) / (float)rim->rays;
 }
 
-/* Leaves the rim as it is unless the circle ends with at least the share of hits. */
-PORTABLE bool fit_rim(const CentreVote *vote, Hoop hoop, float least_share, Rays *rays, Rim *rim)
+/* A rim without hits, if the circle loses its edge on the way. */
+PORTABLE Rim fit_rim(const CentreVote *vote, Hoop hoop, Rays *rays)
 {
-    int32_t count;
     for (int step = 0;; step++) {
         /* The tolerance wavers with the fit, by less than a tenth. */
         bool is_tight = step > 0 && hoop.reach < 1.1F * tolerance_of(&hoop);
-        count = cast_rays(&vote->edges, hoop, is_tight ? MAX_RAYS : MAX_RAYS / 2, rays);
+        int32_t count = cast_rays(vote->edges.levels[hoop.level].field, hoop,
+                                  is_tight ? MAX_RAYS : MAX_RAYS / 2, rays);
         float moved = refit_hoop(rays, count, vote->least_share, &hoop);
-        if (moved < 0)
-            return false;
+        if (moved < 0) {
+            Rim none = {hoop, count, 0, 0, 0, 0, {0}, {0}};
+            return none;
+        }
         if ((is_tight && moved < hoop.reach / 4) || step == FIT_STEPS)
-            break;
+            return rim_of(hoop, rays, count);
         hoop.reach = GREATER(hoop.reach / 2, tolerance_of(&hoop));
     }
-    Rim fitted = {hoop, 0, 0, 0, 0, count, 0, {0, 0}, {0}};
-    classify_hits(rays, &fitted);
-    if (share_of(&fitted) < least_share)
-        return false;
-    survey_surroundings(&vote->edges, rays, &fitted);
-    *rim = fitted;
-    return true;
-}
-
-/* The pyramid's own blur makes any small shape round, so a level that shows it better decides. */
-PORTABLE bool needs_finer_level(const CentreVote *vote, const Rim *rim)
-{
-    return rim->hoop.radius < 2 * FIRST_RADIUS &&
-           rim->strength > 2 * (float)vote->edges.levels[rim->hoop.level - 1].field.floor;
 }
 
 /* A team takes one peak down the pyramid, as far as its edge stays sharp. */
@@ -251,19 +260,18 @@ PORTABLE void follow_peak(const RimFit *fit, size_t index)
 {
     TEAM_SHARED Rays rays;
     const CentreVote *vote = &fit->vote;
-    float least_share = vote->least_share / 2;
-    Rim rim;
-    if (!fit_rim(vote, vote->peaks[index], least_share, &rays, &rim))
+    Rim rim = fit_rim(vote, vote->peaks[index], &rays);
+    if (share_of(&rim) < vote->least_share)
         return;
+    float least_share = FINER_SHARE * share_of(&rim);
     while (rim.hoop.level > 0) {
-        bool needs_finer = needs_finer_level(vote, &rim);
-        if (fit_rim(vote, on_level(rim.hoop, rim.hoop.level - 1),
-                    needs_finer ? least_share : FINER_SHARE * share_of(&rim), &rays, &rim))
-            continue;
-        if (needs_finer)
-            return;
-        break;
+        Rim finer = fit_rim(vote, on_level(rim.hoop, rim.hoop.level - 1), &rays);
+        if (share_of(&finer) < least_share)
+            break;
+        rim = finer;
     }
+    survey(vote->edges.levels[rim.hoop.level].field, rim.hoop, rim.rays, -1, rim.inside);
+    survey(vote->edges.levels[rim.hoop.level].field, rim.hoop, rim.rays, 1, rim.outside);
     if (leads_team())
         fit->rims[atomic_add32(&vote->edges.tally->rims, 1) - fit->earlier_rims] = rim;
 }

@@ -11,6 +11,9 @@
 #define SHARE_OF_NEAR 0.25F
 #define SHARE_OF_ALL 0.06F
 
+/* Texture alone passes this multiple of its gradients' geometric mean at a tenth of its pixels. */
+#define OVER_TEXTURE 2
+
 /* A key that sorts after every bearing. */
 #define NO_BEARING BEARINGS_PER_TURN
 #define BEARING_KEY_BITS 17
@@ -96,8 +99,8 @@ PORTABLE float high_threshold(const Canny *canny, PixelWord word)
     if (canny->kind == STRONGEST_EDGES)
         return by_strongest;
     int32_t tall = LESSER(WORD_PIXELS, canny->map.height - word.y / WORD_PIXELS * WORD_PIXELS);
-    float by_texture =
-        HIGH_OVER_LOW * texture_floor(tile_of(canny, word)->logs, word.pixels * tall);
+    float by_texture = HIGH_OVER_LOW * OVER_TEXTURE *
+                       geometric_mean(tile_of(canny, word)->logs, word.pixels * tall);
     return LESSER(by_strongest, by_texture);
 }
 

@@ -67,9 +67,6 @@ bool edge_map_find(Workspace *device, const GradientField *field, EdgeKind kind,
 #define LOW_OVER_FLOOR 1.2F
 #define HIGH_OVER_FLOOR 2.2F
 
-/* Texture alone passes this multiple of its gradients' geometric mean at a tenth of its pixels. */
-#define OVER_TEXTURE 2
-
 /*
  * A float's bits rise nearly as its logarithm does, so their mean gives the geometric mean. A
  * gradient of zero would outweigh all others, so none counts as less than a quarter of the floor.
@@ -85,9 +82,9 @@ PORTABLE uint32_t sum_of_logs(const GradientField *field, const Gradient *gradie
     return sum;
 }
 
-PORTABLE float texture_floor(int64_t logs, int32_t pixels)
+PORTABLE float geometric_mean(int64_t logs, int32_t pixels)
 {
-    return OVER_TEXTURE * sqrtf(float_of_bits((uint32_t)(logs * WORD_PIXELS / pixels)));
+    return sqrtf(float_of_bits((uint32_t)(logs * WORD_PIXELS / pixels)));
 }
 
 /* A bit for each of a word's gradients that is at least so long. */

@@ -19,8 +19,7 @@
 #define GRADIENT_NOISE 0.136
 #define SHARP_GRADIENT_NOISE 0.455
 
-#define FLOOR_DEVIATIONS 2.5 /* noise passes it at 4% of the pixels */
-#define FLOOR_DECAY 0.55     /* of the noise, from a level to the next */
+#define FLOOR_DECAY 0.55 /* of the noise, from a level to the next */
 
 /* Above the steps that rounding leaves in a smooth ramp: of 8 bits, or of the gradient itself. */
 #define MIN_FLOOR (0.75 * GRADIENT_UNIT)

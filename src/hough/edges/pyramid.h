@@ -31,6 +31,9 @@ BEGIN_C_LINKAGE
 /* The gradient of a ramp of one grey level per pixel. A sharp step of one level peaks at 40. */
 #define GRADIENT_UNIT 128
 
+/* A level's floor, in deviations of its noise, which passes it at 4% of the pixels. */
+#define FLOOR_DEVIATIONS 2.5F
+
 /* It points towards the lighter side. */
 typedef struct __attribute__((aligned(4))) Gradient {
     int16_t x;

@@ -1,8 +1,6 @@
 /* Least-squares lines, on the host. */
 #pragma once
 
-#include <math.h>
-
 #include "hough/axis.h"
 #include "hough/finders.h"
 
@@ -45,17 +43,6 @@ static inline Axis axis_of(const Moments *m, Vec2d like)
     Vec2d way = half >= 0 ? (Vec2d){half + root, xy} : (Vec2d){xy, root - half};
     double length = copysign(sqrt(way.x * way.x + way.y * way.y), way.x * like.x + way.y * like.y);
     return (Axis){centre, length != 0 ? (Vec2d){way.x / length, way.y / length} : like};
-}
-
-static inline Vec2d axis_normal(const Axis *axis)
-{
-    return (Vec2d){axis->direction.y, -axis->direction.x};
-}
-
-static inline Vec2d place_on_axis(const Axis *axis, double along)
-{
-    return (Vec2d){axis->centre.x + along * axis->direction.x,
-                   axis->centre.y + along * axis->direction.y};
 }
 
 /* The row for the part of an axis between two distances along it. */

@@ -1,6 +1,11 @@
 /*
- * Merges segments, so that each line gets one row. The stronger segment absorbs the weaker, whose
- * support becomes 0.
+ * Merges segments, so that each line gets one row. In each of three passes, the stronger segment
+ * absorbs the weaker, whose support becomes 0:
+ *
+ * 1. Edges that lie on one line. This mends what crossings have cut.
+ * 2. The two edges of a stroke, which now have about the same length.
+ * 3. Whatever lies on one line, or goes on from its end with a slight bend. Lines that cross at a
+ *    slight angle are whole by now, so they do not swap their halves.
  */
 #include <string.h>
 
@@ -19,52 +24,137 @@
  */
 #define MIN_OVERLAP 0.4
 
-#define MIN_COSINE 0.995 /* at a wider angle, edges part by a stroke's width within two tiles */
-
-/* A segment's ends in the coordinates of another's axis, in their order along it. */
-typedef struct Projection {
-    double along[2];
-    double across[2];
-} Projection;
-
 /* The segments' centres are packed, so that the search for neighbours reads little memory. */
 typedef struct Merger {
-    Segment *items;
-    uint32_t count;
+    Segments *segments;
     Vec2f *centres;
     bool *is_near;
-    uint32_t *neighbours;
 } Merger;
 
-static Projection project_onto(const Axis *axis, const Segment *segment)
+/* Merges the second into the first if it should be, and tells whether it did. */
+typedef bool (*Merge)(Segment *segment, Segment *other);
+
+/* The end of a segment that comes first along an axis, or last. */
+static Vec2d end_along(const Axis *axis, const Segment *segment, int end)
 {
-    bool is_reversed = along_axis(axis, segment->ends[0]) > along_axis(axis, segment->ends[1]);
-    Vec2d first =
-        place_on_axis(&segment->axis, along_axis(&segment->axis, segment->ends[is_reversed]));
-    Vec2d last =
-        place_on_axis(&segment->axis, along_axis(&segment->axis, segment->ends[!is_reversed]));
-    return (Projection){{along_axis(axis, first), along_axis(axis, last)},
-                        {across_axis(axis, first), across_axis(axis, last)}};
+    return segment->ends[end != (planar_dot(axis->direction, segment->axis.direction) < 0)];
 }
 
-static double length_of(Projection theirs)
+/* It is negative for a gap. */
+static double overlap_of(const Segment *a, const Segment *b)
 {
-    return theirs.along[1] - theirs.along[0];
+    const Axis *axis = &a->axis;
+    return LESSER(along_axis(axis, a->ends[1]), along_axis(axis, end_along(axis, b, 1))) -
+           GREATER(along_axis(axis, a->ends[0]), along_axis(axis, end_along(axis, b, 0)));
 }
 
-static double overlap_of(Projection a, Projection b)
+static double farthest_from(const Axis *axis, const Segment *segment)
 {
-    return LESSER(a.along[1], b.along[1]) - GREATER(a.along[0], b.along[0]);
+    return fabs(across_axis(axis, segment->axis.centre)) +
+           fabs(planar_cross(axis->direction, segment->axis.direction)) * segment_length(segment) /
+               2;
 }
 
-static double farthest_of(Projection theirs)
+static bool face_each_other(const Segment *a, const Segment *b)
 {
-    return GREATER(fabs(theirs.across[0]), fabs(theirs.across[1]));
+    return -planar_dot(a->axis.direction, b->axis.direction) * a->polarity * b->polarity >
+           MIN_OVERLAP;
 }
 
-static double cosine_between(const Segment *a, const Segment *b)
+static Axis axis_of_both(const Segment *a, const Segment *b)
 {
-    return a->axis.direction.x * b->axis.direction.x + a->axis.direction.y * b->axis.direction.y;
+    Moments both = a->moments;
+    moments_add(&both, b->moments);
+    return axis_of(&both, a->axis.direction);
+}
+
+/* Extends a segment over another, and adds the support that is new to it. */
+static void absorb(Segment *segment, Segment *other)
+{
+    const Axis *axis = &segment->axis;
+    double shared = GREATER(overlap_of(segment, other), 0);
+    segment->support += other->support * GREATER(1 - shared / segment_length(other), 0);
+    for (int end = 0; end < 2; end++)
+        if ((along_axis(axis, end_along(axis, other, end)) >
+             along_axis(axis, segment->ends[end])) == end)
+            segment->ends[end] = end_along(axis, other, end);
+    other->support = 0;
+}
+
+/* The same, and fits one line to both. */
+static void unite(Segment *segment, Segment *other)
+{
+    Axis axis = axis_of_both(segment, other);
+    segment->deviation = GREATER(segment->deviation + farthest_from(&axis, segment),
+                                 other->deviation + farthest_from(&axis, other));
+    absorb(segment, other);
+    moments_add(&segment->moments, other->moments);
+    segment->axis = axis;
+}
+
+static bool merge_collinear(Segment *segment, Segment *other)
+{
+    double overlap = overlap_of(segment, other);
+    Axis axis = axis_of_both(segment, other);
+    /* Parts that nearly touch have less room to line up by chance. */
+    double slack = -overlap < segment_length(other) / 2 ? SLACK : SLACK / 2;
+    if (overlap > segment_length(other) / 2 ||
+        farthest_from(&segment->axis, other) > SLACK + DRIFT * (segment_length(other) - overlap) ||
+        GREATER(farthest_from(&axis, segment), farthest_from(&axis, other)) > slack)
+        return false;
+    unite(segment, other);
+    return true;
+}
+
+static bool merge_edges(Segment *segment, Segment *other)
+{
+    return !face_each_other(segment, other) && merge_collinear(segment, other);
+}
+
+static void shift(Segment *segment, Vec2d by)
+{
+    segment->moments = moments_translated(segment->moments, by);
+    segment->axis.centre = planar_plus(segment->axis.centre, by);
+    for (int end = 0; end < 2; end++)
+        segment->ends[end] = planar_plus(segment->ends[end], by);
+}
+
+/* Both edges move to the middle. A stroke has no lighter side, so it faces no other edge. */
+static bool merge_stroke(Segment *segment, Segment *other)
+{
+    double width = across_axis(&segment->axis, other->axis.centre);
+    if (!face_each_other(segment, other) ||
+        fabs(width) * MIN_ASPECT_RATIO >= segment_length(segment) ||
+        overlap_of(segment, other) < MIN_OVERLAP * segment_length(segment) ||
+        farthest_from(&segment->axis, other) > fabs(width) + SLACK + segment->deviation)
+        return false;
+    shift(segment, planar_scaled(axis_normal(&segment->axis), width / 2));
+    shift(other, planar_scaled(axis_normal(&segment->axis), -width / 2));
+    unite(segment, other);
+    segment->deviation += fabs(width) / 2;
+    segment->polarity = 0;
+    return true;
+}
+
+/* Whether the other goes on from an end, at no more of an angle than a bend and their bows give. */
+static bool bends_into(const Segment *segment, const Segment *other)
+{
+    double gap = fabs(overlap_of(segment, other));
+    Vec2d end = segment->ends[along_axis(&segment->axis, other->axis.centre) > 0];
+    return gap < segment_length(other) / 2 &&
+           fabs(planar_cross(segment->axis.direction, other->axis.direction)) <=
+               MAX_BEND + (segment_turn(segment) + segment_turn(other)) / 2 &&
+           fabs(across_axis(&other->axis, end)) <= SLACK + segment->deviation + DRIFT * gap;
+}
+
+static bool merge_rest(Segment *segment, Segment *other)
+{
+    if (bends_into(segment, other))
+        unite(segment, other);
+    else if (overlap_of(segment, other) > segment_length(other) / 2 &&
+             farthest_from(&segment->axis, other) <= 2 * SLACK + segment->deviation)
+        absorb(segment, other);
+    return other->support == 0 || merge_collinear(segment, other);
 }
 
 static VECTORIZED void mark_near(const Vec2f *centres, size_t count, Vec2f normal, float rho,
@@ -74,144 +164,58 @@ static VECTORIZED void mark_near(const Vec2f *centres, size_t count, Vec2f norma
         is_near[i] = fabsf(dot(centres[i], normal) - rho) <= reach;
 }
 
-/* Lists the weaker segments that are nearly parallel and near the line. Returns how many. */
-static uint32_t find_neighbours(const Merger *merger, uint32_t index, double reach)
+/* Offers a segment the weaker ones near its line, unless they tilt by more than any bends could. */
+static bool merge_neighbours(const Merger *merger, uint32_t index, Merge merge, double reach)
 {
-    const Segment *segment = &merger->items[index];
-    Vec2d exact = axis_normal(&segment->axis);
-    Vec2f normal = {(float)exact.x, (float)exact.y};
-    float rho = (float)(exact.x * segment->axis.centre.x + exact.y * segment->axis.centre.y);
-    bool *near = merger->is_near + index + 1;
-    const bool *end = merger->is_near + merger->count;
-    mark_near(merger->centres + index + 1, end - near, normal, rho, (float)reach, near);
-    uint32_t count = 0;
-    for (; (near = memchr(near, true, end - near)); near++) {
-        const Segment *other = &merger->items[near - merger->is_near];
-        if (other->support > 0 && fabs(cosine_between(segment, other)) >= MIN_COSINE)
-            merger->neighbours[count++] = near - merger->is_near;
-    }
-    return count;
-}
-
-/* Extends a segment over another and adds its support. The caller merges the moments. */
-static void absorb_segment(Segment *segment, Segment *other)
-{
-    Projection own = project_onto(&segment->axis, segment);
-    Projection theirs = project_onto(&segment->axis, other);
-    double shared = GREATER(overlap_of(own, theirs), 0);
-    segment->support += other->support * GREATER(1 - shared / length_of(theirs), 0);
-    segment->ends[0] = place_on_axis(&segment->axis, LESSER(own.along[0], theirs.along[0]));
-    segment->ends[1] = place_on_axis(&segment->axis, GREATER(own.along[1], theirs.along[1]));
-    other->support = 0;
-}
-
-static void move_to_middle(Segment *segment, Segment *other, double width)
-{
+    Segment *segment = &merger->segments->items[index];
     Vec2d normal = axis_normal(&segment->axis);
-    Vec2d half = {normal.x * width / 2, normal.y * width / 2};
-    absorb_segment(segment, other);
-    segment->moments = moments_translated(segment->moments, half);
-    moments_add(&segment->moments, moments_translated(other->moments, (Vec2d){-half.x, -half.y}));
-    segment->axis = axis_of(&segment->moments, segment->axis.direction);
-    segment->deviation = GREATER(segment->deviation, other->deviation) + fabs(width) / 2;
-}
-
-/* Finds the nearest edge that faces the opposite way, as the other side of a stroke. */
-static void merge_stroke(const Merger *merger, uint32_t index)
-{
-    Segment *segment = &merger->items[index];
-    Projection own = project_onto(&segment->axis, segment);
-    double widest = LESSER(WIDEST_STROKE, length_of(own) / MIN_ASPECT_RATIO);
-    Segment *nearest = NULL;
-    double width = widest;
-    uint32_t count = find_neighbours(merger, index, widest);
-    for (uint32_t i = 0; i < count; i++) {
-        Segment *other = &merger->items[merger->neighbours[i]];
-        Projection theirs = project_onto(&segment->axis, other);
-        double offset = across_axis(&segment->axis, other->axis.centre);
-        double facing = -cosine_between(segment, other) * segment->polarity * other->polarity;
-        if (facing > MIN_OVERLAP && fabs(offset) < fabs(width) &&
-            overlap_of(own, theirs) >= MIN_OVERLAP * length_of(own) &&
-            fabs(theirs.across[1] - theirs.across[0]) <= 2 * (SLACK + segment->deviation)) {
-            nearest = other;
-            width = offset;
-        }
+    bool *near = merger->is_near + index + 1;
+    const bool *end = merger->is_near + merger->segments->count;
+    mark_near(merger->centres + index + 1, end - near, (Vec2f){(float)normal.x, (float)normal.y},
+              (float)planar_dot(normal, segment->axis.centre), (float)reach, near);
+    bool has_grown = false;
+    for (; (near = memchr(near, true, end - near)); near++) {
+        Segment *other = &merger->segments->items[near - merger->is_near];
+        if (other->support > 0 && fabs(planar_dot(normal, other->axis.direction)) <= 3 * MAX_BEND)
+            has_grown |= merge(segment, other);
     }
-    if (nearest)
-        move_to_middle(segment, nearest, width);
+    return has_grown;
 }
 
-static void join_collinear(const Merger *merger, uint32_t index)
+static int strongest_first(const void *left, const void *right)
 {
-    Segment *segment = &merger->items[index];
-    uint32_t count = find_neighbours(merger, index, 2 * WIDEST_STROKE + segment->deviation);
-    for (uint32_t i = 0; i < count; i++) {
-        Segment *other = &merger->items[merger->neighbours[i]];
-        Projection own = project_onto(&segment->axis, segment);
-        Projection theirs = project_onto(&segment->axis, other);
-        double overlap = overlap_of(own, theirs);
-        if (overlap > length_of(theirs) / 2) {
-            if (farthest_of(theirs) <= 2 * SLACK + segment->deviation)
-                absorb_segment(segment, other);
-            continue;
-        }
-        if (farthest_of(theirs) >
-            SLACK + segment->deviation + DRIFT * (length_of(theirs) - overlap))
-            continue;
-        Moments both = segment->moments;
-        moments_add(&both, other->moments);
-        Axis axis = axis_of(&both, segment->axis.direction);
-        double deviation = GREATER(farthest_of(project_onto(&axis, segment)),
-                                   farthest_of(project_onto(&axis, other)));
-        /* Parts that nearly touch may be those of a line that bends. */
-        bool touches = -overlap < length_of(theirs) / 2;
-        if (deviation >
-            (touches ? SLACK + GREATER(segment->deviation, other->deviation) : SLACK / 2))
-            continue;
-        segment->moments = both;
-        segment->axis = axis;
-        segment->deviation = GREATER(segment->deviation, deviation);
-        absorb_segment(segment, other);
-    }
+    return COMPARE(((const Segment *)right)->support, ((const Segment *)left)->support);
 }
 
-static int compare_segments(const void *left, const void *right)
+static bool merge_each(Workspace *host, const Merger *merger, Merge merge, double reach)
 {
-    const Segment *a = left;
-    const Segment *b = right;
-    return COMPARE_OR(b->support, a->support, COMPARE(a->number, b->number));
-}
-
-static bool merge_each(Workspace *host, Merger *merger, void (*merge)(const Merger *, uint32_t))
-{
-    if (!sort_items(host, merger->items, merger->count, sizeof(Segment), compare_segments))
+    Segment *items = merger->segments->items;
+    uint32_t count = merger->segments->count;
+    if (!sort_items(host, items, count, sizeof *items, strongest_first))
         return false;
-    for (uint32_t i = 0; i < merger->count; i++) {
-        Vec2d centre = merger->items[i].axis.centre;
-        merger->centres[i] = (Vec2f){(float)centre.x, (float)centre.y};
-    }
+    for (uint32_t i = 0; i < count; i++)
+        merger->centres[i] = (Vec2f){(float)items[i].axis.centre.x, (float)items[i].axis.centre.y};
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < merger->count; i++) {
-        if (i % 256 == 0 && !monitor_running(workspace_monitor(host)))
-            return false;
-        if (merger->items[i].support > 0) {
-            merge(merger, i);
-            merger->items[kept++] = merger->items[i];
+    for (uint32_t i = 0; i < count && monitor_running(workspace_monitor(host)); i++)
+        if (items[i].support > 0) {
+            while (merge_neighbours(merger, i, merge, reach))
+                continue;
+            items[kept++] = items[i];
         }
-    }
-    merger->count = kept;
-    return true;
+    merger->segments->count = kept;
+    return monitor_running(workspace_monitor(host));
 }
 
 bool merge_segments(Workspace *host, Segments *segments)
 {
-    Merger merger = {segments->items, segments->count, ALLOCATE(host, Vec2f, segments->count),
-                     ALLOCATE(host, bool, segments->count),
-                     ALLOCATE(host, uint32_t, segments->count)};
-    bool done = merger.centres && merger.is_near && merger.neighbours &&
-                merge_each(host, &merger, merge_stroke) &&
-                merge_each(host, &merger, join_collinear);
-    segments->count = merger.count;
-    RELEASE(host, merger.neighbours, merger.is_near, merger.centres);
+    Merger merger = {segments, ALLOCATE(host, Vec2f, segments->count),
+                     ALLOCATE(host, bool, segments->count)};
+    bool done =
+        merger.centres && merger.is_near && merge_each(host, &merger, merge_edges, WIDEST_STROKE);
+    /* Narrow strokes come first, or the space between two of them could pass for one. */
+    for (int halvings = 2; halvings >= 0; halvings--)
+        done = done && merge_each(host, &merger, merge_stroke, WIDEST_STROKE / (1 << halvings));
+    done = done && merge_each(host, &merger, merge_rest, 2 * WIDEST_STROKE);
+    RELEASE(host, merger.is_near, merger.centres);
     return done;
 }

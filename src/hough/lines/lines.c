@@ -9,9 +9,9 @@
  * 2. Each tile votes in its own (theta, rho) accumulator. The edge points of a peak are a piece of
  *    a line, of which only a few sums are kept (line_steps.h).
  * 3. The host chains pieces across tiles, longest first, and fits each chain by least squares. It
- *    drops chains that curve, and splits those that turn at a crossing (line_seeds.c,
- *    line_chains.c).
- * 4. The two edges of a stroke become one segment, as do segments on one line (line_merging.c).
+ *    drops chains that curve (line_chains.c).
+ * 4. The two edges of a stroke become one segment, as do segments on one line, and those of a line
+ *    that bends a little (line_merging.c).
  *
  * A segment's support L is the length that has an edge, less a share of its gaps. Its score is L /
  * (L + H), where H grows with the picture and its edges, and is never a length that chance gives.
@@ -40,7 +40,6 @@
 #define HALF_SCORE_BY_SIZE 1.75
 #define HALF_SCORE_BY_EDGES 0.5
 #define MIN_HALF_SCORE 20.0 /* a shorter edge is straight in many a letter */
-#define MIN_SEGMENT_SHARE (MIN_SEED_LENGTH / MIN_HALF_SCORE) /* of H, for a part of a line */
 
 LINE_PASSES(DEFINE_CPU_PASS)
 
@@ -76,7 +75,8 @@ static bool find_pieces(Workspaces spaces, const GradientField *field, LineVote 
 /* Shortens a span along an axis to the part where one coordinate is within the picture. */
 static void clip_span(double centre, double direction, uint32_t size, double span[2])
 {
-    if (fabs(direction) < 0.1)
+    /* A line that runs along the border is not cut where it strays over it. */
+    if (fabs(direction) < 2 * MAX_BEND)
         return;
     double first = -centre / direction;
     double last = (size - 1 - centre) / direction;
@@ -128,9 +128,10 @@ static bool find_at_level(Workspaces spaces, const Image *scene, const LineQuery
     double half_score =
         fmax(GREATER(LESSER(by_size, by_edges), MIN_HALF_SCORE), meaningful_support(&vote.map));
     double sure = half_score < by_size ? by_size : 0;
-    /* A query for low scores gets short segments too. */
-    double asked = query->min_score < 0.5 ? query->min_score / (1 - query->min_score) : 1;
-    double least = GREATER(half_score * LESSER(MIN_SEGMENT_SHARE, asked), MIN_SEED_LENGTH);
+    /* A part of a line needs the share of H that a seed has of the least H, or what is asked. */
+    double share =
+        fmin(MIN_SEED_LENGTH / MIN_HALF_SCORE, query->min_score / (1 - query->min_score));
+    double least = GREATER(half_score * share, MIN_SEED_LENGTH);
     Segments segments;
     if (!chain_pieces(spaces.host, &vote, (uint32_t)lines->candidates, least, sure, &segments) ||
         !merge_segments(spaces.host, &segments))

@@ -5,46 +5,54 @@
 
 #define DEVIATIONS 3.0 /* in a band's width, which then holds 99.7% of normal scatter */
 
+#define MOST_SAMPLED 4096 /* marks near a band, which fix its width to about 1% */
+
 /* How far real things are out of shape, as a standard deviation over the length or the radius. */
 #define SLIGHT_FOR_LINE 0.002  /* a bend of under 2 degrees */
 #define SLIGHT_FOR_CIRCLE 0.03 /* an oval whose axes differ by 9%; a hexagon has 0.04 */
 
-/* A mark's owner is one of these, or 1 + the number of the band that explains it. */
-#define NO_OWNER 0
-#define SHARED_OWNER UINT32_MAX
-
 typedef struct Band {
     Strip strip;
-    uint32_t owner;   /* its own number as an owner, once it is accepted */
-    uint32_t count;   /* of the marks that it was fitted to */
-    double scatter;   /* their standard deviation from the curve */
-    double roughness; /* their scatter from their neighbours, if the drift is slight */
-    double drift;     /* the share of their variance that follows their position along it */
-    double evidence;  /* minus the logarithm of the chance of so many marks */
-    double needed;    /* the evidence at which it is meaningful */
-    bool drifts;      /* it is measurably out of shape, as a circle through an octagon is */
-    bool has_parts;   /* it took in another band on the same curve */
+    double count;      /* of the marks that it explains */
+    double background; /* the density of those that nothing explains */
+    double gain;       /* the logarithm of how much likelier it makes the marks */
+    double evidence;   /* minus the logarithm of the chance of so many marks */
+    double needed;     /* the evidence at which it is meaningful */
+    double drift;      /* the share of its marks' variance that follows their position along it */
+    double smooth;     /* the part of that which is a slight bow, or a few slight lobes */
+    bool is_flat; /* its marks are no denser near its curve, as those of close curves are not */
 } Band;
+
+/* What the accepted bands say of a mark. */
+typedef struct Claim {
+    double density; /* of their marks, where it is */
+    uint32_t bands; /* that reach it */
+} Claim;
 
 typedef struct Fitter {
     const Cloud *cloud;
     double tolerance; /* the width of every band, or 0 to find each one's own */
-    bool wants_circles;
-    uint32_t *owners;
-    NearMark *near; /* room for every mark */
+    Claim *claims;
+    NearMark *near; /* room for every mark, and for sorting a sample */
 } Fitter;
 
-/*
- * Fits the marks that no other band owns, starting from the band's strip. False if they form no
- * line or circle. The strip is then the last that stood out from its flanks.
- */
+/* Fits a band, starting from its strip. False if its marks form no line or circle. */
 bool band_fit(const Fitter *fitter, Band *band);
 
-/* Fits an accepted band again, now that all the others have their marks, and returns its score. */
-double band_finish(const Fitter *fitter, Band *band);
+/* Fits the curve to all the marks between its ends, where band_fit takes a sample. */
+void band_polish(const Fitter *fitter, Band *band);
 
-/* Lengthens a strip so that it reaches the ends of another on the same curve. */
-void strip_include(Strip *strip, const Strip *other);
+/* Adds a band to its marks' claims if the sign is 1, and takes it out again if it is -1. */
+void band_claim(const Fitter *fitter, const Band *band, int sign);
+
+/* The share of a circle that is not holes. */
+double band_share_of_circle(const Fitter *fitter, const Band *band);
+
+static inline double slight_drift(const Strip *strip)
+{
+    return is_circular(&strip->curve) ? SLIGHT_FOR_CIRCLE * strip->curve.radius
+                                      : SLIGHT_FOR_LINE * length_of(strip);
+}
 
 /* A line's score, which is a half where it becomes meaningful. */
 static inline double band_confidence(const Band *band)

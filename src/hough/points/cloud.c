@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/ordering.h"
+#include "hough/points/lattice.h"
 
 #define FRAME_SAMPLES 2048  /* enough for quantiles, and quick to sort */
 #define POINTS_PER_STRAY 50 /* the frame leaves out one in this many at each side */
@@ -103,7 +104,7 @@ bool cloud_build(Workspace *host, Points points, Cloud *cloud)
     for (uint32_t i = 0; i < count; i++)
         cloud->marks.items[i] = mark_of_point(&points.items[order[i]], cloud->origin, cloud->unit);
     RELEASE(host, keys, order);
-    cloud->lattice = lattice_of_marks(cloud->marks);
+    cloud->rounding = rounding_of_marks(cloud->marks);
     return bound_marks(host, cloud);
 }
 
@@ -141,7 +142,7 @@ uint32_t cloud_gather(const Cloud *cloud, const Strip *strip, uint32_t stride, u
                 continue;
             double position = position_on(curve, mark->at);
             if (position >= strip->from && position <= strip->to)
-                near[count++] = (NearMark){(uint32_t)i, false, offset, position};
+                near[count++] = (NearMark){(uint32_t)i, offset, position, 0, false};
         }
     }
     return count;

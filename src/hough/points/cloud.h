@@ -2,7 +2,6 @@
 #pragma once
 
 #include "hough/points/curve.h"
-#include "hough/points/lattice.h"
 
 typedef struct Disc {
     Vec2d centre;
@@ -15,17 +14,18 @@ typedef struct Cloud {
     Vec2d origin;
     double unit;
     double resolution; /* the error of arithmetic on the table's numbers, in the frame */
-    PointLattice lattice;
-    Marks marks; /* in Morton order, so that a run of them is a neighbourhood */
+    double rounding;   /* the step of the lattice that the marks lie on, or 0 */
+    Marks marks;       /* in Morton order, so that a run of them is a neighbourhood */
     uint32_t leaves;
     Disc *bounds; /* a binary heap, whose leaves are runs of the marks */
 } Cloud;
 
 typedef struct NearMark {
     uint32_t mark;
-    bool is_taken; /* for the caller */
     double offset;
     double position;
+    float weight; /* this and the next are for the caller */
+    bool is_taken;
 } NearMark;
 
 /* The part of the plane within `width` of a curve, between two positions on it. */
@@ -39,6 +39,24 @@ typedef struct Strip {
 static inline Strip strip_resized(const Strip *strip, double width, double margin)
 {
     return (Strip){strip->curve, width, strip->from - margin, strip->to + margin};
+}
+
+static inline void strip_extend(Strip *strip, double position)
+{
+    strip->from = LESSER(strip->from, position);
+    strip->to = GREATER(strip->to, position);
+}
+
+static inline double length_of(const Strip *strip)
+{
+    double length = strip->to - strip->from;
+    return is_circular(&strip->curve) ? fmin(length, RADIANS_PER_TURN * strip->curve.radius)
+                                      : length;
+}
+
+static inline bool is_short_arc(const Strip *strip)
+{
+    return strip->to - strip->from < M_PI * strip->curve.radius;
 }
 
 bool cloud_build(Workspace *host, Points points, Cloud *cloud);

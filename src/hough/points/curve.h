@@ -39,8 +39,8 @@ PORTABLE bool faces(const Curve *curve, const Mark *mark)
 {
     if (!has_normal(mark))
         return true;
-    Vec2d way = is_circular(curve) ? planar_minus(mark->at, curve->axis.centre)
-                                   : planar(curve->axis.direction.y, -curve->axis.direction.x);
+    Vec2d way =
+        is_circular(curve) ? planar_minus(mark->at, curve->axis.centre) : axis_normal(&curve->axis);
     double product = planar_dot(way, planar(mark->normal.x, mark->normal.y));
     return product * product >= FACING_COSINE * FACING_COSINE * planar_dot(way, way);
 }
@@ -61,4 +61,14 @@ static inline Vec2d place_on(const Curve *curve, double position)
                       ? planar(radius * cos(position / radius), radius * sin(position / radius))
                       : planar(position, 0);
     return planar_plus(curve->axis.centre, planar_times(local, curve->axis.direction));
+}
+
+/* It points the way that positions rise, so a circle's centre is on its left. */
+static inline Axis tangent_of(const Curve *curve, double position)
+{
+    Vec2d place = place_on(curve, position);
+    Vec2d out = planar_minus(place, curve->axis.centre);
+    Axis tangent = {place, is_circular(curve) ? planar_unit(planar(-out.y, out.x))
+                                              : curve->axis.direction};
+    return tangent;
 }

@@ -1,82 +1,135 @@
 /*
- * A level is a value that a coordinate takes. An axis has a step if most gaps between its levels
- * are multiples of one of the smallest.
+ * The hops from marks to their neighbours are vectors of the lattice, even if it has been turned,
+ * or a projection has bent it. Euclid's algorithm on three hops gives ever shorter vectors, and
+ * soon the two that span the lattice. Each pair on the way is put to the test of all the hops. If
+ * only one axis was rounded, the shorter of the pair comes to lie along the rows, which is enough.
+ * Where such rows are so dense that no hop leaves one, leaps between any two marks serve instead.
  */
 #include "hough/points/lattice.h"
 
-#include <stdlib.h>
+#include <float.h>
 
-#include "common/ordering.h"
+#include "common/random.h"
+#include "hough/significance.h"
 
-/* Neighbours in the marks' order, which share their levels more than a random sample would. */
-#define MOST_SURVEYED 4096
-/* Of a step. It covers decimals that were stored as floats, and only a fifth of random gaps. */
-#define STEP_SLACK 0.1
-/* The step is the gap with one in this many below it, which passes over a few stray levels. */
-#define GAPS_PER_STRAY 20
-/* More crowded levels than this on one axis are rounding. Fewer may be parallel lines. */
-#define MANY_LEVELS 32
+#define MOST_HOPS 256      /* give the share that fits a lattice to within 3% */
+#define MOST_SURVEYED 2048 /* marks, of which few give hops if they are a chain of pixels */
+#define TRIPLES 32         /* about half of all triples of hops span their whole lattice */
+#define REDUCTIONS 16      /* of a triple, which divide its lengths by a thousand or more */
+#define STEP_SLACK 0.1     /* of a step, which allows for a second and finer rounding */
+#define MANY_ROWS 16 /* Fewer than about twice so many, if they are dense, are parallel lines. */
+#define MIRROR_SLACK 0.35 /* of a hop. More scatter would keep even samples off any lattice. */
 
-typedef struct Levels {
-    double step;
-    bool has_step;
+typedef struct Hops {
+    Vec2d items[MOST_HOPS + 1];
     uint32_t count;
-    bool is_even; /* most hold as many marks as the one before, which random points do not */
-} Levels;
+    double least_rows; /* that a hop must cross to count */
+} Hops;
 
-/* Looks at the levels that `least` of the sorted values share, with a step of at most `most`. */
-static Levels survey_levels(const double *values, uint32_t count, uint32_t least, double most)
+static bool are_mirrored(Vec2d a, Vec2d b)
 {
-    double gaps[MOST_SURVEYED];
-    uint32_t gap_count = 0;
-    uint32_t repeats = 0;
-    for (uint32_t first = 0, end = 0, last = 0, last_size = 0; first < count; first = end) {
-        while (end < count && values[end] == values[first])
-            end++;
-        if (end - first < least)
-            continue;
-        if (last_size > 0)
-            gaps[gap_count++] = values[first] - values[last];
-        repeats +=
-            end - first == last_size &&
-            (gap_count < 2 || fabs(gaps[gap_count - 1] / gaps[gap_count - 2] - 1) < STEP_SLACK);
-        last = first;
-        last_size = end - first;
-    }
-    if (gap_count == 0)
-        return (Levels){most, true, 1, true};
-    qsort(gaps, gap_count, sizeof *gaps, compare_reals);
-    double step = fmin(gaps[gap_count / GAPS_PER_STRAY], most);
-    uint32_t misses = 0;
-    for (uint32_t i = 0; i < gap_count; i++)
-        misses += fabs(remainder(gaps[i], step)) > STEP_SLACK * step;
-    return (Levels){step, misses <= 2 * STEP_SLACK * gap_count, gap_count + 1,
-                    2 * repeats >= gap_count};
+    return planar_length(planar_plus(a, b)) < MIRROR_SLACK * planar_length(a);
 }
 
-PointLattice lattice_of_marks(Marks marks)
+/*
+ * Adds the hops from a mark to its two nearest, unless it lies midway between them with no row
+ * beside it. Such a mark is an even sample of a curve, and is on a lattice without being rounded.
+ * Returns the spacing of such samples, or else 0.
+ */
+static double add_hops(Marks marks, uint32_t from, Hops *hops, Hops *leaps)
 {
-    uint32_t count = LESSER(marks.count, MOST_SURVEYED);
-    const Mark *surveyed = marks.items + (marks.count - count) / 2;
-    double values[2][MOST_SURVEYED];
-    double common = INFINITY;
-    for (int axis = 0; axis < 2; axis++) {
-        for (uint32_t i = 0; i < count; i++)
-            values[axis][i] = axis ? surveyed[i].at.y : surveyed[i].at.x;
-        qsort(values[axis], count, sizeof(double), compare_reals);
-        common = survey_levels(values[axis], count, 1, common).step;
+    uint32_t reach = 2 * (uint32_t)sqrt(marks.count) + 8;
+    uint32_t first = from - LESSER(from, reach);
+    Marks around = {marks.items + first, LESSER(marks.count - first, 2 * reach)};
+    Vec2d near[NEAREST];
+    find_nearest(around, marks.items[from].at, near);
+    double length = planar_length(near[0]);
+    bool is_in_grid =
+        are_mirrored(near[2], near[3]) && fabs(planar_cross(near[0], near[2])) > length * length;
+    if (are_mirrored(near[0], near[1]) && planar_length(near[2]) > (1 + MIRROR_SLACK) * length &&
+        !is_in_grid)
+        return length;
+    if (leaps->count < MOST_HOPS)
+        leaps->items[leaps->count++] =
+            planar_minus(marks.items[random_bits(1, from) % marks.count].at, marks.items[from].at);
+    /* Two marks that are each other's neighbours must not give one hop twice. */
+    for (int i = 0; i < 2; i++)
+        if (isfinite(near[i].x) && (near[i].x != 0 ? near[i].x : near[i].y) > 0)
+            hops->items[hops->count++] = near[i];
+    return 0;
+}
+
+/* Whether most hops that leave their row end on another. Rows run along one vector. */
+static bool has_rows(const Hops *hops, Vec2d along, Vec2d to_next)
+{
+    double per_row = 1 / planar_cross(along, to_next);
+    double leaving = 0;
+    double misses = 0;
+    for (uint32_t i = 0; i < hops->count && 4 * (misses - NEAREST) < leaving; i++) {
+        double rows = fabs(planar_cross(along, hops->items[i]) * per_row);
+        leaving += rows > hops->least_rows;
+        misses += rows > hops->least_rows && fabs(rows - rint(rows)) > STEP_SLACK;
     }
-    PointLattice lattice = {isfinite(common) ? common : 0, 0};
-    bool is_even = true;
-    for (int axis = 0; axis < 2; axis++) {
-        Levels all = survey_levels(values[axis], count, 1, common);
-        lattice.step *= all.has_step;
-        is_even &= all.is_even;
-        /* These show the step even if some rows, or the other axis, are not rounded. */
-        Levels shared = survey_levels(values[axis], count, 2, INFINITY);
-        if (shared.has_step && shared.count > MANY_LEVELS && !shared.is_even)
-            lattice.rounding = fmax(lattice.rounding, shared.step);
+    /* The three hops that gave the rows are no evidence for them. */
+    return 4 * misses < leaving &&
+           is_meaningful(significance_of(
+               log(TRIPLES), log_binomial_tail(leaving - 3, leaving - misses - 3, 2 * STEP_SLACK)));
+}
+
+/* The shortest vector that differs from `a` by a multiple of `b`. */
+static Vec2d reduced(Vec2d a, Vec2d b)
+{
+    return planar_minus(a, planar_scaled(b, rint(planar_dot(a, b) / planar_dot(b, b))));
+}
+
+/* The step of the first rows that Euclid's algorithm finds, if it is more than `least`. */
+static double step_of_triple(const Hops *hops, Vec2d a, Vec2d b, Vec2d c, double least)
+{
+    double finest = fmax(least, FLT_EPSILON * planar_length(a));
+    for (int i = 0; i < REDUCTIONS; i++) {
+        while (planar_length(b = reduced(b, a)) < planar_length(a)) {
+            Vec2d longer = a;
+            a = b;
+            b = longer;
+        }
+        double step = fabs(planar_cross(planar_unit(a), b));
+        if (!(step > finest))
+            break;
+        if (has_rows(hops, a, b))
+            return step;
+        Vec2d rest = reduced(
+            planar_minus(c, planar_scaled(b, rint(planar_cross(a, c) / planar_cross(a, b)))), a);
+        c = b;
+        b = rest;
     }
-    lattice.step = fmax(lattice.step, lattice.rounding);
-    return (PointLattice){lattice.step, is_even ? lattice.rounding : lattice.step};
+    return least;
+}
+
+static double step_of_hops(const Hops *hops)
+{
+    double step = 0;
+    for (uint32_t i = 0; i < TRIPLES && hops->count > 0; i++) {
+        Vec2d triple[3];
+        for (int k = 0; k < 3; k++)
+            triple[k] = hops->items[random_bits(i, k) % hops->count];
+        step = step_of_triple(hops, triple[0], triple[1], triple[2], step);
+    }
+    return step;
+}
+
+double rounding_of_marks(Marks marks)
+{
+    Hops hops = {.least_rows = STEP_SLACK};
+    Hops leaps = {.least_rows = MANY_ROWS};
+    /* A stride that is a large prime visits marks all over, and none twice. */
+    uint64_t seen = 0;
+    double spacings = 0;
+    for (; seen < LESSER(marks.count, MOST_SURVEYED) && hops.count < MOST_HOPS; seen++)
+        spacings += add_hops(marks, seen * 2654435761U % marks.count, &hops, &leaps);
+    double step = step_of_hops(&hops);
+    step = step > 0 ? step : step_of_hops(&leaps);
+    /* A small drawing is exact, though its crossings are on a lattice of about its own spacing. */
+    bool is_drawing = marks.count <= 2 * MOST_HOPS && leaps.count < seen / 2 &&
+                      2 * step * (double)(seen - leaps.count) > spacings;
+    return is_drawing ? 0 : step;
 }

@@ -6,10 +6,8 @@
 
 #include "hough/points/marks.h"
 
-typedef struct PointLattice {
-    double step;     /* or 0 if there is none */
-    double rounding; /* the same, but 0 if the marks are a drawing that was sampled evenly */
-} PointLattice;
-
-/* Finds the lattice along the axes that distinct marks lie on. They are in any spatial order. */
-PointLattice lattice_of_marks(Marks marks);
+/*
+ * The greatest distance between the rows of a lattice that the marks lie on, or 0 if they were not
+ * rounded. The rows may run any way. The marks are in any spatial order.
+ */
+double rounding_of_marks(Marks marks);

@@ -18,58 +18,6 @@ typedef struct Marks {
     uint32_t count;
 } Marks;
 
-/* A vector is a place, or a turn and a scale as one complex number. */
-PORTABLE Vec2d planar(double x, double y)
-{
-    Vec2d result = {x, y};
-    return result;
-}
-
-PORTABLE Vec2d planar_plus(Vec2d a, Vec2d b)
-{
-    return planar(a.x + b.x, a.y + b.y);
-}
-
-PORTABLE Vec2d planar_minus(Vec2d a, Vec2d b)
-{
-    return planar(a.x - b.x, a.y - b.y);
-}
-
-PORTABLE Vec2d planar_times(Vec2d a, Vec2d b)
-{
-    return planar(a.x * b.x - a.y * b.y, a.y * b.x + a.x * b.y);
-}
-
-PORTABLE Vec2d planar_scaled(Vec2d a, double factor)
-{
-    return planar(a.x * factor, a.y * factor);
-}
-
-PORTABLE double planar_dot(Vec2d a, Vec2d b)
-{
-    return a.x * b.x + a.y * b.y;
-}
-
-PORTABLE double planar_length(Vec2d a)
-{
-    return sqrt(planar_dot(a, a));
-}
-
-PORTABLE Vec2d planar_unit(Vec2d a)
-{
-    return planar_scaled(a, 1 / planar_length(a));
-}
-
-PORTABLE double squared_distance(Vec2d a, Vec2d b)
-{
-    return planar_dot(planar_minus(a, b), planar_minus(a, b));
-}
-
-PORTABLE double distance_of(Vec2d a, Vec2d b)
-{
-    return sqrt(squared_distance(a, b));
-}
-
 PORTABLE bool has_normal(const Mark *mark)
 {
     return dot(mark->normal, mark->normal) > 0;
@@ -99,4 +47,22 @@ static inline Mark mark_of_point(const Point *point, Vec2d origin, double unit)
     Vec2d normal = isfinite(point->angle) ? direction_in_degrees(point->angle) : planar(0, 0);
     Mark mark = {{half.x / unit * 2, half.y / unit * 2}, {(float)normal.x, (float)normal.y}};
     return mark;
+}
+
+#define NEAREST 4 /* on a curve, two to each side */
+
+/* The hops from a place to the nearest few marks elsewhere, in order. A missing one is infinite. */
+static inline void find_nearest(Marks marks, Vec2d at, Vec2d hops[NEAREST])
+{
+    for (int rank = 0; rank < NEAREST; rank++)
+        hops[rank] = planar(INFINITY, INFINITY);
+    for (uint32_t i = 0; i < marks.count; i++) {
+        Vec2d hop = planar_minus(marks.items[i].at, at);
+        double square = planar_dot(hop, hop);
+        for (int rank = NEAREST - 1;
+             rank >= 0 && square > 0 && square < planar_dot(hops[rank], hops[rank]); rank--) {
+            hops[LESSER(rank + 1, NEAREST - 1)] = hops[rank];
+            hops[rank] = hop;
+        }
+    }
 }

@@ -12,7 +12,6 @@
 
 /* An outline has most of its points in a nearly straight row with their nearest few. */
 #define LEAST_OUTLINE_POINTS 20 /* fewer are too far apart to show a direction */
-#define NEAREST 4               /* two to each side */
 #define STRAIGHT_SPREAD                                                                            \
     0.08 /* the variance across a row over that along it; random points have more */
 
@@ -91,20 +90,6 @@ static bool take_sample(Workspace *host, Marks points, PatternSearch *search)
            refuse_few_points(host, search->sample.count);
 }
 
-/* The squares of the distances to the nearest few other points, in order. */
-static void find_nearest(Marks points, Vec2d at, double squares[NEAREST + 1])
-{
-    for (int rank = 0; rank < NEAREST; rank++)
-        squares[rank] = INFINITY;
-    for (uint32_t i = 0; i < points.count; i++) {
-        double square = squared_distance(points.items[i].at, at);
-        for (int rank = NEAREST - 1; rank >= 0 && square > 0 && square < squares[rank]; rank--) {
-            squares[rank + 1] = squares[rank];
-            squares[rank] = square;
-        }
-    }
-}
-
 /* The direction across the points near a place, or zero unless they are in a row. */
 static Vec2d direction_across(Marks points, Vec2d at, double squared_reach)
 {
@@ -130,12 +115,13 @@ static bool tell_outline(Workspace *host, Pattern *pattern)
     double steps[MOST_SAMPLED];
     uint32_t straight = 0;
     for (uint32_t i = 0; i < sample.count; i++) {
-        double squares[NEAREST + 1];
-        find_nearest(pattern->points, sample.items[i].at, squares);
-        nearest[i] = sqrt(squares[0]);
-        steps[i] = sqrt(squares[NEAREST - 1]) * 2 / NEAREST;
+        Vec2d hops[NEAREST];
+        find_nearest(pattern->points, sample.items[i].at, hops);
+        double square = planar_dot(hops[NEAREST - 1], hops[NEAREST - 1]);
+        nearest[i] = planar_length(hops[0]);
+        steps[i] = sqrt(square) * 2 / NEAREST;
         pattern->across[i] = direction_across(pattern->points, sample.items[i].at,
-                                              fmax(squares[NEAREST - 1], NEAR_RADII * NEAR_RADII));
+                                              fmax(square, NEAR_RADII * NEAR_RADII));
         straight += planar_length(pattern->across[i]) > 0;
     }
     pattern->is_outline = sample.count >= LEAST_OUTLINE_POINTS && 2 * straight > sample.count;

@@ -3,8 +3,7 @@
  * A point of an outline is drawn to the scene's only across the outline, since the scene may have
  * been sampled at other places along it.
  */
-#include <float.h>
-
+#include "hough/points/equations.h"
 #include "hough/points/pattern.h"
 
 #define FITTING_ROUNDS 10   /* the cutoff can then shrink to a thirtieth of where it began */
@@ -13,49 +12,32 @@
     0.01 /* a slight hold along an outline, without which a circle could spin                      \
           */
 
-/* The normal equations for a change of pose. The scale's change is of its logarithm. */
+/* The unknowns of a change of pose. The scale's change is of its logarithm. */
 enum { MOVE_X, MOVE_Y, MOVE_ANGLE, MOVE_SCALE, UNKNOWNS };
-typedef double Equations[UNKNOWNS][UNKNOWNS + 1];
 
 /* Asks that a point which is `arm` from the centre moves by `miss`, as seen along `direction`. */
 static void add_equation(Equations rows, Vec2d arm, Vec2d miss, Vec2d direction, double weight)
 {
     double terms[] = {direction.x, direction.y, direction.y * arm.x - direction.x * arm.y,
                       planar_dot(direction, arm), planar_dot(direction, miss)};
-    for (int row = 0; row < UNKNOWNS; row++)
-        for (int column = 0; column <= UNKNOWNS; column++)
-            rows[row][column] += weight * terms[row] * terms[column];
-}
-
-/* One step of back substitution. */
-static double solve_for(Equations rows, int unknown, const double *moves)
-{
-    double rest = rows[unknown][UNKNOWNS];
-    for (int later = unknown + 1; later < UNKNOWNS; later++)
-        rest -= rows[unknown][later] * moves[later];
-    return rest / rows[unknown][unknown];
+    equations_add(rows, terms, weight);
 }
 
 /* The scale and the angle are solved first and kept in range, and then the place to suit them. */
 static Placement solve_placement(const PoseRange *range, Equations rows, Placement from)
 {
-    for (int pivot = 0; pivot < UNKNOWNS; pivot++) {
-        rows[pivot][pivot] += FLT_EPSILON;
-        for (int row = pivot + 1; row < UNKNOWNS; row++)
-            for (int column = UNKNOWNS; column >= pivot; column--)
-                rows[row][column] -= rows[row][pivot] / rows[pivot][pivot] * rows[pivot][column];
-    }
+    equations_eliminate(rows);
     double moves[UNKNOWNS] = {0};
     double scale = planar_length(from.turn);
-    double grown = scale * (1 + solve_for(rows, MOVE_SCALE, moves));
+    double grown = scale * (1 + equations_solve(rows, MOVE_SCALE, moves));
     moves[MOVE_SCALE] = fmin(fmax(grown, range->min_scale), range->max_scale) / scale - 1;
-    Vec2d change = planar_unit(planar(1, solve_for(rows, MOVE_ANGLE, moves)));
+    Vec2d change = planar_unit(planar(1, equations_solve(rows, MOVE_ANGLE, moves)));
     Vec2d turn =
         within_range(range, planar_times(from.turn, planar_scaled(change, 1 + moves[MOVE_SCALE])));
     moves[MOVE_ANGLE] = planar_times(turn, planar(from.turn.x, -from.turn.y)).y / (scale * scale);
-    moves[MOVE_Y] = solve_for(rows, MOVE_Y, moves);
+    moves[MOVE_Y] = equations_solve(rows, MOVE_Y, moves);
     return (Placement){
-        planar_plus(from.place, planar(solve_for(rows, MOVE_X, moves), moves[MOVE_Y])), turn};
+        planar_plus(from.place, planar(equations_solve(rows, MOVE_X, moves), moves[MOVE_Y])), turn};
 }
 
 double pattern_fit(const Pattern *pattern, Placement *placement)

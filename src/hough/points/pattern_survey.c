@@ -24,6 +24,7 @@
     0.75                   /* a point may lie midway between two samples, and be noisy too         \
                             */
 #define OUTLINE_LEAST 0.01 /* a finely sampled outline is not more exact for that */
+#define OUTLINE_MOST 0.1   /* for a scene that is sampled more coarsely than the template */
 #define CONSTELLATION_PER_SPACING 0.3 /* the discs of neighbours then stay apart */
 
 #define SHRINKING 0.95      /* of a tolerance that chance would meet; finer steps gain nothing */
@@ -76,7 +77,7 @@ static bool measure_crowd(Workspace *host, Marks scene, Pattern *pattern)
     double checked = share_with_normals(scene) * share_with_normals(pattern->points);
     double agreeing = search->either_way ? 1 - checked / 2 : 1 - checked * M_SQRT1_2;
     /* A few points with whole coordinates were typed in and not rounded, so they are exact. */
-    double rounding = scene.count > SURVEYED_POINTS ? lattice_of_marks(scene).rounding : 0;
+    double rounding = scene.count > SURVEYED_POINTS ? rounding_of_marks(scene) : 0;
     double area = M_PI * reach * reach;
     pattern->crowd = (Crowd){scene.count * sum / surveyed / area, agreeing * squares / sum / area,
                              sqrt(median_of_lengths(nearest, surveyed)), rounding};
@@ -118,9 +119,11 @@ static Tolerance infer_tolerance(const Pattern *pattern)
     Tolerance own = {.per_scale = fmin(CONSTELLATION_PER_SPACING * pattern->spacing, NEAR_RADII)};
     if (pattern->is_outline)
         own = (Tolerance){fmax(OUTLINE_PER_SPACING * pattern->spacing, OUTLINE_LEAST),
-                          fmin(crowd->spacing, NEAR_RADII * sqrt(range->min_scale)), 0};
+                          fmin(crowd->spacing, OUTLINE_MOST * sqrt(range->min_scale)), 0};
     own.most = fmax(fmax(own.per_scale * range->max_scale, own.least), LEAST_TOLERANCE);
-    double share = fmax(DEFAULT_SHAPE_SCORE, (double)LEAST_MATCHED_POINTS / pattern->points.count);
+    /* Three points are meaningful only if they are exact, which must not be asked of four. */
+    double share =
+        fmin(fmax(DEFAULT_SHAPE_SCORE, (LEAST_MATCHED_POINTS + 1.0) / pattern->points.count), 1);
     /* Rounding moves a point by up to half of a cell's diagonal, so less would lose true copies. */
     double least = fmax(crowd->rounding * M_SQRT1_2, LEAST_TOLERANCE);
     while (own.most > least && (chance_within(crowd, own.most) > MOST_CHANCE_PER_POINT ||

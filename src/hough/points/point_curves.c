@@ -2,14 +2,17 @@
  * Lines and circles among points, such that each point explains one of them. Both kinds are always
  * sought, or a circle's points would make lines and a polygon's a circle.
  *
- * In each round the device proposes seeds among the marks that have no owner, and the host fits a
- * band to each (band.c). The meaningful bands are the round's candidates. They are accepted in
- * order of evidence; each takes its marks, and the next is fitted again without them. The search
- * ends with a round that accepts nothing.
+ * In each round the device proposes seeds among the marks that no band claims, and the host fits a
+ * band to each (band.c). The meaningful bands are the round's candidates. Each in turn is fitted
+ * again, and if it is still meaningful it is accepted and claims its marks. Then every accepted
+ * band is fitted given all the others, which settles who has the marks at corners and crossings.
+ * The search ends with a round that explains no more marks.
  *
- * Evidence alone would favour blends, such as one wide band over two close lines, or a circle
- * through a hexagon, because they hold the most marks. So a candidate waits for the next round if
- * narrower ones explain its marks better.
+ * Evidence would be a poor order for the candidates, because blends hold the most marks: one wide
+ * band over two close lines, or a circle through a hexagon. The order is that of the greedy set
+ * cover instead, by the cost of describing each mark. That is the logarithm of the area it has,
+ * and a share of the cost of the curve itself. That would favour a curve's luckiest pieces, so
+ * those are dropped first.
  */
 #include <float.h>
 
@@ -22,20 +25,26 @@
 #define LEAST_LINE_SCORE 0.3   /* below it, nearly any few points are a line */
 #define LEAST_CIRCLE_SHARE 0.2 /* below it, a piece of any curve is a circle */
 #define SAME_WIDTHS 1.5        /* closer bands overlap too much to be told apart */
-#define BLEND_GAIN 0.2 /* in the logarithm of scatter, a mark; a real curve's pieces gain less */
-
-/* What a round's fits have shown of a mark. The pairs are for lines and then for circles. */
-typedef struct MarkNote {
-    float tried[2];   /* the least width of a seed whose fit has covered it */
-    float scatter[2]; /* the least of a meaningful band that has it, plus the standard error */
-    float longest;    /* the length of the longest meaningful line that has it */
-    float sure;       /* the least scatter of a sure band that has it */
-} MarkNote;
+#define COST_PER_FREEDOM 5.0   /* the logarithm of a curve's length over the error of its place */
+#define BLEND_WIDTHS 2.7 /* times its parts' width: two curves 5 deviations apart give so much */
+#define CLOSE_WIDTHS 1.6 /* times another's width, which luck gives, and an octagon does not */
+#define OUTER_DEVIATIONS 1.2 /* from a blend of two to four curves to the outermost of them */
+#define LUCKY_SHARE 0.2      /* of a curve's marks, at most, are by luck in a far narrower row */
+#define SMOOTH_SHARE                                                                               \
+    0.3 /* of the variance; a polygon's corners give less, even if some are lost                   \
+         */
 
 typedef struct Bands {
     Scratch list;
     uint32_t count;
 } Bands;
+
+/* What a round's fits have shown of a mark. */
+typedef struct MarkNote {
+    float tried[2];  /* the least width of a fit that has covered it, for lines and for circles */
+    float narrowest; /* the least width of a strong candidate that has it, which seeds must beat */
+    uint32_t owner;  /* 1 + the number of the last band that was kept and has it, or 0 */
+} MarkNote;
 
 typedef struct CurveSearch {
     Workspaces spaces;
@@ -47,7 +56,7 @@ typedef struct CurveSearch {
     Seeds seeds;
     Bands candidates;
     Bands accepted;
-    uint32_t taken; /* marks, in this round */
+    double explained; /* the most marks that any round has left in bands */
 } CurveSearch;
 
 static Band *band_at(const Bands *bands, uint32_t number)
@@ -63,10 +72,9 @@ static bool append_band(Workspace *host, Bands *bands, const Band *band)
     return all != NULL;
 }
 
-/* Lists in the fitter's room all the marks within a width of a band's curve, between its ends. */
-static uint32_t gather(const CurveSearch *search, Strip strip, double width)
+/* Lists in the fitter's room all the marks in a strip. */
+static uint32_t gather(const CurveSearch *search, Strip strip)
 {
-    strip = strip_resized(&strip, width, strip.width);
     return cloud_gather(&search->cloud, &strip, 1, UINT32_MAX, search->fitter.near);
 }
 
@@ -78,24 +86,25 @@ static bool holds(const CurveSearch *search, Band *band)
                                             : band_confidence(band) >= search->least_confidence);
 }
 
-static bool is_short_arc(const Strip *strip)
+/* It drifts, and not as an imperfect curve does. */
+static bool is_doubtful(const Band *band)
 {
-    return strip->to - strip->from < 2 * strip->curve.radius;
+    return band->drift > 2 * band->smooth;
 }
 
-/* A sure band is clearly meaningful, and nothing suggests that it is a blend. */
-static bool is_sure(const Band *band)
+/* It is one curve that is slightly out of shape, however well its pieces fit. */
+static bool is_imperfect(const Band *band)
 {
-    return band->evidence >= 2 * band->needed && !band->drifts;
+    return band->smooth > SMOOTH_SHARE && !is_doubtful(band) && !is_short_arc(&band->strip);
 }
 
-/* A seed would only repeat an earlier fit over its anchors, unless it is much narrower. */
+/* Unless it is much narrower, a seed would only repeat an earlier fit, or lose to a candidate. */
 static bool is_repeat(const CurveSearch *search, const Seed *seed)
 {
     uint32_t tried = 0;
     for (uint32_t i = 0; i < seed->anchor_count; i++) {
         const MarkNote *note = &search->notes[seed->anchors[i]];
-        if (2 * seed->strip.width > note->sure)
+        if (4 * seed->strip.width > note->narrowest)
             return true;
         tried += 2 * seed->strip.width > note->tried[is_circular(&seed->strip.curve)];
     }
@@ -103,181 +112,321 @@ static bool is_repeat(const CurveSearch *search, const Seed *seed)
 }
 
 /* Fits a band from a strip, notes what that shows of its marks, and keeps it if it holds. */
-static bool try_strip(CurveSearch *search, Strip seed)
+static bool try_strip(CurveSearch *search, Strip seed, Band *fitted)
 {
-    const Cloud *cloud = &search->cloud;
     Band band = {.strip = seed};
     bool is_candidate = holds(search, &band);
-    bool is_circle = is_circular(&band.strip.curve);
-    double tried = fmax(seed.width, is_candidate ? band.scatter : 0);
-    double sure = is_candidate && is_sure(&band) ? band.scatter : INFINITY;
-    /* A short arc can bend to follow luck, so it needs more evidence before it holds another back.
-     */
-    double scatter =
-        is_candidate && band.evidence >= (1 + is_short_arc(&band.strip)) * band.needed
-            ? fmax(band.scatter * exp(1 / sqrt(band.count - freedoms_of(&band.strip.curve))),
-                   fmax(cloud->lattice.step / 2, cloud->resolution))
-            : INFINITY;
-    double length = !is_circle && isfinite(scatter) ? band.strip.to - band.strip.from : 0;
-    uint32_t count = gather(search, band.strip, band.strip.width);
+    *fitted = band;
+    bool is_strong = is_candidate && band.evidence > 2 * band.needed;
+    bool is_whole = is_imperfect(&band) && is_circular(&band.strip.curve) &&
+                    length_of(&band.strip) > 5 * band.strip.curve.radius;
+    float tried = (float)fmax(seed.width, is_candidate ? band.strip.width / 2 : 0);
+    uint32_t count = gather(search, is_candidate ? band.strip : seed);
     for (uint32_t i = 0; i < count; i++) {
         MarkNote *note = &search->notes[search->fitter.near[i].mark];
         float *own = &note->tried[is_circular(&seed.curve)];
-        *own = LESSER(*own, (float)tried);
-        note->scatter[is_circle] = LESSER(note->scatter[is_circle], (float)scatter);
-        note->longest = GREATER(note->longest, (float)length);
-        note->sure = LESSER(note->sure, (float)sure);
+        *own = LESSER(*own, tried);
+        if (is_strong && (band.drift == 0 || is_whole))
+            note->narrowest = is_whole ? 0 : LESSER(note->narrowest, (float)band.strip.width);
     }
-    return monitor_running(cloud->monitor) &&
+    return monitor_running(search->cloud.monitor) &&
            (!is_candidate || append_band(search->spaces.host, &search->candidates, &band));
 }
 
-/*
- * A candidate suggests one more fit. A line may have tilted towards strays beyond its ends, so its
- * core is tried. A long arc that drifts may be part of a circle that is slightly out of round.
- */
-static bool try_seed(CurveSearch *search, const Seed *seed)
+/* A flat band may be a blend of close curves. */
+static bool try_with_sides(CurveSearch *search, Strip seed, Band *band)
 {
-    uint32_t number = search->candidates.count;
-    if (!try_strip(search, seed->strip))
+    if (!try_strip(search, seed, band))
         return false;
-    if (search->candidates.count == number)
-        return true;
-    const Band *band = band_at(&search->candidates, number);
-    Curve curve = band->strip.curve;
-    double half = M_PI * curve.radius;
-    double length = band->strip.to - band->strip.from;
-    if (!is_circular(&curve))
-        return try_strip(search, strip_resized(&band->strip, band->strip.width / 2, -length / 4));
-    return !band->drifts || length < curve.radius || length > 1.5 * half ||
-           try_strip(search,
-                     (Strip){curve, DEVIATIONS * SLIGHT_FOR_CIRCLE * curve.radius, -half, half});
-}
-
-/*
- * Whether narrower bands explain its marks better. Pieces of a slightly bent curve are narrower
- * than the whole, so they must beat its roughness. They need only beat a circle's scatter if they
- * are lines that are long enough to be its cause, as a polygon's sides are.
- */
-static bool is_blend(const CurveSearch *search, const Band *band)
-{
-    bool is_circle = is_circular(&band->strip.curve);
-    if (search->fitter.tolerance > 0 && is_circle == search->fitter.wants_circles)
-        return false;
-    uint32_t count = gather(search, band->strip, band->strip.width);
-    /* A short arc is no row by itself, so it gives way more readily. */
-    double least = is_short_arc(&band->strip) ? BLEND_GAIN / 2 : BLEND_GAIN;
-    double gain = 0;
-    for (const NearMark *near = search->fitter.near; near < search->fitter.near + count; near++) {
-        const MarkNote *note = &search->notes[near->mark];
-        double ratio = fmin(band->roughness, band->scatter) /
-                       fminf(note->scatter[is_circle], note->scatter[0]);
-        if (is_circle && (double)note->longest * note->longest / 8 >
-                             2 * band->scatter * band->strip.curve.radius)
-            ratio = fmax(ratio, band->scatter / note->scatter[0]);
-        if (search->fitter.owners[near->mark] == NO_OWNER)
-            gain += log(fmax(ratio, 1)) - least;
+    for (int sign = -1; sign <= 1 && band->is_flat && band->evidence > band->needed; sign += 2) {
+        double out = sign * OUTER_DEVIATIONS * band->strip.width / DEVIATIONS;
+        Strip side = strip_resized(&band->strip, fabs(out) / DEVIATIONS, 0);
+        if (is_circular(&side.curve))
+            side.curve.radius += out;
+        else
+            side.curve.axis.centre = planar_plus(side.curve.axis.centre,
+                                                 planar_scaled(axis_normal(&side.curve.axis), out));
+        if (!try_strip(search, side, &(Band){.count = 0}))
+            return false;
     }
-    return gain > 0;
+    return true;
 }
 
-/* Four places are enough, since three fix a circle and its two ends may be one. */
+/* A candidate may have settled on a piece of its curve, so a larger one is tried as well. */
+static bool try_seed(CurveSearch *search, Strip seed)
+{
+    Band piece;
+    if (!try_with_sides(search, seed, &piece))
+        return false;
+    Strip whole = strip_resized(&piece.strip, 0, length_of(&piece.strip));
+    whole.width = fmax(DEVIATIONS * slight_drift(&whole), 2 * piece.strip.width);
+    return 2 * piece.evidence <= piece.needed || try_with_sides(search, whole, &piece);
+}
+
+static double cost_per_mark(const Band *band)
+{
+    const Strip *strip = &band->strip;
+    return log(strip->width * length_of(strip) / band->count) +
+           COST_PER_FREEDOM * freedoms_of(&strip->curve) / band->count;
+}
+
+static int cheapest_first(const void *left, const void *right)
+{
+    return COMPARE(cost_per_mark(left), cost_per_mark(right));
+}
+
+static int narrowest_first(const void *left, const void *right)
+{
+    return COMPARE(((const Band *)left)->strip.width, ((const Band *)right)->strip.width);
+}
+
+static int largest_first(const void *left, const void *right)
+{
+    return COMPARE(((const Band *)right)->count, ((const Band *)left)->count);
+}
+
+static bool sort_bands(const CurveSearch *search, Bands *bands, Comparison compare)
+{
+    return sort_items(search->spaces.host, bands->list.memory, bands->count, sizeof(Band), compare);
+}
+
+/* Four places stand for a strip, since three fix a circle and its two ends may be one. */
+static Vec2d place_at_third(const Strip *strip, int third)
+{
+    return place_on(&strip->curve, strip->from + (strip->to - strip->from) * third / 3);
+}
+
 static bool lies_along(const Strip *strip, const Strip *other)
 {
     for (int third = 0; third <= 3; third++) {
-        Vec2d place = place_on(&strip->curve, strip->from + (strip->to - strip->from) * third / 3);
-        if (fabs(offset_from(&other->curve, place)) >
+        if (fabs(offset_from(&other->curve, place_at_third(strip, third))) >
             SAME_WIDTHS * fmax(strip->width, other->width))
             return false;
     }
     return true;
 }
 
-/* The accepted band that this one is more of: beyond a gap, or in the tails of its scatter. */
-static Band *find_known(const CurveSearch *search, const Strip *strip)
+/* A candidate is a piece of a larger one that it lies along, unless that may be a blend. */
+static bool is_piece(const Band *piece, const Band *whole)
 {
-    uint32_t count = gather(search, (Strip){strip->curve, 0, -FLT_MAX, FLT_MAX},
-                            SAME_WIDTHS * fmax(strip->width, search->cloud.lattice.rounding));
-    for (uint32_t i = 0, last = NO_OWNER; i < count; i++) {
-        uint32_t owner = search->fitter.owners[search->fitter.near[i].mark];
-        if (owner == NO_OWNER || owner == SHARED_OWNER || owner == last)
-            continue;
-        last = owner;
-        Band *known = band_at(&search->accepted, owner - 1);
-        if (lies_along(strip, &known->strip) || lies_along(&known->strip, strip))
-            return known;
+    const Strip *strip = &whole->strip;
+    double widths = strip->width / piece->strip.width;
+    bool is_alike = is_circular(&piece->strip.curve) == is_circular(&strip->curve);
+    bool is_lucky =
+        piece->count < LUCKY_SHARE * whole->count && piece->evidence < 2 * piece->needed;
+    bool is_weaker = is_alike && widths < BLEND_WIDTHS && piece->evidence < whole->evidence;
+    /* A side has half of the marks of an arc around its corner, and a chord has fewer. */
+    bool is_no_closer =
+        is_circular(&strip->curve) && widths < CLOSE_WIDTHS &&
+        whole->count > (is_alike ? 1 + LUCKY_SHARE : 2 + LUCKY_SHARE) * piece->count;
+    /* A large part of a line that bends would show the bend, so this is a line in its own right. */
+    bool is_separate = !is_circular(&strip->curve) && piece->drift == 0 && widths > BLEND_WIDTHS &&
+                       piece->count > LUCKY_SHARE * whole->count;
+    bool yields = whole->drift == 0
+                      ? is_lucky || is_weaker || is_no_closer
+                      : (is_imperfect(whole) && !is_separate) ||
+                            (is_short_arc(strip) && is_no_closer && widths < 1 + LUCKY_SHARE);
+    return yields && lies_along(&piece->strip, strip);
+}
+
+/*
+ * Arcs cover a curve such as an ellipse, but leave scraps between them. A scrap is a line that runs
+ * on from a far stronger arc, and is too short to show whether it bends as the arc does.
+ */
+static bool is_scrap(const Band *scrap, const Band *whole)
+{
+    const Strip *line = &scrap->strip;
+    const Strip *arc = &whole->strip;
+    double length = length_of(line);
+    double rise = offset_from(&arc->curve, place_at_third(line, 0)) -
+                  offset_from(&arc->curve, place_at_third(line, 3));
+    return is_short_arc(arc) && whole->evidence > 2 * scrap->evidence &&
+           M_SQRT2 * fabs(rise) < length &&
+           length * length / (8 * arc->curve.radius) < 4 * fmax(line->width, arc->width);
+}
+
+/* Whether a band is more of an accepted one: beyond a gap, or in the tails of its scatter. */
+static bool is_part(const Band *part, const Band *whole)
+{
+    return lies_along(&part->strip, &whole->strip) || lies_along(&whole->strip, &part->strip);
+}
+
+/* The band that this one belongs to, of those that own marks in a strip. */
+static Band *find_whole(const CurveSearch *search, const Bands *bands, const Band *band,
+                        Strip strip, bool (*belongs)(const Band *, const Band *))
+{
+    for (uint32_t i = gather(search, strip), last = 0; i-- > 0;) {
+        uint32_t owner = search->notes[search->fitter.near[i].mark].owner;
+        if (owner != 0 && owner != last && belongs(band, band_at(bands, owner - 1)))
+            return band_at(bands, owner - 1);
+        last = owner ? owner : last;
     }
     return NULL;
 }
 
-/* The better of the two stands for both. A much wider one is a halo, whose ends mean nothing. */
-static void merge_bands(Band *known, Band band)
+/* Keeps a band as the next of a list that is being thinned, and makes it its marks' owner. */
+static void keep_band(const CurveSearch *search, Bands *bands, Band band)
 {
-    Band lesser = band.evidence > known->evidence ? *known : band;
-    if (band.evidence > known->evidence)
-        *known = band;
-    if (lesser.strip.width <= 4 * known->strip.width) {
-        strip_include(&known->strip, &lesser.strip);
-        known->has_parts = true;
-    }
+    *band_at(bands, bands->count++) = band;
+    for (uint32_t i = gather(search, band.strip); i-- > 0;)
+        search->notes[search->fitter.near[i].mark].owner = bands->count;
 }
 
-static bool accept(CurveSearch *search, Band band)
+static void clear_notes(const CurveSearch *search)
 {
-    Band *known = find_known(search, &band.strip);
-    band.owner = known ? known->owner : search->accepted.count + 1;
-    /* It takes its tails too: the farthest of n normal offsets is at about sqrt(2 ln n). */
-    double tails = fmax(sqrt(2 * log(4.0 * band.count)) / DEVIATIONS, 1);
-    uint32_t count =
-        gather(search, band.strip, tails * fmax(band.strip.width, search->cloud.lattice.rounding));
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t *owner = &search->fitter.owners[search->fitter.near[i].mark];
-        search->taken += *owner == NO_OWNER;
-        *owner = *owner == NO_OWNER || *owner == band.owner ? band.owner : SHARED_OWNER;
-    }
-    if (known)
-        merge_bands(known, band);
-    return known || append_band(search->spaces.host, &search->accepted, &band);
-}
-
-static int compare_bands(const void *left, const void *right)
-{
-    const Band *a = left;
-    const Band *b = right;
-    return COMPARE(b->evidence - b->needed, a->evidence - a->needed);
-}
-
-static bool run_round(CurveSearch *search, uint32_t round, bool sweeps)
-{
-    if (!seeds_propose(search->spaces, &search->fitter, round, sweeps, &search->seeds))
-        return false;
     for (uint32_t i = 0; i < search->cloud.marks.count; i++)
-        search->notes[i] = (MarkNote){{INFINITY, INFINITY}, {INFINITY, INFINITY}, 0, INFINITY};
-    search->candidates.count = search->taken = 0;
+        search->notes[i] = (MarkNote){{INFINITY, INFINITY}, INFINITY, 0};
+}
+
+static bool drop_pieces(CurveSearch *search)
+{
+    Bands *bands = &search->candidates;
+    uint32_t count = bands->count;
+    if (!sort_bands(search, bands, largest_first))
+        return false;
+    bands->count = 0;
+    for (uint32_t i = 0; i < count && monitor_running(search->cloud.monitor); i++) {
+        const Band *band = band_at(bands, i);
+        if (!find_whole(search, bands, band, band->strip, is_piece))
+            keep_band(search, bands, *band);
+    }
+    return sort_bands(search, bands, cheapest_first);
+}
+
+/*
+ * A blend hides its parts from the seeds. So a band gives its marks back and stands as a candidate
+ * again if it is doubtful, or far wider than that of the median mark. A short arc does so if
+ * it is any wider, since it may run around a corner.
+ */
+static bool reopen_blends(CurveSearch *search)
+{
+    Bands *bands = &search->accepted;
+    if (!sort_bands(search, bands, narrowest_first))
+        return false;
+    double median = 0;
+    double marks = 0;
+    for (uint32_t i = 0; i < bands->count && 2 * marks < search->explained; i++) {
+        median = band_at(bands, i)->strip.width;
+        marks += band_at(bands, i)->count;
+    }
+    for (uint32_t i = bands->count; i-- > 0 && monitor_running(search->cloud.monitor);) {
+        Band *band = band_at(bands, i);
+        if (!is_doubtful(band) &&
+            band->strip.width <= (is_short_arc(&band->strip) ? 1 : CLOSE_WIDTHS) * median)
+            continue;
+        band_claim(&search->fitter, band, -1);
+        if (!append_band(search->spaces.host, &search->candidates, band))
+            return false;
+        *band = *band_at(bands, --bands->count);
+    }
+    return true;
+}
+
+static bool find_candidates(CurveSearch *search, uint32_t round, bool sweeps)
+{
+    search->candidates.count = 0;
+    if ((!sweeps && !reopen_blends(search)) ||
+        !seeds_propose(search->spaces, &search->fitter, round, sweeps, &search->seeds))
+        return false;
+    clear_notes(search);
     const Seed *seeds = search->seeds.list.memory;
     for (uint32_t i = 0; i < search->seeds.count; i++)
-        if (!is_repeat(search, &seeds[i]) && !try_seed(search, &seeds[i]))
+        if (!is_repeat(search, &seeds[i]) && !try_seed(search, seeds[i].strip))
             return false;
-    Band *candidates = search->candidates.list.memory;
-    if (!sort_items(search->spaces.host, candidates, search->candidates.count, sizeof(Band),
-                    compare_bands))
+    return drop_pieces(search);
+}
+
+/* Fits each accepted band given the others, the dearest first, and drops it unless it holds. */
+static bool settle_bands(CurveSearch *search)
+{
+    Bands *bands = &search->accepted;
+    if (!sort_bands(search, bands, cheapest_first))
         return false;
-    bool has_sure = false;
-    for (uint32_t i = 0; i < search->candidates.count; i++) {
-        /* One that has lost half of its evidence no longer deserves its place in the order. One
-         * that is in doubt can wait until the sure ones no longer hide its rivals. */
-        Band band = candidates[i];
-        if (!holds(search, &band) || 2 * band.evidence < candidates[i].evidence ||
-            (has_sure && !is_sure(&band)) || is_blend(search, &band))
-            continue;
-        if (!accept(search, band))
-            return false;
-        has_sure |= is_sure(&band);
+    for (uint32_t i = bands->count; i-- > 0 && monitor_running(search->cloud.monitor);) {
+        Band *band = band_at(bands, i);
+        band_claim(&search->fitter, band, -1);
+        if (holds(search, band))
+            band_claim(&search->fitter, band, 1);
+        else
+            *band = *band_at(bands, --bands->count);
     }
     return monitor_running(search->cloud.monitor);
 }
 
-static bool find_bands(CurveSearch *search, Points scene, double tolerance, bool wants_circles)
+/* It gains if it explains more marks than any round before. A doubtful band counts for half. */
+static bool run_round(CurveSearch *search, uint32_t round, bool sweeps, bool *gains)
+{
+    if (!find_candidates(search, round, sweeps))
+        return false;
+    for (uint32_t i = 0; i < search->candidates.count && monitor_running(search->cloud.monitor);
+         i++) {
+        /* One that has lost half of its marks or its evidence no longer deserves its place in the
+         * order. */
+        Band band = *band_at(&search->candidates, i);
+        double free = 0;
+        for (uint32_t k = gather(search, band.strip); k-- > 0;)
+            free += search->fitter.claims[search->fitter.near[k].mark].bands == 0;
+        if (2 * free < band.count || !holds(search, &band) ||
+            2 * band.evidence < band_at(&search->candidates, i)->evidence)
+            continue;
+        band_claim(&search->fitter, &band, 1);
+        if (!append_band(search->spaces.host, &search->accepted, &band))
+            return false;
+    }
+    if (!settle_bands(search))
+        return false;
+    double explained = 0;
+    for (uint32_t i = 0; i < search->accepted.count; i++)
+        explained += band_at(&search->accepted, i)->count *
+                     (is_doubtful(band_at(&search->accepted, i)) ? 0.5 : 1);
+    *gains = explained > search->explained + CIRCLE_FREEDOMS;
+    search->explained = fmax(search->explained, explained);
+    return monitor_running(search->cloud.monitor);
+}
+
+static void add_part(const Fitter *fitter, Band *whole, const Band *part)
+{
+    Strip *strip = &whole->strip;
+    band_claim(fitter, part, -1);
+    /* A much wider part is a halo, whose ends mean nothing. */
+    if (part->strip.width > 2 * strip->width ||
+        is_circular(&part->strip.curve) != is_circular(&strip->curve))
+        return;
+    band_claim(fitter, whole, -1);
+    for (int third = 0; third <= 3; third++)
+        strip_extend(strip, position_on(&strip->curve, place_at_third(&part->strip, third)));
+    whole->count += part->count;
+    strip->width *= 2;
+    band_polish(fitter, whole);
+    band_claim(fitter, whole, 1);
+}
+
+/* Leaves one band for each curve. */
+static bool merge_parts(CurveSearch *search)
+{
+    Bands *bands = &search->accepted;
+    uint32_t count = bands->count;
+    if (!sort_bands(search, bands, largest_first))
+        return false;
+    clear_notes(search);
+    bands->count = 0;
+    for (uint32_t i = 0; i < count && monitor_running(search->cloud.monitor); i++) {
+        Band band = *band_at(bands, i);
+        Strip endless = {band.strip.curve, SAME_WIDTHS * band.strip.width, -FLT_MAX, FLT_MAX};
+        Band *whole = find_whole(search, bands, &band, endless, is_part);
+        if (whole) {
+            add_part(&search->fitter, whole, &band);
+            continue;
+        }
+        band_claim(&search->fitter, &band, -1);
+        band_polish(&search->fitter, &band);
+        band_claim(&search->fitter, &band, 1);
+        keep_band(search, bands, band);
+    }
+    return monitor_running(search->cloud.monitor);
+}
+
+static bool find_bands(CurveSearch *search, Points scene, double tolerance, bool wants_lines)
 {
     Workspace *host = search->spaces.host;
     Cloud *cloud = &search->cloud;
@@ -288,41 +437,18 @@ static bool find_bands(CurveSearch *search, Points scene, double tolerance, bool
     search->notes = ALLOCATE(host, MarkNote, count);
     search->fitter = (Fitter){
         cloud, tolerance > 0 ? fmin(fmax(tolerance / cloud->unit, cloud->resolution), 1) : 0,
-        wants_circles, ALLOCATE_ZEROED(host, uint32_t, count), ALLOCATE(host, NearMark, count)};
-    if (!search->notes || !search->fitter.owners || !search->fitter.near)
+        ALLOCATE_ZEROED(host, Claim, count),
+        ALLOCATE(host, NearMark, (size_t)count + MOST_SAMPLED)};
+    if (!search->notes || !search->fitter.claims || !search->fitter.near)
         return false;
     /* The accumulator has its turn when the trials find no more. */
-    for (uint32_t round = 0; round == 0 || search->taken > 0; round++)
-        if (!run_round(search, round, false) ||
-            (search->taken == 0 && !wants_circles && !run_round(search, round, true)))
+    bool gains = true;
+    for (uint32_t round = 0; gains; round++)
+        if (!run_round(search, round, false, &gains) ||
+            (!gains && wants_lines && !run_round(search, round, true, &gains)))
             return false;
     search->detections->votes = search->seeds.votes;
-    return true;
-}
-
-/*
- * Arcs cover a curve such as an ellipse, but leave scraps between them. A scrap is a line that goes
- * on from the end of an arc that drifts, and is too short to show whether it bends as the arc does.
- */
-static bool is_scrap(const CurveSearch *search, const Strip *line)
-{
-    double length = line->to - line->from;
-    Vec2d middle = place_on(&line->curve, (line->from + line->to) / 2);
-    Strip around = {line->curve, 0, line->from - length, line->to + length};
-    uint32_t count = gather(search, around, 4 * line->width);
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t owner = search->fitter.owners[search->fitter.near[i].mark];
-        if (owner == NO_OWNER || owner == SHARED_OWNER)
-            continue;
-        const Band *band = band_at(&search->accepted, owner - 1);
-        const Strip *arc = &band->strip;
-        Vec2d ends[] = {place_on(&arc->curve, arc->from), place_on(&arc->curve, arc->to)};
-        if (band->drifts && length * length / 8 < 4 * arc->curve.radius * line->width &&
-            distance_of(ends[0], ends[1]) > length &&
-            fmin(distance_of(middle, ends[0]), distance_of(middle, ends[1])) < 2 * length)
-            return true;
-    }
-    return false;
+    return merge_parts(search);
 }
 
 static Vec2d unframed(const Cloud *cloud, Vec2d place)
@@ -330,23 +456,35 @@ static Vec2d unframed(const Cloud *cloud, Vec2d place)
     return planar_plus(cloud->origin, planar_scaled(place, cloud->unit));
 }
 
+/* The mark at a corner is on two lines, and may have gone to the other. */
+static Line line_of_band(const CurveSearch *search, const Band *band)
+{
+    const Cloud *cloud = &search->cloud;
+    Strip strip = band->strip;
+    uint32_t count =
+        gather(search, strip_resized(&strip, strip.width, 2 * length_of(&strip) / band->count));
+    for (uint32_t i = 0; i < count; i++)
+        strip_extend(&strip, search->fitter.near[i].position);
+    Axis axis = {unframed(cloud, strip.curve.axis.centre), strip.curve.axis.direction};
+    return line_along(&axis, strip.from * cloud->unit, strip.to * cloud->unit,
+                      band_confidence(band));
+}
+
 bool find_point_lines(Workspaces spaces, Points scene, const LineQuery *query, Detections *lines)
 {
     double least = fmin(fmax(query->min_score, LEAST_LINE_SCORE), DEFAULT_LINE_SCORE);
     CurveSearch search = {spaces, least, .detections = lines};
-    if (!find_bands(&search, scene, query->tolerance, false))
+    if (!find_bands(&search, scene, query->tolerance, true))
         return false;
     const Cloud *cloud = &search.cloud;
     Line *items = lines->items = ALLOCATE(spaces.host, Line, search.accepted.count);
     for (uint32_t i = 0; monitor_running(cloud->monitor) && i < search.accepted.count; i++) {
-        Band band = *band_at(&search.accepted, i);
-        const Strip *strip = &band.strip;
-        if (is_circular(&strip->curve) || is_scrap(&search, strip))
-            continue;
-        double score = band_finish(&search.fitter, &band);
-        Axis axis = {unframed(cloud, strip->curve.axis.centre), strip->curve.axis.direction};
-        items[lines->count++] =
-            line_along(&axis, strip->from * cloud->unit, strip->to * cloud->unit, score);
+        const Band *band = band_at(&search.accepted, i);
+        Strip around =
+            strip_resized(&band->strip, length_of(&band->strip), 2 * length_of(&band->strip));
+        if (!is_circular(&band->strip.curve) &&
+            !find_whole(&search, &search.accepted, band, around, is_scrap))
+            items[lines->count++] = line_of_band(&search, band);
     }
     rank_lines(lines, query);
     return monitor_running(cloud->monitor);
@@ -356,18 +494,18 @@ bool find_point_circles(Workspaces spaces, Points scene, const CircleQuery *quer
                         Detections *circles)
 {
     CurveSearch search = {spaces, DEFAULT_LINE_SCORE, .detections = circles};
-    if (!find_bands(&search, scene, query->tolerance, true))
+    if (!find_bands(&search, scene, query->tolerance, false))
         return false;
     const Cloud *cloud = &search.cloud;
     Circle *items = circles->items = ALLOCATE(spaces.host, Circle, search.accepted.count);
     for (uint32_t i = 0; monitor_running(cloud->monitor) && i < search.accepted.count; i++) {
-        Band band = *band_at(&search.accepted, i);
-        if (!is_circular(&band.strip.curve))
+        const Band *band = band_at(&search.accepted, i);
+        if (!is_circular(&band->strip.curve))
             continue;
-        double score = band_finish(&search.fitter, &band);
-        Vec2d centre = unframed(cloud, band.strip.curve.axis.centre);
-        double radius = band.strip.curve.radius * cloud->unit;
-        double slack = band.strip.width * cloud->unit;
+        double score = band_share_of_circle(&search.fitter, band);
+        Vec2d centre = unframed(cloud, band->strip.curve.axis.centre);
+        double radius = band->strip.curve.radius * cloud->unit;
+        double slack = band->strip.width * cloud->unit;
         if (score >= LEAST_CIRCLE_SHARE && radius + slack >= query->min_radius &&
             (query->max_radius == 0 || radius - slack <= query->max_radius))
             items[circles->count++] = (Circle){centre.x, centre.y, radius, score};

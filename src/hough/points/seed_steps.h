@@ -1,8 +1,9 @@
 /*
  * Proposing lines and circles among points, on either device. Points have no pixel to size an
- * accumulator by, so this is RANSAC within neighbourhoods of every size: a curve through two or
- * three random marks of a window is put to the vote of the others. Lines that are too faint for
- * that get a Hough accumulator as well. A merit only ranks seeds, and the host tests them.
+ * accumulator by, so this is RANSAC within neighbourhoods of every size. A trial takes one random
+ * mark of a window for a line, or two for a circle. The others elect the last anchor, in a Hough
+ * accumulator of one dimension, and then vote on the curve. Lines that are too faint for that get
+ * an accumulator of all the marks as well. A merit only ranks seeds, and the host tests them.
  */
 #pragma once
 
@@ -13,23 +14,23 @@
 #include "hough/points/curve.h"
 #include "hough/team_counters.h"
 
-#define TRIAL_VOTERS                                                                               \
-    128 /* of a window. A curve with fewer than a few of them needs a smaller one. */
+#define TRIAL_VOTERS 128   /* of a window. A curve with few of them needs a smaller one. */
 #define TRIALS_PER_SEED 64 /* only the best of so many is worth a fit */
+#define ANGLE_BINS 256     /* most of which get no vote by chance */
 #define WIDTH_CLASSES 11   /* each half the one before; a fit goes on from the narrowest */
-#define SPAN_PER_WIDTH 16  /* at least, or the trial is too stubby to have a direction */
+#define SPAN_PER_WIDTH 10  /* at least, or the trial is too stubby to have a direction */
 #define MERIT_UNIT 1024 /* merits are whole numbers, so that an atomic maximum can compare them */
 
-#define SWEEP_BINS 1024 /* of theta and of rho; a row of them fits in a block's shared memory */
-#define SWEEP_SECTIONS                                                                             \
-    8                 /* each gives its best rho, so that parallel lines do not hide each other */
-#define SWEEP_FLANK 8 /* bins to each side of a peak, which measure the background */
+#define SWEEP_BINS 1024  /* of theta and of rho; a row of them fits in a block's shared memory */
+#define SWEEP_SECTIONS 8 /* each gives its best rho, so that parallel lines all show */
+#define SWEEP_FLANK 8    /* bins to each side of a peak, which measure the background */
 
 /* Windows are runs of the marks, which are in Morton order. Each overlaps half of the next. */
 typedef struct Trials {
     Marks marks;
     uint32_t anchors; /* 2 for lines and 3 for circles */
     uint32_t window;
+    uint32_t stride; /* between voters */
     uint32_t trials_per_window;
     uint64_t seed;
     double tolerance;
@@ -40,8 +41,9 @@ typedef struct Trials {
 typedef struct Trial {
     Curve curve;
     uint32_t anchors[CIRCLE_FREEDOMS];
-    uint32_t first; /* of its window */
-    double span;    /* from the first anchor to the farthest */
+    uint32_t first_voter;
+    uint32_t end; /* of its window */
+    double span;  /* from the first anchor to the farthest */
     double width;
     double merit;
 } Trial;
@@ -60,17 +62,51 @@ PORTABLE double surprise_of(double count, double expected)
     return count > expected ? count * repeatable_log(count / expected) - count + expected : 0;
 }
 
+/*
+ * The voter that most others agree with, as the last anchor. All the marks of a line lie in one
+ * direction from its first anchor, and those of a circle see its first two at one angle.
+ */
+PORTABLE uint32_t elect_anchor(const Trials *trials, const Trial *trial)
+{
+    const Mark *marks = trials->marks.items;
+    uint8_t votes[ANGLE_BINS] = {0};
+    uint32_t elected = trial->anchors[0];
+    uint32_t most = 0;
+    for (uint32_t i = trial->first_voter; i < trial->end; i += trials->stride) {
+        Vec2d a = planar_minus(marks[trial->anchors[0]].at, marks[i].at);
+        Vec2d b = trials->anchors == CIRCLE_FREEDOMS
+                      ? planar_minus(marks[trial->anchors[1]].at, marks[i].at)
+                      : planar(1, 0);
+        /* It is cheaper than the angle, and rises with it over half a turn. */
+        double along = planar_dot(a, b);
+        double across = planar_cross(a, b);
+        double size = fabs(along) + fabs(across);
+        double slope = size > 0 ? (across < 0 ? -along : along) / size : 0;
+        uint32_t count = ++votes[(uint32_t)((slope + 1) * (ANGLE_BINS - 1) / 2)];
+        if (count > most && size > 0) {
+            most = count;
+            elected = i;
+        }
+    }
+    return elected;
+}
+
 /* False if the anchors make no curve. */
 PORTABLE bool draw_trial(const Trials *trials, uint32_t number, Trial *trial)
 {
     const Mark *marks = trials->marks.items;
-    uint64_t first = (uint64_t)(number / trials->trials_per_window) * (trials->window / 2);
-    trial->first = (uint32_t)LESSER(first, trials->marks.count - trials->window);
+    uint64_t start = (uint64_t)(number / trials->trials_per_window) * (trials->window / 2);
+    uint32_t first = (uint32_t)LESSER(start, trials->marks.count - trials->window);
+    trial->first_voter = first + number % trials->stride;
+    trial->end = first + trials->window;
     for (uint32_t i = 0; i < CIRCLE_FREEDOMS; i++) {
         uint64_t bits =
             random_bits(trials->seed, CIRCLE_FREEDOMS * (uint64_t)number + i % trials->anchors);
-        trial->anchors[i] = trial->first + rank_of((uint64_t)rank_of(bits) * trials->window);
+        trial->anchors[i] = first + rank_of((uint64_t)rank_of(bits) * trials->window);
     }
+    /* In a small window, random anchors are soon on a curve, and the vote has too few voters. */
+    if (trials->window > ANGLE_BINS / 8)
+        trial->anchors[trials->anchors - 1] = elect_anchor(trials, trial);
     Vec2d a = marks[trial->anchors[0]].at;
     Vec2d b = marks[trial->anchors[1]].at;
     Vec2d c = marks[trial->anchors[2]].at;
@@ -110,11 +146,10 @@ PORTABLE void judge_trial(const Trials *trials, Trial *trial)
     uint32_t counts[WIDTH_CLASSES + 2] = {0};
     double widest = GREATER(trial->span / SPAN_PER_WIDTH, trials->tolerance);
     double scale = (1 << (WIDTH_CLASSES - 1)) / widest;
-    uint32_t stride = (uint32_t)divide_up(trials->window, TRIAL_VOTERS);
     Vec2d anchor = trials->marks.items[trial->anchors[0]].at;
     double voters = 0;
     double distances = 0;
-    for (uint32_t i = trial->first; i < trial->first + trials->window; i += stride) {
+    for (uint32_t i = trial->first_voter; i < trial->end; i += trials->stride) {
         const Mark *mark = &trials->marks.items[i];
         if (i == trial->anchors[0] || i == trial->anchors[1] || i == trial->anchors[2] ||
             !faces(&trial->curve, mark))
@@ -136,7 +171,8 @@ PORTABLE void judge_trial(const Trials *trials, Trial *trial)
         /* The voters' mean distance stands for the window's side, and a circle crosses it more. */
         double width = GREATER((double)(1 << i) / scale, trials->tolerance);
         double share = (trials->anchors - 1) * (width + trials->rounding / 2) * voters / distances;
-        double merit = surprise_of(count, voters * LESSER(share, 1.0 / 4));
+        /* One voter does not count, since some narrow width has one by chance. */
+        double merit = surprise_of(count - 1, voters * LESSER(share, 1.0 / 4));
         if (merit > trial->merit) {
             trial->merit = merit;
             trial->width = width;

@@ -8,7 +8,7 @@
 #define LEAST_WINDOW 16 /* marks, which is about as few as a curve among outliers can show in */
 #define WINDOW_GROWTH 4 /* which doubles the side of a window */
 #define LEAST_TRIALS 8  /* in a window, enough for a curve that has half of its marks */
-#define TRIALS_PER_SIZE 8192 /* of window, so the fewer marks are left, the harder it looks */
+#define TRIALS_PER_SIZE 4096 /* of window, so the fewer marks are left, the harder it looks */
 #define MOST_SWEPT 65536     /* voters, which put about a hundred in each bin */
 #define SWEEP_REACH 1.6      /* the frame's corners are at the root of 2 */
 
@@ -53,7 +53,7 @@ static bool try_windows(const Proposer *proposer, uint32_t window, uint32_t anch
     Workspace *device = proposer->spaces.device;
     size_t windows = divide_up(proposer->left.count - window, window / 2) + 1;
     /* Two anchors are on a curve far more often than three, so lines need fewer trials. */
-    size_t budget = TRIALS_PER_SIZE / windows / (anchors == 2 ? 4 : 1);
+    size_t budget = TRIALS_PER_SIZE / windows / (anchors == 2 ? 2 : 1);
     uint32_t each = LEAST_TRIALS;
     while (2 * each <= LESSER(budget, (size_t)window * LEAST_WINDOW))
         each *= 2;
@@ -61,10 +61,11 @@ static bool try_windows(const Proposer *proposer, uint32_t window, uint32_t anch
     Trials trials = {{proposer->sent, proposer->left.count},
                      anchors,
                      window,
+                     (uint32_t)divide_up(window, TRIAL_VOTERS),
                      each,
                      ranked(round, window),
                      proposer->fitter->tolerance,
-                     proposer->fitter->cloud->lattice.rounding,
+                     proposer->fitter->cloud->rounding,
                      ALLOCATE_ZEROED(device, uint64_t, groups)};
     if (!trials.bests || !RUN_PASS(device, run_trial, &trials, windows * each))
         return false;
@@ -101,7 +102,7 @@ static bool sweep_thetas(const Proposer *proposer)
     const Fitter *fitter = proposer->fitter;
     uint32_t stride = (uint32_t)divide_up(proposer->left.count, MOST_SWEPT);
     const uint32_t sections = SWEEP_BINS * SWEEP_SECTIONS;
-    double least_bin = fmax(fitter->tolerance, fitter->cloud->lattice.rounding);
+    double least_bin = fmax(fitter->tolerance, fitter->cloud->rounding);
     Sweep sweep = {proposer->sent, proposer->left.count / stride, stride,
                    fmax(2 * SWEEP_REACH / SWEEP_BINS, least_bin),
                    ALLOCATE_ZEROED(device, uint64_t, sections)};
@@ -144,7 +145,7 @@ bool seeds_propose(Workspaces spaces, const Fitter *fitter, uint32_t round, bool
     if (!left.items || !numbers)
         return false;
     for (uint32_t i = 0; i < all.count; i++)
-        if (fitter->owners[i] == NO_OWNER) {
+        if (fitter->claims[i].bands == 0) {
             left.items[left.count] = all.items[i];
             numbers[left.count++] = i;
         }

@@ -8,7 +8,7 @@
 
 /*
  * A point votes this much if an edge of its direction is within a pixel, and 1 more if on it. An
- * edge of the opposite contrast gets half.
+ * edge of the opposite contrast gets 1 less.
  */
 #define NEAR_VOTE 4
 
@@ -19,15 +19,12 @@
 /* Zeros around each response map, as far as a shape can reach. */
 #define MAP_MARGIN (2 * COARSE_RADIUS + BLUR_PIXELS)
 
-/* Eight slices and two guards. In more, the peaks of two objects would hide each other. */
-#define GROUP_SLICES 10
-#define SLICE_BITS 4        /* enough for a slice's rank */
+/* In more slices, the peaks of two objects would hide each other. */
+#define SLICE_BITS 3
+#define GROUP_SLICES (1U << SLICE_BITS)
 #define CELLS_PER_VECTOR 32 /* the bytes of an AVX2 register; rows are padded to it */
 
-/*
- * Neighbouring angles at one scale, a slice for each. The first and last slices are guards: they
- * overlap the adjacent groups, and only tell whether the peak belongs to one of those.
- */
+/* Neighbouring angles at one scale, a slice for each. */
 typedef struct AngleGroup {
     float first_angle;
     float angle_step;
@@ -36,8 +33,6 @@ typedef struct AngleGroup {
     EdgeModel model;
     uint32_t slices;
     uint32_t min_votes;
-    bool is_first; /* whether it begins or ends the range, so that no group lies beyond */
-    bool is_last;
 } AngleGroup;
 
 typedef struct CoarseVote {
@@ -51,9 +46,10 @@ typedef struct CoarseVote {
     uint8_t *responses;   /* the response maps: for each direction, each pixel's vote */
 
     const AngleGroup *groups;
+    uint32_t group_count;
     /* For each group, slice and point: where in the response maps cell 0 finds its vote. */
     uint32_t *offsets;
-    uint16_t *best; /* for each group and cell: the most votes, then their slice's rank */
+    uint16_t *best; /* for each group and cell: the most votes, then their slice */
     Candidate *candidates;
     uint32_t candidate_capacity;
     uint32_t *candidate_count;
@@ -89,7 +85,7 @@ PORTABLE void spread_directions(const CoarseVote *vote, size_t pixel)
         int direction = lowest_bit(bits);
         vote->responses[response_index(vote, direction, x, y)] =
             near >> direction & 1 ? NEAR_VOTE + (vote->directions[pixel] >> direction & 1)
-                                  : NEAR_VOTE / 2;
+                                  : NEAR_VOTE - 1;
     }
 }
 
@@ -98,8 +94,7 @@ PORTABLE void find_point_offset(const CoarseVote *vote, size_t index)
     const AngleGroup *group = &vote->groups[index / ((size_t)GROUP_SLICES * GATHERED_POINTS)];
     uint32_t slice = index / (size_t)GATHERED_POINTS % GROUP_SLICES;
     /* A model with few points uses them more than once. */
-    const ModelPoint *points = group->model.points;
-    Edgel point = points[points[index % (size_t)GATHERED_POINTS % group->model.count].voter].edge;
+    Edgel point = group->model.points[index % (size_t)GATHERED_POINTS % group->model.count].edge;
     Vec2f rotation = direction_of(group->first_angle + (float)slice * group->angle_step);
     Vec2f place = rotated(point.place, rotation);
     Vec2f normal = rotated(point.normal, rotation);
@@ -107,14 +102,6 @@ PORTABLE void find_point_offset(const CoarseVote *vote, size_t index)
     vote->offsets[index] =
         (uint32_t)response_index(vote, nearest_direction(scaled(normal, group->sign)),
                                  (int32_t)rintf(place.x * size), (int32_t)rintf(place.y * size));
-}
-
-/* Among equal votes, a group's own slices win over its guards, whose rank is 0. */
-PORTABLE uint32_t slice_rank(const AngleGroup *group, uint32_t slice)
-{
-    if (slice == 0)
-        return group->is_first ? 1 : 0;
-    return slice + 1 < group->slices ? slice : group->is_last ? slice - 1 : 0;
 }
 
 /* The votes that a slice's points get at random places within the shape's reach of a cell. */
@@ -132,11 +119,25 @@ PORTABLE uint32_t chance_votes(const CoarseVote *vote, const uint32_t *offsets, 
     return votes;
 }
 
+/* An object gets votes at wrong angles too, and to fit those would only take time. */
+PORTABLE bool is_outvoted(const CoarseVote *vote, float scale, int32_t x, int32_t y, uint32_t votes)
+{
+    for (size_t group = 0; group < vote->group_count; group++)
+        for (int32_t i = 0; vote->groups[group].scale == scale && i < 9; i++) {
+            size_t row =
+                group * vote->field.height + clamp_index(y + i / 3 - 1, vote->field.height);
+            uint32_t best =
+                vote->best[row * vote->row_cells + clamp_index(x + i % 3 - 1, vote->field.width)];
+            if (RIVAL_SHARE * (float)(best >> SLICE_BITS) > (float)votes)
+                return true;
+        }
+    return false;
+}
+
 PORTABLE void pick_peak(const CoarseVote *vote, size_t cell)
 {
     const uint16_t *best = vote->best + cell;
-    /* If a guard wins, the peak belongs to the adjacent group. */
-    if (*best % (1U << SLICE_BITS) == 0)
+    if (*best == 0)
         return;
     uint32_t row = (uint32_t)cell / (uint32_t)vote->row_cells;
     const AngleGroup *group = &vote->groups[row / (uint32_t)vote->field.height];
@@ -151,12 +152,14 @@ PORTABLE void pick_peak(const CoarseVote *vote, size_t cell)
             if ((uint32_t)(best[offset] >> SLICE_BITS) + (offset < 0) > votes)
                 return;
         }
-    uint32_t slice = *best % (1U << SLICE_BITS);
+    uint32_t slice = *best % GROUP_SLICES;
     /* The points that the object lacks still vote by chance. */
     size_t first = (size_t)((group - vote->groups) * GROUP_SLICES + slice) * GATHERED_POINTS;
     uint32_t all = GATHERED_POINTS * NEAR_VOTE;
     if ((votes - group->min_votes) * all <
         (all - group->min_votes) * chance_votes(vote, vote->offsets + first, x, y))
+        return;
+    if (is_outvoted(vote, group->scale, x, y, votes))
         return;
     uint32_t place = atomic_add32(vote->candidate_count, 1);
     Vec2f there = {(float)x, (float)y};

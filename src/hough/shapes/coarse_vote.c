@@ -9,9 +9,9 @@
  *
  * Each scale votes on the level where the shape's radius is 16 to 32 pixels. Its angles are cut
  * into groups, and a cell keeps only the best angle of each group, which bounds the memory. The
- * cells that are local maxima, and well above what their surroundings give by chance, become
- * candidates. This file plans the groups and runs them in
- * batches, and coarse_steps.h has the steps.
+ * cells that are local maxima, well above what their surroundings give by chance, and not far below
+ * another group's there, become candidates. This file plans the groups and runs them in batches,
+ * and coarse_steps.h has the steps.
  */
 #include "engine/cpu.h"
 #include "hough/shapes/coarse_steps.h"
@@ -57,9 +57,8 @@ static VECTORIZED void gather_row(const void *context, size_t row)
                 votes[0] += *(const VoteBytes *)(responses + first + offsets[0]);
                 votes[1] += *(const VoteBytes *)(responses + first + offsets[1]);
             }
-            uint16_t rank = (uint16_t)slice_rank(&group, slice);
             for (int i = 0; i < CELLS_PER_VECTOR; i++) {
-                uint16_t key = (uint16_t)((votes[0][i] + votes[1][i]) << SLICE_BITS | rank);
+                uint16_t key = (uint16_t)((votes[0][i] + votes[1][i]) << SLICE_BITS | slice);
                 best[i] = GREATER(best[i], key);
             }
         }
@@ -145,6 +144,7 @@ static bool run_batch(CoarsePlan *plan)
     if (!copies || !vote->best)
         return false;
     vote->groups = copies;
+    vote->group_count = groups;
     vote->offsets = (uint32_t *)(copies + groups);
     vote->candidate_count = vote->offsets + offsets;
     bool done = workspace_copy(device, copies, plan->groups, groups * sizeof(AngleGroup)) &&
@@ -168,13 +168,11 @@ static bool add_groups(CoarsePlan *plan, float scale, float sign)
                         .sign = sign,
                         .model = model_for(&search->models, scale, level),
                         .min_votes = (uint32_t)(share * GATHERED_POINTS * NEAR_VOTE) + 1};
-    for (uint32_t first = 0; first < angles; first += GROUP_SLICES - 2) {
+    for (uint32_t first = 0; first < angles; first += GROUP_SLICES) {
         if (plan->group_count == plan->max_groups && !run_batch(plan))
             return false;
-        group.first_angle = search->min_angle + ((float)first - 0.5F) * group.angle_step;
-        group.slices = LESSER(angles - first + 2, GROUP_SLICES);
-        group.is_first = !search->any_angle && first == 0;
-        group.is_last = !search->any_angle && first + group.slices - 2 == angles;
+        group.first_angle = search->min_angle + ((float)first + 0.5F) * group.angle_step;
+        group.slices = LESSER(angles - first, GROUP_SLICES);
         plan->groups[plan->group_count++] = group;
         plan->votes += (uint64_t)group.slices * GATHERED_POINTS * plan->vote.field.width *
                        plan->vote.field.height;

@@ -19,8 +19,7 @@
 /* So many still sample a mark that is a thousandth of the outline. */
 #define MAX_MODEL_POINTS 4096
 
-/* Slivers as long as the outline itself then cost a part without neighbours a fifth of its score.
- */
+/* Slivers as long as the outline then cost a part without neighbours a fifth of its score. */
 #define SLIVER_WEIGHT 0.25F
 
 /* 2^64 over the golden ratio. Its multiples leave no large gap, however few are taken. */
@@ -136,15 +135,15 @@ static Course follow_contour(const Tracing *tracing, Pixel at, float sense)
     Course course = {0};
     bool has_bent = false;
     bool may_escape = true;
-    float drift = 0; /* of the straight run from the tangent, which noise tilts */
     Edgel edge = from;
     for (int32_t left = level->field->width + level->field->height;
          left > 0 && (may_escape || !has_bent) && step_along(tracing, sense, edge.normal, &at);
          left--) {
         edge = edgel_at(level, at);
-        course.escapes = may_escape && !is_within(level, edge.place);
-        if (!is_within(level, edge.place) || !is_opaque(level->mask, edge.place))
+        if (!is_within(level, edge.place) || !is_opaque(level->mask, edge.place)) {
+            course.escapes = may_escape;
             break;
+        }
         Vec2f gone = moved(edge.place, -1, from.place);
         float along = dot(gone, tangent);
         float aside = dot(gone, from.normal) * inwards;
@@ -153,13 +152,11 @@ static Course follow_contour(const Tracing *tracing, Pixel at, float sense)
         may_escape &= aside < BLUR_PIXELS / 2.0F && cosine > -0.5F;
         if (has_bent)
             continue;
-        if (cosine > STRAIGHT_COSINE) {
+        if (cosine > STRAIGHT_COSINE)
             course.straight = along / level->step;
-            drift = dot(gone, from.normal);
-        }
         if ((has_bent = fabsf(aside) >= BLUR_PIXELS || cosine < 0))
-            course.bend = (Bend){edge, moved(moved(from.place, drift, from.normal),
-                                             along + BLUR_PIXELS * level->step, tangent)};
+            course.bend =
+                (Bend){edge, moved(from.place, along + BLUR_PIXELS * level->step, tangent)};
     }
     return course;
 }
@@ -175,21 +172,6 @@ static void describe_point(const Tracing *tracing, Pixel pixel, float pixels, Mo
     float pixels_per_trial = fmaxf(sqrtf(fmaxf(ahead.straight + behind.straight, 0)), BLUR_PIXELS);
     point->trials = pixels / pixels_per_trial;
     point->weight *= (point->escapes ? SLIVER_WEIGHT : 1) * BLUR_PIXELS / pixels_per_trial;
-}
-
-/* The voters follow the same even order, over the points' summed weights. */
-static void draw_voters(EdgeModel model)
-{
-    uint32_t count = LESSER(model.count, WEIGHED_POINTS);
-    float sums[WEIGHED_POINTS];
-    for (uint32_t i = 0; i < count; i++)
-        sums[i] = model.points[i].weight + (i ? sums[i - 1] : 0);
-    for (uint32_t i = 0; i < count; i++) {
-        float drawn = sums[count - 1] * (float)(i * GOLDEN_STEP) / (float)UINT64_MAX;
-        uint32_t voter = 0;
-        BISECT(voter, count - 1, middle, sums[middle] <= drawn);
-        model.points[i].voter = (uint8_t)voter;
-    }
 }
 
 bool trace_model(Workspace *scratch, Workspace *lasting, const TemplateLevel *level,
@@ -218,13 +200,10 @@ bool trace_model(Workspace *scratch, Workspace *lasting, const TemplateLevel *le
         Pixel pixel = keyed[i].pixel;
         float strength = strength_at(level, pixel);
         *point = (ModelPoint){edgel_at(level, pixel), strength * strength / (strongest * strongest),
-                              .weight = fminf(strength / strong, 1)};
+                              .weight = fminf(strength * strength / (strong * strong), 1)};
         if (i < WEIGHED_POINTS)
             describe_point(&tracing, pixel, fmaxf((float)count / WEIGHED_POINTS, 1), point);
     }
     RELEASE(scratch, keyed);
-    if (!monitor_running(tracing.monitor))
-        return false;
-    draw_voters(*model);
-    return true;
+    return monitor_running(tracing.monitor);
 }

@@ -4,7 +4,7 @@
  * A pose has four dimensions, too many for an accumulator as fine as the answer should be. So votes
  * only propose poses, and the edges themselves then decide:
  *
- * 1. The template is prepared once, as edge models at a series of sizes (shape_prepare.c).
+ * 1. The template is prepared once, as an edge model for each level (shape_prepare.c).
  * 2. The method proposes poses. `auto` takes a coarse vote high in the pyramid (coarse_vote.c).
  *    `classic` and `fast` are the published transforms, in src/hough/votes.
  * 3. Each candidate goes down the pyramid, and is fitted to the edges by robust least squares
@@ -20,13 +20,14 @@
 
 #include "common/ordering.h"
 #include "engine/cpu.h"
+#include "engine/sort.h"
 #include "hough/shapes/refine_steps.h"
 
 /* The published methods vote where the template's radius is from this to twice as many pixels. */
 #define TRANSFORM_RADIUS 65
 
-/* A launch of so many takes a GPU some milliseconds, after which a cancel is seen. */
-#define CANDIDATES_PER_LAUNCH UINT16_MAX
+/* The evidence of so many takes 12 MB, and a GPU a millisecond, after which a cancel is seen. */
+#define CANDIDATES_PER_LAUNCH 4096
 
 /* The gradient's filter would blur a smaller shape into a dot. */
 #define MIN_PIXELS_ACROSS 10
@@ -107,54 +108,45 @@ static bool propose_by_transform(Workspaces spaces, const Outline *outline,
     return candidates->items != NULL;
 }
 
-/* Gathers the evidence for the first so many that have passed, and selects among them. */
-static bool judge_passed(Workspaces spaces, const Outline *outline, Refinement *refinement,
-                         uint32_t count, uint32_t most, Objects *objects)
-{
-    Workspace *device = spaces.device;
-    refinement->evidence = ALLOCATE(device, Evidence, count);
-    if (!refinement->evidence || !RUN_PASS(device, weigh_candidate, refinement, count))
-        return false;
-    Candidates passed = {DOWNLOAD(device, spaces.host, Candidate, refinement->passed, count),
-                         count};
-    const Evidence *evidence = DOWNLOAD(device, spaces.host, Evidence, refinement->evidence, count);
-    return passed.items && evidence &&
-           select_objects(spaces.host, outline, &refinement->search, passed, evidence, most,
-                          objects);
-}
-
-/* Only the objects get the last fit, which takes longest. Any that it turns are judged again. */
+/* Only the objects get the last fit, which takes longest. */
 static bool verify(Workspaces spaces, const Outline *outline, const ShapeSearch *search,
                    Candidates candidates, uint32_t most, Objects *objects)
 {
     Workspace *device = spaces.device;
-    Refinement refinement = {*search, .passed = ALLOCATE(device, Candidate, candidates.count),
-                             .passed_count = ALLOCATE_ZEROED(device, uint32_t, 1)};
-    bool done = refinement.passed && refinement.passed_count;
-    uint32_t passed = 0;
-    for (uint32_t first = 0; done && first < candidates.count; first += CANDIDATES_PER_LAUNCH) {
+    Refinement refinement = {
+        *search,
+        .passed = ALLOCATE(device, Evidence, LESSER(candidates.count, CANDIDATES_PER_LAUNCH)),
+        .passed_count = ALLOCATE(device, uint32_t, 1)};
+    Scratch passed = {0};
+    uint32_t count = 0;
+    for (uint32_t first = 0, added; first < candidates.count; first += CANDIDATES_PER_LAUNCH) {
         monitor_advance(workspace_monitor(device), candidates.count + first,
                         2.0 * candidates.count);
         refinement.candidates = candidates.items + first;
-        done = RUN_PASS(device, refine_candidate, &refinement,
-                        LESSER(candidates.count - first, CANDIDATES_PER_LAUNCH)) &&
-               workspace_copy(device, &passed, refinement.passed_count, sizeof passed) &&
-               monitor_running(workspace_monitor(device));
+        if (!refinement.passed || !refinement.passed_count ||
+            !workspace_zero(device, refinement.passed_count, sizeof added) ||
+            !RUN_PASS(device, refine_candidate, &refinement,
+                      LESSER(candidates.count - first, CANDIDATES_PER_LAUNCH)) ||
+            !workspace_copy(device, &added, refinement.passed_count, sizeof added) ||
+            !EXTEND(spaces.host, &passed, Evidence, count, count + added) ||
+            !workspace_copy(device, (Evidence *)passed.memory + count, refinement.passed,
+                            added * sizeof(Evidence)) ||
+            !monitor_running(workspace_monitor(device)))
+            return false;
+        count += added;
     }
-    if (!done || passed == 0)
-        return done;
-    if (!judge_passed(spaces, outline, &refinement, passed, most, objects))
+    if (!select_objects(spaces.host, outline, search, passed.memory, count, most, objects))
         return false;
+    RELEASE(device, refinement.passed);
+    RELEASE(spaces.host, passed.memory);
     Candidates found = objects->found;
-    if (found.count == 0)
-        return true;
-    if (!(refinement.candidates = UPLOAD(device, Candidate, found.items, found.count)) ||
-        !RUN_PASS(device, polish_object, &refinement, found.count))
-        return false;
-    return search->models.telling.count
-               ? judge_passed(spaces, outline, &refinement, found.count, most, objects)
-               : workspace_copy(device, found.items, refinement.passed,
-                                found.count * sizeof *found.items);
+    size_t bytes = found.count * sizeof(Candidate);
+    refinement.candidates = candidates.items;
+    return found.count == 0 ||
+           (workspace_copy(device, candidates.items, found.items, bytes) &&
+            RUN_PASS(device, polish_object, &refinement, found.count) &&
+            workspace_copy(device, found.items, candidates.items, bytes) &&
+            sort_items(spaces.host, found.items, found.count, sizeof(Candidate), best_first));
 }
 
 /* A scale that is within half a pixel of the range asked for cannot be told from its end. */
@@ -186,7 +178,6 @@ static bool open_search(Workspace *device, const Shape *shape, const Image *scen
         .max_scale = (float)fmin(query->max_scale * (1 + query->scale_tolerance), largest),
         .min_score = (float)query->min_score,
         .any_angle = query->max_angle - query->min_angle >= DEGREES_PER_TURN,
-        .takes_reversed = query->polarity != POLARITY_SAME,
         .takes_negatives = query->polarity == POLARITY_EITHER ||
                            (query->polarity == POLARITY_AUTO && has_transparency)};
     uint32_t finest = MAX_LEVELS;
@@ -216,6 +207,12 @@ bool find_shapes(Workspaces spaces, const Shape *shape, const Image *scene, cons
             "A shape has to be 10 pixels across. Raise min_scale, or use larger pictures.",
             "at scale %g the template's shape is only %.1f pixels across", query->min_scale,
             2 * radius * query->min_scale);
+    if (2 * radius * query->min_scale > hypot(scene->width, scene->height)) {
+        matches->notice = error_make(
+            SQLSTATE_SUCCESS, "the template's shape is larger than the image of %u x %u pixels",
+            scene->width, scene->height);
+        error_hint(&matches->notice, "Check that the two are not swapped, or lower min_scale.");
+    }
     /* A shape that is larger than this has too little of itself in the scene. */
     double largest = 2 * (scene->width + scene->height) / radius;
     if (largest < query->min_scale)
@@ -228,6 +225,8 @@ bool find_shapes(Workspaces spaces, const Shape *shape, const Image *scene, cons
         Candidates candidates;
         Objects objects = {0};
         search.models = outline->on_device;
+        /* Contrast is reversed where a part meets its background, and a patch has none. */
+        search.takes_reversed = query->polarity != POLARITY_SAME && outline->escaping < PATCH_SHARE;
         if (search.models.count == 0)
             continue;
         if (!(query->method == SHAPE_AUTO

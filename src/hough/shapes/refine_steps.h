@@ -34,8 +34,8 @@
 /* Edges are placed to about a quarter of a pixel, and are allowed three times that. */
 #define MIN_TOLERANCE 0.75F
 
-/* A turn to an angle of the symmetry keeps this share of the score, and a wrong turn does not. */
-#define TURN_SHARE 0.99F
+/* Chance is sampled within about a shape's radius, as that is on the score's level. */
+#define CHANCE_REACH (3 * COARSE_RADIUS)
 
 /* The sums are the normal equations' lower triangle and right side, and the score. */
 enum { FIT_X, FIT_Y, FIT_ANGLE, FIT_SCALE, UNKNOWNS };
@@ -48,10 +48,9 @@ enum {
 
 typedef struct Refinement {
     ShapeSearch search;
-    const Candidate *candidates;
-    Candidate *passed;
+    Candidate *candidates;
+    Evidence *passed;
     uint32_t *passed_count;
-    Evidence *evidence; /* for each that has passed */
 } Refinement;
 
 /* An edge model at a pose, on one level of the scene. */
@@ -69,7 +68,7 @@ typedef struct PosedModel {
 
 typedef struct Sighting {
     float distance; /* along the normal, or NO_EDGE */
-    float fit;      /* the cosine with the normal, less for a distant edge; negative if reversed */
+    float fit;      /* the cubed cosine with the normal, less if distant; negative if reversed */
     float slope;
 } Sighting;
 
@@ -146,13 +145,9 @@ PORTABLE Sighting seek_edge(const PosedModel *posed, Edgel edge)
         seen = merit > best ? other : seen;
         best = GREATER(best, merit);
     }
-    seen.fit *= clamp_float(2 - fabsf(seen.distance) / posed->tolerance, 0, 1);
+    seen.fit *=
+        seen.fit * seen.fit * clamp_float(2 - fabsf(seen.distance) / posed->tolerance, 0, 1);
     return seen;
-}
-
-PORTABLE bool is_sighted(Sighting seen, float least_slope)
-{
-    return seen.fit != 0 && seen.slope > least_slope;
 }
 
 PORTABLE void add_point(const PosedModel *posed, const ModelPoint *point, float pull, float cutoff,
@@ -236,9 +231,9 @@ PORTABLE float move_pose(const ShapeSearch *search, const PosedModel *posed, con
 }
 
 /*
- * A rough fit seeks the best score, and ends within half a pixel, which the next level's search can
- * reach. A fine one goes by the strong edges, and takes more points and a tenth of that. The score
- * is from before the last step.
+ * A rough fit seeks the best score. It ends within half a pixel, which the next level's search can
+ * reach, or when it falls short. A fine one goes by the strong edges, and takes more points and a
+ * tenth of that. The score is from before the last step.
  */
 PORTABLE void fit_at_level(const ShapeSearch *search, bool is_fine, Candidate *candidate)
 {
@@ -253,7 +248,9 @@ PORTABLE void fit_at_level(const ShapeSearch *search, bool is_fine, Candidate *c
         }
         team_add(sums, SUMS);
         candidate->score = (float)sums[SUM_SCORE] / (float)sums[SUM_WEIGHT];
-        if (move_pose(search, &posed, sums, &candidate->pose) < (is_fine ? 0.05F : 0.5F) && fit > 0)
+        float move = move_pose(search, &posed, sums, &candidate->pose);
+        bool is_hopeless = !is_fine && candidate->score < PASSING_SHARE * search->min_score;
+        if (fit > 0 && (is_hopeless || move < (is_fine ? 0.05F : 0.5F)))
             break;
         cutoff = (cutoff + 1) / 2;
     }
@@ -279,14 +276,6 @@ PORTABLE void descend_to_finest(const ShapeSearch *search, Candidate *candidate)
     }
 }
 
-/* A team takes one candidate, and lists it if it passes. */
-PORTABLE void refine_candidate(const Refinement *refinement, size_t number)
-{
-    Candidate candidate = refinement->candidates[number];
-    if (descend(&refinement->search, &candidate) && leads_team())
-        refinement->passed[atomic_add32(refinement->passed_count, 1)] = candidate;
-}
-
 /*
  * An edge that runs straight on, where the outline turns and no edge does, is that of something
  * else. This tells the end of a bar from a rectangle that is partly hidden.
@@ -297,18 +286,20 @@ PORTABLE bool runs_on(const PosedModel *posed, const ModelPoint *point, const Be
     Edgel beyond = {bend->beyond, scaled(point->edge.normal, seen.fit < 0 ? -1 : 1)};
     beyond = in_scene(posed, beyond);
     float least = STRENGTH_SHARE * seen.slope;
-    return dot(bend->turned.normal, bend->turned.normal) > 0 && slope_at(posed, beyond) > least &&
-           is_sighted(seek_edge(posed, beyond), least) &&
-           !is_sighted(seek_edge(posed, in_scene(posed, bend->turned)),
-                       GREATER(STRENGTH_SHARE * least, 2 * (float)posed->field->floor));
+    if (dot(bend->turned.normal, bend->turned.normal) == 0 || slope_at(posed, beyond) <= least ||
+        seek_edge(posed, beyond).fit < MIN_COSINE)
+        return false;
+    Sighting turned = seek_edge(posed, in_scene(posed, bend->turned));
+    return turned.fit == 0 ||
+           turned.slope <= GREATER(STRENGTH_SHARE * least, 2 * (float)posed->field->floor);
 }
 
-/* A place within two radii of the origin, and within the picture. */
-PORTABLE float random_place(float origin, float radius, int32_t side, uint16_t bits)
+/* A place within so many pixels of another, and within the picture. */
+PORTABLE float random_place(float near, float reach, int32_t side, uint16_t bits)
 {
-    float least = clamp_float(origin - 2 * radius, 0, (float)side);
-    return least + (clamp_float(origin + 2 * radius, 0, (float)side) - least) * (float)bits /
-                       (float)UINT16_MAX;
+    float least = clamp_float(near - reach, 0, (float)side);
+    return least +
+           (clamp_float(near + reach, 0, (float)side) - least) * (float)bits / (float)UINT16_MAX;
 }
 
 PORTABLE Support support_of(const PosedModel *posed, Sighting seen)
@@ -321,27 +312,45 @@ PORTABLE Support support_of(const PosedModel *posed, Sighting seen)
     return support;
 }
 
-PORTABLE void weigh_candidate(const Refinement *refinement, size_t number)
+PORTABLE void weigh_point(const PosedModel *posed, uint32_t number, Evidence *evidence)
 {
-    const Candidate *candidate = &refinement->passed[number];
-    const ShapeSearch *search = &refinement->search;
-    PosedModel posed =
-        pose_model(search, candidate, scoring_level(&search->models, candidate->pose.scale));
-    FOR_EACH_IN_TEAM (i, WEIGHED_POINTS) {
-        const ModelPoint *point = &posed.model.points[i % posed.model.count];
-        Edgel edge = in_scene(&posed, point->edge);
-        Sighting seen = seek_edge(&posed, edge);
-        Evidence *evidence = &refinement->evidence[number];
-        if (seen.fit != 0 && (runs_on(&posed, point, &point->bends[0], seen) ||
-                              runs_on(&posed, point, &point->bends[1], seen)))
-            seen.fit = 0;
-        evidence->found[i] = support_of(&posed, seen);
-        edge.place.x = random_place(posed.origin.x, posed.radius, posed.field->width,
-                                    (uint16_t)random_bits(0, i));
-        edge.place.y = random_place(posed.origin.y, posed.radius, posed.field->height,
-                                    (uint16_t)random_bits(1, i));
-        evidence->by_chance[i] = support_of(&posed, seek_edge(&posed, edge));
+    const ModelPoint *point = &posed->model.points[number % posed->model.count];
+    Edgel edge = in_scene(posed, point->edge);
+    Sighting seen = seek_edge(posed, edge);
+    if (seen.fit != 0 && (runs_on(posed, point, &point->bends[0], seen) ||
+                          runs_on(posed, point, &point->bends[1], seen)))
+        seen.fit = 0;
+    evidence->found[number] = support_of(posed, seen);
+    Vec2f place = moved(edge.place, seen.distance, edge.normal);
+    uint32_t direction = nearest_direction(edge.normal);
+    bool faces_out = dot(moved(place, -1, posed->origin), edge.normal) > 0;
+    Spot spot = {(int16_t)clamp_index((int32_t)rintf(place.x), posed->field->width),
+                 (int16_t)clamp_index((int32_t)rintf(place.y), posed->field->height),
+                 (uint8_t)(direction ^ (seen.fit < 0) * DIRECTIONS / 2),
+                 (uint8_t)(direction ^ faces_out * DIRECTIONS / 2)};
+    evidence->spots[number] = spot;
+    edge.place.x = random_place(edge.place.x, CHANCE_REACH, posed->field->width,
+                                (uint16_t)random_bits(0, number));
+    edge.place.y = random_place(edge.place.y, CHANCE_REACH, posed->field->height,
+                                (uint16_t)random_bits(1, number));
+    evidence->by_chance[number] = support_of(posed, seek_edge(posed, edge));
+}
+
+/* A team takes one candidate, and lists it with its evidence if it passes. */
+PORTABLE void refine_candidate(const Refinement *refinement, size_t number)
+{
+    TEAM_SHARED uint32_t place;
+    Candidate candidate = refinement->candidates[number];
+    if (!descend(&refinement->search, &candidate))
+        return;
+    if (leads_team()) {
+        place = atomic_add32(refinement->passed_count, 1);
+        refinement->passed[place].candidate = candidate;
     }
+    team_wait();
+    PosedModel posed = pose_model(&refinement->search, &candidate, candidate.level);
+    FOR_EACH_IN_TEAM (i, WEIGHED_POINTS)
+        weigh_point(&posed, i, &refinement->passed[place]);
 }
 
 /* Turns a pose about the shape's pivot, to the given step of those that divide the range. */
@@ -371,9 +380,11 @@ PORTABLE Candidate best_turned(const ShapeSearch *search, Candidate candidate)
         Candidate turned = turned_to(search, candidate, step, steps);
         PosedModel posed = pose_model(search, &turned, turned.level);
         float sum = 0;
-        for (uint32_t i = 0; i < search->models.telling.count; i++)
-            sum += slope_at(&posed, in_scene(&posed, search->models.telling.points[i].edge));
-        atomic_raise64(&best, (uint64_t)GREATER(sum, 0) << 32 | step);
+        for (uint32_t i = 0; i < search->models.telling.count; i++) {
+            const ModelPoint *point = &search->models.telling.points[i];
+            sum += point->pull * slope_at(&posed, in_scene(&posed, point->edge));
+        }
+        atomic_raise64(&best, (uint64_t)bits_of_float(GREATER(sum, 0)) << 32 | step);
     }
     team_wait();
     return turned_to(search, candidate, (uint32_t)best, steps);
@@ -384,22 +395,23 @@ PORTABLE void polish_object(const Refinement *refinement, size_t number)
 {
     const ShapeSearch *search = &refinement->search;
     Candidate object = refinement->candidates[number];
+    float score = object.score;
     descend_to_finest(search, &object);
     if (search->models.telling.count) {
         Candidate turned = best_turned(search, object);
         fit_at_level(search, false, &turned);
         fit_at_level(search, false, &object);
-        if (turned.score >= TURN_SHARE * object.score)
+        score += GREATER(turned.score - object.score, 0);
+        if (turned.score >= RIVAL_SHARE * object.score)
             object = turned;
     }
     fit_at_level(search, true, &object);
-    object.score = refinement->candidates[number].score;
+    object.score = LESSER(score, 1);
     if (leads_team())
-        refinement->passed[number] = object;
+        refinement->candidates[number] = object;
 }
 
 #define REFINE_PASSES(PASS)                                                                        \
     PASS(TEAM, refine_candidate, Refinement)                                                       \
-    PASS(TEAM, weigh_candidate, Refinement)                                                        \
     PASS(TEAM, polish_object, Refinement)
 REFINE_PASSES(DECLARE_PASS)

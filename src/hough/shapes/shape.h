@@ -6,11 +6,11 @@
 /* The coarse vote is on the level where the shape's radius is from this to twice as many pixels. */
 #define COARSE_RADIUS 16
 
-/* The score's level is chosen likewise, so that it forgives the same share of any size. */
-#define SCORING_RADIUS 80
-
 /* A coarse level loses some edges, so there a candidate needs only this share of min_score. */
 #define PASSING_SHARE 0.8F
+
+/* A pose with this share of another's votes or score may be the true one, as in a symmetry. */
+#define RIVAL_SHARE 0.9F
 
 /* An edge counts in full within this share of the radius, as real parts of one kind differ. */
 #define TOLERANCE_RADII 0.025F
@@ -52,8 +52,7 @@ typedef struct ModelPoint {
     /* Only the first WEIGHED_POINTS of a model have the rest. */
     float trials; /* how many independent trials it stands for */
     Bend bends[2];
-    bool escapes;  /* its contour runs off the template */
-    uint8_t voter; /* the point that votes in its stead, drawn in proportion to the weights */
+    bool escapes; /* its contour runs off the template, or into its transparent part */
 } ModelPoint;
 
 /* The points are ordered so that any number of the first are an even sample of all. */
@@ -63,7 +62,7 @@ typedef struct EdgeModel {
 } EdgeModel;
 
 typedef struct EdgeModels {
-    EdgeModel items[2 * MAX_LEVELS]; /* the edges at sizes that fall by sqrt(2) */
+    EdgeModel items[MAX_LEVELS]; /* the edges of each level of the template */
     uint32_t count;
     float radius; /* of the farthest point */
     /* For a nearly symmetric shape: the points that tell its angle, and its centre of symmetry. */
@@ -71,11 +70,9 @@ typedef struct EdgeModels {
     Vec2f pivot;
 } EdgeModels;
 
-/* The cells are about as large as a pixel of the score's level. */
-#define FOOTPRINT_SIDE (2 * SCORING_RADIUS + 1)
-
-/* If fewer points than these run off the border, the edges that are shown outline the part. */
-#define TIGHT_SHARE 0.6F
+/* If so many points run off its border, a template is a patch of a picture, and outlines nothing.
+ */
+#define PATCH_SHARE 0.8F
 
 /* One reading of what the part in a template is (see shape_prepare.c). */
 typedef struct Outline {
@@ -83,8 +80,7 @@ typedef struct Outline {
     EdgeModels on_device;
     Vec2f centre;   /* of the template, from the origin, which is the middle of its edges */
     float escaping; /* the share of its points whose contours run off the template */
-    /* A grid over the square that the radius spans, with a bit for each direction of edges near. */
-    uint16_t footprint[FOOTPRINT_SIDE][FOOTPRINT_SIDE];
+    bool may_be_tight;
 } Outline;
 
 enum { AS_SHOWN, ON_DARK, ON_LIGHT, READINGS };
@@ -114,9 +110,19 @@ typedef struct Support {
     bool is_exact;
 } Support;
 
+/* The edge that a point has found, by which it can be claimed. */
+typedef struct Spot {
+    int16_t x; /* in the pixels of the score's level */
+    int16_t y;
+    uint8_t lighter; /* the direction of its gradient */
+    uint8_t inwards; /* that or its opposite, whichever faces the middle of the shape */
+} Spot;
+
 typedef struct Evidence {
+    Candidate candidate;
     Support found[WEIGHED_POINTS];
-    Support by_chance[WEIGHED_POINTS]; /* the same for points at random places nearby */
+    Support by_chance[WEIGHED_POINTS]; /* the same for each point at a random place nearby */
+    Spot spots[WEIGHED_POINTS];
 } Evidence;
 
 /* The query, as the steps take it. Angles are in turns. */
@@ -172,19 +178,18 @@ PORTABLE uint32_t finest_level(const EdgeModels *models, float scale)
                   level_for(models->radius * scale, COARSE_RADIUS));
 }
 
+/* The level below the coarse vote's, so that the score forgives the same share of any size. */
 PORTABLE uint32_t scoring_level(const EdgeModels *models, float scale)
 {
-    return GREATER(level_for(models->radius * scale, SCORING_RADIUS), finest_level(models, scale));
+    return GREATER(level_for(models->radius * scale, 2 * COARSE_RADIUS),
+                   finest_level(models, scale));
 }
 
 /* The edge model whose detail is nearest to that of the shape at this scale, on this level. */
 PORTABLE EdgeModel model_for(const EdgeModels *models, float scale, uint32_t level)
 {
-    float shrinking = (float)(1U << level) / scale;
-    uint32_t model = 0;
-    for (; model + 1 < models->count && shrinking * shrinking > (float)M_SQRT2; model++)
-        shrinking *= (float)M_SQRT1_2;
-    return models->items[model];
+    uint32_t model = level_for((float)(1U << level) / scale, (float)M_SQRT1_2);
+    return models->items[LESSER(model, models->count - 1)];
 }
 
 /* The same place in pixels that are so many times smaller. */
@@ -220,8 +225,8 @@ typedef struct Objects {
     double significance; /* of all, added as squares so that many weak ones count little */
 } Objects;
 
-/* The candidates and their evidence are on the host. It stops at `most` objects, unless that is 0.
- */
+/* The evidence is on the host. It stops at `most` objects, unless that is 0. */
 bool select_objects(Workspace *host, const Outline *outline, const ShapeSearch *search,
-                    Candidates candidates, const Evidence *evidence, uint32_t most,
-                    Objects *objects);
+                    Evidence *evidence, uint32_t count, uint32_t most, Objects *objects);
+
+int best_first(const void *first, const void *second); /* compares Candidates */

@@ -2,21 +2,22 @@
  * Turns a template into edge models, on the CPU whatever the device.
  *
  * Shrinking the finest model would keep detail that a small or coarse view of the object does not
- * show. So each model has the edges of its own level, from one of two pyramids that are a factor of
- * sqrt(2) apart.
+ * show. So each model has the edges of its own level of the template's pyramid.
  *
  * A template that is cropped to the part's very box hides the outline along its border. The same
  * pixels could as well be a corner of something larger, and only a scene can tell which. Such a
  * template is read as it is shown, and also on each background that could close its outline.
  */
-#include "engine/cpu.h"
 #include "hough/shapes/edge_model.h"
 
-/* A square of this side has 2^25 pixels, whose two pyramids take about half a gigabyte. */
+/* A square of this side has 2^25 pixels, whose pyramid takes about a third of a gigabyte. */
 #define MAX_TEMPLATE_SIDE 5792
 
 /* Three for each unknown of a pose. */
 #define MIN_MODEL_POINTS 12
+
+/* A tight crop still shows its part's holes, so only this share of its contours need be open. */
+#define TIGHT_SHARE 0.6F
 
 /* The sums over some pixels of a template's border. With no pixels it is no colour. */
 typedef struct BorderColour {
@@ -25,58 +26,30 @@ typedef struct BorderColour {
     uint32_t sides;   /* a bit for each that it touches */
 } BorderColour;
 
-/* The template with a margin around it, so that coarse levels still see edges near its border. */
-typedef struct PaddedTemplate {
-    Image image;
-    const Image *picture;
-    BorderColour background; /* of the margin; with none it repeats the border */
-    float step;              /* the template's pixels per pixel of the padded image */
-    float margin;            /* in the template's pixels */
-} PaddedTemplate;
-
-static uint32_t tone_at(const PaddedTemplate *padded, size_t plane, int32_t x, int32_t y)
+/* Coarse levels need a margin to see edges near the border. With no colour it repeats that. */
+static bool pad_template(Workspace *host, const Image *picture, int32_t margin,
+                         BorderColour background, Image *padded)
 {
-    const Image *picture = padded->picture;
-    int32_t column = clamp_index(x, (int32_t)picture->width);
-    int32_t row = clamp_index(y, (int32_t)picture->height);
-    return padded->background.pixels && (column != x || row != y)
-               ? padded->background.sums[plane] / padded->background.pixels
-               : picture->pixels[(plane * picture->height + row) * picture->width + column];
-}
-
-/* The rows of each plane follow those of the one before. */
-static void fill_row(const PaddedTemplate *padded, size_t row)
-{
-    const Image *image = &padded->image;
-    for (size_t column = 0; column < image->width; column++) {
-        Vec2f place = magnified((Vec2f){(float)column, (float)(row % image->height)}, padded->step);
-        place = moved(place, -padded->margin, (Vec2f){1, 1});
-        float sum = 0.5F;
-        for (int32_t y = (int32_t)floorf(place.y); (float)y < place.y + 1; y++)
-            for (int32_t x = (int32_t)floorf(place.x); (float)x < place.x + 1; x++)
-                sum += (1 - fabsf(place.x - (float)x)) * (1 - fabsf(place.y - (float)y)) *
-                       (float)tone_at(padded, row / image->height, x, y);
-        image->pixels[row * image->width + column] = (uint8_t)sum;
+    int32_t width = (int32_t)picture->width;
+    int32_t height = (int32_t)picture->height;
+    *padded = *picture;
+    padded->width += 2 * margin;
+    padded->height += 2 * margin;
+    size_t rows = (size_t)padded->height * plane_count(picture->planes);
+    uint8_t *pixel = padded->pixels = ALLOCATE(host, uint8_t, padded->width * rows);
+    for (size_t row = 0; pixel && row < rows && monitor_running(workspace_monitor(host)); row++) {
+        size_t plane = row / padded->height;
+        int32_t y = (int32_t)(row % padded->height) - margin;
+        const uint8_t *tones = picture->pixels + (plane * height + clamp_index(y, height)) * width;
+        for (int32_t x = -margin; x < width + margin; x++)
+            *pixel++ = background.pixels && (x < 0 || x >= width || y < 0 || y >= height)
+                           ? (uint8_t)(background.sums[plane] / background.pixels)
+                           : tones[clamp_index(x, width)];
     }
-}
-DEFINE_HOST_PASS(TEAM, fill_row, PaddedTemplate)
-
-static bool pad_template(Workspace *host, PaddedTemplate *padded)
-{
-    const Image *picture = padded->picture;
-    uint32_t margin = GREATER(picture->width, picture->height) / COARSE_RADIUS + BLUR_PIXELS;
-    padded->margin = (float)margin;
-    Image *image = &padded->image;
-    *image = *picture;
-    image->width = (uint32_t)ceilf((float)(picture->width + 2 * margin) / padded->step);
-    image->height = (uint32_t)ceilf((float)(picture->height + 2 * margin) / padded->step);
-    size_t rows = (size_t)image->height * plane_count(image->planes);
-    image->pixels = ALLOCATE(host, uint8_t, image->width * rows);
-    return image->pixels && cpu_fill_row(host, padded, rows);
+    return pixel && monitor_running(workspace_monitor(host));
 }
 
-/* Gives each transparent pixel the colour of the nearest opaque one, so that no edge parts the two.
- */
+/* Gives each transparent pixel the nearest opaque one's colour, so that no edge parts the two. */
 static bool fill_transparent(Workspace *scratch, const Image *mask, Image *picture)
 {
     uint32_t width = picture->width;
@@ -120,13 +93,14 @@ static void divide_border(const Image *picture, BorderColour colours[2])
     }
     for (size_t y = 0; y < height; y++)
         for (size_t x = 0; x < width; x++) {
-            uint32_t sides =
-                (((x == 0) * 2 + (x + 1 == width)) * 2 + (y == 0)) * 2 + (y + 1 == height);
+            bool is_border = x == 0 || y == 0 || x + 1 == width || y + 1 == height;
             BorderColour *colour =
                 &colours[2 * picture->pixels[y * width + x] > darkest + lightest];
-            colour->pixels += sides != 0;
-            colour->sides |= sides;
-            for (int plane = 0; sides && plane < plane_count(picture->planes); plane++)
+            colour->pixels += is_border;
+            colour->sides |=
+                (((x < BLUR_PIXELS) * 2 + (x + BLUR_PIXELS >= width)) * 2 + (y < BLUR_PIXELS)) * 2 +
+                (y + BLUR_PIXELS >= height);
+            for (int plane = 0; is_border && plane < plane_count(picture->planes); plane++)
                 colour->sums[plane] += picture->pixels[(plane * height + y) * width + x];
         }
 }
@@ -155,57 +129,32 @@ static Vec2f centre_models(EdgeModels *models)
     return origin;
 }
 
-/* It reaches as far from the outline as an edge can be and still count for a point. */
-static void draw_footprint(Outline *outline)
-{
-    const EdgeModels *models = &outline->on_host;
-    float cell = models->radius / SCORING_RADIUS;
-    int32_t reach =
-        (int32_t)ceilf(fmaxf(2 * TOLERANCE_RADII * SCORING_RADIUS, BLUR_PIXELS / (2 * cell)));
-    EdgeModel model = model_for(models, 1, scoring_level(models, 1));
-    for (const ModelPoint *point = model.points; point < model.points + model.count; point++) {
-        uint16_t directions = near_directions(point->edge.normal.x, point->edge.normal.y);
-        directions |= directions << 1 | directions >> 1 | directions << (DIRECTIONS - 1) |
-                      directions >> (DIRECTIONS - 1);
-        int32_t column = (int32_t)lroundf(point->edge.place.x / cell) + SCORING_RADIUS;
-        int32_t row = (int32_t)lroundf(point->edge.place.y / cell) + SCORING_RADIUS;
-        for (int32_t y = row - reach; y <= row + reach; y++)
-            for (int32_t x = column - reach; x <= column + reach; x++)
-                outline
-                    ->footprint[clamp_index(y, FOOTPRINT_SIDE)][clamp_index(x, FOOTPRINT_SIDE)] |=
-                    directions;
-    }
-}
-
 static bool upload_model(Workspace *device, EdgeModel *model)
 {
     return model->count == 0 ||
            (model->points = UPLOAD(device, ModelPoint, model->points, model->count));
 }
 
-/* The models end before the first with too few points. Returns false only if the job has stopped.
- */
+/* The models end before the first with too few points. It fails only if the job has stopped. */
 static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *picture,
                          const Image *mask, BorderColour background, Outline *outline)
 {
-    uint32_t levels = level_for((float)GREATER(picture->width, picture->height), COARSE_RADIUS) + 1;
+    uint32_t side = GREATER(picture->width, picture->height);
+    uint32_t levels = level_for((float)side, COARSE_RADIUS) + 1;
+    int32_t margin = (int32_t)side / COARSE_RADIUS + BLUR_PIXELS;
+    Image padded;
+    Pyramid pyramid;
+    if (!pad_template(scratch, picture, margin, background, &padded) ||
+        !pyramid_build(scratch, &padded, 0, levels, &pyramid))
+        return false;
     Noise noise = image_noise(picture);
-    PaddedTemplate padded[2];
-    Pyramid pyramids[2];
-    for (int i = 0; i < 2; i++) {
-        padded[i] = (PaddedTemplate){
-            .picture = picture, .background = background, .step = i ? (float)M_SQRT2 : 1};
-        if (!pad_template(scratch, &padded[i]) ||
-            !pyramid_build(scratch, &padded[i].image, 0, levels, &pyramids[i]))
-            return false;
-        for (uint32_t level = 0; level < levels; level++)
-            pyramids[i].fields[level].floor = noise_floor(noise, level);
-    }
+    for (uint32_t i = 0; i < levels; i++)
+        pyramid.fields[i].floor = noise_floor(noise, i);
     EdgeModels *models = &outline->on_host;
-    for (uint32_t i = 0; i < 2 * levels && i == models->count; i++) {
-        float step = padded[i % 2].step * (float)(1U << i / 2);
-        TemplateLevel level = {&pyramids[i % 2].fields[i / 2], step,    padded->margin,
-                               background.pixels ? step : 0,   picture, mask};
+    for (uint32_t i = 0; i < levels && i == models->count; i++) {
+        float step = (float)(1U << i);
+        TemplateLevel level = {&pyramid.fields[i],           step,    (float)margin,
+                               background.pixels ? step : 0, picture, mask};
         if (!trace_model(scratch, spaces.host, &level, &models->items[i]))
             return false;
         models->count += models->items[i].count >= MIN_MODEL_POINTS;
@@ -215,12 +164,16 @@ static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *pic
     Vec2f origin = centre_models(models);
     Vec2f centre = {floorf((float)picture->width / 2), floorf((float)picture->height / 2)};
     outline->centre = moved(centre, -1, origin);
-    draw_footprint(outline);
     uint32_t weighed = LESSER(models->items->count, WEIGHED_POINTS);
-    for (uint32_t i = 0; i < weighed; i++)
-        outline->escaping += (float)models->items->points[i].escapes / (float)weighed;
+    Vec2f unclosed = {0, 0}; /* the normals of a closed contour cancel */
+    for (const ModelPoint *point = models->items->points; point < models->items->points + weighed;
+         point++) {
+        outline->escaping += (float)point->escapes / (float)weighed;
+        unclosed = moved(unclosed, (float)!point->escapes / (float)weighed, point->edge.normal);
+    }
+    outline->may_be_tight = outline->escaping + length_of(unclosed) >= TIGHT_SHARE;
     bool done =
-        find_symmetry(spaces.host, pyramids, moved(origin, padded->margin, (Vec2f){1, 1}), models);
+        find_symmetry(spaces.host, &pyramid, moved(origin, (float)margin, (Vec2f){1, 1}), models);
     outline->on_device = *models;
     if (!workspace_is_gpu(spaces.device))
         return done;
@@ -232,7 +185,8 @@ static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *pic
 static bool read_template(Workspaces spaces, Workspace *scratch, Image picture, const Image *mask,
                           Shape *shape)
 {
-    picture.planes.has_fractions = false; /* interpolation could not carry between two planes */
+    picture.planes.has_fractions =
+        false; /* the margin's mean tone could not carry between two planes */
     Outline *shown = &shape->outlines[AS_SHOWN];
     if ((mask && !fill_transparent(scratch, mask, &picture)) ||
         !read_outline(spaces, scratch, &picture, mask, (BorderColour){0}, shown))
@@ -247,7 +201,7 @@ static bool read_template(Workspaces spaces, Workspace *scratch, Image picture, 
                    "with a margin of a few pixels.",
             "the template, of %u x %u pixels, is blank or has only %u edge points", picture.width,
             picture.height, points);
-    if (mask || shown->escaping < TIGHT_SHARE)
+    if (mask || !shown->may_be_tight)
         return true;
     BorderColour colours[2] = {0};
     divide_border(&picture, colours);

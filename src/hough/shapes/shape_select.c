@@ -1,17 +1,24 @@
 /*
- * Decides which candidates are objects, by the test of hough/significance.h.
+ * Decides which candidates are objects.
  *
  * The chance model is the candidate's own neighbourhood: a point finds an edge as often as points
  * at random places there do. Faint edges are everywhere in a photograph and strong ones are rare,
- * so the test is made at each contrast, with and without the edges whose contrast is reversed, and
- * with only those that fit exactly.
+ * so edges are counted at each contrast, with and without those whose contrast is reversed, and
+ * with only those that fit exactly. Chance then bears on a candidate in two ways:
  *
- * Candidates are taken best first, and each object claims the edges along its outline. Those that
- * follow must be meaningful, and reach min_score, on the edges that are left. Parts may overlap and
- * interlock, so their boxes could not tell a second object from a second pose of the first.
+ * - It must not explain the edges, by the test of hough/significance.h.
+ * - It must not explain the score. Where an object is absent its points still find edges by chance,
+ *   so one line of print scores well on any other. An object has min_score without those. Parts
+ *   come in numbers, so the more have cleared this bar, the lower it is for the rest. It is also
+ *   lower for a candidate with far more evidence than a likeness has.
  *
- * A template whose contours run off its border may show slivers of its neighbours, and then lies on
- * their edges as they do on its own. So its claim fails where the neighbour has a better one.
+ * Candidates are taken best first, and each object claims the edges that it has found. Those that
+ * follow are judged on the edges that are left. Parts may overlap and interlock, so their boxes
+ * could not tell a second object from a second pose of the first.
+ *
+ * A template whose contours run off its border may show edges that its neighbours share, as a
+ * square of a chessboard does. Its objects claim only their own side of an edge. It may also show
+ * only a piece of its part, which fits one part in several ways, so they claim their middle too.
  */
 #include <stdlib.h>
 
@@ -24,31 +31,48 @@
 #define CONTRASTS 8
 
 /* Even bars that are packed side by side have their middles farther apart than this. */
-#define SAME_PLACE_RADII 0.25F
+#define SAME_PLACE_RADII 0.2F
 
 /* A part may lie mostly on something darker, but a negative has only stray edges the right way. */
-#define UNREVERSED_SHARE 0.25
+#define UNREVERSED_SHARE 0.05
 
-typedef struct Ranked Ranked;
-struct Ranked {
-    Candidate candidate;
-    const Evidence *evidence;
-    const Ranked *next; /* object in its bucket */
-};
+/* A chance likeness in a photograph is seldom more significant than this. */
+#define LOOKALIKE_SIGNIFICANCE 40
 
-/* The objects so far, by square buckets as wide as the largest can be. */
-typedef struct Claims {
+/* A claim reaches a cell farther each way, so that the points' claims join into an outline. */
+#define CELL_SIDE (BLUR_PIXELS / 2)
+
+typedef struct Claim {
+    uint16_t directions; /* of the edges near the cell that belong to objects */
+    bool is_middle;
+} Claim;
+
+typedef struct Selection {
     const Outline *outline;
-    const Ranked **buckets;
-    float bucket_size;
-    int32_t columns;
-    int32_t rows;
-} Claims;
+    const ShapeSearch *search;
+    Claim *claims[MAX_LEVELS]; /* for each level on which there is an object */
+    uint32_t clear;            /* the objects that have min_score with no help from chance */
+} Selection;
 
-static int best_first(const void *left, const void *right)
+/* Which edges are counted. A small shape in a crowded picture may pass only by the last. */
+typedef enum Counted { EITHER_CONTRAST, SAME_CONTRAST, EXACT_EDGES, COUNTINGS } Counted;
+
+/* The edges that have some contrast or more. */
+typedef struct Tally {
+    double share;     /* of the points' weight */
+    double successes; /* among their trials */
+    double by_chance; /* among WEIGHED_POINTS */
+} Tally;
+
+typedef struct Tallies {
+    Tally of[COUNTINGS][CONTRASTS];
+    double trials;
+} Tallies;
+
+int best_first(const void *first, const void *second)
 {
-    const Candidate *a = left;
-    const Candidate *b = right;
+    const Candidate *a = first;
+    const Candidate *b = second;
     int by_place =
         COMPARE_OR(a->pose.place.y, b->pose.place.y, COMPARE(a->pose.place.x, b->pose.place.x));
     int by_turn = COMPARE_OR(a->pose.angle, b->pose.angle, COMPARE(a->pose.scale, b->pose.scale));
@@ -56,77 +80,121 @@ static int best_first(const void *left, const void *right)
     return COMPARE_OR(b->score, a->score, by_place ? by_place : by_turn ? by_turn : by_rest);
 }
 
-static EdgeModel weighed_model(const EdgeModels *models, float scale)
+static int best_evidence_first(const void *first, const void *second)
 {
-    EdgeModel model = model_for(models, scale, scoring_level(models, scale));
+    return best_first(&(*(Evidence *const *)first)->candidate,
+                      &(*(Evidence *const *)second)->candidate);
+}
+
+static EdgeModel weighed_model(const Outline *outline, const Candidate *candidate)
+{
+    EdgeModel model = model_for(&outline->on_host, candidate->pose.scale, candidate->level);
     return (EdgeModel){model.points, LESSER(model.count, WEIGHED_POINTS)};
 }
 
-/* Slivers of a template's neighbours are meant to lie on other objects, so they keep their edges.
+/* Edges weigh by how they face along the axis, and a little for noise. With no axis all do alike.
  */
-static float score_of(EdgeModel model, const Evidence *all, const Evidence *left)
+static float score_of(EdgeModel model, const Support *found, Vec2f axis)
 {
     float sum = 0;
     float most = 0;
     for (uint32_t i = 0; i < model.count; i++) {
-        const ModelPoint *point = &model.points[i];
-        sum += point->weight * fabsf((float)(point->escapes ? all : left)->found[i].fit);
-        most += point->weight * INT8_MAX;
+        float facing = dot(axis, model.points[i].edge.normal);
+        float weight = model.points[i].weight * (facing * facing + (1 - STRAIGHT_COSINE) / 2);
+        sum += weight * (float)abs(found[i].fit);
+        most += weight * INT8_MAX;
     }
     return sum / most;
 }
 
-/* Whether an edge clearly lies between a candidate and an object, or far nearer to the former. */
-static bool is_contested(const Outline *outline, Vec2f from_candidate, Vec2f from_object,
-                         Vec2f normal)
+/* A bar has most of a thin L's outline, but few of the edges that keep an L from sliding. */
+static bool is_held_on_every_axis(EdgeModel model, const Support *found, float min_score)
 {
-    bool is_between =
-        dot(from_candidate, normal) * dot(from_object, normal) < -BLUR_PIXELS * BLUR_PIXELS;
-    bool is_nearer = 2 * dot(from_candidate, from_candidate) < dot(from_object, from_object);
-    return outline->escaping > 0 && (is_between || (is_nearer && outline->escaping < TIGHT_SHARE));
-}
-
-/*
- * Takes an object's edges from a candidate's evidence. A template that cuts through its part shows
- * only some sides of it, so this returns false for a candidate in the same place, whatever its
- * edges.
- */
-static bool exclude(const Outline *outline, const Candidate *object, const Candidate *candidate,
-                    EdgeModel model, Evidence *evidence)
-{
-    float radius = outline->on_host.radius * object->pose.scale;
-    Vec2f apart = moved(candidate->pose.place, -1, object->pose.place);
-    if (length_of(apart) > radius + outline->on_host.radius * candidate->pose.scale)
-        return true;
-    Vec2f shift = rotated(apart, direction_of(-object->pose.angle));
-    Vec2f rotation = direction_of(candidate->pose.angle - object->pose.angle);
-    Vec2f centre = moved(shift, candidate->pose.scale, rotated(outline->centre, rotation));
-    if (outline->escaping > 0 &&
-        length_of(moved(centre, -object->pose.scale, outline->centre)) < SAME_PLACE_RADII * radius)
-        return false;
-    for (uint32_t i = 0; i < model.count; i++) {
-        Vec2f arm = rotated(model.points[i].edge.place, scaled(rotation, candidate->pose.scale));
-        Vec2f place = moved(shift, 1, arm);
-        Vec2f cell = scaled(place, SCORING_RADIUS / radius);
-        uint32_t claimed =
-            outline
-                ->footprint[clamp_index((int32_t)rintf(cell.y) + SCORING_RADIUS, FOOTPRINT_SIDE)]
-                           [clamp_index((int32_t)rintf(cell.x) + SCORING_RADIUS, FOOTPRINT_SIDE)];
-        Vec2f normal = rotated(model.points[i].edge.normal, rotation);
-        if (!evidence->found[i].fit || !claimed || length_of(place) > radius + BLUR_PIXELS ||
-            is_contested(outline, arm, place, normal))
-            continue;
-        /* The edge is the object's if the two templates agree on it, or the picture does. */
-        uint32_t direction = nearest_direction(normal);
-        bool is_opposed = (float)evidence->found[i].fit * candidate->sign * object->sign < 0;
-        if ((claimed >> direction | claimed >> (direction ^ is_opposed * DIRECTIONS / 2)) & 1)
-            evidence->found[i].fit = 0;
-    }
+    for (int axis = 0; axis < DIRECTIONS / 2; axis++)
+        if (score_of(model, found, direction_of((float)axis / DIRECTIONS)) <
+            PASSING_SHARE * min_score)
+            return false;
     return true;
 }
 
-/* The edges that a test counts. A small shape in a crowded picture may pass only the last. */
-typedef enum Counted { EITHER_CONTRAST, SAME_CONTRAST, EXACT_EDGES, COUNTINGS } Counted;
+static Claim *claim_at(const Selection *selection, uint32_t level, int32_t x, int32_t y)
+{
+    const GradientField *field = &selection->search->pyramid.fields[level];
+    return selection->claims[level] + clamp_index(x, field->width) / CELL_SIDE +
+           clamp_index(y, field->height) / CELL_SIDE * divide_up(field->width, CELL_SIDE);
+}
+
+static Vec2f middle_on(uint32_t level, const Outline *outline, const Pose *pose)
+{
+    Vec2f arm = rotated(outline->centre, direction_of(pose->angle));
+    return scaled(moved(pose->place, pose->scale, arm), 1 / (float)(1U << level));
+}
+
+/* Slivers of a template's neighbours lie on other objects, so they neither claim nor give way. */
+static bool is_sliver(const Outline *outline, const ModelPoint *point)
+{
+    return point->escapes && outline->escaping < PATCH_SHARE;
+}
+
+static uint32_t direction_to_claim(const Outline *outline, Spot spot)
+{
+    return outline->escaping > 0 ? spot.inwards : spot.lighter;
+}
+
+static bool claim_edges(Workspace *host, Selection *selection, EdgeModel model,
+                        const Evidence *evidence)
+{
+    const Outline *outline = selection->outline;
+    const Candidate *object = &evidence->candidate;
+    uint32_t level = object->level;
+    const GradientField *field = &selection->search->pyramid.fields[level];
+    size_t cells = divide_up(field->width, CELL_SIDE) * divide_up(field->height, CELL_SIDE);
+    if (!selection->claims[level] &&
+        !(selection->claims[level] = ALLOCATE_ZEROED(host, Claim, cells)))
+        return false;
+    for (uint32_t i = 0; i < model.count; i++) {
+        if (!evidence->found[i].fit || is_sliver(outline, &model.points[i]))
+            continue;
+        Spot spot = evidence->spots[i];
+        uint32_t direction = direction_to_claim(outline, spot);
+        uint16_t directions = (uint16_t)(1U << (direction - 1) % DIRECTIONS | 1U << direction |
+                                         1U << (direction + 1) % DIRECTIONS);
+        for (int32_t y = spot.y - CELL_SIDE; y <= spot.y + CELL_SIDE; y += CELL_SIDE)
+            for (int32_t x = spot.x - CELL_SIDE; x <= spot.x + CELL_SIDE; x += CELL_SIDE)
+                claim_at(selection, level, x, y)->directions |= directions;
+    }
+    Vec2f middle = middle_on(level, outline, &object->pose);
+    int32_t reach =
+        (int32_t)(SAME_PLACE_RADII * outline->on_host.radius * object->pose.scale) >> level;
+    for (int32_t dy = -reach; outline->escaping > 0 && dy <= reach; dy++)
+        for (int32_t dx = -reach; dx <= reach; dx++)
+            claim_at(selection, level, (int32_t)middle.x + dx, (int32_t)middle.y + dy)->is_middle =
+                true;
+    return true;
+}
+
+/* Takes the claimed edges from the evidence. Returns false if the candidate's place is taken. */
+static bool drop_claimed(const Selection *selection, EdgeModel model, Evidence *evidence)
+{
+    const Outline *outline = selection->outline;
+    uint32_t own = evidence->candidate.level;
+    for (uint32_t level = 0; level < MAX_LEVELS; level++) {
+        if (!selection->claims[level])
+            continue;
+        Vec2f middle = middle_on(level, outline, &evidence->candidate.pose);
+        if (claim_at(selection, level, (int32_t)middle.x, (int32_t)middle.y)->is_middle)
+            return false;
+        for (uint32_t i = 0; i < model.count; i++) {
+            Spot spot = evidence->spots[i];
+            const Claim *claim =
+                claim_at(selection, level, spot.x << own >> level, spot.y << own >> level);
+            if (claim->directions >> direction_to_claim(outline, spot) & 1 &&
+                !is_sliver(outline, &model.points[i]))
+                evidence->found[i].fit = 0;
+        }
+    }
+    return true;
+}
 
 static double credit_of(Support support, Counted counted)
 {
@@ -136,122 +204,124 @@ static double credit_of(Support support, Counted counted)
            INT8_MAX;
 }
 
-/* The least chance, at any contrast, of so many edges that have it or more. */
-static double log_chance_of(EdgeModel model, const Evidence *evidence, Counted counted)
+static Tallies tally_edges(EdgeModel model, const Evidence *evidence)
 {
-    double trials = 0;
-    double successes[CONTRASTS] = {0};
-    double hits[CONTRASTS] = {0};
+    Tallies tallies = {0};
+    double weights = 0;
     for (uint32_t i = 0; i < model.count; i++) {
-        Support found = evidence->found[i];
-        /* A piece of edge that is exact all along is so at both its ends, which is two trials. */
-        double stands_for = (counted == EXACT_EDGES ? 2.0 : 1.0) * model.points[i].trials;
-        trials += stands_for;
-        successes[found.contrast] += stands_for * credit_of(found, counted);
+        weights += model.points[i].weight;
+        tallies.trials += model.points[i].trials;
     }
-    for (uint32_t i = 0; i < WEIGHED_POINTS; i++)
-        hits[evidence->by_chance[i].contrast] += credit_of(evidence->by_chance[i], counted);
-    double least = 0;
-    double stronger = 0;
-    double lucky = 1;
-    for (int contrast = CONTRASTS - 1; contrast >= 0; contrast--) {
-        stronger += successes[contrast];
-        lucky += hits[contrast];
-        /* The chance is only estimated, so it is taken one hit and one deviation higher. */
-        double chance = (lucky + sqrt(lucky)) / WEIGHED_POINTS;
-        least = fmin(least, log_binomial_tail(round(trials), floor(stronger), chance));
+    for (Counted counted = 0; counted < COUNTINGS; counted++) {
+        Tally *of = tallies.of[counted];
+        for (uint32_t i = 0; i < model.count; i++) {
+            double credit = credit_of(evidence->found[i], counted);
+            of[evidence->found[i].contrast].share += credit * model.points[i].weight / weights;
+            of[evidence->found[i].contrast].successes += credit * model.points[i].trials;
+        }
+        for (uint32_t i = 0; i < WEIGHED_POINTS; i++)
+            of[evidence->by_chance[i].contrast].by_chance +=
+                credit_of(evidence->by_chance[i], counted);
+        for (Tally *above = of + CONTRASTS - 1; above > of; above--)
+            above[-1] =
+                (Tally){above[-1].share + above->share, above[-1].successes + above->successes,
+                        above[-1].by_chance + above->by_chance};
     }
-    return least;
+    return tallies;
 }
 
-static bool is_negative(EdgeModel model, const Evidence *evidence)
+/*
+ * The points that an object lacks find edges by chance, which is taken one deviation higher: a
+ * share of n trials has at most 1 / (2 sqrt(n)). `doubt` is how much of that is held against it.
+ */
+static bool scores_beyond_chance(const Tallies *tallies, double min_score, double doubt)
 {
-    double excess = 0;
-    for (const Support *found = evidence->found; found < evidence->found + model.count; found++)
-        excess += credit_of(*found, SAME_CONTRAST) -
-                  UNREVERSED_SHARE * credit_of(*found, EITHER_CONTRAST);
-    return excess < 0;
+    for (Counted counted = 0; counted < EXACT_EDGES; counted++)
+        for (const Tally *tally = tallies->of[counted]; tally < tallies->of[counted] + CONTRASTS;
+             tally++) {
+            double chance = tally->by_chance / WEIGHED_POINTS + 1 / (2 * sqrt(tallies->trials));
+            if (tally->share >= min_score + (1 - min_score) * chance * doubt)
+                return true;
+        }
+    return false;
 }
 
 /* The tests are those of each pose that differs from the others by a pixel of the score's level. */
-static double significance_of_pose(const ShapeSearch *search, float scale, EdgeModel model,
-                                   const Evidence *evidence)
+static double significance_of_pose(const ShapeSearch *search, const Candidate *candidate,
+                                   const Tallies *tallies)
 {
-    uint32_t level = scoring_level(&search->models, scale);
-    const GradientField *field = &search->pyramid.fields[level];
-    double radius = search->models.radius * scale / (float)(1U << level);
+    const GradientField *field = &search->pyramid.fields[candidate->level];
+    double radius = search->models.radius * candidate->pose.scale / (float)(1U << candidate->level);
     double angles = 1 + (search->max_angle - search->min_angle) * RADIANS_PER_TURN * radius;
     double scales = 1 + log((double)search->max_scale / search->min_scale) * radius;
     double tests = (double)COUNTINGS * CONTRASTS * field->width * field->height * angles * scales;
-    /* Exact edges tell more poses apart, in x, in y and in the angle. */
-    double exact =
-        log_chance_of(model, evidence, EXACT_EDGES) + log(EXACTNESS * EXACTNESS * EXACTNESS);
-    return significance_of(log(tests),
-                           fmin(exact, fmin(log_chance_of(model, evidence, SAME_CONTRAST),
-                                            log_chance_of(model, evidence, EITHER_CONTRAST))));
-}
-
-static int32_t bucket_along(const Claims *claims, float place, int32_t count)
-{
-    return clamp_index((int32_t)(place / claims->bucket_size), count);
-}
-
-/* Returns the candidate's significance, having listed it in its bucket if it is an object. */
-static double judge(const Claims *claims, const ShapeSearch *search, Ranked *ranked)
-{
-    const Candidate *candidate = &ranked->candidate;
-    EdgeModel model = weighed_model(&claims->outline->on_host, candidate->pose.scale);
-    Evidence left = *ranked->evidence;
-    int32_t column = bucket_along(claims, candidate->pose.place.x, claims->columns);
-    int32_t row = bucket_along(claims, candidate->pose.place.y, claims->rows);
-    for (int32_t y = GREATER(row - 1, 0); y <= LESSER(row + 1, claims->rows - 1); y++)
-        for (int32_t x = GREATER(column - 1, 0); x <= LESSER(column + 1, claims->columns - 1); x++)
-            for (const Ranked *object = claims->buckets[y * claims->columns + x]; object;
-                 object = object->next) {
-                if (!exclude(claims->outline, &object->candidate, candidate, model, &left) ||
-                    score_of(model, ranked->evidence, &left) < search->min_score)
-                    return 0;
-            }
-    if (is_negative(model, &left))
-        return 0;
-    double significance = significance_of_pose(search, candidate->pose.scale, model, &left);
-    if (is_meaningful(significance)) {
-        ranked->next = claims->buckets[row * claims->columns + column];
-        claims->buckets[row * claims->columns + column] = ranked;
+    double best = -INFINITY;
+    for (Counted counted = 0; counted < COUNTINGS; counted++) {
+        /*
+         * A piece of edge that is exact all along is so at both its ends, which is two trials.
+         * Exact edges also tell more poses apart, in x, in y and in the angle.
+         */
+        double times = counted == EXACT_EDGES ? 2 : 1;
+        double log_tests = log(tests * (times > 1 ? EXACTNESS * EXACTNESS * EXACTNESS : 1));
+        for (const Tally *tally = tallies->of[counted]; tally < tallies->of[counted] + CONTRASTS;
+             tally++) {
+            /* The chance is only estimated, so it is taken one hit and one deviation higher. */
+            double chance = (tally->by_chance + 1 + sqrt(tally->by_chance + 1)) / WEIGHED_POINTS;
+            double log_tail = log_binomial_tail(round(times * tallies->trials),
+                                                floor(times * tally->successes), chance);
+            best = fmax(best, significance_of(log_tests, log_tail));
+        }
     }
+    return best;
+}
+
+/* Returns the candidate's significance, or 0 if it is no object. */
+static double judge(Selection *selection, EdgeModel model, Evidence left)
+{
+    float min_score = selection->search->min_score;
+    if (!drop_claimed(selection, model, &left) ||
+        score_of(model, left.found, (Vec2f){0, 0}) < min_score)
+        return 0;
+    Tallies tallies = tally_edges(model, &left);
+    double significance = significance_of_pose(selection->search, &left.candidate, &tallies);
+    double doubt =
+        1 / fmax(selection->clear, 1) / fmax(significance / LOOKALIKE_SIGNIFICANCE / 2, 1);
+    if (!is_meaningful(significance) ||
+        tallies.of[SAME_CONTRAST]->share < UNREVERSED_SHARE * tallies.of[EITHER_CONTRAST]->share ||
+        !scores_beyond_chance(&tallies, min_score, doubt) ||
+        (significance < LOOKALIKE_SIGNIFICANCE &&
+         !is_held_on_every_axis(model, left.found, min_score)))
+        return 0;
+    selection->clear += scores_beyond_chance(&tallies, min_score, 1);
     return significance;
 }
 
 bool select_objects(Workspace *host, const Outline *outline, const ShapeSearch *search,
-                    Candidates candidates, const Evidence *evidence, uint32_t most,
-                    Objects *objects)
+                    Evidence *evidence, uint32_t count, uint32_t most, Objects *objects)
 {
-    Claims claims = {outline, .bucket_size = 2 * outline->on_host.radius * search->max_scale};
-    claims.columns = (int32_t)((float)search->pyramid.fields->width / claims.bucket_size) + 1;
-    claims.rows = (int32_t)((float)search->pyramid.fields->height / claims.bucket_size) + 1;
-    claims.buckets = ALLOCATE_ZEROED(host, const Ranked *, claims.columns *claims.rows);
-    Ranked *ranked = ALLOCATE(host, Ranked, candidates.count);
-    *objects = (Objects){.found.items = ALLOCATE(host, Candidate, candidates.count)};
-    if (!claims.buckets || !ranked || !objects->found.items)
+    Selection selection = {.outline = outline, .search = search};
+    Evidence **ranked = ALLOCATE(host, Evidence *, count);
+    *objects = (Objects){.found.items = ALLOCATE(host, Candidate, count)};
+    if (!ranked || !objects->found.items)
         return false;
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < candidates.count; i++) {
-        Candidate candidate = candidates.items[i];
-        candidate.score = score_of(weighed_model(&outline->on_host, candidate.pose.scale),
-                                   &evidence[i], &evidence[i]);
-        if (candidate.score >= search->min_score)
-            ranked[count++] = (Ranked){candidate, &evidence[i], NULL};
+    for (uint32_t i = 0; i < count; i++) {
+        ranked[i] = &evidence[i];
+        evidence[i].candidate.score = score_of(weighed_model(outline, &evidence[i].candidate),
+                                               evidence[i].found, (Vec2f){0, 0});
     }
-    if (!sort_items(host, ranked, count, sizeof *ranked, best_first))
+    if (!sort_items(host, ranked, count, sizeof(Evidence *), best_evidence_first))
         return false;
     for (uint32_t i = 0; i < count && (!most || objects->found.count < most); i++) {
         if (!monitor_running(workspace_monitor(host)))
             return false;
-        double significance = judge(&claims, search, &ranked[i]);
-        if (is_meaningful(significance)) {
-            objects->found.items[objects->found.count++] = ranked[i].candidate;
-            objects->significance = hypot(objects->significance, significance);
-        }
+        EdgeModel model = weighed_model(outline, &ranked[i]->candidate);
+        double significance = judge(&selection, model, *ranked[i]);
+        if (significance == 0)
+            continue;
+        if (!claim_edges(host, &selection, model, ranked[i]))
+            return false;
+        objects->found.items[objects->found.count++] = ranked[i]->candidate;
+        objects->significance = hypot(objects->significance, significance);
     }
     return true;
 }

@@ -41,21 +41,21 @@ bool find_symmetry(Workspace *host, const Pyramid *pyramid, Vec2f origin, EdgeMo
 
     const EdgeModel *finest = models->items;
     EdgeModel *telling = &models->telling;
-    if (!(telling->points = ALLOCATE(host, ModelPoint, TEAM_THREADS)))
+    if (!(telling->points = ALLOCATE(host, ModelPoint, WEIGHED_POINTS)))
         return false;
     /* Each comes with an ordinary point, so that only an angle of the symmetry can win. */
-    for (uint32_t i = 0; i < finest->count && telling->count < TEAM_THREADS; i++) {
+    for (uint32_t i = 0; i < finest->count && telling->count < WEIGHED_POINTS; i++) {
+        ModelPoint point = finest->points[i];
         uint32_t missed = 0;
-        for (uint32_t fit = 0; fit < count; fit++)
-            missed +=
-                fabsf(
-                    seek_edge(&fits[fit], in_scene(&fits[fit], finest->points[i].edge)).distance) >
-                1;
-        if (2 * missed >= count) {
-            telling->points[telling->count] = finest->points[telling->count / 2];
-            telling->points[telling->count + 1] = finest->points[i];
-            telling->count += 2;
-        }
+        for (const PosedModel *fit = fits; fit < fits + count; fit++)
+            missed += fabsf(seek_edge(fit, in_scene(fit, point.edge)).distance) > 1;
+        if (2 * missed < count || point.escapes)
+            continue;
+        /* The many faint edges of a background are asymmetric too, and must not outvote a mark. */
+        point.pull *= point.pull * point.pull;
+        telling->points[telling->count++] = point;
+        point.edge = finest->points[telling->count / 2].edge;
+        telling->points[telling->count++] = point;
     }
     return true;
 }

@@ -8,25 +8,11 @@
 
 typedef struct JoinPass {
     const Join *join;
-    Stage stage;
     Schedule schedule;
     size_t tasks;
 } JoinPass;
 
 JOIN_PASSES(DEFINE_CPU_PASS)
-
-PORTABLE void count_for_pass(const JoinPass *pass, size_t number)
-{
-    count_group(pass->join, pass->stage, (uint32_t)number);
-}
-
-DEFINE_HOST_PASS(INDEX, count_for_pass, JoinPass)
-
-static bool cpu_count_groups(Workspace *workspace, const Join *join, Stage stage)
-{
-    return cpu_count_for_pass(workspace, &(JoinPass){.join = join, .stage = stage},
-                              join_groups(join, stage));
-}
 
 /* This is inlined, so that each stage gets its own copy of the loops. */
 PORTABLE void vote_in_task(const JoinPass *pass, Stage stage, size_t task, uint32_t *replica)
@@ -47,26 +33,26 @@ static void run_task(const void *context, size_t task)
 {
     unsigned lane = task_lane();
     const JoinPass *pass = context;
-    if (pass->stage == STAGE_ROTATION) {
+    if (pass->join->stage == STAGE_ROTATION) {
         uint32_t replica[PAIR_DEGREES] = {0};
         vote_in_task(pass, STAGE_ROTATION, task, replica);
         for (size_t cell = 0; cell < PAIR_DEGREES; cell++)
             atomic_add64(&pass->join->rotations[cell], replica[cell]);
-    } else if (pass->stage == STAGE_SCALE) {
+    } else if (pass->join->stage == STAGE_SCALE) {
         vote_in_task(pass, STAGE_SCALE, task, replica_at(pass->join, lane));
     } else {
         vote_in_task(pass, STAGE_POSITION, task, replica_at(pass->join, lane));
     }
 }
 
-static bool cpu_vote_in_join(Workspace *workspace, const Join *join, Stage stage, Schedule schedule)
+static bool cpu_vote_in_join(Workspace *workspace, const Join *join, Schedule schedule)
 {
     size_t tasks =
         schedule == SCHEDULE_BALANCED
-            ? divide_up(group_end(join, join_groups(join, stage) - 1), COMPARISONS_PER_TASK)
-            : divide_up(join_entries(join, stage), ENTRIES_PER_TASK);
+            ? divide_up(group_end(join, join_groups(join, join->stage) - 1), COMPARISONS_PER_TASK)
+            : divide_up(join_entries(join, join->stage), ENTRIES_PER_TASK);
     return parallel_for(workspace_monitor(workspace), tasks, run_task,
-                        &(JoinPass){join, stage, schedule, tasks});
+                        &(JoinPass){join, schedule, tasks});
 }
 
 /*
@@ -77,30 +63,23 @@ uint32_t join_replicas(const Workspace *device, Stage stage)
     return stage == STAGE_SCALE ? 32 : workspace_is_gpu(device) ? 2 : 1;
 }
 
-/*
- * On a GPU, balancing is faster in the first two stages, or little slower, and always slower in the
- * third.
- */
-static Schedule automatic_schedule(const Workspace *device, Stage stage)
-{
-    return workspace_is_gpu(device) && stage != STAGE_POSITION ? SCHEDULE_BALANCED
-                                                               : SCHEDULE_OCCUPANCY;
-}
-
 bool join_run(Workspace *device, const Join *join, Stage stage, Schedule schedule)
 {
+    /* On a GPU, balancing is faster or little slower in the first two stages, but not the third. */
     if (schedule == SCHEDULE_AUTO)
-        schedule = automatic_schedule(device, stage);
+        schedule = workspace_is_gpu(device) && stage != STAGE_POSITION ? SCHEDULE_BALANCED
+                                                                       : SCHEDULE_OCCUPANCY;
     Join whole = *join;
+    whole.stage = stage;
     if (schedule == SCHEDULE_BALANCED) {
         size_t groups = join_groups(join, stage);
         whole.group_ends = ALLOCATE(device, int64_t, 2 * groups);
-        if (!whole.group_ends || !RUN_PASS(device, count_groups, &whole, stage) ||
+        if (!whole.group_ends || !RUN_PASS(device, count_group, &whole, groups) ||
             !workspace_accumulate_pairs(device, whole.group_ends, groups))
             return false;
     }
     bool done =
-        RUN_PASS(device, vote_in_join, &whole, stage, schedule) &&
+        RUN_PASS(device, vote_in_join, &whole, schedule) &&
         (stage == STAGE_ROTATION || join->replicas == 1 ||
          RUN_PASS(device, sum_replicas, join, (size_t)join->slice_count * join->slice_cells));
     RELEASE(device, whole.group_ends);

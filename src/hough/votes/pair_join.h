@@ -31,6 +31,7 @@ typedef enum Stage { STAGE_ROTATION, STAGE_SCALE, STAGE_POSITION } Stage;
 
 /* All that it points to is on the device. */
 typedef struct Join {
+    Stage stage; /* join_run sets it */
     PairList shape;
     PairList scene;
     const uint32_t *shape_keys; /* the keys that have pairs */
@@ -186,11 +187,11 @@ PORTABLE uint32_t vote_with_entry(const Join *join, Stage stage, size_t entry, u
     return votes;
 }
 
-PORTABLE void count_group(const Join *join, Stage stage, uint32_t number)
+PORTABLE void count_group(const Join *join, size_t number)
 {
-    PairGroup group = group_at(join, stage, number);
-    join->group_ends[2 * (size_t)number] = (int64_t)group.outers * group.inners;
-    join->group_ends[2 * (size_t)number + 1] = 0;
+    PairGroup group = group_at(join, join->stage, (uint32_t)number);
+    join->group_ends[2 * number] = (int64_t)group.outers * group.inners;
+    join->group_ends[2 * number + 1] = 0;
 }
 
 PORTABLE size_t group_end(const Join *join, uint32_t number)
@@ -253,10 +254,9 @@ PORTABLE void sum_replicas(const Join *join, size_t cell)
     join->cells[cell] = sum;
 }
 
-bool gpu_count_groups(Workspace *workspace, const Join *join, Stage stage);
-bool gpu_vote_in_join(Workspace *workspace, const Join *join, Stage stage, Schedule schedule);
+bool gpu_vote_in_join(Workspace *workspace, const Join *join, Schedule schedule);
 
-#define JOIN_PASSES(PASS) PASS(INDEX, sum_replicas, Join)
+#define JOIN_PASSES(PASS) PASS(INDEX, count_group, Join) PASS(INDEX, sum_replicas, Join)
 JOIN_PASSES(DECLARE_PASS)
 
 END_C_LINKAGE
