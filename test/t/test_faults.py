@@ -31,7 +31,7 @@ ENDLESS = (
     "gpu_gbdt_train('houses', 'price', rounds => 1000000)",
     "gpu_lda_train('posts', 500, 1000000)",
     f"gpu_hough_scan('album', {TEMPLATE})",
-    """gpu_poisson_array(1::float8 || array_fill(NULL::float8, '{100000}'),
+    """gpu_poisson_array(1::float8 || array_fill(NULL::float8, '{100000}') || 0::float8,
         options => '{"method": "jacobi", "max_iterations": 1e12}')""",
 )
 

@@ -31,6 +31,9 @@
 /* Nor has an outline sides if it is as round as whole pixels can draw it: within 1 / sqrt(12). */
 #define PIXEL_SCATTER 0.29F
 
+/* The rays that a close neighbour makes miss. They do not make a disc less round. */
+#define SHARE_AT_NEIGHBOUR 0.125F
+
 /* Noise turns the gradient along a straight edge by up to 9 degrees. This is the tangent. */
 #define STRAIGHT_TURN 0.155F
 
@@ -177,8 +180,14 @@ enum { RAYS_HIT, RAYS_REVERSED, RAYS_STRONG, RAYS_EXACT, RAY_SETS };
 
 PORTABLE Rim rim_of(Hoop hoop, const Rays *rays, int32_t count)
 {
-    bool shows_sides =
-        on_level(hoop, 0).radius > ROUNDED_WIDTHS * hoop.width && hoop.scatter > PIXEL_SCATTER;
+    int64_t misses = 0;
+    FOR_EACH_IN_TEAM (ray, (uint32_t)count)
+        misses += rays->merit[ray] == 0;
+    team_add(&misses, 1);
+    float variance =
+        hoop.scatter * hoop.scatter - LESSER((float)misses / (float)count, SHARE_AT_NEIGHBOUR);
+    bool shows_sides = on_level(hoop, 0).radius > ROUNDED_WIDTHS * hoop.width &&
+                       variance > PIXEL_SCATTER * PIXEL_SCATTER;
     int64_t sets[RAY_SETS] = {0};
     FOR_EACH_IN_TEAM (ray, (uint32_t)count) {
         if (rays->merit[ray] == 0 || (shows_sides && is_on_straight(rays, count, (int32_t)ray)))
@@ -220,8 +229,9 @@ PORTABLE void survey(GradientField field, Hoop hoop, int32_t rays, float side, f
         float depth = ((float)(i % (4 * SURVEY_PLACES)) + 0.5F) / (4 * SURVEY_PLACES);
         Vec2f at = along_ray(&hoop, ray_direction((int32_t)i, rays * SURVEY_PLACES),
                              side * (blur + depth * (hoop.radius - blur)));
-        Vec2f gradient = gradient_of_pixel(&field, clamp_index((int32_t)(at.x + 0.5F), field.width),
-                                           clamp_index((int32_t)(at.y + 0.5F), field.height));
+        Vec2f gradient =
+            gradient_of_pixel(&field, clamp_index((int32_t)floorf(at.x + 0.5F), field.width),
+                              clamp_index((int32_t)floorf(at.y + 0.5F), field.height));
         for (int k = 0; k < 2; k++)
             counts[k] += (dot(gradient, gradient) >= least[k] * least[k]);
     }
