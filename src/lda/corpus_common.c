@@ -19,6 +19,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "common/ordering.h"
 #include "common/repeatable_math.h"
 #include "lda/corpus_habits.h"
 
@@ -62,12 +63,6 @@ static void mark(Terms terms, Term *term)
     term->is_common |= !term->is_seed && term >= terms.items + terms.earlier_count;
 }
 
-static int by_size(const void *left, const void *right)
-{
-    return (*(const double *)left > *(const double *)right) -
-           (*(const double *)left < *(const double *)right);
-}
-
 static void mark_words_of_no_subject(Terms terms, const Habits *habits)
 {
     double sorted[JUDGED_WORDS];
@@ -75,7 +70,7 @@ static void mark_words_of_no_subject(Terms terms, const Habits *habits)
     for (const WordHabits *word = habits->words; word < habits->words + habits->count; word++)
         if (!word->term->is_common && word->documents >= LEAST_DOCUMENTS_FOR_DISTANCE)
             sorted[count++] = word->distance;
-    qsort(sorted, count, sizeof *sorted, by_size);
+    qsort(sorted, count, sizeof *sorted, compare_reals);
     /* The farthest tenth shows whether there are subjects, and a negative one what chance does. */
     if (count == 0 ||
         sorted[count - 1 - count / 10] + LESSER(sorted[count / 10], 0) < LEAST_DISTANCE_OF_SUBJECTS)
