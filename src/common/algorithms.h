@@ -33,6 +33,7 @@
     ENTRY(ALGORITHM_IMAGE_CROP, image_crop)                                                        \
     ENTRY(ALGORITHM_POISSON_TABLE, poisson_table)                                                  \
     ENTRY(ALGORITHM_POISSON_ARRAY, poisson_array)                                                  \
+    ENTRY(ALGORITHM_POISSON_FLUX, poisson_flux)                                                    \
     ENTRY(ALGORITHM_POISSON_DRAW, poisson_draw)
 
 #define ALGORITHM_ID(id, name) id,

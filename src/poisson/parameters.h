@@ -18,15 +18,19 @@ typedef enum PoissonMethod {
     POISSON_METHODS
 } PoissonMethod;
 
+/* The range that a solution without a source is held to: its own void's rim's, or its grid's. */
+typedef enum Clamp { CLAMP_NONE, CLAMP_RIM, CLAMP_DATA, CLAMPS } Clamp;
+
 typedef struct SolverOptions {
     uint32_t method;
-    bool biharmonic; /* only for multigrid, with neither source nor conductivity */
+    bool biharmonic; /* only for multigrid, with no source and even conductivity */
     double tolerance;
     double initial;
     uint64_t max_iterations; /* 0 leaves it to the method */
     uint32_t tile;           /* at least 2 */
     uint32_t overlap;        /* even, and less than the tile */
     uint32_t sub_iterations; /* 0 leaves it to the number of dimensions */
+    uint32_t clamp;
 } SolverOptions;
 
 #define GPU_PAYS_FROM_CELLS 2000
@@ -110,6 +114,7 @@ typedef struct ArrayParameters {
     int32_t first_x; /* the lower bounds */
     int32_t first_y;
     ArrayLayout layouts[GRID_ARRAYS];
+    double max_distance; /* from data, for the cells that it does not enclose; infinite for all */
 } ArrayParameters;
 
 /* libpng writes no longer side. */

@@ -13,18 +13,16 @@ typedef struct Problem {
     double *value;           /* 0 at the cells that are not fixed */
     double *own_resistivity; /* resistivity_down, if that was allocated here */
     const double *datums;    /* what each grid's values are measured from; NULL if all from 0 */
+    uint8_t *kinds;          /* on the host: a GridKind for each grid */
     bool is_inner;           /* it preconditions another problem, and shows no progress */
     bool has_free_cells;
-    bool has_walls;
-    bool weights_agree; /* all grids have `first_weights` */
+    bool has_walls;      /* beside a free cell */
+    bool has_null_cells; /* walls anywhere */
+    bool weights_agree;  /* all grids have `first_weights` */
     Weights first_weights;
     double contrast;   /* the greatest ratio of two conductivities in a grid */
     double anisotropy; /* the greatest ratio of a grid's two weights */
 } Problem;
-
-/* Fails unless every free cell has a path of open faces to a fixed one. */
-bool check_regions(const Problem *problem);
-bool refuse_region(const Problem *problem, uint64_t cell);
 
 bool subtract_datums(Problem *problem);
 bool add_datums(const Problem *problem);

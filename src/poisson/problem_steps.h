@@ -21,6 +21,7 @@ typedef enum SurveyTerm {
 typedef struct GridScale {
     double conductivity; /* the greatest */
     double source_root;  /* the square root of the source's factor, which itself might overflow */
+    bool is_empty;       /* it has neither a fixed cell nor a source */
 } GridScale;
 
 typedef struct Preparation {
@@ -62,9 +63,9 @@ PORTABLE SumTerms survey_cell(const Preparation *batch, size_t cell)
         atomic_raise_flag(batch->has_marks);
     bool conducts = conductivity > 0;
     batch->open_cells[cell] = conducts;
-    SumTerms terms = {{(double)(role == ROLE_FREE), (double)(role == ROLE_FIXED), (double)!conducts,
-                       conducts ? fabs(value) : 0, fabs(source), conductivity,
-                       batch->conductivity && conducts ? 1 / conductivity : 0}};
+    SumTerms terms = {{(double)(role == ROLE_FREE && conducts), (double)(role == ROLE_FIXED),
+                       (double)!conducts, conducts ? fabs(value) : 0, conducts ? fabs(source) : 0,
+                       conductivity, batch->conductivity && conducts ? 1 / conductivity : 0}};
     return terms;
 }
 DECLARE_TERMS(survey_cell, Preparation, GREATEST_VALUE, SURVEY_TERMS)
@@ -80,7 +81,10 @@ PORTABLE void scale_cell(const Preparation *batch, size_t cell)
     uint8_t role = batch->cells[cell] & ROLE_BITS;
     double source = batch->source ? batch->source[cell] : 0;
     double conductivity = batch->conductivity ? batch->conductivity[cell] : 1;
-    bool conducts = READ(batch->open_cells[cell]);
+    GridScale scale = batch->scales[grid];
+    bool conducts = READ(batch->open_cells[cell]) && !scale.is_empty;
+    if (role == ROLE_FREE && !conducts)
+        role = ROLE_WALL;
     unsigned faces = 0;
     UNROLLED
     for (int side = 0; side < SIDES; side++)
@@ -88,7 +92,6 @@ PORTABLE void scale_cell(const Preparation *batch, size_t cell)
             faces |= OPEN(side);
     batch->cells[cell] = role | (conducts ? faces : 0);
 
-    GridScale scale = batch->scales[grid];
     if (role != ROLE_FIXED)
         batch->value[cell] = 0;
     /*
@@ -106,7 +109,14 @@ PORTABLE void scale_cell(const Preparation *batch, size_t cell)
         batch->resistivity_down[cell] = resistivity / width;
 }
 
+PORTABLE void blank_wall(const Preparation *batch, size_t cell)
+{
+    if ((batch->cells[cell] & ROLE_BITS) == ROLE_WALL)
+        batch->value[cell] = NAN;
+}
+
 #define PROBLEM_PASSES(PASS)                                                                       \
     PASS(SUM, survey_cell, Preparation)                                                            \
-    PASS(INDEX, scale_cell, Preparation)
+    PASS(INDEX, scale_cell, Preparation)                                                           \
+    PASS(INDEX, blank_wall, Preparation)
 PROBLEM_PASSES(DECLARE_PASS)

@@ -1,101 +1,49 @@
 /*
- * Finds a region of free cells that walls cut off from every fixed one, which would make the system
- * singular. This is connected-component labelling by runs: a union-find whose elements are the
- * stretches of a row without a closed face. It runs on the host, in one pass over the cells.
+ * Connected-component labelling of the free cells, by runs.
+ *
+ * A run is a stretch of free cells in one row, and is connected already. So the elements of the
+ * union-find are runs, which are usually hundreds of times fewer than cells. One pass sets a bit at
+ * the start of each run, and a prefix sum of those bits numbers them. From then on, any cell finds
+ * its run by counting the bits of one word. A second pass unites each run with those that it
+ * touches in the rows above and below. Nothing is stored for a cell but its bit.
+ *
+ * A region is named by its first run, so the result does not depend on how the threads race.
  */
-#include "poisson/problem.h"
+#include "poisson/regions.h"
 
-/*
- * Run 0 stands for all fixed cells. The earlier of two runs becomes the parent, so the error names
- * the first cell of a region.
- */
-#define ANCHOR 0
-#define CELLS_BETWEEN_CHECKS 65536
+#include "engine/cpu.h"
 
-typedef struct Run {
-    uint32_t parent;
-    uint32_t first_cell;
-} Run;
+REGION_PASSES(DEFINE_CPU_PASS)
 
-bool refuse_region(const Problem *problem, uint64_t cell)
+bool regions_open(Workspace *device, const Grids *grids, bool joins_corners, Regions *regions)
 {
-    return monitor_refuse(
-        workspace_monitor(problem->device), SQLSTATE_INVALID_VALUE,
-        "Nothing flows through a wall or out of the grid, so each region needs a cell with a "
-        "value. So does a cell whose conductivity is 0.",
-        "%s is in a region that has no fixed cell",
-        problem->grids->name_cell(problem->grids->context, cell).text);
-}
-
-static uint32_t root_of(Run *runs, uint32_t run)
-{
-    while (runs[run].parent != run)
-        run = runs[run].parent = runs[runs[run].parent].parent;
-    return run;
-}
-
-static void unite(Run *runs, uint32_t first, uint32_t second)
-{
-    first = root_of(runs, first);
-    second = root_of(runs, second);
-    runs[GREATER(first, second)].parent = LESSER(first, second);
-}
-
-static bool begins_run(const uint8_t *cells, size_t cell)
-{
-    return !(cells[cell] & OPEN(WEST));
-}
-
-/* `above` is the run of the cell one row up. */
-static bool join_runs(const Problem *problem, const uint8_t *cells, Run *runs)
-{
-    const size_t count = stencil_cells(&problem->stencil);
-    const size_t width = problem->stencil.width;
-    uint32_t run = ANCHOR;
-    uint32_t above = ANCHOR;
-    bool anchored = false;
-    bool joined = false;
-    for (size_t cell = 0; cell < count; cell++) {
-        if (cell % CELLS_BETWEEN_CHECKS == 0 && !monitor_running(workspace_monitor(problem->host)))
-            return false;
-        if (begins_run(cells, cell)) {
-            run++;
-            runs[run] = (Run){run, (uint32_t)cell};
-            anchored = joined = false;
-        }
-        if (cell >= width && begins_run(cells, cell - width)) {
-            above++;
-            joined = false;
-        }
-        /* A wall is a run by itself, and needs no value either. */
-        if (!anchored && !is_free_cell(cells[cell])) {
-            unite(runs, run, ANCHOR);
-            anchored = true;
-        }
-        if (!joined && (cells[cell] & OPEN(NORTH))) {
-            unite(runs, run, above);
-            joined = true;
-        }
-    }
+    uint32_t cells = grids->count * grids->width * grids->height;
+    size_t groups = divide_up(cells, CELLS_PER_GROUP);
+    /* As in the solver, a single column counts as a row. */
+    uint32_t width = grids->width > 1 ? grids->width : grids->height;
+    *regions = (Regions){.cells = grids->roles,
+                         .cell_count = cells,
+                         .width = width,
+                         .height = grids->width * grids->height / width,
+                         .joins_corners = joins_corners,
+                         .run_starts = ALLOCATE(device, uint32_t, groups),
+                         .runs_through = ALLOCATE(device, uint32_t, groups)};
+    if (!regions->run_starts || !regions->runs_through ||
+        !RUN_PASS(device, find_run_starts, regions, groups) ||
+        !workspace_accumulate(device, regions->runs_through, groups, &regions->run_count))
+        return false;
+    regions->parents = ALLOCATE(device, uint64_t, regions->run_count);
+    regions->of_run = ALLOCATE(device, uint32_t, regions->run_count);
+    if (!regions->parents || !regions->of_run ||
+        !RUN_PASS(device, separate_run, regions, regions->run_count) ||
+        !RUN_PASS(device, unite_runs, regions, groups) ||
+        !RUN_PASS(device, name_region, regions, regions->run_count))
+        return false;
+    RELEASE(device, regions->parents);
     return true;
 }
 
-bool check_regions(const Problem *problem)
+void regions_close(Workspace *device, const Regions *regions)
 {
-    size_t count = stencil_cells(&problem->stencil);
-    uint8_t *cells =
-        DOWNLOAD(problem->device, problem->host, uint8_t, problem->stencil.cells, count);
-    if (!cells)
-        return false;
-    size_t run_count = 1;
-    for (size_t cell = 0; cell < count; cell++)
-        run_count += begins_run(cells, cell);
-    Run *runs = ALLOCATE_ZEROED(problem->host, Run, run_count);
-    if (!runs || !join_runs(problem, cells, runs))
-        return false;
-    for (uint32_t run = 1; run < run_count; run++)
-        if (runs[run].parent == run)
-            return refuse_region(problem, runs[run].first_cell);
-    RELEASE(problem->host, cells, runs);
-    return true;
+    RELEASE(device, regions->run_starts, regions->runs_through, regions->of_run);
 }

@@ -21,11 +21,15 @@
  * The host checks those against the limits, and chooses a scale for each grid, so that the larger
  * weight of its best conductor is 1 whatever the user's units. A second pass marks each cell's open
  * faces, scales the sources, and replaces conductivities with their reciprocals, which make a
- * harmonic mean a single division. Last comes the check that the system is not singular.
+ * harmonic mean a single division. Last comes the check that the system is not singular, which is
+ * in rims.c, with what is done to the solution afterwards.
  */
+#include <float.h>
+
 #include "engine/cpu_sum.h"
 #include "poisson/problem.h"
 #include "poisson/problem_steps.h"
+#include "poisson/rims.h"
 
 /* Beyond these ratios, the rounding of the strongest couplings swamps the weakest. */
 #define MAX_CONTRAST 1e12
@@ -99,6 +103,28 @@ static bool check_limits(const Problem *problem, uint32_t grid, const SumTerms *
                           "the values of %s reach %s", name.text, spell_real(magnitude).text);
 }
 
+/* A reciprocal is rounded, so equal conductivities may seem to differ by a bit. */
+static bool conducts_evenly(const double *survey)
+{
+    return survey[GREATEST_CONDUCTIVITY] * survey[GREATEST_RESISTIVITY] <= 1 + 2 * DBL_EPSILON;
+}
+
+static bool refuse_uneven_plate(const Problem *problem, uint32_t grid, const double *survey)
+{
+    return monitor_refuse(
+        workspace_monitor(problem->device), SQLSTATE_INVALID_VALUE,
+        "It takes a conductivity only as a mask, of 0 and 1. Leave it out, with "
+        "conductivity_column => '' for a table, or set the option \"fill\" to \"harmonic\".",
+        "biharmonic fill cannot use the conductivities of %s, which range from %.6g to %.6g",
+        problem->grids->name_grid(problem->grids->context, grid).text,
+        1 / survey[GREATEST_RESISTIVITY], survey[GREATEST_CONDUCTIVITY]);
+}
+
+static bool is_empty(const double *survey)
+{
+    return survey[FIXED_CELLS] == 0 && survey[GREATEST_SOURCE] == 0;
+}
+
 /* Puts each grid's scale and weights in the two arrays. */
 static bool choose_scales(Problem *problem, const SumTerms *surveys, GridScale *scales,
                           Weights *weights)
@@ -110,15 +136,21 @@ static bool choose_scales(Problem *problem, const SumTerms *surveys, GridScale *
         Spacing spacing = spacing_of(problem, grid);
         double least = LESSER(spacing.dx, spacing.dy);
         double conductivity = survey[GREATEST_CONDUCTIVITY] > 0 ? survey[GREATEST_CONDUCTIVITY] : 1;
-        GridScale scale = scales[grid] = (GridScale){conductivity, least / sqrt(conductivity)};
+        GridScale scale = scales[grid] =
+            (GridScale){conductivity, least / sqrt(conductivity), is_empty(survey)};
         double across = least / spacing.dx;
         double down = least / spacing.dy;
         double source = survey[GREATEST_SOURCE] * scale.source_root * scale.source_root;
         weights[grid] = (Weights){across * across, down * down};
         if (!check_limits(problem, grid, &surveys[grid], GREATER(survey[GREATEST_VALUE], source)))
             return false;
-        problem->has_free_cells |= survey[FREE_CELLS] > 0;
-        problem->has_walls |= survey[CLOSED_CELLS] > 0;
+        if (problem->options->biharmonic && !conducts_evenly(survey))
+            return refuse_uneven_plate(problem, grid, survey);
+        problem->kinds[grid] = survey[GREATEST_SOURCE] > 0 ? GRID_WITH_SOURCE
+                               : conducts_evenly(survey)   ? GRID_OF_VOIDS
+                                                           : GRID_OF_FLOWS;
+        problem->has_free_cells |= survey[FREE_CELLS] > 0 && !scale.is_empty;
+        problem->has_null_cells |= survey[CLOSED_CELLS] > 0 || scale.is_empty;
         problem->weights_agree &=
             weights[grid].across == weights[0].across && weights[grid].down == weights[0].down;
         problem->contrast =
@@ -132,10 +164,10 @@ static bool choose_scales(Problem *problem, const SumTerms *surveys, GridScale *
 }
 
 /* Every region needs a fixed cell. A grid without walls is one region, so a count settles it. */
-static bool check_posed(const Problem *problem, const SumTerms *surveys)
+static bool check_posed(Problem *problem, const SumTerms *surveys)
 {
-    if (problem->has_walls)
-        return check_regions(problem);
+    if (problem->has_null_cells)
+        return !problem->has_free_cells || check_rims(problem);
     for (uint64_t grid = 0; grid < problem->stencil.grids; grid++)
         if (surveys[grid].of[FIXED_CELLS] == 0)
             return refuse_region(problem, grid * problem->stencil.grid_cells);
@@ -148,13 +180,51 @@ static bool scale_batch(Problem *problem, Preparation *batch, const SumTerms *su
     uint32_t grids = problem->stencil.grids;
     GridScale *scales = ALLOCATE(problem->host, GridScale, grids);
     Weights *weights = ALLOCATE(problem->host, Weights, grids);
-    if (!scales || !weights || !choose_scales(problem, surveys, scales, weights))
+    problem->kinds = ALLOCATE(problem->host, uint8_t, grids);
+    if (!scales || !weights || !problem->kinds || !choose_scales(problem, surveys, scales, weights))
         return false;
     batch->scales = UPLOAD(device, GridScale, scales, grids);
     problem->stencil.weights = UPLOAD(device, Weights, weights, grids);
     RELEASE(problem->host, scales, weights);
     return batch->scales && problem->stencil.weights &&
            RUN_PASS(device, scale_cell, batch, stencil_cells(&problem->stencil));
+}
+
+/* Checks the numbers, and leaves each grid's SurveyTerms in the problem's sums. */
+static bool survey_batch(Problem *problem, Preparation *batch)
+{
+    const Grids *grids = problem->grids;
+    Workspace *device = problem->device;
+    uint32_t grid_cells = grids->width * grids->height;
+    *batch =
+        (Preparation){.stencil = problem->stencil,
+                      .cells = grids->roles,
+                      .value = grids->value,
+                      .source = grids->source,
+                      .conductivity = grids->conductivity,
+                      .row_widths = grids->row_widths,
+                      .resistivity_down = problem->own_resistivity,
+                      .row_length = grids->width,
+                      .first_bad = ALLOCATE_ZEROED(device, uint64_t, BAD_NUMBERS + 1),
+                      .open_cells = ALLOCATE(device, uint8_t, (size_t)grids->count * grid_cells)};
+    /* The flag is stored after `first_bad`, so that one copy brings back both. */
+    batch->has_marks = batch->first_bad && grids->may_have_marks
+                           ? (uint32_t *)(batch->first_bad + BAD_NUMBERS)
+                           : NULL;
+    return monitor_running(workspace_monitor(device)) &&
+           sums_open(device, grids->count, grid_cells, &problem->sums) &&
+           RUN_PASS(device, survey_cell, batch, problem->sums) && check_numbers(problem, batch);
+}
+
+bool poisson_check(Workspace *device, Workspace *host, const Grids *grids)
+{
+    monitor_enter(workspace_monitor(device), PHASE_COMPUTE);
+    Problem problem = {.device = device, .host = host, .grids = grids};
+    Preparation batch;
+    if (!survey_batch(&problem, &batch))
+        return false;
+    RELEASE(device, batch.first_bad, batch.open_cells, problem.sums.totals);
+    return true;
 }
 
 static bool problem_open(Problem *problem)
@@ -172,32 +242,16 @@ static bool problem_open(Problem *problem)
                                  .resistivity = grids->conductivity,
                                  .resistivity_down = grids->conductivity,
                                  .source = grids->source};
-    double *resistivity_down = NULL;
     if (grids->row_widths) {
-        resistivity_down = ALLOCATE(device, double, stencil_cells(&problem->stencil));
+        double *resistivity_down = ALLOCATE(device, double, stencil_cells(&problem->stencil));
         problem->stencil.resistivity_down = problem->own_resistivity = resistivity_down;
         /* A single column is solved as a row. */
         if (grids->width == 1)
             problem->stencil.resistivity = resistivity_down;
     }
     problem->value = grids->value;
-    Preparation batch = {.stencil = problem->stencil,
-                         .cells = grids->roles,
-                         .value = grids->value,
-                         .source = grids->source,
-                         .conductivity = grids->conductivity,
-                         .row_widths = grids->row_widths,
-                         .resistivity_down = resistivity_down,
-                         .row_length = grids->width,
-                         .first_bad = ALLOCATE_ZEROED(device, uint64_t, BAD_NUMBERS + 1),
-                         .open_cells = ALLOCATE(device, uint8_t, stencil_cells(&problem->stencil))};
-    /* The flag is stored after `first_bad`, so that one copy brings back both. */
-    batch.has_marks = batch.first_bad && grids->may_have_marks
-                          ? (uint32_t *)(batch.first_bad + BAD_NUMBERS)
-                          : NULL;
-    if (!monitor_running(workspace_monitor(device)) ||
-        !sums_open(device, grids->count, grid_cells, &problem->sums) ||
-        !RUN_PASS(device, survey_cell, &batch, problem->sums) || !check_numbers(problem, &batch))
+    Preparation batch;
+    if (!survey_batch(problem, &batch))
         return false;
     SumTerms *surveys =
         DOWNLOAD(device, problem->host, SumTerms, problem->sums.totals, grids->count);
@@ -221,8 +275,13 @@ bool poisson_solve(Workspace *device, Workspace *host, const Grids *grids,
     if (problem.has_free_cells &&
         !(subtract_datums(&problem) &&
           (by_multigrid ? solve_by_multigrid : solve_by_jacobi)(&problem, outcome) &&
-          add_datums(&problem)))
+          add_datums(&problem) && tidy_solution(&problem)))
         return false;
+    Preparation cells = {.cells = grids->roles, .value = grids->value};
+    if (problem.has_null_cells &&
+        !RUN_PASS(device, blank_wall, &cells, stencil_cells(&problem.stencil)))
+        return false;
+    RELEASE(host, problem.kinds);
     RELEASE(device, problem.sums.totals, problem.stencil.weights, problem.own_resistivity,
             problem.datums);
     return workspace_finish(device);

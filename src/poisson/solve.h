@@ -53,6 +53,12 @@ typedef struct Outcome {
     double residual;
 } Outcome;
 
-/* Enters PHASE_COMPUTE. On success it has released all that it allocated. */
+/* Only checks the numbers, as poisson_solve does first. It changes none. */
+bool poisson_check(Workspace *device, Workspace *host, const Grids *grids);
+
+/*
+ * Enters PHASE_COMPUTE. On success it has released all that it allocated. A wall's value becomes
+ * NaN. So does that of a free cell that does not conduct, or whose grid has nothing to go on.
+ */
 bool poisson_solve(Workspace *device, Workspace *host, const Grids *grids,
                    const SolverOptions *options, Outcome *outcome);

@@ -264,7 +264,7 @@ static inline double worst_error(const Scene *scene, const double *found, const 
         double error = 0, most = 0;
         for (size_t cell = first; cell < first + count; cell++) {
             if ((scene->roles[cell] == ROLE_FIXED && found[cell] != scene->value[cell]) ||
-                isnan(found[cell]))
+                isnan(found[cell]) != (scene->roles[cell] == ROLE_WALL))
                 return INFINITY;
             if (scene->roles[cell] == ROLE_FREE) {
                 error = fmax(error, fabs(found[cell] - exact[cell]));

@@ -527,7 +527,14 @@ static void add_grid_calls(PoissonMethod method, Absence absent)
     TableParameters asked = {options, absent, .columns = {0, 1, 2, 3, 4, 5}};
     bool is_text = absent == ABSENT_WALL;
     Call *table = ADD_CALL(ALGORITHM_POISSON_TABLE, asked, is_text ? "nnnnnt" : "nnnnnn", "tnnnn");
-    ArrayParameters stored = {options, 2, WIDTH, HEIGHT, 1, 1, {{1, CELLS - 1}, {0, CELLS}}};
+    ArrayParameters stored = {options,
+                              2,
+                              WIDTH,
+                              HEIGHT,
+                              1,
+                              1,
+                              {{1, CELLS - 1}, {0, CELLS}},
+                              absent == ABSENT_WALL ? 1.5 : INFINITY};
     Call *arrays = ADD_CALL(ALGORITHM_POISSON_ARRAY, stored, "n", "n");
     for (uint32_t row = 0; row < CALL_ROWS; row++) {
         uint32_t y = row % CELLS / WIDTH;
@@ -539,6 +546,8 @@ static void add_grid_calls(PoissonMethod method, Absence absent)
         arrays->cells[0][row] = row ? (Value){.real = row} : (Value){.integer = (1 << CELLS) - 2};
     }
     memcpy(ADD_CALL(ALGORITHM_POISSON_DRAW, stored, "n", "n")->cells, arrays->cells,
+           sizeof arrays->cells);
+    memcpy(ADD_CALL(ALGORITHM_POISSON_FLUX, stored, "n", "n")->cells, arrays->cells,
            sizeof arrays->cells);
 }
 

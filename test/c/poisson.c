@@ -193,7 +193,7 @@ static void check_tiles(bool is_brief)
         }
     }
     check_jacobi((Recipe){1, 100, 40, FRAME, EVEN, 1, 1, false, 10},
-                 (SolverOptions){POISSON_HIERARCHICAL, false, 1e-3, 0, 0, 32, 4, 2});
+                 (SolverOptions){POISSON_HIERARCHICAL, false, 1e-3, 0, 0, 32, 4, 2, CLAMP_NONE});
 }
 
 /* The harmonic flow of the solution's own flow is 0 at each free cell. */

@@ -1,151 +1,26 @@
-/*
- * gpu_poisson_array and gpu_poisson_draw. An array may take a gigabyte, so it is sent to the engine
- * as it is stored, and the result is written straight into a new one.
- */
+/* The functions that take a grid as an array. */
 #include "postgres.h"
 
-#include <sys/mman.h>
-
-#include "access/detoast.h"
-#include "access/table.h"
-#include "access/tableam.h"
+#include "access/htup_details.h"
+#include "funcapi.h"
 #include "pg/arguments/arguments.h"
-#include "pg/compat.h"
 #include "pg/job/job.h"
 #include "pg/poisson/options.h"
+#include "pg/poisson/stored_arrays.h"
 #include "pg/sql_function.h"
-#include "utils/array.h"
-#include "utils/memutils.h"
 
-#define HUGE_PAGE_BYTES ((size_t)2 << 20)
-
-/* The result has no NULL, and must fit in one value. */
-#define MAX_ARRAY_CELLS ((MaxAllocSize - ARR_OVERHEAD_NONULLS(2)) / sizeof(float8))
+/* Both arrays of flows, with their bitmaps of NULLs, must fit in one row of under 1 GB. */
+#define MAX_FLUX_CELLS 66000000
 
 static const char *const array_names[GRID_ARRAYS] = {"value", "source", "conductivity"};
 
-typedef struct ArrayShape {
-    int dimensions; /* 0 for an empty array */
-    int lengths[MAXDIM];
-    int lower_bounds[MAXDIM];
-    size_t cells;
-} ArrayShape;
-
-typedef struct StoredArray {
+/* A call, with those of its arrays that it has and that are not NULL. */
+typedef struct ArrayCall {
+    StoredArray arrays[GRID_ARRAYS];
     ArrayShape shape;
-    ArrayLayout layout;
-    struct varlena *value; /* the array itself, or a pointer to it in a TOAST table */
-    bool is_copy;
-} StoredArray;
-
-/* Touching small pages for the first time would take longer than solving their cells. */
-static void *allocate_in_huge_pages(size_t bytes)
-{
-    char *memory = palloc_extended(bytes, MCXT_ALLOC_HUGE);
-    size_t lead = -(uintptr_t)memory % HUGE_PAGE_BYTES;
-    if (bytes >= lead + HUGE_PAGE_BYTES)
-        madvise(memory + lead, (bytes - lead) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
-    return memory;
-}
-
-static struct varatt_external toast_pointer(const struct varlena *value)
-{
-    struct varatt_external pointer;
-    VARATT_EXTERNAL_GET_POINTER(pointer, value);
-    return pointer;
-}
-
-/* The table access method writes only the data of its result, so that needs no header. */
-static void fetch_slice(const struct varlena *value, size_t offset, size_t bytes, char *to)
-{
-    struct varatt_external pointer = toast_pointer(value);
-    Relation toast = table_open(pointer.va_toastrelid, AccessShareLock);
-    table_relation_fetch_toast_slice(toast, pointer.va_valueid,
-                                     (int32)VARATT_EXTERNAL_GET_EXTSIZE(pointer), (int32)offset,
-                                     (int32)bytes, (struct varlena *)(to - VARHDRSZ));
-    table_close(toast, AccessShareLock);
-}
-
-/* `offset` counts from the start of the ArrayType. */
-static void read_bytes(const StoredArray *array, size_t offset, size_t bytes, void *to)
-{
-    if (VARATT_IS_EXTERNAL_ONDISK(array->value))
-        fetch_slice(array->value, offset - VARHDRSZ, bytes, to);
-    else
-        memcpy(to, (const char *)array->value + offset, bytes);
-}
-
-static void read_header(StoredArray *array)
-{
-    union {
-        ArrayType fields;
-        char bytes[ARR_OVERHEAD_NONULLS(MAXDIM)];
-    } start = {0};
-    size_t bytes = toast_raw_datum_size(PointerGetDatum(array->value));
-    read_bytes(array, VARHDRSZ, Min(bytes, sizeof start) - VARHDRSZ, start.bytes + VARHDRSZ);
-    ArrayType *header = &start.fields;
-    if (ARR_ELEMTYPE(header) != FLOAT8OID)
-        refuse_declaration();
-    ArrayShape *shape = &array->shape;
-    shape->cells = ArrayGetNItems(ARR_NDIM(header), ARR_DIMS(header));
-    if (shape->cells == 0)
-        return;
-    shape->dimensions = ARR_NDIM(header);
-    memcpy(shape->lengths, ARR_DIMS(header), shape->dimensions * sizeof(int));
-    memcpy(shape->lower_bounds, ARR_LBOUND(header), shape->dimensions * sizeof(int));
-    size_t data_offset = ARR_DATA_OFFSET(header);
-    array->layout.bitmap_words =
-        (data_offset - ARR_OVERHEAD_NONULLS(shape->dimensions)) / sizeof(Value);
-    array->layout.elements = (bytes - data_offset) / sizeof(Value);
-}
-
-static StoredArray stored_array_open(Datum datum)
-{
-    struct varlena *given = (struct varlena *)DatumGetPointer(datum);
-    StoredArray array = {.value = given};
-    /* An uncompressed array stays in its TOAST table, to be read straight into the chunks. */
-    if (!VARATT_IS_EXTERNAL_ONDISK(given) || VARATT_EXTERNAL_IS_COMPRESSED(toast_pointer(given)))
-        array.value = pg_detoast_datum(given);
-    array.is_copy = array.value != given;
-    read_header(&array);
-    return array;
-}
-
-static void stored_array_close(StoredArray *array)
-{
-    if (array->is_copy)
-        pfree(array->value);
-    *array = (StoredArray){0};
-}
-
-/* Adds the words of its layout as rows. */
-static void stored_array_write(const StoredArray *array, ChunkWriter *writer)
-{
-    size_t offset = ARR_OVERHEAD_NONULLS(array->shape.dimensions);
-    size_t left = (size_t)array->layout.bitmap_words + array->layout.elements;
-    while (left > 0 && !writer->stopped) {
-        CHECK_FOR_INTERRUPTS();
-        size_t words = left;
-        Value *slot = chunk_writer_claim(writer, &words);
-        read_bytes(array, offset, words * sizeof *slot, slot);
-        offset += words * sizeof *slot;
-        left -= words;
-    }
-}
-
-/* An array without NULLs, whose elements are still to be written. */
-static ArrayType *array_of_shape(const ArrayShape *shape)
-{
-    size_t bytes = ARR_OVERHEAD_NONULLS(shape->dimensions) + shape->cells * sizeof(float8);
-    ArrayType *array = allocate_in_huge_pages(bytes);
-    SET_VARSIZE(array, bytes);
-    array->ndim = shape->dimensions;
-    array->dataoffset = 0;
-    array->elemtype = FLOAT8OID;
-    memcpy(ARR_DIMS(array), shape->lengths, shape->dimensions * sizeof(int));
-    memcpy(ARR_LBOUND(array), shape->lower_bounds, shape->dimensions * sizeof(int));
-    return array;
-}
+    GridOptions options;
+    double max_distance;
+} ArrayCall;
 
 static const char *spell_shape(const ArrayShape *shape)
 {
@@ -189,71 +64,143 @@ static void write_arrays(const void *context, ChunkWriter *writer)
         stored_array_write(&arrays[i], writer);
 }
 
-/* Completes the request, and closes the arrays. */
-static RowStream *run_on_arrays(JobRequest request, GridOptions options, StoredArray *arrays)
+/* Closes the arrays. */
+static RowStream *run_on_arrays(const char *function, AlgorithmId algorithm, ArrayCall *call)
 {
-    const ArrayShape *shape = &arrays[ARRAY_VALUE].shape;
+    const ArrayShape *shape = &call->shape;
     int last = shape->dimensions - 1;
-    ArrayParameters asked = {.options = options,
+    ArrayParameters asked = {.options = call->options,
                              .dimensions = shape->dimensions,
                              .width = shape->lengths[last],
                              .height = last > 0 ? shape->lengths[0] : 1,
                              .first_x = shape->lower_bounds[last],
-                             .first_y = shape->lower_bounds[0]};
-    Feed feed = {write_arrays, arrays, .rows = 0};
+                             .first_y = shape->lower_bounds[0],
+                             .max_distance = call->max_distance};
+    Feed feed = {write_arrays, call->arrays, .rows = 0};
     for (int i = 0; i < GRID_ARRAYS; i++) {
-        asked.layouts[i] = arrays[i].layout;
-        feed.rows += arrays[i].layout.bitmap_words + arrays[i].layout.elements;
+        asked.layouts[i] = call->arrays[i].layout;
+        feed.rows += asked.layouts[i].bitmap_words + asked.layouts[i].elements;
     }
-    request.parameters = BYTES_OF(asked);
-    request.inputs[0].feed = &feed;
-    request.work = shape->cells;
-    request.result = NUMBER_COLUMNS(1);
-    RowStream *stream = job_run(&request);
+    RowStream *stream = job_run(&(JobRequest){.function = function,
+                                              .algorithm = algorithm,
+                                              .parameters = BYTES_OF(asked),
+                                              .inputs = {{.feed = &feed}},
+                                              .work = shape->cells,
+                                              .result = NUMBER_COLUMNS(1)});
     for (int i = 0; i < GRID_ARRAYS; i++)
-        stored_array_close(&arrays[i]);
+        stored_array_close(&call->arrays[i]);
     return stream;
+}
+
+/* False if `value` is NULL. */
+static bool read_arrays(const Call *call, bool fills_voids, ArrayCall *read)
+{
+    NullableDatum given[GRID_ARRAYS];
+    for (int i = 0; i < GRID_ARRAYS; i++)
+        given[i] = i == ARRAY_VALUE || argument_place(call, array_names[i]) >= 0
+                       ? argument(call, array_names[i])
+                       : (NullableDatum){.isnull = true};
+    *read = (ArrayCall){.options = grid_options_parse(argument(call, "options"), fills_voids,
+                                                      !given[ARRAY_SOURCE].isnull, NULL),
+                        .max_distance = INFINITY};
+    if (given[ARRAY_VALUE].isnull)
+        return false;
+    read->arrays[ARRAY_VALUE] = open_value(given[ARRAY_VALUE].value);
+    read->shape = read->arrays[ARRAY_VALUE].shape;
+    for (int i = ARRAY_SOURCE; i < GRID_ARRAYS; i++)
+        if (!given[i].isnull)
+            read->arrays[i] = open_alike(given[i].value, array_names[i], &read->shape);
+    if (read->shape.dimensions == 2)
+        require_both_spacings(&read->options, false);
+    return true;
+}
+
+static ArrayType *solve(const char *function, ArrayCall *call)
+{
+    if (call->shape.cells == 0)
+        return construct_empty_array(FLOAT8OID);
+    RowStream *stream = run_on_arrays(function, ALGORITHM_POISSON_ARRAY, call);
+    ArrayType *result = array_from_stream(stream, 0, &call->shape);
+    client_close(stream->client);
+    return result;
 }
 
 SQL_FUNCTION(gpu_poisson_array)
 {
     Call call = call_of(fcinfo);
-    NullableDatum given[GRID_ARRAYS];
-    for (int i = 0; i < GRID_ARRAYS; i++)
-        given[i] = argument(&call, array_names[i]);
-    GridOptions options =
-        grid_options_parse(argument(&call, "options"), !given[ARRAY_SOURCE].isnull,
-                           !given[ARRAY_CONDUCTIVITY].isnull, NULL);
-    if (given[ARRAY_VALUE].isnull)
+    ArrayCall arrays;
+    if (!read_arrays(&call, false, &arrays))
         PG_RETURN_NULL();
-    StoredArray arrays[GRID_ARRAYS] = {open_value(given[ARRAY_VALUE].value)};
-    ArrayShape shape = arrays[ARRAY_VALUE].shape;
-    for (int i = ARRAY_SOURCE; i < GRID_ARRAYS; i++)
-        if (!given[i].isnull)
-            arrays[i] = open_alike(given[i].value, array_names[i], &shape);
-    if (shape.cells == 0)
-        PG_RETURN_ARRAYTYPE_P(construct_empty_array(FLOAT8OID));
-    if (shape.dimensions == 2)
-        require_both_spacings(&options, false);
+    PG_RETURN_ARRAYTYPE_P(solve("gpu_poisson_array", &arrays));
+}
 
-    JobRequest request = {.function = "gpu_poisson_array", .algorithm = ALGORITHM_POISSON_ARRAY};
-    RowStream *stream = run_on_arrays(request, options, arrays);
-    ArrayType *result = array_of_shape(&shape);
-    row_stream_copy(stream, 0, shape.cells * sizeof(float8), ARR_DATA_PTR(result));
-    PG_RETURN_ARRAYTYPE_P(result);
+SQL_FUNCTION(gpu_fill_voids)
+{
+    Call call = call_of(fcinfo);
+    NullableDatum given = argument(&call, "max_distance");
+    double max_distance = given.isnull ? 0 : DatumGetFloat8(given.value);
+    if (!(max_distance >= 0))
+        refuse_argument("max_distance", max_distance,
+                        "Give a number of cells from 0 up, or NULL to fill only enclosed voids.");
+    ArrayCall arrays;
+    if (!read_arrays(&call, true, &arrays))
+        PG_RETURN_NULL();
+    arrays.max_distance = max_distance;
+    PG_RETURN_ARRAYTYPE_P(solve("gpu_fill_voids", &arrays));
+}
+
+/* There is one face fewer than there are cells along a subscript, and none if it is missing. */
+static ArrayShape shape_of_faces(ArrayShape shape, int subscript)
+{
+    if (subscript < 0)
+        return (ArrayShape){0};
+    shape.cells -= shape.cells / shape.lengths[subscript];
+    shape.lengths[subscript]--;
+    return shape;
+}
+
+SQL_FUNCTION(gpu_poisson_flux)
+{
+    Call call = call_of(fcinfo);
+    TupleDesc columns;
+    if (get_call_result_type(fcinfo, NULL, &columns) != TYPEFUNC_COMPOSITE ||
+        columns->natts != AXES || TupleDescAttr(columns, GRID_X)->atttypid != FLOAT8ARRAYOID ||
+        TupleDescAttr(columns, GRID_Y)->atttypid != FLOAT8ARRAYOID)
+        refuse_declaration();
+    ArrayCall arrays;
+    if (!read_arrays(&call, false, &arrays))
+        PG_RETURN_NULL();
+    if (arrays.shape.cells > MAX_FLUX_CELLS)
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("value has %s", spell_shape(&arrays.shape)),
+                errhint("Flows can be found for %d cells at once. Pass slices that share a row.",
+                        MAX_FLUX_CELLS));
+    RowStream *stream = arrays.shape.cells > 0
+                            ? run_on_arrays("gpu_poisson_flux", ALGORITHM_POISSON_FLUX, &arrays)
+                            : NULL;
+    ArrayShape along_x = shape_of_faces(arrays.shape, arrays.shape.dimensions - 1);
+    ArrayShape along_y = shape_of_faces(arrays.shape, arrays.shape.dimensions - 2);
+    Datum flows[AXES];
+    flows[GRID_X] = PointerGetDatum(array_from_stream(stream, 0, &along_x));
+    flows[GRID_Y] = PointerGetDatum(array_from_stream(stream, (int64)along_x.cells, &along_y));
+    if (stream)
+        client_close(stream->client);
+    HeapTuple row = heap_form_tuple(BlessTupleDesc(columns), flows, (bool[AXES]){false, false});
+    PG_RETURN_DATUM(HeapTupleGetDatum(row));
 }
 
 SQL_FUNCTION(gpu_poisson_draw)
 {
     Call call = call_of(fcinfo);
-    StoredArray arrays[GRID_ARRAYS] = {open_value(argument_required(&call, "value"))};
-    const ArrayShape *shape = &arrays[ARRAY_VALUE].shape;
+    StoredArray value = open_value(argument_required(&call, "value"));
+    ArrayCall arrays = {{value}, .shape = value.shape};
+    const ArrayShape *shape = &value.shape;
     if (shape->cells == 0)
         PG_RETURN_NULL();
     if (Max(shape->lengths[0], shape->lengths[1]) > MAX_HEAT_MAP_SIDE)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("cannot draw an array of %s", spell_shape(shape)),
                 errhint("Draw a slice of it, with at most %d on a side.", MAX_HEAT_MAP_SIDE));
-    JobRequest request = {.function = "gpu_poisson_draw", .algorithm = ALGORITHM_POISSON_DRAW};
-    PG_RETURN_BYTEA_P(row_stream_bytea(run_on_arrays(request, (GridOptions){0}, arrays)));
+    PG_RETURN_BYTEA_P(
+        row_stream_bytea(run_on_arrays("gpu_poisson_draw", ALGORITHM_POISSON_DRAW, &arrays)));
 }

@@ -18,6 +18,7 @@ enum {
     OVERLAP,
     SUB_ITERATIONS,
     FILL,
+    CLAMP,
     NODATA,
     ABSENT, /* last, since arrays go without it */
     OPTION_COUNT
@@ -27,6 +28,7 @@ enum { FILL_HARMONIC, FILL_BIHARMONIC };
 
 static const char *const methods[] = {"auto", POISSON_METHOD_NAMES, NULL};
 static const char *const fills[] = {"harmonic", "biharmonic", NULL};
+static const char *const clamps[] = {"auto", "none", "rim", "data", NULL}; /* then as in Clamp */
 static const char *const absences[] = {"error", "wall", "solve", NULL};
 
 static const Option defaults[OPTION_COUNT] = {
@@ -40,6 +42,7 @@ static const Option defaults[OPTION_COUNT] = {
     [OVERLAP] = {"overlap", WHOLE(0, 0, MAX_TILE_1D - 2)},
     [SUB_ITERATIONS] = {"sub_iterations", WHOLE(0, 1, MAX_SUB_ITERATIONS)},
     [FILL] = {"fill", CHOICE(fills)},
+    [CLAMP] = {"clamp", CHOICE(clamps)},
     [NODATA] = {"nodata", OPTION_JSON},
     [ABSENT] = {"absent", CHOICE(absences)},
 };
@@ -84,21 +87,30 @@ static uint32_t parse_overlap(const Option *option, uint32_t tile)
     return overlap;
 }
 
-static void check_biharmonic(uint32_t method, bool has_source, bool has_conductivity)
+static void check_biharmonic(uint32_t method, bool has_source)
 {
-    if (has_source || has_conductivity)
+    if (has_source)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("biharmonic fill takes no %s", has_source ? "source" : "conductivity"),
-                errhint("Leave it out, with %s_column => '' for a table, or set the option "
-                        "\"fill\" to \"harmonic\".",
-                        has_source ? "source" : "conductivity"));
+                errmsg("biharmonic fill takes no source"),
+                errhint("Leave it out, with source_column => '' for a table, or set the option "
+                        "\"fill\" to \"harmonic\"."));
     if (method != POISSON_MULTIGRID)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("method \"%s\" cannot do a biharmonic fill", methods[method + 1]),
                 errhint("Use \"multigrid\", which is the default."));
 }
 
-GridOptions grid_options_parse(NullableDatum argument, bool has_source, bool has_conductivity,
+/* A biharmonic fill is meant to rise above its rim. But what goes into a band must fit there. */
+static Clamp choose_clamp(const Option *options, bool fills_voids)
+{
+    if (options[CLAMP].choice > 0)
+        return options[CLAMP].choice - 1;
+    if (options[FILL].choice != FILL_BIHARMONIC)
+        return CLAMP_RIM;
+    return fills_voids ? CLAMP_DATA : CLAMP_NONE;
+}
+
+GridOptions grid_options_parse(NullableDatum argument, bool fills_voids, bool has_source,
                                uint32_t *absent)
 {
     Option options[OPTION_COUNT];
@@ -115,9 +127,10 @@ GridOptions grid_options_parse(NullableDatum argument, bool has_source, bool has
                             .max_iterations = (uint64_t)options[MAX_ITERATIONS].number,
                             .tile = tile,
                             .overlap = parse_overlap(&options[OVERLAP], tile),
-                            .sub_iterations = (uint32_t)options[SUB_ITERATIONS].number};
+                            .sub_iterations = (uint32_t)options[SUB_ITERATIONS].number,
+                            .clamp = choose_clamp(options, fills_voids)};
     if (solver.biharmonic)
-        check_biharmonic(solver.method, has_source, has_conductivity);
+        check_biharmonic(solver.method, has_source);
     return (GridOptions){solver, options[DX].number, options[DY].number,
                          parse_nodata(&options[NODATA]),
                          options[NODATA].given && options[NODATA].json->type == jbvNull};

@@ -1,10 +1,11 @@
-/* The options of gpu_poisson and gpu_poisson_array. */
+/* The options of the functions on grids. */
 #pragma once
 
 #include "poisson/parameters.h"
 
-/* `absent` is NULL for an array, which has no such option. */
-GridOptions grid_options_parse(NullableDatum argument, bool has_source, bool has_conductivity,
+/* `fills_voids` gives gpu_fill_voids its defaults. `absent` is NULL for an array, which has none.
+ */
+GridOptions grid_options_parse(NullableDatum argument, bool fills_voids, bool has_source,
                                uint32_t *absent);
 
 /* For a grid of two dimensions, where one spacing alone would be in another unit than the other. */

@@ -131,9 +131,8 @@ static RowStream *solve_table(const Call *call)
     TableParameters asked = {0};
     const NullableDatum *names = role_arguments(call, roles, GRID_COLUMNS);
     take_cell_columns(&cells, names, &asked);
-    asked.options =
-        grid_options_parse(argument(call, "options"), asked.columns[GRID_SOURCE] != NO_COLUMN,
-                           asked.columns[GRID_CONDUCTIVITY] != NO_COLUMN, &asked.absent);
+    asked.options = grid_options_parse(argument(call, "options"), false,
+                                       asked.columns[GRID_SOURCE] != NO_COLUMN, &asked.absent);
     resolve_axes(&cells, names, &asked);
     return job_run(&(JobRequest){
         .function = call->function->name,

@@ -8,13 +8,13 @@ static bool is_spacing(double given)
     return given == 0 || is_between(given, LEAST_SPACING, MOST_SPACING);
 }
 
-static bool are_valid_options(const GridOptions *options, bool has_source_or_conductivity)
+static bool are_valid_options(const GridOptions *options, bool has_source)
 {
     const SolverOptions *solver = &options->solver;
     return is_flag(&solver->biharmonic) && is_flag(&options->nodata.is_given) &&
            is_flag(&options->trusts_values) && solver->method < POISSON_METHODS &&
-           !(solver->biharmonic &&
-             (has_source_or_conductivity || solver->method != POISSON_MULTIGRID)) &&
+           solver->clamp < CLAMPS &&
+           !(solver->biharmonic && (has_source || solver->method != POISSON_MULTIGRID)) &&
            is_between(solver->tolerance, LEAST_TOLERANCE, 1) &&
            is_between(solver->initial, -MOST_INITIAL, MOST_INITIAL) &&
            is_between(solver->tile, 2, MAX_TILE_1D) && solver->overlap % 2 == 0 &&
@@ -37,8 +37,7 @@ bool accepts_grid_table(const JobOrder *order)
            input_shape(order, 0)->counts[CELL_TEXT] ==
                (has_key && is_text_column(input_shape(order, 0), columns[GRID_KEY])) &&
            is_flag(&asked.is_on_globe) && asked.absent <= ABSENT_SOLVE &&
-           are_valid_options(&asked.options, columns[GRID_SOURCE] != NO_COLUMN ||
-                                                 columns[GRID_CONDUCTIVITY] != NO_COLUMN) &&
+           are_valid_options(&asked.options, columns[GRID_SOURCE] != NO_COLUMN) &&
            is_result_shape(&order->output, SOLVED_COLUMNS, 1 << SOLVED_GRID);
 }
 
@@ -59,8 +58,8 @@ bool accepts_grid_arrays(const JobOrder *order)
     ArrayParameters asked;
     READ_PARAMETERS(asked, order);
     return are_valid_arrays(order, &asked) &&
-           are_valid_options(&asked.options, is_given(asked.layouts[ARRAY_SOURCE]) ||
-                                                 is_given(asked.layouts[ARRAY_CONDUCTIVITY]));
+           are_valid_options(&asked.options, is_given(asked.layouts[ARRAY_SOURCE])) &&
+           asked.max_distance >= 0;
 }
 
 bool accepts_heat_map(const JobOrder *order)

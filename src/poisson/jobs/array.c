@@ -1,89 +1,23 @@
-/* The job behind gpu_poisson_array. Its cells stay on the device until they are fetched. */
-#include <inttypes.h>
-#include <stdio.h>
-
+/*
+ * The job behind gpu_poisson_array and gpu_fill_voids. Its cells stay on the device until they are
+ * fetched, and NaN stands for NULL among them.
+ */
 #include "poisson/jobs/common.h"
 #include "poisson/report.h"
-
-static PlaceName name_cell(const void *context, uint64_t index)
-{
-    const ArrayParameters *asked = context;
-    int64_t x = asked->first_x + (int64_t)(index % asked->width);
-    int64_t y = asked->first_y + (int64_t)(index / asked->width);
-    PlaceName name;
-    if (asked->dimensions == 1)
-        snprintf(name.text, sizeof name.text, "cell [%" PRId64 "]", x);
-    else
-        snprintf(name.text, sizeof name.text, "cell [%" PRId64 "][%" PRId64 "]", y, x);
-    return name;
-}
-
-static PlaceName name_grid(const void *context, uint32_t grid)
-{
-    (void)context, (void)grid;
-    return (PlaceName){"the grid"};
-}
-
-static bool refuse_null_conductivity(Assignment *assignment, const Input *input, uint8_t *roles)
-{
-    const ArrayParameters *asked = assignment->parameters;
-    size_t cells = (size_t)asked->width * asked->height;
-    if (!spread_array(input, asked, ARRAY_CONDUCTIVITY, 0, roles))
-        return false;
-    const uint8_t *known = DOWNLOAD(assignment->device, assignment->host, uint8_t, roles, cells);
-    if (!known)
-        return false;
-    size_t cell = 0;
-    while (cell + 1 < cells && known[cell] == ROLE_FIXED)
-        cell++;
-    return monitor_refuse(workspace_monitor(assignment->host), SQLSTATE_NULL_VALUE,
-                          NULL_CONDUCTIVITY_HINT, "the conductivity of %s is NULL",
-                          name_cell(asked, cell).text);
-}
-
-static bool spread_arrays(Assignment *assignment, const Input *input, Grids *grids)
-{
-    const ArrayParameters *asked = assignment->parameters;
-    size_t cells = (size_t)asked->width * asked->height;
-    if (!check_stored_arrays(input, asked) ||
-        !(grids->roles = ALLOCATE(assignment->device, uint8_t, cells)))
-        return false;
-    if (is_given(asked->layouts[ARRAY_CONDUCTIVITY])) {
-        if (asked->layouts[ARRAY_CONDUCTIVITY].elements < cells)
-            return refuse_null_conductivity(assignment, input, grids->roles);
-        if (!(grids->conductivity = spread_array(input, asked, ARRAY_CONDUCTIVITY, 0, NULL)))
-            return false;
-    }
-    if (is_given(asked->layouts[ARRAY_SOURCE]) &&
-        !(grids->source = spread_array(input, asked, ARRAY_SOURCE, 0, NULL)))
-        return false;
-    grids->value = spread_array(input, asked, ARRAY_VALUE, 0, grids->roles);
-    return grids->value != NULL;
-}
+#include "poisson/voids/outside.h"
 
 static JobResult *solve_arrays(Assignment *assignment)
 {
-    Input *input = &assignment->inputs[0];
     const ArrayParameters *asked = assignment->parameters;
     const GridOptions *options = &asked->options;
     Workspace *device = assignment->device;
-    Spacing spacing = {options->dx > 0 ? options->dx : 1, options->dy > 0 ? options->dy : 1};
-    Grids grids = {.count = 1,
-                   .width = asked->width,
-                   .height = asked->height,
-                   .spacings = &spacing,
-                   .name_cell = name_cell,
-                   .name_grid = name_grid,
-                   .context = asked,
-                   .may_have_marks = !options->trusts_values,
-                   .has_declared_mark = options->nodata.is_given};
-    if (!spread_arrays(assignment, input, &grids))
+    Grids grids;
+    if (!spread_grid(assignment, &grids))
         return NULL;
-    input_release(input);
+    monitor_enter(workspace_monitor(device), PHASE_COMPUTE);
     Outcome outcome = {0};
-    if (!workspace_finish(device) ||
-        !poisson_solve(device, assignment->host, &grids, &options->solver, &outcome) ||
-        !workspace_finish(device))
+    if ((isfinite(asked->max_distance) && !wall_off_outside(device, &grids, asked->max_distance)) ||
+        !poisson_solve(device, assignment->host, &grids, &options->solver, &outcome))
         return NULL;
     uint32_t cells = asked->width * asked->height;
     report_solve(assignment, &options->solver, &outcome, cells, 1);

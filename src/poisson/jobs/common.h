@@ -1,8 +1,8 @@
 /* What the grids' Algorithms share. */
 #pragma once
 
-#include "engine/input.h"
-#include "poisson/parameters.h"
+#include "engine/algorithm/algorithm.h"
+#include "poisson/solve.h"
 
 /* Whether an order is one that a backend could have given. */
 bool accepts_grid_table(const JobOrder *order);
@@ -18,3 +18,6 @@ bool check_stored_arrays(const Input *input, const ArrayParameters *asked);
  */
 double *spread_array(const Input *input, const ArrayParameters *asked, GridArray array,
                      double for_null, uint8_t *roles);
+
+/* Makes one grid on the device of a job's stored arrays, and releases those. */
+bool spread_grid(Assignment *assignment, Grids *grids);

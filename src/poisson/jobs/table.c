@@ -49,9 +49,10 @@ static bool next_rows(void *result, Chunk *batch, bool *is_last)
         put(batch, SOLVED_X, (Value){.real = table_coordinate(table, grid, cell, GRID_X)}, true);
         put(batch, SOLVED_Y, (Value){.real = table_coordinate(table, grid, cell, GRID_Y)},
             table_has(table, GRID_Y));
-        put(batch, SOLVED_VALUE, (Value){.real = table->solution[cell]}, true);
-        put(batch, SOLVED_FLAG, (Value){.integer = !row || table->row_flags[row - 1] & ROW_IS_FREE},
-            true);
+        bool is_free = !row || table->row_flags[row - 1] & ROW_IS_FREE;
+        bool has_value = !isnan(table->solution[cell]);
+        put(batch, SOLVED_VALUE, (Value){.real = table->solution[cell]}, has_value);
+        put(batch, SOLVED_FLAG, (Value){.integer = is_free && has_value}, true);
         batch->rows++;
     }
     *is_last = cursor->cell == table->cell_count;

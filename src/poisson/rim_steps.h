@@ -1,0 +1,164 @@
+/* The fixed cells around each region, and what they say of its values (see rims.c). */
+#pragma once
+
+#include "common/ordering.h"
+#include "poisson/region_steps.h"
+
+/* The least and the greatest of some values, as keys that atomics can raise. Zeros mean none. */
+typedef struct ValueRange {
+    uint64_t least_complement;
+    uint64_t greatest;
+} ValueRange;
+
+typedef struct Rim {
+    ValueRange range;
+    uint32_t has_fraction; /* some value is not a whole number */
+} Rim;
+
+/* What a grid's equation allows to be done with its solution. */
+typedef enum GridKind {
+    GRID_WITH_SOURCE, /* nothing */
+    GRID_OF_FLOWS,    /* clamping only, since its conductivities differ */
+    GRID_OF_VOIDS     /* rounding too */
+} GridKind;
+
+typedef struct RimCheck {
+    uint64_t first_without_rim; /* the complement of that cell, or 0 */
+    uint32_t touches_wall;      /* some free cell does */
+} RimCheck;
+
+typedef struct Rims {
+    Regions regions;
+    Stencil stencil;
+    double *value;
+    Rim *of_region;
+    RimCheck *check;
+    ValueRange *data_ranges; /* of each grid's fixed cells */
+    const uint8_t *kinds;    /* a GridKind for each grid */
+    uint32_t clamp;
+    double accuracy; /* as a share of the data's range */
+} Rims;
+
+/*
+ * The solver's accuracy follows the range of a whole grid, so one huge value could make it cover
+ * every fraction of a distant void. But a void of small values has small errors in fact. Its
+ * accuracy is therefore taken from no more than this multiple of its own rim's size.
+ */
+#define MOST_RANGE_PER_RIM_SIZE 100
+
+PORTABLE void widen_range(ValueRange *range, double least, double greatest)
+{
+    if (least > greatest)
+        return;
+    atomic_raise64(&range->least_complement, ~order_key(least));
+    atomic_raise64(&range->greatest, order_key(greatest));
+}
+
+PORTABLE double least_of(ValueRange range)
+{
+    return value_of_key(~range.least_complement);
+}
+
+PORTABLE double greatest_of(ValueRange range)
+{
+    return value_of_key(range.greatest);
+}
+
+PORTABLE void measure_rim(const Rims *rims, size_t cell)
+{
+    uint8_t own = READ(rims->stencil.cells[cell]);
+    if (!is_free_cell(own))
+        return;
+    double least = INFINITY;
+    double greatest = -INFINITY;
+    bool has_fraction = false;
+    UNROLLED
+    for (int side = 0; side < SIDES; side++) {
+        size_t beyond = cell_beyond(&rims->stencil, cell, side);
+        if (!(own & OPEN(side)) || has_free_cell(&rims->regions, beyond))
+            continue;
+        double value = READ(rims->value[beyond]);
+        least = LESSER(least, value);
+        greatest = GREATER(greatest, value);
+        has_fraction |= value != rint(value);
+    }
+    if (least > greatest)
+        return;
+    Rim *rim = &rims->of_region[region_of(&rims->regions, cell)];
+    widen_range(&rim->range, least, greatest);
+    if (has_fraction)
+        atomic_raise_flag(&rim->has_fraction);
+}
+
+/* Whether a face is closed, other than those on the grid's edge. */
+PORTABLE bool touches_wall(const Stencil *stencil, uint32_t cell)
+{
+    unsigned closed = ~READ(stencil->cells[cell]) & ALL_OPEN;
+    if (!closed)
+        return false;
+    uint32_t x = cell % stencil->width;
+    uint32_t y = cell / stencil->width % stencil->height;
+    return closed & ((x > 0 ? OPEN(WEST) : 0) | (x + 1 < stencil->width ? OPEN(EAST) : 0) |
+                     (y > 0 ? OPEN(NORTH) : 0) | (y + 1 < stencil->height ? OPEN(SOUTH) : 0));
+}
+
+PORTABLE void check_rim(const Rims *rims, size_t cell)
+{
+    if (!has_free_cell(&rims->regions, cell))
+        return;
+    if (touches_wall(&rims->stencil, (uint32_t)cell))
+        atomic_raise_flag(&rims->check->touches_wall);
+    if (begins_run(&rims->regions, cell) &&
+        rims->of_region[region_of(&rims->regions, cell)].range.greatest == 0)
+        atomic_raise64(&rims->check->first_without_rim, ~(uint64_t)cell);
+}
+
+/* A thread keeps its own extremes for as long as it stays in one grid. */
+PORTABLE void measure_data(const Rims *rims, Span span)
+{
+    for (size_t cell = span.begin; cell < span.end;) {
+        uint32_t grid = (uint32_t)cell / rims->stencil.grid_cells;
+        size_t end = LESSER(span.end, (size_t)(grid + 1) * rims->stencil.grid_cells);
+        double least = INFINITY;
+        double greatest = -INFINITY;
+        for (; cell < end; cell += span.stride) {
+            bool is_fixed = (READ(rims->stencil.cells[cell]) & ROLE_BITS) == ROLE_FIXED;
+            double value = READ(rims->value[cell]);
+            least = is_fixed ? LESSER(least, value) : least;
+            greatest = is_fixed ? GREATER(greatest, value) : greatest;
+        }
+        widen_range(&rims->data_ranges[grid], least, greatest);
+    }
+}
+
+PORTABLE void tidy_cell(const Rims *rims, size_t cell)
+{
+    if (!has_free_cell(&rims->regions, cell))
+        return;
+    uint32_t grid = (uint32_t)cell / rims->stencil.grid_cells;
+    if (rims->kinds[grid] == GRID_WITH_SOURCE)
+        return;
+    Rim rim = rims->of_region[region_of(&rims->regions, cell)];
+    ValueRange data = rims->data_ranges[grid];
+    double value = rims->value[cell];
+    if (rims->kinds[grid] == GRID_OF_VOIDS && !rim.has_fraction) {
+        double size = GREATER(-least_of(rim.range), greatest_of(rim.range));
+        double range = LESSER(greatest_of(data) - least_of(data), MOST_RANGE_PER_RIM_SIZE * size);
+        /* Adding 0 turns -0 into 0. */
+        double whole = rint(value) + 0.0;
+        value = fabs(value - whole) <= rims->accuracy * range ? whole : value;
+    }
+    if (rims->clamp != CLAMP_NONE) {
+        ValueRange bounds = rims->clamp == CLAMP_RIM ? rim.range : data;
+        value = GREATER(value, least_of(bounds));
+        value = LESSER(value, greatest_of(bounds));
+    }
+    rims->value[cell] = value;
+}
+
+#define RIM_PASSES(PASS)                                                                           \
+    PASS(INDEX, measure_rim, Rims)                                                                 \
+    PASS(INDEX, check_rim, Rims)                                                                   \
+    PASS(SPAN, measure_data, Rims, CPU_GRAIN, 0)                                                   \
+    PASS(INDEX, tidy_cell, Rims)
+RIM_PASSES(DECLARE_PASS)
