@@ -95,10 +95,13 @@ CREATE VIEW nothing AS SELECT * FROM many WHERE false;
 SELECT (SELECT count(*) FROM gpu_poisson('nothing')) AS plain,
        (SELECT count(*) FROM gpu_poisson('nothing', grid_column => 'g')) AS by_grid;
 
--- The solver's complaints name the table's cells.
+-- A grid with no value stays empty, unless it has a source. The solver's complaints name the table's cells.
 CREATE TABLE adrift (g, x, value) AS
 VALUES ('a', 1, 0::float8), ('a', 2, NULL), ('b', 7, NULL), ('c', 1, 1);
-SELECT solved('adrift', grid => 'g');
+SELECT * FROM gpu_poisson('adrift', grid_column => 'g');
+CREATE VIEW heated_adrift AS SELECT *, 1 AS source FROM adrift;
+SELECT solved('heated_adrift', grid => 'g');
+DROP VIEW heated_adrift;
 UPDATE adrift SET value = 'NaN' WHERE g = 'b';
 SELECT solved('adrift', grid => 'g');
 

@@ -50,7 +50,7 @@ SELECT gpu_poisson_array('{{{1}}}');
 SELECT gpu_poisson_array('{{1,2,3},{4,5,6}}', '{{1,2},{3,4},{5,6}}');
 SELECT gpu_poisson_array('{1}', conductivity => '{}');
 SELECT gpu_poisson_array('[0:1][5:6]={{1,2},{3,NULL}}', conductivity => '{{1,1},{NULL,NULL}}');
-SELECT gpu_poisson_array('[3:3]={NULL}');
+SELECT gpu_poisson_array('[3:3]={NULL}', '{1}');
 SELECT gpu_poisson_array('{{1,NULL},{Infinity,1}}');
 
 SELECT gpu_poisson_array('{1}', options => '{"absent": "wall"}');
@@ -61,7 +61,7 @@ SELECT gpu_poisson_array('{1}', options => '{"overlap": 3}');
 SELECT gpu_poisson_array('{1}', options => '{"overlap": 8, "tile": 8}');
 SELECT gpu_poisson_array('{1}', options => '{"nodata": "none"}');
 SELECT gpu_poisson_array('{1}', '{1}', options => '{"fill": "biharmonic"}');
-SELECT gpu_poisson_array('{1}', conductivity => '{1}', options => '{"fill": "biharmonic"}');
+SELECT gpu_poisson_array('{1,1}', conductivity => '{1,2}', options => '{"fill": "biharmonic"}');
 SELECT gpu_poisson_array('{1}', options => '{"fill": "biharmonic", "method": "jacobi"}');
 
 -- The signature, and then the width, the height, 8 bits and RGB.

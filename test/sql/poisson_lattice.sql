@@ -29,7 +29,7 @@ SELECT name, pg_temp.cells('SELECT ' || points, absent) FROM (VALUES
     ('1% jitter', 'i + 0.01 * pg_temp.jitter(n), j + 0.01 * pg_temp.jitter(-n) FROM ij', 'error'),
     ('whole metres', 'round(i * 926.625), round(j * 926.625) FROM ij', 'error'),
     ('missing lines', 'i + 0.01 * pg_temp.jitter(n), j FROM ij WHERE i NOT BETWEEN 3 AND 37 AND j <> 7', 'wall'),
-    ('scattered', '* FROM (VALUES (0, 0), (7, 29), (39, 11)) v', 'solve')) v (name, points, absent);
+    ('samples', '* FROM (VALUES (0, 0), (1, 1), (7, 29), (39, 11)) v', 'solve')) v (name, points, absent);
 
 SELECT name, pg_temp.cells('SELECT ' || points, absent) FROM (VALUES
     ('one cell', '0.5, 0.5', 'error'),
@@ -43,6 +43,7 @@ SELECT name, pg_temp.cells('SELECT ' || points, absent) FROM (VALUES
 
 -- These are refused.
 SELECT name, pg_temp.cells('SELECT ' || points, absent) FROM (VALUES
+    ('scattered', '* FROM (VALUES (0, 0), (7, 29), (39, 11)) v', 'solve'),
     ('stray', 'i + (n = 7003)::int * 0.37, j FROM ij', 'wall'),
     ('stray halfway', 'i, j + (n = 7003)::int * 0.5 FROM ij', 'error'),
     ('stray first', 'i - (i = 0)::int * 0.3, j FROM ij', 'error'),
@@ -65,3 +66,9 @@ SELECT name, pg_temp.cells('SELECT ' || points, absent) FROM (VALUES
 -- Steps of 30.87, rounded to whole numbers, are not samples of a lattice 1 apart.
 CREATE TEMP VIEW rounded AS SELECT round(i * 30.87) AS x, i AS value FROM generate_series(0, 40) i;
 SELECT count(*) FROM gpu_poisson('rounded', options => '{"absent": "solve"}');
+
+-- Nor are wells, whether or not their coordinates are whole numbers.
+CREATE TEMP TABLE wells (x, y, z) AS VALUES (1774, 3127, 10), (1727, 3074, 11), (1867, 3053, 6), (0, 0, 2), (1009, 846, 3);
+SELECT count(*) FROM gpu_poisson('wells', options => '{"absent": "solve", "dx": 40, "dy": 40}');
+CREATE TEMP VIEW surveyed AS SELECT x + z / 7.0 AS x, y + z / 3.0 AS y, z FROM wells;
+SELECT count(*) FROM gpu_poisson('surveyed', options => '{"absent": "solve", "dx": 40, "dy": 40}');

@@ -41,7 +41,7 @@ REFUSED = (
     "gpu_gbdt_train('houses', 'price', options => '{\"objective\": \"reg:logistic\"}')",
     "gpu_lda_train('posts', 2, options => '{\"min_df\": 100000}')",
     f"gpu_hough('P5 9 9 255 ', {TEMPLATE})",
-    "gpu_poisson_array('{NULL,NULL}')",
+    "gpu_poisson_array('{NULL,NULL}', '{1,1}')",
 )
 
 OLD_DRIVER = """

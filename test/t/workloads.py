@@ -183,6 +183,7 @@ CALLS = {
 # The devices agree on a grid only within the tolerance, so its values are rounded.
 PRECISE = """options => '{"tolerance": 1e-12}'"""
 PLATE = "'{{50,4,8,50},{100,NULL,NULL,100},{7,NULL,NULL,1}}'"
+ISLAND = "'{{5,4,8,NULL,NULL},{3,NULL,6,NULL,NULL},{7,2,1,NULL,NULL}}'"
 CALLS |= {
     "gpu_poisson": Call(
         "grids",
@@ -192,6 +193,10 @@ CALLS |= {
     "gpu_poisson_array": Call(
         "grids", (), f"SELECT gpu_poisson_array({PLATE}, {PRECISE})::numeric(9, 3)[]"
     ),
+    "gpu_fill_voids": Call(
+        "grids", (), f"SELECT gpu_fill_voids({ISLAND}, 1, {PRECISE})::numeric(9, 3)[]"
+    ),
+    "gpu_poisson_flux": Call("grids", (), f"SELECT * FROM gpu_poisson_flux({PLATE})"),
     "gpu_poisson_draw": Call("grids", (), f"SELECT gpu_poisson_draw({PLATE})"),
 }
 

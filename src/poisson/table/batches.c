@@ -1,27 +1,32 @@
-/* Solves a table's grids in batches of like shape, each padded with walls to the batch's largest.
+/*
+ * Solves a table's grids in batches, since one small grid cannot fill a GPU. A batch has grids of
+ * like shape, each padded with walls to the largest. It is put together on the host.
  */
 #include "poisson/table/globe.h"
 #include "poisson/table/table.h"
 
 /* Enough to fill a GPU. A larger grid is a batch by itself. */
 #define BATCH_CELLS ((uint64_t)1 << 24)
+
+/* A side of 2^30 cells has the class 59. */
 #define CLASS_BITS 6
 
 typedef struct GridBatch {
     const Table *table;
-    const uint32_t *members;
+    const uint32_t *members; /* the numbers of its grids in the table */
     Spacing *spacings;
     double *row_widths;
     Grids grids; /* with its arrays on the host */
 } GridBatch;
 
-typedef struct Classes {
+/* The numbers of the grids, sorted so that those of like shape are together. */
+typedef struct ShapeOrder {
     const Table *table;
     uint64_t *keys;
     uint32_t *grids;
-} Classes;
+} ShapeOrder;
 
-/* The classes end at 1, 2, 3, 4, 6, 8, 12, 16 and so on. */
+/* The classes end at 1, 2, 3, 4, 6, 8, 12, 16 and so on, so padding adds under half to a side. */
 static uint64_t size_class(uint32_t lines)
 {
     uint32_t last = lines - 1;
@@ -31,57 +36,58 @@ static uint64_t size_class(uint32_t lines)
     return 2 * shift + (last >> shift);
 }
 
-static void classify(const Classes *classes, size_t number)
+static void key_by_shape(const ShapeOrder *order, size_t number)
 {
-    const Axis *axes = classes->table->grids[number].axes;
-    classes->keys[number] =
+    const Axis *axes = order->table->grids[number].axes;
+    order->keys[number] =
         size_class(axes[GRID_Y].lines) << CLASS_BITS | size_class(axes[GRID_X].lines);
-    classes->grids[number] = (uint32_t)number;
+    order->grids[number] = (uint32_t)number;
 }
-DEFINE_HOST_PASS(INDEX, classify, Classes)
+DEFINE_HOST_PASS(INDEX, key_by_shape, ShapeOrder)
 
-static const TableGrid *member(const GridBatch *batch, size_t number)
+static const TableGrid *grid_of_batch(const GridBatch *batch, size_t number)
 {
     return &batch->table->grids[batch->members[number]];
 }
 
-/* A run of the batch's cells along x, of which the first `inside` are the table's from `cell`. */
-typedef struct Run {
+/* Part of a batch's row. Its first `inside` cells are the table's from `cell` on, the rest walls.
+ */
+typedef struct Stretch {
     size_t length;
     size_t inside;
     uint32_t cell;
-} Run;
+} Stretch;
 
-static Run run_at(const GridBatch *batch, size_t index, size_t end)
+static Stretch stretch_at(const GridBatch *batch, size_t index, size_t end)
 {
     uint32_t line = (uint32_t)index / batch->grids.width;
     uint32_t x = (uint32_t)index % batch->grids.width;
     uint32_t y = line % batch->grids.height;
-    const TableGrid *grid = member(batch, line / batch->grids.height);
+    const TableGrid *grid = grid_of_batch(batch, line / batch->grids.height);
     uint32_t width = grid->axes[GRID_X].lines;
     size_t length = LESSER(batch->grids.width - x, end - index);
     size_t inside = y < grid->axes[GRID_Y].lines && x < width ? LESSER(width - x, length) : 0;
-    return (Run){length, inside, grid->first[BY_CELL] + y * width + x};
+    return (Stretch){length, inside, grid->first[BY_CELL] + y * width + x};
 }
 
 static PlaceName name_cell(const void *context, uint64_t index)
 {
     const GridBatch *batch = context;
-    Run run = run_at(batch, index, index + 1);
-    return run.inside ? table_name_cell(batch->table, run.cell) : (PlaceName){"a wall"};
+    Stretch stretch = stretch_at(batch, index, index + 1);
+    return stretch.inside ? table_name_cell(batch->table, stretch.cell) : (PlaceName){"a wall"};
 }
 
 static PlaceName name_grid(const void *context, uint32_t grid)
 {
     const GridBatch *batch = context;
-    return table_name_grid(batch->table, member(batch, grid));
+    return table_name_grid(batch->table, grid_of_batch(batch, grid));
 }
 
 /* A single line has no spacing, and needs none. */
 static void set_spacing(const GridBatch *batch, size_t number)
 {
     const GridOptions *options = &batch->table->asked->options;
-    const Axis *axes = member(batch, number)->axes;
+    const Axis *axes = grid_of_batch(batch, number)->axes;
     if (batch->row_widths) {
         uint32_t rows = batch->grids.height;
         batch->spacings[number] = globe_measure(axes, batch->row_widths + number * rows, rows);
@@ -101,9 +107,9 @@ static void fill_cells(const GridBatch *batch, Span span)
     const Grids *grids = &batch->grids;
     uint8_t absent = table->asked->absent == ABSENT_SOLVE ? ROLE_FREE : ROLE_WALL;
     for (size_t index = span.begin; index < span.end;) {
-        Run run = run_at(batch, index, span.end);
-        for (size_t i = 0; i < run.inside; i++) {
-            uint32_t row = table->cell_rows[run.cell + i];
+        Stretch stretch = stretch_at(batch, index, span.end);
+        for (size_t i = 0; i < stretch.inside; i++) {
+            uint32_t row = table->cell_rows[stretch.cell + i];
             grids->roles[index + i] = absent;
             if (grids->conductivity)
                 grids->conductivity[index + i] = 1;
@@ -117,28 +123,28 @@ static void fill_cells(const GridBatch *batch, Span span)
             if (table->numbers[GRID_CONDUCTIVITY])
                 grids->conductivity[index + i] = table->numbers[GRID_CONDUCTIVITY][row];
         }
-        index += run.length;
+        index += stretch.length;
     }
 }
 DEFINE_HOST_PASS(SPAN, fill_cells, GridBatch, CPU_GRAIN)
 
-static void keep_values(const GridBatch *batch, Span span)
+static void store_solution(const GridBatch *batch, Span span)
 {
     for (size_t index = span.begin; index < span.end;) {
-        Run run = run_at(batch, index, span.end);
-        for (size_t i = 0; i < run.inside; i++)
-            batch->table->solution[run.cell + i] = batch->grids.value[index + i];
-        index += run.length;
+        Stretch stretch = stretch_at(batch, index, span.end);
+        for (size_t i = 0; i < stretch.inside; i++)
+            batch->table->solution[stretch.cell + i] = batch->grids.value[index + i];
+        index += stretch.length;
     }
 }
-DEFINE_HOST_PASS(SPAN, keep_values, GridBatch, CPU_GRAIN)
+DEFINE_HOST_PASS(SPAN, store_solution, GridBatch, CPU_GRAIN)
 
 static size_t cells_of(const Grids *grids)
 {
     return (size_t)grids->count * grids->width * grids->height;
 }
 
-static bool assemble(GridBatch *batch)
+static bool build_batch(GridBatch *batch)
 {
     const Table *table = batch->table;
     Workspace *host = table->host;
@@ -189,16 +195,16 @@ static bool solve_on(Workspace *device, const GridBatch *batch, Outcome *outcome
 }
 
 /* Takes as many of the grids from `first` on as make one batch. */
-static GridBatch draft_batch(const Classes *classes, size_t first)
+static GridBatch plan_batch(const ShapeOrder *order, size_t first)
 {
-    const Table *table = classes->table;
-    GridBatch batch = {table, classes->grids + first,
+    const Table *table = order->table;
+    GridBatch batch = {table, order->grids + first,
                        .grids = {.name_cell = name_cell,
                                  .name_grid = name_grid,
                                  .may_have_marks = !table->asked->options.trusts_values,
                                  .has_declared_mark = table->asked->options.nodata.is_given}};
-    for (size_t i = first; i < table->grid_count && classes->keys[i] == classes->keys[first]; i++) {
-        const Axis *axes = table->grids[classes->grids[i]].axes;
+    for (size_t i = first; i < table->grid_count && order->keys[i] == order->keys[first]; i++) {
+        const Axis *axes = table->grids[order->grids[i]].axes;
         uint32_t width = GREATER(batch.grids.width, axes[GRID_X].lines);
         uint32_t height = GREATER(batch.grids.height, axes[GRID_Y].lines);
         if (i > first && (i - first + 1) * width * height > BATCH_CELLS)
@@ -213,26 +219,26 @@ static GridBatch draft_batch(const Classes *classes, size_t first)
 bool table_solve(Table *table, Workspace *device, Outcome *outcome)
 {
     Workspace *host = table->host;
-    Classes classes = {table, ALLOCATE(host, uint64_t, table->grid_count),
-                       ALLOCATE(host, uint32_t, table->grid_count)};
+    ShapeOrder order = {table, ALLOCATE(host, uint64_t, table->grid_count),
+                        ALLOCATE(host, uint32_t, table->grid_count)};
     table->solution = ALLOCATE(host, double, table->cell_count);
-    if (!classes.keys || !classes.grids || !table->solution ||
-        !cpu_classify(host, &classes, table->grid_count) ||
-        !workspace_sort_pairs(host, classes.keys, classes.grids, table->grid_count, 2 * CLASS_BITS))
+    if (!order.keys || !order.grids || !table->solution ||
+        !cpu_key_by_shape(host, &order, table->grid_count) ||
+        !workspace_sort_pairs(host, order.keys, order.grids, table->grid_count, 2 * CLASS_BITS))
         return false;
     for (size_t first = 0; first < table->grid_count;) {
-        GridBatch batch = draft_batch(&classes, first);
+        GridBatch batch = plan_batch(&order, first);
         Grids *grids = &batch.grids;
         grids->context = &batch;
-        if (!assemble(&batch) || !solve_on(device, &batch, outcome))
+        if (!build_batch(&batch) || !solve_on(device, &batch, outcome))
             return false;
         monitor_enter(workspace_monitor(host), PHASE_BUILD);
-        if (!cpu_keep_values(host, &batch, cells_of(grids)))
+        if (!cpu_store_solution(host, &batch, cells_of(grids)))
             return false;
         RELEASE(host, batch.spacings, batch.row_widths, grids->roles, grids->value, grids->source,
                 grids->conductivity);
         first += grids->count;
     }
-    RELEASE(host, classes.keys, classes.grids);
+    RELEASE(host, order.keys, order.grids);
     return true;
 }

@@ -45,11 +45,11 @@ Spacing globe_measure(const Axis axes[AXES], double *row_widths, uint32_t rows)
 }
 
 /* Two longitudes that lie over half a turn apart are nearer the other way round. */
-bool globe_finds_seam(Coordinates longitudes, double *resumption)
+bool globe_finds_seam(Coordinates longitudes, double *past_gap)
 {
     for (size_t i = 1; i < longitudes.count; i++)
         if (longitudes.values[i] - longitudes.values[i - 1] > 180) {
-            *resumption = longitudes.values[i];
+            *past_gap = longitudes.values[i];
             return true;
         }
     return false;

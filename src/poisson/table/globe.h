@@ -10,5 +10,5 @@ bool globe_has(int axis, double degrees);
 /* In metres, for the widest row. Gives each of `rows` its width as a share of that one's. */
 Spacing globe_measure(const Axis axes[AXES], double *row_widths, uint32_t rows);
 
-/* The longitude at which a grid resumes, if its other end lies across the edge of the map. */
-bool globe_finds_seam(Coordinates longitudes, double *resumption);
+/* Whether a grid lies across the edge of the map. If so, gives the first longitude past the gap. */
+bool globe_finds_seam(Coordinates longitudes, double *past_gap);

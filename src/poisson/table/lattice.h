@@ -4,7 +4,7 @@
 #include "engine/monitor.h"
 #include "poisson/parameters.h"
 
-/* A part of the spacing. The first and the last line may each take up half of it. */
+/* A share of the spacing. It admits jitter of 1%, since the first and last lines have it too. */
 #define LATTICE_TOLERANCE 0.02
 
 /* Those of one axis: finite, distinct and ascending. */
@@ -21,27 +21,22 @@ typedef struct Axis {
     uint32_t lines;
 } Axis;
 
-typedef struct LatticeQuestion {
-    Monitor *monitor;
-    Coordinates coordinates[AXES];
-    uint64_t rows;
-    uint64_t most_cells;
-    Absence absent;
-} LatticeQuestion;
+/* The even lines that were fitted to one axis's coordinates, and how well. */
+typedef struct AxisFit {
+    double jitter; /* the widest gap within a line */
+    double first;
+    double last;
+    double spacing;
+    double lines;        /* with the missing ones, so it may be huge */
+    size_t listed_lines; /* those that have a coordinate */
+    double closest[2];   /* the two lines that were taken for neighbours */
+    double farthest;     /* the coordinate that is farthest from its line */
+    bool is_regular;     /* that one is within the tolerance */
+} AxisFit;
 
-typedef enum Verdict { LATTICE_FOUND, LATTICE_IRREGULAR, LATTICE_TOO_LARGE } Verdict;
-
-typedef struct LatticeAnswer {
-    Verdict verdict;
-    Axis axes[AXES];    /* if it is found */
-    double lines[AXES]; /* if it is too large */
-    double spacings[AXES];
-    int stray_axis; /* if it is irregular */
-    double stray;
-} LatticeAnswer;
-
-/* The answer means nothing if the job has stopped. */
-LatticeAnswer lattice_find(const LatticeQuestion *question);
+/* For a grid of that many rows. The fits mean nothing if the job has stopped. */
+void lattice_fit(Monitor *monitor, const Coordinates coordinates[AXES], uint64_t rows,
+                 bool may_miss_lines, AxisFit fits[AXES]);
 
 /* 0 for a single line. */
 static inline double axis_spacing(Axis axis)

@@ -1,62 +1,66 @@
-/* Copies a table's rows out of their chunks, with each grid's rows together. */
+/*
+ * Copies a table's rows out of their chunks, with each grid's rows together. Only the grids' keys
+ * are sorted, and then each row is written straight to its place.
+ */
 #include "poisson/table/table.h"
 
 #define SIGN_BIT ((uint64_t)1 << 63)
 
-typedef struct Gathering {
+typedef struct RowSort {
     Table *table;
     uint64_t *keys;   /* ordered as the signed ones are */
     uint32_t *order;  /* the rows by key; later the number of grids up to each */
     uint32_t *places; /* the inverse, or NULL if the rows stay in their order */
     uint64_t *greatest_key;
     uint64_t *least_key_complement;
-} Gathering;
+} RowSort;
 
-static void read_key(const Gathering *gathering, const Chunk *chunk, uint32_t row)
+static void read_key(const RowSort *sort, const Chunk *chunk, uint32_t row)
 {
-    int column = gathering->table->asked->columns[GRID_KEY];
+    int column = sort->table->asked->columns[GRID_KEY];
     uint64_t key = (uint64_t)chunk_value(chunk, column, row)->integer ^ SIGN_BIT;
-    gathering->keys[chunk->first_row + row] = key;
-    atomic_raise64(gathering->greatest_key, key);
-    atomic_raise64(gathering->least_key_complement, ~key);
+    sort->keys[chunk->first_row + row] = key;
+    atomic_raise64(sort->greatest_key, key);
+    atomic_raise64(sort->least_key_complement, ~key);
 }
-DEFINE_HOST_PASS(ROW, read_key, Gathering)
+DEFINE_HOST_PASS(ROW, read_key, RowSort)
 
-static void shorten_key(const Gathering *gathering, size_t row)
+/* A radix sort then needs only the bits in which the keys differ. */
+static void subtract_least_key(const RowSort *sort, size_t row)
 {
-    gathering->keys[row] -= ~*gathering->least_key_complement;
-    gathering->order[row] = (uint32_t)row;
+    sort->keys[row] -= ~*sort->least_key_complement;
+    sort->order[row] = (uint32_t)row;
 }
-DEFINE_HOST_PASS(INDEX, shorten_key, Gathering)
+DEFINE_HOST_PASS(INDEX, subtract_least_key, RowSort)
 
-static bool starts_grid(const Gathering *gathering, size_t place)
+static bool starts_grid(const RowSort *sort, size_t place)
 {
-    return place == 0 || gathering->keys[place] != gathering->keys[place - 1];
+    return place == 0 || sort->keys[place] != sort->keys[place - 1];
 }
 
-static void invert_order(const Gathering *gathering, size_t place)
+static void invert_order(const RowSort *sort, size_t place)
 {
-    gathering->places[gathering->order[place]] = (uint32_t)place;
-    gathering->order[place] = starts_grid(gathering, place);
+    sort->places[sort->order[place]] = (uint32_t)place;
+    sort->order[place] = starts_grid(sort, place);
 }
-DEFINE_HOST_PASS(INDEX, invert_order, Gathering)
+DEFINE_HOST_PASS(INDEX, invert_order, RowSort)
 
-static void open_grid(const Gathering *gathering, size_t place)
+static void begin_grid(const RowSort *sort, size_t place)
 {
-    if (!starts_grid(gathering, place))
+    if (!starts_grid(sort, place))
         return;
-    TableGrid *grid = &gathering->table->grids[gathering->order[place] - 1];
-    grid->key = (int64_t)((gathering->keys[place] + ~*gathering->least_key_complement) ^ SIGN_BIT);
+    TableGrid *grid = &sort->table->grids[sort->order[place] - 1];
+    grid->key = (int64_t)((sort->keys[place] + ~*sort->least_key_complement) ^ SIGN_BIT);
     grid->first[BY_ROW] = (uint32_t)place;
 }
-DEFINE_HOST_PASS(INDEX, open_grid, Gathering)
+DEFINE_HOST_PASS(INDEX, begin_grid, RowSort)
 
-static void copy_row(const Gathering *gathering, const Chunk *chunk, uint32_t row)
+static void copy_row(const RowSort *sort, const Chunk *chunk, uint32_t row)
 {
-    const Table *table = gathering->table;
+    const Table *table = sort->table;
     const int32_t *columns = table->asked->columns;
     size_t number = chunk->first_row + row;
-    size_t place = gathering->places ? gathering->places[number] : number;
+    size_t place = sort->places ? sort->places[number] : number;
     for (int role = 0; role < GRID_KEY; role++)
         if (table->numbers[role])
             table->numbers[role][place] = chunk_is_null(chunk, columns[role], row)
@@ -69,7 +73,7 @@ static void copy_row(const Gathering *gathering, const Chunk *chunk, uint32_t ro
     table->row_flags[place] =
         (is_free ? ROW_IS_FREE : 0) | (lacks_conductivity ? ROW_LACKS_CONDUCTIVITY : 0);
 }
-DEFINE_HOST_PASS(ROW, copy_row, Gathering)
+DEFINE_HOST_PASS(ROW, copy_row, RowSort)
 
 static bool allocate_grids(Table *table)
 {
@@ -86,29 +90,29 @@ static uint32_t *sort_by_grid(Table *table, const Input *input)
     size_t rows = table->row_count;
     uint64_t greatest = 0;
     uint64_t least_complement = 0;
-    Gathering gathering = {table,
-                           ALLOCATE(host, uint64_t, rows),
-                           ALLOCATE(host, uint32_t, rows),
-                           ALLOCATE(host, uint32_t, rows),
-                           &greatest,
-                           &least_complement};
-    bool done = gathering.keys && gathering.order && gathering.places &&
-                cpu_read_key(host, &gathering, input) && cpu_shorten_key(host, &gathering, rows) &&
-                workspace_sort_pairs(host, gathering.keys, gathering.order, rows,
+    RowSort sort = {table,
+                    ALLOCATE(host, uint64_t, rows),
+                    ALLOCATE(host, uint32_t, rows),
+                    ALLOCATE(host, uint32_t, rows),
+                    &greatest,
+                    &least_complement};
+    bool done = sort.keys && sort.order && sort.places && cpu_read_key(host, &sort, input) &&
+                cpu_subtract_least_key(host, &sort, rows) &&
+                workspace_sort_pairs(host, sort.keys, sort.order, rows,
                                      bit_length((greatest - ~least_complement) | 1)) &&
-                cpu_invert_order(host, &gathering, rows) &&
-                workspace_accumulate(host, gathering.order, rows, &table->grid_count) &&
-                allocate_grids(table) && cpu_open_grid(host, &gathering, rows);
-    RELEASE(host, gathering.keys, gathering.order);
-    return done ? gathering.places : NULL;
+                cpu_invert_order(host, &sort, rows) &&
+                workspace_accumulate(host, sort.order, rows, &table->grid_count) &&
+                allocate_grids(table) && cpu_begin_grid(host, &sort, rows);
+    RELEASE(host, sort.keys, sort.order);
+    return done ? sort.places : NULL;
 }
 
 bool table_gather_rows(Table *table, Input *input)
 {
     table->row_count = (uint32_t)input->rows;
     table->grid_count = 1;
-    Gathering gathering = {.table = table};
-    if (table_has(table, GRID_KEY) ? !(gathering.places = sort_by_grid(table, input))
+    RowSort sort = {.table = table};
+    if (table_has(table, GRID_KEY) ? !(sort.places = sort_by_grid(table, input))
                                    : !allocate_grids(table))
         return false;
     for (int role = 0; role < GRID_KEY; role++)
@@ -116,9 +120,9 @@ bool table_gather_rows(Table *table, Input *input)
             !(table->numbers[role] = ALLOCATE(table->host, double, table->row_count)))
             return false;
     table->row_flags = ALLOCATE(table->host, uint8_t, table->row_count);
-    if (!table->row_flags || !cpu_copy_row(table->host, &gathering, input))
+    if (!table->row_flags || !cpu_copy_row(table->host, &sort, input))
         return false;
-    RELEASE(table->host, gathering.places);
+    RELEASE(table->host, sort.places);
     input_release(input);
     return true;
 }

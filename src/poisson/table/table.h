@@ -1,10 +1,16 @@
-/* The stages of gpu_poisson's job, from a table's rows to its solved cells. */
+/*
+ * The stages of gpu_poisson's job, from a table's rows to its solved cells. A *row* is the table's.
+ * A *line* is a row or a column of a grid's lattice, and a *cell* is where two lines cross, whether
+ * or not a row lists it.
+ */
 #pragma once
 
 #include "common/atomics.h"
 #include "engine/cpu.h"
 #include "poisson/report.h"
 #include "poisson/table/lattice.h"
+
+#define SCATTERED_HINT "To make a grid of scattered points, use gpu_surface."
 
 enum { ROW_IS_FREE = 1, ROW_LACKS_CONDUCTIVITY = 2 };
 
@@ -33,14 +39,14 @@ typedef struct Table {
     uint32_t cell_count;
     uint32_t *cell_rows;      /* by grid, y and x: 1 + the row, or 0 for an absent cell */
     double *line_coordinates; /* only if absent cells are solved: the least listed, or infinite */
-    double *solution;         /* by cell */
+    double *solution;         /* by cell; NaN where there is none */
 } Table;
 
-/* In this order. Each leaves the first fault, by grid, y and x, with the monitor. */
-bool table_gather_rows(Table *table, Input *input);
-bool table_find_lattices(Table *table);
-bool table_place_rows(Table *table);
-bool table_solve(Table *table, Workspace *device, Outcome *outcome);
+/* They run in this order. Each reports its first fault, by grid, y and x. */
+bool table_gather_rows(Table *table, Input *input);                  /* rows.c */
+bool table_find_lattices(Table *table);                              /* grids.c */
+bool table_place_rows(Table *table);                                 /* cells.c */
+bool table_solve(Table *table, Workspace *device, Outcome *outcome); /* batches.c */
 
 /* The grid that holds a row or a cell. */
 const TableGrid *table_grid_at(const Table *table, Numbering numbering, size_t number);

@@ -1,11 +1,11 @@
 /* Puts each row of a table in its cell, and finds the cells that have two rows or none. */
 #include "poisson/table/table.h"
 
-typedef struct Placing {
+typedef struct CellFaults {
     const Table *table;
     Earliest *repeated;
-    Earliest *incomplete;
-} Placing;
+    Earliest *incomplete; /* without a row that it needs, or without its conductivity */
+} CellFaults;
 
 static double row_coordinate(const Table *table, size_t row, int axis)
 {
@@ -22,15 +22,15 @@ static uint32_t cell_at(const TableGrid *grid, uint32_t x, uint32_t y)
     return grid->first[BY_CELL] + y * grid->axes[GRID_X].lines + x;
 }
 
-static void clear_line(const Placing *placing, size_t line)
+static void clear_line(const CellFaults *faults, size_t line)
 {
-    placing->table->line_coordinates[line] = INFINITY;
+    faults->table->line_coordinates[line] = INFINITY;
 }
-DEFINE_HOST_PASS(INDEX, clear_line, Placing)
+DEFINE_HOST_PASS(INDEX, clear_line, CellFaults)
 
-static void place_rows(const Placing *placing, Span span)
+static void place_rows(const CellFaults *faults, Span span)
 {
-    const Table *table = placing->table;
+    const Table *table = faults->table;
     const TableGrid *grid = table_grid_at(table, BY_ROW, span.begin);
     FOR_EACH_IN_SPAN (row, span) {
         grid += row == grid[1].first[BY_ROW];
@@ -38,7 +38,7 @@ static void place_rows(const Placing *placing, Span span)
         uint32_t y = line_of_row(table, grid, row, GRID_Y);
         uint32_t cell = cell_at(grid, x, y);
         if (__atomic_exchange_n(&table->cell_rows[cell], row + 1, __ATOMIC_RELAXED))
-            earliest_note(placing->repeated, cell);
+            earliest_note(faults->repeated, cell);
         if (table->line_coordinates) {
             double *lines = table->line_coordinates + grid->first[BY_LINE];
             atomic_lower(lines + x, row_coordinate(table, row, GRID_X) + 0.0);
@@ -47,11 +47,11 @@ static void place_rows(const Placing *placing, Span span)
         }
     }
 }
-DEFINE_HOST_PASS(SPAN, place_rows, Placing, CPU_GRAIN)
+DEFINE_HOST_PASS(SPAN, place_rows, CellFaults, CPU_GRAIN)
 
-static void check_cells(const Placing *placing, Span span)
+static void check_cells(const CellFaults *faults, Span span)
 {
-    const Table *table = placing->table;
+    const Table *table = faults->table;
     bool has_conductivity = table_has(table, GRID_CONDUCTIVITY);
     bool needs_row = table->asked->absent == ABSENT_ERROR ||
                      (table->asked->absent == ABSENT_SOLVE && has_conductivity);
@@ -59,12 +59,12 @@ static void check_cells(const Placing *placing, Span span)
         uint32_t row = table->cell_rows[cell];
         if (row ? has_conductivity && table->row_flags[row - 1] & ROW_LACKS_CONDUCTIVITY
                 : needs_row) {
-            earliest_note(placing->incomplete, (uint32_t)cell);
+            earliest_note(faults->incomplete, (uint32_t)cell);
             return;
         }
     }
 }
-DEFINE_HOST_PASS(SPAN, check_cells, Placing, CPU_GRAIN)
+DEFINE_HOST_PASS(SPAN, check_cells, CellFaults, CPU_GRAIN)
 
 static void describe_lattice(const Table *table, const TableGrid *grid, Error *error)
 {
@@ -116,7 +116,8 @@ static bool refuse_incomplete(const Table *table, uint32_t cell)
     Error error = error_make(SQLSTATE_INVALID_VALUE, "%s is absent%s", name.text,
                              is_solved ? ", and so has no conductivity" : "");
     describe_lattice(table, table_grid_at(table, BY_CELL, cell), &error);
-    error_hint(&error, "Add a row for it, or set the option \"absent\" to \"wall\"%s.",
+    error_hint(&error,
+               "Add a row for it, or set the option \"absent\" to \"wall\"%s. " SCATTERED_HINT,
                table_has(table, GRID_CONDUCTIVITY) ? "" : " or \"solve\"");
     return monitor_fail(monitor, &error);
 }
@@ -126,19 +127,19 @@ bool table_place_rows(Table *table)
     Workspace *host = table->host;
     Earliest repeated = {0};
     Earliest incomplete = {0};
-    Placing placing = {table, &repeated, &incomplete};
+    CellFaults faults = {table, &repeated, &incomplete};
     if (table->asked->absent == ABSENT_SOLVE) {
         size_t lines = table->grids[table->grid_count].first[BY_LINE];
         table->line_coordinates = ALLOCATE(host, double, lines);
-        if (!table->line_coordinates || !cpu_clear_line(host, &placing, lines))
+        if (!table->line_coordinates || !cpu_clear_line(host, &faults, lines))
             return false;
     }
     table->cell_rows = ALLOCATE_ZEROED(host, uint32_t, table->cell_count);
-    if (!table->cell_rows || !cpu_place_rows(host, &placing, table->row_count))
+    if (!table->cell_rows || !cpu_place_rows(host, &faults, table->row_count))
         return false;
     uint32_t cell;
     if (earliest_get(repeated, &cell))
         return refuse_repeated(table, cell);
-    return cpu_check_cells(host, &placing, table->cell_count) &&
+    return cpu_check_cells(host, &faults, table->cell_count) &&
            (!earliest_get(incomplete, &cell) || refuse_incomplete(table, cell));
 }
