@@ -31,3 +31,4 @@ bool add_datums(const Problem *problem);
 
 bool solve_by_jacobi(const Problem *problem, Outcome *outcome);
 bool solve_by_multigrid(const Problem *problem, Outcome *outcome);
+bool solve_by_plate(const Problem *problem, Outcome *outcome);

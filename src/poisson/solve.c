@@ -218,7 +218,9 @@ bool poisson_solve(Workspace *device, Workspace *host, const Grids *grids,
     if (!problem_open(&problem))
         return false;
     bool by_multigrid = options->method == POISSON_MULTIGRID;
-    if (problem.has_free_cells &&
+    if (problem.has_free_cells && options->biharmonic && !solve_by_plate(&problem, outcome))
+        return false;
+    if (problem.has_free_cells && !options->biharmonic &&
         !(subtract_datums(&problem) &&
           (by_multigrid ? solve_by_multigrid : solve_by_jacobi)(&problem, outcome) &&
           add_datums(&problem)))

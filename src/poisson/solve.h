@@ -9,6 +9,8 @@ typedef enum CellRole { ROLE_WALL, ROLE_FIXED, ROLE_FREE } CellRole;
 /* The solver uses the other bits of a role's byte for the cell's open faces. */
 #define ROLE_BITS 3
 
+#define EARTH_RADIUS_METRES 6371008.8 /* the mean one */
+
 /* Positive and finite. */
 typedef struct Spacing {
     double dx;

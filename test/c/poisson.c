@@ -196,29 +196,42 @@ static void check_tiles(bool is_brief)
                  (SolverOptions){POISSON_HIERARCHICAL, false, 1e-3, 0, 0, 32, 4, 2});
 }
 
-/* The harmonic flow of the solution's own flow is 0 at each free cell. */
+/* Adds the forces of one term of a thin plate's energy, unless one of its cells is a wall. */
+static void add_term(const Scene *scene, const double *values, double *forces, double weight,
+                     const size_t cells[4])
+{
+    static const double signs[4] = {1, -1, -1, 1};
+    double difference = 0;
+    for (int i = 0; i < 4; i++) {
+        if (scene->roles[cells[i]] == ROLE_WALL)
+            return;
+        difference += signs[i] * values[cells[i]];
+    }
+    for (int i = 0; i < 4; i++)
+        forces[cells[i]] += weight * signs[i] * difference;
+}
+
+/* The plate's force is 0 at each free cell. */
 static double biharmonic_imbalance(const Scene *scene, const double *values)
 {
     const size_t width = scene->recipe.width;
-    double *flows[2] = {zeroed(scene->cells, sizeof(double)), zeroed(scene->cells, sizeof(double))};
-    for (int turn = 0; turn < 2; turn++)
-        for (size_t face = 0; face < 2 * scene->cells; face++) {
-            size_t cell = face / 2;
-            size_t next = cell + (face % 2 ? width : 1);
-            if (face % 2 ? next >= scene->cells : next % width == 0)
-                continue;
-            const double *field = turn ? flows[0] : values;
-            double flow = face_weight(scene, cell, next, face % 2 ? 1 : scene->recipe.dx) *
-                          (field[cell] - field[next]);
-            flows[turn][cell] += flow;
-            flows[turn][next] -= flow;
-        }
+    const double across = 1 / (scene->recipe.dx * scene->recipe.dx);
+    double *forces = zeroed(scene->cells, sizeof(double));
+    for (size_t at = 0; at < scene->cells; at++) {
+        size_t below = at + width;
+        if (at % width + 2 < width)
+            add_term(scene, values, forces, across * across,
+                     (size_t[]){at, at + 1, at + 1, at + 2});
+        if (below + width < scene->cells)
+            add_term(scene, values, forces, 1, (size_t[]){at, below, below, below + width});
+        if (at % width + 1 < width && below < scene->cells)
+            add_term(scene, values, forces, 2 * across, (size_t[]){at, at + 1, below, below + 1});
+    }
     double worst = 0;
     for (size_t cell = 0; cell < scene->cells; cell++)
-        if (scene->roles[cell] == ROLE_FREE && !(fabs(flows[1][cell]) <= worst))
-            worst = fabs(flows[1][cell]);
-    free(flows[0]);
-    free(flows[1]);
+        if (scene->roles[cell] == ROLE_FREE && !(fabs(forces[cell]) <= worst))
+            worst = fabs(forces[cell]);
+    free(forces);
     return worst;
 }
 
@@ -237,20 +250,20 @@ static void check_biharmonic(Recipe recipe)
     scene_free(&scene);
 }
 
-/* Between equal ends, a long gap has tiny steps and a tiny residual well before it is level. */
+/* Between two ends of a slope, a long gap has a tiny residual well before it is straight. */
 static void check_long_gap(uint32_t length, double tolerance)
 {
     Scene scene = scene_make((Recipe){1, length, 1, FRAME, EVEN, 1, 1, false, 1});
     double *exact = zeroed(length, sizeof *exact);
     scene.roles[1] = scene.roles[length - 2] = ROLE_FIXED;
     for (size_t cell = 0; cell < length; cell++)
-        scene.value[cell] = exact[cell] = 7;
+        scene.value[cell] = exact[cell] = 7 + 7.0 * (double)cell / length;
     for (size_t device = 0; device < device_count; device++) {
         Solved solved = solve_on(devices[device], &scene,
                                  (SolverOptions){.biharmonic = true, .tolerance = tolerance});
         report_scene("a long biharmonic gap", &scene.recipe, device,
                      solved.error.code[0] ? solved.error.message
-                     : !(worst_error(&scene, solved.value, exact) < 10 * tolerance) ? "not level"
+                     : !(worst_error(&scene, solved.value, exact) < 10 * tolerance) ? "not straight"
                                                                                     : NULL);
         free(solved.value);
     }

@@ -47,10 +47,33 @@ def open_faces(problem):
     return cells[one] - cells[other], 2 / (1 / k[one] + 1 / k[other]) / distance / distance
 
 
+def plate_terms(problem):
+    """The same for a thin plate's u_xx, u_yy and u_xy, wherever all their cells are there."""
+    present = problem.present.ravel()
+    cells = sparse.identity(present.size, np.longdouble, "csr")
+    index = np.arange(present.size).reshape(problem.value.shape)
+    dx, dy = np.longdouble(problem.dx), np.longdouble(problem.dy)
+    differences, weights = [], []
+    for weight, signs, parts in (
+        (dx**-4, (1, -2, 1), (index[:, :-2], index[:, 1:-1], index[:, 2:])),
+        (dy**-4, (1, -2, 1), (index[:-2], index[1:-1], index[2:])),
+        (
+            2 / (dx * dy) ** 2,
+            (1, -1, -1, 1),
+            (index[:-1, :-1], index[:-1, 1:], index[1:, :-1], index[1:, 1:]),
+        ),
+    ):
+        exists = np.all([present[part] for part in parts], axis=0)
+        rows = [sign * cells[part[exists]] for sign, part in zip(signs, parts, strict=True)]
+        differences.append(sum(rows[1:], rows[0]))
+        weights.append(np.full(exists.sum(), weight))
+    return sparse.vstack(differences, "csr"), np.concatenate(weights)
+
+
 class Equations:
-    def __init__(self, problem, biharmonic=False):
-        self.problem, self.biharmonic = problem, biharmonic
-        self.differences, self.weights = open_faces(problem)
+    def __init__(self, problem, terms=open_faces):
+        self.problem = problem
+        self.differences, self.weights = terms(problem)
         self.free = problem.free.ravel()
         self.start = np.nan_to_num(problem.value).ravel().astype(np.longdouble)
 
@@ -60,7 +83,7 @@ class Equations:
 
     def residual(self, u):
         source = 0 if self.problem.source is None else self.problem.source.ravel()
-        return (source - self.outflow(self.outflow(u) if self.biharmonic else u))[self.free]
+        return (source - self.outflow(u))[self.free]
 
     def relative_residual(self, answer, initial=0):
         """With an initial 0, that is relative to the right side."""
@@ -70,7 +93,7 @@ class Equations:
 
     def matrix(self):
         laplacian = self.differences.T @ sparse.diags(self.weights) @ self.differences
-        return (laplacian @ laplacian if self.biharmonic else laplacian).astype(float).tocsr()
+        return laplacian.astype(float).tocsr()
 
     def solve(self):
         """Refines until the answer stands still: at high contrast one solve is not enough."""

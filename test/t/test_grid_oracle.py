@@ -46,7 +46,7 @@ class TestAgainstScipy(GridTest):
     def check(self, problem, within=1e-7, label=None, **options):
         """Also recomputes the residual, which the job must have reported truly."""
         options = {"tolerance": 1e-11} | options
-        equations = Equations(problem, options.get("fill") == "biharmonic")
+        equations = Equations(problem)
         expected = equations.solve()
         if problem.absent is not None:
             load_cells(self.sql, [problem])
@@ -140,18 +140,6 @@ class TestAgainstScipy(GridTest):
             problem = random_problem(seed, shape, 0.15, conductivity=(None, "mild")[seed % 3 > 0])
             tiling = {"tile": tile, "overlap": overlap, "sub_iterations": sweeps}
             self.check(problem, label=seed, method="hierarchical", **tiling)
-
-    def test_biharmonic_fill(self):
-        for seed, shape, fixed in seeded([(1, 90), (2, 50), (61, 80)], (0.03, 0.6)):
-            dx, dy = SPACINGS[seed % 2]
-            walls = 0.1 * (seed % 6 == 5)
-            problem = random_problem(seed, shape, fixed, walls, source=False, dx=dx, dy=dy)
-            self.check(problem, 1e-6, label=seed, fill="biharmonic")
-
-    def test_biharmonic_fill_of_wide_holes(self):
-        problem = random_problem(0, (110, 120), 0.99, source=False)
-        problem.value[30:90, 25:80] = problem.value[:20, -30:] = np.nan
-        self.check(problem, 1e-6, fill="biharmonic")
 
     def test_a_table_and_an_array_agree(self):
         problem = random_problem(1, (23, 41), 0.1, conductivity="mild", dx=0.5, dy=2)

@@ -5,7 +5,6 @@
  */
 #include "poisson/table/globe.h"
 
-#define EARTH_RADIUS_METRES 6371008.8 /* the mean one */
 #define RADIANS_PER_DEGREE (M_PI / 180)
 
 /* Coordinates that were computed may pass a pole by their rounding. */

@@ -1,0 +1,176 @@
+/* Making a plate of a batch of grids, and taking its heights back (see fill.c). */
+#pragma once
+
+#include <float.h>
+
+#include "common/atomics.h"
+#include "engine/sum.h"
+#include "poisson/plate/energy.h"
+
+/* The slack of a cell is this over the square of its longer run between walls (see solver.c). */
+#define SLACK 1e-3
+
+typedef struct FillGrid {
+    Weights weights;
+    double tension;
+    double datum; /* a height is the value less this, */
+    double unit;  /* over this */
+    int skew;
+} FillGrid;
+
+typedef struct PlateFill {
+    Plate plate;
+    const uint8_t *roles;
+    double *value;
+    const double *row_widths;
+    FillGrid *grids;
+    int skew; /* the grids with another are left out */
+    uint8_t *cells;
+    PlateRow *rows;
+    float *slack;
+    double *heights;
+    const SumTerms *totals;
+    uint64_t *findings;
+} PlateFill;
+
+/* The second is the complement of the first such grid. */
+typedef enum FillFinding { MAY_BE_LOOSE, OVERFLOWED_GRID, FILL_FINDINGS } FillFinding;
+
+PORTABLE uint32_t fill_grid_of(const PlateFill *fill, size_t cell)
+{
+    return (uint32_t)cell / (fill->plate.width * fill->plate.height);
+}
+
+PORTABLE bool fill_has(const PlateFill *fill, size_t cell)
+{
+    return (READ(fill->roles[cell]) & ROLE_BITS) != ROLE_WALL;
+}
+
+PORTABLE void join_plate_cell(const PlateFill *fill, size_t cell)
+{
+    uint32_t width = fill->plate.width;
+    uint32_t x = (uint32_t)cell % width;
+    uint32_t y = (uint32_t)cell / width % fill->plate.height;
+    if (!fill_has(fill, cell) || fill->grids[fill_grid_of(fill, cell)].skew != fill->skew) {
+        fill->cells[cell] = ROLE_WALL;
+        return;
+    }
+    unsigned byte = fill->roles[cell] & ROLE_BITS;
+    byte |= x > 0 && fill_has(fill, cell - 1) ? OPEN(WEST) : 0;
+    byte |= x + 1 < width && fill_has(fill, cell + 1) ? OPEN(EAST) : 0;
+    byte |= y > 0 && fill_has(fill, cell - width) ? OPEN(NORTH) : 0;
+    byte |= y + 1 < fill->plate.height && fill_has(fill, cell + width) ? OPEN(SOUTH) : 0;
+    byte |= are_open(byte, EAST, SOUTH) && fill_has(fill, cell + width + 1) ? HAS_TWIST : 0;
+    fill->cells[cell] = (uint8_t)byte;
+}
+
+PORTABLE void weigh_plate_row(const PlateFill *fill, size_t row)
+{
+    const FillGrid *grid = &fill->grids[row / fill->plate.height];
+    const double *widths = fill->row_widths;
+    bool is_last = (row + 1) % fill->plate.height == 0;
+    fill->rows[row] = plate_row(grid->weights, widths ? widths[row] : 1,
+                                widths ? widths[row + !is_last] : 1, 1, grid->tension);
+}
+
+PORTABLE bool holds_plate(const PlateFill *fill, size_t cell)
+{
+    uint8_t byte = READ(fill->cells[cell]);
+    return (byte & ROLE_BITS) == ROLE_FIXED && (byte & ALL_OPEN);
+}
+
+/* Sums keep only maxima that are not negative, so the extremes are found from a value among them.
+ */
+PORTABLE SumTerms find_plate_anchor(const PlateFill *fill, size_t cell)
+{
+    bool holds = holds_plate(fill, cell);
+    SumTerms terms = {{(double)holds, holds ? (double)(uint32_t)cell : 0}};
+    return terms;
+}
+DECLARE_TERMS(find_plate_anchor, PlateFill, 1, 2)
+
+/* More fixed cells than fit on one line hold a plate that has no walls. */
+PORTABLE void note_plate_anchor(const PlateFill *fill, size_t number)
+{
+    const double *terms = fill->totals[number].of;
+    uint32_t longer = GREATER(fill->plate.width, fill->plate.height);
+    bool is_line = LESSER(fill->plate.width, fill->plate.height) == 1;
+    fill->grids[number].datum = terms[0] > 0 ? fill->value[(size_t)terms[1]] : 0;
+    if (fill->grids[number].skew == fill->skew && terms[0] <= (is_line ? 1 : longer))
+        atomic_raise64(&fill->findings[MAY_BE_LOOSE], 1);
+}
+
+PORTABLE SumTerms find_plate_range(const PlateFill *fill, size_t cell)
+{
+    double rise = holds_plate(fill, cell)
+                      ? READ(fill->value[cell]) - READ(fill->grids[fill_grid_of(fill, cell)].datum)
+                      : 0;
+    SumTerms terms = {{GREATER(rise, 0), GREATER(-rise, 0)}};
+    return terms;
+}
+DECLARE_TERMS(find_plate_range, PlateFill, 0, 2)
+
+PORTABLE void note_plate_range(const PlateFill *fill, size_t number)
+{
+    const double *terms = fill->totals[number].of;
+    fill->grids[number].datum += (terms[0] - terms[1]) / 2;
+    fill->grids[number].unit = GREATER((terms[0] + terms[1]) / 2, DBL_MIN);
+}
+
+PORTABLE void set_plate_height(const PlateFill *fill, size_t cell)
+{
+    const FillGrid *grid = &fill->grids[fill_grid_of(fill, cell)];
+    fill->heights[cell] =
+        holds_plate(fill, cell) ? (fill->value[cell] - grid->datum) / grid->unit : 0;
+}
+
+/* The first cell of a run along a row or a column gives the whole run its slack. */
+PORTABLE void slacken_run(const PlateFill *fill, size_t first, Side back, Side onward)
+{
+    if (fill->cells[first] & OPEN(back))
+        return;
+    size_t step = onward == EAST ? 1 : fill->plate.width;
+    size_t length = 1;
+    while (READ(fill->cells[first + (length - 1) * step]) & OPEN(onward))
+        length++;
+    Weights weights = fill->grids[fill_grid_of(fill, first)].weights;
+    double faces = (double)(length - 1);
+    double slack = SLACK * (onward == EAST ? weights.across : weights.down) / (faces * faces);
+    for (size_t cell = first; cell < first + length * step; cell += step)
+        fill->slack[cell] =
+            onward == EAST || slack < fill->slack[cell] ? (float)slack : fill->slack[cell];
+}
+
+PORTABLE void slacken_rows(const PlateFill *fill, size_t cell)
+{
+    slacken_run(fill, cell, WEST, EAST);
+}
+
+PORTABLE void slacken_columns(const PlateFill *fill, size_t cell)
+{
+    slacken_run(fill, cell, NORTH, SOUTH);
+}
+
+PORTABLE void keep_plate_height(const PlateFill *fill, size_t cell)
+{
+    if (!is_free_cell(fill->cells[cell]))
+        return;
+    uint32_t number = fill_grid_of(fill, cell);
+    double value = fill->grids[number].datum + fill->heights[cell] * fill->grids[number].unit;
+    fill->value[cell] = value;
+    if (!(fabs(value) < INFINITY))
+        atomic_raise64(&fill->findings[OVERFLOWED_GRID], ~(uint64_t)number);
+}
+
+#define PLATE_FILL_PASSES(PASS)                                                                    \
+    PASS(INDEX, join_plate_cell, PlateFill)                                                        \
+    PASS(INDEX, weigh_plate_row, PlateFill)                                                        \
+    PASS(SUM, find_plate_anchor, PlateFill)                                                        \
+    PASS(INDEX, note_plate_anchor, PlateFill)                                                      \
+    PASS(SUM, find_plate_range, PlateFill)                                                         \
+    PASS(INDEX, note_plate_range, PlateFill)                                                       \
+    PASS(INDEX, set_plate_height, PlateFill)                                                       \
+    PASS(INDEX, slacken_rows, PlateFill)                                                           \
+    PASS(INDEX, slacken_columns, PlateFill)                                                        \
+    PASS(INDEX, keep_plate_height, PlateFill)
+PLATE_FILL_PASSES(DECLARE_PASS)

@@ -1,0 +1,95 @@
+/*
+ * Minimizes a plate's energy by conjugate gradients, preconditioned by one cycle of cycle.c.
+ *
+ * The solve goes in rounds. Each starts from the true residual, and iterates until the residual
+ * and the error are both small. The error is estimated as the cycle's correction, times the most by
+ * which the cycle has been seen to fall short. A grid is solved when a whole round has hardly moved
+ * it. Usually that is the second round, and it takes one iteration.
+ *
+ * The fixed cells may leave a plate loose: free to tilt about one cell or one line, or to swing on
+ * a thin passage. Of all the shapes with the least energy, the natural one has the least slope. So
+ * such a plate gets a weak tension, its slack. In the first round that levels whatever is loose,
+ * and also sags the rest a little. In later rounds it only resists change, so what is loose stays
+ * level and the sag goes, by a factor of about 1000 a round. This is the proximal point method.
+ */
+#include "poisson/plate/solver.h"
+
+#include "engine/cpu_sum.h"
+#include "poisson/convergence.h"
+
+#define DEFAULT_MAX_ITERATIONS 20000
+
+PLATE_SOLVER_PASSES(DEFINE_CPU_PASS)
+
+bool plate_solver_open(PlateSolver *solver, const Problem *problem, const Plate *plate, int skew,
+                       double *heights)
+{
+    Workspace *device = problem->device;
+    solver->problem = problem;
+    solver->iterations = 0;
+    if (!plate_cycle_open(&solver->cycle, device, plate, skew))
+        return false;
+    const PlateLevel *finest = solver->cycle.levels;
+    solver->cg = (PlateIteration){.plate = *plate,
+                                  .residual = finest->load,
+                                  .correction = finest->heights,
+                                  .direction = ALLOCATE_ZEROED(device, double, plate_cells(plate)),
+                                  .force = finest->spare,
+                                  .compliance = finest->compliance,
+                                  .progress = ALLOCATE_ZEROED(device, PlateProgress, plate->grids),
+                                  .totals = problem->sums.totals,
+                                  .status = ALLOCATE_ZEROED(device, BatchStatus, 1),
+                                  .tolerance = problem->options->tolerance};
+    solver->cg.heights = heights;
+    return solver->cg.direction && solver->cg.progress && solver->cg.status;
+}
+
+void plate_solver_close(PlateSolver *solver)
+{
+    plate_cycle_close(&solver->cycle);
+    RELEASE(solver->problem->device, solver->cg.direction, solver->cg.progress, solver->cg.status);
+}
+
+static bool take_status(const PlateSolver *solver, BatchStatus *status)
+{
+    Workspace *device = solver->problem->device;
+    return workspace_copy(device, status, solver->cg.status, sizeof *status) &&
+           workspace_zero(device, solver->cg.status, sizeof *status);
+}
+
+static bool iterate(PlateSolver *solver, BatchStatus *status)
+{
+    Workspace *device = solver->problem->device;
+    const PlateIteration *cg = &solver->cg;
+    Sums sums = solver->problem->sums;
+    solver->iterations++;
+    return plate_cycle_run(&solver->cycle) && RUN_PASS(device, plate_weigh_correction, cg, sums) &&
+           RUN_PASS(device, plate_choose_direction, cg, sums.segments) &&
+           RUN_PASS(device, plate_turn, cg, sums) && RUN_PASS(device, plate_push, cg, sums) &&
+           RUN_PASS(device, plate_choose_step, cg, sums.segments) &&
+           RUN_PASS(device, plate_step, cg, sums) &&
+           RUN_PASS(device, plate_judge_step, cg, sums.segments) && take_status(solver, status);
+}
+
+bool plate_solver_run(PlateSolver *solver, Outcome *outcome)
+{
+    const Problem *problem = solver->problem;
+    PlateIteration *cg = &solver->cg;
+    if (!RUN_PASS(problem->device, plate_reopen, cg, cg->plate.grids))
+        return false;
+    for (cg->round = 0;; cg->round++) {
+        BatchStatus status;
+        if (!RUN_PASS(problem->device, plate_true_residual, cg, problem->sums) ||
+            !RUN_PASS(problem->device, plate_begin_round, cg, cg->plate.grids) ||
+            !take_status(solver, &status))
+            return false;
+        outcome_raise(outcome, &status, solver->iterations);
+        if (!status.unsolved_grid)
+            return true;
+        while (status.unsolved_grid)
+            if (!convergence_may_continue(problem, &status, solver->iterations,
+                                          DEFAULT_MAX_ITERATIONS) ||
+                !iterate(solver, &status))
+                return false;
+    }
+}

@@ -1,0 +1,21 @@
+/* Finds the heights at which a plate has the least energy. */
+#pragma once
+
+#include "poisson/plate/cycle.h"
+#include "poisson/plate/solver_steps.h"
+#include "poisson/problem.h"
+
+typedef struct PlateSolver {
+    const Problem *problem; /* for its workspaces, options, sums and names */
+    PlateCycle cycle;
+    PlateIteration cg;
+    uint64_t iterations;
+} PlateSolver;
+
+/* `heights` has the fixed cells' heights, which are at most about 1, and a guess at the others. */
+bool plate_solver_open(PlateSolver *solver, const Problem *problem, const Plate *plate, int skew,
+                       double *heights);
+void plate_solver_close(PlateSolver *solver);
+
+/* It may be called again after the plate's load has changed, and goes on from the last heights. */
+bool plate_solver_run(PlateSolver *solver, Outcome *outcome);
