@@ -28,13 +28,10 @@ typedef struct ConjugateGradients {
     const float *residual;
     double *correction; /* z */
     double *direction;
-    float *narrowed; /* z in floats, as the right side of a second cycle */
-    double *halfway; /* the solution of the first of two inner solves */
     GridStep *steps;
     GridConvergence *convergence;
     const SumTerms *totals;
     BatchStatus *status;
-    bool is_biharmonic;
     uint64_t iteration; /* since the direction was last 0 */
 } ConjugateGradients;
 
@@ -67,36 +64,6 @@ PORTABLE SumTerms harmonic_products(const ConjugateGradients *cg, Place place)
     return product_terms(cg, place.cell, zz, zp, pp);
 }
 DECLARE_CELL_TERMS(harmonic_products, ConjugateGradients, PRODUCT_TERMS, PRODUCT_TERMS)
-
-PORTABLE SumTerms biharmonic_products(const ConjugateGradients *cg, Place place)
-{
-    Faces faces = faces_at(&cg->stencil, place);
-    double z = outflow(&faces, cg->correction, place.cell);
-    double p = outflow(&faces, cg->direction, place.cell);
-    double per_area = inverse_area(&cg->stencil, place);
-    return product_terms(cg, place.cell, z * z * per_area, z * p * per_area, p * p * per_area);
-}
-DECLARE_CELL_TERMS(biharmonic_products, ConjugateGradients, PRODUCT_TERMS, PRODUCT_TERMS)
-
-PORTABLE void narrow_correction(const ConjugateGradients *cg, size_t cell)
-{
-    const double *per_area = cg->stencil.resistivity_down;
-    cg->narrowed[cell] = (float)(cg->correction[cell] / (per_area ? per_area[cell] : 1));
-}
-
-/*
- * On a globe, the first inner solution is multiplied by the cells' areas to be the source of the
- * second.
- */
-PORTABLE void weigh_by_area(const ConjugateGradients *cg, size_t cell)
-{
-    cg->halfway[cell] /= cg->stencil.resistivity_down[cell];
-}
-
-PORTABLE void widen_residual(const ConjugateGradients *cg, size_t cell)
-{
-    cg->correction[cell] = cg->residual[cell];
-}
 
 PORTABLE void choose_step(const ConjugateGradients *cg, size_t grid)
 {
@@ -136,21 +103,14 @@ PORTABLE SumTerms take_step(const ConjugateGradients *cg, Place place)
     double value = READ(cg->value[place.cell]);
     cg->direction[place.cell] = direction;
     cg->value[place.cell] = change != 0 ? value + change : value;
-    SumTerms terms = {{fabs(change), fabs(correction)}};
+    SumTerms terms = {{fabs(change)}};
     return terms;
 }
-DECLARE_CELL_TERMS(take_step, ConjugateGradients, 0, 2)
+DECLARE_CELL_TERMS(take_step, ConjugateGradients, 0, 1)
 
-/*
- * Biharmonic steps can be tiny while the error is not. But the preconditioner inverts an operator
- * that is weaker than the true one, so its correction overestimates the error, and serves as a
- * bound.
- */
 PORTABLE void note_change(const ConjugateGradients *cg, size_t grid)
 {
-    GridConvergence *convergence = &cg->convergence[grid];
-    convergence->change = cg->totals[grid].of[0];
-    convergence->bound = cg->is_biharmonic ? cg->totals[grid].of[1] / convergence->stored_scale : 0;
+    cg->convergence[grid].change = cg->totals[grid].of[0];
 }
 
 PORTABLE void reopen_grid(const ConjugateGradients *cg, size_t grid)
@@ -161,10 +121,6 @@ PORTABLE void reopen_grid(const ConjugateGradients *cg, size_t grid)
 
 #define MULTIGRID_PASSES(PASS)                                                                     \
     PASS(SUM, harmonic_products, ConjugateGradients)                                               \
-    PASS(SUM, biharmonic_products, ConjugateGradients)                                             \
-    PASS(INDEX, narrow_correction, ConjugateGradients)                                             \
-    PASS(INDEX, weigh_by_area, ConjugateGradients)                                                 \
-    PASS(INDEX, widen_residual, ConjugateGradients)                                                \
     PASS(INDEX, choose_step, ConjugateGradients)                                                   \
     PASS(SUM, take_step, ConjugateGradients)                                                       \
     PASS(INDEX, note_change, ConjugateGradients)                                                   \
