@@ -4,17 +4,18 @@
 #include "poisson/convergence_steps.h"
 #include "poisson/problem.h"
 
-typedef enum Equation { HARMONIC, BIHARMONIC } Equation;
-
 bool convergence_open(const Problem *problem, Convergence *convergence);
 void convergence_close(const Problem *problem, Convergence *convergence);
 
 /* Computes the residual of `convergence->value`. It fails the job if a number has overflowed. */
-bool convergence_measure(const Problem *problem, Convergence *convergence, Equation equation,
-                         MeasureStage stage, BatchStatus *status);
+bool convergence_measure(const Problem *problem, Convergence *convergence, MeasureStage stage,
+                         BatchStatus *status);
 
-/* Makes the right side's norm the reference, and gives the free cells their initial value. */
-bool convergence_begin(const Problem *problem, Convergence *convergence, Equation equation);
+/*
+ * Gives the free cells their initial value, and measures it. The reference is the right side's norm
+ * under the strict rule, and otherwise the initial residual's.
+ */
+bool convergence_begin(const Problem *problem, Convergence *convergence, BatchStatus *status);
 
 /* Reports progress, and fails the job if it has reached its limit of iterations. */
 bool convergence_may_continue(const Problem *problem, const BatchStatus *status,

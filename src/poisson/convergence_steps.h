@@ -7,21 +7,23 @@
 #include "poisson/cell_pass.h"
 
 /*
- * The last step may change a value by CHANGE_FACTOR times the tolerance, or by LEAST_CHANGE if that
- * is more. Both are relative to the greatest solved value.
+ * The last step may change a value by TOLERANCE_SLACK times the tolerance, or by LEAST_CHANGE if
+ * that is more. Both are relative to the greatest solved value. The flows have the same slack.
  */
-#define CHANGE_FACTOR 10
+#define TOLERANCE_SLACK 10
 #define LEAST_CHANGE 1e-13
 
 /*
- * If rounding keeps the bound on the error from falling, this many small steps in a row are
- * accepted instead.
+ * A residual that has just come down to the size of rounding may still lean one way, and add up to
+ * a flow. This many more steps leave only the rounding.
  */
-#define SMALL_STEPS 30
+#define POLISHING_STEPS 3
 
 typedef enum ResidualTerm {
     RESIDUAL_SQUARES,
     ROUNDING_SQUARES,
+    IMBALANCE,   /* the residual's 1-norm */
+    THROUGHFLOW, /* all that enters and leaves, by sources and fixed cells */
     GREATEST_RESIDUAL,
     GREATEST_SOLVED,
     RESIDUAL_TERMS
@@ -31,9 +33,8 @@ typedef struct GridConvergence {
     double scale;        /* brings the next residual to about 1 */
     double stored_scale; /* the scale of the residual that is stored */
     double reference;    /* the norm that the tolerance is a share of */
-    double change;       /* the greatest in the last step; the Jacobi methods leave it 0 */
-    double bound;        /* on the error before that step; 0 if the change is a good enough guide */
-    uint32_t small_steps;
+    double change;       /* the greatest in the last step */
+    uint32_t steps_in_rounding;
     bool is_solved;
 } GridConvergence;
 
@@ -68,11 +69,12 @@ typedef struct Convergence {
     double initial;
     const double *datums; /* or NULL */
     MeasureStage stage;
+    bool is_strict; /* otherwise the residual's norm alone decides */
 } Convergence;
 
 PORTABLE void reset_convergence(const Convergence *convergence, size_t grid)
 {
-    GridConvergence opened = {1, 1, 0, 0, 0, 0, false};
+    GridConvergence opened = {1, 1, 0, INFINITY, 0, false};
     convergence->grids[grid] = opened;
 }
 
@@ -91,48 +93,23 @@ PORTABLE SumTerms set_initial_guess(const Convergence *convergence, Place place)
 }
 DECLARE_CELL_TERMS(set_initial_guess, Convergence, 0, 0)
 
-PORTABLE SumTerms residual_terms(const Convergence *convergence, Place place, bool is_free,
-                                 double residual, double diagonal)
-{
-    double scale = READ(convergence->grids[place.grid].scale);
-    double own = READ(convergence->value[place.cell]);
-    residual = is_free ? residual : 0;
-    own = is_free ? own : 0;
-    double scaled = residual * scale;
-    convergence->residual[place.cell] = (float)scaled;
-    double rounding = DBL_EPSILON * own * diagonal * scale;
-    SumTerms terms = {{scaled * scaled, rounding * rounding, fabs(residual), fabs(own)}};
-    return terms;
-}
-
-PORTABLE SumTerms harmonic_residual(const Convergence *convergence, Place place)
+PORTABLE SumTerms find_residual(const Convergence *convergence, Place place)
 {
     Faces faces = faces_at(&convergence->stencil, place);
     double source = source_at(&convergence->stencil, convergence->value, place.cell);
-    return residual_terms(convergence, place, faces.is_free,
-                          source - outflow(&faces, convergence->value, place.cell), faces.sum);
+    double excess = source - outflow(&faces, convergence->value, place.cell);
+    double scale = READ(convergence->grids[place.grid].scale);
+    double own = READ(convergence->value[place.cell]);
+    double residual = faces.is_free ? excess : 0;
+    own = faces.is_free ? own : 0;
+    double scaled = residual * scale;
+    convergence->residual[place.cell] = (float)scaled;
+    double rounding = DBL_EPSILON * own * faces.sum * scale;
+    SumTerms terms = {{scaled * scaled, rounding * rounding, fabs(residual),
+                       fabs(faces.is_free ? source : excess), fabs(residual), fabs(own)}};
+    return terms;
 }
-DECLARE_CELL_TERMS(harmonic_residual, Convergence, GREATEST_RESIDUAL, RESIDUAL_TERMS)
-
-PORTABLE SumTerms biharmonic_residual(const Convergence *convergence, Place place)
-{
-    Faces faces = faces_at(&convergence->stencil, place);
-    double per_area = inverse_area(&convergence->stencil, place);
-    double own = outflow(&faces, convergence->value, place.cell) * per_area;
-    double residual = 0;
-    UNROLLED
-    for (int side = 0; side < SIDES; side++) {
-        Place next = place;
-        next.cell = faces.beyond[side];
-        Faces its_faces = faces_at(&convergence->stencil, next);
-        double its = outflow(&its_faces, convergence->value, next.cell) *
-                     inverse_area(&convergence->stencil, next);
-        residual += faces.weight[side] * (its - own);
-    }
-    return residual_terms(convergence, place, faces.is_free, residual,
-                          2 * faces.sum * faces.sum * per_area);
-}
-DECLARE_CELL_TERMS(biharmonic_residual, Convergence, GREATEST_RESIDUAL, RESIDUAL_TERMS)
+DECLARE_CELL_TERMS(find_residual, Convergence, GREATEST_RESIDUAL, RESIDUAL_TERMS)
 
 PORTABLE void raise_real(OrderedReal *most, double real)
 {
@@ -154,18 +131,17 @@ PORTABLE void test_convergence(const Convergence *convergence, size_t number)
         atomic_raise64(&convergence->status->overflowed_grid, ~(uint64_t)number);
     if (convergence->stage == FIND_REFERENCE)
         grid->reference = norm;
-    if (convergence->stage != TEST_CONVERGENCE)
-        return;
 
     /* Even the exact solution leaves about this residual once it is rounded to doubles. */
     bool is_rounding = terms[RESIDUAL_SQUARES] <= terms[ROUNDING_SQUARES];
+    grid->steps_in_rounding += is_rounding;
+    double slack = TOLERANCE_SLACK * convergence->tolerance;
     bool is_small = is_rounding || norm <= convergence->tolerance * grid->reference;
-    double allowed =
-        GREATER(CHANGE_FACTOR * convergence->tolerance, LEAST_CHANGE) * terms[GREATEST_SOLVED];
-    grid->small_steps = grid->change <= allowed ? grid->small_steps + 1 : 0;
-    bool has_settled = grid->bound <= allowed ? grid->small_steps > 0
-                                              : is_rounding && grid->small_steps >= SMALL_STEPS;
-    grid->is_solved |= terms[GREATEST_RESIDUAL] == 0 || (is_small && has_settled);
+    bool has_settled = grid->change <= GREATER(slack, LEAST_CHANGE) * terms[GREATEST_SOLVED];
+    bool balances =
+        terms[IMBALANCE] <= slack * terms[THROUGHFLOW] || grid->steps_in_rounding > POLISHING_STEPS;
+    grid->is_solved |= terms[GREATEST_RESIDUAL] == 0 ||
+                       (is_small && (!convergence->is_strict || (has_settled && balances)));
     double share = grid->reference > 0 ? norm / grid->reference : 0;
     raise_real(&convergence->status->residual, share);
     if (!grid->is_solved) {
@@ -177,7 +153,6 @@ PORTABLE void test_convergence(const Convergence *convergence, size_t number)
 #define CONVERGENCE_PASSES(PASS)                                                                   \
     PASS(INDEX, reset_convergence, Convergence)                                                    \
     PASS(SUM, set_initial_guess, Convergence)                                                      \
-    PASS(SUM, harmonic_residual, Convergence)                                                      \
-    PASS(SUM, biharmonic_residual, Convergence)                                                    \
+    PASS(SUM, find_residual, Convergence)                                                          \
     PASS(INDEX, test_convergence, Convergence)
 CONVERGENCE_PASSES(DECLARE_PASS)

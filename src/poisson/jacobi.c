@@ -14,11 +14,18 @@
  */
 #include "poisson/jacobi.h"
 
-#include "poisson/convergence.h"
+#include "poisson/multigrid/multigrid.h"
 
 #define DEFAULT_MAX_SWEEPS 10000000
 #define SUB_ITERATIONS_1D 16
 #define SUB_ITERATIONS_2D 32
+
+/*
+ * Sweeps can leave a tiny residual while a good conductor behind a poor one is still far from its
+ * value. Whoever asks for this tolerance, the default, wants the solution, so multigrid confirms
+ * or corrects it. A looser one shows the method as it was published.
+ */
+#define FINISHED_TOLERANCE 1e-8
 
 /*
  * The most iterations between two measurements of the residual, each of which costs about two
@@ -82,7 +89,8 @@ static uint64_t next_stride(uint64_t stride, double before, double after, double
     return (uint64_t)(after < before ? fmax(fmin(0.9 * left, most), 1) : most);
 }
 
-static bool iterate(Relaxer *relaxer, Convergence *convergence, Outcome *outcome)
+static bool iterate(Relaxer *relaxer, Convergence *convergence, BatchStatus status,
+                    Outcome *outcome)
 {
     const Problem *problem = relaxer->problem;
     const SolverOptions *options = problem->options;
@@ -90,9 +98,6 @@ static bool iterate(Relaxer *relaxer, Convergence *convergence, Outcome *outcome
                          ? options->max_iterations
                          : DEFAULT_MAX_SWEEPS / GREATER(relaxer->pass.sub_iterations, 1);
     uint64_t iterations = 0;
-    BatchStatus status;
-    if (!convergence_measure(problem, convergence, HARMONIC, TEST_CONVERGENCE, &status))
-        return false;
     for (uint64_t stride = 1; status.unsolved_grid;) {
         double before = status.unsolved_residual.real;
         stride = LESSER(stride, limit - iterations);
@@ -101,7 +106,7 @@ static bool iterate(Relaxer *relaxer, Convergence *convergence, Outcome *outcome
             return false;
         iterations += stride;
         convergence->value = relaxer->pass.from;
-        if (!convergence_measure(problem, convergence, HARMONIC, TEST_CONVERGENCE, &status))
+        if (!convergence_measure(problem, convergence, TEST_CONVERGENCE, &status))
             return false;
         stride = next_stride(stride, before, status.unsolved_residual.real, options->tolerance);
     }
@@ -120,16 +125,19 @@ bool solve_by_jacobi(const Problem *problem, Outcome *outcome)
     if (!spare ||
         (problem->options->method == POISSON_HIERARCHICAL && !lay_tiles(problem, &relaxer.pass)) ||
         !convergence_open(problem, &convergence) ||
-        !convergence_begin(problem, &convergence, HARMONIC) ||
-        !convergence_measure(problem, &convergence, HARMONIC, FIND_REFERENCE, &status) ||
+        !convergence_begin(problem, &convergence, &status) ||
         !workspace_copy(device, spare, problem->value, bytes))
         return false;
-    bool solved = iterate(&relaxer, &convergence, outcome);
+    bool solved = iterate(&relaxer, &convergence, status, outcome);
     ON_DEVICE(device, relaxer_close)(&relaxer);
     if (!solved ||
         (relaxer.pass.from == spare && !workspace_copy(device, problem->value, spare, bytes)))
         return false;
-    convergence_close(problem, &convergence);
     RELEASE(device, spare);
+    convergence.value = problem->value;
+    if (problem->options->tolerance <= FINISHED_TOLERANCE &&
+        !finish_by_multigrid(problem, &convergence, outcome))
+        return false;
+    convergence_close(problem, &convergence);
     return true;
 }

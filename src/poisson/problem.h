@@ -14,7 +14,6 @@ typedef struct Problem {
     double *own_resistivity; /* resistivity_down, if that was allocated here */
     const double *datums;    /* what each grid's values are measured from; NULL if all from 0 */
     uint8_t *kinds;          /* on the host: a GridKind for each grid */
-    bool is_inner;           /* it preconditions another problem, and shows no progress */
     bool has_free_cells;
     bool has_walls;      /* beside a free cell */
     bool has_null_cells; /* walls anywhere */
@@ -22,6 +21,7 @@ typedef struct Problem {
     Weights first_weights;
     double contrast;   /* the greatest ratio of two conductivities in a grid */
     double anisotropy; /* the greatest ratio of a grid's two weights */
+    double stretch;    /* the weight across over the weight down, midway between the extremes */
 } Problem;
 
 bool subtract_datums(Problem *problem);

@@ -22,6 +22,7 @@ static inline void report_solve(Assignment *assignment, const SolverOptions *opt
     assignment_set_method(assignment, methods[options->method % POISSON_METHODS]);
     assignment_set_detail(assignment, "iterations", outcome->iterations);
     assignment_set_detail(assignment, "aggregated_iterations", outcome->aggregated_iterations);
+    assignment_set_detail(assignment, "finishing_iterations", outcome->finishing_iterations);
     assignment_set_real_detail(assignment, "residual", outcome->residual);
     assignment_set_detail(assignment, "cells", cells);
     assignment_set_detail(assignment, "grids", grids);

@@ -130,7 +130,9 @@ static bool choose_scales(Problem *problem, const SumTerms *surveys, GridScale *
                           Weights *weights)
 {
     problem->weights_agree = true;
-    problem->contrast = problem->anisotropy = 1;
+    problem->contrast = 1;
+    bool is_even = true;
+    double least_stretch = INFINITY, most_stretch = 0;
     for (uint32_t grid = 0; grid < problem->stencil.grids; grid++) {
         const double *survey = surveys[grid].of;
         Spacing spacing = spacing_of(problem, grid);
@@ -149,16 +151,23 @@ static bool choose_scales(Problem *problem, const SumTerms *surveys, GridScale *
         problem->kinds[grid] = survey[GREATEST_SOURCE] > 0 ? GRID_WITH_SOURCE
                                : conducts_evenly(survey)   ? GRID_OF_VOIDS
                                                            : GRID_OF_FLOWS;
+        is_even &= conducts_evenly(survey);
         problem->has_free_cells |= survey[FREE_CELLS] > 0 && !scale.is_empty;
         problem->has_null_cells |= survey[CLOSED_CELLS] > 0 || scale.is_empty;
         problem->weights_agree &=
             weights[grid].across == weights[0].across && weights[grid].down == weights[0].down;
         problem->contrast =
             fmax(problem->contrast, scale.conductivity * survey[GREATEST_RESISTIVITY]);
-        problem->anisotropy = fmax(problem->anisotropy, 1 / (across * across * down * down));
+        least_stretch = fmin(least_stretch, weights[grid].across / weights[grid].down);
+        most_stretch = fmax(most_stretch, weights[grid].across / weights[grid].down);
     }
     if (problem->grids->row_widths)
-        problem->anisotropy /= problem->grids->narrowest_row * problem->grids->narrowest_row;
+        most_stretch /= problem->grids->narrowest_row * problem->grids->narrowest_row;
+    problem->anisotropy = fmax(most_stretch, 1 / least_stretch);
+    problem->stretch = sqrt(least_stretch * most_stretch);
+    /* A conductivity that is only a mask has done its work once the faces are marked. */
+    if (is_even && !problem->grids->row_widths)
+        problem->stencil.resistivity = problem->stencil.resistivity_down = NULL;
     problem->first_weights = weights[0];
     return true;
 }

@@ -52,6 +52,7 @@ typedef struct Grids {
 typedef struct Outcome {
     uint64_t iterations;
     uint64_t aggregated_iterations; /* those of them that multigrid ran on aggregates */
+    uint64_t finishing_iterations;  /* of multigrid, after a Jacobi method */
     double residual;
 } Outcome;
 

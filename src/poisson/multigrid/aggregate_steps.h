@@ -1,11 +1,14 @@
-/* The steps of a cycle over aggregates. Solutions are doubles, since their differences matter. */
+/*
+ * The steps of a cycle over aggregates. Solutions are doubles, since their differences matter. What
+ * smoothing adds to them is small, so it and the residuals are floats.
+ */
 #pragma once
 
+#include "poisson/multigrid/level.h"
 #include "poisson/multigrid/sparse_matrix.h"
 
-/* Chebyshev's two dampings, for eigenvalues from 0.4 to 2. */
-#define FIRST_DAMPING 0.5664
-#define SECOND_DAMPING 1.5765
+/* Of the one Jacobi sweep on each side of a coarse correction. More sweeps save no iterations. */
+#define NODE_DAMPING 0.85F
 
 /*
  * Dot products for the inner conjugate gradients, of the new direction d, the first direction and
@@ -16,94 +19,97 @@ typedef enum InnerTerm { D_A_D, D_R, FIRST_A_D, INNER_TERMS } InnerTerm;
 typedef struct AmgLevel {
     SparseMatrix matrix;
     Aggregation aggregation; /* of the finer level's nodes */
-    float *inverses;         /* of the diagonal */
+    float *inverses;         /* of the diagonal, times the damping */
     float *right_side;
-    double *directions[2];
-    double *spare;
-    SumTerms *totals; /* of each inner step */
+    float *residual;       /* after presmoothing; later, the flow out of the new direction */
+    double *directions[2]; /* the level's solution replaces the first */
+    SumTerms *totals;      /* of each inner step */
     int inner_steps;
 } AmgLevel;
 
 typedef struct AmgPass {
     AmgLevel level;
-    AmgLevel coarse;
-    const double *from;
-    double *to;
-    double damping;
+    Prolongation prolongation;
+    double *direction;
     const double *inverse_matrix;
 } AmgPass;
 
+typedef struct Restriction {
+    Aggregation aggregation;
+    const float *residual;
+    float *right_side;
+} Restriction;
+
 typedef struct CellPass {
     Stencil stencil;
-    AmgLevel coarse;
-    const float *right_side;
+    Prolongation prolongation;
     float *residual;
-    double *correction;
 } CellPass;
+
+#define FOR_EACH_STORED(coupling, matrix, node)                                                    \
+    for (const StoredCoupling *coupling = (matrix)->couplings + (matrix)->starts[node],            \
+                              *end = (matrix)->couplings + (matrix)->starts[(node) + 1];           \
+         (coupling) < end; (coupling)++)
 
 PORTABLE void invert_diagonal(const AmgPass *pass, size_t node)
 {
-    pass->level.inverses[node] = (float)(1 / diagonal_of(&pass->level.matrix, node));
+    pass->level.inverses[node] = (float)(NODE_DAMPING / diagonal_of(&pass->level.matrix, node));
 }
 
-/* Both damped Jacobi sweeps at once, starting from 0. */
-PORTABLE void presmooth_node(const AmgPass *pass, size_t node)
+/* A sweep from 0 is this product, so it is never stored. */
+PORTABLE float presmoothed(const AmgLevel *level, size_t node)
+{
+    return READ(level->inverses[node]) * READ(level->right_side[node]);
+}
+
+PORTABLE void find_node_residual(const AmgPass *pass, size_t node)
 {
     const AmgLevel *level = &pass->level;
-    const SparseMatrix *matrix = &level->matrix;
-    double inflow = 0;
-    for (uint32_t i = matrix->starts[node], end = matrix->starts[node + 1]; i < end; i++) {
-        StoredCoupling coupling = matrix->couplings[i];
-        inflow += (double)coupling.weight * level->inverses[coupling.node] *
-                  level->right_side[coupling.node];
-    }
-    const double both = FIRST_DAMPING * SECOND_DAMPING;
-    pass->to[node] =
-        level->inverses[node] *
-        ((FIRST_DAMPING + SECOND_DAMPING - both) * level->right_side[node] + both * inflow);
+    float residual = (1 - NODE_DAMPING) * level->right_side[node];
+    FOR_EACH_STORED(coupling, &level->matrix, node)
+    residual += coupling->weight * presmoothed(level, coupling->node);
+    level->residual[node] = residual;
 }
 
-PORTABLE double node_residual(const AmgPass *pass, uint32_t node)
+PORTABLE void restrict_to_aggregate(const Restriction *pass, size_t aggregate)
 {
-    return pass->level.right_side[node] - node_outflow(&pass->level.matrix, pass->from, node);
-}
-
-PORTABLE void relax_node(const AmgPass *pass, size_t node)
-{
-    pass->to[node] =
-        pass->from[node] + pass->damping * pass->level.inverses[node] * node_residual(pass, node);
-}
-
-PORTABLE void restrict_nodes(const AmgPass *pass, size_t aggregate)
-{
-    const Aggregation *aggregation = &pass->coarse.aggregation;
+    const Aggregation *aggregation = &pass->aggregation;
     double sum = 0;
     for (uint32_t i = aggregation->starts[aggregate], end = aggregation->starts[aggregate + 1];
          i < end; i++)
-        sum += node_residual(pass, aggregation->members[i]);
-    pass->coarse.right_side[aggregate] = (float)sum;
+        sum += pass->residual[aggregation->members[i]];
+    pass->right_side[aggregate] = (float)sum;
 }
 
-PORTABLE void restrict_cells(const CellPass *pass, size_t aggregate)
+/* Adds the coarse solution to the presmoothed one, and sweeps once more. */
+PORTABLE void postsmooth_node(const AmgPass *pass, size_t node)
 {
-    const Aggregation *aggregation = &pass->coarse.aggregation;
-    double sum = 0;
-    for (uint32_t i = aggregation->starts[aggregate], end = aggregation->starts[aggregate + 1];
-         i < end; i++) {
-        uint32_t cell = aggregation->members[i];
-        uint32_t grid = pass->stencil.grids > 1 ? cell / pass->stencil.grid_cells : 0;
-        Faces faces = faces_at(&pass->stencil, place_in_grid(&pass->stencil, grid, cell));
-        sum += pass->right_side[cell] - outflow(&faces, pass->correction, cell);
-    }
-    pass->coarse.right_side[aggregate] = (float)sum;
+    const AmgLevel *level = &pass->level;
+    double own = prolonged(&pass->prolongation, node);
+    double flow = level->matrix.row_sums[node] * own;
+    FOR_EACH_STORED(coupling, &level->matrix, node)
+    flow += coupling->weight * (own - prolonged(&pass->prolongation, coupling->node));
+    pass->direction[node] =
+        own + presmoothed(level, node) + level->inverses[node] * (level->residual[node] - flow);
+}
+
+PORTABLE void find_node_flow(const AmgPass *pass, size_t node)
+{
+    const AmgLevel *level = &pass->level;
+    double own = pass->direction[node];
+    double flow = level->matrix.row_sums[node] * own;
+    FOR_EACH_STORED(coupling, &level->matrix, node)
+    flow += coupling->weight * (own - pass->direction[coupling->node]);
+    level->residual[node] = (float)flow;
 }
 
 PORTABLE SumTerms k_cycle_products(const AmgPass *pass, size_t node)
 {
     const AmgLevel *level = &pass->level;
-    double flow = node_outflow(&level->matrix, pass->from, node);
-    SumTerms terms = {{pass->from[node] * flow, pass->from[node] * level->right_side[node],
-                       level->directions[0][node] * flow}};
+    double direction = READ(pass->direction[node]);
+    double flow = READ(level->residual[node]);
+    SumTerms terms = {{direction * flow, direction * READ(level->right_side[node]),
+                       READ(level->directions[0][node]) * flow}};
     return terms;
 }
 DECLARE_TERMS(k_cycle_products, AmgPass, INNER_TERMS, INNER_TERMS)
@@ -117,11 +123,11 @@ PORTABLE double first_alpha(const AmgLevel *level)
 PORTABLE void update_inner_residual(const AmgPass *pass, size_t node)
 {
     const AmgLevel *level = &pass->level;
-    double flow = node_outflow(&level->matrix, level->directions[0], node);
-    level->right_side[node] = (float)(level->right_side[node] - first_alpha(level) * flow);
+    level->right_side[node] =
+        (float)(level->right_side[node] - first_alpha(level) * level->residual[node]);
 }
 
-/* Leaves in `spare` the combination of the directions whose error has the least energy. */
+/* The solution is the combination of the directions whose error has the least energy. */
 PORTABLE void combine_directions(const AmgPass *pass, size_t node)
 {
     const AmgLevel *level = &pass->level;
@@ -135,7 +141,7 @@ PORTABLE void combine_directions(const AmgPass *pass, size_t node)
             sum += second[D_R] / energy *
                    (level->directions[1][node] + beta * level->directions[0][node]);
     }
-    level->spare[node] = sum;
+    level->directions[0][node] = sum;
 }
 
 /* The matrix is symmetric, so going down a column lets neighbouring threads read together. */
@@ -146,37 +152,38 @@ PORTABLE void solve_node(const AmgPass *pass, size_t node)
     for (size_t other = 0; other < level->matrix.nodes; other++)
         sum += READ(pass->inverse_matrix[other * level->matrix.nodes + node]) *
                READ(level->right_side[other]);
-    level->spare[node] = sum;
+    level->directions[0][node] = sum;
 }
 
-PORTABLE void prolong_to_node(const AmgPass *pass, size_t node)
+/* Takes the flows of the coarse solution out of the cells' residual. */
+PORTABLE SumTerms correct_cell_residual(const CellPass *pass, Place place)
 {
-    uint32_t aggregate = pass->coarse.aggregation.aggregate_of[node];
-    if (aggregate != NO_NODE)
-        pass->to[node] += pass->coarse.spare[aggregate];
-}
-
-PORTABLE SumTerms find_cell_residual(const CellPass *pass, Place place)
-{
-    Faces faces = faces_at(&pass->stencil, place);
-    double residual =
-        READ(pass->right_side[place.cell]) - outflow(&faces, pass->correction, place.cell);
-    pass->residual[place.cell] = faces.is_free ? (float)residual : 0;
+    uint8_t cell = READ(pass->stencil.cells[place.cell]);
+    double own = prolonged(&pass->prolongation, place.cell);
+    float residual = READ(pass->residual[place.cell]);
+    UNROLLED
+    for (int side = 0; side < SIDES; side++) {
+        size_t beyond = place.guarded && !(cell & OPEN(side))
+                            ? place.cell
+                            : cell_beyond(&pass->stencil, place.cell, side);
+        residual -= fine_coupling(&pass->stencil, place, cell, side) *
+                    (float)(own - prolonged(&pass->prolongation, beyond));
+    }
+    pass->residual[place.cell] = is_free_cell(cell) ? residual : 0;
     SumTerms none = {{0}};
     return none;
 }
-DECLARE_CELL_TERMS(find_cell_residual, CellPass, 0, 0)
+DECLARE_CELL_TERMS(correct_cell_residual, CellPass, 0, 0)
 
 #define AGGREGATE_PASSES(PASS)                                                                     \
     PASS(INDEX, invert_diagonal, AmgPass)                                                          \
-    PASS(INDEX, presmooth_node, AmgPass)                                                           \
-    PASS(INDEX, relax_node, AmgPass)                                                               \
-    PASS(INDEX, restrict_nodes, AmgPass)                                                           \
-    PASS(INDEX, restrict_cells, CellPass)                                                          \
+    PASS(INDEX, find_node_residual, AmgPass)                                                       \
+    PASS(INDEX, restrict_to_aggregate, Restriction)                                                \
+    PASS(INDEX, postsmooth_node, AmgPass)                                                          \
+    PASS(INDEX, find_node_flow, AmgPass)                                                           \
     PASS(SUM, k_cycle_products, AmgPass)                                                           \
     PASS(INDEX, update_inner_residual, AmgPass)                                                    \
     PASS(INDEX, combine_directions, AmgPass)                                                       \
     PASS(INDEX, solve_node, AmgPass)                                                               \
-    PASS(INDEX, prolong_to_node, AmgPass)                                                          \
-    PASS(SUM, find_cell_residual, CellPass)
+    PASS(SUM, correct_cell_residual, CellPass)
 AGGREGATE_PASSES(DECLARE_PASS)

@@ -7,7 +7,8 @@
  * So crude a prolongation would make a V-cycle worse with each level. The K-cycle makes up for it:
  * a level is solved by one or two steps of conjugate gradients, each preconditioned by a cycle over
  * the levels below. A second step doubles the visits to all of those, so a level has one only if
- * the total work stays in proportion to the cells. All the grids of a batch form one matrix.
+ * the total work stays in proportion to the cells. The small levels cost little work but many
+ * launches, so there only every other level has one. All the grids of a batch form one matrix.
  */
 #include "poisson/multigrid/cycles.h"
 
@@ -17,7 +18,7 @@
 #include "poisson/multigrid/sparse_matrix.h"
 
 #define MAX_AMG_LEVELS 64
-#define LEAST_STRENGTH 0.15
+#define LEAST_STRENGTH 0.2
 #define DIRECT_NODES 200
 
 /*
@@ -25,6 +26,9 @@
  * the work on the cells.
  */
 #define WORK_SHARE 0.8
+
+/* From this depth on, two levels in a row do not both have two inner steps. */
+#define SMALL_DEPTH 2
 
 AGGREGATE_PASSES(DEFINE_CPU_PASS)
 
@@ -34,8 +38,8 @@ struct Aggregates {
     int count;
     AmgLevel levels[MAX_AMG_LEVELS];
     double *inverse_matrix;
-    float *residual;
-    Sums sums; /* every level uses its room for partial sums */
+    float *residual; /* of the cells */
+    Sums sums;       /* every level uses its room for partial sums */
 };
 
 static bool build_levels(Aggregates *aggregates)
@@ -59,9 +63,10 @@ static bool build_levels(Aggregates *aggregates)
             least_strength /= 2;
         fine = level->matrix;
         work *= WORK_SHARE;
-        level->inner_steps = fine.nodes <= DIRECT_NODES        ? 0
-                             : 2 * visits * fine.nodes <= work ? 2
-                                                               : 1;
+        bool takes_turn = aggregates->count <= SMALL_DEPTH || level[-1].inner_steps == 1;
+        level->inner_steps = fine.nodes <= DIRECT_NODES                      ? 0
+                             : takes_turn && 2 * visits * fine.nodes <= work ? 2
+                                                                             : 1;
         visits *= level->inner_steps;
     } while (fine.nodes > DIRECT_NODES);
     return true;
@@ -70,12 +75,12 @@ static bool build_levels(Aggregates *aggregates)
 static bool allocate_level(Workspace *device, AmgLevel *level)
 {
     uint32_t nodes = level->matrix.nodes;
-    for (int step = 0; step < level->inner_steps; step++)
+    for (int step = 0; step < GREATER(level->inner_steps, 1); step++)
         if (!(level->directions[step] = ALLOCATE(device, double, nodes)))
             return false;
     return (level->inverses = ALLOCATE(device, float, nodes)) &&
            (level->right_side = ALLOCATE(device, float, nodes)) &&
-           (level->spare = ALLOCATE(device, double, nodes)) &&
+           (level->residual = ALLOCATE(device, float, nodes)) &&
            (level->totals = ALLOCATE(device, SumTerms, 2)) &&
            RUN_PASS(device, invert_diagonal, &(AmgPass){.level = *level}, nodes);
 }
@@ -108,13 +113,18 @@ void aggregates_close(Aggregates *aggregates)
         sparse_matrix_release(device, &level->matrix);
         RELEASE(device, level->aggregation.aggregate_of, level->aggregation.starts,
                 level->aggregation.members, level->inverses, level->right_side,
-                level->directions[0], level->directions[1], level->spare, level->totals);
+                level->directions[0], level->directions[1], level->residual, level->totals);
     }
     RELEASE(device, aggregates->inverse_matrix, aggregates->residual, aggregates->sums.totals);
     RELEASE(aggregates->problem->host, aggregates);
 }
 
-static bool solve_level(const Aggregates *aggregates, int depth);
+static Prolongation prolongation_from(const AmgLevel *coarse)
+{
+    return (Prolongation){coarse->aggregation.aggregate_of, coarse->directions[0]};
+}
+
+static bool solve_level(const Aggregates *aggregates, int depth, const float *finer_residual);
 
 /* NOLINTNEXTLINE(misc-no-recursion): at most MAX_AMG_LEVELS deep */
 static bool find_direction(const Aggregates *aggregates, int depth, int step)
@@ -122,27 +132,25 @@ static bool find_direction(const Aggregates *aggregates, int depth, int step)
     Workspace *device = aggregates->problem->device;
     const AmgLevel *level = &aggregates->levels[depth];
     const uint32_t nodes = level->matrix.nodes;
-    double *field = level->directions[step];
-    AmgPass pass = {.level = *level, .coarse = level[1], .from = field, .to = field};
-    AmgPass out = {.level = *level, .from = field, .to = level->spare, .damping = SECOND_DAMPING};
-    AmgPass back = {.level = *level, .from = level->spare, .to = field, .damping = FIRST_DAMPING};
-    return RUN_PASS(device, presmooth_node, &pass, nodes) &&
-           RUN_PASS(device, restrict_nodes, &pass, level[1].matrix.nodes) &&
-           solve_level(aggregates, depth + 1) && RUN_PASS(device, prolong_to_node, &pass, nodes) &&
-           RUN_PASS(device, relax_node, &out, nodes) &&
-           RUN_PASS(device, relax_node, &back, nodes) &&
+    AmgPass pass = {*level, prolongation_from(level + 1), .direction = level->directions[step]};
+    return RUN_PASS(device, find_node_residual, &pass, nodes) &&
+           solve_level(aggregates, depth + 1, level->residual) &&
+           RUN_PASS(device, postsmooth_node, &pass, nodes) &&
+           RUN_PASS(device, find_node_flow, &pass, nodes) &&
            RUN_PASS(device, k_cycle_products, &pass,
                     (Sums){1, nodes, aggregates->sums.partial, level->totals + step});
 }
 
-/* Solves for the level's right side, which it overwrites, and leaves the solution in `spare`. */
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static bool solve_level(const Aggregates *aggregates, int depth)
+static bool solve_level(const Aggregates *aggregates, int depth, const float *finer_residual)
 {
     Workspace *device = aggregates->problem->device;
     const AmgLevel *level = &aggregates->levels[depth];
     const uint32_t nodes = level->matrix.nodes;
+    Restriction restriction = {level->aggregation, finer_residual, level->right_side};
     AmgPass pass = {.level = *level, .inverse_matrix = aggregates->inverse_matrix};
+    if (!RUN_PASS(device, restrict_to_aggregate, &restriction, nodes))
+        return false;
     if (level->inner_steps == 0)
         return RUN_PASS(device, solve_node, &pass, nodes);
     return find_direction(aggregates, depth, 0) &&
@@ -156,21 +164,18 @@ bool aggregates_cycle(const Aggregates *aggregates, const float *right_side, dou
     const Problem *problem = aggregates->problem;
     Workspace *device = problem->device;
     const Stencil *stencil = &problem->stencil;
-    const AmgLevel *coarse = aggregates->levels;
     Smoothing before = {.stencil = *stencil,
                         .fine = {.width = stencil->width, .height = stencil->height},
                         .right_side = right_side,
-                        .stage = SMOOTH_ONLY};
+                        .stage = BEFORE_AGGREGATES,
+                        .residual = aggregates->residual,
+                        .prolongation = prolongation_from(aggregates->levels)};
     before.correction = correction;
     Smoothing after = before;
     after.right_side = aggregates->residual;
-    after.adds = true;
-    CellPass pass = {*stencil, *coarse, right_side, aggregates->residual, correction};
-    AmgPass prolongation = {.coarse = *coarse, .to = correction};
-    return RUN_PASS(device, smooth, &before) &&
-           RUN_PASS(device, restrict_cells, &pass, coarse->matrix.nodes) &&
-           solve_level(aggregates, 0) &&
-           RUN_PASS(device, prolong_to_node, &prolongation, stencil_cells(stencil)) &&
-           RUN_PASS(device, find_cell_residual, &pass, problem->sums) &&
+    after.stage = AFTER_AGGREGATES;
+    CellPass between = {*stencil, before.prolongation, aggregates->residual};
+    return RUN_PASS(device, smooth, &before) && solve_level(aggregates, 0, aggregates->residual) &&
+           RUN_PASS(device, correct_cell_residual, &between, problem->sums) &&
            RUN_PASS(device, smooth, &after);
 }

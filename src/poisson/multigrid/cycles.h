@@ -10,7 +10,7 @@ Levels *levels_open(const Problem *problem);
 void levels_close(Levels *levels);
 
 /* One V-cycle from 0. Both vectors are 0 at cells that are not free. */
-bool levels_cycle(const Levels *levels, const float *right_side, double *correction);
+bool levels_cycle(const Levels *levels, const float *right_side, float *correction);
 
 /* Algebraic multigrid: coarse levels that follow the couplings between cells. */
 typedef struct Aggregates Aggregates;

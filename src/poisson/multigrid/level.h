@@ -12,6 +12,19 @@
 #define OFFSET_X(k) ((k) % 3 - 1)
 #define OFFSET_Y(k) ((k) / 3 - 1)
 
+/* Which of a level's sides the next coarser one halves. */
+typedef enum Halving { HALVES_WIDTH = 1, HALVES_HEIGHT = 2, HALVES_BOTH = 3 } Halving;
+
+/* How many fine cells apart the coarse ones lie. */
+#define STRIDE_X(halving) ((halving)&HALVES_WIDTH ? 2 : 1)
+#define STRIDE_Y(halving) ((halving)&HALVES_HEIGHT ? 2 : 1)
+
+/* Calls `step(arguments, halving)` with a constant, so that its loops unroll. */
+#define WITH_HALVING(halving, step, ...)                                                           \
+    ((halving) == HALVES_BOTH    ? step(__VA_ARGS__, HALVES_BOTH)                                  \
+     : (halving) == HALVES_WIDTH ? step(__VA_ARGS__, HALVES_WIDTH)                                 \
+                                 : step(__VA_ARGS__, HALVES_HEIGHT))
+
 /*
  * The arrays of a coarse level are padded with zeros for a row and a cell at both ends, and a
  * coefficient that points out of a grid is 0. So a neighbour can be read without a test.
@@ -19,7 +32,9 @@
 typedef struct Level {
     uint32_t width;
     uint32_t height;
-    uint32_t depth; /* its cell (x, y) lies on the grids' (x << depth, y << depth) */
+    uint32_t shift_x; /* its cell (x, y) lies on the grids' (x << shift_x, y << shift_y) */
+    uint32_t shift_y;
+    Halving halving; /* that made it from the finer level; 0 for the finest */
     float *row_sum;
     float *couplings[AROUND];     /* only those after the centre, since they are symmetric */
     float *interpolation[AROUND]; /* its weights in the finer cells around it */
@@ -32,6 +47,13 @@ typedef struct Level {
 PORTABLE bool is_neighbour(int k, bool is_1d, bool is_finest)
 {
     return k != CENTRE && !(is_1d && OFFSET_Y(k) != 0) && !(is_finest && k % 2 == 0);
+}
+
+/* Whether cell k of the block around a coarse cell lies between coarse cells. */
+PORTABLE bool is_interpolated(int k, Halving halving)
+{
+    return k != CENTRE && (OFFSET_X(k) == 0 || STRIDE_X(halving) == 2) &&
+           (OFFSET_Y(k) == 0 || STRIDE_Y(halving) == 2);
 }
 
 PORTABLE int side_of(int k)

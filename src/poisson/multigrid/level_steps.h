@@ -33,44 +33,58 @@ PORTABLE LevelPoint point_of(const Level *level, size_t cell)
     return point;
 }
 
-PORTABLE Row row_at(const Stencil *stencil, const Level *level, uint32_t grid, int x, int y)
+/*
+ * A place outside the level has an empty row. It loads the nearest cell's all the same, since a GPU
+ * overlaps the loads of several rows only if no branch lies between them.
+ */
+PORTABLE Row row_at(const Stencil *stencil, const Level *level, bool is_finest, uint32_t grid,
+                    int x, int y)
 {
     Row row = {{0}, 0};
-    if (!level_has(level, x, y))
-        return row;
+    bool is_inside = level_has(level, x, y);
+    x = LESSER(GREATER(x, 0), (int)level->width - 1);
+    y = LESSER(GREATER(y, 0), (int)level->height - 1);
     ptrdiff_t cell = level_cell(level, grid, x, y);
-    if (level->depth > 0) {
-        row.row_sum = READ(level->row_sum[cell]);
+    if (!is_finest) {
+        float row_sum = READ(level->row_sum[cell]);
+        row.row_sum = is_inside ? row_sum : 0;
         UNROLLED
         for (int k = 0; k < AROUND; k++)
-            if (is_neighbour(k, level->height == 1, false))
-                row.couplings[k] = coarse_coupling(level, cell, k);
+            if (is_neighbour(k, level->height == 1, false)) {
+                float coupling = coarse_coupling(level, cell, k);
+                row.couplings[k] = is_inside ? coupling : 0;
+            }
         return row;
     }
     uint8_t own = READ(stencil->cells[cell]);
-    if (!is_free_cell(own))
-        return row;
+    own = is_inside && is_free_cell(own) ? own : 0;
     Place place = place_in_grid(stencil, grid, cell);
     UNROLLED
     for (int k = 1; k < AROUND; k += 2) {
-        if (!(own & OPEN(side_of(k))))
-            continue;
+        bool has_neighbour = level_has(level, x + OFFSET_X(k), y + OFFSET_Y(k));
+        uint8_t beyond =
+            READ(stencil->cells[cell + (has_neighbour ? offset_of(k, level->width) : 0)]);
         float coupling = fine_coupling(stencil, place, own, side_of(k));
-        if (is_free_cell(READ(stencil->cells[cell_beyond(stencil, cell, side_of(k))])))
-            row.couplings[k] = coupling;
-        else
-            row.row_sum += coupling;
+        row.couplings[k] = is_free_cell(beyond) ? coupling : 0;
+        row.row_sum += is_free_cell(beyond) ? 0 : coupling;
     }
     return row;
+}
+
+/* The fine level's row at cell k of the block around a coarse cell. */
+PORTABLE Row fine_row(const Coarsening *pair, LevelPoint at, int k, bool is_finest, Halving halving)
+{
+    return row_at(&pair->stencil, &pair->fine, is_finest, at.grid,
+                  STRIDE_X(halving) * at.x + OFFSET_X(k), STRIDE_Y(halving) * at.y + OFFSET_Y(k));
 }
 
 /* A coarse cell takes part if it lies on a free one. */
 PORTABLE bool takes_part(const Stencil *stencil, const Level *level, uint32_t grid, int x, int y)
 {
-    if (!level_has(level, x, y))
-        return false;
-    size_t row = (size_t)grid * stencil->height + ((size_t)y << level->depth);
-    return is_free_cell(READ(stencil->cells[row * stencil->width + ((size_t)x << level->depth)]));
+    size_t row = (size_t)grid * stencil->height + ((size_t)y << level->shift_y);
+    size_t cell = row * stencil->width + ((size_t)x << level->shift_x);
+    bool is_inside = level_has(level, x, y);
+    return is_free_cell(READ(stencil->cells[is_inside ? cell : 0])) && is_inside;
 }
 
 /* The couplings to the three cells on the side of k, which is not a corner. */
@@ -116,85 +130,108 @@ PORTABLE float weight_amid(const Row *row, int k, const float *interpolation)
     return diagonal > 0 ? inflow / diagonal : 0;
 }
 
-PORTABLE void find_interpolation(const Coarsening *pair, size_t cell)
+PORTABLE void find_interpolation(const Coarsening *pair, size_t cell, bool is_finest,
+                                 Halving halving)
 {
     const Stencil *stencil = &pair->stencil;
     LevelPoint at = point_of(&pair->coarse, cell);
     float interpolation[AROUND] = {0};
-    if (takes_part(stencil, &pair->coarse, at.grid, at.x, at.y)) {
-        UNROLLED
-        for (int k = 1; k < AROUND; k += 2) {
-            Row row = row_at(stencil, &pair->fine, at.grid, 2 * at.x + OFFSET_X(k),
-                             2 * at.y + OFFSET_Y(k));
-            interpolation[k] = weight_between(&row, AROUND - 1 - k,
-                                              takes_part(stencil, &pair->coarse, at.grid,
-                                                         at.x + OFFSET_X(k), at.y + OFFSET_Y(k)));
-        }
-        UNROLLED
-        for (int k = 0; k < AROUND; k += 2) {
-            if (k == CENTRE)
-                continue;
-            Row row = row_at(stencil, &pair->fine, at.grid, 2 * at.x + OFFSET_X(k),
-                             2 * at.y + OFFSET_Y(k));
-            interpolation[k] = weight_amid(&row, k, interpolation);
-        }
+    UNROLLED
+    for (int k = 1; k < AROUND; k += 2) {
+        if (!is_interpolated(k, halving))
+            continue;
+        Row row = fine_row(pair, at, k, is_finest, halving);
+        interpolation[k] = weight_between(
+            &row, AROUND - 1 - k,
+            takes_part(stencil, &pair->coarse, at.grid, at.x + OFFSET_X(k), at.y + OFFSET_Y(k)));
     }
     UNROLLED
+    for (int k = 0; k < AROUND; k += 2) {
+        if (!is_interpolated(k, halving))
+            continue;
+        Row row = fine_row(pair, at, k, is_finest, halving);
+        interpolation[k] = weight_amid(&row, k, interpolation);
+    }
+    bool is_used = takes_part(stencil, &pair->coarse, at.grid, at.x, at.y);
+    UNROLLED
     for (int k = 0; k < AROUND; k++)
-        if (is_neighbour(k, pair->fine.height == 1, false))
-            pair->coarse.interpolation[k][cell] = interpolation[k];
+        if (is_interpolated(k, halving))
+            pair->coarse.interpolation[k][cell] = is_used ? interpolation[k] : 0;
 }
 
 /* At the centre it is 1 even for a cell that takes no part, whose fine row is empty. */
 PORTABLE double interpolation_at(const Coarsening *pair, ptrdiff_t cell, int k)
 {
-    if (k == CENTRE)
-        return 1;
-    return is_neighbour(k, pair->fine.height == 1, false)
-               ? READ(pair->coarse.interpolation[k][cell])
-               : 0;
+    return k == CENTRE ? 1 : READ(pair->coarse.interpolation[k][cell]);
 }
 
 /*
  * One row of the Galerkin product, in doubles, since the row's sum is what is left when its entries
- * cancel.
+ * cancel. `flow` is the fine operator's product with this cell's interpolation.
  */
-PORTABLE void find_coarse_row(const Coarsening *pair, size_t cell)
+PORTABLE void find_coarse_row(const Coarsening *pair, size_t cell, bool is_finest, Halving halving)
 {
     LevelPoint at = point_of(&pair->coarse, cell);
     double flow[5][5] = {{0}};
     UNROLLED
     for (int k = 0; k < AROUND; k++) {
-        Row row = row_at(&pair->stencil, &pair->fine, at.grid, 2 * at.x + OFFSET_X(k),
-                         2 * at.y + OFFSET_Y(k));
+        if (k != CENTRE && !is_interpolated(k, halving))
+            continue;
+        Row row = fine_row(pair, at, k, is_finest, halving);
         double weight = interpolation_at(pair, (ptrdiff_t)cell, k);
         double diagonal = row.row_sum;
         UNROLLED
-        for (int i = 0; i < AROUND; i++) {
-            diagonal += row.couplings[i];
-            flow[k / 3 + i / 3][k % 3 + i % 3] -= weight * row.couplings[i];
-        }
+        for (int i = 0; i < AROUND; i++)
+            if (is_neighbour(i, false, is_finest)) {
+                diagonal += row.couplings[i];
+                flow[k / 3 + i / 3][k % 3 + i % 3] -= weight * row.couplings[i];
+            }
         flow[k / 3 + 1][k % 3 + 1] += weight * diagonal;
+    }
+    double entries[AROUND] = {0};
+    UNROLLED
+    for (int k = 0; k < AROUND; k++) {
+        bool is_inside = level_has(&pair->coarse, at.x + OFFSET_X(k), at.y + OFFSET_Y(k));
+        ptrdiff_t other = (ptrdiff_t)cell + (is_inside ? offset_of(k, pair->coarse.width) : 0);
+        double entry = 0;
+        UNROLLED
+        for (int i = 0; i < AROUND; i++) {
+            int x = 2 + STRIDE_X(halving) * OFFSET_X(k) + OFFSET_X(i);
+            int y = 2 + STRIDE_Y(halving) * OFFSET_Y(k) + OFFSET_Y(i);
+            if ((i == CENTRE || is_interpolated(i, halving)) && x >= 0 && x < 5 && y >= 0 && y < 5)
+                entry += flow[y][x] * interpolation_at(pair, other, i);
+        }
+        entries[k] = is_inside ? entry : 0;
     }
     double row_sum = 0;
     UNROLLED
     for (int k = 0; k < AROUND; k++) {
-        double entry = 0;
-        if (level_has(&pair->coarse, at.x + OFFSET_X(k), at.y + OFFSET_Y(k))) {
-            ptrdiff_t other = (ptrdiff_t)cell + offset_of(k, pair->coarse.width);
-            UNROLLED
-            for (int i = 0; i < AROUND; i++) {
-                int x = 2 + 2 * OFFSET_X(k) + OFFSET_X(i);
-                int y = 2 + 2 * OFFSET_Y(k) + OFFSET_Y(i);
-                if (x >= 0 && x < 5 && y >= 0 && y < 5)
-                    entry += flow[y][x] * interpolation_at(pair, other, i);
-            }
-        }
-        row_sum += entry;
+        row_sum += entries[k];
         if (k > CENTRE && is_neighbour(k, pair->coarse.height == 1, false))
-            pair->coarse.couplings[k][cell] = (float)-entry;
+            pair->coarse.couplings[k][cell] = (float)-entries[k];
     }
     pair->coarse.row_sum[cell] = (float)row_sum;
+}
+
+/* The finest level has passes of its own, which need far fewer registers. */
+PORTABLE void interpolate_to_finest(const Coarsening *pair, size_t cell)
+{
+    WITH_HALVING(pair->coarse.halving, find_interpolation, pair, cell, true);
+}
+
+PORTABLE void interpolate_to_level(const Coarsening *pair, size_t cell)
+{
+    WITH_HALVING(pair->coarse.halving, find_interpolation, pair, cell, false);
+}
+
+PORTABLE void coarsen_finest(const Coarsening *pair, size_t cell)
+{
+    WITH_HALVING(pair->coarse.halving, find_coarse_row, pair, cell, true);
+}
+
+PORTABLE void coarsen_level(const Coarsening *pair, size_t cell)
+{
+    WITH_HALVING(pair->coarse.halving, find_coarse_row, pair, cell, false);
 }
 
 /* Gaussian elimination on the coarse level of one grid. A cell without a pivot gets 0. */
@@ -207,7 +244,7 @@ PORTABLE void solve_coarsest(const Coarsening *pair, size_t grid)
     double inverses[COARSEST_CELLS] = {0};
     double least_pivots[COARSEST_CELLS] = {0};
     for (int i = 0; i < count; i++) {
-        Row row = row_at(&pair->stencil, level, grid, i % width, i / width);
+        Row row = row_at(&pair->stencil, level, false, grid, i % width, i / width);
         matrix[i][i] = row.row_sum;
         for (int k = 0; k < AROUND; k++)
             if (level_has(level, i % width + OFFSET_X(k), i / width + OFFSET_Y(k))) {
@@ -242,7 +279,9 @@ PORTABLE void solve_coarsest(const Coarsening *pair, size_t grid)
 }
 
 #define LEVEL_PASSES(PASS)                                                                         \
-    PASS(INDEX, find_interpolation, Coarsening)                                                    \
-    PASS(INDEX, find_coarse_row, Coarsening)                                                       \
+    PASS(INDEX, interpolate_to_finest, Coarsening)                                                 \
+    PASS(INDEX, interpolate_to_level, Coarsening)                                                  \
+    PASS(INDEX, coarsen_finest, Coarsening)                                                        \
+    PASS(INDEX, coarsen_level, Coarsening)                                                         \
     PASS(INDEX, solve_coarsest, Coarsening)
 LEVEL_PASSES(DECLARE_PASS)

@@ -8,6 +8,10 @@
  * coarse operator is the Galerkin product, which has nine points. A V-cycle smooths each level on
  * the way down and again on the way up; smoother.h does the transfers between levels in the same
  * pass.
+ *
+ * Where the cells are much longer than they are wide, smoothing evens out the error only across
+ * them, where the couplings are strong. So only that side is halved, until the cells are about
+ * square (semicoarsening).
  */
 #include "poisson/multigrid/cycles.h"
 
@@ -15,7 +19,10 @@
 #include "poisson/multigrid/level_steps.h"
 #include "poisson/multigrid/smoother.h"
 
-#define MAX_LEVELS 32
+#define MAX_LEVELS 40 /* each halves one side at least, and a grid has at most 2^30 cells */
+
+/* Halving one side alone changes the ratio of the two directions' couplings by this factor. */
+#define HALVING_GAIN 4.0
 
 LEVEL_PASSES(DEFINE_CPU_PASS)
 
@@ -44,7 +51,7 @@ static size_t lay_out(Levels *levels, float *memory)
         for (int k = 0; k < AROUND; k++) {
             if (k > CENTRE && is_neighbour(k, level->height == 1, false))
                 arrays[count++] = &level->couplings[k];
-            if (is_neighbour(k, follows_1d, false))
+            if (is_interpolated(k, level->halving))
                 arrays[count++] = &level->interpolation[k];
         }
         size_t margin = round_up(follows_1d ? 1 : level->width + 1, 32);
@@ -58,6 +65,21 @@ static size_t lay_out(Levels *levels, float *memory)
     return used;
 }
 
+/* `stretch` is the ratio of the grids' couplings within a row to those between rows. */
+static Level coarser_level(const Level *fine, double stretch)
+{
+    stretch *= pow(HALVING_GAIN, (double)fine->shift_y - fine->shift_x);
+    Halving halving = fine->height == 1 || (stretch >= HALVING_GAIN && fine->width > 1)
+                          ? HALVES_WIDTH
+                      : stretch <= 1 / HALVING_GAIN ? HALVES_HEIGHT
+                                                    : HALVES_BOTH;
+    return (Level){.width = divide_up(fine->width, STRIDE_X(halving)),
+                   .height = divide_up(fine->height, STRIDE_Y(halving)),
+                   .shift_x = fine->shift_x + STRIDE_X(halving) - 1,
+                   .shift_y = fine->shift_y + STRIDE_Y(halving) - 1,
+                   .halving = halving};
+}
+
 Levels *levels_open(const Problem *problem)
 {
     Workspace *device = problem->device;
@@ -67,12 +89,10 @@ Levels *levels_open(const Problem *problem)
     Level *level = levels->levels;
     *level = (Level){.width = problem->stencil.width, .height = problem->stencil.height};
     do {
-        level[1] = (Level){.width = (level->width + 1) / 2,
-                           .height = (level->height + 1) / 2,
-                           .depth = level->depth + 1};
+        level[1] = coarser_level(level, problem->stretch);
         level++;
     } while (level->width * level->height > COARSEST_CELLS);
-    levels->count = (int)level->depth + 1;
+    levels->count = (int)(level - levels->levels) + 1;
     levels->levels[0].smoothed = ALLOCATE(device, float, stencil_cells(&problem->stencil));
     levels->memory = ALLOCATE_ZEROED(device, float, lay_out(levels, NULL));
     if (!levels->levels[0].smoothed || !levels->memory)
@@ -81,8 +101,10 @@ Levels *levels_open(const Problem *problem)
     for (int depth = 1; depth < levels->count; depth++) {
         Coarsening pair = {problem->stencil, levels->levels[depth - 1], levels->levels[depth]};
         size_t cells = cells_of(levels, &pair.coarse);
-        if (!RUN_PASS(device, find_interpolation, &pair, cells) ||
-            !RUN_PASS(device, find_coarse_row, &pair, cells))
+        if (!(depth == 1 ? RUN_PASS(device, interpolate_to_finest, &pair, cells) &&
+                               RUN_PASS(device, coarsen_finest, &pair, cells)
+                         : RUN_PASS(device, interpolate_to_level, &pair, cells) &&
+                               RUN_PASS(device, coarsen_level, &pair, cells)))
             return NULL;
     }
     return levels;
@@ -94,19 +116,19 @@ void levels_close(Levels *levels)
     RELEASE(levels->problem->host, levels);
 }
 
-bool levels_cycle(const Levels *levels, const float *right_side, double *correction)
+bool levels_cycle(const Levels *levels, const float *right_side, float *correction)
 {
     const Problem *problem = levels->problem;
     const int last = levels->count - 1;
     const Coarsening coarsest = {.stencil = problem->stencil, .coarse = levels->levels[last]};
     Smoothing pass = {.stencil = problem->stencil};
-    pass.correction = correction;
     for (int turn = 0; turn < 2 * last; turn++) {
         int depth = turn < last ? turn : 2 * last - 1 - turn;
         pass.stage = turn < last ? PRESMOOTH : POSTSMOOTH;
         pass.fine = levels->levels[depth];
         pass.coarse = levels->levels[depth + 1];
         pass.right_side = depth == 0 ? right_side : pass.fine.right_side;
+        pass.fine.solution = depth == 0 ? correction : pass.fine.solution;
         if ((turn == last &&
              !RUN_PASS(problem->device, solve_coarsest, &coarsest, problem->stencil.grids)) ||
             !RUN_PASS(problem->device, smooth, &pass))

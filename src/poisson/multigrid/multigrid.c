@@ -15,17 +15,18 @@
  * error that the lattices miss may leave too small a residual to notice. So with walls or a high
  * contrast of conductivities, a solve always ends on aggregates.
  */
+#include "poisson/multigrid/multigrid.h"
+
 #include "engine/cpu_sum.h"
-#include "poisson/convergence.h"
 #include "poisson/multigrid/cycles.h"
 #include "poisson/multigrid/multigrid_steps.h"
 
 #define DEFAULT_MAX_ITERATIONS 2000
 
-/* Lattices may finish a solve up to the first contrast, and begin one up to the second. */
+/* Lattices may finish a solve within the first two ratios, and begin one within the third. */
 #define TRUSTED_CONTRAST 100
-#define LATTICE_CONTRAST 1e8
-#define LATTICE_ANISOTROPY 300
+#define TRUSTED_ANISOTROPY 300
+#define LATTICE_RATIO 1e8
 
 MULTIGRID_PASSES(DEFINE_CPU_PASS)
 
@@ -40,36 +41,17 @@ typedef struct Solver {
     uint64_t aggregated_iterations;
 } Solver;
 
-static bool solver_open(Solver *solver)
-{
-    const Problem *problem = solver->problem;
-    Convergence *convergence = &solver->convergence;
-    if (!convergence_open(problem, convergence))
-        return false;
-    solver->cg =
-        (ConjugateGradients){.stencil = problem->stencil,
-                             .value = problem->value,
-                             .residual = convergence->residual,
-                             .steps = ALLOCATE(problem->device, GridStep, problem->stencil.grids),
-                             .convergence = convergence->grids,
-                             .totals = problem->sums.totals,
-                             .status = convergence->status};
-    return solver->cg.steps && convergence_begin(problem, convergence, HARMONIC);
-}
-
-static void solver_close(Solver *solver)
-{
-    convergence_close(solver->problem, &solver->convergence);
-    RELEASE(solver->problem->device, solver->cg.steps);
-}
-
 /* Computes the correction from the residual, and the dot products that choose the step. */
 static bool precondition(Solver *solver)
 {
     ConjugateGradients *cg = &solver->cg;
-    return (solver->levels ? levels_cycle(solver->levels, cg->residual, cg->correction)
-                           : aggregates_cycle(solver->aggregates, cg->residual, cg->correction)) &&
-           RUN_PASS(solver->problem->device, harmonic_products, cg, solver->problem->sums);
+    Workspace *device = solver->problem->device;
+    Sums sums = solver->problem->sums;
+    if (solver->levels)
+        return levels_cycle(solver->levels, cg->residual, cg->correction) &&
+               RUN_PASS(device, float_products, cg, sums);
+    return aggregates_cycle(solver->aggregates, cg->residual, cg->correction) &&
+           RUN_PASS(device, double_products, cg, sums);
 }
 
 static bool iterate(Solver *solver)
@@ -81,10 +63,10 @@ static bool iterate(Solver *solver)
     solver->aggregated_iterations += solver->aggregates != NULL;
     cg->iteration++;
     return precondition(solver) && RUN_PASS(device, choose_step, cg, problem->stencil.grids) &&
-           RUN_PASS(device, take_step, cg, problem->sums) &&
+           (solver->levels ? RUN_PASS(device, take_float_step, cg, problem->sums)
+                           : RUN_PASS(device, take_double_step, cg, problem->sums)) &&
            RUN_PASS(device, note_change, cg, problem->stencil.grids) &&
-           convergence_measure(problem, &solver->convergence, HARMONIC, TEST_CONVERGENCE,
-                               &solver->status);
+           convergence_measure(problem, &solver->convergence, TEST_CONVERGENCE, &solver->status);
 }
 
 static bool lattices_are_slow(const Solver *solver)
@@ -101,14 +83,12 @@ static bool run_cg(Solver *solver)
     const Problem *problem = solver->problem;
     Workspace *device = problem->device;
     ConjugateGradients *cg = &solver->cg;
-    size_t cells = stencil_cells(&problem->stencil);
+    size_t bytes =
+        stencil_cells(&problem->stencil) * (solver->levels ? sizeof(float) : sizeof(double));
     cg->iteration = 0;
-    cg->correction = ALLOCATE(device, double, cells);
-    cg->direction = ALLOCATE_ZEROED(device, double, cells);
-    if (!cg->correction || !cg->direction ||
-        !RUN_PASS(device, reopen_grid, cg, problem->stencil.grids) ||
-        !convergence_measure(problem, &solver->convergence, HARMONIC, TEST_CONVERGENCE,
-                             &solver->status))
+    cg->correction = workspace_allocate(device, bytes);
+    cg->direction = ALLOCATE_ZEROED(device, char, bytes);
+    if (!cg->correction || !cg->direction)
         return false;
     while (solver->status.unsolved_grid && !lattices_are_slow(solver))
         if (!convergence_may_continue(problem, &solver->status, solver->iterations,
@@ -136,19 +116,59 @@ static bool solve_on_aggregates(Solver *solver)
     return true;
 }
 
+/* Withdraws the verdict of a method that is not trusted to have the last word. */
+static bool reopen(Solver *solver)
+{
+    const Problem *problem = solver->problem;
+    return RUN_PASS(problem->device, reopen_grid, &solver->convergence, problem->stencil.grids) &&
+           convergence_measure(problem, &solver->convergence, TEST_CONVERGENCE, &solver->status);
+}
+
+static bool solve(Solver *solver)
+{
+    const Problem *problem = solver->problem;
+    const Convergence *convergence = &solver->convergence;
+    solver->cg =
+        (ConjugateGradients){.stencil = problem->stencil,
+                             .value = problem->value,
+                             .residual = convergence->residual,
+                             .steps = ALLOCATE(problem->device, GridStep, problem->stencil.grids),
+                             .convergence = convergence->grids,
+                             .totals = problem->sums.totals,
+                             .status = convergence->status};
+    bool tries_lattices = problem->contrast * problem->anisotropy <= LATTICE_RATIO;
+    bool trusts_lattices = !problem->has_walls && problem->contrast <= TRUSTED_CONTRAST &&
+                           problem->anisotropy <= TRUSTED_ANISOTROPY;
+    if (!solver->cg.steps || (tries_lattices && !solve_on_lattices(solver)))
+        return false;
+    if ((!trusts_lattices || solver->status.unsolved_grid) &&
+        !(reopen(solver) && solve_on_aggregates(solver)))
+        return false;
+    RELEASE(problem->device, solver->cg.steps);
+    return true;
+}
+
 bool solve_by_multigrid(const Problem *problem, Outcome *outcome)
 {
     Solver solver = {.problem = problem};
-    bool tries_lattices =
-        problem->contrast <= LATTICE_CONTRAST && problem->anisotropy <= LATTICE_ANISOTROPY;
-    bool trusts_lattices =
-        tries_lattices && !problem->has_walls && problem->contrast <= TRUSTED_CONTRAST;
-    if (!solver_open(&solver) || (tries_lattices && !solve_on_lattices(&solver)) ||
-        ((!trusts_lattices || solver.status.unsolved_grid) && !solve_on_aggregates(&solver)))
+    if (!convergence_open(problem, &solver.convergence) ||
+        !convergence_begin(problem, &solver.convergence, &solver.status) || !solve(&solver))
         return false;
     outcome_raise(outcome, &solver.status, solver.iterations);
     outcome->aggregated_iterations =
         GREATER(outcome->aggregated_iterations, solver.aggregated_iterations);
-    solver_close(&solver);
+    convergence_close(problem, &solver.convergence);
+    return true;
+}
+
+bool finish_by_multigrid(const Problem *problem, const Convergence *convergence, Outcome *outcome)
+{
+    Problem finishing = *problem;
+    finishing.options = &(SolverOptions){.tolerance = problem->options->tolerance};
+    Solver solver = {&finishing, .convergence = *convergence};
+    solver.convergence.is_strict = true;
+    if (!reopen(&solver) || !solve(&solver))
+        return false;
+    outcome->finishing_iterations = GREATER(outcome->finishing_iterations, solver.iterations);
     return true;
 }

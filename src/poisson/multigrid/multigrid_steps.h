@@ -26,8 +26,8 @@ typedef struct ConjugateGradients {
     Stencil stencil;
     double *value;
     const float *residual;
-    double *correction; /* z */
-    double *direction;
+    void *correction; /* z and p are floats on lattices, and doubles on aggregates */
+    void *direction;
     GridStep *steps;
     GridConvergence *convergence;
     const SumTerms *totals;
@@ -35,35 +35,45 @@ typedef struct ConjugateGradients {
     uint64_t iteration; /* since the direction was last 0 */
 } ConjugateGradients;
 
-PORTABLE SumTerms product_terms(const ConjugateGradients *cg, size_t cell, double zz, double zp,
-                                double pp)
+PORTABLE double entry_of(const void *vector, size_t cell, bool is_float)
 {
-    double residual = READ(cg->residual[cell]);
-    SumTerms terms = {
-        {zz, zp, pp, residual * READ(cg->correction[cell]), residual * READ(cg->direction[cell])}};
-    return terms;
+    return is_float ? READ(((const float *)vector)[cell]) : READ(((const double *)vector)[cell]);
 }
 
 /*
  * The products with A are summed over faces, so that no digits cancel. Both vectors are 0 at fixed
  * cells.
  */
-PORTABLE SumTerms harmonic_products(const ConjugateGradients *cg, Place place)
+PORTABLE SumTerms products(const ConjugateGradients *cg, Place place, bool is_float)
 {
     Faces faces = faces_at(&cg->stencil, place);
+    double correction = entry_of(cg->correction, place.cell, is_float);
+    double direction = entry_of(cg->direction, place.cell, is_float);
+    double residual = READ(cg->residual[place.cell]);
     double zz = 0, zp = 0, pp = 0;
     UNROLLED
     for (int side = EAST; side < SIDES; side += SOUTH - EAST) {
-        size_t next = faces.beyond[side];
-        double z = READ(cg->correction[place.cell]) - READ(cg->correction[next]);
-        double p = READ(cg->direction[place.cell]) - READ(cg->direction[next]);
+        double z = correction - entry_of(cg->correction, faces.beyond[side], is_float);
+        double p = direction - entry_of(cg->direction, faces.beyond[side], is_float);
         zz += faces.weight[side] * z * z;
         zp += faces.weight[side] * z * p;
         pp += faces.weight[side] * p * p;
     }
-    return product_terms(cg, place.cell, zz, zp, pp);
+    SumTerms terms = {{zz, zp, pp, residual * correction, residual * direction}};
+    return terms;
 }
-DECLARE_CELL_TERMS(harmonic_products, ConjugateGradients, PRODUCT_TERMS, PRODUCT_TERMS)
+
+PORTABLE SumTerms float_products(const ConjugateGradients *cg, Place place)
+{
+    return products(cg, place, true);
+}
+DECLARE_CELL_TERMS(float_products, ConjugateGradients, PRODUCT_TERMS, PRODUCT_TERMS)
+
+PORTABLE SumTerms double_products(const ConjugateGradients *cg, Place place)
+{
+    return products(cg, place, false);
+}
+DECLARE_CELL_TERMS(double_products, ConjugateGradients, PRODUCT_TERMS, PRODUCT_TERMS)
 
 PORTABLE void choose_step(const ConjugateGradients *cg, size_t grid)
 {
@@ -93,36 +103,53 @@ PORTABLE void choose_step(const ConjugateGradients *cg, size_t grid)
     step->earlier_step_norm = step_norm;
 }
 
-PORTABLE SumTerms take_step(const ConjugateGradients *cg, Place place)
+PORTABLE SumTerms take_step(const ConjugateGradients *cg, Place place, bool is_float)
 {
     const GridStep *step = &cg->steps[place.grid];
     /* Each cell is read before it is written, and by no other thread. */
-    double correction = READ(cg->correction[place.cell]);
-    double direction = correction + READ(step->beta) * READ(cg->direction[place.cell]);
+    double direction = entry_of(cg->correction, place.cell, is_float) +
+                       READ(step->beta) * entry_of(cg->direction, place.cell, is_float);
     double change = READ(step->alpha) * direction;
     double value = READ(cg->value[place.cell]);
-    cg->direction[place.cell] = direction;
+    if (is_float)
+        ((float *)cg->direction)[place.cell] = (float)direction;
+    else
+        ((double *)cg->direction)[place.cell] = direction;
     cg->value[place.cell] = change != 0 ? value + change : value;
     SumTerms terms = {{fabs(change)}};
     return terms;
 }
-DECLARE_CELL_TERMS(take_step, ConjugateGradients, 0, 1)
+
+PORTABLE SumTerms take_float_step(const ConjugateGradients *cg, Place place)
+{
+    return take_step(cg, place, true);
+}
+DECLARE_CELL_TERMS(take_float_step, ConjugateGradients, 0, 1)
+
+PORTABLE SumTerms take_double_step(const ConjugateGradients *cg, Place place)
+{
+    return take_step(cg, place, false);
+}
+DECLARE_CELL_TERMS(take_double_step, ConjugateGradients, 0, 1)
 
 PORTABLE void note_change(const ConjugateGradients *cg, size_t grid)
 {
     cg->convergence[grid].change = cg->totals[grid].of[0];
 }
 
-PORTABLE void reopen_grid(const ConjugateGradients *cg, size_t grid)
+PORTABLE void reopen_grid(const Convergence *convergence, size_t grid)
 {
-    cg->convergence[grid].change = INFINITY;
-    cg->convergence[grid].is_solved = false;
+    convergence->grids[grid].change = INFINITY;
+    convergence->grids[grid].steps_in_rounding = 0;
+    convergence->grids[grid].is_solved = false;
 }
 
 #define MULTIGRID_PASSES(PASS)                                                                     \
-    PASS(SUM, harmonic_products, ConjugateGradients)                                               \
+    PASS(SUM, float_products, ConjugateGradients)                                                  \
+    PASS(SUM, double_products, ConjugateGradients)                                                 \
     PASS(INDEX, choose_step, ConjugateGradients)                                                   \
-    PASS(SUM, take_step, ConjugateGradients)                                                       \
+    PASS(SUM, take_float_step, ConjugateGradients)                                                 \
+    PASS(SUM, take_double_step, ConjugateGradients)                                                \
     PASS(INDEX, note_change, ConjugateGradients)                                                   \
-    PASS(INDEX, reopen_grid, ConjugateGradients)
+    PASS(INDEX, reopen_grid, Convergence)
 MULTIGRID_PASSES(DECLARE_PASS)

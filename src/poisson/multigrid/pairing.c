@@ -12,6 +12,10 @@
  * the results of the one before, and aggregates are numbered by a prefix sum and list their members
  * in order, so the threads cannot show. The coarse matrix is the Galerkin product, which here just
  * adds up the couplings between two aggregates.
+ *
+ * Where strengths are equal or change steadily, each node might choose the next, and few would
+ * pair. So a node slightly prefers a neighbour that shares a small box of a quadtree with it. In an
+ * even medium the aggregates are then squares, which converge best and have the fewest couplings.
  */
 #include "poisson/multigrid/sparse_matrix.h"
 
@@ -25,7 +29,7 @@ PAIRING_PASSES(DEFINE_CPU_PASS)
 
 void sparse_matrix_release(Workspace *device, const SparseMatrix *matrix)
 {
-    RELEASE(device, matrix->starts, matrix->couplings, matrix->row_sums);
+    RELEASE(device, matrix->starts, matrix->couplings, matrix->row_sums, matrix->keys);
 }
 
 /* Sets `aggregate_count` and `aggregate_of`. */
@@ -71,8 +75,9 @@ static bool contract(Workspace *device, Contraction *pair)
     uint32_t couplings;
     *coarse = (SparseMatrix){.nodes = aggregate_count,
                              .starts = ALLOCATE_ZEROED(device, uint32_t, aggregate_count + 1),
-                             .row_sums = ALLOCATE(device, float, aggregate_count)};
-    return coarse->starts && coarse->row_sums &&
+                             .row_sums = ALLOCATE(device, float, aggregate_count),
+                             .keys = ALLOCATE(device, uint32_t, aggregate_count)};
+    return coarse->starts && coarse->row_sums && coarse->keys &&
            RUN_PASS(device, contract_aggregate, pair, aggregate_count) &&
            workspace_accumulate(device, coarse->starts, aggregate_count + 1, &couplings) &&
            (coarse->couplings = ALLOCATE(device, StoredCoupling, couplings)) &&

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "common/atomics.h"
-#include "common/random.h"
 #include "poisson/multigrid/sparse_matrix.h"
 
 /* A node whose row sum is this share of its mass is left to the smoother. */
 #define DOMINANT_SHARE 0.3
+
+/* What a coupling's score gains for each level of the quadtree on which its ends share a box. */
+#define BOX_BONUS 0.03F
 
 /* A node's root while it has none. */
 #define UNPAIRED (NO_NODE - 1)
@@ -44,14 +46,35 @@ PORTABLE void admit_node(const Pairing *pairing, size_t node)
     pairing->roots[node] = is_dominant ? NO_NODE : UNPAIRED;
 }
 
-/*
- * A factor a little over 1, which is the same from both ends of a coupling. Without it, where
- * strengths are equal or change steadily, each node would choose the next and few would pair.
- */
-PORTABLE float jitter(uint32_t first, uint32_t second)
+/* Puts a 0 above each of the low 16 bits. */
+PORTABLE uint32_t spread_bits(uint32_t bits)
 {
-    uint64_t bits = random_bits(LESSER(first, second), GREATER(first, second));
-    return 1 + (float)(uint32_t)(bits >> 40) * 0x1p-26F;
+    bits = ((bits & 0xFF00) << 8) | (bits & 0xFF);
+    bits = (bits | bits << 4) & 0x0F0F0F0F;
+    bits = (bits | bits << 2) & 0x33333333;
+    return (bits | bits << 1) & 0x55555555;
+}
+
+PORTABLE uint32_t key_of(const SparseMatrix *matrix, uint32_t node)
+{
+    if (matrix->starts)
+        return matrix->keys[node];
+    uint32_t row = node / matrix->stencil.width;
+    return spread_bits(node - row * matrix->stencil.width) | spread_bits(row) << 1;
+}
+
+/*
+ * A factor from 1 to 2, which is the same from both ends of a coupling, and greater the more
+ * leading bits their keys share. The bits of a float rise nearly as its logarithm does, and break
+ * ties too.
+ */
+PORTABLE float nearness(uint32_t first_key, uint32_t second_key)
+{
+    union {
+        float real;
+        uint32_t bits;
+    } apart = {(float)(first_key ^ second_key) + 1}, farthest = {0x1p32F};
+    return 1 + BOX_BONUS * 0x1p-23F * (float)(farthest.bits - apart.bits);
 }
 
 PORTABLE void choose_partner(const Pairing *pairing, size_t node)
@@ -66,7 +89,7 @@ PORTABLE void choose_partner(const Pairing *pairing, size_t node)
                 continue;
             float strength = (float)coupling.weight *
                              (1 / pairing->masses[node] + 1 / pairing->masses[coupling.node]);
-            float score = strength * jitter(node, coupling.node);
+            float score = strength * nearness(key_of(matrix, node), key_of(matrix, coupling.node));
             if (strength >= pairing->least_strength && score > best) {
                 best = score;
                 choice = coupling.node;
@@ -196,10 +219,13 @@ PORTABLE void contract_aggregate(const Contraction *pair, size_t aggregate)
                 remembered[count++ % REMEMBERED_COUPLINGS] = other;
         }
     }
-    if (couplings)
-        pair->coarse.row_sums[aggregate] = (float)row_sum;
-    else
+    if (!couplings) {
         pair->coarse.starts[aggregate + 1] = count;
+        return;
+    }
+    pair->coarse.row_sums[aggregate] = (float)row_sum;
+    pair->coarse.keys[aggregate] =
+        key_of(&pair->fine, aggregation->members[aggregation->starts[aggregate]]);
 }
 
 #define PAIRING_PASSES(PASS)                                                                       \

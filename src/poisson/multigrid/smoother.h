@@ -11,6 +11,7 @@
 #pragma once
 
 #include "poisson/multigrid/level.h"
+#include "poisson/multigrid/sparse_matrix.h"
 
 #define SMOOTHER_SWEEPS 3
 #define SMOOTHER_HALO 4 /* even, so that a tile begins on a coarse cell */
@@ -29,9 +30,10 @@
 #define SMOOTHER_MARGIN (SMOOTHER_COLUMNS + 8)
 
 typedef enum CycleStage {
-    PRESMOOTH,   /* smooths from 0, and restricts the residual */
-    POSTSMOOTH,  /* adds the coarse solution, and smooths that */
-    SMOOTH_ONLY, /* smooths from 0, and adds the result to the correction or replaces it */
+    PRESMOOTH,         /* smooths from 0, and restricts the residual to the coarser lattice */
+    POSTSMOOTH,        /* adds that lattice's solution, and smooths the sum */
+    BEFORE_AGGREGATES, /* smooths from 0, and stores the residual */
+    AFTER_AGGREGATES,  /* smooths from 0, and adds up all three parts of the correction */
 } CycleStage;
 
 typedef struct Smoothing {
@@ -39,9 +41,11 @@ typedef struct Smoothing {
     Level fine;
     Level coarse;
     const float *right_side;
-    double *correction; /* the solution, on the finest level */
     CycleStage stage;
-    bool adds;
+    /* These are for the two stages around aggregates. */
+    float *residual;
+    Prolongation prolongation;
+    double *correction;
 } Smoothing;
 
 /* What is constant in each compiled variant. In one dimension, a tile is one long row. */
@@ -81,13 +85,17 @@ typedef struct SharedCells {
     float planes[2][SMOOTHER_CELLS + 2 * SMOOTHER_MARGIN];
 } SharedCells;
 
-/* Sets `column`, `row` and `own` for this thread's share of a box of `cells` in rows of `pitch`. */
+/*
+ * Sets `column`, `row` and `own` for this thread's share of a box of `cells` in rows of `pitch`. In
+ * two dimensions a GPU's thread owns a stretch of one column, so that its cells share neighbours.
+ */
 #ifdef __CUDA_ARCH__
 #define FOR_EACH_CELL(box, pitch, cells)                                                           \
     UNROLLED                                                                                       \
     for (int own = 0; own < (cells) / SMOOTHER_THREADS; own++)                                     \
-        if (int column = (threadIdx.x + own * SMOOTHER_THREADS) % (pitch),                         \
-            row = (threadIdx.x + own * SMOOTHER_THREADS) / (pitch);                                \
+        if (int thread = threadIdx.x % SMOOTHER_THREADS, is_row = (pitch) == (cells),              \
+            column = is_row ? thread + own * SMOOTHER_THREADS : thread % (pitch),                  \
+            row = is_row ? 0 : thread / (pitch) * ((cells) / SMOOTHER_THREADS) + own;              \
             column >= (box).left && column < (box).right && row >= (box).top &&                    \
             row < (box).bottom)
 #else
@@ -142,9 +150,11 @@ PORTABLE Tile tile_at(const Level *level, uint32_t number, bool is_1d)
     return tile;
 }
 
-PORTABLE Box coarse_box(Box box)
+PORTABLE Box coarse_box(Box box, Halving halving)
 {
-    Box coarse = {box.left / 2, box.top / 2, (box.right + 1) / 2, (box.bottom + 1) / 2};
+    const int x = STRIDE_X(halving);
+    const int y = STRIDE_Y(halving);
+    Box coarse = {box.left / x, box.top / y, (box.right + x - 1) / x, (box.bottom + y - 1) / y};
     return coarse;
 }
 
@@ -203,49 +213,53 @@ PORTABLE float damping_of(int sweep)
     return sweep == 0 ? 0.8511F : sweep == 1 ? 2.1716F : 0.5292F;
 }
 
-/* Each coarse cell fills in the cell under it, and those to the east and south. */
-PORTABLE void interpolate(const Smoothing *pass, const Tile *tile, Variant variant, float *plane)
+/* Each coarse cell fills in the cell under it, and those between it and the next coarse ones. */
+PORTABLE void interpolate(const Smoothing *pass, const Tile *tile, float *plane, Halving halving)
 {
     const Level *coarse = &pass->coarse;
-    const ptrdiff_t origin = level_cell(coarse, tile->grid, tile->x / 2, tile->y / 2);
-    const Box box = coarse_box(tile->loaded);
-    const int corners = variant.is_1d ? 2 : 4;
-    FOR_EACH_CELL (box, tile->columns / 2, SMOOTHER_CELLS / (variant.is_1d ? 2 : 4)) {
+    const int across = STRIDE_X(halving);
+    const int down = STRIDE_Y(halving);
+    const ptrdiff_t origin = level_cell(coarse, tile->grid, tile->x / across, tile->y / down);
+    const Box box = coarse_box(tile->loaded, halving);
+    FOR_EACH_CELL (box, tile->columns / across, SMOOTHER_CELLS / (across * down)) {
         ptrdiff_t cell = origin + row * (ptrdiff_t)coarse->width + column;
         float quad[2][2] = {{0}};
         UNROLLED
-        for (int corner = 0; corner < corners; corner++) {
-            const int x = corner % 2;
-            const int y = corner / 2;
+        for (int corner = 0; corner < across * down; corner++) {
+            const int x = corner % across;
+            const int y = corner / across;
             ptrdiff_t from = cell + y * (ptrdiff_t)coarse->width + x;
             float value = READ(coarse->solution[from]);
             UNROLLED
-            for (int to = 0; to < corners; to++) {
-                int k = CENTRE + 3 * (to / 2 - 2 * y) + (to % 2 - 2 * x);
-                if (to % 2 >= x && to / 2 >= y)
-                    quad[to / 2][to % 2] +=
+            for (int to = 0; to < across * down; to++) {
+                int k = CENTRE + 3 * (to / across - 2 * y) + (to % across - 2 * x);
+                if (to % across >= x && to / across >= y)
+                    quad[to / across][to % across] +=
                         k == CENTRE ? value : value * READ(coarse->interpolation[k][from]);
             }
         }
         UNROLLED
-        for (int to = 0; to < corners; to++)
-            plane[(2 * row + to / 2) * tile->columns + 2 * column + to % 2] = quad[to / 2][to % 2];
+        for (int to = 0; to < across * down; to++)
+            plane[(down * row + to / across) * tile->columns + across * column + to % across] =
+                quad[to / across][to % across];
     }
 }
 
-PORTABLE void restrict_residual(const Smoothing *pass, const Tile *tile, Variant variant,
-                                const float *plane)
+PORTABLE void restrict_residual(const Smoothing *pass, const Tile *tile, const float *plane,
+                                Halving halving)
 {
     const Level *coarse = &pass->coarse;
-    const ptrdiff_t origin = level_cell(coarse, tile->grid, tile->x / 2, tile->y / 2);
-    const Box box = coarse_box(tile->kept);
-    FOR_EACH_CELL (box, tile->columns / 2, SMOOTHER_CELLS / (variant.is_1d ? 2 : 4)) {
+    const int across = STRIDE_X(halving);
+    const int down = STRIDE_Y(halving);
+    const ptrdiff_t origin = level_cell(coarse, tile->grid, tile->x / across, tile->y / down);
+    const Box box = coarse_box(tile->kept, halving);
+    FOR_EACH_CELL (box, tile->columns / across, SMOOTHER_CELLS / (across * down)) {
         ptrdiff_t cell = origin + row * (ptrdiff_t)coarse->width + column;
-        const float *at = plane + 2 * (row * tile->columns + column);
+        const float *at = plane + down * row * tile->columns + across * column;
         float sum = *at;
         UNROLLED
         for (int k = 0; k < AROUND; k++)
-            if (is_neighbour(k, variant.is_1d, false))
+            if (is_interpolated(k, halving))
                 sum = MULTIPLY_ADD(READ(coarse->interpolation[k][cell]),
                                    at[offset_of(k, tile->columns)], sum);
         coarse->right_side[cell] = sum;
@@ -253,35 +267,36 @@ PORTABLE void restrict_residual(const Smoothing *pass, const Tile *tile, Variant
 }
 
 PORTABLE void store_tile(const Smoothing *pass, const Tile *tile, Variant variant,
-                         const OwnCells *cells)
+                         const OwnCells *cells, const float *residuals)
 {
     const ptrdiff_t origin = level_cell(&pass->fine, tile->grid, tile->x, tile->y);
     FOR_EACH_CELL (tile->kept, tile->columns, SMOOTHER_CELLS) {
         ptrdiff_t cell = origin + row * (ptrdiff_t)pass->fine.width + column;
-        if (variant.stage == PRESMOOTH)
-            pass->fine.smoothed[cell] = cells->value[own];
-        else if (variant.stage == SMOOTH_ONLY && pass->adds)
-            pass->correction[cell] += cells->value[own];
-        else if (variant.is_finest)
-            pass->correction[cell] = cells->value[own];
-        else
-            pass->fine.solution[cell] = cells->value[own];
+        float value = cells->value[own];
+        if (variant.stage == PRESMOOTH) {
+            pass->fine.smoothed[cell] = value;
+        } else if (variant.stage == POSTSMOOTH) {
+            pass->fine.solution[cell] = value;
+        } else if (variant.stage == BEFORE_AGGREGATES) {
+            pass->correction[cell] = value;
+            pass->residual[cell] = residuals[row * tile->columns + column];
+        } else {
+            pass->correction[cell] =
+                READ(pass->correction[cell]) + prolonged(&pass->prolongation, cell) + value;
+        }
     }
 }
 
-PORTABLE void smooth_tile(const Smoothing *pass, uint32_t number, Variant variant, OwnCells *cells,
-                          SharedCells *shared)
+PORTABLE void sweep_tile(const Smoothing *pass, const Tile *tile, Variant variant, bool at_edge,
+                         OwnCells *cells, SharedCells *shared)
 {
-    const Tile tile = tile_at(&pass->fine, number, variant.is_1d);
     float *const planes[2] = {shared->planes[0] + SMOOTHER_MARGIN,
                               shared->planes[1] + SMOOTHER_MARGIN};
-    bool at_edge =
-        tile.x <= 0 || tile.x + tile.columns >= (int)pass->fine.width ||
-        (!variant.is_1d && (tile.y <= 0 || tile.y + SMOOTHER_ROWS >= (int)pass->fine.height));
+    const Halving halving = variant.is_1d ? HALVES_WIDTH : pass->coarse.halving;
     if (variant.varies && at_edge)
-        load_tile(pass, &tile, variant, true, cells);
+        load_tile(pass, tile, variant, true, cells);
     else
-        load_tile(pass, &tile, variant, false, cells);
+        load_tile(pass, tile, variant, false, cells);
     /*
      * Values outside the grid or the tile are multiplied by 0 or reach only the halo, but they must
      * be finite.
@@ -293,26 +308,26 @@ PORTABLE void smooth_tile(const Smoothing *pass, uint32_t number, Variant varian
     if (at_edge)
         WAIT_FOR_TILE();
     if (variant.stage == POSTSMOOTH) {
-        interpolate(pass, &tile, variant, planes[0]);
+        WITH_HALVING(halving, interpolate, pass, tile, planes[0]);
         WAIT_FOR_TILE();
     }
-    FOR_EACH_CELL (tile.loaded, tile.columns, SMOOTHER_CELLS) {
-        ptrdiff_t at = row * tile.columns + column;
+    FOR_EACH_CELL (tile->loaded, tile->columns, SMOOTHER_CELLS) {
+        ptrdiff_t at = row * tile->columns + column;
         planes[0][at] = cells->value[own] =
             variant.stage == POSTSMOOTH
                 ? cells->value[own] + planes[0][at]
                 : damping_of(0) * cells->inverse[own] * cells->right_side[own];
     }
+    const bool finds_residual = variant.stage == PRESMOOTH || variant.stage == BEFORE_AGGREGATES;
     const int first = variant.stage == POSTSMOOTH ? 0 : 1;
-    const int end = SMOOTHER_SWEEPS + (variant.stage == PRESMOOTH); /* one more, for the residual */
     UNROLLED
-    for (int sweep = first; sweep < end; sweep++) {
+    for (int sweep = first; sweep < SMOOTHER_SWEEPS + finds_residual; sweep++) {
         const float *from = planes[(sweep - first) % 2];
         float *to = planes[(sweep - first + 1) % 2];
         WAIT_FOR_TILE();
-        FOR_EACH_CELL (tile.loaded, tile.columns, SMOOTHER_CELLS) {
-            ptrdiff_t at = row * tile.columns + column;
-            float residual = residual_at(cells, own, from + at, tile.columns, variant);
+        FOR_EACH_CELL (tile->loaded, tile->columns, SMOOTHER_CELLS) {
+            ptrdiff_t at = row * tile->columns + column;
+            float residual = residual_at(cells, own, from + at, tile->columns, variant);
             if (sweep == SMOOTHER_SWEEPS)
                 to[at] = cells->inverse[own] > 0 ? residual : 0;
             else
@@ -320,11 +335,29 @@ PORTABLE void smooth_tile(const Smoothing *pass, uint32_t number, Variant varian
                                                           residual, cells->value[own]);
         }
     }
-    store_tile(pass, &tile, variant, cells);
+    const float *residuals = planes[SMOOTHER_SWEEPS % 2];
+    store_tile(pass, tile, variant, cells, residuals);
     if (variant.stage == PRESMOOTH) {
         WAIT_FOR_TILE();
-        restrict_residual(pass, &tile, variant, planes[SMOOTHER_SWEEPS % 2]);
+        WITH_HALVING(halving, restrict_residual, pass, tile, residuals);
     }
+}
+
+PORTABLE void smooth_tile(const Smoothing *pass, uint32_t number, Variant variant, OwnCells *cells,
+                          SharedCells *shared)
+{
+    Tile tile = tile_at(&pass->fine, number, variant.is_1d);
+    bool at_edge =
+        tile.x <= 0 || tile.x + tile.columns >= (int)pass->fine.width ||
+        (!variant.is_1d && (tile.y <= 0 || tile.y + SMOOTHER_ROWS >= (int)pass->fine.height));
+    if (GPU_OR_CPU(at_edge, true)) {
+        sweep_tile(pass, &tile, variant, at_edge, cells, shared);
+        return;
+    }
+    /* With a constant box no cell needs a test, so all of a GPU thread's loads overlap. */
+    const Box whole = {0, 0, tile.columns, SMOOTHER_CELLS / tile.columns};
+    tile.loaded = whole;
+    sweep_tile(pass, &tile, variant, false, cells, shared);
 }
 
 /* Calls `apply(stage, is_1d, is_finest, varies)` for each variant that can be asked for. */
@@ -335,7 +368,8 @@ PORTABLE void smooth_tile(const Smoothing *pass, uint32_t number, Variant varian
 #define FOR_EACH_VARIANT(apply)                                                                    \
     FOR_EACH_FINEST(apply, PRESMOOTH)                                                              \
     FOR_EACH_FINEST(apply, POSTSMOOTH)                                                             \
-    FOR_EACH_FINEST(apply, SMOOTH_ONLY)                                                            \
+    FOR_EACH_FINEST(apply, BEFORE_AGGREGATES)                                                      \
+    FOR_EACH_FINEST(apply, AFTER_AGGREGATES)                                                       \
     FOR_EACH_SHAPE(apply, PRESMOOTH, 0, 0) FOR_EACH_SHAPE(apply, POSTSMOOTH, 0, 0)
 
 #define VARIANT_NUMBER(stage, is_1d, is_finest, varies)                                            \
@@ -343,7 +377,7 @@ PORTABLE void smooth_tile(const Smoothing *pass, uint32_t number, Variant varian
 
 PORTABLE int variant_number(const Smoothing *pass)
 {
-    bool is_finest = pass->fine.depth == 0;
+    bool is_finest = !pass->fine.halving;
     return VARIANT_NUMBER((int)pass->stage, pass->fine.height == 1, is_finest,
                           is_finest && pass->stencil.resistivity);
 }

@@ -20,6 +20,7 @@ typedef struct SparseMatrix {
     uint32_t *starts; /* of each row, and the last one's end; a row may list a node twice */
     StoredCoupling *couplings;
     float *row_sums;
+    uint32_t *keys; /* the Morton code of each node's first cell */
     Stencil stencil;
 } SparseMatrix;
 
@@ -30,6 +31,18 @@ typedef struct Aggregation {
     uint32_t *starts;
     uint32_t *members; /* in ascending order within an aggregate */
 } Aggregation;
+
+/* A coarse level's solution, as the nodes of the finer level see it. */
+typedef struct Prolongation {
+    const uint32_t *aggregate_of;
+    const double *solution;
+} Prolongation;
+
+PORTABLE double prolonged(const Prolongation *from, size_t node)
+{
+    uint32_t aggregate = READ(from->aggregate_of[node]);
+    return aggregate == NO_NODE ? 0 : READ(from->solution[aggregate]);
+}
 
 /* A weight of 0 means that there is none. */
 typedef struct Coupling {
@@ -93,16 +106,6 @@ PORTABLE double diagonal_of(const SparseMatrix *matrix, uint32_t node)
     FOR_EACH_COUPLING (i, matrix, node)
         diagonal += coupling_at(matrix, node, i).weight;
     return diagonal;
-}
-
-/* One entry of a stored matrix's product with a vector. */
-PORTABLE double node_outflow(const SparseMatrix *matrix, const double *field, uint32_t node)
-{
-    double own = field[node];
-    double flow = matrix->row_sums[node] * own;
-    for (uint32_t i = matrix->starts[node], end = matrix->starts[node + 1]; i < end; i++)
-        flow += matrix->couplings[i].weight * (own - field[matrix->couplings[i].node]);
-    return flow;
 }
 
 /*
