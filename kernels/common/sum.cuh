@@ -5,9 +5,10 @@
 #include "engine/sum.h"
 
 /* Each warp combines its threads' terms by a tree. Then thread i combines the warps' term i. */
-template <int added, int count> __device__ void combine_in_block(SumTerms own, SumTerms *out)
+template <int added, int count, int threads>
+__device__ void combine_in_block(SumTerms own, SumTerms *out)
 {
-    __shared__ double of_warps[count][SUM_THREADS / WARP];
+    __shared__ double of_warps[count][threads / WARP];
 #pragma unroll
     for (int i = 0; i < count; i++) {
         for (int distance = WARP / 2; distance; distance /= 2)
@@ -32,18 +33,21 @@ __global__ void __launch_bounds__(SUM_THREADS, 4)
     SumTerms own = {};
     Step::run(&arguments, sum_block_at(&sums, blockIdx.x, GPU_SUM_BLOCK), &own);
     if constexpr (count > 0)
-        combine_in_block<added, count>(own, &sums.partial[blockIdx.x]);
+        combine_in_block<added, count, SUM_THREADS>(own, &sums.partial[blockIdx.x]);
 }
 
-template <int added, int count>
-__global__ void __launch_bounds__(SUM_THREADS) total_kernel(Sums sums, uint32_t per_segment)
+/* One block totals a segment, and waits for each round of loads. A long segment gets a wide one. */
+constexpr int WIDE_THREADS = 1024;
+
+template <int added, int count, int threads>
+__global__ void __launch_bounds__(threads) total_kernel(Sums sums, uint32_t per_segment)
 {
     const SumTerms *partial = sums.partial + size_t{blockIdx.x} * per_segment;
     SumTerms own = {};
 #pragma unroll 4
-    for (uint32_t block = threadIdx.x; block < per_segment; block += SUM_THREADS)
+    for (uint32_t block = threadIdx.x; block < per_segment; block += threads)
         combine_terms(&own, &partial[block], added, count);
-    combine_in_block<added, count>(own, &sums.totals[blockIdx.x]);
+    combine_in_block<added, count, threads>(own, &sums.totals[blockIdx.x]);
 }
 
 template <typename Step, typename Arguments, int added, int count>
@@ -54,10 +58,14 @@ bool sum_pass(Workspace *workspace, const Arguments *arguments, Sums sums)
         sums.partial = sums.totals;
     bool launched = launch(workspace, sum_kernel<Step, Arguments, added, count>,
                            sums.segments * per_segment, SUM_THREADS, *arguments, sums);
-    if constexpr (count > 0)
+    if constexpr (count > 0) {
+        if (launched && per_segment > WIDE_THREADS)
+            return launch(workspace, total_kernel<added, count, WIDE_THREADS>, sums.segments,
+                          WIDE_THREADS, sums, per_segment);
         if (launched && per_segment > 1)
-            return launch(workspace, total_kernel<added, count>, sums.segments, SUM_THREADS, sums,
-                          per_segment);
+            return launch(workspace, total_kernel<added, count, SUM_THREADS>, sums.segments,
+                          SUM_THREADS, sums, per_segment);
+    }
     return launched;
 }
 

@@ -15,7 +15,7 @@
 
 /*
  * A residual that has just come down to the size of rounding may still lean one way, and add up to
- * a flow. This many more steps leave only the rounding.
+ * a flow. The solve goes on until the flows settle, or for this many steps if they only flicker.
  */
 #define POLISHING_STEPS 3
 
@@ -34,6 +34,7 @@ typedef struct GridConvergence {
     double stored_scale; /* the scale of the residual that is stored */
     double reference;    /* the norm that the tolerance is a share of */
     double change;       /* the greatest in the last step */
+    double throughflow;  /* before that step */
     uint32_t steps_in_rounding;
     bool is_solved;
 } GridConvergence;
@@ -74,7 +75,7 @@ typedef struct Convergence {
 
 PORTABLE void reset_convergence(const Convergence *convergence, size_t grid)
 {
-    GridConvergence opened = {1, 1, 0, INFINITY, 0, false};
+    GridConvergence opened = {1, 1, 0, INFINITY, 0, 0, false};
     convergence->grids[grid] = opened;
 }
 
@@ -138,8 +139,10 @@ PORTABLE void test_convergence(const Convergence *convergence, size_t number)
     double slack = TOLERANCE_SLACK * convergence->tolerance;
     bool is_small = is_rounding || norm <= convergence->tolerance * grid->reference;
     bool has_settled = grid->change <= GREATER(slack, LEAST_CHANGE) * terms[GREATEST_SOLVED];
-    bool balances =
-        terms[IMBALANCE] <= slack * terms[THROUGHFLOW] || grid->steps_in_rounding > POLISHING_STEPS;
+    double flow_slack = slack * terms[THROUGHFLOW];
+    bool balances = terms[IMBALANCE] <= flow_slack || grid->steps_in_rounding > POLISHING_STEPS ||
+                    (is_rounding && fabs(terms[THROUGHFLOW] - grid->throughflow) <= flow_slack);
+    grid->throughflow = terms[THROUGHFLOW];
     grid->is_solved |= terms[GREATEST_RESIDUAL] == 0 ||
                        (is_small && (!convergence->is_strict || (has_settled && balances)));
     double share = grid->reference > 0 ? norm / grid->reference : 0;

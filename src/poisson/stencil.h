@@ -88,6 +88,21 @@ PORTABLE const double *resistivity_at(const Stencil *stencil, int side)
     return side < NORTH ? stencil->resistivity : stencil->resistivity_down;
 }
 
+/*
+ * A GPU's division of doubles has branches for extreme numbers, which keep its loads from
+ * overlapping. A resistivity fits in a float, so two of Newton's steps from there do as well.
+ */
+PORTABLE double over_resistivity(double weight, double resistivity)
+{
+#ifdef __CUDA_ARCH__
+    double inverse = __fdividef(1, (float)resistivity);
+    inverse = fma(inverse, fma(-resistivity, inverse, 1.0), inverse);
+    return weight * fma(inverse, fma(-resistivity, inverse, 1.0), inverse);
+#else
+    return weight / resistivity;
+#endif
+}
+
 PORTABLE Faces faces_at(const Stencil *stencil, Place place)
 {
     Faces faces;
@@ -102,8 +117,8 @@ PORTABLE Faces faces_at(const Stencil *stencil, Place place)
         double weight = side < NORTH ? place.weights.across : place.weights.down;
         const double *resistivity = resistivity_at(stencil, side);
         if (place.varies)
-            weight = 2 * weight /
-                     (READ(resistivity[place.cell]) + READ(resistivity[faces.beyond[side]]));
+            weight = over_resistivity(2 * weight, READ(resistivity[place.cell]) +
+                                                      READ(resistivity[faces.beyond[side]]));
         faces.weight[side] = is_open ? weight : 0;
         faces.sum += faces.weight[side];
     }

@@ -27,6 +27,18 @@ typedef struct AmgLevel {
     int inner_steps;
 } AmgLevel;
 
+/* A coarse level's solution, as the nodes of the finer level see it. */
+typedef struct Prolongation {
+    const uint32_t *aggregate_of;
+    const double *solution;
+} Prolongation;
+
+PORTABLE double prolonged(const Prolongation *from, size_t node)
+{
+    uint32_t aggregate = READ(from->aggregate_of[node]);
+    return aggregate == NO_NODE ? 0 : READ(from->solution[aggregate]);
+}
+
 typedef struct AmgPass {
     AmgLevel level;
     Prolongation prolongation;
@@ -44,6 +56,7 @@ typedef struct CellPass {
     Stencil stencil;
     Prolongation prolongation;
     float *residual;
+    double *correction;
 } CellPass;
 
 #define FOR_EACH_STORED(coupling, matrix, node)                                                    \
@@ -134,7 +147,7 @@ PORTABLE void combine_directions(const AmgPass *pass, size_t node)
     double sum = first_alpha(level) * level->directions[0][node];
     const double *first = level->totals[0].of;
     const double *second = level->totals[1].of;
-    if (level->inner_steps == 2 && first[D_A_D] > 0) {
+    if (first[D_A_D] > 0) {
         double beta = -second[FIRST_A_D] / first[D_A_D];
         double energy = second[D_A_D] + beta * second[FIRST_A_D];
         if (energy > 1e-10 * second[D_A_D])
@@ -155,11 +168,12 @@ PORTABLE void solve_node(const AmgPass *pass, size_t node)
     level->directions[0][node] = sum;
 }
 
-/* Takes the flows of the coarse solution out of the cells' residual. */
-PORTABLE SumTerms correct_cell_residual(const CellPass *pass, Place place)
+/* Adds the coarse solution to the cells' correction, and takes its flows out of their residual. */
+PORTABLE SumTerms prolong_to_cell(const CellPass *pass, Place place)
 {
     uint8_t cell = READ(pass->stencil.cells[place.cell]);
     double own = prolonged(&pass->prolongation, place.cell);
+    double correction = READ(pass->correction[place.cell]) + own;
     float residual = READ(pass->residual[place.cell]);
     UNROLLED
     for (int side = 0; side < SIDES; side++) {
@@ -169,11 +183,12 @@ PORTABLE SumTerms correct_cell_residual(const CellPass *pass, Place place)
         residual -= fine_coupling(&pass->stencil, place, cell, side) *
                     (float)(own - prolonged(&pass->prolongation, beyond));
     }
+    pass->correction[place.cell] = correction;
     pass->residual[place.cell] = is_free_cell(cell) ? residual : 0;
     SumTerms none = {{0}};
     return none;
 }
-DECLARE_CELL_TERMS(correct_cell_residual, CellPass, 0, 0)
+DECLARE_CELL_TERMS(prolong_to_cell, CellPass, 0, 0)
 
 #define AGGREGATE_PASSES(PASS)                                                                     \
     PASS(INDEX, invert_diagonal, AmgPass)                                                          \
@@ -185,5 +200,5 @@ DECLARE_CELL_TERMS(correct_cell_residual, CellPass, 0, 0)
     PASS(INDEX, update_inner_residual, AmgPass)                                                    \
     PASS(INDEX, combine_directions, AmgPass)                                                       \
     PASS(INDEX, solve_node, AmgPass)                                                               \
-    PASS(SUM, correct_cell_residual, CellPass)
+    PASS(SUM, prolong_to_cell, CellPass)
 AGGREGATE_PASSES(DECLARE_PASS)

@@ -5,10 +5,11 @@
  * each member. The last level is small enough to have a dense inverse.
  *
  * So crude a prolongation would make a V-cycle worse with each level. The K-cycle makes up for it:
- * a level is solved by one or two steps of conjugate gradients, each preconditioned by a cycle over
- * the levels below. A second step doubles the visits to all of those, so a level has one only if
+ * a level is solved by two steps of conjugate gradients, each preconditioned by a cycle over the
+ * levels below. That doubles the visits to all of those, so a level has just one plain cycle unless
  * the total work stays in proportion to the cells. The small levels cost little work but many
- * launches, so there only every other level has one. All the grids of a batch form one matrix.
+ * launches, so every other one of them has a plain cycle too. All the grids of a batch form one
+ * matrix.
  */
 #include "poisson/multigrid/cycles.h"
 
@@ -19,7 +20,7 @@
 
 #define MAX_AMG_LEVELS 64
 #define LEAST_STRENGTH 0.2
-#define DIRECT_NODES 200
+#define DIRECT_NODES 100
 
 /*
  * A level has two inner steps only if its work is then within this share, raised to its depth, of
@@ -136,9 +137,10 @@ static bool find_direction(const Aggregates *aggregates, int depth, int step)
     return RUN_PASS(device, find_node_residual, &pass, nodes) &&
            solve_level(aggregates, depth + 1, level->residual) &&
            RUN_PASS(device, postsmooth_node, &pass, nodes) &&
-           RUN_PASS(device, find_node_flow, &pass, nodes) &&
-           RUN_PASS(device, k_cycle_products, &pass,
-                    (Sums){1, nodes, aggregates->sums.partial, level->totals + step});
+           (level->inner_steps == 1 ||
+            (RUN_PASS(device, find_node_flow, &pass, nodes) &&
+             RUN_PASS(device, k_cycle_products, &pass,
+                      (Sums){1, nodes, aggregates->sums.partial, level->totals + step})));
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
@@ -155,8 +157,8 @@ static bool solve_level(const Aggregates *aggregates, int depth, const float *fi
         return RUN_PASS(device, solve_node, &pass, nodes);
     return find_direction(aggregates, depth, 0) &&
            (level->inner_steps == 1 || (RUN_PASS(device, update_inner_residual, &pass, nodes) &&
-                                        find_direction(aggregates, depth, 1))) &&
-           RUN_PASS(device, combine_directions, &pass, nodes);
+                                        find_direction(aggregates, depth, 1) &&
+                                        RUN_PASS(device, combine_directions, &pass, nodes)));
 }
 
 bool aggregates_cycle(const Aggregates *aggregates, const float *right_side, double *correction)
@@ -168,14 +170,14 @@ bool aggregates_cycle(const Aggregates *aggregates, const float *right_side, dou
                         .fine = {.width = stencil->width, .height = stencil->height},
                         .right_side = right_side,
                         .stage = BEFORE_AGGREGATES,
-                        .residual = aggregates->residual,
-                        .prolongation = prolongation_from(aggregates->levels)};
+                        .residual = aggregates->residual};
     before.correction = correction;
     Smoothing after = before;
     after.right_side = aggregates->residual;
     after.stage = AFTER_AGGREGATES;
-    CellPass between = {*stencil, before.prolongation, aggregates->residual};
+    CellPass between = {*stencil, prolongation_from(aggregates->levels), aggregates->residual,
+                        correction};
     return RUN_PASS(device, smooth, &before) && solve_level(aggregates, 0, aggregates->residual) &&
-           RUN_PASS(device, correct_cell_residual, &between, problem->sums) &&
+           RUN_PASS(device, prolong_to_cell, &between, problem->sums) &&
            RUN_PASS(device, smooth, &after);
 }

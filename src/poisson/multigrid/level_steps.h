@@ -18,6 +18,9 @@ typedef struct Row {
     float row_sum;
 } Row;
 
+/* Where a level's rows come from. Each pass knows this when it is compiled. */
+typedef enum RowSource { EVEN_CELLS, UNEVEN_CELLS, COARSE_LEVEL } RowSource;
+
 typedef struct LevelPoint {
     uint32_t grid;
     int x;
@@ -37,7 +40,7 @@ PORTABLE LevelPoint point_of(const Level *level, size_t cell)
  * A place outside the level has an empty row. It loads the nearest cell's all the same, since a GPU
  * overlaps the loads of several rows only if no branch lies between them.
  */
-PORTABLE Row row_at(const Stencil *stencil, const Level *level, bool is_finest, uint32_t grid,
+PORTABLE Row row_at(const Stencil *stencil, const Level *level, RowSource source, uint32_t grid,
                     int x, int y)
 {
     Row row = {{0}, 0};
@@ -45,7 +48,7 @@ PORTABLE Row row_at(const Stencil *stencil, const Level *level, bool is_finest, 
     x = LESSER(GREATER(x, 0), (int)level->width - 1);
     y = LESSER(GREATER(y, 0), (int)level->height - 1);
     ptrdiff_t cell = level_cell(level, grid, x, y);
-    if (!is_finest) {
+    if (source == COARSE_LEVEL) {
         float row_sum = READ(level->row_sum[cell]);
         row.row_sum = is_inside ? row_sum : 0;
         UNROLLED
@@ -58,7 +61,7 @@ PORTABLE Row row_at(const Stencil *stencil, const Level *level, bool is_finest, 
     }
     uint8_t own = READ(stencil->cells[cell]);
     own = is_inside && is_free_cell(own) ? own : 0;
-    Place place = place_in_grid(stencil, grid, cell);
+    Place place = {grid, (size_t)cell, stencil->weights[grid], true, source == UNEVEN_CELLS};
     UNROLLED
     for (int k = 1; k < AROUND; k += 2) {
         bool has_neighbour = level_has(level, x + OFFSET_X(k), y + OFFSET_Y(k));
@@ -72,9 +75,10 @@ PORTABLE Row row_at(const Stencil *stencil, const Level *level, bool is_finest, 
 }
 
 /* The fine level's row at cell k of the block around a coarse cell. */
-PORTABLE Row fine_row(const Coarsening *pair, LevelPoint at, int k, bool is_finest, Halving halving)
+PORTABLE Row fine_row(const Coarsening *pair, LevelPoint at, int k, RowSource source,
+                      Halving halving)
 {
-    return row_at(&pair->stencil, &pair->fine, is_finest, at.grid,
+    return row_at(&pair->stencil, &pair->fine, source, at.grid,
                   STRIDE_X(halving) * at.x + OFFSET_X(k), STRIDE_Y(halving) * at.y + OFFSET_Y(k));
 }
 
@@ -130,7 +134,7 @@ PORTABLE float weight_amid(const Row *row, int k, const float *interpolation)
     return diagonal > 0 ? inflow / diagonal : 0;
 }
 
-PORTABLE void find_interpolation(const Coarsening *pair, size_t cell, bool is_finest,
+PORTABLE void find_interpolation(const Coarsening *pair, size_t cell, RowSource source,
                                  Halving halving)
 {
     const Stencil *stencil = &pair->stencil;
@@ -140,7 +144,7 @@ PORTABLE void find_interpolation(const Coarsening *pair, size_t cell, bool is_fi
     for (int k = 1; k < AROUND; k += 2) {
         if (!is_interpolated(k, halving))
             continue;
-        Row row = fine_row(pair, at, k, is_finest, halving);
+        Row row = fine_row(pair, at, k, source, halving);
         interpolation[k] = weight_between(
             &row, AROUND - 1 - k,
             takes_part(stencil, &pair->coarse, at.grid, at.x + OFFSET_X(k), at.y + OFFSET_Y(k)));
@@ -149,7 +153,7 @@ PORTABLE void find_interpolation(const Coarsening *pair, size_t cell, bool is_fi
     for (int k = 0; k < AROUND; k += 2) {
         if (!is_interpolated(k, halving))
             continue;
-        Row row = fine_row(pair, at, k, is_finest, halving);
+        Row row = fine_row(pair, at, k, source, halving);
         interpolation[k] = weight_amid(&row, k, interpolation);
     }
     bool is_used = takes_part(stencil, &pair->coarse, at.grid, at.x, at.y);
@@ -169,7 +173,8 @@ PORTABLE double interpolation_at(const Coarsening *pair, ptrdiff_t cell, int k)
  * One row of the Galerkin product, in doubles, since the row's sum is what is left when its entries
  * cancel. `flow` is the fine operator's product with this cell's interpolation.
  */
-PORTABLE void find_coarse_row(const Coarsening *pair, size_t cell, bool is_finest, Halving halving)
+PORTABLE void find_coarse_row(const Coarsening *pair, size_t cell, RowSource source,
+                              Halving halving)
 {
     LevelPoint at = point_of(&pair->coarse, cell);
     double flow[5][5] = {{0}};
@@ -177,12 +182,12 @@ PORTABLE void find_coarse_row(const Coarsening *pair, size_t cell, bool is_fines
     for (int k = 0; k < AROUND; k++) {
         if (k != CENTRE && !is_interpolated(k, halving))
             continue;
-        Row row = fine_row(pair, at, k, is_finest, halving);
+        Row row = fine_row(pair, at, k, source, halving);
         double weight = interpolation_at(pair, (ptrdiff_t)cell, k);
         double diagonal = row.row_sum;
         UNROLLED
         for (int i = 0; i < AROUND; i++)
-            if (is_neighbour(i, false, is_finest)) {
+            if (is_neighbour(i, false, source != COARSE_LEVEL)) {
                 diagonal += row.couplings[i];
                 flow[k / 3 + i / 3][k % 3 + i % 3] -= weight * row.couplings[i];
             }
@@ -213,26 +218,18 @@ PORTABLE void find_coarse_row(const Coarsening *pair, size_t cell, bool is_fines
     pair->coarse.row_sum[cell] = (float)row_sum;
 }
 
-/* The finest level has passes of its own, which need far fewer registers. */
-PORTABLE void interpolate_to_finest(const Coarsening *pair, size_t cell)
-{
-    WITH_HALVING(pair->coarse.halving, find_interpolation, pair, cell, true);
-}
-
-PORTABLE void interpolate_to_level(const Coarsening *pair, size_t cell)
-{
-    WITH_HALVING(pair->coarse.halving, find_interpolation, pair, cell, false);
-}
-
-PORTABLE void coarsen_finest(const Coarsening *pair, size_t cell)
-{
-    WITH_HALVING(pair->coarse.halving, find_coarse_row, pair, cell, true);
-}
-
-PORTABLE void coarsen_level(const Coarsening *pair, size_t cell)
-{
-    WITH_HALVING(pair->coarse.halving, find_coarse_row, pair, cell, false);
-}
+#define DEFINE_COARSENING(name, source)                                                            \
+    PORTABLE void interpolate_##name(const Coarsening *pair, size_t cell)                          \
+    {                                                                                              \
+        WITH_HALVING(pair->coarse.halving, find_interpolation, pair, cell, source);                \
+    }                                                                                              \
+    PORTABLE void coarsen_##name(const Coarsening *pair, size_t cell)                              \
+    {                                                                                              \
+        WITH_HALVING(pair->coarse.halving, find_coarse_row, pair, cell, source);                   \
+    }
+DEFINE_COARSENING(even, EVEN_CELLS)
+DEFINE_COARSENING(uneven, UNEVEN_CELLS)
+DEFINE_COARSENING(level, COARSE_LEVEL)
 
 /* Gaussian elimination on the coarse level of one grid. A cell without a pivot gets 0. */
 PORTABLE void solve_coarsest(const Coarsening *pair, size_t grid)
@@ -244,7 +241,7 @@ PORTABLE void solve_coarsest(const Coarsening *pair, size_t grid)
     double inverses[COARSEST_CELLS] = {0};
     double least_pivots[COARSEST_CELLS] = {0};
     for (int i = 0; i < count; i++) {
-        Row row = row_at(&pair->stencil, level, false, grid, i % width, i / width);
+        Row row = row_at(&pair->stencil, level, COARSE_LEVEL, grid, i % width, i / width);
         matrix[i][i] = row.row_sum;
         for (int k = 0; k < AROUND; k++)
             if (level_has(level, i % width + OFFSET_X(k), i / width + OFFSET_Y(k))) {
@@ -279,9 +276,11 @@ PORTABLE void solve_coarsest(const Coarsening *pair, size_t grid)
 }
 
 #define LEVEL_PASSES(PASS)                                                                         \
-    PASS(INDEX, interpolate_to_finest, Coarsening)                                                 \
-    PASS(INDEX, interpolate_to_level, Coarsening)                                                  \
-    PASS(INDEX, coarsen_finest, Coarsening)                                                        \
+    PASS(INDEX, interpolate_even, Coarsening)                                                      \
+    PASS(INDEX, coarsen_even, Coarsening)                                                          \
+    PASS(INDEX, interpolate_uneven, Coarsening)                                                    \
+    PASS(INDEX, coarsen_uneven, Coarsening)                                                        \
+    PASS(INDEX, interpolate_level, Coarsening)                                                     \
     PASS(INDEX, coarsen_level, Coarsening)                                                         \
     PASS(INDEX, solve_coarsest, Coarsening)
 LEVEL_PASSES(DECLARE_PASS)

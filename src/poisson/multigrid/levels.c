@@ -80,6 +80,10 @@ static Level coarser_level(const Level *fine, double stretch)
                    .halving = halving};
 }
 
+#define COARSEN(name)                                                                              \
+    (RUN_PASS(device, interpolate_##name, &pair, cells) &&                                         \
+     RUN_PASS(device, coarsen_##name, &pair, cells))
+
 Levels *levels_open(const Problem *problem)
 {
     Workspace *device = problem->device;
@@ -101,10 +105,9 @@ Levels *levels_open(const Problem *problem)
     for (int depth = 1; depth < levels->count; depth++) {
         Coarsening pair = {problem->stencil, levels->levels[depth - 1], levels->levels[depth]};
         size_t cells = cells_of(levels, &pair.coarse);
-        if (!(depth == 1 ? RUN_PASS(device, interpolate_to_finest, &pair, cells) &&
-                               RUN_PASS(device, coarsen_finest, &pair, cells)
-                         : RUN_PASS(device, interpolate_to_level, &pair, cells) &&
-                               RUN_PASS(device, coarsen_level, &pair, cells)))
+        if (!(depth > 1                      ? COARSEN(level)
+              : problem->stencil.resistivity ? COARSEN(uneven)
+                                             : COARSEN(even)))
             return NULL;
     }
     return levels;

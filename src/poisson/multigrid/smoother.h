@@ -11,7 +11,6 @@
 #pragma once
 
 #include "poisson/multigrid/level.h"
-#include "poisson/multigrid/sparse_matrix.h"
 
 #define SMOOTHER_SWEEPS 3
 #define SMOOTHER_HALO 4 /* even, so that a tile begins on a coarse cell */
@@ -33,7 +32,7 @@ typedef enum CycleStage {
     PRESMOOTH,         /* smooths from 0, and restricts the residual to the coarser lattice */
     POSTSMOOTH,        /* adds that lattice's solution, and smooths the sum */
     BEFORE_AGGREGATES, /* smooths from 0, and stores the residual */
-    AFTER_AGGREGATES,  /* smooths from 0, and adds up all three parts of the correction */
+    AFTER_AGGREGATES,  /* smooths from 0, and adds the result to the correction */
 } CycleStage;
 
 typedef struct Smoothing {
@@ -44,7 +43,6 @@ typedef struct Smoothing {
     CycleStage stage;
     /* These are for the two stages around aggregates. */
     float *residual;
-    Prolongation prolongation;
     double *correction;
 } Smoothing;
 
@@ -109,6 +107,8 @@ typedef struct SharedCells {
     for (int i = GPU_OR_CPU(threadIdx.x, 0); (i) < (count); (i) += GPU_OR_CPU(SMOOTHER_THREADS, 1))
 #define WAIT_FOR_TILE() GPU_OR_CPU(__syncthreads(), (void)0)
 #define MULTIPLY_ADD(a, b, c) GPU_OR_CPU(fmaf(a, b, c), ((a) * (b) + (c)))
+/* A GPU does not wait for an atomic addition whose result is not used, as it would for a load. */
+#define ADD_TO(place, a) GPU_OR_CPU(atomicAdd(&(place), (double)(a)), (place) += (a))
 #define RECIPROCAL(a) GPU_OR_CPU(__fdividef(1, a), (1 / (a)))
 
 PORTABLE uint32_t tiles_across(const Level *level)
@@ -281,8 +281,7 @@ PORTABLE void store_tile(const Smoothing *pass, const Tile *tile, Variant varian
             pass->correction[cell] = value;
             pass->residual[cell] = residuals[row * tile->columns + column];
         } else {
-            pass->correction[cell] =
-                READ(pass->correction[cell]) + prolonged(&pass->prolongation, cell) + value;
+            ADD_TO(pass->correction[cell], value);
         }
     }
 }

@@ -32,18 +32,6 @@ typedef struct Aggregation {
     uint32_t *members; /* in ascending order within an aggregate */
 } Aggregation;
 
-/* A coarse level's solution, as the nodes of the finer level see it. */
-typedef struct Prolongation {
-    const uint32_t *aggregate_of;
-    const double *solution;
-} Prolongation;
-
-PORTABLE double prolonged(const Prolongation *from, size_t node)
-{
-    uint32_t aggregate = READ(from->aggregate_of[node]);
-    return aggregate == NO_NODE ? 0 : READ(from->solution[aggregate]);
-}
-
 /* A weight of 0 means that there is none. */
 typedef struct Coupling {
     uint32_t node;
