@@ -6,6 +6,9 @@
 
 #include "engine/block.h"
 
+/* Enough for all that the search of a picture of a few megapixels takes. */
+#define MOST_SPARE_BYTES ((size_t)32 << 20)
+
 struct Workspace {
     Device *device;
     Monitor *monitor;
@@ -14,6 +17,9 @@ struct Workspace {
     Block *blocks;
     size_t bytes;
     size_t peak_bytes; /* since workspace_lap_bytes was last called */
+    bool recycles;
+    Block *spares[2]; /* released since workspace_recycle was last called, and before that */
+    size_t spare_bytes;
 };
 
 Workspace *workspace_open(Device *device, Monitor *monitor)
@@ -31,11 +37,30 @@ Workspace *workspace_open(Device *device, Monitor *monitor)
     return workspace;
 }
 
+static void free_older_spares(Workspace *workspace)
+{
+    for (Block *block = workspace->spares[1], *next; block; block = next) {
+        next = block->next;
+        workspace->spare_bytes -= block->bytes;
+        block_let_go(block, workspace, true);
+    }
+    workspace->spares[1] = workspace->spares[0];
+    workspace->spares[0] = NULL;
+}
+
+void workspace_recycle(Workspace *workspace)
+{
+    workspace->recycles = true;
+    free_older_spares(workspace);
+}
+
 void workspace_close(Workspace *workspace)
 {
     if (!workspace)
         return;
     workspace_release_all(workspace);
+    while (workspace->spare_bytes > 0)
+        free_older_spares(workspace);
     if (workspace->device->ops->close)
         workspace->device->ops->close(workspace);
     pthread_mutex_destroy(&workspace->lock);
@@ -112,14 +137,39 @@ static void add_block(Workspace *workspace, Block *block)
     pthread_mutex_unlock(&workspace->lock);
 }
 
+/* NULL if there is none of just that size. */
+static Block *take_spare(Workspace *workspace, size_t bytes)
+{
+    Block *spare = NULL;
+    pthread_mutex_lock(&workspace->lock);
+    for (int age = 0; age < 2 && !spare; age++) {
+        Block **link = &workspace->spares[age];
+        while (*link && (*link)->bytes != bytes)
+            link = &(*link)->next;
+        if ((spare = *link)) {
+            *link = spare->next;
+            workspace->spare_bytes -= bytes;
+        }
+    }
+    pthread_mutex_unlock(&workspace->lock);
+    return spare;
+}
+
 static void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
 {
     Monitor *monitor = workspace->monitor;
     bytes = GREATER(bytes, 1);
     size_t footprint = workspace->device->ops->footprint(bytes);
-    if (!monitor_running(monitor) || !memory_take(monitor, workspace->device, footprint))
+    if (!monitor_running(monitor))
         return NULL;
-    Block *block = malloc(sizeof *block);
+    Block *block = workspace->recycles ? take_spare(workspace, bytes) : NULL;
+    if (block) {
+        add_block(workspace, block);
+        return !zeroed || workspace_zero(workspace, block->memory, bytes) ? block->memory : NULL;
+    }
+    if (!memory_take(monitor, workspace->device, footprint))
+        return NULL;
+    block = malloc(sizeof *block);
     void *memory = block ? ask_system(workspace, bytes, zeroed) : monitor_fail_for_memory(monitor);
     if (!block || !memory) {
         free(block);
@@ -232,8 +282,15 @@ void workspace_release(Workspace *workspace, const void *memory)
         *link = block->next;
         workspace->bytes -= block->bytes;
     }
+    bool is_kept = block && workspace->recycles && block->owners == 1 &&
+                   workspace->spare_bytes + block->bytes <= MOST_SPARE_BYTES;
+    if (is_kept) {
+        block->next = workspace->spares[0];
+        workspace->spares[0] = block;
+        workspace->spare_bytes += block->bytes;
+    }
     pthread_mutex_unlock(&workspace->lock);
-    if (block)
+    if (block && !is_kept)
         block_let_go(block, workspace, true);
 }
 

@@ -38,6 +38,13 @@ void workspace_release_each(Workspace *workspace, const void *const *blocks, siz
 void workspace_release_all(Workspace *workspace);
 void workspace_release_all_but(Workspace *workspace, const void *kept);
 
+/*
+ * Call it before each of many like tasks. What they release is then kept, and still counted, for
+ * the next request of the same size, or until a whole task has passed without one. Asking the system
+ * for memory takes locks that all threads share.
+ */
+void workspace_recycle(Workspace *workspace);
+
 /* A chunk of that many rows, with null flags. Releasing its values releases it. All zero on
  * failure. */
 Chunk workspace_allocate_chunk(Workspace *workspace, uint32_t rows, int columns);
