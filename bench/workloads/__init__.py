@@ -22,6 +22,7 @@ from . import (
     topics,
     tree_selection,
     trees,
+    voids,
 )
 
 GROUPS: dict[str, list[Workload]] = {
@@ -29,7 +30,7 @@ GROUPS: dict[str, list[Workload]] = {
     "trees": trees.workloads() + explanations.workloads(),
     "topics": topics.workloads(),
     "shapes": shapes.workloads(),
-    "grids": grids.workloads() + jacobi.workloads(),
+    "grids": grids.workloads() + voids.workloads() + jacobi.workloads(),
     "sharing": sharing.workloads(),
     "crossover": crossover.workloads(),
     "newcomer": newcomer.workloads(),

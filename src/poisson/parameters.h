@@ -31,6 +31,7 @@ typedef struct SolverOptions {
     uint32_t overlap;        /* even, and less than the tile */
     uint32_t sub_iterations; /* 0 leaves it to the number of dimensions */
     uint32_t clamp;
+    bool is_taut; /* the biharmonic plate is under tension, which makes the fill "spline" */
 } SolverOptions;
 
 #define GPU_PAYS_FROM_CELLS 2000

@@ -115,7 +115,8 @@ static bool refuse_uneven_plate(const Problem *problem, uint32_t grid, const dou
         workspace_monitor(problem->device), SQLSTATE_INVALID_VALUE,
         "It takes a conductivity only as a mask, of 0 and 1. Leave it out, with "
         "conductivity_column => '' for a table, or set the option \"fill\" to \"harmonic\".",
-        "biharmonic fill cannot use the conductivities of %s, which range from %.6g to %.6g",
+        "%s fill cannot use the conductivities of %s, which range from %.6g to %.6g",
+        problem->options->is_taut ? "spline" : "biharmonic",
         problem->grids->name_grid(problem->grids->context, grid).text,
         1 / survey[GREATEST_RESISTIVITY], survey[GREATEST_CONDUCTIVITY]);
 }
@@ -262,6 +263,16 @@ static bool problem_open(Problem *problem)
     return true;
 }
 
+static bool solve_problem(Problem *problem, Outcome *outcome)
+{
+    if (problem->options->biharmonic)
+        return solve_by_plate(problem, outcome);
+    bool by_multigrid = problem->options->method == POISSON_MULTIGRID;
+    return subtract_datums(problem) &&
+           (by_multigrid ? solve_by_multigrid : solve_by_jacobi)(problem, outcome) &&
+           add_datums(problem);
+}
+
 bool poisson_solve(Workspace *device, Workspace *host, const Grids *grids,
                    const SolverOptions *options, Outcome *outcome)
 {
@@ -271,13 +282,7 @@ bool poisson_solve(Workspace *device, Workspace *host, const Grids *grids,
     Problem problem = {.device = device, .host = host, .grids = grids, .options = options};
     if (!problem_open(&problem))
         return false;
-    bool by_multigrid = options->method == POISSON_MULTIGRID;
-    if (problem.has_free_cells && options->biharmonic && !solve_by_plate(&problem, outcome))
-        return false;
-    if (problem.has_free_cells && !options->biharmonic &&
-        !(subtract_datums(&problem) &&
-          (by_multigrid ? solve_by_multigrid : solve_by_jacobi)(&problem, outcome) &&
-          add_datums(&problem) && tidy_solution(&problem)))
+    if (problem.has_free_cells && !(solve_problem(&problem, outcome) && tidy_solution(&problem)))
         return false;
     Preparation cells = {.cells = grids->roles, .value = grids->value};
     if (problem.has_null_cells &&

@@ -193,7 +193,8 @@ static void check_tiles(bool is_brief)
         }
     }
     check_jacobi((Recipe){1, 100, 40, FRAME, EVEN, 1, 1, false, 10},
-                 (SolverOptions){POISSON_HIERARCHICAL, false, 1e-3, 0, 0, 32, 4, 2, CLAMP_NONE});
+                 (SolverOptions){POISSON_HIERARCHICAL, .tolerance = 1e-3, .tile = 32, .overlap = 4,
+                                 .sub_iterations = 2});
 }
 
 /* Adds the forces of one term of a thin plate's energy, unless one of its cells is a wall. */

@@ -109,6 +109,7 @@ VARIANTS = {
     "Jacobi": grid(method="jacobi"),
     "tiles": grid(method="hierarchical", tile=8),
     "biharmonic": grid(fill="biharmonic"),
+    "harmonic voids": variant("gpu_fill_voids", "'{NULL,1,NULL,3}'", fill="harmonic"),
     "many grids": grid(", grid_column => 'plate', conductivity_column => 'k'", absent="wall"),
     "a JPEG": Call("", (), "SELECT gpu_hough_draw(jpeg, NULL) FROM files"),
     "a PNG": variant("gpu_hough_lines", "(SELECT png FROM files), 0.1"),

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from grid_oracle import Equations, Problem, np, open_faces, random_problem
+from grid_oracle import Equations, Problem, np, open_faces, plate_terms, random_problem
 from grid_support import (
     GridTest,
     array_literal,
@@ -22,7 +22,7 @@ from harness import DATA
 from support import LONG
 
 if np:
-    from scipy import ndimage
+    from scipy import ndimage, sparse
 
 TERRAINS = DATA / "grids"
 GDAL_FILL = shutil.which("gdal_fillnodata") or shutil.which("gdal_fillnodata.py")
@@ -43,6 +43,13 @@ def flows(session, value, conductivity, **options):
     arrays = f"{array_literal(value)}, {array_literal(conductivity)}"
     call = f"gpu_poisson_flux({arrays}, {options_of(options)})"
     return [read_array(session, f"{axis} FROM {call}") for axis in "xy"]
+
+
+def spline_terms(problem):
+    """A thin plate's, with a tension of 0.75 for each square of the shorter spacing."""
+    (bends, stiffness), (slopes, weights) = plate_terms(problem), open_faces(problem)
+    tension = 0.75 / min(problem.dx, problem.dy) ** 2
+    return sparse.vstack([bends, slopes], "csr"), np.concatenate([stiffness, tension * weights])
 
 
 def random_voids(chance, shape, share, blur):
@@ -82,6 +89,26 @@ class TestVoids(GridTest):
                 value = np.where(void, np.nan, chance.normal(50, 20, shape))
                 for distance in (None, chance.choice([1, 2**0.5, 2, 13**0.5, 5, 9.7, 1e9])):
                     self.on_each_device(check, value, distance, shape=shape, distance=distance)
+
+    def test_the_default_is_a_spline_in_tension_that_keeps_to_its_rim(self):
+        def check(session, problem):
+            expected = Equations(problem, spline_terms).solve()
+            options = {"dx": problem.dx, "dy": problem.dy}
+            free = fill_voids(session, problem.value, 3, clamp="none", **options)
+            self.assert_solves(problem, free, expected, 1e-6)
+            for void, rim in rims(np.where(problem.absent, np.inf, problem.value)):
+                expected[void] = expected[void].clip(rim.min(), rim[rim < np.inf].max())
+            self.assert_solves(
+                problem, fill_voids(session, problem.value, 3, **options), expected, 1e-6
+            )
+
+        chance = np.random.default_rng(7)
+        for number, shape in enumerate(SHAPES):
+            void = random_voids(chance, shape, 0.5, 2)
+            value = np.where(void, np.nan, chance.normal(50, 20, shape))
+            dx = 1 if min(shape) == 1 else (1, 0.6, 4)[number % 3]
+            problem = Problem(value, absent=left_null(void, 3), dx=dx)
+            self.on_each_device(check, problem, shape=shape)
 
     def test_distances_are_euclidean(self):
         value = np.full((61, 75), np.nan)
@@ -134,6 +161,7 @@ class TestVoids(GridTest):
             for answer in (
                 solve_array(session, Problem(value)),
                 fill_voids(session, value),
+                fill_voids(session, value, fill="harmonic"),
                 fill_voids(session, value, fill="biharmonic"),
             ):
                 np.testing.assert_array_equal(answer, plane)
@@ -197,7 +225,9 @@ class TestFlows(GridTest):
             heads = solve_array(session, problem, tolerance=1e-12)
             x, y = flows(session, heads, problem.conductivity, dx=5, dy=2)
             out = np.diff(x, axis=1, prepend=0, append=0) + np.diff(y, axis=0, prepend=0, append=0)
-            np.testing.assert_allclose(out[problem.free], 10 * problem.source[problem.free], 0, 1e-8)
+            np.testing.assert_allclose(
+                out[problem.free], 10 * problem.source[problem.free], 0, 1e-8
+            )
 
         self.on_each_device(check)
 
@@ -211,7 +241,7 @@ def read_terrain(name, folder):
 
 
 def fill_by_gdal(value, folder):
-    """With its defaults, in place, in a file of raw floats."""
+    """With its defaults, in a file of raw floats."""
     np.nan_to_num(value, nan=-9999).astype("<f4").tofile(folder / "voids.bil")
     (folder / "voids.hdr").write_text(
         "NROWS {}\nNCOLS {}\n".format(*value.shape)
@@ -219,8 +249,9 @@ def fill_by_gdal(value, folder):
     )
     # It is a Python program, with a NumPy of its own.
     environment = os.environ | {"PYTHONPATH": ""}
-    subprocess.run([GDAL_FILL, "-q", "voids.bil"], cwd=folder, check=True, env=environment)
-    return np.fromfile(folder / "voids.bil", "<f4").reshape(value.shape)
+    command = [GDAL_FILL, "-q", "-of", "EHdr", "voids.bil", "filled.bil"]
+    subprocess.run(command, cwd=folder, check=True, env=environment)
+    return np.fromfile(folder / "filled.bil", "<f4").reshape(value.shape)
 
 
 def cut_voids(terrain, radii, count):
@@ -237,7 +268,9 @@ def cut_voids(terrain, radii, count):
             box = (abs(x) <= radius) & (abs(y) <= radius * chance.uniform(0.5, 1))
             padding = ((0, 0), (0, 2 * (max(radii) - radius)))
             windows.append(np.pad(window, padding, "edge"))
-            voids.append(np.pad(radius * (np.hypot(x, y) <= radius if number % 2 else box), padding))
+            voids.append(
+                np.pad(radius * (np.hypot(x, y) <= radius if number % 2 else box), padding)
+            )
     return np.concatenate(windows), np.concatenate(voids)
 
 
@@ -273,10 +306,8 @@ class TestRealTerrains(GridTest):
             print(name, title, np.round(found, 1))
             return np.array(found)
 
-        def check(session):
-            assert (errors("default", fill_voids(session, value)) <= theirs).all()
-            for fill in ("harmonic", "biharmonic") * LONG:
-                errors(fill, fill_voids(session, value, fill=fill))
-
         theirs = errors("GDAL", fill_by_gdal(value, tmp_path))
-        self.on_each_device(check)
+        for device, session in self.sessions.items():
+            assert (errors(device, fill_voids(session, value)) <= theirs).all()
+        for fill in ("harmonic", "biharmonic") if LONG else ():
+            errors(fill, fill_voids(self.sql, value, fill=fill))

@@ -24,10 +24,10 @@ enum {
     OPTION_COUNT
 };
 
-enum { FILL_HARMONIC, FILL_BIHARMONIC };
+typedef enum Fill { FILL_HARMONIC, FILL_BIHARMONIC, FILL_SPLINE } Fill;
 
 static const char *const methods[] = {"auto", POISSON_METHOD_NAMES, NULL};
-static const char *const fills[] = {"harmonic", "biharmonic", NULL};
+static const char *const fills[] = {"harmonic", "biharmonic", "spline", NULL};
 static const char *const clamps[] = {"auto", "none", "rim", "data", NULL}; /* then as in Clamp */
 static const char *const absences[] = {"error", "wall", "solve", NULL};
 
@@ -87,25 +87,27 @@ static uint32_t parse_overlap(const Option *option, uint32_t tile)
     return overlap;
 }
 
-static void check_biharmonic(uint32_t method, bool has_source)
+static void check_plate(Fill fill, uint32_t method, bool has_source)
 {
     if (has_source)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("biharmonic fill takes no source"),
+                errmsg("%s fill takes no source", fills[fill]),
                 errhint("Leave it out, with source_column => '' for a table, or set the option "
                         "\"fill\" to \"harmonic\"."));
     if (method != POISSON_MULTIGRID)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("method \"%s\" cannot do a biharmonic fill", methods[method + 1]),
-                errhint("Use \"multigrid\", which is the default."));
+        ereport(
+            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("method \"%s\" cannot do a %s fill", methods[method + 1], fills[fill]),
+            errhint(
+                "Use \"multigrid\", which is the default, or set the option \"fill\" to \"harmonic\"."));
 }
 
 /* A biharmonic fill is meant to rise above its rim. But what goes into a band must fit there. */
-static Clamp choose_clamp(const Option *options, bool fills_voids)
+static Clamp choose_clamp(const Option *option, Fill fill, bool fills_voids)
 {
-    if (options[CLAMP].choice > 0)
-        return options[CLAMP].choice - 1;
-    if (options[FILL].choice != FILL_BIHARMONIC)
+    if (option->choice > 0)
+        return option->choice - 1;
+    if (fill != FILL_BIHARMONIC)
         return CLAMP_RIM;
     return fills_voids ? CLAMP_DATA : CLAMP_NONE;
 }
@@ -118,19 +120,21 @@ GridOptions grid_options_parse(NullableDatum argument, bool fills_voids, bool ha
     options_parse(argument, options, absent ? OPTION_COUNT : ABSENT, table_options);
     if (absent)
         *absent = options[ABSENT].choice;
+    Fill fill = fills_voids && !options[FILL].given ? FILL_SPLINE : options[FILL].choice;
     uint32_t tile = (uint32_t)options[TILE].number;
     SolverOptions solver = {.method = options[METHOD].choice == 0 ? POISSON_MULTIGRID
                                                                   : options[METHOD].choice - 1,
-                            .biharmonic = options[FILL].choice == FILL_BIHARMONIC,
+                            .biharmonic = fill != FILL_HARMONIC,
                             .tolerance = options[TOLERANCE].number,
                             .initial = options[INITIAL].number,
                             .max_iterations = (uint64_t)options[MAX_ITERATIONS].number,
                             .tile = tile,
                             .overlap = parse_overlap(&options[OVERLAP], tile),
                             .sub_iterations = (uint32_t)options[SUB_ITERATIONS].number,
-                            .clamp = choose_clamp(options, fills_voids)};
+                            .clamp = choose_clamp(&options[CLAMP], fill, fills_voids),
+                            .is_taut = fill == FILL_SPLINE};
     if (solver.biharmonic)
-        check_biharmonic(solver.method, has_source);
+        check_plate(fill, solver.method, has_source);
     return (GridOptions){solver, options[DX].number, options[DY].number,
                          parse_nodata(&options[NODATA]),
                          options[NODATA].given && options[NODATA].json->type == jbvNull};

@@ -11,9 +11,9 @@ static bool is_spacing(double given)
 static bool are_valid_options(const GridOptions *options, bool has_source)
 {
     const SolverOptions *solver = &options->solver;
-    return is_flag(&solver->biharmonic) && is_flag(&options->nodata.is_given) &&
-           is_flag(&options->trusts_values) && solver->method < POISSON_METHODS &&
-           solver->clamp < CLAMPS &&
+    return is_flag(&solver->biharmonic) && is_flag(&solver->is_taut) &&
+           is_flag(&options->nodata.is_given) && is_flag(&options->trusts_values) &&
+           solver->method < POISSON_METHODS && solver->clamp < CLAMPS &&
            !(solver->biharmonic && (has_source || solver->method != POISSON_MULTIGRID)) &&
            is_between(solver->tolerance, LEAST_TOLERANCE, 1) &&
            is_between(solver->initial, -MOST_INITIAL, MOST_INITIAL) &&

@@ -11,8 +11,15 @@
 
 PLATE_FILL_PASSES(DEFINE_CPU_PASS)
 
-static FillGrid describe_grid(const Grids *grids, uint32_t number)
+/*
+ * That of the fill "spline", per square cell. It carries a slope for a cell or so, and is like a
+ * membrane beyond. On real terrain, less does better in small voids and worse in large ones.
+ */
+#define SPLINE_TENSION 0.75
+
+static FillGrid describe_grid(const Problem *problem, uint32_t number)
 {
+    const Grids *grids = problem->grids;
     Spacing spacing = grids->spacings[number];
     /* A line has only one spacing. */
     if (grids->height == 1)
@@ -20,7 +27,9 @@ static FillGrid describe_grid(const Grids *grids, uint32_t number)
     if (grids->width == 1)
         spacing.dx = spacing.dy;
     bool is_curved = grids->row_widths != NULL;
-    return (FillGrid){plate_weights(spacing), is_curved ? globe_tension(spacing) : 0,
+    double tension =
+        (is_curved ? globe_tension(spacing) : 0) + (problem->options->is_taut ? SPLINE_TENSION : 0);
+    return (FillGrid){plate_weights(spacing), tension,
                       .skew = plate_skew(spacing, is_curved ? grids->narrowest_row : 1)};
 }
 
@@ -46,7 +55,8 @@ static bool fill_group(const Problem *problem, PlateFill fill, Outcome *outcome)
         !RUN_PASS(device, note_plate_range, &fill, fill.plate.grids) ||
         !RUN_PASS(device, set_plate_height, &fill, cells) ||
         !workspace_copy(device, findings, fill.findings, sizeof findings) ||
-        ((problem->has_walls || findings[MAY_BE_LOOSE]) && !slacken(device, &fill)) ||
+        (!problem->options->is_taut && (problem->has_null_cells || findings[MAY_BE_LOOSE]) &&
+         !slacken(device, &fill)) ||
         !plate_solver_open(&solver, problem, &fill.plate, fill.skew, fill.heights) ||
         !plate_solver_run(&solver, outcome) || !RUN_PASS(device, keep_plate_height, &fill, cells) ||
         !workspace_copy(device, findings, fill.findings, sizeof findings))
@@ -72,7 +82,7 @@ bool solve_by_plate(const Problem *problem, Outcome *outcome)
         return false;
     uint64_t skews = 0;
     for (uint32_t grid = 0; grid < grids->count; grid++) {
-        described[grid] = describe_grid(grids, grid);
+        described[grid] = describe_grid(problem, grid);
         skews |= (uint64_t)1 << (described[grid].skew + MOST_SKEW);
     }
     bool is_curved = grids->row_widths != NULL;
@@ -86,8 +96,13 @@ bool solve_by_plate(const Problem *problem, Outcome *outcome)
                       .heights = ALLOCATE(device, double, rows * grids->width),
                       .totals = problem->sums.totals,
                       .findings = ALLOCATE(device, uint64_t, FILL_FINDINGS)};
-    fill.plate = (Plate){grids->count, grids->width, grids->height,       fill.cells,
-                         fill.rows,    is_curved,    .is_taut = is_curved};
+    fill.plate = (Plate){grids->count,
+                         grids->width,
+                         grids->height,
+                         fill.cells,
+                         fill.rows,
+                         is_curved,
+                         .is_taut = is_curved || problem->options->is_taut};
     RELEASE(problem->host, described);
     if (!monitor_running(workspace_monitor(device)) ||
         !RUN_PASS(device, weigh_plate_row, &fill, rows))
