@@ -37,6 +37,21 @@ FROM (SELECT a.id AS source, b.id AS target, ST_MakeLine(a.the_geom, b.the_geom)
 ALTER TABLE ways ADD PRIMARY KEY (gid);
 """
 
+# As raster2pgsql loads an island, with one void across a corner of four tiles and one within a tile.
+DEM = """
+CREATE TABLE cells AS
+SELECT x, y, point(x, y) <-> '(48, 45)' < 42 AS is_land, 300 + 2 * x - y AS height,
+       point(x, y) <-> '(32, 64)' < 7 OR point(x, y) <-> '(50, 45)' < 4 AS is_void
+FROM generate_series(1, 100) x, generate_series(1, 90) y;
+CREATE TABLE dem AS
+SELECT ST_Tile(ST_SetValues(
+    ST_AddBand(ST_MakeEmptyRaster(100, 90, 5.75, 50.2, 1 / 120.0, -1 / 120.0, 0, 0, 4326),
+               '16BSI'::text, -32768, -32768),
+    1, 1, 1, array_agg(line ORDER BY y)), 32, 32) AS rast
+FROM (SELECT y, array_agg(CASE WHEN is_land AND NOT is_void THEN height END::float8 ORDER BY x) line
+      FROM cells GROUP BY y) lines;
+"""
+
 # As osmium lists them.
 RESTRICTIONS = """\
 r1 v1 dV c0 t i0 u Trestriction=only_straight_on,type=restriction Mw1@from,n1@via,w102@to
@@ -187,6 +202,18 @@ class TestProduct(ServerTest):
         picture = ElementTree.parse(self.folder / "map.svg").getroot()
         assert {path.get("stroke") for path in picture} == {"silver", "orange", "navy"}
 
+    def run_rasters(self, page):
+        self.create_database(page)
+        for example in page.examples():
+            self.run_example(page.name, example)
+            if "CREATE EXTENSION postgis_raster" in example.text:
+                self.execute(page.name, DEM)
+        # Both recipes restore the island's even slope exactly, and leave its sea.
+        for table in ("dem_filled", "dem"):
+            restored = f"""SELECT ARRAY(SELECT unnest(ST_DumpValues(ST_Union(rast), 1)) FROM {table})
+                = ARRAY(SELECT CASE WHEN is_land THEN height END::float8 FROM cells ORDER BY y, x)"""
+            assert self.execute(page.name, f"COPY ({restored}) TO STDOUT") == "t\n", table
+
     def run_shards(self, page):
         """The shard is another database of this cluster, and no other host is ever named."""
         assert re.findall(r"\bhost(?:addr)? ('.*?')", page.text) == [SHOWN_HOST]
@@ -206,6 +233,7 @@ class TestProduct(ServerTest):
         with_surroundings = {
             "docs/images.md": self.run_pictures,
             "docs/tutorials/shortest-paths.md": self.run_routing,
+            "docs/tutorials/grids.md": self.run_rasters,
             "docs/replication.md": self.run_shards,
         }
         assert with_surroundings.keys() <= PAGES.keys()

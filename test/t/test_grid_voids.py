@@ -110,6 +110,16 @@ class TestVoids(GridTest):
             problem = Problem(value, absent=left_null(void, 3), dx=dx)
             self.on_each_device(check, problem, shape=shape)
 
+    def test_a_labyrinth_of_voids(self):
+        """At this share they just join up across the grid, which takes several threads to label."""
+        void = np.random.default_rng(8).random((400, 701)) < 0.41
+
+        def check(session):
+            answer = fill_voids(session, np.where(void, np.nan, 1), fill="harmonic")
+            np.testing.assert_array_equal(answer, np.where(left_null(void, 0), np.nan, 1))
+
+        self.on_each_device(check)
+
     def test_distances_are_euclidean(self):
         value = np.full((61, 75), np.nan)
         value[25, 40] = value[60, 0] = 1
