@@ -31,6 +31,7 @@
     ENTRY(ALGORITHM_HOUGH_POINT_CIRCLES, hough_point_circles)                                      \
     ENTRY(ALGORITHM_HOUGH_DRAW, hough_draw)                                                        \
     ENTRY(ALGORITHM_IMAGE_CROP, image_crop)                                                        \
+    ENTRY(ALGORITHM_SURFACE, surface)                                                              \
     ENTRY(ALGORITHM_POISSON_TABLE, poisson_table)                                                  \
     ENTRY(ALGORITHM_POISSON_ARRAY, poisson_array)                                                  \
     ENTRY(ALGORITHM_POISSON_FLUX, poisson_flux)                                                    \

@@ -15,50 +15,47 @@
  */
 #define FAR_SHARE 0.1
 
-typedef struct Extremes {
-    double least;
-    double greatest;
-} Extremes;
+bool is_far_mark(double value, Extremes others)
+{
+    double margin =
+        others.least < others.greatest ? FAR_SHARE * (others.greatest - others.least) : 0;
+    return value < others.least - margin || value > others.greatest + margin;
+}
 
-static bool refuse_mark(Workspace *host, const Grids *grids, size_t cell, double mark,
-                        Extremes others)
+bool refuse_mark(Monitor *monitor, PlaceName place, double mark, Extremes others,
+                 bool has_declared_mark, const char *purpose)
 {
     Spelling spelled = spell_real(mark);
     Error error = error_make(SQLSTATE_INVALID_VALUE,
                              "%s has the value %s, which looks like a mark for missing data",
-                             grids->name_cell(grids->context, cell).text, spelled.text);
+                             place.text, spelled.text);
     if (others.least <= others.greatest)
         error_detail(&error, "The other values lie between %s and %s.",
                      spell_real(others.least).text, spell_real(others.greatest).text);
-    if (grids->has_declared_mark)
+    if (has_declared_mark)
         error_hint(&error,
                    "The option \"nodata\" takes one mark. Make the cells of any other NULL, "
                    "with nullif or array_replace.");
     else
-        error_hint(
-            &error,
-            "To solve for such cells, pass options => '{\"nodata\": %s}', or make them NULL. If "
-            "it is a real value, give \"nodata\" as null.",
-            spelled.text);
-    return monitor_fail(workspace_monitor(host), &error);
+        error_hint(&error,
+                   "%s, pass options => '{\"nodata\": %s}', or make them NULL. If "
+                   "it is a real value, give \"nodata\" as null.",
+                   purpose, spelled.text);
+    return monitor_fail(monitor, &error);
 }
 
 static bool check_grid(Workspace *host, const Grids *grids, const uint8_t *roles,
                        const double *values, Range cells)
 {
-    Extremes others = {INFINITY, -INFINITY};
+    Extremes others = NO_EXTREMES;
     for (size_t cell = cells.begin; cell < cells.end; cell++)
         if ((roles[cell] & ROLE_BITS) == ROLE_FIXED && !is_usual_mark(values[cell]))
-            others = (Extremes){LESSER(others.least, values[cell]),
-                                GREATER(others.greatest, values[cell])};
-    double margin =
-        others.least < others.greatest ? FAR_SHARE * (others.greatest - others.least) : 0;
-    for (size_t cell = cells.begin; cell < cells.end; cell++) {
-        double value = values[cell];
-        if ((roles[cell] & ROLE_BITS) == ROLE_FIXED &&
-            (value < others.least - margin || value > others.greatest + margin))
-            return refuse_mark(host, grids, cell, value, others);
-    }
+            extremes_add(&others, values[cell]);
+    for (size_t cell = cells.begin; cell < cells.end; cell++)
+        if ((roles[cell] & ROLE_BITS) == ROLE_FIXED && is_far_mark(values[cell], others))
+            return refuse_mark(workspace_monitor(host), grids->name_cell(grids->context, cell),
+                               values[cell], others, grids->has_declared_mark,
+                               "To solve for such cells");
     return monitor_running(workspace_monitor(host));
 }
 

@@ -32,5 +32,25 @@ PORTABLE bool is_usual_mark(double value)
            mark == 9.96921e36F || mark == 1.70141e38F;
 }
 
+typedef struct Extremes {
+    double least;
+    double greatest;
+} Extremes;
+
+#define NO_EXTREMES ((Extremes){INFINITY, -INFINITY})
+
+static inline void extremes_add(Extremes *extremes, double value)
+{
+    extremes->least = LESSER(extremes->least, value);
+    extremes->greatest = GREATER(extremes->greatest, value);
+}
+
+/* `others` are those of all the values that are no usual marks, so only a mark can be far. */
+bool is_far_mark(double value, Extremes others);
+
+/* `purpose` begins the hint, with what declaring the mark would do. */
+bool refuse_mark(Monitor *monitor, PlaceName place, double mark, Extremes others,
+                 bool has_declared_mark, const char *purpose);
+
 /* Fails the job if a usual mark lies far from the other fixed values of its grid. */
 bool check_marks(Workspace *device, Workspace *host, const Grids *grids);

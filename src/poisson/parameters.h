@@ -88,6 +88,20 @@ typedef struct TableParameters {
     bool is_on_globe; /* x is a longitude and y a latitude, in degrees */
 } TableParameters;
 
+/* A surface's points and its cells both have an x, a y and a value. */
+enum { SURFACE_COLUMNS = GRID_VALUE + 1 };
+
+typedef struct SurfaceParameters {
+    double cell;
+    double tension; /* from 0, a thin plate, to 1, a membrane */
+    double tolerance;
+    uint64_t max_iterations;
+    NoData nodata;
+    bool trusts_values;
+    bool is_on_globe;
+    int32_t columns[SURFACE_COLUMNS];
+} SurfaceParameters;
+
 typedef enum GridArray { ARRAY_VALUE, ARRAY_SOURCE, ARRAY_CONDUCTIVITY, GRID_ARRAYS } GridArray;
 
 /*

@@ -35,9 +35,6 @@
 #define MAX_CONTRAST 1e12
 #define MAX_SPACING_RATIO 1e4
 
-/* Leaves room for the differences of values, and for their sums. */
-#define MAX_MAGNITUDE 1e300
-
 PROBLEM_PASSES(DEFINE_CPU_PASS)
 
 static bool check_numbers(const Problem *problem, const Preparation *batch)

@@ -9,6 +9,9 @@ typedef enum CellRole { ROLE_WALL, ROLE_FIXED, ROLE_FREE } CellRole;
 /* The solver uses the other bits of a role's byte for the cell's open faces. */
 #define ROLE_BITS 3
 
+/* Leaves room for the differences of values, and for their sums. */
+#define MAX_MAGNITUDE 1e300
+
 #define EARTH_RADIUS_METRES 6371008.8 /* the mean one */
 
 /* Positive and finite. */

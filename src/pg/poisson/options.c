@@ -140,6 +140,21 @@ GridOptions grid_options_parse(NullableDatum argument, bool fills_voids, bool ha
                          options[NODATA].given && options[NODATA].json->type == jbvNull};
 }
 
+SurfaceParameters surface_options_parse(NullableDatum argument)
+{
+    Option options[] = {{"tension", REAL(0, 0, 1)},
+                        defaults[TOLERANCE],
+                        defaults[MAX_ITERATIONS],
+                        defaults[NODATA]};
+    options_parse(argument, options, lengthof(options), NULL);
+    const Option *nodata = &options[3];
+    return (SurfaceParameters){.tension = options[0].number,
+                               .tolerance = options[1].number,
+                               .max_iterations = (uint64_t)options[2].number,
+                               .nodata = parse_nodata(nodata),
+                               .trusts_values = nodata->given && nodata->json->type == jbvNull};
+}
+
 void require_both_spacings(const GridOptions *options, bool is_in_degrees)
 {
     if ((options->dx > 0) == (options->dy > 0))

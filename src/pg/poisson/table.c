@@ -2,20 +2,11 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
-#include "pg/arguments/roles.h"
+#include "pg/poisson/columns.h"
 #include "pg/poisson/options.h"
 #include "pg/read/sample.h"
 #include "pg/rows/row_function.h"
 #include "utils/builtins.h"
-
-static const Role roles[GRID_COLUMNS] = {
-    {"x", USUALLY("x", "lon", "lng", "longitude", "easting", "col", "column")},
-    {"y", USUALLY("y", "lat", "lat", "latitude", "northing", "row", "row")},
-    {"value", USUALLY("value", "val", "z", "elevation", "elev", "height", "temperature", "head")},
-    {"source", USUALLY("source")},
-    {"conductivity", USUALLY("conductivity")},
-    {.name = "grid"},
-};
 
 static int take_column(InputTable *cells, GridColumn role, AttrNumber attribute)
 {
@@ -23,7 +14,7 @@ static int take_column(InputTable *cells, GridColumn role, AttrNumber attribute)
     bool is_numeric = attribute && column_type(cells, attribute) == NUMERICOID;
     int place = role == GRID_KEY
                     ? column_add_key(cells, is_numeric ? COLUMN_CATEGORY : COLUMN_TEXT, attribute)
-                    : take_role(cells, &roles[role], COLUMN_REAL, attribute);
+                    : take_role(cells, &grid_roles[role], COLUMN_REAL, attribute);
     return role <= GRID_Y || role == GRID_KEY ? column_skip_nulls(cells, place) : place;
 }
 
@@ -39,13 +30,14 @@ static bool holds_numbers(const InputTable *cells, AttrNumber attribute)
 
 static void take_cell_columns(InputTable *cells, const NullableDatum *names, TableParameters *asked)
 {
-    set_aside_named_roles(cells, roles, names, GRID_COLUMNS);
+    set_aside_named_roles(cells, grid_roles, names, GRID_COLUMNS);
     AttrNumber axes[AXES];
-    find_pair_of_roles(cells, roles, names, axes);
+    find_pair_of_roles(cells, grid_roles, names, axes);
     for (int role = 0; role < GRID_COLUMNS; role++) {
-        AttrNumber found = role < AXES ? axes[role] : find_role(cells, &roles[role], names[role]);
+        AttrNumber found =
+            role < AXES ? axes[role] : find_role(cells, &grid_roles[role], names[role]);
         if (!found && (role == GRID_X || role == GRID_VALUE))
-            refuse_missing_role(cells, &roles[role], NULL);
+            refuse_missing_role(cells, &grid_roles[role], NULL);
         if (found && role == GRID_SOURCE && names[role].isnull && !holds_numbers(cells, found))
             found = InvalidAttrNumber;
         asked->columns[role] = take_column(cells, role, found);
@@ -85,7 +77,7 @@ static void check_one_dimension(const InputTable *cells, const char *x, bool may
     numbers.taken = bms_union(numbers.taken, cells->keys.numbering);
     for (const char *const *other = NAMES("id", "source", "conductivity"); *other; other++)
         column_set_aside(&numbers, column_named_exactly(&numbers, *other));
-    bool is_one_of_two = !is_one_of(x, NAMES("x")) && is_one_of(x, roles[GRID_X].usual_names);
+    bool is_one_of_two = !is_one_of(x, NAMES("x")) && is_one_of(x, grid_roles[GRID_X].usual_names);
     if (!y && (may_be_scattered || is_one_of_two))
         y = first_number_column(&numbers);
     if (y)
@@ -111,25 +103,16 @@ static void resolve_axes(const InputTable *cells, const NullableDatum *names,
     if (options->dx > 0 && options->dy > 0)
         return;
     const char *y = NameStr(cells->columns.items[asked->columns[GRID_Y]].name);
-    const char *const *longitudes = NAMES("lon", "lons", "lng", "long", "longitude", "longitudes");
-    const char *const *latitudes = NAMES("lat", "lats", "latitude", "latitudes");
-    asked->is_on_globe = has_word(x, longitudes) && has_word(y, latitudes);
+    asked->is_on_globe =
+        names_are_degrees(cells, x, y, "pass the spacings as options \"dx\" and \"dy\"");
     require_both_spacings(options, asked->is_on_globe);
-    if (!asked->is_on_globe && (has_word(x, longitudes) || has_word(y, latitudes) ||
-                                has_word(y, longitudes) || has_word(x, latitudes)))
-        ereport(
-            ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
-            errmsg("could not tell whether \"%s\" and \"%s\" of %s are a longitude and a latitude",
-                   x, y, cells->source.label),
-            errhint("If they are, call them lon and lat in a view, with the longitude as x. If "
-                    "not, pass the spacings as options \"dx\" and \"dy\"."));
 }
 
 static RowStream *solve_table(const Call *call)
 {
     InputTable cells = argument_table(call, "cells");
     TableParameters asked = {0};
-    const NullableDatum *names = role_arguments(call, roles, GRID_COLUMNS);
+    const NullableDatum *names = role_arguments(call, grid_roles, GRID_COLUMNS);
     take_cell_columns(&cells, names, &asked);
     asked.options = grid_options_parse(argument(call, "options"), false,
                                        asked.columns[GRID_SOURCE] != NO_COLUMN, &asked.absent);

@@ -41,6 +41,19 @@ bool accepts_grid_table(const JobOrder *order)
            is_result_shape(&order->output, SOLVED_COLUMNS, 1 << SOLVED_GRID);
 }
 
+bool accepts_surface(const JobOrder *order)
+{
+    SurfaceParameters asked;
+    READ_PARAMETERS(asked, order);
+    bool valid = input_shape(order, 0)->counts[CELL_TEXT] == 0;
+    for (int role = 0; role < SURFACE_COLUMNS; role++)
+        valid &= has_column(input_shape(order, 0), asked.columns[role], NUMBER_CELLS);
+    return valid && is_flag(&asked.nodata.is_given) && is_flag(&asked.trusts_values) &&
+           is_flag(&asked.is_on_globe) && is_between(asked.cell, LEAST_SPACING, MOST_SPACING) &&
+           is_between(asked.tension, 0, 1) && is_between(asked.tolerance, LEAST_TOLERANCE, 1) &&
+           is_result_shape(&order->output, SURFACE_COLUMNS, 0);
+}
+
 static bool are_valid_arrays(const JobOrder *order, const ArrayParameters *asked)
 {
     uint64_t cells = (uint64_t)asked->width * asked->height;

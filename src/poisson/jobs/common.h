@@ -6,6 +6,7 @@
 
 /* Whether an order is one that a backend could have given. */
 bool accepts_grid_table(const JobOrder *order);
+bool accepts_surface(const JobOrder *order);
 bool accepts_grid_arrays(const JobOrder *order);
 bool accepts_heat_map(const JobOrder *order);
 

@@ -131,23 +131,6 @@ PORTABLE void coarsen_stiffness(const Coarsening *step, size_t number)
     step->made.stiffness[number] = sum;
 }
 
-/* The share of a square's corner in the height at a place within it, or near it. */
-PORTABLE double corner_share(int corner, double x, double y)
-{
-    return (corner % 2 ? x : 1 - x) * (corner / 2 ? y : 1 - y);
-}
-
-PORTABLE void add_spring(Springs *springs, double stiffness, double x, double y)
-{
-    UNROLLED
-    for (int one = 0; one < CORNERS; one++) {
-        UNROLLED
-        for (int other = 0; other <= one; other++)
-            springs->of[spring_between(one, other)] +=
-                stiffness * corner_share(one, x, y) * corner_share(other, x, y);
-    }
-}
-
 /* Where a child lies along an axis, from 0 at its coarse square's first corner to 1 at the next. */
 PORTABLE double child_place(int child, bool halves)
 {

@@ -44,6 +44,23 @@ PORTABLE int spring_between(int one, int other)
     return GREATER(one, other) * (GREATER(one, other) + 1) / 2 + LESSER(one, other);
 }
 
+/* The share of a square's corner in the height at a place within it, or near it. */
+PORTABLE double corner_share(int corner, double x, double y)
+{
+    return (corner % 2 ? x : 1 - x) * (corner / 2 ? y : 1 - y);
+}
+
+PORTABLE void add_spring(Springs *springs, double stiffness, double x, double y)
+{
+    UNROLLED
+    for (int one = 0; one < CORNERS; one++) {
+        UNROLLED
+        for (int other = 0; other <= one; other++)
+            springs->of[spring_between(one, other)] +=
+                stiffness * corner_share(one, x, y) * corner_share(other, x, y);
+    }
+}
+
 /* All arrays are on the device. Lengths are in the shorter of a grid's two spacings. */
 typedef struct Plate {
     uint32_t grids;

@@ -41,9 +41,10 @@ PORTABLE uint32_t fill_grid_of(const PlateFill *fill, size_t cell)
     return (uint32_t)cell / (fill->plate.width * fill->plate.height);
 }
 
+/* A cell without an open face is as good as a wall. */
 PORTABLE bool fill_has(const PlateFill *fill, size_t cell)
 {
-    return (READ(fill->roles[cell]) & ROLE_BITS) != ROLE_WALL;
+    return READ(fill->roles[cell]) & ALL_OPEN;
 }
 
 PORTABLE void join_plate_cell(const PlateFill *fill, size_t cell)

@@ -1,0 +1,173 @@
+/* Pins a plate to scattered points (see surface.c). */
+#pragma once
+
+#include "common/atomics.h"
+#include "engine/sum.h"
+#include "poisson/plate/energy.h"
+#include "poisson/surface/points.h"
+
+/* Of the points that are nearest to one centre. The sums are integers, so order cannot show. */
+typedef struct PointSums {
+    int64_t count;
+    int64_t offsets[AXES];
+    int64_t height;
+} PointSums;
+
+/* The mean of those points. */
+typedef struct Pin {
+    double offsets[AXES]; /* from the centre, in cells */
+    double height;
+    double target; /* of its spring */
+} Pin;
+
+typedef struct Pinning {
+    Plate plate;
+    const SurfacePoint *points;
+    double datum;     /* a height is the value less this, */
+    double unit;      /* over this */
+    double scale;     /* of the integers */
+    double stiffness; /* of a pin, as a multiple of the plate's own */
+    double least;     /* the bounds on the result */
+    double greatest;
+    PointSums *sums;
+    Pin *pins; /* for each cell; one without points has a height of NaN */
+    uint8_t *cells;
+    Springs *springs;
+    double *load;
+    double *heights;
+} Pinning;
+
+PORTABLE uint32_t lines_along(const Plate *plate, int axis)
+{
+    return axis == GRID_X ? plate->width : plate->height;
+}
+
+PORTABLE void sum_surface_point(const Pinning *step, size_t number)
+{
+    SurfacePoint point = step->points[number];
+    double lines[AXES];
+    for (int axis = 0; axis < AXES; axis++)
+        lines[axis] =
+            fmin(fmax(floor(point.at[axis] + 0.5), 0), lines_along(&step->plate, axis) - 1);
+    PointSums *sums =
+        &step->sums[(size_t)lines[GRID_Y] * step->plate.width + (size_t)lines[GRID_X]];
+    atomic_add64(&sums->count, 1);
+    for (int axis = 0; axis < AXES; axis++)
+        atomic_add64(&sums->offsets[axis], llrint((point.at[axis] - lines[axis]) * step->scale));
+    atomic_add64(&sums->height, llrint((point.value - step->datum) / step->unit * step->scale));
+}
+
+PORTABLE SumTerms make_surface_pin(const Pinning *step, size_t cell)
+{
+    PointSums sums = step->sums[cell];
+    double share = sums.count > 0 ? 1 / (step->scale * (double)sums.count) : 0;
+    double height = sums.count > 0 ? (double)sums.height * share : NAN;
+    Pin pin = {{(double)sums.offsets[GRID_X] * share, (double)sums.offsets[GRID_Y] * share},
+               height,
+               height};
+    step->pins[cell] = pin;
+    uint32_t x = (uint32_t)cell % step->plate.width;
+    uint32_t y = (uint32_t)cell / step->plate.width;
+    unsigned byte = ROLE_FREE | (x > 0 ? OPEN(WEST) : 0) | (y > 0 ? OPEN(NORTH) : 0) |
+                    (x + 1 < step->plate.width ? OPEN(EAST) : 0) |
+                    (y + 1 < step->plate.height ? OPEN(SOUTH) : 0);
+    step->cells[cell] = (uint8_t)(byte | (are_open((uint8_t)byte, EAST, SOUTH) ? HAS_TWIST : 0));
+    SumTerms terms = {{(double)(sums.count > 0)}};
+    return terms;
+}
+DECLARE_TERMS(make_surface_pin, Pinning, 1, 1)
+
+/* The square of four centres around a pin, or the nearest, and the pin's place in it. */
+typedef struct Seat {
+    size_t square;
+    double x;
+    double y;
+    double stiffness;
+} Seat;
+
+PORTABLE Seat seat_of(const Pinning *step, size_t cell)
+{
+    const Pin *pin = &step->pins[cell];
+    uint8_t byte = step->cells[cell];
+    bool is_west = !(byte & OPEN(EAST)) || (pin->offsets[GRID_X] < 0 && (byte & OPEN(WEST)));
+    bool is_north = !(byte & OPEN(SOUTH)) || (pin->offsets[GRID_Y] < 0 && (byte & OPEN(NORTH)));
+    const PlateRow *row = &step->plate.rows[(uint32_t)cell / step->plate.width];
+    double bound = 16 * (row->bend_x + row->bend_y + row->twist / (row->width * row->width)) +
+                   4 * row->tension * (row->face_x + row->face_y);
+    Seat seat = {cell - is_west - (is_north ? step->plate.width : 0),
+                 pin->offsets[GRID_X] + is_west, pin->offsets[GRID_Y] + is_north,
+                 step->stiffness * bound};
+    return seat;
+}
+
+PORTABLE size_t corner_cell(const Plate *plate, size_t square, int corner)
+{
+    return square + corner % 2 + (corner / 2 ? plate->width : 0);
+}
+
+PORTABLE bool has_pin(const Pinning *step, size_t cell)
+{
+    return !isnan(step->pins[cell].height);
+}
+
+PORTABLE void spring_surface_square(const Pinning *step, size_t square)
+{
+    Springs springs = {{0}};
+    for (int corner = 0; corner < CORNERS && (step->cells[square] & HAS_TWIST); corner++) {
+        size_t cell = corner_cell(&step->plate, square, corner);
+        if (!has_pin(step, cell))
+            continue;
+        Seat seat = seat_of(step, cell);
+        if (seat.square == square)
+            add_spring(&springs, seat.stiffness, seat.x, seat.y);
+    }
+    step->springs[square] = springs;
+}
+
+PORTABLE void load_surface_cell(const Pinning *step, size_t cell)
+{
+    double load = 0;
+    for (int own = 0; own < CORNERS; own++) {
+        if (!are_open(step->cells[cell], own % 2 ? WEST : EAST, own / 2 ? NORTH : SOUTH))
+            continue;
+        size_t square = cell - corner_cell(&step->plate, 0, own);
+        for (int corner = 0; corner < CORNERS; corner++) {
+            size_t pinned = corner_cell(&step->plate, square, corner);
+            if (!has_pin(step, pinned))
+                continue;
+            Seat seat = seat_of(step, pinned);
+            if (seat.square == square)
+                load +=
+                    seat.stiffness * corner_share(own, seat.x, seat.y) * step->pins[pinned].target;
+        }
+    }
+    step->load[cell] = load;
+}
+
+/* Moves a pin's target by as much as the plate misses the pin. */
+PORTABLE void tighten_surface_pin(const Pinning *step, size_t cell)
+{
+    if (!has_pin(step, cell))
+        return;
+    Seat seat = seat_of(step, cell);
+    double miss = step->pins[cell].height;
+    for (int corner = 0; corner < CORNERS; corner++)
+        miss -= corner_share(corner, seat.x, seat.y) *
+                step->heights[corner_cell(&step->plate, seat.square, corner)];
+    step->pins[cell].target += miss;
+}
+
+PORTABLE void value_surface_cell(const Pinning *step, size_t cell)
+{
+    double value = step->datum + step->heights[cell] * step->unit;
+    step->heights[cell] = fmin(fmax(value, step->least), step->greatest);
+}
+
+#define SURFACE_PASSES(PASS)                                                                       \
+    PASS(INDEX, sum_surface_point, Pinning)                                                        \
+    PASS(SUM, make_surface_pin, Pinning)                                                           \
+    PASS(INDEX, spring_surface_square, Pinning)                                                    \
+    PASS(INDEX, load_surface_cell, Pinning)                                                        \
+    PASS(INDEX, tighten_surface_pin, Pinning)                                                      \
+    PASS(INDEX, value_surface_cell, Pinning)
+SURFACE_PASSES(DECLARE_PASS)
