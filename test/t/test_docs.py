@@ -37,7 +37,7 @@ FROM (SELECT a.id AS source, b.id AS target, ST_MakeLine(a.the_geom, b.the_geom)
 ALTER TABLE ways ADD PRIMARY KEY (gid);
 """
 
-# As raster2pgsql loads an island, with one void across a corner of four tiles and one within a tile.
+# As raster2pgsql loads an island, with a void across a corner of four tiles and one within a tile.
 DEM = """
 CREATE TABLE cells AS
 SELECT x, y, point(x, y) <-> '(48, 45)' < 42 AS is_land, 300 + 2 * x - y AS height,
@@ -209,10 +209,11 @@ class TestProduct(ServerTest):
             if "CREATE EXTENSION postgis_raster" in example.text:
                 self.execute(page.name, DEM)
         # Both recipes restore the island's even slope exactly, and leave its sea.
+        truth = "SELECT CASE WHEN is_land THEN height END::float8 FROM cells ORDER BY y, x"
         for table in ("dem_filled", "dem"):
-            restored = f"""SELECT ARRAY(SELECT unnest(ST_DumpValues(ST_Union(rast), 1)) FROM {table})
-                = ARRAY(SELECT CASE WHEN is_land THEN height END::float8 FROM cells ORDER BY y, x)"""
-            assert self.execute(page.name, f"COPY ({restored}) TO STDOUT") == "t\n", table
+            filled = f"SELECT unnest(ST_DumpValues(ST_Union(rast), 1)) FROM {table}"
+            is_restored = f"COPY (SELECT ARRAY({filled}) = ARRAY({truth})) TO STDOUT"
+            assert self.execute(page.name, is_restored) == "t\n", table
 
     def run_shards(self, page):
         """The shard is another database of this cluster, and no other host is ever named."""

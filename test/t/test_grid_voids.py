@@ -265,7 +265,7 @@ def fill_by_gdal(value, folder):
 
 
 def cut_voids(terrain, radii, count):
-    """Stacks windows around discs and boxes at random places. Gives each void's cells its radius."""
+    """Stacks windows around random discs and boxes. Marks each void's cells with its radius."""
     chance = np.random.default_rng(6)
     windows, voids = [], []
     for radius in radii:

@@ -55,7 +55,6 @@ const Algorithm poisson_flux = {
     .inputs = {{"arrays", DEVICE_ROWS, .max_rows = UINT32_MAX}},
     .accepts = accepts_grid_arrays,
     .run = find_flows,
-    /* It is one pass, which takes the CPU about as long as sending the cells to a GPU would. */
-    .gpu_pays_from = 1 << 22,
+    .gpu_pays_from = GPU_PAYS_FROM_CELLS,
     .least_bytes = bytes_per_cell,
 };
