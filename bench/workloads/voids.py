@@ -43,7 +43,7 @@ def sized(side: int) -> Workload:
             bench.record(f"{device}, {name}, {side}", sample, solver_figures(sample))
             count = f"SELECT count(*) FROM (SELECT unnest({call})) c (cell) WHERE cell IS NULL"
             ((nulls,),) = bench.run(count, device)
-            filled = sea - int(nulls)
+            filled = sea - int(str(nulls))
             bench.check(
                 (filled > 0) == (distance == SHORE) and filled >= 0, f"{name}: {nulls} NULLs"
             )
