@@ -50,8 +50,7 @@ static const TableGrid *grid_of_batch(const GridBatch *batch, size_t number)
     return &batch->table->grids[batch->members[number]];
 }
 
-/* Part of a batch's row. Its first `inside` cells are the table's from `cell` on, the rest walls.
- */
+/* Part of a batch's row: `inside` cells of the table from `cell` on, and then walls. */
 typedef struct Stretch {
     size_t length;
     size_t inside;
