@@ -31,6 +31,7 @@ typedef struct SolverOptions {
     uint32_t overlap;        /* even, and less than the tile */
     uint32_t sub_iterations; /* 0 leaves it to the number of dimensions */
     uint32_t clamp;
+    bool is_taut; /* the biharmonic plate is under tension, which makes the fill "spline" */
 } SolverOptions;
 
 #define GPU_PAYS_FROM_CELLS 2000
@@ -86,6 +87,20 @@ typedef struct TableParameters {
     bool is_float4[AXES];
     bool is_on_globe; /* x is a longitude and y a latitude, in degrees */
 } TableParameters;
+
+/* A surface's points and its cells both have an x, a y and a value. */
+enum { SURFACE_COLUMNS = GRID_VALUE + 1 };
+
+typedef struct SurfaceParameters {
+    double cell;
+    double tension; /* from 0, a thin plate, to 1, a membrane */
+    double tolerance;
+    uint64_t max_iterations;
+    NoData nodata;
+    bool trusts_values;
+    bool is_on_globe;
+    int32_t columns[SURFACE_COLUMNS];
+} SurfaceParameters;
 
 typedef enum GridArray { ARRAY_VALUE, ARRAY_SOURCE, ARRAY_CONDUCTIVITY, GRID_ARRAYS } GridArray;
 
