@@ -43,12 +43,12 @@ __global__ void __launch_bounds__(GATHERING_THREADS)
         }
         for (unsigned i = 0; i < CELLS_PER_THREAD; i++) {
             uint32_t sum = (votes[0] >> 8 * i & 0xff) + (votes[1] >> 8 * i & 0xff);
-            best[i] = max(best[i], sum << SLICE_BITS | slice);
+            best[i] = max(best[i], sum * GROUP_SLICES | slice);
         }
     }
     for (unsigned i = 0; i < CELLS_PER_THREAD; i++)
         vote.best[size_t{blockIdx.y} * cells + cell + i] =
-            static_cast<uint16_t>(best[i] >> SLICE_BITS < group.min_votes ? 0 : best[i]);
+            static_cast<uint16_t>(best[i] / GROUP_SLICES < group.min_votes ? 0 : best[i]);
 }
 
 } // namespace

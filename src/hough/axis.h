@@ -1,9 +1,7 @@
 /* Vectors of doubles, and a straight line with a direction. */
 #pragma once
 
-#include <math.h>
-
-#include "common/portable.h"
+#include "hough/angles.h"
 
 typedef struct Vec2d {
     double x;
@@ -15,6 +13,11 @@ PORTABLE Vec2d planar(double x, double y)
 {
     Vec2d result = {x, y};
     return result;
+}
+
+PORTABLE Vec2d widened(Vec2f vector)
+{
+    return planar(vector.x, vector.y);
 }
 
 PORTABLE Vec2d planar_plus(Vec2d a, Vec2d b)

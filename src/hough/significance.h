@@ -15,15 +15,12 @@
  * Each piece of evidence explains one object (the exclusion principle). A finder accepts its best
  * candidate, takes that one's evidence away from the others, and tests them again on what is left.
  *
- * Probabilities as small as these underflow, so all are natural logarithms. The functions use only
- * rounded arithmetic, and give the same bits on every machine. They run on the host.
+ * Probabilities as small as these underflow, so all are natural logarithms. The test runs on the
+ * host, whatever the device.
  */
 #pragma once
 
 #include "common/portable.h"
-
-/* ln n!, for a whole number that is not negative. */
-double log_factorial(double n);
 
 /* The logarithm of the number of ways to choose k things among n, for whole 0 <= k <= n. */
 double log_choose(double n, double k);
@@ -33,9 +30,6 @@ double log_choose(double n, double k);
  * `chance`). The counts are whole numbers. An impossible event gives -INFINITY.
  */
 double log_binomial_tail(double trials, double successes, double chance);
-
-/* ln P(a Poisson variable of this mean is at least the whole number `count`). */
-double log_poisson_tail(double mean, double count);
 
 /* -ln NFA, from the logarithms of the number of tests and of the tail. More is better. */
 static inline double significance_of(double log_tests, double log_tail)

@@ -302,9 +302,9 @@ static void check_edges(Device *device, Monitor *monitor)
     Pyramid pyramid;
     Edges edges;
     const EdgePoint *points = NULL;
-    if (pyramid_build(spaces.device, &canvas.image, 0, 1, &pyramid) &&
-        edges_find(spaces, pyramid.fields, &edges))
-        points = DOWNLOAD(spaces.device, spaces.host, EdgePoint, edges.points, edges.count);
+    if (pyramid_build(spaces.device, &canvas.image, 0, 1, SMOOTH, &pyramid) &&
+        edges_find(spaces.device, pyramid.fields, &edges))
+        points = DOWNLOAD(spaces.device, spaces.host, EdgePoint, edges.items, edges.count);
     const char *fault = points && edges.count == canvas.image.width ? NULL : "not one a column";
     for (uint32_t i = 0; !fault && i < edges.count; i++)
         if (fabsf(points[i].place.y - 14.5F) > 0.1F ||

@@ -60,7 +60,7 @@ static void close_site(Workspaces spaces)
 
 static Edges send_edges(Workspaces spaces, Edges edges)
 {
-    return (Edges){UPLOAD(spaces.device, EdgePoint, edges.points, edges.count), edges.count};
+    return (Edges){UPLOAD(spaces.device, EdgePoint, edges.items, edges.count), edges.count};
 }
 
 /* The template's centre is not in the middle of its outline. */
@@ -89,7 +89,7 @@ static void add_edge(Edges *edges, Vec2f place, Vec2f along)
     place.y += (float)(0.4 * uniform() - 0.2);
     double noise = 364 * uniform();
     noise -= 364 * uniform();
-    edges->points[edges->count++] =
+    edges->items[edges->count++] =
         (EdgePoint){place, (uint16_t)(bearing_of(along.y, -along.x) + (int32_t)noise), 1000};
 }
 
@@ -116,8 +116,8 @@ static int by_bearing(const void *first, const void *second)
 static Scene make_scene(Workspace *host, const Recipe *recipe)
 {
     const ShapeQuery *query = &recipe->query;
-    Scene scene = {.shape.points = ALLOCATE(host, EdgePoint, 1000),
-                   .edges.points = ALLOCATE(host, EdgePoint, MOST_EDGES)};
+    Scene scene = {.shape.items = ALLOCATE(host, EdgePoint, 1000),
+                   .edges.items = ALLOCATE(host, EdgePoint, MOST_EDGES)};
     trace(&scene.shape, recipe->is_polygon, (Pose){.scale = 1}, 0);
     for (int copy = 0; copy < COPIES; copy++) {
         Pose *pose = &scene.poses[copy];
@@ -135,8 +135,8 @@ static Scene make_scene(Workspace *host, const Recipe *recipe)
         for (int i = 0; i < 10; i++)
             add_edge(&scene.edges, (Vec2f){x + (float)i * along.x, y + (float)i * along.y}, along);
     }
-    qsort(scene.shape.points, scene.shape.count, sizeof(EdgePoint), by_bearing);
-    qsort(scene.edges.points, scene.edges.count, sizeof(EdgePoint), by_bearing);
+    qsort(scene.shape.items, scene.shape.count, sizeof(EdgePoint), by_bearing);
+    qsort(scene.edges.items, scene.edges.count, sizeof(EdgePoint), by_bearing);
     return scene;
 }
 
@@ -175,7 +175,7 @@ static bool vote_on(Workspaces spaces, const Scene *scene, const ShapeQuery *que
                     Detections *found)
 {
     VoteInput input = {scene->shape, send_edges(spaces, scene->edges), WIDTH, HEIGHT, query};
-    return (query->method == SHAPE_FAST ? vote_fast : vote_classic)(spaces, &input, found);
+    return vote_for_poses(spaces, &input, found);
 }
 
 static void check_poses(const Recipe *recipe, ShapeMethod method)
@@ -208,8 +208,8 @@ static void check_poses(const Recipe *recipe, ShapeMethod method)
 static uint32_t plain_pair_count(Edges edges, PairRule rule)
 {
     uint32_t count = 0;
-    for (const EdgePoint *a = edges.points; a < edges.points + edges.count; a++)
-        for (const EdgePoint *b = edges.points; b < edges.points + edges.count; b++) {
+    for (const EdgePoint *a = edges.items; a < edges.items + edges.count; a++)
+        for (const EdgePoint *b = edges.items; b < edges.items + edges.count; b++) {
             Vec2f span = {b->place.x - a->place.x, b->place.y - a->place.y};
             count += abs((uint16_t)(b->bearing - a->bearing) - 16384) <= PAIR_SLACK &&
                      dot(span, span) >= rule.shortest * rule.shortest &&

@@ -169,7 +169,7 @@ static const char *check_pyramid(Device *device, int width, int height)
     Image image = {width, height,
                    .pixels = photograph(make_canvas(width, height, 128), &(Dice){0}, 0, 200)};
     Pyramid pyramid;
-    bool agree = pyramid_build(spaces.device, &image, 0, 3, &pyramid);
+    bool agree = pyramid_build(spaces.device, &image, 0, 3, SMOOTH, &pyramid);
     for (const GradientField *field = pyramid.fields; agree && field < pyramid.fields + 2;
          field++) {
         int pixels = field->width * field->height;

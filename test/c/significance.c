@@ -27,36 +27,19 @@ static const char *check_binomial(int trials, long double chance)
     return NULL;
 }
 
-static const char *check_poisson(long double mean)
-{
-    const int last = 2 * (int)mean + 100;
-    long double tail = -INFINITY;
-    for (int k = 2 * last; k >= 0; k--) {
-        tail = log_sum(tail, k * logl(mean) - mean - lgammal(k + 1));
-        if (k <= last && !is_close(log_poisson_tail((double)mean, k), tail))
-            return "another tail";
-    }
-    return NULL;
-}
-
 int main(void)
 {
     const int trials[] = {1, 2, 15, 16, 17, 100, 5000};
     const double chances[] = {1e-12, 0.001, 0.125, 0.5, 0.97};
     const char *binomial = NULL;
-    const char *poisson = NULL;
+    
     for (size_t i = 0; i < COUNT_OF(trials); i++)
-        for (size_t j = 0; j < COUNT_OF(chances); j++) {
-            binomial = binomial ? binomial : check_binomial(trials[i], chances[j]);
-            poisson = poisson ? poisson : check_poisson(trials[i] * chances[j]);
-        }
+        for (size_t j = 0; j < COUNT_OF(chances); j++)
+ binomial = binomial ? binomial : check_binomial(trials[i], chances[j]);
     report("binomial tail", "every count", binomial);
-    report("Poisson tail", "every count", poisson);
     bool impossible = log_binomial_tail(3, 4, 0.5) == -INFINITY &&
-                      log_binomial_tail(3, 1, 0) == -INFINITY &&
-                      log_poisson_tail(0, 1) == -INFINITY;
-    bool certain = log_binomial_tail(3, 3, 1) == 0 && log_binomial_tail(0, 0, 0) == 0 &&
-                   log_poisson_tail(0, 0) == 0;
+                      log_binomial_tail(3, 1, 0) == -INFINITY ;
+    bool certain = log_binomial_tail(3, 3, 1) == 0 && log_binomial_tail(0, 0, 0) == 0 ;
     report("tails", "impossible and certain events", impossible && certain ? NULL : "wrong");
     bool bound = is_meaningful(significance_of(log(1e6), log(0.9e-9))) &&
                  !is_meaningful(significance_of(log(1e6), log(1.1e-9)));

@@ -1,7 +1,7 @@
 /* The steps of components.c and largest.c, which both devices run. */
 #pragma once
 
-#include "common/atomics.h"
+#include "common/union_find.h"
 #include "graph/arc_pass.h"
 #include "graph/components/parameters.h"
 
@@ -19,35 +19,10 @@ PORTABLE void make_set(const UnionFind *sets, size_t vertex)
     sets->parents[vertex] = vertex;
 }
 
-/* Halves the path on its way. Any ancestor will do as a parent, so threads cannot spoil it. */
-PORTABLE uint64_t find_root(const UnionFind *sets, uint64_t vertex)
-{
-    uint64_t parent = atomic_peek64(&sets->parents[vertex]);
-    while (parent != vertex) {
-        uint64_t grandparent = atomic_peek64(&sets->parents[parent]);
-        if (grandparent != parent)
-            atomic_put64(&sets->parents[vertex], grandparent);
-        vertex = parent;
-        parent = grandparent;
-    }
-    return vertex;
-}
-
-/* The greater root is hung under the lesser. If another thread has moved it first, it tries again.
- */
 PORTABLE void link_arc(const UnionFind *sets, uint32_t base, uint32_t tail, uint32_t arc)
 {
     (void)base;
-    uint64_t one = atomic_peek64(&sets->parents[tail]);
-    uint64_t other = atomic_peek64(&sets->parents[sets->graph.heads[arc]]);
-    while (one != other) {
-        one = find_root(sets, one);
-        other = find_root(sets, other);
-        uint64_t greater = GREATER(one, other);
-        if (one != other &&
-            atomic_swap_if64(&sets->parents[greater], greater, LESSER(one, other)) == greater)
-            return;
-    }
+    join_sets(sets->parents, tail, sets->graph.heads[arc]);
 }
 
 PORTABLE void link_first_arcs(const UnionFind *sets, size_t tail)
@@ -59,12 +34,12 @@ PORTABLE void link_first_arcs(const UnionFind *sets, size_t tail)
 
 PORTABLE void flatten_set(const UnionFind *sets, size_t vertex)
 {
-    atomic_put64(&sets->parents[vertex], find_root(sets, vertex));
+    atomic_put64(&sets->parents[vertex], find_root(sets->parents, vertex));
 }
 
 PORTABLE void name_set(const UnionFind *sets, size_t vertex)
 {
-    sets->roots[vertex] = find_root(sets, vertex);
+    sets->roots[vertex] = find_root(sets->parents, vertex);
 }
 
 /* The highest bid is that of the greatest amount, and then of the least vertex. */

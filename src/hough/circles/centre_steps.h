@@ -23,15 +23,7 @@
 #define TILE_SIDE (TILE_CELLS + 2 * TILE_MARGIN)
 #define OUTER_CELLS OCTAVE_RADII /* beyond the picture, for circles that its border cuts */
 
-#define MIN_VOTES 9          /* fewer edge pixels cannot be meaningful, however small the circle */
-#define MIN_FIRST_REACH 1.5F /* a peak's place is no more exact than its nine cells */
-
-/*
- * The share of its votes that a peak is sure to have in its nine cells. A like share of those
- * around them is taken off, which is more than even clutter puts there, so that a line's votes
- * cancel.
- */
-#define OWN_VOTES 0.75F
+#define MIN_VOTES 9 /* fewer edge pixels cannot be meaningful, however small the circle */
 
 typedef struct Octave {
     int32_t level;
@@ -52,12 +44,22 @@ typedef struct Hoop {
     int32_t sign; /* 1 if the outside is lighter, or -1 */
 } Hoop;
 
+/* The counts of a whole search. */
+typedef struct Tally {
+    int64_t edges;
+    int64_t votes;
+    uint32_t peaks; /* including those that there was no room for */
+    uint32_t rims;
+} Tally;
+
 typedef struct CentreVote {
     Patches edges;
     Octave octaves[2 * MAX_LEVELS];
     float least_share; /* of a circumference, that has to have an edge */
     Hoop *peaks;       /* in any order */
     uint32_t room;
+    struct Rim *rims; /* in any order, with room for one from each peak */
+    Tally *tally;
 } CentreVote;
 
 /* The low 16 bits of a cell count votes for dark circles, and the high for light ones. */
@@ -112,11 +114,8 @@ PORTABLE int64_t gather_votes(const Patches *edges, const Octave *octave, Vec2f 
                       ((float)(row * PATCH_SIDE - 1) - corner.y) / cell};
         const Voter *voters = &edges->voters[patch * (size_t)PATCH_PIXELS];
         int32_t count = edges->counts[patch];
-        for (int32_t k = 0; k < count; k++) {
-            Vec2f place = {from.x + (float)voters[k].x * scale,
-                           from.y + (float)voters[k].y * scale};
-            cast_votes(place, voters[k], votes);
-        }
+        for (int32_t k = 0; k < count; k++)
+            cast_votes(moved(from, scale, vec2f(voters[k].x, voters[k].y)), voters[k], votes);
         voted += count;
     }
     team_add(&voted, 1);
@@ -145,7 +144,8 @@ PORTABLE int32_t votes_for(uint32_t both, bool is_light)
 
 /*
  * Whether the nine cells around one have enough votes above the sixteen around them, and more than
- * the nine around any neighbour.
+ * the nine around any neighbour. More is taken off than even clutter puts there, so that a line's
+ * votes cancel.
  */
 PORTABLE bool is_peak(const int32_t *cell, bool is_light, int32_t least, Vec2f *centroid)
 {
@@ -153,7 +153,7 @@ PORTABLE bool is_peak(const int32_t *cell, bool is_light, int32_t least, Vec2f *
     int32_t votes = votes_for(both, is_light);
     int32_t around = votes_for(votes_around(cell, TILE_MARGIN) - both, is_light);
     if (2 * votes_of_sign(both, is_light) < votes_of_sign(both, !is_light) ||
-        (float)votes - OWN_VOTES * (float)around < (float)least)
+        (float)votes - PASSING_SHARE * (float)around < (float)least)
         return false;
     Vec2f sum = {0, 0};
     for (int32_t dy = -1; dy <= 1; dy++)
@@ -161,11 +161,9 @@ PORTABLE bool is_peak(const int32_t *cell, bool is_light, int32_t least, Vec2f *
             const int32_t *other = cell + (dy * TILE_SIDE + dx);
             if (votes_for(votes_around(other, 1), is_light) + (other < cell) > votes)
                 return false;
-            sum.x += (float)(dx * votes_for(*other, is_light));
-            sum.y += (float)(dy * votes_for(*other, is_light));
+            sum = moved(sum, (float)votes_for(*other, is_light), vec2f((float)dx, (float)dy));
         }
-    centroid->x = sum.x / (float)votes;
-    centroid->y = sum.y / (float)votes;
+    *centroid = scaled(sum, 1 / (float)votes);
     return true;
 }
 
@@ -174,7 +172,7 @@ PORTABLE void list_peaks_in_row(const CentreVote *vote, const Octave *octave, Ve
 {
     float cell = (float)octave->cell;
     float radius = radius_in_cells(number) * cell;
-    float least_edge = OWN_VOTES * vote->least_share * (float)RADIANS_PER_TURN * radius;
+    float least_edge = PASSING_SHARE * vote->least_share * (float)RADIANS_PER_TURN * radius;
     int32_t least = 2 * GREATER((int32_t)least_edge, MIN_VOTES);
     const int32_t *row = &votes->cells[number][(size_t)y * TILE_SIDE];
     /* Most rows have no cell with enough votes, which a vectorized loop shows quickly. */
@@ -190,11 +188,10 @@ PORTABLE void list_peaks_in_row(const CentreVote *vote, const Octave *octave, Ve
             Vec2f centroid;
             if (!is_peak(row + x, sign < 0, least, &centroid))
                 continue;
-            Vec2f centre = {corner.x + ((float)x + 0.5F + centroid.x) * cell,
-                            corner.y + ((float)y + 0.5F + centroid.y) * cell};
-            float reach = GREATER(cell, MIN_FIRST_REACH);
-            Hoop peak = {centre, radius, reach, 0, 0, 0, octave->level, sign};
-            uint32_t place = atomic_add32(&vote->edges.tally->peaks, 1);
+            Vec2f centre =
+                moved(corner, cell, moved(centroid, 1, vec2f((float)x + 0.5F, (float)y + 0.5F)));
+            Hoop peak = {centre, radius, GREATER(cell, SLACK), 0, 0, 0, octave->level, sign};
+            uint32_t place = atomic_add32(&vote->tally->peaks, 1);
             if (place < vote->room)
                 vote->peaks[place] = peak;
         }
@@ -219,7 +216,7 @@ PORTABLE void vote_for_centres(const CentreVote *vote, size_t index)
     if (voted < MIN_VOTES)
         return;
     if (leads_team())
-        atomic_add64(&vote->edges.tally->votes, voted * 2 * OCTAVE_RADII);
+        atomic_add64(&vote->tally->votes, voted * 2 * OCTAVE_RADII);
     FOR_EACH_IN_TEAM (i, OCTAVE_RADII * TILE_CELLS)
         list_peaks_in_row(vote, octave, corner, &votes, (int32_t)i / TILE_CELLS,
                           (int32_t)i % TILE_CELLS + TILE_MARGIN);

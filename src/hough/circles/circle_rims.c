@@ -14,27 +14,10 @@
  */
 #include "hough/circles/circle_rims.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "common/ordering.h"
-#include "engine/sort.h"
 #include "hough/circles/claims.h"
 #include "hough/significance.h"
 
-/* A circle can be fitted to any three samples, so they are no evidence for an unexpected one. */
-#define FREE_SAMPLES 3
-
-/* A pack takes one for its corners, one for their neighbours, and two for its inside. */
-#define ROUNDS 4
-
 #define MIN_KIN 5 /* a busy picture has a few round things of any size by chance */
-
-/* Of their mean strength: the gaps in a pack are this faint, and a JPEG's specks are fainter. */
-#define FAINTEST_KIN 0.25F
-
-/* Either edge of a stroke has this much of the other's. A coin's relief has less of its rim's. */
-#define RING_BALANCE (1.0 / 3)
 
 /* Neighbours are found by a grid, of which even the largest circle enters only so many cells. */
 #define GRID_SIDE 64
@@ -55,23 +38,17 @@ typedef struct Choice {
     const CircleQuery *query;
     double pixels;
     float cell;
-    Claim *claims;
-    Claim *end;
+    LIST(Claim) claims;
     Claim **near; /* what find_near found */
     uint32_t visits;
-    Scratch entries;
-    uint32_t entry_count;
+    LIST(Entry) entries;
     uint32_t cells[GRID_SIDE][GRID_SIDE];
     Kin kin[3 * MAX_LEVELS]; /* by half octaves of the radius */
 } Choice;
 
 #define FOR_EACH_CLAIM(claim, choice)                                                              \
-    for (Claim *claim = (choice)->claims; (claim) < (choice)->end && is_running(choice); (claim)++)
-
-static bool is_running(const Choice *choice)
-{
-    return monitor_running(workspace_monitor(choice->host));
-}
+    FOR_EACH_ITEM (claim, (choice)->claims)                                                        \
+        if (is_running((choice)->host))
 
 /* The column or row of the grid in which a claim begins, for a `side` of -1, or ends, for 1. */
 static int32_t cell_of(const Choice *choice, const Claim *claim, float middle, float side)
@@ -87,22 +64,17 @@ static int32_t cell_of(const Choice *choice, const Claim *claim, float middle, f
 
 static void keep_claim(Choice *choice, Claim *claim)
 {
-    Entry *entries = EXTEND(choice->host, &choice->entries, Entry, choice->entry_count,
-                            choice->entry_count + GRID_SIDE * GRID_SIDE);
     claim->is_kept = true;
-    if (!entries)
-        return;
     FOR_EACH_CELL (y, choice, claim, y)
-        FOR_EACH_CELL (x, choice, claim, x) {
-            entries[choice->entry_count] = (Entry){claim, choice->cells[y][x]};
-            choice->cells[y][x] = ++choice->entry_count;
-        }
+        FOR_EACH_CELL (x, choice, claim, x)
+            if (APPEND(choice->host, choice->entries, (Entry){claim, choice->cells[y][x]}))
+                choice->cells[y][x] = choice->entries.count;
 }
 
 /* Lists the other kept claims that may touch this one or lie in it, and returns how many. */
 static uint32_t find_near(Choice *choice, Claim *claim)
 {
-    const Entry *entries = choice->entries.memory;
+    const Entry *entries = choice->entries.items;
     uint32_t count = 0;
     claim->visit = ++choice->visits;
     FOR_EACH_CELL (y, choice, claim, y)
@@ -126,22 +98,25 @@ static Kin *kin_by_size(Choice *choice, const Claim *claim)
 static uint32_t kin_of(Choice *choice, const Claim *claim)
 {
     Kin kin = *kin_by_size(choice, claim);
-    bool is_faint = claim->hoop.strength * (float)kin.count < FAINTEST_KIN * kin.strengths;
+    bool is_faint = claim->hoop.strength * (float)kin.count < FAINT_SHARE * kin.strengths;
     return kin.count >= MIN_KIN && !is_faint ? kin.count : 0;
 }
 
 static bool is_beyond_chance(const Claim *claim, double tests, double free_samples)
 {
     double log_tail = -claim_evidence(claim, free_samples);
-    return is_meaningful(significance_of(repeatable_log(tests * CLAIM_TESTS), log_tail));
+    return is_meaningful(significance_of(log(tests * CLAIM_TESTS), log_tail));
 }
 
-/* An adjacent one has about six places, around its neighbour. */
+/*
+ * A circle can be fitted to any three samples, so they are no evidence for an unexpected one. An
+ * adjacent one has about six places, around its neighbour.
+ */
 static bool passes_test(Choice *choice, const Claim *claim)
 {
     double places = choice->pixels / (4 * claim->hoop.radius * claim->hoop.radius);
     uint32_t kin = kin_of(choice, claim);
-    return is_beyond_chance(claim, choice->pixels, FREE_SAMPLES) ||
+    return is_beyond_chance(claim, choice->pixels, CIRCLE_FREEDOMS) ||
            (claim->is_adjacent && is_beyond_chance(claim, RADIANS_PER_TURN, 0)) ||
            (kin > 0 && is_beyond_chance(claim, places / kin, 0));
 }
@@ -152,9 +127,11 @@ static void meet_neighbours(Choice *choice, Claim *claim)
         meet_claim(claim, choice->near[k]);
 }
 
-/* One round. Those that fail may pass in the next, once more is known about their neighbours. */
-static void keep_meaningful(Choice *choice)
+/* One round. Returns whether more circles are sure, so that some that failed may pass in the next.
+ */
+static bool keep_meaningful(Choice *choice)
 {
+    bool gains = false;
     FOR_EACH_CLAIM (claim, choice) {
         if (claim->is_kept || !claim->hits)
             continue;
@@ -169,18 +146,19 @@ static void keep_meaningful(Choice *choice)
         if (claim->is_kept) {
             meet_neighbours(choice, claim);
             if (!claim->is_sure && claim_score(claim, false) >= DEFAULT_CIRCLE_SCORE) {
-                claim->is_sure = true;
+                claim->is_sure = gains = true;
                 Kin *own = kin_by_size(choice, claim);
                 for (Kin *kin = own - 1; kin <= own + 1; kin++)
                     *kin = (Kin){kin->count + 1, kin->strengths + claim->hoop.strength};
             }
         }
+    return gains;
 }
 
 /* Whether it lies on both light and dark, beyond the odd ray. Its sign then tells little. */
 static bool is_mixed(const Claim *claim)
 {
-    return count_rays(claim->rim->reversed) > 2 * claim->rim->rays / TILTS_PER_TURN;
+    return count_long_bits(claim->rim->sets[REVERSED]) > 2 * claim->rim->rays / DIRECTIONS;
 }
 
 static double edge_in_all(const Claim *claim)
@@ -203,7 +181,7 @@ static Claim *partner_of(Choice *choice, Claim *claim)
         if (stroke < nearest && stroke < GREATER(widest, 2 * blur) &&
             centres_apart(claim, other) <= blur &&
             (their->sign != own->sign || is_mixed(claim) || is_mixed(other)) &&
-            edge_in_all(other) > RING_BALANCE * edge_in_all(claim)) {
+            edge_in_all(other) > FAINT_SHARE * edge_in_all(claim)) {
             partner = other;
             nearest = stroke;
         }
@@ -231,7 +209,7 @@ static void find_circle(Choice *choice, Claim *claim)
     double stroke = GREATER(outer->radius - inner->radius, outer->width + inner->width);
     double excess = (outer->width * outer->width - inner->width * inner->width) / stroke;
     double radius = (outer->radius + inner->radius) / 2 - excess;
-    /* Blur draws a curved edge inwards, by its variance over the diameter. The width overstates it.
+    /* Blur draws a curved edge inwards by its variance over the diameter, less than its width says.
      */
     radius += outer->width * outer->width / (3 * radius);
     Circle circle = {(outer->centre.x + inner->centre.x) / 2,
@@ -271,38 +249,31 @@ static bool is_part_of_other(Choice *choice, Claim *claim)
     return is;
 }
 
-static void propose(Choice *choice, Hoop hoop, Proposals *more)
-{
-    Hoop *hoops = EXTEND(choice->host, &more->hoops, Hoop, more->count, more->count + 1);
-    if (hoops)
-        hoops[more->count++] = hoop;
-}
-
 /*
  * A disc inside a pack may show too little edge for the vote. But its neighbours lack theirs where
  * it touches them, so one is tried wherever nothing explains a miss. And close rims make one peak,
  * so those within a cell of the vote are tried on the finest level: if all are wanted, or if this
  * one may have strayed between the edges of a stroke.
  */
-static void propose_near(Choice *choice, const Claim *claim, Proposals *more)
+static void propose_near(Choice *choice, const Claim *claim, Hoops *more)
 {
     const Rim *rim = claim->rim;
     for (int32_t ray = 0; claim->hidden && kin_of(choice, claim) && ray < rim->rays; ray++) {
         Hoop hoop = rim->hoop;
         hoop.centre = along_ray(&hoop, ray_direction(ray, rim->rays), hoop.radius);
         hoop.reach *= 2;
-        if (!((rim->hits | claim->hidden) >> ray & 1))
-            propose(choice, hoop, more);
+        if (!((rim->sets[HIT] | claim->hidden) >> ray & 1))
+            (void)APPEND(choice->host, *more, hoop);
     }
     bool has_more_rims = claim->circle.score > 0 && is_mixed(claim);
     has_more_rims |= claim->is_sure && choice->query->rims == RIMS_ALL;
     Hoop hoop = claim->hoop;
     float cell = hoop.radius / FIRST_RADIUS;
-    hoop.reach = MIN_FIRST_REACH;
+    hoop.reach = SLACK;
     for (hoop.radius -= cell; has_more_rims && hoop.radius < claim->hoop.radius + cell;
          hoop.radius += hoop.reach) {
         hoop.sign = -hoop.sign;
-        propose(choice, hoop, more);
+        (void)APPEND(choice->host, *more, hoop);
     }
 }
 
@@ -315,53 +286,33 @@ static int compare_claims(const void *left, const void *right)
 }
 
 bool choose_circles(Workspace *host, const Image *scene, Rims rims, const CircleQuery *query,
-                    Detections *circles, Proposals *more)
+                    Detections *circles, Hoops *more)
 {
-    Claim *claims = ALLOCATE(host, Claim, rims.count);
     Choice *choice = CREATE(host, Choice, host, query, (double)scene->width * scene->height,
-                            (float)GREATER(scene->width, scene->height) / GRID_SIDE, claims, claims,
+                            (float)GREATER(scene->width, scene->height) / GRID_SIDE,
                             .near = ALLOCATE(host, Claim *, rims.count));
     *circles = (Detections){.items = ALLOCATE(host, Circle, rims.count)};
-    if (!choice || !circles->items)
+    if (!choice || !circles->items || !RESERVE(host, choice->claims, rims.count))
         return false;
-    for (uint32_t i = 0; i < rims.count && is_running(choice); i++) {
-        *choice->end = claim_of(&rims.items[i]);
+    for (uint32_t i = 0; i < rims.count && is_running(host); i++) {
+        Claim *claim = &choice->claims.items[choice->claims.count];
+        *claim = claim_of(&rims.items[i]);
         /* One with less would not pass even if it were expected and mostly hidden. */
-        choice->end += claim_evidence(choice->end, 0) > LEAST_SIGNIFICANCE / 2;
+        choice->claims.count += claim_evidence(claim, 0) > LEAST_SIGNIFICANCE / 2;
     }
-    if (!sort_items(host, claims, choice->end - claims, sizeof *claims, compare_claims))
+    if (!SORT(host, choice->claims, compare_claims))
         return false;
-    for (int round = 0; round < ROUNDS; round++)
-        keep_meaningful(choice);
+    while (keep_meaningful(choice))
+        continue;
     FOR_EACH_CLAIM (claim, choice)
         if (claim->is_kept)
             find_circle(choice, claim);
-    FOR_EACH_CLAIM (claim, choice)
+    FOR_EACH_CLAIM (claim, choice) {
         if (claim->is_kept && more)
             propose_near(choice, claim, more);
-    FOR_EACH_CLAIM (claim, choice)
         if (claim->circle.score > 0 &&
             (query->rims == RIMS_ALL || !is_part_of_other(choice, claim)))
             ((Circle *)circles->items)[circles->count++] = claim->circle;
-    return is_running(choice);
-}
-
-static int compare_circles(const void *left, const void *right)
-{
-    const Circle *a = left;
-    const Circle *b = right;
-    int by_place = COMPARE_OR(a->x, b->x, COMPARE(a->y, b->y));
-    return COMPARE_OR(b->score, a->score, COMPARE_OR(b->radius, a->radius, by_place));
-}
-
-void rank_circles(Detections *circles, const CircleQuery *query)
-{
-    Circle *items = circles->items;
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < circles->count; i++)
-        if (items[i].score >= query->min_score)
-            items[kept++] = items[i];
-    if (kept > 0)
-        qsort(items, kept, sizeof *items, compare_circles);
-    circles->count = query->max_matches ? LESSER(kept, query->max_matches) : kept;
+    }
+    return is_running(host);
 }

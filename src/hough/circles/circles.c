@@ -34,7 +34,7 @@ CIRCLE_PASSES(DEFINE_CPU_PASS)
 typedef struct CircleSearch {
     Workspaces spaces;
     CircleQuery query; /* with both radii */
-    RimFit fit;
+    CentreVote vote;
     uint32_t tiles;
     uint32_t levels;
     Tally tally;
@@ -44,7 +44,7 @@ typedef struct CircleSearch {
 
 static void add_octave(CircleSearch *search, const Image *scene, int32_t octave, int32_t level)
 {
-    Octave *next = search->fit.vote.octaves;
+    Octave *next = search->vote.octaves;
     while (next->end)
         next++;
     size_t columns = divide_up((scene->width >> octave) + 2 * OUTER_CELLS, TILE_CELLS);
@@ -72,10 +72,10 @@ static void plan_octaves(CircleSearch *search, const Image *scene)
 static bool find_edges(CircleSearch *search, const Image *scene)
 {
     Workspace *device = search->spaces.device;
-    CentreVote *vote = &search->fit.vote;
+    CentreVote *vote = &search->vote;
     Patches *edges = &vote->edges;
     Pyramid pyramid;
-    if (!pyramid_build_sharp(device, scene, search->levels, &pyramid))
+    if (!pyramid_build(device, scene, 0, search->levels, SHARP, &pyramid))
         return false;
     uint32_t count = 0;
     for (uint32_t i = 0; i < search->levels; i++) {
@@ -86,9 +86,10 @@ static bool find_edges(CircleSearch *search, const Image *scene)
     }
     edges->counts = ALLOCATE(device, int32_t, count);
     edges->voters = ALLOCATE(device, Voter, (size_t)count * PATCH_PIXELS);
-    edges->tally = ALLOCATE_ZEROED(device, Tally, 1);
+    vote->tally = ALLOCATE_ZEROED(device, Tally, 1);
+    edges->total = (int64_t *)vote->tally; /* its first member */
     vote->room = count * PATCH_SIDE;
-    return edges->counts && edges->voters && edges->tally &&
+    return edges->counts && edges->voters && vote->tally &&
            RUN_PASS(device, list_voters, edges, count);
 }
 
@@ -96,12 +97,12 @@ static bool find_edges(CircleSearch *search, const Image *scene)
 static bool find_peaks(CircleSearch *search)
 {
     Workspace *device = search->spaces.device;
-    CentreVote *vote = &search->fit.vote;
+    CentreVote *vote = &search->vote;
     for (;;) {
         vote->peaks = ALLOCATE(device, Hoop, vote->room);
-        if (!vote->peaks || !workspace_zero(device, &vote->edges.tally->peaks, sizeof(uint32_t)) ||
+        if (!vote->peaks || !workspace_zero(device, &vote->tally->peaks, sizeof(uint32_t)) ||
             !RUN_PASS(device, vote_for_centres, vote, search->tiles) ||
-            !workspace_copy(device, &search->tally, vote->edges.tally, sizeof(Tally)))
+            !workspace_copy(device, &search->tally, vote->tally, sizeof(Tally)))
             return false;
         if (search->tally.peaks <= vote->room)
             return true;
@@ -114,35 +115,14 @@ static bool find_peaks(CircleSearch *search)
 static bool add_rims(CircleSearch *search, uint32_t peaks)
 {
     Workspace *device = search->spaces.device;
-    Workspace *host = search->spaces.host;
-    RimFit *fit = &search->fit;
-    Rims before = search->rims;
-    fit->rims = ALLOCATE(device, Rim, peaks);
+    CentreVote *vote = &search->vote;
+    uint32_t before = search->rims.count;
+    vote->rims = ALLOCATE(device, Rim, before + peaks);
     search->candidates += peaks;
-    fit->earlier_rims = before.count;
-    if (!fit->rims || !RUN_PASS(device, follow_peak, fit, peaks) ||
-        !workspace_copy(device, &search->tally, fit->vote.edges.tally, sizeof(Tally)))
-        return false;
-    Rims all = search->rims = (Rims){ALLOCATE(host, Rim, search->tally.rims), search->tally.rims};
-    return all.items && workspace_copy(host, all.items, before.items, before.count * sizeof(Rim)) &&
-           workspace_copy(device, all.items + before.count, fit->rims,
-                          (all.count - before.count) * sizeof(Rim));
-}
-
-/* The circles that a first choice proposes are expected, so they need only half as much edge. */
-static bool choose_twice(CircleSearch *search, const Image *scene, Detections *circles)
-{
-    Workspace *host = search->spaces.host;
-    CentreVote *vote = &search->fit.vote;
-    Proposals more = {0};
-    if (!choose_circles(host, scene, search->rims, &search->query, circles, &more))
-        return false;
-    if (more.count == 0)
-        return true;
-    vote->peaks = UPLOAD(search->spaces.device, Hoop, more.hoops.memory, more.count);
-    vote->least_share /= 2;
-    return vote->peaks && add_rims(search, more.count) &&
-           choose_circles(host, scene, search->rims, &search->query, circles, NULL);
+    return vote->rims && RUN_PASS(device, follow_peak, vote, peaks) &&
+           workspace_copy(device, &search->tally, vote->tally, sizeof(Tally)) &&
+           APPEND_FROM_DEVICE(search->spaces, search->rims, vote->rims + before,
+                              search->tally.rims - before);
 }
 
 bool find_circles(Workspaces spaces, const Image *scene, const CircleQuery *query,
@@ -158,16 +138,25 @@ bool find_circles(Workspaces spaces, const Image *scene, const CircleQuery *quer
         query->min_radius > 0 ? query->min_radius - RADIUS_SLACK : DEFAULT_MIN_RADIUS;
     if (search.query.min_radius > search.query.max_radius)
         return true;
-    double score =
-        LESSER(GREATER(query->min_score, DEFAULT_CIRCLE_SCORE / 2), DEFAULT_CIRCLE_SCORE);
-    search.fit.vote.least_share = (float)(VISIBLE_PART * score);
+    double score = CLAMP(query->min_score, DEFAULT_CIRCLE_SCORE / 2, DEFAULT_CIRCLE_SCORE);
+    search.vote.least_share = (float)(VISIBLE_PART * score);
     plan_octaves(&search, scene);
+    Hoops more = {0};
     if (!find_edges(&search, scene) || !find_peaks(&search) ||
-        !add_rims(&search, search.tally.peaks) || !choose_twice(&search, scene, circles))
+        !add_rims(&search, search.tally.peaks) ||
+        !choose_circles(spaces.host, scene, search.rims, &search.query, circles, &more))
+        return false;
+    /* The circles that a first choice proposes are expected, so they need only half as much edge.
+     */
+    search.vote.least_share /= 2;
+    if (more.count > 0 &&
+        !((search.vote.peaks = UPLOAD(spaces.device, Hoop, more.items, more.count)) &&
+          add_rims(&search, more.count) &&
+          choose_circles(spaces.host, scene, search.rims, &search.query, circles, NULL)))
         return false;
     circles->edges = search.tally.edges;
     circles->votes = search.tally.votes;
     circles->candidates = search.candidates;
-    rank_circles(circles, query);
+    rank_rows(circles, CIRCLE_COLUMNS, query->min_score, query->max_matches);
     return true;
 }

@@ -16,46 +16,37 @@
 /* A Gaussian blur's full width at half its height, in standard deviations. */
 #define WIDTHS_PER_SAMPLE 2.35
 
-/* Two edges that are closer than so many widths of their blur leave no gap between them. */
-#define RESOLVED_WIDTHS 3
-
-/* A survey of a few hundred places cannot show that a share is smaller. */
-#define LEAST_CHANCE 0.01
-
-/* Of the hits that chance gives: a quarter, were offset and tilt independent, and a half at most.
+/* Of the hits that chance gives: a quarter if offset and tilt were independent, and at most half.
  */
 #define EXACT_SHARE (1.0 / 3)
 
-enum { ONLY_STRONG = 1, ONLY_EXACT = 2 };
-
-/* The edges outside are other objects', which count only if they happen to face along a ray. */
-static double chance_of_hit(const Rim *rim, int test)
-{
-    int kind = test & ONLY_STRONG;
-    double chance = rim->inside[kind] + rim->outside[kind] / TILTS_PER_TURN + LEAST_CHANCE;
-    return test & ONLY_EXACT ? chance * EXACT_SHARE : chance;
-}
-
-/* A tail's logarithm grows in step with the trials, so that of the rays serves for the samples. */
+/*
+ * A tail's logarithm grows in step with the trials, so that of the rays serves for the samples. The
+ * edges outside are other objects', which count only if they happen to face along a ray. And each
+ * of the two surveys may have missed one place.
+ */
 void weigh_claim(Claim *claim)
 {
     const Rim *rim = claim->rim;
     claim->surprise = 0;
     for (int test = 0; test < CLAIM_TESTS; test++) {
-        uint64_t passed = claim->hits & (test & ONLY_STRONG ? rim->strong : rim->hits) &
-                          (test & ONLY_EXACT ? rim->exact : rim->hits);
-        double tail = log_binomial_tail(rim->rays - count_rays(claim->hidden), count_rays(passed),
-                                        chance_of_hit(rim, test));
+        int kind = test & ONLY_STRONG;
+        double chance =
+            rim->inside[kind] + rim->outside[kind] / DIRECTIONS + 2.0 / (MAX_RAYS * SURVEY_PLACES);
+        uint64_t passed = claim->hits & rim->sets[kind ? STRONG : HIT] &
+                          rim->sets[test & ONLY_EXACT ? EXACT : HIT];
+        double tail =
+            log_binomial_tail(rim->rays - count_long_bits(claim->hidden), count_long_bits(passed),
+                              test & ONLY_EXACT ? chance * EXACT_SHARE : chance);
         claim->surprise = GREATER(claim->surprise, -tail / rim->rays);
     }
 }
 
-/* A circle that strays from one edge of a stroke to the other fits worse, and chooses after both.
- */
+/* A circle that strays between the edges of a stroke fits worse, and chooses after both. */
 Claim claim_of(const Rim *rim)
 {
     double samples = RADIANS_PER_TURN * rim->hoop.radius / (WIDTHS_PER_SAMPLE * rim->hoop.width);
-    Claim claim = {rim, on_level(rim->hoop, 0), rim->hits, .samples = samples};
+    Claim claim = {rim, on_level(rim->hoop, 0), rim->sets[HIT], .samples = samples};
     weigh_claim(&claim);
     claim.priority = claim.surprise / (claim.hoop.width + 2 * claim.hoop.scatter);
     return claim;
@@ -72,37 +63,38 @@ double claim_evidence(const Claim *claim, double free_samples)
  */
 double claim_score(const Claim *claim, bool is_expected)
 {
-    double seen = claim->rim->rays - count_rays(claim->hidden);
-    double share = count_rays(claim->hits) / seen;
-    double exact = (double)count_rays(claim->hits & claim->rim->exact) / claim->rim->rays;
+    double seen = claim->rim->rays - count_long_bits(claim->hidden);
+    double share = count_long_bits(claim->hits) / seen;
+    double exact =
+        (double)count_long_bits(claim->hits & claim->rim->sets[EXACT]) / claim->rim->rays;
     return is_expected ? share : GREATER(exact, 2 * share - 1);
 }
 
 static float sign_of(const Claim *claim, uint32_t ray)
 {
-    return (float)(claim->rim->reversed >> ray & 1 ? -claim->hoop.sign : claim->hoop.sign);
+    return (float)(claim->rim->sets[REVERSED] >> ray & 1 ? -claim->hoop.sign : claim->hoop.sign);
 }
 
 void meet_claim(Claim *claim, const Claim *kept)
 {
     const Hoop *own = &claim->hoop;
     const Hoop *their = &kept->hoop;
-    float blur = RESOLVED_WIDTHS * GREATER(own->width, their->width);
+    /* Two edges that are within the blur of each other leave no gap between them. */
+    float blur = DEVIATIONS * GREATER(own->width, their->width);
     float near = (blur + own->reach + their->reach) / 2;
     float apart = centres_apart(claim, kept);
     float gap = apart - own->radius - their->radius;
     /* The space between several discs touches them too, but is under half as large. */
-    bool touches = gap < blur && gap > -blur / RESOLVED_WIDTHS && own->radius < 2 * their->radius &&
+    bool touches = gap < blur && gap > -blur / DEVIATIONS && own->radius < 2 * their->radius &&
                    their->radius < 2 * own->radius;
     claim->is_adjacent |= kept->is_sure && (touches || apart < own->width);
     if (!touches && GREATER(gap, fabsf(own->radius - their->radius) - apart) > near)
         return;
     for (int32_t ray = 0; ray < claim->rim->rays; ray++) {
         Vec2f way = ray_direction(ray, claim->rim->rays);
-        Vec2f at = along_ray(own, way, 0);
-        Vec2f from = {at.x - their->centre.x, at.y - their->centre.y};
-        float beside = sqrtf(dot(from, from)) - their->radius;
-        claim->hidden |= bit_if(touches && beside <= blur, ray) & ~claim->rim->hits;
+        Vec2f from = moved(along_ray(own, way, 0), -1, their->centre);
+        float beside = norm_of(from) - their->radius;
+        claim->hidden |= bit_if(touches && beside <= blur, ray) & ~claim->rim->sets[HIT];
         if (claim->is_kept || fabsf(beside) > near)
             continue;
         uint32_t bearings = BEARINGS_PER_TURN / kept->rim->rays;

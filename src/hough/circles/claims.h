@@ -20,8 +20,9 @@ typedef struct Claim {
 
 Claim claim_of(const Rim *rim);
 
-/* The tests that its surprise is the best of. */
-#define CLAIM_TESTS 4
+/* Its surprise is the best of the tests that count only some hits, in each combination. */
+enum { ONLY_STRONG = 1, ONLY_EXACT = 2 };
+#define CLAIM_TESTS ((ONLY_STRONG | ONLY_EXACT) + 1)
 
 /* Finds its surprise again, from the hits that it still has and the rays that are not hidden. */
 void weigh_claim(Claim *claim);
@@ -37,6 +38,5 @@ void meet_claim(Claim *claim, const Claim *kept);
 
 static inline float centres_apart(const Claim *a, const Claim *b)
 {
-    Vec2f apart = {a->hoop.centre.x - b->hoop.centre.x, a->hoop.centre.y - b->hoop.centre.y};
-    return sqrtf(dot(apart, apart));
+    return norm_of(moved(a->hoop.centre, -1, b->hoop.centre));
 }

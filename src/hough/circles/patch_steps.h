@@ -29,19 +29,11 @@ typedef struct Level {
     int32_t first_patch;
 } Level;
 
-/* The counts of a whole search. */
-typedef struct Tally {
-    int64_t edges;
-    int64_t votes;
-    uint32_t peaks; /* including those that there was no room for */
-    uint32_t rims;
-} Tally;
-
 typedef struct Patches {
     Level levels[MAX_LEVELS];
     Voter *voters;   /* each patch has room for all its pixels */
     int32_t *counts; /* of each patch's voters */
-    Tally *tally;
+    int64_t *total;  /* of the finest level's */
 } Patches;
 
 PORTABLE void list_voters_of(const Patches *edges, size_t index)
@@ -69,16 +61,17 @@ PORTABLE void list_voters_of(const Patches *edges, size_t index)
                 continue;
             Gradient gradient = first[y * field.width + x];
             float length = sqrtf((float)gradient_square(gradient));
-            Vec2f place = ridge_place(&field, left + x, top + y);
-            Voter voter = {(uint8_t)floorf((place.x - (float)(left - 1)) * PLACE_UNIT + 0.5F),
-                           (uint8_t)floorf((place.y - (float)(top - 1)) * PLACE_UNIT + 0.5F),
+            Vec2f place = moved(ridge_place(&field, left + x, top + y), -1,
+                                vec2f((float)(left - 1), (float)(top - 1)));
+            Voter voter = {(uint8_t)rintf(place.x * PLACE_UNIT),
+                           (uint8_t)rintf(place.y * PLACE_UNIT),
                            (int8_t)((float)gradient.x * INT8_MAX / length),
                            (int8_t)((float)gradient.y * INT8_MAX / length)};
             voters[count++] = voter;
         }
     edges->counts[index] = count;
     if (level == edges->levels && count > 0)
-        atomic_add64(&edges->tally->edges, count);
+        atomic_add64(edges->total, count);
 }
 
 PORTABLE void list_voters(const Patches *edges, Span patches)

@@ -12,9 +12,7 @@
 
 #define MAX_RAYS 64 /* a bit each in a word */
 
-/* An edge faces along a ray if it is within 22.5 degrees, as in the line segment detector LSD. */
-#define TILTS_PER_TURN 16
-#define MAX_TILT ((float)M_SQRT2 - 1) /* its tangent */
+#define MAX_TILT ((float)M_SQRT2 - 1) /* the tangent of one of the DIRECTIONS */
 
 typedef struct Rays {
     float x[MAX_RAYS]; /* its direction */
@@ -43,9 +41,7 @@ PORTABLE Vec2f ray_direction(int32_t ray, int32_t rays)
 
 PORTABLE Vec2f along_ray(const Hoop *hoop, Vec2f way, float offset)
 {
-    Vec2f place = {hoop->centre.x + (hoop->radius + offset) * way.x,
-                   hoop->centre.y + (hoop->radius + offset) * way.y};
-    return place;
+    return moved(hoop->centre, hoop->radius + offset, way);
 }
 
 /* It is read as one word, whose low half is x, and is zero outside the picture. */
@@ -56,12 +52,10 @@ PORTABLE Vec2f gradient_of_pixel(const GradientField *field, int32_t x, int32_t 
     int32_t both;
     memcpy(&both, &field->gradients[(y & is_inside) * field->width + (x & is_inside)], sizeof both);
     both &= is_inside;
-    Vec2f gradient = {(float)((int32_t)((uint32_t)both << 16) >> 16), (float)(both >> 16)};
-    return gradient;
+    return vec2f((float)((int32_t)((uint32_t)both << 16) >> 16), (float)(both >> 16));
 }
 
-/* Two deviations of the noise. It may be so low since the survey measures what chance then gives.
- */
+/* Two deviations of the noise. It may be so low since the survey measures what chance gives. */
 PORTABLE float faintest_hit(const GradientField *field)
 {
     return (float)field->floor * (2 / FLOOR_DEVIATIONS);
@@ -102,9 +96,8 @@ PORTABLE void step_ray(const GradientField *field, const Hoop *hoop, float step,
     int32_t y = (int32_t)(is_steep ? major : first);
     Vec2f a = gradient_of_pixel(field, x, y);
     Vec2f b = gradient_of_pixel(field, x + is_steep, y + 1 - is_steep);
-    Vec2f gradient = {a.x + (minor - first) * (b.x - a.x), a.y + (minor - first) * (b.y - a.y)};
-    Vec2f turn = {(float)hoop->sign * way.x, (float)-hoop->sign * way.y};
-    Vec2f next = rotated(gradient, turn);
+    Vec2f gradient = moved(a, minor - first, moved(b, -1, a));
+    Vec2f next = rotated(gradient, scaled(vec2f(way.x, -way.y), (float)hoop->sign));
 
     float here = rays->here[ray];
     float sign = here < 0 ? -1.0F : 1.0F;

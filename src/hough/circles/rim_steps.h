@@ -6,72 +6,53 @@
  */
 #pragma once
 
-#include "engine/pass.h"
 #include "hough/circles/rim_rays.h"
 
 /*
  * How far from a circle its edge may lie. The share of its radius lets in an object that is seen 30
- * degrees aslant, and a small circle's edge is no more exact than a share of its blur's width. The
- * most is in a level's pixels: a larger unevenness is followed on a coarser level.
+ * degrees aslant, and a small circle's edge is no more exact than a share of its blur's width. An
+ * unevenness that is beyond a fit's reach is followed on a coarser level.
  */
 #define TOLERANCE_PER_RADIUS 0.08F
 #define TOLERANCE_PER_WIDTH 0.65F
-#define MAX_TOLERANCE 3.0F
-
-#define FIT_STEPS 6      /* enough for the reach to halve from the largest cell */
-#define FIT_UNIT 4096.0F /* sums are in fixed point, so that their order cannot change them */
-#define FINER_SHARE 0.9F /* a rim that loses more hits on a finer level is blurred or uneven */
 
 /* The places that each ray looks at inside a rim, and as many outside it. */
 #define SURVEY_PLACES 3
 
-/* The blur rounds off the sides of any outline whose radius is under so many of its widths. */
-#define ROUNDED_WIDTHS 3.3F
-
-/* Nor has an outline sides if it is as round as whole pixels can draw it: within 1 / sqrt(12). */
-#define PIXEL_SCATTER 0.29F
-
-/* The rays that a close neighbour makes miss. They do not make a disc less round. */
-#define SHARE_AT_NEIGHBOUR 0.125F
-
 /* Noise turns the gradient along a straight edge by up to 9 degrees. This is the tangent. */
 #define STRAIGHT_TURN 0.155F
 
-/* Each word has a bit for each ray. It has no padding, so that its bytes can be compared. */
+#define PIXEL_VARIANCE (1.0F / 12) /* of rounding to whole pixels */
+
+/* Sets of rays. The last three are among the first. */
+enum {
+    HIT,
+    REVERSED, /* on an edge of the other sign; these are the fewer */
+    STRONG,   /* with at least half of the hits' mean strength */
+    EXACT,    /* within half of the reach and of the tilt */
+    RAY_SETS
+};
+
+/* It has no padding, so that its bytes can be compared. */
 typedef struct Rim {
     Hoop hoop;
     int32_t rays;
-    uint64_t hits;
-    uint64_t reversed; /* hits on an edge of the other sign, which are the fewer */
-    uint64_t strong;   /* hits with at least half of their mean strength */
-    uint64_t exact;    /* hits within half of the reach and of the tilt */
+    uint64_t sets[RAY_SETS];
     /* The share of the places that are as steep as any hit, and as a strong one. */
     float inside[2];
     float outside[2];
 } Rim;
 
-typedef struct RimFit {
-    CentreVote vote;
-    Rim *rims;             /* in any order, with room for one from each peak */
-    uint32_t earlier_rims; /* that the tally has counted already */
-} RimFit;
-
-PORTABLE int32_t count_rays(uint64_t bits)
-{
-    return count_bits((uint32_t)bits) + count_bits((uint32_t)(bits >> 32));
-}
-
 PORTABLE float tolerance_of(const Hoop *hoop)
 {
     float least = TOLERANCE_PER_WIDTH * hoop->width;
-    return LESSER(GREATER(TOLERANCE_PER_RADIUS * hoop->radius, least), MAX_TOLERANCE);
+    return LESSER(GREATER(TOLERANCE_PER_RADIUS * hoop->radius, least), SEARCH_REACH);
 }
 
 PORTABLE Hoop on_level(Hoop hoop, int32_t level)
 {
     float zoom = (float)(1 << hoop.level) / (float)(1 << level);
-    hoop.centre.x = (hoop.centre.x + 0.5F) * zoom - 0.5F;
-    hoop.centre.y = (hoop.centre.y + 0.5F) * zoom - 0.5F;
+    hoop.centre = magnified(hoop.centre, zoom);
     hoop.radius *= zoom;
     hoop.reach *= zoom;
     hoop.width *= zoom;
@@ -80,34 +61,19 @@ PORTABLE Hoop on_level(Hoop hoop, int32_t level)
     return hoop;
 }
 
-/* Sums of a ray's direction (x, y) and its hit's offset d, in FIT_UNIT, and then others. */
-enum {
-    FIT_1,
-    FIT_X,
-    FIT_Y,
-    FIT_D,
-    FIT_XX,
-    FIT_XY,
-    FIT_YY,
-    FIT_XD,
-    FIT_YD,
-    FIT_DD,
-    FIT_STRENGTH,
-    FIT_BEND,
-    FIT_SUMS
-};
+/* A hit's terms are 1, its ray's direction and its offset. Most sums are of products of two. */
+enum { TERM_1, TERM_X, TERM_Y, TERM_D, TERMS };
+enum { FIT_DD = TERMS * (TERMS + 1) / 2 - 1, FIT_STRENGTH, FIT_BEND, FIT_SUMS };
 
 PORTABLE void sum_hits(const Rays *rays, int32_t count, int64_t *sums)
 {
     int32_t parts[FIT_SUMS] = {0};
     FOR_EACH_IN_TEAM (ray, (uint32_t)count) {
-        float x = rays->x[ray];
-        float y = rays->y[ray];
-        float d = rays->offset[ray];
-        float weight = rays->merit[ray] > 0 ? FIT_UNIT : 0;
-        const float terms[FIT_STRENGTH] = {1, x, y, d, x * x, x * y, y * y, x * d, y * d, d * d};
-        for (int i = 0; i < FIT_STRENGTH; i++)
-            parts[i] += (int32_t)(weight * terms[i]);
+        float weight = rays->merit[ray] > 0 ? FIXED_UNIT : 0;
+        const float terms[TERMS] = {1, rays->x[ray], rays->y[ray], rays->offset[ray]};
+        for (int i = 0, sum = 0; i < TERMS; i++)
+            for (int j = i; j < TERMS; j++)
+                parts[sum++] += (int32_t)(weight * terms[i] * terms[j]);
         parts[FIT_STRENGTH] += (int32_t)fabsf(rays->strength[ray]);
         parts[FIT_BEND] += (int32_t)rays->bend[ray];
     }
@@ -116,9 +82,10 @@ PORTABLE void sum_hits(const Rays *rays, int32_t count, int64_t *sums)
     team_add(sums, FIT_SUMS);
 }
 
-PORTABLE double comoment(const int64_t *sums, int a, int b, int product)
+/* The first term must not come after the second. */
+PORTABLE double comoment(const int64_t *sums, int a, int b)
 {
-    return (double)(sums[FIT_1] * sums[product] - sums[a] * sums[b]);
+    return (double)(sums[TERM_1] * sums[a * (2 * TERMS - 1 - a) / 2 + b] - sums[a] * sums[b]);
 }
 
 /* One step of least squares. Returns how far the circle moved, or -1 if it has too little edge. */
@@ -126,29 +93,28 @@ PORTABLE float refit_hoop(const Rays *rays, int32_t count, float least_share, Ho
 {
     int64_t sums[FIT_SUMS];
     sum_hits(rays, count, sums);
-    double xx = comoment(sums, FIT_X, FIT_X, FIT_XX);
-    double xy = comoment(sums, FIT_X, FIT_Y, FIT_XY);
-    double yy = comoment(sums, FIT_Y, FIT_Y, FIT_YY);
-    double xd = comoment(sums, FIT_X, FIT_D, FIT_XD);
-    double yd = comoment(sums, FIT_Y, FIT_D, FIT_YD);
+    double xx = comoment(sums, TERM_X, TERM_X);
+    double xy = comoment(sums, TERM_X, TERM_Y);
+    double yy = comoment(sums, TERM_Y, TERM_Y);
+    double xd = comoment(sums, TERM_X, TERM_D);
+    double yd = comoment(sums, TERM_Y, TERM_D);
     double determinant = xx * yy - xy * xy;
     /* Hits on a short arc, or on two parallel lines, spread one way only and fix no centre. */
     double spread = least_share * (xx + yy);
-    float hits = (float)sums[FIT_1] / FIT_UNIT;
+    float hits = (float)sums[TERM_1] / FIXED_UNIT;
     if (hits < least_share * (float)count || determinant <= spread * spread)
         return -1;
     double dx = (xd * yy - yd * xy) / determinant;
     double dy = (yd * xx - xd * xy) / determinant;
-    double dr = ((double)sums[FIT_D] - dx * (double)sums[FIT_X] - dy * (double)sums[FIT_Y]) /
-                (double)sums[FIT_1];
-    hoop->centre.x += (float)dx;
-    hoop->centre.y += (float)dy;
+    double dr = ((double)sums[TERM_D] - dx * (double)sums[TERM_X] - dy * (double)sums[TERM_Y]) /
+                (double)sums[TERM_1];
+    hoop->centre = moved(hoop->centre, 1, vec2f((float)dx, (float)dy));
     hoop->radius += (float)dr;
     hoop->width = sqrtf((float)sums[FIT_STRENGTH] / (float)GREATER(sums[FIT_BEND], 1));
     hoop->strength = (float)sums[FIT_STRENGTH] / hits;
-    hoop->scatter = sqrtf(1 + ((float)sums[FIT_DD] / FIT_UNIT - hits) / (float)count);
-    float moved = (float)(fabs(dx) + fabs(dy) + fabs(dr));
-    return moved + hoop->width < hoop->radius ? moved : -1;
+    hoop->scatter = sqrtf(1 + ((float)sums[FIT_DD] / FIXED_UNIT - hits) / (float)count);
+    float move = (float)(fabs(dx) + fabs(dy) + fabs(dr));
+    return move + hoop->width < hoop->radius ? move : -1;
 }
 
 /*
@@ -161,7 +127,7 @@ PORTABLE bool is_on_straight(const Rays *rays, int32_t count, int32_t ray)
     for (int32_t side = -1; side <= 1; side += 2) {
         int32_t runs = 1;
         for (int32_t halves = 1; halves <= 2; halves++) {
-            int32_t other = (ray + side * halves * count / (2 * TILTS_PER_TURN)) & (count - 1);
+            int32_t other = (ray + side * halves * count / (2 * DIRECTIONS)) & (count - 1);
             float turn =
                 (float)side * (rays->tilt[other] - rays->tilt[ray]) + (float)halves * MAX_TILT / 2;
             runs &= (rays->merit[other] > 0) & (fabsf(turn) < STRAIGHT_TURN);
@@ -176,43 +142,41 @@ PORTABLE int64_t bit_if(bool is_set, uint32_t ray)
     return (int64_t)((uint64_t)is_set << ray);
 }
 
-enum { RAYS_HIT, RAYS_REVERSED, RAYS_STRONG, RAYS_EXACT, RAY_SETS };
-
-PORTABLE Rim rim_of(Hoop hoop, const Rays *rays, int32_t count)
+/*
+ * An outline shows no sides if its blur rounds them off, or if it is as round as whole pixels can
+ * draw it. The rays that face a close neighbour miss, but do not make a disc less round.
+ */
+PORTABLE bool shows_sides(const Hoop *hoop, const Rays *rays, int32_t count)
 {
     int64_t misses = 0;
     FOR_EACH_IN_TEAM (ray, (uint32_t)count)
         misses += rays->merit[ray] == 0;
     team_add(&misses, 1);
     float variance =
-        hoop.scatter * hoop.scatter - LESSER((float)misses / (float)count, SHARE_AT_NEIGHBOUR);
-    bool shows_sides = on_level(hoop, 0).radius > ROUNDED_WIDTHS * hoop.width &&
-                       variance > PIXEL_SCATTER * PIXEL_SCATTER;
-    int64_t sets[RAY_SETS] = {0};
-    FOR_EACH_IN_TEAM (ray, (uint32_t)count) {
-        if (rays->merit[ray] == 0 || (shows_sides && is_on_straight(rays, count, (int32_t)ray)))
+        hoop->scatter * hoop->scatter - LESSER((float)misses / (float)count, 2.0F / DIRECTIONS);
+    return on_level(*hoop, 0).radius > DEVIATIONS * hoop->width && variance > PIXEL_VARIANCE;
+}
+
+PORTABLE void classify_hits(const Rays *rays, Rim *rim)
+{
+    const Hoop hoop = rim->hoop;
+    bool has_sides = shows_sides(&hoop, rays, rim->rays);
+    int64_t *sets = (int64_t *)rim->sets;
+    FOR_EACH_IN_TEAM (ray, (uint32_t)rim->rays) {
+        if (rays->merit[ray] == 0 || (has_sides && is_on_straight(rays, rim->rays, (int32_t)ray)))
             continue;
-        sets[RAYS_HIT] |= bit_if(true, ray);
-        sets[RAYS_REVERSED] |= bit_if(rays->strength[ray] < 0, ray);
-        sets[RAYS_STRONG] |= bit_if(fabsf(rays->strength[ray]) >= hoop.strength / 2, ray);
-        sets[RAYS_EXACT] |= bit_if(fabsf(rays->offset[ray]) < hoop.reach / 2 &&
-                                       fabsf(rays->tilt[ray]) < MAX_TILT / 2,
-                                   ray);
+        sets[HIT] |= bit_if(true, ray);
+        sets[REVERSED] |= bit_if(rays->strength[ray] < 0, ray);
+        sets[STRONG] |= bit_if(fabsf(rays->strength[ray]) >= hoop.strength / 2, ray);
+        sets[EXACT] |= bit_if(fabsf(rays->offset[ray]) < hoop.reach / 2 &&
+                                  fabsf(rays->tilt[ray]) < MAX_TILT / 2,
+                              ray);
     }
     team_add(sets, RAY_SETS);
-    if (2 * count_rays(sets[RAYS_REVERSED]) > count_rays(sets[RAYS_HIT])) {
-        hoop.sign = -hoop.sign;
-        sets[RAYS_REVERSED] ^= sets[RAYS_HIT];
+    if (2 * count_long_bits(sets[REVERSED]) > count_long_bits(sets[HIT])) {
+        rim->hoop.sign = -hoop.sign;
+        sets[REVERSED] ^= sets[HIT];
     }
-    Rim rim = {hoop,
-               count,
-               (uint64_t)sets[RAYS_HIT],
-               (uint64_t)sets[RAYS_REVERSED],
-               (uint64_t)sets[RAYS_STRONG],
-               (uint64_t)sets[RAYS_EXACT],
-               {0},
-               {0}};
-    return rim;
 }
 
 /*
@@ -243,37 +207,36 @@ PORTABLE void survey(GradientField field, Hoop hoop, int32_t rays, float side, f
 
 PORTABLE float share_of(const Rim *rim)
 {
-    return (float)count_rays(rim->hits) / (float)rim->rays;
+    return (float)count_long_bits(rim->sets[HIT]) / (float)rim->rays;
 }
 
 /* A rim without hits, if the circle loses its edge on the way. */
 PORTABLE Rim fit_rim(const CentreVote *vote, Hoop hoop, Rays *rays)
 {
     for (int step = 0;; step++) {
-        /* The tolerance wavers with the fit, by less than a tenth. */
-        bool is_tight = step > 0 && hoop.reach < 1.1F * tolerance_of(&hoop);
+        /* The tolerance wavers with the fit. */
+        bool is_tight = step > 0 && RIVAL_SHARE * hoop.reach < tolerance_of(&hoop);
         int32_t count = cast_rays(vote->edges.levels[hoop.level].field, hoop,
                                   is_tight ? MAX_RAYS : MAX_RAYS / 2, rays);
-        float moved = refit_hoop(rays, count, vote->least_share, &hoop);
-        if (moved < 0) {
-            Rim none = {hoop, count, 0, 0, 0, 0, {0}, {0}};
-            return none;
+        float move = refit_hoop(rays, count, vote->least_share, &hoop);
+        if (move < 0 || (is_tight && move < hoop.reach / 4) || step == MAX_FITS) {
+            Rim rim = {hoop, count, {0}, {0}, {0}};
+            if (move >= 0)
+                classify_hits(rays, &rim);
+            return rim;
         }
-        if ((is_tight && moved < hoop.reach / 4) || step == FIT_STEPS)
-            return rim_of(hoop, rays, count);
         hoop.reach = GREATER(hoop.reach / 2, tolerance_of(&hoop));
     }
 }
 
 /* A team takes one peak down the pyramid, as far as its edge stays sharp. */
-PORTABLE void follow_peak(const RimFit *fit, size_t index)
+PORTABLE void follow_peak(const CentreVote *vote, size_t index)
 {
     TEAM_SHARED Rays rays;
-    const CentreVote *vote = &fit->vote;
     Rim rim = fit_rim(vote, vote->peaks[index], &rays);
     if (share_of(&rim) < vote->least_share)
         return;
-    float least_share = FINER_SHARE * share_of(&rim);
+    float least_share = RIVAL_SHARE * share_of(&rim);
     while (rim.hoop.level > 0) {
         Rim finer = fit_rim(vote, on_level(rim.hoop, rim.hoop.level - 1), &rays);
         if (share_of(&finer) < least_share)
@@ -283,11 +246,11 @@ PORTABLE void follow_peak(const RimFit *fit, size_t index)
     survey(vote->edges.levels[rim.hoop.level].field, rim.hoop, rim.rays, -1, rim.inside);
     survey(vote->edges.levels[rim.hoop.level].field, rim.hoop, rim.rays, 1, rim.outside);
     if (leads_team())
-        fit->rims[atomic_add32(&vote->edges.tally->rims, 1) - fit->earlier_rims] = rim;
+        vote->rims[atomic_add32(&vote->tally->rims, 1)] = rim;
 }
 
 #define CIRCLE_PASSES(PASS)                                                                        \
     PASS(SPAN, list_voters, Patches, PIXELS_PER_TASK / PATCH_PIXELS, 1)                            \
     PASS(TEAM, vote_for_centres, CentreVote)                                                       \
-    PASS(TEAM, follow_peak, RimFit)
+    PASS(TEAM, follow_peak, CentreVote)
 CIRCLE_PASSES(DECLARE_PASS)

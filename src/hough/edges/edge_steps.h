@@ -1,22 +1,17 @@
 /* The steps of Canny's method (see edges.h). Most take one word of a row's pixels. */
 #pragma once
 
-#include "common/atomics.h"
-#include "engine/pass.h"
+#include "common/union_find.h"
 #include "hough/edges/edges.h"
 
 #define HIGH_OVER_LOW 2 /* Canny advises 2 to 3 */
 
-/* The strongest edges have these shares of the longest gradient nearby, and of that anywhere. */
-#define SHARE_OF_NEAR 0.25F
+/* The strongest edges are not faint beside any nearby, and have this share of the longest of all.
+ */
 #define SHARE_OF_ALL 0.06F
 
 /* Texture alone passes this multiple of its gradients' geometric mean at a tenth of its pixels. */
 #define OVER_TEXTURE 2
-
-/* A key that sorts after every bearing. */
-#define NO_BEARING BEARINGS_PER_TURN
-#define BEARING_KEY_BITS 17
 
 /* A square that is one word wide. */
 typedef struct CannyTile {
@@ -51,19 +46,14 @@ typedef struct PixelWord {
 
 PORTABLE PixelWord word_at(const EdgeMap *map, size_t index)
 {
-    int32_t x = (int32_t)index % map->words_per_row * WORD_PIXELS;
-    PixelWord word = {x, (int32_t)index / map->words_per_row, LESSER(WORD_PIXELS, map->width - x)};
+    int32_t x = (int32_t)index % map->words_per_row * WORD_BITS;
+    PixelWord word = {x, (int32_t)index / map->words_per_row, LESSER(WORD_BITS, map->width - x)};
     return word;
-}
-
-PORTABLE uint32_t first_ridge(const EdgeMap *map, size_t word)
-{
-    return map->ends[word] - count_bits(map->ridges[word]);
 }
 
 PORTABLE CannyTile *tile_of(const Canny *canny, PixelWord word)
 {
-    return &canny->tiles[word.y / WORD_PIXELS * canny->map.words_per_row + word.x / WORD_PIXELS];
+    return &canny->tiles[word.y / WORD_BITS * canny->map.words_per_row + word.x / WORD_BITS];
 }
 
 PORTABLE void measure_tiles(const Canny *canny, size_t index)
@@ -82,23 +72,18 @@ PORTABLE void measure_tiles(const Canny *canny, size_t index)
 
 PORTABLE float high_threshold(const Canny *canny, PixelWord word)
 {
-    int32_t columns = canny->map.words_per_row;
-    int32_t rows = (int32_t)divide_up(canny->map.height, WORD_PIXELS);
     uint64_t near = 0;
-    for (int32_t dy = -1; dy <= 1; dy++)
-        for (int32_t dx = -1; dx <= 1; dx++) {
-            uint64_t maximum = canny
-                                   ->tiles[clamp_index(word.y / WORD_PIXELS + dy, rows) * columns +
-                                           clamp_index(word.x / WORD_PIXELS + dx, columns)]
-                                   .maximum;
-            near = GREATER(near, maximum);
-        }
-    float by_near = SHARE_OF_NEAR * sqrtf((float)(int32_t)near);
+    for (int32_t i = 0; i < 9; i++) {
+        PixelWord other = {clamp_index(word.x + (i % 3 - 1) * WORD_BITS, canny->map.width),
+                           clamp_index(word.y + (i / 3 - 1) * WORD_BITS, canny->map.height), 0};
+        near = GREATER(near, tile_of(canny, other)->maximum);
+    }
+    float by_near = FAINT_SHARE * sqrtf((float)(int32_t)near);
     float by_all = SHARE_OF_ALL * sqrtf((float)(int32_t)*canny->maximum);
     float by_strongest = GREATER(by_near, by_all);
     if (canny->kind == STRONGEST_EDGES)
         return by_strongest;
-    int32_t tall = LESSER(WORD_PIXELS, canny->map.height - word.y / WORD_PIXELS * WORD_PIXELS);
+    int32_t tall = LESSER(WORD_BITS, canny->map.height - word.y / WORD_BITS * WORD_BITS);
     float by_texture = HIGH_OVER_LOW * OVER_TEXTURE *
                        geometric_mean(tile_of(canny, word)->logs, word.pixels * tall);
     return LESSER(by_strongest, by_texture);
@@ -135,83 +120,58 @@ PORTABLE void init_ridge_forest(const Canny *canny, size_t index)
         canny->parents[node] = canny->strong[index] >> lowest_bit(bits) & 1 ? 0 : node;
 }
 
-/*
- * Finds the root, with path halving. That is safe among threads, because whatever they do, a node's
- * parent is a lesser node of the same tree.
- */
-PORTABLE uint64_t root_of(uint64_t *parents, uint64_t node)
+/* The node of a pixel's ridge, or 0 if it is none. */
+PORTABLE uint32_t node_at(const EdgeMap *map, int32_t x, int32_t y)
 {
-    while (node > 0) {
-        uint64_t parent = atomic_peek64(&parents[node]);
-        if (parent == node || parent == 0)
-            return parent;
-        uint64_t above = atomic_peek64(&parents[parent]);
-        if (above != parent)
-            atomic_put64(&parents[node], above);
-        node = above;
-    }
-    return 0;
-}
-
-PORTABLE void unite(uint64_t *parents, uint64_t a, uint64_t b)
-{
-    for (;;) {
-        a = root_of(parents, a);
-        b = root_of(parents, b);
-        uint64_t greater = GREATER(a, b);
-        if (a == b || atomic_swap_if64(&parents[greater], greater, LESSER(a, b)) == greater)
-            return;
-    }
+    if ((uint32_t)x >= (uint32_t)map->width || (uint32_t)y >= (uint32_t)map->height)
+        return 0;
+    uint32_t word = y * map->words_per_row + (uint32_t)x / WORD_BITS;
+    uint32_t bits = map->ridges[word] >> (uint32_t)x % WORD_BITS;
+    return bits & 1 ? map->ends[word] - count_bits(bits) + 1 : 0;
 }
 
 /* Only weak ridges look at their neighbours, since the strong ones already share a root. */
 PORTABLE void join_ridges(const Canny *canny, Span words)
 {
+    const EdgeMap *map = &canny->map;
     FOR_EACH_IN_SPAN (index, words) {
-        const EdgeMap *map = &canny->map;
         PixelWord word = word_at(map, index);
         for (uint32_t bits = map->ridges[index] & ~canny->strong[index]; bits; bits &= bits - 1) {
             int32_t x = word.x + lowest_bit(bits);
-            int32_t ridge = ridge_among(map, map->ridges, x, word.y);
+            uint32_t node = node_at(map, x, word.y);
             for (int32_t i = 0; i < 9; i++) {
-                int32_t other = ridge_among(map, map->ridges, x + i % 3 - 1, word.y + i / 3 - 1);
-                if (other >= 0 && other != ridge)
-                    unite(canny->parents, ridge + 1, other + 1);
+                uint32_t other = node_at(map, x + i % 3 - 1, word.y + i / 3 - 1);
+                if (other && other != node)
+                    join_sets(canny->parents, node, other);
             }
         }
     }
 }
 
-/* Keeps the ridges that are connected to a strong one, and returns how many. */
-PORTABLE int keep_edges_of_word(const Canny *canny, size_t index)
-{
-    PixelWord word = word_at(&canny->map, index);
-    uint32_t ridge = first_ridge(&canny->map, index);
-    uint32_t kept = 0;
-    for (uint32_t bits = canny->map.ridges[index]; bits; bits &= bits - 1, ridge++) {
-        EdgePoint point = {{0, 0}, 0, 0};
-        if (root_of(canny->parents, ridge + 1) == 0) {
-            point = edge_point_at(&canny->field, word.x + lowest_bit(bits), word.y);
-            kept |= 1U << lowest_bit(bits);
-        }
-        canny->map.points[ridge] = point;
-    }
-    canny->map.kept[index] = kept;
-    return count_bits(kept);
-}
-
+/* Keeps the ridges that are connected to a strong one. It adds up its count by whole warps. */
 PORTABLE void keep_edges(const Canny *canny, Span words)
 {
     int64_t count = 0;
-    FOR_EACH_IN_SPAN (index, words)
-        count += keep_edges_of_word(canny, index);
+    FOR_EACH_IN_SPAN (index, words) {
+        PixelWord word = word_at(&canny->map, index);
+        uint32_t ridge = first_ridge(&canny->map, index);
+        for (uint32_t bits = canny->map.ridges[index]; bits; bits &= bits - 1, ridge++) {
+            EdgePoint point = {{0, 0}, 0, 0};
+            if (find_root(canny->parents, ridge + 1) == 0)
+                point = edge_point_at(&canny->field, word.x + lowest_bit(bits), word.y);
+            canny->map.points[ridge] = point;
+            count += point.strength > 0;
+        }
+    }
     atomic_add_together(canny->edge_count, count);
 }
 
+/* Ridges that are no edges sort after every bearing. */
 PORTABLE void key_edges(const EdgeSort *sort, size_t ridge)
 {
     sort->order[ridge] = (uint32_t)ridge;
-    sort->keys[ridge] = sort->points[ridge].strength ? sort->points[ridge].bearing : NO_BEARING;
+    sort->keys[ridge] =
+        sort->points[ridge].strength ? sort->points[ridge].bearing : BEARINGS_PER_TURN;
 }
 
 PORTABLE void list_edges(const EdgeSort *sort, size_t place)
@@ -219,18 +179,12 @@ PORTABLE void list_edges(const EdgeSort *sort, size_t place)
     sort->sorted[place] = sort->points[sort->order[place]];
 }
 
-/*
- * Tasks are small, because a word can be much work and a small picture has few. keep_edges adds up
- * its count by whole warps.
- */
-#define WORDS_PER_TASK 512
-
 #define EDGE_PASSES(PASS)                                                                          \
     PASS(INDEX, measure_tiles, Canny)                                                              \
-    PASS(SPAN, suppress_non_maxima, Canny, WORDS_PER_TASK, 1)                                      \
+    PASS(SPAN, suppress_non_maxima, Canny, CPU_GRAIN / WORD_BITS, 1)                               \
     PASS(INDEX, init_ridge_forest, Canny)                                                          \
-    PASS(SPAN, join_ridges, Canny, WORDS_PER_TASK, 1)                                              \
-    PASS(SPAN, keep_edges, Canny, WORDS_PER_TASK, 0)                                               \
+    PASS(SPAN, join_ridges, Canny, CPU_GRAIN / WORD_BITS, 1)                                       \
+    PASS(SPAN, keep_edges, Canny, CPU_GRAIN / WORD_BITS, 0)                                        \
     PASS(INDEX, key_edges, EdgeSort)                                                               \
     PASS(INDEX, list_edges, EdgeSort)
 EDGE_PASSES(DECLARE_PASS)

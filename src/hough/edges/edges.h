@@ -20,9 +20,25 @@
  */
 #pragma once
 
-#include "common/repeatable_math.h"
-#include "hough/angles.h"
 #include "hough/edges/pyramid.h"
+
+/*
+ * In pixels: how far an edge's points may stray from its outline, and the most between two in a
+ * row. They are placed to a deviation of a quarter, so those of a clean edge are within half of it.
+ */
+#define SLACK 1.5F
+#define EDGE_TOLERANCE (SLACK / 2)
+
+/* A fit seeks its edges so many pixels to each side, which is how far off a vote can be. */
+#define SEARCH_REACH 3
+#define MAX_FITS 6 /* a fit that has not settled in so many steps is of no object */
+
+/* Beside a strong edge, one with under this share of its strength is taken for another kind of
+ * thing. */
+#define FAINT_SHARE 0.25F
+
+/* An edge has a direction if it is within 22.5 degrees of it, as in the line detector LSD. */
+#define DIRECTIONS 16
 
 typedef struct EdgePoint {
     Vec2f place;       /* in the level's pixels, with a fraction */
@@ -32,14 +48,12 @@ typedef struct EdgePoint {
 
 /* Sorted by bearing, and then by pixel. */
 typedef struct Edges {
-    EdgePoint *points;
+    EdgePoint *items;
     uint32_t count;
 } Edges;
 
 /* Finds a level's strongest edges, and lists them on the device. */
-bool edges_find(Workspaces spaces, const GradientField *field, Edges *edges);
-
-#define WORD_PIXELS 32 /* the bits of a uint32_t */
+bool edges_find(Workspace *device, const GradientField *field, Edges *edges);
 
 /* The edges by pixel. Each row is cut into words, with a bit for each pixel. */
 typedef struct EdgeMap {
@@ -49,9 +63,8 @@ typedef struct EdgeMap {
     uint32_t ridge_count;
     uint32_t edge_count;
     uint32_t *ridges;  /* the pixels that non-maximum suppression leaves */
-    uint32_t *kept;    /* the ridges that hysteresis leaves, which are the edges */
     uint32_t *ends;    /* how many ridges there are up to the end of each word */
-    EdgePoint *points; /* one for each ridge; its strength is 0 if it is no edge */
+    EdgePoint *points; /* one for each ridge; its strength is 0 unless hysteresis keeps it */
 } EdgeMap;
 
 /*
@@ -70,21 +83,21 @@ bool edge_map_find(Workspace *device, const GradientField *field, EdgeKind kind,
 /*
  * A float's bits rise nearly as its logarithm does, so their mean gives the geometric mean. A
  * gradient of zero would outweigh all others, so none counts as less than a quarter of the floor.
- * The count is at most WORD_PIXELS.
+ * The count is at most WORD_BITS.
  */
 PORTABLE uint32_t sum_of_logs(const GradientField *field, const Gradient *gradients, int32_t count)
 {
     int32_t least = field->floor / 4 + 1;
     uint32_t sum = 0;
     for (int32_t i = 0; i < count; i++)
-        sum += bits_of_float((float)GREATER(gradient_square(gradients[i]), least * least)) /
-               WORD_PIXELS;
+        sum +=
+            bits_of_float((float)GREATER(gradient_square(gradients[i]), least * least)) / WORD_BITS;
     return sum;
 }
 
 PORTABLE float geometric_mean(int64_t logs, int32_t pixels)
 {
-    return sqrtf(float_of_bits((uint32_t)(logs * WORD_PIXELS / pixels)));
+    return sqrtf(float_of_bits((uint32_t)(logs * WORD_BITS / pixels)));
 }
 
 /* A bit for each of a word's gradients that is at least so long. */
@@ -101,26 +114,9 @@ PORTABLE int32_t lowest_bit(uint32_t bits)
     return GPU_OR_CPU(__ffs(bits) - 1, __builtin_ctz(bits));
 }
 
-PORTABLE int32_t ridge_of_bit(const EdgeMap *map, uint32_t word, uint32_t bit)
+PORTABLE uint32_t first_ridge(const EdgeMap *map, size_t word)
 {
-    return (int32_t)map->ends[word] - count_bits(map->ridges[word] >> bit);
-}
-
-/*
- * The number of a pixel's ridge, or -1 if its bit is clear in `bits`: the map's `ridges` or `kept`.
- */
-PORTABLE int32_t ridge_among(const EdgeMap *map, const uint32_t *bits, int32_t x, int32_t y)
-{
-    if ((uint32_t)x >= (uint32_t)map->width || (uint32_t)y >= (uint32_t)map->height)
-        return -1;
-    uint32_t word = y * map->words_per_row + (uint32_t)x / WORD_PIXELS;
-    uint32_t bit = (uint32_t)x % WORD_PIXELS;
-    return bits[word] >> bit & 1 ? ridge_of_bit(map, word, bit) : -1;
-}
-
-PORTABLE int32_t edge_at(const EdgeMap *map, int32_t x, int32_t y)
-{
-    return ridge_among(map, map->kept, x, y);
+    return map->ends[word] - count_bits(map->ridges[word]);
 }
 
 /* Whether a pixel's gradient is the longest across its edge. 5 / 12 is about tan(22.5 degrees). */
@@ -141,7 +137,7 @@ PORTABLE float parabola_peak(float before, float middle, float after)
 {
     float curvature = 2 * middle - before - after;
     float top = curvature > 0 ? (after - before) / (2 * curvature) : 0;
-    return LESSER(GREATER(top, -0.5F), 0.5F);
+    return CLAMP(top, -0.5F, 0.5F);
 }
 
 /* The peak is sought along x or y, where the samples need no interpolation. */
@@ -154,8 +150,7 @@ PORTABLE Vec2f ridge_place(const GradientField *field, int32_t x, int32_t y)
         lengths[i + 1] =
             sqrtf((float)gradient_square(gradient_at(field, x + i * dx, y + i * (1 - dx))));
     float top = parabola_peak(lengths[0], lengths[1], lengths[2]);
-    Vec2f place = {(float)x + (dx ? top : 0), (float)y + (dx ? 0 : top)};
-    return place;
+    return vec2f((float)x + (dx ? top : 0), (float)y + (dx ? 0 : top));
 }
 
 PORTABLE EdgePoint edge_point_at(const GradientField *field, int32_t x, int32_t y)

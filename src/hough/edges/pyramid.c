@@ -1,6 +1,5 @@
 #include "hough/edges/pyramid.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "engine/cpu.h"
@@ -10,14 +9,13 @@
 #define MAX_DIFFERENCE 1023 /* the second difference of the worst noise that 8 bits can show */
 
 /*
- * For white noise of deviation 1, the median second difference is 4.05, and the lower quartile of
- * the sharp slope is 0.319 * 58.2. A gradient's component has a deviation of 0.136, or of 0.455 if
- * it is sharp.
+ * White noise of deviation 1 has a median second difference of 4.05, and a lower quartile of the
+ * sharp slope of 18.5. It gives a gradient's component a deviation of 0.136, or 0.455 if it is
+ * sharp.
  */
-#define MEDIAN_DIFFERENCE 4.05
-#define QUARTILE_SLOPE 18.5
-#define GRADIENT_NOISE 0.136
-#define SHARP_GRADIENT_NOISE 0.455
+#define NOISE_PER_DIFFERENCE (0.136 / 4.05)
+#define SHARP_NOISE_PER_DIFFERENCE (0.455 / 4.05)
+#define SHARP_NOISE_PER_SLOPE (0.455 / 18.5)
 
 #define FLOOR_DECAY 0.55 /* of the noise, from a level to the next */
 
@@ -65,37 +63,26 @@ static int quantile_of(const Image *image, int (*filter)(const uint8_t *, ptrdif
     return quantile;
 }
 
-Noise image_noise(const Image *image)
-{
-    double median = quantile_of(image, second_difference, 0.5, NULL);
-    if (!image->planes.has_fractions)
-        return (Noise){GRADIENT_NOISE * median / MEDIAN_DIFFERENCE, MIN_FLOOR};
-    size_t pixels = (size_t)image->width * image->height;
-    int finer = quantile_of(image, second_difference, 0.5,
-                            image->pixels + colour_planes(image->planes) * pixels);
-    median = finer < MAX_DIFFERENCE ? finer / 256.0 : median;
-    return (Noise){GRADIENT_NOISE * median / MEDIAN_DIFFERENCE, MIN_DEEP_FLOOR};
-}
-
 /*
  * JPEG and a camera's filters take out the finest noise, which the second difference measures, and
- * leave what the sharp gradient sees. So that is measured too, in the quietest of the pixels.
+ * leave what a sharp gradient sees. So that is measured too, in the quietest of the pixels.
+ * Rounding is noise as well, but halving does not lessen it.
  */
-static Noise sharp_noise(const Image *image)
+void pyramid_set_floors(Pyramid *pyramid, const Image *image, Focus focus)
 {
-    Noise noise = image_noise(image);
-    double by_slopes = image->planes.has_fractions
-                           ? 0
-                           : quantile_of(image, sharp_slope, 0.25, NULL) / QUARTILE_SLOPE;
-    noise.deviation = SHARP_GRADIENT_NOISE * fmax(noise.deviation / GRADIENT_NOISE, by_slopes);
-    return noise;
-}
-
-int32_t noise_floor(Noise noise, uint32_t level)
-{
-    return (int32_t)fmax(noise.deviation * FLOOR_DEVIATIONS * GRADIENT_UNIT *
-                             pow(FLOOR_DECAY, level),
-                         noise.least_floor);
+    bool is_deep = image->planes.has_fractions;
+    double median = quantile_of(image, second_difference, 0.5, NULL);
+    if (is_deep) {
+        size_t colours = (size_t)image->width * image->height * colour_planes(image->planes);
+        int finer = quantile_of(image, second_difference, 0.5, image->pixels + colours);
+        median = finer < MAX_DIFFERENCE ? finer / 256.0 : median;
+    }
+    double noise = median * (focus == SHARP ? SHARP_NOISE_PER_DIFFERENCE : NOISE_PER_DIFFERENCE);
+    if (focus == SHARP && !is_deep)
+        noise = fmax(noise, SHARP_NOISE_PER_SLOPE * quantile_of(image, sharp_slope, 0.25, NULL));
+    for (int level = 0; level < MAX_LEVELS; level++, noise *= FLOOR_DECAY)
+        pyramid->fields[level].floor = (int32_t)fmax(noise * FLOOR_DEVIATIONS * GRADIENT_UNIT,
+                                                     is_deep ? MIN_DEEP_FLOOR : MIN_FLOOR);
 }
 
 static bool halve_level(Workspace *device, const GradientField *from, const GradientField *to)
@@ -105,17 +92,16 @@ static bool halve_level(Workspace *device, const GradientField *from, const Grad
                                                   (size_t)to->width * to->height));
 }
 
-static bool build_levels(Workspace *device, const Image *image, uint32_t finest, uint32_t levels,
-                         bool is_sharp, Pyramid *pyramid)
+bool pyramid_build(Workspace *device, const Image *image, uint32_t finest, uint32_t levels,
+                   Focus focus, Pyramid *pyramid)
 {
     *pyramid = (Pyramid){0};
-    Noise noise = is_sharp ? sharp_noise(image) : image_noise(image);
+    pyramid_set_floors(pyramid, image, focus);
     for (uint32_t level = 0; level < levels; level++) {
         GradientField *field = &pyramid->fields[level];
         field->width = (int32_t)divide_up(image->width, (size_t)1 << level);
         field->height = (int32_t)divide_up(image->height, (size_t)1 << level);
-        field->is_sharp = is_sharp;
-        field->floor = noise_floor(noise, level);
+        field->is_sharp = focus == SHARP;
         size_t pixels = (size_t)field->width * field->height;
         size_t bytes = pixels * plane_count(field->planes = image->planes);
         field->grey = level > 0                  ? ALLOCATE(device, uint8_t, bytes)
@@ -123,22 +109,9 @@ static bool build_levels(Workspace *device, const Image *image, uint32_t finest,
                                                  : image->pixels;
         if (!field->grey || (level > 0 && !halve_level(device, field - 1, field)))
             return false;
-        if (level < finest)
-            continue;
-        field->gradients = ALLOCATE(device, Gradient, pixels);
-        if (!field->gradients || !RUN_PASS(device, filter_gradients, field))
+        if (level >= finest && !((field->gradients = ALLOCATE(device, Gradient, pixels)) &&
+                                 RUN_PASS(device, filter_gradients, field)))
             return false;
     }
     return true;
-}
-
-bool pyramid_build(Workspace *device, const Image *image, uint32_t finest, uint32_t levels,
-                   Pyramid *pyramid)
-{
-    return build_levels(device, image, finest, levels, false, pyramid);
-}
-
-bool pyramid_build_sharp(Workspace *device, const Image *image, uint32_t levels, Pyramid *pyramid)
-{
-    return build_levels(device, image, 0, levels, true, pyramid);
 }

@@ -22,7 +22,7 @@
 #pragma once
 
 #include "engine/pass.h"
-#include "hough/finders.h"
+#include "hough/search.h"
 
 BEGIN_C_LINKAGE
 
@@ -48,7 +48,7 @@ typedef struct GradientField {
     uint8_t *grey; /* and after it the other planes */
     Gradient *gradients;
     Planes planes;
-    bool is_sharp; /* its gradient has no blur before it */
+    bool is_sharp;
 } GradientField;
 
 typedef struct Pyramid {
@@ -56,30 +56,21 @@ typedef struct Pyramid {
 } Pyramid;
 
 /*
- * Estimates the standard deviation of the noise in a gradient, and gives a level's floor for that.
- * Rounding is noise too, but halving does not lessen it.
+ * A sharp gradient has no blur before it, and shows detail of a pixel or two, such as the gaps
+ * between small discs that touch. What is too noisy for that shows on a coarser level.
  */
-typedef struct Noise {
-    double deviation;
-    double least_floor;
-} Noise;
-
-Noise image_noise(const Image *image);
-int32_t noise_floor(Noise noise, uint32_t level);
+typedef enum Focus { SMOOTH, SHARP } Focus;
 
 /* Levels finer than `finest` get no gradients. On the CPU, level 0 borrows the image's pixels. */
 bool pyramid_build(Workspace *device, const Image *image, uint32_t finest, uint32_t levels,
-                   Pyramid *pyramid);
+                   Focus focus, Pyramid *pyramid);
 
-/*
- * The same without the blur, for detail of a pixel or two, such as the gaps between small discs
- * that touch. What is too noisy for that shows on a coarser level.
- */
-bool pyramid_build_sharp(Workspace *device, const Image *image, uint32_t levels, Pyramid *pyramid);
+/* Gives every level the floor that the noise of this image calls for. pyramid_build does so too. */
+void pyramid_set_floors(Pyramid *pyramid, const Image *image, Focus focus);
 
 PORTABLE int32_t clamp_index(int32_t index, int32_t count)
 {
-    return LESSER(GREATER(index, 0), count - 1);
+    return CLAMP(index, 0, count - 1);
 }
 
 /* The gradient is zero outside the picture. */
@@ -139,13 +130,6 @@ PORTABLE Gradient with_chroma(Gradient so_far, Gradient chroma)
     return longer;
 }
 
-PORTABLE Gradient with_fractions(Gradient so_far, Gradient fractions)
-{
-    Gradient sum = {(int16_t)(so_far.x + ((fractions.x + 128) >> 8)),
-                    (int16_t)(so_far.y + ((fractions.y + 128) >> 8))};
-    return sum;
-}
-
 /* The planes' gradients are merged in this order: the grey, any fractions, and then any chroma. */
 PORTABLE int32_t plane_in_turn(Planes planes, int32_t turn)
 {
@@ -155,8 +139,10 @@ PORTABLE int32_t plane_in_turn(Planes planes, int32_t turn)
 
 PORTABLE Gradient with_plane(Planes planes, int32_t plane, Gradient so_far, Gradient more)
 {
+    Gradient with_fractions = {(int16_t)(so_far.x + ((more.x + 128) >> 8)),
+                               (int16_t)(so_far.y + ((more.y + 128) >> 8))};
     return plane == 0                       ? more
-           : plane == colour_planes(planes) ? with_fractions(so_far, more)
+           : plane == colour_planes(planes) ? with_fractions
                                             : with_chroma(so_far, more);
 }
 

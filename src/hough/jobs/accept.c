@@ -2,7 +2,6 @@
 
 #include "engine/algorithm/accept.h"
 #include "hough/jobs/common.h"
-#include "hough/parameters.h"
 
 static bool is_length(double number)
 {
@@ -50,6 +49,11 @@ bool accepts_search(const JobOrder *order)
 {
     int columns = columns_of_search(order->algorithm);
     return is_valid_query(order, columns) && is_result_shape(&order->output, columns, 0);
+}
+
+bool accepts_picture_result(const JobOrder *order)
+{
+    return is_result_shape(&order->output, 1, 0);
 }
 
 bool accepts_scan(const JobOrder *order)

@@ -1,21 +1,19 @@
 #include "hough/jobs/common.h"
 
-#include <math.h>
-
 #include "hough/shapes/shape.h"
 #include "image/crop.h"
-#include "image/decode.h"
 
 _Static_assert(sizeof(Match) == MATCH_COLUMNS * sizeof(double) &&
                    sizeof(Line) == LINE_COLUMNS * sizeof(double) &&
                    sizeof(Circle) == CIRCLE_COLUMNS * sizeof(double),
                "a detection's fields are its row's columns");
 
-bool decode_or_fail(Workspace *host, const char *what, const char *bytes, size_t length,
-                    Image *image)
+bool decode_input(Workspace *host, const char *what, const Input *file, int channels, Image *image,
+                  Image *alpha)
 {
     Error cause;
-    return image_decode(host, bytes, length, AS_PLANES, image, &cause) ||
+    return image_decode_apart(host, file->value, file->value_bytes, channels, image, alpha,
+                              &cause) ||
            image_fail(host, what, &cause);
 }
 
@@ -23,31 +21,25 @@ bool decode_scene(const Assignment *assignment, Workspace *host, const char *byt
                   Image *scene)
 {
     const HoughParameters *asked = assignment->parameters;
-    return decode_or_fail(host, "image", bytes, length, scene) &&
-           (asked->region.width == 0 || image_keep_region(host, scene, asked->region));
+    Error cause;
+    if (!image_decode(host, bytes, length, AS_PLANES, scene, &cause))
+        return image_fail(host, "image", &cause);
+    return asked->region.width == 0 || image_keep_region(host, scene, asked->region);
 }
 
-static void move_line(Line *line, double right, double down)
-{
-    double theta = line->theta * (M_PI / 180);
-    line->rho += right * cos(theta) + down * sin(theta);
-    line->x1 += right;
-    line->y1 += down;
-    line->x2 += right;
-    line->y2 += down;
-}
-
-/* A match and a circle both begin with x and y. */
+/* A match and a circle begin with a place, and a line has two after its rho and theta. */
 static void move_detections(const Detections *found, int columns, double right, double down)
 {
     double *cells = found->items;
-    for (uint32_t i = 0; i < found->count; i++, cells += columns)
-        if (columns == LINE_COLUMNS) {
-            move_line((Line *)cells, right, down);
-        } else {
-            cells[0] += right;
-            cells[1] += down;
+    for (uint32_t i = 0; i < found->count; i++, cells += columns) {
+        bool is_line = columns == LINE_COLUMNS;
+        if (is_line)
+            cells[0] += right * cos(cells[1] * (M_PI / 180)) + down * sin(cells[1] * (M_PI / 180));
+        for (int x = is_line ? 2 : 0; x <= (is_line ? 4 : 0); x += 2) {
+            cells[x] += right;
+            cells[x + 1] += down;
         }
+    }
 }
 
 bool search_scene(const Assignment *assignment, Workspaces spaces, const Image *scene,
@@ -69,12 +61,9 @@ static void *prepare_shape(Assignment *assignment, Input *template)
 {
     const HoughParameters *asked = assignment->parameters;
     Image picture, mask = {0};
-    Error cause;
-    if (!image_decode_apart(assignment->host, template->value, template->value_bytes, AS_PLANES,
-                            &picture, asked->shapes.alpha == ALPHA_MASK ? &mask : NULL, &cause)) {
-        image_fail(assignment->host, "template", &cause);
+    Image *alpha = asked->shapes.alpha == ALPHA_MASK ? &mask : NULL;
+    if (!decode_input(assignment->host, "template", template, AS_PLANES, &picture, alpha))
         return NULL;
-    }
     Shape *shape = shape_prepare(workspaces_of(assignment), &picture, mask.pixels ? &mask : NULL);
     RELEASE(assignment->host, picture.pixels, mask.pixels);
     return shape;
@@ -85,9 +74,9 @@ static void relocate_shape(void *thing, Block *holding)
     for (int reading = 0; reading < READINGS; reading++) {
         EdgeModels *models = &((Shape *)thing)->outlines[reading].on_device;
         for (uint32_t i = 0; i < models->count; i++)
-            RELOCATE(holding, models->items[i].points);
+            RELOCATE(holding, models->items[i].items);
         if (models->telling.count)
-            RELOCATE(holding, models->telling.points);
+            RELOCATE(holding, models->telling.items);
     }
 }
 

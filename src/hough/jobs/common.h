@@ -2,9 +2,10 @@
 #pragma once
 
 #include "engine/algorithm/algorithm.h"
-#include "hough/finders.h"
+#include "hough/search.h"
+#include "image/decode.h"
 
-#define GPU_PAYS_FROM_PIXELS 15000
+#define GPU_PAYS_FROM_PIXELS 15000 /* measured, by the benchmarks of crossovers */
 
 static inline Workspaces workspaces_of(const Assignment *assignment)
 {
@@ -19,9 +20,13 @@ bool accepts_search(const JobOrder *order);
 bool accepts_scan(const JobOrder *order);
 bool accepts_point_search(const JobOrder *order);
 
+/* Drawing and cropping have one column, a picture. They check the rest once they have decoded it.
+ */
+bool accepts_picture_result(const JobOrder *order);
+
 /* Stops the workspace's monitor on any failure. `what` is "image" or "template". */
-bool decode_or_fail(Workspace *host, const char *what, const char *bytes, size_t length,
-                    Image *image);
+bool decode_input(Workspace *host, const char *what, const Input *file, int channels, Image *image,
+                  Image *alpha);
 
 /* The same, for the job's region of an image. */
 bool decode_scene(const Assignment *assignment, Workspace *host, const char *bytes, size_t length,

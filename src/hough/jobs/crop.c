@@ -1,7 +1,5 @@
 /* The job behind gpu_image_crop. Its parameters are a PixelBox. */
-#include "engine/algorithm/accept.h"
-#include "engine/algorithm/algorithm.h"
-#include "hough/parameters.h"
+#include "hough/jobs/common.h"
 #include "image/crop.h"
 
 static JobResult *crop(Assignment *assignment)
@@ -12,15 +10,9 @@ static JobResult *crop(Assignment *assignment)
     return image_crop_as_result(assignment->host, image->value, image->value_bytes, *box);
 }
 
-/* The box is checked once the picture's size is known. */
-static bool accepts_crop(const JobOrder *order)
-{
-    return is_result_shape(&order->output, 1, 0);
-}
-
 const Algorithm image_crop = {
     .inputs = {[HOUGH_SCENE] = {"image", .form = ONE_VALUE}},
-    .accepts = accepts_crop,
+    .accepts = accepts_picture_result,
     .run = crop,
     .gpu_pays_from = ONLY_ON_CPU,
 };

@@ -1,31 +1,17 @@
 /* The job behind gpu_hough_draw, which draws what a search found over its picture. */
-#include "engine/algorithm/accept.h"
-#include "hough/edges/edges.h"
 #include "hough/jobs/common.h"
+#include "hough/shapes/shape.h"
 #include "image/canvas.h"
-#include "image/decode.h"
 #include "image/encode.h"
 
-#define MAX_OUTLINE_POINTS 50000000
+#define MAX_OUTLINE_POINTS 50000000 /* which bounds the time of a drawing */
 
-/*
- * The pen's radius and the arms of a cross are shares of the picture's side, so that marks look
- * alike once the picture is fitted to a screen.
- */
+/* The pen's radius is a share of the picture's side, so that marks look alike on any screen. */
 #define PEN_SHARE (1 / 1200.0)
-#define ARM_SHARE (1 / 70.0)
-#define MIN_PEN 0.75
-#define MIN_ARM 4.0
+#define MIN_PEN 0.75 /* a thinner line would fade between the pixels */
 
-/* A pen that is thicker than this share of a mark would hide it. */
-#define MAX_PEN_SHARE_OF_RADIUS (1 / 12.0)
-#define MAX_PEN_SHARE_OF_SHAPE (1 / 100.0)
-
-/* The template is halved only while it keeps this many pixels a side. */
-#define MIN_OUTLINE_SIDE 48
-
-/* An edge point is drawn as a dash of twice this length, which reaches its diagonal neighbour. */
-#define EDGE_POINT_REACH 0.71
+/* A mark is at least so many arms of its cross wide, and an arm as many pens long if it can be. */
+#define PROPORTION 12
 
 typedef struct Drawing {
     Canvas canvas;
@@ -36,47 +22,17 @@ typedef struct Drawing {
     Edges outlines[MAX_LEVELS];
 } Drawing;
 
-static bool is_running(const Drawing *drawing)
-{
-    return monitor_running(workspace_monitor(drawing->canvas.host));
-}
-
-static Pen limit_pen(Pen pen, double radius)
-{
-    return (Pen){LESSER(pen.radius, GREATER(radius, MIN_PEN)), pen.colour};
-}
-
-/* Coordinates from an origin, with x along `axis` and in units of its length. */
-typedef struct Frame {
-    Place origin;
-    Place axis;
-} Frame;
-
-static Frame frame_of(const DrawnMark *mark, double unit)
+/* Draws a segment whose ends are from the mark's place, in its direction and in this unit. */
+static void stroke(const Canvas *canvas, Pen pen, const DrawnMark *mark, double unit, Vec2f from,
+                   Vec2f to)
 {
     double radians =
         mark->kind == MARK_SHAPE ? fmod(mark->angle, DEGREES_PER_TURN) * (M_PI / 180) : 0;
-    return (Frame){{mark->x, mark->y}, {unit * cos(radians), unit * sin(radians)}};
-}
-
-static Place place_in(Frame frame, double x, double y)
-{
-    return (Place){frame.origin.x + frame.axis.x * x - frame.axis.y * y,
-                   frame.origin.y + frame.axis.y * x + frame.axis.x * y};
-}
-
-static void draw_cross(const Canvas *canvas, Pen pen, Frame frame)
-{
-    canvas_segment(canvas, pen, place_in(frame, -1, 0), place_in(frame, 1, 0));
-    canvas_segment(canvas, pen, place_in(frame, 0, -1), place_in(frame, 0, 1));
-}
-
-static void draw_arrow(const Canvas *canvas, Pen pen, Frame frame)
-{
-    Place tip = place_in(frame, 3, 0);
-    canvas_segment(canvas, pen, frame.origin, tip);
-    canvas_segment(canvas, pen, place_in(frame, 2.2, -0.5), tip);
-    canvas_segment(canvas, pen, place_in(frame, 2.2, 0.5), tip);
+    double c = unit * cos(radians);
+    double s = unit * sin(radians);
+    canvas_segment(canvas, pen,
+                   (Place){mark->x + c * from.x - s * from.y, mark->y + s * from.x + c * from.y},
+                   (Place){mark->x + c * to.x - s * to.y, mark->y + s * to.x + c * to.y});
 }
 
 /* Detail that is finer than the pen would only blot the picture. */
@@ -88,68 +44,61 @@ static uint32_t outline_level(const Drawing *drawing, const DrawnMark *mark)
     return level;
 }
 
+/* Each edge point is a dash that reaches its diagonal neighbours. */
 static void draw_outline(const Drawing *drawing, Pen pen, const DrawnMark *mark)
 {
     uint32_t level = outline_level(drawing, mark);
-    const Edges *outline = &drawing->outlines[level];
-    double pixel = 1 << level;
-    uint32_t centre_x = drawing->template->width / 2;
-    uint32_t centre_y = drawing->template->height / 2;
-    Frame frame = frame_of(mark, mark->scale * pixel);
-    for (uint32_t i = 0; i < outline->count && is_running(drawing); i++) {
-        const EdgePoint *point = &outline->points[i];
-        Vec2f normal = direction_of((float)point->bearing / 65536);
-        double x = point->place.x + 0.5 - (centre_x + 0.5) / pixel;
-        double y = point->place.y + 0.5 - (centre_y + 0.5) / pixel;
-        Place half = {-normal.y * EDGE_POINT_REACH, normal.x * EDGE_POINT_REACH};
-        canvas_segment(&drawing->canvas, pen, place_in(frame, x - half.x, y - half.y),
-                       place_in(frame, x + half.x, y + half.y));
+    float pixel = (float)(1 << level);
+    Vec2f centre = magnified(centre_of(drawing->template), 1 / pixel);
+    FOR_EACH_ITEM (point, drawing->outlines[level]) {
+        Vec2f at = moved(point->place, -1, centre);
+        Vec2f half =
+            rotated(direction_of((float)point->bearing / BEARINGS_PER_TURN), vec2f(0, M_SQRT1_2));
+        if (is_running(drawing->canvas.host))
+            stroke(&drawing->canvas, pen, mark, mark->scale * pixel, moved(at, -1, half),
+                   moved(at, 1, half));
     }
-}
-
-static void draw_shape(const Drawing *drawing, Pen pen, const DrawnMark *mark)
-{
-    double arm = drawing->arm;
-    if (drawing->template) {
-        double size = mark->scale * GREATER(drawing->template->width, drawing->template->height);
-        pen = limit_pen(pen, size * MAX_PEN_SHARE_OF_SHAPE);
-        arm = LESSER(arm, size / 12);
-        draw_outline(drawing, pen, mark);
-    }
-    draw_cross(&drawing->canvas, pen, frame_of(mark, arm));
-    if (mark->kind == MARK_SHAPE)
-        draw_arrow(&drawing->canvas, pen, frame_of(mark, arm));
 }
 
 static void draw_mark(const Drawing *drawing, Pen pen, const DrawnMark *mark)
 {
+    /* A cross, and for a shape an arrow. */
+    static const Vec2f strokes[][2] = {{{-1, 0}, {1, 0}},
+                                       {{0, -1}, {0, 1}},
+                                       {{0, 0}, {3, 0}},
+                                       {{2.2F, -0.5F}, {3, 0}},
+                                       {{2.2F, 0.5F}, {3, 0}}};
     const Canvas *canvas = &drawing->canvas;
-    Place place = {mark->x, mark->y};
+    const Image *template = drawing->template;
     if (mark->kind == MARK_LINE) {
-        canvas_segment(canvas, pen, place, (Place){mark->x2, mark->y2});
-    } else if (mark->kind == MARK_CIRCLE) {
-        pen = limit_pen(pen, mark->radius * MAX_PEN_SHARE_OF_RADIUS);
-        canvas_circle(canvas, pen, place, mark->radius);
-        draw_cross(canvas, pen, frame_of(mark, LESSER(drawing->arm, mark->radius / 5)));
-    } else {
-        draw_shape(drawing, pen, mark);
+        canvas_segment(canvas, pen, (Place){mark->x, mark->y}, (Place){mark->x2, mark->y2});
+        return;
     }
+    double size = mark->kind == MARK_CIRCLE ? 2 * mark->radius
+                  : template ? mark->scale * GREATER(template->width, template->height)
+                             : INFINITY;
+    double arm = fmin(drawing->arm, size / PROPORTION);
+    /* An outline has detail, which a pen that suits a circle would hide. */
+    pen.radius =
+        fmin(pen.radius, fmax(arm / (mark->kind == MARK_CIRCLE ? 2 : PROPORTION), MIN_PEN));
+    if (mark->kind == MARK_CIRCLE)
+        canvas_circle(canvas, pen, (Place){mark->x, mark->y}, mark->radius);
+    else if (template)
+        draw_outline(drawing, pen, mark);
+    for (size_t i = 0; i < (mark->kind == MARK_SHAPE ? COUNT_OF(strokes) : 2); i++)
+        stroke(canvas, pen, mark, arm, strokes[i][0], strokes[i][1]);
 }
 
+/* The template is halved as far as a search would halve it. */
 static bool trace_template(Workspace *host, Drawing *drawing)
 {
     uint32_t side = LESSER(drawing->template->width, drawing->template->height);
-    drawing->levels = 1;
-    while (drawing->levels < MAX_LEVELS && side >> drawing->levels >= MIN_OUTLINE_SIDE)
-        drawing->levels++;
+    drawing->levels = level_for((float)side / 2, COARSE_RADIUS) + 1;
     Pyramid pyramid;
-    if (!pyramid_build(host, drawing->template, 0, drawing->levels, &pyramid))
-        return false;
-    for (uint32_t level = 0; level < drawing->levels; level++)
-        if (!edges_find((Workspaces){host, host}, &pyramid.fields[level],
-                        &drawing->outlines[level]))
-            return false;
-    return true;
+    bool done = pyramid_build(host, drawing->template, 0, drawing->levels, SMOOTH, &pyramid);
+    for (uint32_t level = 0; done && level < drawing->levels; level++)
+        done = edges_find(host, &pyramid.fields[level], &drawing->outlines[level]);
+    return done;
 }
 
 static bool check_outlines(Workspace *host, const Drawing *drawing, const DrawnMark *marks,
@@ -173,16 +122,17 @@ static bool draw_marks(Workspace *host, const Image *picture, const Image *templ
     /* A long strip is viewed by scrolling along it, so its whole length does not count. */
     double side = LESSER(GREATER(picture->width, picture->height),
                          3 * LESSER(picture->width, picture->height));
-    Drawing drawing = {.pen_radius = GREATER(side * PEN_SHARE, MIN_PEN),
-                       .arm = GREATER(side * ARM_SHARE, MIN_ARM),
+    double pen = GREATER(side * PEN_SHARE, MIN_PEN);
+    Drawing drawing = {.pen_radius = pen,
+                       .arm = PROPORTION * GREATER(side * PEN_SHARE, MIN_PEN / 2),
                        .template = template};
     if (template &&
         !(trace_template(host, &drawing) && check_outlines(host, &drawing, marks, count)))
         return false;
-    if (!canvas_open(host, picture, 0.25 + drawing.pen_radius / 2, &drawing.canvas))
+    if (!canvas_open(host, picture, 0.25 + pen / 2, &drawing.canvas))
         return false;
-    for (size_t i = 0; i < count && is_running(&drawing); i++) {
-        draw_mark(&drawing, (Pen){drawing.pen_radius, (uint32_t)i}, &marks[i]);
+    for (size_t i = 0; i < count && is_running(host); i++) {
+        draw_mark(&drawing, (Pen){pen, (uint32_t)i}, &marks[i]);
         monitor_advance(workspace_monitor(host), (double)i, (double)count);
     }
     return canvas_finish(&drawing.canvas);
@@ -190,19 +140,13 @@ static bool draw_marks(Workspace *host, const Image *picture, const Image *templ
 
 static JobResult *draw(Assignment *assignment)
 {
-    const Input *image = &assignment->inputs[HOUGH_SCENE];
     const Input *outline = &assignment->inputs[HOUGH_TEMPLATE];
     const Input *marks = &assignment->inputs[HOUGH_MARKS];
     Workspace *host = assignment->host;
     monitor_enter(workspace_monitor(host), PHASE_COMPUTE);
     Image picture, template = {0};
-    Error error;
-    if (!image_decode(host, image->value, image->value_bytes, 3, &picture, &error)) {
-        image_fail(host, "image", &error);
-        return NULL;
-    }
-    if (outline->value &&
-        !decode_or_fail(host, "template", outline->value, outline->value_bytes, &template))
+    if (!decode_input(host, "image", &assignment->inputs[HOUGH_SCENE], 3, &picture, NULL) ||
+        (outline->value && !decode_input(host, "template", outline, AS_PLANES, &template, NULL)))
         return NULL;
     bool drawn =
         draw_marks(host, &picture, outline->value ? &template : NULL,
@@ -211,16 +155,11 @@ static JobResult *draw(Assignment *assignment)
     return drawn ? image_encode_as_result(host, &picture, PLAIN_RGB) : NULL;
 }
 
-static bool accepts_drawing(const JobOrder *order)
-{
-    return is_result_shape(&order->output, 1, 0);
-}
-
 const Algorithm hough_draw = {
     .inputs = {[HOUGH_SCENE] = {"image", .form = ONE_VALUE},
                [HOUGH_TEMPLATE] = {"template", ONE_VALUE, .is_optional = true},
                [HOUGH_MARKS] = {"marks", .form = ONE_VALUE}},
-    .accepts = accepts_drawing,
+    .accepts = accepts_picture_result,
     .run = draw,
     .gpu_pays_from = ONLY_ON_CPU,
 };

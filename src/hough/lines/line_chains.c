@@ -13,7 +13,7 @@
 #include "hough/lines/line_segments.h"
 
 /* A chain looks this far ahead: past a letter that hides it, but under half a tile. */
-#define LOOKOUT 28.0
+#define LOOKOUT (LINE_TILE / 2.0 - SEARCH_REACH)
 
 #define GAP_COST 0.5  /* so a dashed line holds if over a third of it is drawn */
 #define STEP_COST 5.0 /* because letters and blades of grass line up, but not exactly */
@@ -24,7 +24,7 @@ typedef struct Chain {
     Segment segment;
     uint16_t bearing; /* of its seed */
     double bearings;  /* the sum of its points' bearings, relative to the seed's */
-    Vec2d bearing_xy; /* the sums of those times x and times y */
+    Vec2d trend;      /* the sums of those times x and times y */
 } Chain;
 
 typedef struct Chaining {
@@ -43,26 +43,20 @@ typedef struct Link {
     double step; /* sideways */
 } Link;
 
-static Vec2d to_double(Vec2f vector)
-{
-    return (Vec2d){vector.x, vector.y};
-}
-
 static void add_piece(const Chaining *chaining, Chain *chain, uint32_t index)
 {
     const Piece *piece = &chaining->vote->pieces[index];
-    double count = piece->count;
+    double count = piece->moments.count;
     Segment *segment = &chain->segment;
-    Moments own = {count, 0, 0, count * piece->xx, count * piece->xy, count * piece->yy};
-    moments_add(&segment->moments, moments_translated(own, to_double(piece->centre)));
+    segment->moments = moments_plus(segment->moments, piece->moments);
     segment->axis = axis_of(&segment->moments, segment->axis.direction);
     double tilt = tilt_between(chain->bearing, piece->bearing);
     double polarity =
         is_opposite(chain->bearing, piece->bearing) ? -piece->polarity : piece->polarity;
     segment->polarity += (polarity - segment->polarity) * count / segment->moments.count;
     chain->bearings += count * tilt;
-    chain->bearing_xy.x += count * (tilt * piece->centre.x + piece->bearing_xy.x);
-    chain->bearing_xy.y += count * (tilt * piece->centre.y + piece->bearing_xy.y);
+    chain->trend.x += tilt * piece->moments.x + piece->trend.x;
+    chain->trend.y += tilt * piece->moments.y + piece->trend.y;
     chaining->is_taken[index] = true;
 }
 
@@ -101,12 +95,10 @@ static uint32_t list_ahead(const Chaining *chaining, const Chain *chain, Axis ti
 
 static Link link_to(const Chaining *chaining, const Axis *tip, uint32_t index)
 {
-    const Vec2f *ends = chaining->vote->pieces[index].ends;
-    bool is_reversed = along_axis(tip, to_double(ends[0])) > along_axis(tip, to_double(ends[1]));
-    Vec2d near = to_double(ends[is_reversed]);
-    Vec2d far = to_double(ends[!is_reversed]);
-    return (Link){index, far, along_axis(tip, near), along_axis(tip, far),
-                  fabs(across_axis(tip, near))};
+    const Vec2d *ends = chaining->vote->pieces[index].ends;
+    bool is_reversed = along_axis(tip, ends[0]) > along_axis(tip, ends[1]);
+    return (Link){index, ends[!is_reversed], along_axis(tip, ends[is_reversed]),
+                  along_axis(tip, ends[!is_reversed]), fabs(across_axis(tip, ends[is_reversed]))};
 }
 
 /* Finds the cheapest free piece that continues a chain. False if there is none. */
@@ -163,7 +155,7 @@ static Chain grow_chain(const Chaining *chaining, uint32_t seed)
     const Piece *piece = &chaining->vote->pieces[seed];
     Vec2f normal = direction_of((float)piece->bearing / BEARINGS_PER_TURN);
     Chain chain = {.segment = {.axis.direction = {-normal.y, normal.x},
-                               .ends = {to_double(piece->ends[0]), to_double(piece->ends[1])}},
+                               .ends = {piece->ends[0], piece->ends[1]}},
                    .bearing = piece->bearing};
     add_piece(chaining, &chain, seed);
     double length = segment_length(&chain.segment);
@@ -181,9 +173,8 @@ static double turn_of(const Chain *chain, double length)
 {
     const Moments *moments = &chain->segment.moments;
     const Axis *axis = &chain->segment.axis;
-    double trend =
-        planar_dot(planar_minus(chain->bearing_xy, planar_scaled(axis->centre, chain->bearings)),
-                   axis->direction);
+    double trend = planar_dot(
+        planar_minus(chain->trend, planar_scaled(axis->centre, chain->bearings)), axis->direction);
     double spread = moments_variance(moments, axis->direction) * moments->count;
     return LESSER(fabs(trend) / spread * length * (RADIANS_PER_TURN / BEARINGS_PER_TURN),
                   segment_turn(&chain->segment));
@@ -247,16 +238,14 @@ bool chain_pieces(Workspace *host, const LineVote *vote, uint32_t piece_count, d
     if (!chaining.is_taken || !chaining.near || !chaining.tried || !seeds)
         return false;
     uint32_t count = order_seeds(vote, piece_count, seeds);
-    *segments = (Segments){ALLOCATE(host, Segment, count), 0};
-    for (uint32_t i = 0; segments->items && i < count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         if (chaining.is_taken[seeds[i]])
             continue;
-        if (!monitor_running(workspace_monitor(host)))
-            return false;
         Chain chain = grow_chain(&chaining, seeds[i]);
-        if (chain.segment.support >= min_support && is_straight(&chaining, &chain, sure_support))
-            segments->items[segments->count++] = chain.segment;
+        bool is_kept =
+            chain.segment.support >= min_support && is_straight(&chaining, &chain, sure_support);
+        if (!is_running(host) || (is_kept && !APPEND(host, *segments, chain.segment)))
+            return false;
     }
-    RELEASE(host, seeds, chaining.tried, chaining.near, chaining.is_taken);
-    return segments->items != NULL;
+    return true;
 }

@@ -9,13 +9,10 @@
  */
 #include <string.h>
 
-#include "common/ordering.h"
 #include "engine/cpu.h"
-#include "engine/sort.h"
 #include "hough/lines/line_segments.h"
 
-/* A wider bar, or one that is under four times as long, is an object with two edges. */
-#define WIDEST_STROKE 12.0
+/* A bar that is under four times as long as it is wide is an object with two edges. */
 #define MIN_ASPECT_RATIO 4.0
 
 /*
@@ -23,13 +20,6 @@
  * so nowhere, taken as a whole, since each changes sides.
  */
 #define MIN_OVERLAP 0.4
-
-/* The segments' centres are packed, so that the search for neighbours reads little memory. */
-typedef struct Merger {
-    Segments *segments;
-    Vec2f *centres;
-    bool *is_near;
-} Merger;
 
 /* Merges the second into the first if it should be, and tells whether it did. */
 typedef bool (*Merge)(Segment *segment, Segment *other);
@@ -63,8 +53,7 @@ static bool face_each_other(const Segment *a, const Segment *b)
 
 static Axis axis_of_both(const Segment *a, const Segment *b)
 {
-    Moments both = a->moments;
-    moments_add(&both, b->moments);
+    Moments both = moments_plus(a->moments, b->moments);
     return axis_of(&both, a->axis.direction);
 }
 
@@ -88,7 +77,7 @@ static void unite(Segment *segment, Segment *other)
     segment->deviation = GREATER(segment->deviation + farthest_from(&axis, segment),
                                  other->deviation + farthest_from(&axis, other));
     absorb(segment, other);
-    moments_add(&segment->moments, other->moments);
+    segment->moments = moments_plus(segment->moments, other->moments);
     segment->axis = axis;
 }
 
@@ -96,11 +85,9 @@ static bool merge_collinear(Segment *segment, Segment *other)
 {
     double overlap = overlap_of(segment, other);
     Axis axis = axis_of_both(segment, other);
-    /* Parts that nearly touch have less room to line up by chance. */
-    double slack = -overlap < segment_length(other) / 2 ? SLACK : SLACK / 2;
     if (overlap > segment_length(other) / 2 ||
         farthest_from(&segment->axis, other) > SLACK + DRIFT * (segment_length(other) - overlap) ||
-        GREATER(farthest_from(&axis, segment), farthest_from(&axis, other)) > slack)
+        GREATER(farthest_from(&axis, segment), farthest_from(&axis, other)) > SLACK)
         return false;
     unite(segment, other);
     return true;
@@ -157,6 +144,7 @@ static bool merge_rest(Segment *segment, Segment *other)
     return other->support == 0 || merge_collinear(segment, other);
 }
 
+/* The centres are packed, so that this reads little memory. */
 static VECTORIZED void mark_near(const Vec2f *centres, size_t count, Vec2f normal, float rho,
                                  float reach, bool *restrict is_near)
 {
@@ -165,17 +153,15 @@ static VECTORIZED void mark_near(const Vec2f *centres, size_t count, Vec2f norma
 }
 
 /* Offers a segment the weaker ones near its line, unless they tilt by more than any bends could. */
-static bool merge_neighbours(const Merger *merger, uint32_t index, Merge merge, double reach)
+static bool merge_neighbours(Segment *segment, const Vec2f *centres, size_t weaker, bool *is_near,
+                             Merge merge, float reach)
 {
-    Segment *segment = &merger->segments->items[index];
     Vec2d normal = axis_normal(&segment->axis);
-    bool *near = merger->is_near + index + 1;
-    const bool *end = merger->is_near + merger->segments->count;
-    mark_near(merger->centres + index + 1, end - near, (Vec2f){(float)normal.x, (float)normal.y},
-              (float)planar_dot(normal, segment->axis.centre), (float)reach, near);
+    mark_near(centres + 1, weaker, vec2f((float)normal.x, (float)normal.y),
+              (float)planar_dot(normal, segment->axis.centre), reach, is_near);
     bool has_grown = false;
-    for (; (near = memchr(near, true, end - near)); near++) {
-        Segment *other = &merger->segments->items[near - merger->is_near];
+    for (bool *near = is_near; (near = memchr(near, true, is_near + weaker - near)); near++) {
+        Segment *other = segment + 1 + (near - is_near);
         if (other->support > 0 && fabs(planar_dot(normal, other->axis.direction)) <= 3 * MAX_BEND)
             has_grown |= merge(segment, other);
     }
@@ -187,35 +173,32 @@ static int strongest_first(const void *left, const void *right)
     return COMPARE(((const Segment *)right)->support, ((const Segment *)left)->support);
 }
 
-static bool merge_each(Workspace *host, const Merger *merger, Merge merge, double reach)
+static bool merge_each(Workspace *host, Segments *segments, Merge merge, float reach)
 {
-    Segment *items = merger->segments->items;
-    uint32_t count = merger->segments->count;
-    if (!sort_items(host, items, count, sizeof *items, strongest_first))
+    Segment *items = segments->items;
+    uint32_t count = segments->count;
+    Vec2f *centres = ALLOCATE(host, Vec2f, count);
+    bool *is_near = ALLOCATE(host, bool, count);
+    if (!centres || !is_near || !SORT(host, *segments, strongest_first))
         return false;
     for (uint32_t i = 0; i < count; i++)
-        merger->centres[i] = (Vec2f){(float)items[i].axis.centre.x, (float)items[i].axis.centre.y};
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < count && monitor_running(workspace_monitor(host)); i++)
+        centres[i] = vec2f((float)items[i].axis.centre.x, (float)items[i].axis.centre.y);
+    segments->count = 0;
+    for (uint32_t i = 0; i < count && is_running(host); i++)
         if (items[i].support > 0) {
-            while (merge_neighbours(merger, i, merge, reach))
+            while (merge_neighbours(&items[i], &centres[i], count - i - 1, is_near, merge, reach))
                 continue;
-            items[kept++] = items[i];
+            items[segments->count++] = items[i];
         }
-    merger->segments->count = kept;
-    return monitor_running(workspace_monitor(host));
+    RELEASE(host, centres, is_near);
+    return is_running(host);
 }
 
 bool merge_segments(Workspace *host, Segments *segments)
 {
-    Merger merger = {segments, ALLOCATE(host, Vec2f, segments->count),
-                     ALLOCATE(host, bool, segments->count)};
-    bool done =
-        merger.centres && merger.is_near && merge_each(host, &merger, merge_edges, WIDEST_STROKE);
+    bool done = merge_each(host, segments, merge_edges, WIDEST_STROKE);
     /* Narrow strokes come first, or the space between two of them could pass for one. */
-    for (int halvings = 2; halvings >= 0; halvings--)
-        done = done && merge_each(host, &merger, merge_stroke, WIDEST_STROKE / (1 << halvings));
-    done = done && merge_each(host, &merger, merge_rest, 2 * WIDEST_STROKE);
-    RELEASE(host, merger.is_near, merger.centres);
-    return done;
+    for (int part = 4; part >= 1; part /= 2)
+        done = done && merge_each(host, segments, merge_stroke, WIDEST_STROKE / (float)part);
+    return done && merge_each(host, segments, merge_rest, 2 * WIDEST_STROKE);
 }

@@ -1,7 +1,6 @@
 /* From the tiles' pieces to whole lines, on the host. Lengths are in pixels. */
 #pragma once
 
-#include "hough/lines/line_fit.h"
 #include "hough/lines/line_steps.h"
 
 /* A line may bend by this many radians, as those on a photographed page do. */
@@ -34,10 +33,7 @@ static inline double segment_turn(const Segment *segment)
            segment_length(segment);
 }
 
-typedef struct Segments {
-    Segment *items;
-    uint32_t count;
-} Segments;
+typedef LIST(Segment) Segments;
 
 /*
  * The vote's tiles and pieces must be on the host. Segments with less than `min_support` are left

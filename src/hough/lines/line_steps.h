@@ -10,8 +10,8 @@
 #pragma once
 
 #include "common/atomics.h"
-#include "engine/pass.h"
 #include "hough/edges/edges.h"
+#include "hough/line_fit.h"
 #include "hough/team_counters.h"
 
 /*
@@ -20,43 +20,38 @@
  * two edges of a stroke stay apart.
  */
 #define LINE_TILE 64
-#define WORDS_PER_TILE (LINE_TILE * LINE_TILE / WORD_PIXELS)
-#define RHO_BINS 96
+#define WORDS_PER_TILE (LINE_TILE * LINE_TILE / WORD_BITS)
+#define RHO_BINS (LINE_TILE + LINE_TILE / 2)
 #define THETA_ROWS (2 * LINE_TILE)
 #define BEARINGS_PER_ROW (BEARINGS_PER_TURN / THETA_ROWS)
 
 #define ROW_REACH 4 /* rows to each side that a point votes in, as a jagged edge needs */
 #define MAX_PIECE_TILT (ROW_REACH * BEARINGS_PER_ROW)
 
-/* In pixels: how far an edge's points stray from its line, and the most between two in a row. */
-#define SLACK 1.5F
-
-#define MIN_SEED_LENGTH 12 /* that a piece must cover to begin a chain; a corner gives less */
+/* A wider bar is an object with two edges. The end of a narrower one must not begin a line. */
+#define WIDEST_STROKE 12
+#define MIN_SEED_LENGTH WIDEST_STROKE
 #define MIN_INLIERS (MIN_SEED_LENGTH / 2) /* since a tile's border may halve that */
 
 /* Sums count in these parts of a pixel, and in as many bearings, so that they fit 32 bits. */
 #define PIECE_UNIT 16
 
-/*
- * Sums over a cell's inliers, with u along its line, v across it, and b the bearing less the row's.
- */
+/* Sums over a cell's inliers, with b the bearing less the row's. */
 typedef struct PieceSums {
     uint64_t bins; /* a bit for each length of SLACK along the line that has an inlier */
     int32_t tile;
     int32_t cell;
-    int32_t count, u, v, b, uu, uv, vv, ub;
+    int32_t count, x, y, xx, xy, yy, b, xb, yb;
     int32_t reversed; /* inliers that face the other way */
 } PieceSums;
 
 typedef struct Piece {
-    Vec2f ends[2];
-    Vec2f centre;
-    float xx, xy, yy; /* the covariances of its points */
-    Vec2f bearing_xy; /* the covariances of x and y with the bearing */
-    float covered;    /* the length of its unbroken runs */
-    float polarity;   /* the share of its points that face its bearing, less that of the others */
-    uint16_t count;
     uint16_t bearing;
+    float covered;  /* the length of its unbroken runs */
+    float polarity; /* the share of its points that face its bearing, less that of the others */
+    Vec2d ends[2];
+    Vec2d trend; /* the sums of its points' x and y, times their bearing less its own */
+    Moments moments;
 } Piece;
 
 typedef struct TilePieces {
@@ -88,9 +83,7 @@ typedef enum TileStage { STAGE_VOTE, STAGE_CHOOSE, STAGE_COUNT, STAGE_SUM } Tile
 PORTABLE Vec2f tile_centre(const LineVote *vote, int32_t tile)
 {
     int32_t row = tile / vote->columns;
-    Vec2f centre = {(float)(tile % vote->columns * LINE_TILE) + (LINE_TILE - 1) / 2.0F,
-                    (float)(row * LINE_TILE) + (LINE_TILE - 1) / 2.0F};
-    return centre;
+    return magnified(vec2f((float)(tile % vote->columns), (float)row), LINE_TILE);
 }
 
 PORTABLE uint32_t cell_of_vote(const TileAccumulator *votes, EdgePoint point, int32_t row_offset)
@@ -155,19 +148,20 @@ PORTABLE void add_inlier(PieceSums *sums, const TileAccumulator *votes, EdgePoin
 {
     Vec2f normal = votes->normals[row];
     float along = normal.x * point.place.y - normal.y * point.place.x;
-    int32_t u = (int32_t)floorf(along * PIECE_UNIT + 0.5F);
-    int32_t v = (int32_t)floorf(dot(point.place, normal) * PIECE_UNIT + 0.5F);
+    int32_t x = (int32_t)rintf(point.place.x * PIECE_UNIT);
+    int32_t y = (int32_t)rintf(point.place.y * PIECE_UNIT);
     int32_t b = tilt_between(row * BEARINGS_PER_ROW, point.bearing) / PIECE_UNIT;
     counter_set_bit(&sums->bins, (uint32_t)(along * (1 / SLACK) + 32));
     counter_add(&sums->count, 1);
     counter_add(&sums->reversed, is_opposite(row * BEARINGS_PER_ROW, point.bearing));
-    counter_add(&sums->u, u);
-    counter_add(&sums->v, v);
+    counter_add(&sums->x, x);
+    counter_add(&sums->y, y);
+    counter_add(&sums->xx, x * x);
+    counter_add(&sums->xy, x * y);
+    counter_add(&sums->yy, y * y);
     counter_add(&sums->b, b);
-    counter_add(&sums->uu, u * u);
-    counter_add(&sums->uv, u * v);
-    counter_add(&sums->vv, v * v);
-    counter_add(&sums->ub, u * b);
+    counter_add(&sums->xb, x * b);
+    counter_add(&sums->yb, y * b);
 }
 
 PORTABLE void visit_tile(const LineVote *vote, int32_t tile, TileAccumulator *votes,
@@ -176,15 +170,18 @@ PORTABLE void visit_tile(const LineVote *vote, int32_t tile, TileAccumulator *vo
     const EdgeMap *map = &vote->map;
     Vec2f centre = tile_centre(vote, tile);
     FOR_EACH_IN_TEAM (i, WORDS_PER_TILE) {
-        int32_t x = tile % vote->columns * LINE_TILE + (int32_t)i % 2 * WORD_PIXELS;
+        int32_t column = tile % vote->columns * 2 + (int32_t)i % 2;
         int32_t y = tile / vote->columns * LINE_TILE + (int32_t)i / 2;
-        bool is_inside = x < map->width && y < map->height;
-        uint32_t bits = is_inside ? map->kept[y * map->words_per_row + x / WORD_PIXELS] : 0;
-        for (uint16_t *choice = &votes->choices[i]; bits;
-             bits &= bits - 1, choice += WORDS_PER_TILE) {
-            EdgePoint point = map->points[edge_at(map, x + lowest_bit(bits), y)];
-            point.place.x -= centre.x;
-            point.place.y -= centre.y;
+        if (column >= map->words_per_row || y >= map->height)
+            continue;
+        size_t word = (size_t)y * map->words_per_row + column;
+        uint16_t *choice = &votes->choices[i];
+        for (uint32_t ridge = first_ridge(map, word); ridge < map->ends[word];
+             ridge++, choice += WORDS_PER_TILE) {
+            EdgePoint point = map->points[ridge];
+            point.place = moved(point.place, -1, centre);
+            if (point.strength == 0)
+                continue;
             if (stage == STAGE_VOTE)
                 for (int32_t row_offset = -ROW_REACH; row_offset <= ROW_REACH; row_offset++)
                     counter_increment(votes->cells, cell_of_vote(votes, point, row_offset));
@@ -258,30 +255,17 @@ PORTABLE void vote_in_tile(const LineVote *vote, size_t index)
     visit_tile(vote, tile, &votes, STAGE_SUM);
 }
 
-PORTABLE float covariance(int64_t count, int64_t a, int64_t b, int64_t products)
-{
-    return (float)(count * products - a * b) / (float)(count * count);
-}
-
-PORTABLE Vec2f place_in_tile(Vec2f centre, Vec2f normal, float u, float v)
-{
-    Vec2f place = {centre.x + v * normal.x - u * normal.y, centre.y + v * normal.y + u * normal.x};
-    return place;
-}
-
-/* Turns a piece's integer sums into its centre, covariances and ends, in the level's pixels. */
+/* Turns a piece's integer sums into its moments and ends, in the level's pixels. */
 PORTABLE void fit_piece(const LineVote *vote, size_t index)
 {
     PieceSums sums = vote->sums[index];
     int32_t row = sums.cell / RHO_BINS;
-    Vec2f n = direction_of((float)row / THETA_ROWS);
-    Vec2f centre = tile_centre(vote, sums.tile);
-    float u = (float)sums.u / (float)sums.count / PIECE_UNIT;
-    float v = (float)sums.v / (float)sums.count / PIECE_UNIT;
-    float uu = covariance(sums.count, sums.u, sums.u, sums.uu) / (PIECE_UNIT * PIECE_UNIT);
-    float uv = covariance(sums.count, sums.u, sums.v, sums.uv) / (PIECE_UNIT * PIECE_UNIT);
-    float vv = covariance(sums.count, sums.v, sums.v, sums.vv) / (PIECE_UNIT * PIECE_UNIT);
-    float ub = covariance(sums.count, sums.u, sums.b, sums.ub);
+    const double unit = 1.0 / PIECE_UNIT;
+    Moments own = {(double)sums.count,    sums.x * unit,         sums.y * unit,
+                   sums.xx * unit * unit, sums.xy * unit * unit, sums.yy * unit * unit};
+    Vec2d centre = widened(tile_centre(vote, sums.tile));
+    Vec2d way = widened(direction_of((float)row / THETA_ROWS + 0.25F));
+    Axis axis = axis_of(&own, way);
     /* Runs of under three bins are texture, or other edges that cross the line. */
     uint64_t runs = sums.bins & sums.bins >> 1 & sums.bins >> 2;
     runs |= runs << 1 | runs << 2;
@@ -294,18 +278,13 @@ PORTABLE void fit_piece(const LineVote *vote, size_t index)
         int32_t bit = end ? 63 : 0;
         while (runs && !(runs >> bit & 1))
             bit += end ? -1 : 1;
-        float along = (float)(bit + end - 32) * SLACK;
-        piece->ends[end] = place_in_tile(centre, n, along, v + (along - u) * uv / (uu + 1));
+        double along = (float)(bit + end - 32) * SLACK - planar_dot(axis.centre, way);
+        piece->ends[end] = planar_plus(centre, place_on_axis(&axis, along));
     }
-    piece->centre = place_in_tile(centre, n, u, v);
-    piece->xx = vv * n.x * n.x - 2 * uv * n.x * n.y + uu * n.y * n.y;
-    piece->xy = (vv - uu) * n.x * n.y + uv * (n.x * n.x - n.y * n.y);
-    piece->yy = vv * n.y * n.y + 2 * uv * n.x * n.y + uu * n.x * n.x;
-    piece->bearing_xy.x = -ub * n.y;
-    piece->bearing_xy.y = ub * n.x;
-    piece->covered =
-        (float)(count_bits((uint32_t)runs) + count_bits((uint32_t)(runs >> 32))) * SLACK;
-    piece->count = (uint16_t)sums.count;
+    piece->moments = moments_translated(own, centre);
+    piece->trend = planar(sums.xb - sums.x * (double)sums.b / sums.count,
+                          sums.yb - sums.y * (double)sums.b / sums.count);
+    piece->covered = (float)count_long_bits(runs) * SLACK;
     piece->bearing = (uint16_t)(row * BEARINGS_PER_ROW + sums.b * PIECE_UNIT / sums.count);
 }
 

@@ -27,12 +27,6 @@
 #define MAX_LINE_PIXELS ((size_t)1 << 22)
 
 /*
- * With fewer edges than this the subject is small, and halving may have made its lines too short.
- * The next finer level is then tried too.
- */
-#define FEW_EDGES 1024
-
-/*
  * H, the support that scores 0.5, is a multiple of the root of the diagonal or of the number of
  * edges, whichever gives less. The first is the chord that bows by 0.4 pixels on a circle as large
  * as the picture. The second is half the side of a square that the edges would fill.
@@ -108,8 +102,7 @@ static double meaningful_support(const EdgeMap *map)
     double edges = map->edge_count + 1.0;
     double density = LESSER(edges / ((double)map->width * map->height), 1);
     double chance = density * 2 * (4.0 * ROW_REACH / THETA_ROWS);
-    return (2 * TAP_REACH - 1) * (repeatable_log(edges) + LEAST_SIGNIFICANCE) /
-           -repeatable_log(chance);
+    return (2 * TAP_REACH - 1) * (log(edges) + LEAST_SIGNIFICANCE) / -log(chance);
 }
 
 static bool find_at_level(Workspaces spaces, const Image *scene, const LineQuery *query,
@@ -119,7 +112,7 @@ static bool find_at_level(Workspaces spaces, const Image *scene, const LineQuery
     Pyramid pyramid;
     const GradientField *field = &pyramid.fields[level];
     LineVote vote;
-    if (!pyramid_build(spaces.device, scene, level, level + 1, &pyramid) ||
+    if (!pyramid_build(spaces.device, scene, level, level + 1, SMOOTH, &pyramid) ||
         !find_pieces(spaces, field, &vote, lines))
         return false;
     /* Few edges seldom line up by chance, however large the picture around them is. */
@@ -132,19 +125,17 @@ static bool find_at_level(Workspaces spaces, const Image *scene, const LineQuery
     double share =
         fmin(MIN_SEED_LENGTH / MIN_HALF_SCORE, query->min_score / (1 - query->min_score));
     double least = GREATER(half_score * share, MIN_SEED_LENGTH);
-    Segments segments;
+    Segments segments = {0};
     if (!chain_pieces(spaces.host, &vote, (uint32_t)lines->candidates, least, sure, &segments) ||
         !merge_segments(spaces.host, &segments))
         return false;
     Line *items = lines->items = ALLOCATE(spaces.host, Line, segments.count);
     if (!items)
         return false;
-    for (; lines->count < segments.count; lines->count++) {
-        const Segment *segment = &segments.items[lines->count];
-        items[lines->count] = line_of_segment(segment, scene, 1 << level,
-                                              segment->support / (segment->support + half_score));
-    }
-    rank_lines(lines, &(LineQuery){.min_score = query->min_score});
+    FOR_EACH_ITEM (segment, segments)
+        items[lines->count++] = line_of_segment(segment, scene, 1 << level,
+                                                segment->support / (segment->support + half_score));
+    rank_rows(lines, LINE_COLUMNS, query->min_score, 0);
     return true;
 }
 
@@ -155,14 +146,16 @@ bool find_lines(Workspaces spaces, const Image *scene, const LineQuery *query, D
         level++;
     if (!find_at_level(spaces, scene, query, level, lines))
         return false;
-    if (level > 0 && lines->edges > 0 && lines->edges < FEW_EDGES) {
+    /* If its edges do not raise H, the subject is small, and halving may have made its lines too
+     * short. */
+    if (level > 0 && lines->edges > 0 &&
+        HALF_SCORE_BY_EDGES * sqrt((double)lines->edges) < MIN_HALF_SCORE) {
         Detections finer;
         if (!find_at_level(spaces, scene, query, level - 1, &finer))
             return false;
         if (finer.count > lines->count)
             *lines = finer;
     }
-    if (query->max_matches)
-        lines->count = LESSER(lines->count, query->max_matches);
+    rank_rows(lines, LINE_COLUMNS, 0, query->max_matches);
     return true;
 }

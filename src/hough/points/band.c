@@ -14,8 +14,7 @@
 #include "hough/points/band.h"
 
 #include "common/merge_sort.h"
-#include "common/ordering.h"
-#include "hough/points/equations.h"
+#include "hough/equations.h"
 #include "hough/significance.h"
 
 #define TAIL_WIDTHS 1.4 /* beyond them lies one of 40,000 marks */
@@ -169,8 +168,8 @@ static bool fit_curve(const Fitter *fitter, const Band *band, const Sample *run,
         /* The weights are large, so that the trace on the pivots costs exact marks no precision. */
         equations_add(rows, (double[]){1, x, square, 0, y - bend}, near->weight / FLT_EPSILON);
     }
-    equations_eliminate(rows);
-    double terms[MOST_UNKNOWNS] = {0};
+    equations_eliminate(rows, FLT_EPSILON);
+    double terms[UNKNOWNS] = {0};
     for (int i = CIRCLE_FREEDOMS - 1; i >= 0; i--)
         terms[i] = equations_solve(rows, i, terms);
     double a = terms[0] * unit;

@@ -3,8 +3,6 @@
 
 #include "hough/points/cloud.h"
 
-#define DEVIATIONS 3.0 /* in a band's width, which then holds 99.7% of normal scatter */
-
 #define MOST_SAMPLED 4096 /* marks near a band, which fix its width to about 1% */
 
 /* How far real things are out of shape, as a standard deviation over the length or the radius. */

@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "common/ordering.h"
 #include "hough/points/lattice.h"
 
 #define FRAME_SAMPLES 2048  /* enough for quantiles, and quick to sort */

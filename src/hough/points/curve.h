@@ -6,8 +6,6 @@
 /* A point with a normal counts for a curve whose normal is within 25 degrees of it, either way. */
 #define FACING_COSINE 0.9
 
-#define CIRCLE_FREEDOMS 3 /* so many points fix one, as two fix a line */
-
 /*
  * With a radius of 0 it is the line along the axis. Otherwise it is the circle around the axis's
  * centre, and positions on it are lengths of arc from where the axis's direction points.

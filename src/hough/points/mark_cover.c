@@ -6,14 +6,13 @@
 
 bool mark_cover_build(Workspace *host, Marks marks, double distance, MarkCover *cover)
 {
-    size_t bits =
-        (size_t)1 << LESSER(bit_length((marks.count + 1ULL) * BITS_PER_MARK), COVER_WORD_BITS);
+    size_t bits = (size_t)1 << LESSER(bit_length((marks.count + 1ULL) * BITS_PER_MARK), WORD_BITS);
     const double radius = CELLS_PER_DISTANCE * ROUNDING_SLACK;
     /* An irrational share of the bits lies between rows, so that near rows begin far apart. */
-    *cover = (MarkCover){ALLOCATE_ZEROED(host, uint32_t, bits / COVER_WORD_BITS), bits - 1,
+    *cover = (MarkCover){ALLOCATE_ZEROED(host, uint32_t, bits / WORD_BITS), bits - 1,
                          (uint32_t)((double)bits * M_SQRT1_2) | 1, CELLS_PER_DISTANCE / distance};
     for (uint32_t i = 0; cover->words && i < marks.count; i++) {
-        if (i % MARKS_PER_CHECK == 0 && !monitor_running(workspace_monitor(host)))
+        if (i % MARKS_PER_CHECK == 0 && !is_running(host))
             return false;
         /* Each row is covered as far as the disc reaches at the row's nearer edge. */
         Vec2d at = planar_scaled(marks.items[i].at, cover->cells_per_unit);
@@ -24,7 +23,7 @@ bool mark_cover_build(Workspace *host, Marks marks, double distance, MarkCover *
             for (int64_t column = (int64_t)(at.x - half); column <= (int64_t)(at.x + half);
                  column++) {
                 uint32_t bit = cover_bit(cover, column, row);
-                cover->words[bit / COVER_WORD_BITS] |= 1U << bit % COVER_WORD_BITS;
+                cover->words[bit / WORD_BITS] |= 1U << bit % WORD_BITS;
             }
         }
     }

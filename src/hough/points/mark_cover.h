@@ -6,8 +6,6 @@
 
 #include "hough/points/mark_grid.h"
 
-#define COVER_WORD_BITS 32 /* the word that a GPU reads quickest */
-
 typedef struct MarkCover {
     uint32_t *words; /* on the host, or NULL if there is no cover */
     uint32_t mask;
@@ -27,5 +25,5 @@ PORTABLE uint32_t is_covered(const MarkCover *cover, Vec2d at)
 {
     Vec2d cell = planar_scaled(at, cover->cells_per_unit);
     uint32_t bit = cover_bit(cover, (int64_t)cell.x, (int64_t)cell.y);
-    return cover->words[bit / COVER_WORD_BITS] >> bit % COVER_WORD_BITS & 1;
+    return cover->words[bit / WORD_BITS] >> bit % WORD_BITS & 1;
 }

@@ -16,14 +16,14 @@ bool mark_grid_build(Workspace *host, Marks marks, double cell, MarkGrid *grid)
     if (!starts || !grid->marks.items)
         return false;
     for (uint32_t i = 0; i < marks.count; i++) {
-        if (i % MARKS_PER_CHECK == 0 && !monitor_running(workspace_monitor(host)))
+        if (i % MARKS_PER_CHECK == 0 && !is_running(host))
             return false;
         starts[bucket_of_mark(grid, &marks.items[i]) + 2]++;
     }
     for (size_t bucket = 2; bucket < buckets + 2; bucket++)
         starts[bucket] += starts[bucket - 1];
     for (uint32_t i = 0; i < marks.count; i++) {
-        if (i % MARKS_PER_CHECK == 0 && !monitor_running(workspace_monitor(host)))
+        if (i % MARKS_PER_CHECK == 0 && !is_running(host))
             return false;
         uint32_t place = starts[bucket_of_mark(grid, &marks.items[i]) + 1]++;
         grid->marks.items[place] = marks.items[i];

@@ -1,9 +1,8 @@
 /* A mark is a point of a table as the searches hold it: in their own units, with a unit normal. */
 #pragma once
 
-#include "hough/angles.h"
 #include "hough/axis.h"
-#include "hough/finders.h"
+#include "hough/search.h"
 
 /* Between two looks at whether the job has stopped. It is a few milliseconds of work. */
 #define MARKS_PER_CHECK 16384

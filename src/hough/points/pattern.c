@@ -3,8 +3,7 @@
 
 #include <stdlib.h>
 
-#include "common/ordering.h"
-#include "hough/lines/line_fit.h"
+#include "hough/line_fit.h"
 #include "hough/significance.h"
 
 #define MOST_POINTS 100000 /* the manual's limit; every candidate is scored on all of them */
@@ -97,7 +96,8 @@ static Vec2d direction_across(Marks points, Vec2d at, double squared_reach)
     for (uint32_t i = 0; i < points.count; i++) {
         Vec2d to = planar_minus(points.items[i].at, at);
         if (planar_dot(to, to) <= squared_reach)
-            moments_add(&sums, (Moments){1, to.x, to.y, to.x * to.x, to.x * to.y, to.y * to.y});
+            sums =
+                moments_plus(sums, (Moments){1, to.x, to.y, to.x * to.x, to.x * to.y, to.y * to.y});
     }
     Axis row = axis_of(&sums, planar(1, 0));
     bool is_straight = moments_variance(&sums, axis_normal(&row)) <

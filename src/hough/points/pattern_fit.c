@@ -3,7 +3,7 @@
  * A point of an outline is drawn to the scene's only across the outline, since the scene may have
  * been sampled at other places along it.
  */
-#include "hough/points/equations.h"
+#include "hough/equations.h"
 #include "hough/points/pattern.h"
 
 #define FITTING_ROUNDS 10   /* the cutoff can then shrink to a thirtieth of where it began */
@@ -11,9 +11,6 @@
 #define SLIDING_WEIGHT                                                                             \
     0.01 /* a slight hold along an outline, without which a circle could spin                      \
           */
-
-/* The unknowns of a change of pose. The scale's change is of its logarithm. */
-enum { MOVE_X, MOVE_Y, MOVE_ANGLE, MOVE_SCALE, UNKNOWNS };
 
 /* Asks that a point which is `arm` from the centre moves by `miss`, as seen along `direction`. */
 static void add_equation(Equations rows, Vec2d arm, Vec2d miss, Vec2d direction, double weight)
@@ -26,7 +23,7 @@ static void add_equation(Equations rows, Vec2d arm, Vec2d miss, Vec2d direction,
 /* The scale and the angle are solved first and kept in range, and then the place to suit them. */
 static Placement solve_placement(const PoseRange *range, Equations rows, Placement from)
 {
-    equations_eliminate(rows);
+    equations_eliminate(rows, FLT_EPSILON);
     double moves[UNKNOWNS] = {0};
     double scale = planar_length(from.turn);
     double grown = scale * (1 + equations_solve(rows, MOVE_SCALE, moves));

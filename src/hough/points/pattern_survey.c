@@ -69,7 +69,7 @@ static bool measure_crowd(Workspace *host, Marks scene, Pattern *pattern)
         }
         sum += count;
         squares += count * count;
-        if (!monitor_running(workspace_monitor(host)))
+        if (!is_running(host))
             return false;
     }
     /* A sixth of random normals agree, but those of real scenes are seldom random. So
@@ -237,7 +237,7 @@ static bool thin_marks(Workspace *host, const Pattern *pattern, Marks *marks)
         return false;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < marks->count; i++) {
-        if (i % MARKS_PER_CHECK == 0 && !monitor_running(workspace_monitor(host)))
+        if (i % MARKS_PER_CHECK == 0 && !is_running(host))
             return false;
         Mark mark = marks->items[i];
         if (cell_set_add(&seen, planar_scaled(mark.at, 1 / fmax(cell, LEAST_TOLERANCE)),

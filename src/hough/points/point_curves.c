@@ -16,10 +16,7 @@
  */
 #include <float.h>
 
-#include "common/ordering.h"
-#include "engine/sort.h"
-#include "hough/circles/circle_rims.h"
-#include "hough/lines/line_fit.h"
+#include "hough/line_fit.h"
 #include "hough/points/seeds.h"
 
 #define LEAST_LINE_SCORE 0.3   /* below it, nearly any few points are a line */
@@ -486,7 +483,7 @@ bool find_point_lines(Workspaces spaces, Points scene, const LineQuery *query, D
             !find_whole(&search, &search.accepted, band, around, is_scrap))
             items[lines->count++] = line_of_band(&search, band);
     }
-    rank_lines(lines, query);
+    rank_rows(lines, LINE_COLUMNS, query->min_score, query->max_matches);
     return monitor_running(cloud->monitor);
 }
 
@@ -510,6 +507,6 @@ bool find_point_circles(Workspaces spaces, Points scene, const CircleQuery *quer
             (query->max_radius == 0 || radius - slack <= query->max_radius))
             items[circles->count++] = (Circle){centre.x, centre.y, radius, score};
     }
-    rank_circles(circles, query);
+    rank_rows(circles, CIRCLE_COLUMNS, query->min_score, query->max_matches);
     return monitor_running(cloud->monitor);
 }

@@ -4,9 +4,7 @@
  * object if most of its points are claimed, as a square that is turned by a quarter is; and
  * otherwise it must be meaningful without them.
  */
-#include "common/ordering.h"
 #include "engine/cpu.h"
-#include "engine/sort.h"
 #include "hough/points/pattern.h"
 #include "hough/significance.h"
 
@@ -41,7 +39,7 @@ static bool send_search(Workspaces spaces, const PatternSearch *own, PatternSear
     sent->votes = ALLOCATE_ZEROED(device, int64_t, 1);
     if (own->cover.words && workspace_is_gpu(device))
         sent->cover.words =
-            UPLOAD(device, uint32_t, own->cover.words, own->cover.mask / COVER_WORD_BITS + 1);
+            UPLOAD(device, uint32_t, own->cover.words, own->cover.mask / WORD_BITS + 1);
     return sent->sample.items && sent->bases && sent->proposals && sent->votes &&
            !sent->cover.words == !own->cover.words &&
            mark_grid_send(spaces, &own->thinned, &sent->thinned) &&
@@ -200,7 +198,7 @@ static bool keep_objects(Workspace *host, const Pattern *pattern, const ShapeQue
             claim(pattern, candidate.placement, claimed);
             found[matches->count++] = match;
         }
-        if (!monitor_running(workspace_monitor(host)))
+        if (!is_running(host))
             return false;
     }
     if (!sort_items(host, found, matches->count, sizeof *found, highest_score_first))

@@ -1,8 +1,6 @@
 #include "hough/points/seeds.h"
 
-#include "common/ordering.h"
 #include "engine/cpu.h"
-#include "engine/sort.h"
 #include "hough/points/seed_steps.h"
 
 #define LEAST_WINDOW 16 /* marks, which is about as few as a curve among outliers can show in */

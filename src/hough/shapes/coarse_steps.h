@@ -3,7 +3,6 @@
 
 #include "common/atomics.h"
 #include "common/random.h"
-#include "engine/pass.h"
 #include "hough/shapes/shape.h"
 
 /*
@@ -12,16 +11,15 @@
  */
 #define NEAR_VOTE 4
 
-/* So many points' votes can be summed in one byte. */
-#define POINTS_PER_BYTE 48
+/* So many points' votes can be summed in one byte, which is unrolled by eights. A cell has two. */
+#define POINTS_PER_BYTE (UINT8_MAX / (NEAR_VOTE + 1) / 8 * 8)
 #define GATHERED_POINTS (2 * POINTS_PER_BYTE)
 
 /* Zeros around each response map, as far as a shape can reach. */
 #define MAP_MARGIN (2 * COARSE_RADIUS + BLUR_PIXELS)
 
 /* In more slices, the peaks of two objects would hide each other. */
-#define SLICE_BITS 3
-#define GROUP_SLICES (1U << SLICE_BITS)
+#define GROUP_SLICES 8U
 #define CELLS_PER_VECTOR 32 /* the bytes of an AVX2 register; rows are padded to it */
 
 /* Neighbouring angles at one scale, a slice for each. */
@@ -42,7 +40,7 @@ typedef struct CoarseVote {
     int32_t map_width;
     int32_t map_height;
     int32_t row_cells;
-    uint16_t *directions; /* for each pixel, a bit for each direction near its edge's */
+    uint16_t *directions; /* for each pixel, a bit for the two directions nearest its edge's */
     uint8_t *responses;   /* the response maps: for each direction, each pixel's vote */
 
     const AngleGroup *groups;
@@ -62,7 +60,9 @@ PORTABLE void find_directions(const CoarseVote *vote, size_t pixel)
     Gradient gradient = field->gradients[pixel];
     bool is_edge = gradient_square(gradient) >= field->floor * field->floor &&
                    is_ridge(field, (int32_t)pixel - y * field->width, y);
-    vote->directions[pixel] = is_edge ? near_directions(gradient.x, gradient.y) : 0;
+    uint32_t before =
+        is_edge ? bearing_of(gradient.x, gradient.y) * DIRECTIONS / BEARINGS_PER_TURN : 0;
+    vote->directions[pixel] = is_edge ? 1U << before | 1U << (before + 1) % DIRECTIONS : 0;
 }
 
 PORTABLE size_t response_index(const CoarseVote *vote, size_t direction, int32_t x, int32_t y)
@@ -94,7 +94,7 @@ PORTABLE void find_point_offset(const CoarseVote *vote, size_t index)
     const AngleGroup *group = &vote->groups[index / ((size_t)GROUP_SLICES * GATHERED_POINTS)];
     uint32_t slice = index / (size_t)GATHERED_POINTS % GROUP_SLICES;
     /* A model with few points uses them more than once. */
-    Edgel point = group->model.points[index % (size_t)GATHERED_POINTS % group->model.count].edge;
+    Edgel point = group->model.items[index % (size_t)GATHERED_POINTS % group->model.count].edge;
     Vec2f rotation = direction_of(group->first_angle + (float)slice * group->angle_step);
     Vec2f place = rotated(point.place, rotation);
     Vec2f normal = rotated(point.normal, rotation);
@@ -128,7 +128,7 @@ PORTABLE bool is_outvoted(const CoarseVote *vote, float scale, int32_t x, int32_
                 group * vote->field.height + clamp_index(y + i / 3 - 1, vote->field.height);
             uint32_t best =
                 vote->best[row * vote->row_cells + clamp_index(x + i % 3 - 1, vote->field.width)];
-            if (RIVAL_SHARE * (float)(best >> SLICE_BITS) > (float)votes)
+            if (RIVAL_SHARE * (float)(best / GROUP_SLICES) > (float)votes)
                 return true;
         }
     return false;
@@ -143,13 +143,13 @@ PORTABLE void pick_peak(const CoarseVote *vote, size_t cell)
     const AngleGroup *group = &vote->groups[row / (uint32_t)vote->field.height];
     int32_t x = (int32_t)((uint32_t)cell - row * vote->row_cells);
     int32_t y = (int32_t)(row % (uint32_t)vote->field.height);
-    uint32_t votes = *best >> SLICE_BITS;
+    uint32_t votes = *best / GROUP_SLICES;
     if (x >= vote->field.width)
         return;
     for (int32_t dy = y ? -1 : 0; dy <= (y + 1 < vote->field.height); dy++)
         for (int32_t dx = x ? -1 : 0; dx <= (x + 1 < vote->field.width); dx++) {
             int32_t offset = dy * vote->row_cells + dx;
-            if ((uint32_t)(best[offset] >> SLICE_BITS) + (offset < 0) > votes)
+            if ((uint32_t)(best[offset] / GROUP_SLICES) + (offset < 0) > votes)
                 return;
         }
     uint32_t slice = *best % GROUP_SLICES;
@@ -157,14 +157,12 @@ PORTABLE void pick_peak(const CoarseVote *vote, size_t cell)
     size_t first = (size_t)((group - vote->groups) * GROUP_SLICES + slice) * GATHERED_POINTS;
     uint32_t all = GATHERED_POINTS * NEAR_VOTE;
     if ((votes - group->min_votes) * all <
-        (all - group->min_votes) * chance_votes(vote, vote->offsets + first, x, y))
-        return;
-    if (is_outvoted(vote, group->scale, x, y, votes))
+            (all - group->min_votes) * chance_votes(vote, vote->offsets + first, x, y) ||
+        is_outvoted(vote, group->scale, x, y, votes))
         return;
     uint32_t place = atomic_add32(vote->candidate_count, 1);
-    Vec2f there = {(float)x, (float)y};
-    float angle = group->first_angle + (float)slice * group->angle_step;
-    Pose pose = {magnified(there, (float)(1U << vote->level)), angle, group->scale};
+    Pose pose = {magnified(vec2f((float)x, (float)y), (float)(1U << vote->level)),
+                 group->first_angle + (float)slice * group->angle_step, group->scale};
     Candidate candidate = {pose, group->sign, vote->level, 0};
     if (place < vote->candidate_capacity)
         vote->candidates[place] = candidate;

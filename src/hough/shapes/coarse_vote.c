@@ -19,7 +19,7 @@
 /* From one angle or scale to the next, the shape's farthest point moves this many pixels. */
 #define STEP_PIXELS 2.0
 
-/* A batch's cells take 64 MB, and its groups, each of which may be few cells, 4 MB of offsets. */
+/* A batch's cells take 64 MB. Its groups, each of which may be few cells, have 3 kB of offsets. */
 #define BATCH_CELLS ((size_t)1 << 25)
 #define MAX_BATCH_GROUPS 1024
 
@@ -35,11 +35,10 @@ typedef struct CoarsePlan {
     const ShapeSearch *search;
     CoarseVote vote;
     AngleGroup *groups; /* the next batch, on the host */
-    uint32_t group_count;
     uint32_t max_groups;
-    Scratch pixels, group_copies, best, found;
-    Candidates candidates;
-    uint64_t votes;
+    Scratch pixels, group_copies, best;
+    Candidates *candidates;
+    Detections *detections;
 } CoarsePlan;
 
 static VECTORIZED void gather_row(const void *context, size_t row)
@@ -58,11 +57,11 @@ static VECTORIZED void gather_row(const void *context, size_t row)
                 votes[1] += *(const VoteBytes *)(responses + first + offsets[1]);
             }
             for (int i = 0; i < CELLS_PER_VECTOR; i++) {
-                uint16_t key = (uint16_t)((votes[0][i] + votes[1][i]) << SLICE_BITS | slice);
+                uint16_t key = (uint16_t)((votes[0][i] + votes[1][i]) * GROUP_SLICES | slice);
                 best[i] = GREATER(best[i], key);
             }
         }
-        uint16_t least = (uint16_t)(group.min_votes << SLICE_BITS);
+        uint16_t least = (uint16_t)(group.min_votes * GROUP_SLICES);
         for (int i = 0; i < CELLS_PER_VECTOR; i++)
             vote->best[row * vote->row_cells + first + i] = best[i] < least ? 0 : best[i];
     }
@@ -108,7 +107,7 @@ static bool pick_peaks(CoarsePlan *plan)
 {
     Workspace *device = plan->spaces.device;
     CoarseVote *vote = &plan->vote;
-    Candidates *candidates = &plan->candidates;
+    Candidates *candidates = plan->candidates;
     uint32_t added = MAX_BATCH_GROUPS; /* few pictures have more peaks */
     do {
         if (added > MAX_CANDIDATES - candidates->count)
@@ -116,14 +115,12 @@ static bool pick_peaks(CoarsePlan *plan)
                 workspace_monitor(device), SQLSTATE_LIMIT_EXCEEDED,
                 "Raise min_score, narrow the angles or scales, or use a template with more detail.",
                 "the template nearly matches at more than %u poses", MAX_CANDIDATES);
-        candidates->items =
-            EXTEND(device, &plan->found, Candidate, candidates->count, candidates->count + added);
-        if (!candidates->items)
+        if (!RESERVE(device, *candidates, added))
             return false;
         vote->candidates = candidates->items + candidates->count;
         vote->candidate_capacity = added;
         if (!workspace_zero(device, vote->candidate_count, sizeof added) ||
-            !RUN_PASS(device, pick_peak, vote, plan->group_count * group_cells(vote)) ||
+            !RUN_PASS(device, pick_peak, vote, plan->vote.group_count * group_cells(vote)) ||
             !workspace_copy(device, &added, vote->candidate_count, sizeof added))
             return false;
     } while (added > vote->candidate_capacity);
@@ -135,7 +132,7 @@ static bool run_batch(CoarsePlan *plan)
 {
     Workspace *device = plan->spaces.device;
     CoarseVote *vote = &plan->vote;
-    size_t groups = plan->group_count;
+    size_t groups = plan->vote.group_count;
     size_t offsets = groups * GROUP_SLICES * (size_t)GATHERED_POINTS;
     AngleGroup *copies =
         workspace_scratch(device, &plan->group_copies,
@@ -144,14 +141,13 @@ static bool run_batch(CoarsePlan *plan)
     if (!copies || !vote->best)
         return false;
     vote->groups = copies;
-    vote->group_count = groups;
     vote->offsets = (uint32_t *)(copies + groups);
     vote->candidate_count = vote->offsets + offsets;
     bool done = workspace_copy(device, copies, plan->groups, groups * sizeof(AngleGroup)) &&
                 RUN_PASS(device, find_point_offset, vote, offsets) &&
                 RUN_PASS(device, gather_votes, vote, groups) && pick_peaks(plan) &&
-                monitor_running(workspace_monitor(device));
-    plan->group_count = 0;
+                is_running(device);
+    plan->vote.group_count = 0;
     return done;
 }
 
@@ -169,13 +165,13 @@ static bool add_groups(CoarsePlan *plan, float scale, float sign)
                         .model = model_for(&search->models, scale, level),
                         .min_votes = (uint32_t)(share * GATHERED_POINTS * NEAR_VOTE) + 1};
     for (uint32_t first = 0; first < angles; first += GROUP_SLICES) {
-        if (plan->group_count == plan->max_groups && !run_batch(plan))
+        if (plan->vote.group_count == plan->max_groups && !run_batch(plan))
             return false;
         group.first_angle = search->min_angle + ((float)first + 0.5F) * group.angle_step;
         group.slices = LESSER(angles - first, GROUP_SLICES);
-        plan->groups[plan->group_count++] = group;
-        plan->votes += (uint64_t)group.slices * GATHERED_POINTS * plan->vote.field.width *
-                       plan->vote.field.height;
+        plan->groups[plan->vote.group_count++] = group;
+        plan->detections->votes += (uint64_t)group.slices * GATHERED_POINTS *
+                                   plan->vote.field.width * plan->vote.field.height;
     }
     return true;
 }
@@ -183,9 +179,9 @@ static bool add_groups(CoarsePlan *plan, float scale, float sign)
 bool propose_by_coarse_vote(Workspaces spaces, const ShapeSearch *search, Candidates *candidates,
                             Detections *detections)
 {
-    CoarsePlan plan = {.spaces = spaces,
-                       .search = search,
-                       .groups = ALLOCATE(spaces.host, AngleGroup, MAX_BATCH_GROUPS)};
+    CoarsePlan plan = {spaces, search,
+                       .groups = ALLOCATE(spaces.host, AngleGroup, MAX_BATCH_GROUPS),
+                       .candidates = candidates, detections};
     bool done = plan.groups != NULL;
     for (float from = search->min_scale, to; done; from = to) {
         float size = search->models.radius * from;
@@ -195,8 +191,8 @@ bool propose_by_coarse_vote(Workspaces spaces, const ShapeSearch *search, Candid
         to = from * step * step < search->max_scale ? from * step : search->max_scale;
         float scale = (from + to) / 2;
         uint32_t level = level_for(search->models.radius * scale, COARSE_RADIUS);
-        if (plan.group_count == 0 || level != plan.vote.level)
-            done = (plan.group_count == 0 || run_batch(&plan)) && open_level(&plan, level);
+        if (plan.vote.group_count == 0 || level != plan.vote.level)
+            done = (plan.vote.group_count == 0 || run_batch(&plan)) && open_level(&plan, level);
         done = done && add_groups(&plan, scale, 1) &&
                (!search->takes_negatives || add_groups(&plan, scale, -1));
         monitor_advance(workspace_monitor(spaces.host), to - search->min_scale,
@@ -206,7 +202,5 @@ bool propose_by_coarse_vote(Workspaces spaces, const ShapeSearch *search, Candid
     }
     done = done && run_batch(&plan);
     RELEASE(spaces.device, plan.pixels.memory, plan.best.memory);
-    *candidates = plan.candidates;
-    detections->votes += plan.votes;
     return done;
 }

@@ -13,33 +13,19 @@
  */
 #include "hough/shapes/edge_model.h"
 
-#include "common/ordering.h"
-#include "engine/sort.h"
-
-/* So many still sample a mark that is a thousandth of the outline. */
-#define MAX_MODEL_POINTS 4096
-
 /* Slivers as long as the outline then cost a part without neighbours a fifth of its score. */
 #define SLIVER_WEIGHT 0.25F
-
-/* 2^64 over the golden ratio. Its multiples leave no large gap, however few are taken. */
-#define GOLDEN_STEP 0x9e3779b97f4a7c15U
 
 typedef struct Pixel {
     int16_t x;
     int16_t y;
 } Pixel;
 
+/* Keys are multiples of the golden ratio, less their whole part, which leave no large gap. */
 typedef struct KeyedPixel {
-    uint64_t key; /* first, for compare_keys */
+    double key; /* first, for compare_reals */
     Pixel pixel;
 } KeyedPixel;
-
-typedef struct Tracing {
-    const TemplateLevel *level;
-    Monitor *monitor;
-    float least; /* the strength that an edge needs */
-} Tracing;
 
 /* What a walk along the contour has found. */
 typedef struct Course {
@@ -53,53 +39,39 @@ static float strength_at(const TemplateLevel *level, Pixel pixel)
     return sqrtf((float)gradient_square(gradient_at(level->field, pixel.x, pixel.y)));
 }
 
-static bool is_edge(const Tracing *tracing, Pixel pixel)
+static bool is_edge(const TemplateLevel *level, Pixel pixel)
 {
-    Gradient gradient = gradient_at(tracing->level->field, pixel.x, pixel.y);
-    return (float)gradient_square(gradient) >= tracing->least * tracing->least &&
-           is_ridge(tracing->level->field, pixel.x, pixel.y);
+    Gradient gradient = gradient_at(level->field, pixel.x, pixel.y);
+    return (float)gradient_square(gradient) >= level->least * level->least &&
+           is_ridge(level->field, pixel.x, pixel.y);
 }
 
 static Edgel edgel_at(const TemplateLevel *level, Pixel pixel)
 {
     EdgePoint edge = edge_point_at(level->field, pixel.x, pixel.y);
-    return (Edgel){moved(magnified(edge.place, level->step), -level->margin, (Vec2f){1, 1}),
+    return (Edgel){moved(magnified(edge.place, level->step), -level->margin, vec2f(1, 1)),
                    direction_of((float)edge.bearing / BEARINGS_PER_TURN)};
 }
 
-static bool is_within(const TemplateLevel *level, Vec2f place)
+/* Whether a place is within the template, and not in its transparent part. */
+static bool is_shown(const TemplateLevel *level, Vec2f place)
 {
+    const Image *mask = level->mask;
     return LESSER(place.x, (float)level->size->width - 1 - place.x) > -level->overhang &&
-           LESSER(place.y, (float)level->size->height - 1 - place.y) > -level->overhang;
+           LESSER(place.y, (float)level->size->height - 1 - place.y) > -level->overhang &&
+           (!mask || mask->pixels[lroundf(place.y) * mask->width + lroundf(place.x)] > INT8_MAX);
 }
 
-static bool is_opaque(const Image *mask, Vec2f place)
+/* The median by energy, which many faint edges hardly move. */
+static float main_strength(const TemplateLevel *level, const KeyedPixel *edges, uint32_t count)
 {
-    return !mask || mask->pixels[lroundf(place.y) * mask->width + lroundf(place.x)] > INT8_MAX;
-}
-
-static bool is_shown(const Tracing *tracing, Pixel pixel)
-{
-    if (!is_edge(tracing, pixel))
-        return false;
-    Vec2f place = edgel_at(tracing->level, pixel).place;
-    return is_within(tracing->level, place) && is_opaque(tracing->level->mask, place);
-}
-
-/* The median by energy, which many faint edges hardly move. It counts the edges too. */
-static float main_strength(const Tracing *tracing, size_t *count)
-{
-    const GradientField *field = tracing->level->field;
     double energies[UINT8_MAX + 1] = {0}; /* by the strength in half grey levels a pixel */
     double total = 0;
-    for (Pixel at = {0}; at.y < field->height && monitor_running(tracing->monitor); at.y++)
-        for (at.x = 0; at.x < field->width; at.x++)
-            if (is_shown(tracing, at)) {
-                double strength = strength_at(tracing->level, at);
-                energies[2 * (int)strength / GRADIENT_UNIT] += strength * strength;
-                total += strength * strength;
-                ++*count;
-            }
+    for (uint32_t i = 0; i < count; i++) {
+        double strength = strength_at(level, edges[i].pixel);
+        energies[2 * (int)strength / GRADIENT_UNIT] += strength * strength;
+        total += strength * strength;
+    }
     int median = 0;
     for (double below = energies[0]; 2 * below < total;)
         below += energies[++median];
@@ -107,7 +79,7 @@ static float main_strength(const Tracing *tracing, size_t *count)
 }
 
 /* Moves to the neighbouring edge that lies farthest ahead, in one sense of the contour. */
-static bool step_along(const Tracing *tracing, float sense, Vec2f normal, Pixel *at)
+static bool step_along(const TemplateLevel *level, float sense, Vec2f normal, Pixel *at)
 {
     Pixel from = *at;
     float best = 0;
@@ -115,9 +87,9 @@ static bool step_along(const Tracing *tracing, float sense, Vec2f normal, Pixel 
         for (int dx = -1; dx <= 1; dx++) {
             Pixel to = {(int16_t)(from.x + dx), (int16_t)(from.y + dy)};
             float ahead = sense * ((float)dx * normal.y - (float)dy * normal.x);
-            Gradient gradient = gradient_at(tracing->level->field, to.x, to.y);
-            if (ahead > best && dot(normal, (Vec2f){gradient.x, gradient.y}) > 0 &&
-                is_edge(tracing, to)) {
+            Gradient gradient = gradient_at(level->field, to.x, to.y);
+            if (ahead > best && dot(normal, vec2f(gradient.x, gradient.y)) > 0 &&
+                is_edge(level, to)) {
                 best = ahead;
                 *at = to;
             }
@@ -125,9 +97,8 @@ static bool step_along(const Tracing *tracing, float sense, Vec2f normal, Pixel 
     return best > 0;
 }
 
-static Course follow_contour(const Tracing *tracing, Pixel at, float sense)
+static Course follow_contour(const TemplateLevel *level, Pixel at, float sense)
 {
-    const TemplateLevel *level = tracing->level;
     Edgel from = edgel_at(level, at);
     Vec2f tangent = {sense * from.normal.y, -sense * from.normal.x};
     Vec2f size = {(float)level->size->width, (float)level->size->height};
@@ -137,10 +108,10 @@ static Course follow_contour(const Tracing *tracing, Pixel at, float sense)
     bool may_escape = true;
     Edgel edge = from;
     for (int32_t left = level->field->width + level->field->height;
-         left > 0 && (may_escape || !has_bent) && step_along(tracing, sense, edge.normal, &at);
+         left > 0 && (may_escape || !has_bent) && step_along(level, sense, edge.normal, &at);
          left--) {
         edge = edgel_at(level, at);
-        if (!is_within(level, edge.place) || !is_opaque(level->mask, edge.place)) {
+        if (!is_shown(level, edge.place)) {
             course.escapes = may_escape;
             break;
         }
@@ -162,10 +133,10 @@ static Course follow_contour(const Tracing *tracing, Pixel at, float sense)
 }
 
 /* `pixels` is how much of the outline the point stands for. */
-static void describe_point(const Tracing *tracing, Pixel pixel, float pixels, ModelPoint *point)
+static void describe_point(const TemplateLevel *level, Pixel pixel, float pixels, ModelPoint *point)
 {
-    Course ahead = follow_contour(tracing, pixel, 1);
-    Course behind = follow_contour(tracing, pixel, -1);
+    Course ahead = follow_contour(level, pixel, 1);
+    Course behind = follow_contour(level, pixel, -1);
     point->bends[0] = ahead.bend;
     point->bends[1] = behind.bend;
     point->escapes = ahead.escapes || behind.escapes;
@@ -174,36 +145,39 @@ static void describe_point(const Tracing *tracing, Pixel pixel, float pixels, Mo
     point->weight *= (point->escapes ? SLIVER_WEIGHT : 1) * BLUR_PIXELS / pixels_per_trial;
 }
 
-bool trace_model(Workspace *scratch, Workspace *lasting, const TemplateLevel *level,
-                 EdgeModel *model)
+bool trace_model(Workspace *scratch, Workspace *lasting, TemplateLevel *level, EdgeModel *model)
 {
-    Tracing tracing = {level, workspace_monitor(scratch), 2 * (float)level->field->floor};
-    size_t most = 0;
-    float strong = fmaxf(main_strength(&tracing, &most), tracing.least);
-    tracing.least = fmaxf(tracing.least, STRENGTH_SHARE * strong);
-    KeyedPixel *keyed = ALLOCATE(scratch, KeyedPixel, most);
+    level->least = 2 * (float)level->field->floor;
+    LIST(KeyedPixel) edges = {0};
+    for (Pixel at = {0}; at.y < level->field->height && is_running(scratch); at.y++)
+        for (at.x = 0; at.x < level->field->width; at.x++)
+            if (is_edge(level, at) && is_shown(level, edgel_at(level, at).place) &&
+                !APPEND(scratch, edges, (KeyedPixel){0, at}))
+                return false;
+    float strong = fmaxf(main_strength(level, edges.items, edges.count), level->least);
+    level->least = fmaxf(level->least, STRENGTH_SHARE * strong);
     uint32_t count = 0;
     float strongest = 0;
-    for (Pixel at = {0}; keyed && at.y < level->field->height && monitor_running(tracing.monitor);
-         at.y++)
-        for (at.x = 0; at.x < level->field->width; at.x++)
-            if (is_shown(&tracing, at)) {
-                keyed[count] = (KeyedPixel){count * GOLDEN_STEP, at};
-                strongest = fmaxf(strongest, strength_at(level, keyed[count++].pixel));
-            }
-    model->count = LESSER(count, MAX_MODEL_POINTS);
-    model->points = ALLOCATE(lasting, ModelPoint, model->count);
-    if (!keyed || !model->points || !sort_items(scratch, keyed, count, sizeof *keyed, compare_keys))
+    FOR_EACH_ITEM (edge, edges)
+        if (is_edge(level, edge->pixel)) {
+            strongest = fmaxf(strongest, strength_at(level, edge->pixel));
+            edges.items[count] = (KeyedPixel){fmod(count * ((sqrt(5) - 1) / 2), 1), edge->pixel};
+            count++;
+        }
+    edges.count = count;
+    /* A large sample still has a mark that is a thousandth of the outline. */
+    model->count = LESSER(count, LARGE_SAMPLE);
+    model->items = ALLOCATE(lasting, ModelPoint, model->count);
+    if (!model->items || !SORT(scratch, edges, compare_reals))
         return false;
-    for (uint32_t i = 0; i < model->count && monitor_running(tracing.monitor); i++) {
-        ModelPoint *point = &model->points[i];
-        Pixel pixel = keyed[i].pixel;
-        float strength = strength_at(level, pixel);
-        *point = (ModelPoint){edgel_at(level, pixel), strength * strength / (strongest * strongest),
-                              .weight = fminf(strength * strength / (strong * strong), 1)};
-        if (i < WEIGHED_POINTS)
-            describe_point(&tracing, pixel, fmaxf((float)count / WEIGHED_POINTS, 1), point);
+    for (uint32_t i = 0; i < model->count && is_running(scratch); i++) {
+        Pixel pixel = edges.items[i].pixel;
+        float energy = strength_at(level, pixel) * strength_at(level, pixel);
+        model->items[i] = (ModelPoint){edgel_at(level, pixel), energy / (strongest * strongest),
+                                       .weight = fminf(energy / (strong * strong), 1)};
+        if (i < SAMPLE_SIZE)
+            describe_point(level, pixel, fmaxf((float)count / SAMPLE_SIZE, 1), &model->items[i]);
     }
-    RELEASE(scratch, keyed);
-    return monitor_running(tracing.monitor);
+    RELEASE(scratch, edges.items);
+    return is_running(scratch);
 }

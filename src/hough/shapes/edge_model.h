@@ -11,8 +11,8 @@ typedef struct TemplateLevel {
     float overhang;    /* how far beyond the centres of its outermost pixels an edge may lie */
     const Image *size; /* the template, whose pixels are not read */
     const Image *mask; /* its alpha, or NULL if every pixel counts */
+    float least;       /* the strength that an edge needs, which the tracing sets */
 } TemplateLevel;
 
 /* The places are from the template's corner. */
-bool trace_model(Workspace *scratch, Workspace *lasting, const TemplateLevel *level,
-                 EdgeModel *model);
+bool trace_model(Workspace *scratch, Workspace *lasting, TemplateLevel *level, EdgeModel *model);

@@ -16,18 +16,11 @@
  * Votes and the fit's sums are integers. Threads list the candidates in any order, but the last
  * step sorts them, so the result is the same on every device.
  */
-#include <stdlib.h>
-
-#include "common/ordering.h"
 #include "engine/cpu.h"
-#include "engine/sort.h"
 #include "hough/shapes/refine_steps.h"
 
 /* The published methods vote where the template's radius is from this to twice as many pixels. */
 #define TRANSFORM_RADIUS 65
-
-/* The evidence of so many takes 12 MB, and a GPU a millisecond, after which a cancel is seen. */
-#define CANDIDATES_PER_LAUNCH 4096
 
 /* The gradient's filter would blur a smaller shape into a dot. */
 #define MIN_PIXELS_ACROSS 10
@@ -49,17 +42,16 @@ static bool list_edges(Workspace *host, const EdgeModels *models, uint32_t level
 {
     EdgeModel model = model_for(models, 1, level);
     *edges = (Edges){ALLOCATE(host, EdgePoint, model.count), model.count};
-    if (!edges->points)
+    if (!edges->items)
         return false;
     float size = 1 / (float)(1U << level);
     for (uint32_t i = 0; i < model.count; i++) {
-        Edgel point = model.points[i].edge;
-        edges->points[i] =
+        Edgel point = model.items[i].edge;
+        edges->items[i] =
             (EdgePoint){scaled(point.place, size),
                         bearing_of(sign * point.normal.x, sign * point.normal.y), GRADIENT_UNIT};
     }
-    qsort(edges->points, edges->count, sizeof *edges->points, by_bearing);
-    return true;
+    return SORT(host, *edges, by_bearing);
 }
 
 /* Its fit begins as high in the pyramid as a coarse vote's, so that both reach the same pose. */
@@ -67,8 +59,8 @@ static Candidate candidate_of(const ShapeSearch *search, Pose pose, uint32_t lev
 {
     pose.place = magnified(pose.place, (float)(1U << level));
     pose.angle -= roundf(pose.angle - (search->min_angle + search->max_angle) / 2);
-    pose.angle = clamp_float(pose.angle, search->min_angle, search->max_angle);
-    pose.scale = clamp_float(pose.scale, search->min_scale, search->max_scale);
+    pose.angle = CLAMP(pose.angle, search->min_angle, search->max_angle);
+    pose.scale = CLAMP(pose.scale, search->min_scale, search->max_scale);
     uint32_t coarsest = level_for(search->models.radius * pose.scale, COARSE_RADIUS);
     return (Candidate){.pose = pose, .sign = sign, .level = coarsest};
 }
@@ -85,68 +77,59 @@ static bool propose_by_transform(Workspaces spaces, const Outline *outline,
     uint32_t level = transform_level(&search->models, query);
     const GradientField *field = &search->pyramid.fields[level];
     VoteInput input = {.width = field->width, .height = field->height, .query = query};
-    if (!edges_find(spaces, field, &input.scene))
+    if (!edges_find(spaces.device, field, &input.scene))
         return false;
     detections->edges = input.scene.count;
-    Scratch all = {0};
-    Candidate *listed = NULL;
-    uint32_t count = 0;
+    Candidates listed = {0};
     for (int swapped = 0; swapped <= search->takes_negatives; swapped++) {
         float sign = swapped ? -1 : 1;
-        Detections poses = {0};
+        Detections poses;
         if (!list_edges(spaces.host, &outline->on_host, level, sign, &input.shape) ||
-            !(query->method == SHAPE_FAST ? vote_fast : vote_classic)(spaces, &input, &poses) ||
-            !(listed = EXTEND(spaces.host, &all, Candidate, count, count + poses.count)))
+            !vote_for_poses(spaces, &input, &poses) || !RESERVE(spaces.host, listed, poses.count))
             return false;
         for (uint32_t i = 0; i < poses.count; i++)
-            listed[count++] = candidate_of(search, ((const Pose *)poses.items)[i], level, sign);
+            listed.items[listed.count++] =
+                candidate_of(search, ((Pose *)poses.items)[i], level, sign);
         detections->votes += poses.votes;
         if (poses.notice.message[0])
             detections->notice = poses.notice;
     }
-    *candidates = (Candidates){UPLOAD(spaces.device, Candidate, listed, count), count};
-    return candidates->items != NULL;
+    candidates->count = listed.count;
+    return (candidates->items = UPLOAD(spaces.device, Candidate, listed.items, listed.count));
 }
 
-/* Only the objects get the last fit, which takes longest. */
+/* It takes the candidates in batches, to bound the memory of their evidence and to see a cancel. */
 static bool verify(Workspaces spaces, const Outline *outline, const ShapeSearch *search,
                    Candidates candidates, uint32_t most, Objects *objects)
 {
     Workspace *device = spaces.device;
     Refinement refinement = {
-        *search,
-        .passed = ALLOCATE(device, Evidence, LESSER(candidates.count, CANDIDATES_PER_LAUNCH)),
+        *search, .passed = ALLOCATE(device, Evidence, LESSER(candidates.count, MAX_VOTED_POSES)),
         .passed_count = ALLOCATE(device, uint32_t, 1)};
-    Scratch passed = {0};
-    uint32_t count = 0;
-    for (uint32_t first = 0, added; first < candidates.count; first += CANDIDATES_PER_LAUNCH) {
+    LIST(Evidence) passed = {0};
+    for (uint32_t first = 0, added; first < candidates.count; first += MAX_VOTED_POSES) {
         monitor_advance(workspace_monitor(device), candidates.count + first,
                         2.0 * candidates.count);
         refinement.candidates = candidates.items + first;
         if (!refinement.passed || !refinement.passed_count ||
             !workspace_zero(device, refinement.passed_count, sizeof added) ||
             !RUN_PASS(device, refine_candidate, &refinement,
-                      LESSER(candidates.count - first, CANDIDATES_PER_LAUNCH)) ||
+                      LESSER(candidates.count - first, MAX_VOTED_POSES)) ||
             !workspace_copy(device, &added, refinement.passed_count, sizeof added) ||
-            !EXTEND(spaces.host, &passed, Evidence, count, count + added) ||
-            !workspace_copy(device, (Evidence *)passed.memory + count, refinement.passed,
-                            added * sizeof(Evidence)) ||
-            !monitor_running(workspace_monitor(device)))
+            !APPEND_FROM_DEVICE(spaces, passed, refinement.passed, added) || !is_running(device))
             return false;
-        count += added;
     }
-    if (!select_objects(spaces.host, outline, search, passed.memory, count, most, objects))
+    if (!select_objects(spaces.host, outline, search, passed.items, passed.count, most, objects))
         return false;
     RELEASE(device, refinement.passed);
-    RELEASE(spaces.host, passed.memory);
+    RELEASE(spaces.host, passed.items);
+    /* Only the objects get the last fit, which takes longest. */
     Candidates found = objects->found;
     size_t bytes = found.count * sizeof(Candidate);
     refinement.candidates = candidates.items;
-    return found.count == 0 ||
-           (workspace_copy(device, candidates.items, found.items, bytes) &&
-            RUN_PASS(device, polish_object, &refinement, found.count) &&
-            workspace_copy(device, found.items, candidates.items, bytes) &&
-            sort_items(spaces.host, found.items, found.count, sizeof(Candidate), best_first));
+    return found.count == 0 || (workspace_copy(device, candidates.items, found.items, bytes) &&
+                                RUN_PASS(device, polish_object, &refinement, found.count) &&
+                                workspace_copy(device, found.items, candidates.items, bytes));
 }
 
 /* A scale that is within half a pixel of the range asked for cannot be told from its end. */
@@ -192,7 +175,7 @@ static bool open_search(Workspace *device, const Shape *shape, const Image *scen
             finest = LESSER(finest, transform_level(models, query));
         coarsest = GREATER(coarsest, level_for(models->radius * search->max_scale, COARSE_RADIUS));
     }
-    return pyramid_build(device, scene, finest, coarsest + 1, &search->pyramid);
+    return pyramid_build(device, scene, finest, coarsest + 1, SMOOTH, &search->pyramid);
 }
 
 bool find_shapes(Workspaces spaces, const Shape *shape, const Image *scene, const ShapeQuery *query,
@@ -222,7 +205,7 @@ bool find_shapes(Workspaces spaces, const Shape *shape, const Image *scene, cons
         return false;
     Objects best = {0};
     for (const Outline *outline = chosen; outline < shape->outlines + READINGS; outline++) {
-        Candidates candidates;
+        Candidates candidates = {0};
         Objects objects = {0};
         search.models = outline->on_device;
         /* Contrast is reversed where a part meets its background, and a patch has none. */
@@ -243,5 +226,6 @@ bool find_shapes(Workspaces spaces, const Shape *shape, const Image *scene, cons
     Match *rows = matches->items = ALLOCATE(spaces.host, Match, best.found.count);
     for (; rows && matches->count < best.found.count; matches->count++)
         rows[matches->count] = match_of(chosen, &best.found.items[matches->count], query);
+    rank_rows(matches, MATCH_COLUMNS, 0, 0);
     return rows != NULL;
 }

@@ -11,34 +11,25 @@
 
 #include "common/atomics.h"
 #include "common/random.h"
-#include "engine/pass.h"
+#include "hough/equations.h"
 #include "hough/shapes/shape.h"
 #include "hough/team_counters.h"
 
-/* An edge is sought so many pixels to each side, which is how far off a coarse pose can be. */
-#define SEARCH_REACH 3
 #define NO_EDGE (SEARCH_REACH + 1.0F)
 
 /* Its gradient may be 37 degrees off the normal, as those beside a corner are. */
 #define MIN_COSINE 0.8F
 
-/* A fit that has not settled in so many steps is of no object. */
-#define MAX_FITS 6
-
 /* As a share of the edges' pull on the position. It is above the noise of their normals. */
 #define DAMPING 2e-3
 
-/* The sums are in fixed point, so that their order cannot change them. */
-#define SUM_UNIT 0x1p20F
+/* A weight and the product that it multiplies are both in fixed point. */
+#define SUM_UNIT ((float)FIXED_UNIT * FIXED_UNIT)
 
-/* Edges are placed to about a quarter of a pixel, and are allowed three times that. */
-#define MIN_TOLERANCE 0.75F
-
-/* Chance is sampled within about a shape's radius, as that is on the score's level. */
+/* Chance is sampled within a shape's radius, as that is on the score's level. */
 #define CHANCE_REACH (3 * COARSE_RADIUS)
 
 /* The sums are the normal equations' lower triangle and right side, and the score. */
-enum { FIT_X, FIT_Y, FIT_ANGLE, FIT_SCALE, UNKNOWNS };
 enum {
     SUM_RIGHT = UNKNOWNS * (UNKNOWNS + 1) / 2,
     SUM_SCORE = SUM_RIGHT + UNKNOWNS,
@@ -83,7 +74,7 @@ PORTABLE PosedModel pose_model(const ShapeSearch *search, const Candidate *candi
                         direction_of(candidate->pose.angle),
                         size,
                         radius,
-                        GREATER(TOLERANCE_RADII * radius, MIN_TOLERANCE),
+                        GREATER(TOLERANCE_RADII * radius, EDGE_TOLERANCE),
                         candidate->sign,
                         search->takes_reversed};
     return posed;
@@ -102,7 +93,7 @@ PORTABLE float slope_at(const PosedModel *posed, Edgel edge)
 {
     Gradient gradient =
         gradient_at(posed->field, (int32_t)rintf(edge.place.x), (int32_t)rintf(edge.place.y));
-    return (float)gradient.x * edge.normal.x + (float)gradient.y * edge.normal.y;
+    return dot(vec2f(gradient.x, gradient.y), edge.normal);
 }
 
 /* Finds the likeliest edge: strong, near, and twice as likely if its contrast is not reversed. */
@@ -145,8 +136,7 @@ PORTABLE Sighting seek_edge(const PosedModel *posed, Edgel edge)
         seen = merit > best ? other : seen;
         best = GREATER(best, merit);
     }
-    seen.fit *=
-        seen.fit * seen.fit * clamp_float(2 - fabsf(seen.distance) / posed->tolerance, 0, 1);
+    seen.fit *= seen.fit * seen.fit * CLAMP(2 - fabsf(seen.distance) / posed->tolerance, 0, 1);
     return seen;
 }
 
@@ -175,59 +165,38 @@ PORTABLE void add_point(const PosedModel *posed, const ModelPoint *point, float 
 }
 
 /*
- * Solves the normal equations for the unknowns that are not pinned. A little damping leaves alone
- * what the edges do not determine, such as the angle of a ring.
- */
-PORTABLE void solve_moves(const int64_t *sums, const bool *is_pinned, float *moves)
-{
-    double rows[UNKNOWNS][UNKNOWNS + 1];
-    double damping = DAMPING * (double)(sums[0] + sums[2]) + 1;
-    for (int i = 0; i < UNKNOWNS; i++) {
-        for (int j = 0; j < UNKNOWNS; j++) {
-            int sum = GREATER(i, j) * (GREATER(i, j) + 1) / 2 + LESSER(i, j);
-            rows[i][j] = is_pinned[i] ? i == j : (double)sums[sum] + (i == j ? damping : 0);
-        }
-        rows[i][UNKNOWNS] = is_pinned[i] ? moves[i] : (double)sums[SUM_RIGHT + i];
-    }
-    for (int pivot = 0; pivot < UNKNOWNS; pivot++)
-        for (int i = 0; i < UNKNOWNS; i++) {
-            double factor = i == pivot ? 0 : rows[i][pivot] / rows[pivot][pivot];
-            for (int j = pivot; j <= UNKNOWNS; j++)
-                rows[i][j] -= factor * rows[pivot][j];
-        }
-    for (int i = 0; i < UNKNOWNS; i++)
-        moves[i] = clamp_float((float)(rows[i][UNKNOWNS] / rows[i][i]), -NO_EDGE, NO_EDGE);
-}
-
-/*
- * Moves the pose, and returns how far in the level's pixels. An angle or scale that would leave its
- * bounds is pinned there, and the rest is solved again.
+ * Moves the pose, and returns how far in the level's pixels. The scale and the angle are solved
+ * first and kept in range, and then the place to suit them. A little damping leaves alone what the
+ * edges do not determine, such as the angle of a ring.
  */
 PORTABLE float move_pose(const ShapeSearch *search, const PosedModel *posed, const int64_t *sums,
                          Pose *pose)
 {
-    const float per_turn = posed->radius * (float)RADIANS_PER_TURN;
-    const float per_scale = posed->radius / pose->scale;
-    bool is_pinned[UNKNOWNS] = {false, false, false, search->min_scale == search->max_scale};
-    float moves[UNKNOWNS] = {0};
-    Pose from = *pose;
-    for (bool pins_more = true; pins_more;) {
-        solve_moves(sums, is_pinned, moves);
-        float angle = from.angle + moves[FIT_ANGLE] / per_turn;
-        float scale = from.scale + moves[FIT_SCALE] / per_scale;
-        pose->angle =
-            search->any_angle ? angle : clamp_float(angle, search->min_angle, search->max_angle);
-        pose->scale = clamp_float(scale, search->min_scale, search->max_scale);
-        pins_more = (pose->angle != angle && !is_pinned[FIT_ANGLE]) ||
-                    (pose->scale != scale && !is_pinned[FIT_SCALE]);
-        is_pinned[FIT_ANGLE] |= pose->angle != angle;
-        is_pinned[FIT_SCALE] |= pose->scale != scale;
-        moves[FIT_ANGLE] = (pose->angle - from.angle) * per_turn;
-        moves[FIT_SCALE] = (pose->scale - from.scale) * per_scale;
+    Equations rows;
+    for (int i = 0, sum = 0; i < UNKNOWNS; i++) {
+        for (int j = 0; j <= i; j++)
+            rows[i][j] = rows[j][i] = (double)sums[sum++];
+        rows[i][UNKNOWNS] = (double)sums[SUM_RIGHT + i];
     }
-    Vec2f shift = {moves[FIT_X], moves[FIT_Y]};
-    pose->place = moved(from.place, from.scale / posed->size, shift);
-    return fabsf(shift.x) + fabsf(shift.y) + fabsf(moves[FIT_ANGLE]) + fabsf(moves[FIT_SCALE]);
+    equations_eliminate(rows, DAMPING * (rows[MOVE_X][MOVE_X] + rows[MOVE_Y][MOVE_Y]) + 1);
+    const float pixel = pose->scale / posed->size;
+    const float units[UNKNOWNS] = {pixel, pixel, 1 / (posed->radius * (float)RADIANS_PER_TURN),
+                                   pose->scale / posed->radius};
+    float *values[UNKNOWNS] = {&pose->place.x, &pose->place.y, &pose->angle, &pose->scale};
+    double moves[UNKNOWNS] = {0};
+    float distance = 0;
+    for (int i = UNKNOWNS - 1; i >= 0; i--) {
+        float move = (float)equations_solve(rows, i, moves);
+        float value = *values[i] + CLAMP(move, -NO_EDGE, NO_EDGE) * units[i];
+        if (i == MOVE_SCALE)
+            value = CLAMP(value, search->min_scale, search->max_scale);
+        else if (i == MOVE_ANGLE && !search->any_angle)
+            value = CLAMP(value, search->min_angle, search->max_angle);
+        moves[i] = (value - *values[i]) / units[i];
+        *values[i] = value;
+        distance += fabsf((float)moves[i]);
+    }
+    return distance;
 }
 
 /*
@@ -240,10 +209,10 @@ PORTABLE void fit_at_level(const ShapeSearch *search, bool is_fine, Candidate *c
     float cutoff = NO_EDGE;
     for (int fit = 0; fit < MAX_FITS; fit++) {
         PosedModel posed = pose_model(search, candidate, candidate->level);
-        uint32_t count = LESSER(posed.model.count, is_fine ? 2 * WEIGHED_POINTS : TEAM_THREADS);
+        uint32_t count = LESSER(posed.model.count, is_fine ? 2 * SAMPLE_SIZE : TEAM_THREADS);
         int64_t sums[SUMS] = {0};
         FOR_EACH_IN_TEAM (number, count) {
-            const ModelPoint *point = &posed.model.points[number];
+            const ModelPoint *point = &posed.model.items[number];
             add_point(&posed, point, is_fine ? point->pull : point->weight, cutoff, sums);
         }
         team_add(sums, SUMS);
@@ -294,19 +263,19 @@ PORTABLE bool runs_on(const PosedModel *posed, const ModelPoint *point, const Be
            turned.slope <= GREATER(STRENGTH_SHARE * least, 2 * (float)posed->field->floor);
 }
 
-/* A place within so many pixels of another, and within the picture. */
-PORTABLE float random_place(float near, float reach, int32_t side, uint16_t bits)
+/* A place near another, and within the picture. */
+PORTABLE float random_place(float near, int32_t side, uint16_t bits)
 {
-    float least = clamp_float(near - reach, 0, (float)side);
-    return least +
-           (clamp_float(near + reach, 0, (float)side) - least) * (float)bits / (float)UINT16_MAX;
+    float least = CLAMP(near - CHANCE_REACH, 0, (float)side);
+    float most = CLAMP(near + CHANCE_REACH, 0, (float)side);
+    return least + (most - least) * (float)bits / (float)UINT16_MAX;
 }
 
 PORTABLE Support support_of(const PosedModel *posed, Sighting seen)
 {
     Support support = {(int8_t)rintf(seen.fit * INT8_MAX), 0,
                        seen.fit > STRAIGHT_COSINE &&
-                           EXACTNESS * fabsf(seen.distance) < posed->tolerance};
+                           DEVIATIONS * fabsf(seen.distance) < posed->tolerance};
     for (uint32_t slope = (uint32_t)seen.slope / GRADIENT_UNIT; slope; slope /= 2)
         support.contrast++;
     return support;
@@ -314,7 +283,7 @@ PORTABLE Support support_of(const PosedModel *posed, Sighting seen)
 
 PORTABLE void weigh_point(const PosedModel *posed, uint32_t number, Evidence *evidence)
 {
-    const ModelPoint *point = &posed->model.points[number % posed->model.count];
+    const ModelPoint *point = &posed->model.items[number % posed->model.count];
     Edgel edge = in_scene(posed, point->edge);
     Sighting seen = seek_edge(posed, edge);
     if (seen.fit != 0 && (runs_on(posed, point, &point->bends[0], seen) ||
@@ -329,10 +298,10 @@ PORTABLE void weigh_point(const PosedModel *posed, uint32_t number, Evidence *ev
                  (uint8_t)(direction ^ (seen.fit < 0) * DIRECTIONS / 2),
                  (uint8_t)(direction ^ faces_out * DIRECTIONS / 2)};
     evidence->spots[number] = spot;
-    edge.place.x = random_place(edge.place.x, CHANCE_REACH, posed->field->width,
-                                (uint16_t)random_bits(0, number));
-    edge.place.y = random_place(edge.place.y, CHANCE_REACH, posed->field->height,
-                                (uint16_t)random_bits(1, number));
+    edge.place.x =
+        random_place(edge.place.x, posed->field->width, (uint16_t)random_bits(0, number));
+    edge.place.y =
+        random_place(edge.place.y, posed->field->height, (uint16_t)random_bits(1, number));
     evidence->by_chance[number] = support_of(posed, seek_edge(posed, edge));
 }
 
@@ -349,7 +318,7 @@ PORTABLE void refine_candidate(const Refinement *refinement, size_t number)
     }
     team_wait();
     PosedModel posed = pose_model(&refinement->search, &candidate, candidate.level);
-    FOR_EACH_IN_TEAM (i, WEIGHED_POINTS)
+    FOR_EACH_IN_TEAM (i, SAMPLE_SIZE)
         weigh_point(&posed, i, &refinement->passed[place]);
 }
 
@@ -381,7 +350,7 @@ PORTABLE Candidate best_turned(const ShapeSearch *search, Candidate candidate)
         PosedModel posed = pose_model(search, &turned, turned.level);
         float sum = 0;
         for (uint32_t i = 0; i < search->models.telling.count; i++) {
-            const ModelPoint *point = &search->models.telling.points[i];
+            const ModelPoint *point = &search->models.telling.items[i];
             sum += point->pull * slope_at(&posed, in_scene(&posed, point->edge));
         }
         atomic_raise64(&best, (uint64_t)bits_of_float(GREATER(sum, 0)) << 32 | step);

@@ -6,17 +6,8 @@
 /* The coarse vote is on the level where the shape's radius is from this to twice as many pixels. */
 #define COARSE_RADIUS 16
 
-/* A coarse level loses some edges, so there a candidate needs only this share of min_score. */
-#define PASSING_SHARE 0.8F
-
-/* A pose with this share of another's votes or score may be the true one, as in a symmetry. */
-#define RIVAL_SHARE 0.9F
-
 /* An edge counts in full within this share of the radius, as real parts of one kind differ. */
 #define TOLERANCE_RADII 0.025F
-
-/* A pose is judged by so many points, which measure a share of the outline to about a percent. */
-#define WEIGHED_POINTS 256
 
 /* The gradient's filter blurs so many pixels together, so that nearer edges are not independent. */
 #define BLUR_PIXELS (TAP_REACH + 1)
@@ -26,12 +17,6 @@
 
 /* Noise and the pixel grid turn the normals of a straight edge by up to 14 degrees. */
 #define STRAIGHT_COSINE 0.97F
-
-/* An exact edge is so many times nearer than the tolerance: as near as edges can be placed. */
-#define EXACTNESS 3
-
-/* One for each bit of a uint16_t. */
-#define DIRECTIONS 16
 
 /* Its place is from the shape's origin, in the template's own pixels. */
 typedef struct Edgel {
@@ -49,7 +34,7 @@ typedef struct ModelPoint {
     Edgel edge;
     float pull; /* in a fine fit, at most 1; it is more for a strong edge, which noise moves less */
     float weight; /* in the score, at most 1; less for a faint edge, a straight one, and a sliver */
-    /* Only the first WEIGHED_POINTS of a model have the rest. */
+    /* Only the first SAMPLE_SIZE of a model have the rest. */
     float trials; /* how many independent trials it stands for */
     Bend bends[2];
     bool escapes; /* its contour runs off the template, or into its transparent part */
@@ -57,7 +42,7 @@ typedef struct ModelPoint {
 
 /* The points are ordered so that any number of the first are an even sample of all. */
 typedef struct EdgeModel {
-    ModelPoint *points;
+    ModelPoint *items;
     uint32_t count;
 } EdgeModel;
 
@@ -70,8 +55,7 @@ typedef struct EdgeModels {
     Vec2f pivot;
 } EdgeModels;
 
-/* If so many points run off its border, a template is a patch of a picture, and outlines nothing.
- */
+/* If so many points run off its border, a template is a patch of a picture, with no outline. */
 #define PATCH_SHARE 0.8F
 
 /* One reading of what the part in a template is (see shape_prepare.c). */
@@ -98,10 +82,7 @@ typedef struct Candidate {
     float score;
 } Candidate;
 
-typedef struct Candidates {
-    Candidate *items;
-    uint32_t count;
-} Candidates;
+typedef LIST(Candidate) Candidates;
 
 /* What a point has found. */
 typedef struct Support {
@@ -120,9 +101,9 @@ typedef struct Spot {
 
 typedef struct Evidence {
     Candidate candidate;
-    Support found[WEIGHED_POINTS];
-    Support by_chance[WEIGHED_POINTS]; /* the same for each point at a random place nearby */
-    Spot spots[WEIGHED_POINTS];
+    Support found[SAMPLE_SIZE];
+    Support by_chance[SAMPLE_SIZE]; /* the same for each point at a random place nearby */
+    Spot spots[SAMPLE_SIZE];
 } Evidence;
 
 /* The query, as the steps take it. Angles are in turns. */
@@ -139,27 +120,10 @@ typedef struct ShapeSearch {
     bool takes_negatives; /* and so may all of it */
 } ShapeSearch;
 
-PORTABLE float clamp_float(float value, float least, float most)
+/* The place in a template that a match gives. */
+static inline Vec2f centre_of(const Image *picture)
 {
-    return LESSER(GREATER(value, least), most);
-}
-
-PORTABLE Vec2f scaled(Vec2f vector, float by)
-{
-    Vec2f product = {vector.x * by, vector.y * by};
-    return product;
-}
-
-PORTABLE float length_of(Vec2f vector)
-{
-    return sqrtf(dot(vector, vector));
-}
-
-/* a + times b */
-PORTABLE Vec2f moved(Vec2f a, float times, Vec2f b)
-{
-    Vec2f sum = {a.x + times * b.x, a.y + times * b.y};
-    return sum;
+    return vec2f(floorf((float)picture->width / 2), floorf((float)picture->height / 2));
 }
 
 /* The coarsest level on which something of this size still has `least` pixels, or level 0. */
@@ -192,24 +156,10 @@ PORTABLE EdgeModel model_for(const EdgeModels *models, float scale, uint32_t lev
     return models->items[LESSER(model, models->count - 1)];
 }
 
-/* The same place in pixels that are so many times smaller. */
-PORTABLE Vec2f magnified(Vec2f place, float times)
-{
-    Vec2f there = {(place.x + 0.5F) * times - 0.5F, (place.y + 0.5F) * times - 0.5F};
-    return there;
-}
-
 PORTABLE uint32_t nearest_direction(Vec2f normal)
 {
     return (bearing_of(normal.x, normal.y) * 2 * DIRECTIONS / BEARINGS_PER_TURN + 1) / 2 %
            DIRECTIONS;
-}
-
-/* A bit for each of the two directions that a vector lies between. */
-PORTABLE uint16_t near_directions(float x, float y)
-{
-    uint32_t before = bearing_of(x, y) * DIRECTIONS / BEARINGS_PER_TURN;
-    return (uint16_t)(1U << before | 1U << (before + 1) % DIRECTIONS);
 }
 
 /* The coarse vote of the method `auto`. It adds to the count of votes in the detections. */
@@ -219,7 +169,7 @@ bool propose_by_coarse_vote(Workspaces spaces, const ShapeSearch *search, Candid
 /* Fills in `telling` and `pivot`, from the template's own pyramid and the origin's place in it. */
 bool find_symmetry(Workspace *host, const Pyramid *pyramid, Vec2f origin, EdgeModels *models);
 
-/* The candidates that are objects, on the host and best first. */
+/* The candidates that are objects, on the host. */
 typedef struct Objects {
     Candidates found;
     double significance; /* of all, added as squares so that many weak ones count little */
@@ -228,5 +178,3 @@ typedef struct Objects {
 /* The evidence is on the host. It stops at `most` objects, unless that is 0. */
 bool select_objects(Workspace *host, const Outline *outline, const ShapeSearch *search,
                     Evidence *evidence, uint32_t count, uint32_t most, Objects *objects);
-
-int best_first(const void *first, const void *second); /* compares Candidates */

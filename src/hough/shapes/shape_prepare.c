@@ -8,13 +8,14 @@
  * pixels could as well be a corner of something larger, and only a scene can tell which. Such a
  * template is read as it is shown, and also on each background that could close its outline.
  */
+#include "hough/equations.h"
 #include "hough/shapes/edge_model.h"
 
 /* A square of this side has 2^25 pixels, whose pyramid takes about a third of a gigabyte. */
 #define MAX_TEMPLATE_SIDE 5792
 
-/* Three for each unknown of a pose. */
-#define MIN_MODEL_POINTS 12
+/* A model needs three points for each unknown of a pose. */
+#define MIN_MODEL_POINTS (3 * UNKNOWNS)
 
 /* A tight crop still shows its part's holes, so only this share of its contours need be open. */
 #define TIGHT_SHARE 0.6F
@@ -37,7 +38,7 @@ static bool pad_template(Workspace *host, const Image *picture, int32_t margin,
     padded->height += 2 * margin;
     size_t rows = (size_t)padded->height * plane_count(picture->planes);
     uint8_t *pixel = padded->pixels = ALLOCATE(host, uint8_t, padded->width * rows);
-    for (size_t row = 0; pixel && row < rows && monitor_running(workspace_monitor(host)); row++) {
+    for (size_t row = 0; pixel && row < rows && is_running(host); row++) {
         size_t plane = row / padded->height;
         int32_t y = (int32_t)(row % padded->height) - margin;
         const uint8_t *tones = picture->pixels + (plane * height + clamp_index(y, height)) * width;
@@ -46,7 +47,7 @@ static bool pad_template(Workspace *host, const Image *picture, int32_t margin,
                            ? (uint8_t)(background.sums[plane] / background.pixels)
                            : tones[clamp_index(x, width)];
     }
-    return pixel && monitor_running(workspace_monitor(host));
+    return pixel && is_running(host);
 }
 
 /* Gives each transparent pixel the nearest opaque one's colour, so that no edge parts the two. */
@@ -108,19 +109,12 @@ static void divide_border(const Image *picture, BorderColour colours[2])
 /* Moves the places to an origin in the middle of the edges, and returns where that was. */
 static Vec2f centre_models(EdgeModels *models)
 {
-    const EdgeModel *finest = models->items;
-    Vec2f least = finest->points->edge.place;
-    Vec2f most = least;
-    for (uint32_t i = 0; i < finest->count; i++) {
-        Vec2f place = finest->points[i].edge.place;
-        least = (Vec2f){fminf(least.x, place.x), fminf(least.y, place.y)};
-        most = (Vec2f){fmaxf(most.x, place.x), fmaxf(most.y, place.y)};
-    }
-    Vec2f origin = scaled(moved(least, 1, most), 0.5F);
-    for (const EdgeModel *model = finest; model < finest + models->count; model++)
-        for (ModelPoint *point = model->points; point < model->points + model->count; point++) {
-            Vec2f place = point->edge.place = moved(point->edge.place, -1, origin);
-            models->radius = fmaxf(models->radius, length_of(place));
+    Vec2f origin =
+        middle_of(&models->items->items->edge.place, models->items->count, sizeof(ModelPoint));
+    FOR_EACH_ITEM (model, *models)
+        FOR_EACH_ITEM (point, *model) {
+            point->edge.place = moved(point->edge.place, -1, origin);
+            models->radius = fmaxf(models->radius, norm_of(point->edge.place));
             for (Bend *bend = point->bends; bend < point->bends + COUNT_OF(point->bends); bend++) {
                 bend->turned.place = moved(bend->turned.place, -1, origin);
                 bend->beyond = moved(bend->beyond, -1, origin);
@@ -132,7 +126,7 @@ static Vec2f centre_models(EdgeModels *models)
 static bool upload_model(Workspace *device, EdgeModel *model)
 {
     return model->count == 0 ||
-           (model->points = UPLOAD(device, ModelPoint, model->points, model->count));
+           (model->items = UPLOAD(device, ModelPoint, model->items, model->count));
 }
 
 /* The models end before the first with too few points. It fails only if the job has stopped. */
@@ -145,16 +139,14 @@ static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *pic
     Image padded;
     Pyramid pyramid;
     if (!pad_template(scratch, picture, margin, background, &padded) ||
-        !pyramid_build(scratch, &padded, 0, levels, &pyramid))
+        !pyramid_build(scratch, &padded, 0, levels, SMOOTH, &pyramid))
         return false;
-    Noise noise = image_noise(picture);
-    for (uint32_t i = 0; i < levels; i++)
-        pyramid.fields[i].floor = noise_floor(noise, i);
+    pyramid_set_floors(&pyramid, picture, SMOOTH);
     EdgeModels *models = &outline->on_host;
     for (uint32_t i = 0; i < levels && i == models->count; i++) {
         float step = (float)(1U << i);
         TemplateLevel level = {&pyramid.fields[i],           step,    (float)margin,
-                               background.pixels ? step : 0, picture, mask};
+                               background.pixels ? step : 0, picture, .mask = mask};
         if (!trace_model(scratch, spaces.host, &level, &models->items[i]))
             return false;
         models->count += models->items[i].count >= MIN_MODEL_POINTS;
@@ -162,18 +154,17 @@ static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *pic
     if (models->count == 0)
         return true;
     Vec2f origin = centre_models(models);
-    Vec2f centre = {floorf((float)picture->width / 2), floorf((float)picture->height / 2)};
-    outline->centre = moved(centre, -1, origin);
-    uint32_t weighed = LESSER(models->items->count, WEIGHED_POINTS);
+    outline->centre = moved(centre_of(picture), -1, origin);
+    EdgeModel weighed = {models->items->items, LESSER(models->items->count, SAMPLE_SIZE)};
     Vec2f unclosed = {0, 0}; /* the normals of a closed contour cancel */
-    for (const ModelPoint *point = models->items->points; point < models->items->points + weighed;
-         point++) {
-        outline->escaping += (float)point->escapes / (float)weighed;
-        unclosed = moved(unclosed, (float)!point->escapes / (float)weighed, point->edge.normal);
+    FOR_EACH_ITEM (point, weighed) {
+        outline->escaping += (float)point->escapes / (float)weighed.count;
+        unclosed =
+            moved(unclosed, (float)!point->escapes / (float)weighed.count, point->edge.normal);
     }
-    outline->may_be_tight = outline->escaping + length_of(unclosed) >= TIGHT_SHARE;
+    outline->may_be_tight = outline->escaping + norm_of(unclosed) >= TIGHT_SHARE;
     bool done =
-        find_symmetry(spaces.host, &pyramid, moved(origin, (float)margin, (Vec2f){1, 1}), models);
+        find_symmetry(spaces.host, &pyramid, moved(origin, (float)margin, vec2f(1, 1)), models);
     outline->on_device = *models;
     if (!workspace_is_gpu(spaces.device))
         return done;
@@ -185,8 +176,9 @@ static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *pic
 static bool read_template(Workspaces spaces, Workspace *scratch, Image picture, const Image *mask,
                           Shape *shape)
 {
-    picture.planes.has_fractions =
-        false; /* the margin's mean tone could not carry between two planes */
+    shape->has_transparency = picture.has_transparency;
+    /* The margin's mean tone could not carry between two planes. */
+    picture.planes.has_fractions = false;
     Outline *shown = &shape->outlines[AS_SHOWN];
     if ((mask && !fill_transparent(scratch, mask, &picture)) ||
         !read_outline(spaces, scratch, &picture, mask, (BorderColour){0}, shown))
@@ -228,7 +220,6 @@ Shape *shape_prepare(Workspaces spaces, const Image *picture, const Image *mask)
     Workspace *scratch = shape ? workspace_open(workspace_device(spaces.host), monitor) : NULL;
     bool done = scratch && read_template(spaces, scratch, *picture, mask, shape);
     workspace_close(scratch);
-    if (done)
-        shape->has_transparency = picture->has_transparency;
+
     return done ? shape : NULL;
 }

@@ -22,8 +22,6 @@
  */
 #include <stdlib.h>
 
-#include "common/ordering.h"
-#include "engine/sort.h"
 #include "hough/shapes/shape.h"
 #include "hough/significance.h"
 
@@ -61,7 +59,7 @@ typedef enum Counted { EITHER_CONTRAST, SAME_CONTRAST, EXACT_EDGES, COUNTINGS } 
 typedef struct Tally {
     double share;     /* of the points' weight */
     double successes; /* among their trials */
-    double by_chance; /* among WEIGHED_POINTS */
+    double by_chance; /* among SAMPLE_SIZE */
 } Tally;
 
 typedef struct Tallies {
@@ -69,27 +67,17 @@ typedef struct Tallies {
     double trials;
 } Tallies;
 
-int best_first(const void *first, const void *second)
+static int best_first(const void *first, const void *second)
 {
-    const Candidate *a = first;
-    const Candidate *b = second;
-    int by_place =
-        COMPARE_OR(a->pose.place.y, b->pose.place.y, COMPARE(a->pose.place.x, b->pose.place.x));
-    int by_turn = COMPARE_OR(a->pose.angle, b->pose.angle, COMPARE(a->pose.scale, b->pose.scale));
-    int by_rest = COMPARE_OR(a->sign, b->sign, COMPARE(a->level, b->level));
-    return COMPARE_OR(b->score, a->score, by_place ? by_place : by_turn ? by_turn : by_rest);
-}
-
-static int best_evidence_first(const void *first, const void *second)
-{
-    return best_first(&(*(Evidence *const *)first)->candidate,
-                      &(*(Evidence *const *)second)->candidate);
+    const Candidate *a = &(*(Evidence *const *)first)->candidate;
+    const Candidate *b = &(*(Evidence *const *)second)->candidate;
+    return COMPARE_OR(b->score, a->score, memcmp((const char *)a, (const char *)b, sizeof *a));
 }
 
 static EdgeModel weighed_model(const Outline *outline, const Candidate *candidate)
 {
     EdgeModel model = model_for(&outline->on_host, candidate->pose.scale, candidate->level);
-    return (EdgeModel){model.points, LESSER(model.count, WEIGHED_POINTS)};
+    return (EdgeModel){model.items, LESSER(model.count, SAMPLE_SIZE)};
 }
 
 /* Edges weigh by how they face along the axis, and a little for noise. With no axis all do alike.
@@ -99,8 +87,8 @@ static float score_of(EdgeModel model, const Support *found, Vec2f axis)
     float sum = 0;
     float most = 0;
     for (uint32_t i = 0; i < model.count; i++) {
-        float facing = dot(axis, model.points[i].edge.normal);
-        float weight = model.points[i].weight * (facing * facing + (1 - STRAIGHT_COSINE) / 2);
+        float facing = dot(axis, model.items[i].edge.normal);
+        float weight = model.items[i].weight * (facing * facing + (1 - STRAIGHT_COSINE) / 2);
         sum += weight * (float)abs(found[i].fit);
         most += weight * INT8_MAX;
     }
@@ -153,7 +141,7 @@ static bool claim_edges(Workspace *host, Selection *selection, EdgeModel model,
         !(selection->claims[level] = ALLOCATE_ZEROED(host, Claim, cells)))
         return false;
     for (uint32_t i = 0; i < model.count; i++) {
-        if (!evidence->found[i].fit || is_sliver(outline, &model.points[i]))
+        if (!evidence->found[i].fit || is_sliver(outline, &model.items[i]))
             continue;
         Spot spot = evidence->spots[i];
         uint32_t direction = direction_to_claim(outline, spot);
@@ -189,7 +177,7 @@ static bool drop_claimed(const Selection *selection, EdgeModel model, Evidence *
             const Claim *claim =
                 claim_at(selection, level, spot.x << own >> level, spot.y << own >> level);
             if (claim->directions >> direction_to_claim(outline, spot) & 1 &&
-                !is_sliver(outline, &model.points[i]))
+                !is_sliver(outline, &model.items[i]))
                 evidence->found[i].fit = 0;
         }
     }
@@ -209,17 +197,17 @@ static Tallies tally_edges(EdgeModel model, const Evidence *evidence)
     Tallies tallies = {0};
     double weights = 0;
     for (uint32_t i = 0; i < model.count; i++) {
-        weights += model.points[i].weight;
-        tallies.trials += model.points[i].trials;
+        weights += model.items[i].weight;
+        tallies.trials += model.items[i].trials;
     }
     for (Counted counted = 0; counted < COUNTINGS; counted++) {
         Tally *of = tallies.of[counted];
         for (uint32_t i = 0; i < model.count; i++) {
             double credit = credit_of(evidence->found[i], counted);
-            of[evidence->found[i].contrast].share += credit * model.points[i].weight / weights;
-            of[evidence->found[i].contrast].successes += credit * model.points[i].trials;
+            of[evidence->found[i].contrast].share += credit * model.items[i].weight / weights;
+            of[evidence->found[i].contrast].successes += credit * model.items[i].trials;
         }
-        for (uint32_t i = 0; i < WEIGHED_POINTS; i++)
+        for (uint32_t i = 0; i < SAMPLE_SIZE; i++)
             of[evidence->by_chance[i].contrast].by_chance +=
                 credit_of(evidence->by_chance[i], counted);
         for (Tally *above = of + CONTRASTS - 1; above > of; above--)
@@ -239,7 +227,7 @@ static bool scores_beyond_chance(const Tallies *tallies, double min_score, doubl
     for (Counted counted = 0; counted < EXACT_EDGES; counted++)
         for (const Tally *tally = tallies->of[counted]; tally < tallies->of[counted] + CONTRASTS;
              tally++) {
-            double chance = tally->by_chance / WEIGHED_POINTS + 1 / (2 * sqrt(tallies->trials));
+            double chance = tally->by_chance / SAMPLE_SIZE + 1 / (2 * sqrt(tallies->trials));
             if (tally->share >= min_score + (1 - min_score) * chance * doubt)
                 return true;
         }
@@ -262,11 +250,11 @@ static double significance_of_pose(const ShapeSearch *search, const Candidate *c
          * Exact edges also tell more poses apart, in x, in y and in the angle.
          */
         double times = counted == EXACT_EDGES ? 2 : 1;
-        double log_tests = log(tests * (times > 1 ? EXACTNESS * EXACTNESS * EXACTNESS : 1));
+        double log_tests = log(tests * (times > 1 ? DEVIATIONS * DEVIATIONS * DEVIATIONS : 1));
         for (const Tally *tally = tallies->of[counted]; tally < tallies->of[counted] + CONTRASTS;
              tally++) {
             /* The chance is only estimated, so it is taken one hit and one deviation higher. */
-            double chance = (tally->by_chance + 1 + sqrt(tally->by_chance + 1)) / WEIGHED_POINTS;
+            double chance = (tally->by_chance + 1 + sqrt(tally->by_chance + 1)) / SAMPLE_SIZE;
             double log_tail = log_binomial_tail(round(times * tallies->trials),
                                                 floor(times * tally->successes), chance);
             best = fmax(best, significance_of(log_tests, log_tail));
@@ -280,7 +268,7 @@ static double judge(Selection *selection, EdgeModel model, Evidence left)
 {
     float min_score = selection->search->min_score;
     if (!drop_claimed(selection, model, &left) ||
-        score_of(model, left.found, (Vec2f){0, 0}) < min_score)
+        score_of(model, left.found, vec2f(0, 0)) < min_score)
         return 0;
     Tallies tallies = tally_edges(model, &left);
     double significance = significance_of_pose(selection->search, &left.candidate, &tallies);
@@ -307,12 +295,12 @@ bool select_objects(Workspace *host, const Outline *outline, const ShapeSearch *
     for (uint32_t i = 0; i < count; i++) {
         ranked[i] = &evidence[i];
         evidence[i].candidate.score = score_of(weighed_model(outline, &evidence[i].candidate),
-                                               evidence[i].found, (Vec2f){0, 0});
+                                               evidence[i].found, vec2f(0, 0));
     }
-    if (!sort_items(host, ranked, count, sizeof(Evidence *), best_evidence_first))
+    if (!sort_items(host, ranked, count, sizeof(Evidence *), best_first))
         return false;
     for (uint32_t i = 0; i < count && (!most || objects->found.count < most); i++) {
-        if (!monitor_running(workspace_monitor(host)))
+        if (!is_running(host))
             return false;
         EdgeModel model = weighed_model(outline, &ranked[i]->candidate);
         double significance = judge(&selection, model, *ranked[i]);

@@ -41,11 +41,11 @@ bool find_symmetry(Workspace *host, const Pyramid *pyramid, Vec2f origin, EdgeMo
 
     const EdgeModel *finest = models->items;
     EdgeModel *telling = &models->telling;
-    if (!(telling->points = ALLOCATE(host, ModelPoint, WEIGHED_POINTS)))
+    if (!(telling->items = ALLOCATE(host, ModelPoint, SAMPLE_SIZE)))
         return false;
     /* Each comes with an ordinary point, so that only an angle of the symmetry can win. */
-    for (uint32_t i = 0; i < finest->count && telling->count < WEIGHED_POINTS; i++) {
-        ModelPoint point = finest->points[i];
+    for (uint32_t i = 0; i < finest->count && telling->count < SAMPLE_SIZE; i++) {
+        ModelPoint point = finest->items[i];
         uint32_t missed = 0;
         for (const PosedModel *fit = fits; fit < fits + count; fit++)
             missed += fabsf(seek_edge(fit, in_scene(fit, point.edge)).distance) > 1;
@@ -53,9 +53,9 @@ bool find_symmetry(Workspace *host, const Pyramid *pyramid, Vec2f origin, EdgeMo
             continue;
         /* The many faint edges of a background are asymmetric too, and must not outvote a mark. */
         point.pull *= point.pull * point.pull;
-        telling->points[telling->count++] = point;
-        point.edge = finest->points[telling->count / 2].edge;
-        telling->points[telling->count++] = point;
+        telling->items[telling->count++] = point;
+        point.edge = finest->items[telling->count / 2].edge;
+        telling->items[telling->count++] = point;
     }
     return true;
 }

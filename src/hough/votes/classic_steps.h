@@ -20,7 +20,7 @@ PORTABLE void vote_with_point(const ClassicVote *vote, const SliceStack *stack, 
     const CellPlane plane = stack->plane;
     const Edges scene = vote->scene;
     Slice slice = stack->slices[stack->first + layer];
-    EdgePoint model = vote->sample.points[point];
+    EdgePoint model = vote->sample.items[point];
     Vec2f offset = rotated(model.place, slice.rotation);
     EdgeRun run = edges_around(scene, model.bearing + (int32_t)(slice.angle * BEARINGS_PER_TURN),
                                CLASSIC_SLACK);
@@ -28,9 +28,8 @@ PORTABLE void vote_with_point(const ClassicVote *vote, const SliceStack *stack, 
     for (uint32_t i = lane; i < run.count; i += lanes) {
         Vec2f place = edge_in_run(scene, run, i).place;
         int32_t cell = cell_of_place(plane, place.x - offset.x, place.y - offset.y);
-        if (cell < 0)
-            continue;
-        GPU_OR_CPU(atomic_add32(&cells[cell], 1), cells[cell]++);
+        if (cell >= 0)
+            GPU_OR_CPU(atomic_add32(&cells[cell], 1), cells[cell]++);
     }
     if (lane == 0)
         atomic_add64(&stack->totals->votes, run.count);

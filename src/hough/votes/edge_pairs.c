@@ -51,11 +51,11 @@ bool pairs_list(Workspace *workspace, Edges edges, PairRule rule, PairList *list
     pairing.list.pairs = ALLOCATE(workspace, EdgePair, count);
     pairing.list.starts = ALLOCATE(workspace, uint32_t, PAIR_KEYS + 1);
     *list = pairing.list;
-    bool done =
-        pairing.unsorted && pairing.keys && pairing.order && list->pairs && list->starts &&
-        RUN_PASS(workspace, compact_pairs, &pairing, edges.count) &&
-        workspace_sort_pairs(workspace, pairing.keys, pairing.order, count, PAIR_KEY_BITS) &&
-        RUN_PASS(workspace, arrange_pairs, &pairing, GREATER(count, PAIR_KEYS + 1));
+    bool done = pairing.unsorted && pairing.keys && pairing.order && list->pairs && list->starts &&
+                RUN_PASS(workspace, compact_pairs, &pairing, edges.count) &&
+                workspace_sort_pairs(workspace, pairing.keys, pairing.order, count,
+                                     bit_length(PAIR_KEYS)) &&
+                RUN_PASS(workspace, arrange_pairs, &pairing, GREATER(count, PAIR_KEYS + 1));
     RELEASE(workspace, pairing.partners, pairing.sums, pairing.unsorted, pairing.keys,
             pairing.order);
     return done;

@@ -7,31 +7,24 @@
  */
 #pragma once
 
-#include "common/ordering.h"
 #include "common/random.h"
-#include "common/repeatable_math.h"
-#include "engine/pass.h"
 #include "hough/votes/slice_steps.h"
 
 /* A key is two angles in whole degrees, which is about how well a gradient gives them. */
-#define PAIR_DEGREES 360
+#define PAIR_DEGREES ((int)DEGREES_PER_TURN)
 #define PAIR_KEYS (PAIR_DEGREES * PAIR_DEGREES)
-#define PAIR_KEY_BITS 17
 
 #define RIGHT_ANGLE_BEARINGS (BEARINGS_PER_TURN / 4)
 
 /* How far from a right angle a pair's gradients may be: 1.5 degrees. */
 #define PAIR_SLACK 273
 
-/* Logarithms of lengths are in fixed point, and this stands for 1. */
-#define LOG_UNIT 4096
-
 typedef struct __attribute__((aligned(8))) EdgePair {
     Vec2f middle;
-    Vec2f span;       /* from the first point to the second */
-    uint16_t alpha;   /* from the first gradient to the span, in degrees: no pose changes it */
-    uint16_t heading; /* of the span, in degrees */
-    int32_t log_length;
+    Vec2f span;         /* from the first point to the second */
+    uint16_t alpha;     /* from the first gradient to the span, in degrees: no pose changes it */
+    uint16_t heading;   /* of the span, in degrees */
+    int32_t log_length; /* in fixed point */
 } EdgePair;
 
 /* Sorted by key. */
@@ -81,18 +74,16 @@ PORTABLE EdgePair pair_of(EdgePoint first, EdgePoint second, Vec2f span)
     /* The second gradient less a right angle estimates the first, and their mean has less noise. */
     int32_t bearing =
         first.bearing + (int16_t)(second.bearing - first.bearing - RIGHT_ANGLE_BEARINGS) / 2;
-    EdgePair pair = {{first.place.x + span.x / 2, first.place.y + span.y / 2},
-                     span,
-                     degrees_of_bearing(heading - bearing),
+    EdgePair pair = {moved(first.place, 0.5F, span), span, degrees_of_bearing(heading - bearing),
                      degrees_of_bearing(heading),
-                     (int32_t)(repeatable_log(dot(span, span)) * (LOG_UNIT / 2.0))};
+                     (int32_t)(repeatable_log(dot(span, span)) * (FIXED_UNIT / 2.0))};
     return pair;
 }
 
 PORTABLE void find_partners(const Pairing *pairing, size_t edge)
 {
     EdgeRun run = edges_around(
-        pairing->edges, pairing->edges.points[edge].bearing + RIGHT_ANGLE_BEARINGS, PAIR_SLACK);
+        pairing->edges, pairing->edges.items[edge].bearing + RIGHT_ANGLE_BEARINGS, PAIR_SLACK);
     pairing->partners[edge] = run;
     pairing->sums[2 * edge] = run.count;
     pairing->sums[2 * edge + 1] = 0;
@@ -102,13 +93,13 @@ PORTABLE void find_partners(const Pairing *pairing, size_t edge)
 PORTABLE uint32_t visit_pairs(const Pairing *pairing, size_t edge, bool listing, uint32_t place)
 {
     const PairRule rule = pairing->rule;
-    EdgePoint first = pairing->edges.points[edge];
+    EdgePoint first = pairing->edges.items[edge];
     EdgeRun run = pairing->partners[edge];
     uint32_t count = 0;
     for (uint64_t i = random_bits(rule.seed, edge) % pairing->stride; i < run.count;
          i += pairing->stride) {
         EdgePoint second = edge_in_run(pairing->edges, run, (uint32_t)i);
-        Vec2f span = {second.place.x - first.place.x, second.place.y - first.place.y};
+        Vec2f span = moved(second.place, -1, first.place);
         float square = dot(span, span);
         bool fits =
             square >= rule.shortest * rule.shortest && square <= rule.longest * rule.longest;

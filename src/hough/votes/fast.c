@@ -18,7 +18,6 @@
  */
 #include <stdlib.h>
 
-#include "common/ordering.h"
 #include "hough/votes/pair_join.h"
 #include "hough/votes/slices.h"
 
@@ -65,9 +64,8 @@ typedef struct Peak {
 } Peak;
 
 typedef struct FastVote {
-    Workspaces spaces;
+    const Transform *transform;
     const ShapeQuery *query;
-    CentredEdges shape;
     Join join;
     double expected_votes; /* the votes at the position of a whole copy, at scale 1 */
     double min_share;
@@ -96,11 +94,11 @@ static double self_match_votes(const PairList *list)
 
 static bool pair_shape(FastVote *vote)
 {
-    Workspaces spaces = vote->spaces;
-    float radius = vote->shape.radius;
+    Workspaces spaces = vote->transform->spaces;
+    float radius = vote->transform->radius;
     PairRule rule = {SHORTEST_PAIR_IN_RADII * radius, 2 * radius, MAX_SHAPE_PAIRS, 1};
     PairList list;
-    if (!pairs_list(spaces.host, vote->shape.edges, rule, &list))
+    if (!pairs_list(spaces.host, vote->transform->shape, rule, &list))
         return false;
     vote->expected_votes = self_match_votes(&list);
     if (vote->expected_votes < MIN_EXPECTED_VOTES)
@@ -108,9 +106,7 @@ static bool pair_shape(FastVote *vote)
                               "the template has only %u pairs of edge points at a right angle, "
                               "too few for method \"fast\"",
                               list.count);
-    uint32_t *keys = ALLOCATE(spaces.host, uint32_t, list.count);
-    if (!keys)
-        return false;
+    uint32_t keys[MAX_SHAPE_PAIRS];
     Join *join = &vote->join;
     for (uint32_t key = 0; key < PAIR_KEYS; key++)
         if (list.starts[key] < list.starts[key + 1])
@@ -119,23 +115,23 @@ static bool pair_shape(FastVote *vote)
     join->shape = (PairList){UPLOAD(spaces.device, EdgePair, list.pairs, list.count),
                              UPLOAD(spaces.device, uint32_t, list.starts, PAIR_KEYS + 1),
                              list.count, list.stride};
-    RELEASE(spaces.host, keys, list.pairs, list.starts);
+    RELEASE(spaces.host, list.pairs, list.starts);
     return join->shape_keys && join->shape.pairs && join->shape.starts;
 }
 
 static bool pair_scene(FastVote *vote, Edges scene)
 {
-    float radius = vote->shape.radius;
+    float radius = vote->transform->radius;
     PairRule rule = {fmaxf(SHORTEST_PAIR_IN_RADII * radius * (float)vote->query->min_scale, 1),
                      2 * radius * (float)vote->query->max_scale + AGREEMENT_PIXELS, MAX_SCENE_PAIRS,
                      2};
-    if (!pairs_list(vote->spaces.device, scene, rule, &vote->join.scene))
+    if (!pairs_list(vote->transform->spaces.device, scene, rule, &vote->join.scene))
         return false;
     vote->expected_votes /= vote->join.scene.stride;
     return vote->expected_votes >= MIN_EXPECTED_VOTES ||
-           monitor_refuse(workspace_monitor(vote->spaces.host), SQLSTATE_LIMIT_EXCEEDED, AUTO_HINT,
-                          "the scene's %u edge points make too many pairs for method \"fast\"",
-                          scene.count);
+           monitor_refuse(
+               workspace_monitor(vote->transform->spaces.host), SQLSTATE_LIMIT_EXCEEDED, AUTO_HINT,
+               "the scene's %u edge points make too many pairs for method \"fast\"", scene.count);
 }
 
 static int most_prominent_first(const void *first, const void *second)
@@ -145,32 +141,6 @@ static int most_prominent_first(const void *first, const void *second)
     return COMPARE_OR(b->prominence, a->prominence, COMPARE(a->place, b->place));
 }
 
-/*
- * The peaks of `count` cells, once they are smoothed and their background is taken away, so that a
- * peak on a slope counts too. `votes` has BACKGROUND_CELLS + 1 more on each side.
- */
-static uint32_t find_peaks(const double *votes, int32_t count, double least, Peak *peaks)
-{
-    double heights[MAX_SCALE_CELLS + 2];
-    for (int32_t i = -1; i <= count; i++) {
-        double around = 0;
-        for (int32_t j = -BACKGROUND_CELLS; j <= BACKGROUND_CELLS; j++)
-            around += votes[i + j];
-        heights[i + 1] =
-            (votes[i - 1] + 2 * votes[i] + votes[i + 1]) / 4 - around / (2 * BACKGROUND_CELLS + 1);
-    }
-    uint32_t found = 0;
-    for (int32_t i = 0; i < count; i++) {
-        const double *height = &heights[i + 1];
-        if (*height > height[-1] && *height >= height[1] && *height >= least)
-            peaks[found++] = (Peak){i + (double)parabola_peak((float)(height[-1] - *height), 0,
-                                                              (float)(height[1] - *height)),
-                                    *height};
-    }
-    qsort(peaks, found, sizeof *peaks, most_prominent_first);
-    return found;
-}
-
 static double expected_at(const FastVote *vote, double scale)
 {
     return fmax(vote->expected_votes * fmin(scale * scale, 1), MIN_PEAK_VOTES / vote->min_share);
@@ -178,13 +148,29 @@ static double expected_at(const FastVote *vote, double scale)
 
 /*
  * Chooses the most prominent peaks, and then the fullest cells that are at least `apart` from all
- * chosen so far.
+ * chosen so far. The cells are smoothed and their background is taken away, so that a peak on a
+ * slope counts too. `votes` has BACKGROUND_CELLS + 1 more on each side.
  */
 static uint32_t choose_peaks(FastVote *vote, const double *votes, int32_t count, double apart,
                              uint32_t most, Peak *peaks)
 {
     double least = vote->min_share * expected_at(vote, vote->query->min_scale);
-    uint32_t found = find_peaks(votes, count, MIN_PROMINENCE * least, peaks);
+    double before = 0;
+    double here = 0;
+    uint32_t found = 0;
+    for (int32_t i = -1; i <= count; i++) {
+        double around = 0;
+        for (int32_t j = -BACKGROUND_CELLS; j <= BACKGROUND_CELLS; j++)
+            around += votes[i + j];
+        double after =
+            (votes[i - 1] + 2 * votes[i] + votes[i + 1]) / 4 - around / (2 * BACKGROUND_CELLS + 1);
+        if (i > 0 && here > before && here >= after && here >= MIN_PROMINENCE * least)
+            peaks[found++] = (Peak){
+                i - 1.0 + parabola_peak((float)(before - here), 0, (float)(after - here)), here};
+        before = here;
+        here = after;
+    }
+    qsort(peaks, found, sizeof *peaks, most_prominent_first);
     uint32_t chosen = LESSER(found, most - (uint32_t)(FLANK_SHARE * most));
     vote->dropped_peaks += found - chosen;
     for (; chosen < most; chosen++) {
@@ -225,8 +211,8 @@ static uint32_t choose_rotations(FastVote *vote, Slice *slices)
             (double)vote
                 ->rotations[(first + i - (BACKGROUND_CELLS + 1) + 2 * PAIR_DEGREES) % PAIR_DEGREES];
     Peak peaks[PAIR_DEGREES];
-    double apart =
-        FLANK_PIXELS / (vote->shape.radius * query->max_scale) * PAIR_DEGREES / RADIANS_PER_TURN;
+    double apart = FLANK_PIXELS / (vote->transform->radius * query->max_scale) * PAIR_DEGREES /
+                   RADIANS_PER_TURN;
     uint32_t kept =
         choose_peaks(vote, votes + BACKGROUND_CELLS + 1, count, apart, MAX_ROTATIONS, peaks);
     uint32_t added = 0;
@@ -249,9 +235,9 @@ static bool check_comparisons(const FastVote *vote, const Slice *slices, uint32_
     for (uint32_t probe = 0; probe < count * HEADING_SHIFTS; probe++)
         comparisons += (double)vote->rotations[rotation_of_probe(slices, probe) % PAIR_DEGREES];
     return comparisons < MAX_COMPARISONS ||
-           monitor_refuse(workspace_monitor(vote->spaces.host), SQLSTATE_LIMIT_EXCEEDED, AUTO_HINT,
-                          "method \"fast\" would have to compare %.0f pairs of edge points",
-                          comparisons);
+           monitor_refuse(
+               workspace_monitor(vote->transform->spaces.host), SQLSTATE_LIMIT_EXCEEDED, AUTO_HINT,
+               "method \"fast\" would have to compare %.0f pairs of edge points", comparisons);
 }
 
 static uint32_t choose_scales(FastVote *vote, const Join *join, const uint32_t *cells,
@@ -264,13 +250,13 @@ static uint32_t choose_scales(FastVote *vote, const Join *join, const uint32_t *
     Peak peaks[MAX_SCALE_CELLS];
     int32_t edge = BACKGROUND_CELLS + 1;
     double apart =
-        FLANK_PIXELS / (vote->shape.radius * query->max_scale) * LOG_UNIT / join->log_step;
+        FLANK_PIXELS / (vote->transform->radius * query->max_scale) * FIXED_UNIT / join->log_step;
     uint32_t kept = choose_peaks(vote, votes + edge, (int32_t)join->slice_cells - 2 * edge, apart,
                                  MAX_SCALES, peaks);
     uint32_t added = 0;
     for (uint32_t i = 0; i < kept; i++) {
         double scale =
-            exp((join->min_log + (edge + peaks[i].place + 0.5) * join->log_step) / LOG_UNIT);
+            exp((join->min_log + (edge + peaks[i].place + 0.5) * join->log_step) / FIXED_UNIT);
         scale = fmin(fmax(scale, query->min_scale), query->max_scale);
         added = add_new_slice(slices, added, slice_at(degrees, scale, expected_at(vote, scale)));
     }
@@ -282,13 +268,13 @@ static bool vote_for_scales(FastVote *vote, const Slice *rotations, uint32_t cou
                             uint32_t *slice_count)
 {
     const ShapeQuery *query = vote->query;
-    Workspace *device = vote->spaces.device;
-    double range = log(query->max_scale / query->min_scale) * LOG_UNIT;
-    double step = LOG_UNIT * SLICE_PIXELS / (vote->shape.radius * query->max_scale);
+    Workspace *device = vote->transform->spaces.device;
+    double range = log(query->max_scale / query->min_scale) * FIXED_UNIT;
+    double step = FIXED_UNIT * SLICE_PIXELS / (vote->transform->radius * query->max_scale);
     int32_t padding = BACKGROUND_CELLS + 2;
     Join join = vote->join;
-    join.log_step = (int32_t)fmin(fmax(step, LOG_UNIT / 100.0), LOG_UNIT / 20.0);
-    join.min_log = (int32_t)(log(query->min_scale) * LOG_UNIT) - padding * join.log_step;
+    join.log_step = (int32_t)fmin(fmax(step, FIXED_UNIT / 100.0), FIXED_UNIT / 20.0);
+    join.min_log = (int32_t)(log(query->min_scale) * FIXED_UNIT) - padding * join.log_step;
     join.slice_cells = LESSER((int32_t)range / join.log_step + 1 + 2 * padding, MAX_SCALE_CELLS);
     join.slices = UPLOAD(device, Slice, rotations, count);
     join.slice_count = count;
@@ -298,12 +284,13 @@ static bool vote_for_scales(FastVote *vote, const Slice *rotations, uint32_t cou
     if (!join.slices || !join.cells || !check_comparisons(vote, rotations, count) ||
         !join_run(device, &join, STAGE_SCALE, query->schedule))
         return false;
-    uint32_t *cells = DOWNLOAD(device, vote->spaces.host, uint32_t, join.cells, cell_count);
+    uint32_t *cells =
+        DOWNLOAD(device, vote->transform->spaces.host, uint32_t, join.cells, cell_count);
     for (uint32_t i = 0; cells && i < count; i++)
         *slice_count += choose_scales(vote, &join, cells + (size_t)i * join.slice_cells,
                                       rotations[i].angle * DEGREES_PER_TURN, slices + *slice_count);
     RELEASE(device, join.slices, join.cells);
-    RELEASE(vote->spaces.host, cells);
+    RELEASE(vote->transform->spaces.host, cells);
     return cells != NULL;
 }
 
@@ -321,25 +308,20 @@ static bool cast_positions(Workspace *device, const SliceStack *stack, void *con
     return join_run(device, &join, STAGE_POSITION, vote->query->schedule);
 }
 
-static bool vote_in_stages(FastVote *vote, CellPlane plane, Detections *poses)
+static bool vote_in_stages(FastVote *vote)
 {
     const ShapeQuery *query = vote->query;
+    Workspace *device = vote->transform->spaces.device;
     Slice rotations[MAX_ROTATIONS];
     Slice slices[MAX_ROTATIONS * MAX_SCALES];
-    if (!join_run(vote->spaces.device, &vote->join, STAGE_ROTATION, query->schedule) ||
-        !workspace_copy(vote->spaces.device, vote->rotations, vote->join.rotations,
-                        sizeof vote->rotations))
+    if (!join_run(device, &vote->join, STAGE_ROTATION, query->schedule) ||
+        !workspace_copy(device, vote->rotations, vote->join.rotations, sizeof vote->rotations))
         return false;
     uint32_t rotation_count = choose_rotations(vote, rotations);
-    SliceSearch search = {.shape = &vote->shape,
-                          .slices = slices,
-                          .plane = plane,
-                          .replicas = join_replicas(vote->spaces.device, STAGE_POSITION),
-                          .min_share = (float)vote->min_share,
-                          .cast = cast_positions,
-                          .context = vote};
+    SliceSearch search = {slices, .replicas = join_replicas(device, STAGE_POSITION),
+                          (float)vote->min_share, cast_positions, vote};
     double scale = (query->min_scale + query->max_scale) / 2;
-    if ((query->max_scale - query->min_scale) * vote->shape.radius <= SLICE_PIXELS)
+    if ((query->max_scale - query->min_scale) * vote->transform->radius <= SLICE_PIXELS)
         for (; search.count < rotation_count; search.count++)
             slices[search.count] = slice_at(rotations[search.count].angle * DEGREES_PER_TURN, scale,
                                             expected_at(vote, scale));
@@ -347,26 +329,23 @@ static bool vote_in_stages(FastVote *vote, CellPlane plane, Detections *poses)
              !vote_for_scales(vote, rotations, rotation_count, slices, &search.count))
         return false;
     return check_comparisons(vote, slices, search.count) &&
-           workspace_copy(vote->spaces.device, &poses->votes, vote->join.votes,
-                          sizeof poses->votes) &&
-           search_slices(vote->spaces, &search, poses);
+           workspace_copy(device, &vote->transform->poses->votes, vote->join.votes,
+                          sizeof(int64_t)) &&
+           search_slices(vote->transform, &search);
 }
 
-bool vote_fast(Workspaces spaces, const VoteInput *input, Detections *poses)
+bool vote_fast(const Transform *transform)
 {
-    *poses = (Detections){.edges = input->scene.count};
-    if (input->shape.count == 0 || input->scene.count == 0)
-        return true;
-    double score = input->query->min_score;
-    FastVote vote = {.spaces = spaces,
-                     .query = input->query,
+    Workspace *device = transform->spaces.device;
+    Detections *poses = transform->poses;
+    double score = transform->query->min_score;
+    FastVote vote = {transform, transform->query,
                      .min_share = fmax(SHARE_OF_SQUARED_SCORE * score * score, MIN_SHARE)};
     Join *join = &vote.join;
-    join->rotations = ALLOCATE_ZEROED(spaces.device, int64_t, PAIR_DEGREES);
-    join->votes = ALLOCATE_ZEROED(spaces.device, int64_t, 1);
-    if (!join->rotations || !join->votes || !edges_centre(spaces.host, input->shape, &vote.shape) ||
-        !pair_shape(&vote) || !pair_scene(&vote, input->scene) ||
-        !vote_in_stages(&vote, plane_for(input, &vote.shape), poses))
+    join->rotations = ALLOCATE_ZEROED(device, int64_t, PAIR_DEGREES);
+    join->votes = ALLOCATE_ZEROED(device, int64_t, 1);
+    if (!join->rotations || !join->votes || !pair_shape(&vote) ||
+        !pair_scene(&vote, transform->scene) || !vote_in_stages(&vote))
         return false;
     if (vote.dropped_peaks && !poses->notice.message[0]) {
         poses->notice = error_make(SQLSTATE_SUCCESS,
@@ -374,8 +353,6 @@ bool vote_fast(Workspaces spaces, const VoteInput *input, Detections *poses)
                                    vote.dropped_peaks);
         error_hint(&poses->notice, "Method \"auto\" searches the whole ranges.");
     }
-    RELEASE(spaces.device, join->rotations, join->votes, join->shape_keys, join->shape.pairs,
-            join->shape.starts, join->scene.pairs, join->scene.starts);
-    RELEASE(spaces.host, vote.shape.edges.points);
+    RELEASE(device, join->shape.pairs, join->shape.starts, join->scene.pairs, join->scene.starts);
     return true;
 }

@@ -3,7 +3,7 @@
 #include "engine/cpu.h"
 
 /* Enough to repay a task's start, and few enough that a cancel is soon seen. */
-#define ENTRIES_PER_TASK 4096
+#define ENTRIES_PER_TASK (CPU_GRAIN / 4)
 #define COMPARISONS_PER_TASK ((size_t)1 << 19)
 
 typedef struct JoinPass {

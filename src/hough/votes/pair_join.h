@@ -15,8 +15,6 @@
  */
 #pragma once
 
-#include "common/ordering.h"
-#include "engine/pass.h"
 #include "hough/votes/edge_pairs.h"
 
 BEGIN_C_LINKAGE
@@ -25,9 +23,6 @@ typedef enum Stage { STAGE_ROTATION, STAGE_SCALE, STAGE_POSITION } Stage;
 
 /* Once the rotation is known, headings may be off by one degree either way. */
 #define HEADING_SHIFTS 3
-
-/* How far the centres that a pair's two points vote for may be apart, in pixels. */
-#define AGREEMENT_PIXELS 4.0F
 
 /* All that it points to is on the device. */
 typedef struct Join {
@@ -135,8 +130,7 @@ PORTABLE int32_t scale_cell(const Join *join, const EdgePair *model, const EdgeP
 
 PORTABLE bool spans_agree(const EdgePair *model, const EdgePair *seen, Vec2f rotation)
 {
-    Vec2f span = rotated(model->span, rotation);
-    Vec2f miss = {seen->span.x - span.x, seen->span.y - span.y};
+    Vec2f miss = moved(seen->span, -1, rotated(model->span, rotation));
     return dot(miss, miss) <= AGREEMENT_PIXELS * AGREEMENT_PIXELS;
 }
 

@@ -2,13 +2,16 @@
 #pragma once
 
 #include "common/atomics.h"
-#include "common/ordering.h"
 #include "hough/votes/voting.h"
 
 BEGIN_C_LINKAGE
 
 /* A square of four cells then holds the votes of a pose that lies between two slices. */
 #define CELL_PIXELS 2
+
+/* Two votes or peaks are for one pose if no point of the shape is farther apart than that square.
+ */
+#define AGREEMENT_PIXELS (2.0F * CELL_PIXELS)
 
 typedef struct Slice {
     Vec2f rotation; /* its angle and scale as one complex number */
@@ -92,14 +95,6 @@ PORTABLE void list_slice_peak(const SliceStack *stack, uint32_t layer, int32_t x
     stack->peaks[atomic_add32(&stack->totals->peaks, 1)] = peak;
 }
 
-/* The first of these edges, which are sorted, whose bearing is at least this. */
-PORTABLE uint32_t first_with_bearing(Edges edges, int32_t bearing)
-{
-    uint32_t low = 0;
-    BISECT(low, edges.count, middle, edges.points[middle].bearing < bearing);
-    return low;
-}
-
 /*
  * A run of the edges that are sorted by bearing. It may wrap around from the list's end to its
  * start.
@@ -113,14 +108,17 @@ PORTABLE EdgeRun edges_around(Edges edges, int32_t bearing, int32_t slack)
 {
     int32_t from = (uint16_t)(bearing - slack);
     int32_t to = (uint16_t)(bearing + slack + 1);
-    uint32_t first = first_with_bearing(edges, from);
-    EdgeRun run = {first, first_with_bearing(edges, to) + (to < from ? edges.count : 0) - first};
+    uint32_t first = 0;
+    uint32_t end = 0;
+    BISECT(first, edges.count, middle, edges.items[middle].bearing < from);
+    BISECT(end, edges.count, middle, edges.items[middle].bearing < to);
+    EdgeRun run = {first, end + (to < from ? edges.count : 0) - first};
     return run;
 }
 
 PORTABLE EdgePoint edge_in_run(Edges edges, EdgeRun run, uint32_t i)
 {
-    return edges.points[run.first + i - (run.first + i < edges.count ? 0 : edges.count)];
+    return edges.items[run.first + i - (run.first + i < edges.count ? 0 : edges.count)];
 }
 
 bool gpu_list_slice_peaks(Workspace *workspace, const SliceStack *stack);

@@ -13,94 +13,44 @@
  */
 #include "hough/votes/slices.h"
 
-#include <stdlib.h>
-
 #include "engine/cpu.h"
-
-/* One pose makes peaks in about so many neighbouring slices. */
-#define MAX_PEAKS (16 * MAX_VOTED_POSES)
 
 /* A stack stays in a processor's cache, or keeps a GPU busy. Only a large slice exceeds these. */
 #define CPU_STACK_CELLS ((size_t)1 << 19)
 #define GPU_STACK_CELLS ((size_t)1 << 23)
 #define MAX_STACK_CELLS ((size_t)1 << 25)
-#define ROWS_PER_TASK 64 /* enough to repay a task's start */
 
-/*
- * Two peaks are neighbours if their positions differ by at most this many pixels, and their slices
- * move the shape's farthest point by no more.
- */
-#define NEIGHBOUR_PIXELS (1.6F * (float)SLICE_PIXELS)
+/* One pose makes peaks in about 16 neighbouring slices. */
+#define MAX_PEAKS (16 * MAX_VOTED_POSES)
 
-/* The strongest peaks so far, on the host. */
-typedef struct PeakList {
-    Scratch memory;
-    SlicePeak *peaks;
-    size_t count;
-    uint64_t dropped;
-} PeakList;
-
-bool edges_centre(Workspace *host, Edges shape, CentredEdges *centred)
-{
-    EdgePoint *points = UPLOAD(host, EdgePoint, shape.points, shape.count);
-    if (!points)
-        return false;
-    Vec2f low = shape.count ? points->place : (Vec2f){0, 0};
-    Vec2f high = low;
-    for (uint32_t i = 0; i < shape.count; i++) {
-        low = (Vec2f){fminf(low.x, points[i].place.x), fminf(low.y, points[i].place.y)};
-        high = (Vec2f){fmaxf(high.x, points[i].place.x), fmaxf(high.y, points[i].place.y)};
-    }
-    *centred =
-        (CentredEdges){{points, shape.count}, {(low.x + high.x) / 2, (low.y + high.y) / 2}, 1};
-    for (uint32_t i = 0; i < shape.count; i++) {
-        points[i].place.x -= centred->middle.x;
-        points[i].place.y -= centred->middle.y;
-        centred->radius = fmaxf(centred->radius, sqrtf(dot(points[i].place, points[i].place)));
-    }
-    return true;
-}
-
-CellPlane plane_for(const VoteInput *input, const CentredEdges *shape)
-{
-    double overhang =
-        fmin(shape->radius * input->query->max_scale, GREATER(input->width, input->height)) / 4;
-    int32_t margin = (int32_t)overhang + 3 * CELL_PIXELS;
-    return (CellPlane){(input->width + 2 * margin) / CELL_PIXELS,
-                       (input->height + 2 * margin) / CELL_PIXELS, (float)margin};
-}
+typedef LIST(SlicePeak) Peaks;
 
 Slice slice_at(double degrees, double scale, double expected_votes)
 {
     float angle = (float)(degrees / DEGREES_PER_TURN);
-    return (Slice){rotated(direction_of(angle), (Vec2f){(float)scale, 0}), angle, (float)scale,
+    return (Slice){scaled(direction_of(angle), (float)scale), angle, (float)scale,
                    (float)expected_votes};
 }
 
-static VECTORIZED uint32_t most_in_squares(const uint32_t *row, int32_t width)
+/* Most rows have no square with enough votes, which a vectorized loop shows quickly. */
+static VECTORIZED void list_layer_peaks(const void *context, size_t layer)
 {
-    uint32_t most = 0;
-    for (int32_t x = 0; x + 1 < width; x++)
-        most = GREATER(most, square_votes(row + x, width));
-    return most;
-}
-
-static void list_row_peaks(const SliceStack *stack, Span rows)
-{
-    FOR_EACH_IN_SPAN (row, rows) {
-        uint32_t layer = row / stack->plane.height;
-        uint32_t most =
-            most_in_squares(stack->cells + row * stack->plane.width, stack->plane.width);
+    const SliceStack *stack = context;
+    const CellPlane plane = stack->plane;
+    for (int32_t y = 0; y + 1 < plane.height; y++) {
+        const uint32_t *row = stack->cells + (layer * plane.height + y) * plane.width;
+        uint32_t most = 0;
+        for (int32_t x = 0; x + 1 < plane.width; x++)
+            most = GREATER(most, square_votes(row + x, plane.width));
         if ((float)most / stack->slices[stack->first + layer].expected_votes >= stack->min_share)
-            for (int32_t x = 0; x < stack->plane.width; x++)
-                list_slice_peak(stack, layer, x, (int32_t)(row % stack->plane.height));
+            for (int32_t x = 0; x < plane.width; x++)
+                list_slice_peak(stack, layer, x, y);
     }
 }
-DEFINE_HOST_PASS(SPAN, list_row_peaks, SliceStack, ROWS_PER_TASK)
 
 static bool cpu_list_slice_peaks(Workspace *workspace, const SliceStack *stack)
 {
-    return cpu_list_row_peaks(workspace, stack, (size_t)stack->count * stack->plane.height - 1);
+    return parallel_for(workspace_monitor(workspace), stack->count, list_layer_peaks, stack);
 }
 
 static int by_place(const void *first, const void *second)
@@ -118,55 +68,20 @@ static int strongest_first(const void *first, const void *second)
     return COMPARE_OR(b->share, a->share, by_place(a, b));
 }
 
-/*
- * Keeps the strongest peaks, and returns the share that later ones need. Any with less would be
- * dropped in the end, so raising the bar changes no result.
- */
-static float keep_strongest(PeakList *list, size_t most, float min_share)
+/* Leaves the strongest peaks, and tells whether there were more. */
+static bool gather_peaks(const Transform *transform, const SliceSearch *search, Peaks *peaks,
+                         bool *has_dropped)
 {
-    if (list->count <= most)
-        return min_share;
-    qsort(list->peaks, list->count, sizeof *list->peaks, strongest_first);
-    list->dropped += list->count - most;
-    list->count = most;
-    return list->peaks[most - 1].share;
-}
-
-static bool take_peaks(Workspaces spaces, SliceStack *stack, PeakList *list, Detections *poses)
-{
-    SliceTotals totals;
-    if (!workspace_copy(spaces.device, &totals, stack->totals, sizeof totals))
-        return false;
-    poses->votes += totals.votes;
-    list->peaks =
-        EXTEND(spaces.host, &list->memory, SlicePeak, list->count, list->count + totals.peaks);
-    if (!list->peaks || !workspace_copy(spaces.device, list->peaks + list->count, stack->peaks,
-                                        totals.peaks * sizeof(SlicePeak)))
-        return false;
-    list->count += totals.peaks;
-    if (list->count > 2 * MAX_PEAKS)
-        stack->min_share = keep_strongest(list, MAX_PEAKS, stack->min_share);
-    return true;
-}
-
-static uint32_t stack_depth(const Workspace *device, const SliceSearch *search)
-{
-    size_t cells = plane_cells(search->plane);
+    Workspaces spaces = transform->spaces;
+    Workspace *device = spaces.device;
+    size_t cells = plane_cells(transform->plane);
     size_t wanted = workspace_is_gpu(device)
                         ? GPU_STACK_CELLS / cells
                         : GREATER(CPU_STACK_CELLS / cells, 2 * (size_t)threads_limit());
-    return GREATER(LESSER(LESSER(wanted, MAX_STACK_CELLS / cells), search->count), 1);
-}
-
-static bool gather_peaks(Workspaces spaces, const SliceSearch *search, PeakList *list,
-                         Detections *poses)
-{
-    Workspace *device = spaces.device;
-    uint32_t depth = stack_depth(device, search);
-    size_t cells = plane_cells(search->plane);
+    uint32_t depth = GREATER(LESSER(LESSER(wanted, MAX_STACK_CELLS / cells), search->count), 1);
     /* No two peaks touch, so the list cannot overflow. */
     SliceStack stack = {.slices = UPLOAD(device, Slice, search->slices, search->count),
-                        .plane = search->plane,
+                        .plane = transform->plane,
                         .cells = ALLOCATE(device, uint32_t, depth * cells * search->replicas),
                         .min_share = search->min_share,
                         .peaks = ALLOCATE(device, SlicePeak, depth * cells / 4),
@@ -175,80 +90,80 @@ static bool gather_peaks(Workspaces spaces, const SliceSearch *search, PeakList 
         return false;
     for (; stack.first < search->count; stack.first += depth) {
         stack.count = LESSER(depth, search->count - stack.first);
+        SliceTotals totals;
         if (!workspace_zero(device, stack.cells,
                             stack.count * cells * search->replicas * sizeof *stack.cells) ||
-            !workspace_zero(device, stack.totals, sizeof *stack.totals) ||
+            !workspace_zero(device, stack.totals, sizeof totals) ||
             !search->cast(device, &stack, search->context) ||
             !RUN_PASS(device, list_slice_peaks, &stack) ||
-            !take_peaks(spaces, &stack, list, poses) || !monitor_running(workspace_monitor(device)))
+            !workspace_copy(device, &totals, stack.totals, sizeof totals) ||
+            !APPEND_FROM_DEVICE(spaces, *peaks, stack.peaks, totals.peaks) || !is_running(device))
             return false;
+        transform->poses->votes += totals.votes;
+        if (peaks->count <= (stack.first + depth < search->count ? 2 : 1) * MAX_PEAKS)
+            continue;
+        if (!SORT(spaces.host, *peaks, strongest_first))
+            return false;
+        /* A later peak with less would be dropped too, so raising the bar changes no result. */
+        peaks->count = MAX_PEAKS;
+        stack.min_share = peaks->items[MAX_PEAKS - 1].share;
+        *has_dropped = true;
     }
-    keep_strongest(list, MAX_PEAKS, 0);
     RELEASE(device, stack.slices, stack.cells, stack.peaks, stack.totals);
     return true;
 }
 
-static bool suppresses(const SliceSearch *search, const SlicePeak *rival, const SlicePeak *peak)
+/* Whether a neighbour is stronger. The peaks are in order of place, from one that is not too late.
+ */
+static bool is_suppressed(const Slice *slices, float radius, const SlicePeak *peak,
+                          const SlicePeak *rival, const SlicePeak *end)
 {
-    if (fabsf(rival->place.y - peak->place.y) > NEIGHBOUR_PIXELS)
-        return false;
-    Vec2f a = search->slices[rival->slice].rotation;
-    Vec2f b = search->slices[peak->slice].rotation;
-    float apart = GREATER(fabsf(a.x - b.x), fabsf(a.y - b.y)) * search->shape->radius;
-    return apart <= NEIGHBOUR_PIXELS && strongest_first(rival, peak) < 0;
-}
-
-/* Non-maximum suppression: `kept` gets the peaks that have no stronger neighbour. */
-static bool suppress_neighbours(Monitor *monitor, const SliceSearch *search, const PeakList *list,
-                                PeakList *kept)
-{
-    const SlicePeak *peaks = list->peaks;
-    qsort(list->peaks, list->count, sizeof *peaks, by_place);
-    for (size_t i = 0, from = 0; i < list->count; i++) {
-        while (peaks[from].place.x < peaks[i].place.x - NEIGHBOUR_PIXELS)
-            from++;
-        bool lost = false;
-        for (size_t j = from;
-             !lost && j < list->count && peaks[j].place.x <= peaks[i].place.x + NEIGHBOUR_PIXELS;
-             j++)
-            lost = suppresses(search, &peaks[j], &peaks[i]);
-        if (!lost)
-            kept->peaks[kept->count++] = peaks[i];
-        if (i % 1024 == 0 && !monitor_running(monitor))
-            return false;
+    for (; rival < end && rival->place.x <= peak->place.x + AGREEMENT_PIXELS; rival++) {
+        if (fabsf(rival->place.y - peak->place.y) > AGREEMENT_PIXELS)
+            continue;
+        Vec2f turn = moved(slices[rival->slice].rotation, -1, slices[peak->slice].rotation);
+        if (GREATER(fabsf(turn.x), fabsf(turn.y)) * radius <= AGREEMENT_PIXELS &&
+            strongest_first(rival, peak) < 0)
+            return true;
     }
-    qsort(kept->peaks, kept->count, sizeof *peaks, strongest_first);
-    return true;
+    return false;
 }
 
-bool search_slices(Workspaces spaces, const SliceSearch *search, Detections *poses)
+bool search_slices(const Transform *transform, const SliceSearch *search)
 {
-    PeakList list = {0};
+    Workspace *host = transform->spaces.host;
+    Peaks peaks = {0};
+    Peaks kept = {0};
+    bool has_dropped = false;
     if (search->count == 0)
         return true;
-    if (!gather_peaks(spaces, search, &list, poses))
+    if (!gather_peaks(transform, search, &peaks, &has_dropped) || !SORT(host, peaks, by_place))
         return false;
-    PeakList kept = {.peaks = ALLOCATE(spaces.host, SlicePeak, list.count)};
-    Pose *found = ALLOCATE(spaces.host, Pose, LESSER(list.count, MAX_VOTED_POSES));
-    if (!kept.peaks || !found ||
-        !suppress_neighbours(workspace_monitor(spaces.host), search, &list, &kept))
-        return false;
-    poses->items = found;
-    poses->count = LESSER(kept.count, MAX_VOTED_POSES);
-    poses->candidates += poses->count;
-    for (uint32_t i = 0; i < poses->count; i++) {
-        const SlicePeak *peak = &kept.peaks[i];
-        const Slice *slice = &search->slices[peak->slice];
-        Vec2f middle = rotated(search->shape->middle, slice->rotation);
-        found[i] = (Pose){{peak->place.x - middle.x, peak->place.y - middle.y},
-                          slice->angle - floorf(slice->angle),
-                          slice->scale};
+    const SlicePeak *first = peaks.items;
+    FOR_EACH_ITEM (peak, peaks) {
+        while (first->place.x < peak->place.x - AGREEMENT_PIXELS)
+            first++;
+        if (!is_running(host) || !(is_suppressed(search->slices, transform->radius, peak, first,
+                                                 peaks.items + peaks.count) ||
+                                   APPEND(host, kept, *peak)))
+            return false;
     }
-    if (list.dropped || kept.count > MAX_VOTED_POSES) {
+    Detections *poses = transform->poses;
+    poses->candidates = poses->count = LESSER(kept.count, MAX_VOTED_POSES);
+    Pose *found = poses->items = ALLOCATE(host, Pose, poses->count);
+    if (!found || !SORT(host, kept, strongest_first))
+        return false;
+    for (uint32_t i = 0; i < poses->count; i++) {
+        Slice slice = search->slices[kept.items[i].slice];
+        found[i] =
+            (Pose){moved(kept.items[i].place, -1, rotated(transform->middle, slice.rotation)),
+                   slice.angle - floorf(slice.angle), slice.scale};
+    }
+    if (has_dropped || kept.count > MAX_VOTED_POSES) {
         poses->notice = error_make(
             SQLSTATE_SUCCESS, "only the %u poses with the most votes were verified", poses->count);
         error_hint(&poses->notice, "Raise min_score, narrow the ranges, or use method \"auto\".");
     }
-    RELEASE(spaces.host, list.peaks, kept.peaks);
+    RELEASE(host, peaks.items, kept.items);
     return true;
 }

@@ -10,14 +10,16 @@ typedef struct Pose {
     float scale;
 } Pose;
 
+/* To verify so many takes about as long as the vote. */
+#define MAX_VOTED_POSES 4096
+
 typedef struct VoteInput {
-    Edges shape;   /* on the host, with places from the template's centre, in the scene's pixels */
+    Edges shape;   /* on the host, from the template's centre, in the scene's pixels */
     Edges scene;   /* on the device */
     int32_t width; /* of the scene */
     int32_t height;
     const ShapeQuery *query; /* the caller handles its polarity */
 } VoteInput;
 
-/* Both give Poses, to within about two pixels at any point of the shape. */
-bool vote_classic(Workspaces spaces, const VoteInput *input, Detections *poses);
-bool vote_fast(Workspaces spaces, const VoteInput *input, Detections *poses);
+/* The query's method gives Poses, to within about two pixels at any point of the shape. */
+bool vote_for_poses(Workspaces spaces, const VoteInput *input, Detections *poses);
