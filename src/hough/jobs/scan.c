@@ -92,6 +92,11 @@ static bool search(Scan *scan, Workspaces spaces, PictureTask *picture, uint64_t
 {
     double began = clock_ms();
     Image scene;
+    /* A lane that is alone may be so for want of memory. */
+    if (scan->lane_count > 1) {
+        workspace_recycle(spaces.host);
+        workspace_recycle(spaces.device);
+    }
     if (!decode_scene(scan->assignment, spaces.host, blob_bytes(picture->image),
                       picture->image->length, &scene))
         return false;
