@@ -74,7 +74,7 @@ class TestAgainstScipy(GridTest):
         )
         assert Equations(rod).solve()[0, 1] == pytest.approx(8, abs=5e-14)
         cubic = Problem(np.array([[0, 1, np.nan, np.nan, 64, 125]]))
-        np.testing.assert_allclose(Equations(cubic, True).solve()[0, 2:4], [8, 27], 1e-14)
+        np.testing.assert_allclose(Equations(cubic, plate_terms).solve()[0, 2:4], [8, 27], 1e-14)
 
     def test_masks_of_every_shape(self):
         for seed, shape, fixed in seeded(SHAPES, (0.002, 0.1, 0.9)):
