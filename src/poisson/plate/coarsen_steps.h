@@ -41,6 +41,15 @@ PORTABLE Stiffness stiffness_at(const Material *material, Node node)
                : none;
 }
 
+/* Those of the square that has this node as that corner, or NULL. */
+PORTABLE const Springs *springs_with_corner(const Material *material, Node node, int corner)
+{
+    Node square = node_moved(node, -(corner % 2), -(corner / 2));
+    return material->springs && level_has(&material->level, square)
+               ? &material->springs[node_number(&material->level, square)]
+               : NULL;
+}
+
 /* The sum of the sizes of the entries that the plate's terms add to a node's row. */
 PORTABLE float stiffness_bound(const Material *material, Node node)
 {
@@ -253,10 +262,9 @@ PORTABLE void tie_plate_node(const Coarsening *step, size_t number)
     double anchor = 0;
     UNROLLED
     for (int corner = 0; corner < CORNERS; corner++) {
-        Node square = node_moved(node, -(corner % 2), -(corner / 2));
-        if (!made->springs || !level_has(level, square))
+        const Springs *springs = springs_with_corner(made, node, corner);
+        if (!springs)
             continue;
-        const Springs *springs = &made->springs[node_number(level, square)];
         UNROLLED
         for (int other = 0; other < CORNERS; other++) {
             double entry = springs->of[spring_between(corner, other)];

@@ -23,7 +23,7 @@
 
 #include "engine/cpu.h"
 #include "poisson/plate/coarsen_steps.h"
-#include "poisson/plate/cycle_steps.h"
+#include "poisson/plate/line_steps.h"
 
 /* Before and after the coarser levels. Those are cheap, and have the springs to smooth around. */
 #define FINEST_SWEEPS 3
@@ -31,15 +31,22 @@
 
 PLATE_COARSENING_PASSES(DEFINE_CPU_PASS)
 PLATE_CYCLE_PASSES(DEFINE_CPU_PASS)
+PLATE_LINE_PASSES(DEFINE_CPU_PASS)
 
 int plate_skew(Spacing spacing, double narrowest_row)
 {
-    return (int)lround(log2(spacing.dy / spacing.dx / sqrt(fmax(narrowest_row, 1 / 16.0))));
+    return (int)lround(
+        log2(spacing.dy / spacing.dx / (is_polar(narrowest_row) ? 1 : sqrt(narrowest_row))));
 }
 
 static size_t margin_of(const PlateLevel *level)
 {
     return round_up(2 * (size_t)level->row_step + 2, STRIP_NODES);
+}
+
+static size_t rows_of(const PlateLevel *level)
+{
+    return (size_t)level->grids * level->height;
 }
 
 static bool level_allocate(Workspace *device, PlateLevel *level)
@@ -84,7 +91,10 @@ static bool make_level(Workspace *device, Coarsening *step)
         !RUN_PASS(device, list_plate_strip, step, strips))
         return false;
     RELEASE(device, step->strip_ends);
-    return true;
+    if (!step->plate.is_polar)
+        return true;
+    made->level.lines = ALLOCATE(device, LineFactor, nodes);
+    return made->level.lines && RUN_PASS(device, plate_factor_line, made, rows_of(&made->level));
 }
 
 bool plate_cycle_open(PlateCycle *cycle, Workspace *device, const Plate *plate, int skew)
@@ -116,7 +126,7 @@ void plate_cycle_close(PlateCycle *cycle)
 {
     for (const PlateLevel *level = cycle->levels; level < cycle->levels + cycle->count; level++)
         RELEASE(cycle->device, level->anchor - margin_of(level), level->load - margin_of(level),
-                level->strips);
+                level->strips, level->lines);
 }
 
 static size_t items_of(const PlateLevel *level)
@@ -137,11 +147,20 @@ static double damping_of(int depth, int turn)
     return 1 / (sine * sine);
 }
 
+static bool sweep_once(Workspace *device, const PlateSweep *sweep)
+{
+    const PlateLevel *level = &sweep->level;
+    if (!level->lines)
+        return RUN_PASS(device, plate_sweep, sweep, items_of(level));
+    return RUN_PASS(device, plate_residual, sweep, items_of(level)) &&
+           RUN_PASS(device, plate_sweep_lines, sweep, rows_of(level));
+}
+
 static bool sweep_from(Workspace *device, PlateSweep *sweep, int depth, int first_turn)
 {
     for (int turn = first_turn; turn < sweeps_on(depth); turn++) {
         sweep->damping = damping_of(depth, turn);
-        if (!RUN_PASS(device, plate_sweep, sweep, items_of(&sweep->level)))
+        if (!sweep_once(device, sweep))
             return false;
         double *swept = sweep->to;
         sweep->to = (double *)sweep->from;
@@ -150,7 +169,10 @@ static bool sweep_from(Workspace *device, PlateSweep *sweep, int depth, int firs
     return true;
 }
 
-/* The first sweep has left its heights in `spare`. An odd number follow, so they end in place. */
+/*
+ * The first sweep goes to `spare`, and an odd number follow, so the heights end in place. On a
+ * coarse level, the restriction has made that sweep already.
+ */
 static bool cycle_from(const PlateCycle *cycle, int depth)
 {
     Workspace *device = cycle->device;
@@ -159,7 +181,10 @@ static bool cycle_from(const PlateCycle *cycle, int depth)
     if (depth == cycle->count - 1)
         return RUN_PASS(device, plate_solve_coarsest, &sweep, level->grids);
     const PlateLevel *coarse = level + 1;
-    if (!sweep_from(device, &sweep, depth, 1))
+    PlateSweep first = {*level, .to = level->spare, .damping = damping_of(depth, 0)};
+    if ((level->lines ? !RUN_PASS(device, plate_sweep_lines, &first, rows_of(level))
+                      : depth == 0 && !RUN_PASS(device, plate_start, &first, items_of(level))) ||
+        !sweep_from(device, &sweep, depth, 1))
         return false;
     PlateSweep down = {*level, *coarse, sweep.to, coarse->spare, damping_of(depth + 1, 0)};
     PlateSweep up = {*level, *coarse, .to = (double *)sweep.from};
@@ -172,7 +197,5 @@ static bool cycle_from(const PlateCycle *cycle, int depth)
 
 bool plate_cycle_run(const PlateCycle *cycle)
 {
-    const PlateLevel *finest = cycle->levels;
-    PlateSweep first = {*finest, .to = finest->spare, .damping = damping_of(0, 0)};
-    return RUN_PASS(cycle->device, plate_start, &first, items_of(finest)) && cycle_from(cycle, 0);
+    return cycle_from(cycle, 0);
 }

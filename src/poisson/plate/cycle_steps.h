@@ -20,7 +20,7 @@ PORTABLE double unbalanced_load(const PlateLevel *level, const double *heights, 
     double force = READ(level->anchor[node]) * own;
     UNROLLED
     for (int tie = 0; tie < TIES; tie++) {
-        ptrdiff_t step = tie_east(tie) + tie_south(tie) * (ptrdiff_t)level->row_step;
+        ptrdiff_t step = tie_step(level, tie);
         const float *weight = level->ties[tie] + node;
         force += READ(*weight) * (READ(here[step]) - own) +
                  READ(weight[-step]) * (READ(here[-step]) - own);
@@ -129,7 +129,7 @@ PORTABLE void plate_solve_coarsest(const PlateSweep *sweep, size_t grid)
         matrix[i][count] = compliance[i] > 0 ? level->load[first + i] : 0;
         for (int tie = 0; tie < TIES; tie++) {
             double weight = level->ties[tie][first + i];
-            int j = i + tie_east(tie) + tie_south(tie) * (int)level->row_step;
+            int j = i + (int)tie_step(level, tie);
             if (weight == 0 || j >= count)
                 continue;
             matrix[i][i] -= compliance[i] > 0 ? weight : 0;

@@ -69,6 +69,7 @@ typedef struct Plate {
     const uint8_t *cells;
     const PlateRow *rows; /* for each row of each grid */
     bool is_curved;       /* the rows differ in width */
+    bool is_polar;        /* by so much that whole rows must be swept */
     bool is_taut;         /* some row has tension */
     /* NULL if the plate surely has one minimum. Otherwise a weak tension for each cell. */
     const float *slack;
@@ -79,6 +80,12 @@ typedef struct Plate {
 PORTABLE size_t plate_cells(const Plate *plate)
 {
     return (size_t)plate->grids * plate->width * plate->height;
+}
+
+/* Between rows that differ less than this in width, one shape of cell serves for all. */
+static inline bool is_polar(double narrowest_row)
+{
+    return narrowest_row < 0.25;
 }
 
 static inline Weights plate_weights(Spacing spacing)

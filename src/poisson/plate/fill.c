@@ -102,6 +102,7 @@ bool solve_by_plate(const Problem *problem, Outcome *outcome)
                          fill.cells,
                          fill.rows,
                          is_curved,
+                         is_curved && is_polar(grids->narrowest_row),
                          .is_taut = is_curved || problem->options->is_taut};
     RELEASE(problem->host, described);
     if (!monitor_running(workspace_monitor(device)) ||

@@ -12,6 +12,13 @@ typedef enum Tie { TIE_E, TIE_EE, TIE_SW, TIE_S, TIE_SE, TIE_SS, TIES } Tie;
 /* A level with at most so many nodes on a side is solved directly. Halving leaves it as large. */
 #define COARSEST_SIDE 3
 
+/* A node's row of the upper triangle that Gaussian elimination leaves of its line's matrix. */
+typedef struct LineFactor {
+    double inverse_pivot;
+    double near;
+    double far;
+} LineFactor;
+
 /*
  * Nodes are numbered as cells are. Each array has a margin of zeros at both ends, and a tie across
  * a grid's edge is 0, so a sweep needs no coordinates.
@@ -26,6 +33,7 @@ typedef struct PlateLevel {
     float *ties[TIES];
     float *anchor;     /* the sum of a row of the matrix, which only springs add to */
     float *compliance; /* the reciprocal of a bound on that row; 0 at a node that stays 0 */
+    LineFactor *lines; /* NULL unless whole rows are swept */
     double *load;
     double *heights;
     double *spare;
@@ -76,6 +84,11 @@ PORTABLE int tie_east(int tie)
 PORTABLE int tie_south(int tie)
 {
     return tie == TIE_SS ? 2 : tie >= TIE_SW;
+}
+
+PORTABLE ptrdiff_t tie_step(const PlateLevel *level, int tie)
+{
+    return tie_east(tie) + tie_south(tie) * (ptrdiff_t)level->row_step;
 }
 
 /*

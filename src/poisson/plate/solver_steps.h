@@ -15,6 +15,9 @@
 #define SLACK_CUT 0.01
 #define LEAST_SLACK_SHARE 1e-7
 
+/* Rounding alone can move a loose plate by this share of its height in every round. */
+#define ROUNDING_MOVE 1e-9
+
 typedef struct PlateProgress {
     double reference; /* the norm that the tolerance is a share of */
     double goal;      /* the norm of the residual at which a round may end */
@@ -105,7 +108,8 @@ PORTABLE void plate_begin_round(const PlateIteration *cg, size_t number)
     double rounding = sqrt(terms[1]);
     double small = GREATER(cg->tolerance * grid->reference, rounding);
     bool is_slow = grid->move > SLOW_ROUND * grid->last_move;
-    bool is_stuck = is_slow && grid->slack_share * SLACK_CUT < LEAST_SLACK_SHARE;
+    bool can_cut = grid->slack_share * SLACK_CUT >= LEAST_SLACK_SHARE;
+    bool is_stuck = is_slow && (!can_cut || grid->move <= ROUNDING_MOVE * GREATER(terms[2], 1));
     grid->is_resting = grid->is_solved =
         norm == 0 || (norm <= small && grid->move <= allowed_error(cg, terms[2])) ||
         (norm <= rounding && is_stuck);
@@ -113,7 +117,7 @@ PORTABLE void plate_begin_round(const PlateIteration *cg, size_t number)
         raise_real(&cg->status->residual, norm > 0 ? norm / grid->reference : 0);
         return;
     }
-    if (is_slow && !is_stuck)
+    if (is_slow && can_cut)
         grid->slack_share *= SLACK_CUT;
     grid->goal = small / 2;
     grid->last_move = grid->move;

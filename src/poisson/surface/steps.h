@@ -92,8 +92,9 @@ PORTABLE Seat seat_of(const Pinning *step, size_t cell)
     bool is_west = !(byte & OPEN(EAST)) || (pin->offsets[GRID_X] < 0 && (byte & OPEN(WEST)));
     bool is_north = !(byte & OPEN(SOUTH)) || (pin->offsets[GRID_Y] < 0 && (byte & OPEN(NORTH)));
     const PlateRow *row = &step->plate.rows[(uint32_t)cell / step->plate.width];
-    double bound = 16 * (row->bend_x + row->bend_y + row->twist / (row->width * row->width)) +
-                   4 * row->tension * (row->face_x + row->face_y);
+    /* The plate's stiffness at a square cell of the same area. */
+    double bound =
+        64 * sqrt(row->bend_x * row->bend_y) + 8 * row->tension * sqrt(row->face_x * row->face_y);
     Seat seat = {cell - is_west - (is_north ? step->plate.width : 0),
                  pin->offsets[GRID_X] + is_west, pin->offsets[GRID_Y] + is_north,
                  step->stiffness * bound};

@@ -93,6 +93,7 @@ static bool weigh_rows(const Problem *problem, const Scatter *scatter, double pi
         narrowest = LESSER(narrowest, width);
     }
     *skew = plate_skew(spacing, narrowest);
+    plate->is_polar = is_polar(narrowest);
     plate->is_taut = tension > 0;
     plate->rows = UPLOAD(problem->device, PlateRow, rows, plate->height);
     RELEASE(problem->host, widths, rows);
