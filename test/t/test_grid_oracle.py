@@ -12,6 +12,7 @@ from grid_oracle import (
     Problem,
     framed,
     np,
+    plate_terms,
     random_conductivity,
     random_problem,
     regions,
