@@ -1,4 +1,4 @@
-"""Multigrid on arrays and tables, with PyAMG as the peer."""
+"""Multigrid on arrays and tables, with PyAMG and SciPy's sine transform as the peers."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -9,7 +9,7 @@ from harness import SqlError
 from ..floors import Traffic
 from ..loading import from_query
 from ..records import Figure
-from ..workload import Bench, Sample, Statement, Table, Workload, as_json, module, ms_since
+from ..workload import Bench, Sample, Statement, Table, Workload, as_json, module, ms_since, time_call
 from . import grid_data as data
 from .grid_data import Array, Maker
 
@@ -195,11 +195,32 @@ def set_threads(bench: Bench, threads: int) -> None:
             time.sleep(0.01)
 
 
-def time_pyamg(bench: Bench, source: Array, ours: Array) -> None:
-    """The matrix is assembled before the clock starts."""
+def check_peer(bench: Bench, name: str, theirs: Array, ours: Array) -> None:
+    difference = abs(theirs - ours).max() / abs(theirs).max()
+    bench.check(difference < 1e-6, f"{name}'s answer differs by {difference:.0e}")
+
+
+def time_transform(bench: Bench, given: Array, source: Array, ours: Array) -> None:
+    """Sines are the operator's eigenvectors, if the only fixed cells are a frame of zeros."""
+    np, fft = module("numpy"), module("scipy.fft")
+    inner = len(given) - 2
+    along = 2 - 2 * np.cos(np.pi * np.arange(1, inner + 1) / (inner + 1))
+    eigenvalues = along + along[:, None]
+
+    def solve() -> Array:
+        return fft.idstn(fft.dstn(source[1:-1, 1:-1], 1) / eigenvalues, 1)
+
+    sample = bench.repetition.median(lambda: time_call(solve), warm=True)
+    bench.record("SciPy's sine transform", Sample(sample.total_ms), is_peer=True)
+    check_peer(bench, "SciPy", sample.answer, ours[1:-1, 1:-1])
+
+
+def time_pyamg(bench: Bench, given: Array, source: Array, ours: Array) -> None:
+    """The matrix is assembled before the clock starts. All the fixed cells are 0."""
     pyamg = module("pyamg")
-    right_side = source[1:-1, 1:-1].ravel()
-    matrix = pyamg.gallery.poisson(source[1:-1, 1:-1].shape, format="csr")
+    free = module("numpy").isnan(given).ravel()
+    right_side = source.ravel()[free]
+    matrix = pyamg.gallery.poisson(given.shape, format="csr")[free][:, free]
     for method, title in (("ruge_stuben", "Ruge-Stüben"), ("smoothed_aggregation", "aggregation")):
         residuals: list[float] = []
         began = time.perf_counter()
@@ -209,11 +230,10 @@ def time_pyamg(bench: Bench, source: Array, ours: Array) -> None:
         sample = Sample(ms_since(began))
         figures = {"iterations": len(residuals) - 1, "set-up": round(set_up_ms)}
         bench.record(f"PyAMG {pyamg.__version__}, {title}", sample, figures, is_peer=True)
-        difference = abs(theirs - ours[1:-1, 1:-1].ravel()).max() / abs(theirs).max()
-        bench.check(difference < 1e-6, f"PyAMG's answer differs by {difference:.0e}")
+        check_peer(bench, "PyAMG", theirs, ours.ravel()[free])
 
 
-def against_peer(case: Case) -> Workload:
+def against_peer(name: str, case: Case, peer: str, time_peer: Callable[..., None]) -> Workload:
     def measure(bench: Bench) -> None:
         samples = {d: time_case(bench, f"irregpu {d}", d, case) for d in bench.devices}
         if "cpu" in samples:
@@ -226,26 +246,23 @@ def against_peer(case: Case) -> Workload:
         if bench.with_peers:
             with bench.connect(bench.devices[0]) as sql:
                 ours = data.fetch_array(bench.cluster, sql, case.call())
-            with bench.if_available("PyAMG"):
-                time_pyamg(bench, case.arrays[1](case.side), ours)
+            with bench.if_available(peer):
+                time_peer(bench, *(make(case.side) for make in case.arrays), ours)
 
-    size = f"{case.side} x {case.side}"
-    return Workload(
-        "poisson_peer",
-        f"a stored array of {size}, to 1e-8",
-        case.tables,
-        measure,
-        by_default=True,
-        headline=f"Grids: Poisson's equation on {size} cells, to 1e-8",
-    )
+    description = f"a stored array of {case.side} x {case.side} {case.name}, to 1e-8"
+    return Workload(name, description, case.tables, measure, by_default=True)
 
 
 def workloads() -> list[Workload]:
     of_table = f"a table of {TABLE_SIDE} x {TABLE_SIDE} cells"
+    masked = Case("with fixed discs", PEER_SIDE, (data.frame_and_discs, data.ones), packed=True)
+    plain = Case("in a plain frame", PEER_SIDE, (data.frame, data.ones), packed=True)
+    headline = f"Grids: Poisson's equation on {PEER_SIDE} x {PEER_SIDE} masked cells, to 1e-8"
     return [
         on_arrays("poisson_array", "whole statements on stored arrays", stored_cases),
         Workload("poisson_table", of_table, [PLATE], on_a_table, by_default=True),
-        against_peer(stored_cases(PEER_SIDE)[0]),
+        replace(against_peer("poisson_peer", masked, "PyAMG", time_pyamg), headline=headline),
+        against_peer("poisson_plain", plain, "SciPy", time_transform),
         on_arrays("poisson_sizes", "multigrid to 1e-8 as the grid grows", sizes),
         on_arrays("poisson_hard", "multigrid to 1e-8 on harder problems", hard_cases),
     ]

@@ -5,8 +5,9 @@
 namespace
 {
 
+/* The finest level has half the couplings, which leaves registers for a third block. */
 template <CycleStage stage, bool is_1d, bool is_finest, bool varies>
-__global__ void __launch_bounds__(SMOOTHER_THREADS, 2)
+__global__ void __launch_bounds__(SMOOTHER_THREADS, is_finest ? 3 : 2)
     smooth_kernel(const __grid_constant__ Smoothing pass)
 {
     __shared__ SharedCells shared;

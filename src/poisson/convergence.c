@@ -72,16 +72,22 @@ bool convergence_measure(const Problem *problem, Convergence *convergence, Measu
                           name_first(problem, status->overflowed_grid).text);
 }
 
+static bool measure_first(const Problem *problem, Convergence *convergence, MeasureStage stage,
+                          BatchStatus *status)
+{
+    Convergence guessing = *convergence;
+    guessing.guesses_scale = true;
+    return convergence_measure(problem, &guessing, stage, status) &&
+           (!status->rescaled_grid || convergence_measure(problem, convergence, stage, status));
+}
+
 bool convergence_begin(const Problem *problem, Convergence *convergence, BatchStatus *status)
 {
-    return convergence_measure(problem, convergence, FIND_SCALE, status) &&
-           convergence_measure(problem, convergence, FIND_REFERENCE, status) &&
+    return measure_first(problem, convergence, FIND_REFERENCE, status) &&
            (convergence->initial == 0 ||
             (RUN_PASS(problem->device, set_initial_guess, convergence, problem->sums) &&
-             convergence_measure(problem, convergence, FIND_SCALE, status) &&
-             convergence_measure(problem, convergence,
-                                 convergence->is_strict ? TEST_CONVERGENCE : FIND_REFERENCE,
-                                 status)));
+             measure_first(problem, convergence,
+                           convergence->is_strict ? TEST_CONVERGENCE : FIND_REFERENCE, status)));
 }
 
 bool convergence_may_continue(const Problem *problem, const BatchStatus *status,

@@ -19,6 +19,9 @@
  */
 #define POLISHING_STEPS 3
 
+/* A first residual within this factor of 1 leaves floats room enough without being scaled. */
+#define USUAL_SIZES 1e6
+
 typedef enum ResidualTerm {
     RESIDUAL_SQUARES,
     ROUNDING_SQUARES,
@@ -55,9 +58,10 @@ typedef struct BatchStatus {
     uint64_t unsolved_grid;
     uint64_t overflowed_grid;
     uint64_t slow_grid;
+    uint64_t rescaled_grid;
 } BatchStatus;
 
-typedef enum MeasureStage { FIND_SCALE, FIND_REFERENCE, TEST_CONVERGENCE } MeasureStage;
+typedef enum MeasureStage { FIND_REFERENCE, TEST_CONVERGENCE } MeasureStage;
 
 typedef struct Convergence {
     Stencil stencil;
@@ -70,7 +74,8 @@ typedef struct Convergence {
     double initial;
     const double *datums; /* or NULL */
     MeasureStage stage;
-    bool is_strict; /* otherwise the residual's norm alone decides */
+    bool guesses_scale; /* a grid whose scale proves far off is left to be measured again */
+    bool is_strict;     /* otherwise the residual's norm alone decides */
 } Convergence;
 
 PORTABLE void reset_convergence(const Convergence *convergence, size_t grid)
@@ -126,8 +131,11 @@ PORTABLE void test_convergence(const Convergence *convergence, size_t number)
     grid->stored_scale = grid->scale;
     if (terms[GREATEST_RESIDUAL] > 0)
         grid->scale = 1 / GREATER(terms[GREATEST_RESIDUAL], DBL_MIN);
-    if (convergence->stage == FIND_SCALE)
+    double size = grid->stored_scale / grid->scale;
+    if (convergence->guesses_scale && !(size < USUAL_SIZES && size > 1 / USUAL_SIZES)) {
+        atomic_raise64(&convergence->status->rescaled_grid, ~(uint64_t)number);
         return;
+    }
     if (!(norm < INFINITY))
         atomic_raise64(&convergence->status->overflowed_grid, ~(uint64_t)number);
     if (convergence->stage == FIND_REFERENCE)

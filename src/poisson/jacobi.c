@@ -89,28 +89,26 @@ static uint64_t next_stride(uint64_t stride, double before, double after, double
     return (uint64_t)(after < before ? fmax(fmin(0.9 * left, most), 1) : most);
 }
 
-static bool iterate(Relaxer *relaxer, Convergence *convergence, BatchStatus status,
-                    Outcome *outcome)
+static bool iterate(Relaxer *relaxer, Convergence *convergence, BatchStatus *status,
+                    uint64_t *iterations)
 {
     const Problem *problem = relaxer->problem;
     const SolverOptions *options = problem->options;
     uint64_t limit = options->max_iterations
                          ? options->max_iterations
                          : DEFAULT_MAX_SWEEPS / GREATER(relaxer->pass.sub_iterations, 1);
-    uint64_t iterations = 0;
-    for (uint64_t stride = 1; status.unsolved_grid;) {
-        double before = status.unsolved_residual.real;
-        stride = LESSER(stride, limit - iterations);
-        if (!convergence_may_continue(problem, &status, iterations, limit) ||
+    for (uint64_t stride = 1; status->unsolved_grid;) {
+        double before = status->unsolved_residual.real;
+        stride = LESSER(stride, limit - *iterations);
+        if (!convergence_may_continue(problem, status, *iterations, limit) ||
             !ON_DEVICE(problem->device, relax)(relaxer, stride))
             return false;
-        iterations += stride;
+        *iterations += stride;
         convergence->value = relaxer->pass.from;
-        if (!convergence_measure(problem, convergence, TEST_CONVERGENCE, &status))
+        if (!convergence_measure(problem, convergence, TEST_CONVERGENCE, status))
             return false;
-        stride = next_stride(stride, before, status.unsolved_residual.real, options->tolerance);
+        stride = next_stride(stride, before, status->unsolved_residual.real, options->tolerance);
     }
-    outcome_raise(outcome, &status, iterations);
     return true;
 }
 
@@ -128,7 +126,8 @@ bool solve_by_jacobi(const Problem *problem, Outcome *outcome)
         !convergence_begin(problem, &convergence, &status) ||
         !workspace_copy(device, spare, problem->value, bytes))
         return false;
-    bool solved = iterate(&relaxer, &convergence, status, outcome);
+    uint64_t iterations = 0;
+    bool solved = iterate(&relaxer, &convergence, &status, &iterations);
     ON_DEVICE(device, relaxer_close)(&relaxer);
     if (!solved ||
         (relaxer.pass.from == spare && !workspace_copy(device, problem->value, spare, bytes)))
@@ -136,8 +135,9 @@ bool solve_by_jacobi(const Problem *problem, Outcome *outcome)
     RELEASE(device, spare);
     convergence.value = problem->value;
     if (problem->options->tolerance <= FINISHED_TOLERANCE &&
-        !finish_by_multigrid(problem, &convergence, outcome))
+        !finish_by_multigrid(problem, &convergence, &status, outcome))
         return false;
+    outcome_raise(outcome, &status, iterations);
     convergence_close(problem, &convergence);
     return true;
 }

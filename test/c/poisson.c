@@ -328,6 +328,21 @@ static void check_shapes(void)
     }
 }
 
+/* On lattices, unequal spacings take hardly more iterations than equal ones. */
+static void check_spacings(void)
+{
+    static const double spacings[] = {1e-4, 0.003, 0.07, 0.3, 2, 10, 30, 1e4};
+    for (size_t i = 0; i < COUNT_OF(spacings); i++)
+        for (int layout = FRAME; layout <= ONE_POINT; layout++) {
+            double dx = spacings[i];
+            bool suits_lattices = layout <= HOLES && dx >= 0.07 && dx <= 10;
+            check_multigrid((Recipe){1, 120 + layout, 101 + i, layout, EVEN, 1, dx, true, 3},
+                            suits_lattices ? 9 : 40);
+        }
+    check_multigrid((Recipe){3, 3, 900, ONE_POINT, SMOOTH, 10, 0.1, true, 4}, 40);
+    check_multigrid((Recipe){3, 190, 3, ONE_POINT, SMOOTH, 10, 5, true, 5}, 40);
+}
+
 int main(int count, char **arguments)
 {
     setvbuf(stdout, NULL, _IOLBF, 0);
@@ -342,6 +357,8 @@ int main(int count, char **arguments)
     check_multigrid((Recipe){1, 150, 97, RUBBLE, BLOCKS, 1e6, 2, true, 1}, 50);
     check_multigrid((Recipe){2, 4500, 1, FRAME, SMOOTH, 1e3, 1, true, 1}, 12);
     check_biharmonic((Recipe){1, 90, 70, HOLES, EVEN, 1, 1.5, false, 1});
+    check_multigrid((Recipe){1, 201, 99, HOLES, EVEN, 1, 0.2, true, 1}, 9);
+    check_multigrid((Recipe){1, 201, 99, HOLES, SMOOTH, 9, 5, true, 1}, 9);
     check_tiles(is_brief);
     if (is_brief)
         return failures > 0;
@@ -351,9 +368,7 @@ int main(int count, char **arguments)
             check_multigrid((Recipe){1, 101 + layout, 110 + medium, layout, medium,
                                      (layout + medium) % 3 ? 1e6 : 1e12, 1, layout != POINTS, 2},
                             layout < RUBBLE && medium == EVEN ? 9 : 50);
-    static const double spacings[] = {1e-4, 0.3, 2, 30};
-    for (size_t i = 0; i < COUNT_OF(spacings); i++)
-        check_multigrid((Recipe){1, 120, 101, HOLES, EVEN, 1, spacings[i], true, 3}, 40);
+    check_spacings();
     check_biharmonic((Recipe){1, 80, 81, POINTS, EVEN, 1, 1, false, 2});
     check_biharmonic((Recipe){1, 41, 50, MAZE, EVEN, 1, 1, false, 3});
     check_biharmonic((Recipe){1, 300, 1, FRAME, EVEN, 1, 1, false, 4});

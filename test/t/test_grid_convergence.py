@@ -86,6 +86,40 @@ class TestConvergence(GridTest):
 
         self.on_each_device(check)
 
+    def test_what_flows_in_flows_out(self):
+        """Layers in series carry a known flow, however tight one of them is."""
+
+        def check(session, contrast, heads, side):
+            k = np.ones((side, side))
+            k[:, side // 2 - 5 : side // 2 + 5] = 1 / contrast
+            problem = Problem(np.full(k.shape, np.nan), conductivity=k)
+            problem.value[:, 0], problem.value[:, -1] = heads
+            answer = solve_array(session, problem)
+            exact = (heads[0] - heads[1]) / (10 * contrast + side - 11)
+            for near, far in ((0, 1), (-2, -1)):
+                flow = (answer[:, near] - answer[:, far]).mean()
+                assert abs(flow - exact) <= 1e-6 * exact + 2 * np.spacing(float(heads[0]))
+
+        for contrast, heads, side in itertools.product(
+            (1, 1e3, 1e6, 1e10, 1e12), ((120, 115), (5, -5), (30, 1)), (40, 151)
+        ):
+            self.on_each_device(check, contrast, heads, side, contrast=contrast, heads=heads)
+
+    def test_no_method_stops_short_of_an_island(self):
+        """Behind a tight ring, a wrong value leaves next to no residual."""
+        k = np.ones((21, 21))
+        k[6:15, 6:15] = 1e-11
+        k[8:13, 8:13] = 1
+        exact = np.indices(k.shape)[1] - 3.0
+        problem = Problem(exact.copy(), conductivity=k)
+        problem.value[1:-1, 1:-1] = np.nan
+
+        def check(session, method):
+            assert solve_array(session, problem, method=method)[10, 10] == pytest.approx(7, 1e-6)
+
+        for method in ("multigrid", "hierarchical", "jacobi"):
+            self.on_each_device(check, method, method=method)
+
     def test_accuracy_follows_the_range_and_not_the_size(self):
         """A saddle solves the equation exactly, and its fixed cells keep their bits."""
         y, x = np.indices((21, 31))

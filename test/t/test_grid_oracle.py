@@ -63,6 +63,8 @@ class TestAgainstScipy(GridTest):
             assert details(session)["residual"] == pytest.approx(
                 residual, abs=0.05 * options["tolerance"]
             )
+            # Sweeps get there by themselves, and leave multigrid little more than to confirm it.
+            assert details(session)["finishing_iterations"] <= 3
 
         self.on_each_device(solve, label=label, shape=problem.value.shape, **options)
 

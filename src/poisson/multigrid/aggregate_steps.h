@@ -7,6 +7,9 @@
 #include "poisson/multigrid/level.h"
 #include "poisson/multigrid/sparse_matrix.h"
 
+/* The last level has at most this many nodes, and is solved by its dense inverse. */
+#define DIRECT_NODES 100
+
 /* Of the one Jacobi sweep on each side of a coarse correction. More sweeps save no iterations. */
 #define NODE_DAMPING 0.85F
 
@@ -157,14 +160,22 @@ PORTABLE void combine_directions(const AmgPass *pass, size_t node)
     level->directions[0][node] = sum;
 }
 
-/* The matrix is symmetric, so going down a column lets neighbouring threads read together. */
+/*
+ * The matrix is symmetric, so going down a column lets neighbouring threads read together. The loop
+ * has a fixed length, so that its loads overlap.
+ */
 PORTABLE void solve_node(const AmgPass *pass, size_t node)
 {
     const AmgLevel *level = &pass->level;
+    const uint32_t nodes = level->matrix.nodes;
     double sum = 0;
-    for (size_t other = 0; other < level->matrix.nodes; other++)
-        sum += READ(pass->inverse_matrix[other * level->matrix.nodes + node]) *
-               READ(level->right_side[other]);
+    UNROLLED
+    for (uint32_t i = 0; i < DIRECT_NODES; i++) {
+        uint32_t other = LESSER(i, nodes - 1);
+        double term =
+            READ(pass->inverse_matrix[other * nodes + node]) * READ(level->right_side[other]);
+        sum += i < nodes ? term : 0;
+    }
     level->directions[0][node] = sum;
 }
 

@@ -20,7 +20,6 @@
 
 #define MAX_AMG_LEVELS 64
 #define LEAST_STRENGTH 0.2
-#define DIRECT_NODES 100
 
 /*
  * A level has two inner steps only if its work is then within this share, raised to its depth, of

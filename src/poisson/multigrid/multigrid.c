@@ -161,7 +161,8 @@ bool solve_by_multigrid(const Problem *problem, Outcome *outcome)
     return true;
 }
 
-bool finish_by_multigrid(const Problem *problem, const Convergence *convergence, Outcome *outcome)
+bool finish_by_multigrid(const Problem *problem, const Convergence *convergence,
+                         BatchStatus *status, Outcome *outcome)
 {
     Problem finishing = *problem;
     finishing.options = &(SolverOptions){.tolerance = problem->options->tolerance};
@@ -169,6 +170,7 @@ bool finish_by_multigrid(const Problem *problem, const Convergence *convergence,
     solver.convergence.is_strict = true;
     if (!reopen(&solver) || !solve(&solver))
         return false;
+    *status = solver.status;
     outcome->finishing_iterations = GREATER(outcome->finishing_iterations, solver.iterations);
     return true;
 }

@@ -66,7 +66,8 @@ PORTABLE Coupling face_coupling(const Stencil *stencil, uint32_t cell, int side,
     coupling.weight = side < NORTH ? weights.across : weights.down;
     const double *resistivity = resistivity_at(stencil, side);
     if (resistivity)
-        coupling.weight = 2 * coupling.weight / (resistivity[cell] + resistivity[beyond]);
+        coupling.weight =
+            over_resistivity(2 * coupling.weight, resistivity[cell] + resistivity[beyond]);
     return coupling;
 }
 
