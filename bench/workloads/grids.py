@@ -210,7 +210,7 @@ def time_transform(bench: Bench, given: Array, source: Array, ours: Array) -> No
     def solve() -> Array:
         return fft.idstn(fft.dstn(source[1:-1, 1:-1], 1) / eigenvalues, 1)
 
-    sample = bench.repetition.median(lambda: time_call(solve), warm=True)
+    sample = bench.repetition.median(lambda: time_call(solve))
     bench.record("SciPy's sine transform", Sample(sample.total_ms), is_peer=True)
     check_peer(bench, "SciPy", sample.answer, ours[1:-1, 1:-1])
 

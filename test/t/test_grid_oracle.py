@@ -63,10 +63,14 @@ class TestAgainstScipy(GridTest):
             assert details(session)["residual"] == pytest.approx(
                 residual, abs=0.05 * options["tolerance"]
             )
-            # Sweeps get there by themselves, and leave multigrid little more than to confirm it.
-            assert details(session)["finishing_iterations"] <= 3
 
         self.on_each_device(solve, label=label, shape=problem.value.shape, **options)
+
+    def check_sweeps(self, problem, **options):
+        """First alone, and then with a tolerance at which multigrid finishes their work."""
+        self.check(problem, 2e-4, tolerance=2e-8, **options)
+        assert all(details(each)["finishing_iterations"] == 0 for each in self.sessions.values())
+        self.check(problem, **options)
 
     def test_the_oracle_on_answers_worked_out_by_hand(self):
         pair = Problem(np.array([[50, 4, 8, 50], [100, np.nan, np.nan, 100]]))
@@ -135,14 +139,14 @@ class TestAgainstScipy(GridTest):
             dx, dy = SPACINGS[seed % 3]
             walls = 0.1 * (min(shape) > 9)
             problem = random_problem(seed, shape, 0.1, walls, kind, dx=dx, dy=dy)
-            self.check(problem, label=seed, method=method, initial=seed % 4)
+            self.check_sweeps(problem, label=seed, method=method, initial=seed % 4)
 
     def test_any_tiling(self):
         tilings = [(2, 0, 1), (3, 2, 5), (8, 2, 3), (17, 6, 40), (32, 0, 32), (64, 8, 7)]
         for seed, (tile, overlap, sweeps), shape in seeded(tilings, [(1, 333), (70, 37)]):
             problem = random_problem(seed, shape, 0.15, conductivity=(None, "mild")[seed % 3 > 0])
             tiling = {"tile": tile, "overlap": overlap, "sub_iterations": sweeps}
-            self.check(problem, label=seed, method="hierarchical", **tiling)
+            self.check_sweeps(problem, label=seed, method="hierarchical", **tiling)
 
     def test_a_table_and_an_array_agree(self):
         problem = random_problem(1, (23, 41), 0.1, conductivity="mild", dx=0.5, dy=2)
