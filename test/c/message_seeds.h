@@ -527,6 +527,8 @@ static void add_grid_calls(PoissonMethod method, Absence absent)
     TableParameters asked = {options, absent, .columns = {0, 1, 2, 3, 4, 5}};
     bool is_text = absent == ABSENT_WALL;
     Call *table = ADD_CALL(ALGORITHM_POISSON_TABLE, asked, is_text ? "nnnnnt" : "nnnnnn", "tnnnn");
+    SurfaceParameters scattered = {0.3, 0.25, 1e-3, 500, .is_on_globe = is_text, .columns = {0, 1, 2}};
+    Call *points = ADD_CALL(ALGORITHM_SURFACE, scattered, "nnn", "nnn");
     ArrayParameters stored = {options,
                               2,
                               WIDTH,
@@ -545,6 +547,7 @@ static void add_grid_calls(PoissonMethod method, Absence absent)
         table->cells[GRID_KEY][row] = key_cell(&table->heap, is_text, row / CELLS);
         arrays->cells[0][row] = row ? (Value){.real = row} : (Value){.integer = (1 << CELLS) - 2};
     }
+    memcpy(points->cells, table->cells, SURFACE_COLUMNS * sizeof table->cells[0]);
     memcpy(ADD_CALL(ALGORITHM_POISSON_DRAW, stored, "n", "n")->cells, arrays->cells,
            sizeof arrays->cells);
     memcpy(ADD_CALL(ALGORITHM_POISSON_FLUX, stored, "n", "n")->cells, arrays->cells,

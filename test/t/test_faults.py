@@ -42,6 +42,7 @@ REFUSED = (
     "gpu_lda_train('posts', 2, options => '{\"min_df\": 100000}')",
     f"gpu_hough('P5 9 9 255 ', {TEMPLATE})",
     "gpu_poisson_array('{NULL,NULL}', '{1,1}')",
+    "gpu_surface('cells', 1e-9)",
 )
 
 OLD_DRIVER = """

@@ -190,6 +190,11 @@ CALLS |= {
         ("cells",),
         f"SELECT x, y, round(value::numeric, 3), solved FROM gpu_poisson('cells', {PRECISE})",
     ),
+    "gpu_surface": Call(
+        "grids",
+        ("cells",),
+        f"SELECT x, y, round(value::numeric, 3) FROM gpu_surface('cells', 2.5, {PRECISE})",
+    ),
     "gpu_poisson_array": Call(
         "grids", (), f"SELECT gpu_poisson_array({PLATE}, {PRECISE})::numeric(9, 3)[]"
     ),

@@ -61,6 +61,9 @@ PORTABLE void add_spring(Springs *springs, double stiffness, double x, double y)
     }
 }
 
+/* The slack of a cell is this over the square of its longer run between walls (see solver.c). */
+#define SLACK 1e-3
+
 /* All arrays are on the device. Lengths are in the shorter of a grid's two spacings. */
 typedef struct Plate {
     uint32_t grids;
@@ -226,8 +229,13 @@ PORTABLE double pull_to(Spot spot, int side, double slack_share)
     Spot next = spot_beyond(spot, side);
     const float *slack = spot.plate->slack;
     double tension = READ(spot.row->tension);
-    if (slack)
-        tension += slack_share * GREATER(READ(slack[spot.cell]), READ(slack[next.cell]));
+    if (slack) {
+        /* A face along an edge has half, so that a rectangle is levelled alike along both axes. */
+        uint8_t both = byte_at(spot) & byte_at(next);
+        bool is_inner = side < NORTH ? are_open(both, NORTH, SOUTH) : are_open(both, WEST, EAST);
+        tension += (is_inner ? 1 : 0.5) * slack_share *
+                   GREATER(READ(slack[spot.cell]), READ(slack[next.cell]));
+    }
     return tension * (side < NORTH ? READ(spot.row->face_x)
                                    : READ((side == NORTH ? next : spot).row->face_y));
 }

@@ -7,9 +7,6 @@
 #include "engine/sum.h"
 #include "poisson/plate/energy.h"
 
-/* The slack of a cell is this over the square of its longer run between walls (see solver.c). */
-#define SLACK 1e-3
-
 typedef struct FillGrid {
     Weights weights;
     double tension;

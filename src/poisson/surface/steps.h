@@ -32,6 +32,7 @@ typedef struct Pinning {
     PointSums *sums;
     Pin *pins; /* for each cell; one without points has a height of NaN */
     uint8_t *cells;
+    float *slack; /* NULL unless the pins may be on one line */
     Springs *springs;
     double *load;
     double *heights;
@@ -72,6 +73,9 @@ PORTABLE SumTerms make_surface_pin(const Pinning *step, size_t cell)
                     (x + 1 < step->plate.width ? OPEN(EAST) : 0) |
                     (y + 1 < step->plate.height ? OPEN(SOUTH) : 0);
     step->cells[cell] = (uint8_t)(byte | (are_open((uint8_t)byte, EAST, SOUTH) ? HAS_TWIST : 0));
+    double longer = GREATER(step->plate.width, step->plate.height);
+    if (step->slack)
+        step->slack[cell] = (float)(SLACK / (longer * longer));
     SumTerms terms = {{(double)(sums.count > 0)}};
     return terms;
 }

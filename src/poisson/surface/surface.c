@@ -32,9 +32,6 @@
 /* Under a tension of 1/2, a bend spreads over this share of the mean distance between pins. */
 #define BEND_SHARE 0.25
 
-/* Over the square of the longer side, this tension levels a plate that could tilt, and no more. */
-#define LEVELLING_TENSION 1e-6
-
 SURFACE_PASSES(DEFINE_CPU_PASS)
 
 static PlaceName name_surface(const void *context, uint32_t grid)
@@ -52,6 +49,8 @@ static double make_pins(const Problem *problem, const Scatter *scatter, Pinning 
     step->points = UPLOAD(device, SurfacePoint, scatter->points, scatter->count);
     step->sums = ALLOCATE_ZEROED(device, PointSums, cells);
     step->pins = ALLOCATE(device, Pin, cells);
+    if (scatter->is_narrow)
+        step->plate.slack = step->slack = ALLOCATE(device, float, cells);
     step->plate.cells = step->cells = ALLOCATE(device, uint8_t, cells);
     if (!monitor_running(workspace_monitor(device)) ||
         !RUN_PASS(device, sum_surface_point, step, scatter->count) ||
@@ -81,10 +80,7 @@ static bool weigh_rows(const Problem *problem, const Scatter *scatter, double pi
     double area = (double)plate_cells(plate) / sqrt(weights.across * weights.down);
     double bending = (1 - scatter->asked->tension) * BEND_SHARE * BEND_SHARE * area / pins;
     double sum = bending + scatter->asked->tension;
-    double longer = GREATER(plate->width, plate->height);
-    double tension = scatter->asked->tension / sum +
-                     (plate->is_curved ? globe_tension(spacing) : 0) +
-                     (scatter->is_narrow ? LEVELLING_TENSION / (longer * longer) : 0);
+    double tension = scatter->asked->tension / sum + (plate->is_curved ? globe_tension(spacing) : 0);
     double narrowest = 1;
     for (uint32_t y = 0; y < plate->height; y++) {
         double width = plate->is_curved ? widths[y] : 1;
@@ -151,6 +147,6 @@ double *surface_solve(Workspace *device, Workspace *host, const Scatter *scatter
         !pull_plate(&problem, &step, skew, outcome) ||
         !RUN_PASS(device, value_surface_cell, &step, cells))
         return NULL;
-    RELEASE(device, problem.sums.totals, step.pins, step.cells, step.plate.rows);
+    RELEASE(device, problem.sums.totals, step.pins, step.cells, step.slack, step.plate.rows);
     return workspace_finish(device) ? step.heights : NULL;
 }

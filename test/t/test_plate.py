@@ -1,0 +1,179 @@
+"""The biharmonic fill against SciPy's direct solution of the same energy, and against planes."""
+
+from dataclasses import replace
+
+import pytest
+
+from grid_oracle import Equations, Problem, np, open_faces, plate_terms, random_problem, winding
+from grid_support import GridTest, load_cells, needs_scipy, solve_array, solve_table
+from support import details
+
+
+def hills(shape):
+    y, x = np.indices(shape)
+    return 40 * np.sin(x / 7) * np.cos(y / 11) + np.random.default_rng(1).normal(0, 1, shape)
+
+
+def plane(shape):
+    y, x = np.indices(shape)
+    return 3 + 0.3 * x - 0.7 * y
+
+
+def known(field, where, **rest):
+    return Problem(np.where(where, field, np.nan), **rest)
+
+
+def scattered(shape, share):
+    return np.random.default_rng(2).random(shape) < share
+
+
+def least_slope(problem):
+    """Of all the shapes with the least bending energy, by dense algebra."""
+    free, u = problem.free.ravel(), np.nan_to_num(problem.value).ravel()
+    bending = Equations(problem, plate_terms).matrix().toarray()
+    # The trapezoid rule: a face along an edge counts half.
+    faces, weights = open_faces(problem)
+    there = np.pad(problem.present, 1)
+    across, down = there[:, :-1] & there[:, 1:], there[:-1] & there[1:]
+    inner = np.r_[
+        (across[:-2] & across[2:])[across[1:-1]], (down[:, :-2] & down[:, 2:])[down[:, 1:-1]]
+    ]
+    faces = faces.toarray().astype(float)
+    slope = faces.T * (weights * np.where(inner, 1, 0.5)).astype(float) @ faces
+    sizes, shapes = np.linalg.eigh(bending[free][:, free])
+    held, loose = shapes[:, sizes > 1e-10], shapes[:, sizes <= 1e-10]
+    u[free] = -held @ (held.T @ (bending @ u)[free] / sizes[sizes > 1e-10])
+    pull = loose.T @ slope[free][:, free] @ loose
+    u[free] -= loose @ np.linalg.solve(pull, loose.T @ (slope @ u)[free])
+    return u.reshape(problem.value.shape)
+
+
+@needs_scipy
+class TestPlate(GridTest):
+    def check(self, problem, expected=None, most_iterations=None, within=1e-7, **options):
+        """By default within the ten tolerances that the manual promises."""
+        if expected is None:
+            expected = Equations(problem, plate_terms).solve()
+        if problem.absent is not None:
+            load_cells(self.sql, [problem])
+        options = {"fill": "biharmonic"} | options
+
+        def solve(session):
+            if problem.absent is None:
+                answer = solve_array(session, problem, **options)
+            else:
+                (answer,) = solve_table(session, [problem], **options)
+            self.assert_solves(problem, answer, expected, within)
+            assert not most_iterations or details(session)["iterations"] <= most_iterations
+
+        self.on_each_device(solve, shape=problem.value.shape, dx=problem.dx, dy=problem.dy)
+
+    def test_the_oracle_gives_a_cubic(self):
+        y, x = np.indices((7, 8))
+        cubic = x**3 - 2 * x * y**2 + y**2
+        problem = known(cubic, (abs(x - 3.5) > 2) | (abs(y - 3) > 1), dx=2, dy=0.5)
+        np.testing.assert_allclose(Equations(problem, plate_terms).solve(), cubic, atol=1e-10)
+
+    def test_a_slope_is_carried_to_the_edge(self):
+        line = np.arange(1.0, 11)[None]
+        self.check(known(line, line < 5), line)
+        self.check(known(line.T, line.T < 5), line.T)
+        y, x = np.indices((70, 90))
+        for where in (x < 2, (x < 2) & (y < 2), (x - 40) ** 2 + (y - 30) ** 2 < 9):
+            self.check(known(plane(x.shape), where), plane(x.shape), 45)
+
+    def test_voids_points_and_contours_need_few_iterations(self):
+        y, x = np.indices((75, 90))
+        bands = np.hypot(x - 30, y - 40) // 12
+        for where in (
+            np.hypot(x - 45, y - 37) > 33,
+            (x < 50) & (y > 20),
+            scattered(x.shape, 0.002),
+            scattered(x.shape, 0.03),
+            scattered(x.shape, 0.9),
+            bands != np.roll(bands, 1, 1),
+        ):
+            self.check(known(hills(x.shape), where), most_iterations=35)
+
+    def test_shapes_and_spacings(self):
+        for shape in ((1, 5), (2, 2), (3, 3), (2, 90), (90, 3), (1, 3000), (4, 600)):
+            where = scattered(shape, 0.01)
+            where[0, :2] = where[-1, 0] = True
+            self.check(known(hills(shape), where), most_iterations=45)
+        for dx, dy in ((1.4, 1), (1, 3), (1e-3, 1e-2), (1e6, 1e3)):
+            problem = known(hills((40, 50)), scattered((40, 50), 0.2), dx=dx, dy=dy)
+            self.check(problem, most_iterations=60)
+
+    def test_walls_are_free_edges(self):
+        y, x = np.indices((50, 60))
+        coast = x < 15 + 8 * np.sin(y / 5)
+        fault = (x == 33) & (y > 8)
+        for absent in (coast, fault):
+            where = scattered(x.shape, 0.01) & ~absent
+            self.check(known(hills(x.shape), where, absent=absent))
+            self.check(known(plane(x.shape), where, absent=absent), plane(x.shape))
+        corridor = winding(32, 5)
+        corridor.value[:2, :2] = [[1, 2], [1.5, 3]]
+        self.check(corridor)
+
+    def test_what_the_fixed_cells_leave_loose_is_level(self):
+        y, x = np.indices((14, 19))
+        for where in ((x == 4) & (y == 9), y == 3, x == y, (x == 2 * y) & (y % 4 == 0)):
+            for field in (plane(x.shape), hills(x.shape)):
+                problem = known(field, where)
+                self.check(problem, least_slope(problem))
+        self.check(known(1.0 * x, x == y), (x + y) / 2)
+
+    def test_a_thin_passage_carries_only_the_slope_along_it(self):
+        y, x = np.indices((21, 40))
+        field = plane(x.shape)
+        wall = (abs(x - 20) < 3) & (y != 6)
+        self.check(known(field, x < 3, absent=wall), np.where(x < 18, field, field[6]), within=1e-6)
+
+    def test_a_bent_spur_and_an_island_with_one_cell(self):
+        picture = ["FF...###...", "FF.....#.F.", "FF...#.#...", "######.####"]
+        kinds = np.array([list(row) for row in picture])
+        expected = plane(kinds.shape)
+        expected[1:, 6], expected[:, 8:] = expected[1, 6], expected[1, 9]
+        self.check(known(plane(kinds.shape), kinds == "F", absent=kinds == "#"), expected)
+
+    def test_rubble_has_the_least_energy_and_no_wild_values(self):
+        problem = random_problem(3, (20, 24), 0.1, 0.25, source=False)
+        equations, natural = Equations(problem, plate_terms), least_slope(problem)
+        load_cells(self.sql, [problem])
+
+        def solve(session):
+            (answer,) = solve_table(session, [problem], fill="biharmonic")
+            assert equations.relative_residual(answer) < 1e-7
+            assert np.nanmax(abs(answer)) < 1.5 * abs(natural).max()
+
+        self.on_each_device(solve)
+
+    def test_a_batch_of_mixed_shapes_spacings_and_scales(self):
+        problems = []
+        for seed, (scale, dy) in enumerate(((1, 1), (1e-200, 1), (1e200, 8), (1e-9, 0.1))):
+            shape = (17 + seed, 24 - seed)
+            problems.append(known(hills(shape), scattered(shape, 0.1), dy=dy))
+            expected = Equations(problems[-1], plate_terms).solve() * scale
+            problems[-1] = (replace(problems[-1], value=problems[-1].value * scale), expected)
+        load_cells(self.sql, [problem for problem, _ in problems])
+
+        def solve(session):
+            grids = [problem for problem, _ in problems]
+            answers = solve_table(session, grids, fill="biharmonic", nodata=None)
+            for (problem, expected), answer in zip(problems, answers, strict=True):
+                self.assert_solves(problem, answer, expected, 1e-7)
+
+        self.on_each_device(solve)
+
+    def test_accuracy_follows_the_tolerance_and_the_range(self):
+        problem = known(hills((40, 50)).round(), scattered((40, 50), 0.01))
+        expected = Equations(problem, plate_terms).solve()
+        self.check(problem, expected, within=1e-2, tolerance=1e-3)
+        self.check(problem, expected, within=1e-12, tolerance=1e-15)
+        self.check(replace(problem, value=problem.value + 1e9), expected + 1e9, within=1e-14)
+
+    def test_too_few_iterations_are_an_error(self):
+        problem = known(hills((40, 50)), scattered((40, 50), 0.01))
+        with pytest.raises(Exception, match="did not converge in 3 iterations"):
+            solve_array(self.sql, problem, fill="biharmonic", max_iterations=3)
