@@ -22,6 +22,7 @@ from . import (
     topics,
     tree_selection,
     trees,
+    surfaces,
     voids,
 )
 
@@ -30,7 +31,7 @@ GROUPS: dict[str, list[Workload]] = {
     "trees": trees.workloads() + explanations.workloads(),
     "topics": topics.workloads(),
     "shapes": shapes.workloads(),
-    "grids": grids.workloads() + voids.workloads() + jacobi.workloads(),
+    "grids": grids.workloads() + voids.workloads() + surfaces.workloads() + jacobi.workloads(),
     "sharing": sharing.workloads(),
     "crossover": crossover.workloads(),
     "newcomer": newcomer.workloads(),

@@ -3,10 +3,12 @@
 #include "poisson/plate/coarsen_steps.h"
 #include "poisson/plate/fill_steps.h"
 #include "poisson/plate/line_steps.h"
+#include "poisson/plate/sheet_steps.h"
 #include "poisson/plate/solver_steps.h"
 
 PLATE_COARSENING_PASSES(DEFINE_GPU_PASS)
 PLATE_CYCLE_PASSES(DEFINE_GPU_PASS)
 PLATE_LINE_PASSES(DEFINE_GPU_PASS)
+PLATE_SHEET_PASSES(DEFINE_GPU_PASS)
 PLATE_SOLVER_PASSES(DEFINE_GPU_PASS)
 PLATE_FILL_PASSES(DEFINE_GPU_PASS)

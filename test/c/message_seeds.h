@@ -527,7 +527,8 @@ static void add_grid_calls(PoissonMethod method, Absence absent)
     TableParameters asked = {options, absent, .columns = {0, 1, 2, 3, 4, 5}};
     bool is_text = absent == ABSENT_WALL;
     Call *table = ADD_CALL(ALGORITHM_POISSON_TABLE, asked, is_text ? "nnnnnt" : "nnnnnn", "tnnnn");
-    SurfaceParameters scattered = {0.3, 0.25, 1e-3, 500, .is_on_globe = is_text, .columns = {0, 1, 2}};
+    SurfaceParameters scattered = {
+        0.3, 0.25, 1e-3, 500, .is_on_globe = is_text, .columns = {0, 1, 2}};
     Call *points = ADD_CALL(ALGORITHM_SURFACE, scattered, "nnn", "nnn");
     ArrayParameters stored = {options,
                               2,

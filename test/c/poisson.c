@@ -342,6 +342,7 @@ int main(int count, char **arguments)
     check_multigrid((Recipe){1, 150, 97, RUBBLE, BLOCKS, 1e6, 2, true, 1}, 50);
     check_multigrid((Recipe){2, 4500, 1, FRAME, SMOOTH, 1e3, 1, true, 1}, 12);
     check_biharmonic((Recipe){1, 90, 70, HOLES, EVEN, 1, 1.5, false, 1});
+    check_biharmonic((Recipe){1, 41, 50, MAZE, EVEN, 1, 1, false, 3});
     check_tiles(is_brief);
     if (is_brief)
         return failures > 0;
@@ -355,7 +356,6 @@ int main(int count, char **arguments)
     for (size_t i = 0; i < COUNT_OF(spacings); i++)
         check_multigrid((Recipe){1, 120, 101, HOLES, EVEN, 1, spacings[i], true, 3}, 40);
     check_biharmonic((Recipe){1, 80, 81, POINTS, EVEN, 1, 1, false, 2});
-    check_biharmonic((Recipe){1, 41, 50, MAZE, EVEN, 1, 1, false, 3});
     check_biharmonic((Recipe){1, 300, 1, FRAME, EVEN, 1, 1, false, 4});
     check_long_gap(300, 1e-3);
     check_long_gap(10000, 1e-4);

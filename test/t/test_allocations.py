@@ -49,6 +49,10 @@ MORE_TABLES = {
         n % 3 AS grade, n % 10 AS shopper, n % 4 = 0 AS paid FROM generate_series(1, 100) n""",
     "plates": """SELECT *, 'plate ' || x / 11 AS plate, 10 ^ (x * y % 5) AS k
         FROM cells WHERE x < 33""",
+    "stations": "SELECT 40 * n AS lon, 20 * n AS lat, n % 2 AS z FROM generate_series(0, 4) n",
+    "maze": """SELECT x, y, CASE WHEN x < 2 AND y < 2 OR x + y = 28 THEN x * y END AS value
+        FROM generate_series(0, 14) x, generate_series(0, 14) y
+        WHERE y % 3 < 2 OR y = 14 OR abs(x - y / 3 % 2 * 14) < 2""",
     "word_counts": """SELECT n / 5 AS id, 'w' || n % 23 AS word, 1 + n % 3 AS count
         FROM generate_series(1, 200) n""",
     "files": f"SELECT gpu_hough_draw({IMAGE}, NULL) AS png, decode('{JPEG}', 'hex') AS jpeg",
@@ -110,6 +114,8 @@ VARIANTS = {
     "tiles": grid(method="hierarchical", tile=8),
     "biharmonic": grid(fill="biharmonic"),
     "harmonic voids": variant("gpu_fill_voids", "'{NULL,1,NULL,3}'", fill="harmonic"),
+    "a plate with thin walls": variant("gpu_poisson", "'maze'", fill="biharmonic", absent="wall"),
+    "a polar surface": variant("gpu_surface", "'stations', 20"),
     "many grids": grid(", grid_column => 'plate', conductivity_column => 'k'", absent="wall"),
     "a JPEG": Call("", (), "SELECT gpu_hough_draw(jpeg, NULL) FROM files"),
     "a PNG": variant("gpu_hough_lines", "(SELECT png FROM files), 0.1"),

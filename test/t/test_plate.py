@@ -112,12 +112,16 @@ class TestPlate(GridTest):
             where = scattered(x.shape, 0.01) & ~absent
             self.check(known(hills(x.shape), where, absent=absent))
             self.check(known(plane(x.shape), where, absent=absent), plane(x.shape))
-        corridor = winding(32, 5)
-        corridor.value[:2, :2] = [[1, 2], [1.5, 3]]
-        self.check(corridor)
+
+    def test_the_levels_are_cut_along_thin_walls(self):
+        """On lattices alone the first takes over three thousand iterations."""
+        for side, pitch, dx in ((64, 4, 1), (63, 9, 3)):
+            corridor = replace(winding(side, pitch), dx=dx)
+            corridor.value[:2, :2] = [[1, 2], [1.5, 3]]
+            self.check(corridor, most_iterations=700)
 
     def test_what_the_fixed_cells_leave_loose_is_level(self):
-        y, x = np.indices((14, 19))
+        y, x = np.indices((10, 13))
         for where in ((x == 4) & (y == 9), y == 3, x == y, (x == 2 * y) & (y % 4 == 0)):
             for field in (plane(x.shape), hills(x.shape)):
                 problem = known(field, where)

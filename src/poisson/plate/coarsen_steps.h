@@ -161,15 +161,12 @@ PORTABLE void add_fixed_cells(const Coarsening *step, Node node, Springs *sum)
     }
 }
 
-/* A fine square that straddles two coarse ones gives half its springs to each. */
-PORTABLE void add_fine_square(const Coarsening *step, Node node, int east, int south, Springs *sum)
+/* Adds a fine square's springs to a coarse one's. One that straddles two coarse ones gives half to
+ * each. */
+PORTABLE void add_child_springs(Springs *sum, const Springs *child, const PlateLevel *level,
+                                int east, int south)
 {
-    const PlateLevel *level = &step->made.level;
-    Node child = child_node(level, node, east, south);
-    if ((east && !level->halves_x) || (south && !level->halves_y) ||
-        !level_has(&step->fine.level, child))
-        return;
-    Springs fine = step->fine.springs[node_number(&step->fine.level, child)];
+    Springs fine = *child;
     double shares[CORNERS][CORNERS];
     double trace = 0;
     UNROLLED
@@ -217,6 +214,17 @@ PORTABLE void soften_corner(Springs *springs, int corner, double limit)
     }
 }
 
+PORTABLE void soften_springs(Springs *springs, const PlateLevel *level,
+                             const double limits[CORNERS])
+{
+    UNROLLED
+    for (size_t i = 0; i < COUNT_OF(springs->of); i++)
+        springs->of[i] *= level_gain(level);
+    UNROLLED
+    for (int corner = 0; corner < CORNERS; corner++)
+        soften_corner(springs, corner, limits[corner]);
+}
+
 PORTABLE void coarsen_springs(const Coarsening *step, size_t number)
 {
     Node node = node_numbered(&step->made.level, number);
@@ -230,14 +238,15 @@ PORTABLE void coarsen_springs(const Coarsening *step, size_t number)
     }
     if (is_plate && step->from_cells)
         add_fixed_cells(step, node, &sum);
-    for (int i = 0; is_plate && step->fine.springs && i < 9; i++)
-        add_fine_square(step, node, i % 3 - 1, i / 3 - 1, &sum);
-    UNROLLED
-    for (size_t i = 0; i < COUNT_OF(sum.of); i++)
-        sum.of[i] *= level_gain(&step->made.level);
-    UNROLLED
-    for (int corner = 0; corner < CORNERS; corner++)
-        soften_corner(&sum, corner, limits[corner]);
+    const PlateLevel *level = &step->made.level;
+    for (int south = -level->halves_y; south <= level->halves_y; south++)
+        for (int east = -level->halves_x; east <= level->halves_x; east++) {
+            const Springs *fine =
+                springs_with_corner(&step->fine, child_node(level, node, east, south), 0);
+            if (is_plate && fine)
+                add_child_springs(&sum, fine, level, east, south);
+        }
+    soften_springs(&sum, level, limits);
     step->made_springs[number] = sum;
 }
 

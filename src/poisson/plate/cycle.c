@@ -24,6 +24,8 @@
 #include "engine/cpu.h"
 #include "poisson/plate/coarsen_steps.h"
 #include "poisson/plate/line_steps.h"
+#include "poisson/plate/sheet_steps.h"
+#include "poisson/plate/sheets.h"
 
 /* Before and after the coarser levels. Those are cheap, and have the springs to smooth around. */
 #define FINEST_SWEEPS 3
@@ -32,6 +34,7 @@
 PLATE_COARSENING_PASSES(DEFINE_CPU_PASS)
 PLATE_CYCLE_PASSES(DEFINE_CPU_PASS)
 PLATE_LINE_PASSES(DEFINE_CPU_PASS)
+PLATE_SHEET_PASSES(DEFINE_CPU_PASS)
 
 int plate_skew(Spacing spacing, double narrowest_row)
 {
@@ -122,11 +125,41 @@ bool plate_cycle_open(PlateCycle *cycle, Workspace *device, const Plate *plate, 
     return true;
 }
 
+static void release_levels(const PlateCycle *cycle, int first)
+{
+    for (const PlateLevel *level = cycle->levels + first; level < cycle->levels + cycle->count;
+         level++)
+        if (is_cut(level))
+            sheets_close(cycle->device, level);
+        else
+            RELEASE(cycle->device, level->anchor - margin_of(level), level->load - margin_of(level),
+                    level->strips, level->lines);
+}
+
 void plate_cycle_close(PlateCycle *cycle)
 {
-    for (const PlateLevel *level = cycle->levels; level < cycle->levels + cycle->count; level++)
-        RELEASE(cycle->device, level->anchor - margin_of(level), level->load - margin_of(level),
-                level->strips, level->lines);
+    release_levels(cycle, 0);
+}
+
+bool plate_cycle_cut(PlateCycle *cycle, Workspace *host, const Plate *plate)
+{
+    Workspace *device = cycle->device;
+    size_t cells = plate_cells(plate);
+    release_levels(cycle, 1);
+    Coarsening step = {*plate,
+                       .made = {cycle->levels[0], ALLOCATE(device, Stiffness, cells), NULL}};
+    if (!step.made.stiffness || !RUN_PASS(device, weigh_plate_cell, &step, cells))
+        return false;
+    Material finest = {cycle->levels[0],
+                       DOWNLOAD(device, host, Stiffness, step.made.stiffness, cells), NULL};
+    uint8_t *bytes = DOWNLOAD(device, host, uint8_t, plate->cells, cells);
+    if (!finest.stiffness || !bytes)
+        return false;
+    RELEASE(device, step.made.stiffness);
+    cycle->count =
+        sheets_open(device, host, &finest, bytes, cycle->levels, cycle->count, MOST_PLATE_LEVELS);
+    RELEASE(host, finest.stiffness, bytes);
+    return cycle->count > 0;
 }
 
 static size_t items_of(const PlateLevel *level)
@@ -150,6 +183,8 @@ static double damping_of(int depth, int turn)
 static bool sweep_once(Workspace *device, const PlateSweep *sweep)
 {
     const PlateLevel *level = &sweep->level;
+    if (is_cut(level))
+        return RUN_PASS(device, sheet_sweep, sweep, level_nodes(level));
     if (!level->lines)
         return RUN_PASS(device, plate_sweep, sweep, items_of(level));
     return RUN_PASS(device, plate_residual, sweep, items_of(level)) &&
@@ -179,7 +214,7 @@ static bool cycle_from(const PlateCycle *cycle, int depth)
     const PlateLevel *level = &cycle->levels[depth];
     PlateSweep sweep = {*level, .from = level->spare, .to = level->heights};
     if (depth == cycle->count - 1)
-        return RUN_PASS(device, plate_solve_coarsest, &sweep, level->grids);
+        return is_cut(level) || RUN_PASS(device, plate_solve_coarsest, &sweep, level->grids);
     const PlateLevel *coarse = level + 1;
     PlateSweep first = {*level, .to = level->spare, .damping = damping_of(depth, 0)};
     if ((level->lines ? !RUN_PASS(device, plate_sweep_lines, &first, rows_of(level))
@@ -187,11 +222,14 @@ static bool cycle_from(const PlateCycle *cycle, int depth)
         !sweep_from(device, &sweep, depth, 1))
         return false;
     PlateSweep down = {*level, *coarse, sweep.to, coarse->spare, damping_of(depth + 1, 0)};
-    PlateSweep up = {*level, *coarse, .to = (double *)sweep.from};
-    return RUN_PASS(device, plate_residual, &sweep, items_of(level)) &&
-           RUN_PASS(device, plate_restrict, &down, items_of(coarse)) &&
+    PlateSweep up = {*level, *coarse, sweep.to, .to = (double *)sweep.from};
+    return (is_cut(level) ? RUN_PASS(device, sheet_residual, &sweep, level_nodes(level))
+                          : RUN_PASS(device, plate_residual, &sweep, items_of(level))) &&
+           (is_cut(coarse) ? RUN_PASS(device, sheet_restrict, &down, level_nodes(coarse))
+                           : RUN_PASS(device, plate_restrict, &down, items_of(coarse))) &&
            cycle_from(cycle, depth + 1) &&
-           RUN_PASS(device, plate_interpolate, &up, items_of(level)) &&
+           (is_cut(coarse) ? RUN_PASS(device, sheet_interpolate, &up, level_nodes(level))
+                           : RUN_PASS(device, plate_interpolate, &up, items_of(level))) &&
            sweep_from(device, &sweep, depth, 0);
 }
 

@@ -20,6 +20,9 @@ int plate_skew(Spacing spacing, double narrowest_row);
 bool plate_cycle_open(PlateCycle *cycle, Workspace *device, const Plate *plate, int skew);
 void plate_cycle_close(PlateCycle *cycle);
 
+/* Replaces the coarse levels with those of sheets.c. The plate has no springs. */
+bool plate_cycle_cut(PlateCycle *cycle, Workspace *host, const Plate *plate);
+
 /*
  * Finds the finest level's `heights` from its `load`, by a symmetric and positive linear map. Those
  * and its `spare` must be 0 at the cells that are not free, and stay so.

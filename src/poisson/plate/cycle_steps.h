@@ -111,8 +111,6 @@ OVER_STRIPS(plate_residual, plate_node_residual, level)
 OVER_STRIPS(plate_restrict, plate_node_restrict, coarse)
 OVER_STRIPS(plate_interpolate, plate_node_interpolate, level)
 
-/* This share of a row's bound is added to its diagonal, and outweighs the rounding of the ties. */
-#define COARSEST_SHIFT 1e-6
 #define COARSEST_NODES (COARSEST_SIDE * COARSEST_SIDE)
 
 /* Gaussian elimination. The last column is the load. */

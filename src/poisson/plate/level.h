@@ -12,12 +12,30 @@ typedef enum Tie { TIE_E, TIE_EE, TIE_SW, TIE_S, TIE_SE, TIE_SS, TIES } Tie;
 /* A level with at most so many nodes on a side is solved directly. Halving leaves it as large. */
 #define COARSEST_SIDE 3
 
+/* This share of a row's bound is added to its diagonal there, and outweighs the rounding of the
+ * ties. */
+#define COARSEST_SHIFT 1e-6
+
 /* A node's row of the upper triangle that Gaussian elimination leaves of its line's matrix. */
 typedef struct LineFactor {
     double inverse_pivot;
     double near;
     double far;
 } LineFactor;
+
+typedef struct SparseRows {
+    uint32_t *starts; /* of each row, and the end of the last */
+    uint32_t *columns;
+    double *weights;
+} SparseRows;
+
+/* What a level has in place of a lattice, if it is cut along the walls. Its nodes are one row. */
+typedef struct Sheets {
+    SparseRows ties;
+    SparseRows children;
+    SparseRows parents; /* these two have a row for each node of the finer level */
+    SparseRows inverse;
+} Sheets;
 
 /*
  * Nodes are numbered as cells are. Each array has a margin of zeros at both ends, and a tie across
@@ -39,7 +57,13 @@ typedef struct PlateLevel {
     double *spare;
     uint32_t *strips; /* those that have a node with some compliance */
     uint32_t strip_count;
+    Sheets sheets;
 } PlateLevel;
+
+PORTABLE bool is_cut(const PlateLevel *level)
+{
+    return level->sheets.parents.starts != NULL;
+}
 
 typedef struct Node {
     uint32_t grid;

@@ -16,8 +16,18 @@
 
 #include "engine/cpu_sum.h"
 #include "poisson/convergence.h"
+#include "poisson/plate/sheets.h"
 
+/* A maze takes a thousand or two, and all else far fewer. */
 #define DEFAULT_MAX_ITERATIONS 20000
+
+/* Without thin walls a solve is over by then. */
+#define CPU_PATIENCE 60
+
+/* The first is measured. The others are an iteration's launches and bytes on an H100. */
+#define CUT_NS_PER_NODE 1750
+#define GPU_ITERATION_NS 600000
+#define GPU_NS_PER_NODE 0.25
 
 PLATE_SOLVER_PASSES(DEFINE_CPU_PASS)
 
@@ -57,6 +67,26 @@ static bool take_status(const PlateSolver *solver, BatchStatus *status)
            workspace_zero(device, solver->cg.status, sizeof *status);
 }
 
+/* The iterations that take as long as cutting the levels would, which is done on the host. */
+static uint64_t patience(const PlateSolver *solver)
+{
+    double nodes = (double)solver->cycle.levels[0].strip_count * STRIP_NODES;
+    double on_gpu = CUT_NS_PER_NODE * nodes / (GPU_ITERATION_NS + GPU_NS_PER_NODE * nodes);
+    return CPU_PATIENCE + (workspace_is_gpu(solver->problem->device) ? (uint64_t)on_gpu : 0);
+}
+
+/* Levels that are cut have no rows to sweep, which a polar plate needs more. */
+static bool cut_if_slow(PlateSolver *solver)
+{
+    const Problem *problem = solver->problem;
+    const Plate *plate = &solver->cg.plate;
+    if (solver->iterations != patience(solver) || !problem->has_null_cells || plate->is_polar ||
+        solver->cycle.count == 1 || plate_cells(plate) > MOST_SHEET_CELLS)
+        return true;
+    return plate_cycle_cut(&solver->cycle, problem->host, plate) &&
+           RUN_PASS(problem->device, plate_restart, &solver->cg, plate->grids);
+}
+
 static bool iterate(PlateSolver *solver, BatchStatus *status)
 {
     Workspace *device = solver->problem->device;
@@ -89,7 +119,7 @@ bool plate_solver_run(PlateSolver *solver, Outcome *outcome)
         while (status.unsolved_grid)
             if (!convergence_may_continue(problem, &status, solver->iterations,
                                           DEFAULT_MAX_ITERATIONS) ||
-                !iterate(solver, &status))
+                !cut_if_slow(solver) || !iterate(solver, &status))
                 return false;
     }
 }

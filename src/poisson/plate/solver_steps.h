@@ -195,6 +195,12 @@ PORTABLE void plate_judge_step(const PlateIteration *cg, size_t number)
         report_unsolved(cg, number, norm);
 }
 
+/* For a new cycle, which the earlier directions say nothing about. */
+PORTABLE void plate_restart(const PlateIteration *cg, size_t number)
+{
+    cg->progress[number].product = cg->progress[number].shortfall = 0;
+}
+
 PORTABLE void plate_reopen(const PlateIteration *cg, size_t number)
 {
     cg->progress[number].is_solved = false;
@@ -210,5 +216,6 @@ PORTABLE void plate_reopen(const PlateIteration *cg, size_t number)
     PASS(INDEX, plate_choose_step, PlateIteration)                                                 \
     PASS(SUM, plate_step, PlateIteration)                                                          \
     PASS(INDEX, plate_judge_step, PlateIteration)                                                  \
+    PASS(INDEX, plate_restart, PlateIteration)                                                     \
     PASS(INDEX, plate_reopen, PlateIteration)
 PLATE_SOLVER_PASSES(DECLARE_PASS)

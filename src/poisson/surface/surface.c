@@ -80,7 +80,8 @@ static bool weigh_rows(const Problem *problem, const Scatter *scatter, double pi
     double area = (double)plate_cells(plate) / sqrt(weights.across * weights.down);
     double bending = (1 - scatter->asked->tension) * BEND_SHARE * BEND_SHARE * area / pins;
     double sum = bending + scatter->asked->tension;
-    double tension = scatter->asked->tension / sum + (plate->is_curved ? globe_tension(spacing) : 0);
+    double tension =
+        scatter->asked->tension / sum + (plate->is_curved ? globe_tension(spacing) : 0);
     double narrowest = 1;
     for (uint32_t y = 0; y < plate->height; y++) {
         double width = plate->is_curved ? widths[y] : 1;
