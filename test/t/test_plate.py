@@ -2,10 +2,8 @@
 
 from dataclasses import replace
 
-import pytest
-
 from grid_oracle import Equations, Problem, np, open_faces, plate_terms, random_problem, winding
-from grid_support import GridTest, load_cells, needs_scipy, solve_array, solve_table
+from grid_support import GridTest, array_call, load_cells, needs_scipy, solve_array, solve_table, table_call
 from support import details
 
 
@@ -179,5 +177,12 @@ class TestPlate(GridTest):
 
     def test_too_few_iterations_are_an_error(self):
         problem = known(hills((40, 50)), scattered((40, 50), 0.01))
-        with pytest.raises(Exception, match="did not converge in 3 iterations"):
-            solve_array(self.sql, problem, fill="biharmonic", max_iterations=3)
+        call = array_call(problem, fill="biharmonic", max_iterations=3)
+        self.assert_fails("54000", "did not converge in 3 iterations", self.sql.run, f"SELECT {call}")
+
+    def test_walls_limit_the_ratio_of_the_spacings(self):
+        y, x = np.indices((9, 12))
+        problem = known(hills(x.shape), (x + y) % 3 == 0, absent=(x == 5) & (y > 2), dx=100)
+        self.check(problem)
+        call = table_call([problem], fill="biharmonic", dx=1000, dy=1)
+        self.assert_fails("54000", "are 1000 and 1", self.sql.run, f"SELECT * FROM {call}")

@@ -17,6 +17,12 @@ PLATE_FILL_PASSES(DEFINE_CPU_PASS)
  */
 #define SPLINE_TENSION 0.75
 
+/*
+ * Walls can leave cells that only the weak axis holds. Its stiffness falls as the fourth power of
+ * the spacings' ratio, and past this it is lost in the rounding of the other's.
+ */
+#define MOST_RATIO_WITH_WALLS 100
+
 static FillGrid describe_grid(const Problem *problem, uint32_t number)
 {
     const Grids *grids = problem->grids;
@@ -30,7 +36,10 @@ static FillGrid describe_grid(const Problem *problem, uint32_t number)
     double tension =
         (is_curved ? globe_tension(spacing) : 0) + (problem->options->is_taut ? SPLINE_TENSION : 0);
     return (FillGrid){plate_weights(spacing), tension,
-                      .skew = plate_skew(spacing, is_curved ? grids->narrowest_row : 1)};
+                      .skew = plate_skew(spacing, is_curved ? grids->narrowest_row : 1),
+                      .is_flimsy = !problem->options->is_taut &&
+                                   fmax(spacing.dx / spacing.dy, spacing.dy / spacing.dx) >
+                                       MOST_RATIO_WITH_WALLS * (1 + 1e-6)};
 }
 
 static bool slacken(Workspace *device, PlateFill *fill)
@@ -41,6 +50,16 @@ static bool slacken(Workspace *device, PlateFill *fill)
            RUN_PASS(device, slacken_columns, fill, cells);
 }
 
+static bool refuse_flimsy(const Problem *problem, uint32_t grid)
+{
+    const Grids *grids = problem->grids;
+    return monitor_refuse(
+        workspace_monitor(problem->device), SQLSTATE_LIMIT_EXCEEDED,
+        "For a biharmonic fill beside walls, they may differ by a factor of 100. Give both in the same unit, with options \"dx\" and \"dy\", or set the option \"fill\" to \"harmonic\".",
+        "the spacings of %s are %s and %s", grids->name_grid(grids->context, grid).text,
+        spell_real(grids->spacings[grid].dx).text, spell_real(grids->spacings[grid].dy).text);
+}
+
 static bool fill_group(const Problem *problem, PlateFill fill, Outcome *outcome)
 {
     Workspace *device = problem->device;
@@ -49,12 +68,14 @@ static bool fill_group(const Problem *problem, PlateFill fill, Outcome *outcome)
     PlateSolver solver;
     if (!workspace_zero(device, fill.findings, sizeof findings) ||
         !RUN_PASS(device, join_plate_cell, &fill, cells) ||
+        (problem->has_null_cells && !RUN_PASS(device, find_flimsy_corner, &fill, cells)) ||
         !RUN_PASS(device, find_plate_anchor, &fill, problem->sums) ||
         !RUN_PASS(device, note_plate_anchor, &fill, fill.plate.grids) ||
         !RUN_PASS(device, find_plate_range, &fill, problem->sums) ||
         !RUN_PASS(device, note_plate_range, &fill, fill.plate.grids) ||
         !RUN_PASS(device, set_plate_height, &fill, cells) ||
         !workspace_copy(device, findings, fill.findings, sizeof findings) ||
+        (findings[FLIMSY_GRID] && !refuse_flimsy(problem, (uint32_t)~findings[FLIMSY_GRID])) ||
         (!problem->options->is_taut && (problem->has_null_cells || findings[MAY_BE_LOOSE]) &&
          !slacken(device, &fill)) ||
         !plate_solver_open(&solver, problem, &fill.plate, fill.skew, fill.heights) ||

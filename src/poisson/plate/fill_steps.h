@@ -13,6 +13,7 @@ typedef struct FillGrid {
     double datum; /* a height is the value less this, */
     double unit;  /* over this */
     int skew;
+    bool is_flimsy; /* if it has walls */
 } FillGrid;
 
 typedef struct PlateFill {
@@ -30,8 +31,8 @@ typedef struct PlateFill {
     uint64_t *findings;
 } PlateFill;
 
-/* The second is the complement of the first such grid. */
-typedef enum FillFinding { MAY_BE_LOOSE, OVERFLOWED_GRID, FILL_FINDINGS } FillFinding;
+/* The last two are the complement of the first such grid. */
+typedef enum FillFinding { MAY_BE_LOOSE, FLIMSY_GRID, OVERFLOWED_GRID, FILL_FINDINGS } FillFinding;
 
 PORTABLE uint32_t fill_grid_of(const PlateFill *fill, size_t cell)
 {
@@ -60,6 +61,17 @@ PORTABLE void join_plate_cell(const PlateFill *fill, size_t cell)
     byte |= y + 1 < fill->plate.height && fill_has(fill, cell + width) ? OPEN(SOUTH) : 0;
     byte |= are_open(byte, EAST, SOUTH) && fill_has(fill, cell + width + 1) ? HAS_TWIST : 0;
     fill->cells[cell] = (uint8_t)byte;
+}
+
+/* Where a face along a row meets one along a column, a rectangle has the fourth cell too. */
+PORTABLE void find_flimsy_corner(const PlateFill *fill, size_t cell)
+{
+    uint32_t grid = fill_grid_of(fill, cell);
+    uint8_t byte = fill->cells[cell];
+    for (int side = WEST; side <= EAST && fill->grids[grid].is_flimsy; side++)
+        if ((byte & OPEN(side)) &&
+            (byte & ~fill->cells[side == WEST ? cell - 1 : cell + 1] & (OPEN(NORTH) | OPEN(SOUTH))))
+            atomic_raise64(&fill->findings[FLIMSY_GRID], ~(uint64_t)grid);
 }
 
 PORTABLE void weigh_plate_row(const PlateFill *fill, size_t row)
@@ -162,6 +174,7 @@ PORTABLE void keep_plate_height(const PlateFill *fill, size_t cell)
 
 #define PLATE_FILL_PASSES(PASS)                                                                    \
     PASS(INDEX, join_plate_cell, PlateFill)                                                        \
+    PASS(INDEX, find_flimsy_corner, PlateFill)                                                     \
     PASS(INDEX, weigh_plate_row, PlateFill)                                                        \
     PASS(SUM, find_plate_anchor, PlateFill)                                                        \
     PASS(INDEX, note_plate_anchor, PlateFill)                                                      \

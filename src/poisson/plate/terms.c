@@ -64,6 +64,7 @@ typedef struct Cutting {
     float *shares;
     uint32_t *latest; /* for each coarse node, the last term that begins there, counted from 1 */
     Scratch earlier;  /* for each coarse term, the one before it in that chain */
+    bool *is_joined;  /* for each fine node */
 } Cutting;
 
 static Node first_parent(const PlateLevel *level, Node node)
@@ -182,6 +183,32 @@ static bool pass_term_down(Cutting *cutting, const Term *term)
     return true;
 }
 
+/*
+ * Gives each fine node's parents a term of no weight. Those of a line of cells have no other
+ * between them, and would part into twice as many sheets on every level.
+ */
+static bool join_parents(Cutting *cutting, const Term *term)
+{
+    const PlateLevel *level = cutting->level;
+    TermKind kind = !level->halves_x ? PULL_Y : level->halves_y ? TWIST : PULL_X;
+    for (int i = 0; i < CORNERS; i++) {
+        uint32_t node = term->nodes[i];
+        if (node == NO_NODE || cutting->is_joined[node])
+            continue;
+        cutting->is_joined[node] = true;
+        Term join = {{NO_NODE, NO_NODE, NO_NODE, NO_NODE},
+                     first_parent(level, term_place(term->kind, term->at, i)),
+                     .kind = kind};
+        const uint32_t *parents = cutting->parents + (size_t)CORNERS * node;
+        for (int corner = 0, count = 0; corner < CORNERS; corner++)
+            if (parents[corner] != NO_NODE)
+                join.nodes[count++] = parents[corner];
+        if (!term_like(cutting, &join))
+            return false;
+    }
+    return true;
+}
+
 static bool soften_all(const Terms *terms, const PlateLevel *level)
 {
     double *bounds = ALLOCATE_ZEROED(terms->host, double, terms->node_count);
@@ -211,12 +238,14 @@ bool terms_coarsen(const Terms *fine, const PlateLevel *level, Terms *coarse, ui
     Cutting cutting = {fine, level, .coarse = coarse};
     cutting.parents = parents;
     cutting.shares = shares;
-    if (!number_parents(&cutting) ||
+    cutting.is_joined = ALLOCATE_ZEROED(fine->host, bool, fine->node_count);
+    if (!cutting.is_joined || !number_parents(&cutting) ||
         !(cutting.latest = ALLOCATE_ZEROED(fine->host, uint32_t, coarse->node_count)))
         return false;
     for (size_t i = 0; i < fine->count; i++)
-        if (!may_go_on(fine, i) || !pass_term_down(&cutting, &terms_list(fine)[i]))
+        if (!may_go_on(fine, i) || !pass_term_down(&cutting, &terms_list(fine)[i]) ||
+            !join_parents(&cutting, &terms_list(fine)[i]))
             return false;
-    RELEASE(fine->host, cutting.latest, cutting.earlier.memory);
+    RELEASE(fine->host, cutting.latest, cutting.earlier.memory, cutting.is_joined);
     return soften_all(coarse, level);
 }
