@@ -19,10 +19,10 @@ from . import (
     routing,
     shapes,
     sharing,
+    surfaces,
     topics,
     tree_selection,
     trees,
-    surfaces,
     voids,
 )
 

@@ -3,7 +3,15 @@
 from dataclasses import replace
 
 from grid_oracle import Equations, Problem, np, open_faces, plate_terms, random_problem, winding
-from grid_support import GridTest, array_call, load_cells, needs_scipy, solve_array, solve_table, table_call
+from grid_support import (
+    GridTest,
+    array_call,
+    load_cells,
+    needs_scipy,
+    solve_array,
+    solve_table,
+    table_call,
+)
 from support import details
 
 
@@ -178,7 +186,9 @@ class TestPlate(GridTest):
     def test_too_few_iterations_are_an_error(self):
         problem = known(hills((40, 50)), scattered((40, 50), 0.01))
         call = array_call(problem, fill="biharmonic", max_iterations=3)
-        self.assert_fails("54000", "did not converge in 3 iterations", self.sql.run, f"SELECT {call}")
+        self.assert_fails(
+            "54000", "did not converge in 3 iterations", self.sql.run, f"SELECT {call}"
+        )
 
     def test_walls_limit_the_ratio_of_the_spacings(self):
         y, x = np.indices((9, 12))

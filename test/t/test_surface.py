@@ -48,7 +48,9 @@ class TestSurface(GridTest):
         self.sql.run("DROP TABLE IF EXISTS points")
         self.sql.run(f"CREATE TABLE points ({names[0]} float8, {names[1]} float8, z float8)")
         rows = np.array([x, y, z], float).T.tolist()
-        self.sql.copy_csv("points", [",".join(map(repr, r)).replace("nan", "") + "\n" for r in rows])
+        self.sql.copy_csv(
+            "points", [",".join(map(repr, r)).replace("nan", "") + "\n" for r in rows]
+        )
 
     def surfaces(self, cell, **options):
         return [Surface(session, cell, **options) for session in self.sessions.values()]
@@ -91,7 +93,9 @@ class TestSurface(GridTest):
             assert errors[0] < 1.03 * errors[1]
 
     def test_dense_contours(self):
-        angle, radius = np.meshgrid(np.linspace(0, 2 * np.pi, 900, endpoint=False), np.arange(4, 41, 4))
+        angle, radius = np.meshgrid(
+            np.linspace(0, 2 * np.pi, 900, endpoint=False), np.arange(4, 41, 4)
+        )
         x, y = (radius * np.cos(angle)).ravel(), (radius * np.sin(angle)).ravel()
         z = 100 * np.exp(-(x * x + y * y) / 600)
         self.load(x, y, z)

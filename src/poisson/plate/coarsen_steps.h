@@ -1,6 +1,8 @@
 /* Makes the levels of the plate's multigrid (see cycle.c). */
 #pragma once
 
+#include <float.h>
+
 #include "common/atomics.h"
 #include "engine/pass.h"
 #include "poisson/plate/level.h"
@@ -256,7 +258,7 @@ PORTABLE void tie_plate_node(const Coarsening *step, size_t number)
     const PlateLevel *level = &made->level;
     Node node = node_numbered(level, number);
     double bound = stiffness_bound(made, node);
-    if (bound == 0)
+    if (bound < FLT_MIN)
         return;
     Stiffness own = stiffness_at(made, node);
     double west_twist = stiffness_at(made, node_moved(node, -1, 0)).twist;

@@ -49,7 +49,7 @@ PORTABLE void sum_surface_point(const Pinning *step, size_t number)
     double lines[AXES];
     for (int axis = 0; axis < AXES; axis++)
         lines[axis] =
-            fmin(fmax(floor(point.at[axis] + 0.5), 0), lines_along(&step->plate, axis) - 1);
+            fmin(fmax(floor(point.at[axis] + 0.5), 0.0), lines_along(&step->plate, axis) - 1.0);
     PointSums *sums =
         &step->sums[(size_t)lines[GRID_Y] * step->plate.width + (size_t)lines[GRID_X]];
     atomic_add64(&sums->count, 1);
