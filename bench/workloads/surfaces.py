@@ -32,7 +32,7 @@ def sized(count: int, side: int) -> Workload:
         bench.record(f"{device}, {count} points, {side}", sample, solver_figures(sample))
         check = f"SELECT count(*), sqrt(avg((value - ({HILLS})) ^ 2)) FROM {call}"
         ((cells, error),) = bench.run(check, device)
-        right = int(cells) == side**2 and float(error) < NOISE
+        right = cells == str(side**2) and float(error or "nan") < NOISE
         bench.check(right, f"{cells} cells are off the hills by {error}")
 
     return Workload("surface", "scattered points, gridded", [table], measure, with_ratios=False)
