@@ -107,10 +107,10 @@ class TestSurface(GridTest):
 
     def test_close_points_that_disagree_are_averaged(self):
         corners = [0, 40, 0, 40], [0, 0, 40, 40], [15] * 4
-        for pair in ((20, 20), (19.9, 20.3), (20.4999, 20.5001)):
+        for pair in ((20, 20), (19.9, 20.3), (20.45, 20.55), (20.3, 20.7)):
             self.load(*np.c_[corners, [pair, (20, 20), (10, 20)]])
             for surface in self.surfaces(1):
-                assert abs(surface.value - 15).max() < 1, pair
+                assert abs(surface.value - 15).max() < 1e-6, pair
 
     def test_tension_takes_the_overshoot_away(self):
         x, y = wells(40, 60, seed=3)

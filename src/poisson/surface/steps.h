@@ -6,6 +6,9 @@
 #include "poisson/plate/energy.h"
 #include "poisson/surface/points.h"
 
+/* Nearer than this, points are as good as in one cell, even if a cell's edge runs between them. */
+#define NEAR_CELLS 0.5
+
 /* Of the points that are nearest to one centre. The sums are integers, so order cannot show. */
 typedef struct PointSums {
     int64_t count;
@@ -58,17 +61,54 @@ PORTABLE void sum_surface_point(const Pinning *step, size_t number)
     atomic_add64(&sums->height, llrint((point.value - step->datum) / step->unit * step->scale));
 }
 
+/* The sums must have a point. */
+PORTABLE Pin mean_of(const Pinning *step, PointSums sums)
+{
+    double share = 1 / (step->scale * (double)sums.count);
+    Pin pin = {{(double)sums.offsets[GRID_X] * share, (double)sums.offsets[GRID_Y] * share},
+               (double)sums.height * share,
+               0};
+    return pin;
+}
+
+/* The mean of a cell's points, and of those in any neighbour whose own mean is near. */
+PORTABLE Pin pin_at(const Pinning *step, uint32_t x, uint32_t y)
+{
+    const Plate *plate = &step->plate;
+    Pin own = mean_of(step, step->sums[(size_t)y * plate->width + x]);
+    Pin sum = {{0, 0}, 0, 0};
+    double count = 0;
+    for (int i = 0; i < 9; i++) {
+        int east = i % 3 - 1;
+        int south = i / 3 - 1;
+        if (x + east >= plate->width || y + south >= plate->height)
+            continue;
+        PointSums sums = step->sums[(size_t)(y + south) * plate->width + (x + east)];
+        if (sums.count == 0)
+            continue;
+        Pin other = mean_of(step, sums);
+        double across = other.offsets[GRID_X] + east - own.offsets[GRID_X];
+        double down = other.offsets[GRID_Y] + south - own.offsets[GRID_Y];
+        double weight =
+            across * across + down * down < NEAR_CELLS * NEAR_CELLS ? (double)sums.count : 0;
+        sum.offsets[GRID_X] += weight * across;
+        sum.offsets[GRID_Y] += weight * down;
+        sum.height += weight * other.height;
+        count += weight;
+    }
+    for (int axis = 0; axis < AXES; axis++)
+        own.offsets[axis] += sum.offsets[axis] / count;
+    own.target = own.height = sum.height / count;
+    return own;
+}
+
 PORTABLE SumTerms make_surface_pin(const Pinning *step, size_t cell)
 {
-    PointSums sums = step->sums[cell];
-    double share = sums.count > 0 ? 1 / (step->scale * (double)sums.count) : 0;
-    double height = sums.count > 0 ? (double)sums.height * share : NAN;
-    Pin pin = {{(double)sums.offsets[GRID_X] * share, (double)sums.offsets[GRID_Y] * share},
-               height,
-               height};
-    step->pins[cell] = pin;
     uint32_t x = (uint32_t)cell % step->plate.width;
     uint32_t y = (uint32_t)cell / step->plate.width;
+    bool has_points = step->sums[cell].count > 0;
+    Pin none = {{0, 0}, NAN, 0};
+    step->pins[cell] = has_points ? pin_at(step, x, y) : none;
     unsigned byte = ROLE_FREE | (x > 0 ? OPEN(WEST) : 0) | (y > 0 ? OPEN(NORTH) : 0) |
                     (x + 1 < step->plate.width ? OPEN(EAST) : 0) |
                     (y + 1 < step->plate.height ? OPEN(SOUTH) : 0);
@@ -76,7 +116,7 @@ PORTABLE SumTerms make_surface_pin(const Pinning *step, size_t cell)
     double longer = GREATER(step->plate.width, step->plate.height);
     if (step->slack)
         step->slack[cell] = (float)(SLACK / (longer * longer));
-    SumTerms terms = {{(double)(sums.count > 0)}};
+    SumTerms terms = {{(double)has_points}};
     return terms;
 }
 DECLARE_TERMS(make_surface_pin, Pinning, 1, 1)

@@ -2,16 +2,15 @@
  * A thin plate, under some tension, that is pinned to scattered points.
  *
  * The points that are nearest to one cell's centre become one pin, at their mean place and height.
- * A grid cannot show the detail between them, and a plate that tried to would take two close points
- * that disagree for a cliff, and overshoot it for a long way. The mean of points on a plane is on
- * that plane, so nothing is lost by where in its cell a pin lies.
+ * So do those that nearly touch across a cell's edge. A grid cannot show the detail between them,
+ * and a plate that tried to would take two close points that disagree for a cliff, and overshoot it
+ * for a long way. The mean of points on a plane is on that plane, so no slope is lost.
  *
  * Each pin is a spring that pulls on the plate's height at its place, which is interpolated between
  * the four centres around it. A stiff spring would slow the multigrid's smoother, so the springs
- * are soft, and the plate is solved again, after each spring's far end has been moved by as much
- * as the plate missed its pin (an augmented Lagrangian). Where pins are a few cells apart, that
- * cuts the miss a hundredfold. Pins that nearly touch and disagree keep a least-squares compromise,
- * because that is not repeated.
+ * are soft, and the plate is solved again after each spring's far end has been moved by as much as
+ * the plate missed its pin (an augmented Lagrangian). Where pins are a few cells apart, that cuts
+ * the miss a hundredfold. Pins that the cells cannot all satisfy keep a least-squares compromise.
  */
 #include "poisson/surface/surface.h"
 
