@@ -145,12 +145,3 @@ PORTABLE double outflow(const Faces *faces, const double *field, size_t cell)
         flow += faces->weight[side] * (own - READ(field[faces->beyond[side]]));
     return flow;
 }
-
-/*
- * A biharmonic fill divides a cell's outflow by its area to get the Laplacian. It takes no
- * conductivity, so its resistivity from row to row is just the reciprocal of that area.
- */
-PORTABLE double inverse_area(const Stencil *stencil, Place place)
-{
-    return place.varies ? READ(stencil->resistivity_down[place.cell]) : 1;
-}
