@@ -22,3 +22,7 @@ bool convergence_may_continue(const Problem *problem, const BatchStatus *status,
                               uint64_t iterations, uint64_t default_limit);
 
 void outcome_raise(Outcome *outcome, const BatchStatus *status, uint64_t iterations);
+
+/* Goes on from another method's values until the strict rule holds. */
+bool finish_by_multigrid(const Problem *problem, const Convergence *convergence,
+                         BatchStatus *status, Outcome *outcome);

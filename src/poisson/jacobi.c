@@ -14,7 +14,7 @@
  */
 #include "poisson/jacobi.h"
 
-#include "poisson/multigrid/multigrid.h"
+#include "poisson/convergence.h"
 
 #define DEFAULT_MAX_SWEEPS 10000000
 #define SUB_ITERATIONS_1D 16

@@ -15,9 +15,8 @@
  * error that the lattices miss may leave too small a residual to notice. So with walls or a high
  * contrast of conductivities, a solve always ends on aggregates.
  */
-#include "poisson/multigrid/multigrid.h"
-
 #include "engine/cpu_sum.h"
+#include "poisson/convergence.h"
 #include "poisson/multigrid/cycles.h"
 #include "poisson/multigrid/multigrid_steps.h"
 
