@@ -8,6 +8,9 @@
 /* The unknowns of a change of pose. Other fits use as many of the first as they need. */
 enum { MOVE_X, MOVE_Y, MOVE_ANGLE, MOVE_SCALE, UNKNOWNS };
 
+/* The hold on what a pose's edges leave free, as a share of their pull. It is above their noise. */
+#define DAMPING 2e-3
+
 /* Each row ends with its right-hand side. An unknown that no equation has comes out as 0. */
 typedef double Equations[UNKNOWNS][UNKNOWNS + 1];
 

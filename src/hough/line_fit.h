@@ -1,8 +1,6 @@
 /* Least-squares lines, on either device. */
 #pragma once
 
-#include <float.h>
-
 #include "hough/axis.h"
 #include "hough/search.h"
 

@@ -1,6 +1,8 @@
 /* What a search or a drawing is asked for. Angles are in degrees. */
 #pragma once
 
+#include <float.h>
+
 #include "image/box.h"
 
 typedef enum ShapeMethod { SHAPE_AUTO, SHAPE_CLASSIC, SHAPE_FAST, SHAPE_METHODS } ShapeMethod;
@@ -15,12 +17,13 @@ typedef enum Polarity { POLARITY_AUTO, POLARITY_SAME, POLARITY_EITHER, POLARITIE
 /* Whether a template's transparency draws the shape, or marks pixels that do not count. */
 typedef enum AlphaUse { ALPHA_SHAPE, ALPHA_MASK, ALPHA_USES } AlphaUse;
 
-#define DEFAULT_SHAPE_SCORE 0.6
+#define DEFAULT_SHAPE_SCORE 0.6 /* a part may be a quarter hidden, and the rest imperfect */
 
 /* Parts of one kind differ so much with their height under a camera. */
 #define DEFAULT_SCALE_TOLERANCE 0.05
-#define MAX_SCALE_TOLERANCE 0.5
+#define MAX_SCALE_TOLERANCE 0.5 /* more is a range of scales */
 
+/* A template has little detail in common with a view that is twenty times smaller or larger. */
 #define MIN_SHAPE_SCALE 0.05
 #define MAX_SHAPE_SCALE 20.0
 
@@ -40,8 +43,7 @@ typedef struct ShapeQuery {
     double tolerance; /* for points only, in their units; 0 leaves it to the engine */
 } ShapeQuery;
 
-#define DEFAULT_LINE_SCORE 0.5
-#define DEFAULT_CIRCLE_SCORE 0.5
+#define DEFAULT_CURVE_SCORE 0.5 /* half of a circle, or a line that is just beyond doubt */
 
 typedef struct LineQuery {
     double min_score;
@@ -94,10 +96,10 @@ static inline const char *const *shape_method_names(void)
     return names;
 }
 
-#define MAX_MARKS 1000000
+#define MAX_MARKS 1000000 /* more would cover any picture */
 
 /* A mark's numbers are at most this, so that a product of two still has a finite square. */
-#define MAX_MARK_NUMBER 1e60
+#define MAX_MARK_NUMBER FLT_MAX
 
 typedef enum MarkKind { MARK_POINT, MARK_SHAPE, MARK_LINE, MARK_CIRCLE } MarkKind;
 

@@ -11,7 +11,7 @@
 
 /* A sample of this size measures a share to 3%, and a large one to under 1%. */
 #define SAMPLE_SIZE 256
-#define LARGE_SAMPLE (SAMPLE_SIZE * 16)
+#define LARGE_SAMPLE 4096
 
 /* A vote or a rough fit misses some of an object, so it passes with this share of what is asked. */
 #define PASSING_SHARE 0.8F
@@ -22,8 +22,14 @@
 /* Threads add and compare in fixed point, where their order cannot show. This stands for 1. */
 #define FIXED_UNIT 4096
 
-#define CIRCLE_FREEDOMS 3 /* so many points fix one, as two fix a line */
-#define WORD_BITS 32      /* of a uint32_t, which is the word that a GPU reads quickest */
+#define MAX_FITS 6           /* a fit that has not settled in so many steps is of no object */
+#define CIRCLE_FREEDOMS 3    /* so many points fix one, as two fix a line */
+#define POINTS_PER_FREEDOM 3 /* with fewer, a fit cannot tell an object from chance */
+
+/* Sets are the bits of a uint64_t, or of a uint32_t, which is the word that a GPU reads quickest.
+ */
+#define LONG_BITS 64
+#define WORD_BITS (LONG_BITS / 2)
 
 /* The middle of the box around some places, which are so many bytes apart. */
 static inline Vec2f middle_of(const Vec2f *places, size_t count, size_t stride)

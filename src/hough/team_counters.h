@@ -8,15 +8,18 @@
 
 #define TEAM_SHARED GPU_OR_CPU(__shared__, )
 
-PORTABLE void counter_add(int32_t *cell, int32_t amount)
+/* This and the next return what the counter had before. */
+PORTABLE int32_t counter_add(int32_t *cell, int32_t amount)
 {
-    GPU_OR_CPU(atomicAdd(cell, amount), *cell += amount);
+    return GPU_OR_CPU(atomicAdd(cell, amount), (*cell += amount) - amount);
 }
 
 /* CUDA adds to whole words, so the array must be aligned to four bytes and no cell may overflow. */
-PORTABLE void counter_increment(uint16_t *cells, uint32_t index)
+PORTABLE uint16_t counter_increment(uint16_t *cells, uint32_t index)
 {
-    GPU_OR_CPU(atomicAdd((uint32_t *)cells + index / 2, 1U << index % 2 * 16), cells[index]++);
+    return GPU_OR_CPU(atomicAdd((uint32_t *)cells + index / 2, 1U << index % 2 * 16) >>
+                          index % 2 * 16,
+                      cells[index]++);
 }
 
 PORTABLE void counter_set_bit(uint64_t *bits, uint32_t bit)

@@ -335,9 +335,9 @@ static void check_family(const Family *family, int first, int count)
         seed = number;
         draws = 0;
         family->draw();
-        if (is_right(search_circles, &(CircleQuery){.min_score = DEFAULT_CIRCLE_SCORE}, false) &&
+        if (is_right(search_circles, &(CircleQuery){.min_score = DEFAULT_CURVE_SCORE}, false) &&
             (!family->has_no_lines ||
-             is_right(search_lines, &(LineQuery){.min_score = DEFAULT_LINE_SCORE}, true)))
+             is_right(search_lines, &(LineQuery){.min_score = DEFAULT_CURVE_SCORE}, true)))
             continue;
         printf("# %s: seed %d is wrong\n", family->name, number);
         wrong++;

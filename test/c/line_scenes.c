@@ -88,7 +88,7 @@ static bool is_right(void (*draw)(void))
     Workspace *host = workspace_open(devices_cpu(), monitor);
     Detections lines;
     bool right = search_lines((Workspaces){host, host},
-                              &(LineQuery){.min_score = DEFAULT_LINE_SCORE}, &lines) &&
+                              &(LineQuery){.min_score = DEFAULT_CURVE_SCORE}, &lines) &&
                  !fault_in(&lines, &canvas.known, true);
     workspace_close(host);
     monitor_destroy(monitor);

@@ -557,7 +557,7 @@ static void add_calls(void)
     HoughParameters asked = {
         .shapes = {DEFAULT_SHAPE_SCORE, 3, 0, 20, .min_scale = 1, .max_scale = 1},
         .lines = {.min_score = 0.1},
-        .circles = {.min_score = DEFAULT_CIRCLE_SCORE, .min_radius = 6, .max_radius = 18}};
+        .circles = {.min_score = DEFAULT_CURVE_SCORE, .min_radius = 6, .max_radius = 18}};
     add_picture_calls(asked);
     add_point_call(ALGORITHM_HOUGH_POINT_SHAPES, asked, "nnn", "nnnnn");
     add_point_call(ALGORITHM_HOUGH_POINT_LINES, asked, "nn", "nnnnnnn");

@@ -7,11 +7,11 @@ enum { EVERY_RIM = 4 };
 static void check(const char *name, int kinds)
 {
     if (kinds & LINES)
-        check_search(name, search_lines, &(LineQuery){.min_score = DEFAULT_LINE_SCORE},
+        check_search(name, search_lines, &(LineQuery){.min_score = DEFAULT_CURVE_SCORE},
                      &canvas.known, true);
     if (kinds & CIRCLES)
         check_search(name, search_circles,
-                     &(CircleQuery){.min_score = DEFAULT_CIRCLE_SCORE,
+                     &(CircleQuery){.min_score = DEFAULT_CURVE_SCORE,
                                     .rims = kinds & EVERY_RIM ? RIMS_ALL : RIMS_ONE},
                      &canvas.known, false);
 }
@@ -66,7 +66,7 @@ static void check_lines(void)
     develop(6, 0.6);
     check("crossing lines in clutter", LINES);
     /* Specks that run together may be as round as a disc of their size. */
-    check_search("clutter", search_circles, &(CircleQuery){DEFAULT_CIRCLE_SCORE, .min_radius = 6},
+    check_search("clutter", search_circles, &(CircleQuery){DEFAULT_CURVE_SCORE, .min_radius = 6},
                  &canvas.known, false);
     begin(500, 200, 255, 0.3);
     for (int x = 20; x < 480; x += 20)
@@ -98,7 +98,7 @@ static void check_small_squares(void)
     Workspace *host = workspace_open(devices_cpu(), monitor);
     Detections found = {0};
     int upright = 0;
-    if (search_lines((Workspaces){host, host}, &(LineQuery){.min_score = DEFAULT_LINE_SCORE},
+    if (search_lines((Workspaces){host, host}, &(LineQuery){.min_score = DEFAULT_CURVE_SCORE},
                      &found))
         for (uint32_t i = 0; i < found.count; i++)
             upright += ((const Line *)found.items)[i].theta == 0;
@@ -206,7 +206,7 @@ static void check_options(void)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         canvas.known.circle_count = cases[i].count;
         memcpy(canvas.known.circles, all.circles + cases[i].first, cases[i].count * sizeof(Circle));
-        CircleQuery query = {DEFAULT_CIRCLE_SCORE, .polarity = cases[i].polarity};
+        CircleQuery query = {DEFAULT_CURVE_SCORE, .polarity = cases[i].polarity};
         check_search("one rim of a polarity", search_circles, &query, &canvas.known, false);
     }
     begin(120, 120, 200, 1);
@@ -269,7 +269,7 @@ static void check_radii(void)
     canvas.known.circle_count = 0;
     draw_circle(120, 60, 25, 0, 255);
     develop(0, 1);
-    CircleQuery query = {DEFAULT_CIRCLE_SCORE, .min_radius = 25, .max_radius = 25};
+    CircleQuery query = {DEFAULT_CURVE_SCORE, .min_radius = 25, .max_radius = 25};
     check_search("one radius", search_circles, &query, &canvas.known, false);
 }
 

@@ -93,13 +93,13 @@ static int compare_points(const void *left, const void *right)
 
 static bool search_lines(Workspaces spaces, const void *input, Detections *lines)
 {
-    LineQuery query = {DEFAULT_LINE_SCORE, .tolerance = table.tolerance * table.frame.unit};
+    LineQuery query = {DEFAULT_CURVE_SCORE, .tolerance = table.tolerance * table.frame.unit};
     return find_point_lines(spaces, *(const Points *)input, &query, lines);
 }
 
 static bool search_circles(Workspaces spaces, const void *input, Detections *circles)
 {
-    CircleQuery query = {DEFAULT_CIRCLE_SCORE, .tolerance = table.tolerance * table.frame.unit};
+    CircleQuery query = {DEFAULT_CURVE_SCORE, .tolerance = table.tolerance * table.frame.unit};
     return find_point_circles(spaces, *(const Points *)input, &query, circles);
 }
 

@@ -409,9 +409,9 @@ static bool is_right(void (*make)(void))
     Detections lines;
     Detections circles;
     bool right =
-        find_point_lines(spaces, points, &(LineQuery){.min_score = DEFAULT_LINE_SCORE}, &lines) &&
+        find_point_lines(spaces, points, &(LineQuery){.min_score = DEFAULT_CURVE_SCORE}, &lines) &&
         !fault_in(&lines, &scene.known, true) &&
-        find_point_circles(spaces, points, &(CircleQuery){.min_score = DEFAULT_CIRCLE_SCORE},
+        find_point_circles(spaces, points, &(CircleQuery){.min_score = DEFAULT_CURVE_SCORE},
                            &circles) &&
         !fault_in(&circles, &scene.known, false);
     workspace_close(host);

@@ -23,7 +23,7 @@
 #define TILE_SIDE (TILE_CELLS + 2 * TILE_MARGIN)
 #define OUTER_CELLS OCTAVE_RADII /* beyond the picture, for circles that its border cuts */
 
-#define MIN_VOTES 9 /* fewer edge pixels cannot be meaningful, however small the circle */
+#define MIN_VOTES (POINTS_PER_FREEDOM * CIRCLE_FREEDOMS) /* however small the circle */
 
 typedef struct Octave {
     int32_t level;

@@ -127,7 +127,7 @@ static void meet_neighbours(Choice *choice, Claim *claim)
         meet_claim(claim, choice->near[k]);
 }
 
-/* One round. Returns whether more circles are sure, so that some that failed may pass in the next.
+/* One round. Returns whether it kept any, so that some that failed may pass in the next.
  */
 static bool keep_meaningful(Choice *choice)
 {
@@ -141,12 +141,13 @@ static bool keep_meaningful(Choice *choice)
             weigh_claim(claim);
         if (passes_test(choice, claim))
             keep_claim(choice, claim);
+        gains |= claim->is_kept;
     }
     FOR_EACH_CLAIM (claim, choice)
         if (claim->is_kept) {
             meet_neighbours(choice, claim);
-            if (!claim->is_sure && claim_score(claim, false) >= DEFAULT_CIRCLE_SCORE) {
-                claim->is_sure = gains = true;
+            if (!claim->is_sure && claim_score(claim, false) >= DEFAULT_CURVE_SCORE) {
+                claim->is_sure = true;
                 Kin *own = kin_by_size(choice, claim);
                 for (Kin *kin = own - 1; kin <= own + 1; kin++)
                     *kin = (Kin){kin->count + 1, kin->strengths + claim->hoop.strength};
@@ -181,7 +182,7 @@ static Claim *partner_of(Choice *choice, Claim *claim)
         if (stroke < nearest && stroke < GREATER(widest, 2 * blur) &&
             centres_apart(claim, other) <= blur &&
             (their->sign != own->sign || is_mixed(claim) || is_mixed(other)) &&
-            edge_in_all(other) > FAINT_SHARE * edge_in_all(claim)) {
+            edge_in_all(other) > STRENGTH_SHARE * edge_in_all(claim)) {
             partner = other;
             nearest = stroke;
         }

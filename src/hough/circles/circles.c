@@ -138,7 +138,7 @@ bool find_circles(Workspaces spaces, const Image *scene, const CircleQuery *quer
         query->min_radius > 0 ? query->min_radius - RADIUS_SLACK : DEFAULT_MIN_RADIUS;
     if (search.query.min_radius > search.query.max_radius)
         return true;
-    double score = CLAMP(query->min_score, DEFAULT_CIRCLE_SCORE / 2, DEFAULT_CIRCLE_SCORE);
+    double score = CLAMP(query->min_score, DEFAULT_CURVE_SCORE / 2, DEFAULT_CURVE_SCORE);
     search.vote.least_share = (float)(VISIBLE_PART * score);
     plan_octaves(&search, scene);
     Hoops more = {0};

@@ -13,9 +13,6 @@
 
 #include "hough/significance.h"
 
-/* A Gaussian blur's full width at half its height, in standard deviations. */
-#define WIDTHS_PER_SAMPLE 2.35
-
 /* Of the hits that chance gives: a quarter if offset and tilt were independent, and at most half.
  */
 #define EXACT_SHARE (1.0 / 3)
@@ -31,8 +28,7 @@ void weigh_claim(Claim *claim)
     claim->surprise = 0;
     for (int test = 0; test < CLAIM_TESTS; test++) {
         int kind = test & ONLY_STRONG;
-        double chance =
-            rim->inside[kind] + rim->outside[kind] / DIRECTIONS + 2.0 / (MAX_RAYS * SURVEY_PLACES);
+        double chance = rim->inside[kind] + rim->outside[kind] / DIRECTIONS + 2.0 / SAMPLE_SIZE;
         uint64_t passed = claim->hits & rim->sets[kind ? STRONG : HIT] &
                           rim->sets[test & ONLY_EXACT ? EXACT : HIT];
         double tail =
@@ -45,8 +41,7 @@ void weigh_claim(Claim *claim)
 /* A circle that strays between the edges of a stroke fits worse, and chooses after both. */
 Claim claim_of(const Rim *rim)
 {
-    double samples = RADIANS_PER_TURN * rim->hoop.radius / (WIDTHS_PER_SAMPLE * rim->hoop.width);
-    Claim claim = {rim, on_level(rim->hoop, 0), rim->sets[HIT], .samples = samples};
+    Claim claim = {rim, on_level(rim->hoop, 0), rim->sets[HIT], .samples = samples_of(&rim->hoop)};
     weigh_claim(&claim);
     claim.priority = claim.surprise / (claim.hoop.width + 2 * claim.hoop.scatter);
     return claim;

@@ -63,8 +63,8 @@ PORTABLE void list_voters_of(const Patches *edges, size_t index)
             float length = sqrtf((float)gradient_square(gradient));
             Vec2f place = moved(ridge_place(&field, left + x, top + y), -1,
                                 vec2f((float)(left - 1), (float)(top - 1)));
-            Voter voter = {(uint8_t)rintf(place.x * PLACE_UNIT),
-                           (uint8_t)rintf(place.y * PLACE_UNIT),
+            Voter voter = {(uint8_t)floorf(place.x * PLACE_UNIT + 0.5F),
+                           (uint8_t)floorf(place.y * PLACE_UNIT + 0.5F),
                            (int8_t)((float)gradient.x * INT8_MAX / length),
                            (int8_t)((float)gradient.y * INT8_MAX / length)};
             voters[count++] = voter;

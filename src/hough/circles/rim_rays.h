@@ -10,7 +10,7 @@
 
 #include "hough/circles/centre_steps.h"
 
-#define MAX_RAYS 64 /* a bit each in a word */
+#define MAX_RAYS LONG_BITS
 
 #define MAX_TILT ((float)M_SQRT2 - 1) /* the tangent of one of the DIRECTIONS */
 

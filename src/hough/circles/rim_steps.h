@@ -17,12 +17,10 @@
 #define TOLERANCE_PER_WIDTH 0.65F
 
 /* The places that each ray looks at inside a rim, and as many outside it. */
-#define SURVEY_PLACES 3
+#define SURVEY_PLACES (SAMPLE_SIZE / MAX_RAYS)
 
 /* Noise turns the gradient along a straight edge by up to 9 degrees. This is the tangent. */
 #define STRAIGHT_TURN 0.155F
-
-#define PIXEL_VARIANCE (1.0F / 12) /* of rounding to whole pixels */
 
 /* Sets of rays. The last three are among the first. */
 enum {
@@ -47,6 +45,13 @@ PORTABLE float tolerance_of(const Hoop *hoop)
 {
     float least = TOLERANCE_PER_WIDTH * hoop->width;
     return LESSER(GREATER(TOLERANCE_PER_RADIUS * hoop->radius, least), SEARCH_REACH);
+}
+
+/* How many stretches of a circle its blur tells apart. Each is the blur's width at half its height.
+ */
+PORTABLE float samples_of(const Hoop *hoop)
+{
+    return (float)RADIANS_PER_TURN * hoop->radius / (sqrtf(8 * (float)M_LN2) * hoop->width);
 }
 
 PORTABLE Hoop on_level(Hoop hoop, int32_t level)
@@ -143,8 +148,8 @@ PORTABLE int64_t bit_if(bool is_set, uint32_t ray)
 }
 
 /*
- * An outline shows no sides if its blur rounds them off, or if it is as round as whole pixels can
- * draw it. The rays that face a close neighbour miss, but do not make a disc less round.
+ * An outline shows no sides if its blur rounds them off, or if it is as round as its edge can be
+ * placed. The rays that face a close neighbour miss, but do not make a disc less round.
  */
 PORTABLE bool shows_sides(const Hoop *hoop, const Rays *rays, int32_t count)
 {
@@ -154,7 +159,8 @@ PORTABLE bool shows_sides(const Hoop *hoop, const Rays *rays, int32_t count)
     team_add(&misses, 1);
     float variance =
         hoop->scatter * hoop->scatter - LESSER((float)misses / (float)count, 2.0F / DIRECTIONS);
-    return on_level(*hoop, 0).radius > DEVIATIONS * hoop->width && variance > PIXEL_VARIANCE;
+    return samples_of(hoop) * (float)(1 << hoop->level) > MIN_VOTES &&
+           DEVIATIONS * DEVIATIONS * variance > EDGE_TOLERANCE * EDGE_TOLERANCE;
 }
 
 PORTABLE void classify_hits(const Rays *rays, Rim *rim)

@@ -31,11 +31,13 @@
 
 /* A fit seeks its edges so many pixels to each side, which is how far off a vote can be. */
 #define SEARCH_REACH 3
-#define MAX_FITS 6 /* a fit that has not settled in so many steps is of no object */
 
 /* Beside a strong edge, one with under this share of its strength is taken for another kind of
  * thing. */
 #define FAINT_SHARE 0.25F
+
+/* Edges with under this share of an object's main ones are its texture, such as a coin's relief. */
+#define STRENGTH_SHARE 0.3F
 
 /* An edge has a direction if it is within 22.5 degrees of it, as in the line detector LSD. */
 #define DIRECTIONS 16
@@ -77,7 +79,7 @@ typedef enum EdgeKind { STRONGEST_EDGES, DISTINCT_EDGES } EdgeKind;
 bool edge_map_find(Workspace *device, const GradientField *field, EdgeKind kind, EdgeMap *map);
 
 /* 3 deviations of the noise, which a hundredth of its pixels pass, and 5.5, which none do. */
-#define LOW_OVER_FLOOR 1.2F
+#define LOW_OVER_FLOOR (DEVIATIONS / FLOOR_DEVIATIONS)
 #define HIGH_OVER_FLOOR 2.2F
 
 /*

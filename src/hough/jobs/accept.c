@@ -1,5 +1,3 @@
-#include <float.h>
-
 #include "engine/algorithm/accept.h"
 #include "hough/jobs/common.h"
 

@@ -93,7 +93,7 @@ static void draw_mark(const Drawing *drawing, Pen pen, const DrawnMark *mark)
 static bool trace_template(Workspace *host, Drawing *drawing)
 {
     uint32_t side = LESSER(drawing->template->width, drawing->template->height);
-    drawing->levels = level_for((float)side / 2, COARSE_RADIUS) + 1;
+    drawing->levels = level_for((float)side, SCORED_RADIUS) + 1;
     Pyramid pyramid;
     bool done = pyramid_build(host, drawing->template, 0, drawing->levels, SMOOTH, &pyramid);
     for (uint32_t level = 0; done && level < drawing->levels; level++)

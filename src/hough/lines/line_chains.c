@@ -119,7 +119,8 @@ static bool find_link(const Chaining *chaining, const Chain *chain, int end, Lin
             fabs(across_axis(&chain->segment.axis, link.far)) > SLACK + DRIFT * link.advance / 2)
             continue;
         double cost = GAP_COST * gap + STEP_COST * link.step;
-        if (cost < least) {
+        if (cost < least ||
+            (cost == least && piece->key > chaining->vote->pieces[best->piece].key)) {
             least = cost;
             *best = link;
         }
@@ -214,20 +215,6 @@ static bool is_straight(const Chaining *chaining, const Chain *chain, double sur
            turn_of(chain, length) <= allowed;
 }
 
-/* A counting sort of the pieces, longest first and then by tile. Returns how many can be seeds. */
-static uint32_t order_seeds(const LineVote *vote, uint32_t piece_count, uint32_t *seeds)
-{
-    uint32_t places[RHO_BINS + 2] = {0};
-    for (uint32_t i = 0; i < piece_count; i++)
-        places[RHO_BINS + 1 - (int)vote->pieces[i].covered]++;
-    for (int i = 1; i <= RHO_BINS; i++)
-        places[i] += places[i - 1];
-    for (int32_t t = 0; t < vote->columns * vote->rows; t++)
-        for (uint32_t i = vote->tiles[t].first, k = 0; k < vote->tiles[t].count; i++, k++)
-            seeds[places[RHO_BINS - (int)vote->pieces[i].covered]++] = i;
-    return places[RHO_BINS - MIN_SEED_LENGTH];
-}
-
 bool chain_pieces(Workspace *host, const LineVote *vote, uint32_t piece_count, double min_support,
                   double sure_support, Segments *segments)
 {
@@ -235,9 +222,18 @@ bool chain_pieces(Workspace *host, const LineVote *vote, uint32_t piece_count, d
                          ALLOCATE(host, uint32_t, piece_count),
                          ALLOCATE(host, uint32_t, piece_count)};
     uint32_t *seeds = ALLOCATE(host, uint32_t, piece_count);
-    if (!chaining.is_taken || !chaining.near || !chaining.tried || !seeds)
+    uint64_t *keys = ALLOCATE(host, uint64_t, piece_count);
+    if (!chaining.is_taken || !chaining.near || !chaining.tried || !seeds || !keys)
         return false;
-    uint32_t count = order_seeds(vote, piece_count, seeds);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < piece_count; i++) {
+        seeds[count] = i;
+        keys[count] =
+            (uint64_t)(UINT8_MAX - (int)vote->pieces[i].covered) << WORD_BITS | vote->pieces[i].key;
+        count += vote->pieces[i].covered >= MIN_SEED_LENGTH;
+    }
+    if (!workspace_sort_pairs(host, keys, seeds, count, WORD_BITS + bit_length(UINT8_MAX)))
+        return false;
     for (uint32_t i = 0; i < count; i++) {
         if (chaining.is_taken[seeds[i]])
             continue;

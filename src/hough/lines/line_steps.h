@@ -20,13 +20,15 @@
  * two edges of a stroke stay apart.
  */
 #define LINE_TILE 64
+#define LINE_CELLS (THETA_ROWS * RHO_BINS)
 #define WORDS_PER_TILE (LINE_TILE * LINE_TILE / WORD_BITS)
 #define RHO_BINS (LINE_TILE + LINE_TILE / 2)
-#define THETA_ROWS (2 * LINE_TILE)
-#define BEARINGS_PER_ROW (BEARINGS_PER_TURN / THETA_ROWS)
+#define BEARINGS_PER_ROW (BEARINGS_PER_TURN / 2 / LINE_TILE)
+#define THETA_ROWS (BEARINGS_PER_TURN / BEARINGS_PER_ROW)
 
-#define ROW_REACH 4 /* rows to each side that a point votes in, as a jagged edge needs */
-#define MAX_PIECE_TILT (ROW_REACH * BEARINGS_PER_ROW)
+/* A point votes for a whole one of the DIRECTIONS around its own, as a jagged edge needs. */
+#define MAX_PIECE_TILT (BEARINGS_PER_TURN / DIRECTIONS / 2)
+#define ROW_REACH (MAX_PIECE_TILT / BEARINGS_PER_ROW)
 
 /* A wider bar is an object with two edges. The end of a narrower one must not begin a line. */
 #define WIDEST_STROKE 12
@@ -39,13 +41,13 @@
 /* Sums over a cell's inliers, with b the bearing less the row's. */
 typedef struct PieceSums {
     uint64_t bins; /* a bit for each length of SLACK along the line that has an inlier */
-    int32_t tile;
-    int32_t cell;
+    uint32_t key;  /* its tile, and then its cell */
     int32_t count, x, y, xx, xy, yy, b, xb, yb;
     int32_t reversed; /* inliers that face the other way */
 } PieceSums;
 
 typedef struct Piece {
+    uint32_t key; /* which decides ties, since threads list the pieces in any order */
     uint16_t bearing;
     float covered;  /* the length of its unbroken runs */
     float polarity; /* the share of its points that face its bearing, less that of the others */
@@ -55,7 +57,7 @@ typedef struct Piece {
 } Piece;
 
 typedef struct TilePieces {
-    uint32_t first; /* this depends on the threads' order, but the order within a tile does not */
+    uint32_t first;
     uint32_t count;
 } TilePieces;
 
@@ -71,10 +73,11 @@ typedef struct LineVote {
 
 typedef struct __attribute__((aligned(8))) TileAccumulator {
     /* Votes, then inliers, then 1 + the piece's number. */
-    uint16_t cells[THETA_ROWS * RHO_BINS];
+    uint16_t cells[LINE_CELLS];
     uint16_t choices[LINE_TILE * LINE_TILE];
     Vec2f normals[THETA_ROWS];
-    int32_t row_pieces[THETA_ROWS];
+    uint16_t pieces[LINE_TILE * LINE_TILE / MIN_INLIERS]; /* their cells */
+    int32_t piece_count;
     uint32_t first;
 } TileAccumulator;
 
@@ -187,9 +190,10 @@ PORTABLE void visit_tile(const LineVote *vote, int32_t tile, TileAccumulator *vo
                     counter_increment(votes->cells, cell_of_vote(votes, point, row_offset));
             else if (stage == STAGE_CHOOSE)
                 *choice = best_cell(votes, point);
-            else if (stage == STAGE_COUNT)
-                counter_increment(votes->cells, *choice);
-            else if (votes->cells[*choice])
+            else if (stage == STAGE_COUNT &&
+                     counter_increment(votes->cells, *choice) == MIN_INLIERS - 1)
+                votes->pieces[counter_add(&votes->piece_count, 1)] = *choice;
+            else if (stage == STAGE_SUM && votes->cells[*choice])
                 add_inlier(&vote->sums[votes->first + votes->cells[*choice] - 1], votes, point,
                            *choice / RHO_BINS);
         }
@@ -199,43 +203,8 @@ PORTABLE void visit_tile(const LineVote *vote, int32_t tile, TileAccumulator *vo
 
 PORTABLE void clear_cells(TileAccumulator *votes)
 {
-    FOR_EACH_IN_TEAM (cell, THETA_ROWS * RHO_BINS)
+    FOR_EACH_IN_TEAM (cell, LINE_CELLS)
         votes->cells[cell] = 0;
-    team_wait();
-}
-
-/* Numbers the cells that have enough inliers, in their order, and reserves their sums. */
-PORTABLE void number_pieces(const LineVote *vote, int32_t tile, TileAccumulator *votes)
-{
-    FOR_EACH_IN_TEAM (row, THETA_ROWS) {
-        int32_t count = 0;
-        for (uint32_t cell = row * RHO_BINS; cell < (row + 1) * RHO_BINS; cell++) {
-            votes->cells[cell] = votes->cells[cell] >= MIN_INLIERS;
-            count += votes->cells[cell];
-        }
-        votes->row_pieces[row] = count;
-    }
-    team_wait();
-    if (leads_team()) {
-        int32_t count = 0;
-        for (int32_t row = 0; row < THETA_ROWS; row++) {
-            int32_t more = votes->row_pieces[row];
-            votes->row_pieces[row] = more ? count : -1;
-            count += more;
-        }
-        vote->tiles[tile].first = votes->first = atomic_add32(vote->piece_count, count);
-        vote->tiles[tile].count = count;
-    }
-    team_wait();
-    FOR_EACH_IN_TEAM (row, THETA_ROWS) {
-        int32_t number = votes->row_pieces[row];
-        for (uint32_t cell = row * RHO_BINS; number >= 0 && cell < (row + 1) * RHO_BINS; cell++)
-            if (votes->cells[cell]) {
-                vote->sums[votes->first + number].tile = tile;
-                vote->sums[votes->first + number].cell = (int32_t)cell;
-                votes->cells[cell] = (uint16_t)++number;
-            }
-    }
     team_wait();
 }
 
@@ -246,12 +215,23 @@ PORTABLE void vote_in_tile(const LineVote *vote, size_t index)
     int32_t tile = (int32_t)index;
     FOR_EACH_IN_TEAM (row, THETA_ROWS)
         votes.normals[row] = direction_of((float)row / THETA_ROWS);
+    if (leads_team())
+        votes.piece_count = 0;
     clear_cells(&votes);
     visit_tile(vote, tile, &votes, STAGE_VOTE);
     visit_tile(vote, tile, &votes, STAGE_CHOOSE);
     clear_cells(&votes);
     visit_tile(vote, tile, &votes, STAGE_COUNT);
-    number_pieces(vote, tile, &votes);
+    if (leads_team()) {
+        vote->tiles[tile].first = votes.first = atomic_add32(vote->piece_count, votes.piece_count);
+        vote->tiles[tile].count = votes.piece_count;
+    }
+    clear_cells(&votes);
+    FOR_EACH_IN_TEAM (i, (uint32_t)votes.piece_count) {
+        vote->sums[votes.first + i].key = tile * LINE_CELLS + votes.pieces[i];
+        votes.cells[votes.pieces[i]] = (uint16_t)(i + 1);
+    }
+    team_wait();
     visit_tile(vote, tile, &votes, STAGE_SUM);
 }
 
@@ -259,11 +239,11 @@ PORTABLE void vote_in_tile(const LineVote *vote, size_t index)
 PORTABLE void fit_piece(const LineVote *vote, size_t index)
 {
     PieceSums sums = vote->sums[index];
-    int32_t row = sums.cell / RHO_BINS;
+    int32_t row = (int32_t)sums.key / RHO_BINS % THETA_ROWS;
     const double unit = 1.0 / PIECE_UNIT;
     Moments own = {(double)sums.count,    sums.x * unit,         sums.y * unit,
                    sums.xx * unit * unit, sums.xy * unit * unit, sums.yy * unit * unit};
-    Vec2d centre = widened(tile_centre(vote, sums.tile));
+    Vec2d centre = widened(tile_centre(vote, (int32_t)sums.key / LINE_CELLS));
     Vec2d way = widened(direction_of((float)row / THETA_ROWS + 0.25F));
     Axis axis = axis_of(&own, way);
     /* Runs of under three bins are texture, or other edges that cross the line. */
@@ -281,6 +261,7 @@ PORTABLE void fit_piece(const LineVote *vote, size_t index)
         double along = (float)(bit + end - 32) * SLACK - planar_dot(axis.centre, way);
         piece->ends[end] = planar_plus(centre, place_on_axis(&axis, along));
     }
+    piece->key = sums.key;
     piece->moments = moments_translated(own, centre);
     piece->trend = planar(sums.xb - sums.x * (double)sums.b / sums.count,
                           sums.yb - sums.y * (double)sums.b / sums.count);

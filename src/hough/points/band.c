@@ -13,25 +13,19 @@
  */
 #include "hough/points/band.h"
 
-#include "common/merge_sort.h"
 #include "hough/equations.h"
 #include "hough/significance.h"
 
-#define TAIL_WIDTHS 1.4 /* beyond them lies one of 40,000 marks */
-#define EDGE_WIDTHS 0.8 /* where a band is a twentieth as dense as on its curve */
-#define CORE_WIDTHS 0.6 /* in which a faint band is most significant */
-#define MOST_LOBES 4    /* of an imperfect circle. A polygon that is as round has 7 or more. */
-#define MOST_ODDS                                                                                  \
-    50 /* over the background, so that a few strays cannot widen or lengthen a band                \
-        */
-#define FLAT_RATIO 0.83 /* of the mean distance to the deviation; normal scatter has 0.8 */
-#define MOST_DRIFT 0.4  /* of the variance. Less may be a neighbour that nothing explains yet. */
-#define FLANK_WIDTHS 8  /* for measuring the background; wider flanks meet more curves */
-#define MOST_FITS 24    /* a length can triple in each, so only a band that wavers needs more */
-#define SETTLED 0.03    /* a change of width or length that is within the error of measuring it */
-#define LENGTH_PER_WIDTH 9 /* at least, or it is a clump */
-#define GAP_SPACINGS 4.0   /* a longer gap is a hole, since only 2% of random gaps are as long */
-#define HOLES_PER_TURN 64  /* at most. Dense points leave smaller ones between scan lines. */
+/* A band is at most so much denser than the background, so that a few strays cannot widen it. */
+#define MOST_ODDS 50
+#define EDGE_WIDTHS (sqrt(2 * log(MOST_ODDS)) / DEVIATIONS) /* where it is then as dense as that   \
+                                                             */
+
+#define FLAT_RATIO 0.83   /* of the mean distance to the deviation; normal scatter has 0.8 */
+#define CORE_WIDTHS 0.6   /* in which a faint band is most significant */
+#define MOST_LOBES 4      /* of an imperfect circle. A polygon that is as round has 7 or more. */
+#define GAP_SPACINGS 4.0  /* a longer gap is a hole, since only 2% of random gaps are as long */
+#define HOLES_PER_TURN 64 /* at most. Dense points leave smaller ones between scan lines. */
 #define CROWDING 8      /* marks this many times closer than their mean spacing are at one place */
 #define MOST_WINDOW 256 /* widths, so that three points in a row, however exact, are no line */
 #define VARIANTS 16     /* about as many widths and windows are tried for each set of anchors */
@@ -81,14 +75,13 @@ static Sample take_sample(const Fitter *fitter, const Strip *strip, Strip around
             near[sample.inner++] = inner;
             all.count += stride * is_between_ends(strip, &inner);
         }
-    /* A mark is taken if other bands are half as dense there as this one, or as this one is at its
-     * edge. */
+    /* A mark is taken if other bands are half as dense there as this one is, or is at its edge. */
     for (uint32_t i = 0; i < count; i++) {
         double claimed = fitter->claims[near[i].mark].density;
         double offset = LESSER(fabs(near[i].offset), EDGE_WIDTHS * strip->width);
         near[i].is_taken = claimed > 0 && 2 * claimed > density_at(&all, offset);
     }
-    if (most <= MOST_SAMPLED)
+    if (most <= LARGE_SAMPLE)
         merge_sort(near, near + count, sample.inner, sizeof *near, compare_positions);
     return sample;
 }
@@ -165,10 +158,10 @@ static bool fit_curve(const Fitter *fitter, const Band *band, const Sample *run,
         near->weight = (float)(odds / (1 + odds));
         double square = is_circular(curve) ? x * x + y * y : 0;
         double bend = is_circular(curve) ? square * unit / (2 * curve->radius) : 0;
-        /* The weights are large, so that the trace on the pivots costs exact marks no precision. */
-        equations_add(rows, (double[]){1, x, square, 0, y - bend}, near->weight / FLT_EPSILON);
+
+        equations_add(rows, (double[]){1, x, square, 0, y - bend}, near->weight);
     }
-    equations_eliminate(rows, FLT_EPSILON);
+    equations_eliminate(rows, FLT_EPSILON * FLT_EPSILON);
     double terms[UNKNOWNS] = {0};
     for (int i = CIRCLE_FREEDOMS - 1; i >= 0; i--)
         terms[i] = equations_solve(rows, i, terms);
@@ -220,7 +213,7 @@ static bool fit_once(const Fitter *fitter, Band *band, Sample *run)
 {
     const Strip *strip = &band->strip;
     Strip around = strip_resized(strip, FLANK_WIDTHS * strip->width, length_of(strip));
-    *run = take_sample(fitter, strip, around, GREATER(run->stride / 2, 1), MOST_SAMPLED);
+    *run = take_sample(fitter, strip, around, GREATER(run->stride / 2, 1), LARGE_SAMPLE);
     /* The emptier flank is the background, since another curve may run in the other. */
     double sides[2];
     double inside = count_free(run, strip, around.width, sides);
@@ -240,16 +233,21 @@ static bool is_slender(const Strip *strip, double length)
            !(is_circular(&strip->curve) && strip->curve.radius < 2 * strip->width);
 }
 
-/* Fits until the band settles. It is judged only once it has had two fits to grow in. */
+/*
+ * Fits until the width and the length change by less than a sample's error. A length can double in
+ * each fit, so only a band that wavers needs more of them than a float has bits. It is judged once
+ * it has had two fits to grow in.
+ */
 static bool converge(const Fitter *fitter, Band *band, Sample *run)
 {
     const Strip *strip = &band->strip;
-    for (int fits = 1; monitor_running(fitter->cloud->monitor); fits++) {
+    for (int fits = 1; is_running(fitter->cloud->host); fits++) {
         Strip before = *strip;
         if (!fit_once(fitter, band, run) || (fits > 1 && !is_slender(strip, 2 * length_of(strip))))
             return false;
-        if (fits >= MOST_FITS || (fabs(strip->width / before.width - 1) < SETTLED &&
-                                  fabs(length_of(strip) / length_of(&before) - 1) < SETTLED))
+        double change = fmax(fabs(strip->width / before.width - 1),
+                             fabs(length_of(strip) / length_of(&before) - 1));
+        if (fits >= FLT_MANT_DIG || change < 1 / (2 * sqrt(SAMPLE_SIZE)))
             return true;
     }
     return false;
@@ -289,8 +287,7 @@ static double smooth_squares(const Sample *run, const Strip *strip)
     return squares / run->inner;
 }
 
-/* Von Neumann's ratio of steps to offsets shows any drift, and a smooth one shows in fewer marks.
- */
+/* Von Neumann's ratio of steps to offsets shows any drift. A smooth one shows in fewer marks. */
 static void measure_drift(const Cloud *cloud, const Sample *run, Band *band)
 {
     double squares = 0;
@@ -341,7 +338,7 @@ static bool is_misshapen(const Fitter *fitter, Sample *run, Band *band)
     if (strip->width / DEVIATIONS * sqrt(band->drift) <= slight_drift(strip))
         return false;
     band->smooth = 0;
-    return fitter->tolerance == 0 && band->drift > MOST_DRIFT;
+    return fitter->tolerance == 0 && band->drift > SLIGHT_SHARE;
 }
 
 /*
@@ -421,8 +418,7 @@ static void weigh_evidence(const Fitter *fitter, const Sample *run, Band *band)
     /* The marks that were not sampled count only once the sample has made the case. */
     if (band->evidence > band->needed)
         band->evidence *= run->stride;
-    /* Some of a wider curve's marks are in a row by chance, but gain little from a band of their
-     * own. */
+    /* Some of a wider curve's marks are in a row by chance, but gain little from their own band. */
     band->evidence = fmin(band->evidence, 2 * band->gain);
 }
 
@@ -465,7 +461,7 @@ double band_share_of_circle(const Fitter *fitter, const Band *band)
     /* Its fit may have ended at a gap, with a few marks beyond. */
     Strip reach =
         strip_resized(&band->strip, TAIL_WIDTHS * band->strip.width, length_of(&band->strip) / 4);
-    Sample all = take_sample(fitter, &band->strip, reach, 1, MOST_SAMPLED);
+    Sample all = take_sample(fitter, &band->strip, reach, 1, LARGE_SAMPLE);
     if (all.count == 0)
         return 0;
     /* The last gap leads round to the first mark. */

@@ -3,12 +3,18 @@
 
 #include "hough/points/cloud.h"
 
-#define MOST_SAMPLED 4096 /* marks near a band, which fix its width to about 1% */
+/* In widths. No mark of a band lies beyond, so curves that are closer cannot be told apart. */
+#define TAIL_WIDTHS 1.5
+
+/* Of a band's variance. Less drift may be a polygon's corners, or a neighbour that is not yet
+ * explained. */
+#define SLIGHT_SHARE 0.35
 
 /* How far real things are out of shape, as a standard deviation over the length or the radius. */
 #define SLIGHT_FOR_LINE 0.002  /* a bend of under 2 degrees */
 #define SLIGHT_FOR_CIRCLE 0.03 /* an oval whose axes differ by 9%; a hexagon has 0.04 */
 
+/* Its strip's width is DEVIATIONS times its marks' scatter. */
 typedef struct Band {
     Strip strip;
     double count;      /* of the marks that it explains */

@@ -1,24 +1,21 @@
 #include "hough/points/cloud.h"
 
-#include <float.h>
 #include <limits.h>
 #include <stdlib.h>
 
+#include "engine/cpu.h"
 #include "hough/points/lattice.h"
 
-#define FRAME_SAMPLES 2048  /* enough for quantiles, and quick to sort */
 #define POINTS_PER_STRAY 50 /* the frame leaves out one in this many at each side */
-#define LEAF_MARKS 16       /* testing them costs about as much as descending further */
-#define MORTON_BITS 27      /* of each coordinate, for cells of a millionth of the frame */
-#define MORTON_REACH 64.0   /* marks beyond it share the outermost keys */
+#define MORTON_REACH 64.0   /* frames; marks beyond it share the outermost keys */
 #define PRECISION 1e-12 /* that a fit keeps in the frame. A mark beyond its inverse is dropped. */
 
 /* By quantiles, which far outliers do not move. Numbers are halved so that none overflows. */
 static void choose_frame(Points points, const uint32_t *distinct, uint32_t count, Cloud *cloud)
 {
-    double xs[FRAME_SAMPLES];
-    double ys[FRAME_SAMPLES];
-    uint32_t samples = LESSER(count, FRAME_SAMPLES);
+    double xs[LARGE_SAMPLE];
+    double ys[LARGE_SAMPLE];
+    uint32_t samples = LESSER(count, LARGE_SAMPLE);
     for (uint32_t i = 0; i < samples; i++) {
         const Point *point = &points.items[distinct[(uint64_t)i * count / samples]];
         xs[i] = point->x / 2;
@@ -39,8 +36,8 @@ static uint64_t morton_key(Vec2d at)
     uint64_t key = 0;
     for (int axis = 0; axis < 2; axis++) {
         double share = fmin(fmax(((axis ? at.y : at.x) / MORTON_REACH + 1) / 2, 0), 1);
-        uint64_t cell = (uint64_t)(share * ((1 << MORTON_BITS) - 1));
-        for (int bit = 0; bit < MORTON_BITS; bit++)
+        uint64_t cell = (uint64_t)(share * UINT32_MAX);
+        for (int bit = 0; bit < WORD_BITS; bit++)
             key |= (cell >> bit & 1) << (2 * bit + axis);
     }
     return key;
@@ -58,7 +55,7 @@ static Disc around_both(Disc a, Disc b)
 
 static bool bound_marks(Workspace *host, Cloud *cloud)
 {
-    for (cloud->leaves = 1; (size_t)cloud->leaves * LEAF_MARKS < cloud->marks.count;)
+    for (cloud->leaves = 1; (size_t)cloud->leaves * FEW_MARKS < cloud->marks.count;)
         cloud->leaves *= 2;
     Disc *bounds = cloud->bounds = ALLOCATE(host, Disc, 2 * (size_t)cloud->leaves);
     if (!bounds)
@@ -66,7 +63,7 @@ static bool bound_marks(Workspace *host, Cloud *cloud)
     for (uint32_t leaf = 0; leaf < cloud->leaves; leaf++)
         bounds[cloud->leaves + leaf] = (Disc){.radius = -1};
     for (uint32_t i = 0; i < cloud->marks.count; i++) {
-        Disc *leaf = &bounds[cloud->leaves + i / LEAF_MARKS];
+        Disc *leaf = &bounds[cloud->leaves + i / FEW_MARKS];
         *leaf = around_both(*leaf, (Disc){cloud->marks.items[i].at, 0});
     }
     for (size_t node = cloud->leaves - 1; node > 0; node--)
@@ -76,20 +73,20 @@ static bool bound_marks(Workspace *host, Cloud *cloud)
 
 bool cloud_build(Workspace *host, Points points, Cloud *cloud)
 {
-    *cloud = (Cloud){workspace_monitor(host), .unit = 1};
+    *cloud = (Cloud){host, .unit = 1};
     uint32_t *order = ALLOCATE(host, uint32_t, points.count);
     uint64_t *keys = ALLOCATE(host, uint64_t, points.count);
     if (!order || !keys)
         return false;
     uint32_t distinct = 0;
-    for (const Point *point = points.items; point < points.items + points.count; point++)
+    FOR_EACH_ITEM (point, points)
         if (distinct == 0 || point->x != point[-1].x || point->y != point[-1].y)
             order[distinct++] = point - points.items;
     if (distinct > 0)
         choose_frame(points, order, distinct, cloud);
     uint32_t count = 0;
     for (uint32_t i = 0; i < distinct; i++) {
-        if (i % MARKS_PER_CHECK == 0 && !monitor_running(cloud->monitor))
+        if (STOPS_AT(i, host))
             return false;
         Vec2d at = mark_of_point(&points.items[order[i]], cloud->origin, cloud->unit).at;
         if (fmax(fabs(at.x), fabs(at.y)) < 1 / PRECISION) {
@@ -98,7 +95,7 @@ bool cloud_build(Workspace *host, Points points, Cloud *cloud)
         }
     }
     cloud->marks = (Marks){ALLOCATE(host, Mark, count), count};
-    if (!cloud->marks.items || !workspace_sort_pairs(host, keys, order, count, 2 * MORTON_BITS))
+    if (!cloud->marks.items || !workspace_sort_pairs(host, keys, order, count, 2 * WORD_BITS))
         return false;
     for (uint32_t i = 0; i < count; i++)
         cloud->marks.items[i] = mark_of_point(&points.items[order[i]], cloud->origin, cloud->unit);
@@ -115,7 +112,7 @@ uint32_t cloud_gather(const Cloud *cloud, const Strip *strip, uint32_t stride, u
     Disc around = {place_on(curve, (strip->from + strip->to) / 2),
                    (strip->to - strip->from) / M_SQRT2 + strip->width};
     uint32_t leaves = GREATER(cloud->leaves / stride, 1);
-    size_t run = (size_t)(cloud->leaves / leaves) * LEAF_MARKS;
+    size_t run = (size_t)(cloud->leaves / leaves) * FEW_MARKS;
     uint32_t count = 0;
     uint32_t pending[CHAR_BIT * sizeof leaves] = {1};
     for (int depth = 1; depth > 0 && count <= most;) {
@@ -131,8 +128,7 @@ uint32_t cloud_gather(const Cloud *cloud, const Strip *strip, uint32_t stride, u
             continue;
         }
         size_t first = (node - leaves) * run;
-        if (first % MARKS_PER_CHECK == 0 && count > MARKS_PER_CHECK &&
-            !monitor_running(cloud->monitor))
+        if (count > CPU_GRAIN && STOPS_AT(first, cloud->host))
             break;
         for (size_t i = first; i < LESSER(first + run, cloud->marks.count); i += stride) {
             const Mark *mark = &cloud->marks.items[i];

@@ -3,6 +3,10 @@
 
 #include "hough/points/curve.h"
 
+/* The least neighbourhood. No curve shows among fewer marks, and to test them is as quick as to
+ * divide them. */
+#define FEW_MARKS 16
+
 typedef struct Disc {
     Vec2d centre;
     double radius; /* negative if it is empty */
@@ -10,7 +14,7 @@ typedef struct Disc {
 
 /* Most marks lie within about a unit of the frame's origin. No two are at one place. */
 typedef struct Cloud {
-    Monitor *monitor;
+    Workspace *host;
     Vec2d origin;
     double unit;
     double resolution; /* the error of arithmetic on the table's numbers, in the frame */

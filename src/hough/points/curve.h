@@ -3,8 +3,9 @@
 
 #include "hough/points/marks.h"
 
-/* A point with a normal counts for a curve whose normal is within 25 degrees of it, either way. */
-#define FACING_COSINE 0.9
+#define LENGTH_PER_WIDTH 9 /* at least, or some marks are a clump and have no direction */
+#define FLANK_WIDTHS                                                                               \
+    8 /* beside a curve, for measuring the background; wider ones meet more curves */
 
 /*
  * With a radius of 0 it is the line along the axis. Otherwise it is the circle around the axis's
@@ -39,8 +40,8 @@ PORTABLE bool faces(const Curve *curve, const Mark *mark)
         return true;
     Vec2d way =
         is_circular(curve) ? planar_minus(mark->at, curve->axis.centre) : axis_normal(&curve->axis);
-    double product = planar_dot(way, planar(mark->normal.x, mark->normal.y));
-    return product * product >= FACING_COSINE * FACING_COSINE * planar_dot(way, way);
+    double product = planar_dot(way, widened(mark->normal));
+    return product * product >= NORMALS_AGREE * planar_dot(way, way);
 }
 
 static inline double position_on(const Curve *curve, Vec2d place)
@@ -49,7 +50,7 @@ static inline double position_on(const Curve *curve, Vec2d place)
     if (!is_circular(curve))
         return along;
     int16_t bearing = (int16_t)bearing_of((float)along, (float)-across_axis(&curve->axis, place));
-    return curve->radius * bearing * (RADIANS_PER_TURN / (UINT16_MAX + 1));
+    return curve->radius * bearing * (RADIANS_PER_TURN / BEARINGS_PER_TURN);
 }
 
 static inline Vec2d place_on(const Curve *curve, double position)

@@ -7,21 +7,16 @@
  */
 #include "hough/points/lattice.h"
 
-#include <float.h>
-
 #include "common/random.h"
 #include "hough/significance.h"
 
-#define MOST_HOPS 256      /* give the share that fits a lattice to within 3% */
-#define MOST_SURVEYED 2048 /* marks, of which few give hops if they are a chain of pixels */
-#define TRIPLES 32         /* about half of all triples of hops span their whole lattice */
-#define REDUCTIONS 16      /* of a triple, which divide its lengths by a thousand or more */
-#define STEP_SLACK 0.1     /* of a step, which allows for a second and finer rounding */
-#define MANY_ROWS 16 /* Fewer than about twice so many, if they are dense, are parallel lines. */
+#define TRIPLES 32     /* about half of all triples of hops span their whole lattice */
+#define STEP_SLACK 0.1 /* of a step, which allows for a second and finer rounding */
+#define MANY_ROWS 16   /* Fewer than about twice so many, if they are dense, are parallel lines. */
 #define MIRROR_SLACK 0.35 /* of a hop. More scatter would keep even samples off any lattice. */
 
 typedef struct Hops {
-    Vec2d items[MOST_HOPS + 1];
+    Vec2d items[SAMPLE_SIZE + 1];
     uint32_t count;
     double least_rows; /* that a hop must cross to count */
 } Hops;
@@ -49,7 +44,7 @@ static double add_hops(Marks marks, uint32_t from, Hops *hops, Hops *leaps)
     if (are_mirrored(near[0], near[1]) && planar_length(near[2]) > (1 + MIRROR_SLACK) * length &&
         !is_in_grid)
         return length;
-    if (leaps->count < MOST_HOPS)
+    if (leaps->count < SAMPLE_SIZE)
         leaps->items[leaps->count++] =
             planar_minus(marks.items[random_bits(1, from) % marks.count].at, marks.items[from].at);
     /* Two marks that are each other's neighbours must not give one hop twice. */
@@ -85,8 +80,9 @@ static Vec2d reduced(Vec2d a, Vec2d b)
 /* The step of the first rows that Euclid's algorithm finds, if it is more than `least`. */
 static double step_of_triple(const Hops *hops, Vec2d a, Vec2d b, Vec2d c, double least)
 {
+    /* Each turn about halves the step, down to the precision of a float. */
     double finest = fmax(least, FLT_EPSILON * planar_length(a));
-    for (int i = 0; i < REDUCTIONS; i++) {
+    for (int i = 0; i < FLT_MANT_DIG; i++) {
         while (planar_length(b = reduced(b, a)) < planar_length(a)) {
             Vec2d longer = a;
             a = b;
@@ -124,12 +120,12 @@ double rounding_of_marks(Marks marks)
     /* A stride that is a large prime visits marks all over, and none twice. */
     uint64_t seen = 0;
     double spacings = 0;
-    for (; seen < LESSER(marks.count, MOST_SURVEYED) && hops.count < MOST_HOPS; seen++)
+    for (; seen < LESSER(marks.count, LARGE_SAMPLE) && hops.count < SAMPLE_SIZE; seen++)
         spacings += add_hops(marks, seen * 2654435761U % marks.count, &hops, &leaps);
     double step = step_of_hops(&hops);
     step = step > 0 ? step : step_of_hops(&leaps);
     /* A small drawing is exact, though its crossings are on a lattice of about its own spacing. */
-    bool is_drawing = marks.count <= 2 * MOST_HOPS && leaps.count < seen / 2 &&
+    bool is_drawing = marks.count <= 2 * SAMPLE_SIZE && leaps.count < seen / 2 &&
                       2 * step * (double)(seen - leaps.count) > spacings;
     return is_drawing ? 0 : step;
 }

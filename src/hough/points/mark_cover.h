@@ -6,6 +6,10 @@
 
 #include "hough/points/mark_grid.h"
 
+/* A mark sets about 40 of them, so few are set by sharing. That takes as long as so many distances.
+ */
+#define BITS_PER_MARK 512
+
 typedef struct MarkCover {
     uint32_t *words; /* on the host, or NULL if there is no cover */
     uint32_t mask;

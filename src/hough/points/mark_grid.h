@@ -14,18 +14,14 @@ typedef struct MarkGrid {
 
 /* On the host. */
 bool mark_grid_build(Workspace *host, Marks marks, double cell, MarkGrid *grid);
-/* A view for the device, which on the CPU is the grid itself. */
-bool mark_grid_send(Workspaces spaces, const MarkGrid *grid, MarkGrid *sent);
 
-/* A set of unit cells in four dimensions, for keeping one of each group of similar things. */
-typedef struct CellSet {
-    uint64_t *keys;
-    size_t mask;
-} CellSet;
-
-bool cell_set_open(Workspace *host, uint32_t most, CellSet *set);
-/* Adds the cell that has these two pairs of coordinates. False if it was there already. */
-bool cell_set_add(CellSet *set, Vec2d first, Vec2d second);
+/*
+ * Keeps the first of the items in each cell of four dimensions, for one of each group of like
+ * things. `cell_of` gives where an item is, as two vectors in cells.
+ */
+typedef void CellOf(const void *item, double cell, Vec2d place[2]);
+bool keep_one_per_cell(Workspace *host, void *items, uint32_t *count, size_t size, CellOf *cell_of,
+                       double cell);
 
 PORTABLE int64_t grid_line(const MarkGrid *grid, double coordinate)
 {

@@ -4,8 +4,9 @@
 #include "hough/axis.h"
 #include "hough/search.h"
 
-/* Between two looks at whether the job has stopped. It is a few milliseconds of work. */
-#define MARKS_PER_CHECK 16384
+/* Normals agree if they are within 30 degrees, which the manual promises. This is its cosine
+ * squared. */
+#define NORMALS_AGREE 0.75
 
 typedef struct Mark {
     Vec2d at;
@@ -21,6 +22,9 @@ PORTABLE bool has_normal(const Mark *mark)
 {
     return dot(mark->normal, mark->normal) > 0;
 }
+
+/* For long loops over marks: it looks at whether the job has stopped every few milliseconds. */
+#define STOPS_AT(mark, host) ((mark) % CPU_GRAIN == 0 && !is_running(host))
 
 /* A number with a rank above it, so that an atomic maximum keeps the number of the best. */
 PORTABLE uint64_t ranked(uint32_t rank, uint32_t number)

@@ -7,12 +7,10 @@
 #include "hough/significance.h"
 
 #define MOST_POINTS 100000 /* the manual's limit; every candidate is scored on all of them */
-#define MOST_SAMPLED 256   /* for fitting a pose, whose error is then a sixteenth of a point's */
 
 /* An outline has most of its points in a nearly straight row with their nearest few. */
 #define LEAST_OUTLINE_POINTS 20 /* fewer are too far apart to show a direction */
-#define STRAIGHT_SPREAD                                                                            \
-    0.08 /* the variance across a row over that along it; random points have more */
+#define STRAIGHT_SPREAD 0.08    /* the variance across a row over that along it; noise has more */
 
 bool marks_of_points(Workspace *host, Points points, Vec2d origin, double unit, Marks *marks)
 {
@@ -33,49 +31,37 @@ double median_of_lengths(double *lengths, size_t count)
     return lengths[count / 2];
 }
 
-static bool refuse_few_points(Workspace *host, uint32_t distinct)
-{
-    return monitor_refuse(workspace_monitor(host), SQLSTATE_INVALID_VALUE,
-                          "Any two points fit almost anywhere.",
-                          "the template needs at least %d distinct points, and has %u",
-                          LEAST_MATCHED_POINTS, distinct);
-}
-
 static bool take_points(Workspace *host, Points shape, Pattern *pattern)
 {
     Vec2d low = planar(INFINITY, INFINITY);
     Vec2d high = planar(-INFINITY, -INFINITY);
-    uint32_t distinct = 0;
-    for (uint32_t i = 0; i < shape.count; i++) {
-        const Point *point = &shape.items[i];
+    FOR_EACH_ITEM (point, shape) {
         low = planar(fmin(low.x, point->x), fmin(low.y, point->y));
         high = planar(fmax(high.x, point->x), fmax(high.y, point->y));
-        distinct += i == 0 || point->x != point[-1].x || point->y != point[-1].y;
     }
-    if (distinct < LEAST_MATCHED_POINTS)
-        return refuse_few_points(host, distinct);
+
     Vec2d centre = planar(low.x / 2 + high.x / 2, low.y / 2 + high.y / 2);
-    for (uint32_t i = 0; i < shape.count; i++)
-        pattern->radius =
-            fmax(pattern->radius, hypot(shape.items[i].x - centre.x, shape.items[i].y - centre.y));
+    FOR_EACH_ITEM (point, shape)
+        pattern->radius = fmax(pattern->radius, hypot(point->x - centre.x, point->y - centre.y));
     if (!isfinite(pattern->radius))
         return monitor_refuse(workspace_monitor(host), SQLSTATE_OUT_OF_RANGE, "Use larger units.",
                               "the template, from x = %s to %s, is too large to measure",
                               spell_real(low.x).text, spell_real(high.x).text);
-    return marks_of_points(host, shape, centre, pattern->radius, &pattern->points);
+    return marks_of_points(host, shape, centre, fmax(pattern->radius, DBL_TRUE_MIN),
+                           &pattern->points);
 }
 
 /* Each point of the sample is the farthest from those before it. */
 static bool take_sample(Workspace *host, Marks points, PatternSearch *search)
 {
     double *squares = ALLOCATE(host, double, points.count);
-    search->sample.items = ALLOCATE(host, Mark, MOST_SAMPLED);
+    search->sample.items = ALLOCATE(host, Mark, SAMPLE_SIZE);
     if (!squares || !search->sample.items)
         return false;
     uint32_t next = 0;
     for (uint32_t i = 0; i < points.count; i++)
         squares[i] = INFINITY;
-    while (search->sample.count < MOST_SAMPLED && squares[next] > 0) {
+    while (search->sample.count < LESSER(points.count, SAMPLE_SIZE) && squares[next] > 0) {
         Mark taken = search->sample.items[search->sample.count++] = points.items[next];
         next = 0;
         for (uint32_t i = 0; i < points.count; i++) {
@@ -86,7 +72,10 @@ static bool take_sample(Workspace *host, Marks points, PatternSearch *search)
     }
     RELEASE(host, squares);
     return search->sample.count >= LEAST_MATCHED_POINTS ||
-           refuse_few_points(host, search->sample.count);
+           monitor_refuse(workspace_monitor(host), SQLSTATE_INVALID_VALUE,
+                          "Any two points fit almost anywhere.",
+                          "the template needs at least %d distinct points, and has %u",
+                          LEAST_MATCHED_POINTS, search->sample.count);
 }
 
 /* The direction across the points near a place, or zero unless they are in a row. */
@@ -111,8 +100,8 @@ static bool tell_outline(Workspace *host, Pattern *pattern)
     pattern->across = ALLOCATE(host, Vec2d, sample.count);
     if (!pattern->across)
         return false;
-    double nearest[MOST_SAMPLED];
-    double steps[MOST_SAMPLED];
+    double nearest[SAMPLE_SIZE];
+    double steps[SAMPLE_SIZE];
     uint32_t straight = 0;
     for (uint32_t i = 0; i < sample.count; i++) {
         Vec2d hops[NEAREST];
@@ -135,8 +124,9 @@ static bool tell_outline(Workspace *host, Pattern *pattern)
  * thousand times. A base of a radius fixes a pose well. Longer ones are not preferred, because they
  * may all end in one stretch of the template, and be lost together, as those that share an end are.
  */
-static bool choose_bases(Workspace *host, double min_score, PatternSearch *search)
+static bool choose_bases(Workspace *host, double min_score, Pattern *pattern)
 {
+    PatternSearch *search = &pattern->search;
     const Mark *own = search->sample.items;
     uint32_t ends = LESSER(search->sample.count, MOST_BASES);
     double wanted = LEAST_SIGNIFICANCE / pow(fmin(min_score, DEFAULT_SHAPE_SCORE), 2);
@@ -159,6 +149,8 @@ static bool choose_bases(Workspace *host, double min_score, PatternSearch *searc
         joined[base->first] |= (uint64_t)1 << base->second;
         uses[base->first]++;
         uses[base->second]++;
+        pattern->base_length +=
+            distance_of(own[base->first].at, own[base->second].at) / search->base_count;
     }
     return search->bases != NULL;
 }
@@ -178,5 +170,5 @@ bool pattern_prepare(Workspace *host, Points shape, const ShapeQuery *query, Pat
         (Pattern){.search = {.either_way = query->polarity == POLARITY_EITHER, .range = range}};
     return take_points(host, shape, pattern) &&
            take_sample(host, pattern->points, &pattern->search) && tell_outline(host, pattern) &&
-           choose_bases(host, query->min_score, &pattern->search);
+           choose_bases(host, query->min_score, pattern);
 }

@@ -1,12 +1,14 @@
 /* What the host knows of a template of points, and of the scene that it is sought in. */
 #pragma once
 
+#include "hough/equations.h"
 #include "hough/points/pattern_steps.h"
 
-#define LEAST_MATCHED_POINTS 3 /* any two fit almost anywhere */
+/* One more than fix a pose, since those fit almost anywhere. */
+#define LEAST_MATCHED_POINTS (UNKNOWNS / 2 + 1)
 
-#define NEAR_RADII                                                                                 \
-    0.05 /* points this close are one detail of a template, and no part of its shape */
+/* Points this close are one detail of a template, and no part of its shape. */
+#define NEAR_RADII 0.05
 
 /* The chance model: the scene's points, strewn at random but as densely as they are. */
 typedef struct Crowd {
@@ -21,9 +23,10 @@ typedef struct Pattern {
     Marks points;
     Vec2d *across; /* for each of the sample: the direction across an outline, or zero */
     bool is_outline;
-    double spacing; /* between the template's points */
-    double radius;  /* the unit of length, and */
-    Vec2d origin;   /* of the scene, both in the table's units */
+    double spacing;     /* between the template's points */
+    double base_length; /* the mean, in radii */
+    double radius;      /* the unit of length, and */
+    Vec2d origin;       /* of the scene, both in the table's units */
     MarkGrid scene;
     Crowd crowd;
     Tolerance tolerance;

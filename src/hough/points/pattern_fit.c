@@ -1,16 +1,9 @@
 /*
  * Iterated closest points, with Tukey's weights, which keep out the clutter beside a missing point.
  * A point of an outline is drawn to the scene's only across the outline, since the scene may have
- * been sampled at other places along it.
+ * been sampled at other places along it. A slight hold along it keeps a circle from spinning.
  */
-#include "hough/equations.h"
 #include "hough/points/pattern.h"
-
-#define FITTING_ROUNDS 10   /* the cutoff can then shrink to a thirtieth of where it began */
-#define CUTOFF_DEVIATIONS 4 /* near Tukey's usual choice, which loses little on normal errors */
-#define SLIDING_WEIGHT                                                                             \
-    0.01 /* a slight hold along an outline, without which a circle could spin                      \
-          */
 
 /* Asks that a point which is `arm` from the centre moves by `miss`, as seen along `direction`. */
 static void add_equation(Equations rows, Vec2d arm, Vec2d miss, Vec2d direction, double weight)
@@ -43,7 +36,7 @@ double pattern_fit(const Pattern *pattern, Placement *placement)
     double tolerance = tolerance_at(search->vote_tolerance, placement->turn);
     double cutoff = 2 * tolerance;
     double misfit = tolerance * tolerance;
-    for (int round = 0; round < FITTING_ROUNDS; round++) {
+    for (int round = 0; round < MAX_FITS; round++) {
         Equations rows = {{0}};
         double squares = 0;
         double weights = 0;
@@ -60,7 +53,7 @@ double pattern_fit(const Pattern *pattern, Placement *placement)
             double error =
                 planar_dot(across, across) > 0 ? planar_dot(across, miss) : planar_length(miss);
             double room = GREATER(1 - error * error / (cutoff * cutoff), 0);
-            double hold = pattern->is_outline ? SLIDING_WEIGHT : 1;
+            double hold = pattern->is_outline ? DAMPING : 1;
             add_equation(rows, arm, miss, planar(1, 0), room * room * hold);
             add_equation(rows, arm, miss, planar(0, 1), room * room * hold);
             add_equation(rows, arm, miss, across, room * room);
@@ -70,13 +63,11 @@ double pattern_fit(const Pattern *pattern, Placement *placement)
             matched++;
         }
         Placement next = solve_placement(&search->range, rows, *placement);
-        if (weights < 1 ||
-            !(distance_of(next.place, placement->place) < CUTOFF_DEVIATIONS * tolerance))
+        if (weights < 1 || !(distance_of(next.place, placement->place) < DEVIATIONS * tolerance))
             break;
         *placement = next;
         misfit = all_squares / matched;
-        cutoff =
-            fmax(fmin(CUTOFF_DEVIATIONS * sqrt(squares / weights), cutoff), cutoff * M_SQRT1_2);
+        cutoff = fmax(fmin(DEVIATIONS * sqrt(squares / weights), cutoff), cutoff / 2);
     }
     return misfit;
 }

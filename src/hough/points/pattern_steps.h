@@ -9,16 +9,19 @@
 #include "engine/pass.h"
 #include "hough/points/mark_cover.h"
 
-#define MOST_BASES 64      /* a bit for each of their ends fits in a word */
-#define MOST_VOTERS 32     /* more would seldom change a vote's outcome */
-#define VOTE_WEIGHT 1024   /* of an exact aye. Weights are whole numbers, for an atomic maximum. */
-#define NORMALS_AGREE 0.75 /* the squared cosine of 30 degrees, which the manual promises */
+#define MOST_BASES LONG_BITS /* a bit for each of their ends fits in a word */
+#define MOST_VOTERS 32       /* more would seldom change a vote's outcome */
 
 /* A turn is an angle and a scale as one complex number. */
 typedef struct Placement {
     Vec2d place;
     Vec2d turn;
 } Placement;
+
+/* The most work of a search, in distances taken: minutes on a CPU. A pose takes two for each voter.
+ */
+#define MAX_PATTERN_WORK 0x1p38
+#define WORK_PER_TRIAL (2 * MOST_VOTERS)
 
 typedef struct Base {
     uint32_t first; /* both are in the sample */
@@ -73,7 +76,7 @@ PORTABLE Vec2d placed(Placement placement, Vec2d point)
 PORTABLE double tolerance_at(Tolerance tolerance, Vec2d turn)
 {
     double length = tolerance.per_scale * planar_length(turn);
-    return LESSER(GREATER(length, tolerance.least), tolerance.most);
+    return CLAMP(length, tolerance.least, tolerance.most);
 }
 
 /* The nearest turn that the query allows. */
@@ -82,7 +85,7 @@ PORTABLE Vec2d within_range(const PoseRange *range, Vec2d turn)
     double scale = planar_length(turn);
     if (!(scale > 0))
         return planar_scaled(range->middle, range->min_scale);
-    double allowed = LESSER(GREATER(scale, range->min_scale), range->max_scale);
+    double allowed = CLAMP(scale, range->min_scale, range->max_scale);
     Vec2d off = planar_times(turn, planar(range->middle.x, -range->middle.y));
     if (off.x >= range->half.x * scale)
         return planar_scaled(turn, allowed / scale);
@@ -95,8 +98,7 @@ PORTABLE bool normals_agree(const PatternSearch *search, const Mark *own, Vec2d 
 {
     if (!has_normal(own) || !has_normal(seen))
         return true;
-    double along = planar_dot(planar_times(planar(own->normal.x, own->normal.y), turn),
-                              planar(seen->normal.x, seen->normal.y));
+    double along = planar_dot(planar_times(widened(own->normal), turn), widened(seen->normal));
     return (along > 0 || search->either_way) &&
            along * along >= NORMALS_AGREE * planar_dot(turn, turn);
 }
@@ -153,7 +155,7 @@ PORTABLE uint32_t weigh_votes(const PatternSearch *search, Placement placement, 
             seen = match_of(search, &search->thinned, own, placement, tolerance);
         if (seen) {
             double room = 1 - M_SQRT1_2 * squared_distance(seen->at, at) / (tolerance * tolerance);
-            weight += (uint32_t)(VOTE_WEIGHT * room);
+            weight += (uint32_t)(FIXED_UNIT * room);
             ayes++;
         }
     }

@@ -4,19 +4,14 @@
  * of the template then has a match if one of the scene's falls in its disc, so their number is
  * binomial. The default tolerance is the largest at which the default score is still meaningful.
  */
-#include <float.h>
-
 #include "hough/points/lattice.h"
 #include "hough/points/pattern.h"
 #include "hough/significance.h"
 
-#define LONG_BASE 1.5        /* radii; few bases are longer */
-#define SURVEYED_POINTS 128  /* give a density to within a tenth */
-#define MAX_SCENE_RADII 1e11 /* beyond it, a double cannot hold the least tolerance */
-#define LEAST_TOLERANCE 1e-6 /* the number of a cell this small still fits in 64 bits */
-#define WORK_PER_TRIAL 64    /* a pose takes about as long as this many distances */
-#define TRIALS_TO_COVER 8    /* a point's part of a cover takes as long to make as so many poses */
-#define MAX_PATTERN_WORK 0x1p38   /* minutes on a CPU */
+#define SURVEYED_POINTS                                                                            \
+    (SAMPLE_SIZE / 2)             /* half a sample still gives a density to within a tenth */
+#define MAX_SCENE_RADII 1e11      /* beyond it, a double cannot hold the least tolerance */
+#define LEAST_TOLERANCE 1e-6      /* the number of a cell this small still fits in 64 bits */
 #define MOST_CHANCE_PER_POINT 0.2 /* above it, clutter pulls a fit off its copy */
 
 /* Where chance allows more, the tolerance is these shares of the template's spacing or radius. */
@@ -27,11 +22,8 @@
 #define OUTLINE_MOST 0.1   /* for a scene that is sampled more coarsely than the template */
 #define CONSTELLATION_PER_SPACING 0.3 /* the discs of neighbours then stay apart */
 
-#define SHRINKING 0.95      /* of a tolerance that chance would meet; finer steps gain nothing */
-#define ROUGH_TOLERANCE 1.5 /* a pose from one base has the errors of its two ends as well */
-#define VOTE_SHARE_PER_SCORE                                                                       \
-    0.75                    /* the voters are a sample, so a copy may get fewer than its score */
-#define AYES_IN_ARREARS 2.5 /* that a count may be behind that share, about two standard errors */
+/* A pose from one base has the errors of its ends too, which doubles a point's variance. */
+#define ROUGH_TOLERANCE M_SQRT2
 
 static const Mark *surveyed_mark(Marks marks, uint32_t i)
 {
@@ -49,7 +41,7 @@ static double share_with_normals(Marks marks)
 static bool measure_crowd(Workspace *host, Marks scene, Pattern *pattern)
 {
     const PatternSearch *search = &pattern->search;
-    double reach = LONG_BASE * sqrt(search->range.min_scale * search->range.max_scale);
+    double reach = pattern->base_length * sqrt(search->range.min_scale * search->range.max_scale);
     MarkGrid grid;
     if (!mark_grid_build(host, scene, reach, &grid))
         return false;
@@ -104,9 +96,10 @@ double pattern_significance(const Pattern *pattern, double share, double distanc
                          LEAST_MATCHED_POINTS);
     double matched = ceil(share * points * (1 - DBL_EPSILON * points));
     /* A base's far end is in a ring, whose width is its range of lengths. */
-    double width = LONG_BASE * (most - least) + 2 * (2 * distance + pattern->crowd.rounding);
-    double tests =
-        pattern->crowd.anchors * search->base_count * M_PI * LONG_BASE * (most + least) * width;
+    double width =
+        pattern->base_length * (most - least) + 2 * (2 * distance + pattern->crowd.rounding);
+    double tests = pattern->crowd.anchors * search->base_count * M_PI * pattern->base_length *
+                   (most + least) * width;
     /* Fitting brings in points that lie somewhat beyond the distance from a base's pose. */
     double chance = ROUGH_TOLERANCE * chance_within(&pattern->crowd, distance);
     return significance_of(log(tests), log_binomial_tail(points - 2, matched - 2, chance));
@@ -128,7 +121,7 @@ static Tolerance infer_tolerance(const Pattern *pattern)
     double least = fmax(crowd->rounding * M_SQRT1_2, LEAST_TOLERANCE);
     while (own.most > least && (chance_within(crowd, own.most) > MOST_CHANCE_PER_POINT ||
                                 !is_meaningful(pattern_significance(pattern, share, own.most))))
-        own.most = fmax(own.most * SHRINKING, least);
+        own.most = fmax(own.most * RIVAL_SHARE, least);
     return own;
 }
 
@@ -153,14 +146,15 @@ static bool choose_tolerances(Workspace *host, const ShapeQuery *query, Pattern 
     return true;
 }
 
+/* A count may be behind its share by the standard error of a whole vote. */
 static void plan_votes(PatternSearch *search, double min_score)
 {
     uint32_t voters = search->voters = LESSER(search->sample.count, MOST_VOTERS);
-    double share = VOTE_SHARE_PER_SCORE * min_score;
+    double share = PASSING_SHARE * min_score;
     double needed = fmax(share * voters, LEAST_MATCHED_POINTS);
     for (uint32_t i = 0; i <= voters; i++)
         search->least_ayes[i] =
-            (uint8_t)ceil(fmax(fmax(needed - (voters - i), share * i - AYES_IN_ARREARS), 0));
+            (uint8_t)ceil(fmax(fmax(needed - (voters - i), share * i - sqrt(MOST_VOTERS) / 2), 0));
     for (uint32_t i = 0; i < search->base_count; i++)
         search->bases[i].last_voter = i * voters / search->base_count;
 }
@@ -213,7 +207,7 @@ static bool check_work(Workspace *host, PatternSearch *search, uint32_t points)
 
 static bool check_extent(Workspace *host, Points scene, const Pattern *pattern)
 {
-    for (const Point *point = scene.items; point < scene.items + scene.count; point++)
+    FOR_EACH_ITEM (point, scene)
         if (!(fmax(fabs(point->x - pattern->origin.x), fabs(point->y - pattern->origin.y)) /
                   pattern->radius <=
               MAX_SCENE_RADII))
@@ -226,27 +220,10 @@ static bool check_extent(Workspace *host, Points scene, const Pattern *pattern)
     return true;
 }
 
-/* Keeps one of the marks that would give the same votes. Any point of an outline will do. */
-static bool thin_marks(Workspace *host, const Pattern *pattern, Marks *marks)
+static void cell_of_mark(const void *item, double cell, Vec2d place[2])
 {
-    const PatternSearch *search = &pattern->search;
-    double cell = tolerance_at(search->vote_tolerance, planar(search->range.min_scale, 0)) *
-                  (pattern->is_outline ? 1 : CONSTELLATION_PER_SPACING) / ROUGH_TOLERANCE;
-    CellSet seen;
-    if (!cell_set_open(host, marks->count, &seen))
-        return false;
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < marks->count; i++) {
-        if (i % MARKS_PER_CHECK == 0 && !is_running(host))
-            return false;
-        Mark mark = marks->items[i];
-        if (cell_set_add(&seen, planar_scaled(mark.at, 1 / fmax(cell, LEAST_TOLERANCE)),
-                         planar(2 * mark.normal.x, 2 * mark.normal.y)))
-            marks->items[kept++] = mark;
-    }
-    marks->count = kept;
-    RELEASE(host, seen.keys);
-    return true;
+    place[0] = planar_scaled(((const Mark *)item)->at, 1 / fmax(cell, LEAST_TOLERANCE));
+    place[1] = planar_scaled(widened(((const Mark *)item)->normal), 2);
 }
 
 bool pattern_survey(Workspace *host, Points scene, const ShapeQuery *query, Pattern *pattern)
@@ -260,16 +237,19 @@ bool pattern_survey(Workspace *host, Points scene, const ShapeQuery *query, Patt
         return false;
     stretch_bases(search, pattern->is_outline);
     plan_votes(search, query->min_score);
+    /* Marks that are so near give the same votes. Any point of an outline will do. */
+    double alike = tolerance_at(search->vote_tolerance, planar(search->range.min_scale, 0)) *
+                   (pattern->is_outline ? 1 : CONSTELLATION_PER_SPACING) / ROUGH_TOLERANCE;
     /* A disc then touches four cells at most. */
     double cell = 2 * ROUGH_TOLERANCE * search->vote_tolerance.most;
     if (!mark_grid_build(host, marks, cell, &pattern->scene) ||
-        !thin_marks(host, pattern, &marks) ||
+        !keep_one_per_cell(host, marks.items, &marks.count, sizeof(Mark), cell_of_mark, alike) ||
         !mark_grid_build(host, marks, cell, &search->thinned) ||
         !mark_grid_build(host, marks, search->reach, &search->neighbours))
         return false;
     RELEASE(host, marks.items);
     return check_work(host, search, pattern->scene.marks.count) &&
-           (search->anchor_work < TRIALS_TO_COVER * WORK_PER_TRIAL ||
+           (search->anchor_work < BITS_PER_MARK ||
             mark_cover_build(host, search->thinned.marks, search->vote_tolerance.most,
                              &search->cover));
 }

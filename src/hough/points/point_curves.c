@@ -14,27 +14,19 @@
  * and a share of the cost of the curve itself. That would favour a curve's luckiest pieces, so
  * those are dropped first.
  */
-#include <float.h>
-
 #include "hough/line_fit.h"
 #include "hough/points/seeds.h"
 
-#define LEAST_LINE_SCORE 0.3   /* below it, nearly any few points are a line */
-#define LEAST_CIRCLE_SHARE 0.2 /* below it, a piece of any curve is a circle */
-#define SAME_WIDTHS 1.5        /* closer bands overlap too much to be told apart */
-#define COST_PER_FREEDOM 5.0   /* the logarithm of a curve's length over the error of its place */
+#define LEAST_LINE_SCORE 0.3 /* below it, nearly any few points are a line */
+#define COST_PER_FREEDOM 5.0 /* the logarithm of a curve's length over the error of its place */
 #define BLEND_WIDTHS 2.7 /* times its parts' width: two curves 5 deviations apart give so much */
-#define CLOSE_WIDTHS 1.6 /* times another's width, which luck gives, and an octagon does not */
 #define OUTER_DEVIATIONS 1.2 /* from a blend of two to four curves to the outermost of them */
 #define LUCKY_SHARE 0.2      /* of a curve's marks, at most, are by luck in a far narrower row */
-#define SMOOTH_SHARE                                                                               \
-    0.3 /* of the variance; a polygon's corners give less, even if some are lost                   \
-         */
 
-typedef struct Bands {
-    Scratch list;
-    uint32_t count;
-} Bands;
+/* A quarter of a circle, as in a picture. With less, a piece of any curve is one. */
+#define LEAST_CIRCLE_SHARE (PASSING_SHARE * DEFAULT_CURVE_SCORE / 2)
+
+typedef LIST(Band) Bands;
 
 /* What a round's fits have shown of a mark. */
 typedef struct MarkNote {
@@ -55,19 +47,6 @@ typedef struct CurveSearch {
     Bands accepted;
     double explained; /* the most marks that any round has left in bands */
 } CurveSearch;
-
-static Band *band_at(const Bands *bands, uint32_t number)
-{
-    return (Band *)bands->list.memory + number;
-}
-
-static bool append_band(Workspace *host, Bands *bands, const Band *band)
-{
-    Band *all = EXTEND(host, &bands->list, Band, bands->count, bands->count + 1);
-    if (all)
-        all[bands->count++] = *band;
-    return all != NULL;
-}
 
 /* Lists in the fitter's room all the marks in a strip. */
 static uint32_t gather(const CurveSearch *search, Strip strip)
@@ -92,7 +71,7 @@ static bool is_doubtful(const Band *band)
 /* It is one curve that is slightly out of shape, however well its pieces fit. */
 static bool is_imperfect(const Band *band)
 {
-    return band->smooth > SMOOTH_SHARE && !is_doubtful(band) && !is_short_arc(&band->strip);
+    return band->smooth > SLIGHT_SHARE && !is_doubtful(band) && !is_short_arc(&band->strip);
 }
 
 /* Unless it is much narrower, a seed would only repeat an earlier fit, or lose to a candidate. */
@@ -126,8 +105,8 @@ static bool try_strip(CurveSearch *search, Strip seed, Band *fitted)
         if (is_strong && (band.drift == 0 || is_whole))
             note->narrowest = is_whole ? 0 : LESSER(note->narrowest, (float)band.strip.width);
     }
-    return monitor_running(search->cloud.monitor) &&
-           (!is_candidate || append_band(search->spaces.host, &search->candidates, &band));
+    return is_running(search->spaces.host) &&
+           (!is_candidate || APPEND(search->spaces.host, search->candidates, band));
 }
 
 /* A flat band may be a blend of close curves. */
@@ -182,11 +161,6 @@ static int largest_first(const void *left, const void *right)
     return COMPARE(((const Band *)right)->count, ((const Band *)left)->count);
 }
 
-static bool sort_bands(const CurveSearch *search, Bands *bands, Comparison compare)
-{
-    return sort_items(search->spaces.host, bands->list.memory, bands->count, sizeof(Band), compare);
-}
-
 /* Four places stand for a strip, since three fix a circle and its two ends may be one. */
 static Vec2d place_at_third(const Strip *strip, int third)
 {
@@ -197,7 +171,7 @@ static bool lies_along(const Strip *strip, const Strip *other)
 {
     for (int third = 0; third <= 3; third++) {
         if (fabs(offset_from(&other->curve, place_at_third(strip, third))) >
-            SAME_WIDTHS * fmax(strip->width, other->width))
+            TAIL_WIDTHS * fmax(strip->width, other->width))
             return false;
     }
     return true;
@@ -214,15 +188,11 @@ static bool is_piece(const Band *piece, const Band *whole)
     bool is_weaker = is_alike && widths < BLEND_WIDTHS && piece->evidence < whole->evidence;
     /* A side has half of the marks of an arc around its corner, and a chord has fewer. */
     bool is_no_closer =
-        is_circular(&strip->curve) && widths < CLOSE_WIDTHS &&
+        is_circular(&strip->curve) && widths < TAIL_WIDTHS &&
         whole->count > (is_alike ? 1 + LUCKY_SHARE : 2 + LUCKY_SHARE) * piece->count;
-    /* A large part of a line that bends would show the bend, so this is a line in its own right. */
-    bool is_separate = !is_circular(&strip->curve) && piece->drift == 0 && widths > BLEND_WIDTHS &&
-                       piece->count > LUCKY_SHARE * whole->count;
-    bool yields = whole->drift == 0
-                      ? is_lucky || is_weaker || is_no_closer
-                      : (is_imperfect(whole) && !is_separate) ||
-                            (is_short_arc(strip) && is_no_closer && widths < 1 + LUCKY_SHARE);
+    bool yields = whole->drift == 0 ? is_lucky || is_weaker || is_no_closer
+                                    : is_imperfect(whole) || (is_short_arc(strip) && is_no_closer &&
+                                                              widths < 1 + LUCKY_SHARE);
     return yields && lies_along(&piece->strip, strip);
 }
 
@@ -254,8 +224,8 @@ static Band *find_whole(const CurveSearch *search, const Bands *bands, const Ban
 {
     for (uint32_t i = gather(search, strip), last = 0; i-- > 0;) {
         uint32_t owner = search->notes[search->fitter.near[i].mark].owner;
-        if (owner != 0 && owner != last && belongs(band, band_at(bands, owner - 1)))
-            return band_at(bands, owner - 1);
+        if (owner != 0 && owner != last && belongs(band, &bands->items[owner - 1]))
+            return &bands->items[owner - 1];
         last = owner ? owner : last;
     }
     return NULL;
@@ -264,7 +234,7 @@ static Band *find_whole(const CurveSearch *search, const Bands *bands, const Ban
 /* Keeps a band as the next of a list that is being thinned, and makes it its marks' owner. */
 static void keep_band(const CurveSearch *search, Bands *bands, Band band)
 {
-    *band_at(bands, bands->count++) = band;
+    bands->items[bands->count++] = band;
     for (uint32_t i = gather(search, band.strip); i-- > 0;)
         search->notes[search->fitter.near[i].mark].owner = bands->count;
 }
@@ -279,15 +249,15 @@ static bool drop_pieces(CurveSearch *search)
 {
     Bands *bands = &search->candidates;
     uint32_t count = bands->count;
-    if (!sort_bands(search, bands, largest_first))
+    if (!SORT(search->spaces.host, *bands, largest_first))
         return false;
     bands->count = 0;
-    for (uint32_t i = 0; i < count && monitor_running(search->cloud.monitor); i++) {
-        const Band *band = band_at(bands, i);
+    for (uint32_t i = 0; i < count && is_running(search->spaces.host); i++) {
+        const Band *band = &bands->items[i];
         if (!find_whole(search, bands, band, band->strip, is_piece))
             keep_band(search, bands, *band);
     }
-    return sort_bands(search, bands, cheapest_first);
+    return SORT(search->spaces.host, *bands, cheapest_first);
 }
 
 /*
@@ -298,23 +268,23 @@ static bool drop_pieces(CurveSearch *search)
 static bool reopen_blends(CurveSearch *search)
 {
     Bands *bands = &search->accepted;
-    if (!sort_bands(search, bands, narrowest_first))
+    if (!SORT(search->spaces.host, *bands, narrowest_first))
         return false;
     double median = 0;
     double marks = 0;
     for (uint32_t i = 0; i < bands->count && 2 * marks < search->explained; i++) {
-        median = band_at(bands, i)->strip.width;
-        marks += band_at(bands, i)->count;
+        median = bands->items[i].strip.width;
+        marks += bands->items[i].count;
     }
-    for (uint32_t i = bands->count; i-- > 0 && monitor_running(search->cloud.monitor);) {
-        Band *band = band_at(bands, i);
+    for (uint32_t i = bands->count; i-- > 0 && is_running(search->spaces.host);) {
+        Band *band = &bands->items[i];
         if (!is_doubtful(band) &&
-            band->strip.width <= (is_short_arc(&band->strip) ? 1 : CLOSE_WIDTHS) * median)
+            band->strip.width <= (is_short_arc(&band->strip) ? 1 : TAIL_WIDTHS) * median)
             continue;
         band_claim(&search->fitter, band, -1);
-        if (!append_band(search->spaces.host, &search->candidates, band))
+        if (!APPEND(search->spaces.host, search->candidates, *band))
             return false;
-        *band = *band_at(bands, --bands->count);
+        *band = bands->items[--bands->count];
     }
     return true;
 }
@@ -323,12 +293,12 @@ static bool find_candidates(CurveSearch *search, uint32_t round, bool sweeps)
 {
     search->candidates.count = 0;
     if ((!sweeps && !reopen_blends(search)) ||
-        !seeds_propose(search->spaces, &search->fitter, round, sweeps, &search->seeds))
+        !seeds_propose(search->spaces, &search->fitter, round, sweeps, &search->seeds,
+                       &search->detections->votes))
         return false;
     clear_notes(search);
-    const Seed *seeds = search->seeds.list.memory;
-    for (uint32_t i = 0; i < search->seeds.count; i++)
-        if (!is_repeat(search, &seeds[i]) && !try_seed(search, seeds[i].strip))
+    FOR_EACH_ITEM (seed, search->seeds)
+        if (!is_repeat(search, seed) && !try_seed(search, seed->strip))
             return false;
     return drop_pieces(search);
 }
@@ -337,48 +307,46 @@ static bool find_candidates(CurveSearch *search, uint32_t round, bool sweeps)
 static bool settle_bands(CurveSearch *search)
 {
     Bands *bands = &search->accepted;
-    if (!sort_bands(search, bands, cheapest_first))
+    if (!SORT(search->spaces.host, *bands, cheapest_first))
         return false;
-    for (uint32_t i = bands->count; i-- > 0 && monitor_running(search->cloud.monitor);) {
-        Band *band = band_at(bands, i);
+    for (uint32_t i = bands->count; i-- > 0 && is_running(search->spaces.host);) {
+        Band *band = &bands->items[i];
         band_claim(&search->fitter, band, -1);
         if (holds(search, band))
             band_claim(&search->fitter, band, 1);
         else
-            *band = *band_at(bands, --bands->count);
+            *band = bands->items[--bands->count];
     }
-    return monitor_running(search->cloud.monitor);
+    return is_running(search->spaces.host);
 }
 
-/* It gains if it explains more marks than any round before. A doubtful band counts for half. */
+/* One that has lost half of its marks or its evidence no longer deserves its place in the order. */
+static bool still_holds(const CurveSearch *search, Band *band)
+{
+    double evidence = band->evidence;
+    double free = 0;
+    for (uint32_t i = gather(search, band->strip); i-- > 0;)
+        free += search->fitter.claims[search->fitter.near[i].mark].bands == 0;
+    return 2 * free >= band->count && holds(search, band) && 2 * band->evidence >= evidence;
+}
+
+/* It gains if it explains more marks than any round before. */
 static bool run_round(CurveSearch *search, uint32_t round, bool sweeps, bool *gains)
 {
+    Workspace *host = search->spaces.host;
     if (!find_candidates(search, round, sweeps))
         return false;
-    for (uint32_t i = 0; i < search->candidates.count && monitor_running(search->cloud.monitor);
-         i++) {
-        /* One that has lost half of its marks or its evidence no longer deserves its place in the
-         * order. */
-        Band band = *band_at(&search->candidates, i);
-        double free = 0;
-        for (uint32_t k = gather(search, band.strip); k-- > 0;)
-            free += search->fitter.claims[search->fitter.near[k].mark].bands == 0;
-        if (2 * free < band.count || !holds(search, &band) ||
-            2 * band.evidence < band_at(&search->candidates, i)->evidence)
-            continue;
-        band_claim(&search->fitter, &band, 1);
-        if (!append_band(search->spaces.host, &search->accepted, &band))
-            return false;
-    }
+    FOR_EACH_ITEM (band, search->candidates)
+        if (is_running(host) && still_holds(search, band) && APPEND(host, search->accepted, *band))
+            band_claim(&search->fitter, band, 1);
     if (!settle_bands(search))
         return false;
     double explained = 0;
-    for (uint32_t i = 0; i < search->accepted.count; i++)
-        explained += band_at(&search->accepted, i)->count *
-                     (is_doubtful(band_at(&search->accepted, i)) ? 0.5 : 1);
+    FOR_EACH_ITEM (band, search->accepted)
+        explained += band->count;
     *gains = explained > search->explained + CIRCLE_FREEDOMS;
     search->explained = fmax(search->explained, explained);
-    return monitor_running(search->cloud.monitor);
+    return is_running(search->spaces.host);
 }
 
 static void add_part(const Fitter *fitter, Band *whole, const Band *part)
@@ -403,13 +371,13 @@ static bool merge_parts(CurveSearch *search)
 {
     Bands *bands = &search->accepted;
     uint32_t count = bands->count;
-    if (!sort_bands(search, bands, largest_first))
+    if (!SORT(search->spaces.host, *bands, largest_first))
         return false;
     clear_notes(search);
     bands->count = 0;
-    for (uint32_t i = 0; i < count && monitor_running(search->cloud.monitor); i++) {
-        Band band = *band_at(bands, i);
-        Strip endless = {band.strip.curve, SAME_WIDTHS * band.strip.width, -FLT_MAX, FLT_MAX};
+    for (uint32_t i = 0; i < count && is_running(search->spaces.host); i++) {
+        Band band = bands->items[i];
+        Strip endless = {band.strip.curve, TAIL_WIDTHS * band.strip.width, -FLT_MAX, FLT_MAX};
         Band *whole = find_whole(search, bands, &band, endless, is_part);
         if (whole) {
             add_part(&search->fitter, whole, &band);
@@ -420,7 +388,7 @@ static bool merge_parts(CurveSearch *search)
         band_claim(&search->fitter, &band, 1);
         keep_band(search, bands, band);
     }
-    return monitor_running(search->cloud.monitor);
+    return is_running(search->spaces.host);
 }
 
 static bool find_bands(CurveSearch *search, Points scene, double tolerance, bool wants_lines)
@@ -435,7 +403,7 @@ static bool find_bands(CurveSearch *search, Points scene, double tolerance, bool
     search->fitter = (Fitter){
         cloud, tolerance > 0 ? fmin(fmax(tolerance / cloud->unit, cloud->resolution), 1) : 0,
         ALLOCATE_ZEROED(host, Claim, count),
-        ALLOCATE(host, NearMark, (size_t)count + MOST_SAMPLED)};
+        ALLOCATE(host, NearMark, (size_t)count + LARGE_SAMPLE)};
     if (!search->notes || !search->fitter.claims || !search->fitter.near)
         return false;
     /* The accumulator has its turn when the trials find no more. */
@@ -444,7 +412,6 @@ static bool find_bands(CurveSearch *search, Points scene, double tolerance, bool
         if (!run_round(search, round, false, &gains) ||
             (!gains && wants_lines && !run_round(search, round, true, &gains)))
             return false;
-    search->detections->votes = search->seeds.votes;
     return merge_parts(search);
 }
 
@@ -469,14 +436,14 @@ static Line line_of_band(const CurveSearch *search, const Band *band)
 
 bool find_point_lines(Workspaces spaces, Points scene, const LineQuery *query, Detections *lines)
 {
-    double least = fmin(fmax(query->min_score, LEAST_LINE_SCORE), DEFAULT_LINE_SCORE);
+    double least = CLAMP(query->min_score, LEAST_LINE_SCORE, DEFAULT_CURVE_SCORE);
     CurveSearch search = {spaces, least, .detections = lines};
     if (!find_bands(&search, scene, query->tolerance, true))
         return false;
-    const Cloud *cloud = &search.cloud;
     Line *items = lines->items = ALLOCATE(spaces.host, Line, search.accepted.count);
-    for (uint32_t i = 0; monitor_running(cloud->monitor) && i < search.accepted.count; i++) {
-        const Band *band = band_at(&search.accepted, i);
+    FOR_EACH_ITEM (band, search.accepted) {
+        if (!is_running(spaces.host))
+            return false;
         Strip around =
             strip_resized(&band->strip, length_of(&band->strip), 2 * length_of(&band->strip));
         if (!is_circular(&band->strip.curve) &&
@@ -484,20 +451,19 @@ bool find_point_lines(Workspaces spaces, Points scene, const LineQuery *query, D
             items[lines->count++] = line_of_band(&search, band);
     }
     rank_rows(lines, LINE_COLUMNS, query->min_score, query->max_matches);
-    return monitor_running(cloud->monitor);
+    return is_running(spaces.host);
 }
 
 bool find_point_circles(Workspaces spaces, Points scene, const CircleQuery *query,
                         Detections *circles)
 {
-    CurveSearch search = {spaces, DEFAULT_LINE_SCORE, .detections = circles};
+    CurveSearch search = {spaces, DEFAULT_CURVE_SCORE, .detections = circles};
     if (!find_bands(&search, scene, query->tolerance, false))
         return false;
     const Cloud *cloud = &search.cloud;
     Circle *items = circles->items = ALLOCATE(spaces.host, Circle, search.accepted.count);
-    for (uint32_t i = 0; monitor_running(cloud->monitor) && i < search.accepted.count; i++) {
-        const Band *band = band_at(&search.accepted, i);
-        if (!is_circular(&band->strip.curve))
+    FOR_EACH_ITEM (band, search.accepted) {
+        if (!is_running(spaces.host) || !is_circular(&band->strip.curve))
             continue;
         double score = band_share_of_circle(&search.fitter, band);
         Vec2d centre = unframed(cloud, band->strip.curve.axis.centre);
@@ -508,5 +474,5 @@ bool find_point_circles(Workspaces spaces, Points scene, const CircleQuery *quer
             items[circles->count++] = (Circle){centre.x, centre.y, radius, score};
     }
     rank_rows(circles, CIRCLE_COLUMNS, query->min_score, query->max_matches);
-    return monitor_running(cloud->monitor);
+    return is_running(spaces.host);
 }

@@ -4,6 +4,8 @@
  * object if most of its points are claimed, as a square that is turned by a quarter is; and
  * otherwise it must be meaningful without them.
  */
+#include <limits.h>
+
 #include "engine/cpu.h"
 #include "hough/points/pattern.h"
 #include "hough/significance.h"
@@ -19,31 +21,33 @@ typedef struct Candidate {
 
 typedef struct Candidates {
     const Pattern *pattern;
-    Monitor *monitor;
-    Candidate *items;
-    uint32_t count;
+    LIST(Candidate);
 } Candidates;
 
 /* Anchors take long, so a task has far fewer than an index pass would give it. */
 DEFINE_CPU_GRAIN_PASS(propose_at_anchor, PatternSearch,
                       (size_t)(CPU_GRAIN / arguments->anchor_work) + 1)
 
-static bool send_search(Workspaces spaces, const PatternSearch *own, PatternSearch *sent)
+/* On the CPU, the large things stay where they are. */
+static void *sent_to(Workspace *device, void *memory, size_t bytes)
 {
-    Workspace *device = spaces.device;
-    *sent = *own;
-    sent->lanes = workspace_is_gpu(device) ? GPU_LANES : 1;
-    sent->sample.items = UPLOAD(device, Mark, own->sample.items, own->sample.count);
-    sent->bases = UPLOAD(device, Base, own->bases, own->base_count);
-    sent->proposals = ALLOCATE_ZEROED(device, uint64_t, own->neighbours.marks.count);
-    sent->votes = ALLOCATE_ZEROED(device, int64_t, 1);
-    if (own->cover.words && workspace_is_gpu(device))
-        sent->cover.words =
-            UPLOAD(device, uint32_t, own->cover.words, own->cover.mask / WORD_BITS + 1);
-    return sent->sample.items && sent->bases && sent->proposals && sent->votes &&
-           !sent->cover.words == !own->cover.words &&
-           mark_grid_send(spaces, &own->thinned, &sent->thinned) &&
-           mark_grid_send(spaces, &own->neighbours, &sent->neighbours);
+    return memory && workspace_is_gpu(device) ? workspace_upload(device, memory, bytes) : memory;
+}
+
+static bool send_search(Workspace *device, PatternSearch *search)
+{
+    search->lanes = workspace_is_gpu(device) ? GPU_LANES : 1;
+    search->sample.items = UPLOAD(device, Mark, search->sample.items, search->sample.count);
+    search->bases = UPLOAD(device, Base, search->bases, search->base_count);
+    search->proposals = ALLOCATE_ZEROED(device, uint64_t, search->neighbours.marks.count);
+    search->votes = ALLOCATE_ZEROED(device, int64_t, 1);
+    search->cover.words = sent_to(device, search->cover.words, search->cover.mask / CHAR_BIT + 1);
+    for (int i = 0; i < 2; i++) {
+        MarkGrid *grid = i ? &search->neighbours : &search->thinned;
+        grid->marks.items = sent_to(device, grid->marks.items, grid->marks.count * sizeof(Mark));
+        grid->starts = sent_to(device, grid->starts, (grid->mask + 2L) * sizeof(uint32_t));
+    }
+    return is_running(device);
 }
 
 static int best_first(const void *first, const void *second)
@@ -51,60 +55,47 @@ static int best_first(const void *first, const void *second)
     return COMPARE(((const Candidate *)second)->worth, ((const Candidate *)first)->worth);
 }
 
+static void cell_of_pose(const void *item, double cell, Vec2d place[2])
+{
+    place[0] = planar_scaled(((const Candidate *)item)->placement.place, 1 / cell);
+    place[1] = planar_scaled(((const Candidate *)item)->placement.turn, 1 / cell);
+}
+
 static bool propose(Workspaces spaces, Candidates *candidates, uint64_t *votes)
 {
     Workspace *device = spaces.device;
     const PatternSearch *own = &candidates->pattern->search;
     Marks anchors = own->neighbours.marks;
-    PatternSearch sent;
-    if (!send_search(spaces, own, &sent))
+    PatternSearch sent = *own;
+    if (!send_search(device, &sent))
         return false;
-    uint32_t at_once =
-        (uint32_t)fmin(WORK_PER_PASS / (own->anchor_work + VOTE_WEIGHT) + 1, anchors.count);
+    uint32_t at_once = (uint32_t)fmin(
+        WORK_PER_PASS / (own->anchor_work + own->base_count * WORK_PER_TRIAL) + 1, anchors.count);
     for (sent.first = 0; sent.first < anchors.count; sent.first += at_once) {
-        monitor_advance(candidates->monitor, sent.first, anchors.count);
+        monitor_advance(workspace_monitor(device), sent.first, anchors.count);
         size_t items = (size_t)LESSER(at_once, anchors.count - sent.first) * sent.lanes;
         if (!RUN_PASS(device, propose_at_anchor, &sent, items) || !workspace_finish(device) ||
-            !monitor_running(candidates->monitor))
+            !is_running(device))
             return false;
     }
     uint64_t *proposals = DOWNLOAD(device, spaces.host, uint64_t, sent.proposals, anchors.count);
-    size_t count = 0;
-    for (uint32_t i = 0; proposals && i < anchors.count; i++)
-        count += proposals[i] != 0;
-    candidates->items = ALLOCATE(spaces.host, Candidate, count);
-    if (!proposals || !candidates->items ||
-        !workspace_copy(device, votes, sent.votes, sizeof *votes))
+    if (!proposals || !workspace_copy(device, votes, sent.votes, sizeof *votes))
         return false;
-    for (uint32_t i = 0; i < anchors.count; i++)
-        if (proposals[i])
-            candidates->items[candidates->count++] =
-                (Candidate){lay_base(own, &own->bases[rank_of(proposals[i]) % MOST_BASES],
-                                     anchors.items[i].at, anchors.items[(uint32_t)proposals[i]].at),
-                            rank_of(proposals[i]), 0};
-    RELEASE(spaces.host, proposals);
-    return sort_items(spaces.host, candidates->items, count, sizeof(Candidate), best_first);
-}
-
-/* Poses within about a tolerance of each other would be fitted to the same one. */
-static bool drop_repeated_poses(Workspace *host, Candidates *candidates)
-{
-    const PatternSearch *search = &candidates->pattern->search;
-    double cell =
-        M_SQRT2 * tolerance_at(search->vote_tolerance, planar(search->range.min_scale, 0));
-    CellSet seen;
-    if (!cell_set_open(host, candidates->count, &seen))
-        return false;
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < candidates->count && monitor_running(candidates->monitor); i++) {
-        Placement pose = candidates->items[i].placement;
-        if (cell_set_add(&seen, planar_scaled(pose.place, 1 / cell),
-                         planar_scaled(pose.turn, 1 / cell)))
-            candidates->items[kept++] = candidates->items[i];
+    for (uint32_t i = 0; i < anchors.count; i++) {
+        uint32_t rank = rank_of(proposals[i]);
+        Vec2d partner = anchors.items[(uint32_t)proposals[i]].at;
+        if (rank && !APPEND(spaces.host, *candidates,
+                            (Candidate){lay_base(own, &own->bases[rank % MOST_BASES],
+                                                 anchors.items[i].at, partner),
+                                        rank, 0}))
+            return false;
     }
-    candidates->count = kept;
-    RELEASE(host, seen.keys);
-    return true;
+    RELEASE(spaces.host, proposals);
+    /* Poses within about a tolerance of each other would be fitted to the same one. */
+    double cell = M_SQRT2 * tolerance_at(own->vote_tolerance, planar(own->range.min_scale, 0));
+    return SORT(spaces.host, *candidates, best_first) &&
+           keep_one_per_cell(spaces.host, candidates->items, &candidates->count, sizeof(Candidate),
+                             cell_of_pose, cell);
 }
 
 static void fit_and_score(const void *context, size_t number)
@@ -114,9 +105,9 @@ static void fit_and_score(const void *context, size_t number)
     Candidate *candidate = &candidates->items[number];
     double misfit = pattern_fit(pattern, &candidate->placement);
     double tolerance = tolerance_at(pattern->tolerance, candidate->placement.turn);
-    for (uint32_t i = 0; i < pattern->points.count; i++)
-        candidate->matched += match_of(&pattern->search, &pattern->scene, &pattern->points.items[i],
-                                       candidate->placement, tolerance) != NULL;
+    FOR_EACH_ITEM (own, pattern->points)
+        candidate->matched += match_of(&pattern->search, &pattern->scene, own, candidate->placement,
+                                       tolerance) != NULL;
     /* A pose that is slightly off may match more clutter than the true one, but not as closely. */
     candidate->worth = candidate->matched / (1 + sqrt(misfit) / tolerance);
 }
@@ -134,8 +125,7 @@ static bool is_new_object(const Pattern *pattern, const ShapeQuery *query, Candi
     double matched = 0;
     double free = 0;
     double farthest = 0;
-    for (const Mark *own = search->sample.items; own < search->sample.items + search->sample.count;
-         own++) {
+    FOR_EACH_ITEM (own, search->sample) {
         const Mark *seen = match_of(search, &pattern->scene, own, placement, tolerance);
         if (!seen)
             continue;
@@ -151,8 +141,7 @@ static bool is_new_object(const Pattern *pattern, const ShapeQuery *query, Candi
 static void claim(const Pattern *pattern, Placement placement, bool *claimed)
 {
     double reach = tolerance_at(pattern->search.vote_tolerance, placement.turn);
-    for (uint32_t i = 0; i < pattern->points.count; i++) {
-        const Mark *own = &pattern->points.items[i];
+    FOR_EACH_ITEM (own, pattern->points) {
         Vec2d at = placed(placement, own->at);
         GridWalk walk = walk_around(&pattern->scene, at, reach);
         for (uint32_t mark; walk_on(&pattern->scene, &walk, &mark);) {
@@ -178,11 +167,6 @@ static Match match_in_units(const Pattern *pattern, const ShapeQuery *query, Can
                    (double)candidate.matched / pattern->points.count};
 }
 
-static int highest_score_first(const void *first, const void *second)
-{
-    return COMPARE(((const Match *)second)->score, ((const Match *)first)->score);
-}
-
 static bool keep_objects(Workspace *host, const Pattern *pattern, const ShapeQuery *query,
                          Candidates candidates, Detections *matches)
 {
@@ -201,10 +185,7 @@ static bool keep_objects(Workspace *host, const Pattern *pattern, const ShapeQue
         if (!is_running(host))
             return false;
     }
-    if (!sort_items(host, found, matches->count, sizeof *found, highest_score_first))
-        return false;
-    matches->count =
-        query->max_matches ? LESSER(matches->count, query->max_matches) : matches->count;
+    rank_rows(matches, MATCH_COLUMNS, 0, query->max_matches);
     return true;
 }
 
@@ -216,20 +197,19 @@ bool find_point_shapes(Workspaces spaces, Points shape, Points scene, const Shap
         return monitor_refuse(workspace_monitor(spaces.host), SQLSTATE_NOT_SUPPORTED,
                               "Leave the option out: points have one method.",
                               "method \"%s\" needs the edges of a picture",
-                              query->method == SHAPE_FAST ? "fast" : "classic");
+                              shape_method_names()[query->method]);
     Pattern pattern;
     if (!pattern_prepare(spaces.host, shape, query, &pattern))
         return false;
     if (scene.count == 0)
         return true;
-    Candidates candidates = {&pattern, .monitor = workspace_monitor(spaces.host)};
+    Candidates candidates = {&pattern, .count = 0};
     if (!pattern_survey(spaces.host, scene, query, &pattern) ||
-        !propose(spaces, &candidates, &matches->votes) ||
-        !drop_repeated_poses(spaces.host, &candidates))
+        !propose(spaces, &candidates, &matches->votes))
         return false;
     matches->candidates = candidates.count;
-    return parallel_for(candidates.monitor, candidates.count, fit_and_score, &candidates) &&
-           sort_items(spaces.host, candidates.items, candidates.count, sizeof(Candidate),
-                      best_first) &&
+    return parallel_for(workspace_monitor(spaces.host), candidates.count, fit_and_score,
+                        &candidates) &&
+           SORT(spaces.host, candidates, best_first) &&
            keep_objects(spaces.host, &pattern, query, candidates, matches);
 }

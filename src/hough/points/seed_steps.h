@@ -9,21 +9,20 @@
 
 #include "common/atomics.h"
 #include "common/random.h"
-#include "common/repeatable_math.h"
 #include "engine/pass.h"
 #include "hough/points/curve.h"
 #include "hough/team_counters.h"
 
-#define TRIAL_VOTERS 128   /* of a window. A curve with few of them needs a smaller one. */
+/* A trial's voters are a sample of its window. They have twice as many bins, so most stay empty. */
+#define ANGLE_BINS SAMPLE_SIZE
+#define TRIAL_VOTERS (ANGLE_BINS / 2)
 #define TRIALS_PER_SEED 64 /* only the best of so many is worth a fit */
-#define ANGLE_BINS 256     /* most of which get no vote by chance */
-#define WIDTH_CLASSES 11   /* each half the one before; a fit goes on from the narrowest */
-#define SPAN_PER_WIDTH 10  /* at least, or the trial is too stubby to have a direction */
-#define MERIT_UNIT 1024 /* merits are whole numbers, so that an atomic maximum can compare them */
 
 #define SWEEP_BINS 1024  /* of theta and of rho; a row of them fits in a block's shared memory */
-#define SWEEP_SECTIONS 8 /* each gives its best rho, so that parallel lines all show */
-#define SWEEP_FLANK 8    /* bins to each side of a peak, which measure the background */
+#define SWEEP_SECTIONS 8 /* each gives its best rho, for parallel lines */
+
+/* Each is half the one before. A fit goes on from the narrowest. */
+#define WIDTH_CLASSES 11
 
 /* Windows are runs of the marks, which are in Morton order. Each overlaps half of the next. */
 typedef struct Trials {
@@ -119,7 +118,7 @@ PORTABLE bool draw_trial(const Trials *trials, uint32_t number, Trial *trial)
     if (trials->anchors == CIRCLE_FREEDOMS) {
         /* The radius is ac * bc / (2 * height). One of very many spans is left to the lines. */
         double height = across_axis(&curve.axis, c);
-        if (fabs(height) * SPAN_PER_WIDTH * trial->span <= ac * distance_of(b, c))
+        if (fabs(height) * LENGTH_PER_WIDTH * trial->span <= ac * distance_of(b, c))
             return false;
         double rise = (ac * ac - ab * along_axis(&curve.axis, c)) / (2 * height);
         curve.axis.centre = planar((a.x + b.x) / 2 + rise * curve.axis.direction.y,
@@ -144,7 +143,7 @@ PORTABLE int width_class(uint32_t widths)
 PORTABLE void judge_trial(const Trials *trials, Trial *trial)
 {
     uint32_t counts[WIDTH_CLASSES + 2] = {0};
-    double widest = GREATER(trial->span / SPAN_PER_WIDTH, trials->tolerance);
+    double widest = GREATER(trial->span / LENGTH_PER_WIDTH, trials->tolerance);
     double scale = (1 << (WIDTH_CLASSES - 1)) / widest;
     Vec2d anchor = trials->marks.items[trial->anchors[0]].at;
     double voters = 0;
@@ -188,7 +187,7 @@ PORTABLE void run_trial(const Trials *trials, size_t index)
     judge_trial(trials, &trial);
     uint32_t group = LESSER(trials->trials_per_window, TRIALS_PER_SEED);
     atomic_raise64(&trials->bests[index / group],
-                   ranked((uint32_t)(trial.merit * MERIT_UNIT), (uint32_t)index));
+                   ranked((uint32_t)(trial.merit * FIXED_UNIT), (uint32_t)index));
 }
 
 PORTABLE Curve swept_line(uint32_t theta, double rho)
@@ -215,22 +214,22 @@ PORTABLE void sweep_theta(const Sweep *sweep, size_t theta)
             counter_add(&bins[(int32_t)bin], 1);
     }
     team_wait();
-    FOR_EACH_IN_TEAM (i, SWEEP_BINS - 2 * SWEEP_FLANK - 1) {
-        uint32_t bin = i + SWEEP_FLANK + 1;
+    FOR_EACH_IN_TEAM (i, SWEEP_BINS - 2 * FLANK_WIDTHS - 1) {
+        uint32_t bin = i + FLANK_WIDTHS + 1;
         int32_t count = bins[bin - 1] + bins[bin];
         if (count <= 2)
             continue;
         int32_t below = 1;
         int32_t above = 1;
-        for (uint32_t k = 0; k < SWEEP_FLANK; k++) {
+        for (uint32_t k = 0; k < FLANK_WIDTHS; k++) {
             below += bins[bin - 2 - k];
             above += bins[bin + 1 + k];
         }
-        double merit = surprise_of(count, GREATER(below, above) * (2.0 / SWEEP_FLANK));
+        double merit = surprise_of(count, GREATER(below, above) * (2.0 / FLANK_WIDTHS));
         if (merit >= 1)
             atomic_raise64(
                 &sweep->bests[(theta * SWEEP_BINS + bin) / (SWEEP_BINS / SWEEP_SECTIONS)],
-                ranked((uint32_t)(merit * MERIT_UNIT), bin));
+                ranked((uint32_t)(merit * FIXED_UNIT), bin));
     }
 }
 

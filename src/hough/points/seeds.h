@@ -6,17 +6,13 @@
 typedef struct Seed {
     Strip strip;
     double merit;
-    uint32_t number;
     uint32_t anchor_count; /* the marks that it was drawn through; a swept line has none */
     uint32_t anchors[CIRCLE_FREEDOMS];
 } Seed;
 
-typedef struct Seeds {
-    Scratch list; /* the best first */
-    uint32_t count;
-    uint64_t votes; /* of all rounds */
-} Seeds;
+typedef LIST(Seed) Seeds;
 
-/* Replaces the seeds with those of a round's trials, or else with those of the accumulator. */
+/* Replaces the seeds with a round's trials, or else with the accumulator's, best first. Adds its
+ * votes. */
 bool seeds_propose(Workspaces spaces, const Fitter *fitter, uint32_t round, bool sweeps,
-                   Seeds *seeds);
+                   Seeds *seeds, uint64_t *votes);

@@ -16,7 +16,7 @@
 #define GATHERED_POINTS (2 * POINTS_PER_BYTE)
 
 /* Zeros around each response map, as far as a shape can reach. */
-#define MAP_MARGIN (2 * COARSE_RADIUS + BLUR_PIXELS)
+#define MAP_MARGIN (SCORED_RADIUS + BLUR_PIXELS)
 
 /* In more slices, the peaks of two objects would hide each other. */
 #define GROUP_SLICES 8U

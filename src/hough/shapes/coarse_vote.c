@@ -19,9 +19,8 @@
 /* From one angle or scale to the next, the shape's farthest point moves this many pixels. */
 #define STEP_PIXELS 2.0
 
-/* A batch's cells take 64 MB. Its groups, each of which may be few cells, have 3 kB of offsets. */
-#define BATCH_CELLS ((size_t)1 << 25)
-#define MAX_BATCH_GROUPS 1024
+/* Of a batch's cells and offsets. A GPU's passes are then long enough to hide their launches. */
+#define BATCH_BYTES ((size_t)64 << 20)
 
 /* To fit more would take a processor minutes. */
 #define MAX_CANDIDATES (1U << 22)
@@ -34,8 +33,7 @@ typedef struct CoarsePlan {
     Workspaces spaces;
     const ShapeSearch *search;
     CoarseVote vote;
-    AngleGroup *groups; /* the next batch, on the host */
-    uint32_t max_groups;
+    LIST(AngleGroup) groups; /* the next batch, on the host */
     Scratch pixels, group_copies, best;
     Candidates *candidates;
     Detections *detections;
@@ -89,7 +87,6 @@ static bool open_level(CoarsePlan *plan, uint32_t level)
     vote->row_cells = (int32_t)round_up(field->width, CELLS_PER_VECTOR);
     vote->map_width = vote->row_cells + 2 * MAP_MARGIN;
     vote->map_height = field->height + 2 * MAP_MARGIN;
-    plan->max_groups = LESSER(BATCH_CELLS / group_cells(vote) + 1, MAX_BATCH_GROUPS);
     size_t pixels = (size_t)field->width * field->height;
     size_t map_bytes = (size_t)DIRECTIONS * vote->map_width * vote->map_height;
     vote->responses =
@@ -108,7 +105,7 @@ static bool pick_peaks(CoarsePlan *plan)
     Workspace *device = plan->spaces.device;
     CoarseVote *vote = &plan->vote;
     Candidates *candidates = plan->candidates;
-    uint32_t added = MAX_BATCH_GROUPS; /* few pictures have more peaks */
+    uint32_t added = LARGE_SAMPLE; /* few pictures have more peaks */
     do {
         if (added > MAX_CANDIDATES - candidates->count)
             return monitor_refuse(
@@ -120,7 +117,7 @@ static bool pick_peaks(CoarsePlan *plan)
         vote->candidates = candidates->items + candidates->count;
         vote->candidate_capacity = added;
         if (!workspace_zero(device, vote->candidate_count, sizeof added) ||
-            !RUN_PASS(device, pick_peak, vote, plan->vote.group_count * group_cells(vote)) ||
+            !RUN_PASS(device, pick_peak, vote, vote->group_count * group_cells(vote)) ||
             !workspace_copy(device, &added, vote->candidate_count, sizeof added))
             return false;
     } while (added > vote->candidate_capacity);
@@ -132,7 +129,7 @@ static bool run_batch(CoarsePlan *plan)
 {
     Workspace *device = plan->spaces.device;
     CoarseVote *vote = &plan->vote;
-    size_t groups = plan->vote.group_count;
+    size_t groups = vote->group_count = plan->groups.count;
     size_t offsets = groups * GROUP_SLICES * (size_t)GATHERED_POINTS;
     AngleGroup *copies =
         workspace_scratch(device, &plan->group_copies,
@@ -143,11 +140,11 @@ static bool run_batch(CoarsePlan *plan)
     vote->groups = copies;
     vote->offsets = (uint32_t *)(copies + groups);
     vote->candidate_count = vote->offsets + offsets;
-    bool done = workspace_copy(device, copies, plan->groups, groups * sizeof(AngleGroup)) &&
+    bool done = workspace_copy(device, copies, plan->groups.items, groups * sizeof(AngleGroup)) &&
                 RUN_PASS(device, find_point_offset, vote, offsets) &&
                 RUN_PASS(device, gather_votes, vote, groups) && pick_peaks(plan) &&
                 is_running(device);
-    plan->vote.group_count = 0;
+    plan->groups.count = 0;
     return done;
 }
 
@@ -164,12 +161,15 @@ static bool add_groups(CoarsePlan *plan, float scale, float sign)
                         .sign = sign,
                         .model = model_for(&search->models, scale, level),
                         .min_votes = (uint32_t)(share * GATHERED_POINTS * NEAR_VOTE) + 1};
+    size_t bytes = group_cells(&plan->vote) * sizeof(uint16_t) +
+                   sizeof(uint32_t) * GROUP_SLICES * (size_t)GATHERED_POINTS;
     for (uint32_t first = 0; first < angles; first += GROUP_SLICES) {
-        if (plan->vote.group_count == plan->max_groups && !run_batch(plan))
-            return false;
+
         group.first_angle = search->min_angle + ((float)first + 0.5F) * group.angle_step;
         group.slices = LESSER(angles - first, GROUP_SLICES);
-        plan->groups[plan->vote.group_count++] = group;
+        if ((plan->groups.count * bytes >= BATCH_BYTES && !run_batch(plan)) ||
+            !APPEND(plan->spaces.host, plan->groups, group))
+            return false;
         plan->detections->votes += (uint64_t)group.slices * GATHERED_POINTS *
                                    plan->vote.field.width * plan->vote.field.height;
     }
@@ -180,9 +180,9 @@ bool propose_by_coarse_vote(Workspaces spaces, const ShapeSearch *search, Candid
                             Detections *detections)
 {
     CoarsePlan plan = {spaces, search,
-                       .groups = ALLOCATE(spaces.host, AngleGroup, MAX_BATCH_GROUPS),
+
                        .candidates = candidates, detections};
-    bool done = plan.groups != NULL;
+    bool done = true;
     for (float from = search->min_scale, to; done; from = to) {
         float size = search->models.radius * from;
         float radius = size / (float)(1U << level_for(size, COARSE_RADIUS));
@@ -191,8 +191,8 @@ bool propose_by_coarse_vote(Workspaces spaces, const ShapeSearch *search, Candid
         to = from * step * step < search->max_scale ? from * step : search->max_scale;
         float scale = (from + to) / 2;
         uint32_t level = level_for(search->models.radius * scale, COARSE_RADIUS);
-        if (plan.vote.group_count == 0 || level != plan.vote.level)
-            done = (plan.vote.group_count == 0 || run_batch(&plan)) && open_level(&plan, level);
+        if (plan.groups.count == 0 || level != plan.vote.level)
+            done = (plan.groups.count == 0 || run_batch(&plan)) && open_level(&plan, level);
         done = done && add_groups(&plan, scale, 1) &&
                (!search->takes_negatives || add_groups(&plan, scale, -1));
         monitor_advance(workspace_monitor(spaces.host), to - search->min_scale,

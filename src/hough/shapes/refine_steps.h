@@ -20,14 +20,11 @@
 /* Its gradient may be 37 degrees off the normal, as those beside a corner are. */
 #define MIN_COSINE 0.8F
 
-/* As a share of the edges' pull on the position. It is above the noise of their normals. */
-#define DAMPING 2e-3
-
 /* A weight and the product that it multiplies are both in fixed point. */
 #define SUM_UNIT ((float)FIXED_UNIT * FIXED_UNIT)
 
-/* Chance is sampled within a shape's radius, as that is on the score's level. */
-#define CHANCE_REACH (3 * COARSE_RADIUS)
+/* Chance is sampled within a shape's average radius on the score's level. */
+#define CHANCE_REACH (SCORED_RADIUS + SCORED_RADIUS / 2)
 
 /* The sums are the normal equations' lower triangle and right side, and the score. */
 enum {

@@ -3,17 +3,15 @@
 
 #include "hough/votes/voting.h"
 
-/* The coarse vote is on the level where the shape's radius is from this to twice as many pixels. */
-#define COARSE_RADIUS 16
+/* A shape is scored on the level where its radius is from this to twice as many pixels. */
+#define SCORED_RADIUS 32
+#define COARSE_RADIUS (SCORED_RADIUS / 2) /* the same for the coarse vote, a level higher */
 
 /* An edge counts in full within this share of the radius, as real parts of one kind differ. */
 #define TOLERANCE_RADII 0.025F
 
 /* The gradient's filter blurs so many pixels together, so that nearer edges are not independent. */
 #define BLUR_PIXELS (TAP_REACH + 1)
-
-/* Edges with under this share of the main ones' strength are texture, which copies do not share. */
-#define STRENGTH_SHARE 0.3F
 
 /* Noise and the pixel grid turn the normals of a straight edge by up to 14 degrees. */
 #define STRAIGHT_COSINE 0.97F
@@ -145,8 +143,7 @@ PORTABLE uint32_t finest_level(const EdgeModels *models, float scale)
 /* The level below the coarse vote's, so that the score forgives the same share of any size. */
 PORTABLE uint32_t scoring_level(const EdgeModels *models, float scale)
 {
-    return GREATER(level_for(models->radius * scale, 2 * COARSE_RADIUS),
-                   finest_level(models, scale));
+    return GREATER(level_for(models->radius * scale, SCORED_RADIUS), finest_level(models, scale));
 }
 
 /* The edge model whose detail is nearest to that of the shape at this scale, on this level. */

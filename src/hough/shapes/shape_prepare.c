@@ -14,9 +14,6 @@
 /* A square of this side has 2^25 pixels, whose pyramid takes about a third of a gigabyte. */
 #define MAX_TEMPLATE_SIDE 5792
 
-/* A model needs three points for each unknown of a pose. */
-#define MIN_MODEL_POINTS (3 * UNKNOWNS)
-
 /* A tight crop still shows its part's holes, so only this share of its contours need be open. */
 #define TIGHT_SHARE 0.6F
 
@@ -149,7 +146,7 @@ static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *pic
                                background.pixels ? step : 0, picture, .mask = mask};
         if (!trace_model(scratch, spaces.host, &level, &models->items[i]))
             return false;
-        models->count += models->items[i].count >= MIN_MODEL_POINTS;
+        models->count += models->items[i].count >= POINTS_PER_FREEDOM * UNKNOWNS;
     }
     if (models->count == 0)
         return true;

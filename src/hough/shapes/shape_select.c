@@ -20,13 +20,14 @@
  * square of a chessboard does. Its objects claim only their own side of an edge. It may also show
  * only a piece of its part, which fits one part in several ways, so they claim their middle too.
  */
+#include <limits.h>
 #include <stdlib.h>
 
 #include "hough/shapes/shape.h"
 #include "hough/significance.h"
 
-/* A gradient is under 2^7 grey levels a pixel. */
-#define CONTRASTS 8
+/* Contrast counts in octaves, of which a gradient has no more than a grey has bits. */
+#define CONTRASTS CHAR_BIT
 
 /* Even bars that are packed side by side have their middles farther apart than this. */
 #define SAME_PLACE_RADII 0.2F

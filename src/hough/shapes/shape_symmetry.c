@@ -11,7 +11,7 @@
 #include "hough/shapes/refine_steps.h"
 
 /* At the coarse level, these angles are under two pixels apart. */
-#define TRIED_ANGLES (2 * COARSE_RADIUS)
+#define TRIED_ANGLES SCORED_RADIUS
 
 bool find_symmetry(Workspace *host, const Pyramid *pyramid, Vec2f origin, EdgeModels *models)
 {

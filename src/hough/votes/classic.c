@@ -29,7 +29,6 @@
  * found in part, gets fewer votes than its score would suggest.
  */
 #define SHARE_OF_SCORE 0.5
-#define MIN_SHARE 0.1 /* below it nearly every cell near an edge is a peak */
 
 typedef struct ClassicCast {
     const ClassicVote *vote;

@@ -24,7 +24,6 @@
 /* The first stage compares the two lists, so their product bounds its time. */
 #define MAX_SHAPE_PAIRS ((uint32_t)1 << 13)
 #define MAX_SCENE_PAIRS ((uint32_t)1 << 21)
-#define MAX_COMPARISONS 0x1p32 /* in a later stage, whose cells have 32 bits */
 
 /* A short pair says little about the angle and the scale. */
 #define SHORTEST_PAIR_IN_RADII 0.25F
@@ -35,8 +34,7 @@
 
 /* Each peak that is kept costs a slice of the last stage. */
 #define MAX_ROTATIONS 64
-#define MAX_SCALES 10        /* for each rotation */
-#define MAX_SCALE_CELLS 1024 /* enough for every scale, in steps of a percent */
+#define MAX_SCALES 10 /* for each rotation */
 
 /*
  * This share of the angles or scales is kept for the flanks of peaks, because two objects at nearly
@@ -54,7 +52,6 @@
  * points of a pair have to be seen, and noise moves most pairs to a neighbouring key.
  */
 #define SHARE_OF_SQUARED_SCORE 0.15
-#define MIN_SHARE 0.01 /* below it a few stray votes are a peak */
 
 #define AUTO_HINT "Use method \"auto\"."
 
@@ -226,15 +223,15 @@ static uint32_t choose_rotations(FastVote *vote, Slice *slices)
 }
 
 /*
- * Refuses a later stage that has too many comparisons. It has as many as the first stage had votes
- * at its slices' angles.
+ * Refuses a later stage whose comparisons could overflow its cells. It has as many as the first
+ * stage had votes at its slices' angles.
  */
 static bool check_comparisons(const FastVote *vote, const Slice *slices, uint32_t count)
 {
     double comparisons = 0;
     for (uint32_t probe = 0; probe < count * HEADING_SHIFTS; probe++)
         comparisons += (double)vote->rotations[rotation_of_probe(slices, probe) % PAIR_DEGREES];
-    return comparisons < MAX_COMPARISONS ||
+    return comparisons <= UINT32_MAX ||
            monitor_refuse(
                workspace_monitor(vote->transform->spaces.host), SQLSTATE_LIMIT_EXCEEDED, AUTO_HINT,
                "method \"fast\" would have to compare %.0f pairs of edge points", comparisons);
@@ -244,10 +241,11 @@ static uint32_t choose_scales(FastVote *vote, const Join *join, const uint32_t *
                               double degrees, Slice *slices)
 {
     const ShapeQuery *query = vote->query;
-    double votes[MAX_SCALE_CELLS];
+    /* The widest range of scales has about 600 cells, since a step is a percent or more. */
+    double votes[join->slice_cells];
     for (uint32_t i = 0; i < join->slice_cells; i++)
         votes[i] = cells[i];
-    Peak peaks[MAX_SCALE_CELLS];
+    Peak peaks[join->slice_cells];
     int32_t edge = BACKGROUND_CELLS + 1;
     double apart =
         FLANK_PIXELS / (vote->transform->radius * query->max_scale) * FIXED_UNIT / join->log_step;
@@ -275,7 +273,7 @@ static bool vote_for_scales(FastVote *vote, const Slice *rotations, uint32_t cou
     Join join = vote->join;
     join.log_step = (int32_t)fmin(fmax(step, FIXED_UNIT / 100.0), FIXED_UNIT / 20.0);
     join.min_log = (int32_t)(log(query->min_scale) * FIXED_UNIT) - padding * join.log_step;
-    join.slice_cells = LESSER((int32_t)range / join.log_step + 1 + 2 * padding, MAX_SCALE_CELLS);
+    join.slice_cells = (int32_t)range / join.log_step + 1 + 2 * padding;
     join.slices = UPLOAD(device, Slice, rotations, count);
     join.slice_count = count;
     join.replicas = join_replicas(device, STAGE_SCALE);
@@ -340,7 +338,8 @@ bool vote_fast(const Transform *transform)
     Detections *poses = transform->poses;
     double score = transform->query->min_score;
     FastVote vote = {transform, transform->query,
-                     .min_share = fmax(SHARE_OF_SQUARED_SCORE * score * score, MIN_SHARE)};
+                     .min_share =
+                         fmax(SHARE_OF_SQUARED_SCORE * score * score, MIN_SHARE * MIN_SHARE)};
     Join *join = &vote.join;
     join->rotations = ALLOCATE_ZEROED(device, int64_t, PAIR_DEGREES);
     join->votes = ALLOCATE_ZEROED(device, int64_t, 1);

@@ -6,12 +6,12 @@
 
 BEGIN_C_LINKAGE
 
-/* A square of four cells then holds the votes of a pose that lies between two slices. */
-#define CELL_PIXELS 2
-
-/* Two votes or peaks are for one pose if no point of the shape is farther apart than that square.
+/*
+ * Two votes or peaks are for one pose if no point of the shape is farther apart than this. A square
+ * of four cells is as wide, so it holds the votes of a pose that lies between two slices.
  */
-#define AGREEMENT_PIXELS (2.0F * CELL_PIXELS)
+#define AGREEMENT_PIXELS 4
+#define CELL_PIXELS (AGREEMENT_PIXELS / 2)
 
 typedef struct Slice {
     Vec2f rotation; /* its angle and scale as one complex number */

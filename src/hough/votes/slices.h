@@ -6,6 +6,9 @@
 /* The most that a point of the shape moves between one slice and the next, in pixels. */
 #define SLICE_PIXELS 2.5
 
+/* Below this share of an outline, nearly every cell near an edge is a peak. */
+#define MIN_SHARE 0.1
+
 typedef struct Transform {
     Workspaces spaces;
     const ShapeQuery *query;

@@ -117,7 +117,7 @@ static CircleQuery circle_query(const Call *call, double tolerance)
     query.max_radius = radius_or_zero(call, "max_radius");
     if (query.max_radius > 0)
         check_order("radius", query.min_radius, query.max_radius);
-    query.min_score = score_or(call, DEFAULT_CIRCLE_SCORE);
+    query.min_score = score_or(call, DEFAULT_CURVE_SCORE);
     query.max_matches = match_limit(call);
     return query;
 }
@@ -161,7 +161,7 @@ static HoughParameters search_parameters(Search search, bool of_points, const Ca
         asked.circles = circle_query(call, known[TOLERANCE].number);
     } else {
         asked.lines.tolerance = known[TOLERANCE].number;
-        asked.lines.min_score = score_or(call, DEFAULT_LINE_SCORE);
+        asked.lines.min_score = score_or(call, DEFAULT_CURVE_SCORE);
         asked.lines.max_matches = match_limit(call);
     }
     return asked;
