@@ -31,6 +31,9 @@
 #define LONG_BITS 64
 #define WORD_BITS (LONG_BITS / 2)
 
+/* A circle's score is the share of so many sectors, which is a bit for each. */
+#define SECTORS LONG_BITS
+
 /* The middle of the box around some places, which are so many bytes apart. */
 static inline Vec2f middle_of(const Vec2f *places, size_t count, size_t stride)
 {

@@ -1,12 +1,9 @@
 /*
  * Families of generated pictures of discs, and of things that are not circles. A scene is right if
- * each disc has one row and there is no other. The arguments are the first seed, the number of
- * seeds, and perhaps the start of one family's name.
+ * each disc has one row and there is no other.
  */
 #include "drawn_pictures.h"
-#include "hough/significance.h"
-
-#define USUAL_SEEDS 40
+#include "scene_families.h"
 
 /* The densest clutter covers about half of the ground. */
 #define PIXELS_PER_PIECE 1000
@@ -293,30 +290,17 @@ static void draw_noise(void)
     develop(0, 1);
 }
 
-typedef struct Family {
-    const char *name;
-    void (*draw)(void);
-    double wrong_share; /* about what 600 seeds gave, where that is above the aim of 0.01 */
-    bool has_no_lines;
-} Family;
-
 static const Family FAMILIES[] = {
-    {"packed discs", draw_packed, .wrong_share = 0.02},
-    {"touching discs", draw_touching, .wrong_share = 0.04},
-    {"small discs", draw_small, .wrong_share = 0.05},
-    {"separate discs", draw_separate, .wrong_share = 0.07},
-    {"rings", draw_rings, .wrong_share = 0.07},
-    {"faint, soft discs", draw_soft, .wrong_share = 0.01},
-    {"balls", draw_balls, .wrong_share = 0.01},
-    {"clutter alone", draw_only_clutter, .wrong_share = 0.01},
-    {"ovals", draw_ovals, .wrong_share = 0.02},
-    {"hexagons", draw_hexagons, .wrong_share = 0.02},
-    {"meshes", draw_mesh, .wrong_share = 0.01},
-    {"letters", draw_print, .wrong_share = 0.01},
-    {"noise", draw_noise, .wrong_share = 0.001, .has_no_lines = true},
+    {"packed discs", draw_packed, 0.02}, {"touching discs", draw_touching, 0.04},
+    {"small discs", draw_small, 0.05},   {"separate discs", draw_separate, 0.07},
+    {"rings", draw_rings, 0.07},         {"faint, soft discs", draw_soft, 0.01},
+    {"balls", draw_balls, 0.01},         {"clutter alone", draw_only_clutter, 0.01},
+    {"ovals", draw_ovals, 0.02},         {"hexagons", draw_hexagons, 0.02},
+    {"meshes", draw_mesh, 0.01},         {"letters", draw_print, 0.01},
+    {"noise", draw_noise, 0.001},
 };
 
-static bool is_right(Search search, const void *query, bool are_lines)
+static bool finds_known(Search search, const void *query, bool are_lines)
 {
     Monitor *monitor = monitor_create(keep_going, NULL);
     Workspace *host = workspace_open(devices_cpu(), monitor);
@@ -328,33 +312,18 @@ static bool is_right(Search search, const void *query, bool are_lines)
     return is;
 }
 
-static void check_family(const Family *family, int first, int count)
+/* Noise must have no lines either. */
+static bool is_right(const Family *family)
 {
-    int wrong = 0;
-    for (int number = first; number < first + count; number++) {
-        seed = number;
-        draws = 0;
-        family->draw();
-        if (is_right(search_circles, &(CircleQuery){.min_score = DEFAULT_CURVE_SCORE}, false) &&
-            (!family->has_no_lines ||
-             is_right(search_lines, &(LineQuery){.min_score = DEFAULT_CURVE_SCORE}, true)))
-            continue;
-        printf("# %s: seed %d is wrong\n", family->name, number);
-        wrong++;
-    }
-    printf("# %s: %d of %d scenes are wholly right\n", family->name, count - wrong, count);
-    /* No choice of seeds has to be lucky: only a count that chance does not explain fails. */
-    bool is_worse = is_meaningful(-log_binomial_tail(count, wrong, family->wrong_share));
-    report(family->name, "all defaults", is_worse ? "too many wrong scenes" : NULL);
+    family->make();
+    return finds_known(search_circles, &(CircleQuery){.min_score = DEFAULT_CURVE_SCORE}, false) &&
+           (family->make != draw_noise ||
+            finds_known(search_lines, &(LineQuery){.min_score = DEFAULT_CURVE_SCORE}, true));
 }
 
-int main(int argc, char **argv)
+int main(int count, char **arguments)
 {
     devices_configure(&(Settings){.threads = 1});
-    int first = argc > 2 ? (int)strtol(argv[1], NULL, 10) : 0;
-    int count = argc > 2 ? (int)strtol(argv[2], NULL, 10) : USUAL_SEEDS;
-    for (size_t i = 0; i < COUNT_OF(FAMILIES); i++)
-        if (argc <= 3 || strncmp(FAMILIES[i].name, argv[3], strlen(argv[3])) == 0)
-            check_family(&FAMILIES[i], first, count);
+    run_families(count, arguments, 40, FAMILIES, COUNT_OF(FAMILIES), is_right);
     return failures > 0;
 }

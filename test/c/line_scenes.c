@@ -76,11 +76,11 @@ static void draw_curves(void)
     }
 }
 
-static bool is_right(void (*draw)(void))
+static bool is_right(const Family *family)
 {
     begin(WIDTH, HEIGHT, 128, 1);
     canvas.is_jagged = uniform(0, 1) < 0.25;
-    draw();
+    family->make();
     blur(uniform(0, 1) < 0.4);
     double noise = uniform(0, 5);
     develop(noise, uniform(0.6, 1));
@@ -101,5 +101,7 @@ int main(int count, char **arguments)
                                       {"crossings", draw_crossing, 0.01},
                                       {"polygons", draw_one_polygon, 0.01},
                                       {"curves", draw_curves, 0.07}};
-    return run_families(count, arguments, families, COUNT_OF(families), is_right);
+    devices_configure(&(Settings){.threads = 1});
+    run_families(count, arguments, 8, families, COUNT_OF(families), is_right);
+    return failures > 0;
 }

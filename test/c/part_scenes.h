@@ -34,9 +34,11 @@ typedef struct PartScene {
     TruePose in_template;
 } PartScene;
 
-static int pick(PartScene *scene, int count)
+static PartScene scene;
+
+static int pick(int count)
 {
-    return (int)between(&scene->dice, 0, count);
+    return (int)between(&scene.dice, 0, count);
 }
 
 static double depth_in_box(double x, double y, double length, double width)
@@ -108,18 +110,18 @@ static void paint_body(Canvas *canvas, const Body *body, TruePose at, double gre
         }
 }
 
-static void choose_body(PartScene *scene, Form form, double least, double most)
+static void choose_body(Form form, double least, double most)
 {
-    scene->body = (Body){.form = form, .radius = between(&scene->dice, least, most)};
-    scene->body.ratio = form == BOX && pick(scene, 3) == 0 ? 1 : between(&scene->dice, 0.35, 0.8);
-    scene->body.polygon = make_part(scene->dice.seed + 1);
-    scene->grey = pick(scene, 3) ? between(&scene->dice, 20, 100) : 240;
+    scene.body = (Body){.form = form, .radius = between(&scene.dice, least, most)};
+    scene.body.ratio = form == BOX && pick(3) == 0 ? 1 : between(&scene.dice, 0.35, 0.8);
+    scene.body.polygon = make_part(scene.dice.seed + 1);
+    scene.grey = pick(3) ? between(&scene.dice, 20, 100) : 240;
 }
 
-static void add_part(PartScene *scene, TruePose at)
+static void add_part(TruePose at)
 {
-    paint_body(&scene->canvas, &scene->body, at, scene->grey);
-    scene->truth[scene->count++] = at;
+    paint_body(&scene.canvas, &scene.body, at, scene.grey);
+    scene.truth[scene.count++] = at;
 }
 
 /* The box of the pixels that a part covers: left, top, right and bottom. */
@@ -136,18 +138,18 @@ static void find_box(const Body *body, TruePose at, int box[4])
                        4 * sizeof(int));
 }
 
-static void cut_template(PartScene *scene, const Image *from, TruePose at, int margin)
+static void cut_template(const Image *from, TruePose at, int margin)
 {
     int box[4];
-    find_box(&scene->body, at, box);
-    Image *cut = &scene->template;
+    find_box(&scene.body, at, box);
+    Image *cut = &scene.template;
     *cut = (Image){.width = box[2] - box[0] + 1 + 2 * margin,
                    .height = box[3] - box[1] + 1 + 2 * margin};
     cut->pixels = malloc((size_t)cut->width * cut->height);
     for (size_t y = 0; cut->pixels && y < cut->height; y++)
         memcpy(cut->pixels + y * cut->width,
                from->pixels + (box[1] - margin + y) * from->width + box[0] - margin, cut->width);
-    scene->in_template = (TruePose){at.x - box[0] + margin, at.y - box[1] + margin, at.degrees, 1};
+    scene.in_template = (TruePose){at.x - box[0] + margin, at.y - box[1] + margin, at.degrees, 1};
 }
 
 /* Mixes each pixel with this share of each neighbour, twice in each direction. */
@@ -169,66 +171,66 @@ static void blur(Canvas canvas, float share)
 }
 
 /* Each picture has its own focus, which blurs it with a deviation of up to a pixel. */
-static Image take_picture(PartScene *scene, Canvas canvas, double shade, double noise)
+static Image take_picture(Canvas canvas, double shade, double noise)
 {
-    blur(canvas, (float)between(&scene->dice, 0, 0.25));
+    blur(canvas, (float)between(&scene.dice, 0, 0.25));
     return (Image){.width = canvas.width,
                    .height = canvas.height,
-                   .pixels = photograph(canvas, &scene->dice, shade, noise)};
+                   .pixels = photograph(canvas, &scene.dice, shade, noise)};
 }
 
 /* A picture of one part alone, cut with this margin. */
-static void draw_template(PartScene *scene, int margin)
+static void draw_template(int margin)
 {
-    int half = (int)scene->body.radius + margin + 3;
+    int half = (int)scene.body.radius + margin + 3;
     Canvas canvas = make_canvas(2 * half, 2 * half, BACKGROUND);
     TruePose at = {half + 0.3, half - 0.4, 0, 1};
-    paint_body(&canvas, &scene->body, at, scene->grey);
-    Image picture = take_picture(scene, canvas, 0, pick(scene, 3));
-    cut_template(scene, &picture, at, margin);
+    paint_body(&canvas, &scene.body, at, scene.grey);
+    Image picture = take_picture(canvas, 0, pick(3));
+    cut_template(&picture, at, margin);
     free(picture.pixels);
 }
 
-static void finish_scene(PartScene *scene, int margin)
+static void finish_scene(int margin)
 {
-    scene->image = take_picture(scene, scene->canvas, 0.4, between(&scene->dice, 0, 5));
-    draw_template(scene, margin);
+    scene.image = take_picture(scene.canvas, 0.4, between(&scene.dice, 0, 5));
+    draw_template(margin);
 }
 
 /* Parts at any angle, each in its own cell of a row. */
-static void add_row_of_parts(PartScene *scene, int count, double off_scale)
+static void add_row_of_parts(int count, double off_scale)
 {
-    int cell = scene->canvas.width / count;
-    double margin = scene->body.radius * (1 + off_scale) + 3;
+    int cell = scene.canvas.width / count;
+    double margin = scene.body.radius * (1 + off_scale) + 3;
     for (int i = 0; i < count; i++) {
-        TruePose at = {.x = i * cell + between(&scene->dice, margin, cell - margin)};
-        at.y = between(&scene->dice, margin, scene->canvas.height - margin);
-        at.degrees = between(&scene->dice, 0, 360);
-        at.scale = 1 + between(&scene->dice, -off_scale, off_scale);
-        add_part(scene, at);
+        TruePose at = {.x = i * cell + between(&scene.dice, margin, cell - margin)};
+        at.y = between(&scene.dice, margin, scene.canvas.height - margin);
+        at.degrees = between(&scene.dice, 0, 360);
+        at.scale = 1 + between(&scene.dice, -off_scale, off_scale);
+        add_part(at);
     }
 }
 
-static void open_row(PartScene *scene, int count)
+static void open_row(int count)
 {
-    int cell = (int)(2.2 * scene->body.radius) + 30;
-    scene->canvas = make_canvas(count * cell, cell, BACKGROUND);
+    int cell = (int)(2.2 * scene.body.radius) + 30;
+    scene.canvas = make_canvas(count * cell, cell, BACKGROUND);
 }
 
 /* A turned lattice with narrow gaps and some empty places. Half the templates are cut from it. */
-static void make_packed(PartScene *scene)
+static void make_packed(void)
 {
-    choose_body(scene, pick(scene, DISC + 1), 16, 30);
-    const Body *body = &scene->body;
+    choose_body(pick(DISC + 1), 16, 30);
+    const Body *body = &scene.body;
     bool is_hexagonal = body->form == DISC || body->form == NUT;
     int box[4];
     find_box(body, (TruePose){.scale = 1}, box);
-    double gap = between(&scene->dice, body->form == DISC ? 0 : 2, 6);
+    double gap = between(&scene.dice, body->form == DISC ? 0 : 2, 6);
     double down = (body->form == DISC ? 2 * body->radius : box[3] - box[1] + 2) + gap;
     double across = is_hexagonal ? down * sqrt(0.75) : box[2] - box[0] + 2 + gap;
-    double degrees = pick(scene, 2) ? between(&scene->dice, 0, 360) : 0;
+    double degrees = pick(2) ? between(&scene.dice, 0, 360) : 0;
     int side = (int)(hypot(4 * across, 4 * down) + 2 * body->radius) + 8;
-    scene->canvas = make_canvas(side, side, BACKGROUND);
+    scene.canvas = make_canvas(side, side, BACKGROUND);
     double cosine = cos(degrees * M_PI / 180);
     double sine = sin(degrees * M_PI / 180);
     for (int i = 0; i < 20; i++) {
@@ -236,22 +238,22 @@ static void make_packed(PartScene *scene)
         int row = (i / 5 + 1) % 4;
         double x = (column - 2) * across;
         double y = (row - 1.75 + (is_hexagonal ? column % 2 / 2.0 : 0)) * down;
-        if (i == 0 || pick(scene, 8))
-            add_part(scene, (TruePose){side / 2.0 + x * cosine - y * sine,
-                                       side / 2.0 + x * sine + y * cosine, degrees, 1});
+        if (i == 0 || pick(8))
+            add_part((TruePose){side / 2.0 + x * cosine - y * sine,
+                                side / 2.0 + x * sine + y * cosine, degrees, 1});
     }
-    int margin = 3 + pick(scene, 6);
-    finish_scene(scene, margin);
-    if (pick(scene, 2)) {
-        free(scene->template.pixels);
-        cut_template(scene, &scene->image, scene->truth[0], margin);
+    int margin = 3 + pick(6);
+    finish_scene(margin);
+    if (pick(2)) {
+        free(scene.template.pixels);
+        cut_template(&scene.image, scene.truth[0], margin);
     }
 }
 
-static bool overlaps_another(const PartScene *scene, TruePose at)
+static bool overlaps_another(TruePose at)
 {
-    const Body *body = &scene->body;
-    for (const TruePose *other = scene->truth; other < scene->truth + scene->count; other++) {
+    const Body *body = &scene.body;
+    for (const TruePose *other = scene.truth; other < scene.truth + scene.count; other++) {
         double reach = body->radius + 1;
         for (int y = (int)(fmax(at.y, other->y) - reach); y < fmin(at.y, other->y) + reach; y++)
             for (int x = (int)(fmax(at.x, other->x) - reach); x < fmin(at.x, other->x) + reach; x++)
@@ -262,32 +264,32 @@ static bool overlaps_another(const PartScene *scene, TruePose at)
 }
 
 /* Each part slides towards the first until half a pixel more would overlap one. */
-static void make_touching(PartScene *scene)
+static void make_touching(void)
 {
-    choose_body(scene, pick(scene, DISC + 1), 18, 30);
-    double middle = 6 * scene->body.radius;
-    scene->canvas = make_canvas(2 * (int)middle, 2 * (int)middle, BACKGROUND);
-    add_part(scene, (TruePose){middle, middle, between(&scene->dice, 0, 360), 1});
+    choose_body(pick(DISC + 1), 18, 30);
+    double middle = 6 * scene.body.radius;
+    scene.canvas = make_canvas(2 * (int)middle, 2 * (int)middle, BACKGROUND);
+    add_part((TruePose){middle, middle, between(&scene.dice, 0, 360), 1});
     for (int i = 0; i < 6; i++) {
-        double from = i + between(&scene->dice, 0, 0.5);
-        TruePose at = {0, 0, between(&scene->dice, 0, 360), 1};
-        for (int halves = (int)(9.6 * scene->body.radius);; halves--) {
+        double from = i + between(&scene.dice, 0, 0.5);
+        TruePose at = {0, 0, between(&scene.dice, 0, 360), 1};
+        for (int halves = (int)(9.6 * scene.body.radius);; halves--) {
             TruePose next = {middle + halves * cos(from) / 2, middle + halves * sin(from) / 2,
                              at.degrees, 1};
-            if (at.x > 0 && overlaps_another(scene, next))
+            if (at.x > 0 && overlaps_another(next))
                 break;
             at = next;
         }
-        add_part(scene, at);
+        add_part(at);
     }
-    finish_scene(scene, 3 + pick(scene, 6));
+    finish_scene(3 + pick(6));
 }
 
 /* Every piece is at least `step` lighter or darker than the parts. */
-static void add_clutter(PartScene *scene, double step)
+static void add_clutter(double step)
 {
-    Canvas *canvas = &scene->canvas;
-    Dice *dice = &scene->dice;
+    Canvas *canvas = &scene.canvas;
+    Dice *dice = &scene.dice;
     for (int i = 0; i < canvas->width * canvas->height / PIXELS_PER_PIECE; i++) {
         double size = between(dice, 4, 40);
         double boxes[3][3] = {
@@ -296,39 +298,39 @@ static void add_clutter(PartScene *scene, double step)
         at.y = between(dice, 0, canvas->height);
         at.degrees = between(dice, 0, 180);
         double grey = between(dice, 0, 255 - 2 * step);
-        paint(canvas, NULL, boxes[i % 3], at, grey < scene->grey - step ? grey : grey + 2 * step);
+        paint(canvas, NULL, boxes[i % 3], at, grey < scene.grey - step ? grey : grey + 2 * step);
     }
 }
 
 /* Grey parts on wires, discs and boxes of every tone. */
-static void lay_on_clutter(PartScene *scene, double step)
+static void lay_on_clutter(double step)
 {
-    choose_body(scene, pick(scene, NUT + 1), 30, 56);
-    scene->grey = between(&scene->dice, 90, 130);
-    scene->canvas = make_canvas(400, 240, BACKGROUND);
-    add_clutter(scene, step);
-    add_row_of_parts(scene, 3, 0);
-    finish_scene(scene, 3 + pick(scene, 6));
+    choose_body(pick(NUT + 1), 30, 56);
+    scene.grey = between(&scene.dice, 90, 130);
+    scene.canvas = make_canvas(400, 240, BACKGROUND);
+    add_clutter(step);
+    add_row_of_parts(3, 0);
+    finish_scene(3 + pick(6));
 }
 
 /* In the shade, the faintest step is under twice the deviation of the worst noise. */
-static void make_cluttered(PartScene *scene)
+static void make_cluttered(void)
 {
-    lay_on_clutter(scene, 15);
+    lay_on_clutter(15);
 }
 
 /* Where a piece has a part's own tone, nothing shows their boundary. */
-static void make_camouflaged(PartScene *scene)
+static void make_camouflaged(void)
 {
-    lay_on_clutter(scene, 0);
+    lay_on_clutter(0);
 }
 
 /* A large box comes from one side until it hides this share of the first part's area. */
-static void hide_first_part(PartScene *scene, double share)
+static void hide_first_part(double share)
 {
-    const Body *body = &scene->body;
-    TruePose at = scene->truth[0];
-    double side = between(&scene->dice, 0, 2 * M_PI);
+    const Body *body = &scene.body;
+    TruePose at = scene.truth[0];
+    double side = between(&scene.dice, 0, 2 * M_PI);
     int reach = (int)(body->radius * at.scale) + 1;
     int areas[2 * (int)PART_RADIUS + 16] = {0};
     for (int u = -reach; u <= reach; u++) {
@@ -341,154 +343,133 @@ static void hide_first_part(PartScene *scene, double share)
     while (areas[edge] < (1 - share) * areas[2 * reach + 1])
         edge++;
     TruePose box = {at.x + edge * cos(side), at.y + edge * sin(side), side * 180 / M_PI, 1};
-    paint(&scene->canvas, NULL, (double[]){reach - 1, reach, 1}, box,
-          between(&scene->dice, 80, 240));
+    paint(&scene.canvas, NULL, (double[]){reach - 1, reach, 1}, box, between(&scene.dice, 80, 240));
 }
 
 /* Up to a quarter of one dark part is hidden, on clutter that is lighter. */
-static void make_partly_hidden(PartScene *scene)
+static void make_partly_hidden(void)
 {
-    choose_body(scene, pick(scene, WEDGE + 1), 30, PART_RADIUS);
-    scene->grey = PART_GREY;
-    scene->canvas = make_canvas(240, 200, BACKGROUND);
-    paint_clutter(&scene->canvas, &scene->dice, pick(scene, 30));
-    add_row_of_parts(scene, 1, 0.05);
-    hide_first_part(scene, between(&scene->dice, 0.1, 0.25));
-    finish_scene(scene, 3 + pick(scene, 6));
+    choose_body(pick(WEDGE + 1), 30, PART_RADIUS);
+    scene.grey = PART_GREY;
+    scene.canvas = make_canvas(240, 200, BACKGROUND);
+    paint_clutter(&scene.canvas, &scene.dice, pick(30));
+    add_row_of_parts(1, 0.05);
+    hide_first_part(between(&scene.dice, 0.1, 0.25));
+    finish_scene(3 + pick(6));
 }
 
-static void make_off_scale(PartScene *scene)
+static void make_off_scale(void)
 {
-    choose_body(scene, pick(scene, WEDGE + 1), 20, 100);
-    open_row(scene, 2);
-    add_row_of_parts(scene, 2, 0.05);
-    finish_scene(scene, 3 + pick(scene, 6));
+    choose_body(pick(WEDGE + 1), 20, 100);
+    open_row(2);
+    add_row_of_parts(2, 0.05);
+    finish_scene(3 + pick(6));
 }
 
 /* Only a small notch, keyway or dot tells the angle. */
-static void make_nearly_symmetric(PartScene *scene)
+static void make_nearly_symmetric(void)
 {
-    choose_body(scene, WAFER + pick(scene, 3), 40, 130);
-    scene->body.ratio = between(&scene->dice, 3.5, 7) / scene->body.radius;
-    scene->body.teeth = 8 + pick(scene, (int)scene->body.radius / 3);
-    open_row(scene, 1);
-    add_row_of_parts(scene, 1, 0.02);
-    finish_scene(scene, 3 + pick(scene, 6));
+    choose_body(WAFER + pick(3), 40, 130);
+    scene.body.ratio = between(&scene.dice, 3.5, 7) / scene.body.radius;
+    scene.body.teeth = 8 + pick((int)scene.body.radius / 3);
+    open_row(1);
+    add_row_of_parts(1, 0.02);
+    finish_scene(3 + pick(6));
 }
 
-static void make_tightly_cropped(PartScene *scene)
+static void make_tightly_cropped(void)
 {
     const Form forms[] = {POLYGON, ELL, NUT, DISC, TEE, WEDGE};
-    choose_body(scene, forms[pick(scene, COUNT_OF(forms))], 24, 60);
-    open_row(scene, 3);
-    add_row_of_parts(scene, 3, 0);
-    finish_scene(scene, pick(scene, 3) == 0);
+    choose_body(forms[pick(COUNT_OF(forms))], 24, 60);
+    open_row(3);
+    add_row_of_parts(3, 0);
+    finish_scene(pick(3) == 0);
 }
 
 /* One rectangle, among bars that are as wide and longer, or as long and wider. */
-static void make_among_bars(PartScene *scene)
+static void make_among_bars(void)
 {
-    choose_body(scene, BOX, 20, 40);
-    double length = scene->body.radius / hypot(1, scene->body.ratio);
-    double width = length * scene->body.ratio;
-    int cell = (int)(7 * scene->body.radius);
-    scene->canvas = make_canvas(3 * cell, cell, BACKGROUND);
+    choose_body(BOX, 20, 40);
+    double length = scene.body.radius / hypot(1, scene.body.ratio);
+    double width = length * scene.body.ratio;
+    int cell = (int)(7 * scene.body.radius);
+    scene.canvas = make_canvas(3 * cell, cell, BACKGROUND);
     for (int i = 0; i < 3; i++) {
-        TruePose at = {(i + 0.5) * cell, cell / 2.0, between(&scene->dice, 0, 360), 1};
-        double stretch = between(&scene->dice, 1.5, 3);
+        TruePose at = {(i + 0.5) * cell, cell / 2.0, between(&scene.dice, 0, 360), 1};
+        double stretch = between(&scene.dice, 1.5, 3);
         double sides[] = {length * (i == 1 ? stretch : 1), width * (i == 2 ? stretch : 1)};
         Body bar = {.form = BOX, .radius = hypot(sides[0], sides[1]), .ratio = sides[1] / sides[0]};
         if (i == 0)
-            add_part(scene, at);
+            add_part(at);
         else if (fabs(sides[1] / length - 1) > 0.2 || fabs(sides[0] / width - 1) > 0.2)
-            paint_body(&scene->canvas, &bar, at, scene->grey);
+            paint_body(&scene.canvas, &bar, at, scene.grey);
     }
-    finish_scene(scene, 3 + pick(scene, 6));
+    finish_scene(3 + pick(6));
 }
 
 /* Grains of 1 to 8 pixels, smoothed so that they have no corners, and no part. */
-static void make_noise(PartScene *scene)
+static void make_noise(void)
 {
-    choose_body(scene, pick(scene, WEDGE + 1), 10, 40);
-    Canvas canvas = scene->canvas = make_canvas(200, 150, 0);
-    int passes = pick(scene, 4) * pick(scene, 8);
-    double spread = between(&scene->dice, 5, 60) * (1 + sqrt(passes));
+    choose_body(pick(WEDGE + 1), 10, 40);
+    Canvas canvas = scene.canvas = make_canvas(200, 150, 0);
+    int passes = pick(4) * pick(8);
+    double spread = between(&scene.dice, 5, 60) * (1 + sqrt(passes));
     int pixels = canvas.width * canvas.height;
     for (int i = 0; i < pixels; i++)
-        canvas.greys[i] = (float)(128 + between(&scene->dice, -spread, spread));
+        canvas.greys[i] = (float)(128 + between(&scene.dice, -spread, spread));
     for (int pass = 0; pass < 4 * passes; pass++)
         for (int i = 0, step = pass % 2 ? canvas.width : 1; i < pixels; i++)
             canvas.greys[i] = (canvas.greys[i] + canvas.greys[(i + step) % pixels]) / 2;
-    finish_scene(scene, 4);
+    finish_scene(4);
 }
 
-static void make_only_clutter(PartScene *scene)
+static void make_only_clutter(void)
 {
-    choose_body(scene, pick(scene, NUT + 1), 20, 56);
-    scene->canvas = make_canvas(320, 240, BACKGROUND);
-    add_clutter(scene, 0);
-    finish_scene(scene, 4);
+    choose_body(pick(NUT + 1), 20, 56);
+    scene.canvas = make_canvas(320, 240, BACKGROUND);
+    add_clutter(0);
+    finish_scene(4);
 }
 
 /* One part, and four of other forms and about its size. */
-static void make_among_others(PartScene *scene)
+static void make_among_others(void)
 {
-    Form form = pick(scene, WEDGE + 1);
-    choose_body(scene, form, 24, 50);
-    Body sought = scene->body;
-    double grey = scene->grey;
-    open_row(scene, 5);
-    add_row_of_parts(scene, 1, 0);
+    Form form = pick(WEDGE + 1);
+    choose_body(form, 24, 50);
+    Body sought = scene.body;
+    double grey = scene.grey;
+    open_row(5);
+    add_row_of_parts(1, 0);
     for (int i = 0; i < 5; i++) {
-        choose_body(scene, (form + 1 + pick(scene, WEDGE)) % (WEDGE + 1), 0.7 * sought.radius,
+        choose_body((form + 1 + pick(WEDGE)) % (WEDGE + 1), 0.7 * sought.radius,
                     1.1 * sought.radius);
-        TruePose at = {(i + 0.5) * scene->canvas.height, scene->canvas.height / 2.0,
-                       between(&scene->dice, 0, 360), 1};
-        if (fabs(at.x - scene->truth->x) > 2.2 * sought.radius)
-            paint_body(&scene->canvas, &scene->body, at, grey);
+        TruePose at = {(i + 0.5) * scene.canvas.height, scene.canvas.height / 2.0,
+                       between(&scene.dice, 0, 360), 1};
+        if (fabs(at.x - scene.truth->x) > 2.2 * sought.radius)
+            paint_body(&scene.canvas, &scene.body, at, grey);
     }
-    scene->body = sought;
-    scene->grey = grey;
-    finish_scene(scene, 3 + pick(scene, 6));
+    scene.body = sought;
+    scene.grey = grey;
+    finish_scene(3 + pick(6));
 }
 
 /* Lines of words in made-up letters of two strokes each. The template is a piece of the page. */
-static void make_printed(PartScene *scene)
+static void make_printed(void)
 {
-    Canvas *page = &scene->canvas;
+    Canvas *page = &scene.canvas;
     *page = make_canvas(300, 200, BACKGROUND);
     for (int y = 10; y < page->height; y += 18)
-        for (int x = 5; x < page->width; x += pick(scene, 5) ? 9 : 18)
+        for (int x = 5; x < page->width; x += pick(5) ? 9 : 18)
             for (int stroke = 0; stroke < 2; stroke++) {
-                bool is_upright = stroke == 0 || pick(scene, 3) == 0;
-                TruePose at = {.x = x + (is_upright ? 2 * pick(scene, 3) - 2 : 0), .scale = 1};
-                at.y = y + (is_upright ? 0 : 4 * pick(scene, 3) - 4);
+                bool is_upright = stroke == 0 || pick(3) == 0;
+                TruePose at = {.x = x + (is_upright ? 2 * pick(3) - 2 : 0), .scale = 1};
+                at.y = y + (is_upright ? 0 : 4 * pick(3) - 4);
                 at.degrees = is_upright ? 90 : 0;
                 paint(page, NULL, (double[]){is_upright ? 4 : 2, 0, 1}, at, PART_GREY);
             }
-    scene->image = take_picture(scene, *page, 0.4, between(&scene->dice, 0, 5));
-    scene->body = (Body){.form = BOX, .radius = between(&scene->dice, 40, 55), .ratio = 0.7};
-    TruePose at = {.x = between(&scene->dice, 50, 250), .scale = 1};
-    at.y = between(&scene->dice, 50, 150);
-    cut_template(scene, &scene->image, scene->truth[scene->count++] = at, 0);
+    scene.image = take_picture(*page, 0.4, between(&scene.dice, 0, 5));
+    scene.body = (Body){.form = BOX, .radius = between(&scene.dice, 40, 55), .ratio = 0.7};
+    TruePose at = {.x = between(&scene.dice, 50, 250), .scale = 1};
+    at.y = between(&scene.dice, 50, 150);
+    cut_template(&scene.image, scene.truth[scene.count++] = at, 0);
 }
-
-typedef struct Family {
-    const char *name;
-    void (*make)(PartScene *scene);
-    double wrong; /* the share of its scenes that may be */
-} Family;
-
-static const Family FAMILIES[] = {{"packed", make_packed, 0.01},
-                                  {"touching", make_touching, 0.01},
-                                  {"in light and dark clutter", make_cluttered, 0.02},
-                                  {"off scale by up to 5%", make_off_scale, 0.01},
-                                  {"nearly symmetric", make_nearly_symmetric, 0.01},
-                                  {"tightly cropped", make_tightly_cropped, 0.01},
-                                  {"a rectangle among bars", make_among_bars, 0.01},
-                                  {"noise", make_noise, 0.001},
-                                  {"clutter alone", make_only_clutter, 0.01},
-                                  {"among other parts", make_among_others, 0.01},
-                                  {"partly hidden", make_partly_hidden, 0.07},
-                                  {"in clutter of any tone", make_camouflaged, 0.06},
-                                  {"a piece of a printed page", make_printed, 0.25}};

@@ -393,10 +393,10 @@ static double end_error_at(double rate)
     return 10 / pow(sqrt(rate + stray) - sqrt(stray), 2);
 }
 
-static bool is_right(void (*make)(void))
+static bool is_right(const Family *family)
 {
     scene = (Scene){.most_outliers = INFINITY};
-    make();
+    family->make();
     scene.known.error += 0.01 + 2 * scene.most_scatter + M_SQRT1_2 * scene.step;
     scene.known.end_error = 6 * deviation_of(scene.most_scatter);
     for (uint32_t i = 0; i < scene.known.line_count; i++)
@@ -428,5 +428,7 @@ int main(int count, char **arguments)
                                       {"ovals", make_oval, 0.04},
                                       {"noise", make_noise, 0.001},
                                       {"clumps", make_clumps, 0.02}};
-    return run_families(count, arguments, families, COUNT_OF(families), is_right);
+    devices_configure(&(Settings){.threads = 1});
+    run_families(count, arguments, 8, families, COUNT_OF(families), is_right);
+    return failures > 0;
 }

@@ -32,14 +32,14 @@ int main(void)
     const int trials[] = {1, 2, 15, 16, 17, 100, 5000};
     const double chances[] = {1e-12, 0.001, 0.125, 0.5, 0.97};
     const char *binomial = NULL;
-    
+
     for (size_t i = 0; i < COUNT_OF(trials); i++)
         for (size_t j = 0; j < COUNT_OF(chances); j++)
- binomial = binomial ? binomial : check_binomial(trials[i], chances[j]);
+            binomial = binomial ? binomial : check_binomial(trials[i], chances[j]);
     report("binomial tail", "every count", binomial);
-    bool impossible = log_binomial_tail(3, 4, 0.5) == -INFINITY &&
-                      log_binomial_tail(3, 1, 0) == -INFINITY ;
-    bool certain = log_binomial_tail(3, 3, 1) == 0 && log_binomial_tail(0, 0, 0) == 0 ;
+    bool impossible =
+        log_binomial_tail(3, 4, 0.5) == -INFINITY && log_binomial_tail(3, 1, 0) == -INFINITY;
+    bool certain = log_binomial_tail(3, 3, 1) == 0 && log_binomial_tail(0, 0, 0) == 0;
     report("tails", "impossible and certain events", impossible && certain ? NULL : "wrong");
     bool bound = is_meaningful(significance_of(log(1e6), log(0.9e-9))) &&
                  !is_meaningful(significance_of(log(1e6), log(1.1e-9)));

@@ -10,28 +10,26 @@
 
 #include "hough/circles/centre_steps.h"
 
-#define MAX_RAYS LONG_BITS
-
 #define MAX_TILT ((float)M_SQRT2 - 1) /* the tangent of one of the DIRECTIONS */
 
 typedef struct Rays {
-    float x[MAX_RAYS]; /* its direction */
-    float y[MAX_RAYS];
+    float x[SECTORS]; /* its direction */
+    float y[SECTORS];
     /* It steps along x or y, whichever it is nearer to, from the pixel nearest to the circle. */
-    float major[MAX_RAYS];
-    float minor[MAX_RAYS];
-    float slope[MAX_RAYS];
-    float start[MAX_RAYS];  /* that pixel's offset */
-    float pace[MAX_RAYS];   /* what a step adds to the offset */
-    float before[MAX_RAYS]; /* the gradient along it at the last two steps, and across it */
-    float here[MAX_RAYS];
-    float across[MAX_RAYS];
+    float major[SECTORS];
+    float minor[SECTORS];
+    float slope[SECTORS];
+    float start[SECTORS];  /* that pixel's offset */
+    float pace[SECTORS];   /* what a step adds to the offset */
+    float before[SECTORS]; /* the gradient along it at the last two steps, and across it */
+    float here[SECTORS];
+    float across[SECTORS];
     /* The best edge so far. A ray without one has a merit of 0. */
-    float merit[MAX_RAYS];
-    float offset[MAX_RAYS];   /* from the circle, outwards */
-    float strength[MAX_RAYS]; /* negative for an edge of the other sign */
-    float tilt[MAX_RAYS];     /* the tangent of the angle from the ray to the gradient */
-    float bend[MAX_RAYS];     /* the strength over the variance of the edge's blur */
+    float merit[SECTORS];
+    float offset[SECTORS];   /* from the circle, outwards */
+    float strength[SECTORS]; /* negative for an edge of the other sign */
+    float tilt[SECTORS];     /* the tangent of the angle from the ray to the gradient */
+    float bend[SECTORS];     /* the strength over the variance of the edge's blur */
 } Rays;
 
 PORTABLE Vec2f ray_direction(int32_t ray, int32_t rays)
@@ -122,7 +120,7 @@ PORTABLE void step_ray(const GradientField *field, const Hoop *hoop, float step,
 /* The number of rays is a power of two that gives each pixel of a small circle one. */
 PORTABLE int32_t cast_rays(GradientField field, Hoop hoop, int32_t most, Rays *__restrict rays)
 {
-    int32_t count = MAX_RAYS / 4;
+    int32_t count = SECTORS / 4;
     while (count < most && (float)count < (float)RADIANS_PER_TURN * hoop.radius)
         count *= 2;
     FOR_EACH_IN_TEAM (ray, (uint32_t)count)

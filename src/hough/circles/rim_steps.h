@@ -17,7 +17,7 @@
 #define TOLERANCE_PER_WIDTH 0.65F
 
 /* The places that each ray looks at inside a rim, and as many outside it. */
-#define SURVEY_PLACES (SAMPLE_SIZE / MAX_RAYS)
+#define SURVEY_PLACES (SAMPLE_SIZE / SECTORS)
 
 /* Noise turns the gradient along a straight edge by up to 9 degrees. This is the tangent. */
 #define STRAIGHT_TURN 0.155F
@@ -223,7 +223,7 @@ PORTABLE Rim fit_rim(const CentreVote *vote, Hoop hoop, Rays *rays)
         /* The tolerance wavers with the fit. */
         bool is_tight = step > 0 && RIVAL_SHARE * hoop.reach < tolerance_of(&hoop);
         int32_t count = cast_rays(vote->edges.levels[hoop.level].field, hoop,
-                                  is_tight ? MAX_RAYS : MAX_RAYS / 2, rays);
+                                  is_tight ? SECTORS : SECTORS / 2, rays);
         float move = refit_hoop(rays, count, vote->least_share, &hoop);
         if (move < 0 || (is_tight && move < hoop.reach / 4) || step == MAX_FITS) {
             Rim rim = {hoop, count, {0}, {0}, {0}};

@@ -18,17 +18,17 @@
 
 /* A band is at most so much denser than the background, so that a few strays cannot widen it. */
 #define MOST_ODDS 50
-#define EDGE_WIDTHS (sqrt(2 * log(MOST_ODDS)) / DEVIATIONS) /* where it is then as dense as that   \
-                                                             */
+#define EDGE_WIDTHS (sqrt(2 * log(MOST_ODDS)) / DEVIATIONS) /* where it is no denser */
 
-#define FLAT_RATIO 0.83   /* of the mean distance to the deviation; normal scatter has 0.8 */
-#define CORE_WIDTHS 0.6   /* in which a faint band is most significant */
-#define MOST_LOBES 4      /* of an imperfect circle. A polygon that is as round has 7 or more. */
-#define GAP_SPACINGS 4.0  /* a longer gap is a hole, since only 2% of random gaps are as long */
-#define HOLES_PER_TURN 64 /* at most. Dense points leave smaller ones between scan lines. */
-#define CROWDING 8      /* marks this many times closer than their mean spacing are at one place */
-#define MOST_WINDOW 256 /* widths, so that three points in a row, however exact, are no line */
-#define VARIANTS 16     /* about as many widths and windows are tried for each set of anchors */
+/* The mean distance over the deviation, midway between those of normal and of even scatter. */
+#define FLAT_RATIO ((sqrt(M_2_PI) + sqrt(3) / 2) / 2)
+
+#define CORE_WIDTHS 0.6  /* in which a faint band is most significant */
+#define MOST_LOBES 4     /* of an imperfect circle. A polygon that is as round has 7 or more. */
+#define GAP_SPACINGS 4.0 /* a longer gap is a hole, since only 2% of random gaps are as long */
+#define CROWDING 8       /* marks this many times closer than their mean spacing are at one place */
+#define MOST_WINDOW 256  /* widths, so that three points in a row, however exact, are no line */
+#define VARIANTS 16      /* about as many widths and windows are tried for each set of anchors */
 
 /* Every `stride`-th mark near a band. Those within its tails come first, in order along it. */
 typedef struct Sample {
@@ -464,7 +464,7 @@ double band_share_of_circle(const Fitter *fitter, const Band *band)
     Sample all = take_sample(fitter, &band->strip, reach, 1, LARGE_SAMPLE);
     if (all.count == 0)
         return 0;
-    /* The last gap leads round to the first mark. */
+    /* The last gap leads round to the first mark. Those between scan lines are under a sector. */
     all.marks[all.inner++].position = all.marks[0].position + whole;
-    return 1 - holes_in(&all, whole / all.count, whole / HOLES_PER_TURN) / whole;
+    return 1 - holes_in(&all, whole / all.count, whole / SECTORS) / whole;
 }

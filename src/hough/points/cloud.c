@@ -6,8 +6,6 @@
 #include "engine/cpu.h"
 #include "hough/points/lattice.h"
 
-#define POINTS_PER_STRAY 50 /* the frame leaves out one in this many at each side */
-#define MORTON_REACH 64.0   /* frames; marks beyond it share the outermost keys */
 #define PRECISION 1e-12 /* that a fit keeps in the frame. A mark beyond its inverse is dropped. */
 
 /* By quantiles, which far outliers do not move. Numbers are halved so that none overflows. */
@@ -31,11 +29,12 @@ static void choose_frame(Points points, const uint32_t *distinct, uint32_t count
     cloud->resolution = 4 * DBL_EPSILON * fmin(largest, 1 / PRECISION) + PRECISION;
 }
 
+/* The arctangent makes room for marks however far, and bends the frame itself only slightly. */
 static uint64_t morton_key(Vec2d at)
 {
     uint64_t key = 0;
     for (int axis = 0; axis < 2; axis++) {
-        double share = fmin(fmax(((axis ? at.y : at.x) / MORTON_REACH + 1) / 2, 0), 1);
+        double share = atan((axis ? at.y : at.x) / 2) / M_PI + 0.5;
         uint64_t cell = (uint64_t)(share * UINT32_MAX);
         for (int bit = 0; bit < WORD_BITS; bit++)
             key |= (cell >> bit & 1) << (2 * bit + axis);

@@ -3,6 +3,8 @@
 
 #include "hough/points/curve.h"
 
+#define POINTS_PER_STRAY 50 /* the frame leaves out one in this many at each side */
+
 /* The least neighbourhood. No curve shows among fewer marks, and to test them is as quick as to
  * divide them. */
 #define FEW_MARKS 16

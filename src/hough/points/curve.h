@@ -4,8 +4,7 @@
 #include "hough/points/marks.h"
 
 #define LENGTH_PER_WIDTH 9 /* at least, or some marks are a clump and have no direction */
-#define FLANK_WIDTHS                                                                               \
-    8 /* beside a curve, for measuring the background; wider ones meet more curves */
+#define FLANK_WIDTHS 8     /* where the background is measured; wider flanks meet more curves */
 
 /*
  * With a radius of 0 it is the line along the axis. Otherwise it is the circle around the axis's

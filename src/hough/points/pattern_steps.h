@@ -18,10 +18,9 @@ typedef struct Placement {
     Vec2d turn;
 } Placement;
 
-/* The most work of a search, in distances taken: minutes on a CPU. A pose takes two for each voter.
- */
-#define MAX_PATTERN_WORK 0x1p38
+/* Work counts in distances taken. A pose takes about two for each voter. */
 #define WORK_PER_TRIAL (2 * MOST_VOTERS)
+#define MOST_POSES 0x1p32 /* which take a CPU minutes */
 
 typedef struct Base {
     uint32_t first; /* both are in the sample */

@@ -8,18 +8,15 @@
 #include "hough/points/pattern.h"
 #include "hough/significance.h"
 
-#define SURVEYED_POINTS                                                                            \
-    (SAMPLE_SIZE / 2)             /* half a sample still gives a density to within a tenth */
-#define MAX_SCENE_RADII 1e11      /* beyond it, a double cannot hold the least tolerance */
+#define SURVEYED_POINTS (SAMPLE_SIZE / 2) /* still give a density to within a tenth */
+#define MAX_SCENE_RADII 1e11              /* beyond it, a double cannot hold the least tolerance */
 #define LEAST_TOLERANCE 1e-6      /* the number of a cell this small still fits in 64 bits */
 #define MOST_CHANCE_PER_POINT 0.2 /* above it, clutter pulls a fit off its copy */
 
 /* Where chance allows more, the tolerance is these shares of the template's spacing or radius. */
-#define OUTLINE_PER_SPACING                                                                        \
-    0.75                   /* a point may lie midway between two samples, and be noisy too         \
-                            */
-#define OUTLINE_LEAST 0.01 /* a finely sampled outline is not more exact for that */
-#define OUTLINE_MOST 0.1   /* for a scene that is sampled more coarsely than the template */
+#define OUTLINE_PER_SPACING 0.75 /* a point may lie between two samples, and be noisy too */
+#define OUTLINE_LEAST 0.01       /* a finely sampled outline is not more exact for that */
+#define OUTLINE_MOST 0.1         /* for a scene that is sampled more coarsely than the template */
 #define CONSTELLATION_PER_SPACING 0.3 /* the discs of neighbours then stay apart */
 
 /* A pose from one base has the errors of its ends too, which doubles a point's variance. */
@@ -184,7 +181,7 @@ static bool check_work(Workspace *host, PatternSearch *search, uint32_t points)
 {
     const MarkGrid *grid = &search->neighbours;
     uint32_t surveyed = LESSER(grid->marks.count, SURVEYED_POINTS);
-    double limit = MAX_PATTERN_WORK / grid->marks.count * surveyed;
+    double limit = MOST_POSES * WORK_PER_TRIAL / grid->marks.count * surveyed;
     double work = 0;
     for (uint32_t i = 0; i < surveyed && work <= limit; i++) {
         Vec2d at = surveyed_mark(grid->marks, i)->at;

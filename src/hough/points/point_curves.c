@@ -18,10 +18,8 @@
 #include "hough/points/seeds.h"
 
 #define LEAST_LINE_SCORE 0.3 /* below it, nearly any few points are a line */
-#define COST_PER_FREEDOM 5.0 /* the logarithm of a curve's length over the error of its place */
 #define BLEND_WIDTHS 2.7 /* times its parts' width: two curves 5 deviations apart give so much */
-#define OUTER_DEVIATIONS 1.2 /* from a blend of two to four curves to the outermost of them */
-#define LUCKY_SHARE 0.2      /* of a curve's marks, at most, are by luck in a far narrower row */
+#define LUCKY_SHARE 0.2  /* of a curve's marks, at most, are by luck in a far narrower row */
 
 /* A quarter of a circle, as in a picture. With less, a piece of any curve is one. */
 #define LEAST_CIRCLE_SHARE (PASSING_SHARE * DEFAULT_CURVE_SCORE / 2)
@@ -109,13 +107,13 @@ static bool try_strip(CurveSearch *search, Strip seed, Band *fitted)
            (!is_candidate || APPEND(search->spaces.host, search->candidates, band));
 }
 
-/* A flat band may be a blend of close curves. */
+/* A flat band may be a blend of close curves. Of three, the outer ones have 3/2 of its variance. */
 static bool try_with_sides(CurveSearch *search, Strip seed, Band *band)
 {
     if (!try_strip(search, seed, band))
         return false;
     for (int sign = -1; sign <= 1 && band->is_flat && band->evidence > band->needed; sign += 2) {
-        double out = sign * OUTER_DEVIATIONS * band->strip.width / DEVIATIONS;
+        double out = sign * sqrt(3.0 / 2) * band->strip.width / DEVIATIONS;
         Strip side = strip_resized(&band->strip, fabs(out) / DEVIATIONS, 0);
         if (is_circular(&side.curve))
             side.curve.radius += out;
@@ -139,11 +137,13 @@ static bool try_seed(CurveSearch *search, Strip seed)
     return 2 * piece.evidence <= piece.needed || try_with_sides(search, whole, &piece);
 }
 
+/* Each number that fixes the curve costs the logarithm of its length over its scatter. */
 static double cost_per_mark(const Band *band)
 {
     const Strip *strip = &band->strip;
     return log(strip->width * length_of(strip) / band->count) +
-           COST_PER_FREEDOM * freedoms_of(&strip->curve) / band->count;
+           log(DEVIATIONS * length_of(strip) / strip->width) * freedoms_of(&strip->curve) /
+               band->count;
 }
 
 static int cheapest_first(const void *left, const void *right)
@@ -190,9 +190,13 @@ static bool is_piece(const Band *piece, const Band *whole)
     bool is_no_closer =
         is_circular(&strip->curve) && widths < TAIL_WIDTHS &&
         whole->count > (is_alike ? 1 + LUCKY_SHARE : 2 + LUCKY_SHARE) * piece->count;
-    bool yields = whole->drift == 0 ? is_lucky || is_weaker || is_no_closer
-                                    : is_imperfect(whole) || (is_short_arc(strip) && is_no_closer &&
-                                                              widths < 1 + LUCKY_SHARE);
+    /* A large part of a line that bends would show the bend, so this is a line in its own right. */
+    bool is_separate = !is_circular(&strip->curve) && piece->drift == 0 && widths > BLEND_WIDTHS &&
+                       piece->count > LUCKY_SHARE * whole->count;
+    bool yields = whole->drift == 0
+                      ? is_lucky || is_weaker || is_no_closer
+                      : (is_imperfect(whole) && !is_separate) ||
+                            (is_short_arc(strip) && is_no_closer && widths < 1 + LUCKY_SHARE);
     return yields && lies_along(&piece->strip, strip);
 }
 

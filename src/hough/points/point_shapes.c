@@ -11,7 +11,6 @@
 #include "hough/significance.h"
 
 #define GPU_LANES 32 /* a warp shares an anchor, so that its threads read neighbouring marks */
-#define WORK_PER_PASS 0x1p32 /* distances taken, which is few enough for a prompt cancel */
 
 typedef struct Candidate {
     Placement placement;
@@ -69,8 +68,9 @@ static bool propose(Workspaces spaces, Candidates *candidates, uint64_t *votes)
     PatternSearch sent = *own;
     if (!send_search(device, &sent))
         return false;
+    /* The largest search then takes WORK_PER_TRIAL passes, and a cancel is seen after each. */
     uint32_t at_once = (uint32_t)fmin(
-        WORK_PER_PASS / (own->anchor_work + own->base_count * WORK_PER_TRIAL) + 1, anchors.count);
+        MOST_POSES / (own->anchor_work + own->base_count * WORK_PER_TRIAL) + 1, anchors.count);
     for (sent.first = 0; sent.first < anchors.count; sent.first += at_once) {
         monitor_advance(workspace_monitor(device), sent.first, anchors.count);
         size_t items = (size_t)LESSER(at_once, anchors.count - sent.first) * sent.lanes;

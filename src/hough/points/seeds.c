@@ -6,7 +6,9 @@
 /* In a window. So many draws have all their anchors on a curve that has half of its marks. */
 #define LEAST_TRIALS (UINT32_C(1) << CIRCLE_FREEDOMS)
 #define MOST_SWEPT 65536 /* voters, which put about a hundred in each bin */
-#define SWEEP_REACH 1.6  /* the frame's corners are at the root of 2 */
+
+/* To the frame's corners, with the strays that it leaves out. */
+#define SWEEP_REACH (M_SQRT2 * (1 + 2.0 / POINTS_PER_STRAY))
 
 SEED_PASSES(DEFINE_CPU_PASS)
 
@@ -129,9 +131,9 @@ bool seeds_propose(Workspaces spaces, const Fitter *fitter, uint32_t round, bool
         spaces, fitter, left, numbers, UPLOAD(spaces.device, Mark, left.items, left.count),
         seeds,  votes};
     bool done = proposer.sent && (!sweeps || left.count == 0 || sweep_thetas(&proposer));
-    /* Each window has twice the side of the last, and so four times the marks. */
-    for (uint64_t size = FEW_MARKS, window = 0; done && !sweeps && window < left.count; size *= 4) {
-        window = LESSER(size, left.count);
+    /* Each window has twice the side of the last. */
+    for (uint64_t side = 1, window = 0; done && !sweeps && window < left.count; side *= 2) {
+        window = LESSER(FEW_MARKS * side * side, left.count);
         done = try_windows(&proposer, window, 2, round) &&
                try_windows(&proposer, window, CIRCLE_FREEDOMS, round);
     }
