@@ -23,8 +23,6 @@
 typedef struct Chain {
     Segment segment;
     uint16_t bearing; /* of its seed */
-    double bearings;  /* the sum of its points' bearings, relative to the seed's */
-    Vec2d trend;      /* the sums of those times x and times y */
 } Chain;
 
 typedef struct Chaining {
@@ -50,13 +48,9 @@ static void add_piece(const Chaining *chaining, Chain *chain, uint32_t index)
     Segment *segment = &chain->segment;
     segment->moments = moments_plus(segment->moments, piece->moments);
     segment->axis = axis_of(&segment->moments, segment->axis.direction);
-    double tilt = tilt_between(chain->bearing, piece->bearing);
     double polarity =
         is_opposite(chain->bearing, piece->bearing) ? -piece->polarity : piece->polarity;
     segment->polarity += (polarity - segment->polarity) * count / segment->moments.count;
-    chain->bearings += count * tilt;
-    chain->trend.x += tilt * piece->moments.x + piece->trend.x;
-    chain->trend.y += tilt * piece->moments.y + piece->trend.y;
     chaining->is_taken[index] = true;
 }
 
@@ -166,21 +160,6 @@ static Chain grow_chain(const Chaining *chaining, uint32_t seed)
     return chain;
 }
 
-/*
- * By how many radians a chain turns. Rounded corners turn the gradients, and jagged edges scatter
- * the points, but only a curve does both. So it is estimated in both ways, and the lesser counts.
- */
-static double turn_of(const Chain *chain, double length)
-{
-    const Moments *moments = &chain->segment.moments;
-    const Axis *axis = &chain->segment.axis;
-    double trend = planar_dot(
-        planar_minus(chain->trend, planar_scaled(axis->centre, chain->bearings)), axis->direction);
-    double spread = moments_variance(moments, axis->direction) * moments->count;
-    return LESSER(fabs(trend) / spread * length * (RADIANS_PER_TURN / BEARINGS_PER_TURN),
-                  segment_turn(&chain->segment));
-}
-
 /* Whether the edge goes on past an end, without a corner, or may do so out of sight. */
 static bool edge_continues(const Chaining *chaining, const Chain *chain, int end)
 {
@@ -202,7 +181,7 @@ static bool edge_continues(const Chaining *chaining, const Chain *chain, int end
  * A chain is a curve if it turns by more than a line may bend, on a radius under the picture's
  * diagonal. A short arc of a large circle is as straight as a small square's side, but its edge
  * continues at both ends. A side that stands alone may bow by half a pixel, where blur rounds its
- * corners.
+ * corners. Half of the points' variance is put down to a jagged edge, and the rest to the turn.
  */
 static bool is_straight(const Chaining *chaining, const Chain *chain, double sure_support)
 {
@@ -212,7 +191,7 @@ static bool is_straight(const Chaining *chaining, const Chain *chain, double sur
     double allowed = fmax(length / hypot(map->width, map->height),
                           open_ends ? MAX_BEND : fmax(4 / length, MAX_BEND));
     return (open_ends < 2 || chain->segment.support >= sure_support) &&
-           turn_of(chain, length) <= allowed;
+           M_SQRT1_2 * segment_turn(&chain->segment) <= allowed;
 }
 
 bool chain_pieces(Workspace *host, const LineVote *vote, uint32_t piece_count, double min_support,

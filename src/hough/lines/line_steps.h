@@ -35,14 +35,14 @@
 #define MIN_SEED_LENGTH WIDEST_STROKE
 #define MIN_INLIERS (MIN_SEED_LENGTH / 2) /* since a tile's border may halve that */
 
-/* Sums count in these parts of a pixel, and in as many bearings, so that they fit 32 bits. */
+/* Sums count in these parts of a pixel, so that they fit 32 bits. */
 #define PIECE_UNIT 16
 
 /* Sums over a cell's inliers, with b the bearing less the row's. */
 typedef struct PieceSums {
     uint64_t bins; /* a bit for each length of SLACK along the line that has an inlier */
     uint32_t key;  /* its tile, and then its cell */
-    int32_t count, x, y, xx, xy, yy, b, xb, yb;
+    int32_t count, x, y, xx, xy, yy, b;
     int32_t reversed; /* inliers that face the other way */
 } PieceSums;
 
@@ -52,7 +52,6 @@ typedef struct Piece {
     float covered;  /* the length of its unbroken runs */
     float polarity; /* the share of its points that face its bearing, less that of the others */
     Vec2d ends[2];
-    Vec2d trend; /* the sums of its points' x and y, times their bearing less its own */
     Moments moments;
 } Piece;
 
@@ -153,7 +152,7 @@ PORTABLE void add_inlier(PieceSums *sums, const TileAccumulator *votes, EdgePoin
     float along = normal.x * point.place.y - normal.y * point.place.x;
     int32_t x = (int32_t)rintf(point.place.x * PIECE_UNIT);
     int32_t y = (int32_t)rintf(point.place.y * PIECE_UNIT);
-    int32_t b = tilt_between(row * BEARINGS_PER_ROW, point.bearing) / PIECE_UNIT;
+    int32_t b = tilt_between(row * BEARINGS_PER_ROW, point.bearing);
     counter_set_bit(&sums->bins, (uint32_t)(along * (1 / SLACK) + 32));
     counter_add(&sums->count, 1);
     counter_add(&sums->reversed, is_opposite(row * BEARINGS_PER_ROW, point.bearing));
@@ -163,8 +162,6 @@ PORTABLE void add_inlier(PieceSums *sums, const TileAccumulator *votes, EdgePoin
     counter_add(&sums->xy, x * y);
     counter_add(&sums->yy, y * y);
     counter_add(&sums->b, b);
-    counter_add(&sums->xb, x * b);
-    counter_add(&sums->yb, y * b);
 }
 
 PORTABLE void visit_tile(const LineVote *vote, int32_t tile, TileAccumulator *votes,
@@ -263,10 +260,8 @@ PORTABLE void fit_piece(const LineVote *vote, size_t index)
     }
     piece->key = sums.key;
     piece->moments = moments_translated(own, centre);
-    piece->trend = planar(sums.xb - sums.x * (double)sums.b / sums.count,
-                          sums.yb - sums.y * (double)sums.b / sums.count);
     piece->covered = (float)count_long_bits(runs) * SLACK;
-    piece->bearing = (uint16_t)(row * BEARINGS_PER_ROW + sums.b * PIECE_UNIT / sums.count);
+    piece->bearing = (uint16_t)(row * BEARINGS_PER_ROW + sums.b / sums.count);
 }
 
 #define LINE_PASSES(PASS)                                                                          \
