@@ -9,6 +9,7 @@
 
 #include "common/portable.h"
 
+/* The units of angle. */
 #define RADIANS_PER_TURN 6.283185307179586
 #define DEGREES_PER_TURN 360.0
 #define BEARINGS_PER_TURN (UINT16_MAX + 1)

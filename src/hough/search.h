@@ -26,8 +26,7 @@
 #define CIRCLE_FREEDOMS 3    /* so many points fix one, as two fix a line */
 #define POINTS_PER_FREEDOM 3 /* with fewer, a fit cannot tell an object from chance */
 
-/* Sets are the bits of a uint64_t, or of a uint32_t, which is the word that a GPU reads quickest.
- */
+/* Sets are the bits of a uint64_t, or of a uint32_t, which a GPU reads quickest. */
 #define LONG_BITS 64
 #define WORD_BITS (LONG_BITS / 2)
 

@@ -15,7 +15,7 @@
  * degrees, as do those from the narrow gaps between discs.
  */
 #define FIRST_RADIUS 3.25F
-#define OCTAVE_RADII 4
+#define OCTAVE_RADII 4 /* which are then under a cell apart */
 
 /* The accumulators of a tile fill most of a block's 48 kB of shared memory. */
 #define TILE_CELLS 48

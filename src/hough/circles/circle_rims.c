@@ -127,8 +127,7 @@ static void meet_neighbours(Choice *choice, Claim *claim)
         meet_claim(claim, choice->near[k]);
 }
 
-/* One round. Returns whether it kept any, so that some that failed may pass in the next.
- */
+/* One round. Returns whether it kept any, since others may then pass in the next. */
 static bool keep_meaningful(Choice *choice)
 {
     bool gains = false;
@@ -210,8 +209,7 @@ static void find_circle(Choice *choice, Claim *claim)
     double stroke = GREATER(outer->radius - inner->radius, outer->width + inner->width);
     double excess = (outer->width * outer->width - inner->width * inner->width) / stroke;
     double radius = (outer->radius + inner->radius) / 2 - excess;
-    /* Blur draws a curved edge inwards by its variance over the diameter, less than its width says.
-     */
+    /* Blur draws a curved edge inwards by its variance over the diameter. The width errs high. */
     radius += outer->width * outer->width / (3 * radius);
     Circle circle = {(outer->centre.x + inner->centre.x) / 2,
                      (outer->centre.y + inner->centre.y) / 2, radius,

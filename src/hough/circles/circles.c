@@ -146,8 +146,7 @@ bool find_circles(Workspaces spaces, const Image *scene, const CircleQuery *quer
         !add_rims(&search, search.tally.peaks) ||
         !choose_circles(spaces.host, scene, search.rims, &search.query, circles, &more))
         return false;
-    /* The circles that a first choice proposes are expected, so they need only half as much edge.
-     */
+    /* The circles that a first choice proposes are expected, so they need half as much edge. */
     search.vote.least_share /= 2;
     if (more.count > 0 &&
         !((search.vote.peaks = UPLOAD(spaces.device, Hoop, more.items, more.count)) &&

@@ -13,8 +13,7 @@
 
 #include "hough/significance.h"
 
-/* Of the hits that chance gives: a quarter if offset and tilt were independent, and at most half.
- */
+/* Of chance's hits: a quarter if offset and tilt were independent, and a half at most. */
 #define EXACT_SHARE (1.0 / 3)
 
 /*

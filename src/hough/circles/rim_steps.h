@@ -47,8 +47,7 @@ PORTABLE float tolerance_of(const Hoop *hoop)
     return LESSER(GREATER(TOLERANCE_PER_RADIUS * hoop->radius, least), SEARCH_REACH);
 }
 
-/* How many stretches of a circle its blur tells apart. Each is the blur's width at half its height.
- */
+/* The stretches of a circle that can be told apart. Each is its blur's width at half height. */
 PORTABLE float samples_of(const Hoop *hoop)
 {
     return (float)RADIANS_PER_TURN * hoop->radius / (sqrtf(8 * (float)M_LN2) * hoop->width);

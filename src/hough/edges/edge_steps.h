@@ -6,8 +6,7 @@
 
 #define HIGH_OVER_LOW 2 /* Canny advises 2 to 3 */
 
-/* The strongest edges are not faint beside any nearby, and have this share of the longest of all.
- */
+/* The strongest edges are not faint beside any nearby, nor under this share of the steepest. */
 #define SHARE_OF_ALL 0.06F
 
 /* Texture alone passes this multiple of its gradients' geometric mean at a tenth of its pixels. */

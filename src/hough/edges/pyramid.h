@@ -100,7 +100,7 @@ PORTABLE int32_t gradient_square(Gradient gradient)
     ((is_sharp) ? 16 * (tap(1) - tap(-1))                                                          \
                 : tap(3) - tap(-3) + 4 * (tap(2) - tap(-2)) + 5 * (tap(1) - tap(-1)))
 #define HALVING_TAPS(tap) (tap(-1) + tap(2) + 3 * (tap(0) + tap(1)))
-#define TAP_REACH 3
+#define TAP_REACH 3 /* the farthest of those offsets */
 
 PORTABLE Gradient gradient_of_sums(int32_t x, int32_t y)
 {

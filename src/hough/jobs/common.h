@@ -20,8 +20,7 @@ bool accepts_search(const JobOrder *order);
 bool accepts_scan(const JobOrder *order);
 bool accepts_point_search(const JobOrder *order);
 
-/* Drawing and cropping have one column, a picture. They check the rest once they have decoded it.
- */
+/* Drawing and cropping give a picture. They check their other inputs after decoding. */
 bool accepts_picture_result(const JobOrder *order);
 
 /* Stops the workspace's monitor on any failure. `what` is "image" or "template". */

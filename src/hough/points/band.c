@@ -18,12 +18,12 @@
 
 /* A band is at most so much denser than the background, so that a few strays cannot widen it. */
 #define MOST_ODDS 50
-#define EDGE_WIDTHS (sqrt(2 * log(MOST_ODDS)) / DEVIATIONS) /* where it is no denser */
 
 /* The mean distance over the deviation, midway between those of normal and of even scatter. */
 #define FLAT_RATIO ((sqrt(M_2_PI) + sqrt(3) / 2) / 2)
 
-#define CORE_WIDTHS 0.6  /* in which a faint band is most significant */
+#define CORE_WIDTHS 0.6                     /* in which a faint band is most significant */
+#define EDGE_WIDTHS ((CORE_WIDTHS + 1) / 2) /* midway from there to its width */
 #define MOST_LOBES 4     /* of an imperfect circle. A polygon that is as round has 7 or more. */
 #define GAP_SPACINGS 4.0 /* a longer gap is a hole, since only 2% of random gaps are as long */
 #define CROWDING 8       /* marks this many times closer than their mean spacing are at one place */

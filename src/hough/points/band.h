@@ -4,7 +4,7 @@
 #include "hough/points/cloud.h"
 
 /* In widths. No mark of a band lies beyond, so curves that are closer cannot be told apart. */
-#define TAIL_WIDTHS 1.5
+#define TAIL_WIDTHS 1.4
 
 /* Of a band's variance. Less drift may be a polygon's corners, or a neighbour that is not yet
  * explained. */

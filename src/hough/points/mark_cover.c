@@ -11,8 +11,7 @@ bool mark_cover_build(Workspace *host, Marks marks, double distance, MarkCover *
     *cover = (MarkCover){ALLOCATE_ZEROED(host, uint32_t, bits / WORD_BITS), bits - 1,
                          (uint32_t)((double)bits * M_SQRT1_2) | 1, CELLS_PER_DISTANCE / distance};
     for (uint32_t i = 0; cover->words && i < marks.count && !STOPS_AT(i, host); i++) {
-        /* Each row is covered as far as the disc reaches at the row's nearer edge, with its error.
-         */
+        /* Each row is covered as far as the disc, with its error, reaches at the nearer edge. */
         Vec2d at = planar_scaled(marks.items[i].at, cover->cells_per_unit);
         double radius = CELLS_PER_DISTANCE + fmin(FLT_EPSILON + DBL_EPSILON * planar_length(at), 1);
         for (int64_t row = (int64_t)(at.y - radius); row <= (int64_t)(at.y + radius); row++) {

@@ -6,8 +6,7 @@
 
 #include "hough/points/mark_grid.h"
 
-/* A mark sets about 40 of them, so few are set by sharing. That takes as long as so many distances.
- */
+/* A mark sets about 40, so few are set by sharing. That takes as long as so many distances. */
 #define BITS_PER_MARK 512
 
 typedef struct MarkCover {

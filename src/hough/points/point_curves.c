@@ -334,7 +334,7 @@ static bool still_holds(const CurveSearch *search, Band *band)
     return 2 * free >= band->count && holds(search, band) && 2 * band->evidence >= evidence;
 }
 
-/* It gains if it explains more marks than any round before. */
+/* It gains if it explains more marks than any round before. A doubtful band counts for half. */
 static bool run_round(CurveSearch *search, uint32_t round, bool sweeps, bool *gains)
 {
     Workspace *host = search->spaces.host;
@@ -347,7 +347,7 @@ static bool run_round(CurveSearch *search, uint32_t round, bool sweeps, bool *ga
         return false;
     double explained = 0;
     FOR_EACH_ITEM (band, search->accepted)
-        explained += band->count;
+        explained += is_doubtful(band) ? band->count / 2 : band->count;
     *gains = explained > search->explained + CIRCLE_FREEDOMS;
     search->explained = fmax(search->explained, explained);
     return is_running(search->spaces.host);

@@ -81,8 +81,7 @@ static EdgeModel weighed_model(const Outline *outline, const Candidate *candidat
     return (EdgeModel){model.items, LESSER(model.count, SAMPLE_SIZE)};
 }
 
-/* Edges weigh by how they face along the axis, and a little for noise. With no axis all do alike.
- */
+/* Edges weigh by how they face along any axis, and a little for noise. */
 static float score_of(EdgeModel model, const Support *found, Vec2f axis)
 {
     float sum = 0;

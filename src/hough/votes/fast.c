@@ -30,7 +30,7 @@
 
 /* With fewer votes than these for a whole copy, chance decides. */
 #define MIN_EXPECTED_VOTES 48
-#define MIN_PEAK_VOTES 4
+#define MIN_PEAK_VOTES 4 /* and it gives a cell fewer than these almost anywhere */
 
 /* Each peak that is kept costs a slice of the last stage. */
 #define MAX_ROTATIONS 64

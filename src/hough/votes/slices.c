@@ -113,8 +113,7 @@ static bool gather_peaks(const Transform *transform, const SliceSearch *search, 
     return true;
 }
 
-/* Whether a neighbour is stronger. The peaks are in order of place, from one that is not too late.
- */
+/* Whether a neighbour is stronger. The rivals are in order of x, from the first within reach. */
 static bool is_suppressed(const Slice *slices, float radius, const SlicePeak *peak,
                           const SlicePeak *rival, const SlicePeak *end)
 {
