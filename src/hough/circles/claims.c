@@ -27,7 +27,8 @@ void weigh_claim(Claim *claim)
     claim->surprise = 0;
     for (int test = 0; test < CLAIM_TESTS; test++) {
         int kind = test & ONLY_STRONG;
-        double chance = rim->inside[kind] + rim->outside[kind] / DIRECTIONS + 2.0 / SAMPLE_SIZE;
+        double chance =
+            rim->inside[kind] + rim->outside[kind] / DIRECTIONS + 2.0 / (SECTORS * SURVEY_PLACES);
         uint64_t passed = claim->hits & rim->sets[kind ? STRONG : HIT] &
                           rim->sets[test & ONLY_EXACT ? EXACT : HIT];
         double tail =

@@ -16,8 +16,8 @@
 #define TOLERANCE_PER_RADIUS 0.08F
 #define TOLERANCE_PER_WIDTH 0.65F
 
-/* The places that each ray looks at inside a rim, and as many outside it. */
-#define SURVEY_PLACES (SAMPLE_SIZE / SECTORS)
+/* The places that each ray looks at inside a rim, and outside. They give a share to 4%. */
+#define SURVEY_PLACES 3
 
 /* Noise turns the gradient along a straight edge by up to 9 degrees. This is the tangent. */
 #define STRAIGHT_TURN 0.155F

@@ -8,7 +8,8 @@
 
 /* The pen's radius is a share of the picture's side, so that marks look alike on any screen. */
 #define PEN_SHARE (1 / 1200.0)
-#define MIN_PEN 0.75 /* a thinner line would fade between the pixels */
+#define MIN_PEN EDGE_TOLERANCE /* so that it covers the edges that it follows */
+#define MIN_ARM 4.0            /* a shorter cross is a blot */
 
 /* A mark is at least so many arms of its cross wide, and an arm as many pens long if it can be. */
 #define PROPORTION 12
@@ -124,7 +125,7 @@ static bool draw_marks(Workspace *host, const Image *picture, const Image *templ
                          3 * LESSER(picture->width, picture->height));
     double pen = GREATER(side * PEN_SHARE, MIN_PEN);
     Drawing drawing = {.pen_radius = pen,
-                       .arm = PROPORTION * GREATER(side * PEN_SHARE, MIN_PEN / 2),
+                       .arm = GREATER(PROPORTION * side * PEN_SHARE, MIN_ARM),
                        .template = template};
     if (template &&
         !(trace_template(host, &drawing) && check_outlines(host, &drawing, marks, count)))

@@ -5,7 +5,9 @@
 
 /* In a window. So many draws have all their anchors on a curve that has half of its marks. */
 #define LEAST_TRIALS (UINT32_C(1) << CIRCLE_FREEDOMS)
-#define MOST_SWEPT 65536 /* voters, which put about a hundred in each bin */
+
+/* A peak of the sweep, which is two bins wide, then has as many voters as a trial. */
+#define MOST_SWEPT (SWEEP_BINS / 2 * TRIAL_VOTERS)
 
 /* To the frame's corners, with the strays that it leaves out. */
 #define SWEEP_REACH (M_SQRT2 * (1 + 2.0 / POINTS_PER_STRAY))
