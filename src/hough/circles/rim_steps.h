@@ -89,7 +89,8 @@ PORTABLE void sum_hits(const Rays *rays, int32_t count, int64_t *sums)
 /* The first term must not come after the second. */
 PORTABLE double comoment(const int64_t *sums, int a, int b)
 {
-    return (double)(sums[TERM_1] * sums[a * (2 * TERMS - 1 - a) / 2 + b] - sums[a] * sums[b]);
+    int product = a * (2 * TERMS - 1 - a) / 2 + b;
+    return (double)(sums[TERM_1] * sums[product] - sums[a] * sums[b]);
 }
 
 /* One step of least squares. Returns how far the circle moved, or -1 if it has too little edge. */

@@ -22,9 +22,9 @@
 #define LINE_TILE 64
 #define LINE_CELLS (THETA_ROWS * RHO_BINS)
 #define WORDS_PER_TILE (LINE_TILE * LINE_TILE / WORD_BITS)
-#define RHO_BINS (LINE_TILE + LINE_TILE / 2)
+#define RHO_BINS ((int)(LINE_TILE + LINE_TILE / 2))
 #define BEARINGS_PER_ROW (BEARINGS_PER_TURN / 2 / LINE_TILE)
-#define THETA_ROWS (BEARINGS_PER_TURN / BEARINGS_PER_ROW)
+#define THETA_ROWS ((int)(BEARINGS_PER_TURN / BEARINGS_PER_ROW))
 
 /* A point votes for a whole one of the DIRECTIONS around its own, as a jagged edge needs. */
 #define MAX_PIECE_TILT (BEARINGS_PER_TURN / DIRECTIONS / 2)

@@ -127,8 +127,9 @@ PORTABLE bool is_outvoted(const CoarseVote *vote, float scale, int32_t x, int32_
             size_t row =
                 group * vote->field.height + clamp_index(y + i / 3 - 1, vote->field.height);
             uint32_t best =
-                vote->best[row * vote->row_cells + clamp_index(x + i % 3 - 1, vote->field.width)];
-            if (RIVAL_SHARE * (float)(best / GROUP_SLICES) > (float)votes)
+                vote->best[row * vote->row_cells + clamp_index(x + i % 3 - 1, vote->field.width)] /
+                GROUP_SLICES;
+            if (RIVAL_SHARE * (float)best > (float)votes)
                 return true;
         }
     return false;

@@ -24,7 +24,7 @@
 #define SUM_UNIT ((float)FIXED_UNIT * FIXED_UNIT)
 
 /* Chance is sampled within a shape's average radius on the score's level. */
-#define CHANCE_REACH (SCORED_RADIUS + SCORED_RADIUS / 2)
+#define CHANCE_REACH (SCORED_RADIUS + SCORED_RADIUS / 2.0F)
 
 /* The sums are the normal equations' lower triangle and right side, and the score. */
 enum {

@@ -5,7 +5,7 @@
 
 /* A shape is scored on the level where its radius is from this to twice as many pixels. */
 #define SCORED_RADIUS 32
-#define COARSE_RADIUS (SCORED_RADIUS / 2) /* the same for the coarse vote, a level higher */
+#define COARSE_RADIUS (SCORED_RADIUS >> 1) /* the same for the coarse vote, a level higher */
 
 /* An edge counts in full within this share of the radius, as real parts of one kind differ. */
 #define TOLERANCE_RADII 0.025F

@@ -11,7 +11,7 @@ BEGIN_C_LINKAGE
  * of four cells is as wide, so it holds the votes of a pose that lies between two slices.
  */
 #define AGREEMENT_PIXELS 4
-#define CELL_PIXELS (AGREEMENT_PIXELS / 2)
+#define CELL_PIXELS ((int)(AGREEMENT_PIXELS / 2))
 
 typedef struct Slice {
     Vec2f rotation; /* its angle and scale as one complex number */
