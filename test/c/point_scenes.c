@@ -393,10 +393,10 @@ static double end_error_at(double rate)
     return 10 / pow(sqrt(rate + stray) - sqrt(stray), 2);
 }
 
-static bool is_right(void (*make)(void))
+static bool is_right(const Family *family)
 {
     scene = (Scene){.most_outliers = INFINITY};
-    make();
+    family->make();
     scene.known.error += 0.01 + 2 * scene.most_scatter + M_SQRT1_2 * scene.step;
     scene.known.end_error = 6 * deviation_of(scene.most_scatter);
     for (uint32_t i = 0; i < scene.known.line_count; i++)
@@ -409,9 +409,9 @@ static bool is_right(void (*make)(void))
     Detections lines;
     Detections circles;
     bool right =
-        find_point_lines(spaces, points, &(LineQuery){.min_score = DEFAULT_LINE_SCORE}, &lines) &&
+        find_point_lines(spaces, points, &(LineQuery){.min_score = DEFAULT_CURVE_SCORE}, &lines) &&
         !fault_in(&lines, &scene.known, true) &&
-        find_point_circles(spaces, points, &(CircleQuery){.min_score = DEFAULT_CIRCLE_SCORE},
+        find_point_circles(spaces, points, &(CircleQuery){.min_score = DEFAULT_CURVE_SCORE},
                            &circles) &&
         !fault_in(&circles, &scene.known, false);
     workspace_close(host);
@@ -428,5 +428,7 @@ int main(int count, char **arguments)
                                       {"ovals", make_oval, 0.04},
                                       {"noise", make_noise, 0.001},
                                       {"clumps", make_clumps, 0.02}};
-    return run_families(count, arguments, families, COUNT_OF(families), is_right);
+    devices_configure(&(Settings){.threads = 1});
+    run_families(count, arguments, 8, families, COUNT_OF(families), is_right);
+    return failures > 0;
 }

@@ -138,7 +138,7 @@ bool find_circles(Workspaces spaces, const Image *scene, const CircleQuery *quer
         query->min_radius > 0 ? query->min_radius - RADIUS_SLACK : DEFAULT_MIN_RADIUS;
     if (search.query.min_radius > search.query.max_radius)
         return true;
-    double score = CLAMP(query->min_score, DEFAULT_CIRCLE_SCORE / 2, DEFAULT_CIRCLE_SCORE);
+    double score = CLAMP(query->min_score, DEFAULT_CURVE_SCORE / 2, DEFAULT_CURVE_SCORE);
     search.vote.least_share = (float)(VISIBLE_PART * score);
     plan_octaves(&search, scene);
     Hoops more = {0};
@@ -146,8 +146,7 @@ bool find_circles(Workspaces spaces, const Image *scene, const CircleQuery *quer
         !add_rims(&search, search.tally.peaks) ||
         !choose_circles(spaces.host, scene, search.rims, &search.query, circles, &more))
         return false;
-    /* The circles that a first choice proposes are expected, so they need only half as much edge.
-     */
+    /* The circles that a first choice proposes are expected, so they need half as much edge. */
     search.vote.least_share /= 2;
     if (more.count > 0 &&
         !((search.vote.peaks = UPLOAD(spaces.device, Hoop, more.items, more.count)) &&

@@ -16,13 +16,11 @@
 #define TOLERANCE_PER_RADIUS 0.08F
 #define TOLERANCE_PER_WIDTH 0.65F
 
-/* The places that each ray looks at inside a rim, and as many outside it. */
+/* The places that each ray looks at inside a rim, and outside. They give a share to 4%. */
 #define SURVEY_PLACES 3
 
 /* Noise turns the gradient along a straight edge by up to 9 degrees. This is the tangent. */
 #define STRAIGHT_TURN 0.155F
-
-#define PIXEL_VARIANCE (1.0F / 12) /* of rounding to whole pixels */
 
 /* Sets of rays. The last three are among the first. */
 enum {
@@ -47,6 +45,12 @@ PORTABLE float tolerance_of(const Hoop *hoop)
 {
     float least = TOLERANCE_PER_WIDTH * hoop->width;
     return LESSER(GREATER(TOLERANCE_PER_RADIUS * hoop->radius, least), SEARCH_REACH);
+}
+
+/* The stretches of a circle that can be told apart. Each is its blur's width at half height. */
+PORTABLE float samples_of(const Hoop *hoop)
+{
+    return (float)RADIANS_PER_TURN * hoop->radius / (sqrtf(8 * (float)M_LN2) * hoop->width);
 }
 
 PORTABLE Hoop on_level(Hoop hoop, int32_t level)
@@ -85,7 +89,8 @@ PORTABLE void sum_hits(const Rays *rays, int32_t count, int64_t *sums)
 /* The first term must not come after the second. */
 PORTABLE double comoment(const int64_t *sums, int a, int b)
 {
-    return (double)(sums[TERM_1] * sums[a * (2 * TERMS - 1 - a) / 2 + b] - sums[a] * sums[b]);
+    int product = a * (2 * TERMS - 1 - a) / 2 + b;
+    return (double)(sums[TERM_1] * sums[product] - sums[a] * sums[b]);
 }
 
 /* One step of least squares. Returns how far the circle moved, or -1 if it has too little edge. */
@@ -143,8 +148,8 @@ PORTABLE int64_t bit_if(bool is_set, uint32_t ray)
 }
 
 /*
- * An outline shows no sides if its blur rounds them off, or if it is as round as whole pixels can
- * draw it. The rays that face a close neighbour miss, but do not make a disc less round.
+ * An outline shows no sides if its blur rounds them off, or if it is as round as its edge can be
+ * placed. The rays that face a close neighbour miss, but do not make a disc less round.
  */
 PORTABLE bool shows_sides(const Hoop *hoop, const Rays *rays, int32_t count)
 {
@@ -154,7 +159,8 @@ PORTABLE bool shows_sides(const Hoop *hoop, const Rays *rays, int32_t count)
     team_add(&misses, 1);
     float variance =
         hoop->scatter * hoop->scatter - LESSER((float)misses / (float)count, 2.0F / DIRECTIONS);
-    return on_level(*hoop, 0).radius > DEVIATIONS * hoop->width && variance > PIXEL_VARIANCE;
+    return samples_of(hoop) * (float)(1 << hoop->level) > MIN_VOTES &&
+           DEVIATIONS * DEVIATIONS * variance > EDGE_TOLERANCE * EDGE_TOLERANCE;
 }
 
 PORTABLE void classify_hits(const Rays *rays, Rim *rim)
@@ -217,7 +223,7 @@ PORTABLE Rim fit_rim(const CentreVote *vote, Hoop hoop, Rays *rays)
         /* The tolerance wavers with the fit. */
         bool is_tight = step > 0 && RIVAL_SHARE * hoop.reach < tolerance_of(&hoop);
         int32_t count = cast_rays(vote->edges.levels[hoop.level].field, hoop,
-                                  is_tight ? MAX_RAYS : MAX_RAYS / 2, rays);
+                                  is_tight ? SECTORS : SECTORS / 2, rays);
         float move = refit_hoop(rays, count, vote->least_share, &hoop);
         if (move < 0 || (is_tight && move < hoop.reach / 4) || step == MAX_FITS) {
             Rim rim = {hoop, count, {0}, {0}, {0}};
