@@ -10,6 +10,7 @@
     ENTRY(ALGORITHM_ROUTE_MATRIX, place_matrix)                                                    \
     ENTRY(ALGORITHM_CATCHMENT, place_catchment)                                                    \
     ENTRY(ALGORITHM_WAYPOINTS, waypoints)                                                          \
+    ENTRY(ALGORITHM_BETWEENNESS, betweenness)                                                      \
     ENTRY(ALGORITHM_GBDT_TRAIN, gbdt_train)                                                        \
     ENTRY(ALGORITHM_GBDT_CROSS_VALIDATE, gbdt_cross_validate)                                      \
     ENTRY(ALGORITHM_GBDT_SCORE, gbdt_score)                                                        \

@@ -3,7 +3,7 @@
 
 #include "common/portable.h"
 
-/* These four return the value from before the change. */
+/* These five return the value from before the change. */
 PORTABLE uint32_t atomic_or32(uint32_t *cell, uint32_t bits)
 {
     return GPU_OR_CPU(atomicOr(cell, bits), __atomic_fetch_or(cell, bits, __ATOMIC_RELAXED));
@@ -12,6 +12,11 @@ PORTABLE uint32_t atomic_or32(uint32_t *cell, uint32_t bits)
 PORTABLE uint32_t atomic_add32(uint32_t *cell, uint32_t amount)
 {
     return GPU_OR_CPU(atomicAdd(cell, amount), __atomic_fetch_add(cell, amount, __ATOMIC_RELAXED));
+}
+
+PORTABLE uint32_t atomic_swap32(uint32_t *cell, uint32_t value)
+{
+    return GPU_OR_CPU(atomicExch(cell, value), __atomic_exchange_n(cell, value, __ATOMIC_RELAXED));
 }
 
 PORTABLE uint64_t atomic_swap_if64(uint64_t *cell, uint64_t expected, uint64_t value)

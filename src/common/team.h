@@ -12,6 +12,9 @@
 #define FOR_EACH_IN_TEAM(i, count)                                                                 \
     for (uint32_t i = GPU_OR_CPU(threadIdx.x, 0); (i) < (count); (i) += GPU_OR_CPU(TEAM_THREADS, 1))
 
+/* Declares a variable of which the whole team has one copy. */
+#define TEAM_SHARED GPU_OR_CPU(__shared__, )
+
 /* True for one member, which writes the item's result. */
 PORTABLE bool leads_team(void)
 {
