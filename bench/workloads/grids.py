@@ -9,7 +9,17 @@ from harness import SqlError
 from ..floors import Traffic
 from ..loading import from_query
 from ..records import Figure
-from ..workload import Bench, Sample, Statement, Table, Workload, as_json, module, ms_since, time_call
+from ..workload import (
+    Bench,
+    Sample,
+    Statement,
+    Table,
+    Workload,
+    as_json,
+    module,
+    ms_since,
+    time_call,
+)
 from . import grid_data as data
 from .grid_data import Array, Maker
 

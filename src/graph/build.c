@@ -61,8 +61,8 @@ static bool refuse_row(const Assignment *assignment, const Input *input, const E
     IdSpelling target = assignment_spell(assignment, edge.target);
     Error error;
     if (edge.fault == FAULT_NAN) {
-        error = error_make(SQLSTATE_INVALID_VALUE, "the edge from %s to %s has a cost of NaN",
-                           source.text, target.text);
+        error = error_make(SQLSTATE_INVALID_VALUE, "the edge from %s to %s has a %s of NaN",
+                           source.text, target.text, word_for_cost(layout));
         error_hint(&error, "Use NULL or Infinity for an edge that cannot be traveled.");
     } else if (edge.fault == FAULT_ONEWAY) {
         error = error_make(SQLSTATE_INVALID_VALUE,
@@ -82,11 +82,13 @@ static bool refuse_row(const Assignment *assignment, const Input *input, const E
         error_hint(&error, "If such a cost closes its direction, make it -1 in a view. If both "
                            "directions are open, pass the cost column as reverse_cost_column too.");
     } else {
-        error =
-            error_make(SQLSTATE_INVALID_VALUE, "the edge from %s to %s has a negative cost, %s",
-                       source.text, target.text, spell_real(values[layout->cost_column].real).text);
-        error_hint(&error, "Pass options => '{\"negative\": \"skip\"}' to leave such edges out, or "
-                           "\"allow\" to use their costs.");
+        error = error_make(SQLSTATE_INVALID_VALUE, "the edge from %s to %s has a negative %s, %s",
+                           source.text, target.text, word_for_cost(layout),
+                           spell_real(values[layout->cost_column].real).text);
+        error_hint(&error,
+                   "Pass options => '{\"negative\": \"skip\"}' to leave such edges out, or %s.",
+                   layout->is_weighted ? "weight_column => '' to weigh all edges alike"
+                                       : "\"allow\" to use their costs");
     }
     if (layout->id_column != NO_COLUMN && !nulls[layout->id_column])
         error_detail(&error, "Its id is %s.",

@@ -12,8 +12,8 @@ enum { EDGE_SOURCE, EDGE_TARGET, EDGE_COLUMNS_AT_MOST = 7 };
 typedef enum NegativeCosts { NEGATIVE_ERROR, NEGATIVE_SKIP, NEGATIVE_ALLOW } NegativeCosts;
 
 /*
- * How rows become arcs. The parameters of every job on a graph begin with it. All but the name is
- * hashed into a resident graph's key, so it has no padding.
+ * How rows become arcs. The parameters of every job on a graph begin with it. All that comes before
+ * the name is hashed into a resident graph's key, so it has no padding.
  */
 typedef struct EdgeLayout {
     int cost_column;
@@ -26,6 +26,8 @@ typedef struct EdgeLayout {
     int oneway_column; /* 1 for forward only, -1 for backward only, 0 or NULL for both */
     int oneway_rule;
     char oneway_name[16]; /* for hints; the usual names fit */
+    /* The graph's costs are weights, none negative. Otherwise every arc weighs 1 to such a job. */
+    int is_weighted;
 } EdgeLayout;
 
 typedef enum OnewayRule {
@@ -36,11 +38,16 @@ typedef enum OnewayRule {
 } OnewayRule;
 
 /* For an initializer, after `directed`. */
-#define WITHOUT_DIRECTIONS {NO_COLUMN, NO_COLUMN}, NO_COLUMN, ONEWAY_MUST_AGREE, ""
+#define WITHOUT_DIRECTIONS {NO_COLUMN, NO_COLUMN}, NO_COLUMN, ONEWAY_MUST_AGREE, "", false
 
 PORTABLE bool costs_tell_directions(const EdgeLayout *layout)
 {
     return layout->reverse_cost_column != NO_COLUMN || layout->sign_columns[0] != NO_COLUMN;
+}
+
+static inline const char *word_for_cost(const EdgeLayout *layout)
+{
+    return layout->is_weighted ? "weight" : "cost";
 }
 
 /* Whether only the rows can tell if each is a street or one direction. */

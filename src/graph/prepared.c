@@ -70,7 +70,7 @@ bool accepts_edges(const JobOrder *order)
              has_column(input, layout->sign_columns[1], NUMBER_CELLS))) &&
            is_between(layout->oneway_rule, ONEWAY_MUST_AGREE, ONEWAY_EXPECTS_TWINS) &&
            (input->counts[CELL_TEXT] > 0) == is_text_column(input, EDGE_SOURCE) &&
-           layout->negative <= NEGATIVE_ALLOW;
+           layout->negative <= (layout->is_weighted ? NEGATIVE_SKIP : NEGATIVE_ALLOW);
 }
 
 bool refuse_nulls(const Assignment *assignment, const EdgeLayout *layout, uint32_t null_columns)
@@ -96,9 +96,10 @@ void report_graph(Assignment *assignment, const BuiltGraph *built, bool is_silen
         return;
     Error notice = error_make(SQLSTATE_SUCCESS, "skipped %" PRIu32 " of %" PRIu64 " rows",
                               built->survey.rows_without_arcs, built->rows);
-    error_detail(&notice, "A row with a NULL end, or a NULL%s or infinite cost, is no arc.",
+    error_detail(&notice, "A row with a NULL end, or a NULL%s or infinite %s, is no arc.",
                  layout->negative == NEGATIVE_SKIP || costs_tell_directions(layout) ? ", negative"
-                                                                                    : "");
+                                                                                    : "",
+                 word_for_cost(layout));
     assignment_add_notice(assignment, &notice);
 }
 

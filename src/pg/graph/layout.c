@@ -18,6 +18,7 @@ const Role end_roles[2] = {
     {"target", USUALLY("target", "dst", "to", "to_id", "v", "target_id", "dst_id", "to_node",
                        "to_vertex", "end_id", "end_node", "end_vid", "dest", "destination")},
 };
+static const Role weight_role = {"weight", USUALLY("weight")};
 static const Role id_role = {"id", USUALLY("id", "gid", "edge_id")};
 static const Role loader_id_role = {"id", USUALLY("fid", "ogc_fid")}; /* ogr2ogr's */
 
@@ -146,14 +147,42 @@ static int take_oneway(InputTable *table, AttrNumber oneway)
     return column_add(table, type == BOOLOID ? COLUMN_INTEGER : COLUMN_DIRECTION, oneway);
 }
 
+/*
+ * A weight is a strength, where a cost is a length, so no other name passes for it. It takes the
+ * cost's place in the graph. Without one the graph is that of a route, whose costs only close
+ * edges.
+ */
+static AttrNumber find_weight(InputTable *table, const NullableDatum *names)
+{
+    AttrNumber weight = find_role(table, &weight_role, names[WEIGHT_ROLE]);
+    if (!weight && names[COST_ROLE].isnull)
+        column_set_aside(table, column_by_usual_name(table, &weight_role));
+    const char *cost = argument_text_or_null(names[COST_ROLE]);
+    if (!cost || !*cost)
+        return weight;
+    if (weight)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("the cost column \"%s\" cannot be used beside the weight column \"%s\"",
+                       cost, column_name(table, weight)),
+                errhint("Leave cost_column out, or pass weight_column => ''."));
+    if (names[WEIGHT_ROLE].isnull)
+        ereport(NOTICE, errmsg("all edges weigh the same, since a cost is not a weight"),
+                errhint("To weigh them by that column, pass weight_column => %s instead.",
+                        quote_literal_cstr(cost)));
+    return InvalidAttrNumber;
+}
+
 static void find_edge_columns(InputTable *table, const NullableDatum names[EDGE_ROLES],
                               EdgeNeeds needs, EdgeLayout *layout)
 {
-    const Role roles[EDGE_ROLES] = {end_roles[0],      end_roles[1], cost_role,
-                                    reverse_cost_role, id_role,      oneway_role};
+    const Role roles[EDGE_ROLES] = {end_roles[0], end_roles[1], cost_role,  reverse_cost_role,
+                                    id_role,      oneway_role,  weight_role};
     set_aside_named_roles(table, roles, names, EDGE_ROLES);
     take_ends(table, names, needs);
-    AttrNumber cost = column_set_aside(table, find_role(table, &cost_role, names[COST_ROLE]));
+    AttrNumber weight = needs.takes_weights ? find_weight(table, names) : InvalidAttrNumber;
+    layout->is_weighted = weight != InvalidAttrNumber;
+    AttrNumber cost =
+        column_set_aside(table, weight ? weight : find_role(table, &cost_role, names[COST_ROLE]));
     AttrNumber id =
         names[ID_ROLE].isnull ? find_id(table, needs) : find_role(table, &id_role, names[ID_ROLE]);
     if (!id && needs.has_places)
@@ -167,7 +196,7 @@ static void find_edge_columns(InputTable *table, const NullableDatum names[EDGE_
     if (!cost && names[COST_ROLE].isnull &&
         (needs.adds_costs || reverse.cost || has_reverse_column(table)))
         cost = column_set_aside(table, find_unnamed_cost(table));
-    layout->cost_column = take_cost(table, &cost_role, cost);
+    layout->cost_column = take_cost(table, weight ? &weight_role : &cost_role, cost);
     layout->id_column = take_key(table, &id_role, needs, id);
     if (names[REVERSE_COST_ROLE].isnull)
         reverse = find_reverse_columns(table, cost);
@@ -187,6 +216,10 @@ static void find_edge_columns(InputTable *table, const NullableDatum names[EDGE_
 /* With a reverse cost the table is in pgRouting's layout, where a negative cost means no arc. */
 static NegativeCosts negative_rule(const Option *option, const EdgeLayout *layout)
 {
+    if (layout->is_weighted && option->choice == NEGATIVE_ALLOW)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("option \"negative\" cannot be \"allow\" for weights"),
+                errhint("Use \"skip\", or pass weight_column => '' to weigh all edges alike."));
     if (layout->reverse_cost_column == NO_COLUMN)
         return option->choice;
     if (option->given && option->choice != NEGATIVE_SKIP)
@@ -230,7 +263,10 @@ EdgeLayout layout_of_edges(const Call *call, InputTable *edges, EdgeNeeds needs,
                                        [COST_ROLE] = argument(call, "cost_column"),
                                        [REVERSE_COST_ROLE] = argument(call, "reverse_cost_column"),
                                        [ID_ROLE] = argument(call, "id_column"),
-                                       [ONEWAY_ROLE] = name_of_oneway(call, oneway)};
+                                       [ONEWAY_ROLE] = name_of_oneway(call, oneway),
+                                       [WEIGHT_ROLE] = {.isnull = true}};
+    if (needs.takes_weights)
+        names[WEIGHT_ROLE] = argument(call, "weight_column");
     find_edge_columns(edges, names, needs, &layout);
     if (layout.oneway_column != NO_COLUMN)
         strlcpy(layout.oneway_name, NameStr(edges->columns.items[layout.oneway_column].name),

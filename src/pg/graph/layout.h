@@ -6,7 +6,16 @@
 #include "pg/arguments/roles.h"
 #include "pg/job/job.h"
 
-enum { SOURCE_ROLE, TARGET_ROLE, COST_ROLE, REVERSE_COST_ROLE, ID_ROLE, ONEWAY_ROLE, EDGE_ROLES };
+enum {
+    SOURCE_ROLE,
+    TARGET_ROLE,
+    COST_ROLE,
+    REVERSE_COST_ROLE,
+    ID_ROLE,
+    ONEWAY_ROLE,
+    WEIGHT_ROLE,
+    EDGE_ROLES
+};
 
 extern const Role end_roles[2];
 
@@ -19,7 +28,8 @@ typedef struct EdgeNeeds {
     bool adds_costs;
     bool shows_ids;
     bool closes_edges;
-    bool has_places; /* every edge needs an id, and the function has no form for text ids */
+    bool has_places;    /* every edge needs an id, and the function has no form for text ids */
+    bool takes_weights; /* the function has a weight_column; see `is_weighted` in EdgeLayout */
 } EdgeNeeds;
 
 /* Takes the columns, by the call's <role>_column arguments and those options. */
