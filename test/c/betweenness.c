@@ -65,7 +65,7 @@ static Arc edge_of(const Case *test, uint32_t row)
                             [SPREAD] = (double)(1 + bits % 1000) * (double)(1 << bits % 17),
                             [SOME_FREE] = (double)(bits % 4)};
     bool is_turned = test->shape == SKEWED && bits >> 63;
-    return (Arc){is_turned ? head : tail, is_turned ? tail : head, costs[test->costs]};
+    return (Arc){is_turned ? head : tail, is_turned ? tail : head, .cost = costs[test->costs]};
 }
 
 static void write_edge(const void *context, uint32_t row, const Chunk *chunk, uint32_t place)
@@ -124,7 +124,7 @@ static void list_arcs(const Case *test, Oracle *oracle)
         edge.cost = GREATER(edge.cost, 0x1p-20);
         arcs[count++] = edge;
         if (!test->directed)
-            arcs[count++] = (Arc){edge.head, edge.tail, edge.cost};
+            arcs[count++] = (Arc){edge.head, edge.tail, .cost = edge.cost};
     }
     qsort(arcs, count, sizeof *arcs, compare_ends);
     uint32_t kept = 0;
@@ -216,7 +216,7 @@ static Oracle solve(const Case *test)
 static long double score_of_arc(const Oracle *oracle, uint32_t tail, uint32_t head)
 {
     const Arc *arc =
-        bsearch(&(Arc){tail, head}, oracle->arcs, oracle->arc_count, sizeof(Arc), compare_ends);
+        bsearch(&(Arc){tail, .head = head}, oracle->arcs, oracle->arc_count, sizeof(Arc), compare_ends);
     return arc ? arc->score : NAN;
 }
 
@@ -243,10 +243,10 @@ static const char *fault_in_edges(const Case *test, const Oracle *oracle, const 
     Oracle summed = *oracle;
     summed.arcs = zeroed(oracle->arc_count, sizeof(Arc));
     for (uint32_t i = 0; i < oracle->arc_count; i++)
-        summed.arcs[i] = (Arc){oracle->arcs[i].tail, oracle->arcs[i].head};
+        summed.arcs[i] = (Arc){oracle->arcs[i].tail, .head = oracle->arcs[i].head};
     for (size_t row = 0; row < rows->count; row++) {
         Arc ends = {cell_at(rows, row, SCORED_SOURCE)->value.integer,
-                    cell_at(rows, row, SCORED_TARGET)->value.integer};
+                    .head = cell_at(rows, row, SCORED_TARGET)->value.integer};
         Arc *arc = bsearch(&ends, summed.arcs, summed.arc_count, sizeof(Arc), compare_ends);
         if (arc)
             arc->score += cell_at(rows, row, EDGE_SCORE)->value.real;

@@ -89,6 +89,7 @@ VARIANTS = {
     "levels": variant("gpu_bfs", "'clique', 0"),
     "Floyd-Warshall": Call("", (), "SELECT sum(distance) FROM gpu_apsp('clique')"),
     "strong components": variant("gpu_components", "'rings', true"),
+    "one-way betweenness": variant("gpu_betweenness", "'rings'"),
     "exact trees": trees("'houses', 'price'", tree_method="exact", subsample=0.8),
     "quantiles": trees("'houses', 'price'", objective="reg:quantileerror", colsample_bynode=0.7),
     "a small ensemble": variant(

@@ -117,6 +117,9 @@ def graph_calls():
     yield "gpu_components_text", "flights", "'flights'"
     yield "gpu_connectedcomponents", "streets", STREETS
     yield "gpu_strongcomponents", "streets", STREETS
+    for name in ("gpu_betweenness", "gpu_edge_betweenness"):
+        yield name, "streets", "'streets'"
+        yield f"{name}_text", "flights", "'flights', false, 5"
     yield "gpu_snap", "lanes", f"'lanes', {PLACES}"
     yield "gpu_route", "lanes turns", f"'lanes', {PLACES}, 'turns'"
     yield "gpu_route_matrix", "lanes turns", f"'lanes', {PLACES}, {PLACES}, 'turns'"

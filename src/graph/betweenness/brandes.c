@@ -57,11 +57,12 @@
 #define CPU_WINDOW 4
 
 /*
- * A turn is some milliseconds. The CPU can be cancelled within one, and its threads wait for each
- * other at the end, so there they grow to about a second.
+ * Lanes wait for each other at the end of a turn, so turns double in length. They start short again
+ * after a wide round, since a lane that stops at one waits out the others' turns. The longest is
+ * about a tenth of a second on a GPU, and a second on the CPU, which can be cancelled within it.
  */
-#define GPU_TURN ((uint64_t)1 << 20)
-#define FIRST_CPU_TURN ((uint64_t)1 << 20)
+#define SHORTEST_TURN ((uint64_t)1 << 14)
+#define LONGEST_GPU_TURN ((uint64_t)1 << 23)
 #define LONGEST_CPU_TURN ((uint64_t)1 << 27)
 
 /* Rough speeds, in the unit of work_of. They only decide what is too long to start unasked. */
@@ -108,11 +109,12 @@ static uint32_t allocate_lanes(Workspace *device, Brandes *brandes)
     uint32_t wanted = workspace_is_gpu(device) ? GPU_LANES : threads_limit();
     uint32_t lanes = GREATER(LESSER(LESSER(wanted, brandes->source_count), room / lane_bytes), 1);
 
+    size_t states = lanes * vertices;
     brandes->lanes = ALLOCATE(device, Lane, lanes);
-    brandes->visits = ALLOCATE(device, Visit, lanes * vertices);
+    brandes->visits = ALLOCATE(device, Visit, states);
     brandes->lists = ALLOCATE(device, uint32_t, (vertices + 1) * lanes * brandes->list_count);
-    brandes->depths = graph->costs ? NULL : ALLOCATE(device, uint32_t, lanes * vertices);
-    brandes->free_arcs = has_free_arcs ? ALLOCATE(device, double, lanes *vertices) : NULL;
+    brandes->depths = graph->costs ? NULL : ALLOCATE(device, uint32_t, states);
+    brandes->free_arcs = has_free_arcs ? ALLOCATE(device, double, states) : NULL;
     return monitor_running(brandes->monitor) && RUN_PASS(device, open_lane, brandes, lanes) ? lanes
                                                                                             : 0;
 }
@@ -125,7 +127,7 @@ static void fit_to_device(const Workspace *device, uint32_t lanes, Brandes *bran
     brandes->least_window =
         graph->cost_range.typical / mean_degree * (is_gpu ? GPU_WINDOW : CPU_WINDOW);
     brandes->work_per_vertex = 1 + (uint64_t)ceil(mean_degree);
-    brandes->work_per_turn = is_gpu ? GPU_TURN : FIRST_CPU_TURN;
+    brandes->work_per_turn = SHORTEST_TURN;
     brandes->teams_per_lane = is_gpu ? LESSER(GPU_TEAMS_PER_LANE, GPU_TEAMS_IN_ALL / lanes)
                                      : CPU_TEAMS_PER_THREAD * threads_limit();
     /* Threads that share a round need atomic operations, which pays only if most would be idle. */
@@ -165,7 +167,9 @@ static bool run_lanes(Workspace *device, Brandes *brandes, uint32_t lanes, bool 
     const Graph *graph = &brandes->links.out;
     bool has_wide_rounds = GREATER(graph->arc_count, graph->vertex_count) >= brandes->wide_from;
     size_t teams = (size_t)lanes * brandes->teams_per_lane;
+    uint64_t longest_turn = workspace_is_gpu(device) ? LONGEST_GPU_TURN : LONGEST_CPU_TURN;
     for (BrandesStatus status = {0}; status.finished < brandes->source_count;) {
+        uint32_t wide_rounds = status.wide_rounds;
         if (!monitor_running(brandes->monitor) ||
             !RUN_PASS(device, run_narrow_rounds, brandes, lanes) ||
             (has_wide_rounds && !(RUN_PASS(device, share_wide_round, brandes, teams) &&
@@ -180,8 +184,9 @@ static bool run_lanes(Workspace *device, Brandes *brandes, uint32_t lanes, bool 
                                   "a distance overflows float8, with costs of up to %s",
                                   spell_real(graph->cost_range.largest_magnitude).text);
         monitor_advance(brandes->monitor, status.finished, brandes->source_count);
-        if (!workspace_is_gpu(device))
-            brandes->work_per_turn = LESSER(2 * brandes->work_per_turn, LONGEST_CPU_TURN);
+        brandes->work_per_turn = status.wide_rounds == wide_rounds
+                                     ? LESSER(2 * brandes->work_per_turn, longest_turn)
+                                     : SHORTEST_TURN;
     }
     return true;
 }

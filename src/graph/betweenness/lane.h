@@ -63,7 +63,7 @@ typedef struct BrandesStatus {
     uint32_t taken; /* sources, and one more for each lane that is done */
     uint32_t finished;
     uint32_t has_overflowed;
-    uint32_t unused;
+    uint32_t wide_rounds;
 } BrandesStatus;
 
 /* A lane's lists. The near and the far one have two sides, of which one is read and one written. */

@@ -103,13 +103,18 @@ PORTABLE bool run_round(const Brandes *brandes, const LaneView *view, uint32_t t
     uint32_t share = (round->count + teams - 1) / teams;
     uint32_t begin = LESSER(team * share, round->count);
     uint32_t count = LESSER(share, round->count - begin);
+    double least_far = INFINITE_COST;
     FOR_EACH_IN_TEAM (i, count) {
         uint32_t vertex = vertex_in_round(round, begin + i);
-        if (round->stage == STAGE_CLEAR)
+        if (round->stage == STAGE_CLEAR) {
             clear_vertex(view, vertex);
-        else
-            refill_with(view, vertex);
+        } else {
+            double label = refill_with(view, vertex);
+            least_far = LESSER(least_far, label);
+        }
     }
+    if (least_far != INFINITE_COST)
+        lower_in_lane(view, &view->tallies->least_far, least_far);
     return true;
 }
 
@@ -169,6 +174,7 @@ PORTABLE void end_wide_round(const Brandes *brandes, size_t number)
     if (!is_wide_round(brandes, &view.round))
         return;
     atomic_add64(&brandes->status->work, (int64_t)work_of(brandes, &view.round));
+    atomic_add32(&brandes->status->wide_rounds, 1);
     plan_next_round(brandes, &view, lane);
 }
 

@@ -167,17 +167,20 @@ PORTABLE void relax_links(const Brandes *brandes, const LaneView *view, End own,
     })
 }
 
-/* One that has come near since it joined the far list has been relaxed already. */
-PORTABLE void refill_with(const LaneView *view, uint32_t vertex)
+/*
+ * Returns its label if it stays in the far list, and otherwise infinity. One that has come near
+ * since it joined that list has been relaxed already.
+ */
+PORTABLE double refill_with(const LaneView *view, uint32_t vertex)
 {
     double label = *label_of(view, vertex);
     if (label > view->round.near_limit) {
         append_vertex(view, next_far_list(view), &view->tallies->far, vertex);
-        if (label < peek_label(&view->tallies->least_far))
-            lower_in_lane(view, &view->tallies->least_far, label);
-    } else if (label > view->round.settled_limit) {
-        append_vertex(view, next_near_list(view), &view->tallies->near, vertex);
+        return label;
     }
+    if (label > view->round.settled_limit)
+        append_vertex(view, next_near_list(view), &view->tallies->near, vertex);
+    return INFINITE_COST;
 }
 
 PORTABLE void count_predecessors(const Brandes *brandes, const LaneView *view, End own, Group group)
