@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from ..workload import Workload
 from . import (
     alternatives,
+    betweenness,
     crops,
     crossover,
     explanations,
@@ -38,6 +39,7 @@ GROUPS: dict[str, list[Workload]] = {
 ALL = [workload for group in GROUPS.values() for workload in group]
 GROUPS |= {
     "growth": growth.workloads(),
+    "betweenness": betweenness.workloads(),
     "crops": crops.workloads(),
     "selection": tree_selection.workloads(),
     "live": live.workloads(),

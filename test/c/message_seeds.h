@@ -5,6 +5,7 @@
 #include "fuzz.h"
 #include "gbdt/model/format.h"
 #include "gbdt/parameters.h"
+#include "graph/betweenness/parameters.h"
 #include "graph/components/parameters.h"
 #include "graph/paths/parameters.h"
 #include "graph/routes/parameters.h"

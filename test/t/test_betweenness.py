@@ -55,7 +55,7 @@ def by_definition(rows, directed):
 
 
 class TestBetweenness(ServerTest):
-    settings = {"irregpu.threads": "2"}  # noqa: RUF012
+    settings = {"irregpu.threads": "2"}  # noqa: RUF012 (it is only read)
 
     def rows(self, call):
         """Every device must give the same digits."""
@@ -104,20 +104,21 @@ class TestBetweenness(ServerTest):
         self.check(f"gpu_edge_betweenness({arguments})", [(*r[:3], scores[r[0]]) for r in rows])
 
     def test_counts_of_paths_do_not_overflow_on_a_grid(self):
-        """Up to 2^1194 paths. From any source, the scores add up to the hops to all vertices."""
-        side = 600
+        """From any source here, over 2^1024 paths lead to the farthest corner."""
+        side = 1040
         self.sql.run(f"""CREATE TEMP VIEW grid AS SELECT v AS source, v + step AS target
             FROM generate_series(0, {side**2 - 1}) v, unnest(ARRAY[1, {side}]) step
             WHERE v + step < {side**2} AND (step > 1 OR v % {side} < {side - 1})""")
-        # Of all the sources, only the one that is drawn sends more than it receives.
-        query = f"""WITH flow AS (SELECT * FROM gpu_edge_betweenness('grid', samples => 1))
-            SELECT min(source) FILTER (WHERE betweenness > 0), sum(betweenness) / {side**2}
-            FROM flow"""
+        query = """SELECT string_agg(vertex::text, ' ') FILTER (WHERE betweenness = 0),
+            sum(betweenness) FROM gpu_betweenness('grid', false, samples => 1)"""
         for device in self.devices:
             self.sql.run(f"SET irregpu.device = {device}")
-            ((source, total),) = self.sql.run(query)
-            high, wide = (side - place for place in divmod(int(source), side))
-            assert float(total) == pytest.approx(high * wide * (high + wide - 2) / 2, rel=1e-9)
+            ((idle, total),) = self.sql.run(query)
+            # Paths pass through all but the source and the corners.
+            (source,) = set(map(int, idle.split())) - {0, side - 1, side**2 - side, side**2 - 1}
+            hops = sum(side * abs(i - at) for at in divmod(source, side) for i in range(side))
+            inner_vertices = hops - (side**2 - 1)
+            assert float(total) == pytest.approx(inner_vertices * side**2 / 2, rel=1e-10)
 
     def test_samples_are_scaled_and_follow_the_seed(self):
         """On a one-way ring, every source gives the same sum."""
@@ -189,13 +190,13 @@ class TestBetweenness(ServerTest):
     def test_a_run_of_hours_is_refused_unless_it_is_asked_for(self):
         """As many vertices in small components are quick, and are not refused."""
         self.sql.run("""CREATE VIEW circle AS
-                SELECT i AS source, (i + 1) % 500000 AS target FROM generate_series(0, 499999) i;
+                SELECT i AS source, (i + 1) % 500001 AS target FROM generate_series(0, 500000) i;
             CREATE VIEW triples AS SELECT * FROM circle WHERE source % 3 < 2""")
         for device in self.devices:
             session = self.connect(device)
             self.assert_fails("54000", "samples", session.run, "SELECT gpu_betweenness('circle')")
             assert session.value("SELECT max(betweenness) FROM gpu_betweenness('triples')") == "1"
-            session.send("SELECT gpu_betweenness('circle', samples => 500000)")
+            session.send("SELECT gpu_betweenness('circle', samples => 500001)")
             begun = "SELECT count(*) FROM irregpu_jobs WHERE phase = 'compute' AND progress > 0"
             self.wait_until(lambda: self.sql.value(begun) == "1", "it shows progress")  # noqa: B023
             self.cancel(session)
