@@ -13,6 +13,8 @@
  *
  * The same job finds strong components, by the method of strong.c.
  */
+#include "graph/components/components.h"
+
 #include "engine/algorithm/accept.h"
 #include "graph/components/roster.h"
 #include "graph/components/steps.h"
@@ -36,8 +38,8 @@ static bool weak_components(Workspace *workspace, const Graph *graph, uint32_t *
     return true;
 }
 
-static bool list_by_vertex(Workspace *workspace, const Graph *graph, const uint32_t *component,
-                           Chunk *rows)
+bool list_by_vertex(Workspace *workspace, const Graph *graph, const uint32_t *component,
+                    Chunk *rows)
 {
     uint32_t vertices = graph->vertex_count;
     *rows = (Chunk){ALLOCATE(workspace, Value, (size_t)vertices * COMPONENT_COLUMNS),

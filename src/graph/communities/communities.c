@@ -1,0 +1,48 @@
+/* The job that finds a graph's communities, by the method of leiden.c. */
+#include "engine/algorithm/accept.h"
+#include "graph/communities/leiden.h"
+#include "graph/components/components.h"
+#include "graph/components/parameters.h"
+#include "graph/prepared.h"
+
+static bool accepts(const JobOrder *order)
+{
+    CommunityParameters asked;
+    READ_PARAMETERS(asked, order);
+    return accepts_edges(order) && is_between(asked.resolution, 0, MOST_RESOLUTION) &&
+           asked.iterations <= MOST_LEIDEN_ITERATIONS &&
+           is_result_shape(&order->output, COMPONENT_COLUMNS,
+                           1 << COMPONENT_VERTEX | 1 << COMPONENT_NAME);
+}
+
+static JobResult *find_communities(Assignment *assignment)
+{
+    const CommunityParameters *asked = assignment->parameters;
+    const BuiltGraph *built = assignment->prepared[GRAPH_EDGES];
+    Workspace *device = assignment->device;
+    monitor_enter(workspace_monitor(device), PHASE_COMPUTE);
+    assignment_set_method(assignment, "leiden");
+    report_graph(assignment, built, false);
+
+    const Level *level = assignment_derive(
+        assignment, GRAPH_EDGES, asked->layout.is_weighted ? level_of_weights : level_of_edges);
+    JobResult *result =
+        CREATE(assignment->host, JobResult, .is_on_device = true, .key_column = EDGE_SOURCE);
+    Partition partition;
+    if (!level || !result || !leiden(device, assignment->host, level, asked, &partition) ||
+        !list_by_vertex(device, &built->graph, partition.labels, &result->chunk))
+        return NULL;
+    RELEASE(device, partition.labels);
+    assignment_set_detail(assignment, "communities", partition.count);
+    assignment_set_detail(assignment, "iterations", partition.iterations);
+    assignment_set_real_detail(assignment, "modularity", partition.modularity);
+    return workspace_finish(device) ? result : NULL;
+}
+
+const Algorithm communities = {
+    .inputs = {EDGES_AS_GRAPH},
+    .accepts = accepts,
+    .run = find_communities,
+    .gpu_pays_from = GRAPH_GPU_PAYS_FROM_ROWS,
+    .least_bytes = graph_bytes_per_row,
+};
