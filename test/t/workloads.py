@@ -115,6 +115,9 @@ def graph_calls():
         yield f"{name}_text", "flights", f"'flights', {words}"
     yield "gpu_components", "streets", "'streets'"
     yield "gpu_components_text", "flights", "'flights'"
+    for name in ("gpu_communities", "gpu_triangles"):
+        yield name, "streets", "'streets'"
+        yield f"{name}_text", "flights", "'flights'"
     yield "gpu_connectedcomponents", "streets", STREETS
     yield "gpu_strongcomponents", "streets", STREETS
     yield "gpu_snap", "lanes", f"'lanes', {PLACES}"

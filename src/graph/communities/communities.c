@@ -5,6 +5,9 @@
 #include "graph/components/parameters.h"
 #include "graph/prepared.h"
 
+/* A vertex has two labels, and a GPU's sums count their items in an int. */
+#define MOST_VERTICES 1000000000
+
 static bool accepts(const JobOrder *order)
 {
     CommunityParameters asked;
@@ -23,6 +26,13 @@ static JobResult *find_communities(Assignment *assignment)
     monitor_enter(workspace_monitor(device), PHASE_COMPUTE);
     assignment_set_method(assignment, "leiden");
     report_graph(assignment, built, false);
+    if (built->graph.vertex_count > MOST_VERTICES) {
+        monitor_refuse(workspace_monitor(device), SQLSTATE_LIMIT_EXCEEDED,
+                       "Leave some edges out in a view.",
+                       "the graph has %u vertices, and communities are found for at most %d",
+                       built->graph.vertex_count, MOST_VERTICES);
+        return NULL;
+    }
 
     const Level *level = assignment_derive(
         assignment, GRAPH_EDGES, asked->layout.is_weighted ? level_of_weights : level_of_edges);

@@ -22,9 +22,15 @@
 #include "common/random.h"
 #include "graph/communities/level_steps.h"
 #include "graph/communities/moves.h"
-#include <stdio.h>
-#include <stdlib.h>
-#include "common/clock.h"
+
+/*
+ * Unless their number is given, iterations end when one adds less than this to the modularity, which
+ * is usually the third. A serial graph's cost little, so they go on while they add anything.
+ */
+#define LEAST_ITERATION_GAIN 1e-3
+
+/* This bounds the time on a graph with faint communities, where each iteration adds a little. */
+#define MOST_DEFAULT_ITERATIONS 10
 
 /* An iteration on its way up the levels. */
 typedef struct Ascent {
@@ -82,7 +88,7 @@ static bool ascend(Ascent *ascent, uint32_t *parts, uint32_t part_count)
     return true;
 }
 
-/* Makes a new partition, whose labels count from 0, from those of an old one. */
+/* Makes a new partition, whose labels count from 0, from the labels of an old one. */
 static bool iterate(Workspace *device, Workspace *host, const Level *first, double resolution,
                     uint64_t seed, const uint32_t *start, Partition *found)
 {
@@ -100,12 +106,10 @@ static bool iterate(Workspace *device, Workspace *host, const Level *first, doub
         Workspace *workspace = ascent.workspace;
         vertices = ascent.level.simple.graph.vertex_count;
         uint32_t *parts = ALLOCATE(workspace, uint32_t, vertices);
-        if (getenv("V")) fprintf(stderr,"\n[%.0f] level %u %u:",clock()/1e3,vertices,ascent.level.simple.graph.arc_count);
         if (!parts ||
             !move_and_refine(workspace, &ascent.level, resolution, random_bits(seed, height),
                              ascent.communities, parts) ||
             !compact_labels(workspace, vertices, parts, &found->count) ||
-            (getenv("V") && !fprintf(stderr," [%.0f]",clock()/1e3)) ||
             (found->count < vertices && !ascend(&ascent, parts, found->count)))
             return false;
         RELEASE(workspace, parts);
@@ -138,15 +142,16 @@ bool leiden(Workspace *device, Workspace *host, const Level *level,
     if (!best->labels || !next.labels ||
         !RUN_PASS(device, label_by_number, &(Relabeling){.labels = best->labels}, vertices))
         return false;
-    uint32_t most = asked->iterations;
+    uint32_t most = asked->iterations ? asked->iterations : MOST_DEFAULT_ITERATIONS;
+    double least_gain = level_is_serial(level) ? 0 : LEAST_ITERATION_GAIN;
     uint32_t run = 0;
-    for (; run < most; run++) {
+    for (double gain = INFINITY; run < most && (asked->iterations || gain > least_gain); run++) {
         monitor_set_share(workspace_monitor(device), (double)run / most, (run + 1.0) / most);
         if (!iterate(device, host, level, asked->resolution, random_bits(asked->seed, run),
                      best->labels, &next))
             return false;
-        fprintf(stderr," Q %.5f (%u) %.0fms%s",next.modularity,next.count,clock()/1e3,run+1==most?"\n":"");
-        if (next.modularity > best->modularity) {
+        gain = next.modularity - best->modularity;
+        if (gain > 0) {
             Partition worse = *best;
             *best = next;
             next = worse;

@@ -336,7 +336,7 @@ PORTABLE void find_segment_owner(const Moves *moves, size_t segment)
 
 /* A task of choose_moves is a few vertices, since each may have thousands of arcs. */
 #define LEIDEN_MOVE_PASSES(PASS)                                                                   \
-    PASS(SPAN, choose_moves, Moves, 64, 1)                                                         \
+    PASS(SPAN, choose_moves, Moves, 32, 1)                                                         \
     PASS(INDEX, tally_hub_arc, Moves)                                                              \
     PASS(INDEX, bid_for_hub, Moves)                                                                \
     PASS(INDEX, make_move, Moves)                                                                  \

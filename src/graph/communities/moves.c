@@ -22,13 +22,10 @@
 
 LEIDEN_MOVE_PASSES(DEFINE_CPU_PASS)
 
-_Static_assert(SCATTER *UNSCATTER == 1, "a bid must give its label back");
+_Static_assert((SCATTER) * (UNSCATTER) == 1, "a bid must give its label back");
 
-#include <stdio.h>
-#include <stdlib.h>
-#define ENV(n,d) (getenv(n)?atof(getenv(n)):d)
 /* Sweeps end when one adds less to the modularity. The next level finds that for less work. */
-#define LEAST_SWEEP_GAIN ENV("TOL",1e-3)
+#define LEAST_SWEEP_GAIN 1e-3
 
 /* Moves that are made at once could undo each other for ever. */
 #define MOST_SWEEPS 32
@@ -71,7 +68,6 @@ static bool sweep_in_rounds(Sweeper *sweeper)
         !RUN_PASS(workspace, find_turn_start, moves, COUNT_OF(turns)) ||
         !workspace_copy(workspace, turns, moves->plan->turns, sizeof turns))
         return false;
-    if (getenv("V")) { long a=0; for (uint32_t i=0;i<turns[SWEEP_TURNS].place;i++) a+=degree_at_level(moves,moves->order[i]); fprintf(stderr," %.1f",a/1e6);}
     moves->owners = SCRATCH(workspace, &sweeper->owners, uint32_t, segments);
     bool done = moves->owners && RUN_PASS(workspace, find_segment_owner, moves, segments);
     for (size_t round = 0; done && round < SWEEP_ROUNDS; round++)
@@ -163,7 +159,7 @@ bool move_and_refine(Workspace *workspace, const Level *level, double resolution
 {
     size_t vertices = level->simple.graph.vertex_count;
     bool is_serial = level_is_serial(level);
-    uint32_t hub_degree = workspace_is_gpu(workspace) ? GPU_HUB_DEGREE : ENV("HUB",CPU_HUB_DEGREE);
+    uint32_t hub_degree = workspace_is_gpu(workspace) ? GPU_HUB_DEGREE : CPU_HUB_DEGREE;
     Sweeper sweeper = {.workspace = workspace,
                        {.level = *level,
                         .penalty = resolution / (double)GREATER(level->total, 1),
