@@ -150,6 +150,18 @@ static void add_graph_call(Question question, Pairing pairing, RowFormat format,
         ((Value *)ids->bytes)[i] = key_cell(ids, is_text, 2 * i + 1);
 }
 
+/* On the edges of the call before, whose ids are numbers. */
+static void add_betweenness_call(bool of_edges)
+{
+    const Call *before = &calls[call_count - 1];
+    BetweennessParameters asked = {.samples = of_edges ? 5 : 0, .of_edges = of_edges};
+    memcpy(&asked.layout, before->order.parameters, sizeof asked.layout);
+    asked.layout.negative = NEGATIVE_SKIP;
+    Call *call = ADD_CALL(ALGORITHM_BETWEENNESS, asked, "nnnnn", of_edges ? "nnnn" : "nn");
+    call->kept_input = GRAPH_EDGES;
+    memcpy(call->cells, before->cells, sizeof call->cells);
+}
+
 /* On the edges of the call before. */
 static void add_components_call(bool strong, bool pgrouting)
 {
@@ -270,6 +282,8 @@ static void add_graph_calls(void)
     add_graph_call(ASK_NEAREST, EVERY_COMBINATION, routing, "nnnn");
     add_components_call(false, false);
     add_components_call(true, true);
+    add_betweenness_call(false);
+    add_betweenness_call(true);
     add_snap_call();
     add_route_call(ALGORITHM_ROUTE, METHOD_AUTO, "nnnnnnn");
     add_route_call(ALGORITHM_ROUTE_MATRIX, METHOD_AUTO, "nnn");
