@@ -28,7 +28,11 @@ def totals(table: Table, samples: int | None, *, by_cost: bool) -> str:
 def record(bench: Bench, device: str, sample: Sample) -> None:
     job = sample.job
     each = job["compute_ms"] / job["searches"]
-    figures = {"lanes": job["lanes"], "ms a source": each, "s for all": each * job["vertices"] / 1e3}
+    figures = {
+        "lanes": job["lanes"],
+        "ms a source": each,
+        "s for all": each * job["vertices"] / 1e3,
+    }
     bench.record(f"irregpu {device}", sample, figures)
 
 

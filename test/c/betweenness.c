@@ -95,9 +95,10 @@ typedef struct Oracle {
     Keyed *order;
 } Oracle;
 
-#define FOR_EACH_ARC(arc, oracle, vertex)                                                          \
-    for (Arc *arc = (oracle)->arcs + (oracle)->vertices[vertex].first_arc;                         \
-         (arc) < (oracle)->arcs + (oracle)->vertices[(vertex) + 1].first_arc; (arc)++)
+static Arc *arcs_from(const Oracle *oracle, uint32_t vertex)
+{
+    return oracle->arcs + oracle->vertices[vertex].first_arc;
+}
 
 static void *zeroed(size_t count, size_t size)
 {
@@ -152,7 +153,7 @@ static void find_distances(const Oracle *oracle, uint32_t source)
     for (size_t next = 0, end = 1; next < end; next++) {
         uint32_t tail = ring[next % oracle->vertex_count].vertex;
         vertices[tail].is_queued = false;
-        FOR_EACH_ARC(arc, oracle, tail) {
+        for (Arc *arc = arcs_from(oracle, tail); arc < arcs_from(oracle, tail + 1); arc++) {
             Vertex *head = &vertices[arc->head];
             if (vertices[tail].distance + arc->cost >= head->distance)
                 continue;
@@ -179,12 +180,14 @@ static void add_source(const Oracle *oracle, uint32_t source, long double scale)
             oracle->order[reached++] = (Keyed){order_key(vertices[vertex].distance), vertex};
     qsort(oracle->order, reached, sizeof(Keyed), compare_keys);
     for (uint32_t i = 0; i < reached; i++)
-        FOR_EACH_ARC(arc, oracle, oracle->order[i].vertex)
+        for (Arc *arc = arcs_from(oracle, oracle->order[i].vertex);
+             arc < arcs_from(oracle, oracle->order[i].vertex + 1); arc++)
             if (vertices[arc->tail].distance + arc->cost == vertices[arc->head].distance)
                 vertices[arc->head].paths += vertices[arc->tail].paths;
     for (uint32_t i = reached; i-- > 0;) {
         Vertex *tail = &vertices[oracle->order[i].vertex];
-        FOR_EACH_ARC(arc, oracle, oracle->order[i].vertex) {
+        for (Arc *arc = arcs_from(oracle, oracle->order[i].vertex);
+             arc < arcs_from(oracle, oracle->order[i].vertex + 1); arc++) {
             const Vertex *head = &vertices[arc->head];
             if (tail->distance + arc->cost != head->distance)
                 continue;
@@ -215,8 +218,8 @@ static Oracle solve(const Case *test)
 
 static long double score_of_arc(const Oracle *oracle, uint32_t tail, uint32_t head)
 {
-    const Arc *arc =
-        bsearch(&(Arc){tail, .head = head}, oracle->arcs, oracle->arc_count, sizeof(Arc), compare_ends);
+    const Arc *arc = bsearch(&(Arc){tail, .head = head}, oracle->arcs, oracle->arc_count,
+                             sizeof(Arc), compare_ends);
     return arc ? arc->score : NAN;
 }
 

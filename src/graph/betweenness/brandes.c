@@ -16,10 +16,10 @@
  * devices and however threads race. Only what a search has reached is cleared, so a source in a
  * small component costs little.
  *
- * A search on roads is a thousand rounds deep and a few hundred vertices wide, which suits one team.
- * So many sources run side by side, each in a lane with its own team, and no lane waits for another
- * between rounds. A search on a social graph has a few huge rounds. A lane stops at such a wide
- * round, and the next pass shares it among many teams. Lanes also stop after a turn's worth of
+ * A search on roads is a thousand rounds deep and a few hundred vertices wide, which suits a team.
+ * Many sources therefore run side by side, each in a lane with its own team, and no lane waits for
+ * another between rounds. A search on a social graph has a few huge rounds. A lane stops at such a
+ * wide round, and the next pass shares it among many teams. Lanes also stop after a turn's worth of
  * work, so that the job can report its progress and let others use the device.
  */
 #include "graph/betweenness/brandes.h"
@@ -31,7 +31,7 @@
 #include "graph/betweenness/lane_steps.h"
 #include "graph/betweenness/parameters.h"
 
-/* Four teams for each multiprocessor of a large GPU. More would crowd each other out of its cache. */
+/* Four teams for each multiprocessor of a large GPU, whose cache holds about so many frontiers. */
 #define GPU_LANES 512
 
 /* Lanes take at most this, and half of what is free. It is enough for GPU_LANES on a large city. */

@@ -59,7 +59,7 @@ typedef struct Lane {
 } Lane;
 
 typedef struct BrandesStatus {
-    int64_t work; /* in the unit of work_of */
+    int64_t work;   /* in the unit of work_of */
     uint32_t taken; /* sources, and one more for each lane that is done */
     uint32_t finished;
     uint32_t has_overflowed;

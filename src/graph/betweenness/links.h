@@ -1,4 +1,4 @@
-/* The graph on which paths are counted. A link stands for all the arcs from one vertex to another. */
+/* The graph on which paths are counted. A link stands for all arcs from a vertex to another. */
 #pragma once
 
 #include "graph/graph.h"
@@ -6,8 +6,8 @@
 struct Assignment;
 
 typedef struct Links {
-    Graph out; /* without loops, ids or flags; each vertex's heads ascend, and costs are the least */
-    Graph in;  /* the same reversed, with heads in no order unless it is symmetric */
+    Graph out;         /* without loops, ids or flags; each vertex's heads ascend */
+    Graph in;          /* the same reversed, with heads in no order unless it is symmetric */
     bool is_symmetric; /* each link has an opposite of the same cost, so `in` is `out` */
     uint32_t largest_degree;
 } Links;

@@ -69,7 +69,8 @@ PORTABLE void key_scored_ends(const ScoreRows *table, size_t place)
 {
     uint32_t arc = table->arcs[place];
     uint64_t is_spare = !table->is_directed && arc_has_flag(&table->graph, arc, ARC_RUNS_BACKWARD);
-    table->keys[place] = (is_spare << table->vertex_bits | table->tails[arc]) << table->vertex_bits |
+    table->keys[place] = (is_spare << table->vertex_bits | table->tails[arc])
+                             << table->vertex_bits |
                          table->graph.heads[arc];
 }
 

@@ -14,8 +14,8 @@ static ResultColumns result_of(const Variant *variant)
 {
     ResultColumns result =
         variant->of_edges
-            ? (ResultColumns){EDGE_SCORE_COLUMNS,
-                              TEXT_AT(SCORED_EDGE) | TEXT_AT(SCORED_SOURCE) | TEXT_AT(SCORED_TARGET)}
+            ? (ResultColumns){EDGE_SCORE_COLUMNS, TEXT_AT(SCORED_EDGE) | TEXT_AT(SCORED_SOURCE) |
+                                                      TEXT_AT(SCORED_TARGET)}
             : (ResultColumns){VERTEX_SCORE_COLUMNS, TEXT_AT(SCORED_VERTEX)};
     return variant->id_kind == COLUMN_TEXT ? result : NUMBER_COLUMNS(result.count);
 }
