@@ -19,7 +19,7 @@ static bool sort_arcs(Workspace *workspace, ArcSort *sort)
     sort->keys = ALLOCATE(workspace, uint64_t, sort->key_count);
     sort->arcs = ALLOCATE(workspace, uint32_t, sort->key_count);
     return sort->keys && sort->arcs &&
-           RUN_PASS(workspace, key_arc_by_ends, sort, &asked->graph, 1) &&
+           RUN_PASS(workspace, key_renamed_arc, sort, &asked->graph, 1) &&
            workspace_sort_pairs(workspace, sort->keys, sort->arcs, sort->key_count,
                                 2 * sort->head_bits);
 }

@@ -25,7 +25,7 @@ PORTABLE uint64_t key_of_dropped_arc(const ArcSort *sort)
     return key_of_ends(sort, sort->asked.name_count, 0);
 }
 
-PORTABLE void key_arc_by_ends(const ArcSort *sort, uint32_t base, uint32_t tail, uint32_t arc)
+PORTABLE void key_renamed_arc(const ArcSort *sort, uint32_t base, uint32_t tail, uint32_t arc)
 {
     (void)base;
     const Simplification *asked = &sort->asked;
@@ -81,7 +81,7 @@ PORTABLE void find_first_merged_arc(const ArcSort *sort, size_t tail)
 
 /* A GPU's thread merges four keys, which are one sector of its memory. */
 #define SIMPLE_GRAPH_PASSES(PASS)                                                                  \
-    PASS(ARC, key_arc_by_ends, ArcSort, any_tail)                                                  \
+    PASS(ARC, key_renamed_arc, ArcSort, any_tail)                                                  \
     PASS(INDEX, flag_first_parallel_arc, ArcSort)                                                  \
     PASS(SPAN, merge_parallel_arcs, ArcSort, CPU_GRAIN, 4)                                         \
     PASS(INDEX, find_first_merged_arc, ArcSort)
