@@ -5,6 +5,8 @@
 #define ALGORITHMS(ENTRY)                                                                          \
     ENTRY(ALGORITHM_SHORTEST_PATHS, shortest_paths)                                                \
     ENTRY(ALGORITHM_COMPONENTS, components)                                                        \
+    ENTRY(ALGORITHM_PAGERANK, pagerank)                                                            \
+    ENTRY(ALGORITHM_SPANNING_FOREST, spanning_forest)                                              \
     ENTRY(ALGORITHM_SNAP, snap)                                                                    \
     ENTRY(ALGORITHM_ROUTE, place_route)                                                            \
     ENTRY(ALGORITHM_ROUTE_MATRIX, place_matrix)                                                    \

@@ -45,6 +45,11 @@ PORTABLE int count_bits(uint32_t bits)
     return GPU_OR_CPU(__popc(bits), __builtin_popcount(bits));
 }
 
+PORTABLE int leading_zeros(uint32_t positive)
+{
+    return GPU_OR_CPU(__clz((int)positive), __builtin_clz(positive));
+}
+
 PORTABLE size_t divide_up(size_t count, size_t unit)
 {
     return (count + unit - 1) / unit;

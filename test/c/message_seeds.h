@@ -6,6 +6,7 @@
 #include "gbdt/model/format.h"
 #include "gbdt/parameters.h"
 #include "graph/components/parameters.h"
+#include "graph/pagerank/parameters.h"
 #include "graph/paths/parameters.h"
 #include "graph/routes/parameters.h"
 #include "graph/waypoints/parameters.h"
@@ -163,6 +164,27 @@ static void add_components_call(bool strong, bool pgrouting)
     memcpy(call->cells, before->cells, sizeof call->cells);
 }
 
+/* A forest, and ranks with and without weights, on the edges and the ids of the call before. */
+static void add_forest_and_rank_calls(void)
+{
+    const Call *before = &calls[call_count - 1];
+    PageRankParameters asked = {.damping = 0.5, .tolerance = 1e-3, .iterations = 3};
+    memcpy(&asked.layout, before->order.parameters, sizeof asked.layout);
+    asked.layout.negative = NEGATIVE_SKIP;
+    Call *added[3];
+    added[0] = ADD_CALL(ALGORITHM_SPANNING_FOREST, asked.layout, "ttntn", "tttn");
+    added[1] = ADD_CALL(ALGORITHM_PAGERANK, asked, "ttntn", "tn");
+    asked.layout.is_weighted = true;
+    asked.seed_count = 2;
+    added[2] = ADD_CALL(ALGORITHM_PAGERANK, asked, "ttntn", "tn");
+    *value_of(added[2], GRAPH_IDS) = before->values[GRAPH_IDS];
+    for (size_t i = 0; i < COUNT_OF(added); i++) {
+        added[i]->kept_input = GRAPH_EDGES;
+        added[i]->heap = before->heap;
+        memcpy(added[i]->cells, before->cells, sizeof before->cells);
+    }
+}
+
 /* The lines take the second half of the rows, whose cells are numbers or blobs by their input. */
 static void add_snap_call(void)
 {
@@ -265,6 +287,7 @@ static void add_graph_calls(void)
     add_graph_call(ASK_DISTANCES, ONE_TO_ONE, pair, "ttn");
     add_graph_call(ASK_DISTANCES, ALL_VERTICES, pair, "nnn");
     add_graph_call(ASK_ALTERNATIVES, EVERY_COMBINATION, path, "ttnnn");
+    add_forest_and_rank_calls();
     add_graph_call(ASK_TOUR, NO_TARGETS, routing, "nnnn");
     add_graph_call(ASK_NEAREST, EVERY_COMBINATION, routing, "nnnn");
     add_components_call(false, false);

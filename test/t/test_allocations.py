@@ -88,6 +88,8 @@ VARIANTS = {
     "sweeps": variant("gpu_within", "'clique', '{1, 2}', 30", method="hierarchy"),
     "levels": variant("gpu_bfs", "'clique', 0"),
     "Floyd-Warshall": Call("", (), "SELECT sum(distance) FROM gpu_apsp('clique')"),
+    "weighted ranks": variant("gpu_pagerank", "'clique', weight_column => 'cost'"),
+    "a forest in two stages": variant("gpu_spanning_forest", "'clique'"),
     "strong components": variant("gpu_components", "'rings', true"),
     "exact trees": trees("'houses', 'price'", tree_method="exact", subsample=0.8),
     "quantiles": trees("'houses', 'price'", objective="reg:quantileerror", colsample_bynode=0.7),

@@ -57,8 +57,9 @@ bool report_unknown_edges(const Query *query)
         return false;
     RELEASE(device, lookup.ids, lookup.unknown);
     if (unknown.count > 0)
-        notice_unknown_edges(assignment,
-                             query_spell(query, exclusions->edge_ids[~unknown.first_complement]),
-                             unknown.count);
+        notice_unknown_edges(
+            assignment,
+            spell_given_id(query->assignment, exclusions->edge_ids[~unknown.first_complement]),
+            unknown.count);
     return true;
 }

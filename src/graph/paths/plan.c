@@ -133,7 +133,7 @@ static bool refuse_vertex(const Query *query, const Graph *graph, const char *ro
 {
     const Assignment *assignment = query->assignment;
     Error error = error_make(SQLSTATE_INVALID_VALUE, "%s vertex %s is in no edge", role,
-                             query_spell(query, id).text);
+                             spell_given_id(query->assignment, id).text);
     int64_t least;
     int64_t greatest;
     if (graph->vertex_count == 0)
@@ -142,8 +142,8 @@ static bool refuse_vertex(const Query *query, const Graph *graph, const char *ro
              workspace_copy(assignment->device, &greatest,
                             graph->vertex_ids + graph->vertex_count - 1, sizeof greatest))
         error_detail(&error, "The %" PRIu32 " vertex ids lie between %s and %s.",
-                     graph->vertex_count, query_spell(query, least).text,
-                     query_spell(query, greatest).text);
+                     graph->vertex_count, spell_given_id(query->assignment, least).text,
+                     spell_given_id(query->assignment, greatest).text);
     error_hint(&error, "Pass an id from the table's source or target column.");
     return monitor_fail(workspace_monitor(assignment->device), &error);
 }
@@ -167,8 +167,8 @@ static bool report_unknown_vertices(const Query *query, const Graph *graph)
         }
     if (unknown[0] + unknown[1] == 0 || query->asked->format.pgrouting)
         return true;
-    Error notice =
-        error_make(SQLSTATE_SUCCESS, "vertex %s is in no edge", query_spell(query, example).text);
+    Error notice = error_make(SQLSTATE_SUCCESS, "vertex %s is in no edge",
+                              spell_given_id(query->assignment, example).text);
     if (unknown[0] + unknown[1] > 1)
         error_detail(&notice,
                      "That holds for %" PRIu32 " of the sources and %" PRIu32 " of the targets.",

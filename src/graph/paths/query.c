@@ -79,7 +79,7 @@ static void rewind_rows(void *result)
 static char *spell(const void *result, int column, int64_t cell, char *text)
 {
     (void)column;
-    return stpcpy(text, query_word(result, cell));
+    return stpcpy(text, given_word(((const Query *)result)->assignment, cell));
 }
 
 Query query_of(Assignment *assignment, const PathParameters *asked)
@@ -89,7 +89,7 @@ Query query_of(Assignment *assignment, const PathParameters *asked)
                    asked,
                    .home = assignment->device};
     query.graph = built_of(&query)->graph;
-    query.result.longest_text = query_longest_word(&query);
+    query.result.longest_text = longest_given_word(assignment);
     return query;
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "graph/build.h"
+#include "graph/given_ids.h"
 #include "graph/paths/corridor.h"
 #include "graph/paths/labels.h"
 #include "graph/paths/ops.h"
@@ -121,17 +122,10 @@ static inline Search search_on_host(const Query *query, const Graph *graph)
                     .exclusions = query->exclusions};
 }
 
-/*
- * The ids that a call names are cells of eight bytes, which for a graph with text ids are the
- * offsets of strings that follow them. A string that the graph lacks gets a negative id of its own.
- */
-int64_t query_id(const Query *query, size_t cell);
-
-/* The string behind an id, and the length of the longest that the call names. */
-const char *query_word(const Query *query, int64_t id);
-size_t query_longest_word(const Query *query);
-
-IdSpelling query_spell(const Query *query, int64_t id);
+static inline int64_t query_id(const Query *query, size_t cell)
+{
+    return query->own_ids ? query->own_ids[cell] : given_id(query->assignment, cell);
+}
 
 /* Adds a notice if an edge that the call excludes is the id of no row. */
 bool report_unknown_edges(const Query *query);

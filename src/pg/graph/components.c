@@ -47,12 +47,6 @@ static RowStream *start_as_pgrouting(const Call *call)
     return run(call, &edges, &asked, NUMBER_COLUMNS(ROSTER_COLUMNS));
 }
 
-static double a_row_for_each_vertex(const Call *call, Oid edges, double edge_rows)
-{
-    (void)call;
-    return estimate_vertices(edges, edge_rows);
-}
-
 DEFINE_ROW_FUNCTION(gpu_components, start, a_row_for_each_vertex,
                     .variant = &(const ColumnKind){COLUMN_INTEGER})
 DEFINE_ROW_FUNCTION(gpu_components_text, start, a_row_for_each_vertex,

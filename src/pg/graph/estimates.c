@@ -43,6 +43,12 @@ double estimate_vertices(Oid edges, double edge_rows)
                                       : edge_rows * ESTIMATED_VERTICES_PER_EDGE;
 }
 
+double a_row_for_each_vertex(const Call *call, Oid edges, double edge_rows)
+{
+    (void)call;
+    return estimate_vertices(edges, edge_rows);
+}
+
 double estimate_ids(const Call *call, int place)
 {
     const Node *ids = place < 0 ? NULL : list_nth(call->expression->args, place);

@@ -7,6 +7,9 @@
 /* From the statistics of the source and target columns, where there are some. Never an error. */
 double estimate_vertices(Oid edges, double edge_rows);
 
+/* The same, as a RowFunction's `estimate_rows`. */
+double a_row_for_each_vertex(const Call *call, Oid edges, double edge_rows);
+
 /* An argument's number of ids, where the planner can tell. */
 double estimate_ids(const Call *call, int place);
 

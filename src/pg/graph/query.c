@@ -12,20 +12,24 @@
 
 #define MAX_IDS 10000000
 
+GraphQuery graph_query_of(InputTable edges)
+{
+    GraphQuery query = {.parameters.pairing = NO_TARGETS, .edges = edges};
+    initStringInfo(&query.cells);
+    initStringInfo(&query.null_places);
+    initStringInfo(&query.strings);
+    return query;
+}
+
 void graph_query_start(GraphQuery *query, InputTable edges, Question question, Pairing pairing,
                        RowFormat format)
 {
-    *query = (GraphQuery){
-        .parameters = {.question = question,
-                       .pairing = pairing,
-                       .format = format,
-                       .max_distance = get_float8_infinity(),
-                       .max_cost = get_float8_infinity()},
-        .edges = edges,
-    };
-    initStringInfo(&query->cells);
-    initStringInfo(&query->null_places);
-    initStringInfo(&query->strings);
+    *query = graph_query_of(edges);
+    query->parameters = (PathParameters){.question = question,
+                                         .pairing = pairing,
+                                         .format = format,
+                                         .max_distance = get_float8_infinity(),
+                                         .max_cost = get_float8_infinity()};
 }
 
 static bool has_text_ids(const GraphQuery *query)
@@ -107,14 +111,18 @@ static ResultColumns result_columns(const GraphQuery *query)
     return result;
 }
 
-RowStream *graph_query_run(GraphQuery *query, const Call *call)
+Bytes graph_query_pack_ids(GraphQuery *query)
 {
     StringInfo arguments = &query->cells;
     for (size_t i = 0; has_text_ids(query) && i < arguments->len / sizeof(Value); i++)
         ((Value *)arguments->data)[i].integer += arguments->len + query->null_places.len;
     append_bytes(arguments, bytes_of_buffer(&query->null_places));
     append_bytes(arguments, bytes_of_buffer(&query->strings));
+    return bytes_of_buffer(arguments);
+}
 
+RowStream *graph_query_run(GraphQuery *query, const Call *call)
+{
     PathParameters *parameters = &query->parameters;
     if (parameters->method == METHOD_AUTO && !irregpu_enable_hierarchy)
         parameters->method = METHOD_NO_HIERARCHY;
@@ -123,7 +131,7 @@ RowStream *graph_query_run(GraphQuery *query, const Call *call)
         .algorithm = ALGORITHM_SHORTEST_PATHS,
         .parameters = BYTES_OF(*parameters),
         .inputs = {[GRAPH_EDGES] = edges_as_input(&query->edges, &parameters->layout),
-                   [GRAPH_IDS] = {.value = bytes_of_buffer(arguments)}},
+                   [GRAPH_IDS] = {.value = graph_query_pack_ids(query)}},
         .result = result_columns(query),
     });
 }

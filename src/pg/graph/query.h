@@ -19,6 +19,8 @@ typedef struct GraphQuery {
     StringInfoData strings;
 } GraphQuery;
 
+/* The first is for a job that has ids, but parameters of its own. */
+GraphQuery graph_query_of(InputTable edges);
 void graph_query_start(GraphQuery *query, InputTable edges, Question question, Pairing pairing,
                        RowFormat format);
 
@@ -28,5 +30,8 @@ void graph_query_add_id(GraphQuery *query, int column, const char *name, Oid typ
 /* Adds the id, or the array of ids, that is the call's argument. Returns how many. */
 uint32_t graph_query_add_argument(GraphQuery *query, int column, const Call *call, int place,
                                   const char *name);
+
+/* The input GRAPH_IDS, as graph/given_ids.h reads it. No more can be added afterwards. */
+Bytes graph_query_pack_ids(GraphQuery *query);
 
 RowStream *graph_query_run(GraphQuery *query, const Call *call);
