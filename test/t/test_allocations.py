@@ -91,6 +91,7 @@ VARIANTS = {
     "weighted ranks": variant("gpu_pagerank", "'clique', weight_column => 'cost'"),
     "a forest in two stages": variant("gpu_spanning_forest", "'clique'"),
     "strong components": variant("gpu_components", "'rings', true"),
+    "one-way betweenness": variant("gpu_betweenness", "'rings'"),
     "exact trees": trees("'houses', 'price'", tree_method="exact", subsample=0.8),
     "quantiles": trees("'houses', 'price'", objective="reg:quantileerror", colsample_bynode=0.7),
     "a small ensemble": variant(

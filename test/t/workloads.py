@@ -124,6 +124,9 @@ def graph_calls():
     yield "gpu_pagerank_text", "flights", "'flights', seeds => '{p1, p2}'"
     yield "gpu_spanning_forest", "streets", "'streets'"
     yield "gpu_spanning_forest_text", "flights", "'flights'"
+    for name in ("gpu_betweenness", "gpu_edge_betweenness"):
+        yield name, "streets", "'streets'"
+        yield f"{name}_text", "flights", "'flights', false, 5"
     yield "gpu_snap", "lanes", f"'lanes', {PLACES}"
     yield "gpu_route", "lanes turns", f"'lanes', {PLACES}, 'turns'"
     yield "gpu_route_matrix", "lanes turns", f"'lanes', {PLACES}, {PLACES}, 'turns'"

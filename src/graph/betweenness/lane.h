@@ -59,11 +59,11 @@ typedef struct Lane {
 } Lane;
 
 typedef struct BrandesStatus {
-    int64_t work; /* in the unit of work_of */
+    int64_t work;   /* in the unit of work_of */
     uint32_t taken; /* sources, and one more for each lane that is done */
     uint32_t finished;
     uint32_t has_overflowed;
-    uint32_t unused;
+    uint32_t wide_rounds;
 } BrandesStatus;
 
 /* A lane's lists. The near and the far one have two sides, of which one is read and one written. */
