@@ -6,6 +6,7 @@ from ..workload import Workload
 from . import (
     alternatives,
     betweenness,
+    communities,
     crops,
     crossover,
     explanations,
@@ -41,6 +42,7 @@ ALL = [workload for group in GROUPS.values() for workload in group]
 GROUPS |= {
     "growth": growth.workloads(),
     "betweenness": betweenness.workloads(),
+    "communities": communities.workloads(),
     "crops": crops.workloads(),
     "selection": tree_selection.workloads(),
     "live": live.workloads(),

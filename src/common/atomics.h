@@ -123,11 +123,6 @@ PORTABLE uint64_t atomic_peek64(const uint64_t *cell)
     return GPU_OR_CPU(*(const volatile uint64_t *)cell, __atomic_load_n(cell, __ATOMIC_RELAXED));
 }
 
-PORTABLE void atomic_put32(uint32_t *cell, uint32_t value)
-{
-    GPU_OR_CPU(*(volatile uint32_t *)cell = value, __atomic_store_n(cell, value, __ATOMIC_RELAXED));
-}
-
 PORTABLE void atomic_put64(uint64_t *cell, uint64_t value)
 {
     GPU_OR_CPU(*(volatile uint64_t *)cell = value, __atomic_store_n(cell, value, __ATOMIC_RELAXED));

@@ -6,6 +6,7 @@
 #include "gbdt/model/format.h"
 #include "gbdt/parameters.h"
 #include "graph/betweenness/parameters.h"
+#include "graph/communities/parameters.h"
 #include "graph/components/parameters.h"
 #include "graph/pagerank/parameters.h"
 #include "graph/paths/parameters.h"
@@ -198,6 +199,22 @@ static void add_forest_and_rank_calls(void)
     }
 }
 
+/* Triangles, and communities with weights, on the edges of the call before, with numbers for ids. */
+static void add_community_calls(void)
+{
+    const Call *before = &calls[call_count - 1];
+    CommunityParameters asked = {.iterations = 2, .resolution = 1};
+    memcpy(&asked.layout, before->order.parameters, sizeof asked.layout);
+    asked.layout.negative = NEGATIVE_SKIP;
+    for (int is_weighted = 0; is_weighted <= 1; is_weighted++) {
+        asked.layout.is_weighted = is_weighted;
+        Call *call = is_weighted ? ADD_CALL(ALGORITHM_COMMUNITIES, asked, "nnnnn", "nnn")
+                                 : ADD_CALL(ALGORITHM_TRIANGLES, asked.layout, "nnnnn", "nnnn");
+        call->kept_input = GRAPH_EDGES;
+        memcpy(call->cells, before->cells, sizeof call->cells);
+    }
+}
+
 /* The lines take the second half of the rows, whose cells are numbers or blobs by their input. */
 static void add_snap_call(void)
 {
@@ -307,6 +324,7 @@ static void add_graph_calls(void)
     add_components_call(true, true);
     add_betweenness_call(false);
     add_betweenness_call(true);
+    add_community_calls();
     add_snap_call();
     add_route_call(ALGORITHM_ROUTE, METHOD_AUTO, "nnnnnnn");
     add_route_call(ALGORITHM_ROUTE_MATRIX, METHOD_AUTO, "nnn");
