@@ -34,7 +34,7 @@ PORTABLE uint64_t digits_at(PathCount count, int32_t exponent)
     return shift >= 0 ? count.digits >> LESSER(shift, 63) : count.digits << LESSER(-shift, 63);
 }
 
-/* That fraction of an amount in fixed point. The part is no more than the whole. */
+/* That fraction of an amount, to the nearest unit. The part is no more than the whole. */
 PORTABLE uint64_t part_of_amount(uint64_t amount, PathCount part, PathCount whole)
 {
     if (part.digits == whole.digits && part.exponent == whole.exponent)
@@ -43,7 +43,8 @@ PORTABLE uint64_t part_of_amount(uint64_t amount, PathCount part, PathCount whol
     int32_t shift = GREATER(part.exponent - whole.exponent, -256);
     double fraction = (double)(int64_t)part.digits / (double)(int64_t)whole.digits *
                       double_of_bits((uint64_t)(1023 + shift) << 52);
-    return (int64_t)((double)(int64_t)amount * fraction + 0.5);
+    uint64_t halves = (int64_t)(2 * (double)(int64_t)amount * fraction);
+    return (halves + 1) / 2;
 }
 
 /*
