@@ -25,7 +25,7 @@ PORTABLE void count_lesser_neighbor(const DegreeSort *sort, uint32_t base, uint3
     atomic_add32(&sort->ranked.degrees[sort->ranked.graph.heads[arc]], 1);
 }
 
-PORTABLE void key_by_degree(const DegreeSort *sort, size_t vertex)
+PORTABLE void finish_degree(const DegreeSort *sort, size_t vertex)
 {
     const uint32_t *first = &sort->ranked.graph.first_arc[vertex];
     sort->keys[vertex] = sort->ranked.degrees[vertex] += first[1] - first[0];
@@ -69,7 +69,7 @@ PORTABLE void write_triangles(const TriangleCount *count, size_t vertex)
 
 #define TRIANGLE_PASSES(PASS)                                                                      \
     PASS(ARC, count_lesser_neighbor, DegreeSort, any_tail)                                         \
-    PASS(INDEX, key_by_degree, DegreeSort)                                                         \
+    PASS(INDEX, finish_degree, DegreeSort)                                                         \
     PASS(INDEX, note_degree_rank, DegreeSort)                                                      \
     PASS(ARC, credit_support, TriangleCount, any_tail)                                             \
     PASS(INDEX, write_triangles, TriangleCount)

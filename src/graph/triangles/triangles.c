@@ -29,7 +29,7 @@ static bool rank_by_degree(Workspace *workspace, RankedGraph *ranked)
                        ALLOCATE(workspace, uint32_t, vertices)};
     bool done = monitor_running(workspace_monitor(workspace)) &&
                 RUN_PASS(workspace, count_lesser_neighbor, &sort, &ranked->graph, 1) &&
-                RUN_PASS(workspace, key_by_degree, &sort, vertices) &&
+                RUN_PASS(workspace, finish_degree, &sort, vertices) &&
                 workspace_sort_pairs(workspace, sort.keys, sort.vertices, vertices,
                                      bit_length(vertices | 1)) &&
                 RUN_PASS(workspace, note_degree_rank, &sort, vertices);
