@@ -127,7 +127,7 @@ static bool rank_vertices(Assignment *assignment, const Graph *graph, Chunk *row
     const Inflow *inflow = inflow_of(assignment);
     if (!inflow)
         return false;
-    Iteration iteration = {{*inflow, asked->damping}, .seed_count = vertices};
+    Iteration iteration = {{*inflow, .damping = asked->damping}, .seed_count = vertices};
     Ranking *ranking = &iteration.ranking;
     if (asked->seed_count > 0 && !mark_seeds(assignment, graph, ranking, &iteration.seed_count))
         return false;
