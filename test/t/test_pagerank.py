@@ -127,8 +127,8 @@ class TestPageRank(ServerTest):
         assert "weight_column => 'cost'" in self.sql.messages
 
     def test_it_shares_the_graph_of_routes_and_its_directions(self):
-        self.sql.run("""CREATE TABLE roads AS SELECT * FROM (VALUES (1, 1, 2, 5, -1), (2, 2, 3, 1, 7))
-                v(id, source, target, cost, reverse_cost);
+        self.sql.run("""CREATE TABLE roads AS SELECT * FROM
+            (VALUES (1, 1, 2, 5, -1), (2, 2, 3, 1, 7)) v(id, source, target, cost, reverse_cost);
             CREATE TABLE arcs AS SELECT * FROM (VALUES (1, 2), (2, 3), (3, 2)) v(source, target)""")
         self.sql.run("SELECT FROM gpu_sssp('roads', 1)")
         ranks = self.sql.run("SELECT * FROM gpu_pagerank('roads')")
