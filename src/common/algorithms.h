@@ -5,6 +5,8 @@
 #define ALGORITHMS(ENTRY)                                                                          \
     ENTRY(ALGORITHM_SHORTEST_PATHS, shortest_paths)                                                \
     ENTRY(ALGORITHM_COMPONENTS, components)                                                        \
+    ENTRY(ALGORITHM_COMMUNITIES, communities)                                                      \
+    ENTRY(ALGORITHM_TRIANGLES, triangles)                                                          \
     ENTRY(ALGORITHM_PAGERANK, pagerank)                                                            \
     ENTRY(ALGORITHM_SPANNING_FOREST, spanning_forest)                                              \
     ENTRY(ALGORITHM_SNAP, snap)                                                                    \
@@ -12,6 +14,7 @@
     ENTRY(ALGORITHM_ROUTE_MATRIX, place_matrix)                                                    \
     ENTRY(ALGORITHM_CATCHMENT, place_catchment)                                                    \
     ENTRY(ALGORITHM_WAYPOINTS, waypoints)                                                          \
+    ENTRY(ALGORITHM_BETWEENNESS, betweenness)                                                      \
     ENTRY(ALGORITHM_GBDT_TRAIN, gbdt_train)                                                        \
     ENTRY(ALGORITHM_GBDT_CROSS_VALIDATE, gbdt_cross_validate)                                      \
     ENTRY(ALGORITHM_GBDT_SCORE, gbdt_score)                                                        \

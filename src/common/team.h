@@ -15,6 +15,9 @@
 #define FOR_EACH_IN_TEAM(i, count)                                                                 \
     for (uint32_t i = TEAM_MEMBER; (i) < (count); (i) += TEAM_MEMBERS)
 
+/* Declares a variable of which the whole team has one copy. */
+#define TEAM_SHARED GPU_OR_CPU(__shared__, )
+
 /* True for one member, which writes the item's result. */
 PORTABLE bool leads_team(void)
 {
