@@ -144,6 +144,11 @@ PORTABLE uint32_t atomic_glance32(const uint32_t *cell)
     return GPU_OR_CPU(*cell, __atomic_load_n(cell, __ATOMIC_RELAXED));
 }
 
+PORTABLE void atomic_put32(uint32_t *cell, uint32_t value)
+{
+    GPU_OR_CPU(*cell = value, __atomic_store_n(cell, value, __ATOMIC_RELAXED));
+}
+
 /* Reads first, so that many threads raising one flag do not fight over its cache line. */
 PORTABLE void atomic_raise_flag(uint32_t *flag)
 {

@@ -120,22 +120,13 @@ def graph_calls():
         yield f"{name}_text", "flights", "'flights'"
     yield "gpu_connectedcomponents", "streets", STREETS
     yield "gpu_strongcomponents", "streets", STREETS
-<<<<<<< HEAD
-    for name in ("gpu_betweenness", "gpu_edge_betweenness"):
-        yield name, "streets", "'streets'"
-        yield f"{name}_text", "flights", "'flights', false, 5"
-=======
->>>>>>> leiden
     yield "gpu_pagerank", "streets", "'streets'"
     yield "gpu_pagerank_text", "flights", "'flights', seeds => '{p1, p2}'"
     yield "gpu_spanning_forest", "streets", "'streets'"
     yield "gpu_spanning_forest_text", "flights", "'flights'"
-<<<<<<< HEAD
-=======
     for name in ("gpu_betweenness", "gpu_edge_betweenness"):
         yield name, "streets", "'streets'"
         yield f"{name}_text", "flights", "'flights', false, 5"
->>>>>>> leiden
     yield "gpu_snap", "lanes", f"'lanes', {PLACES}"
     yield "gpu_route", "lanes turns", f"'lanes', {PLACES}, 'turns'"
     yield "gpu_route_matrix", "lanes turns", f"'lanes', {PLACES}, {PLACES}, 'turns'"
