@@ -39,7 +39,7 @@ static bool place_vertices(Workspace *device, InflowBuild *build)
     inflow->places = ALLOCATE(device, uint32_t, count);
     inflow->fanouts = ALLOCATE(device, uint32_t, count);
     if (!monitor_running(workspace_monitor(device)) ||
-        !RUN_PASS(device, key_by_degree, build, count) ||
+        !RUN_PASS(device, key_for_place, build, count) ||
         !workspace_sort_pairs(device, build->keys, build->vertices, count, PLACE_KEY_BITS) ||
         !RUN_PASS(device, take_place, build, count))
         return false;

@@ -71,7 +71,7 @@ PORTABLE void add_up_weight(const InflowBuild *build, uint32_t base, uint32_t ta
         atomic_add64(&build->total_units[tail], units_of_weight(build, tail, arc));
 }
 
-PORTABLE void key_by_degree(const InflowBuild *build, size_t vertex)
+PORTABLE void key_for_place(const InflowBuild *build, size_t vertex)
 {
     build->keys[vertex] = leading_zeros(arcs_leaving(build, vertex) | QUIET_DEGREE) +
                           (build->in_degrees[vertex] == 0 ? KEY_OF_NO_INFLOW : 0);
@@ -120,7 +120,7 @@ PORTABLE void find_run_head(const InflowBuild *build, size_t run)
 #define INFLOW_PASSES(PASS)                                                                        \
     PASS(ARC, count_inflow, InflowBuild, any_tail)                                                 \
     PASS(ARC, add_up_weight, InflowBuild, any_tail)                                                \
-    PASS(INDEX, key_by_degree, InflowBuild)                                                        \
+    PASS(INDEX, key_for_place, InflowBuild)                                                        \
     PASS(INDEX, take_place, InflowBuild)                                                           \
     PASS(ARC, place_inflow, InflowBuild, any_tail)                                                 \
     PASS(INDEX, mark_last_inflow, InflowBuild)                                                     \
