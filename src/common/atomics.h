@@ -123,11 +123,6 @@ PORTABLE uint64_t atomic_peek64(const uint64_t *cell)
     return GPU_OR_CPU(*(const volatile uint64_t *)cell, __atomic_load_n(cell, __ATOMIC_RELAXED));
 }
 
-PORTABLE void atomic_put32(uint32_t *cell, uint32_t value)
-{
-    GPU_OR_CPU(*(volatile uint32_t *)cell = value, __atomic_store_n(cell, value, __ATOMIC_RELAXED));
-}
-
 PORTABLE void atomic_put64(uint64_t *cell, uint64_t value)
 {
     GPU_OR_CPU(*(volatile uint64_t *)cell = value, __atomic_store_n(cell, value, __ATOMIC_RELAXED));
@@ -147,6 +142,11 @@ PORTABLE void atomic_put8(uint8_t *cell, uint8_t value)
 PORTABLE uint32_t atomic_glance32(const uint32_t *cell)
 {
     return GPU_OR_CPU(*cell, __atomic_load_n(cell, __ATOMIC_RELAXED));
+}
+
+PORTABLE void atomic_put32(uint32_t *cell, uint32_t value)
+{
+    GPU_OR_CPU(*cell = value, __atomic_store_n(cell, value, __ATOMIC_RELAXED));
 }
 
 /* Reads first, so that many threads raising one flag do not fight over its cache line. */
