@@ -81,7 +81,7 @@ def triangles(table: Table, bench: Bench) -> None:
     with bench.if_available("NetworKit"):
         kit, graph = networkit(), networkit_graph(read_edges(bench.cluster, table))
         (ours,) = read_numbers(bench.cluster, f"SELECT clustering FROM {call}", "f8")
-        # Its default way takes several times as long on a graph with hubs.
+        # Turbo is the mode that NetworKit has for graphs with hubs.
         sample = time_networkit(
             bench, lambda: kit.centrality.LocalClusteringCoefficient(graph, turbo=True)
         )
