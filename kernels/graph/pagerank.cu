@@ -71,12 +71,13 @@ __global__ void __launch_bounds__(GATHER_THREADS)
     __syncthreads();
 
     const Inflow &inflow = ranking.inflow;
+    const auto *all_fractions = reinterpret_cast<const unsigned long long *>(inflow.fractions);
     unsigned warp = threadIdx.x / WARP;
     for (uint32_t run = blockIdx.x * GATHER_WARPS + warp; run < runs;
          run += gridDim.x * GATHER_WARPS) {
         uint32_t first = run * INFLOW_RUN + lane_id();
         OpenHead open = {inflow.run_heads[run], 0};
-        /* An arc past the end has tail 0, whose share is always copied, and is not counted. */
+        /* An arc past the end gets tail 0, which is always copied, and so it reads no share. */
         uint32_t tails[ARCS_PER_LANE];
         uint64_t fractions[ARCS_PER_LANE];
         int64_t shares[ARCS_PER_LANE];
@@ -84,8 +85,7 @@ __global__ void __launch_bounds__(GATHER_THREADS)
         for (unsigned i = 0; i < ARCS_PER_LANE; i++) {
             uint32_t arc = first + i * WARP;
             tails[i] = arc < inflow.arc_count ? __ldcs(&inflow.tails[arc]) : 0;
-            fractions[i] =
-                has_weights && arc < inflow.arc_count ? __ldcs(&inflow.fractions[arc]) : 0;
+            fractions[i] = has_weights && arc < inflow.arc_count ? __ldcs(&all_fractions[arc]) : 0;
         }
 #pragma unroll
         for (unsigned i = 0; i < ARCS_PER_LANE; i++) {
