@@ -6,7 +6,8 @@
 TRIANGLE_PASSES(DEFINE_GPU_PASS)
 TRIANGLE_SEARCH_PASSES(DEFINE_GPU_PASS)
 
-/* A kernel cannot be cancelled. So many arcs fill a GPU, and take a fraction of a second at most. */
+/* A kernel cannot be cancelled. So many arcs fill a GPU, and take a fraction of a second at most.
+ */
 constexpr uint32_t ARCS_PER_LAUNCH = 1 << 21;
 
 bool gpu_find_supports(Workspace *workspace, const Graph *graph, uint32_t *supports)

@@ -199,7 +199,8 @@ static void add_forest_and_rank_calls(void)
     }
 }
 
-/* Triangles, and communities with weights, on the edges of the call before, with numbers for ids. */
+/* Triangles, and communities with weights, on the edges of the call before, with numbers for ids.
+ */
 static void add_community_calls(void)
 {
     const Call *before = &calls[call_count - 1];

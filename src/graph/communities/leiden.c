@@ -24,8 +24,8 @@
 #include "graph/communities/moves.h"
 
 /*
- * Unless their number is given, iterations end when one adds less than this to the modularity, which
- * is usually the third. A serial graph's cost little, so they go on while they add anything.
+ * Unless their number is given, iterations end when one adds less than this to the modularity,
+ * which is usually the third. A serial graph's cost little, so they go on while they add anything.
  */
 #define LEAST_ITERATION_GAIN 1e-3
 
@@ -93,8 +93,12 @@ static bool iterate(Workspace *device, Workspace *host, const Level *first, doub
                     uint64_t seed, const uint32_t *start, Partition *found)
 {
     uint32_t vertices = first->simple.graph.vertex_count;
-    Ascent ascent = {device, device, *first, .communities = ALLOCATE(device, uint32_t, vertices),
-                     {.labels = found->labels}, vertices};
+    Ascent ascent = {device,
+                     device,
+                     *first,
+                     .communities = ALLOCATE(device, uint32_t, vertices),
+                     {.labels = found->labels},
+                     vertices};
     if (!ascent.communities ||
         !workspace_copy(device, ascent.communities, start, vertices * sizeof *start) ||
         !RUN_PASS(device, label_by_number, &ascent.members, vertices))

@@ -38,7 +38,8 @@ static Level *first_level(Assignment *assignment, const BuiltGraph *built, bool 
     if (!monitor_running(workspace_monitor(device)) ||
         !RUN_PASS(device, weigh_arc_as_integer, &weighing, &graph, 1) ||
         !simplify_graph(device, &asked, &level->simple) ||
-        !add_up(device, (WeightSum){.weights = level->strengths}, graph.vertex_count, &level->total))
+        !add_up(device, (WeightSum){.weights = level->strengths}, graph.vertex_count,
+                &level->total))
         return NULL;
     RELEASE(device, weighing.weights);
     return workspace_finish(device) ? level : NULL;
@@ -88,8 +89,8 @@ bool level_modularity(Workspace *workspace, const Level *level, double resolutio
     const Graph *graph = &level->simple.graph;
     int64_t cut, squares;
     if (!add_up(workspace, (WeightSum){.weights = level->simple.weights}, graph->arc_count, &cut) ||
-        !add_up(workspace, (WeightSum){.weights = level->strengths, level->total}, graph->vertex_count,
-                &squares))
+        !add_up(workspace, (WeightSum){.weights = level->strengths, level->total},
+                graph->vertex_count, &squares))
         return false;
     double inside = level->total > 0 ? (double)(level->total - cut) / (double)level->total : 0;
     *modularity = inside - resolution * ldexp((double)squares, -WEIGHT_BITS);

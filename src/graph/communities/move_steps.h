@@ -89,8 +89,7 @@ PORTABLE uint64_t bid_for_label(const Moves *moves, uint32_t vertex, uint32_t la
     int64_t strength = moves->level.strengths[vertex];
     int64_t more_strength =
         moves->totals[label] - (moves->totals[moves->labels[vertex]] - strength);
-    double gain =
-        (double)more_weight - moves->penalty * (double)strength * (double)more_strength;
+    double gain = (double)more_weight - moves->penalty * (double)strength * (double)more_strength;
     /* The upper half of a positive double sorts as it does, to six digits. */
     return gain > 0 ? bits_of_double(gain) >> 32 << 32 | label * SCATTER : 0;
 }
@@ -131,12 +130,12 @@ PORTABLE uint32_t first_slot(uint32_t label, uint32_t slots)
  */
 PORTABLE uint64_t best_bid(const Moves *moves, uint32_t vertex, Tally *tallies, uint32_t *slots)
 {
-    if (!is_free_to_move(moves, vertex))
-        return 0;
     const SimpleGraph *simple = &moves->level.simple;
     uint32_t begin = simple->graph.first_arc[vertex];
     uint32_t end = simple->graph.first_arc[vertex + 1];
     uint32_t slot_count = SLOTS_PER_ARC * (end - begin);
+    if (slot_count == 0 || !is_free_to_move(moves, vertex))
+        return 0;
     for (uint32_t slot = 0; slot < slot_count; slot++)
         slots[slot] = NO_VERTEX;
     uint32_t own = moves->labels[vertex];

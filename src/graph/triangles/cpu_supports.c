@@ -50,7 +50,8 @@ static void support_arcs(const void *context, size_t task)
     Range range = task_range(task, VERTICES_PER_TASK, vertices);
     for (size_t tail = range.begin; tail < range.end; tail++)
         support_arcs_of(marking, marking->marks + task_lane() * vertices, tail);
-    monitor_advance(marking->monitor, marking->graph.first_arc[range.end], marking->graph.arc_count);
+    monitor_advance(marking->monitor, marking->graph.first_arc[range.end],
+                    marking->graph.arc_count);
 }
 
 bool cpu_find_supports(Workspace *workspace, const Graph *graph, uint32_t *supports)
@@ -60,8 +61,8 @@ bool cpu_find_supports(Workspace *workspace, const Graph *graph, uint32_t *suppo
     lanes = LESSER(lanes, tasks);
     Marking marking = {workspace_monitor(workspace), *graph, supports,
                        ALLOCATE_ZEROED(workspace, uint32_t, lanes * graph->vertex_count)};
-    bool done = marking.marks && parallel_for_lanes(marking.monitor, lanes, tasks,
-                                                    support_arcs, &marking);
+    bool done =
+        marking.marks && parallel_for_lanes(marking.monitor, lanes, tasks, support_arcs, &marking);
     RELEASE(workspace, marking.marks);
     return done;
 }

@@ -45,7 +45,8 @@ typedef struct TriangleCount {
     Chunk rows;
 } TriangleCount;
 
-/* A triangle is in the support of two arcs: both have its lowest vertex, and one each the others. */
+/* A triangle is in the support of two arcs: both have its lowest vertex, and one each the others.
+ */
 PORTABLE void credit_support(const TriangleCount *count, uint32_t base, uint32_t tail, uint32_t arc)
 {
     (void)base;
