@@ -115,9 +115,9 @@ def graph_calls():
         yield f"{name}_text", "flights", f"'flights', {words}"
     yield "gpu_components", "streets", "'streets'"
     yield "gpu_components_text", "flights", "'flights'"
-    for name in ("gpu_communities", "gpu_triangles"):
-        yield name, "streets", "'streets'"
-        yield f"{name}_text", "flights", "'flights'"
+    for suffix, table in (("", "streets"), ("_text", "flights")):
+        yield f"gpu_communities{suffix}", table, f"""'{table}', options => '{{"iterations": 1}}'"""
+        yield f"gpu_triangles{suffix}", table, f"'{table}'"
     yield "gpu_connectedcomponents", "streets", STREETS
     yield "gpu_strongcomponents", "streets", STREETS
     yield "gpu_pagerank", "streets", "'streets'"
