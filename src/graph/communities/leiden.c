@@ -104,7 +104,7 @@ static bool iterate(Workspace *device, Workspace *host, const Level *first, doub
         !RUN_PASS(device, label_by_number, &ascent.members, vertices))
         return false;
     for (uint64_t height = 0;; height++) {
-        if (level_is_serial(&ascent.level) && workspace_is_gpu(ascent.workspace) &&
+        if (level_is_serial(&ascent.level) && ascent.workspace != host &&
             !move_to_host(&ascent, host))
             return false;
         Workspace *workspace = ascent.workspace;
