@@ -293,10 +293,10 @@ static const char *fault_in(const Case *test, const Oracle *oracle, const Rows *
 }
 
 /* With 8 threads and fewer than 4 sources, the CPU shares wide rounds as a GPU does. */
-static void check(const Case *test, bool has_gpu)
+static void check(const Case *test, bool first_of_edges, bool last_of_edges, bool has_gpu)
 {
     Oracle oracle = solve(test);
-    for (int of_edges = 0; of_edges <= 1; of_edges++) {
+    for (int of_edges = first_of_edges; of_edges <= last_of_edges; of_edges++) {
         char name[96];
         snprintf(name, sizeof name, "%s of %s", of_edges ? "edges" : "vertices", test->name);
         Rows first = run(test, of_edges, CHOOSE_CPU, 1);
@@ -317,7 +317,8 @@ static void check(const Case *test, bool has_gpu)
 
 int main(int argc, char **argv)
 {
-    uint32_t scale = argc > 1 && strcmp(argv[1], "--brief") == 0 ? 1 : 2;
+    bool is_brief = argc > 1 && strcmp(argv[1], "--brief") == 0;
+    uint32_t scale = is_brief ? 1 : 2;
     const Case cases[] = {
         {"one vertex", GRID, 1, 1, TIED, false, 0},
         {"a grid with more sources than lanes", GRID, 27, 20, TIED, false, 0},
@@ -337,7 +338,8 @@ int main(int argc, char **argv)
     devices_configure(&(Settings){.gpus.all = true});
     Error why;
     bool has_gpu = devices_pick_gpu(&why) != NULL;
+    /* A brief run scores vertices and edges by turns. */
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        check(&cases[i], has_gpu);
+        check(&cases[i], is_brief && i % 2, !is_brief || i % 2, has_gpu);
     return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
