@@ -34,7 +34,7 @@ static inline uint32_t rows_of_society(const Society *society)
 
 static inline Tie tie_at(const Society *society, uint32_t row)
 {
-    uint32_t vertices = society->vertices;
+    uint32_t vertices = GREATER(society->vertices, 1);
     Tie tie = {{row % vertices, row < vertices ? row : row / vertices - 1},
                society->is_weighted ? (double)(random_bits(0, row) % 30) / 10 : 1};
     if (row / vertices <= society->hubs)
