@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from ..workload import Workload
 from . import (
     alternatives,
+    betweenness,
+    communities,
     crops,
     crossover,
     explanations,
@@ -16,6 +18,7 @@ from . import (
     live,
     newcomer,
     places,
+    ranks_and_forests,
     routing,
     shapes,
     sharing,
@@ -39,11 +42,14 @@ GROUPS: dict[str, list[Workload]] = {
 ALL = [workload for group in GROUPS.values() for workload in group]
 GROUPS |= {
     "growth": growth.workloads(),
+    "betweenness": betweenness.workloads(),
+    "communities": communities.workloads(),
     "crops": crops.workloads(),
     "selection": tree_selection.workloads(),
     "live": live.workloads(),
     **routing.groups(),
     "places": places.workloads() + legal_routes.workloads(),
+    "ranks_and_forests": ranks_and_forests.workloads(),
     "headline": [workload for workload in ALL if workload.headline],
     "default": [workload for workload in ALL if workload.by_default],
     "all": ALL,

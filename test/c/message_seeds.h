@@ -5,7 +5,10 @@
 #include "fuzz.h"
 #include "gbdt/model/format.h"
 #include "gbdt/parameters.h"
+#include "graph/betweenness/parameters.h"
+#include "graph/communities/parameters.h"
 #include "graph/components/parameters.h"
+#include "graph/pagerank/parameters.h"
 #include "graph/paths/parameters.h"
 #include "graph/routes/parameters.h"
 #include "graph/waypoints/parameters.h"
@@ -149,6 +152,18 @@ static void add_graph_call(Question question, Pairing pairing, RowFormat format,
         ((Value *)ids->bytes)[i] = key_cell(ids, is_text, 2 * i + 1);
 }
 
+/* On the edges of the call before, whose ids are numbers. */
+static void add_betweenness_call(bool of_edges)
+{
+    const Call *before = &calls[call_count - 1];
+    BetweennessParameters asked = {.samples = of_edges ? 5 : 0, .of_edges = of_edges};
+    memcpy(&asked.layout, before->order.parameters, sizeof asked.layout);
+    asked.layout.negative = NEGATIVE_SKIP;
+    Call *call = ADD_CALL(ALGORITHM_BETWEENNESS, asked, "nnnnn", of_edges ? "nnnn" : "nn");
+    call->kept_input = GRAPH_EDGES;
+    memcpy(call->cells, before->cells, sizeof call->cells);
+}
+
 /* On the edges of the call before. */
 static void add_components_call(bool strong, bool pgrouting)
 {
@@ -161,6 +176,44 @@ static void add_components_call(bool strong, bool pgrouting)
     call->kept_input = GRAPH_EDGES;
     call->heap = before->heap;
     memcpy(call->cells, before->cells, sizeof call->cells);
+}
+
+/* A forest, and ranks with and without weights, on the edges and the ids of the call before. */
+static void add_forest_and_rank_calls(void)
+{
+    const Call *before = &calls[call_count - 1];
+    PageRankParameters asked = {.damping = 0.5, .tolerance = 1e-3, .iterations = 3};
+    memcpy(&asked.layout, before->order.parameters, sizeof asked.layout);
+    asked.layout.negative = NEGATIVE_SKIP;
+    Call *added[3];
+    added[0] = ADD_CALL(ALGORITHM_SPANNING_FOREST, asked.layout, "ttntn", "tttn");
+    added[1] = ADD_CALL(ALGORITHM_PAGERANK, asked, "ttntn", "tn");
+    asked.layout.is_weighted = true;
+    asked.seed_count = 2;
+    added[2] = ADD_CALL(ALGORITHM_PAGERANK, asked, "ttntn", "tn");
+    *value_of(added[2], GRAPH_IDS) = before->values[GRAPH_IDS];
+    for (size_t i = 0; i < COUNT_OF(added); i++) {
+        added[i]->kept_input = GRAPH_EDGES;
+        added[i]->heap = before->heap;
+        memcpy(added[i]->cells, before->cells, sizeof before->cells);
+    }
+}
+
+/* Triangles, and communities with weights, on the edges of the call before, with numbers for ids.
+ */
+static void add_community_calls(void)
+{
+    const Call *before = &calls[call_count - 1];
+    CommunityParameters asked = {.iterations = 2, .resolution = 1};
+    memcpy(&asked.layout, before->order.parameters, sizeof asked.layout);
+    asked.layout.negative = NEGATIVE_SKIP;
+    for (int is_weighted = 0; is_weighted <= 1; is_weighted++) {
+        asked.layout.is_weighted = is_weighted;
+        Call *call = is_weighted ? ADD_CALL(ALGORITHM_COMMUNITIES, asked, "nnnnn", "nnn")
+                                 : ADD_CALL(ALGORITHM_TRIANGLES, asked.layout, "nnnnn", "nnnn");
+        call->kept_input = GRAPH_EDGES;
+        memcpy(call->cells, before->cells, sizeof call->cells);
+    }
 }
 
 /* The lines take the second half of the rows, whose cells are numbers or blobs by their input. */
@@ -265,10 +318,14 @@ static void add_graph_calls(void)
     add_graph_call(ASK_DISTANCES, ONE_TO_ONE, pair, "ttn");
     add_graph_call(ASK_DISTANCES, ALL_VERTICES, pair, "nnn");
     add_graph_call(ASK_ALTERNATIVES, EVERY_COMBINATION, path, "ttnnn");
+    add_forest_and_rank_calls();
     add_graph_call(ASK_TOUR, NO_TARGETS, routing, "nnnn");
     add_graph_call(ASK_NEAREST, EVERY_COMBINATION, routing, "nnnn");
     add_components_call(false, false);
     add_components_call(true, true);
+    add_betweenness_call(false);
+    add_betweenness_call(true);
+    add_community_calls();
     add_snap_call();
     add_route_call(ALGORITHM_ROUTE, METHOD_AUTO, "nnnnnnn");
     add_route_call(ALGORITHM_ROUTE_MATRIX, METHOD_AUTO, "nnn");

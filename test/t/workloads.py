@@ -115,8 +115,18 @@ def graph_calls():
         yield f"{name}_text", "flights", f"'flights', {words}"
     yield "gpu_components", "streets", "'streets'"
     yield "gpu_components_text", "flights", "'flights'"
+    for suffix, table in (("", "streets"), ("_text", "flights")):
+        yield f"gpu_communities{suffix}", table, f"""'{table}', options => '{{"iterations": 1}}'"""
+        yield f"gpu_triangles{suffix}", table, f"'{table}'"
     yield "gpu_connectedcomponents", "streets", STREETS
     yield "gpu_strongcomponents", "streets", STREETS
+    yield "gpu_pagerank", "streets", "'streets'"
+    yield "gpu_pagerank_text", "flights", "'flights', seeds => '{p1, p2}'"
+    yield "gpu_spanning_forest", "streets", "'streets'"
+    yield "gpu_spanning_forest_text", "flights", "'flights'"
+    for name in ("gpu_betweenness", "gpu_edge_betweenness"):
+        yield name, "streets", "'streets'"
+        yield f"{name}_text", "flights", "'flights', false, 5"
     yield "gpu_snap", "lanes", f"'lanes', {PLACES}"
     yield "gpu_route", "lanes turns", f"'lanes', {PLACES}, 'turns'"
     yield "gpu_route_matrix", "lanes turns", f"'lanes', {PLACES}, {PLACES}, 'turns'"
