@@ -33,7 +33,7 @@ static inline void repeat_ends(int16_t *sums, ptrdiff_t width)
 static VECTORIZED void halve_rows(const void *context, size_t task)
 {
     const Halving pass = *(const Halving *)context;
-    int16_t sums[MAX_IMAGE_SIDE + 2 * TAP_REACH];
+    int16_t sums[MAX_IMAGE_SIDE + 2 * TAP_REACH] = {0};
     Range range = task_range(task, rows_per_task(&pass.to), pass.to.height);
     for (int32_t plane = 0; plane < colour_planes(pass.to.planes); plane++)
         for (size_t y = range.begin; y < range.end; y++) {
@@ -59,6 +59,8 @@ PORTABLE void differentiate_row(GradientField field, bool is_sharp, int32_t plan
     int16_t blurred[MAX_IMAGE_SIDE + 2 * TAP_REACH];
     int16_t sloped[MAX_IMAGE_SIDE + 2 * TAP_REACH];
     const uint8_t *rows[2 * TAP_REACH + 1];
+    if (field.width < 1)
+        return;
     find_rows(&field, plane, (int32_t)y, rows);
     for (ptrdiff_t x = 0; x < field.width; x++) {
         BLURRED(0) = (int16_t)BLUR_TAPS(is_sharp, DOWN);

@@ -28,7 +28,7 @@
 
 /* A point votes for a whole one of the DIRECTIONS around its own, as a jagged edge needs. */
 #define MAX_PIECE_TILT (BEARINGS_PER_TURN / DIRECTIONS / 2)
-#define ROW_REACH (MAX_PIECE_TILT / BEARINGS_PER_ROW)
+#define ROW_REACH ((int)(MAX_PIECE_TILT / BEARINGS_PER_ROW))
 
 /* A wider bar is an object with two edges. The end of a narrower one must not begin a line. */
 #define WIDEST_STROKE 12

@@ -31,7 +31,7 @@
  * edges, whichever gives less. The first is the chord that bows by half the tolerance on a circle
  * as large as the picture. The second is half the side of a square that the edges would fill.
  */
-#define HALF_SCORE_BY_SIZE sqrt(8 * EDGE_TOLERANCE / 2)
+#define HALF_SCORE_BY_SIZE sqrt(8.0 * EDGE_TOLERANCE / 2)
 #define HALF_SCORE_BY_EDGES 0.5
 #define MIN_HALF_SCORE 20.0 /* a shorter edge is straight in many a letter */
 

@@ -5,7 +5,7 @@
 #include "hough/points/pattern_steps.h"
 
 /* One more than fix a pose, since those fit almost anywhere. */
-#define LEAST_MATCHED_POINTS (UNKNOWNS / 2 + 1)
+#define LEAST_MATCHED_POINTS ((int)(UNKNOWNS / 2 + 1))
 
 /* Points this close are one detail of a template, and no part of its shape. */
 #define NEAR_RADII 0.05
