@@ -14,10 +14,11 @@
 #define LEAST_CHANGE 1e-13
 
 /*
- * A residual that has just come down to the size of rounding may still lean one way, and add up to
- * a flow. The solve goes on until the flows settle, or for this many steps if they only flicker.
+ * A residual that has come down to the size of rounding may still lean one way, and add up to a
+ * flow. The solve then goes on until the flows settle, or a step changes only the last bit.
+ * The count of steps ends it if rounding keeps up a greater stir than that.
  */
-#define POLISHING_STEPS 3
+#define MOST_STEPS_IN_ROUNDING 40
 
 /* A first residual within this factor of 1 leaves floats room enough without being scaled. */
 #define USUAL_SIZES 1e6
@@ -148,8 +149,10 @@ PORTABLE void test_convergence(const Convergence *convergence, size_t number)
     bool is_small = is_rounding || norm <= convergence->tolerance * grid->reference;
     bool has_settled = grid->change <= GREATER(slack, LEAST_CHANGE) * terms[GREATEST_SOLVED];
     double flow_slack = slack * terms[THROUGHFLOW];
-    bool balances = terms[IMBALANCE] <= flow_slack || grid->steps_in_rounding > POLISHING_STEPS ||
-                    (is_rounding && fabs(terms[THROUGHFLOW] - grid->throughflow) <= flow_slack);
+    bool is_polished = fabs(terms[THROUGHFLOW] - grid->throughflow) <= flow_slack ||
+                       grid->change <= DBL_EPSILON * terms[GREATEST_SOLVED] ||
+                       grid->steps_in_rounding > MOST_STEPS_IN_ROUNDING;
+    bool balances = terms[IMBALANCE] <= flow_slack || (is_rounding && is_polished);
     grid->throughflow = terms[THROUGHFLOW];
     grid->is_solved |= terms[GREATEST_RESIDUAL] == 0 ||
                        (is_small && (!convergence->is_strict || (has_settled && balances)));

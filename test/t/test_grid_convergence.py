@@ -89,21 +89,23 @@ class TestConvergence(GridTest):
     def test_what_flows_in_flows_out(self):
         """Layers in series carry a known flow, however tight one of them is."""
 
-        def check(session, contrast, heads, side):
+        def check(session, contrast, heads, side, dx):
             k = np.ones((side, side))
             k[:, side // 2 - 5 : side // 2 + 5] = 1 / contrast
-            problem = Problem(np.full(k.shape, np.nan), conductivity=k)
+            problem = Problem(np.full(k.shape, np.nan), conductivity=k, dx=dx)
             problem.value[:, 0], problem.value[:, -1] = heads
             answer = solve_array(session, problem)
             exact = (heads[0] - heads[1]) / (10 * contrast + side - 11)
+            # Rounding in ties that are 1e8 times as strong stirs the values a little more.
+            last_bits = 16 if dx > 1 else 2
             for near, far in ((0, 1), (-2, -1)):
                 flow = (answer[:, near] - answer[:, far]).mean()
-                assert abs(flow - exact) <= 1e-6 * exact + 2 * np.spacing(float(heads[0]))
+                assert abs(flow - exact) <= 1e-6 * exact + last_bits * np.spacing(float(heads[0]))
 
-        for contrast, heads, side in itertools.product(
-            (1, 1e3, 1e6, 1e10, 1e12), ((120, 115), (5, -5), (30, 1)), (40, 151)
+        for case in itertools.product(
+            (1, 1e3, 1e6, 1e10, 1e12), ((120, 115), (5, -5), (30, 1)), (40, 121), (1, 0.01, 1e4)
         ):
-            self.on_each_device(check, contrast, heads, side, contrast=contrast, heads=heads)
+            self.on_each_device(check, *case, case=case)
 
     def test_no_method_stops_short_of_an_island(self):
         """Behind a tight ring, a wrong value leaves next to no residual."""

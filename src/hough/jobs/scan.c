@@ -9,7 +9,7 @@
 #include "engine/threads.h"
 #include "hough/jobs/common.h"
 
-#define PICTURES_AT_ONCE 512 /* so many that the threads seldom wait for the last of them */
+#define PICTURES_AT_ONCE 1024 /* so many that the threads seldom wait for the last of them */
 
 /* What became of a row of the table. */
 typedef struct Outcome {
