@@ -40,8 +40,8 @@ void workspace_release_all_but(Workspace *workspace, const void *kept);
 
 /*
  * Call it before each of many like tasks. What they release is then kept, and still counted, for
- * the next request of the same size, or until a whole task has passed without one. Asking the system
- * for memory takes locks that all threads share.
+ * the next request of the same size, or until a whole task has passed without one. Asking the
+ * system for memory takes locks that all threads share.
  */
 void workspace_recycle(Workspace *workspace);
 

@@ -12,8 +12,8 @@
 #define OFFSET_X(k) ((k) % 3 - 1)
 #define OFFSET_Y(k) ((k) / 3 - 1)
 
-/* Which of a level's sides the next coarser one halves. */
-typedef enum Halving { HALVES_WIDTH = 1, HALVES_HEIGHT = 2, HALVES_BOTH = 3 } Halving;
+/* Which of a level's sides the next coarser one halves, with a bit for each. */
+typedef enum Halving { HALVES_NONE, HALVES_WIDTH, HALVES_HEIGHT, HALVES_BOTH } Halving;
 
 /* How many fine cells apart the coarse ones lie. */
 #define STRIDE_X(halving) ((halving)&HALVES_WIDTH ? 2 : 1)
@@ -34,7 +34,7 @@ typedef struct Level {
     uint32_t height;
     uint32_t shift_x; /* its cell (x, y) lies on the grids' (x << shift_x, y << shift_y) */
     uint32_t shift_y;
-    Halving halving; /* that made it from the finer level; 0 for the finest */
+    Halving halving; /* that made it from the finer level; none for the finest */
     float *row_sum;
     float *couplings[AROUND];     /* only those after the centre, since they are symmetric */
     float *interpolation[AROUND]; /* its weights in the finer cells around it */

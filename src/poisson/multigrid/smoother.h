@@ -376,7 +376,7 @@ PORTABLE void smooth_tile(const Smoothing *pass, uint32_t number, Variant varian
 
 PORTABLE int variant_number(const Smoothing *pass)
 {
-    bool is_finest = !pass->fine.halving;
+    bool is_finest = pass->fine.halving == HALVES_NONE;
     return VARIANT_NUMBER((int)pass->stage, pass->fine.height == 1, is_finest,
                           is_finest && pass->stencil.resistivity);
 }
